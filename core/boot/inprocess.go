@@ -1,0 +1,93 @@
+package boot
+
+import (
+	"fmt"
+	"maps"
+	"sync"
+)
+
+// InProcess returns the ranks of a job that lives in this process, one for each goroutine.
+// After an Abort, Barrier fails on every rank.
+func InProcess(size int) []Job {
+	shared := &board{size: size, staged: map[string]string{}, visible: map[string]string{}}
+	shared.changed.L = &shared.mu
+	jobs := make([]Job, size)
+	for rank := range jobs {
+		jobs[rank] = &localRank{board: shared, rank: rank}
+	}
+	return jobs
+}
+
+// A board stands in for the launcher.
+type board struct {
+	size int
+
+	mu      sync.Mutex
+	changed sync.Cond
+	staged  map[string]string // hidden until the next barrier, as the strictest launchers do
+	visible map[string]string
+	arrived int
+	rounds  int
+	aborted error
+}
+
+type localRank struct {
+	*board
+	rank int
+}
+
+func (r *localRank) Rank() int         { return r.rank }
+func (r *localRank) Size() int         { return r.size }
+func (r *localRank) AppNum() int       { return 0 }
+func (r *localRank) UniverseSize() int { return r.size }
+func (r *localRank) Launched() bool    { return false }
+func (r *localRank) Finalize() error   { return nil }
+
+func (r *localRank) Put(key, value string) error {
+	if err := checkEntry(key, value); err != nil {
+		return err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.staged[key] = value
+	return nil
+}
+
+func (r *localRank) Barrier() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	round := r.rounds
+	if r.arrived++; r.arrived == r.size && r.aborted == nil {
+		maps.Copy(r.visible, r.staged)
+		clear(r.staged)
+		r.arrived = 0
+		r.rounds++
+		r.changed.Broadcast()
+	}
+	for r.rounds == round {
+		if r.aborted != nil {
+			return r.aborted
+		}
+		r.changed.Wait()
+	}
+	return nil
+}
+
+func (r *localRank) Get(key string) (string, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	value, ok := r.visible[key]
+	if !ok {
+		return "", errNoKey(key)
+	}
+	return value, nil
+}
+
+func (r *localRank) Abort(status int, reason string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.aborted == nil {
+		r.aborted = fmt.Errorf("rank %d %s (status %d)", r.rank, reason, ExitStatus(status))
+	}
+	r.changed.Broadcast()
+}
