@@ -1,0 +1,96 @@
+package datatype
+
+import (
+	"slices"
+
+	"dunlin/core/errs"
+	"dunlin/core/std"
+)
+
+// A Form tells which of a constructor's two bindings the program called. It changes nothing but
+// the arrangement of the type's contents.
+type Form bool
+
+// The forms.
+const (
+	Ordinary   Form = false
+	LargeCount Form = true // the _c binding
+)
+
+// A recipe is the call that made a type.
+type recipe struct {
+	combiner int
+	form     Form
+	numbers  []int64 // the numeric arguments, in the order of the ordinary contents
+	types    []*Type
+}
+
+// wide returns the range of numbers that the contents do not list as integers: the addresses of
+// the ordinary form, or the large counts of the other.
+func (r *recipe) wide() (from, to int) {
+	n := len(r.numbers)
+	if r.form == LargeCount {
+		switch r.combiner {
+		case std.COMBINER_SUBARRAY: // all between ndims and order
+			return 1, n - 1
+		case std.COMBINER_DARRAY: // the global sizes
+			return 3, 3 + int(r.numbers[2])
+		}
+		return 0, n
+	}
+	switch r.combiner {
+	case std.COMBINER_HVECTOR:
+		return 2, n
+	case std.COMBINER_HINDEXED, std.COMBINER_HINDEXED_BLOCK, std.COMBINER_STRUCT:
+		return n - int(r.numbers[0]), n
+	case std.COMBINER_RESIZED:
+		return 0, n
+	}
+	return n, n
+}
+
+// An Envelope names a type's constructor and gives the lengths of its Contents.
+type Envelope struct {
+	Combiner                                int
+	Integers, Addresses, LargeCounts, Types int
+}
+
+// Envelope returns what MPI_Type_get_envelope_c does. The ordinary binding must refuse a type
+// that has large counts.
+func (t *Type) Envelope() Envelope {
+	r := &t.recipe
+	if r.combiner == std.COMBINER_NAMED {
+		return Envelope{Combiner: r.combiner}
+	}
+	from, to := r.wide()
+	e := Envelope{Combiner: r.combiner, Integers: len(r.numbers) - (to - from), Types: len(r.types)}
+	if r.form == LargeCount {
+		e.LargeCounts = to - from
+	} else {
+		e.Addresses = to - from
+	}
+	return e
+}
+
+// Contents are a constructor's arguments, arranged as the standard lists them. Orders and
+// distributions are std constants, and a default distribution argument is DefaultDarg.
+type Contents struct {
+	Integers, Addresses, LargeCounts []int64
+	Types                            []*Type
+}
+
+// Contents returns what MPI_Type_get_contents_c does, in slices that the caller may change.
+func (t *Type) Contents() (Contents, error) {
+	r := &t.recipe
+	if r.combiner == std.COMBINER_NAMED {
+		return Contents{}, errs.Arg(std.ERR_TYPE, "datatype", "a named type has no contents")
+	}
+	from, to := r.wide()
+	c := Contents{Integers: slices.Concat(r.numbers[:from], r.numbers[to:]), Types: slices.Clone(r.types)}
+	if wide := slices.Concat(r.numbers[from:to]); r.form == LargeCount {
+		c.LargeCounts = wide
+	} else {
+		c.Addresses = wide
+	}
+	return c, nil
+}
