@@ -1,0 +1,55 @@
+package p2p
+
+import "dunlin/core/lane"
+
+// CancelReceive cancels a receive that has not matched. Any other finishes as it would have.
+func (e *Engine) CancelReceive(r *Request) {
+	if r.state == posted {
+		r.Context.queuesOf(r.Channel).Unpost(&r.posting)
+		e.shared.Posted--
+		e.cancelled(r)
+	}
+}
+
+// CancelSend cancels a send that has not finished, if no receive has matched it yet.
+func (e *Engine) CancelSend(r *Request) {
+	switch r.state {
+	case queued:
+		p := e.destination(r)
+		p.outbox.remove(r)
+		p.Backlog--
+		if r.eager {
+			p.Credit += cost(r.size)
+		}
+		e.cancelled(r)
+	case awaiting:
+		r.state = withdrawing
+		e.control(e.destination(r), header{Envelope: r.envelope(kindCancel), id: r.id})
+	}
+}
+
+// onCancel withdraws a message. If it is not held, it has matched and its grant is the answer,
+// or its communicator is gone.
+func (e *Engine) onCancel(p *peer, h *header) {
+	if q := e.queuesFor(h.Context); q != nil {
+		entry := q.FindHeld(h.Source, func(m *Message) bool { return m.from == p && m.id == h.id })
+		if entry == nil {
+			return
+		}
+		e.discard(e.unhold(q, entry))
+	}
+	e.control(p, header{Envelope: lane.Envelope{Kind: kindCancelled}, id: h.id})
+}
+
+// onCancelled finishes a withdrawn send. When the receiver had matched the message and then freed
+// the communicator, a grant came first and the id may belong to another send by now.
+func (e *Engine) onCancelled(p *peer, h *header) {
+	if r := e.awaiting.get(h.id); r != nil && r.state == withdrawing && e.destination(r) == p {
+		e.cancelled(e.awaiting.remove(h.id))
+	}
+}
+
+func (e *Engine) cancelled(r *Request) {
+	r.Status = Status{Cancelled: true}
+	e.complete(r)
+}

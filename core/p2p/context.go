@@ -1,0 +1,109 @@
+package p2p
+
+import (
+	"dunlin/core/errs"
+	"dunlin/core/group"
+	"dunlin/core/match"
+	"dunlin/core/std"
+)
+
+// A Channel is one of a context's separate spaces of messages.
+type Channel uint32
+
+// The channels. On an intercommunicator all but LocalCollective lead to the remote group.
+const (
+	PointToPoint Channel = iota
+	Collective
+	LocalCollective
+	Creation // for making communicators among some of the ranks, under the program's tag
+	channels
+)
+
+// A context id is a generation, a slot and a channel. The generation keeps a stray message for a
+// freed communicator from reaching the next one in its slot.
+const (
+	channelBits = 2
+	slotBits    = 20
+
+	// MaxContexts is the most communicators that a process can have at once.
+	MaxContexts = 1<<slotBits - 1
+)
+
+// Members is one group of a context, with the id that each member chose for it.
+type Members struct {
+	Group *group.Group
+	IDs   []uint32
+}
+
+type queues = match.Queues[*Request, *Message]
+
+// A Context keeps one communicator's messages apart from all others. Each process chooses its own
+// id for it, so making one takes a single exchange and no agreement.
+type Context struct {
+	ID            uint32
+	Rank          int32
+	Local, Remote Members // the same, except in an intercommunicator
+
+	queues [channels]*queues // nil until used
+	users  int
+}
+
+// NewContext returns a context that can already receive. Fill in its members before sending.
+func (e *Engine) NewContext() (*Context, error) {
+	if e.contexts.count() == MaxContexts {
+		return nil, errs.New(std.ERR_OTHER, "this rank already has %d communicators, the most that it can: free some", MaxContexts)
+	}
+	c := &Context{users: 1}
+	slot := e.contexts.add(c)
+	if int(slot) > len(e.generations) {
+		e.generations = append(e.generations, 0)
+	}
+	c.ID = (e.generations[slot-1]<<slotBits | slot) << channelBits
+	e.generations[slot-1]++
+	return c, nil
+}
+
+func slotOf(id uint32) uint32 { return id >> channelBits & MaxContexts }
+
+// Retain keeps the context until a matching Release.
+func (c *Context) Retain() { c.users++ }
+
+// Release undoes NewContext or Retain. The last one drops messages that were never received.
+func (e *Engine) Release(c *Context) {
+	if c.users--; c.users > 0 {
+		return
+	}
+	for _, q := range c.queues {
+		for q != nil {
+			entry := q.FindMessage(match.AnySource, match.AnyTag)
+			if entry == nil {
+				break
+			}
+			e.discard(e.unhold(q, entry))
+		}
+	}
+	e.contexts.remove(slotOf(c.ID))
+}
+
+// queuesFor returns the queues that a frame's context id names, or nil if they are gone.
+func (e *Engine) queuesFor(id uint32) *queues {
+	channel := Channel(id) % channels
+	if c := e.contexts.get(slotOf(id)); c != nil && c.ID == id-uint32(channel) {
+		return c.queuesOf(channel)
+	}
+	return nil
+}
+
+func (c *Context) queuesOf(channel Channel) *queues {
+	if c.queues[channel] == nil {
+		c.queues[channel] = new(queues)
+	}
+	return c.queues[channel]
+}
+
+func (c *Context) members(channel Channel) *Members {
+	if channel == LocalCollective {
+		return &c.Local
+	}
+	return &c.Remote
+}

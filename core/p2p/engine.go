@@ -1,0 +1,120 @@
+// Package p2p moves messages over a fabric: protocols, flow control, matching and progress.
+//
+// A message of up to EagerLimit bytes is sent at once while its sender has credit. Any other is
+// announced, and its data follows when a receive has matched it. All work happens on the calling
+// thread, under the engine's lock, and allocates nothing once the pools are warm.
+package p2p
+
+import (
+	"dunlin/core/lane"
+	"dunlin/core/mem"
+	"dunlin/fabric"
+)
+
+// EagerLimit is the largest standard send that completes without its receive.
+const EagerLimit = 64 << 10
+
+// Config is what an Engine needs from its process.
+type Config struct {
+	Fabric   fabric.Fabric
+	Peers    int
+	Shared   *lane.State
+	Patience Patience
+	Budget   int64 // unexpected data to hold for all peers together; the same on every rank
+
+	// Resume runs whenever a waiting thread gets the lock back.
+	Resume func()
+	// Lost and Aborted end the process.
+	Lost    func(p fabric.Peer, cause error)
+	Aborted func(status int)
+}
+
+// An Engine is one process's end of all its traffic.
+type Engine struct {
+	config   Config
+	fabric   fabric.Fabric
+	shared   *lane.State
+	maxFrame int
+	credit   int64 // each peer's share of the budget
+
+	peers       []*peer // nil until used
+	blocked     []*peer // those with frames to send and no room
+	contexts    slots[Context]
+	generations []uint32       // by context slot
+	awaiting    slots[Request] // sends that wait for the receiver's answer
+	tasks       []Task
+	committed   int // frames sent, to tell progress from idleness
+	sleepers    int
+
+	// Scratch is memory for the duration of an operation.
+	Scratch mem.Pool
+	spare   []*Message
+}
+
+// peer is the state of the traffic with one process.
+type peer struct {
+	*lane.Peer
+	id        fabric.Peer
+	connected bool
+	blocked   bool
+
+	controls     []header // to send; they overtake messages
+	controlsSent int
+	outbox       queue // sends that are not out yet, in order
+	granted      queue // sends whose data the receiver has asked for, in the order that it asked
+
+	expected queue // receives whose data is to come, in the same order
+	// The eager message that is still arriving goes into one of these.
+	partial *Message
+	filling *Request
+}
+
+// New returns an engine. Its methods need the lock in config.Shared.
+func New(config Config) *Engine {
+	return &Engine{
+		config: config, fabric: config.Fabric, shared: config.Shared,
+		maxFrame: config.Fabric.MaxFrame(),
+		credit:   max(config.Budget/int64(config.Peers), min(config.Budget, 4*EagerLimit)),
+		peers:    make([]*peer, config.Peers),
+	}
+}
+
+func (e *Engine) peer(id fabric.Peer) *peer {
+	if p := e.peers[id]; p != nil {
+		return p
+	}
+	p := &peer{Peer: mem.Static[lane.Peer](), id: id}
+	p.Credit, p.Slack = e.credit, e.creditBatch()
+	e.peers[id] = p
+	return p
+}
+
+func (e *Engine) connected(id fabric.Peer) *peer {
+	p := e.peer(id)
+	if !p.connected {
+		if err := e.fabric.Connect(id); err != nil {
+			e.config.Lost(id, err)
+		}
+		p.connected = true
+	}
+	return p
+}
+
+// LanePeer connects to a peer and returns the state that the lane shares.
+func (e *Engine) LanePeer(id fabric.Peer) *lane.Peer { return e.connected(id).Peer }
+
+// MaxShort is the largest message that fits one frame.
+func (e *Engine) MaxShort() int { return e.maxFrame - envelopeSize }
+
+func (e *Engine) creditBatch() int64 { return e.credit / 4 }
+
+func cost(size int64) int64 { return size + lane.MessageCost }
+
+// repay notes that an eager message takes no memory here any more.
+func (e *Engine) repay(p *peer, size int64) {
+	if p.Slack -= cost(size); p.Slack < 0 {
+		owed := e.creditBatch() - p.Slack
+		p.Slack = e.creditBatch()
+		e.control(p, header{Envelope: lane.Envelope{Kind: kindCredit}, size: owed})
+	}
+}

@@ -1,0 +1,48 @@
+package p2p
+
+import (
+	"unsafe"
+
+	"dunlin/core/lane"
+)
+
+// The kinds of frame.
+const (
+	kindShort     = lane.Short + iota // a whole message
+	kindEager                         // the start of a message; id is set if the sender wants kindGrant
+	kindMore                          // more of the last kindEager
+	kindAnnounce                      // a message's envelope and size, without data
+	kindGrant                         // message id has matched: send size bytes of it
+	kindBulk                          // data for the oldest unfinished grant
+	kindCredit                        // size more bytes of credit
+	kindCancel                        // withdraw message id, unless it has matched
+	kindCancelled                     // message id is withdrawn
+)
+
+// A header starts every frame but a short one, which has only the envelope.
+type header struct {
+	lane.Envelope
+	size int64
+	id   uint32
+}
+
+const (
+	envelopeSize = int(unsafe.Sizeof(lane.Envelope{}))
+	// dataOffset puts data on a cache line in a ring, whose own header takes 8 bytes.
+	dataOffset = 56
+)
+
+func envelopeOf(frame []byte) *lane.Envelope {
+	return (*lane.Envelope)(unsafe.Pointer(unsafe.SliceData(frame[:envelopeSize])))
+}
+
+func headerOf(frame []byte) *header {
+	return (*header)(unsafe.Pointer(unsafe.SliceData(frame[:dataOffset])))
+}
+
+// chunk returns how much of a message of the given size goes into one frame. The receiver copies
+// one chunk out while the sender copies the next in, so even a medium message needs several.
+func (e *Engine) chunk(size int64) int64 {
+	const smallest = 8 << 10
+	return min(max(size/16&^(smallest-1), smallest), int64(e.maxFrame-dataOffset))
+}

@@ -1,0 +1,73 @@
+// Package p2ptest runs many ranks' engines in one test, over the simulated fabric.
+package p2ptest
+
+import (
+	"fmt"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"dunlin/core/group"
+	"dunlin/core/lane"
+	"dunlin/core/p2p"
+	"dunlin/fabric"
+	"dunlin/fabric/sim"
+)
+
+// A Rank is one process of a test, with the lock held.
+type Rank struct {
+	*p2p.Engine
+	World *p2p.Context
+}
+
+// Config returns an engine's settings for a rank that is a goroutine.
+func Config(f fabric.Fabric, size int, budget int64) p2p.Config {
+	return p2p.Config{
+		Fabric: f, Peers: size, Shared: new(lane.State), Budget: budget,
+		Patience: p2p.Patience{Yield: 100 * time.Millisecond, Offer: runtime.Gosched},
+		Resume:   func() {},
+		Lost:     func(p fabric.Peer, cause error) { panic(fmt.Errorf("lost rank %d: %w", p, cause)) },
+		Aborted:  func(status int) { panic(fmt.Errorf("aborted with status %d", status)) },
+	}
+}
+
+// NewRank returns a rank with a context over all of its peers.
+func NewRank(config p2p.Config, rank int) Rank {
+	config.Shared.Lock.Lock()
+	engine := p2p.New(config)
+	world, err := engine.NewContext()
+	if err != nil {
+		panic(err)
+	}
+	ids := make([]uint32, config.Peers)
+	for i := range ids {
+		ids[i] = world.ID
+	}
+	world.Rank = int32(rank)
+	world.Local = p2p.Members{Group: group.Range(config.Peers), IDs: ids}
+	world.Remote = world.Local
+	return Rank{engine, world}
+}
+
+// Run calls body on each of size ranks at once. Odd seeds leave little credit for eager messages.
+func Run(size int, seed uint64, body func(r Rank)) {
+	budget := int64(16 << 20)
+	if seed%2 == 1 {
+		budget = 4 << 10
+	}
+	var ranks sync.WaitGroup
+	var unfinished atomic.Int32
+	unfinished.Store(int32(size))
+	for rank, end := range sim.New(size, seed) {
+		ranks.Go(func() {
+			r := NewRank(Config(end, size, budget), rank)
+			body(r)
+			// Like MPI_Finalize, keep serving the others until all are done.
+			for unfinished.Add(-1); unfinished.Load() > 0; runtime.Gosched() {
+				r.Progress()
+			}
+		})
+	}
+	ranks.Wait()
+}

@@ -1,0 +1,176 @@
+package p2p
+
+import (
+	"fmt"
+	"time"
+
+	"dunlin/fabric"
+)
+
+// A Task is work that follows from finished requests, such as the next round of a collective.
+// It runs between polls, and may release the lock.
+type Task interface{ Run() }
+
+// Defer runs t once during progress.
+func (e *Engine) Defer(t Task) { e.tasks = append(e.tasks, t) }
+
+// Progress does whatever can be done without waiting, and reports whether there was anything.
+func (e *Engine) Progress() bool {
+	before := e.committed
+	worked := e.fabric.Poll(handler{e}) > 0
+	if len(e.blocked) > 0 {
+		e.flushBlocked()
+	}
+	for last := len(e.tasks) - 1; last >= 0; last = len(e.tasks) - 1 {
+		task := e.tasks[last]
+		e.tasks = e.tasks[:last]
+		task.Run()
+		worked = true
+	}
+	return worked || e.committed != before
+}
+
+// Patience says how a thread waits: it spins, then offers its processor to others, then sleeps.
+type Patience struct {
+	Spin  time.Duration
+	Yield time.Duration
+	Offer func()
+}
+
+// Test makes progress until done reports true or nothing more can be done now, and returns done's answer.
+func (e *Engine) Test(done func() bool) bool {
+	const rounds = 16 // so that a peer that never stops sending cannot keep the call
+	for range rounds {
+		worked := e.Progress()
+		if done() {
+			return true
+		}
+		if !worked {
+			// Programs call this in a loop, while the rank that they wait for may need the processor.
+			if e.config.Patience.Spin == 0 || e.shared.Lock.Wanted() {
+				e.Unlocked(e.config.Patience.Offer)
+			}
+			break
+		}
+	}
+	return false
+}
+
+// Wait makes progress until done reports true. Other threads get the lock meanwhile.
+func (e *Engine) Wait(done func() bool) {
+	const clockEvery = 64
+	patience := &e.config.Patience
+	var idleSince time.Time
+	idle, spinning := 0, patience.Spin > 0
+	for !done() {
+		if e.shared.Lock.Wanted() {
+			e.Unlocked(patience.Offer)
+			spinning = false
+		}
+		if e.Progress() {
+			idle, spinning = 0, patience.Spin > 0
+			continue
+		}
+		if idle++; spinning && idle%clockEvery != 0 || done() {
+			continue
+		}
+		if idle == 1 || idle == clockEvery && spinning || idleSince.IsZero() {
+			idleSince = time.Now()
+		}
+		switch waited := time.Since(idleSince); {
+		case spinning && waited < patience.Spin:
+		case waited < patience.Spin+patience.Yield:
+			spinning = false
+			e.Unlocked(patience.Offer)
+		default:
+			e.sleep(done)
+			idle, spinning = 0, false
+		}
+	}
+}
+
+// sleep returns when there has been progress, or done reports true.
+func (e *Engine) sleep(done func() bool) {
+	bell := e.fabric.Bell()
+	var settled uint32
+	for {
+		ticket := bell.Arm()
+		if e.Progress() || done() {
+			return
+		}
+		timeout := time.Second
+		if ticket != settled {
+			timeout, settled = fabric.Settle, ticket
+		}
+		e.sleepers++
+		e.shared.Lock.Unlock()
+		bell.Sleep(ticket, timeout)
+		e.shared.Lock.Lock()
+		e.sleepers--
+		e.config.Resume()
+	}
+}
+
+// Notify wakes this process's sleeping threads, after something that they may be waiting for.
+func (e *Engine) Notify() {
+	if e.sleepers > 0 {
+		e.fabric.Bell().Ring()
+	}
+}
+
+// Unlocked runs f without the lock.
+func (e *Engine) Unlocked(f func()) {
+	e.shared.Lock.Unlock()
+	f()
+	e.shared.Lock.Lock()
+	e.config.Resume()
+}
+
+// handler keeps fabric.Handler's methods out of the engine's interface.
+type handler struct{ *Engine }
+
+func (e handler) Frame(from fabric.Peer, frame []byte) bool {
+	p := e.peer(from)
+	received := false
+	switch envelope := envelopeOf(frame); envelope.Kind {
+	case kindShort:
+		data := frame[envelopeSize:]
+		a := arrival{from: p, source: envelope.Source, tag: envelope.Tag, size: int64(len(data)), eager: true}
+		received = e.onMessage(envelope.Context, &a, data)
+	case kindEager, kindAnnounce:
+		h := headerOf(frame)
+		a := arrival{from: p, source: h.Source, tag: h.Tag, size: h.size, id: h.id, eager: h.Kind == kindEager}
+		data := frame[dataOffset:]
+		received = e.onMessage(h.Context, &a, data) && int64(len(data)) == a.size
+	case kindMore:
+		received = e.onMore(p, frame[dataOffset:])
+	case kindBulk:
+		received = e.onBulk(p, frame[dataOffset:])
+	case kindGrant:
+		e.onGrant(p, headerOf(frame))
+		return false // the data is wanted now
+	case kindCredit:
+		p.Credit += headerOf(frame).size
+	case kindCancel:
+		e.onCancel(p, headerOf(frame))
+	case kindCancelled:
+		e.onCancelled(p, headerOf(frame))
+	default:
+		e.Lost(from, fmt.Errorf("it sent a frame of unknown kind %d: something has overwritten memory", envelope.Kind))
+	}
+	// With no receive left, the next message is better off where it is than copied aside.
+	return !received || e.shared.Posted > 0
+}
+
+func (e handler) Lost(p fabric.Peer, cause error) { e.config.Lost(p, cause) }
+
+func (e handler) Aborted(status int) { e.config.Aborted(status) }
+
+// BeginOperation notes that something above the engine needs progress until EndOperation.
+func (e *Engine) BeginOperation() { e.shared.Busy++ }
+
+// EndOperation ends what BeginOperation began, and wakes any thread that waits for it.
+func (e *Engine) EndOperation() {
+	e.shared.Busy--
+	e.Notify()
+}

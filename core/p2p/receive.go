@@ -1,0 +1,188 @@
+package p2p
+
+import (
+	"dunlin/core/lane"
+	"dunlin/core/match"
+	"dunlin/core/mem"
+)
+
+// A Message has arrived, at least in part, and has no receive yet.
+type Message struct {
+	arrival
+	entry   match.Entry[*Message]
+	data    []byte // room for an eager message
+	arrived int
+}
+
+// An arrival is what a message's first frame says about it.
+type arrival struct {
+	from        *peer
+	source, tag int32
+	size        int64
+	id          uint32 // set if the sender waits for an answer
+	eager       bool
+}
+
+// Status describes the message.
+func (m *Message) Status() Status { return Status{Source: m.source, Tag: m.tag, Bytes: m.size} }
+
+// Receive starts a receive. It may finish at once.
+func (e *Engine) Receive(r *Request) {
+	q := r.Context.queuesOf(r.Channel)
+	if entry := q.FindMessage(r.Rank, r.Tag); entry != nil {
+		e.ReceiveMessage(r, e.unhold(q, entry))
+		return
+	}
+	r.state = posted
+	r.posting.Source, r.posting.Tag, r.posting.Owner = r.Rank, r.Tag, r
+	q.Post(&r.posting)
+	e.shared.Posted++
+}
+
+// Probe returns the message that a receive would take now, or nil. With claim set, nothing else
+// can match the message, and the caller passes it to ReceiveMessage.
+func (e *Engine) Probe(a Address, claim bool) *Message {
+	q := a.Context.queuesOf(a.Channel)
+	entry := q.FindMessage(a.Rank, a.Tag)
+	if entry == nil {
+		return nil
+	}
+	if claim {
+		e.unhold(q, entry)
+	}
+	return entry.Owner
+}
+
+// ReceiveMessage starts to receive a claimed message.
+func (e *Engine) ReceiveMessage(r *Request, m *Message) {
+	e.deliver(r, &m.arrival, m.data[:m.arrived])
+	e.recycle(m)
+}
+
+// onMessage handles a message's first frame, and reports whether a receive took it.
+func (e *Engine) onMessage(context uint32, a *arrival, data []byte) bool {
+	q := e.queuesFor(context)
+	if q == nil {
+		e.drop(a)
+		return false
+	}
+	if entry := q.FindReceive(a.source, a.tag); entry != nil {
+		q.Unpost(entry)
+		e.shared.Posted--
+		e.deliver(entry.Owner, a, data)
+		return true
+	}
+	e.hold(q, a, data)
+	return false
+}
+
+// deliver begins to fill a receive that has matched, with the data that is here so far.
+func (e *Engine) deliver(r *Request, a *arrival, data []byte) {
+	fits := min(a.size, r.Buffer.Size())
+	r.Status = Status{Source: a.source, Tag: a.tag, Bytes: fits, Dropped: a.size - fits}
+	r.state = moving
+	r.cursor.Reset(r.Buffer)
+	p := a.from
+	grant := header{Envelope: lane.Envelope{Kind: kindGrant}, id: a.id}
+	if a.eager {
+		r.left = a.size
+		if !r.fill(data) {
+			p.filling = r
+		}
+		e.repay(p, a.size)
+	} else if r.left, grant.size = fits, fits; fits > 0 {
+		p.expected.push(r)
+	}
+	if a.id != 0 {
+		e.control(p, grant)
+	}
+	if r.left == 0 {
+		e.complete(r)
+	}
+}
+
+// fill takes the next part of the message, and reports whether it was the last.
+func (r *Request) fill(data []byte) bool {
+	r.cursor.Unpack(data)
+	r.left -= int64(len(data))
+	return r.left == 0
+}
+
+// onMore handles more of an eager message, and reports whether that finished a receive.
+func (e *Engine) onMore(p *peer, data []byte) bool {
+	if r := p.filling; r != nil && r.fill(data) {
+		p.filling = nil
+		e.complete(r)
+		return true
+	}
+	if m := p.partial; m != nil {
+		if m.arrived += mem.Copy(m.data[m.arrived:], data); m.arrived == len(m.data) {
+			p.partial = nil
+		}
+	}
+	return false
+}
+
+// onBulk handles granted data, and reports whether that finished a receive.
+func (e *Engine) onBulk(p *peer, data []byte) bool {
+	last := p.expected.first.fill(data)
+	if last {
+		e.complete(p.expected.pop())
+	}
+	return last
+}
+
+func (e *Engine) hold(q *queues, a *arrival, data []byte) {
+	var m *Message
+	if last := len(e.spare) - 1; last >= 0 {
+		m, e.spare = e.spare[last], e.spare[:last]
+	} else {
+		m = new(Message)
+	}
+	m.arrival, m.data, m.arrived = *a, nil, 0
+	if a.eager && a.size > 0 {
+		m.data = e.Scratch.Get(int(a.size))
+		if m.arrived = mem.Copy(m.data, data); m.arrived < len(m.data) {
+			a.from.partial = m
+		}
+	}
+	m.entry.Source, m.entry.Tag, m.entry.Owner = a.source, a.tag, m
+	q.Hold(&m.entry)
+	a.from.Held++
+	if a.id != 0 {
+		e.shared.Announced++
+	}
+}
+
+func (e *Engine) unhold(q *queues, entry *match.Entry[*Message]) *Message {
+	q.Release(entry)
+	m := entry.Owner
+	m.from.Held--
+	if m.id != 0 {
+		e.shared.Announced--
+	}
+	return m
+}
+
+// drop accounts for a message that nothing will receive. A sender that waits for an answer gets
+// none, as with any unmatched send, unless it cancels.
+func (e *Engine) drop(a *arrival) {
+	if a.eager {
+		e.repay(a.from, a.size)
+	}
+}
+
+func (e *Engine) discard(m *Message) {
+	e.drop(&m.arrival)
+	e.recycle(m)
+}
+
+func (e *Engine) recycle(m *Message) {
+	if m.from.partial == m {
+		m.from.partial = nil
+	}
+	if m.data != nil {
+		e.Scratch.Put(m.data)
+	}
+	e.spare = append(e.spare, m)
+}

@@ -1,0 +1,98 @@
+package p2p
+
+import (
+	"dunlin/core/datatype"
+	"dunlin/core/match"
+)
+
+// An Address says where a send goes, or what a receive accepts.
+type Address struct {
+	Context *Context
+	Channel Channel
+	Rank    int32
+	Tag     int32
+}
+
+// Status describes a finished operation.
+type Status struct {
+	Source, Tag int32
+	Bytes       int64 // received
+	Dropped     int64 // the part of the message that did not fit
+	Cancelled   bool
+}
+
+// A Watcher learns that a request is done. It is called in the middle of progress, so it must
+// leave any further traffic to a Task.
+type Watcher interface{ RequestDone(r *Request) }
+
+// A Request is one send or receive. Its owner fills in the exported fields above Status, keeps it
+// in place until it is done, and may then start it again.
+type Request struct {
+	Address
+	Buffer      datatype.Buffer
+	Synchronous bool
+	Watcher     Watcher // optional
+
+	Status Status
+
+	state   state
+	eager   bool   // a send that has paid credit
+	id      uint32 // a send's slot in awaiting
+	size    int64  // bytes to transfer
+	left    int64  // of those
+	cursor  datatype.Cursor
+	posting match.Entry[*Request]
+	next    *Request
+}
+
+type state uint8
+
+const (
+	done        state = iota
+	posted            // a receive in the matcher
+	queued            // a send that the receiver knows nothing of
+	awaiting          // a send that waits for an answer
+	withdrawing       // the same, after a cancel
+	moving            // past cancelling
+)
+
+// Done reports whether the request has finished, or never started.
+func (r *Request) Done() bool { return r.state == done }
+
+func (e *Engine) complete(r *Request) {
+	r.state = done
+	if r.Watcher != nil {
+		r.Watcher.RequestDone(r)
+	}
+	e.Notify()
+}
+
+// A queue is a list of requests, first in, first out.
+type queue struct{ first, last *Request }
+
+func (q *queue) push(r *Request) {
+	r.next = nil
+	if q.first == nil {
+		q.first = r
+	} else {
+		q.last.next = r
+	}
+	q.last = r
+}
+
+func (q *queue) pop() *Request {
+	r := q.first
+	q.first = r.next
+	return r
+}
+
+func (q *queue) remove(r *Request) {
+	var prev *Request
+	link := &q.first
+	for *link != r {
+		prev, link = *link, &(*link).next
+	}
+	if *link = r.next; q.last == r {
+		q.last = prev
+	}
+}

@@ -1,0 +1,170 @@
+package p2p
+
+import "dunlin/core/lane"
+
+// Send starts a send. It may finish at once.
+func (e *Engine) Send(r *Request) {
+	p := e.destination(r)
+	r.state, r.Status, r.id = queued, Status{}, 0
+	r.size = r.Buffer.Size()
+	r.left = r.size
+	r.cursor.Reset(r.Buffer)
+
+	// A synchronous send is eager only within one frame, so that a cancel cannot overtake its data.
+	r.eager = r.size <= EagerLimit && (!r.Synchronous || r.size <= e.chunk(r.size))
+	if r.eager && p.Credit < cost(r.size) {
+		e.fabric.Poll(handler{e}) // credit may be on its way back
+		r.eager = p.Credit >= cost(r.size)
+	}
+	if r.eager {
+		p.Credit -= cost(r.size)
+	}
+	if p.Backlog == 0 && e.emit(p, r) {
+		e.sent(r)
+		return
+	}
+	p.outbox.push(r)
+	p.Backlog++
+	e.block(p)
+}
+
+func (e *Engine) destination(r *Request) *peer {
+	return e.connected(r.Context.members(r.Channel).Group.Process(int(r.Rank)))
+}
+
+func (r *Request) envelope(kind uint32) lane.Envelope {
+	id := r.Context.members(r.Channel).IDs[r.Rank] + uint32(r.Channel)
+	return lane.Envelope{Kind: kind, Context: id, Source: r.Context.Rank, Tag: r.Tag}
+}
+
+// emit sends as much as there is room for of what goes out unasked, and reports whether that is all.
+func (e *Engine) emit(p *peer, r *Request) bool {
+	if r.state == moving {
+		return e.stream(p, r, kindMore)
+	}
+	kind, offset, length := uint32(kindAnnounce), dataOffset, 0
+	if r.eager {
+		kind, length = kindEager, int(min(r.size, e.chunk(r.size)))
+		if int64(length) == r.size && !r.Synchronous {
+			kind, offset = kindShort, envelopeSize
+		}
+	}
+	frame := e.fabric.Reserve(p.id, offset+length)
+	if frame == nil {
+		return false
+	}
+	r.state = moving
+	if r.Synchronous || !r.eager {
+		r.state, r.id = awaiting, e.awaiting.add(r)
+	}
+	r.left -= int64(r.cursor.Pack(frame[offset:]))
+	// The header goes in last: the receiver polls its cache line, and would keep taking it back.
+	if kind == kindShort {
+		*envelopeOf(frame) = r.envelope(kind)
+	} else {
+		*headerOf(frame) = header{Envelope: r.envelope(kind), size: r.size, id: r.id}
+	}
+	e.commit(p)
+	return r.state == awaiting || e.stream(p, r, kindMore)
+}
+
+// stream sends the rest of r's data as far as there is room, and reports whether that is all.
+func (e *Engine) stream(p *peer, r *Request, kind uint32) bool {
+	for r.left > 0 {
+		frame := e.fabric.Reserve(p.id, dataOffset+int(min(r.left, e.chunk(r.size))))
+		if frame == nil {
+			return false
+		}
+		r.left -= int64(r.cursor.Pack(frame[dataOffset:]))
+		envelopeOf(frame).Kind = kind
+		e.commit(p)
+	}
+	return true
+}
+
+func (e *Engine) commit(p *peer) {
+	e.fabric.Commit(p.id)
+	e.committed++
+}
+
+func (e *Engine) sent(r *Request) {
+	if r.state != awaiting {
+		e.complete(r)
+	}
+}
+
+// onGrant queues the data that a receiver asked for.
+func (e *Engine) onGrant(p *peer, h *header) {
+	r := e.awaiting.remove(h.id)
+	if r.left = h.size; r.left == 0 {
+		e.complete(r)
+		return
+	}
+	r.state = moving
+	p.granted.push(r)
+	e.block(p)
+}
+
+// control sends a frame that is only a header, now or as soon as there is room.
+func (e *Engine) control(p *peer, h header) {
+	e.connected(p.id)
+	p.controls = append(p.controls, h)
+	if !e.flushControls(p) {
+		e.block(p)
+	}
+}
+
+func (e *Engine) flushControls(p *peer) bool {
+	for ; p.controlsSent < len(p.controls); p.controlsSent++ {
+		frame := e.fabric.Reserve(p.id, dataOffset)
+		if frame == nil {
+			return false
+		}
+		*headerOf(frame) = p.controls[p.controlsSent]
+		e.commit(p)
+	}
+	p.controls, p.controlsSent = p.controls[:0], 0
+	return true
+}
+
+// block leaves p's frames to progress.
+func (e *Engine) block(p *peer) {
+	if !p.blocked {
+		p.blocked = true
+		e.blocked = append(e.blocked, p)
+		e.shared.Busy++
+		e.Notify()
+	}
+}
+
+// flush sends what there is room for, and reports whether that is all.
+func (e *Engine) flush(p *peer) bool {
+	if !e.flushControls(p) {
+		return false
+	}
+	for p.outbox.first != nil {
+		if !e.emit(p, p.outbox.first) {
+			return false
+		}
+		p.Backlog--
+		e.sent(p.outbox.pop())
+	}
+	for p.granted.first != nil {
+		if !e.stream(p, p.granted.first, kindBulk) {
+			return false
+		}
+		e.complete(p.granted.pop())
+	}
+	return true
+}
+
+func (e *Engine) flushBlocked() {
+	for i := len(e.blocked) - 1; i >= 0; i-- {
+		if p := e.blocked[i]; e.flush(p) {
+			last := len(e.blocked) - 1
+			e.blocked[i], e.blocked = e.blocked[last], e.blocked[:last]
+			p.blocked = false
+			e.shared.Busy--
+		}
+	}
+}

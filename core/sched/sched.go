@@ -1,0 +1,185 @@
+// Package sched runs collective operations. An algorithm writes its steps into a Schedule once,
+// and that serves the blocking, nonblocking and persistent call alike.
+//
+// Steps start in the order written. Copy, Reduce and Call act at once when their turn comes.
+// Send and Receive only start, and a Fence waits for all that have started.
+package sched
+
+import (
+	"dunlin/core/datatype"
+	"dunlin/core/errs"
+	"dunlin/core/mem"
+	"dunlin/core/op"
+	"dunlin/core/p2p"
+	"dunlin/core/std"
+)
+
+type action uint8
+
+const (
+	send action = iota
+	receive
+	fence
+	copyData
+	reduce
+	call
+)
+
+type step struct {
+	action   action
+	rank     int32
+	channel  p2p.Channel
+	dst, src datatype.Buffer
+	op       *op.Op
+	call     func() error
+}
+
+// A Schedule is one rank's part in one collective operation. Reset makes it ready for steps.
+type Schedule struct {
+	// OnDone, if set, is told each time that a run ends.
+	OnDone interface{ ScheduleDone() }
+
+	engine  *p2p.Engine
+	context *p2p.Context
+	tag     int32
+	steps   []step
+	scratch [][]byte
+
+	requests []*p2p.Request // reused after each fence
+	started  int            // of those
+	pending  int            // of those
+	next     int            // step
+	running  bool
+	parked   bool // waiting for pending to reach 0
+	err      error
+}
+
+// Reset empties the schedule for an operation whose messages carry the given tag.
+func (s *Schedule) Reset(engine *p2p.Engine, context *p2p.Context, tag int32) {
+	s.Clear()
+	s.engine, s.context, s.tag = engine, context, tag
+}
+
+// Clear gives back the schedule's scratch memory and forgets its steps.
+func (s *Schedule) Clear() {
+	for _, block := range s.scratch {
+		s.engine.Scratch.Put(block)
+	}
+	clear(s.scratch)
+	s.steps, s.scratch = s.steps[:0], s.scratch[:0]
+}
+
+// Fence holds later steps back until every send and receive so far has finished.
+// A schedule ends with one by itself.
+func (s *Schedule) Fence() { s.steps = append(s.steps, step{action: fence}) }
+
+// Copy copies src to dst, whose layouts may differ.
+func (s *Schedule) Copy(dst, src datatype.Buffer) {
+	s.steps = append(s.steps, step{action: copyData, dst: dst, src: src})
+}
+
+// Reduce sets inout to (in o inout).
+func (s *Schedule) Reduce(o *op.Op, in, inout datatype.Buffer) {
+	s.steps = append(s.steps, step{action: reduce, op: o, dst: inout, src: in})
+}
+
+// Call runs f. Its error becomes the operation's, and the remaining steps still run.
+func (s *Schedule) Call(f func() error) { s.steps = append(s.steps, step{action: call, call: f}) }
+
+// Scratch returns a buffer with the count and type of like, which lasts as long as the steps do.
+func (s *Schedule) Scratch(like datatype.Buffer) datatype.Buffer {
+	const alignment = 16 // a user op may use aligned instructions on the elements
+	offset, length := like.Span()
+	skew := offset & (alignment - 1)
+	like.Addr = s.ScratchBytes(length+skew).Addr + uintptr(skew-offset)
+	return like
+}
+
+// ScratchBytes returns a buffer of n bytes, which lasts as long as the steps do.
+func (s *Schedule) ScratchBytes(n int64) datatype.Buffer {
+	block := s.engine.Scratch.Get(int(n))
+	s.scratch = append(s.scratch, block)
+	buffer := datatype.Bytes(block)
+	buffer.Addr = mem.Addr(block)
+	return buffer
+}
+
+// Start runs the steps as far as they go now. Progress does the rest.
+func (s *Schedule) Start() {
+	s.next, s.started, s.running, s.err = 0, 0, true, nil
+	s.engine.BeginOperation()
+	s.Run()
+}
+
+// Done reports whether the run has ended.
+func (s *Schedule) Done() bool { return !s.running }
+
+// Err returns the run's first error.
+func (s *Schedule) Err() error { return s.err }
+
+// Run implements p2p.Task.
+func (s *Schedule) Run() {
+	for ; s.next < len(s.steps); s.next++ {
+		switch st := &s.steps[s.next]; st.action {
+		case send:
+			s.engine.Send(s.request(st, st.src))
+		case receive:
+			s.engine.Receive(s.request(st, st.dst))
+		case fence:
+			if s.parked = s.pending > 0; s.parked {
+				return
+			}
+			s.started = 0
+		case copyData:
+			if extra := st.src.Size() - st.dst.Size(); extra > 0 {
+				s.fail(truncated(s.context.Rank, st.dst.Size(), extra))
+			}
+			datatype.Copy(st.dst, st.src)
+		case reduce:
+			st.op.Apply(st.src, st.dst)
+		case call:
+			s.fail(st.call())
+		}
+	}
+	if s.parked = s.pending > 0; s.parked {
+		return
+	}
+	s.running = false
+	s.engine.EndOperation()
+	if s.OnDone != nil {
+		s.OnDone.ScheduleDone()
+	}
+}
+
+func (s *Schedule) request(st *step, buffer datatype.Buffer) *p2p.Request {
+	if s.started == len(s.requests) {
+		s.requests = append(s.requests, &p2p.Request{Watcher: s})
+	}
+	r := s.requests[s.started]
+	s.started++
+	s.pending++
+	r.Address = p2p.Address{Context: s.context, Channel: st.channel, Rank: st.rank, Tag: s.tag}
+	r.Buffer = buffer
+	return r
+}
+
+// RequestDone implements p2p.Watcher.
+func (s *Schedule) RequestDone(r *p2p.Request) {
+	if r.Status.Dropped > 0 {
+		s.fail(truncated(r.Rank, r.Status.Bytes, r.Status.Dropped))
+	}
+	if s.pending--; s.pending == 0 && s.parked {
+		s.parked = false
+		s.engine.Defer(s)
+	}
+}
+
+func (s *Schedule) fail(err error) {
+	if s.err == nil {
+		s.err = err
+	}
+}
+
+func truncated(rank int32, expected, extra int64) error {
+	return errs.New(std.ERR_TRUNCATE, "rank %d sent %d bytes where this rank expects %d: the counts or datatypes do not agree", rank, expected+extra, expected)
+}

@@ -1,0 +1,66 @@
+// Package fabric defines what the core needs from a transport: frames between peers.
+// Matching, flow control of messages and everything else about MPI happen above it.
+package fabric
+
+import (
+	"time"
+
+	"dunlin/fabric/futex"
+)
+
+// A Peer is an index into a process's table of the processes that it knows, itself included.
+// The members of its own job come first, in rank order.
+type Peer = int32
+
+// A Fabric carries frames reliably and in order for each pair of peers. No method blocks,
+// and only one thread calls it at a time.
+type Fabric interface {
+	// Connect prepares for sending to p. It is called once for a peer, before the first Reserve.
+	// Receiving needs no Connect.
+	Connect(p Peer) error
+
+	// MaxFrame is the size of the largest frame, which is at least MinFrame.
+	MaxFrame() int
+
+	// Reserve returns n bytes, aligned to 8, to build p's next frame in. It returns nil when there
+	// is no room yet, and then the bell rings once there may be.
+	Reserve(p Peer, n int) []byte
+
+	// Commit sends the frame from the last Reserve.
+	Commit(p Peer)
+
+	// Poll hands frames that have arrived to h and returns their number. No peer is starved.
+	Poll(h Handler) int
+
+	// Bell rings when Poll or Reserve may have something new. A ring can be lost in the first
+	// microseconds after arming: sleep for only Settle at first, then look again.
+	Bell() *futex.Bell
+
+	// Abort tells every peer that it can reach at once that the job is over.
+	Abort(status int)
+
+	// Close releases the fabric. Frames that were committed are still delivered.
+	Close() error
+}
+
+// A Handler receives what Poll finds. It may call Connect, Reserve and Commit.
+type Handler interface {
+	// Frame handles one frame, which is valid only during the call. Returning false ends the Poll.
+	Frame(from Peer, frame []byte) (more bool)
+
+	// Lost reports that traffic with a peer is impossible.
+	Lost(p Peer, cause error)
+
+	// Aborted reports that a peer called Abort.
+	Aborted(status int)
+}
+
+const (
+	// MinFrame is the frame size that every fabric supports.
+	MinFrame = 128
+
+	// Settle is how long the first sleep on a newly armed bell may last. Senders look at the bell
+	// without a memory barrier, which would double the cost of a small message, so a frame can
+	// still be in the sender's store buffer while it sees the bell unarmed.
+	Settle = time.Millisecond
+)

@@ -1,0 +1,84 @@
+// Package futex has the two things that threads sleep on. Both are single words, so that C code
+// and other processes can share them.
+package futex
+
+import (
+	"math"
+	"sync/atomic"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+const opWait, opWake = 0, 1
+
+// wait sleeps while *word is value. Callers look again afterwards, so EINTR is just a wake-up.
+func wait(word *uint32, value uint32, timeout time.Duration) {
+	limit := unix.NsecToTimespec(int64(timeout))
+	_, _, _ = unix.Syscall6(unix.SYS_FUTEX, uintptr(unsafe.Pointer(word)), opWait, uintptr(value), uintptr(unsafe.Pointer(&limit)), 0, 0)
+}
+
+func wake(word *uint32, threads int) {
+	_, _, _ = unix.RawSyscall(unix.SYS_FUTEX, uintptr(unsafe.Pointer(word)), opWake, uintptr(threads))
+}
+
+// A Bell wakes a process's sleeping threads. It is odd while armed, and only ever counts up,
+// so a thread that is slow to fall asleep cannot miss a ring.
+type Bell uint32
+
+// Arm makes the next Ring end a Sleep on the returned ticket. Look for work between the two.
+func (b *Bell) Arm() (ticket uint32) { return atomic.OrUint32((*uint32)(b), 1) | 1 }
+
+// Sleep returns once the bell has rung since Arm, or after the timeout, or for no reason.
+func (b *Bell) Sleep(ticket uint32, timeout time.Duration) { wait((*uint32)(b), ticket, timeout) }
+
+// Ring wakes every sleeper. It costs one load when there is none.
+func (b *Bell) Ring() {
+	if ticket := atomic.LoadUint32((*uint32)(b)); ticket&1 != 0 {
+		b.wake(ticket)
+	}
+}
+
+func (b *Bell) wake(ticket uint32) {
+	if atomic.CompareAndSwapUint32((*uint32)(b), ticket, ticket+1) {
+		wake((*uint32)(b), math.MaxInt32)
+	}
+}
+
+// A Mutex is a lock in one word.
+type Mutex uint32
+
+// The states of a Mutex.
+const (
+	Free = iota
+	Held
+	Contended
+)
+
+// Lock takes the mutex.
+func (m *Mutex) Lock() {
+	if !atomic.CompareAndSwapUint32((*uint32)(m), Free, Held) {
+		m.contend()
+	}
+}
+
+func (m *Mutex) contend() {
+	const spins = 500 // about as long as a call that does not wait holds the lock
+	word := (*uint32)(m)
+	for atomic.SwapUint32(word, Contended) != Free {
+		for i := 0; i < spins && atomic.LoadUint32(word) != Free; i++ {
+		}
+		wait(word, Contended, time.Hour)
+	}
+}
+
+// Unlock releases the mutex.
+func (m *Mutex) Unlock() {
+	if atomic.SwapUint32((*uint32)(m), Free) == Contended {
+		wake((*uint32)(m), 1)
+	}
+}
+
+// Wanted reports whether another thread may be waiting for the mutex.
+func (m *Mutex) Wanted() bool { return atomic.LoadUint32((*uint32)(m)) == Contended }

@@ -1,0 +1,117 @@
+// Package ring is a queue of frames in shared memory, with one writer and one reader.
+//
+// A frame starts on a cache line with one word: its length, and a stamp that is its position in
+// the endless stream. The reader polls that word, so a small frame crosses between cores in a
+// single cache line. A frame that starts near the end runs on into spare room instead of wrapping.
+//
+// The express lane uses the same rings from C (capi/front/ring.h); tools/gen gives it these layouts.
+package ring
+
+import (
+	"sync/atomic"
+
+	"dunlin/core/mem"
+	"dunlin/fabric/futex"
+)
+
+const (
+	// Line is the unit of space.
+	Line = 64
+	// Header is the size of the word before each frame.
+	Header = 8
+
+	controlSize = 2 * Line // processors fetch lines in pairs
+)
+
+// Control is how the reader gives space back.
+type Control struct {
+	Head    uint64 // the stream position up to which frames have been read
+	Starved uint32 // the writer found no room and wants its bell rung
+}
+
+// End is what each side knows. It holds addresses, not pointers, because C uses it too.
+type End struct {
+	Control  uintptr
+	Data     uintptr
+	PeerBell uintptr
+	Mask     uint64 // capacity - 1
+	Position uint64 // of the next frame, in the stream
+	Limit    uint64 // the writer may fill the stream up to here without asking again
+}
+
+// A Writer is the sending end of a ring.
+type Writer End
+
+// A Reader is the receiving end of a ring.
+type Reader End
+
+// Size returns the memory that a ring needs. The capacity is a power of two, and at least twice
+// the space of the largest frame.
+func Size(capacity, maxFrame int) int { return controlSize + capacity + int(space(maxFrame)) }
+
+// Open returns one end of the ring in memory, which starts zeroed and outlives the end.
+func Open(memory []byte, capacity int, peerBell *futex.Bell) End {
+	base := mem.Addr(memory)
+	return End{Control: base, Data: base + controlSize, PeerBell: mem.StaticAddr(peerBell), Mask: uint64(capacity - 1)}
+}
+
+func space(length int) uint64 { return uint64(length+Header+Line-1) &^ (Line - 1) }
+
+// stamp is never 0, the value of fresh memory.
+func stamp(position uint64) uint32 { return uint32(position) | 1 }
+
+func (e *End) header(position uint64) *uint64 {
+	return mem.At[uint64](e.Data + uintptr(position&e.Mask))
+}
+
+func (e *End) frame(length int) []byte {
+	return mem.Bytes(e.Data+uintptr(e.Position&e.Mask)+Header, length)
+}
+
+// Reserve returns room for a frame of length bytes, or nil. Frames are not empty.
+func (w *Writer) Reserve(length int) []byte {
+	// The line after the frame must be free too, for Commit to clean.
+	if end := w.Position + space(length) + Line; end > w.Limit {
+		control := mem.At[Control](w.Control)
+		if w.Limit = atomic.LoadUint64(&control.Head) + w.Mask + 1; end > w.Limit {
+			if atomic.LoadUint32(&control.Starved) == 0 {
+				atomic.StoreUint32(&control.Starved, 1)
+			}
+			return nil
+		}
+	}
+	return (*End)(w).frame(length)
+}
+
+// Commit publishes the frame that Reserve made room for.
+func (w *Writer) Commit(length int) {
+	position := w.Position
+	w.Position += space(length)
+	// Old payload may look like the next frame's header. Looking is cheaper than always clearing,
+	// which would take the line away from the reader.
+	if next := (*End)(w).header(w.Position); uint32(*next) == stamp(w.Position) {
+		*next = 0
+	}
+	mem.Publish((*End)(w).header(position), uint64(length)<<32|uint64(stamp(position)))
+	mem.At[futex.Bell](w.PeerBell).Ring()
+}
+
+// Peek returns the next frame, or nil.
+func (r *Reader) Peek() []byte {
+	header := atomic.LoadUint64((*End)(r).header(r.Position))
+	if uint32(header) != stamp(r.Position) {
+		return nil
+	}
+	return (*End)(r).frame(int(header >> 32))
+}
+
+// Consume gives the space of the frame from Peek back to the writer.
+func (r *Reader) Consume(length int) {
+	r.Position += space(length)
+	control := mem.At[Control](r.Control)
+	mem.Publish(&control.Head, r.Position)
+	if atomic.LoadUint32(&control.Starved) != 0 {
+		atomic.StoreUint32(&control.Starved, 0)
+		mem.At[futex.Bell](r.PeerBell).Ring()
+	}
+}

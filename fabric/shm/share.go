@@ -1,0 +1,158 @@
+package shm
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// A Job is how ranks reach each other before there is a fabric.
+type Job interface {
+	Rank() int
+	Size() int
+	Put(key, value string) error
+	Barrier() error
+	Get(key string) (string, error)
+}
+
+// share returns a memory file that is the same for all of the job's ranks on this host.
+// The first rank to bind the job's abstract socket makes the file and hands it to the others until
+// stop is called. Nothing has a name in the file system, so nothing can be left behind, and neither
+// /dev/shm nor process ids play any part.
+func share(job Job, size int) (file int, stop func(), err error) {
+	if job.Size() == 1 {
+		file, err = createFile(size)
+		return file, func() {}, err
+	}
+	address, err := agreeOnAddress(job)
+	if err != nil {
+		return -1, nil, err
+	}
+	socket, err := unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return -1, nil, os.NewSyscallError("socket", err)
+	}
+	if unix.Bind(socket, address) != nil {
+		defer unix.Close(socket)
+		file, err = receiveFile(socket, address)
+		return file, func() {}, err
+	}
+	if err = os.NewSyscallError("listen", unix.Listen(socket, job.Size())); err == nil {
+		file, err = createFile(size)
+	}
+	if err != nil {
+		unix.Close(socket)
+		return -1, nil, err
+	}
+	stopped := make(chan struct{})
+	go func() {
+		serveFile(socket, file)
+		close(stopped)
+	}()
+	return file, func() {
+		_ = unix.Shutdown(socket, unix.SHUT_RDWR) // ends the accept
+		<-stopped
+		unix.Close(socket)
+	}, nil
+}
+
+func agreeOnAddress(job Job) (*unix.SockaddrUnix, error) {
+	const key = "dunlin-shm"
+	if job.Rank() == 0 {
+		if err := job.Put(key, rand.Text()); err != nil {
+			return nil, err
+		}
+	}
+	if err := job.Barrier(); err != nil {
+		return nil, err
+	}
+	token, err := job.Get(key)
+	return &unix.SockaddrUnix{Name: "@dunlin-shm-" + token}, err
+}
+
+func createFile(size int) (int, error) {
+	file, err := unix.MemfdCreate("dunlin", unix.MFD_CLOEXEC)
+	if err != nil {
+		return -1, os.NewSyscallError("memfd_create", err)
+	}
+	if err := growFile(file, size); err != nil {
+		unix.Close(file)
+		return -1, err
+	}
+	return file, nil
+}
+
+// growFile sets the file's size. Pages cost nothing until they are touched.
+func growFile(file, size int) error {
+	// Past the limit the kernel would kill the process with SIGXFSZ.
+	var limit unix.Rlimit
+	if unix.Getrlimit(unix.RLIMIT_FSIZE, &limit) == nil && limit.Cur < uint64(size) {
+		return fmt.Errorf("it needs a file size limit (ulimit -f) of at least %d KiB, and the limit is %d KiB", size>>10, limit.Cur>>10)
+	}
+	return os.NewSyscallError("ftruncate", again(func() error { return unix.Ftruncate(file, int64(size)) }))
+}
+
+func serveFile(socket, file int) {
+	for {
+		client, _, err := unix.Accept4(socket, unix.SOCK_CLOEXEC)
+		switch {
+		case err == nil:
+			if sameUser(client) {
+				// A client that gets nothing reports it.
+				_ = again(func() error { return unix.Sendmsg(client, []byte{0}, unix.UnixRights(file), nil, unix.MSG_NOSIGNAL) })
+			}
+			unix.Close(client)
+		case !errors.Is(err, unix.EINTR) && !errors.Is(err, unix.ECONNABORTED):
+			_ = unix.Shutdown(socket, unix.SHUT_RDWR) // so that clients fail instead of waiting
+			return
+		}
+	}
+}
+
+func receiveFile(socket int, address *unix.SockaddrUnix) (int, error) {
+	connect := func() error { return unix.Connect(socket, address) }
+	// The owner has bound the address, but may not be listening yet.
+	err := again(connect)
+	for deadline := time.Now().Add(time.Minute); errors.Is(err, unix.ECONNREFUSED) && time.Now().Before(deadline); {
+		_ = unix.Nanosleep(&unix.Timespec{Nsec: 100_000}, nil)
+		err = again(connect)
+	}
+	if err != nil {
+		return -1, os.NewSyscallError("connect", err)
+	}
+	if !sameUser(socket) {
+		return -1, errors.New("the job's ranks on this host run as different users")
+	}
+	control := make([]byte, unix.CmsgSpace(4))
+	var length int
+	if err := again(func() (err error) {
+		_, length, _, _, err = unix.Recvmsg(socket, make([]byte, 1), control, unix.MSG_CMSG_CLOEXEC)
+		return err
+	}); err != nil {
+		return -1, os.NewSyscallError("recvmsg", err)
+	}
+	if messages, _ := unix.ParseSocketControlMessage(control[:length]); len(messages) == 1 {
+		if files, _ := unix.ParseUnixRights(&messages[0]); len(files) == 1 {
+			return files[0], nil
+		}
+	}
+	return -1, errors.New("no descriptor arrived from the rank that owns it: check ulimit -n")
+}
+
+func sameUser(socket int) bool {
+	peer, err := unix.GetsockoptUcred(socket, unix.SOL_SOCKET, unix.SO_PEERCRED)
+	return err == nil && int(peer.Uid) == os.Geteuid()
+}
+
+// again repeats a system call that a signal interrupted.
+func again(call func() error) error {
+	for {
+		if err := call(); !errors.Is(err, unix.EINTR) {
+			return err
+		}
+	}
+}

@@ -1,0 +1,175 @@
+// Package shm is the fabric between the ranks of one host: a ring each way for every pair that talks.
+package shm
+
+import (
+	"fmt"
+	"math/bits"
+
+	"golang.org/x/sys/unix"
+
+	"dunlin/core/mem"
+	"dunlin/fabric"
+	"dunlin/fabric/futex"
+	"dunlin/fabric/ring"
+)
+
+// burst is the most frames that one Poll takes from one peer.
+const burst = 64
+
+// A Link is this rank's ends of the rings that it shares with one peer. It lives outside Go's heap.
+type Link struct {
+	Out  ring.Writer
+	In   ring.Reader
+	peer fabric.Peer
+}
+
+// Fabric implements fabric.Fabric.
+type Fabric struct {
+	*segment
+	own       *station
+	stationOf map[fabric.Peer]int
+	links     []*Link // by peer; nil until used
+	polled    []*Link
+	next      int // where in polled the next Poll starts
+	reserved  int // length of the frame being built
+}
+
+// Open joins the ranks of the job that run on this host. Every rank of the job calls it.
+func Open(job Job) (*Fabric, error) {
+	s, err := joinSegment(job)
+	if err != nil {
+		return nil, fmt.Errorf("cannot set up shared memory: %w", err)
+	}
+	f := &Fabric{segment: s, own: &s.stations[s.self], stationOf: map[fabric.Peer]int{}, links: make([]*Link, job.Size())}
+	for i := range s.stations {
+		f.stationOf[s.stations[i].rank] = i
+	}
+	return f, nil
+}
+
+// Reaches reports whether p is on this host.
+func (f *Fabric) Reaches(p fabric.Peer) bool {
+	_, ok := f.stationOf[p]
+	return ok
+}
+
+// Crowded reports whether the ranks that may run on this rank's processors outnumber theirs.
+func (f *Fabric) Crowded() bool {
+	var cpus unix.CPUSet
+	rivals := 0
+	for i := range f.stations {
+		theirs, overlap := &f.stations[i].cpus, false
+		for word := range theirs {
+			overlap = overlap || theirs[word]&f.own.cpus[word] != 0
+		}
+		if overlap {
+			rivals++
+			for word := range theirs {
+				cpus[word] |= theirs[word]
+			}
+		}
+	}
+	return rivals == 0 || rivals > cpus.Count()
+}
+
+// Link returns the rings of a connected peer, for the express lane.
+func (f *Fabric) Link(p fabric.Peer) *Link { return f.links[p] }
+
+// Connect maps the pair's rings and knocks, so that the peer maps and polls them too.
+func (f *Fabric) Connect(p fabric.Peer) error {
+	other, ok := f.stationOf[p]
+	if !ok {
+		return fmt.Errorf("rank %d does not share memory with this one", p)
+	}
+	if err := f.open(other); err != nil {
+		return err
+	}
+	f.stations[other].knocks[f.self/64].Or(1 << (f.self % 64))
+	f.stations[other].knocked.Store(1)
+	return nil
+}
+
+func (f *Fabric) open(other int) error {
+	theirs := &f.stations[other]
+	if f.links[theirs.rank] != nil {
+		return nil
+	}
+	out, in, err := f.mapPair(other)
+	if err != nil {
+		return err
+	}
+	link := mem.Static[Link]()
+	link.peer = theirs.rank
+	link.Out = ring.Writer(ring.Open(out, f.capacity, &theirs.bell))
+	link.In = ring.Reader(ring.Open(in, f.capacity, &theirs.bell))
+	f.links[link.peer] = link
+	f.polled = append(f.polled, link)
+	return nil
+}
+
+func (f *Fabric) answerKnocks(h fabric.Handler) {
+	f.own.knocked.Store(0)
+	for word := range f.own.knocks {
+		for set := f.own.knocks[word].Swap(0); set != 0; set &= set - 1 {
+			other := word*64 + bits.TrailingZeros64(set)
+			if err := f.open(other); err != nil {
+				h.Lost(f.stations[other].rank, err)
+			}
+		}
+	}
+}
+
+// MaxFrame implements fabric.Fabric.
+func (f *Fabric) MaxFrame() int { return f.maxFrame() }
+
+// Reserve implements fabric.Fabric.
+func (f *Fabric) Reserve(p fabric.Peer, n int) []byte {
+	f.reserved = n
+	return f.links[p].Out.Reserve(n)
+}
+
+// Commit implements fabric.Fabric.
+func (f *Fabric) Commit(p fabric.Peer) { f.links[p].Out.Commit(f.reserved) }
+
+// Poll implements fabric.Fabric.
+func (f *Fabric) Poll(h fabric.Handler) (frames int) {
+	if f.own.knocked.Load() != 0 {
+		f.answerKnocks(h)
+	}
+	for range len(f.polled) {
+		link := f.polled[f.next]
+		if f.next++; f.next == len(f.polled) {
+			f.next = 0
+		}
+		for range burst {
+			frame := link.In.Peek()
+			if frame == nil {
+				break
+			}
+			more := h.Frame(link.peer, frame)
+			link.In.Consume(len(frame))
+			if frames++; !more {
+				return frames
+			}
+		}
+	}
+	// Only when idle: a rank that can go on may be about to print why the job failed.
+	if aborted := f.directory.aborted.Load(); aborted != 0 && frames == 0 {
+		h.Aborted(int(aborted &^ abortFlag))
+	}
+	return frames
+}
+
+// Bell implements fabric.Fabric.
+func (f *Fabric) Bell() *futex.Bell { return &f.own.bell }
+
+// Abort implements fabric.Fabric.
+func (f *Fabric) Abort(status int) {
+	f.directory.aborted.CompareAndSwap(0, abortFlag|uint32(uint8(status)))
+	for i := range f.stations {
+		f.stations[i].bell.Ring()
+	}
+}
+
+// Close implements fabric.Fabric.
+func (f *Fabric) Close() error { return f.close() }
