@@ -22,6 +22,10 @@ const (
 	Marker                      // MPI_LB and MPI_UB
 )
 
+func (k Kind) isComplex() bool { return k == Complex || k == ExtendedComplex }
+
+func (k Kind) isInteger() bool { return k == Signed || k == Unsigned }
+
 // Predefined returns the type that a std constant names, or nil.
 func Predefined(id int) *Type {
 	if index := uint(id - std.DATATYPE_NULL); index < uint(len(named)) {
@@ -146,7 +150,7 @@ func newPredefined(kind Kind, s shape) *Type {
 
 func newScalar(kind Kind, size, externalSize int64) *Type {
 	align := size
-	if kind == Complex || kind == ExtendedComplex {
+	if kind.isComplex() {
 		align /= 2
 	}
 	t := newPredefined(kind, shape{size: size, align: align, data: interval{0, size, true}, loop: run(0, size)})

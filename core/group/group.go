@@ -1,0 +1,150 @@
+// Package group implements MPI's ordered sets of processes. A Group never changes once it is made.
+package group
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"dunlin/core/errs"
+	"dunlin/core/std"
+)
+
+// A Process is an index into a rank's table of peers.
+type Process = int32
+
+// A Group gives each of its processes a rank.
+type Group struct {
+	members     []Process
+	consecutive bool // each member is one above the last, as in a world
+
+	// A large, irregular group gets an index when it is first searched.
+	indexOnce sync.Once
+	byProcess []int32 // ranks
+}
+
+// scanLimit is the size up to which a scan beats an index.
+const scanLimit = 32
+
+// New returns the group of some distinct processes, in rank order.
+func New(members []Process) *Group { return adopt(slices.Clone(members)) }
+
+// Range returns the group of processes 0 to n-1.
+func Range(n int) *Group { return adopt(ascending(n)) }
+
+func ascending(n int) []int32 {
+	numbers := make([]int32, n)
+	for i := range numbers {
+		numbers[i] = int32(i)
+	}
+	return numbers
+}
+
+func adopt(members []Process) *Group {
+	g := &Group{members: slices.Clip(members), consecutive: len(members) > 0}
+	for rank, p := range members {
+		if p != members[0]+Process(rank) {
+			g.consecutive = false
+			break
+		}
+	}
+	return g
+}
+
+// Size returns the number of members.
+func (g *Group) Size() int { return len(g.members) }
+
+// Members returns the processes in rank order. The caller must not change the slice.
+func (g *Group) Members() []Process { return g.members }
+
+// Process returns the member with a rank, which must be valid.
+func (g *Group) Process(rank int) Process { return g.members[rank] }
+
+// Rank returns the rank of p, or std.UNDEFINED if it is not a member.
+func (g *Group) Rank(p Process) int {
+	var rank int
+	switch {
+	case g.consecutive:
+		rank = int(p) - int(g.members[0])
+	case g.Size() <= scanLimit:
+		rank = slices.Index(g.members, p)
+	default:
+		rank = g.search(p)
+	}
+	if !g.hasRank(rank) {
+		return std.UNDEFINED
+	}
+	return rank
+}
+
+func (g *Group) search(p Process) int {
+	g.indexOnce.Do(func() {
+		g.byProcess = ascending(g.Size())
+		slices.SortFunc(g.byProcess, func(a, b int32) int { return cmp.Compare(g.members[a], g.members[b]) })
+	})
+	i, found := slices.BinarySearchFunc(g.byProcess, p, func(rank int32, p Process) int {
+		return cmp.Compare(g.members[rank], p)
+	})
+	if !found {
+		return std.UNDEFINED
+	}
+	return int(g.byProcess[i])
+}
+
+// Contains reports whether p is a member.
+func (g *Group) Contains(p Process) bool { return g.Rank(p) != std.UNDEFINED }
+
+func (g *Group) lacks(p Process) bool { return !g.Contains(p) }
+
+func (g *Group) hasRank(rank int) bool { return rank >= 0 && rank < g.Size() }
+
+// Compare returns std.IDENT, std.SIMILAR or std.UNEQUAL.
+func (g *Group) Compare(other *Group) int {
+	switch {
+	case g == other || slices.Equal(g.members, other.members):
+		return std.IDENT
+	case g.Size() != other.Size() || slices.ContainsFunc(g.members, other.lacks):
+		return std.UNEQUAL
+	}
+	return std.SIMILAR
+}
+
+// TranslateRanks returns the ranks that some members of g have in other, or std.UNDEFINED for those
+// that have none. std.PROC_NULL stays as it is.
+func (g *Group) TranslateRanks(ranks []int, other *Group) ([]int, error) {
+	translated := make([]int, len(ranks))
+	for i, rank := range ranks {
+		switch {
+		case rank == std.PROC_NULL:
+			translated[i] = rank
+		case g.hasRank(rank):
+			translated[i] = other.Rank(g.members[rank])
+		default:
+			return nil, g.errNoRank("ranks1", i, rank)
+		}
+	}
+	return translated, nil
+}
+
+func (g *Group) errNoRank(name string, element, rank int) error {
+	if g.Size() == 0 {
+		return errs.Arg(std.ERR_RANK, name, "element %d names rank %d, but the group is empty", element, rank)
+	}
+	return errs.Arg(std.ERR_RANK, name, "element %d names rank %d, but the group has ranks 0 to %d",
+		element, rank, g.Size()-1)
+}
+
+// Union returns the members of g, and then those of other that g lacks.
+func (g *Group) Union(other *Group) *Group {
+	return adopt(slices.Concat(g.members, other.without(g.Contains)))
+}
+
+// Intersection returns the members of g that other has.
+func (g *Group) Intersection(other *Group) *Group { return New(g.without(other.lacks)) }
+
+// Difference returns the members of g that other lacks.
+func (g *Group) Difference(other *Group) *Group { return New(g.without(other.Contains)) }
+
+func (g *Group) without(unwanted func(Process) bool) []Process {
+	return slices.DeleteFunc(slices.Clone(g.members), unwanted)
+}

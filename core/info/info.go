@@ -1,0 +1,109 @@
+// Package info implements MPI's info objects: hints, as keys and values in the order of their arrival.
+package info
+
+import (
+	"iter"
+	"slices"
+
+	"dunlin/core/errs"
+	"dunlin/core/std"
+)
+
+// The longest key and value. A key leaves room for its terminator in MPI_MAX_INFO_KEY bytes, which
+// is all that a caller of MPI_Info_get_nthkey has to provide.
+const (
+	MaxKey   = std.MAX_INFO_KEY - 1
+	MaxValue = std.MAX_INFO_VAL
+)
+
+// An Info is not safe for concurrent change. The zero Info is empty, and a nil one reads as empty.
+type Info struct{ entries []entry }
+
+type entry struct{ key, value string }
+
+// New returns an empty Info.
+func New() *Info { return new(Info) }
+
+// CheckKey tells whether key is a possible key.
+func CheckKey(key string) error {
+	if key == "" {
+		return errs.Arg(std.ERR_INFO_KEY, "key", "a key cannot be empty")
+	}
+	if len(key) > MaxKey {
+		return errs.Arg(std.ERR_INFO_KEY, "key", "it has %d characters, and the limit is %d", len(key), MaxKey)
+	}
+	return nil
+}
+
+// Set adds a key, or gives it a new value in its old place.
+func (in *Info) Set(key, value string) error {
+	if err := CheckKey(key); err != nil {
+		return err
+	}
+	if len(value) > MaxValue {
+		return errs.Arg(std.ERR_INFO_VALUE, "value", "it has %d characters, and the limit is %d", len(value), MaxValue)
+	}
+	if i := in.index(key); i >= 0 {
+		in.entries[i].value = value
+	} else {
+		in.entries = append(in.entries, entry{key, value})
+	}
+	return nil
+}
+
+// Get returns the value of a key. A key that comes from the program should pass CheckKey first.
+func (in *Info) Get(key string) (value string, ok bool) {
+	if i := in.index(key); i >= 0 {
+		return in.entries[i].value, true
+	}
+	return "", false
+}
+
+// Delete removes a key, which must be there.
+func (in *Info) Delete(key string) error {
+	if err := CheckKey(key); err != nil {
+		return err
+	}
+	i := in.index(key)
+	if i < 0 {
+		return errs.Arg(std.ERR_INFO_NOKEY, "key", "the info object has no such key")
+	}
+	in.entries = slices.Delete(in.entries, i, i+1)
+	return nil
+}
+
+// Len returns the number of keys.
+func (in *Info) Len() int { return len(in.list()) }
+
+// Key returns the nth key, counting from 0.
+func (in *Info) Key(n int) (string, error) {
+	if n < 0 || n >= in.Len() {
+		return "", errs.Arg(std.ERR_ARG, "n", "the number of keys is %d", in.Len())
+	}
+	return in.entries[n].key, nil
+}
+
+// All yields the keys and their values, in order.
+func (in *Info) All() iter.Seq2[string, string] {
+	return func(yield func(key, value string) bool) {
+		for _, e := range in.list() {
+			if !yield(e.key, e.value) {
+				return
+			}
+		}
+	}
+}
+
+// Clone returns an independent copy, which is never nil.
+func (in *Info) Clone() *Info { return &Info{slices.Clone(in.list())} }
+
+func (in *Info) list() []entry {
+	if in == nil {
+		return nil
+	}
+	return in.entries
+}
+
+func (in *Info) index(key string) int {
+	return slices.IndexFunc(in.list(), func(e entry) bool { return e.key == key })
+}

@@ -1,0 +1,147 @@
+// Package op implements MPI's reduction operations. An Op never changes once it is made.
+package op
+
+import (
+	"sync"
+
+	"dunlin/core/datatype"
+	"dunlin/core/errs"
+	"dunlin/core/mem"
+	"dunlin/core/std"
+)
+
+// An Op is a predefined or user-defined operation.
+type Op struct {
+	id          int
+	name        string
+	kinds       kindSet // on which a predefined operation is defined
+	user        func(in, inout uintptr, count int64, t *datatype.Type)
+	commutative bool
+}
+
+type kindSet uint16
+
+// The standard sorts integers by language and keeps characters out. MPICH does neither, and
+// programs have come to rely on that.
+const (
+	integers  kindSet = 1<<datatype.Signed | 1<<datatype.Unsigned
+	ordered           = integers | 1<<datatype.Float | 1<<datatype.Extended
+	numbers           = ordered | 1<<datatype.Complex | 1<<datatype.ExtendedComplex
+	bitFields         = integers | 1<<datatype.Byte
+	truths            = integers | 1<<datatype.Logical
+	pairs     kindSet = 1 << datatype.Pair
+)
+
+var predefined = [...]Op{
+	{id: std.SUM, name: "MPI_SUM", kinds: numbers, commutative: true},
+	{id: std.MIN, name: "MPI_MIN", kinds: ordered, commutative: true},
+	{id: std.MAX, name: "MPI_MAX", kinds: ordered, commutative: true},
+	{id: std.PROD, name: "MPI_PROD", kinds: numbers, commutative: true},
+	{id: std.BAND, name: "MPI_BAND", kinds: bitFields, commutative: true},
+	{id: std.BOR, name: "MPI_BOR", kinds: bitFields, commutative: true},
+	{id: std.BXOR, name: "MPI_BXOR", kinds: bitFields, commutative: true},
+	{id: std.LAND, name: "MPI_LAND", kinds: truths, commutative: true},
+	{id: std.LOR, name: "MPI_LOR", kinds: truths, commutative: true},
+	{id: std.LXOR, name: "MPI_LXOR", kinds: truths, commutative: true},
+	{id: std.MINLOC, name: "MPI_MINLOC", kinds: pairs, commutative: true},
+	{id: std.MAXLOC, name: "MPI_MAXLOC", kinds: pairs, commutative: true},
+	{id: std.REPLACE, name: "MPI_REPLACE"},
+	{id: std.NO_OP, name: "MPI_NO_OP"},
+}
+
+// Predefined returns the operation that a std constant names, or nil.
+func Predefined(id int) *Op {
+	for i := range predefined {
+		if predefined[i].id == id {
+			return &predefined[i]
+		}
+	}
+	return nil
+}
+
+// User returns an operation that calls apply to compute inout = in op inout on count items of t.
+func User(apply func(in, inout uintptr, count int64, t *datatype.Type), commutative bool) *Op {
+	return &Op{name: "a user-defined operation", user: apply, commutative: commutative}
+}
+
+// ID returns the std constant of a predefined operation, and 0 for any other.
+func (o *Op) ID() int { return o.id }
+
+// Commutative reports whether the operands may change places.
+func (o *Op) Commutative() bool { return o.commutative }
+
+// IsUser reports whether Apply runs the program's code.
+func (o *Op) IsUser() bool { return o.user != nil }
+
+// OneSidedOnly reports whether o is MPI_REPLACE or MPI_NO_OP, which collectives must refuse.
+func (o *Op) OneSidedOnly() bool { return o.id == std.REPLACE || o.id == std.NO_OP }
+
+func (o *Op) String() string { return o.name }
+
+// Check tells whether o is defined on t. A predefined operation also takes a derived type whose
+// data all has one suitable type.
+func (o *Op) Check(t *datatype.Type) error {
+	basic := t.Basic()
+	switch {
+	case basic != nil && o.kinds&(1<<basic.Kind()) != 0, o.IsUser(), o.OneSidedOnly(), t.Size() == 0:
+		return nil
+	case basic == nil:
+		return errs.Arg(std.ERR_OP, "op", "%v is not defined on %v that mixes predefined types", o, t)
+	}
+	return errs.Arg(std.ERR_OP, "op", "%v is not defined on %v", o, basic)
+}
+
+// Apply computes inout = in op inout, for a type that passed Check. The buffers have one type
+// signature and need not be aligned. For a user's operation, they also have one type.
+func (o *Op) Apply(in, inout datatype.Buffer) {
+	switch {
+	case inout.Count == 0 || o.id == std.NO_OP:
+	case o.user != nil:
+		o.user(in.Addr, inout.Addr, inout.Count, inout.Type)
+	case o.id == std.REPLACE:
+		datatype.Copy(inout, in)
+	case in.Type == inout.Type && in.Type.Kind() == datatype.Pair:
+		locate(o.id, alignedPairs(in.Type), in.Addr, inout.Addr, int(inout.Count))
+	case in.Type == inout.Type && in.Type.IsPredefined():
+		reduce(o.id, in.Type, in.Addr, inout.Addr, int(inout.Count))
+	case inout.Size() > 0:
+		o.applyDerived(in, inout)
+	}
+}
+
+// A stage holds packed pieces of both operands, and fits the first-level cache.
+type stage struct{ in, inout [4 << 10]byte }
+
+var stages = sync.Pool{New: func() any { return new(stage) }}
+
+func (o *Op) applyDerived(in, inout datatype.Buffer) {
+	basic := inout.Type.Basic()
+	if left, ok := in.Contiguous(); ok {
+		if right, ok := inout.Contiguous(); ok {
+			o.applyPacked(basic, left, right)
+			return
+		}
+	}
+	var left, right datatype.Cursor
+	left.Reset(in)
+	right.Reset(inout)
+	s := stages.Get().(*stage)
+	piece := len(s.in) - len(s.in)%int(basic.Size())
+	for right.Remaining() > 0 {
+		result := right
+		n := right.Pack(s.inout[:piece])
+		left.Pack(s.in[:n])
+		o.applyPacked(basic, s.in[:n], s.inout[:n])
+		result.Unpack(s.inout[:n])
+	}
+	stages.Put(s)
+}
+
+func (o *Op) applyPacked(basic *datatype.Type, in, inout []byte) {
+	n := len(inout) / int(basic.Size())
+	if basic.Kind() == datatype.Pair {
+		locate(o.id, packedPairs(basic), mem.Addr(in), mem.Addr(inout), n)
+	} else {
+		reduce(o.id, basic, mem.Addr(in), mem.Addr(inout), n)
+	}
+}
