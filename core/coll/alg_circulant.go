@@ -1,0 +1,82 @@
+package coll
+
+import (
+	"math/bits"
+
+	"dunlin/core/sched"
+)
+
+// In these algorithms a rank looks after the pieces of the ranks that follow it round the ring.
+// Each round halves their number, rounding up, or undoes that. So for any number of ranks there
+// are log2 rounds, and a rank sends no more than the other ranks' pieces once.
+
+func circulantRounds(size int) int { return bits.Len(uint(size - 1)) }
+
+// circulantRound returns how many pieces a rank keeps in a round of halving, which is also the
+// distance to its peers, and how many it passes on.
+func circulantRound(size, round int) (kept, passed int) {
+	before := (size-1)>>round + 1
+	return before - before/2, before / 2
+}
+
+// halving is scatterReduced for commutative operations.
+func (r *reduction) halving(send, work pieces) {
+	if r.Size == 1 {
+		move(r.Team, work.whole, send.whole)
+	}
+	var landing pieces
+	for round := range circulantRounds(r.Size) {
+		kept, passed := circulantRound(r.Size, round)
+		putSpan(r.Team, send.span(r.Rank+kept, passed), wrap(r.Rank+kept, r.Size))
+		into, operand := work, send
+		if send.whole == work.whole {
+			if landing.ranks == 0 {
+				landing = work.over(r.spare(work.whole))
+			}
+			into, operand = landing, landing
+		} else if kept > passed {
+			odd := r.Rank + passed // nothing arrives for this piece yet
+			move(r.Team, work.of(odd), send.of(odd))
+		}
+		getSpan(r.Team, into.span(r.Rank, passed), wrap(r.Rank-kept, r.Size))
+		r.Fence()
+		in := operand.span(r.Rank, passed)
+		for i, inout := range work.span(r.Rank, passed) {
+			if inout.Count > 0 {
+				r.Reduce(r.op, in[i], inout)
+			}
+		}
+		send = work
+	}
+}
+
+// spread gives every rank all pieces, starting from its own. If a rank is complete already, its
+// buffer is only read.
+func spread(t sched.Team, p pieces, complete int) {
+	for round := circulantRounds(t.Size) - 1; round >= 0; round-- {
+		held, passed := circulantRound(t.Size, round)
+		if to := wrap(t.Rank-held, t.Size); to != complete {
+			putSpan(t, p.span(t.Rank, passed), to)
+		}
+		if from := wrap(t.Rank+held, t.Size); t.Rank != complete {
+			getSpan(t, p.span(from, passed), from)
+		}
+		t.Fence()
+	}
+}
+
+// spreadBlocks is spread with a message for each block, for blocks that lie anywhere.
+func spreadBlocks(t sched.Team, all []buffer) {
+	for round := circulantRounds(t.Size) - 1; round >= 0; round-- {
+		held, passed := circulantRound(t.Size, round)
+		to, from := wrap(t.Rank-held, t.Size), wrap(t.Rank+held, t.Size)
+		for i := range passed {
+			if i > 0 && i%window == 0 {
+				t.Fence()
+			}
+			put(t, all[wrap(t.Rank+i, t.Size)], to)
+			get(t, all[wrap(from+i, t.Size)], from)
+		}
+		t.Fence()
+	}
+}

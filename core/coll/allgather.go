@@ -1,0 +1,56 @@
+package coll
+
+import (
+	"dunlin/core/sched"
+)
+
+// Allgather collects a block from every rank on every rank.
+func Allgather(t sched.Team, send, recvBlock buffer) {
+	if t.Size <= fewRanks {
+		exchange(t, repeated(send), consecutive(recvBlock))
+		return
+	}
+	move(t, run(recvBlock, t.Rank, 1), send)
+	spread(t, evenPieces(t, run(recvBlock, 0, t.Size), 0), nobody)
+}
+
+// Allgatherv is Allgather with blocks of any size and place.
+func Allgatherv(t sched.Team, send buffer, recvs []buffer) {
+	if t.Size <= fewRanks {
+		exchange(t, repeated(send), listed(recvs))
+		return
+	}
+	move(t, recvs[t.Rank], send)
+	packed := unevenPieces(t, func(rank int) int64 { return recvs[rank].Size() })
+	total := packed.start(t.Size)
+	if total > int64(t.Size)*(2<<10) { // a message for each block now costs less than packing
+		spreadBlocks(t, recvs)
+		return
+	}
+	packed = packed.over(t.ScratchBytes(total))
+	move(t, packed.of(t.Rank), recvs[t.Rank])
+	spread(t, packed, nobody)
+	for rank, recv := range recvs {
+		if rank != t.Rank {
+			move(t, recv, packed.of(rank))
+		}
+	}
+}
+
+// InterAllgather collects a block from every rank of the other group on every rank.
+func InterAllgather(s *sched.Schedule, send, recvBlock buffer) {
+	local, remote := s.Local(), s.Remote()
+	if !worthForwarding(max(local.Size, remote.Size), max(send.Size(), recvBlock.Size())) {
+		interExchange(s, repeated(send), consecutive(recvBlock))
+		return
+	}
+	block, all := leaderBlocks(local, send.Size()), run(recvBlock, 0, remote.Size)
+	Gather(local, send, block, leader)
+	swapLeaders(s, run(block, 0, local.Size), all)
+	Bcast(local, all, leader)
+}
+
+// InterAllgatherv is InterAllgather with blocks of any size and place.
+func InterAllgatherv(s *sched.Schedule, send buffer, recvs []buffer) {
+	interExchange(s, repeated(send), listed(recvs))
+}

@@ -1,0 +1,33 @@
+package coll
+
+import (
+	"dunlin/core/op"
+	"dunlin/core/sched"
+)
+
+// Allreduce combines every rank's buffer on every rank.
+func Allreduce(t sched.Team, send, recv buffer, o *op.Op) {
+	r := reduction{Team: t, op: o}
+	switch bytes := send.Size(); {
+	case bytes == 0:
+	case r.fitsFlat(bytes):
+		r.flat(repeated(send), recv)
+	case r.worthSplitting(send):
+		r.inSegments(send, recv, r.splitSegment(), r.allreduceSplit)
+	default:
+		r.butterfly(send, recv)
+	}
+}
+
+// allreduceSplit reduces a piece on each rank, and spreads them.
+func (r *reduction) allreduceSplit(send, recv buffer) {
+	work := evenPieces(r.Team, recv, 0)
+	r.scatterReduced(work.over(send), work)
+	spread(r.Team, work, nobody)
+}
+
+// InterAllreduce combines the buffers of the other group on every rank.
+func InterAllreduce(s *sched.Schedule, send, recv buffer, o *op.Op) {
+	swapLeaders(s, reduceToLeader(s.Local(), send, o), recv)
+	Bcast(s.Local(), recv, leader)
+}

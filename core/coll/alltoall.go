@@ -1,0 +1,27 @@
+package coll
+
+import (
+	"dunlin/core/sched"
+)
+
+// Alltoall sends a different block from every rank to every rank.
+func Alltoall(t sched.Team, sendBlock, recvBlock buffer) {
+	if bytes := recvBlock.Size(); t.Size > 2*fewRanks && bytes > 0 && bytes <= 256 {
+		bruck(t, sendBlock, recvBlock)
+	} else {
+		exchange(t, consecutive(sendBlock), consecutive(recvBlock))
+	}
+}
+
+// Alltoallv is Alltoall with blocks of any size, type and place.
+func Alltoallv(t sched.Team, sends, recvs []buffer) { exchange(t, listed(sends), listed(recvs)) }
+
+// InterAlltoall sends a different block from every rank to every rank of the other group.
+func InterAlltoall(s *sched.Schedule, sendBlock, recvBlock buffer) {
+	interExchange(s, consecutive(sendBlock), consecutive(recvBlock))
+}
+
+// InterAlltoallv is InterAlltoall with blocks of any size, type and place.
+func InterAlltoallv(s *sched.Schedule, sends, recvs []buffer) {
+	interExchange(s, listed(sends), listed(recvs))
+}

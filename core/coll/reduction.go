@@ -1,0 +1,111 @@
+package coll
+
+import (
+	"dunlin/core/op"
+	"dunlin/core/sched"
+)
+
+// A reduction is one rank's share in combining a buffer from every rank.
+type reduction struct {
+	sched.Team
+	op *op.Op
+
+	// Scratch is reused from one segment to the next, and the first segment is the longest.
+	spares [3]buffer
+	taken  int
+}
+
+// spare returns scratch like b, which lasts until the end of the segment.
+func (r *reduction) spare(b buffer) buffer {
+	spare := &r.spares[r.taken]
+	if r.taken++; spare.Count < b.Count {
+		*spare = r.Scratch(b)
+	}
+	return spare.Slice(0, b.Count)
+}
+
+// inSegments applies a reduction to one stretch of the buffers at a time, so that data is combined
+// while it is still in the cache, and scratch does not grow with the message.
+func (r *reduction) inSegments(send, recv buffer, bytes int64, reduce func(send, recv buffer)) {
+	items := max(1, bytes/send.Type.Size())
+	for first := int64(0); first < send.Count; first += items {
+		count := min(items, send.Count-first)
+		r.taken = 0
+		reduce(send.Slice(first, count), recv.Slice(first, count))
+	}
+}
+
+// splitSegment is the size of a segment that is divided among the ranks.
+func (r *reduction) splitSegment() int64 { return min(int64(r.Size)*(128<<10), 8<<20) }
+
+// worthSplitting reports whether it pays to reduce a piece of the data on each rank. In rank order
+// that takes a round for every rank.
+func (r *reduction) worthSplitting(b buffer) bool {
+	const smallest = 4 << 10
+	if r.op.Commutative() {
+		return b.Size() > smallest && b.Count > 1
+	}
+	return b.Size() > smallest*int64(r.Size) && b.Count >= int64(r.Size)
+}
+
+// scatterReduced leaves this rank's piece of the result in its piece of work, and may overwrite the
+// other pieces. The two buffers may be the same.
+func (r *reduction) scatterReduced(send, work pieces) {
+	if r.op.Commutative() {
+		r.halving(send, work)
+	} else {
+		r.pairwise(send, work.of(r.Rank))
+	}
+}
+
+// A partial is the result so far for a range of ranks. An operation overwrites its right operand,
+// so the value moves from buffer to buffer instead of being copied.
+type partial struct {
+	value    buffer
+	writable bool
+	free     buffer // for the next operand, if there is one yet
+	anyOrder bool   // the operands may be swapped
+}
+
+// newPartial starts from this rank's operand. It may write to home, which may be the zero Buffer.
+func newPartial(own, home buffer, anyOrder bool) partial {
+	if own == home {
+		return partial{value: own, writable: true, anyOrder: anyOrder}
+	}
+	return partial{value: own, free: home, anyOrder: anyOrder}
+}
+
+// landing returns where p's next operand is to arrive.
+func (r *reduction) landing(p *partial) buffer {
+	if p.free.Count == 0 {
+		p.free = r.spare(p.value)
+	}
+	return p.free
+}
+
+// absorb receives the result for the range of ranks next to p's, on the side where from is, and
+// combines the two. It waits for every send in flight.
+func (r *reduction) absorb(p *partial, from int) {
+	operand := r.landing(p)
+	r.Receive(operand, from)
+	onLeft := from < r.Rank
+	if p.anyOrder {
+		onLeft = p.writable
+	}
+	if onLeft && !p.writable {
+		own := p.value
+		p.value, p.writable = r.spare(own), true
+		r.Copy(p.value, own)
+	}
+	r.Fence()
+	if onLeft {
+		r.Reduce(r.op, operand, p.value)
+		return
+	}
+	r.Reduce(r.op, p.value, operand)
+	p.free = buffer{}
+	if p.writable {
+		p.free = p.value
+	}
+	p.value, p.writable = operand, true
+}
