@@ -34,7 +34,7 @@ func Predefined(id int) *Type {
 	return nil
 }
 
-var named [256]*Type
+var named = namedTypes()
 
 var scalars = [...]struct {
 	id                 int
@@ -124,20 +124,21 @@ var pairs = [...]struct {
 	{std.TWO_INTEGER, "MPI_2INTEGER", std.INTEGER, std.INTEGER},
 }
 
-func init() {
+func namedTypes() (types [256]*Type) {
+	const first = std.DATATYPE_NULL
+	add := func(id int, name string, t *Type) {
+		t.id, t.name, t.recipe.combiner = id, name, std.COMBINER_NAMED
+		types[id-first] = t
+	}
 	for _, s := range scalars {
-		register(s.id, s.name, newScalar(s.kind, s.size, s.externalSize))
+		add(s.id, s.name, newScalar(s.kind, s.size, s.externalSize))
 	}
 	for _, p := range pairs {
-		register(p.id, p.name, newPair(Predefined(p.value), Predefined(p.index)))
+		add(p.id, p.name, newPair(types[p.value-first], types[p.index-first]))
 	}
-	register(std.LB, "MPI_LB", newPredefined(Marker, shape{lower: point(0)}))
-	register(std.UB, "MPI_UB", newPredefined(Marker, shape{upper: point(0)}))
-}
-
-func register(id int, name string, t *Type) {
-	t.id, t.name, t.recipe.combiner = id, name, std.COMBINER_NAMED
-	named[id-std.DATATYPE_NULL] = t
+	add(std.LB, "MPI_LB", newPredefined(Marker, shape{lower: point(0)}))
+	add(std.UB, "MPI_UB", newPredefined(Marker, shape{upper: point(0)}))
+	return types
 }
 
 func newPredefined(kind Kind, s shape) *Type {
