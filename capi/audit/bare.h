@@ -1,0 +1,52 @@
+/* What the audit library needs of libc. It links none, because the loader would map a second copy
+ * into every process of the job. */
+#ifndef DUNLIN_AUDIT_BARE_H
+#define DUNLIN_AUDIT_BARE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/syscall.h>
+
+/* Returns a negative errno on failure. */
+static inline long system_call(long number, long a, long b, long c, long d) {
+#if defined(__x86_64__)
+    register long r10 __asm__("r10") = d;
+    __asm__ volatile("syscall" : "+a"(number) : "D"(a), "S"(b), "d"(c), "r"(r10) : "rcx", "r11", "memory");
+    return number;
+#elif defined(__aarch64__)
+    register long x8 __asm__("x8") = number, x0 __asm__("x0") = a, x1 __asm__("x1") = b;
+    register long x2 __asm__("x2") = c, x3 __asm__("x3") = d;
+    __asm__ volatile("svc 0" : "+r"(x0) : "r"(x8), "r"(x1), "r"(x2), "r"(x3) : "memory");
+    return x0;
+#else
+#error "system_call is not written for this processor"
+#endif
+}
+
+/* Returns what follows prefix in text, or NULL if text starts otherwise. */
+static inline const char *after(const char *text, const char *prefix) {
+    while (*prefix)
+        if (*text++ != *prefix++)
+            return NULL;
+    return text;
+}
+
+/* Copies text to out and returns its new end, or NULL if out is NULL or text does not fit before limit. */
+static inline char *append(char *out, const char *limit, const char *text) {
+    for (; out && out < limit; out++)
+        if (!(*out = *text++))
+            return out;
+    return NULL;
+}
+
+/* Takes the name with its '='. Returns "" for a variable that is not set. */
+static inline const char *variable(char **environment, const char *name) {
+    for (; *environment; environment++)
+        if (after(*environment, name))
+            return after(*environment, name);
+    return "";
+}
+
+static inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+#endif

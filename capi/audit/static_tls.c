@@ -1,0 +1,104 @@
+/* Undoes the one side effect of auditing. With any audit library present, glibc sizes the static TLS
+ * block before it has seen the program's libraries, and those that need much of it (jemalloc,
+ * ThreadSanitizer) fail with "cannot allocate memory in static TLS block".
+ *
+ * Reserving more for everyone would shrink every thread's stack. So when such a library turns up, and
+ * before any of the program's code has run, the process starts again with just enough room. */
+#define _GNU_SOURCE
+#include <fcntl.h>
+#include <link.h>
+#include <linux/limits.h>
+
+#include "bare.h"
+
+#define VARIABLE "GLIBC_TUNABLES="
+#define TUNABLE "glibc.rtld.optional_static_tls="
+
+enum { DEFAULT_ROOM = 512 }; /* the tunable's default: enough for libc and libgomp */
+
+static char **arguments, **environment;
+static bool running; /* the libraries needed at start-up are all loaded */
+static size_t needed;
+
+__attribute__((constructor)) static void remember_command(int argc, char **argv, char **envp) {
+    (void)argc;
+    arguments = argv;
+    environment = envp;
+}
+
+static size_t static_tls_size(const struct link_map *library) {
+    bool is_static = false;
+    for (const ElfW(Dyn) *entry = library->l_ld; entry && entry->d_tag != DT_NULL; entry++)
+        is_static |= entry->d_tag == DT_FLAGS && (entry->d_un.d_val & DF_STATIC_TLS);
+    /* The program has no name here, and glibc has counted it. */
+    if (!is_static || !library->l_addr || !*library->l_name)
+        return 0;
+
+    const ElfW(Ehdr) *header = (const void *)library->l_addr;
+    const ElfW(Phdr) *segments = (const void *)(library->l_addr + header->e_phoff);
+    for (int i = 0; i < header->e_phnum; i++)
+        if (segments[i].p_type == PT_TLS)
+            return segments[i].p_memsz + segments[i].p_align;
+    return 0;
+}
+
+/* The last setting wins. One in hexadecimal reads as 0, and is then overridden if room is short. */
+static size_t room(void) {
+    size_t size = 0;
+    for (const char *text = variable(environment, VARIABLE); *text; text++) {
+        const char *digit = after(text, TUNABLE);
+        if (digit)
+            for (size = 0; is_digit(*digit); digit++)
+                size = size * 10 + (size_t)(*digit - '0');
+    }
+    return size > DEFAULT_ROOM ? size : DEFAULT_ROOM;
+}
+
+/* Run as "ld.so PROGRAM", the process has lost the arguments that would start it again. */
+static bool loader_is_the_program(char **environment_end) {
+    for (const ElfW(auxv_t) *entry = (const void *)(environment_end + 1); entry->a_type != AT_NULL; entry++)
+        if (entry->a_type == AT_BASE)
+            return entry->a_un.a_val == 0;
+    return true;
+}
+
+static bool format_setting(char *out, const char *limit, size_t size) {
+    char number[24], *digit = number + sizeof number;
+    for (*--digit = '\0'; size; size /= 10)
+        *--digit = (char)('0' + size % 10);
+    const char *others = variable(environment, VARIABLE);
+    out = append(append(out, limit, VARIABLE), limit, others);
+    return append(append(out, limit, *others ? ":" TUNABLE : TUNABLE), limit, digit);
+}
+
+/* Returns only on failure, and then the loader does what it can with the room that it has. */
+static void restart_with_room(size_t size) {
+    static char program[PATH_MAX], setting[PATH_MAX];
+    size_t count = 0;
+    while (environment[count])
+        count++;
+    if (loader_is_the_program(environment + count) ||
+        !format_setting(setting, setting + sizeof setting, size) ||
+        system_call(SYS_readlinkat, AT_FDCWD, (long)"/proc/self/exe", (long)program, PATH_MAX - 1) < 0)
+        return;
+
+    char *changed[count + 2], **out = changed;
+    for (char **in = environment; *in; in++)
+        if (!after(*in, VARIABLE))
+            *out++ = *in;
+    *out++ = setting;
+    *out = NULL;
+    system_call(SYS_execve, (long)program, (long)arguments, (long)changed, 0);
+}
+
+unsigned la_objopen(struct link_map *library, Lmid_t space, uintptr_t *cookie) {
+    (void)cookie;
+    if (!running && space == LM_ID_BASE && (needed += static_tls_size(library)) > room())
+        restart_with_room(needed + DEFAULT_ROOM);
+    return 0;
+}
+
+void la_activity(uintptr_t *cookie, unsigned activity) {
+    (void)cookie;
+    running |= activity == LA_ACT_CONSISTENT;
+}
