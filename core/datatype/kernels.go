@@ -6,15 +6,10 @@ import "dunlin/core/mem"
 const longRun = 256
 
 func copyRun(dst, src uintptr, n int64) {
-	switch {
-	case n == 8:
-		copyValue[uint64](dst, src)
-	case n == 4:
-		copyValue[uint32](dst, src)
-	case n < longRun:
-		copy(mem.Bytes(dst, int(n)), mem.Bytes(src, int(n)))
-	default:
-		mem.Copy(mem.Bytes(dst, int(n)), mem.Bytes(src, int(n)))
+	if to, from := mem.Bytes(dst, int(n)), mem.Bytes(src, int(n)); n < longRun {
+		copy(to, from)
+	} else {
+		mem.Copy(to, from)
 	}
 }
 

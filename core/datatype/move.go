@@ -101,6 +101,12 @@ func (m *mover) parts(parts partList, addr uintptr, position, n int64) {
 	}
 	skip := position - parts.start(i)
 	for end := position + n; position < end; i++ {
+		if skip == 0 && parts[i].end-position <= 16 {
+			i += m.values(parts[i:], addr, position, end)
+			if position = parts.start(i); position == end {
+				return
+			}
+		}
 		p := &parts[i]
 		length := min(p.end, end) - position
 		if p.loop == nil {
@@ -110,6 +116,36 @@ func (m *mover) parts(parts partList, addr uintptr, position, n int64) {
 		}
 		position, skip = p.end, 0
 	}
+}
+
+// values moves the leading parts that are single values, as most of an index list's are, and returns
+// their number. It makes no calls, so its state stays in registers.
+func (m *mover) values(parts []part, addr uintptr, position, end int64) (moved int) {
+	packed, unpacking := m.packed, m.unpacking
+scan:
+	for ; moved < len(parts); moved++ {
+		p := &parts[moved]
+		if p.loop != nil || p.end > end {
+			break
+		}
+		dst, src := packed, addr+uintptr(p.offset)
+		if unpacking {
+			dst, src = src, dst
+		}
+		switch p.end - position {
+		case 4:
+			copyValue[uint32](dst, src)
+		case 8:
+			copyValue[uint64](dst, src)
+		case 16:
+			copyValue[[16]byte](dst, src)
+		default:
+			break scan
+		}
+		packed, position = packed+uintptr(p.end-position), p.end
+	}
+	m.packed = packed
+	return moved
 }
 
 func (m *mover) run(addr uintptr, n int64) {
