@@ -1,0 +1,92 @@
+package bind
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A cpu is a hardware thread.
+type cpu struct {
+	id     int
+	core   int // the lowest id among its core's threads, which is unique on the host
+	node   int
+	socket int
+}
+
+// A unit is the CPUs of one core, NUMA node or socket, or of one rank's share.
+type unit []cpu
+
+// readTopology describes the allowed CPUs, with neighbours next to each other. system is
+// /sys/devices/system. Where a container hides that, every CPU counts as a core.
+func readTopology(system fs.FS, allowed []int) []cpu {
+	read := func(format string, id int) []int {
+		text, _ := fs.ReadFile(system, fmt.Sprintf(format, id))
+		return parseList(string(text))
+	}
+	first := func(list []int, fallback int) int { return append(list, fallback)[0] }
+
+	nodeOf := map[int]int{}
+	online, _ := fs.ReadFile(system, "node/online")
+	for _, node := range parseList(string(online)) {
+		for _, id := range read("node/node%d/cpulist", node) {
+			nodeOf[id] = node
+		}
+	}
+	cpus := make([]cpu, len(allowed))
+	for i, id := range allowed {
+		cpus[i] = cpu{
+			id:     id,
+			core:   first(read("cpu/cpu%d/topology/thread_siblings_list", id), id),
+			node:   nodeOf[id],
+			socket: first(read("cpu/cpu%d/topology/physical_package_id", id), 0),
+		}
+	}
+	slices.SortFunc(cpus, func(a, b cpu) int {
+		return cmp.Or(a.socket-b.socket, a.node-b.node, a.core-b.core, a.id-b.id)
+	})
+	return cpus
+}
+
+// parseList reads the kernel's "0-3,8" notation, and returns nil for anything else.
+func parseList(text string) []int {
+	var ids []int
+	for span := range strings.SplitSeq(strings.TrimSpace(text), ",") {
+		from, to, _ := strings.Cut(span, "-")
+		low, errLow := strconv.Atoi(from)
+		high, errHigh := strconv.Atoi(cmp.Or(to, from))
+		if errLow != nil || errHigh != nil {
+			return nil
+		}
+		for id := low; id <= high; id++ {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// units groups CPUs by the unit that a policy names, keeping their order.
+func units(cpus []cpu, policy Policy) []unit {
+	var groups []unit
+	position := map[int]int{}
+	for _, c := range cpus {
+		key := c.id
+		switch policy {
+		case Core:
+			key = c.core
+		case NUMA:
+			key = c.node
+		case Socket:
+			key = c.socket
+		}
+		if _, seen := position[key]; !seen {
+			position[key] = len(groups)
+			groups = append(groups, nil)
+		}
+		groups[position[key]] = append(groups[position[key]], c)
+	}
+	return groups
+}

@@ -1,0 +1,68 @@
+package job
+
+import (
+	"errors"
+	"fmt"
+
+	"golang.org/x/sys/unix"
+
+	"dunlin/tools/mpiexec/proc"
+)
+
+// Admit refuses a process that can only be a child of the rank's MPI program: one that comes while that
+// program lives, or after the wrapper that could have run another has ended.
+func (j *job) Admit(number, pid int) bool {
+	r := j.ranks[number]
+	j.checkMember(r)
+	if r.present() || r.joins > 0 && !r.started.running() {
+		return false
+	}
+	m := &member{process: &r.started}
+	if pid != r.started.pid {
+		m.process = &process{pid: pid}
+		j.watch(r, m)
+	}
+	r.unwatch()
+	r.member = m
+	r.joins++
+	return true
+}
+
+func (j *job) watch(r *rank, m *member) {
+	if m.pid == 0 {
+		return // it is in a PID namespace that mpiexec cannot see into
+	}
+	var err error
+	if m.watched, err = proc.Watch(m.pid, j.memberEnded); err != nil && !errors.Is(err, unix.ESRCH) {
+		j.abandon(fmt.Errorf("rank %d on %s: %w", r.number, hostName(), err))
+	}
+	j.byPID[m.pid] = r
+}
+
+// checkMember notices a member that has ended while a forked child keeps its connection open.
+func (j *job) checkMember(r *rank) {
+	if r.present() && r.member.watched != nil && r.member.watched.Ended() {
+		j.Left(r.number)
+	}
+}
+
+func (j *job) Finalized(number int) { j.ranks[number].member.finalized = true }
+
+func (j *job) Aborted(number, status int, reason string) {
+	r := j.ranks[number]
+	r.member.aborted = true
+	j.record(&failure{rank: r, member: r.member, outcome: &outcome{status, reason}})
+	j.beginShutdown(abortDelay)
+}
+
+func (j *job) Left(number int) {
+	r := j.ranks[number]
+	if !r.present() {
+		return
+	}
+	r.member.left = true
+	if !r.member.finalized {
+		j.record(&failure{rank: r, member: r.member})
+		j.beginShutdown(settleDelay)
+	}
+}

@@ -1,0 +1,83 @@
+package job
+
+import (
+	"os"
+	"os/signal"
+	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// echoDelay is the time within which a repeated signal is the same request. timeout(1), for one, signals
+// its child and then its whole process group.
+const echoDelay = 200 * time.Millisecond
+
+var endingSignals = []os.Signal{unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM}
+
+// signals are those that mpiexec receives.
+type signals struct {
+	received chan os.Signal
+	children chan os.Signal // apart, so that a burst of SIGCHLD crowds out no other
+	ignored  []os.Signal    // by the caller, as under nohup
+}
+
+func (s *signals) catch() {
+	s.received, s.children = make(chan os.Signal, 16), make(chan os.Signal, 1)
+	caught := []os.Signal{unix.SIGUSR1, unix.SIGUSR2, unix.SIGTSTP, unix.SIGCONT}
+	for _, sig := range endingSignals {
+		if signal.Ignored(sig) {
+			s.ignored = append(s.ignored, sig)
+		} else {
+			caught = append(caught, sig)
+		}
+	}
+	signal.Notify(s.received, caught...)
+	signal.Notify(s.children, unix.SIGCHLD)
+}
+
+// catchIgnored must wait until the ranks have started, or they would not inherit the ignoring.
+// Such a signal is passed on, for a program that handles it all the same.
+func (s *signals) catchIgnored() {
+	if len(s.ignored) > 0 {
+		signal.Notify(s.received, s.ignored...)
+	}
+}
+
+func (s *signals) endsJob(sig os.Signal) bool {
+	return slices.Contains(endingSignals, sig) && !slices.Contains(s.ignored, sig)
+}
+
+func (j *job) onSignal(sig unix.Signal) {
+	switch {
+	case j.signals.endsJob(sig):
+		j.interrupt(sig)
+	case sig == unix.SIGTSTP, sig == unix.SIGCONT:
+		for _, r := range j.ranks {
+			r.signalAll(sig)
+		}
+		if sig == unix.SIGTSTP {
+			_ = unix.Kill(unix.Getpid(), unix.SIGSTOP)
+		}
+	default:
+		for _, r := range j.ranks {
+			r.signalProgram(sig)
+		}
+	}
+}
+
+// interrupt passes the first signal on and starts the grace period. A second one ends that.
+func (j *job) interrupt(sig unix.Signal) {
+	s, now := &j.shutdown, time.Now()
+	switch {
+	case s.signal == 0:
+		j.settleFailure()
+		s.signal, s.signalAt = sig, now
+		if s.step < signalled {
+			s.step, s.deadline = signalled, now.Add(j.grace)
+			j.askToEnd(sig)
+		}
+	case s.step < killed && now.Sub(s.signalAt) > echoDelay:
+		s.deadline = now
+	}
+}

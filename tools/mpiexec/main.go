@@ -1,0 +1,41 @@
+// Mpiexec starts an MPI job on this host, and is also installed as mpirun. See docs/mpiexec.md.
+package main
+
+import (
+	"fmt"
+	"os"
+	"runtime/debug"
+
+	"dunlin/tools/mpiexec/cmdline"
+	"dunlin/tools/mpiexec/job"
+)
+
+func main() { os.Exit(run(os.Args[1:])) }
+
+func run(args []string) int {
+	command, err := cmdline.Parse(args)
+	switch {
+	case err != nil:
+		fmt.Fprintf(os.Stderr, "mpiexec: %v (see mpiexec --help)\n", err)
+		return 2
+	case command.Help:
+		fmt.Print(cmdline.Help())
+		return 0
+	case command.Version:
+		fmt.Println("mpiexec (Dunlin)", version())
+		return 0
+	}
+	swap, err := swapSetting(os.Getenv("LD_AUDIT"))
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "mpiexec: %v\n", err)
+		return 1
+	}
+	return job.Run(command, append(os.Environ(), swap))
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return info.Main.Version
+	}
+	return "(unknown version)"
+}

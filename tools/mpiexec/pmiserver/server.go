@@ -1,0 +1,207 @@
+// Package pmiserver is the launcher's side of PMI-1, on an abstract Unix socket.
+//
+// It serves all ranks from one edge-triggered epoll set, on the caller's goroutine. So the Handler
+// hears of events in the order in which they happened, and a rank's death is not mistaken for the
+// complaints that it causes in the others.
+package pmiserver
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+
+	"golang.org/x/sys/unix"
+
+	"dunlin/core/boot/pmi"
+)
+
+// A Handler follows the processes that act as ranks. A rank may have several, one after another.
+type Handler interface {
+	// Admit decides whether a process may be this rank. If so, nothing more is heard of the last one.
+	Admit(rank, pid int) bool
+	Finalized(rank int)
+	Aborted(rank, status int, reason string)
+	// Left means that the rank's process has closed its connection, as it does by ending.
+	Left(rank int)
+}
+
+// A Server serves one job.
+type Server struct {
+	handler  Handler
+	socket   string
+	listener int
+	epoll    int
+	waiter   *os.File // epoll, for Go's poller to wait on
+	ready    chan struct{}
+	conns    map[int]*conn // by descriptor
+	seats    []seat        // by rank
+	worlds   []*world
+}
+
+type conn struct {
+	fd, pid int
+	decoder pmi.Decoder
+	rank    int
+	world   *world // nil until it is admitted
+}
+
+// Listen starts to accept ranks. appNums holds each rank's MPI_APPNUM.
+func Listen(appNums []int, handler Handler) (*Server, error) {
+	s := &Server{
+		handler: handler, socket: "@dunlin-mpiexec-" + rand.Text(), listener: -1,
+		ready: make(chan struct{}, 1), conns: map[int]*conn{},
+	}
+	for _, appNum := range appNums {
+		s.seats = append(s.seats, seat{appNum: appNum})
+	}
+	if err := s.open(); err != nil {
+		s.Close()
+		return nil, fmt.Errorf("cannot listen for ranks: %w", err)
+	}
+	return s, nil
+}
+
+func (s *Server) open() (err error) {
+	if s.epoll, err = unix.EpollCreate1(unix.EPOLL_CLOEXEC); err != nil {
+		return err
+	}
+	err = unix.SetNonblock(s.epoll, true)
+	s.waiter = os.NewFile(uintptr(s.epoll), "epoll")
+	if err != nil {
+		return err
+	}
+	if s.listener, err = unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, 0); err != nil {
+		return err
+	}
+	raw, err := s.waiter.SyscallConn()
+	if err != nil {
+		return err
+	}
+	err = errors.Join(unix.Bind(s.listener, &unix.SockaddrUnix{Name: s.socket}),
+		unix.Listen(s.listener, unix.SOMAXCONN), s.watch(s.listener))
+	// Read calls back whenever epoll has news, until Close.
+	go func() { _ = raw.Read(s.announce) }()
+	return err
+}
+
+func (s *Server) announce(uintptr) (done bool) {
+	select {
+	case s.ready <- struct{}{}:
+	default:
+	}
+	return false
+}
+
+func (s *Server) watch(fd int) error {
+	return unix.EpollCtl(s.epoll, unix.EPOLL_CTL_ADD, fd, &unix.EpollEvent{Events: unix.EPOLLIN | unix.EPOLLET, Fd: int32(fd)})
+}
+
+// Address returns what a rank needs in order to join.
+func (s *Server) Address(rank int) pmi.Address { return pmi.Address{Socket: s.socket, Rank: rank} }
+
+// Ready receives a value when Serve may have work.
+func (s *Server) Ready() <-chan struct{} { return s.ready }
+
+// Serve answers the requests that have arrived, and calls the Handler. It never blocks.
+func (s *Server) Serve() error {
+	events := make([]unix.EpollEvent, 64)
+	for {
+		n, err := unix.EpollWait(s.epoll, events, 0)
+		if errors.Is(err, unix.EINTR) {
+			continue
+		}
+		if n <= 0 {
+			return err
+		}
+		var acceptErr error
+		for _, event := range events[:n] {
+			if fd := int(event.Fd); fd == s.listener {
+				acceptErr = s.accept()
+			} else if c := s.conns[fd]; c != nil {
+				s.read(c)
+			}
+		}
+		if acceptErr != nil {
+			return fmt.Errorf("cannot accept a rank's connection: %w", acceptErr)
+		}
+	}
+}
+
+func (s *Server) accept() error {
+	for {
+		fd, _, err := unix.Accept4(s.listener, unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK)
+		if errors.Is(err, unix.EAGAIN) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		// An abstract socket has no permissions: anyone on the host can connect.
+		peer, err := unix.GetsockoptUcred(fd, unix.SOL_SOCKET, unix.SO_PEERCRED)
+		if err != nil || int(peer.Uid) != os.Geteuid() {
+			unix.Close(fd)
+			continue
+		}
+		s.conns[fd] = &conn{fd: fd, pid: int(peer.Pid)}
+		if err := s.watch(fd); err != nil {
+			return err
+		}
+	}
+}
+
+// read handles all that c has sent, and drops it if it has hung up or does not speak PMI.
+func (s *Server) read(c *conn) {
+	var buffer [pmi.LineMax]byte
+	for {
+		n, err := unix.Read(c.fd, buffer[:])
+		if errors.Is(err, unix.EAGAIN) {
+			return
+		}
+		if n <= 0 || s.handleAll(c, buffer[:n]) != nil {
+			s.drop(c)
+			if c.world != nil {
+				s.handler.Left(c.rank)
+			}
+			return
+		}
+	}
+}
+
+func (s *Server) handleAll(c *conn, data []byte) error {
+	c.decoder.Feed(data)
+	for {
+		m, err := c.decoder.Next()
+		if m == nil {
+			return err
+		}
+		if err := s.handle(c, m); err != nil {
+			return err
+		}
+	}
+}
+
+// reply cannot find the socket full, since a rank reads each reply before it asks again. If the rank
+// has gone, read finds that out.
+func (c *conn) reply(command string, fields ...any) {
+	if c.fd >= 0 {
+		_ = unix.Send(c.fd, pmi.Format(command, fields...), unix.MSG_NOSIGNAL)
+	}
+}
+
+func (s *Server) drop(c *conn) {
+	if c.fd >= 0 {
+		delete(s.conns, c.fd)
+		unix.Close(c.fd)
+		c.fd = -1
+	}
+}
+
+// Close disconnects every rank.
+func (s *Server) Close() {
+	for _, c := range s.conns {
+		s.drop(c)
+	}
+	unix.Close(s.listener)
+	s.waiter.Close()
+}

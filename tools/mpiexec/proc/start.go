@@ -1,0 +1,73 @@
+// Package proc starts, watches and ends the processes of a job on this host.
+package proc
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// A Spec says how to start one process.
+type Spec struct {
+	Path  string
+	Args  []string
+	Env   []string
+	Dir   string
+	Stdio [3]int
+	CPUs  []int // nil: as mpiexec
+}
+
+// Start starts a process as the leader of a new process group, and tethers that group. The terminal's
+// signals then reach only mpiexec, so a rank that is forwarded one does not get it twice. It stays in
+// mpiexec's session, because Linux may schedule each session as a separate group.
+func Start(spec Spec) (pid int, group *Tether, err error) {
+	// The child inherits the affinity of the thread that forks it.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	if spec.CPUs != nil {
+		restore, err := bindThread(spec.CPUs)
+		if err != nil {
+			return 0, nil, fmt.Errorf("binding to CPUs %v (try -bind-to none): %w", spec.CPUs, err)
+		}
+		defer restore()
+	}
+
+	// Package syscall gives the child the descriptor limit that Go's runtime found at start-up.
+	attributes := &syscall.ProcAttr{
+		Dir: spec.Dir, Env: spec.Env,
+		Files: []uintptr{uintptr(spec.Stdio[0]), uintptr(spec.Stdio[1]), uintptr(spec.Stdio[2])},
+		// The parent-death signal covers the moment before the tether exists.
+		Sys: &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL},
+	}
+	pid, err = syscall.ForkExec(spec.Path, spec.Args, attributes)
+	if errors.Is(err, unix.ENOEXEC) && isText(spec.Path) {
+		// A script without "#!", which execvp would also hand to the shell.
+		pid, err = syscall.ForkExec("/bin/sh", slices.Concat([]string{"sh", spec.Path}, spec.Args[1:]), attributes)
+	}
+	if errors.Is(err, unix.ENOENT) && isRegular(spec.Path) {
+		err = fmt.Errorf("its interpreter is missing (check the #! line, and for DOS line endings): %w", err)
+	}
+	if err != nil {
+		return 0, nil, err
+	}
+	if group, err = newTether(-pid); err != nil {
+		_ = unix.Kill(-pid, unix.SIGKILL)
+		return 0, nil, err
+	}
+	return pid, group, nil
+}
+
+func bindThread(cpus []int) (restore func(), err error) {
+	var before, wanted unix.CPUSet
+	for _, id := range cpus {
+		wanted.Set(id)
+	}
+	if err := unix.SchedGetaffinity(0, &before); err != nil {
+		return nil, err
+	}
+	return func() { _ = unix.SchedSetaffinity(0, &before) }, unix.SchedSetaffinity(0, &wanted)
+}
