@@ -19,7 +19,8 @@ func (e *Engine) Send(r *Request) {
 	if r.eager {
 		p.Credit -= cost(r.size)
 	}
-	if p.Backlog == 0 && e.emit(p, r) {
+	// A cancel that is still queued may name an id that this send is about to reuse.
+	if p.Backlog == 0 && len(p.controls) == 0 && e.emit(p, r) {
 		e.sent(r)
 		return
 	}
