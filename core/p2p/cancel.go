@@ -38,13 +38,14 @@ func (e *Engine) onCancel(p *peer, h *header) {
 		}
 		e.discard(e.unhold(q, entry))
 	}
-	e.control(p, header{Envelope: lane.Envelope{Kind: kindCancelled}, id: h.id})
+	e.control(p, header{Envelope: lane.Envelope{Kind: kindCancelled, Context: h.Context}, id: h.id})
 }
 
 // onCancelled finishes a withdrawn send. When the receiver had matched the message and then freed
 // the communicator, a grant came first and the id may belong to another send by now.
 func (e *Engine) onCancelled(p *peer, h *header) {
-	if r := e.awaiting.get(h.id); r != nil && r.state == withdrawing && e.destination(r) == p {
+	r := e.awaiting.get(h.id)
+	if r != nil && r.state == withdrawing && e.destination(r) == p && r.envelope(kindCancel).Context == h.Context {
 		e.cancelled(e.awaiting.remove(h.id))
 	}
 }
