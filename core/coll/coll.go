@@ -3,7 +3,8 @@
 //
 // Arguments are already checked, and a buffer that is not significant on a rank is the zero Buffer.
 // A call is in place when the send buffer equals the receive buffer, or this rank's block of it.
-// Block i of a block argument b is b.Slice(i*b.Count, b.Count). Every operation ends with a fence.
+// Block i of a block argument b is b.Slice(i*b.Count, b.Count).
+// No operation leaves a message in flight, so later steps may use its results.
 //
 // Ranks may describe the same data with different types, so every choice that they must share
 // depends only on bytes and the number of ranks. Nothing depends on the order in which messages
