@@ -1,0 +1,183 @@
+// Package fabrictest holds a fabric to the contract of fabric.Fabric.
+package fabrictest
+
+import (
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"dunlin/fabric"
+)
+
+// Run tests the fabrics that open returns: one for each rank of a new job. It closes them.
+func Run(t *testing.T, open func(t *testing.T, size int) []fabric.Fabric) {
+	for _, test := range []struct {
+		name string
+		size int
+		run  func(t *testing.T, ends []*end)
+	}{
+		{"FrameSizes", 2, frameSizes},
+		{"Self", 1, allToAll},
+		{"AllToAll", 5, allToAll},
+		{"BackPressure", 3, backPressure},
+		{"HandlerEndsPoll", 2, handlerEndsPoll},
+		{"HandlerSends", 2, handlerSends},
+		{"Fairness", 4, fairness},
+		{"WakeUps", 2, wakeUps},
+		{"Abort", 4, abort},
+		{"Close", 2, deliveryAfterClose},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			var ends []*end
+			for rank, f := range open(t, test.size) {
+				require.GreaterOrEqual(t, f.MaxFrame(), fabric.MinFrame)
+				ends = append(ends, &end{
+					Fabric: f, t: t, self: fabric.Peer(rank), sent: map[fabric.Peer]int{}, received: map[fabric.Peer]int{},
+					length: func(number int) int { return 1 + number*7919%(f.MaxFrame()>>(number%7)) },
+				})
+			}
+			test.run(t, ends)
+			for _, e := range ends {
+				if e.Fabric != nil {
+					assert.NoError(t, e.Close())
+				}
+			}
+		})
+	}
+}
+
+func together(ends []*end, body func(e *end)) {
+	var group sync.WaitGroup
+	for _, e := range ends {
+		group.Go(func() { body(e) })
+	}
+	group.Wait()
+}
+
+// frameSizes sends every size near the two limits, and a sample between them. The receiver never
+// connects, and the sender has only the bell to learn of room by.
+func frameSizes(_ *testing.T, ends []*end) {
+	const near, stride = 600, 61
+	var lengths []int
+	for n, most := 1, ends[0].MaxFrame(); n <= most; n++ {
+		if n <= near || n > most-near || n%stride == 0 {
+			lengths = append(lengths, n)
+		}
+	}
+	together(ends, func(e *end) {
+		e.length = func(number int) int { return lengths[number] }
+		if e.self == 1 {
+			e.receiveUntil(len(lengths))
+			return
+		}
+		for range lengths {
+			e.send(1)
+		}
+	})
+}
+
+func allToAll(t *testing.T, ends []*end) {
+	const frames = 300
+	together(ends, func(e *end) {
+		for i := range frames * len(ends) {
+			for sent := false; !sent; {
+				e.await(func() bool {
+					sent = e.trySend(fabric.Peer(i % len(ends)))
+					return sent || e.poll()
+				})
+			}
+		}
+		e.receiveUntil(frames * len(ends))
+		for from := range ends {
+			assert.Equal(t, frames, e.received[fabric.Peer(from)])
+		}
+	})
+}
+
+func backPressure(t *testing.T, ends []*end) {
+	sender := ends[0]
+	for range 3 {
+		sender.flood(1)
+		sender.send(2) // one full peer holds up no other
+		ends[2].receiveUntil(sender.sent[2])
+		ends[1].receiveUntil(sender.sent[1])
+		require.False(t, ends[1].poll(), "a refused frame arrived")
+		sender.send(1)
+	}
+}
+
+func handlerEndsPoll(t *testing.T, ends []*end) {
+	ends[0].flood(1)
+	ends[1].onFrame = func(fabric.Peer) bool { return false }
+	for polls := 1; polls <= ends[0].sent[1]; polls++ {
+		ends[1].await(ends[1].poll)
+		require.Equal(t, polls, ends[1].total)
+	}
+}
+
+func handlerSends(t *testing.T, ends []*end) {
+	const replies = 100
+	ends[1].onFrame = func(from fabric.Peer) bool {
+		ends[1].trySend(from)
+		return true
+	}
+	for ends[0].total < replies {
+		ends[0].send(1)
+		ends[1].receiveUntil(ends[0].sent[1])
+		ends[0].receiveUntil(ends[1].sent[0])
+	}
+	require.Equal(t, ends[1].sent[0], ends[0].received[1])
+}
+
+// fairness keeps every sender's queue full, while the receiver takes one frame a poll.
+func fairness(t *testing.T, ends []*end) {
+	const polls = 300
+	receiver, senders := ends[0], ends[1:]
+	receiver.onFrame = func(fabric.Peer) bool { return false }
+	for range polls {
+		for _, sender := range senders {
+			sender.flood(0)
+		}
+		receiver.await(receiver.poll)
+	}
+	for _, sender := range senders {
+		require.Greater(t, receiver.received[sender.self], polls/len(senders)/4)
+	}
+}
+
+// wakeUps plays ping-pong, with each side asleep while it waits.
+func wakeUps(t *testing.T, ends []*end) {
+	const rounds = 1000
+	together(ends, func(e *end) {
+		for round := range rounds {
+			e.receiveUntil(round + int(e.self))
+			e.send(1 - e.self)
+		}
+		e.receiveUntil(rounds)
+		assert.Equal(t, rounds, e.received[1-e.self])
+	})
+}
+
+func abort(t *testing.T, ends []*end) {
+	const status = 42
+	together(ends, func(e *end) {
+		if e.self == 0 {
+			e.receiveUntil(len(ends) - 1)
+			e.Abort(status)
+			return
+		}
+		e.send(0)
+		e.await(func() bool { return e.poll() || len(e.aborted) > 0 })
+		assert.Equal(t, []int{status}, e.aborted)
+	})
+}
+
+func deliveryAfterClose(t *testing.T, ends []*end) {
+	ends[0].flood(1)
+	require.NoError(t, ends[0].Close())
+	ends[0].Fabric = nil
+	ends[1].receiveUntil(ends[0].sent[1])
+	require.Equal(t, ends[0].sent[1], ends[1].received[0])
+}
