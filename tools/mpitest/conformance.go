@@ -1,0 +1,68 @@
+package mpitest
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// Conformance is a self-checking program that any correct MPI passes. Its only
+// output is the line "passed on N ranks of LIBRARY".
+type Conformance struct {
+	// Compile builds the program with an MPI's wrappers.
+	Compile func(t *testing.T, m MPI) string
+	// Reference is the vendor's MPI that checks the program itself.
+	Reference      MPI
+	ReferenceRanks int
+	// BeyondMPICH marks a program that Debian's MPICH cannot compile.
+	BeyondMPICH bool
+}
+
+// Test runs the program in every way that it must pass, each as a subtest.
+func (c Conformance) Test(t *testing.T) {
+	dunlin := Dunlin()
+	run := func(name string, builder, runner MPI, ranks int, env ...string) {
+		t.Run(fmt.Sprintf("%s-%d", name, ranks), func(t *testing.T) {
+			job := runner.Job(ranks, c.Compile(t, builder)).WithEnv(env...)
+			RequirePassed(t, Run(t, job), runner, ranks)
+		})
+	}
+	for _, ranks := range []int{1, 2, 4, 5} {
+		run("dunlin", dunlin, dunlin, ranks)
+	}
+	for _, ranks := range []int{2, 3} {
+		run("dunlin-without-lane", dunlin, dunlin, ranks, "DUNLIN_LANE=0")
+	}
+	if !c.BeyondMPICH {
+		run("dunlin-built-with-mpich", MPICH4(), dunlin, 3)
+	}
+	// The throttle makes MPICH 5 give up the core while it waits.
+	run("reference", c.Reference, c.Reference, c.ReferenceRanks,
+		"MPIR_CVAR_CH4_PROGRESS_THROTTLE=1", "MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT=50")
+}
+
+// RequirePassed fails the test unless a conformance program succeeded, on that
+// library, as one job of that many ranks.
+func RequirePassed(t testing.TB, result Result, library MPI, ranks int) {
+	t.Helper()
+	result.RequireSuccess(t)
+	version, found := strings.CutPrefix(result.Stdout, fmt.Sprintf("passed on %d ranks of ", ranks))
+	if !found || !library.Reported(version) || strings.Count(version, "\n") != 1 {
+		t.Fatalf("want one line saying that %d ranks of %s passed\n%v", ranks, library.Name, result)
+	}
+}
+
+// Sources returns the files that match the patterns, each of which must match some.
+func Sources(t testing.TB, patterns ...string) []string {
+	t.Helper()
+	var sources []string
+	for _, pattern := range patterns {
+		matches, err := filepath.Glob(pattern)
+		if len(matches) == 0 {
+			t.Fatalf("no file matches %s (%v)", pattern, err)
+		}
+		sources = append(sources, matches...)
+	}
+	return sources
+}
