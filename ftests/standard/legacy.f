@@ -1,0 +1,138 @@
+C     Old code: mpif.h, and one routine given buffers of several types
+C     and ranks in one file. It must build with no flag from the user.
+      PROGRAM LEGACY
+      USE CHECKS
+      IMPLICIT NONE
+      CALL START_TEST
+      CALL MIXED
+      CALL RING
+      CALL SENTIN
+      CALL CLOCK
+      CALL OLDATT
+      CALL FINISH_TEST
+      END
+
+      SUBROUTINE MIXED
+      USE CHECKS
+      IMPLICIT NONE
+      INCLUDE 'mpif.h'
+      INTEGER N, IERR
+      REAL R(2)
+      DOUBLE PRECISION D(2,2)
+      COMPLEX Z
+      LOGICAL L
+      CHARACTER*6 WORD
+      N = RANK + 1
+      R = RANK + 2
+      D = RANK + 3
+      Z = CMPLX(4, RANK + 5)
+      L = RANK .EQ. 0
+      WORD = 'other'
+      IF (RANK .EQ. 0) WORD = 'dunlin'
+      CALL MPI_BCAST(N, 1, MPI_INTEGER, 0, MPI_COMM_WORLD, IERR)
+      CALL MPI_BCAST(R, 2, MPI_REAL, 0, MPI_COMM_WORLD, IERR)
+      CALL MPI_BCAST(D, 4, MPI_DOUBLE_PRECISION, 0, MPI_COMM_WORLD,
+     &               IERR)
+      CALL MPI_BCAST(Z, 1, MPI_COMPLEX, 0, MPI_COMM_WORLD, IERR)
+      CALL MPI_BCAST(L, 1, MPI_LOGICAL, 0, MPI_COMM_WORLD, IERR)
+      CALL MPI_BCAST(WORD, 6, MPI_CHARACTER, 0, MPI_COMM_WORLD, IERR)
+      CALL CHECK_EQUAL([N, NINT(R(2)), NINT(D(2,2)), NINT(AIMAG(Z))],
+     &                 [1, 2, 3, 5], 'numbers')
+      CALL CHECK(L .AND. WORD .EQ. 'dunlin', 'logical and string')
+      END
+
+      SUBROUTINE RING
+      USE CHECKS
+      IMPLICIT NONE
+      INCLUDE 'mpif.h'
+      INTEGER STATS(MPI_STATUS_SIZE,2), REQS(2), GOT(4), N, IERR
+      CALL MPI_IRECV(GOT(2), 3, MPI_INTEGER, MPI_ANY_SOURCE,
+     &               MPI_ANY_TAG, MPI_COMM_WORLD, REQS(2), IERR)
+      CALL MPI_ISEND(RANK, 1, MPI_INTEGER, RIGHT, 17, MPI_COMM_WORLD,
+     &               REQS(1), IERR)
+      CALL MPI_WAITALL(2, REQS, STATS, IERR)
+      CALL MPI_GET_COUNT(STATS(1,2), MPI_INTEGER, N, IERR)
+      CALL CHECK_EQUAL([GOT(2), STATS(MPI_SOURCE,2), STATS(MPI_TAG,2),
+     &                  N], [LEFT, LEFT, 17, 1], 'status array')
+      CALL CHECK(ALL(REQS .EQ. MPI_REQUEST_NULL), 'freed requests')
+      END
+
+C     The sentinels live in common blocks, which the library must
+C     recognize and leave alone.
+      SUBROUTINE SENTIN
+      USE CHECKS
+      IMPLICIT NONE
+      INCLUDE 'mpif.h'
+      INTEGER BEFORE(MPI_STATUS_SIZE), REQS(2), GOT, TOTAL, IERR
+      BEFORE = MPI_STATUS_IGNORE
+      CALL MPI_SENDRECV(RANK, 1, MPI_INTEGER, RIGHT, 18, GOT, 1,
+     &                  MPI_INTEGER, LEFT, 18, MPI_COMM_WORLD,
+     &                  MPI_STATUS_IGNORE, IERR)
+      CALL CHECK_EQUAL(MPI_STATUS_IGNORE, BEFORE, 'MPI_STATUS_IGNORE')
+      BEFORE = MPI_STATUSES_IGNORE(:,1)
+      CALL MPI_IRECV(GOT, 1, MPI_INTEGER, RIGHT, 19, MPI_COMM_WORLD,
+     &               REQS(1), IERR)
+      CALL MPI_ISEND(RANK, 1, MPI_INTEGER, LEFT, 19, MPI_COMM_WORLD,
+     &               REQS(2), IERR)
+      CALL MPI_WAITALL(2, REQS, MPI_STATUSES_IGNORE, IERR)
+      CALL CHECK_EQUAL(MPI_STATUSES_IGNORE(:,1), BEFORE,
+     &                 'MPI_STATUSES_IGNORE')
+      TOTAL = 2
+      CALL MPI_ALLREDUCE(MPI_IN_PLACE, TOTAL, 1, MPI_INTEGER, MPI_SUM,
+     &                   MPI_COMM_WORLD, IERR)
+      CALL CHECK_EQUAL(TOTAL, 2 * NRANKS, 'MPI_IN_PLACE')
+      END
+
+      SUBROUTINE CLOCK
+      USE CHECKS
+      IMPLICIT NONE
+      INCLUDE 'mpif.h'
+      DOUBLE PRECISION START
+      START = MPI_WTIME()
+      CALL CHECK(PMPI_WTIME() .GE. START, 'MPI_WTIME')
+      CALL CHECK(MPI_WTICK() .GT. 0 .AND. MPI_WTICK() .LT. 1,
+     &           'MPI_WTICK')
+      END
+
+C     The MPI-1 attribute calls hold default integers.
+      SUBROUTINE OLDATT
+      USE CHECKS
+      IMPLICIT NONE
+      INCLUDE 'mpif.h'
+      INTEGER KEYS(2), VALUES(3), COPY, IERR
+      LOGICAL FOUND
+      EXTERNAL ADDUP
+      CALL MPI_ATTR_GET(MPI_COMM_WORLD, MPI_TAG_UB, VALUES(1), FOUND,
+     &                  IERR)
+      CALL CHECK(FOUND .AND. VALUES(1) .GE. 32767, 'MPI_TAG_UB')
+      CALL MPI_KEYVAL_CREATE(MPI_DUP_FN, MPI_NULL_DELETE_FN, KEYS(1),
+     &                       0, IERR)
+      CALL MPI_KEYVAL_CREATE(ADDUP, MPI_NULL_DELETE_FN, KEYS(2), 100,
+     &                       IERR)
+      CALL MPI_ATTR_PUT(MPI_COMM_WORLD, KEYS(1), -7, IERR)
+      CALL MPI_ATTR_PUT(MPI_COMM_WORLD, KEYS(2), -8, IERR)
+      CALL MPI_COMM_DUP(MPI_COMM_WORLD, COPY, IERR)
+      VALUES = 0
+      CALL MPI_ATTR_GET(COPY, KEYS(2), VALUES(2), FOUND, IERR)
+      CALL MPI_ATTR_GET(COPY, KEYS(1), VALUES(1), FOUND, IERR)
+      CALL CHECK_EQUAL(VALUES, [-7, 92, 0], 'copied attributes')
+      CALL MPI_COMM_FREE(COPY, IERR)
+      CALL MPI_ATTR_DELETE(MPI_COMM_WORLD, KEYS(1), IERR)
+      CALL MPI_ATTR_GET(MPI_COMM_WORLD, KEYS(1), VALUES(1), FOUND, IERR)
+      CALL CHECK(.NOT. FOUND, 'deleted attribute')
+      CALL MPI_KEYVAL_FREE(KEYS(1), IERR)
+      CALL CHECK_EQUAL(KEYS(1), MPI_KEYVAL_INVALID, 'freed key')
+      END
+
+      SUBROUTINE ADDUP(COMM, KEY, STATE, OLD, NEW, KEEP, IERR)
+      USE CHECKS
+      IMPLICIT NONE
+      INCLUDE 'mpif.h'
+      INTEGER COMM, KEY, STATE, OLD, NEW, IERR
+      LOGICAL KEEP
+      CALL CHECK(COMM .EQ. MPI_COMM_WORLD .AND.
+     &           KEY .NE. MPI_KEYVAL_INVALID, 'copy arguments')
+      NEW = OLD + STATE
+      KEEP = .TRUE.
+      IERR = MPI_SUCCESS
+      END

@@ -1,0 +1,44 @@
+package ftests
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"dunlin/tools/mpitest"
+)
+
+// compileStandard builds a program with the checks module, which must come
+// first, and with the C file of the same name if there is one.
+func compileStandard(t *testing.T, m mpitest.MPI, source string) string {
+	inputs := []string{source}
+	cHalf := strings.TrimSuffix(source, filepath.Ext(source)) + ".c"
+	if _, err := os.Stat(cHalf); err == nil {
+		inputs = append(inputs, mpitest.Compile(t, m, cHalf, "-c"))
+	}
+	if m.ID != mpitest.Dunlin().ID {
+		// Only Dunlin's bindings are held to compiling without a warning.
+		inputs = append(inputs, "-w")
+	}
+	return mpitest.Compile(t, m, "standard/support/checks.f90", inputs...)
+}
+
+// The references are Debian's, because only those have modules for Debian's gfortran.
+func TestStandard(t *testing.T) {
+	for _, source := range mpitest.Sources(t, "standard/*.f", "standard/*.f90") {
+		name := filepath.Base(source)
+		program := mpitest.Conformance{
+			Compile:        func(t *testing.T, m mpitest.MPI) string { return compileStandard(t, m, source) },
+			Reference:      mpitest.MPICH4(),
+			ReferenceRanks: 2,
+		}
+		switch name {
+		case "kinds.f90": // MPICH's MPI_SIZEOF takes few types and no matrices
+			program.Reference, program.BeyondMPICH = mpitest.OpenMPI4(), true
+		case "point_to_point.f90": // MPICH's MPI_WAITANY adds one to MPI_UNDEFINED
+			program.Reference = mpitest.OpenMPI4()
+		}
+		t.Run(name, program.Test)
+	}
+}
