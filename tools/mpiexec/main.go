@@ -4,8 +4,8 @@ package main
 import (
 	"fmt"
 	"os"
-	"runtime/debug"
 
+	"dunlin/core/version"
 	"dunlin/tools/mpiexec/cmdline"
 	"dunlin/tools/mpiexec/job"
 )
@@ -22,7 +22,7 @@ func run(args []string) int {
 		fmt.Print(cmdline.Help())
 		return 0
 	case command.Version:
-		fmt.Println("mpiexec (Dunlin)", version())
+		fmt.Println("mpiexec (Dunlin)", version.Dunlin)
 		return 0
 	}
 	swap, err := swapSetting(os.Getenv("LD_AUDIT"))
@@ -31,11 +31,4 @@ func run(args []string) int {
 		return 1
 	}
 	return job.Run(command, append(os.Environ(), swap))
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		return info.Main.Version
-	}
-	return "(unknown version)"
 }
