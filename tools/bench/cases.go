@@ -1,0 +1,67 @@
+package main
+
+import "fmt"
+
+// A scene is a way of placing ranks.
+type scene struct {
+	name  string
+	ranks int
+	cores int // the job is confined to this many; zero leaves it free
+}
+
+var (
+	pair    = scene{name: "2 ranks", ranks: 2}
+	crowded = scene{name: "8 ranks, 2 cores", ranks: 8, cores: 2}
+)
+
+// A benchCase is one row of the report.
+type benchCase struct {
+	scene  scene
+	name   string
+	kernel string // in kernels/kernels.c, or emptyJob
+	bytes  int
+}
+
+// emptyJob stands for the whole run, launcher included, of a program that does nothing.
+const emptyJob = ""
+
+const (
+	kiB = 1 << 10
+	miB = 1 << 20
+)
+
+// A ping-pong's time is one way, and a stream's is for one message.
+var allCases = []benchCase{
+	{pair, "ping-pong 8 B", "pingpong", 8},
+	{pair, "ping-pong 1 KiB", "pingpong", kiB},
+	{pair, "ping-pong 64 KiB", "pingpong", 64 * kiB},
+	{pair, "ping-pong 4 MiB", "pingpong", 4 * miB},
+	{pair, "Isend stream 8 B, windows of 64", "stream", 8},
+	{pair, "exchange 4 KiB", "exchange", 4 * kiB},
+	{pair, "ping-pong 8,192 doubles, stride 2", "strided", 8192 * 8},
+	{pair, "barrier", "barrier", 0},
+	{pair, "allreduce 8 B", "allreduce", 8},
+	{pair, "allreduce 1 MiB", "allreduce", miB},
+	{pair, "bcast 1 MiB", "bcast", miB},
+	{pair, "alltoall 64 KiB", "alltoall", 64 * kiB},
+	{pair, "empty job", emptyJob, 0},
+	{crowded, "allreduce 8 B", "allreduce", 8},
+	{crowded, "empty job", emptyJob, 0},
+}
+
+func (c benchCase) String() string { return c.scene.name + ": " + c.name }
+
+// word names the case to the kernels program.
+func (c benchCase) word() string { return fmt.Sprintf("%s:%d", c.kernel, c.bytes) }
+
+// intoJobs groups neighbouring cases that can share one launch.
+func intoJobs(cases []benchCase) [][]benchCase {
+	var jobs [][]benchCase
+	for i, c := range cases {
+		if i == 0 || c.scene != cases[i-1].scene || c.kernel == emptyJob || cases[i-1].kernel == emptyJob {
+			jobs = append(jobs, nil)
+		}
+		jobs[len(jobs)-1] = append(jobs[len(jobs)-1], c)
+	}
+	return jobs
+}

@@ -1,0 +1,66 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+)
+
+// median returns a contender's time for a case, unless any round of it failed.
+func (c *contender) median(benchCase benchCase) (seconds float64, ok bool) {
+	times := slices.Sorted(slices.Values(c.seconds[benchCase]))
+	if c.failed[benchCase] || len(times) == 0 {
+		return 0, false
+	}
+	return (times[(len(times)-1)/2] + times[len(times)/2]) / 2, true
+}
+
+// report returns a Markdown table. The first contender is Dunlin.
+func report(cases []benchCase, contenders []*contender) string {
+	header := []string{"Scene", "Case"}
+	for _, c := range contenders {
+		header = append(header, c.Name)
+	}
+	header = append(header, "Dunlin / fastest peer")
+
+	table := row(header) + "|---|---|" + strings.Repeat("--:|", len(header)-2) + "\n"
+	for _, benchCase := range cases {
+		cells := []string{benchCase.scene.name, benchCase.name}
+		for _, c := range contenders {
+			cell := "failed"
+			if seconds, ok := c.median(benchCase); ok {
+				cell = formatTime(seconds)
+			}
+			cells = append(cells, cell)
+		}
+		table += row(append(cells, ratio(benchCase, contenders[0], contenders[1:])))
+	}
+	return table
+}
+
+func ratio(benchCase benchCase, dunlin *contender, peers []*contender) string {
+	fastest := math.Inf(1)
+	for _, peer := range peers {
+		if seconds, ok := peer.median(benchCase); ok {
+			fastest = min(fastest, seconds)
+		}
+	}
+	seconds, ok := dunlin.median(benchCase)
+	if !ok || math.IsInf(fastest, 1) {
+		return "-"
+	}
+	return fmt.Sprintf("%.2f", seconds/fastest)
+}
+
+func row(cells []string) string { return "| " + strings.Join(cells, " | ") + " |\n" }
+
+// formatTime keeps three significant digits.
+func formatTime(seconds float64) string {
+	value, unit := seconds*1e6, "us"
+	if value >= 1000 {
+		value, unit = seconds*1e3, "ms"
+	}
+	decimals := max(0, 2-int(math.Floor(math.Log10(value))))
+	return fmt.Sprintf("%.*f %s", decimals, value, unit)
+}
