@@ -80,6 +80,7 @@ type State struct {
 	Posted    uint32 // receives in the matcher; they come first
 	Announced uint32 // unexpected messages whose senders wait for an answer
 	Busy      uint32 // Go has work that needs polling
+	Sent      uint32 // the handle of a send request that is always complete
 
 	// Receives from Head to Tail, modulo Queue, are submitted. Requests has the handle of the
 	// request for each slot; Go replaces those that it takes over.

@@ -44,6 +44,7 @@ type Schedule struct {
 	tag     int32
 	steps   []step
 	scratch [][]byte
+	kept    []any
 
 	requests []*p2p.Request // reused after each fence
 	started  int            // of those
@@ -66,7 +67,7 @@ func (s *Schedule) Clear() {
 		s.engine.Scratch.Put(block)
 	}
 	clear(s.scratch)
-	s.steps, s.scratch = s.steps[:0], s.scratch[:0]
+	s.steps, s.scratch, s.kept = s.steps[:0], s.scratch[:0], nil
 }
 
 // Fence holds later steps back until every send and receive so far has finished.
@@ -103,6 +104,9 @@ func (s *Schedule) ScratchBytes(n int64) datatype.Buffer {
 	buffer.Addr = mem.Addr(block)
 	return buffer
 }
+
+// Keep holds on to Go memory that the steps know only by its address.
+func (s *Schedule) Keep(memory any) { s.kept = append(s.kept, memory) }
 
 // Start runs the steps as far as they go now. Progress does the rest.
 func (s *Schedule) Start() {

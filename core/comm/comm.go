@@ -1,0 +1,124 @@
+// Package comm makes communicators. Every member picks a context id of its own, and making a
+// communicator is the exchange of those ids.
+package comm
+
+import (
+	"math"
+	"unsafe"
+
+	"dunlin/core/coll"
+	"dunlin/core/datatype"
+	"dunlin/core/group"
+	"dunlin/core/mem"
+	"dunlin/core/p2p"
+	"dunlin/core/sched"
+	"dunlin/core/std"
+)
+
+// A Comm is a communicator's groups and contexts.
+type Comm struct {
+	*p2p.Context
+	Inter bool
+
+	engine      *p2p.Engine
+	collectives int32
+}
+
+// Predefined returns a communicator that needs no exchange, because all its members make it at
+// the same point of start-up and so pick the same id.
+func Predefined(engine *p2p.Engine, members *group.Group, self group.Process) (*Comm, error) {
+	c, err := open(engine)
+	if err != nil {
+		return nil, err
+	}
+	ids := make([]uint32, members.Size())
+	for i := range ids {
+		ids[i] = c.ID
+	}
+	c.Rank = int32(members.Rank(self))
+	c.setMembers(p2p.Members{Group: members, IDs: ids})
+	return c, nil
+}
+
+func open(engine *p2p.Engine) (*Comm, error) {
+	context, err := engine.NewContext()
+	return &Comm{Context: context, engine: engine}, err
+}
+
+func (c *Comm) setMembers(members p2p.Members) { c.Local, c.Remote = members, members }
+
+// Free gives the context up, once its operations have ended.
+func (c *Comm) Free() { c.engine.Release(c.Context) }
+
+// Size returns the size of the local group.
+func (c *Comm) Size() int { return c.Local.Group.Size() }
+
+// Peers returns the number of ranks that messages can be sent to.
+func (c *Comm) Peers() int { return c.Remote.Group.Size() }
+
+// Compare implements MPI_Comm_compare.
+func (c *Comm) Compare(other *Comm) int {
+	switch {
+	case c == other:
+		return std.IDENT
+	case c.Inter != other.Inter:
+		return std.UNEQUAL
+	}
+	// The constants go from most alike to least.
+	return max(std.CONGRUENT, c.Local.Group.Compare(other.Local.Group), c.Remote.Group.Compare(other.Remote.Group))
+}
+
+// Prepare readies s for the communicator's next collective operation. Members start collectives
+// in the same order, so counting them gives each a tag of its own.
+func (c *Comm) Prepare(s *sched.Schedule) {
+	s.Reset(c.engine, c.Context, c.collectives)
+	c.collectives = (c.collectives + 1) & math.MaxInt32
+}
+
+// Perform runs a collective operation to its end.
+func (c *Comm) Perform(write func(s *sched.Schedule)) error {
+	s := new(sched.Schedule)
+	c.Prepare(s)
+	write(s)
+	return c.finish(s)
+}
+
+func (c *Comm) finish(s *sched.Schedule) error {
+	s.Start()
+	c.engine.Wait(s.Done)
+	s.Clear()
+	return s.Err()
+}
+
+// Data returns values as a message, and keeps them alive for as long as the schedule.
+func Data[T any](s *sched.Schedule, values []T) datatype.Buffer {
+	s.Keep(values)
+	var one T
+	return datatype.Bytes(mem.Bytes(mem.Addr(values), len(values)*int(unsafe.Sizeof(one))))
+}
+
+// share writes the steps that tell every member of both groups one value from each.
+func share[T any](c *Comm, s *sched.Schedule, own T) (local, remote []T) {
+	mine := Data(s, []T{own})
+	block := func(all []T) datatype.Buffer { return Data(s, all).Slice(0, mine.Count) }
+	local = make([]T, c.Size())
+	coll.Allgather(s.Local(), mine, block(local))
+	if !c.Inter {
+		return local, local
+	}
+	remote = make([]T, c.Peers())
+	s.Fence()
+	coll.InterAllgather(s, mine, block(remote))
+	return local, remote
+}
+
+// Dup returns a duplicate, which can be used once s has run. s is fresh from Prepare.
+func (c *Comm) Dup(s *sched.Schedule) (*Comm, error) {
+	d, err := open(c.engine)
+	if err != nil {
+		return nil, err
+	}
+	d.Rank, d.Inter, d.Local, d.Remote = c.Rank, c.Inter, c.Local, c.Remote
+	d.Local.IDs, d.Remote.IDs = share(c, s, d.ID)
+	return d, nil
+}

@@ -1,0 +1,160 @@
+package core
+
+import (
+	"errors"
+	"slices"
+
+	"dunlin/core/errs"
+	"dunlin/core/std"
+)
+
+// In this file, a request that is nil or not active counts as absent.
+
+func (r *Request) pending() bool { return r != nil && r.active }
+
+func (r *Request) finished() bool { return r.pending() && r.done() }
+
+func (r *Request) settled() bool { return !r.pending() || r.done() }
+
+// retire ends a settled request, and returns what its handle becomes.
+func (p *Process) retire(r *Request) (*Request, Status, error) {
+	if !r.pending() {
+		return r, emptyStatus, nil
+	}
+	status, err := r.outcome()
+	switch {
+	case r.persistent:
+		r.active = false
+		return r, status, err
+	case r.id != p.laneSent():
+		p.recycle(r)
+	}
+	return nil, status, err
+}
+
+// Wait implements MPI_Wait.
+func (p *Process) Wait(r *Request) (*Request, Status, error) {
+	p.engine.Wait(r.settled)
+	return p.retire(r)
+}
+
+// Test implements MPI_Test.
+func (p *Process) Test(r *Request) (*Request, bool, Status, error) {
+	if !p.engine.Test(r.settled) {
+		return r, false, Status{}, nil
+	}
+	r, status, err := p.retire(r)
+	return r, true, status, err
+}
+
+// RequestGetStatus implements MPI_Request_get_status.
+func (p *Process) RequestGetStatus(r *Request) (bool, Status, error) {
+	switch {
+	case !p.engine.Test(r.settled):
+		return false, Status{}, nil
+	case !r.pending():
+		return true, emptyStatus, nil
+	}
+	status, err := r.outcome()
+	return true, status, err
+}
+
+// A scan looks through requests, and never again at those that it has seen settled.
+type scan []*Request
+
+func (s *scan) allSettled() bool {
+	for len(*s) > 0 && (*s)[0].settled() {
+		*s = (*s)[1:]
+	}
+	return len(*s) == 0
+}
+
+func (s scan) anyFinished() bool {
+	return slices.ContainsFunc(s, (*Request).finished) || !slices.ContainsFunc(s, (*Request).pending)
+}
+
+// Waitall implements MPI_Waitall. Like the calls below, it sets the requests that it frees to nil.
+func (p *Process) Waitall(requests []*Request) ([]Status, error) {
+	rest := scan(requests)
+	p.engine.Wait(rest.allSettled)
+	return p.retireEach(requests, (*Request).settled)
+}
+
+// Testall implements MPI_Testall.
+func (p *Process) Testall(requests []*Request) (bool, []Status, error) {
+	if rest := scan(requests); !p.engine.Test(rest.allSettled) {
+		return false, nil, nil
+	}
+	statuses, err := p.retireEach(requests, (*Request).settled)
+	return true, statuses, err
+}
+
+// Waitany implements MPI_Waitany.
+func (p *Process) Waitany(requests []*Request) (int, Status, error) {
+	p.engine.Wait(scan(requests).anyFinished)
+	return p.retireFirst(requests)
+}
+
+// Testany implements MPI_Testany.
+func (p *Process) Testany(requests []*Request) (int, bool, Status, error) {
+	if !p.engine.Test(scan(requests).anyFinished) {
+		return std.UNDEFINED, false, Status{}, nil
+	}
+	index, status, err := p.retireFirst(requests)
+	return index, true, status, err
+}
+
+// Waitsome implements MPI_Waitsome.
+func (p *Process) Waitsome(requests []*Request) (int, []int, []Status, error) {
+	p.engine.Progress() // or one request that is already done would hide the others
+	p.engine.Wait(scan(requests).anyFinished)
+	return p.retireFinished(requests)
+}
+
+// Testsome implements MPI_Testsome.
+func (p *Process) Testsome(requests []*Request) (int, []int, []Status, error) {
+	p.engine.Test(scan(requests).anyFinished)
+	return p.retireFinished(requests)
+}
+
+func (p *Process) retireFirst(requests []*Request) (index int, status Status, err error) {
+	if index = slices.IndexFunc(requests, (*Request).finished); index < 0 {
+		return std.UNDEFINED, emptyStatus, nil
+	}
+	requests[index], status, err = p.retire(requests[index])
+	return index, status, err
+}
+
+func (p *Process) retireFinished(requests []*Request) (int, []int, []Status, error) {
+	if !slices.ContainsFunc(requests, (*Request).pending) {
+		return std.UNDEFINED, nil, nil, nil
+	}
+	statuses, err := p.retireEach(requests, (*Request).finished)
+	return len(statuses), p.indices, statuses, err
+}
+
+// retireEach retires the chosen requests, and leaves their positions in p.indices.
+func (p *Process) retireEach(requests []*Request, chosen func(*Request) bool) ([]Status, error) {
+	var failure error
+	p.statuses, p.indices = p.statuses[:0], p.indices[:0]
+	for i, r := range requests {
+		if !chosen(r) {
+			continue
+		}
+		remains, status, err := p.retire(r)
+		if remains != nil && !remains.Live() { // it was in the array twice
+			remains = nil
+		}
+		if raised, ok := errors.AsType[commError](err); ok {
+			status.Error = errs.Class(err)
+			if failure == nil {
+				failure = commError{errs.New(std.ERR_IN_STATUS, "request %d failed with %s: %v", i, std.ErrorName(status.Error), err), raised.comm}
+			}
+		}
+		requests[i], p.statuses, p.indices = remains, append(p.statuses, status), append(p.indices, i)
+	}
+	for i := 0; failure != nil && i < len(p.statuses); i++ {
+		p.statuses[i].HasError = true
+	}
+	return p.statuses, failure
+}

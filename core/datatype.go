@@ -1,0 +1,156 @@
+package core
+
+import (
+	"dunlin/core/attr"
+	"dunlin/core/datatype"
+	"dunlin/core/errs"
+	"dunlin/core/handle"
+	"dunlin/core/std"
+)
+
+// A Datatype is one handle to a datatype.
+type Datatype struct {
+	*datatype.Type
+	id         handle.ID
+	name       string
+	attributes attr.List
+	inLane     bool
+}
+
+// Handle returns the datatype's handle.
+func (t *Datatype) Handle() handle.ID {
+	if t == nil {
+		return std.DATATYPE_NULL
+	}
+	return t.id
+}
+
+func (p *Process) defineDatatypes() {
+	p.unnamed = map[*datatype.Type]*Datatype{}
+	for id := std.DATATYPE_NULL; id <= std.UB; id++ {
+		if t := datatype.Predefined(id); t != nil {
+			p.Datatypes.Define(handle.ID(id), &Datatype{Type: t, id: handle.ID(id), name: std.HandleName(id)})
+		}
+	}
+}
+
+// newDatatype returns a new handle for a derived type, and the one handle of a predefined type.
+func (p *Process) newDatatype(t *datatype.Type, err error) (*Datatype, error) {
+	switch {
+	case err != nil || t == nil:
+		return nil, err
+	case t.ID() != 0:
+		return p.Datatypes.Get(handle.ID(t.ID())), nil
+	case t.IsPredefined() && p.unnamed[t] != nil:
+		return p.unnamed[t], nil
+	}
+	made := &Datatype{Type: t}
+	made.id = p.Datatypes.Add(made)
+	if t.IsPredefined() {
+		p.unnamed[t] = made
+	}
+	return made, nil
+}
+
+// TypeCommit implements MPI_Type_commit.
+func (p *Process) TypeCommit(t *Datatype) error {
+	t.Commit()
+	return nil
+}
+
+// TypeFree implements MPI_Type_free.
+func (p *Process) TypeFree(t *Datatype) error {
+	if t.IsPredefined() {
+		return errs.Arg(std.ERR_TYPE, "datatype", "a predefined datatype cannot be freed")
+	}
+	if err := t.attributes.Clear(t.id); err != nil {
+		return err
+	}
+	p.forgetType(t)
+	p.Datatypes.Remove(t.id)
+	return nil
+}
+
+// TypeSize implements MPI_Type_size.
+func (p *Process) TypeSize(t *Datatype) (int64, error) { return t.Size(), nil }
+
+// TypeGetExtent implements MPI_Type_get_extent.
+func (p *Process) TypeGetExtent(t *Datatype) (lb, extent int64, _ error) {
+	lb, extent = t.Extent()
+	return lb, extent, nil
+}
+
+// TypeGetTrueExtent implements MPI_Type_get_true_extent.
+func (p *Process) TypeGetTrueExtent(t *Datatype) (lb, extent int64, _ error) {
+	lb, extent = t.TrueExtent()
+	return lb, extent, nil
+}
+
+// TypeExtent implements MPI_Type_extent.
+func (p *Process) TypeExtent(t *Datatype) (int64, error) {
+	_, extent := t.Extent()
+	return extent, nil
+}
+
+// TypeLb implements MPI_Type_lb.
+func (p *Process) TypeLb(t *Datatype) (int64, error) {
+	lb, _ := t.Extent()
+	return lb, nil
+}
+
+// TypeUb implements MPI_Type_ub.
+func (p *Process) TypeUb(t *Datatype) (int64, error) {
+	lb, extent := t.Extent()
+	return lb + extent, nil
+}
+
+// TypeSetName implements MPI_Type_set_name.
+func (p *Process) TypeSetName(t *Datatype, name string) error {
+	t.name = objectName(name)
+	return nil
+}
+
+// TypeGetName implements MPI_Type_get_name.
+func (p *Process) TypeGetName(t *Datatype) (string, error) { return t.name, nil }
+
+func envelopeOf(form datatype.Form, t *Datatype) (datatype.Envelope, error) {
+	e := t.Envelope()
+	if e.LargeCounts > 0 && form == datatype.Ordinary {
+		return e, errs.Arg(std.ERR_TYPE, "datatype", "it was made with large counts, so only this function's _c form can describe it")
+	}
+	return e, nil
+}
+
+// TypeGetEnvelope implements MPI_Type_get_envelope.
+func (p *Process) TypeGetEnvelope(form datatype.Form, t *Datatype) (integers, addresses, largeCounts, types int64, combiner int, _ error) {
+	e, err := envelopeOf(form, t)
+	return int64(e.Integers), int64(e.Addresses), int64(e.LargeCounts), int64(e.Types), e.Combiner, err
+}
+
+// Integers are a constructor's integer arguments. Some are constants, depending on the combiner.
+type Integers struct {
+	Combiner int
+	Values   []int64
+}
+
+// TypeGetContents implements MPI_Type_get_contents.
+func (p *Process) TypeGetContents(form datatype.Form, t *Datatype, maxIntegers, maxAddresses, maxLargeCounts, maxTypes int64,
+) (_ Integers, addresses, largeCounts []int64, types []*Datatype, _ error) {
+	room := func(name string, given int64, needed int) error {
+		if given < int64(needed) {
+			return errs.Arg(std.ERR_ARG, name, "the datatype has %d", needed)
+		}
+		return nil
+	}
+	e, formErr := envelopeOf(form, t)
+	contents, err := t.Contents()
+	if err = firstError(formErr, err, room("max_integers", maxIntegers, e.Integers), room("max_addresses", maxAddresses, e.Addresses),
+		room("max_large_counts", maxLargeCounts, e.LargeCounts), room("max_datatypes", maxTypes, e.Types)); err != nil {
+		return Integers{}, nil, nil, nil, err
+	}
+	for _, old := range contents.Types {
+		handed, _ := p.newDatatype(old, nil)
+		types = append(types, handed)
+	}
+	return Integers{e.Combiner, contents.Integers}, contents.Addresses, contents.LargeCounts, types, nil
+}

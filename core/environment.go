@@ -1,0 +1,82 @@
+package core
+
+import (
+	"math"
+	"os"
+	"strconv"
+	"strings"
+
+	"dunlin/core/attr"
+	"dunlin/core/errs"
+	"dunlin/core/handle"
+	"dunlin/core/info"
+	"dunlin/core/std"
+)
+
+func (p *Process) defineEnvironment() {
+	job := p.connection.Job
+	p.environment = map[handle.ID]*attr.Value{
+		std.TAG_UB:          {Form: attr.Integer, Word: math.MaxInt32},
+		std.HOST:            {Form: attr.Rank, Word: std.PROC_NULL},
+		std.IO:              {Form: attr.Rank, Word: std.ANY_SOURCE},
+		std.WTIME_IS_GLOBAL: {Form: attr.Integer},
+		std.APPNUM:          {Form: attr.Integer, Word: int64(job.AppNum())},
+		std.UNIVERSE_SIZE:   {Form: attr.Integer, Word: int64(job.UniverseSize())},
+		std.LASTUSEDCODE:    &p.errorCodes.lastUsed,
+	}
+	for id := range p.environment {
+		p.Keys.Define(id, &attr.Key{ID: id, Noun: p.Comms.Noun})
+	}
+}
+
+// describeEnvironment returns the contents of MPI_INFO_ENV.
+func (p *Process) describeEnvironment() *info.Info {
+	described := info.New()
+	set := func(key, value string) {
+		if value != "" {
+			_ = described.Set(key, value) // one that is too long is left out
+		}
+	}
+	if len(os.Args) > 0 {
+		set("command", os.Args[0])
+		set("argv", strings.Join(os.Args[1:], " "))
+	}
+	host, _ := os.Hostname()
+	set("host", host)
+	directory, _ := os.Getwd()
+	set("wdir", directory)
+	if p.phase == running {
+		set("maxprocs", strconv.Itoa(p.world.Size()))
+		set("thread_level", map[int]string{
+			std.THREAD_SINGLE: "MPI_THREAD_SINGLE", std.THREAD_FUNNELED: "MPI_THREAD_FUNNELED",
+			std.THREAD_SERIALIZED: "MPI_THREAD_SERIALIZED", std.THREAD_MULTIPLE: "MPI_THREAD_MULTIPLE",
+		}[p.threadLevel])
+	}
+	return described
+}
+
+// GetProcessorName implements MPI_Get_processor_name. The name need not resolve.
+func (p *Process) GetProcessorName() (string, error) { return os.Hostname() }
+
+// AllocMem implements MPI_Alloc_mem.
+func (p *Process) AllocMem(size int64, _ *Info) (uintptr, error) {
+	if size < 0 {
+		return 0, errs.Arg(std.ERR_ARG, "size", "it is negative")
+	}
+	address := p.host.Allocate(max(size, 1))
+	if address == 0 {
+		return 0, errs.Arg(std.ERR_NO_MEM, "size", "there is not that much memory")
+	}
+	p.allocations[address] = true
+	return address, nil
+}
+
+// FreeMem implements MPI_Free_mem.
+func (p *Process) FreeMem(base uintptr) error {
+	if base != 0 && !p.allocations[base] {
+		return errs.Arg(std.ERR_BASE, "base", "it is not from MPI_Alloc_mem, or has been freed")
+	}
+	delete(p.allocations, base)
+	p.host.Release(base)
+	return nil
+}

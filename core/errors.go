@@ -1,0 +1,189 @@
+package core
+
+import (
+	"errors"
+	"fmt"
+
+	"dunlin/core/attr"
+	"dunlin/core/errs"
+	"dunlin/core/handle"
+	"dunlin/core/std"
+)
+
+// An ErrorFunction is a program's error handler. The front end calls it, so it stays an address.
+type ErrorFunction struct {
+	Address uintptr
+}
+
+// An Errhandler is an error handler. Programs compare their handles, so each has just one.
+type Errhandler struct {
+	id       handle.ID
+	Function ErrorFunction
+	users    int // communicators, and handles that the program has not freed
+}
+
+// Handle returns the handler's handle.
+func (h *Errhandler) Handle() handle.ID { return h.id }
+
+// Fatal reports whether the handler ends the job.
+func (h *Errhandler) Fatal() bool { return h.id == std.ERRORS_ARE_FATAL || h.id == std.ERRORS_ABORT }
+
+func (p *Process) defineErrhandlers() {
+	for _, id := range []handle.ID{std.ERRORS_ARE_FATAL, std.ERRORS_ABORT, std.ERRORS_RETURN} {
+		p.Errhandlers.Define(id, &Errhandler{id: id})
+	}
+	p.errorCodes.lastUsed = attr.Value{Form: attr.Code, Word: std.ERR_LASTCODE}
+	p.errorCodes.latest = map[int]string{}
+}
+
+func (h *Errhandler) retain() *Errhandler {
+	h.users++
+	return h
+}
+
+// A commError is raised on a communicator that is not among the call's arguments.
+type commError struct {
+	error
+	comm *Comm
+}
+
+func (e commError) Unwrap() error { return e.error }
+
+// Handler returns the error handler for a failed call, and the communicator to give it.
+// c is the call's communicator, or nil.
+func (p *Process) Handler(err error, c *Comm) (*Errhandler, handle.ID) {
+	if raised, ok := errors.AsType[commError](err); ok {
+		c = raised.comm
+	}
+	switch {
+	case p.phase != running:
+		return p.Errhandlers.Get(std.ERRORS_ARE_FATAL), std.COMM_NULL
+	case c != nil:
+	case p.self.errhandlerSet:
+		c = p.self
+	default: // as before MPI 4.0, which most programs still expect
+		c = p.world
+	}
+	return c.errhandler, c.id
+}
+
+// CommCreateErrhandler implements MPI_Comm_create_errhandler.
+func (p *Process) CommCreateErrhandler(function ErrorFunction) (*Errhandler, error) {
+	h := &Errhandler{Function: function, users: 1}
+	h.id = p.Errhandlers.Add(h)
+	return h, nil
+}
+
+// CommSetErrhandler implements MPI_Comm_set_errhandler.
+func (p *Process) CommSetErrhandler(c *Comm, h *Errhandler) error {
+	old := c.errhandler
+	c.errhandler, c.errhandlerSet = h.retain(), true
+	return p.ErrhandlerFree(old)
+}
+
+// CommGetErrhandler implements MPI_Comm_get_errhandler.
+func (p *Process) CommGetErrhandler(c *Comm) (*Errhandler, error) { return c.errhandler.retain(), nil }
+
+// ErrhandlerFree implements MPI_Errhandler_free.
+func (p *Process) ErrhandlerFree(h *Errhandler) error {
+	if h.users--; h.users == 0 && h.id.Dynamic() {
+		p.Errhandlers.Remove(h.id)
+	}
+	return nil
+}
+
+// Raised is what MPI_Comm_call_errhandler fails with: the handler runs, and the call then succeeds.
+type Raised struct{ error }
+
+func (r Raised) Unwrap() error { return r.error }
+
+// CommCallErrhandler implements MPI_Comm_call_errhandler.
+func (p *Process) CommCallErrhandler(_ *Comm, code int) error {
+	cause := "the program raised this error"
+	if added := p.errorCodes.find(code); added != nil && added.text != "" {
+		cause += ": " + added.text
+	}
+	return Raised{errs.Arg(code, "errorcode", "%s", cause)}
+}
+
+// FirstUserCode is the first error code that a program can add. It is above every ABI's
+// MPI_ERR_LASTCODE, so such codes need no translation.
+const FirstUserCode = 1 << 30
+
+// A predefined code is its class, so that programs which compare the two work.
+type errorCodes struct {
+	added    []addedCode
+	lastUsed attr.Value
+	latest   map[int]string // by class, the last message
+}
+
+type addedCode struct {
+	class int
+	text  string
+}
+
+func (e *errorCodes) find(code int) *addedCode {
+	if i := code - FirstUserCode; i >= 0 && i < len(e.added) {
+		return &e.added[i]
+	}
+	return nil
+}
+
+func (e *errorCodes) add(class int) int {
+	e.added = append(e.added, addedCode{class: class})
+	return FirstUserCode + len(e.added) - 1
+}
+
+// Remember keeps an error's message for MPI_Error_string.
+func (p *Process) Remember(code int, message string) { p.errorCodes.latest[code] = message }
+
+// ErrorClass implements MPI_Error_class.
+func (p *Process) ErrorClass(code int) (int, error) {
+	if added := p.errorCodes.find(code); added != nil {
+		return added.class, nil
+	}
+	if std.ErrorName(code) == "" {
+		return 0, errs.Arg(std.ERR_ARG, "errorcode", "not an error code")
+	}
+	return code, nil
+}
+
+// ErrorString implements MPI_Error_string.
+func (p *Process) ErrorString(code int) (string, error) {
+	if added := p.errorCodes.find(code); added != nil {
+		return added.text, nil
+	}
+	if _, err := p.ErrorClass(code); err != nil {
+		return "", err
+	}
+	text := std.ErrorName(code) + ": " + errs.Meaning(code)
+	if latest, ok := p.errorCodes.latest[code]; ok {
+		text = fmt.Sprintf("%s, most recently in %s", text, latest)
+	}
+	return text, nil
+}
+
+// AddErrorClass implements MPI_Add_error_class.
+func (p *Process) AddErrorClass() (int, error) {
+	class := p.errorCodes.add(FirstUserCode + len(p.errorCodes.added))
+	p.errorCodes.lastUsed.Word, p.errorCodes.lastUsed.Cell = int64(class), int64(class)
+	return class, nil
+}
+
+// AddErrorCode implements MPI_Add_error_code.
+func (p *Process) AddErrorCode(class int) (int, error) {
+	if actual, err := p.ErrorClass(class); err != nil || actual != class {
+		return 0, errs.Arg(std.ERR_ARG, "errorclass", "not an error class")
+	}
+	return p.errorCodes.add(class), nil
+}
+
+// AddErrorString implements MPI_Add_error_string.
+func (p *Process) AddErrorString(code int, text string) error {
+	added := p.errorCodes.find(code)
+	if added == nil {
+		return errs.Arg(std.ERR_ARG, "errorcode", "it is not from MPI_Add_error_class or MPI_Add_error_code")
+	}
+	added.text = text
+	return nil
+}

@@ -1,0 +1,79 @@
+package core
+
+import (
+	"dunlin/core/group"
+	"dunlin/core/handle"
+	"dunlin/core/std"
+)
+
+// A Group is one handle to a group.
+type Group struct {
+	id handle.ID
+	*group.Group
+}
+
+// Handle returns the group's handle.
+func (g *Group) Handle() handle.ID { return g.id }
+
+func (p *Process) newGroup(members *group.Group, err error) (*Group, error) {
+	switch {
+	case err != nil:
+		return nil, err
+	case members.Size() == 0:
+		return p.Groups.Get(std.GROUP_EMPTY), nil
+	}
+	g := &Group{Group: members}
+	g.id = p.Groups.Add(g)
+	return g, nil
+}
+
+// GroupFree implements MPI_Group_free.
+func (p *Process) GroupFree(g *Group) error {
+	if g.id.Dynamic() {
+		p.Groups.Remove(g.id)
+	}
+	return nil
+}
+
+// GroupSize implements MPI_Group_size.
+func (p *Process) GroupSize(g *Group) (int, error) { return g.Size(), nil }
+
+// GroupRank implements MPI_Group_rank.
+func (p *Process) GroupRank(g *Group) (int, error) { return g.Rank(p.process()), nil }
+
+// GroupTranslateRanks implements MPI_Group_translate_ranks.
+func (p *Process) GroupTranslateRanks(from *Group, ranks []int, to *Group) ([]int, error) {
+	return from.TranslateRanks(ranks, to.Group)
+}
+
+// GroupCompare implements MPI_Group_compare.
+func (p *Process) GroupCompare(a, b *Group) (int, error) { return a.Compare(b.Group), nil }
+
+// GroupUnion implements MPI_Group_union.
+func (p *Process) GroupUnion(a, b *Group) (*Group, error) { return p.newGroup(a.Union(b.Group), nil) }
+
+// GroupIntersection implements MPI_Group_intersection.
+func (p *Process) GroupIntersection(a, b *Group) (*Group, error) {
+	return p.newGroup(a.Intersection(b.Group), nil)
+}
+
+// GroupDifference implements MPI_Group_difference.
+func (p *Process) GroupDifference(a, b *Group) (*Group, error) {
+	return p.newGroup(a.Difference(b.Group), nil)
+}
+
+// GroupIncl implements MPI_Group_incl.
+func (p *Process) GroupIncl(g *Group, ranks []int) (*Group, error) { return p.newGroup(g.Incl(ranks)) }
+
+// GroupExcl implements MPI_Group_excl.
+func (p *Process) GroupExcl(g *Group, ranks []int) (*Group, error) { return p.newGroup(g.Excl(ranks)) }
+
+// GroupRangeIncl implements MPI_Group_range_incl.
+func (p *Process) GroupRangeIncl(g *Group, ranges [][3]int) (*Group, error) {
+	return p.newGroup(g.RangeIncl(ranges))
+}
+
+// GroupRangeExcl implements MPI_Group_range_excl.
+func (p *Process) GroupRangeExcl(g *Group, ranges [][3]int) (*Group, error) {
+	return p.newGroup(g.RangeExcl(ranges))
+}

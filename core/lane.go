@@ -1,0 +1,113 @@
+package core
+
+import (
+	"math"
+
+	"dunlin/core/datatype"
+	"dunlin/core/handle"
+	"dunlin/core/lane"
+	"dunlin/core/mem"
+	"dunlin/core/p2p"
+	"dunlin/core/std"
+)
+
+// This file is Go's side of the express lane: it fills the lane's caches, and takes over the
+// receives that the lane has accepted.
+
+// openLane returns the state for the front end, or nil if the lane cannot run.
+func (p *Process) openLane(wanted bool) *lane.State {
+	if !wanted || p.connection.Rings == nil {
+		return nil
+	}
+	if p.threadLevel == std.THREAD_MULTIPLE {
+		p.shared.Threaded = 1
+	}
+	if !p.connection.Crowded {
+		p.shared.Spins = 400 // a few microseconds
+	}
+	// Every send that finishes in the lane returns this one request.
+	sent := p.newRequest(sending, p.self)
+	sent.id, sent.active = p.Requests.Add(sent), true
+	p.shared.Sent = uint32(sent.id)
+	for slot := range p.laneStock {
+		p.restock(uint32(slot))
+	}
+	return p.shared
+}
+
+func (p *Process) laneSent() handle.ID { return handle.ID(p.shared.Sent) }
+
+func (p *Process) restock(slot uint32) {
+	r := p.blankRequest()
+	r.id = p.Requests.Add(r)
+	p.laneStock[slot], p.shared.Requests[slot] = r, uint32(r.id)
+}
+
+// Resume posts the receives that the lane has accepted. It comes before anything else that touches
+// traffic, which keeps receives in the program's order.
+func (p *Process) Resume() {
+	if p.shared.Head != p.shared.Tail {
+		p.postSubmitted()
+	}
+}
+
+func (p *Process) postSubmitted() {
+	for s := p.shared; s.Head != s.Tail; s.Head++ {
+		slot := s.Head % lane.Queue
+		submitted := &s.Receives[slot]
+		c := p.Comms.Get(handle.ID(submitted.CommID))
+		r := p.laneStock[slot].use(receiving, c)
+		r.active = true
+		r.transfer.Address = p2p.Address{Context: c.Context, Rank: submitted.Source, Tag: submitted.Tag}
+		r.transfer.Buffer = datatype.Bytes(mem.Bytes(submitted.Buffer, int(submitted.Bytes)))
+		p.engine.Receive(&r.transfer)
+		p.restock(slot)
+	}
+}
+
+// TeachRoute lets the lane reach a rank of c, or MPI_ANY_SOURCE, by the keys that the program used.
+func (p *Process) TeachRoute(commKey uint64, rankKey int32, c *Comm, rank int) {
+	route := p.shared.Route(commKey, rankKey)
+	known := route.CommID != 0 && route.Comm == commKey && route.Rank == rankKey
+	if known || p.shared.Sent == 0 || rank == std.PROC_NULL || c.freed {
+		return
+	}
+	taught := lane.Route{Comm: commKey, Rank: rankKey, CommID: uint32(c.id), Context: c.ID, OwnRank: c.Rank, Size: int32(c.Size())}
+	if rank != std.ANY_SOURCE {
+		process := c.Remote.Group.Process(rank)
+		peer := p.engine.LanePeer(process)
+		peer.Out, peer.In = p.connection.Rings(process)
+		taught.Peer, taught.RemoteContext = mem.StaticAddr(peer), c.Remote.IDs[rank]
+	}
+	*route, c.inLane = taught, true
+}
+
+// TeachType lets the lane use a datatype, if it is simple enough.
+func (p *Process) TeachType(key uint64, id handle.ID) {
+	entry := p.shared.Type(key)
+	if entry.TypeID == uint32(id) {
+		return
+	}
+	// It may be gone by now, if another thread freed it while the call waited.
+	if t := p.Datatypes.Get(id); t != nil && t.Dense() && t.Size() <= math.MaxInt32 {
+		if start, _ := t.TrueExtent(); start == 0 {
+			*entry, t.inLane = lane.Type{Datatype: key, TypeID: uint32(id), Size: uint32(t.Size())}, true
+		}
+	}
+}
+
+func (p *Process) forgetComm(c *Comm) {
+	for i := 0; c.inLane && i < lane.Routes; i++ {
+		if p.shared.Routes[i].CommID == uint32(c.id) {
+			p.shared.Routes[i] = lane.Route{}
+		}
+	}
+}
+
+func (p *Process) forgetType(t *Datatype) {
+	for i := 0; t.inLane && i < lane.Types; i++ {
+		if p.shared.Types[i].TypeID == uint32(t.id) {
+			p.shared.Types[i] = lane.Type{}
+		}
+	}
+}

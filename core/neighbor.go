@@ -1,0 +1,60 @@
+package core
+
+import (
+	"dunlin/core/coll"
+	"dunlin/core/datatype"
+	"dunlin/core/std"
+)
+
+// A side returns the buffers for n neighbours, in the memory of space.
+type side func(n int, space *[]datatype.Buffer) ([]datatype.Buffer, error)
+
+// evenly gives the neighbours blocks of data that are step blocks apart.
+func (p *Process) evenly(data *Data, step int64) side {
+	return func(n int, space *[]datatype.Buffer) ([]datatype.Buffer, error) {
+		b, err := p.bufferIf(n > 0, data)
+		*space = (*space)[:0]
+		for i := int64(0); err == nil && i < int64(n); i++ {
+			*space = append(*space, b.Slice(i*step*b.Count, b.Count))
+		}
+		return *space, err
+	}
+}
+
+func (p *Process) varying(blocks *Blocks) side {
+	return func(n int, space *[]datatype.Buffer) ([]datatype.Buffer, error) { return p.blocks(blocks, n, space) }
+}
+
+func (p *Process) neighborExchange(c *Comm, send, recv side) (*Request, error) {
+	if c.topology == nil {
+		return nil, noTopology("a")
+	}
+	outs, outErr := send(len(c.dests), &p.sends)
+	ins, err := recv(len(c.sources), &p.recvs)
+	if err = firstError(outErr, err); err != nil {
+		return nil, err
+	}
+	r, s := p.newCollective(c)
+	coll.Neighbors(s.Local(), c.sources, c.dests, outs, ins, c.topology.Kind() == std.CART)
+	return r, nil
+}
+
+// NeighborAllgather implements MPI_Neighbor_allgather.
+func (p *Process) NeighborAllgather(send, recv Data, c *Comm) (*Request, error) {
+	return p.neighborExchange(c, p.evenly(&send, 0), p.evenly(&recv, 1))
+}
+
+// NeighborAllgatherv implements MPI_Neighbor_allgatherv.
+func (p *Process) NeighborAllgatherv(send Data, recv Blocks, c *Comm) (*Request, error) {
+	return p.neighborExchange(c, p.evenly(&send, 0), p.varying(&recv))
+}
+
+// NeighborAlltoall implements MPI_Neighbor_alltoall.
+func (p *Process) NeighborAlltoall(send, recv Data, c *Comm) (*Request, error) {
+	return p.neighborExchange(c, p.evenly(&send, 1), p.evenly(&recv, 1))
+}
+
+// NeighborAlltoallv implements MPI_Neighbor_alltoallv and MPI_Neighbor_alltoallw.
+func (p *Process) NeighborAlltoallv(send, recv Blocks, c *Comm) (*Request, error) {
+	return p.neighborExchange(c, p.varying(&send), p.varying(&recv))
+}

@@ -1,0 +1,71 @@
+package core
+
+import (
+	"dunlin/core/datatype"
+	"dunlin/core/errs"
+	"dunlin/core/handle"
+	"dunlin/core/op"
+	"dunlin/core/std"
+)
+
+// A UserFunction is a program's reduction function.
+type UserFunction struct {
+	Call     func(in, inout uintptr, count int64, t handle.ID)
+	MaxCount int64
+}
+
+// An Op is a reduction operation.
+type Op struct {
+	id          handle.ID
+	predefined  *op.Op
+	function    UserFunction
+	commutative bool
+}
+
+// Handle returns the operation's handle.
+func (o *Op) Handle() handle.ID { return o.id }
+
+func (p *Process) defineOps() {
+	for id := handle.ID(std.OP_NULL); id <= std.NO_OP; id++ {
+		if predefined := op.Predefined(int(id)); predefined != nil {
+			p.Ops.Define(id, &Op{id: id, predefined: predefined, commutative: predefined.Commutative()})
+		}
+	}
+}
+
+// on returns the operation for a reduction over t.
+func (o *Op) on(t *Datatype) (*op.Op, error) {
+	if o.predefined == nil {
+		function, id := o.function, t.id
+		return op.User(func(in, inout uintptr, count int64, t *datatype.Type) {
+			_, extent := t.Extent()
+			for done := int64(0); done < count; done += min(count-done, function.MaxCount) {
+				skip := uintptr(done * extent)
+				function.Call(in+skip, inout+skip, min(count-done, function.MaxCount), id)
+			}
+		}, o.commutative), nil
+	}
+	if o.predefined.OneSidedOnly() {
+		return nil, errs.Arg(std.ERR_OP, "op", "it is only for one-sided communication")
+	}
+	return o.predefined, o.predefined.Check(t.Type)
+}
+
+// OpCreate implements MPI_Op_create.
+func (p *Process) OpCreate(function UserFunction, commutative bool) (*Op, error) {
+	o := &Op{function: function, commutative: commutative}
+	o.id = p.Ops.Add(o)
+	return o, nil
+}
+
+// OpCommutative implements MPI_Op_commutative.
+func (p *Process) OpCommutative(o *Op) (bool, error) { return o.commutative, nil }
+
+// OpFree implements MPI_Op_free.
+func (p *Process) OpFree(o *Op) error {
+	if o.predefined != nil {
+		return errs.Arg(std.ERR_OP, "op", "a predefined operation cannot be freed")
+	}
+	p.Ops.Remove(o.id)
+	return nil
+}

@@ -1,0 +1,106 @@
+package core
+
+import (
+	"dunlin/core/datatype"
+	"dunlin/core/errs"
+	"dunlin/core/mem"
+	"dunlin/core/std"
+)
+
+// A packedSpace is the packed side of a pack or unpack call.
+type packedSpace struct {
+	addr           uintptr
+	size, position int64
+	addrName       string
+	sizeName       string
+}
+
+// take returns the next n bytes.
+func (s packedSpace) take(n int64) ([]byte, error) {
+	switch {
+	case s.size < 0:
+		return nil, errs.Arg(std.ERR_COUNT, s.sizeName, "it is negative")
+	case s.position < 0:
+		return nil, errs.Arg(std.ERR_ARG, "position", "it is negative")
+	case n > s.size-s.position:
+		return nil, errs.Arg(std.ERR_TRUNCATE, s.sizeName, "the data takes %d bytes from position %d on", n, s.position)
+	case n > 0 && s.addr < firstAddress:
+		return nil, errs.Arg(std.ERR_BUFFER, s.addrName, "it is null")
+	}
+	return mem.Bytes(s.addr+uintptr(s.position), int(n)), nil
+}
+
+func checkDatarep(name string) error {
+	if name != "external32" {
+		return errs.Arg(std.ERR_UNSUPPORTED_DATAREP, "datarep", "the only representation is \"external32\"")
+	}
+	return nil
+}
+
+// convert moves data between its own layout and the packed space, and returns the new position.
+func (p *Process) convert(data *Data, space packedSpace, size func(*datatype.Type) int64, move func(packed []byte, b datatype.Buffer) error) (int64, error) {
+	b, err := p.buffer(data)
+	if err != nil {
+		return 0, err
+	}
+	packed, err := space.take(b.Count * size(b.Type))
+	if err != nil {
+		return 0, err
+	}
+	return space.position + int64(len(packed)), move(packed, b)
+}
+
+// Pack implements MPI_Pack.
+func (p *Process) Pack(data Data, out uintptr, size, position int64, _ *Comm) (int64, error) {
+	return p.convert(&data, packedSpace{out, size, position, "outbuf", "outsize"}, (*datatype.Type).Size, func(packed []byte, b datatype.Buffer) error {
+		datatype.Copy(datatype.Bytes(packed), b)
+		return nil
+	})
+}
+
+// Unpack implements MPI_Unpack.
+func (p *Process) Unpack(in uintptr, size, position int64, data Data, _ *Comm) (int64, error) {
+	return p.convert(&data, packedSpace{in, size, position, "inbuf", "insize"}, (*datatype.Type).Size, func(packed []byte, b datatype.Buffer) error {
+		datatype.Copy(b, datatype.Bytes(packed))
+		return nil
+	})
+}
+
+// PackExternal implements MPI_Pack_external.
+func (p *Process) PackExternal(datarep string, data Data, out uintptr, size, position int64) (int64, error) {
+	if err := checkDatarep(datarep); err != nil {
+		return 0, err
+	}
+	return p.convert(&data, packedSpace{out, size, position, "outbuf", "outsize"}, (*datatype.Type).ExternalSize, func(packed []byte, b datatype.Buffer) error {
+		_, err := datatype.PackExternal(packed, b)
+		return err
+	})
+}
+
+// UnpackExternal implements MPI_Unpack_external.
+func (p *Process) UnpackExternal(datarep string, in uintptr, size, position int64, data Data) (int64, error) {
+	if err := checkDatarep(datarep); err != nil {
+		return 0, err
+	}
+	return p.convert(&data, packedSpace{in, size, position, "inbuf", "insize"}, (*datatype.Type).ExternalSize, func(packed []byte, b datatype.Buffer) error {
+		_, err := datatype.UnpackExternal(b, packed)
+		return err
+	})
+}
+
+func checkPackedCount(count int64, t *Datatype) error {
+	if !t.Holds(count) {
+		return errs.Arg(std.ERR_COUNT, "incount", "it is negative, or too large for memory")
+	}
+	return nil
+}
+
+// PackSize implements MPI_Pack_size.
+func (p *Process) PackSize(count int64, t *Datatype, _ *Comm) (int64, error) {
+	return count * t.Size(), checkPackedCount(count, t)
+}
+
+// PackExternalSize implements MPI_Pack_external_size.
+func (p *Process) PackExternalSize(datarep string, count int64, t *Datatype) (int64, error) {
+	return count * t.ExternalSize(), firstError(checkDatarep(datarep), checkPackedCount(count, t))
+}

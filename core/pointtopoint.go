@@ -1,0 +1,119 @@
+package core
+
+import (
+	"dunlin/core/datatype"
+	"dunlin/core/errs"
+	"dunlin/core/p2p"
+	"dunlin/core/std"
+)
+
+func (c *Comm) noSuchRank(class int, name string) error {
+	if c.Inter {
+		return errs.Arg(class, name, "the remote group has ranks 0 to %d", c.Peers()-1)
+	}
+	return errs.Arg(class, name, "the communicator has ranks 0 to %d", c.Peers()-1)
+}
+
+func checkTag(tag int, name string) error {
+	if tag < 0 {
+		return errs.Arg(std.ERR_TAG, name, "a tag cannot be negative")
+	}
+	return nil
+}
+
+// destination checks where a send goes.
+func (c *Comm) destination(dest, tag int, tagName string) (p2p.Address, error) {
+	a := p2p.Address{Context: c.Context, Rank: int32(dest), Tag: int32(tag)}
+	if uint(dest) >= uint(c.Peers()) && dest != std.PROC_NULL {
+		return a, c.noSuchRank(std.ERR_RANK, "dest")
+	}
+	return a, checkTag(tag, tagName)
+}
+
+// origin checks what a receive accepts.
+func (c *Comm) origin(source, tag int, tagName string) (p2p.Address, error) {
+	a := p2p.Address{Context: c.Context, Rank: int32(source), Tag: int32(tag)}
+	if uint(source) >= uint(c.Peers()) && source != std.PROC_NULL && source != std.ANY_SOURCE {
+		return a, c.noSuchRank(std.ERR_RANK, "source")
+	}
+	if tag == std.ANY_TAG {
+		return a, nil
+	}
+	return a, checkTag(tag, tagName)
+}
+
+func (p *Process) newTransfer(o operation, c *Comm, a p2p.Address, b datatype.Buffer) *Request {
+	r := p.newRequest(o, c)
+	r.transfer.Address, r.transfer.Buffer, r.transfer.Synchronous = a, b, false
+	return r
+}
+
+func (p *Process) newSend(o operation, data *Data, dest, tag int, c *Comm) (*Request, error) {
+	b, err := p.buffer(data)
+	if err != nil {
+		return nil, err
+	}
+	to, err := c.destination(dest, tag, "tag")
+	if err != nil {
+		return nil, err
+	}
+	return p.newTransfer(o, c, to, b), nil
+}
+
+// Send implements MPI_Send and MPI_Rsend.
+func (p *Process) Send(data Data, dest, tag int, c *Comm) (*Request, error) {
+	return p.newSend(sending, &data, dest, tag, c)
+}
+
+// Bsend implements MPI_Bsend.
+func (p *Process) Bsend(data Data, dest, tag int, c *Comm) (*Request, error) {
+	return p.newSend(buffering, &data, dest, tag, c)
+}
+
+// Ssend implements MPI_Ssend.
+func (p *Process) Ssend(data Data, dest, tag int, c *Comm) (*Request, error) {
+	r, err := p.newSend(sending, &data, dest, tag, c)
+	if err == nil {
+		r.transfer.Synchronous = true
+	}
+	return r, err
+}
+
+// Recv implements MPI_Recv.
+func (p *Process) Recv(data Data, source, tag int, c *Comm) (*Request, error) {
+	b, err := p.buffer(&data)
+	if err != nil {
+		return nil, err
+	}
+	from, err := c.origin(source, tag, "tag")
+	if err != nil {
+		return nil, err
+	}
+	return p.newTransfer(receiving, c, from, b), nil
+}
+
+// Sendrecv implements MPI_Sendrecv.
+func (p *Process) Sendrecv(send Data, dest, sendTag int, recv Data, source, recvTag int, c *Comm) (*Request, error) {
+	out, outErr := p.buffer(&send)
+	to, toErr := c.destination(dest, sendTag, "sendtag")
+	in, inErr := p.buffer(&recv)
+	from, fromErr := c.origin(source, recvTag, "recvtag")
+	if err := firstError(outErr, toErr, inErr, fromErr); err != nil {
+		return nil, err
+	}
+	r := p.newTransfer(exchanging, c, from, in)
+	if r.second == nil {
+		r.second = &p2p.Request{Watcher: r}
+	}
+	r.second.Address, r.second.Buffer = to, out
+	return r, nil
+}
+
+// SendrecvReplace implements MPI_Sendrecv_replace.
+func (p *Process) SendrecvReplace(data Data, dest, sendTag, source, recvTag int, c *Comm) (*Request, error) {
+	r, err := p.Sendrecv(data, dest, sendTag, data, source, recvTag, c)
+	if err == nil && dest != std.PROC_NULL && source != std.PROC_NULL {
+		r.second.Buffer = r.stage(r.second.Buffer)
+	}
+	return r, err
+}

@@ -1,0 +1,120 @@
+// Package core is MPI's semantics for one process. Each function in tools/api/functions.txt is a
+// method of Process, which checks the arguments and hands the work to the packages below.
+// Nothing here knows the program's ABI or language, and there is no global state.
+package core
+
+import (
+	"dunlin/core/attr"
+	"dunlin/core/boot"
+	"dunlin/core/datatype"
+	"dunlin/core/handle"
+	"dunlin/core/lane"
+	"dunlin/core/mem"
+	"dunlin/core/p2p"
+	"dunlin/core/std"
+	"dunlin/fabric"
+)
+
+// A Host is the program that a Process runs in.
+type Host interface {
+	boot.Env
+	// Connect joins the job and opens the fabric.
+	Connect() (*Connection, error)
+	// Started and Finished report the ends of MPI_Init and MPI_Finalize. The lane state is nil
+	// if the lane must not run.
+	Started(*lane.State)
+	Finished()
+	// Flush writes out the program's buffered output.
+	Flush()
+	// Exit ends the process.
+	Exit(status int)
+	Allocate(size int64) uintptr
+	Release(address uintptr)
+}
+
+type phase uint8
+
+const (
+	unstarted phase = iota
+	running
+	finished
+)
+
+// A Process is one rank. Its methods need the lock.
+type Process struct {
+	Comms       handle.Table[Comm]
+	Groups      handle.Table[Group]
+	Datatypes   handle.Table[Datatype]
+	Ops         handle.Table[Op]
+	Requests    handle.Table[Request]
+	Messages    handle.Table[Message]
+	Infos       handle.Table[Info]
+	Errhandlers handle.Table[Errhandler]
+	Keys        handle.Table[attr.Key]
+
+	host        Host
+	shared      *lane.State
+	phase       phase
+	connection  *Connection
+	engine      *p2p.Engine
+	threadLevel int
+	mainThread  int
+
+	world, self *Comm
+	environment map[handle.ID]*attr.Value // the predefined attributes
+	unnamed     map[*datatype.Type]*Datatype
+	errorCodes  errorCodes
+	allocations map[uintptr]bool
+	attached    *attachedBuffer
+	laneStock   [lane.Queue]*Request
+
+	spareRequests []*Request
+	// Space for one call's arrays, valid until the lock is released.
+	statuses     []Status
+	indices      []int
+	sends, recvs []datatype.Buffer
+	counts       []int64
+}
+
+// New returns a process that has not called MPI_Init.
+func New(host Host) *Process {
+	p := &Process{host: host, shared: mem.Static[lane.State](), allocations: map[uintptr]bool{}}
+	p.Comms.Kind = handle.Kind{Number: 1, Noun: "communicator", Null: std.COMM_NULL, Class: std.ERR_COMM}
+	p.Groups.Kind = handle.Kind{Number: 2, Noun: "group", Null: std.GROUP_NULL, Class: std.ERR_GROUP}
+	p.Datatypes.Kind = handle.Kind{Number: 3, Noun: "datatype", Null: std.DATATYPE_NULL, Class: std.ERR_TYPE}
+	p.Ops.Kind = handle.Kind{Number: 4, Noun: "operation", Null: std.OP_NULL, Class: std.ERR_OP}
+	p.Requests.Kind = handle.Kind{Number: 5, Noun: "request", Null: std.REQUEST_NULL, Class: std.ERR_REQUEST}
+	p.Messages.Kind = handle.Kind{Number: 6, Noun: "message", Null: std.MESSAGE_NULL, Class: std.ERR_REQUEST}
+	p.Infos.Kind = handle.Kind{Number: 7, Noun: "info object", Null: std.INFO_NULL, Class: std.ERR_INFO}
+	p.Errhandlers.Kind = handle.Kind{Number: 8, Noun: "error handler", Null: std.ERRHANDLER_NULL, Class: std.ERR_ARG}
+	p.Keys.Kind = handle.Kind{Number: 9, Noun: "keyval", Null: std.KEYVAL_INVALID, Class: std.ERR_KEYVAL}
+	p.defineErrhandlers()
+	p.Infos.Define(std.INFO_ENV, &Info{id: std.INFO_ENV})
+	return p
+}
+
+// Lock takes the lock that the express lane shares. A call that may touch traffic then needs Resume.
+func (p *Process) Lock() { p.shared.Lock.Lock() }
+
+// Unlock releases the lock.
+func (p *Process) Unlock() { p.shared.Lock.Unlock() }
+
+// Unlocked runs the program's own code, which may call MPI.
+func (p *Process) Unlocked(f func()) {
+	p.Unlock()
+	f()
+	p.Lock()
+	p.Resume()
+}
+
+// A Connection is a process's place in its job.
+type Connection struct {
+	Job    boot.Job
+	Fabric fabric.Fabric
+	// Crowded is set when ranks must share processors.
+	Crowded bool
+	// Offer lets other threads run.
+	Offer func()
+	// Rings returns the ends of the rings to a connected peer, for the lane. It may be nil.
+	Rings func(fabric.Peer) (out, in uintptr)
+}

@@ -1,0 +1,149 @@
+package core
+
+import (
+	"dunlin/core/coll"
+	"dunlin/core/datatype"
+	"dunlin/core/errs"
+	"dunlin/core/op"
+	"dunlin/core/sched"
+	"dunlin/core/std"
+)
+
+var (
+	sendNames = Names{"sendbuf", "count", "datatype"}
+	recvNames = Names{"recvbuf", "count", "datatype"}
+)
+
+// A reduction is the checked arguments of a reducing collective.
+type reduction struct {
+	send, recv datatype.Buffer
+	op         *op.Op
+}
+
+// check fills in the buffers that matter on this rank.
+func (x *reduction) check(c *Comm, send, recv uintptr, count int64, t *Datatype, o *Op, sends, receives bool) error {
+	var sendErr, recvErr, opErr error
+	if send == std.IN_PLACE && receives && !c.Inter {
+		send = recv
+	}
+	if receives {
+		x.recv, recvErr = checkBuffer(recv, count, t, &recvNames)
+	}
+	if sends {
+		x.send, sendErr = checkBuffer(send, count, t, &sendNames)
+	}
+	x.op, opErr = o.on(t)
+	return firstError(recvErr, sendErr, opErr)
+}
+
+// Reduce implements MPI_Reduce.
+func (p *Process) Reduce(send, recv uintptr, count int64, t *Datatype, o *Op, root int, c *Comm) (*Request, error) {
+	var x reduction
+	isRoot, member, err := c.roles(root)
+	if err = firstError(err, x.check(c, send, recv, count, t, o, member, isRoot)); err != nil {
+		return nil, err
+	}
+	r, s := p.newCollective(c)
+	if c.Inter {
+		coll.InterReduce(s, x.send, x.recv, x.op, root)
+	} else {
+		coll.Reduce(s.Local(), x.send, x.recv, x.op, root)
+	}
+	return r, nil
+}
+
+// Allreduce implements MPI_Allreduce.
+func (p *Process) Allreduce(send, recv uintptr, count int64, t *Datatype, o *Op, c *Comm) (*Request, error) {
+	var x reduction
+	if err := x.check(c, send, recv, count, t, o, true, true); err != nil {
+		return nil, err
+	}
+	r, s := p.newCollective(c)
+	if c.Inter {
+		coll.InterAllreduce(s, x.send, x.recv, x.op)
+	} else {
+		coll.Allreduce(s.Local(), x.send, x.recv, x.op)
+	}
+	return r, nil
+}
+
+// ReduceScatter implements MPI_Reduce_scatter.
+func (p *Process) ReduceScatter(send, recv uintptr, counts Array, t *Datatype, o *Op, c *Comm) (*Request, error) {
+	if err := counts.check(c.Size(), "recvcounts"); err != nil {
+		return nil, err
+	}
+	p.counts = p.counts[:0]
+	for i := range c.Size() {
+		if p.counts = append(p.counts, counts.at(i)); p.counts[i] < 0 {
+			return nil, errs.Arg(std.ERR_COUNT, "recvcounts", "element %d is %d", i, p.counts[i])
+		}
+	}
+	return p.reduceScatter(send, recv, t, o, c)
+}
+
+// ReduceScatterBlock implements MPI_Reduce_scatter_block.
+func (p *Process) ReduceScatterBlock(send, recv uintptr, count int64, t *Datatype, o *Op, c *Comm) (*Request, error) {
+	if count < 0 {
+		return nil, errs.Arg(std.ERR_COUNT, "recvcount", "it is negative")
+	}
+	p.counts = p.counts[:0]
+	for range c.Size() {
+		p.counts = append(p.counts, count)
+	}
+	return p.reduceScatter(send, recv, t, o, c)
+}
+
+func (p *Process) reduceScatter(send, recv uintptr, t *Datatype, o *Op, c *Comm) (*Request, error) {
+	var total int64
+	for _, count := range p.counts {
+		total += count
+	}
+	if send == std.IN_PLACE && !c.Inter {
+		send = recv
+	}
+	out, outErr := checkBuffer(send, total, t, &sendNames)
+	in, inErr := checkBuffer(recv, p.counts[c.Rank], t, &recvNames)
+	combine, err := o.on(t)
+	if err = firstError(inErr, outErr, err); err != nil {
+		return nil, err
+	}
+	r, s := p.newCollective(c)
+	if c.Inter {
+		coll.InterReduceScatter(s, out, in, p.counts, combine)
+	} else {
+		coll.ReduceScatter(s.Local(), out, in, p.counts, combine)
+	}
+	return r, nil
+}
+
+// Scan implements MPI_Scan.
+func (p *Process) Scan(send, recv uintptr, count int64, t *Datatype, o *Op, c *Comm) (*Request, error) {
+	return p.prefix(coll.Scan, true, send, recv, count, t, o, c)
+}
+
+// Exscan implements MPI_Exscan.
+func (p *Process) Exscan(send, recv uintptr, count int64, t *Datatype, o *Op, c *Comm) (*Request, error) {
+	return p.prefix(coll.Exscan, c.Rank > 0 || send == std.IN_PLACE, send, recv, count, t, o, c)
+}
+
+func (p *Process) prefix(write func(sched.Team, datatype.Buffer, datatype.Buffer, *op.Op), receives bool,
+	send, recv uintptr, count int64, t *Datatype, o *Op, c *Comm) (*Request, error) {
+	var x reduction
+	if err := firstError(c.checkIntra("comm"), x.check(c, send, recv, count, t, o, true, receives)); err != nil {
+		return nil, err
+	}
+	r, s := p.newCollective(c)
+	write(s.Local(), x.send, x.recv, x.op)
+	return r, nil
+}
+
+// ReduceLocal implements MPI_Reduce_local.
+func (p *Process) ReduceLocal(in, inout uintptr, count int64, t *Datatype, o *Op) error {
+	left, leftErr := checkBuffer(in, count, t, &Names{"inbuf", "count", "datatype"})
+	right, rightErr := checkBuffer(inout, count, t, &Names{"inoutbuf", "count", "datatype"})
+	combine, err := o.on(t)
+	if err = firstError(leftErr, rightErr, err); err == nil {
+		combine.Apply(left, right)
+	}
+	return err
+}

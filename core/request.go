@@ -1,0 +1,280 @@
+package core
+
+import (
+	"dunlin/core/datatype"
+	"dunlin/core/errs"
+	"dunlin/core/handle"
+	"dunlin/core/p2p"
+	"dunlin/core/sched"
+	"dunlin/core/std"
+)
+
+type operation uint8
+
+const (
+	unused operation = iota
+	sending
+	buffering
+	receiving
+	exchanging
+	collective
+)
+
+// A Request is an operation in any of its forms. An operation's method returns one that has not
+// started, and Perform, Begin or Keep makes it the blocking, nonblocking or persistent call.
+// Requests are recycled.
+type Request struct {
+	id        handle.ID
+	process   *Process
+	comm      *Comm
+	operation operation
+
+	persistent bool
+	active     bool // started, and the program has not yet seen it complete
+	abandoned  bool // the program has no handle; it goes away when it is done
+
+	transfer p2p.Request
+	second   *p2p.Request    // the send of an exchange
+	schedule *sched.Schedule // of a collective
+	message  *p2p.Message    // that a receive has claimed
+	staging  []byte          // a copy of the data to send
+	account  *attachedBuffer // that pays for staging
+}
+
+// Handle returns the request's handle.
+func (r *Request) Handle() handle.ID {
+	if r == nil {
+		return std.REQUEST_NULL
+	}
+	return r.id
+}
+
+// Live reports whether the program may hold the request's handle. The lane keeps some in stock.
+func (r *Request) Live() bool { return r.operation != unused }
+
+func (p *Process) blankRequest() *Request {
+	if last := len(p.spareRequests) - 1; last >= 0 {
+		r := p.spareRequests[last]
+		p.spareRequests = p.spareRequests[:last]
+		return r
+	}
+	r := &Request{process: p}
+	r.transfer.Watcher = r
+	return r
+}
+
+func (p *Process) newRequest(o operation, c *Comm) *Request { return p.blankRequest().use(o, c) }
+
+func (r *Request) use(o operation, c *Comm) *Request {
+	r.operation, r.comm = o, c
+	c.Retain()
+	return r
+}
+
+func (p *Process) recycle(r *Request) {
+	if r.id != 0 {
+		p.Requests.Remove(r.id)
+	}
+	if r.staging != nil {
+		if r.account != nil {
+			r.account.used -= bufferedCost(int64(len(r.staging)))
+			p.engine.Notify()
+		}
+		p.engine.Scratch.Put(r.staging)
+		r.staging, r.account = nil, nil
+	}
+	if r.operation == collective {
+		r.schedule.Clear()
+	}
+	p.engine.Release(r.comm.Context)
+	r.id, r.operation, r.persistent, r.active, r.abandoned = 0, unused, false, false, false
+	p.spareRequests = append(p.spareRequests, r)
+}
+
+// stage returns a packed copy of b, which lasts as long as the request.
+func (r *Request) stage(b datatype.Buffer) datatype.Buffer {
+	r.staging = r.process.engine.Scratch.Get(int(b.Size()))
+	packed := datatype.Bytes(r.staging)
+	datatype.Copy(packed, b)
+	return packed
+}
+
+func (p *Process) start(r *Request) error {
+	switch r.operation {
+	case sending:
+		p.send(&r.transfer)
+	case buffering:
+		if err := p.sendBuffered(r); err != nil {
+			return commError{err, r.comm}
+		}
+	case receiving:
+		p.receive(r)
+	case exchanging:
+		p.receive(r)
+		p.send(r.second)
+	case collective:
+		r.schedule.Start()
+	}
+	r.active = true
+	return nil
+}
+
+func (p *Process) send(t *p2p.Request) {
+	if t.Status.Cancelled = false; t.Rank != std.PROC_NULL {
+		p.engine.Send(t)
+	}
+}
+
+func (p *Process) receive(r *Request) {
+	switch {
+	case r.message != nil:
+		p.engine.ReceiveMessage(&r.transfer, r.message)
+		r.message = nil
+	case r.transfer.Rank == std.PROC_NULL:
+		r.transfer.Status = fromNobody
+	default:
+		p.engine.Receive(&r.transfer)
+	}
+}
+
+var fromNobody = p2p.Status{Source: std.PROC_NULL, Tag: std.ANY_TAG}
+
+func (r *Request) done() bool {
+	switch r.operation {
+	case exchanging:
+		return r.transfer.Done() && r.second.Done()
+	case collective:
+		return r.schedule.Done()
+	}
+	return r.transfer.Done()
+}
+
+// outcome returns the status and error of a request that is done.
+func (r *Request) outcome() (Status, error) {
+	var err error
+	status := Status{Source: std.ANY_SOURCE, Tag: std.ANY_TAG}
+	switch t := &r.transfer; r.operation {
+	case sending:
+		status.Cancelled = t.Status.Cancelled
+	case receiving, exchanging:
+		status = statusOf(t.Status)
+		if t.Status.Dropped > 0 {
+			err = errs.New(std.ERR_TRUNCATE, "the message from rank %d with tag %d has %d bytes, and the receive's count has room for %d",
+				t.Status.Source, t.Status.Tag, t.Status.Bytes+t.Status.Dropped, t.Status.Bytes)
+		}
+	case collective:
+		err = r.schedule.Err()
+	}
+	if err != nil {
+		err = commError{err, r.comm}
+	}
+	return status, err
+}
+
+// RequestDone implements p2p.Watcher.
+func (r *Request) RequestDone(*p2p.Request) { r.ScheduleDone() }
+
+// ScheduleDone is told when a part of the request ends.
+func (r *Request) ScheduleDone() {
+	if r.abandoned && r.done() {
+		r.abandoned = false
+		r.process.engine.Defer(r)
+	}
+}
+
+// Run implements p2p.Task for an abandoned request that is done.
+func (r *Request) Run() { r.process.recycle(r) }
+
+// abandon lets a request finish without the program.
+func (p *Process) abandon(r *Request) {
+	if r.done() {
+		p.recycle(r)
+		return
+	}
+	if r.id != 0 {
+		p.Requests.Remove(r.id)
+	}
+	r.id, r.abandoned = 0, true
+}
+
+// Perform runs an operation to its end.
+func (p *Process) Perform(r *Request) (Status, error) {
+	if err := p.start(r); err != nil {
+		p.recycle(r)
+		return Status{}, err
+	}
+	if !r.done() {
+		p.engine.Wait(r.done)
+	}
+	status, err := r.outcome()
+	p.recycle(r)
+	return status, err
+}
+
+// Begin starts an operation and gives it a handle.
+func (p *Process) Begin(r *Request) (*Request, error) {
+	if err := p.start(r); err != nil {
+		p.recycle(r)
+		return nil, err
+	}
+	r.id = p.Requests.Add(r)
+	return r, nil
+}
+
+// Keep makes an operation persistent.
+func (p *Process) Keep(r *Request) (*Request, error) {
+	r.id, r.persistent = p.Requests.Add(r), true
+	return r, nil
+}
+
+// Start implements MPI_Start.
+func (p *Process) Start(r *Request) error {
+	if err := r.checkStartable("request"); err != nil {
+		return err
+	}
+	return p.start(r)
+}
+
+func (r *Request) checkStartable(name string) error {
+	switch {
+	case !r.persistent:
+		return commError{errs.Arg(std.ERR_REQUEST, name, "only a persistent request can be started"), r.comm}
+	case r.active:
+		return commError{errs.Arg(std.ERR_REQUEST, name, "the request is already active: wait for it first"), r.comm}
+	}
+	return nil
+}
+
+// Startall implements MPI_Startall.
+func (p *Process) Startall(requests []*Request) error {
+	for _, r := range requests {
+		if err := r.checkStartable("array_of_requests"); err != nil {
+			return err
+		}
+		if err := p.start(r); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Cancel implements MPI_Cancel.
+func (p *Process) Cancel(r *Request) error {
+	switch r.operation {
+	case sending:
+		p.engine.CancelSend(&r.transfer)
+	case receiving:
+		p.engine.CancelReceive(&r.transfer)
+	case collective:
+		return commError{errs.Arg(std.ERR_REQUEST, "request", "a collective operation cannot be cancelled"), r.comm}
+	}
+	return nil
+}
+
+// RequestFree implements MPI_Request_free.
+func (p *Process) RequestFree(r *Request) error {
+	if r.id != p.laneSent() {
+		p.abandon(r)
+	}
+	return nil
+}

@@ -1,0 +1,43 @@
+// Package settings declares the environment variables that the library reads.
+package settings
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// A Setting is a variable that holds a whole number.
+type Setting struct {
+	Name         string
+	Default, Max int64
+	Meaning      string
+}
+
+// The settings.
+var (
+	Lane = Setting{"DUNLIN_LANE", 1, 1,
+		"0 sends every call through the Go core, with no express lane."}
+	UnexpectedMiB = Setting{"DUNLIN_UNEXPECTED_MIB", 48, 1 << 20,
+		"MiB of messages that a rank holds before their receives are posted, shared equally among its peers. " +
+			"Past its share a sender waits for the receive. 0 makes every standard send wait, which exposes programs that rely on buffering. " +
+			"Give every rank the same value."}
+	SpinMicroseconds = Setting{"DUNLIN_SPIN_US", 5000, 1 << 40,
+		"Microseconds that a waiting rank keeps polling before it sleeps. With more ranks than processors it yields between polls."}
+)
+
+// All lists the settings, for the manual.
+var All = []Setting{Lane, UnexpectedMiB, SpinMicroseconds}
+
+// Read returns the setting's value. getenv reads the program's environment.
+func (s Setting) Read(getenv func(string) string) (int64, error) {
+	text := strings.TrimSpace(getenv(s.Name))
+	if text == "" {
+		return s.Default, nil
+	}
+	value, err := strconv.ParseInt(text, 10, 64)
+	if err != nil || value < 0 || value > s.Max {
+		return 0, fmt.Errorf("%s=%q: it must be a whole number from 0 to %d", s.Name, text, s.Max)
+	}
+	return value, nil
+}

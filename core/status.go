@@ -1,0 +1,42 @@
+package core
+
+import (
+	"dunlin/core/p2p"
+	"dunlin/core/std"
+)
+
+// Status is an MPI_Status. The program's error field is left alone unless HasError is set.
+type Status struct {
+	Source, Tag int32
+	Bytes       int64
+	Error       int
+	HasError    bool
+	Cancelled   bool
+}
+
+var emptyStatus = Status{Source: std.ANY_SOURCE, Tag: std.ANY_TAG, HasError: true}
+
+func statusOf(s p2p.Status) Status {
+	return Status{Source: s.Source, Tag: s.Tag, Bytes: s.Bytes, Cancelled: s.Cancelled}
+}
+
+// TestCancelled implements MPI_Test_cancelled.
+func (p *Process) TestCancelled(s Status) (bool, error) { return s.Cancelled, nil }
+
+// GetCount implements MPI_Get_count.
+func (p *Process) GetCount(s Status, t *Datatype) (int64, error) { return t.Count(s.Bytes), nil }
+
+// GetElements implements MPI_Get_elements.
+func (p *Process) GetElements(s Status, t *Datatype) (int64, error) { return t.Elements(s.Bytes), nil }
+
+// StatusSetElements implements MPI_Status_set_elements.
+func (p *Process) StatusSetElements(s Status, t *Datatype, count int64) (_ Status, err error) {
+	s.Bytes, err = t.SizeOfElements(count)
+	return s, err
+}
+
+// StatusSetCancelled implements MPI_Status_set_cancelled.
+func (p *Process) StatusSetCancelled(s Status, cancelled bool) (Status, error) {
+	s.Cancelled = cancelled
+	return s, nil
+}
