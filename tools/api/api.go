@@ -12,9 +12,13 @@ import (
 //go:embed constants.txt
 var constantsTable string
 
+//go:embed functions.txt
+var functionsTable string
+
 // An API is the parsed tables.
 type API struct {
-	Sets []Set
+	Sets      []Set
+	Functions []Function
 }
 
 // Load parses the project's tables.
@@ -23,7 +27,11 @@ func Load() (*API, error) {
 	if err != nil {
 		return nil, fmt.Errorf("constants.txt: %w", err)
 	}
-	return &API{Sets: sets}, nil
+	functions, err := ParseFunctions(functionsTable, sets)
+	if err != nil {
+		return nil, fmt.Errorf("functions.txt: %w", err)
+	}
+	return &API{Sets: sets, Functions: functions}, nil
 }
 
 // tableLines yields the numbered lines of a table, without comments and blank lines.

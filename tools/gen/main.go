@@ -31,8 +31,21 @@ func newGoFile(path, pkg string) *file {
 	return f
 }
 
+func newCFile(path string) *file {
+	f := &file{path: path}
+	f.line("/* %s */\n", notice)
+	return f
+}
+
 func generate(table *api.API) []*file {
-	return []*file{coreConstants(table)}
+	files := []*file{coreConstants(table), bindings(table), dialects(table), layouts()}
+	for _, a := range abis {
+		files = append(files, header(table, a), cEntries(table, a))
+		if a.fortran {
+			files = append(files, fortranEntries(table, a), fortranInclude(table, a), fortranModule(table, a))
+		}
+	}
+	return files
 }
 
 func main() {

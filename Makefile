@@ -1,0 +1,121 @@
+# make            builds into build/, which is laid out like an installation
+# make install    copies it to PREFIX
+# make demo, make test, make bench and make lint first install what they need
+
+PREFIX ?= /usr/local
+BUILD ?= build
+GO ?= go
+CFLAGS ?= -O2 -g
+ifeq ($(origin FC),default)
+FC := gfortran
+endif
+
+# Other MPIs and the linter, from conda-forge.
+export DUNLIN_PEERS ?= $(HOME)/.cache/dunlin/peers
+export DUNLIN_BUILD = $(abspath $(BUILD))
+
+OBJ := $(BUILD)/obj
+WARNINGS := -Wall -Wextra $(if $(CI),-Werror)
+HAVE_FORTRAN := $(shell command -v $(firstword $(FC)))
+
+sources = $(shell find $(1) -type f \( -name '*.go' -o -name '*.s' -o -name '*.c' \) ! -name '*_test.go') go.mod
+
+# One library answers to every name that MPICH's and Intel MPI's go by.
+SONAMES := libmpi.so libmpich.so.12 libmpifort.so.12 libmpichfort.so.12 libmpicxx.so.12 libmpichcxx.so.12
+WRAPPERS := mpicxx mpic++ mpif77 mpif90 mpifort
+FRONT := $(wildcard capi/front/*.c capi/mpich/*.c fortran/*.c)
+FRONT_FLAGS := -std=gnu11 $(WARNINGS) -fPIC -fno-semantic-interposition -fno-plt -Iinclude -Icapi/front
+
+PRODUCTS := $(addprefix $(BUILD)/, \
+    $(addprefix lib/,libdunlin.so libdunlin-audit.so libmpi.so.12 $(SONAMES) pkgconfig/dunlin.pc cmake/Dunlin/DunlinConfig.cmake) \
+    $(addprefix bin/,mpiexec mpirun mpicc $(WRAPPERS)) \
+    $(addprefix include/,mpi.h mpif.h $(if $(HAVE_FORTRAN),mpi.mod)))
+
+.PHONY: all install generate demo test bench lint clean
+.DELETE_ON_ERROR:
+
+all: $(PRODUCTS)
+ifeq ($(HAVE_FORTRAN),)
+	@echo "Left out mpi.mod, which Fortran's 'use mpi' needs: there is no $(FC). Install gfortran and run make again."
+endif
+
+$(OBJ)/overlay/overlay.json: tools/overlay/main.go $(shell $(GO) env GOROOT)/VERSION
+	$(GO) run ./tools/overlay "$$($(GO) env GOROOT)" $(@D)
+
+$(BUILD)/lib/libdunlin.so: $(OBJ)/overlay/overlay.json $(call sources,core fabric capi/bind capi/frame) $(wildcard capi/*.go capi/*.c)
+	CGO_ENABLED=1 CC="$(CC)" $(GO) build -overlay $< -buildmode=c-shared -trimpath -o $(OBJ)/libdunlin.so ./capi
+	install -D $(OBJ)/libdunlin.so $@
+
+$(OBJ)/mpich/%.o: %.c include/mpi.h $(wildcard capi/front/*.h capi/mpich/*.h)
+	@mkdir -p $(@D)
+	$(CC) $(FRONT_FLAGS) -Icapi/mpich $(CFLAGS) -c $< -o $@
+
+# nodelete: the core keeps pointers into the front end, and can never be unloaded.
+$(BUILD)/lib/libmpi.so.12: $(FRONT:%.c=$(OBJ)/mpich/%.o)
+	@mkdir -p $(@D)
+	$(CC) -shared -Wl,-soname,$(@F),-z,nodelete,-z,defs $(LDFLAGS) $^ -o $@ -pthread -ldl
+
+$(addprefix $(BUILD)/lib/,$(SONAMES)): | $(BUILD)/lib/libmpi.so.12
+	ln -sf libmpi.so.12 $@
+
+$(BUILD)/lib/libdunlin-audit.so: capi/audit/audit.c
+	@mkdir -p $(@D)
+	$(CC) $(WARNINGS) -shared -fPIC -O2 -nostdlib -ffreestanding -fno-stack-protector $< -o $@
+
+$(BUILD)/lib/pkgconfig/%: tools/package/% core/version/version.go
+	@mkdir -p $(@D)
+	sed "s/@VERSION@/$$(sed -n 's/^const Dunlin = "\(.*\)"/\1/p' core/version/version.go)/" $< >$@
+
+$(BUILD)/lib/cmake/Dunlin/%: tools/package/%
+	install -D -m 644 $< $@
+
+$(BUILD)/bin/mpiexec: $(call sources,tools/mpiexec core/boot core/version)
+	CGO_ENABLED=0 $(GO) build -trimpath -o $@ ./tools/mpiexec && touch $@
+
+$(BUILD)/bin/mpirun: | $(BUILD)/bin/mpiexec
+	ln -sf mpiexec $@
+
+$(BUILD)/bin/mpicc: $(call sources,tools/mpicc core/version)
+	CGO_ENABLED=0 $(GO) build -trimpath -o $@ ./tools/mpicc && touch $@
+
+$(addprefix $(BUILD)/bin/,$(WRAPPERS)): | $(BUILD)/bin/mpicc
+	ln -sf mpicc $@
+
+$(BUILD)/include/%.h: include/%.h
+	install -D -m 644 $< $@
+
+# The module holds only declarations, so no object file goes with it.
+$(BUILD)/include/mpi.mod: fortran/mpi_gen.f90
+	@mkdir -p $(@D)
+	$(FC) $(WARNINGS) -fsyntax-only -J $(@D) $< && touch $@
+
+install: all
+	mkdir -p "$(DESTDIR)$(PREFIX)"
+	cp -RP --remove-destination $(BUILD)/bin $(BUILD)/include $(BUILD)/lib "$(DESTDIR)$(PREFIX)"
+
+generate:
+	$(GO) run ./tools/gen
+
+demo:
+	tools/setup build
+	$(MAKE) all
+	$(BUILD)/bin/mpicc -O2 $(WARNINGS) $(wildcard examples/kmeans/*.c) -o $(OBJ)/kmeans -lm
+	$(BUILD)/bin/mpiexec -n 4 $(OBJ)/kmeans
+
+# One package at a time: the black-box tests already fill the machine.
+test:
+	tools/setup build test
+	$(MAKE) all
+	$(GO) test -count=1 -p 1 -timeout 25m ./...
+
+bench:
+	tools/setup build test
+	$(MAKE) all
+	$(GO) run ./tools/bench $(BENCH)
+
+lint:
+	tools/setup build lint
+	tools/lint
+
+clean:
+	rm -rf $(BUILD)

@@ -1,0 +1,39 @@
+package bind
+
+import (
+	"dunlin/core"
+	"dunlin/core/mem"
+)
+
+func (c *call) inBuffer(i int) uintptr {
+	addr := c.frame.Args[i]
+	if c.params[i].set == setAddress && addr < 4096 {
+		addr, _ = c.abi.in[setAddress](addr)
+	}
+	return uintptr(addr)
+}
+
+// inData returns the buffer, count and datatype that start at parameter i.
+func (c *call) inData(i int, names *core.Names) core.Data {
+	return core.Data{Addr: c.inBuffer(i), Count: c.frame.Args[i+1], Type: c.inID(i + 2), Names: names}
+}
+
+// inBlocks returns the buffer, counts, displacements and datatypes that start at parameter i.
+func (c *call) inBlocks(i int, names *core.Names) core.Blocks {
+	blocks := core.Blocks{Addr: c.inBuffer(i), Counts: c.inArray(i + 1), Displs: c.inArray(i + 2), Names: names}
+	if c.params[i+3].shape == array {
+		blocks.Types = c.inArray(i + 3)
+	} else {
+		blocks.Type = c.inID(i + 3)
+	}
+	return blocks
+}
+
+func (c *call) outPointer(i int, value uintptr) { *mem.At[uintptr](c.address(i)) = value }
+
+// outDetached stores a buffer's address. Fortran passes the buffer itself, and has no use for it.
+func (c *call) outDetached(i int, value uintptr) {
+	if !c.fortran() {
+		c.putAt(i, 0, int64(value))
+	}
+}

@@ -1,0 +1,104 @@
+package bind
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"dunlin/core"
+	"dunlin/core/errs"
+	"dunlin/core/std"
+)
+
+// raise gives a failed call to its error handler.
+func (c *call) raise(err error) {
+	e := errs.From(err)
+	message := c.describe(e)
+	handler, comm := c.process.Handler(err, c.comm)
+	if handler.Fatal() {
+		if name := std.ErrorName(e.Class); name != "" {
+			message += " (" + name + ")"
+		}
+		c.process.Die(message)
+	}
+	c.frame.Code = int32(c.abi.fromCore(setError, int64(e.Class)))
+	c.frame.Handler, c.frame.Object = handler.Function.Address, c.abi.fromCore(setComm, int64(comm))
+	if _, requested := errors.AsType[core.Raised](err); !requested {
+		c.frame.Result = c.frame.Code
+		c.process.Remember(e.Class, message)
+	} else if e.Class == core.Invalid { // a code of the program's own
+		c.frame.Code = int32(c.raw(c.blamed(e)))
+	}
+}
+
+// describe returns one line with the call, the argument at fault and its value, and the cause.
+func (c *call) describe(e *errs.Error) string {
+	name := c.name
+	if c.form() {
+		name += "_c"
+	}
+	if i := c.blamed(e); i >= 0 {
+		return fmt.Sprintf("%s: %s%s: %s", name, c.params[i].name, c.show(i), e.Cause)
+	}
+	return name + ": " + e.Error()
+}
+
+// blamed finds the parameter that an error names, or -1. The core has one name for parameters that
+// the standard calls, say, count in one function and recvcount in another.
+func (c *call) blamed(e *errs.Error) int {
+	if i := slices.IndexFunc(c.params, func(p param) bool { return p.name == e.Arg }); i >= 0 || e.Arg == "" {
+		return i
+	}
+	return slices.IndexFunc(c.params, func(p param) bool { return strings.Contains(p.name, e.Arg) })
+}
+
+// show returns "=" and a parameter's value, or "" if it has no single one.
+func (c *call) show(i int) string {
+	p, value := &c.params[i], c.frame.Args[i]
+	switch {
+	case c.width(i) == absent:
+		return ""
+	case value == 0 && p.shape != immediate:
+		return "=NULL"
+	case p.shape == array:
+		return ""
+	case p.shape == text:
+		return fmt.Sprintf("=%.40q", c.inString(i))
+	case p.shape == address:
+		return fmt.Sprintf("=%#x", uint64(value))
+	case p.set.holdsHandles():
+		return "=" + c.showHandle(p.set, c.raw(i))
+	}
+	return "=" + strconv.FormatInt(c.raw(i), 10)
+}
+
+func (c *call) showHandle(s set, value int64) string {
+	if name := std.HandleName(int(c.abi.toCore(s, value))); name != "" && s != setKeyval {
+		return name
+	}
+	return fmt.Sprintf("%#x", uint32(value))
+}
+
+// blameElement makes the call's error name one handle of an array.
+func (c *call) blameElement(i, element int) {
+	if e := errs.From(c.err); e.Arg == c.params[i].name {
+		value := load(c.address(i)+uintptr(element)*c.width(i), c.width(i))
+		e.Arg = fmt.Sprintf("%s[%d]=%s", e.Arg, c.index(element), c.showHandle(c.params[i].set, value))
+	}
+}
+
+// panicSite returns the place in Dunlin that is panicking.
+func panicSite() string {
+	const skip = 3 // Callers, this function, and the deferred one
+	counters := make([]uintptr, 16)
+	frames := runtime.CallersFrames(counters[:runtime.Callers(skip, counters)])
+	for {
+		if f, more := frames.Next(); !more || !strings.HasPrefix(f.Function, "runtime.") {
+			return fmt.Sprintf("%s:%d", path.Base(f.File), f.Line)
+		}
+	}
+}

@@ -1,0 +1,101 @@
+/* The way into the core, which keeps the Go runtime and the program from disturbing each other. */
+#include "entry.h"
+#include "abi.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdio_ext.h>
+#include <stdlib.h>
+#include <xmmintrin.h>
+
+/* Go needs floating-point traps off, rounding to nearest, and denormals kept. */
+enum { MXCSR_DEFAULT = 0x1f80, MXCSR_STATUS_FLAGS = 0x3f };
+
+struct lane_state *lane;
+bool has_initialized, has_finalized;
+
+static struct core core;
+static bool forked;
+static atomic_uint threads;
+static pthread_key_t thread_key;
+static __thread bool thread_known;
+
+static void started(struct lane_state *state) {
+    lane = state;
+    has_initialized = true;
+    /* A launcher's pipe would hold output back, and lose it if the rank is killed. A buffer size
+     * of 1 means that the program has asked for none. */
+    if (getenv("PMI_RANK") != NULL && __fbufsize(stdout) != 1) {
+        fflush(stdout);
+        setvbuf(stdout, NULL, _IOLBF, 0);
+    }
+}
+
+static void finished(void) {
+    lane = NULL;
+    has_finalized = true;
+    fflush(stdout); /* another rank may yet fail, and get this one killed */
+}
+
+/* The runtime's threads are not copied into a child, so calls into Go would hang there. */
+static void in_child(void) {
+    forked = true;
+    lane = NULL;
+}
+
+static void thread_ended(void *unused) {
+    (void)unused;
+    threads--;
+}
+
+static void load(void) {
+    static struct frame_link link;
+    link = (struct frame_link){.abi = (uintptr_t)ABI_NAME,
+                               .started = (uintptr_t)started,
+                               .finished = (uintptr_t)finished,
+                               .flush = (uintptr_t)flush_output};
+    pthread_key_create(&thread_key, thread_ended);
+    pthread_atfork(NULL, NULL, in_child);
+    load_core(&core, &link);
+}
+
+/* The runtime's threads inherit this mask, so they never take the program's signals. The runtime
+ * also unblocks some signals on a thread's first call, which restoring the mask undoes. */
+static void introduce_thread(void) {
+    static pthread_once_t loaded = PTHREAD_ONCE_INIT;
+    sigset_t all, previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    pthread_once(&loaded, load);
+    pthread_setspecific(thread_key, &thread_known);
+    core.threads(++threads);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    thread_known = true;
+}
+
+int enter_core(struct frame_call *call, int function, int binding) {
+    if (forked) {
+        fputs("dunlin: MPI cannot be called in a process that was forked after MPI was first used\n", stderr);
+        return MPI_ERR_OTHER;
+    }
+    call->function = (uint16_t)function;
+    call->binding = (uint16_t)binding;
+    call->result = MPI_SUCCESS;
+    call->handler = 0;
+
+    unsigned mxcsr = _mm_getcsr();
+    if ((mxcsr & ~MXCSR_STATUS_FLAGS) != MXCSR_DEFAULT)
+        _mm_setcsr(MXCSR_DEFAULT);
+    if (!thread_known)
+        introduce_thread();
+    core.call(call);
+    /* Flags too: gfortran reports those that are set when the program stops. */
+    if (_mm_getcsr() != mxcsr)
+        _mm_setcsr(mxcsr);
+
+    if (call->handler != 0)
+        ((void (*)(void *, int *, ...))call->handler)(&call->object, &call->code);
+    return call->result;
+}

@@ -1,0 +1,51 @@
+/* What the entry points of every front end share. A front end is C only, and loads the Go core
+ * when a call first needs it. */
+#pragma once
+
+#include "shared_gen.h"
+
+#include <stdbool.h>
+
+#define INTERNAL __attribute__((visibility("hidden")))
+
+/* MPI_X is a weak alias of PMPI_X, so that a profiler can replace it. */
+#define WEAK_ALIAS(name, target) extern __typeof__(target) name __attribute__((weak, alias(#target)))
+#define C_NAMES(name) WEAK_ALIAS(MPI_##name, PMPI_##name)
+
+/* Fortran compilers spell a name in four ways. The definition is pmpi_name_. */
+#define FORTRAN_NAMES(lower, upper) ALL_SPELLINGS(lower, upper, pmpi_##lower##_)
+#define ALL_SPELLINGS(lower, upper, target)                                                                  \
+    WEAK_ALIAS(pmpi_##lower, target);                                                                        \
+    WEAK_ALIAS(pmpi_##lower##__, target);                                                                    \
+    WEAK_ALIAS(mpi_##lower, target);                                                                         \
+    WEAK_ALIAS(mpi_##lower##_, target);                                                                      \
+    WEAK_ALIAS(mpi_##lower##__, target);                                                                     \
+    UPPER_ALIAS(upper_pmpi_##lower, "PMPI_" #upper, target);                                                 \
+    UPPER_ALIAS(upper_mpi_##lower, "MPI_" #upper, target)
+/* By its assembler name, because mpi.h has macros such as MPI_DUP_FN. */
+#define UPPER_ALIAS(name, symbol, target)                                                                    \
+    extern __typeof__(target) name __asm__(symbol) __attribute__((weak, alias(#target)))
+
+/* Runs a call in the core, then any error handler, and returns the error code. */
+INTERNAL int enter_core(struct frame_call *call, int function, int binding);
+
+/* The lane's state, or null while the lane must not run. */
+INTERNAL extern struct lane_state *lane;
+
+INTERNAL extern bool has_initialized, has_finalized;
+
+/* The core's exports. */
+struct core {
+    void (*attach)(const struct frame_link *link);
+    void (*call)(struct frame_call *call);
+    void (*threads)(uintptr_t count);
+};
+
+/* Loads the core, or ends the process with the reason. Signals must be blocked. */
+INTERNAL void load_core(struct core *core, const struct frame_link *link);
+
+/* Writes out C, C++ and Fortran output that is still in buffers. */
+INTERNAL void flush_output(void);
+
+/* Prints a line and ends the process. */
+INTERNAL _Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));

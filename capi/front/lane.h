@@ -1,0 +1,217 @@
+/* The express lane. Entering Go costs about as much as a whole small message, so the simplest cases
+ * of the busiest calls are handled here, on state that Go prepares (core/lane).
+ *
+ * The lane never searches, never reports an error, and never waits for long. Whenever a call is
+ * not trivial, a lane function returns false and the same call goes to Go. Each takes the call's
+ * arguments from its frame, so C, Fortran and the large-count forms share it. */
+#pragma once
+
+#include "abi.h"
+#include "entry.h"
+#include "ring.h"
+
+#include <string.h>
+
+#define LANE(name, args) (lane_enter() && lane_leave(lane_##name(args)))
+
+#define LANE_FUNCTION static inline __attribute__((always_inline))
+
+LANE_FUNCTION bool lane_enter(void) {
+    return lane != NULL && (!lane->threaded || replace(&lane->lock, MUTEX_FREE, MUTEX_HELD));
+}
+
+LANE_FUNCTION bool lane_leave(bool handled) {
+    if (lane->threaded && __atomic_exchange_n(&lane->lock, MUTEX_FREE, __ATOMIC_RELEASE) == MUTEX_CONTENDED)
+        syscall(SYS_futex, &lane->lock, FUTEX_WAKE, 1);
+    return handled;
+}
+
+/* The arguments of a send or receive. */
+enum { BUFFER, COUNT, DATATYPE, RANK, TAG, COMM, RESULT };
+
+LANE_FUNCTION uint32_t lane_hash(int64_t key) { return (uint32_t)key * LANE_HASH_FACTOR >> LANE_HASH_SHIFT; }
+
+LANE_FUNCTION const struct lane_route *find_route(int64_t comm, int64_t rank) {
+    const struct lane_route *route = &lane->routes[(lane_hash(comm) + (uint32_t)rank) % LANE_ROUTES];
+    return route->comm == (uint64_t)comm && route->rank == rank && route->comm_id != 0 ? route : NULL;
+}
+
+/* Returns the size of the buffer, count and datatype at data, or -1 if Go has to look at them. */
+LANE_FUNCTION int64_t data_size(const int64_t *data) {
+    const struct lane_type *type = &lane->types[lane_hash(data[DATATYPE]) % LANE_TYPES];
+    if (type->datatype != (uint64_t)data[DATATYPE] || type->type_id == 0 || (uint64_t)data[COUNT] > INT_MAX)
+        return -1;
+    /* Null and the sentinels are all below the first page. */
+    return data[BUFFER] < 4096 && data[COUNT] > 0 ? -1 : data[COUNT] * type->size;
+}
+
+/* For a few bytes, calling memcpy costs more than the copy. */
+LANE_FUNCTION void copy_data(char *to, const char *from, size_t size) {
+    if (size > 16) {
+        memcpy(to, from, size);
+    } else if (size >= 8) {
+        memcpy(to, from, 8);
+        memcpy(to + size - 8, from + size - 8, 8);
+    } else if (size >= 4) {
+        memcpy(to, from, 4);
+        memcpy(to + size - 4, from + size - 4, 4);
+    } else if (size > 0) {
+        to[0] = from[0];
+        to[size / 2] = from[size / 2];
+        to[size - 1] = from[size - 1];
+    }
+}
+
+LANE_FUNCTION bool send_now(const int64_t *args, int64_t comm) {
+    const struct lane_route *route = find_route(comm, args[RANK]);
+    int64_t size = data_size(args);
+    if (route == NULL || route->peer == 0 || (uint64_t)size > LANE_MAX_BYTES || args[TAG] < 0)
+        return false;
+    struct lane_peer *peer = (struct lane_peer *)route->peer;
+    if (peer->backlog != 0 || peer->credit < size + LANE_MESSAGE_COST)
+        return false;
+    struct ring_end *out = (struct ring_end *)peer->out;
+    struct lane_envelope *envelope = ring_reserve(out, sizeof *envelope + (size_t)size);
+    if (envelope == NULL)
+        return false;
+    peer->credit -= size + LANE_MESSAGE_COST;
+    copy_data((char *)(envelope + 1), (const char *)args[BUFFER], (size_t)size);
+    *envelope =
+        (struct lane_envelope){LANE_SHORT, route->remote_context, route->own_rank, (int32_t)args[TAG]};
+    ring_commit(out, sizeof *envelope + (size_t)size);
+    return true;
+}
+
+/* Fills in a receive from its arguments. */
+LANE_FUNCTION bool describe_receive(struct lane_receive *receive, const int64_t *args, int64_t comm) {
+    const struct lane_route *route = find_route(comm, args[RANK]);
+    int64_t size = data_size(args);
+    if (route == NULL || size < 0 || (args[TAG] < 0 && args[TAG] != MPI_ANY_TAG))
+        return false;
+    *receive = (struct lane_receive){.buffer = (uintptr_t)args[BUFFER],
+                                     .bytes = size,
+                                     .peer = route->peer,
+                                     .comm_id = route->comm_id,
+                                     .context = route->context,
+                                     .source = route->peer == 0 ? CORE_ANY_SOURCE : (int32_t)args[RANK],
+                                     .tag = args[TAG] < 0 ? CORE_ANY_TAG : (int32_t)args[TAG]};
+    return true;
+}
+
+/* Completes the oldest receive with the next frame from its source, if the two match and the matcher
+ * holds nothing that could come before either. A context has only one rank for each peer, so the
+ * source needs no comparing. */
+LANE_FUNCTION bool receive_now(const struct lane_receive *receive, MPI_Status *status) {
+    struct lane_peer *peer = (struct lane_peer *)receive->peer;
+    if (peer == NULL || (peer->held | lane->posted | lane->busy) != 0)
+        return false;
+    struct ring_end *in = (struct ring_end *)peer->in;
+    uint64_t length;
+    for (uint32_t spins = lane->spins; (length = ring_peek(in)) == 0; spins--) {
+        if (spins == 0 || (lane->threaded && LOAD(&lane->lock) == MUTEX_CONTENDED))
+            return false;
+        __builtin_ia32_pause();
+    }
+    const struct lane_envelope *envelope = (const struct lane_envelope *)(ring_header(in) + 1);
+    int64_t size = (int64_t)(length - sizeof *envelope);
+    if (envelope->kind != LANE_SHORT || envelope->context != receive->context ||
+        (envelope->tag != receive->tag && receive->tag != CORE_ANY_TAG) || size > receive->bytes ||
+        size > LANE_MAX_BYTES || peer->slack < size + LANE_MESSAGE_COST)
+        return false;
+    peer->slack -= size + LANE_MESSAGE_COST;
+    copy_data((char *)receive->buffer, (const char *)(envelope + 1), (size_t)size);
+    if (status != NULL)
+        set_status(status, envelope->source, envelope->tag, (int)size);
+    ring_consume(in, length);
+    return true;
+}
+
+LANE_FUNCTION bool blocking_receive(const int64_t *args) {
+    struct lane_receive receive;
+    return lane->head == lane->tail && describe_receive(&receive, args, args[COMM]) &&
+           receive_now(&receive, (MPI_Status *)args[RESULT]);
+}
+
+LANE_FUNCTION bool lane_send(const int64_t *args) { return send_now(args, args[COMM]); }
+
+LANE_FUNCTION bool lane_recv(const int64_t *args) { return blocking_receive(args); }
+
+LANE_FUNCTION bool lane_isend(const int64_t *args) {
+    if (args[RESULT] == 0 || !send_now(args, args[COMM]))
+        return false;
+    *(MPI_Request *)args[RESULT] = request_handle(lane->sent);
+    return true;
+}
+
+/* When only the send succeeds, Go gets a call that sends to nobody. */
+LANE_FUNCTION bool lane_sendrecv(int64_t *args) {
+    const int64_t *receive_args = args + TAG + 1;
+    struct lane_receive receive;
+    if (!describe_receive(&receive, receive_args, receive_args[COMM]) || !send_now(args, receive_args[COMM]))
+        return false;
+    args[RANK] = MPI_PROC_NULL;
+    return lane->head == lane->tail && receive_now(&receive, (MPI_Status *)receive_args[RESULT]);
+}
+
+/* While a sender waits for an answer, Go must see at once whether this receive is that answer. */
+LANE_FUNCTION bool lane_irecv(const int64_t *args) {
+    uint32_t slot = lane->tail % LANE_QUEUE;
+    if (args[RESULT] == 0 || lane->tail - lane->head == LANE_QUEUE || lane->announced != 0 ||
+        !describe_receive(&lane->receives[slot], args, args[COMM]))
+        return false;
+    *(MPI_Request *)args[RESULT] = request_handle(lane->requests[slot]);
+    lane->tail++;
+    return true;
+}
+
+/* Completes a send that the lane has made, or the oldest receive that it has accepted. */
+LANE_FUNCTION bool complete_now(MPI_Request *request, MPI_Status *status) {
+    uint32_t slot = lane->head % LANE_QUEUE;
+    if (*request == request_handle(lane->sent)) {
+        if (status != NULL)
+            set_status(status, MPI_ANY_SOURCE, MPI_ANY_TAG, 0);
+    } else if (lane->head != lane->tail && *request == request_handle(lane->requests[slot]) &&
+               receive_now(&lane->receives[slot], status)) {
+        lane->head++;
+    } else {
+        return false;
+    }
+    *request = MPI_REQUEST_NULL;
+    return true;
+}
+
+LANE_FUNCTION bool lane_wait(const int64_t *args) {
+    return args[0] != 0 && complete_now((MPI_Request *)args[0], (MPI_Status *)args[1]);
+}
+
+/* Go gets a call for the requests that are left. If one of those fails, every status needs its
+ * error field, so the lane sets it. */
+LANE_FUNCTION bool lane_waitall(int64_t *args) {
+    enum { LEFT, REQUESTS, STATUSES };
+    for (; args[LEFT] > 0 && args[REQUESTS] != 0; args[LEFT]--, args[REQUESTS] += sizeof(MPI_Request)) {
+        MPI_Status *status = (MPI_Status *)args[STATUSES];
+        if (!complete_now((MPI_Request *)args[REQUESTS], status))
+            return false;
+        if (status != NULL) {
+            status->MPI_ERROR = MPI_SUCCESS;
+            args[STATUSES] += sizeof *status;
+        }
+    }
+    return args[LEFT] == 0;
+}
+
+LANE_FUNCTION bool lane_rank(const int64_t *args) {
+    const struct lane_route *route = find_route(args[0], MPI_ANY_SOURCE);
+    if (route == NULL || args[1] == 0)
+        return false;
+    *(int *)args[1] = route->own_rank;
+    return true;
+}
+
+LANE_FUNCTION bool lane_size(const int64_t *args) {
+    const struct lane_route *route = find_route(args[0], MPI_ANY_SOURCE);
+    if (route == NULL || args[1] == 0)
+        return false;
+    *(int *)args[1] = route->size;
+    return true;
+}

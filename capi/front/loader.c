@@ -1,0 +1,56 @@
+/* Loads the Go core from beside this library. */
+#define _GNU_SOURCE
+#include "entry.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+/* The runtime reserves this much address space, though it touches only a few MiB. Without it,
+ * it would die with a stack dump. */
+static const size_t RUNTIME_ADDRESS_SPACE = (size_t)1024 << 20;
+
+static char folder[PATH_MAX];
+
+/* At load, since the path may be relative and the program may change its directory. */
+__attribute__((constructor)) static void find_folder(void) {
+    Dl_info self;
+    if (dladdr(folder, &self) != 0 && realpath(self.dli_fname, folder) != NULL)
+        *strrchr(folder, '/') = '\0';
+}
+
+static void check_address_space(void) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+        return;
+    void *space = mmap(NULL, RUNTIME_ADDRESS_SPACE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (space == MAP_FAILED)
+        die("the limit on address space (ulimit -v) is %llu MiB, and MPI needs %zu MiB on top of the "
+            "program's. It only reserves that space: raise the limit, or limit resident memory instead",
+            (unsigned long long)limit.rlim_cur >> 20, RUNTIME_ADDRESS_SPACE >> 20);
+    munmap(space, RUNTIME_ADDRESS_SPACE);
+}
+
+static void *find(void *library, const char *name) {
+    void *function = dlsym(library, name);
+    if (function == NULL)
+        die("the core is from another release: %s", dlerror());
+    return function;
+}
+
+void load_core(struct core *core, const struct frame_link *link) {
+    char path[PATH_MAX + 32];
+    check_address_space();
+    snprintf(path, sizeof path, "%s/libdunlin.so", folder);
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (library == NULL)
+        die("cannot load the core: %s", dlerror());
+    core->attach = find(library, "DunlinAttach");
+    core->call = find(library, "DunlinCall");
+    core->threads = find(library, "DunlinThreads");
+    core->attach(link);
+}

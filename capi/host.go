@@ -1,0 +1,74 @@
+package main
+
+/*
+#cgo CFLAGS: -Wall -Wextra -Werror -Wno-unused-parameter
+#cgo LDFLAGS: -Wl,--wrap=pthread_attr_init
+#include <stdint.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+// Every MPI callback takes only integers and addresses, and ignores any arguments too many.
+typedef int callback(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
+
+static int invoke(uintptr_t function, uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e,
+                  uintptr_t f, uintptr_t g) {
+    return ((callback *)function)(a, b, c, d, e, f, g);
+}
+
+static uintptr_t allocate(size_t size) {
+    void *memory;
+    return posix_memalign(&memory, 64, size) == 0 ? (uintptr_t)memory : 0;
+}
+
+static void release(uintptr_t memory) { free((void *)memory); }
+*/
+import "C"
+
+import (
+	"unsafe"
+
+	"dunlin/capi/frame"
+	"dunlin/core"
+	"dunlin/core/lane"
+	"dunlin/core/mem"
+)
+
+// host implements core.Host for a real process.
+type host struct{ link *frame.Link }
+
+func invoke(function uintptr, args [7]uintptr) int32 {
+	word := func(i int) C.uintptr_t { return C.uintptr_t(args[i]) }
+	return int32(C.invoke(C.uintptr_t(function), word(0), word(1), word(2), word(3), word(4), word(5), word(6)))
+}
+
+func (h host) abi() string { return C.GoString(mem.At[C.char](h.link.ABI)) }
+
+// Get reads C's environment, which follows the program's setenv calls. Go's is empty.
+func (host) Get(name string) string {
+	text := C.CString(name)
+	defer C.free(unsafe.Pointer(text))
+	return C.GoString(C.getenv(text))
+}
+
+func (host) Unset(name string) {
+	text := C.CString(name)
+	defer C.free(unsafe.Pointer(text))
+	C.unsetenv(text)
+}
+
+func (h host) Connect() (*core.Connection, error) { return core.Connect(h) }
+
+func (h host) Started(state *lane.State) {
+	invoke(h.link.Started, [7]uintptr{mem.StaticAddr(state)})
+}
+
+func (h host) Finished() { invoke(h.link.Finished, [7]uintptr{}) }
+
+func (h host) Flush() { invoke(h.link.Flush, [7]uintptr{}) }
+
+// Exit skips the program's exit handlers, which may call MPI and wait for ranks that are gone.
+func (host) Exit(status int) { C._exit(C.int(status)) }
+
+func (host) Allocate(size int64) uintptr { return uintptr(C.allocate(C.size_t(size))) }
+
+func (host) Release(address uintptr) { C.release(C.uintptr_t(address)) }

@@ -1,0 +1,47 @@
+// Capi is libdunlin.so, the core as a C library. A front end loads it on first need and enters it
+// through the exports here. It must be built with the runtime overlay: see the Makefile.
+package main
+
+import "C"
+
+import (
+	"runtime"
+	"sync"
+
+	"dunlin/capi/bind"
+	"dunlin/capi/frame"
+	"dunlin/core"
+	"dunlin/core/mem"
+)
+
+var binding *bind.Binding
+
+// DunlinAttach connects the core to the front end's frame.Link.
+//
+//export DunlinAttach
+func DunlinAttach(link uintptr) {
+	h := host{mem.At[frame.Link](link)}
+	binding = bind.New(h.abi(), core.New(h), invoke)
+}
+
+// DunlinCall runs the frame.Call at the address.
+//
+//export DunlinCall
+func DunlinCall(call uintptr) { binding.Call(mem.At[frame.Call](call)) }
+
+var sizing sync.Mutex
+
+// DunlinThreads says how many of the program's threads can be in the core at once. Each needs a
+// processor of the runtime's, or it would wait for another that is spinning.
+//
+//export DunlinThreads
+func DunlinThreads(threads uintptr) {
+	sizing.Lock()
+	defer sizing.Unlock()
+	// Keep room for the collector and for the next thread to make this call.
+	if wanted := int(threads) + 2; wanted > runtime.GOMAXPROCS(0) {
+		runtime.GOMAXPROCS(2 * wanted)
+	}
+}
+
+func main() {}

@@ -1,0 +1,222 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"dunlin/tools/api"
+)
+
+// bindings writes the Go side of every call: decode the arguments, run the method, store the results.
+func bindings(table *api.API) *file {
+	f := newGoFile("capi/bind/calls_gen.go", "bind")
+	f.line("import \"dunlin/core\"\n\nvar functions = [...]function{")
+	for _, function := range coreFunctions(table) {
+		f.line("{name: \"MPI_%s\", run: (*call).%s, anytime: %t, query: %t, lane: %t, params: []param{", function.Name,
+			runName(function), function.Has("anytime"), function.Has("query"), function.Lane != "")
+		for _, p := range function.Params {
+			f.line("%s,", describe(p))
+		}
+		f.line("}},")
+	}
+	f.line("}")
+	names := map[string]string{}
+	for _, function := range coreFunctions(table) {
+		(&binder{function: function, names: names}).write(f)
+	}
+	f.line("\nvar (")
+	for _, variable := range slices.Sorted(maps.Keys(names)) {
+		f.line("%s = core.Names{%s}", variable, names[variable])
+	}
+	f.line(")")
+	return f
+}
+
+func runName(function *api.Function) string { return "mpi" + api.CamelCase(function.Name) }
+
+func describe(p api.Param) string {
+	width := func(large bool) string {
+		switch {
+		case p.LargeOnly && !large || p.Kind.Codec == api.Ignored:
+			return "absent"
+		case p.Kind.Codec == api.Handle:
+			return "handleSized"
+		case cType(p.Kind, large) == "int":
+			return "4"
+		}
+		return "8"
+	}
+	fortran := "absent"
+	if inFortran(p) {
+		fortran = fmt.Sprint(fortranWidth(p.Kind))
+		if fortran == "0" {
+			fortran = "8"
+		}
+	}
+	fields := fmt.Sprintf("name: %q, width: widths{%s, %s, %s}", p.Name, width(false), width(true), fortran)
+	if p.Kind.Set != "" {
+		fields += ", set: set" + p.Kind.Set
+	}
+	switch {
+	case p.Kind.Codec == api.String:
+		fields += ", shape: text"
+	case p.Array:
+		fields += ", shape: array"
+	case byAddress(p):
+		fields += ", shape: reference"
+	case strings.HasSuffix(p.Kind.C, "*") || p.Kind.Codec == api.Status:
+		fields += ", shape: address"
+	}
+	if p.Nullable {
+		fields += ", nullable: true"
+	}
+	return "{" + fields + "}"
+}
+
+// A binder collects the statements of one function's binding.
+type binder struct {
+	function *api.Function
+	names    map[string]string
+
+	decode, arguments, results, store []string
+}
+
+func (b *binder) write(f *file) {
+	if b.function.Has("form") {
+		b.arguments = append(b.arguments, "c.form()")
+	}
+	params := b.function.Params
+	for i, p := range params {
+		if p.Kind.Codec == api.Length {
+			b.decode = append(b.decode, fmt.Sprintf("%s := c.inLength(%d)", variable(p.Name), i))
+		}
+	}
+	for i, p := range params {
+		switch {
+		case p.Kind.Codec == api.Length, p.Kind.Codec == api.Ignored:
+		case p.Data == 0:
+			b.input(i, p)
+			b.output(i, p)
+		case i == 0 || params[i-1].Data != p.Data:
+			b.data(i)
+		}
+	}
+	f.line("\nfunc (c *call) %s() error {", runName(b.function))
+	if len(b.decode) > 0 {
+		f.line("%s\nif c.err != nil {\nreturn c.err\n}", strings.Join(b.decode, "\n"))
+	}
+	method := fmt.Sprintf("c.process.%s(%s)", b.function.Method, strings.Join(b.arguments, ", "))
+	if b.function.Form != api.Plain {
+		f.line("operation, err := %s\nif err != nil {\nreturn err\n}", method)
+		method = "c.process." + map[api.Form]string{api.Blocking: "Perform", api.Immediate: "Begin", api.Persistent: "Keep"}[b.function.Form] + "(operation)"
+		if len(b.results) == 0 {
+			b.results = []string{"_"}
+		}
+	}
+	assign := ":="
+	if slices.Equal(b.results, []string{"_"}) {
+		assign = "="
+	}
+	f.line("%s %s %s", strings.Join(append(b.results, "err"), ", "), assign, method)
+	if len(b.store) > 0 && !b.function.Has("completes") && b.function.Form != api.Blocking {
+		f.line("if err != nil {\nreturn err\n}")
+	}
+	f.line("%s\n}", strings.Join(append(b.store, "return err"), "\n"))
+}
+
+func variable(name string) string { return "in" + api.CamelCase(name) }
+
+func result(name string) string { return "out" + api.CamelCase(name) }
+
+// data binds the { } group that starts at parameter i.
+func (b *binder) data(i int) {
+	var names, quoted []string
+	for _, p := range b.function.Params {
+		if p.Data == b.function.Params[i].Data {
+			names, quoted = append(names, p.Name), append(quoted, fmt.Sprintf("%q", p.Name))
+		}
+	}
+	list, decoder := "names"+api.CamelCase(strings.Join(names, "_")), "inData"
+	if len(names) == 4 {
+		decoder = "inBlocks"
+	}
+	b.names[list] = strings.Join(quoted, ", ")
+	b.arguments = append(b.arguments, fmt.Sprintf("c.%s(%d, &%s)", decoder, i, list))
+}
+
+func (b *binder) input(i int, p api.Param) {
+	if p.Mark == api.Out && p.Kind.Codec != api.Buffer {
+		return
+	}
+	codec := string(p.Kind.Codec)
+	if p.Kind.Codec == api.Handle {
+		codec = p.Kind.Set
+	}
+	var value string
+	switch {
+	case p.Mark == api.Lazy:
+		value = fmt.Sprintf("c.inID(%d)", i)
+	case p.Array && p.Length == "":
+		value = fmt.Sprintf("c.inArray(%d)", i)
+	case p.Array:
+		value = fmt.Sprintf("c.in%sArray(%d, %s)", codec, i, variable(p.Length))
+	default:
+		value = fmt.Sprintf("c.in%s(%d)", codec, i)
+	}
+	if i >= b.function.Shared { // checked, but of no use to the method
+		b.decode = append(b.decode, value)
+		return
+	}
+	b.decode = append(b.decode, variable(p.Name)+" := "+value)
+	b.arguments = append(b.arguments, variable(p.Name))
+}
+
+func (b *binder) output(i int, p api.Param) {
+	value := result(p.Name)
+	var statement string
+	switch {
+	case p.Mark == api.Freed:
+		b.store = append(b.store, fmt.Sprintf("c.outNull(%d)", i))
+		return
+	case p.Mark != api.Out && p.Mark != api.InOut, p.Kind.Codec == api.Buffer:
+		return
+	case p.Kind.Name == "resultlen":
+		b.store = append(b.store, fmt.Sprintf("c.outResultlen(%d)", i))
+		return
+	case p.Mark == api.InOut && p.Array: // the method changes the slice that it was given
+		b.store = append(b.store, fmt.Sprintf("c.out%sArray(%d, %s, unlimited)", arrayCodec(p), i, variable(p.Name)))
+		return
+	case p.Kind.Codec == api.String:
+		statement = fmt.Sprintf("c.outString(%d, %s, %s)", i, value, limit(p))
+	case p.Array:
+		statement = fmt.Sprintf("c.out%sArray(%d, %s, %s)", arrayCodec(p), i, value, limit(p))
+	case p.Kind.Codec == api.Handle:
+		statement = fmt.Sprintf("c.outID(%d, %s.Handle())", i, value)
+	default:
+		statement = fmt.Sprintf("c.out%s(%d, %s)", p.Kind.Codec, i, value)
+	}
+	if p.If != "" {
+		statement = fmt.Sprintf("if %s {\n%s\n}", result(p.If), statement)
+	}
+	b.results, b.store = append(b.results, value), append(b.store, statement)
+}
+
+func arrayCodec(p api.Param) string {
+	if p.Kind.Codec == api.Handle {
+		return p.Kind.Set
+	}
+	return string(p.Kind.Codec)
+}
+
+// limit returns the most elements or characters that an output has room for.
+func limit(p api.Param) string {
+	switch p.Length {
+	case "":
+		return "unlimited"
+	case strings.ToUpper(p.Length):
+		return fmt.Sprintf("c.abi.limit(%q) - 1", p.Length)
+	}
+	return variable(p.Length)
+}

@@ -1,0 +1,102 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"dunlin/tools/api"
+)
+
+// coreFunctions returns the functions that enter the core. Their positions are their numbers.
+func coreFunctions(table *api.API) (functions []*api.Function) {
+	for i := range table.Functions {
+		if !table.Functions[i].Has("front") {
+			functions = append(functions, &table.Functions[i])
+		}
+	}
+	return functions
+}
+
+// cEntries writes an ABI's C entry points. Each only lays its arguments out in a frame.
+func cEntries(table *api.API, a abi) *file {
+	f := newCFile("capi/" + a.name + "/c_gen.c")
+	f.line("#include \"abi.h\"\n#include \"entry.h\"\n#include \"lane.h\"")
+	for number, function := range coreFunctions(table) {
+		for _, large := range cForms(function) {
+			binding := "FRAME_C"
+			if large {
+				binding = "FRAME_LARGE_C"
+			}
+			f.line("\n%s {\n    struct frame_call call;", cPrototype(function, "PMPI_", large))
+			for i, p := range function.Params {
+				if large || !p.LargeOnly {
+					f.line("    call.args[%d] = (intptr_t)%s;", i, wrap(p.Kind.InC, p.Name))
+				}
+			}
+			f.line("    return %s;\n}\nC_NAMES(%s);", enter(function, number, binding), cName(function, large))
+		}
+	}
+	return f
+}
+
+// fortranEntries writes the entry points that mpif.h and the mpi module call.
+func fortranEntries(table *api.API, a abi) *file {
+	f := newCFile("capi/" + a.name + "/fortran_gen.c")
+	f.line("#include \"abi.h\"\n#include \"entry.h\"\n#include \"lane.h\"")
+	for number, function := range coreFunctions(table) {
+		var params, lengths, body []string
+		for i, p := range function.Params {
+			if !inFortran(p) {
+				continue
+			}
+			declaration, value := "void *"+p.Name, wrap(p.Kind.InFortran, p.Name)
+			if width := fortranWidth(p.Kind); width > 0 && !p.Array && !byAddress(p) && p.Kind.Codec != api.Status {
+				declaration, value = fmt.Sprintf("const int%d_t *%s", 8*width, p.Name), "*"+p.Name
+			}
+			params = append(params, declaration)
+			body = append(body, fmt.Sprintf("call.args[%d] = (intptr_t)%s;", i, value))
+			if p.Kind.Codec == api.String {
+				// Compilers disagree on the width of a hidden length; all set the low half.
+				body = append(body, fmt.Sprintf("call.lengths[%d] = %s_length;", len(lengths), p.Name))
+				lengths = append(lengths, "int "+p.Name+"_length")
+			}
+		}
+		params = append(append(params, "MPI_Fint *ierror"), lengths...)
+		name := strings.ToLower(function.Name)
+		f.line("\nvoid pmpi_%s_(%s) {\n    struct frame_call call;", name, strings.Join(params, ", "))
+		for _, statement := range body {
+			f.line("    %s", statement)
+		}
+		f.line("    *ierror = %s;\n}", enter(function, number, "FRAME_FORTRAN"))
+		f.line("FORTRAN_NAMES(%s, %s);", name, strings.ToUpper(name))
+	}
+	return f
+}
+
+func enter(function *api.Function, number int, binding string) string {
+	call := fmt.Sprintf("enter_core(&call, %d, %s)", number, binding)
+	if function.Lane != "" {
+		return fmt.Sprintf("LANE(%s, call.args) ? MPI_SUCCESS : %s", function.Lane, call)
+	}
+	return call
+}
+
+func wrap(function, argument string) string {
+	if function == "" {
+		return argument
+	}
+	return function + "(" + argument + ")"
+}
+
+func inFortran(p api.Param) bool { return p.Kind.Fortran != "" && !p.LargeOnly }
+
+// fortranWidth returns the bytes of a numeric kind, or 0.
+func fortranWidth(kind api.Kind) int {
+	switch kind.Fortran {
+	case api.Integer, api.Logical:
+		return 4
+	case api.AddressInteger, api.CountInteger:
+		return 8
+	}
+	return 0
+}

@@ -1,0 +1,70 @@
+package main
+
+import (
+	"fmt"
+	"path"
+	"reflect"
+	"regexp"
+	"strings"
+
+	"dunlin/capi/frame"
+	"dunlin/core/lane"
+	"dunlin/core/std"
+	"dunlin/fabric/futex"
+	"dunlin/fabric/ring"
+)
+
+// layouts declares in C the memory that C and Go share, from Go's own types.
+func layouts() *file {
+	f := newCFile("capi/front/shared_gen.h")
+	f.line("#pragma once\n\n#include <stddef.h>\n#include <stdint.h>\n\nenum {")
+	for _, constant := range []struct {
+		name  string
+		value int64
+	}{
+		{"FRAME_C", frame.C}, {"FRAME_LARGE_C", frame.LargeC}, {"FRAME_FORTRAN", frame.Fortran},
+		{"FRAME_NO_STATUS", frame.NoStatus}, {"FRAME_UNWEIGHTED", frame.Unweighted}, {"FRAME_WEIGHTS_EMPTY", frame.WeightsEmpty},
+		{"RING_LINE", ring.Line}, {"RING_HEADER", ring.Header},
+		{"MUTEX_FREE", futex.Free}, {"MUTEX_HELD", futex.Held}, {"MUTEX_CONTENDED", futex.Contended},
+		{"LANE_ROUTES", lane.Routes}, {"LANE_TYPES", lane.Types}, {"LANE_QUEUE", lane.Queue},
+		{"LANE_MAX_BYTES", lane.MaxBytes}, {"LANE_MESSAGE_COST", lane.MessageCost}, {"LANE_SHORT", lane.Short},
+		{"LANE_HASH_SHIFT", lane.HashShift},
+		{"CORE_ANY_SOURCE", std.ANY_SOURCE}, {"CORE_ANY_TAG", std.ANY_TAG},
+	} {
+		f.line("    %s = %d,", constant.name, constant.value)
+	}
+	f.line("};\n\n#define LANE_HASH_FACTOR %#xu", uint32(lane.HashFactor))
+	for _, value := range []any{
+		frame.Call{}, frame.Link{}, ring.Control{}, ring.End{},
+		lane.Envelope{}, lane.Peer{}, lane.Route{}, lane.Type{}, lane.Receive{}, lane.State{},
+	} {
+		cStruct(f, reflect.TypeOf(value))
+	}
+	return f
+}
+
+func cStruct(f *file, t reflect.Type) {
+	name := cTypeOf(t)
+	f.line("\n%s {", name)
+	for field := range t.Fields() {
+		if field.Type.Kind() == reflect.Array {
+			f.line("    %s %s[%d];", cTypeOf(field.Type.Elem()), snakeCase(field.Name), field.Type.Len())
+		} else {
+			f.line("    %s %s;", cTypeOf(field.Type), snakeCase(field.Name))
+		}
+	}
+	f.line("};\n_Static_assert(sizeof(%s) == %d, \"C and Go disagree\");", name, t.Size())
+}
+
+func cTypeOf(t reflect.Type) string {
+	if t.Kind() == reflect.Struct {
+		return fmt.Sprintf("struct %s_%s", path.Base(t.PkgPath()), snakeCase(t.Name()))
+	}
+	return t.Kind().String() + "_t"
+}
+
+var wordStart = regexp.MustCompile(`([a-z])([A-Z])`)
+
+func snakeCase(name string) string {
+	return strings.ToLower(wordStart.ReplaceAllString(name, "${1}_$2"))
+}

@@ -1,0 +1,88 @@
+// Overlay writes a `go build -overlay` file that makes the Go runtime a quiet guest in another
+// program's process. It edits copies of the installed toolchain's sources, and stops if an edit
+// does not apply. docs/architecture.md has the hazards.
+//
+// Usage: overlay GOROOT FOLDER
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// An edit replaces text that occurs exactly once in a file under GOROOT/src.
+type edit struct{ file, old, new string }
+
+var edits = []edit{
+	// The program's signal handlers run on whatever stack is current, and know nothing of Go's 2 KB.
+	{"runtime/stack.go", "stackMin = 2048", "stackMin = 256 << 10"},
+	{"runtime/proc.go", "malg(4096)", "malg(stackMin)"},
+	{"runtime/os_linux.go", "malg(32 * 1024)", "malg(256 << 10)"},
+
+	// The runtime installs no signal handler and changes none. Its threads keep the mask that the
+	// front end loads it with, but for faults and SIGPROF, without which gprof's figures are wrong.
+	{"runtime/signal_unix.go", "if (isarchive || islibrary) && !preinit {", "if isarchive || islibrary {"},
+	{"runtime/sigtab_linux_generic.go", `_SigNotify + _SigUnblock + _SigIgn, "SIGCHLD`, `_SigNotify + _SigIgn, "SIGCHLD`},
+	{"runtime/sigtab_linux_generic.go", `_SigSetStack + _SigUnblock, "signal 34"`, `_SigSetStack, "signal 34"`},
+
+	// The monitor thread would wake up to 8,500 times a second.
+	{"runtime/proc.go", "idle == 0 { // start with 20us sleep...\n\t\t\tdelay = 20", "idle == 0 {\n\t\t\tdelay = 10 * 1000"},
+
+	// The program's GOGC, GOMEMLIMIT and the like are not meant for this runtime. Preemption is by
+	// signal, so it is off, and the number of processors has to do with threads, not cores.
+	{"runtime/runtime1.go", "envs[i] = gostring(argv_index(argv, argc+1+i))\n\t}", "}\n\t" +
+		`envs = []string{"GOMAXPROCS=4", "GODEBUG=asyncpreemptoff=1,containermaxprocs=0,updatemaxprocs=0"}`},
+	{"runtime/proc.go", "if stringslite.HasPrefix(s, prefix) {", "if false && stringslite.HasPrefix(s, prefix) {"},
+
+	// The limit on open files is the program's.
+	{"syscall/rlimit.go", "err == nil && lim.Max > 0 &&", "false && err == nil && lim.Max > 0 &&"},
+}
+
+func main() {
+	log.SetFlags(0)
+	if len(os.Args) != 3 {
+		log.Fatal("usage: overlay GOROOT FOLDER")
+	}
+	if err := write(os.Args[1], os.Args[2]); err != nil {
+		log.Fatalf("overlay: %v", err)
+	}
+}
+
+func write(goroot, folder string) error {
+	if strings.Contains(goroot, "golang.org/toolchain@") {
+		return fmt.Errorf("go refuses to overlay a toolchain that it downloaded itself (%s): install Go, and put it on PATH", goroot)
+	}
+	folder, err := filepath.Abs(folder)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(folder, 0o755); err != nil {
+		return err
+	}
+	copies := map[string]string{}
+	for _, e := range edits {
+		original := filepath.Join(goroot, "src", e.file)
+		edited := filepath.Join(folder, strings.ReplaceAll(e.file, "/", "_")+".txt")
+		text, err := os.ReadFile(cmp.Or(copies[original], original))
+		if err != nil {
+			return err
+		}
+		if n := strings.Count(string(text), e.old); n != 1 {
+			return fmt.Errorf("this Go toolchain is not one that Dunlin knows: %s has %q %d times, not once. Use the version in go.mod, or update tools/overlay", original, e.old, n)
+		}
+		if err := os.WriteFile(edited, []byte(strings.Replace(string(text), e.old, e.new, 1)), 0o644); err != nil {
+			return err
+		}
+		copies[original] = edited
+	}
+	description, err := json.Marshal(map[string]any{"Replace": copies})
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(folder, "overlay.json"), description, 0o644)
+}
