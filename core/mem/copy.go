@@ -1,4 +1,14 @@
 package mem
 
+// vectorCopyFrom is the size from which the built-in copy may use a string instruction. Those are
+// ten times slower than a plain loop when the other core has just touched the memory.
+const vectorCopyFrom = 512
+
 // Copy copies like the built-in copy, for slices that do not overlap.
-func Copy(dst, src []byte) int { return copy(dst, src) }
+func Copy(dst, src []byte) int {
+	if n := min(len(dst), len(src)); n >= vectorCopyFrom && hasVectorCopy {
+		vectorCopy(&dst[0], &src[0], n)
+		return n
+	}
+	return copy(dst, src)
+}

@@ -1,0 +1,43 @@
+#include "textflag.h"
+
+#define COPY128(store) \
+	VMOVDQU (SI), Y0   \
+	VMOVDQU 32(SI), Y1 \
+	VMOVDQU 64(SI), Y2 \
+	VMOVDQU 96(SI), Y3 \
+	store   Y0, (DI)   \
+	store   Y1, 32(DI) \
+	store   Y2, 64(DI) \
+	store   Y3, 96(DI)
+
+// func vectorCopy(dst, src *byte, n int)
+TEXT ·vectorCopy(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), DI
+	MOVQ src+8(FP), SI
+	MOVQ n+16(FP), CX
+	LEAQ -128(DI)(CX*1), R8 // the last block, which may overlap the one before
+	LEAQ -128(SI)(CX*1), R9
+
+	// One unaligned vector, and then every store is aligned.
+	VMOVDQU (SI), Y0
+	VMOVDQU Y0, (DI)
+	MOVQ    DI, AX
+	NEGQ    AX
+	ANDQ    $31, AX
+	ADDQ    AX, DI
+	ADDQ    AX, SI
+
+	PCALIGN $32
+
+loop:
+	COPY128(VMOVDQA)
+	ADDQ $128, SI
+	ADDQ $128, DI
+	CMPQ DI, R8
+	JB   loop
+
+	MOVQ R8, DI
+	MOVQ R9, SI
+	COPY128(VMOVDQU)
+	VZEROUPPER
+	RET
