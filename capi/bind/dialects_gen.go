@@ -81,10 +81,10 @@ var dialects = []*dialect{
 					return 521, true
 				case 1275070471: // LONG
 					return 522, true
+				case 1275070473: // LONG_LONG_INT
+					return 523, true
 				case 1275068932: // UNSIGNED_SHORT
 					return 524, true
-				case 1275070473: // LONG_LONG
-					return 523, true
 				case 1275069446: // UNSIGNED
 					return 525, true
 				case 1275070472: // UNSIGNED_LONG
@@ -93,10 +93,10 @@ var dialects = []*dialect{
 					return 527, true
 				case 1275069450: // FLOAT
 					return 528, true
+				case 1275070528: // C_COMPLEX
+					return 530, true
 				case 1275070516: // CXX_FLOAT_COMPLEX
 					return 531, true
-				case 1275070528: // C_FLOAT_COMPLEX
-					return 530, true
 				case 1275070475: // DOUBLE
 					return 532, true
 				case 1275072577: // C_DOUBLE_COMPLEX
@@ -785,10 +785,10 @@ var dialects = []*dialect{
 					return 1275069445, true
 				case 522: // LONG
 					return 1275070471, true
+				case 523: // LONG_LONG_INT
+					return 1275070473, true
 				case 524: // UNSIGNED_SHORT
 					return 1275068932, true
-				case 523: // LONG_LONG
-					return 1275070473, true
 				case 525: // UNSIGNED
 					return 1275069446, true
 				case 526: // UNSIGNED_LONG
@@ -797,10 +797,10 @@ var dialects = []*dialect{
 					return 1275070489, true
 				case 528: // FLOAT
 					return 1275069450, true
+				case 530: // C_COMPLEX
+					return 1275070528, true
 				case 531: // CXX_FLOAT_COMPLEX
 					return 1275070516, true
-				case 530: // C_FLOAT_COMPLEX
-					return 1275070528, true
 				case 532: // DOUBLE
 					return 1275070475, true
 				case 534: // C_DOUBLE_COMPLEX

@@ -25,14 +25,16 @@ const (
 	SHORT                   = 520
 	INT                     = 521
 	LONG                    = 522
-	UNSIGNED_SHORT          = 524
+	LONG_LONG_INT           = 523
 	LONG_LONG               = 523
+	UNSIGNED_SHORT          = 524
 	UNSIGNED                = 525
 	UNSIGNED_LONG           = 526
 	UNSIGNED_LONG_LONG      = 527
 	FLOAT                   = 528
-	CXX_FLOAT_COMPLEX       = 531
+	C_COMPLEX               = 530
 	C_FLOAT_COMPLEX         = 530
+	CXX_FLOAT_COMPLEX       = 531
 	DOUBLE                  = 532
 	C_DOUBLE_COMPLEX        = 534
 	CXX_DOUBLE_COMPLEX      = 535
@@ -444,10 +446,10 @@ func HandleName(value int) string {
 		return "MPI_INT"
 	case LONG:
 		return "MPI_LONG"
+	case LONG_LONG_INT:
+		return "MPI_LONG_LONG_INT"
 	case UNSIGNED_SHORT:
 		return "MPI_UNSIGNED_SHORT"
-	case LONG_LONG:
-		return "MPI_LONG_LONG"
 	case UNSIGNED:
 		return "MPI_UNSIGNED"
 	case UNSIGNED_LONG:
@@ -456,10 +458,10 @@ func HandleName(value int) string {
 		return "MPI_UNSIGNED_LONG_LONG"
 	case FLOAT:
 		return "MPI_FLOAT"
+	case C_COMPLEX:
+		return "MPI_C_COMPLEX"
 	case CXX_FLOAT_COMPLEX:
 		return "MPI_CXX_FLOAT_COMPLEX"
-	case C_FLOAT_COMPLEX:
-		return "MPI_C_FLOAT_COMPLEX"
 	case DOUBLE:
 		return "MPI_DOUBLE"
 	case C_DOUBLE_COMPLEX:
