@@ -58,9 +58,9 @@ $(BUILD)/lib/libmpi.so.12: $(FRONT:%.c=$(OBJ)/mpich/%.o)
 $(addprefix $(BUILD)/lib/,$(SONAMES)): | $(BUILD)/lib/libmpi.so.12
 	ln -sf libmpi.so.12 $@
 
-$(BUILD)/lib/libdunlin-audit.so: capi/audit/audit.c
+$(BUILD)/lib/libdunlin-audit.so: $(wildcard capi/audit/*.[ch])
 	@mkdir -p $(@D)
-	$(CC) $(WARNINGS) -shared -fPIC -O2 -nostdlib -ffreestanding -fno-stack-protector $< -o $@
+	$(CC) $(WARNINGS) -shared -fPIC -O2 -nostdlib -ffreestanding -fno-stack-protector $(filter %.c,$^) -o $@
 
 $(BUILD)/lib/pkgconfig/%: tools/package/% core/version/version.go
 	@mkdir -p $(@D)
