@@ -1,7 +1,8 @@
 /* Barriers, and collectives that overlap each other and point-to-point traffic. */
 #include "payload.h"
 
-/* The late rank enters only after the others have tested, so none may be through. */
+/* The late rank enters only after the others have tested, so none may be through.
+ * The world keeps the steps apart, so `comm` must be another communicator. */
 static void check_barrier_holds(MPI_Request *request, int persistent, MPI_Comm comm, int late,
                                 int must_wait) {
     for (int step = 0; step < 2; step++) {
@@ -123,7 +124,10 @@ static void test_back_to_back(void) {
 
 int main(int argc, char **argv) {
     start_test(&argc, &argv);
-    test_nonblocking_barriers(MPI_COMM_WORLD, 0);
+    MPI_Comm copy;
+    MPI_Comm_dup(MPI_COMM_WORLD, &copy);
+    test_nonblocking_barriers(copy, 0);
+    MPI_Comm_free(&copy);
     if (size > 1) {
         MPI_Comm half, inter;
         MPI_Comm_split(MPI_COMM_WORLD, rank % 2, rank, &half);

@@ -87,11 +87,11 @@ C     recognize and leave alone.
       USE CHECKS
       IMPLICIT NONE
       INCLUDE 'mpif.h'
-      DOUBLE PRECISION START
+      DOUBLE PRECISION START, TICK
       START = MPI_WTIME()
+      TICK = MPI_WTICK()
       CALL CHECK(PMPI_WTIME() .GE. START, 'MPI_WTIME')
-      CALL CHECK(MPI_WTICK() .GT. 0 .AND. MPI_WTICK() .LT. 1,
-     &           'MPI_WTICK')
+      CALL CHECK(TICK .GT. 0 .AND. TICK .LT. 1, 'MPI_WTICK')
       END
 
 C     The MPI-1 attribute calls hold default integers.
