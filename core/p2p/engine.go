@@ -58,7 +58,7 @@ type peer struct {
 	connected bool
 	blocked   bool
 
-	controls     []header // to send; they overtake messages
+	controls     []control // to send; they overtake messages
 	controlsSent int
 	outbox       queue // sends that are not out yet, in order
 	granted      queue // sends whose data the receiver has asked for, in the order that it asked

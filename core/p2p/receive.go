@@ -93,10 +93,13 @@ func (e *Engine) deliver(r *Request, a *arrival, data []byte) {
 	} else if r.left, grant.size = fits, fits; fits > 0 {
 		p.expected.push(r)
 	}
-	if a.id != 0 {
+	switch {
+	case a.id != 0 && r.left == 0:
+		// Not before the grant is out: this rank may then leave MPI, and the sender would wait for good.
+		e.controlThen(p, grant, r)
+	case a.id != 0:
 		e.control(p, grant)
-	}
-	if r.left == 0 {
+	case r.left == 0:
 		e.complete(r)
 	}
 }

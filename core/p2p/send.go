@@ -106,10 +106,18 @@ func (e *Engine) onGrant(p *peer, h *header) {
 	e.block(p)
 }
 
-// control sends a frame that is only a header, now or as soon as there is room.
-func (e *Engine) control(p *peer, h header) {
+// A control is a frame that is only a header.
+type control struct {
+	header
+	completes *Request // once the frame is out; may be nil
+}
+
+// control sends a header, now or as soon as there is room.
+func (e *Engine) control(p *peer, h header) { e.controlThen(p, h, nil) }
+
+func (e *Engine) controlThen(p *peer, h header, completes *Request) {
 	e.connected(p.id)
-	p.controls = append(p.controls, h)
+	p.controls = append(p.controls, control{h, completes})
 	if !e.flushControls(p) {
 		e.block(p)
 	}
@@ -121,8 +129,12 @@ func (e *Engine) flushControls(p *peer) bool {
 		if frame == nil {
 			return false
 		}
-		*headerOf(frame) = p.controls[p.controlsSent]
+		c := &p.controls[p.controlsSent]
+		*headerOf(frame) = c.header
 		e.commit(p)
+		if c.completes != nil {
+			e.complete(c.completes)
+		}
 	}
 	p.controls, p.controlsSent = p.controls[:0], 0
 	return true
