@@ -9,7 +9,8 @@ import (
 )
 
 // DimsCreate replaces the zeros in dims so that the grid has nnodes ranks. The new extents never
-// increase, and the first and last differ as little as they can; then the largest are the smallest.
+// increase, and the first and last differ as little as they can. Among equals it takes the largest
+// last extents, as MPICH does, so that programs keep their decomposition.
 func DimsCreate(nnodes int, dims []int) error {
 	if nnodes <= 0 {
 		return errs.Arg(std.ERR_DIMS, "nnodes", "a grid has at least one node")
@@ -88,7 +89,7 @@ func (s *search) choose(i, rest, limit int) {
 	after := len(s.trial) - i - 1
 	if after == 0 {
 		s.trial[i] = rest
-		if spread := s.trial[0] - rest; rest <= limit && spread < s.spread {
+		if spread := s.trial[0] - rest; rest <= limit && (spread < s.spread || spread == s.spread && tailIsLarger(s.trial, s.best)) {
 			s.best, s.spread = append(s.best[:0], s.trial...), spread
 		}
 		return
@@ -101,13 +102,23 @@ func (s *search) choose(i, rest, limit int) {
 	for _, factor := range s.divisors[first:] {
 		s.trial[i] = factor
 		// The last factor is at most the geometric mean of those still to come.
-		if factor > limit || s.trial[0]-root(rest/factor, after) >= s.spread {
+		if factor > limit || s.trial[0]-root(rest/factor, after) > s.spread {
 			return
 		}
 		if rest%factor == 0 {
 			s.choose(i+1, rest/factor, factor)
 		}
 	}
+}
+
+// tailIsLarger compares two factorisations from their smallest factors up.
+func tailIsLarger(a, b []int) bool {
+	for i := range slices.Backward(a) {
+		if a[i] != b[i] {
+			return a[i] > b[i]
+		}
+	}
+	return false
 }
 
 // root returns the k-th root of n, rounded down.

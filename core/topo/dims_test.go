@@ -1,6 +1,7 @@
 package topo
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"testing"
@@ -30,7 +31,9 @@ func TestDimsCreateFindsTheBestBalance(t *testing.T) {
 	spread := func(dims []int) int { return dims[0] - dims[len(dims)-1] }
 	for nnodes := 1; nnodes <= 2600; nnodes++ {
 		for count := 1; count <= 6; count++ {
-			want := slices.MinFunc(factorisations(nnodes, count, nnodes), func(a, b []int) int { return spread(a) - spread(b) })
+			want := slices.MinFunc(factorisations(nnodes, count, nnodes), func(a, b []int) int {
+				return cmp.Or(spread(a)-spread(b), slices.Compare(slices.Sorted(slices.Values(b)), slices.Sorted(slices.Values(a))))
+			})
 			dims := make([]int, count)
 			require.NoError(t, DimsCreate(nnodes, dims))
 			require.Equal(t, want, dims)
