@@ -30,15 +30,12 @@ func (p *Process) key(keyval int, noun string, reading bool) (*attr.Key, error) 
 
 func (p *Process) freeKey(keyval int, noun string) error {
 	key, err := p.key(keyval, noun, false)
-	switch {
-	case err != nil:
-		return err
-	case key.Freed:
-		return p.Keys.Invalid(key.ID, "keyval")
+	// While attributes still use the key, other MPIs let a program free it twice.
+	if err == nil && !key.Freed {
+		key.Freed = true
+		key.Release()
 	}
-	key.Freed = true
-	key.Release()
-	return nil
+	return err
 }
 
 // A holder is an object that has attributes.

@@ -9,6 +9,7 @@ import (
 	"dunlin/core/errs"
 	"dunlin/core/handle"
 	"dunlin/core/info"
+	"dunlin/core/lane"
 	"dunlin/core/std"
 	"dunlin/core/topo"
 )
@@ -28,7 +29,8 @@ type Comm struct {
 
 	unfinished bool // MPI_Comm_idup is still making it
 	freed      bool
-	inLane     bool
+	inLane     bool // it may have routes there
+	identity   *lane.Identity
 }
 
 // Handle returns the communicator's handle.

@@ -148,7 +148,7 @@ func (p *Process) retireEach(requests []*Request, chosen func(*Request) bool) ([
 		if raised, ok := errors.AsType[commError](err); ok {
 			status.Error = errs.Class(err)
 			if failure == nil {
-				failure = commError{errs.New(std.ERR_IN_STATUS, "request %d failed with %s: %v", i, std.ErrorName(status.Error), err), raised.comm}
+				failure = commError{errs.New(std.ERR_IN_STATUS, "a request failed with %s: %v", std.ErrorName(status.Error), err), raised.comm}
 			}
 		}
 		requests[i], p.statuses, p.indices = remains, append(p.statuses, status), append(p.indices, i)

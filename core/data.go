@@ -81,11 +81,14 @@ const firstAddress = 4096
 
 // buffer checks message data.
 func (p *Process) buffer(d *Data) (datatype.Buffer, error) {
-	t, err := p.Datatypes.Find(d.Type, d.Names[2])
-	if err != nil {
-		return datatype.Buffer{}, err
+	t := p.Datatypes.Get(d.Type)
+	switch {
+	case t != nil:
+		return checkBuffer(d.Addr, d.Count, t, d.Names)
+	case d.Count == 0 && d.Type == std.DATATYPE_NULL: // programs get away with this on MPICH
+		return datatype.Bytes(nil), nil
 	}
-	return checkBuffer(d.Addr, d.Count, t, d.Names)
+	return datatype.Buffer{}, p.Datatypes.Invalid(d.Type, d.Names[2])
 }
 
 func checkBuffer(addr uintptr, count int64, t *Datatype, names *Names) (datatype.Buffer, error) {

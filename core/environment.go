@@ -29,8 +29,8 @@ func (p *Process) defineEnvironment() {
 	}
 }
 
-// describeEnvironment returns the contents of MPI_INFO_ENV.
-func (p *Process) describeEnvironment() *info.Info {
+// describeEnvironment returns how the process was started. The job is known only after MPI_Init.
+func (p *Process) describeEnvironment(withJob bool) *info.Info {
 	described := info.New()
 	set := func(key, value string) {
 		if value != "" {
@@ -45,7 +45,7 @@ func (p *Process) describeEnvironment() *info.Info {
 	set("host", host)
 	directory, _ := os.Getwd()
 	set("wdir", directory)
-	if p.phase == running {
+	if withJob {
 		set("maxprocs", strconv.Itoa(p.world.Size()))
 		set("thread_level", map[int]string{
 			std.THREAD_SINGLE: "MPI_THREAD_SINGLE", std.THREAD_FUNNELED: "MPI_THREAD_FUNNELED",

@@ -40,7 +40,7 @@ func (p *Process) newInfo(contents *info.Info) *Info {
 func (p *Process) InfoCreate() (*Info, error) { return p.newInfo(info.New()), nil }
 
 // InfoCreateEnv implements MPI_Info_create_env.
-func (p *Process) InfoCreateEnv() (*Info, error) { return p.newInfo(p.describeEnvironment()), nil }
+func (p *Process) InfoCreateEnv() (*Info, error) { return p.newInfo(p.describeEnvironment(false)), nil }
 
 // InfoDup implements MPI_Info_dup.
 func (p *Process) InfoDup(i *Info) (*Info, error) { return p.newInfo(i.Clone()), nil }

@@ -2,6 +2,7 @@ package core
 
 import (
 	"math"
+	"sync/atomic"
 
 	"dunlin/core/datatype"
 	"dunlin/core/handle"
@@ -72,7 +73,7 @@ func (p *Process) TeachRoute(commKey uint64, rankKey int32, c *Comm, rank int) {
 	if known || p.shared.Sent == 0 || rank == std.PROC_NULL || c.freed {
 		return
 	}
-	taught := lane.Route{Comm: commKey, Rank: rankKey, CommID: uint32(c.id), Context: c.ID, OwnRank: c.Rank, Size: int32(c.Size())}
+	taught := lane.Route{Comm: commKey, Rank: rankKey, CommID: uint32(c.id), Context: c.ID, OwnRank: c.Rank}
 	if rank != std.ANY_SOURCE {
 		process := c.Remote.Group.Process(rank)
 		peer := p.engine.LanePeer(process)
@@ -80,6 +81,14 @@ func (p *Process) TeachRoute(commKey uint64, rankKey int32, c *Comm, rank int) {
 		taught.Peer, taught.RemoteContext = mem.StaticAddr(peer), c.Remote.IDs[rank]
 	}
 	*route, c.inLane = taught, true
+}
+
+// TeachIdentity lets the lane answer MPI_Comm_rank and MPI_Comm_size for c.
+func (p *Process) TeachIdentity(key uint64, c *Comm) {
+	if entry := p.shared.Identity(key); entry.CommID == 0 {
+		entry.Comm, entry.Rank, entry.Size, c.identity = key, c.Rank, int32(c.Size()), entry
+		atomic.StoreUint32(&entry.CommID, uint32(c.id))
+	}
 }
 
 // TeachType lets the lane use a datatype, if it is simple enough.
@@ -97,6 +106,9 @@ func (p *Process) TeachType(key uint64, id handle.ID) {
 }
 
 func (p *Process) forgetComm(c *Comm) {
+	if c.identity != nil {
+		atomic.StoreUint32(&c.identity.CommID, 0)
+	}
 	for i := 0; c.inLane && i < lane.Routes; i++ {
 		if p.shared.Routes[i].CommID == uint32(c.id) {
 			p.shared.Routes[i] = lane.Route{}

@@ -65,7 +65,7 @@ func (p *Process) InitThread(required int) (provided int, err error) {
 		return 0, err
 	}
 	p.phase = running
-	p.Infos.Get(std.INFO_ENV).Info = p.describeEnvironment()
+	p.Infos.Get(std.INFO_ENV).Info = p.describeEnvironment(true)
 	p.host.Started(p.openLane(useLane == 1))
 	return required, nil
 }

@@ -116,9 +116,9 @@ func (c *call) teachLane() {
 		return
 	}
 	comm := uint64(c.frame.Args[slices.IndexFunc(c.params, func(p param) bool { return p.set == setComm })])
-	if c.query { // the lane finds a communicator's rank and size under MPI_ANY_SOURCE
-		anySource, _ := c.abi.out[setRank](std.ANY_SOURCE)
-		c.process.TeachRoute(comm, int32(anySource), c.comm, std.ANY_SOURCE)
+	if c.query {
+		c.process.TeachIdentity(comm, c.comm)
+		return
 	}
 	for i := range c.params {
 		switch key := c.frame.Args[i]; c.params[i].set {

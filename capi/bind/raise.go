@@ -87,6 +87,9 @@ func (c *call) showHandle(s set, value int64) string {
 func (c *call) blameElement(i, element int) {
 	if e := errs.From(c.err); e.Arg == c.params[i].name {
 		value := load(c.address(i)+uintptr(element)*c.width(i), c.width(i))
+		if c.lane {
+			element += int(c.frame.Skipped)
+		}
 		e.Arg = fmt.Sprintf("%s[%d]=%s", e.Arg, c.index(element), c.showHandle(c.params[i].set, value))
 	}
 }

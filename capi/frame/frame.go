@@ -29,6 +29,9 @@ type Call struct {
 	Function uint16
 	Binding  uint16
 	Result   int32
+	// Skipped counts the requests that the lane has taken off the front of an array.
+	// It is set only for a function that has a lane.
+	Skipped int32
 
 	// When Handler is set, the front end calls it with Object and Code after the core has
 	// returned, since it may throw or longjmp.

@@ -12,7 +12,7 @@
 
 #include <string.h>
 
-#define LANE(name, args) (lane_enter() && lane_leave(lane_##name(args)))
+#define LANE(name, call) ((call)->skipped = 0, lane_enter() && lane_leave(lane_##name(call)))
 
 #define LANE_FUNCTION static inline __attribute__((always_inline))
 
@@ -126,17 +126,20 @@ LANE_FUNCTION bool receive_now(const struct lane_receive *receive, MPI_Status *s
     return true;
 }
 
-LANE_FUNCTION bool blocking_receive(const int64_t *args) {
+LANE_FUNCTION bool lane_send(const struct frame_call *call) {
+    const int64_t *args = call->args;
+    return send_now(args, args[COMM]);
+}
+
+LANE_FUNCTION bool lane_recv(const struct frame_call *call) {
+    const int64_t *args = call->args;
     struct lane_receive receive;
     return lane->head == lane->tail && describe_receive(&receive, args, args[COMM]) &&
            receive_now(&receive, (MPI_Status *)args[RESULT]);
 }
 
-LANE_FUNCTION bool lane_send(const int64_t *args) { return send_now(args, args[COMM]); }
-
-LANE_FUNCTION bool lane_recv(const int64_t *args) { return blocking_receive(args); }
-
-LANE_FUNCTION bool lane_isend(const int64_t *args) {
+LANE_FUNCTION bool lane_isend(const struct frame_call *call) {
+    const int64_t *args = call->args;
     if (args[RESULT] == 0 || !send_now(args, args[COMM]))
         return false;
     *(MPI_Request *)args[RESULT] = request_handle(lane->sent);
@@ -144,7 +147,8 @@ LANE_FUNCTION bool lane_isend(const int64_t *args) {
 }
 
 /* When only the send succeeds, Go gets a call that sends to nobody. */
-LANE_FUNCTION bool lane_sendrecv(int64_t *args) {
+LANE_FUNCTION bool lane_sendrecv(struct frame_call *call) {
+    int64_t *args = call->args;
     const int64_t *receive_args = args + TAG + 1;
     struct lane_receive receive;
     if (!describe_receive(&receive, receive_args, receive_args[COMM]) || !send_now(args, receive_args[COMM]))
@@ -154,7 +158,8 @@ LANE_FUNCTION bool lane_sendrecv(int64_t *args) {
 }
 
 /* While a sender waits for an answer, Go must see at once whether this receive is that answer. */
-LANE_FUNCTION bool lane_irecv(const int64_t *args) {
+LANE_FUNCTION bool lane_irecv(const struct frame_call *call) {
+    const int64_t *args = call->args;
     uint32_t slot = lane->tail % LANE_QUEUE;
     if (args[RESULT] == 0 || lane->tail - lane->head == LANE_QUEUE || lane->announced != 0 ||
         !describe_receive(&lane->receives[slot], args, args[COMM]))
@@ -180,18 +185,21 @@ LANE_FUNCTION bool complete_now(MPI_Request *request, MPI_Status *status) {
     return true;
 }
 
-LANE_FUNCTION bool lane_wait(const int64_t *args) {
+LANE_FUNCTION bool lane_wait(const struct frame_call *call) {
+    const int64_t *args = call->args;
     return args[0] != 0 && complete_now((MPI_Request *)args[0], (MPI_Status *)args[1]);
 }
 
 /* Go gets a call for the requests that are left. If one of those fails, every status needs its
  * error field, so the lane sets it. */
-LANE_FUNCTION bool lane_waitall(int64_t *args) {
+LANE_FUNCTION bool lane_waitall(struct frame_call *call) {
+    int64_t *args = call->args;
     enum { LEFT, REQUESTS, STATUSES };
     for (; args[LEFT] > 0 && args[REQUESTS] != 0; args[LEFT]--, args[REQUESTS] += sizeof(MPI_Request)) {
         MPI_Status *status = (MPI_Status *)args[STATUSES];
         if (!complete_now((MPI_Request *)args[REQUESTS], status))
             return false;
+        call->skipped++;
         if (status != NULL) {
             status->MPI_ERROR = MPI_SUCCESS;
             args[STATUSES] += sizeof *status;
@@ -200,18 +208,23 @@ LANE_FUNCTION bool lane_waitall(int64_t *args) {
     return args[LEFT] == 0;
 }
 
-LANE_FUNCTION bool lane_rank(const int64_t *args) {
-    const struct lane_route *route = find_route(args[0], MPI_ANY_SOURCE);
-    if (route == NULL || args[1] == 0)
-        return false;
-    *(int *)args[1] = route->own_rank;
-    return true;
+LANE_FUNCTION const struct lane_identity *find_identity(int64_t comm) {
+    const struct lane_identity *identity = &lane->identities[lane_hash(comm) % LANE_IDENTITIES];
+    return LOAD(&identity->comm_id) != 0 && identity->comm == (uint64_t)comm ? identity : NULL;
 }
 
-LANE_FUNCTION bool lane_size(const int64_t *args) {
-    const struct lane_route *route = find_route(args[0], MPI_ANY_SOURCE);
-    if (route == NULL || args[1] == 0)
-        return false;
-    *(int *)args[1] = route->size;
-    return true;
+LANE_FUNCTION bool answer(int64_t result, int value) {
+    if (result != 0)
+        *(int *)result = value;
+    return result != 0;
+}
+
+LANE_FUNCTION bool lane_rank(const struct frame_call *call) {
+    const struct lane_identity *identity = find_identity(call->args[0]);
+    return identity != NULL && answer(call->args[1], identity->rank);
+}
+
+LANE_FUNCTION bool lane_size(const struct frame_call *call) {
+    const struct lane_identity *identity = find_identity(call->args[0]);
+    return identity != NULL && answer(call->args[1], identity->size);
 }

@@ -19,6 +19,7 @@ enum {
     MUTEX_CONTENDED = 2,
     LANE_ROUTES = 1024,
     LANE_TYPES = 256,
+    LANE_IDENTITIES = 256,
     LANE_QUEUE = 256,
     LANE_MAX_BYTES = 4096,
     LANE_MESSAGE_COST = 256,
@@ -36,11 +37,12 @@ struct frame_call {
     uint16_t function;
     uint16_t binding;
     int32_t result;
+    int32_t skipped;
     uintptr_t handler;
     int64_t object;
     int32_t code;
 };
-_Static_assert(sizeof(struct frame_call) == 152, "C and Go disagree");
+_Static_assert(sizeof(struct frame_call) == 160, "C and Go disagree");
 
 struct frame_link {
     uintptr_t abi;
@@ -92,7 +94,6 @@ struct lane_route {
     uint32_t context;
     uint32_t remote_context;
     int32_t own_rank;
-    int32_t size;
 };
 _Static_assert(sizeof(struct lane_route) == 40, "C and Go disagree");
 
@@ -102,6 +103,14 @@ struct lane_type {
     uint32_t size;
 };
 _Static_assert(sizeof(struct lane_type) == 16, "C and Go disagree");
+
+struct lane_identity {
+    uint64_t comm;
+    uint32_t comm_id;
+    int32_t rank;
+    int32_t size;
+};
+_Static_assert(sizeof(struct lane_identity) == 24, "C and Go disagree");
 
 struct lane_receive {
     uintptr_t buffer;
@@ -128,5 +137,6 @@ struct lane_state {
     uint32_t requests[256];
     struct lane_route routes[1024];
     struct lane_type types[256];
+    struct lane_identity identities[256];
 };
-_Static_assert(sizeof(struct lane_state) == 56360, "C and Go disagree");
+_Static_assert(sizeof(struct lane_state) == 62504, "C and Go disagree");

@@ -258,7 +258,7 @@ int PMPI_Send(const void *buf, int count, MPI_Datatype datatype, int dest, int t
     call.args[3] = (intptr_t)dest;
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
-    return LANE(send, call.args) ? MPI_SUCCESS : enter_core(&call, 30, FRAME_C);
+    return LANE(send, &call) ? MPI_SUCCESS : enter_core(&call, 30, FRAME_C);
 }
 C_NAMES(Send);
 
@@ -270,7 +270,7 @@ int PMPI_Send_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int des
     call.args[3] = (intptr_t)dest;
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
-    return LANE(send, call.args) ? MPI_SUCCESS : enter_core(&call, 30, FRAME_LARGE_C);
+    return LANE(send, &call) ? MPI_SUCCESS : enter_core(&call, 30, FRAME_LARGE_C);
 }
 C_NAMES(Send_c);
 
@@ -283,7 +283,7 @@ int PMPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int 
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return LANE(isend, call.args) ? MPI_SUCCESS : enter_core(&call, 31, FRAME_C);
+    return LANE(isend, &call) ? MPI_SUCCESS : enter_core(&call, 31, FRAME_C);
 }
 C_NAMES(Isend);
 
@@ -296,7 +296,7 @@ int PMPI_Isend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int de
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return LANE(isend, call.args) ? MPI_SUCCESS : enter_core(&call, 31, FRAME_LARGE_C);
+    return LANE(isend, &call) ? MPI_SUCCESS : enter_core(&call, 31, FRAME_LARGE_C);
 }
 C_NAMES(Isend_c);
 
@@ -334,7 +334,7 @@ int PMPI_Rsend(const void *buf, int count, MPI_Datatype datatype, int dest, int 
     call.args[3] = (intptr_t)dest;
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
-    return LANE(send, call.args) ? MPI_SUCCESS : enter_core(&call, 33, FRAME_C);
+    return LANE(send, &call) ? MPI_SUCCESS : enter_core(&call, 33, FRAME_C);
 }
 C_NAMES(Rsend);
 
@@ -346,7 +346,7 @@ int PMPI_Rsend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int de
     call.args[3] = (intptr_t)dest;
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
-    return LANE(send, call.args) ? MPI_SUCCESS : enter_core(&call, 33, FRAME_LARGE_C);
+    return LANE(send, &call) ? MPI_SUCCESS : enter_core(&call, 33, FRAME_LARGE_C);
 }
 C_NAMES(Rsend_c);
 
@@ -359,7 +359,7 @@ int PMPI_Irsend(const void *buf, int count, MPI_Datatype datatype, int dest, int
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return LANE(isend, call.args) ? MPI_SUCCESS : enter_core(&call, 34, FRAME_C);
+    return LANE(isend, &call) ? MPI_SUCCESS : enter_core(&call, 34, FRAME_C);
 }
 C_NAMES(Irsend);
 
@@ -372,7 +372,7 @@ int PMPI_Irsend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int d
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return LANE(isend, call.args) ? MPI_SUCCESS : enter_core(&call, 34, FRAME_LARGE_C);
+    return LANE(isend, &call) ? MPI_SUCCESS : enter_core(&call, 34, FRAME_LARGE_C);
 }
 C_NAMES(Irsend_c);
 
@@ -563,7 +563,7 @@ int PMPI_Recv(void *buf, int count, MPI_Datatype datatype, int source, int tag, 
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)c_status(status);
-    return LANE(recv, call.args) ? MPI_SUCCESS : enter_core(&call, 42, FRAME_C);
+    return LANE(recv, &call) ? MPI_SUCCESS : enter_core(&call, 42, FRAME_C);
 }
 C_NAMES(Recv);
 
@@ -576,7 +576,7 @@ int PMPI_Recv_c(void *buf, MPI_Count count, MPI_Datatype datatype, int source, i
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)c_status(status);
-    return LANE(recv, call.args) ? MPI_SUCCESS : enter_core(&call, 42, FRAME_LARGE_C);
+    return LANE(recv, &call) ? MPI_SUCCESS : enter_core(&call, 42, FRAME_LARGE_C);
 }
 C_NAMES(Recv_c);
 
@@ -589,7 +589,7 @@ int PMPI_Irecv(void *buf, int count, MPI_Datatype datatype, int source, int tag,
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return LANE(irecv, call.args) ? MPI_SUCCESS : enter_core(&call, 43, FRAME_C);
+    return LANE(irecv, &call) ? MPI_SUCCESS : enter_core(&call, 43, FRAME_C);
 }
 C_NAMES(Irecv);
 
@@ -602,7 +602,7 @@ int PMPI_Irecv_c(void *buf, MPI_Count count, MPI_Datatype datatype, int source, 
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return LANE(irecv, call.args) ? MPI_SUCCESS : enter_core(&call, 43, FRAME_LARGE_C);
+    return LANE(irecv, &call) ? MPI_SUCCESS : enter_core(&call, 43, FRAME_LARGE_C);
 }
 C_NAMES(Irecv_c);
 
@@ -646,7 +646,7 @@ int PMPI_Sendrecv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, int
     call.args[9] = (intptr_t)recvtag;
     call.args[10] = (intptr_t)comm;
     call.args[11] = (intptr_t)c_status(status);
-    return LANE(sendrecv, call.args) ? MPI_SUCCESS : enter_core(&call, 45, FRAME_C);
+    return LANE(sendrecv, &call) ? MPI_SUCCESS : enter_core(&call, 45, FRAME_C);
 }
 C_NAMES(Sendrecv);
 
@@ -664,7 +664,7 @@ int PMPI_Sendrecv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendt
     call.args[9] = (intptr_t)recvtag;
     call.args[10] = (intptr_t)comm;
     call.args[11] = (intptr_t)c_status(status);
-    return LANE(sendrecv, call.args) ? MPI_SUCCESS : enter_core(&call, 45, FRAME_LARGE_C);
+    return LANE(sendrecv, &call) ? MPI_SUCCESS : enter_core(&call, 45, FRAME_LARGE_C);
 }
 C_NAMES(Sendrecv_c);
 
@@ -926,7 +926,7 @@ int PMPI_Wait(MPI_Request *request, MPI_Status *status) {
     struct frame_call call;
     call.args[0] = (intptr_t)request;
     call.args[1] = (intptr_t)c_status(status);
-    return LANE(wait, call.args) ? MPI_SUCCESS : enter_core(&call, 62, FRAME_C);
+    return LANE(wait, &call) ? MPI_SUCCESS : enter_core(&call, 62, FRAME_C);
 }
 C_NAMES(Wait);
 
@@ -944,7 +944,7 @@ int PMPI_Waitall(int count, MPI_Request array_of_requests[], MPI_Status *array_o
     call.args[0] = (intptr_t)count;
     call.args[1] = (intptr_t)array_of_requests;
     call.args[2] = (intptr_t)c_status(array_of_statuses);
-    return LANE(waitall, call.args) ? MPI_SUCCESS : enter_core(&call, 64, FRAME_C);
+    return LANE(waitall, &call) ? MPI_SUCCESS : enter_core(&call, 64, FRAME_C);
 }
 C_NAMES(Waitall);
 
@@ -3706,7 +3706,7 @@ int PMPI_Comm_size(MPI_Comm comm, int *size) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)size;
-    return LANE(size, call.args) ? MPI_SUCCESS : enter_core(&call, 194, FRAME_C);
+    return LANE(size, &call) ? MPI_SUCCESS : enter_core(&call, 194, FRAME_C);
 }
 C_NAMES(Comm_size);
 
@@ -3714,7 +3714,7 @@ int PMPI_Comm_rank(MPI_Comm comm, int *rank) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)rank;
-    return LANE(rank, call.args) ? MPI_SUCCESS : enter_core(&call, 195, FRAME_C);
+    return LANE(rank, &call) ? MPI_SUCCESS : enter_core(&call, 195, FRAME_C);
 }
 C_NAMES(Comm_rank);
 

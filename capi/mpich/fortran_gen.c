@@ -264,7 +264,7 @@ void pmpi_send_(void *buf, const int32_t *count, const int32_t *datatype, const 
     call.args[3] = (intptr_t)*dest;
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)*comm;
-    *ierror = LANE(send, call.args) ? MPI_SUCCESS : enter_core(&call, 30, FRAME_FORTRAN);
+    *ierror = LANE(send, &call) ? MPI_SUCCESS : enter_core(&call, 30, FRAME_FORTRAN);
 }
 FORTRAN_NAMES(send, SEND);
 
@@ -277,7 +277,7 @@ void pmpi_isend_(void *buf, const int32_t *count, const int32_t *datatype, const
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)*comm;
     call.args[6] = (intptr_t)request;
-    *ierror = LANE(isend, call.args) ? MPI_SUCCESS : enter_core(&call, 31, FRAME_FORTRAN);
+    *ierror = LANE(isend, &call) ? MPI_SUCCESS : enter_core(&call, 31, FRAME_FORTRAN);
 }
 FORTRAN_NAMES(isend, ISEND);
 
@@ -302,7 +302,7 @@ void pmpi_rsend_(void *buf, const int32_t *count, const int32_t *datatype, const
     call.args[3] = (intptr_t)*dest;
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)*comm;
-    *ierror = LANE(send, call.args) ? MPI_SUCCESS : enter_core(&call, 33, FRAME_FORTRAN);
+    *ierror = LANE(send, &call) ? MPI_SUCCESS : enter_core(&call, 33, FRAME_FORTRAN);
 }
 FORTRAN_NAMES(rsend, RSEND);
 
@@ -315,7 +315,7 @@ void pmpi_irsend_(void *buf, const int32_t *count, const int32_t *datatype, cons
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)*comm;
     call.args[6] = (intptr_t)request;
-    *ierror = LANE(isend, call.args) ? MPI_SUCCESS : enter_core(&call, 34, FRAME_FORTRAN);
+    *ierror = LANE(isend, &call) ? MPI_SUCCESS : enter_core(&call, 34, FRAME_FORTRAN);
 }
 FORTRAN_NAMES(irsend, IRSEND);
 
@@ -417,7 +417,7 @@ void pmpi_recv_(void *buf, const int32_t *count, const int32_t *datatype, const 
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)*comm;
     call.args[6] = (intptr_t)fortran_status(status);
-    *ierror = LANE(recv, call.args) ? MPI_SUCCESS : enter_core(&call, 42, FRAME_FORTRAN);
+    *ierror = LANE(recv, &call) ? MPI_SUCCESS : enter_core(&call, 42, FRAME_FORTRAN);
 }
 FORTRAN_NAMES(recv, RECV);
 
@@ -430,7 +430,7 @@ void pmpi_irecv_(void *buf, const int32_t *count, const int32_t *datatype, const
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)*comm;
     call.args[6] = (intptr_t)request;
-    *ierror = LANE(irecv, call.args) ? MPI_SUCCESS : enter_core(&call, 43, FRAME_FORTRAN);
+    *ierror = LANE(irecv, &call) ? MPI_SUCCESS : enter_core(&call, 43, FRAME_FORTRAN);
 }
 FORTRAN_NAMES(irecv, IRECV);
 
@@ -461,7 +461,7 @@ void pmpi_sendrecv_(void *sendbuf, const int32_t *sendcount, const int32_t *send
     call.args[9] = (intptr_t)*recvtag;
     call.args[10] = (intptr_t)*comm;
     call.args[11] = (intptr_t)fortran_status(status);
-    *ierror = LANE(sendrecv, call.args) ? MPI_SUCCESS : enter_core(&call, 45, FRAME_FORTRAN);
+    *ierror = LANE(sendrecv, &call) ? MPI_SUCCESS : enter_core(&call, 45, FRAME_FORTRAN);
 }
 FORTRAN_NAMES(sendrecv, SENDRECV);
 
@@ -637,7 +637,7 @@ void pmpi_wait_(void *request, void *status, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)request;
     call.args[1] = (intptr_t)fortran_status(status);
-    *ierror = LANE(wait, call.args) ? MPI_SUCCESS : enter_core(&call, 62, FRAME_FORTRAN);
+    *ierror = LANE(wait, &call) ? MPI_SUCCESS : enter_core(&call, 62, FRAME_FORTRAN);
 }
 FORTRAN_NAMES(wait, WAIT);
 
@@ -655,7 +655,7 @@ void pmpi_waitall_(const int32_t *count, void *array_of_requests, void *array_of
     call.args[0] = (intptr_t)*count;
     call.args[1] = (intptr_t)array_of_requests;
     call.args[2] = (intptr_t)fortran_status(array_of_statuses);
-    *ierror = LANE(waitall, call.args) ? MPI_SUCCESS : enter_core(&call, 64, FRAME_FORTRAN);
+    *ierror = LANE(waitall, &call) ? MPI_SUCCESS : enter_core(&call, 64, FRAME_FORTRAN);
 }
 FORTRAN_NAMES(waitall, WAITALL);
 
@@ -2216,7 +2216,7 @@ void pmpi_comm_size_(const int32_t *comm, void *size, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)*comm;
     call.args[1] = (intptr_t)size;
-    *ierror = LANE(size, call.args) ? MPI_SUCCESS : enter_core(&call, 194, FRAME_FORTRAN);
+    *ierror = LANE(size, &call) ? MPI_SUCCESS : enter_core(&call, 194, FRAME_FORTRAN);
 }
 FORTRAN_NAMES(comm_size, COMM_SIZE);
 
@@ -2224,7 +2224,7 @@ void pmpi_comm_rank_(const int32_t *comm, void *rank, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)*comm;
     call.args[1] = (intptr_t)rank;
-    *ierror = LANE(rank, call.args) ? MPI_SUCCESS : enter_core(&call, 195, FRAME_FORTRAN);
+    *ierror = LANE(rank, &call) ? MPI_SUCCESS : enter_core(&call, 195, FRAME_FORTRAN);
 }
 FORTRAN_NAMES(comm_rank, COMM_RANK);
 

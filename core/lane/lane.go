@@ -7,9 +7,10 @@ import "dunlin/fabric/futex"
 
 // Table sizes, all powers of two.
 const (
-	Routes = 1024
-	Types  = 256
-	Queue  = 256
+	Routes     = 1024
+	Types      = 256
+	Identities = 256
+	Queue      = 256
 )
 
 const (
@@ -51,7 +52,14 @@ type Route struct {
 	Context       uint32
 	RemoteContext uint32
 	OwnRank       int32
-	Size          int32
+}
+
+// An Identity is an entry in the cache for MPI_Comm_rank and MPI_Comm_size. Any thread may read it
+// without the lock, so it is never evicted, and CommID is written last.
+type Identity struct {
+	Comm       uint64 // key
+	CommID     uint32 // the core's handle; 0 in an empty entry
+	Rank, Size int32
 }
 
 // A Type is an entry in the cache of committed datatypes that have no gaps and start at offset 0.
@@ -88,8 +96,9 @@ type State struct {
 	Receives   [Queue]Receive
 	Requests   [Queue]uint32
 
-	Routes [Routes]Route
-	Types  [Types]Type
+	Routes     [Routes]Route
+	Types      [Types]Type
+	Identities [Identities]Identity
 }
 
 // The multipliers that spread keys over the caches.
@@ -100,10 +109,15 @@ const (
 
 // Route returns the one entry that can hold a key.
 func (s *State) Route(comm uint64, rank int32) *Route {
-	return &s.Routes[(uint32(comm)*HashFactor>>HashShift+uint32(rank))%Routes]
+	return &s.Routes[(hash(comm)+uint32(rank))%Routes]
 }
 
 // Type returns the one entry that can hold a key.
 func (s *State) Type(datatype uint64) *Type {
-	return &s.Types[uint32(datatype)*HashFactor>>HashShift%Types]
+	return &s.Types[hash(datatype)%Types]
 }
+
+// Identity returns the one entry that can hold a key.
+func (s *State) Identity(comm uint64) *Identity { return &s.Identities[hash(comm)%Identities] }
+
+func hash(key uint64) uint32 { return uint32(key) * HashFactor >> HashShift }

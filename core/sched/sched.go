@@ -92,6 +92,9 @@ func (s *Schedule) Scratch(like datatype.Buffer) datatype.Buffer {
 	const alignment = 16 // a user op may use aligned instructions on the elements
 	offset, length := like.Span()
 	skew := offset & (alignment - 1)
+	if length > 0 && !like.Type.Dense() {
+		length += alignment // or assign whole structs, with the padding at their ends
+	}
 	like.Addr = s.ScratchBytes(length+skew).Addr + uintptr(skew-offset)
 	return like
 }

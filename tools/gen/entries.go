@@ -76,7 +76,7 @@ func fortranEntries(table *api.API, a abi) *file {
 func enter(function *api.Function, number int, binding string) string {
 	call := fmt.Sprintf("enter_core(&call, %d, %s)", number, binding)
 	if function.Lane != "" {
-		return fmt.Sprintf("LANE(%s, call.args) ? MPI_SUCCESS : %s", function.Lane, call)
+		return fmt.Sprintf("LANE(%s, &call) ? MPI_SUCCESS : %s", function.Lane, call)
 	}
 	return call
 }

@@ -26,7 +26,7 @@ func layouts() *file {
 		{"FRAME_NO_STATUS", frame.NoStatus}, {"FRAME_UNWEIGHTED", frame.Unweighted}, {"FRAME_WEIGHTS_EMPTY", frame.WeightsEmpty},
 		{"RING_LINE", ring.Line}, {"RING_HEADER", ring.Header},
 		{"MUTEX_FREE", futex.Free}, {"MUTEX_HELD", futex.Held}, {"MUTEX_CONTENDED", futex.Contended},
-		{"LANE_ROUTES", lane.Routes}, {"LANE_TYPES", lane.Types}, {"LANE_QUEUE", lane.Queue},
+		{"LANE_ROUTES", lane.Routes}, {"LANE_TYPES", lane.Types}, {"LANE_IDENTITIES", lane.Identities}, {"LANE_QUEUE", lane.Queue},
 		{"LANE_MAX_BYTES", lane.MaxBytes}, {"LANE_MESSAGE_COST", lane.MessageCost}, {"LANE_SHORT", lane.Short},
 		{"LANE_HASH_SHIFT", lane.HashShift},
 		{"CORE_ANY_SOURCE", std.ANY_SOURCE}, {"CORE_ANY_TAG", std.ANY_TAG},
@@ -36,7 +36,7 @@ func layouts() *file {
 	f.line("};\n\n#define LANE_HASH_FACTOR %#xu", uint32(lane.HashFactor))
 	for _, value := range []any{
 		frame.Call{}, frame.Link{}, ring.Control{}, ring.End{},
-		lane.Envelope{}, lane.Peer{}, lane.Route{}, lane.Type{}, lane.Receive{}, lane.State{},
+		lane.Envelope{}, lane.Peer{}, lane.Route{}, lane.Type{}, lane.Identity{}, lane.Receive{}, lane.State{},
 	} {
 		cStruct(f, reflect.TypeOf(value))
 	}

@@ -1,0 +1,49 @@
+package core
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// A package may import only from the layers before its own. So nothing below core knows a
+// concrete fabric, and nothing in core knows an ABI.
+var layers = []string{
+	"core/std core/version core/settings core/mem fabric/futex core/boot/pmi",
+	"core/errs core/lane fabric fabric/ring core/boot",
+	"core/handle core/info core/group core/datatype core/match core/topo",
+	"core/attr core/op core/p2p",
+	"core/sched",
+	"core/coll",
+	"core/comm",
+	"fabric/shm fabric/sim",
+	"core core/p2p/p2ptest fabric/fabrictest capi/frame",
+	"capi/bind",
+	"capi",
+}
+
+func layerOf(path string) int {
+	return slices.IndexFunc(layers, func(layer string) bool {
+		return slices.Contains(strings.Fields(layer), strings.TrimPrefix(path, "dunlin/"))
+	})
+}
+
+func TestImportsGoOneWay(t *testing.T) {
+	listing, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "dunlin/core/...", "dunlin/fabric/...", "dunlin/capi/...").Output()
+	require.NoError(t, err)
+	for line := range strings.Lines(string(listing)) {
+		paths := strings.Fields(line)
+		own := layerOf(paths[0])
+		require.NotEqual(t, -1, own, "%s is in no layer", paths[0])
+		for _, imported := range paths[1:] {
+			if layer := layerOf(imported); strings.HasPrefix(imported, "dunlin/") && (layer < 0 || layer >= own) {
+				t.Errorf("%s imports %s", paths[0], imported)
+			}
+			// These would start threads, take signals or run a resolver in the user's process.
+			require.NotContains(t, []string{"net", "os/signal", "os/exec"}, imported, paths[0])
+		}
+	}
+}
