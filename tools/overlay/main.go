@@ -18,6 +18,9 @@ import (
 // An edit replaces text that occurs exactly once in a file under GOROOT/src.
 type edit struct{ file, old, new string }
 
+// Preemption is by signal, so it is off, and the number of processors has to do with threads, not cores.
+const godebug = "asyncpreemptoff=1,containermaxprocs=0,updatemaxprocs=0"
+
 var edits = []edit{
 	// The program's signal handlers run on whatever stack is current, and know nothing of Go's 2 KB.
 	{"runtime/stack.go", "stackMin = 2048", "stackMin = 256 << 10"},
@@ -33,11 +36,11 @@ var edits = []edit{
 	// The monitor thread would wake up to 8,500 times a second.
 	{"runtime/proc.go", "idle == 0 { // start with 20us sleep...\n\t\t\tdelay = 20", "idle == 0 {\n\t\t\tdelay = 10 * 1000"},
 
-	// The program's GOGC, GOMEMLIMIT and the like are not meant for this runtime. Preemption is by
-	// signal, so it is off, and the number of processors has to do with threads, not cores.
+	// The program's GOGC, GOMEMLIMIT and the like are not meant for this runtime. It reads GODEBUG
+	// in a second place, before the rest.
 	{"runtime/runtime1.go", "envs[i] = gostring(argv_index(argv, argc+1+i))\n\t}", "}\n\t" +
-		`envs = []string{"GOMAXPROCS=4", "GODEBUG=asyncpreemptoff=1,containermaxprocs=0,updatemaxprocs=0"}`},
-	{"runtime/proc.go", "if stringslite.HasPrefix(s, prefix) {", "if false && stringslite.HasPrefix(s, prefix) {"},
+		`envs = []string{"GOMAXPROCS=4", "GODEBUG=` + godebug + `"}`},
+	{"runtime/proc.go", "return env, true", `env = "` + godebug + `"; return env, true`},
 
 	// The limit on open files is the program's.
 	{"syscall/rlimit.go", "err == nil && lim.Max > 0 &&", "false && err == nil && lim.Max > 0 &&"},
