@@ -33,6 +33,10 @@ var edits = []edit{
 	{"runtime/sigtab_linux_generic.go", `_SigNotify + _SigUnblock + _SigIgn, "SIGCHLD`, `_SigNotify + _SigIgn, "SIGCHLD`},
 	{"runtime/sigtab_linux_generic.go", `_SigSetStack + _SigUnblock, "signal 34"`, `_SigSetStack, "signal 34"`},
 
+	// On a coroutine's stack, every call would read /proc/self/maps for the thread's stack bounds, only
+	// to fall back on an estimate. The estimate serves everywhere.
+	{"runtime/cgocall.go", "if !signal && _cgo_getstackbound != nil {", "if false {"},
+
 	// The monitor thread would wake up to 8,500 times a second.
 	{"runtime/proc.go", "idle == 0 { // start with 20us sleep...\n\t\t\tdelay = 20", "idle == 0 {\n\t\t\tdelay = 10 * 1000"},
 
