@@ -10,9 +10,9 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-/* The runtime reserves this much address space, though it touches only a few MiB. Without it,
- * it would die with a stack dump. */
-static const size_t RUNTIME_ADDRESS_SPACE = (size_t)1024 << 20;
+/* The runtime reserves 1.25 GiB of address space, and malloc 64 MiB for each of the runtime's threads,
+ * though only a few MiB are touched. With less, the runtime would die with a stack dump. */
+static const size_t RUNTIME_ADDRESS_SPACE = (size_t)(1280 + 8 * 64) << 20;
 
 static char folder[PATH_MAX];
 
