@@ -7,13 +7,7 @@ package main
 #include <stdlib.h>
 #include <unistd.h>
 
-// Every MPI callback takes only integers and addresses, and ignores any arguments too many.
-typedef int callback(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
-
-static int invoke(uintptr_t function, uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e,
-                  uintptr_t f, uintptr_t g) {
-    return ((callback *)function)(a, b, c, d, e, f, g);
-}
+int call_program(uintptr_t function, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
 
 static uintptr_t allocate(size_t size) {
     void *memory;
@@ -38,7 +32,7 @@ type host struct{ link *frame.Link }
 
 func invoke(function uintptr, args [7]uintptr) int32 {
 	word := func(i int) C.uintptr_t { return C.uintptr_t(args[i]) }
-	return int32(C.invoke(C.uintptr_t(function), word(0), word(1), word(2), word(3), word(4), word(5), word(6)))
+	return int32(C.call_program(C.uintptr_t(function), word(0), word(1), word(2), word(3), word(4), word(5), word(6)))
 }
 
 func (h host) abi() string { return C.GoString(mem.At[C.char](h.link.ABI)) }

@@ -24,7 +24,7 @@ func DunlinAttach(link uintptr) {
 	binding = bind.New(h.abi(), core.New(h), invoke)
 }
 
-// DunlinCall runs the frame.Call at the address.
+// DunlinCall runs the frame.Call at the address. Front ends reach it through crossing.c.
 //
 //export DunlinCall
 func DunlinCall(call uintptr) { binding.Call(mem.At[frame.Call](call)) }

@@ -10,9 +10,6 @@
 #include <stdlib.h>
 #include <xmmintrin.h>
 
-/* Go needs floating-point traps off, rounding to nearest, and denormals kept. */
-enum { MXCSR_DEFAULT = 0x1f80, MXCSR_STATUS_FLAGS = 0x3f };
-
 struct lane_state *lane;
 bool has_initialized, has_finalized;
 
@@ -61,17 +58,21 @@ static void load(void) {
     load_core(&core, &link);
 }
 
-/* The runtime's threads inherit this mask, so they never take the program's signals. The runtime
- * also unblocks some signals on a thread's first call, which restoring the mask undoes. */
+/* The runtime's threads inherit this mask and floating-point mode, so they never take the program's
+ * signals or traps. The runtime also unblocks some signals on a thread's first call, which restoring the
+ * mask undoes. */
 static void introduce_thread(void) {
     static pthread_once_t loaded = PTHREAD_ONCE_INIT;
     sigset_t all, previous;
+    unsigned mxcsr = _mm_getcsr();
+    _mm_setcsr(_MM_MASK_MASK);
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
     pthread_once(&loaded, load);
     pthread_setspecific(thread_key, &thread_known);
     core.threads(++threads);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    _mm_setcsr(mxcsr);
     thread_known = true;
 }
 
@@ -85,15 +86,9 @@ int enter_core(struct frame_call *call, int function, int binding) {
     call->result = MPI_SUCCESS;
     call->handler = 0;
 
-    unsigned mxcsr = _mm_getcsr();
-    if ((mxcsr & ~MXCSR_STATUS_FLAGS) != MXCSR_DEFAULT)
-        _mm_setcsr(MXCSR_DEFAULT);
     if (!thread_known)
         introduce_thread();
     core.call(call);
-    /* Flags too: gfortran reports those that are set when the program stops. */
-    if (_mm_getcsr() != mxcsr)
-        _mm_setcsr(mxcsr);
 
     if (call->handler != 0)
         ((void (*)(void *, int *, ...))call->handler)(&call->object, &call->code);

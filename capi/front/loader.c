@@ -50,7 +50,7 @@ void load_core(struct core *core, const struct frame_link *link) {
     if (library == NULL)
         die("cannot load the core: %s", dlerror());
     core->attach = find(library, "DunlinAttach");
-    core->call = find(library, "DunlinCall");
+    core->call = find(library, "DunlinEnter");
     core->threads = find(library, "DunlinThreads");
     core->attach(link);
 }
