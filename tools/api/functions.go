@@ -47,6 +47,7 @@ const (
 // A Function is one MPI function, with its large-count form.
 type Function struct {
 	Name    string // without MPI_
+	Section string
 	Params  []Param
 	Method  string
 	Form    Form
@@ -73,19 +74,24 @@ var (
 )
 
 type functionParser struct {
-	sets   []Set
-	kindOf map[string]string // by parameter name
+	sets    []Set
+	kindOf  map[string]string // by parameter name
+	section string
 }
 
 // ParseFunctions reads a table in the format of functions.txt.
 func ParseFunctions(text string, sets []Set) ([]Function, error) {
-	parser := functionParser{sets, map[string]string{}}
+	parser := functionParser{sets: sets, kindOf: map[string]string{}}
 	var functions []Function
 	for number, line := range tableLines(text) {
 		if fields := strings.Fields(line); fields[0] == "names" && len(fields) > 2 {
 			for _, name := range fields[2:] {
 				parser.kindOf[name] = fields[1]
 			}
+			continue
+		}
+		if strings.HasPrefix(line, "[") {
+			parser.section = strings.Trim(line, "[]")
 			continue
 		}
 		forms, err := parser.row(line)
@@ -103,7 +109,7 @@ func (parser functionParser) row(line string) ([]Function, error) {
 	if len(fields) == 0 {
 		return nil, fmt.Errorf("no function name")
 	}
-	f := Function{Name: fields[0], Options: map[string]string{}}
+	f := Function{Name: fields[0], Section: parser.section, Options: map[string]string{}}
 	for _, option := range strings.Fields(optionText) {
 		name, value, _ := strings.Cut(option, "=")
 		if !slices.Contains(options, name) {

@@ -38,7 +38,7 @@ func newCFile(path string) *file {
 }
 
 func generate(table *api.API) []*file {
-	files := []*file{coreConstants(table), bindings(table), dialects(table), layouts()}
+	files := []*file{coreConstants(table), bindings(table), dialects(table), layouts(), settingsPage(), functionsPage(table)}
 	for _, a := range abis {
 		files = append(files, header(table, a), cEntries(table, a))
 		if a.fortran {

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.19)
+project(Hello LANGUAGES C)
+find_package(Dunlin REQUIRED)
+add_executable(hello hello.c)
+target_link_libraries(hello Dunlin::MPI)
