@@ -1,0 +1,76 @@
+package host
+
+import (
+	"fmt"
+	"slices"
+	"sort"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"dunlin/tools/mpitest"
+)
+
+// GOMEMLIMIT=4G is malformed, and aborts a Go runtime that reads it.
+var goSettings = []string{
+	"GOGC=off", "GOMAXPROCS=1", "GOMEMLIMIT=4G", "GOTRACEBACK=crash",
+	"GODEBUG=gctrace=1,inittrace=1,schedtrace=1,asyncpreemptoff=0",
+}
+
+func TestGoSettingsAreHarmlessAndKept(t *testing.T) {
+	words := append([]string{program(t, "environment.c")}, goSettings...)
+	t.Run("for the ranks", func(t *testing.T) {
+		requirePasses(t, dunlin.Job(2, slices.Concat([]string{"env"}, goSettings, words)...))
+	})
+	t.Run("for mpiexec too", func(t *testing.T) {
+		requirePasses(t, dunlin.Job(2, words...).WithEnv(goSettings...))
+	})
+}
+
+// limited returns a job that is started, launcher and all, under a ulimit.
+func limited(limit string, words ...string) mpitest.Command {
+	return mpitest.Command{Args: after("ulimit "+limit, dunlin.Job(2, words...).Args...)}
+}
+
+func TestLimitOnOpenFilesIsKept(t *testing.T) {
+	requirePasses(t, limited("-S -n 200", program(t, "file_limit.c"), "200"))
+}
+
+func TestHugeStackLimit(t *testing.T) {
+	const terabyte = "1073741824"
+	for _, kib := range []string{terabyte, "unlimited"} {
+		requirePasses(t, limited("-s "+kib, program(t, "busy.c")))
+	}
+}
+
+func TestLargeThreadLocalData(t *testing.T) {
+	for _, bytes := range []int{490 << 10, 16 << 20} {
+		requirePasses(t, dunlin.Job(2, program(t, "busy.c", fmt.Sprint("-DTHREAD_LOCAL_BYTES=", bytes))))
+	}
+}
+
+// Every limit either gets the explanation or works. The search ends on the tightest that is let through.
+func TestLimitOnAddressSpace(t *testing.T) {
+	const least, most = 64, 4096 // MiB
+	job := func(mib int) mpitest.Command {
+		return dunlin.Job(2, after(fmt.Sprint("ulimit -v ", mib<<10), program(t, "busy.c"))...)
+	}
+	tightest := least + sort.Search(most-least, func(extra int) bool {
+		result := mpitest.Run(t, job(least+extra))
+		if !strings.Contains(result.Stderr, "ulimit -v") {
+			mpitest.RequirePassed(t, result, dunlin, 2)
+			return true
+		}
+		require.NotZero(t, result.Status)
+		require.Regexp(t, fmt.Sprintf(`\A(dunlin: .*\(ulimit -v\) is %d MiB.*\n)+mpiexec: .*\n\z`, least+extra), result.Stderr)
+		return false
+	})
+	t.Logf("the program needs a limit of %d MiB", tightest)
+	require.Greater(t, tightest, least)
+	require.Less(t, tightest, 2000)
+	// What a thread's first malloc reserves depends on the room that is left.
+	for extra := 1; extra < 400; extra += 24 {
+		requirePasses(t, job(tightest+extra))
+	}
+}
