@@ -1,0 +1,101 @@
+// Package limits tests how far Dunlin scales, and what it costs a rank. Run it with -v for the figures.
+package limits
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"dunlin/tools/mpitest"
+)
+
+var dunlin = mpitest.Dunlin()
+
+func job(t *testing.T, ranks int, source string, args ...string) mpitest.Command {
+	program := mpitest.Compile(t, dunlin, "programs/"+source)
+	return dunlin.Job(ranks, append([]string{program}, args...)...)
+}
+
+func requirePasses(t *testing.T, job mpitest.Command) mpitest.Result {
+	t.Helper()
+	result := mpitest.Run(t, job).RequireSuccess(t)
+	require.Regexp(t, `(?m)^passed on \d+ ranks of Dunlin`, result.Stdout)
+	require.Empty(t, result.Stderr)
+	return result
+}
+
+// measure runs a job, and returns the highest figure that a rank reports in that unit.
+func measure(t *testing.T, job mpitest.Command, unit string) float64 {
+	t.Helper()
+	result := requirePasses(t, job)
+	var figures []float64
+	for _, match := range regexp.MustCompile(`(?m)^`+unit+`: (\S+)$`).FindAllStringSubmatch(result.Stdout, -1) {
+		figure, err := strconv.ParseFloat(match[1], 64)
+		require.NoError(t, err)
+		figures = append(figures, figure)
+	}
+	require.NotEmpty(t, figures, result)
+	t.Logf("%.2f %s, in a job of %.1f s", slices.Max(figures), unit, result.Elapsed.Seconds())
+	return slices.Max(figures)
+}
+
+func TestMemoryAfterInit(t *testing.T) {
+	for _, ranks := range []int{1, 2, 32} {
+		t.Run(fmt.Sprint(ranks, " ranks"), func(t *testing.T) {
+			require.Less(t, measure(t, job(t, ranks, "footprint.c"), "MB"), 25.0)
+		})
+	}
+}
+
+func TestManyCommunicators(t *testing.T) {
+	require.Less(t, measure(t, job(t, 2, "communicators.c"), "MB"), 1000.0)
+}
+
+func TestMessagesOver2GiB(t *testing.T) {
+	require.Less(t, measure(t, job(t, 2, "huge_message.c"), "MB beyond the buffer"), 100.0)
+}
+
+func TestFloodOfUnexpectedMessages(t *testing.T) {
+	for _, senders := range []int{1, 4} {
+		t.Run(fmt.Sprint(senders, " senders"), func(t *testing.T) {
+			require.Less(t, measure(t, job(t, senders+2, "flood.c"), "MB"), 200.0)
+		})
+	}
+}
+
+func TestWaitingRankSleeps(t *testing.T) {
+	for _, call := range []string{"Recv", "Barrier", "Wait", "Probe"} {
+		t.Run(call, func(t *testing.T) {
+			t.Parallel()
+			require.Less(t, measure(t, job(t, 2, "idle.c", call), "percent"), 5.0)
+		})
+	}
+}
+
+func TestSendingBeforeReceiving(t *testing.T) {
+	for _, ranks := range []int{1, 2, 4} {
+		requirePasses(t, job(t, ranks, "unsafe.c"))
+	}
+}
+
+func TestCancellingSends(t *testing.T) {
+	for _, ranks := range []int{1, 2, 3} {
+		requirePasses(t, job(t, ranks, "cancel.c"))
+	}
+}
+
+func TestSmallCallsTakeTheLane(t *testing.T) {
+	pipes := []string{filepath.Join(t.TempDir(), "0"), filepath.Join(t.TempDir(), "1")}
+	for _, pipe := range pipes {
+		require.NoError(t, syscall.Mkfifo(pipe, 0o600))
+	}
+	crossings := job(t, 2, "crossings.c", pipes...)
+	require.Less(t, measure(t, crossings.WithEnv("DUNLIN_LANE="), "percent"), 5.0)
+	require.Equal(t, 100.0, measure(t, crossings.WithEnv("DUNLIN_LANE=0"), "percent"))
+}
