@@ -1,6 +1,7 @@
 package host
 
 import (
+	"fmt"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -51,18 +52,28 @@ func TestProfiledJobAlwaysEndsQuietly(t *testing.T) {
 
 func TestProfileShowsTheHotRoutine(t *testing.T) {
 	gprof := mpitest.RequireProgram(t, "gprof", "install the Debian package binutils")
-	for _, mode := range modes {
-		t.Run(mode, func(t *testing.T) {
-			profiles, measured := profile(t, ranks, "10000000", mode)
+	// Sampling is much rougher when ranks share a core, so one rank gets the close check.
+	for _, c := range []struct {
+		ranks       int
+		steps, mode string
+		tolerance   float64
+	}{
+		{1, "60000000", "throughout", 0.2},
+		{1, "60000000", "moncontrol", 0.2},
+		{ranks, "10000000", "throughout", 0.75},
+		{ranks, "10000000", "moncontrol", 0.75},
+	} {
+		t.Run(fmt.Sprint(c.ranks, " ranks ", c.mode), func(t *testing.T) {
+			profiles, measured := profile(t, c.ranks, c.steps, c.mode)
 			command := mpitest.Command{Args: append([]string{gprof, "--brief", "--flat-profile", profiled(t)}, profiles...)}
 			flat := mpitest.Run(t, command).RequireSuccess(t).Stdout
 
 			// The columns are percent, cumulative seconds, own seconds and calls.
-			sampled := number(t, `name *\n *\S+ +\S+ +(\S+) .*hot_routine\n`, flat) / ranks
+			sampled := number(t, `name *\n *\S+ +\S+ +(\S+) .*hot_routine\n`, flat) / float64(c.ranks)
 			t.Logf("a rank spent %.3f s in the hot routine by gprof, and %.3f s by its own clock", sampled, measured)
-			require.InEpsilon(t, measured, sampled, 0.25, flat)
-			require.EqualValues(t, 10*ranks, number(t, `(\d+) +\S+ +\S+ +\S*hot_routine\n`, flat))
-			if mode == "moncontrol" {
+			require.InEpsilon(t, measured, sampled, c.tolerance, flat)
+			require.EqualValues(t, 10*c.ranks, number(t, `(\d+) +\S+ +\S+ +\S*hot_routine\n`, flat))
+			if c.mode == "moncontrol" {
 				require.NotContains(t, flat, "warm_up")
 			} else {
 				require.Contains(t, flat, "warm_up")
