@@ -39,10 +39,10 @@ ifeq ($(HAVE_FORTRAN),)
 	@echo "Left out mpi.mod, which Fortran's 'use mpi' needs: there is no $(FC). Install gfortran and run make again."
 endif
 
-$(OBJ)/overlay/overlay.json: tools/overlay/main.go $(shell $(GO) env GOROOT)/VERSION
-	$(GO) run ./tools/overlay "$$($(GO) env GOROOT)" $(@D)
+$(OBJ)/%/overlay.json: tools/overlay/main.go $(shell $(GO) env GOROOT)/VERSION
+	$(GO) run ./tools/overlay $* "$$($(GO) env GOROOT)" $(@D)
 
-$(BUILD)/lib/libdunlin.so: $(OBJ)/overlay/overlay.json $(call sources,core fabric capi/bind capi/frame) $(wildcard capi/*.go capi/*.c)
+$(BUILD)/lib/libdunlin.so: $(OBJ)/library/overlay.json $(call sources,core fabric capi/bind capi/frame) $(wildcard capi/*.go capi/*.c capi/*.S)
 	CGO_ENABLED=1 CC="$(CC)" $(GO) build -overlay $< -buildmode=c-shared -trimpath -o $(OBJ)/libdunlin.so ./capi
 	install -D $(OBJ)/libdunlin.so $@
 
@@ -69,14 +69,14 @@ $(BUILD)/lib/pkgconfig/%: tools/package/% core/version/version.go
 $(BUILD)/lib/cmake/Dunlin/%: tools/package/%
 	install -D -m 644 $< $@
 
-$(BUILD)/bin/mpiexec: $(call sources,tools/mpiexec core/boot core/version)
-	CGO_ENABLED=0 $(GO) build -trimpath -o $@ ./tools/mpiexec && touch $@
+$(BUILD)/bin/mpiexec: $(OBJ)/tools/overlay.json $(call sources,tools/mpiexec core/boot core/version)
+	CGO_ENABLED=0 $(GO) build -overlay $< -trimpath -o $@ ./tools/mpiexec && touch $@
 
 $(BUILD)/bin/mpirun: | $(BUILD)/bin/mpiexec
 	ln -sf mpiexec $@
 
-$(BUILD)/bin/mpicc: $(call sources,tools/mpicc core/version)
-	CGO_ENABLED=0 $(GO) build -trimpath -o $@ ./tools/mpicc && touch $@
+$(BUILD)/bin/mpicc: $(OBJ)/tools/overlay.json $(call sources,tools/mpicc core/version)
+	CGO_ENABLED=0 $(GO) build -overlay $< -trimpath -o $@ ./tools/mpicc && touch $@
 
 $(addprefix $(BUILD)/bin/,$(WRAPPERS)): | $(BUILD)/bin/mpicc
 	ln -sf mpicc $@

@@ -2,7 +2,7 @@
 // program's process. It edits copies of the installed toolchain's sources, and stops if an edit
 // does not apply. docs/architecture.md has the hazards.
 //
-// Usage: overlay GOROOT FOLDER
+// Usage: overlay library|tools GOROOT FOLDER
 package main
 
 import (
@@ -21,7 +21,18 @@ type edit struct{ file, old, new string }
 // Preemption is by signal, so it is off, and the number of processors has to do with threads, not cores.
 const godebug = "asyncpreemptoff=1,containermaxprocs=0,updatemaxprocs=0"
 
-var edits = []edit{
+var editsFor = map[string][]edit{"library": libraryEdits, "tools": toolEdits}
+
+// mpiexec and the compiler wrappers run in the environment and under the limits of the user's job.
+var toolEdits = []edit{
+	// They pass GOMEMLIMIT and the like on, and must not obey them.
+	{"runtime/env_posix.go", "range env {", "range env[:0] {"},
+	{"runtime/proc.go", "return env, true", "return env[:0], true"},
+	{"runtime/mpagealloc_64bit.go", `throw("failed to reserve page summary memory")`,
+		`print("dunlin: the limit on address space (ulimit -v) is too low: raise it to 2 GiB or more\n"); exit(1)`},
+}
+
+var libraryEdits = []edit{
 	// The program's signal handlers run on whatever stack is current, and know nothing of Go's 2 KB.
 	{"runtime/stack.go", "stackMin = 2048", "stackMin = 256 << 10"},
 	{"runtime/proc.go", "malg(4096)", "malg(stackMin)"},
@@ -52,15 +63,15 @@ var edits = []edit{
 
 func main() {
 	log.SetFlags(0)
-	if len(os.Args) != 3 {
-		log.Fatal("usage: overlay GOROOT FOLDER")
+	if len(os.Args) != 4 || editsFor[os.Args[1]] == nil {
+		log.Fatal("usage: overlay library|tools GOROOT FOLDER")
 	}
-	if err := write(os.Args[1], os.Args[2]); err != nil {
+	if err := write(editsFor[os.Args[1]], os.Args[2], os.Args[3]); err != nil {
 		log.Fatalf("overlay: %v", err)
 	}
 }
 
-func write(goroot, folder string) error {
+func write(edits []edit, goroot, folder string) error {
 	if strings.Contains(goroot, "golang.org/toolchain@") {
 		return fmt.Errorf("go refuses to overlay a toolchain that it downloaded itself (%s): install Go, and put it on PATH", goroot)
 	}
