@@ -159,7 +159,7 @@ func (r *Request) outcome() (Status, error) {
 	case receiving, exchanging:
 		status = statusOf(t.Status)
 		if t.Status.Dropped > 0 {
-			err = errs.New(std.ERR_TRUNCATE, "the message from rank %d with tag %d has %d bytes, and the receive's count has room for %d",
+			err = errs.New(std.ERR_TRUNCATE, "the message from rank %d with tag %d has %d bytes, and the receive has room for %d",
 				t.Status.Source, t.Status.Tag, t.Status.Bytes+t.Status.Dropped, t.Status.Bytes)
 		}
 	case collective:
@@ -207,8 +207,19 @@ func (p *Process) Perform(r *Request) (Status, error) {
 		p.engine.Wait(r.done)
 	}
 	status, err := r.outcome()
+	if err != nil && r.operation != collective {
+		errs.From(err).Arg = r.countName()
+	}
 	p.recycle(r)
 	return status, err
+}
+
+// countName names the parameter that was too small for a truncated message.
+func (r *Request) countName() string {
+	if r.operation == exchanging && r.staging == nil {
+		return "recvcount"
+	}
+	return "count"
 }
 
 // Begin starts an operation and gives it a handle.

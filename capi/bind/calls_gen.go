@@ -40,7 +40,7 @@ var functions = [...]function{
 	}},
 	{name: "MPI_Comm_create_errhandler", run: (*call).mpiCommCreateErrhandler, anytime: false, query: true, lane: false, params: []param{
 		{name: "comm_errhandler_fn", width: widths{8, 8, 8}, shape: address},
-		{name: "errhandler", width: widths{handleSized, handleSized, 4}, set: setErrhandler, shape: reference},
+		{name: "errhandler", width: widths{handleSized, handleSized, 4}, set: setErrhandler, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Comm_set_errhandler", run: (*call).mpiCommSetErrhandler, anytime: false, query: true, lane: false, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
@@ -48,7 +48,7 @@ var functions = [...]function{
 	}},
 	{name: "MPI_Comm_get_errhandler", run: (*call).mpiCommGetErrhandler, anytime: false, query: true, lane: false, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "errhandler", width: widths{handleSized, handleSized, 4}, set: setErrhandler, shape: reference},
+		{name: "errhandler", width: widths{handleSized, handleSized, 4}, set: setErrhandler, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Comm_call_errhandler", run: (*call).mpiCommCallErrhandler, anytime: false, query: true, lane: false, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
@@ -78,16 +78,16 @@ var functions = [...]function{
 		{name: "string", width: widths{8, 8, 8}, shape: text},
 	}},
 	{name: "MPI_Info_create", run: (*call).mpiInfoCreate, anytime: true, query: true, lane: false, params: []param{
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, shape: reference},
+		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Info_create_env", run: (*call).mpiInfoCreateEnv, anytime: true, query: true, lane: false, params: []param{
 		{name: "argc", width: widths{absent, absent, absent}},
 		{name: "argv", width: widths{absent, absent, absent}, shape: address},
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, shape: reference},
+		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Info_dup", run: (*call).mpiInfoDup, anytime: true, query: true, lane: false, params: []param{
 		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo},
-		{name: "newinfo", width: widths{handleSized, handleSized, 4}, set: setInfo, shape: reference},
+		{name: "newinfo", width: widths{handleSized, handleSized, 4}, set: setInfo, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Info_free", run: (*call).mpiInfoFree, anytime: true, query: true, lane: false, params: []param{
 		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, shape: reference},
@@ -145,7 +145,7 @@ var functions = [...]function{
 		{name: "dest", width: widths{4, 4, 4}, set: setRank},
 		{name: "tag", width: widths{4, 4, 4}, set: setTag},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Send_init", run: (*call).mpiSendInit, anytime: false, query: false, lane: false, params: []param{
 		{name: "buf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -154,7 +154,7 @@ var functions = [...]function{
 		{name: "dest", width: widths{4, 4, 4}, set: setRank},
 		{name: "tag", width: widths{4, 4, 4}, set: setTag},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Rsend", run: (*call).mpiRsend, anytime: false, query: false, lane: true, params: []param{
 		{name: "buf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -171,7 +171,7 @@ var functions = [...]function{
 		{name: "dest", width: widths{4, 4, 4}, set: setRank},
 		{name: "tag", width: widths{4, 4, 4}, set: setTag},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Rsend_init", run: (*call).mpiRsendInit, anytime: false, query: false, lane: false, params: []param{
 		{name: "buf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -180,7 +180,7 @@ var functions = [...]function{
 		{name: "dest", width: widths{4, 4, 4}, set: setRank},
 		{name: "tag", width: widths{4, 4, 4}, set: setTag},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Ssend", run: (*call).mpiSsend, anytime: false, query: false, lane: false, params: []param{
 		{name: "buf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -197,7 +197,7 @@ var functions = [...]function{
 		{name: "dest", width: widths{4, 4, 4}, set: setRank},
 		{name: "tag", width: widths{4, 4, 4}, set: setTag},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Ssend_init", run: (*call).mpiSsendInit, anytime: false, query: false, lane: false, params: []param{
 		{name: "buf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -206,7 +206,7 @@ var functions = [...]function{
 		{name: "dest", width: widths{4, 4, 4}, set: setRank},
 		{name: "tag", width: widths{4, 4, 4}, set: setTag},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Bsend", run: (*call).mpiBsend, anytime: false, query: false, lane: false, params: []param{
 		{name: "buf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -223,7 +223,7 @@ var functions = [...]function{
 		{name: "dest", width: widths{4, 4, 4}, set: setRank},
 		{name: "tag", width: widths{4, 4, 4}, set: setTag},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Bsend_init", run: (*call).mpiBsendInit, anytime: false, query: false, lane: false, params: []param{
 		{name: "buf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -232,7 +232,7 @@ var functions = [...]function{
 		{name: "dest", width: widths{4, 4, 4}, set: setRank},
 		{name: "tag", width: widths{4, 4, 4}, set: setTag},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Recv", run: (*call).mpiRecv, anytime: false, query: false, lane: true, params: []param{
 		{name: "buf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -250,7 +250,7 @@ var functions = [...]function{
 		{name: "source", width: widths{4, 4, 4}, set: setRank},
 		{name: "tag", width: widths{4, 4, 4}, set: setTag},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Recv_init", run: (*call).mpiRecvInit, anytime: false, query: false, lane: false, params: []param{
 		{name: "buf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -259,7 +259,7 @@ var functions = [...]function{
 		{name: "source", width: widths{4, 4, 4}, set: setRank},
 		{name: "tag", width: widths{4, 4, 4}, set: setTag},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Sendrecv", run: (*call).mpiSendrecv, anytime: false, query: false, lane: true, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -287,7 +287,7 @@ var functions = [...]function{
 		{name: "source", width: widths{4, 4, 4}, set: setRank},
 		{name: "recvtag", width: widths{4, 4, 4}, set: setTag},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Sendrecv_replace", run: (*call).mpiSendrecvReplace, anytime: false, query: false, lane: false, params: []param{
 		{name: "buf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -309,7 +309,7 @@ var functions = [...]function{
 		{name: "source", width: widths{4, 4, 4}, set: setRank},
 		{name: "recvtag", width: widths{4, 4, 4}, set: setTag},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Probe", run: (*call).mpiProbe, anytime: false, query: false, lane: false, params: []param{
 		{name: "source", width: widths{4, 4, 4}, set: setRank},
@@ -328,7 +328,7 @@ var functions = [...]function{
 		{name: "source", width: widths{4, 4, 4}, set: setRank},
 		{name: "tag", width: widths{4, 4, 4}, set: setTag},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "message", width: widths{handleSized, handleSized, 4}, set: setMessage, shape: reference},
+		{name: "message", width: widths{handleSized, handleSized, 4}, set: setMessage, shape: reference, fresh: true},
 		{name: "status", width: widths{8, 8, 4}, shape: address},
 	}},
 	{name: "MPI_Improbe", run: (*call).mpiImprobe, anytime: false, query: false, lane: false, params: []param{
@@ -336,7 +336,7 @@ var functions = [...]function{
 		{name: "tag", width: widths{4, 4, 4}, set: setTag},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
 		{name: "flag", width: widths{4, 4, 4}, shape: reference},
-		{name: "message", width: widths{handleSized, handleSized, 4}, set: setMessage, shape: reference},
+		{name: "message", width: widths{handleSized, handleSized, 4}, set: setMessage, shape: reference, fresh: true},
 		{name: "status", width: widths{8, 8, 4}, shape: address},
 	}},
 	{name: "MPI_Mrecv", run: (*call).mpiMrecv, anytime: false, query: false, lane: false, params: []param{
@@ -351,7 +351,7 @@ var functions = [...]function{
 		{name: "count", width: widths{4, 8, 4}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
 		{name: "message", width: widths{handleSized, handleSized, 4}, set: setMessage, shape: reference},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Buffer_attach", run: (*call).mpiBufferAttach, anytime: false, query: false, lane: false, params: []param{
 		{name: "buffer", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -462,56 +462,56 @@ var functions = [...]function{
 	{name: "MPI_Type_contiguous", run: (*call).mpiTypeContiguous, anytime: false, query: true, lane: false, params: []param{
 		{name: "count", width: widths{4, 8, 4}},
 		{name: "oldtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference},
+		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Type_vector", run: (*call).mpiTypeVector, anytime: false, query: true, lane: false, params: []param{
 		{name: "count", width: widths{4, 8, 4}},
 		{name: "blocklength", width: widths{4, 8, 4}},
 		{name: "stride", width: widths{4, 8, 4}},
 		{name: "oldtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference},
+		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Type_create_hvector", run: (*call).mpiTypeCreateHvector, anytime: false, query: true, lane: false, params: []param{
 		{name: "count", width: widths{4, 8, 4}},
 		{name: "blocklength", width: widths{4, 8, 4}},
 		{name: "stride", width: widths{8, 8, 8}},
 		{name: "oldtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference},
+		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Type_indexed", run: (*call).mpiTypeIndexed, anytime: false, query: true, lane: false, params: []param{
 		{name: "count", width: widths{4, 8, 4}},
 		{name: "array_of_blocklengths", width: widths{4, 8, 4}, shape: array},
 		{name: "array_of_displacements", width: widths{4, 8, 4}, shape: array},
 		{name: "oldtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference},
+		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Type_create_hindexed", run: (*call).mpiTypeCreateHindexed, anytime: false, query: true, lane: false, params: []param{
 		{name: "count", width: widths{4, 8, 4}},
 		{name: "array_of_blocklengths", width: widths{4, 8, 4}, shape: array},
 		{name: "array_of_displacements", width: widths{8, 8, 8}, shape: array},
 		{name: "oldtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference},
+		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Type_create_indexed_block", run: (*call).mpiTypeCreateIndexedBlock, anytime: false, query: true, lane: false, params: []param{
 		{name: "count", width: widths{4, 8, 4}},
 		{name: "blocklength", width: widths{4, 8, 4}},
 		{name: "array_of_displacements", width: widths{4, 8, 4}, shape: array},
 		{name: "oldtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference},
+		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Type_create_hindexed_block", run: (*call).mpiTypeCreateHindexedBlock, anytime: false, query: true, lane: false, params: []param{
 		{name: "count", width: widths{4, 8, 4}},
 		{name: "blocklength", width: widths{4, 8, 4}},
 		{name: "array_of_displacements", width: widths{8, 8, 8}, shape: array},
 		{name: "oldtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference},
+		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Type_create_struct", run: (*call).mpiTypeCreateStruct, anytime: false, query: true, lane: false, params: []param{
 		{name: "count", width: widths{4, 8, 4}},
 		{name: "array_of_blocklengths", width: widths{4, 8, 4}, shape: array},
 		{name: "array_of_displacements", width: widths{8, 8, 8}, shape: array},
 		{name: "array_of_types", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: array},
-		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference},
+		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Type_create_subarray", run: (*call).mpiTypeCreateSubarray, anytime: false, query: true, lane: false, params: []param{
 		{name: "ndims", width: widths{4, 4, 4}},
@@ -520,7 +520,7 @@ var functions = [...]function{
 		{name: "array_of_starts", width: widths{4, 8, 4}, shape: array},
 		{name: "order", width: widths{4, 4, 4}, set: setOrder},
 		{name: "oldtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference},
+		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Type_create_darray", run: (*call).mpiTypeCreateDarray, anytime: false, query: true, lane: false, params: []param{
 		{name: "size", width: widths{4, 4, 4}},
@@ -532,41 +532,41 @@ var functions = [...]function{
 		{name: "array_of_psizes", width: widths{4, 4, 4}, shape: array},
 		{name: "order", width: widths{4, 4, 4}, set: setOrder},
 		{name: "oldtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference},
+		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Type_create_resized", run: (*call).mpiTypeCreateResized, anytime: false, query: true, lane: false, params: []param{
 		{name: "oldtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
 		{name: "lb", width: widths{8, 8, 8}},
 		{name: "extent", width: widths{8, 8, 8}},
-		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference},
+		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Type_dup", run: (*call).mpiTypeDup, anytime: false, query: false, lane: false, params: []param{
 		{name: "oldtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference},
+		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Type_create_f90_integer", run: (*call).mpiTypeCreateF90Integer, anytime: false, query: true, lane: false, params: []param{
 		{name: "r", width: widths{4, 4, 4}},
-		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference},
+		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Type_create_f90_real", run: (*call).mpiTypeCreateF90Real, anytime: false, query: true, lane: false, params: []param{
 		{name: "p", width: widths{4, 4, 4}},
 		{name: "r", width: widths{4, 4, 4}},
-		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference},
+		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Type_create_f90_complex", run: (*call).mpiTypeCreateF90Complex, anytime: false, query: true, lane: false, params: []param{
 		{name: "p", width: widths{4, 4, 4}},
 		{name: "r", width: widths{4, 4, 4}},
-		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference},
+		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Type_match_size", run: (*call).mpiTypeMatchSize, anytime: false, query: true, lane: false, params: []param{
 		{name: "typeclass", width: widths{4, 4, 4}, set: setTypeClass},
 		{name: "size", width: widths{4, 4, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference},
+		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Type_get_value_index", run: (*call).mpiTypeGetValueIndex, anytime: false, query: true, lane: false, params: []param{
 		{name: "value_type", width: widths{handleSized, handleSized, 4}, set: setDatatype},
 		{name: "index_type", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "pair_type", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference},
+		{name: "pair_type", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Type_commit", run: (*call).mpiTypeCommit, anytime: false, query: true, lane: false, params: []param{
 		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference},
@@ -683,12 +683,12 @@ var functions = [...]function{
 	}},
 	{name: "MPI_Ibarrier", run: (*call).mpiIbarrier, anytime: false, query: false, lane: false, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Barrier_init", run: (*call).mpiBarrierInit, anytime: false, query: false, lane: false, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
 		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Bcast", run: (*call).mpiBcast, anytime: false, query: false, lane: false, params: []param{
 		{name: "buffer", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -703,7 +703,7 @@ var functions = [...]function{
 		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
 		{name: "root", width: widths{4, 4, 4}, set: setRank},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Bcast_init", run: (*call).mpiBcastInit, anytime: false, query: false, lane: false, params: []param{
 		{name: "buffer", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -712,7 +712,7 @@ var functions = [...]function{
 		{name: "root", width: widths{4, 4, 4}, set: setRank},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
 		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Gather", run: (*call).mpiGather, anytime: false, query: false, lane: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -733,7 +733,7 @@ var functions = [...]function{
 		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
 		{name: "root", width: widths{4, 4, 4}, set: setRank},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Gather_init", run: (*call).mpiGatherInit, anytime: false, query: false, lane: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -745,7 +745,7 @@ var functions = [...]function{
 		{name: "root", width: widths{4, 4, 4}, set: setRank},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
 		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Gatherv", run: (*call).mpiGatherv, anytime: false, query: false, lane: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -768,7 +768,7 @@ var functions = [...]function{
 		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
 		{name: "root", width: widths{4, 4, 4}, set: setRank},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Gatherv_init", run: (*call).mpiGathervInit, anytime: false, query: false, lane: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -781,7 +781,7 @@ var functions = [...]function{
 		{name: "root", width: widths{4, 4, 4}, set: setRank},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
 		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Scatter", run: (*call).mpiScatter, anytime: false, query: false, lane: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -802,7 +802,7 @@ var functions = [...]function{
 		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
 		{name: "root", width: widths{4, 4, 4}, set: setRank},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Scatter_init", run: (*call).mpiScatterInit, anytime: false, query: false, lane: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -814,7 +814,7 @@ var functions = [...]function{
 		{name: "root", width: widths{4, 4, 4}, set: setRank},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
 		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Scatterv", run: (*call).mpiScatterv, anytime: false, query: false, lane: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -837,7 +837,7 @@ var functions = [...]function{
 		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
 		{name: "root", width: widths{4, 4, 4}, set: setRank},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Scatterv_init", run: (*call).mpiScattervInit, anytime: false, query: false, lane: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -850,7 +850,7 @@ var functions = [...]function{
 		{name: "root", width: widths{4, 4, 4}, set: setRank},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
 		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Allgather", run: (*call).mpiAllgather, anytime: false, query: false, lane: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -869,7 +869,7 @@ var functions = [...]function{
 		{name: "recvcount", width: widths{4, 8, 4}},
 		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Allgather_init", run: (*call).mpiAllgatherInit, anytime: false, query: false, lane: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -880,7 +880,7 @@ var functions = [...]function{
 		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
 		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Allgatherv", run: (*call).mpiAllgatherv, anytime: false, query: false, lane: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -901,7 +901,7 @@ var functions = [...]function{
 		{name: "displs", width: widths{4, 8, 4}, shape: array},
 		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Allgatherv_init", run: (*call).mpiAllgathervInit, anytime: false, query: false, lane: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -913,7 +913,7 @@ var functions = [...]function{
 		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
 		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Alltoall", run: (*call).mpiAlltoall, anytime: false, query: false, lane: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -932,7 +932,7 @@ var functions = [...]function{
 		{name: "recvcount", width: widths{4, 8, 4}},
 		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Alltoall_init", run: (*call).mpiAlltoallInit, anytime: false, query: false, lane: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -943,7 +943,7 @@ var functions = [...]function{
 		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
 		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Alltoallv", run: (*call).mpiAlltoallv, anytime: false, query: false, lane: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -966,7 +966,7 @@ var functions = [...]function{
 		{name: "rdispls", width: widths{4, 8, 4}, shape: array},
 		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Alltoallv_init", run: (*call).mpiAlltoallvInit, anytime: false, query: false, lane: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -979,7 +979,7 @@ var functions = [...]function{
 		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
 		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Alltoallw", run: (*call).mpiAlltoallw, anytime: false, query: false, lane: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -1002,7 +1002,7 @@ var functions = [...]function{
 		{name: "rdispls", width: widths{4, 8, 4}, shape: array},
 		{name: "recvtypes", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: array},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Alltoallw_init", run: (*call).mpiAlltoallwInit, anytime: false, query: false, lane: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -1015,7 +1015,7 @@ var functions = [...]function{
 		{name: "recvtypes", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: array},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
 		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Reduce", run: (*call).mpiReduce, anytime: false, query: false, lane: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -1034,7 +1034,7 @@ var functions = [...]function{
 		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp},
 		{name: "root", width: widths{4, 4, 4}, set: setRank},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Reduce_init", run: (*call).mpiReduceInit, anytime: false, query: false, lane: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -1045,7 +1045,7 @@ var functions = [...]function{
 		{name: "root", width: widths{4, 4, 4}, set: setRank},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
 		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Allreduce", run: (*call).mpiAllreduce, anytime: false, query: false, lane: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -1062,7 +1062,7 @@ var functions = [...]function{
 		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
 		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Allreduce_init", run: (*call).mpiAllreduceInit, anytime: false, query: false, lane: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -1072,7 +1072,7 @@ var functions = [...]function{
 		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
 		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Reduce_scatter", run: (*call).mpiReduceScatter, anytime: false, query: false, lane: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -1089,7 +1089,7 @@ var functions = [...]function{
 		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
 		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Reduce_scatter_init", run: (*call).mpiReduceScatterInit, anytime: false, query: false, lane: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -1099,7 +1099,7 @@ var functions = [...]function{
 		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
 		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Reduce_scatter_block", run: (*call).mpiReduceScatterBlock, anytime: false, query: false, lane: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -1116,7 +1116,7 @@ var functions = [...]function{
 		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
 		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Reduce_scatter_block_init", run: (*call).mpiReduceScatterBlockInit, anytime: false, query: false, lane: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -1126,7 +1126,7 @@ var functions = [...]function{
 		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
 		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Scan", run: (*call).mpiScan, anytime: false, query: false, lane: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -1143,7 +1143,7 @@ var functions = [...]function{
 		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
 		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Scan_init", run: (*call).mpiScanInit, anytime: false, query: false, lane: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -1153,7 +1153,7 @@ var functions = [...]function{
 		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
 		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Exscan", run: (*call).mpiExscan, anytime: false, query: false, lane: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -1170,7 +1170,7 @@ var functions = [...]function{
 		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
 		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Exscan_init", run: (*call).mpiExscanInit, anytime: false, query: false, lane: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -1180,7 +1180,7 @@ var functions = [...]function{
 		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
 		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Neighbor_allgather", run: (*call).mpiNeighborAllgather, anytime: false, query: false, lane: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -1199,7 +1199,7 @@ var functions = [...]function{
 		{name: "recvcount", width: widths{4, 8, 4}},
 		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Neighbor_allgather_init", run: (*call).mpiNeighborAllgatherInit, anytime: false, query: false, lane: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -1210,7 +1210,7 @@ var functions = [...]function{
 		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
 		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Neighbor_allgatherv", run: (*call).mpiNeighborAllgatherv, anytime: false, query: false, lane: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -1231,7 +1231,7 @@ var functions = [...]function{
 		{name: "displs", width: widths{4, 8, 4}, shape: array},
 		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Neighbor_allgatherv_init", run: (*call).mpiNeighborAllgathervInit, anytime: false, query: false, lane: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -1243,7 +1243,7 @@ var functions = [...]function{
 		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
 		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Neighbor_alltoall", run: (*call).mpiNeighborAlltoall, anytime: false, query: false, lane: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -1262,7 +1262,7 @@ var functions = [...]function{
 		{name: "recvcount", width: widths{4, 8, 4}},
 		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Neighbor_alltoall_init", run: (*call).mpiNeighborAlltoallInit, anytime: false, query: false, lane: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -1273,7 +1273,7 @@ var functions = [...]function{
 		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
 		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Neighbor_alltoallv", run: (*call).mpiNeighborAlltoallv, anytime: false, query: false, lane: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -1296,7 +1296,7 @@ var functions = [...]function{
 		{name: "rdispls", width: widths{4, 8, 4}, shape: array},
 		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Neighbor_alltoallv_init", run: (*call).mpiNeighborAlltoallvInit, anytime: false, query: false, lane: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -1309,7 +1309,7 @@ var functions = [...]function{
 		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
 		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Neighbor_alltoallw", run: (*call).mpiNeighborAlltoallw, anytime: false, query: false, lane: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -1332,7 +1332,7 @@ var functions = [...]function{
 		{name: "rdispls", width: widths{8, 8, 8}, shape: array},
 		{name: "recvtypes", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: array},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Neighbor_alltoallw_init", run: (*call).mpiNeighborAlltoallwInit, anytime: false, query: false, lane: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -1345,7 +1345,7 @@ var functions = [...]function{
 		{name: "recvtypes", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: array},
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
 		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Reduce_local", run: (*call).mpiReduceLocal, anytime: false, query: false, lane: false, params: []param{
 		{name: "inbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
@@ -1357,7 +1357,7 @@ var functions = [...]function{
 	{name: "MPI_Op_create", run: (*call).mpiOpCreate, anytime: false, query: true, lane: false, params: []param{
 		{name: "user_fn", width: widths{8, 8, 8}, shape: address},
 		{name: "commute", width: widths{4, 4, 4}},
-		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp, shape: reference},
+		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Op_commutative", run: (*call).mpiOpCommutative, anytime: false, query: true, lane: false, params: []param{
 		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp},
@@ -1389,41 +1389,41 @@ var functions = [...]function{
 	{name: "MPI_Group_union", run: (*call).mpiGroupUnion, anytime: false, query: true, lane: false, params: []param{
 		{name: "group1", width: widths{handleSized, handleSized, 4}, set: setGroup},
 		{name: "group2", width: widths{handleSized, handleSized, 4}, set: setGroup},
-		{name: "newgroup", width: widths{handleSized, handleSized, 4}, set: setGroup, shape: reference},
+		{name: "newgroup", width: widths{handleSized, handleSized, 4}, set: setGroup, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Group_intersection", run: (*call).mpiGroupIntersection, anytime: false, query: true, lane: false, params: []param{
 		{name: "group1", width: widths{handleSized, handleSized, 4}, set: setGroup},
 		{name: "group2", width: widths{handleSized, handleSized, 4}, set: setGroup},
-		{name: "newgroup", width: widths{handleSized, handleSized, 4}, set: setGroup, shape: reference},
+		{name: "newgroup", width: widths{handleSized, handleSized, 4}, set: setGroup, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Group_difference", run: (*call).mpiGroupDifference, anytime: false, query: true, lane: false, params: []param{
 		{name: "group1", width: widths{handleSized, handleSized, 4}, set: setGroup},
 		{name: "group2", width: widths{handleSized, handleSized, 4}, set: setGroup},
-		{name: "newgroup", width: widths{handleSized, handleSized, 4}, set: setGroup, shape: reference},
+		{name: "newgroup", width: widths{handleSized, handleSized, 4}, set: setGroup, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Group_incl", run: (*call).mpiGroupIncl, anytime: false, query: true, lane: false, params: []param{
 		{name: "group", width: widths{handleSized, handleSized, 4}, set: setGroup},
 		{name: "n", width: widths{4, 4, 4}},
 		{name: "ranks", width: widths{4, 4, 4}, shape: array},
-		{name: "newgroup", width: widths{handleSized, handleSized, 4}, set: setGroup, shape: reference},
+		{name: "newgroup", width: widths{handleSized, handleSized, 4}, set: setGroup, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Group_excl", run: (*call).mpiGroupExcl, anytime: false, query: true, lane: false, params: []param{
 		{name: "group", width: widths{handleSized, handleSized, 4}, set: setGroup},
 		{name: "n", width: widths{4, 4, 4}},
 		{name: "ranks", width: widths{4, 4, 4}, shape: array},
-		{name: "newgroup", width: widths{handleSized, handleSized, 4}, set: setGroup, shape: reference},
+		{name: "newgroup", width: widths{handleSized, handleSized, 4}, set: setGroup, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Group_range_incl", run: (*call).mpiGroupRangeIncl, anytime: false, query: true, lane: false, params: []param{
 		{name: "group", width: widths{handleSized, handleSized, 4}, set: setGroup},
 		{name: "n", width: widths{4, 4, 4}},
 		{name: "ranges", width: widths{4, 4, 4}, shape: array},
-		{name: "newgroup", width: widths{handleSized, handleSized, 4}, set: setGroup, shape: reference},
+		{name: "newgroup", width: widths{handleSized, handleSized, 4}, set: setGroup, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Group_range_excl", run: (*call).mpiGroupRangeExcl, anytime: false, query: true, lane: false, params: []param{
 		{name: "group", width: widths{handleSized, handleSized, 4}, set: setGroup},
 		{name: "n", width: widths{4, 4, 4}},
 		{name: "ranges", width: widths{4, 4, 4}, shape: array},
-		{name: "newgroup", width: widths{handleSized, handleSized, 4}, set: setGroup, shape: reference},
+		{name: "newgroup", width: widths{handleSized, handleSized, 4}, set: setGroup, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Group_free", run: (*call).mpiGroupFree, anytime: false, query: true, lane: false, params: []param{
 		{name: "group", width: widths{handleSized, handleSized, 4}, set: setGroup, shape: reference},
@@ -1438,7 +1438,7 @@ var functions = [...]function{
 	}},
 	{name: "MPI_Comm_group", run: (*call).mpiCommGroup, anytime: false, query: true, lane: false, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "group", width: widths{handleSized, handleSized, 4}, set: setGroup, shape: reference},
+		{name: "group", width: widths{handleSized, handleSized, 4}, set: setGroup, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Comm_test_inter", run: (*call).mpiCommTestInter, anytime: false, query: true, lane: false, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
@@ -1450,7 +1450,7 @@ var functions = [...]function{
 	}},
 	{name: "MPI_Comm_remote_group", run: (*call).mpiCommRemoteGroup, anytime: false, query: true, lane: false, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "group", width: widths{handleSized, handleSized, 4}, set: setGroup, shape: reference},
+		{name: "group", width: widths{handleSized, handleSized, 4}, set: setGroup, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Comm_compare", run: (*call).mpiCommCompare, anytime: false, query: true, lane: false, params: []param{
 		{name: "comm1", width: widths{handleSized, handleSized, 4}, set: setComm},
@@ -1472,54 +1472,54 @@ var functions = [...]function{
 	}},
 	{name: "MPI_Comm_get_info", run: (*call).mpiCommGetInfo, anytime: false, query: true, lane: false, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "info_used", width: widths{handleSized, handleSized, 4}, set: setInfo, shape: reference},
+		{name: "info_used", width: widths{handleSized, handleSized, 4}, set: setInfo, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Comm_get_parent", run: (*call).mpiCommGetParent, anytime: false, query: true, lane: false, params: []param{
-		{name: "parent", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference},
+		{name: "parent", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Comm_dup", run: (*call).mpiCommDup, anytime: false, query: false, lane: false, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "newcomm", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference},
+		{name: "newcomm", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Comm_dup_with_info", run: (*call).mpiCommDupWithInfo, anytime: false, query: false, lane: false, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
 		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "newcomm", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference},
+		{name: "newcomm", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Comm_idup", run: (*call).mpiCommIdup, anytime: false, query: false, lane: false, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "newcomm", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "newcomm", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference, fresh: true},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Comm_idup_with_info", run: (*call).mpiCommIdupWithInfo, anytime: false, query: false, lane: false, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
 		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "newcomm", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
+		{name: "newcomm", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference, fresh: true},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Comm_create", run: (*call).mpiCommCreate, anytime: false, query: false, lane: false, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
 		{name: "group", width: widths{handleSized, handleSized, 4}, set: setGroup},
-		{name: "newcomm", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference},
+		{name: "newcomm", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Comm_create_group", run: (*call).mpiCommCreateGroup, anytime: false, query: false, lane: false, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
 		{name: "group", width: widths{handleSized, handleSized, 4}, set: setGroup},
 		{name: "tag", width: widths{4, 4, 4}, set: setTag},
-		{name: "newcomm", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference},
+		{name: "newcomm", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Comm_split", run: (*call).mpiCommSplit, anytime: false, query: false, lane: false, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
 		{name: "color", width: widths{4, 4, 4}},
 		{name: "key", width: widths{4, 4, 4}},
-		{name: "newcomm", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference},
+		{name: "newcomm", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Comm_split_type", run: (*call).mpiCommSplitType, anytime: false, query: false, lane: false, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
 		{name: "split_type", width: widths{4, 4, 4}, set: setSplitType},
 		{name: "key", width: widths{4, 4, 4}},
 		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "newcomm", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference},
+		{name: "newcomm", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Intercomm_create", run: (*call).mpiIntercommCreate, anytime: false, query: false, lane: false, params: []param{
 		{name: "local_comm", width: widths{handleSized, handleSized, 4}, set: setComm},
@@ -1527,12 +1527,12 @@ var functions = [...]function{
 		{name: "peer_comm", width: widths{handleSized, handleSized, 4}, set: setComm},
 		{name: "remote_leader", width: widths{4, 4, 4}},
 		{name: "tag", width: widths{4, 4, 4}, set: setTag},
-		{name: "newintercomm", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference},
+		{name: "newintercomm", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Intercomm_merge", run: (*call).mpiIntercommMerge, anytime: false, query: false, lane: false, params: []param{
 		{name: "intercomm", width: widths{handleSized, handleSized, 4}, set: setComm},
 		{name: "high", width: widths{4, 4, 4}},
-		{name: "newintracomm", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference},
+		{name: "newintracomm", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Comm_free", run: (*call).mpiCommFree, anytime: false, query: false, lane: false, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference},
@@ -1600,12 +1600,12 @@ var functions = [...]function{
 		{name: "dims", width: widths{4, 4, 4}, shape: array},
 		{name: "periods", width: widths{4, 4, 4}, shape: array},
 		{name: "reorder", width: widths{4, 4, 4}},
-		{name: "comm_cart", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference},
+		{name: "comm_cart", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Cart_sub", run: (*call).mpiCartSub, anytime: false, query: false, lane: false, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
 		{name: "remain_dims", width: widths{4, 4, 4}, shape: array},
-		{name: "newcomm", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference},
+		{name: "newcomm", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Cart_map", run: (*call).mpiCartMap, anytime: false, query: true, lane: false, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
@@ -1649,7 +1649,7 @@ var functions = [...]function{
 		{name: "index", width: widths{4, 4, 4}, shape: array},
 		{name: "edges", width: widths{4, 4, 4}, shape: array},
 		{name: "reorder", width: widths{4, 4, 4}},
-		{name: "comm_graph", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference},
+		{name: "comm_graph", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Graph_map", run: (*call).mpiGraphMap, anytime: false, query: true, lane: false, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
@@ -1691,7 +1691,7 @@ var functions = [...]function{
 		{name: "destweights", width: widths{4, 4, 4}, shape: array},
 		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
 		{name: "reorder", width: widths{4, 4, 4}},
-		{name: "comm_dist_graph", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference},
+		{name: "comm_dist_graph", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Dist_graph_create", run: (*call).mpiDistGraphCreate, anytime: false, query: false, lane: false, params: []param{
 		{name: "comm_old", width: widths{handleSized, handleSized, 4}, set: setComm},
@@ -1702,7 +1702,7 @@ var functions = [...]function{
 		{name: "weights", width: widths{4, 4, 4}, shape: array},
 		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
 		{name: "reorder", width: widths{4, 4, 4}},
-		{name: "comm_dist_graph", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference},
+		{name: "comm_dist_graph", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Dist_graph_neighbors_count", run: (*call).mpiDistGraphNeighborsCount, anytime: false, query: true, lane: false, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
@@ -1745,7 +1745,7 @@ var functions = [...]function{
 	}},
 	{name: "MPI_Errhandler_create", run: (*call).mpiErrhandlerCreate, anytime: false, query: true, lane: false, params: []param{
 		{name: "comm_errhandler_fn", width: widths{8, 8, 8}, shape: address},
-		{name: "errhandler", width: widths{handleSized, handleSized, 4}, set: setErrhandler, shape: reference},
+		{name: "errhandler", width: widths{handleSized, handleSized, 4}, set: setErrhandler, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Errhandler_set", run: (*call).mpiErrhandlerSet, anytime: false, query: true, lane: false, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
@@ -1753,28 +1753,28 @@ var functions = [...]function{
 	}},
 	{name: "MPI_Errhandler_get", run: (*call).mpiErrhandlerGet, anytime: false, query: true, lane: false, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "errhandler", width: widths{handleSized, handleSized, 4}, set: setErrhandler, shape: reference},
+		{name: "errhandler", width: widths{handleSized, handleSized, 4}, set: setErrhandler, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Type_hvector", run: (*call).mpiTypeHvector, anytime: false, query: true, lane: false, params: []param{
 		{name: "count", width: widths{4, 4, 4}},
 		{name: "blocklength", width: widths{4, 4, 4}},
 		{name: "stride", width: widths{8, 8, 4}},
 		{name: "oldtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference},
+		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Type_hindexed", run: (*call).mpiTypeHindexed, anytime: false, query: true, lane: false, params: []param{
 		{name: "count", width: widths{4, 4, 4}},
 		{name: "array_of_blocklengths", width: widths{4, 4, 4}, shape: array},
 		{name: "array_of_displacements", width: widths{8, 8, 4}, shape: array},
 		{name: "oldtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference},
+		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Type_struct", run: (*call).mpiTypeStruct, anytime: false, query: true, lane: false, params: []param{
 		{name: "count", width: widths{4, 4, 4}},
 		{name: "array_of_blocklengths", width: widths{4, 4, 4}, shape: array},
 		{name: "array_of_displacements", width: widths{8, 8, 4}, shape: array},
 		{name: "array_of_types", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: array},
-		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference},
+		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference, fresh: true},
 	}},
 	{name: "MPI_Type_extent", run: (*call).mpiTypeExtent, anytime: false, query: true, lane: false, params: []param{
 		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},

@@ -15,6 +15,7 @@ type param struct {
 	set      set
 	shape    shape
 	nullable bool
+	fresh    bool // a handle that the call makes
 }
 
 // widths are the bytes of one value in each binding.

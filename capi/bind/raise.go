@@ -25,6 +25,11 @@ func (c *call) raise(err error) {
 		}
 		c.process.Die(message)
 	}
+	for i, p := range c.params {
+		if p.fresh && c.address(i) != 0 {
+			c.outNull(i)
+		}
+	}
 	c.frame.Code = int32(c.abi.fromCore(setError, int64(e.Class)))
 	c.frame.Handler, c.frame.Object = handler.Function.Address, c.abi.fromCore(setComm, int64(comm))
 	if _, requested := errors.AsType[core.Raised](err); !requested {

@@ -11,7 +11,8 @@ const (
 )
 
 // buckets spreads sources over lists, so that a flood from one rank does not slow the others.
-const buckets = 64
+// Every communicator in use has them all, so they are few.
+const buckets = 16
 
 // Queues holds one context's posted receives, of type R, and unexpected messages, of type M.
 // The zero value is empty.

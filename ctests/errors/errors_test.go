@@ -37,7 +37,7 @@ func TestMistakeGetsOneLine(t *testing.T) {
 		{"tag", `MPI_Send: tag=-5: `, "TAG"},
 		{"count", `MPI_Send: count=-3: `, "COUNT"},
 		{"null-buffer", `MPI_Send: buf=NULL: `, "BUFFER"},
-		{"truncation", `MPI_Recv: .*\b16 bytes.*count.*\b4\b`, "TRUNCATE"},
+		{"truncation", `MPI_Recv: count=1: .*\b16 bytes.*\b4\b`, "TRUNCATE"},
 		{"freed-comm", `MPI_Send: comm=` + handle + `: .*freed`, "COMM"},
 		{"freed-comm-query", `MPI_Comm_rank: comm=` + handle + `: .*freed`, "COMM"},
 		{"freed-comm-reused", `MPI_Send: comm=` + handle + `: .*freed`, "COMM"},

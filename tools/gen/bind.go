@@ -69,6 +69,9 @@ func describe(p api.Param) string {
 	case strings.HasSuffix(p.Kind.C, "*") || p.Kind.Codec == api.Status:
 		fields += ", shape: address"
 	}
+	if p.Mark == api.Out && p.Kind.Codec == api.Handle && !p.Array {
+		fields += ", fresh: true"
+	}
 	if p.Nullable {
 		fields += ", nullable: true"
 	}
