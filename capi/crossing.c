@@ -1,6 +1,4 @@
 /* The two ways across the border with the program, which keep each side in its own floating-point mode. */
-#include "_cgo_export.h"
-
 #include <stdint.h>
 #include <xmmintrin.h>
 
@@ -8,6 +6,8 @@
 enum { MXCSR_DEFAULT = 0x1f80, MXCSR_STATUS_FLAGS = 0x3f };
 
 static __thread unsigned program_mxcsr __attribute__((tls_model("initial-exec"))) = MXCSR_DEFAULT;
+
+void call_core(uintptr_t call); /* in backtrace_amd64.S */
 
 static void leave_program(void) {
     program_mxcsr = _mm_getcsr();
@@ -24,7 +24,7 @@ static void resume_program(void) {
 /* A front end's way in: it runs the frame.Call at the address. */
 void DunlinEnter(uintptr_t call) {
     leave_program();
-    DunlinCall(call);
+    call_core(call);
     resume_program();
 }
 

@@ -5,9 +5,17 @@ package main
 #cgo LDFLAGS: -Wl,--wrap=pthread_attr_init
 #include <stdint.h>
 #include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
 
 int call_program(uintptr_t function, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
+
+void futex_wait_for_caller(uintptr_t word, uint32_t value, const struct timespec *timeout);
+
+static void sleep_on(uintptr_t word, uint32_t value, int64_t nanoseconds) {
+    struct timespec timeout = {nanoseconds / 1000000000, nanoseconds % 1000000000};
+    futex_wait_for_caller(word, value, &timeout);
+}
 
 static uintptr_t allocate(size_t size) {
     void *memory;
@@ -19,12 +27,14 @@ static void release(uintptr_t memory) { free((void *)memory); }
 import "C"
 
 import (
+	"time"
 	"unsafe"
 
 	"dunlin/capi/frame"
 	"dunlin/core"
 	"dunlin/core/lane"
 	"dunlin/core/mem"
+	"dunlin/fabric/futex"
 )
 
 // host implements core.Host for a real process.
@@ -57,6 +67,10 @@ func (h host) Started(state *lane.State) {
 }
 
 func (h host) Finished() { invoke(h.link.Finished, [7]uintptr{}) }
+
+func (host) Sleep(bell *futex.Bell, ticket uint32, timeout time.Duration) {
+	C.sleep_on(C.uintptr_t(mem.StaticAddr(bell)), C.uint32_t(ticket), C.int64_t(timeout))
+}
 
 func (h host) Flush() { invoke(h.link.Flush, [7]uintptr{}) }
 

@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -13,6 +14,7 @@ import (
 	"dunlin/core/lane"
 	"dunlin/core/mem"
 	"dunlin/core/std"
+	"dunlin/fabric/futex"
 	"dunlin/fabric/sim"
 )
 
@@ -29,6 +31,10 @@ func (testHost) Started(*lane.State)             {}
 func (testHost) Finished()                       {}
 func (testHost) Flush()                          {}
 func (testHost) Exit(status int)                 { panic(fmt.Sprint("exit ", status)) }
+
+func (testHost) Sleep(bell *futex.Bell, ticket uint32, timeout time.Duration) {
+	bell.Sleep(ticket, timeout)
+}
 
 // runJob runs body on each rank of a job over the simulated fabric, between Init and Finalize.
 // Odd seeds allow no unexpected data at all.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -43,7 +44,7 @@ func (p *Process) InitThread(required int) (provided int, err error) {
 	if p.connection, err = p.host.Connect(); err != nil {
 		return 0, err
 	}
-	if err := errors.Join(laneErr, budgetErr, spinErr); err != nil {
+	if err := firstError(laneErr, budgetErr, spinErr); err != nil {
 		return 0, err
 	}
 	p.engine = p2p.New(p2p.Config{
@@ -71,7 +72,7 @@ func (p *Process) InitThread(required int) (provided int, err error) {
 }
 
 func (p *Process) patience(polling time.Duration) p2p.Patience {
-	patience := p2p.Patience{Yield: polling, Offer: p.connection.Offer}
+	patience := p2p.Patience{Yield: polling, Offer: p.connection.Offer, Sleep: p.host.Sleep}
 	if !p.connection.Crowded {
 		// Past this, a yield adds little to the wait, and helps if the host is busier than it looks.
 		patience.Spin = min(polling, 50*time.Microsecond)
@@ -145,11 +146,7 @@ func (p *Process) Die(message string) { p.abort(1, message, "stopped on a fatal 
 func (p *Process) abort(status int, message, reason string) {
 	p.flush(func() {
 		if message != "" {
-			who := ""
-			if p.connection != nil {
-				who = fmt.Sprintf("rank %d: ", p.process())
-			}
-			fmt.Fprintf(os.Stderr, "dunlin: %s%s\n", who, message)
+			fmt.Fprintf(os.Stderr, "dunlin: %s%s\n", p.who(), message)
 		}
 		if p.connection != nil {
 			p.connection.Job.Abort(status, reason)
@@ -159,6 +156,17 @@ func (p *Process) abort(status int, message, reason string) {
 		}
 		p.host.Exit(status)
 	})
+}
+
+// who starts a message with the rank, which before MPI_Init only the launcher can tell.
+func (p *Process) who() string {
+	if p.connection != nil {
+		return fmt.Sprintf("rank %d: ", p.process())
+	}
+	if rank, err := strconv.Atoi(p.host.Get("PMI_RANK")); err == nil {
+		return fmt.Sprintf("rank %d: ", rank)
+	}
+	return ""
 }
 
 // leave follows another rank's abort.

@@ -4,6 +4,8 @@
 package core
 
 import (
+	"time"
+
 	"dunlin/core/attr"
 	"dunlin/core/boot"
 	"dunlin/core/datatype"
@@ -13,6 +15,7 @@ import (
 	"dunlin/core/p2p"
 	"dunlin/core/std"
 	"dunlin/fabric"
+	"dunlin/fabric/futex"
 )
 
 // A Host is the program that a Process runs in.
@@ -24,6 +27,8 @@ type Host interface {
 	// if the lane must not run.
 	Started(*lane.State)
 	Finished()
+	// Sleep is Bell.Sleep, in such a way that a backtrace shows the program's own frames.
+	Sleep(bell *futex.Bell, ticket uint32, timeout time.Duration)
 	// Flush writes out the program's buffered output.
 	Flush()
 	// Exit ends the process.

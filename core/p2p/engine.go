@@ -6,6 +6,8 @@
 package p2p
 
 import (
+	"container/list"
+
 	"dunlin/core/lane"
 	"dunlin/core/mem"
 	"dunlin/fabric"
@@ -67,6 +69,9 @@ type peer struct {
 	// The eager message that is still arriving goes into one of these.
 	partial *Message
 	filling *Request
+
+	heldCost int64     // of the data in unexpected messages
+	offers   list.List // of the held *Message that could be fetched, oldest first
 }
 
 // New returns an engine. Its methods need the lock in config.Shared.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"dunlin/fabric"
+	"dunlin/fabric/futex"
 )
 
 // A Task is work that follows from finished requests, such as the next round of a collective.
@@ -35,6 +36,7 @@ type Patience struct {
 	Spin  time.Duration
 	Yield time.Duration
 	Offer func()
+	Sleep func(bell *futex.Bell, ticket uint32, timeout time.Duration)
 }
 
 // Test makes progress until done reports true or nothing more can be done now, and returns done's answer.
@@ -104,7 +106,7 @@ func (e *Engine) sleep(done func() bool) {
 		}
 		e.sleepers++
 		e.shared.Lock.Unlock()
-		bell.Sleep(ticket, timeout)
+		e.config.Patience.Sleep(bell, ticket, timeout)
 		e.shared.Lock.Lock()
 		e.sleepers--
 		e.config.Resume()
@@ -137,9 +139,9 @@ func (e handler) Frame(from fabric.Peer, frame []byte) bool {
 		data := frame[envelopeSize:]
 		a := arrival{from: p, source: envelope.Source, tag: envelope.Tag, size: int64(len(data)), eager: true}
 		received = e.onMessage(envelope.Context, &a, data)
-	case kindEager, kindAnnounce:
+	case kindEager, kindAnnounce, kindOffer:
 		h := headerOf(frame)
-		a := arrival{from: p, source: h.Source, tag: h.Tag, size: h.size, id: h.id, eager: h.Kind == kindEager}
+		a := arrival{from: p, source: h.Source, tag: h.Tag, size: h.size, id: h.id, eager: h.Kind == kindEager, offered: h.Kind == kindOffer}
 		data := frame[dataOffset:]
 		received = e.onMessage(h.Context, &a, data) && int64(len(data)) == a.size
 	case kindMore:

@@ -1,6 +1,8 @@
 package p2p
 
 import (
+	"container/list"
+
 	"dunlin/core/lane"
 	"dunlin/core/match"
 	"dunlin/core/mem"
@@ -12,6 +14,9 @@ type Message struct {
 	entry   match.Entry[*Message]
 	data    []byte // room for an eager message
 	arrived int
+
+	offer *list.Element // its place in from.offers
+	fetch *fetch        // while its data is being fetched
 }
 
 // An arrival is what a message's first frame says about it.
@@ -20,7 +25,8 @@ type arrival struct {
 	source, tag int32
 	size        int64
 	id          uint32 // set if the sender waits for an answer
-	eager       bool
+	eager       bool   // its data comes unasked
+	offered     bool   // it took no credit, even if it has become eager by a fetch
 }
 
 // Status describes the message.
@@ -55,6 +61,10 @@ func (e *Engine) Probe(a Address, claim bool) *Message {
 
 // ReceiveMessage starts to receive a claimed message.
 func (e *Engine) ReceiveMessage(r *Request, m *Message) {
+	if m.fetch != nil {
+		m.fetch.receive, r.state = r, moving
+		return
+	}
 	e.deliver(r, &m.arrival, m.data[:m.arrived])
 	e.recycle(m)
 }
@@ -63,7 +73,7 @@ func (e *Engine) ReceiveMessage(r *Request, m *Message) {
 func (e *Engine) onMessage(context uint32, a *arrival, data []byte) bool {
 	q := e.queuesFor(context)
 	if q == nil {
-		e.drop(a)
+		e.settle(a)
 		return false
 	}
 	if entry := q.FindReceive(a.source, a.tag); entry != nil {
@@ -89,7 +99,7 @@ func (e *Engine) deliver(r *Request, a *arrival, data []byte) {
 		if !r.fill(data) {
 			p.filling = r
 		}
-		e.repay(p, a.size)
+		e.settle(a)
 	} else if r.left, grant.size = fits, fits; fits > 0 {
 		p.expected.push(r)
 	}
@@ -144,7 +154,7 @@ func (e *Engine) hold(q *queues, a *arrival, data []byte) {
 	}
 	m.arrival, m.data, m.arrived = *a, nil, 0
 	if a.eager && a.size > 0 {
-		m.data = e.Scratch.Get(int(a.size))
+		e.makeRoom(m)
 		if m.arrived = mem.Copy(m.data, data); m.arrived < len(m.data) {
 			a.from.partial = m
 		}
@@ -155,28 +165,42 @@ func (e *Engine) hold(q *queues, a *arrival, data []byte) {
 	if a.id != 0 {
 		e.shared.Announced++
 	}
+	if a.offered {
+		m.offer = a.from.offers.PushBack(m)
+		e.fetchOffers(a.from)
+	}
+}
+
+func (e *Engine) makeRoom(m *Message) {
+	m.data = e.Scratch.Get(int(m.size))
+	m.from.heldCost += cost(m.size)
 }
 
 func (e *Engine) unhold(q *queues, entry *match.Entry[*Message]) *Message {
 	q.Release(entry)
 	m := entry.Owner
 	m.from.Held--
+	m.dropOffer()
 	if m.id != 0 {
 		e.shared.Announced--
 	}
 	return m
 }
 
-// drop accounts for a message that nothing will receive. A sender that waits for an answer gets
-// none, as with any unmatched send, unless it cancels.
-func (e *Engine) drop(a *arrival) {
-	if a.eager {
+// settle returns the credit of a message that is received or dropped. The sender of a dropped one
+// gets no answer, as with any unmatched send, unless it cancels.
+func (e *Engine) settle(a *arrival) {
+	if a.eager && !a.offered {
 		e.repay(a.from, a.size)
 	}
 }
 
 func (e *Engine) discard(m *Message) {
-	e.drop(&m.arrival)
+	if m.fetch != nil {
+		m.fetch.unwanted = true
+		return
+	}
+	e.settle(&m.arrival)
 	e.recycle(m)
 }
 
@@ -186,6 +210,8 @@ func (e *Engine) recycle(m *Message) {
 	}
 	if m.data != nil {
 		e.Scratch.Put(m.data)
+		m.from.heldCost -= cost(m.size)
 	}
 	e.spare = append(e.spare, m)
+	e.fetchOffers(m.from)
 }

@@ -44,6 +44,9 @@ func (e *Engine) emit(p *peer, r *Request) bool {
 		return e.stream(p, r, kindMore)
 	}
 	kind, offset, length := uint32(kindAnnounce), dataOffset, 0
+	if r.size <= EagerLimit && !r.Synchronous {
+		kind = kindOffer
+	}
 	if r.eager {
 		kind, length = kindEager, int(min(r.size, e.chunk(r.size)))
 		if int64(length) == r.size && !r.Synchronous {

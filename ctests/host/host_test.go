@@ -53,6 +53,7 @@ func TestSelfCheckingPrograms(t *testing.T) {
 		"thread_crowd.c",
 		"thread_turnover.c",
 		"coroutines.c",
+		"backtrace.c",
 	} {
 		t.Run(line, func(t *testing.T) {
 			words := strings.Fields(line)

@@ -12,6 +12,7 @@ import (
 	"dunlin/core/lane"
 	"dunlin/core/p2p"
 	"dunlin/fabric"
+	"dunlin/fabric/futex"
 	"dunlin/fabric/sim"
 )
 
@@ -25,7 +26,7 @@ type Rank struct {
 func Config(f fabric.Fabric, size int, budget int64) p2p.Config {
 	return p2p.Config{
 		Fabric: f, Peers: size, Shared: new(lane.State), Budget: budget,
-		Patience: p2p.Patience{Yield: 100 * time.Millisecond, Offer: runtime.Gosched},
+		Patience: p2p.Patience{Yield: 100 * time.Millisecond, Offer: runtime.Gosched, Sleep: (*futex.Bell).Sleep},
 		Resume:   func() {},
 		Lost:     func(p fabric.Peer, cause error) { panic(fmt.Errorf("lost rank %d: %w", p, cause)) },
 		Aborted:  func(status int) { panic(fmt.Errorf("aborted with status %d", status)) },

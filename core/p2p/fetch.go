@@ -1,0 +1,60 @@
+package p2p
+
+import "dunlin/core/datatype"
+
+// A sender that is out of credit only offers its message. The receiver may then take what it held,
+// and wait for something that the sender does after this send:
+//
+//	sender:    Send 1 ... Send n   Send A (offered, waits)   Send B
+//	receiver:                      Recv 1 ... Recv n         Recv B   Recv A
+//
+// That relies on buffering for one message only, and must not deadlock. So once there is room again,
+// the receiver fetches offered messages and holds them like eager ones.
+
+// A fetch receives an offered message into the message's own memory.
+type fetch struct {
+	Request
+	engine   *Engine
+	message  *Message
+	receive  *Request // has matched meanwhile
+	unwanted bool     // its context has been freed meanwhile
+}
+
+// fetchOffers fills the part of the peer's share that credit, which returns in batches, always covers.
+func (e *Engine) fetchOffers(p *peer) {
+	for p.offers.Len() > 0 {
+		m := p.offers.Front().Value.(*Message)
+		if p.heldCost+cost(m.size) > e.credit-e.creditBatch() {
+			return
+		}
+		m.dropOffer()
+		e.makeRoom(m)
+		offer := m.arrival
+		m.id, m.eager, m.fetch = 0, true, &fetch{engine: e, message: m}
+		e.shared.Announced--
+		m.fetch.Buffer, m.fetch.Watcher = datatype.Bytes(m.data), m.fetch
+		e.deliver(&m.fetch.Request, &offer, nil)
+	}
+}
+
+func (m *Message) dropOffer() {
+	if m.offer != nil {
+		m.from.offers.Remove(m.offer)
+		m.offer = nil
+	}
+}
+
+// RequestDone implements Watcher.
+func (f *fetch) RequestDone(*Request) { f.engine.Defer(f) }
+
+// Run implements Task.
+func (f *fetch) Run() {
+	m := f.message
+	m.fetch, m.arrived = nil, len(m.data)
+	switch {
+	case f.receive != nil:
+		f.engine.ReceiveMessage(f.receive, m)
+	case f.unwanted:
+		f.engine.discard(m)
+	}
+}
