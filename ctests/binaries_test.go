@@ -127,9 +127,10 @@ func testScaLAPACK(t *testing.T, dir, tester string) {
 
 	got := tallyOf(result.Stdout)
 	require.Positive(t, got.passed, "%v", result)
-	// The EVR testers compare two uninitialized variables with copies of themselves,
-	// and report a failure whenever what was left on the stack reads as a NaN.
-	if got.failed > strings.Count(result.Stdout, "VL or VU altered") {
+	if strings.HasSuffix(tester, "evr") {
+		got.failed -= spuriousEVRFailures(result.Stdout)
+	}
+	if got.failed != 0 {
 		// A few residuals exceed their threshold on any MPI; which ones depends on the BLAS.
 		twin := mpitest.OpenMPI4().Job(scalapackRanks, strings.Replace(tester, "mpich-tests", "openmpi-tests", 1))
 		twin.Dir, twin.Timeout = dir, testerTimeout
@@ -161,4 +162,22 @@ func tallyOf(output string) tally {
 		return total
 	}
 	return tally{count(passes), count(failures)}
+}
+
+var failedResiduals = regexp.MustCompile(`(\S+) +(\S+) +FAILED`)
+
+// The EVR testers compare their uninitialized VL and VU with copies, and so fail a
+// case whenever what was left on the stack reads as a NaN. Its residuals are fine.
+func spuriousEVRFailures(output string) (count int) {
+	const strictestThreshold = 20 // in SEPR.dat
+	small := func(text string) bool {
+		residual, err := strconv.ParseFloat(text, 64)
+		return err == nil && residual < strictestThreshold
+	}
+	for _, match := range failedResiduals.FindAllStringSubmatch(output, -1) {
+		if small(match[1]) && small(match[2]) {
+			count++
+		}
+	}
+	return count
 }
