@@ -53,6 +53,7 @@ static void test_matched_probe_claims_the_message(int bytes) {
     MPI_Recv(in[2], bytes, MPI_BYTE, left, 4, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     check_nothing_waits(4);
 
+    CHECK(MPI_Message_f2c(MPI_Message_c2f(first)) == first);
     MPI_Imrecv(in[1], bytes, MPI_BYTE, &second, &receive);
     MPI_Wait(&receive, &statuses[2]);
     MPI_Mrecv(in[0], bytes, MPI_BYTE, &first, &statuses[3]);
