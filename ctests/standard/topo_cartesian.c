@@ -60,8 +60,6 @@ static void check_slices(MPI_Comm grid, int rows, int columns) {
     check_peers(slice, rank % columns, columns);
 
     MPI_Cart_sub(grid, (int[]){0, 0}, &slice);
-    if (slice == MPI_COMM_NULL && running_on_mpich()) /* which gives only rank 0 a communicator */
-        return;
     MPI_Cartdim_get(slice, &ndims);
     CHECK_EQ(ndims, 0);
     check_peers(slice, rank, size);

@@ -109,10 +109,8 @@ static void test_partial_elements(void) {
     check_elements(&status, triple, MPI_UNDEFINED, 4);
     CHECK_ARRAY(spread, 1, 0, 2, 0, 3, 4, 0, 0, 0, 0);
 
-    if (!running_on_mpich()) { /* which counts whole datatypes here, not basic elements */
-        MPI_Status_set_elements(&status, triple, 6);
-        check_elements(&status, triple, 2, 6);
-    }
+    MPI_Status_set_elements(&status, triple, 6);
+    check_elements(&status, triple, 2, 6);
     MPI_Status_set_elements_x(&status, MPI_DOUBLE, 9);
     check_elements(&status, triple, 3, 9);
     MPI_Type_free(&whole);
