@@ -12,3 +12,16 @@ func Copy(dst, src []byte) int {
 	}
 	return copy(dst, src)
 }
+
+// Stream copies src to dst, which is as long, with stores that bypass the caches.
+func Stream(dst, src []byte) {
+	head := min(int(-Addr(dst)%cacheLine), len(dst))
+	body := (len(dst) - head) &^ (2*cacheLine - 1)
+	if body == 0 || !hasVectorCopy {
+		copy(dst, src)
+		return
+	}
+	copy(dst[:head], src)
+	vectorStream(&dst[head], &src[head], body)
+	copy(dst[head+body:], src[head+body:])
+}

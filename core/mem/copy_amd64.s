@@ -10,6 +10,9 @@
 	store   Y2, 64(DI) \
 	store   Y3, 96(DI)
 
+// The assembler has no name for this instruction.
+#define PREFETCHW_DI(offset) BYTE $0x0f; BYTE $0x0d; BYTE $0x8f; LONG $offset
+
 // func vectorCopy(dst, src *byte, n int)
 TEXT ·vectorCopy(SB), NOSPLIT, $0-24
 	MOVQ dst+0(FP), DI
@@ -30,6 +33,10 @@ TEXT ·vectorCopy(SB), NOSPLIT, $0-24
 	PCALIGN $32
 
 loop:
+	PREFETCHT0 512(SI)
+	PREFETCHT0 576(SI)
+	PREFETCHW_DI(512)
+	PREFETCHW_DI(576)
 	COPY128(VMOVDQA)
 	ADDQ $128, SI
 	ADDQ $128, DI
@@ -40,4 +47,31 @@ loop:
 	MOVQ R9, SI
 	COPY128(VMOVDQU)
 	VZEROUPPER
+	RET
+
+// func vectorStream(dst, src *byte, n int)
+TEXT ·vectorStream(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), DI
+	MOVQ src+8(FP), SI
+	MOVQ n+16(FP), CX
+
+	PCALIGN $32
+
+loop:
+	PREFETCHT0 512(SI)
+	PREFETCHT0 576(SI)
+	COPY128(VMOVNTDQ)
+	ADDQ $128, SI
+	ADDQ $128, DI
+	SUBQ $128, CX
+	JG   loop
+
+	SFENCE // such stores are not ordered with the one that publishes them
+	VZEROUPPER
+	RET
+
+// func Prefetch(addr uintptr)
+TEXT ·Prefetch(SB), NOSPLIT, $0-8
+	MOVQ       addr+0(FP), AX
+	PREFETCHT0 (AX)
 	RET

@@ -7,3 +7,8 @@ import "unsafe"
 const hasVectorCopy = false
 
 func vectorCopy(dst, src *byte, n int) { copy(unsafe.Slice(dst, n), unsafe.Slice(src, n)) }
+
+func vectorStream(dst, src *byte, n int) { vectorCopy(dst, src, n) }
+
+// Prefetch starts to load the cache line at addr, where the processor has a way to.
+func Prefetch(uintptr) {}

@@ -16,6 +16,10 @@ func TestCopyAgreesWithTheBuiltIn(t *testing.T) {
 			if Copy(got[offset:], from) != copy(want[offset:], from) || !bytes.Equal(got, want) {
 				t.Fatalf("wrong copy of %d bytes to offset %d", length, offset)
 			}
+			clear(got)
+			if Stream(got[offset:][:length], from); !bytes.Equal(got, want) {
+				t.Fatalf("wrong stream of %d bytes to offset %d", length, offset)
+			}
 		}
 	}
 }

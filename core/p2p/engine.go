@@ -51,6 +51,7 @@ type Engine struct {
 	// Scratch is memory for the duration of an operation.
 	Scratch mem.Pool
 	spare   []*Message
+	staging []byte // for packing data that is then streamed
 }
 
 // peer is the state of the traffic with one process.
@@ -64,6 +65,8 @@ type peer struct {
 	controlsSent int
 	outbox       queue // sends that are not out yet, in order
 	granted      queue // sends whose data the receiver has asked for, in the order that it asked
+
+	stores storeChooser
 
 	expected queue // receives whose data is to come, in the same order
 	// The eager message that is still arriving goes into one of these.

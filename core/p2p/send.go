@@ -61,7 +61,7 @@ func (e *Engine) emit(p *peer, r *Request) bool {
 	if r.Synchronous || !r.eager {
 		r.state, r.id = awaiting, e.awaiting.add(r)
 	}
-	r.left -= int64(r.cursor.Pack(frame[offset:]))
+	e.pack(p, r, frame[offset:])
 	// The header goes in last: the receiver polls its cache line, and would keep taking it back.
 	if kind == kindShort {
 		*envelopeOf(frame) = r.envelope(kind)
@@ -79,7 +79,7 @@ func (e *Engine) stream(p *peer, r *Request, kind uint32) bool {
 		if frame == nil {
 			return false
 		}
-		r.left -= int64(r.cursor.Pack(frame[dataOffset:]))
+		e.pack(p, r, frame[dataOffset:])
 		envelopeOf(frame).Kind = kind
 		e.commit(p)
 	}

@@ -80,6 +80,9 @@ func (w *Writer) Reserve(length int) []byte {
 			return nil
 		}
 	}
+	if length > 16*Line { // Commit reads the next header, which is then far from anything cached
+		mem.Prefetch(w.Data + uintptr((w.Position+space(length))&w.Mask))
+	}
 	return (*End)(w).frame(length)
 }
 

@@ -78,9 +78,10 @@ func joinSegment(job Job) (*segment, error) {
 	return s, growFile(file, s.pairOffset(ranks, 0))
 }
 
-// ringCapacity keeps a rank's rings to a few MiB when it talks to every other.
+// ringCapacity keeps a rank's rings to a few MiB when it talks to every other. A ring is fastest
+// when its lines have left the reader's own cache by the time that the writer comes round again.
 func ringCapacity(ranks int) int {
-	capacity := 256 << 10
+	capacity := 512 << 10
 	for capacity > 32<<10 && capacity*ranks > 8<<20 {
 		capacity /= 2
 	}
@@ -88,7 +89,7 @@ func ringCapacity(ranks int) int {
 }
 
 // maxFrame leaves room for several frames in flight, each a line of headers and whole lines of data.
-func (s *segment) maxFrame() int { return s.capacity/8 + ring.Line - ring.Header }
+func (s *segment) maxFrame() int { return min(s.capacity/8, 32<<10) + ring.Line - ring.Header }
 
 func (s *segment) ringSize() int { return pages(ring.Size(s.capacity, s.maxFrame())) }
 

@@ -1,0 +1,30 @@
+package p2p
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestStoresFollowTheCheaperKind(t *testing.T) {
+	var chooser storeChooser
+	streamedOf := func(pieces int, plainCost float64) (streamed int) {
+		for range pieces {
+			streaming, timed := chooser.next()
+			cost := plainCost
+			if streaming {
+				streamed, cost = streamed+1, 1
+			}
+			if timed {
+				chooser.report(cost)
+			}
+		}
+		return streamed
+	}
+	for range 3 {
+		streamedOf(200, 0.7)
+		require.Less(t, streamedOf(1000, 0.7), 10)
+		streamedOf(200, 3)
+		require.Greater(t, streamedOf(1000, 3), 990)
+	}
+}
