@@ -66,11 +66,18 @@ func (p *Process) postSubmitted() {
 	}
 }
 
+// LaneMissed reports, once, that the lane passed a call on for lack of a cache entry.
+func (p *Process) LaneMissed() bool {
+	missed := p.shared.Missed != 0
+	p.shared.Missed = 0
+	return missed
+}
+
 // TeachRoute lets the lane reach a rank of c, or MPI_ANY_SOURCE, by the keys that the program used.
 func (p *Process) TeachRoute(commKey uint64, rankKey int32, c *Comm, rank int) {
 	route := p.shared.Route(commKey, rankKey)
 	known := route.CommID != 0 && route.Comm == commKey && route.Rank == rankKey
-	if known || p.shared.Sent == 0 || rank == std.PROC_NULL || c.freed {
+	if known || rank == std.PROC_NULL || c.freed {
 		return
 	}
 	taught := lane.Route{Comm: commKey, Rank: rankKey, CommID: uint32(c.id), Context: c.ID, OwnRank: c.Rank}

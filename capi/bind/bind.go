@@ -72,7 +72,7 @@ func (b *Binding) Call(f *frame.Call) {
 	defer c.contain()
 	if err := c.perform(); err != nil {
 		c.raise(err)
-	} else if c.lane {
+	} else if c.lane && b.process.LaneMissed() {
 		c.teachLane()
 	}
 	b.spare = append(b.spare, c)

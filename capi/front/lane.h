@@ -31,15 +31,22 @@ enum { BUFFER, COUNT, DATATYPE, RANK, TAG, COMM, RESULT };
 
 LANE_FUNCTION uint32_t lane_hash(int64_t key) { return (uint32_t)key * LANE_HASH_FACTOR >> LANE_HASH_SHIFT; }
 
+LANE_FUNCTION const void *miss(void) {
+    lane->missed = 1;
+    return NULL;
+}
+
 LANE_FUNCTION const struct lane_route *find_route(int64_t comm, int64_t rank) {
     const struct lane_route *route = &lane->routes[(lane_hash(comm) + (uint32_t)rank) % LANE_ROUTES];
-    return route->comm == (uint64_t)comm && route->rank == rank && route->comm_id != 0 ? route : NULL;
+    return route->comm == (uint64_t)comm && route->rank == rank && route->comm_id != 0 ? route : miss();
 }
 
 /* Returns the size of the buffer, count and datatype at data, or -1 if Go has to look at them. */
 LANE_FUNCTION int64_t data_size(const int64_t *data) {
     const struct lane_type *type = &lane->types[lane_hash(data[DATATYPE]) % LANE_TYPES];
-    if (type->datatype != (uint64_t)data[DATATYPE] || type->type_id == 0 || (uint64_t)data[COUNT] > INT_MAX)
+    if (type->datatype != (uint64_t)data[DATATYPE] || type->type_id == 0)
+        type = miss();
+    if (type == NULL || (uint64_t)data[COUNT] > INT_MAX)
         return -1;
     /* Null and the sentinels are all below the first page. */
     return data[BUFFER] < 4096 && data[COUNT] > 0 ? -1 : data[COUNT] * type->size;
@@ -65,7 +72,7 @@ LANE_FUNCTION void copy_data(char *to, const char *from, size_t size) {
 LANE_FUNCTION bool send_now(const int64_t *args, int64_t comm) {
     const struct lane_route *route = find_route(comm, args[RANK]);
     int64_t size = data_size(args);
-    if (route == NULL || route->peer == 0 || (uint64_t)size > LANE_MAX_BYTES || args[TAG] < 0)
+    if (route == NULL || route->peer == 0 || (uint64_t)size > lane->max_bytes || args[TAG] < 0)
         return false;
     struct lane_peer *peer = (struct lane_peer *)route->peer;
     if (peer->backlog != 0 || peer->credit < size + LANE_MESSAGE_COST)
@@ -105,6 +112,9 @@ LANE_FUNCTION bool receive_now(const struct lane_receive *receive, MPI_Status *s
     struct lane_peer *peer = (struct lane_peer *)receive->peer;
     if (peer == NULL || (peer->held | lane->posted | lane->busy) != 0)
         return false;
+    /* If a large message is likely, Go should be waiting when it comes. */
+    if (peer->bulky && receive->bytes > lane->max_bytes)
+        return false;
     struct ring_end *in = (struct ring_end *)peer->in;
     uint64_t length;
     for (uint32_t spins = lane->spins; (length = ring_peek(in)) == 0; spins--) {
@@ -116,7 +126,7 @@ LANE_FUNCTION bool receive_now(const struct lane_receive *receive, MPI_Status *s
     int64_t size = (int64_t)(length - sizeof *envelope);
     if (envelope->kind != LANE_SHORT || envelope->context != receive->context ||
         (envelope->tag != receive->tag && receive->tag != CORE_ANY_TAG) || size > receive->bytes ||
-        size > LANE_MAX_BYTES || peer->slack < size + LANE_MESSAGE_COST)
+        peer->slack < size + LANE_MESSAGE_COST)
         return false;
     peer->slack -= size + LANE_MESSAGE_COST;
     copy_data((char *)receive->buffer, (const char *)(envelope + 1), (size_t)size);
@@ -210,7 +220,7 @@ LANE_FUNCTION bool lane_waitall(struct frame_call *call) {
 
 LANE_FUNCTION const struct lane_identity *find_identity(int64_t comm) {
     const struct lane_identity *identity = &lane->identities[lane_hash(comm) % LANE_IDENTITIES];
-    return LOAD(&identity->comm_id) != 0 && identity->comm == (uint64_t)comm ? identity : NULL;
+    return LOAD(&identity->comm_id) != 0 && identity->comm == (uint64_t)comm ? identity : miss();
 }
 
 LANE_FUNCTION bool answer(int64_t result, int value) {

@@ -21,7 +21,6 @@ enum {
     LANE_TYPES = 256,
     LANE_IDENTITIES = 256,
     LANE_QUEUE = 256,
-    LANE_MAX_BYTES = 4096,
     LANE_MESSAGE_COST = 256,
     LANE_SHORT = 1,
     LANE_HASH_SHIFT = 16,
@@ -83,8 +82,9 @@ struct lane_peer {
     int64_t slack;
     uint32_t backlog;
     uint32_t held;
+    uint32_t bulky;
 };
-_Static_assert(sizeof(struct lane_peer) == 40, "C and Go disagree");
+_Static_assert(sizeof(struct lane_peer) == 48, "C and Go disagree");
 
 struct lane_route {
     uint64_t comm;
@@ -127,6 +127,8 @@ struct lane_state {
     uint32_t lock;
     uint32_t threaded;
     uint32_t spins;
+    uint32_t max_bytes;
+    uint32_t missed;
     uint32_t posted;
     uint32_t announced;
     uint32_t busy;
@@ -139,4 +141,4 @@ struct lane_state {
     struct lane_type types[256];
     struct lane_identity identities[256];
 };
-_Static_assert(sizeof(struct lane_state) == 62504, "C and Go disagree");
+_Static_assert(sizeof(struct lane_state) == 62512, "C and Go disagree");

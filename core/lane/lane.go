@@ -14,9 +14,6 @@ const (
 )
 
 const (
-	// MaxBytes is the largest message that the lane sends.
-	MaxBytes = 4096
-
 	// MessageCost is the credit that an eager message takes on top of its size.
 	MessageCost = 256
 
@@ -40,6 +37,7 @@ type Peer struct {
 	Slack   int64   // eager data that may still be received before credit is due back
 	Backlog uint32  // sends that Go has queued; they go first
 	Held    uint32  // unexpected messages that Go holds; they come first
+	Bulky   uint32  // its last message to reach Go was too large for the lane
 }
 
 // A Route is an entry in the cache of a communicator's ranks. Its key is what the program passes,
@@ -85,6 +83,8 @@ type State struct {
 	Lock      futex.Mutex
 	Threaded  uint32 // the lane must take Lock
 	Spins     uint32 // how often the lane may poll for a message before it leaves the wait to Go
+	MaxBytes  uint32 // of a message in a Short frame
+	Missed    uint32 // the lane lacked a cache entry for the current call
 	Posted    uint32 // receives in the matcher; they come first
 	Announced uint32 // unexpected messages whose senders wait for an answer
 	Busy      uint32 // Go has work that needs polling

@@ -79,6 +79,8 @@ type peer struct {
 
 // New returns an engine. Its methods need the lock in config.Shared.
 func New(config Config) *Engine {
+	const maxShort = 8 << 10 // a larger message gains from being in several frames
+	config.Shared.MaxBytes = uint32(min(maxShort, config.Fabric.MaxFrame()-dataOffset))
 	return &Engine{
 		config: config, fabric: config.Fabric, shared: config.Shared,
 		maxFrame: config.Fabric.MaxFrame(),
@@ -110,9 +112,6 @@ func (e *Engine) connected(id fabric.Peer) *peer {
 
 // LanePeer connects to a peer and returns the state that the lane shares.
 func (e *Engine) LanePeer(id fabric.Peer) *lane.Peer { return e.connected(id).Peer }
-
-// MaxShort is the largest message that fits one frame.
-func (e *Engine) MaxShort() int { return e.maxFrame - envelopeSize }
 
 func (e *Engine) creditBatch() int64 { return e.credit / 4 }
 

@@ -44,6 +44,9 @@ func headerOf(frame []byte) *header {
 // chunk returns how much of a message of the given size goes into one frame. The receiver copies
 // one chunk out while the sender copies the next in, so even a medium message needs several.
 func (e *Engine) chunk(size int64) int64 {
-	const smallest = 8 << 10
-	return min(max(size/16&^(smallest-1), smallest), int64(e.maxFrame-dataOffset))
+	const page = 4 << 10
+	if size <= int64(e.shared.MaxBytes) {
+		return size
+	}
+	return min(max(size/4&^(page-1), page), int64(e.maxFrame-dataOffset))
 }

@@ -16,78 +16,55 @@ func (e *Engine) pack(p *peer, r *Request, room []byte) {
 		r.cursor.Pack(room)
 		return
 	}
-	streaming, timed := p.stores.next()
-	var start time.Duration
-	if timed {
-		start = time.Since(epoch)
-	}
-	if streaming {
-		mem.Stream(room, e.nextBytes(r, len(room)))
-	} else {
+	switch streaming, timed := p.stores.next(len(room)); {
+	case timed:
+		data := e.stage(r, len(room)) // so that cache misses in the program's buffer do not count
+		start := time.Now()
+		if streaming {
+			mem.Stream(room, data)
+		} else {
+			mem.Copy(room, data)
+		}
+		p.stores.report(float64(time.Since(start)) / float64(len(room)))
+	case streaming:
+		data, ok := r.nextRun(len(room))
+		if !ok {
+			data = e.stage(r, len(room))
+		}
+		mem.Stream(room, data)
+	default:
 		r.cursor.Pack(room)
-	}
-	if timed {
-		p.stores.report(float64(time.Since(epoch)-start) / float64(len(room)))
 	}
 }
 
-var epoch = time.Now()
-
-// nextBytes returns the next n packed bytes of a send.
-func (e *Engine) nextBytes(r *Request, n int) []byte {
-	if data, ok := r.Buffer.Contiguous(); ok {
-		position := len(data) - int(r.cursor.Remaining())
-		r.cursor.SetPosition(int64(position + n))
-		return data[position:][:n]
-	}
+// stage returns a copy of the next n packed bytes of a send.
+func (e *Engine) stage(r *Request, n int) []byte {
 	if e.staging == nil {
 		e.staging = make([]byte, e.maxFrame)
 	}
 	return e.staging[:r.cursor.Pack(e.staging[:n])]
 }
 
-// A storeChooser decides how data is written for one peer. When the two ranks share a cache, plain
-// stores are twice as fast as streaming ones, which go through memory. When they do not, as on
-// different sockets or core complexes, streaming is twice as fast. A virtual machine hides which is
-// the case, and changes it, so the chooser times a piece of each kind now and then.
-type storeChooser struct {
-	confidence int // in streaming, which is used above 0
-	countdown  int // pieces until the end of the next comparison
-	current    float64
+// nextRun passes over up to n bytes of a contiguous buffer, and returns them.
+func (r *Request) nextRun(n int) ([]byte, bool) {
+	data, ok := r.Buffer.Contiguous()
+	if !ok {
+		return nil, false
+	}
+	start := len(data) - int(r.cursor.Remaining())
+	end := min(start+n, len(data))
+	r.cursor.SetPosition(int64(end))
+	return data[start:end], true
 }
 
-const (
-	piecesBetweenComparisons = 128
-	maxConfidence            = 2
-	// Streaming also slows the reader, which the writer's clock does not see.
-	streamingHandicap = 1.8
-)
-
-// next says how to write the next piece, and whether to report its time.
-func (c *storeChooser) next() (streaming, timed bool) {
-	if c.countdown--; c.countdown < 0 {
-		c.countdown = 1
+// unpack moves the next part of a message into a receive.
+func (r *Request) unpack(data []byte) {
+	const uncachable = 4 << 20 // reading such a buffer into the cache to overwrite it is wasted
+	if r.Status.Bytes >= uncachable {
+		if room, ok := r.nextRun(len(data)); ok {
+			mem.Stream(room, data[:len(room)])
+			return
+		}
 	}
-	return (c.confidence > 0) != (c.countdown == 0), c.countdown <= 1
-}
-
-// report takes the time per byte of a piece: first of the current kind, then of the other.
-func (c *storeChooser) report(cost float64) {
-	if c.countdown == 1 {
-		c.current = cost
-		return
-	}
-	plain, streamed := c.current, cost
-	if c.confidence > 0 {
-		plain, streamed = streamed, plain
-	}
-	if plain > streamingHandicap*streamed {
-		c.confidence = min(c.confidence+1, maxConfidence)
-	} else {
-		c.confidence = max(c.confidence-1, 1-maxConfidence)
-	}
-	// In doubt, look again soon.
-	if c.countdown = 8; c.confidence == maxConfidence || c.confidence == 1-maxConfidence {
-		c.countdown = piecesBetweenComparisons
-	}
+	r.cursor.Unpack(data)
 }

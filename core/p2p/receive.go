@@ -71,6 +71,9 @@ func (e *Engine) ReceiveMessage(r *Request, m *Message) {
 
 // onMessage handles a message's first frame, and reports whether a receive took it.
 func (e *Engine) onMessage(context uint32, a *arrival, data []byte) bool {
+	if a.from.Bulky = 0; a.size > int64(e.shared.MaxBytes) {
+		a.from.Bulky = 1
+	}
 	q := e.queuesFor(context)
 	if q == nil {
 		e.settle(a)
@@ -116,7 +119,7 @@ func (e *Engine) deliver(r *Request, a *arrival, data []byte) {
 
 // fill takes the next part of the message, and reports whether it was the last.
 func (r *Request) fill(data []byte) bool {
-	r.cursor.Unpack(data)
+	r.unpack(data)
 	r.left -= int64(len(data))
 	return r.left == 0
 }

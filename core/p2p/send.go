@@ -49,7 +49,7 @@ func (e *Engine) emit(p *peer, r *Request) bool {
 	}
 	if r.eager {
 		kind, length = kindEager, int(min(r.size, e.chunk(r.size)))
-		if int64(length) == r.size && !r.Synchronous {
+		if r.size <= int64(e.shared.MaxBytes) && !r.Synchronous {
 			kind, offset = kindShort, envelopeSize
 		}
 	}

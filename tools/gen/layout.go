@@ -27,7 +27,7 @@ func layouts() *file {
 		{"RING_LINE", ring.Line}, {"RING_HEADER", ring.Header},
 		{"MUTEX_FREE", futex.Free}, {"MUTEX_HELD", futex.Held}, {"MUTEX_CONTENDED", futex.Contended},
 		{"LANE_ROUTES", lane.Routes}, {"LANE_TYPES", lane.Types}, {"LANE_IDENTITIES", lane.Identities}, {"LANE_QUEUE", lane.Queue},
-		{"LANE_MAX_BYTES", lane.MaxBytes}, {"LANE_MESSAGE_COST", lane.MessageCost}, {"LANE_SHORT", lane.Short},
+		{"LANE_MESSAGE_COST", lane.MessageCost}, {"LANE_SHORT", lane.Short},
 		{"LANE_HASH_SHIFT", lane.HashShift},
 		{"CORE_ANY_SOURCE", std.ANY_SOURCE}, {"CORE_ANY_TAG", std.ANY_TAG},
 	} {

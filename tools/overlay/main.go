@@ -48,6 +48,10 @@ var libraryEdits = []edit{
 	// to fall back on an estimate. The estimate serves everywhere.
 	{"runtime/cgocall.go", "if !signal && _cgo_getstackbound != nil {", "if false {"},
 
+	// Every call would take a channel's lock to learn that initialisation is over, a tenth of its cost.
+	{"runtime/cgocall.go", "<-main_init_done", "if !initWasDone { <-main_init_done; initWasDone = true }"},
+	{"runtime/cgocall.go", "func cgocallbackg1(", "var initWasDone bool\n\nfunc cgocallbackg1("},
+
 	// The monitor thread would wake up to 8,500 times a second.
 	{"runtime/proc.go", "idle == 0 { // start with 20us sleep...\n\t\t\tdelay = 20", "idle == 0 {\n\t\t\tdelay = 10 * 1000"},
 

@@ -10,7 +10,7 @@ func TestStoresFollowTheCheaperKind(t *testing.T) {
 	var chooser storeChooser
 	streamedOf := func(pieces int, plainCost float64) (streamed int) {
 		for range pieces {
-			streaming, timed := chooser.next()
+			streaming, timed := chooser.next(16 << 10)
 			cost := plainCost
 			if streaming {
 				streamed, cost = streamed+1, 1
@@ -22,9 +22,9 @@ func TestStoresFollowTheCheaperKind(t *testing.T) {
 		return streamed
 	}
 	for range 3 {
-		streamedOf(200, 0.7)
-		require.Less(t, streamedOf(1000, 0.7), 10)
-		streamedOf(200, 3)
-		require.Greater(t, streamedOf(1000, 3), 990)
+		streamedOf(20000, 0.7)
+		require.Less(t, streamedOf(10000, 0.7), 200)
+		streamedOf(20000, 3)
+		require.Greater(t, streamedOf(10000, 3), 9700)
 	}
 }
