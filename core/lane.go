@@ -23,8 +23,8 @@ func (p *Process) openLane(wanted bool) *lane.State {
 	if p.threadLevel == std.THREAD_MULTIPLE {
 		p.shared.Threaded = 1
 	}
-	if !p.connection.Crowded {
-		p.shared.Spins = 400 // a few microseconds
+	if p.shared.Polls = 400; p.connection.Crowded { // a few microseconds, or a few turns
+		p.shared.Polls, p.shared.Crowded = 8, 1
 	}
 	// Every send that finishes in the lane returns this one request.
 	sent := p.newRequest(sending, p.self)
@@ -82,12 +82,53 @@ func (p *Process) TeachRoute(commKey uint64, rankKey int32, c *Comm, rank int) {
 	}
 	taught := lane.Route{Comm: commKey, Rank: rankKey, CommID: uint32(c.id), Context: c.ID, OwnRank: c.Rank}
 	if rank != std.ANY_SOURCE {
-		process := c.Remote.Group.Process(rank)
-		peer := p.engine.LanePeer(process)
-		peer.Out, peer.In = p.connection.Rings(process)
-		taught.Peer, taught.RemoteContext = mem.StaticAddr(peer), c.Remote.IDs[rank]
+		taught.Peer, taught.RemoteContext = p.lanePeer(c, rank), c.Remote.IDs[rank]
 	}
 	*route, c.inLane = taught, true
+}
+
+func (p *Process) lanePeer(c *Comm, rank int) uintptr {
+	process := c.Remote.Group.Process(rank)
+	peer := p.engine.LanePeer(process)
+	peer.Out, peer.In = p.connection.Rings(process)
+	return mem.StaticAddr(peer)
+}
+
+// TeachTeam lets the lane run small collectives on c.
+func (p *Process) TeachTeam(key uint64, c *Comm) {
+	team := p.shared.Team(key)
+	if team.CommID != 0 || c.freed || c.Inter || c.Size() > lane.TeamRanks {
+		return
+	}
+	const channel = uint32(p2p.LocalCollective)
+	*team = lane.Team{Comm: key, CommID: uint32(c.id), Context: c.ID + channel, Rank: c.Rank, Size: int32(c.Size())}
+	for rank, id := range c.Local.IDs {
+		if rank != int(c.Rank) {
+			team.Peers[rank], team.RemoteContexts[rank] = p.lanePeer(c, rank), id+channel
+		}
+	}
+	c.Share(team)
+}
+
+// TeachReduction lets the lane use an operation on a datatype, if it is one that the lane has.
+func (p *Process) TeachReduction(opKey, typeKey uint64, op, id handle.ID) {
+	t := datatype.Predefined(int(id))
+	if t == nil || op != std.SUM && op != std.MIN && op != std.MAX || t.Size() != 4 && t.Size() != 8 {
+		return
+	}
+	var element uint32
+	switch t.Kind() {
+	case datatype.Signed:
+		element = lane.Int32
+	case datatype.Float:
+		element = lane.Float32
+	default:
+		return
+	}
+	if t.Size() == 8 {
+		element++
+	}
+	*p.shared.Reduction(opKey, typeKey) = lane.Reduction{Op: opKey, Datatype: typeKey, OpID: uint32(op), Element: element, Size: uint32(t.Size())}
 }
 
 // TeachIdentity lets the lane answer MPI_Comm_rank and MPI_Comm_size for c.

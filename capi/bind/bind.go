@@ -109,23 +109,3 @@ func (c *call) contain() {
 		c.process.Die(fmt.Sprintf("%s: internal error in Dunlin, which is worth reporting: %v, at %s", c.name, cause, panicSite()))
 	}
 }
-
-// teachLane lets the lane handle the next call like this one.
-func (c *call) teachLane() {
-	if c.comm == nil {
-		return
-	}
-	comm := uint64(c.frame.Args[slices.IndexFunc(c.params, func(p param) bool { return p.set == setComm })])
-	if c.query {
-		c.process.TeachIdentity(comm, c.comm)
-		return
-	}
-	for i := range c.params {
-		switch key := c.frame.Args[i]; c.params[i].set {
-		case setRank:
-			c.process.TeachRoute(comm, int32(key), c.comm, c.inInt(i))
-		case setDatatype:
-			c.process.TeachType(uint64(key), c.inID(i))
-		}
-	}
-}

@@ -678,7 +678,7 @@ var functions = [...]function{
 		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
 		{name: "size", width: widths{8, 8, 8}, shape: reference},
 	}},
-	{name: "MPI_Barrier", run: (*call).mpiBarrier, anytime: false, query: false, lane: false, params: []param{
+	{name: "MPI_Barrier", run: (*call).mpiBarrier, anytime: false, query: false, lane: true, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
 	}},
 	{name: "MPI_Ibarrier", run: (*call).mpiIbarrier, anytime: false, query: false, lane: false, params: []param{
@@ -1047,7 +1047,7 @@ var functions = [...]function{
 		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
 		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Allreduce", run: (*call).mpiAllreduce, anytime: false, query: false, lane: false, params: []param{
+	{name: "MPI_Allreduce", run: (*call).mpiAllreduce, anytime: false, query: false, lane: true, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
 		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4}},

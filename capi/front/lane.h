@@ -10,6 +10,7 @@
 #include "entry.h"
 #include "ring.h"
 
+#include <sched.h>
 #include <string.h>
 
 #define LANE(name, call) ((call)->skipped = 0, lane_enter() && lane_leave(lane_##name(call)))
@@ -25,6 +26,9 @@ LANE_FUNCTION bool lane_leave(bool handled) {
         syscall(SYS_futex, &lane->lock, FUTEX_WAKE, 1);
     return handled;
 }
+
+/* Null and the sentinels are all below this. */
+enum { FIRST_ADDRESS = 4096 };
 
 /* The arguments of a send or receive. */
 enum { BUFFER, COUNT, DATATYPE, RANK, TAG, COMM, RESULT };
@@ -48,8 +52,7 @@ LANE_FUNCTION int64_t data_size(const int64_t *data) {
         type = miss();
     if (type == NULL || (uint64_t)data[COUNT] > INT_MAX)
         return -1;
-    /* Null and the sentinels are all below the first page. */
-    return data[BUFFER] < 4096 && data[COUNT] > 0 ? -1 : data[COUNT] * type->size;
+    return data[BUFFER] < FIRST_ADDRESS && data[COUNT] > 0 ? -1 : data[COUNT] * type->size;
 }
 
 /* For a few bytes, calling memcpy costs more than the copy. */
@@ -69,24 +72,59 @@ LANE_FUNCTION void copy_data(char *to, const char *from, size_t size) {
     }
 }
 
+/* Returns room for a message that may be sent now, or null. */
+LANE_FUNCTION struct lane_envelope *room_for(struct lane_peer *peer, int64_t size) {
+    if (peer->backlog != 0 || peer->credit < size + LANE_MESSAGE_COST)
+        return NULL;
+    return ring_reserve((struct ring_end *)peer->out, sizeof(struct lane_envelope) + (size_t)size);
+}
+
+LANE_FUNCTION void send_frame(struct lane_peer *peer, struct lane_envelope *room,
+                              struct lane_envelope envelope, const char *data, int64_t size) {
+    peer->credit -= size + LANE_MESSAGE_COST;
+    copy_data((char *)(room + 1), data, (size_t)size);
+    *room = envelope;
+    ring_commit((struct ring_end *)peer->out, sizeof envelope + (size_t)size);
+}
+
+/* Waits briefly for a peer's next frame, and returns it if it is a whole message in the context. */
+LANE_FUNCTION const struct lane_envelope *await_frame(const struct lane_peer *peer, uint32_t context,
+                                                      int64_t *size) {
+    const struct ring_end *in = (const struct ring_end *)peer->in;
+    uint64_t length;
+    for (uint32_t polls = lane->polls; (length = ring_peek(in)) == 0; polls--) {
+        if (polls == 0 || (lane->threaded && LOAD(&lane->lock) == MUTEX_CONTENDED))
+            return NULL;
+        if (lane->crowded)
+            sched_yield();
+        else
+            __builtin_ia32_pause();
+    }
+    const struct lane_envelope *envelope = (const struct lane_envelope *)(ring_header(in) + 1);
+    *size = (int64_t)(length - sizeof *envelope);
+    /* Without slack, credit is due back, which is Go's job. */
+    return envelope->kind == LANE_SHORT && envelope->context == context &&
+                   peer->slack >= *size + LANE_MESSAGE_COST
+               ? envelope
+               : NULL;
+}
+
+LANE_FUNCTION void consume_frame(struct lane_peer *peer, int64_t size) {
+    peer->slack -= size + LANE_MESSAGE_COST;
+    ring_consume((struct ring_end *)peer->in, sizeof(struct lane_envelope) + (size_t)size);
+}
+
 LANE_FUNCTION bool send_now(const int64_t *args, int64_t comm) {
     const struct lane_route *route = find_route(comm, args[RANK]);
     int64_t size = data_size(args);
     if (route == NULL || route->peer == 0 || (uint64_t)size > lane->max_bytes || args[TAG] < 0)
         return false;
     struct lane_peer *peer = (struct lane_peer *)route->peer;
-    if (peer->backlog != 0 || peer->credit < size + LANE_MESSAGE_COST)
-        return false;
-    struct ring_end *out = (struct ring_end *)peer->out;
-    struct lane_envelope *envelope = ring_reserve(out, sizeof *envelope + (size_t)size);
-    if (envelope == NULL)
-        return false;
-    peer->credit -= size + LANE_MESSAGE_COST;
-    copy_data((char *)(envelope + 1), (const char *)args[BUFFER], (size_t)size);
-    *envelope =
-        (struct lane_envelope){LANE_SHORT, route->remote_context, route->own_rank, (int32_t)args[TAG]};
-    ring_commit(out, sizeof *envelope + (size_t)size);
-    return true;
+    struct lane_envelope envelope = {LANE_SHORT, route->remote_context, route->own_rank, (int32_t)args[TAG]};
+    struct lane_envelope *room = room_for(peer, size);
+    if (room != NULL)
+        send_frame(peer, room, envelope, (const char *)args[BUFFER], size);
+    return room != NULL;
 }
 
 /* Fills in a receive from its arguments. */
@@ -115,24 +153,15 @@ LANE_FUNCTION bool receive_now(const struct lane_receive *receive, MPI_Status *s
     /* If a large message is likely, Go should be waiting when it comes. */
     if (peer->bulky && receive->bytes > lane->max_bytes)
         return false;
-    struct ring_end *in = (struct ring_end *)peer->in;
-    uint64_t length;
-    for (uint32_t spins = lane->spins; (length = ring_peek(in)) == 0; spins--) {
-        if (spins == 0 || (lane->threaded && LOAD(&lane->lock) == MUTEX_CONTENDED))
-            return false;
-        __builtin_ia32_pause();
-    }
-    const struct lane_envelope *envelope = (const struct lane_envelope *)(ring_header(in) + 1);
-    int64_t size = (int64_t)(length - sizeof *envelope);
-    if (envelope->kind != LANE_SHORT || envelope->context != receive->context ||
-        (envelope->tag != receive->tag && receive->tag != CORE_ANY_TAG) || size > receive->bytes ||
-        peer->slack < size + LANE_MESSAGE_COST)
+    int64_t size;
+    const struct lane_envelope *envelope = await_frame(peer, receive->context, &size);
+    if (envelope == NULL || (envelope->tag != receive->tag && receive->tag != CORE_ANY_TAG) ||
+        size > receive->bytes)
         return false;
-    peer->slack -= size + LANE_MESSAGE_COST;
     copy_data((char *)receive->buffer, (const char *)(envelope + 1), (size_t)size);
     if (status != NULL)
         set_status(status, envelope->source, envelope->tag, (int)size);
-    ring_consume(in, length);
+    consume_frame(peer, size);
     return true;
 }
 

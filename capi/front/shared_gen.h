@@ -24,6 +24,16 @@ enum {
     LANE_MESSAGE_COST = 256,
     LANE_SHORT = 1,
     LANE_HASH_SHIFT = 16,
+    LANE_TEAMS = 64,
+    LANE_TEAM_RANKS = 8,
+    LANE_TEAM_BYTES = 512,
+    LANE_REDUCTIONS = 64,
+    LANE_INT32 = 1,
+    LANE_INT64 = 2,
+    LANE_FLOAT32 = 3,
+    LANE_FLOAT64 = 4,
+    CORE_SUM = 33,
+    CORE_MIN = 34,
     CORE_ANY_SOURCE = -1,
     CORE_ANY_TAG = -2,
 };
@@ -112,6 +122,28 @@ struct lane_identity {
 };
 _Static_assert(sizeof(struct lane_identity) == 24, "C and Go disagree");
 
+struct lane_team {
+    uint64_t comm;
+    uint32_t comm_id;
+    uint32_t context;
+    int32_t rank;
+    int32_t size;
+    int32_t tag;
+    uint32_t sent;
+    uintptr_t peers[8];
+    uint32_t remote_contexts[8];
+};
+_Static_assert(sizeof(struct lane_team) == 128, "C and Go disagree");
+
+struct lane_reduction {
+    uint64_t op;
+    uint64_t datatype;
+    uint32_t op_id;
+    uint32_t element;
+    uint32_t size;
+};
+_Static_assert(sizeof(struct lane_reduction) == 32, "C and Go disagree");
+
 struct lane_receive {
     uintptr_t buffer;
     int64_t bytes;
@@ -126,7 +158,8 @@ _Static_assert(sizeof(struct lane_receive) == 40, "C and Go disagree");
 struct lane_state {
     uint32_t lock;
     uint32_t threaded;
-    uint32_t spins;
+    uint32_t polls;
+    uint32_t crowded;
     uint32_t max_bytes;
     uint32_t missed;
     uint32_t posted;
@@ -140,5 +173,7 @@ struct lane_state {
     struct lane_route routes[1024];
     struct lane_type types[256];
     struct lane_identity identities[256];
+    struct lane_team teams[64];
+    struct lane_reduction reductions[64];
 };
-_Static_assert(sizeof(struct lane_state) == 62512, "C and Go disagree");
+_Static_assert(sizeof(struct lane_state) == 72752, "C and Go disagree");

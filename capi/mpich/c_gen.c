@@ -3,6 +3,7 @@
 #include "abi.h"
 #include "entry.h"
 #include "lane.h"
+#include "lane_team.h"
 
 int PMPI_Init(int *argc, char ***argv) {
     struct frame_call call;
@@ -1698,7 +1699,7 @@ C_NAMES(Pack_external_size_c);
 int PMPI_Barrier(MPI_Comm comm) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
-    return enter_core(&call, 112, FRAME_C);
+    return LANE(barrier, &call) ? MPI_SUCCESS : enter_core(&call, 112, FRAME_C);
 }
 C_NAMES(Barrier);
 
@@ -2705,7 +2706,7 @@ int PMPI_Allreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype d
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)comm;
-    return enter_core(&call, 148, FRAME_C);
+    return LANE(allreduce, &call) ? MPI_SUCCESS : enter_core(&call, 148, FRAME_C);
 }
 C_NAMES(Allreduce);
 
@@ -2717,7 +2718,7 @@ int PMPI_Allreduce_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Da
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)comm;
-    return enter_core(&call, 148, FRAME_LARGE_C);
+    return LANE(allreduce, &call) ? MPI_SUCCESS : enter_core(&call, 148, FRAME_LARGE_C);
 }
 C_NAMES(Allreduce_c);
 

@@ -3,6 +3,7 @@
 #include "abi.h"
 #include "entry.h"
 #include "lane.h"
+#include "lane_team.h"
 
 void pmpi_init_(MPI_Fint *ierror) {
     struct frame_call call;
@@ -1137,7 +1138,7 @@ FORTRAN_NAMES(pack_external_size, PACK_EXTERNAL_SIZE);
 void pmpi_barrier_(const int32_t *comm, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)*comm;
-    *ierror = enter_core(&call, 112, FRAME_FORTRAN);
+    *ierror = LANE(barrier, &call) ? MPI_SUCCESS : enter_core(&call, 112, FRAME_FORTRAN);
 }
 FORTRAN_NAMES(barrier, BARRIER);
 
@@ -1655,7 +1656,7 @@ void pmpi_allreduce_(void *sendbuf, void *recvbuf, const int32_t *count, const i
     call.args[3] = (intptr_t)*datatype;
     call.args[4] = (intptr_t)*op;
     call.args[5] = (intptr_t)*comm;
-    *ierror = enter_core(&call, 148, FRAME_FORTRAN);
+    *ierror = LANE(allreduce, &call) ? MPI_SUCCESS : enter_core(&call, 148, FRAME_FORTRAN);
 }
 FORTRAN_NAMES(allreduce, ALLREDUCE);
 

@@ -9,6 +9,7 @@ import (
 	"dunlin/core/coll"
 	"dunlin/core/datatype"
 	"dunlin/core/group"
+	"dunlin/core/lane"
 	"dunlin/core/mem"
 	"dunlin/core/p2p"
 	"dunlin/core/sched"
@@ -22,6 +23,7 @@ type Comm struct {
 
 	engine      *p2p.Engine
 	collectives int32
+	team        *lane.Team // counts them instead, once the lane runs some
 }
 
 // Predefined returns a communicator that needs no exchange, because all its members make it at
@@ -48,7 +50,15 @@ func open(engine *p2p.Engine) (*Comm, error) {
 func (c *Comm) setMembers(members p2p.Members) { c.Local, c.Remote = members, members }
 
 // Free gives the context up, once its operations have ended.
-func (c *Comm) Free() { c.engine.Release(c.Context) }
+func (c *Comm) Free() {
+	if c.team != nil {
+		c.team.CommID, c.team = 0, nil
+	}
+	c.engine.Release(c.Context)
+}
+
+// Share lets the lane take turns at the communicator's collectives.
+func (c *Comm) Share(team *lane.Team) { c.team, team.Tag = team, c.collectives }
 
 // Size returns the size of the local group.
 func (c *Comm) Size() int { return c.Local.Group.Size() }
@@ -71,8 +81,16 @@ func (c *Comm) Compare(other *Comm) int {
 // Prepare readies s for the communicator's next collective operation. Members start collectives
 // in the same order, so counting them gives each a tag of its own.
 func (c *Comm) Prepare(s *sched.Schedule) {
-	s.Reset(c.engine, c.Context, c.collectives)
-	c.collectives = (c.collectives + 1) & math.MaxInt32
+	tag := &c.collectives
+	if c.team != nil {
+		tag = &c.team.Tag
+	}
+	s.Reset(c.engine, c.Context, *tag)
+	*tag = (*tag + 1) & math.MaxInt32
+	if c.team != nil && c.team.Sent != 0 {
+		c.team.Sent = 0
+		s.SkipSends()
+	}
 }
 
 // Perform runs a collective operation to its end.

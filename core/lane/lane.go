@@ -82,7 +82,8 @@ type Receive struct {
 type State struct {
 	Lock      futex.Mutex
 	Threaded  uint32 // the lane must take Lock
-	Spins     uint32 // how often the lane may poll for a message before it leaves the wait to Go
+	Polls     uint32 // for a message, before the lane leaves the wait to Go
+	Crowded   uint32 // it yields between those
 	MaxBytes  uint32 // of a message in a Short frame
 	Missed    uint32 // the lane lacked a cache entry for the current call
 	Posted    uint32 // receives in the matcher; they come first
@@ -99,6 +100,8 @@ type State struct {
 	Routes     [Routes]Route
 	Types      [Types]Type
 	Identities [Identities]Identity
+	Teams      [Teams]Team
+	Reductions [Reductions]Reduction
 }
 
 // The multipliers that spread keys over the caches.

@@ -45,6 +45,7 @@ type Schedule struct {
 	steps   []step
 	scratch [][]byte
 	kept    []any
+	mute    bool
 
 	requests []*p2p.Request // reused after each fence
 	started  int            // of those
@@ -58,8 +59,11 @@ type Schedule struct {
 // Reset empties the schedule for an operation whose messages carry the given tag.
 func (s *Schedule) Reset(engine *p2p.Engine, context *p2p.Context, tag int32) {
 	s.Clear()
-	s.engine, s.context, s.tag = engine, context, tag
+	s.engine, s.context, s.tag, s.mute = engine, context, tag, false
 }
+
+// SkipSends leaves out the sends that are written from now on, because the express lane has made them.
+func (s *Schedule) SkipSends() { s.mute = true }
 
 // Clear gives back the schedule's scratch memory and forgets its steps.
 func (s *Schedule) Clear() {

@@ -33,7 +33,9 @@ func (s *Schedule) Subset(ranks []int32, own int) Team {
 
 // Send starts to send b to a member.
 func (t Team) Send(b datatype.Buffer, to int) {
-	t.steps = append(t.steps, step{action: send, channel: t.channel, rank: t.commRank(to), src: b})
+	if !t.mute {
+		t.steps = append(t.steps, step{action: send, channel: t.channel, rank: t.commRank(to), src: b})
+	}
 }
 
 // Receive starts to receive b from a member.

@@ -99,3 +99,13 @@ func TestSmallCallsTakeTheLane(t *testing.T) {
 	require.Less(t, measure(t, crossings.WithEnv("DUNLIN_LANE="), "percent"), 5.0)
 	require.Equal(t, 100.0, measure(t, crossings.WithEnv("DUNLIN_LANE=0"), "percent"))
 }
+
+func TestCollectivesAgreeWithAndWithoutTheLane(t *testing.T) {
+	dunlin := mpitest.Dunlin()
+	program := mpitest.Compile(t, dunlin, "programs/either_way.c", "-lm")
+	for _, ranks := range []int{2, 3, 8, 9} {
+		mpitest.RequirePassed(t, mpitest.Run(t, dunlin.Job(ranks, program)), dunlin, ranks)
+		mixed := dunlin.Job(ranks-1, program, ":", "-n", "1", "-env", "DUNLIN_LANE", "0", program)
+		mpitest.RequirePassed(t, mpitest.Run(t, mixed), dunlin, ranks)
+	}
+}

@@ -20,7 +20,7 @@ func coreFunctions(table *api.API) (functions []*api.Function) {
 // cEntries writes an ABI's C entry points. Each only lays its arguments out in a frame.
 func cEntries(table *api.API, a abi) *file {
 	f := newCFile("capi/" + a.name + "/c_gen.c")
-	f.line("#include \"abi.h\"\n#include \"entry.h\"\n#include \"lane.h\"")
+	f.line("#include \"abi.h\"\n#include \"entry.h\"\n#include \"lane.h\"\n#include \"lane_team.h\"")
 	for number, function := range coreFunctions(table) {
 		for _, large := range cForms(function) {
 			binding := "FRAME_C"
@@ -42,7 +42,7 @@ func cEntries(table *api.API, a abi) *file {
 // fortranEntries writes the entry points that mpif.h and the mpi module call.
 func fortranEntries(table *api.API, a abi) *file {
 	f := newCFile("capi/" + a.name + "/fortran_gen.c")
-	f.line("#include \"abi.h\"\n#include \"entry.h\"\n#include \"lane.h\"")
+	f.line("#include \"abi.h\"\n#include \"entry.h\"\n#include \"lane.h\"\n#include \"lane_team.h\"")
 	for number, function := range coreFunctions(table) {
 		var params, lengths, body []string
 		for i, p := range function.Params {

@@ -29,6 +29,9 @@ func layouts() *file {
 		{"LANE_ROUTES", lane.Routes}, {"LANE_TYPES", lane.Types}, {"LANE_IDENTITIES", lane.Identities}, {"LANE_QUEUE", lane.Queue},
 		{"LANE_MESSAGE_COST", lane.MessageCost}, {"LANE_SHORT", lane.Short},
 		{"LANE_HASH_SHIFT", lane.HashShift},
+		{"LANE_TEAMS", lane.Teams}, {"LANE_TEAM_RANKS", lane.TeamRanks}, {"LANE_TEAM_BYTES", lane.TeamBytes}, {"LANE_REDUCTIONS", lane.Reductions},
+		{"LANE_INT32", lane.Int32}, {"LANE_INT64", lane.Int64}, {"LANE_FLOAT32", lane.Float32}, {"LANE_FLOAT64", lane.Float64},
+		{"CORE_SUM", std.SUM}, {"CORE_MIN", std.MIN},
 		{"CORE_ANY_SOURCE", std.ANY_SOURCE}, {"CORE_ANY_TAG", std.ANY_TAG},
 	} {
 		f.line("    %s = %d,", constant.name, constant.value)
@@ -36,7 +39,8 @@ func layouts() *file {
 	f.line("};\n\n#define LANE_HASH_FACTOR %#xu", uint32(lane.HashFactor))
 	for _, value := range []any{
 		frame.Call{}, frame.Link{}, ring.Control{}, ring.End{},
-		lane.Envelope{}, lane.Peer{}, lane.Route{}, lane.Type{}, lane.Identity{}, lane.Receive{}, lane.State{},
+		lane.Envelope{}, lane.Peer{}, lane.Route{}, lane.Type{}, lane.Identity{},
+		lane.Team{}, lane.Reduction{}, lane.Receive{}, lane.State{},
 	} {
 		cStruct(f, reflect.TypeOf(value))
 	}

@@ -1,0 +1,110 @@
+/* The lane's barrier and allreduce: every rank sends to every other, and combines in rank order.
+ * That is also what Go does at these sizes (core/coll), so it can finish what is begun here. */
+#pragma once
+
+#include "lane.h"
+
+#include <math.h>
+#include <xmmintrin.h>
+
+LANE_FUNCTION struct lane_team *find_team(int64_t comm) {
+    struct lane_team *team = &lane->teams[lane_hash(comm) % LANE_TEAMS];
+    return team->comm == (uint64_t)comm && team->comm_id != 0 ? team : (struct lane_team *)miss();
+}
+
+#define EACH_OTHER(team, other, peer)                                                                        \
+    for (int other = 0; other < (team)->size; other++)                                                       \
+        for (struct lane_peer *peer = (struct lane_peer *)(team)->peers[other]; peer != NULL; peer = NULL)
+
+/* Sends data to all the others, or to none, and then finds theirs, still in the rings. */
+static inline bool share(struct lane_team *team, const char *data, int64_t size, const char **operands) {
+    EACH_OTHER(team, other, peer) {
+        if ((peer->held | lane->busy) != 0 || room_for(peer, size) == NULL)
+            return false;
+    }
+    EACH_OTHER(team, other, peer) {
+        struct lane_envelope envelope = {LANE_SHORT, team->remote_contexts[other], team->rank, team->tag};
+        send_frame(peer, room_for(peer, size), envelope, data, size);
+    }
+    team->sent = 1;
+    operands[team->rank] = data;
+    EACH_OTHER(team, other, peer) {
+        int64_t theirs;
+        const struct lane_envelope *envelope = await_frame(peer, team->context, &theirs);
+        if (envelope == NULL || envelope->tag != team->tag || theirs != size)
+            return false;
+        operands[other] = (const char *)(envelope + 1);
+    }
+    return true;
+}
+
+static inline bool finish(struct lane_team *team, int64_t size) {
+    EACH_OTHER(team, other, peer) { consume_frame(peer, size); }
+    team->sent = 0;
+    team->tag = (int32_t)(((uint32_t)team->tag + 1) & INT32_MAX);
+    return true;
+}
+
+LANE_FUNCTION bool lane_barrier(const struct frame_call *call) {
+    const char *operands[LANE_TEAM_RANKS];
+    struct lane_team *team = find_team(call->args[0]);
+    return team != NULL && share(team, "", 0, operands) && finish(team, 0);
+}
+
+/* Defines a function that combines operands from the last to the first, and gives the same bits as Go.
+ * It leaves ties between zeros and all NaNs to Go, by returning false. */
+#define COMBINER(name, type, sum_type, is_odd)                                                               \
+    static inline bool name(char *result, const char **operands, int ranks, int64_t count, uint32_t op) {    \
+        for (size_t at = 0; at < (size_t)count * sizeof(type); at += sizeof(type)) {                         \
+            type a, b;                                                                                       \
+            memcpy(&b, operands[ranks - 1] + at, sizeof b);                                                  \
+            for (int rank = ranks - 2; rank >= 0; rank--) {                                                  \
+                memcpy(&a, operands[rank] + at, sizeof a);                                                   \
+                if (is_odd)                                                                                  \
+                    return false;                                                                            \
+                b = op == CORE_SUM                ? (type)((sum_type)a + (sum_type)b)                        \
+                    : (a < b) == (op == CORE_MIN) ? a                                                        \
+                                                  : b;                                                       \
+            }                                                                                                \
+            memcpy(result + at, &b, sizeof b);                                                               \
+        }                                                                                                    \
+        return true;                                                                                         \
+    }
+
+#define ODD_FLOATS (isunordered(a, b) || (a == b && !signbit(a) != !signbit(b)))
+
+COMBINER(combine_int32, int32_t, uint32_t, false)
+COMBINER(combine_int64, int64_t, uint64_t, false)
+COMBINER(combine_float32, float, float, ODD_FLOATS)
+COMBINER(combine_float64, double, double, ODD_FLOATS)
+
+LANE_FUNCTION bool lane_allreduce(const struct frame_call *call) {
+    enum { SEND, RECEIVE, ELEMENTS, ELEMENT, OP, TEAM };
+    const int64_t *args = call->args;
+    struct lane_team *team = find_team(args[TEAM]);
+    const struct lane_reduction *how =
+        &lane->reductions[(lane_hash(args[OP]) + lane_hash(args[ELEMENT])) % LANE_REDUCTIONS];
+    if (how->op != (uint64_t)args[OP] || how->datatype != (uint64_t)args[ELEMENT] || how->element == 0)
+        how = miss();
+    int64_t send = args[SEND] == (intptr_t)MPI_IN_PLACE ? args[RECEIVE] : args[SEND], count = args[ELEMENTS];
+    if (team == NULL || how == NULL || count <= 0 || count > LANE_TEAM_BYTES ||
+        count * how->size > LANE_TEAM_BYTES || send < FIRST_ADDRESS || args[RECEIVE] < FIRST_ADDRESS)
+        return false;
+    /* Go computes in the default floating-point mode. */
+    if (how->element >= LANE_FLOAT32 && (_mm_getcsr() & ~_MM_EXCEPT_MASK) != _MM_MASK_MASK)
+        return false;
+
+    static bool (*const combiners[])(char *, const char **, int, int64_t,
+                                     uint32_t) = {[LANE_INT32] = combine_int32,
+                                                  [LANE_INT64] = combine_int64,
+                                                  [LANE_FLOAT32] = combine_float32,
+                                                  [LANE_FLOAT64] = combine_float64};
+    const char *operands[LANE_TEAM_RANKS];
+    char result[LANE_TEAM_BYTES];
+    int64_t size = count * how->size;
+    if (!share(team, (const char *)send, size, operands) ||
+        !combiners[how->element](result, operands, team->size, count, how->op_id))
+        return false;
+    copy_data((char *)args[RECEIVE], result, (size_t)size);
+    return finish(team, size);
+}

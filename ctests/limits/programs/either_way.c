@@ -1,0 +1,77 @@
+/* Small allreduces give the same bits on ranks with and without the lane, whatever else is going on. */
+#include "limits.h"
+
+#include <math.h>
+#include <stdint.h>
+#include <unistd.h>
+
+enum { ROUNDS = 3000, MOST = 140 };
+
+static uint64_t state;
+
+static uint64_t next(uint64_t *from) {
+    *from = *from * 6364136223846793005u + 1442695040888963407u;
+    return *from >> 24;
+}
+
+static double number(int awkward) {
+    static const double specials[] = {0.0, -0.0, INFINITY, -INFINITY, NAN, 1e-310};
+    if (awkward && next(&state) % 2 == 0)
+        return specials[next(&state) % 6];
+    return ldexp((double)(next(&state) % 2000001) - 1000000, (int)(next(&state) % 40) - 20);
+}
+
+static void fill(void *data, MPI_Datatype type, int count, int awkward) {
+    for (int i = 0; i < count; i++) {
+        if (type == MPI_DOUBLE)
+            ((double *)data)[i] = number(awkward);
+        else if (type == MPI_FLOAT)
+            ((float *)data)[i] = (float)number(awkward);
+        else if (type == MPI_INT)
+            ((uint32_t *)data)[i] = (uint32_t)next(&state);
+        else
+            ((uint64_t *)data)[i] = next(&state) << 24;
+    }
+}
+
+int main(int argc, char **argv) {
+    const MPI_Datatype types[] = {MPI_DOUBLE, MPI_FLOAT, MPI_INT, MPI_LONG};
+    const MPI_Op ops[] = {MPI_SUM, MPI_MIN, MPI_MAX};
+    uint64_t common = 1;
+    MPI_Comm comm;
+    start_test(&argc, &argv);
+    state = (uint64_t)rank + 2;
+    MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+    for (int round = 0; round < ROUNDS; round++) {
+        double mine[MOST] = {0}, blocking[MOST] = {0}, reference[MOST] = {0}, first[MOST];
+        MPI_Datatype type = types[next(&common) % 4];
+        MPI_Op op = ops[next(&common) % 3];
+        int count = (int)(next(&common) % (next(&common) % 4 ? 4 : MOST)), token = round;
+        int in_place = next(&common) % 2, chatter = next(&common) % 8 == 0;
+        MPI_Request request;
+        fill(mine, type, count, next(&common) % 4 == 0);
+        if (next(&state) % 200 == 0)
+            usleep(500); /* so that the others' lanes give up waiting */
+        if (chatter)
+            MPI_Send(&token, 1, MPI_INT, right, 0, comm);
+        memcpy(blocking, mine, sizeof mine);
+        MPI_Allreduce(in_place ? MPI_IN_PLACE : mine, blocking, count, type, op, comm);
+        MPI_Barrier(comm);
+        if (chatter)
+            MPI_Recv(&token, 1, MPI_INT, left, 0, comm, MPI_STATUS_IGNORE);
+        CHECK_EQ(token, round);
+
+        /* The nonblocking form never takes the lane. */
+        MPI_Iallreduce(mine, reference, count, type, op, comm, &request);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+        CHECK(memcmp(blocking, reference, sizeof blocking) == 0);
+        memcpy(first, blocking, sizeof first);
+        MPI_Bcast(first, MOST, MPI_DOUBLE, 0, comm);
+        CHECK(memcmp(first, blocking, sizeof first) == 0);
+        if (round % 500 == 0) {
+            MPI_Comm_free(&comm);
+            MPI_Comm_split(MPI_COMM_WORLD, 0, rank, &comm);
+        }
+    }
+    return finish_test();
+}
