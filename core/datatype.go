@@ -5,6 +5,7 @@ import (
 	"dunlin/core/datatype"
 	"dunlin/core/errs"
 	"dunlin/core/handle"
+	"dunlin/core/lane"
 	"dunlin/core/std"
 )
 
@@ -14,7 +15,7 @@ type Datatype struct {
 	id         handle.ID
 	name       string
 	attributes attr.List
-	inLane     bool
+	inLane     *lane.Type // its entry there, unless another type has taken it since
 }
 
 // Handle returns the datatype's handle.
@@ -66,7 +67,7 @@ func (p *Process) TypeFree(t *Datatype) error {
 	if err := t.attributes.Clear(t.id); err != nil {
 		return err
 	}
-	p.forgetType(t)
+	t.leaveLane()
 	p.Datatypes.Remove(t.id)
 	return nil
 }

@@ -148,7 +148,8 @@ func (p *Process) TeachType(key uint64, id handle.ID) {
 	// It may be gone by now, if another thread freed it while the call waited.
 	if t := p.Datatypes.Get(id); t != nil && t.Dense() && t.Size() <= math.MaxInt32 {
 		if start, _ := t.TrueExtent(); start == 0 {
-			*entry, t.inLane = lane.Type{Datatype: key, TypeID: uint32(id), Size: uint32(t.Size())}, true
+			t.leaveLane()
+			*entry, t.inLane = lane.Type{Datatype: key, TypeID: uint32(id), Size: uint32(t.Size())}, entry
 		}
 	}
 }
@@ -164,10 +165,8 @@ func (p *Process) forgetComm(c *Comm) {
 	}
 }
 
-func (p *Process) forgetType(t *Datatype) {
-	for i := 0; t.inLane && i < lane.Types; i++ {
-		if p.shared.Types[i].TypeID == uint32(t.id) {
-			p.shared.Types[i] = lane.Type{}
-		}
+func (t *Datatype) leaveLane() {
+	if t.inLane != nil && t.inLane.TypeID == uint32(t.id) {
+		*t.inLane = lane.Type{}
 	}
 }
