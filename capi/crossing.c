@@ -1,15 +1,33 @@
-/* The two ways across the border with the program, which keep each side in its own floating-point mode. */
+/* The ways across the border with the program. Each side keeps its own floating-point mode, and a
+ * signal handler cannot enter Go on top of the Go code that it has interrupted. */
+#define _GNU_SOURCE
+#include "_cgo_export.h"
+
+#include <pthread.h>
+#include <stdbool.h>
 #include <stdint.h>
+#include <time.h>
+#include <unistd.h>
 #include <xmmintrin.h>
+
+#define HIDDEN __attribute__((visibility("hidden")))
+#define PER_THREAD static __thread __attribute__((tls_model("initial-exec")))
+
+/* In backtrace_amd64.S. */
+void call_core(uintptr_t call);
+void futex_wait_for_caller(uintptr_t word, uint32_t value, const struct timespec *timeout);
+
+/* Past the count of the runtime's threads in threads.c. */
+__typeof__(pthread_create) __real_pthread_create;
 
 /* Go needs floating-point traps off, rounding to nearest, and denormals kept. */
 enum { MXCSR_DEFAULT = 0x1f80, MXCSR_STATUS_FLAGS = 0x3f };
 
-static __thread unsigned program_mxcsr __attribute__((tls_model("initial-exec"))) = MXCSR_DEFAULT;
-
-void call_core(uintptr_t call); /* in backtrace_amd64.S */
+PER_THREAD unsigned program_mxcsr = MXCSR_DEFAULT;
+PER_THREAD volatile bool in_go;
 
 static void leave_program(void) {
+    in_go = true;
     program_mxcsr = _mm_getcsr();
     if ((program_mxcsr & ~MXCSR_STATUS_FLAGS) != MXCSR_DEFAULT)
         _mm_setcsr(MXCSR_DEFAULT);
@@ -19,10 +37,36 @@ static void leave_program(void) {
 static void resume_program(void) {
     if (_mm_getcsr() != program_mxcsr)
         _mm_setcsr(program_mxcsr);
+    in_go = false;
+}
+
+static void *run_interruption(void *call) {
+    _mm_setcsr(MXCSR_DEFAULT);
+    DunlinInterruption((uintptr_t)call);
+    return NULL;
+}
+
+/* The way in for a signal handler that has interrupted MPI, usually to call MPI_Abort. Another thread
+ * makes the call. That can still wait for the interrupted one, if a collection has just begun. */
+void DunlinInterrupt(uintptr_t call) {
+    static const char gave_up[] = "dunlin: a signal handler called MPI at a moment when it cannot run\n";
+    struct timespec deadline;
+    pthread_t thread;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += 10;
+    if (__real_pthread_create(&thread, NULL, run_interruption, (void *)call) != 0 ||
+        pthread_timedjoin_np(thread, NULL, &deadline) != 0) {
+        (void)!write(STDERR_FILENO, gave_up, sizeof gave_up - 1);
+        _exit(1);
+    }
 }
 
 /* A front end's way in: it runs the frame.Call at the address. */
 void DunlinEnter(uintptr_t call) {
+    if (in_go) {
+        DunlinInterrupt(call);
+        return;
+    }
     leave_program();
     call_core(call);
     resume_program();
@@ -31,11 +75,17 @@ void DunlinEnter(uintptr_t call) {
 /* Every MPI callback takes only integers and addresses, and ignores any arguments too many. */
 typedef int callback(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
 
-__attribute__((visibility("hidden"))) int call_program(uintptr_t function, uintptr_t a, uintptr_t b,
-                                                       uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f,
-                                                       uintptr_t g) {
+HIDDEN int call_program(uintptr_t function, uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e,
+                        uintptr_t f, uintptr_t g) {
     resume_program();
     int result = ((callback *)function)(a, b, c, d, e, f, g);
     leave_program();
     return result;
+}
+
+HIDDEN void sleep_on(uintptr_t word, uint32_t value, int64_t nanoseconds) {
+    struct timespec timeout = {nanoseconds / 1000000000, nanoseconds % 1000000000};
+    resume_program(); /* a handler may now call MPI, just as a callback may */
+    futex_wait_for_caller(word, value, &timeout);
+    leave_program();
 }

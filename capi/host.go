@@ -2,20 +2,14 @@ package main
 
 /*
 #cgo CFLAGS: -Wall -Wextra -Werror -Wno-unused-parameter
-#cgo LDFLAGS: -Wl,--wrap=pthread_attr_init
+#cgo LDFLAGS: -Wl,--wrap=pthread_attr_init -Wl,--wrap=pthread_create
 #include <stdint.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
 int call_program(uintptr_t function, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
 
-void futex_wait_for_caller(uintptr_t word, uint32_t value, const struct timespec *timeout);
-
-static void sleep_on(uintptr_t word, uint32_t value, int64_t nanoseconds) {
-    struct timespec timeout = {nanoseconds / 1000000000, nanoseconds % 1000000000};
-    futex_wait_for_caller(word, value, &timeout);
-}
+void sleep_on(uintptr_t word, uint32_t value, int64_t nanoseconds);
 
 static uintptr_t allocate(size_t size) {
     void *memory;

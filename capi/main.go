@@ -29,6 +29,11 @@ func DunlinAttach(link uintptr) {
 //export DunlinCall
 func DunlinCall(call uintptr) { binding.Call(mem.At[frame.Call](call)) }
 
+// DunlinInterruption runs a signal handler's call, while the thread that it interrupted is inside MPI.
+//
+//export DunlinInterruption
+func DunlinInterruption(call uintptr) { binding.Interruption(mem.At[frame.Call](call)) }
+
 var sizing sync.Mutex
 
 // DunlinThreads says how many of the program's threads can be in the core at once. Each needs a

@@ -1,6 +1,11 @@
+/* The Go runtime's own threads. */
 #define _GNU_SOURCE
 #include <link.h>
 #include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 int __real_pthread_attr_init(pthread_attr_t *attributes);
 
@@ -25,4 +30,35 @@ __attribute__((constructor(101))) static void size_stacks(void) {
 __attribute__((visibility("hidden"))) int __wrap_pthread_attr_init(pthread_attr_t *attributes) {
     int error = __real_pthread_attr_init(attributes);
     return error != 0 ? error : pthread_attr_setstacksize(attributes, stack_bytes);
+}
+
+int __real_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
+                          void *argument);
+
+static atomic_int own_threads;
+
+__attribute__((visibility("hidden"))) int __wrap_pthread_create(pthread_t *thread,
+                                                                const pthread_attr_t *attributes,
+                                                                void *(*run)(void *), void *argument) {
+    int error = __real_pthread_create(thread, attributes, run, argument);
+    own_threads += error == 0;
+    return error;
+}
+
+/* A process's task folder has two links more than it has threads. The main thread counts after its end. */
+static void *exit_after_program(void *unused) {
+    struct stat tasks;
+    while (stat("/proc/self/task", &tasks) == 0) {
+        if ((int)tasks.st_nlink - 2 <= own_threads + 1)
+            exit(0);
+        usleep(10000);
+    }
+    return unused;
+}
+
+/* After main calls pthread_exit, the process must end with the program's last thread, and the
+ * runtime's threads never end. */
+void DunlinOutliveMain(void) {
+    pthread_t thread;
+    __wrap_pthread_create(&thread, NULL, exit_after_program, NULL);
 }

@@ -15,6 +15,8 @@ type Datatype struct {
 	id         handle.ID
 	name       string
 	attributes attr.List
+	reductions int // with a user's function, which need the handle even after MPI_Type_free
+	freed      bool
 	inLane     *lane.Type // its entry there, unless another type has taken it since
 }
 
@@ -64,12 +66,23 @@ func (p *Process) TypeFree(t *Datatype) error {
 	if t.IsPredefined() {
 		return errs.Arg(std.ERR_TYPE, "datatype", "a predefined datatype cannot be freed")
 	}
+	if t.freed {
+		return p.Datatypes.Invalid(t.id, "datatype")
+	}
 	if err := t.attributes.Clear(t.id); err != nil {
 		return err
 	}
 	t.leaveLane()
-	p.Datatypes.Remove(t.id)
+	if t.freed = true; t.reductions == 0 {
+		p.Datatypes.Remove(t.id)
+	}
 	return nil
+}
+
+func (p *Process) releaseType(t *Datatype) {
+	if t.reductions--; t.reductions == 0 && t.freed {
+		p.Datatypes.Remove(t.id)
+	}
 }
 
 // TypeSize implements MPI_Type_size.

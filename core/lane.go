@@ -146,7 +146,7 @@ func (p *Process) TeachType(key uint64, id handle.ID) {
 		return
 	}
 	// It may be gone by now, if another thread freed it while the call waited.
-	if t := p.Datatypes.Get(id); t != nil && t.Dense() && t.Size() <= math.MaxInt32 {
+	if t := p.Datatypes.Get(id); t != nil && !t.freed && t.Dense() && t.Size() <= math.MaxInt32 {
 		if start, _ := t.TrueExtent(); start == 0 {
 			t.leaveLane()
 			*entry, t.inLane = lane.Type{Datatype: key, TypeID: uint32(id), Size: uint32(t.Size())}, entry

@@ -108,7 +108,8 @@ func (p *Process) Finalize() error {
 			return err
 		}
 	}
-	// A rank's receives are done when it gets here, so after the barrier nobody needs this one.
+	// A rank has finished the receives that it can know of when it gets here, so after the barrier
+	// nobody needs this one.
 	if err := p.world.Perform(func(s *sched.Schedule) { coll.Barrier(s.Local()) }); err != nil {
 		return err
 	}

@@ -22,6 +22,13 @@ func (p *Process) probe(source, tag int, c *Comm, wait, claim bool) (m *p2p.Mess
 	if err != nil || source == std.PROC_NULL {
 		return nil, err == nil, statusOf(fromNobody), err
 	}
+	// Another thread may free the communicator meanwhile. A claimed message keeps it until MPI_Mrecv.
+	c.Retain()
+	defer func() {
+		if m == nil || !claim {
+			p.engine.Release(c.Context)
+		}
+	}()
 	look := func() bool {
 		if m == nil {
 			m = p.engine.Probe(from, claim)
@@ -43,7 +50,6 @@ func (p *Process) claim(source, tag int, c *Comm, wait bool) (bool, *Message, St
 	}
 	m := &Message{comm: c, claimed: claimed}
 	m.id = p.Messages.Add(m)
-	c.Retain()
 	return true, m, status, nil
 }
 

@@ -36,6 +36,15 @@ func (x *reduction) check(c *Comm, send, recv uintptr, count int64, t *Datatype,
 	return firstError(recvErr, sendErr, opErr)
 }
 
+func (p *Process) newReduction(c *Comm, t *Datatype, o *Op) (*Request, *sched.Schedule) {
+	r, s := p.newCollective(c)
+	if o.predefined == nil {
+		r.shown = t
+		t.reductions++
+	}
+	return r, s
+}
+
 // Reduce implements MPI_Reduce.
 func (p *Process) Reduce(send, recv uintptr, count int64, t *Datatype, o *Op, root int, c *Comm) (*Request, error) {
 	var x reduction
@@ -43,7 +52,7 @@ func (p *Process) Reduce(send, recv uintptr, count int64, t *Datatype, o *Op, ro
 	if err = firstError(err, x.check(c, send, recv, count, t, o, member, isRoot)); err != nil {
 		return nil, err
 	}
-	r, s := p.newCollective(c)
+	r, s := p.newReduction(c, t, o)
 	if c.Inter {
 		coll.InterReduce(s, x.send, x.recv, x.op, root)
 	} else {
@@ -58,7 +67,7 @@ func (p *Process) Allreduce(send, recv uintptr, count int64, t *Datatype, o *Op,
 	if err := x.check(c, send, recv, count, t, o, true, true); err != nil {
 		return nil, err
 	}
-	r, s := p.newCollective(c)
+	r, s := p.newReduction(c, t, o)
 	if c.Inter {
 		coll.InterAllreduce(s, x.send, x.recv, x.op)
 	} else {
@@ -107,7 +116,7 @@ func (p *Process) reduceScatter(send, recv uintptr, t *Datatype, o *Op, c *Comm)
 	if err = firstError(inErr, outErr, err); err != nil {
 		return nil, err
 	}
-	r, s := p.newCollective(c)
+	r, s := p.newReduction(c, t, o)
 	if c.Inter {
 		coll.InterReduceScatter(s, out, in, p.counts, combine)
 	} else {
@@ -132,7 +141,7 @@ func (p *Process) prefix(write func(sched.Team, datatype.Buffer, datatype.Buffer
 	if err := firstError(c.checkIntra("comm"), x.check(c, send, recv, count, t, o, true, receives)); err != nil {
 		return nil, err
 	}
-	r, s := p.newCollective(c)
+	r, s := p.newReduction(c, t, o)
 	write(s.Local(), x.send, x.recv, x.op)
 	return r, nil
 }

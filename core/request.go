@@ -39,6 +39,7 @@ type Request struct {
 	message  *p2p.Message    // that a receive has claimed
 	staging  []byte          // a copy of the data to send
 	account  *attachedBuffer // that pays for staging
+	shown    *Datatype       // whose handle a user's reduction function gets
 }
 
 // Handle returns the request's handle.
@@ -86,6 +87,10 @@ func (p *Process) recycle(r *Request) {
 	if r.operation == collective {
 		r.schedule.Clear()
 	}
+	if r.shown != nil {
+		p.releaseType(r.shown)
+		r.shown = nil
+	}
 	p.engine.Release(r.comm.Context)
 	r.id, r.operation, r.persistent, r.active, r.abandoned = 0, unused, false, false, false
 	p.spareRequests = append(p.spareRequests, r)
@@ -120,6 +125,9 @@ func (p *Process) start(r *Request) error {
 }
 
 func (p *Process) send(t *p2p.Request) {
+	if p.shared.Busy != 0 { // a program that only sends small messages must not hold up its large ones
+		p.engine.Progress()
+	}
 	if t.Status.Cancelled = false; t.Rank != std.PROC_NULL {
 		p.engine.Send(t)
 	}
@@ -276,6 +284,9 @@ func (p *Process) Cancel(r *Request) error {
 		p.engine.CancelSend(&r.transfer)
 	case receiving:
 		p.engine.CancelReceive(&r.transfer)
+	case exchanging:
+		p.engine.CancelReceive(&r.transfer)
+		p.engine.CancelSend(r.second)
 	case collective:
 		return commError{errs.Arg(std.ERR_REQUEST, "request", "a collective operation cannot be cancelled"), r.comm}
 	}

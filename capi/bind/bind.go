@@ -10,6 +10,7 @@ import (
 	"dunlin/capi/frame"
 	"dunlin/core"
 	"dunlin/core/errs"
+	"dunlin/core/mem"
 	"dunlin/core/std"
 )
 
@@ -79,6 +80,19 @@ func (b *Binding) Call(f *frame.Call) {
 	b.process.Unlock()
 }
 
+// Interruption runs a call from a signal handler. The call that it interrupted may hold the lock,
+// and may be anywhere in its work, so only MPI_Abort and queries can go ahead.
+func (b *Binding) Interruption(f *frame.Call) {
+	c := &call{Binding: b, function: &functions[f.Function], frame: f}
+	defer c.contain()
+	if !c.query {
+		b.process.Die(c.name + ": called from a signal handler that interrupted another MPI call: only MPI_Abort and local queries may be")
+	}
+	if err := c.perform(); err != nil {
+		c.raise(err)
+	}
+}
+
 func (c *call) perform() error {
 	if !c.anytime {
 		if err := c.process.CheckRunning(); err != nil {
@@ -105,6 +119,8 @@ func (c *call) contain() {
 	case nil:
 	case *errs.Error:
 		c.process.Die(c.name + ": " + cause.Error())
+	case mem.Exhausted:
+		c.process.Die(fmt.Sprintf("%s: %v (MPI_ERR_NO_MEM)", c.name, cause))
 	default:
 		c.process.Die(fmt.Sprintf("%s: internal error in Dunlin, which is worth reporting: %v, at %s", c.name, cause, panicSite()))
 	}

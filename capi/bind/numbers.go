@@ -44,6 +44,8 @@ func (c *call) outCount(i int, value int64) {
 func (c *call) inLength(i int) int {
 	n := int(c.raw(i))
 	switch name := c.params[i].name; {
+	case n > math.MaxInt32:
+		c.fail(i, std.ERR_COUNT, "an array can have at most %d elements", math.MaxInt32)
 	case n >= 0:
 		return n
 	case name == "count" || name == "incount":

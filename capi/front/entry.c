@@ -1,4 +1,5 @@
 /* The way into the core, which keeps the Go runtime and the program from disturbing each other. */
+#define _GNU_SOURCE
 #include "entry.h"
 #include "abi.h"
 
@@ -8,9 +9,11 @@
 #include <stdio.h>
 #include <stdio_ext.h>
 #include <stdlib.h>
+#include <unistd.h>
 #include <xmmintrin.h>
 
 struct lane_state *lane;
+__thread volatile bool locked_in_lane;
 bool has_initialized, has_finalized;
 
 static struct core core;
@@ -45,6 +48,8 @@ static void in_child(void) {
 static void thread_ended(void *unused) {
     (void)unused;
     threads--;
+    if (gettid() == getpid() && !forked)
+        core.outlive_main();
 }
 
 static void load(void) {
@@ -88,7 +93,7 @@ int enter_core(struct frame_call *call, int function, int binding) {
 
     if (!thread_known)
         introduce_thread();
-    core.call(call);
+    (locked_in_lane ? core.interrupt : core.call)(call);
 
     if (call->handler != 0)
         ((void (*)(void *, int *, ...))call->handler)(&call->object, &call->code);

@@ -32,13 +32,18 @@ INTERNAL int enter_core(struct frame_call *call, int function, int binding);
 /* The lane's state, or null while the lane must not run. */
 INTERNAL extern struct lane_state *lane;
 
+/* Set while this thread holds the lock in the lane, where a signal handler may interrupt it. */
+INTERNAL extern __thread __attribute__((tls_model("initial-exec"))) volatile bool locked_in_lane;
+
 INTERNAL extern bool has_initialized, has_finalized;
 
 /* The core's exports. */
 struct core {
     void (*attach)(const struct frame_link *link);
     void (*call)(struct frame_call *call);
+    void (*interrupt)(struct frame_call *call);
     void (*threads)(uintptr_t count);
+    void (*outlive_main)(void);
 };
 
 /* Loads the core, or ends the process with the reason. Signals must be blocked. */

@@ -18,12 +18,20 @@
 #define LANE_FUNCTION static inline __attribute__((always_inline))
 
 LANE_FUNCTION bool lane_enter(void) {
-    return lane != NULL && (!lane->threaded || replace(&lane->lock, MUTEX_FREE, MUTEX_HELD));
+    if (lane == NULL || !lane->threaded)
+        return lane != NULL;
+    if (locked_in_lane)
+        return false;
+    locked_in_lane = true;
+    return locked_in_lane = replace(&lane->lock, MUTEX_FREE, MUTEX_HELD);
 }
 
 LANE_FUNCTION bool lane_leave(bool handled) {
-    if (lane->threaded && __atomic_exchange_n(&lane->lock, MUTEX_FREE, __ATOMIC_RELEASE) == MUTEX_CONTENDED)
-        syscall(SYS_futex, &lane->lock, FUTEX_WAKE, 1);
+    if (lane->threaded) {
+        if (__atomic_exchange_n(&lane->lock, MUTEX_FREE, __ATOMIC_SEQ_CST) == MUTEX_CONTENDED)
+            syscall(SYS_futex, &lane->lock, FUTEX_WAKE, 1);
+        locked_in_lane = false;
+    }
     return handled;
 }
 
@@ -72,9 +80,10 @@ LANE_FUNCTION void copy_data(char *to, const char *from, size_t size) {
     }
 }
 
-/* Returns room for a message that may be sent now, or null. */
+/* Returns room for a message that may be sent now, or null. While Go is busy, it gets every call, to
+ * move its other traffic. */
 LANE_FUNCTION struct lane_envelope *room_for(struct lane_peer *peer, int64_t size) {
-    if (peer->backlog != 0 || peer->credit < size + LANE_MESSAGE_COST)
+    if ((peer->backlog | lane->busy) != 0 || peer->credit < size + LANE_MESSAGE_COST)
         return NULL;
     return ring_reserve((struct ring_end *)peer->out, sizeof(struct lane_envelope) + (size_t)size);
 }

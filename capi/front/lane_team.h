@@ -19,7 +19,7 @@ LANE_FUNCTION struct lane_team *find_team(int64_t comm) {
 /* Sends data to all the others, or to none, and then finds theirs, still in the rings. */
 static inline bool share(struct lane_team *team, const char *data, int64_t size, const char **operands) {
     EACH_OTHER(team, other, peer) {
-        if ((peer->held | lane->busy) != 0 || room_for(peer, size) == NULL)
+        if (peer->held != 0 || room_for(peer, size) == NULL)
             return false;
     }
     EACH_OTHER(team, other, peer) {

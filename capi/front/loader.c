@@ -51,6 +51,8 @@ void load_core(struct core *core, const struct frame_link *link) {
         die("cannot load the core: %s", dlerror());
     core->attach = find(library, "DunlinAttach");
     core->call = find(library, "DunlinEnter");
+    core->interrupt = find(library, "DunlinInterrupt");
+    core->outlive_main = find(library, "DunlinOutliveMain");
     core->threads = find(library, "DunlinThreads");
     core->attach(link);
 }

@@ -80,11 +80,12 @@ func dial(name string) (int, error) {
 	if err != nil {
 		return 0, fmt.Errorf("opening a socket to mpiexec: %w", err)
 	}
+	defer unix.Close(fd)
 	if err = connectToOwnUser(fd, name); err != nil {
-		unix.Close(fd)
 		return 0, err
 	}
-	return fd, nil
+	// If the program has closed stdout, the socket must not take its place.
+	return unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, unix.Stderr+1)
 }
 
 // connectToOwnUser checks the peer because anyone can take an abstract name once mpiexec has gone.

@@ -102,8 +102,10 @@ func (c *Comm) Perform(write func(s *sched.Schedule)) error {
 }
 
 func (c *Comm) finish(s *sched.Schedule) error {
+	c.Retain()
 	s.Start()
 	c.engine.Wait(s.Done)
+	c.engine.Release(c.Context)
 	s.Clear()
 	return s.Err()
 }

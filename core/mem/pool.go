@@ -1,10 +1,16 @@
 package mem
 
-import "math/bits"
+import (
+	"fmt"
+	"math/bits"
+
+	"golang.org/x/sys/unix"
+)
 
 const (
 	smallestClass = 6        // 64 bytes
 	largestClass  = 26       // 64 MiB; larger blocks are not kept
+	mappedFrom    = 1 << 20  // such blocks are outside Go's heap, so that they can be given back at once
 	poolLimit     = 96 << 20 // bytes kept for reuse
 )
 
@@ -29,7 +35,7 @@ func Footprint(n int) int {
 func (p *Pool) Get(n int) []byte {
 	class := classOf(n)
 	if class > largestClass || len(p.free[class]) == 0 {
-		return make([]byte, n, Footprint(n))
+		return allocate(Footprint(n))[:n]
 	}
 	last := len(p.free[class]) - 1
 	block := p.free[class][last]
@@ -44,5 +50,29 @@ func (p *Pool) Put(block []byte) {
 	if class := classOf(cap(block)); class <= largestClass && p.kept+cap(block) <= poolLimit {
 		p.free[class] = append(p.free[class], block)
 		p.kept += cap(block)
+	} else if cap(block) >= mappedFrom {
+		_ = unix.Munmap(block[:cap(block)]) // it cannot fail for a block from allocate
 	}
+}
+
+func allocate(size int) []byte {
+	if size < mappedFrom {
+		return make([]byte, size)
+	}
+	return mapPrivate(size)
+}
+
+// Exhausted is the panic for memory that cannot be had, in bytes.
+type Exhausted int
+
+func (e Exhausted) Error() string {
+	return fmt.Sprintf("out of memory: cannot get %d more bytes", int(e))
+}
+
+func mapPrivate(size int) []byte {
+	block, err := unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	if err != nil {
+		panic(Exhausted(size))
+	}
+	return block
 }

@@ -1,11 +1,8 @@
 package mem
 
 import (
-	"fmt"
 	"sync"
 	"unsafe"
-
-	"golang.org/x/sys/unix"
 )
 
 const (
@@ -26,11 +23,7 @@ func Static[T any]() *T {
 	static.Lock()
 	defer static.Unlock()
 	if len(static.unused) < size {
-		chunk, err := unix.Mmap(-1, 0, max(size, staticChunk), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
-		if err != nil {
-			panic(fmt.Errorf("out of memory: %w", err))
-		}
-		static.unused = chunk
+		static.unused = mapPrivate(max(size, staticChunk))
 	}
 	value := At[T](Addr(static.unused))
 	static.unused = static.unused[size:]

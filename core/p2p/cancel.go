@@ -46,7 +46,7 @@ func (e *Engine) onCancel(p *peer, h *header) {
 func (e *Engine) onCancelled(p *peer, h *header) {
 	r := e.awaiting.get(h.id)
 	if r != nil && r.state == withdrawing && e.destination(r) == p && r.envelope(kindCancel).Context == h.Context {
-		e.cancelled(e.awaiting.remove(h.id))
+		e.cancelled(e.answered(h.id))
 	}
 }
 

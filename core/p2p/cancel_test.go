@@ -104,7 +104,7 @@ func TestLateAnswerToACancelLeavesOtherSendsAlone(t *testing.T) {
 			sender.Progress()
 		}
 		send, receive := n.send(0, 1, true), n.receive(0, 1)
-		for n.shared[0].Busy > 0 {
+		for n.shared[0].Busy > 1 { // until it only waits for its answer
 			sender.Progress()
 		}
 		sender.CancelSend(&send.Request)

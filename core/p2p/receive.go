@@ -105,6 +105,7 @@ func (e *Engine) deliver(r *Request, a *arrival, data []byte) {
 		e.settle(a)
 	} else if r.left, grant.size = fits, fits; fits > 0 {
 		p.expected.push(r)
+		e.shared.Busy++
 	}
 	switch {
 	case a.id != 0 && r.left == 0:
@@ -143,6 +144,7 @@ func (e *Engine) onMore(p *peer, data []byte) bool {
 func (e *Engine) onBulk(p *peer, data []byte) bool {
 	last := p.expected.first.fill(data)
 	if last {
+		e.shared.Busy--
 		e.complete(p.expected.pop())
 	}
 	return last

@@ -60,6 +60,7 @@ func (e *Engine) emit(p *peer, r *Request) bool {
 	r.state = moving
 	if r.Synchronous || !r.eager {
 		r.state, r.id = awaiting, e.awaiting.add(r)
+		e.shared.Busy++
 	}
 	e.pack(p, r, frame[offset:])
 	// The header goes in last: the receiver polls its cache line, and would keep taking it back.
@@ -97,9 +98,15 @@ func (e *Engine) sent(r *Request) {
 	}
 }
 
+// answered returns a send that no longer waits for its receiver.
+func (e *Engine) answered(id uint32) *Request {
+	e.shared.Busy--
+	return e.awaiting.remove(id)
+}
+
 // onGrant queues the data that a receiver asked for.
 func (e *Engine) onGrant(p *peer, h *header) {
-	r := e.awaiting.remove(h.id)
+	r := e.answered(h.id)
 	if r.left = h.size; r.left == 0 {
 		e.complete(r)
 		return

@@ -127,7 +127,7 @@ func TestThreadsShareAnEngine(t *testing.T) {
 					send.data[0] = round + byte(tag)
 					r.Send(&send.Request)
 					r.Receive(&receive.Request)
-					r.Wait(func() bool { return send.Done() && receive.Done() && config.Shared.Busy == 0 })
+					r.Wait(func() bool { return send.Done() && receive.Done() })
 					if receive.data[0] == send.data[0] {
 						exchanged[rank]++
 					}

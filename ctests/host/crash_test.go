@@ -27,6 +27,19 @@ func TestFaultIsThePrograms(t *testing.T) {
 	}
 }
 
+func TestSignalHandlerCanAbort(t *testing.T) {
+	for _, moment := range []string{"fault", "lane", "core", "asleep"} {
+		for _, level := range []string{"single", "multiple"} {
+			t.Run(moment+"-"+level, func(t *testing.T) {
+				result := mpitest.Run(t, dunlin.Job(2, program(t, "handler_aborts.c"), moment, level))
+				require.Equal(t, 7, result.Status, result)
+				require.Equal(t, "rank 0 of 2 caught a signal\n", result.Stdout)
+				require.Regexp(t, `\Ampiexec: rank 0 .* called MPI_Abort\(MPI_COMM_WORLD, 7\)\n\z`, result.Stderr)
+			})
+		}
+	}
+}
+
 func TestBrokenPipeStillKills(t *testing.T) {
 	requireSilentEnd(t, 128+int(syscall.SIGPIPE), program(t, "signal_state.c"), "broken-pipe")
 }

@@ -54,6 +54,8 @@ func TestSelfCheckingPrograms(t *testing.T) {
 		"thread_turnover.c",
 		"coroutines.c",
 		"backtrace.c",
+		"descriptors.c",
+		"main_thread_exits.c",
 	} {
 		t.Run(line, func(t *testing.T) {
 			words := strings.Fields(line)

@@ -109,3 +109,8 @@ func TestCollectivesAgreeWithAndWithoutTheLane(t *testing.T) {
 		mpitest.RequirePassed(t, mpitest.Run(t, mixed), dunlin, ranks)
 	}
 }
+
+func TestWhatMayHappenWhileOperationsArePending(t *testing.T) {
+	dunlin := mpitest.Dunlin()
+	mpitest.RequirePassed(t, mpitest.Run(t, dunlin.Job(2, mpitest.Compile(t, dunlin, "programs/pending.c", "-pthread"))), dunlin, 2)
+}

@@ -17,7 +17,8 @@ import (
 const MaxRanks = 2048
 
 // The segment is one sparse file: a directory, then two rings for every pair of ranks.
-// A rank maps only the pairs that it uses.
+// A rank maps all its pairs at the start, and then closes the file, so it does not matter what the
+// program does with descriptors. A pair takes memory only when it is used.
 type directory struct {
 	joined   atomic.Uint32
 	aborted  atomic.Uint32 // abortFlag | status
@@ -38,11 +39,11 @@ type station struct {
 }
 
 type segment struct {
-	file      int
 	directory *directory
 	stations  []station // those of the ranks on this host
 	self      int       // index in stations
 	capacity  int       // of each ring
+	pairs     [][]byte  // by station
 	mappings  [][]byte
 }
 
@@ -56,9 +57,10 @@ func joinSegment(job Job) (*segment, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer unix.Close(file)
 	defer stopSharing()
-	s := &segment{file: file}
-	memory, err := s.mapRange(0, directorySize)
+	s := &segment{}
+	memory, err := s.mapRange(file, 0, directorySize)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +77,12 @@ func joinSegment(job Job) (*segment, error) {
 	ranks := int(s.directory.joined.Load())
 	s.stations = s.directory.stations[:ranks]
 	s.capacity = ringCapacity(ranks)
-	return s, growFile(file, s.pairOffset(ranks, 0))
+	err = growFile(file, s.pairOffset(ranks, 0))
+	s.pairs = make([][]byte, ranks)
+	for other := 0; other < ranks && err == nil; other++ {
+		s.pairs[other], err = s.mapRange(file, s.pairOffset(s.self, other), 2*s.ringSize())
+	}
+	return s, err
 }
 
 // ringCapacity keeps a rank's rings to a few MiB when it talks to every other. A ring is fastest
@@ -98,24 +105,21 @@ func (s *segment) pairOffset(a, b int) int {
 	return directorySize + (high*(high+1)/2+low)*2*s.ringSize()
 }
 
-// mapPair returns the memory of the rings to and from another station, or this one.
-func (s *segment) mapPair(other int) (out, in []byte, err error) {
-	memory, err := s.mapRange(s.pairOffset(s.self, other), 2*s.ringSize())
-	if err != nil {
-		return nil, nil, err
-	}
+// rings returns the memory of the rings to and from another station, or this one.
+func (s *segment) rings(other int) (out, in []byte) {
+	memory := s.pairs[other]
 	first, second := memory[:s.ringSize()], memory[s.ringSize():]
 	switch {
 	case other == s.self:
-		return first, first, nil
+		return first, first
 	case other < s.self:
-		return second, first, nil
+		return second, first
 	}
-	return first, second, nil
+	return first, second
 }
 
-func (s *segment) mapRange(offset, size int) ([]byte, error) {
-	memory, err := unix.Mmap(s.file, int64(offset), size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+func (s *segment) mapRange(file, offset, size int) ([]byte, error) {
+	memory, err := unix.Mmap(file, int64(offset), size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
 	if err != nil {
 		return nil, fmt.Errorf("cannot map %d KiB of shared memory: %w", size>>10, err)
 	}
@@ -129,5 +133,5 @@ func (s *segment) close() error {
 			return os.NewSyscallError("munmap", err)
 		}
 	}
-	return os.NewSyscallError("close", unix.Close(s.file))
+	return nil
 }

@@ -75,46 +75,37 @@ func (f *Fabric) Crowded() bool {
 // Link returns the rings of a connected peer, for the express lane.
 func (f *Fabric) Link(p fabric.Peer) *Link { return f.links[p] }
 
-// Connect maps the pair's rings and knocks, so that the peer maps and polls them too.
+// Connect starts to poll the pair's rings, and knocks so that the peer does too.
 func (f *Fabric) Connect(p fabric.Peer) error {
 	other, ok := f.stationOf[p]
 	if !ok {
 		return fmt.Errorf("rank %d does not share memory with this one", p)
 	}
-	if err := f.open(other); err != nil {
-		return err
-	}
+	f.open(other)
 	f.stations[other].knocks[f.self/64].Or(1 << (f.self % 64))
 	f.stations[other].knocked.Store(1)
 	return nil
 }
 
-func (f *Fabric) open(other int) error {
+func (f *Fabric) open(other int) {
 	theirs := &f.stations[other]
 	if f.links[theirs.rank] != nil {
-		return nil
+		return
 	}
-	out, in, err := f.mapPair(other)
-	if err != nil {
-		return err
-	}
+	out, in := f.rings(other)
 	link := mem.Static[Link]()
 	link.peer = theirs.rank
 	link.Out = ring.Writer(ring.Open(out, f.capacity, &theirs.bell))
 	link.In = ring.Reader(ring.Open(in, f.capacity, &theirs.bell))
 	f.links[link.peer] = link
 	f.polled = append(f.polled, link)
-	return nil
 }
 
-func (f *Fabric) answerKnocks(h fabric.Handler) {
+func (f *Fabric) answerKnocks() {
 	f.own.knocked.Store(0)
 	for word := range f.own.knocks {
 		for set := f.own.knocks[word].Swap(0); set != 0; set &= set - 1 {
-			other := word*64 + bits.TrailingZeros64(set)
-			if err := f.open(other); err != nil {
-				h.Lost(f.stations[other].rank, err)
-			}
+			f.open(word*64 + bits.TrailingZeros64(set))
 		}
 	}
 }
@@ -134,7 +125,7 @@ func (f *Fabric) Commit(p fabric.Peer) { f.links[p].Out.Commit(f.reserved) }
 // Poll implements fabric.Fabric.
 func (f *Fabric) Poll(h fabric.Handler) (frames int) {
 	if f.own.knocked.Load() != 0 {
-		f.answerKnocks(h)
+		f.answerKnocks()
 	}
 	for range len(f.polled) {
 		link := f.polled[f.next]

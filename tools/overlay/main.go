@@ -61,6 +61,18 @@ var libraryEdits = []edit{
 		`envs = []string{"GOMAXPROCS=4", "GODEBUG=` + godebug + `"}`},
 	{"runtime/proc.go", "return env, true", `env = "` + godebug + `"; return env, true`},
 
+	// It opens no cgroup files, and the two descriptors that its timers need are not stdin or stdout,
+	// even if the program has closed those.
+	{"runtime/cgroup_linux.go", "c, err := cgroup.OpenCPU(cgroupScratch[:])", "c, err := cgroup.CPU{}, error(cgroup.ErrNoCgroup)"},
+	{"runtime/netpoll_epoll.go", "\tev := linux.EpollEvent{\n\t\tEvents: linux.EPOLLIN,", `	const dupCloseOnExec = 1030
+	for _, fd := range [...]*int32{&epfd, &efd} {
+		if high, errno := fcntl(*fd, dupCloseOnExec, 3); errno == 0 {
+			closefd(*fd)
+			*fd = high
+		}
+	}
+	ev := linux.EpollEvent{Events: linux.EPOLLIN,`},
+
 	// The limit on open files is the program's.
 	{"syscall/rlimit.go", "err == nil && lim.Max > 0 &&", "false && err == nil && lim.Max > 0 &&"},
 }
