@@ -104,7 +104,7 @@ func TestLateAnswerToACancelLeavesOtherSendsAlone(t *testing.T) {
 			sender.Progress()
 		}
 		send, receive := n.send(0, 1, true), n.receive(0, 1)
-		for n.shared[0].Busy > 1 { // until it only waits for its answer
+		for sender.LanePeer(1).Backlog > 0 {
 			sender.Progress()
 		}
 		sender.CancelSend(&send.Request)
