@@ -33,6 +33,7 @@ func TestStandard(t *testing.T) {
 			},
 			Reference:      referenceFor(name),
 			ReferenceRanks: 5,
+			BeyondMPICH:    name == "old_and_rare.c", // it has calls from MPI 4.1
 		}.Test)
 	}
 }
