@@ -45,12 +45,7 @@ type Array struct {
 }
 
 func (a *Array) at(i int) int64 {
-	var value int64
-	if addr := a.Addr + uintptr(i)*a.Width; a.Width == 4 {
-		value = int64(*mem.At[int32](addr))
-	} else {
-		value = *mem.At[int64](addr)
-	}
+	value := mem.Integer(a.Addr+uintptr(i)*a.Width, a.Width)
 	if a.Translate != nil {
 		return a.Translate(value)
 	}

@@ -12,9 +12,6 @@ import (
 	"dunlin/core/topo"
 )
 
-// Unweighted is the address of a weights Array that is MPI_UNWEIGHTED.
-const Unweighted = 10
-
 func (c *Comm) checkRanks(ranks []int, name string, allowNull bool) error {
 	for i, rank := range ranks {
 		if uint(rank) >= uint(c.Size()) && (rank != std.PROC_NULL || !allowNull) {
@@ -33,7 +30,7 @@ func checkNotNegative(values []int, name string) error {
 
 // weightsOf reads n weights, which are all 1 in an unweighted graph.
 func weightsOf(a Array, n int, name string) ([]int, error) {
-	if a.Addr == Unweighted {
+	if a.Addr == std.UNWEIGHTED {
 		return slices.Repeat([]int{1}, n), nil
 	}
 	weights, err := a.ints(n, name)
@@ -42,7 +39,7 @@ func weightsOf(a Array, n int, name string) ([]int, error) {
 
 // DistGraphCreateAdjacent implements MPI_Dist_graph_create_adjacent.
 func (p *Process) DistGraphCreateAdjacent(c *Comm, sources []int, sourceWeights Array, dests []int, destWeights Array, hints *Info, _ bool) (*Comm, error) {
-	t := &topo.DistGraph{Sources: sources, Dests: dests, Weighted: sourceWeights.Addr != Unweighted && destWeights.Addr != Unweighted}
+	t := &topo.DistGraph{Sources: sources, Dests: dests, Weighted: sourceWeights.Addr != std.UNWEIGHTED && destWeights.Addr != std.UNWEIGHTED}
 	var sourceErr, destErr error
 	t.SourceWeights, sourceErr = weightsOf(sourceWeights, len(sources), "sourceweights")
 	t.DestWeights, destErr = weightsOf(destWeights, len(dests), "destweights")
@@ -89,7 +86,7 @@ func (p *Process) DistGraphCreate(c *Comm, sources, degrees []int, destinations,
 	if err != nil {
 		return nil, err
 	}
-	t := &topo.DistGraph{Weighted: weightArray.Addr != Unweighted}
+	t := &topo.DistGraph{Weighted: weightArray.Addr != std.UNWEIGHTED}
 	for _, e := range slices.Concat(heard...) {
 		if e.outgoing {
 			t.Dests, t.DestWeights = append(t.Dests, e.other), append(t.DestWeights, e.weight)

@@ -115,7 +115,7 @@ func (c *call) outIndexArray(i int, values []int, limit int) {
 }
 
 func (c *call) outWeightArray(i int, values []int, limit int) {
-	if addr := c.address(i); addr != frame.Unweighted && addr != frame.WeightsEmpty {
+	if addr := c.address(i); addr != std.UNWEIGHTED && addr != std.WEIGHTS_EMPTY {
 		c.outIntArray(i, values, limit)
 	}
 }

@@ -62,13 +62,6 @@ func (c *call) failWith(err error) {
 	}
 }
 
-func load(addr, width uintptr) int64 {
-	if width == 4 {
-		return int64(*mem.At[int32](addr))
-	}
-	return *mem.At[int64](addr)
-}
-
 func store(addr, width uintptr, value int64) {
 	if width == 4 {
 		*mem.At[int32](addr) = int32(value)
@@ -85,7 +78,7 @@ func (c *call) raw(i int) int64 {
 	case c.frame.Args[i] == 0: // perform has refused it
 		return 0
 	}
-	return load(c.address(i), c.width(i))
+	return mem.Integer(c.address(i), c.width(i))
 }
 
 // get returns a parameter's value in the core's numbering.
@@ -94,7 +87,7 @@ func (c *call) get(i int) int64 { return c.abi.toCore(c.params[i].set, c.raw(i))
 // getAt is get for an element of an array.
 func (c *call) getAt(i, element int) int64 {
 	width := c.width(i)
-	return c.abi.toCore(c.params[i].set, load(c.address(i)+uintptr(element)*width, width))
+	return c.abi.toCore(c.params[i].set, mem.Integer(c.address(i)+uintptr(element)*width, width))
 }
 
 // putAt stores one of the core's values in an output. An output that is not an array has element 0.

@@ -11,6 +11,7 @@ import (
 
 	"dunlin/core"
 	"dunlin/core/errs"
+	"dunlin/core/mem"
 	"dunlin/core/std"
 )
 
@@ -91,7 +92,7 @@ func (c *call) showHandle(s set, value int64) string {
 // blameElement makes the call's error name one handle of an array.
 func (c *call) blameElement(i, element int) {
 	if e := errs.From(c.err); e.Arg == c.params[i].name {
-		value := load(c.address(i)+uintptr(element)*c.width(i), c.width(i))
+		value := mem.Integer(c.address(i)+uintptr(element)*c.width(i), c.width(i))
 		if c.lane {
 			element += int(c.frame.Skipped)
 		}

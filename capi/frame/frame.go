@@ -13,12 +13,9 @@ const (
 	Bindings
 )
 
-// A front end replaces sentinels that are addresses of its own with these.
-const (
-	NoStatus     = 0
-	Unweighted   = 10
-	WeightsEmpty = 11
-)
+// NoStatus is what a front end passes for MPI_STATUS_IGNORE. For the sentinels among weights, it
+// passes the std constants.
+const NoStatus = 0
 
 // A Call is one MPI call.
 type Call struct {

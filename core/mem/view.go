@@ -35,3 +35,11 @@ var (
 	never   bool
 	escaped unsafe.Pointer //nolint:unused // only the store matters
 )
+
+// Integer returns the signed integer of 4 or 8 bytes at addr.
+func Integer(addr, width uintptr) int64 {
+	if width == 4 {
+		return int64(*At[int32](addr))
+	}
+	return *At[int64](addr)
+}

@@ -23,7 +23,7 @@ func layouts() *file {
 		value int64
 	}{
 		{"FRAME_C", frame.C}, {"FRAME_LARGE_C", frame.LargeC}, {"FRAME_FORTRAN", frame.Fortran},
-		{"FRAME_NO_STATUS", frame.NoStatus}, {"FRAME_UNWEIGHTED", frame.Unweighted}, {"FRAME_WEIGHTS_EMPTY", frame.WeightsEmpty},
+		{"FRAME_NO_STATUS", frame.NoStatus}, {"FRAME_UNWEIGHTED", std.UNWEIGHTED}, {"FRAME_WEIGHTS_EMPTY", std.WEIGHTS_EMPTY},
 		{"RING_LINE", ring.Line}, {"RING_HEADER", ring.Header},
 		{"MUTEX_FREE", futex.Free}, {"MUTEX_HELD", futex.Held}, {"MUTEX_CONTENDED", futex.Contended},
 		{"LANE_ROUTES", lane.Routes}, {"LANE_TYPES", lane.Types}, {"LANE_IDENTITIES", lane.Identities}, {"LANE_QUEUE", lane.Queue},
