@@ -105,12 +105,7 @@ func (p *Process) Lock() { p.shared.Lock.Lock() }
 func (p *Process) Unlock() { p.shared.Lock.Unlock() }
 
 // Unlocked runs the program's own code, which may call MPI.
-func (p *Process) Unlocked(f func()) {
-	p.Unlock()
-	f()
-	p.Lock()
-	p.Resume()
-}
+func (p *Process) Unlocked(f func()) { p.engine.Unlocked(f) }
 
 // A Connection is a process's place in its job.
 type Connection struct {

@@ -23,8 +23,8 @@ type Pool struct {
 
 func classOf(n int) int { return max(smallestClass, bits.Len(uint(max(n, 1)-1))) }
 
-// Footprint returns the memory that a block of n bytes takes.
-func Footprint(n int) int {
+// footprint returns the memory that a block of n bytes takes.
+func footprint(n int) int {
 	if class := classOf(n); class <= largestClass {
 		return 1 << class
 	}
@@ -35,7 +35,7 @@ func Footprint(n int) int {
 func (p *Pool) Get(n int) []byte {
 	class := classOf(n)
 	if class > largestClass || len(p.free[class]) == 0 {
-		return allocate(Footprint(n))[:n]
+		return allocate(footprint(n))[:n]
 	}
 	last := len(p.free[class]) - 1
 	block := p.free[class][last]

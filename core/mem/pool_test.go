@@ -21,7 +21,7 @@ func TestPoolBlocksAreAlignedAndApart(t *testing.T) {
 		n := random.IntN(1 << random.IntN(18))
 		block := pool.Get(n)
 		require.Len(t, block, n)
-		require.Equal(t, Footprint(n), cap(block))
+		require.Equal(t, footprint(n), cap(block))
 		require.Zero(t, Addr(block)%16)
 		require.False(t, slices.ContainsFunc(live, func(other []byte) bool { return Addr(other) == Addr(block) }))
 		live = append(live, block)

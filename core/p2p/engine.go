@@ -2,7 +2,8 @@
 //
 // A message of up to EagerLimit bytes is sent at once while its sender has credit. Any other is
 // announced, and its data follows when a receive has matched it. All work happens on the calling
-// thread, under the engine's lock, and allocates nothing once the pools are warm.
+// thread, under the engine's lock, and allocates nothing once the pools are warm, except to hold a
+// message that lacked credit.
 package p2p
 
 import (
@@ -68,7 +69,7 @@ type peer struct {
 
 	stores storeChooser
 
-	expected queue // receives whose data is to come, in the same order
+	expected queue // receives whose data is to come, in the order of their grants
 	// The eager message that is still arriving goes into one of these.
 	partial *Message
 	filling *Request
