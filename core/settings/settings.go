@@ -24,10 +24,12 @@ var (
 			"Give every rank the same value."}
 	SpinMicroseconds = Setting{"DUNLIN_SPIN_US", 5000, 1 << 40,
 		"Microseconds that a waiting rank keeps polling before it sleeps. With more ranks than processors it yields between polls."}
+	DeadHostSeconds = Setting{"DUNLIN_DEAD_HOST_S", 30, 1 << 20,
+		"Seconds without an answer from another host's kernel after which the job ends and names the host. 0 waits for ever."}
 )
 
 // All lists the settings, for the manual.
-var All = []Setting{Lane, UnexpectedMiB, SpinMicroseconds}
+var All = []Setting{Lane, UnexpectedMiB, SpinMicroseconds, DeadHostSeconds}
 
 // Read returns the setting's value. getenv reads the program's environment.
 func (s Setting) Read(getenv func(string) string) (int64, error) {
