@@ -1,5 +1,6 @@
 # make            builds into build/, which is laid out like an installation
 # make install    copies it to PREFIX
+# make dist       packs it as a tarball and a .deb
 # make demo, make test, make bench and make lint first install what they need
 
 PREFIX ?= /usr/local
@@ -22,16 +23,15 @@ sources = $(shell find $(1) -type f \( -name '*.go' -o -name '*.s' -o -name '*.c
 
 # One library answers to every name that MPICH's and Intel MPI's go by.
 SONAMES := libmpi.so libmpich.so.12 libmpifort.so.12 libmpichfort.so.12 libmpicxx.so.12 libmpichcxx.so.12
-WRAPPERS := mpicxx mpic++ mpif77 mpif90 mpifort
 FRONT := $(wildcard capi/front/*.c capi/mpich/*.c fortran/*.c)
 FRONT_FLAGS := -std=gnu11 $(WARNINGS) -fPIC -fno-semantic-interposition -fno-plt -Iinclude -Icapi/front
 
 PRODUCTS := $(addprefix $(BUILD)/, \
-    $(addprefix lib/,libdunlin.so libdunlin-audit.so libmpi.so.12 $(SONAMES) pkgconfig/dunlin.pc cmake/Dunlin/DunlinConfig.cmake) \
-    $(addprefix bin/,mpiexec mpirun mpicc $(WRAPPERS)) \
+    $(addprefix lib/,libdunlin.so libdunlin-audit.so libmpi.so.12 $(SONAMES)) \
+    $(addprefix bin/,mpiexec mpirun) \
     $(addprefix include/,mpi.h mpif.h $(if $(HAVE_FORTRAN),mpi.mod)))
 
-.PHONY: all install generate demo test bench lint clean
+.PHONY: all generate demo test bench lint clean
 .DELETE_ON_ERROR:
 
 all: $(PRODUCTS)
@@ -62,24 +62,11 @@ $(BUILD)/lib/libdunlin-audit.so: $(wildcard capi/audit/*.[ch])
 	@mkdir -p $(@D)
 	$(CC) $(WARNINGS) -shared -fPIC -O2 -nostdlib -ffreestanding -fno-stack-protector $(filter %.c,$^) -o $@
 
-$(BUILD)/lib/pkgconfig/%: tools/package/% core/version/version.go
-	@mkdir -p $(@D)
-	sed "s/@VERSION@/$$(sed -n 's/^const Dunlin = "\(.*\)"/\1/p' core/version/version.go)/" $< >$@
-
-$(BUILD)/lib/cmake/Dunlin/%: tools/package/%
-	install -D -m 644 $< $@
-
 $(BUILD)/bin/mpiexec: $(OBJ)/tools/overlay.json $(call sources,tools/mpiexec core/boot core/version)
 	CGO_ENABLED=0 $(GO) build -overlay $< -trimpath -o $@ ./tools/mpiexec && touch $@
 
 $(BUILD)/bin/mpirun: | $(BUILD)/bin/mpiexec
 	ln -sf mpiexec $@
-
-$(BUILD)/bin/mpicc: $(OBJ)/tools/overlay.json $(call sources,tools/mpicc core/version)
-	CGO_ENABLED=0 $(GO) build -overlay $< -trimpath -o $@ ./tools/mpicc && touch $@
-
-$(addprefix $(BUILD)/bin/,$(WRAPPERS)): | $(BUILD)/bin/mpicc
-	ln -sf mpicc $@
 
 $(BUILD)/include/%.h: include/%.h
 	install -D -m 644 $< $@
@@ -89,9 +76,7 @@ $(BUILD)/include/mpi.mod: fortran/mpi_gen.f90
 	@mkdir -p $(@D)
 	$(FC) $(WARNINGS) -fsyntax-only -J $(@D) $< && touch $@
 
-install: all
-	mkdir -p "$(DESTDIR)$(PREFIX)"
-	cp -RP --remove-destination $(BUILD)/bin $(BUILD)/include $(BUILD)/lib "$(DESTDIR)$(PREFIX)"
+include tools/package/package.mk
 
 generate:
 	$(GO) run ./tools/gen
