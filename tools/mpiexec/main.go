@@ -8,6 +8,7 @@ import (
 	"dunlin/core/version"
 	"dunlin/tools/mpiexec/cmdline"
 	"dunlin/tools/mpiexec/job"
+	"dunlin/tools/swap"
 )
 
 func main() { os.Exit(run(os.Args[1:])) }
@@ -25,10 +26,10 @@ func run(args []string) int {
 		fmt.Println("mpiexec (Dunlin)", version.Dunlin)
 		return 0
 	}
-	swap, err := swapSetting(os.Getenv("LD_AUDIT"))
+	audit, err := swap.Setting(os.Getenv("LD_AUDIT"))
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "mpiexec: %v\n", err)
 		return 1
 	}
-	return job.Run(command, append(os.Environ(), swap))
+	return job.Run(command, append(os.Environ(), audit))
 }

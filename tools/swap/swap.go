@@ -1,0 +1,42 @@
+// Package swap runs programs that were built against another MPI on the installed tree.
+package swap
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// auditLibrary makes the loader take Dunlin's libraries in place of a vendor's: see capi/audit.
+const auditLibrary = "libdunlin-audit.so"
+
+// Libraries returns the lib folder of the tree that holds the running command.
+func Libraries() (string, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return "", fmt.Errorf("cannot find the installed tree: %w", err)
+	}
+	return filepath.Join(filepath.Dir(filepath.Dir(self)), "lib"), nil
+}
+
+// Setting returns the "LD_AUDIT=..." that runs any MPI program on the tree that holds the running command.
+// It keeps the audit libraries of inherited, the variable's present value, except another Dunlin's.
+func Setting(inherited string) (string, error) {
+	folder, err := Libraries()
+	if err != nil {
+		return "", err
+	}
+	library := filepath.Join(folder, auditLibrary)
+	if _, err := os.Stat(library); err != nil {
+		return "", fmt.Errorf("the installed tree is incomplete: %w", err)
+	}
+	if strings.Contains(library, ":") {
+		return "", fmt.Errorf("the loader cannot use a path with ':' in it: move %s", filepath.Dir(folder))
+	}
+	others := slices.DeleteFunc(filepath.SplitList(inherited), func(path string) bool {
+		return filepath.Base(path) == auditLibrary
+	})
+	return "LD_AUDIT=" + strings.Join(append(others, library), ":"), nil
+}
