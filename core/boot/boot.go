@@ -22,6 +22,9 @@ type Env interface {
 type Job interface {
 	Rank() int
 	Size() int
+	// Host is the host on which the launcher placed a rank. Hosts are numbered from 0, without gaps,
+	// in the order of their lowest ranks. Every rank gets the same answer, from a table.
+	Host(rank int) int
 	// AppNum is the position of this rank's program on the launcher's command line.
 	AppNum() int
 	// UniverseSize is never less than Size.
@@ -33,8 +36,8 @@ type Job interface {
 	Put(key, value string) error
 	// Barrier waits for every rank, and makes what they Put before it visible.
 	Barrier() error
-	// Get returns a value that was Put before the last Barrier.
-	Get(key string) (string, error)
+	// Get returns a value that rank Put before the last Barrier, at any time until Finalize.
+	Get(rank int, key string) (string, error)
 	// Abort asks the launcher to end the job with an exit status, and returns without waiting.
 	// reason completes the sentence "rank 3 ...". Other launchers than Dunlin's kill at once.
 	Abort(status int, reason string)

@@ -34,11 +34,11 @@ func exchange(job Job) error {
 		return err
 	}
 	for rank := range job.Size() {
-		if value, err := job.Get(fmt.Sprint("rank ", rank)); value != valueOf(rank) {
+		if value, err := job.Get(rank, fmt.Sprint("rank ", rank)); value != valueOf(rank) {
 			return errors.Join(err, fmt.Errorf("rank %d published %q", rank, value))
 		}
 	}
-	if _, err := job.Get("missing"); err == nil {
+	if _, err := job.Get(0, "missing"); err == nil {
 		return errors.New("found a key that no rank published")
 	}
 	return errors.Join(job.Barrier(), job.Finalize())
@@ -86,6 +86,17 @@ func TestInProcess(t *testing.T) {
 	ranks.Wait()
 }
 
+func hostsOf(job Job) (hosts []int) {
+	for rank := range job.Size() {
+		hosts = append(hosts, job.Host(rank))
+	}
+	return hosts
+}
+
+func TestHostsAreNumberedByTheirLowestRanks(t *testing.T) {
+	require.Equal(t, []int{0, 1, 0, 2}, hostsOf(InProcessOn([]int{7, 3, 7, 0})[2]))
+}
+
 func TestInProcessAbortEndsBarriers(t *testing.T) {
 	jobs := InProcess(2)
 	go jobs[1].Abort(3, "gave up")
@@ -112,10 +123,11 @@ func scriptedLauncher(t *testing.T, replies string) (env mapEnv, rankEnd, launch
 
 func TestInheritedSocket(t *testing.T) {
 	env, rankEnd, launcherEnd := scriptedLauncher(t, "cmd=response_to_init rc=0\nkvsname=7.0 cmd=my_kvsname\n"+
-		"cmd=appnum appnum=-1\ncmd=universe_size size=-1\n")
+		"cmd=appnum appnum=-1\ncmd=universe_size size=-1\ncmd=get_result rc=0 value=(vector,(0,2,1))\n")
 	job, err := Join(env)
 	require.NoError(t, err)
 	require.Equal(t, []int{1, 4, 0, 4}, []int{job.Rank(), job.Size(), job.AppNum(), job.UniverseSize()})
+	require.Equal(t, []int{0, 1, 0, 1}, hostsOf(job))
 
 	require.NotContains(t, env, "PMI_FD", "children must not take it for theirs")
 	flags, err := unix.FcntlInt(uintptr(rankEnd), unix.F_GETFD, 0)

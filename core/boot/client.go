@@ -12,6 +12,7 @@ const reasonMax = 300
 // A client is a Job that speaks PMI-1 to a launcher.
 type client struct {
 	conn
+	layout
 	rank, size       int
 	appNum, universe int
 	space            string // the name of the job's key-value space
@@ -64,7 +65,7 @@ func (c *client) Barrier() error {
 	return err
 }
 
-func (c *client) Get(key string) (string, error) {
+func (c *client) Get(_ int, key string) (string, error) {
 	m, err := c.call(pmi.Format("get", "kvsname", c.space, "key", pmi.Escape(key)), "get_result")
 	if err != nil {
 		return "", err

@@ -31,7 +31,13 @@ func joinInherited(descriptor string, env Env) (*client, error) {
 		return nil, fmt.Errorf("PMI_RANK=%q and PMI_SIZE=%q do not name a rank", env.Get("PMI_RANK"), env.Get("PMI_SIZE"))
 	}
 	c := &client{conn: conn{fd: fd}, rank: rank, size: size}
-	return c, c.greet()
+	if err := c.greet(); err != nil {
+		return nil, err
+	}
+	if c.layout, err = readLayout(c, pmi.MappingKey); err != nil {
+		c.layout, err = surveyLayout(c)
+	}
+	return c, err
 }
 
 // joinMpiexec joins by name, which works whatever a wrapper did to the inherited descriptors.
@@ -51,6 +57,9 @@ func joinMpiexec(variable string) (*client, error) {
 	if err != nil {
 		unix.Close(fd)
 		return nil, err
+	}
+	if c.layout, err = readLayout(c, pmi.MappingKey); err != nil {
+		c.layout = make(layout, c.size)
 	}
 	if unix.Getpid() == 1 {
 		// The first process of a PID namespace is immune to the signal that a dying mpiexec sends,

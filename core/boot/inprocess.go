@@ -8,8 +8,12 @@ import (
 
 // InProcess returns the ranks of a job that lives in this process, one for each goroutine.
 // After an Abort, Barrier fails on every rank.
-func InProcess(size int) []Job {
-	shared := &board{size: size, staged: map[string]string{}, visible: map[string]string{}}
+func InProcess(size int) []Job { return InProcessOn(make([]int, size)) }
+
+// InProcessOn is InProcess with a layout: ranks share a host if they have the same number in hosts.
+func InProcessOn(hosts []int) []Job {
+	size := len(hosts)
+	shared := &board{layout: newLayout(hosts), size: size, staged: map[entry]string{}, visible: map[entry]string{}}
 	shared.changed.L = &shared.mu
 	jobs := make([]Job, size)
 	for rank := range jobs {
@@ -18,14 +22,20 @@ func InProcess(size int) []Job {
 	return jobs
 }
 
+type entry struct {
+	rank int
+	key  string
+}
+
 // A board stands in for the launcher.
 type board struct {
+	layout
 	size int
 
 	mu      sync.Mutex
 	changed sync.Cond
-	staged  map[string]string // hidden until the next barrier, as the strictest launchers do
-	visible map[string]string
+	staged  map[entry]string // hidden until the next barrier, as the strictest launchers do
+	visible map[entry]string
 	arrived int
 	rounds  int
 	aborted error
@@ -49,7 +59,7 @@ func (r *localRank) Put(key, value string) error {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.staged[key] = value
+	r.staged[entry{r.rank, key}] = value
 	return nil
 }
 
@@ -73,10 +83,10 @@ func (r *localRank) Barrier() error {
 	return nil
 }
 
-func (r *localRank) Get(key string) (string, error) {
+func (r *localRank) Get(rank int, key string) (string, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	value, ok := r.visible[key]
+	value, ok := r.visible[entry{rank, key}]
 	if !ok {
 		return "", errNoKey(key)
 	}

@@ -16,7 +16,7 @@ type Job interface {
 	Size() int
 	Put(key, value string) error
 	Barrier() error
-	Get(key string) (string, error)
+	Get(rank int, key string) (string, error)
 }
 
 // share returns a memory file that is the same for all of the job's ranks on this host.
@@ -70,7 +70,7 @@ func agreeOnAddress(job Job) (*unix.SockaddrUnix, error) {
 	if err := job.Barrier(); err != nil {
 		return nil, err
 	}
-	token, err := job.Get(key)
+	token, err := job.Get(0, key)
 	return &unix.SockaddrUnix{Name: "@dunlin-shm-" + token}, err
 }
 

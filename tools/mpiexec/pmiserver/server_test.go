@@ -82,14 +82,14 @@ func TestEachProgramInTurnHasItsOwnWorld(t *testing.T) {
 
 	second0 := join(t, s, 0)
 	require.NoError(t, second0.Put("key", "second"))
-	value, err := first1.Get("key")
+	value, err := first1.Get(0, "key")
 	require.NoError(t, err)
 	require.Equal(t, "first", value)
 	require.NoError(t, first1.Finalize())
 
 	second1 := join(t, s, 1)
 	barrier(t, second0, second1)
-	value, err = second1.Get("key")
+	value, err = second1.Get(0, "key")
 	require.NoError(t, err)
 	require.Equal(t, "second", value)
 }
