@@ -28,7 +28,7 @@ FRONT_FLAGS := -std=gnu11 $(WARNINGS) -fPIC -fno-semantic-interposition -fno-plt
 
 PRODUCTS := $(addprefix $(BUILD)/, \
     $(addprefix lib/,libdunlin.so libdunlin-audit.so libmpi.so.12 $(SONAMES)) \
-    $(addprefix bin/,mpiexec mpirun) \
+    $(addprefix bin/,dunlin mpiexec mpirun) \
     $(addprefix include/,mpi.h mpif.h $(if $(HAVE_FORTRAN),mpi.mod)))
 
 .PHONY: all generate demo test bench lint clean
@@ -64,6 +64,9 @@ $(BUILD)/lib/libdunlin-audit.so: $(wildcard capi/audit/*.[ch])
 
 $(BUILD)/bin/mpiexec: $(OBJ)/tools/overlay.json $(call sources,tools/mpiexec tools/swap core/boot core/version)
 	CGO_ENABLED=0 $(GO) build -overlay $< -trimpath -o $@ ./tools/mpiexec && touch $@
+
+$(BUILD)/bin/dunlin: $(OBJ)/tools/overlay.json $(call sources,tools/dunlin tools/swap tools/mpiexec/proc core fabric)
+	CGO_ENABLED=0 $(GO) build -overlay $< -trimpath -o $@ ./tools/dunlin && touch $@
 
 $(BUILD)/bin/mpirun: | $(BUILD)/bin/mpiexec
 	ln -sf mpiexec $@

@@ -23,13 +23,23 @@ const godebug = "asyncpreemptoff=1,containermaxprocs=0,updatemaxprocs=0"
 
 var editsFor = map[string][]edit{"library": libraryEdits, "tools": toolEdits}
 
-// mpiexec and the compiler wrappers run in the environment and under the limits of the user's job.
+// The commands run in the environment and under the limits of the user's job.
 var toolEdits = []edit{
 	// They pass GOMEMLIMIT and the like on, and must not obey them.
 	{"runtime/env_posix.go", "range env {", "range env[:0] {"},
 	{"runtime/proc.go", "return env, true", "return env[:0], true"},
 	{"runtime/mpagealloc_64bit.go", `throw("failed to reserve page summary memory")`,
 		`print("dunlin: the limit on address space (ulimit -v) is too low: raise it to 2 GiB or more\n"); exit(1)`},
+
+	// A program that replaces one of them starts as if the runtime had never been there: the caller's
+	// signals are still ignored or blocked, and a standard descriptor that was closed is closed.
+	{"runtime/proc.go", "// Prevent thread creation during exec.", `for sig := range uint32(_NSIG) {
+		if fwdSig[sig] == _SIG_IGN {
+			setsig(sig, _SIG_IGN)
+		}
+	}
+	msigrestore(initSigmask)`},
+	{"runtime/fds_unix.go", "open(&devNull[0], O_RDWR, 0)", "open(&devNull[0], O_RDWR|_O_CLOEXEC, 0)"},
 }
 
 var libraryEdits = []edit{

@@ -2,10 +2,8 @@
 package proc
 
 import (
-	"errors"
 	"fmt"
 	"runtime"
-	"slices"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -43,14 +41,10 @@ func Start(spec Spec) (pid int, group *Tether, err error) {
 		// The parent-death signal covers the moment before the tether exists.
 		Sys: &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL},
 	}
-	pid, err = syscall.ForkExec(spec.Path, spec.Args, attributes)
-	if errors.Is(err, unix.ENOEXEC) && isText(spec.Path) {
-		// A script without "#!", which execvp would also hand to the shell.
-		pid, err = syscall.ForkExec("/bin/sh", slices.Concat([]string{"sh", spec.Path}, spec.Args[1:]), attributes)
-	}
-	if errors.Is(err, unix.ENOENT) && isRegular(spec.Path) {
-		err = fmt.Errorf("its interpreter is missing (check the #! line, and for DOS line endings): %w", err)
-	}
+	err = execute(spec.Path, spec.Args, func(path string, args []string) (err error) {
+		pid, err = syscall.ForkExec(path, args, attributes)
+		return err
+	})
 	if err != nil {
 		return 0, nil, err
 	}
