@@ -8,6 +8,7 @@ import (
 	"dunlin/core/boot"
 	"dunlin/core/mem"
 	"dunlin/fabric"
+	"dunlin/fabric/choice"
 	"dunlin/fabric/shm"
 )
 
@@ -19,6 +20,9 @@ func Connect(env boot.Env) (*Connection, error) {
 		return nil, err
 	}
 	connection := &Connection{Job: job}
+	if _, err := choice.Read(env.Get); err != nil {
+		return connection, err
+	}
 	local, err := shm.Open(job)
 	if err != nil {
 		return connection, err
@@ -29,6 +33,7 @@ func Connect(env boot.Env) (*Connection, error) {
 		}
 	}
 	connection.Fabric, connection.Crowded = local, local.Crowded()
+	connection.Carriers = []fabric.Carrier{local}
 	connection.Offer = func() { _, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0) }
 	connection.Rings = func(peer fabric.Peer) (out, in uintptr) {
 		link := local.Link(peer)

@@ -13,13 +13,14 @@ import (
 // concrete fabric, and nothing in core knows an ABI.
 var layers = []string{
 	"core/std core/version core/settings core/mem fabric/futex core/boot/pmi",
-	"core/errs core/lane fabric fabric/ring core/boot",
+	"fabric/service core/errs core/lane fabric fabric/ring core/boot",
 	"core/handle core/info core/group core/datatype core/match core/topo",
 	"core/attr core/op core/p2p",
 	"core/sched",
 	"core/coll",
 	"core/comm",
-	"fabric/shm fabric/sim",
+	"fabric/shm fabric/sim fabric/tcp fabric/router",
+	"fabric/choice",
 	"core core/p2p/p2ptest fabric/fabrictest capi/frame",
 	"capi/bind",
 	"capi",

@@ -41,12 +41,15 @@ func (p *Process) InitThread(required int) (provided int, err error) {
 	useLane, laneErr := settings.Lane.Read(p.host.Get)
 	budget, budgetErr := settings.UnexpectedMiB.Read(p.host.Get)
 	spin, spinErr := settings.SpinMicroseconds.Read(p.host.Get)
+	debugLevel, debugErr := settings.DebugLevel(p.host.Get)
 	if p.connection, err = p.host.Connect(); err != nil {
 		return 0, err
 	}
-	if err := firstError(laneErr, budgetErr, spinErr); err != nil {
+	if err := firstError(laneErr, budgetErr, spinErr, debugErr); err != nil {
 		return 0, err
 	}
+	p.debugLevel = debugLevel
+	p.debugStart()
 	p.engine = p2p.New(p2p.Config{
 		Fabric: p.connection.Fabric, Peers: p.connection.Job.Size(), Shared: p.shared,
 		Patience: p.patience(time.Duration(spin) * time.Microsecond), Budget: budget << 20,
@@ -115,6 +118,7 @@ func (p *Process) Finalize() error {
 	}
 	p.phase = finished
 	p.host.Finished()
+	p.debugTraffic()
 	err := p.connection.Fabric.Close()
 	p.connection.Fabric = nil
 	return errors.Join(err, p.connection.Job.Finalize())
@@ -147,7 +151,7 @@ func (p *Process) Die(message string) { p.abort(1, message, "stopped on a fatal 
 func (p *Process) abort(status int, message, reason string) {
 	p.flush(func() {
 		if message != "" {
-			fmt.Fprintf(os.Stderr, "dunlin: %s%s\n", p.who(), message)
+			p.say(message)
 		}
 		if p.connection != nil {
 			p.connection.Job.Abort(status, reason)
@@ -158,6 +162,8 @@ func (p *Process) abort(status int, message, reason string) {
 		p.host.Exit(status)
 	})
 }
+
+func (p *Process) say(message string) { fmt.Fprintf(os.Stderr, "dunlin: %s%s\n", p.who(), message) }
 
 // who starts a message with the rank, which before MPI_Init only the launcher can tell.
 func (p *Process) who() string {

@@ -23,6 +23,8 @@ type Host interface {
 	boot.Env
 	// Connect joins the job and opens the fabric.
 	Connect() (*Connection, error)
+	// Library names the file and the ABI that the program calls.
+	Library() string
 	// Started and Finished report the ends of MPI_Init and MPI_Finalize. The lane state is nil
 	// if the lane must not run.
 	Started(*lane.State)
@@ -64,6 +66,7 @@ type Process struct {
 	engine      *p2p.Engine
 	threadLevel int
 	mainThread  int
+	debugLevel  int64
 
 	world, self *Comm
 	environment map[handle.ID]*attr.Value // the predefined attributes
@@ -111,6 +114,8 @@ func (p *Process) Unlocked(f func()) { p.engine.Unlocked(f) }
 type Connection struct {
 	Job    boot.Job
 	Fabric fabric.Fabric
+	// Carriers are the fabrics that Fabric consists of.
+	Carriers []fabric.Carrier
 	// Crowded is set when ranks must share processors.
 	Crowded bool
 	// Offer lets other threads run.

@@ -55,6 +55,15 @@ type Handler interface {
 	Aborted(status int)
 }
 
+// A Carrier is a fabric that can account for itself.
+type Carrier interface {
+	// Name is the fabric's name in DUNLIN_FABRICS.
+	Name() string
+
+	// Traffic returns what it has taken for other processes, headers included, and for how many.
+	Traffic() (bytes int64, peers int)
+}
+
 const (
 	// MinFrame is the frame size that every fabric supports.
 	MinFrame = 128

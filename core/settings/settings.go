@@ -26,10 +26,13 @@ var (
 		"Microseconds that a waiting rank keeps polling before it sleeps. With more ranks than processors it yields between polls."}
 	DeadHostSeconds = Setting{"DUNLIN_DEAD_HOST_S", 30, 1 << 20,
 		"Seconds without an answer from another host's kernel after which the job ends and names the host. 0 waits for ever."}
+	Debug = Setting{"DUNLIN_DEBUG", 0, 1000,
+		"1 makes each rank print its host, pid, binding, library and fabrics at start-up. 2 or more adds what each fabric carried, at `MPI_Finalize`. " +
+			"If it is not set, an `I_MPI_DEBUG` above 0 counts as 1."}
 )
 
 // All lists the settings, for the manual.
-var All = []Setting{Lane, UnexpectedMiB, SpinMicroseconds, DeadHostSeconds}
+var All = []Setting{Lane, UnexpectedMiB, SpinMicroseconds, DeadHostSeconds, Debug}
 
 // Read returns the setting's value. getenv reads the program's environment.
 func (s Setting) Read(getenv func(string) string) (int64, error) {
@@ -42,4 +45,18 @@ func (s Setting) Read(getenv func(string) string) (int64, error) {
 		return 0, fmt.Errorf("%s=%q: it must be a whole number from 0 to %d", s.Name, text, s.Max)
 	}
 	return value, nil
+}
+
+// DebugLevel returns Debug's value, or else what I_MPI_DEBUG, of the form [+]level[,flags], amounts to.
+func DebugLevel(getenv func(string) string) (int64, error) {
+	intel := strings.TrimSpace(getenv("I_MPI_DEBUG"))
+	if intel == "" || strings.TrimSpace(getenv(Debug.Name)) != "" {
+		return Debug.Read(getenv)
+	}
+	text, _, _ := strings.Cut(intel, ",")
+	level, err := strconv.ParseInt(strings.TrimSpace(text), 10, 64)
+	if err != nil {
+		return 0, fmt.Errorf("I_MPI_DEBUG=%q: it must start with a whole number", intel)
+	}
+	return min(max(level, 0), 1), nil
 }

@@ -4,6 +4,7 @@ package shm
 import (
 	"fmt"
 	"math/bits"
+	"os"
 
 	"golang.org/x/sys/unix"
 
@@ -45,6 +46,29 @@ func Open(job Job) (*Fabric, error) {
 		f.stationOf[s.stations[i].rank] = i
 	}
 	return f, nil
+}
+
+// Usable returns why this process can have no shared memory, or nil.
+func Usable() error {
+	file, err := createFile(os.Getpagesize())
+	if err != nil {
+		return err
+	}
+	return unix.Close(file)
+}
+
+// Name implements fabric.Carrier.
+func (f *Fabric) Name() string { return "shm" }
+
+// Traffic implements fabric.Carrier. The rings' positions count the lane's frames too.
+func (f *Fabric) Traffic() (bytes int64, peers int) {
+	for _, link := range f.polled {
+		if link.peer != f.own.rank && link.Out.Position > 0 {
+			bytes += int64(link.Out.Position)
+			peers++
+		}
+	}
+	return bytes, peers
 }
 
 // Reaches reports whether p is on this host.

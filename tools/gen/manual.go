@@ -21,6 +21,9 @@ func settingsPage() *file {
 	for _, s := range settings.All {
 		f.line("| `%s` | %d | %s |", s.Name, s.Default, s.Meaning)
 	}
+	for _, s := range settings.AllText {
+		f.line("| `%s` | %s | %s |", s.Name, s.Default, s.Meaning)
+	}
 	return f
 }
 

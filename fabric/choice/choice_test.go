@@ -1,0 +1,79 @@
+package choice
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// environment takes NAME=value settings, separated by semicolons.
+func environment(settings string) func(string) string {
+	return func(name string) string {
+		for setting := range strings.SplitSeq(settings, ";") {
+			if value, ok := strings.CutPrefix(setting, name+"="); ok {
+				return value
+			}
+		}
+		return ""
+	}
+}
+
+func TestRead(t *testing.T) {
+	for settings, want := range map[string]string{
+		"":                                     "shm tcp",
+		"DUNLIN_FABRICS=shm,tcp":               "shm tcp",
+		"DUNLIN_FABRICS= TCP , Shm\r":          "shm tcp",
+		"DUNLIN_FABRICS=shm:tcp":               "shm tcp",
+		"DUNLIN_FABRICS=tcp":                   "tcp",
+		"DUNLIN_FABRICS=shm;I_MPI_FABRICS=ofi": "shm",
+		"I_MPI_FABRICS=shm":                    "shm",
+		"I_MPI_FABRICS=shm:tcp":                "shm tcp",
+		"I_MPI_FABRICS=shm:ofi":                "shm tcp",
+		"I_MPI_FABRICS=SHM:TMI":                "shm tcp",
+		"I_MPI_FABRICS=shm:dapl":               "shm tcp",
+		"I_MPI_FABRICS=ofi":                    "tcp",
+		"I_MPI_FABRICS=tcp:tcp":                "tcp",
+		"DUNLIN_TCP_INTERFACES=absent0":        "shm tcp",
+	} {
+		c, err := Read(environment(settings))
+		require.NoError(t, err, settings)
+		require.Equal(t, strings.Fields(want), c.Allowed, settings)
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	for settings, want := range map[string]string{
+		"DUNLIN_FABRICS=shm,pigeon":                        `DUNLIN_FABRICS="shm,pigeon": there is no fabric "pigeon": choose from shm, tcp`,
+		"DUNLIN_FABRICS=ofi":                               `there is no fabric "ofi"`,
+		"DUNLIN_FABRICS=,":                                 "it names no fabric",
+		"I_MPI_FABRICS=shm:":                               `I_MPI_FABRICS="shm:": there is no fabric ""`,
+		"DUNLIN_FABRICS=tcp;DUNLIN_TCP_INTERFACES=absent0": `tcp is not usable: DUNLIN_TCP_INTERFACES="absent0"`,
+		"I_MPI_FABRICS=shm:tcp;DUNLIN_TCP_PORTS=9-1":       `tcp is not usable: DUNLIN_TCP_PORTS="9-1"`,
+	} {
+		_, err := Read(environment(settings))
+		require.ErrorContains(t, err, want, settings)
+	}
+}
+
+func TestSurvey(t *testing.T) {
+	statuses := Survey(environment("DUNLIN_FABRICS=tcp;DUNLIN_TCP_INTERFACES=127.0.0.0/8"))
+	require.Equal(t, []Status{{Shm, false, `DUNLIN_FABRICS="tcp" leaves it out`}, {TCP, true, "lo 127.0.0.1"}}, statuses)
+
+	statuses = Survey(environment("DUNLIN_TCP_INTERFACES=absent0"))
+	require.True(t, statuses[0].Usable)
+	require.False(t, statuses[1].Usable)
+	require.Contains(t, statuses[1].Why, "lo 127.0.0.1")
+}
+
+func FuzzSettings(f *testing.F) {
+	f.Add("shm,tcp", "shm:ofi", "^docker*,10.0.0.0/8", "5000-5010")
+	f.Fuzz(func(t *testing.T, own, intel, interfaces, ports string) {
+		env := map[string]string{"DUNLIN_FABRICS": own, "I_MPI_FABRICS": intel, "DUNLIN_TCP_INTERFACES": interfaces, "DUNLIN_TCP_PORTS": ports}
+		getenv := func(name string) string { return env[name] }
+		if c, err := Read(getenv); err == nil {
+			require.NotEmpty(t, c.Allowed)
+		}
+		require.Len(t, Survey(getenv), len(candidates))
+	})
+}

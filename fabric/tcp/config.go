@@ -1,0 +1,108 @@
+package tcp
+
+import (
+	"net/netip"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"dunlin/core/settings"
+)
+
+// Config is what the settings say about TCP.
+type Config struct {
+	addresses  []address // all of this host's
+	allowed    []address // those that the job may use, best first
+	restricted bool      // a setting has chosen them
+	named      bool      // and not just by leaving some out
+	low, high  int       // the ports to listen on; 0 for any
+	deadAfter  time.Duration
+}
+
+// ReadConfig reads the settings, and finds the addresses that they allow.
+func ReadConfig(getenv func(string) string) (Config, error) {
+	seconds, err := settings.DeadHostSeconds.Read(getenv)
+	if err != nil {
+		return Config{}, err
+	}
+	c := Config{deadAfter: time.Duration(seconds) * time.Second}
+	if err := c.readPorts(getenv); err != nil {
+		return Config{}, err
+	}
+	if c.addresses, err = hostAddresses(); err != nil {
+		return Config{}, err
+	}
+	return c, c.readInterfaces(getenv)
+}
+
+// Usable lists the addresses that TCP would use, or says why there are none.
+func Usable(getenv func(string) string) (string, error) {
+	c, err := ReadConfig(getenv)
+	return list(c.allowed), err
+}
+
+func (c *Config) readPorts(getenv func(string) string) error {
+	text := settings.TCPPorts.Read(getenv)
+	if text == "" {
+		return nil
+	}
+	first, last, isRange := strings.Cut(strings.Replace(text, ":", "-", 1), "-")
+	if !isRange {
+		last = first
+	}
+	low, lowErr := strconv.ParseUint(strings.TrimSpace(first), 10, 16)
+	high, highErr := strconv.ParseUint(strings.TrimSpace(last), 10, 16)
+	if lowErr != nil || highErr != nil || low == 0 || low > high {
+		return settings.TCPPorts.Refuse(getenv, "it must be a range of ports from 1 to 65535, such as 50000-50100")
+	}
+	c.low, c.high = int(low), int(high)
+	return nil
+}
+
+func (c *Config) readInterfaces(getenv func(string) string) error {
+	var wanted, unwanted []address
+	words := settings.TCPInterfaces.Words(getenv)
+	for _, word := range words {
+		pattern, leftOut := strings.CutPrefix(word, "^")
+		matches, ok := matching(c.addresses, pattern)
+		switch {
+		case !ok:
+			return settings.TCPInterfaces.Refuse(getenv, "%.60q is not a name, a pattern, an address or a subnet", word)
+		case leftOut:
+			unwanted = append(unwanted, matches...)
+		default:
+			wanted, c.named = append(wanted, matches...), true
+		}
+	}
+	if c.restricted = len(words) > 0; !c.named {
+		wanted = c.addresses
+	}
+	for _, a := range wanted {
+		if !slices.Contains(unwanted, a) && !slices.Contains(c.allowed, a) {
+			c.allowed = append(c.allowed, a)
+		}
+	}
+	if len(c.allowed) == 0 {
+		return settings.TCPInterfaces.Refuse(getenv, "it allows none of this host's addresses, which are %s", list(c.addresses))
+	}
+	return nil
+}
+
+// matching returns the addresses that one word of the setting covers, if it is well formed.
+func matching(addresses []address, pattern string) (matches []address, ok bool) {
+	subnet, err := netip.ParsePrefix(pattern)
+	if single, singleErr := netip.ParseAddr(pattern); singleErr == nil {
+		subnet, err = single.Prefix(single.BitLen())
+	}
+	if _, patternErr := path.Match(pattern, ""); err != nil && (patternErr != nil || pattern == "" || strings.Contains(pattern, "/")) {
+		return nil, false
+	}
+	for _, a := range addresses {
+		if named, _ := path.Match(strings.ToLower(pattern), strings.ToLower(a.device)); named || subnet.Contains(a.Addr()) {
+			matches = append(matches, a)
+		}
+	}
+	return matches, true
+}
