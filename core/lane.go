@@ -82,7 +82,7 @@ func (p *Process) TeachRoute(commKey uint64, rankKey int32, c *Comm, rank int) {
 	}
 	taught := lane.Route{Comm: commKey, Rank: rankKey, CommID: uint32(c.id), Context: c.ID, OwnRank: c.Rank}
 	if rank != std.ANY_SOURCE {
-		taught.Peer, taught.RemoteContext = p.lanePeer(c, rank), c.Remote.IDs[rank]
+		taught.Peer, taught.RemoteContext = p.lanePeer(c, rank), c.Remote.ID(rank)
 	}
 	*route, c.inLane = taught, true
 }
@@ -97,14 +97,14 @@ func (p *Process) lanePeer(c *Comm, rank int) uintptr {
 // TeachTeam lets the lane run small collectives on c.
 func (p *Process) TeachTeam(key uint64, c *Comm) {
 	team := p.shared.Team(key)
-	if team.CommID != 0 || c.freed || c.Inter || c.Size() > lane.TeamRanks {
+	if team.CommID != 0 || c.freed || c.Inter || c.Size() > lane.TeamRanks || c.Layout() != nil {
 		return
 	}
 	const channel = uint32(p2p.LocalCollective)
 	*team = lane.Team{Comm: key, CommID: uint32(c.id), Context: c.ID + channel, Rank: c.Rank, Size: int32(c.Size())}
-	for rank, id := range c.Local.IDs {
+	for rank := range c.Size() {
 		if rank != int(c.Rank) {
-			team.Peers[rank], team.RemoteContexts[rank] = p.lanePeer(c, rank), id+channel
+			team.Peers[rank], team.RemoteContexts[rank] = p.lanePeer(c, rank), c.Local.ID(rank)+channel
 		}
 	}
 	c.Share(team)

@@ -86,7 +86,7 @@ func (p *Process) patience(polling time.Duration) p2p.Patience {
 func (p *Process) process() group.Process { return group.Process(p.connection.Job.Rank()) }
 
 func (p *Process) defineComm(id handle.ID, members *group.Group) (*Comm, error) {
-	base, err := comm.Predefined(p.engine, members, p.process())
+	base, err := comm.Predefined(p.engine, members, p.process(), p.connection.Job.Host)
 	c := &Comm{id: id, Comm: base, name: std.HandleName(int(id)), errhandler: p.Errhandlers.Get(std.ERRORS_ARE_FATAL)}
 	p.Comms.Define(id, c)
 	return c, err

@@ -100,18 +100,17 @@ func (p *Process) CommSplit(c *Comm, color, key int) (*Comm, error) {
 	return p.adopt(c, made, err)
 }
 
-// CommSplitType implements MPI_Comm_split_type. The host is the only resource that it knows, and
-// the whole job is on one.
+// CommSplitType implements MPI_Comm_split_type. The host is the only resource that it knows.
 func (p *Process) CommSplitType(c *Comm, splitType, key int, hints *Info) (*Comm, error) {
-	color := std.UNDEFINED
+	color, host := std.UNDEFINED, p.connection.Job.Host(int(p.process()))
 	switch resource, _ := hints.get("mpi_hw_resource_type"); splitType {
 	case Invalid:
 		return nil, errs.Arg(std.ERR_ARG, "split_type", "not a split type")
 	case std.COMM_TYPE_SHARED:
-		color = 0
+		color = host
 	case std.COMM_TYPE_HW_GUIDED, std.COMM_TYPE_RESOURCE_GUIDED:
 		if resource == "mpi_shared_memory" {
-			color = 0
+			color = host
 		}
 	}
 	return p.CommSplit(c, color, key)

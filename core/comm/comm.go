@@ -22,29 +22,26 @@ type Comm struct {
 	Inter bool
 
 	engine      *p2p.Engine
+	hostOf      group.HostOf
 	collectives int32
 	team        *lane.Team // counts them instead, once the lane runs some
 }
 
 // Predefined returns a communicator that needs no exchange, because all its members make it at
 // the same point of start-up and so pick the same id.
-func Predefined(engine *p2p.Engine, members *group.Group, self group.Process) (*Comm, error) {
-	c, err := open(engine)
+func Predefined(engine *p2p.Engine, members *group.Group, self group.Process, hostOf group.HostOf) (*Comm, error) {
+	c, err := open(engine, hostOf)
 	if err != nil {
 		return nil, err
 	}
-	ids := make([]uint32, members.Size())
-	for i := range ids {
-		ids[i] = c.ID
-	}
 	c.Rank = int32(members.Rank(self))
-	c.setMembers(p2p.Members{Group: members, IDs: ids})
+	c.setMembers(p2p.Members{Group: members, IDs: []uint32{c.ID}})
 	return c, nil
 }
 
-func open(engine *p2p.Engine) (*Comm, error) {
+func open(engine *p2p.Engine, hostOf group.HostOf) (*Comm, error) {
 	context, err := engine.NewContext()
-	return &Comm{Context: context, engine: engine}, err
+	return &Comm{Context: context, engine: engine, hostOf: hostOf}, err
 }
 
 func (c *Comm) setMembers(members p2p.Members) { c.Local, c.Remote = members, members }
@@ -62,6 +59,9 @@ func (c *Comm) Share(team *lane.Team) { c.team, team.Tag = team, c.collectives }
 
 // Size returns the size of the local group.
 func (c *Comm) Size() int { return c.Local.Group.Size() }
+
+// Layout returns how the local group lies on the hosts, or nil if it is within one.
+func (c *Comm) Layout() *group.Layout { return c.Local.Group.Layout(c.hostOf) }
 
 // Peers returns the number of ranks that messages can be sent to.
 func (c *Comm) Peers() int { return c.Remote.Group.Size() }
@@ -134,7 +134,7 @@ func share[T any](c *Comm, s *sched.Schedule, own T) (local, remote []T) {
 
 // Dup returns a duplicate, which can be used once s has run. s is fresh from Prepare.
 func (c *Comm) Dup(s *sched.Schedule) (*Comm, error) {
-	d, err := open(c.engine)
+	d, err := open(c.engine, c.hostOf)
 	if err != nil {
 		return nil, err
 	}

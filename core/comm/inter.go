@@ -25,7 +25,7 @@ type member struct {
 
 // Connect implements MPI_Intercomm_create. Only the leader needs the bridge.
 func (c *Comm) Connect(leader int, bridge Bridge) (*Comm, error) {
-	d, err := open(c.engine)
+	d, err := open(c.engine, c.hostOf)
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +73,7 @@ func membersOf(list []member) p2p.Members {
 
 // Merge implements MPI_Intercomm_merge.
 func (c *Comm) Merge(high bool) (*Comm, error) {
-	d, err := open(c.engine)
+	d, err := open(c.engine, c.hostOf)
 	if err != nil {
 		return nil, err
 	}

@@ -18,7 +18,7 @@ type choice struct {
 
 // Split implements MPI_Comm_split. It returns nil to a rank that is left out.
 func (c *Comm) Split(color, key int32) (*Comm, error) {
-	d, err := open(c.engine)
+	d, err := open(c.engine, c.hostOf)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +75,7 @@ func (c *Comm) CreateGroup(members *group.Group, tag int32) (*Comm, error) {
 	if own == std.UNDEFINED {
 		return nil, nil
 	}
-	d, err := open(c.engine)
+	d, err := open(c.engine, c.hostOf)
 	if err != nil {
 		return nil, err
 	}

@@ -15,12 +15,17 @@ type Process = int32
 
 // A Group gives each of its processes a rank.
 type Group struct {
-	members     []Process
-	consecutive bool // each member is one above the last, as in a world
+	size int
+	// Evenly spaced members, as in a world or a row or column of a grid, need no list.
+	first, stride Process
+	members       []Process
 
 	// A large, irregular group gets an index when it is first searched.
 	indexOnce sync.Once
 	byProcess []int32 // ranks
+
+	layoutOnce sync.Once
+	layout     *Layout
 }
 
 // scanLimit is the size up to which a scan beats an index.
@@ -30,7 +35,7 @@ const scanLimit = 32
 func New(members []Process) *Group { return adopt(slices.Clone(members)) }
 
 // Range returns the group of processes 0 to n-1.
-func Range(n int) *Group { return adopt(ascending(n)) }
+func Range(n int) *Group { return &Group{size: n, stride: 1} }
 
 func ascending(n int) []int32 {
 	numbers := make([]int32, n)
@@ -41,10 +46,16 @@ func ascending(n int) []int32 {
 }
 
 func adopt(members []Process) *Group {
-	g := &Group{members: slices.Clip(members), consecutive: len(members) > 0}
-	for rank, p := range members {
-		if p != members[0]+Process(rank) {
-			g.consecutive = false
+	g := &Group{size: len(members), stride: 1}
+	if len(members) > 0 {
+		g.first = members[0]
+	}
+	if len(members) > 1 {
+		g.stride = members[1] - members[0]
+	}
+	for rank := 2; rank < len(members); rank++ {
+		if members[rank]-members[rank-1] != g.stride {
+			g.members = slices.Clip(members)
 			break
 		}
 	}
@@ -52,26 +63,37 @@ func adopt(members []Process) *Group {
 }
 
 // Size returns the number of members.
-func (g *Group) Size() int { return len(g.members) }
+func (g *Group) Size() int { return g.size }
 
-// Members returns the processes in rank order. The caller must not change the slice.
-func (g *Group) Members() []Process { return g.members }
+// Members returns a new list of the processes in rank order.
+func (g *Group) Members() []Process {
+	members := make([]Process, g.size)
+	for rank := range members {
+		members[rank] = g.Process(rank)
+	}
+	return members
+}
 
 // Process returns the member with a rank, which must be valid.
-func (g *Group) Process(rank int) Process { return g.members[rank] }
+func (g *Group) Process(rank int) Process {
+	if g.members != nil {
+		return g.members[rank]
+	}
+	return g.first + Process(rank)*g.stride
+}
 
 // Rank returns the rank of p, or std.UNDEFINED if it is not a member.
 func (g *Group) Rank(p Process) int {
 	var rank int
 	switch {
-	case g.consecutive:
-		rank = int(p) - int(g.members[0])
+	case g.members == nil:
+		rank = int((p - g.first) / g.stride)
 	case g.Size() <= scanLimit:
 		rank = slices.Index(g.members, p)
 	default:
 		rank = g.search(p)
 	}
-	if !g.hasRank(rank) {
+	if !g.hasRank(rank) || g.Process(rank) != p {
 		return std.UNDEFINED
 	}
 	return rank
@@ -101,9 +123,11 @@ func (g *Group) hasRank(rank int) bool { return rank >= 0 && rank < g.Size() }
 // Compare returns std.IDENT, std.SIMILAR or std.UNEQUAL.
 func (g *Group) Compare(other *Group) int {
 	switch {
-	case g == other || slices.Equal(g.members, other.members):
+	case g.size != other.size:
+		return std.UNEQUAL
+	case g == other || g.first == other.first && g.stride == other.stride && slices.Equal(g.members, other.members):
 		return std.IDENT
-	case g.Size() != other.Size() || slices.ContainsFunc(g.members, other.lacks):
+	case slices.ContainsFunc(g.Members(), other.lacks):
 		return std.UNEQUAL
 	}
 	return std.SIMILAR
@@ -118,7 +142,7 @@ func (g *Group) TranslateRanks(ranks []int, other *Group) ([]int, error) {
 		case rank == std.PROC_NULL:
 			translated[i] = rank
 		case g.hasRank(rank):
-			translated[i] = other.Rank(g.members[rank])
+			translated[i] = other.Rank(g.Process(rank))
 		default:
 			return nil, g.errNoRank("ranks1", i, rank)
 		}
@@ -136,7 +160,7 @@ func (g *Group) errNoRank(name string, element, rank int) error {
 
 // Union returns the members of g, and then those of other that g lacks.
 func (g *Group) Union(other *Group) *Group {
-	return adopt(slices.Concat(g.members, other.without(g.Contains)))
+	return adopt(slices.Concat(g.Members(), other.without(g.Contains)))
 }
 
 // Intersection returns the members of g that other has.
@@ -146,5 +170,5 @@ func (g *Group) Intersection(other *Group) *Group { return New(g.without(other.l
 func (g *Group) Difference(other *Group) *Group { return New(g.without(other.Contains)) }
 
 func (g *Group) without(unwanted func(Process) bool) []Process {
-	return slices.DeleteFunc(slices.Clone(g.members), unwanted)
+	return slices.DeleteFunc(g.Members(), unwanted)
 }

@@ -20,13 +20,18 @@ func init() { _ = flag.Set("rapid.seed", cmp.Or(os.Getenv("RAPID_SEED"), "1")) }
 
 const universe = 3 * scanLimit
 
-// drawMembers covers all three ways to find a rank: consecutive, small and large groups.
+// drawMembers covers all three ways to find a rank: evenly spaced, small and large groups.
 func drawMembers(t *rapid.T) []Process {
 	all := ascending(universe)
+	stride := Process(rapid.IntRange(1, 3).Draw(t, "stride"))
+	all = slices.DeleteFunc(all, func(p Process) bool { return p%stride != 0 })
+	if rapid.Bool().Draw(t, "reversed") {
+		slices.Reverse(all)
+	}
 	if rapid.Bool().Draw(t, "shuffled") {
 		all = rapid.Permutation(all).Draw(t, "order")
 	}
-	all = all[rapid.IntRange(0, universe).Draw(t, "first"):]
+	all = all[rapid.IntRange(0, len(all)).Draw(t, "first"):]
 	return all[:len(all)-rapid.IntRange(0, len(all)).Draw(t, "dropped")]
 }
 

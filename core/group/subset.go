@@ -54,7 +54,7 @@ func (s *selection) take(element, rank int) error {
 		return errs.Arg(std.ERR_RANK, s.parameter, "element %d names rank %d a second time", element, rank)
 	}
 	s.taken[rank] = true
-	s.members = append(s.members, s.from.members[rank])
+	s.members = append(s.members, s.from.Process(rank))
 	return nil
 }
 
@@ -89,9 +89,9 @@ func (s *selection) excluded() (*Group, error) {
 		return nil, s.err
 	}
 	rest := make([]Process, 0, s.from.Size()-len(s.members))
-	for rank, p := range s.from.members {
-		if !s.taken[rank] {
-			rest = append(rest, p)
+	for rank, taken := range s.taken {
+		if !taken {
+			rest = append(rest, s.from.Process(rank))
 		}
 	}
 	return adopt(rest), nil

@@ -32,8 +32,11 @@ const (
 // Members is one group of a context, with the id that each member chose for it.
 type Members struct {
 	Group *group.Group
-	IDs   []uint32
+	IDs   []uint32 // by rank, or only one if all chose the same
 }
+
+// ID returns the id that a member chose.
+func (m *Members) ID(rank int) uint32 { return m.IDs[min(rank, len(m.IDs)-1)] }
 
 type queues = match.Queues[*Request, *Message]
 

@@ -34,7 +34,7 @@ func (e *Engine) destination(r *Request) *peer {
 }
 
 func (r *Request) envelope(kind uint32) lane.Envelope {
-	id := r.Context.members(r.Channel).IDs[r.Rank] + uint32(r.Channel)
+	id := r.Context.members(r.Channel).ID(int(r.Rank)) + uint32(r.Channel)
 	return lane.Envelope{Kind: kind, Context: id, Source: r.Context.Rank, Tag: r.Tag}
 }
 
