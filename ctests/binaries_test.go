@@ -18,33 +18,14 @@ import (
 // The slowest of these programs takes about a minute on two busy cores.
 const testerTimeout = 5 * time.Minute
 
-var initializedLibrary = regexp.MustCompile(`calling init: (\S*/lib(?:mpi|dunlin)[^/\s]*)`)
-
 // runUnchanged runs a vendor's binary under Dunlin's mpiexec. The dynamic loader's
 // own log shows that every rank started Dunlin's core, and none another MPI.
 func runUnchanged(t *testing.T, dir string, ranks int, words ...string) mpitest.Result {
 	t.Helper()
-	logs := t.TempDir()
-	job := mpitest.Dunlin().Job(ranks, words...).WithEnv("LD_DEBUG=files", "LD_DEBUG_OUTPUT="+logs+"/pid")
+	job, log := mpitest.LogLoader(t, mpitest.Dunlin().Job(ranks, words...))
 	job.Dir, job.Timeout = dir, testerTimeout
 	result := mpitest.Run(t, job)
-
-	ours, err := filepath.EvalSymlinks(mpitest.BuildPath("lib"))
-	require.NoError(t, err)
-	cores := 0
-	for _, name := range mpitest.Sources(t, logs+"/*") {
-		log, err := os.ReadFile(name)
-		require.NoError(t, err)
-		for _, match := range initializedLibrary.FindAllStringSubmatch(string(log), -1) {
-			library, err := filepath.EvalSymlinks(match[1])
-			require.NoError(t, err)
-			require.True(t, strings.HasPrefix(library, ours), "%s was loaded", library)
-			if filepath.Base(library) == "libdunlin.so" {
-				cores++
-			}
-		}
-	}
-	require.Equal(t, ranks, cores, "processes that loaded Dunlin's core\n%v", result)
+	log.RequireDunlin(t, ranks, result)
 	return result
 }
 
