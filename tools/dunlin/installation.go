@@ -5,10 +5,13 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"strings"
 
 	"dunlin/core/settings"
 	"dunlin/core/version"
+	"dunlin/fabric/choice"
+	"dunlin/fabric/tcp"
 	"dunlin/tools/dunlin/inspect"
 	"dunlin/tools/swap"
 )
@@ -24,6 +27,7 @@ func showInstallation() int {
 
 	problems := showABIs(folder)
 	problems = append(problems, showSettings()...)
+	showFabrics()
 	if len(problems) == 0 {
 		return statusGood
 	}
@@ -59,18 +63,62 @@ func showSettings() (problems []error) {
 	fmt.Println("\nSettings")
 	table := newTable()
 	defer table.Flush()
-	for _, setting := range settings.All {
-		text := os.Getenv(setting.Name)
-		value, err := setting.Read(os.Getenv)
-		switch {
-		case err != nil:
+	show := func(name string, value, byDefault any, err error) {
+		state := fmt.Sprint("set; the default is ", byDefault)
+		if err != nil {
 			problems = append(problems, err)
-			fmt.Fprintf(table, "  %s\t%q\tBAD\n", setting.Name, text)
-		case strings.TrimSpace(text) == "":
-			fmt.Fprintf(table, "  %s\t%v\tdefault\n", setting.Name, value)
-		default:
-			fmt.Fprintf(table, "  %s\t%v\tset; the default is %v\n", setting.Name, value, setting.Default)
+			value, state = strconv.Quote(os.Getenv(name)), "BAD"
+			if os.Getenv(name) == "" {
+				value, state = "-", "BAD, in Intel MPI's variable"
+			}
+		} else if strings.TrimSpace(os.Getenv(name)) == "" {
+			state = "default"
+			if value == "" {
+				value = byDefault
+			} else if value != byDefault {
+				state = "from Intel MPI's variable"
+			}
 		}
+		fmt.Fprintf(table, "  %s\t%v\t%s\n", name, value, state)
+	}
+	for _, setting := range settings.All {
+		read := setting.Read
+		if setting == settings.Debug {
+			read = settings.DebugLevel
+		}
+		value, err := read(os.Getenv)
+		show(setting.Name, value, setting.Default, err)
+	}
+	for _, setting := range settings.AllText {
+		show(setting.Name, setting.Read(os.Getenv), setting.Default, checkText(setting))
 	}
 	return problems
+}
+
+// checkText has the code that uses a setting judge it. TCP sees one at a time, as it stops at the first fault.
+func checkText(setting settings.Text) error {
+	if setting == settings.Fabrics {
+		_, err := choice.Read(os.Getenv)
+		return err
+	}
+	if setting.Read(os.Getenv) == "" {
+		return nil
+	}
+	_, err := tcp.ReadConfig(func(name string) string {
+		return map[string]string{setting.Name: os.Getenv(setting.Name)}[name]
+	})
+	return err
+}
+
+func showFabrics() {
+	fmt.Println("\nFabrics")
+	table := newTable()
+	defer table.Flush()
+	for _, fabric := range choice.Survey(os.Getenv) {
+		state := "not usable"
+		if fabric.Usable {
+			state = "usable"
+		}
+		fmt.Fprintf(table, "  %s\t%s\t%s\n", fabric.Name, state, fabric.Why)
+	}
 }
