@@ -8,8 +8,7 @@ import (
 // and each round moves the slots that have one bit of d set by that much.
 func bruck(t sched.Team, sendBlock, recvBlock buffer) {
 	bytes := recvBlock.Size()
-	packed := func(blocks int) buffer { return t.ScratchBytes(int64(blocks)*bytes).Slice(0, bytes) }
-	slots, out, in := packed(t.Size), packed(t.Size/2), packed(t.Size/2)
+	slots, out, in := scratchBlocks(t, t.Size, bytes), scratchBlocks(t, t.Size/2, bytes), scratchBlocks(t, t.Size/2, bytes)
 
 	ahead := t.Size - t.Rank
 	move(t, run(slots, 0, ahead), run(sendBlock, t.Rank, ahead))

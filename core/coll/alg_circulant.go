@@ -67,6 +67,11 @@ func spread(t sched.Team, p pieces, complete int) {
 
 // spreadBlocks is spread with a message for each block, for blocks that lie anywhere.
 func spreadBlocks(t sched.Team, all []buffer) {
+	spreadEach(t, func(owner int, putOrGet transfer, peer int) { putOrGet(t, all[owner], peer) })
+}
+
+// spreadEach is spread for any data. carry puts or gets all that one rank started with.
+func spreadEach(t sched.Team, carry func(owner int, putOrGet transfer, peer int)) {
 	for round := circulantRounds(t.Size) - 1; round >= 0; round-- {
 		held, passed := circulantRound(t.Size, round)
 		to, from := wrap(t.Rank-held, t.Size), wrap(t.Rank+held, t.Size)
@@ -74,8 +79,8 @@ func spreadBlocks(t sched.Team, all []buffer) {
 			if i > 0 && i%window == 0 {
 				t.Fence()
 			}
-			put(t, all[wrap(t.Rank+i, t.Size)], to)
-			get(t, all[wrap(from+i, t.Size)], from)
+			carry(wrap(t.Rank+i, t.Size), put, to)
+			carry(wrap(from+i, t.Size), get, from)
 		}
 		t.Fence()
 	}

@@ -49,7 +49,19 @@ func (t tree) bcast(b buffer) {
 	t.Fence()
 }
 
-// scatter passes each subtree's pieces down. Their origin is the root.
+// report passes an empty message up, once the whole subtree has.
+func (t tree) report() {
+	for child := range t.children {
+		t.Receive(buffer{}, child)
+	}
+	t.Fence()
+	if t.Rank != t.root {
+		t.Send(buffer{}, t.parent)
+		t.Fence()
+	}
+}
+
+// scatter passes each subtree's pieces down.
 func (t tree) scatter(p pieces) {
 	if t.Rank != t.root {
 		getSpan(t.Team, p.span(t.Rank, t.subtree()), t.parent)

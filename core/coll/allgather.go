@@ -6,16 +6,23 @@ import (
 
 // Allgather collects a block from every rank on every rank.
 func Allgather(t sched.Team, send, recvBlock buffer) {
-	if t.Size <= fewRanks {
+	switch {
+	case t.Layout() != nil && recvBlock.Size() > 0:
+		allgatherByHost(t, send, recvBlock)
+	case t.Size <= fewRanks:
 		exchange(t, repeated(send), consecutive(recvBlock))
-		return
+	default:
+		move(t, run(recvBlock, t.Rank, 1), send)
+		spread(t, evenPieces(t, run(recvBlock, 0, t.Size), 0), nobody)
 	}
-	move(t, run(recvBlock, t.Rank, 1), send)
-	spread(t, evenPieces(t, run(recvBlock, 0, t.Size), 0), nobody)
 }
 
 // Allgatherv is Allgather with blocks of any size and place.
 func Allgatherv(t sched.Team, send buffer, recvs []buffer) {
+	if t.Layout() != nil {
+		allgathervByHost(t, send, recvs)
+		return
+	}
 	if t.Size <= fewRanks {
 		exchange(t, repeated(send), listed(recvs))
 		return

@@ -7,7 +7,16 @@ import (
 
 // Allreduce combines every rank's buffer on every rank.
 func Allreduce(t sched.Team, send, recv buffer, o *op.Op) {
+	if reducesByHost(t, o) && send.Size() > 0 {
+		r := newHostReduction(t, send, o, 0)
+		r.inSegments(send, recv, r.allreduce)
+		return
+	}
 	r := reduction{Team: t, op: o}
+	r.allreduce(send, recv)
+}
+
+func (r *reduction) allreduce(send, recv buffer) {
 	switch bytes := send.Size(); {
 	case bytes == 0:
 	case r.fitsFlat(bytes):

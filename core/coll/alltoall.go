@@ -4,11 +4,17 @@ import (
 	"dunlin/core/sched"
 )
 
+// bruckLimit is the largest block that is worth forwarding in an alltoall.
+const bruckLimit = 256
+
 // Alltoall sends a different block from every rank to every rank.
 func Alltoall(t sched.Team, sendBlock, recvBlock buffer) {
-	if bytes := recvBlock.Size(); t.Size > 2*fewRanks && bytes > 0 && bytes <= 256 {
+	switch bytes := recvBlock.Size(); {
+	case transposesByHost(t, bytes):
+		alltoallByHost(t, sendBlock, recvBlock)
+	case t.Size > 2*fewRanks && bytes > 0 && bytes <= bruckLimit:
 		bruck(t, sendBlock, recvBlock)
-	} else {
+	default:
 		exchange(t, consecutive(sendBlock), consecutive(recvBlock))
 	}
 }

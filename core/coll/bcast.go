@@ -10,6 +10,8 @@ import (
 func Bcast(t sched.Team, b buffer, root int) {
 	switch bytes := b.Size(); {
 	case bytes == 0:
+	case t.Layout() != nil:
+		bcastByHost(t, b, root)
 	case bytes <= 2<<10:
 		newTree(t, root, radixFor(t.Size)).bcast(b)
 	case bytes <= 64<<10 || t.Size <= 4: // the root of so low a tree sends the data at most twice
@@ -20,8 +22,16 @@ func Bcast(t sched.Team, b buffer, root int) {
 }
 
 // bcastSplit scatters and then gathers on all, so no rank sends the data more than twice.
-// It divides packed bytes, because the ranks' items need not end in the same places.
 func bcastSplit(t sched.Team, b buffer, root int) {
+	inPackedForm(t, b, root, func(packed buffer) {
+		p := evenPieces(t, packed, root)
+		newTree(t, root, radixFor(t.Size)).scatter(p)
+		spread(t, p, root)
+	})
+}
+
+// inPackedForm lets a broadcast divide bytes, because the ranks' items need not end in the same places.
+func inPackedForm(t sched.Team, b buffer, root int, bcast func(packed buffer)) {
 	var packed buffer
 	memory, contiguous := b.Contiguous()
 	if contiguous {
@@ -29,9 +39,7 @@ func bcastSplit(t sched.Team, b buffer, root int) {
 	} else if packed = t.ScratchBytes(b.Size()); t.Rank == root {
 		t.Copy(packed, b)
 	}
-	p := evenPieces(t, packed, root)
-	newTree(t, root, radixFor(t.Size)).scatter(p)
-	spread(t, p, root)
+	bcast(packed)
 	if !contiguous && t.Rank != root {
 		t.Copy(b, packed)
 	}

@@ -1,5 +1,6 @@
 // Package coll writes collective operations into schedules. A file named after a collective
-// chooses among the algorithms, which are in the alg_ files.
+// chooses among the algorithms, which are in the alg_ files, and the hosts_ files for ranks on
+// several hosts.
 //
 // Arguments are already checked, and a buffer that is not significant on a rank is the zero Buffer.
 // A call is in place when the send buffer equals the receive buffer, or this rank's block of it.
@@ -7,7 +8,7 @@
 // No operation leaves a message in flight, so later steps may use its results.
 //
 // Ranks may describe the same data with different types, so every choice that they must share
-// depends only on bytes and the number of ranks. Nothing depends on the order in which messages
+// depends only on bytes and the ranks' layout. Nothing depends on the order in which messages
 // arrive, so a reduction gives the same bits every time. Writing a schedule reads no user data.
 package coll
 
@@ -77,6 +78,11 @@ func consecutive(block buffer) blocks {
 func listed(list []buffer) blocks { return func(rank int) buffer { return list[rank] } }
 
 func repeated(b buffer) blocks { return func(int) buffer { return b } }
+
+// scratchBlocks returns the first of n packed blocks.
+func scratchBlocks(t sched.Team, n int, bytes int64) buffer {
+	return t.ScratchBytes(int64(n)*bytes).Slice(0, bytes)
+}
 
 // run returns n consecutive blocks, from the given one on, as one buffer.
 func run(block buffer, first, n int) buffer {

@@ -13,9 +13,12 @@ func worthForwarding(ranks int, blockBytes int64) bool {
 
 // Gather collects a block from every rank at the root.
 func Gather(t sched.Team, send, recvBlock buffer, root int) {
-	if worthForwarding(t.Size, send.Size()) {
+	switch bytes := send.Size(); {
+	case gathersByHost(t, bytes):
+		gatherByHost(t, send, recvBlock, root)
+	case worthForwarding(t.Size, bytes):
 		newTree(t, root, radixFor(t.Size)).gatherBlocks(send, recvBlock)
-	} else {
+	default:
 		gatherLinear(t, send, consecutive(recvBlock), root)
 	}
 }

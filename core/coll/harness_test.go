@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"dunlin/core/datatype"
+	"dunlin/core/group"
 	"dunlin/core/mem"
 	"dunlin/core/op"
 	"dunlin/core/p2p"
@@ -195,12 +196,13 @@ func (c *trial) execute(t *testing.T, r p2ptest.Rank) {
 type scenario func(c *trial)
 
 // play tries a scenario at each size in words: in place or not, and with either operation.
-func play(t *testing.T, r p2ptest.Rank, group int, seed uint64, sizes []int, write scenario) {
+func play(t *testing.T, r p2ptest.Rank, hosts placement, group int, seed uint64, sizes []int, write scenario) {
 	var s sched.Schedule
 	common := rand.New(rand.NewPCG(seed, 0))
 	own := rand.New(rand.NewPCG(seed, uint64(r.World.Rank)+1))
 	for i := range 4 * len(sizes) {
 		s.Reset(r.Engine, r.World, int32(i))
+		s.SetLayout(hosts.layout(r))
 		c := &trial{
 			Team: s.Local(), words: sizes[i/4], inPlace: i&1 != 0, op: []operation{sum, compose}[i>>1&1],
 			shared: layouts[common.IntN(len(layouts))], random: own, group: group,
@@ -218,10 +220,21 @@ func anyMessage(r p2ptest.Rank) p2p.Address {
 	return p2p.Address{Context: r.World, Channel: p2p.LocalCollective, Rank: std.ANY_SOURCE, Tag: std.ANY_TAG}
 }
 
+// A placement gives each process's host.
+type placement []int
+
+func (p placement) layout(r p2ptest.Rank) *group.Layout {
+	return r.World.Local.Group.Layout(func(process int) int { return p[process] })
+}
+
 func playOn(t *testing.T, ranks int, sizes []int, write scenario) {
-	seed := uint64(ranks + len(t.Name()))
-	p2ptest.Run(ranks, seed, func(r p2ptest.Rank) { play(t, r, 0, seed, sizes, write) })
+	playPlaced(t, make(placement, ranks), sizes, write)
+}
+
+func playPlaced(t *testing.T, hosts placement, sizes []int, write scenario) {
+	seed := uint64(len(hosts) + len(t.Name()))
+	p2ptest.Run(len(hosts), seed, func(r p2ptest.Rank) { play(t, r, hosts, 0, seed, sizes, write) })
 	if t.Failed() {
-		t.FailNow()
+		t.Fatalf("with the ranks on hosts %v", hosts)
 	}
 }

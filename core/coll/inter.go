@@ -31,5 +31,5 @@ func leaderBlocks(local sched.Team, bytes int64) buffer {
 	if local.Rank != leader {
 		return buffer{}
 	}
-	return local.ScratchBytes(int64(local.Size)*bytes).Slice(0, bytes)
+	return scratchBlocks(local, local.Size, bytes)
 }

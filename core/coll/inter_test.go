@@ -134,25 +134,30 @@ func TestIntercommunicators(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			for i, shape := range interShapes {
 				seed := uint64(i + len(name))
-				p2ptest.Run(shape[0]+shape[1], seed, func(r p2ptest.Rank) {
-					play(t, r, splitWorld(r, shape[0]), seed, []int{0, 2, 130}, func(c *trial) {
-						c.root = 0 // uneven depends on it, and must agree between the groups
-						scenario(c)
+				ranks := shape[0] + shape[1]
+				for _, hosts := range []placement{make(placement, ranks), scattered(ranks, 3, seed)} {
+					p2ptest.Run(ranks, seed, func(r p2ptest.Rank) {
+						play(t, r, hosts, splitWorld(r, shape[0]), seed, []int{0, 2, 130}, func(c *trial) {
+							c.root = 0 // uneven depends on it, and must agree between the groups
+							scenario(c)
+						})
 					})
-				})
+				}
 			}
 		})
 	}
 }
 
 // testBarrier has each rank in turn arrive only after it has given the others time to leave.
-func testBarrier(t *testing.T, ranks int, prepare func(p2ptest.Rank), barrier func(*sched.Schedule)) {
+func testBarrier(t *testing.T, hosts placement, prepare func(p2ptest.Rank), barrier func(*sched.Schedule)) {
+	ranks := len(hosts)
 	arrived := make([]atomic.Int32, ranks)
 	p2ptest.Run(ranks, uint64(ranks), func(r p2ptest.Rank) {
 		rank := int(r.World.Rank)
 		prepare(r)
 		var s sched.Schedule
 		s.Reset(r.Engine, r.World, 0)
+		s.SetLayout(hosts.layout(r))
 		barrier(&s)
 		for late := range ranks {
 			for i := 0; rank == late && i < 50; i++ {
@@ -170,9 +175,14 @@ func testBarrier(t *testing.T, ranks int, prepare func(p2ptest.Rank), barrier fu
 
 func TestBarrier(t *testing.T) {
 	for ranks := 1; ranks <= mostRanks; ranks++ {
-		testBarrier(t, ranks, func(p2ptest.Rank) {}, func(s *sched.Schedule) { Barrier(s.Local()) })
+		for _, hosts := range []placement{make(placement, ranks), scattered(ranks, 4, 0)} {
+			testBarrier(t, hosts, func(p2ptest.Rank) {}, func(s *sched.Schedule) { Barrier(s.Local()) })
+		}
 	}
 	for _, shape := range interShapes {
-		testBarrier(t, shape[0]+shape[1], func(r p2ptest.Rank) { splitWorld(r, shape[0]) }, InterBarrier)
+		ranks := shape[0] + shape[1]
+		for _, hosts := range []placement{make(placement, ranks), scattered(ranks, 3, 0)} {
+			testBarrier(t, hosts, func(r p2ptest.Rank) { splitWorld(r, shape[0]) }, InterBarrier)
+		}
 	}
 }

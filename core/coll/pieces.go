@@ -11,10 +11,11 @@ type pieces struct {
 	whole         buffer
 	ranks, origin int
 	starts        []int64 // of each piece and of the end, in items; nil to divide evenly
+	holders       int     // in an even division, the first ranks that get anything
 }
 
 func evenPieces(t sched.Team, whole buffer, origin int) pieces {
-	return pieces{whole: whole, ranks: t.Size, origin: origin}
+	return pieces{whole: whole, ranks: t.Size, origin: origin, holders: t.Size}
 }
 
 // unevenPieces gives each rank count(rank) items. The caller supplies the buffer, with over.
@@ -38,7 +39,7 @@ func (p pieces) start(index int) int64 {
 	if p.starts != nil {
 		return p.starts[index]
 	}
-	i, n := int64(index), int64(p.ranks)
+	i, n := int64(min(index, p.holders)), int64(p.holders)
 	return i*(p.whole.Count/n) + min(i, p.whole.Count%n)
 }
 
@@ -54,6 +55,14 @@ func (p pieces) span(rank, n int) [2]buffer {
 }
 
 func (p pieces) of(rank int) buffer { return p.span(rank, 1)[0] }
+
+// longest returns the most items in a piece.
+func (p pieces) longest() (count int64) {
+	for index := range p.ranks {
+		count = max(count, p.start(index+1)-p.start(index))
+	}
+	return count
+}
 
 func putSpan(t sched.Team, span [2]buffer, to int) {
 	put(t, span[0], to)

@@ -15,9 +15,10 @@ import (
 	"dunlin/fabric/sim"
 )
 
-func complete(r p2ptest.Rank, write func(t sched.Team)) {
+func complete(r p2ptest.Rank, hosts placement, write func(t sched.Team)) {
 	var s sched.Schedule
 	s.Reset(r.Engine, r.World, 0)
+	s.SetLayout(hosts.layout(r))
 	write(s.Local())
 	s.Start()
 	r.Wait(s.Done)
@@ -26,35 +27,52 @@ func complete(r p2ptest.Rank, write func(t sched.Team)) {
 func TestAllreduceGivesTheSameBitsEverywhereAndAlways(t *testing.T) {
 	// Like rounding, only more so, this shows any change in the order or grouping of operands.
 	sensitive := userOperation(true, func(left, right uint64) uint64 { return left*3 + right*right })
-	for ranks := 2; ranks <= mostRanks; ranks++ {
-		for _, words := range []int{1, 300, 700} {
-			const runs = 2
+	check := func(hosts placement, sizes ...int) {
+		const runs = 2
+		ranks := len(hosts)
+		for _, words := range sizes {
 			results := make([][]uint64, runs*ranks)
 			for run := range runs {
 				p2ptest.Run(ranks, uint64(run), func(r p2ptest.Rank) {
 					data := slices.Repeat([]uint64{uint64(r.World.Rank) + 2}, words)
 					b := buffer{Addr: mem.Addr(data), Count: int64(words), Type: word}
-					complete(r, func(t sched.Team) { Allreduce(t, b, b, sensitive.Op) })
+					complete(r, hosts, func(t sched.Team) { Allreduce(t, b, b, sensitive.Op) })
 					results[run*ranks+int(r.World.Rank)] = data
 				})
 			}
-			require.Len(t, slices.CompactFunc(results, slices.Equal), 1, "%d ranks, %d words", ranks, words)
+			require.Len(t, slices.CompactFunc(results, slices.Equal), 1, "hosts %v, %d words", hosts, words)
 		}
 	}
+	for ranks := 2; ranks <= mostRanks; ranks++ {
+		check(make(placement, ranks), 1, 300, 700)
+		check(scattered(ranks, 4, 0), 1, 700)
+	}
+	check(blocked(3, 2, 4), 5000, 17_000)
+	check(cyclic(7, 3), 5000, 17_000)
 }
 
-func TestBcastOnlyReadsTheRootsBuffer(t *testing.T) {
-	const bytes, root = 100 << 10, 2
+func TestBcastAndScatterOnlyReadTheRootsBuffer(t *testing.T) {
+	const bytes, root = 140 << 10, 2
 	constant := must(unix.Mmap(-1, 0, bytes, unix.PROT_READ, unix.MAP_PRIVATE|unix.MAP_ANON))
 	defer func() { require.NoError(t, unix.Munmap(constant)) }()
-	p2ptest.Run(7, 0, func(r p2ptest.Rank) {
-		data := constant
-		if r.World.Rank != root {
-			data = slices.Repeat([]byte{1}, bytes)
-		}
-		complete(r, func(t sched.Team) { Bcast(t, datatype.Bytes(data), root) })
-		assert.Equal(t, constant, data)
-	})
+	for _, hosts := range []placement{make(placement, 7), blocked(4, 3), cyclic(7, 2)} {
+		p2ptest.Run(7, 0, func(r p2ptest.Rank) {
+			fresh := func() []byte {
+				if r.World.Rank == root {
+					return constant
+				}
+				return slices.Repeat([]byte{1}, bytes)
+			}
+			data := fresh()
+			complete(r, hosts, func(t sched.Team) { Bcast(t, datatype.Bytes(data), root) })
+			assert.Equal(t, constant, data)
+
+			data = fresh()
+			block := datatype.Bytes(data[:8])
+			complete(r, hosts, func(t sched.Team) { Scatter(t, block, run(block, root, 1), root) })
+			assert.Equal(t, constant[:8], data[8*root:][:8])
+		})
+	}
 }
 
 func TestPiecesOfHugeBuffers(t *testing.T) {

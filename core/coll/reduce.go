@@ -8,15 +8,24 @@ import (
 
 // Reduce combines every rank's buffer at the root.
 func Reduce(t sched.Team, send, recv buffer, o *op.Op, root int) {
+	if reducesByHost(t, o) && send.Size() > 0 {
+		r := newHostReduction(t, send, o, root)
+		r.inSegments(send, recv, r.reduce)
+		return
+	}
 	r := reduction{Team: t, op: o}
+	r.reduce(send, recv, root)
+}
+
+func (r *reduction) reduce(send, recv buffer, root int) {
 	switch bytes := send.Size(); {
 	case bytes == 0:
-	case r.fitsFlat(bytes) && t.Rank == root:
+	case r.fitsFlat(bytes) && r.Rank == root:
 		r.fold(send, recv)
 	case r.fitsFlat(bytes):
-		t.Send(send, root)
-		t.Fence()
-	case t.Size > 2 && bytes > 32<<10 && r.worthSplitting(send):
+		r.Send(send, root)
+		r.Fence()
+	case r.Size > 2 && bytes > 32<<10 && r.worthSplitting(send):
 		r.inSegments(send, recv, r.splitSegment(), func(send, recv buffer) { r.reduceSplit(send, recv, root) })
 	default:
 		r.inSegments(send, recv, 256<<10, func(send, recv buffer) { r.merge(send, recv, root) })

@@ -36,12 +36,20 @@ func (r *reduction) inSegments(send, recv buffer, bytes int64, reduce func(send,
 }
 
 // splitSegment is the size of a segment that is divided among the ranks.
-func (r *reduction) splitSegment() int64 { return min(int64(r.Size)*(128<<10), 8<<20) }
+func (r *reduction) splitSegment() int64 {
+	if r.Networked() { // a round costs more than a cache miss
+		return 8 << 20
+	}
+	return min(int64(r.Size)*(128<<10), 8<<20)
+}
 
 // worthSplitting reports whether it pays to reduce a piece of the data on each rank. In rank order
 // that takes a round for every rank.
 func (r *reduction) worthSplitting(b buffer) bool {
-	const smallest = 4 << 10
+	smallest := int64(4 << 10)
+	if r.Networked() { // about what a network moves in the time of one more round
+		smallest = 32 << 10
+	}
 	if r.op.Commutative() {
 		return b.Size() > smallest && b.Count > 1
 	}

@@ -11,9 +11,12 @@ func Scatter(t sched.Team, sendBlock, recv buffer, root int) {
 	if t.Rank == root {
 		bytes = sendBlock.Size()
 	}
-	if worthForwarding(t.Size, bytes) {
+	switch {
+	case gathersByHost(t, bytes):
+		scatterByHost(t, sendBlock, recv, bytes, root)
+	case worthForwarding(t.Size, bytes):
 		newTree(t, root, radixFor(t.Size)).scatterBlocks(sendBlock, recv)
-	} else {
+	default:
 		scatterLinear(t, consecutive(sendBlock), recv, root)
 	}
 }

@@ -86,6 +86,7 @@ func (c *Comm) Prepare(s *sched.Schedule) {
 		tag = &c.team.Tag
 	}
 	s.Reset(c.engine, c.Context, *tag)
+	s.SetLayout(c.Layout())
 	*tag = (*tag + 1) & math.MaxInt32
 	if c.team != nil && c.team.Sent != 0 {
 		c.team.Sent = 0

@@ -87,6 +87,7 @@ func (c *Comm) CreateGroup(members *group.Group, tag int32) (*Comm, error) {
 	d.setMembers(p2p.Members{Group: members, IDs: make([]uint32, len(ranks))})
 	s := new(sched.Schedule)
 	s.Reset(c.engine, c.Context, tag)
+	s.SetLayout(d.Layout())
 	mine := Data(s, []uint32{d.ID})
 	coll.Allgather(s.Subset(ranks, own), mine, Data(s, d.Local.IDs).Slice(0, mine.Count))
 	return d.unless(c.finish(s))

@@ -8,6 +8,7 @@ package sched
 import (
 	"dunlin/core/datatype"
 	"dunlin/core/errs"
+	"dunlin/core/group"
 	"dunlin/core/mem"
 	"dunlin/core/op"
 	"dunlin/core/p2p"
@@ -42,6 +43,8 @@ type Schedule struct {
 	engine  *p2p.Engine
 	context *p2p.Context
 	tag     int32
+	layout  *group.Layout
+	subset  []int32 // the communicator's rank for each member
 	steps   []step
 	scratch [][]byte
 	kept    []any
@@ -60,6 +63,7 @@ type Schedule struct {
 func (s *Schedule) Reset(engine *p2p.Engine, context *p2p.Context, tag int32) {
 	s.Clear()
 	s.engine, s.context, s.tag, s.mute = engine, context, tag, false
+	s.layout, s.subset = nil, nil
 }
 
 // SkipSends leaves out the sends that are written from now on, because the express lane has made them.

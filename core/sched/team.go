@@ -2,6 +2,7 @@ package sched
 
 import (
 	"dunlin/core/datatype"
+	"dunlin/core/group"
 	"dunlin/core/p2p"
 )
 
@@ -12,8 +13,18 @@ type Team struct {
 	Rank, Size int // Rank means nothing in a remote team
 
 	channel p2p.Channel
-	ranks   []int32 // the communicator's rank for each member; nil if the same
+	part    part
+	at      int32 // the part's host or place
 }
+
+// A part says which of a group's ranks are in a team.
+type part uint8
+
+const (
+	whole part = iota
+	oneHost
+	onePerHost
+)
 
 // Local returns this rank's group of the communicator.
 func (s *Schedule) Local() Team {
@@ -27,8 +38,37 @@ func (s *Schedule) Remote() Team {
 
 // Subset returns some of a communicator's ranks, of which this one is ranks[own]. They make a new
 // communicator without the others, so their messages have a channel of their own.
+// A schedule has at most one subset.
 func (s *Schedule) Subset(ranks []int32, own int) Team {
-	return Team{Schedule: s, Rank: own, Size: len(ranks), channel: p2p.Creation, ranks: ranks}
+	s.subset = ranks
+	return Team{Schedule: s, Rank: own, Size: len(ranks), channel: p2p.Creation}
+}
+
+// SetLayout says how the local team, or the subset, lies on the hosts. Without it they are on one.
+func (s *Schedule) SetLayout(l *group.Layout) { s.layout = l }
+
+// Networked reports whether the team spans hosts.
+func (t Team) Networked() bool { return t.layout != nil && t.part != oneHost }
+
+// Layout returns the team's layout, if it spans hosts and has several ranks on some. Otherwise it is nil.
+func (t Team) Layout() *group.Layout {
+	if t.layout == nil || t.part != whole || t.layout.Most == 1 {
+		return nil
+	}
+	return t.layout
+}
+
+// Within returns the ranks on this one's host, numbered by place. The team must have a Layout.
+func (t Team) Within() Team {
+	host, place := t.layout.Locate(t.Rank)
+	return Team{Schedule: t.Schedule, Rank: place, Size: t.layout.Size(host), channel: t.channel, part: oneHost, at: int32(host)}
+}
+
+// Across returns the rank at a place on each host, numbered by host. On a host with too few ranks
+// the count starts over. Only those ranks may send and receive in it. The team must have a Layout.
+func (t Team) Across(place int) Team {
+	host, _ := t.layout.Locate(t.Rank)
+	return Team{Schedule: t.Schedule, Rank: host, Size: t.layout.Hosts(), channel: t.channel, part: onePerHost, at: int32(place)}
 }
 
 // Send starts to send b to a member.
@@ -44,8 +84,21 @@ func (t Team) Receive(b datatype.Buffer, from int) {
 }
 
 func (t Team) commRank(member int) int32 {
-	if t.ranks == nil {
+	if t.part == whole && t.channel != p2p.Creation { // kept apart, to be inlined
 		return int32(member)
 	}
-	return t.ranks[member]
+	return t.translate(member)
+}
+
+func (t Team) translate(member int) int32 {
+	switch t.part {
+	case oneHost:
+		member = t.layout.Rank(int(t.at), member)
+	case onePerHost:
+		member = t.layout.Rank(member, int(t.at)%t.layout.Size(member))
+	}
+	if t.channel == p2p.Creation {
+		return t.subset[member]
+	}
+	return int32(member)
 }

@@ -1,10 +1,13 @@
 // Package sim is a fabric between goroutines, for tests. A seed decides its frame size, and when
-// it delays frames and refuses to take them.
+// it delays frames and refuses to take them. Its memory and work follow the pairs that talk, so it
+// runs thousands of ranks.
 package sim
 
 import (
 	"math/rand/v2"
+	"slices"
 	"sync"
+	"sync/atomic"
 
 	"dunlin/fabric"
 	"dunlin/fabric/futex"
@@ -14,38 +17,68 @@ import (
 const capacity = 4
 
 type network struct {
-	sync.Mutex
-	ends    []*End
-	aborted *int
+	ends     []*End
+	maxFrame int
+	calm     bool
+	aborted  atomic.Pointer[int]
 }
 
 // An End is one rank's fabric.Fabric.
 type End struct {
 	network  *network
 	self     fabric.Peer
-	maxFrame int
 	random   *rand.Rand
 	bell     futex.Bell
 	building []byte
-	inbox    [][][]byte // frames by sender, under the network's lock
+	links    map[fabric.Peer]*link // from this end
+	visiting []*link
+
+	mu      sync.Mutex
+	waiting []*link // those to this end that have frames
 }
+
+// A link is one direction between two ends.
+type link struct {
+	from, to *End
+	sent     Tally
+	frames   [][]byte // under to.mu
+}
+
+// A Tally counts traffic. The bytes include the headers of the layers above.
+type Tally struct{ Frames, Bytes int }
 
 // New returns the ends of a network of the given size.
 func New(size int, seed uint64) []*End {
-	n := &network{}
-	maxFrame := fabric.MinFrame << rand.New(rand.NewPCG(seed, 0)).IntN(9)
+	return connect(&network{maxFrame: fabric.MinFrame << rand.New(rand.NewPCG(seed, 0)).IntN(9)}, size, seed)
+}
+
+// Calm returns a network for counting traffic: it has large frames, and holds nothing up by chance.
+func Calm(size int) []*End { return connect(&network{maxFrame: 64 << 10, calm: true}, size, 0) }
+
+func connect(n *network, size int, seed uint64) []*End {
 	for rank := range size {
 		n.ends = append(n.ends, &End{
-			network: n, self: fabric.Peer(rank), maxFrame: maxFrame,
-			random: rand.New(rand.NewPCG(seed, uint64(rank)+1)), inbox: make([][][]byte, size),
+			network: n, self: fabric.Peer(rank), links: map[fabric.Peer]*link{},
+			random: rand.New(rand.NewPCG(seed, uint64(rank)+1)),
 		})
 	}
 	return n.ends
 }
 
+// TakeSent returns what this end has sent to each peer since the last call.
+func (e *End) TakeSent() map[fabric.Peer]Tally {
+	sent := map[fabric.Peer]Tally{}
+	for p, l := range e.links {
+		if l.sent.Frames > 0 {
+			sent[p], l.sent = l.sent, Tally{}
+		}
+	}
+	return sent
+}
+
 // stall decides to hold something up for now, and makes sure that the rank tries again.
 func (e *End) stall() bool {
-	stalled := e.random.IntN(4) == 0
+	stalled := !e.network.calm && e.random.IntN(4) == 0
 	if stalled {
 		e.bell.Ring()
 	}
@@ -53,19 +86,24 @@ func (e *End) stall() bool {
 }
 
 // Connect implements fabric.Fabric.
-func (e *End) Connect(fabric.Peer) error { return nil }
+func (e *End) Connect(p fabric.Peer) error {
+	e.links[p] = &link{from: e, to: e.network.ends[p]}
+	return nil
+}
 
 // MaxFrame implements fabric.Fabric.
-func (e *End) MaxFrame() int { return e.maxFrame }
+func (e *End) MaxFrame() int { return e.network.maxFrame }
 
 // Reserve implements fabric.Fabric.
 func (e *End) Reserve(p fabric.Peer, n int) []byte {
-	if n > e.maxFrame {
+	if n > e.network.maxFrame {
 		panic("frame larger than MaxFrame")
 	}
-	e.network.Lock()
-	defer e.network.Unlock()
-	if len(e.network.ends[p].inbox[e.self]) == capacity || e.stall() {
+	l := e.links[p]
+	l.to.mu.Lock()
+	full := len(l.frames) == capacity
+	l.to.mu.Unlock()
+	if full || e.stall() {
 		return nil
 	}
 	e.building = make([]byte, n, max(n, 16)) // smaller allocations are not aligned
@@ -74,42 +112,49 @@ func (e *End) Reserve(p fabric.Peer, n int) []byte {
 
 // Commit implements fabric.Fabric.
 func (e *End) Commit(p fabric.Peer) {
-	e.network.Lock()
-	defer e.network.Unlock()
-	to := e.network.ends[p]
-	to.inbox[e.self] = append(to.inbox[e.self], e.building)
-	to.bell.Ring()
+	l := e.links[p]
+	l.sent.Frames++
+	l.sent.Bytes += len(e.building)
+	l.to.mu.Lock()
+	defer l.to.mu.Unlock()
+	if len(l.frames) == 0 {
+		l.to.waiting = append(l.to.waiting, l)
+	}
+	l.frames, e.building = append(l.frames, e.building), nil
+	l.to.bell.Ring()
 }
 
 // Poll implements fabric.Fabric.
 func (e *End) Poll(h fabric.Handler) (frames int) {
-	start := e.random.IntN(len(e.inbox))
-	for i := range e.inbox {
-		from := fabric.Peer((start + i) % len(e.inbox))
-		for frame := e.take(from); frame != nil; frame = e.take(from) {
-			if frames++; !h.Frame(from, frame) {
+	e.mu.Lock()
+	e.visiting = append(e.visiting[:0], e.waiting...)
+	e.mu.Unlock()
+	e.random.Shuffle(len(e.visiting), func(i, j int) { e.visiting[i], e.visiting[j] = e.visiting[j], e.visiting[i] })
+	for _, l := range e.visiting {
+		for frame := e.take(l); frame != nil; frame = e.take(l) {
+			if frames++; !h.Frame(l.from.self, frame) {
 				return frames
 			}
 		}
 	}
-	e.network.Lock()
-	aborted := e.network.aborted
-	e.network.Unlock()
-	if aborted != nil {
-		h.Aborted(*aborted)
+	if status := e.network.aborted.Load(); status != nil {
+		h.Aborted(*status)
 	}
 	return frames
 }
 
-func (e *End) take(from fabric.Peer) []byte {
-	e.network.Lock()
-	defer e.network.Unlock()
-	if len(e.inbox[from]) == 0 || e.stall() {
+func (e *End) take(l *link) []byte {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if len(l.frames) == 0 || e.stall() {
 		return nil
 	}
-	frame := e.inbox[from][0]
-	e.inbox[from] = e.inbox[from][1:]
-	e.network.ends[from].bell.Ring()
+	frame := l.frames[0]
+	if l.frames = slices.Delete(l.frames, 0, 1); len(l.frames) == 0 {
+		i := slices.Index(e.waiting, l)
+		e.waiting = slices.Delete(e.waiting, i, i+1)
+	}
+	l.from.bell.Ring()
 	return frame
 }
 
@@ -118,9 +163,7 @@ func (e *End) Bell() *futex.Bell { return &e.bell }
 
 // Abort implements fabric.Fabric.
 func (e *End) Abort(status int) {
-	e.network.Lock()
-	defer e.network.Unlock()
-	e.network.aborted = &status
+	e.network.aborted.Store(&status)
 	for _, end := range e.network.ends {
 		end.bell.Ring()
 	}
