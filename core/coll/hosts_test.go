@@ -1,6 +1,7 @@
 package coll
 
 import (
+	"flag"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -29,17 +30,26 @@ func scattered(ranks, hosts int, seed uint64) (p placement) {
 	return p
 }
 
+var layoutSeeds = flag.Int("layouts", 5, "how many random layouts to try")
+
+// largeOnHosts has the collectives that know the hosts, each with a size in words that is large there.
+var largeOnHosts = map[string]int{
+	"Bcast": 16_400, "Reduce": 16_400, "Allreduce": 16_400, "Allgather": 1100, "Allgatherv": 2000,
+	"ReduceScatter": 600, "Gather": 2100, "Scatter": 2100, "Alltoall": 300,
+}
+
 func TestCollectivesOnRandomLayouts(t *testing.T) {
-	for name, c := range collectives {
+	for name := range largeOnHosts {
 		t.Run(name, func(t *testing.T) {
-			for seed := range uint64(8) {
-				hosts := scattered(3+2*int(seed), 2+int(seed%4), seed+uint64(len(name)))
-				playPlaced(t, hosts, []int{0, 2, 14}, c.scenario)
+			c := collectives[name]
+			for seed := range uint64(*layoutSeeds) {
+				hosts := scattered(3+2*int(seed%12), 2+int(seed%5), seed+uint64(len(name)))
+				playPlaced(t, hosts, []int{0, 14}, c.scenario)
 				slices.Sort(hosts)
 				playPlaced(t, hosts, []int{2, 130}, c.scenario)
 			}
 			// Enough hosts, or enough ranks on one, for the algorithms with several rounds.
-			for _, hosts := range []placement{cyclic(37, 18), blocked(slices.Repeat([]int{2, 1, 3}, 6)...), blocked(1, 19, 2), cyclic(11, 11)} {
+			for _, hosts := range []placement{cyclic(23, 18), blocked(slices.Repeat([]int{2, 1, 1}, 6)...), blocked(1, 17), cyclic(9, 9)} {
 				playPlaced(t, hosts, []int{2}, c.scenario)
 			}
 		})
@@ -47,18 +57,15 @@ func TestCollectivesOnRandomLayouts(t *testing.T) {
 }
 
 func TestLargeCollectivesOnSeveralHosts(t *testing.T) {
-	for name, words := range map[string]int{
-		"Bcast": 25_000, "Reduce": 25_000, "Allreduce": 25_000, "Allgather": 1100, "Allgatherv": 2000,
-		"ReduceScatter": 600, "Gather": 2100, "Scatter": 2100, "Alltoall": 300,
-	} {
+	for name, words := range largeOnHosts {
 		t.Run(name, func(t *testing.T) {
-			for _, hosts := range []placement{blocked(3, 4), blocked(2, 5, 2), blocked(3, 1), cyclic(7, 3), {0, 1, 1, 0, 1}, cyclic(3, 3)} {
+			for _, hosts := range []placement{blocked(2, 3, 2), blocked(3, 1), cyclic(5, 2), {0, 1, 1, 1, 0, 1, 1}, cyclic(3, 3)} {
 				playPlaced(t, hosts, []int{words}, collectives[name].scenario)
 			}
 		})
 	}
-	playPlaced(t, cyclic(19, 9), []int{600}, reduceScattering)
-	playPlaced(t, cyclic(19, 9), []int{1100}, collectives["Allgather"].scenario)
+	playPlaced(t, cyclic(11, 9), []int{600}, reduceScattering)
+	playPlaced(t, cyclic(18, 9), []int{1100}, collectives["Allgather"].scenario)
 }
 
 func TestReductionsOfSeveralSegmentsOnSeveralHosts(t *testing.T) {

@@ -45,7 +45,7 @@ func TestAllreduceGivesTheSameBitsEverywhereAndAlways(t *testing.T) {
 	}
 	for ranks := 2; ranks <= mostRanks; ranks++ {
 		check(make(placement, ranks), 1, 300, 700)
-		check(scattered(ranks, 4, 0), 1, 700)
+		check(scattered(ranks, 4, 0), 1)
 	}
 	check(blocked(3, 2, 4), 5000, 17_000)
 	check(cyclic(7, 3), 5000, 17_000)

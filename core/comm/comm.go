@@ -4,6 +4,7 @@ package comm
 
 import (
 	"math"
+	"slices"
 	"unsafe"
 
 	"dunlin/core/coll"
@@ -11,6 +12,7 @@ import (
 	"dunlin/core/group"
 	"dunlin/core/lane"
 	"dunlin/core/mem"
+	"dunlin/core/op"
 	"dunlin/core/p2p"
 	"dunlin/core/sched"
 	"dunlin/core/std"
@@ -133,6 +135,9 @@ func share[T any](c *Comm, s *sched.Schedule, own T) (local, remote []T) {
 	return local, remote
 }
 
+// manyRanks is the size above which a table of ids is worth an allreduce to avoid.
+const manyRanks = 128
+
 // Dup returns a duplicate, which can be used once s has run. s is fresh from Prepare.
 func (c *Comm) Dup(s *sched.Schedule) (*Comm, error) {
 	d, err := open(c.engine, c.hostOf)
@@ -140,6 +145,28 @@ func (c *Comm) Dup(s *sched.Schedule) (*Comm, error) {
 		return nil, err
 	}
 	d.Rank, d.Inter, d.Local, d.Remote = c.Rank, c.Inter, c.Local, c.Remote
-	d.Local.IDs, d.Remote.IDs = share(c, s, d.ID)
+	if c.Inter || c.Size() <= manyRanks || c.Layout() == nil {
+		d.Local.IDs, d.Remote.IDs = share(c, s, d.ID)
+		return d, nil
+	}
+	// Ranks that have made and freed the same communicators pick the same id. They need no table then.
+	extremes := []uint32{d.ID, ^d.ID}
+	both := Data(s, extremes)
+	both.Count, both.Type = 2, datatype.Predefined(std.UINT32_T)
+	coll.Allreduce(s.Local(), both, both, op.Predefined(std.MAX))
+	s.Later(func() {
+		if d.Local.IDs = []uint32{d.ID}; extremes[0] != ^extremes[1] {
+			d.Local.IDs, _ = share(c, s, d.ID)
+		}
+		d.Remote = d.Local
+	})
 	return d, nil
+}
+
+// compact returns ids as p2p.Members keeps them: only one, if all are the same.
+func compact(ids []uint32) []uint32 {
+	if len(ids) < 2 || !slices.Equal(ids[1:], ids[:len(ids)-1]) {
+		return ids
+	}
+	return []uint32{ids[0]}
 }

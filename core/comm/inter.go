@@ -68,7 +68,7 @@ func membersOf(list []member) p2p.Members {
 	for i, m := range list {
 		processes[i], ids[i] = m.process, m.id
 	}
-	return p2p.Members{Group: group.New(processes), IDs: ids}
+	return p2p.Members{Group: group.New(processes), IDs: compact(ids)}
 }
 
 // Merge implements MPI_Intercomm_merge.

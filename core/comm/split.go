@@ -53,7 +53,7 @@ func choose(from *group.Group, choices []choice, color int32) p2p.Members {
 	for i, rank := range ranks {
 		processes[i], ids[i] = from.Process(rank), choices[rank].id
 	}
-	return p2p.Members{Group: group.New(processes), IDs: ids}
+	return p2p.Members{Group: group.New(processes), IDs: compact(ids)}
 }
 
 // Create implements MPI_Comm_create, for a subset of the local group.
@@ -90,7 +90,9 @@ func (c *Comm) CreateGroup(members *group.Group, tag int32) (*Comm, error) {
 	s.SetLayout(d.Layout())
 	mine := Data(s, []uint32{d.ID})
 	coll.Allgather(s.Subset(ranks, own), mine, Data(s, d.Local.IDs).Slice(0, mine.Count))
-	return d.unless(c.finish(s))
+	err = c.finish(s)
+	d.setMembers(p2p.Members{Group: members, IDs: compact(d.Local.IDs)})
+	return d.unless(err)
 }
 
 // unless returns the new communicator, or frees it if making it failed.

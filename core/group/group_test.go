@@ -118,6 +118,15 @@ func TestSubsetsAgainstLists(t *testing.T) {
 	})
 }
 
+func TestEvenlySpacedGroupsKeepNoList(t *testing.T) {
+	column, err := Range(10_000).RangeIncl([][3]int{{9907, 0, -100}})
+	require.NoError(t, err)
+	assert.Nil(t, column.members)
+	for _, hostOf := range []HostOf{func(p int) int { return p / 300 }, func(p int) int { return p % 7 }} {
+		assert.Nil(t, New(column.Members()).Layout(hostOf).ranks)
+	}
+}
+
 func TestCompare(t *testing.T) {
 	assert.Equal(t, std.IDENT, Range(3).Compare(New([]Process{0, 1, 2})))
 	assert.Equal(t, std.IDENT, Range(0).Compare(New(nil)))

@@ -36,12 +36,16 @@ func newLayout(size int, hostOf func(rank int) int) *Layout {
 	l := &Layout{blocked: true, cyclic: true}
 	numbers := map[int]int{}
 	var sizes []int32
+	var host, previous int
 	for rank := range size {
-		host, known := numbers[hostOf(rank)]
-		if !known {
-			host = len(sizes)
-			numbers[hostOf(rank)], sizes = host, append(sizes, 0)
-			l.cyclic = l.cyclic && host == rank
+		if name := hostOf(rank); rank == 0 || name != previous {
+			var known bool
+			if host, known = numbers[name]; !known {
+				host = len(sizes)
+				numbers[name], sizes = host, append(sizes, 0)
+				l.cyclic = l.cyclic && host == rank
+			}
+			previous = name
 		}
 		sizes[host]++
 		l.blocked = l.blocked && host == len(sizes)-1

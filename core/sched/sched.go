@@ -6,6 +6,8 @@
 package sched
 
 import (
+	"slices"
+
 	"dunlin/core/datatype"
 	"dunlin/core/errs"
 	"dunlin/core/group"
@@ -94,6 +96,18 @@ func (s *Schedule) Reduce(o *op.Op, in, inout datatype.Buffer) {
 
 // Call runs f. Its error becomes the operation's, and the remaining steps still run.
 func (s *Schedule) Call(f func() error) { s.steps = append(s.steps, step{action: call, call: f}) }
+
+// Later has write add steps at this point once the run gets here, so that they can depend on what
+// has arrived. Such a schedule runs only once.
+func (s *Schedule) Later(write func()) {
+	s.Call(func() error {
+		rest := slices.Clone(s.steps[s.next+1:])
+		s.steps = s.steps[:s.next+1]
+		write()
+		s.steps = append(s.steps, rest...)
+		return nil
+	})
+}
 
 // Scratch returns a buffer with the count and type of like, which lasts as long as the steps do.
 func (s *Schedule) Scratch(like datatype.Buffer) datatype.Buffer {

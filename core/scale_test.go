@@ -1,0 +1,104 @@
+package core
+
+import (
+	"math/bits"
+	"runtime"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"dunlin/core/mem"
+	"dunlin/fabric/sim"
+)
+
+// A cost is what a step of a job took.
+type cost struct {
+	traffic
+	kept int // bytes of heap that the average rank has afterwards, and did not have before
+}
+
+func liveHeap() int {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	return int(stats.HeapAlloc)
+}
+
+// lifeOfAJob runs the usual steps of a job, and logs the table that docs/scaling.md quotes.
+func lifeOfAJob(t *testing.T, hosts []int) map[string]cost {
+	size, costs := len(hosts), map[string]cost{}
+	heap := liveHeap()
+	c := newCluster(hosts, sim.Calm(size))
+	measure := func(name string, body func(p *Process)) {
+		sent, before := c.step(body), heap
+		heap = liveHeap()
+		costs[name] = cost{sent, (heap - before) / size}
+		t.Logf("%5d ranks %-9s messages %6d, between hosts %6d with %9d B; most from a rank %3d, to %2d peers; heap kept per rank %6d B",
+			size, name, sent.all.Frames, sent.crossing.Frames, sent.crossing.Bytes, sent.mostFrames, sent.mostPeers, costs[name].kept)
+	}
+	measure("Init", func(p *Process) { assert.NoError(t, p.Init()) })
+	measure("Barrier", func(p *Process) { must(p.Perform(must(p.Barrier(p.world)))) })
+	measure("Bcast", func(p *Process) {
+		value := []int32{p.world.Rank + 1}
+		must(p.Perform(must(p.Bcast(ints(value), 0, p.world))))
+		assert.EqualValues(t, 1, value[0])
+	})
+	measure("Allreduce", func(p *Process) { assert.EqualValues(t, size, p.sum(p.world, 1)) })
+	measure("Dup", func(p *Process) { must(p.CommDup(p.world)) })
+	ascending := placed(size, func(rank int) int { return rank })
+	measure("Allgather", func(p *Process) {
+		own, all := []int{int(p.world.Rank)}, make([]int, size)
+		block := func(values []int) Data { return ints(mem.Slice[int32](mem.Addr(values), 2)) }
+		must(p.Perform(must(p.Allgather(block(own), block(all), p.world))))
+		assert.True(t, slices.Equal(ascending, all))
+		runtime.KeepAlive(own)
+	})
+	measure("Split", func(p *Process) {
+		half := must(p.CommSplit(p.world, int(p.world.Rank%2), 0))
+		assert.Equal(t, p.world.Rank/2, half.Rank)
+		assert.Len(t, half.Remote.IDs, 1)
+	})
+	measure("Finalize", func(p *Process) { assert.NoError(t, p.Finalize()) })
+	runtime.KeepAlive(c)
+	return costs
+}
+
+// checkTraffic holds a job's steps to logarithmic work for each rank, and for each host.
+func checkTraffic(t *testing.T, hosts []int, costs map[string]cost) {
+	size, hostCount := len(hosts), slices.Max(hosts)+1
+	log := func(n int) int { return bits.Len(uint(n - 1)) }
+	assert.Zero(t, costs["Init"].all)
+	for name, c := range costs {
+		assert.LessOrEqual(t, c.mostPeers, 2*log(size), name)
+		assert.LessOrEqual(t, c.crossing.Frames, hostCount*2*log(hostCount), name)
+		if name != "Allgather" && name != "Split" { // their messages grow, and take several frames
+			assert.LessOrEqual(t, c.mostFrames, 2*log(size), name)
+			assert.LessOrEqual(t, c.crossing.Bytes, 24*c.crossing.Frames, name)
+		}
+	}
+	const headers = 0.1
+	assert.InEpsilon(t, (hostCount-1)*size*8, costs["Allgather"].crossing.Bytes, headers)
+	assert.InEpsilon(t, (hostCount-1)*size*12, costs["Split"].crossing.Bytes, headers)
+}
+
+func TestGrowthWithTheSizeOfTheJob(t *testing.T) {
+	run := func(hosts []int) (kept int) {
+		costs := lifeOfAJob(t, hosts)
+		checkTraffic(t, hosts, costs)
+		for _, name := range []string{"Init", "Barrier", "Bcast", "Allreduce", "Dup"} {
+			kept += costs[name].kept
+		}
+		return kept
+	}
+	const perHost, small, large = 16, 256, 4096
+	t.Log("in blocks of 16")
+	before, _, after := run(inBlocks(small, perHost)), run(inBlocks(1024, perHost)), run(inBlocks(large, perHost))
+	// The engine has a pointer for each process. One more table, even of int32, would show.
+	assert.Less(t, after-before, 10*(large-small))
+
+	t.Log("dealt in turn to 64 hosts")
+	run(inTurn(1024, 64))
+	t.Log("one on each host")
+	run(inBlocks(1024, 1))
+}
