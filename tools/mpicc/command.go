@@ -1,7 +1,6 @@
 package main
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -19,7 +18,7 @@ var (
 type request struct {
 	args     []string // for the compiler
 	compiler string   // from -cc= and the like
-	show     bool
+	query    query    // what to print, in place of compiling
 	noLink   bool
 	hasInput bool
 }
@@ -29,10 +28,11 @@ func parseRequest(lang language, args []string) request {
 	isValue := false
 	for _, arg := range args {
 		flag, value, hasValue := strings.Cut(arg, "=")
+		asked := queryOf(arg)
 		switch {
 		case isValue:
-		case arg == "-show":
-			r.show = true
+		case asked != noQuery:
+			r.query = asked
 			continue
 		case hasValue && slices.Contains(lang.flags, flag):
 			r.compiler = value
@@ -53,29 +53,12 @@ func isInput(arg string) bool {
 		strings.HasPrefix(arg, "-Wl,") || arg == "-Xlinker"
 }
 
-// command returns the compiler's command line for the tree installed at prefix. Dunlin's folders
-// come before the user's, which may hold another MPI.
-func (r request) command(compiler []string, prefix string) []string {
-	include, lib := []string{"-I" + filepath.Join(prefix, "include")}, filepath.Join(prefix, "lib")
+// command returns the compiler's command line. Dunlin's folders come before the user's, which may
+// hold another MPI.
+func (r request) command(compiler []string, f flags) []string {
 	// Without an input, as in "mpicc -v", a library would make the compiler try to link.
-	if r.noLink || !r.hasInput && !r.show {
-		return slices.Concat(compiler, include, r.args)
+	if r.noLink || r.query == showCompileCommand || !r.hasInput && r.query == noQuery {
+		return slices.Concat(compiler, f.compile(), r.args)
 	}
-	runPath := []string{"-Wl,-rpath," + lib}
-	if strings.Contains(lib, ",") {
-		runPath = []string{"-Xlinker", "-rpath", "-Xlinker", lib}
-	}
-	return slices.Concat(compiler, include, []string{"-L" + lib}, runPath, r.args, []string{"-lmpi"})
-}
-
-// shellLine quotes a command so that a shell reads back the same words.
-func shellLine(command []string) string {
-	words := make([]string, len(command))
-	for i, word := range command {
-		if word == "" || strings.ContainsAny(word, " \t\n\"'\\$`!*?[]{}()<>|&;#~") {
-			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-		words[i] = word
-	}
-	return strings.Join(words, " ")
+	return slices.Concat(compiler, f.compile(), f.searchPaths(), r.args, []string{"-l" + f.library})
 }

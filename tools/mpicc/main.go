@@ -1,5 +1,5 @@
-// Mpicc is the compiler wrapper. It is installed as mpicc, mpicxx, mpic++, mpif77, mpif90 and
-// mpifort, and runs the compiler for that language with the flags that find Dunlin.
+// Mpicc is the compiler wrapper. It is installed as mpicc, mpicxx, mpifort, mpicc_abi and so on,
+// and runs the compiler for that language with the flags that find Dunlin.
 package main
 
 import (
@@ -26,32 +26,42 @@ func run(name string, args []string) error {
 	}
 	lang := languageOf(name)
 	req := parseRequest(lang, args)
-	compiler := lang.compiler(req.compiler, os.Getenv)
+	compiler := lang.compiler(req, os.Getenv)
 
 	path, lookErr := exec.LookPath(compiler[0])
 	if errors.Is(lookErr, exec.ErrDot) {
 		lookErr = nil // the user's PATH means what it means to the shell
 	}
-	if sameFile(path, self) {
+	if isThisProgram(compiler[0]) {
 		return fmt.Errorf("%s is this wrapper: set %s to a real compiler", compiler[0], lang.variables[0])
 	}
-	if lang.fortran && rejectsMixedArguments(compiler) {
-		compiler = append(compiler, "-fallow-argument-mismatch")
+	prefix := filepath.Dir(filepath.Dir(self))
+	f := flagsFor(name, prefix)
+	if lang.fortran {
+		if err := f.suitFortran(compiler, prefix, req.needsModules()); err != nil {
+			// Not fatal: a program that includes mpif.h needs no module.
+			fmt.Fprintf(os.Stderr, "%s: warning: 'use mpi' may not work: %v\n", name, err)
+		}
 	}
-	command := req.command(compiler, filepath.Dir(filepath.Dir(self)))
 
-	if req.show {
-		_, err := fmt.Println(shellLine(command))
+	if req.query != noQuery {
+		answer, err := req.answer(name, compiler, f)
+		if err == nil {
+			_, err = fmt.Println(answer)
+		}
 		return err
 	}
 	if lookErr != nil {
 		return fmt.Errorf("cannot find the compiler %s: install it, or set %s", compiler[0], lang.variables[0])
 	}
-	return fmt.Errorf("cannot run %s: %w", path, syscall.Exec(path, command, os.Environ()))
+	return fmt.Errorf("cannot run %s: %w", path, syscall.Exec(path, req.command(compiler, f), os.Environ()))
 }
 
-func sameFile(a, b string) bool {
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
+// isThisProgram reports whether a command's name leads to this wrapper, under any of its names.
+func isThisProgram(command string) bool {
+	path, _ := exec.LookPath(command)
+	self, _ := os.Executable()
+	first, errA := os.Stat(path)
+	second, errB := os.Stat(self)
 	return errA == nil && errB == nil && os.SameFile(first, second)
 }
