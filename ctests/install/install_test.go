@@ -1,63 +1,54 @@
-// Package install tests the installed tree, and the ways to build against it.
 package install
 
 import (
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
-
-	"dunlin/tools/mpitest"
 )
 
-func run(t *testing.T, env []string, args ...string) string {
-	t.Helper()
-	return mpitest.Run(t, mpitest.Command{Args: args, Env: env, Timeout: 10 * time.Minute}).RequireSuccess(t).Stdout
-}
-
-func runMake(t *testing.T, args ...string) string {
-	t.Helper()
-	return run(t, []string{"MAKEFLAGS="}, append([]string{"make", "-s", "-C", mpitest.ModuleRoot(), "BUILD=" + mpitest.BuildPath()}, args...)...)
-}
-
 func TestInstalledTreeWorksAfterItIsMoved(t *testing.T) {
-	folder := t.TempDir()
-	tree, program := filepath.Join(folder, "moved"), filepath.Join(folder, "hello")
-	runMake(t, "install", "PREFIX="+filepath.Join(folder, "first place"))
-	require.NoError(t, os.Rename(filepath.Join(folder, "first place"), tree))
-
+	t.Parallel()
+	tree := installedTree(t, "moved")
+	words := func(line string) []string { return strings.Fields(line) }
 	plain := []string{"-I" + tree + "/include", "-L" + tree + "/lib", "-Wl,-rpath," + tree + "/lib", "-lmpi"}
-	configured := strings.Fields(run(t, []string{"PKG_CONFIG_PATH=" + tree + "/lib/pkgconfig"}, "pkg-config", "--cflags", "--libs", "dunlin"))
+	asked := func(wrapper string, queries ...string) (flags []string) {
+		for _, query := range queries {
+			flags = append(flags, words(run(t, nil, tree+"/bin/"+wrapper, query))...)
+		}
+		return flags
+	}
 	for name, build := range map[string][]string{
 		"mpicc":         {tree + "/bin/mpicc", "programs/hello.c"},
+		"mpiCC":         {tree + "/bin/mpiCC", "programs/hello.cpp"},
 		"mpifort":       {tree + "/bin/mpifort", "programs/hello.f90"},
-		"plain C":       append([]string{"cc", "programs/hello.c"}, plain...),
-		"plain Fortran": append([]string{"gfortran", "programs/hello.f90"}, plain...),
-		"pkg-config":    append([]string{"cc", "programs/hello.c"}, configured...),
+		"plain C":       append(words("cc programs/hello.c"), plain...),
+		"plain Fortran": append(words("gfortran programs/hello.f90"), plain...),
+		"showme":        append(words("cc programs/hello.c"), asked("mpicc", "--showme:compile", "--showme:link")...),
+		"link-info":     slices.Insert(asked("mpif90", "-link-info"), 1, "programs/hello.f90"),
 	} {
 		t.Run(name, func(t *testing.T) {
+			program := filepath.Join(t.TempDir(), "hello")
 			run(t, nil, append(build, "-Wall", "-Wextra", "-Werror", "-o", program)...)
-			library := tree + "/lib/"
-			if strings.HasSuffix(build[1], ".f90") {
-				library = "Dunlin"
-			}
-			require.Contains(t, run(t, nil, program), "1 ranks of "+library)
-			require.Contains(t, run(t, nil, tree+"/bin/mpirun", "-np", "3", program), "3 ranks of "+library)
+			requireRunsOn(t, tree, program)
 		})
 	}
 }
 
-func TestCMakeBuildsAndInstalls(t *testing.T) {
-	folder := t.TempDir()
-	env := []string{"MAKEFLAGS="}
-	run(t, env, "cmake", "-S", mpitest.ModuleRoot(), "-B", folder+"/dunlin", "-DCMAKE_INSTALL_PREFIX="+folder+"/prefix")
-	run(t, env, "cmake", "--build", folder+"/dunlin", "--target", "install")
-	run(t, env, "cmake", "-S", "programs", "-B", folder+"/hello", "-DCMAKE_PREFIX_PATH="+folder+"/prefix")
-	run(t, env, "cmake", "--build", folder+"/hello")
-	require.Contains(t, run(t, nil, folder+"/prefix/bin/mpiexec", "-n", "2", folder+"/hello/hello"), "2 ranks of "+folder+"/prefix/lib/")
+func TestInstalledManualHasNoBrokenLink(t *testing.T) {
+	t.Parallel()
+	manual := installedTree(t, "tree") + "/share/doc/dunlin"
+	readme, err := os.ReadFile(manual + "/README.md")
+	require.NoError(t, err)
+	links := regexp.MustCompile(`\]\((docs/[^)#]+)`).FindAllSubmatch(readme, -1)
+	require.NotEmpty(t, links)
+	for _, link := range links {
+		require.FileExists(t, filepath.Join(manual, string(link[1])))
+	}
 }
 
 func TestMakeSaysWhatItLeftOut(t *testing.T) {

@@ -4,6 +4,10 @@
 #include <mpi.h>
 #include <stdio.h>
 
+#ifndef DUNLIN_VERSION
+#error "this is another MPI's mpi.h"
+#endif
+
 int main(void) {
     int rank, one = 1, size;
     Dl_info library;
