@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"syscall"
 )
 
@@ -32,8 +33,8 @@ func run(name string, args []string) error {
 	if errors.Is(lookErr, exec.ErrDot) {
 		lookErr = nil // the user's PATH means what it means to the shell
 	}
-	if isThisProgram(compiler[0]) {
-		return fmt.Errorf("%s is this wrapper: set %s to a real compiler", compiler[0], lang.variables[0])
+	if i := slices.IndexFunc(compiler, isThisProgram); i >= 0 {
+		return fmt.Errorf("%s is this wrapper: set %s to a real compiler", compiler[i], lang.variables[0])
 	}
 	prefix := filepath.Dir(filepath.Dir(self))
 	f := flagsFor(name, prefix)

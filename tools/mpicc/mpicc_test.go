@@ -116,8 +116,10 @@ func TestShownLineSurvivesAShell(t *testing.T) {
 func TestWrapperRefusesToRunItself(t *testing.T) {
 	self, err := os.Executable()
 	require.NoError(t, err)
-	t.Setenv("DUNLIN_CC", self)
-	require.ErrorContains(t, run("mpicc", []string{"a.c"}), "is this wrapper")
+	for _, compiler := range []string{self, "ccache " + self} {
+		t.Setenv("DUNLIN_CC", compiler)
+		require.ErrorContains(t, run("mpicc", []string{"a.c"}), "is this wrapper")
+	}
 }
 
 func TestMissingCompiler(t *testing.T) {
