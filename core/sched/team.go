@@ -11,11 +11,18 @@ import (
 type Team struct {
 	*Schedule
 	Rank, Size int // Rank means nothing in a remote team
+	view
+}
 
-	channel p2p.Channel
+// A view says who a team's members are. It is one word, because the compiler keeps a struct in
+// registers only up to four, and teams are passed on at every step.
+type view struct {
+	channel uint8
 	part    part
 	at      int32 // the part's host or place
 }
+
+const subsetChannel = uint8(p2p.Creation)
 
 // A part says which of a group's ranks are in a team.
 type part uint8
@@ -28,12 +35,12 @@ const (
 
 // Local returns this rank's group of the communicator.
 func (s *Schedule) Local() Team {
-	return Team{Schedule: s, Rank: int(s.context.Rank), Size: s.context.Local.Group.Size(), channel: p2p.LocalCollective}
+	return Team{Schedule: s, Rank: int(s.context.Rank), Size: s.context.Local.Group.Size(), view: view{channel: uint8(p2p.LocalCollective)}}
 }
 
 // Remote returns the other group of an intercommunicator.
 func (s *Schedule) Remote() Team {
-	return Team{Schedule: s, Size: s.context.Remote.Group.Size(), channel: p2p.Collective}
+	return Team{Schedule: s, Size: s.context.Remote.Group.Size(), view: view{channel: uint8(p2p.Collective)}}
 }
 
 // Subset returns some of a communicator's ranks, of which this one is ranks[own]. They make a new
@@ -41,7 +48,7 @@ func (s *Schedule) Remote() Team {
 // A schedule has at most one subset.
 func (s *Schedule) Subset(ranks []int32, own int) Team {
 	s.subset = ranks
-	return Team{Schedule: s, Rank: own, Size: len(ranks), channel: p2p.Creation}
+	return Team{Schedule: s, Rank: own, Size: len(ranks), view: view{channel: subsetChannel}}
 }
 
 // SetLayout says how the local team, or the subset, lies on the hosts. Without it they are on one.
@@ -61,30 +68,30 @@ func (t Team) Layout() *group.Layout {
 // Within returns the ranks on this one's host, numbered by place. The team must have a Layout.
 func (t Team) Within() Team {
 	host, place := t.layout.Locate(t.Rank)
-	return Team{Schedule: t.Schedule, Rank: place, Size: t.layout.Size(host), channel: t.channel, part: oneHost, at: int32(host)}
+	return Team{Schedule: t.Schedule, Rank: place, Size: t.layout.Size(host), view: view{t.channel, oneHost, int32(host)}}
 }
 
 // Across returns the rank at a place on each host, numbered by host. On a host with too few ranks
 // the count starts over. Only those ranks may send and receive in it. The team must have a Layout.
 func (t Team) Across(place int) Team {
 	host, _ := t.layout.Locate(t.Rank)
-	return Team{Schedule: t.Schedule, Rank: host, Size: t.layout.Hosts(), channel: t.channel, part: onePerHost, at: int32(place)}
+	return Team{Schedule: t.Schedule, Rank: host, Size: t.layout.Hosts(), view: view{t.channel, onePerHost, int32(place)}}
 }
 
 // Send starts to send b to a member.
 func (t Team) Send(b datatype.Buffer, to int) {
 	if !t.mute {
-		t.steps = append(t.steps, step{action: send, channel: t.channel, rank: t.commRank(to), src: b})
+		t.steps = append(t.steps, step{action: send, channel: p2p.Channel(t.channel), rank: t.commRank(to), src: b})
 	}
 }
 
 // Receive starts to receive b from a member.
 func (t Team) Receive(b datatype.Buffer, from int) {
-	t.steps = append(t.steps, step{action: receive, channel: t.channel, rank: t.commRank(from), dst: b})
+	t.steps = append(t.steps, step{action: receive, channel: p2p.Channel(t.channel), rank: t.commRank(from), dst: b})
 }
 
 func (t Team) commRank(member int) int32 {
-	if t.part == whole && t.channel != p2p.Creation { // kept apart, to be inlined
+	if t.part == whole && t.channel != subsetChannel { // kept apart, to be inlined
 		return int32(member)
 	}
 	return t.translate(member)
@@ -97,7 +104,7 @@ func (t Team) translate(member int) int32 {
 	case onePerHost:
 		member = t.layout.Rank(member, int(t.at)%t.layout.Size(member))
 	}
-	if t.channel == p2p.Creation {
+	if t.channel == subsetChannel {
 		return t.subset[member]
 	}
 	return int32(member)
