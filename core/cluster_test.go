@@ -34,11 +34,16 @@ func placed(ranks int, hostOf func(rank int) int) []int {
 	return hosts
 }
 
+var neverSleep = map[string]string{"DUNLIN_SPIN_US": "1000000000"} // a sleeping rank would take a thread
+
+func clusterRank(job boot.Job, end *sim.End) *Process {
+	return New(testHost{env: neverSleep, connection: &Connection{Job: job, Fabric: end, Crowded: true, Offer: runtime.Gosched}})
+}
+
 func newCluster(hosts []int, ends []*sim.End) *cluster {
-	env := map[string]string{"DUNLIN_SPIN_US": "1000000000"} // a sleeping rank would take a thread
 	c := &cluster{hosts: hosts, ends: ends}
 	for rank, job := range boot.InProcessOn(hosts) {
-		c.ranks = append(c.ranks, New(testHost{env: env, connection: &Connection{Job: job, Fabric: ends[rank], Crowded: true, Offer: runtime.Gosched}}))
+		c.ranks = append(c.ranks, clusterRank(job, ends[rank]))
 	}
 	return c
 }

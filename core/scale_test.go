@@ -5,9 +5,12 @@ import (
 	"runtime"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
+	"dunlin/core/boot"
 	"dunlin/core/mem"
 	"dunlin/fabric/sim"
 )
@@ -101,4 +104,28 @@ func TestGrowthWithTheSizeOfTheJob(t *testing.T) {
 	run(inTurn(1024, 64))
 	t.Log("one on each host")
 	run(inBlocks(1024, 1))
+}
+
+// So many ranks cannot run here, but one of them can start, and write its schedules.
+func TestOneRankOfAHundredThousand(t *testing.T) {
+	const size, perHost = 100_000, 128
+	for name, hosts := range map[string][]int{"in blocks": inBlocks(size, perHost), "in turn": inTurn(size, size/perHost)} {
+		p := clusterRank(boot.InProcessOn(hosts)[0], sim.Calm(size)[0])
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		start := time.Now()
+		p.Lock()
+		require.NoError(t, p.Init())
+		values := []int32{1, 2}
+		for _, call := range []string{"Barrier", "Bcast", "Reduce", "Allreduce"} {
+			must(collectiveCalls[call](p, ints(values[:1]), ints(values[1:])))
+		}
+		_, _, err := p.duplicate(p.world, nil)
+		require.NoError(t, err)
+		p.Unlock()
+		runtime.ReadMemStats(&after)
+		allocated := int(after.TotalAlloc - before.TotalAlloc)
+		t.Logf("%s: allocated %d B in %v", name, allocated, time.Since(start))
+		assert.Less(t, allocated, 11*size, name)
+	}
 }
