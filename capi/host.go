@@ -54,7 +54,7 @@ func (host) Unset(name string) {
 	C.unsetenv(text)
 }
 
-func (h host) Connect() (*core.Connection, error) { return core.Connect(h) }
+func (h host) Connect(alarms core.Alarms) (*core.Connection, error) { return core.Connect(h, alarms) }
 
 func (h host) Started(state *lane.State) {
 	invoke(h.link.Started, [7]uintptr{mem.StaticAddr(state)})

@@ -25,12 +25,12 @@ type testHost struct {
 	env        map[string]string
 }
 
-func (h testHost) Get(name string) string        { return h.env[name] }
-func (h testHost) Connect() (*Connection, error) { return h.connection, nil }
-func (testHost) Started(*lane.State)             {}
-func (testHost) Finished()                       {}
-func (testHost) Flush()                          {}
-func (testHost) Exit(status int)                 { panic(fmt.Sprint("exit ", status)) }
+func (h testHost) Get(name string) string              { return h.env[name] }
+func (h testHost) Connect(Alarms) (*Connection, error) { return h.connection, nil }
+func (testHost) Started(*lane.State)                   {}
+func (testHost) Finished()                             {}
+func (testHost) Flush()                                {}
+func (testHost) Exit(status int)                       { panic(fmt.Sprint("exit ", status)) }
 
 func (testHost) Sleep(bell *futex.Bell, ticket uint32, timeout time.Duration) {
 	bell.Sleep(ticket, timeout)

@@ -17,7 +17,7 @@ import (
 
 // openLane returns the state for the front end, or nil if the lane cannot run.
 func (p *Process) openLane(wanted bool) *lane.State {
-	if !wanted || p.connection.Rings == nil {
+	if !wanted || p.connection.HasRings == nil {
 		return nil
 	}
 	if p.threadLevel == std.THREAD_MULTIPLE {
@@ -77,7 +77,7 @@ func (p *Process) LaneMissed() bool {
 func (p *Process) TeachRoute(commKey uint64, rankKey int32, c *Comm, rank int) {
 	route := p.shared.Route(commKey, rankKey)
 	known := route.CommID != 0 && route.Comm == commKey && route.Rank == rankKey
-	if known || rank == std.PROC_NULL || c.freed {
+	if known || rank == std.PROC_NULL || c.freed || !p.laneReaches(c, rank) {
 		return
 	}
 	taught := lane.Route{Comm: commKey, Rank: rankKey, CommID: uint32(c.id), Context: c.ID, OwnRank: c.Rank}
@@ -85,6 +85,12 @@ func (p *Process) TeachRoute(commKey uint64, rankKey int32, c *Comm, rank int) {
 		taught.Peer, taught.RemoteContext = p.lanePeer(c, rank), c.Remote.ID(rank)
 	}
 	*route, c.inLane = taught, true
+}
+
+// laneReaches keeps the network's peers from the lane. That includes a wildcard, since a receive that
+// the lane has accepted makes no progress until Go posts it.
+func (p *Process) laneReaches(c *Comm, rank int) bool {
+	return !p.connection.Networked || rank != std.ANY_SOURCE && p.connection.HasRings(c.Remote.Group.Process(rank))
 }
 
 func (p *Process) lanePeer(c *Comm, rank int) uintptr {
@@ -99,6 +105,11 @@ func (p *Process) TeachTeam(key uint64, c *Comm) {
 	team := p.shared.Team(key)
 	if team.CommID != 0 || c.freed || c.Inter || c.Size() > lane.TeamRanks || c.Layout() != nil {
 		return
+	}
+	for rank := range c.Size() {
+		if !p.laneReaches(c, rank) {
+			return
+		}
 	}
 	const channel = uint32(p2p.LocalCollective)
 	*team = lane.Team{Comm: key, CommID: uint32(c.id), Context: c.ID + channel, Rank: c.Rank, Size: int32(c.Size())}

@@ -42,7 +42,9 @@ func (p *Process) InitThread(required int) (provided int, err error) {
 	budget, budgetErr := settings.UnexpectedMiB.Read(p.host.Get)
 	spin, spinErr := settings.SpinMicroseconds.Read(p.host.Get)
 	debugLevel, debugErr := settings.DebugLevel(p.host.Get)
-	if p.connection, err = p.host.Connect(); err != nil {
+	if p.connection, err = p.host.Connect(Alarms{
+		Joined: func(c *Connection) { p.connection = c }, Fail: func(cause error) { p.Die(cause.Error()) }, Warn: p.say,
+	}); err != nil {
 		return 0, err
 	}
 	if err := firstError(laneErr, budgetErr, spinErr, debugErr); err != nil {
@@ -155,8 +157,8 @@ func (p *Process) abort(status int, message, reason string) {
 		}
 		if p.connection != nil {
 			p.connection.Job.Abort(status, reason)
-			if p.connection.Fabric != nil {
-				p.connection.Fabric.Abort(status)
+			if open := p.connection.Fabric; open != nil {
+				open.Abort(status)
 			}
 		}
 		p.host.Exit(status)
@@ -177,7 +179,17 @@ func (p *Process) who() string {
 }
 
 // leave follows another rank's abort.
-func (p *Process) leave(status int) { p.flush(func() { p.host.Exit(status) }) }
+func (p *Process) leave(status int) {
+	p.flush(func() {
+		if p.connection.Networked {
+			// The news must reach those that the first rank had no connection to. It must not outrun
+			// that rank's report to the launcher, which would then blame this one.
+			p.connection.Fabric.Abort(status)
+			time.Sleep(500 * time.Millisecond)
+		}
+		p.host.Exit(status)
+	})
+}
 
 // flush writes out the program's output and then calls exit. The flush can block for good: another
 // thread may be reading stdin, or this one may be inside a Fortran PRINT.

@@ -102,15 +102,15 @@ func (p *Process) CommSplit(c *Comm, color, key int) (*Comm, error) {
 
 // CommSplitType implements MPI_Comm_split_type. The host is the only resource that it knows.
 func (p *Process) CommSplitType(c *Comm, splitType, key int, hints *Info) (*Comm, error) {
-	color, host := std.UNDEFINED, p.connection.Job.Host(int(p.process()))
+	color := std.UNDEFINED
 	switch resource, _ := hints.get("mpi_hw_resource_type"); splitType {
 	case Invalid:
 		return nil, errs.Arg(std.ERR_ARG, "split_type", "not a split type")
 	case std.COMM_TYPE_SHARED:
-		color = host
+		color = p.connection.Island
 	case std.COMM_TYPE_HW_GUIDED, std.COMM_TYPE_RESOURCE_GUIDED:
 		if resource == "mpi_shared_memory" {
-			color = host
+			color = p.connection.Island
 		}
 	}
 	return p.CommSplit(c, color, key)

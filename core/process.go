@@ -22,7 +22,7 @@ import (
 type Host interface {
 	boot.Env
 	// Connect joins the job and opens the fabric.
-	Connect() (*Connection, error)
+	Connect(Alarms) (*Connection, error)
 	// Library names the file and the ABI that the program calls.
 	Library() string
 	// Started and Finished report the ends of MPI_Init and MPI_Finalize. The lane state is nil
@@ -116,10 +116,25 @@ type Connection struct {
 	Fabric fabric.Fabric
 	// Carriers are the fabrics that Fabric consists of.
 	Carriers []fabric.Carrier
+	// Island is the lowest rank that can share memory with this one.
+	Island int
 	// Crowded is set when ranks must share processors.
 	Crowded bool
+	// Networked is set when some peers have no rings.
+	Networked bool
 	// Offer lets other threads run.
 	Offer func()
-	// Rings returns the ends of the rings to a connected peer, for the lane. It may be nil.
+	// HasRings reports whether the lane can reach a peer. It is nil if the lane can reach none.
+	HasRings func(fabric.Peer) bool
+	// Rings returns the ends of the rings to such a peer, once it is connected.
 	Rings func(fabric.Peer) (out, in uintptr)
+}
+
+// Alarms is how fabrics speak up, from any thread and without the lock.
+type Alarms struct {
+	// Joined comes before the others, with a connection that is still being made.
+	Joined func(*Connection)
+	// Fail ends the job.
+	Fail func(error)
+	Warn func(string)
 }

@@ -12,8 +12,8 @@ import (
 // The members of its own job come first, in rank order.
 type Peer = int32
 
-// A Fabric carries frames reliably and in order for each pair of peers. No method blocks,
-// and only one thread calls it at a time.
+// A Fabric carries frames reliably and in order for each pair of peers. No method but Close waits
+// for a peer, and only one thread at a time calls any but Abort.
 type Fabric interface {
 	// Connect prepares for sending to p. It is called once for a peer, before the first Reserve.
 	// Receiving needs no Connect.
@@ -26,7 +26,7 @@ type Fabric interface {
 	// is no room yet, and then the bell rings once there may be.
 	Reserve(p Peer, n int) []byte
 
-	// Commit sends the frame from the last Reserve.
+	// Commit sends the frame from the last Reserve. No other call comes between the two.
 	Commit(p Peer)
 
 	// Poll hands frames that have arrived to h and returns their number. No peer is starved.
@@ -39,7 +39,8 @@ type Fabric interface {
 	// Abort tells every peer that it can reach at once that the job is over.
 	Abort(status int)
 
-	// Close releases the fabric. Frames that were committed are still delivered.
+	// Close releases the fabric. Frames that were committed are still delivered, and it may block
+	// until the peers have taken them or closed too.
 	Close() error
 }
 

@@ -6,7 +6,7 @@ import "dunlin/core/lane"
 func (e *Engine) CancelReceive(r *Request) {
 	if r.state == posted {
 		r.Context.queuesOf(r.Channel).Unpost(&r.posting)
-		e.shared.Posted--
+		e.countPosted(-1)
 		e.cancelled(r)
 	}
 }

@@ -36,9 +36,10 @@ type Config struct {
 type Engine struct {
 	config   Config
 	fabric   fabric.Fabric
+	direct   fabric.Direct // nil if the fabric is not one
 	shared   *lane.State
 	maxFrame int
-	credit   int64 // each peer's share of the budget
+	shares
 
 	peers       []*peer // nil until used
 	blocked     []*peer // those with frames to send and no room
@@ -62,6 +63,8 @@ type peer struct {
 	connected bool
 	blocked   bool
 
+	directFrame int // from fabric.Direct
+
 	controls     []control // to send; they overtake messages
 	controlsSent int
 	outbox       queue // sends that are not out yet, in order
@@ -74,6 +77,8 @@ type peer struct {
 	partial *Message
 	filling *Request
 
+	share    int64     // of the budget, for its messages
+	waiting  bool      // in Engine.waiting
 	heldCost int64     // of the data in unexpected messages
 	offers   list.List // of the held *Message that could be fetched, oldest first
 }
@@ -82,10 +87,11 @@ type peer struct {
 func New(config Config) *Engine {
 	const maxShort = 8 << 10 // a larger message gains from being in several frames
 	config.Shared.MaxBytes = uint32(min(maxShort, config.Fabric.MaxFrame()-dataOffset))
+	direct, _ := config.Fabric.(fabric.Direct)
 	return &Engine{
-		config: config, fabric: config.Fabric, shared: config.Shared,
+		config: config, fabric: config.Fabric, direct: direct, shared: config.Shared,
 		maxFrame: config.Fabric.MaxFrame(),
-		credit:   max(config.Budget/int64(config.Peers), min(config.Budget, 4*EagerLimit)),
+		shares:   newShares(config.Budget, config.Peers),
 		peers:    make([]*peer, config.Peers),
 	}
 }
@@ -94,8 +100,11 @@ func (e *Engine) peer(id fabric.Peer) *peer {
 	if p := e.peers[id]; p != nil {
 		return p
 	}
-	p := &peer{Peer: mem.Static[lane.Peer](), id: id}
-	p.Credit, p.Slack = e.credit, e.creditBatch()
+	p := &peer{Peer: mem.Static[lane.Peer](), id: id, share: e.firstShare}
+	p.Credit, p.Slack = p.share, batch(p.share)
+	if e.direct != nil {
+		p.directFrame = e.direct.DirectFrame(id)
+	}
 	e.peers[id] = p
 	return p
 }
@@ -113,16 +122,3 @@ func (e *Engine) connected(id fabric.Peer) *peer {
 
 // LanePeer connects to a peer and returns the state that the lane shares.
 func (e *Engine) LanePeer(id fabric.Peer) *lane.Peer { return e.connected(id).Peer }
-
-func (e *Engine) creditBatch() int64 { return e.credit / 4 }
-
-func cost(size int64) int64 { return size + lane.MessageCost }
-
-// repay notes that an eager message takes no memory here any more.
-func (e *Engine) repay(p *peer, size int64) {
-	if p.Slack -= cost(size); p.Slack < 0 {
-		owed := e.creditBatch() - p.Slack
-		p.Slack = e.creditBatch()
-		e.control(p, header{Envelope: lane.Envelope{Kind: kindCredit}, size: owed})
-	}
-}

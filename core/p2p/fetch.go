@@ -21,10 +21,18 @@ type fetch struct {
 }
 
 // fetchOffers fills the part of the peer's share that credit, which returns in batches, always covers.
+// A peer with a small share may use a full one, while the budget lasts.
 func (e *Engine) fetchOffers(p *peer) {
 	for p.offers.Len() > 0 {
 		m := p.offers.Front().Value.(*Message)
-		if p.heldCost+cost(m.size) > e.credit-e.creditBatch() {
+		switch held := p.heldCost + cost(m.size); {
+		case held > e.fullShare-batch(e.fullShare):
+			return
+		case held > p.share-batch(p.share) && e.heldCost+cost(m.size) > e.config.Budget:
+			if !p.waiting {
+				p.waiting = true
+				e.waiting.PushBack(p)
+			}
 			return
 		}
 		m.dropOffer()
@@ -34,6 +42,15 @@ func (e *Engine) fetchOffers(p *peer) {
 		e.shared.Announced--
 		m.fetch.Buffer, m.fetch.Watcher = datatype.Bytes(m.data), m.fetch
 		e.deliver(&m.fetch.Request, &offer, nil)
+	}
+}
+
+// fetchForWaiting gives room in the budget to the peers that have lacked only that.
+func (e *Engine) fetchForWaiting() {
+	for e.waiting.Len() > 0 && e.heldCost+cost(EagerLimit) <= e.config.Budget {
+		p := e.waiting.Remove(e.waiting.Front()).(*peer)
+		p.waiting = false
+		e.fetchOffers(p)
 	}
 }
 

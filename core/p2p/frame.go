@@ -25,6 +25,8 @@ type header struct {
 	lane.Envelope
 	size int64
 	id   uint32
+	// An announcement has 1 here if the data could go directly. A grant then has the fabric's ticket, or 0.
+	ticket uint64
 }
 
 const (
@@ -43,10 +45,13 @@ func headerOf(frame []byte) *header {
 
 // chunk returns how much of a message of the given size goes into one frame. The receiver copies
 // one chunk out while the sender copies the next in, so even a medium message needs several.
-func (e *Engine) chunk(size int64) int64 {
+func (e *Engine) chunk(p *peer, size int64) int64 {
 	const page = 4 << 10
 	if size <= int64(e.shared.MaxBytes) {
 		return size
+	}
+	if p.directFrame > 0 {
+		return int64(p.directFrame - dataOffset)
 	}
 	return min(max(size/4&^(page-1), page), int64(e.maxFrame-dataOffset))
 }

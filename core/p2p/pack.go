@@ -12,7 +12,7 @@ const streamFrom = 4 << 10
 // pack moves the next part of a send into a frame.
 func (e *Engine) pack(p *peer, r *Request, room []byte) {
 	r.left -= int64(len(room))
-	if len(room) < streamFrom {
+	if len(room) < streamFrom || p.directFrame > 0 {
 		r.cursor.Pack(room)
 		return
 	}

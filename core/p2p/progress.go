@@ -141,7 +141,7 @@ func (e handler) Frame(from fabric.Peer, frame []byte) bool {
 		received = e.onMessage(envelope.Context, &a, data)
 	case kindEager, kindAnnounce, kindOffer:
 		h := headerOf(frame)
-		a := arrival{from: p, source: h.Source, tag: h.Tag, size: h.size, id: h.id, eager: h.Kind == kindEager, offered: h.Kind == kindOffer}
+		a := arrival{from: p, source: h.Source, tag: h.Tag, size: h.size, id: h.id, eager: h.Kind == kindEager, offered: h.Kind == kindOffer, direct: h.ticket != 0}
 		data := frame[dataOffset:]
 		received = e.onMessage(h.Context, &a, data) && int64(len(data)) == a.size
 	case kindMore:

@@ -27,6 +27,7 @@ type arrival struct {
 	id          uint32 // set if the sender waits for an answer
 	eager       bool   // its data comes unasked
 	offered     bool   // it took no credit, even if it has become eager by a fetch
+	direct      bool   // its sender can deliver it without frames
 }
 
 // Status describes the message.
@@ -42,7 +43,15 @@ func (e *Engine) Receive(r *Request) {
 	r.state = posted
 	r.posting.Source, r.posting.Tag, r.posting.Owner = r.Rank, r.Tag, r
 	q.Post(&r.posting)
-	e.shared.Posted++
+	e.countPosted(1)
+}
+
+// countPosted keeps the lane from running collectives while a receive may be waiting for the network,
+// which only Go polls.
+func (e *Engine) countPosted(change int) {
+	if e.shared.Posted += uint32(change); e.direct != nil {
+		e.shared.Busy += uint32(change)
+	}
 }
 
 // Probe returns the message that a receive would take now, or nil. With claim set, nothing else
@@ -74,6 +83,9 @@ func (e *Engine) onMessage(context uint32, a *arrival, data []byte) bool {
 	if a.from.Bulky = 0; a.size > int64(e.shared.MaxBytes) {
 		a.from.Bulky = 1
 	}
+	if a.offered {
+		e.raiseShare(a.from)
+	}
 	q := e.queuesFor(context)
 	if q == nil {
 		e.settle(a)
@@ -81,7 +93,7 @@ func (e *Engine) onMessage(context uint32, a *arrival, data []byte) bool {
 	}
 	if entry := q.FindReceive(a.source, a.tag); entry != nil {
 		q.Unpost(entry)
-		e.shared.Posted--
+		e.countPosted(-1)
 		e.deliver(entry.Owner, a, data)
 		return true
 	}
@@ -104,7 +116,9 @@ func (e *Engine) deliver(r *Request, a *arrival, data []byte) {
 		}
 		e.settle(a)
 	} else if r.left, grant.size = fits, fits; fits > 0 {
-		p.expected.push(r)
+		if grant.ticket = e.receiveDirect(r, a); grant.ticket == 0 {
+			p.expected.push(r)
+		}
 		e.shared.Busy++
 	}
 	switch {
@@ -179,6 +193,7 @@ func (e *Engine) hold(q *queues, a *arrival, data []byte) {
 func (e *Engine) makeRoom(m *Message) {
 	m.data = e.Scratch.Get(int(m.size))
 	m.from.heldCost += cost(m.size)
+	e.heldCost += cost(m.size)
 }
 
 func (e *Engine) unhold(q *queues, entry *match.Entry[*Message]) *Message {
@@ -216,7 +231,9 @@ func (e *Engine) recycle(m *Message) {
 	if m.data != nil {
 		e.Scratch.Put(m.data)
 		m.from.heldCost -= cost(m.size)
+		e.heldCost -= cost(m.size)
 	}
 	e.spare = append(e.spare, m)
 	e.fetchOffers(m.from)
+	e.fetchForWaiting()
 }

@@ -43,6 +43,7 @@ type Request struct {
 	cursor  datatype.Cursor
 	posting match.Entry[*Request]
 	next    *Request
+	lender  *Engine // has lent the buffer to the fabric
 }
 
 type state uint8

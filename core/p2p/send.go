@@ -11,7 +11,7 @@ func (e *Engine) Send(r *Request) {
 	r.cursor.Reset(r.Buffer)
 
 	// A synchronous send is eager only within one frame, so that a cancel cannot overtake its data.
-	r.eager = r.size <= EagerLimit && (!r.Synchronous || r.size <= e.chunk(r.size))
+	r.eager = r.size <= EagerLimit && (!r.Synchronous || r.size <= e.chunk(p, r.size))
 	if r.eager && p.Credit < cost(r.size) {
 		e.fabric.Poll(handler{e}) // credit may be on its way back
 		r.eager = p.Credit >= cost(r.size)
@@ -48,7 +48,7 @@ func (e *Engine) emit(p *peer, r *Request) bool {
 		kind = kindOffer
 	}
 	if r.eager {
-		kind, length = kindEager, int(min(r.size, e.chunk(r.size)))
+		kind, length = kindEager, int(min(r.size, e.chunk(p, r.size)))
 		if r.size <= int64(e.shared.MaxBytes) && !r.Synchronous {
 			kind, offset = kindShort, envelopeSize
 		}
@@ -67,7 +67,7 @@ func (e *Engine) emit(p *peer, r *Request) bool {
 	if kind == kindShort {
 		*envelopeOf(frame) = r.envelope(kind)
 	} else {
-		*headerOf(frame) = header{Envelope: r.envelope(kind), size: r.size, id: r.id}
+		*headerOf(frame) = header{Envelope: r.envelope(kind), size: r.size, id: r.id, ticket: p.proposeDirect(r)}
 	}
 	e.commit(p)
 	return r.state == awaiting || e.stream(p, r, kindMore)
@@ -76,7 +76,7 @@ func (e *Engine) emit(p *peer, r *Request) bool {
 // stream sends the rest of r's data as far as there is room, and reports whether that is all.
 func (e *Engine) stream(p *peer, r *Request, kind uint32) bool {
 	for r.left > 0 {
-		frame := e.fabric.Reserve(p.id, dataOffset+int(min(r.left, e.chunk(r.size))))
+		frame := e.fabric.Reserve(p.id, dataOffset+int(min(r.left, e.chunk(p, r.size))))
 		if frame == nil {
 			return false
 		}
@@ -111,7 +111,10 @@ func (e *Engine) onGrant(p *peer, h *header) {
 		e.complete(r)
 		return
 	}
-	r.state = moving
+	if r.state = moving; h.ticket != 0 {
+		e.sendDirect(p, r, h.ticket)
+		return
+	}
 	p.granted.push(r)
 	e.block(p)
 }

@@ -50,6 +50,9 @@ type Choice struct {
 // Allows reports whether the job may use a fabric.
 func (c Choice) Allows(name string) bool { return slices.Contains(c.Allowed, name) }
 
+// Requires reports whether a setting names the fabric, so that the job must not do without it.
+func (c Choice) Requires(name string) bool { return slices.Contains(c.named, name) }
+
 // Read returns the choice, or an error if it names a fabric that is unknown or unusable.
 // A fabric that is merely allowed is not examined, since most jobs never need it.
 func Read(getenv func(string) string) (Choice, error) {
@@ -58,7 +61,7 @@ func Read(getenv func(string) string) (Choice, error) {
 		return Choice{}, err
 	}
 	for _, f := range candidates {
-		if slices.Contains(c.named, f.name) {
+		if c.Requires(f.name) {
 			if _, err := f.probe(getenv); err != nil {
 				return Choice{}, fmt.Errorf("%s: %s is not usable: %w", c.Setting, f.name, err)
 			}
@@ -120,7 +123,7 @@ func parse(getenv func(string) string) (Choice, error) {
 		}
 	}
 	c.Allowed = slices.DeleteFunc(known, func(name string) bool {
-		return !slices.Contains(c.named, name) && (name == Shm || !anyNetwork)
+		return !c.Requires(name) && (name == Shm || !anyNetwork)
 	})
 	if len(c.Allowed) == 0 {
 		return Choice{}, setting.Refuse(getenv, "it names no fabric")

@@ -99,6 +99,7 @@ func (e *end) flood(to fabric.Peer) {
 }
 
 func (e *end) Frame(from fabric.Peer, frame []byte) bool {
+	assert.Zero(e.t, mem.Addr(frame)%8, "alignment")
 	number := e.received[from]
 	if want := fill(make([]byte, e.length(number)), from, e.self, number); string(frame) != string(want) {
 		e.t.Errorf("frame %d from %d to %d is wrong: it has %d bytes, of %d", number, from, e.self, len(frame), len(want))

@@ -26,6 +26,8 @@ func Run(t *testing.T, open func(t *testing.T, size int) []fabric.Fabric) {
 		{"HandlerSends", 2, handlerSends},
 		{"Fairness", 4, fairness},
 		{"WakeUps", 2, wakeUps},
+		{"AbsentSender", 2, absentSender},
+		{"Direct", 2, direct},
 		{"Abort", 4, abort},
 		{"Close", 2, deliveryAfterClose},
 	} {
@@ -39,11 +41,11 @@ func Run(t *testing.T, open func(t *testing.T, size int) []fabric.Fabric) {
 				})
 			}
 			test.run(t, ends)
-			for _, e := range ends {
+			together(ends, func(e *end) {
 				if e.Fabric != nil {
 					assert.NoError(t, e.Close())
 				}
-			}
+			})
 		})
 	}
 }
@@ -176,8 +178,22 @@ func abort(t *testing.T, ends []*end) {
 
 func deliveryAfterClose(t *testing.T, ends []*end) {
 	ends[0].flood(1)
-	require.NoError(t, ends[0].Close())
-	ends[0].Fabric = nil
-	ends[1].receiveUntil(ends[0].sent[1])
+	together(ends, func(e *end) {
+		if e.self == 1 {
+			e.receiveUntil(ends[0].sent[1])
+		}
+		assert.NoError(t, e.Close())
+		e.Fabric = nil
+	})
 	require.Equal(t, ends[0].sent[1], ends[1].received[0])
+}
+
+// absentSender leaves frames behind, as a rank does that goes off to compute.
+func absentSender(_ *testing.T, ends []*end) {
+	for range 50 {
+		for range 20 {
+			ends[0].trySend(1)
+		}
+		ends[1].receiveUntil(ends[0].sent[1])
+	}
 }

@@ -30,6 +30,9 @@ type Bell uint32
 // Arm makes the next Ring end a Sleep on the returned ticket. Look for work between the two.
 func (b *Bell) Arm() (ticket uint32) { return atomic.OrUint32((*uint32)(b), 1) | 1 }
 
+// Armed reports whether a thread is asleep on the bell, or about to be.
+func (b *Bell) Armed() bool { return atomic.LoadUint32((*uint32)(b))&1 != 0 }
+
 // Sleep returns once the bell has rung since Arm, or after the timeout, or for no reason.
 func (b *Bell) Sleep(ticket uint32, timeout time.Duration) { wait((*uint32)(b), ticket, timeout) }
 
@@ -62,6 +65,9 @@ func (m *Mutex) Lock() {
 		m.contend()
 	}
 }
+
+// TryLock takes the mutex if it is free.
+func (m *Mutex) TryLock() bool { return atomic.CompareAndSwapUint32((*uint32)(m), Free, Held) }
 
 func (m *Mutex) contend() {
 	const spins = 500 // about as long as a call that does not wait holds the lock

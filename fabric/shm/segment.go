@@ -3,12 +3,14 @@ package shm
 import (
 	"fmt"
 	"os"
+	"slices"
 	"sync/atomic"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 
 	"dunlin/core/mem"
+	"dunlin/fabric"
 	"dunlin/fabric/futex"
 	"dunlin/fabric/ring"
 )
@@ -16,14 +18,12 @@ import (
 // MaxRanks is the most ranks that one host can run.
 const MaxRanks = 2048
 
-// The segment is one sparse file: a directory, then two rings for every pair of ranks.
-// A rank maps all its pairs at the start, and then closes the file, so it does not matter what the
-// program does with descriptors. A pair takes memory only when it is used.
+// The segment is one sparse file: a directory, a station for each rank of the host, then two rings
+// for every pair of them. A rank maps all its pairs at the start, and then closes the file, so it does
+// not matter what the program does with descriptors. A pair takes memory only when it is used.
 type directory struct {
-	joined   atomic.Uint32
-	aborted  atomic.Uint32 // abortFlag | status
-	_        [120]byte
-	stations [MaxRanks]station
+	aborted atomic.Uint32 // abortFlag | status
+	_       [124]byte
 }
 
 const abortFlag = 1 << 8
@@ -32,57 +32,74 @@ const abortFlag = 1 << 8
 type station struct {
 	bell    futex.Bell
 	knocked atomic.Uint32 // set after a bit in knocks
-	rank    int32
+	present atomic.Uint32 // it has mapped the segment
 	_       [116]byte
 	knocks  [MaxRanks / 64]atomic.Uint64 // by station: it has begun to send here
 	cpus    unix.CPUSet
 }
 
 type segment struct {
+	ranks     []fabric.Peer // those placed on this host, by station
+	self      int           // index in ranks
+	capacity  int           // of each ring; 0 if there are none
 	directory *directory
-	stations  []station // those of the ranks on this host
-	self      int       // index in stations
-	capacity  int       // of each ring
-	pairs     [][]byte  // by station
+	stations  []station
+	pairs     [][]byte // by station
 	mappings  [][]byte
 }
 
 func pages(n int) int { return (n + os.Getpagesize() - 1) &^ (os.Getpagesize() - 1) }
 
-var directorySize = pages(int(unsafe.Sizeof(directory{})))
+func (s *segment) directorySize() int {
+	return pages(int(unsafe.Sizeof(directory{})) + len(s.ranks)*int(unsafe.Sizeof(station{})))
+}
 
-// joinSegment is collective over the job.
-func joinSegment(job Job) (*segment, error) {
-	file, stopSharing, err := share(job, directorySize)
-	if err != nil {
-		return nil, err
+// joinSegment is collective over the job. The first error is the launcher's, which is fatal. The
+// second says why this rank alone has no segment.
+func joinSegment(job fabric.Job, rings bool) (s *segment, fatal, absent error) {
+	s = &segment{ranks: fabric.Neighbours(job)}
+	s.self = slices.Index(s.ranks, fabric.Peer(job.Rank()))
+	if len(s.ranks) > MaxRanks {
+		return nil, fmt.Errorf("a host can run at most %d ranks", MaxRanks), nil
 	}
-	defer unix.Close(file)
-	defer stopSharing()
-	s := &segment{}
-	memory, err := s.mapRange(file, 0, directorySize)
+	if rings {
+		s.capacity = ringCapacity(len(s.ranks))
+	}
+	size := s.pairOffset(len(s.ranks), 0)
+	address, err := agreeOnAddress(job, s.ranks, size)
 	if err != nil {
-		return nil, err
+		return nil, err, nil
+	}
+	file, stopSharing, absent := share(address, len(s.ranks), size)
+	if absent == nil {
+		defer unix.Close(file)
+		defer stopSharing()
+		absent = s.attach(file)
+	}
+	if fatal = job.Barrier(); fatal != nil || absent != nil {
+		_ = s.close() // the first error says more
+		return nil, fatal, absent
+	}
+	return s, nil, nil
+}
+
+func (s *segment) attach(file int) error {
+	memory, err := s.mapRange(file, 0, s.directorySize())
+	if err != nil {
+		return err
 	}
 	s.directory = mem.At[directory](mem.Addr(memory))
-	if s.self = int(s.directory.joined.Add(1)) - 1; s.self >= MaxRanks {
-		return nil, fmt.Errorf("a host can run at most %d ranks", MaxRanks)
+	s.stations = mem.Slice[station](mem.Addr(memory)+unsafe.Sizeof(directory{}), len(s.ranks))
+	s.pairs = make([][]byte, len(s.ranks))
+	for other := 0; other < len(s.ranks) && s.capacity > 0; other++ {
+		if s.pairs[other], err = s.mapRange(file, s.pairOffset(s.self, other), 2*s.ringSize()); err != nil {
+			return err
+		}
 	}
-	own := &s.directory.stations[s.self]
-	own.rank = int32(job.Rank())
+	own := &s.stations[s.self]
 	_ = unix.SchedGetaffinity(0, &own.cpus) // an empty set only makes waiting more polite
-	if err := job.Barrier(); err != nil {
-		return nil, err
-	}
-	ranks := int(s.directory.joined.Load())
-	s.stations = s.directory.stations[:ranks]
-	s.capacity = ringCapacity(ranks)
-	err = growFile(file, s.pairOffset(ranks, 0))
-	s.pairs = make([][]byte, ranks)
-	for other := 0; other < ranks && err == nil; other++ {
-		s.pairs[other], err = s.mapRange(file, s.pairOffset(s.self, other), 2*s.ringSize())
-	}
-	return s, err
+	own.present.Store(1)
+	return nil
 }
 
 // ringCapacity keeps a rank's rings to a few MiB when it talks to every other. A ring is fastest
@@ -98,11 +115,16 @@ func ringCapacity(ranks int) int {
 // maxFrame leaves room for several frames in flight, each a line of headers and whole lines of data.
 func (s *segment) maxFrame() int { return min(s.capacity/8, 32<<10) + ring.Line - ring.Header }
 
-func (s *segment) ringSize() int { return pages(ring.Size(s.capacity, s.maxFrame())) }
+func (s *segment) ringSize() int {
+	if s.capacity == 0 {
+		return 0
+	}
+	return pages(ring.Size(s.capacity, s.maxFrame()))
+}
 
 func (s *segment) pairOffset(a, b int) int {
 	low, high := min(a, b), max(a, b)
-	return directorySize + (high*(high+1)/2+low)*2*s.ringSize()
+	return s.directorySize() + (high*(high+1)/2+low)*2*s.ringSize()
 }
 
 // rings returns the memory of the rings to and from another station, or this one.

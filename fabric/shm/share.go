@@ -8,45 +8,34 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"dunlin/fabric"
 )
 
-// A Job is how ranks reach each other before there is a fabric.
-type Job interface {
-	Rank() int
-	Size() int
-	Put(key, value string) error
-	Barrier() error
-	Get(rank int, key string) (string, error)
-}
-
 // share returns a memory file that is the same for all of the job's ranks on this host.
-// The first rank to bind the job's abstract socket makes the file and hands it to the others until
-// stop is called. Nothing has a name in the file system, so nothing can be left behind, and neither
+// The first rank to bind the host's abstract socket hands its file to the others until stop is
+// called. Nothing has a name in the file system, so nothing can be left behind, and neither
 // /dev/shm nor process ids play any part.
-func share(job Job, size int) (file int, stop func(), err error) {
-	if job.Size() == 1 {
-		file, err = createFile(size)
+func share(address *unix.SockaddrUnix, ranks, size int) (file int, stop func(), err error) {
+	// Each rank makes a file first, so that the one that wins the socket has one.
+	if file, err = createFile(size); err != nil || ranks == 1 {
 		return file, func() {}, err
-	}
-	address, err := agreeOnAddress(job)
-	if err != nil {
-		return -1, nil, err
 	}
 	socket, err := unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
+		unix.Close(file)
 		return -1, nil, os.NewSyscallError("socket", err)
 	}
 	if unix.Bind(socket, address) != nil {
+		unix.Close(file)
 		defer unix.Close(socket)
 		file, err = receiveFile(socket, address)
 		return file, func() {}, err
 	}
-	if err = os.NewSyscallError("listen", unix.Listen(socket, job.Size())); err == nil {
-		file, err = createFile(size)
-	}
-	if err != nil {
+	if err := unix.Listen(socket, ranks); err != nil {
+		unix.Close(file)
 		unix.Close(socket)
-		return -1, nil, err
+		return -1, nil, os.NewSyscallError("listen", err)
 	}
 	stopped := make(chan struct{})
 	go func() {
@@ -60,9 +49,12 @@ func share(job Job, size int) (file int, stop func(), err error) {
 	}, nil
 }
 
-func agreeOnAddress(job Job) (*unix.SockaddrUnix, error) {
-	const key = "dunlin-shm"
-	if job.Rank() == 0 {
+// agreeOnAddress gives each host a name of its own, since anyone on a host can see one that is in use.
+// Ranks that want files of different sizes get different names.
+func agreeOnAddress(job fabric.Job, ranks []fabric.Peer, size int) (*unix.SockaddrUnix, error) {
+	first := int(ranks[0])
+	key := fmt.Sprint("dunlin-shm-", first)
+	if job.Rank() == first {
 		if err := job.Put(key, rand.Text()); err != nil {
 			return nil, err
 		}
@@ -70,8 +62,8 @@ func agreeOnAddress(job Job) (*unix.SockaddrUnix, error) {
 	if err := job.Barrier(); err != nil {
 		return nil, err
 	}
-	token, err := job.Get(0, key)
-	return &unix.SockaddrUnix{Name: "@dunlin-shm-" + token}, err
+	token, err := job.Get(first, key)
+	return &unix.SockaddrUnix{Name: fmt.Sprint("@dunlin-shm-", token, "-", size)}, err
 }
 
 func createFile(size int) (int, error) {
@@ -125,7 +117,7 @@ func receiveFile(socket int, address *unix.SockaddrUnix) (int, error) {
 		return -1, os.NewSyscallError("connect", err)
 	}
 	if !sameUser(socket) {
-		return -1, errors.New("the job's ranks on this host run as different users")
+		return -1, errors.New("the rank that owns it runs as another user")
 	}
 	control := make([]byte, unix.CmsgSpace(4))
 	var length int

@@ -2,9 +2,11 @@
 package shm
 
 import (
+	"errors"
 	"fmt"
 	"math/bits"
 	"os"
+	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -27,23 +29,29 @@ type Link struct {
 // Fabric implements fabric.Fabric.
 type Fabric struct {
 	*segment
-	own       *station
-	stationOf map[fabric.Peer]int
-	links     []*Link // by peer; nil until used
-	polled    []*Link
-	next      int // where in polled the next Poll starts
-	reserved  int // length of the frame being built
+	own      *station
+	reached  []bool  // by peer
+	links    []*Link // by peer; nil until used
+	polled   []*Link
+	next     int // where in polled the next Poll starts
+	reserved int // length of the frame being built
 }
 
+// ErrAbsent marks an error after which the job can go on, with this rank sharing no memory.
+var ErrAbsent = errors.New("cannot set up shared memory")
+
 // Open joins the ranks of the job that run on this host. Every rank of the job calls it.
-func Open(job Job) (*Fabric, error) {
-	s, err := joinSegment(job)
-	if err != nil {
-		return nil, fmt.Errorf("cannot set up shared memory: %w", err)
+// Without rings the result carries nothing, and only tells who can share memory and processors.
+func Open(job fabric.Job, rings bool) (*Fabric, error) {
+	s, fatal, absent := joinSegment(job, rings)
+	if fatal != nil {
+		return nil, fatal
+	} else if absent != nil {
+		return nil, fmt.Errorf("%w: %w", ErrAbsent, absent)
 	}
-	f := &Fabric{segment: s, own: &s.stations[s.self], stationOf: map[fabric.Peer]int{}, links: make([]*Link, job.Size())}
-	for i := range s.stations {
-		f.stationOf[s.stations[i].rank] = i
+	f := &Fabric{segment: s, own: &s.stations[s.self], reached: make([]bool, job.Size()), links: make([]*Link, job.Size())}
+	for i, rank := range s.ranks {
+		f.reached[rank] = s.stations[i].present.Load() != 0
 	}
 	return f, nil
 }
@@ -63,7 +71,7 @@ func (f *Fabric) Name() string { return "shm" }
 // Traffic implements fabric.Carrier. The rings' positions count the lane's frames too.
 func (f *Fabric) Traffic() (bytes int64, peers int) {
 	for _, link := range f.polled {
-		if link.peer != f.own.rank && link.Out.Position > 0 {
+		if link.peer != f.ranks[f.self] && link.Out.Position > 0 {
 			bytes += int64(link.Out.Position)
 			peers++
 		}
@@ -71,11 +79,11 @@ func (f *Fabric) Traffic() (bytes int64, peers int) {
 	return bytes, peers
 }
 
-// Reaches reports whether p is on this host.
-func (f *Fabric) Reaches(p fabric.Peer) bool {
-	_, ok := f.stationOf[p]
-	return ok
-}
+// Reaches reports whether p shares memory with this rank.
+func (f *Fabric) Reaches(p fabric.Peer) bool { return f.reached[p] }
+
+// First returns the lowest rank that does.
+func (f *Fabric) First() fabric.Peer { return f.ranks[slices.IndexFunc(f.ranks, f.Reaches)] }
 
 // Crowded reports whether the ranks that may run on this rank's processors outnumber theirs.
 func (f *Fabric) Crowded() bool {
@@ -101,10 +109,10 @@ func (f *Fabric) Link(p fabric.Peer) *Link { return f.links[p] }
 
 // Connect starts to poll the pair's rings, and knocks so that the peer does too.
 func (f *Fabric) Connect(p fabric.Peer) error {
-	other, ok := f.stationOf[p]
-	if !ok {
+	if !f.Reaches(p) {
 		return fmt.Errorf("rank %d does not share memory with this one", p)
 	}
+	other, _ := slices.BinarySearch(f.ranks, p)
 	f.open(other)
 	f.stations[other].knocks[f.self/64].Or(1 << (f.self % 64))
 	f.stations[other].knocked.Store(1)
@@ -113,12 +121,12 @@ func (f *Fabric) Connect(p fabric.Peer) error {
 
 func (f *Fabric) open(other int) {
 	theirs := &f.stations[other]
-	if f.links[theirs.rank] != nil {
+	if f.links[f.ranks[other]] != nil {
 		return
 	}
 	out, in := f.rings(other)
 	link := mem.Static[Link]()
-	link.peer = theirs.rank
+	link.peer = f.ranks[other]
 	link.Out = ring.Writer(ring.Open(out, f.capacity, &theirs.bell))
 	link.In = ring.Reader(ring.Open(in, f.capacity, &theirs.bell))
 	f.links[link.peer] = link

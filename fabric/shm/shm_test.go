@@ -18,7 +18,7 @@ func open(t *testing.T, size int) []fabric.Fabric {
 	var ranks sync.WaitGroup
 	for rank, job := range boot.InProcess(size) {
 		ranks.Go(func() {
-			if fabrics[rank], failures[rank] = shm.Open(job); failures[rank] != nil {
+			if fabrics[rank], failures[rank] = shm.Open(job, true); failures[rank] != nil {
 				job.Abort(1, "cannot open the fabric")
 			}
 		})

@@ -1,10 +1,14 @@
-// Package tcp is the fabric between hosts that have nothing better.
 package tcp
 
 import (
 	"errors"
+	"io"
+	"net/netip"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"dunlin/fabric/service"
 )
 
 // again repeats a system call that a signal interrupted.
@@ -14,4 +18,98 @@ func again[T any](call func() (T, error)) (T, error) {
 			return result, err
 		}
 	}
+}
+
+const socketFlags = unix.SOCK_NONBLOCK | unix.SOCK_CLOEXEC
+
+func newSocket(ip netip.Addr) (int, error) {
+	family := unix.AF_INET6
+	if ip.Is4() {
+		family = unix.AF_INET
+	}
+	return service.Own(unix.Socket(family, unix.SOCK_STREAM|socketFlags, 0))
+}
+
+func sockaddr(a netip.AddrPort) unix.Sockaddr {
+	if a.Addr().Is4() {
+		return &unix.SockaddrInet4{Addr: a.Addr().As4(), Port: int(a.Port())}
+	}
+	return &unix.SockaddrInet6{Addr: a.Addr().As16(), Port: int(a.Port())}
+}
+
+func ownEnd(fd int) netip.AddrPort {
+	switch a, _ := unix.Getsockname(fd); a := a.(type) {
+	case *unix.SockaddrInet4:
+		return netip.AddrPortFrom(netip.AddrFrom4(a.Addr), uint16(a.Port))
+	case *unix.SockaddrInet6:
+		return netip.AddrPortFrom(netip.AddrFrom16(a.Addr).Unmap(), uint16(a.Port))
+	}
+	return netip.AddrPort{}
+}
+
+// setTCP sets an option that tunes a connection, which works without it too.
+func setTCP(fd, option, value int) { _ = unix.SetsockoptInt(fd, unix.IPPROTO_TCP, option, value) }
+
+// The calls that move data never block, so they need not tell Go's scheduler. They allocate nothing,
+// and move 0 bytes without an error when the socket is not ready.
+
+func send(fd int, data []byte) (int, error) {
+	return transfer(unix.SYS_SENDTO, fd, unsafe.Pointer(&data[0]), len(data), unix.MSG_NOSIGNAL)
+}
+
+func receive(fd int, room []byte) (int, error) {
+	return transfer(unix.SYS_RECVFROM, fd, unsafe.Pointer(&room[0]), len(room), 0)
+}
+
+func sendParts(fd int, first, second, third []byte) (int, error) {
+	parts := [...]unix.Iovec{part(first), part(second), part(third)}
+	message := unix.Msghdr{Iov: &parts[0]}
+	message.SetIovlen(len(parts))
+	return transfer(unix.SYS_SENDMSG, fd, unsafe.Pointer(&message), unix.MSG_NOSIGNAL, 0)
+}
+
+func receiveParts(fd int, first, second []byte) (int, error) {
+	parts := [...]unix.Iovec{part(first), part(second)}
+	return transfer(unix.SYS_READV, fd, unsafe.Pointer(&parts[0]), len(parts), 0)
+}
+
+func part(data []byte) unix.Iovec {
+	v := unix.Iovec{Base: unsafe.SliceData(data)}
+	v.SetLen(len(data))
+	return v
+}
+
+func transfer(call uintptr, fd int, data unsafe.Pointer, third, fourth int) (int, error) {
+	for {
+		n, _, errno := unix.RawSyscall6(call, uintptr(fd), uintptr(data), uintptr(third), uintptr(fourth), 0, 0)
+		switch {
+		case errno == unix.EINTR:
+		case errno == unix.EAGAIN:
+			return 0, nil
+		case errno != 0:
+			return 0, errno
+		case n == 0:
+			return 0, io.EOF
+		default:
+			return int(n), nil
+		}
+	}
+}
+
+// pollReady returns the events that an epoll descriptor has now.
+func pollReady(epoll int, events []unix.EpollEvent) []unix.EpollEvent {
+	n, _, errno := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(epoll), uintptr(unsafe.Pointer(&events[0])), uintptr(len(events)), 0, 0, 0)
+	if errno != 0 {
+		return nil
+	}
+	return events[:n]
+}
+
+// hungUp reports whether the other side closed a connection.
+func hungUp(err error) bool {
+	return errors.Is(err, io.EOF) || errors.Is(err, unix.ECONNRESET) || errors.Is(err, unix.EPIPE)
+}
+
+func outOfDescriptors(err error) bool {
+	return errors.Is(err, unix.EMFILE) || errors.Is(err, unix.ENFILE)
 }

@@ -1,0 +1,53 @@
+package p2p
+
+import (
+	"container/list"
+
+	"dunlin/core/lane"
+)
+
+// shares divides the budget for unexpected data among the peers. In a job of some hundreds of ranks or
+// more, equal shares would each be too small for a few large eager messages, and ample ones too much in
+// all. So every peer starts with enough for small messages, and the first to run out get more.
+type shares struct {
+	firstShare int64
+	fullShare  int64
+	unshared   int64 // left for raising shares
+
+	heldCost int64     // of all peers
+	waiting  list.List // of the *peer whose offers wait for heldCost to fall
+}
+
+func newShares(budget int64, peers int) shares {
+	const least, modest = 8 << 10, 32 << 20
+	full := max(budget/int64(peers), min(budget, 4*EagerLimit))
+	return shares{firstShare: min(full, max(least, max(budget, modest)/int64(peers))), fullShare: full, unshared: budget}
+}
+
+// batch is how much credit goes back at once.
+func batch(share int64) int64 { return share / 4 }
+
+func cost(size int64) int64 { return size + lane.MessageCost }
+
+// repay notes that an eager message takes no memory here any more.
+func (e *Engine) repay(p *peer, size int64) {
+	if p.Slack -= cost(size); p.Slack < 0 {
+		owed := batch(p.share) - p.Slack
+		p.Slack = batch(p.share)
+		e.grantCredit(p, owed)
+	}
+}
+
+// raiseShare follows a peer's running out of credit.
+func (e *Engine) raiseShare(p *peer) {
+	if more := e.fullShare - p.share; more > 0 && more <= e.unshared {
+		e.unshared -= more
+		p.Slack += batch(e.fullShare) - batch(p.share)
+		p.share = e.fullShare
+		e.grantCredit(p, more)
+	}
+}
+
+func (e *Engine) grantCredit(p *peer, amount int64) {
+	e.control(p, header{Envelope: lane.Envelope{Kind: kindCredit}, size: amount})
+}

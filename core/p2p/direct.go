@@ -1,0 +1,46 @@
+package p2p
+
+// Over a fabric.Direct, an announced message goes from buffer to buffer if neither has gaps.
+// The announcement says that the sender's has none, and the grant carries the receiver's ticket.
+
+// directFrom is the least data for which that is worth the fabric's extra steps.
+const directFrom = 16 << 10
+
+// proposeDirect returns the ticket field of a send's first frame.
+func (p *peer) proposeDirect(r *Request) uint64 {
+	if p.directFrame > 0 && !r.eager {
+		if _, ok := r.Buffer.Contiguous(); ok {
+			return 1
+		}
+	}
+	return 0
+}
+
+// receiveDirect returns a ticket for the data that r still needs, or 0 if that must come in frames.
+func (e *Engine) receiveDirect(r *Request, a *arrival) uint64 {
+	if !a.direct || r.left < directFrom {
+		return 0
+	}
+	room, ok := r.Buffer.Contiguous()
+	if !ok {
+		return 0
+	}
+	r.lender = e
+	return e.direct.Expect(e.connected(a.from.id).id, room[:r.left], (*loan)(r))
+}
+
+func (e *Engine) sendDirect(p *peer, r *Request, ticket uint64) {
+	data, _ := r.Buffer.Contiguous()
+	r.lender = e
+	e.shared.Busy++
+	e.direct.Deliver(p.id, data[:r.left], ticket, (*loan)(r))
+}
+
+// A loan is a request whose buffer the fabric has.
+type loan Request
+
+// Complete implements fabric.Completion.
+func (l *loan) Complete() {
+	l.lender.shared.Busy--
+	l.lender.complete((*Request)(l))
+}

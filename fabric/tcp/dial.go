@@ -1,0 +1,247 @@
+package tcp
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"dunlin/core/settings"
+	"dunlin/fabric"
+	"dunlin/fabric/service"
+)
+
+const (
+	// headStart is how long the best address has to itself, before all the others race it.
+	headStart = 100 * time.Millisecond
+	// A dial that fails quickly is repeated: a listener under a flood of strays drops callers too.
+	rounds     = 4
+	roundPause = 50 * time.Millisecond
+	// crossedPause is the wait for the peer's own call, before asking whether the peer still lives.
+	crossedPause = time.Second
+)
+
+var (
+	errOwnAddress = errors.New("not tried, because this host has the same address")
+	errImpostor   = errors.New("something answered that is not this job")
+)
+
+// A dial is the search for a path to a peer.
+type dial struct {
+	*Fabric
+	purpose byte
+	peer    fabric.Peer
+	card    card
+
+	attempts []*attempt // best first
+	chosen   *attempt   // has sent its proof
+	round    int
+	began    time.Time
+	next     service.Timer
+	reminder service.Timer
+}
+
+// An attempt is the caller's end of a handshake, at one address.
+type attempt struct {
+	*handshake // nil until it is tried
+	address    netip.AddrPort
+	outcome    error // nil while it may succeed
+}
+
+// start begins a round.
+func (d *dial) start() {
+	d.cancel()
+	d.attempts, d.chosen, d.began = d.plan(), nil, time.Now()
+	d.round++
+	if len(d.attempts) > 1 && d.attempts[1].outcome == nil {
+		d.schedule(headStart, d.tryAll)
+		if d.purpose == forData && d.options.deadAfter > 0 {
+			d.reminder.Handler = d.remind
+			d.thread.Within(d.options.deadAfter, &d.reminder)
+		}
+	}
+	d.try(d.attempts[0])
+}
+
+func (d *dial) schedule(delay time.Duration, step func()) {
+	d.next.Handler = step
+	d.thread.Within(delay, &d.next)
+}
+
+// plan orders the peer's addresses. One that this host has too, such as docker0's or loopback,
+// leads back here. That is right only if the peer has no other.
+func (d *dial) plan() (attempts []*attempt) {
+	elsewhere := slices.ContainsFunc(d.card.addresses, func(a netip.AddrPort) bool { return !d.isOwn(a.Addr()) })
+	for _, address := range d.card.addresses {
+		a := &attempt{address: address}
+		if elsewhere && d.isOwn(address.Addr()) {
+			a.outcome = errOwnAddress
+		}
+		attempts = append(attempts, a)
+	}
+	known := d.paths[d.job.Host(int(d.peer))]
+	slices.SortStableFunc(attempts, func(a, b *attempt) int {
+		x, y := a.address.Addr(), b.address.Addr()
+		return cmp.Or(lastIf(a.outcome != nil, b.outcome != nil), lastIf(x != known, y != known),
+			lastIf(!x.IsLoopback(), !y.IsLoopback()), lastIf(!d.isNear(x), !d.isNear(y)))
+	})
+	return attempts
+}
+
+func (f *Fabric) isOwn(ip netip.Addr) bool {
+	return ip.IsLoopback() || slices.ContainsFunc(f.options.addresses, func(a address) bool { return a.Addr() == ip })
+}
+
+// isNear reports whether ip is on one of this host's subnets.
+func (f *Fabric) isNear(ip netip.Addr) bool {
+	return slices.ContainsFunc(f.options.allowed, func(a address) bool { return a.Contains(ip) })
+}
+
+func (d *dial) tryAll() {
+	for _, a := range d.attempts {
+		if a.handshake == nil && a.outcome == nil {
+			d.try(a)
+		}
+	}
+}
+
+func (d *dial) try(a *attempt) {
+	fd, err := newSocket(a.address.Addr())
+	for outOfDescriptors(err) && d.dropStranger() {
+		fd, err = newSocket(a.address.Addr())
+	}
+	if err != nil {
+		d.giveUp(a, err)
+		return
+	}
+	a.handshake = d.newHandshake(fd, d.secret.transcript(a.address), func(cause error) { d.giveUp(a, cause) })
+	// An interrupted connect goes on in the background, like any other here.
+	if err := unix.Connect(fd, sockaddr(a.address)); err != nil && !errors.Is(err, unix.EINPROGRESS) && !errors.Is(err, unix.EINTR) {
+		a.abandon(err)
+		return
+	}
+	unsent := a.writeHello(hello{purpose: d.purpose, from: d.self, to: d.peer, host: d.host})
+	a.when(unix.EPOLLOUT, func() {
+		n, err := send(fd, unsent)
+		if unsent = unsent[n:]; err != nil {
+			a.abandon(err)
+		} else if len(unsent) == 0 {
+			a.await(challengeSize, func(challenge []byte) { d.onChallenge(a, challenge) })
+		}
+	})
+}
+
+// onChallenge ends the race at the first address where the peer proves itself.
+func (d *dial) onChallenge(a *attempt, challenge []byte) {
+	if !a.verify(signsChallenge, challenge) {
+		a.abandon(errImpostor)
+		return
+	}
+	d.attempts = slices.DeleteFunc(d.attempts, func(other *attempt) bool { return other == a })
+	d.cancel()
+	d.attempts, d.chosen = []*attempt{a}, a
+	d.paths[d.job.Host(int(d.peer))] = a.address.Addr()
+	if a.say(a.sign(signsProof, nil)) {
+		a.await(1, func(verdict []byte) { d.onVerdict(a, verdict[0]) })
+	}
+}
+
+func (d *dial) onVerdict(a *attempt, verdict byte) {
+	switch {
+	case verdict != accepted:
+		d.cancel()
+		d.chosen, d.round = nil, 0
+		d.schedule(crossedPause, d.start)
+	case d.purpose == forWatch:
+		d.watched[a.address.Addr()] = true
+		a.watch(d.peer, d.card.host, true)
+	default:
+		d.establish(d.links[d.peer], a.handshake)
+		d.watchPath(d.peer, card{[]netip.AddrPort{a.address}, d.card.host})
+	}
+}
+
+func (d *dial) cancel() {
+	d.thread.Cancel(&d.next)
+	d.thread.Cancel(&d.reminder)
+	for _, a := range d.attempts {
+		if a.handshake != nil {
+			a.close()
+		}
+	}
+}
+
+func (d *dial) any(test func(outcome error) bool) bool {
+	return slices.ContainsFunc(d.attempts, func(a *attempt) bool { return test(a.outcome) })
+}
+
+// giveUp notes that one address has failed.
+func (d *dial) giveUp(a *attempt, cause error) {
+	a.outcome, d.chosen = cause, nil
+	switch {
+	case slices.ContainsFunc(d.attempts, func(a *attempt) bool { return a.handshake == nil && a.outcome == nil }):
+		d.schedule(0, d.tryAll)
+	case !d.any(func(outcome error) bool { return outcome == nil }):
+		d.cancel()
+		d.conclude()
+	}
+}
+
+// conclude follows a round in which every address has failed.
+func (d *dial) conclude() {
+	// If a host turns the call away, it lives, and the peer has probably ended.
+	turnedAway := d.any(func(outcome error) bool { return hungUp(outcome) || errors.Is(outcome, unix.ECONNREFUSED) })
+	quick := d.options.deadAfter == 0 || time.Since(d.began) < d.patience()/rounds
+	dropped := d.any(hungUp) && !d.any(func(outcome error) bool { return errors.Is(outcome, unix.ETIMEDOUT) })
+	switch {
+	case turnedAway && d.closing && d.purpose == forData && !dropped:
+		d.end(d.links[d.peer])
+	case d.round < rounds && (quick || dropped):
+		d.schedule(roundPause, d.start)
+	case turnedAway && d.purpose == forWatch:
+	case turnedAway && d.closing:
+		d.end(d.links[d.peer])
+	case turnedAway:
+		d.lose(d.peer, d.card.host, grace, fmt.Errorf("it has ended, or no path leads to it: %s", d.report()))
+	default:
+		d.lose(d.peer, d.card.host, 0, fmt.Errorf("the host is down, or no path leads to it: %s", d.report()))
+	}
+}
+
+// remind speaks up when only silent connections are left. A stopped rank looks just like an unrelated
+// listener that says nothing, so the job goes on.
+func (d *dial) remind() {
+	if d.any(func(outcome error) bool { return outcome != nil && !errors.Is(outcome, errOwnAddress) }) {
+		d.options.Warn(fmt.Sprintf("still waiting for rank %d on %s, which is stopped or out of reach: %s", d.peer, d.card.host, d.report()))
+	}
+}
+
+// report lists each address, and what happened there.
+func (d *dial) report() string {
+	var lines []string
+	for _, a := range d.attempts {
+		if !a.address.Addr().IsLoopback() || !errors.Is(a.outcome, errOwnAddress) {
+			lines = append(lines, fmt.Sprintf("%s: %s", a.address, d.explain(a.outcome)))
+		}
+	}
+	return fmt.Sprintf("%s (%s and %s choose the addresses)", strings.Join(lines, "; "), settings.TCPInterfaces.Name, settings.TCPPorts.Name)
+}
+
+func (f *Fabric) explain(outcome error) string {
+	switch {
+	case outcome == nil:
+		return "connected, and no answer yet"
+	case hungUp(outcome):
+		return "connected, and was hung up on"
+	case errors.Is(outcome, unix.ETIMEDOUT):
+		return "no answer"
+	case outOfDescriptors(outcome):
+		return fmt.Sprintf("%v, with %d connections: raise ulimit -n", outcome, int(f.open.Load())+len(f.handshakes))
+	}
+	return outcome.Error()
+}

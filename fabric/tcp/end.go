@@ -1,0 +1,119 @@
+package tcp
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"dunlin/fabric"
+)
+
+// grace is how long a rank keeps quiet about a peer that has died. The launcher knows why it did,
+// and should be the first to end the job and say so.
+const grace = 3 * time.Second
+
+var errVanished = errors.New("it has ended without MPI_Finalize")
+
+func (f *Fabric) lose(p fabric.Peer, host string, delay time.Duration, cause error) {
+	f.fail(delay, fmt.Errorf("cannot talk to rank %d on %s: %w", p, host, cause))
+}
+
+// fail ends the job after a delay, unless the fabric is closed by then.
+func (f *Fabric) fail(delay time.Duration, cause error) {
+	f.thread.After(delay, func() {
+		if !f.failing {
+			f.failing = true
+			f.thread.Unlock() // for Abort
+			defer f.thread.Lock()
+			f.options.Fail(cause)
+		}
+	})
+}
+
+// Abort implements fabric.Fabric. It may run on top of a call that a signal has interrupted, which
+// may hold the lock for good, and a peer may never read. So it gives up soon.
+func (f *Fabric) Abort(status int) {
+	for deadline := time.Now().Add(100 * time.Millisecond); time.Now().Before(deadline); {
+		if f.thread.TryLock() {
+			done := f.announceAbort(status)
+			if f.thread.Unlock(); done {
+				return
+			}
+		}
+		_ = unix.Nanosleep(&unix.Timespec{Nsec: int64(time.Millisecond)}, nil)
+	}
+}
+
+// announceAbort reports whether all that was buffered for connected peers is out.
+func (f *Fabric) announceAbort(status int) (done bool) {
+	f.failing, done = true, true
+	for _, l := range f.links {
+		if l.peer == f.self {
+			continue
+		}
+		if !l.parting {
+			l.parting = true
+			f.record(l, recordAbort, int(uint8(status)), 0)
+		}
+		f.flush(l)
+		done = done && l.head == l.tail
+	}
+	return done
+}
+
+// Close implements fabric.Fabric. A socket that is closed while data comes in resets its connection,
+// and loses what it has not sent. So each side says goodbye, and reads until the other has.
+func (f *Fabric) Close() error {
+	f.thread.Lock()
+	f.closing = true
+	for _, l := range f.links {
+		f.flush(l)
+	}
+	f.thread.Unlock()
+	for bell := f.options.Bell; ; {
+		ticket := bell.Arm()
+		idle := f.Poll(discard{}) == 0
+		if f.parted() {
+			break
+		}
+		if idle {
+			bell.Sleep(ticket, time.Second)
+		}
+	}
+	f.thread.Stop()
+	for _, l := range f.links {
+		if l.fd >= 0 { // it was accepted at the last moment
+			unix.Close(l.fd)
+		}
+	}
+	for h := range f.handshakes {
+		unix.Close(h.fd)
+	}
+	for _, l := range f.listeners {
+		unix.Close(l.fd)
+	}
+	return unix.Close(f.sockets)
+}
+
+// parted reports whether nothing is left to wait for.
+func (f *Fabric) parted() bool {
+	f.thread.Lock()
+	defer f.thread.Unlock()
+	if f.open.Load() > 0 {
+		return f.aborted != nil
+	}
+	for _, l := range f.links {
+		if l.dial != nil {
+			return f.aborted != nil
+		}
+	}
+	return true
+}
+
+type discard struct{}
+
+func (discard) Frame(fabric.Peer, []byte) bool { return true }
+func (discard) Lost(fabric.Peer, error)        {}
+func (discard) Aborted(int)                    {}

@@ -1,0 +1,206 @@
+package tcp
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"dunlin/core/settings"
+	"dunlin/fabric/service"
+)
+
+const (
+	// maxStrangers bounds the descriptors that outsiders can hold. The oldest makes way.
+	maxStrangers = 16
+	// strangerTime is how long the kernel keeps a silent connection from us, and how long we then wait for its hello.
+	strangerTime = 10 * time.Second
+	// acceptPause and acceptPatience apply while there is no descriptor for a call.
+	acceptPause    = 50 * time.Millisecond
+	acceptPatience = 100
+)
+
+type listener struct {
+	*Fabric
+	fd       int
+	failures int // in a row
+}
+
+// listen opens the rank's listeners, and returns its card.
+func (f *Fabric) listen() (card, error) {
+	c := &f.options.Config
+	addresses, everywhere := c.allowed, !c.restricted
+	if loopback := slices.IndexFunc(addresses, func(a address) bool { return a.Addr().IsLoopback() }); f.nextHost() < 0 && !c.named {
+		if everywhere = false; loopback >= 0 {
+			addresses = addresses[loopback : loopback+1]
+		}
+	}
+	own := card{host: f.host}
+	var port uint16
+	for i, a := range addresses[:min(len(addresses), maxAddresses)] {
+		ip := a.Addr()
+		if everywhere {
+			if ip = netip.IPv4Unspecified(); slices.ContainsFunc(addresses, func(a address) bool { return a.Addr().Is6() }) {
+				ip = netip.IPv6Unspecified()
+			}
+		}
+		if i == 0 || !everywhere {
+			fd, err := c.listenOn(ip, int(f.self))
+			if err != nil {
+				return card{}, err
+			}
+			l := &listener{Fabric: f, fd: fd}
+			f.listeners, port = append(f.listeners, l), ownEnd(fd).Port()
+			l.resume()
+		}
+		own.addresses = append(own.addresses, netip.AddrPortFrom(a.Addr(), port))
+	}
+	return own, nil
+}
+
+// listenOn finds a free port. Ranks start at different places in the range.
+func (c *Config) listenOn(ip netip.Addr, start int) (fd int, err error) {
+	ports := c.high - c.low + 1
+	for i := range ports {
+		fd, err = listenAt(netip.AddrPortFrom(ip, uint16(c.low+(start+i)%ports)))
+		if !errors.Is(err, unix.EADDRINUSE) {
+			break
+		}
+	}
+	switch {
+	case err != nil && c.low != 0:
+		return -1, fmt.Errorf("cannot listen at %s on any port from %d to %d (%s; each rank of a host needs one): %w", ip, c.low, c.high, settings.TCPPorts.Name, err)
+	case err != nil:
+		return -1, fmt.Errorf("cannot listen at %s: %w", ip, err)
+	}
+	return fd, nil
+}
+
+func listenAt(a netip.AddrPort) (int, error) {
+	const backlog = 1 << 16 // the kernel cuts it to net.core.somaxconn
+	fd, err := newSocket(a.Addr())
+	if err != nil {
+		return -1, err
+	}
+	if a.Addr().Is6() {
+		err = unix.SetsockoptInt(fd, unix.IPPROTO_IPV6, unix.IPV6_V6ONLY, 0)
+	}
+	if err == nil && a.Port() != 0 { // the last job's connections may linger on it
+		err = unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_REUSEADDR, 1)
+	}
+	setTCP(fd, unix.TCP_DEFER_ACCEPT, int(strangerTime/time.Second))
+	if err == nil {
+		err = unix.Bind(fd, sockaddr(a))
+	}
+	if err == nil {
+		err = unix.Listen(fd, backlog)
+	}
+	if err != nil {
+		unix.Close(fd)
+	}
+	return fd, err
+}
+
+func (l *listener) resume() {
+	if err := l.thread.Watch(l.fd, unix.EPOLLIN, l.accept); err != nil {
+		l.fail(0, err)
+	}
+}
+
+// accept takes one call at a time, so that a flood of them cannot keep the lock.
+func (l *listener) accept() {
+	fd, _, err := unix.Accept4(l.fd, socketFlags)
+	switch fd, err = service.Own(fd, err); {
+	case err == nil:
+		l.failures = 0
+		l.answer(fd)
+	case outOfDescriptors(err) && l.dropStranger():
+	case outOfDescriptors(err), errors.Is(err, unix.ENOBUFS), errors.Is(err, unix.ENOMEM):
+		// The call may be a stray's, so only the caller can tell whether the job is harmed.
+		if l.failures++; l.failures == acceptPatience {
+			l.options.Warn(fmt.Sprintf("a connection is waiting, and cannot be accepted: %s", l.explain(err)))
+		}
+		l.thread.Forget(l.fd)
+		l.thread.After(acceptPause, l.resume)
+	}
+}
+
+// An answer is the listener's end of a handshake.
+type answer struct {
+	*handshake
+	hello
+	expiry service.Timer
+}
+
+func (f *Fabric) answer(fd int) {
+	if len(f.strangers) == maxStrangers {
+		f.dropStranger()
+	}
+	a := &answer{}
+	a.handshake = f.newHandshake(fd, f.secret.transcript(ownEnd(fd)), func(error) { a.forget() })
+	a.expiry.Handler = a.drop
+	a.message = make([]byte, 0, helloSize)
+	f.strangers = append(f.strangers, a)
+	if a.onHello(); slices.Contains(f.strangers, a) {
+		f.thread.Within(strangerTime, &a.expiry)
+		a.when(unix.EPOLLIN, a.onHello)
+	}
+}
+
+func (f *Fabric) dropStranger() bool {
+	if len(f.strangers) == 0 {
+		return false
+	}
+	f.strangers[0].drop()
+	return true
+}
+
+func (a *answer) drop() { a.abandon(nil) }
+
+// forget stops counting the caller as a stranger.
+func (a *answer) forget() {
+	a.thread.Cancel(&a.expiry)
+	a.strangers = slices.DeleteFunc(a.strangers, func(other *answer) bool { return other == a })
+}
+
+// onHello lets a rank of the job take its time from here on: it may be stopped in a debugger.
+func (a *answer) onHello() {
+	if !a.gather() {
+		if !mayBeHello(a.message) {
+			a.drop()
+		}
+		return
+	}
+	a.forget()
+	var ok bool
+	if a.hello, ok = a.readHello(a.message, a.self, a.job.Size()); !ok {
+		a.close()
+	} else if a.say(a.sign(signsChallenge, nonce())) {
+		a.await(signatureSize, a.onProof)
+	}
+}
+
+func (a *answer) onProof(proof []byte) {
+	if !a.verify(signsProof, proof) {
+		a.close()
+		return
+	}
+	if a.purpose == forWatch {
+		if a.say([]byte{accepted}) {
+			a.watch(a.from, a.hello.host, false)
+		}
+		return
+	}
+	// When two ranks call each other at once, and both have sent their proofs, the lower one's call wins.
+	l := a.linkTo(a.from)
+	if !l.unconnected() || l.dial != nil && l.dial.chosen != nil && a.self < a.from {
+		a.say([]byte{crossed})
+		a.close()
+	} else if a.say([]byte{accepted}) {
+		l.host = a.hello.host
+		a.establish(l, a.handshake)
+	}
+}

@@ -1,0 +1,295 @@
+package tcp
+
+import (
+	"errors"
+	"io"
+	"sync/atomic"
+
+	"golang.org/x/sys/unix"
+
+	"dunlin/core/mem"
+	"dunlin/fabric"
+)
+
+const (
+	// scratchSize is the most that one read takes. It holds any record whole.
+	scratchSize = 256 << 10
+	// lookAhead is the most that a read takes if direct data may follow, which would then be copied twice.
+	lookAhead = 4 << 10
+	// lookEvery is the most Polls that busy links can keep the others from being looked at.
+	lookEvery = 8
+)
+
+// receiver is the receiving side of a fabric. All links read into one buffer, so an idle one costs none.
+type receiver struct {
+	scratch []byte
+	reading *link // may have input left in scratch
+	spills  mem.Pool
+	turns   fifo[*link] // have input, or may have
+	last    *link       // had input last
+	hot     *link       // has had it twice in a row
+	events  [64]unix.EpollEvent
+	aborted *int
+
+	listening atomic.Bool // the service thread rings the bell when a socket is ready
+	wake      func()
+}
+
+// inbound is the receiving side of a link.
+type inbound struct {
+	in       []byte // read and not handled; part of scratch or of spill
+	spill    []byte
+	rooms    fifo[loan]
+	arriving int // bytes of the current piece that are still to come
+	hasTurn  bool
+	parted   bool // the peer has said that it is leaving
+}
+
+// Expect implements fabric.Direct.
+func (f *Fabric) Expect(p fabric.Peer, room []byte, done fabric.Completion) (ticket uint64) {
+	f.thread.Lock()
+	defer f.thread.Unlock()
+	f.links[p].rooms.push(loan{room, done})
+	return 1
+}
+
+// A visit is one Poll.
+type visit struct {
+	fabric.Handler
+	work  int
+	ended bool // by the handler
+}
+
+// Poll implements fabric.Fabric.
+func (f *Fabric) Poll(h fabric.Handler) int {
+	v := visit{Handler: h}
+	overdue := f.polls.Add(1)%lookEvery == 0
+	stalled := f.chores.Load() && f.doChores(&v)
+	// Reading straight from the busy link saves asking epoll first: one system call a message.
+	hot := f.hot
+	if hot != nil && f.turns.len() == 0 {
+		f.serve(hot, &v)
+	}
+	others := hot == nil || f.open.Load() > 1
+	if stalled || others && (overdue || v.work == 0 && f.turns.len() == 0) {
+		f.look(&v)
+	}
+	for n := f.turns.len(); n > 0 && !v.ended; n-- {
+		l := f.turns.pop()
+		l.hasTurn = false
+		f.serve(l, &v)
+	}
+	if f.chores.Load() {
+		f.doChores(&v)
+	}
+	switch bell := f.options.Bell; {
+	case f.turns.len() > 0:
+		bell.Ring() // another thread may be asleep, and no socket will tell of this input
+	case v.work > 0:
+	case f.aborted != nil: // only when idle: a rank that can go on may be about to print why the job failed
+		h.Aborted(*f.aborted)
+	case bell.Armed() && !f.listening.Load():
+		f.wakeWhenReady()
+	}
+	return v.work
+}
+
+// doChores looks after the sending side, and reports whether any socket is full.
+func (f *Fabric) doChores(v *visit) (stalled bool) {
+	f.thread.Lock()
+	f.flushHeld()
+	if own := f.links[f.self]; own != nil && own.unsent() {
+		f.giveTurn(own)
+	}
+	for ; f.finished.len() > 0; v.work++ {
+		done := f.finished.pop()
+		f.thread.Unlock()
+		done.Complete()
+		f.thread.Lock()
+	}
+	stalled = len(f.stalled) > 0
+	f.chores.Store(stalled || len(f.held) > 0)
+	f.thread.Unlock()
+	return stalled
+}
+
+// look asks which sockets are ready.
+func (f *Fabric) look(v *visit) {
+	events := pollReady(f.sockets, f.events[:])
+	if len(events) == 0 {
+		return
+	}
+	f.thread.Lock()
+	defer f.thread.Unlock()
+	for _, event := range events {
+		l := f.links[event.Fd]
+		if event.Events&unix.EPOLLOUT != 0 {
+			if l.lent.len() > 0 {
+				v.work++
+			}
+			f.flush(l)
+			f.options.Bell.Ring()
+		}
+		if event.Events&^unix.EPOLLOUT != 0 {
+			f.giveTurn(l)
+		}
+	}
+}
+
+func (f *Fabric) giveTurn(l *link) {
+	if !l.hasTurn {
+		l.hasTurn = true
+		f.turns.push(l)
+	}
+}
+
+func (f *Fabric) wakeWhenReady() {
+	f.thread.Lock()
+	defer f.thread.Unlock()
+	f.listening.Store(true)
+	if err := f.thread.Watch(f.sockets, unix.EPOLLIN|unix.EPOLLONESHOT, f.wake); err != nil {
+		f.fail(0, err)
+	}
+}
+
+func (f *Fabric) wakeSleeper() {
+	f.listening.Store(false)
+	f.options.Bell.Ring()
+}
+
+// serve handles the input that a link has, or else reads once and handles that.
+func (f *Fabric) serve(l *link, v *visit) {
+	before := v.work
+	err := f.parse(l, v)
+	if err == nil && v.work == before && !l.parted {
+		if err = f.read(l, v); err == nil {
+			err = f.parse(l, v)
+		}
+	}
+	if err != nil || l.parted {
+		f.hangUp(l, err)
+		return
+	}
+	if len(l.in) == 0 {
+		release(&f.spills, &l.spill)
+	} else if v.ended {
+		f.giveTurn(l)
+	}
+	if v.work > before && l.peer != f.self {
+		if f.hot = nil; f.last == l {
+			f.hot = l
+		}
+		f.last = l
+	}
+}
+
+// claim moves a link's input to the start of scratch, and another's out of it.
+func (f *Fabric) claim(l *link) {
+	if other := f.reading; other != l && other != nil && len(other.in) > 0 {
+		other.spill = f.spills.Get(len(other.in))
+		other.in = other.spill[:copy(other.spill, other.in)]
+	}
+	f.reading, l.in = l, f.scratch[:copy(f.scratch, l.in)]
+	release(&f.spills, &l.spill)
+}
+
+func (f *Fabric) read(l *link, v *visit) (err error) {
+	f.claim(l)
+	var n int
+	switch room := f.scratch[len(l.in):]; {
+	case l.peer == f.self:
+		n = f.readOwn(l, room)
+	case l.arriving > 0:
+		n, err = receiveParts(l.fd, l.rooms.front().data[:l.arriving], room[:lookAhead])
+		direct := min(n, l.arriving)
+		n -= direct
+		l.arrive(direct, v)
+	case l.rooms.len() > 0 && len(l.in) < recordHeader:
+		n, err = receive(l.fd, room[:lookAhead])
+	default:
+		n, err = receive(l.fd, room)
+	}
+	l.in = f.scratch[:len(l.in)+n]
+	return err
+}
+
+// readOwn takes what this rank has sent to itself.
+func (f *Fabric) readOwn(l *link, room []byte) int {
+	f.thread.Lock()
+	defer f.thread.Unlock()
+	n := copy(room, l.buffer[l.head:l.tail])
+	if l.head += n; !l.unsent() {
+		f.dropOutput(l)
+	}
+	f.options.Bell.Ring()
+	return n
+}
+
+// arrive notes that n bytes of direct data are in place.
+func (l *link) arrive(n int, v *visit) {
+	if n == 0 {
+		return
+	}
+	v.work++
+	l.arriving -= n
+	first := l.rooms.front()
+	if first.data = first.data[n:]; len(first.data) == 0 {
+		l.rooms.pop().done.Complete()
+	}
+}
+
+// parse handles a link's whole records, until the handler has had enough.
+func (f *Fabric) parse(l *link, v *visit) error {
+	for len(l.in) > 0 && !v.ended && !l.parted {
+		if l.arriving > 0 {
+			n := copy(l.rooms.front().data[:l.arriving], l.in)
+			l.in = l.in[n:]
+			l.arrive(n, v)
+			continue
+		}
+		room := 0
+		if l.rooms.len() > 0 {
+			room = len(l.rooms.front().data)
+		}
+		kind, number, size, err := parseRecord(l.in, room)
+		if size == 0 {
+			return err
+		}
+		switch kind {
+		case recordFrame:
+			if mem.Addr(l.in)%8 != 0 { // after direct data of an odd size
+				f.claim(l)
+			}
+			v.work++
+			v.ended = !v.Frame(l.peer, l.in[recordHeader:][:number:number])
+		case recordPiece:
+			l.arriving = number
+		case recordAbort:
+			f.aborted, l.parted = new(number), true
+		case recordGoodbye:
+			l.parted = true
+		}
+		l.in = l.in[size:]
+	}
+	return nil
+}
+
+// hangUp ends a link whose peer has left, or whose connection has failed.
+func (f *Fabric) hangUp(l *link, cause error) {
+	l.in = nil
+	release(&f.spills, &l.spill)
+	f.hot, f.last = nil, nil
+	f.thread.Lock()
+	defer f.thread.Unlock()
+	if errors.Is(cause, io.EOF) && l.broken != nil {
+		cause = l.broken
+	}
+	switch {
+	case l.parted || f.closing:
+	case hungUp(cause):
+		f.lose(l.peer, l.host, grace, errVanished)
+	default:
+		f.lose(l.peer, l.host, 0, cause)
+	}
+	f.end(l)
+}

@@ -1,0 +1,101 @@
+package tcp
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"dunlin/core/settings"
+	"dunlin/fabric"
+)
+
+// A dead host is found by watches: idle connections, on which the two kernels exchange keep-alives
+// whatever the ranks are doing. A link cannot serve for that. While it has data to send it sends no
+// keep-alives, its probes of a closed window back off to two minutes, and TCP_USER_TIMEOUT ends it
+// when the window stays closed, even though the kernel of a stopped receiver answers every probe.
+//
+// There is a watch on each path that a rank's calls have taken, and a ring of them through all the
+// hosts, because a rank may wait for a peer that it has no link to.
+
+// interval is the time between keep-alives.
+func (f *Fabric) interval() time.Duration {
+	return min(max(f.options.deadAfter/10, time.Second), time.Hour).Truncate(time.Second)
+}
+
+// patience is the silence that ends a watch. The kernel notices at its next keep-alive, on a coarse timer.
+func (f *Fabric) patience() time.Duration {
+	return max(f.options.deadAfter-2*f.interval(), time.Second)
+}
+
+// probe makes the kernel end a connection whose other host falls silent.
+func (f *Fabric) probe(fd int) {
+	if f.options.deadAfter > 0 {
+		keepAlive(fd, f.interval(), f.patience())
+	}
+}
+
+// relax undoes probe for a link. It keeps rare keep-alives, since firewalls forget idle connections.
+func (f *Fabric) relax(fd int) {
+	if f.options.deadAfter > 0 {
+		keepAlive(fd, max(2*f.interval(), time.Minute), 0)
+	}
+}
+
+func keepAlive(fd int, interval, timeout time.Duration) {
+	setTCP(fd, unix.TCP_KEEPIDLE, int(interval/time.Second))
+	setTCP(fd, unix.TCP_KEEPINTVL, int(interval/time.Second))
+	setTCP(fd, unix.TCP_USER_TIMEOUT, int(timeout/time.Millisecond))
+	_ = unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_KEEPALIVE, 1) // it cannot fail on a socket
+}
+
+// nextHost returns the first rank of the host after this one in the ring, or -1 if there is only one.
+func (f *Fabric) nextHost() fabric.Peer {
+	own := f.job.Host(int(f.self))
+	for rank := range f.job.Size() {
+		if f.job.Host(rank) == own+1 {
+			return fabric.Peer(rank)
+		}
+	}
+	if own == 0 {
+		return -1
+	}
+	return 0
+}
+
+// watchNextHost is the duty of each host's first rank.
+func (f *Fabric) watchNextHost() error {
+	next := f.nextHost()
+	if next < 0 || f.options.deadAfter == 0 || fabric.Neighbours(f.job)[0] != f.self {
+		return nil
+	}
+	theirs, err := f.lookUp(next)
+	if err == nil {
+		(&dial{Fabric: f, purpose: forWatch, peer: next, card: theirs}).start()
+	}
+	return err
+}
+
+// watchPath watches the one address on a card, unless something already does.
+func (f *Fabric) watchPath(p fabric.Peer, path card) {
+	if ip := path.addresses[0].Addr(); f.options.deadAfter > 0 && !f.watched[ip] && !f.isOwn(ip) {
+		f.watched[ip] = true
+		(&dial{Fabric: f, purpose: forWatch, peer: p, card: path}).start()
+	}
+}
+
+// watch waits for the end of a connection. A peer that exits closes it in order, having read all that
+// its caller sent. So to the caller, a reset means that the host has forgotten the connection.
+func (h *handshake) watch(p fabric.Peer, host string, caller bool) {
+	h.failed = func(cause error) {
+		switch {
+		case !hungUp(cause):
+			h.fail(0, fmt.Errorf("lost host %s, where rank %d runs: it is down or cut off, and has not answered within %s=%d seconds",
+				host, p, settings.DeadHostSeconds.Name, h.options.deadAfter/time.Second))
+		case caller && errors.Is(cause, unix.ECONNRESET):
+			h.fail(grace, fmt.Errorf("lost host %s, where rank %d ran: it has restarted, or something has reset the connection", host, p))
+		}
+	}
+	h.await(1, func([]byte) { h.close() })
+}
