@@ -1,4 +1,5 @@
-// Mpiexec starts an MPI job on this host, and is also installed as mpirun. See docs/mpiexec.md.
+// Mpiexec starts an MPI job, and is also installed as mpirun. On other hosts it is its own agent.
+// See docs/mpiexec.md and docs/clusters.md.
 package main
 
 import (
@@ -7,14 +8,21 @@ import (
 
 	"dunlin/core/version"
 	"dunlin/tools/mpiexec/cmdline"
+	"dunlin/tools/mpiexec/hosts"
 	"dunlin/tools/mpiexec/job"
-	"dunlin/tools/swap"
+	"dunlin/tools/mpiexec/remote"
 )
 
 func main() { os.Exit(run(os.Args[1:])) }
 
 func run(args []string) int {
-	command, err := cmdline.Parse(args)
+	if stream, isAgent, err := remote.Join(args); err != nil {
+		fmt.Fprintf(os.Stderr, "the agent on %s: %v\n", hosts.Self(), err)
+		return 1
+	} else if isAgent {
+		return job.RunAgent(stream)
+	}
+	command, err := cmdline.Parse(args, os.Getenv)
 	switch {
 	case err != nil:
 		fmt.Fprintf(os.Stderr, "mpiexec: %v (see mpiexec --help)\n", err)
@@ -26,10 +34,19 @@ func run(args []string) int {
 		fmt.Println("mpiexec (Dunlin)", version.Dunlin)
 		return 0
 	}
-	audit, err := swap.Setting(os.Getenv("LD_AUDIT"))
-	if err != nil {
-		fmt.Fprintf(os.Stderr, "mpiexec: %v\n", err)
-		return 1
+	for _, warning := range command.Warnings {
+		fmt.Fprintln(os.Stderr, "mpiexec:", warning)
 	}
-	return job.Run(command, append(os.Environ(), audit))
+	layout, err := command.Layout(os.Getenv)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "mpiexec:", err)
+		return 2
+	}
+	if command.ShowMap || command.DryRun {
+		fmt.Print(layout)
+	}
+	if command.DryRun {
+		return 0
+	}
+	return job.Run(command, layout)
 }

@@ -31,7 +31,12 @@ func server(allowed ...int) []cpu {
 
 // planned keeps its claims until the test ends, apart from those of other tests.
 func planned(t *testing.T, policy Policy, threads []int, cpus []cpu) (*Plan, [][]int) {
-	p := plan(policy, threads, cpus, fmt.Sprintf("@%d-%s-", os.Getpid(), t.Name()))
+	return plannedWith(t, Options{Policy: policy}, threads, cpus)
+}
+
+func plannedWith(t *testing.T, options Options, threads []int, cpus []cpu) (*Plan, [][]int) {
+	p, err := plan(options, threads, cpus, fmt.Sprintf("@%d-%s-", os.Getpid(), t.Name()))
+	require.NoError(t, err)
 	t.Cleanup(p.Release)
 	var all [][]int
 	for rank := range threads {
@@ -68,6 +73,41 @@ func TestPlans(t *testing.T) {
 			require.Equal(t, c.want, got)
 		})
 	}
+}
+
+func TestOptions(t *testing.T) {
+	for name, c := range map[string]struct {
+		options Options
+		ranks   int
+		want    [][]int
+	}{
+		"two cores each":   {Options{Policy: Core, Width: 2}, 2, [][]int{{0, 4, 2, 6}, {1, 5, 3, 7}}},
+		"wider than all":   {Options{Policy: Socket, Width: 9}, 1, [][]int{{0, 4, 2, 6, 1, 5, 3, 7}}},
+		"sockets in turn":  {Options{Policy: Core, Spread: Socket, Cyclic: true}, 3, [][]int{{0, 4}, {1, 5}, {2, 6}}},
+		"two a socket":     {Options{Policy: HardwareThread, Spread: Socket, Units: 2}, 4, [][]int{{0}, {4}, {1}, {5}}},
+		"shares of a node": {Options{Spread: NUMA, Cyclic: true}, 3, [][]int{{0, 4}, {1, 5, 3, 7}, {2, 6}}},
+		"only these":       {Options{Policy: None, Only: []int{3, 1}}, 2, [][]int{{1, 3}, {1, 3}}},
+		"listed":           {Options{Listed: [][]int{{7}, {0, 2}}}, 3, [][]int{{7}, {0, 2}, {7}}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			_, got := plannedWith(t, c.options, single(c.ranks), server())
+			require.Equal(t, c.want, got)
+		})
+	}
+	_, err := plan(Options{Listed: [][]int{{8}}}, single(1), server(), "")
+	require.ErrorContains(t, err, "CPU 8")
+	_, err = plan(Options{Spread: Socket, Units: 1}, single(1), server(), "")
+	require.ErrorContains(t, err, "this one has 2")
+}
+
+func TestSharedCache(t *testing.T) {
+	cpus, system := server(0, 1, 2, 3), fstest.MapFS{}
+	for id, list := range []string{"0,2", "1", "0,2", "3"} {
+		system[fmt.Sprintf("cpu/cpu%d/cache/index3/shared_cpu_list", id)] = &fstest.MapFile{Data: []byte(list)}
+	}
+	readCaches(system, cpus, L3Cache)
+	_, got := planned(t, L3Cache, single(3), cpus)
+	require.Equal(t, [][]int{{0, 2}, {1}, {3}}, got)
 }
 
 func TestJobsKeepOffEachOthersCores(t *testing.T) {

@@ -33,9 +33,11 @@ func (c *claims) take(u unit) bool {
 	return true
 }
 
-func (c *claims) release() {
-	for _, fd := range c.sockets {
-		unix.Close(fd)
+func (c *claims) release(u unit) {
+	for _, thread := range u {
+		if fd, held := c.sockets[thread.core]; held {
+			unix.Close(fd)
+			delete(c.sockets, thread.core)
+		}
 	}
-	clear(c.sockets)
 }

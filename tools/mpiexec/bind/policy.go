@@ -10,26 +10,44 @@ import (
 // A Policy is a value of -bind-to.
 type Policy int
 
-// The policies. All but the first two give each rank one unit of that kind.
+// The policies. All but the first two give each rank a unit of that kind.
 const (
 	Auto Policy = iota // an equal share of the cores, unless that could hurt
 	None
 	HardwareThread
 	Core
+	L2Cache
+	L3Cache
 	NUMA
 	Socket
 )
 
-// ParsePolicy accepts the names that Hydra and Open MPI use.
+// ParsePolicy accepts the names that Hydra, Intel MPI and Open MPI use.
 func ParsePolicy(name string) (Policy, error) {
 	policy, ok := map[string]Policy{
-		"auto": Auto, "none": None, "hwthread": HardwareThread, "core": Core,
-		"numa": NUMA, "socket": Socket, "package": Socket,
+		"auto": Auto, "none": None, "board": None, "machine": None,
+		"hwthread": HardwareThread, "rr": HardwareThread, "core": Core, "l1cache": Core, "cache1": Core,
+		"l2cache": L2Cache, "cache2": L2Cache, "l3cache": L3Cache, "cache3": L3Cache, "cache": L3Cache,
+		"numa": NUMA, "socket": Socket, "sock": Socket, "package": Socket,
 	}[strings.ToLower(name)]
 	if !ok {
-		return Auto, errors.New("expected auto, none, hwthread, core, numa or socket")
+		return Auto, errors.New("expected auto, none, hwthread, core, l2cache, l3cache, numa or socket")
 	}
 	return policy, nil
+}
+
+// Options say how to bind the ranks of one host.
+type Options struct {
+	Policy Policy
+	Width  int // how many units each rank gets; 0 means one
+	// Spread is the unit, larger than a core, among which the ranks are divided first; Auto if none is.
+	Spread Policy
+	Cyclic bool // neighbouring ranks go to different units of Spread
+	// Units is how many of Spread the ranks were counted for, or 0.
+	Units  int
+	Only   []int   // the CPUs to choose from; nil: all that are allowed
+	Listed [][]int // each rank's CPUs, repeating, in place of all the above
+	Report bool
 }
 
 var threadVariables = []string{

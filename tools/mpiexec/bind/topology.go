@@ -13,11 +13,12 @@ import (
 type cpu struct {
 	id     int
 	core   int // the lowest id among its core's threads, which is unique on the host
+	cache  int // likewise for the cache that readCaches was asked about
 	node   int
 	socket int
 }
 
-// A unit is the CPUs of one core, NUMA node or socket, or of one rank's share.
+// A unit is the CPUs of one core, cache, NUMA node or socket, or of one rank's share.
 type unit []cpu
 
 // readTopology describes the allowed CPUs, with neighbours next to each other. system is
@@ -25,13 +26,13 @@ type unit []cpu
 func readTopology(system fs.FS, allowed []int) []cpu {
 	read := func(format string, id int) []int {
 		text, _ := fs.ReadFile(system, fmt.Sprintf(format, id))
-		return parseList(string(text))
+		return ParseList(string(text))
 	}
 	first := func(list []int, fallback int) int { return append(list, fallback)[0] }
 
 	nodeOf := map[int]int{}
 	online, _ := fs.ReadFile(system, "node/online")
-	for _, node := range parseList(string(online)) {
+	for _, node := range ParseList(string(online)) {
 		for _, id := range read("node/node%d/cpulist", node) {
 			nodeOf[id] = node
 		}
@@ -51,14 +52,26 @@ func readTopology(system fs.FS, allowed []int) []cpu {
 	return cpus
 }
 
-// parseList reads the kernel's "0-3,8" notation, and returns nil for anything else.
-func parseList(text string) []int {
+// readCaches is apart from readTopology because few jobs need it.
+func readCaches(system fs.FS, cpus []cpu, level Policy) {
+	index := map[Policy]int{L2Cache: 2, L3Cache: 3}[level]
+	for i, c := range cpus {
+		text, _ := fs.ReadFile(system, fmt.Sprintf("cpu/cpu%d/cache/index%d/shared_cpu_list", c.id, index))
+		cpus[i].cache = append(ParseList(string(text)), c.core)[0]
+	}
+}
+
+// listMax keeps a user's list from asking for much memory.
+const listMax = 1 << 20
+
+// ParseList reads the kernel's "0-3,8" notation, and returns nil for anything else.
+func ParseList(text string) []int {
 	var ids []int
 	for span := range strings.SplitSeq(strings.TrimSpace(text), ",") {
 		from, to, _ := strings.Cut(span, "-")
 		low, errLow := strconv.Atoi(from)
 		high, errHigh := strconv.Atoi(cmp.Or(to, from))
-		if errLow != nil || errHigh != nil {
+		if errLow != nil || errHigh != nil || high < low || high >= listMax || len(ids)+high-low >= listMax {
 			return nil
 		}
 		for id := low; id <= high; id++ {
@@ -77,6 +90,8 @@ func units(cpus []cpu, policy Policy) []unit {
 		switch policy {
 		case Core:
 			key = c.core
+		case L2Cache, L3Cache:
+			key = c.cache
 		case NUMA:
 			key = c.node
 		case Socket:

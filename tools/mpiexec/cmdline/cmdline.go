@@ -1,4 +1,4 @@
-// Package cmdline parses mpiexec's arguments.
+// Package cmdline parses mpiexec's arguments, and the variables that stand for some of them.
 package cmdline
 
 import (
@@ -9,83 +9,111 @@ import (
 	"time"
 
 	"dunlin/tools/mpiexec/bind"
+	"dunlin/tools/mpiexec/hosts"
+	"dunlin/tools/mpiexec/place"
+	"dunlin/tools/mpiexec/relay"
+	"dunlin/tools/mpiexec/remote"
 )
 
 // DefaultGrace is how long ranks get between a signal to mpiexec and SIGKILL.
 const DefaultGrace = 3 * time.Second
 
-// ranksMax is more than any host can start, and small enough to allocate for.
-const ranksMax = 1 << 20
-
 // A Command is a parsed command line.
 type Command struct {
 	Programs []Program
-	Env      []string // NAME=value, for every program
-	Label    bool
-	Bind     bind.Policy
+	Env      Environment // for every program
+	Hosts    hosts.List  // nil: the scheduler's, or else this one
+	Place    place.Rules
+	Bind     bind.Options
+	Launch   remote.Options
+	Format   relay.Format
+	Stdin    Readers
+	Universe int // 0: the number of ranks
 	Grace    time.Duration
+	Timeout  time.Duration // 0: none
+
+	ShowMap, DryRun bool
+	Warnings        []string
 
 	Help, Version bool // if either is set, the rest is incomplete
 }
 
 // A Program is the part of a command line between colons.
 type Program struct {
-	Ranks int
+	Ranks int // 0 if it is not given
 	Args  []string
-	Env   []string // NAME=value, overriding the Command's
+	Env   Environment // overriding the Command's
 	Dir   string
+	Path  string     // folders to look in before those of PATH
+	Hosts hosts.List // nil: the Command's
 }
 
-// Size returns the number of ranks in the job.
-func (c *Command) Size() int {
-	size := 0
-	for _, program := range c.Programs {
-		size += program.Ranks
-	}
-	return size
+// Readers are the ranks that get mpiexec's stdin.
+type Readers struct {
+	All   bool
+	Ranks []int
 }
 
-// Parse parses the arguments after mpiexec's own name.
-func Parse(args []string) (*Command, error) {
-	p := parser{command: &Command{Grace: DefaultGrace}, rest: args}
-	for {
-		p.program = Program{Ranks: 1}
-		if err := p.parseFlags(); err != nil {
-			return nil, err
-		}
-		if p.command.Help || p.command.Version {
-			return p.command, nil
-		}
-		end := slices.Index(p.rest, ":")
-		if end < 0 {
-			end = len(p.rest)
-		}
-		if end == 0 {
-			return nil, p.errNoProgram()
-		}
-		p.program.Args = p.rest[:end]
-		p.command.Programs = append(p.command.Programs, p.program)
-		if p.command.Size() > ranksMax {
-			return nil, fmt.Errorf("a job can have at most %d ranks", ranksMax)
-		}
-		if end == len(p.rest) {
-			return p.command, nil
-		}
-		p.rest = p.rest[end+1:]
+// Parse parses the arguments after mpiexec's own name. getenv reads its environment.
+func Parse(args []string, getenv func(string) string) (*Command, error) {
+	p := parser{
+		command: &Command{Grace: DefaultGrace, Stdin: Readers{Ranks: []int{0}}},
+		rest:    args, getenv: getenv, given: map[string]bool{},
 	}
+	if err := p.parsePrograms(); err != nil {
+		return nil, err
+	}
+	switch {
+	case p.command.Help || p.command.Version:
+		return p.command, nil
+	case len(p.command.Programs) == 0:
+		return nil, errors.New("no program to run")
+	}
+	if err := p.applyVariables(); err != nil {
+		return nil, err
+	}
+	p.settleHosts()
+	p.settleBinding()
+	return p.command, nil
 }
 
 type parser struct {
 	command *Command
 	program Program // the one being parsed
 	rest    []string
+	getenv  func(string) string
+
+	given     map[string]bool // the flags so far, by their first names
+	inFile    bool            // rest is a line of a -configfile
+	threads   bool            // a CPU is a hardware thread, not a core
+	perUnit   int             // ranks for each unit of Bind.Spread, or 0
+	rankOrder string          // the value of -rank-by
 }
 
-func (p *parser) errNoProgram() error {
-	if len(p.command.Programs) > 0 {
-		return errors.New("no program after ':'")
+// parsePrograms uses up p.rest. Options that no program follows stay for the next.
+func (p *parser) parsePrograms() error {
+	for afterColon := false; ; afterColon = true {
+		if err := p.parseFlags(); err != nil || p.command.Help || p.command.Version {
+			return err
+		}
+		end := slices.Index(p.rest, ":")
+		switch {
+		case len(p.rest) == 0 && afterColon:
+			return errors.New("no program after ':'")
+		case len(p.rest) == 0:
+			return nil
+		case end == 0:
+			return errors.New("no program before ':'")
+		case end < 0:
+			end = len(p.rest)
+		}
+		p.program.Args = p.rest[:end]
+		p.command.Programs, p.program = append(p.command.Programs, p.program), Program{}
+		if p.rest = p.rest[end:]; len(p.rest) == 0 {
+			return nil
+		}
+		p.take()
 	}
-	return errors.New("no program to run")
 }
 
 func (p *parser) parseFlags() error {
@@ -103,20 +131,21 @@ func (p *parser) parseFlags() error {
 
 func (p *parser) parseFlag(word string) error {
 	typed, value, hasValue := strings.Cut(word, "=")
-	f, known := findFlag(strings.TrimPrefix(typed[1:], "-"))
-	if !known {
-		return fmt.Errorf("unknown option %s", typed)
-	}
-	if f.value == "" && hasValue {
+	name := strings.TrimPrefix(typed[1:], "-")
+	f, known := findFlag(name)
+	switch {
+	case !known:
+		return errUnknown(typed, name)
+	case f.value == "" && hasValue:
 		return fmt.Errorf("%s takes no value", typed)
-	}
-	if f.value != "" && !hasValue {
+	case f.value != "" && !hasValue:
 		if value, hasValue = p.take(); !hasValue {
 			return fmt.Errorf("%s needs a value: %s %s", typed, typed, f.value)
 		}
 	}
+	p.given[f.names[0]] = true
 	if err := f.apply(p, value); err != nil {
-		return fmt.Errorf("%s %q: %w", typed, value, err)
+		return fmt.Errorf("%s %.200q: %w", typed, value, err)
 	}
 	return nil
 }

@@ -6,16 +6,16 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"dunlin/core/boot/pmi"
 )
 
-// A failure is the first thing that went wrong. A rank's connection closes a moment before its exit
+// A failure is the first thing that went wrong on this host. A rank's connection closes a moment before its exit
 // status can be known, so the outcome is filled in later.
 type failure struct {
 	rank    *rank   // nil if mpiexec itself failed
 	member  *member // nil if the rank had not joined
 	outcome *outcome
-
-	afterSignal bool // it followed a signal that mpiexec passed on
 }
 
 // An outcome is an exit status and the words for it.
@@ -26,10 +26,11 @@ type outcome struct {
 
 func signalStatus(sig unix.Signal) int { return 128 + int(sig) }
 
+// record ignores what mpiexec has itself done to the ranks, after a failure on another host.
 func (j *job) record(f *failure) {
-	if j.failure == nil {
-		f.afterSignal = j.shutdown.signal != 0
+	if j.failure == nil && (j.shutdown.step <= settling || j.shutdown.signal != 0) {
 		j.failure = f
+		j.tell(failed{j.host.Index})
 	}
 }
 
@@ -92,24 +93,39 @@ func describeSignal(status unix.WaitStatus) string {
 	return text
 }
 
-// verdict returns mpiexec's exit status and its one line of explanation, which is empty after success.
-func (j *job) verdict() (status int, report string) {
-	f, sig := j.failure, j.shutdown.signal
-	switch {
-	case f == nil:
-		return 0, ""
+// reportFailure tells the head what has become of the failure that it has heard of.
+func (j *job) reportFailure() {
+	f := j.failure
+	if f == nil {
+		return
+	}
+	r := report{Host: j.host.Index, Status: f.outcome.status, Text: f.outcome.text, Kind: f.kind()}
+	if f.rank != nil {
+		pid := f.rank.started.pid
+		if f.member != nil && f.member.pid != 0 {
+			pid = f.member.pid
+		}
+		// The words may be the rank's own.
+		r.Text = fmt.Sprintf("rank %d (pid %d on %s) %s", f.rank.number, pid, j.host.Name, strings.Join(strings.Fields(r.Text), " "))
+		r.ChoseStatus = f.choseStatus()
+	}
+	j.tell(r)
+}
+
+func (f *failure) kind() kind {
+	switch m := f.member; {
 	case f.rank == nil:
-		return f.outcome.status, f.outcome.text
-	case f.afterSignal && !f.choseStatus():
-		return signalStatus(sig), "the job was ended by " + unix.SignalName(sig)
+		return launcherFailed
+	case m == nil:
+		return rankEnded
+	case m.aborted && strings.HasPrefix(f.outcome.text, pmi.LostPeer):
+		return rankLostPeer
+	case m.aborted:
+		return rankAborted
+	case !m.finalized:
+		return rankLeft
 	}
-	pid := f.rank.started.pid
-	if f.member != nil && f.member.pid != 0 {
-		pid = f.member.pid
-	}
-	// The words may be the rank's own.
-	text := strings.Join(strings.Fields(f.outcome.text), " ")
-	return f.outcome.status, fmt.Sprintf("rank %d (pid %d on %s) %s", f.rank.number, pid, hostName(), text)
+	return rankEnded
 }
 
 // choseStatus reports whether the rank picked a failing status itself, as a signal handler may.

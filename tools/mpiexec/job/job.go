@@ -1,112 +1,119 @@
 // Package job runs one MPI job from start to exit status.
 //
-// One goroutine owns the job's state. It reacts to PMI requests, ended children, signals and
-// deadlines (supervise.go), remembers the first thing that went wrong (failure.go), and ends the
-// remaining ranks in steps (shutdown.go).
+// mpiexec and its agents form a tree (tree.go), and each runs the ranks of its own host. News travels
+// up to the head, which is part of mpiexec (head.go), and orders travel down (messages.go).
+//
+// In each process one goroutine owns the state. It reacts to PMI requests, ended children, signals,
+// messages and deadlines (supervise.go), remembers the first thing that went wrong (failure.go), and
+// ends the remaining ranks in steps (shutdown.go).
 package job
 
 import (
-	"errors"
 	"fmt"
 	"os"
-	"time"
 
 	"golang.org/x/sys/unix"
 
+	"dunlin/tools/mpiexec/bind"
 	"dunlin/tools/mpiexec/cmdline"
+	"dunlin/tools/mpiexec/link"
+	"dunlin/tools/mpiexec/place"
 	"dunlin/tools/mpiexec/pmiserver"
-	"dunlin/tools/mpiexec/proc"
 	"dunlin/tools/mpiexec/relay"
+	"dunlin/tools/mpiexec/remote"
 )
 
+// A job is one process's part of it.
 type job struct {
-	ranks  []*rank
-	byPID  map[int]*rank // started processes and members that may yet be reaped
-	server *pmiserver.Server
-	output *relay.Output
-	grace  time.Duration
+	*description
+	host host
 
+	head     *head               // in mpiexec itself
+	parent   *link.Link[message] // in an agent
+	branches []*branch
+	fleet    *remote.Fleet
+
+	ranks    []*rank
+	byNumber map[int]*rank
+	byPID    map[int]*rank // started processes and members that may yet be reaped
+	joins    int           // the most members that any rank of the job has had
+	binding  *bind.Plan
+	store    *pmiserver.Store
+	server   *pmiserver.Server // nil once it is closed
+
+	output     *relay.Collector
+	outputOpen bool
+	unwritten  map[relay.Source]chan bool // output that waits for the head's answer
+	feed       relay.Feed
+
+	calls       chan func() // from other goroutines
 	signals     signals
 	memberEnded chan struct{}
 
-	failure  *failure // the first
-	shutdown shutdown
+	stage, reported    stage // this host's, and the last that the whole branch was said to have reached
+	started, finishing bool
+	failure            *failure // the first
+	shutdown           shutdown
+	exit               *int // the status, once it is time to return
 }
 
-// Run runs a job whose ranks start from the environment env, and returns mpiexec's exit status.
-// It takes over the process's signals and children, so a process can run only one job.
-func Run(command *cmdline.Command, env []string) int {
-	j := &job{
-		byPID: map[int]*rank{}, grace: command.Grace, memberEnded: make(chan struct{}, 1),
-		output: relay.NewOutput(unix.Stdout, unix.Stderr, command.Label),
+func newJob() *job {
+	return &job{
+		byNumber: map[int]*rank{}, byPID: map[int]*rank{}, unwritten: map[relay.Source]chan bool{},
+		binding: &bind.Plan{}, calls: make(chan func(), 64), memberEnded: make(chan struct{}, 1),
 	}
-	var err error
-	if j.ranks, err = planRanks(command, env); err == nil {
-		j.server, err = pmiserver.Listen(appNums(j.ranks), j)
-	}
+}
+
+// Run runs a job, and returns mpiexec's exit status. It takes over the process's signals and children,
+// so a process can run only one.
+func Run(command *cmdline.Command, layout *place.Layout) int {
+	j := newJob()
+	j.head = newHead(j, command, layout)
+	everything, err := j.head.describe(command, layout)
 	if err != nil {
-		j.output.Report(err.Error())
-		return startStatus(err)
+		j.head.output.Report(err.Error())
+		return 1
 	}
-	binding := planBinding(command.Bind, j.ranks)
-
-	j.signals.catch()
-	proc.AdoptOrphans()
-	j.start(binding)
-	j.signals.catchIgnored()
-	j.supervise()
-
-	j.server.Close()
-	j.letGo()
-	binding.Release()
-	return j.finish()
+	j.prepare(everything, j.head.output)
+	return j.supervise()
 }
 
-// finish delivers the remaining output and then the report. If nothing reads them, a signal gets out.
-func (j *job) finish() int {
-	status, report := j.verdict()
-	delivered := make(chan int, 1)
-	go func() { delivered <- j.deliver(status, report) }()
-
-	var patience <-chan time.Time
-	if j.shutdown.signal != 0 {
-		patience = time.After(killDelay)
+// RunAgent runs this host's part of a job, for the mpiexec at the other end of a stream.
+func RunAgent(stream link.Stream) int {
+	registerMessages()
+	j := newJob()
+	j.parent = link.New(stream,
+		func(m message) { j.post(func() { j.obey(m.Body) }) },
+		func(cause error) { j.post(func() { j.loseParent(cause) }) })
+	for j.description == nil && j.exit == nil {
+		(<-j.calls)()
 	}
-	for {
-		select {
-		case status := <-delivered:
-			return status
-		case received := <-j.signals.received:
-			if sig := received.(unix.Signal); j.signals.endsJob(sig) {
-				return signalStatus(sig)
-			}
-		case <-patience:
-			return max(status, 1)
-		}
-	}
+	return j.supervise()
 }
 
-func (j *job) deliver(status int, report string) int {
-	switch err := j.output.Finish(); {
-	case errors.Is(err, unix.EPIPE):
-		// As in "mpiexec ... | head": the reader has seen all that it wanted.
-		if status == 0 || status == signalStatus(unix.SIGPIPE) {
-			return signalStatus(unix.SIGPIPE)
-		}
-	case err != nil:
-		j.output.Report(fmt.Sprintf("some of the job's output was lost: %v", err))
-		status = max(status, 1)
+// post has the goroutine that owns the state make a call.
+func (j *job) post(call func()) { j.calls <- call }
+
+// loseParent is also how an agent that is done learns that its last words have arrived.
+func (j *job) loseParent(cause error) {
+	if j.reported == done {
+		j.leave(0)
+		return
 	}
-	if report != "" {
-		j.output.Report(report)
-	}
-	return status
+	j.letGo(true)
+	j.exit = new(1)
+	_, _ = unix.Write(unix.Stderr, fmt.Appendf(nil, "the agent on %s has lost mpiexec: %v\n", j.host.Name, cause))
 }
 
-// hostName never resolves the name, which in a container often cannot be done.
-func hostName() string {
-	if name, err := os.Hostname(); err == nil && name != "" {
-		return name
+func (j *job) leave(status int) {
+	j.fleet.Close()
+	j.exit = &status
+}
+
+// workingDirectory is a path that other hosts can use, unless the directory has been deleted.
+func workingDirectory() string {
+	if here, err := os.Getwd(); err == nil {
+		return here
 	}
-	return "localhost"
+	return "/proc/self/cwd" // which absolute paths don't mind
 }

@@ -12,7 +12,7 @@ import (
 // Admit refuses a process that can only be a child of the rank's MPI program: one that comes while that
 // program lives, or after the wrapper that could have run another has ended.
 func (j *job) Admit(number, pid int) bool {
-	r := j.ranks[number]
+	r := j.byNumber[number]
 	j.checkMember(r)
 	if r.present() || r.joins > 0 && !r.started.running() {
 		return false
@@ -25,7 +25,15 @@ func (j *job) Admit(number, pid int) bool {
 	r.unwatch()
 	r.member = m
 	r.joins++
+	j.noteJoins(r.joins)
 	return true
+}
+
+func (j *job) noteJoins(joins int) {
+	if joins > j.joins {
+		j.joins = joins
+		j.tell(joined{joins})
+	}
 }
 
 func (j *job) watch(r *rank, m *member) {
@@ -34,7 +42,7 @@ func (j *job) watch(r *rank, m *member) {
 	}
 	var err error
 	if m.watched, err = proc.Watch(m.pid, j.memberEnded); err != nil && !errors.Is(err, unix.ESRCH) {
-		j.abandon(fmt.Errorf("rank %d on %s: %w", r.number, hostName(), err))
+		j.abandon(fmt.Errorf("rank %d on %s: %w", r.number, j.host.Name, err))
 	}
 	j.byPID[m.pid] = r
 }
@@ -46,17 +54,17 @@ func (j *job) checkMember(r *rank) {
 	}
 }
 
-func (j *job) Finalized(number int) { j.ranks[number].member.finalized = true }
+func (j *job) Finalized(number int) { j.byNumber[number].member.finalized = true }
 
 func (j *job) Aborted(number, status int, reason string) {
-	r := j.ranks[number]
+	r := j.byNumber[number]
 	r.member.aborted = true
 	j.record(&failure{rank: r, member: r.member, outcome: &outcome{status, reason}})
 	j.beginShutdown(abortDelay)
 }
 
 func (j *job) Left(number int) {
-	r := j.ranks[number]
+	r := j.byNumber[number]
 	if !r.present() {
 		return
 	}

@@ -21,10 +21,10 @@ const (
 type step int
 
 const (
-	notBegun  step = iota
-	settling       // ranks may end by themselves
-	signalled      // they have been asked to
-	killing        // all are killed, except any that is still flushing in MPI_Abort
+	notBegun step = iota
+	settling      // ranks may end by themselves
+	asked         // they have been asked to
+	killing       // all are killed, except any that is still flushing in MPI_Abort
 	killed
 )
 
@@ -37,10 +37,19 @@ type shutdown struct {
 	signalAt time.Time
 }
 
+// beginShutdown ends the job on every host.
 func (j *job) beginShutdown(delay time.Duration) {
+	if j.shutdown.step == notBegun {
+		j.settle(delay)
+		j.tell(ending{delay})
+	}
+}
+
+func (j *job) settle(delay time.Duration) {
 	if j.shutdown.step == notBegun {
 		j.shutdown.step, j.shutdown.deadline = settling, time.Now().Add(delay)
 		j.output.MakeRoom()
+		j.dropUnstarted()
 	}
 }
 
@@ -55,7 +64,7 @@ func (j *job) advanceShutdown(now time.Time) time.Time {
 
 	if s.step == settling {
 		j.askToEnd(unix.SIGTERM)
-		s.step, s.deadline = signalled, now.Add(killDelay)
+		s.step, s.deadline = asked, now.Add(killDelay)
 		return s.deadline
 	}
 	s.step, s.deadline = killed, time.Time{}
@@ -81,10 +90,26 @@ func (j *job) askToEnd(sig unix.Signal) {
 	}
 }
 
-// letGo leaves the ranks' children alone after a job that ran to its end, and ends them otherwise.
-func (j *job) letGo() {
+// finish stops serving the ranks, and delivers the rest of their output.
+func (j *job) finish(cutShort bool) {
 	j.settleFailure()
-	cutShort := j.shutdown.step != notBegun
+	j.reportFailure()
+	j.letGo(cutShort)
+	go func() {
+		j.output.Finish()
+		j.post(func() { j.stage = done })
+	}()
+}
+
+// letGo leaves the ranks' children alone after a job that ran to its end, and ends them otherwise.
+func (j *job) letGo(cutShort bool) {
+	if j.finishing {
+		return
+	}
+	j.finishing = true
+	if j.server != nil {
+		j.server.Close()
+	}
 	for _, r := range j.ranks {
 		if cutShort {
 			r.kill()
@@ -94,4 +119,6 @@ func (j *job) letGo() {
 	if cutShort {
 		proc.KillOrphans()
 	}
+	j.binding.Release()
+	j.server, j.ranks, j.byPID = nil, nil, nil
 }

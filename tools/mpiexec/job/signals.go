@@ -48,36 +48,45 @@ func (s *signals) endsJob(sig os.Signal) bool {
 	return slices.Contains(endingSignals, sig) && !slices.Contains(s.ignored, sig)
 }
 
+// An agent heeds only the signals that would end it. Others come from a scheduler, which sends them
+// to the ranks as well.
 func (j *job) onSignal(sig unix.Signal) {
-	switch {
-	case j.signals.endsJob(sig):
-		j.interrupt(sig)
-	case sig == unix.SIGTSTP, sig == unix.SIGCONT:
-		for _, r := range j.ranks {
-			r.signalAll(sig)
-		}
+	switch ends := j.signals.endsJob(sig); {
+	case ends && j.head != nil:
+		j.head.onEndingSignal(sig)
+	case ends:
+		j.tell(signalled{j.host.Name, sig})
+	case j.head != nil:
+		j.obey(forward{sig})
 		if sig == unix.SIGTSTP {
+			j.flushBranches()
 			_ = unix.Kill(unix.Getpid(), unix.SIGSTOP)
 		}
-	default:
-		for _, r := range j.ranks {
+	}
+}
+
+func (j *job) forward(sig unix.Signal) {
+	jobControl := sig == unix.SIGTSTP || sig == unix.SIGCONT
+	if jobControl && j.parent != nil {
+		j.parent.Excuse(sig == unix.SIGTSTP)
+	}
+	for _, r := range j.ranks {
+		if jobControl {
+			r.signalAll(sig)
+		} else {
 			r.signalProgram(sig)
 		}
 	}
 }
 
-// interrupt passes the first signal on and starts the grace period. A second one ends that.
+// interrupt passes a signal on and starts the grace period.
 func (j *job) interrupt(sig unix.Signal) {
 	s, now := &j.shutdown, time.Now()
-	switch {
-	case s.signal == 0:
-		j.settleFailure()
-		s.signal, s.signalAt = sig, now
-		if s.step < signalled {
-			s.step, s.deadline = signalled, now.Add(j.grace)
-			j.askToEnd(sig)
-		}
-	case s.step < killed && now.Sub(s.signalAt) > echoDelay:
-		s.deadline = now
+	j.settleFailure()
+	j.dropUnstarted()
+	s.signal, s.signalAt = sig, now
+	if s.step < asked {
+		s.step, s.deadline = asked, now.Add(j.Command.Grace)
+		j.askToEnd(sig)
 	}
 }

@@ -3,27 +3,24 @@ package job
 import (
 	"errors"
 	"fmt"
-	"maps"
-	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
 
-	"dunlin/core/boot/pmi"
 	"dunlin/tools/mpiexec/bind"
 	"dunlin/tools/mpiexec/cmdline"
+	"dunlin/tools/mpiexec/place"
+	"dunlin/tools/mpiexec/pmiserver"
 	"dunlin/tools/mpiexec/proc"
 	"dunlin/tools/mpiexec/relay"
 )
 
 // A program is what some ranks have in common.
 type program struct {
-	appNum int
-	spec   proc.Spec // without the parts that differ between ranks
-	env    map[string]string
+	spec proc.Spec // without the parts that differ between ranks
+	env  map[string]string
 }
 
 // An execError is a program that cannot be run.
@@ -47,82 +44,104 @@ func startStatus(err error) int {
 	return 126
 }
 
-// planRanks finds every program before any rank starts.
-func planRanks(command *cmdline.Command, env []string) ([]*rank, error) {
-	var ranks []*rank
-	for appNum, wanted := range command.Programs {
-		p, err := planProgram(wanted, slices.Concat(env, command.Env, wanted.Env))
-		if err != nil {
-			return nil, fmt.Errorf("rank %d on %s: %w", len(ranks), hostName(), err)
-		}
-		p.appNum = appNum
-		for range wanted.Ranks {
-			ranks = append(ranks, &rank{number: len(ranks), program: p})
-		}
+// prepare does all that can fail before a rank starts, so that none does unless every host is ready.
+func (j *job) prepare(s setup, output relay.Destination) {
+	j.description, j.host, j.stage = s.Job, s.Host, ready
+	j.output = relay.NewCollector(output, j.Terminal, j.Command.Format.Merge)
+	j.signals.catch()
+	proc.AdoptOrphans()
+
+	err := j.startBranches(s.Below)
+	upstream, _ := output.(pmiserver.Upstream)
+	j.store = pmiserver.NewStore(j.Mapping, len(j.host.Ranks)+len(j.branches), upstream)
+	if err == nil && len(j.host.Ranks) > 0 {
+		err = j.planRanks()
 	}
-	return ranks, nil
+	if err != nil {
+		j.abandon(err)
+	}
 }
 
-func planProgram(wanted cmdline.Program, settings []string) (*program, error) {
-	p := &program{spec: proc.Spec{Args: wanted.Args, Dir: wanted.Dir}, env: map[string]string{}}
-	for _, setting := range settings {
-		name, value, _ := strings.Cut(setting, "=")
-		p.env[name] = value
-	}
-	// If mpiexec itself runs under another launcher, the ranks are not that one's.
-	delete(p.env, pmi.DescriptorVariable)
-
-	here, err := os.Getwd()
+func (j *job) planRanks() error {
+	inherited, err := j.inherited()
 	if err != nil {
-		here = "/proc/self/cwd" // it has been deleted, which absolute paths don't mind
+		return fmt.Errorf("on %s: %w", j.host.Name, err)
 	}
-	there := here
-	if wanted.Dir != "" {
-		if err := unix.Access(wanted.Dir+"/.", unix.X_OK); err != nil {
-			return nil, fmt.Errorf("cannot start in %s: %w", wanted.Dir, err)
+	programs := map[int]*program{}
+	told := pmiserver.Job{Size: j.Size, Universe: j.universe(), AppNums: map[int]int{}}
+	var threads []int
+	for _, placed := range j.host.Ranks {
+		if programs[placed.Program] == nil {
+			if programs[placed.Program], err = j.planProgram(j.Command.Programs[placed.Program], inherited); err != nil {
+				return fmt.Errorf("rank %d on %s: %w", placed.Number, j.host.Name, err)
+			}
 		}
-		there = proc.Within(here, wanted.Dir)
+		r := &rank{number: placed.Number, program: programs[placed.Program]}
+		j.ranks, j.byNumber[r.number], told.AppNums[r.number] = append(j.ranks, r), r, placed.Program
+		threads = append(threads, bind.ThreadsWanted(r.program.env))
+	}
+	binding, err := bind.NewPlan(j.Command.Bind, threads)
+	if err == nil {
+		j.binding = binding
+		j.server, err = pmiserver.Listen(told, j.store, j)
+	}
+	if err != nil {
+		return fmt.Errorf("on %s: %w", j.host.Name, err)
+	}
+	return nil
+}
+
+func (j *job) planProgram(wanted cmdline.Program, inherited []string) (p *program, err error) {
+	p = &program{spec: proc.Spec{Args: wanted.Args, Dir: wanted.Dir}, env: toMap(j.Command.Environment(wanted, inherited))}
+	there := j.Dir
+	if wanted.Dir != "" {
+		there = proc.Within(j.Dir, wanted.Dir)
 		p.env["PWD"] = filepath.Clean(there)
 	}
-	if p.spec.Path, err = proc.Find(wanted.Args[0], p.env["PATH"], there, here); err != nil {
+	if j.head == nil {
+		p.spec.Dir = there
+	}
+	if p.spec.Dir != "" {
+		if err := unix.Access(p.spec.Dir+"/.", unix.X_OK); err != nil {
+			return nil, fmt.Errorf("cannot start in %s: %w", p.spec.Dir, err)
+		}
+	}
+	searchPath := p.env["PATH"]
+	if wanted.Path != "" {
+		searchPath = strings.TrimSuffix(wanted.Path+":"+searchPath, ":")
+	}
+	if p.spec.Path, err = proc.Find(wanted.Args[0], searchPath, there, j.Dir); err != nil {
 		return nil, &execError{wanted.Args[0], err}
 	}
 	return p, nil
 }
 
-func appNums(ranks []*rank) []int {
-	numbers := make([]int, len(ranks))
-	for i, r := range ranks {
-		numbers[i] = r.program.appNum
-	}
-	return numbers
-}
-
-func planBinding(policy bind.Policy, ranks []*rank) *bind.Plan {
-	threads := make([]int, len(ranks))
-	for i, r := range ranks {
-		threads[i] = bind.ThreadsWanted(r.program.env)
-	}
-	return bind.NewPlan(policy, threads)
-}
-
 // start starts the ranks in order, and stops at the first that fails.
-func (j *job) start(binding *bind.Plan) {
-	for _, r := range j.ranks {
-		if err := j.startRank(r, binding.CPUs(r.number)); err != nil {
-			j.abandon(fmt.Errorf("rank %d on %s: %w", r.number, hostName(), err))
-			return
+func (j *job) start() {
+	if j.shutdown.step != notBegun {
+		return
+	}
+	for localRank, r := range j.ranks {
+		if err := j.startRank(r, localRank); err != nil {
+			j.abandon(fmt.Errorf("rank %d on %s: %w", r.number, j.host.Name, err))
+			break
 		}
 	}
+	j.signals.catchIgnored()
+	j.started, j.outputOpen = true, true
+	go func() {
+		j.output.Wait()
+		j.post(func() { j.outputOpen = false })
+	}()
 }
 
-func (j *job) startRank(r *rank, cpus []int) error {
-	stdin, err := openInput(r.number)
+func (j *job) startRank(r *rank, localRank int) error {
+	stdin, err := j.openInput(r.number)
 	if err != nil {
 		return fmt.Errorf("opening its input: %w", err)
 	}
 	defer unix.Close(stdin)
-	stdout, stderr, err := j.output.Attach(r.number)
+	stdout, stderr, err := j.output.Attach(j.host.Index, r.number)
 	if err != nil {
 		return err
 	}
@@ -130,7 +149,11 @@ func (j *job) startRank(r *rank, cpus []int) error {
 	defer unix.Close(stderr)
 
 	spec := r.program.spec
-	spec.Env, spec.Stdio, spec.CPUs = j.environment(r), [3]int{stdin, stdout, stderr}, cpus
+	spec.Env, spec.Stdio, spec.CPUs = j.environment(r, localRank), [3]int{stdin, stdout, stderr}, j.binding.CPUs(localRank)
+	if j.Command.Bind.Report {
+		// The pipe is empty, so this cannot block.
+		_, _ = unix.Write(stderr, fmt.Appendf(nil, "mpiexec: rank %d on %s %s\n", r.number, j.host.Name, describeBinding(spec.CPUs)))
+	}
 	if r.started.pid, r.group, err = proc.Start(spec); err != nil {
 		return &execError{spec.Args[0], err}
 	}
@@ -138,27 +161,9 @@ func (j *job) startRank(r *rank, cpus []int) error {
 	return nil
 }
 
-func openInput(rank int) (int, error) {
-	if rank == 0 {
-		return relay.Input(unix.Stdin)
+func describeBinding(cpus []int) string {
+	if cpus == nil {
+		return "is not bound, and may use CPUs " + place.Ranges(bind.Allowed())
 	}
-	return unix.Open(os.DevNull, unix.O_RDONLY|unix.O_CLOEXEC, 0)
-}
-
-func (j *job) environment(r *rank) []string {
-	number, size := strconv.Itoa(r.number), strconv.Itoa(len(j.ranks))
-	env := maps.Clone(r.program.env)
-	maps.Copy(env, map[string]string{
-		pmi.AddressVariable: j.server.Address(r.number).String(),
-		"PMI_RANK":          number,
-		"PMI_SIZE":          size,
-		"MPI_LOCALRANKID":   number,
-		"MPI_LOCALNRANKS":   size,
-	})
-	settings := make([]string, 0, len(env))
-	for name, value := range env {
-		settings = append(settings, name+"="+value)
-	}
-	slices.Sort(settings)
-	return settings
+	return "is bound to CPUs " + place.Ranges(slices.Sorted(slices.Values(cpus)))
 }

@@ -13,13 +13,16 @@ import (
 // that a program has to join after a wrapper, such as setsid(1), put it in the background and left.
 const lingerDelay = time.Second
 
-// supervise returns when every rank is over.
-func (j *job) supervise() {
-	outputDone := j.output.Done()
+// supervise returns the exit status.
+func (j *job) supervise() int {
 	timer := time.NewTimer(0)
-	for {
+	for j.exit == nil {
+		var requests <-chan struct{}
+		if j.server != nil {
+			requests = j.server.Ready()
+		}
 		select {
-		case <-j.server.Ready():
+		case <-requests:
 			j.serve()
 		case <-j.signals.children:
 			j.reap()
@@ -30,24 +33,38 @@ func (j *job) supervise() {
 			}
 		case sig := <-j.signals.received:
 			j.onSignal(sig.(unix.Signal))
-		case <-outputDone:
-			outputDone = nil
+		case call := <-j.calls:
+			call()
 		case <-timer.C:
 		}
-
-		now := time.Now()
-		next := earliest(j.checkStranded(now), j.advanceShutdown(now))
-		if !slices.ContainsFunc(j.ranks, func(r *rank) bool { return !r.over() }) {
-			end := j.lastEnd().Add(lingerDelay)
-			if outputDone == nil || !now.Before(end) || j.shutdown.step == killed {
-				return
+		for again := j.exit == nil; again; again = j.reportStage() {
+			if next := j.checkDeadlines(time.Now()); !next.IsZero() {
+				timer.Reset(time.Until(next))
 			}
-			next = earliest(next, end)
-		}
-		if !next.IsZero() {
-			timer.Reset(next.Sub(now))
 		}
 	}
+	return *j.exit
+}
+
+// checkDeadlines does what is due, and returns the time of the next.
+func (j *job) checkDeadlines(now time.Time) (next time.Time) {
+	next = earliest(j.checkStranded(now), j.advanceShutdown(now))
+	if j.head != nil {
+		next = earliest(next, j.head.checkDeadlines(now))
+		next = earliest(next, j.shutdown.deadline)
+	}
+	return earliest(next, j.checkIdle(now))
+}
+
+func (j *job) checkIdle(now time.Time) (next time.Time) {
+	if j.stage != ready || !j.started && j.shutdown.step == notBegun || slices.ContainsFunc(j.ranks, func(r *rank) bool { return !r.over() }) {
+		return next
+	}
+	if end := j.lastEnd().Add(lingerDelay); j.outputOpen && now.Before(end) && j.shutdown.step != killed {
+		return end
+	}
+	j.stage = idle
+	return next
 }
 
 // earliest treats the zero time as never.
@@ -68,6 +85,9 @@ func (j *job) lastEnd() (last time.Time) {
 }
 
 func (j *job) serve() {
+	if j.server == nil {
+		return
+	}
 	if err := j.server.Serve(); err != nil {
 		j.abandon(err)
 	}
@@ -122,14 +142,8 @@ func (j *job) onEnd(r *rank, change proc.Change) {
 // checkStranded fails the job if some ranks wait in MPI_Init for one that has gone for good.
 // It returns when to check again.
 func (j *job) checkStranded(now time.Time) (next time.Time) {
-	joins := 0
 	for _, r := range j.ranks {
-		if r.present() && !r.member.finalized {
-			joins = max(joins, r.joins)
-		}
-	}
-	for _, r := range j.ranks {
-		if r.joins >= joins || r.started.running() || j.shutdown.step != notBegun {
+		if r.joins >= j.joins || r.started.running() || j.shutdown.step != notBegun {
 			continue
 		}
 		if limit := r.started.ended.Add(lingerDelay); now.Before(limit) {

@@ -26,8 +26,16 @@ type Handler interface {
 	Left(rank int)
 }
 
-// A Server serves one job.
+// A Job is what the ranks of one host are told.
+type Job struct {
+	Size, Universe int
+	AppNums        map[int]int // of this host's ranks
+}
+
+// A Server serves one job's ranks on one host.
 type Server struct {
+	job      Job
+	store    *Store
 	handler  Handler
 	socket   string
 	listener int
@@ -35,25 +43,25 @@ type Server struct {
 	waiter   *os.File // epoll, for Go's poller to wait on
 	ready    chan struct{}
 	conns    map[int]*conn // by descriptor
-	seats    []seat        // by rank
-	worlds   []*world
+	seats    map[int]*seat // by rank
 }
 
 type conn struct {
 	fd, pid int
 	decoder pmi.Decoder
-	rank    int
-	world   *world // nil until it is admitted
+
+	admitted    bool
+	rank, world int
 }
 
-// Listen starts to accept ranks. appNums holds each rank's MPI_APPNUM.
-func Listen(appNums []int, handler Handler) (*Server, error) {
+// Listen starts to accept ranks.
+func Listen(job Job, store *Store, handler Handler) (*Server, error) {
 	s := &Server{
-		handler: handler, socket: "@dunlin-mpiexec-" + rand.Text(), listener: -1,
-		ready: make(chan struct{}, 1), conns: map[int]*conn{},
+		job: job, store: store, handler: handler, socket: "@dunlin-mpiexec-" + rand.Text(), listener: -1,
+		ready: make(chan struct{}, 1), conns: map[int]*conn{}, seats: map[int]*seat{},
 	}
-	for _, appNum := range appNums {
-		s.seats = append(s.seats, seat{appNum: appNum})
+	for rank, appNum := range job.AppNums {
+		s.seats[rank] = &seat{appNum: appNum}
 	}
 	if err := s.open(); err != nil {
 		s.Close()
@@ -160,7 +168,7 @@ func (s *Server) read(c *conn) {
 		}
 		if n <= 0 || s.handleAll(c, buffer[:n]) != nil {
 			s.drop(c)
-			if c.world != nil {
+			if c.admitted {
 				s.handler.Left(c.rank)
 			}
 			return

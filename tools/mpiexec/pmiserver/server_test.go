@@ -3,8 +3,10 @@ package pmiserver
 import (
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -35,7 +37,8 @@ func (r *recorder) Aborted(rank, status int, reason string) {
 
 func serve(t *testing.T, appNums ...int) (*Server, <-chan string) {
 	handler := &recorder{events: make(chan string, 16), taken: map[int]bool{}}
-	s, err := Listen(appNums, handler)
+	job := Job{Size: len(appNums), Universe: len(appNums), AppNums: maps.Collect(slices.All(appNums))}
+	s, err := Listen(job, NewStore("(vector,(0,1,1))", len(appNums), nil), handler)
 	require.NoError(t, err)
 	stopped := make(chan struct{})
 	t.Cleanup(func() { <-stopped })

@@ -17,6 +17,8 @@ type Spec struct {
 	Dir   string
 	Stdio [3]int
 	CPUs  []int // nil: as mpiexec
+	// Session takes the process away from the terminal altogether.
+	Session bool
 }
 
 // Start starts a process as the leader of a new process group, and tethers that group. The terminal's
@@ -39,7 +41,7 @@ func Start(spec Spec) (pid int, group *Tether, err error) {
 		Dir: spec.Dir, Env: spec.Env,
 		Files: []uintptr{uintptr(spec.Stdio[0]), uintptr(spec.Stdio[1]), uintptr(spec.Stdio[2])},
 		// The parent-death signal covers the moment before the tether exists.
-		Sys: &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL},
+		Sys: &syscall.SysProcAttr{Setpgid: !spec.Session, Setsid: spec.Session, Pdeathsig: syscall.SIGKILL},
 	}
 	err = execute(spec.Path, spec.Args, func(path string, args []string) (err error) {
 		pid, err = syscall.ForkExec(path, args, attributes)

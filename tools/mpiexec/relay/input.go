@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Input returns a descriptor from which rank 0 reads stdin. The caller closes it.
+// Input returns a descriptor from which stdin can be read. The caller closes it.
 //
 // A file or a pipe is handed over as it is, so nothing is lost or read ahead. Only the controlling
 // terminal is copied, because a rank is not in its foreground process group and may not read it.

@@ -2,106 +2,137 @@
 //
 // Output loses and gains no byte unless it is labelled. Lines of different ranks do not mix, yet a
 // flushed prompt shows. A slow reader holds up the ranks that write, and never mpiexec's other work.
+//
+// Each host has a Collector, which cuts what its ranks write into lines. The job has one Output.
 package relay
 
 import (
 	"errors"
 	"fmt"
-	"os"
-	"sync"
+	"strconv"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-// Output merges the ranks' stdout and stderr into two files.
-type Output struct {
-	stdout, stderr *sink
-	label          bool
-	terminal       bool
-	streams        []*stream
-	running        sync.WaitGroup
+// A Format says where output goes and how it looks. The texts are patterns: see Output.expand.
+type Format struct {
+	Prefix         string // for each line
+	Stdout, Stderr string // files, in place of mpiexec's own
+	Merge          bool   // a rank's stderr is its stdout
 }
 
-// NewOutput takes the descriptors to write to. With label, each line starts with its rank.
-func NewOutput(stdout, stderr int, label bool) *Output {
-	o := &Output{stdout: &sink{fd: stdout}, stderr: &sink{fd: stderr}, label: label, terminal: isTerminal(stdout)}
-	var a, b unix.Stat_t
-	if unix.Fstat(stdout, &a) == nil && unix.Fstat(stderr, &b) == nil && a.Dev == b.Dev && a.Ino == b.Ino {
-		o.stderr = o.stdout // as after 2>&1: the lines of both must stay whole
-	}
+// A Source is one rank's stdout or stderr.
+type Source struct {
+	Host, Rank int
+	Stderr     bool
+}
+
+// Output merges the ranks' stdout and stderr into mpiexec's, or into files.
+type Output struct {
+	format         Format
+	hostNames      []string
+	stdout, stderr *sink
+	redirected     map[Source]*sink
+	files          map[fileID]*sink // so that the lines stay whole where two names lead to one file
+}
+
+type fileID struct{ device, inode uint64 }
+
+// NewOutput takes the descriptors to write to, and the name of each Source.Host.
+func NewOutput(stdout, stderr int, format Format, hostNames []string) *Output {
+	o := &Output{format: format, hostNames: hostNames, redirected: map[Source]*sink{}, files: map[fileID]*sink{}}
+	o.stdout, o.stderr = o.sinkOf(stdout), o.sinkOf(stderr)
 	return o
 }
 
-// Attach returns descriptors for a rank to write to. The caller closes them when the rank has started.
-func (o *Output) Attach(rank int) (stdout, stderr int, err error) {
-	if stdout, err = o.open(rank, o.stdout, o.terminal); err != nil {
-		return 0, 0, err
+func (o *Output) sinkOf(fd int) *sink {
+	var status unix.Stat_t
+	_ = unix.Fstat(fd, &status) // a write will fail too, and say why
+	id := fileID{status.Dev, status.Ino}
+	if o.files[id] == nil {
+		o.files[id] = &sink{fd: fd}
 	}
-	if stderr, err = o.open(rank, o.stderr, false); err != nil {
-		unix.Close(stdout)
-		return 0, 0, err
-	}
-	return stdout, stderr, nil
+	return o.files[id]
 }
 
-func (o *Output) open(rank int, to *sink, terminal bool) (int, error) {
-	ends := make([]int, 2)
-	// Programs flush each line only if they see a terminal. When those run out, a pipe will do.
-	if !terminal || openTerminalLike(to.fd, ends) != nil {
-		if err := unix.Pipe2(ends, unix.O_CLOEXEC); err != nil {
-			return 0, fmt.Errorf("opening a pipe: %w", err)
+// Redirect creates the files that the format names for a rank. Call it before the first Write.
+func (o *Output) Redirect(host, rank int) error {
+	for stderr, pattern := range map[bool]string{false: o.format.Stdout, true: o.format.Stderr} {
+		if pattern == "" {
+			continue
+		}
+		source := Source{host, rank, stderr}
+		path := o.expand(pattern, source)
+		fd, err := unix.Open(path, unix.O_WRONLY|unix.O_CREAT|unix.O_TRUNC|unix.O_CLOEXEC, 0o666)
+		if err != nil {
+			return fmt.Errorf("cannot write to %s: %w", path, err)
+		}
+		if o.redirected[source] = o.sinkOf(fd); o.redirected[source].fd != fd {
+			unix.Close(fd)
 		}
 	}
-	_ = unix.SetNonblock(ends[0], true) // cannot fail on a descriptor that is open
-	s := &stream{source: os.NewFile(uintptr(ends[0]), "rank output"), sink: to}
-	if o.label {
-		s.label = fmt.Sprintf("[%d] ", rank)
-	}
-	o.streams = append(o.streams, s)
-	o.running.Go(s.run)
-	return ends[1], nil
+	return nil
 }
 
-// Done returns a channel that is closed when every stream has ended and been written out.
-// Call it after the last Attach.
-func (o *Output) Done() <-chan struct{} {
-	done := make(chan struct{})
-	go func() {
-		o.running.Wait()
-		close(done)
-	}()
-	return done
-}
-
-// MakeRoom enlarges the pipes where it can, so that ranks that are about to be killed can flush even
-// if the reader is slow.
-func (o *Output) MakeRoom() {
-	for _, s := range o.streams {
-		s.control(func(fd int) { _, _ = unix.FcntlInt(uintptr(fd), unix.F_SETPIPE_SZ, pipeMax) })
+// expand follows Hydra, where %g numbers the job and %p the host.
+func (o *Output) expand(pattern string, from Source) string {
+	var text strings.Builder
+	for {
+		literal, rest, _ := strings.Cut(pattern, "%")
+		if rest == "" {
+			return text.String() + pattern
+		}
+		text.WriteString(literal)
+		switch pattern = rest[1:]; rest[0] {
+		case 'r':
+			text.WriteString(strconv.Itoa(from.Rank))
+		case 'h':
+			text.WriteString(o.hostNames[from.Host])
+		case 'p':
+			text.WriteString(strconv.Itoa(from.Host))
+		case 'g':
+			text.WriteString("0")
+		case 't':
+			text.WriteString(time.Now().Format("2006-01-02T15:04:05.000"))
+		case '%':
+			text.WriteString("%")
+		default:
+			text.WriteString("%" + rest[:1])
+		}
 	}
 }
 
-// ActiveSince reports whether output has been written since a moment, or is waiting for its reader.
-func (o *Output) ActiveSince(moment time.Time) bool {
-	return max(o.stdout.lastWrite.Load(), o.stderr.lastWrite.Load()) > moment.UnixNano()
+func (o *Output) sinkFor(from Source) *sink {
+	switch file := o.redirected[from]; {
+	case file != nil:
+		return file
+	case from.Stderr:
+		return o.stderr
+	}
+	return o.stdout
 }
 
-// Finish writes out what the ranks have written so far, and ends the streams that their children
-// still hold open. It returns the reason if output was lost.
-func (o *Output) Finish() error {
-	for _, s := range o.streams {
-		s.closing.Store(true)
-		_ = s.source.SetReadDeadline(time.Now()) // fails if it has ended already
+// Write returns when text has been written. It reports false if the reader has closed the pipe.
+func (o *Output) Write(from Source, text []byte) bool {
+	return !errors.Is(o.sinkFor(from).write(from, o.expand(o.format.Prefix, from), text), unix.EPIPE)
+}
+
+// Leave says that a source has ended.
+func (o *Output) Leave(from Source) { o.sinkFor(from).leave(from) }
+
+// Lost returns the reason if output could not be written. A closed pipe is the least of those.
+func (o *Output) Lost() (reason error) {
+	for _, file := range o.files {
+		if err := file.failure(); err != nil && (reason == nil || errors.Is(reason, unix.EPIPE)) {
+			reason = err
+		}
 	}
-	o.running.Wait()
-	if o.stderr == o.stdout {
-		return o.stdout.failure()
-	}
-	return errors.Join(o.stdout.failure(), o.stderr.failure())
+	return reason
 }
 
 // Report writes mpiexec's own message to stderr, on a line of its own.
 func (o *Output) Report(message string) {
-	_ = o.stderr.write(&stream{label: "mpiexec: "}, []byte(message+"\n")) // there is nowhere else to say it
+	_ = o.stderr.write(Source{Rank: -1}, "mpiexec: ", []byte(message+"\n")) // there is nowhere else to say it
 }

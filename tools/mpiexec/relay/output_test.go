@@ -18,6 +18,7 @@ import (
 // A rig is an Output whose stdout and stderr are one pipe.
 type rig struct {
 	*Output
+	*Collector
 	t              *testing.T
 	reader, writer *os.File
 }
@@ -27,11 +28,16 @@ func newRig(t *testing.T, label bool) *rig {
 	require.NoError(t, err)
 	t.Cleanup(func() { reader.Close(); writer.Close() })
 	require.NoError(t, reader.SetReadDeadline(time.Now().Add(time.Minute)))
-	return &rig{NewOutput(int(writer.Fd()), int(writer.Fd()), label), t, reader, writer}
+	var format Format
+	if label {
+		format.Prefix = "[%r] "
+	}
+	output := NewOutput(int(writer.Fd()), int(writer.Fd()), format, nil)
+	return &rig{output, NewCollector(output, Terminal{}, false), t, reader, writer}
 }
 
 func (r *rig) rank(number int) (stdout, stderr *os.File) {
-	out, err, failure := r.Attach(number)
+	out, err, failure := r.Attach(0, number)
 	require.NoError(r.t, failure)
 	stdout, stderr = os.NewFile(uintptr(out), "stdout"), os.NewFile(uintptr(err), "stderr")
 	r.t.Cleanup(func() { stdout.Close(); stderr.Close() })
@@ -54,7 +60,8 @@ func (r *rig) expect(want string) {
 func (r *rig) collect(writers *sync.WaitGroup) []byte {
 	go func() {
 		writers.Wait()
-		assert.NoError(r.t, r.Finish())
+		r.Finish()
+		assert.NoError(r.t, r.Lost())
 		r.writer.Close()
 	}()
 	all, err := io.ReadAll(r.reader)
@@ -124,7 +131,7 @@ func TestReportStartsALine(t *testing.T) {
 	r := newRig(t, false)
 	stdout, _ := r.rank(0)
 	r.write(stdout, "no newline")
-	require.NoError(t, r.Finish())
+	r.Finish()
 	r.Report("trouble")
 	r.expect("no newline\nmpiexec: trouble\n")
 }

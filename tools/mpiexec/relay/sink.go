@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -16,21 +15,19 @@ const floorTime = 2 * time.Second
 // A sink is a file that many streams write to, a line at a time.
 type sink struct {
 	fd int
-	// When the last write ended, in Unix nanoseconds, or the far future during one.
-	lastWrite atomic.Int64
 
 	mu      sync.Mutex
-	open    *stream       // the stream that left the last line unfinished, if any
+	open    *Source       // the stream that left the last line unfinished, if any
 	until   time.Time     // when the others may break into that line
 	settled chan struct{} // closed when the wait for that line is over
 	err     error         // the first failed write, after which there are none
 }
 
 // write sends text from one stream, after giving another's unfinished line time to end.
-func (k *sink) write(from *stream, text []byte) error {
+func (k *sink) write(from Source, label string, text []byte) error {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	for k.open != nil && k.open != from && time.Now().Before(k.until) {
+	for k.open != nil && !k.isOpenBy(from) && time.Now().Before(k.until) {
 		settled, timeout := k.settled, time.After(time.Until(k.until))
 		k.mu.Unlock()
 		select {
@@ -41,31 +38,33 @@ func (k *sink) write(from *stream, text []byte) error {
 	}
 
 	endsLine := text[len(text)-1] == '\n'
-	sameLine := k.open == from && !bytes.Contains(text, []byte{'\n'})
-	if from.label != "" {
-		text = k.labelled(from, text)
+	sameLine := k.isOpenBy(from) && !bytes.Contains(text, []byte{'\n'})
+	if label != "" {
+		text = k.labelled(from, label, text)
 	}
 	k.send(text)
 	if !sameLine {
 		k.stopWaiting()
 		k.open = nil
 		if !endsLine {
-			k.open, k.until, k.settled = from, time.Now().Add(floorTime), make(chan struct{})
+			k.open, k.until, k.settled = &from, time.Now().Add(floorTime), make(chan struct{})
 		}
 	}
 	return k.err
 }
 
+func (k *sink) isOpenBy(from Source) bool { return k.open != nil && *k.open == from }
+
 // labelled is the only place where bytes are added to a rank's output.
-func (k *sink) labelled(from *stream, text []byte) []byte {
+func (k *sink) labelled(from Source, label string, text []byte) []byte {
 	var out []byte
-	if k.open != nil && k.open != from {
+	if k.open != nil && !k.isOpenBy(from) {
 		out = append(out, '\n')
 	}
-	continues := k.open == from
+	continues := k.isOpenBy(from)
 	for line := range bytes.Lines(text) {
 		if !continues {
-			out = append(out, from.label...)
+			out = append(out, label...)
 		}
 		out = append(out, line...)
 		continues = false
@@ -74,10 +73,10 @@ func (k *sink) labelled(from *stream, text []byte) []byte {
 }
 
 // leave tells the others not to wait for a stream that has ended.
-func (k *sink) leave(from *stream) {
+func (k *sink) leave(from Source) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if k.open == from {
+	if k.isOpenBy(from) {
 		k.stopWaiting()
 	}
 }
@@ -92,7 +91,6 @@ func (k *sink) stopWaiting() {
 // send bypasses os.File, which would kill mpiexec on a closed pipe and fail on a full one that
 // another process has made non-blocking.
 func (k *sink) send(text []byte) {
-	k.lastWrite.Store(1<<63 - 1)
 	for len(text) > 0 && k.err == nil {
 		n, err := unix.Write(k.fd, text)
 		switch {
@@ -104,7 +102,6 @@ func (k *sink) send(text []byte) {
 			k.err = err
 		}
 	}
-	k.lastWrite.Store(time.Now().UnixNano())
 }
 
 func (k *sink) failure() error {

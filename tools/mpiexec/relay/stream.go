@@ -21,11 +21,10 @@ const (
 	pipeMax = 1 << 20
 )
 
-// A stream carries one rank's stdout or stderr to a sink.
+// A stream carries one rank's stdout or stderr, a line or more at a time.
 type stream struct {
 	source  *os.File
-	sink    *sink
-	label   string
+	write   func(text []byte) (open bool)
 	closing atomic.Bool
 
 	pending []byte    // the start of a line
@@ -33,27 +32,26 @@ type stream struct {
 }
 
 func (s *stream) run() {
-	defer s.sink.leave(s)
-	// If the sink is a closed pipe, closing ours passes the SIGPIPE on to the rank.
+	// If the destination is a closed pipe, closing ours passes the SIGPIPE on to the rank.
 	defer s.source.Close()
 
 	buffer := make([]byte, 64<<10)
 	var deadline time.Time
 	for s.source.SetReadDeadline(deadline) == nil && !s.closing.Load() {
 		n, err := s.source.Read(buffer)
+		var open bool
 		switch {
 		case err == nil:
-			err = s.add(buffer[:n])
+			open = s.add(buffer[:n])
 		case s.closing.Load():
 			continue
 		case errors.Is(err, os.ErrDeadlineExceeded):
-			err = s.flush(len(s.pending))
+			open = s.flush(len(s.pending))
 		default:
-			_ = s.flush(len(s.pending))
+			s.flush(len(s.pending))
 			return
 		}
-		// After any other error, keep reading so that the rank is not held up.
-		if errors.Is(err, unix.EPIPE) {
+		if !open {
 			return
 		}
 		// A line that was cut by a full buffer is no prompt, and its end may be hours away.
@@ -66,28 +64,30 @@ func (s *stream) run() {
 }
 
 // add passes on the lines that data completes.
-func (s *stream) add(data []byte) (err error) {
+func (s *stream) add(data []byte) (open bool) {
 	held := len(s.pending)
 	s.pending = append(s.pending, data...)
 	end := bytes.LastIndexByte(data, '\n')
+	ready := 0
 	if end >= 0 {
-		err = s.flush(held + end + 1)
+		ready = held + end + 1
 	} else if len(s.pending) >= lineMax {
-		err = s.flush(len(s.pending))
+		ready = len(s.pending)
 	}
+	open = s.flush(ready)
 	if held == 0 || end >= 0 {
 		s.since = time.Now()
 	}
-	return err
+	return open
 }
 
-func (s *stream) flush(n int) error {
+func (s *stream) flush(n int) (open bool) {
 	if n == 0 {
-		return nil
+		return true
 	}
-	err := s.sink.write(s, s.pending[:n])
+	open = s.write(s.pending[:n])
 	s.pending = append(s.pending[:0], s.pending[n:]...)
-	return err
+	return open
 }
 
 // drain passes on what is in the pipe now. The limit stops a rank's child that writes without end.
@@ -95,13 +95,13 @@ func (s *stream) drain(buffer []byte) {
 	s.control(func(fd int) {
 		for total := 0; total < pipeMax; {
 			n, _ := unix.Read(fd, buffer)
-			if n <= 0 || errors.Is(s.add(buffer[:n]), unix.EPIPE) {
+			if n <= 0 || !s.add(buffer[:n]) {
 				return
 			}
 			total += n
 		}
 	})
-	_ = s.flush(len(s.pending))
+	s.flush(len(s.pending))
 }
 
 // control does nothing once the stream has ended.

@@ -7,13 +7,23 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func isTerminal(fd int) bool {
-	_, err := unix.IoctlGetTermios(fd, unix.TCGETS)
-	return err == nil
+// A Terminal describes mpiexec's stdout, for the ranks' to be like it.
+type Terminal struct {
+	Present bool
+	Size    unix.Winsize
 }
 
-// openTerminalLike is pipe(2) for a pseudo-terminal that has model's size and alters no byte.
-func openTerminalLike(model int, ends []int) error {
+// Terminal describes the place that the ranks' stdout goes to.
+func (o *Output) Terminal() Terminal {
+	size, err := unix.IoctlGetWinsize(o.stdout.fd, unix.TIOCGWINSZ)
+	if err != nil || o.format.Stdout != "" {
+		return Terminal{}
+	}
+	return Terminal{true, *size}
+}
+
+// openLike is pipe(2) for a pseudo-terminal that has t's size and alters no byte.
+func (t Terminal) openLike(ends []int) error {
 	const flags = unix.O_RDWR | unix.O_NOCTTY | unix.O_CLOEXEC
 	master, err := unix.Open("/dev/ptmx", flags, 0)
 	if err != nil {
@@ -28,9 +38,7 @@ func openTerminalLike(model int, ends []int) error {
 		unix.Close(master)
 		return err
 	}
-	if size, err := unix.IoctlGetWinsize(model, unix.TIOCGWINSZ); err == nil {
-		_ = unix.IoctlSetWinsize(master, unix.TIOCSWINSZ, size)
-	}
+	_ = unix.IoctlSetWinsize(master, unix.TIOCSWINSZ, &t.Size)
 	ends[0] = master
 	return nil
 }

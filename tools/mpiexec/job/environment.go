@@ -1,0 +1,84 @@
+package job
+
+import (
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"dunlin/core/boot/pmi"
+	"dunlin/tools/mpiexec/hosts"
+	"dunlin/tools/mpiexec/remote"
+	"dunlin/tools/swap"
+)
+
+// nodeVariables are those that Slurm sets for each node, so the agent's values are the right ones.
+var nodeVariables = strings.Fields(`SLURM_NODEID SLURMD_NODENAME SLURM_CPUS_ON_NODE SLURM_GPUS_ON_NODE
+	CUDA_VISIBLE_DEVICES ROCR_VISIBLE_DEVICES GPU_DEVICE_ORDINAL ZE_AFFINITY_MASK`)
+
+// inherited returns mpiexec's environment as it applies to this host.
+func (j *job) inherited() ([]string, error) {
+	env := toMap(j.Env)
+	// If mpiexec itself runs under another launcher, the ranks are not that one's.
+	maps.DeleteFunc(env, func(name, _ string) bool {
+		return strings.HasPrefix(name, "PMI_") || strings.HasPrefix(name, "PMIX_") && !strings.HasPrefix(name, "PMIX_MCA_")
+	})
+	if j.head == nil && env["HOSTNAME"] != "" {
+		env["HOSTNAME"] = hosts.Self()
+	}
+	if j.Command.Launch.Method == remote.Slurm {
+		for _, name := range nodeVariables {
+			if value, set := os.LookupEnv(name); set {
+				env[name] = value
+			}
+		}
+	}
+	audit, err := swap.Setting(env["LD_AUDIT"])
+	return append(toSettings(env), audit), err
+}
+
+// environment adds the variables by which wrapper scripts written for any MPI tell the ranks apart.
+func (j *job) environment(r *rank, localRank int) []string {
+	env := maps.Clone(r.program.env)
+	delete(env, pmi.DescriptorVariable)
+	env[pmi.AddressVariable] = j.server.Address(r.number).String()
+	for names, value := range map[string]int{
+		"PMI_RANK OMPI_COMM_WORLD_RANK MV2_COMM_WORLD_RANK":                                              r.number,
+		"PMI_SIZE OMPI_COMM_WORLD_SIZE MV2_COMM_WORLD_SIZE":                                              j.Size,
+		"MPI_LOCALRANKID OMPI_COMM_WORLD_LOCAL_RANK OMPI_COMM_WORLD_NODE_RANK MV2_COMM_WORLD_LOCAL_RANK": localRank,
+		"MPI_LOCALNRANKS OMPI_COMM_WORLD_LOCAL_SIZE MV2_COMM_WORLD_LOCAL_SIZE":                           len(j.ranks),
+		"OMPI_UNIVERSE_SIZE": j.universe(),
+	} {
+		for name := range strings.FieldsSeq(names) {
+			env[name] = strconv.Itoa(value)
+		}
+	}
+	// A batch script has these too, and every rank would take itself for the first.
+	for name, value := range map[string]int{"SLURM_PROCID": r.number, "SLURM_LOCALID": localRank} {
+		if _, set := env[name]; set {
+			env[name] = strconv.Itoa(value)
+		}
+	}
+	return toSettings(env)
+}
+
+func (d *description) universe() int { return max(d.Size, d.Command.Universe) }
+
+func toMap(settings []string) map[string]string {
+	env := make(map[string]string, len(settings))
+	for _, setting := range settings {
+		name, value, _ := strings.Cut(setting, "=")
+		env[name] = value
+	}
+	return env
+}
+
+func toSettings(env map[string]string) []string {
+	settings := make([]string, 0, len(env))
+	for name, value := range env {
+		settings = append(settings, name+"="+value)
+	}
+	slices.Sort(settings)
+	return settings
+}

@@ -1,0 +1,236 @@
+// Package place decides which host each rank runs on.
+package place
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"dunlin/tools/mpiexec/hosts"
+)
+
+// RanksMax is more than any job can start, and small enough to allocate for.
+const RanksMax = 1 << 20
+
+// A Numbering says in which order the ranks that the hosts have been given are numbered.
+type Numbering int
+
+// The numberings.
+const (
+	AsPlaced   Numbering = iota
+	HostByHost           // all of one host's, then the next's
+	InTurn               // one of each host's, then another of each
+)
+
+// Rules are the options that concern placement.
+type Rules struct {
+	PerHost   int  // takes the place of each host's slots
+	Cyclic    bool // give each host one rank in turn, instead of filling it
+	Numbering Numbering
+	Strict    bool // refuse more ranks than slots
+	NoLocal   bool
+}
+
+// A Request is what one program asks for.
+type Request struct {
+	Ranks int        // 0: as many as there are slots
+	Hosts hosts.List // nil: the job's
+}
+
+// A Layout is a whole job's placement.
+type Layout struct {
+	Hosts []Host // those that have ranks, in the order of their first
+	Size  int
+}
+
+// A Host is a machine and its share of a job.
+type Host struct {
+	Name, User string
+	Local      bool // it is the one that mpiexec runs on
+	Ranks      []Rank
+}
+
+// A Rank is a number in MPI_COMM_WORLD, and the position of its program on the command line.
+type Rank struct{ Number, Program int }
+
+// Plan places the programs in order. Those without hosts of their own share the job's, or else this one.
+func Plan(programs []Request, common hosts.List, rules Rules) (*Layout, error) {
+	if common == nil {
+		common = hosts.List{{Name: hosts.Self()}}
+	}
+	all := registry{byName: map[string]*machine{}}
+	shared := 0
+	counts := make([]int, len(programs))
+	for i, p := range programs {
+		if counts[i] = p.Ranks; p.Hosts == nil {
+			if len(programs) > 1 {
+				counts[i] = max(p.Ranks, 1)
+			}
+			shared += counts[i]
+		}
+	}
+	layout := &Layout{}
+	var queue []*machine // where the next ranks on the job's hosts go
+	for i, p := range programs {
+		var places []*machine
+		var err error
+		switch {
+		case p.Hosts != nil:
+			places, err = all.deal(p.Hosts, counts[i], rules)
+		case queue == nil:
+			queue, err = all.deal(common, shared, rules)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if p.Hosts == nil {
+			count := cmp.Or(counts[i], len(queue))
+			places, queue = queue[:count], queue[count:]
+		}
+		if err := layout.add(i, places); err != nil {
+			return nil, err
+		}
+	}
+	return layout, nil
+}
+
+var errTooManyRanks = fmt.Errorf("a job can have at most %d ranks", RanksMax)
+
+func (l *Layout) add(program int, places []*machine) error {
+	if l.Size+len(places) > RanksMax {
+		return errTooManyRanks
+	}
+	for _, m := range places {
+		if m.index < 0 {
+			m.index = len(l.Hosts)
+			l.Hosts = append(l.Hosts, m.Host)
+		}
+		l.Hosts[m.index].Ranks = append(l.Hosts[m.index].Ranks, Rank{l.Size, program})
+		l.Size++
+	}
+	return nil
+}
+
+// A machine is a host, however often and by whichever name the lists mention it.
+type machine struct {
+	Host
+	index        int // in the Layout, or -1
+	given, limit int // ranks so far, and the most that it may have, or 0
+}
+
+func (m *machine) full() bool { return m.limit > 0 && m.given >= m.limit }
+
+type registry struct{ byName map[string]*machine }
+
+func (r registry) find(entry hosts.Entry) *machine {
+	key, local := strings.ToLower(entry.Name), hosts.IsSelf(entry.Name)
+	if local {
+		key = ""
+	}
+	if r.byName[key] == nil {
+		r.byName[key] = &machine{Host: Host{Name: entry.Name, User: entry.User, Local: local}, index: -1}
+	}
+	return r.byName[key]
+}
+
+// A block is some slots that follow each other on one host.
+type block struct {
+	*machine
+	slots int
+}
+
+// blocks also reports whether the user has said how many slots there are.
+func (r registry) blocks(list hosts.List, rules Rules) (blocks []block, stated bool) {
+	seen := map[*machine]bool{}
+	for _, entry := range list {
+		m := r.find(entry)
+		if rules.NoLocal && m.Local || rules.PerHost > 0 && seen[m] {
+			continue
+		}
+		slots := cmp.Or(rules.PerHost, entry.Slots, entry.MaxSlots)
+		stated = stated || slots > 0 || seen[m]
+		seen[m], m.limit = true, max(m.limit, entry.MaxSlots)
+		blocks = append(blocks, block{m, max(slots, 1)})
+	}
+	return blocks, stated
+}
+
+// deal returns the host of each of count ranks, or of one for each slot if count is 0.
+func (r registry) deal(list hosts.List, count int, rules Rules) ([]*machine, error) {
+	blocks, stated := r.blocks(list, rules)
+	if len(blocks) == 0 {
+		return nil, errors.New("no host is left once this one is left out")
+	}
+	slots := 0
+	for _, b := range blocks {
+		slots += b.slots
+	}
+	switch count = cmp.Or(count, slots); {
+	case count > RanksMax:
+		return nil, errTooManyRanks
+	case !stated:
+		for i := range blocks {
+			blocks[i].slots = (count + len(blocks) - 1 - i) / len(blocks)
+		}
+	case rules.Strict && count > slots:
+		return nil, fmt.Errorf("%d ranks do not fit in %d slots, and oversubscribing is ruled out", count, slots)
+	}
+	if rules.Cyclic {
+		blocks = merged(blocks)
+	}
+	places := make([]*machine, 0, count)
+	// When the slots run out, the list starts over.
+	for before := -1; len(places) < count; {
+		if before == len(places) {
+			return nil, fmt.Errorf("%d ranks do not fit: max_slots allows %d", count, len(places))
+		}
+		before = len(places)
+		places = fill(places, blocks, rules.Cyclic)
+	}
+	return renumber(places, rules.Numbering), nil
+}
+
+// fill goes through the blocks' slots once, or until places is at its capacity.
+func fill(places []*machine, blocks []block, cyclic bool) []*machine {
+	for waiting := slices.Clone(blocks); len(waiting) > 0 && len(places) < cap(places); {
+		b := waiting[0]
+		if b.slots == 0 || b.full() {
+			waiting = waiting[1:]
+			continue
+		}
+		places = append(places, b.machine)
+		b.given++
+		if waiting[0].slots--; cyclic {
+			waiting = append(waiting[1:], waiting[0])
+		}
+	}
+	return places
+}
+
+// merged makes one block of each host's.
+func merged(blocks []block) []block {
+	var whole []block
+	position := map[*machine]int{}
+	for _, b := range blocks {
+		if _, seen := position[b.machine]; !seen {
+			position[b.machine] = len(whole)
+			whole = append(whole, block{machine: b.machine})
+		}
+		whole[position[b.machine]].slots += b.slots
+	}
+	return whole
+}
+
+func renumber(places []*machine, numbering Numbering) []*machine {
+	if numbering == AsPlaced {
+		return places
+	}
+	singles := make([]block, len(places))
+	for i, m := range places {
+		singles[i] = block{m, 1}
+		m.given--
+	}
+	return fill(places[:0], merged(singles), numbering == InTurn)
+}

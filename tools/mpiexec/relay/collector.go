@@ -1,0 +1,103 @@
+package relay
+
+import (
+	"fmt"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// A Destination is the Output, or the way to it. Each source makes one call at a time.
+type Destination interface {
+	Write(from Source, text []byte) (open bool)
+	Leave(from Source)
+}
+
+// A Collector reads the output of one host's ranks.
+type Collector struct {
+	to       Destination
+	terminal Terminal
+	merge    bool
+	streams  []*stream
+	running  sync.WaitGroup
+
+	writing   atomic.Int32
+	lastWrite atomic.Int64 // in Unix nanoseconds
+}
+
+// NewCollector gives ranks a stdout like terminal. With merge, that is their stderr too.
+func NewCollector(to Destination, terminal Terminal, merge bool) *Collector {
+	return &Collector{to: to, terminal: terminal, merge: merge}
+}
+
+// Attach returns descriptors for a rank to write to. The caller closes them when the rank has started.
+func (c *Collector) Attach(host, rank int) (stdout, stderr int, err error) {
+	if stdout, err = c.open(Source{host, rank, false}); err != nil {
+		return 0, 0, err
+	}
+	if c.merge {
+		stderr, err = unix.FcntlInt(uintptr(stdout), unix.F_DUPFD_CLOEXEC, 0)
+	} else {
+		stderr, err = c.open(Source{host, rank, true})
+	}
+	if err != nil {
+		unix.Close(stdout)
+		return 0, 0, err
+	}
+	return stdout, stderr, nil
+}
+
+func (c *Collector) open(from Source) (int, error) {
+	ends := make([]int, 2)
+	// Programs flush each line only if they see a terminal. When those run out, a pipe will do.
+	if from.Stderr || !c.terminal.Present || c.terminal.openLike(ends) != nil {
+		if err := unix.Pipe2(ends, unix.O_CLOEXEC); err != nil {
+			return 0, fmt.Errorf("opening a pipe: %w", err)
+		}
+	}
+	_ = unix.SetNonblock(ends[0], true) // cannot fail on a descriptor that is open
+	s := &stream{source: os.NewFile(uintptr(ends[0]), "rank output"), write: func(text []byte) bool { return c.write(from, text) }}
+	c.streams = append(c.streams, s)
+	c.running.Go(func() {
+		s.run()
+		c.to.Leave(from)
+	})
+	return ends[1], nil
+}
+
+func (c *Collector) write(from Source, text []byte) bool {
+	c.writing.Add(1)
+	defer c.writing.Add(-1)
+	open := c.to.Write(from, text)
+	c.lastWrite.Store(time.Now().UnixNano())
+	return open
+}
+
+// Wait returns when every stream has ended and been written out. Call it after the last Attach.
+func (c *Collector) Wait() { c.running.Wait() }
+
+// MakeRoom enlarges the pipes where it can, so that ranks that are about to be killed can flush even
+// if the reader is slow.
+func (c *Collector) MakeRoom() {
+	for _, s := range c.streams {
+		s.control(func(fd int) { _, _ = unix.FcntlInt(uintptr(fd), unix.F_SETPIPE_SZ, pipeMax) })
+	}
+}
+
+// ActiveSince reports whether output has been written since a moment, or is waiting for its reader.
+func (c *Collector) ActiveSince(moment time.Time) bool {
+	return c.writing.Load() > 0 || c.lastWrite.Load() > moment.UnixNano()
+}
+
+// Finish writes out what the ranks have written so far, and ends the streams that their children
+// still hold open.
+func (c *Collector) Finish() {
+	for _, s := range c.streams {
+		s.closing.Store(true)
+		_ = s.source.SetReadDeadline(time.Now()) // fails if it has ended already
+	}
+	c.Wait()
+}

@@ -1,0 +1,114 @@
+package remote
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"dunlin/tools/mpiexec/link"
+)
+
+// A step is one srun that starts an agent on every node. It cannot carry a link to each, so they
+// connect back. Its stdin, which every task gets, tells them the port and the secret.
+type step struct {
+	*starter
+	options Options
+	door    *door
+	expired <-chan struct{}
+}
+
+// shapingVariables would make srun shape the step for ranks, and not for one agent a node.
+var shapingVariables = strings.Fields(`SLURM_CPUS_PER_TASK SRUN_CPUS_PER_TASK SLURM_TRES_PER_TASK SLURM_EXACT
+	SLURM_EXCLUSIVE SLURM_DISTRIBUTION SLURM_HOSTFILE SLURM_NTASKS_PER_GPU SLURM_NTASKS_PER_TRES SLURM_GPUS_PER_TASK
+	SLURM_GPU_BIND SLURM_HINT SLURM_CPU_BIND SLURM_MEM_BIND SLURM_LABELIO SLURM_STDOUTMODE SLURM_STDERRMODE`)
+
+func (f *Fleet) startStep(o Options, self string, nodes []string) error {
+	listener, err := net.Listen("tcp", ":0")
+	if err != nil {
+		return fmt.Errorf("cannot listen for the agents: %w", err)
+	}
+	count := strconv.Itoa(len(nodes))
+	args := slices.Concat(o.Command, []string{
+		"--nodes=" + count, "--ntasks=" + count, "--ntasks-per-node=1", "--nodelist=" + strings.Join(nodes, ","),
+		"--overlap", "--whole", "--cpu-bind=none", "--mpi=none", "--input=all", "--export=ALL", "--chdir=/",
+		"--kill-on-bad-exit=1", "--wait=0",
+	}, o.Args, []string{self, slurmFlag})
+	env := slices.DeleteFunc(os.Environ(), func(setting string) bool {
+		name, _, _ := strings.Cut(setting, "=")
+		return slices.Contains(shapingVariables, name)
+	})
+	started, err := startStarter(args, env)
+	if err != nil {
+		listener.Close()
+		return fmt.Errorf("cannot run %s: %w", args[0], err)
+	}
+	s := &step{started, o, openDoor(listener, rand.Text(), nodes), expire(o.startLimit())}
+	go func() { _, _ = io.Copy(io.Discard, s.stdout) }()
+	// If srun has failed already, Await says why.
+	_, _ = fmt.Fprintln(s.stdin, release, listener.Addr().(*net.TCPAddr).Port, s.door.secret, int64(o.DeadAfter))
+	s.stdin.Close()
+	for _, node := range nodes {
+		f.Agents = append(f.Agents, &task{step: s, node: node, givenUp: make(chan struct{})})
+	}
+	f.starters = append(f.starters, started)
+	return nil
+}
+
+// A task is one node's agent.
+type task struct {
+	*step
+	node    string
+	givenUp chan struct{}
+	once    sync.Once
+}
+
+func (t *task) GiveUp() { t.once.Do(func() { close(t.givenUp) }) }
+
+func (t *task) Await() (link.Stream, error) {
+	select {
+	case conn := <-t.door.admitted[t.node]:
+		return streamOf(conn), nil
+	case <-t.ended:
+		return link.Stream{}, errors.New(cmp.Or(t.LastWords(), t.name+" has ended without a word"))
+	case <-t.expired:
+		return link.Stream{}, fmt.Errorf("no agent has connected in %g s: %s", t.options.startLimit().Seconds(),
+			cmp.Or(t.LastWords(), t.name+" has said nothing"))
+	case <-t.givenUp:
+		return link.Stream{}, net.ErrClosed
+	}
+}
+
+func streamOf(conn net.Conn) link.Stream {
+	path := link.Path{Local: conn.LocalAddr().(*net.TCPAddr).AddrPort(), Remote: conn.RemoteAddr().(*net.TCPAddr).AddrPort()}
+	return link.Stream{Reader: conn, WriteCloser: conn, Path: path}
+}
+
+func joinStep() (link.Stream, error) {
+	var theirs, port, secret string
+	var limit time.Duration
+	_, err := fmt.Fscanln(os.Stdin, &theirs, &port, &secret, &limit)
+	if theirs != "" && theirs != release {
+		return link.Stream{}, fmt.Errorf("this is release %q, and the mpiexec that started it is %.40q", release, theirs)
+	}
+	if err != nil {
+		return link.Stream{}, fmt.Errorf("srun has not passed on mpiexec's address: %w", err)
+	}
+	// Slurm gives the address from which srun reached this node.
+	conn, err := net.DialTimeout("tcp", net.JoinHostPort(os.Getenv("SLURM_LAUNCH_NODE_IPADDR"), port), limit)
+	if err == nil {
+		err = knock(conn, secret, os.Getenv("SLURMD_NODENAME"))
+	}
+	if err != nil {
+		return link.Stream{}, fmt.Errorf("cannot connect to mpiexec (-launcher ssh needs no open port): %w", err)
+	}
+	return streamOf(conn), nil
+}

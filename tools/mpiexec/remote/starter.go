@@ -1,0 +1,110 @@
+package remote
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+
+	"golang.org/x/sys/unix"
+
+	"dunlin/tools/mpiexec/proc"
+)
+
+// A starter is a running ssh or srun.
+type starter struct {
+	name          string
+	process       *os.Process
+	stdin, stdout *os.File
+	stderr        tail
+	ended         chan struct{} // closed with its stderr
+	kill          func()
+}
+
+// startStarter gives the command a session of its own. There the terminal's Ctrl-C and Ctrl-Z do not
+// cut the link that has to pass them on, and a prompt fails instead of hanging.
+func startStarter(args, env []string) (*starter, error) {
+	s := &starter{name: filepath.Base(args[0]), ended: make(chan struct{})}
+	input, stdin, errIn := os.Pipe()
+	stdout, output, errOut := os.Pipe()
+	stderr, complaints, errErr := os.Pipe()
+	defer input.Close()
+	defer output.Close()
+	defer complaints.Close()
+	if err := errors.Join(errIn, errOut, errErr); err != nil {
+		return nil, err
+	}
+	pid, tether, err := proc.Start(proc.Spec{
+		Path: args[0], Args: args, Env: env, Session: true,
+		Stdio: [3]int{int(input.Fd()), int(output.Fd()), int(complaints.Fd())},
+	})
+	if err != nil {
+		return nil, err
+	}
+	s.stdin, s.stdout, s.kill = stdin, stdout, sync.OnceFunc(tether.Cut)
+	s.process, _ = os.FindProcess(pid) // never fails on Linux
+	go func() {
+		_, _ = io.Copy(&s.stderr, stderr)
+		close(s.ended)
+	}()
+	return s, nil
+}
+
+func (s *starter) endsWithin(limit time.Duration) bool {
+	select {
+	case <-s.ended:
+		return true
+	case <-time.After(limit):
+		return false
+	}
+}
+
+func (s *starter) LastWords() string {
+	s.endsWithin(time.Second)
+	return s.stderr.String()
+}
+
+// close lets srun tell Slurm that the step is over.
+func (s *starter) close() {
+	if !s.endsWithin(2 * time.Second) {
+		_ = s.process.Signal(unix.SIGTERM)
+		s.endsWithin(time.Second)
+	}
+	s.kill()
+	_, _ = s.process.Wait() // it may have been reaped with the ranks
+}
+
+// A tail keeps the end of what is written to it.
+type tail struct {
+	mu   sync.Mutex
+	text []byte
+}
+
+func (t *tail) Write(data []byte) (int, error) {
+	const kept = 1000
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.text = append(t.text, data...)
+	t.text = t.text[max(len(t.text)-kept, 0):]
+	return len(data), nil
+}
+
+// String joins the last few lines into one that is safe to print.
+func (t *tail) String() string {
+	const kept = 4
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	var lines []string
+	for line := range strings.Lines(string(t.text)) {
+		if words := strings.FieldsFunc(line, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }); len(words) > 0 {
+			lines = append(lines, strings.Join(words, " "))
+		}
+	}
+	lines = slices.Compact(lines)
+	return strings.Join(lines[max(len(lines)-kept, 0):], "; ")
+}
