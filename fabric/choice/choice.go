@@ -57,6 +57,9 @@ func (c Choice) Requires(name string) bool { return slices.Contains(c.named, nam
 // A fabric that is merely allowed is not examined, since most jobs never need it.
 func Read(getenv func(string) string) (Choice, error) {
 	c, err := parse(getenv)
+	if err == nil {
+		err = tcp.CheckSettings(getenv)
+	}
 	if err != nil {
 		return Choice{}, err
 	}

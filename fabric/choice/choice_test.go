@@ -49,7 +49,8 @@ func TestRefusals(t *testing.T) {
 		"DUNLIN_FABRICS=,":                                 "it names no fabric",
 		"I_MPI_FABRICS=shm:":                               `I_MPI_FABRICS="shm:": there is no fabric ""`,
 		"DUNLIN_FABRICS=tcp;DUNLIN_TCP_INTERFACES=absent0": `tcp is not usable: DUNLIN_TCP_INTERFACES="absent0"`,
-		"I_MPI_FABRICS=shm:tcp;DUNLIN_TCP_PORTS=9-1":       `tcp is not usable: DUNLIN_TCP_PORTS="9-1"`,
+		"DUNLIN_TCP_PORTS=9-1":                             `DUNLIN_TCP_PORTS="9-1": it must be a range`,
+		"DUNLIN_TCP_INTERFACES=eth0,10.0.0.0/99":           `"10.0.0.0/99" is not a name`,
 	} {
 		_, err := Read(environment(settings))
 		require.ErrorContains(t, err, want, settings)

@@ -20,6 +20,7 @@ func Run(t *testing.T, open func(t *testing.T, size int) []fabric.Fabric) {
 	}{
 		{"FrameSizes", 2, frameSizes},
 		{"Self", 1, allToAll},
+		{"FloodToSelf", 1, floodToSelf},
 		{"AllToAll", 5, allToAll},
 		{"BackPressure", 3, backPressure},
 		{"HandlerEndsPoll", 2, handlerEndsPoll},
@@ -96,6 +97,18 @@ func allToAll(t *testing.T, ends []*end) {
 			assert.Equal(t, frames, e.received[fabric.Peer(from)])
 		}
 	})
+}
+
+// floodToSelf adds to the queue between polls that take one frame each.
+func floodToSelf(_ *testing.T, ends []*end) {
+	e := ends[0]
+	e.onFrame = func(fabric.Peer) bool { return false }
+	for range 5 {
+		e.flood(0)
+		e.await(e.poll)
+	}
+	e.flood(0)
+	e.receiveUntil(e.sent[0])
 }
 
 func backPressure(t *testing.T, ends []*end) {

@@ -1,6 +1,7 @@
 package tcp
 
 import (
+	"cmp"
 	"net/netip"
 	"path"
 	"slices"
@@ -21,20 +22,24 @@ type Config struct {
 	deadAfter  time.Duration
 }
 
+// CheckSettings refuses settings that are wrong on any host.
+func CheckSettings(getenv func(string) string) error { return new(Config).read(getenv) }
+
 // ReadConfig reads the settings, and finds the addresses that they allow.
-func ReadConfig(getenv func(string) string) (Config, error) {
+func ReadConfig(getenv func(string) string) (c Config, err error) {
+	if c.addresses, err = hostAddresses(); err == nil {
+		err = c.read(getenv)
+	}
+	if err == nil && len(c.allowed) == 0 {
+		err = settings.TCPInterfaces.Refuse(getenv, "it allows none of this host's addresses, which are %s", list(c.addresses))
+	}
+	return c, err
+}
+
+func (c *Config) read(getenv func(string) string) error {
 	seconds, err := settings.DeadHostSeconds.Read(getenv)
-	if err != nil {
-		return Config{}, err
-	}
-	c := Config{deadAfter: time.Duration(seconds) * time.Second}
-	if err := c.readPorts(getenv); err != nil {
-		return Config{}, err
-	}
-	if c.addresses, err = hostAddresses(); err != nil {
-		return Config{}, err
-	}
-	return c, c.readInterfaces(getenv)
+	c.deadAfter = time.Duration(seconds) * time.Second
+	return cmp.Or(err, c.readPorts(getenv), c.readInterfaces(getenv))
 }
 
 // Usable lists the addresses that TCP would use, or says why there are none.
@@ -83,9 +88,6 @@ func (c *Config) readInterfaces(getenv func(string) string) error {
 		if !slices.Contains(unwanted, a) && !slices.Contains(c.allowed, a) {
 			c.allowed = append(c.allowed, a)
 		}
-	}
-	if len(c.allowed) == 0 {
-		return settings.TCPInterfaces.Refuse(getenv, "it allows none of this host's addresses, which are %s", list(c.addresses))
 	}
 	return nil
 }

@@ -98,17 +98,19 @@ func (f *Fabric) Poll(h fabric.Handler) int {
 func (f *Fabric) doChores(v *visit) (stalled bool) {
 	f.thread.Lock()
 	f.flushHeld()
-	if own := f.links[f.self]; own != nil && own.unsent() {
-		f.giveTurn(own)
-	}
 	for ; f.finished.len() > 0; v.work++ {
 		done := f.finished.pop()
 		f.thread.Unlock()
 		done.Complete()
 		f.thread.Lock()
 	}
+	own := f.links[f.self]
+	looped := own != nil && own.unsent()
+	if looped {
+		f.giveTurn(own)
+	}
 	stalled = len(f.stalled) > 0
-	f.chores.Store(stalled || len(f.held) > 0)
+	f.chores.Store(stalled || looped || len(f.held) > 0)
 	f.thread.Unlock()
 	return stalled
 }
