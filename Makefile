@@ -21,15 +21,23 @@ HAVE_FORTRAN := $(shell command -v $(firstword $(FC)))
 
 sources = $(shell find $(1) -type f \( -name '*.go' -o -name '*.s' -o -name '*.c' \) ! -name '*_test.go') go.mod
 
-# One library answers to every name that MPICH's and Intel MPI's go by.
-SONAMES := libmpi.so libmpich.so.12 libmpifort.so.12 libmpichfort.so.12 libmpicxx.so.12 libmpichcxx.so.12
-FRONT := $(wildcard capi/front/*.c capi/mpich/*.c fortran/*.c)
-FRONT_FLAGS := -std=gnu11 $(WARNINGS) -fPIC -fno-semantic-interposition -fno-plt -Iinclude -Icapi/front
+# Each ABI is one library, which answers to every name that its vendors' libraries go by.
+ABIS := mpich openmpi standard
+mpich_SONAME := libmpi.so.12
+mpich_LINKS := libmpi.so libmpich.so.12 libmpifort.so.12 libmpichfort.so.12 libmpicxx.so.12 libmpichcxx.so.12
+mpich_INCLUDE := include
+openmpi_SONAME := libmpi.so.40
+openmpi_LINKS := libmpi_mpifh.so.40 libmpi_usempi_ignore_tkr.so.40 libmpi_usempif08.so.40 libmpi_cxx.so.40
+openmpi_INCLUDE := capi/openmpi/include
+standard_SONAME := libmpi_abi.so.1
+standard_LINKS := libmpi_abi.so
+standard_INCLUDE := include/mpi_abi
+FRONT_FLAGS := -std=gnu11 $(WARNINGS) -fPIC -fno-semantic-interposition -fno-plt -I. -Icapi/front
 
 PRODUCTS := $(addprefix $(BUILD)/, \
-    $(addprefix lib/,libdunlin.so libdunlin-audit.so libmpi.so.12 $(SONAMES)) \
+    $(addprefix lib/,libdunlin.so libdunlin-audit.so $(foreach abi,$(ABIS),$($(abi)_SONAME) $($(abi)_LINKS))) \
     $(addprefix bin/,dunlin mpiexec mpirun) \
-    $(addprefix include/,mpi.h mpif.h $(if $(HAVE_FORTRAN),mpi.mod)))
+    $(addprefix include/,mpi.h mpi_abi/mpi.h mpif.h $(if $(HAVE_FORTRAN),mpi.mod)))
 
 .PHONY: all generate demo test bench lint clean
 .DELETE_ON_ERROR:
@@ -46,17 +54,20 @@ $(BUILD)/lib/libdunlin.so: $(OBJ)/library/overlay.json $(call sources,core fabri
 	CGO_ENABLED=1 CC="$(CC)" $(GO) build -overlay $< -buildmode=c-shared -trimpath -o $(OBJ)/libdunlin.so ./capi
 	install -D $(OBJ)/libdunlin.so $@
 
-$(OBJ)/mpich/%.o: %.c include/mpi.h $(wildcard capi/front/*.h capi/mpich/*.h)
-	@mkdir -p $(@D)
-	$(CC) $(FRONT_FLAGS) -Icapi/mpich $(CFLAGS) -c $< -o $@
+# The standard ABI has no Fortran. nodelete: the core keeps pointers into the front end, and can never be unloaded.
+define front_end
+$(OBJ)/$(1)/%.o: %.c $($(1)_INCLUDE)/mpi.h $(wildcard capi/front/*.h capi/$(1)/*.h fortran/*.h)
+	@mkdir -p $$(@D)
+	$$(CC) $$(FRONT_FLAGS) -I$($(1)_INCLUDE) -Icapi/$(1) $$(CFLAGS) -c $$< -o $$@
 
-# nodelete: the core keeps pointers into the front end, and can never be unloaded.
-$(BUILD)/lib/libmpi.so.12: $(FRONT:%.c=$(OBJ)/mpich/%.o)
-	@mkdir -p $(@D)
-	$(CC) -shared -Wl,-soname,$(@F),-z,nodelete,-z,defs $(LDFLAGS) $^ -o $@ -pthread -ldl
+$(BUILD)/lib/$($(1)_SONAME): $(patsubst %.c,$(OBJ)/$(1)/%.o,$(wildcard capi/front/*.c capi/$(1)/*.c $(if $(filter-out standard,$(1)),fortran/*.c)))
+	@mkdir -p $$(@D)
+	$$(CC) -shared -Wl,-soname,$$(@F),-z,nodelete,-z,defs $$(LDFLAGS) $$^ -o $$@ -pthread -ldl
 
-$(addprefix $(BUILD)/lib/,$(SONAMES)): | $(BUILD)/lib/libmpi.so.12
-	ln -sf libmpi.so.12 $@
+$(addprefix $(BUILD)/lib/,$($(1)_LINKS)): | $(BUILD)/lib/$($(1)_SONAME)
+	ln -sf $($(1)_SONAME) $$@
+endef
+$(foreach abi,$(ABIS),$(eval $(call front_end,$(abi))))
 
 $(BUILD)/lib/libdunlin-audit.so: $(wildcard capi/audit/*.[ch])
 	@mkdir -p $(@D)

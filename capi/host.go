@@ -39,8 +39,6 @@ func invoke(function uintptr, args [7]uintptr) int32 {
 	return int32(C.call_program(C.uintptr_t(function), word(0), word(1), word(2), word(3), word(4), word(5), word(6)))
 }
 
-func (h host) abi() string { return C.GoString(mem.At[C.char](h.link.ABI)) }
-
 // Get reads C's environment, which follows the program's setenv calls. Go's is empty.
 func (host) Get(name string) string {
 	text := C.CString(name)

@@ -21,7 +21,7 @@ var binding *bind.Binding
 //export DunlinAttach
 func DunlinAttach(link uintptr) {
 	h := host{mem.At[frame.Link](link)}
-	binding = bind.New(h.abi(), core.New(h), invoke)
+	binding = bind.New(h.link, core.New(h), invoke)
 }
 
 // DunlinCall runs the frame.Call at the address. Front ends reach it through crossing.c.

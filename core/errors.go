@@ -13,6 +13,7 @@ import (
 // An ErrorFunction is a program's error handler. The front end calls it, so it stays an address.
 type ErrorFunction struct {
 	Address uintptr
+	Fortran bool
 }
 
 // An Errhandler is an error handler. Programs compare their handles, so each has just one.

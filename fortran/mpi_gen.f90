@@ -640,6 +640,13 @@ module mpi
       integer :: subversion
       integer :: ierror
     end subroutine
+    subroutine MPI_Abi_get_version(abi_major, abi_minor, ierror)
+      import
+      implicit none
+      integer :: abi_major
+      integer :: abi_minor
+      integer :: ierror
+    end subroutine
     subroutine MPI_Get_library_version(version, resultlen, ierror)
       import
       implicit none
@@ -3705,6 +3712,13 @@ module mpi
       implicit none
       integer :: version
       integer :: subversion
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Abi_get_version(abi_major, abi_minor, ierror)
+      import
+      implicit none
+      integer :: abi_major
+      integer :: abi_minor
       integer :: ierror
     end subroutine
     subroutine PMPI_Get_library_version(version, resultlen, ierror)

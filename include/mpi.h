@@ -450,6 +450,7 @@ int MPI_Finalized(int *flag);
 int MPI_Query_thread(int *provided);
 int MPI_Is_thread_main(int *flag);
 int MPI_Get_version(int *version, int *subversion);
+int MPI_Abi_get_version(int *abi_major, int *abi_minor);
 int MPI_Get_library_version(char *version, int *resultlen);
 int MPI_Get_processor_name(char *name, int *resultlen);
 double MPI_Wtime(void);
@@ -826,6 +827,22 @@ int MPI_Type_struct(int count, int array_of_blocklengths[], MPI_Aint array_of_di
 int MPI_Type_extent(MPI_Datatype datatype, MPI_Aint *extent);
 int MPI_Type_lb(MPI_Datatype datatype, MPI_Aint *displacement);
 int MPI_Type_ub(MPI_Datatype datatype, MPI_Aint *displacement);
+int MPI_Comm_toint(MPI_Comm handle);
+MPI_Comm MPI_Comm_fromint(int handle);
+int MPI_Type_toint(MPI_Datatype handle);
+MPI_Datatype MPI_Type_fromint(int handle);
+int MPI_Errhandler_toint(MPI_Errhandler handle);
+MPI_Errhandler MPI_Errhandler_fromint(int handle);
+int MPI_Group_toint(MPI_Group handle);
+MPI_Group MPI_Group_fromint(int handle);
+int MPI_Info_toint(MPI_Info handle);
+MPI_Info MPI_Info_fromint(int handle);
+int MPI_Message_toint(MPI_Message handle);
+MPI_Message MPI_Message_fromint(int handle);
+int MPI_Op_toint(MPI_Op handle);
+MPI_Op MPI_Op_fromint(int handle);
+int MPI_Request_toint(MPI_Request handle);
+MPI_Request MPI_Request_fromint(int handle);
 
 int PMPI_Init(int *argc, char ***argv);
 int PMPI_Init_thread(int *argc, char ***argv, int required, int *provided);
@@ -836,6 +853,7 @@ int PMPI_Finalized(int *flag);
 int PMPI_Query_thread(int *provided);
 int PMPI_Is_thread_main(int *flag);
 int PMPI_Get_version(int *version, int *subversion);
+int PMPI_Abi_get_version(int *abi_major, int *abi_minor);
 int PMPI_Get_library_version(char *version, int *resultlen);
 int PMPI_Get_processor_name(char *name, int *resultlen);
 double PMPI_Wtime(void);
@@ -1212,6 +1230,22 @@ int PMPI_Type_struct(int count, int array_of_blocklengths[], MPI_Aint array_of_d
 int PMPI_Type_extent(MPI_Datatype datatype, MPI_Aint *extent);
 int PMPI_Type_lb(MPI_Datatype datatype, MPI_Aint *displacement);
 int PMPI_Type_ub(MPI_Datatype datatype, MPI_Aint *displacement);
+int PMPI_Comm_toint(MPI_Comm handle);
+MPI_Comm PMPI_Comm_fromint(int handle);
+int PMPI_Type_toint(MPI_Datatype handle);
+MPI_Datatype PMPI_Type_fromint(int handle);
+int PMPI_Errhandler_toint(MPI_Errhandler handle);
+MPI_Errhandler PMPI_Errhandler_fromint(int handle);
+int PMPI_Group_toint(MPI_Group handle);
+MPI_Group PMPI_Group_fromint(int handle);
+int PMPI_Info_toint(MPI_Info handle);
+MPI_Info PMPI_Info_fromint(int handle);
+int PMPI_Message_toint(MPI_Message handle);
+MPI_Message PMPI_Message_fromint(int handle);
+int PMPI_Op_toint(MPI_Op handle);
+MPI_Op PMPI_Op_fromint(int handle);
+int PMPI_Request_toint(MPI_Request handle);
+MPI_Request PMPI_Request_fromint(int handle);
 
 #ifdef __cplusplus
 }

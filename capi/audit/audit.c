@@ -37,25 +37,49 @@ static const char *base_name(const char *name) {
     return base;
 }
 
-/* The version number is what tells the ABI: a bare libmpi.so may be any vendor's. */
-static bool is_mpi_soname(const char *name) {
-    static const char stems[][16] = {"libmpi",       "libmpich",  "libmpifort",
-                                     "libmpichfort", "libmpicxx", "libmpichcxx"};
-    for (size_t i = 0; i < sizeof stems / sizeof *stems; i++) {
-        const char *rest = after(name, stems[i]);
-        if (rest && (rest = after(rest, ".so.")) && is_digit(*rest))
-            return true;
-    }
-    return false;
+/* Returns Dunlin's library for a file name such as libmpi.so.40 or libmpi.so.40.30.4, or null. The number
+ * is what tells the ABI. */
+static char *replacement(const char *name) {
+    if (!after(name, "libmpi") || !append(file_name, path + sizeof path, name))
+        return NULL;
+    char *end = file_name;
+    while (*end && !after(end, ".so."))
+        end++;
+    if (!*end)
+        return NULL;
+    for (end += sizeof ".so." - 1; is_digit(*end);)
+        end++;
+    *end = '\0';
+    return system_call(SYS_faccessat, AT_FDCWD, (long)path, R_OK, 0) == 0 ? path : NULL;
+}
+
+/* A bare libmpi.so, as Python's ctypes may ask for, is any vendor's. The file that it leads to has the
+ * number. */
+static char *replacement_for_link(const char *link) {
+    static char target[PATH_MAX];
+    char name[48] = "/proc/self/fd/";
+    long file = system_call(SYS_openat, AT_FDCWD, (long)link, O_PATH | O_CLOEXEC, 0);
+    if (file < 0)
+        return NULL;
+    append_number(name + sizeof "/proc/self/fd/" - 1, name + sizeof name, (size_t)file);
+    long length = system_call(SYS_readlinkat, AT_FDCWD, (long)name, (long)target, sizeof target - 1);
+    system_call(SYS_close, file, 0, 0, 0);
+    if (length < 0)
+        return NULL;
+    target[length] = '\0';
+    return replacement(base_name(target));
 }
 
 unsigned la_version(unsigned version) { return version < LAV_CURRENT ? version : LAV_CURRENT; }
 
+/* The loader asks first about the name that it was given, and then about each path that it tries. */
 char *la_objsearch(const char *name, uintptr_t *cookie, unsigned stage) {
-    (void)cookie;
+    (void)cookie, (void)stage;
     const char *base = base_name(name);
-    if (stage == LA_SER_ORIG && is_mpi_soname(base) && append(file_name, path + sizeof path, base) &&
-        system_call(SYS_faccessat, AT_FDCWD, (long)path, R_OK, 0) == 0)
-        return path;
-    return (char *)name;
+    if (name == path || !after(base, "libmpi"))
+        return (char *)name;
+    char *ours = replacement(base);
+    if (!ours && base != name)
+        ours = replacement_for_link(name);
+    return ours ? ours : (char *)name;
 }

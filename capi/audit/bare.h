@@ -39,6 +39,15 @@ static inline char *append(char *out, const char *limit, const char *text) {
     return NULL;
 }
 
+static inline char *append_number(char *out, const char *limit, size_t number) {
+    char text[24], *digit = text + sizeof text;
+    *--digit = '\0';
+    do
+        *--digit = (char)('0' + number % 10);
+    while (number /= 10);
+    return append(out, limit, digit);
+}
+
 /* Takes the name with its '='. Returns "" for a variable that is not set. */
 static inline const char *variable(char **environment, const char *name) {
     for (; *environment; environment++)

@@ -63,12 +63,9 @@ static bool loader_is_the_program(char **environment_end) {
 }
 
 static bool format_setting(char *out, const char *limit, size_t size) {
-    char number[24], *digit = number + sizeof number;
-    for (*--digit = '\0'; size; size /= 10)
-        *--digit = (char)('0' + size % 10);
     const char *others = variable(environment, VARIABLE);
     out = append(append(out, limit, VARIABLE), limit, others);
-    return append(append(out, limit, *others ? ":" TUNABLE : TUNABLE), limit, digit);
+    return append_number(append(out, limit, *others ? ":" TUNABLE : TUNABLE), limit, size);
 }
 
 /* Returns only on failure, and then the loader does what it can with the room that it has. */

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"golang.org/x/sys/unix"
+
 	"dunlin/capi/frame"
 	"dunlin/core"
 	"dunlin/core/errs"
@@ -19,24 +21,24 @@ type Invoker func(function uintptr, args [7]uintptr) int32
 
 // A Binding serves one front end.
 type Binding struct {
-	process     *core.Process
-	abi         *dialect
-	invoke      Invoker
-	translators [sets]func(int64) int64 // for the arrays that the core reads
-	spare       []*call                 // under the process's lock
+	process  *core.Process
+	link     *frame.Link
+	abi      *abi
+	dialects [frame.Bindings]*dialect
+	invoke   Invoker
+	spare    []*call // under the process's lock
 }
 
-// New returns the binding for the named ABI.
-func New(abi string, process *core.Process, invoke Invoker) *Binding {
-	i := slices.IndexFunc(dialects, func(d *dialect) bool { return d.name == abi })
+// New returns the binding for a front end.
+func New(link *frame.Link, process *core.Process, invoke Invoker) *Binding {
+	name, objects := unix.BytePtrToString(mem.At[byte](link.ABI)), mem.Slice[frame.Object](link.Objects, int(link.ObjectCount))
+	i := slices.IndexFunc(abis, func(a *abi) bool { return a.name == name })
 	if i < 0 {
-		process.Die(fmt.Sprintf("libdunlin.so does not know the %s ABI: it is from another release than the MPI library that loaded it", abi))
+		process.Die(fmt.Sprintf("libdunlin.so does not know the %s ABI: it is from another release than the MPI library that loaded it", name))
 	}
-	b := &Binding{process: process, abi: dialects[i], invoke: invoke}
-	for s := noSet + 1; s < sets; s++ {
-		b.translators[s] = func(value int64) int64 { return b.abi.toCore(s, value) }
-	}
-	return b
+	inC, inFortran := abis[i].numbers.with(objects), abis[i].numbers.with(nil)
+	return &Binding{process: process, link: link, abi: abis[i], invoke: invoke,
+		dialects: [...]*dialect{frame.C: inC, frame.LargeC: inC, frame.Fortran: inFortran}}
 }
 
 // A function describes one MPI function.
@@ -51,13 +53,21 @@ type function struct {
 type call struct {
 	*Binding
 	*function
-	frame *frame.Call
-	err   error      // the first bad argument
-	comm  *core.Comm // the first communicator, whose handler gets any error
+	*dialect // of the caller's language
+	frame    *frame.Call
+	err      error      // the first bad argument
+	comm     *core.Comm // the first communicator, whose handler gets any error
 
 	requests     []*core.Request
 	lastString   int // the length of the string that was stored last
 	statusCameIn bool
+}
+
+func functionOf(f *frame.Call) *function {
+	if f.Function == frame.Extension {
+		return extension(f)
+	}
+	return &functions[f.Function]
 }
 
 // Call runs one call from the front end.
@@ -69,7 +79,8 @@ func (b *Binding) Call(f *frame.Call) {
 	} else {
 		c = &call{Binding: b}
 	}
-	c.function, c.frame, c.err, c.comm, c.statusCameIn = &functions[f.Function], f, nil, nil, false
+	c.function, c.dialect, c.frame = functionOf(f), b.dialects[f.Binding], f
+	c.err, c.comm, c.statusCameIn = nil, nil, false
 	defer c.contain()
 	if err := c.perform(); err != nil {
 		c.raise(err)
@@ -83,7 +94,7 @@ func (b *Binding) Call(f *frame.Call) {
 // Interruption runs a call from a signal handler. The call that it interrupted may hold the lock,
 // and may be anywhere in its work, so only MPI_Abort and queries can go ahead.
 func (b *Binding) Interruption(f *frame.Call) {
-	c := &call{Binding: b, function: &functions[f.Function], frame: f}
+	c := &call{Binding: b, function: functionOf(f), dialect: b.dialects[f.Binding], frame: f}
 	defer c.contain()
 	if !c.query {
 		b.process.Die(c.name + ": called from a signal handler that interrupted another MPI call: only MPI_Abort and local queries may be")

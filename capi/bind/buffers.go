@@ -8,7 +8,7 @@ import (
 func (c *call) inBuffer(i int) uintptr {
 	addr := c.frame.Args[i]
 	if c.params[i].set == setAddress && addr < 4096 {
-		addr, _ = c.abi.in[setAddress](addr)
+		addr, _ = c.in[setAddress](addr)
 	}
 	return uintptr(addr)
 }

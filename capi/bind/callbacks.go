@@ -16,13 +16,14 @@ import (
 // A callback is a function of the program's. It outlives the call that passed it.
 type callback struct {
 	*Binding
+	*dialect
 	address uintptr
 	set     set // of the handle that it takes
 	fortran bool
 }
 
 func (c *call) callback(i int) callback {
-	return callback{c.Binding, c.address(i), c.params[i].set, c.fortran()}
+	return callback{c.Binding, c.dialect, c.address(i), c.params[i].set, c.fortran()}
 }
 
 // call passes the addresses of the cells that byAddress names, and the values of the others.
@@ -47,14 +48,14 @@ func (c *call) requireFunction(i int) {
 
 func (c *call) inErrorFunction(i int) core.ErrorFunction {
 	c.requireFunction(i)
-	return core.ErrorFunction{Address: c.address(i)}
+	return core.ErrorFunction{Address: c.address(i), Fortran: c.fortran()}
 }
 
 func (c *call) inUserFunction(i int) core.UserFunction {
 	c.requireFunction(i)
 	f := c.callback(i)
 	function := core.UserFunction{MaxCount: math.MaxInt32, Call: func(in, inout uintptr, count int64, t handle.ID) {
-		f.call([]int64{int64(in), int64(inout), count, f.abi.fromCore(setDatatype, int64(t))}, func(cell int) bool { return cell >= 2 })
+		f.call([]int64{int64(in), int64(inout), count, f.fromCore(setDatatype, int64(t))}, func(cell int) bool { return cell >= 2 })
 	}}
 	if c.frame.Binding == frame.LargeC {
 		function.MaxCount = math.MaxInt64
@@ -65,7 +66,7 @@ func (c *call) inUserFunction(i int) core.UserFunction {
 // callOnAttribute calls a copy or delete function. Fortran takes everything by address, and then
 // an error code. C takes only the cells from firstOutput on by address, and returns the code.
 func (f callback) callOnAttribute(a attr.Call, rest []int64, firstOutput int, what string) ([]int64, error) {
-	cells := append([]int64{f.abi.fromCore(f.set, int64(a.Object)), f.abi.fromCore(setKeyval, int64(a.Key))}, rest...)
+	cells := append([]int64{f.fromCore(f.set, int64(a.Object)), f.fromCore(setKeyval, int64(a.Key))}, rest...)
 	if f.fortran {
 		cells = append(cells, 0)
 	}
@@ -76,7 +77,7 @@ func (f callback) callOnAttribute(a attr.Call, rest []int64, firstOutput int, wh
 	if code == 0 {
 		return cells, nil
 	}
-	class := int(f.abi.toCore(setError, int64(code)))
+	class := int(f.toCore(setError, int64(code)))
 	if class == core.Invalid {
 		class = std.ERR_OTHER
 	}
@@ -87,10 +88,16 @@ func (c *call) inCopyFunction(i int) attr.CopyFunction { return c.callback(i).co
 
 func (c *call) inOldCopyFunction(i int) attr.CopyFunction { return c.callback(i).copier(c.fortran()) }
 
+// standardDupFunction is MPI_COMM_DUP_FN and its like in the standard ABI.
+const standardDupFunction = 1
+
 // copier makes a copy function. A narrow one works on default Fortran integers.
 func (f callback) copier(narrow bool) attr.CopyFunction {
-	if f.address == 0 {
+	switch f.address {
+	case 0:
 		return nil
+	case standardDupFunction:
+		return func(a attr.Call) (*attr.Value, error) { return a.Value, nil }
 	}
 	return func(a attr.Call) (*attr.Value, error) {
 		const copied, flag = 4, 5
@@ -128,14 +135,14 @@ func newValue(word int64, fortran bool) *attr.Value {
 }
 
 // view returns an attribute's value as a language sees it.
-func (b *Binding) view(v *attr.Value, fortran bool) int64 {
+func (d *dialect) view(v *attr.Value, fortran bool) int64 {
 	switch v.Cell = v.Word; v.Form {
 	case attr.Pointer:
 		return v.Word
 	case attr.Rank:
-		v.Cell = b.abi.fromCore(setRank, v.Word)
+		v.Cell = d.fromCore(setRank, v.Word)
 	case attr.Code:
-		v.Cell = b.abi.fromCore(setError, v.Word)
+		v.Cell = d.fromCore(setError, v.Word)
 	}
 	if fortran {
 		return v.Cell

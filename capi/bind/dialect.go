@@ -1,6 +1,9 @@
 package bind
 
 import (
+	"slices"
+
+	"dunlin/capi/frame"
 	"dunlin/core"
 	"dunlin/core/datatype"
 	"dunlin/core/handle"
@@ -13,13 +16,50 @@ type set uint8
 // A translation maps a constant. Any other value comes back unchanged, with false.
 type translation func(value int64) (int64, bool)
 
-// A dialect is an ABI, as far as Go has to know it.
-type dialect struct {
+// An abi is a binary interface, as far as Go has to know it.
+type abi struct {
 	name       string
 	handleSize uintptr
+	longestKey int // of an info object
 	status     statusLayout
-	in, out    [sets]translation
+	numbers    dialect               // where C's handles are addresses, these are Fortran's
 	limit      func(name string) int // the MPI_MAX_ constants
+}
+
+// A dialect is the values of an ABI's constants in one language.
+type dialect struct {
+	in, out     [sets]translation
+	translators [sets]func(int64) int64 // toCore, for the arrays that the core reads
+}
+
+// with completes a copy of d. Any objects take the place of its numbers for handles.
+func (d dialect) with(objects []frame.Object) *dialect {
+	ids, addresses := map[int64]int64{}, map[int64]int64{}
+	for _, object := range slices.Backward(objects) {
+		ids[int64(object.Address)], addresses[object.ID] = object.ID, int64(object.Address)
+	}
+	for s := noSet + 1; s < sets; s++ {
+		if len(objects) > 0 && s < setKeyval {
+			d.in[s], d.out[s] = lookUp(ids), lookUp(addresses)
+		}
+		d.translators[s] = func(value int64) int64 { return d.toCore(s, value) }
+	}
+	return &d
+}
+
+func lookUp(table map[int64]int64) translation {
+	return func(value int64) (int64, bool) {
+		if translated, ok := table[value]; ok {
+			return translated, true
+		}
+		return value, false
+	}
+}
+
+// dynamic reports whether a program's value is a handle that was made at run time. One that is as wide
+// as a pointer is sign-extended, and so is no address of the program's. -1 is Open MPI's null key.
+func dynamic(value int64) bool {
+	return value == int64(int32(value)) && value != -1 && handle.ID(value).Dynamic()
 }
 
 func (s set) holdsHandles() bool { return s != noSet && s <= setKeyval }
@@ -29,7 +69,7 @@ func (d *dialect) toCore(s set, value int64) int64 {
 	switch {
 	case s == noSet, value >= 0 && (s == setRank || s == setTag):
 		return value
-	case s.holdsHandles() && handle.ID(value).Dynamic():
+	case s.holdsHandles() && dynamic(value):
 		return int64(handle.ID(value))
 	}
 	translated, constant := d.in[s](value)

@@ -40,1414 +40,1416 @@ const (
 	sets
 )
 
-var dialects = []*dialect{
-	{name: "mpich", handleSize: 4, status: mpichStatus{},
-		in: [sets]translation{
-			setComm: func(value int64) (int64, bool) {
-				switch value {
-				case 67108864: // COMM_NULL
-					return 256, true
-				case 1140850688: // COMM_WORLD
-					return 257, true
-				case 1140850689: // COMM_SELF
-					return 258, true
-				}
-				return value, false
+var abis = []*abi{
+	{name: "mpich", handleSize: 4, longestKey: 255, status: mpichStatus{},
+		numbers: dialect{
+			in: [sets]translation{
+				setComm: func(value int64) (int64, bool) {
+					switch value {
+					case 67108864: // COMM_NULL
+						return 256, true
+					case 1140850688: // COMM_WORLD
+						return 257, true
+					case 1140850689: // COMM_SELF
+						return 258, true
+					}
+					return value, false
+				},
+				setGroup: func(value int64) (int64, bool) {
+					switch value {
+					case 134217728: // GROUP_NULL
+						return 264, true
+					case 1207959552: // GROUP_EMPTY
+						return 265, true
+					}
+					return value, false
+				},
+				setDatatype: func(value int64) (int64, bool) {
+					switch value {
+					case 201326592: // DATATYPE_NULL
+						return 512, true
+					case 1275070531: // AINT
+						return 513, true
+					case 1275070533: // COUNT
+						return 514, true
+					case 1275070532: // OFFSET
+						return 515, true
+					case 1275068687: // PACKED
+						return 519, true
+					case 1275068931: // SHORT
+						return 520, true
+					case 1275069445: // INT
+						return 521, true
+					case 1275070471: // LONG
+						return 522, true
+					case 1275070473: // LONG_LONG_INT
+						return 523, true
+					case 1275068932: // UNSIGNED_SHORT
+						return 524, true
+					case 1275069446: // UNSIGNED
+						return 525, true
+					case 1275070472: // UNSIGNED_LONG
+						return 526, true
+					case 1275070489: // UNSIGNED_LONG_LONG
+						return 527, true
+					case 1275069450: // FLOAT
+						return 528, true
+					case 1275070528: // C_COMPLEX
+						return 530, true
+					case 1275070516: // CXX_FLOAT_COMPLEX
+						return 531, true
+					case 1275070475: // DOUBLE
+						return 532, true
+					case 1275072577: // C_DOUBLE_COMPLEX
+						return 534, true
+					case 1275072565: // CXX_DOUBLE_COMPLEX
+						return 535, true
+					case 1275069469: // LOGICAL
+						return 536, true
+					case 1275069467: // INTEGER
+						return 537, true
+					case 1275069468: // REAL
+						return 538, true
+					case 1275070494: // COMPLEX
+						return 539, true
+					case 1275070495: // DOUBLE_PRECISION
+						return 540, true
+					case 1275072546: // DOUBLE_COMPLEX
+						return 541, true
+					case 1275068698: // CHARACTER
+						return 542, true
+					case 1275072524: // LONG_DOUBLE
+						return 544, true
+					case 1275076674: // C_LONG_DOUBLE_COMPLEX
+						return 548, true
+					case 1275076662: // CXX_LONG_DOUBLE_COMPLEX
+						return 549, true
+					case -1946157056: // FLOAT_INT
+						return 552, true
+					case -1946157055: // DOUBLE_INT
+						return 553, true
+					case -1946157054: // LONG_INT
+						return 554, true
+					case 1275070486: // 2INT
+						return 555, true
+					case -1946157053: // SHORT_INT
+						return 556, true
+					case -1946157052: // LONG_DOUBLE_INT
+						return 557, true
+					case 1275070497: // 2REAL
+						return 560, true
+					case 1275072547: // 2DOUBLE_PRECISION
+						return 561, true
+					case 1275070496: // 2INTEGER
+						return 562, true
+					case 1275068735: // C_BOOL
+						return 568, true
+					case 1275068723: // CXX_BOOL
+						return 569, true
+					case 1275069454: // WCHAR
+						return 572, true
+					case 1275068727: // INT8_T
+						return 576, true
+					case 1275068731: // UINT8_T
+						return 577, true
+					case 1275068673: // CHAR
+						return 579, true
+					case 1275068696: // SIGNED_CHAR
+						return 580, true
+					case 1275068674: // UNSIGNED_CHAR
+						return 581, true
+					case 1275068685: // BYTE
+						return 583, true
+					case 1275068984: // INT16_T
+						return 584, true
+					case 1275068988: // UINT16_T
+						return 585, true
+					case 1275069497: // INT32_T
+						return 592, true
+					case 1275069501: // UINT32_T
+						return 593, true
+					case 1275070522: // INT64_T
+						return 600, true
+					case 1275070526: // UINT64_T
+						return 601, true
+					case 1275068743: // LOGICAL1
+						return 704, true
+					case 1275068717: // INTEGER1
+						return 705, true
+					case 1275069000: // LOGICAL2
+						return 712, true
+					case 1275068975: // INTEGER2
+						return 713, true
+					case 1275068966: // REAL2
+						return 714, true
+					case 1275069513: // LOGICAL4
+						return 720, true
+					case 1275069488: // INTEGER4
+						return 721, true
+					case 1275069479: // REAL4
+						return 722, true
+					case 1275069486: // COMPLEX4
+						return 723, true
+					case 1275070538: // LOGICAL8
+						return 728, true
+					case 1275070513: // INTEGER8
+						return 729, true
+					case 1275070505: // REAL8
+						return 730, true
+					case 1275070504: // COMPLEX8
+						return 731, true
+					case 1275072587: // LOGICAL16
+						return 736, true
+					case 1275072562: // INTEGER16
+						return 737, true
+					case 1275072555: // REAL16
+						return 738, true
+					case 1275072554: // COMPLEX16
+						return 739, true
+					case 1275076652: // COMPLEX32
+						return 747, true
+					case 1275068432: // LB
+						return 766, true
+					case 1275068433: // UB
+						return 767, true
+					}
+					return value, false
+				},
+				setOp: func(value int64) (int64, bool) {
+					switch value {
+					case 402653184: // OP_NULL
+						return 32, true
+					case 1476395011: // SUM
+						return 33, true
+					case 1476395010: // MIN
+						return 34, true
+					case 1476395009: // MAX
+						return 35, true
+					case 1476395012: // PROD
+						return 36, true
+					case 1476395014: // BAND
+						return 40, true
+					case 1476395016: // BOR
+						return 41, true
+					case 1476395018: // BXOR
+						return 42, true
+					case 1476395013: // LAND
+						return 48, true
+					case 1476395015: // LOR
+						return 49, true
+					case 1476395017: // LXOR
+						return 50, true
+					case 1476395019: // MINLOC
+						return 56, true
+					case 1476395020: // MAXLOC
+						return 57, true
+					case 1476395021: // REPLACE
+						return 60, true
+					case 1476395022: // NO_OP
+						return 61, true
+					}
+					return value, false
+				},
+				setRequest: func(value int64) (int64, bool) {
+					switch value {
+					case 738197504: // REQUEST_NULL
+						return 384, true
+					}
+					return value, false
+				},
+				setMessage: func(value int64) (int64, bool) {
+					switch value {
+					case 738197504: // MESSAGE_NULL
+						return 296, true
+					case 1811939328: // MESSAGE_NO_PROC
+						return 297, true
+					}
+					return value, false
+				},
+				setInfo: func(value int64) (int64, bool) {
+					switch value {
+					case 469762048: // INFO_NULL
+						return 304, true
+					case 1543503873: // INFO_ENV
+						return 305, true
+					}
+					return value, false
+				},
+				setErrhandler: func(value int64) (int64, bool) {
+					switch value {
+					case 335544320: // ERRHANDLER_NULL
+						return 320, true
+					case 1409286144: // ERRORS_ARE_FATAL
+						return 321, true
+					case 1409286147: // ERRORS_ABORT
+						return 322, true
+					case 1409286145: // ERRORS_RETURN
+						return 323, true
+					}
+					return value, false
+				},
+				setWin: func(value int64) (int64, bool) {
+					switch value {
+					case 536870912: // WIN_NULL
+						return 272, true
+					}
+					return value, false
+				},
+				setFile: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // FILE_NULL
+						return 280, true
+					}
+					return value, false
+				},
+				setSession: func(value int64) (int64, bool) {
+					switch value {
+					case 939524096: // SESSION_NULL
+						return 288, true
+					}
+					return value, false
+				},
+				setKeyval: func(value int64) (int64, bool) {
+					switch value {
+					case 603979776: // KEYVAL_INVALID
+						return 0, true
+					case 1681915905, 1681915906: // TAG_UB
+						return 501, true
+					case 1681915909, 1681915910: // IO
+						return 502, true
+					case 1681915907, 1681915908: // HOST
+						return 503, true
+					case 1681915911, 1681915912: // WTIME_IS_GLOBAL
+						return 504, true
+					case 1681915917, 1681915918: // APPNUM
+						return 505, true
+					case 1681915915, 1681915916: // LASTUSEDCODE
+						return 506, true
+					case 1681915913, 1681915914: // UNIVERSE_SIZE
+						return 507, true
+					case 1711276033, 1711276034: // WIN_BASE
+						return 601, true
+					case 1711276037, 1711276038: // WIN_DISP_UNIT
+						return 602, true
+					case 1711276035, 1711276036: // WIN_SIZE
+						return 603, true
+					case 1711276039, 1711276040: // WIN_CREATE_FLAVOR
+						return 604, true
+					case 1711276041, 1711276042: // WIN_MODEL
+						return 605, true
+					}
+					return value, false
+				},
+				setAddress: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // BOTTOM
+						return 0, true
+					case -1: // IN_PLACE
+						return 1, true
+					case -2: // BUFFER_AUTOMATIC
+						return 2, true
+					}
+					return value, false
+				},
+				setRank: func(value int64) (int64, bool) {
+					switch value {
+					case -2: // ANY_SOURCE
+						return -1, true
+					case -1: // PROC_NULL
+						return -3, true
+					case -3: // ROOT
+						return -4, true
+					}
+					return value, false
+				},
+				setTag: func(value int64) (int64, bool) {
+					switch value {
+					case -1: // ANY_TAG
+						return -2, true
+					}
+					return value, false
+				},
+				setError: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // SUCCESS
+						return 0, true
+					case 1: // ERR_BUFFER
+						return 1, true
+					case 2: // ERR_COUNT
+						return 2, true
+					case 3: // ERR_TYPE
+						return 3, true
+					case 4: // ERR_TAG
+						return 4, true
+					case 5: // ERR_COMM
+						return 5, true
+					case 6: // ERR_RANK
+						return 6, true
+					case 19: // ERR_REQUEST
+						return 7, true
+					case 7: // ERR_ROOT
+						return 8, true
+					case 8: // ERR_GROUP
+						return 9, true
+					case 9: // ERR_OP
+						return 10, true
+					case 10: // ERR_TOPOLOGY
+						return 11, true
+					case 11: // ERR_DIMS
+						return 12, true
+					case 12: // ERR_ARG
+						return 13, true
+					case 13: // ERR_UNKNOWN
+						return 14, true
+					case 14: // ERR_TRUNCATE
+						return 15, true
+					case 15: // ERR_OTHER
+						return 16, true
+					case 16: // ERR_INTERN
+						return 17, true
+					case 18: // ERR_PENDING
+						return 18, true
+					case 17: // ERR_IN_STATUS
+						return 19, true
+					case 20: // ERR_ACCESS
+						return 20, true
+					case 21: // ERR_AMODE
+						return 21, true
+					case 53: // ERR_ASSERT
+						return 22, true
+					case 22: // ERR_BAD_FILE
+						return 23, true
+					case 46: // ERR_BASE
+						return 24, true
+					case 23: // ERR_CONVERSION
+						return 25, true
+					case 52: // ERR_DISP
+						return 26, true
+					case 24: // ERR_DUP_DATAREP
+						return 27, true
+					case 25: // ERR_FILE_EXISTS
+						return 28, true
+					case 26: // ERR_FILE_IN_USE
+						return 29, true
+					case 27: // ERR_FILE
+						return 30, true
+					case 29: // ERR_INFO_KEY
+						return 31, true
+					case 31: // ERR_INFO_NOKEY
+						return 32, true
+					case 30: // ERR_INFO_VALUE
+						return 33, true
+					case 28: // ERR_INFO
+						return 34, true
+					case 32: // ERR_IO
+						return 35, true
+					case 48: // ERR_KEYVAL
+						return 36, true
+					case 47: // ERR_LOCKTYPE
+						return 37, true
+					case 33: // ERR_NAME
+						return 38, true
+					case 34: // ERR_NO_MEM
+						return 39, true
+					case 35: // ERR_NOT_SAME
+						return 40, true
+					case 36: // ERR_NO_SPACE
+						return 41, true
+					case 37: // ERR_NO_SUCH_FILE
+						return 42, true
+					case 38: // ERR_PORT
+						return 43, true
+					case 39: // ERR_QUOTA
+						return 44, true
+					case 40: // ERR_READ_ONLY
+						return 45, true
+					case 56: // ERR_RMA_ATTACH
+						return 46, true
+					case 49: // ERR_RMA_CONFLICT
+						return 47, true
+					case 55: // ERR_RMA_RANGE
+						return 48, true
+					case 57: // ERR_RMA_SHARED
+						return 49, true
+					case 50: // ERR_RMA_SYNC
+						return 50, true
+					case 41: // ERR_SERVICE
+						return 51, true
+					case 51: // ERR_SIZE
+						return 52, true
+					case 42: // ERR_SPAWN
+						return 53, true
+					case 43: // ERR_UNSUPPORTED_DATAREP
+						return 54, true
+					case 44: // ERR_UNSUPPORTED_OPERATION
+						return 55, true
+					case 45: // ERR_WIN
+						return 56, true
+					case 58: // ERR_RMA_FLAVOR
+						return 57, true
+					case 76: // ERR_PROC_ABORTED
+						return 58, true
+					case 77: // ERR_VALUE_TOO_LARGE
+						return 59, true
+					case 75: // ERR_SESSION
+						return 60, true
+					case 80: // ERR_ERRHANDLER
+						return 61, true
+					case 81: // ERR_ABI
+						return 62, true
+					case 61: // T_ERR_CANNOT_INIT
+						return 1001, true
+					case 79: // T_ERR_NOT_ACCESSIBLE
+						return 1002, true
+					case 60: // T_ERR_NOT_INITIALIZED
+						return 1003, true
+					case 78: // T_ERR_NOT_SUPPORTED
+						return 1004, true
+					case 59: // T_ERR_MEMORY
+						return 1005, true
+					case 74: // T_ERR_INVALID
+						return 1006, true
+					case 62: // T_ERR_INVALID_INDEX
+						return 1007, true
+					case 63: // T_ERR_INVALID_ITEM
+						return 1008, true
+					case 67: // T_ERR_INVALID_SESSION
+						return 1009, true
+					case 64: // T_ERR_INVALID_HANDLE
+						return 1010, true
+					case 73: // T_ERR_INVALID_NAME
+						return 1011, true
+					case 65: // T_ERR_OUT_OF_HANDLES
+						return 1012, true
+					case 66: // T_ERR_OUT_OF_SESSIONS
+						return 1013, true
+					case 68: // T_ERR_CVAR_SET_NOT_NOW
+						return 1014, true
+					case 69: // T_ERR_CVAR_SET_NEVER
+						return 1015, true
+					case 71: // T_ERR_PVAR_NO_WRITE
+						return 1016, true
+					case 70: // T_ERR_PVAR_NO_STARTSTOP
+						return 1017, true
+					case 72: // T_ERR_PVAR_NO_ATOMIC
+						return 1018, true
+					case 1073741823: // ERR_LASTCODE
+						return 16383, true
+					}
+					return value, false
+				},
+				setThreadLevel: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // THREAD_SINGLE
+						return 0, true
+					case 1: // THREAD_FUNNELED
+						return 1024, true
+					case 2: // THREAD_SERIALIZED
+						return 2048, true
+					case 3: // THREAD_MULTIPLE
+						return 4096, true
+					}
+					return value, false
+				},
+				setOrder: func(value int64) (int64, bool) {
+					switch value {
+					case 56: // ORDER_C
+						return 12, true
+					case 57: // ORDER_FORTRAN
+						return 15, true
+					}
+					return value, false
+				},
+				setDistribution: func(value int64) (int64, bool) {
+					switch value {
+					case 123: // DISTRIBUTE_NONE
+						return 16, true
+					case 121: // DISTRIBUTE_BLOCK
+						return 17, true
+					case 122: // DISTRIBUTE_CYCLIC
+						return 18, true
+					}
+					return value, false
+				},
+				setDistributionArg: func(value int64) (int64, bool) {
+					switch value {
+					case -49767: // DISTRIBUTE_DFLT_DARG
+						return 19, true
+					}
+					return value, false
+				},
+				setCombiner: func(value int64) (int64, bool) {
+					switch value {
+					case 1: // COMBINER_NAMED
+						return 101, true
+					case 2: // COMBINER_DUP
+						return 102, true
+					case 3: // COMBINER_CONTIGUOUS
+						return 103, true
+					case 4: // COMBINER_VECTOR
+						return 104, true
+					case 6: // COMBINER_HVECTOR
+						return 105, true
+					case 7: // COMBINER_INDEXED
+						return 106, true
+					case 9: // COMBINER_HINDEXED
+						return 107, true
+					case 10: // COMBINER_INDEXED_BLOCK
+						return 108, true
+					case 19: // COMBINER_HINDEXED_BLOCK
+						return 109, true
+					case 12: // COMBINER_STRUCT
+						return 110, true
+					case 13: // COMBINER_SUBARRAY
+						return 111, true
+					case 14: // COMBINER_DARRAY
+						return 112, true
+					case 15: // COMBINER_F90_REAL
+						return 113, true
+					case 16: // COMBINER_F90_COMPLEX
+						return 114, true
+					case 17: // COMBINER_F90_INTEGER
+						return 115, true
+					case 18: // COMBINER_RESIZED
+						return 116, true
+					case 20: // COMBINER_VALUE_INDEX
+						return 117, true
+					case 5: // COMBINER_HVECTOR_INTEGER
+						return 118, true
+					case 8: // COMBINER_HINDEXED_INTEGER
+						return 119, true
+					case 11: // COMBINER_STRUCT_INTEGER
+						return 120, true
+					}
+					return value, false
+				},
+				setTypeClass: func(value int64) (int64, bool) {
+					switch value {
+					case 2: // TYPECLASS_INTEGER
+						return 192, true
+					case 1: // TYPECLASS_REAL
+						return 193, true
+					case 3: // TYPECLASS_COMPLEX
+						return 194, true
+					}
+					return value, false
+				},
+				setComparison: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // IDENT
+						return 201, true
+					case 1: // CONGRUENT
+						return 202, true
+					case 2: // SIMILAR
+						return 203, true
+					case 3: // UNEQUAL
+						return 204, true
+					}
+					return value, false
+				},
+				setTopology: func(value int64) (int64, bool) {
+					switch value {
+					case 2: // CART
+						return 211, true
+					case 1: // GRAPH
+						return 212, true
+					case 3: // DIST_GRAPH
+						return 213, true
+					}
+					return value, false
+				},
+				setSplitType: func(value int64) (int64, bool) {
+					switch value {
+					case 1: // COMM_TYPE_SHARED
+						return 221, true
+					case 3: // COMM_TYPE_HW_UNGUIDED
+						return 222, true
+					case 2: // COMM_TYPE_HW_GUIDED
+						return 223, true
+					case 4: // COMM_TYPE_RESOURCE_GUIDED
+						return 224, true
+					}
+					return value, false
+				},
+				setLockType: func(value int64) (int64, bool) {
+					switch value {
+					case 234: // LOCK_EXCLUSIVE
+						return 301, true
+					case 235: // LOCK_SHARED
+						return 302, true
+					}
+					return value, false
+				},
+				setWinFlavor: func(value int64) (int64, bool) {
+					switch value {
+					case 1: // WIN_FLAVOR_CREATE
+						return 311, true
+					case 2: // WIN_FLAVOR_ALLOCATE
+						return 312, true
+					case 3: // WIN_FLAVOR_DYNAMIC
+						return 313, true
+					case 4: // WIN_FLAVOR_SHARED
+						return 314, true
+					}
+					return value, false
+				},
+				setWinModel: func(value int64) (int64, bool) {
+					switch value {
+					case 2: // WIN_UNIFIED
+						return 321, true
+					case 1: // WIN_SEPARATE
+						return 322, true
+					}
+					return value, false
+				},
+				setMode: func(value int64) (int64, bool) {
+					switch value {
+					case 128: // MODE_APPEND
+						return 1, true
+					case 1: // MODE_CREATE
+						return 2, true
+					case 16: // MODE_DELETE_ON_CLOSE
+						return 4, true
+					case 64: // MODE_EXCL
+						return 8, true
+					case 2: // MODE_RDONLY
+						return 16, true
+					case 8: // MODE_RDWR
+						return 32, true
+					case 256: // MODE_SEQUENTIAL
+						return 64, true
+					case 32: // MODE_UNIQUE_OPEN
+						return 128, true
+					case 4: // MODE_WRONLY
+						return 256, true
+					case 1024: // MODE_NOCHECK
+						return 1024, true
+					case 8192: // MODE_NOPRECEDE
+						return 2048, true
+					case 4096: // MODE_NOPUT
+						return 4096, true
+					case 2048: // MODE_NOSTORE
+						return 8192, true
+					case 16384: // MODE_NOSUCCEED
+						return 16384, true
+					}
+					return value, false
+				},
+				setSeek: func(value int64) (int64, bool) {
+					switch value {
+					case 602: // SEEK_CUR
+						return 401, true
+					case 604: // SEEK_END
+						return 402, true
+					case 600: // SEEK_SET
+						return 403, true
+					}
+					return value, false
+				},
 			},
-			setGroup: func(value int64) (int64, bool) {
-				switch value {
-				case 134217728: // GROUP_NULL
-					return 264, true
-				case 1207959552: // GROUP_EMPTY
-					return 265, true
-				}
-				return value, false
-			},
-			setDatatype: func(value int64) (int64, bool) {
-				switch value {
-				case 201326592: // DATATYPE_NULL
-					return 512, true
-				case 1275070531: // AINT
-					return 513, true
-				case 1275070533: // COUNT
-					return 514, true
-				case 1275070532: // OFFSET
-					return 515, true
-				case 1275068687: // PACKED
-					return 519, true
-				case 1275068931: // SHORT
-					return 520, true
-				case 1275069445: // INT
-					return 521, true
-				case 1275070471: // LONG
-					return 522, true
-				case 1275070473: // LONG_LONG_INT
-					return 523, true
-				case 1275068932: // UNSIGNED_SHORT
-					return 524, true
-				case 1275069446: // UNSIGNED
-					return 525, true
-				case 1275070472: // UNSIGNED_LONG
-					return 526, true
-				case 1275070489: // UNSIGNED_LONG_LONG
-					return 527, true
-				case 1275069450: // FLOAT
-					return 528, true
-				case 1275070528: // C_COMPLEX
-					return 530, true
-				case 1275070516: // CXX_FLOAT_COMPLEX
-					return 531, true
-				case 1275070475: // DOUBLE
-					return 532, true
-				case 1275072577: // C_DOUBLE_COMPLEX
-					return 534, true
-				case 1275072565: // CXX_DOUBLE_COMPLEX
-					return 535, true
-				case 1275069469: // LOGICAL
-					return 536, true
-				case 1275069467: // INTEGER
-					return 537, true
-				case 1275069468: // REAL
-					return 538, true
-				case 1275070494: // COMPLEX
-					return 539, true
-				case 1275070495: // DOUBLE_PRECISION
-					return 540, true
-				case 1275072546: // DOUBLE_COMPLEX
-					return 541, true
-				case 1275068698: // CHARACTER
-					return 542, true
-				case 1275072524: // LONG_DOUBLE
-					return 544, true
-				case 1275076674: // C_LONG_DOUBLE_COMPLEX
-					return 548, true
-				case 1275076662: // CXX_LONG_DOUBLE_COMPLEX
-					return 549, true
-				case -1946157056: // FLOAT_INT
-					return 552, true
-				case -1946157055: // DOUBLE_INT
-					return 553, true
-				case -1946157054: // LONG_INT
-					return 554, true
-				case 1275070486: // 2INT
-					return 555, true
-				case -1946157053: // SHORT_INT
-					return 556, true
-				case -1946157052: // LONG_DOUBLE_INT
-					return 557, true
-				case 1275070497: // 2REAL
-					return 560, true
-				case 1275072547: // 2DOUBLE_PRECISION
-					return 561, true
-				case 1275070496: // 2INTEGER
-					return 562, true
-				case 1275068735: // C_BOOL
-					return 568, true
-				case 1275068723: // CXX_BOOL
-					return 569, true
-				case 1275069454: // WCHAR
-					return 572, true
-				case 1275068727: // INT8_T
-					return 576, true
-				case 1275068731: // UINT8_T
-					return 577, true
-				case 1275068673: // CHAR
-					return 579, true
-				case 1275068696: // SIGNED_CHAR
-					return 580, true
-				case 1275068674: // UNSIGNED_CHAR
-					return 581, true
-				case 1275068685: // BYTE
-					return 583, true
-				case 1275068984: // INT16_T
-					return 584, true
-				case 1275068988: // UINT16_T
-					return 585, true
-				case 1275069497: // INT32_T
-					return 592, true
-				case 1275069501: // UINT32_T
-					return 593, true
-				case 1275070522: // INT64_T
-					return 600, true
-				case 1275070526: // UINT64_T
-					return 601, true
-				case 1275068743: // LOGICAL1
-					return 704, true
-				case 1275068717: // INTEGER1
-					return 705, true
-				case 1275069000: // LOGICAL2
-					return 712, true
-				case 1275068975: // INTEGER2
-					return 713, true
-				case 1275068966: // REAL2
-					return 714, true
-				case 1275069513: // LOGICAL4
-					return 720, true
-				case 1275069488: // INTEGER4
-					return 721, true
-				case 1275069479: // REAL4
-					return 722, true
-				case 1275069486: // COMPLEX4
-					return 723, true
-				case 1275070538: // LOGICAL8
-					return 728, true
-				case 1275070513: // INTEGER8
-					return 729, true
-				case 1275070505: // REAL8
-					return 730, true
-				case 1275070504: // COMPLEX8
-					return 731, true
-				case 1275072587: // LOGICAL16
-					return 736, true
-				case 1275072562: // INTEGER16
-					return 737, true
-				case 1275072555: // REAL16
-					return 738, true
-				case 1275072554: // COMPLEX16
-					return 739, true
-				case 1275076652: // COMPLEX32
-					return 747, true
-				case 1275068432: // LB
-					return 766, true
-				case 1275068433: // UB
-					return 767, true
-				}
-				return value, false
-			},
-			setOp: func(value int64) (int64, bool) {
-				switch value {
-				case 402653184: // OP_NULL
-					return 32, true
-				case 1476395011: // SUM
-					return 33, true
-				case 1476395010: // MIN
-					return 34, true
-				case 1476395009: // MAX
-					return 35, true
-				case 1476395012: // PROD
-					return 36, true
-				case 1476395014: // BAND
-					return 40, true
-				case 1476395016: // BOR
-					return 41, true
-				case 1476395018: // BXOR
-					return 42, true
-				case 1476395013: // LAND
-					return 48, true
-				case 1476395015: // LOR
-					return 49, true
-				case 1476395017: // LXOR
-					return 50, true
-				case 1476395019: // MINLOC
-					return 56, true
-				case 1476395020: // MAXLOC
-					return 57, true
-				case 1476395021: // REPLACE
-					return 60, true
-				case 1476395022: // NO_OP
-					return 61, true
-				}
-				return value, false
-			},
-			setRequest: func(value int64) (int64, bool) {
-				switch value {
-				case 738197504: // REQUEST_NULL
-					return 384, true
-				}
-				return value, false
-			},
-			setMessage: func(value int64) (int64, bool) {
-				switch value {
-				case 738197504: // MESSAGE_NULL
-					return 296, true
-				case 1811939328: // MESSAGE_NO_PROC
-					return 297, true
-				}
-				return value, false
-			},
-			setInfo: func(value int64) (int64, bool) {
-				switch value {
-				case 469762048: // INFO_NULL
-					return 304, true
-				case 1543503873: // INFO_ENV
-					return 305, true
-				}
-				return value, false
-			},
-			setErrhandler: func(value int64) (int64, bool) {
-				switch value {
-				case 335544320: // ERRHANDLER_NULL
-					return 320, true
-				case 1409286144: // ERRORS_ARE_FATAL
-					return 321, true
-				case 1409286147: // ERRORS_ABORT
-					return 322, true
-				case 1409286145: // ERRORS_RETURN
-					return 323, true
-				}
-				return value, false
-			},
-			setWin: func(value int64) (int64, bool) {
-				switch value {
-				case 536870912: // WIN_NULL
-					return 272, true
-				}
-				return value, false
-			},
-			setFile: func(value int64) (int64, bool) {
-				switch value {
-				case 0: // FILE_NULL
-					return 280, true
-				}
-				return value, false
-			},
-			setSession: func(value int64) (int64, bool) {
-				switch value {
-				case 939524096: // SESSION_NULL
-					return 288, true
-				}
-				return value, false
-			},
-			setKeyval: func(value int64) (int64, bool) {
-				switch value {
-				case 603979776: // KEYVAL_INVALID
-					return 0, true
-				case 1681915905, 1681915906: // TAG_UB
-					return 501, true
-				case 1681915909, 1681915910: // IO
-					return 502, true
-				case 1681915907, 1681915908: // HOST
-					return 503, true
-				case 1681915911, 1681915912: // WTIME_IS_GLOBAL
-					return 504, true
-				case 1681915917, 1681915918: // APPNUM
-					return 505, true
-				case 1681915915, 1681915916: // LASTUSEDCODE
-					return 506, true
-				case 1681915913, 1681915914: // UNIVERSE_SIZE
-					return 507, true
-				case 1711276033, 1711276034: // WIN_BASE
-					return 601, true
-				case 1711276037, 1711276038: // WIN_DISP_UNIT
-					return 602, true
-				case 1711276035, 1711276036: // WIN_SIZE
-					return 603, true
-				case 1711276039, 1711276040: // WIN_CREATE_FLAVOR
-					return 604, true
-				case 1711276041, 1711276042: // WIN_MODEL
-					return 605, true
-				}
-				return value, false
-			},
-			setAddress: func(value int64) (int64, bool) {
-				switch value {
-				case 0: // BOTTOM
-					return 0, true
-				case -1: // IN_PLACE
-					return 1, true
-				case -2: // BUFFER_AUTOMATIC
-					return 2, true
-				}
-				return value, false
-			},
-			setRank: func(value int64) (int64, bool) {
-				switch value {
-				case -2: // ANY_SOURCE
-					return -1, true
-				case -1: // PROC_NULL
-					return -3, true
-				case -3: // ROOT
-					return -4, true
-				}
-				return value, false
-			},
-			setTag: func(value int64) (int64, bool) {
-				switch value {
-				case -1: // ANY_TAG
-					return -2, true
-				}
-				return value, false
-			},
-			setError: func(value int64) (int64, bool) {
-				switch value {
-				case 0: // SUCCESS
-					return 0, true
-				case 1: // ERR_BUFFER
-					return 1, true
-				case 2: // ERR_COUNT
-					return 2, true
-				case 3: // ERR_TYPE
-					return 3, true
-				case 4: // ERR_TAG
-					return 4, true
-				case 5: // ERR_COMM
-					return 5, true
-				case 6: // ERR_RANK
-					return 6, true
-				case 19: // ERR_REQUEST
-					return 7, true
-				case 7: // ERR_ROOT
-					return 8, true
-				case 8: // ERR_GROUP
-					return 9, true
-				case 9: // ERR_OP
-					return 10, true
-				case 10: // ERR_TOPOLOGY
-					return 11, true
-				case 11: // ERR_DIMS
-					return 12, true
-				case 12: // ERR_ARG
-					return 13, true
-				case 13: // ERR_UNKNOWN
-					return 14, true
-				case 14: // ERR_TRUNCATE
-					return 15, true
-				case 15: // ERR_OTHER
-					return 16, true
-				case 16: // ERR_INTERN
-					return 17, true
-				case 18: // ERR_PENDING
-					return 18, true
-				case 17: // ERR_IN_STATUS
-					return 19, true
-				case 20: // ERR_ACCESS
-					return 20, true
-				case 21: // ERR_AMODE
-					return 21, true
-				case 53: // ERR_ASSERT
-					return 22, true
-				case 22: // ERR_BAD_FILE
-					return 23, true
-				case 46: // ERR_BASE
-					return 24, true
-				case 23: // ERR_CONVERSION
-					return 25, true
-				case 52: // ERR_DISP
-					return 26, true
-				case 24: // ERR_DUP_DATAREP
-					return 27, true
-				case 25: // ERR_FILE_EXISTS
-					return 28, true
-				case 26: // ERR_FILE_IN_USE
-					return 29, true
-				case 27: // ERR_FILE
-					return 30, true
-				case 29: // ERR_INFO_KEY
-					return 31, true
-				case 31: // ERR_INFO_NOKEY
-					return 32, true
-				case 30: // ERR_INFO_VALUE
-					return 33, true
-				case 28: // ERR_INFO
-					return 34, true
-				case 32: // ERR_IO
-					return 35, true
-				case 48: // ERR_KEYVAL
-					return 36, true
-				case 47: // ERR_LOCKTYPE
-					return 37, true
-				case 33: // ERR_NAME
-					return 38, true
-				case 34: // ERR_NO_MEM
-					return 39, true
-				case 35: // ERR_NOT_SAME
-					return 40, true
-				case 36: // ERR_NO_SPACE
-					return 41, true
-				case 37: // ERR_NO_SUCH_FILE
-					return 42, true
-				case 38: // ERR_PORT
-					return 43, true
-				case 39: // ERR_QUOTA
-					return 44, true
-				case 40: // ERR_READ_ONLY
-					return 45, true
-				case 56: // ERR_RMA_ATTACH
-					return 46, true
-				case 49: // ERR_RMA_CONFLICT
-					return 47, true
-				case 55: // ERR_RMA_RANGE
-					return 48, true
-				case 57: // ERR_RMA_SHARED
-					return 49, true
-				case 50: // ERR_RMA_SYNC
-					return 50, true
-				case 41: // ERR_SERVICE
-					return 51, true
-				case 51: // ERR_SIZE
-					return 52, true
-				case 42: // ERR_SPAWN
-					return 53, true
-				case 43: // ERR_UNSUPPORTED_DATAREP
-					return 54, true
-				case 44: // ERR_UNSUPPORTED_OPERATION
-					return 55, true
-				case 45: // ERR_WIN
-					return 56, true
-				case 58: // ERR_RMA_FLAVOR
-					return 57, true
-				case 76: // ERR_PROC_ABORTED
-					return 58, true
-				case 77: // ERR_VALUE_TOO_LARGE
-					return 59, true
-				case 75: // ERR_SESSION
-					return 60, true
-				case 80: // ERR_ERRHANDLER
-					return 61, true
-				case 81: // ERR_ABI
-					return 62, true
-				case 61: // T_ERR_CANNOT_INIT
-					return 1001, true
-				case 79: // T_ERR_NOT_ACCESSIBLE
-					return 1002, true
-				case 60: // T_ERR_NOT_INITIALIZED
-					return 1003, true
-				case 78: // T_ERR_NOT_SUPPORTED
-					return 1004, true
-				case 59: // T_ERR_MEMORY
-					return 1005, true
-				case 74: // T_ERR_INVALID
-					return 1006, true
-				case 62: // T_ERR_INVALID_INDEX
-					return 1007, true
-				case 63: // T_ERR_INVALID_ITEM
-					return 1008, true
-				case 67: // T_ERR_INVALID_SESSION
-					return 1009, true
-				case 64: // T_ERR_INVALID_HANDLE
-					return 1010, true
-				case 73: // T_ERR_INVALID_NAME
-					return 1011, true
-				case 65: // T_ERR_OUT_OF_HANDLES
-					return 1012, true
-				case 66: // T_ERR_OUT_OF_SESSIONS
-					return 1013, true
-				case 68: // T_ERR_CVAR_SET_NOT_NOW
-					return 1014, true
-				case 69: // T_ERR_CVAR_SET_NEVER
-					return 1015, true
-				case 71: // T_ERR_PVAR_NO_WRITE
-					return 1016, true
-				case 70: // T_ERR_PVAR_NO_STARTSTOP
-					return 1017, true
-				case 72: // T_ERR_PVAR_NO_ATOMIC
-					return 1018, true
-				case 1073741823: // ERR_LASTCODE
-					return 16383, true
-				}
-				return value, false
-			},
-			setThreadLevel: func(value int64) (int64, bool) {
-				switch value {
-				case 0: // THREAD_SINGLE
-					return 0, true
-				case 1: // THREAD_FUNNELED
-					return 1024, true
-				case 2: // THREAD_SERIALIZED
-					return 2048, true
-				case 3: // THREAD_MULTIPLE
-					return 4096, true
-				}
-				return value, false
-			},
-			setOrder: func(value int64) (int64, bool) {
-				switch value {
-				case 56: // ORDER_C
-					return 12, true
-				case 57: // ORDER_FORTRAN
-					return 15, true
-				}
-				return value, false
-			},
-			setDistribution: func(value int64) (int64, bool) {
-				switch value {
-				case 123: // DISTRIBUTE_NONE
-					return 16, true
-				case 121: // DISTRIBUTE_BLOCK
-					return 17, true
-				case 122: // DISTRIBUTE_CYCLIC
-					return 18, true
-				}
-				return value, false
-			},
-			setDistributionArg: func(value int64) (int64, bool) {
-				switch value {
-				case -49767: // DISTRIBUTE_DFLT_DARG
-					return 19, true
-				}
-				return value, false
-			},
-			setCombiner: func(value int64) (int64, bool) {
-				switch value {
-				case 1: // COMBINER_NAMED
-					return 101, true
-				case 2: // COMBINER_DUP
-					return 102, true
-				case 3: // COMBINER_CONTIGUOUS
-					return 103, true
-				case 4: // COMBINER_VECTOR
-					return 104, true
-				case 6: // COMBINER_HVECTOR
-					return 105, true
-				case 7: // COMBINER_INDEXED
-					return 106, true
-				case 9: // COMBINER_HINDEXED
-					return 107, true
-				case 10: // COMBINER_INDEXED_BLOCK
-					return 108, true
-				case 19: // COMBINER_HINDEXED_BLOCK
-					return 109, true
-				case 12: // COMBINER_STRUCT
-					return 110, true
-				case 13: // COMBINER_SUBARRAY
-					return 111, true
-				case 14: // COMBINER_DARRAY
-					return 112, true
-				case 15: // COMBINER_F90_REAL
-					return 113, true
-				case 16: // COMBINER_F90_COMPLEX
-					return 114, true
-				case 17: // COMBINER_F90_INTEGER
-					return 115, true
-				case 18: // COMBINER_RESIZED
-					return 116, true
-				case 20: // COMBINER_VALUE_INDEX
-					return 117, true
-				case 5: // COMBINER_HVECTOR_INTEGER
-					return 118, true
-				case 8: // COMBINER_HINDEXED_INTEGER
-					return 119, true
-				case 11: // COMBINER_STRUCT_INTEGER
-					return 120, true
-				}
-				return value, false
-			},
-			setTypeClass: func(value int64) (int64, bool) {
-				switch value {
-				case 2: // TYPECLASS_INTEGER
-					return 192, true
-				case 1: // TYPECLASS_REAL
-					return 193, true
-				case 3: // TYPECLASS_COMPLEX
-					return 194, true
-				}
-				return value, false
-			},
-			setComparison: func(value int64) (int64, bool) {
-				switch value {
-				case 0: // IDENT
-					return 201, true
-				case 1: // CONGRUENT
-					return 202, true
-				case 2: // SIMILAR
-					return 203, true
-				case 3: // UNEQUAL
-					return 204, true
-				}
-				return value, false
-			},
-			setTopology: func(value int64) (int64, bool) {
-				switch value {
-				case 2: // CART
-					return 211, true
-				case 1: // GRAPH
-					return 212, true
-				case 3: // DIST_GRAPH
-					return 213, true
-				}
-				return value, false
-			},
-			setSplitType: func(value int64) (int64, bool) {
-				switch value {
-				case 1: // COMM_TYPE_SHARED
-					return 221, true
-				case 3: // COMM_TYPE_HW_UNGUIDED
-					return 222, true
-				case 2: // COMM_TYPE_HW_GUIDED
-					return 223, true
-				case 4: // COMM_TYPE_RESOURCE_GUIDED
-					return 224, true
-				}
-				return value, false
-			},
-			setLockType: func(value int64) (int64, bool) {
-				switch value {
-				case 234: // LOCK_EXCLUSIVE
-					return 301, true
-				case 235: // LOCK_SHARED
-					return 302, true
-				}
-				return value, false
-			},
-			setWinFlavor: func(value int64) (int64, bool) {
-				switch value {
-				case 1: // WIN_FLAVOR_CREATE
-					return 311, true
-				case 2: // WIN_FLAVOR_ALLOCATE
-					return 312, true
-				case 3: // WIN_FLAVOR_DYNAMIC
-					return 313, true
-				case 4: // WIN_FLAVOR_SHARED
-					return 314, true
-				}
-				return value, false
-			},
-			setWinModel: func(value int64) (int64, bool) {
-				switch value {
-				case 2: // WIN_UNIFIED
-					return 321, true
-				case 1: // WIN_SEPARATE
-					return 322, true
-				}
-				return value, false
-			},
-			setMode: func(value int64) (int64, bool) {
-				switch value {
-				case 128: // MODE_APPEND
-					return 1, true
-				case 1: // MODE_CREATE
-					return 2, true
-				case 16: // MODE_DELETE_ON_CLOSE
-					return 4, true
-				case 64: // MODE_EXCL
-					return 8, true
-				case 2: // MODE_RDONLY
-					return 16, true
-				case 8: // MODE_RDWR
-					return 32, true
-				case 256: // MODE_SEQUENTIAL
-					return 64, true
-				case 32: // MODE_UNIQUE_OPEN
-					return 128, true
-				case 4: // MODE_WRONLY
-					return 256, true
-				case 1024: // MODE_NOCHECK
-					return 1024, true
-				case 8192: // MODE_NOPRECEDE
-					return 2048, true
-				case 4096: // MODE_NOPUT
-					return 4096, true
-				case 2048: // MODE_NOSTORE
-					return 8192, true
-				case 16384: // MODE_NOSUCCEED
-					return 16384, true
-				}
-				return value, false
-			},
-			setSeek: func(value int64) (int64, bool) {
-				switch value {
-				case 602: // SEEK_CUR
-					return 401, true
-				case 604: // SEEK_END
-					return 402, true
-				case 600: // SEEK_SET
-					return 403, true
-				}
-				return value, false
-			},
-		},
-		out: [sets]translation{
-			setComm: func(value int64) (int64, bool) {
-				switch value {
-				case 256: // COMM_NULL
-					return 67108864, true
-				case 257: // COMM_WORLD
-					return 1140850688, true
-				case 258: // COMM_SELF
-					return 1140850689, true
-				}
-				return value, false
-			},
-			setGroup: func(value int64) (int64, bool) {
-				switch value {
-				case 264: // GROUP_NULL
-					return 134217728, true
-				case 265: // GROUP_EMPTY
-					return 1207959552, true
-				}
-				return value, false
-			},
-			setDatatype: func(value int64) (int64, bool) {
-				switch value {
-				case 512: // DATATYPE_NULL
-					return 201326592, true
-				case 513: // AINT
-					return 1275070531, true
-				case 514: // COUNT
-					return 1275070533, true
-				case 515: // OFFSET
-					return 1275070532, true
-				case 519: // PACKED
-					return 1275068687, true
-				case 520: // SHORT
-					return 1275068931, true
-				case 521: // INT
-					return 1275069445, true
-				case 522: // LONG
-					return 1275070471, true
-				case 523: // LONG_LONG_INT
-					return 1275070473, true
-				case 524: // UNSIGNED_SHORT
-					return 1275068932, true
-				case 525: // UNSIGNED
-					return 1275069446, true
-				case 526: // UNSIGNED_LONG
-					return 1275070472, true
-				case 527: // UNSIGNED_LONG_LONG
-					return 1275070489, true
-				case 528: // FLOAT
-					return 1275069450, true
-				case 530: // C_COMPLEX
-					return 1275070528, true
-				case 531: // CXX_FLOAT_COMPLEX
-					return 1275070516, true
-				case 532: // DOUBLE
-					return 1275070475, true
-				case 534: // C_DOUBLE_COMPLEX
-					return 1275072577, true
-				case 535: // CXX_DOUBLE_COMPLEX
-					return 1275072565, true
-				case 536: // LOGICAL
-					return 1275069469, true
-				case 537: // INTEGER
-					return 1275069467, true
-				case 538: // REAL
-					return 1275069468, true
-				case 539: // COMPLEX
-					return 1275070494, true
-				case 540: // DOUBLE_PRECISION
-					return 1275070495, true
-				case 541: // DOUBLE_COMPLEX
-					return 1275072546, true
-				case 542: // CHARACTER
-					return 1275068698, true
-				case 544: // LONG_DOUBLE
-					return 1275072524, true
-				case 548: // C_LONG_DOUBLE_COMPLEX
-					return 1275076674, true
-				case 549: // CXX_LONG_DOUBLE_COMPLEX
-					return 1275076662, true
-				case 552: // FLOAT_INT
-					return -1946157056, true
-				case 553: // DOUBLE_INT
-					return -1946157055, true
-				case 554: // LONG_INT
-					return -1946157054, true
-				case 555: // 2INT
-					return 1275070486, true
-				case 556: // SHORT_INT
-					return -1946157053, true
-				case 557: // LONG_DOUBLE_INT
-					return -1946157052, true
-				case 560: // 2REAL
-					return 1275070497, true
-				case 561: // 2DOUBLE_PRECISION
-					return 1275072547, true
-				case 562: // 2INTEGER
-					return 1275070496, true
-				case 568: // C_BOOL
-					return 1275068735, true
-				case 569: // CXX_BOOL
-					return 1275068723, true
-				case 572: // WCHAR
-					return 1275069454, true
-				case 576: // INT8_T
-					return 1275068727, true
-				case 577: // UINT8_T
-					return 1275068731, true
-				case 579: // CHAR
-					return 1275068673, true
-				case 580: // SIGNED_CHAR
-					return 1275068696, true
-				case 581: // UNSIGNED_CHAR
-					return 1275068674, true
-				case 583: // BYTE
-					return 1275068685, true
-				case 584: // INT16_T
-					return 1275068984, true
-				case 585: // UINT16_T
-					return 1275068988, true
-				case 592: // INT32_T
-					return 1275069497, true
-				case 593: // UINT32_T
-					return 1275069501, true
-				case 600: // INT64_T
-					return 1275070522, true
-				case 601: // UINT64_T
-					return 1275070526, true
-				case 704: // LOGICAL1
-					return 1275068743, true
-				case 705: // INTEGER1
-					return 1275068717, true
-				case 712: // LOGICAL2
-					return 1275069000, true
-				case 713: // INTEGER2
-					return 1275068975, true
-				case 714: // REAL2
-					return 1275068966, true
-				case 720: // LOGICAL4
-					return 1275069513, true
-				case 721: // INTEGER4
-					return 1275069488, true
-				case 722: // REAL4
-					return 1275069479, true
-				case 723: // COMPLEX4
-					return 1275069486, true
-				case 728: // LOGICAL8
-					return 1275070538, true
-				case 729: // INTEGER8
-					return 1275070513, true
-				case 730: // REAL8
-					return 1275070505, true
-				case 731: // COMPLEX8
-					return 1275070504, true
-				case 736: // LOGICAL16
-					return 1275072587, true
-				case 737: // INTEGER16
-					return 1275072562, true
-				case 738: // REAL16
-					return 1275072555, true
-				case 739: // COMPLEX16
-					return 1275072554, true
-				case 747: // COMPLEX32
-					return 1275076652, true
-				case 766: // LB
-					return 1275068432, true
-				case 767: // UB
-					return 1275068433, true
-				}
-				return value, false
-			},
-			setOp: func(value int64) (int64, bool) {
-				switch value {
-				case 32: // OP_NULL
-					return 402653184, true
-				case 33: // SUM
-					return 1476395011, true
-				case 34: // MIN
-					return 1476395010, true
-				case 35: // MAX
-					return 1476395009, true
-				case 36: // PROD
-					return 1476395012, true
-				case 40: // BAND
-					return 1476395014, true
-				case 41: // BOR
-					return 1476395016, true
-				case 42: // BXOR
-					return 1476395018, true
-				case 48: // LAND
-					return 1476395013, true
-				case 49: // LOR
-					return 1476395015, true
-				case 50: // LXOR
-					return 1476395017, true
-				case 56: // MINLOC
-					return 1476395019, true
-				case 57: // MAXLOC
-					return 1476395020, true
-				case 60: // REPLACE
-					return 1476395021, true
-				case 61: // NO_OP
-					return 1476395022, true
-				}
-				return value, false
-			},
-			setRequest: func(value int64) (int64, bool) {
-				switch value {
-				case 384: // REQUEST_NULL
-					return 738197504, true
-				}
-				return value, false
-			},
-			setMessage: func(value int64) (int64, bool) {
-				switch value {
-				case 296: // MESSAGE_NULL
-					return 738197504, true
-				case 297: // MESSAGE_NO_PROC
-					return 1811939328, true
-				}
-				return value, false
-			},
-			setInfo: func(value int64) (int64, bool) {
-				switch value {
-				case 304: // INFO_NULL
-					return 469762048, true
-				case 305: // INFO_ENV
-					return 1543503873, true
-				}
-				return value, false
-			},
-			setErrhandler: func(value int64) (int64, bool) {
-				switch value {
-				case 320: // ERRHANDLER_NULL
-					return 335544320, true
-				case 321: // ERRORS_ARE_FATAL
-					return 1409286144, true
-				case 322: // ERRORS_ABORT
-					return 1409286147, true
-				case 323: // ERRORS_RETURN
-					return 1409286145, true
-				}
-				return value, false
-			},
-			setWin: func(value int64) (int64, bool) {
-				switch value {
-				case 272: // WIN_NULL
-					return 536870912, true
-				}
-				return value, false
-			},
-			setFile: func(value int64) (int64, bool) {
-				switch value {
-				case 280: // FILE_NULL
-					return 0, true
-				}
-				return value, false
-			},
-			setSession: func(value int64) (int64, bool) {
-				switch value {
-				case 288: // SESSION_NULL
-					return 939524096, true
-				}
-				return value, false
-			},
-			setKeyval: func(value int64) (int64, bool) {
-				switch value {
-				case 0: // KEYVAL_INVALID
-					return 603979776, true
-				case 501: // TAG_UB
-					return 1681915905, true
-				case 502: // IO
-					return 1681915909, true
-				case 503: // HOST
-					return 1681915907, true
-				case 504: // WTIME_IS_GLOBAL
-					return 1681915911, true
-				case 505: // APPNUM
-					return 1681915917, true
-				case 506: // LASTUSEDCODE
-					return 1681915915, true
-				case 507: // UNIVERSE_SIZE
-					return 1681915913, true
-				case 601: // WIN_BASE
-					return 1711276033, true
-				case 602: // WIN_DISP_UNIT
-					return 1711276037, true
-				case 603: // WIN_SIZE
-					return 1711276035, true
-				case 604: // WIN_CREATE_FLAVOR
-					return 1711276039, true
-				case 605: // WIN_MODEL
-					return 1711276041, true
-				}
-				return value, false
-			},
-			setAddress: func(value int64) (int64, bool) {
-				switch value {
-				case 0: // BOTTOM
-					return 0, true
-				case 1: // IN_PLACE
-					return -1, true
-				case 2: // BUFFER_AUTOMATIC
-					return -2, true
-				}
-				return value, false
-			},
-			setRank: func(value int64) (int64, bool) {
-				switch value {
-				case -1: // ANY_SOURCE
-					return -2, true
-				case -3: // PROC_NULL
-					return -1, true
-				case -4: // ROOT
-					return -3, true
-				}
-				return value, false
-			},
-			setTag: func(value int64) (int64, bool) {
-				switch value {
-				case -2: // ANY_TAG
-					return -1, true
-				}
-				return value, false
-			},
-			setError: func(value int64) (int64, bool) {
-				switch value {
-				case 0: // SUCCESS
-					return 0, true
-				case 1: // ERR_BUFFER
-					return 1, true
-				case 2: // ERR_COUNT
-					return 2, true
-				case 3: // ERR_TYPE
-					return 3, true
-				case 4: // ERR_TAG
-					return 4, true
-				case 5: // ERR_COMM
-					return 5, true
-				case 6: // ERR_RANK
-					return 6, true
-				case 7: // ERR_REQUEST
-					return 19, true
-				case 8: // ERR_ROOT
-					return 7, true
-				case 9: // ERR_GROUP
-					return 8, true
-				case 10: // ERR_OP
-					return 9, true
-				case 11: // ERR_TOPOLOGY
-					return 10, true
-				case 12: // ERR_DIMS
-					return 11, true
-				case 13: // ERR_ARG
-					return 12, true
-				case 14: // ERR_UNKNOWN
-					return 13, true
-				case 15: // ERR_TRUNCATE
-					return 14, true
-				case 16: // ERR_OTHER
-					return 15, true
-				case 17: // ERR_INTERN
-					return 16, true
-				case 18: // ERR_PENDING
-					return 18, true
-				case 19: // ERR_IN_STATUS
-					return 17, true
-				case 20: // ERR_ACCESS
-					return 20, true
-				case 21: // ERR_AMODE
-					return 21, true
-				case 22: // ERR_ASSERT
-					return 53, true
-				case 23: // ERR_BAD_FILE
-					return 22, true
-				case 24: // ERR_BASE
-					return 46, true
-				case 25: // ERR_CONVERSION
-					return 23, true
-				case 26: // ERR_DISP
-					return 52, true
-				case 27: // ERR_DUP_DATAREP
-					return 24, true
-				case 28: // ERR_FILE_EXISTS
-					return 25, true
-				case 29: // ERR_FILE_IN_USE
-					return 26, true
-				case 30: // ERR_FILE
-					return 27, true
-				case 31: // ERR_INFO_KEY
-					return 29, true
-				case 32: // ERR_INFO_NOKEY
-					return 31, true
-				case 33: // ERR_INFO_VALUE
-					return 30, true
-				case 34: // ERR_INFO
-					return 28, true
-				case 35: // ERR_IO
-					return 32, true
-				case 36: // ERR_KEYVAL
-					return 48, true
-				case 37: // ERR_LOCKTYPE
-					return 47, true
-				case 38: // ERR_NAME
-					return 33, true
-				case 39: // ERR_NO_MEM
-					return 34, true
-				case 40: // ERR_NOT_SAME
-					return 35, true
-				case 41: // ERR_NO_SPACE
-					return 36, true
-				case 42: // ERR_NO_SUCH_FILE
-					return 37, true
-				case 43: // ERR_PORT
-					return 38, true
-				case 44: // ERR_QUOTA
-					return 39, true
-				case 45: // ERR_READ_ONLY
-					return 40, true
-				case 46: // ERR_RMA_ATTACH
-					return 56, true
-				case 47: // ERR_RMA_CONFLICT
-					return 49, true
-				case 48: // ERR_RMA_RANGE
-					return 55, true
-				case 49: // ERR_RMA_SHARED
-					return 57, true
-				case 50: // ERR_RMA_SYNC
-					return 50, true
-				case 51: // ERR_SERVICE
-					return 41, true
-				case 52: // ERR_SIZE
-					return 51, true
-				case 53: // ERR_SPAWN
-					return 42, true
-				case 54: // ERR_UNSUPPORTED_DATAREP
-					return 43, true
-				case 55: // ERR_UNSUPPORTED_OPERATION
-					return 44, true
-				case 56: // ERR_WIN
-					return 45, true
-				case 57: // ERR_RMA_FLAVOR
-					return 58, true
-				case 58: // ERR_PROC_ABORTED
-					return 76, true
-				case 59: // ERR_VALUE_TOO_LARGE
-					return 77, true
-				case 60: // ERR_SESSION
-					return 75, true
-				case 61: // ERR_ERRHANDLER
-					return 80, true
-				case 62: // ERR_ABI
-					return 81, true
-				case 1001: // T_ERR_CANNOT_INIT
-					return 61, true
-				case 1002: // T_ERR_NOT_ACCESSIBLE
-					return 79, true
-				case 1003: // T_ERR_NOT_INITIALIZED
-					return 60, true
-				case 1004: // T_ERR_NOT_SUPPORTED
-					return 78, true
-				case 1005: // T_ERR_MEMORY
-					return 59, true
-				case 1006: // T_ERR_INVALID
-					return 74, true
-				case 1007: // T_ERR_INVALID_INDEX
-					return 62, true
-				case 1008: // T_ERR_INVALID_ITEM
-					return 63, true
-				case 1009: // T_ERR_INVALID_SESSION
-					return 67, true
-				case 1010: // T_ERR_INVALID_HANDLE
-					return 64, true
-				case 1011: // T_ERR_INVALID_NAME
-					return 73, true
-				case 1012: // T_ERR_OUT_OF_HANDLES
-					return 65, true
-				case 1013: // T_ERR_OUT_OF_SESSIONS
-					return 66, true
-				case 1014: // T_ERR_CVAR_SET_NOT_NOW
-					return 68, true
-				case 1015: // T_ERR_CVAR_SET_NEVER
-					return 69, true
-				case 1016: // T_ERR_PVAR_NO_WRITE
-					return 71, true
-				case 1017: // T_ERR_PVAR_NO_STARTSTOP
-					return 70, true
-				case 1018: // T_ERR_PVAR_NO_ATOMIC
-					return 72, true
-				case 16383: // ERR_LASTCODE
-					return 1073741823, true
-				}
-				return value, false
-			},
-			setThreadLevel: func(value int64) (int64, bool) {
-				switch value {
-				case 0: // THREAD_SINGLE
-					return 0, true
-				case 1024: // THREAD_FUNNELED
-					return 1, true
-				case 2048: // THREAD_SERIALIZED
-					return 2, true
-				case 4096: // THREAD_MULTIPLE
-					return 3, true
-				}
-				return value, false
-			},
-			setOrder: func(value int64) (int64, bool) {
-				switch value {
-				case 12: // ORDER_C
-					return 56, true
-				case 15: // ORDER_FORTRAN
-					return 57, true
-				}
-				return value, false
-			},
-			setDistribution: func(value int64) (int64, bool) {
-				switch value {
-				case 16: // DISTRIBUTE_NONE
-					return 123, true
-				case 17: // DISTRIBUTE_BLOCK
-					return 121, true
-				case 18: // DISTRIBUTE_CYCLIC
-					return 122, true
-				}
-				return value, false
-			},
-			setDistributionArg: func(value int64) (int64, bool) {
-				switch value {
-				case 19: // DISTRIBUTE_DFLT_DARG
-					return -49767, true
-				}
-				return value, false
-			},
-			setCombiner: func(value int64) (int64, bool) {
-				switch value {
-				case 101: // COMBINER_NAMED
-					return 1, true
-				case 102: // COMBINER_DUP
-					return 2, true
-				case 103: // COMBINER_CONTIGUOUS
-					return 3, true
-				case 104: // COMBINER_VECTOR
-					return 4, true
-				case 105: // COMBINER_HVECTOR
-					return 6, true
-				case 106: // COMBINER_INDEXED
-					return 7, true
-				case 107: // COMBINER_HINDEXED
-					return 9, true
-				case 108: // COMBINER_INDEXED_BLOCK
-					return 10, true
-				case 109: // COMBINER_HINDEXED_BLOCK
-					return 19, true
-				case 110: // COMBINER_STRUCT
-					return 12, true
-				case 111: // COMBINER_SUBARRAY
-					return 13, true
-				case 112: // COMBINER_DARRAY
-					return 14, true
-				case 113: // COMBINER_F90_REAL
-					return 15, true
-				case 114: // COMBINER_F90_COMPLEX
-					return 16, true
-				case 115: // COMBINER_F90_INTEGER
-					return 17, true
-				case 116: // COMBINER_RESIZED
-					return 18, true
-				case 117: // COMBINER_VALUE_INDEX
-					return 20, true
-				case 118: // COMBINER_HVECTOR_INTEGER
-					return 5, true
-				case 119: // COMBINER_HINDEXED_INTEGER
-					return 8, true
-				case 120: // COMBINER_STRUCT_INTEGER
-					return 11, true
-				}
-				return value, false
-			},
-			setTypeClass: func(value int64) (int64, bool) {
-				switch value {
-				case 192: // TYPECLASS_INTEGER
-					return 2, true
-				case 193: // TYPECLASS_REAL
-					return 1, true
-				case 194: // TYPECLASS_COMPLEX
-					return 3, true
-				}
-				return value, false
-			},
-			setComparison: func(value int64) (int64, bool) {
-				switch value {
-				case 201: // IDENT
-					return 0, true
-				case 202: // CONGRUENT
-					return 1, true
-				case 203: // SIMILAR
-					return 2, true
-				case 204: // UNEQUAL
-					return 3, true
-				}
-				return value, false
-			},
-			setTopology: func(value int64) (int64, bool) {
-				switch value {
-				case 211: // CART
-					return 2, true
-				case 212: // GRAPH
-					return 1, true
-				case 213: // DIST_GRAPH
-					return 3, true
-				}
-				return value, false
-			},
-			setSplitType: func(value int64) (int64, bool) {
-				switch value {
-				case 221: // COMM_TYPE_SHARED
-					return 1, true
-				case 222: // COMM_TYPE_HW_UNGUIDED
-					return 3, true
-				case 223: // COMM_TYPE_HW_GUIDED
-					return 2, true
-				case 224: // COMM_TYPE_RESOURCE_GUIDED
-					return 4, true
-				}
-				return value, false
-			},
-			setLockType: func(value int64) (int64, bool) {
-				switch value {
-				case 301: // LOCK_EXCLUSIVE
-					return 234, true
-				case 302: // LOCK_SHARED
-					return 235, true
-				}
-				return value, false
-			},
-			setWinFlavor: func(value int64) (int64, bool) {
-				switch value {
-				case 311: // WIN_FLAVOR_CREATE
-					return 1, true
-				case 312: // WIN_FLAVOR_ALLOCATE
-					return 2, true
-				case 313: // WIN_FLAVOR_DYNAMIC
-					return 3, true
-				case 314: // WIN_FLAVOR_SHARED
-					return 4, true
-				}
-				return value, false
-			},
-			setWinModel: func(value int64) (int64, bool) {
-				switch value {
-				case 321: // WIN_UNIFIED
-					return 2, true
-				case 322: // WIN_SEPARATE
-					return 1, true
-				}
-				return value, false
-			},
-			setMode: func(value int64) (int64, bool) {
-				switch value {
-				case 1: // MODE_APPEND
-					return 128, true
-				case 2: // MODE_CREATE
-					return 1, true
-				case 4: // MODE_DELETE_ON_CLOSE
-					return 16, true
-				case 8: // MODE_EXCL
-					return 64, true
-				case 16: // MODE_RDONLY
-					return 2, true
-				case 32: // MODE_RDWR
-					return 8, true
-				case 64: // MODE_SEQUENTIAL
-					return 256, true
-				case 128: // MODE_UNIQUE_OPEN
-					return 32, true
-				case 256: // MODE_WRONLY
-					return 4, true
-				case 1024: // MODE_NOCHECK
-					return 1024, true
-				case 2048: // MODE_NOPRECEDE
-					return 8192, true
-				case 4096: // MODE_NOPUT
-					return 4096, true
-				case 8192: // MODE_NOSTORE
-					return 2048, true
-				case 16384: // MODE_NOSUCCEED
-					return 16384, true
-				}
-				return value, false
-			},
-			setSeek: func(value int64) (int64, bool) {
-				switch value {
-				case 401: // SEEK_CUR
-					return 602, true
-				case 402: // SEEK_END
-					return 604, true
-				case 403: // SEEK_SET
-					return 600, true
-				}
-				return value, false
+			out: [sets]translation{
+				setComm: func(value int64) (int64, bool) {
+					switch value {
+					case 256: // COMM_NULL
+						return 67108864, true
+					case 257: // COMM_WORLD
+						return 1140850688, true
+					case 258: // COMM_SELF
+						return 1140850689, true
+					}
+					return value, false
+				},
+				setGroup: func(value int64) (int64, bool) {
+					switch value {
+					case 264: // GROUP_NULL
+						return 134217728, true
+					case 265: // GROUP_EMPTY
+						return 1207959552, true
+					}
+					return value, false
+				},
+				setDatatype: func(value int64) (int64, bool) {
+					switch value {
+					case 512: // DATATYPE_NULL
+						return 201326592, true
+					case 513: // AINT
+						return 1275070531, true
+					case 514: // COUNT
+						return 1275070533, true
+					case 515: // OFFSET
+						return 1275070532, true
+					case 519: // PACKED
+						return 1275068687, true
+					case 520: // SHORT
+						return 1275068931, true
+					case 521: // INT
+						return 1275069445, true
+					case 522: // LONG
+						return 1275070471, true
+					case 523: // LONG_LONG_INT
+						return 1275070473, true
+					case 524: // UNSIGNED_SHORT
+						return 1275068932, true
+					case 525: // UNSIGNED
+						return 1275069446, true
+					case 526: // UNSIGNED_LONG
+						return 1275070472, true
+					case 527: // UNSIGNED_LONG_LONG
+						return 1275070489, true
+					case 528: // FLOAT
+						return 1275069450, true
+					case 530: // C_COMPLEX
+						return 1275070528, true
+					case 531: // CXX_FLOAT_COMPLEX
+						return 1275070516, true
+					case 532: // DOUBLE
+						return 1275070475, true
+					case 534: // C_DOUBLE_COMPLEX
+						return 1275072577, true
+					case 535: // CXX_DOUBLE_COMPLEX
+						return 1275072565, true
+					case 536: // LOGICAL
+						return 1275069469, true
+					case 537: // INTEGER
+						return 1275069467, true
+					case 538: // REAL
+						return 1275069468, true
+					case 539: // COMPLEX
+						return 1275070494, true
+					case 540: // DOUBLE_PRECISION
+						return 1275070495, true
+					case 541: // DOUBLE_COMPLEX
+						return 1275072546, true
+					case 542: // CHARACTER
+						return 1275068698, true
+					case 544: // LONG_DOUBLE
+						return 1275072524, true
+					case 548: // C_LONG_DOUBLE_COMPLEX
+						return 1275076674, true
+					case 549: // CXX_LONG_DOUBLE_COMPLEX
+						return 1275076662, true
+					case 552: // FLOAT_INT
+						return -1946157056, true
+					case 553: // DOUBLE_INT
+						return -1946157055, true
+					case 554: // LONG_INT
+						return -1946157054, true
+					case 555: // 2INT
+						return 1275070486, true
+					case 556: // SHORT_INT
+						return -1946157053, true
+					case 557: // LONG_DOUBLE_INT
+						return -1946157052, true
+					case 560: // 2REAL
+						return 1275070497, true
+					case 561: // 2DOUBLE_PRECISION
+						return 1275072547, true
+					case 562: // 2INTEGER
+						return 1275070496, true
+					case 568: // C_BOOL
+						return 1275068735, true
+					case 569: // CXX_BOOL
+						return 1275068723, true
+					case 572: // WCHAR
+						return 1275069454, true
+					case 576: // INT8_T
+						return 1275068727, true
+					case 577: // UINT8_T
+						return 1275068731, true
+					case 579: // CHAR
+						return 1275068673, true
+					case 580: // SIGNED_CHAR
+						return 1275068696, true
+					case 581: // UNSIGNED_CHAR
+						return 1275068674, true
+					case 583: // BYTE
+						return 1275068685, true
+					case 584: // INT16_T
+						return 1275068984, true
+					case 585: // UINT16_T
+						return 1275068988, true
+					case 592: // INT32_T
+						return 1275069497, true
+					case 593: // UINT32_T
+						return 1275069501, true
+					case 600: // INT64_T
+						return 1275070522, true
+					case 601: // UINT64_T
+						return 1275070526, true
+					case 704: // LOGICAL1
+						return 1275068743, true
+					case 705: // INTEGER1
+						return 1275068717, true
+					case 712: // LOGICAL2
+						return 1275069000, true
+					case 713: // INTEGER2
+						return 1275068975, true
+					case 714: // REAL2
+						return 1275068966, true
+					case 720: // LOGICAL4
+						return 1275069513, true
+					case 721: // INTEGER4
+						return 1275069488, true
+					case 722: // REAL4
+						return 1275069479, true
+					case 723: // COMPLEX4
+						return 1275069486, true
+					case 728: // LOGICAL8
+						return 1275070538, true
+					case 729: // INTEGER8
+						return 1275070513, true
+					case 730: // REAL8
+						return 1275070505, true
+					case 731: // COMPLEX8
+						return 1275070504, true
+					case 736: // LOGICAL16
+						return 1275072587, true
+					case 737: // INTEGER16
+						return 1275072562, true
+					case 738: // REAL16
+						return 1275072555, true
+					case 739: // COMPLEX16
+						return 1275072554, true
+					case 747: // COMPLEX32
+						return 1275076652, true
+					case 766: // LB
+						return 1275068432, true
+					case 767: // UB
+						return 1275068433, true
+					}
+					return value, false
+				},
+				setOp: func(value int64) (int64, bool) {
+					switch value {
+					case 32: // OP_NULL
+						return 402653184, true
+					case 33: // SUM
+						return 1476395011, true
+					case 34: // MIN
+						return 1476395010, true
+					case 35: // MAX
+						return 1476395009, true
+					case 36: // PROD
+						return 1476395012, true
+					case 40: // BAND
+						return 1476395014, true
+					case 41: // BOR
+						return 1476395016, true
+					case 42: // BXOR
+						return 1476395018, true
+					case 48: // LAND
+						return 1476395013, true
+					case 49: // LOR
+						return 1476395015, true
+					case 50: // LXOR
+						return 1476395017, true
+					case 56: // MINLOC
+						return 1476395019, true
+					case 57: // MAXLOC
+						return 1476395020, true
+					case 60: // REPLACE
+						return 1476395021, true
+					case 61: // NO_OP
+						return 1476395022, true
+					}
+					return value, false
+				},
+				setRequest: func(value int64) (int64, bool) {
+					switch value {
+					case 384: // REQUEST_NULL
+						return 738197504, true
+					}
+					return value, false
+				},
+				setMessage: func(value int64) (int64, bool) {
+					switch value {
+					case 296: // MESSAGE_NULL
+						return 738197504, true
+					case 297: // MESSAGE_NO_PROC
+						return 1811939328, true
+					}
+					return value, false
+				},
+				setInfo: func(value int64) (int64, bool) {
+					switch value {
+					case 304: // INFO_NULL
+						return 469762048, true
+					case 305: // INFO_ENV
+						return 1543503873, true
+					}
+					return value, false
+				},
+				setErrhandler: func(value int64) (int64, bool) {
+					switch value {
+					case 320: // ERRHANDLER_NULL
+						return 335544320, true
+					case 321: // ERRORS_ARE_FATAL
+						return 1409286144, true
+					case 322: // ERRORS_ABORT
+						return 1409286147, true
+					case 323: // ERRORS_RETURN
+						return 1409286145, true
+					}
+					return value, false
+				},
+				setWin: func(value int64) (int64, bool) {
+					switch value {
+					case 272: // WIN_NULL
+						return 536870912, true
+					}
+					return value, false
+				},
+				setFile: func(value int64) (int64, bool) {
+					switch value {
+					case 280: // FILE_NULL
+						return 0, true
+					}
+					return value, false
+				},
+				setSession: func(value int64) (int64, bool) {
+					switch value {
+					case 288: // SESSION_NULL
+						return 939524096, true
+					}
+					return value, false
+				},
+				setKeyval: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // KEYVAL_INVALID
+						return 603979776, true
+					case 501: // TAG_UB
+						return 1681915905, true
+					case 502: // IO
+						return 1681915909, true
+					case 503: // HOST
+						return 1681915907, true
+					case 504: // WTIME_IS_GLOBAL
+						return 1681915911, true
+					case 505: // APPNUM
+						return 1681915917, true
+					case 506: // LASTUSEDCODE
+						return 1681915915, true
+					case 507: // UNIVERSE_SIZE
+						return 1681915913, true
+					case 601: // WIN_BASE
+						return 1711276033, true
+					case 602: // WIN_DISP_UNIT
+						return 1711276037, true
+					case 603: // WIN_SIZE
+						return 1711276035, true
+					case 604: // WIN_CREATE_FLAVOR
+						return 1711276039, true
+					case 605: // WIN_MODEL
+						return 1711276041, true
+					}
+					return value, false
+				},
+				setAddress: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // BOTTOM
+						return 0, true
+					case 1: // IN_PLACE
+						return -1, true
+					case 2: // BUFFER_AUTOMATIC
+						return -2, true
+					}
+					return value, false
+				},
+				setRank: func(value int64) (int64, bool) {
+					switch value {
+					case -1: // ANY_SOURCE
+						return -2, true
+					case -3: // PROC_NULL
+						return -1, true
+					case -4: // ROOT
+						return -3, true
+					}
+					return value, false
+				},
+				setTag: func(value int64) (int64, bool) {
+					switch value {
+					case -2: // ANY_TAG
+						return -1, true
+					}
+					return value, false
+				},
+				setError: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // SUCCESS
+						return 0, true
+					case 1: // ERR_BUFFER
+						return 1, true
+					case 2: // ERR_COUNT
+						return 2, true
+					case 3: // ERR_TYPE
+						return 3, true
+					case 4: // ERR_TAG
+						return 4, true
+					case 5: // ERR_COMM
+						return 5, true
+					case 6: // ERR_RANK
+						return 6, true
+					case 7: // ERR_REQUEST
+						return 19, true
+					case 8: // ERR_ROOT
+						return 7, true
+					case 9: // ERR_GROUP
+						return 8, true
+					case 10: // ERR_OP
+						return 9, true
+					case 11: // ERR_TOPOLOGY
+						return 10, true
+					case 12: // ERR_DIMS
+						return 11, true
+					case 13: // ERR_ARG
+						return 12, true
+					case 14: // ERR_UNKNOWN
+						return 13, true
+					case 15: // ERR_TRUNCATE
+						return 14, true
+					case 16: // ERR_OTHER
+						return 15, true
+					case 17: // ERR_INTERN
+						return 16, true
+					case 18: // ERR_PENDING
+						return 18, true
+					case 19: // ERR_IN_STATUS
+						return 17, true
+					case 20: // ERR_ACCESS
+						return 20, true
+					case 21: // ERR_AMODE
+						return 21, true
+					case 22: // ERR_ASSERT
+						return 53, true
+					case 23: // ERR_BAD_FILE
+						return 22, true
+					case 24: // ERR_BASE
+						return 46, true
+					case 25: // ERR_CONVERSION
+						return 23, true
+					case 26: // ERR_DISP
+						return 52, true
+					case 27: // ERR_DUP_DATAREP
+						return 24, true
+					case 28: // ERR_FILE_EXISTS
+						return 25, true
+					case 29: // ERR_FILE_IN_USE
+						return 26, true
+					case 30: // ERR_FILE
+						return 27, true
+					case 31: // ERR_INFO_KEY
+						return 29, true
+					case 32: // ERR_INFO_NOKEY
+						return 31, true
+					case 33: // ERR_INFO_VALUE
+						return 30, true
+					case 34: // ERR_INFO
+						return 28, true
+					case 35: // ERR_IO
+						return 32, true
+					case 36: // ERR_KEYVAL
+						return 48, true
+					case 37: // ERR_LOCKTYPE
+						return 47, true
+					case 38: // ERR_NAME
+						return 33, true
+					case 39: // ERR_NO_MEM
+						return 34, true
+					case 40: // ERR_NOT_SAME
+						return 35, true
+					case 41: // ERR_NO_SPACE
+						return 36, true
+					case 42: // ERR_NO_SUCH_FILE
+						return 37, true
+					case 43: // ERR_PORT
+						return 38, true
+					case 44: // ERR_QUOTA
+						return 39, true
+					case 45: // ERR_READ_ONLY
+						return 40, true
+					case 46: // ERR_RMA_ATTACH
+						return 56, true
+					case 47: // ERR_RMA_CONFLICT
+						return 49, true
+					case 48: // ERR_RMA_RANGE
+						return 55, true
+					case 49: // ERR_RMA_SHARED
+						return 57, true
+					case 50: // ERR_RMA_SYNC
+						return 50, true
+					case 51: // ERR_SERVICE
+						return 41, true
+					case 52: // ERR_SIZE
+						return 51, true
+					case 53: // ERR_SPAWN
+						return 42, true
+					case 54: // ERR_UNSUPPORTED_DATAREP
+						return 43, true
+					case 55: // ERR_UNSUPPORTED_OPERATION
+						return 44, true
+					case 56: // ERR_WIN
+						return 45, true
+					case 57: // ERR_RMA_FLAVOR
+						return 58, true
+					case 58: // ERR_PROC_ABORTED
+						return 76, true
+					case 59: // ERR_VALUE_TOO_LARGE
+						return 77, true
+					case 60: // ERR_SESSION
+						return 75, true
+					case 61: // ERR_ERRHANDLER
+						return 80, true
+					case 62: // ERR_ABI
+						return 81, true
+					case 1001: // T_ERR_CANNOT_INIT
+						return 61, true
+					case 1002: // T_ERR_NOT_ACCESSIBLE
+						return 79, true
+					case 1003: // T_ERR_NOT_INITIALIZED
+						return 60, true
+					case 1004: // T_ERR_NOT_SUPPORTED
+						return 78, true
+					case 1005: // T_ERR_MEMORY
+						return 59, true
+					case 1006: // T_ERR_INVALID
+						return 74, true
+					case 1007: // T_ERR_INVALID_INDEX
+						return 62, true
+					case 1008: // T_ERR_INVALID_ITEM
+						return 63, true
+					case 1009: // T_ERR_INVALID_SESSION
+						return 67, true
+					case 1010: // T_ERR_INVALID_HANDLE
+						return 64, true
+					case 1011: // T_ERR_INVALID_NAME
+						return 73, true
+					case 1012: // T_ERR_OUT_OF_HANDLES
+						return 65, true
+					case 1013: // T_ERR_OUT_OF_SESSIONS
+						return 66, true
+					case 1014: // T_ERR_CVAR_SET_NOT_NOW
+						return 68, true
+					case 1015: // T_ERR_CVAR_SET_NEVER
+						return 69, true
+					case 1016: // T_ERR_PVAR_NO_WRITE
+						return 71, true
+					case 1017: // T_ERR_PVAR_NO_STARTSTOP
+						return 70, true
+					case 1018: // T_ERR_PVAR_NO_ATOMIC
+						return 72, true
+					case 16383: // ERR_LASTCODE
+						return 1073741823, true
+					}
+					return value, false
+				},
+				setThreadLevel: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // THREAD_SINGLE
+						return 0, true
+					case 1024: // THREAD_FUNNELED
+						return 1, true
+					case 2048: // THREAD_SERIALIZED
+						return 2, true
+					case 4096: // THREAD_MULTIPLE
+						return 3, true
+					}
+					return value, false
+				},
+				setOrder: func(value int64) (int64, bool) {
+					switch value {
+					case 12: // ORDER_C
+						return 56, true
+					case 15: // ORDER_FORTRAN
+						return 57, true
+					}
+					return value, false
+				},
+				setDistribution: func(value int64) (int64, bool) {
+					switch value {
+					case 16: // DISTRIBUTE_NONE
+						return 123, true
+					case 17: // DISTRIBUTE_BLOCK
+						return 121, true
+					case 18: // DISTRIBUTE_CYCLIC
+						return 122, true
+					}
+					return value, false
+				},
+				setDistributionArg: func(value int64) (int64, bool) {
+					switch value {
+					case 19: // DISTRIBUTE_DFLT_DARG
+						return -49767, true
+					}
+					return value, false
+				},
+				setCombiner: func(value int64) (int64, bool) {
+					switch value {
+					case 101: // COMBINER_NAMED
+						return 1, true
+					case 102: // COMBINER_DUP
+						return 2, true
+					case 103: // COMBINER_CONTIGUOUS
+						return 3, true
+					case 104: // COMBINER_VECTOR
+						return 4, true
+					case 105: // COMBINER_HVECTOR
+						return 6, true
+					case 106: // COMBINER_INDEXED
+						return 7, true
+					case 107: // COMBINER_HINDEXED
+						return 9, true
+					case 108: // COMBINER_INDEXED_BLOCK
+						return 10, true
+					case 109: // COMBINER_HINDEXED_BLOCK
+						return 19, true
+					case 110: // COMBINER_STRUCT
+						return 12, true
+					case 111: // COMBINER_SUBARRAY
+						return 13, true
+					case 112: // COMBINER_DARRAY
+						return 14, true
+					case 113: // COMBINER_F90_REAL
+						return 15, true
+					case 114: // COMBINER_F90_COMPLEX
+						return 16, true
+					case 115: // COMBINER_F90_INTEGER
+						return 17, true
+					case 116: // COMBINER_RESIZED
+						return 18, true
+					case 117: // COMBINER_VALUE_INDEX
+						return 20, true
+					case 118: // COMBINER_HVECTOR_INTEGER
+						return 5, true
+					case 119: // COMBINER_HINDEXED_INTEGER
+						return 8, true
+					case 120: // COMBINER_STRUCT_INTEGER
+						return 11, true
+					}
+					return value, false
+				},
+				setTypeClass: func(value int64) (int64, bool) {
+					switch value {
+					case 192: // TYPECLASS_INTEGER
+						return 2, true
+					case 193: // TYPECLASS_REAL
+						return 1, true
+					case 194: // TYPECLASS_COMPLEX
+						return 3, true
+					}
+					return value, false
+				},
+				setComparison: func(value int64) (int64, bool) {
+					switch value {
+					case 201: // IDENT
+						return 0, true
+					case 202: // CONGRUENT
+						return 1, true
+					case 203: // SIMILAR
+						return 2, true
+					case 204: // UNEQUAL
+						return 3, true
+					}
+					return value, false
+				},
+				setTopology: func(value int64) (int64, bool) {
+					switch value {
+					case 211: // CART
+						return 2, true
+					case 212: // GRAPH
+						return 1, true
+					case 213: // DIST_GRAPH
+						return 3, true
+					}
+					return value, false
+				},
+				setSplitType: func(value int64) (int64, bool) {
+					switch value {
+					case 221: // COMM_TYPE_SHARED
+						return 1, true
+					case 222: // COMM_TYPE_HW_UNGUIDED
+						return 3, true
+					case 223: // COMM_TYPE_HW_GUIDED
+						return 2, true
+					case 224: // COMM_TYPE_RESOURCE_GUIDED
+						return 4, true
+					}
+					return value, false
+				},
+				setLockType: func(value int64) (int64, bool) {
+					switch value {
+					case 301: // LOCK_EXCLUSIVE
+						return 234, true
+					case 302: // LOCK_SHARED
+						return 235, true
+					}
+					return value, false
+				},
+				setWinFlavor: func(value int64) (int64, bool) {
+					switch value {
+					case 311: // WIN_FLAVOR_CREATE
+						return 1, true
+					case 312: // WIN_FLAVOR_ALLOCATE
+						return 2, true
+					case 313: // WIN_FLAVOR_DYNAMIC
+						return 3, true
+					case 314: // WIN_FLAVOR_SHARED
+						return 4, true
+					}
+					return value, false
+				},
+				setWinModel: func(value int64) (int64, bool) {
+					switch value {
+					case 321: // WIN_UNIFIED
+						return 2, true
+					case 322: // WIN_SEPARATE
+						return 1, true
+					}
+					return value, false
+				},
+				setMode: func(value int64) (int64, bool) {
+					switch value {
+					case 1: // MODE_APPEND
+						return 128, true
+					case 2: // MODE_CREATE
+						return 1, true
+					case 4: // MODE_DELETE_ON_CLOSE
+						return 16, true
+					case 8: // MODE_EXCL
+						return 64, true
+					case 16: // MODE_RDONLY
+						return 2, true
+					case 32: // MODE_RDWR
+						return 8, true
+					case 64: // MODE_SEQUENTIAL
+						return 256, true
+					case 128: // MODE_UNIQUE_OPEN
+						return 32, true
+					case 256: // MODE_WRONLY
+						return 4, true
+					case 1024: // MODE_NOCHECK
+						return 1024, true
+					case 2048: // MODE_NOPRECEDE
+						return 8192, true
+					case 4096: // MODE_NOPUT
+						return 4096, true
+					case 8192: // MODE_NOSTORE
+						return 2048, true
+					case 16384: // MODE_NOSUCCEED
+						return 16384, true
+					}
+					return value, false
+				},
+				setSeek: func(value int64) (int64, bool) {
+					switch value {
+					case 401: // SEEK_CUR
+						return 602, true
+					case 402: // SEEK_END
+						return 604, true
+					case 403: // SEEK_SET
+						return 600, true
+					}
+					return value, false
+				},
 			},
 		},
 		limit: func(name string) int {
@@ -1472,6 +1474,2844 @@ var dialects = []*dialect{
 				return 256
 			case "MAX_PSET_NAME_LEN":
 				return 256
+			}
+			return 0
+		},
+	},
+	{name: "standard", handleSize: 8, longestKey: 255, status: standardStatus{},
+		numbers: dialect{
+			in: [sets]translation{
+				setComm: func(value int64) (int64, bool) {
+					switch value {
+					case 256: // COMM_NULL
+						return 256, true
+					case 257: // COMM_WORLD
+						return 257, true
+					case 258: // COMM_SELF
+						return 258, true
+					}
+					return value, false
+				},
+				setGroup: func(value int64) (int64, bool) {
+					switch value {
+					case 264: // GROUP_NULL
+						return 264, true
+					case 265: // GROUP_EMPTY
+						return 265, true
+					}
+					return value, false
+				},
+				setDatatype: func(value int64) (int64, bool) {
+					switch value {
+					case 512: // DATATYPE_NULL
+						return 512, true
+					case 513: // AINT
+						return 513, true
+					case 514: // COUNT
+						return 514, true
+					case 515: // OFFSET
+						return 515, true
+					case 519: // PACKED
+						return 519, true
+					case 520: // SHORT
+						return 520, true
+					case 521: // INT
+						return 521, true
+					case 522: // LONG
+						return 522, true
+					case 523: // LONG_LONG_INT
+						return 523, true
+					case 524: // UNSIGNED_SHORT
+						return 524, true
+					case 525: // UNSIGNED
+						return 525, true
+					case 526: // UNSIGNED_LONG
+						return 526, true
+					case 527: // UNSIGNED_LONG_LONG
+						return 527, true
+					case 528: // FLOAT
+						return 528, true
+					case 530: // C_COMPLEX
+						return 530, true
+					case 531: // CXX_FLOAT_COMPLEX
+						return 531, true
+					case 532: // DOUBLE
+						return 532, true
+					case 534: // C_DOUBLE_COMPLEX
+						return 534, true
+					case 535: // CXX_DOUBLE_COMPLEX
+						return 535, true
+					case 536: // LOGICAL
+						return 536, true
+					case 537: // INTEGER
+						return 537, true
+					case 538: // REAL
+						return 538, true
+					case 539: // COMPLEX
+						return 539, true
+					case 540: // DOUBLE_PRECISION
+						return 540, true
+					case 541: // DOUBLE_COMPLEX
+						return 541, true
+					case 542: // CHARACTER
+						return 542, true
+					case 544: // LONG_DOUBLE
+						return 544, true
+					case 548: // C_LONG_DOUBLE_COMPLEX
+						return 548, true
+					case 549: // CXX_LONG_DOUBLE_COMPLEX
+						return 549, true
+					case 552: // FLOAT_INT
+						return 552, true
+					case 553: // DOUBLE_INT
+						return 553, true
+					case 554: // LONG_INT
+						return 554, true
+					case 555: // 2INT
+						return 555, true
+					case 556: // SHORT_INT
+						return 556, true
+					case 557: // LONG_DOUBLE_INT
+						return 557, true
+					case 560: // 2REAL
+						return 560, true
+					case 561: // 2DOUBLE_PRECISION
+						return 561, true
+					case 562: // 2INTEGER
+						return 562, true
+					case 568: // C_BOOL
+						return 568, true
+					case 569: // CXX_BOOL
+						return 569, true
+					case 572: // WCHAR
+						return 572, true
+					case 576: // INT8_T
+						return 576, true
+					case 577: // UINT8_T
+						return 577, true
+					case 579: // CHAR
+						return 579, true
+					case 580: // SIGNED_CHAR
+						return 580, true
+					case 581: // UNSIGNED_CHAR
+						return 581, true
+					case 583: // BYTE
+						return 583, true
+					case 584: // INT16_T
+						return 584, true
+					case 585: // UINT16_T
+						return 585, true
+					case 592: // INT32_T
+						return 592, true
+					case 593: // UINT32_T
+						return 593, true
+					case 600: // INT64_T
+						return 600, true
+					case 601: // UINT64_T
+						return 601, true
+					case 704: // LOGICAL1
+						return 704, true
+					case 705: // INTEGER1
+						return 705, true
+					case 712: // LOGICAL2
+						return 712, true
+					case 713: // INTEGER2
+						return 713, true
+					case 714: // REAL2
+						return 714, true
+					case 720: // LOGICAL4
+						return 720, true
+					case 721: // INTEGER4
+						return 721, true
+					case 722: // REAL4
+						return 722, true
+					case 723: // COMPLEX4
+						return 723, true
+					case 728: // LOGICAL8
+						return 728, true
+					case 729: // INTEGER8
+						return 729, true
+					case 730: // REAL8
+						return 730, true
+					case 731: // COMPLEX8
+						return 731, true
+					case 736: // LOGICAL16
+						return 736, true
+					case 737: // INTEGER16
+						return 737, true
+					case 738: // REAL16
+						return 738, true
+					case 739: // COMPLEX16
+						return 739, true
+					case 747: // COMPLEX32
+						return 747, true
+					}
+					return value, false
+				},
+				setOp: func(value int64) (int64, bool) {
+					switch value {
+					case 32: // OP_NULL
+						return 32, true
+					case 33: // SUM
+						return 33, true
+					case 34: // MIN
+						return 34, true
+					case 35: // MAX
+						return 35, true
+					case 36: // PROD
+						return 36, true
+					case 40: // BAND
+						return 40, true
+					case 41: // BOR
+						return 41, true
+					case 42: // BXOR
+						return 42, true
+					case 48: // LAND
+						return 48, true
+					case 49: // LOR
+						return 49, true
+					case 50: // LXOR
+						return 50, true
+					case 56: // MINLOC
+						return 56, true
+					case 57: // MAXLOC
+						return 57, true
+					case 60: // REPLACE
+						return 60, true
+					case 61: // NO_OP
+						return 61, true
+					}
+					return value, false
+				},
+				setRequest: func(value int64) (int64, bool) {
+					switch value {
+					case 384: // REQUEST_NULL
+						return 384, true
+					}
+					return value, false
+				},
+				setMessage: func(value int64) (int64, bool) {
+					switch value {
+					case 296: // MESSAGE_NULL
+						return 296, true
+					case 297: // MESSAGE_NO_PROC
+						return 297, true
+					}
+					return value, false
+				},
+				setInfo: func(value int64) (int64, bool) {
+					switch value {
+					case 304: // INFO_NULL
+						return 304, true
+					case 305: // INFO_ENV
+						return 305, true
+					}
+					return value, false
+				},
+				setErrhandler: func(value int64) (int64, bool) {
+					switch value {
+					case 320: // ERRHANDLER_NULL
+						return 320, true
+					case 321: // ERRORS_ARE_FATAL
+						return 321, true
+					case 322: // ERRORS_ABORT
+						return 322, true
+					case 323: // ERRORS_RETURN
+						return 323, true
+					}
+					return value, false
+				},
+				setWin: func(value int64) (int64, bool) {
+					switch value {
+					case 272: // WIN_NULL
+						return 272, true
+					}
+					return value, false
+				},
+				setFile: func(value int64) (int64, bool) {
+					switch value {
+					case 280: // FILE_NULL
+						return 280, true
+					}
+					return value, false
+				},
+				setSession: func(value int64) (int64, bool) {
+					switch value {
+					case 288: // SESSION_NULL
+						return 288, true
+					}
+					return value, false
+				},
+				setKeyval: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // KEYVAL_INVALID
+						return 0, true
+					case 501: // TAG_UB
+						return 501, true
+					case 502: // IO
+						return 502, true
+					case 503: // HOST
+						return 503, true
+					case 504: // WTIME_IS_GLOBAL
+						return 504, true
+					case 505: // APPNUM
+						return 505, true
+					case 506: // LASTUSEDCODE
+						return 506, true
+					case 507: // UNIVERSE_SIZE
+						return 507, true
+					case 601: // WIN_BASE
+						return 601, true
+					case 602: // WIN_DISP_UNIT
+						return 602, true
+					case 603: // WIN_SIZE
+						return 603, true
+					case 604: // WIN_CREATE_FLAVOR
+						return 604, true
+					case 605: // WIN_MODEL
+						return 605, true
+					}
+					return value, false
+				},
+				setAddress: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // BOTTOM
+						return 0, true
+					case 1: // IN_PLACE
+						return 1, true
+					case 2: // BUFFER_AUTOMATIC
+						return 2, true
+					}
+					return value, false
+				},
+				setRank: func(value int64) (int64, bool) {
+					switch value {
+					case -1: // ANY_SOURCE
+						return -1, true
+					case -3: // PROC_NULL
+						return -3, true
+					case -4: // ROOT
+						return -4, true
+					}
+					return value, false
+				},
+				setTag: func(value int64) (int64, bool) {
+					switch value {
+					case -2: // ANY_TAG
+						return -2, true
+					}
+					return value, false
+				},
+				setError: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // SUCCESS
+						return 0, true
+					case 1: // ERR_BUFFER
+						return 1, true
+					case 2: // ERR_COUNT
+						return 2, true
+					case 3: // ERR_TYPE
+						return 3, true
+					case 4: // ERR_TAG
+						return 4, true
+					case 5: // ERR_COMM
+						return 5, true
+					case 6: // ERR_RANK
+						return 6, true
+					case 7: // ERR_REQUEST
+						return 7, true
+					case 8: // ERR_ROOT
+						return 8, true
+					case 9: // ERR_GROUP
+						return 9, true
+					case 10: // ERR_OP
+						return 10, true
+					case 11: // ERR_TOPOLOGY
+						return 11, true
+					case 12: // ERR_DIMS
+						return 12, true
+					case 13: // ERR_ARG
+						return 13, true
+					case 14: // ERR_UNKNOWN
+						return 14, true
+					case 15: // ERR_TRUNCATE
+						return 15, true
+					case 16: // ERR_OTHER
+						return 16, true
+					case 17: // ERR_INTERN
+						return 17, true
+					case 18: // ERR_PENDING
+						return 18, true
+					case 19: // ERR_IN_STATUS
+						return 19, true
+					case 20: // ERR_ACCESS
+						return 20, true
+					case 21: // ERR_AMODE
+						return 21, true
+					case 22: // ERR_ASSERT
+						return 22, true
+					case 23: // ERR_BAD_FILE
+						return 23, true
+					case 24: // ERR_BASE
+						return 24, true
+					case 25: // ERR_CONVERSION
+						return 25, true
+					case 26: // ERR_DISP
+						return 26, true
+					case 27: // ERR_DUP_DATAREP
+						return 27, true
+					case 28: // ERR_FILE_EXISTS
+						return 28, true
+					case 29: // ERR_FILE_IN_USE
+						return 29, true
+					case 30: // ERR_FILE
+						return 30, true
+					case 31: // ERR_INFO_KEY
+						return 31, true
+					case 32: // ERR_INFO_NOKEY
+						return 32, true
+					case 33: // ERR_INFO_VALUE
+						return 33, true
+					case 34: // ERR_INFO
+						return 34, true
+					case 35: // ERR_IO
+						return 35, true
+					case 36: // ERR_KEYVAL
+						return 36, true
+					case 37: // ERR_LOCKTYPE
+						return 37, true
+					case 38: // ERR_NAME
+						return 38, true
+					case 39: // ERR_NO_MEM
+						return 39, true
+					case 40: // ERR_NOT_SAME
+						return 40, true
+					case 41: // ERR_NO_SPACE
+						return 41, true
+					case 42: // ERR_NO_SUCH_FILE
+						return 42, true
+					case 43: // ERR_PORT
+						return 43, true
+					case 44: // ERR_QUOTA
+						return 44, true
+					case 45: // ERR_READ_ONLY
+						return 45, true
+					case 46: // ERR_RMA_ATTACH
+						return 46, true
+					case 47: // ERR_RMA_CONFLICT
+						return 47, true
+					case 48: // ERR_RMA_RANGE
+						return 48, true
+					case 49: // ERR_RMA_SHARED
+						return 49, true
+					case 50: // ERR_RMA_SYNC
+						return 50, true
+					case 51: // ERR_SERVICE
+						return 51, true
+					case 52: // ERR_SIZE
+						return 52, true
+					case 53: // ERR_SPAWN
+						return 53, true
+					case 54: // ERR_UNSUPPORTED_DATAREP
+						return 54, true
+					case 55: // ERR_UNSUPPORTED_OPERATION
+						return 55, true
+					case 56: // ERR_WIN
+						return 56, true
+					case 57: // ERR_RMA_FLAVOR
+						return 57, true
+					case 58: // ERR_PROC_ABORTED
+						return 58, true
+					case 59: // ERR_VALUE_TOO_LARGE
+						return 59, true
+					case 60: // ERR_SESSION
+						return 60, true
+					case 61: // ERR_ERRHANDLER
+						return 61, true
+					case 62: // ERR_ABI
+						return 62, true
+					case 1001: // T_ERR_CANNOT_INIT
+						return 1001, true
+					case 1002: // T_ERR_NOT_ACCESSIBLE
+						return 1002, true
+					case 1003: // T_ERR_NOT_INITIALIZED
+						return 1003, true
+					case 1004: // T_ERR_NOT_SUPPORTED
+						return 1004, true
+					case 1005: // T_ERR_MEMORY
+						return 1005, true
+					case 1006: // T_ERR_INVALID
+						return 1006, true
+					case 1007: // T_ERR_INVALID_INDEX
+						return 1007, true
+					case 1008: // T_ERR_INVALID_ITEM
+						return 1008, true
+					case 1009: // T_ERR_INVALID_SESSION
+						return 1009, true
+					case 1010: // T_ERR_INVALID_HANDLE
+						return 1010, true
+					case 1011: // T_ERR_INVALID_NAME
+						return 1011, true
+					case 1012: // T_ERR_OUT_OF_HANDLES
+						return 1012, true
+					case 1013: // T_ERR_OUT_OF_SESSIONS
+						return 1013, true
+					case 1014: // T_ERR_CVAR_SET_NOT_NOW
+						return 1014, true
+					case 1015: // T_ERR_CVAR_SET_NEVER
+						return 1015, true
+					case 1016: // T_ERR_PVAR_NO_WRITE
+						return 1016, true
+					case 1017: // T_ERR_PVAR_NO_STARTSTOP
+						return 1017, true
+					case 1018: // T_ERR_PVAR_NO_ATOMIC
+						return 1018, true
+					case 16383: // ERR_LASTCODE
+						return 16383, true
+					}
+					return value, false
+				},
+				setThreadLevel: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // THREAD_SINGLE
+						return 0, true
+					case 1024: // THREAD_FUNNELED
+						return 1024, true
+					case 2048: // THREAD_SERIALIZED
+						return 2048, true
+					case 4096: // THREAD_MULTIPLE
+						return 4096, true
+					}
+					return value, false
+				},
+				setOrder: func(value int64) (int64, bool) {
+					switch value {
+					case 12: // ORDER_C
+						return 12, true
+					case 15: // ORDER_FORTRAN
+						return 15, true
+					}
+					return value, false
+				},
+				setDistribution: func(value int64) (int64, bool) {
+					switch value {
+					case 16: // DISTRIBUTE_NONE
+						return 16, true
+					case 17: // DISTRIBUTE_BLOCK
+						return 17, true
+					case 18: // DISTRIBUTE_CYCLIC
+						return 18, true
+					}
+					return value, false
+				},
+				setDistributionArg: func(value int64) (int64, bool) {
+					switch value {
+					case 19: // DISTRIBUTE_DFLT_DARG
+						return 19, true
+					}
+					return value, false
+				},
+				setCombiner: func(value int64) (int64, bool) {
+					switch value {
+					case 101: // COMBINER_NAMED
+						return 101, true
+					case 102: // COMBINER_DUP
+						return 102, true
+					case 103: // COMBINER_CONTIGUOUS
+						return 103, true
+					case 104: // COMBINER_VECTOR
+						return 104, true
+					case 105: // COMBINER_HVECTOR
+						return 105, true
+					case 106: // COMBINER_INDEXED
+						return 106, true
+					case 107: // COMBINER_HINDEXED
+						return 107, true
+					case 108: // COMBINER_INDEXED_BLOCK
+						return 108, true
+					case 109: // COMBINER_HINDEXED_BLOCK
+						return 109, true
+					case 110: // COMBINER_STRUCT
+						return 110, true
+					case 111: // COMBINER_SUBARRAY
+						return 111, true
+					case 112: // COMBINER_DARRAY
+						return 112, true
+					case 113: // COMBINER_F90_REAL
+						return 113, true
+					case 114: // COMBINER_F90_COMPLEX
+						return 114, true
+					case 115: // COMBINER_F90_INTEGER
+						return 115, true
+					case 116: // COMBINER_RESIZED
+						return 116, true
+					case 117: // COMBINER_VALUE_INDEX
+						return 117, true
+					}
+					return value, false
+				},
+				setTypeClass: func(value int64) (int64, bool) {
+					switch value {
+					case 192: // TYPECLASS_INTEGER
+						return 192, true
+					case 193: // TYPECLASS_REAL
+						return 193, true
+					case 194: // TYPECLASS_COMPLEX
+						return 194, true
+					}
+					return value, false
+				},
+				setComparison: func(value int64) (int64, bool) {
+					switch value {
+					case 201: // IDENT
+						return 201, true
+					case 202: // CONGRUENT
+						return 202, true
+					case 203: // SIMILAR
+						return 203, true
+					case 204: // UNEQUAL
+						return 204, true
+					}
+					return value, false
+				},
+				setTopology: func(value int64) (int64, bool) {
+					switch value {
+					case 211: // CART
+						return 211, true
+					case 212: // GRAPH
+						return 212, true
+					case 213: // DIST_GRAPH
+						return 213, true
+					}
+					return value, false
+				},
+				setSplitType: func(value int64) (int64, bool) {
+					switch value {
+					case 221: // COMM_TYPE_SHARED
+						return 221, true
+					case 222: // COMM_TYPE_HW_UNGUIDED
+						return 222, true
+					case 223: // COMM_TYPE_HW_GUIDED
+						return 223, true
+					case 224: // COMM_TYPE_RESOURCE_GUIDED
+						return 224, true
+					}
+					return value, false
+				},
+				setLockType: func(value int64) (int64, bool) {
+					switch value {
+					case 301: // LOCK_EXCLUSIVE
+						return 301, true
+					case 302: // LOCK_SHARED
+						return 302, true
+					}
+					return value, false
+				},
+				setWinFlavor: func(value int64) (int64, bool) {
+					switch value {
+					case 311: // WIN_FLAVOR_CREATE
+						return 311, true
+					case 312: // WIN_FLAVOR_ALLOCATE
+						return 312, true
+					case 313: // WIN_FLAVOR_DYNAMIC
+						return 313, true
+					case 314: // WIN_FLAVOR_SHARED
+						return 314, true
+					}
+					return value, false
+				},
+				setWinModel: func(value int64) (int64, bool) {
+					switch value {
+					case 321: // WIN_UNIFIED
+						return 321, true
+					case 322: // WIN_SEPARATE
+						return 322, true
+					}
+					return value, false
+				},
+				setMode: func(value int64) (int64, bool) {
+					switch value {
+					case 1: // MODE_APPEND
+						return 1, true
+					case 2: // MODE_CREATE
+						return 2, true
+					case 4: // MODE_DELETE_ON_CLOSE
+						return 4, true
+					case 8: // MODE_EXCL
+						return 8, true
+					case 16: // MODE_RDONLY
+						return 16, true
+					case 32: // MODE_RDWR
+						return 32, true
+					case 64: // MODE_SEQUENTIAL
+						return 64, true
+					case 128: // MODE_UNIQUE_OPEN
+						return 128, true
+					case 256: // MODE_WRONLY
+						return 256, true
+					case 1024: // MODE_NOCHECK
+						return 1024, true
+					case 2048: // MODE_NOPRECEDE
+						return 2048, true
+					case 4096: // MODE_NOPUT
+						return 4096, true
+					case 8192: // MODE_NOSTORE
+						return 8192, true
+					case 16384: // MODE_NOSUCCEED
+						return 16384, true
+					}
+					return value, false
+				},
+				setSeek: func(value int64) (int64, bool) {
+					switch value {
+					case 401: // SEEK_CUR
+						return 401, true
+					case 402: // SEEK_END
+						return 402, true
+					case 403: // SEEK_SET
+						return 403, true
+					}
+					return value, false
+				},
+			},
+			out: [sets]translation{
+				setComm: func(value int64) (int64, bool) {
+					switch value {
+					case 256: // COMM_NULL
+						return 256, true
+					case 257: // COMM_WORLD
+						return 257, true
+					case 258: // COMM_SELF
+						return 258, true
+					}
+					return value, false
+				},
+				setGroup: func(value int64) (int64, bool) {
+					switch value {
+					case 264: // GROUP_NULL
+						return 264, true
+					case 265: // GROUP_EMPTY
+						return 265, true
+					}
+					return value, false
+				},
+				setDatatype: func(value int64) (int64, bool) {
+					switch value {
+					case 512: // DATATYPE_NULL
+						return 512, true
+					case 513: // AINT
+						return 513, true
+					case 514: // COUNT
+						return 514, true
+					case 515: // OFFSET
+						return 515, true
+					case 519: // PACKED
+						return 519, true
+					case 520: // SHORT
+						return 520, true
+					case 521: // INT
+						return 521, true
+					case 522: // LONG
+						return 522, true
+					case 523: // LONG_LONG_INT
+						return 523, true
+					case 524: // UNSIGNED_SHORT
+						return 524, true
+					case 525: // UNSIGNED
+						return 525, true
+					case 526: // UNSIGNED_LONG
+						return 526, true
+					case 527: // UNSIGNED_LONG_LONG
+						return 527, true
+					case 528: // FLOAT
+						return 528, true
+					case 530: // C_COMPLEX
+						return 530, true
+					case 531: // CXX_FLOAT_COMPLEX
+						return 531, true
+					case 532: // DOUBLE
+						return 532, true
+					case 534: // C_DOUBLE_COMPLEX
+						return 534, true
+					case 535: // CXX_DOUBLE_COMPLEX
+						return 535, true
+					case 536: // LOGICAL
+						return 536, true
+					case 537: // INTEGER
+						return 537, true
+					case 538: // REAL
+						return 538, true
+					case 539: // COMPLEX
+						return 539, true
+					case 540: // DOUBLE_PRECISION
+						return 540, true
+					case 541: // DOUBLE_COMPLEX
+						return 541, true
+					case 542: // CHARACTER
+						return 542, true
+					case 544: // LONG_DOUBLE
+						return 544, true
+					case 548: // C_LONG_DOUBLE_COMPLEX
+						return 548, true
+					case 549: // CXX_LONG_DOUBLE_COMPLEX
+						return 549, true
+					case 552: // FLOAT_INT
+						return 552, true
+					case 553: // DOUBLE_INT
+						return 553, true
+					case 554: // LONG_INT
+						return 554, true
+					case 555: // 2INT
+						return 555, true
+					case 556: // SHORT_INT
+						return 556, true
+					case 557: // LONG_DOUBLE_INT
+						return 557, true
+					case 560: // 2REAL
+						return 560, true
+					case 561: // 2DOUBLE_PRECISION
+						return 561, true
+					case 562: // 2INTEGER
+						return 562, true
+					case 568: // C_BOOL
+						return 568, true
+					case 569: // CXX_BOOL
+						return 569, true
+					case 572: // WCHAR
+						return 572, true
+					case 576: // INT8_T
+						return 576, true
+					case 577: // UINT8_T
+						return 577, true
+					case 579: // CHAR
+						return 579, true
+					case 580: // SIGNED_CHAR
+						return 580, true
+					case 581: // UNSIGNED_CHAR
+						return 581, true
+					case 583: // BYTE
+						return 583, true
+					case 584: // INT16_T
+						return 584, true
+					case 585: // UINT16_T
+						return 585, true
+					case 592: // INT32_T
+						return 592, true
+					case 593: // UINT32_T
+						return 593, true
+					case 600: // INT64_T
+						return 600, true
+					case 601: // UINT64_T
+						return 601, true
+					case 704: // LOGICAL1
+						return 704, true
+					case 705: // INTEGER1
+						return 705, true
+					case 712: // LOGICAL2
+						return 712, true
+					case 713: // INTEGER2
+						return 713, true
+					case 714: // REAL2
+						return 714, true
+					case 720: // LOGICAL4
+						return 720, true
+					case 721: // INTEGER4
+						return 721, true
+					case 722: // REAL4
+						return 722, true
+					case 723: // COMPLEX4
+						return 723, true
+					case 728: // LOGICAL8
+						return 728, true
+					case 729: // INTEGER8
+						return 729, true
+					case 730: // REAL8
+						return 730, true
+					case 731: // COMPLEX8
+						return 731, true
+					case 736: // LOGICAL16
+						return 736, true
+					case 737: // INTEGER16
+						return 737, true
+					case 738: // REAL16
+						return 738, true
+					case 739: // COMPLEX16
+						return 739, true
+					case 747: // COMPLEX32
+						return 747, true
+					case 766: // LB
+						return 766, true
+					case 767: // UB
+						return 767, true
+					case 764: // 2COMPLEX
+						return 764, true
+					case 765: // 2DOUBLE_COMPLEX
+						return 765, true
+					}
+					return value, false
+				},
+				setOp: func(value int64) (int64, bool) {
+					switch value {
+					case 32: // OP_NULL
+						return 32, true
+					case 33: // SUM
+						return 33, true
+					case 34: // MIN
+						return 34, true
+					case 35: // MAX
+						return 35, true
+					case 36: // PROD
+						return 36, true
+					case 40: // BAND
+						return 40, true
+					case 41: // BOR
+						return 41, true
+					case 42: // BXOR
+						return 42, true
+					case 48: // LAND
+						return 48, true
+					case 49: // LOR
+						return 49, true
+					case 50: // LXOR
+						return 50, true
+					case 56: // MINLOC
+						return 56, true
+					case 57: // MAXLOC
+						return 57, true
+					case 60: // REPLACE
+						return 60, true
+					case 61: // NO_OP
+						return 61, true
+					}
+					return value, false
+				},
+				setRequest: func(value int64) (int64, bool) {
+					switch value {
+					case 384: // REQUEST_NULL
+						return 384, true
+					}
+					return value, false
+				},
+				setMessage: func(value int64) (int64, bool) {
+					switch value {
+					case 296: // MESSAGE_NULL
+						return 296, true
+					case 297: // MESSAGE_NO_PROC
+						return 297, true
+					}
+					return value, false
+				},
+				setInfo: func(value int64) (int64, bool) {
+					switch value {
+					case 304: // INFO_NULL
+						return 304, true
+					case 305: // INFO_ENV
+						return 305, true
+					}
+					return value, false
+				},
+				setErrhandler: func(value int64) (int64, bool) {
+					switch value {
+					case 320: // ERRHANDLER_NULL
+						return 320, true
+					case 321: // ERRORS_ARE_FATAL
+						return 321, true
+					case 322: // ERRORS_ABORT
+						return 322, true
+					case 323: // ERRORS_RETURN
+						return 323, true
+					}
+					return value, false
+				},
+				setWin: func(value int64) (int64, bool) {
+					switch value {
+					case 272: // WIN_NULL
+						return 272, true
+					}
+					return value, false
+				},
+				setFile: func(value int64) (int64, bool) {
+					switch value {
+					case 280: // FILE_NULL
+						return 280, true
+					}
+					return value, false
+				},
+				setSession: func(value int64) (int64, bool) {
+					switch value {
+					case 288: // SESSION_NULL
+						return 288, true
+					}
+					return value, false
+				},
+				setKeyval: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // KEYVAL_INVALID
+						return 0, true
+					case 501: // TAG_UB
+						return 501, true
+					case 502: // IO
+						return 502, true
+					case 503: // HOST
+						return 503, true
+					case 504: // WTIME_IS_GLOBAL
+						return 504, true
+					case 505: // APPNUM
+						return 505, true
+					case 506: // LASTUSEDCODE
+						return 506, true
+					case 507: // UNIVERSE_SIZE
+						return 507, true
+					case 601: // WIN_BASE
+						return 601, true
+					case 602: // WIN_DISP_UNIT
+						return 602, true
+					case 603: // WIN_SIZE
+						return 603, true
+					case 604: // WIN_CREATE_FLAVOR
+						return 604, true
+					case 605: // WIN_MODEL
+						return 605, true
+					}
+					return value, false
+				},
+				setAddress: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // BOTTOM
+						return 0, true
+					case 1: // IN_PLACE
+						return 1, true
+					case 2: // BUFFER_AUTOMATIC
+						return 2, true
+					}
+					return value, false
+				},
+				setRank: func(value int64) (int64, bool) {
+					switch value {
+					case -1: // ANY_SOURCE
+						return -1, true
+					case -3: // PROC_NULL
+						return -3, true
+					case -4: // ROOT
+						return -4, true
+					}
+					return value, false
+				},
+				setTag: func(value int64) (int64, bool) {
+					switch value {
+					case -2: // ANY_TAG
+						return -2, true
+					}
+					return value, false
+				},
+				setError: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // SUCCESS
+						return 0, true
+					case 1: // ERR_BUFFER
+						return 1, true
+					case 2: // ERR_COUNT
+						return 2, true
+					case 3: // ERR_TYPE
+						return 3, true
+					case 4: // ERR_TAG
+						return 4, true
+					case 5: // ERR_COMM
+						return 5, true
+					case 6: // ERR_RANK
+						return 6, true
+					case 7: // ERR_REQUEST
+						return 7, true
+					case 8: // ERR_ROOT
+						return 8, true
+					case 9: // ERR_GROUP
+						return 9, true
+					case 10: // ERR_OP
+						return 10, true
+					case 11: // ERR_TOPOLOGY
+						return 11, true
+					case 12: // ERR_DIMS
+						return 12, true
+					case 13: // ERR_ARG
+						return 13, true
+					case 14: // ERR_UNKNOWN
+						return 14, true
+					case 15: // ERR_TRUNCATE
+						return 15, true
+					case 16: // ERR_OTHER
+						return 16, true
+					case 17: // ERR_INTERN
+						return 17, true
+					case 18: // ERR_PENDING
+						return 18, true
+					case 19: // ERR_IN_STATUS
+						return 19, true
+					case 20: // ERR_ACCESS
+						return 20, true
+					case 21: // ERR_AMODE
+						return 21, true
+					case 22: // ERR_ASSERT
+						return 22, true
+					case 23: // ERR_BAD_FILE
+						return 23, true
+					case 24: // ERR_BASE
+						return 24, true
+					case 25: // ERR_CONVERSION
+						return 25, true
+					case 26: // ERR_DISP
+						return 26, true
+					case 27: // ERR_DUP_DATAREP
+						return 27, true
+					case 28: // ERR_FILE_EXISTS
+						return 28, true
+					case 29: // ERR_FILE_IN_USE
+						return 29, true
+					case 30: // ERR_FILE
+						return 30, true
+					case 31: // ERR_INFO_KEY
+						return 31, true
+					case 32: // ERR_INFO_NOKEY
+						return 32, true
+					case 33: // ERR_INFO_VALUE
+						return 33, true
+					case 34: // ERR_INFO
+						return 34, true
+					case 35: // ERR_IO
+						return 35, true
+					case 36: // ERR_KEYVAL
+						return 36, true
+					case 37: // ERR_LOCKTYPE
+						return 37, true
+					case 38: // ERR_NAME
+						return 38, true
+					case 39: // ERR_NO_MEM
+						return 39, true
+					case 40: // ERR_NOT_SAME
+						return 40, true
+					case 41: // ERR_NO_SPACE
+						return 41, true
+					case 42: // ERR_NO_SUCH_FILE
+						return 42, true
+					case 43: // ERR_PORT
+						return 43, true
+					case 44: // ERR_QUOTA
+						return 44, true
+					case 45: // ERR_READ_ONLY
+						return 45, true
+					case 46: // ERR_RMA_ATTACH
+						return 46, true
+					case 47: // ERR_RMA_CONFLICT
+						return 47, true
+					case 48: // ERR_RMA_RANGE
+						return 48, true
+					case 49: // ERR_RMA_SHARED
+						return 49, true
+					case 50: // ERR_RMA_SYNC
+						return 50, true
+					case 51: // ERR_SERVICE
+						return 51, true
+					case 52: // ERR_SIZE
+						return 52, true
+					case 53: // ERR_SPAWN
+						return 53, true
+					case 54: // ERR_UNSUPPORTED_DATAREP
+						return 54, true
+					case 55: // ERR_UNSUPPORTED_OPERATION
+						return 55, true
+					case 56: // ERR_WIN
+						return 56, true
+					case 57: // ERR_RMA_FLAVOR
+						return 57, true
+					case 58: // ERR_PROC_ABORTED
+						return 58, true
+					case 59: // ERR_VALUE_TOO_LARGE
+						return 59, true
+					case 60: // ERR_SESSION
+						return 60, true
+					case 61: // ERR_ERRHANDLER
+						return 61, true
+					case 62: // ERR_ABI
+						return 62, true
+					case 1001: // T_ERR_CANNOT_INIT
+						return 1001, true
+					case 1002: // T_ERR_NOT_ACCESSIBLE
+						return 1002, true
+					case 1003: // T_ERR_NOT_INITIALIZED
+						return 1003, true
+					case 1004: // T_ERR_NOT_SUPPORTED
+						return 1004, true
+					case 1005: // T_ERR_MEMORY
+						return 1005, true
+					case 1006: // T_ERR_INVALID
+						return 1006, true
+					case 1007: // T_ERR_INVALID_INDEX
+						return 1007, true
+					case 1008: // T_ERR_INVALID_ITEM
+						return 1008, true
+					case 1009: // T_ERR_INVALID_SESSION
+						return 1009, true
+					case 1010: // T_ERR_INVALID_HANDLE
+						return 1010, true
+					case 1011: // T_ERR_INVALID_NAME
+						return 1011, true
+					case 1012: // T_ERR_OUT_OF_HANDLES
+						return 1012, true
+					case 1013: // T_ERR_OUT_OF_SESSIONS
+						return 1013, true
+					case 1014: // T_ERR_CVAR_SET_NOT_NOW
+						return 1014, true
+					case 1015: // T_ERR_CVAR_SET_NEVER
+						return 1015, true
+					case 1016: // T_ERR_PVAR_NO_WRITE
+						return 1016, true
+					case 1017: // T_ERR_PVAR_NO_STARTSTOP
+						return 1017, true
+					case 1018: // T_ERR_PVAR_NO_ATOMIC
+						return 1018, true
+					case 16383: // ERR_LASTCODE
+						return 16383, true
+					}
+					return value, false
+				},
+				setThreadLevel: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // THREAD_SINGLE
+						return 0, true
+					case 1024: // THREAD_FUNNELED
+						return 1024, true
+					case 2048: // THREAD_SERIALIZED
+						return 2048, true
+					case 4096: // THREAD_MULTIPLE
+						return 4096, true
+					}
+					return value, false
+				},
+				setOrder: func(value int64) (int64, bool) {
+					switch value {
+					case 12: // ORDER_C
+						return 12, true
+					case 15: // ORDER_FORTRAN
+						return 15, true
+					}
+					return value, false
+				},
+				setDistribution: func(value int64) (int64, bool) {
+					switch value {
+					case 16: // DISTRIBUTE_NONE
+						return 16, true
+					case 17: // DISTRIBUTE_BLOCK
+						return 17, true
+					case 18: // DISTRIBUTE_CYCLIC
+						return 18, true
+					}
+					return value, false
+				},
+				setDistributionArg: func(value int64) (int64, bool) {
+					switch value {
+					case 19: // DISTRIBUTE_DFLT_DARG
+						return 19, true
+					}
+					return value, false
+				},
+				setCombiner: func(value int64) (int64, bool) {
+					switch value {
+					case 101: // COMBINER_NAMED
+						return 101, true
+					case 102: // COMBINER_DUP
+						return 102, true
+					case 103: // COMBINER_CONTIGUOUS
+						return 103, true
+					case 104: // COMBINER_VECTOR
+						return 104, true
+					case 105: // COMBINER_HVECTOR
+						return 105, true
+					case 106: // COMBINER_INDEXED
+						return 106, true
+					case 107: // COMBINER_HINDEXED
+						return 107, true
+					case 108: // COMBINER_INDEXED_BLOCK
+						return 108, true
+					case 109: // COMBINER_HINDEXED_BLOCK
+						return 109, true
+					case 110: // COMBINER_STRUCT
+						return 110, true
+					case 111: // COMBINER_SUBARRAY
+						return 111, true
+					case 112: // COMBINER_DARRAY
+						return 112, true
+					case 113: // COMBINER_F90_REAL
+						return 113, true
+					case 114: // COMBINER_F90_COMPLEX
+						return 114, true
+					case 115: // COMBINER_F90_INTEGER
+						return 115, true
+					case 116: // COMBINER_RESIZED
+						return 116, true
+					case 117: // COMBINER_VALUE_INDEX
+						return 117, true
+					case 118: // COMBINER_HVECTOR_INTEGER
+						return 118, true
+					case 119: // COMBINER_HINDEXED_INTEGER
+						return 119, true
+					case 120: // COMBINER_STRUCT_INTEGER
+						return 120, true
+					}
+					return value, false
+				},
+				setTypeClass: func(value int64) (int64, bool) {
+					switch value {
+					case 192: // TYPECLASS_INTEGER
+						return 192, true
+					case 193: // TYPECLASS_REAL
+						return 193, true
+					case 194: // TYPECLASS_COMPLEX
+						return 194, true
+					}
+					return value, false
+				},
+				setComparison: func(value int64) (int64, bool) {
+					switch value {
+					case 201: // IDENT
+						return 201, true
+					case 202: // CONGRUENT
+						return 202, true
+					case 203: // SIMILAR
+						return 203, true
+					case 204: // UNEQUAL
+						return 204, true
+					}
+					return value, false
+				},
+				setTopology: func(value int64) (int64, bool) {
+					switch value {
+					case 211: // CART
+						return 211, true
+					case 212: // GRAPH
+						return 212, true
+					case 213: // DIST_GRAPH
+						return 213, true
+					}
+					return value, false
+				},
+				setSplitType: func(value int64) (int64, bool) {
+					switch value {
+					case 221: // COMM_TYPE_SHARED
+						return 221, true
+					case 222: // COMM_TYPE_HW_UNGUIDED
+						return 222, true
+					case 223: // COMM_TYPE_HW_GUIDED
+						return 223, true
+					case 224: // COMM_TYPE_RESOURCE_GUIDED
+						return 224, true
+					}
+					return value, false
+				},
+				setLockType: func(value int64) (int64, bool) {
+					switch value {
+					case 301: // LOCK_EXCLUSIVE
+						return 301, true
+					case 302: // LOCK_SHARED
+						return 302, true
+					}
+					return value, false
+				},
+				setWinFlavor: func(value int64) (int64, bool) {
+					switch value {
+					case 311: // WIN_FLAVOR_CREATE
+						return 311, true
+					case 312: // WIN_FLAVOR_ALLOCATE
+						return 312, true
+					case 313: // WIN_FLAVOR_DYNAMIC
+						return 313, true
+					case 314: // WIN_FLAVOR_SHARED
+						return 314, true
+					}
+					return value, false
+				},
+				setWinModel: func(value int64) (int64, bool) {
+					switch value {
+					case 321: // WIN_UNIFIED
+						return 321, true
+					case 322: // WIN_SEPARATE
+						return 322, true
+					}
+					return value, false
+				},
+				setMode: func(value int64) (int64, bool) {
+					switch value {
+					case 1: // MODE_APPEND
+						return 1, true
+					case 2: // MODE_CREATE
+						return 2, true
+					case 4: // MODE_DELETE_ON_CLOSE
+						return 4, true
+					case 8: // MODE_EXCL
+						return 8, true
+					case 16: // MODE_RDONLY
+						return 16, true
+					case 32: // MODE_RDWR
+						return 32, true
+					case 64: // MODE_SEQUENTIAL
+						return 64, true
+					case 128: // MODE_UNIQUE_OPEN
+						return 128, true
+					case 256: // MODE_WRONLY
+						return 256, true
+					case 1024: // MODE_NOCHECK
+						return 1024, true
+					case 2048: // MODE_NOPRECEDE
+						return 2048, true
+					case 4096: // MODE_NOPUT
+						return 4096, true
+					case 8192: // MODE_NOSTORE
+						return 8192, true
+					case 16384: // MODE_NOSUCCEED
+						return 16384, true
+					}
+					return value, false
+				},
+				setSeek: func(value int64) (int64, bool) {
+					switch value {
+					case 401: // SEEK_CUR
+						return 401, true
+					case 402: // SEEK_END
+						return 402, true
+					case 403: // SEEK_SET
+						return 403, true
+					}
+					return value, false
+				},
+			},
+		},
+		limit: func(name string) int {
+			switch name {
+			case "MAX_DATAREP_STRING":
+				return 128
+			case "MAX_ERROR_STRING":
+				return 512
+			case "MAX_INFO_KEY":
+				return 256
+			case "MAX_INFO_VAL":
+				return 1024
+			case "MAX_LIBRARY_VERSION_STRING":
+				return 8192
+			case "MAX_OBJECT_NAME":
+				return 128
+			case "MAX_PORT_NAME":
+				return 1024
+			case "MAX_PROCESSOR_NAME":
+				return 256
+			case "MAX_STRINGTAG_LEN":
+				return 1024
+			case "MAX_PSET_NAME_LEN":
+				return 1024
+			}
+			return 0
+		},
+	},
+	{name: "openmpi", handleSize: 8, longestKey: 35, status: openmpiStatus{},
+		numbers: dialect{
+			in: [sets]translation{
+				setComm: func(value int64) (int64, bool) {
+					switch value {
+					case 2: // COMM_NULL
+						return 256, true
+					case 0: // COMM_WORLD
+						return 257, true
+					case 1: // COMM_SELF
+						return 258, true
+					}
+					return value, false
+				},
+				setGroup: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // GROUP_NULL
+						return 264, true
+					case 1: // GROUP_EMPTY
+						return 265, true
+					}
+					return value, false
+				},
+				setDatatype: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // DATATYPE_NULL
+						return 512, true
+					case 66: // AINT
+						return 513, true
+					case 72: // COUNT
+						return 514, true
+					case 67: // OFFSET
+						return 515, true
+					case 2: // PACKED
+						return 519, true
+					case 37: // SHORT
+						return 520, true
+					case 39: // INT
+						return 521, true
+					case 41: // LONG
+						return 522, true
+					case 43: // LONG_LONG_INT
+						return 523, true
+					case 38: // UNSIGNED_SHORT
+						return 524, true
+					case 40: // UNSIGNED
+						return 525, true
+					case 42: // UNSIGNED_LONG
+						return 526, true
+					case 44: // UNSIGNED_LONG_LONG
+						return 527, true
+					case 45: // FLOAT
+						return 528, true
+					case 69: // C_COMPLEX
+						return 530, true
+					case 55: // CXX_FLOAT_COMPLEX
+						return 531, true
+					case 46: // DOUBLE
+						return 532, true
+					case 70: // C_DOUBLE_COMPLEX
+						return 534, true
+					case 56: // CXX_DOUBLE_COMPLEX
+						return 535, true
+					case 6: // LOGICAL
+						return 536, true
+					case 7: // INTEGER
+						return 537, true
+					case 13: // REAL
+						return 538, true
+					case 18: // COMPLEX
+						return 539, true
+					case 17: // DOUBLE_PRECISION
+						return 540, true
+					case 22: // DOUBLE_COMPLEX
+						return 541, true
+					case 5: // CHARACTER
+						return 542, true
+					case 47: // LONG_DOUBLE
+						return 544, true
+					case 71: // C_LONG_DOUBLE_COMPLEX
+						return 548, true
+					case 57: // CXX_LONG_DOUBLE_COMPLEX
+						return 549, true
+					case 48: // FLOAT_INT
+						return 552, true
+					case 49: // DOUBLE_INT
+						return 553, true
+					case 51: // LONG_INT
+						return 554, true
+					case 52: // 2INT
+						return 555, true
+					case 53: // SHORT_INT
+						return 556, true
+					case 50: // LONG_DOUBLE_INT
+						return 557, true
+					case 23: // 2REAL
+						return 560, true
+					case 24: // 2DOUBLE_PRECISION
+						return 561, true
+					case 25: // 2INTEGER
+						return 562, true
+					case 68: // C_BOOL
+						return 568, true
+					case 54: // CXX_BOOL
+						return 569, true
+					case 33: // WCHAR
+						return 572, true
+					case 58: // INT8_T
+						return 576, true
+					case 59: // UINT8_T
+						return 577, true
+					case 34: // CHAR
+						return 579, true
+					case 36: // SIGNED_CHAR
+						return 580, true
+					case 35: // UNSIGNED_CHAR
+						return 581, true
+					case 1: // BYTE
+						return 583, true
+					case 60: // INT16_T
+						return 584, true
+					case 61: // UINT16_T
+						return 585, true
+					case 62: // INT32_T
+						return 592, true
+					case 63: // UINT32_T
+						return 593, true
+					case 64: // INT64_T
+						return 600, true
+					case 65: // UINT64_T
+						return 601, true
+					case 29: // LOGICAL1
+						return 704, true
+					case 8: // INTEGER1
+						return 705, true
+					case 30: // LOGICAL2
+						return 712, true
+					case 9: // INTEGER2
+						return 713, true
+					case 28: // REAL2
+						return 714, true
+					case 31: // LOGICAL4
+						return 720, true
+					case 10: // INTEGER4
+						return 721, true
+					case 14: // REAL4
+						return 722, true
+					case 73: // COMPLEX4
+						return 723, true
+					case 32: // LOGICAL8
+						return 728, true
+					case 11: // INTEGER8
+						return 729, true
+					case 15: // REAL8
+						return 730, true
+					case 19: // COMPLEX8
+						return 731, true
+					case 12: // INTEGER16
+						return 737, true
+					case 16: // REAL16
+						return 738, true
+					case 20: // COMPLEX16
+						return 739, true
+					case 21: // COMPLEX32
+						return 747, true
+					case 4: // LB
+						return 766, true
+					case 3: // UB
+						return 767, true
+					case 26: // 2COMPLEX
+						return 764, true
+					case 27: // 2DOUBLE_COMPLEX
+						return 765, true
+					}
+					return value, false
+				},
+				setOp: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // OP_NULL
+						return 32, true
+					case 3: // SUM
+						return 33, true
+					case 2: // MIN
+						return 34, true
+					case 1: // MAX
+						return 35, true
+					case 4: // PROD
+						return 36, true
+					case 6: // BAND
+						return 40, true
+					case 8: // BOR
+						return 41, true
+					case 10: // BXOR
+						return 42, true
+					case 5: // LAND
+						return 48, true
+					case 7: // LOR
+						return 49, true
+					case 9: // LXOR
+						return 50, true
+					case 12: // MINLOC
+						return 56, true
+					case 11: // MAXLOC
+						return 57, true
+					case 13: // REPLACE
+						return 60, true
+					case 14: // NO_OP
+						return 61, true
+					}
+					return value, false
+				},
+				setRequest: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // REQUEST_NULL
+						return 384, true
+					}
+					return value, false
+				},
+				setMessage: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // MESSAGE_NULL
+						return 296, true
+					case 1: // MESSAGE_NO_PROC
+						return 297, true
+					}
+					return value, false
+				},
+				setInfo: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // INFO_NULL
+						return 304, true
+					case 1: // INFO_ENV
+						return 305, true
+					}
+					return value, false
+				},
+				setErrhandler: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // ERRHANDLER_NULL
+						return 320, true
+					case 1: // ERRORS_ARE_FATAL
+						return 321, true
+					case 3: // ERRORS_ABORT
+						return 322, true
+					case 2: // ERRORS_RETURN
+						return 323, true
+					}
+					return value, false
+				},
+				setWin: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // WIN_NULL
+						return 272, true
+					}
+					return value, false
+				},
+				setFile: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // FILE_NULL
+						return 280, true
+					}
+					return value, false
+				},
+				setSession: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // SESSION_NULL
+						return 288, true
+					}
+					return value, false
+				},
+				setKeyval: func(value int64) (int64, bool) {
+					switch value {
+					case -1: // KEYVAL_INVALID
+						return 0, true
+					case 0: // TAG_UB
+						return 501, true
+					case 2: // IO
+						return 502, true
+					case 1: // HOST
+						return 503, true
+					case 3: // WTIME_IS_GLOBAL
+						return 504, true
+					case 4: // APPNUM
+						return 505, true
+					case 5: // LASTUSEDCODE
+						return 506, true
+					case 6: // UNIVERSE_SIZE
+						return 507, true
+					case 7: // WIN_BASE
+						return 601, true
+					case 9: // WIN_DISP_UNIT
+						return 602, true
+					case 8: // WIN_SIZE
+						return 603, true
+					case 10: // WIN_CREATE_FLAVOR
+						return 604, true
+					case 11: // WIN_MODEL
+						return 605, true
+					}
+					return value, false
+				},
+				setAddress: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // BOTTOM
+						return 0, true
+					case 1: // IN_PLACE
+						return 1, true
+					}
+					return value, false
+				},
+				setRank: func(value int64) (int64, bool) {
+					switch value {
+					case -1: // ANY_SOURCE
+						return -1, true
+					case -2: // PROC_NULL
+						return -3, true
+					case -4: // ROOT
+						return -4, true
+					}
+					return value, false
+				},
+				setTag: func(value int64) (int64, bool) {
+					switch value {
+					case -1: // ANY_TAG
+						return -2, true
+					}
+					return value, false
+				},
+				setError: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // SUCCESS
+						return 0, true
+					case 1: // ERR_BUFFER
+						return 1, true
+					case 2: // ERR_COUNT
+						return 2, true
+					case 3: // ERR_TYPE
+						return 3, true
+					case 4: // ERR_TAG
+						return 4, true
+					case 5: // ERR_COMM
+						return 5, true
+					case 6: // ERR_RANK
+						return 6, true
+					case 7: // ERR_REQUEST
+						return 7, true
+					case 8: // ERR_ROOT
+						return 8, true
+					case 9: // ERR_GROUP
+						return 9, true
+					case 10: // ERR_OP
+						return 10, true
+					case 11: // ERR_TOPOLOGY
+						return 11, true
+					case 12: // ERR_DIMS
+						return 12, true
+					case 13: // ERR_ARG
+						return 13, true
+					case 14: // ERR_UNKNOWN
+						return 14, true
+					case 15: // ERR_TRUNCATE
+						return 15, true
+					case 16: // ERR_OTHER
+						return 16, true
+					case 17: // ERR_INTERN
+						return 17, true
+					case 19: // ERR_PENDING
+						return 18, true
+					case 18: // ERR_IN_STATUS
+						return 19, true
+					case 20: // ERR_ACCESS
+						return 20, true
+					case 21: // ERR_AMODE
+						return 21, true
+					case 22: // ERR_ASSERT
+						return 22, true
+					case 23: // ERR_BAD_FILE
+						return 23, true
+					case 24: // ERR_BASE
+						return 24, true
+					case 25: // ERR_CONVERSION
+						return 25, true
+					case 26: // ERR_DISP
+						return 26, true
+					case 27: // ERR_DUP_DATAREP
+						return 27, true
+					case 28: // ERR_FILE_EXISTS
+						return 28, true
+					case 29: // ERR_FILE_IN_USE
+						return 29, true
+					case 30: // ERR_FILE
+						return 30, true
+					case 31: // ERR_INFO_KEY
+						return 31, true
+					case 32: // ERR_INFO_NOKEY
+						return 32, true
+					case 33: // ERR_INFO_VALUE
+						return 33, true
+					case 34: // ERR_INFO
+						return 34, true
+					case 35: // ERR_IO
+						return 35, true
+					case 36: // ERR_KEYVAL
+						return 36, true
+					case 37: // ERR_LOCKTYPE
+						return 37, true
+					case 38: // ERR_NAME
+						return 38, true
+					case 39: // ERR_NO_MEM
+						return 39, true
+					case 40: // ERR_NOT_SAME
+						return 40, true
+					case 41: // ERR_NO_SPACE
+						return 41, true
+					case 42: // ERR_NO_SUCH_FILE
+						return 42, true
+					case 43: // ERR_PORT
+						return 43, true
+					case 44: // ERR_QUOTA
+						return 44, true
+					case 45: // ERR_READ_ONLY
+						return 45, true
+					case 69: // ERR_RMA_ATTACH
+						return 46, true
+					case 46: // ERR_RMA_CONFLICT
+						return 47, true
+					case 68: // ERR_RMA_RANGE
+						return 48, true
+					case 71: // ERR_RMA_SHARED
+						return 49, true
+					case 47: // ERR_RMA_SYNC
+						return 50, true
+					case 48: // ERR_SERVICE
+						return 51, true
+					case 49: // ERR_SIZE
+						return 52, true
+					case 50: // ERR_SPAWN
+						return 53, true
+					case 51: // ERR_UNSUPPORTED_DATAREP
+						return 54, true
+					case 52: // ERR_UNSUPPORTED_OPERATION
+						return 55, true
+					case 53: // ERR_WIN
+						return 56, true
+					case 70: // ERR_RMA_FLAVOR
+						return 57, true
+					case 74: // ERR_PROC_ABORTED
+						return 58, true
+					case 79: // ERR_VALUE_TOO_LARGE
+						return 59, true
+					case 78: // ERR_SESSION
+						return 60, true
+					case 56: // T_ERR_CANNOT_INIT
+						return 1001, true
+					case 55: // T_ERR_NOT_INITIALIZED
+						return 1003, true
+					case 54: // T_ERR_MEMORY
+						return 1005, true
+					case 72: // T_ERR_INVALID
+						return 1006, true
+					case 57: // T_ERR_INVALID_INDEX
+						return 1007, true
+					case 58: // T_ERR_INVALID_ITEM
+						return 1008, true
+					case 62: // T_ERR_INVALID_SESSION
+						return 1009, true
+					case 59: // T_ERR_INVALID_HANDLE
+						return 1010, true
+					case 73: // T_ERR_INVALID_NAME
+						return 1011, true
+					case 60: // T_ERR_OUT_OF_HANDLES
+						return 1012, true
+					case 61: // T_ERR_OUT_OF_SESSIONS
+						return 1013, true
+					case 63: // T_ERR_CVAR_SET_NOT_NOW
+						return 1014, true
+					case 64: // T_ERR_CVAR_SET_NEVER
+						return 1015, true
+					case 66: // T_ERR_PVAR_NO_WRITE
+						return 1016, true
+					case 65: // T_ERR_PVAR_NO_STARTSTOP
+						return 1017, true
+					case 67: // T_ERR_PVAR_NO_ATOMIC
+						return 1018, true
+					case 92: // ERR_LASTCODE
+						return 16383, true
+					}
+					return value, false
+				},
+				setThreadLevel: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // THREAD_SINGLE
+						return 0, true
+					case 1: // THREAD_FUNNELED
+						return 1024, true
+					case 2: // THREAD_SERIALIZED
+						return 2048, true
+					case 3: // THREAD_MULTIPLE
+						return 4096, true
+					}
+					return value, false
+				},
+				setOrder: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // ORDER_C
+						return 12, true
+					case 1: // ORDER_FORTRAN
+						return 15, true
+					}
+					return value, false
+				},
+				setDistribution: func(value int64) (int64, bool) {
+					switch value {
+					case 2: // DISTRIBUTE_NONE
+						return 16, true
+					case 0: // DISTRIBUTE_BLOCK
+						return 17, true
+					case 1: // DISTRIBUTE_CYCLIC
+						return 18, true
+					}
+					return value, false
+				},
+				setDistributionArg: func(value int64) (int64, bool) {
+					switch value {
+					case -1: // DISTRIBUTE_DFLT_DARG
+						return 19, true
+					}
+					return value, false
+				},
+				setCombiner: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // COMBINER_NAMED
+						return 101, true
+					case 1: // COMBINER_DUP
+						return 102, true
+					case 2: // COMBINER_CONTIGUOUS
+						return 103, true
+					case 3: // COMBINER_VECTOR
+						return 104, true
+					case 5: // COMBINER_HVECTOR
+						return 105, true
+					case 6: // COMBINER_INDEXED
+						return 106, true
+					case 8: // COMBINER_HINDEXED
+						return 107, true
+					case 9: // COMBINER_INDEXED_BLOCK
+						return 108, true
+					case 18: // COMBINER_HINDEXED_BLOCK
+						return 109, true
+					case 11: // COMBINER_STRUCT
+						return 110, true
+					case 12: // COMBINER_SUBARRAY
+						return 111, true
+					case 13: // COMBINER_DARRAY
+						return 112, true
+					case 14: // COMBINER_F90_REAL
+						return 113, true
+					case 15: // COMBINER_F90_COMPLEX
+						return 114, true
+					case 16: // COMBINER_F90_INTEGER
+						return 115, true
+					case 17: // COMBINER_RESIZED
+						return 116, true
+					case 4: // COMBINER_HVECTOR_INTEGER
+						return 118, true
+					case 7: // COMBINER_HINDEXED_INTEGER
+						return 119, true
+					case 10: // COMBINER_STRUCT_INTEGER
+						return 120, true
+					}
+					return value, false
+				},
+				setTypeClass: func(value int64) (int64, bool) {
+					switch value {
+					case 1: // TYPECLASS_INTEGER
+						return 192, true
+					case 2: // TYPECLASS_REAL
+						return 193, true
+					case 3: // TYPECLASS_COMPLEX
+						return 194, true
+					}
+					return value, false
+				},
+				setComparison: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // IDENT
+						return 201, true
+					case 1: // CONGRUENT
+						return 202, true
+					case 2: // SIMILAR
+						return 203, true
+					case 3: // UNEQUAL
+						return 204, true
+					}
+					return value, false
+				},
+				setTopology: func(value int64) (int64, bool) {
+					switch value {
+					case 1: // CART
+						return 211, true
+					case 2: // GRAPH
+						return 212, true
+					case 3: // DIST_GRAPH
+						return 213, true
+					}
+					return value, false
+				},
+				setSplitType: func(value int64) (int64, bool) {
+					switch value {
+					case 0, 9: // COMM_TYPE_SHARED
+						return 221, true
+					case 12: // COMM_TYPE_HW_UNGUIDED
+						return 222, true
+					case 13: // COMM_TYPE_HW_GUIDED
+						return 223, true
+					}
+					return value, false
+				},
+				setLockType: func(value int64) (int64, bool) {
+					switch value {
+					case 1: // LOCK_EXCLUSIVE
+						return 301, true
+					case 2: // LOCK_SHARED
+						return 302, true
+					}
+					return value, false
+				},
+				setWinFlavor: func(value int64) (int64, bool) {
+					switch value {
+					case 1: // WIN_FLAVOR_CREATE
+						return 311, true
+					case 2: // WIN_FLAVOR_ALLOCATE
+						return 312, true
+					case 3: // WIN_FLAVOR_DYNAMIC
+						return 313, true
+					case 4: // WIN_FLAVOR_SHARED
+						return 314, true
+					}
+					return value, false
+				},
+				setWinModel: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // WIN_UNIFIED
+						return 321, true
+					case 1: // WIN_SEPARATE
+						return 322, true
+					}
+					return value, false
+				},
+				setMode: func(value int64) (int64, bool) {
+					switch value {
+					case 128: // MODE_APPEND
+						return 1, true
+					case 1: // MODE_CREATE
+						return 2, true
+					case 16: // MODE_DELETE_ON_CLOSE
+						return 4, true
+					case 64: // MODE_EXCL
+						return 8, true
+					case 2: // MODE_RDONLY
+						return 16, true
+					case 8: // MODE_RDWR
+						return 32, true
+					case 256: // MODE_SEQUENTIAL
+						return 64, true
+					case 32: // MODE_UNIQUE_OPEN
+						return 128, true
+					case 4: // MODE_WRONLY
+						return 256, true
+					}
+					return value, false
+				},
+				setSeek: func(value int64) (int64, bool) {
+					switch value {
+					case 602: // SEEK_CUR
+						return 401, true
+					case 604: // SEEK_END
+						return 402, true
+					case 600: // SEEK_SET
+						return 403, true
+					}
+					return value, false
+				},
+			},
+			out: [sets]translation{
+				setComm: func(value int64) (int64, bool) {
+					switch value {
+					case 256: // COMM_NULL
+						return 2, true
+					case 257: // COMM_WORLD
+						return 0, true
+					case 258: // COMM_SELF
+						return 1, true
+					}
+					return value, false
+				},
+				setGroup: func(value int64) (int64, bool) {
+					switch value {
+					case 264: // GROUP_NULL
+						return 0, true
+					case 265: // GROUP_EMPTY
+						return 1, true
+					}
+					return value, false
+				},
+				setDatatype: func(value int64) (int64, bool) {
+					switch value {
+					case 512: // DATATYPE_NULL
+						return 0, true
+					case 513: // AINT
+						return 66, true
+					case 514: // COUNT
+						return 72, true
+					case 515: // OFFSET
+						return 67, true
+					case 519: // PACKED
+						return 2, true
+					case 520: // SHORT
+						return 37, true
+					case 521: // INT
+						return 39, true
+					case 522: // LONG
+						return 41, true
+					case 523: // LONG_LONG_INT
+						return 43, true
+					case 524: // UNSIGNED_SHORT
+						return 38, true
+					case 525: // UNSIGNED
+						return 40, true
+					case 526: // UNSIGNED_LONG
+						return 42, true
+					case 527: // UNSIGNED_LONG_LONG
+						return 44, true
+					case 528: // FLOAT
+						return 45, true
+					case 530: // C_COMPLEX
+						return 69, true
+					case 531: // CXX_FLOAT_COMPLEX
+						return 55, true
+					case 532: // DOUBLE
+						return 46, true
+					case 534: // C_DOUBLE_COMPLEX
+						return 70, true
+					case 535: // CXX_DOUBLE_COMPLEX
+						return 56, true
+					case 536: // LOGICAL
+						return 6, true
+					case 537: // INTEGER
+						return 7, true
+					case 538: // REAL
+						return 13, true
+					case 539: // COMPLEX
+						return 18, true
+					case 540: // DOUBLE_PRECISION
+						return 17, true
+					case 541: // DOUBLE_COMPLEX
+						return 22, true
+					case 542: // CHARACTER
+						return 5, true
+					case 544: // LONG_DOUBLE
+						return 47, true
+					case 548: // C_LONG_DOUBLE_COMPLEX
+						return 71, true
+					case 549: // CXX_LONG_DOUBLE_COMPLEX
+						return 57, true
+					case 552: // FLOAT_INT
+						return 48, true
+					case 553: // DOUBLE_INT
+						return 49, true
+					case 554: // LONG_INT
+						return 51, true
+					case 555: // 2INT
+						return 52, true
+					case 556: // SHORT_INT
+						return 53, true
+					case 557: // LONG_DOUBLE_INT
+						return 50, true
+					case 560: // 2REAL
+						return 23, true
+					case 561: // 2DOUBLE_PRECISION
+						return 24, true
+					case 562: // 2INTEGER
+						return 25, true
+					case 568: // C_BOOL
+						return 68, true
+					case 569: // CXX_BOOL
+						return 54, true
+					case 572: // WCHAR
+						return 33, true
+					case 576: // INT8_T
+						return 58, true
+					case 577: // UINT8_T
+						return 59, true
+					case 579: // CHAR
+						return 34, true
+					case 580: // SIGNED_CHAR
+						return 36, true
+					case 581: // UNSIGNED_CHAR
+						return 35, true
+					case 583: // BYTE
+						return 1, true
+					case 584: // INT16_T
+						return 60, true
+					case 585: // UINT16_T
+						return 61, true
+					case 592: // INT32_T
+						return 62, true
+					case 593: // UINT32_T
+						return 63, true
+					case 600: // INT64_T
+						return 64, true
+					case 601: // UINT64_T
+						return 65, true
+					case 704: // LOGICAL1
+						return 29, true
+					case 705: // INTEGER1
+						return 8, true
+					case 712: // LOGICAL2
+						return 30, true
+					case 713: // INTEGER2
+						return 9, true
+					case 714: // REAL2
+						return 28, true
+					case 720: // LOGICAL4
+						return 31, true
+					case 721: // INTEGER4
+						return 10, true
+					case 722: // REAL4
+						return 14, true
+					case 723: // COMPLEX4
+						return 73, true
+					case 728: // LOGICAL8
+						return 32, true
+					case 729: // INTEGER8
+						return 11, true
+					case 730: // REAL8
+						return 15, true
+					case 731: // COMPLEX8
+						return 19, true
+					case 737: // INTEGER16
+						return 12, true
+					case 738: // REAL16
+						return 16, true
+					case 739: // COMPLEX16
+						return 20, true
+					case 747: // COMPLEX32
+						return 21, true
+					case 766: // LB
+						return 4, true
+					case 767: // UB
+						return 3, true
+					case 764: // 2COMPLEX
+						return 26, true
+					case 765: // 2DOUBLE_COMPLEX
+						return 27, true
+					}
+					return value, false
+				},
+				setOp: func(value int64) (int64, bool) {
+					switch value {
+					case 32: // OP_NULL
+						return 0, true
+					case 33: // SUM
+						return 3, true
+					case 34: // MIN
+						return 2, true
+					case 35: // MAX
+						return 1, true
+					case 36: // PROD
+						return 4, true
+					case 40: // BAND
+						return 6, true
+					case 41: // BOR
+						return 8, true
+					case 42: // BXOR
+						return 10, true
+					case 48: // LAND
+						return 5, true
+					case 49: // LOR
+						return 7, true
+					case 50: // LXOR
+						return 9, true
+					case 56: // MINLOC
+						return 12, true
+					case 57: // MAXLOC
+						return 11, true
+					case 60: // REPLACE
+						return 13, true
+					case 61: // NO_OP
+						return 14, true
+					}
+					return value, false
+				},
+				setRequest: func(value int64) (int64, bool) {
+					switch value {
+					case 384: // REQUEST_NULL
+						return 0, true
+					}
+					return value, false
+				},
+				setMessage: func(value int64) (int64, bool) {
+					switch value {
+					case 296: // MESSAGE_NULL
+						return 0, true
+					case 297: // MESSAGE_NO_PROC
+						return 1, true
+					}
+					return value, false
+				},
+				setInfo: func(value int64) (int64, bool) {
+					switch value {
+					case 304: // INFO_NULL
+						return 0, true
+					case 305: // INFO_ENV
+						return 1, true
+					}
+					return value, false
+				},
+				setErrhandler: func(value int64) (int64, bool) {
+					switch value {
+					case 320: // ERRHANDLER_NULL
+						return 0, true
+					case 321: // ERRORS_ARE_FATAL
+						return 1, true
+					case 322: // ERRORS_ABORT
+						return 3, true
+					case 323: // ERRORS_RETURN
+						return 2, true
+					}
+					return value, false
+				},
+				setWin: func(value int64) (int64, bool) {
+					switch value {
+					case 272: // WIN_NULL
+						return 0, true
+					}
+					return value, false
+				},
+				setFile: func(value int64) (int64, bool) {
+					switch value {
+					case 280: // FILE_NULL
+						return 0, true
+					}
+					return value, false
+				},
+				setSession: func(value int64) (int64, bool) {
+					switch value {
+					case 288: // SESSION_NULL
+						return 0, true
+					}
+					return value, false
+				},
+				setKeyval: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // KEYVAL_INVALID
+						return -1, true
+					case 501: // TAG_UB
+						return 0, true
+					case 502: // IO
+						return 2, true
+					case 503: // HOST
+						return 1, true
+					case 504: // WTIME_IS_GLOBAL
+						return 3, true
+					case 505: // APPNUM
+						return 4, true
+					case 506: // LASTUSEDCODE
+						return 5, true
+					case 507: // UNIVERSE_SIZE
+						return 6, true
+					case 601: // WIN_BASE
+						return 7, true
+					case 602: // WIN_DISP_UNIT
+						return 9, true
+					case 603: // WIN_SIZE
+						return 8, true
+					case 604: // WIN_CREATE_FLAVOR
+						return 10, true
+					case 605: // WIN_MODEL
+						return 11, true
+					}
+					return value, false
+				},
+				setAddress: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // BOTTOM
+						return 0, true
+					case 1: // IN_PLACE
+						return 1, true
+					}
+					return value, false
+				},
+				setRank: func(value int64) (int64, bool) {
+					switch value {
+					case -1: // ANY_SOURCE
+						return -1, true
+					case -3: // PROC_NULL
+						return -2, true
+					case -4: // ROOT
+						return -4, true
+					}
+					return value, false
+				},
+				setTag: func(value int64) (int64, bool) {
+					switch value {
+					case -2: // ANY_TAG
+						return -1, true
+					}
+					return value, false
+				},
+				setError: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // SUCCESS
+						return 0, true
+					case 1: // ERR_BUFFER
+						return 1, true
+					case 2: // ERR_COUNT
+						return 2, true
+					case 3: // ERR_TYPE
+						return 3, true
+					case 4: // ERR_TAG
+						return 4, true
+					case 5: // ERR_COMM
+						return 5, true
+					case 6: // ERR_RANK
+						return 6, true
+					case 7: // ERR_REQUEST
+						return 7, true
+					case 8: // ERR_ROOT
+						return 8, true
+					case 9: // ERR_GROUP
+						return 9, true
+					case 10: // ERR_OP
+						return 10, true
+					case 11: // ERR_TOPOLOGY
+						return 11, true
+					case 12: // ERR_DIMS
+						return 12, true
+					case 13: // ERR_ARG
+						return 13, true
+					case 14: // ERR_UNKNOWN
+						return 14, true
+					case 15: // ERR_TRUNCATE
+						return 15, true
+					case 16: // ERR_OTHER
+						return 16, true
+					case 17: // ERR_INTERN
+						return 17, true
+					case 18: // ERR_PENDING
+						return 19, true
+					case 19: // ERR_IN_STATUS
+						return 18, true
+					case 20: // ERR_ACCESS
+						return 20, true
+					case 21: // ERR_AMODE
+						return 21, true
+					case 22: // ERR_ASSERT
+						return 22, true
+					case 23: // ERR_BAD_FILE
+						return 23, true
+					case 24: // ERR_BASE
+						return 24, true
+					case 25: // ERR_CONVERSION
+						return 25, true
+					case 26: // ERR_DISP
+						return 26, true
+					case 27: // ERR_DUP_DATAREP
+						return 27, true
+					case 28: // ERR_FILE_EXISTS
+						return 28, true
+					case 29: // ERR_FILE_IN_USE
+						return 29, true
+					case 30: // ERR_FILE
+						return 30, true
+					case 31: // ERR_INFO_KEY
+						return 31, true
+					case 32: // ERR_INFO_NOKEY
+						return 32, true
+					case 33: // ERR_INFO_VALUE
+						return 33, true
+					case 34: // ERR_INFO
+						return 34, true
+					case 35: // ERR_IO
+						return 35, true
+					case 36: // ERR_KEYVAL
+						return 36, true
+					case 37: // ERR_LOCKTYPE
+						return 37, true
+					case 38: // ERR_NAME
+						return 38, true
+					case 39: // ERR_NO_MEM
+						return 39, true
+					case 40: // ERR_NOT_SAME
+						return 40, true
+					case 41: // ERR_NO_SPACE
+						return 41, true
+					case 42: // ERR_NO_SUCH_FILE
+						return 42, true
+					case 43: // ERR_PORT
+						return 43, true
+					case 44: // ERR_QUOTA
+						return 44, true
+					case 45: // ERR_READ_ONLY
+						return 45, true
+					case 46: // ERR_RMA_ATTACH
+						return 69, true
+					case 47: // ERR_RMA_CONFLICT
+						return 46, true
+					case 48: // ERR_RMA_RANGE
+						return 68, true
+					case 49: // ERR_RMA_SHARED
+						return 71, true
+					case 50: // ERR_RMA_SYNC
+						return 47, true
+					case 51: // ERR_SERVICE
+						return 48, true
+					case 52: // ERR_SIZE
+						return 49, true
+					case 53: // ERR_SPAWN
+						return 50, true
+					case 54: // ERR_UNSUPPORTED_DATAREP
+						return 51, true
+					case 55: // ERR_UNSUPPORTED_OPERATION
+						return 52, true
+					case 56: // ERR_WIN
+						return 53, true
+					case 57: // ERR_RMA_FLAVOR
+						return 70, true
+					case 58: // ERR_PROC_ABORTED
+						return 74, true
+					case 59: // ERR_VALUE_TOO_LARGE
+						return 79, true
+					case 60: // ERR_SESSION
+						return 78, true
+					case 61: // ERR_ERRHANDLER
+						return 13, true
+					case 62: // ERR_ABI
+						return 16, true
+					case 1001: // T_ERR_CANNOT_INIT
+						return 56, true
+					case 1003: // T_ERR_NOT_INITIALIZED
+						return 55, true
+					case 1005: // T_ERR_MEMORY
+						return 54, true
+					case 1006: // T_ERR_INVALID
+						return 72, true
+					case 1007: // T_ERR_INVALID_INDEX
+						return 57, true
+					case 1008: // T_ERR_INVALID_ITEM
+						return 58, true
+					case 1009: // T_ERR_INVALID_SESSION
+						return 62, true
+					case 1010: // T_ERR_INVALID_HANDLE
+						return 59, true
+					case 1011: // T_ERR_INVALID_NAME
+						return 73, true
+					case 1012: // T_ERR_OUT_OF_HANDLES
+						return 60, true
+					case 1013: // T_ERR_OUT_OF_SESSIONS
+						return 61, true
+					case 1014: // T_ERR_CVAR_SET_NOT_NOW
+						return 63, true
+					case 1015: // T_ERR_CVAR_SET_NEVER
+						return 64, true
+					case 1016: // T_ERR_PVAR_NO_WRITE
+						return 66, true
+					case 1017: // T_ERR_PVAR_NO_STARTSTOP
+						return 65, true
+					case 1018: // T_ERR_PVAR_NO_ATOMIC
+						return 67, true
+					case 16383: // ERR_LASTCODE
+						return 92, true
+					}
+					return value, false
+				},
+				setThreadLevel: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // THREAD_SINGLE
+						return 0, true
+					case 1024: // THREAD_FUNNELED
+						return 1, true
+					case 2048: // THREAD_SERIALIZED
+						return 2, true
+					case 4096: // THREAD_MULTIPLE
+						return 3, true
+					}
+					return value, false
+				},
+				setOrder: func(value int64) (int64, bool) {
+					switch value {
+					case 12: // ORDER_C
+						return 0, true
+					case 15: // ORDER_FORTRAN
+						return 1, true
+					}
+					return value, false
+				},
+				setDistribution: func(value int64) (int64, bool) {
+					switch value {
+					case 16: // DISTRIBUTE_NONE
+						return 2, true
+					case 17: // DISTRIBUTE_BLOCK
+						return 0, true
+					case 18: // DISTRIBUTE_CYCLIC
+						return 1, true
+					}
+					return value, false
+				},
+				setDistributionArg: func(value int64) (int64, bool) {
+					switch value {
+					case 19: // DISTRIBUTE_DFLT_DARG
+						return -1, true
+					}
+					return value, false
+				},
+				setCombiner: func(value int64) (int64, bool) {
+					switch value {
+					case 101: // COMBINER_NAMED
+						return 0, true
+					case 102: // COMBINER_DUP
+						return 1, true
+					case 103: // COMBINER_CONTIGUOUS
+						return 2, true
+					case 104: // COMBINER_VECTOR
+						return 3, true
+					case 105: // COMBINER_HVECTOR
+						return 5, true
+					case 106: // COMBINER_INDEXED
+						return 6, true
+					case 107: // COMBINER_HINDEXED
+						return 8, true
+					case 108: // COMBINER_INDEXED_BLOCK
+						return 9, true
+					case 109: // COMBINER_HINDEXED_BLOCK
+						return 18, true
+					case 110: // COMBINER_STRUCT
+						return 11, true
+					case 111: // COMBINER_SUBARRAY
+						return 12, true
+					case 112: // COMBINER_DARRAY
+						return 13, true
+					case 113: // COMBINER_F90_REAL
+						return 14, true
+					case 114: // COMBINER_F90_COMPLEX
+						return 15, true
+					case 115: // COMBINER_F90_INTEGER
+						return 16, true
+					case 116: // COMBINER_RESIZED
+						return 17, true
+					case 118: // COMBINER_HVECTOR_INTEGER
+						return 4, true
+					case 119: // COMBINER_HINDEXED_INTEGER
+						return 7, true
+					case 120: // COMBINER_STRUCT_INTEGER
+						return 10, true
+					}
+					return value, false
+				},
+				setTypeClass: func(value int64) (int64, bool) {
+					switch value {
+					case 192: // TYPECLASS_INTEGER
+						return 1, true
+					case 193: // TYPECLASS_REAL
+						return 2, true
+					case 194: // TYPECLASS_COMPLEX
+						return 3, true
+					}
+					return value, false
+				},
+				setComparison: func(value int64) (int64, bool) {
+					switch value {
+					case 201: // IDENT
+						return 0, true
+					case 202: // CONGRUENT
+						return 1, true
+					case 203: // SIMILAR
+						return 2, true
+					case 204: // UNEQUAL
+						return 3, true
+					}
+					return value, false
+				},
+				setTopology: func(value int64) (int64, bool) {
+					switch value {
+					case 211: // CART
+						return 1, true
+					case 212: // GRAPH
+						return 2, true
+					case 213: // DIST_GRAPH
+						return 3, true
+					}
+					return value, false
+				},
+				setSplitType: func(value int64) (int64, bool) {
+					switch value {
+					case 221: // COMM_TYPE_SHARED
+						return 0, true
+					case 222: // COMM_TYPE_HW_UNGUIDED
+						return 12, true
+					case 223: // COMM_TYPE_HW_GUIDED
+						return 13, true
+					}
+					return value, false
+				},
+				setLockType: func(value int64) (int64, bool) {
+					switch value {
+					case 301: // LOCK_EXCLUSIVE
+						return 1, true
+					case 302: // LOCK_SHARED
+						return 2, true
+					}
+					return value, false
+				},
+				setWinFlavor: func(value int64) (int64, bool) {
+					switch value {
+					case 311: // WIN_FLAVOR_CREATE
+						return 1, true
+					case 312: // WIN_FLAVOR_ALLOCATE
+						return 2, true
+					case 313: // WIN_FLAVOR_DYNAMIC
+						return 3, true
+					case 314: // WIN_FLAVOR_SHARED
+						return 4, true
+					}
+					return value, false
+				},
+				setWinModel: func(value int64) (int64, bool) {
+					switch value {
+					case 321: // WIN_UNIFIED
+						return 0, true
+					case 322: // WIN_SEPARATE
+						return 1, true
+					}
+					return value, false
+				},
+				setMode: func(value int64) (int64, bool) {
+					switch value {
+					case 1: // MODE_APPEND
+						return 128, true
+					case 2: // MODE_CREATE
+						return 1, true
+					case 4: // MODE_DELETE_ON_CLOSE
+						return 16, true
+					case 8: // MODE_EXCL
+						return 64, true
+					case 16: // MODE_RDONLY
+						return 2, true
+					case 32: // MODE_RDWR
+						return 8, true
+					case 64: // MODE_SEQUENTIAL
+						return 256, true
+					case 128: // MODE_UNIQUE_OPEN
+						return 32, true
+					case 256: // MODE_WRONLY
+						return 4, true
+					case 1024: // MODE_NOCHECK
+						return 1, true
+					case 2048: // MODE_NOPRECEDE
+						return 2, true
+					case 4096: // MODE_NOPUT
+						return 4, true
+					case 8192: // MODE_NOSTORE
+						return 8, true
+					case 16384: // MODE_NOSUCCEED
+						return 16, true
+					}
+					return value, false
+				},
+				setSeek: func(value int64) (int64, bool) {
+					switch value {
+					case 401: // SEEK_CUR
+						return 602, true
+					case 402: // SEEK_END
+						return 604, true
+					case 403: // SEEK_SET
+						return 600, true
+					}
+					return value, false
+				},
+			},
+		},
+		limit: func(name string) int {
+			switch name {
+			case "MAX_DATAREP_STRING":
+				return 128
+			case "MAX_ERROR_STRING":
+				return 256
+			case "MAX_INFO_KEY":
+				return 36
+			case "MAX_INFO_VAL":
+				return 256
+			case "MAX_LIBRARY_VERSION_STRING":
+				return 256
+			case "MAX_OBJECT_NAME":
+				return 64
+			case "MAX_PORT_NAME":
+				return 1024
+			case "MAX_PROCESSOR_NAME":
+				return 256
+			case "MAX_STRINGTAG_LEN":
+				return 1024
+			case "MAX_PSET_NAME_LEN":
+				return 512
 			}
 			return 0
 		},

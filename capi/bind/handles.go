@@ -75,7 +75,7 @@ func (c *call) inRequestArray(i, n int) []*core.Request {
 }
 
 func (c *call) outRequestArray(i int, requests []*core.Request, _ int) {
-	null, width := c.abi.fromCore(setRequest, std.REQUEST_NULL), c.width(i)
+	null, width := c.fromCore(setRequest, std.REQUEST_NULL), c.width(i)
 	for element, r := range requests {
 		if r == nil {
 			store(c.address(i)+uintptr(element)*width, width, null)

@@ -134,7 +134,7 @@ func (c *call) outContentArray(i int, integers core.Integers, limit int) {
 	values := integers.Values
 	translate := func(s set, part []int64) {
 		for j, value := range part {
-			part[j] = c.abi.fromCore(s, value)
+			part[j] = c.fromCore(s, value)
 		}
 	}
 	switch last := len(values) - 1; integers.Combiner {

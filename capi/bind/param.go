@@ -82,17 +82,22 @@ func (c *call) raw(i int) int64 {
 }
 
 // get returns a parameter's value in the core's numbering.
-func (c *call) get(i int) int64 { return c.abi.toCore(c.params[i].set, c.raw(i)) }
+func (c *call) get(i int) int64 {
+	if p := &c.params[i]; p.shape == immediate { // the front end has made it C's
+		return c.dialects[frame.C].toCore(p.set, c.frame.Args[i])
+	}
+	return c.toCore(c.params[i].set, c.raw(i))
+}
 
 // getAt is get for an element of an array.
 func (c *call) getAt(i, element int) int64 {
 	width := c.width(i)
-	return c.abi.toCore(c.params[i].set, mem.Integer(c.address(i)+uintptr(element)*width, width))
+	return c.toCore(c.params[i].set, mem.Integer(c.address(i)+uintptr(element)*width, width))
 }
 
 // putAt stores one of the core's values in an output. An output that is not an array has element 0.
 func (c *call) putAt(i, element int, value int64) {
 	if width := c.width(i); width != absent {
-		store(c.address(i)+uintptr(element)*width, width, c.abi.fromCore(c.params[i].set, value))
+		store(c.address(i)+uintptr(element)*width, width, c.fromCore(c.params[i].set, value))
 	}
 }

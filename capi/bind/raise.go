@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"dunlin/capi/frame"
 	"dunlin/core"
 	"dunlin/core/errs"
 	"dunlin/core/mem"
@@ -24,6 +25,7 @@ func (c *call) raise(err error) {
 		if name := std.ErrorName(e.Class); name != "" {
 			message += " (" + name + ")"
 		}
+		c.invoke(c.link.Inspect, [7]uintptr{}) // a library that came later may have another ABI's handles
 		c.process.Die(message)
 	}
 	for i, p := range c.params {
@@ -31,8 +33,12 @@ func (c *call) raise(err error) {
 			c.outNull(i)
 		}
 	}
-	c.frame.Code = int32(c.abi.fromCore(setError, int64(e.Class)))
-	c.frame.Handler, c.frame.Object = handler.Function.Address, c.abi.fromCore(setComm, int64(comm))
+	c.frame.Code = int32(c.fromCore(setError, int64(e.Class)))
+	language := c.dialects[frame.C]
+	if handler.Function.Fortran {
+		language = c.dialects[frame.Fortran]
+	}
+	c.frame.Handler, c.frame.Object = handler.Function.Address, language.fromCore(setComm, int64(comm))
 	if _, requested := errors.AsType[core.Raised](err); !requested {
 		c.frame.Result = c.frame.Code
 		c.process.Remember(e.Class, message)
@@ -77,26 +83,30 @@ func (c *call) show(i int) string {
 	case p.shape == address:
 		return fmt.Sprintf("=%#x", uint64(value))
 	case p.set.holdsHandles():
-		return "=" + c.showHandle(p.set, c.raw(i))
+		return "=" + showHandle(p.set, c.raw(i), c.get(i))
 	}
 	return "=" + strconv.FormatInt(c.raw(i), 10)
 }
 
-func (c *call) showHandle(s set, value int64) string {
-	if name := std.HandleName(int(c.abi.toCore(s, value))); name != "" && s != setKeyval {
+func showHandle(s set, value, id int64) string {
+	if name := std.HandleName(int(id)); name != "" && s != setKeyval {
 		return name
 	}
-	return fmt.Sprintf("%#x", uint32(value))
+	if value == int64(int32(value)) {
+		return fmt.Sprintf("%#x", uint32(value))
+	}
+	return fmt.Sprintf("%#x", uint64(value))
 }
 
 // blameElement makes the call's error name one handle of an array.
 func (c *call) blameElement(i, element int) {
 	if e := errs.From(c.err); e.Arg == c.params[i].name {
 		value := mem.Integer(c.address(i)+uintptr(element)*c.width(i), c.width(i))
+		shown := showHandle(c.params[i].set, value, c.getAt(i, element))
 		if c.lane {
 			element += int(c.frame.Skipped)
 		}
-		e.Arg = fmt.Sprintf("%s[%d]=%s", e.Arg, c.index(element), c.showHandle(c.params[i].set, value))
+		e.Arg = fmt.Sprintf("%s[%d]=%s", e.Arg, c.index(element), shown)
 	}
 }
 

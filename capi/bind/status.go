@@ -36,6 +36,43 @@ func (mpichStatus) store(addr uintptr, element int, from core.Status) {
 	}
 }
 
+// A countLastStatus has its public fields first. The rest is Open MPI's, and free in the standard ABI.
+type countLastStatus struct {
+	source, tag, err, cancelled int32
+	bytes                       [2]uint32 // Fortran's array and the standard ABI's status are not aligned for more
+}
+
+func (s *countLastStatus) get() core.Status {
+	return core.Status{Source: s.source, Tag: s.tag, Cancelled: s.cancelled != 0, Bytes: int64(s.bytes[1])<<32 | int64(s.bytes[0])}
+}
+
+func (s *countLastStatus) set(from core.Status) {
+	s.source, s.tag, s.cancelled = from.Source, from.Tag, int32(number(from.Cancelled))
+	s.bytes = [2]uint32{uint32(from.Bytes), uint32(from.Bytes >> 32)}
+	if from.HasError {
+		s.err = int32(from.Error)
+	}
+}
+
+type openmpiStatus struct{ countLastStatus }
+
+func (openmpiStatus) load(addr uintptr) core.Status { return mem.At[openmpiStatus](addr).get() }
+
+func (openmpiStatus) store(addr uintptr, element int, from core.Status) {
+	mem.Slice[openmpiStatus](addr, element+1)[element].set(from)
+}
+
+type standardStatus struct {
+	countLastStatus
+	_ [2]int32
+}
+
+func (standardStatus) load(addr uintptr) core.Status { return mem.At[standardStatus](addr).get() }
+
+func (standardStatus) store(addr uintptr, element int, from core.Status) {
+	mem.Slice[standardStatus](addr, element+1)[element].set(from)
+}
+
 // inStatus leaves the source and tag in the ABI's numbering, since the core never reads them.
 func (c *call) inStatus(i int) core.Status {
 	if c.address(i) == frame.NoStatus {
@@ -60,10 +97,10 @@ func (c *call) outStatusArray(i int, statuses []core.Status, _ int) {
 
 func (c *call) putStatus(i, element int, s core.Status) {
 	if !c.statusCameIn {
-		s.Source, s.Tag = int32(c.abi.fromCore(setRank, int64(s.Source))), int32(c.abi.fromCore(setTag, int64(s.Tag)))
+		s.Source, s.Tag = int32(c.fromCore(setRank, int64(s.Source))), int32(c.fromCore(setTag, int64(s.Tag)))
 	}
 	if s.HasError {
-		s.Error = int(c.abi.fromCore(setError, int64(s.Error)))
+		s.Error = int(c.fromCore(setError, int64(s.Error)))
 	}
 	c.abi.status.store(c.address(i), element, s)
 }

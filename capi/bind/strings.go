@@ -20,6 +20,15 @@ func (c *call) fortranString(i int) []byte {
 	return mem.Bytes(c.address(i), int(c.frame.Lengths[before]))
 }
 
+// inKey refuses a key that MPI_Info_get_nthkey could not give back in this ABI.
+func (c *call) inKey(i int) string {
+	key := c.inString(i)
+	if len(key) > c.abi.longestKey {
+		c.fail(i, std.ERR_INFO_KEY, "it has %d characters, and the limit is %d", len(key), c.abi.longestKey)
+	}
+	return key
+}
+
 func (c *call) inString(i int) string {
 	switch {
 	case !c.fortran():

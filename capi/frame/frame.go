@@ -13,6 +13,10 @@ const (
 	Bindings
 )
 
+// Extension is the Function of a call to a vendor's extension that Dunlin does not offer.
+// The arguments are its name, as a C string, and its communicator or the null one.
+const Extension = 0xffff
+
 // NoStatus is what a front end passes for MPI_STATUS_IGNORE. For the sentinels among weights, it
 // passes the std constants.
 const NoStatus = 0
@@ -20,7 +24,7 @@ const NoStatus = 0
 // A Call is one MPI call.
 type Call struct {
 	// Args are in the order of the function's row, as the program passed them, except that
-	// Fortran's scalar inputs are values here.
+	// Fortran's scalar inputs are values here, and the handles among them are C's.
 	Args     [MaxArgs]int64
 	Lengths  [2]int64 // of Fortran's strings
 	Function uint16
@@ -43,4 +47,14 @@ type Link struct {
 	Started  uintptr // void (*)(struct lane_state *): MPI_Init is done; the state may be null
 	Finished uintptr // void (*)(void): MPI_Finalize is done
 	Flush    uintptr // void (*)(void): write out the program's buffered output
+	Inspect  uintptr // void (*)(void): end the process if another MPI library in it explains an error
+
+	// In an ABI whose predefined handles are addresses, Objects is the address of that many Objects.
+	Objects, ObjectCount uintptr
+}
+
+// An Object is a predefined handle that is an address. The first of several for one ID is its name.
+type Object struct {
+	Address uintptr
+	ID      int64
 }

@@ -57,7 +57,13 @@ static void load(void) {
     link = (struct frame_link){.abi = (uintptr_t)ABI_NAME,
                                .started = (uintptr_t)started,
                                .finished = (uintptr_t)finished,
-                               .flush = (uintptr_t)flush_output};
+                               .flush = (uintptr_t)flush_output,
+                               .inspect = (uintptr_t)check_rivals};
+#ifdef ABI_HAS_OBJECTS
+    link.objects = (uintptr_t)predefined_objects;
+    link.object_count = predefined_object_count;
+#endif
+    check_rivals();
     pthread_key_create(&thread_key, thread_ended);
     pthread_atfork(NULL, NULL, in_child);
     load_core(&core, &link);

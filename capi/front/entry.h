@@ -2,29 +2,37 @@
  * when a call first needs it. */
 #pragma once
 
-#include "shared_gen.h"
+#include "abi.h"
 
 #include <stdbool.h>
 
 #define INTERNAL __attribute__((visibility("hidden")))
+#define UNUSED __attribute__((unused))
 
 /* MPI_X is a weak alias of PMPI_X, so that a profiler can replace it. */
 #define WEAK_ALIAS(name, target) extern __typeof__(target) name __attribute__((weak, alias(#target)))
 #define C_NAMES(name) WEAK_ALIAS(MPI_##name, PMPI_##name)
 
 /* Fortran compilers spell a name in four ways. The definition is pmpi_name_. */
-#define FORTRAN_NAMES(lower, upper) ALL_SPELLINGS(lower, upper, pmpi_##lower##_)
+#define FORTRAN_NAMES(lower, upper) ALL_SPELLINGS(mpi_##lower, MPI_##upper, pmpi_##lower##_)
 #define ALL_SPELLINGS(lower, upper, target)                                                                  \
-    WEAK_ALIAS(pmpi_##lower, target);                                                                        \
-    WEAK_ALIAS(pmpi_##lower##__, target);                                                                    \
-    WEAK_ALIAS(mpi_##lower, target);                                                                         \
-    WEAK_ALIAS(mpi_##lower##_, target);                                                                      \
-    WEAK_ALIAS(mpi_##lower##__, target);                                                                     \
-    UPPER_ALIAS(upper_pmpi_##lower, "PMPI_" #upper, target);                                                 \
-    UPPER_ALIAS(upper_mpi_##lower, "MPI_" #upper, target)
+    WEAK_ALIAS(p##lower, target);                                                                            \
+    WEAK_ALIAS(p##lower##__, target);                                                                        \
+    WEAK_ALIAS(lower, target);                                                                               \
+    WEAK_ALIAS(lower##_, target);                                                                            \
+    WEAK_ALIAS(lower##__, target);                                                                           \
+    NAMED_ALIAS(upper_p##lower, "P" #upper, target);                                                         \
+    NAMED_ALIAS(upper_##lower, #upper, target)
 /* By its assembler name, because mpi.h has macros such as MPI_DUP_FN. */
-#define UPPER_ALIAS(name, symbol, target)                                                                    \
+#define NAMED_ALIAS(name, symbol, target)                                                                    \
     extern __typeof__(target) name __asm__(symbol) __attribute__((weak, alias(#target)))
+
+static inline int store_result(int *result, int value) {
+    if (result == NULL)
+        return MPI_ERR_ARG;
+    *result = value;
+    return MPI_SUCCESS;
+}
 
 /* Runs a call in the core, then any error handler, and returns the error code. */
 INTERNAL int enter_core(struct frame_call *call, int function, int binding);
@@ -48,6 +56,12 @@ struct core {
 
 /* Loads the core, or ends the process with the reason. Signals must be blocked. */
 INTERNAL void load_core(struct core *core, const struct frame_link *link);
+
+/* Ends the process if another MPI library in it would get some of its calls. */
+INTERNAL void check_rivals(void);
+
+/* Ends the process for a call from that address to a function that only another MPI has. */
+INTERNAL _Noreturn void stop_in_other_half(const char *function, const void *caller);
 
 /* Writes out C, C++ and Fortran output that is still in buffers. */
 INTERNAL void flush_output(void);

@@ -13,7 +13,8 @@
 #include <sched.h>
 #include <string.h>
 
-#define LANE(name, call) ((call)->skipped = 0, lane_enter() && lane_leave(lane_##name(call)))
+#define LANE(name, call, language)                                                                           \
+    ((call)->skipped = 0, (call)->binding = language, lane_enter() && lane_leave(lane_##name(call)))
 
 #define LANE_FUNCTION static inline __attribute__((always_inline))
 
@@ -78,6 +79,28 @@ LANE_FUNCTION void copy_data(char *to, const char *from, size_t size) {
         to[size / 2] = from[size / 2];
         to[size - 1] = from[size - 1];
     }
+}
+
+/* Fortran's requests are integers, which in some ABIs C's are not. The binding is a constant here. */
+LANE_FUNCTION size_t request_size(const struct frame_call *call) {
+    return call->binding == FRAME_FORTRAN ? sizeof(int32_t) : sizeof(MPI_Request);
+}
+
+LANE_FUNCTION bool request_is(const struct frame_call *call, int64_t request, uint32_t id) {
+    return (request_size(call) == sizeof(int32_t) ? *(int32_t *)request : *(int64_t *)request) == (int32_t)id;
+}
+
+LANE_FUNCTION void set_request(const struct frame_call *call, int64_t request, int64_t value) {
+    if (request_size(call) == sizeof(int32_t))
+        *(int32_t *)request = (int32_t)value;
+    else
+        *(int64_t *)request = value;
+}
+
+LANE_FUNCTION void set_status(MPI_Status *status, int source, int tag, int bytes) {
+    status->MPI_SOURCE = source;
+    status->MPI_TAG = tag;
+    set_count(status, bytes);
 }
 
 /* Returns room for a message that may be sent now, or null. While Go is busy, it gets every call, to
@@ -190,7 +213,7 @@ LANE_FUNCTION bool lane_isend(const struct frame_call *call) {
     const int64_t *args = call->args;
     if (args[RESULT] == 0 || !send_now(args, args[COMM]))
         return false;
-    *(MPI_Request *)args[RESULT] = request_handle(lane->sent);
+    set_request(call, args[RESULT], (int32_t)lane->sent);
     return true;
 }
 
@@ -212,30 +235,31 @@ LANE_FUNCTION bool lane_irecv(const struct frame_call *call) {
     if (args[RESULT] == 0 || lane->tail - lane->head == LANE_QUEUE || lane->announced != 0 ||
         !describe_receive(&lane->receives[slot], args, args[COMM]))
         return false;
-    *(MPI_Request *)args[RESULT] = request_handle(lane->requests[slot]);
+    set_request(call, args[RESULT], (int32_t)lane->requests[slot]);
     lane->tail++;
     return true;
 }
 
 /* Completes a send that the lane has made, or the oldest receive that it has accepted. */
-LANE_FUNCTION bool complete_now(MPI_Request *request, MPI_Status *status) {
+LANE_FUNCTION bool complete_now(const struct frame_call *call, int64_t request, MPI_Status *status) {
     uint32_t slot = lane->head % LANE_QUEUE;
-    if (*request == request_handle(lane->sent)) {
+    if (request_is(call, request, lane->sent)) {
         if (status != NULL)
             set_status(status, MPI_ANY_SOURCE, MPI_ANY_TAG, 0);
-    } else if (lane->head != lane->tail && *request == request_handle(lane->requests[slot]) &&
+    } else if (lane->head != lane->tail && request_is(call, request, lane->requests[slot]) &&
                receive_now(&lane->receives[slot], status)) {
         lane->head++;
     } else {
         return false;
     }
-    *request = MPI_REQUEST_NULL;
+    set_request(call, request,
+                call->binding == FRAME_FORTRAN ? FORTRAN_REQUEST_NULL : (intptr_t)MPI_REQUEST_NULL);
     return true;
 }
 
 LANE_FUNCTION bool lane_wait(const struct frame_call *call) {
     const int64_t *args = call->args;
-    return args[0] != 0 && complete_now((MPI_Request *)args[0], (MPI_Status *)args[1]);
+    return args[0] != 0 && complete_now(call, args[0], (MPI_Status *)args[1]);
 }
 
 /* Go gets a call for the requests that are left. If one of those fails, every status needs its
@@ -243,9 +267,10 @@ LANE_FUNCTION bool lane_wait(const struct frame_call *call) {
 LANE_FUNCTION bool lane_waitall(struct frame_call *call) {
     int64_t *args = call->args;
     enum { LEFT, REQUESTS, STATUSES };
-    for (; args[LEFT] > 0 && args[REQUESTS] != 0; args[LEFT]--, args[REQUESTS] += sizeof(MPI_Request)) {
+    for (; args[LEFT] > 0 && args[REQUESTS] != 0;
+         args[LEFT]--, args[REQUESTS] += (int64_t)request_size(call)) {
         MPI_Status *status = (MPI_Status *)args[STATUSES];
-        if (!complete_now((MPI_Request *)args[REQUESTS], status))
+        if (!complete_now(call, args[REQUESTS], status))
             return false;
         call->skipped++;
         if (status != NULL) {

@@ -1,6 +1,6 @@
 /* Loads the Go core from beside this library. */
 #define _GNU_SOURCE
-#include "entry.h"
+#include "object.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -18,8 +18,7 @@ static char folder[PATH_MAX];
 
 /* At load, since the path may be relative and the program may change its directory. */
 __attribute__((constructor)) static void find_folder(void) {
-    Dl_info self;
-    if (dladdr(folder, &self) != 0 && realpath(self.dli_fname, folder) != NULL)
+    if (realpath(own_library().dli_fname, folder) != NULL)
         *strrchr(folder, '/') = '\0';
 }
 

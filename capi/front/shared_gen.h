@@ -9,6 +9,7 @@ enum {
     FRAME_C = 0,
     FRAME_LARGE_C = 1,
     FRAME_FORTRAN = 2,
+    FRAME_EXTENSION = 65535,
     FRAME_NO_STATUS = 0,
     FRAME_UNWEIGHTED = 10,
     FRAME_WEIGHTS_EMPTY = 11,
@@ -58,8 +59,17 @@ struct frame_link {
     uintptr_t started;
     uintptr_t finished;
     uintptr_t flush;
+    uintptr_t inspect;
+    uintptr_t objects;
+    uintptr_t object_count;
 };
-_Static_assert(sizeof(struct frame_link) == 32, "C and Go disagree");
+_Static_assert(sizeof(struct frame_link) == 56, "C and Go disagree");
+
+struct frame_object {
+    uintptr_t address;
+    int64_t id;
+};
+_Static_assert(sizeof(struct frame_object) == 16, "C and Go disagree");
 
 struct ring_control {
     uint64_t head;

@@ -23,6 +23,11 @@ func packedPairs(t *datatype.Type) pairArray {
 	return pairArray{value, index, value.Size(), t.Size()}
 }
 
+// unordered reports whether t is one of Open MPI's pairs of complex numbers, which have no maximum.
+func unordered(t *datatype.Type) bool {
+	return t == datatype.Predefined(std.TWO_COMPLEX) || t == datatype.Predefined(std.TWO_DOUBLE_COMPLEX)
+}
+
 // locate is MPI_MINLOC or MPI_MAXLOC. Between equal values, both choose the lower index. Padding
 // is left alone: the last pair's may lie beyond the buffer.
 func locate(id int, p pairArray, in, inout uintptr, n int) {

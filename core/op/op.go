@@ -83,7 +83,7 @@ func (o *Op) String() string { return o.name }
 func (o *Op) Check(t *datatype.Type) error {
 	basic := t.Basic()
 	switch {
-	case basic != nil && o.kinds&(1<<basic.Kind()) != 0, o.IsUser(), o.OneSidedOnly(), t.Size() == 0:
+	case basic != nil && o.kinds&(1<<basic.Kind()) != 0 && !unordered(basic), o.IsUser(), o.OneSidedOnly(), t.Size() == 0:
 		return nil
 	case basic == nil:
 		return errs.Arg(std.ERR_OP, "op", "%v is not defined on %v that mixes predefined types", o, t)

@@ -92,6 +92,8 @@ const (
 	COMPLEX32               = 747
 	LB                      = 766
 	UB                      = 767
+	TWO_COMPLEX             = 764
+	TWO_DOUBLE_COMPLEX      = 765
 )
 
 // The Op constants.
@@ -576,6 +578,10 @@ func HandleName(value int) string {
 		return "MPI_LB"
 	case UB:
 		return "MPI_UB"
+	case TWO_COMPLEX:
+		return "MPI_2COMPLEX"
+	case TWO_DOUBLE_COMPLEX:
+		return "MPI_2DOUBLE_COMPLEX"
 	case OP_NULL:
 		return "MPI_OP_NULL"
 	case SUM:

@@ -15,10 +15,14 @@ var constantsTable string
 //go:embed functions.txt
 var functionsTable string
 
+//go:embed extensions.txt
+var extensionsTable string
+
 // An API is the parsed tables.
 type API struct {
-	Sets      []Set
-	Functions []Function
+	Sets       []Set
+	Functions  []Function
+	Extensions []Extension
 }
 
 // Load parses the project's tables.
@@ -31,7 +35,11 @@ func Load() (*API, error) {
 	if err != nil {
 		return nil, fmt.Errorf("functions.txt: %w", err)
 	}
-	return &API{Sets: sets, Functions: functions}, nil
+	extensions, err := ParseExtensions(extensionsTable)
+	if err != nil {
+		return nil, fmt.Errorf("extensions.txt: %w", err)
+	}
+	return &API{Sets: sets, Functions: functions, Extensions: extensions}, nil
 }
 
 // tableLines yields the numbered lines of a table, without comments and blank lines.

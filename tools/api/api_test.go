@@ -62,3 +62,14 @@ func FuzzParseConstants(f *testing.F) {
 		}
 	})
 }
+
+func FuzzParseExtensions(f *testing.F) {
+	f.Add("abis mpich\nrefused MPIX_Comm_agree:cx # note\r\nlacks MPIX_Query_ze_support")
+	f.Fuzz(func(t *testing.T, text string) {
+		extensions, _ := ParseExtensions(text)
+		for _, extension := range extensions {
+			require.NotEmpty(t, extension.ABIs)
+			require.Less(t, extension.Comm, extension.Arguments)
+		}
+	})
+}

@@ -2,6 +2,7 @@ package api
 
 import (
 	"fmt"
+	"go/token"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,8 +13,11 @@ const Standard = "standard"
 
 // A Value is a constant's value in one ABI.
 type Value struct {
-	C, Fortran int64
-	Private    bool // the ABI has no such name; only the core uses this value
+	C, Fortran int64    // C means nothing when there are Objects
+	Synonyms   []int64  // other numbers that mean the same
+	Objects    []string // the symbol whose address is the value in C, and any that mean the same
+	Unnamed    bool     // the ABI has no such constant
+	Absent     bool     // and no value stands in for it
 }
 
 // A Constant is one named constant, such as ANY_SOURCE.
@@ -60,16 +64,30 @@ func ParseConstants(text string) ([]Set, error) {
 }
 
 func parseValue(field string) (value Value, err error) {
-	value.Private = strings.HasPrefix(field, "(")
-	c, fortran, differs := strings.Cut(strings.Trim(field, "()"), "/")
-	if !differs {
-		fortran = c
+	if field == "-" {
+		return Value{Unnamed: true, Absent: true}, nil
 	}
-	if value.C, err = strconv.ParseInt(c, 0, 64); err != nil {
+	value.Unnamed = strings.HasPrefix(field, "(")
+	c, fortran, differs := strings.Cut(strings.Trim(field, "()"), "/")
+	words := strings.Split(c, ",")
+	if !differs {
+		fortran = words[0]
+	}
+	if value.Fortran, err = strconv.ParseInt(fortran, 0, 64); err != nil {
 		return value, err
 	}
-	value.Fortran, err = strconv.ParseInt(fortran, 0, 64)
-	return value, err
+	if token.IsIdentifier(words[0]) {
+		value.Objects = words
+		return value, nil
+	}
+	numbers := make([]int64, len(words))
+	for i, word := range words {
+		if numbers[i], err = strconv.ParseInt(word, 0, 64); err != nil {
+			return value, err
+		}
+	}
+	value.C, value.Synonyms = numbers[0], numbers[1:]
+	return value, nil
 }
 
 // HandleSets names the sets whose constants are handles. Each is also a C type: MPI_Comm and so on.

@@ -69,6 +69,7 @@ var kinds = map[string]Kind{
 
 	"status":    {Codec: Status, C: "MPI_Status", Fortran: Integer, InC: "c_status", InFortran: "fortran_status"},
 	"string":    {Codec: String, C: "char *", Fortran: Character},
+	"newKey":    {Codec: String, C: "char *", Fortran: Character}, // of an info object
 	"resultlen": {Codec: "Resultlen", C: "int", Fortran: Integer}, // of the string before it
 	"buflen":    {Codec: "Buflen", C: "int", Fortran: Integer},    // counts the NUL in C
 

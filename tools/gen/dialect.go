@@ -14,20 +14,12 @@ func dialects(table *api.API) *file {
 	for _, set := range table.Sets {
 		f.line("set%s", set.Name)
 	}
-	f.line("sets\n)\n\nvar dialects = []*dialect{")
+	f.line("sets\n)\n\nvar abis = []*abi{")
 	for _, a := range abis {
-		f.line("{name: %q, handleSize: %d, status: %sStatus{},", a.name, a.handleSize, a.name)
-		translations(f, table, a, "in", func(c api.Constant, v api.Value) (string, string) {
-			from := fmt.Sprint(int32(v.C))
-			if v.Fortran != v.C {
-				from += fmt.Sprint(", ", int32(v.Fortran))
-			}
-			return from, fmt.Sprint(c.Values[api.Standard].C)
-		})
-		translations(f, table, a, "out", func(c api.Constant, v api.Value) (string, string) {
-			return fmt.Sprint(c.Values[api.Standard].C), fmt.Sprint(int32(v.C))
-		})
-		f.line("limit: func(name string) int {\nswitch name {")
+		f.line("{name: %q, handleSize: %d, longestKey: %d, status: %sStatus{},\nnumbers: dialect{", a.name, a.handleSize, a.longestKey, a.name)
+		translations(f, table, a, "in", inward)
+		translations(f, table, a, "out", outward)
+		f.line("},\nlimit: func(name string) int {\nswitch name {")
 		for _, set := range table.Sets {
 			for _, c := range set.Constants {
 				if strings.HasPrefix(c.Name, "MAX_") {
@@ -45,16 +37,47 @@ func dialects(table *api.API) *file {
 	return f
 }
 
-func translations(f *file, table *api.API, a abi, direction string, pair func(api.Constant, api.Value) (from, to string)) {
-	f.line("%s: [sets]translation{", direction)
+// number returns a constant's value in C, or in Fortran if C's is an address.
+func number(v api.Value) int32 {
+	if v.Objects != nil {
+		return int32(v.Fortran)
+	}
+	return int32(v.C)
+}
+
+// A direction gives the cases that translate one constant, or "" if there are none.
+type direction func(v api.Value, core int64) (from, to string)
+
+func inward(v api.Value, core int64) (from, to string) {
+	if v.Unnamed {
+		return "", ""
+	}
+	from = fmt.Sprint(number(v))
+	for _, other := range append([]int64{v.Fortran}, v.Synonyms...) {
+		if int32(other) != number(v) {
+			from += fmt.Sprint(", ", int32(other))
+		}
+	}
+	return from, fmt.Sprint(core)
+}
+
+func outward(v api.Value, core int64) (from, to string) {
+	if v.Absent {
+		return "", ""
+	}
+	return fmt.Sprint(core), fmt.Sprint(number(v))
+}
+
+func translations(f *file, table *api.API, a abi, field string, cases direction) {
+	f.line("%s: [sets]translation{", field)
 	for _, set := range table.Sets {
 		if set.Name == "Number" { // unrelated values, which no parameter takes
 			continue
 		}
 		f.line("set%s: func(value int64) (int64, bool) {\nswitch value {", set.Name)
-		seen := map[string]bool{}
+		seen := map[string]bool{"": true}
 		for _, c := range set.Constants {
-			if from, to := pair(c, c.Values[a.name]); !seen[from] && !c.Values[a.name].Private {
+			if from, to := cases(c.Values[a.name], c.Values[api.Standard].C); !seen[from] {
 				seen[from] = true
 				f.line("case %s: // %s\nreturn %s, true", from, c.Name, to)
 			}

@@ -17,11 +17,15 @@ func coreFunctions(table *api.API) (functions []*api.Function) {
 	return functions
 }
 
-// cEntries writes an ABI's C entry points. Each only lays its arguments out in a frame.
-func cEntries(table *api.API, a abi) *file {
-	f := newCFile("capi/" + a.name + "/c_gen.c")
-	f.line("#include \"abi.h\"\n#include \"entry.h\"\n#include \"lane.h\"\n#include \"lane_team.h\"")
+// cEntries writes the C entry points, which every front end compiles with its own types.
+// Each only lays its arguments out in a frame.
+func cEntries(table *api.API) *file {
+	f := newCFile("capi/front/entries_gen.h")
+	f.line("#include \"capi/front/sentinels.h\"\n#include \"lane_team.h\"")
 	for number, function := range coreFunctions(table) {
+		if function.Has("removed") {
+			f.line("\n#ifndef MPI_ABI_VERSION")
+		}
 		for _, large := range cForms(function) {
 			binding := "FRAME_C"
 			if large {
@@ -35,14 +39,17 @@ func cEntries(table *api.API, a abi) *file {
 			}
 			f.line("    return %s;\n}\nC_NAMES(%s);", enter(function, number, binding), cName(function, large))
 		}
+		if function.Has("removed") {
+			f.line("#endif")
+		}
 	}
 	return f
 }
 
 // fortranEntries writes the entry points that mpif.h and the mpi module call.
-func fortranEntries(table *api.API, a abi) *file {
-	f := newCFile("capi/" + a.name + "/fortran_gen.c")
-	f.line("#include \"abi.h\"\n#include \"entry.h\"\n#include \"lane.h\"\n#include \"lane_team.h\"")
+func fortranEntries(table *api.API) *file {
+	f := newCFile("fortran/entries_gen.h")
+	f.line("#include \"fortran/sentinels.h\"\n#include \"lane_team.h\"")
 	for number, function := range coreFunctions(table) {
 		var params, lengths, body []string
 		for i, p := range function.Params {
@@ -52,6 +59,9 @@ func fortranEntries(table *api.API, a abi) *file {
 			declaration, value := "void *"+p.Name, wrap(p.Kind.InFortran, p.Name)
 			if width := fortranWidth(p.Kind); width > 0 && !p.Array && !byAddress(p) && p.Kind.Codec != api.Status {
 				declaration, value = fmt.Sprintf("const int%d_t *%s", 8*width, p.Name), "*"+p.Name
+				if p.Kind.Codec == api.Handle { // so the lane's caches have one key for an object
+					value = fmt.Sprintf("C_HANDLE(%s, %s)", p.Kind.Set, value)
+				}
 			}
 			params = append(params, declaration)
 			body = append(body, fmt.Sprintf("call.args[%d] = (intptr_t)%s;", i, value))
@@ -76,7 +86,7 @@ func fortranEntries(table *api.API, a abi) *file {
 func enter(function *api.Function, number int, binding string) string {
 	call := fmt.Sprintf("enter_core(&call, %d, %s)", number, binding)
 	if function.Lane != "" {
-		return fmt.Sprintf("LANE(%s, &call) ? MPI_SUCCESS : %s", function.Lane, call)
+		return fmt.Sprintf("LANE(%s, &call, %s) ? MPI_SUCCESS : %s", function.Lane, binding, call)
 	}
 	return call
 }

@@ -20,7 +20,7 @@ func fortranConstants(f *file, table *api.API, a abi) {
 		for _, c := range set.Constants {
 			value := c.Values[a.name]
 			// Fortran's addresses are variables, and it has no tool interface.
-			if !value.Private && set.Name != "Address" && !strings.HasPrefix(c.Name, "T_") && c.Name != "DISPLACEMENT_CURRENT" {
+			if !value.Unnamed && set.Name != "Address" && !strings.HasPrefix(c.Name, "T_") && c.Name != "DISPLACEMENT_CURRENT" {
 				parameter(c.Name, value.Fortran)
 			}
 		}

@@ -9,6 +9,9 @@ import (
 	"dunlin/tools/api"
 )
 
+// convertible has the kinds of handle that programs can make, and so convert to integers.
+var convertible = strings.Fields("Comm Datatype Errhandler Group Info Message Op Request")
+
 // header writes an ABI's mpi.h. It is C89, since programs are.
 func header(table *api.API, a abi) *file {
 	f := newCFile(a.header)
@@ -19,7 +22,10 @@ func header(table *api.API, a abi) *file {
 	f.line("%s\n%s", text(a.name+".h"), text("callbacks.h"))
 	for _, set := range table.Sets {
 		for _, c := range set.Constants {
-			if value := c.Values[a.name]; !value.Private {
+			if value := c.Values[a.name]; value.Objects != nil {
+				f.line("extern struct predefined_%s %s;", set.Name, value.Objects[0])
+				f.line("#define MPI_%s ((MPI_%s)(void *)&%s)", c.Name, set.Name, value.Objects[0])
+			} else if !value.Unnamed {
 				f.line("#define MPI_%s %s", c.Name, cConstant(set.Name, value.C))
 			}
 		}
@@ -28,8 +34,14 @@ func header(table *api.API, a abi) *file {
 	for _, prefix := range []string{"MPI_", "PMPI_"} {
 		for _, function := range table.Functions {
 			for _, large := range cForms(&function) {
-				f.line("%s;", cPrototype(&function, prefix, large))
+				if a.has(&function) {
+					f.line("%s;", cPrototype(&function, prefix, large))
+				}
 			}
+		}
+		for _, set := range convertible {
+			short := strings.Replace(set, "Datatype", "Type", 1)
+			f.line("int %s%s_toint(MPI_%s handle);\nMPI_%[3]s %[1]s%[2]s_fromint(int handle);", prefix, short, set)
 		}
 		f.line("")
 	}

@@ -23,7 +23,7 @@ func layouts() *file {
 		value int64
 	}{
 		{"FRAME_C", frame.C}, {"FRAME_LARGE_C", frame.LargeC}, {"FRAME_FORTRAN", frame.Fortran},
-		{"FRAME_NO_STATUS", frame.NoStatus}, {"FRAME_UNWEIGHTED", std.UNWEIGHTED}, {"FRAME_WEIGHTS_EMPTY", std.WEIGHTS_EMPTY},
+		{"FRAME_EXTENSION", frame.Extension}, {"FRAME_NO_STATUS", frame.NoStatus}, {"FRAME_UNWEIGHTED", std.UNWEIGHTED}, {"FRAME_WEIGHTS_EMPTY", std.WEIGHTS_EMPTY},
 		{"RING_LINE", ring.Line}, {"RING_HEADER", ring.Header},
 		{"MUTEX_FREE", futex.Free}, {"MUTEX_HELD", futex.Held}, {"MUTEX_CONTENDED", futex.Contended},
 		{"LANE_ROUTES", lane.Routes}, {"LANE_TYPES", lane.Types}, {"LANE_IDENTITIES", lane.Identities}, {"LANE_QUEUE", lane.Queue},
@@ -38,7 +38,7 @@ func layouts() *file {
 	}
 	f.line("};\n\n#define LANE_HASH_FACTOR %#xu", uint32(lane.HashFactor))
 	for _, value := range []any{
-		frame.Call{}, frame.Link{}, ring.Control{}, ring.End{},
+		frame.Call{}, frame.Link{}, frame.Object{}, ring.Control{}, ring.End{},
 		lane.Envelope{}, lane.Peer{}, lane.Route{}, lane.Type{}, lane.Identity{},
 		lane.Team{}, lane.Reduction{}, lane.Receive{}, lane.State{},
 	} {

@@ -38,12 +38,12 @@ func newCFile(path string) *file {
 }
 
 func generate(table *api.API) []*file {
-	files := []*file{coreConstants(table), bindings(table), dialects(table), layouts(), settingsPage(), functionsPage(table)}
+	files := []*file{
+		coreConstants(table), bindings(table), dialects(table), layouts(), settingsPage(), functionsPage(table),
+		cEntries(table), fortranEntries(table), fortranInclude(table, abis[0]), fortranModule(table, abis[0]),
+	}
 	for _, a := range abis {
-		files = append(files, header(table, a), cEntries(table, a))
-		if a.fortran {
-			files = append(files, fortranEntries(table, a), fortranInclude(table, a), fortranModule(table, a))
-		}
+		files = append(files, header(table, a), frontEnd(table, a))
 	}
 	return files
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"slices"
 	"strings"
 
 	"dunlin/core/settings"
@@ -47,7 +48,31 @@ func functionsPage(table *api.API) *file {
 		f.line("\n## %s\n\n%s", section, strings.Join(sections[section], ", "))
 	}
 	f.line("\n## Language interoperability\n")
-	f.line("C has `_c2f` and `_f2c` for statuses and for every kind of handle above. Fortran has `F_sync_reg` and the")
-	f.line("predefined attribute functions, and the `mpi` module has `Sizeof`.")
+	f.line("C has `_toint` and `_fromint` for every kind of handle above. Except in the standard ABI, it also has `_c2f` and")
+	f.line("`_f2c` for those and for statuses. Fortran has `F_sync_reg` and the predefined attribute functions, and the `mpi`")
+	f.line("module has `Sizeof`.")
+	listExtensions(f, table)
 	return f
+}
+
+func listExtensions(f *file, table *api.API) {
+	f.line("\n## Vendors' extensions\n")
+	f.line("These resolve in the ABIs whose vendors have them, so that programs load. Dunlin's headers do not declare them.")
+	for _, group := range []struct {
+		meaning string
+		answers []api.Answer
+	}{
+		{"These work, as the standard's functions without the `X`", []api.Answer{api.Renamed}},
+		{`These answer "no"`, []api.Answer{api.Lacks, api.Denies}},
+		{"These fail with `MPI_ERR_UNSUPPORTED_OPERATION` and their name, through the error handler", []api.Answer{api.Refused}},
+	} {
+		var names []string
+		for _, e := range table.Extensions {
+			if slices.Contains(group.answers, e.Answer) {
+				names = append(names, "`"+e.Name+"`")
+			}
+		}
+		slices.Sort(names)
+		f.line("\n%s: %s.", group.meaning, strings.Join(slices.Compact(names), ", "))
+	}
 }

@@ -1,0 +1,45 @@
+/* Reads the dynamic section of an object that the loader has mapped. */
+#pragma once
+
+#include "entry.h"
+
+#include <dlfcn.h>
+#include <link.h>
+
+/* The library that this code is in. */
+static inline Dl_info own_library(void) {
+    Dl_info self = {0};
+    dladdr(&has_initialized, &self);
+    return self;
+}
+
+static inline const Elf64_Phdr *segment_of(const struct dl_phdr_info *object, uint32_t type) {
+    for (int i = 0; i < object->dlpi_phnum; i++)
+        if (object->dlpi_phdr[i].p_type == type)
+            return &object->dlpi_phdr[i];
+    return NULL;
+}
+
+/* Returns 0 for a tag that the object lacks. */
+static inline uintptr_t dynamic_value(const struct dl_phdr_info *object, int64_t tag) {
+    const Elf64_Phdr *segment = segment_of(object, PT_DYNAMIC);
+    const Elf64_Dyn *entry = segment ? (const Elf64_Dyn *)(object->dlpi_addr + segment->p_vaddr) : NULL;
+    for (; entry != NULL && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == tag)
+            return entry->d_un.d_val;
+    return 0;
+}
+
+/* The loader has added the object's base, unless the section is read-only. */
+static inline const void *dynamic_address(const struct dl_phdr_info *object, int64_t tag) {
+    uintptr_t address = dynamic_value(object, tag);
+    return (const void *)(address < object->dlpi_addr ? address + object->dlpi_addr : address);
+}
+
+static inline const char *soname_of(const struct dl_phdr_info *object) {
+    uintptr_t offset = dynamic_value(object, DT_SONAME);
+    return offset == 0 ? "" : (const char *)dynamic_address(object, DT_STRTAB) + offset;
+}
+
+/* Makes every import of an MPI function that rival has and self lacks stop the process when it is called. */
+INTERNAL void divert_imports(void *rival, void *self);

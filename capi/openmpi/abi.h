@@ -1,0 +1,56 @@
+/* What the shared C code needs to know about Open MPI's ABI, in 4.1 and 5.0. */
+#pragma once
+
+#include "shared_gen.h"
+
+#include <mpi.h>
+#include <string.h>
+
+#define ABI_NAME "openmpi"
+#define ABI_SONAMES "libmpi.so.40"
+
+/* A predefined handle is an object's address in C, and a small number in Fortran. Any other is the
+ * same negative number in both. */
+enum { FORTRAN_HANDLES = 80, FORTRAN_REQUEST_NULL = 0 };
+
+#pragma GCC visibility push(hidden)
+typedef void *const numbered[FORTRAN_HANDLES];
+extern numbered numbered_Comm, numbered_Datatype, numbered_Errhandler, numbered_File, numbered_Group,
+    numbered_Info, numbered_Message, numbered_Op, numbered_Request, numbered_Session, numbered_Win;
+
+#define ABI_HAS_OBJECTS
+extern const struct frame_object predefined_objects[];
+extern const size_t predefined_object_count;
+
+int number_of(numbered objects, const void *handle);
+#pragma GCC visibility pop
+
+static inline void *object_of(numbered objects, int32_t number) {
+    return (uint32_t)number < FORTRAN_HANDLES && objects[number] ? objects[number] : (void *)(intptr_t)number;
+}
+
+#define C_HANDLE(set, integer) ((MPI_##set)object_of(numbered_##set, integer))
+#define INTEGER_HANDLE(set, handle) number_of(numbered_##set, handle)
+
+/* The common blocks of mpif.h. A Fortran program's own definitions take the place of ours. */
+extern MPI_Fint mpi_fortran_bottom_, mpi_fortran_in_place_, mpi_fortran_unweighted_,
+    mpi_fortran_weights_empty_, mpi_fortran_status_ignore_[MPI_F_STATUS_SIZE],
+    mpi_fortran_statuses_ignore_[MPI_F_STATUS_SIZE];
+
+static inline void *fortran_buffer(void *buffer) {
+    return buffer == &mpi_fortran_bottom_     ? MPI_BOTTOM
+           : buffer == &mpi_fortran_in_place_ ? MPI_IN_PLACE
+                                              : buffer;
+}
+
+#define FORTRAN_STATUS_IGNORE mpi_fortran_status_ignore_
+#define FORTRAN_STATUSES_IGNORE mpi_fortran_statuses_ignore_
+#define FORTRAN_UNWEIGHTED mpi_fortran_unweighted_
+#define FORTRAN_WEIGHTS_EMPTY mpi_fortran_weights_empty_
+
+/* Fortran's array of integers may not be aligned for the count. */
+static inline void set_count(MPI_Status *status, int bytes) {
+    const MPI_Fint cancelled_and_count[] = {0, bytes, 0};
+    memcpy((char *)status + offsetof(MPI_Status, _cancelled), cancelled_and_count,
+           sizeof cancelled_and_count);
+}
