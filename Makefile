@@ -56,7 +56,7 @@ $(BUILD)/lib/libdunlin.so: $(OBJ)/library/overlay.json $(call sources,core fabri
 
 # The standard ABI has no Fortran. nodelete: the core keeps pointers into the front end, and can never be unloaded.
 define front_end
-$(OBJ)/$(1)/%.o: %.c $($(1)_INCLUDE)/mpi.h $(wildcard capi/front/*.h capi/$(1)/*.h fortran/*.h)
+$(OBJ)/$(1)/%.o: %.c $($(1)_INCLUDE)/mpi.h $(wildcard capi/front/*.h capi/audit/*.h capi/$(1)/*.h fortran/*.h)
 	@mkdir -p $$(@D)
 	$$(CC) $$(FRONT_FLAGS) -I$($(1)_INCLUDE) -Icapi/$(1) $$(CFLAGS) -c $$< -o $$@
 

@@ -13,6 +13,8 @@ static const char *file_of(uintptr_t code) {
 */
 import "C"
 
+import "dunlin/core/mem"
+
 func (h host) Library() string {
-	return C.GoString(C.file_of(C.uintptr_t(h.link.Started))) + " (" + h.abi() + " ABI)"
+	return C.GoString(C.file_of(C.uintptr_t(h.link.Started))) + " (" + C.GoString(mem.At[C.char](h.link.ABI)) + " ABI)"
 }

@@ -19,6 +19,13 @@ func referenceFor(program string) mpitest.MPI {
 	return mpitest.MPICH5()
 }
 
+func buildersFor(program string) []mpitest.MPI {
+	if program == "old_and_rare.c" { // the others' headers lack either MPI-1's names or MPI 4.1's
+		return []mpitest.MPI{mpitest.MPICH5(), mpitest.OpenMPI5()}
+	}
+	return []mpitest.MPI{mpitest.MPICH4(), mpitest.OpenMPI4(), mpitest.OpenMPI5(), mpitest.StandardABI()}
+}
+
 func TestStandard(t *testing.T) {
 	for _, source := range mpitest.Sources(t, "standard/*.c", "standard/*.cpp") {
 		name := filepath.Base(source)
@@ -29,11 +36,14 @@ func TestStandard(t *testing.T) {
 					// Only Dunlin's header is held to compiling without a warning.
 					flags = append(flags, "-w")
 				}
+				if m.Library == mpitest.OpenMPI5().Library {
+					flags = append(flags, m.WithNewerFunctions(t)...)
+				}
 				return mpitest.Compile(t, m, source, flags...)
 			},
 			Reference:      referenceFor(name),
 			ReferenceRanks: 5,
-			BeyondMPICH:    name == "old_and_rare.c", // it has calls from MPI 4.1
+			Builders:       buildersFor(name),
 		}.Test)
 	}
 }

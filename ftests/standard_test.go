@@ -19,7 +19,7 @@ func compileStandard(t *testing.T, m mpitest.MPI, source string) string {
 	}
 	if m.ID != mpitest.Dunlin().ID {
 		// Only Dunlin's bindings are held to compiling without a warning.
-		inputs = append(inputs, "-w")
+		inputs = append(inputs, "-w", "-fallow-argument-mismatch")
 	} else if filepath.Base(source) == "legacy.f" {
 		// gfortran can be told to accept mismatched arguments, but not to keep quiet about them.
 		inputs = append(inputs, "-Wno-error")
@@ -27,7 +27,7 @@ func compileStandard(t *testing.T, m mpitest.MPI, source string) string {
 	return mpitest.Compile(t, m, "standard/support/checks.f90", inputs...)
 }
 
-// The references are Debian's, because only those have modules for Debian's gfortran.
+// MPICH 5's modules are for a later gfortran than Debian's.
 func TestStandard(t *testing.T) {
 	for _, source := range mpitest.Sources(t, "standard/*.f", "standard/*.f90") {
 		name := filepath.Base(source)
@@ -35,10 +35,11 @@ func TestStandard(t *testing.T) {
 			Compile:        func(t *testing.T, m mpitest.MPI) string { return compileStandard(t, m, source) },
 			Reference:      mpitest.MPICH4(),
 			ReferenceRanks: 2,
+			Builders:       []mpitest.MPI{mpitest.MPICH4(), mpitest.OpenMPI4(), mpitest.OpenMPI5()},
 		}
 		switch name {
 		case "kinds.f90": // MPICH's MPI_SIZEOF takes few types and no matrices
-			program.Reference, program.BeyondMPICH = mpitest.OpenMPI4(), true
+			program.Reference, program.Builders = mpitest.OpenMPI4(), program.Builders[1:]
 		case "point_to_point.f90": // MPICH's MPI_WAITANY adds one to MPI_UNDEFINED
 			program.Reference = mpitest.OpenMPI4()
 		}

@@ -29,14 +29,6 @@ __attribute__((constructor)) static void find_own_folder(int argc, char **argv, 
     }
 }
 
-static const char *base_name(const char *name) {
-    const char *base = name;
-    for (; *name; name++)
-        if (*name == '/')
-            base = name + 1;
-    return base;
-}
-
 /* Returns Dunlin's library for a file name such as libmpi.so.40 or libmpi.so.40.30.4, or null. The number
  * is what tells the ABI. */
 static char *replacement(const char *name) {

@@ -56,6 +56,14 @@ static inline const char *variable(char **environment, const char *name) {
     return "";
 }
 
+static inline const char *base_name(const char *name) {
+    const char *base = name;
+    for (; *name; name++)
+        if (*name == '/')
+            base = name + 1;
+    return base;
+}
+
 static inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 #endif

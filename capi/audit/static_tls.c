@@ -5,11 +5,10 @@
  * Reserving more for everyone would shrink every thread's stack. So when such a library turns up, and
  * before any of the program's code has run, the process starts again with just enough room. */
 #define _GNU_SOURCE
-#include <fcntl.h>
 #include <link.h>
 #include <linux/limits.h>
 
-#include "bare.h"
+#include "restart.h"
 
 #define VARIABLE "GLIBC_TUNABLES="
 #define TUNABLE "glibc.rtld.optional_static_tls="
@@ -54,14 +53,6 @@ static size_t room(void) {
     return size > DEFAULT_ROOM ? size : DEFAULT_ROOM;
 }
 
-/* Run as "ld.so PROGRAM", the process has lost the arguments that would start it again. */
-static bool loader_is_the_program(char **environment_end) {
-    for (const ElfW(auxv_t) *entry = (const void *)(environment_end + 1); entry->a_type != AT_NULL; entry++)
-        if (entry->a_type == AT_BASE)
-            return entry->a_un.a_val == 0;
-    return true;
-}
-
 static bool format_setting(char *out, const char *limit, size_t size) {
     const char *others = variable(environment, VARIABLE);
     out = append(append(out, limit, VARIABLE), limit, others);
@@ -70,22 +61,9 @@ static bool format_setting(char *out, const char *limit, size_t size) {
 
 /* Returns only on failure, and then the loader does what it can with the room that it has. */
 static void restart_with_room(size_t size) {
-    static char program[PATH_MAX], setting[PATH_MAX];
-    size_t count = 0;
-    while (environment[count])
-        count++;
-    if (loader_is_the_program(environment + count) ||
-        !format_setting(setting, setting + sizeof setting, size) ||
-        system_call(SYS_readlinkat, AT_FDCWD, (long)"/proc/self/exe", (long)program, PATH_MAX - 1) < 0)
-        return;
-
-    char *changed[count + 2], **out = changed;
-    for (char **in = environment; *in; in++)
-        if (!after(*in, VARIABLE))
-            *out++ = *in;
-    *out++ = setting;
-    *out = NULL;
-    system_call(SYS_execve, (long)program, (long)arguments, (long)changed, 0);
+    static char setting[PATH_MAX];
+    if (format_setting(setting, setting + sizeof setting, size))
+        restart(arguments, environment, VARIABLE, setting);
 }
 
 unsigned la_objopen(struct link_map *library, Lmid_t space, uintptr_t *cookie) {

@@ -2039,7 +2039,7 @@ func (c *call) mpiInfoFree() error {
 func (c *call) mpiInfoSet() error {
 	inInfo := c.inInfo(0)
 	inKey := c.inKey(1)
-	inValue := c.inString(2)
+	inValue := c.inValue(2)
 	if c.err != nil {
 		return c.err
 	}

@@ -20,13 +20,19 @@ func (c *call) fortranString(i int) []byte {
 	return mem.Bytes(c.address(i), int(c.frame.Lengths[before]))
 }
 
-// inKey refuses a key that MPI_Info_get_nthkey could not give back in this ABI.
-func (c *call) inKey(i int) string {
-	key := c.inString(i)
-	if len(key) > c.abi.longestKey {
-		c.fail(i, std.ERR_INFO_KEY, "it has %d characters, and the limit is %d", len(key), c.abi.longestKey)
+// inKey and inValue refuse what the program's buffers could not take back from an info object.
+func (c *call) inKey(i int) string { return c.inBounded(i, c.abi.longestKey, std.ERR_INFO_KEY) }
+
+func (c *call) inValue(i int) string {
+	return c.inBounded(i, c.abi.limit("MAX_INFO_VAL"), std.ERR_INFO_VALUE)
+}
+
+func (c *call) inBounded(i, limit, class int) string {
+	text := c.inString(i)
+	if len(text) > limit {
+		c.fail(i, class, "it has %d characters, and the limit is %d", len(text), limit)
 	}
-	return key
+	return text
 }
 
 func (c *call) inString(i int) string {

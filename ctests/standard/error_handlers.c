@@ -43,8 +43,10 @@ static void test_predefined_handlers(void) {
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     CHECK(has_handler(MPI_COMM_WORLD, MPI_ERRORS_RETURN));
     CHECK(has_handler(MPI_COMM_SELF, MPI_ERRORS_ARE_FATAL));
+#ifdef MPI_ERRORS_ABORT /* not in Open MPI 4 */
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ABORT);
     CHECK(has_handler(MPI_COMM_WORLD, MPI_ERRORS_ABORT));
+#endif
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);
 }
 

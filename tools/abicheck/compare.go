@@ -15,7 +15,8 @@ type report struct {
 
 type difference struct{ ours, theirs string }
 
-func compareFiles(ourPath, theirPath string) (*report, error) {
+// compareFiles leaves out the excepted names.
+func compareFiles(ourPath, theirPath string, except ...string) (*report, error) {
 	ours, err := parse(ourPath)
 	if err != nil {
 		return nil, err
@@ -25,6 +26,9 @@ func compareFiles(ourPath, theirPath string) (*report, error) {
 		return nil, err
 	}
 	names := ours.ownNames()
+	for _, name := range except {
+		delete(names, name)
+	}
 	ourMeanings, err := ours.meanings(names)
 	if err != nil {
 		return nil, err

@@ -31,13 +31,10 @@ func run(args []string, stdout, stderr io.Writer) int {
 		flags.Usage()
 		return 2
 	}
-	report, err := compareFiles(flags.Arg(0), flags.Arg(1))
+	report, err := compareFiles(flags.Arg(0), flags.Arg(1), strings.Split(*except, ",")...)
 	if err != nil {
 		fmt.Fprintln(stderr, "abicheck:", err)
 		return 2
-	}
-	for name := range strings.SplitSeq(*except, ",") {
-		delete(report.different, name)
 	}
 	report.print(stdout)
 	if len(report.different) > 0 {

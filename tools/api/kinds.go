@@ -69,7 +69,8 @@ var kinds = map[string]Kind{
 
 	"status":    {Codec: Status, C: "MPI_Status", Fortran: Integer, InC: "c_status", InFortran: "fortran_status"},
 	"string":    {Codec: String, C: "char *", Fortran: Character},
-	"newKey":    {Codec: String, C: "char *", Fortran: Character}, // of an info object
+	"infoKey":   {Codec: String, C: "char *", Fortran: Character}, // checked against the ABI's limit
+	"infoValue": {Codec: String, C: "char *", Fortran: Character},
 	"resultlen": {Codec: "Resultlen", C: "int", Fortran: Integer}, // of the string before it
 	"buflen":    {Codec: "Buflen", C: "int", Fortran: Integer},    // counts the NUL in C
 

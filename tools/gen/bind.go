@@ -156,8 +156,8 @@ func (b *binder) input(i int, p api.Param) {
 	codec := string(p.Kind.Codec)
 	if p.Kind.Codec == api.Handle {
 		codec = p.Kind.Set
-	} else if p.Kind.Name == "newKey" {
-		codec = "Key"
+	} else if checked, ok := strings.CutPrefix(p.Kind.Name, "info"); ok {
+		codec = checked
 	}
 	var value string
 	switch {

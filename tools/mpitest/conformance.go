@@ -15,8 +15,8 @@ type Conformance struct {
 	// Reference is the vendor's MPI that checks the program itself.
 	Reference      MPI
 	ReferenceRanks int
-	// BeyondMPICH marks a program that Debian's MPICH cannot compile.
-	BeyondMPICH bool
+	// Builders are the vendors' MPIs whose builds of the program must pass on Dunlin.
+	Builders []MPI
 }
 
 // Test runs the program in every way that it must pass, each as a subtest.
@@ -34,8 +34,9 @@ func (c Conformance) Test(t *testing.T) {
 	for _, ranks := range []int{2, 3} {
 		run("dunlin-without-lane", dunlin, dunlin, ranks, "DUNLIN_LANE=0")
 	}
-	if !c.BeyondMPICH {
-		run("dunlin-built-with-mpich", MPICH4(), dunlin, 3)
+	for _, builder := range c.Builders {
+		run("dunlin-built-with-"+builder.ID, builder, dunlin, 3)
+		run("dunlin-without-lane-built-with-"+builder.ID, builder, dunlin, 2, "DUNLIN_LANE=0")
 	}
 	// The throttle makes MPICH 5 give up the core while it waits.
 	run("reference", c.Reference, c.Reference, c.ReferenceRanks,

@@ -13,6 +13,7 @@ type MPI struct {
 	Name     string   // for people
 	ID       string   // for flags and file names
 	Banner   string   // how MPI_Get_library_version starts, with white space folded
+	Library  string   // Dunlin's library for its ABI
 	Wrappers Wrappers // compiler wrappers
 	Flags    []string // what the wrappers need after the source file
 	Launcher []string // mpiexec and the flags that it always needs
@@ -26,7 +27,7 @@ type Wrappers struct{ C, CXX, FixedForm, FreeForm string }
 // Dunlin describes the build tree.
 func Dunlin() MPI {
 	return MPI{
-		Name: "Dunlin", ID: "dunlin", Banner: "Dunlin",
+		Name: "Dunlin", ID: "dunlin", Banner: "Dunlin", Library: "libmpi.so.12",
 		Wrappers: wrappers(BuildPath("bin")+"/", ""),
 		Launcher: []string{BuildPath("bin", "mpiexec")},
 		Install:  "run `make`, or set DUNLIN_BUILD to a build tree",
@@ -36,7 +37,7 @@ func Dunlin() MPI {
 // MPICH4 describes Debian's MPICH. It crawls with more ranks than cores.
 func MPICH4() MPI {
 	return MPI{
-		Name: "MPICH 4.0", ID: "mpich4", Banner: "MPICH Version: 4.",
+		Name: "MPICH 4.0", ID: "mpich4", Banner: "MPICH Version: 4.", Library: "libmpi.so.12",
 		Wrappers: wrappers("", ".mpich"),
 		Launcher: []string{"mpiexec.mpich"},
 		Env:      []string{"UCX_TLS=self,sm"},
@@ -47,7 +48,7 @@ func MPICH4() MPI {
 // MPICH5 describes conda-forge's MPICH.
 func MPICH5() MPI {
 	return MPI{
-		Name: "MPICH 5.0", ID: "mpich5", Banner: "MPICH Version: 5.",
+		Name: "MPICH 5.0", ID: "mpich5", Banner: "MPICH Version: 5.", Library: "libmpi.so.12",
 		Wrappers: wrappers(PeersPath("mpich5", "bin")+"/", ""),
 		Flags:    []string{"-Wl,-rpath," + PeersPath("mpich5", "lib")},
 		Launcher: []string{PeersPath("mpich5", "bin", "mpiexec")},
@@ -60,7 +61,7 @@ func MPICH5() MPI {
 // OpenMPI4 describes Debian's Open MPI.
 func OpenMPI4() MPI {
 	return MPI{
-		Name: "Open MPI 4.1", ID: "openmpi4", Banner: "Open MPI v4.",
+		Name: "Open MPI 4.1", ID: "openmpi4", Banner: "Open MPI v4.", Library: "libmpi.so.40",
 		Wrappers: wrappers("", ".openmpi"),
 		Launcher: []string{"mpiexec.openmpi", "--allow-run-as-root", "--oversubscribe"},
 		Env:      []string{"OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self,vader"},
@@ -71,7 +72,7 @@ func OpenMPI4() MPI {
 // OpenMPI5 describes conda-forge's Open MPI.
 func OpenMPI5() MPI {
 	return MPI{
-		Name: "Open MPI 5.0", ID: "openmpi5", Banner: "Open MPI v5.",
+		Name: "Open MPI 5.0", ID: "openmpi5", Banner: "Open MPI v5.", Library: "libmpi.so.40",
 		Wrappers: wrappers(PeersPath("openmpi5", "bin")+"/", ""),
 		Launcher: []string{PeersPath("openmpi5", "bin", "mpiexec"), "--allow-run-as-root", "--oversubscribe"},
 		Env:      []string{"OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self,sm", "OMPI_CC=gcc", "OMPI_CXX=g++", "OMPI_FC=gfortran"},
@@ -84,7 +85,7 @@ func OpenMPI5() MPI {
 func IntelMPI() MPI {
 	lib := PeersPath("impi", "lib")
 	return MPI{
-		Name: "Intel MPI", ID: "impi", Banner: "Intel(R) MPI",
+		Name: "Intel MPI", ID: "impi", Banner: "Intel(R) MPI", Library: "libmpi.so.12",
 		Wrappers: Wrappers{C: MPICH4().Wrappers.C},
 		Flags:    []string{"-Wl,--as-needed", lib + "/libmpi.so.12", "-Wl,-rpath," + lib},
 		Launcher: []string{PeersPath("impi", "bin", "mpiexec")},
