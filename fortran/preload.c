@@ -17,7 +17,7 @@ extern void *__libc_stack_end;
 static bool is_eager_vendor_library(const struct link_map *library) {
     bool binds_now = false;
     for (const ElfW(Dyn) *entry = library->l_ld; entry && entry->d_tag != DT_NULL; entry++)
-        binds_now |= entry->d_tag == DT_FLAGS && (entry->d_un.d_val & DF_BIND_NOW);
+        binds_now |= entry->d_tag == DT_FLAGS_1 && (entry->d_un.d_val & DF_1_NOW);
     const char *name = base_name(library->l_name);
     return binds_now && library->l_ld != _DYNAMIC &&
            (after(name, "libmpifort.so") || after(name, "libmpicxx.so") || after(name, "libmpi_mpifh.so") ||

@@ -40,6 +40,8 @@ func TestStandard(t *testing.T) {
 		switch name {
 		case "kinds.f90": // MPICH's MPI_SIZEOF takes few types and no matrices
 			program.Reference, program.Builders = mpitest.OpenMPI4(), program.Builders[1:]
+		case "collectives.f90", "strings.f90": // these have calls that are newer than Open MPI 4
+			program.Builders = []mpitest.MPI{mpitest.MPICH4(), mpitest.OpenMPI5()}
 		case "point_to_point.f90": // MPICH's MPI_WAITANY adds one to MPI_UNDEFINED
 			program.Reference = mpitest.OpenMPI4()
 		}

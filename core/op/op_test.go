@@ -174,6 +174,7 @@ func TestCheckNamesTheOperationAndTheType(t *testing.T) {
 	for _, c := range [][2]int{
 		{std.BAND, std.DOUBLE}, {std.LAND, std.FLOAT}, {std.MAX, std.COMPLEX}, {std.SUM, std.LOGICAL},
 		{std.SUM, std.BYTE}, {std.BOR, std.PACKED}, {std.SUM, std.TWO_INT}, {std.MINLOC, std.INT}, {std.MAX, std.WCHAR},
+		{std.MAXLOC, std.TWO_COMPLEX},
 	} {
 		o, basic := Predefined(c[0]), datatype.Predefined(c[1])
 		err := o.Check(datatype.Dup(basic))

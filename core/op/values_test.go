@@ -26,7 +26,7 @@ func must[T any](value T, err error) T {
 // namedTypes returns the named types of some kinds.
 func namedTypes(kinds ...datatype.Kind) (types []*datatype.Type) {
 	for id := std.DATATYPE_NULL; id <= std.UB; id++ {
-		if t := datatype.Predefined(id); t != nil && slices.Contains(kinds, t.Kind()) {
+		if t := datatype.Predefined(id); t != nil && slices.Contains(kinds, t.Kind()) && !unordered(t) {
 			types = append(types, t)
 		}
 	}

@@ -96,8 +96,8 @@ func TestALibraryThatPythonOpensLater(t *testing.T) {
 	eachWay(t, func(t *testing.T, vendor mpitest.MPI, swap way) {
 		requirePasses(t, swap(vendor, python, "programs/opens_later.py", build(t, vendor, "hello.c", "-shared", "-fPIC")))
 	})
-	for _, vendor := range []mpitest.MPI{mpitest.MPICH4(), mpitest.OpenMPI4()} {
-		requirePasses(t, byPreload(vendor, python, "programs/opens_later.py", build(t, vendor, "hello.f90", "-shared", "-fPIC")))
+	for _, vendor := range []mpitest.MPI{mpitest.MPICH4(), mpitest.OpenMPI5()} {
+		requirePasses(t, byExec(vendor, python, "programs/opens_later.py", build(t, vendor, "hello.f90", "-shared", "-fPIC")))
 	}
 }
 
@@ -163,7 +163,8 @@ func TestACallIntoAnotherMPIsHalfStopsTheProcess(t *testing.T) {
 
 func TestFortranOnDunlinAndCOnAnotherMPIStopsTheProcess(t *testing.T) {
 	program := filepath.Join(t.TempDir(), "split")
-	link := []string{"gfortran", build(t, dunlin, "hello.f90", "-c"), "-o", program, "-Wl,--no-as-needed", "-lmpich", mpitest.BuildPath("lib", dunlin.Library), "-Wl,-rpath," + mpitest.BuildPath("lib")}
+	link := []string{"gfortran", build(t, dunlin, "hello.f90", "-c"), "-o", program, "-Wl,--no-as-needed", "-lmpich",
+		mpitest.BuildPath("lib", dunlin.Library), "-Wl,-rpath,/usr/lib/x86_64-linux-gnu:" + mpitest.BuildPath("lib")}
 	mpitest.Run(t, mpitest.Command{Args: link}).RequireSuccess(t)
 	requireStops(t, mpitest.Command{Args: []string{program}}, "half to another MPI", "libmpich.so.12")
 	requirePasses(t, byMpiexec(dunlin, program))

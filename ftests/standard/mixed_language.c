@@ -58,3 +58,25 @@ MPI_Fint c_create_adding_op(void) {
     MPI_Op_create(add, 1, &op);
     return MPI_Op_c2f(op);
 }
+
+void c_raise(MPI_Fint comm) { MPI_Comm_call_errhandler(MPI_Comm_f2c(comm), MPI_ERR_OTHER); }
+
+static MPI_Fint blamed;
+
+static void note_communicator(MPI_Comm *comm, int *code, ...) {
+    (void)code;
+    blamed = MPI_Comm_c2f(*comm);
+}
+
+MPI_Fint c_create_errhandler(void) {
+    MPI_Errhandler handler;
+    MPI_Comm_create_errhandler(note_communicator, &handler);
+    return MPI_Errhandler_c2f(handler);
+}
+
+MPI_Fint c_blamed(void) { return blamed; }
+
+int c_sum(MPI_Fint value) {
+    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD);
+    return value;
+}

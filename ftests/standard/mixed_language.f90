@@ -41,6 +41,20 @@ program mixed_language
     integer(c_int) function c_create_adding_op() bind(c)
       import
     end function
+    integer(c_int) function c_create_errhandler() bind(c)
+      import
+    end function
+    integer(c_int) function c_blamed() bind(c)
+      import
+    end function
+    subroutine c_raise(comm) bind(c)
+      import
+      integer(c_int), value :: comm
+    end subroutine
+    integer(c_int) function c_sum(value) bind(c)
+      import
+      integer(c_int), value :: value
+    end function
   end interface
 
   integer :: ierr
@@ -49,6 +63,8 @@ program mixed_language
   call test_requests_and_statuses()
   call test_attributes()
   call test_op_from_c()
+  call test_error_handlers()
+  call test_collectives_in_turn()
   call finish_test()
 
 contains
@@ -104,4 +120,37 @@ contains
     call MPI_OP_FREE(op, ierr)
   end subroutine
 
+  ! A handler gets its own language's handle, whichever language failed.
+  subroutine test_error_handlers()
+    integer :: handler
+    external :: check_self
+    call MPI_COMM_SET_ERRHANDLER(MPI_COMM_SELF, c_create_errhandler(), ierr)
+    call MPI_COMM_CALL_ERRHANDLER(MPI_COMM_SELF, MPI_ERR_OTHER, ierr)
+    call check_equal(c_blamed(), MPI_COMM_SELF, 'handler made in C')
+    call MPI_COMM_CREATE_ERRHANDLER(check_self, handler, ierr)
+    call MPI_COMM_SET_ERRHANDLER(MPI_COMM_SELF, handler, ierr)
+    call c_raise(MPI_COMM_SELF)
+  end subroutine
+
+  ! Ranks may make one collective call in different languages.
+  subroutine test_collectives_in_turn()
+    integer :: round, total
+    do round = 1, 20
+      if (mod(round + rank, 3) == 0) then
+        total = c_sum(round)
+      else
+        call MPI_ALLREDUCE(round, total, 1, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD, ierr)
+      end if
+      call check_equal(total, round * nranks, 'sum in mixed languages')
+    end do
+  end subroutine
+
 end program
+
+subroutine check_self(comm, code)
+  use mpi
+  use checks
+  implicit none
+  integer :: comm, code
+  call check_equal([comm, code], [MPI_COMM_SELF, MPI_ERR_OTHER], 'handler made in Fortran')
+end subroutine

@@ -1,7 +1,5 @@
-"""Runs the main function of a shared library, after opening any others that are named first."""
+"""Runs the main function of a shared library."""
 import ctypes
 import sys
 
-for name in sys.argv[1:]:
-    library = ctypes.CDLL(name)
-sys.exit(library.main(0, None))
+sys.exit(ctypes.CDLL(sys.argv[1]).main(0, None))
