@@ -37,7 +37,11 @@ func placed(ranks int, hostOf func(rank int) int) []int {
 var neverSleep = map[string]string{"DUNLIN_SPIN_US": "1000000000"} // a sleeping rank would take a thread
 
 func clusterRank(job boot.Job, end *sim.End) *Process {
-	return New(testHost{env: neverSleep, connection: &Connection{Job: job, Fabric: end, Crowded: true, Offer: runtime.Gosched}})
+	c := &Connection{Job: job, Fabric: end, Crowded: true, Offer: runtime.Gosched}
+	for job.Host(c.Island) != job.Host(job.Rank()) {
+		c.Island++
+	}
+	return New(testHost{env: neverSleep, connection: c})
 }
 
 func newCluster(hosts []int, ends []*sim.End) *cluster {
