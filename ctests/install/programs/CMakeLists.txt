@@ -23,3 +23,6 @@ foreach(program IN ITEMS hello_c hello_cxx hello_fortran)
   target_link_libraries(${program} Dunlin::MPI)
 endforeach()
 file(GENERATE OUTPUT mpiexec.txt CONTENT "$<TARGET_FILE:Dunlin::mpiexec>")
+
+add_executable(hello_abi EXCLUDE_FROM_ALL hello.c)
+target_link_libraries(hello_abi Dunlin::MPI_ABI)
