@@ -95,18 +95,19 @@ func showSettings() (problems []error) {
 	return problems
 }
 
-// checkText has the code that uses a setting judge it. TCP sees one at a time, as it stops at the first fault.
-func checkText(setting settings.Text) error {
+// checkText has the library judge a setting. The others are hidden, since it stops at the first fault.
+func checkText(setting settings.Text) (err error) {
+	getenv := func(name string) string {
+		if name != setting.Name && strings.HasPrefix(name, "DUNLIN_") {
+			return ""
+		}
+		return os.Getenv(name)
+	}
 	if setting == settings.Fabrics {
-		_, err := choice.Read(os.Getenv)
-		return err
+		_, err = choice.Read(getenv)
+	} else if setting.Read(getenv) != "" {
+		_, err = tcp.ReadConfig(getenv)
 	}
-	if setting.Read(os.Getenv) == "" {
-		return nil
-	}
-	_, err := tcp.ReadConfig(func(name string) string {
-		return map[string]string{setting.Name: os.Getenv(setting.Name)}[name]
-	})
 	return err
 }
 
