@@ -1,8 +1,12 @@
 package main
 
 import (
+	"debug/elf"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -28,30 +32,60 @@ func TestReportComparesMediansWithTheFastestWorkingPeer(t *testing.T) {
 
 func TestOnlyCompleteRunsOnTheRightLibraryCount(t *testing.T) {
 	job := allCases[:2]
-	const lines = "pingpong:8 2e-07\npingpong:1024 4e-07\n"
-	times, err := parseTimes(mpitest.Result{Stdout: "2 ranks of Dunlin 1\n" + lines}, mpitest.Dunlin(), job)
+	const lines = "pingpong:8 2e-07 10\npingpong:1024 4e-07 20\n"
+	times, err := parseTimings(mpitest.Result{Stdout: "2 ranks of Dunlin 1\n" + lines}, mpitest.Dunlin(), job)
 	require.NoError(t, err)
-	require.Equal(t, []float64{2e-7, 4e-7}, times)
+	require.Equal(t, []timing{{2e-7, 10}, {4e-7, 20}}, times)
 
 	for name, result := range map[string]mpitest.Result{
 		"another library": {Stdout: "2 ranks of MPICH Version: 4.0\n" + lines},
 		"too few ranks":   {Stdout: "1 ranks of Dunlin 1\n" + lines},
-		"cut short":       {Stdout: "2 ranks of Dunlin 1\npingpong:8 2e-07\n"},
+		"cut short":       {Stdout: "2 ranks of Dunlin 1\npingpong:8 2e-07 10\n"},
 		"failed":          {Stdout: "2 ranks of Dunlin 1\n" + lines, Status: 1},
 	} {
-		_, err := parseTimes(result, mpitest.Dunlin(), job)
+		_, err := parseTimings(result, mpitest.Dunlin(), job)
 		require.Error(t, err, name)
 	}
 }
 
+func TestABIsAreComparedRoundByRound(t *testing.T) {
+	c := throughABIs.casesAmong(allCases)[0]
+	broken := withTimes("C", c, 1e-7)
+	broken.failed = map[benchCase]bool{c: true}
+	// The machine slowed down between the two turns of the second round.
+	require.Equal(t,
+		"| Scene | Case | A | B | C | B / default | C / default |\n"+
+			"|---|---|--:|--:|--:|--:|--:|\n"+
+			"| ABIs | ping-pong 8 B | 0.100 us | 0.330 us | failed | 1.10 | - |\n",
+		reportABIs([]benchCase{c}, []*contender{withTimes("A", c, 1e-7, 1e-7, 3e-7), withTimes("B", c, 1.1e-7, 3.3e-7, 3.3e-7), broken}))
+}
+
+func TestEachFrontEndIsAnotherLibrary(t *testing.T) {
+	for i, soname := range []string{"libmpi.so.12", "libmpi.so.40", "libmpi_abi.so.1"} {
+		c, err := newContender(t.Context(), frontEnds()[i], t.TempDir())
+		require.NoError(t, err)
+		program, err := elf.Open(c.program)
+		require.NoError(t, err)
+		defer program.Close()
+		needed, err := program.ImportedLibraries()
+		require.NoError(t, err)
+		require.Equal(t, []string{soname}, slices.DeleteFunc(needed, func(name string) bool { return !strings.HasPrefix(name, "libmpi") }))
+	}
+}
+
+func TestTrafficThatMissesTheLinkDoesNotCount(t *testing.T) {
+	c := benchCase{twoHosts, "", "pingpong", miB}
+	require.NoError(t, checkTraffic(c, timing{operations: 100}, 101*miB))
+	require.ErrorContains(t, checkTraffic(c, timing{operations: 100}, 2*miB), "link")
+	require.ErrorContains(t, checkTraffic(benchCase{twoHosts, "", emptyJob, 0}, timing{operations: 1}, 0), "link")
+}
+
 // The kernels check their data, so this tests them and not their speed.
 func TestEveryCaseRunsOnDunlin(t *testing.T) {
-	c, err := newContender(t.Context(), mpitest.Dunlin(), t.TempDir())
-	require.NoError(t, err)
-	for _, job := range intoJobs(allCases) {
-		require.NoError(t, c.measure(t.Context(), job, time.Millisecond))
-	}
-	for _, benchCase := range allCases {
-		require.Len(t, c.seconds[benchCase], 1, "%v", benchCase)
+	program := filepath.Join(t.TempDir(), "bench")
+	mpitest.Run(t, mpitest.Command{Args: []string{"go", "build", "-o", program}}).RequireSuccess(t)
+	result := mpitest.Run(t, mpitest.Command{Args: []string{program, "-peers=", "-rounds=1", "-time=1ms"}}).RequireSuccess(t)
+	for _, c := range allCases {
+		require.Regexp(t, regexp.QuoteMeta("| "+c.scene.name+" | "+c.name+" | ")+`[\d.]+ [um]s`, result.Stdout, result.Stderr)
 	}
 }

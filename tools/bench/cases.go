@@ -1,17 +1,32 @@
 package main
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
+
+// A table is one part of the report, with its own contenders.
+type table int
+
+const (
+	onOneHost   table = iota // Dunlin and its peers
+	throughABIs              // Dunlin's front ends
+	acrossHosts              // Dunlin and its peers, over TCP
+)
 
 // A scene is a way of placing ranks.
 type scene struct {
 	name  string
 	ranks int
 	cores int // the job is confined to this many; zero leaves it free
+	table table
 }
 
 var (
-	pair    = scene{name: "2 ranks", ranks: 2}
-	crowded = scene{name: "8 ranks, 2 cores", ranks: 8, cores: 2}
+	pair     = scene{name: "2 ranks", ranks: 2}
+	crowded  = scene{name: "8 ranks, 2 cores", ranks: 8, cores: 2}
+	abis     = scene{name: "ABIs", ranks: 2, table: throughABIs}
+	twoHosts = scene{name: "2 hosts", ranks: 2, table: acrossHosts}
 )
 
 // A benchCase is one row of the report.
@@ -47,6 +62,15 @@ var allCases = []benchCase{
 	{pair, "empty job", emptyJob, 0},
 	{crowded, "allreduce 8 B", "allreduce", 8},
 	{crowded, "empty job", emptyJob, 0},
+	{abis, "ping-pong 8 B", "pingpong", 8},
+	{abis, "Isend stream 8 B, windows of 64", "stream", 8},
+	{abis, "allreduce 8 B", "allreduce", 8},
+	{twoHosts, "ping-pong 8 B", "pingpong", 8},
+	{twoHosts, "ping-pong 64 KiB", "pingpong", 64 * kiB},
+	{twoHosts, "ping-pong 4 MiB", "pingpong", 4 * miB},
+	{twoHosts, "Isend stream 8 B, windows of 64", "stream", 8},
+	{twoHosts, "allreduce 8 B", "allreduce", 8},
+	{twoHosts, "empty job", emptyJob, 0},
 }
 
 func (c benchCase) String() string { return c.scene.name + ": " + c.name }
@@ -54,11 +78,16 @@ func (c benchCase) String() string { return c.scene.name + ": " + c.name }
 // word names the case to the kernels program.
 func (c benchCase) word() string { return fmt.Sprintf("%s:%d", c.kernel, c.bytes) }
 
-// intoJobs groups neighbouring cases that can share one launch.
+func (t table) casesAmong(cases []benchCase) []benchCase {
+	return slices.DeleteFunc(slices.Clone(cases), func(c benchCase) bool { return c.scene.table != t })
+}
+
+// intoJobs groups neighbouring cases that can share one launch. Across hosts none can, because
+// each must account for its own traffic.
 func intoJobs(cases []benchCase) [][]benchCase {
 	var jobs [][]benchCase
 	for i, c := range cases {
-		if i == 0 || c.scene != cases[i-1].scene || c.kernel == emptyJob || cases[i-1].kernel == emptyJob {
+		if i == 0 || c.scene != cases[i-1].scene || c.scene == twoHosts || c.kernel == emptyJob || cases[i-1].kernel == emptyJob {
 			jobs = append(jobs, nil)
 		}
 		jobs[len(jobs)-1] = append(jobs[len(jobs)-1], c)

@@ -1,5 +1,5 @@
-// Bench times Dunlin beside the other MPIs that are installed, and prints a
-// Markdown table. Rounds are interleaved and their order rotates, so that drift
+// Bench times Dunlin beside the other MPIs that are installed, and prints
+// Markdown tables. Rounds are interleaved and their order rotates, so that drift
 // in the machine's speed falls on every library alike.
 package main
 
@@ -24,6 +24,7 @@ type options struct {
 	cases, peers string
 	rounds       int
 	budget       time.Duration
+	onHosts      bool
 }
 
 func main() {
@@ -34,6 +35,7 @@ func main() {
 	flag.StringVar(&o.peers, "peers", strings.Join(peerIDs(), ","), "compare with this `list` of MPIs; may be empty")
 	flag.IntVar(&o.rounds, "rounds", 5, "times to run each case on each MPI")
 	flag.DurationVar(&o.budget, "time", 150*time.Millisecond, "time spent on a case in each round")
+	flag.BoolVar(&o.onHosts, onHostsFlag, false, "for bench's own use: this is the first of two hosts that it has made")
 	flag.Parse()
 	if flag.NArg() > 0 || o.rounds < 1 || o.budget <= 0 {
 		flag.Usage()
@@ -55,14 +57,36 @@ func bench(o options) error {
 	if err != nil {
 		return err
 	}
+	if o.onHosts {
+		return compare(ctx, o, acrossHosts.casesAmong(cases), peers)
+	}
+	var failures []error
+	for _, t := range []table{onOneHost, throughABIs, acrossHosts} {
+		switch cases := t.casesAmong(cases); {
+		case len(cases) == 0 || ctx.Err() != nil:
+		case t == acrossHosts:
+			failures = append(failures, runAgainOnHosts(ctx))
+		default:
+			failures = append(failures, compare(ctx, o, cases, peers))
+		}
+	}
+	return errors.Join(failures...)
+}
+
+// compare times the cases of one table, and prints it.
+func compare(ctx context.Context, o options, cases []benchCase, peers []mpitest.MPI) error {
 	dir, err := os.MkdirTemp("", "dunlin-bench")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
 
+	mpis, tabulate, ours := append([]mpitest.MPI{mpitest.Dunlin()}, peers...), report, 1
+	if cases[0].scene == abis {
+		mpis, tabulate, ours = frontEnds(), reportABIs, len(frontEnds())
+	}
 	var contenders []*contender
-	for _, m := range append([]mpitest.MPI{mpitest.Dunlin()}, peers...) {
+	for _, m := range mpis {
 		c, err := newContender(ctx, m, dir)
 		if err != nil {
 			return err
@@ -72,8 +96,8 @@ func bench(o options) error {
 	if err := runRounds(ctx, o, cases, contenders); err != nil {
 		return err
 	}
-	fmt.Printf("%s\nMedians of %d rounds, on %d CPUs.\n", report(cases, contenders), o.rounds, runtime.NumCPU())
-	if len(contenders[0].failed) > 0 {
+	fmt.Printf("%s\nMedians of %d rounds, on %d CPUs.\n\n", tabulate(cases, contenders), o.rounds, runtime.NumCPU())
+	if slices.ContainsFunc(contenders[:ours], func(c *contender) bool { return len(c.failed) > 0 }) {
 		return errors.New("some cases failed on Dunlin")
 	}
 	return nil

@@ -28,6 +28,7 @@ type contender struct {
 	failed  map[benchCase]bool
 }
 
+// newContender builds the kernels with m's wrapper, to be started by m's launcher.
 func newContender(ctx context.Context, m mpitest.MPI, dir string) (*contender, error) {
 	source := filepath.Join(dir, "kernels.c")
 	if err := os.WriteFile(source, kernelsSource, 0o644); err != nil {
@@ -44,66 +45,78 @@ func (c *contender) measure(ctx context.Context, job []benchCase, budget time.Du
 	if c.failed[job[0]] {
 		return nil
 	}
-	times, err := c.run(ctx, job, budget)
+	timings, err := c.run(ctx, job, budget)
 	for i, benchCase := range job {
 		if err != nil {
 			c.failed[benchCase] = true
 		} else {
-			c.seconds[benchCase] = append(c.seconds[benchCase], times[i])
+			c.seconds[benchCase] = append(c.seconds[benchCase], timings[i].seconds)
 		}
 	}
 	return err
 }
 
-func (c *contender) run(ctx context.Context, job []benchCase, budget time.Duration) ([]float64, error) {
-	confine, err := confinement(job[0].scene.cores)
-	if err != nil {
-		return nil, err
-	}
-	// Ranks are confined too, because some launchers rebind them.
-	words := slices.Concat(confine, []string{c.program})
+// A timing is what one launch found for one case.
+type timing struct {
+	seconds    float64
+	operations int64 // in all its batches
+}
+
+func (c *contender) run(ctx context.Context, job []benchCase, budget time.Duration) ([]timing, error) {
+	words := []string{c.program}
 	if job[0].kernel != emptyJob {
 		words = append(words, fmt.Sprint(budget.Seconds()))
 		for _, benchCase := range job {
 			words = append(words, benchCase.word())
 		}
 	}
-	command := c.Job(job[0].scene.ranks, words...)
+	if job[0].scene == twoHosts {
+		return c.runAcrossHosts(ctx, job, words, budget)
+	}
+	confine, err := confinement(job[0].scene.cores)
+	if err != nil {
+		return nil, err
+	}
+	// Ranks are confined too, because some launchers rebind them.
+	command := c.Job(job[0].scene.ranks, slices.Concat(confine, words)...)
 	command.Args = slices.Concat(confine, command.Args)
-	command.Timeout = 30*time.Second + 10*time.Duration(len(job))*budget
+	return c.launch(ctx, command, job, budget)
+}
 
+func (c *contender) launch(ctx context.Context, command mpitest.Command, job []benchCase, budget time.Duration) ([]timing, error) {
+	command.Timeout = 30*time.Second + 10*time.Duration(len(job))*budget
 	result, err := command.Run(ctx)
-	var times []float64
+	var timings []timing
 	if err == nil {
-		times, err = parseTimes(result, c.MPI, job)
+		timings, err = parseTimings(result, c.MPI, job)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w\n%v", c.Name, err, result)
 	}
-	return times, nil
+	return timings, nil
 }
 
-// parseTimes accepts only a complete run, on the right library, as one job.
-func parseTimes(result mpitest.Result, m mpitest.MPI, job []benchCase) ([]float64, error) {
+// parseTimings accepts only a complete run, on the right library, as one job.
+func parseTimings(result mpitest.Result, m mpitest.MPI, job []benchCase) ([]timing, error) {
 	ranks := job[0].scene.ranks
 	version, found := strings.CutPrefix(result.Stdout, fmt.Sprintf("%d ranks of ", ranks))
 	if result.Status != 0 || !found || !m.Reported(version) {
 		return nil, fmt.Errorf("not a successful run of %d ranks on this library", ranks)
 	}
 	if job[0].kernel == emptyJob {
-		return []float64{result.Elapsed.Seconds()}, nil
+		return []timing{{result.Elapsed.Seconds(), 1}}, nil
 	}
 	lines := strings.Split(version, "\n")[1:]
-	times := make([]float64, len(job))
+	timings := make([]timing, len(job))
 	for i, benchCase := range job {
 		if i >= len(lines) {
 			return nil, fmt.Errorf("no time for %v", benchCase)
 		}
-		if _, err := fmt.Sscanf(lines[i], benchCase.word()+" %g", &times[i]); err != nil {
+		if _, err := fmt.Sscanf(lines[i], benchCase.word()+" %g %d", &timings[i].seconds, &timings[i].operations); err != nil {
 			return nil, fmt.Errorf("no time for %v: %w", benchCase, err)
 		}
 	}
-	return times, nil
+	return timings, nil
 }
 
 // confinement returns the words that keep a command on some of our CPUs, if any are needed.
@@ -111,6 +124,12 @@ func confinement(cores int) ([]string, error) {
 	if cores == 0 || runtime.NumCPU() <= cores {
 		return nil, nil
 	}
+	cpus, err := firstCPUs(cores)
+	return []string{"taskset", "-c", strings.Join(cpus, ",")}, err
+}
+
+// firstCPUs returns up to that many of the CPUs that we may use.
+func firstCPUs(cores int) ([]string, error) {
 	var allowed unix.CPUSet
 	if err := unix.SchedGetaffinity(0, &allowed); err != nil {
 		return nil, fmt.Errorf("reading the CPU affinity: %w", err)
@@ -121,5 +140,5 @@ func confinement(cores int) ([]string, error) {
 			cpus = append(cpus, strconv.Itoa(cpu))
 		}
 	}
-	return []string{"taskset", "-c", strings.Join(cpus, ",")}, nil
+	return cpus, nil
 }

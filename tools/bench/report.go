@@ -9,22 +9,32 @@ import (
 
 // median returns a contender's time for a case, unless any round of it failed.
 func (c *contender) median(benchCase benchCase) (seconds float64, ok bool) {
-	times := slices.Sorted(slices.Values(c.seconds[benchCase]))
-	if c.failed[benchCase] || len(times) == 0 {
+	if c.failed[benchCase] || len(c.seconds[benchCase]) == 0 {
 		return 0, false
 	}
-	return (times[(len(times)-1)/2] + times[len(times)/2]) / 2, true
+	return medianOf(c.seconds[benchCase]), true
+}
+
+func medianOf(values []float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }
 
 // report returns a Markdown table. The first contender is Dunlin.
 func report(cases []benchCase, contenders []*contender) string {
+	return timesAndRatios(cases, contenders, []string{"Dunlin / fastest peer"}, func(c benchCase) []string {
+		return []string{ratio(c, contenders[0], contenders[1:])}
+	})
+}
+
+func timesAndRatios(cases []benchCase, contenders []*contender, ratioNames []string, ratios func(benchCase) []string) string {
 	header := []string{"Scene", "Case"}
 	for _, c := range contenders {
 		header = append(header, c.Name)
 	}
-	header = append(header, "Dunlin / fastest peer")
+	header = append(header, ratioNames...)
 
-	table := row(header) + "|---|---|" + strings.Repeat("--:|", len(header)-2) + "\n"
+	text := row(header) + "|---|---|" + strings.Repeat("--:|", len(header)-2) + "\n"
 	for _, benchCase := range cases {
 		cells := []string{benchCase.scene.name, benchCase.name}
 		for _, c := range contenders {
@@ -34,9 +44,9 @@ func report(cases []benchCase, contenders []*contender) string {
 			}
 			cells = append(cells, cell)
 		}
-		table += row(append(cells, ratio(benchCase, contenders[0], contenders[1:])))
+		text += row(append(cells, ratios(benchCase)...))
 	}
-	return table
+	return text
 }
 
 func ratio(benchCase benchCase, dunlin *contender, peers []*contender) string {

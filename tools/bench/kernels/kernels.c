@@ -3,7 +3,8 @@
  *     kernels [SECONDS KERNEL:BYTES...]
  *
  * Rank 0 prints the number of ranks and the library, and then for each case the
- * seconds that one operation took: the median over batches, on the slowest rank.
+ * seconds that one operation took (the median over batches, on the slowest rank)
+ * and how many it did in all.
  * Every batch sends fresh data, and checks what arrived once the clock has stopped. */
 #include <mpi.h>
 #include <stdio.h>
@@ -18,6 +19,7 @@ static int rank, size, partner;
 
 /* The current case. Its buffers hold blocks of `count` doubles. */
 static int count, batch;
+static long operations_done;
 static double *out, *in;
 static MPI_Datatype every_other;
 
@@ -114,6 +116,7 @@ static double time_batch(const struct kernel *k, long steps) {
     for (long i = 0; i < steps; i++)
         k->step();
     double seconds = slowest(MPI_Wtime() - start);
+    operations_done += steps * k->operations;
     for (int i = 0; i < length; i++)
         if (in[i] != k->expected(i))
             fail("wrong data", k->name);
@@ -163,9 +166,10 @@ static void run_case(const char *word, double budget) {
     MPI_Type_vector(count, 1, 2, MPI_DOUBLE, &every_other);
     MPI_Type_commit(&every_other);
 
+    operations_done = 0;
     double seconds = time_operation(k, budget);
     if (rank == 0)
-        printf("%s %g\n", word, seconds);
+        printf("%s %g %ld\n", word, seconds, operations_done);
     MPI_Type_free(&every_other);
     free(in);
     free(out);

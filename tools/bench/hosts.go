@@ -1,0 +1,129 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"dunlin/tools/mpitest"
+)
+
+var hosts = mpitest.Hosts{Count: 2}
+
+const onHostsFlag = "on-hosts"
+
+// runAgainOnHosts makes the hosts once, so that no job is charged for them.
+func runAgainOnHosts(ctx context.Context) error {
+	if os.Geteuid() != 0 {
+		log.Printf("left out the scene %q: only root can make its hosts", twoHosts.name)
+		return nil
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	cmd := hosts.Command(mpitest.Command{Args: slices.Concat([]string{self, "-" + onHostsFlag}, os.Args[1:])}).Cmd(ctx)
+	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	if err := cmd.Run(); err != nil {
+		return fmt.Errorf("%s: %w", twoHosts.name, err)
+	}
+	return nil
+}
+
+// overTCP returns the launcher's flags that put a rank on each host, and the settings that let the MPI use TCP.
+func overTCP(m mpitest.MPI) (flags, env []string) {
+	hydra, openMPI := []string{"-hosts", hosts.List(), "-ppn", "1"}, []string{"--host", hosts.List(), "--map-by", "node"}
+	switch m.ID {
+	case mpitest.IntelMPI().ID:
+		return hydra, []string{"I_MPI_FABRICS=shm:ofi", "FI_PROVIDER=tcp", "FI_PROVIDER_PATH=" + mpitest.PeersPath("impi", "lib"), "I_MPI_PIN=off"}
+	case mpitest.MPICH4().ID:
+		return hydra, []string{"UCX_TLS=self,tcp"}
+	case mpitest.MPICH5().ID:
+		return hydra, []string{"MPIR_CVAR_CH4_NETMOD=ofi", "FI_PROVIDER=tcp"}
+	case mpitest.OpenMPI4().ID, mpitest.OpenMPI5().ID:
+		return openMPI, []string{"OMPI_MCA_btl=self,tcp"}
+	}
+	return hydra, nil
+}
+
+// The hosts share this machine's CPUs, and a launcher that binds would give both ranks the first.
+// So this script gives each host's rank its own, and leaves a file named after the host.
+//
+//	SCRIPT FIRST_CPU SECOND_CPU PROGRAM...
+const ownCPU = `read -r host </proc/sys/kernel/hostname
+if [ "$host" = host1 ]; then cpu=$1; else cpu=$2; fi
+: >"$0.$host"
+shift 2
+exec taskset -c "$cpu" "$@"
+`
+
+func (c *contender) runAcrossHosts(ctx context.Context, job []benchCase, words []string, budget time.Duration) ([]timing, error) {
+	dir, err := os.MkdirTemp(filepath.Dir(c.program), "job")
+	if err != nil {
+		return nil, err
+	}
+	script := filepath.Join(dir, "own-cpu")
+	if err := os.WriteFile(script, []byte(ownCPU), 0o644); err != nil {
+		return nil, err
+	}
+	cpus, err := firstCPUs(hosts.Count)
+	if err != nil {
+		return nil, err
+	}
+	flags, env := overTCP(c.MPI)
+	command := c.Job(job[0].scene.ranks, slices.Concat(flags, []string{"sh", script, cpus[0], cpus[len(cpus)-1]}, words)...)
+
+	before, err := linkBytes()
+	if err != nil {
+		return nil, err
+	}
+	timings, err := c.launch(ctx, command.WithEnv(env...), job, budget)
+	if err != nil {
+		return nil, err
+	}
+	if used, _ := filepath.Glob(script + ".*"); len(used) != hosts.Count {
+		return nil, fmt.Errorf("%s, %v: the ranks were not on different hosts", c.Name, job[0])
+	}
+	after, err := linkBytes()
+	if err == nil {
+		err = checkTraffic(job[0], timings[0], after-before)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s, %v: %w", c.Name, job[0], err)
+	}
+	return timings, nil
+}
+
+// linkBytes counts what has crossed this host's link, both ways.
+func linkBytes() (total int64, err error) {
+	for _, counter := range []string{"rx_bytes", "tx_bytes"} {
+		text, err := os.ReadFile("/sys/class/net/eth0/statistics/" + counter)
+		if err != nil {
+			return 0, err
+		}
+		count, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64)
+		if err != nil {
+			return 0, err
+		}
+		total += count
+	}
+	return total, nil
+}
+
+// checkTraffic catches an MPI that has seen through the hosts, and gone by shared memory.
+func checkTraffic(c benchCase, t timing, carried int64) error {
+	headers := 14 + 20 + 20 // Ethernet, IP and TCP
+	if c.kernel == "stream" {
+		headers = 0 // its messages may share a packet
+	}
+	if least := t.operations * int64(headers+c.bytes); carried < least {
+		return fmt.Errorf("the link carried %d bytes, and the case needs at least %d", carried, least)
+	}
+	return nil
+}
