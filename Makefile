@@ -1,7 +1,7 @@
 # make            builds into build/, which is laid out like an installation
 # make install    copies it to PREFIX
 # make dist       packs it as a tarball and a .deb
-# make demo, make test, make bench and make lint first install what they need
+# make demo, make test, make test-apps, make bench and make lint first install what they need
 
 PREFIX ?= /usr/local
 BUILD ?= build
@@ -39,7 +39,7 @@ PRODUCTS := $(addprefix $(BUILD)/, \
     $(addprefix bin/,dunlin mpiexec mpirun) \
     $(addprefix include/,mpi.h mpi_abi/mpi.h mpif.h $(if $(HAVE_FORTRAN),mpi.mod)))
 
-.PHONY: all generate demo test bench lint clean
+.PHONY: all generate demo test test-apps bench lint clean
 .DELETE_ON_ERROR:
 
 all: $(PRODUCTS)
@@ -106,6 +106,11 @@ test:
 	tools/setup build test
 	$(MAKE) all
 	$(GO) test -count=1 -p 1 -timeout 25m ./...
+
+test-apps:
+	tools/setup build apps
+	$(MAKE) all
+	$(GO) test -count=1 -tags apps -v ./apps
 
 bench:
 	tools/setup build test
