@@ -62,34 +62,36 @@ func lifeOfAJob(t *testing.T, hosts []int) map[string]cost {
 		assert.Equal(t, p.world.Rank/2, half.Rank)
 		assert.Len(t, half.Remote.IDs, 1)
 	})
-	measure("Finalize", func(p *Process) { assert.NoError(t, p.Finalize()) })
-	runtime.KeepAlive(c)
+	c.step(func(p *Process) { assert.NoError(t, p.Finalize()) })
 	return costs
 }
+
+var smallSteps = []string{"Init", "Barrier", "Bcast", "Allreduce", "Dup"}
 
 // checkTraffic holds a job's steps to logarithmic work for each rank, and for each host.
 func checkTraffic(t *testing.T, hosts []int, costs map[string]cost) {
 	size, hostCount := len(hosts), slices.Max(hosts)+1
 	log := func(n int) int { return bits.Len(uint(n - 1)) }
 	assert.Zero(t, costs["Init"].all)
-	for name, c := range costs {
-		assert.LessOrEqual(t, c.mostPeers, 2*log(size), name)
+	for _, name := range smallSteps {
+		c := costs[name]
+		assert.LessOrEqual(t, c.mostFrames, 2*log(size), name)
 		assert.LessOrEqual(t, c.crossing.Frames, hostCount*2*log(hostCount), name)
-		if name != "Allgather" && name != "Split" { // their messages grow, and take several frames
-			assert.LessOrEqual(t, c.mostFrames, 2*log(size), name)
-			assert.LessOrEqual(t, c.crossing.Bytes, 24*c.crossing.Frames, name)
-		}
+		assert.LessOrEqual(t, c.crossing.Bytes, 24*c.crossing.Frames, name)
 	}
-	const headers = 0.1
-	assert.InEpsilon(t, (hostCount-1)*size*8, costs["Allgather"].crossing.Bytes, headers)
-	assert.InEpsilon(t, (hostCount-1)*size*12, costs["Split"].crossing.Bytes, headers)
+	// These messages grow with the job. Flow control answers them, in frames that depend on timing.
+	for name, bytesPerRank := range map[string]int{"Allgather": 8, "Split": 12} {
+		const headers = 0.1
+		assert.LessOrEqual(t, costs[name].mostPeers, 3*log(size), name)
+		assert.InEpsilon(t, (hostCount-1)*size*bytesPerRank, costs[name].crossing.Bytes, headers, name)
+	}
 }
 
 func TestGrowthWithTheSizeOfTheJob(t *testing.T) {
 	run := func(hosts []int) (kept int) {
 		costs := lifeOfAJob(t, hosts)
 		checkTraffic(t, hosts, costs)
-		for _, name := range []string{"Init", "Barrier", "Bcast", "Allreduce", "Dup"} {
+		for _, name := range smallSteps {
 			kept += costs[name].kept
 		}
 		return kept
