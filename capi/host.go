@@ -46,6 +46,13 @@ func (host) Get(name string) string {
 	return C.GoString(C.getenv(text))
 }
 
+func (host) Set(name, value string) {
+	nameText, valueText := C.CString(name), C.CString(value)
+	defer C.free(unsafe.Pointer(nameText))
+	defer C.free(unsafe.Pointer(valueText))
+	C.setenv(nameText, valueText, 1)
+}
+
 func (host) Unset(name string) {
 	text := C.CString(name)
 	defer C.free(unsafe.Pointer(text))

@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"dunlin/core/boot"
+	"dunlin/core/boot/starter"
 	"dunlin/core/mem"
 	"dunlin/fabric"
 	"dunlin/fabric/choice"
@@ -18,8 +18,8 @@ import (
 
 // Connect joins the job that the environment names, over shared memory where that reaches and over
 // TCP elsewhere. After an error the connection is nil, or good only for ending the job.
-func Connect(env boot.Env, alarms Alarms) (*Connection, error) {
-	job, err := boot.Join(env)
+func Connect(env starter.Env, alarms Alarms) (*Connection, error) {
+	job, err := starter.Join(env)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +72,7 @@ func (c *Connection) openShm(chosen choice.Choice, alarms Alarms) error {
 	return nil
 }
 
-func (c *Connection) openTCP(env boot.Env, alarms Alarms) error {
+func (c *Connection) openTCP(env starter.Env, alarms Alarms) error {
 	config, err := tcp.ReadConfig(env.Get)
 	if err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"strconv"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -41,13 +42,14 @@ func (p *Process) InitThread(required int) (provided int, err error) {
 	useLane, laneErr := settings.Lane.Read(p.host.Get)
 	budget, budgetErr := settings.UnexpectedMiB.Read(p.host.Get)
 	spin, spinErr := settings.SpinMicroseconds.Read(p.host.Get)
+	_, aloneErr := settings.Alone.Read(p.host.Get)
 	debugLevel, debugErr := settings.DebugLevel(p.host.Get)
 	if p.connection, err = p.host.Connect(Alarms{
 		Joined: func(c *Connection) { p.connection = c }, Fail: func(cause error) { p.Die(cause.Error()) }, Warn: p.say,
 	}); err != nil {
 		return 0, err
 	}
-	if err := firstError(laneErr, budgetErr, spinErr, debugErr); err != nil {
+	if err := firstError(laneErr, budgetErr, spinErr, aloneErr, debugErr); err != nil {
 		return 0, err
 	}
 	p.debugLevel = debugLevel
@@ -160,6 +162,7 @@ func (p *Process) abort(status int, message, reason string) {
 			if open := p.connection.Fabric; open != nil {
 				open.Abort(status)
 			}
+			p.connection.Job.Leave(status, p.phase == running)
 		}
 		p.host.Exit(status)
 	})
@@ -187,6 +190,7 @@ func (p *Process) leave(status int) {
 			p.connection.Fabric.Abort(status)
 			time.Sleep(500 * time.Millisecond)
 		}
+		p.connection.Job.Leave(status, true)
 		p.host.Exit(status)
 	})
 }
@@ -194,6 +198,7 @@ func (p *Process) leave(status int) {
 // flush writes out the program's output and then calls exit. The flush can block for good: another
 // thread may be reading stdin, or this one may be inside a Fortran PRINT.
 func (p *Process) flush(exit func()) {
+	exit = sync.OnceFunc(exit)
 	time.AfterFunc(3*time.Second, exit)
 	p.host.Flush()
 	exit()

@@ -27,7 +27,7 @@ static void started(struct lane_state *state) {
     has_initialized = true;
     /* A launcher's pipe would hold output back, and lose it if the rank is killed. A buffer size
      * of 1 means that the program has asked for none. */
-    if (getenv("PMI_RANK") != NULL && __fbufsize(stdout) != 1) {
+    if ((getenv("PMI_RANK") != NULL || getenv("DUNLIN_JOINED") != NULL) && __fbufsize(stdout) != 1) {
         fflush(stdout);
         setvbuf(stdout, NULL, _IOLBF, 0);
     }

@@ -1,11 +1,11 @@
 // Package boot lets a process join its job: learn its rank, and swap addresses with the other ranks.
+// Package starter picks the launcher.
 //
-// It runs inside the user's program, so it starts no goroutine, raises no SIGPIPE, leaks no
-// descriptor to a child and retries every interrupted system call.
+// It runs inside the user's program, so it raises no SIGPIPE, leaks no descriptor to a child and
+// retries every interrupted system call. mpiexec imports it, so it needs no cgo.
 package boot
 
 import (
-	"errors"
 	"fmt"
 
 	"dunlin/core/boot/pmi"
@@ -29,7 +29,7 @@ type Job interface {
 	AppNum() int
 	// UniverseSize is never less than Size.
 	UniverseSize() int
-	// Launched reports whether a launcher watches this process and will report an Abort.
+	// Launched reports whether Dunlin's mpiexec watches this process and will report an Abort.
 	Launched() bool
 	// Put publishes a value under a key that is unique in the job. Both may hold any bytes: up to 63
 	// and 1,023 of them, where a space, %, = or a byte outside printable ASCII counts as three.
@@ -37,39 +37,20 @@ type Job interface {
 	// Barrier waits for every rank, and makes what they Put before it visible.
 	Barrier() error
 	// Get returns a value that rank Put before the last Barrier, at any time until Finalize.
+	// Under PMIx, asking for one that it did not Put can take minutes to fail.
 	Get(rank int, key string) (string, error)
-	// Abort asks the launcher to end the job with an exit status, and returns without waiting.
-	// reason completes the sentence "rank 3 ...". Other launchers than Dunlin's kill at once.
+	// Abort begins to end the job with an exit status, and returns without waiting. reason completes
+	// the sentence "rank 3 ...". Leave must follow.
 	Abort(status int, reason string)
+	// Leave comes just before a rank exits because of an Abort, its own or another's. told says that
+	// the other ranks have been told, and will call it too. It can take seconds, or not return.
+	Leave(status int, told bool)
 	// Finalize tells the launcher that this process may now exit. It does not wait for other ranks.
 	Finalize() error
 }
 
-// Join connects to the launcher that env names. Without one, the process is a job of its own.
-// Join removes the launcher's variable from env, so that the process's children are not ranks.
-func Join(env Env) (Job, error) {
-	descriptor, address := env.Get(pmi.DescriptorVariable), env.Get(pmi.AddressVariable)
-	if descriptor == "" && address == "" {
-		return InProcess(1)[0], nil
-	}
-	var job *client
-	var err error
-	// Dunlin's mpiexec clears PMI_FD, so with both present the other launcher is the nearer one.
-	if descriptor != "" {
-		job, err = joinInherited(descriptor, env)
-	} else {
-		job, err = joinMpiexec(address)
-	}
-	if err != nil && !errors.Is(err, errRankTaken) {
-		return nil, fmt.Errorf("cannot join the job: %w", err)
-	}
-	env.Unset(pmi.DescriptorVariable)
-	env.Unset(pmi.AddressVariable)
-	if err != nil {
-		return InProcess(1)[0], nil
-	}
-	return job, nil
-}
+// Alone returns the job of a process that no launcher has made a rank.
+func Alone() Job { return InProcess(1)[0] }
 
 // ExitStatus returns the process exit status for an MPI_Abort code: its low byte, unless that would
 // make a failure look like success.

@@ -14,18 +14,12 @@ import (
 	"golang.org/x/sys/unix"
 
 	"dunlin/core/boot/pmi"
-	"dunlin/tools/mpitest"
 )
 
 type mapEnv map[string]string
 
 func (e mapEnv) Get(name string) string { return e[name] }
 func (e mapEnv) Unset(name string)      { delete(e, name) }
-
-type processEnv struct{}
-
-func (processEnv) Get(name string) string { return os.Getenv(name) }
-func (processEnv) Unset(name string)      { os.Unsetenv(name) }
 
 // exchange does what MPI_Init does, with values that are awkward and of the largest size.
 func exchange(job Job) error {
@@ -42,40 +36,6 @@ func exchange(job Job) error {
 		return errors.New("found a key that no rank published")
 	}
 	return errors.Join(job.Barrier(), job.Finalize())
-}
-
-// TestMain acts as a rank when given the argument "rank" or "abort".
-func TestMain(m *testing.M) {
-	role := os.Args[len(os.Args)-1]
-	if role != "rank" && role != "abort" {
-		os.Exit(m.Run())
-	}
-	job, err := Join(processEnv{})
-	if err == nil && role == "abort" {
-		if job.Rank() == 1 {
-			job.Abort(7, "gave up")
-		}
-		_, _ = job.Barrier(), job.Barrier()
-		err = unix.Pause()
-	}
-	if err == nil {
-		err = exchange(job)
-	}
-	if err != nil {
-		fmt.Println(err)
-		os.Exit(1)
-	}
-	fmt.Printf("rank %d of %d, program %d\n", job.Rank(), job.Size(), job.AppNum())
-}
-
-func TestUnderHydra(t *testing.T) {
-	self, err := os.Executable()
-	require.NoError(t, err)
-	result := mpitest.Run(t, mpitest.MPICH4().Job(2, self, "rank", ":", "-n", "1", self, "rank")).RequireSuccess(t)
-	require.ElementsMatch(t, []string{"rank 0 of 3, program 0", "rank 1 of 3, program 0", "rank 2 of 3, program 1"},
-		strings.Split(strings.TrimSpace(result.Stdout), "\n"))
-
-	require.Equal(t, 7, mpitest.Run(t, mpitest.MPICH4().Job(2, self, "abort")).Status)
 }
 
 func TestInProcess(t *testing.T) {
@@ -104,8 +64,7 @@ func TestInProcessAbortEndsBarriers(t *testing.T) {
 }
 
 func TestSingleton(t *testing.T) {
-	job, err := Join(mapEnv{})
-	require.NoError(t, err)
+	job := Alone()
 	require.Equal(t, []any{0, 1, false}, []any{job.Rank(), job.Size(), job.Launched()})
 	require.NoError(t, exchange(job))
 	require.Error(t, job.Put("key", strings.Repeat("x", pmi.ValueMax)))
@@ -124,12 +83,11 @@ func scriptedLauncher(t *testing.T, replies string) (env mapEnv, rankEnd, launch
 func TestInheritedSocket(t *testing.T) {
 	env, rankEnd, launcherEnd := scriptedLauncher(t, "cmd=response_to_init rc=0\nkvsname=7.0 cmd=my_kvsname\n"+
 		"cmd=appnum appnum=-1\ncmd=universe_size size=-1\ncmd=get_result rc=0 value=(vector,(0,2,1))\n")
-	job, err := Join(env)
+	job, err := JoinInherited(env, false)
 	require.NoError(t, err)
 	require.Equal(t, []int{1, 4, 0, 4}, []int{job.Rank(), job.Size(), job.AppNum(), job.UniverseSize()})
 	require.Equal(t, []int{0, 1, 0, 1}, hostsOf(job))
 
-	require.NotContains(t, env, "PMI_FD", "children must not take it for theirs")
 	flags, err := unix.FcntlInt(uintptr(rankEnd), unix.F_GETFD, 0)
 	require.NoError(t, err)
 	require.Equal(t, unix.FD_CLOEXEC, flags)
@@ -152,6 +110,9 @@ func TestJoinNeverFallsBackToASingleton(t *testing.T) {
 		"do not name a rank": outOfRange,
 	} {
 		_, err := Join(env)
+		if env[pmi.DescriptorVariable] != "" {
+			_, err = JoinInherited(env, false)
+		}
 		assert.ErrorContains(t, err, want)
 	}
 }

@@ -1,62 +1,69 @@
 package boot
 
 import (
-	"fmt"
+	"errors"
+	"strings"
 
 	"dunlin/core/boot/pmi"
 )
 
-// reasonMax keeps an abort request, escaped, within the line that any launcher reads.
-const reasonMax = 300
+// Slurm reads at most 1,024 bytes of a request, so a long value goes in two parts. The first value
+// and the second key end in continued, which pmi.Escape never writes.
+const (
+	shortValueMax = 768
+	continued     = "%+"
+)
 
-// A client is a Job that speaks PMI-1 to a launcher.
+// A client is a Session that speaks PMI-1 over a socket.
 type client struct {
 	conn
-	layout
-	rank, size       int
-	appNum, universe int
-	space            string // the name of the job's key-value space
+	space      string // the name of the job's key-value space
+	shortLines bool
 }
 
 // greet opens the PMI session and asks what the launcher knows about the job.
-func (c *client) greet() error {
+func (c *client) greet(rank, size int) (Facts, error) {
+	facts := Facts{Rank: rank, Size: size}
+	// Slurm sends a mapping whole, and it can have a block for each rank.
+	c.decoder.Limit = pmi.LineMax + size*len(",(1000000,1,1)")
 	if _, err := c.require(pmi.Format("init", "pmi_version", 1, "pmi_subversion", 1), "response_to_init"); err != nil {
-		return err
+		return facts, err
 	}
 	m, err := c.require(pmi.Format("get_my_kvsname"), "my_kvsname")
 	if err != nil {
-		return err
+		return facts, err
 	}
 	c.space = m["kvsname"]
-	if c.appNum, err = c.askAtLeast(0, "get_appnum", "appnum", "appnum"); err != nil {
-		return err
+	if facts.AppNum, err = c.ask("get_appnum", "appnum", "appnum"); err != nil {
+		return facts, err
 	}
-	c.universe, err = c.askAtLeast(c.size, "get_universe_size", "universe_size", "size")
-	return err
+	if facts.UniverseSize, err = c.ask("get_universe_size", "universe_size", "size"); err != nil {
+		return facts, err
+	}
+	facts.Mapping, err = pmi.JoinMapping(pmi.MappingKey, c.get)
+	if errors.Is(err, ErrNoKey) {
+		err = nil
+	}
+	return facts, err
 }
 
-// askAtLeast fetches a number, for which launchers send -1 when they don't know it.
-func (c *client) askAtLeast(least int, request, reply, field string) (int, error) {
+func (c *client) ask(request, reply, field string) (int, error) {
 	m, err := c.require(pmi.Format(request), reply)
 	if err != nil {
 		return 0, err
 	}
-	n, err := m.Int(field)
-	return max(n, least), err
+	return m.Int(field)
 }
 
-func (c *client) Rank() int         { return c.rank }
-func (c *client) Size() int         { return c.size }
-func (c *client) AppNum() int       { return c.appNum }
-func (c *client) UniverseSize() int { return c.universe }
-func (c *client) Launched() bool    { return true }
-
 func (c *client) Put(key, value string) error {
-	if err := checkEntry(key, value); err != nil {
-		return err
+	if c.shortLines && len(value) > shortValueMax {
+		return errors.Join(c.put(key, value[:shortValueMax]+continued), c.put(key+continued, value[shortValueMax:]))
 	}
-	request := pmi.Format("put", "kvsname", c.space, "key", pmi.Escape(key), "value", pmi.Escape(value))
-	_, err := c.require(request, "put_result")
+	return c.put(key, value)
+}
+
+func (c *client) put(key, value string) error {
+	_, err := c.require(pmi.Format("put", "kvsname", c.space, "key", key, "value", value), "put_result")
 	return err
 }
 
@@ -66,21 +73,31 @@ func (c *client) Barrier() error {
 }
 
 func (c *client) Get(_ int, key string) (string, error) {
-	m, err := c.call(pmi.Format("get", "kvsname", c.space, "key", pmi.Escape(key)), "get_result")
+	value, err := c.get(key)
+	if start, cut := strings.CutSuffix(value, continued); cut {
+		value, err = c.get(key + continued)
+		value = start + value
+	}
+	return value, err
+}
+
+func (c *client) get(key string) (string, error) {
+	m, err := c.call(pmi.Format("get", "kvsname", c.space, "key", key), "get_result")
 	if err != nil {
 		return "", err
 	}
 	if m.Failed() {
-		return "", errNoKey(key)
+		return "", ErrNoKey
 	}
-	return pmi.Unescape(m["value"]), nil
+	return m["value"], nil
 }
 
 // Abort takes no lock, because another thread may be waiting in Barrier for ever.
 func (c *client) Abort(status int, reason string) {
-	message := pmi.Escape(fmt.Sprintf("%.*s", reasonMax, reason))
+	const reasonMax = 300 // escaped, it fits the line that any launcher reads
+	message := pmi.Escape(reason[:min(len(reason), reasonMax)])
 	// A launcher that has gone needs no telling.
-	_ = c.send(pmi.Format("abort", "exitcode", ExitStatus(status), "message", message))
+	_ = c.send(pmi.Format("abort", "exitcode", status, "message", message))
 }
 
 // Finalize leaves the socket open: mpiexec takes that to mean that the rank is still this process's.

@@ -8,20 +8,22 @@ import (
 	"golang.org/x/sys/unix"
 
 	"dunlin/core/boot/pmi"
+	"dunlin/core/settings"
 )
 
 // errRankTaken tells a rank's child, which has a copy of the rank's environment, from the rank.
 var errRankTaken = errors.New("another process is this rank")
 
-// joinInherited joins over the socket that Hydra or Slurm left open.
-func joinInherited(descriptor string, env Env) (*client, error) {
+// JoinInherited joins over the socket that Hydra, Flux or Slurm left open.
+func JoinInherited(env Env, slurm bool) (Job, error) {
+	descriptor := env.Get(pmi.DescriptorVariable)
 	fd, err := strconv.Atoi(descriptor)
 	if err == nil {
 		_, err = unix.GetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_TYPE)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s=%s is not an open socket: a wrapper must leave it open, "+
-			"and a process that is not a rank must unset it", pmi.DescriptorVariable, descriptor)
+			"and a process that is not a rank must set %s=1", pmi.DescriptorVariable, descriptor, settings.Alone.Name)
 	}
 	unix.CloseOnExec(fd)
 
@@ -30,19 +32,21 @@ func joinInherited(descriptor string, env Env) (*client, error) {
 	if rankErr != nil || sizeErr != nil || rank < 0 || rank >= size {
 		return nil, fmt.Errorf("PMI_RANK=%q and PMI_SIZE=%q do not name a rank", env.Get("PMI_RANK"), env.Get("PMI_SIZE"))
 	}
-	c := &client{conn: conn{fd: fd}, rank: rank, size: size}
-	if err := c.greet(); err != nil {
+	c := &client{conn: conn{fd: fd}, shortLines: slurm}
+	facts, err := c.greet(rank, size)
+	if err != nil {
 		return nil, err
 	}
-	if c.layout, err = readLayout(c, pmi.MappingKey); err != nil {
-		c.layout, err = surveyLayout(c)
+	if slurm {
+		return AdoptStep(c, facts, env)
 	}
-	return c, err
+	return Adopt(c, facts)
 }
 
-// joinMpiexec joins by name, which works whatever a wrapper did to the inherited descriptors.
-func joinMpiexec(variable string) (*client, error) {
-	address, err := pmi.ParseAddress(variable)
+// Join joins a job of Dunlin's mpiexec. It does so by name, which works whatever a wrapper did to
+// the inherited descriptors. If another process holds the rank, this one is a job of its own.
+func Join(env Env) (Job, error) {
+	address, err := pmi.ParseAddress(env.Get(pmi.AddressVariable))
 	if err != nil {
 		return nil, err
 	}
@@ -50,37 +54,49 @@ func joinMpiexec(variable string) (*client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &client{conn: conn{fd: fd}, rank: address.Rank}
-	if err = c.claimRank(); err == nil {
-		err = c.greet()
-	}
+	job, err := joinMpiexec(&client{conn: conn{fd: fd}}, address.Rank)
 	if err != nil {
 		unix.Close(fd)
+		if errors.Is(err, errRankTaken) {
+			return Alone(), nil
+		}
 		return nil, err
-	}
-	if c.layout, err = readLayout(c, pmi.MappingKey); err != nil {
-		c.layout = make(layout, c.size)
 	}
 	if unix.Getpid() == 1 {
 		// The first process of a PID namespace is immune to the signal that a dying mpiexec sends,
 		// but its parent is not. Where this is denied, the job runs all the same.
 		_ = unix.Prctl(unix.PR_SET_PDEATHSIG, uintptr(unix.SIGKILL), 0, 0, 0)
 	}
-	return c, nil
+	return job, nil
 }
 
-func (c *client) claimRank() error {
-	m, err := c.call(pmi.Format("initack", "pmiid", c.rank), "initack")
+func joinMpiexec(c *client, rank int) (*member, error) {
+	size, err := c.claim(rank)
+	if err != nil {
+		return nil, err
+	}
+	facts, err := c.greet(rank, size)
+	if err != nil {
+		return nil, err
+	}
+	job := &member{session: c, facts: facts, layout: make(layout, size)}
+	if facts.Mapping != "" {
+		job.layout, err = parseLayout(facts.Mapping, size)
+	}
+	return job, err
+}
+
+func (c *client) claim(rank int) (size int, err error) {
+	m, err := c.call(pmi.Format("initack", "pmiid", rank), "initack")
 	switch {
 	case err != nil:
-		return err
+		return 0, err
 	case !m.Failed():
-		c.size, err = m.Int("size")
-		return err
+		return m.Int("size")
 	case m["msg"] == pmi.RankTaken:
-		return errRankTaken
+		return 0, errRankTaken
 	default:
-		return fmt.Errorf("mpiexec refused rank %d: %s", c.rank, m["msg"])
+		return 0, fmt.Errorf("mpiexec refused rank %d: %s", rank, m["msg"])
 	}
 }
 
@@ -93,7 +109,11 @@ func dial(name string) (int, error) {
 	if err = connectToOwnUser(fd, name); err != nil {
 		return 0, err
 	}
-	// If the program has closed stdout, the socket must not take its place.
+	return aboveStdio(fd)
+}
+
+// aboveStdio copies a descriptor. If the program has closed stdout, a socket must not take its place.
+func aboveStdio(fd int) (int, error) {
 	return unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, unix.Stderr+1)
 }
 

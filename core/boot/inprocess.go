@@ -51,6 +51,7 @@ func (r *localRank) Size() int         { return r.size }
 func (r *localRank) AppNum() int       { return 0 }
 func (r *localRank) UniverseSize() int { return r.size }
 func (r *localRank) Launched() bool    { return false }
+func (r *localRank) Leave(int, bool)   {}
 func (r *localRank) Finalize() error   { return nil }
 
 func (r *localRank) Put(key, value string) error {

@@ -3,8 +3,7 @@ package boot
 import (
 	"errors"
 	"fmt"
-
-	"golang.org/x/sys/unix"
+	"os"
 
 	"dunlin/core/boot/pmi"
 )
@@ -27,27 +26,17 @@ func newLayout[Name comparable](hosts []Name) layout {
 
 func (l layout) Host(rank int) int { return int(l[rank]) }
 
-// readLayout reads a process mapping that is published under key.
-func readLayout(job Job, key string) (layout, error) {
-	text, err := pmi.JoinMapping(key, func(key string) (string, error) { return job.Get(0, key) })
-	if err != nil {
-		return nil, err
-	}
-	hosts, err := pmi.ParseMapping(text, job.Size())
+func parseLayout(mapping string, size int) (layout, error) {
+	hosts, err := pmi.ParseMapping(mapping, size)
 	return newLayout(hosts), err
 }
 
 // surveyLayout is collective, for launchers that publish no mapping. Only rank 0 reads every
-// rank's host name, so the launcher's work grows with the job and not with its square.
+// rank's host, so the launcher's work grows with the job and not with its square.
 func surveyLayout(job Job) (layout, error) {
 	const mappingKey = "dunlin-mapping"
 	hostKey := func(rank int) string { return fmt.Sprint("dunlin-host-", rank) }
-	var system unix.Utsname
-	if err := unix.Uname(&system); err != nil {
-		return nil, fmt.Errorf("reading the host's name: %w", err)
-	}
-	name := "@" + unix.ByteSliceToString(system.Nodename[:]) // a value cannot be empty
-	if err := errors.Join(job.Put(hostKey(job.Rank()), name), job.Barrier()); err != nil {
+	if err := errors.Join(job.Put(hostKey(job.Rank()), hostIdentity()), job.Barrier()); err != nil {
 		return nil, err
 	}
 	if job.Rank() == 0 {
@@ -71,5 +60,17 @@ func surveyLayout(job Job) (layout, error) {
 	if err := job.Barrier(); err != nil {
 		return nil, err
 	}
-	return readLayout(job, mappingKey)
+	mapping, err := pmi.JoinMapping(mappingKey, func(key string) (string, error) { return job.Get(0, key) })
+	if err != nil {
+		return nil, err
+	}
+	return parseLayout(mapping, job.Size())
+}
+
+// hostIdentity has two parts because machines can share a name, and containers share a kernel.
+// Either is enough where the other cannot be read.
+func hostIdentity() string {
+	name, _ := os.Hostname()
+	kernel, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	return name + "@" + string(kernel)
 }

@@ -29,10 +29,12 @@ var (
 	Debug = Setting{"DUNLIN_DEBUG", 0, 1000,
 		"1 makes each rank print its host, pid, binding, library and fabrics at start-up. 2 or more adds what each fabric carried, at `MPI_Finalize`. " +
 			"If it is not set, an `I_MPI_DEBUG` above 0 counts as 1."}
+	Alone = Setting{"DUNLIN_ALONE", 0, 1,
+		"1 makes the process a job of its own, whatever [launcher](launchers.md) started it."}
 )
 
 // All lists the settings, for the manual.
-var All = []Setting{Lane, UnexpectedMiB, SpinMicroseconds, DeadHostSeconds, Debug}
+var All = []Setting{Lane, UnexpectedMiB, SpinMicroseconds, DeadHostSeconds, Debug, Alone}
 
 // Read returns the setting's value. getenv reads the program's environment.
 func (s Setting) Read(getenv func(string) string) (int64, error) {

@@ -21,10 +21,12 @@ var (
 		"The interfaces that TCP may use, by name, pattern or subnet, best first: `ib0,eth*,10.1.0.0/16`. `^docker0` leaves one out."}
 	TCPPorts = Text{"DUNLIN_TCP_PORTS", "any",
 		"The ports that ranks may listen on, such as `50000-50100`. Each rank of a host needs one."}
+	PMIxLibrary = Text{"DUNLIN_PMIX_LIBRARY", "the launcher's",
+		"The path of the libpmix to use under a [launcher](launchers.md) that speaks PMIx."}
 )
 
 // AllText lists them, for the manual.
-var AllText = []Text{Fabrics, TCPInterfaces, TCPPorts}
+var AllText = []Text{Fabrics, TCPInterfaces, TCPPorts, PMIxLibrary}
 
 // Read returns the setting's value, which is empty if it is not set.
 func (t Text) Read(getenv func(string) string) string { return strings.TrimSpace(getenv(t.Name)) }

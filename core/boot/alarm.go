@@ -1,0 +1,120 @@
+package boot
+
+import (
+	"crypto/rand"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"net/netip"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sys/unix"
+)
+
+// An alarm tells a rank that is outside MPI of an abort. It is a UDP socket on which a thread sleeps.
+// The datagram is the rank's own secret and one byte of exit status; any other is ignored.
+// Where it cannot be set or heard, the launcher kills the rank all the same.
+type alarm struct {
+	job       Job
+	socket    int // -1 if it could not be set
+	stopped   atomic.Bool
+	spreading sync.Once
+}
+
+func alarmKey(rank int) string { return fmt.Sprint("dunlin-alarm-", rank) }
+
+// set listens on the address from which this host reaches the launcher's. A Barrier must follow.
+func (a *alarm) set(launcher string, ring func(status int)) error {
+	socket, address, err := listenTowards(launcher)
+	if a.socket = socket; err != nil {
+		return nil
+	}
+	secret := rand.Text()
+	go a.await(secret, ring)
+	return a.job.Put(alarmKey(a.job.Rank()), secret+"@"+address.String())
+}
+
+func (a *alarm) await(secret string, ring func(status int)) {
+	defer unix.Close(a.socket)
+	datagram := make([]byte, len(secret)+2)
+	for {
+		n, _, err := unix.Recvfrom(a.socket, datagram, 0)
+		if a.stopped.Load() || err != nil && !errors.Is(err, unix.EINTR) {
+			return
+		}
+		if n == len(secret)+1 && subtle.ConstantTimeCompare(datagram[:n-1], []byte(secret)) == 1 {
+			status := int(datagram[n-1])
+			a.spread(status)
+			ring(status)
+		}
+	}
+}
+
+func (a *alarm) stop() {
+	a.stopped.Store(true)
+	_ = unix.Shutdown(a.socket, unix.SHUT_RD) // it reports ENOTCONN, but wakes the thread
+}
+
+// spread rings this rank's neighbours in a binary tree, who do the same.
+func (a *alarm) spread(status int) {
+	a.spreading.Do(func() {
+		own := a.job.Rank()
+		for _, rank := range []int{(own - 1) / 2, 2*own + 1, 2*own + 2} {
+			if rank == own || rank >= a.job.Size() {
+				continue
+			}
+			entry, _ := a.job.Get(rank, alarmKey(rank))
+			secret, text, _ := strings.Cut(entry, "@")
+			if address, err := netip.ParseAddrPort(text); err == nil {
+				_ = unix.Sendto(a.socket, append([]byte(secret), byte(status)), 0, socketAddress(address))
+			}
+		}
+	})
+}
+
+func listenTowards(peer string) (socket int, address netip.AddrPort, err error) {
+	ip, err := netip.ParseAddr(peer)
+	if err != nil {
+		return -1, address, err
+	}
+	family := unix.AF_INET6
+	if ip.Is4() {
+		family = unix.AF_INET
+	}
+	// Connecting sends nothing, and picks the route.
+	probe, address, err := openUDP(family, unix.Connect, netip.AddrPortFrom(ip, 1))
+	if err != nil {
+		return -1, address, err
+	}
+	unix.Close(probe)
+	return openUDP(family, unix.Bind, netip.AddrPortFrom(address.Addr(), 0))
+}
+
+// openUDP connects or binds a new socket, and returns its own address.
+func openUDP(family int, attach func(int, unix.Sockaddr) error, to netip.AddrPort) (socket int, own netip.AddrPort, err error) {
+	fd, err := unix.Socket(family, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return -1, own, err
+	}
+	defer unix.Close(fd)
+	if err = attach(fd, socketAddress(to)); err != nil {
+		return -1, own, err
+	}
+	switch name, _ := unix.Getsockname(fd); name := name.(type) {
+	case *unix.SockaddrInet4:
+		own = netip.AddrPortFrom(netip.AddrFrom4(name.Addr), uint16(name.Port))
+	case *unix.SockaddrInet6:
+		own = netip.AddrPortFrom(netip.AddrFrom16(name.Addr), uint16(name.Port))
+	}
+	socket, err = aboveStdio(fd)
+	return socket, own, err
+}
+
+func socketAddress(address netip.AddrPort) unix.Sockaddr {
+	if ip := address.Addr(); ip.Is4() {
+		return &unix.SockaddrInet4{Addr: ip.As4(), Port: int(address.Port())}
+	}
+	return &unix.SockaddrInet6{Addr: address.Addr().As16(), Port: int(address.Port())}
+}

@@ -1,0 +1,61 @@
+package boot
+
+import (
+	"errors"
+
+	"dunlin/core/boot/pmi"
+)
+
+// ErrNoKey is a Session's answer to a Get of something that was never Put.
+var ErrNoKey = errors.New("no such key")
+
+// A Session is one way to talk to a launcher. Its methods mean what Job's do, but keys and values
+// are printable ASCII within PMI-1's limits, and Abort has the launcher kill every rank.
+type Session interface {
+	Put(key, value string) error
+	Barrier() error
+	Get(rank int, key string) (string, error)
+	Abort(status int, reason string)
+	Finalize() error
+}
+
+// Facts is what a launcher says about a job. AppNum and UniverseSize may be zero or negative, and
+// Mapping empty, where it does not know.
+type Facts struct {
+	Rank, Size           int
+	AppNum, UniverseSize int
+	Mapping              string // see pmi.MappingKey
+}
+
+// A member is a Job under a launcher.
+type member struct {
+	layout
+	session Session
+	facts   Facts
+}
+
+func (m *member) Rank() int         { return m.facts.Rank }
+func (m *member) Size() int         { return m.facts.Size }
+func (m *member) AppNum() int       { return max(m.facts.AppNum, 0) }
+func (m *member) UniverseSize() int { return max(m.facts.UniverseSize, m.facts.Size) }
+func (m *member) Launched() bool    { return true }
+func (m *member) Barrier() error    { return m.session.Barrier() }
+func (m *member) Leave(int, bool)   {}
+func (m *member) Finalize() error   { return m.session.Finalize() }
+
+func (m *member) Abort(status int, reason string) { m.session.Abort(ExitStatus(status), reason) }
+
+func (m *member) Put(key, value string) error {
+	if err := checkEntry(key, value); err != nil {
+		return err
+	}
+	return m.session.Put(pmi.Escape(key), pmi.Escape(value))
+}
+
+func (m *member) Get(rank int, key string) (string, error) {
+	value, err := m.session.Get(rank, pmi.Escape(key))
+	if errors.Is(err, ErrNoKey) {
+		return "", errNoKey(key)
+	}
+	return pmi.Unescape(value), err
+}

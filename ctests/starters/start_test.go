@@ -1,0 +1,122 @@
+package starters
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestProgramsStart(t *testing.T) {
+	underEach(t, launchers, func(t *testing.T, l launcher) {
+		requireLines(t, census(2), run(t, l.start(l.local, "sh", "-c", `"$0"; exit $?`, program(t, "census"))...))
+		requireLines(t, census(6), run(t, l.start(l.uneven, program(t, "census"))...))
+	})
+}
+
+func TestLaunchersLibraryIsAQuietGuest(t *testing.T) {
+	underEach(t, launchers, func(t *testing.T, l launcher) {
+		loaded := linesOf(run(t, l.start(l.local, program(t, "guest"))...).RequireSuccess(t).Stdout)
+		if l.library == "" {
+			require.Empty(t, loaded)
+			return
+		}
+		require.Len(t, loaded, 2)
+		assert.Regexp(t, l.library, loaded[0])
+	})
+}
+
+func TestSettingNamesLibpmix(t *testing.T) {
+	link := filepath.Join(t.TempDir(), "libpmix-chosen.so")
+	require.NoError(t, os.Symlink("/usr/lib/x86_64-linux-gnu/libpmix.so.2", link))
+	requireLines(t, []string{link, link}, run(t, srunPMIx.start(srunPMIx.local, "env", "DUNLIN_PMIX_LIBRARY="+link, program(t, "guest"))...))
+}
+
+func TestIntelsSettingYieldsToAPlugin(t *testing.T) {
+	underEach(t, []launcher{srunPMI2, srunPMIx, mpich4, own}, func(t *testing.T, l launcher) {
+		requireLines(t, census(2), run(t, l.start(l.local, "env", "I_MPI_PMI_LIBRARY=/nowhere/libpmi2.so", program(t, "census"))...))
+	})
+}
+
+func TestJobsOfOne(t *testing.T) {
+	twice := []string{"sh", "-c", `"$0" && "$0"`, program(t, "census")}
+	for _, command := range []string{
+		"salloc -n 2", "srun -n 1", "srun -n 1 --mpi=pmi2", "srun -n 1 --mpi=pmix", "env I_MPI_PMI_LIBRARY=" + libpmi + " srun -n 1",
+	} {
+		requireLines(t, slices.Repeat(census(1), 2), run(t, append(strings.Fields(command), twice...)...))
+	}
+	requireLines(t, slices.Repeat(census(1), 2), run(t, "srun", "-n", "2", "env", "DUNLIN_ALONE=1", program(t, "census")))
+}
+
+func TestBatchScriptIsAJobOfOne(t *testing.T) {
+	output := filepath.Join(t.TempDir(), "output")
+	script := program(t, "census") + " && " + strings.Join(srunPMI2.start("", program(t, "census")), " ")
+	run(t, "sbatch", "--wait", "-N", "1", "-n", "2", "-o", output, "--wrap", script).RequireSuccess(t)
+	requireLines(t, append(census(1), census(2)...), run(t, "cat", output))
+}
+
+func TestChildrenOfRanksAreJobsOfOne(t *testing.T) {
+	underEach(t, launchers, func(t *testing.T, l launcher) {
+		requireLines(t, append(census(2), slices.Repeat(census(1), 4)...),
+			run(t, l.start(l.local, program(t, "census"), program(t, "census"))...))
+	})
+}
+
+func TestNearerLauncherWins(t *testing.T) {
+	srunNone := srun("none", "", "srun", "--mpi=none")
+	for _, pair := range [][2]launcher{
+		{srunNone, own}, {srunPMI2, own}, {srunPMIx, own}, {srunLibpmi, mpich4}, {srunPMI2, mpich4}, {srunPMIx, mpich4},
+		{own, srunPMI2}, {own, srunPMIx}, {own, srunLibpmi}, {mpich4, srunPMIx}, {mpich4, srunLibpmi},
+		{own, mpich4}, {own, openMPI5}, {mpich4, own}, {mpich4, openMPI5}, {openMPI5, own}, {openMPI4, mpich4},
+	} {
+		outer, inner := pair[0], pair[1]
+		t.Run(inner.name+" within "+outer.name, func(t *testing.T) {
+			t.Parallel()
+			// Within Slurm, Hydra would need a step of its own.
+			words := append([]string{"env", "HYDRA_LAUNCHER=fork"}, inner.start(inner.local, program(t, "census"))...)
+			requireLines(t, slices.Repeat(census(2), 2), run(t, outer.start(outer.local, words...)...))
+		})
+	}
+}
+
+func TestRankStartsAJobOfItsOwn(t *testing.T) {
+	underEach(t, []launcher{mpich4, srunPMIx, own}, func(t *testing.T, inner launcher) {
+		command := strings.Join(inner.start(inner.local, program(t, "census")), " ")
+		requireLines(t, slices.Repeat(census(2), 5), run(t, mpich4.start(mpich4.local, program(t, "census"), command)...))
+	})
+}
+
+func TestVendorsLaunchersWorkInAnAllocation(t *testing.T) {
+	underEach(t, vendors, func(t *testing.T, l launcher) {
+		// Open MPI 5 would fill the first host, since it may oversubscribe.
+		allocate := strings.Fields("salloc -w host1,host2 --ntasks-per-node=2 env PRTE_MCA_rmaps_default_mapping_policy=slot")
+		words := append(allocate, l.start("-n 4", os.Args[0], rankArgument)...)
+		requireLines(t, placed(0, 0, 1, 1), run(t, words...))
+	})
+}
+
+func TestUnreachableLauncherIsAnError(t *testing.T) {
+	lonely := filepath.Join(t.TempDir(), "libpmi2.so")
+	require.NoError(t, os.Symlink(libpmi2, lonely))
+	for advice, command := range map[string][]string{
+		"Use srun --mpi=pmi2 or":          {"srun", "-n", "2"},
+		"srun started 3 tasks":            own.start("-n 1 srun --mpi=none -n 3"),
+		"srun started 2 tasks":            srunPMIx.start("-n 1 srun --overlap -O --mpi=none -n 2"),
+		"plain srun needs Slurm's libpmi": {"env", "I_MPI_PMI_LIBRARY=" + lonely, "srun", "-n", "2"},
+		"but srun started 2 tasks":        srunLibpmi.start("-n 2 env SLURM_NPROCS=1"),
+		"Set DUNLIN_PMIX_LIBRARY":         openMPI5.start("-n 2 env DUNLIN_PMIX_LIBRARY=/nowhere/libpmix.so"),
+		"not the right kind of library":   srunPMIx.start("-n 2 env DUNLIN_PMIX_LIBRARY=" + libpmi2),
+		"let the PMIX_ variables":         openMPI4.start("-n 2 env -u PMIX_NAMESPACE"),
+		"without -pmi-port":               mpich4.start("-pmi-port -n 2"),
+		"Cray's aprun":                    {"env", "ALPS_APP_PE=0"},
+	} {
+		result := run(t, append(command, program(t, "census"))...)
+		assert.NotZero(t, result.Status, "%v", result)
+		assert.Contains(t, result.Stderr, advice)
+		assert.NotContains(t, result.Stdout, "Dunlin rank")
+	}
+}
