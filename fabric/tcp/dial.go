@@ -203,6 +203,8 @@ func (d *dial) conclude() {
 		d.end(d.links[d.peer])
 	case d.round < rounds && (quick || dropped):
 		d.schedule(roundPause, d.start)
+	case d.any(outOfDescriptors):
+		d.lose(d.peer, d.card.host, 0, errors.New(d.explain(unix.EMFILE)))
 	case turnedAway && d.purpose == forWatch:
 	case turnedAway && d.closing:
 		d.end(d.links[d.peer])

@@ -14,9 +14,15 @@ import (
 // and should be the first to end the job and say so.
 const grace = 3 * time.Second
 
-var errVanished = errors.New("it has ended without MPI_Finalize")
+var (
+	errVanished  = errors.New("it has ended without MPI_Finalize")
+	errBadBuffer = errors.New("the buffer of a message is not all valid memory: check its address, count and datatype")
+)
 
 func (f *Fabric) lose(p fabric.Peer, host string, delay time.Duration, cause error) {
+	if errors.Is(cause, unix.EFAULT) {
+		cause = errBadBuffer
+	}
 	f.fail(delay, fmt.Errorf("cannot talk to rank %d on %s: %w", p, host, cause))
 }
 

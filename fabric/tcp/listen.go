@@ -18,7 +18,7 @@ const (
 	maxStrangers = 16
 	// strangerTime is how long the kernel keeps a silent connection from us, and how long we then wait for its hello.
 	strangerTime = 10 * time.Second
-	// acceptPause and acceptPatience apply while there is no descriptor for a call.
+	// While there is no descriptor for a call, it is tried again after acceptPause, acceptPatience times.
 	acceptPause    = 50 * time.Millisecond
 	acceptPatience = 100
 )
@@ -119,9 +119,8 @@ func (l *listener) accept() {
 		l.answer(fd)
 	case outOfDescriptors(err) && l.dropStranger():
 	case outOfDescriptors(err), errors.Is(err, unix.ENOBUFS), errors.Is(err, unix.ENOMEM):
-		// The call may be a stray's, so only the caller can tell whether the job is harmed.
 		if l.failures++; l.failures == acceptPatience {
-			l.options.Warn(fmt.Sprintf("a connection is waiting, and cannot be accepted: %s", l.explain(err)))
+			l.fail(0, fmt.Errorf("cannot accept a connection: %s", l.explain(err)))
 		}
 		l.thread.Forget(l.fd)
 		l.thread.After(acceptPause, l.resume)

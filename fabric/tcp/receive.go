@@ -1,8 +1,6 @@
 package tcp
 
 import (
-	"errors"
-	"io"
 	"sync/atomic"
 
 	"golang.org/x/sys/unix"
@@ -283,9 +281,6 @@ func (f *Fabric) hangUp(l *link, cause error) {
 	f.hot, f.last = nil, nil
 	f.thread.Lock()
 	defer f.thread.Unlock()
-	if errors.Is(cause, io.EOF) && l.broken != nil {
-		cause = l.broken
-	}
 	switch {
 	case l.parted || f.closing:
 	case hungUp(cause):

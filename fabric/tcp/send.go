@@ -39,7 +39,6 @@ type sender struct {
 	backstop  service.Timer
 	polls     atomic.Uint32
 	pollsSeen uint32 // when the backstop was last set for stalled links
-	sends     int    // system calls
 }
 
 // outbound is the sending side of a link.
@@ -177,8 +176,11 @@ func (f *Fabric) flush(l *link) {
 		f.record(l, recordGoodbye, 0, 0)
 	}
 	if l.unsent() {
-		// The receiving side finds the end of a broken connection, and reports it.
 		if l.broken = f.write(l); l.broken != nil {
+			// If the peer has hung up, only the receiving side can tell whether it said goodbye first.
+			if !hungUp(l.broken) {
+				f.lose(l.peer, l.host, 0, l.broken)
+			}
 			f.dropOutput(l)
 			return
 		}
@@ -191,7 +193,6 @@ func (f *Fabric) flush(l *link) {
 }
 
 func (f *Fabric) write(l *link) error {
-	f.sends++
 	records := l.buffer[l.head:l.tail]
 	if l.piece == 0 {
 		n, err := send(l.fd, records)

@@ -84,7 +84,7 @@ func transfer(call uintptr, fd int, data unsafe.Pointer, third, fourth int) (int
 		n, _, errno := unix.RawSyscall6(call, uintptr(fd), uintptr(data), uintptr(third), uintptr(fourth), 0, 0)
 		switch {
 		case errno == unix.EINTR:
-		case errno == unix.EAGAIN:
+		case errno == unix.EAGAIN, errno == unix.ENOBUFS, errno == unix.ENOMEM:
 			return 0, nil
 		case errno != 0:
 			return 0, errno

@@ -1,0 +1,259 @@
+package tcp
+
+import (
+	"crypto/rand"
+	"io"
+	"net"
+	"net/netip"
+	"os"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
+
+	"dunlin/core/boot"
+	"dunlin/fabric"
+)
+
+const longEnough = 30 * time.Second
+
+// An inbox counts frames.
+type inbox struct {
+	discard
+	frames int
+}
+
+func (i *inbox) Frame(fabric.Peer, []byte) bool {
+	i.frames++
+	return true
+}
+
+func (r rank) post(to fabric.Peer) {
+	clear(r.Reserve(to, 8))
+	r.Commit(to)
+}
+
+func (r rank) take(frames int) {
+	for in := new(inbox); in.frames < frames; {
+		if ticket := r.Bell().Arm(); r.Poll(in) == 0 {
+			r.Bell().Sleep(ticket, longEnough)
+		}
+	}
+}
+
+func (r rank) locked(look func()) {
+	r.thread.Lock()
+	defer r.thread.Unlock()
+	look()
+}
+
+// awaitHandshakes waits until a rank has that many.
+func (r rank) awaitHandshakes(t *testing.T, count int) {
+	t.Helper()
+	require.Eventually(t, func() (settled bool) {
+		r.locked(func() { settled = len(r.handshakes) == count })
+		return settled
+	}, longEnough, time.Millisecond)
+}
+
+func (r rank) address() netip.AddrPort { return ownEnd(r.listeners[0].fd) }
+
+func each(ranks []rank, body func(rank)) {
+	var group sync.WaitGroup
+	for _, r := range ranks {
+		group.Go(func() { body(r) })
+	}
+	group.Wait()
+}
+
+func closeAll(t *testing.T, ranks []rank) {
+	each(ranks, func(r rank) { assert.NoError(t, r.Close()) })
+}
+
+// greet has every rank call every other at once.
+func greet(t *testing.T, ranks []rank) {
+	each(ranks, func(r rank) {
+		for other := range fabric.Peer(len(ranks)) {
+			assert.NoError(t, r.Connect(other))
+			r.post(other)
+		}
+		r.take(len(ranks))
+	})
+}
+
+func descriptors(t *testing.T) int {
+	entries, err := os.ReadDir("/proc/self/fd")
+	require.NoError(t, err)
+	return len(entries)
+}
+
+func TestCrossedCallsLeaveOneConnection(t *testing.T) {
+	before := descriptors(t)
+	for range 30 {
+		ranks := openJob(t, boot.InProcess(4))
+		greet(t, ranks)
+		for _, r := range ranks {
+			r.awaitHandshakes(t, 0)
+			require.EqualValues(t, len(ranks)-1, r.open.Load())
+		}
+		closeAll(t, ranks)
+	}
+	require.LessOrEqual(t, descriptors(t), before+2) // the runtime's timers may have taken two
+}
+
+// countingJob counts look-ups.
+type countingJob struct {
+	boot.Job
+	gets *int
+}
+
+func (j countingJob) Get(rank int, key string) (string, error) {
+	*j.gets++
+	return j.Job.Get(rank, key)
+}
+
+func TestStartUpIsLazy(t *testing.T) {
+	const size, perHost = 48, 4
+	hosts, gets := make([]int, size), make([]int, size)
+	for i := range hosts {
+		hosts[i] = i / perHost
+	}
+	jobs := boot.InProcessOn(hosts)
+	for i := range jobs {
+		jobs[i] = countingJob{jobs[i], &gets[i]}
+	}
+	ranks := openJob(t, jobs)
+	require.Equal(t, 2, slices.Max(gets), "the secret, and the next host's card")
+	for i, r := range ranks {
+		if i%perHost == 0 {
+			r.awaitHandshakes(t, 2) // the ring's watches
+		}
+		require.Zero(t, r.open.Load())
+	}
+	closeAll(t, ranks)
+}
+
+func call(t *testing.T, to netip.AddrPort, message []byte) net.Conn {
+	c, err := net.DialTCP("tcp", nil, net.TCPAddrFromAddrPort(to))
+	require.NoError(t, err)
+	t.Cleanup(func() { c.Close() })
+	require.NoError(t, c.SetDeadline(time.Now().Add(longEnough)))
+	_, _ = c.Write(message) // it may be dropped already
+	return c
+}
+
+func requireDropped(t *testing.T, c net.Conn) {
+	t.Helper()
+	said, err := io.ReadAll(c)
+	require.NotErrorIs(t, err, os.ErrDeadlineExceeded)
+	require.Empty(t, said)
+}
+
+func TestStraysAreDropped(t *testing.T) {
+	ranks := openJob(t, boot.InProcess(2))
+	target, right := ranks[0].address(), hello{purpose: forData, from: 1, to: 0}
+	helloWith := func(s secret, called netip.AddrPort, h hello) []byte {
+		transcript := s.transcript(called)
+		return transcript.writeHello(h)
+	}
+	known, noise := ranks[0].secret, make([]byte, 100_000)
+	_, _ = rand.Read(noise)
+	for name, message := range map[string][]byte{
+		"a browser":       []byte("GET / HTTP/1.1\r\n\r\n"),
+		"noise":           noise,
+		"a good start":    slices.Concat([]byte(magic), noise),
+		"another job":     helloWith(secret("another"), target, right),
+		"another address": helloWith(known, ranks[1].address(), right),
+		"another rank":    helloWith(known, target, hello{purpose: forData, from: 0, to: 1}),
+		"no such rank":    helloWith(known, target, hello{purpose: forData, from: 2, to: 0}),
+		"no such purpose": helloWith(known, target, hello{purpose: 9, from: 1, to: 0}),
+	} {
+		t.Run(name, func(t *testing.T) { requireDropped(t, call(t, target, message)) })
+	}
+
+	t.Run("a repeated hello", func(t *testing.T) {
+		c := call(t, target, helloWith(known, target, right))
+		challenge := make([]byte, challengeSize)
+		_, err := io.ReadFull(c, challenge)
+		require.NoError(t, err)
+		_, err = c.Write(challenge[nonceSize:])
+		require.NoError(t, err)
+		requireDropped(t, c)
+	})
+
+	ranks[0].awaitHandshakes(t, 0)
+	require.Empty(t, ranks[0].links)
+	greet(t, ranks)
+	closeAll(t, ranks)
+}
+
+func TestLingeringStraysHoldFewDescriptors(t *testing.T) {
+	ranks := openJob(t, boot.InProcess(2))
+	var lingering []net.Conn
+	for range 10 * maxStrangers {
+		call(t, ranks[0].address(), nil)
+		lingering = append(lingering, call(t, ranks[0].address(), []byte(magic)))
+	}
+	for _, c := range lingering[:len(lingering)-maxStrangers] {
+		requireDropped(t, c)
+	}
+	ranks[0].locked(func() { assert.LessOrEqual(t, len(ranks[0].handshakes), maxStrangers) })
+	require.NoError(t, ranks[1].Connect(0))
+	ranks[1].post(0)
+	ranks[0].take(1)
+	closeAll(t, ranks)
+}
+
+// failureOf polls until a rank ends the job.
+func failureOf(r rank) error {
+	for len(r.failures) == 0 {
+		r.Poll(discard{})
+		time.Sleep(time.Millisecond)
+	}
+	return <-r.failures
+}
+
+func TestMalformedRecordFromARankEndsTheJob(t *testing.T) {
+	ranks := openJob(t, boot.InProcess(2))
+	greet(t, ranks)
+	_, err := send(ranks[1].links[0].fd, []byte{recordFrame, 0, 0, 0, 0xff, 0xff, 0xff, 0xff})
+	require.NoError(t, err)
+	require.Regexp(t, `^cannot talk to rank 1 on .*: it sent a malformed record`, failureOf(ranks[0]))
+	closeAll(t, ranks)
+}
+
+func TestCallToARankThatHasEnded(t *testing.T) {
+	ranks := openJob(t, boot.InProcess(2))
+	address := ranks[1].address()
+	ranks[1].locked(func() { ranks[1].thread.Forget(ranks[1].listeners[0].fd) })
+	require.NoError(t, unix.Shutdown(ranks[1].listeners[0].fd, unix.SHUT_RDWR))
+	// A socket that does not listen keeps the port from everything else on this machine.
+	keeper, err := newSocket(address.Addr())
+	require.NoError(t, err)
+	defer unix.Close(keeper)
+	require.NoError(t, unix.Bind(keeper, sockaddr(address)))
+	start := time.Now()
+	require.NoError(t, ranks[0].Connect(1))
+	require.ErrorContains(t, failureOf(ranks[0]), "it has ended, or no path leads to it: "+address.String()+": connection refused")
+	require.Greater(t, time.Since(start), grace)
+	ranks[0].locked(func() { ranks[0].end(ranks[0].links[1]) })
+	closeAll(t, ranks)
+}
+
+func TestBurstSharesPackets(t *testing.T) {
+	const frames = 5000
+	ranks := openJob(t, boot.InProcess(2))
+	greet(t, ranks)
+	for range frames {
+		ranks[0].post(1)
+	}
+	ranks[1].take(frames)
+	counts, err := unix.GetsockoptTCPInfo(ranks[0].links[1].fd, unix.IPPROTO_TCP, unix.TCP_INFO)
+	require.NoError(t, err)
+	require.Less(t, int(counts.Data_segs_out), frames/10)
+	closeAll(t, ranks)
+}
