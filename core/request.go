@@ -211,7 +211,9 @@ func (p *Process) Perform(r *Request) (Status, error) {
 		p.recycle(r)
 		return Status{}, err
 	}
-	if !r.done() {
+	if r.done() {
+		p.engine.Flush(true)
+	} else {
 		p.engine.Wait(r.done)
 	}
 	status, err := r.outcome()

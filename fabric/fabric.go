@@ -56,6 +56,13 @@ type Handler interface {
 	Aborted(status int)
 }
 
+// A Batcher is a fabric that holds small frames back for a moment, to send several at once.
+// Poll sends them too.
+type Batcher interface {
+	// Flush sends them now. With moreLikely, it need not if they are part of a long stream.
+	Flush(moreLikely bool)
+}
+
 // A Carrier is a fabric that can account for itself.
 type Carrier interface {
 	// Name is the fabric's name in DUNLIN_FABRICS.

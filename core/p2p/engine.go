@@ -36,7 +36,8 @@ type Config struct {
 type Engine struct {
 	config   Config
 	fabric   fabric.Fabric
-	direct   fabric.Direct // nil if the fabric is not one
+	direct   fabric.Direct  // nil if the fabric is not one
+	batcher  fabric.Batcher // likewise
 	shared   *lane.State
 	maxFrame int
 	shares
@@ -88,8 +89,9 @@ func New(config Config) *Engine {
 	const maxShort = 8 << 10 // a larger message gains from being in several frames
 	config.Shared.MaxBytes = uint32(min(maxShort, config.Fabric.MaxFrame()-dataOffset))
 	direct, _ := config.Fabric.(fabric.Direct)
+	batcher, _ := config.Fabric.(fabric.Batcher)
 	return &Engine{
-		config: config, fabric: config.Fabric, direct: direct, shared: config.Shared,
+		config: config, fabric: config.Fabric, direct: direct, batcher: batcher, shared: config.Shared,
 		maxFrame: config.Fabric.MaxFrame(),
 		shares:   newShares(config.Budget, config.Peers),
 		peers:    make([]*peer, config.Peers),

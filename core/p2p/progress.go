@@ -89,6 +89,15 @@ func (e *Engine) Wait(done func() bool) {
 			idle, spinning = 0, false
 		}
 	}
+	e.Flush(false)
+}
+
+// Flush keeps the fabric from holding frames back while the program goes on to other things.
+// After a blocking call that did not have to wait, more sends are likely.
+func (e *Engine) Flush(moreLikely bool) {
+	if e.batcher != nil {
+		e.batcher.Flush(moreLikely)
+	}
 }
 
 // sleep returns when there has been progress, or done reports true.

@@ -12,13 +12,14 @@ import (
 // networkEvery is the most Polls that near traffic, which costs no system call, keeps from the network.
 const networkEvery = 4
 
-// A Network is a fabric that has a direct path for large data.
+// A Network is a fabric that batches small frames, and has a direct path for large data.
 type Network interface {
 	fabric.Fabric
 	fabric.Direct
+	fabric.Batcher
 }
 
-// Router implements fabric.Fabric and fabric.Direct.
+// A Router is itself a Network.
 type Router struct {
 	Network
 	near    fabric.Fabric

@@ -130,7 +130,7 @@ func (l *listener) accept() {
 // An answer is the listener's end of a handshake.
 type answer struct {
 	*handshake
-	hello
+	caller hello
 	expiry service.Timer
 }
 
@@ -175,7 +175,7 @@ func (a *answer) onHello() {
 	}
 	a.forget()
 	var ok bool
-	if a.hello, ok = a.readHello(a.message, a.self, a.job.Size()); !ok {
+	if a.caller, ok = a.readHello(a.message, a.self, a.job.Size()); !ok {
 		a.close()
 	} else if a.say(a.sign(signsChallenge, nonce())) {
 		a.await(signatureSize, a.onProof)
@@ -187,19 +187,19 @@ func (a *answer) onProof(proof []byte) {
 		a.close()
 		return
 	}
-	if a.purpose == forWatch {
+	if a.caller.purpose == forWatch {
 		if a.say([]byte{accepted}) {
-			a.watch(a.from, a.hello.host, false)
+			a.watch(a.caller.from, a.caller.host, false)
 		}
 		return
 	}
 	// When two ranks call each other at once, and both have sent their proofs, the lower one's call wins.
-	l := a.linkTo(a.from)
-	if !l.unconnected() || l.dial != nil && l.dial.chosen != nil && a.self < a.from {
+	l := a.linkTo(a.caller.from)
+	if !l.unconnected() || l.dial != nil && l.dial.chosen != nil && a.self < a.caller.from {
 		a.say([]byte{crossed})
 		a.close()
 	} else if a.say([]byte{accepted}) {
-		l.host = a.hello.host
+		l.host = a.caller.host
 		a.establish(l, a.handshake)
 	}
 }

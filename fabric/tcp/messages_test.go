@@ -8,6 +8,7 @@ import (
 
 	"dunlin/core/boot"
 	"dunlin/core/datatype"
+	"dunlin/core/lane"
 	"dunlin/core/p2p"
 	"dunlin/core/p2p/p2ptest"
 )
@@ -16,13 +17,15 @@ import (
 type pair struct {
 	ranks   []rank
 	engines [2]p2ptest.Rank
+	shared  [2]*lane.State
 }
 
 func newPair(t *testing.T) *pair {
 	p := &pair{ranks: openJob(t, boot.InProcess(2))}
 	t.Cleanup(func() { closeAll(t, p.ranks) })
 	for i, r := range p.ranks {
-		p.engines[i] = p2ptest.NewRank(p2ptest.Config(r.Fabric, 2, 1<<20), i)
+		config := p2ptest.Config(r.Fabric, 2, 1<<20)
+		p.engines[i], p.shared[i] = p2ptest.NewRank(config, i), config.Shared
 	}
 	return p
 }
@@ -70,4 +73,16 @@ func TestLargeMessageGoesDirectly(t *testing.T) {
 	bytes, _ := p.ranks[0].Traffic()
 	require.InDelta(t, fits, bytes, 200)
 	require.True(t, string(p.ranks[1].scratch[2*lookAhead:]) == string(make([]byte, scratchSize-2*lookAhead)))
+}
+
+// The lane does not poll sockets, so it must stand back while a receive is posted.
+func TestPostedReceiveKeepsTheLaneOut(t *testing.T) {
+	p := newPair(t)
+	send, receive := p.requests(nil, nil)
+	p.engines[1].Receive(receive)
+	require.NotZero(t, p.shared[1].Busy)
+	for p.engines[0].Send(send); !receive.Done(); {
+		p.engines[1].Progress()
+	}
+	require.Zero(t, p.shared[1].Busy)
 }

@@ -17,8 +17,10 @@ const (
 
 	// A system call costs far more than a small frame. So once a link has sent a burst of frames with
 	// no pause and no Poll between them, further ones are held back and go out together: at the next
-	// Poll, when there are enough, or after holdTime.
+	// Poll or Flush, when there are enough, or after holdTime. By longBurst, sending singly has cost as
+	// much as that delay.
 	burst     = 3
+	longBurst = 32
 	pause     = 5 * time.Microsecond
 	holdBytes = 16 << 10
 	holdTime  = 250 * time.Microsecond
@@ -134,8 +136,21 @@ func (f *Fabric) flushHeld() {
 	for _, l := range f.held {
 		l.isHeld = false
 		f.flush(l)
+		l.lastSend = time.Now()
 	}
 	f.held = f.held[:0]
+}
+
+// Flush implements fabric.Batcher.
+func (f *Fabric) Flush(moreLikely bool) {
+	if !f.chores.Load() {
+		return
+	}
+	f.thread.Lock()
+	defer f.thread.Unlock()
+	if streaming := len(f.held) == 1 && f.held[0].run > longBurst; !streaming || !moreLikely {
+		f.flushHeld()
+	}
 }
 
 // DirectFrame implements fabric.Direct.

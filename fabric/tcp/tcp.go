@@ -32,7 +32,7 @@ type Options struct {
 	Warn func(string)
 }
 
-// Fabric implements fabric.Fabric and fabric.Direct.
+// Fabric implements fabric.Fabric, fabric.Direct and fabric.Batcher.
 type Fabric struct {
 	options Options
 	job     fabric.Job
@@ -182,6 +182,7 @@ func (f *Fabric) end(l *link) {
 	f.dropOutput(l)
 	if l.fd >= 0 {
 		f.control(unix.EPOLL_CTL_DEL, l, 0)
+		_ = unix.Shutdown(l.fd, unix.SHUT_WR) // a forked child's copy would keep the peer waiting
 		unix.Close(l.fd)
 		f.open.Add(-1)
 	}

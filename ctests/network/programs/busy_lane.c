@@ -2,6 +2,12 @@
  * rank 2 needs an answer from rank 0, which has posted the receive. */
 #include "network.h"
 
+/* The lane never has to wait for a rank that has come already. */
+static void arrive_last(void) {
+    if (rank == 0)
+        usleep(5000);
+}
+
 static void run(MPI_Comm pair, int source, const char *flag) {
     enum { MOST_ROUNDS = 2000 };
     if (rank == 2) {
@@ -22,8 +28,9 @@ static void run(MPI_Comm pair, int source, const char *flag) {
     int round = 0;
     for (int done = 0; !done; round++) {
         CHECK(round < MOST_ROUNDS);
-        usleep(5000);
+        arrive_last();
         MPI_Barrier(pair);
+        arrive_last();
         done = flag_is_up(flag);
         MPI_Allreduce(MPI_IN_PLACE, &done, 1, MPI_INT, MPI_MIN, pair);
     }

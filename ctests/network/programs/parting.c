@@ -10,6 +10,12 @@ int main(int argc, char **argv) {
         receive_payload(SMALL, (rank + size - step) % size, 0);
     }
     MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == 1 && fork() == 0) { /* with a copy of every socket */
+        close(STDOUT_FILENO);
+        close(STDERR_FILENO);
+        await_flag("finalized");
+        _exit(0);
+    }
     raise_flag("connected");
     await_flag("go");
     for (int other = 0; other < size; other++)
@@ -19,5 +25,8 @@ int main(int argc, char **argv) {
         usleep(1000);
         receive_payload(EAGER, left, tag);
     }
-    return finish_test();
+    finish_test();
+    if (rank == 0)
+        raise_flag("finalized");
+    return 0;
 }
