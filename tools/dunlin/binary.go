@@ -49,6 +49,8 @@ func kindOf(r *inspect.Report) string {
 		kind = "a statically linked program"
 	} else if r.IsProgram {
 		kind = "a program"
+	} else if r.IsPython {
+		kind = "a Python extension"
 	}
 	if r.Libraries > 0 {
 		kind += fmt.Sprintf(" that loads %d libraries", r.Libraries)
@@ -89,25 +91,33 @@ func showSymbols(r *inspect.Report) {
 		fmt.Printf("  %s: %d of %d resolve\n", importer.File, importer.Symbols-missing, importer.Symbols)
 		for _, binding := range []inspect.Binding{inspect.Address, inspect.BindNow, inspect.AtCall} {
 			if names := importer.Missing[binding]; len(names) > 0 {
-				fmt.Printf("    missing, and %s:\n      %s\n", consequence(binding), strings.Join(names, "\n      "))
+				fmt.Printf("    missing, and %s:\n      %s\n", consequence(r, binding), strings.Join(names, "\n      "))
 			}
 		}
 	}
 }
 
-func consequence(binding inspect.Binding) string {
-	switch {
-	case binding == inspect.Address:
-		return "stop it from loading (data, or a function's address)"
-	case binding == inspect.BindNow:
-		return "stop it from loading (linked with BIND_NOW)"
-	case bindsAllNow():
-		return "stop it from loading (LD_BIND_NOW is set)"
+func consequence(r *inspect.Report, binding inspect.Binding) string {
+	if why := whyBoundAtLoad(r, binding); why != "" {
+		return "stop it from loading (" + why + ")"
 	}
 	return "fail only if called"
 }
 
-func bindsAllNow() bool { return os.Getenv("LD_BIND_NOW") != "" }
+// whyBoundAtLoad is empty for a function that is looked up at its first call.
+func whyBoundAtLoad(r *inspect.Report, binding inspect.Binding) string {
+	switch {
+	case binding == inspect.Address:
+		return "data, or a function's address"
+	case binding == inspect.BindNow:
+		return "linked with BIND_NOW"
+	case r.IsPython:
+		return "Python opens extensions with RTLD_NOW"
+	case os.Getenv("LD_BIND_NOW") != "":
+		return "LD_BIND_NOW is set"
+	}
+	return ""
+}
 
 // needsHost tells a plug-in that uses MPI but links none.
 func needsHost(r *inspect.Report) bool {
@@ -118,7 +128,7 @@ func judge(r *inspect.Report) (status int, verdict string) {
 	atLoad, atCall := 0, 0
 	for _, importer := range r.Importers {
 		for binding, names := range importer.Missing {
-			if binding == inspect.AtCall && !bindsAllNow() {
+			if whyBoundAtLoad(r, binding) == "" {
 				atCall += len(names)
 			} else {
 				atLoad += len(names)
@@ -139,7 +149,7 @@ func judge(r *inspect.Report) (status int, verdict string) {
 	case atCall > 0 && r.IsProgram:
 		return statusFailsIfCalled, "It runs on Dunlin, unless it calls a missing function."
 	case atCall > 0:
-		return statusFailsIfCalled, "It runs on Dunlin, unless it calls a missing function or is opened with RTLD_NOW, as Python opens its extensions."
+		return statusFailsIfCalled, "It runs on Dunlin, unless it calls a missing function or is opened with RTLD_NOW."
 	}
 	return statusGood, "It runs on Dunlin: every MPI symbol resolves."
 }

@@ -13,6 +13,7 @@ type Report struct {
 	Path      string
 	IsProgram bool
 	IsStatic  bool
+	IsPython  bool // an extension module
 	Libraries int
 	Needs     []Need
 	Importers []Importer
@@ -38,6 +39,9 @@ func Binary(path string, abis []*ABI, audit string) (*Report, error) {
 		return nil, fmt.Errorf("%s is Dunlin's own front end for the %s ABI", path, abi.Name)
 	}
 	r := &Report{Path: root.path, IsProgram: root.isProgram, IsStatic: root.isStatic}
+	for name := range root.exports {
+		r.IsPython = r.IsPython || !root.isProgram && strings.HasPrefix(name, "PyInit_")
+	}
 	if root.architecture != "" {
 		r.obstacle("It was built for another architecture (%s), and this machine is %v.", root.architecture, native.machine)
 	}

@@ -35,8 +35,10 @@ program deep/chain "$(calls use)" "deep/lib dir/libsolver.so" "-Wl,--enable-new-
 ln -s ../deep/chain bin/linked
 program lost "$(calls use)" "deep/lib dir/libsolver.so"
 
-library extension.so "int PyInit(); int init(void) { return PyInit(); } $(uses MPI_Init)" "${mpi[@]}"
-library lazy-extension.so "$(uses MPI_Future)" "${mpi[@]}"
+python='int PyModuleDef_Init(); int PyInit_solver(void) { return PyModuleDef_Init(); }'
+library extension.so "$python $(uses MPI_Init)" "${mpi[@]}"
+library lazy-extension.so "$python $(uses MPI_Future)" "${mpi[@]}"
+library liblazy.so "$(uses MPI_Future)" "${mpi[@]}"
 library plugin.so "$(uses MPI_Init)"
 chmod -x ./*.so
 
