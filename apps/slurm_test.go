@@ -14,7 +14,7 @@ import (
 func TestLAMMPSOnTwoHostsUnderSrun(t *testing.T) {
 	salt := lammps(t, "salt.in", 4)
 	want := salt.onOpenMPI(t)
-	for _, plugin := range []string{"pmi2"} {
+	for _, plugin := range []string{"pmi2", "pmix"} {
 		t.Run(plugin, func(t *testing.T) {
 			srun := []string{"srun", "--mpi=" + plugin, "--nodes=2", "--ntasks-per-node=2", mpitest.BuildPath("bin", "dunlin"), "exec"}
 			job, log := salt.prepare(t, mpitest.Command{Args: slices.Concat(srun, salt.words)})
