@@ -40,14 +40,22 @@ func (p *Process) freeKey(keyval int, noun string) error {
 
 // A holder is an object that has attributes.
 type holder struct {
-	id   handle.ID
-	noun string
-	list *attr.List
+	id         handle.ID
+	noun       string
+	list       *attr.List
+	predefined map[handle.ID]*attr.Value
 }
 
-func (p *Process) ofComm(c *Comm) holder { return holder{c.id, p.Comms.Noun, &c.attributes} }
+// The standard promises the environment on MPI_COMM_WORLD, and programs ask any communicator.
+func (p *Process) ofComm(c *Comm) holder {
+	return holder{c.id, p.Comms.Noun, &c.attributes, p.environment}
+}
 
-func (p *Process) ofType(t *Datatype) holder { return holder{t.id, p.Datatypes.Noun, &t.attributes} }
+func (p *Process) ofWin(w *Win) holder { return holder{w.id, p.Wins.Noun, &w.attributes, w.predefined} }
+
+func (p *Process) ofType(t *Datatype) holder {
+	return holder{t.id, p.Datatypes.Noun, &t.attributes, nil}
+}
 
 func (p *Process) setAttribute(h holder, keyval int, value *attr.Value) error {
 	key, err := p.key(keyval, h.noun, false)
@@ -62,8 +70,7 @@ func (p *Process) getAttribute(h holder, keyval int) (*attr.Value, bool, error) 
 	if err != nil {
 		return nil, false, err
 	}
-	// The standard promises these on MPI_COMM_WORLD, and programs ask any communicator.
-	value, predefined := p.environment[key.ID]
+	value, predefined := h.predefined[key.ID]
 	if !predefined {
 		value = h.list.Get(key)
 	}
@@ -122,4 +129,27 @@ func (p *Process) TypeGetAttr(t *Datatype, keyval int) (*attr.Value, bool, error
 // TypeDeleteAttr implements MPI_Type_delete_attr.
 func (p *Process) TypeDeleteAttr(t *Datatype, keyval int) error {
 	return p.deleteAttribute(p.ofType(t), keyval)
+}
+
+// WinCreateKeyval implements MPI_Win_create_keyval.
+func (p *Process) WinCreateKeyval(copier attr.CopyFunction, deleter attr.DeleteFunction, state int64) (int, error) {
+	return p.createKey(p.Wins.Noun, copier, deleter, state)
+}
+
+// WinFreeKeyval implements MPI_Win_free_keyval.
+func (p *Process) WinFreeKeyval(keyval int) error { return p.freeKey(keyval, p.Wins.Noun) }
+
+// WinSetAttr implements MPI_Win_set_attr.
+func (p *Process) WinSetAttr(w *Win, keyval int, value *attr.Value) error {
+	return p.setAttribute(p.ofWin(w), keyval, value)
+}
+
+// WinGetAttr implements MPI_Win_get_attr.
+func (p *Process) WinGetAttr(w *Win, keyval int) (*attr.Value, bool, error) {
+	return p.getAttribute(p.ofWin(w), keyval)
+}
+
+// WinDeleteAttr implements MPI_Win_delete_attr.
+func (p *Process) WinDeleteAttr(w *Win, keyval int) error {
+	return p.deleteAttribute(p.ofWin(w), keyval)
 }

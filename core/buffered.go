@@ -29,6 +29,7 @@ func (p *Process) BufferAttach(addr uintptr, size int64) error {
 	case addr == 0 && size > 0:
 		return errs.Arg(std.ERR_BUFFER, "buffer", "it is null")
 	}
+	p.startService()
 	p.attached = &attachedBuffer{addr: addr, size: size}
 	return nil
 }

@@ -23,7 +23,7 @@ func Connect(env starter.Env, alarms Alarms) (*Connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Connection{Job: job, Offer: func() { _, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0) }}
+	c := &Connection{Job: job, Share: shm.Region, Offer: func() { _, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0) }}
 	alarms.Joined(c)
 	chosen, err := choice.Read(env.Get)
 	if err != nil {

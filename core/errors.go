@@ -20,7 +20,8 @@ type ErrorFunction struct {
 type Errhandler struct {
 	id       handle.ID
 	Function ErrorFunction
-	users    int // communicators, and handles that the program has not freed
+	noun     string // of the objects that it is for; "" if it is predefined
+	users    int    // objects, and handles that the program has not freed
 }
 
 // Handle returns the handler's handle.
@@ -50,15 +51,17 @@ type commError struct {
 
 func (e commError) Unwrap() error { return e.error }
 
-// Handler returns the error handler for a failed call, and the communicator to give it.
-// c is the call's communicator, or nil.
-func (p *Process) Handler(err error, c *Comm) (*Errhandler, handle.ID) {
+// Handler returns the error handler for a failed call, and the object to give it.
+// c and w are the call's communicator and window, or nil.
+func (p *Process) Handler(err error, c *Comm, w *Win) (*Errhandler, handle.ID) {
 	if raised, ok := errors.AsType[commError](err); ok {
 		c = raised.comm
 	}
 	switch {
 	case p.phase != running:
 		return p.Errhandlers.Get(std.ERRORS_ARE_FATAL), std.COMM_NULL
+	case w != nil:
+		return w.errhandler, w.id
 	case c != nil:
 	case p.self.errhandlerSet:
 		c = p.self
@@ -68,19 +71,48 @@ func (p *Process) Handler(err error, c *Comm) (*Errhandler, handle.ID) {
 	return c.errhandler, c.id
 }
 
-// CommCreateErrhandler implements MPI_Comm_create_errhandler.
-func (p *Process) CommCreateErrhandler(function ErrorFunction) (*Errhandler, error) {
-	h := &Errhandler{Function: function, users: 1}
+func (p *Process) createErrhandler(function ErrorFunction, noun string) (*Errhandler, error) {
+	h := &Errhandler{Function: function, noun: noun, users: 1}
 	h.id = p.Errhandlers.Add(h)
 	return h, nil
 }
 
-// CommSetErrhandler implements MPI_Comm_set_errhandler.
-func (p *Process) CommSetErrhandler(c *Comm, h *Errhandler) error {
-	old := c.errhandler
-	c.errhandler, c.errhandlerSet = h.retain(), true
+func (p *Process) setErrhandler(current **Errhandler, h *Errhandler, noun string) error {
+	if h.noun != "" && h.noun != noun {
+		return errs.Arg(std.ERR_ARG, "errhandler", "it is for a %s, not a %s", h.noun, noun)
+	}
+	old := *current
+	*current = h.retain()
 	return p.ErrhandlerFree(old)
 }
+
+// CommCreateErrhandler implements MPI_Comm_create_errhandler.
+func (p *Process) CommCreateErrhandler(function ErrorFunction) (*Errhandler, error) {
+	return p.createErrhandler(function, p.Comms.Noun)
+}
+
+// CommSetErrhandler implements MPI_Comm_set_errhandler.
+func (p *Process) CommSetErrhandler(c *Comm, h *Errhandler) error {
+	err := p.setErrhandler(&c.errhandler, h, p.Comms.Noun)
+	c.errhandlerSet = c.errhandlerSet || err == nil
+	return err
+}
+
+// WinCreateErrhandler implements MPI_Win_create_errhandler.
+func (p *Process) WinCreateErrhandler(function ErrorFunction) (*Errhandler, error) {
+	return p.createErrhandler(function, p.Wins.Noun)
+}
+
+// WinSetErrhandler implements MPI_Win_set_errhandler.
+func (p *Process) WinSetErrhandler(w *Win, h *Errhandler) error {
+	return p.setErrhandler(&w.errhandler, h, p.Wins.Noun)
+}
+
+// WinGetErrhandler implements MPI_Win_get_errhandler.
+func (p *Process) WinGetErrhandler(w *Win) (*Errhandler, error) { return w.errhandler.retain(), nil }
+
+// WinCallErrhandler implements MPI_Win_call_errhandler.
+func (p *Process) WinCallErrhandler(_ *Win, code int) error { return p.CommCallErrhandler(nil, code) }
 
 // CommGetErrhandler implements MPI_Comm_get_errhandler.
 func (p *Process) CommGetErrhandler(c *Comm) (*Errhandler, error) { return c.errhandler.retain(), nil }

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"fmt"
 	"math"
 	"sync/atomic"
 
@@ -21,7 +22,7 @@ func (p *Process) openLane(wanted bool) *lane.State {
 		return nil
 	}
 	if p.threadLevel == std.THREAD_MULTIPLE {
-		p.shared.Threaded = 1
+		p.shared.Threaded = lane.Multiple
 	}
 	if p.shared.Polls = 400; p.connection.Crowded { // a few microseconds, or a few turns
 		p.shared.Polls, p.shared.Crowded = 8, 1
@@ -30,10 +31,23 @@ func (p *Process) openLane(wanted bool) *lane.State {
 	sent := p.newRequest(sending, p.self)
 	sent.id, sent.active = p.Requests.Add(sent), true
 	p.shared.Sent = uint32(sent.id)
-	for slot := range p.laneStock {
+	return p.shared
+}
+
+// startService is called when the program first leaves work behind. Only then may the lane accept receives.
+func (p *Process) startService() {
+	if p.serviced {
+		return
+	}
+	p.serviced = true
+	p.engine.StartService(func() {
+		if cause := recover(); cause != nil {
+			p.Die(fmt.Sprintf("Dunlin's service thread cannot go on: %v", cause))
+		}
+	})
+	for slot := 0; slot < lane.Queue && p.shared.Sent != 0; slot++ {
 		p.restock(uint32(slot))
 	}
-	return p.shared
 }
 
 func (p *Process) laneSent() handle.ID { return handle.ID(p.shared.Sent) }
@@ -129,6 +143,11 @@ func (p *Process) TeachReduction(opKey, typeKey uint64, op, id handle.ID) {
 	}
 	var element uint32
 	switch t.Kind() {
+	case datatype.Unsigned:
+		if op != std.SUM {
+			return
+		}
+		fallthrough
 	case datatype.Signed:
 		element = lane.Int32
 	case datatype.Float:
@@ -140,6 +159,13 @@ func (p *Process) TeachReduction(opKey, typeKey uint64, op, id handle.ID) {
 		element++
 	}
 	*p.shared.Reduction(opKey, typeKey) = lane.Reduction{Op: opKey, Datatype: typeKey, OpID: uint32(op), Element: element, Size: uint32(t.Size())}
+}
+
+// TeachWindow lets the lane use a window.
+func (p *Process) TeachWindow(w *Win) {
+	if p.Wins.Get(w.id) == w {
+		p.shared.Windows[w.id%lane.Windows] = mem.StaticAddr(&w.Window.Window)
+	}
 }
 
 // TeachIdentity lets the lane answer MPI_Comm_rank and MPI_Comm_size for c.

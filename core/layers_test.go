@@ -19,6 +19,7 @@ var layers = []string{
 	"core/sched",
 	"core/coll",
 	"core/comm",
+	"core/rma",
 	"fabric/shm fabric/sim fabric/tcp fabric/router",
 	"fabric/choice",
 	"core core/p2p/p2ptest fabric/fabrictest capi/frame",

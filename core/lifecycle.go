@@ -64,6 +64,7 @@ func (p *Process) InitThread(required int) (provided int, err error) {
 	p.defineDatatypes()
 	p.defineOps()
 	p.defineEnvironment()
+	p.defineWindowKeys()
 	p.Groups.Define(std.GROUP_EMPTY, &Group{std.GROUP_EMPTY, group.New(nil)})
 	p.Messages.Define(std.MESSAGE_NO_PROC, &Message{id: std.MESSAGE_NO_PROC})
 	if p.world, err = p.defineComm(std.COMM_WORLD, group.Range(p.connection.Job.Size())); err != nil {
@@ -120,6 +121,7 @@ func (p *Process) Finalize() error {
 	if err := p.world.Perform(func(s *sched.Schedule) { coll.Barrier(s.Local()) }); err != nil {
 		return err
 	}
+	p.engine.StopService()
 	p.phase = finished
 	p.host.Finished()
 	p.debugTraffic()

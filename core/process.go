@@ -57,6 +57,7 @@ type Process struct {
 	Messages    handle.Table[Message]
 	Infos       handle.Table[Info]
 	Errhandlers handle.Table[Errhandler]
+	Wins        handle.Table[Win]
 	Keys        handle.Table[attr.Key]
 
 	host        Host
@@ -74,6 +75,7 @@ type Process struct {
 	errorCodes  errorCodes
 	allocations map[uintptr]bool
 	attached    *attachedBuffer
+	serviced    bool // the service thread has been started
 	laneStock   [lane.Queue]*Request
 
 	spareRequests []*Request
@@ -96,6 +98,7 @@ func New(host Host) *Process {
 	p.Infos.Kind = handle.Kind{Number: 7, Noun: "info object", Null: std.INFO_NULL, Class: std.ERR_INFO}
 	p.Errhandlers.Kind = handle.Kind{Number: 8, Noun: "error handler", Null: std.ERRHANDLER_NULL, Class: std.ERR_ARG}
 	p.Keys.Kind = handle.Kind{Number: 9, Noun: "keyval", Null: std.KEYVAL_INVALID, Class: std.ERR_KEYVAL}
+	p.Wins.Kind = handle.Kind{Number: 10, Noun: "window", Null: std.WIN_NULL, Class: std.ERR_WIN}
 	p.defineErrhandlers()
 	p.Infos.Define(std.INFO_ENV, &Info{id: std.INFO_ENV})
 	return p
@@ -118,6 +121,8 @@ type Connection struct {
 	Carriers []fabric.Carrier
 	// Island is the lowest rank that can share memory with this one.
 	Island int
+	// Share is rma.Place.Share.
+	Share func(token string, ranks, size int) (memory []byte, done func(), err error)
 	// Crowded is set when ranks must share processors.
 	Crowded bool
 	// Networked is set when some peers have no rings.

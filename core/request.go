@@ -5,6 +5,7 @@ import (
 	"dunlin/core/errs"
 	"dunlin/core/handle"
 	"dunlin/core/p2p"
+	"dunlin/core/rma"
 	"dunlin/core/sched"
 	"dunlin/core/std"
 )
@@ -18,6 +19,7 @@ const (
 	receiving
 	exchanging
 	collective
+	accessing
 )
 
 // A Request is an operation in any of its forms. An operation's method returns one that has not
@@ -39,7 +41,8 @@ type Request struct {
 	message  *p2p.Message    // that a receive has claimed
 	staging  []byte          // a copy of the data to send
 	account  *attachedBuffer // that pays for staging
-	shown    *Datatype       // whose handle a user's reduction function gets
+	access   rma.Completion
+	shown    *Datatype // whose handle a user's reduction function gets
 }
 
 // Handle returns the request's handle.
@@ -153,6 +156,8 @@ func (r *Request) done() bool {
 		return r.transfer.Done() && r.second.Done()
 	case collective:
 		return r.schedule.Done()
+	case accessing:
+		return r.access.Done()
 	}
 	return r.transfer.Done()
 }
@@ -191,7 +196,13 @@ func (r *Request) ScheduleDone() {
 }
 
 // Run implements p2p.Task for an abandoned request that is done.
-func (r *Request) Run() { r.process.recycle(r) }
+func (r *Request) Run() {
+	if p := r.process; r.shown != nil && p.engine.InBackground() { // freeing that may run the program's code
+		p.engine.Postpone(r)
+	} else {
+		p.recycle(r)
+	}
+}
 
 // abandon lets a request finish without the program.
 func (p *Process) abandon(r *Request) {
@@ -234,6 +245,7 @@ func (r *Request) countName() string {
 
 // Begin starts an operation and gives it a handle.
 func (p *Process) Begin(r *Request) (*Request, error) {
+	p.startService()
 	if err := p.start(r); err != nil {
 		p.recycle(r)
 		return nil, err
@@ -244,6 +256,7 @@ func (p *Process) Begin(r *Request) (*Request, error) {
 
 // Keep makes an operation persistent.
 func (p *Process) Keep(r *Request) (*Request, error) {
+	p.startService()
 	r.id, r.persistent = p.Requests.Add(r), true
 	return r, nil
 }

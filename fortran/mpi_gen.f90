@@ -569,6 +569,8 @@ module mpi
       EXTERNAL MPI_COMM_DUP_FN, MPI_COMM_NULL_COPY_FN
       EXTERNAL MPI_TYPE_DUP_FN, MPI_TYPE_NULL_COPY_FN
       EXTERNAL MPI_COMM_NULL_DELETE_FN, MPI_TYPE_NULL_DELETE_FN
+      EXTERNAL MPI_WIN_DUP_FN, MPI_WIN_NULL_COPY_FN
+      EXTERNAL MPI_WIN_NULL_DELETE_FN
 
   interface
     subroutine MPI_Sizeof(x, size, ierror) bind(C, name="dunlin_sizeof")
@@ -3532,6 +3534,482 @@ module mpi
       integer :: maxoutdegree
       integer :: destinations(*)
       integer :: destweights(*)
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Win_create(base, size, disp_unit, &
+        info, comm, win, ierror)
+      import
+      implicit none
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: base
+      type(*) :: base(*)
+      integer(kind=MPI_ADDRESS_KIND) :: size
+      integer :: disp_unit
+      integer :: info
+      integer :: comm
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Win_allocate(size, disp_unit, info, &
+        comm, baseptr, win, ierror)
+      import
+      implicit none
+      integer(kind=MPI_ADDRESS_KIND) :: size
+      integer :: disp_unit
+      integer :: info
+      integer :: comm
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: baseptr
+      integer(kind=MPI_ADDRESS_KIND) :: baseptr
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Win_allocate_shared(size, disp_unit, info, &
+        comm, baseptr, win, ierror)
+      import
+      implicit none
+      integer(kind=MPI_ADDRESS_KIND) :: size
+      integer :: disp_unit
+      integer :: info
+      integer :: comm
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: baseptr
+      integer(kind=MPI_ADDRESS_KIND) :: baseptr
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Win_shared_query(win, rank, size, &
+        disp_unit, baseptr, ierror)
+      import
+      implicit none
+      integer :: win
+      integer :: rank
+      integer(kind=MPI_ADDRESS_KIND) :: size
+      integer :: disp_unit
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: baseptr
+      integer(kind=MPI_ADDRESS_KIND) :: baseptr
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Win_create_dynamic(info, comm, win, &
+        ierror)
+      import
+      implicit none
+      integer :: info
+      integer :: comm
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Win_attach(win, base, size, &
+        ierror)
+      import
+      implicit none
+      integer :: win
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: base
+      type(*) :: base(*)
+      integer(kind=MPI_ADDRESS_KIND) :: size
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Win_detach(win, base, ierror)
+      import
+      implicit none
+      integer :: win
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: base
+      type(*) :: base(*)
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Win_free(win, ierror)
+      import
+      implicit none
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Win_get_group(win, group, ierror)
+      import
+      implicit none
+      integer :: win
+      integer :: group
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Win_set_info(win, info, ierror)
+      import
+      implicit none
+      integer :: win
+      integer :: info
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Win_get_info(win, info_used, ierror)
+      import
+      implicit none
+      integer :: win
+      integer :: info_used
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Win_set_name(win, win_name, ierror)
+      import
+      implicit none
+      integer :: win
+      character(len=*) :: win_name
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Win_get_name(win, win_name, resultlen, &
+        ierror)
+      import
+      implicit none
+      integer :: win
+      character(len=*) :: win_name
+      integer :: resultlen
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Win_create_keyval(win_copy_attr_fn, win_delete_attr_fn, win_keyval, &
+        extra_state, ierror)
+      import
+      implicit none
+      external :: win_copy_attr_fn
+      external :: win_delete_attr_fn
+      integer :: win_keyval
+      integer(kind=MPI_ADDRESS_KIND) :: extra_state
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Win_free_keyval(win_keyval, ierror)
+      import
+      implicit none
+      integer :: win_keyval
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Win_set_attr(win, win_keyval, attribute_val, &
+        ierror)
+      import
+      implicit none
+      integer :: win
+      integer :: win_keyval
+      integer(kind=MPI_ADDRESS_KIND) :: attribute_val
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Win_get_attr(win, win_keyval, attribute_val, &
+        flag, ierror)
+      import
+      implicit none
+      integer :: win
+      integer :: win_keyval
+      integer(kind=MPI_ADDRESS_KIND) :: attribute_val
+      logical :: flag
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Win_delete_attr(win, win_keyval, ierror)
+      import
+      implicit none
+      integer :: win
+      integer :: win_keyval
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Win_create_errhandler(win_errhandler_fn, errhandler, ierror)
+      import
+      implicit none
+      external :: win_errhandler_fn
+      integer :: errhandler
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Win_set_errhandler(win, errhandler, ierror)
+      import
+      implicit none
+      integer :: win
+      integer :: errhandler
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Win_get_errhandler(win, errhandler, ierror)
+      import
+      implicit none
+      integer :: win
+      integer :: errhandler
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Win_call_errhandler(win, errorcode, ierror)
+      import
+      implicit none
+      integer :: win
+      integer :: errorcode
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Put(origin_addr, origin_count, origin_datatype, &
+        target_rank, target_disp, target_count, target_datatype, &
+        win, ierror)
+      import
+      implicit none
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: origin_addr
+      type(*) :: origin_addr(*)
+      integer :: origin_count
+      integer :: origin_datatype
+      integer :: target_rank
+      integer(kind=MPI_ADDRESS_KIND) :: target_disp
+      integer :: target_count
+      integer :: target_datatype
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Get(origin_addr, origin_count, origin_datatype, &
+        target_rank, target_disp, target_count, target_datatype, &
+        win, ierror)
+      import
+      implicit none
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: origin_addr
+      type(*) :: origin_addr(*)
+      integer :: origin_count
+      integer :: origin_datatype
+      integer :: target_rank
+      integer(kind=MPI_ADDRESS_KIND) :: target_disp
+      integer :: target_count
+      integer :: target_datatype
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Accumulate(origin_addr, origin_count, origin_datatype, &
+        target_rank, target_disp, target_count, target_datatype, &
+        op, win, ierror)
+      import
+      implicit none
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: origin_addr
+      type(*) :: origin_addr(*)
+      integer :: origin_count
+      integer :: origin_datatype
+      integer :: target_rank
+      integer(kind=MPI_ADDRESS_KIND) :: target_disp
+      integer :: target_count
+      integer :: target_datatype
+      integer :: op
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Get_accumulate(origin_addr, origin_count, origin_datatype, &
+        result_addr, result_count, result_datatype, target_rank, &
+        target_disp, target_count, target_datatype, op, &
+        win, ierror)
+      import
+      implicit none
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: origin_addr
+      type(*) :: origin_addr(*)
+      integer :: origin_count
+      integer :: origin_datatype
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: result_addr
+      type(*) :: result_addr(*)
+      integer :: result_count
+      integer :: result_datatype
+      integer :: target_rank
+      integer(kind=MPI_ADDRESS_KIND) :: target_disp
+      integer :: target_count
+      integer :: target_datatype
+      integer :: op
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Fetch_and_op(origin_addr, result_addr, datatype, &
+        target_rank, target_disp, op, win, &
+        ierror)
+      import
+      implicit none
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: origin_addr
+      type(*) :: origin_addr(*)
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: result_addr
+      type(*) :: result_addr(*)
+      integer :: datatype
+      integer :: target_rank
+      integer(kind=MPI_ADDRESS_KIND) :: target_disp
+      integer :: op
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Compare_and_swap(origin_addr, compare_addr, result_addr, &
+        datatype, target_rank, target_disp, win, &
+        ierror)
+      import
+      implicit none
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: origin_addr
+      type(*) :: origin_addr(*)
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: compare_addr
+      type(*) :: compare_addr(*)
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: result_addr
+      type(*) :: result_addr(*)
+      integer :: datatype
+      integer :: target_rank
+      integer(kind=MPI_ADDRESS_KIND) :: target_disp
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Rput(origin_addr, origin_count, origin_datatype, &
+        target_rank, target_disp, target_count, target_datatype, &
+        win, request, ierror)
+      import
+      implicit none
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: origin_addr
+      type(*) :: origin_addr(*)
+      integer :: origin_count
+      integer :: origin_datatype
+      integer :: target_rank
+      integer(kind=MPI_ADDRESS_KIND) :: target_disp
+      integer :: target_count
+      integer :: target_datatype
+      integer :: win
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Rget(origin_addr, origin_count, origin_datatype, &
+        target_rank, target_disp, target_count, target_datatype, &
+        win, request, ierror)
+      import
+      implicit none
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: origin_addr
+      type(*) :: origin_addr(*)
+      integer :: origin_count
+      integer :: origin_datatype
+      integer :: target_rank
+      integer(kind=MPI_ADDRESS_KIND) :: target_disp
+      integer :: target_count
+      integer :: target_datatype
+      integer :: win
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Raccumulate(origin_addr, origin_count, origin_datatype, &
+        target_rank, target_disp, target_count, target_datatype, &
+        op, win, request, ierror)
+      import
+      implicit none
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: origin_addr
+      type(*) :: origin_addr(*)
+      integer :: origin_count
+      integer :: origin_datatype
+      integer :: target_rank
+      integer(kind=MPI_ADDRESS_KIND) :: target_disp
+      integer :: target_count
+      integer :: target_datatype
+      integer :: op
+      integer :: win
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Rget_accumulate(origin_addr, origin_count, origin_datatype, &
+        result_addr, result_count, result_datatype, target_rank, &
+        target_disp, target_count, target_datatype, op, &
+        win, request, ierror)
+      import
+      implicit none
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: origin_addr
+      type(*) :: origin_addr(*)
+      integer :: origin_count
+      integer :: origin_datatype
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: result_addr
+      type(*) :: result_addr(*)
+      integer :: result_count
+      integer :: result_datatype
+      integer :: target_rank
+      integer(kind=MPI_ADDRESS_KIND) :: target_disp
+      integer :: target_count
+      integer :: target_datatype
+      integer :: op
+      integer :: win
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Win_fence(assert, win, ierror)
+      import
+      implicit none
+      integer :: assert
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Win_post(group, assert, win, &
+        ierror)
+      import
+      implicit none
+      integer :: group
+      integer :: assert
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Win_start(group, assert, win, &
+        ierror)
+      import
+      implicit none
+      integer :: group
+      integer :: assert
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Win_complete(win, ierror)
+      import
+      implicit none
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Win_wait(win, ierror)
+      import
+      implicit none
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Win_test(win, flag, ierror)
+      import
+      implicit none
+      integer :: win
+      logical :: flag
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Win_lock(lock_type, rank, assert, &
+        win, ierror)
+      import
+      implicit none
+      integer :: lock_type
+      integer :: rank
+      integer :: assert
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Win_unlock(rank, win, ierror)
+      import
+      implicit none
+      integer :: rank
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Win_lock_all(assert, win, ierror)
+      import
+      implicit none
+      integer :: assert
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Win_unlock_all(win, ierror)
+      import
+      implicit none
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Win_flush(rank, win, ierror)
+      import
+      implicit none
+      integer :: rank
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Win_flush_local(rank, win, ierror)
+      import
+      implicit none
+      integer :: rank
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Win_flush_all(win, ierror)
+      import
+      implicit none
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Win_flush_local_all(win, ierror)
+      import
+      implicit none
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Win_sync(win, ierror)
+      import
+      implicit none
+      integer :: win
       integer :: ierror
     end subroutine
     subroutine MPI_Keyval_create(copy_fn, delete_fn, keyval, &
@@ -6606,6 +7084,482 @@ module mpi
       integer :: maxoutdegree
       integer :: destinations(*)
       integer :: destweights(*)
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Win_create(base, size, disp_unit, &
+        info, comm, win, ierror)
+      import
+      implicit none
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: base
+      type(*) :: base(*)
+      integer(kind=MPI_ADDRESS_KIND) :: size
+      integer :: disp_unit
+      integer :: info
+      integer :: comm
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Win_allocate(size, disp_unit, info, &
+        comm, baseptr, win, ierror)
+      import
+      implicit none
+      integer(kind=MPI_ADDRESS_KIND) :: size
+      integer :: disp_unit
+      integer :: info
+      integer :: comm
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: baseptr
+      integer(kind=MPI_ADDRESS_KIND) :: baseptr
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Win_allocate_shared(size, disp_unit, info, &
+        comm, baseptr, win, ierror)
+      import
+      implicit none
+      integer(kind=MPI_ADDRESS_KIND) :: size
+      integer :: disp_unit
+      integer :: info
+      integer :: comm
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: baseptr
+      integer(kind=MPI_ADDRESS_KIND) :: baseptr
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Win_shared_query(win, rank, size, &
+        disp_unit, baseptr, ierror)
+      import
+      implicit none
+      integer :: win
+      integer :: rank
+      integer(kind=MPI_ADDRESS_KIND) :: size
+      integer :: disp_unit
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: baseptr
+      integer(kind=MPI_ADDRESS_KIND) :: baseptr
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Win_create_dynamic(info, comm, win, &
+        ierror)
+      import
+      implicit none
+      integer :: info
+      integer :: comm
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Win_attach(win, base, size, &
+        ierror)
+      import
+      implicit none
+      integer :: win
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: base
+      type(*) :: base(*)
+      integer(kind=MPI_ADDRESS_KIND) :: size
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Win_detach(win, base, ierror)
+      import
+      implicit none
+      integer :: win
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: base
+      type(*) :: base(*)
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Win_free(win, ierror)
+      import
+      implicit none
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Win_get_group(win, group, ierror)
+      import
+      implicit none
+      integer :: win
+      integer :: group
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Win_set_info(win, info, ierror)
+      import
+      implicit none
+      integer :: win
+      integer :: info
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Win_get_info(win, info_used, ierror)
+      import
+      implicit none
+      integer :: win
+      integer :: info_used
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Win_set_name(win, win_name, ierror)
+      import
+      implicit none
+      integer :: win
+      character(len=*) :: win_name
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Win_get_name(win, win_name, resultlen, &
+        ierror)
+      import
+      implicit none
+      integer :: win
+      character(len=*) :: win_name
+      integer :: resultlen
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Win_create_keyval(win_copy_attr_fn, win_delete_attr_fn, win_keyval, &
+        extra_state, ierror)
+      import
+      implicit none
+      external :: win_copy_attr_fn
+      external :: win_delete_attr_fn
+      integer :: win_keyval
+      integer(kind=MPI_ADDRESS_KIND) :: extra_state
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Win_free_keyval(win_keyval, ierror)
+      import
+      implicit none
+      integer :: win_keyval
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Win_set_attr(win, win_keyval, attribute_val, &
+        ierror)
+      import
+      implicit none
+      integer :: win
+      integer :: win_keyval
+      integer(kind=MPI_ADDRESS_KIND) :: attribute_val
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Win_get_attr(win, win_keyval, attribute_val, &
+        flag, ierror)
+      import
+      implicit none
+      integer :: win
+      integer :: win_keyval
+      integer(kind=MPI_ADDRESS_KIND) :: attribute_val
+      logical :: flag
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Win_delete_attr(win, win_keyval, ierror)
+      import
+      implicit none
+      integer :: win
+      integer :: win_keyval
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Win_create_errhandler(win_errhandler_fn, errhandler, ierror)
+      import
+      implicit none
+      external :: win_errhandler_fn
+      integer :: errhandler
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Win_set_errhandler(win, errhandler, ierror)
+      import
+      implicit none
+      integer :: win
+      integer :: errhandler
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Win_get_errhandler(win, errhandler, ierror)
+      import
+      implicit none
+      integer :: win
+      integer :: errhandler
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Win_call_errhandler(win, errorcode, ierror)
+      import
+      implicit none
+      integer :: win
+      integer :: errorcode
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Put(origin_addr, origin_count, origin_datatype, &
+        target_rank, target_disp, target_count, target_datatype, &
+        win, ierror)
+      import
+      implicit none
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: origin_addr
+      type(*) :: origin_addr(*)
+      integer :: origin_count
+      integer :: origin_datatype
+      integer :: target_rank
+      integer(kind=MPI_ADDRESS_KIND) :: target_disp
+      integer :: target_count
+      integer :: target_datatype
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Get(origin_addr, origin_count, origin_datatype, &
+        target_rank, target_disp, target_count, target_datatype, &
+        win, ierror)
+      import
+      implicit none
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: origin_addr
+      type(*) :: origin_addr(*)
+      integer :: origin_count
+      integer :: origin_datatype
+      integer :: target_rank
+      integer(kind=MPI_ADDRESS_KIND) :: target_disp
+      integer :: target_count
+      integer :: target_datatype
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Accumulate(origin_addr, origin_count, origin_datatype, &
+        target_rank, target_disp, target_count, target_datatype, &
+        op, win, ierror)
+      import
+      implicit none
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: origin_addr
+      type(*) :: origin_addr(*)
+      integer :: origin_count
+      integer :: origin_datatype
+      integer :: target_rank
+      integer(kind=MPI_ADDRESS_KIND) :: target_disp
+      integer :: target_count
+      integer :: target_datatype
+      integer :: op
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Get_accumulate(origin_addr, origin_count, origin_datatype, &
+        result_addr, result_count, result_datatype, target_rank, &
+        target_disp, target_count, target_datatype, op, &
+        win, ierror)
+      import
+      implicit none
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: origin_addr
+      type(*) :: origin_addr(*)
+      integer :: origin_count
+      integer :: origin_datatype
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: result_addr
+      type(*) :: result_addr(*)
+      integer :: result_count
+      integer :: result_datatype
+      integer :: target_rank
+      integer(kind=MPI_ADDRESS_KIND) :: target_disp
+      integer :: target_count
+      integer :: target_datatype
+      integer :: op
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Fetch_and_op(origin_addr, result_addr, datatype, &
+        target_rank, target_disp, op, win, &
+        ierror)
+      import
+      implicit none
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: origin_addr
+      type(*) :: origin_addr(*)
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: result_addr
+      type(*) :: result_addr(*)
+      integer :: datatype
+      integer :: target_rank
+      integer(kind=MPI_ADDRESS_KIND) :: target_disp
+      integer :: op
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Compare_and_swap(origin_addr, compare_addr, result_addr, &
+        datatype, target_rank, target_disp, win, &
+        ierror)
+      import
+      implicit none
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: origin_addr
+      type(*) :: origin_addr(*)
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: compare_addr
+      type(*) :: compare_addr(*)
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: result_addr
+      type(*) :: result_addr(*)
+      integer :: datatype
+      integer :: target_rank
+      integer(kind=MPI_ADDRESS_KIND) :: target_disp
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Rput(origin_addr, origin_count, origin_datatype, &
+        target_rank, target_disp, target_count, target_datatype, &
+        win, request, ierror)
+      import
+      implicit none
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: origin_addr
+      type(*) :: origin_addr(*)
+      integer :: origin_count
+      integer :: origin_datatype
+      integer :: target_rank
+      integer(kind=MPI_ADDRESS_KIND) :: target_disp
+      integer :: target_count
+      integer :: target_datatype
+      integer :: win
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Rget(origin_addr, origin_count, origin_datatype, &
+        target_rank, target_disp, target_count, target_datatype, &
+        win, request, ierror)
+      import
+      implicit none
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: origin_addr
+      type(*) :: origin_addr(*)
+      integer :: origin_count
+      integer :: origin_datatype
+      integer :: target_rank
+      integer(kind=MPI_ADDRESS_KIND) :: target_disp
+      integer :: target_count
+      integer :: target_datatype
+      integer :: win
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Raccumulate(origin_addr, origin_count, origin_datatype, &
+        target_rank, target_disp, target_count, target_datatype, &
+        op, win, request, ierror)
+      import
+      implicit none
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: origin_addr
+      type(*) :: origin_addr(*)
+      integer :: origin_count
+      integer :: origin_datatype
+      integer :: target_rank
+      integer(kind=MPI_ADDRESS_KIND) :: target_disp
+      integer :: target_count
+      integer :: target_datatype
+      integer :: op
+      integer :: win
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Rget_accumulate(origin_addr, origin_count, origin_datatype, &
+        result_addr, result_count, result_datatype, target_rank, &
+        target_disp, target_count, target_datatype, op, &
+        win, request, ierror)
+      import
+      implicit none
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: origin_addr
+      type(*) :: origin_addr(*)
+      integer :: origin_count
+      integer :: origin_datatype
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: result_addr
+      type(*) :: result_addr(*)
+      integer :: result_count
+      integer :: result_datatype
+      integer :: target_rank
+      integer(kind=MPI_ADDRESS_KIND) :: target_disp
+      integer :: target_count
+      integer :: target_datatype
+      integer :: op
+      integer :: win
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Win_fence(assert, win, ierror)
+      import
+      implicit none
+      integer :: assert
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Win_post(group, assert, win, &
+        ierror)
+      import
+      implicit none
+      integer :: group
+      integer :: assert
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Win_start(group, assert, win, &
+        ierror)
+      import
+      implicit none
+      integer :: group
+      integer :: assert
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Win_complete(win, ierror)
+      import
+      implicit none
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Win_wait(win, ierror)
+      import
+      implicit none
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Win_test(win, flag, ierror)
+      import
+      implicit none
+      integer :: win
+      logical :: flag
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Win_lock(lock_type, rank, assert, &
+        win, ierror)
+      import
+      implicit none
+      integer :: lock_type
+      integer :: rank
+      integer :: assert
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Win_unlock(rank, win, ierror)
+      import
+      implicit none
+      integer :: rank
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Win_lock_all(assert, win, ierror)
+      import
+      implicit none
+      integer :: assert
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Win_unlock_all(win, ierror)
+      import
+      implicit none
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Win_flush(rank, win, ierror)
+      import
+      implicit none
+      integer :: rank
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Win_flush_local(rank, win, ierror)
+      import
+      implicit none
+      integer :: rank
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Win_flush_all(win, ierror)
+      import
+      implicit none
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Win_flush_local_all(win, ierror)
+      import
+      implicit none
+      integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Win_sync(win, ierror)
+      import
+      implicit none
+      integer :: win
       integer :: ierror
     end subroutine
     subroutine PMPI_Keyval_create(copy_fn, delete_fn, keyval, &

@@ -47,13 +47,6 @@ SAME_PROCEDURE(win_null_delete_fn, WIN_NULL_DELETE_FN, delete_nothing);
 static void convert_nothing(void) {}
 SAME_PROCEDURE(conversion_fn_null, CONVERSION_FN_NULL, convert_nothing);
 
-/* What vendors' modules call for a TYPE(C_PTR). */
-void pmpi_alloc_mem_(const MPI_Aint *size, const MPI_Fint *info, void *base, MPI_Fint *ierror);
-void pmpi_alloc_mem_cptr_(const MPI_Aint *size, const MPI_Fint *info, void *base, MPI_Fint *ierror) {
-    pmpi_alloc_mem_(size, info, base, ierror);
-}
-FORTRAN_NAMES(alloc_mem_cptr, ALLOC_MEM_CPTR);
-
 /* The call itself is the point: the compiler must assume that buffer has changed. */
 void pmpi_f_sync_reg_(UNUSED void *buffer) {}
 FORTRAN_NAMES(f_sync_reg, F_SYNC_REG);

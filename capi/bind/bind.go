@@ -57,6 +57,7 @@ type call struct {
 	frame    *frame.Call
 	err      error      // the first bad argument
 	comm     *core.Comm // the first communicator, whose handler gets any error
+	win      *core.Win  // or the window's
 
 	requests     []*core.Request
 	lastString   int // the length of the string that was stored last
@@ -80,7 +81,7 @@ func (b *Binding) Call(f *frame.Call) {
 		c = &call{Binding: b}
 	}
 	c.function, c.dialect, c.frame = functionOf(f), b.dialects[f.Binding], f
-	c.err, c.comm, c.statusCameIn = nil, nil, false
+	c.err, c.comm, c.win, c.statusCameIn = nil, nil, nil, false
 	defer c.contain()
 	if err := c.perform(); err != nil {
 		c.raise(err)

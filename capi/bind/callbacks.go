@@ -143,6 +143,10 @@ func (d *dialect) view(v *attr.Value, fortran bool) int64 {
 		v.Cell = d.fromCore(setRank, v.Word)
 	case attr.Code:
 		v.Cell = d.fromCore(setError, v.Word)
+	case attr.Flavor:
+		v.Cell = d.fromCore(setWinFlavor, v.Word)
+	case attr.Model:
+		v.Cell = d.fromCore(setWinModel, v.Word)
 	}
 	if fortran {
 		return v.Cell

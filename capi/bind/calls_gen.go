@@ -1719,6 +1719,285 @@ var functions = [...]function{
 		{name: "destinations", width: widths{4, 4, 4}, set: setRank, shape: array},
 		{name: "destweights", width: widths{4, 4, 4}, shape: array},
 	}},
+	{name: "MPI_Win_create", run: (*call).mpiWinCreate, anytime: false, query: false, lane: false, params: []param{
+		{name: "base", width: widths{8, 8, 8}, set: setAddress, shape: address},
+		{name: "size", width: widths{8, 8, 8}},
+		{name: "disp_unit", width: widths{4, 8, 4}},
+		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
+		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Win_allocate", run: (*call).mpiWinAllocate, anytime: false, query: false, lane: false, params: []param{
+		{name: "size", width: widths{8, 8, 8}},
+		{name: "disp_unit", width: widths{4, 8, 4}},
+		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
+		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
+		{name: "baseptr", width: widths{8, 8, 8}, shape: reference},
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Win_allocate_shared", run: (*call).mpiWinAllocateShared, anytime: false, query: false, lane: false, params: []param{
+		{name: "size", width: widths{8, 8, 8}},
+		{name: "disp_unit", width: widths{4, 8, 4}},
+		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
+		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
+		{name: "baseptr", width: widths{8, 8, 8}, shape: reference},
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Win_shared_query", run: (*call).mpiWinSharedQuery, anytime: false, query: true, lane: false, params: []param{
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
+		{name: "rank", width: widths{4, 4, 4}, set: setRank},
+		{name: "size", width: widths{8, 8, 8}, shape: reference},
+		{name: "disp_unit", width: widths{4, 8, 4}, shape: reference},
+		{name: "baseptr", width: widths{8, 8, 8}, shape: reference},
+	}},
+	{name: "MPI_Win_create_dynamic", run: (*call).mpiWinCreateDynamic, anytime: false, query: false, lane: false, params: []param{
+		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
+		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Win_attach", run: (*call).mpiWinAttach, anytime: false, query: false, lane: false, params: []param{
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
+		{name: "base", width: widths{8, 8, 8}, set: setAddress, shape: address},
+		{name: "size", width: widths{8, 8, 8}},
+	}},
+	{name: "MPI_Win_detach", run: (*call).mpiWinDetach, anytime: false, query: false, lane: false, params: []param{
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
+		{name: "base", width: widths{8, 8, 8}, set: setAddress, shape: address},
+	}},
+	{name: "MPI_Win_free", run: (*call).mpiWinFree, anytime: false, query: false, lane: false, params: []param{
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin, shape: reference},
+	}},
+	{name: "MPI_Win_get_group", run: (*call).mpiWinGetGroup, anytime: false, query: true, lane: false, params: []param{
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
+		{name: "group", width: widths{handleSized, handleSized, 4}, set: setGroup, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Win_set_info", run: (*call).mpiWinSetInfo, anytime: false, query: true, lane: false, params: []param{
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
+		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
+	}},
+	{name: "MPI_Win_get_info", run: (*call).mpiWinGetInfo, anytime: false, query: true, lane: false, params: []param{
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
+		{name: "info_used", width: widths{handleSized, handleSized, 4}, set: setInfo, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Win_set_name", run: (*call).mpiWinSetName, anytime: false, query: true, lane: false, params: []param{
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
+		{name: "win_name", width: widths{8, 8, 8}, shape: text},
+	}},
+	{name: "MPI_Win_get_name", run: (*call).mpiWinGetName, anytime: false, query: true, lane: false, params: []param{
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
+		{name: "win_name", width: widths{8, 8, 8}, shape: text},
+		{name: "resultlen", width: widths{4, 4, 4}, shape: reference},
+	}},
+	{name: "MPI_Win_create_keyval", run: (*call).mpiWinCreateKeyval, anytime: false, query: true, lane: false, params: []param{
+		{name: "win_copy_attr_fn", width: widths{8, 8, 8}, set: setWin, shape: address},
+		{name: "win_delete_attr_fn", width: widths{8, 8, 8}, set: setWin, shape: address},
+		{name: "win_keyval", width: widths{4, 4, 4}, set: setKeyval, shape: reference},
+		{name: "extra_state", width: widths{8, 8, 8}, shape: address},
+	}},
+	{name: "MPI_Win_free_keyval", run: (*call).mpiWinFreeKeyval, anytime: false, query: true, lane: false, params: []param{
+		{name: "win_keyval", width: widths{4, 4, 4}, set: setKeyval, shape: reference},
+	}},
+	{name: "MPI_Win_set_attr", run: (*call).mpiWinSetAttr, anytime: false, query: false, lane: false, params: []param{
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
+		{name: "win_keyval", width: widths{4, 4, 4}, set: setKeyval},
+		{name: "attribute_val", width: widths{8, 8, 8}, shape: address},
+	}},
+	{name: "MPI_Win_get_attr", run: (*call).mpiWinGetAttr, anytime: false, query: true, lane: false, params: []param{
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
+		{name: "win_keyval", width: widths{4, 4, 4}, set: setKeyval},
+		{name: "attribute_val", width: widths{8, 8, 8}, shape: reference},
+		{name: "flag", width: widths{4, 4, 4}, shape: reference},
+	}},
+	{name: "MPI_Win_delete_attr", run: (*call).mpiWinDeleteAttr, anytime: false, query: false, lane: false, params: []param{
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
+		{name: "win_keyval", width: widths{4, 4, 4}, set: setKeyval},
+	}},
+	{name: "MPI_Win_create_errhandler", run: (*call).mpiWinCreateErrhandler, anytime: false, query: true, lane: false, params: []param{
+		{name: "win_errhandler_fn", width: widths{8, 8, 8}, shape: address},
+		{name: "errhandler", width: widths{handleSized, handleSized, 4}, set: setErrhandler, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Win_set_errhandler", run: (*call).mpiWinSetErrhandler, anytime: false, query: true, lane: false, params: []param{
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
+		{name: "errhandler", width: widths{handleSized, handleSized, 4}, set: setErrhandler},
+	}},
+	{name: "MPI_Win_get_errhandler", run: (*call).mpiWinGetErrhandler, anytime: false, query: true, lane: false, params: []param{
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
+		{name: "errhandler", width: widths{handleSized, handleSized, 4}, set: setErrhandler, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Win_call_errhandler", run: (*call).mpiWinCallErrhandler, anytime: false, query: true, lane: false, params: []param{
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
+		{name: "errorcode", width: widths{4, 4, 4}, set: setError},
+	}},
+	{name: "MPI_Put", run: (*call).mpiPut, anytime: false, query: false, lane: true, params: []param{
+		{name: "origin_addr", width: widths{8, 8, 8}, set: setAddress, shape: address},
+		{name: "origin_count", width: widths{4, 8, 4}},
+		{name: "origin_datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
+		{name: "target_rank", width: widths{4, 4, 4}, set: setRank},
+		{name: "target_disp", width: widths{8, 8, 8}},
+		{name: "target_count", width: widths{4, 8, 4}},
+		{name: "target_datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype, nullable: true},
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
+	}},
+	{name: "MPI_Get", run: (*call).mpiGet, anytime: false, query: false, lane: true, params: []param{
+		{name: "origin_addr", width: widths{8, 8, 8}, set: setAddress, shape: address},
+		{name: "origin_count", width: widths{4, 8, 4}},
+		{name: "origin_datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
+		{name: "target_rank", width: widths{4, 4, 4}, set: setRank},
+		{name: "target_disp", width: widths{8, 8, 8}},
+		{name: "target_count", width: widths{4, 8, 4}},
+		{name: "target_datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype, nullable: true},
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
+	}},
+	{name: "MPI_Accumulate", run: (*call).mpiAccumulate, anytime: false, query: false, lane: false, params: []param{
+		{name: "origin_addr", width: widths{8, 8, 8}, set: setAddress, shape: address},
+		{name: "origin_count", width: widths{4, 8, 4}},
+		{name: "origin_datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
+		{name: "target_rank", width: widths{4, 4, 4}, set: setRank},
+		{name: "target_disp", width: widths{8, 8, 8}},
+		{name: "target_count", width: widths{4, 8, 4}},
+		{name: "target_datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype, nullable: true},
+		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp},
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
+	}},
+	{name: "MPI_Get_accumulate", run: (*call).mpiGetAccumulate, anytime: false, query: false, lane: false, params: []param{
+		{name: "origin_addr", width: widths{8, 8, 8}, set: setAddress, shape: address},
+		{name: "origin_count", width: widths{4, 8, 4}},
+		{name: "origin_datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
+		{name: "result_addr", width: widths{8, 8, 8}, set: setAddress, shape: address},
+		{name: "result_count", width: widths{4, 8, 4}},
+		{name: "result_datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
+		{name: "target_rank", width: widths{4, 4, 4}, set: setRank},
+		{name: "target_disp", width: widths{8, 8, 8}},
+		{name: "target_count", width: widths{4, 8, 4}},
+		{name: "target_datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype, nullable: true},
+		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp},
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
+	}},
+	{name: "MPI_Fetch_and_op", run: (*call).mpiFetchAndOp, anytime: false, query: false, lane: true, params: []param{
+		{name: "origin_addr", width: widths{8, 8, 8}, set: setAddress, shape: address},
+		{name: "result_addr", width: widths{8, 8, 8}, set: setAddress, shape: address},
+		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
+		{name: "target_rank", width: widths{4, 4, 4}, set: setRank},
+		{name: "target_disp", width: widths{8, 8, 8}},
+		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp},
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
+	}},
+	{name: "MPI_Compare_and_swap", run: (*call).mpiCompareAndSwap, anytime: false, query: false, lane: false, params: []param{
+		{name: "origin_addr", width: widths{8, 8, 8}, set: setAddress, shape: address},
+		{name: "compare_addr", width: widths{8, 8, 8}, set: setAddress, shape: address},
+		{name: "result_addr", width: widths{8, 8, 8}, set: setAddress, shape: address},
+		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
+		{name: "target_rank", width: widths{4, 4, 4}, set: setRank},
+		{name: "target_disp", width: widths{8, 8, 8}},
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
+	}},
+	{name: "MPI_Rput", run: (*call).mpiRput, anytime: false, query: false, lane: false, params: []param{
+		{name: "origin_addr", width: widths{8, 8, 8}, set: setAddress, shape: address},
+		{name: "origin_count", width: widths{4, 8, 4}},
+		{name: "origin_datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
+		{name: "target_rank", width: widths{4, 4, 4}, set: setRank},
+		{name: "target_disp", width: widths{8, 8, 8}},
+		{name: "target_count", width: widths{4, 8, 4}},
+		{name: "target_datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype, nullable: true},
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Rget", run: (*call).mpiRget, anytime: false, query: false, lane: false, params: []param{
+		{name: "origin_addr", width: widths{8, 8, 8}, set: setAddress, shape: address},
+		{name: "origin_count", width: widths{4, 8, 4}},
+		{name: "origin_datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
+		{name: "target_rank", width: widths{4, 4, 4}, set: setRank},
+		{name: "target_disp", width: widths{8, 8, 8}},
+		{name: "target_count", width: widths{4, 8, 4}},
+		{name: "target_datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype, nullable: true},
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Raccumulate", run: (*call).mpiRaccumulate, anytime: false, query: false, lane: false, params: []param{
+		{name: "origin_addr", width: widths{8, 8, 8}, set: setAddress, shape: address},
+		{name: "origin_count", width: widths{4, 8, 4}},
+		{name: "origin_datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
+		{name: "target_rank", width: widths{4, 4, 4}, set: setRank},
+		{name: "target_disp", width: widths{8, 8, 8}},
+		{name: "target_count", width: widths{4, 8, 4}},
+		{name: "target_datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype, nullable: true},
+		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp},
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Rget_accumulate", run: (*call).mpiRgetAccumulate, anytime: false, query: false, lane: false, params: []param{
+		{name: "origin_addr", width: widths{8, 8, 8}, set: setAddress, shape: address},
+		{name: "origin_count", width: widths{4, 8, 4}},
+		{name: "origin_datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
+		{name: "result_addr", width: widths{8, 8, 8}, set: setAddress, shape: address},
+		{name: "result_count", width: widths{4, 8, 4}},
+		{name: "result_datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
+		{name: "target_rank", width: widths{4, 4, 4}, set: setRank},
+		{name: "target_disp", width: widths{8, 8, 8}},
+		{name: "target_count", width: widths{4, 8, 4}},
+		{name: "target_datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype, nullable: true},
+		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp},
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
+		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Win_fence", run: (*call).mpiWinFence, anytime: false, query: false, lane: false, params: []param{
+		{name: "assert", width: widths{4, 4, 4}, set: setAssert},
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
+	}},
+	{name: "MPI_Win_post", run: (*call).mpiWinPost, anytime: false, query: false, lane: false, params: []param{
+		{name: "group", width: widths{handleSized, handleSized, 4}, set: setGroup},
+		{name: "assert", width: widths{4, 4, 4}, set: setAssert},
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
+	}},
+	{name: "MPI_Win_start", run: (*call).mpiWinStart, anytime: false, query: false, lane: false, params: []param{
+		{name: "group", width: widths{handleSized, handleSized, 4}, set: setGroup},
+		{name: "assert", width: widths{4, 4, 4}, set: setAssert},
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
+	}},
+	{name: "MPI_Win_complete", run: (*call).mpiWinComplete, anytime: false, query: false, lane: false, params: []param{
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
+	}},
+	{name: "MPI_Win_wait", run: (*call).mpiWinWait, anytime: false, query: false, lane: false, params: []param{
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
+	}},
+	{name: "MPI_Win_test", run: (*call).mpiWinTest, anytime: false, query: false, lane: false, params: []param{
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
+		{name: "flag", width: widths{4, 4, 4}, shape: reference},
+	}},
+	{name: "MPI_Win_lock", run: (*call).mpiWinLock, anytime: false, query: false, lane: true, params: []param{
+		{name: "lock_type", width: widths{4, 4, 4}, set: setLockType},
+		{name: "rank", width: widths{4, 4, 4}, set: setRank},
+		{name: "assert", width: widths{4, 4, 4}, set: setAssert},
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
+	}},
+	{name: "MPI_Win_unlock", run: (*call).mpiWinUnlock, anytime: false, query: false, lane: true, params: []param{
+		{name: "rank", width: widths{4, 4, 4}, set: setRank},
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
+	}},
+	{name: "MPI_Win_lock_all", run: (*call).mpiWinLockAll, anytime: false, query: false, lane: false, params: []param{
+		{name: "assert", width: widths{4, 4, 4}, set: setAssert},
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
+	}},
+	{name: "MPI_Win_unlock_all", run: (*call).mpiWinUnlockAll, anytime: false, query: false, lane: false, params: []param{
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
+	}},
+	{name: "MPI_Win_flush", run: (*call).mpiWinFlush, anytime: false, query: false, lane: true, params: []param{
+		{name: "rank", width: widths{4, 4, 4}, set: setRank},
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
+	}},
+	{name: "MPI_Win_flush_local", run: (*call).mpiWinFlushLocal, anytime: false, query: false, lane: true, params: []param{
+		{name: "rank", width: widths{4, 4, 4}, set: setRank},
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
+	}},
+	{name: "MPI_Win_flush_all", run: (*call).mpiWinFlushAll, anytime: false, query: false, lane: false, params: []param{
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
+	}},
+	{name: "MPI_Win_flush_local_all", run: (*call).mpiWinFlushLocalAll, anytime: false, query: false, lane: false, params: []param{
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
+	}},
+	{name: "MPI_Win_sync", run: (*call).mpiWinSync, anytime: false, query: false, lane: false, params: []param{
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
+	}},
 	{name: "MPI_Keyval_create", run: (*call).mpiKeyvalCreate, anytime: false, query: true, lane: false, params: []param{
 		{name: "copy_fn", width: widths{8, 8, 8}, set: setComm, shape: address},
 		{name: "delete_fn", width: widths{8, 8, 8}, set: setComm, shape: address},
@@ -5531,6 +5810,598 @@ func (c *call) mpiDistGraphNeighbors() error {
 	return err
 }
 
+func (c *call) mpiWinCreate() error {
+	inBase := c.inBuffer(0)
+	inSize := c.inCount(1)
+	inDispUnit := c.inCount(2)
+	inInfo := c.inInfo(3)
+	inComm := c.inComm(4)
+	if c.err != nil {
+		return c.err
+	}
+	outWin, err := c.process.WinCreate(inBase, inSize, inDispUnit, inInfo, inComm)
+	if err != nil {
+		return err
+	}
+	c.outID(5, outWin.Handle())
+	return err
+}
+
+func (c *call) mpiWinAllocate() error {
+	inSize := c.inCount(0)
+	inDispUnit := c.inCount(1)
+	inInfo := c.inInfo(2)
+	inComm := c.inComm(3)
+	if c.err != nil {
+		return c.err
+	}
+	outBaseptr, outWin, err := c.process.WinAllocate(inSize, inDispUnit, inInfo, inComm)
+	if err != nil {
+		return err
+	}
+	c.outPointer(4, outBaseptr)
+	c.outID(5, outWin.Handle())
+	return err
+}
+
+func (c *call) mpiWinAllocateShared() error {
+	inSize := c.inCount(0)
+	inDispUnit := c.inCount(1)
+	inInfo := c.inInfo(2)
+	inComm := c.inComm(3)
+	if c.err != nil {
+		return c.err
+	}
+	outBaseptr, outWin, err := c.process.WinAllocateShared(inSize, inDispUnit, inInfo, inComm)
+	if err != nil {
+		return err
+	}
+	c.outPointer(4, outBaseptr)
+	c.outID(5, outWin.Handle())
+	return err
+}
+
+func (c *call) mpiWinSharedQuery() error {
+	inWin := c.inWin(0)
+	inRank := c.inInt(1)
+	if c.err != nil {
+		return c.err
+	}
+	outSize, outDispUnit, outBaseptr, err := c.process.WinSharedQuery(inWin, inRank)
+	if err != nil {
+		return err
+	}
+	c.outCount(2, outSize)
+	c.outCount(3, outDispUnit)
+	c.outPointer(4, outBaseptr)
+	return err
+}
+
+func (c *call) mpiWinCreateDynamic() error {
+	inInfo := c.inInfo(0)
+	inComm := c.inComm(1)
+	if c.err != nil {
+		return c.err
+	}
+	outWin, err := c.process.WinCreateDynamic(inInfo, inComm)
+	if err != nil {
+		return err
+	}
+	c.outID(2, outWin.Handle())
+	return err
+}
+
+func (c *call) mpiWinAttach() error {
+	inWin := c.inWin(0)
+	inBase := c.inBuffer(1)
+	inSize := c.inCount(2)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.WinAttach(inWin, inBase, inSize)
+	return err
+}
+
+func (c *call) mpiWinDetach() error {
+	inWin := c.inWin(0)
+	inBase := c.inBuffer(1)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.WinDetach(inWin, inBase)
+	return err
+}
+
+func (c *call) mpiWinFree() error {
+	inWin := c.inWin(0)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.WinFree(inWin)
+	if err != nil {
+		return err
+	}
+	c.outNull(0)
+	return err
+}
+
+func (c *call) mpiWinGetGroup() error {
+	inWin := c.inWin(0)
+	if c.err != nil {
+		return c.err
+	}
+	outGroup, err := c.process.WinGetGroup(inWin)
+	if err != nil {
+		return err
+	}
+	c.outID(1, outGroup.Handle())
+	return err
+}
+
+func (c *call) mpiWinSetInfo() error {
+	inWin := c.inWin(0)
+	inInfo := c.inInfo(1)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.WinSetInfo(inWin, inInfo)
+	return err
+}
+
+func (c *call) mpiWinGetInfo() error {
+	inWin := c.inWin(0)
+	if c.err != nil {
+		return c.err
+	}
+	outInfoUsed, err := c.process.WinGetInfo(inWin)
+	if err != nil {
+		return err
+	}
+	c.outID(1, outInfoUsed.Handle())
+	return err
+}
+
+func (c *call) mpiWinSetName() error {
+	inWin := c.inWin(0)
+	inWinName := c.inString(1)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.WinSetName(inWin, inWinName)
+	return err
+}
+
+func (c *call) mpiWinGetName() error {
+	inWin := c.inWin(0)
+	if c.err != nil {
+		return c.err
+	}
+	outWinName, err := c.process.WinGetName(inWin)
+	if err != nil {
+		return err
+	}
+	c.outString(1, outWinName, c.abi.limit("MAX_OBJECT_NAME")-1)
+	c.outResultlen(2)
+	return err
+}
+
+func (c *call) mpiWinCreateKeyval() error {
+	inWinCopyAttrFn := c.inCopyFunction(0)
+	inWinDeleteAttrFn := c.inDeleteFunction(1)
+	inExtraState := c.inCount(3)
+	if c.err != nil {
+		return c.err
+	}
+	outWinKeyval, err := c.process.WinCreateKeyval(inWinCopyAttrFn, inWinDeleteAttrFn, inExtraState)
+	if err != nil {
+		return err
+	}
+	c.outInt(2, outWinKeyval)
+	return err
+}
+
+func (c *call) mpiWinFreeKeyval() error {
+	inWinKeyval := c.inInt(0)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.WinFreeKeyval(inWinKeyval)
+	if err != nil {
+		return err
+	}
+	c.outNull(0)
+	return err
+}
+
+func (c *call) mpiWinSetAttr() error {
+	inWin := c.inWin(0)
+	inWinKeyval := c.inInt(1)
+	inAttributeVal := c.inAttribute(2)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.WinSetAttr(inWin, inWinKeyval, inAttributeVal)
+	return err
+}
+
+func (c *call) mpiWinGetAttr() error {
+	inWin := c.inWin(0)
+	inWinKeyval := c.inInt(1)
+	if c.err != nil {
+		return c.err
+	}
+	outAttributeVal, outFlag, err := c.process.WinGetAttr(inWin, inWinKeyval)
+	if err != nil {
+		return err
+	}
+	if outFlag {
+		c.outAttribute(2, outAttributeVal)
+	}
+	c.outBool(3, outFlag)
+	return err
+}
+
+func (c *call) mpiWinDeleteAttr() error {
+	inWin := c.inWin(0)
+	inWinKeyval := c.inInt(1)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.WinDeleteAttr(inWin, inWinKeyval)
+	return err
+}
+
+func (c *call) mpiWinCreateErrhandler() error {
+	inWinErrhandlerFn := c.inErrorFunction(0)
+	if c.err != nil {
+		return c.err
+	}
+	outErrhandler, err := c.process.WinCreateErrhandler(inWinErrhandlerFn)
+	if err != nil {
+		return err
+	}
+	c.outID(1, outErrhandler.Handle())
+	return err
+}
+
+func (c *call) mpiWinSetErrhandler() error {
+	inWin := c.inWin(0)
+	inErrhandler := c.inErrhandler(1)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.WinSetErrhandler(inWin, inErrhandler)
+	return err
+}
+
+func (c *call) mpiWinGetErrhandler() error {
+	inWin := c.inWin(0)
+	if c.err != nil {
+		return c.err
+	}
+	outErrhandler, err := c.process.WinGetErrhandler(inWin)
+	if err != nil {
+		return err
+	}
+	c.outID(1, outErrhandler.Handle())
+	return err
+}
+
+func (c *call) mpiWinCallErrhandler() error {
+	inWin := c.inWin(0)
+	inErrorcode := c.inInt(1)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.WinCallErrhandler(inWin, inErrorcode)
+	return err
+}
+
+func (c *call) mpiPut() error {
+	inTargetRank := c.inInt(3)
+	inTargetDisp := c.inCount(4)
+	inTargetCount := c.inCount(5)
+	inTargetDatatype := c.inDatatype(6)
+	inWin := c.inWin(7)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.Put(c.inData(0, &namesOriginAddrOriginCountOriginDatatype), inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inWin)
+	return err
+}
+
+func (c *call) mpiGet() error {
+	inTargetRank := c.inInt(3)
+	inTargetDisp := c.inCount(4)
+	inTargetCount := c.inCount(5)
+	inTargetDatatype := c.inDatatype(6)
+	inWin := c.inWin(7)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.Get(c.inData(0, &namesOriginAddrOriginCountOriginDatatype), inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inWin)
+	return err
+}
+
+func (c *call) mpiAccumulate() error {
+	inTargetRank := c.inInt(3)
+	inTargetDisp := c.inCount(4)
+	inTargetCount := c.inCount(5)
+	inTargetDatatype := c.inDatatype(6)
+	inOp := c.inOp(7)
+	inWin := c.inWin(8)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.Accumulate(c.inData(0, &namesOriginAddrOriginCountOriginDatatype), inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inOp, inWin)
+	return err
+}
+
+func (c *call) mpiGetAccumulate() error {
+	inTargetRank := c.inInt(6)
+	inTargetDisp := c.inCount(7)
+	inTargetCount := c.inCount(8)
+	inTargetDatatype := c.inDatatype(9)
+	inOp := c.inOp(10)
+	inWin := c.inWin(11)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.GetAccumulate(c.inData(0, &namesOriginAddrOriginCountOriginDatatype), c.inData(3, &namesResultAddrResultCountResultDatatype), inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inOp, inWin)
+	return err
+}
+
+func (c *call) mpiFetchAndOp() error {
+	inOriginAddr := c.inBuffer(0)
+	inResultAddr := c.inBuffer(1)
+	inDatatype := c.inDatatype(2)
+	inTargetRank := c.inInt(3)
+	inTargetDisp := c.inCount(4)
+	inOp := c.inOp(5)
+	inWin := c.inWin(6)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.FetchAndOp(inOriginAddr, inResultAddr, inDatatype, inTargetRank, inTargetDisp, inOp, inWin)
+	return err
+}
+
+func (c *call) mpiCompareAndSwap() error {
+	inOriginAddr := c.inBuffer(0)
+	inCompareAddr := c.inBuffer(1)
+	inResultAddr := c.inBuffer(2)
+	inDatatype := c.inDatatype(3)
+	inTargetRank := c.inInt(4)
+	inTargetDisp := c.inCount(5)
+	inWin := c.inWin(6)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.CompareAndSwap(inOriginAddr, inCompareAddr, inResultAddr, inDatatype, inTargetRank, inTargetDisp, inWin)
+	return err
+}
+
+func (c *call) mpiRput() error {
+	inTargetRank := c.inInt(3)
+	inTargetDisp := c.inCount(4)
+	inTargetCount := c.inCount(5)
+	inTargetDatatype := c.inDatatype(6)
+	inWin := c.inWin(7)
+	if c.err != nil {
+		return c.err
+	}
+	outRequest, err := c.process.Rput(c.inData(0, &namesOriginAddrOriginCountOriginDatatype), inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inWin)
+	if err != nil {
+		return err
+	}
+	c.outID(8, outRequest.Handle())
+	return err
+}
+
+func (c *call) mpiRget() error {
+	inTargetRank := c.inInt(3)
+	inTargetDisp := c.inCount(4)
+	inTargetCount := c.inCount(5)
+	inTargetDatatype := c.inDatatype(6)
+	inWin := c.inWin(7)
+	if c.err != nil {
+		return c.err
+	}
+	outRequest, err := c.process.Rget(c.inData(0, &namesOriginAddrOriginCountOriginDatatype), inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inWin)
+	if err != nil {
+		return err
+	}
+	c.outID(8, outRequest.Handle())
+	return err
+}
+
+func (c *call) mpiRaccumulate() error {
+	inTargetRank := c.inInt(3)
+	inTargetDisp := c.inCount(4)
+	inTargetCount := c.inCount(5)
+	inTargetDatatype := c.inDatatype(6)
+	inOp := c.inOp(7)
+	inWin := c.inWin(8)
+	if c.err != nil {
+		return c.err
+	}
+	outRequest, err := c.process.Raccumulate(c.inData(0, &namesOriginAddrOriginCountOriginDatatype), inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inOp, inWin)
+	if err != nil {
+		return err
+	}
+	c.outID(9, outRequest.Handle())
+	return err
+}
+
+func (c *call) mpiRgetAccumulate() error {
+	inTargetRank := c.inInt(6)
+	inTargetDisp := c.inCount(7)
+	inTargetCount := c.inCount(8)
+	inTargetDatatype := c.inDatatype(9)
+	inOp := c.inOp(10)
+	inWin := c.inWin(11)
+	if c.err != nil {
+		return c.err
+	}
+	outRequest, err := c.process.RgetAccumulate(c.inData(0, &namesOriginAddrOriginCountOriginDatatype), c.inData(3, &namesResultAddrResultCountResultDatatype), inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inOp, inWin)
+	if err != nil {
+		return err
+	}
+	c.outID(12, outRequest.Handle())
+	return err
+}
+
+func (c *call) mpiWinFence() error {
+	inAssert := c.inBits(0)
+	inWin := c.inWin(1)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.WinFence(inAssert, inWin)
+	return err
+}
+
+func (c *call) mpiWinPost() error {
+	inGroup := c.inGroup(0)
+	inAssert := c.inBits(1)
+	inWin := c.inWin(2)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.WinPost(inGroup, inAssert, inWin)
+	return err
+}
+
+func (c *call) mpiWinStart() error {
+	inGroup := c.inGroup(0)
+	inAssert := c.inBits(1)
+	inWin := c.inWin(2)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.WinStart(inGroup, inAssert, inWin)
+	return err
+}
+
+func (c *call) mpiWinComplete() error {
+	inWin := c.inWin(0)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.WinComplete(inWin)
+	return err
+}
+
+func (c *call) mpiWinWait() error {
+	inWin := c.inWin(0)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.WinWait(inWin)
+	return err
+}
+
+func (c *call) mpiWinTest() error {
+	inWin := c.inWin(0)
+	if c.err != nil {
+		return c.err
+	}
+	outFlag, err := c.process.WinTest(inWin)
+	if err != nil {
+		return err
+	}
+	c.outBool(1, outFlag)
+	return err
+}
+
+func (c *call) mpiWinLock() error {
+	inLockType := c.inInt(0)
+	inRank := c.inInt(1)
+	inAssert := c.inBits(2)
+	inWin := c.inWin(3)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.WinLock(inLockType, inRank, inAssert, inWin)
+	return err
+}
+
+func (c *call) mpiWinUnlock() error {
+	inRank := c.inInt(0)
+	inWin := c.inWin(1)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.WinUnlock(inRank, inWin)
+	return err
+}
+
+func (c *call) mpiWinLockAll() error {
+	inAssert := c.inBits(0)
+	inWin := c.inWin(1)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.WinLockAll(inAssert, inWin)
+	return err
+}
+
+func (c *call) mpiWinUnlockAll() error {
+	inWin := c.inWin(0)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.WinUnlockAll(inWin)
+	return err
+}
+
+func (c *call) mpiWinFlush() error {
+	inRank := c.inInt(0)
+	inWin := c.inWin(1)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.WinFlush(inRank, inWin)
+	return err
+}
+
+func (c *call) mpiWinFlushLocal() error {
+	inRank := c.inInt(0)
+	inWin := c.inWin(1)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.WinFlushLocal(inRank, inWin)
+	return err
+}
+
+func (c *call) mpiWinFlushAll() error {
+	inWin := c.inWin(0)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.WinFlushAll(inWin)
+	return err
+}
+
+func (c *call) mpiWinFlushLocalAll() error {
+	inWin := c.inWin(0)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.WinFlushLocalAll(inWin)
+	return err
+}
+
+func (c *call) mpiWinSync() error {
+	inWin := c.inWin(0)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.WinSync(inWin)
+	return err
+}
+
 func (c *call) mpiKeyvalCreate() error {
 	inCopyFn := c.inOldCopyFunction(0)
 	inDeleteFn := c.inDeleteFunction(1)
@@ -5721,16 +6592,18 @@ func (c *call) mpiTypeUb() error {
 }
 
 var (
-	namesBufCountDatatype                  = core.Names{"buf", "count", "datatype"}
-	namesBufferCountDatatype               = core.Names{"buffer", "count", "datatype"}
-	namesInbufIncountDatatype              = core.Names{"inbuf", "incount", "datatype"}
-	namesOutbufOutcountDatatype            = core.Names{"outbuf", "outcount", "datatype"}
-	namesRecvbufRecvcountRecvtype          = core.Names{"recvbuf", "recvcount", "recvtype"}
-	namesRecvbufRecvcountsDisplsRecvtype   = core.Names{"recvbuf", "recvcounts", "displs", "recvtype"}
-	namesRecvbufRecvcountsRdisplsRecvtype  = core.Names{"recvbuf", "recvcounts", "rdispls", "recvtype"}
-	namesRecvbufRecvcountsRdisplsRecvtypes = core.Names{"recvbuf", "recvcounts", "rdispls", "recvtypes"}
-	namesSendbufSendcountSendtype          = core.Names{"sendbuf", "sendcount", "sendtype"}
-	namesSendbufSendcountsDisplsSendtype   = core.Names{"sendbuf", "sendcounts", "displs", "sendtype"}
-	namesSendbufSendcountsSdisplsSendtype  = core.Names{"sendbuf", "sendcounts", "sdispls", "sendtype"}
-	namesSendbufSendcountsSdisplsSendtypes = core.Names{"sendbuf", "sendcounts", "sdispls", "sendtypes"}
+	namesBufCountDatatype                    = core.Names{"buf", "count", "datatype"}
+	namesBufferCountDatatype                 = core.Names{"buffer", "count", "datatype"}
+	namesInbufIncountDatatype                = core.Names{"inbuf", "incount", "datatype"}
+	namesOriginAddrOriginCountOriginDatatype = core.Names{"origin_addr", "origin_count", "origin_datatype"}
+	namesOutbufOutcountDatatype              = core.Names{"outbuf", "outcount", "datatype"}
+	namesRecvbufRecvcountRecvtype            = core.Names{"recvbuf", "recvcount", "recvtype"}
+	namesRecvbufRecvcountsDisplsRecvtype     = core.Names{"recvbuf", "recvcounts", "displs", "recvtype"}
+	namesRecvbufRecvcountsRdisplsRecvtype    = core.Names{"recvbuf", "recvcounts", "rdispls", "recvtype"}
+	namesRecvbufRecvcountsRdisplsRecvtypes   = core.Names{"recvbuf", "recvcounts", "rdispls", "recvtypes"}
+	namesResultAddrResultCountResultDatatype = core.Names{"result_addr", "result_count", "result_datatype"}
+	namesSendbufSendcountSendtype            = core.Names{"sendbuf", "sendcount", "sendtype"}
+	namesSendbufSendcountsDisplsSendtype     = core.Names{"sendbuf", "sendcounts", "displs", "sendtype"}
+	namesSendbufSendcountsSdisplsSendtype    = core.Names{"sendbuf", "sendcounts", "sdispls", "sendtype"}
+	namesSendbufSendcountsSdisplsSendtypes   = core.Names{"sendbuf", "sendcounts", "sdispls", "sendtypes"}
 )

@@ -35,6 +35,7 @@ const (
 	setWinFlavor
 	setWinModel
 	setMode
+	setAssert
 	setSeek
 	setNumber
 	sets
@@ -722,6 +723,11 @@ var abis = []*abi{
 						return 128, true
 					case 4: // MODE_WRONLY
 						return 256, true
+					}
+					return value, false
+				},
+				setAssert: func(value int64) (int64, bool) {
+					switch value {
 					case 1024: // MODE_NOCHECK
 						return 1024, true
 					case 8192: // MODE_NOPRECEDE
@@ -1426,6 +1432,11 @@ var abis = []*abi{
 						return 32, true
 					case 256: // MODE_WRONLY
 						return 4, true
+					}
+					return value, false
+				},
+				setAssert: func(value int64) (int64, bool) {
+					switch value {
 					case 1024: // MODE_NOCHECK
 						return 1024, true
 					case 2048: // MODE_NOPRECEDE
@@ -2149,6 +2160,11 @@ var abis = []*abi{
 						return 128, true
 					case 256: // MODE_WRONLY
 						return 256, true
+					}
+					return value, false
+				},
+				setAssert: func(value int64) (int64, bool) {
+					switch value {
 					case 1024: // MODE_NOCHECK
 						return 1024, true
 					case 2048: // MODE_NOPRECEDE
@@ -2857,6 +2873,11 @@ var abis = []*abi{
 						return 128, true
 					case 256: // MODE_WRONLY
 						return 256, true
+					}
+					return value, false
+				},
+				setAssert: func(value int64) (int64, bool) {
+					switch value {
 					case 1024: // MODE_NOCHECK
 						return 1024, true
 					case 2048: // MODE_NOPRECEDE
@@ -3581,6 +3602,21 @@ var abis = []*abi{
 					}
 					return value, false
 				},
+				setAssert: func(value int64) (int64, bool) {
+					switch value {
+					case 1: // MODE_NOCHECK
+						return 1024, true
+					case 2: // MODE_NOPRECEDE
+						return 2048, true
+					case 4: // MODE_NOPUT
+						return 4096, true
+					case 8: // MODE_NOSTORE
+						return 8192, true
+					case 16: // MODE_NOSUCCEED
+						return 16384, true
+					}
+					return value, false
+				},
 				setSeek: func(value int64) (int64, bool) {
 					switch value {
 					case 602: // SEEK_CUR
@@ -4264,6 +4300,11 @@ var abis = []*abi{
 						return 32, true
 					case 256: // MODE_WRONLY
 						return 4, true
+					}
+					return value, false
+				},
+				setAssert: func(value int64) (int64, bool) {
+					switch value {
 					case 1024: // MODE_NOCHECK
 						return 1, true
 					case 2048: // MODE_NOPRECEDE

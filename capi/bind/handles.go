@@ -31,6 +31,11 @@ func (c *call) inComm(i int) *core.Comm {
 	return comm
 }
 
+func (c *call) inWin(i int) *core.Win {
+	c.win = find(c, i, c.inID(i), &c.process.Wins)
+	return c.win
+}
+
 func (c *call) inGroup(i int) *core.Group { return find(c, i, c.inID(i), &c.process.Groups) }
 
 func (c *call) inOp(i int) *core.Op { return find(c, i, c.inID(i), &c.process.Ops) }

@@ -1,14 +1,28 @@
 package bind
 
-import "slices"
+import (
+	"slices"
+
+	"dunlin/capi/frame"
+	"dunlin/core/handle"
+	"dunlin/core/std"
+)
 
 // teachLane lets the lane handle the next call like this one.
 func (c *call) teachLane() {
+	first := func(s set) int { return slices.IndexFunc(c.params, func(p param) bool { return p.set == s }) }
+	key := func(i int) uint64 { return uint64(c.frame.Args[i]) }
+	if c.win != nil {
+		c.process.TeachWindow(c.win)
+		if op, t := first(setOp), first(setDatatype); op >= 0 {
+			c.teachUpdate(key(op), key(t), c.inID(op), c.inID(t))
+		} else if t >= 0 {
+			c.process.TeachType(key(t), c.inID(t))
+		}
+	}
 	if c.comm == nil {
 		return
 	}
-	first := func(s set) int { return slices.IndexFunc(c.params, func(p param) bool { return p.set == s }) }
-	key := func(i int) uint64 { return uint64(c.frame.Args[i]) }
 	switch comm := key(first(setComm)); {
 	case c.query:
 		c.process.TeachIdentity(comm, c.comm)
@@ -27,4 +41,12 @@ func (c *call) teachLane() {
 			}
 		}
 	}
+}
+
+// teachUpdate gives the lane MPI_SUM's entry for the operations that need only the datatype's size.
+func (c *call) teachUpdate(opKey, typeKey uint64, op, t handle.ID) {
+	if op == std.NO_OP || op == std.REPLACE {
+		op, opKey = std.SUM, uint64(c.dialects[frame.C].fromCore(setOp, std.SUM))
+	}
+	c.process.TeachReduction(opKey, typeKey, op, t)
 }

@@ -15,6 +15,14 @@ func (c *call) inInt(i int) int { return int(c.get(i)) }
 
 func (c *call) outInt(i, value int) { c.putAt(i, 0, int64(value)) }
 
+// inBits translates constants that are ORed together. A bit that is none of them becomes core.Invalid's.
+func (c *call) inBits(i int) (bits int) {
+	for rest := uint32(c.raw(i)); rest != 0; rest &= rest - 1 {
+		bits |= int(c.toCore(c.params[i].set, int64(rest&-rest)))
+	}
+	return bits
+}
+
 func (c *call) inBool(i int) bool { return c.raw(i) != 0 }
 
 func (c *call) outBool(i int, value bool) { c.putAt(i, 0, number(value)) }

@@ -20,7 +20,7 @@ import (
 func (c *call) raise(err error) {
 	e := errs.From(err)
 	message := c.describe(e)
-	handler, comm := c.process.Handler(err, c.comm)
+	handler, object := c.process.Handler(err, c.comm, c.win)
 	if handler.Fatal() {
 		if name := std.ErrorName(e.Class); name != "" {
 			message += " (" + name + ")"
@@ -38,7 +38,7 @@ func (c *call) raise(err error) {
 	if handler.Function.Fortran {
 		language = c.dialects[frame.Fortran]
 	}
-	c.frame.Handler, c.frame.Object = handler.Function.Address, language.fromCore(setComm, int64(comm))
+	c.frame.Handler, c.frame.Object = handler.Function.Address, language.fromCore(setComm, int64(object)) // a window's needs no translation
 	if _, requested := errors.AsType[core.Raised](err); !requested {
 		c.frame.Result = c.frame.Code
 		c.process.Remember(e.Class, message)

@@ -25,3 +25,4 @@ ALL_CONVERSIONS(Info, Info);
 ALL_CONVERSIONS(Message, Message);
 ALL_CONVERSIONS(Op, Op);
 ALL_CONVERSIONS(Request, Request);
+ALL_CONVERSIONS(Win, Win);

@@ -14,21 +14,44 @@
 #include <string.h>
 
 #define LANE(name, call, language)                                                                           \
-    ((call)->skipped = 0, (call)->binding = language, lane_enter() && lane_leave(lane_##name(call)))
+    ({                                                                                                       \
+        enum entry how = lane_enter();                                                                       \
+        (call)->skipped = 0, (call)->binding = language;                                                     \
+        how != SHUT_OUT &&lane_leave(how, lane_##name(call));                                                \
+    })
+
+/* Any thread may make a query at any time, and its cache needs no lock. */
+#define LANE_QUERY(name, call) ((call)->skipped = 0, lane != NULL && lane_##name(call))
 
 #define LANE_FUNCTION static inline __attribute__((always_inline))
 
-LANE_FUNCTION bool lane_enter(void) {
-    if (lane == NULL || !lane->threaded)
-        return lane != NULL;
-    if (locked_in_lane)
-        return false;
-    locked_in_lane = true;
-    return locked_in_lane = replace(&lane->lock, MUTEX_FREE, MUTEX_HELD);
+enum entry { SHUT_OUT, ALONE, LOCKED };
+
+LANE_FUNCTION void next_turn(uint32_t steps) {
+    __atomic_store_n(&lane->turn, lane->turn + steps, __ATOMIC_RELEASE);
 }
 
-LANE_FUNCTION bool lane_leave(bool handled) {
-    if (lane->threaded) {
+/* Taking the lock would cost as much as a message. So a lone thread only says that it is here, and the
+ * service thread goes to the trouble of making sure (core/p2p/background.go). */
+LANE_FUNCTION enum entry lane_enter(void) {
+    if (lane == NULL)
+        return SHUT_OUT;
+    if (!LOAD(&lane->threaded)) {
+        next_turn(1);
+        __atomic_signal_fence(__ATOMIC_SEQ_CST);
+        if (!LOAD(&lane->threaded))
+            return ALONE;
+        next_turn(1);
+    }
+    if (locked_in_lane)
+        return SHUT_OUT;
+    locked_in_lane = true;
+    return (locked_in_lane = replace(&lane->lock, MUTEX_FREE, MUTEX_HELD)) ? LOCKED : SHUT_OUT;
+}
+
+LANE_FUNCTION bool lane_leave(enum entry how, bool handled) {
+    next_turn(how == ALONE ? 1 : 2);
+    if (how == LOCKED) {
         if (__atomic_exchange_n(&lane->lock, MUTEX_FREE, __ATOMIC_SEQ_CST) == MUTEX_CONTENDED)
             syscall(SYS_futex, &lane->lock, FUTEX_WAKE, 1);
         locked_in_lane = false;
@@ -228,12 +251,13 @@ LANE_FUNCTION bool lane_sendrecv(struct frame_call *call) {
     return lane->head == lane->tail && receive_now(&receive, (MPI_Status *)receive_args[RESULT]);
 }
 
-/* While a sender waits for an answer, Go must see at once whether this receive is that answer. */
+/* While a sender waits for an answer, Go must see at once whether this receive is that answer. There are no
+ * requests in stock until Go has started the service thread. */
 LANE_FUNCTION bool lane_irecv(const struct frame_call *call) {
     const int64_t *args = call->args;
     uint32_t slot = lane->tail % LANE_QUEUE;
     if (args[RESULT] == 0 || lane->tail - lane->head == LANE_QUEUE || lane->announced != 0 ||
-        !describe_receive(&lane->receives[slot], args, args[COMM]))
+        lane->requests[slot] == 0 || !describe_receive(&lane->receives[slot], args, args[COMM]))
         return false;
     set_request(call, args[RESULT], (int32_t)lane->requests[slot]);
     lane->tail++;

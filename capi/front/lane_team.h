@@ -78,32 +78,40 @@ COMBINER(combine_int64, int64_t, uint64_t, false)
 COMBINER(combine_float32, float, float, ODD_FLOATS)
 COMBINER(combine_float64, double, double, ODD_FLOATS)
 
-LANE_FUNCTION bool lane_allreduce(const struct frame_call *call) {
-    enum { SEND, RECEIVE, ELEMENTS, ELEMENT, OP, TEAM };
-    const int64_t *args = call->args;
-    struct lane_team *team = find_team(args[TEAM]);
+LANE_FUNCTION const struct lane_reduction *find_reduction(int64_t op, int64_t datatype) {
     const struct lane_reduction *how =
-        &lane->reductions[(lane_hash(args[OP]) + lane_hash(args[ELEMENT])) % LANE_REDUCTIONS];
-    if (how->op != (uint64_t)args[OP] || how->datatype != (uint64_t)args[ELEMENT] || how->element == 0)
-        how = miss();
-    int64_t send = args[SEND] == (intptr_t)MPI_IN_PLACE ? args[RECEIVE] : args[SEND], count = args[ELEMENTS];
-    if (team == NULL || how == NULL || count <= 0 || count > LANE_TEAM_BYTES ||
-        count * how->size > LANE_TEAM_BYTES || send < FIRST_ADDRESS || args[RECEIVE] < FIRST_ADDRESS)
-        return false;
+        &lane->reductions[(lane_hash(op) + lane_hash(datatype)) % LANE_REDUCTIONS];
+    if (how->op != (uint64_t)op || how->datatype != (uint64_t)datatype || how->element == 0)
+        return miss();
     /* Go computes in the default floating-point mode. */
-    if (how->element >= LANE_FLOAT32 && (_mm_getcsr() & ~_MM_EXCEPT_MASK) != _MM_MASK_MASK)
-        return false;
+    return how->element < LANE_FLOAT32 || (_mm_getcsr() & ~_MM_EXCEPT_MASK) == _MM_MASK_MASK ? how : NULL;
+}
 
+LANE_FUNCTION bool combine(const struct lane_reduction *how, char *result, const char **operands, int ranks,
+                           int64_t count) {
     static bool (*const combiners[])(char *, const char **, int, int64_t,
                                      uint32_t) = {[LANE_INT32] = combine_int32,
                                                   [LANE_INT64] = combine_int64,
                                                   [LANE_FLOAT32] = combine_float32,
                                                   [LANE_FLOAT64] = combine_float64};
+    return combiners[how->element](result, operands, ranks, count, how->op_id);
+}
+
+LANE_FUNCTION bool lane_allreduce(const struct frame_call *call) {
+    enum { SEND, RECEIVE, ELEMENTS, ELEMENT, OP, TEAM };
+    const int64_t *args = call->args;
+    struct lane_team *team = find_team(args[TEAM]);
+    const struct lane_reduction *how = find_reduction(args[OP], args[ELEMENT]);
+    int64_t send = args[SEND] == (intptr_t)MPI_IN_PLACE ? args[RECEIVE] : args[SEND], count = args[ELEMENTS];
+    if (team == NULL || how == NULL || count <= 0 || count > LANE_TEAM_BYTES ||
+        count * how->size > LANE_TEAM_BYTES || send < FIRST_ADDRESS || args[RECEIVE] < FIRST_ADDRESS)
+        return false;
+
     const char *operands[LANE_TEAM_RANKS];
     char result[LANE_TEAM_BYTES];
     int64_t size = count * how->size;
     if (!share(team, (const char *)send, size, operands) ||
-        !combiners[how->element](result, operands, team->size, count, how->op_id))
+        !combine(how, result, operands, team->size, count))
         return false;
     copy_data((char *)args[RECEIVE], result, (size_t)size);
     return finish(team, size);

@@ -33,6 +33,15 @@ enum {
     LANE_INT64 = 2,
     LANE_FLOAT32 = 3,
     LANE_FLOAT64 = 4,
+    LANE_WINDOWS = 64,
+    LANE_NO_EPOCH = 0,
+    LANE_LOCKING = 1,
+    LANE_FENCE_ACTIVE = 4,
+    LANE_CLOSED = 0,
+    LANE_POSTED = 2,
+    LANE_UNCHECKED = 3,
+    LANE_SHARED = 4,
+    LANE_EXCLUSIVE = 5,
     CORE_SUM = 33,
     CORE_MIN = 34,
     CORE_ANY_SOURCE = -1,
@@ -40,6 +49,8 @@ enum {
 };
 
 #define LANE_HASH_FACTOR 0x9e3779b1u
+#define LANE_READER 0x100000000ul
+#define LANE_WRITER 0x1ul
 
 struct frame_call {
     int64_t args[13];
@@ -168,6 +179,7 @@ _Static_assert(sizeof(struct lane_receive) == 40, "C and Go disagree");
 struct lane_state {
     uint32_t lock;
     uint32_t threaded;
+    uint32_t turn;
     uint32_t polls;
     uint32_t crowded;
     uint32_t max_bytes;
@@ -185,5 +197,33 @@ struct lane_state {
     struct lane_identity identities[256];
     struct lane_team teams[64];
     struct lane_reduction reductions[64];
+    uintptr_t windows[64];
 };
-_Static_assert(sizeof(struct lane_state) == 72752, "C and Go disagree");
+_Static_assert(sizeof(struct lane_state) == 73272, "C and Go disagree");
+
+struct lane_window {
+    int32_t win_id;
+    int32_t size;
+    uintptr_t targets;
+    uint32_t epoch;
+    uint32_t locks;
+    uint32_t calls;
+};
+_Static_assert(sizeof(struct lane_window) == 32, "C and Go disagree");
+
+struct lane_target {
+    uintptr_t base;
+    int64_t size;
+    int64_t unit;
+    uintptr_t control;
+    uint32_t hold;
+};
+_Static_assert(sizeof(struct lane_target) == 40, "C and Go disagree");
+
+struct lane_control {
+    uint64_t requests;
+    uint64_t completions;
+    uint32_t wanted;
+    uint32_t latch;
+};
+_Static_assert(sizeof(struct lane_control) == 24, "C and Go disagree");

@@ -16,6 +16,8 @@ const (
 	Integer             // set from Fortran, or predefined; C gets a pointer to it
 	Rank                // an Integer that may be MPI_PROC_NULL or MPI_ANY_SOURCE
 	Code                // an Integer that is an error code
+	Flavor              // an Integer that is a window's flavor
+	Model               // an Integer that is a window's memory model
 )
 
 // A Value is an attribute's value.

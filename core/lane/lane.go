@@ -81,7 +81,8 @@ type Receive struct {
 // State is everything else. Only the lane's thread or the holder of Lock changes it.
 type State struct {
 	Lock      futex.Mutex
-	Threaded  uint32 // the lane must take Lock
+	Threaded  uint32 // Alone, or why the lane must take Lock
+	Turn      uint32 // counts the lane's calls twice; odd during one that has not taken Lock
 	Polls     uint32 // for a message, before the lane leaves the wait to Go
 	Crowded   uint32 // it yields between those
 	MaxBytes  uint32 // of a message in a Short frame
@@ -102,7 +103,15 @@ type State struct {
 	Identities [Identities]Identity
 	Teams      [Teams]Team
 	Reductions [Reductions]Reduction
+	Windows    [Windows]uintptr // *Window
 }
+
+// The values of State.Threaded.
+const (
+	Alone    = iota
+	Multiple // the program's threads may call MPI at once
+	Served   // the service thread is at work
+)
 
 // The multipliers that spread keys over the caches.
 const (

@@ -45,11 +45,16 @@ type queues = match.Queues[*Request, *Message]
 type Context struct {
 	ID            uint32
 	Rank          int32
-	Local, Remote Members // the same, except in an intercommunicator
+	Local, Remote Members  // the same, except in an intercommunicator
+	Listener      Listener // may be nil
 
 	queues [channels]*queues // nil until used
 	users  int
 }
+
+// A Listener learns of each point-to-point message that finds no receive. It is called in the middle
+// of progress, so it must leave any traffic to a Task.
+type Listener interface{ Arrived(source, tag int32) }
 
 // NewContext returns a context that can already receive. Fill in its members before sending.
 func (e *Engine) NewContext() (*Context, error) {

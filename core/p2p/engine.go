@@ -50,6 +50,13 @@ type Engine struct {
 	tasks       []Task
 	committed   int // frames sent, to tell progress from idleness
 	sleepers    int
+	attempts    []Attempter
+
+	service    *service // nil until it is needed
+	background bool     // it holds the lock
+	polls      uint64   // by the program's threads
+	served     int
+	postponed  []Task
 
 	// Scratch is memory for the duration of an operation.
 	Scratch mem.Pool

@@ -2,8 +2,10 @@ package p2p
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
+	"dunlin/core/lane"
 	"dunlin/fabric"
 	"dunlin/fabric/futex"
 )
@@ -15,12 +17,49 @@ type Task interface{ Run() }
 // Defer runs t once during progress.
 func (e *Engine) Defer(t Task) { e.tasks = append(e.tasks, t) }
 
+// An Attempter waits for something that no frame brings. Whoever makes that happen calls Nudge.
+type Attempter interface {
+	// Attempt reports whether the wait is over. It keeps the lock.
+	Attempt() bool
+}
+
+// Retry calls a during progress until it succeeds.
+func (e *Engine) Retry(a Attempter) {
+	e.attempts = append(e.attempts, a)
+	e.shared.Busy++
+}
+
+func (e *Engine) attempt() (succeeded bool) {
+	for i := 0; i < len(e.attempts); i++ {
+		if e.attempts[i].Attempt() {
+			e.attempts, succeeded = slices.Delete(e.attempts, i, i+1), true
+			e.shared.Busy--
+			i--
+		}
+	}
+	return succeeded
+}
+
+// Nudge makes a peer, or this process, look again at whatever it is waiting for.
+func (e *Engine) Nudge(peer fabric.Peer) {
+	e.control(e.peer(peer), header{Envelope: lane.Envelope{Kind: kindCredit}})
+}
+
 // Progress does whatever can be done without waiting, and reports whether there was anything.
 func (e *Engine) Progress() bool {
 	before := e.committed
+	if !e.background {
+		e.polls++
+		if len(e.postponed) > 0 {
+			e.tasks, e.postponed = append(e.tasks, e.postponed...), nil
+		}
+	}
 	worked := e.fabric.Poll(handler{e}) > 0
 	if len(e.blocked) > 0 {
 		e.flushBlocked()
+	}
+	if len(e.attempts) > 0 {
+		worked = e.attempt() || worked
 	}
 	for last := len(e.tasks) - 1; last >= 0; last = len(e.tasks) - 1 {
 		task := e.tasks[last]
@@ -175,7 +214,12 @@ func (e handler) Frame(from fabric.Peer, frame []byte) bool {
 
 func (e handler) Lost(p fabric.Peer, cause error) { e.config.Lost(p, cause) }
 
-func (e handler) Aborted(status int) { e.config.Aborted(status) }
+// Aborted leaves a program that is running alone, since it may be about to print why the job failed.
+func (e handler) Aborted(status int) {
+	if !e.background {
+		e.config.Aborted(status)
+	}
+}
 
 // BeginOperation notes that something above the engine needs progress until EndOperation.
 func (e *Engine) BeginOperation() { e.shared.Busy++ }

@@ -98,6 +98,9 @@ func (e *Engine) onMessage(context uint32, a *arrival, data []byte) bool {
 		return true
 	}
 	e.hold(q, a, data)
+	if c := e.contexts.get(slotOf(context)); c.Listener != nil && c.ID == context {
+		c.Listener.Arrived(a.source, a.tag)
+	}
 	return false
 }
 

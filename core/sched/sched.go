@@ -165,6 +165,10 @@ func (s *Schedule) Run() {
 			}
 			datatype.Copy(st.dst, st.src)
 		case reduce:
+			if st.op.IsUser() && s.engine.InBackground() {
+				s.engine.Postpone(s)
+				return
+			}
 			st.op.Apply(st.src, st.dst)
 		case call:
 			s.fail(st.call())

@@ -388,11 +388,15 @@ const (
 	MODE_SEQUENTIAL      = 64
 	MODE_UNIQUE_OPEN     = 128
 	MODE_WRONLY          = 256
-	MODE_NOCHECK         = 1024
-	MODE_NOPRECEDE       = 2048
-	MODE_NOPUT           = 4096
-	MODE_NOSTORE         = 8192
-	MODE_NOSUCCEED       = 16384
+)
+
+// The Assert constants.
+const (
+	MODE_NOCHECK   = 1024
+	MODE_NOPRECEDE = 2048
+	MODE_NOPUT     = 4096
+	MODE_NOSTORE   = 8192
+	MODE_NOSUCCEED = 16384
 )
 
 // The Seek constants.

@@ -28,6 +28,8 @@
 #define MPI_Request_f2c MPI_Request_fromint
 #define MPI_Type_c2f MPI_Type_toint
 #define MPI_Type_f2c MPI_Type_fromint
+#define MPI_Win_c2f MPI_Win_toint
+#define MPI_Win_f2c MPI_Win_fromint
 #endif
 
 #define LENGTH(array) ((int)(sizeof(array) / sizeof((array)[0])))

@@ -59,6 +59,7 @@ var kinds = map[string]Kind{
 	"oldAint":    {Codec: "Count", C: "MPI_Aint", Fortran: Integer},
 	"contents":   {Codec: "Content", C: "int", Fortran: Integer},
 	"weights":    {Codec: "Weight", C: "int", Fortran: Integer, InC: "c_weights", InFortran: "fortran_weights"},
+	"asserts":    {Codec: "Bits", Set: "Assert", C: "int", Fortran: Integer},
 	"double":     {C: "double", Fortran: "double precision"},
 
 	"buffer":      {Codec: Buffer, Set: "Address", C: "void *", Fortran: Choice, InFortran: "fortran_buffer"},
@@ -85,6 +86,9 @@ var kinds = map[string]Kind{
 	"commDeleteFn":     callback("DeleteFunction", "Comm", "MPI_Comm_delete_attr_function"),
 	"typeCopyFn":       callback("CopyFunction", "Datatype", "MPI_Type_copy_attr_function"),
 	"typeDeleteFn":     callback("DeleteFunction", "Datatype", "MPI_Type_delete_attr_function"),
+	"winErrhandlerFn":  callback("ErrorFunction", "", "MPI_Win_errhandler_function"),
+	"winCopyFn":        callback("CopyFunction", "Win", "MPI_Win_copy_attr_function"),
+	"winDeleteFn":      callback("DeleteFunction", "Win", "MPI_Win_delete_attr_function"),
 	"oldCopyFn":        callback("OldCopyFunction", "Comm", "MPI_Copy_function"),
 	"oldDeleteFn":      callback("DeleteFunction", "Comm", "MPI_Delete_function"),
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"dunlin/tools/api"
@@ -21,7 +22,7 @@ func coreFunctions(table *api.API) (functions []*api.Function) {
 // Each only lays its arguments out in a frame.
 func cEntries(table *api.API) *file {
 	f := newCFile("capi/front/entries_gen.h")
-	f.line("#include \"capi/front/sentinels.h\"\n#include \"lane_team.h\"")
+	f.line("#include \"capi/front/sentinels.h\"\n#include \"lane_window.h\"")
 	for number, function := range coreFunctions(table) {
 		if function.Has("removed") {
 			f.line("\n#ifndef MPI_ABI_VERSION")
@@ -49,7 +50,7 @@ func cEntries(table *api.API) *file {
 // fortranEntries writes the entry points that mpif.h and the mpi module call.
 func fortranEntries(table *api.API) *file {
 	f := newCFile("fortran/entries_gen.h")
-	f.line("#include \"fortran/sentinels.h\"\n#include \"lane_team.h\"")
+	f.line("#include \"fortran/sentinels.h\"\n#include \"lane_window.h\"")
 	for number, function := range coreFunctions(table) {
 		var params, lengths, body []string
 		for i, p := range function.Params {
@@ -79,13 +80,19 @@ func fortranEntries(table *api.API) *file {
 		}
 		f.line("    *ierror = %s;\n}", enter(function, number, "FRAME_FORTRAN"))
 		f.line("FORTRAN_NAMES(%s, %s);", name, strings.ToUpper(name))
+		if slices.ContainsFunc(function.Params, func(p api.Param) bool { return p.Kind.Name == "pointer" }) {
+			f.line("WEAK_ALIAS(pmpi_%s_cptr_, pmpi_%[1]s_); /* for a TYPE(C_PTR) */", name)
+			f.line("FORTRAN_NAMES(%s_cptr, %s_CPTR);", name, strings.ToUpper(name))
+		}
 	}
 	return f
 }
 
 func enter(function *api.Function, number int, binding string) string {
 	call := fmt.Sprintf("enter_core(&call, %d, %s)", number, binding)
-	if function.Lane != "" {
+	if function.Lane != "" && function.Has("query") {
+		return fmt.Sprintf("LANE_QUERY(%s, &call) ? MPI_SUCCESS : %s", function.Lane, call)
+	} else if function.Lane != "" {
 		return fmt.Sprintf("LANE(%s, &call, %s) ? MPI_SUCCESS : %s", function.Lane, binding, call)
 	}
 	return call

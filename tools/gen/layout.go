@@ -31,16 +31,21 @@ func layouts() *file {
 		{"LANE_HASH_SHIFT", lane.HashShift},
 		{"LANE_TEAMS", lane.Teams}, {"LANE_TEAM_RANKS", lane.TeamRanks}, {"LANE_TEAM_BYTES", lane.TeamBytes}, {"LANE_REDUCTIONS", lane.Reductions},
 		{"LANE_INT32", lane.Int32}, {"LANE_INT64", lane.Int64}, {"LANE_FLOAT32", lane.Float32}, {"LANE_FLOAT64", lane.Float64},
+		{"LANE_WINDOWS", lane.Windows}, {"LANE_NO_EPOCH", lane.NoEpoch}, {"LANE_LOCKING", lane.Locking}, {"LANE_FENCE_ACTIVE", lane.FenceActive},
+		{"LANE_CLOSED", lane.Closed}, {"LANE_POSTED", lane.Posted}, {"LANE_UNCHECKED", lane.Unchecked},
+		{"LANE_SHARED", lane.Shared}, {"LANE_EXCLUSIVE", lane.Exclusive},
 		{"CORE_SUM", std.SUM}, {"CORE_MIN", std.MIN},
 		{"CORE_ANY_SOURCE", std.ANY_SOURCE}, {"CORE_ANY_TAG", std.ANY_TAG},
 	} {
 		f.line("    %s = %d,", constant.name, constant.value)
 	}
 	f.line("};\n\n#define LANE_HASH_FACTOR %#xu", uint32(lane.HashFactor))
+	f.line("#define LANE_READER %#xul\n#define LANE_WRITER %#xul", lane.Reader, lane.Writer)
 	for _, value := range []any{
 		frame.Call{}, frame.Link{}, frame.Object{}, ring.Control{}, ring.End{},
 		lane.Envelope{}, lane.Peer{}, lane.Route{}, lane.Type{}, lane.Identity{},
 		lane.Team{}, lane.Reduction{}, lane.Receive{}, lane.State{},
+		lane.Window{}, lane.Target{}, lane.Control{},
 	} {
 		cStruct(f, reflect.TypeOf(value))
 	}

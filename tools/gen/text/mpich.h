@@ -43,12 +43,15 @@ int MPIR_Dup_fn(MPI_Comm object, int keyval, void *extra_state, void *value, voi
 #define MPI_DUP_FN MPIR_Dup_fn
 #define MPI_COMM_DUP_FN ((MPI_Comm_copy_attr_function *)MPIR_Dup_fn)
 #define MPI_TYPE_DUP_FN ((MPI_Type_copy_attr_function *)MPIR_Dup_fn)
+#define MPI_WIN_DUP_FN ((MPI_Win_copy_attr_function *)MPIR_Dup_fn)
 #define MPI_NULL_COPY_FN ((MPI_Copy_function *)0)
 #define MPI_COMM_NULL_COPY_FN ((MPI_Comm_copy_attr_function *)0)
 #define MPI_TYPE_NULL_COPY_FN ((MPI_Type_copy_attr_function *)0)
+#define MPI_WIN_NULL_COPY_FN ((MPI_Win_copy_attr_function *)0)
 #define MPI_NULL_DELETE_FN ((MPI_Delete_function *)0)
 #define MPI_COMM_NULL_DELETE_FN ((MPI_Comm_delete_attr_function *)0)
 #define MPI_TYPE_NULL_DELETE_FN ((MPI_Type_delete_attr_function *)0)
+#define MPI_WIN_NULL_DELETE_FN ((MPI_Win_delete_attr_function *)0)
 
 /* Handles and statuses are the same in C and Fortran. */
 int MPI_Status_c2f(const MPI_Status *c_status, MPI_Fint *f_status);
@@ -71,6 +74,8 @@ int PMPI_Status_f2c(const MPI_Fint *f_status, MPI_Status *c_status);
 #define MPI_Op_f2c(handle) ((MPI_Op)(handle))
 #define MPI_Request_c2f(handle) ((MPI_Fint)(handle))
 #define MPI_Request_f2c(handle) ((MPI_Request)(handle))
+#define MPI_Win_c2f(handle) ((MPI_Fint)(handle))
+#define MPI_Win_f2c(handle) ((MPI_Win)(handle))
 #define PMPI_Comm_c2f(handle) ((MPI_Fint)(handle))
 #define PMPI_Comm_f2c(handle) ((MPI_Comm)(handle))
 #define PMPI_Type_c2f(handle) ((MPI_Fint)(handle))
@@ -87,3 +92,5 @@ int PMPI_Status_f2c(const MPI_Fint *f_status, MPI_Status *c_status);
 #define PMPI_Op_f2c(handle) ((MPI_Op)(handle))
 #define PMPI_Request_c2f(handle) ((MPI_Fint)(handle))
 #define PMPI_Request_f2c(handle) ((MPI_Request)(handle))
+#define PMPI_Win_c2f(handle) ((MPI_Fint)(handle))
+#define PMPI_Win_f2c(handle) ((MPI_Win)(handle))

@@ -1,0 +1,167 @@
+package core
+
+import (
+	"dunlin/core/datatype"
+	"dunlin/core/errs"
+	"dunlin/core/op"
+	"dunlin/core/rma"
+	"dunlin/core/std"
+)
+
+// A target is the arguments that say where an access goes.
+type target struct {
+	Rank        int
+	Disp, Count int64
+	Type        *Datatype
+}
+
+var (
+	targetNames  = Names{"target_disp", "target_count", "target_datatype"}
+	originNames  = Names{"origin_addr", "count", "datatype"}
+	resultNames  = Names{"result_addr", "count", "datatype"}
+	compareNames = Names{"compare_addr", "count", "datatype"}
+)
+
+// describe checks an access's buffers, of which origin or result may be nil.
+func (p *Process) describe(a *rma.Access, origin, result *Data, t target) (err error) {
+	a.Rank, a.Disp = t.Rank, t.Disp
+	switch {
+	case t.Type != nil:
+		a.Target, err = checkBuffer(firstAddress, t.Count, t.Type, &targetNames)
+	case t.Count != 0:
+		err = p.Datatypes.Invalid(std.DATATYPE_NULL, targetNames[2])
+	}
+	if err == nil && origin != nil {
+		a.Origin, err = p.buffer(origin)
+	}
+	if err == nil && result != nil {
+		a.Result, err = p.buffer(result)
+	}
+	switch room := a.Target.Size(); {
+	case err != nil, t.Rank == std.PROC_NULL:
+	case a.Origin.Size() > room:
+		err = errs.Arg(std.ERR_TRUNCATE, targetNames[1], "that is %d bytes, and the origin has %d", room, a.Origin.Size())
+	case result != nil && a.Result.Size() < room:
+		err = errs.Arg(std.ERR_TRUNCATE, result.Names[1], "that is %d bytes, and the target has %d", a.Result.Size(), room)
+	}
+	return err
+}
+
+// describeUpdate is describe for an access that combines data.
+func (p *Process) describeUpdate(a *rma.Access, origin, result *Data, t target, o *Op) error {
+	if o.id == std.NO_OP {
+		if origin = nil; result == nil {
+			return errs.Arg(std.ERR_OP, "op", "it is only for the calls that fetch")
+		}
+	}
+	if a.Op = o.predefined; a.Op == nil {
+		return errs.Arg(std.ERR_OP, "op", "only a predefined operation can be used on a window")
+	}
+	if err := p.describe(a, origin, result, t); err != nil || a.Target.Size() == 0 || origin == nil || t.Rank == std.PROC_NULL {
+		return err
+	}
+	switch {
+	case a.Origin.Size() == 0:
+	case a.Origin.Size() != a.Target.Size() && o.id != std.REPLACE:
+		return errs.Arg(std.ERR_TYPE, targetNames[1], "that is %d bytes, and the origin has %d", a.Target.Size(), a.Origin.Size())
+	case o.id != std.REPLACE && !alike(a.Origin.Type.Basic(), t.Type.Basic()):
+		return errs.Arg(std.ERR_TYPE, origin.Names[2], "its data and the target's must all have one predefined type")
+	}
+	return a.Op.Check(t.Type.Type)
+}
+
+// alike reports whether two predefined types represent values in the same way, but for a sign.
+func alike(a, b *datatype.Type) bool {
+	integer := func(t *datatype.Type) bool { return t.Kind() == datatype.Signed || t.Kind() == datatype.Unsigned }
+	return a != nil && b != nil && a.Size() == b.Size() && (a.Kind() == b.Kind() || integer(a) && integer(b))
+}
+
+// access starts an access whose description gave err.
+func (w *Win) access(a *rma.Access, err error) error {
+	if err != nil {
+		return err
+	}
+	return w.Start(a)
+}
+
+// requested is access for the forms that return a request.
+func (p *Process) requested(w *Win, a *rma.Access, err error) (*Request, error) {
+	if err != nil {
+		return nil, err
+	}
+	r := p.newRequest(accessing, w.comm)
+	r.access, a.Completion = rma.Completion{}, &r.access
+	if err := w.Start(a); err != nil {
+		p.recycle(r)
+		return nil, err
+	}
+	r.access.OnDone = r.ScheduleDone
+	return p.Begin(r)
+}
+
+// Put implements MPI_Put.
+func (p *Process) Put(origin Data, rank int, disp, count int64, t *Datatype, w *Win) error {
+	var a rma.Access
+	return w.access(&a, p.describe(&a, &origin, nil, target{rank, disp, count, t}))
+}
+
+// Rput implements MPI_Rput.
+func (p *Process) Rput(origin Data, rank int, disp, count int64, t *Datatype, w *Win) (*Request, error) {
+	var a rma.Access
+	return p.requested(w, &a, p.describe(&a, &origin, nil, target{rank, disp, count, t}))
+}
+
+// Get implements MPI_Get.
+func (p *Process) Get(result Data, rank int, disp, count int64, t *Datatype, w *Win) error {
+	var a rma.Access
+	return w.access(&a, p.describe(&a, nil, &result, target{rank, disp, count, t}))
+}
+
+// Rget implements MPI_Rget.
+func (p *Process) Rget(result Data, rank int, disp, count int64, t *Datatype, w *Win) (*Request, error) {
+	var a rma.Access
+	return p.requested(w, &a, p.describe(&a, nil, &result, target{rank, disp, count, t}))
+}
+
+// Accumulate implements MPI_Accumulate.
+func (p *Process) Accumulate(origin Data, rank int, disp, count int64, t *Datatype, o *Op, w *Win) error {
+	var a rma.Access
+	return w.access(&a, p.describeUpdate(&a, &origin, nil, target{rank, disp, count, t}, o))
+}
+
+// Raccumulate implements MPI_Raccumulate.
+func (p *Process) Raccumulate(origin Data, rank int, disp, count int64, t *Datatype, o *Op, w *Win) (*Request, error) {
+	var a rma.Access
+	return p.requested(w, &a, p.describeUpdate(&a, &origin, nil, target{rank, disp, count, t}, o))
+}
+
+// GetAccumulate implements MPI_Get_accumulate.
+func (p *Process) GetAccumulate(origin, result Data, rank int, disp, count int64, t *Datatype, o *Op, w *Win) error {
+	var a rma.Access
+	return w.access(&a, p.describeUpdate(&a, &origin, &result, target{rank, disp, count, t}, o))
+}
+
+// RgetAccumulate implements MPI_Rget_accumulate.
+func (p *Process) RgetAccumulate(origin, result Data, rank int, disp, count int64, t *Datatype, o *Op, w *Win) (*Request, error) {
+	var a rma.Access
+	return p.requested(w, &a, p.describeUpdate(&a, &origin, &result, target{rank, disp, count, t}, o))
+}
+
+// FetchAndOp implements MPI_Fetch_and_op.
+func (p *Process) FetchAndOp(origin, result uintptr, t *Datatype, rank int, disp int64, o *Op, w *Win) error {
+	if !t.IsPredefined() {
+		return errs.Arg(std.ERR_TYPE, "datatype", "it must be a predefined datatype")
+	}
+	return p.GetAccumulate(Data{origin, 1, t.id, &originNames}, Data{result, 1, t.id, &resultNames}, rank, disp, 1, t, o, w)
+}
+
+// CompareAndSwap implements MPI_Compare_and_swap.
+func (p *Process) CompareAndSwap(origin, compare, result uintptr, t *Datatype, rank int, disp int64, w *Win) (err error) {
+	if kind := t.Kind(); kind != datatype.Signed && kind != datatype.Unsigned && kind != datatype.Logical && kind != datatype.Byte {
+		return errs.Arg(std.ERR_TYPE, "datatype", "it must be a predefined integer, logical or byte type")
+	}
+	a := rma.Access{Op: op.Predefined(std.REPLACE)}
+	a.Compare, err = checkBuffer(compare, 1, t, &compareNames)
+	return w.access(&a, firstError(err,
+		p.describe(&a, &Data{origin, 1, t.id, &originNames}, &Data{result, 1, t.id, &resultNames}, target{rank, disp, 1, t})))
+}

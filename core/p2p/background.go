@@ -1,0 +1,205 @@
+package p2p
+
+import (
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"dunlin/core/lane"
+	"dunlin/fabric"
+	"dunlin/fabric/futex"
+)
+
+// The service thread makes progress while the program does not. It shares a core with the program,
+// and a ring of the bell costs the sender a system call, so it keeps out of the way of a program that
+// is polling: it only looks in now and then. Once a whole look finds no polls, it takes over, and
+// sleeps on the bell between frames. So it never wakes while nothing happens.
+const (
+	soonestLook = 250 * time.Microsecond // after it has been of use
+	servingLook = time.Millisecond       // at most, while other ranks depend on it
+	latestLook  = 8 * time.Millisecond
+	// linger is how long it polls for the next frame of an exchange.
+	linger = 30 * time.Microsecond
+)
+
+type service struct {
+	*Engine
+	nap      futex.Bell
+	stopping atomic.Bool
+	stopped  chan struct{}
+
+	canFence  bool // every thread of the process, with membarrier
+	seenPolls uint64
+	seenTurn  uint32
+	onBell    bool // under the lock
+}
+
+// StartService starts the service thread, if it is not running. contain is deferred there.
+func (e *Engine) StartService(contain func()) {
+	if e.service != nil {
+		return
+	}
+	s := &service{Engine: e, stopped: make(chan struct{}), seenPolls: e.polls}
+	e.service = s
+	go func() {
+		defer close(s.stopped)
+		defer contain()
+		s.run()
+	}()
+}
+
+// StopService returns once the service thread has done its last work.
+func (e *Engine) StopService() {
+	if s := e.service; s != nil {
+		s.stopping.Store(true) // it looks at this under the lock
+		s.nap.Ring()
+		e.fabric.Bell().Ring()
+		if s.onBell {
+			e.Unlocked(func() { <-s.stopped }) // the bell is about to be unmapped
+		}
+	}
+}
+
+// Serve adds to the count of things that other ranks may ask for at any time.
+func (e *Engine) Serve(change int) { e.served += change }
+
+// InBackground reports whether the service thread is the one making progress.
+func (e *Engine) InBackground() bool { return e.background }
+
+// Postpone leaves a task that runs the program's code to one of the program's threads.
+func (e *Engine) Postpone(t Task) { e.postponed = append(e.postponed, t) }
+
+// The commands of membarrier(2).
+const fenceThreads, registerForFences = 8, 16
+
+func membarrier(command uintptr) bool {
+	_, _, errno := unix.Syscall(unix.SYS_MEMBARRIER, command, 0, 0)
+	return errno == 0
+}
+
+func (s *service) run() {
+	s.canFence = membarrier(registerForFences)
+	for pause := soonestLook; s.rest(pause); {
+		needed, away := s.look()
+		limit := latestLook
+		if needed {
+			limit = servingLook
+		}
+		pause = min(2*pause, limit)
+		if away && s.attend() {
+			pause = soonestLook
+		}
+	}
+}
+
+// rest reports whether the thread should go on.
+func (s *service) rest(pause time.Duration) bool {
+	if ticket := s.nap.Arm(); !s.stopping.Load() {
+		s.nap.Sleep(ticket, pause)
+	}
+	return !s.stopping.Load()
+}
+
+// look reports whether there is work to keep moving, and whether the program has been leaving it alone.
+func (s *service) look() (needed, away bool) {
+	if !s.shared.Lock.TryLock() {
+		return false, false
+	}
+	defer s.shared.Lock.Unlock()
+	polled, inLane := s.activity()
+	// The lane polls only the ring that it expects a message from.
+	return s.needed(), !polled && (!inLane || s.needed())
+}
+
+func (s *service) needed() bool { return s.served > 0 || s.shared.Busy > 0 || s.shared.Posted > 0 }
+
+// activity reports what the program has done since the last call.
+func (s *service) activity() (polled, inLane bool) {
+	turn := atomic.LoadUint32(&s.shared.Turn)
+	polled, inLane = s.polls != s.seenPolls, turn != s.seenTurn
+	s.seenPolls, s.seenTurn = s.polls, turn
+	return polled, inLane
+}
+
+// attend makes progress until the program is back, and reports whether that was of use.
+func (s *service) attend() (useful bool) {
+	if !s.shutOutLane() {
+		return false
+	}
+	s.shared.Lock.Lock()
+	defer s.shared.Lock.Unlock()
+	defer s.readmitLane()
+	var settled uint32
+	for !s.stopping.Load() {
+		polled, inLane := s.activity()
+		if polled && s.sleepers == 0 {
+			break
+		}
+		bell := s.fabric.Bell()
+		if s.sleepers == 0 {
+			needed := s.needed()
+			useful = s.work() && (needed || s.needed()) || useful
+			if inLane || s.shared.Lock.Wanted() {
+				break
+			}
+		} else if settled != 0 && !bell.Armed() { // the sleeper is waking
+			break
+		}
+		ticket := bell.Arm()
+		if s.sleepers == 0 && s.poll() {
+			continue
+		}
+		timeout := time.Hour
+		if ticket != settled {
+			timeout, settled = fabric.Settle, ticket
+		}
+		s.onBell = true
+		s.shared.Lock.Unlock()
+		bell.Sleep(ticket, timeout)
+		s.shared.Lock.Lock()
+		s.onBell = false
+	}
+	return useful
+}
+
+// work polls for as long as frames keep coming and the program stays away.
+func (s *service) work() (worked bool) {
+	for last := time.Now(); !s.shared.Lock.Wanted(); {
+		if s.poll() {
+			worked, last = true, time.Now()
+		} else if !worked || !s.needed() || s.config.Patience.Spin == 0 || time.Since(last) > linger {
+			break
+		}
+	}
+	return worked
+}
+
+func (s *service) poll() bool {
+	s.background = true
+	s.config.Resume()
+	worked := s.Progress()
+	s.background = false
+	return worked
+}
+
+// shutOutLane makes the lane take the lock, which costs it as much as a message and so is not its habit.
+// The lane makes its turn odd and then reads Threaded, with no fence between. This side pays for both.
+func (s *service) shutOutLane() bool {
+	if atomic.CompareAndSwapUint32(&s.shared.Threaded, lane.Alone, lane.Served) && (!s.canFence || !membarrier(fenceThreads)) {
+		s.canFence = false
+		s.rest(fabric.Settle) // stores do not stay unseen for that long
+	}
+	for atomic.LoadUint32(&s.shared.Turn)%2 == 1 {
+		if !s.rest(soonestLook) {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *service) readmitLane() {
+	if s.canFence {
+		atomic.CompareAndSwapUint32(&s.shared.Threaded, lane.Served, lane.Alone)
+	}
+}

@@ -1,0 +1,143 @@
+package rma
+
+import (
+	"bytes"
+	"math"
+
+	"dunlin/core/datatype"
+	"dunlin/core/errs"
+	"dunlin/core/lane"
+	"dunlin/core/op"
+	"dunlin/core/std"
+)
+
+// An Access is any one-sided operation. It reads the target into Result, and then changes it with Origin.
+type Access struct {
+	Rank                    int
+	Disp                    int64
+	Target                  datatype.Buffer // its Addr is set here
+	Origin, Result, Compare datatype.Buffer // those that it does not have are empty
+	Op                      *op.Op          // nil if it need not be atomic
+
+	// Completion, if set, follows the use of the origin's buffers.
+	Completion *Completion
+}
+
+// A Completion tells when an access is complete at its origin.
+type Completion struct {
+	left int
+	// OnDone, if set, is called when that was not at once.
+	OnDone func()
+}
+
+// Done reports whether the origin's buffers are free.
+func (c *Completion) Done() bool { return c.left == 0 }
+
+func (c *Completion) add(parts int) {
+	if c == nil {
+		return
+	}
+	if c.left += parts; c.left == 0 && c.OnDone != nil {
+		c.OnDone()
+	}
+}
+
+// Start checks an access and begins it.
+func (w *Window) Start(a *Access) error {
+	if a.Rank == std.PROC_NULL {
+		return nil
+	}
+	if err := w.checkRank(a.Rank, "target_rank"); err != nil {
+		return err
+	}
+	t := &w.targets[a.Rank]
+	if err := w.locate(a, t); err != nil {
+		return err
+	}
+	if err := w.enter(t); err != nil || a.Target.Size() == 0 {
+		return err
+	}
+	if t.Control == 0 {
+		w.link(int32(a.Rank)).add(a)
+		return nil
+	}
+	a.Target.Addr += t.Base
+	if piece, found := w.unattached(a.Target); found {
+		return errUnattached(int32(a.Rank), piece)
+	}
+	a.apply(controlOf(t))
+	return nil
+}
+
+// locate sets the access's offset in the target's window.
+func (w *Window) locate(a *Access, t *lane.Target) error {
+	low, length := a.Target.Span()
+	switch {
+	case w.Flavor == std.WIN_FLAVOR_DYNAMIC, length == 0: // only the target knows what it has attached
+		a.Target.Addr = uintptr(a.Disp)
+		return nil
+	case a.Disp < 0:
+		return errs.Arg(std.ERR_DISP, "target_disp", "it is negative")
+	case a.Disp > math.MaxInt64/2/t.Unit || low > math.MaxInt64/2:
+		return errs.Arg(std.ERR_RMA_RANGE, "target_disp", "in units of %d bytes that is beyond any memory, and rank %d's window has %d bytes", t.Unit, a.Rank, t.Size)
+	}
+	offset := a.Disp * t.Unit
+	if first := offset + low; first < 0 || length > t.Size-first {
+		return errs.Arg(std.ERR_RMA_RANGE, "target_disp", "the access reaches bytes %d to %d, and rank %d's window has %d bytes (its displacement unit is %d)",
+			first, first+length-1, a.Rank, t.Size, t.Unit)
+	}
+	a.Target.Addr = uintptr(offset)
+	return nil
+}
+
+// enter returns once the epoch allows an access to t.
+func (w *Window) enter(t *lane.Target) error {
+	switch {
+	case w.Epoch == lane.Fenced:
+		w.Epoch = lane.FenceActive
+	case t.Hold == lane.Expected:
+		w.engine.Wait(func() bool { return t.Hold != lane.Expected })
+	case t.Hold != lane.Closed, w.Epoch == lane.FenceActive:
+	case w.Epoch == lane.Locking:
+		return errs.Arg(std.ERR_RMA_SYNC, "target_rank", "other ranks are locked, but not this one")
+	case w.Epoch == lane.Started:
+		return errs.Arg(std.ERR_RMA_SYNC, "target_rank", "it is not in the group of MPI_Win_start")
+	default:
+		return errs.New(std.ERR_RMA_SYNC, "no epoch is open: call MPI_Win_fence, MPI_Win_lock, MPI_Win_lock_all or MPI_Win_start first")
+	}
+	return nil
+}
+
+// apply carries the access out on memory that this process can reach.
+func (a *Access) apply(c *control) {
+	if a.Op != nil {
+		c.latch()
+		defer c.unlatch()
+	}
+	if expected, _ := a.Compare.Contiguous(); expected != nil {
+		a.swapIf(expected)
+		return
+	}
+	if a.Result.Size() > 0 {
+		datatype.Copy(a.Result, a.Target)
+	}
+	switch {
+	case a.Origin.Size() == 0:
+	case a.Op == nil:
+		datatype.Copy(a.Target, a.Origin)
+	default:
+		a.Op.Apply(a.Origin, a.Target)
+	}
+}
+
+// swapIf stores the result last, since programs get away with giving it the other buffers' place.
+func (a *Access) swapIf(expected []byte) {
+	var room [32]byte
+	current, _ := a.Target.Contiguous()
+	old := room[:copy(room[:], current)]
+	if bytes.Equal(old, expected) {
+		datatype.Copy(a.Target, a.Origin)
+	}
+	result, _ := a.Result.Contiguous()
+	copy(result, old)
+}

@@ -1,0 +1,143 @@
+package rma
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"dunlin/core/coll"
+	"dunlin/core/comm"
+	"dunlin/core/datatype"
+	"dunlin/core/errs"
+	"dunlin/core/mem"
+	"dunlin/core/op"
+	"dunlin/core/sched"
+	"dunlin/core/std"
+)
+
+// allocate gives the window its memory: one mapping for the members on a host, with their controls first.
+func (w *Window) allocate(cards []card, place Place) error {
+	var near []int32
+	for rank, c := range cards {
+		if int(c.island) == place.Island {
+			near = append(near, int32(rank))
+		}
+	}
+	if w.Flavor == std.WIN_FLAVOR_SHARED {
+		if len(near) < len(cards) {
+			return errs.Arg(std.ERR_RMA_SHARED, "comm", "its ranks cannot all share memory: make one with MPI_Comm_split_type")
+		}
+		return w.mapTogether(cards, near, place)
+	}
+	alone := []int32{w.Comm.Rank}
+	if !place.Direct {
+		near = alone
+	}
+	if w.mapTogether(cards, near, place) == nil {
+		return nil
+	}
+	return w.mapTogether(cards, alone, place) // a limit on files, say, does not apply to this
+}
+
+// mapTogether succeeds on every member or on none.
+func (w *Window) mapTogether(cards []card, near []int32, place Place) error {
+	contiguous := w.Flavor == std.WIN_FLAVOR_SHARED && slices.ContainsFunc(cards, func(c card) bool { return c.contiguous })
+	offsets, size, err := layOut(cards, near, contiguous)
+	switch {
+	case err != nil:
+	case len(near) == 1:
+		w.mapping, err = unix.Mmap(-1, 0, int(size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	default:
+		var done func()
+		if w.mapping, done, err = place.Share(string(cards[near[0]].token[:]), len(near), int(size)); done != nil {
+			defer done()
+		}
+	}
+	if err == nil {
+		w.adopt(near, offsets)
+	}
+	if failed, agreeErr := w.lastToFail(err != nil); failed >= 0 || agreeErr != nil {
+		w.unmap()
+		return errs.Arg(std.ERR_NO_MEM, "size", "the window cannot be allocated: %v", cmp.Or(err, agreeErr, fmt.Errorf("that failed on rank %d", failed)))
+	}
+	return nil
+}
+
+func layOut(cards []card, near []int32, contiguous bool) (offsets []int64, size int64, err error) {
+	page := int64(os.Getpagesize())
+	var host unix.Sysinfo_t
+	if err := unix.Sysinfo(&host); err != nil {
+		return nil, 0, err
+	}
+	// Shared memory is not accounted for until it is touched, when it would be too late for an error.
+	limit := int64(host.Totalram+host.Totalswap) * int64(host.Unit)
+	size = int64(len(near)) * int64(unsafe.Sizeof(control{}))
+	for i, rank := range near {
+		if i == 0 || !contiguous {
+			size = (size + page - 1) &^ (page - 1)
+		}
+		if cards[rank].size > limit-size {
+			return nil, 0, errors.New("it is larger than this host's memory")
+		}
+		offsets, size = append(offsets, size), size+cards[rank].size
+	}
+	return offsets, size, nil
+}
+
+func (w *Window) adopt(near []int32, offsets []int64) {
+	start := mem.Addr(w.mapping)
+	controls := mem.Slice[control](start, len(near))
+	for i, rank := range near {
+		w.targets[rank].Base, w.targets[rank].Control = start+uintptr(offsets[i]), mem.StaticAddr(&controls[i])
+	}
+	w.near, w.place = near, slices.Index(near, w.Comm.Rank)
+	w.own = &controls[w.place]
+}
+
+func (w *Window) unmap() {
+	if w.mapping == nil {
+		return
+	}
+	_ = unix.Munmap(w.mapping) // it cannot fail for a whole mapping
+	for _, rank := range w.near {
+		w.targets[rank].Base, w.targets[rank].Control = 0, 0
+	}
+	w.mapping, w.own = nil, nil
+}
+
+// lastToFail returns the highest rank that failed, or -1.
+func (w *Window) lastToFail(failed bool) (int32, error) {
+	rank := []int32{-1}
+	if failed {
+		rank[0] = w.Comm.Rank
+	}
+	err := w.Comm.Perform(func(s *sched.Schedule) {
+		value := comm.Data(s, rank)
+		value.Count, value.Type = 1, datatype.Predefined(std.INT32_T)
+		coll.Allreduce(s.Local(), value, value, op.Predefined(std.MAX))
+	})
+	return rank[0], err
+}
+
+// SharedQuery implements MPI_Win_shared_query. Memory that loads cannot reach has size 0.
+func (w *Window) SharedQuery(rank int) (size, unit int64, base uintptr, err error) {
+	if w.Flavor == std.WIN_FLAVOR_DYNAMIC {
+		return 0, 0, 0, errs.Arg(std.ERR_RMA_FLAVOR, "win", "a dynamic window has no memory to query")
+	}
+	if rank == std.PROC_NULL {
+		rank = int(w.near[max(0, slices.IndexFunc(w.near, func(r int32) bool { return w.targets[r].Size > 0 }))])
+	}
+	if err := w.checkRank(rank, "rank"); err != nil {
+		return 0, 0, 0, err
+	}
+	t := &w.targets[rank]
+	if t.Control == 0 {
+		return 0, t.Unit, 0, nil
+	}
+	return t.Size, t.Unit, t.Base, nil
+}

@@ -1,0 +1,200 @@
+package rma
+
+import (
+	"dunlin/core/datatype"
+	"dunlin/core/lane"
+)
+
+const (
+	// A batch goes once it or its answer has fullBatch bytes.
+	fullBatch = 32 << 10
+	// An origin waits while it has mostMoving messages on their way to or from one target.
+	mostMoving = 64
+)
+
+// A link is an origin's traffic with a target whose memory it cannot reach.
+type link struct {
+	*Window
+	rank  int32
+	batch *batch // being filled; may be nil
+
+	locked      uint32 // as the target has been asked to
+	unconfirmed bool   // accesses have gone since the last batch that wanted an answer
+	moving      int    // messages
+	borrowed    int    // of the program's buffers
+}
+
+type batch struct {
+	wire    []byte
+	results []result
+	answer  int64 // bytes of those
+}
+
+// A result is where a part of an answer goes.
+type result struct {
+	buffer     datatype.Buffer
+	size       int64
+	completion *Completion
+}
+
+func (w *Window) link(rank int32) *link {
+	l := w.links[rank]
+	if l == nil {
+		l = &link{Window: w, rank: rank}
+		w.links[rank] = l
+	}
+	return l
+}
+
+func (l *link) filling() *batch {
+	if l.batch != nil {
+		return l.batch
+	}
+	if last := len(l.spareBatches) - 1; last >= 0 {
+		l.batch, l.spareBatches = l.spareBatches[last], l.spareBatches[:last]
+	} else {
+		l.batch = &batch{wire: make([]byte, headerSize, 128)}
+	}
+	return l.batch
+}
+
+func (l *link) add(a *Access) {
+	b := l.filling()
+	b.wire = a.appendTo(b.wire)
+	urgent := true
+	switch fetched, atomic := a.fetched(), a.Op != nil; {
+	case apart(atomic, a.Origin.Size()):
+		l.dispatch(false, false) // first, so that the target expects the data
+		l.send(l.rank, tagPutData, a.Origin, l.borrow(a.Completion))
+		l.throttle()
+		return
+	case apart(atomic, fetched):
+		l.receive(l.rank, tagGetData, a.Result, l.borrow(a.Completion))
+	case fetched > 0:
+		b.results, b.answer = append(b.results, result{a.Result, fetched, a.Completion}), b.answer+fetched
+		l.borrowed++
+		a.Completion.add(1)
+		urgent = a.Completion != nil // no flush need follow
+	default:
+		urgent = false
+	}
+	if urgent || len(b.wire) >= fullBatch || b.answer >= fullBatch {
+		l.dispatch(false, false)
+		l.throttle()
+	}
+}
+
+// borrow counts a message that uses the program's buffer, and returns what ends that.
+func (l *link) borrow(c *Completion) func() {
+	l.moving++
+	l.borrowed++
+	c.add(1)
+	return func() {
+		l.moving--
+		l.borrowed--
+		c.add(-1)
+	}
+}
+
+func (l *link) throttle() {
+	l.engine.Progress()
+	l.engine.Wait(func() bool { return l.moving < mostMoving })
+}
+
+// dispatch sends the batch. The first of a passive epoch asks for the lock.
+func (l *link) dispatch(confirm, unlock bool) {
+	b, h := l.filling(), header{}
+	if hold := l.targets[l.rank].Hold; hold >= lane.Shared && l.locked == 0 {
+		h.lock, l.locked = hold, hold
+	}
+	if unlock {
+		h.unlock, l.locked = l.locked, 0
+	}
+	parts := 1
+	var answer []byte
+	finish := func() {
+		if parts--; parts == 0 {
+			l.finish(b, answer)
+		}
+	}
+	if l.batch, l.unconfirmed = nil, !confirm && b.answer == 0; !l.unconfirmed {
+		h.answer, parts = faultSize+b.answer, 2
+		answer = l.engine.Scratch.Get(int(h.answer))
+		l.receive(l.rank, tagAnswer, datatype.Bytes(answer), finish)
+	}
+	*at[header](b.wire) = h
+	l.moving++
+	l.send(l.rank, tagBatch, datatype.Bytes(b.wire), finish)
+}
+
+func (l *link) finish(b *batch, answer []byte) {
+	l.moving--
+	if answer != nil {
+		if f := *at[fault](answer); f != (fault{}) && l.fault == nil {
+			l.fault = errUnattached(l.rank, f)
+		}
+		rest := answer[faultSize:]
+		for _, r := range b.results {
+			datatype.Copy(r.buffer, datatype.Bytes(rest[:r.size]))
+			rest = rest[r.size:]
+			l.borrowed--
+			r.completion.add(-1)
+		}
+		l.engine.Scratch.Put(answer)
+	}
+	if cap(b.wire) <= 4*fullBatch {
+		clear(b.results)
+		*b = batch{wire: b.wire[:headerSize], results: b.results[:0]}
+		l.spareBatches = append(l.spareBatches, b)
+	}
+}
+
+// What a synchronising call must achieve.
+type goal uint8
+
+const (
+	completeHere goal = iota
+	completeThere
+	unlocked
+)
+
+// push sends whatever the goal needs. The lock is not asked for until there is an access.
+func (l *link) push(g goal) {
+	switch {
+	case g == completeHere:
+		if l.batch != nil && l.batch.answer > 0 {
+			l.dispatch(false, false)
+		}
+	case l.batch != nil, l.unconfirmed, g == unlocked && l.locked != 0:
+		l.dispatch(true, g == unlocked)
+	}
+}
+
+func (l *link) await(g goal) {
+	l.engine.Wait(func() bool { return l.moving == 0 || g == completeHere && l.borrowed == 0 })
+}
+
+// reach achieves a goal for one target.
+func (w *Window) reach(g goal, rank int) error {
+	if l := w.links[int32(rank)]; l != nil {
+		l.push(g)
+		l.await(g)
+	}
+	return w.takeFault()
+}
+
+// reachAll achieves a goal for every target, in one round trip.
+func (w *Window) reachAll(g goal) error {
+	for _, l := range w.links {
+		l.push(g)
+	}
+	for _, l := range w.links {
+		l.await(g)
+	}
+	return w.takeFault()
+}
+
+func (w *Window) takeFault() (err error) {
+	err, w.fault = w.fault, nil
+	return err
+}

@@ -1,0 +1,169 @@
+// Package rma is one-sided communication.
+//
+// An origin reaches its own memory, and on its host any that MPI allocated, with loads and stores.
+// For any other it collects the accesses in a batch, which the target's progress carries out. A
+// batch also asks for the lock and gives it back, so a short epoch is one round trip.
+package rma
+
+import (
+	"crypto/rand"
+
+	"dunlin/core/coll"
+	"dunlin/core/comm"
+	"dunlin/core/errs"
+	"dunlin/core/lane"
+	"dunlin/core/mem"
+	"dunlin/core/p2p"
+	"dunlin/core/sched"
+	"dunlin/core/std"
+)
+
+// A Spec is one rank's arguments for making a window.
+type Spec struct {
+	Flavor     int
+	Base       uintptr
+	Size, Unit int64
+	Contiguous bool // of a shared window
+}
+
+// A Place is what a window needs from its process.
+type Place struct {
+	Engine *p2p.Engine
+	// Island is the same for the ranks that can share memory.
+	Island int
+	// Direct allows a window to use shared memory where the program has not asked for it.
+	Direct bool
+	// Share maps the same memory for that many ranks with one token. Once all have it, they call done.
+	Share func(token string, ranks, size int) (memory []byte, done func(), err error)
+}
+
+// A Window is one rank's part in a window. Its methods need the engine's lock.
+type Window struct {
+	lane.Window
+	Comm    *comm.Comm
+	Flavor  int
+	targets []lane.Target
+
+	engine       *p2p.Engine
+	own          *control
+	near         []int32 // the ranks that share own; a waiter is known by its place here
+	place        int     // of this rank
+	mapping      []byte
+	regions      []region // attached, by address
+	emptyRegions []uintptr
+
+	links        map[int32]*link    // to the targets of batches
+	visitors     map[int32]*visitor // from their origins
+	moving       int                // transfers
+	spare        []*transfer
+	spareBatches []*batch
+	fault        error // that a target has reported, and no call yet
+
+	started     []int32
+	exposed     bool // between MPI_Win_post and MPI_Win_wait
+	uncompleted int  // origins of that epoch
+}
+
+// A card is what a member tells the others.
+type card struct {
+	size, unit int64
+	island     int32
+	contiguous bool
+	token      [26]byte
+}
+
+// New makes a window. It is collective over parent.
+func New(parent *comm.Comm, spec Spec, place Place) (*Window, error) {
+	w := &Window{
+		Flavor: spec.Flavor, engine: place.Engine, targets: make([]lane.Target, parent.Size()),
+		own: new(control), near: []int32{parent.Rank}, links: map[int32]*link{}, visitors: map[int32]*visitor{},
+	}
+	w.Size, w.Targets = int32(len(w.targets)), mem.Addr(w.targets)
+	w.targets[parent.Rank] = lane.Target{Base: spec.Base, Control: mem.StaticAddr(w.own)}
+	cards, err := w.introduce(parent, spec, place.Island)
+	if err != nil {
+		return nil, err
+	}
+	for rank, c := range cards {
+		w.targets[rank].Size, w.targets[rank].Unit = c.size, c.unit
+	}
+	if spec.Flavor == std.WIN_FLAVOR_ALLOCATE || spec.Flavor == std.WIN_FLAVOR_SHARED {
+		if err := w.allocate(cards, place); err != nil {
+			w.Comm.Free()
+			return nil, err
+		}
+	}
+	w.engine.Serve(w.servedCount())
+	return w, nil
+}
+
+// introduce makes the window's own communicator. Batches may come as soon as it has this rank's card.
+func (w *Window) introduce(parent *comm.Comm, spec Spec, island int) (cards []card, err error) {
+	own := []card{{size: spec.Size, unit: spec.Unit, island: int32(island), contiguous: spec.Contiguous}}
+	copy(own[0].token[:], rand.Text())
+	cards = make([]card, parent.Size())
+	if failure := parent.Perform(func(s *sched.Schedule) {
+		if w.Comm, err = parent.Dup(s); err == nil {
+			w.Comm.Listener = w
+			mine := comm.Data(s, own)
+			s.Fence()
+			coll.Allgather(s.Local(), mine, comm.Data(s, cards).Slice(0, mine.Count))
+		}
+	}); failure != nil {
+		return nil, failure
+	}
+	return cards, err
+}
+
+// servedCount is 1 if any origin needs this rank's help.
+func (w *Window) servedCount() int {
+	if len(w.near) < len(w.targets) {
+		return 1
+	}
+	return 0
+}
+
+// Own returns this rank's part.
+func (w *Window) Own() *lane.Target { return &w.targets[w.Comm.Rank] }
+
+func (w *Window) barrier() error {
+	return w.Comm.Perform(func(s *sched.Schedule) { coll.Barrier(s.Local()) })
+}
+
+// CheckIdle refuses a window that is in an epoch.
+func (w *Window) CheckIdle() error {
+	if w.exposed {
+		return errs.New(std.ERR_RMA_SYNC, "the epoch of MPI_Win_post is still open: call MPI_Win_wait first")
+	}
+	return w.checkNoAccessEpoch()
+}
+
+func (w *Window) checkNoAccessEpoch() error {
+	if w.Epoch == lane.NoEpoch || w.Epoch == lane.Fenced {
+		return nil
+	}
+	return errs.New(std.ERR_RMA_SYNC, "%s", [...]string{
+		lane.Locking:     "an epoch of MPI_Win_lock is still open: call MPI_Win_unlock first",
+		lane.LockedAll:   "the epoch of MPI_Win_lock_all is still open: call MPI_Win_unlock_all first",
+		lane.Started:     "the epoch of MPI_Win_start is still open: call MPI_Win_complete first",
+		lane.FenceActive: "there have been accesses since the last MPI_Win_fence: call it again first",
+	}[w.Epoch])
+}
+
+// Free ends an idle window. It is collective, so that no origin still needs this rank.
+func (w *Window) Free() error {
+	err := w.barrier()
+	w.engine.Wait(func() bool { return w.moving == 0 })
+	w.engine.Serve(-w.servedCount())
+	w.Comm.Listener = nil
+	w.Comm.Free()
+	w.unmap()
+	return err
+}
+
+func (w *Window) checkRank(rank int, name string) error {
+	if uint(rank) >= uint(len(w.targets)) {
+		return errs.Arg(std.ERR_RANK, name, "the window has ranks 0 to %d", len(w.targets)-1)
+	}
+	return nil
+}
