@@ -46,6 +46,13 @@ LANE_FUNCTION bool lane_put(const struct frame_call *call) { return transfer(cal
 
 LANE_FUNCTION bool lane_get(const struct frame_call *call) { return transfer(call->args, false); }
 
+LANE_FUNCTION void copy_element(char *to, const char *from, uint32_t size) {
+    if (size == 4)
+        memcpy(to, from, 4);
+    else
+        memcpy(to, from, 8);
+}
+
 LANE_FUNCTION bool lane_fetch_and_op(const struct frame_call *call) {
     enum { ORIGIN, FETCHED, ELEMENT, TARGET, DISP, OP, WIN };
     const int64_t *args = call->args;
@@ -59,13 +66,13 @@ LANE_FUNCTION bool lane_fetch_and_op(const struct frame_call *call) {
         return false;
     char old[8], new[8];
     const char *operands[] = {(const char *)args[ORIGIN], old};
-    copy_data(old, memory, how->size);
+    copy_element(old, memory, how->size);
     bool done = reads || replaces || combine(how, new, operands, 2, 1);
     if (done && !reads)
-        copy_data(memory, replaces ? operands[0] : new, how->size);
+        copy_element(memory, replaces ? operands[0] : new, how->size);
     __atomic_store_n(&control->latch, 0, __ATOMIC_RELEASE);
     if (done)
-        copy_data((char *)args[FETCHED], old, how->size);
+        copy_element((char *)args[FETCHED], old, how->size);
     return done;
 }
 

@@ -39,7 +39,7 @@ func (r *Reader) Bytes(n int64) (bytes []byte) {
 
 // How a buffer's data, or a loop's body, is described.
 const (
-	gapFree = iota
+	plain = iota
 	nested
 	irregular
 )
@@ -50,7 +50,7 @@ func (b Buffer) AppendTo(wire []byte) []byte {
 	t := b.Type
 	wire = appendElement(wire, t.basic)
 	if b.isRun() && (t.basic == nil || t.basic.dense) {
-		return AppendInts(wire, gapFree, int64(b.Addr)+t.data.low, b.Size())
+		return AppendInts(wire, plain, int64(b.Addr)+t.data.low, b.Size())
 	}
 	return t.loop.appendTo(AppendInts(wire, nested, int64(b.Addr), b.Count, t.extent, t.data.low, t.data.high))
 }
@@ -80,12 +80,12 @@ func (l *loop) appendTo(wire []byte) []byte {
 	case l.inner != nil:
 		return l.inner.appendTo(AppendInts(wire, nested))
 	case l.parts == nil:
-		return AppendInts(wire, gapFree)
+		return AppendInts(wire, plain)
 	}
 	wire = AppendInts(wire, irregular, int64(len(l.parts)))
 	for _, p := range l.parts {
 		if wire = AppendInts(wire, p.offset, p.end); p.loop == nil {
-			wire = AppendInts(wire, gapFree)
+			wire = AppendInts(wire, plain)
 		} else {
 			wire = p.loop.appendTo(AppendInts(wire, nested))
 		}
@@ -96,7 +96,7 @@ func (l *loop) appendTo(wire []byte) []byte {
 // Buffer undoes Buffer.AppendTo. The result serves for moving and combining data, and for nothing else.
 func (r *Reader) Buffer() Buffer {
 	element := r.element()
-	if r.Int() == gapFree {
+	if r.Int() == plain {
 		if element == nil || !element.dense || element.size == 0 {
 			element = Predefined(std.BYTE)
 		}

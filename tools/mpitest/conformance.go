@@ -3,8 +3,11 @@ package mpitest
 import (
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/stretchr/testify/require"
 )
 
 // Conformance is a self-checking program that any correct MPI passes. Its only
@@ -34,6 +37,7 @@ func (c Conformance) Test(t *testing.T) {
 	for _, ranks := range []int{2, 3} {
 		run("dunlin-without-lane", dunlin, dunlin, ranks, "DUNLIN_LANE=0")
 	}
+	c.testOverTCP(t)
 	for _, builder := range c.Builders {
 		run("dunlin-built-with-"+builder.ID, builder, dunlin, 3)
 		run("dunlin-without-lane-built-with-"+builder.ID, builder, dunlin, 2, "DUNLIN_LANE=0")
@@ -41,6 +45,35 @@ func (c Conformance) Test(t *testing.T) {
 	// The throttle makes MPICH 5 give up the core while it waits.
 	run("reference", c.Reference, c.Reference, c.ReferenceRanks,
 		"MPIR_CVAR_CH4_PROGRESS_THROTTLE=1", "MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT=50")
+}
+
+// testOverTCP runs the program with no shared memory, and then on 2 to 4 hosts that each have some.
+func (c Conformance) testOverTCP(t *testing.T) {
+	dunlin := Dunlin()
+	t.Run("tcp-3", func(t *testing.T) {
+		result := Run(t, dunlin.Job(3, c.Compile(t, dunlin)).WithEnv("DUNLIN_FABRICS=tcp", "DUNLIN_DEBUG=2"))
+		RequirePassed(t, result, dunlin, 3)
+		require.Equal(t, map[string]int{"tcp": 3}, senders(result), result)
+	})
+	count := 2 + len(t.Name())%3
+	t.Run(fmt.Sprintf("%d-hosts", count), func(t *testing.T) {
+		hosts, ranks := Hosts{Count: count}, 2*count-1
+		result := hosts.Run(t, dunlin.Job(ranks, "-hosts", hosts.List(), "-ppn", "2", c.Compile(t, dunlin)).WithEnv("DUNLIN_DEBUG=2"))
+		RequirePassed(t, result.Result, dunlin, ranks)
+		require.GreaterOrEqual(t, senders(result.Result)["tcp"], count, result)
+		require.Equal(t, ranks-1, senders(result.Result)["shm"], result)
+	})
+}
+
+var sentLine = regexp.MustCompile(`sent over (\w+): bytes=[1-9]`)
+
+// senders returns how many ranks sent anything over each fabric, in a job with DUNLIN_DEBUG=2.
+func senders(result Result) map[string]int {
+	counts := map[string]int{}
+	for _, match := range sentLine.FindAllStringSubmatch(result.Stderr, -1) {
+		counts[match[1]]++
+	}
+	return counts
 }
 
 // RequirePassed fails the test unless a conformance program succeeded, on that

@@ -1,0 +1,171 @@
+package core
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"dunlin/core/handle"
+	"dunlin/core/mem"
+	"dunlin/core/std"
+	"dunlin/fabric"
+	"dunlin/fabric/shm"
+)
+
+// Each window has a stripe that only one origin uses, for each origin, and then cells that all add to.
+const (
+	stripe      = 5000 // enough for data that goes apart from its batch
+	commonCells = 8
+)
+
+// A step is an access to count cells, stride apart.
+type step struct {
+	kind                      string
+	target, at, count, stride int
+	values, fetched           []int32 // what it brings, and what it must find
+}
+
+// plan returns one epoch's steps for each origin, and applies them to the model of every window.
+func plan(random *rand.Rand, model [][]int32) (steps [][]step) {
+	size := len(model)
+	for origin := range size {
+		var own []step
+		add := func(kind string, target, first, room int) {
+			s := step{kind: kind, target: target, stride: 1 + random.IntN(2)}
+			s.count = 1 + random.IntN(min(room/s.stride, 1<<random.IntN(14)))
+			if kind == "swap" {
+				s.count = 1
+			}
+			s.at = first + random.IntN(room-(s.count-1)*s.stride)
+			for i := range s.count {
+				cell, value := &model[target][s.at+i*s.stride], random.Int32N(3)
+				s.values, s.fetched = append(s.values, value), append(s.fetched, *cell)
+				switch kind {
+				case "put", "replace":
+					*cell = value
+				case "sum", "fetch-sum":
+					*cell += value
+				case "swap":
+					if *cell == 1 {
+						*cell = value
+					}
+				}
+			}
+			own = append(own, s)
+		}
+		for target := range size {
+			if kind := random.IntN(4); kind < 2 {
+				add([]string{"put", "get"}[kind], target, origin*stripe, stripe)
+			} else {
+				for range random.IntN(6) { // accumulates keep their order
+					add([]string{"sum", "fetch-sum", "replace", "swap"}[random.IntN(4)], target, origin*stripe, 8<<random.IntN(10))
+				}
+			}
+			add("sum", target, size*stripe, commonCells)
+		}
+		steps = append(steps, own)
+	}
+	return steps
+}
+
+// issue starts a step, and returns where its result goes, if it has one.
+func (p *Process) issue(w *Win, s step, base int64) (result []int32) {
+	element := p.Datatypes.Get(std.INT)
+	layout := must(p.TypeVector(false, int64(s.count), 1, int64(s.stride), element))
+	must(0, p.TypeCommit(layout))
+	result, disp := make([]int32, s.count+1), base+4*int64(s.at)
+	origin, fetched, sum := ints(s.values), ints(result[:s.count]), p.Ops.Get(handle.ID(std.SUM))
+	var err error
+	switch s.kind {
+	case "put":
+		result, err = nil, p.Put(origin, s.target, disp, 1, layout, w)
+	case "sum":
+		result, err = nil, p.Accumulate(origin, s.target, disp, 1, layout, sum, w)
+	case "get":
+		err = p.Get(fetched, s.target, disp, 1, layout, w)
+	case "fetch-sum":
+		err = p.GetAccumulate(origin, fetched, s.target, disp, 1, layout, sum, w)
+	case "replace":
+		_, _, err = p.Wait(must(p.RgetAccumulate(origin, fetched, s.target, disp, 1, layout, p.Ops.Get(std.REPLACE), w)))
+	case "swap":
+		result[1] = 1
+		err = p.CompareAndSwap(origin.Addr, mem.Addr(result[1:]), fetched.Addr, element, s.target, disp, w)
+	}
+	must(0, firstError(err, p.TypeFree(layout)))
+	return result
+}
+
+// inEpoch runs issue for each step, inside epochs of one kind.
+func (p *Process) inEpoch(w *Win, kind int, steps []step, issue func(step)) error {
+	all := func() error {
+		for _, s := range steps {
+			issue(s)
+		}
+		return nil
+	}
+	switch everyone := must(p.WinGetGroup(w)); kind {
+	case 0:
+		return firstError(p.WinFence(0, w), all(), p.WinFence(std.MODE_NOSUCCEED, w))
+	case 1:
+		return firstError(p.WinPost(everyone, 0, w), p.WinStart(everyone, 0, w), all(), p.WinComplete(w), p.WinWait(w))
+	case 2:
+		return firstError(p.WinLockAll(0, w), all(), p.WinFlushLocalAll(w), p.WinUnlockAll(w))
+	}
+	for i, s := range steps {
+		must(0, p.WinLock(std.LOCK_EXCLUSIVE+i%2, s.target, 0, w))
+		issue(s)
+		must(0, p.WinUnlock(s.target, w))
+	}
+	return nil
+}
+
+// openWindow returns a window of some flavor, its memory, and each rank's displacement for its start.
+func (p *Process) openWindow(flavor int, cells int) (w *Win, memory []int32, bases []int64) {
+	memory, bases = make([]int32, cells), make([]int64, p.world.Size())
+	switch flavor {
+	case std.WIN_FLAVOR_CREATE:
+		return must(p.WinCreate(mem.Addr(memory), 4*int64(cells), 1, nil, p.world)), memory, bases
+	case std.WIN_FLAVOR_ALLOCATE: // pairs of ranks share memory, so an element has near and far origins
+		p.connection.Island, p.connection.Share = int(p.world.Rank/2), shm.Region
+		p.connection.HasRings = func(fabric.Peer) bool { return false }
+		base, w, err := p.WinAllocate(4*int64(cells), 1, nil, p.world)
+		return must(w, err), mem.Slice[int32](base, cells), bases
+	}
+	w = must(p.WinCreateDynamic(nil, p.world))
+	must(0, p.WinAttach(w, mem.Addr(memory), 4*int64(cells)))
+	own := []int64{int64(mem.Addr(memory))}
+	must(p.Perform(must(p.Allgather(Data{mem.Addr(own), 1, std.AINT, &testNames}, Data{mem.Addr(bases), 1, std.AINT, &testNames}, p.world))))
+	runtime.KeepAlive(own)
+	return w, memory, bases
+}
+
+func TestRandomEpochsAgreeWithAModel(t *testing.T) {
+	for seed := range uint64(12) {
+		size, flavor := 2+int(seed%4), std.WIN_FLAVOR_CREATE+int(seed%3)
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			runJob(t, size, seed, func(p *Process, world *Comm) {
+				random, model := rand.New(rand.NewPCG(seed, 0)), make([][]int32, size)
+				for rank := range model {
+					model[rank] = make([]int32, size*stripe+commonCells)
+				}
+				w, memory, bases := p.openWindow(flavor, len(model[0]))
+				for epoch := range 12 {
+					steps := plan(random, model)[world.Rank]
+					var results [][]int32
+					assert.NoError(t, p.inEpoch(w, epoch%4, steps, func(s step) { results = append(results, p.issue(w, s, bases[s.target])) }))
+					for i, s := range steps {
+						assert.True(t, results[i] == nil || slices.Equal(s.fetched, results[i][:s.count]), "epoch %d: %s from rank %d", epoch, s.kind, s.target)
+					}
+					p.sum(world, 0)
+					assert.True(t, slices.Equal(model[world.Rank], memory), "epoch %d: rank %d's window", epoch, world.Rank)
+					p.sum(world, 0)
+				}
+				assert.NoError(t, p.WinFree(w))
+			})
+		})
+	}
+}
