@@ -165,7 +165,8 @@ func (s *service) attend() (useful bool) {
 
 // work polls for as long as frames keep coming and the program stays away.
 func (s *service) work() (worked bool) {
-	for last := time.Now(); !s.shared.Lock.Wanted(); {
+	const least = 8 // polls, or a program that is always asking for the lock would starve its peers
+	for polls, last := 0, time.Now(); polls < least || !s.shared.Lock.Wanted(); polls++ {
 		if s.poll() {
 			worked, last = true, time.Now()
 		} else if !worked || !s.needed() || s.config.Patience.Spin == 0 || time.Since(last) > linger {
