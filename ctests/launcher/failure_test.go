@@ -18,9 +18,12 @@ func requireReport(t *testing.T, result mpitest.Result, status int, rank, cause 
 	t.Helper()
 	host, err := os.Hostname()
 	require.NoError(t, err)
+	if host = regexp.QuoteMeta(host); os.Getenv("NETNS_HOSTS") != "" {
+		host = `host\d`
+	}
 	require.Equal(t, status, result.Status, result)
 	require.Equal(t, 1, strings.Count(result.Stderr, "mpiexec:"), result)
-	require.Regexp(t, fmt.Sprintf(`(?m)^mpiexec: rank %s \(pid \d+ on %s\) %s.*\n\z`, rank, regexp.QuoteMeta(host), cause), result.Stderr)
+	require.Regexp(t, fmt.Sprintf(`(?m)^mpiexec: rank %s \(pid \d+ on %s\) %s.*\n\z`, rank, host, cause), result.Stderr)
 }
 
 func TestFailingRankIsNamed(t *testing.T) {

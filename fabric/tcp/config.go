@@ -48,6 +48,13 @@ func Usable(getenv func(string) string) (string, error) {
 	return list(c.allowed), err
 }
 
+// Ports returns the range that may be listened on, or zeros for any port.
+func Ports(getenv func(string) string) (low, high int, err error) {
+	var c Config
+	err = c.readPorts(getenv)
+	return c.low, c.high, err
+}
+
 func (c *Config) readPorts(getenv func(string) string) error {
 	text := settings.TCPPorts.Read(getenv)
 	if text == "" {

@@ -15,9 +15,6 @@ const (
 // RankTaken is the msg with which mpiexec refuses an initack request for a rank that has a process.
 const RankTaken = "rank_taken"
 
-// LostPeer starts the reason of a rank that aborts because another has gone, which mpiexec then blames.
-const LostPeer = "lost contact with"
-
 // An Address says where Dunlin's mpiexec listens and which rank to ask it for.
 type Address struct {
 	Socket string // in the abstract Unix namespace, with a leading @

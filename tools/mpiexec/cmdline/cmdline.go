@@ -2,6 +2,7 @@
 package cmdline
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -69,7 +70,7 @@ func Parse(args []string, getenv func(string) string) (*Command, error) {
 	case len(p.command.Programs) == 0:
 		return nil, errors.New("no program to run")
 	}
-	if err := p.applyVariables(); err != nil {
+	if err := cmp.Or(p.applyVariables(), p.readSettings()); err != nil {
 		return nil, err
 	}
 	p.settleHosts()

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"dunlin/core/settings"
+	"dunlin/fabric/tcp"
 	"dunlin/tools/mpiexec/bind"
 )
 
@@ -69,8 +70,16 @@ func (p *parser) applyVariables() error {
 			}
 		}
 	}
+	return nil
+}
+
+// readSettings reads those of Dunlin's own that concern mpiexec too.
+func (p *parser) readSettings() error {
+	launch := &p.command.Launch
 	seconds, err := settings.DeadHostSeconds.Read(p.lookup)
-	p.command.Launch.DeadAfter = time.Duration(seconds) * time.Second
+	if launch.DeadAfter = time.Duration(seconds) * time.Second; err == nil {
+		launch.Ports[0], launch.Ports[1], err = tcp.Ports(p.lookup)
+	}
 	return err
 }
 

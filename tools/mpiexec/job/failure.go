@@ -6,8 +6,6 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
-
-	"dunlin/core/boot/pmi"
 )
 
 // A failure is the first thing that went wrong on this host. A rank's connection closes a moment before its exit
@@ -118,8 +116,6 @@ func (f *failure) kind() kind {
 		return launcherFailed
 	case m == nil:
 		return rankEnded
-	case m.aborted && strings.HasPrefix(f.outcome.text, pmi.LostPeer):
-		return rankLostPeer
 	case m.aborted:
 		return rankAborted
 	case !m.finalized:

@@ -136,7 +136,10 @@ func (h *head) proceed(all stage) {
 		status, words := h.verdict()
 		go func() {
 			status := h.deliver(status, words)
-			j.post(func() { j.leave(status) })
+			j.post(func() {
+				j.fleet.Close()
+				j.exit = &status
+			})
 		}()
 	}
 }

@@ -9,10 +9,7 @@
 package job
 
 import (
-	"fmt"
 	"os"
-
-	"golang.org/x/sys/unix"
 
 	"dunlin/tools/mpiexec/bind"
 	"dunlin/tools/mpiexec/cmdline"
@@ -84,7 +81,7 @@ func RunAgent(stream link.Stream) int {
 	j := newJob()
 	j.parent = link.New(stream,
 		func(m message) { j.post(func() { j.obey(m.Body) }) },
-		func(cause error) { j.post(func() { j.loseParent(cause) }) })
+		func(error) { j.post(j.loseParent) })
 	for j.description == nil && j.exit == nil {
 		(<-j.calls)()
 	}
@@ -95,19 +92,12 @@ func RunAgent(stream link.Stream) int {
 func (j *job) post(call func()) { j.calls <- call }
 
 // loseParent is also how an agent that is done learns that its last words have arrived.
-func (j *job) loseParent(cause error) {
+func (j *job) loseParent() {
 	if j.reported == done {
-		j.leave(0)
-		return
+		j.fleet.Close()
 	}
 	j.letGo(true)
-	j.exit = new(1)
-	_, _ = unix.Write(unix.Stderr, fmt.Appendf(nil, "the agent on %s has lost mpiexec: %v\n", j.host.Name, cause))
-}
-
-func (j *job) leave(status int) {
-	j.fleet.Close()
-	j.exit = &status
+	j.exit = new(0) // a failure would make srun end the others before they have cleaned up
 }
 
 // workingDirectory is a path that other hosts can use, unless the directory has been deleted.
@@ -115,5 +105,8 @@ func workingDirectory() string {
 	if here, err := os.Getwd(); err == nil {
 		return here
 	}
-	return "/proc/self/cwd" // which absolute paths don't mind
+	return deletedDirectory
 }
+
+// deletedDirectory serves on this host, for a job that uses only absolute paths.
+const deletedDirectory = "/proc/self/cwd"

@@ -2,6 +2,7 @@ package job
 
 import (
 	"encoding/gob"
+	"errors"
 	"sync"
 	"time"
 
@@ -167,6 +168,12 @@ func (j *job) hear(b *branch, news any) {
 		j.store.Barrier(m.World, func() { b.send(release(m)) })
 	case joined:
 		j.noteJoins(m.Joins)
+	case signalled:
+		if j.startingStep() {
+			go j.explainLoss(b, errors.New("the step was ended"))
+		} else {
+			j.tell(m)
+		}
 	default:
 		j.tell(news)
 	}

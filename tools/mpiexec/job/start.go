@@ -99,7 +99,9 @@ func (j *job) planProgram(wanted cmdline.Program, inherited []string) (p *progra
 		p.env["PWD"] = filepath.Clean(there)
 	}
 	if j.head == nil {
-		p.spec.Dir = there
+		if p.spec.Dir = there; strings.HasPrefix(there, deletedDirectory) {
+			return nil, errors.New("mpiexec's working directory has been deleted")
+		}
 	}
 	if p.spec.Dir != "" {
 		if err := unix.Access(p.spec.Dir+"/.", unix.X_OK); err != nil {

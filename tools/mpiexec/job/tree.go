@@ -2,8 +2,9 @@ package job
 
 import (
 	"errors"
-	"fmt"
 	"io"
+	"sort"
+	"strings"
 	"time"
 
 	"dunlin/tools/mpiexec/link"
@@ -39,12 +40,8 @@ func (j *job) route(index int, order any) bool {
 	if index == j.host.Index {
 		return false
 	}
-	for _, b := range j.branches {
-		if index <= b.hosts[len(b.hosts)-1].Index {
-			b.send(order)
-			break
-		}
-	}
+	after := sort.Search(len(j.branches), func(i int) bool { return j.branches[i].hosts[0].Index > index })
+	j.branches[after-1].send(order)
 	return true
 }
 
@@ -69,7 +66,7 @@ func (j *job) startBranches(below []host) (err error) {
 func (j *job) connect(b *branch, stream link.Stream, err error) {
 	switch {
 	case err != nil:
-		j.lose(b, fmt.Sprintf("cannot start on %s%s: %v", b.hosts[0].Name, j.fromHere(), err))
+		j.lose(b, err.Error())
 		return
 	case b.stage == done:
 		stream.Close()
@@ -78,47 +75,54 @@ func (j *job) connect(b *branch, stream link.Stream, err error) {
 	registerMessages()
 	b.link = link.New(stream,
 		func(m message) { j.post(func() { j.hear(b, m.Body) }) },
-		func(cause error) {
-			text := fmt.Sprintf("lost %s%s: %s", b.hosts[0].Name, j.fromHere(), explainLoss(b.agent, cause))
-			j.post(func() { j.lose(b, text) })
-		})
+		func(cause error) { j.explainLoss(b, cause) })
 	b.link.Watch(j.Command.Launch.DeadAfter)
 	b.send(setup{j.description, b.hosts[0], b.hosts[1:]})
 }
 
-// fromHere matters because a user may never have logged in from this host to the next.
-func (j *job) fromHere() string {
-	if j.head != nil {
-		return ""
-	}
-	return " (from " + j.host.Name + ")"
-}
-
-func explainLoss(agent remote.Agent, cause error) string {
+// explainLoss runs apart from the state's goroutine, because it waits for what ssh or srun has to say.
+func (j *job) explainLoss(b *branch, cause error) {
+	text := cause.Error()
 	switch {
 	case errors.Is(cause, link.ErrSilent):
-		return cause.Error() + ", so it is down or cut off (DUNLIN_DEAD_HOST_S sets the time)"
+		text += ", so it is down or cut off (DUNLIN_DEAD_HOST_S sets the time)"
 	case errors.Is(cause, link.ErrMalformed):
-		return cause.Error() + ", perhaps a command that a start-up file of the shell has left running"
+		text += ", perhaps a command that a start-up file of the shell has left running"
 	case errors.Is(cause, io.EOF):
-		cause = errors.New("its agent has ended, or the connection has closed")
+		text = "its agent has ended, or the connection has closed"
+		fallthrough
+	default:
+		text = strings.TrimSuffix(text+": "+b.agent.LastWords(), ": ")
 	}
-	if words := agent.LastWords(); words != "" {
-		return fmt.Sprintf("%v: %s", cause, words)
-	}
-	return cause.Error()
+	j.post(func() { j.lose(b, text) })
 }
 
-func (j *job) lose(b *branch, text string) {
-	if b.stage != done {
-		b.giveUp()
-		j.tell(report{Host: b.hosts[0].Index, Status: 1, Text: text, Kind: launcherFailed})
-		j.beginShutdown(0)
+// startingStep is the time in which srun ends all the agents if one fails, and only its words tell which.
+func (j *job) startingStep() bool { return j.Command.Launch.Method == remote.Slurm && !j.started }
+
+func (j *job) lose(b *branch, cause string) {
+	if b.stage == done {
+		return
 	}
+	what := "lost " + b.hosts[0].Name
+	if j.startingStep() {
+		what = "cannot start by srun"
+	} else if b.link == nil {
+		what = "cannot start on " + b.hosts[0].Name
+	}
+	if j.head == nil {
+		what += " (from " + j.host.Name + ")" // a way that the user may never have tried
+	}
+	b.giveUp()
+	j.tell(report{Host: b.hosts[0].Index, Status: 1, Text: what + ": " + cause, Kind: hostLost})
+	j.beginShutdown(0)
 }
 
 func (b *branch) giveUp() {
 	b.stage = done
+	if b.link != nil {
+		b.link.Close()
+	}
 	b.agent.GiveUp()
 }
 
@@ -135,7 +139,9 @@ func (j *job) dropUnstarted() {
 func (j *job) reportStage() (advanced bool) {
 	least := j.stage
 	for _, b := range j.branches {
-		least = min(least, b.stage)
+		if least = min(least, b.stage); least <= j.reported {
+			break
+		}
 	}
 	if least <= j.reported {
 		return false

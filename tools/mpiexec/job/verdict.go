@@ -23,9 +23,9 @@ type kind int
 const (
 	rankEnded      kind = iota
 	rankLeft            // by exiting before MPI_Finalize
-	rankAborted         // of its own accord
-	rankLostPeer        // it aborted because another had gone
-	launcherFailed      // a host is lost, or a program cannot be started
+	rankAborted         // by MPI_Abort or a fatal error
+	launcherFailed      // as when a program cannot be started
+	hostLost
 )
 
 // file puts a report in the place that was kept for it, if there is one.
@@ -48,21 +48,18 @@ func firstFailure(failures []*report) *report {
 	if len(failures) == 0 {
 		return nil
 	}
-	abortStatuses := map[int]bool{}
+	abortStatuses, anyLost := map[int]bool{}, false
 	for _, r := range failures {
-		if r.Kind == rankAborted || r.Kind == rankLostPeer {
-			abortStatuses[r.Status] = true
-		}
+		abortStatuses[r.Status] = abortStatuses[r.Status] || r.Kind == rankAborted
+		anyLost = anyLost || r.Kind == hostLost
 	}
 	likeAnEffect := func(r *report) (score int) {
-		switch {
-		case r.Kind == rankLostPeer:
-			score = 2
-		case r.Kind == rankLeft && abortStatuses[r.Status]: // as ranks do that hear of an abort
+		// Ranks that hear of an abort leave with its status, and those that lose a host stop with 1.
+		if r.Kind == rankLeft && abortStatuses[r.Status] || r.Kind == rankAborted && r.Status == 1 && anyLost {
 			score = 1
 		}
 		if r.afterSignal {
-			score += 3
+			score += 2
 		}
 		return score
 	}
@@ -75,7 +72,7 @@ func (h *head) verdict() (status int, words string) {
 	switch {
 	case first == nil:
 		return 0, ""
-	case !first.afterSignal || first.ChoseStatus || first.Kind == launcherFailed:
+	case !first.afterSignal || first.ChoseStatus || first.Kind >= launcherFailed:
 		return first.Status, first.Text
 	case h.signalOrigin != "":
 		return signalStatus(sig), "the job was ended by " + unix.SignalName(sig) + ", sent to the agent on " + h.signalOrigin

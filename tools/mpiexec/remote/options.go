@@ -24,6 +24,7 @@ type Options struct {
 	Command []string // in place of the method's own
 	Args    []string // after that
 	Fanout  int      // the most agents that one host starts; 0: defaultFanout
+	Ports   [2]int   // the first and last that mpiexec may listen on; zeros for any
 	// DeadAfter is how long a host may give no answer; 0 means for ever.
 	DeadAfter time.Duration
 }

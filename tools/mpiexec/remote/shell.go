@@ -26,11 +26,11 @@ type shell struct {
 	*starter
 	options Options
 	self    string
-	noise   tail
+	noise   excerpt
 }
 
 func startShell(o Options, self, login string) (*shell, error) {
-	started, err := startStarter(o.shellCommand(self, login), os.Environ())
+	started, err := startStarter(o.shellCommand(self, login), os.Environ(), false)
 	return &shell{starter: started, options: o, self: self}, err
 }
 

@@ -32,7 +32,7 @@ var shapingVariables = strings.Fields(`SLURM_CPUS_PER_TASK SRUN_CPUS_PER_TASK SL
 	SLURM_GPU_BIND SLURM_HINT SLURM_CPU_BIND SLURM_MEM_BIND SLURM_LABELIO SLURM_STDOUTMODE SLURM_STDERRMODE`)
 
 func (f *Fleet) startStep(o Options, self string, nodes []string) error {
-	listener, err := net.Listen("tcp", ":0")
+	listener, err := listen(o.Ports)
 	if err != nil {
 		return fmt.Errorf("cannot listen for the agents: %w", err)
 	}
@@ -46,7 +46,7 @@ func (f *Fleet) startStep(o Options, self string, nodes []string) error {
 		name, _, _ := strings.Cut(setting, "=")
 		return slices.Contains(shapingVariables, name)
 	})
-	started, err := startStarter(args, env)
+	started, err := startStarter(args, env, true)
 	if err != nil {
 		listener.Close()
 		return fmt.Errorf("cannot run %s: %w", args[0], err)
@@ -61,6 +61,13 @@ func (f *Fleet) startStep(o Options, self string, nodes []string) error {
 	}
 	f.starters = append(f.starters, started)
 	return nil
+}
+
+func listen(ports [2]int) (listener net.Listener, err error) {
+	for port := ports[0]; port <= ports[1] && listener == nil; port++ {
+		listener, err = net.Listen("tcp", ":"+strconv.Itoa(port))
+	}
+	return listener, err
 }
 
 // A task is one node's agent.
@@ -80,7 +87,7 @@ func (t *task) Await() (link.Stream, error) {
 	case <-t.ended:
 		return link.Stream{}, errors.New(cmp.Or(t.LastWords(), t.name+" has ended without a word"))
 	case <-t.expired:
-		return link.Stream{}, fmt.Errorf("no agent has connected in %g s: %s", t.options.startLimit().Seconds(),
+		return link.Stream{}, fmt.Errorf("the agent on %s has not connected in %g s: %s", t.node, t.options.startLimit().Seconds(),
 			cmp.Or(t.LastWords(), t.name+" has said nothing"))
 	case <-t.givenUp:
 		return link.Stream{}, net.ErrClosed

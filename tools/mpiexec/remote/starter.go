@@ -21,15 +21,15 @@ type starter struct {
 	name          string
 	process       *os.Process
 	stdin, stdout *os.File
-	stderr        tail
+	stderr        excerpt
 	ended         chan struct{} // closed with its stderr
 	kill          func()
 }
 
 // startStarter gives the command a session of its own. There the terminal's Ctrl-C and Ctrl-Z do not
 // cut the link that has to pass them on, and a prompt fails instead of hanging.
-func startStarter(args, env []string) (*starter, error) {
-	s := &starter{name: filepath.Base(args[0]), ended: make(chan struct{})}
+func startStarter(args, env []string, causeComesFirst bool) (*starter, error) {
+	s := &starter{name: filepath.Base(args[0]), ended: make(chan struct{}), stderr: excerpt{fromStart: causeComesFirst}}
 	input, stdin, errIn := os.Pipe()
 	stdout, output, errOut := os.Pipe()
 	stderr, complaints, errErr := os.Pipe()
@@ -79,24 +79,30 @@ func (s *starter) close() {
 	_, _ = s.process.Wait() // it may have been reaped with the ranks
 }
 
-// A tail keeps the end of what is written to it.
-type tail struct {
+// An excerpt keeps the end of what is written to it, or else the start.
+type excerpt struct {
+	fromStart bool
+
 	mu   sync.Mutex
 	text []byte
 }
 
-func (t *tail) Write(data []byte) (int, error) {
-	const kept = 1000
+func cut[T any](all []T, kept int, fromStart bool) []T {
+	if fromStart {
+		return all[:min(len(all), kept)]
+	}
+	return all[max(len(all)-kept, 0):]
+}
+
+func (t *excerpt) Write(data []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.text = append(t.text, data...)
-	t.text = t.text[max(len(t.text)-kept, 0):]
+	t.text = cut(append(t.text, data...), 1000, t.fromStart)
 	return len(data), nil
 }
 
-// String joins the last few lines into one that is safe to print.
-func (t *tail) String() string {
-	const kept = 4
+// String joins a few lines into one that is safe to print.
+func (t *excerpt) String() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	var lines []string
@@ -105,6 +111,5 @@ func (t *tail) String() string {
 			lines = append(lines, strings.Join(words, " "))
 		}
 	}
-	lines = slices.Compact(lines)
-	return strings.Join(lines[max(len(lines)-kept, 0):], "; ")
+	return strings.Join(cut(slices.Compact(lines), 4, t.fromStart), "; ")
 }

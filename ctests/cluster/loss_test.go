@@ -1,0 +1,76 @@
+package cluster
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"dunlin/tools/mpitest"
+)
+
+// quickly shortens the wait for a dead host, and leaves ssh time to connect on a busy machine.
+const quickly = "export DUNLIN_DEAD_HOST_S=4\nslow_ssh='-launcher-args -oConnectTimeout=60'\n"
+
+func TestLostHostEndsTheJobEverywhere(t *testing.T) {
+	const cut, silent = "on-host switch ip link set port3 nomaster", "no answer for 4 s"
+	for name, c := range map[string]struct {
+		hosts                mpitest.Hosts
+		start, event, report string
+	}{
+		"cut":          {three, "linger 3 -f $NETNS_HOSTFILE $slow_ssh", cut, "lost host3: " + silent},
+		"in a tree":    {three, "linger 3 -f $NETNS_HOSTFILE $slow_ssh -branch-count 1", "on-host host3 ip link set eth0 down", `lost host3 \(from host2\): ` + silent},
+		"under Slurm":  {slurm, allocated + "linger 3", cut, "lost host3: " + silent},
+		"agent killed": {three, "linger 3 -f $NETNS_HOSTFILE $slow_ssh", `kill -KILL $(<"$dir/agent.2")`, "lost host3: its agent has ended"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			result := script(t, c.hosts, quickly+c.start+"\n"+c.event+"\nwait $job; echo $?; await_no_process")
+			assert.Equal(t, "1\n", result.RequireSuccess(t).Stdout)
+			assert.Regexp(t, "^mpiexec: "+c.report+".*\n$", result.Stderr)
+			assert.Less(t, result.Elapsed, time.Minute, "TCP's own limit is a quarter of an hour")
+		})
+	}
+}
+
+func TestLostHostIsBlamedAndNotTheRanksThatMissIt(t *testing.T) {
+	t.Parallel()
+	linger := mpitest.Compile(t, dunlin, "../launcher/programs/linger.c")
+	result := script(t, two, quickly+`"$mpiexec" -hosts host1,host2 $slow_ssh "$1" finish >"$dir/out" & job=$!
+		await '[ "$(grep -c ready "$dir/out")" = 2 ]'
+		on-host switch ip link set port2 nomaster; kill -USR1 $job; wait $job`, linger)
+	require.Equal(t, 1, result.Status, result)
+	require.Regexp(t, "(?m)^mpiexec: lost host2: no answer.*\n\\z", result.Stderr)
+}
+
+func TestStoppedIsNotDead(t *testing.T) {
+	const overSSH = "linger 3 -f $NETNS_HOSTFILE $slow_ssh"
+	for name, c := range map[string]struct {
+		hosts               mpitest.Hosts
+		start, signal, whom string
+	}{
+		"rank and agent":      {three, overSSH, "STOP", `$(cat "$dir/1" "$dir/agent.2")`},
+		"mpiexec":             {three, overSSH, "STOP", "$job"},
+		"mpiexec under Slurm": {slurm, allocated + "linger 3", "STOP", "$job"},
+		"Ctrl-Z without TCP":  {two, "linger 2 -f $NETNS_HOSTFILE -launcher fork", "TSTP", "$job"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			result := script(t, c.hosts, quickly+c.start+"\nkill -"+c.signal+" "+c.whom+"; sleep 6; kill -CONT "+c.whom+`
+				sleep 0.5; touch "$dir/stop"; wait $job`)
+			assert.Empty(t, result.RequireSuccess(t).Stderr)
+		})
+	}
+}
+
+func TestSignalToAnAgentEndsTheJob(t *testing.T) {
+	result := script(t, two, `linger 2 -hosts host1,host2; kill $(<"$dir/agent.1"); wait $job; echo $?; await_no_process`)
+	require.Equal(t, "143\n", result.RequireSuccess(t).Stdout)
+	require.Equal(t, "mpiexec: the job was ended by SIGTERM, sent to the agent on host2\n", result.Stderr)
+}
+
+func TestKilledMpiexecLeavesNothing(t *testing.T) {
+	script(t, three, `linger 3 -f "$NETNS_HOSTFILE" -branch-count 1; kill -KILL $job; await_no_process
+		await '! pgrep -x "ssh|mpiexec" -r R,S,D'`).RequireSuccess(t)
+}
