@@ -14,6 +14,7 @@ import (
 const quickly = "export DUNLIN_DEAD_HOST_S=4\nslow_ssh='-launcher-args -oConnectTimeout=60'\n"
 
 func TestLostHostEndsTheJobEverywhere(t *testing.T) {
+	t.Parallel()
 	const cut, silent = "on-host switch ip link set port3 nomaster", "no answer for 4 s"
 	for name, c := range map[string]struct {
 		hosts                mpitest.Hosts
@@ -45,6 +46,7 @@ func TestLostHostIsBlamedAndNotTheRanksThatMissIt(t *testing.T) {
 }
 
 func TestStoppedIsNotDead(t *testing.T) {
+	t.Parallel()
 	const overSSH = "linger 3 -f $NETNS_HOSTFILE $slow_ssh"
 	for name, c := range map[string]struct {
 		hosts               mpitest.Hosts
@@ -53,6 +55,7 @@ func TestStoppedIsNotDead(t *testing.T) {
 		"rank and agent":      {three, overSSH, "STOP", `$(cat "$dir/1" "$dir/agent.2")`},
 		"mpiexec":             {three, overSSH, "STOP", "$job"},
 		"mpiexec under Slurm": {slurm, allocated + "linger 3", "STOP", "$job"},
+		"agent under Slurm":   {slurm, allocated + "linger 3", "STOP", `$(<"$dir/agent.2")`},
 		"Ctrl-Z without TCP":  {two, "linger 2 -f $NETNS_HOSTFILE -launcher fork", "TSTP", "$job"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -16,6 +16,7 @@ const allocated = `[ -n "$SLURM_JOB_ID" ] || exec salloc -Q -N 3 bash -c "$BASH_
 `
 
 func TestBatchScriptNeedsNoOption(t *testing.T) {
+	t.Parallel()
 	hello := mpitest.Compile(t, mpitest.MPICH4(), "../launcher/programs/hello.c")
 	result := script(t, slurm, `: >/run/netns-hosts/ssh/user_key.pub
 		cat >"$dir/script" <<-'END'
@@ -34,6 +35,7 @@ func TestBatchScriptNeedsNoOption(t *testing.T) {
 }
 
 func TestStraysDoNotDisturbTheStart(t *testing.T) {
+	t.Parallel()
 	// This srun first sends strays to mpiexec's port, and keeps the invitation that it passes on.
 	result := script(t, slurm, allocated+`cat >"$dir/srun" <<-'END'
 		#!/bin/bash
@@ -51,11 +53,13 @@ func TestStraysDoNotDisturbTheStart(t *testing.T) {
 }
 
 func TestFailureOfSrunIsExplained(t *testing.T) {
+	t.Parallel()
 	result := script(t, slurm, allocated+`on-host host3 mount -t tmpfs none "$(dirname "$mpiexec")"; "$mpiexec" echo started`)
 	require.Equal(t, []any{1, ""}, []any{result.Status, result.Stdout}, result)
 	require.Regexp(t, "^mpiexec: cannot start by srun: .*(No such file.*host3|host3.*No such file).*\n$", result.Stderr)
 }
 
 func TestKilledMpiexecLeavesNoStep(t *testing.T) {
+	t.Parallel()
 	script(t, slurm, allocated+`linger 3; kill -KILL $job; await_no_process; await '[ -z "$(squeue -hs)" ]'`).RequireSuccess(t)
 }

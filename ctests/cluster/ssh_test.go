@@ -66,6 +66,7 @@ func TestEachHostBindsItsOwnRanks(t *testing.T) {
 }
 
 func TestSlowReaderHoldsUpTheWriterAndNotTheJob(t *testing.T) {
+	t.Parallel()
 	result := script(t, two, `export DUNLIN_DEAD_HOST_S=4
 		"$mpiexec" -host host2 sh -c 'touch "$dir/begun"; yes | head -c 30000000; touch "$dir/written"' |
 			{ await "[ -e $dir/begun ]"; sleep 5; ls "$dir"; wc -c; }`)
@@ -82,6 +83,7 @@ func TestNoisyStartUpFilesAreHarmless(t *testing.T) {
 }
 
 func TestFailureToStartNamesTheHostAndTheCause(t *testing.T) {
+	t.Parallel()
 	hide := func(path string) string { return `on-host host2 mount -t tmpfs none "` + path + `"` }
 	for name, c := range map[string]struct{ before, flags, report string }{
 		"unknown":     {"", "-hosts nowhere", "cannot start on nowhere: ssh: Could not resolve hostname"},
@@ -114,6 +116,7 @@ func TestSignalEndsAStartThatHangs(t *testing.T) {
 }
 
 func TestFirstFailureNamesItsHost(t *testing.T) {
+	t.Parallel()
 	fail := mpitest.Compile(t, dunlin, "../launcher/programs/fail.c")
 	result := script(t, four, `ulimit -c 0; for how in 'signal 11' 'abort 7' 'exit 1'; do
 			"$mpiexec" -hosts host1,host4,host2,host3 -branch-count 1 "$1" $how >/dev/null; echo $?

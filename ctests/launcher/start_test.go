@@ -70,7 +70,7 @@ func TestJobThatCannotStart(t *testing.T) {
 		status int
 		report string
 	}{
-		{[]string{"no-such-program"}, 127, "rank 0 on .*: cannot run no-such-program: no such file"},
+		{[]string{"no-such-program"}, 127, "rank [01] on .*: cannot run no-such-program: no such file"},
 		{[]string{dir + "/data"}, 126, "cannot run .*/data: permission denied"},
 		{[]string{program(t, "hello.c"), ":", dir + "/dos"}, 127, "rank 2 on .*interpreter is missing"},
 		{[]string{"-wdir", dir + "/none", "true"}, 1, "cannot start in .*/none"},

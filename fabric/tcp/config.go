@@ -5,7 +5,6 @@ import (
 	"net/netip"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -48,29 +47,9 @@ func Usable(getenv func(string) string) (string, error) {
 	return list(c.allowed), err
 }
 
-// Ports returns the range that may be listened on, or zeros for any port.
-func Ports(getenv func(string) string) (low, high int, err error) {
-	var c Config
-	err = c.readPorts(getenv)
-	return c.low, c.high, err
-}
-
-func (c *Config) readPorts(getenv func(string) string) error {
-	text := settings.TCPPorts.Read(getenv)
-	if text == "" {
-		return nil
-	}
-	first, last, isRange := strings.Cut(strings.Replace(text, ":", "-", 1), "-")
-	if !isRange {
-		last = first
-	}
-	low, lowErr := strconv.ParseUint(strings.TrimSpace(first), 10, 16)
-	high, highErr := strconv.ParseUint(strings.TrimSpace(last), 10, 16)
-	if lowErr != nil || highErr != nil || low == 0 || low > high {
-		return settings.TCPPorts.Refuse(getenv, "it must be a range of ports from 1 to 65535, such as 50000-50100")
-	}
-	c.low, c.high = int(low), int(high)
-	return nil
+func (c *Config) readPorts(getenv func(string) string) (err error) {
+	c.low, c.high, err = settings.Ports(getenv)
+	return err
 }
 
 func (c *Config) readInterfaces(getenv func(string) string) error {

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"dunlin/core/settings"
-	"dunlin/fabric/tcp"
 	"dunlin/tools/mpiexec/bind"
 )
 
@@ -78,7 +77,7 @@ func (p *parser) readSettings() error {
 	launch := &p.command.Launch
 	seconds, err := settings.DeadHostSeconds.Read(p.lookup)
 	if launch.DeadAfter = time.Duration(seconds) * time.Second; err == nil {
-		launch.Ports[0], launch.Ports[1], err = tcp.Ports(p.lookup)
+		launch.Ports[0], launch.Ports[1], err = settings.Ports(p.lookup)
 	}
 	return err
 }

@@ -50,7 +50,9 @@ func firstFailure(failures []*report) *report {
 	}
 	abortStatuses, anyLost := map[int]bool{}, false
 	for _, r := range failures {
-		abortStatuses[r.Status] = abortStatuses[r.Status] || r.Kind == rankAborted
+		if r.Kind == rankAborted {
+			abortStatuses[max(r.Status, 1)] = true // leaving with 0 counts as 1
+		}
 		anyLost = anyLost || r.Kind == hostLost
 	}
 	likeAnEffect := func(r *report) (score int) {
