@@ -40,9 +40,9 @@ func actAsRank() {
 
 // exchange publishes awkward values of the largest size in two rounds, and then reads them all at once.
 func exchange(job boot.Job) error {
-	key := func(round, rank int) string { return fmt.Sprint(round, "=", rank) + strings.Repeat("k", 58) }
+	key := func(round, rank int) string { return fmt.Sprintf("%d=%03d", round, rank) + strings.Repeat("k", 56) }
 	value := func(round, rank int) string {
-		return fmt.Sprintf("%d%d a=;\n", round, rank) + strings.Repeat("v", 1010)
+		return fmt.Sprintf("%d%03d a=;\n", round, rank) + strings.Repeat("v", 1008)
 	}
 	for round := range 2 {
 		if err := errors.Join(job.Put(key(round, job.Rank()), value(round, job.Rank())), job.Barrier()); err != nil {
