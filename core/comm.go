@@ -96,7 +96,12 @@ func (p *Process) CommSetName(c *Comm, name string) error {
 }
 
 // CommGetName implements MPI_Comm_get_name.
-func (p *Process) CommGetName(c *Comm) (string, error) { return c.name, nil }
+func (p *Process) CommGetName(c *Comm) (string, error) {
+	if c == nil {
+		return "MPI_COMM_NULL", nil
+	}
+	return c.name, nil
+}
 
 // objectName cuts a name as the standard says.
 func objectName(name string) string {

@@ -125,7 +125,12 @@ func (p *Process) TypeSetName(t *Datatype, name string) error {
 }
 
 // TypeGetName implements MPI_Type_get_name.
-func (p *Process) TypeGetName(t *Datatype) (string, error) { return t.name, nil }
+func (p *Process) TypeGetName(t *Datatype) (string, error) {
+	if t == nil {
+		return "MPI_DATATYPE_NULL", nil
+	}
+	return t.name, nil
+}
 
 func envelopeOf(form datatype.Form, t *Datatype) (datatype.Envelope, error) {
 	e := t.Envelope()

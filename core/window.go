@@ -136,7 +136,12 @@ func (p *Process) WinSetName(w *Win, name string) error {
 }
 
 // WinGetName implements MPI_Win_get_name.
-func (p *Process) WinGetName(w *Win) (string, error) { return w.name, nil }
+func (p *Process) WinGetName(w *Win) (string, error) {
+	if w == nil {
+		return "MPI_WIN_NULL", nil
+	}
+	return w.name, nil
+}
 
 // winHints are the hints that a window keeps, and their defaults. None changes how it works.
 var winHints = [][2]string{

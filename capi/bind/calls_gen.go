@@ -626,7 +626,7 @@ var functions = [...]function{
 		{name: "type_name", width: widths{8, 8, 8}, shape: text},
 	}},
 	{name: "MPI_Type_get_name", run: (*call).mpiTypeGetName, anytime: false, query: true, lane: false, params: []param{
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
+		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype, nullable: true},
 		{name: "type_name", width: widths{8, 8, 8}, shape: text},
 		{name: "resultlen", width: widths{4, 4, 4}, shape: reference},
 	}},
@@ -1462,7 +1462,7 @@ var functions = [...]function{
 		{name: "comm_name", width: widths{8, 8, 8}, shape: text},
 	}},
 	{name: "MPI_Comm_get_name", run: (*call).mpiCommGetName, anytime: false, query: true, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
+		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm, nullable: true},
 		{name: "comm_name", width: widths{8, 8, 8}, shape: text},
 		{name: "resultlen", width: widths{4, 4, 4}, shape: reference},
 	}},
@@ -1784,7 +1784,7 @@ var functions = [...]function{
 		{name: "win_name", width: widths{8, 8, 8}, shape: text},
 	}},
 	{name: "MPI_Win_get_name", run: (*call).mpiWinGetName, anytime: false, query: true, lane: false, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
+		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin, nullable: true},
 		{name: "win_name", width: widths{8, 8, 8}, shape: text},
 		{name: "resultlen", width: widths{4, 4, 4}, shape: reference},
 	}},

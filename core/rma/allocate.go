@@ -59,7 +59,7 @@ func (w *Window) mapTogether(cards []card, near []int32, place Place) error {
 		}
 	}
 	if err == nil {
-		w.adopt(near, offsets)
+		w.adopt(near, offsets, contiguous)
 	}
 	if failed, agreeErr := w.lastToFail(err != nil); failed >= 0 || agreeErr != nil {
 		w.unmap()
@@ -89,11 +89,15 @@ func layOut(cards []card, near []int32, contiguous bool) (offsets []int64, size 
 	return offsets, size, nil
 }
 
-func (w *Window) adopt(near []int32, offsets []int64) {
+func (w *Window) adopt(near []int32, offsets []int64, contiguous bool) {
 	start := mem.Addr(w.mapping)
 	controls := mem.Slice[control](start, len(near))
 	for i, rank := range near {
-		w.targets[rank].Base, w.targets[rank].Control = start+uintptr(offsets[i]), mem.StaticAddr(&controls[i])
+		t := &w.targets[rank]
+		t.Base, t.Control = start+uintptr(offsets[i]), mem.StaticAddr(&controls[i])
+		if t.Size == 0 && w.Flavor == std.WIN_FLAVOR_SHARED && !contiguous {
+			t.Base = 0 // as in MPICH and Open MPI
+		}
 	}
 	w.near, w.place = near, slices.Index(near, w.Comm.Rank)
 	w.own = &controls[w.place]
