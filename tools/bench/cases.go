@@ -59,6 +59,8 @@ var allCases = []benchCase{
 	{pair, "allreduce 1 MiB", "allreduce", miB},
 	{pair, "bcast 1 MiB", "bcast", miB},
 	{pair, "alltoall 64 KiB", "alltoall", 64 * kiB},
+	{pair, "lock-get-unlock 8 B", "lockget", 8},
+	{pair, "fetch_and_op and flush", "fetchop", 8},
 	{pair, "empty job", emptyJob, 0},
 	{crowded, "allreduce 8 B", "allreduce", 8},
 	{crowded, "empty job", emptyJob, 0},
@@ -70,6 +72,7 @@ var allCases = []benchCase{
 	{twoHosts, "ping-pong 4 MiB", "pingpong", 4 * miB},
 	{twoHosts, "Isend stream 8 B, windows of 64", "stream", 8},
 	{twoHosts, "allreduce 8 B", "allreduce", 8},
+	{twoHosts, "lock-get-unlock 8 B", "lockget", 8},
 	{twoHosts, "empty job", emptyJob, 0},
 }
 

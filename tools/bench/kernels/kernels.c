@@ -63,6 +63,25 @@ static void allreduce(void) { MPI_Allreduce(out, in, count, MPI_DOUBLE, MPI_SUM,
 static void bcast(void) { MPI_Bcast(rank == 0 ? out : in, count, MPI_DOUBLE, 0, WORLD); }
 static void alltoall(void) { MPI_Alltoall(out, count, MPI_DOUBLE, in, count, MPI_DOUBLE, WORLD); }
 
+/* Rank 0 works on a counter in its partner's window, while the partner waits in a barrier. */
+static MPI_Win counter_window;
+static long *counter, next_count, wrong_counts;
+
+static void lock_get_unlock(void) {
+    long got = UNTOUCHED;
+    MPI_Win_lock(MPI_LOCK_SHARED, partner, 0, counter_window);
+    MPI_Get(&got, 1, MPI_LONG, partner, 0, 1, MPI_LONG, counter_window);
+    MPI_Win_unlock(partner, counter_window);
+    wrong_counts += got != next_count;
+}
+
+static void fetch_and_flush(void) {
+    long one = 1, got = UNTOUCHED;
+    MPI_Fetch_and_op(&one, &got, MPI_LONG, partner, 0, MPI_SUM, counter_window);
+    MPI_Win_flush(partner, counter_window);
+    wrong_counts += got != next_count++;
+}
+
 /* What element i of `in` should hold afterwards. */
 static double from_partner(int i) { return datum(partner, i); }
 static double strided_from_partner(int i) { return i % 2 ? UNTOUCHED : datum(partner, i); }
@@ -71,6 +90,7 @@ static double sum_of_all(int i) { return size * (datum(0, i) + datum(size - 1, i
 static double transposed(int i) { return datum(i / count, rank * count + i % count); }
 
 enum { BLOCK_PER_RANK = 0 };
+enum access { MESSAGES, OWN_EPOCHS, ONE_EPOCH };
 
 static const struct kernel {
     const char *name;
@@ -78,15 +98,18 @@ static const struct kernel {
     double (*expected)(int);
     int blocks;     /* in each buffer */
     int operations; /* in one step */
+    enum access access;
 } kernels[] = {
-    {"pingpong", ping_pong, from_partner, 1, 2},
-    {"strided", strided_ping_pong, strided_from_partner, 2, 2},
-    {"stream", stream, from_rank_0, WINDOW, WINDOW},
-    {"exchange", exchange, from_partner, 1, 1},
-    {"barrier", barrier, NULL, 1, 1},
-    {"allreduce", allreduce, sum_of_all, 1, 1},
-    {"bcast", bcast, from_rank_0, 1, 1},
-    {"alltoall", alltoall, transposed, BLOCK_PER_RANK, 1},
+    {"pingpong", ping_pong, from_partner, 1, 2, MESSAGES},
+    {"strided", strided_ping_pong, strided_from_partner, 2, 2, MESSAGES},
+    {"stream", stream, from_rank_0, WINDOW, WINDOW, MESSAGES},
+    {"exchange", exchange, from_partner, 1, 1, MESSAGES},
+    {"barrier", barrier, NULL, 1, 1, MESSAGES},
+    {"allreduce", allreduce, sum_of_all, 1, 1, MESSAGES},
+    {"bcast", bcast, from_rank_0, 1, 1, MESSAGES},
+    {"alltoall", alltoall, transposed, BLOCK_PER_RANK, 1, MESSAGES},
+    {"lockget", lock_get_unlock, NULL, 1, 1, OWN_EPOCHS},
+    {"fetchop", fetch_and_flush, NULL, 1, 1, ONE_EPOCH},
 };
 
 static void fail(const char *problem, const char *subject) {
@@ -104,9 +127,31 @@ static double slowest(double seconds) {
     return seconds;
 }
 
+static double time_window_batch(const struct kernel *k, long steps) {
+    MPI_Win_lock(MPI_LOCK_SHARED, rank, 0, counter_window);
+    *counter = next_count = 7L * batch;
+    MPI_Win_unlock(rank, counter_window);
+    if (k->access == ONE_EPOCH)
+        MPI_Win_lock_all(0, counter_window);
+    MPI_Barrier(WORLD);
+    double start = MPI_Wtime();
+    for (long i = 0; i < steps && rank == 0; i++)
+        k->step();
+    double seconds = MPI_Wtime() - start;
+    MPI_Barrier(WORLD);
+    if (k->access == ONE_EPOCH)
+        MPI_Win_unlock_all(counter_window);
+    if (wrong_counts > 0)
+        fail("wrong data", k->name);
+    return slowest(seconds);
+}
+
 static double time_batch(const struct kernel *k, long steps) {
-    int length = buffer_length(k);
     batch++;
+    operations_done += steps * k->operations;
+    if (k->access != MESSAGES)
+        return time_window_batch(k, steps);
+    int length = buffer_length(k);
     for (int i = 0; i < length; i++) {
         out[i] = datum(rank, i);
         in[i] = UNTOUCHED;
@@ -116,7 +161,6 @@ static double time_batch(const struct kernel *k, long steps) {
     for (long i = 0; i < steps; i++)
         k->step();
     double seconds = slowest(MPI_Wtime() - start);
-    operations_done += steps * k->operations;
     for (int i = 0; i < length; i++)
         if (in[i] != k->expected(i))
             fail("wrong data", k->name);
@@ -165,11 +209,15 @@ static void run_case(const char *word, double budget) {
         fail("out of memory", word);
     MPI_Type_vector(count, 1, 2, MPI_DOUBLE, &every_other);
     MPI_Type_commit(&every_other);
+    if (k->access != MESSAGES)
+        MPI_Win_allocate(sizeof *counter, sizeof *counter, MPI_INFO_NULL, WORLD, &counter, &counter_window);
 
     operations_done = 0;
     double seconds = time_operation(k, budget);
     if (rank == 0)
         printf("%s %g %ld\n", word, seconds, operations_done);
+    if (k->access != MESSAGES)
+        MPI_Win_free(&counter_window);
     MPI_Type_free(&every_other);
     free(in);
     free(out);
