@@ -50,6 +50,7 @@ func TestIntelMPIBenchmarks(t *testing.T) {
 			"Gather", "Gatherv", "Scatter", "Scatterv", "Alltoall", "Alltoallv", "Bcast", "Barrier"},
 		"IMB-NBC": {"Ibcast", "Iallgather", "Iallgatherv", "Igather", "Igatherv", "Iscatter", "Iscatterv",
 			"Ialltoall", "Ialltoallv", "Ireduce", "Ireduce_scatter", "Iallreduce", "Ibarrier"},
+		"IMB-RMA": {"All_put_all", "All_get_all", "One_put_all", "One_get_all", "Put_all_local", "Exchange_put", "Exchange_get"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			program := mpitest.RequireProgram(t, mpitest.PeersPath("impi", "bin", name), mpitest.IntelMPI().Install)

@@ -1,0 +1,109 @@
+package onesided
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"dunlin/tools/mpitest"
+)
+
+var everywhere = []setup{oneHost, loopback, twoHosts}
+
+func TestEveryPairOfSixteenRanks(t *testing.T) {
+	inEach(t, []setup{oneHost, twoHosts}, func(t *testing.T, s setup) { s.requirePasses(t, 16, "every_pair.c") })
+}
+
+func TestEpochsNeedNothingOfTheTarget(t *testing.T) {
+	for _, pastime := range []string{"sleeps", "computes", "chats"} {
+		t.Run(pastime, func(t *testing.T) {
+			inEach(t, everywhere, func(t *testing.T, s setup) { s.requirePasses(t, 3, "absent_target.c", pastime) })
+		})
+	}
+}
+
+func TestContendedTotalsAreExact(t *testing.T) {
+	inEach(t, everywhere, func(t *testing.T, s setup) { s.requirePasses(t, 8, "contention.c") })
+}
+
+func TestExclusiveLocksDoNotStarve(t *testing.T) {
+	inEach(t, everywhere, func(t *testing.T, s setup) { s.requirePasses(t, 6, "relay.c") })
+}
+
+func TestNonblockingCallsNeedNoMoreCalls(t *testing.T) {
+	inEach(t, everywhere, func(t *testing.T, s setup) { s.requirePasses(t, 4, "overlap.c") })
+}
+
+func TestCallbacksStayOnTheProgramsThread(t *testing.T) {
+	inEach(t, []setup{oneHost, loopback}, func(t *testing.T, s setup) { s.requirePasses(t, 3, "callbacks.c") })
+}
+
+func TestOwnMemoryNeedsNoProcessVM(t *testing.T) {
+	noProcessVM.requirePasses(t, 3, "../standard/rma_transfer.c")
+	noProcessVM.requirePasses(t, 3, "absent_target.c", "sleeps")
+	noProcessVM.requirePasses(t, 4, "contention.c")
+}
+
+func TestIdleWindowsCostNothing(t *testing.T) {
+	inEach(t, []setup{oneHost, twoHosts}, func(t *testing.T, s setup) {
+		t.Parallel()
+		result := s.requirePasses(t, 2, "idle.c")
+		require.Less(t, slices.Max(figures(t, result, "percent")), 2.0)
+		require.Less(t, slices.Max(figures(t, result, "wake-ups a second")), 20.0)
+	})
+}
+
+func TestThousandsOfWindowsLeakNothing(t *testing.T) {
+	inEach(t, []setup{oneHost, loopback}, func(t *testing.T, s setup) {
+		windows := "2000"
+		if s.overTCP {
+			windows = "1000"
+		}
+		result := s.requirePasses(t, 2, "many_windows.c", windows)
+		require.Less(t, slices.Max(figures(t, result, "MB")), 8.0)        // Go collects no garbage until it has 4 MB
+		require.Less(t, slices.Max(figures(t, result, "mappings")), 30.0) // the Go runtime may add a few threads
+		require.Zero(t, slices.Max(figures(t, result, "descriptors")))
+	})
+}
+
+func TestSharedWindowLargerThanDevShm(t *testing.T) {
+	c := dunlin.Job(2, program(t, "large_shared.c"))
+	c.Args = append([]string{mpitest.RequireProgram(t, "unshare", "install the Debian package util-linux"),
+		"--user", "--map-root-user", "--mount",
+		"sh", "-c", `mount -t tmpfs -o size=64k tmpfs /dev/shm && exec "$@"`, "sh"}, c.Args...)
+	mpitest.RequirePassed(t, mpitest.Run(t, c), dunlin, 2)
+}
+
+func TestShortEpochIsOneRoundTrip(t *testing.T) {
+	inEach(t, []setup{loopback, twoHosts}, func(t *testing.T, s setup) {
+		for _, segments := range figures(t, s.requirePasses(t, 2, "round_trips.c"), "segments") {
+			require.InDelta(t, 1, segments, 0.05)
+		}
+	})
+}
+
+func TestMistakesReturnTheirClassAndTouchNothing(t *testing.T) {
+	inEach(t, everywhere, func(t *testing.T, s setup) { s.requirePasses(t, 4, "mistakes.c") })
+}
+
+// The program prints the first offset of its access, or for a dynamic window the address.
+func TestAccessOutsideTheWindowNamesTheOffsets(t *testing.T) {
+	for _, flavor := range []string{"own", "allocated", "dynamic"} {
+		t.Run(flavor, func(t *testing.T) {
+			inEach(t, []setup{oneHost, loopback}, func(t *testing.T, s setup) {
+				result := s.run(t, 2, program(t, "mistakes.c"), flavor)
+				require.NotZero(t, result.Status, result)
+				first := regexp.QuoteMeta(strings.TrimSpace(result.Stdout))
+				require.NotEmpty(t, first, result)
+				require.Regexp(t, `\Adunlin: rank 1: MPI_(Put|Win_unlock): .*\b`+first+`\b.*\(MPI_ERR_RMA_RANGE\)\nmpiexec: rank 1 .*\n\z`,
+					messages(result))
+				if flavor != "dynamic" {
+					require.Regexp(t, `\b101[56]\b.*\b1000\b`, messages(result))
+				}
+			})
+		})
+	}
+}
