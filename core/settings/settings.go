@@ -20,7 +20,7 @@ var (
 		"0 sends every call through the Go core, with no express lane."}
 	UnexpectedMiB = Setting{"DUNLIN_UNEXPECTED_MIB", 48, 1 << 20,
 		"MiB of messages that a rank holds before their receives are posted, shared equally among its peers. " +
-			"In a job of over 128 ranks, shares start small and grow on demand, and the total may reach about three times this. " +
+			"In a job of some hundreds of ranks or more, shares start small and grow on demand, and the total may reach about three times this. " +
 			"Past its share a sender waits for the receive. 0 makes every standard send wait, which exposes programs that rely on buffering. " +
 			"Give every rank the same value."}
 	SpinMicroseconds = Setting{"DUNLIN_SPIN_US", 5000, 1 << 40,

@@ -257,3 +257,20 @@ func TestBurstSharesPackets(t *testing.T) {
 	require.Less(t, int(counts.Data_segs_out), frames/10)
 	closeAll(t, ranks)
 }
+
+// A link can fill up while it is still on the list of held ones, and is then emptied from there.
+func TestRoomAlwaysRingsTheBell(t *testing.T) {
+	ranks := openJob(t, boot.InProcess(2))
+	greet(t, ranks)
+	r := ranks[0]
+	r.locked(func() {
+		l := r.links[1]
+		r.record(l, recordFrame, 8, 8)
+		r.hold(l)
+		r.setFull(l, true)
+		r.Bell().Arm()
+		r.takeOver()
+		assert.False(t, r.Bell().Armed())
+	})
+	closeAll(t, ranks)
+}

@@ -128,7 +128,6 @@ func (f *Fabric) look(v *visit) {
 				v.work++
 			}
 			f.flush(l)
-			f.options.Bell.Ring()
 		}
 		if event.Events&^unix.EPOLLOUT != 0 {
 			f.giveTurn(l)

@@ -174,6 +174,9 @@ func (f *Fabric) Deliver(p fabric.Peer, data []byte, _ uint64, done fabric.Compl
 
 // flush makes one attempt to send what a link has, and sees to it that the rest follows.
 func (f *Fabric) flush(l *link) {
+	if l.isFull {
+		defer f.options.Bell.Ring() // a thread may be waiting for the room that this makes
+	}
 	if l.ended || l.broken != nil {
 		f.dropOutput(l)
 		return
@@ -279,7 +282,6 @@ func (f *Fabric) attend(l *link) {
 				f.thread.Forget(l.fd)
 				f.thread.Within(absence, &f.backstop)
 			}
-			f.options.Bell.Ring()
 		}
 	}
 	f.stalled[l] = true
