@@ -118,7 +118,7 @@ func (o *Op) applyDerived(in, inout datatype.Buffer) {
 	basic := inout.Type.Basic()
 	if left, ok := in.Contiguous(); ok {
 		if right, ok := inout.Contiguous(); ok {
-			o.applyPacked(basic, left, right)
+			o.ApplyPacked(basic, left, right)
 			return
 		}
 	}
@@ -131,13 +131,14 @@ func (o *Op) applyDerived(in, inout datatype.Buffer) {
 		result := right
 		n := right.Pack(s.inout[:piece])
 		left.Pack(s.in[:n])
-		o.applyPacked(basic, s.in[:n], s.inout[:n])
+		o.ApplyPacked(basic, s.in[:n], s.inout[:n])
 		result.Unpack(s.inout[:n])
 	}
 	stages.Put(s)
 }
 
-func (o *Op) applyPacked(basic *datatype.Type, in, inout []byte) {
+// ApplyPacked is Apply for a predefined operation that computes, on packed elements of one type.
+func (o *Op) ApplyPacked(basic *datatype.Type, in, inout []byte) {
 	n := len(inout) / int(basic.Size())
 	if basic.Kind() == datatype.Pair {
 		locate(o.id, packedPairs(basic), mem.Addr(in), mem.Addr(inout), n)

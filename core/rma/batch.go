@@ -1,20 +1,28 @@
 package rma
 
 import (
+	"slices"
 	"unsafe"
 
 	"dunlin/core/datatype"
 	"dunlin/core/mem"
 )
 
-// A batch is a header and then its accesses. Each access is the id of its operation (or 0), the sizes
-// of its origin, compare and result data, its target buffer, and then the origin and compare data.
+// A batch is a header and then its accesses. Each access is its kind, the id of its operation (or 0), the
+// sizes of its origin, compare and result data, its target buffer, and then the origin and compare data.
 // The answer is a fault and then the results.
 type header struct {
 	answer int64  // bytes; 0 if none is wanted
 	lock   uint32 // to take first: lane.Shared, lane.Exclusive or 0
 	unlock uint32 // to give back at the end
 }
+
+// The kinds of access in a batch.
+const (
+	whole int64 = iota
+	firstPiece
+	nextPiece // which has no target buffer
+)
 
 // A fault is the first access since the last answer that left the attached memory. It is empty if none did.
 type fault = region
@@ -41,7 +49,7 @@ func (a *Access) appendTo(wire []byte) []byte {
 	if a.Op != nil {
 		id = a.Op.ID()
 	}
-	wire = a.Target.AppendTo(datatype.AppendInts(wire, int64(id), a.Origin.Size(), a.Compare.Size(), a.fetched()))
+	wire = a.Target.AppendTo(datatype.AppendInts(wire, whole, int64(id), a.Origin.Size(), a.Compare.Size(), a.fetched()))
 	if !apart(a.Op != nil, a.Origin.Size()) {
 		wire = appendPacked(wire, a.Origin)
 	}
@@ -49,10 +57,14 @@ func (a *Access) appendTo(wire []byte) []byte {
 }
 
 func appendPacked(wire []byte, data datatype.Buffer) []byte {
-	start := len(wire)
-	wire = append(wire, make([]byte, data.Size())...)
 	var cursor datatype.Cursor
 	cursor.Reset(data)
-	cursor.Pack(wire[start:])
+	return appendNext(wire, &cursor, data.Size())
+}
+
+func appendNext(wire []byte, data *datatype.Cursor, size int64) []byte {
+	start := len(wire)
+	wire = slices.Grow(wire, int(size))[:start+int(size)]
+	data.Pack(wire[start:])
 	return wire
 }

@@ -20,7 +20,8 @@ type link struct {
 
 	locked      uint32 // as the target has been asked to
 	unconfirmed bool   // accesses have gone since the last batch that wanted an answer
-	moving      int    // messages
+	inPieces    bool   // an access is going in several batches
+	moving      int    // messages, by weight
 	borrowed    int    // of the program's buffers
 }
 
@@ -30,9 +31,12 @@ type batch struct {
 	answer  int64 // bytes of those
 }
 
+// weight counts a batch as several messages if a datatype has made it long.
+func (b *batch) weight() int { return 1 + len(b.wire)/(2*fullBatch) }
+
 // A result is where a part of an answer goes.
 type result struct {
-	buffer     datatype.Buffer
+	place      datatype.Cursor
 	size       int64
 	completion *Completion
 }
@@ -59,6 +63,10 @@ func (l *link) filling() *batch {
 }
 
 func (l *link) add(a *Access) {
+	if a.Op != nil && a.span() > fullBatch {
+		l.addInPieces(a)
+		return
+	}
 	b := l.filling()
 	b.wire = a.appendTo(b.wire)
 	urgent := true
@@ -71,9 +79,9 @@ func (l *link) add(a *Access) {
 	case apart(atomic, fetched):
 		l.receive(l.rank, tagGetData, a.Result, l.borrow(a.Completion))
 	case fetched > 0:
-		b.results, b.answer = append(b.results, result{a.Result, fetched, a.Completion}), b.answer+fetched
-		l.borrowed++
-		a.Completion.add(1)
+		r := result{size: fetched, completion: a.Completion}
+		r.place.Reset(a.Result)
+		l.expect(r)
 		urgent = a.Completion != nil // no flush need follow
 	default:
 		urgent = false
@@ -82,6 +90,14 @@ func (l *link) add(a *Access) {
 		l.dispatch(false, false)
 		l.throttle()
 	}
+}
+
+// expect adds a result to the batch's answer.
+func (l *link) expect(r result) {
+	b := l.batch
+	b.results, b.answer = append(b.results, r), b.answer+r.size
+	l.borrowed++
+	r.completion.add(1)
 }
 
 // borrow counts a message that uses the program's buffer, and returns what ends that.
@@ -123,19 +139,19 @@ func (l *link) dispatch(confirm, unlock bool) {
 		l.receive(l.rank, tagAnswer, datatype.Bytes(answer), finish)
 	}
 	*at[header](b.wire) = h
-	l.moving++
+	l.moving += b.weight()
 	l.send(l.rank, tagBatch, datatype.Bytes(b.wire), finish)
 }
 
 func (l *link) finish(b *batch, answer []byte) {
-	l.moving--
+	l.moving -= b.weight()
 	if answer != nil {
 		if f := *at[fault](answer); f != (fault{}) && l.fault == nil {
 			l.fault = errUnattached(l.rank, f)
 		}
 		rest := answer[faultSize:]
 		for _, r := range b.results {
-			datatype.Copy(r.buffer, datatype.Bytes(rest[:r.size]))
+			r.place.Unpack(rest[:r.size])
 			rest = rest[r.size:]
 			l.borrowed--
 			r.completion.add(-1)

@@ -17,6 +17,7 @@ type visitor struct {
 	turn   turn
 	answer []byte
 	fault  fault
+	pieces pieces
 	moving int // data apart from the batches
 }
 
@@ -99,12 +100,15 @@ func (v *visitor) execute() {
 
 // executeNext returns the room that is left for results.
 func (v *visitor) executeNext(r *datatype.Reader, results []byte) []byte {
-	a := Access{Op: op.Predefined(int(r.Int()))}
+	kind, a := r.Int(), Access{Op: op.Predefined(int(r.Int()))}
 	originSize, compareSize, fetched, atomic := r.Int(), r.Int(), r.Int(), a.Op != nil
-	a.Target = r.Buffer()
-	a.Target.Addr += v.Own().Base
+	if kind != nextPiece {
+		a.Target = r.Buffer()
+		a.Target.Addr += v.Own().Base
+	}
+	var origin []byte
 	if !apart(atomic, originSize) {
-		a.Origin = datatype.Bytes(r.Bytes(originSize))
+		origin = r.Bytes(originSize)
 	}
 	if a.Compare = datatype.Bytes(r.Bytes(compareSize)); r.Failed {
 		panic(fmt.Sprintf("a batch from rank %d is damaged: something has overwritten memory", v.rank))
@@ -115,7 +119,13 @@ func (v *visitor) executeNext(r *datatype.Reader, results []byte) []byte {
 			v.fault = piece
 		}
 	}
+	if kind == firstPiece {
+		v.beginPieces(a.Target)
+	}
 	switch {
+	case kind != whole:
+		v.applyPiece(a.Op, origin, results[:fetched])
+		return results[fetched:]
 	case apart(atomic, originSize):
 		v.receive(v.rank, tagPutData, a.Target, v.lend())
 	case apart(atomic, fetched):
@@ -124,7 +134,7 @@ func (v *visitor) executeNext(r *datatype.Reader, results []byte) []byte {
 		clear(results[:fetched])
 		return results[fetched:]
 	default:
-		a.Result = datatype.Bytes(results[:fetched])
+		a.Origin, a.Result = datatype.Bytes(origin), datatype.Bytes(results[:fetched])
 		a.apply(v.own)
 		return results[fetched:]
 	}

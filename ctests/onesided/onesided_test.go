@@ -69,6 +69,12 @@ func TestThousandsOfWindowsLeakNothing(t *testing.T) {
 	})
 }
 
+func TestLargeAccessesNeedNoCopyOfTheData(t *testing.T) {
+	inEach(t, []setup{oneHost, loopback}, func(t *testing.T, s setup) {
+		require.Less(t, slices.Max(figures(t, s.requirePasses(t, 2, "large_accesses.c"), "MB")), 30.0)
+	})
+}
+
 func TestSharedWindowLargerThanDevShm(t *testing.T) {
 	c := dunlin.Job(2, program(t, "large_shared.c"))
 	c.Args = append([]string{mpitest.RequireProgram(t, "unshare", "install the Debian package util-linux"),

@@ -2,7 +2,7 @@
 #include "window.h"
 #include <pthread.h>
 
-enum { THREADS = 3, ROUNDS = 20, BLOCK = 3000 };
+enum { THREADS = 3, ROUNDS = 20, BLOCK = 3000, BULK = 300000 };
 
 struct task {
     struct window *window;
@@ -56,6 +56,28 @@ static void one_epoch(struct window *w) {
     CHECK_EQ(*(long *)w->base, w->me == 0 ? w->ranks * THREADS * ROUNDS : 0);
 }
 
+/* Each thread's accumulates are large, and go to the same elements as the others'. */
+static void *add_in_bulk(void *argument) {
+    struct task *task = argument;
+    struct window *w = task->window;
+    long *out = allocate(BULK * sizeof(long));
+    for (int i = 0; i < BULK; i++)
+        out[i] = i * (task->id + 1L);
+    for (int round = 0; round < 2; round++)
+        MPI_Accumulate(out, BULK, MPI_LONG, w->next, at(w, w->next, 0), BULK, MPI_LONG, MPI_SUM, w->win);
+    MPI_Win_flush_local(w->next, w->win);
+    free(out);
+    return NULL;
+}
+
+static void large_accumulates(struct window *w) {
+    begin_epoch(w, LOCK_ALL);
+    in_parallel(add_in_bulk, w);
+    end_epoch(w, LOCK_ALL);
+    for (int i = 0; i < BULK; i++)
+        CHECK_EQ(((long *)w->base)[i], i * THREADS * (THREADS + 1));
+}
+
 static void increment(struct window *w, int target) {
     long value;
     MPI_Win_lock(MPI_LOCK_EXCLUSIVE, target, 0, w->win);
@@ -101,6 +123,10 @@ int main(int argc, char **argv) {
     find_place();
     CHECK_EQ(provided, MPI_THREAD_MULTIPLE);
     ON_EVERY_FLAVOR(one_epoch, (1 + THREADS * BLOCK) * sizeof(long));
+    describe("large accumulates");
+    struct window w = open_window(OWN_MEMORY, BULK * sizeof(long));
+    large_accumulates(&w);
+    close_window(&w);
     ON_EVERY_FLAVOR(separate_locks, sizeof(long));
     describe("a window for each thread");
     in_parallel(use_own_windows, NULL);

@@ -54,6 +54,11 @@ static void outside_the_window(struct window *w) {
     check_transfers(w, end, 2, MPI_LONG, MPI_ERR_RMA_RANGE);
     check_transfers(w, LONG_MAX, 2, MPI_LONG, MPI_ERR_RMA_RANGE);
     check_transfers(w, 1L << 61, 2, MPI_LONG, MPI_ERR_RMA_RANGE); /* times 8, that wraps to 0 */
+    static long many[LARGE / sizeof(long)];
+    many[0] = 1;
+    int code = MPI_Accumulate(many, LENGTH(many), MPI_LONG, w->next, at(w, w->next, 0), LENGTH(many),
+                              MPI_LONG, MPI_SUM, w->win);
+    CHECK_CLASS(through_flush(w, code), MPI_ERR_RMA_RANGE);
     check_strided(w, 0, BYTES - 7);
     check_strided(w, 8, -16);
     check_strided(w, 8, 1L << 62);
@@ -65,7 +70,7 @@ static void outside_the_window(struct window *w) {
 
     /* Each call that ends an epoch reports it too, and ends the epoch. */
     MPI_Win_lock(MPI_LOCK_EXCLUSIVE, w->next, 0, w->win);
-    int code = MPI_Get(in, 1, MPI_LONG, LONG_AT(w, w->next, LONGS), w->win);
+    code = MPI_Get(in, 1, MPI_LONG, LONG_AT(w, w->next, LONGS), w->win);
     CHECK_CLASS(code | MPI_Win_unlock(w->next, w->win), MPI_ERR_RMA_RANGE);
     MPI_Barrier(w->comm);
     begin_epoch(w, PSCW);
