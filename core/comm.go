@@ -31,6 +31,7 @@ type Comm struct {
 	freed      bool
 	inLane     bool // it may have routes there
 	identity   *lane.Identity
+	win        *Win // whose own it is; its errors go there
 }
 
 // Handle returns the communicator's handle.

@@ -55,7 +55,7 @@ func (e commError) Unwrap() error { return e.error }
 // c and w are the call's communicator and window, or nil.
 func (p *Process) Handler(err error, c *Comm, w *Win) (*Errhandler, handle.ID) {
 	if raised, ok := errors.AsType[commError](err); ok {
-		c = raised.comm
+		c, w = raised.comm, raised.comm.win
 	}
 	switch {
 	case p.phase != running:

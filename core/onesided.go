@@ -62,8 +62,6 @@ func (p *Process) describeUpdate(a *rma.Access, origin, result *Data, t target, 
 	}
 	switch {
 	case a.Origin.Size() == 0:
-	case a.Origin.Size() != a.Target.Size() && o.id != std.REPLACE:
-		return errs.Arg(std.ERR_TYPE, targetNames[1], "that is %d bytes, and the origin has %d", a.Target.Size(), a.Origin.Size())
 	case o.id != std.REPLACE && !alike(a.Origin.Type.Basic(), t.Type.Basic()):
 		return errs.Arg(std.ERR_TYPE, origin.Names[2], "its data and the target's must all have one predefined type")
 	}

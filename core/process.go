@@ -13,6 +13,7 @@ import (
 	"dunlin/core/lane"
 	"dunlin/core/mem"
 	"dunlin/core/p2p"
+	"dunlin/core/rma"
 	"dunlin/core/std"
 	"dunlin/fabric"
 	"dunlin/fabric/futex"
@@ -69,14 +70,15 @@ type Process struct {
 	mainThread  int
 	debugLevel  int64
 
-	world, self *Comm
-	environment map[handle.ID]*attr.Value // the predefined attributes
-	unnamed     map[*datatype.Type]*Datatype
-	errorCodes  errorCodes
-	allocations map[uintptr]bool
-	attached    *attachedBuffer
-	serviced    bool // the service thread has been started
-	laneStock   [lane.Queue]*Request
+	world, self   *Comm
+	environment   map[handle.ID]*attr.Value // the predefined attributes
+	unnamed       map[*datatype.Type]*Datatype
+	errorCodes    errorCodes
+	allocations   map[uintptr]bool
+	attached      *attachedBuffer
+	deferredLocks rma.Deferred
+	serviced      bool // the service thread has been started
+	laneStock     [lane.Queue]*Request
 
 	spareRequests []*Request
 	// Space for one call's arrays, valid until the lock is released.
@@ -108,7 +110,13 @@ func New(host Host) *Process {
 func (p *Process) Lock() { p.shared.Lock.Lock() }
 
 // Unlock releases the lock.
-func (p *Process) Unlock() { p.shared.Lock.Unlock() }
+func (p *Process) Unlock() {
+	engine := p.engine
+	p.shared.Lock.Unlock()
+	if engine != nil {
+		engine.GiveWay()
+	}
+}
 
 // Unlocked runs the program's own code, which may call MPI.
 func (p *Process) Unlocked(f func()) { p.engine.Unlocked(f) }

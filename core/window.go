@@ -45,8 +45,10 @@ func (p *Process) newWin(c *Comm, spec rma.Spec, hints *Info) (*Win, error) {
 		return nil, errs.Arg(std.ERR_DISP, "disp_unit", "it must be at least 1")
 	}
 	p.startService()
+	p.deferredLocks.Shared, p.deferredLocks.Threads = p.shared, p.threadLevel == std.THREAD_MULTIPLE
 	made, err := rma.New(c.Comm, spec, rma.Place{
-		Engine: p.engine, Island: p.connection.Island, Direct: p.connection.HasRings != nil, Share: p.connection.Share,
+		Engine: p.engine, Deferred: &p.deferredLocks,
+		Island: p.connection.Island, Direct: p.connection.HasRings != nil, Share: p.connection.Share,
 	})
 	if err != nil {
 		return nil, err
@@ -60,7 +62,7 @@ func (p *Process) newWin(c *Comm, spec rma.Spec, hints *Info) (*Win, error) {
 		std.WIN_CREATE_FLAVOR: {Form: attr.Flavor, Word: int64(spec.Flavor)},
 		std.WIN_MODEL:         {Form: attr.Model, Word: std.WIN_UNIFIED},
 	}
-	w.id = p.Wins.Add(w)
+	w.id, w.comm.win = p.Wins.Add(w), w
 	w.WinID = int32(w.id)
 	if spec.Flavor == std.WIN_FLAVOR_SHARED {
 		err = w.hints.Set("alloc_shared_noncontig", strconv.FormatBool(!spec.Contiguous))

@@ -1,6 +1,6 @@
 /* LD_PRELOAD replaces only a vendor's C library. Its Fortran library still loads and, if it is linked
- * BIND_NOW, fails for any function that Dunlin lacks, used or not. The process then starts again under the
- * audit library, which replaces both.
+ * BIND_NOW, fails for any function that Dunlin lacks, used or not. Open MPI's mpi_f08 looks inside handles.
+ * The process then starts again under the audit library, which replaces both.
  *
  * That must happen before the loader binds the vendor's library, and so before any constructor. Only a
  * resolver of an indirect function runs that early. libc is not ready for it. */
@@ -14,14 +14,14 @@
 
 extern void *__libc_stack_end;
 
-static bool is_eager_vendor_library(const struct link_map *library) {
+static bool must_be_replaced(const struct link_map *library) {
     bool binds_now = false;
     for (const ElfW(Dyn) *entry = library->l_ld; entry && entry->d_tag != DT_NULL; entry++)
         binds_now |= entry->d_tag == DT_FLAGS_1 && (entry->d_un.d_val & DF_1_NOW);
     const char *name = base_name(library->l_name);
-    return binds_now && library->l_ld != _DYNAMIC &&
-           (after(name, "libmpifort.so") || after(name, "libmpicxx.so") || after(name, "libmpi_mpifh.so") ||
-            after(name, "libmpi_cxx.so"));
+    bool wraps_c = after(name, "libmpifort.so") || after(name, "libmpicxx.so") ||
+                   after(name, "libmpi_mpifh.so") || after(name, "libmpi_cxx.so");
+    return library->l_ld != _DYNAMIC && ((binds_now && wraps_c) || after(name, "libmpi_usempif08.so"));
 }
 
 static bool contains(const char *text, const char *part) {
@@ -35,7 +35,7 @@ static void restart_if_needed(void) {
     const char *limit = setting + sizeof setting, *self = NULL;
     bool needed = false;
     for (const struct link_map *library = _r_debug.r_map; library; library = library->l_next) {
-        needed |= is_eager_vendor_library(library);
+        needed |= must_be_replaced(library);
         if (library->l_ld == _DYNAMIC)
             self = library->l_name;
     }
@@ -45,7 +45,8 @@ static void restart_if_needed(void) {
     if (!needed || !self || contains(others, AUDIT_LIBRARY))
         return;
     char *path = append(append(append(setting, limit, VARIABLE), limit, others), limit, *others ? ":" : "");
-    if (append(path, limit, self) && append((char *)base_name(path), limit, AUDIT_LIBRARY) &&
+    if (path && real_path(self, path, (size_t)(limit - path)) &&
+        append((char *)base_name(path), limit, AUDIT_LIBRARY) &&
         system_call(SYS_faccessat, AT_FDCWD, (long)path, R_OK, 0) == 0)
         restart(arguments, environment, VARIABLE, setting);
 }

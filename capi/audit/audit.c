@@ -49,17 +49,7 @@ static char *replacement(const char *name) {
  * number. */
 static char *replacement_for_link(const char *link) {
     static char target[PATH_MAX];
-    char name[48] = "/proc/self/fd/";
-    long file = system_call(SYS_openat, AT_FDCWD, (long)link, O_PATH | O_CLOEXEC, 0);
-    if (file < 0)
-        return NULL;
-    append_number(name + sizeof "/proc/self/fd/" - 1, name + sizeof name, (size_t)file);
-    long length = system_call(SYS_readlinkat, AT_FDCWD, (long)name, (long)target, sizeof target - 1);
-    system_call(SYS_close, file, 0, 0, 0);
-    if (length < 0)
-        return NULL;
-    target[length] = '\0';
-    return replacement(base_name(target));
+    return real_path(link, target, sizeof target) ? replacement(base_name(target)) : NULL;
 }
 
 unsigned la_version(unsigned version) { return version < LAV_CURRENT ? version : LAV_CURRENT; }

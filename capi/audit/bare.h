@@ -3,6 +3,7 @@
 #ifndef DUNLIN_AUDIT_BARE_H
 #define DUNLIN_AUDIT_BARE_H
 
+#include <fcntl.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <sys/syscall.h>
@@ -46,6 +47,18 @@ static inline char *append_number(char *out, const char *limit, size_t number) {
         *--digit = (char)('0' + number % 10);
     while (number /= 10);
     return append(out, limit, digit);
+}
+
+static inline bool real_path(const char *path, char *out, size_t room) {
+    char name[48] = "/proc/self/fd/";
+    long file = system_call(SYS_openat, AT_FDCWD, (long)path, O_PATH | O_CLOEXEC, 0);
+    if (file < 0)
+        return false;
+    append_number(name + sizeof "/proc/self/fd/" - 1, name + sizeof name, (size_t)file);
+    long length = system_call(SYS_readlinkat, AT_FDCWD, (long)name, (long)out, (long)room - 1);
+    system_call(SYS_close, file, 0, 0, 0);
+    out[length < 0 ? 0 : length] = '\0';
+    return length > 0;
 }
 
 /* Takes the name with its '='. Returns "" for a variable that is not set. */

@@ -83,7 +83,7 @@ LANE_FUNCTION bool lane_lock(const struct frame_call *call) {
     struct lane_target *target = find_target(args[WIN], args[TARGET], &window);
     bool shared = args[TYPE] == MPI_LOCK_SHARED;
     if (target == NULL || window->epoch > LANE_LOCKING || target->hold != LANE_CLOSED || args[ASSERTS] != 0 ||
-        (!shared && args[TYPE] != MPI_LOCK_EXCLUSIVE))
+        lane->deferred_locks != 0 || (!shared && args[TYPE] != MPI_LOCK_EXCLUSIVE))
         return false;
     struct lane_control *control = control_of(target);
     uint64_t completions = LOAD(&control->completions), requests = LOAD(&control->requests);

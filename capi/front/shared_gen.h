@@ -187,6 +187,7 @@ struct lane_state {
     uint32_t posted;
     uint32_t announced;
     uint32_t busy;
+    uint32_t deferred_locks;
     uint32_t sent;
     uint32_t head;
     uint32_t tail;

@@ -2,9 +2,11 @@
 #include "abi.h"
 #include "entry.h"
 
-struct mpipriv1 mpipriv1_;
-struct mpipriv2 mpipriv2_;
-MPI_Fint mpifcmb5_, mpifcmb9_, mpifcmba_;
+DEFINE_COMMON(mpipriv1_);
+DEFINE_COMMON(mpipriv2_);
+DEFINE_COMMON(mpifcmb5_);
+DEFINE_COMMON(mpifcmb9_);
+DEFINE_COMMON(mpifcmba_);
 char mpiprivc_[2]; /* ARGVS_NULL and ARGV_NULL */
 
 static int unweighted, weights_empty;

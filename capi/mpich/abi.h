@@ -1,6 +1,7 @@
 /* What the shared C code needs to know about MPICH's ABI. */
 #pragma once
 
+#include "fortran/common.h"
 #include "shared_gen.h"
 
 #include <mpi.h>
@@ -12,16 +13,24 @@
 #define INTEGER_HANDLE(set, handle) (handle)
 #define FORTRAN_REQUEST_NULL MPI_REQUEST_NULL
 
-/* The common blocks of mpif.h. A Fortran program's own definitions take the place of ours. */
-extern struct mpipriv1 { MPI_Fint bottom, in_place, status_ignore[MPI_F_STATUS_SIZE]; } mpipriv1_;
-extern struct mpipriv2 { MPI_Fint statuses_ignore[MPI_F_STATUS_SIZE], errcodes_ignore; } mpipriv2_;
-extern MPI_Fint mpifcmb5_, mpifcmb9_, mpifcmba_; /* UNWEIGHTED, WEIGHTS_EMPTY, BUFFER_AUTOMATIC */
+/* The common blocks of mpif.h. */
+struct mpipriv1 {
+    MPI_Fint bottom, in_place, status_ignore[MPI_F_STATUS_SIZE];
+};
+struct mpipriv2 {
+    MPI_Fint statuses_ignore[MPI_F_STATUS_SIZE], errcodes_ignore;
+};
+DECLARE_COMMON(struct mpipriv1, mpipriv1_);
+DECLARE_COMMON(struct mpipriv2, mpipriv2_);
+DECLARE_COMMON(MPI_Fint, mpifcmb5_);
+DECLARE_COMMON(MPI_Fint, mpifcmb9_);
+DECLARE_COMMON(MPI_Fint, mpifcmba_);
 
 static inline void *fortran_buffer(void *buffer) {
-    return buffer == &mpipriv1_.bottom     ? MPI_BOTTOM
-           : buffer == &mpipriv1_.in_place ? MPI_IN_PLACE
-           : buffer == &mpifcmba_          ? MPI_BUFFER_AUTOMATIC
-                                           : buffer;
+    return IS_SENTINEL(buffer, mpipriv1_.bottom)     ? MPI_BOTTOM
+           : IS_SENTINEL(buffer, mpipriv1_.in_place) ? MPI_IN_PLACE
+           : IS_SENTINEL(buffer, mpifcmba_)          ? MPI_BUFFER_AUTOMATIC
+                                                     : buffer;
 }
 
 #define FORTRAN_STATUS_IGNORE mpipriv1_.status_ignore

@@ -2,24 +2,20 @@
 #include "abi.h"
 #include "entry.h"
 
-MPI_Fint mpi_fortran_bottom_, mpi_fortran_in_place_, mpi_fortran_unweighted_, mpi_fortran_weights_empty_,
-    mpi_fortran_status_ignore_[MPI_F_STATUS_SIZE], mpi_fortran_statuses_ignore_[MPI_F_STATUS_SIZE],
-    mpi_fortran_errcodes_ignore_;
+DEFINE_COMMON(mpi_fortran_bottom_);
+DEFINE_COMMON(mpi_fortran_in_place_);
+DEFINE_COMMON(mpi_fortran_unweighted_);
+DEFINE_COMMON(mpi_fortran_weights_empty_);
+DEFINE_COMMON(mpi_fortran_status_ignore_);
+DEFINE_COMMON(mpi_fortran_statuses_ignore_);
+MPI_Fint mpi_fortran_errcodes_ignore_;
 char mpi_fortran_argv_null_, mpi_fortran_argvs_null_;
 
-int number_of(numbered objects, const void *handle) {
+int number_of(const void *handle) {
     if ((intptr_t)handle < 0 && (intptr_t)handle >= INT32_MIN)
         return (int)(intptr_t)handle;
-    /* An object may be a second name for a predefined handle. */
-    int64_t id = -1;
-    for (size_t i = 0; i < predefined_object_count && id < 0; i++)
-        if (predefined_objects[i].address == (uintptr_t)handle)
-            id = predefined_objects[i].id;
-    for (size_t i = 0; i < predefined_object_count; i++)
-        for (int number = 0; predefined_objects[i].id == id && number < FORTRAN_HANDLES; number++)
-            if ((uintptr_t)objects[number] == predefined_objects[i].address)
-                return number;
-    return -1;
+    /* Null is no object, and nor is anything else in the first page. */
+    return (uintptr_t)handle < 4096 ? -1 : *(const int *)handle;
 }
 
 static int copy_value(UNUSED void *object, UNUSED int keyval, UNUSED void *state, void *value, void **copy,

@@ -1,6 +1,7 @@
 /* What the shared C code needs to know about Open MPI's ABI, in 4.1 and 5.0. */
 #pragma once
 
+#include "fortran/common.h"
 #include "shared_gen.h"
 
 #include <mpi.h>
@@ -22,7 +23,7 @@ extern numbered numbered_Comm, numbered_Datatype, numbered_Errhandler, numbered_
 extern const struct frame_object predefined_objects[];
 extern const size_t predefined_object_count;
 
-int number_of(numbered objects, const void *handle);
+int number_of(const void *handle);
 #pragma GCC visibility pop
 
 static inline void *object_of(numbered objects, int32_t number) {
@@ -30,17 +31,20 @@ static inline void *object_of(numbered objects, int32_t number) {
 }
 
 #define C_HANDLE(set, integer) ((MPI_##set)object_of(numbered_##set, integer))
-#define INTEGER_HANDLE(set, handle) number_of(numbered_##set, handle)
+#define INTEGER_HANDLE(set, handle) number_of(handle)
 
-/* The common blocks of mpif.h. A Fortran program's own definitions take the place of ours. */
-extern MPI_Fint mpi_fortran_bottom_, mpi_fortran_in_place_, mpi_fortran_unweighted_,
-    mpi_fortran_weights_empty_, mpi_fortran_status_ignore_[MPI_F_STATUS_SIZE],
-    mpi_fortran_statuses_ignore_[MPI_F_STATUS_SIZE];
+/* The common blocks of mpif.h. */
+DECLARE_COMMON(MPI_Fint, mpi_fortran_bottom_);
+DECLARE_COMMON(MPI_Fint, mpi_fortran_in_place_);
+DECLARE_COMMON(MPI_Fint, mpi_fortran_unweighted_);
+DECLARE_COMMON(MPI_Fint, mpi_fortran_weights_empty_);
+DECLARE_COMMON(MPI_Fint[MPI_F_STATUS_SIZE], mpi_fortran_status_ignore_);
+DECLARE_COMMON(MPI_Fint[MPI_F_STATUS_SIZE], mpi_fortran_statuses_ignore_);
 
 static inline void *fortran_buffer(void *buffer) {
-    return buffer == &mpi_fortran_bottom_     ? MPI_BOTTOM
-           : buffer == &mpi_fortran_in_place_ ? MPI_IN_PLACE
-                                              : buffer;
+    return IS_SENTINEL(buffer, mpi_fortran_bottom_)     ? MPI_BOTTOM
+           : IS_SENTINEL(buffer, mpi_fortran_in_place_) ? MPI_IN_PLACE
+                                                        : buffer;
 }
 
 #define FORTRAN_STATUS_IGNORE mpi_fortran_status_ignore_

@@ -4,103 +4,103 @@
 #include "extension.h"
 #include "fortran/entries_gen.h"
 
-struct predefined_Comm { _Alignas(32) char unused[512]; };
-struct predefined_Comm ompi_mpi_comm_null;
-struct predefined_Comm ompi_mpi_comm_world;
-struct predefined_Comm ompi_mpi_comm_self;
+struct predefined_Comm { _Alignas(32) int number; char unused[512 - sizeof(int)]; };
+struct predefined_Comm ompi_mpi_comm_null = {.number = 2};
+struct predefined_Comm ompi_mpi_comm_world = {.number = 0};
+struct predefined_Comm ompi_mpi_comm_self = {.number = 1};
 void *const numbered_Comm[FORTRAN_HANDLES] = {
     [2] = &ompi_mpi_comm_null,
     [0] = &ompi_mpi_comm_world,
     [1] = &ompi_mpi_comm_self,
 };
 
-struct predefined_Group { _Alignas(32) char unused[256]; };
-struct predefined_Group ompi_mpi_group_null;
-struct predefined_Group ompi_mpi_group_empty;
+struct predefined_Group { _Alignas(32) int number; char unused[256 - sizeof(int)]; };
+struct predefined_Group ompi_mpi_group_null = {.number = 0};
+struct predefined_Group ompi_mpi_group_empty = {.number = 1};
 void *const numbered_Group[FORTRAN_HANDLES] = {
     [0] = &ompi_mpi_group_null,
     [1] = &ompi_mpi_group_empty,
 };
 
-struct predefined_Datatype { _Alignas(32) char unused[512]; };
-struct predefined_Datatype ompi_mpi_datatype_null;
-struct predefined_Datatype ompi_mpi_aint;
-struct predefined_Datatype ompi_mpi_count;
-struct predefined_Datatype ompi_mpi_offset;
-struct predefined_Datatype ompi_mpi_packed;
-struct predefined_Datatype ompi_mpi_short;
-struct predefined_Datatype ompi_mpi_int;
-struct predefined_Datatype ompi_mpi_long;
-struct predefined_Datatype ompi_mpi_long_long_int;
-struct predefined_Datatype ompi_mpi_unsigned_short;
-struct predefined_Datatype ompi_mpi_unsigned;
-struct predefined_Datatype ompi_mpi_unsigned_long;
-struct predefined_Datatype ompi_mpi_unsigned_long_long;
-struct predefined_Datatype ompi_mpi_float;
-struct predefined_Datatype ompi_mpi_c_float_complex;
-struct predefined_Datatype ompi_mpi_cxx_cplex;
-struct predefined_Datatype ompi_mpi_double;
-struct predefined_Datatype ompi_mpi_c_double_complex;
-struct predefined_Datatype ompi_mpi_cxx_dblcplex;
-struct predefined_Datatype ompi_mpi_logical;
-struct predefined_Datatype ompi_mpi_integer;
-struct predefined_Datatype ompi_mpi_real;
-struct predefined_Datatype ompi_mpi_cplex;
-struct predefined_Datatype ompi_mpi_dblprec;
-struct predefined_Datatype ompi_mpi_dblcplex;
-struct predefined_Datatype ompi_mpi_character;
-struct predefined_Datatype ompi_mpi_long_double;
-struct predefined_Datatype ompi_mpi_c_long_double_complex;
-struct predefined_Datatype ompi_mpi_cxx_ldblcplex;
-struct predefined_Datatype ompi_mpi_ldblcplex;
-struct predefined_Datatype ompi_mpi_float_int;
-struct predefined_Datatype ompi_mpi_double_int;
-struct predefined_Datatype ompi_mpi_long_int;
-struct predefined_Datatype ompi_mpi_2int;
-struct predefined_Datatype ompi_mpi_short_int;
-struct predefined_Datatype ompi_mpi_longdbl_int;
-struct predefined_Datatype ompi_mpi_2real;
-struct predefined_Datatype ompi_mpi_2dblprec;
-struct predefined_Datatype ompi_mpi_2integer;
-struct predefined_Datatype ompi_mpi_c_bool;
-struct predefined_Datatype ompi_mpi_cxx_bool;
-struct predefined_Datatype ompi_mpi_wchar;
-struct predefined_Datatype ompi_mpi_int8_t;
-struct predefined_Datatype ompi_mpi_uint8_t;
-struct predefined_Datatype ompi_mpi_char;
-struct predefined_Datatype ompi_mpi_signed_char;
-struct predefined_Datatype ompi_mpi_unsigned_char;
-struct predefined_Datatype ompi_mpi_byte;
-struct predefined_Datatype ompi_mpi_int16_t;
-struct predefined_Datatype ompi_mpi_uint16_t;
-struct predefined_Datatype ompi_mpi_int32_t;
-struct predefined_Datatype ompi_mpi_uint32_t;
-struct predefined_Datatype ompi_mpi_int64_t;
-struct predefined_Datatype ompi_mpi_uint64_t;
-struct predefined_Datatype ompi_mpi_logical1;
-struct predefined_Datatype ompi_mpi_integer1;
-struct predefined_Datatype ompi_mpi_logical2;
-struct predefined_Datatype ompi_mpi_integer2;
-struct predefined_Datatype ompi_mpi_real2;
-struct predefined_Datatype ompi_mpi_short_float;
-struct predefined_Datatype ompi_mpi_logical4;
-struct predefined_Datatype ompi_mpi_integer4;
-struct predefined_Datatype ompi_mpi_real4;
-struct predefined_Datatype ompi_mpi_complex4;
-struct predefined_Datatype ompi_mpi_c_short_float_complex;
-struct predefined_Datatype ompi_mpi_cxx_sfltcplex;
-struct predefined_Datatype ompi_mpi_logical8;
-struct predefined_Datatype ompi_mpi_integer8;
-struct predefined_Datatype ompi_mpi_real8;
-struct predefined_Datatype ompi_mpi_complex8;
-struct predefined_Datatype ompi_mpi_integer16;
-struct predefined_Datatype ompi_mpi_real16;
-struct predefined_Datatype ompi_mpi_complex16;
-struct predefined_Datatype ompi_mpi_complex32;
-struct predefined_Datatype ompi_mpi_lb;
-struct predefined_Datatype ompi_mpi_ub;
-struct predefined_Datatype ompi_mpi_2cplex;
-struct predefined_Datatype ompi_mpi_2dblcplex;
+struct predefined_Datatype { _Alignas(32) int number; char unused[512 - sizeof(int)]; };
+struct predefined_Datatype ompi_mpi_datatype_null = {.number = 0};
+struct predefined_Datatype ompi_mpi_aint = {.number = 66};
+struct predefined_Datatype ompi_mpi_count = {.number = 72};
+struct predefined_Datatype ompi_mpi_offset = {.number = 67};
+struct predefined_Datatype ompi_mpi_packed = {.number = 2};
+struct predefined_Datatype ompi_mpi_short = {.number = 37};
+struct predefined_Datatype ompi_mpi_int = {.number = 39};
+struct predefined_Datatype ompi_mpi_long = {.number = 41};
+struct predefined_Datatype ompi_mpi_long_long_int = {.number = 43};
+struct predefined_Datatype ompi_mpi_unsigned_short = {.number = 38};
+struct predefined_Datatype ompi_mpi_unsigned = {.number = 40};
+struct predefined_Datatype ompi_mpi_unsigned_long = {.number = 42};
+struct predefined_Datatype ompi_mpi_unsigned_long_long = {.number = 44};
+struct predefined_Datatype ompi_mpi_float = {.number = 45};
+struct predefined_Datatype ompi_mpi_c_float_complex = {.number = 69};
+struct predefined_Datatype ompi_mpi_cxx_cplex = {.number = 55};
+struct predefined_Datatype ompi_mpi_double = {.number = 46};
+struct predefined_Datatype ompi_mpi_c_double_complex = {.number = 70};
+struct predefined_Datatype ompi_mpi_cxx_dblcplex = {.number = 56};
+struct predefined_Datatype ompi_mpi_logical = {.number = 6};
+struct predefined_Datatype ompi_mpi_integer = {.number = 7};
+struct predefined_Datatype ompi_mpi_real = {.number = 13};
+struct predefined_Datatype ompi_mpi_cplex = {.number = 18};
+struct predefined_Datatype ompi_mpi_dblprec = {.number = 17};
+struct predefined_Datatype ompi_mpi_dblcplex = {.number = 22};
+struct predefined_Datatype ompi_mpi_character = {.number = 5};
+struct predefined_Datatype ompi_mpi_long_double = {.number = 47};
+struct predefined_Datatype ompi_mpi_c_long_double_complex = {.number = 71};
+struct predefined_Datatype ompi_mpi_cxx_ldblcplex = {.number = 57};
+struct predefined_Datatype ompi_mpi_ldblcplex = {.number = 57};
+struct predefined_Datatype ompi_mpi_float_int = {.number = 48};
+struct predefined_Datatype ompi_mpi_double_int = {.number = 49};
+struct predefined_Datatype ompi_mpi_long_int = {.number = 51};
+struct predefined_Datatype ompi_mpi_2int = {.number = 52};
+struct predefined_Datatype ompi_mpi_short_int = {.number = 53};
+struct predefined_Datatype ompi_mpi_longdbl_int = {.number = 50};
+struct predefined_Datatype ompi_mpi_2real = {.number = 23};
+struct predefined_Datatype ompi_mpi_2dblprec = {.number = 24};
+struct predefined_Datatype ompi_mpi_2integer = {.number = 25};
+struct predefined_Datatype ompi_mpi_c_bool = {.number = 68};
+struct predefined_Datatype ompi_mpi_cxx_bool = {.number = 54};
+struct predefined_Datatype ompi_mpi_wchar = {.number = 33};
+struct predefined_Datatype ompi_mpi_int8_t = {.number = 58};
+struct predefined_Datatype ompi_mpi_uint8_t = {.number = 59};
+struct predefined_Datatype ompi_mpi_char = {.number = 34};
+struct predefined_Datatype ompi_mpi_signed_char = {.number = 36};
+struct predefined_Datatype ompi_mpi_unsigned_char = {.number = 35};
+struct predefined_Datatype ompi_mpi_byte = {.number = 1};
+struct predefined_Datatype ompi_mpi_int16_t = {.number = 60};
+struct predefined_Datatype ompi_mpi_uint16_t = {.number = 61};
+struct predefined_Datatype ompi_mpi_int32_t = {.number = 62};
+struct predefined_Datatype ompi_mpi_uint32_t = {.number = 63};
+struct predefined_Datatype ompi_mpi_int64_t = {.number = 64};
+struct predefined_Datatype ompi_mpi_uint64_t = {.number = 65};
+struct predefined_Datatype ompi_mpi_logical1 = {.number = 29};
+struct predefined_Datatype ompi_mpi_integer1 = {.number = 8};
+struct predefined_Datatype ompi_mpi_logical2 = {.number = 30};
+struct predefined_Datatype ompi_mpi_integer2 = {.number = 9};
+struct predefined_Datatype ompi_mpi_real2 = {.number = 28};
+struct predefined_Datatype ompi_mpi_short_float = {.number = 28};
+struct predefined_Datatype ompi_mpi_logical4 = {.number = 31};
+struct predefined_Datatype ompi_mpi_integer4 = {.number = 10};
+struct predefined_Datatype ompi_mpi_real4 = {.number = 14};
+struct predefined_Datatype ompi_mpi_complex4 = {.number = 73};
+struct predefined_Datatype ompi_mpi_c_short_float_complex = {.number = 73};
+struct predefined_Datatype ompi_mpi_cxx_sfltcplex = {.number = 73};
+struct predefined_Datatype ompi_mpi_logical8 = {.number = 32};
+struct predefined_Datatype ompi_mpi_integer8 = {.number = 11};
+struct predefined_Datatype ompi_mpi_real8 = {.number = 15};
+struct predefined_Datatype ompi_mpi_complex8 = {.number = 19};
+struct predefined_Datatype ompi_mpi_integer16 = {.number = 12};
+struct predefined_Datatype ompi_mpi_real16 = {.number = 16};
+struct predefined_Datatype ompi_mpi_complex16 = {.number = 20};
+struct predefined_Datatype ompi_mpi_complex32 = {.number = 21};
+struct predefined_Datatype ompi_mpi_lb = {.number = 4};
+struct predefined_Datatype ompi_mpi_ub = {.number = 3};
+struct predefined_Datatype ompi_mpi_2cplex = {.number = 26};
+struct predefined_Datatype ompi_mpi_2dblcplex = {.number = 27};
 void *const numbered_Datatype[FORTRAN_HANDLES] = {
     [0] = &ompi_mpi_datatype_null,
     [66] = &ompi_mpi_aint,
@@ -178,22 +178,22 @@ void *const numbered_Datatype[FORTRAN_HANDLES] = {
     [27] = &ompi_mpi_2dblcplex,
 };
 
-struct predefined_Op { _Alignas(32) char unused[2048]; };
-struct predefined_Op ompi_mpi_op_null;
-struct predefined_Op ompi_mpi_op_sum;
-struct predefined_Op ompi_mpi_op_min;
-struct predefined_Op ompi_mpi_op_max;
-struct predefined_Op ompi_mpi_op_prod;
-struct predefined_Op ompi_mpi_op_band;
-struct predefined_Op ompi_mpi_op_bor;
-struct predefined_Op ompi_mpi_op_bxor;
-struct predefined_Op ompi_mpi_op_land;
-struct predefined_Op ompi_mpi_op_lor;
-struct predefined_Op ompi_mpi_op_lxor;
-struct predefined_Op ompi_mpi_op_minloc;
-struct predefined_Op ompi_mpi_op_maxloc;
-struct predefined_Op ompi_mpi_op_replace;
-struct predefined_Op ompi_mpi_op_no_op;
+struct predefined_Op { _Alignas(32) int number; char unused[2048 - sizeof(int)]; };
+struct predefined_Op ompi_mpi_op_null = {.number = 0};
+struct predefined_Op ompi_mpi_op_sum = {.number = 3};
+struct predefined_Op ompi_mpi_op_min = {.number = 2};
+struct predefined_Op ompi_mpi_op_max = {.number = 1};
+struct predefined_Op ompi_mpi_op_prod = {.number = 4};
+struct predefined_Op ompi_mpi_op_band = {.number = 6};
+struct predefined_Op ompi_mpi_op_bor = {.number = 8};
+struct predefined_Op ompi_mpi_op_bxor = {.number = 10};
+struct predefined_Op ompi_mpi_op_land = {.number = 5};
+struct predefined_Op ompi_mpi_op_lor = {.number = 7};
+struct predefined_Op ompi_mpi_op_lxor = {.number = 9};
+struct predefined_Op ompi_mpi_op_minloc = {.number = 12};
+struct predefined_Op ompi_mpi_op_maxloc = {.number = 11};
+struct predefined_Op ompi_mpi_op_replace = {.number = 13};
+struct predefined_Op ompi_mpi_op_no_op = {.number = 14};
 void *const numbered_Op[FORTRAN_HANDLES] = {
     [0] = &ompi_mpi_op_null,
     [3] = &ompi_mpi_op_sum,
@@ -212,33 +212,33 @@ void *const numbered_Op[FORTRAN_HANDLES] = {
     [14] = &ompi_mpi_op_no_op,
 };
 
-struct predefined_Request { _Alignas(32) char unused[256]; };
-struct predefined_Request ompi_request_null;
+struct predefined_Request { _Alignas(32) int number; char unused[256 - sizeof(int)]; };
+struct predefined_Request ompi_request_null = {.number = 0};
 void *const numbered_Request[FORTRAN_HANDLES] = {
     [0] = &ompi_request_null,
 };
 
-struct predefined_Message { _Alignas(32) char unused[256]; };
-struct predefined_Message ompi_message_null;
-struct predefined_Message ompi_message_no_proc;
+struct predefined_Message { _Alignas(32) int number; char unused[256 - sizeof(int)]; };
+struct predefined_Message ompi_message_null = {.number = 0};
+struct predefined_Message ompi_message_no_proc = {.number = 1};
 void *const numbered_Message[FORTRAN_HANDLES] = {
     [0] = &ompi_message_null,
     [1] = &ompi_message_no_proc,
 };
 
-struct predefined_Info { _Alignas(32) char unused[256]; };
-struct predefined_Info ompi_mpi_info_null;
-struct predefined_Info ompi_mpi_info_env;
+struct predefined_Info { _Alignas(32) int number; char unused[256 - sizeof(int)]; };
+struct predefined_Info ompi_mpi_info_null = {.number = 0};
+struct predefined_Info ompi_mpi_info_env = {.number = 1};
 void *const numbered_Info[FORTRAN_HANDLES] = {
     [0] = &ompi_mpi_info_null,
     [1] = &ompi_mpi_info_env,
 };
 
-struct predefined_Errhandler { _Alignas(32) char unused[1024]; };
-struct predefined_Errhandler ompi_mpi_errhandler_null;
-struct predefined_Errhandler ompi_mpi_errors_are_fatal;
-struct predefined_Errhandler ompi_mpi_errors_abort;
-struct predefined_Errhandler ompi_mpi_errors_return;
+struct predefined_Errhandler { _Alignas(32) int number; char unused[1024 - sizeof(int)]; };
+struct predefined_Errhandler ompi_mpi_errhandler_null = {.number = 0};
+struct predefined_Errhandler ompi_mpi_errors_are_fatal = {.number = 1};
+struct predefined_Errhandler ompi_mpi_errors_abort = {.number = 3};
+struct predefined_Errhandler ompi_mpi_errors_return = {.number = 2};
 void *const numbered_Errhandler[FORTRAN_HANDLES] = {
     [0] = &ompi_mpi_errhandler_null,
     [1] = &ompi_mpi_errors_are_fatal,
@@ -246,20 +246,20 @@ void *const numbered_Errhandler[FORTRAN_HANDLES] = {
     [2] = &ompi_mpi_errors_return,
 };
 
-struct predefined_Win { _Alignas(32) char unused[512]; };
-struct predefined_Win ompi_mpi_win_null;
+struct predefined_Win { _Alignas(32) int number; char unused[512 - sizeof(int)]; };
+struct predefined_Win ompi_mpi_win_null = {.number = 0};
 void *const numbered_Win[FORTRAN_HANDLES] = {
     [0] = &ompi_mpi_win_null,
 };
 
-struct predefined_File { _Alignas(32) char unused[1536]; };
-struct predefined_File ompi_mpi_file_null;
+struct predefined_File { _Alignas(32) int number; char unused[1536 - sizeof(int)]; };
+struct predefined_File ompi_mpi_file_null = {.number = 0};
 void *const numbered_File[FORTRAN_HANDLES] = {
     [0] = &ompi_mpi_file_null,
 };
 
-struct predefined_Session { _Alignas(32) char unused[512]; };
-struct predefined_Session ompi_mpi_instance_null;
+struct predefined_Session { _Alignas(32) int number; char unused[512 - sizeof(int)]; };
+struct predefined_Session ompi_mpi_instance_null = {.number = 0};
 void *const numbered_Session[FORTRAN_HANDLES] = {
     [0] = &ompi_mpi_instance_null,
 };

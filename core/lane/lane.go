@@ -80,17 +80,18 @@ type Receive struct {
 
 // State is everything else. Only the lane's thread or the holder of Lock changes it.
 type State struct {
-	Lock      futex.Mutex
-	Threaded  uint32 // Alone, or why the lane must take Lock
-	Turn      uint32 // counts the lane's calls twice; odd during one that has not taken Lock
-	Polls     uint32 // for a message, before the lane leaves the wait to Go
-	Crowded   uint32 // it yields between those
-	MaxBytes  uint32 // of a message in a Short frame
-	Missed    uint32 // the lane lacked a cache entry for the current call
-	Posted    uint32 // receives in the matcher; they come first
-	Announced uint32 // unexpected messages whose senders wait for an answer
-	Busy      uint32 // Go has work that needs polling
-	Sent      uint32 // the handle of a send request that is always complete
+	Lock          futex.Mutex
+	Threaded      uint32 // Alone, or why the lane must take Lock
+	Turn          uint32 // counts the lane's calls twice; odd during one that has not taken Lock
+	Polls         uint32 // for a message, before the lane leaves the wait to Go
+	Crowded       uint32 // it yields between those
+	MaxBytes      uint32 // of a message in a Short frame
+	Missed        uint32 // the lane lacked a cache entry for the current call
+	Posted        uint32 // receives in the matcher; they come first
+	Announced     uint32 // unexpected messages whose senders wait for an answer
+	Busy          uint32 // Go has work that needs polling
+	DeferredLocks uint32 // on windows, which must be granted before another is asked for
+	Sent          uint32 // the handle of a send request that is always complete
 
 	// Receives from Head to Tail, modulo Queue, are submitted. Requests has the handle of the
 	// request for each slot; Go replaces those that it takes over.

@@ -93,6 +93,7 @@ func (o *Op) Check(t *datatype.Type) error {
 
 // Apply computes inout = in op inout, for a type that passed Check. The buffers have one type
 // signature and need not be aligned. For a user's operation, they also have one type.
+// A predefined one stops at the end of in, if that is shorter.
 func (o *Op) Apply(in, inout datatype.Buffer) {
 	switch {
 	case inout.Count == 0 || o.id == std.NO_OP:
@@ -101,9 +102,9 @@ func (o *Op) Apply(in, inout datatype.Buffer) {
 	case o.id == std.REPLACE:
 		datatype.Copy(inout, in)
 	case in.Type == inout.Type && in.Type.Kind() == datatype.Pair:
-		locate(o.id, alignedPairs(in.Type), in.Addr, inout.Addr, int(inout.Count))
+		locate(o.id, alignedPairs(in.Type), in.Addr, inout.Addr, int(min(in.Count, inout.Count)))
 	case in.Type == inout.Type && in.Type.IsPredefined():
-		reduce(o.id, in.Type, in.Addr, inout.Addr, int(inout.Count))
+		reduce(o.id, in.Type, in.Addr, inout.Addr, int(min(in.Count, inout.Count)))
 	case inout.Size() > 0:
 		o.applyDerived(in, inout)
 	}
@@ -118,7 +119,7 @@ func (o *Op) applyDerived(in, inout datatype.Buffer) {
 	basic := inout.Type.Basic()
 	if left, ok := in.Contiguous(); ok {
 		if right, ok := inout.Contiguous(); ok {
-			o.ApplyPacked(basic, left, right)
+			o.ApplyPacked(basic, left, right[:min(len(left), len(right))])
 			return
 		}
 	}
@@ -127,9 +128,9 @@ func (o *Op) applyDerived(in, inout datatype.Buffer) {
 	right.Reset(inout)
 	s := stages.Get().(*stage)
 	piece := len(s.in) - len(s.in)%int(basic.Size())
-	for right.Remaining() > 0 {
+	for right.Remaining() > 0 && left.Remaining() > 0 {
 		result := right
-		n := right.Pack(s.inout[:piece])
+		n := right.Pack(s.inout[:min(int64(piece), left.Remaining())])
 		left.Pack(s.in[:n])
 		o.ApplyPacked(basic, s.in[:n], s.inout[:n])
 		result.Unpack(s.inout[:n])

@@ -103,23 +103,38 @@ func (s *service) rest(pause time.Duration) bool {
 
 // look reports whether there is work to keep moving, and whether the program has been leaving it alone.
 func (s *service) look() (needed, away bool) {
-	if !s.shared.Lock.TryLock() {
-		return false, false
-	}
-	defer s.shared.Lock.Unlock()
 	polled, inLane := s.activity()
 	// The lane polls only the ring that it expects a message from.
 	return s.needed(), !polled && (!inLane || s.needed())
 }
 
+// needed and activity may run without the lock, since a stale answer only changes when the thread looks next.
+//
+//go:norace
 func (s *service) needed() bool { return s.served > 0 || s.shared.Busy > 0 || s.shared.Posted > 0 }
 
 // activity reports what the program has done since the last call.
+//
+//go:norace
 func (s *service) activity() (polled, inLane bool) {
-	turn := atomic.LoadUint32(&s.shared.Turn)
-	polled, inLane = s.polls != s.seenPolls, turn != s.seenTurn
-	s.seenPolls, s.seenTurn = s.polls, turn
+	polls, turn := s.polls, s.shared.Turn
+	polled, inLane = polls != s.seenPolls, turn != s.seenTurn
+	s.seenPolls, s.seenTurn = polls, turn
 	return polled, inLane
+}
+
+func (s *service) lock() {
+	s.knocking.Store(true)
+	s.shared.Lock.Lock()
+	s.knocking.Store(false)
+}
+
+// GiveWay follows a call's release of the lock. A program that makes local calls in a loop would
+// otherwise always take it back before the service thread has woken.
+func (e *Engine) GiveWay() {
+	for e.knocking.Load() {
+		e.config.Patience.Offer()
+	}
 }
 
 // attend makes progress until the program is back, and reports whether that was of use.
@@ -127,7 +142,7 @@ func (s *service) attend() (useful bool) {
 	if !s.shutOutLane() {
 		return false
 	}
-	s.shared.Lock.Lock()
+	s.lock()
 	defer s.shared.Lock.Unlock()
 	defer s.readmitLane()
 	var settled uint32
@@ -154,10 +169,11 @@ func (s *service) attend() (useful bool) {
 		if ticket != settled {
 			timeout, settled = fabric.Settle, ticket
 		}
+		timeout = s.untilAlarm(timeout)
 		s.onBell = true
 		s.shared.Lock.Unlock()
 		bell.Sleep(ticket, timeout)
-		s.shared.Lock.Lock()
+		s.lock()
 		s.onBell = false
 	}
 	return useful

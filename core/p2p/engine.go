@@ -8,6 +8,8 @@ package p2p
 
 import (
 	"container/list"
+	"sync/atomic"
+	"time"
 
 	"dunlin/core/lane"
 	"dunlin/core/mem"
@@ -51,10 +53,12 @@ type Engine struct {
 	committed   int // frames sent, to tell progress from idleness
 	sleepers    int
 	attempts    []Attempter
+	alarm       time.Duration // the most that the next sleep may last; 0 for no limit
 
-	service    *service // nil until it is needed
-	background bool     // it holds the lock
-	polls      uint64   // by the program's threads
+	service    *service    // nil until it is needed
+	background bool        // it holds the lock
+	polls      uint64      // by the program's threads
+	knocking   atomic.Bool // it waits for the lock
 	served     int
 	postponed  []Task
 

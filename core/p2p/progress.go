@@ -152,6 +152,7 @@ func (e *Engine) sleep(done func() bool) {
 		if ticket != settled {
 			timeout, settled = fabric.Settle, ticket
 		}
+		timeout = e.untilAlarm(timeout)
 		e.sleepers++
 		e.shared.Lock.Unlock()
 		e.config.Patience.Sleep(bell, ticket, timeout)
@@ -159,6 +160,16 @@ func (e *Engine) sleep(done func() bool) {
 		e.sleepers--
 		e.config.Resume()
 	}
+}
+
+// WakeWithin limits the next sleep, for something that waits for a time. It says so whenever it is asked.
+func (e *Engine) WakeWithin(delay time.Duration) { e.alarm = e.untilAlarm(delay) }
+
+func (e *Engine) untilAlarm(timeout time.Duration) time.Duration {
+	if e.alarm != 0 {
+		timeout, e.alarm = min(timeout, e.alarm), 0
+	}
+	return timeout
 }
 
 // Notify wakes this process's sleeping threads, after something that they may be waiting for.

@@ -69,7 +69,7 @@ func (l *link) add(a *Access) {
 	}
 	b := l.filling()
 	b.wire = a.appendTo(b.wire)
-	urgent := true
+	urgent := a.Completion != nil // no flush need follow
 	switch fetched, atomic := a.fetched(), a.Op != nil; {
 	case apart(atomic, a.Origin.Size()):
 		l.dispatch(false, false) // first, so that the target expects the data
@@ -78,13 +78,11 @@ func (l *link) add(a *Access) {
 		return
 	case apart(atomic, fetched):
 		l.receive(l.rank, tagGetData, a.Result, l.borrow(a.Completion))
+		urgent = true
 	case fetched > 0:
 		r := result{size: fetched, completion: a.Completion}
 		r.place.Reset(a.Result)
 		l.expect(r)
-		urgent = a.Completion != nil // no flush need follow
-	default:
-		urgent = false
 	}
 	if urgent || len(b.wire) >= fullBatch || b.answer >= fullBatch {
 		l.dispatch(false, false)
@@ -178,7 +176,7 @@ const (
 func (l *link) push(g goal) {
 	switch {
 	case g == completeHere:
-		if l.batch != nil && l.batch.answer > 0 {
+		if l.batch != nil {
 			l.dispatch(false, false)
 		}
 	case l.batch != nil, l.unconfirmed, g == unlocked && l.locked != 0:

@@ -25,9 +25,13 @@ func (w *Window) Lock(lockType, rank, asserts int) error {
 	if w.targets[rank].Hold != lane.Closed {
 		return errs.Arg(std.ERR_RMA_SYNC, "rank", "this process has locked it already")
 	}
+	w.deferred.settle()
 	w.Epoch = lane.Locking
 	w.Locks++
-	w.acquire(&w.targets[rank], lockType, asserts)
+	t := &w.targets[rank]
+	if w.acquire(t, lockType, asserts); t.Control == 0 && t.Hold != lane.Unchecked {
+		w.deferred.add(w.link(int32(rank)))
+	}
 	return nil
 }
 
@@ -39,6 +43,7 @@ func (w *Window) LockAll(asserts int) error {
 	if err := w.checkNoAccessEpoch(); err != nil {
 		return err
 	}
+	w.deferred.settle()
 	w.Epoch = lane.LockedAll
 	for rank := range w.targets {
 		w.acquire(&w.targets[rank], std.LOCK_SHARED, asserts)
@@ -57,8 +62,11 @@ func (w *Window) acquire(t *lane.Target, lockType, asserts int) {
 		t.Hold = lane.Exclusive
 	}
 	if c := controlOf(t); c != nil {
-		turn := c.request(t.Hold)
-		w.engine.Wait(func() bool { return w.granted(c, turn) })
+		turn, granted := w.request(c, t.Hold), false
+		w.engine.Wait(func() bool {
+			granted = granted || turn.granted()
+			return granted
+		})
 	}
 }
 
@@ -84,6 +92,7 @@ func (w *Window) Unlock(rank int) error {
 	if w.Epoch == lane.LockedAll {
 		return errs.New(std.ERR_RMA_SYNC, "the epoch is from MPI_Win_lock_all: end it with MPI_Win_unlock_all")
 	}
+	w.deferred.remove(w.links[int32(rank)])
 	err := w.reach(unlocked, rank)
 	w.letGo(&w.targets[rank])
 	if w.Locks--; w.Locks == 0 {

@@ -48,8 +48,8 @@ func (w *Window) Arrived(source, tag int32) {
 func (v *visitor) Run() {
 	if v.stage == received {
 		if lock := at[header](v.batch).lock; lock != 0 {
-			v.stage, v.turn = locking, v.own.request(lock)
-			if !v.granted(v.own, v.turn) {
+			v.stage, v.turn = locking, v.request(v.own, lock)
+			if !v.turn.granted() {
 				v.engine.Retry(v)
 				return
 			}
@@ -66,7 +66,7 @@ func (v *visitor) Run() {
 
 // Attempt implements p2p.Attempter, while the visitor waits for the lock.
 func (v *visitor) Attempt() bool {
-	if !v.granted(v.own, v.turn) {
+	if !v.turn.granted() {
 		return false
 	}
 	v.execute()

@@ -28,7 +28,8 @@ type Spec struct {
 
 // A Place is what a window needs from its process.
 type Place struct {
-	Engine *p2p.Engine
+	Engine   *p2p.Engine
+	Deferred *Deferred
 	// Island is the same for the ranks that can share memory.
 	Island int
 	// Direct allows a window to use shared memory where the program has not asked for it.
@@ -45,6 +46,7 @@ type Window struct {
 	targets []lane.Target
 
 	engine       *p2p.Engine
+	deferred     *Deferred
 	own          *control
 	near         []int32 // the ranks that share own; a waiter is known by its place here
 	place        int     // of this rank
@@ -75,7 +77,7 @@ type card struct {
 // New makes a window. It is collective over parent.
 func New(parent *comm.Comm, spec Spec, place Place) (*Window, error) {
 	w := &Window{
-		Flavor: spec.Flavor, engine: place.Engine, targets: make([]lane.Target, parent.Size()),
+		Flavor: spec.Flavor, engine: place.Engine, deferred: place.Deferred, targets: make([]lane.Target, parent.Size()),
 		own: new(control), near: []int32{parent.Rank}, links: map[int32]*link{}, visitors: map[int32]*visitor{},
 	}
 	w.Size, w.Targets = int32(len(w.targets)), mem.Addr(w.targets)

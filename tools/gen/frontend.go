@@ -28,21 +28,21 @@ func frontEnd(table *api.API, a abi) *file {
 	return f
 }
 
-// objects defines the objects whose addresses are predefined handles. Nothing is kept in them.
+// objects defines the objects whose addresses are predefined handles. Each holds only its number in Fortran.
 func objects(f *file, table *api.API, a abi) {
 	var all []string
 	for _, set := range table.Sets {
 		if !api.IsHandleSet(set.Name) {
 			continue
 		}
-		f.line("\nstruct predefined_%s { _Alignas(32) char unused[%d]; };", set.Name, a.objectSizes[set.Name])
+		f.line("\nstruct predefined_%s { _Alignas(32) int number; char unused[%d - sizeof(int)]; };", set.Name, a.objectSizes[set.Name])
 		var numbered []string
 		for _, c := range set.Constants {
 			value := c.Values[a.name]
 			for i, symbol := range value.Objects {
 				if entry := fmt.Sprintf("{(uintptr_t)&%s, %#x}", symbol, c.Values[api.Standard].C); !slices.Contains(all, entry) {
 					all = append(all, entry)
-					f.line("struct predefined_%s %s;", set.Name, symbol)
+					f.line("struct predefined_%s %s = {.number = %d};", set.Name, symbol, value.Fortran)
 					if i == 0 {
 						numbered = append(numbered, fmt.Sprintf("[%d] = &%s", value.Fortran, symbol))
 					}
