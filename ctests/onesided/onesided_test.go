@@ -18,7 +18,7 @@ func TestEveryPairOfSixteenRanks(t *testing.T) {
 }
 
 func TestEpochsNeedNothingOfTheTarget(t *testing.T) {
-	for _, pastime := range []string{"sleeps", "computes", "chats"} {
+	for _, pastime := range []string{"sleeps", "computes", "chats", "reduces"} {
 		t.Run(pastime, func(t *testing.T) {
 			inEach(t, everywhere, func(t *testing.T, s setup) { s.requirePasses(t, 3, "absent_target.c", pastime) })
 		})
@@ -31,6 +31,10 @@ func TestContendedTotalsAreExact(t *testing.T) {
 
 func TestExclusiveLocksDoNotStarve(t *testing.T) {
 	inEach(t, everywhere, func(t *testing.T, s setup) { s.requirePasses(t, 6, "relay.c") })
+}
+
+func TestSeveralLocksDoNotDeadlock(t *testing.T) {
+	inEach(t, everywhere, func(t *testing.T, s setup) { s.requirePasses(t, 4, "lock_order.c") })
 }
 
 func TestNonblockingCallsNeedNoMoreCalls(t *testing.T) {

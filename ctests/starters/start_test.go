@@ -52,6 +52,13 @@ func TestJobsOfOne(t *testing.T) {
 	requireLines(t, slices.Repeat(census(1), 2), run(t, "srun", "-n", "2", "env", "DUNLIN_ALONE=1", program(t, "census")))
 }
 
+func TestAScriptCanRunAHelperBeforeItsRank(t *testing.T) {
+	const script = `env -u PMI_FD -u DUNLIN_LAUNCHER "$0" 2>/dev/null && "$0"`
+	underEach(t, []launcher{own, mpich4, srunPMI2}, func(t *testing.T, l launcher) {
+		requireLines(t, append(census(2), slices.Repeat(census(1), 2)...), run(t, l.start(l.local, "sh", "-c", script, program(t, "census"))...))
+	})
+}
+
 func TestBatchScriptIsAJobOfOne(t *testing.T) {
 	output := filepath.Join(t.TempDir(), "output")
 	script := program(t, "census") + " && " + strings.Join(srunPMI2.start("", program(t, "census")), " ")

@@ -101,6 +101,27 @@ func TestALibraryThatPythonOpensLater(t *testing.T) {
 	}
 }
 
+func TestSentinelsWorkInEveryPythonExtension(t *testing.T) {
+	for _, vendor := range []mpitest.MPI{dunlin, mpitest.MPICH4(), mpitest.OpenMPI4()} {
+		inC := build(t, vendor, "part.c", "-shared", "-fPIC")
+		one, another := build(t, vendor, "in_place.f90", "-shared", "-fPIC"), build(t, vendor, "in_place.f90", "-shared", "-fPIC", "-O0")
+		for _, libraries := range [][]string{{inC, one, another}, {one, another}} {
+			result := mpitest.Run(t, byMpiexec(vendor, append([]string{python, "programs/extensions.py"}, libraries...)...))
+			require.Equal(t, strings.Repeat("3\n", 2*ranks), result.RequireSuccess(t).Stdout)
+		}
+	}
+}
+
+func TestAUsersOwnAuditSettingKeepsTheSwap(t *testing.T) {
+	requirePasses(t, byMpiexec(dunlin, "-genv", "LD_AUDIT", "", build(t, mpitest.OpenMPI4(), "hello.c")))
+}
+
+func TestOpenMPIsModernModuleIsNotMixedIn(t *testing.T) {
+	vendor := mpitest.OpenMPI4()
+	command := mpitest.Command{Args: []string{build(t, vendor, "modern.f90")}}
+	requireStops(t, command.WithEnv("LD_PRELOAD="+mpitest.BuildPath("lib", vendor.Library)), "undefined symbol: mpi_init_f08_")
+}
+
 func TestANameWithoutAVersionKeepsItsABI(t *testing.T) {
 	for name, abi := range map[string]string{
 		"libmpich.so": "mpich",

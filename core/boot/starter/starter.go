@@ -5,6 +5,7 @@ package starter
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 
 	"dunlin/core/boot"
@@ -60,6 +61,10 @@ func join(env Env, self process) (boot.Job, error) {
 	if alone, _ := settings.Alone.Read(env.Get); alone == 1 || inheritsFromRank(env) {
 		return nil, nil
 	}
+	if setLooseByWrapper(env, self) {
+		fmt.Fprintf(os.Stderr, "dunlin: rank %s's wrapper has unset the launcher's variable, so this process is a job of its own\n", env.Get("PMI_RANK"))
+		return nil, nil
+	}
 	// Wrapper scripts imitate the strangers' variables, so those count only where nothing else does.
 	for _, launchers := range [][]*launcher{known, slices.Concat(strangers, []*launcher{slurm})} {
 		nearest, parent := findNearest(launchers, env, self)
@@ -71,6 +76,16 @@ func join(env Env, self process) (boot.Job, error) {
 		}
 	}
 	return nil, nil
+}
+
+// setLooseByWrapper reports whether a rank's script has kept a child from the launcher, as it would a helper.
+func setLooseByWrapper(env Env, self process) bool {
+	rank := env.Get("PMI_RANK")
+	if rank == "" || env.Get(pmi.DescriptorVariable)+env.Get(pmi.AddressVariable)+env.Get(portVariable) != "" {
+		return false
+	}
+	wrapper := self.parent().environment()
+	return wrapper["PMI_RANK"] == rank && wrapper[pmi.DescriptorVariable]+wrapper[pmi.AddressVariable] != ""
 }
 
 const portVariable = "PMI_PORT"

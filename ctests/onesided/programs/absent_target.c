@@ -1,5 +1,5 @@
 /* Rank 2 runs epochs on each flavor of window of rank 0, which does what the argument says until
- * they are over: it sleeps, computes, or exchanges small messages with rank 1. */
+ * they are over: it sleeps, computes, makes local calls, or exchanges small messages with rank 1. */
 #include "onesided.h"
 
 enum { TARGET, BYSTANDER, ORIGIN };
@@ -73,6 +73,9 @@ static void test(struct window *w, const char *pastime) {
         chat(mine);
     while (strcmp(pastime, "computes") == 0 && rank == TARGET && !mine[DONE])
         continue;
+    static double addends[2][1 << 12];
+    while (strcmp(pastime, "reduces") == 0 && rank == TARGET && !mine[DONE])
+        MPI_Reduce_local(addends[0], addends[1], LENGTH(addends[0]), MPI_DOUBLE, MPI_SUM);
     await_flag(over);
     if (rank == TARGET)
         CHECK_ARRAY(mine, 1, epoch_count(w) / 2, epoch_count(w) - 4);

@@ -18,9 +18,9 @@ func ignoredFlags() []flag {
 			show-progress report-state-on-timeout get-stack-traces noprefix no-app-prefix no-ready-msg novm hetero-nodes
 			do-not-resolve disable-recovery fwd-mpirun-port use-regexp disable-x disable-hostname-propagation
 			enable-hostname-propagation hybrid-hosts pmi-port print-all-exitcodes profile silent-abort prot
-			ordered-output`), "", "", nothing},
+			ordered-output envuser genvuser noconf`), "", "", nothing},
 		{strings.Fields(`rmk demux topolib localhost order-nodes memory-alloc-kinds prefix pmix-prefix app-pmix-prefix
-			tmpdir personality am max-vm-size spawn-timeout gpu-support`), "VALUE", "", nothing},
+			tmpdir personality am max-vm-size spawn-timeout gpu-support arch`), "VALUE", "", nothing},
 		{strings.Fields("pmixmca gpmixmca"), "NAME VALUE", "", func(p *parser, _ string) error {
 			if _, found := p.take(); !found {
 				return errors.New("the parameter needs a value")
@@ -34,6 +34,10 @@ func ignoredFlags() []flag {
 var refusedFlags = []struct{ names, advice string }{
 	{"output-filename output-directory xml xml-file", "use -outfile-pattern and -errfile-pattern to write output to files"},
 	{"rankfile rf rankmap", "list the hosts in the order of their ranks with -hostfile, and the CPUs with -bind-to user:LIST"},
+	{"gwdir gpath", "give each program -wdir or -path"},
+	{"umask", "set it in the shell: ranks inherit it"},
+	{"soft", "give -n a number of ranks"},
+	{"IB PSM2 PSM OFI RDMA DAPL TMI", "choose fabrics with DUNLIN_FABRICS"},
 	{"cpu-bind", "use -bind-to"},
 	{"membind", "start the program under numactl"},
 	{"gpus-per-proc", "set CUDA_VISIBLE_DEVICES from MPI_LOCALRANKID in a wrapper script"},

@@ -10,7 +10,6 @@ import (
 	"dunlin/core/boot/pmi"
 	"dunlin/tools/mpiexec/hosts"
 	"dunlin/tools/mpiexec/remote"
-	"dunlin/tools/swap"
 )
 
 // nodeVariables are those that Slurm sets for each node, so the agent's values are the right ones.
@@ -18,7 +17,7 @@ var nodeVariables = strings.Fields(`SLURM_NODEID SLURMD_NODENAME SLURM_CPUS_ON_N
 	CUDA_VISIBLE_DEVICES ROCR_VISIBLE_DEVICES GPU_DEVICE_ORDINAL ZE_AFFINITY_MASK`)
 
 // inherited returns mpiexec's environment as it applies to this host.
-func (j *job) inherited() ([]string, error) {
+func (j *job) inherited() []string {
 	env := toMap(j.Env)
 	// If mpiexec itself runs under another launcher, the ranks are not that one's.
 	maps.DeleteFunc(env, func(name, _ string) bool {
@@ -34,8 +33,7 @@ func (j *job) inherited() ([]string, error) {
 			}
 		}
 	}
-	audit, err := swap.Setting(env["LD_AUDIT"])
-	return append(toSettings(env), audit), err
+	return toSettings(env)
 }
 
 // environment adds the variables by which wrapper scripts written for any MPI tell the ranks apart.
@@ -48,7 +46,6 @@ func (j *job) environment(r *rank, localRank int) []string {
 		"PMI_SIZE OMPI_COMM_WORLD_SIZE MV2_COMM_WORLD_SIZE":                                              j.Size,
 		"MPI_LOCALRANKID OMPI_COMM_WORLD_LOCAL_RANK OMPI_COMM_WORLD_NODE_RANK MV2_COMM_WORLD_LOCAL_RANK": localRank,
 		"MPI_LOCALNRANKS OMPI_COMM_WORLD_LOCAL_SIZE MV2_COMM_WORLD_LOCAL_SIZE":                           len(j.ranks),
-		"OMPI_UNIVERSE_SIZE": j.universe(),
 	} {
 		for name := range strings.FieldsSeq(names) {
 			env[name] = strconv.Itoa(value)

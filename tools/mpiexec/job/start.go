@@ -3,6 +3,7 @@ package job
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"dunlin/tools/mpiexec/pmiserver"
 	"dunlin/tools/mpiexec/proc"
 	"dunlin/tools/mpiexec/relay"
+	"dunlin/tools/swap"
 )
 
 // A program is what some ranks have in common.
@@ -62,11 +64,8 @@ func (j *job) prepare(s setup, output relay.Destination) {
 	}
 }
 
-func (j *job) planRanks() error {
-	inherited, err := j.inherited()
-	if err != nil {
-		return fmt.Errorf("on %s: %w", j.host.Name, err)
-	}
+func (j *job) planRanks() (err error) {
+	inherited := j.inherited()
 	programs := map[int]*program{}
 	told := pmiserver.Job{Size: j.Size, Universe: j.universe(), AppNums: map[int]int{}}
 	var threads []int
@@ -93,6 +92,11 @@ func (j *job) planRanks() error {
 
 func (j *job) planProgram(wanted cmdline.Program, inherited []string) (p *program, err error) {
 	p = &program{spec: proc.Spec{Args: wanted.Args, Dir: wanted.Dir}, env: toMap(j.Command.Environment(wanted, inherited))}
+	audit, err := swap.Setting(p.env["LD_AUDIT"])
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(p.env, toMap([]string{audit}))
 	there := j.Dir
 	if wanted.Dir != "" {
 		there = proc.Within(j.Dir, wanted.Dir)
