@@ -72,7 +72,7 @@ func (v *visitor) applyPiece(o *op.Op, origin, result []byte) {
 	case o.ID() == std.REPLACE:
 		start.Unpack(origin)
 	default:
-		o.ApplyPacked(v.pieces.element, origin, stage)
+		o.ApplyPacked(v.pieces.element, origin, stage[:len(origin)])
 		start.Unpack(stage)
 	}
 }
