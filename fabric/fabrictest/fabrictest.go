@@ -150,6 +150,10 @@ func handlerSends(t *testing.T, ends []*end) {
 func fairness(t *testing.T, ends []*end) {
 	const polls = 300
 	receiver, senders := ends[0], ends[1:]
+	for _, sender := range senders { // connecting may take any number of polls
+		sender.send(0)
+	}
+	receiver.receiveUntil(len(senders))
 	receiver.onFrame = func(fabric.Peer) bool { return false }
 	for range polls {
 		for _, sender := range senders {
