@@ -46,7 +46,9 @@ func overTCP(m mpitest.MPI) (flags, env []string) {
 		return hydra, []string{"UCX_TLS=self,tcp"}
 	case mpitest.MPICH5().ID:
 		return hydra, []string{"MPIR_CVAR_CH4_NETMOD=ofi", "FI_PROVIDER=tcp"}
-	case mpitest.OpenMPI4().ID, mpitest.OpenMPI5().ID:
+	case mpitest.OpenMPI4().ID: // Debian's configuration turns off its only windows that work over TCP
+		return openMPI, []string{"OMPI_MCA_btl=self,tcp", "OMPI_MCA_osc=pt2pt"}
+	case mpitest.OpenMPI5().ID:
 		return openMPI, []string{"OMPI_MCA_btl=self,tcp"}
 	}
 	return hydra, nil
