@@ -87,6 +87,7 @@ func (c *Connection) openTCP(env starter.Env, alarms Alarms) error {
 		return err
 	}
 	c.Fabric, c.Carriers, c.Networked = network, append(c.Carriers, network), true
+	c.Connected = network.Connected
 	if near != nil {
 		c.Fabric = router.New(near, c.HasRings, network)
 	}

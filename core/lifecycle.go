@@ -116,6 +116,11 @@ func (p *Process) Finalize() error {
 			return err
 		}
 	}
+	// No peer can leave before this rank enters the barrier, or without what it sends there. So once the
+	// earlier calls are through, one that is refused has failed, even if nobody receives their messages.
+	if p.connection.Networked {
+		p.engine.Wait(p.connection.Connected)
+	}
 	// A rank has finished the receives that it can know of when it gets here, so after the barrier
 	// nobody needs this one.
 	if err := p.world.Perform(func(s *sched.Schedule) { coll.Barrier(s.Local()) }); err != nil {

@@ -135,6 +135,8 @@ type Connection struct {
 	Crowded bool
 	// Networked is set when some peers have no rings.
 	Networked bool
+	// Connected reports whether every peer that was called has answered. It is set if Networked is.
+	Connected func() bool
 	// Offer lets other threads run.
 	Offer func()
 	// HasRings reports whether the lane can reach a peer. It is nil if the lane can reach none.

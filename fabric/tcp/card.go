@@ -3,8 +3,10 @@ package tcp
 import (
 	"fmt"
 	"net/netip"
+	"slices"
 	"strings"
 
+	"dunlin/core/settings"
 	"dunlin/fabric"
 )
 
@@ -15,6 +17,24 @@ const maxAddresses = 16
 type card struct {
 	addresses []netip.AddrPort // best first
 	host      string
+}
+
+// publishable returns the addresses that fit a card. If some do not, the default route's interface
+// is the likeliest to lead to other hosts, unless a setting has given the order.
+func (f *Fabric) publishable(addresses []address) []address {
+	if len(addresses) <= maxAddresses || addresses[maxAddresses].Addr().IsLoopback() && !f.options.named {
+		return addresses[:min(len(addresses), maxAddresses)]
+	}
+	if !f.options.named {
+		routed := defaultDevices()
+		addresses = slices.Clone(addresses)
+		slices.SortStableFunc(addresses, func(a, b address) int { return lastIf(!routed[a.index], !routed[b.index]) })
+	}
+	if fabric.Neighbours(f.job)[0] == f.self {
+		f.options.Warn(fmt.Sprintf("%s has more than %d addresses, so other ranks will not try these (%s chooses the addresses): %.300s",
+			f.host, maxAddresses, settings.TCPInterfaces.Name, list(addresses[maxAddresses:])))
+	}
+	return addresses[:maxAddresses]
 }
 
 func cardKey(p fabric.Peer) string { return fmt.Sprint("dunlin-tcp-", p) }

@@ -226,16 +226,67 @@ func TestMalformedRecordFromARankEndsTheJob(t *testing.T) {
 	closeAll(t, ranks)
 }
 
-func TestCallToARankThatHasEnded(t *testing.T) {
-	ranks := openJob(t, boot.InProcess(2))
-	address := ranks[1].address()
-	ranks[1].locked(func() { ranks[1].thread.Forget(ranks[1].listeners[0].fd) })
-	require.NoError(t, unix.Shutdown(ranks[1].listeners[0].fd, unix.SHUT_RDWR))
+// refuseCalls returns the address at which a rank listened.
+func (r rank) refuseCalls(t *testing.T) netip.AddrPort {
+	address := r.address()
+	r.locked(func() { r.thread.Forget(r.listeners[0].fd) })
+	require.NoError(t, unix.Shutdown(r.listeners[0].fd, unix.SHUT_RDWR))
 	// A socket that does not listen keeps the port from everything else on this machine.
 	keeper, err := newSocket(address.Addr())
 	require.NoError(t, err)
-	defer unix.Close(keeper)
+	t.Cleanup(func() { unix.Close(keeper) })
 	require.NoError(t, unix.Bind(keeper, sockaddr(address)))
+	return address
+}
+
+func TestClosingRankReportsAFrameThatItCannotSend(t *testing.T) {
+	ranks := openJob(t, boot.InProcess(2))
+	address := ranks[1].refuseCalls(t)
+	require.NoError(t, ranks[0].Connect(1))
+	ranks[0].post(1)
+	closed := make(chan error)
+	go func() { closed <- ranks[0].Close() }()
+	select {
+	case <-closed:
+		t.Fatal("the frame was dropped in silence")
+	case failure := <-ranks[0].failures:
+		require.ErrorContains(t, failure, address.String()+": connection refused")
+	}
+	ranks[0].locked(func() { ranks[0].end(ranks[0].links[1]) })
+	require.NoError(t, <-closed)
+	closeAll(t, ranks[1:])
+}
+
+func TestAbortPassesRanksThatNeverPoll(t *testing.T) {
+	ranks := openJob(t, boot.InProcess(12), "DUNLIN_DEAD_HOST_S=0")
+	ranks[9].Abort(7)
+	for _, r := range ranks {
+		require.Eventually(t, func() bool { return r.aborted.Load() != nil }, longEnough, time.Millisecond)
+		require.Equal(t, 7, *r.aborted.Load())
+	}
+	closeAll(t, ranks)
+}
+
+func TestOneWatchIsKeptOnAPath(t *testing.T) {
+	ranks := openJob(t, boot.InProcess(5))
+	for _, r := range ranks[1:] {
+		d := &dial{Fabric: r.Fabric, purpose: forWatch, card: card{addresses: []netip.AddrPort{ranks[0].address()}}}
+		r.locked(d.start)
+	}
+	require.Eventually(t, func() bool {
+		callers := 0
+		for _, r := range ranks[1:] {
+			r.locked(func() { callers += len(r.handshakes) })
+		}
+		return callers == 1
+	}, longEnough, time.Millisecond)
+	ranks[0].awaitHandshakes(t, 1)
+	closeAll(t, ranks)
+}
+
+func TestCallToARankThatHasEnded(t *testing.T) {
+	ranks := openJob(t, boot.InProcess(2))
+	address := ranks[1].refuseCalls(t)
 	start := time.Now()
 	require.NoError(t, ranks[0].Connect(1))
 	require.ErrorContains(t, failureOf(ranks[0]), "it has ended, or no path leads to it: "+address.String()+": connection refused")

@@ -24,6 +24,10 @@ const (
 	roundPause = 50 * time.Millisecond
 	// crossedPause is the wait for the peer's own call, before asking whether the peer still lives.
 	crossedPause = time.Second
+	// outagePause is the wait before an address that had no route is called again.
+	outagePause = 250 * time.Millisecond
+	// outageTime is how long a round does that if there is no limit on a host's silence.
+	outageTime = 30 * time.Second
 )
 
 var (
@@ -112,7 +116,7 @@ func (d *dial) tryAll() {
 
 func (d *dial) try(a *attempt) {
 	fd, err := newSocket(a.address.Addr())
-	for outOfDescriptors(err) && d.dropStranger() {
+	for outOfDescriptors(err) && d.findDescriptor() {
 		fd, err = newSocket(a.address.Addr())
 	}
 	if err != nil {
@@ -153,6 +157,12 @@ func (d *dial) onChallenge(a *attempt, challenge []byte) {
 
 func (d *dial) onVerdict(a *attempt, verdict byte) {
 	switch {
+	case d.purpose == forAbort:
+		_, _ = send(a.fd, []byte{d.status}) // a peer that has left needs no telling
+		d.cancel()
+		d.untold--
+	case verdict != accepted && d.purpose == forWatch:
+		d.cancel()
 	case verdict != accepted:
 		d.cancel()
 		d.chosen, d.round = nil, 0
@@ -186,28 +196,48 @@ func (d *dial) giveUp(a *attempt, cause error) {
 	switch {
 	case slices.ContainsFunc(d.attempts, func(a *attempt) bool { return a.handshake == nil && a.outcome == nil }):
 		d.schedule(0, d.tryAll)
+	case d.inOutage():
+		d.schedule(outagePause, d.tryAgain)
 	case !d.any(func(outcome error) bool { return outcome == nil }):
 		d.cancel()
 		d.conclude()
 	}
 }
 
+// inOutage reports whether the failures so far may come from a link that is down for a moment.
+func (d *dial) inOutage() bool {
+	limit := outageTime
+	if d.options.deadAfter > 0 {
+		limit = d.patience()
+	}
+	return d.purpose != forAbort && d.any(unreachable) && !d.any(refused) && time.Since(d.began) < limit
+}
+
+func (d *dial) tryAgain() {
+	for _, a := range d.attempts {
+		if unreachable(a.outcome) {
+			a.handshake, a.outcome = nil, nil
+		}
+	}
+	d.tryAll()
+}
+
 // conclude follows a round in which every address has failed.
 func (d *dial) conclude() {
 	// If a host turns the call away, it lives, and the peer has probably ended.
-	turnedAway := d.any(func(outcome error) bool { return hungUp(outcome) || errors.Is(outcome, unix.ECONNREFUSED) })
+	turnedAway := d.any(hungUp) || d.any(refused)
 	quick := d.options.deadAfter == 0 || time.Since(d.began) < d.patience()/rounds
 	dropped := d.any(hungUp) && !d.any(func(outcome error) bool { return errors.Is(outcome, unix.ETIMEDOUT) })
 	switch {
-	case turnedAway && d.closing && d.purpose == forData && !dropped:
+	case d.purpose == forAbort:
+		d.untold--
+	case turnedAway && d.closing && d.purpose == forData && !d.links[d.peer].unsent():
 		d.end(d.links[d.peer])
 	case d.round < rounds && (quick || dropped):
 		d.schedule(roundPause, d.start)
 	case d.any(outOfDescriptors):
 		d.lose(d.peer, d.card.host, 0, errors.New(d.explain(unix.EMFILE)))
 	case turnedAway && d.purpose == forWatch:
-	case turnedAway && d.closing:
-		d.end(d.links[d.peer])
 	case turnedAway:
 		d.lose(d.peer, d.card.host, grace, fmt.Errorf("it has ended, or no path leads to it: %s", d.report()))
 	default:

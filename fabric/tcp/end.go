@@ -29,44 +29,27 @@ func (f *Fabric) lose(p fabric.Peer, host string, delay time.Duration, cause err
 // fail ends the job after a delay, unless the fabric is closed by then.
 func (f *Fabric) fail(delay time.Duration, cause error) {
 	f.thread.After(delay, func() {
-		if !f.failing {
+		if !f.failing && !f.closed {
 			f.failing = true
-			f.thread.Unlock() // for Abort
-			defer f.thread.Lock()
-			f.options.Fail(cause)
+			f.errands.Go(func() { f.options.Fail(cause) }) // Abort needs the service thread
 		}
 	})
 }
 
-// Abort implements fabric.Fabric. It may run on top of a call that a signal has interrupted, which
-// may hold the lock for good, and a peer may never read. So it gives up soon.
-func (f *Fabric) Abort(status int) {
-	for deadline := time.Now().Add(100 * time.Millisecond); time.Now().Before(deadline); {
-		if f.thread.TryLock() {
-			done := f.announceAbort(status)
-			if f.thread.Unlock(); done {
-				return
-			}
-		}
-		_ = unix.Nanosleep(&unix.Timespec{Nsec: int64(time.Millisecond)}, nil)
-	}
+// Connected reports whether every call to a peer has been answered. The bell rings when that changes.
+func (f *Fabric) Connected() bool {
+	f.thread.Lock()
+	defer f.thread.Unlock()
+	return !f.dialling()
 }
 
-// announceAbort reports whether all that was buffered for connected peers is out.
-func (f *Fabric) announceAbort(status int) (done bool) {
-	f.failing, done = true, true
+func (f *Fabric) dialling() bool {
 	for _, l := range f.links {
-		if l.peer == f.self {
-			continue
+		if l.dial != nil {
+			return true
 		}
-		if !l.parting {
-			l.parting = true
-			f.record(l, recordAbort, int(uint8(status)), 0)
-		}
-		f.flush(l)
-		done = done && l.head == l.tail
 	}
-	return done
+	return false
 }
 
 // Close implements fabric.Fabric. A socket that is closed while data comes in resets its connection,
@@ -88,6 +71,7 @@ func (f *Fabric) Close() error {
 			bell.Sleep(ticket, time.Second)
 		}
 	}
+	f.errands.Wait()
 	f.thread.Stop()
 	for _, l := range f.links {
 		if l.fd >= 0 { // it was accepted at the last moment
@@ -107,15 +91,8 @@ func (f *Fabric) Close() error {
 func (f *Fabric) parted() bool {
 	f.thread.Lock()
 	defer f.thread.Unlock()
-	if f.open.Load() > 0 {
-		return f.aborted != nil
-	}
-	for _, l := range f.links {
-		if l.dial != nil {
-			return f.aborted != nil
-		}
-	}
-	return true
+	f.closed = f.aborted.Load() != nil || f.open.Load() == 0 && !f.dialling()
+	return f.closed
 }
 
 type discard struct{}

@@ -34,13 +34,14 @@ const (
 	challengeSize = nonceSize + signatureSize
 
 	accepted = 'y'
-	crossed  = 'n' // the listener's own call makes the connection
+	crossed  = 'n' // another call serves the purpose
 )
 
 // What a connection is for.
 const (
 	forData = iota + 1
 	forWatch
+	forAbort // after the verdict, the caller sends the job's exit status
 )
 
 // The labels keep a signature for one message from serving for another.
@@ -115,7 +116,7 @@ func (t *transcript) readHello(message []byte, self fabric.Peer, size int) (hell
 		purpose: fields[0], from: fabric.Peer(binary.BigEndian.Uint32(fields[1:])), to: fabric.Peer(binary.BigEndian.Uint32(fields[5:])),
 		host: unix.ByteSliceToString(fields[9:][:hostSize]),
 	}
-	return h, (h.purpose == forData || h.purpose == forWatch) && h.to == self && h.from != self && h.from >= 0 && int(h.from) < size
+	return h, h.purpose >= forData && h.purpose <= forAbort && h.to == self && h.from != self && h.from >= 0 && int(h.from) < size
 }
 
 func mayBeHello(start []byte) bool {

@@ -2,6 +2,7 @@ package tcp
 
 import (
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"net/netip"
@@ -19,6 +20,7 @@ import (
 type address struct {
 	netip.Prefix
 	device string
+	index  uint32
 	speed  int // Mbit/s; 0 if the device does not say
 }
 
@@ -37,7 +39,7 @@ func hostAddresses() ([]address, error) {
 	err := dump(unix.RTM_GETLINK, unix.RTM_NEWLINK, func(link *unix.IfInfomsg, attributes map[uint16][]byte) {
 		if link.Flags&unix.IFF_UP != 0 {
 			name := unix.ByteSliceToString(attributes[unix.IFLA_IFNAME])
-			device := address{device: name, speed: -1} // without a carrier, which may yet come
+			device := address{device: name, index: uint32(link.Index), speed: -1} // without a carrier, which may yet come
 			if link.Flags&unix.IFF_RUNNING != 0 {
 				device.speed = 0
 			}
@@ -70,6 +72,18 @@ func hostAddresses() ([]address, error) {
 		return cmp.Or(lastIf(a.Addr().IsLoopback(), b.Addr().IsLoopback()), b.speed-a.speed, lastIf(a.Addr().Is6(), b.Addr().Is6()))
 	})
 	return addresses, err
+}
+
+// defaultDevices returns the indexes of the interfaces that have a default route.
+func defaultDevices() map[uint32]bool {
+	devices := map[uint32]bool{}
+	// They only improve an order, which serves without them too.
+	_ = dump(unix.RTM_GETROUTE, unix.RTM_NEWROUTE, func(route *unix.RtMsg, attributes map[uint16][]byte) {
+		if index := attributes[unix.RTA_OIF]; route.Dst_len == 0 && route.Type == unix.RTN_UNICAST && len(index) == 4 {
+			devices[binary.NativeEndian.Uint32(index)] = true
+		}
+	})
+	return devices
 }
 
 // lastIf compares two things so that one with a property sorts after one without.

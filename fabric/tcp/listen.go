@@ -40,7 +40,7 @@ func (f *Fabric) listen() (card, error) {
 	}
 	own := card{host: f.host}
 	var port uint16
-	for i, a := range addresses[:min(len(addresses), maxAddresses)] {
+	for i, a := range f.publishable(addresses) {
 		ip := a.Addr()
 		if everywhere {
 			if ip = netip.IPv4Unspecified(); slices.ContainsFunc(addresses, func(a address) bool { return a.Addr().Is6() }) {
@@ -117,7 +117,7 @@ func (l *listener) accept() {
 	case err == nil:
 		l.failures = 0
 		l.answer(fd)
-	case outOfDescriptors(err) && l.dropStranger():
+	case outOfDescriptors(err) && l.findDescriptor():
 	case outOfDescriptors(err), errors.Is(err, unix.ENOBUFS), errors.Is(err, unix.ENOMEM):
 		if l.failures++; l.failures == acceptPatience {
 			l.fail(0, fmt.Errorf("cannot accept a connection: %s", l.explain(err)))
@@ -148,6 +148,9 @@ func (f *Fabric) answer(fd int) {
 		a.when(unix.EPOLLIN, a.onHello)
 	}
 }
+
+// findDescriptor reports whether it is worth asking for one again.
+func (f *Fabric) findDescriptor() bool { return raiseDescriptorLimit() || f.dropStranger() }
 
 func (f *Fabric) dropStranger() bool {
 	if len(f.strangers) == 0 {
@@ -187,12 +190,17 @@ func (a *answer) onProof(proof []byte) {
 		a.close()
 		return
 	}
-	if a.caller.purpose == forWatch {
-		if a.say([]byte{accepted}) {
-			a.watch(a.caller.from, a.caller.host, false)
-		}
-		return
+	switch a.caller.purpose {
+	case forWatch:
+		a.answerWatch()
+	case forAbort:
+		a.answerAbort()
+	default:
+		a.answerData()
 	}
+}
+
+func (a *answer) answerData() {
 	// When two ranks call each other at once, and both have sent their proofs, the lower one's call wins.
 	l := a.linkTo(a.caller.from)
 	if !l.unconnected() || l.dial != nil && l.dial.chosen != nil && a.self < a.caller.from {

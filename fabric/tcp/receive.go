@@ -27,7 +27,7 @@ type receiver struct {
 	last    *link       // had input last
 	hot     *link       // has had it twice in a row
 	events  [64]unix.EpollEvent
-	aborted *int
+	aborted atomic.Pointer[int] // the service thread sets it too
 
 	listening atomic.Bool // the service thread rings the bell when a socket is ready
 	wake      func()
@@ -84,8 +84,8 @@ func (f *Fabric) Poll(h fabric.Handler) int {
 	case f.turns.len() > 0:
 		bell.Ring() // another thread may be asleep, and no socket will tell of this input
 	case v.work > 0:
-	case f.aborted != nil: // only when idle: a rank that can go on may be about to print why the job failed
-		h.Aborted(*f.aborted)
+	case f.aborted.Load() != nil: // only when idle: a rank that can go on may be about to print why the job failed
+		h.Aborted(*f.aborted.Load())
 	case bell.Armed() && !f.listening.Load():
 		f.wakeWhenReady()
 	}
@@ -264,7 +264,8 @@ func (f *Fabric) parse(l *link, v *visit) error {
 		case recordPiece:
 			l.arriving = number
 		case recordAbort:
-			f.aborted, l.parted = new(number), true
+			f.aborted.Store(new(number))
+			l.parted = true
 		case recordGoodbye:
 			l.parted = true
 		}

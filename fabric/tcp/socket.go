@@ -37,8 +37,11 @@ func sockaddr(a netip.AddrPort) unix.Sockaddr {
 	return &unix.SockaddrInet6{Addr: a.Addr().As16(), Port: int(a.Port())}
 }
 
-func ownEnd(fd int) netip.AddrPort {
-	switch a, _ := unix.Getsockname(fd); a := a.(type) {
+func ownEnd(fd int) netip.AddrPort { return addressOf(unix.Getsockname(fd)) }
+func farEnd(fd int) netip.AddrPort { return addressOf(unix.Getpeername(fd)) }
+
+func addressOf(name unix.Sockaddr, _ error) netip.AddrPort {
+	switch a := name.(type) {
 	case *unix.SockaddrInet4:
 		return netip.AddrPortFrom(netip.AddrFrom4(a.Addr), uint16(a.Port))
 	case *unix.SockaddrInet6:
@@ -108,6 +111,23 @@ func pollReady(epoll int, events []unix.EpollEvent) []unix.EpollEvent {
 // hungUp reports whether the other side closed a connection.
 func hungUp(err error) bool {
 	return errors.Is(err, io.EOF) || errors.Is(err, unix.ECONNRESET) || errors.Is(err, unix.EPIPE)
+}
+
+func refused(err error) bool { return errors.Is(err, unix.ECONNREFUSED) }
+
+func unreachable(err error) bool {
+	return errors.Is(err, unix.EHOSTUNREACH) || errors.Is(err, unix.ENETUNREACH) || errors.Is(err, unix.EHOSTDOWN) || errors.Is(err, unix.ENETDOWN)
+}
+
+// raiseDescriptorLimit reports whether the soft limit was below the hard one. It waits until it is
+// needed, because a program that uses select relies on the soft limit.
+func raiseDescriptorLimit() bool {
+	var limit unix.Rlimit
+	if unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) != nil || limit.Cur == limit.Max {
+		return false
+	}
+	limit.Cur = limit.Max
+	return unix.Setrlimit(unix.RLIMIT_NOFILE, &limit) == nil
 }
 
 func outOfDescriptors(err error) bool {

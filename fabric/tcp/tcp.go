@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"net/netip"
 	"os"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sys/unix"
@@ -26,7 +27,7 @@ type Options struct {
 	Config
 	// Bell is the one that the rank sleeps on.
 	Bell *futex.Bell
-	// Fail ends the job, and Warn prints a message. The service thread calls them, since the program
+	// Fail ends the job, and Warn prints a message. They are called in the background, since the program
 	// may not call MPI for hours.
 	Fail func(error)
 	Warn func(string)
@@ -47,8 +48,12 @@ type Fabric struct {
 	handshakes map[*handshake]bool
 	paths      map[int]netip.Addr // by host: the address that worked last
 	watched    map[netip.Addr]bool
+	answered   map[[2]netip.Addr]*handshake // the watches that others have set, by their two ends
 	failing    bool
 	closing    bool
+	closed     bool
+	errands    sync.WaitGroup // what would hold up the service thread; none starts once it is closed
+	herald
 
 	links map[fabric.Peer]*link
 	open  atomic.Int32 // links with a socket
@@ -74,6 +79,7 @@ func Open(job fabric.Job, options Options) (*Fabric, error) {
 	f := &Fabric{
 		options: options, job: job, self: fabric.Peer(job.Rank()),
 		handshakes: map[*handshake]bool{}, paths: map[int]netip.Addr{}, watched: map[netip.Addr]bool{}, links: map[fabric.Peer]*link{},
+		answered: map[[2]netip.Addr]*handshake{},
 	}
 	if err := f.start(); err != nil {
 		return nil, fmt.Errorf("cannot set up TCP: %w", err)

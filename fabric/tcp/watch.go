@@ -3,6 +3,7 @@ package tcp
 import (
 	"errors"
 	"fmt"
+	"net/netip"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -82,6 +83,18 @@ func (f *Fabric) watchPath(p fabric.Peer, path card) {
 	if ip := path.addresses[0].Addr(); f.options.deadAfter > 0 && !f.watched[ip] && !f.isOwn(ip) {
 		f.watched[ip] = true
 		(&dial{Fabric: f, purpose: forWatch, peer: p, card: path}).start()
+	}
+}
+
+// answerWatch keeps one watch on each path, however many of another host's ranks call.
+func (a *answer) answerWatch() {
+	path := [2]netip.Addr{ownEnd(a.fd).Addr(), farEnd(a.fd).Addr()}
+	if held := a.answered[path]; a.handshakes[held] {
+		a.say([]byte{crossed})
+		a.close()
+	} else if a.say([]byte{accepted}) {
+		a.answered[path] = a.handshake
+		a.watch(a.caller.from, a.caller.host, false)
 	}
 }
 
