@@ -14,6 +14,10 @@ import (
 // errRankTaken tells a rank's child, which has a copy of the rank's environment, from the rank.
 var errRankTaken = errors.New("another process is this rank")
 
+// OneInitAdvice is for a task whose step no longer serves it, as after an earlier program's MPI_Finalize.
+const OneInitAdvice = "A Slurm step serves one MPI_Init in each task: " +
+	"give each MPI program an srun of its own, or use Dunlin's mpiexec"
+
 // JoinInherited joins over the socket that Hydra, Flux or Slurm left open.
 func JoinInherited(env Env, slurm bool) (Job, error) {
 	descriptor := env.Get(pmi.DescriptorVariable)
@@ -34,6 +38,9 @@ func JoinInherited(env Env, slurm bool) (Job, error) {
 	}
 	c := &client{conn: conn{fd: fd}, shortLines: slurm}
 	facts, err := c.greet(rank, size)
+	if slurm && errors.Is(err, errLauncherGone) {
+		return nil, fmt.Errorf("%w. %s", err, OneInitAdvice)
+	}
 	if err != nil {
 		return nil, err
 	}

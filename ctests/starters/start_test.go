@@ -117,6 +117,7 @@ func TestUnreachableLauncherIsAnError(t *testing.T) {
 		"but srun started 2 tasks":        srunLibpmi.start("-n 2 env SLURM_NPROCS=1"),
 		"Set DUNLIN_PMIX_LIBRARY":         openMPI5.start("-n 2 env DUNLIN_PMIX_LIBRARY=/nowhere/libpmix.so"),
 		"not the right kind of library":   srunPMIx.start("-n 2 env DUNLIN_PMIX_LIBRARY=" + libpmi2),
+		"unless srun has -K":              srunPMIx.start("-n 2 env DUNLIN_PMIX_LIBRARY=/nowhere/libpmix.so"),
 		"let the PMIX_ variables":         openMPI4.start("-n 2 env -u PMIX_NAMESPACE"),
 		"without -pmi-port":               mpich4.start("-pmi-port -n 2"),
 		"Cray's aprun":                    {"env", "ALPS_APP_PE=0"},
@@ -126,4 +127,12 @@ func TestUnreachableLauncherIsAnError(t *testing.T) {
 		assert.Contains(t, result.Stderr, advice)
 		assert.NotContains(t, result.Stdout, "Dunlin rank")
 	}
+}
+
+func TestSecondProgramInATaskIsExplained(t *testing.T) {
+	underEach(t, []launcher{srunPMI2, srunPMIx}, func(t *testing.T, l launcher) {
+		result := run(t, l.start("-K -N 2 -n 2", "sh", "-c", `"$0"; "$0"`, program(t, "census"))...)
+		assert.NotZero(t, result.Status, "%v", result)
+		assert.Contains(t, result.Stderr, "serves one MPI_Init")
+	})
 }

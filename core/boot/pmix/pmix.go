@@ -17,6 +17,9 @@ import (
 	"dunlin/core/boot/dl"
 )
 
+// ErrNoJob reports a server that admits a rank, and cannot tell it the size of its job.
+var ErrNoJob = errors.New("the PMIx server no longer describes the job")
+
 // A Library is a loaded libpmix and, after Join, the session with its server.
 type Library struct {
 	path                                           string
@@ -45,6 +48,9 @@ func (l *Library) Join() (boot.Job, error) {
 	facts := boot.Facts{Rank: int(l.self.rank)}
 	atHand := directive(keyOptional, kindBool, 1)
 	size, err := l.lookUp(wholeJob, keyJobSize, atHand)
+	if errors.Is(err, boot.ErrNoKey) {
+		return nil, ErrNoJob
+	}
 	if facts.Size, _ = strconv.Atoi(size); facts.Size <= facts.Rank {
 		return nil, errors.Join(fmt.Errorf("%s gives rank %d a job of size %q", l.path, facts.Rank, size), err)
 	}

@@ -13,14 +13,18 @@ import (
 
 func joinPMIx(env Env, server process) (boot.Job, error) {
 	advice := "Set " + settings.PMIxLibrary.Name + " to the path of the launcher's libpmix.so, or use Dunlin's mpiexec"
-	if env.Get("SLURM_STEP_ID") != "" {
-		advice += " or srun --mpi=pmi2"
+	inStep := env.Get("SLURM_STEP_ID") != ""
+	if inStep {
+		advice += " or srun --mpi=pmi2. Other tasks may wait for this one for ever, unless srun has -K"
 	}
 	library, err := loadFirst(pmix.Load, pmixPaths(env, server)...)
 	if err != nil {
 		return nil, fmt.Errorf("the launcher speaks PMIx, and there is no libpmix (%w). %s", err, advice)
 	}
 	job, err := library.Join()
+	if inStep && errors.Is(err, pmix.ErrNoJob) {
+		advice = boot.OneInitAdvice
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%w. %s", err, advice)
 	}
