@@ -10,12 +10,12 @@ import (
 	"dunlin/tools/mpitest"
 )
 
-// quickly shortens the wait for a dead host, and leaves ssh time to connect on a busy machine.
-const quickly = "export DUNLIN_DEAD_HOST_S=4\nslow_ssh='-launcher-args -oConnectTimeout=60'\n"
+// quickly shortens the wait for a dead host. On a busy machine ssh still has time to connect, and an agent 32 s to start.
+const quickly = "export DUNLIN_DEAD_HOST_S=8\nslow_ssh='-launcher-args -oConnectTimeout=60'\n"
 
 func TestLostHostEndsTheJobEverywhere(t *testing.T) {
 	t.Parallel()
-	const cut, silent = "on-host switch ip link set port3 nomaster", "no answer for 4 s"
+	const cut, silent = "on-host switch ip link set port3 nomaster", "no answer for 8 s"
 	for name, c := range map[string]struct {
 		hosts                mpitest.Hosts
 		start, event, report string
@@ -56,15 +56,41 @@ func TestStoppedIsNotDead(t *testing.T) {
 		"mpiexec":             {three, overSSH, "STOP", "$job"},
 		"mpiexec under Slurm": {slurm, allocated + "linger 3", "STOP", "$job"},
 		"agent under Slurm":   {slurm, allocated + "linger 3", "STOP", `$(<"$dir/agent.2")`},
-		"Ctrl-Z without TCP":  {two, "linger 2 -f $NETNS_HOSTFILE -launcher fork", "TSTP", "$job"},
+		// Here no kernel vouches for an agent that is starved.
+		"Ctrl-Z without TCP": {two, "DUNLIN_DEAD_HOST_S=15; linger 2 -f $NETNS_HOSTFILE -launcher fork", "TSTP", "$job"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			result := script(t, c.hosts, quickly+c.start+"\nkill -"+c.signal+" "+c.whom+"; sleep 6; kill -CONT "+c.whom+`
+			result := script(t, c.hosts, quickly+c.start+"\nkill -"+c.signal+" "+c.whom+"; sleep $((DUNLIN_DEAD_HOST_S + 2)); kill -CONT "+c.whom+`
 				sleep 0.5; touch "$dir/stop"; wait $job`)
 			assert.Empty(t, result.RequireSuccess(t).Stderr)
 		})
 	}
+}
+
+func TestStuckAgentDoesNotKeepAJobThatIsEnding(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ flags, event, status, report string }{
+		"timeout": {"-timeout 15", "", "110", "the job has reached its time limit of 15 s"},
+		"crash":   {"-branch-count 1", `kill -KILL $(<"$dir/0")`, "137", "rank 0 .* was killed by .*"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			result := script(t, three, `linger 3 -f "$NETNS_HOSTFILE" `+c.flags+`; kill -STOP $(<"$dir/agent.2")
+				`+c.event+`
+				wait $job; echo $?; kill -CONT $(<"$dir/agent.2") 2>/dev/null; await_no_process`)
+			assert.Equal(t, c.status+"\n", result.RequireSuccess(t).Stdout)
+			assert.Regexp(t, "^mpiexec: "+c.report+"; the agent did not answer on host3, so .*\n$", result.Stderr)
+		})
+	}
+}
+
+func TestAgentThatHearsNothingSaysSo(t *testing.T) {
+	t.Parallel()
+	result := script(t, two, quickly+`linger 1 -host host2 -launcher fork; kill -STOP $job
+		await_no_process; kill -CONT $job; wait $job`)
+	require.Equal(t, 1, result.Status, result)
+	require.Regexp(t, "^mpiexec: lost host2: its agent left after hearing nothing for 8 s.*\n$", result.Stderr)
 }
 
 func TestSignalToAnAgentEndsTheJob(t *testing.T) {

@@ -63,3 +63,21 @@ func TestKilledMpiexecLeavesNoStep(t *testing.T) {
 	t.Parallel()
 	script(t, slurm, allocated+`linger 3; kill -KILL $job; await_no_process; await '[ -z "$(squeue -hs)" ]'`).RequireSuccess(t)
 }
+
+// With proctrack/cgroup or pgid, scancel --signal reaches only a step's tasks, which are the agents.
+func TestAgentPassesOnSlurmsSignals(t *testing.T) {
+	t.Parallel()
+	result := script(t, slurm, allocated+`"$mpiexec" -hosts host2,HOST2.example.org sh -c 'for s in USR1 USR2; do trap "echo $s" $s; done
+			echo $PPID >"$dir/agent.$PMI_RANK"; until [ -e "$dir/stop" ]; do sleep 0.1; done' >"$dir/out" & job=$!
+		await "[ -s $dir/agent.0 -a -s $dir/agent.1 ]"
+		for s in USR1 USR2; do kill -$s $(<"$dir/agent.0"); await '[ $(grep -c $s "$dir/out") = 2 ]'; done
+		touch "$dir/stop"; wait $job; cat "$dir/out"`)
+	require.Equal(t, "USR1\nUSR1\nUSR2\nUSR2\n", result.RequireSuccess(t).Stdout)
+}
+
+func TestSrunCannotBeAnotherUser(t *testing.T) {
+	t.Parallel()
+	result := script(t, slurm, allocated+`"$mpiexec" -host nobody@host2 echo started`)
+	require.Equal(t, []any{1, ""}, []any{result.Status, result.Stdout}, result)
+	require.Contains(t, result.Stderr, "srun cannot start ranks as nobody@host2")
+}

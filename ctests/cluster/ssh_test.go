@@ -67,9 +67,8 @@ func TestEachHostBindsItsOwnRanks(t *testing.T) {
 
 func TestSlowReaderHoldsUpTheWriterAndNotTheJob(t *testing.T) {
 	t.Parallel()
-	result := script(t, two, `export DUNLIN_DEAD_HOST_S=4
-		"$mpiexec" -host host2 sh -c 'touch "$dir/begun"; yes | head -c 30000000; touch "$dir/written"' |
-			{ await "[ -e $dir/begun ]"; sleep 5; ls "$dir"; wc -c; }`)
+	result := script(t, two, quickly+`"$mpiexec" -host host2 $slow_ssh sh -c 'touch "$dir/begun"; yes | head -c 30000000; touch "$dir/written"' |
+			{ await "[ -e $dir/begun ]"; sleep 9; ls "$dir"; wc -c; }`)
 	require.Equal(t, []string{"begun\n30000000\n", ""}, []string{result.RequireSuccess(t).Stdout, result.Stderr})
 }
 
@@ -95,6 +94,8 @@ func TestFailureToStartNamesTheHostAndTheCause(t *testing.T) {
 		"no library":  {hide(mpitest.BuildPath("lib")), "", "on host2: the installed tree is incomplete"},
 		"no folder":   {`mkdir "$dir/sub"; cd "$dir/sub"; ` + hide("$dir"), "", "rank 1 on host2: cannot start in .*/sub: no such file"},
 		"shell exits": {`echo 'echo Account expired; exit' >` + bashrc, "", "cannot start on host2: .*start-up file.*Account expired"},
+		"with noise":  {`echo 'echo stty: no terminal >&2; echo Account expired; exit' >` + bashrc, "", "cannot start on host2: stty: no terminal; Account expired"},
+		"other user":  {"", "-hosts nobody@host1", "cannot start on host1: "},
 		"shell asks":  {`echo 'echo Project?; read -r' >` + bashrc, "-genv DUNLIN_DEAD_HOST_S 2 -launcher-args -oConnectTimeout=60", "cannot start on host2: no agent has answered"},
 		"second hop":  {"", "-hosts nowhere -branch-count 1", `cannot start on nowhere \(from host2\): ssh`},
 		"no ssh":      {"", "-launcher-exec no-ssh", "cannot run no-ssh, to reach other hosts"},

@@ -90,6 +90,8 @@ func TestErrorsNameTheMistake(t *testing.T) {
 		"-f /no/such/file a":             "no such file",
 		"-N 1 a : -N 2 b":                "whole job",
 		"-n 2 -stdin 2 a":                "no rank 2",
+		"-H me@a,you@A x":                "two users",
+		"SLURM_HET_SIZE=2 a":             "heterogeneous",
 		"-nolocal a":                     "no host is left",
 		"-H a:1 -n 2 -nooversubscribe x": "2 ranks do not fit in 1 slots",
 		"MPIEXEC_TIMEOUT=soon a":         `MPIEXEC_TIMEOUT="soon"`,
@@ -127,6 +129,11 @@ func TestPlacement(t *testing.T) {
 		"-f " + file + " x":                            "a 0-1, b 2, c 3-5",
 		"-machinefile " + file + " -n 10 x":            "a 0-1,6-7,9, b 2,8, c 3-5",
 		"--hostfile " + file + " -H a x":               "a 0-1",
+		"-f " + file + " -H A.example.org x":           "a 0-1",
+		"-f " + file + " -H a,a,a x":                   "a 0-2",
+		"-hosts a,A.example.org,b -ppn 2 x":            "a 0-1, b 2-3",
+		"-hosts a,me@a x":                              "me@a 0-1",
+		"SLURM_HET_SIZE=2 -host a x : -host b y":       "a 0, b 1",
 		"HYDRA_HOST_FILE=" + file + " -n 3 x":          "a 0-1, b 2",
 		"HYDRA_HOST_FILE=" + file + " -hosts d x":      "d 0",
 		"I_MPI_PERHOST=2 -hosts a,b x":                 "a 0-1, b 2-3",
@@ -143,6 +150,13 @@ func TestPlacement(t *testing.T) {
 		require.NoError(t, err, line)
 		assert.Equal(t, want+", ", strings.NewReplacer(": ranks", "", "\n", ", ").Replace(layout.String()), line)
 	}
+}
+
+func TestHostFilesBindingGetsAWarning(t *testing.T) {
+	command, _, err := parse("-f " + write(t, "a:2 binding=user:0,1\nb:2 binding=rr\n") + " x")
+	require.NoError(t, err)
+	require.Len(t, command.Warnings, 1)
+	require.Contains(t, command.Warnings[0], "ignoring binding=")
 }
 
 func TestBinding(t *testing.T) {

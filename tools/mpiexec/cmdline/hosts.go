@@ -3,6 +3,7 @@ package cmdline
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/google/shlex"
@@ -50,21 +51,36 @@ func setFanout(p *parser, text string) error {
 	return nil
 }
 
-// settleHosts gives a -host that names no slots those of the host file. A lone -host serves all programs.
+// takeSlots gives a host that list names once, and with no count, the slots that it has in file.
+func takeSlots(list, file hosts.List, names hosts.Names) {
+	slots, mentions := map[string]int{}, map[string]int{}
+	for _, entry := range file {
+		slots[names.Key(entry.Name)] += entry.Slots
+	}
+	for _, entry := range list {
+		mentions[names.Key(entry.Name)]++
+	}
+	for i, entry := range list {
+		if key := names.Key(entry.Name); entry.Slots == 0 && mentions[key] == 1 {
+			list[i].Slots = min(slots[key], hosts.CountMax)
+		}
+	}
+}
+
+// settleHosts completes each -host from the host file. A lone -host serves all programs.
 func (p *parser) settleHosts() {
 	c := p.command
-	slots := map[string]int{}
-	for _, entry := range c.Hosts {
-		slots[entry.Name] += entry.Slots
+	if slices.ContainsFunc(c.Hosts, func(e hosts.Entry) bool { return e.HasBinding }) {
+		c.Warnings = append(c.Warnings, "ignoring binding= in the host file: -bind-to sets the binding, for all hosts")
 	}
-	own := 0
+	lists := []hosts.List{c.Hosts}
 	for _, program := range c.Programs {
-		for i, entry := range program.Hosts {
-			if entry.Slots == 0 {
-				program.Hosts[i].Slots = min(slots[entry.Name], hosts.CountMax)
-			}
-		}
+		lists = append(lists, program.Hosts)
+	}
+	names, own := hosts.NewNames(lists...), 0
+	for _, program := range c.Programs {
 		if program.Hosts != nil {
+			takeSlots(program.Hosts, c.Hosts, names)
 			own++
 		}
 	}
@@ -76,7 +92,7 @@ func (p *parser) settleHosts() {
 // Layout places the ranks, on a scheduler's hosts if the command names none.
 func (c *Command) Layout(getenv func(string) string) (layout *place.Layout, err error) {
 	common := c.Hosts
-	if common == nil {
+	if common == nil && slices.ContainsFunc(c.Programs, func(p Program) bool { return p.Hosts == nil }) {
 		if common, err = hosts.Allocated(getenv); err != nil {
 			return nil, err
 		}

@@ -2,6 +2,7 @@ package hosts
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"dunlin/tools/mpiexec/textfile"
@@ -31,6 +32,9 @@ func readFile(path string, parse func(line string) (List, error)) (List, error) 
 	return list, nil
 }
 
+// spacedCount matches "a: 2" and "a :2", and no part of an IPv6 address.
+var spacedCount = regexp.MustCompile(`((?:^|,)[^:, ]+|\]) ?: ?(\d)`)
+
 // parseLine reads a host, or several joined by commas, and then options for them.
 func parseLine(line string) (List, error) {
 	line, _, _ = strings.Cut(line, "#")
@@ -38,6 +42,7 @@ func parseLine(line string) (List, error) {
 	for _, mark := range []string{"=", ","} {
 		line = strings.ReplaceAll(strings.ReplaceAll(line, " "+mark, mark), mark+" ", mark)
 	}
+	line = spacedCount.ReplaceAllString(line, "$1:$2")
 	names, options, _ := strings.Cut(line, " ")
 	list, err := parseWords(names)
 	for option := range strings.FieldsSeq(options) {
@@ -68,6 +73,8 @@ func (l List) with(option string) (List, error) {
 			entry.MaxSlots, err = parseCount(value)
 		case "user", "username", "user_name":
 			err = entry.setUser(value)
+		case "binding":
+			entry.HasBinding = true
 		case "ifhn": // the ranks find a path by themselves
 		default:
 			err = fmt.Errorf("unexpected %.80q: a line holds one host, then slots=N, max_slots=N or user=NAME", option)

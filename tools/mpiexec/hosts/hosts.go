@@ -20,6 +20,8 @@ type Entry struct {
 	User     string // "" for the launcher's default
 	Slots    int    // 0 if it is not stated
 	MaxSlots int    // 0 if there is no limit
+
+	HasBinding bool // its line has Hydra's binding=, which is not followed
 }
 
 // A List keeps the order and the repeats of what the user wrote.

@@ -51,6 +51,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"\ufeff# mine\r\n\r\n  a\tSLOTS = 2  # fast\r\nb cpu=1\r\nc slots=0\r\n",
 		"a 2\rb:1 ifhn=b-ib\r",
 		"a:2, b:1",
+		"a: 2, b :1",
+		"a : 2 binding=user:0,1\nb:1",
 		"\xff\xfea\x00:\x002\x00\n\x00b\x00:\x001\x00",
 	} {
 		list, err := ReadFile(write(t, text))
@@ -59,7 +61,31 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 	list, err := ReadFile(write(t, "a slots=2 max-slots=4 user=me"))
 	require.NoError(t, err)
-	require.Equal(t, List{{"a", "me", 2, 4}}, list)
+	require.Equal(t, List{{Name: "a", User: "me", Slots: 2, MaxSlots: 4}}, list)
+}
+
+func TestSpacesAroundAnAddress(t *testing.T) {
+	list, err := ReadFile(write(t, "fd00:: 2\n[fd00::1] : 3\n"))
+	require.NoError(t, err)
+	require.Equal(t, "[fd00::]:2 [fd00::1]:3", list.String())
+}
+
+func TestNamesOfOneHost(t *testing.T) {
+	for _, c := range []struct{ self, names, keys string }{
+		{"me", "b,B.example.org,b.example.org.,fd00:0::1", "b,b,b,fd00::1"},
+		{"me", "b,b.one.org,b.two.org", "b,b.one.org,b.two.org"},
+		{"me", "ME.one.org,me,localhost.localdomain,::1", ",,,"},
+		{"me", "me.one.org,me.two.org,me", "me.one.org,me.two.org,"},
+		{"me.one.org", "me.one.org,me.two.org,me", ",me.two.org,"},
+	} {
+		list, err := Parse(c.names)
+		require.NoError(t, err)
+		var keys []string
+		for _, entry := range list {
+			keys = append(keys, newNames(c.self, list).Key(entry.Name))
+		}
+		assert.Equal(t, c.keys, strings.Join(keys, ","), c)
+	}
 }
 
 func TestErrorsGiveFileAndLine(t *testing.T) {

@@ -4,8 +4,7 @@ import (
 	"net"
 	"net/netip"
 	"os"
-	"slices"
-	"strings"
+	"os/user"
 	"sync"
 )
 
@@ -17,18 +16,13 @@ func Self() string {
 	return "localhost"
 }
 
-// IsSelf reports whether a name or an address is this host's, without asking a name server.
-func IsSelf(name string) bool {
-	if address, err := netip.ParseAddr(name); err == nil {
-		return address.IsLoopback() || slices.Contains(ownAddresses(), address.WithZone("").Unmap())
+// IsCaller reports whether a host's user is the one that runs this process.
+func IsCaller(name string) bool {
+	if name == "" {
+		return true
 	}
-	return Same(name, "localhost") || Same(name, ownName())
-}
-
-// Same reports whether two names differ at most in letter case, or in that one lacks the domain.
-func Same(a, b string) bool {
-	short := func(name string) string { first, _, _ := strings.Cut(name, "."); return first }
-	return strings.EqualFold(a, b) || strings.EqualFold(short(a), b) || strings.EqualFold(a, short(b))
+	caller, err := user.Current()
+	return err == nil && caller.Username == name
 }
 
 var ownName = sync.OnceValue(Self)

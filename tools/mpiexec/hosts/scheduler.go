@@ -29,6 +29,10 @@ func Allocated(getenv func(string) string) (List, error) {
 			return list, nil
 		}
 	}
+	if getenv("SLURM_HET_SIZE") != "" {
+		return nil, errors.New("this Slurm allocation is heterogeneous: start the ranks with " +
+			"`srun --mpi=pmi2 PROGRAM : PROGRAM`, or name the hosts with -hosts")
+	}
 	return nil, nil
 }
 

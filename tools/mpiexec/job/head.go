@@ -30,6 +30,7 @@ type head struct {
 	taken  chan inputTaken
 
 	failures     []*report // in the order in which they became known
+	stuck        []string  // hosts that were given up
 	ending       bool      // every host has been told
 	signalOrigin string    // the host whose agent got the signal, if mpiexec did not
 
@@ -83,6 +84,8 @@ func (h *head) describe(command *cmdline.Command, layout *place.Layout) (setup, 
 	d.Heritage = bequeath(!inStep)
 	for i, each := range all {
 		switch each.Name = names[i]; {
+		case inStep && !hosts.IsCaller(each.User):
+			return s, fmt.Errorf("srun cannot start ranks as %s: leave the user out, or use -launcher ssh", each.Login())
 		case inStep:
 			each.User = ""
 			s.Below = append(s.Below, each)
@@ -112,6 +115,8 @@ func (h *head) hear(news any) {
 		h.failures = append(h.failures, &report{Host: m.Host, awaited: true, afterSignal: j.shutdown.signal != 0})
 	case report:
 		h.file(m)
+	case stuck:
+		h.stuck = append(h.stuck, m.Hosts)
 	case signalled:
 		if j.shutdown.signal == 0 && !j.finishing {
 			h.signalOrigin = m.Host
@@ -175,8 +180,8 @@ func (h *head) checkDeadlines(now time.Time) time.Time {
 		if h.timeout = (time.Time{}); !j.finishing {
 			text := fmt.Sprintf("the job has reached its time limit of %g s", j.Command.Timeout.Seconds())
 			h.failures = append(h.failures, &report{Status: timeoutStatus, Text: text, Kind: launcherFailed})
-			j.beginShutdown(0)
 		}
+		j.beginShutdown(0) // even a job that is finishing may wait for a stuck agent
 	}
 	// After a signal, neither a reader that never reads nor an agent that is stopped keeps mpiexec.
 	switch sig := j.shutdown.signal; {

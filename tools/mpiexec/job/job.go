@@ -10,6 +10,7 @@ package job
 
 import (
 	"os"
+	"time"
 
 	"dunlin/tools/mpiexec/bind"
 	"dunlin/tools/mpiexec/cmdline"
@@ -29,6 +30,7 @@ type job struct {
 	parent   *link.Link[message] // in an agent
 	branches []*branch
 	fleet    *remote.Fleet
+	nextCall time.Time // of the roll
 
 	ranks    []*rank
 	byNumber map[int]*rank

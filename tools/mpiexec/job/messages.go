@@ -47,6 +47,7 @@ type (
 	interrupt struct{ Signal unix.Signal } // one that does
 	hurry     struct{}                     // ends the grace period
 	finish    struct{ CutShort bool }
+	rollCall  struct{} // goes one step, as does its answer
 
 	input struct {
 		Host int
@@ -68,6 +69,8 @@ type (
 type (
 	reached   struct{ Stage stage }
 	failed    struct{ Host int } // a report will follow
+	present   struct{}
+	stuck     struct{ Hosts string } // they have not answered the roll call
 	signalled struct {
 		Host   string
 		Signal unix.Signal
@@ -100,6 +103,7 @@ var registerMessages = sync.OnceFunc(func() {
 	for _, body := range []any{
 		setup{}, start{}, forward{}, interrupt{}, hurry{}, finish{}, input{}, written{}, found{}, release{},
 		reached{}, failed{}, report{}, signalled{}, output{}, inputTaken{}, put{}, fetch{}, arrive{}, ending{}, joined{},
+		rollCall{}, present{}, stuck{},
 	} {
 		gob.Register(body)
 	}
@@ -112,6 +116,8 @@ func (j *job) obey(order any) {
 		j.parent.Watch(m.Job.Command.Launch.DeadAfter)
 		m.Job.Heritage.assume()
 		j.prepare(m, uplink{j})
+	case rollCall:
+		j.tell(present{})
 	case found:
 		j.store.Found(m.Key, m.Value, m.Found)
 	case release:
@@ -155,7 +161,9 @@ func (j *job) obeyGeneral(order any) {
 
 // hear deals with a branch's news, or passes it on.
 func (j *job) hear(b *branch, news any) {
+	b.missedCalls = 0
 	switch m := news.(type) {
+	case present:
 	case reached:
 		if b.stage = m.Stage; b.stage == done {
 			b.link.Close()

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"dunlin/tools/mpiexec/remote"
 )
 
 // echoDelay is the time within which a repeated signal is the same request. timeout(1), for one, signals
@@ -48,8 +50,8 @@ func (s *signals) endsJob(sig os.Signal) bool {
 	return slices.Contains(endingSignals, sig) && !slices.Contains(s.ignored, sig)
 }
 
-// An agent heeds only the signals that would end it. Others come from a scheduler, which sends them
-// to the ranks as well.
+// An agent heeds the signals that would end it, and those that Slurm sends to a step's tasks for the
+// sake of the ranks.
 func (j *job) onSignal(sig unix.Signal) {
 	switch ends := j.signals.endsJob(sig); {
 	case ends && j.head != nil:
@@ -62,6 +64,8 @@ func (j *job) onSignal(sig unix.Signal) {
 			j.flushBranches()
 			_ = unix.Kill(unix.Getpid(), unix.SIGSTOP)
 		}
+	case j.Command.Launch.Method == remote.Slurm && (sig == unix.SIGUSR1 || sig == unix.SIGUSR2):
+		j.forward(sig)
 	}
 }
 

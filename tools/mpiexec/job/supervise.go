@@ -49,6 +49,7 @@ func (j *job) supervise() int {
 // checkDeadlines does what is due, and returns the time of the next.
 func (j *job) checkDeadlines(now time.Time) (next time.Time) {
 	next = earliest(j.checkStranded(now), j.advanceShutdown(now))
+	next = earliest(next, j.callRoll(now))
 	if j.head != nil {
 		next = earliest(next, j.head.checkDeadlines(now))
 		next = earliest(next, j.shutdown.deadline)

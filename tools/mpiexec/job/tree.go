@@ -2,6 +2,7 @@ package job
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"sort"
 	"strings"
@@ -27,6 +28,8 @@ type branch struct {
 	agent remote.Agent
 	link  *link.Link[message] // nil until it has started
 	stage stage
+
+	missedCalls int // of the roll, since it was last heard
 }
 
 func (b *branch) send(order any) {
@@ -86,6 +89,9 @@ func (j *job) explainLoss(b *branch, cause error) {
 	switch {
 	case errors.Is(cause, link.ErrSilent):
 		text += ", so it is down or cut off (DUNLIN_DEAD_HOST_S sets the time)"
+	case errors.Is(cause, link.ErrUnheard):
+		text = fmt.Sprintf("its agent left after hearing nothing for %g s, as after an outage of the network (DUNLIN_DEAD_HOST_S sets the time)",
+			j.Command.Launch.DeadAfter.Seconds())
 	case errors.Is(cause, link.ErrMalformed):
 		text += ", perhaps a command that a start-up file of the shell has left running"
 	case errors.Is(cause, io.EOF):

@@ -2,6 +2,7 @@ package job
 
 import (
 	"slices"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -70,11 +71,20 @@ func firstFailure(failures []*report) *report {
 
 // verdict returns mpiexec's exit status and its one line of explanation, which is empty after success.
 func (h *head) verdict() (status int, words string) {
+	status, words = h.cause()
+	if len(h.stuck) == 0 {
+		return status, words
+	}
+	words += "; the agent did not answer on " + listSome(h.stuck) + ", so ranks may be left there"
+	return max(status, 1), strings.TrimPrefix(words, "; ")
+}
+
+func (h *head) cause() (status int, words string) {
 	first, sig := firstFailure(h.failures), h.job.shutdown.signal
 	switch {
-	case first == nil:
+	case first == nil && (sig == 0 || len(h.stuck) == 0):
 		return 0, ""
-	case !first.afterSignal || first.ChoseStatus || first.Kind >= launcherFailed:
+	case first != nil && (!first.afterSignal || first.ChoseStatus || first.Kind >= launcherFailed):
 		return first.Status, first.Text
 	case h.signalOrigin != "":
 		return signalStatus(sig), "the job was ended by " + unix.SignalName(sig) + ", sent to the agent on " + h.signalOrigin

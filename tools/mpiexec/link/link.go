@@ -108,6 +108,9 @@ func (l *Link[M]) read(onMessage func(M)) error {
 		if payload.Len() == 0 {
 			continue
 		}
+		if payload.Len() == len(farewell) && payload.String() == farewell {
+			return ErrUnheard
+		}
 		var message M
 		if err := decoder.Decode(&message); err != nil {
 			return fmt.Errorf("%w: %s", ErrMalformed, err.Error())

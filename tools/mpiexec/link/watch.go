@@ -9,6 +9,13 @@ import (
 // ErrSilent reports a host that is taken for dead.
 var ErrSilent = errors.New("no answer")
 
+// ErrUnheard reports that the other end has taken this host for dead. After an outage, TCP's backoff can
+// keep one direction silent long after the other works again.
+var ErrUnheard = errors.New("the other end has heard nothing")
+
+// farewell is the payload that tells it so. No message is this short.
+const farewell = "\x00"
+
 // tickMin leaves TCP the time to find, between ticks, that a heartbeat has not been acknowledged.
 const tickMin = 250 * time.Millisecond
 
@@ -41,6 +48,11 @@ func (l *Link[M]) watch(limit time.Duration) {
 			silence = 0
 		}
 		l.enqueue(func() { l.queue = appendFrame(l.queue, nil) })
+	}
+	l.enqueue(func() { l.queue = appendFrame(l.queue, []byte(farewell)) })
+	select {
+	case <-l.Flushed():
+	case <-time.After(tickMin):
 	}
 	l.fail(fmt.Errorf("%w for %g s", ErrSilent, limit.Seconds()))
 }

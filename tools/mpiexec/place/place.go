@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"dunlin/tools/mpiexec/hosts"
 )
@@ -48,7 +47,7 @@ type Layout struct {
 // A Host is a machine and its share of a job.
 type Host struct {
 	Name, User string
-	Local      bool // it is the one that mpiexec runs on
+	Local      bool // it is the one that mpiexec runs on, and the user is mpiexec's
 	Ranks      []Rank
 }
 
@@ -60,7 +59,10 @@ func Plan(programs []Request, common hosts.List, rules Rules) (*Layout, error) {
 	if common == nil {
 		common = hosts.List{{Name: hosts.Self()}}
 	}
-	all := registry{byName: map[string]*machine{}}
+	all, err := register(programs, common)
+	if err != nil {
+		return nil, err
+	}
 	shared := 0
 	counts := make([]int, len(programs))
 	for i, p := range programs {
@@ -116,23 +118,38 @@ func (l *Layout) add(program int, places []*machine) error {
 // A machine is a host, however often and by whichever name the lists mention it.
 type machine struct {
 	Host
-	index        int // in the Layout, or -1
-	given, limit int // ranks so far, and the most that it may have, or 0
+	self         bool // whoever the user is
+	index        int  // in the Layout, or -1
+	given, limit int  // ranks so far, and the most that it may have, or 0
 }
 
 func (m *machine) full() bool { return m.limit > 0 && m.given >= m.limit }
 
-type registry struct{ byName map[string]*machine }
+type registry struct {
+	names hosts.Names
+	byKey map[string]*machine
+}
 
-func (r registry) find(entry hosts.Entry) *machine {
-	key, local := strings.ToLower(entry.Name), hosts.IsSelf(entry.Name)
-	if local {
-		key = ""
+// register makes a machine of each host, under its first name.
+func register(programs []Request, common hosts.List) (registry, error) {
+	lists := []hosts.List{common}
+	for _, p := range programs {
+		lists = append(lists, p.Hosts)
 	}
-	if r.byName[key] == nil {
-		r.byName[key] = &machine{Host: Host{Name: entry.Name, User: entry.User, Local: local}, index: -1}
+	r := registry{hosts.NewNames(lists...), map[string]*machine{}}
+	for _, entry := range slices.Concat(lists...) {
+		key := r.names.Key(entry.Name)
+		m := r.byKey[key]
+		if m == nil {
+			m = &machine{Host: Host{Name: entry.Name}, self: key == hosts.SelfKey, index: -1}
+			r.byKey[key] = m
+		}
+		if m.User = cmp.Or(m.User, entry.User); entry.User != "" && entry.User != m.User {
+			return r, fmt.Errorf("%s is named with two users, %s and %s, and a host's ranks have one", m.Name, m.User, entry.User)
+		}
+		m.Local = m.self && hosts.IsCaller(m.User)
 	}
-	return r.byName[key]
+	return r, nil
 }
 
 // A block is some slots that follow each other on one host.
@@ -145,8 +162,8 @@ type block struct {
 func (r registry) blocks(list hosts.List, rules Rules) (blocks []block, stated bool) {
 	seen := map[*machine]bool{}
 	for _, entry := range list {
-		m := r.find(entry)
-		if rules.NoLocal && m.Local || rules.PerHost > 0 && seen[m] {
+		m := r.byKey[r.names.Key(entry.Name)]
+		if rules.NoLocal && m.self || rules.PerHost > 0 && seen[m] {
 			continue
 		}
 		slots := cmp.Or(rules.PerHost, entry.Slots, entry.MaxSlots)

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -23,7 +22,7 @@ const (
 )
 
 // release must be the same at both ends of a link. The number changes with the messages.
-const release = version.Dunlin + "/1"
+const release = version.Dunlin + "/2"
 
 const defaultFanout = 32
 
@@ -74,14 +73,17 @@ func (o *Options) Settle(names []string, getenv func(string) string) ([]string, 
 // slurmNames returns nil unless every host is in the allocation.
 func slurmNames(names []string, getenv func(string) string) []string {
 	allocated, _ := hosts.Slurm(getenv)
-	known := map[string]string{}
+	wanted := make(hosts.List, len(names))
+	for i, name := range names {
+		wanted[i].Name = name
+	}
+	all, known := hosts.NewNames(allocated, wanted), map[string]string{}
 	for _, node := range allocated {
-		known[strings.ToLower(node.Name)] = node.Name
+		known[all.Key(node.Name)] = node.Name
 	}
 	nodes := make([]string, len(names))
 	for i, name := range names {
-		short, _, _ := strings.Cut(strings.ToLower(name), ".")
-		if nodes[i] = cmp.Or(known[strings.ToLower(name)], known[short]); nodes[i] == "" {
+		if nodes[i] = known[all.Key(name)]; nodes[i] == "" {
 			return nil
 		}
 	}

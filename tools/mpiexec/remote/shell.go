@@ -101,7 +101,11 @@ func (s *shell) readGreeting(reader *bufio.Reader) []string {
 }
 
 func (s *shell) said() string {
-	return cmp.Or(s.LastWords(), s.noise.String(), s.name+" has said nothing")
+	stderr, stdout := s.LastWords(), s.noise.String()
+	if stderr != "" && stdout != "" {
+		return stderr + "; " + stdout // either may be the cause, and the other mere noise
+	}
+	return cmp.Or(stderr, stdout, s.name+" has said nothing")
 }
 
 func (s *shell) explain() error {
