@@ -325,3 +325,24 @@ func TestRoomAlwaysRingsTheBell(t *testing.T) {
 	})
 	closeAll(t, ranks)
 }
+
+// Nobody polls here: the watches between the three hosts are all that there is.
+func TestWatchTellsGoodbyeFromDeath(t *testing.T) {
+	ranks := openJob(t, boot.InProcessOn([]int{0, 1, 2}))
+	for _, r := range ranks {
+		require.Eventually(t, func() (watching bool) {
+			r.locked(func() { watching = len(r.watched) == 1 })
+			return watching
+		}, longEnough, time.Millisecond)
+	}
+	require.NoError(t, ranks[1].Close())
+	ranks[2].awaitHandshakes(t, 1)
+	ranks[0].awaitHandshakes(t, 1)
+	ranks[2].locked(func() {
+		for h := range ranks[2].handshakes {
+			h.close()
+		}
+	})
+	require.Regexp(t, `^cannot talk to rank 2 on .*: it has ended without MPI_Finalize`, <-ranks[0].failures)
+	closeAll(t, []rank{ranks[0], ranks[2]})
+}

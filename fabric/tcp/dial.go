@@ -150,7 +150,7 @@ func (d *dial) onChallenge(a *attempt, challenge []byte) {
 	d.cancel()
 	d.attempts, d.chosen = []*attempt{a}, a
 	d.paths[d.job.Host(int(d.peer))] = a.address.Addr()
-	if a.say(a.sign(signsProof, nil)) {
+	if a.isWatch = d.purpose == forWatch; a.say(a.sign(signsProof, nil)) {
 		a.await(1, func(verdict []byte) { d.onVerdict(a, verdict[0]) })
 	}
 }
@@ -169,7 +169,7 @@ func (d *dial) onVerdict(a *attempt, verdict byte) {
 		d.schedule(crossedPause, d.start)
 	case d.purpose == forWatch:
 		d.watched[a.address.Addr()] = true
-		a.watch(d.peer, d.card.host, true)
+		a.watch(d.peer, d.card.host)
 	default:
 		d.establish(d.links[d.peer], a.handshake)
 		d.watchPath(d.peer, card{[]netip.AddrPort{a.address}, d.card.host})

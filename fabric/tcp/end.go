@@ -79,6 +79,9 @@ func (f *Fabric) Close() error {
 		}
 	}
 	for h := range f.handshakes {
+		if h.isWatch {
+			_, _ = send(h.fd, []byte{recordGoodbye}) // a peer that has gone needs none
+		}
 		unix.Close(h.fd)
 	}
 	for _, l := range f.listeners {

@@ -13,6 +13,7 @@ type handshake struct {
 	fd      int
 	message []byte // as much of the awaited one as has come
 	failed  func(error)
+	isWatch bool // or the other end may take it for one by now
 }
 
 func (f *Fabric) newHandshake(fd int, t transcript, failed func(error)) *handshake {

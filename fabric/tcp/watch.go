@@ -1,7 +1,6 @@
 package tcp
 
 import (
-	"errors"
 	"fmt"
 	"net/netip"
 	"time"
@@ -94,21 +93,25 @@ func (a *answer) answerWatch() {
 		a.close()
 	} else if a.say([]byte{accepted}) {
 		a.answered[path] = a.handshake
-		a.watch(a.caller.from, a.caller.host, false)
+		a.watch(a.caller.from, a.caller.host)
 	}
 }
 
-// watch waits for the end of a connection. A peer that exits closes it in order, having read all that
-// its caller sent. So to the caller, a reset means that the host has forgotten the connection.
-func (h *handshake) watch(p fabric.Peer, host string, caller bool) {
+// watch waits for the end of a connection. A peer that finalizes sends one byte first. One that does
+// not may have found a cut, and be unable to tell the launcher across it.
+func (h *handshake) watch(p fabric.Peer, host string) {
+	h.isWatch = true
 	h.failed = func(cause error) {
-		switch {
-		case !hungUp(cause):
+		if !hungUp(cause) {
 			h.fail(0, fmt.Errorf("lost host %s, where rank %d runs: it is down or cut off, and has not answered within %s=%d seconds",
 				host, p, settings.DeadHostSeconds.Name, h.options.deadAfter/time.Second))
-		case caller && errors.Is(cause, unix.ECONNRESET):
-			h.fail(grace, fmt.Errorf("lost host %s, where rank %d ran: it has restarted, or something has reset the connection", host, p))
+			return
 		}
+		h.thread.After(grace, func() {
+			if !h.closing {
+				h.lose(p, host, 0, errVanished)
+			}
+		})
 	}
 	h.await(1, func([]byte) { h.close() })
 }
