@@ -55,7 +55,10 @@ func (e commError) Unwrap() error { return e.error }
 // c and w are the call's communicator and window, or nil.
 func (p *Process) Handler(err error, c *Comm, w *Win) (*Errhandler, handle.ID) {
 	if raised, ok := errors.AsType[commError](err); ok {
-		c, w = raised.comm, raised.comm.win
+		c = raised.comm
+	}
+	if c != nil && c.win != nil {
+		w = c.win
 	}
 	switch {
 	case p.phase != running:

@@ -91,7 +91,7 @@ func TestFailureToStartNamesTheHostAndTheCause(t *testing.T) {
 		"strange":     {`: >/run/netns-hosts/ssh/known_hosts`, "", "cannot start on host2: .*Host key verification failed"},
 		"down":        {"on-host switch ip link set port2 down", "-genv DUNLIN_DEAD_HOST_S 1", "cannot start on host2: .*(timed out|No route|no agent has answered)"},
 		"no install":  {hide(mpitest.BuildPath("bin")), "", "cannot start on host2: .*No such file.*same path on every host"},
-		"no library":  {hide(mpitest.BuildPath("lib")), "", "on host2: the installed tree is incomplete"},
+		"no library":  {hide(mpitest.BuildPath("lib")), "", "rank 1 on host2: the installed tree is incomplete"},
 		"no folder":   {`mkdir "$dir/sub"; cd "$dir/sub"; ` + hide("$dir"), "", "rank 1 on host2: cannot start in .*/sub: no such file"},
 		"shell exits": {`echo 'echo Account expired; exit' >` + bashrc, "", "cannot start on host2: .*start-up file.*Account expired"},
 		"with noise":  {`echo 'echo stty: no terminal >&2; echo Account expired; exit' >` + bashrc, "", "cannot start on host2: stty: no terminal; Account expired"},

@@ -111,7 +111,7 @@ static void datatypes(void) {
     TRY(MPI_Type_get_extent(TYPE, &bounds[0], &bounds[1]));
     TRY(MPI_Type_get_envelope(TYPE, &result, &other, &third, in));
     TRY(MPI_Type_get_contents(TYPE, ANY, ANY, ANY, in, bounds, out));
-    TRY(MPI_Type_get_name(TYPE, text, &result));
+    TRY(MPI_Type_get_name(TYPE_TO_NAME, text, &result));
     TRY(MPI_Type_get_attr(TYPE, ANY, bounds, &result));
     TRY(MPI_Pack_size(ANY, TYPE, COMM, &result));
     TRY(MPI_Pack(OUT, in, sizeof in, &(int){ANY}, COMM));
