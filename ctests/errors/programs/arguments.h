@@ -53,8 +53,8 @@ static inline int wild(void) {
 #define ANY_PAIR ((int[]){ANY, ANY})
 #define COMM handle(live.comm, MPI_COMM_NULL, freed.comm, live.group, MPI_ERR_COMM)
 #define TYPE handle(live.type, MPI_DATATYPE_NULL, freed.type, live.comm, MPI_ERR_TYPE)
-#define TYPE_TO_NAME handle(live.type, freed.type, freed.type, live.comm, MPI_ERR_TYPE) /* null has a name   \
-                                                                                         */
+/* The null handle has a name. */
+#define TYPE_TO_NAME handle(live.type, freed.type, freed.type, live.comm, MPI_ERR_TYPE)
 #define GROUP handle(live.group, MPI_GROUP_NULL, freed.group, MPI_COMM_WORLD, MPI_ERR_GROUP)
 #define OP handle(live.op, MPI_OP_NULL, freed.op, MPI_INT, MPI_ERR_OP)
 #define INFO handle(live.info, freed.info, freed.info, live.op, MPI_ERR_INFO)
