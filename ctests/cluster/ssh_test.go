@@ -39,7 +39,8 @@ func TestArgumentsEnvironmentAndDirectoryArriveExactly(t *testing.T) {
 
 func TestIgnoredSignalsAreInherited(t *testing.T) {
 	result := script(t, two, `trap '' HUP; "$mpiexec" -hosts host1,host2 grep SigIgn /proc/self/status`)
-	require.Regexp(t, `^(SigIgn:\s+0*1\n){2}$`, result.RequireSuccess(t).Stdout)
+	// Under make, glibc's own signals 32 and 33 are ignored too.
+	require.Regexp(t, `^(SigIgn:\s+0{7}[01][08]0{6}1\n){2}$`, result.RequireSuccess(t).Stdout)
 }
 
 func TestInstallationWithAnAwkwardPath(t *testing.T) {
