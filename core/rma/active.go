@@ -26,8 +26,10 @@ func (w *Window) Fence(asserts int) error {
 	if err := checkAsserts(asserts, anyAssert); err != nil {
 		return err
 	}
-	if err := w.CheckIdle(); err != nil && w.Epoch != lane.FenceActive {
-		return err
+	if w.Epoch != lane.FenceActive {
+		if err := w.CheckIdle(); err != nil {
+			return err
+		}
 	}
 	err := w.reachAll(completeThere)
 	if w.Epoch = lane.Fenced; asserts&std.MODE_NOSUCCEED != 0 {

@@ -19,8 +19,10 @@ func (w *Window) Lock(lockType, rank, asserts int) error {
 	if err := w.checkRank(rank, "rank"); err != nil {
 		return err
 	}
-	if err := w.checkNoAccessEpoch(); err != nil && w.Epoch != lane.Locking {
-		return err
+	if w.Epoch != lane.Locking {
+		if err := w.checkNoAccessEpoch(); err != nil {
+			return err
+		}
 	}
 	if w.targets[rank].Hold != lane.Closed {
 		return errs.Arg(std.ERR_RMA_SYNC, "rank", "this process has locked it already")
