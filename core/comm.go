@@ -2,6 +2,8 @@ package core
 
 import (
 	"cmp"
+	"fmt"
+	"strconv"
 	"strings"
 
 	"dunlin/core/attr"
@@ -40,6 +42,14 @@ func (c *Comm) Handle() handle.ID {
 		return std.COMM_NULL
 	}
 	return c.id
+}
+
+// Label names the communicator in a message.
+func (c *Comm) Label() string {
+	if c.name == "" {
+		return fmt.Sprintf("%#x", uint32(c.id))
+	}
+	return strings.Trim(strconv.Quote(c.name), `"`)
 }
 
 // CheckUsable refuses a communicator that is still being made.

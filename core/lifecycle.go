@@ -57,7 +57,7 @@ func (p *Process) InitThread(required int) (provided int, err error) {
 	p.engine = p2p.New(p2p.Config{
 		Fabric: p.connection.Fabric, Peers: p.connection.Job.Size(), Shared: p.shared,
 		Patience: p.patience(time.Duration(spin) * time.Microsecond), Budget: budget << 20,
-		Resume: p.Resume, Aborted: p.leave,
+		Calling: &p.Calling, Resume: p.Resume, Aborted: p.leave,
 		Lost: func(peer fabric.Peer, cause error) { p.Die(fmt.Sprintf("cannot talk to rank %d: %v", peer, cause)) },
 	})
 	p.threadLevel, p.mainThread = required, unix.Gettid()

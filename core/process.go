@@ -14,6 +14,7 @@ import (
 	"dunlin/core/mem"
 	"dunlin/core/p2p"
 	"dunlin/core/rma"
+	"dunlin/core/site"
 	"dunlin/core/std"
 	"dunlin/fabric"
 	"dunlin/fabric/futex"
@@ -60,6 +61,9 @@ type Process struct {
 	Errhandlers handle.Table[Errhandler]
 	Wins        handle.Table[Win]
 	Keys        handle.Table[attr.Key]
+
+	// Calling is the call of the thread that has the lock. It is nil on the service thread.
+	Calling site.Call
 
 	host        Host
 	shared      *lane.State

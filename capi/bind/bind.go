@@ -82,13 +82,14 @@ func (b *Binding) Call(f *frame.Call) {
 	}
 	c.function, c.dialect, c.frame = functionOf(f), b.dialects[f.Binding], f
 	c.err, c.comm, c.win, c.statusCameIn = nil, nil, nil, false
+	b.process.Calling = c
 	defer c.contain()
 	if err := c.perform(); err != nil {
 		c.raise(err)
 	} else if c.lane && b.process.LaneMissed() {
 		c.teachLane()
 	}
-	b.spare = append(b.spare, c)
+	b.spare, b.process.Calling = append(b.spare, c), nil
 	b.process.Unlock()
 }
 

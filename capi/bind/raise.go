@@ -49,10 +49,7 @@ func (c *call) raise(err error) {
 
 // describe returns one line with the call, the argument at fault and its value, and the cause.
 func (c *call) describe(e *errs.Error) string {
-	name := c.name
-	if c.form() {
-		name += "_c"
-	}
+	name := c.Name()
 	if i := c.blamed(e); i >= 0 {
 		return fmt.Sprintf("%s: %s%s: %s", name, c.params[i].name, c.show(i), e.Cause)
 	}

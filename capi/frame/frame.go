@@ -27,6 +27,7 @@ type Call struct {
 	// Fortran's scalar inputs are values here, and the handles among them are C's.
 	Args     [MaxArgs]int64
 	Lengths  [2]int64 // of Fortran's strings
+	Caller   uintptr  // the return address
 	Function uint16
 	Binding  uint16
 	Result   int32

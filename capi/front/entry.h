@@ -37,6 +37,10 @@ static inline int store_result(int *result, int value) {
 /* Runs a call in the core, then any error handler, and returns the error code. */
 INTERNAL int enter_core(struct frame_call *call, int function, int binding);
 
+/* The same, from the function that the program called. */
+#define ENTER_CORE(call, function, binding)                                                                  \
+    ((call)->caller = (uintptr_t)__builtin_return_address(0), enter_core(call, function, binding))
+
 /* The lane's state, or null while the lane must not run. */
 INTERNAL extern struct lane_state *lane;
 

@@ -13,7 +13,7 @@
 
 static inline int refuse(const char *name, MPI_Comm comm) {
     struct frame_call call = {.args = {(intptr_t)name, (intptr_t)comm}};
-    return enter_core(&call, FRAME_EXTENSION, FRAME_C);
+    return ENTER_CORE(&call, FRAME_EXTENSION, FRAME_C);
 }
 
 /* The answers of tools/api/extensions.txt. */

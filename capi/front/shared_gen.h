@@ -55,6 +55,7 @@ enum {
 struct frame_call {
     int64_t args[13];
     int64_t lengths[2];
+    uintptr_t caller;
     uint16_t function;
     uint16_t binding;
     int32_t result;
@@ -63,7 +64,7 @@ struct frame_call {
     int64_t object;
     int32_t code;
 };
-_Static_assert(sizeof(struct frame_call) == 160, "C and Go disagree");
+_Static_assert(sizeof(struct frame_call) == 168, "C and Go disagree");
 
 struct frame_link {
     uintptr_t abi;

@@ -13,6 +13,7 @@ import (
 
 	"dunlin/core/lane"
 	"dunlin/core/mem"
+	"dunlin/core/site"
 	"dunlin/fabric"
 )
 
@@ -27,6 +28,8 @@ type Config struct {
 	Patience Patience
 	Budget   int64 // unexpected data to hold for all peers together; the same on every rank
 
+	// Calling, if set, holds the call of whichever thread has the lock.
+	Calling *site.Call
 	// Resume runs whenever a waiting thread gets the lock back.
 	Resume func()
 	// Lost and Aborted end the process.
@@ -99,6 +102,9 @@ type peer struct {
 func New(config Config) *Engine {
 	const maxShort = 8 << 10 // a larger message gains from being in several frames
 	config.Shared.MaxBytes = uint32(min(maxShort, config.Fabric.MaxFrame()-dataOffset))
+	if config.Calling == nil {
+		config.Calling = new(site.Call)
+	}
 	direct, _ := config.Fabric.(fabric.Direct)
 	batcher, _ := config.Fabric.(fabric.Batcher)
 	return &Engine{
@@ -108,6 +114,9 @@ func New(config Config) *Engine {
 		peers:    make([]*peer, config.Peers),
 	}
 }
+
+// Calling returns the MPI call that this thread is in, or nil.
+func (e *Engine) Calling() site.Call { return *e.config.Calling }
 
 func (e *Engine) peer(id fabric.Peer) *peer {
 	if p := e.peers[id]; p != nil {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"dunlin/core/lane"
+	"dunlin/core/site"
 	"dunlin/fabric"
 	"dunlin/fabric/futex"
 )
@@ -154,11 +155,11 @@ func (e *Engine) sleep(done func() bool) {
 		}
 		timeout = e.untilAlarm(timeout)
 		e.sleepers++
-		e.shared.Lock.Unlock()
+		call := e.release()
 		e.config.Patience.Sleep(bell, ticket, timeout)
 		e.shared.Lock.Lock()
 		e.sleepers--
-		e.config.Resume()
+		e.resume(call)
 	}
 }
 
@@ -181,9 +182,20 @@ func (e *Engine) Notify() {
 
 // Unlocked runs f without the lock.
 func (e *Engine) Unlocked(f func()) {
-	e.shared.Lock.Unlock()
+	call := e.release()
 	f()
 	e.shared.Lock.Lock()
+	e.resume(call)
+}
+
+func (e *Engine) release() (call site.Call) {
+	call, *e.config.Calling = *e.config.Calling, nil
+	e.shared.Lock.Unlock()
+	return call
+}
+
+func (e *Engine) resume(call site.Call) {
+	*e.config.Calling = call
 	e.config.Resume()
 }
 

@@ -89,7 +89,7 @@ func fortranEntries(table *api.API) *file {
 }
 
 func enter(function *api.Function, number int, binding string) string {
-	call := fmt.Sprintf("enter_core(&call, %d, %s)", number, binding)
+	call := fmt.Sprintf("ENTER_CORE(&call, %d, %s)", number, binding)
 	if function.Lane != "" && function.Has("query") {
 		return fmt.Sprintf("LANE_QUERY(%s, &call) ? MPI_SUCCESS : %s", function.Lane, call)
 	} else if function.Lane != "" {
