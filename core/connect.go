@@ -8,6 +8,7 @@ import (
 
 	"dunlin/core/boot/starter"
 	"dunlin/core/mem"
+	"dunlin/core/settings"
 	"dunlin/fabric"
 	"dunlin/fabric/choice"
 	"dunlin/fabric/futex"
@@ -17,7 +18,7 @@ import (
 )
 
 // Connect joins the job that the environment names, over shared memory where that reaches and over
-// TCP elsewhere. After an error the connection is nil, or good only for ending the job.
+// networks elsewhere. After an error the connection is nil, or good only for ending the job.
 func Connect(env starter.Env, alarms Alarms) (*Connection, error) {
 	job, err := starter.Join(env)
 	if err != nil {
@@ -29,7 +30,10 @@ func Connect(env starter.Env, alarms Alarms) (*Connection, error) {
 	if err != nil {
 		return c, err
 	}
-	if err := c.openShm(chosen, alarms); err != nil {
+	if c.devices, err = chosen.Devices(job); err != nil {
+		return c, err
+	}
+	if err := c.openShm(chosen, alarms); err != nil { // it has a barrier
 		return c, err
 	}
 	// If one rank misses a peer then all do, so they agree on whether there is a network.
@@ -37,8 +41,8 @@ func Connect(env starter.Env, alarms Alarms) (*Connection, error) {
 		if c.HasRings != nil && c.HasRings(rank) {
 			continue
 		}
-		if chosen.Allows(choice.TCP) {
-			return c, c.openTCP(env, alarms)
+		if chosen.AllowsNetwork() {
+			return c, c.openNetworks(chosen, env, alarms)
 		}
 		where := "is on another host"
 		if job.Host(int(rank)) == job.Host(job.Rank()) {
@@ -72,24 +76,76 @@ func (c *Connection) openShm(chosen choice.Choice, alarms Alarms) error {
 	return nil
 }
 
-func (c *Connection) openTCP(env starter.Env, alarms Alarms) error {
+// openNetworks also opens TCP when devices reach every rank: it finds dead hosts and spreads an abort.
+func (c *Connection) openNetworks(chosen choice.Choice, env starter.Env, alarms Alarms) error {
+	if err := c.devices.Start(fabric.Setup{Getenv: env.Get, Bell: c.Bell(), Fail: alarms.Fail, Warn: alarms.Warn}); err != nil {
+		return err
+	}
+	for _, device := range c.devices.Open {
+		c.addNetwork(device)
+	}
+	// Either way a barrier follows the devices.
+	if !chosen.Allows(choice.TCP) {
+		return c.Job.Barrier()
+	}
 	config, err := tcp.ReadConfig(env.Get)
 	if err != nil {
 		return err
 	}
-	options := tcp.Options{Config: config, Bell: mem.Static[futex.Bell](), Fail: alarms.Fail, Warn: alarms.Warn}
-	near := c.Fabric
-	if near != nil {
-		options.Bell = near.Bell()
-	}
-	network, err := tcp.Open(c.Job, options)
-	if err != nil {
+	if c.TCP, err = tcp.Open(c.Job, tcp.Options{Config: config, Bell: c.Bell(), Fail: alarms.Fail, Warn: alarms.Warn}); err != nil {
 		return err
 	}
-	c.Fabric, c.Carriers, c.Networked = network, append(c.Carriers, network), true
-	c.Connected = network.Connected
-	if near != nil {
-		c.Fabric = router.New(near, c.HasRings, network)
+	c.addNetwork(c.TCP)
+	warning, err := c.devices.Warning()
+	if warning != "" {
+		alarms.Warn(warning)
 	}
-	return nil
+	return err
+}
+
+// networks is the part of a Connection that reaches beyond shared memory.
+type networks struct {
+	// TCP serves every peer that nothing better does, those of other jobs included. It may be nil.
+	TCP *tcp.Fabric
+	// Router is nil until there is a network.
+	Router *router.Router
+
+	devices *choice.Devices
+	bell    *futex.Bell // if there is no shared memory
+}
+
+// Bell returns the bell that every fabric of this process rings.
+func (c *Connection) Bell() *futex.Bell {
+	if c.Fabric != nil {
+		return c.Fabric.Bell()
+	}
+	if c.bell == nil {
+		c.bell = mem.Static[futex.Bell]()
+	}
+	return c.bell
+}
+
+func (c *Connection) addNetwork(network fabric.Network) {
+	if c.Router == nil {
+		c.Router = router.New(router.Config{Bell: c.Bell(), Near: c.Fabric, Reaches: c.HasRings, Choose: c.networkFor})
+	}
+	c.Router.Add(network)
+	c.Fabric, c.Carriers, c.Networked, c.Connected = c.Router, append(c.Carriers, network), true, c.Router.Connected
+}
+
+func (c *Connection) networkFor(peer fabric.Peer) (fabric.Network, error) {
+	if device, err := c.devices.Shared(peer); device != nil || err != nil {
+		return device, err
+	}
+	if c.TCP == nil {
+		return nil, fmt.Errorf("no device connects the two, and %s leaves out tcp: add it", settings.Fabrics.Name)
+	}
+	return c.TCP, nil
+}
+
+// AddTCP gives a running process that has no TCP one that it has opened by itself, on its connection's Bell.
+func (p *Process) AddTCP(network *tcp.Fabric) {
+	p.connection.TCP = network
+	p.connection.addNetwork(network)
+	p.engine.Widen(p.connection.Fabric)
 }

@@ -20,7 +20,7 @@ var layers = []string{
 	"core/coll",
 	"core/comm",
 	"core/rma",
-	"fabric/shm fabric/sim fabric/tcp fabric/router",
+	"fabric/shm fabric/sim fabric/tcp fabric/router fabric/psm2 fabric/verbs",
 	"fabric/choice",
 	"core core/p2p/p2ptest fabric/fabrictest capi/frame",
 	"capi/bind",

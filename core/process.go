@@ -147,6 +147,8 @@ type Connection struct {
 	HasRings func(fabric.Peer) bool
 	// Rings returns the ends of the rings to such a peer, once it is connected.
 	Rings func(fabric.Peer) (out, in uintptr)
+
+	networks
 }
 
 // Alarms is how fabrics speak up, from any thread and without the lock.

@@ -105,14 +105,22 @@ func New(config Config) *Engine {
 	if config.Calling == nil {
 		config.Calling = new(site.Call)
 	}
-	direct, _ := config.Fabric.(fabric.Direct)
-	batcher, _ := config.Fabric.(fabric.Batcher)
-	return &Engine{
-		config: config, fabric: config.Fabric, direct: direct, batcher: batcher, shared: config.Shared,
+	e := &Engine{
+		config: config, shared: config.Shared,
 		maxFrame: config.Fabric.MaxFrame(),
 		shares:   newShares(config.Budget, config.Peers),
 		peers:    make([]*peer, config.Peers),
 	}
+	e.Widen(config.Fabric)
+	return e
+}
+
+// Widen replaces the fabric by one that contains it, with the same bell and no smaller MaxFrame.
+func (e *Engine) Widen(f fabric.Fabric) {
+	e.fabric = f
+	e.direct, _ = f.(fabric.Direct)
+	e.batcher, _ = f.(fabric.Batcher)
+	e.Notify() // a sleeper has yet to poll the new part
 }
 
 // Calling returns the MPI call that this thread is in, or nil.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"dunlin/core/settings"
+	"dunlin/fabric"
 	"dunlin/fabric/shm"
 	"dunlin/fabric/tcp"
 )
@@ -24,17 +25,13 @@ type Status struct {
 	Why    string // what it would use, or what it lacks
 }
 
-type candidate struct {
-	name  string
-	probe func(getenv func(string) string) (uses string, _ error)
+// candidates returns shared memory, and then the networks, best first. Only the devices have an Open.
+func candidates() []fabric.Driver {
+	return slices.Concat([]fabric.Driver{{Name: Shm, Probe: probeShm}}, drivers, []fabric.Driver{{Name: TCP, Probe: tcp.Usable}})
 }
 
-// candidates has shared memory, and then the networks, best first.
-var candidates = []candidate{
-	{Shm, func(func(string) string) (string, error) {
-		return "shared memory, between the ranks of a host", shm.Usable()
-	}},
-	{TCP, tcp.Usable},
+func probeShm(func(string) string) (string, error) {
+	return "shared memory, between the ranks of a host", shm.Usable()
 }
 
 // A Choice is the fabrics that the settings allow.
@@ -50,6 +47,9 @@ type Choice struct {
 // Allows reports whether the job may use a fabric.
 func (c Choice) Allows(name string) bool { return slices.Contains(c.Allowed, name) }
 
+// AllowsNetwork reports whether the job may use anything but shared memory.
+func (c Choice) AllowsNetwork() bool { return !slices.Equal(c.Allowed, []string{Shm}) }
+
 // Requires reports whether a setting names the fabric, so that the job must not do without it.
 func (c Choice) Requires(name string) bool { return slices.Contains(c.named, name) }
 
@@ -63,29 +63,33 @@ func Read(getenv func(string) string) (Choice, error) {
 	if err != nil {
 		return Choice{}, err
 	}
-	for _, f := range candidates {
-		if c.Requires(f.name) {
-			if _, err := f.probe(getenv); err != nil {
-				return Choice{}, fmt.Errorf("%s: %s is not usable: %w", c.Setting, f.name, err)
+	for _, f := range candidates() {
+		if c.Requires(f.Name) {
+			if _, err := f.Probe(getenv); err != nil {
+				return Choice{}, c.unusable(f.Name, err)
 			}
 		}
 	}
 	return c, nil
 }
 
+func (c Choice) unusable(name string, cause error) error {
+	return fmt.Errorf("%s: %s is not usable: %w", c.Setting, name, cause)
+}
+
 // Survey examines every fabric.
 func Survey(getenv func(string) string) []Status {
 	c, choiceErr := parse(getenv)
 	var statuses []Status
-	for _, f := range candidates {
-		uses, err := f.probe(getenv)
-		status := Status{Name: f.name}
+	for _, f := range candidates() {
+		uses, err := f.Probe(getenv)
+		status := Status{Name: f.Name}
 		switch {
 		case choiceErr != nil:
 			status.Why = choiceErr.Error()
 		case err != nil:
 			status.Why = err.Error()
-		case !c.Allows(f.name):
+		case !c.Allows(f.Name):
 			status.Why = c.Setting + " leaves it out"
 		default:
 			status.Usable, status.Why = true, uses
@@ -98,36 +102,50 @@ func Survey(getenv func(string) string) []Status {
 // intelFabrics is Intel MPI's variable: a fabric, or one for inside a host and one for between hosts.
 var intelFabrics = settings.Text{Name: "I_MPI_FABRICS"}
 
-// someNetwork has Intel MPI's names for interfaces to whatever network the cluster has.
-var someNetwork = []string{"ofi", "tmi", "dapl", "ofa"}
+// intelNetworks has Intel MPI's names for interfaces to a network. Each allows TCP and some devices, and
+// requires nothing, so a script from another cluster still runs.
+var intelNetworks = []string{anyDevice, "tmi", "dapl", "ofa"}
+
+const anyDevice = "ofi"
+
+// namesFor returns the words that allow a fabric.
+func namesFor(f fabric.Driver) []string {
+	switch f.Name {
+	case Shm:
+		return []string{Shm}
+	case TCP:
+		return slices.Concat([]string{TCP}, intelNetworks)
+	}
+	return slices.Concat([]string{f.Name, anyDevice}, f.IntelNames)
+}
 
 func parse(getenv func(string) string) (Choice, error) {
 	var c Choice
 	var known []string
-	for _, f := range candidates {
-		known = append(known, f.name)
+	for _, f := range candidates() {
+		known = append(known, f.Name)
 	}
 	setting, accepted := settings.Fabrics, known
 	if setting.Read(getenv) == "" {
-		setting, accepted = intelFabrics, slices.Concat(known, someNetwork)
+		setting, accepted = intelFabrics, slices.Concat(known, intelNetworks)
 	}
 	if setting.Read(getenv) == "" {
 		return Choice{Allowed: known}, nil
 	}
 	c.Setting = fmt.Sprintf("%s=%.200q", setting.Name, setting.Read(getenv))
-	anyNetwork := false
 	for _, word := range setting.Words(getenv) {
 		for name := range strings.SplitSeq(strings.ToLower(word), ":") {
 			if !slices.Contains(accepted, name) {
 				return Choice{}, setting.Refuse(getenv, "there is no fabric %.40q: choose from %s", name, strings.Join(accepted, ", "))
 			}
-			anyNetwork = anyNetwork || slices.Contains(someNetwork, name)
 			c.named = append(c.named, name)
 		}
 	}
-	c.Allowed = slices.DeleteFunc(known, func(name string) bool {
-		return !c.Requires(name) && (name == Shm || !anyNetwork)
-	})
+	for _, f := range candidates() {
+		if slices.ContainsFunc(namesFor(f), c.Requires) {
+			c.Allowed = append(c.Allowed, f.Name)
+		}
+	}
 	if len(c.Allowed) == 0 {
 		return Choice{}, setting.Refuse(getenv, "it names no fabric")
 	}

@@ -20,8 +20,9 @@ func environment(settings string) func(string) string {
 }
 
 func TestRead(t *testing.T) {
+	useFakeDrivers(t)
 	for settings, want := range map[string]string{
-		"":                                     "shm tcp",
+		"":                                     "shm psm2 verbs tcp",
 		"DUNLIN_FABRICS=shm,tcp":               "shm tcp",
 		"DUNLIN_FABRICS= TCP , Shm\r":          "shm tcp",
 		"DUNLIN_FABRICS=shm:tcp":               "shm tcp",
@@ -29,12 +30,14 @@ func TestRead(t *testing.T) {
 		"DUNLIN_FABRICS=shm;I_MPI_FABRICS=ofi": "shm",
 		"I_MPI_FABRICS=shm":                    "shm",
 		"I_MPI_FABRICS=shm:tcp":                "shm tcp",
-		"I_MPI_FABRICS=shm:ofi":                "shm tcp",
-		"I_MPI_FABRICS=SHM:TMI":                "shm tcp",
-		"I_MPI_FABRICS=shm:dapl":               "shm tcp",
-		"I_MPI_FABRICS=ofi":                    "tcp",
+		"I_MPI_FABRICS=shm:ofi":                "shm psm2 verbs tcp",
+		"I_MPI_FABRICS=SHM:TMI":                "shm psm2 tcp",
+		"I_MPI_FABRICS=shm:dapl":               "shm verbs tcp",
+		"I_MPI_FABRICS=ofa":                    "verbs tcp",
+		"DUNLIN_FABRICS=psm2;psm2=works":       "psm2",
+		"I_MPI_FABRICS=ofi":                    "psm2 verbs tcp",
 		"I_MPI_FABRICS=tcp:tcp":                "tcp",
-		"DUNLIN_TCP_INTERFACES=absent0":        "shm tcp",
+		"DUNLIN_TCP_INTERFACES=absent0":        "shm psm2 verbs tcp",
 	} {
 		c, err := Read(environment(settings))
 		require.NoError(t, err, settings)
@@ -43,8 +46,10 @@ func TestRead(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
+	useFakeDrivers(t)
 	for settings, want := range map[string]string{
-		"DUNLIN_FABRICS=shm,pigeon":                        `DUNLIN_FABRICS="shm,pigeon": there is no fabric "pigeon": choose from shm, tcp`,
+		"DUNLIN_FABRICS=shm,pigeon":                        `DUNLIN_FABRICS="shm,pigeon": there is no fabric "pigeon": choose from shm, psm2, verbs, tcp`,
+		"DUNLIN_FABRICS=verbs":                             `DUNLIN_FABRICS="verbs": verbs is not usable: this host has no such device`,
 		"DUNLIN_FABRICS=ofi":                               `there is no fabric "ofi"`,
 		"DUNLIN_FABRICS=,":                                 "it names no fabric",
 		"I_MPI_FABRICS=shm:":                               `I_MPI_FABRICS="shm:": there is no fabric ""`,
@@ -58,13 +63,17 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestSurvey(t *testing.T) {
-	statuses := Survey(environment("DUNLIN_FABRICS=tcp;DUNLIN_TCP_INTERFACES=127.0.0.0/8"))
-	require.Equal(t, []Status{{Shm, false, `DUNLIN_FABRICS="tcp" leaves it out`}, {TCP, true, "lo 127.0.0.1"}}, statuses)
+	useFakeDrivers(t)
+	statuses := Survey(environment("DUNLIN_FABRICS=tcp;DUNLIN_TCP_INTERFACES=127.0.0.0/8;psm2=down"))
+	require.Equal(t, []Status{
+		{Shm, false, `DUNLIN_FABRICS="tcp" leaves it out`},
+		{"psm2", false, "its port is down"}, {"verbs", false, "this host has no such device"}, {TCP, true, "lo 127.0.0.1"},
+	}, statuses)
 
 	statuses = Survey(environment("DUNLIN_TCP_INTERFACES=absent0"))
 	require.True(t, statuses[0].Usable)
-	require.False(t, statuses[1].Usable)
-	require.Contains(t, statuses[1].Why, "lo 127.0.0.1")
+	require.False(t, statuses[3].Usable)
+	require.Contains(t, statuses[3].Why, "lo 127.0.0.1")
 }
 
 func FuzzSettings(f *testing.F) {
@@ -75,6 +84,6 @@ func FuzzSettings(f *testing.F) {
 		if c, err := Read(getenv); err == nil {
 			require.NotEmpty(t, c.Allowed)
 		}
-		require.Len(t, Survey(getenv), len(candidates))
+		require.Len(t, Survey(getenv), len(candidates()))
 	})
 }

@@ -1,6 +1,7 @@
 package router_test
 
 import (
+	"fmt"
 	"sync"
 	"testing"
 
@@ -15,10 +16,46 @@ import (
 	"dunlin/fabric/tcp"
 )
 
-// Even and odd ranks are on different hosts, whose network is loopback.
-func TestContract(t *testing.T) {
+// renamed keeps the start-up keys of two TCP fabrics apart.
+type renamed struct {
+	boot.Job
+	prefix string
+}
+
+func (r renamed) Put(key, value string) error { return r.Job.Put(r.prefix+key, value) }
+
+func (r renamed) Get(rank int, key string) (string, error) { return r.Job.Get(rank, r.prefix+key) }
+
+// open joins shared memory and some networks on loopback, among which it spreads the pairs of ranks.
+func open(t *testing.T, job boot.Job, networks int) (*router.Router, error) {
 	config, err := tcp.ReadConfig(func(name string) string { return map[string]string{"DUNLIN_TCP_INTERFACES": "127.0.0.1"}[name] })
-	require.NoError(t, err)
+	if err != nil {
+		return nil, err
+	}
+	near, err := shm.Open(job, true)
+	if err != nil {
+		return nil, err
+	}
+	opened := make([]fabric.Network, networks)
+	r := router.New(router.Config{Bell: near.Bell(), Near: near, Reaches: near.Reaches, Choose: func(p fabric.Peer) (fabric.Network, error) {
+		if int(p) >= job.Size() {
+			return nil, fmt.Errorf("peer %d is a stranger", p)
+		}
+		assert.NotEqual(t, job.Host(job.Rank()), job.Host(int(p)))
+		return opened[(int(p)+job.Rank()+1)/2%networks], nil
+	}})
+	for i := range opened {
+		options := tcp.Options{Config: config, Bell: near.Bell(), Fail: func(cause error) { t.Error(cause) }}
+		if opened[i], err = tcp.Open(renamed{job, fmt.Sprint(i)}, options); err != nil {
+			return nil, err
+		}
+		r.Add(opened[i])
+	}
+	return r, nil
+}
+
+// Even and odd ranks are on different hosts.
+func TestContract(t *testing.T) {
 	fabrictest.Run(t, func(t *testing.T, size int) []fabric.Fabric {
 		hosts, fabrics := make([]int, size), make([]fabric.Fabric, size)
 		for rank := range hosts {
@@ -27,23 +64,23 @@ func TestContract(t *testing.T) {
 		var ranks sync.WaitGroup
 		for rank, job := range boot.InProcessOn(hosts) {
 			ranks.Go(func() {
-				var network *tcp.Fabric
-				near, err := shm.Open(job, true)
-				if err == nil {
-					network, err = tcp.Open(job, tcp.Options{Config: config, Bell: near.Bell(), Fail: func(cause error) { t.Error(cause) }})
-				}
-				if !assert.NoError(t, err) {
+				if r, err := open(t, job, 2); assert.NoError(t, err) {
+					fabrics[rank] = r
+				} else {
 					job.Abort(1, "cannot open the fabrics")
-					return
 				}
-				for other := range size {
-					assert.Equal(t, hosts[other] == hosts[rank], near.Reaches(fabric.Peer(other)))
-				}
-				fabrics[rank] = router.New(near, near.Reaches, network)
 			})
 		}
 		ranks.Wait()
 		require.NotContains(t, fabrics, nil)
 		return fabrics
 	})
+}
+
+func TestPeerBeyondTheJobIsChosenFor(t *testing.T) {
+	r, err := open(t, boot.Alone(), 1)
+	require.NoError(t, err)
+	require.Zero(t, r.DirectFrame(1000))
+	require.EqualError(t, r.Connect(1000), "peer 1000 is a stranger")
+	require.NoError(t, r.Close())
 }

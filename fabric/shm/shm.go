@@ -80,7 +80,7 @@ func (f *Fabric) Traffic() (bytes int64, peers int) {
 }
 
 // Reaches reports whether p shares memory with this rank.
-func (f *Fabric) Reaches(p fabric.Peer) bool { return f.reached[p] }
+func (f *Fabric) Reaches(p fabric.Peer) bool { return int(p) < len(f.reached) && f.reached[p] }
 
 // First returns the lowest rank that does.
 func (f *Fabric) First() fabric.Peer { return f.ranks[slices.IndexFunc(f.ranks, f.Reaches)] }

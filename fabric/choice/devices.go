@@ -1,0 +1,164 @@
+package choice
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"dunlin/core/settings"
+	"dunlin/fabric"
+)
+
+// Each rank opens the devices that it can, and publishes a card that lists them. A pair uses the best
+// that is on both cards, so the two agree without talking. A rank reads only the cards that it needs.
+
+const jobKeyKey = "dunlin-job-key"
+
+func cardKey(rank int) string { return fmt.Sprint("dunlin-devices-", rank) }
+
+// A card is a list of words: one for each open device, best first, and then one of these.
+type card []string
+
+const content, fellBack = "ok", "fell-back"
+
+func (c card) devices() []string { return c[:len(c)-1] }
+func (c card) fellBack() bool    { return c[len(c)-1] == fellBack }
+
+// common returns the position of the best device that another card has too, or -1.
+func (c card) common(other card) int {
+	return slices.IndexFunc(c.devices(), func(word string) bool { return slices.Contains(other.devices(), word) })
+}
+
+// Devices is one rank's networks other than TCP.
+type Devices struct {
+	// Open has them, best first.
+	Open []fabric.Network
+
+	choice  Choice
+	job     fabric.Job
+	drivers []fabric.Driver // those that the job may use
+	own     card
+	setback error // why a device that is present, and better than any that is open, is not in use
+}
+
+// Devices begins to choose devices. A barrier must come between it and Start.
+// A job that has shared memory and one host has no use for any, and exchanges nothing.
+func (c Choice) Devices(job fabric.Job) (*Devices, error) {
+	d := &Devices{choice: c, job: job}
+	if !c.Allows(Shm) || len(fabric.Neighbours(job)) < job.Size() {
+		d.drivers = slices.DeleteFunc(slices.Clone(drivers), func(driver fabric.Driver) bool { return !c.Allows(driver.Name) })
+	}
+	if len(d.drivers) > 0 && job.Rank() == 0 {
+		return d, job.Put(jobKeyKey, rand.Text())
+	}
+	return d, nil
+}
+
+// Start opens what it can, and fails only for a device that a setting requires. It fills in the job's
+// part of setup. A barrier must come between it and the other methods.
+func (d *Devices) Start(setup fabric.Setup) error {
+	if len(d.drivers) == 0 {
+		return nil
+	}
+	for _, driver := range d.drivers {
+		network, err := d.open(driver, setup)
+		switch {
+		case err == nil:
+			d.Open, d.own = append(d.Open, network), append(d.own, wordFor(network))
+		case d.choice.Requires(driver.Name):
+			return d.choice.unusable(driver.Name, err)
+		case len(d.Open) == 0 && d.setback == nil && !errors.Is(err, fabric.ErrNoDevice):
+			d.setback = fmt.Errorf("%s is not usable on %s: %w", driver.Name, hostname(), err)
+		}
+	}
+	if d.own = append(d.own, content); d.setback != nil {
+		d.own[len(d.Open)] = fellBack
+	}
+	return d.job.Put(cardKey(d.job.Rank()), strings.Join(d.own, ","))
+}
+
+func (d *Devices) open(driver fabric.Driver, setup fabric.Setup) (fabric.Network, error) {
+	if _, err := driver.Probe(setup.Getenv); err != nil {
+		return nil, err
+	}
+	text, err := d.job.Get(0, jobKeyKey)
+	if err != nil {
+		return nil, err
+	}
+	digest := sha256.Sum256([]byte(text))
+	setup.Job, setup.JobKey = d.job, [16]byte(digest[:])
+	return driver.Open(setup)
+}
+
+func wordFor(network fabric.Network) string {
+	if segmented, ok := network.(fabric.Segmented); ok {
+		return fmt.Sprintf("%s@%.8x", network.Name(), sha256.Sum256([]byte(segmented.Segment())))
+	}
+	return network.Name()
+}
+
+func hostname() string {
+	name, _ := os.Hostname() // only messages need it
+	return name
+}
+
+func (d *Devices) cardOf(rank int) (card, error) {
+	if rank == d.job.Rank() {
+		return d.own, nil
+	}
+	text, err := d.job.Get(rank, cardKey(rank))
+	return strings.Split(text, ","), err
+}
+
+// Shared returns the best network that this rank has in common with a peer, or nil.
+func (d *Devices) Shared(p fabric.Peer) (fabric.Network, error) {
+	if len(d.Open) == 0 || int(p) >= d.job.Size() {
+		return nil, nil
+	}
+	theirs, err := d.cardOf(int(p))
+	if best := d.own.common(theirs); err == nil && best >= 0 {
+		return d.Open[best], nil
+	}
+	return nil, err
+}
+
+// Warning says why the job does without a device that it has, on only one of its ranks: the lowest that
+// has a complaint. Each that has one looks down as far as the next, so the whole job reads each card
+// about once, and a rank with no device reads none.
+func (d *Devices) Warning() (string, error) {
+	if len(d.Open) == 0 && d.setback == nil {
+		return "", nil
+	}
+	rank := d.job.Rank()
+	if complains, err := d.complains(rank); !complains || err != nil {
+		return "", err
+	}
+	for lower := rank - 1; lower >= 0; lower-- {
+		if complains, err := d.complains(lower); complains || err != nil {
+			return "", err
+		}
+	}
+	advice := fmt.Sprintf("Other ranks may be in the same position. %s chooses the fabrics", settings.Fabrics.Name)
+	switch {
+	case d.setback == nil:
+		return fmt.Sprintf("this rank has %s on %s, but rank %d has no such device on the same network. Using TCP between them instead, which is slower. %s",
+			d.Open[0].Name(), hostname(), (rank+1)%d.job.Size(), advice), nil
+	case len(d.Open) > 0:
+		return fmt.Sprintf("%v. Using %s instead. %s", d.setback, d.Open[0].Name(), advice), nil
+	}
+	return fmt.Sprintf("%v. Using TCP instead, which is slower. %s", d.setback, advice), nil
+}
+
+// complains reports whether a rank fell back, or has a device that the next rank lacks for no known reason.
+func (d *Devices) complains(rank int) (bool, error) {
+	own, err := d.cardOf(rank)
+	if err != nil || own.fellBack() || len(own.devices()) == 0 {
+		return own.fellBack(), err
+	}
+	next, err := d.cardOf((rank + 1) % d.job.Size())
+	return !next.fellBack() && own.common(next) < 0, err
+}
