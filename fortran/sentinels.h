@@ -14,3 +14,11 @@ static inline void *fortran_weights(void *weights) {
            : IS_SENTINEL(weights, FORTRAN_WEIGHTS_EMPTY) ? (void *)FRAME_WEIGHTS_EMPTY
                                                          : weights;
 }
+
+static inline void *fortran_argv(void *argv) {
+    return IS_SENTINEL(argv, FORTRAN_ARGV_NULL) || IS_SENTINEL(argv, FORTRAN_ARGVS_NULL) ? NULL : argv;
+}
+
+static inline void *fortran_errcodes(void *codes) {
+    return IS_SENTINEL(codes, FORTRAN_ERRCODES_IGNORE) ? NULL : codes;
+}

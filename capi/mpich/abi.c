@@ -7,7 +7,7 @@ DEFINE_COMMON(mpipriv2_);
 DEFINE_COMMON(mpifcmb5_);
 DEFINE_COMMON(mpifcmb9_);
 DEFINE_COMMON(mpifcmba_);
-char mpiprivc_[2]; /* ARGVS_NULL and ARGV_NULL */
+DEFINE_COMMON(mpiprivc_);
 
 static int unweighted, weights_empty;
 int *const MPI_UNWEIGHTED = &unweighted;

@@ -20,6 +20,10 @@ struct mpipriv1 {
 struct mpipriv2 {
     MPI_Fint statuses_ignore[MPI_F_STATUS_SIZE], errcodes_ignore;
 };
+struct mpiprivc {
+    char argvs_null, argv_null;
+};
+DECLARE_COMMON(struct mpiprivc, mpiprivc_);
 DECLARE_COMMON(struct mpipriv1, mpipriv1_);
 DECLARE_COMMON(struct mpipriv2, mpipriv2_);
 DECLARE_COMMON(MPI_Fint, mpifcmb5_);
@@ -35,6 +39,9 @@ static inline void *fortran_buffer(void *buffer) {
 
 #define FORTRAN_STATUS_IGNORE mpipriv1_.status_ignore
 #define FORTRAN_STATUSES_IGNORE mpipriv2_.statuses_ignore
+#define FORTRAN_ERRCODES_IGNORE mpipriv2_.errcodes_ignore
+#define FORTRAN_ARGV_NULL mpiprivc_.argv_null
+#define FORTRAN_ARGVS_NULL mpiprivc_.argvs_null
 #define FORTRAN_UNWEIGHTED mpifcmb5_
 #define FORTRAN_WEIGHTS_EMPTY mpifcmb9_
 

@@ -8,8 +8,9 @@ DEFINE_COMMON(mpi_fortran_unweighted_);
 DEFINE_COMMON(mpi_fortran_weights_empty_);
 DEFINE_COMMON(mpi_fortran_status_ignore_);
 DEFINE_COMMON(mpi_fortran_statuses_ignore_);
-MPI_Fint mpi_fortran_errcodes_ignore_;
-char mpi_fortran_argv_null_, mpi_fortran_argvs_null_;
+DEFINE_COMMON(mpi_fortran_errcodes_ignore_);
+DEFINE_COMMON(mpi_fortran_argv_null_);
+DEFINE_COMMON(mpi_fortran_argvs_null_);
 
 int number_of(const void *handle) {
     if ((intptr_t)handle < 0 && (intptr_t)handle >= INT32_MIN)

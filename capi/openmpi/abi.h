@@ -38,6 +38,9 @@ DECLARE_COMMON(MPI_Fint, mpi_fortran_bottom_);
 DECLARE_COMMON(MPI_Fint, mpi_fortran_in_place_);
 DECLARE_COMMON(MPI_Fint, mpi_fortran_unweighted_);
 DECLARE_COMMON(MPI_Fint, mpi_fortran_weights_empty_);
+DECLARE_COMMON(MPI_Fint, mpi_fortran_errcodes_ignore_);
+DECLARE_COMMON(char, mpi_fortran_argv_null_);
+DECLARE_COMMON(char, mpi_fortran_argvs_null_);
 DECLARE_COMMON(MPI_Fint[MPI_F_STATUS_SIZE], mpi_fortran_status_ignore_);
 DECLARE_COMMON(MPI_Fint[MPI_F_STATUS_SIZE], mpi_fortran_statuses_ignore_);
 
@@ -49,6 +52,9 @@ static inline void *fortran_buffer(void *buffer) {
 
 #define FORTRAN_STATUS_IGNORE mpi_fortran_status_ignore_
 #define FORTRAN_STATUSES_IGNORE mpi_fortran_statuses_ignore_
+#define FORTRAN_ERRCODES_IGNORE mpi_fortran_errcodes_ignore_
+#define FORTRAN_ARGV_NULL mpi_fortran_argv_null_
+#define FORTRAN_ARGVS_NULL mpi_fortran_argvs_null_
 #define FORTRAN_UNWEIGHTED mpi_fortran_unweighted_
 #define FORTRAN_WEIGHTS_EMPTY mpi_fortran_weights_empty_
 

@@ -26,6 +26,8 @@ type Kind struct {
 	InC, InFortran string
 	// Raw is set for a C type that is the same for input and output, and never const.
 	Raw bool
+	// Texts is set for an array of strings. It is Fortran's dimensions, and Reader is bind's method.
+	Texts, Reader string
 }
 
 // The Fortran types.
@@ -91,6 +93,12 @@ var kinds = map[string]Kind{
 	"winDeleteFn":      callback("DeleteFunction", "Win", "MPI_Win_delete_attr_function"),
 	"oldCopyFn":        callback("OldCopyFunction", "Comm", "MPI_Copy_function"),
 	"oldDeleteFn":      callback("DeleteFunction", "Comm", "MPI_Delete_function"),
+
+	// For spawning, as ~array_of_commands:commands[] ~argv:arguments ~array_of_argv:argumentLists[] >array_of_errcodes:errcodes[].
+	"commands":      {Codec: String, C: "char **", Fortran: Character, Raw: true, Texts: "(*)", Reader: "Commands"},
+	"arguments":     {Codec: String, C: "char **", Fortran: Character, Raw: true, Texts: "(*)", Reader: "Arguments", InFortran: "fortran_argv"},
+	"argumentLists": {Codec: String, C: "char ***", Fortran: Character, Raw: true, Texts: "(count, *)", Reader: "ArgumentLists", InFortran: "fortran_argv"},
+	"errcodes":      {Codec: "Errcode", Set: "Error", C: "int", Fortran: Integer, InFortran: "fortran_errcodes"},
 
 	"argc":      {C: "int *", Raw: true},
 	"argv":      {C: "char ***", Raw: true},

@@ -158,9 +158,15 @@ func (b *binder) input(i int, p api.Param) {
 		codec = p.Kind.Set
 	} else if checked, ok := strings.CutPrefix(p.Kind.Name, "info"); ok {
 		codec = checked
+	} else if p.Kind.Reader != "" {
+		codec = p.Kind.Reader
 	}
 	var value string
 	switch {
+	case p.Mark == api.Lazy && p.Array:
+		value = fmt.Sprintf("laterArray(c, c.in%sArray, %d)", codec, i)
+	case p.Mark == api.Lazy && p.Kind.Codec != api.Handle:
+		value = fmt.Sprintf("later(c, c.in%s, %d)", codec, i)
 	case p.Mark == api.Lazy:
 		value = fmt.Sprintf("c.inID(%d)", i)
 	case p.Array && p.Length == "":

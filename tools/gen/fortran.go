@@ -87,6 +87,8 @@ func fortranInterface(f *file, name string, function *api.Function) {
 			shape = "(MPI_STATUS_SIZE, *)"
 		case p.Kind.Codec == api.Status:
 			shape = "(MPI_STATUS_SIZE)"
+		case p.Kind.Texts != "":
+			shape = p.Kind.Texts
 		case p.Kind.Name == "range":
 			shape = "(3, *)"
 		case p.Array && p.Kind.Codec != api.String:

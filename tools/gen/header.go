@@ -105,7 +105,7 @@ func cType(kind api.Kind, large bool) string {
 func cParam(p api.Param, large bool) string {
 	base := cType(p.Kind, large)
 	pointer := strings.HasSuffix(base, "*")
-	if p.Mark == api.In && !p.Kind.Raw && (pointer || p.Array || p.Kind.Codec == api.Status) {
+	if (p.Mark == api.In || p.Mark == api.Lazy) && !p.Kind.Raw && (pointer || p.Array || p.Kind.Codec == api.Status) {
 		base = "const " + base
 	}
 	switch {
