@@ -16,11 +16,15 @@ static uintptr_t allocate(size_t size) {
     return posix_memalign(&memory, 64, size) == 0 ? (uintptr_t)memory : 0;
 }
 
+extern char **environ;
+static char *variable(int i) { return environ == NULL ? NULL : environ[i]; }
+
 static void release(uintptr_t memory) { free((void *)memory); }
 */
 import "C"
 
 import (
+	"strings"
 	"time"
 	"unsafe"
 
@@ -59,13 +63,48 @@ func (host) Unset(name string) {
 	C.unsetenv(text)
 }
 
-func (h host) Connect(alarms core.Alarms) (*core.Connection, error) { return core.Connect(h, alarms) }
+// Connect may go on beside the program once it has joined, and then must not race with its setenv calls.
+func (h host) Connect(alarms core.Alarms) (*core.Connection, error) {
+	env, joined := &frozenEnv{host: h}, alarms.Joined
+	alarms.Joined = func(c *core.Connection) {
+		env.freeze()
+		joined(c)
+	}
+	return core.Connect(env, alarms)
+}
+
+type frozenEnv struct {
+	host
+	variables map[string]string // nil until freeze
+}
+
+func (e *frozenEnv) freeze() {
+	e.variables = map[string]string{}
+	for i := C.int(0); C.variable(i) != nil; i++ {
+		name, value, _ := strings.Cut(C.GoString(C.variable(i)), "=")
+		e.variables[name] = value
+	}
+}
+
+func (e *frozenEnv) Get(name string) string {
+	if e.variables == nil {
+		return e.host.Get(name)
+	}
+	return e.variables[name]
+}
 
 func (h host) Started(state *lane.State) {
 	invoke(h.link.Started, [7]uintptr{mem.StaticAddr(state)})
 }
 
 func (h host) Finished() { invoke(h.link.Finished, [7]uintptr{}) }
+
+func (h host) Reached(m core.Milestone) {
+	numbers := [...]uintptr{core.Initialized: frame.Initialized, core.Finalized: frame.Finalized, core.Idle: frame.Idle}
+	invoke(h.link.Reached, [7]uintptr{numbers[m]})
+}
+
+func (h host) OpensSessions() bool { return invoke(h.link.Sessions, [7]uintptr{}) != 0 }
 
 func (host) Sleep(bell *futex.Bell, ticket uint32, timeout time.Duration) {
 	C.sleep_on(C.uintptr_t(mem.StaticAddr(bell)), C.uint32_t(ticket), C.int64_t(timeout))

@@ -25,6 +25,8 @@ type Comm struct {
 	hints         *info.Info
 	errhandler    *Errhandler
 	errhandlerSet bool
+	session       *Session // nil if it comes from MPI_Init
+	attached      *attachedBuffer
 
 	topology       topo.Topology
 	sources, dests []int // this rank's neighbours
@@ -81,7 +83,9 @@ func (p *Process) CommSize(c *Comm) (int, error) { return c.Size(), nil }
 func (p *Process) CommRank(c *Comm) (int, error) { return int(c.Rank), nil }
 
 // CommGroup implements MPI_Comm_group.
-func (p *Process) CommGroup(c *Comm) (*Group, error) { return p.newGroup(c.Local.Group, nil) }
+func (p *Process) CommGroup(c *Comm) (*Group, error) {
+	return p.newGroup(c.session, c.Local.Group, nil)
+}
 
 // CommTestInter implements MPI_Comm_test_inter.
 func (p *Process) CommTestInter(c *Comm) (bool, error) { return c.Inter, nil }
@@ -91,7 +95,7 @@ func (p *Process) CommRemoteSize(c *Comm) (int, error) { return c.Peers(), c.che
 
 // CommRemoteGroup implements MPI_Comm_remote_group.
 func (p *Process) CommRemoteGroup(c *Comm) (*Group, error) {
-	return p.newGroup(c.Remote.Group, c.checkInter("comm"))
+	return p.newGroup(c.session, c.Remote.Group, c.checkInter("comm"))
 }
 
 // CommCompare implements MPI_Comm_compare.

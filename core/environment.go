@@ -29,6 +29,11 @@ func (p *Process) defineEnvironment() {
 	}
 }
 
+var threadLevels = map[int]string{
+	std.THREAD_SINGLE: "MPI_THREAD_SINGLE", std.THREAD_FUNNELED: "MPI_THREAD_FUNNELED",
+	std.THREAD_SERIALIZED: "MPI_THREAD_SERIALIZED", std.THREAD_MULTIPLE: "MPI_THREAD_MULTIPLE",
+}
+
 // describeEnvironment returns how the process was started. The job is known only after MPI_Init.
 func (p *Process) describeEnvironment(withJob bool) *info.Info {
 	described := info.New()
@@ -47,10 +52,7 @@ func (p *Process) describeEnvironment(withJob bool) *info.Info {
 	set("wdir", directory)
 	if withJob {
 		set("maxprocs", strconv.Itoa(p.world.Size()))
-		set("thread_level", map[int]string{
-			std.THREAD_SINGLE: "MPI_THREAD_SINGLE", std.THREAD_FUNNELED: "MPI_THREAD_FUNNELED",
-			std.THREAD_SERIALIZED: "MPI_THREAD_SERIALIZED", std.THREAD_MULTIPLE: "MPI_THREAD_MULTIPLE",
-		}[p.threadLevel])
+		set("thread_level", threadLevels[p.worldLevel])
 	}
 	return described
 }

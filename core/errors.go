@@ -66,6 +66,8 @@ func (p *Process) Handler(err error, c *Comm, w *Win) (*Errhandler, handle.ID) {
 	case w != nil:
 		return w.errhandler, w.id
 	case c != nil:
+	case p.worldPhase != running:
+		return p.Errhandlers.Get(std.ERRORS_ARE_FATAL), std.COMM_NULL
 	case p.self.errhandlerSet:
 		c = p.self
 	default: // as before MPI 4.0, which most programs still expect
@@ -80,9 +82,19 @@ func (p *Process) createErrhandler(function ErrorFunction, noun string) (*Errhan
 	return h, nil
 }
 
-func (p *Process) setErrhandler(current **Errhandler, h *Errhandler, noun string) error {
-	if h.noun != "" && h.noun != noun {
+// Serves reports whether the handler can be given objects of a kind.
+func (h *Errhandler) Serves(noun string) bool { return h.noun == "" || h.noun == noun }
+
+func (h *Errhandler) checkFor(noun string) error {
+	if !h.Serves(noun) {
 		return errs.Arg(std.ERR_ARG, "errhandler", "it is for a %s, not a %s", h.noun, noun)
+	}
+	return nil
+}
+
+func (p *Process) setErrhandler(current **Errhandler, h *Errhandler, noun string) error {
+	if err := h.checkFor(noun); err != nil {
+		return err
 	}
 	old := *current
 	*current = h.retain()

@@ -1,6 +1,8 @@
 package core
 
 import (
+	"cmp"
+
 	"dunlin/core/group"
 	"dunlin/core/handle"
 	"dunlin/core/std"
@@ -10,19 +12,20 @@ import (
 type Group struct {
 	id handle.ID
 	*group.Group
+	session *Session // nil if it comes from MPI_Init
 }
 
 // Handle returns the group's handle.
 func (g *Group) Handle() handle.ID { return g.id }
 
-func (p *Process) newGroup(members *group.Group, err error) (*Group, error) {
+func (p *Process) newGroup(s *Session, members *group.Group, err error) (*Group, error) {
 	switch {
 	case err != nil:
 		return nil, err
 	case members.Size() == 0:
 		return p.Groups.Get(std.GROUP_EMPTY), nil
 	}
-	g := &Group{Group: members}
+	g := &Group{Group: members, session: s}
 	g.id = p.Groups.Add(g)
 	return g, nil
 }
@@ -50,30 +53,40 @@ func (p *Process) GroupTranslateRanks(from *Group, ranks []int, to *Group) ([]in
 func (p *Process) GroupCompare(a, b *Group) (int, error) { return a.Compare(b.Group), nil }
 
 // GroupUnion implements MPI_Group_union.
-func (p *Process) GroupUnion(a, b *Group) (*Group, error) { return p.newGroup(a.Union(b.Group), nil) }
+func (p *Process) GroupUnion(a, b *Group) (*Group, error) {
+	return p.newGroup(cmp.Or(a.session, b.session), a.Union(b.Group), nil)
+}
 
 // GroupIntersection implements MPI_Group_intersection.
 func (p *Process) GroupIntersection(a, b *Group) (*Group, error) {
-	return p.newGroup(a.Intersection(b.Group), nil)
+	return p.newGroup(cmp.Or(a.session, b.session), a.Intersection(b.Group), nil)
 }
 
 // GroupDifference implements MPI_Group_difference.
 func (p *Process) GroupDifference(a, b *Group) (*Group, error) {
-	return p.newGroup(a.Difference(b.Group), nil)
+	return p.newGroup(cmp.Or(a.session, b.session), a.Difference(b.Group), nil)
 }
 
 // GroupIncl implements MPI_Group_incl.
-func (p *Process) GroupIncl(g *Group, ranks []int) (*Group, error) { return p.newGroup(g.Incl(ranks)) }
+func (p *Process) GroupIncl(g *Group, ranks []int) (*Group, error) {
+	members, err := g.Incl(ranks)
+	return p.newGroup(g.session, members, err)
+}
 
 // GroupExcl implements MPI_Group_excl.
-func (p *Process) GroupExcl(g *Group, ranks []int) (*Group, error) { return p.newGroup(g.Excl(ranks)) }
+func (p *Process) GroupExcl(g *Group, ranks []int) (*Group, error) {
+	members, err := g.Excl(ranks)
+	return p.newGroup(g.session, members, err)
+}
 
 // GroupRangeIncl implements MPI_Group_range_incl.
 func (p *Process) GroupRangeIncl(g *Group, ranges [][3]int) (*Group, error) {
-	return p.newGroup(g.RangeIncl(ranges))
+	members, err := g.RangeIncl(ranges)
+	return p.newGroup(g.session, members, err)
 }
 
 // GroupRangeExcl implements MPI_Group_range_excl.
 func (p *Process) GroupRangeExcl(g *Group, ranges [][3]int) (*Group, error) {
-	return p.newGroup(g.RangeExcl(ranges))
+	members, err := g.RangeExcl(ranges)
+	return p.newGroup(g.session, members, err)
 }

@@ -25,12 +25,18 @@ type testHost struct {
 	env        map[string]string
 }
 
-func (h testHost) Get(name string) string              { return h.env[name] }
-func (h testHost) Connect(Alarms) (*Connection, error) { return h.connection, nil }
-func (testHost) Started(*lane.State)                   {}
-func (testHost) Finished()                             {}
-func (testHost) Flush()                                {}
-func (testHost) Exit(status int)                       { panic(fmt.Sprint("exit ", status)) }
+func (h testHost) Get(name string) string { return h.env[name] }
+func (testHost) Started(*lane.State)      {}
+func (testHost) Finished()                {}
+func (testHost) Reached(Milestone)        {}
+func (testHost) OpensSessions() bool      { return false }
+func (testHost) Flush()                   {}
+func (testHost) Exit(status int)          { panic(fmt.Sprint("exit ", status)) }
+
+func (h testHost) Connect(alarms Alarms) (*Connection, error) {
+	alarms.Joined(h.connection)
+	return h.connection, nil
+}
 
 func (testHost) Sleep(bell *futex.Bell, ticket uint32, timeout time.Duration) {
 	bell.Sleep(ticket, timeout)

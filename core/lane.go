@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"sync/atomic"
+	"time"
 
 	"dunlin/core/datatype"
 	"dunlin/core/handle"
@@ -11,6 +12,7 @@ import (
 	"dunlin/core/mem"
 	"dunlin/core/p2p"
 	"dunlin/core/std"
+	"dunlin/fabric"
 )
 
 // This file is Go's side of the express lane: it fills the lane's caches, and takes over the
@@ -21,8 +23,8 @@ func (p *Process) openLane(wanted bool) *lane.State {
 	if !wanted || p.connection.HasRings == nil {
 		return nil
 	}
-	if p.threadLevel == std.THREAD_MULTIPLE {
-		p.shared.Threaded = lane.Multiple
+	if p.shared.Sent != 0 {
+		return p.shared
 	}
 	if p.shared.Polls = 400; p.connection.Crowded { // a few microseconds, or a few turns
 		p.shared.Polls, p.shared.Crowded = 8, 1
@@ -32,6 +34,17 @@ func (p *Process) openLane(wanted bool) *lane.State {
 	sent.id, sent.active = p.Requests.Add(sent), true
 	p.shared.Sent = uint32(sent.id)
 	return p.shared
+}
+
+// shareLane makes the lane take the lock from now on. Another thread may be in it without.
+func (p *Process) shareLane() {
+	if atomic.SwapUint32(&p.shared.Threaded, lane.Multiple) == lane.Multiple || p.phase != running {
+		return
+	}
+	time.Sleep(fabric.Settle) // the lane has no fence between its turn and its look at Threaded
+	for atomic.LoadUint32(&p.shared.Turn)%2 == 1 {
+		p.connection.Offer()
+	}
 }
 
 // startService is called when the program first leaves work behind. Only then may the lane accept receives.

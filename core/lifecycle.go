@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -11,17 +12,19 @@ import (
 	"golang.org/x/sys/unix"
 
 	"dunlin/core/boot"
-	"dunlin/core/coll"
 	"dunlin/core/comm"
 	"dunlin/core/errs"
 	"dunlin/core/group"
 	"dunlin/core/handle"
 	"dunlin/core/p2p"
-	"dunlin/core/sched"
 	"dunlin/core/settings"
 	"dunlin/core/std"
 	"dunlin/fabric"
 )
+
+// MPI_Init and each session are users of one instance. The first of them joins the job, which a
+// process does only once: a Slurm step allows no more. So the job is left only when no further user
+// can come, which is in MPI_Finalize unless some rank has to do with sessions, and otherwise at exit.
 
 // Init implements MPI_Init.
 func (p *Process) Init() error {
@@ -32,51 +35,144 @@ func (p *Process) Init() error {
 // InitThread implements MPI_Init_thread.
 func (p *Process) InitThread(required int) (provided int, err error) {
 	switch {
-	case p.phase == running:
+	case p.worldPhase == running:
 		return 0, errs.New(std.ERR_OTHER, "MPI is already initialised")
-	case p.phase == finished:
+	case p.worldPhase == finished || p.phase == finished:
 		return 0, errs.New(std.ERR_OTHER, "MPI cannot be initialised again after MPI_Finalize")
 	case required == Invalid:
 		return 0, errs.Arg(std.ERR_ARG, "required", "not a thread level")
+	}
+	if p.phase == unstarted {
+		if err := p.join(p.connect); err != nil {
+			return 0, err
+		}
+	}
+	p.worldPhase, p.worldLevel, p.worldThread = running, required, unix.Gettid()
+	p.addUser(required)
+	if err := p.open(); err != nil {
+		return 0, err
+	}
+	p.Comms.Define(std.COMM_WORLD, p.world)
+	p.Comms.Define(std.COMM_SELF, p.self)
+	p.Infos.Get(std.INFO_ENV).Info = p.describeEnvironment(true)
+	p.host.Reached(Initialized)
+	return required, nil
+}
+
+// join makes the process a rank, and defines what needs no other rank.
+func (p *Process) join(connect func(Alarms) error) error {
+	if p.connection != nil {
+		return errs.New(std.ERR_OTHER, "an earlier attempt to start MPI failed")
 	}
 	useLane, laneErr := settings.Lane.Read(p.host.Get)
 	budget, budgetErr := settings.UnexpectedMiB.Read(p.host.Get)
 	spin, spinErr := settings.SpinMicroseconds.Read(p.host.Get)
 	_, aloneErr := settings.Alone.Read(p.host.Get)
 	debugLevel, debugErr := settings.DebugLevel(p.host.Get)
-	if p.connection, err = p.host.Connect(Alarms{
+	stay, stayErr := settings.LateSessions.Read(p.host.Get)
+	if err := connect(Alarms{
 		Joined: func(c *Connection) { p.connection = c }, Fail: func(cause error) { p.Die(cause.Error()) }, Warn: p.say,
 	}); err != nil {
-		return 0, err
+		return err
 	}
-	if err := firstError(laneErr, budgetErr, spinErr, aloneErr, debugErr); err != nil {
-		return 0, err
+	if err := firstError(laneErr, budgetErr, spinErr, aloneErr, debugErr, stayErr); err != nil {
+		return err
 	}
-	p.debugLevel = debugLevel
-	p.debugStart()
-	p.engine = p2p.New(p2p.Config{
-		Fabric: p.connection.Fabric, Peers: p.connection.Job.Size(), Shared: p.shared,
-		Patience: p.patience(time.Duration(spin) * time.Microsecond), Budget: budget << 20,
-		Calling: &p.Calling, Resume: p.Resume, Aborted: p.leave,
-		Lost: func(peer fabric.Peer, cause error) { p.Die(fmt.Sprintf("cannot talk to rank %d: %v", peer, cause)) },
-	})
-	p.threadLevel, p.mainThread = required, unix.Gettid()
+	p.debugLevel, p.useLane, p.budget, p.spin = debugLevel, useLane == 1, budget<<20, time.Duration(spin)*time.Microsecond
+	p.staying = stay == 1
 	p.defineDatatypes()
 	p.defineOps()
 	p.defineEnvironment()
 	p.defineWindowKeys()
-	p.Groups.Define(std.GROUP_EMPTY, &Group{std.GROUP_EMPTY, group.New(nil)})
+	p.Groups.Define(std.GROUP_EMPTY, &Group{id: std.GROUP_EMPTY, Group: group.New(nil)})
 	p.Messages.Define(std.MESSAGE_NO_PROC, &Message{id: std.MESSAGE_NO_PROC})
+	p.phase = idle
+	return nil
+}
+
+func (p *Process) connect(alarms Alarms) (err error) {
+	p.connection, err = p.host.Connect(alarms)
+	return err
+}
+
+// connectInBackground returns once the launcher has answered. Opening the fabrics takes every rank.
+func (p *Process) connectInBackground(alarms Alarms) error {
+	joined, note := make(chan error, 1), alarms.Joined
+	alarms.Joined = func(c *Connection) {
+		note(c)
+		joined <- nil
+	}
+	opened := make(chan struct{})
+	go func() {
+		defer close(opened)
+		if c, err := p.host.Connect(alarms); c == nil {
+			joined <- err
+		} else if err != nil { // the other ranks are waiting for this one, which may never ask
+			alarms.Fail(err)
+		}
+	}()
+	p.opened = opened
+	return <-joined
+}
+
+// open waits for the fabrics, and starts the traffic if this is the first to need it.
+func (p *Process) open() (err error) {
+	if p.engine == nil && p.opened != nil {
+		p.Unlocked(func() { <-p.opened })
+	}
+	if p.engine != nil {
+		return nil
+	}
+	p.debugStart()
+	p.engine = p2p.New(p2p.Config{
+		Fabric: p.connection.Fabric, Peers: p.connection.Job.Size(), Shared: p.shared,
+		Patience: p.patience(p.spin), Budget: p.budget,
+		Calling: &p.Calling, Resume: p.Resume, Aborted: p.leave,
+		Lost: func(peer fabric.Peer, cause error) { p.Die(fmt.Sprintf("cannot talk to rank %d: %v", peer, cause)) },
+	})
 	if p.world, err = p.defineComm(std.COMM_WORLD, group.Range(p.connection.Job.Size())); err != nil {
-		return 0, err
+		return err
 	}
 	if p.self, err = p.defineComm(std.COMM_SELF, group.New([]group.Process{p.process()})); err != nil {
-		return 0, err
+		return err
 	}
-	p.phase = running
-	p.Infos.Get(std.INFO_ENV).Info = p.describeEnvironment(true)
-	p.host.Started(p.openLane(useLane == 1))
-	return required, nil
+	p.admitCalls()
+	return nil
+}
+
+// addUser counts MPI_Init or a session. Two users know nothing of each other's threads.
+func (p *Process) addUser(threadLevel int) {
+	if p.users++; p.users == 1 {
+		p.threadLevel, p.mainThread = max(p.threadLevel, threadLevel), unix.Gettid()
+	} else {
+		p.threadLevel = std.THREAD_MULTIPLE
+	}
+	if p.threadLevel == std.THREAD_MULTIPLE {
+		p.deferredLocks.Threads = true
+		p.shareLane()
+	}
+	p.admitCalls()
+}
+
+func (p *Process) admitCalls() {
+	switch {
+	case p.users == 0:
+	case p.engine == nil:
+		p.phase = connecting
+		p.host.Started(nil)
+	case p.phase != running:
+		p.phase = running
+		p.host.Started(p.openLane(p.useLane))
+	}
+}
+
+// removeUser ends MPI_Init's use or a session's, in a process that stays in its job.
+func (p *Process) removeUser() {
+	if p.users--; p.users == 0 {
+		p.phase = idle
+		p.host.Finished()
+		p.host.Reached(Idle)
+	}
 }
 
 func (p *Process) patience(polling time.Duration) p2p.Patience {
@@ -92,30 +188,84 @@ func (p *Process) process() group.Process { return group.Process(p.connection.Jo
 
 func (p *Process) defineComm(id handle.ID, members *group.Group) (*Comm, error) {
 	base, err := comm.Predefined(p.engine, members, p.process(), p.connection.Job.Host)
-	c := &Comm{id: id, Comm: base, name: std.HandleName(int(id)), errhandler: p.Errhandlers.Get(std.ERRORS_ARE_FATAL)}
-	p.Comms.Define(id, c)
-	return c, err
+	return &Comm{id: id, Comm: base, name: std.HandleName(int(id)), errhandler: p.Errhandlers.Get(std.ERRORS_ARE_FATAL)}, err
 }
 
-// CheckRunning refuses a call that needs MPI to be initialised.
-func (p *Process) CheckRunning() error {
-	switch p.phase {
+// CheckRunning refuses a call that needs MPI to be initialised. Any but a query also needs the fabrics.
+func (p *Process) CheckRunning(query bool) error {
+	if p.phase == running {
+		return nil
+	}
+	return p.checkPhase(query)
+}
+
+func (p *Process) checkPhase(query bool) error {
+	switch {
+	case p.phase == connecting && query:
+		return nil
+	case p.phase == connecting:
+		return p.open()
+	case p.worldPhase == finished:
+		return errs.New(std.ERR_OTHER, "called after MPI_Finalize")
+	case p.phase == unstarted:
+		return errs.New(std.ERR_OTHER, "called before MPI_Init")
+	}
+	return errs.New(std.ERR_OTHER, "called after MPI_Session_finalize ended the last session")
+}
+
+// connected reports whether the fabrics are open and in use.
+func (p *Process) connected() bool { return p.engine != nil && p.phase != finished }
+
+// Finalize implements MPI_Finalize.
+func (p *Process) Finalize() error {
+	switch p.worldPhase {
 	case unstarted:
 		return errs.New(std.ERR_OTHER, "called before MPI_Init")
 	case finished:
 		return errs.New(std.ERR_OTHER, "called after MPI_Finalize")
 	}
-	return nil
-}
-
-// Finalize implements MPI_Finalize.
-func (p *Process) Finalize() error {
 	// Libraries hang their clean-up on these, and it may still use MPI.
 	for _, c := range []*Comm{p.self, p.world} {
 		if err := c.attributes.Clear(c.id); err != nil {
 			return err
 		}
 	}
+	staying, err := p.meet(p.staying || p.host.OpensSessions())
+	if err != nil {
+		return err
+	}
+	p.worldPhase = finished
+	p.host.Reached(Finalized)
+	for _, c := range []*Comm{p.self, p.world} {
+		p.forgetComm(c)
+		c.Unshare()
+		p.Comms.Define(c.id, nil)
+	}
+	if staying {
+		p.removeUser()
+		return nil
+	}
+	return p.leaveJob()
+}
+
+// Exit runs when a process that has stayed in its job exits.
+func (p *Process) Exit() error {
+	if p.phase != idle {
+		return nil // a later exit handler may end the session, and then this runs again
+	}
+	err := p.open()
+	for staying := true; staying && err == nil; {
+		staying, err = p.meet(false)
+	}
+	if err != nil {
+		return err
+	}
+	return p.leaveJob()
+}
+
+// meet is a barrier of the whole job, and reports whether any rank wants to stay in it.
+// If none does, it was the last.
+func (p *Process) meet(stay bool) (anyStays bool, err error) {
 	// No peer can leave before this rank enters the barrier, or without what it sends there. So once the
 	// earlier calls are through, one that is refused has failed, even if nobody receives their messages.
 	if p.connection.Networked {
@@ -123,9 +273,11 @@ func (p *Process) Finalize() error {
 	}
 	// A rank has finished the receives that it can know of when it gets here, so after the barrier
 	// nobody needs this one.
-	if err := p.world.Perform(func(s *sched.Schedule) { coll.Barrier(s.Local()) }); err != nil {
-		return err
-	}
+	return p.world.Any(stay)
+}
+
+// leaveJob follows the last barrier.
+func (p *Process) leaveJob() error {
 	p.engine.StopService()
 	p.phase = finished
 	p.host.Finished()
@@ -136,10 +288,17 @@ func (p *Process) Finalize() error {
 }
 
 // QueryThread implements MPI_Query_thread.
-func (p *Process) QueryThread() (int, error) { return p.threadLevel, nil }
+func (p *Process) QueryThread() (int, error) {
+	if p.worldPhase == running {
+		return p.worldLevel, nil
+	}
+	return p.threadLevel, nil
+}
 
 // IsThreadMain implements MPI_Is_thread_main.
-func (p *Process) IsThreadMain() (bool, error) { return unix.Gettid() == p.mainThread, nil }
+func (p *Process) IsThreadMain() (bool, error) {
+	return unix.Gettid() == cmp.Or(p.worldThread, p.mainThread), nil
+}
 
 // Abort implements MPI_Abort. It always ends the whole job.
 func (p *Process) Abort(id handle.ID, code int) error {
@@ -149,7 +308,7 @@ func (p *Process) Abort(id handle.ID, code int) error {
 	}
 	reason := fmt.Sprintf("called MPI_Abort(%s, %d)", name, code)
 	message := reason
-	if p.phase == running && p.connection.Job.Launched() {
+	if p.connected() && p.connection.Job.Launched() {
 		message = "" // the launcher says it, and only for the first rank
 	}
 	p.abort(boot.ExitStatus(code), message, reason)
@@ -169,7 +328,7 @@ func (p *Process) abort(status int, message, reason string) {
 			if open := p.connection.Fabric; open != nil {
 				open.Abort(status)
 			}
-			p.connection.Job.Leave(status, p.phase == running)
+			p.connection.Job.Leave(status, p.connected())
 		}
 		p.host.Exit(status)
 	})

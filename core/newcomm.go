@@ -12,7 +12,7 @@ func (p *Process) adopt(parent *Comm, made *comm.Comm, err error) (*Comm, error)
 	if made == nil {
 		return nil, err
 	}
-	c := &Comm{Comm: made, errhandler: parent.errhandler.retain()}
+	c := &Comm{Comm: made, errhandler: parent.errhandler.retain(), session: parent.session}
 	c.id = p.Comms.Add(c)
 	return c, nil
 }

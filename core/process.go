@@ -27,10 +27,13 @@ type Host interface {
 	Connect(Alarms) (*Connection, error)
 	// Library names the file and the ABI that the program calls.
 	Library() string
-	// Started and Finished report the ends of MPI_Init and MPI_Finalize. The lane state is nil
-	// if the lane must not run.
+	// Started and Finished report that MPI can be used, and that it no longer can. Sessions may repeat
+	// them. The lane state is nil if the lane must not run.
 	Started(*lane.State)
 	Finished()
+	Reached(Milestone)
+	// OpensSessions reports whether the executable itself calls MPI_Session_init.
+	OpensSessions() bool
 	// Sleep is Bell.Sleep, in such a way that a backtrace shows the program's own frames.
 	Sleep(bell *futex.Bell, ticket uint32, timeout time.Duration)
 	// Flush writes out the program's buffered output.
@@ -41,10 +44,22 @@ type Host interface {
 	Release(address uintptr)
 }
 
+// A Milestone is what a Host must know of a process's life.
+type Milestone uint8
+
+// The milestones.
+const (
+	Initialized Milestone = iota // MPI_Init is done
+	Finalized                    // MPI_Finalize is
+	Idle                         // MPI has no user, and the process stays in its job: it must call Exit
+)
+
 type phase uint8
 
 const (
-	unstarted phase = iota
+	unstarted  phase = iota
+	idle             // in the job, with no user
+	connecting       // a session is open, and no call has needed the fabrics yet
 	running
 	finished
 )
@@ -61,6 +76,7 @@ type Process struct {
 	Errhandlers handle.Table[Errhandler]
 	Wins        handle.Table[Win]
 	Keys        handle.Table[attr.Key]
+	Sessions    handle.Table[Session]
 
 	// Calling is the call of the thread that has the lock. It is nil on the service thread.
 	Calling site.Call
@@ -73,6 +89,16 @@ type Process struct {
 	threadLevel int
 	mainThread  int
 	debugLevel  int64
+
+	users   int             // MPI_Init and the open sessions
+	opened  <-chan struct{} // closed once the fabrics are open, if that happens in the background
+	staying bool            // in the job after MPI_Finalize
+	useLane bool
+	budget  int64
+	spin    time.Duration
+
+	worldPhase              phase // of MPI_Init's use alone
+	worldLevel, worldThread int
 
 	world, self   *Comm
 	environment   map[handle.ID]*attr.Value // the predefined attributes
@@ -105,6 +131,7 @@ func New(host Host) *Process {
 	p.Errhandlers.Kind = handle.Kind{Number: 8, Noun: "error handler", Null: std.ERRHANDLER_NULL, Class: std.ERR_ARG}
 	p.Keys.Kind = handle.Kind{Number: 9, Noun: "keyval", Null: std.KEYVAL_INVALID, Class: std.ERR_KEYVAL}
 	p.Wins.Kind = handle.Kind{Number: 10, Noun: "window", Null: std.WIN_NULL, Class: std.ERR_WIN}
+	p.Sessions.Kind = handle.Kind{Number: 12, Noun: "session", Null: std.SESSION_NULL, Class: std.ERR_SESSION}
 	p.defineErrhandlers()
 	p.Infos.Define(std.INFO_ENV, &Info{id: std.INFO_ENV})
 	return p
@@ -123,7 +150,17 @@ func (p *Process) Unlock() {
 }
 
 // Unlocked runs the program's own code, which may call MPI.
-func (p *Process) Unlocked(f func()) { p.engine.Unlocked(f) }
+func (p *Process) Unlocked(f func()) {
+	if p.engine != nil {
+		p.engine.Unlocked(f)
+		return
+	}
+	calling := p.Calling
+	p.shared.Lock.Unlock()
+	f()
+	p.shared.Lock.Lock()
+	p.Calling = calling
+}
 
 // A Connection is a process's place in its job.
 type Connection struct {

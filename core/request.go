@@ -191,6 +191,7 @@ func (r *Request) RequestDone(*p2p.Request) { r.ScheduleDone() }
 func (r *Request) ScheduleDone() {
 	if r.abandoned && r.done() {
 		r.abandoned = false
+		r.countLoose(-1)
 		r.process.engine.Defer(r)
 	}
 }
@@ -214,6 +215,14 @@ func (p *Process) abandon(r *Request) {
 		p.Requests.Remove(r.id)
 	}
 	r.id, r.abandoned = 0, true
+	r.countLoose(1)
+}
+
+// countLoose keeps MPI_Session_finalize from returning while the program's memory is still being sent.
+func (r *Request) countLoose(change int) {
+	if s := r.comm.session; s != nil && r.operation != receiving {
+		s.looseSends += change
+	}
 }
 
 // Perform runs an operation to its end.

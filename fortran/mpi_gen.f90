@@ -697,6 +697,120 @@ module mpi
       type(*) :: base(*)
       integer :: ierror
     end subroutine
+    subroutine MPI_Session_init(info, errhandler, session, &
+        ierror)
+      import
+      implicit none
+      integer :: info
+      integer :: errhandler
+      integer :: session
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Session_finalize(session, ierror)
+      import
+      implicit none
+      integer :: session
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Session_get_info(session, info_used, ierror)
+      import
+      implicit none
+      integer :: session
+      integer :: info_used
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Session_get_num_psets(session, info, npset_names, &
+        ierror)
+      import
+      implicit none
+      integer :: session
+      integer :: info
+      integer :: npset_names
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Session_get_nth_pset(session, info, n, &
+        pset_len, pset_name, ierror)
+      import
+      implicit none
+      integer :: session
+      integer :: info
+      integer :: n
+      integer :: pset_len
+      character(len=*) :: pset_name
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Session_get_pset_info(session, pset_name, info, &
+        ierror)
+      import
+      implicit none
+      integer :: session
+      character(len=*) :: pset_name
+      integer :: info
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Group_from_session_pset(session, pset_name, newgroup, &
+        ierror)
+      import
+      implicit none
+      integer :: session
+      character(len=*) :: pset_name
+      integer :: newgroup
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Comm_create_from_group(group, stringtag, info, &
+        errhandler, newcomm, ierror)
+      import
+      implicit none
+      integer :: group
+      character(len=*) :: stringtag
+      integer :: info
+      integer :: errhandler
+      integer :: newcomm
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Intercomm_create_from_groups(local_group, local_leader, remote_group, &
+        remote_leader, stringtag, info, errhandler, &
+        newintercomm, ierror)
+      import
+      implicit none
+      integer :: local_group
+      integer :: local_leader
+      integer :: remote_group
+      integer :: remote_leader
+      character(len=*) :: stringtag
+      integer :: info
+      integer :: errhandler
+      integer :: newintercomm
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Session_create_errhandler(session_errhandler_fn, errhandler, ierror)
+      import
+      implicit none
+      external :: session_errhandler_fn
+      integer :: errhandler
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Session_set_errhandler(session, errhandler, ierror)
+      import
+      implicit none
+      integer :: session
+      integer :: errhandler
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Session_get_errhandler(session, errhandler, ierror)
+      import
+      implicit none
+      integer :: session
+      integer :: errhandler
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Session_call_errhandler(session, errorcode, ierror)
+      import
+      implicit none
+      integer :: session
+      integer :: errorcode
+      integer :: ierror
+    end subroutine
     subroutine MPI_Comm_create_errhandler(comm_errhandler_fn, errhandler, ierror)
       import
       implicit none
@@ -4245,6 +4359,120 @@ module mpi
       implicit none
       !GCC$ ATTRIBUTES NO_ARG_CHECK :: base
       type(*) :: base(*)
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Session_init(info, errhandler, session, &
+        ierror)
+      import
+      implicit none
+      integer :: info
+      integer :: errhandler
+      integer :: session
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Session_finalize(session, ierror)
+      import
+      implicit none
+      integer :: session
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Session_get_info(session, info_used, ierror)
+      import
+      implicit none
+      integer :: session
+      integer :: info_used
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Session_get_num_psets(session, info, npset_names, &
+        ierror)
+      import
+      implicit none
+      integer :: session
+      integer :: info
+      integer :: npset_names
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Session_get_nth_pset(session, info, n, &
+        pset_len, pset_name, ierror)
+      import
+      implicit none
+      integer :: session
+      integer :: info
+      integer :: n
+      integer :: pset_len
+      character(len=*) :: pset_name
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Session_get_pset_info(session, pset_name, info, &
+        ierror)
+      import
+      implicit none
+      integer :: session
+      character(len=*) :: pset_name
+      integer :: info
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Group_from_session_pset(session, pset_name, newgroup, &
+        ierror)
+      import
+      implicit none
+      integer :: session
+      character(len=*) :: pset_name
+      integer :: newgroup
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Comm_create_from_group(group, stringtag, info, &
+        errhandler, newcomm, ierror)
+      import
+      implicit none
+      integer :: group
+      character(len=*) :: stringtag
+      integer :: info
+      integer :: errhandler
+      integer :: newcomm
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Intercomm_create_from_groups(local_group, local_leader, remote_group, &
+        remote_leader, stringtag, info, errhandler, &
+        newintercomm, ierror)
+      import
+      implicit none
+      integer :: local_group
+      integer :: local_leader
+      integer :: remote_group
+      integer :: remote_leader
+      character(len=*) :: stringtag
+      integer :: info
+      integer :: errhandler
+      integer :: newintercomm
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Session_create_errhandler(session_errhandler_fn, errhandler, ierror)
+      import
+      implicit none
+      external :: session_errhandler_fn
+      integer :: errhandler
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Session_set_errhandler(session, errhandler, ierror)
+      import
+      implicit none
+      integer :: session
+      integer :: errhandler
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Session_get_errhandler(session, errhandler, ierror)
+      import
+      implicit none
+      integer :: session
+      integer :: errhandler
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Session_call_errhandler(session, errorcode, ierror)
+      import
+      implicit none
+      integer :: session
+      integer :: errorcode
       integer :: ierror
     end subroutine
     subroutine PMPI_Comm_create_errhandler(comm_errhandler_fn, errhandler, ierror)

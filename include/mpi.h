@@ -89,6 +89,8 @@ int PMPI_Status_f2c(const MPI_Fint *f_status, MPI_Status *c_status);
 #define MPI_Op_f2c(handle) ((MPI_Op)(handle))
 #define MPI_Request_c2f(handle) ((MPI_Fint)(handle))
 #define MPI_Request_f2c(handle) ((MPI_Request)(handle))
+#define MPI_Session_c2f(handle) ((MPI_Fint)(handle))
+#define MPI_Session_f2c(handle) ((MPI_Session)(handle))
 #define MPI_Win_c2f(handle) ((MPI_Fint)(handle))
 #define MPI_Win_f2c(handle) ((MPI_Win)(handle))
 #define PMPI_Comm_c2f(handle) ((MPI_Fint)(handle))
@@ -107,6 +109,8 @@ int PMPI_Status_f2c(const MPI_Fint *f_status, MPI_Status *c_status);
 #define PMPI_Op_f2c(handle) ((MPI_Op)(handle))
 #define PMPI_Request_c2f(handle) ((MPI_Fint)(handle))
 #define PMPI_Request_f2c(handle) ((MPI_Request)(handle))
+#define PMPI_Session_c2f(handle) ((MPI_Fint)(handle))
+#define PMPI_Session_f2c(handle) ((MPI_Session)(handle))
 #define PMPI_Win_c2f(handle) ((MPI_Fint)(handle))
 #define PMPI_Win_f2c(handle) ((MPI_Win)(handle))
 
@@ -126,6 +130,8 @@ typedef int MPI_Win_copy_attr_function(MPI_Win oldwin, int win_keyval, void *ext
                                        void *attribute_val_in, void *attribute_val_out, int *flag);
 typedef int MPI_Win_delete_attr_function(MPI_Win win, int win_keyval, void *attribute_val, void *extra_state);
 typedef MPI_Win_errhandler_function MPI_Win_errhandler_fn;
+typedef void MPI_Session_errhandler_function(MPI_Session *session, int *error_code, ...);
+typedef MPI_Session_errhandler_function MPI_Session_errhandler_fn;
 typedef MPI_Comm_errhandler_function MPI_Comm_errhandler_fn;
 typedef MPI_Comm_errhandler_function MPI_Handler_function;
 typedef MPI_Comm_copy_attr_function MPI_Copy_function;
@@ -471,6 +477,19 @@ double MPI_Wtick(void);
 int MPI_Pcontrol(int level, ...);
 int MPI_Alloc_mem(MPI_Aint size, MPI_Info info, void *baseptr);
 int MPI_Free_mem(void *base);
+int MPI_Session_init(MPI_Info info, MPI_Errhandler errhandler, MPI_Session *session);
+int MPI_Session_finalize(MPI_Session *session);
+int MPI_Session_get_info(MPI_Session session, MPI_Info *info_used);
+int MPI_Session_get_num_psets(MPI_Session session, MPI_Info info, int *npset_names);
+int MPI_Session_get_nth_pset(MPI_Session session, MPI_Info info, int n, int *pset_len, char *pset_name);
+int MPI_Session_get_pset_info(MPI_Session session, const char *pset_name, MPI_Info *info);
+int MPI_Group_from_session_pset(MPI_Session session, const char *pset_name, MPI_Group *newgroup);
+int MPI_Comm_create_from_group(MPI_Group group, const char *stringtag, MPI_Info info, MPI_Errhandler errhandler, MPI_Comm *newcomm);
+int MPI_Intercomm_create_from_groups(MPI_Group local_group, int local_leader, MPI_Group remote_group, int remote_leader, const char *stringtag, MPI_Info info, MPI_Errhandler errhandler, MPI_Comm *newintercomm);
+int MPI_Session_create_errhandler(MPI_Session_errhandler_function *session_errhandler_fn, MPI_Errhandler *errhandler);
+int MPI_Session_set_errhandler(MPI_Session session, MPI_Errhandler errhandler);
+int MPI_Session_get_errhandler(MPI_Session session, MPI_Errhandler *errhandler);
+int MPI_Session_call_errhandler(MPI_Session session, int errorcode);
 int MPI_Comm_create_errhandler(MPI_Comm_errhandler_function *comm_errhandler_fn, MPI_Errhandler *errhandler);
 int MPI_Comm_set_errhandler(MPI_Comm comm, MPI_Errhandler errhandler);
 int MPI_Comm_get_errhandler(MPI_Comm comm, MPI_Errhandler *errhandler);
@@ -915,6 +934,8 @@ int MPI_Op_toint(MPI_Op handle);
 MPI_Op MPI_Op_fromint(int handle);
 int MPI_Request_toint(MPI_Request handle);
 MPI_Request MPI_Request_fromint(int handle);
+int MPI_Session_toint(MPI_Session handle);
+MPI_Session MPI_Session_fromint(int handle);
 int MPI_Win_toint(MPI_Win handle);
 MPI_Win MPI_Win_fromint(int handle);
 
@@ -935,6 +956,19 @@ double PMPI_Wtick(void);
 int PMPI_Pcontrol(int level, ...);
 int PMPI_Alloc_mem(MPI_Aint size, MPI_Info info, void *baseptr);
 int PMPI_Free_mem(void *base);
+int PMPI_Session_init(MPI_Info info, MPI_Errhandler errhandler, MPI_Session *session);
+int PMPI_Session_finalize(MPI_Session *session);
+int PMPI_Session_get_info(MPI_Session session, MPI_Info *info_used);
+int PMPI_Session_get_num_psets(MPI_Session session, MPI_Info info, int *npset_names);
+int PMPI_Session_get_nth_pset(MPI_Session session, MPI_Info info, int n, int *pset_len, char *pset_name);
+int PMPI_Session_get_pset_info(MPI_Session session, const char *pset_name, MPI_Info *info);
+int PMPI_Group_from_session_pset(MPI_Session session, const char *pset_name, MPI_Group *newgroup);
+int PMPI_Comm_create_from_group(MPI_Group group, const char *stringtag, MPI_Info info, MPI_Errhandler errhandler, MPI_Comm *newcomm);
+int PMPI_Intercomm_create_from_groups(MPI_Group local_group, int local_leader, MPI_Group remote_group, int remote_leader, const char *stringtag, MPI_Info info, MPI_Errhandler errhandler, MPI_Comm *newintercomm);
+int PMPI_Session_create_errhandler(MPI_Session_errhandler_function *session_errhandler_fn, MPI_Errhandler *errhandler);
+int PMPI_Session_set_errhandler(MPI_Session session, MPI_Errhandler errhandler);
+int PMPI_Session_get_errhandler(MPI_Session session, MPI_Errhandler *errhandler);
+int PMPI_Session_call_errhandler(MPI_Session session, int errorcode);
 int PMPI_Comm_create_errhandler(MPI_Comm_errhandler_function *comm_errhandler_fn, MPI_Errhandler *errhandler);
 int PMPI_Comm_set_errhandler(MPI_Comm comm, MPI_Errhandler errhandler);
 int PMPI_Comm_get_errhandler(MPI_Comm comm, MPI_Errhandler *errhandler);
@@ -1379,6 +1413,8 @@ int PMPI_Op_toint(MPI_Op handle);
 MPI_Op PMPI_Op_fromint(int handle);
 int PMPI_Request_toint(MPI_Request handle);
 MPI_Request PMPI_Request_fromint(int handle);
+int PMPI_Session_toint(MPI_Session handle);
+MPI_Session PMPI_Session_fromint(int handle);
 int PMPI_Win_toint(MPI_Win handle);
 MPI_Win PMPI_Win_fromint(int handle);
 

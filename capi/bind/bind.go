@@ -65,11 +65,15 @@ type call struct {
 }
 
 func functionOf(f *frame.Call) *function {
-	if f.Function == frame.Extension {
-		return extension(f)
+	if f.Function < frame.Exit {
+		return &functions[f.Function]
+	} else if f.Function == frame.Exit {
+		return &exit
 	}
-	return &functions[f.Function]
+	return extension(f)
 }
+
+var exit = function{name: "exit", anytime: true, run: func(c *call) error { return c.process.Exit() }}
 
 // Call runs one call from the front end.
 func (b *Binding) Call(f *frame.Call) {
@@ -108,7 +112,7 @@ func (b *Binding) Interruption(f *frame.Call) {
 
 func (c *call) perform() error {
 	if !c.anytime {
-		if err := c.process.CheckRunning(); err != nil {
+		if err := c.process.CheckRunning(c.query); err != nil {
 			return err
 		}
 	}

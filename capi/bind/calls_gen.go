@@ -38,6 +38,73 @@ var functions = [...]function{
 	{name: "MPI_Free_mem", run: (*call).mpiFreeMem, anytime: false, query: true, lane: false, params: []param{
 		{name: "base", width: widths{8, 8, 8}, shape: address},
 	}},
+	{name: "MPI_Session_init", run: (*call).mpiSessionInit, anytime: true, query: true, lane: false, params: []param{
+		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
+		{name: "errhandler", width: widths{handleSized, handleSized, 4}, set: setErrhandler},
+		{name: "session", width: widths{handleSized, handleSized, 4}, set: setSession, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Session_finalize", run: (*call).mpiSessionFinalize, anytime: true, query: true, lane: false, params: []param{
+		{name: "session", width: widths{handleSized, handleSized, 4}, set: setSession, shape: reference},
+	}},
+	{name: "MPI_Session_get_info", run: (*call).mpiSessionGetInfo, anytime: false, query: true, lane: false, params: []param{
+		{name: "session", width: widths{handleSized, handleSized, 4}, set: setSession},
+		{name: "info_used", width: widths{handleSized, handleSized, 4}, set: setInfo, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Session_get_num_psets", run: (*call).mpiSessionGetNumPsets, anytime: false, query: true, lane: false, params: []param{
+		{name: "session", width: widths{handleSized, handleSized, 4}, set: setSession},
+		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
+		{name: "npset_names", width: widths{4, 4, 4}, shape: reference},
+	}},
+	{name: "MPI_Session_get_nth_pset", run: (*call).mpiSessionGetNthPset, anytime: false, query: true, lane: false, params: []param{
+		{name: "session", width: widths{handleSized, handleSized, 4}, set: setSession},
+		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
+		{name: "n", width: widths{4, 4, 4}},
+		{name: "pset_len", width: widths{4, 4, 4}, shape: reference},
+		{name: "pset_name", width: widths{8, 8, 8}, shape: text},
+	}},
+	{name: "MPI_Session_get_pset_info", run: (*call).mpiSessionGetPsetInfo, anytime: false, query: true, lane: false, params: []param{
+		{name: "session", width: widths{handleSized, handleSized, 4}, set: setSession},
+		{name: "pset_name", width: widths{8, 8, 8}, shape: text},
+		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Group_from_session_pset", run: (*call).mpiGroupFromSessionPset, anytime: false, query: true, lane: false, params: []param{
+		{name: "session", width: widths{handleSized, handleSized, 4}, set: setSession},
+		{name: "pset_name", width: widths{8, 8, 8}, shape: text},
+		{name: "newgroup", width: widths{handleSized, handleSized, 4}, set: setGroup, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Comm_create_from_group", run: (*call).mpiCommCreateFromGroup, anytime: false, query: false, lane: false, params: []param{
+		{name: "group", width: widths{handleSized, handleSized, 4}, set: setGroup},
+		{name: "stringtag", width: widths{8, 8, 8}, shape: text},
+		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
+		{name: "errhandler", width: widths{handleSized, handleSized, 4}, set: setErrhandler},
+		{name: "newcomm", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Intercomm_create_from_groups", run: (*call).mpiIntercommCreateFromGroups, anytime: false, query: false, lane: false, params: []param{
+		{name: "local_group", width: widths{handleSized, handleSized, 4}, set: setGroup},
+		{name: "local_leader", width: widths{4, 4, 4}},
+		{name: "remote_group", width: widths{handleSized, handleSized, 4}, set: setGroup},
+		{name: "remote_leader", width: widths{4, 4, 4}},
+		{name: "stringtag", width: widths{8, 8, 8}, shape: text},
+		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
+		{name: "errhandler", width: widths{handleSized, handleSized, 4}, set: setErrhandler},
+		{name: "newintercomm", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Session_create_errhandler", run: (*call).mpiSessionCreateErrhandler, anytime: true, query: true, lane: false, params: []param{
+		{name: "session_errhandler_fn", width: widths{8, 8, 8}, shape: address},
+		{name: "errhandler", width: widths{handleSized, handleSized, 4}, set: setErrhandler, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Session_set_errhandler", run: (*call).mpiSessionSetErrhandler, anytime: false, query: true, lane: false, params: []param{
+		{name: "session", width: widths{handleSized, handleSized, 4}, set: setSession},
+		{name: "errhandler", width: widths{handleSized, handleSized, 4}, set: setErrhandler},
+	}},
+	{name: "MPI_Session_get_errhandler", run: (*call).mpiSessionGetErrhandler, anytime: false, query: true, lane: false, params: []param{
+		{name: "session", width: widths{handleSized, handleSized, 4}, set: setSession},
+		{name: "errhandler", width: widths{handleSized, handleSized, 4}, set: setErrhandler, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Session_call_errhandler", run: (*call).mpiSessionCallErrhandler, anytime: true, query: true, lane: false, params: []param{
+		{name: "session", width: widths{handleSized, handleSized, 4}, set: setSession},
+		{name: "errorcode", width: widths{4, 4, 4}, set: setError},
+	}},
 	{name: "MPI_Comm_create_errhandler", run: (*call).mpiCommCreateErrhandler, anytime: false, query: true, lane: false, params: []param{
 		{name: "comm_errhandler_fn", width: widths{8, 8, 8}, shape: address},
 		{name: "errhandler", width: widths{handleSized, handleSized, 4}, set: setErrhandler, shape: reference, fresh: true},
@@ -2150,6 +2217,186 @@ func (c *call) mpiFreeMem() error {
 		return c.err
 	}
 	err := c.process.FreeMem(inBase)
+	return err
+}
+
+func (c *call) mpiSessionInit() error {
+	inInfo := c.inInfo(0)
+	inErrhandler := c.inErrhandler(1)
+	if c.err != nil {
+		return c.err
+	}
+	outSession, err := c.process.SessionInit(inInfo, inErrhandler)
+	if err != nil {
+		return err
+	}
+	c.outID(2, outSession.Handle())
+	return err
+}
+
+func (c *call) mpiSessionFinalize() error {
+	inSession := c.inSession(0)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.SessionFinalize(inSession)
+	if err != nil {
+		return err
+	}
+	c.outNull(0)
+	return err
+}
+
+func (c *call) mpiSessionGetInfo() error {
+	inSession := c.inSession(0)
+	if c.err != nil {
+		return c.err
+	}
+	outInfoUsed, err := c.process.SessionGetInfo(inSession)
+	if err != nil {
+		return err
+	}
+	c.outID(1, outInfoUsed.Handle())
+	return err
+}
+
+func (c *call) mpiSessionGetNumPsets() error {
+	inSession := c.inSession(0)
+	inInfo := c.inInfo(1)
+	if c.err != nil {
+		return c.err
+	}
+	outNpsetNames, err := c.process.SessionGetNumPsets(inSession, inInfo)
+	if err != nil {
+		return err
+	}
+	c.outInt(2, outNpsetNames)
+	return err
+}
+
+func (c *call) mpiSessionGetNthPset() error {
+	inSession := c.inSession(0)
+	inInfo := c.inInfo(1)
+	inN := c.inInt(2)
+	inPsetLen := c.inBuflen(3)
+	if c.err != nil {
+		return c.err
+	}
+	outPsetLen, outPsetName, err := c.process.SessionGetNthPset(inSession, inInfo, inN, inPsetLen)
+	if err != nil {
+		return err
+	}
+	c.outBuflen(3, outPsetLen)
+	c.outString(4, outPsetName, inPsetLen)
+	return err
+}
+
+func (c *call) mpiSessionGetPsetInfo() error {
+	inSession := c.inSession(0)
+	inPsetName := c.inString(1)
+	if c.err != nil {
+		return c.err
+	}
+	outInfo, err := c.process.SessionGetPsetInfo(inSession, inPsetName)
+	if err != nil {
+		return err
+	}
+	c.outID(2, outInfo.Handle())
+	return err
+}
+
+func (c *call) mpiGroupFromSessionPset() error {
+	inSession := c.inSession(0)
+	inPsetName := c.inString(1)
+	if c.err != nil {
+		return c.err
+	}
+	outNewgroup, err := c.process.GroupFromSessionPset(inSession, inPsetName)
+	if err != nil {
+		return err
+	}
+	c.outID(2, outNewgroup.Handle())
+	return err
+}
+
+func (c *call) mpiCommCreateFromGroup() error {
+	inGroup := c.inGroup(0)
+	inStringtag := c.inStringTag(1)
+	inInfo := c.inInfo(2)
+	inErrhandler := c.inErrhandler(3)
+	if c.err != nil {
+		return c.err
+	}
+	outNewcomm, err := c.process.CommCreateFromGroup(inGroup, inStringtag, inInfo, inErrhandler)
+	if err != nil {
+		return err
+	}
+	c.outID(4, outNewcomm.Handle())
+	return err
+}
+
+func (c *call) mpiIntercommCreateFromGroups() error {
+	inLocalGroup := c.inGroup(0)
+	inLocalLeader := c.inInt(1)
+	inRemoteGroup := c.inGroup(2)
+	inRemoteLeader := c.inInt(3)
+	inStringtag := c.inStringTag(4)
+	inInfo := c.inInfo(5)
+	inErrhandler := c.inErrhandler(6)
+	if c.err != nil {
+		return c.err
+	}
+	outNewintercomm, err := c.process.IntercommCreateFromGroups(inLocalGroup, inLocalLeader, inRemoteGroup, inRemoteLeader, inStringtag, inInfo, inErrhandler)
+	if err != nil {
+		return err
+	}
+	c.outID(7, outNewintercomm.Handle())
+	return err
+}
+
+func (c *call) mpiSessionCreateErrhandler() error {
+	inSessionErrhandlerFn := c.inErrorFunction(0)
+	if c.err != nil {
+		return c.err
+	}
+	outErrhandler, err := c.process.SessionCreateErrhandler(inSessionErrhandlerFn)
+	if err != nil {
+		return err
+	}
+	c.outID(1, outErrhandler.Handle())
+	return err
+}
+
+func (c *call) mpiSessionSetErrhandler() error {
+	inSession := c.inSession(0)
+	inErrhandler := c.inErrhandler(1)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.SessionSetErrhandler(inSession, inErrhandler)
+	return err
+}
+
+func (c *call) mpiSessionGetErrhandler() error {
+	inSession := c.inSession(0)
+	if c.err != nil {
+		return c.err
+	}
+	outErrhandler, err := c.process.SessionGetErrhandler(inSession)
+	if err != nil {
+		return err
+	}
+	c.outID(1, outErrhandler.Handle())
+	return err
+}
+
+func (c *call) mpiSessionCallErrhandler() error {
+	inSession := c.inSession(0)
+	inErrorcode := c.inInt(1)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.SessionCallErrhandler(inSession, inErrorcode)
 	return err
 }
 

@@ -21,6 +21,12 @@ func (c *call) raise(err error) {
 	e := errs.From(err)
 	message := c.describe(e)
 	handler, object := c.process.Handler(err, c.comm, c.win)
+	objectSet := setComm // a handle that was made at run time needs no translation
+	if h, session := c.sessionHandler(); h != nil {
+		if handler, object = h, session; session == std.SESSION_NULL {
+			objectSet = setSession
+		}
+	}
 	if handler.Fatal() {
 		if name := std.ErrorName(e.Class); name != "" {
 			message += " (" + name + ")"
@@ -38,7 +44,7 @@ func (c *call) raise(err error) {
 	if handler.Function.Fortran {
 		language = c.dialects[frame.Fortran]
 	}
-	c.frame.Handler, c.frame.Object = handler.Function.Address, language.fromCore(setComm, int64(object)) // a window's needs no translation
+	c.frame.Handler, c.frame.Object = handler.Function.Address, language.fromCore(objectSet, int64(object))
 	if _, requested := errors.AsType[core.Raised](err); !requested {
 		c.frame.Result = c.frame.Code
 		c.process.Remember(e.Class, message)

@@ -17,6 +17,16 @@ const (
 // The arguments are its name, as a C string, and its communicator or the null one.
 const Extension = 0xffff
 
+// Exit is the Function of the call that a front end makes at exit, after the milestone core.Idle.
+const Exit = 0xfffe
+
+// The milestones that the core reports, which core.Milestone explains.
+const (
+	Initialized = iota
+	Finalized
+	Idle
+)
+
 // NoStatus is what a front end passes for MPI_STATUS_IGNORE. For the sentinels among weights, it
 // passes the std constants.
 const NoStatus = 0
@@ -45,8 +55,10 @@ type Call struct {
 // A Link is what a front end offers the core that it loads.
 type Link struct {
 	ABI      uintptr // its name, as a C string
-	Started  uintptr // void (*)(struct lane_state *): MPI_Init is done; the state may be null
-	Finished uintptr // void (*)(void): MPI_Finalize is done
+	Started  uintptr // void (*)(struct lane_state *): MPI can be used; the state may be null
+	Finished uintptr // void (*)(void): it no longer can
+	Reached  uintptr // void (*)(int): a milestone
+	Sessions uintptr // int (*)(void): whether the executable calls MPI_Session_init
 	Flush    uintptr // void (*)(void): write out the program's buffered output
 	Inspect  uintptr // void (*)(void): end the process if another MPI library in it explains an error
 

@@ -2,6 +2,7 @@
 #define _GNU_SOURCE
 #include "entry.h"
 #include "abi.h"
+#include "object.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -9,6 +10,7 @@
 #include <stdio.h>
 #include <stdio_ext.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 #include <xmmintrin.h>
 
@@ -23,8 +25,11 @@ static pthread_key_t thread_key;
 static __thread bool thread_known;
 
 static void started(struct lane_state *state) {
+    static bool has_started;
     lane = state;
-    has_initialized = true;
+    if (has_started)
+        return;
+    has_started = true;
     /* A launcher's pipe would hold output back, and lose it if the rank is killed. A buffer size
      * of 1 means that the program has asked for none. */
     if ((getenv("PMI_RANK") != NULL || getenv("DUNLIN_JOINED") != NULL) && __fbufsize(stdout) != 1) {
@@ -35,9 +40,38 @@ static void started(struct lane_state *state) {
 
 static void finished(void) {
     lane = NULL;
-    has_finalized = true;
     fflush(stdout); /* another rank may yet fail, and get this one killed */
 }
+
+static bool exit_is_hooked;
+
+static void leave_job(void) {
+    struct frame_call call = {0};
+    exit_is_hooked = false;
+    if (!forked) {
+        fflush(stdout);
+        enter_core(&call, FRAME_EXIT, FRAME_C);
+    }
+}
+
+/* Not a destructor: those of the fabrics' and the launcher's libraries would run first. */
+static void reached(int milestone) {
+    has_initialized |= milestone == FRAME_INITIALIZED;
+    has_finalized |= milestone == FRAME_FINALIZED;
+    if (milestone == FRAME_IDLE && !exit_is_hooked)
+        exit_is_hooked = atexit(leave_job) == 0;
+}
+
+/* The first object is the executable. Its strings have the names that it imports, in any language. */
+static int imports_session_init(struct dl_phdr_info *object, UNUSED size_t size, UNUSED void *data) {
+    const char *strings = dynamic_address(object, DT_STRTAB);
+    for (size_t at = 0, end = dynamic_value(object, DT_STRSZ); at < end; at += strlen(strings + at) + 1)
+        if (strcasestr(strings + at, "MPI_Session_init") != NULL)
+            return 1;
+    return -1;
+}
+
+static int opens_sessions(void) { return dl_iterate_phdr(imports_session_init, NULL) == 1; }
 
 /* The runtime's threads are not copied into a child, so calls into Go would hang there. */
 static void in_child(void) {
@@ -57,6 +91,8 @@ static void load(void) {
     link = (struct frame_link){.abi = (uintptr_t)ABI_NAME,
                                .started = (uintptr_t)started,
                                .finished = (uintptr_t)finished,
+                               .reached = (uintptr_t)reached,
+                               .sessions = (uintptr_t)opens_sessions,
                                .flush = (uintptr_t)flush_output,
                                .inspect = (uintptr_t)check_rivals};
 #ifdef ABI_HAS_OBJECTS

@@ -25,4 +25,5 @@ ALL_CONVERSIONS(Info, Info);
 ALL_CONVERSIONS(Message, Message);
 ALL_CONVERSIONS(Op, Op);
 ALL_CONVERSIONS(Request, Request);
+ALL_CONVERSIONS(Session, Session);
 ALL_CONVERSIONS(Win, Win);

@@ -13,6 +13,10 @@ enum {
     FRAME_NO_STATUS = 0,
     FRAME_UNWEIGHTED = 10,
     FRAME_WEIGHTS_EMPTY = 11,
+    FRAME_EXIT = 65534,
+    FRAME_INITIALIZED = 0,
+    FRAME_FINALIZED = 1,
+    FRAME_IDLE = 2,
     RING_LINE = 64,
     RING_HEADER = 8,
     MUTEX_FREE = 0,
@@ -70,12 +74,14 @@ struct frame_link {
     uintptr_t abi;
     uintptr_t started;
     uintptr_t finished;
+    uintptr_t reached;
+    uintptr_t sessions;
     uintptr_t flush;
     uintptr_t inspect;
     uintptr_t objects;
     uintptr_t object_count;
 };
-_Static_assert(sizeof(struct frame_link) == 56, "C and Go disagree");
+_Static_assert(sizeof(struct frame_link) == 72, "C and Go disagree");
 
 struct frame_object {
     uintptr_t address;

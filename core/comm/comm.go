@@ -50,10 +50,16 @@ func (c *Comm) setMembers(members p2p.Members) { c.Local, c.Remote = members, me
 
 // Free gives the context up, once its operations have ended.
 func (c *Comm) Free() {
+	c.Unshare()
+	c.engine.Release(c.Context)
+}
+
+// Unshare undoes Share.
+func (c *Comm) Unshare() {
 	if c.team != nil {
+		c.collectives = c.team.Tag
 		c.team.CommID, c.team = 0, nil
 	}
-	c.engine.Release(c.Context)
 }
 
 // Share lets the lane take turns at the communicator's collectives.
@@ -133,6 +139,20 @@ func share[T any](c *Comm, s *sched.Schedule, own T) (local, remote []T) {
 	s.Fence()
 	coll.InterAllgather(s, mine, block(remote))
 	return local, remote
+}
+
+// Any is a barrier that reports whether any member voted yes.
+func (c *Comm) Any(vote bool) (bool, error) {
+	votes := []byte{0}
+	if vote {
+		votes[0] = 1
+	}
+	err := c.Perform(func(s *sched.Schedule) {
+		all := Data(s, votes)
+		all.Type = datatype.Predefined(std.UINT8_T)
+		coll.Allreduce(s.Local(), all, all, op.Predefined(std.MAX))
+	})
+	return votes[0] == 1, err
 }
 
 // manyRanks is the size above which a table of ids is worth an allreduce to avoid.

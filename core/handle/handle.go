@@ -104,6 +104,10 @@ func (t *Table[T]) Invalid(id ID, param string) error {
 	switch {
 	case id == t.Null:
 		return errs.Arg(t.Class, param, "a null %s is not allowed here", t.Noun)
+	case id == std.COMM_WORLD || id == std.COMM_SELF:
+		if t.Null == std.COMM_NULL {
+			return errs.Arg(t.Class, param, "it exists only between MPI_Init and MPI_Finalize")
+		}
 	case id.Dynamic() && uint8(id&^dynamic>>kindShift) == t.Number && int(id&indexMask) < len(t.entries):
 		return errs.Arg(t.Class, param, "this %s has been freed", t.Noun)
 	}

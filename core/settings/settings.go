@@ -30,12 +30,14 @@ var (
 	Debug = Setting{"DUNLIN_DEBUG", 0, 1000,
 		"1 makes each rank print its host, pid, binding, library and fabrics at start-up. 2 or more adds what each fabric carried, at `MPI_Finalize`. " +
 			"If it is not set, an `I_MPI_DEBUG` above 0 counts as 1."}
+	LateSessions = Setting{"DUNLIN_LATE_SESSIONS", 0, 1,
+		"1 keeps a rank in its job until it exits, so that a library can open the first [session](behaviour.md#sessions) after `MPI_Finalize`."}
 	Alone = Setting{"DUNLIN_ALONE", 0, 1,
 		"1 makes the process a job of its own, whatever [launcher](launchers.md) started it."}
 )
 
 // All lists the settings, for the manual.
-var All = []Setting{Lane, UnexpectedMiB, SpinMicroseconds, DeadHostSeconds, Debug, Alone}
+var All = []Setting{Lane, UnexpectedMiB, SpinMicroseconds, DeadHostSeconds, Debug, LateSessions, Alone}
 
 // Read returns the setting's value. getenv reads the program's environment.
 func (s Setting) Read(getenv func(string) string) (int64, error) {

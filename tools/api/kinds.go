@@ -74,6 +74,7 @@ var kinds = map[string]Kind{
 	"string":    {Codec: String, C: "char *", Fortran: Character},
 	"infoKey":   {Codec: String, C: "char *", Fortran: Character}, // checked against the ABI's limit
 	"infoValue": {Codec: String, C: "char *", Fortran: Character},
+	"stringTag": {Codec: String, C: "char *", Fortran: Character, Reader: "StringTag"},
 	"resultlen": {Codec: "Resultlen", C: "int", Fortran: Integer}, // of the string before it
 	"buflen":    {Codec: "Buflen", C: "int", Fortran: Integer},    // counts the NUL in C
 
@@ -99,6 +100,8 @@ var kinds = map[string]Kind{
 	"arguments":     {Codec: String, C: "char **", Fortran: Character, Raw: true, Texts: "(*)", Reader: "Arguments", InFortran: "fortran_argv"},
 	"argumentLists": {Codec: String, C: "char ***", Fortran: Character, Raw: true, Texts: "(count, *)", Reader: "ArgumentLists", InFortran: "fortran_argv"},
 	"errcodes":      {Codec: "Errcode", Set: "Error", C: "int", Fortran: Integer, InFortran: "fortran_errcodes"},
+
+	"sessionErrhandlerFn": callback("ErrorFunction", "", "MPI_Session_errhandler_function"),
 
 	"argc":      {C: "int *", Raw: true},
 	"argv":      {C: "char ***", Raw: true},

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -28,6 +29,8 @@ func (m MPI) Preprocess(t testing.TB, source string, flags ...string) string {
 
 var prototype = regexp.MustCompile(`(?m)^int (P?MPI_\w+)\(.*\);$`)
 
+var typeName = regexp.MustCompile(`MPI_\w+`)
+
 // WithNewerFunctions returns the flags with which an older MPI's wrapper accepts calls to the functions that only
 // Dunlin has. All constants and types stay the vendor's, and the program is linked to the vendor's library.
 func (m MPI) WithNewerFunctions(t testing.TB) []string {
@@ -38,8 +41,14 @@ func (m MPI) WithNewerFunctions(t testing.TB) []string {
 		theirs := m.Preprocess(t, "#include <mpi.h>\n", keepRemoved)
 		header := "#include <mpi.h>\n#ifdef __cplusplus\nextern \"C\" {\n#endif\n" +
 			"typedef void MPI_User_function_c(void *, void *, MPI_Count *, MPI_Datatype *);\n"
+		types := map[string]bool{}
+		for _, name := range typeName.FindAllString(theirs+header, -1) {
+			types[name] = true
+		}
 		for _, match := range prototype.FindAllStringSubmatch(Dunlin().Preprocess(t, "#include <mpi.h>\n"), -1) {
-			if !strings.Contains(theirs, " "+match[1]+"(") && !strings.Contains(match[0], "Fint") {
+			_, params, _ := strings.Cut(match[0], "(")
+			lacksType := slices.ContainsFunc(typeName.FindAllString(params, -1), func(name string) bool { return !types[name] })
+			if !strings.Contains(theirs, " "+match[1]+"(") && !strings.Contains(match[0], "Fint") && !lacksType {
 				header += "#undef " + match[1] + "\n__attribute__((weak)) " + match[0] + "\n"
 			}
 		}

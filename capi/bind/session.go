@@ -1,0 +1,38 @@
+package bind
+
+import (
+	"slices"
+
+	"dunlin/core"
+	"dunlin/core/handle"
+	"dunlin/core/std"
+)
+
+func (c *call) inSession(i int) *core.Session { return find(c, i, c.inID(i), &c.process.Sessions) }
+
+func (c *call) inStringTag(i int) string {
+	return c.inBounded(i, c.abi.limit("MAX_STRINGTAG_LEN"), std.ERR_ARG)
+}
+
+// sessionHandler returns the error handler of the call's session, or the one that it was given for
+// an object that has no parent. Otherwise it returns nil.
+func (c *call) sessionHandler() (*core.Errhandler, handle.ID) {
+	if i := slices.IndexFunc(c.params, func(p param) bool { return p.set == setSession && !p.fresh }); i >= 0 {
+		if s := c.process.Sessions.Get(c.inID(i)); s != nil {
+			return s.Errhandler(), s.Handle()
+		}
+	}
+	given := slices.IndexFunc(c.params, func(p param) bool { return p.set == setErrhandler && p.shape == immediate })
+	made := slices.IndexFunc(c.params, func(p param) bool { return p.fresh })
+	if given < 0 || made < 0 {
+		return nil, 0
+	}
+	kind := c.process.Comms.Kind
+	if c.params[made].set == setSession {
+		kind = c.process.Sessions.Kind
+	}
+	if h := c.process.Errhandlers.Get(c.inID(given)); h != nil && h.Serves(kind.Noun) {
+		return h, kind.Null
+	}
+	return nil, 0
+}
