@@ -30,6 +30,7 @@ import (
 
 	"dunlin/capi/frame"
 	"dunlin/core"
+	"dunlin/core/diag"
 	"dunlin/core/lane"
 	"dunlin/core/mem"
 	"dunlin/fabric/futex"
@@ -106,7 +107,10 @@ func (h host) Reached(m core.Milestone) {
 
 func (h host) OpensSessions() bool { return invoke(h.link.Sessions, [7]uintptr{}) != 0 }
 
-func (host) Sleep(bell *futex.Bell, ticket uint32, timeout time.Duration) {
+func (h host) page() *diag.Page { return mem.At[diag.Page](h.link.Page) }
+
+func (h host) Sleep(bell *futex.Bell, ticket uint32, timeout time.Duration) {
+	h.page().Stamp()
 	C.sleep_on(C.uintptr_t(mem.StaticAddr(bell)), C.uint32_t(ticket), C.int64_t(timeout))
 }
 

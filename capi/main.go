@@ -21,7 +21,10 @@ var binding *bind.Binding
 //export DunlinAttach
 func DunlinAttach(link uintptr) {
 	h := host{mem.At[frame.Link](link)}
-	binding = bind.New(h.link, core.New(h), invoke)
+	process := core.New(h)
+	process.Page = h.page()
+	binding = bind.New(h.link, process, invoke)
+	binding.Describe(process.Page)
 }
 
 // DunlinCall runs the frame.Call at the address. Front ends reach it through crossing.c.

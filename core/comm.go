@@ -107,6 +107,7 @@ func (p *Process) CommGetParent() (*Comm, error) { return nil, nil }
 // CommSetName implements MPI_Comm_set_name.
 func (p *Process) CommSetName(c *Comm, name string) error {
 	c.name = objectName(name)
+	p.Page.SetName(int32(c.id), c.name)
 	return nil
 }
 
@@ -161,6 +162,7 @@ func (p *Process) CommFree(c *Comm) error {
 	}
 	p.forgetComm(c)
 	p.Comms.Remove(c.id)
+	p.Page.SetName(int32(c.id), "")
 	c.freed = true
 	c.Free()
 	return p.ErrhandlerFree(c.errhandler)

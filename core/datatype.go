@@ -73,6 +73,7 @@ func (p *Process) TypeFree(t *Datatype) error {
 		return err
 	}
 	t.leaveLane()
+	p.Page.SetName(int32(t.id), "")
 	if t.freed = true; t.reductions == 0 {
 		p.Datatypes.Remove(t.id)
 	}
@@ -121,6 +122,7 @@ func (p *Process) TypeUb(t *Datatype) (int64, error) {
 // TypeSetName implements MPI_Type_set_name.
 func (p *Process) TypeSetName(t *Datatype, name string) error {
 	t.name = objectName(name)
+	p.Page.SetName(int32(t.id), t.name)
 	return nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"dunlin/core/attr"
 	"dunlin/core/boot"
 	"dunlin/core/datatype"
+	"dunlin/core/diag"
 	"dunlin/core/handle"
 	"dunlin/core/lane"
 	"dunlin/core/mem"
@@ -80,6 +81,8 @@ type Process struct {
 
 	// Calling is the call of the thread that has the lock. It is nil on the service thread.
 	Calling site.Call
+	// Page tells other processes about this one. It may be nil.
+	Page *diag.Page
 
 	host        Host
 	shared      *lane.State

@@ -125,6 +125,7 @@ func (p *Process) WinFree(w *Win) error {
 		*slot = 0
 	}
 	p.Wins.Remove(w.id)
+	p.Page.SetName(int32(w.id), "")
 	return firstError(w.Free(), p.ErrhandlerFree(w.errhandler))
 }
 
@@ -134,6 +135,7 @@ func (p *Process) WinGetGroup(w *Win) (*Group, error) { return p.CommGroup(w.com
 // WinSetName implements MPI_Win_set_name.
 func (p *Process) WinSetName(w *Win, name string) error {
 	w.name = objectName(name)
+	p.Page.SetName(int32(w.id), w.name)
 	return nil
 }
 

@@ -7,7 +7,7 @@ int PMPI_Init(int *argc, char ***argv) {
     struct frame_call call;
     call.args[0] = (intptr_t)argc;
     call.args[1] = (intptr_t)argv;
-    return ENTER_CORE(&call, 0, FRAME_C);
+    return NOTED(&call, 0, FRAME_C, 0x0, ENTER_CORE(&call, 0, FRAME_C));
 }
 C_NAMES(Init);
 
@@ -17,13 +17,13 @@ int PMPI_Init_thread(int *argc, char ***argv, int required, int *provided) {
     call.args[1] = (intptr_t)argv;
     call.args[2] = (intptr_t)required;
     call.args[3] = (intptr_t)provided;
-    return ENTER_CORE(&call, 1, FRAME_C);
+    return NOTED(&call, 1, FRAME_C, 0x4, ENTER_CORE(&call, 1, FRAME_C));
 }
 C_NAMES(Init_thread);
 
 int PMPI_Finalize(void) {
     struct frame_call call;
-    return ENTER_CORE(&call, 2, FRAME_C);
+    return NOTED(&call, 2, FRAME_C, 0x0, ENTER_CORE(&call, 2, FRAME_C));
 }
 C_NAMES(Finalize);
 
@@ -31,21 +31,21 @@ int PMPI_Abort(MPI_Comm comm, int errorcode) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)errorcode;
-    return ENTER_CORE(&call, 3, FRAME_C);
+    return NOTED(&call, 3, FRAME_C, 0x3, ENTER_CORE(&call, 3, FRAME_C));
 }
 C_NAMES(Abort);
 
 int PMPI_Query_thread(int *provided) {
     struct frame_call call;
     call.args[0] = (intptr_t)provided;
-    return ENTER_CORE(&call, 4, FRAME_C);
+    return NOTED(&call, 4, FRAME_C, 0x0, ENTER_CORE(&call, 4, FRAME_C));
 }
 C_NAMES(Query_thread);
 
 int PMPI_Is_thread_main(int *flag) {
     struct frame_call call;
     call.args[0] = (intptr_t)flag;
-    return ENTER_CORE(&call, 5, FRAME_C);
+    return NOTED(&call, 5, FRAME_C, 0x0, ENTER_CORE(&call, 5, FRAME_C));
 }
 C_NAMES(Is_thread_main);
 
@@ -53,7 +53,7 @@ int PMPI_Get_processor_name(char *name, int *resultlen) {
     struct frame_call call;
     call.args[0] = (intptr_t)name;
     call.args[1] = (intptr_t)resultlen;
-    return ENTER_CORE(&call, 6, FRAME_C);
+    return NOTED(&call, 6, FRAME_C, 0x0, ENTER_CORE(&call, 6, FRAME_C));
 }
 C_NAMES(Get_processor_name);
 
@@ -62,14 +62,14 @@ int PMPI_Alloc_mem(MPI_Aint size, MPI_Info info, void *baseptr) {
     call.args[0] = (intptr_t)size;
     call.args[1] = (intptr_t)info;
     call.args[2] = (intptr_t)baseptr;
-    return ENTER_CORE(&call, 7, FRAME_C);
+    return NOTED(&call, 7, FRAME_C, 0x3, ENTER_CORE(&call, 7, FRAME_C));
 }
 C_NAMES(Alloc_mem);
 
 int PMPI_Free_mem(void *base) {
     struct frame_call call;
     call.args[0] = (intptr_t)base;
-    return ENTER_CORE(&call, 8, FRAME_C);
+    return NOTED(&call, 8, FRAME_C, 0x1, ENTER_CORE(&call, 8, FRAME_C));
 }
 C_NAMES(Free_mem);
 
@@ -78,14 +78,14 @@ int PMPI_Session_init(MPI_Info info, MPI_Errhandler errhandler, MPI_Session *ses
     call.args[0] = (intptr_t)info;
     call.args[1] = (intptr_t)errhandler;
     call.args[2] = (intptr_t)session;
-    return ENTER_CORE(&call, 9, FRAME_C);
+    return NOTED(&call, 9, FRAME_C, 0x3, ENTER_CORE(&call, 9, FRAME_C));
 }
 C_NAMES(Session_init);
 
 int PMPI_Session_finalize(MPI_Session *session) {
     struct frame_call call;
     call.args[0] = (intptr_t)session;
-    return ENTER_CORE(&call, 10, FRAME_C);
+    return NOTED(&call, 10, FRAME_C, 0x0, ENTER_CORE(&call, 10, FRAME_C));
 }
 C_NAMES(Session_finalize);
 
@@ -93,7 +93,7 @@ int PMPI_Session_get_info(MPI_Session session, MPI_Info *info_used) {
     struct frame_call call;
     call.args[0] = (intptr_t)session;
     call.args[1] = (intptr_t)info_used;
-    return ENTER_CORE(&call, 11, FRAME_C);
+    return NOTED(&call, 11, FRAME_C, 0x1, ENTER_CORE(&call, 11, FRAME_C));
 }
 C_NAMES(Session_get_info);
 
@@ -102,7 +102,7 @@ int PMPI_Session_get_num_psets(MPI_Session session, MPI_Info info, int *npset_na
     call.args[0] = (intptr_t)session;
     call.args[1] = (intptr_t)info;
     call.args[2] = (intptr_t)npset_names;
-    return ENTER_CORE(&call, 12, FRAME_C);
+    return NOTED(&call, 12, FRAME_C, 0x3, ENTER_CORE(&call, 12, FRAME_C));
 }
 C_NAMES(Session_get_num_psets);
 
@@ -113,7 +113,7 @@ int PMPI_Session_get_nth_pset(MPI_Session session, MPI_Info info, int n, int *ps
     call.args[2] = (intptr_t)n;
     call.args[3] = (intptr_t)pset_len;
     call.args[4] = (intptr_t)pset_name;
-    return ENTER_CORE(&call, 13, FRAME_C);
+    return NOTED(&call, 13, FRAME_C, 0x7, ENTER_CORE(&call, 13, FRAME_C));
 }
 C_NAMES(Session_get_nth_pset);
 
@@ -122,7 +122,7 @@ int PMPI_Session_get_pset_info(MPI_Session session, const char *pset_name, MPI_I
     call.args[0] = (intptr_t)session;
     call.args[1] = (intptr_t)pset_name;
     call.args[2] = (intptr_t)info;
-    return ENTER_CORE(&call, 14, FRAME_C);
+    return NOTED(&call, 14, FRAME_C, 0x1, ENTER_CORE(&call, 14, FRAME_C));
 }
 C_NAMES(Session_get_pset_info);
 
@@ -131,7 +131,7 @@ int PMPI_Group_from_session_pset(MPI_Session session, const char *pset_name, MPI
     call.args[0] = (intptr_t)session;
     call.args[1] = (intptr_t)pset_name;
     call.args[2] = (intptr_t)newgroup;
-    return ENTER_CORE(&call, 15, FRAME_C);
+    return NOTED(&call, 15, FRAME_C, 0x1, ENTER_CORE(&call, 15, FRAME_C));
 }
 C_NAMES(Group_from_session_pset);
 
@@ -142,7 +142,7 @@ int PMPI_Comm_create_from_group(MPI_Group group, const char *stringtag, MPI_Info
     call.args[2] = (intptr_t)info;
     call.args[3] = (intptr_t)errhandler;
     call.args[4] = (intptr_t)newcomm;
-    return ENTER_CORE(&call, 16, FRAME_C);
+    return NOTED(&call, 16, FRAME_C, 0xd, ENTER_CORE(&call, 16, FRAME_C));
 }
 C_NAMES(Comm_create_from_group);
 
@@ -156,7 +156,7 @@ int PMPI_Intercomm_create_from_groups(MPI_Group local_group, int local_leader, M
     call.args[5] = (intptr_t)info;
     call.args[6] = (intptr_t)errhandler;
     call.args[7] = (intptr_t)newintercomm;
-    return ENTER_CORE(&call, 17, FRAME_C);
+    return NOTED(&call, 17, FRAME_C, 0x6f, ENTER_CORE(&call, 17, FRAME_C));
 }
 C_NAMES(Intercomm_create_from_groups);
 
@@ -164,7 +164,7 @@ int PMPI_Session_create_errhandler(MPI_Session_errhandler_function *session_errh
     struct frame_call call;
     call.args[0] = (intptr_t)session_errhandler_fn;
     call.args[1] = (intptr_t)errhandler;
-    return ENTER_CORE(&call, 18, FRAME_C);
+    return NOTED(&call, 18, FRAME_C, 0x0, ENTER_CORE(&call, 18, FRAME_C));
 }
 C_NAMES(Session_create_errhandler);
 
@@ -172,7 +172,7 @@ int PMPI_Session_set_errhandler(MPI_Session session, MPI_Errhandler errhandler) 
     struct frame_call call;
     call.args[0] = (intptr_t)session;
     call.args[1] = (intptr_t)errhandler;
-    return ENTER_CORE(&call, 19, FRAME_C);
+    return NOTED(&call, 19, FRAME_C, 0x3, ENTER_CORE(&call, 19, FRAME_C));
 }
 C_NAMES(Session_set_errhandler);
 
@@ -180,7 +180,7 @@ int PMPI_Session_get_errhandler(MPI_Session session, MPI_Errhandler *errhandler)
     struct frame_call call;
     call.args[0] = (intptr_t)session;
     call.args[1] = (intptr_t)errhandler;
-    return ENTER_CORE(&call, 20, FRAME_C);
+    return NOTED(&call, 20, FRAME_C, 0x1, ENTER_CORE(&call, 20, FRAME_C));
 }
 C_NAMES(Session_get_errhandler);
 
@@ -188,7 +188,7 @@ int PMPI_Session_call_errhandler(MPI_Session session, int errorcode) {
     struct frame_call call;
     call.args[0] = (intptr_t)session;
     call.args[1] = (intptr_t)errorcode;
-    return ENTER_CORE(&call, 21, FRAME_C);
+    return NOTED(&call, 21, FRAME_C, 0x3, ENTER_CORE(&call, 21, FRAME_C));
 }
 C_NAMES(Session_call_errhandler);
 
@@ -196,7 +196,7 @@ int PMPI_Comm_create_errhandler(MPI_Comm_errhandler_function *comm_errhandler_fn
     struct frame_call call;
     call.args[0] = (intptr_t)comm_errhandler_fn;
     call.args[1] = (intptr_t)errhandler;
-    return ENTER_CORE(&call, 22, FRAME_C);
+    return NOTED(&call, 22, FRAME_C, 0x0, ENTER_CORE(&call, 22, FRAME_C));
 }
 C_NAMES(Comm_create_errhandler);
 
@@ -204,7 +204,7 @@ int PMPI_Comm_set_errhandler(MPI_Comm comm, MPI_Errhandler errhandler) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)errhandler;
-    return ENTER_CORE(&call, 23, FRAME_C);
+    return NOTED(&call, 23, FRAME_C, 0x3, ENTER_CORE(&call, 23, FRAME_C));
 }
 C_NAMES(Comm_set_errhandler);
 
@@ -212,7 +212,7 @@ int PMPI_Comm_get_errhandler(MPI_Comm comm, MPI_Errhandler *errhandler) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)errhandler;
-    return ENTER_CORE(&call, 24, FRAME_C);
+    return NOTED(&call, 24, FRAME_C, 0x1, ENTER_CORE(&call, 24, FRAME_C));
 }
 C_NAMES(Comm_get_errhandler);
 
@@ -220,14 +220,14 @@ int PMPI_Comm_call_errhandler(MPI_Comm comm, int errorcode) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)errorcode;
-    return ENTER_CORE(&call, 25, FRAME_C);
+    return NOTED(&call, 25, FRAME_C, 0x3, ENTER_CORE(&call, 25, FRAME_C));
 }
 C_NAMES(Comm_call_errhandler);
 
 int PMPI_Errhandler_free(MPI_Errhandler *errhandler) {
     struct frame_call call;
     call.args[0] = (intptr_t)errhandler;
-    return ENTER_CORE(&call, 26, FRAME_C);
+    return NOTED(&call, 26, FRAME_C, 0x0, ENTER_CORE(&call, 26, FRAME_C));
 }
 C_NAMES(Errhandler_free);
 
@@ -235,7 +235,7 @@ int PMPI_Error_class(int errorcode, int *errorclass) {
     struct frame_call call;
     call.args[0] = (intptr_t)errorcode;
     call.args[1] = (intptr_t)errorclass;
-    return ENTER_CORE(&call, 27, FRAME_C);
+    return NOTED(&call, 27, FRAME_C, 0x1, ENTER_CORE(&call, 27, FRAME_C));
 }
 C_NAMES(Error_class);
 
@@ -244,14 +244,14 @@ int PMPI_Error_string(int errorcode, char *string, int *resultlen) {
     call.args[0] = (intptr_t)errorcode;
     call.args[1] = (intptr_t)string;
     call.args[2] = (intptr_t)resultlen;
-    return ENTER_CORE(&call, 28, FRAME_C);
+    return NOTED(&call, 28, FRAME_C, 0x1, ENTER_CORE(&call, 28, FRAME_C));
 }
 C_NAMES(Error_string);
 
 int PMPI_Add_error_class(int *errorclass) {
     struct frame_call call;
     call.args[0] = (intptr_t)errorclass;
-    return ENTER_CORE(&call, 29, FRAME_C);
+    return NOTED(&call, 29, FRAME_C, 0x0, ENTER_CORE(&call, 29, FRAME_C));
 }
 C_NAMES(Add_error_class);
 
@@ -259,7 +259,7 @@ int PMPI_Add_error_code(int errorclass, int *errorcode) {
     struct frame_call call;
     call.args[0] = (intptr_t)errorclass;
     call.args[1] = (intptr_t)errorcode;
-    return ENTER_CORE(&call, 30, FRAME_C);
+    return NOTED(&call, 30, FRAME_C, 0x1, ENTER_CORE(&call, 30, FRAME_C));
 }
 C_NAMES(Add_error_code);
 
@@ -267,14 +267,14 @@ int PMPI_Add_error_string(int errorcode, const char *string) {
     struct frame_call call;
     call.args[0] = (intptr_t)errorcode;
     call.args[1] = (intptr_t)string;
-    return ENTER_CORE(&call, 31, FRAME_C);
+    return NOTED(&call, 31, FRAME_C, 0x1, ENTER_CORE(&call, 31, FRAME_C));
 }
 C_NAMES(Add_error_string);
 
 int PMPI_Info_create(MPI_Info *info) {
     struct frame_call call;
     call.args[0] = (intptr_t)info;
-    return ENTER_CORE(&call, 32, FRAME_C);
+    return NOTED(&call, 32, FRAME_C, 0x0, ENTER_CORE(&call, 32, FRAME_C));
 }
 C_NAMES(Info_create);
 
@@ -283,7 +283,7 @@ int PMPI_Info_create_env(int argc, char **argv, MPI_Info *info) {
     call.args[0] = (intptr_t)argc;
     call.args[1] = (intptr_t)argv;
     call.args[2] = (intptr_t)info;
-    return ENTER_CORE(&call, 33, FRAME_C);
+    return NOTED(&call, 33, FRAME_C, 0x0, ENTER_CORE(&call, 33, FRAME_C));
 }
 C_NAMES(Info_create_env);
 
@@ -291,14 +291,14 @@ int PMPI_Info_dup(MPI_Info info, MPI_Info *newinfo) {
     struct frame_call call;
     call.args[0] = (intptr_t)info;
     call.args[1] = (intptr_t)newinfo;
-    return ENTER_CORE(&call, 34, FRAME_C);
+    return NOTED(&call, 34, FRAME_C, 0x1, ENTER_CORE(&call, 34, FRAME_C));
 }
 C_NAMES(Info_dup);
 
 int PMPI_Info_free(MPI_Info *info) {
     struct frame_call call;
     call.args[0] = (intptr_t)info;
-    return ENTER_CORE(&call, 35, FRAME_C);
+    return NOTED(&call, 35, FRAME_C, 0x0, ENTER_CORE(&call, 35, FRAME_C));
 }
 C_NAMES(Info_free);
 
@@ -307,7 +307,7 @@ int PMPI_Info_set(MPI_Info info, const char *key, const char *value) {
     call.args[0] = (intptr_t)info;
     call.args[1] = (intptr_t)key;
     call.args[2] = (intptr_t)value;
-    return ENTER_CORE(&call, 36, FRAME_C);
+    return NOTED(&call, 36, FRAME_C, 0x1, ENTER_CORE(&call, 36, FRAME_C));
 }
 C_NAMES(Info_set);
 
@@ -315,7 +315,7 @@ int PMPI_Info_delete(MPI_Info info, const char *key) {
     struct frame_call call;
     call.args[0] = (intptr_t)info;
     call.args[1] = (intptr_t)key;
-    return ENTER_CORE(&call, 37, FRAME_C);
+    return NOTED(&call, 37, FRAME_C, 0x1, ENTER_CORE(&call, 37, FRAME_C));
 }
 C_NAMES(Info_delete);
 
@@ -326,7 +326,7 @@ int PMPI_Info_get(MPI_Info info, const char *key, int valuelen, char *value, int
     call.args[2] = (intptr_t)valuelen;
     call.args[3] = (intptr_t)value;
     call.args[4] = (intptr_t)flag;
-    return ENTER_CORE(&call, 38, FRAME_C);
+    return NOTED(&call, 38, FRAME_C, 0x5, ENTER_CORE(&call, 38, FRAME_C));
 }
 C_NAMES(Info_get);
 
@@ -337,7 +337,7 @@ int PMPI_Info_get_string(MPI_Info info, const char *key, int *buflen, char *valu
     call.args[2] = (intptr_t)buflen;
     call.args[3] = (intptr_t)value;
     call.args[4] = (intptr_t)flag;
-    return ENTER_CORE(&call, 39, FRAME_C);
+    return NOTED(&call, 39, FRAME_C, 0x1, ENTER_CORE(&call, 39, FRAME_C));
 }
 C_NAMES(Info_get_string);
 
@@ -347,7 +347,7 @@ int PMPI_Info_get_valuelen(MPI_Info info, const char *key, int *valuelen, int *f
     call.args[1] = (intptr_t)key;
     call.args[2] = (intptr_t)valuelen;
     call.args[3] = (intptr_t)flag;
-    return ENTER_CORE(&call, 40, FRAME_C);
+    return NOTED(&call, 40, FRAME_C, 0x1, ENTER_CORE(&call, 40, FRAME_C));
 }
 C_NAMES(Info_get_valuelen);
 
@@ -355,7 +355,7 @@ int PMPI_Info_get_nkeys(MPI_Info info, int *nkeys) {
     struct frame_call call;
     call.args[0] = (intptr_t)info;
     call.args[1] = (intptr_t)nkeys;
-    return ENTER_CORE(&call, 41, FRAME_C);
+    return NOTED(&call, 41, FRAME_C, 0x1, ENTER_CORE(&call, 41, FRAME_C));
 }
 C_NAMES(Info_get_nkeys);
 
@@ -364,7 +364,7 @@ int PMPI_Info_get_nthkey(MPI_Info info, int n, char *key) {
     call.args[0] = (intptr_t)info;
     call.args[1] = (intptr_t)n;
     call.args[2] = (intptr_t)key;
-    return ENTER_CORE(&call, 42, FRAME_C);
+    return NOTED(&call, 42, FRAME_C, 0x3, ENTER_CORE(&call, 42, FRAME_C));
 }
 C_NAMES(Info_get_nthkey);
 
@@ -376,7 +376,7 @@ int PMPI_Send(const void *buf, int count, MPI_Datatype datatype, int dest, int t
     call.args[3] = (intptr_t)dest;
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
-    return LANE(send, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 43, FRAME_C);
+    return NOTED(&call, 43, FRAME_C, 0x3f, LANE(send, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 43, FRAME_C));
 }
 C_NAMES(Send);
 
@@ -388,7 +388,7 @@ int PMPI_Send_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int des
     call.args[3] = (intptr_t)dest;
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
-    return LANE(send, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 43, FRAME_LARGE_C);
+    return NOTED(&call, 43, FRAME_LARGE_C, 0x3f, LANE(send, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 43, FRAME_LARGE_C));
 }
 C_NAMES(Send_c);
 
@@ -401,7 +401,7 @@ int PMPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int 
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return LANE(isend, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 44, FRAME_C);
+    return NOTED(&call, 44, FRAME_C, 0x3f, LANE(isend, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 44, FRAME_C));
 }
 C_NAMES(Isend);
 
@@ -414,7 +414,7 @@ int PMPI_Isend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int de
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return LANE(isend, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 44, FRAME_LARGE_C);
+    return NOTED(&call, 44, FRAME_LARGE_C, 0x3f, LANE(isend, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 44, FRAME_LARGE_C));
 }
 C_NAMES(Isend_c);
 
@@ -427,7 +427,7 @@ int PMPI_Send_init(const void *buf, int count, MPI_Datatype datatype, int dest, 
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return ENTER_CORE(&call, 45, FRAME_C);
+    return NOTED(&call, 45, FRAME_C, 0x3f, ENTER_CORE(&call, 45, FRAME_C));
 }
 C_NAMES(Send_init);
 
@@ -440,7 +440,7 @@ int PMPI_Send_init_c(const void *buf, MPI_Count count, MPI_Datatype datatype, in
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return ENTER_CORE(&call, 45, FRAME_LARGE_C);
+    return NOTED(&call, 45, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 45, FRAME_LARGE_C));
 }
 C_NAMES(Send_init_c);
 
@@ -452,7 +452,7 @@ int PMPI_Rsend(const void *buf, int count, MPI_Datatype datatype, int dest, int 
     call.args[3] = (intptr_t)dest;
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
-    return LANE(send, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 46, FRAME_C);
+    return NOTED(&call, 46, FRAME_C, 0x3f, LANE(send, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 46, FRAME_C));
 }
 C_NAMES(Rsend);
 
@@ -464,7 +464,7 @@ int PMPI_Rsend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int de
     call.args[3] = (intptr_t)dest;
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
-    return LANE(send, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 46, FRAME_LARGE_C);
+    return NOTED(&call, 46, FRAME_LARGE_C, 0x3f, LANE(send, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 46, FRAME_LARGE_C));
 }
 C_NAMES(Rsend_c);
 
@@ -477,7 +477,7 @@ int PMPI_Irsend(const void *buf, int count, MPI_Datatype datatype, int dest, int
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return LANE(isend, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 47, FRAME_C);
+    return NOTED(&call, 47, FRAME_C, 0x3f, LANE(isend, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 47, FRAME_C));
 }
 C_NAMES(Irsend);
 
@@ -490,7 +490,7 @@ int PMPI_Irsend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int d
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return LANE(isend, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 47, FRAME_LARGE_C);
+    return NOTED(&call, 47, FRAME_LARGE_C, 0x3f, LANE(isend, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 47, FRAME_LARGE_C));
 }
 C_NAMES(Irsend_c);
 
@@ -503,7 +503,7 @@ int PMPI_Rsend_init(const void *buf, int count, MPI_Datatype datatype, int dest,
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return ENTER_CORE(&call, 48, FRAME_C);
+    return NOTED(&call, 48, FRAME_C, 0x3f, ENTER_CORE(&call, 48, FRAME_C));
 }
 C_NAMES(Rsend_init);
 
@@ -516,7 +516,7 @@ int PMPI_Rsend_init_c(const void *buf, MPI_Count count, MPI_Datatype datatype, i
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return ENTER_CORE(&call, 48, FRAME_LARGE_C);
+    return NOTED(&call, 48, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 48, FRAME_LARGE_C));
 }
 C_NAMES(Rsend_init_c);
 
@@ -528,7 +528,7 @@ int PMPI_Ssend(const void *buf, int count, MPI_Datatype datatype, int dest, int 
     call.args[3] = (intptr_t)dest;
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
-    return ENTER_CORE(&call, 49, FRAME_C);
+    return NOTED(&call, 49, FRAME_C, 0x3f, ENTER_CORE(&call, 49, FRAME_C));
 }
 C_NAMES(Ssend);
 
@@ -540,7 +540,7 @@ int PMPI_Ssend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int de
     call.args[3] = (intptr_t)dest;
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
-    return ENTER_CORE(&call, 49, FRAME_LARGE_C);
+    return NOTED(&call, 49, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 49, FRAME_LARGE_C));
 }
 C_NAMES(Ssend_c);
 
@@ -553,7 +553,7 @@ int PMPI_Issend(const void *buf, int count, MPI_Datatype datatype, int dest, int
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return ENTER_CORE(&call, 50, FRAME_C);
+    return NOTED(&call, 50, FRAME_C, 0x3f, ENTER_CORE(&call, 50, FRAME_C));
 }
 C_NAMES(Issend);
 
@@ -566,7 +566,7 @@ int PMPI_Issend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int d
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return ENTER_CORE(&call, 50, FRAME_LARGE_C);
+    return NOTED(&call, 50, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 50, FRAME_LARGE_C));
 }
 C_NAMES(Issend_c);
 
@@ -579,7 +579,7 @@ int PMPI_Ssend_init(const void *buf, int count, MPI_Datatype datatype, int dest,
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return ENTER_CORE(&call, 51, FRAME_C);
+    return NOTED(&call, 51, FRAME_C, 0x3f, ENTER_CORE(&call, 51, FRAME_C));
 }
 C_NAMES(Ssend_init);
 
@@ -592,7 +592,7 @@ int PMPI_Ssend_init_c(const void *buf, MPI_Count count, MPI_Datatype datatype, i
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return ENTER_CORE(&call, 51, FRAME_LARGE_C);
+    return NOTED(&call, 51, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 51, FRAME_LARGE_C));
 }
 C_NAMES(Ssend_init_c);
 
@@ -604,7 +604,7 @@ int PMPI_Bsend(const void *buf, int count, MPI_Datatype datatype, int dest, int 
     call.args[3] = (intptr_t)dest;
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
-    return ENTER_CORE(&call, 52, FRAME_C);
+    return NOTED(&call, 52, FRAME_C, 0x3f, ENTER_CORE(&call, 52, FRAME_C));
 }
 C_NAMES(Bsend);
 
@@ -616,7 +616,7 @@ int PMPI_Bsend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int de
     call.args[3] = (intptr_t)dest;
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
-    return ENTER_CORE(&call, 52, FRAME_LARGE_C);
+    return NOTED(&call, 52, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 52, FRAME_LARGE_C));
 }
 C_NAMES(Bsend_c);
 
@@ -629,7 +629,7 @@ int PMPI_Ibsend(const void *buf, int count, MPI_Datatype datatype, int dest, int
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return ENTER_CORE(&call, 53, FRAME_C);
+    return NOTED(&call, 53, FRAME_C, 0x3f, ENTER_CORE(&call, 53, FRAME_C));
 }
 C_NAMES(Ibsend);
 
@@ -642,7 +642,7 @@ int PMPI_Ibsend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int d
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return ENTER_CORE(&call, 53, FRAME_LARGE_C);
+    return NOTED(&call, 53, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 53, FRAME_LARGE_C));
 }
 C_NAMES(Ibsend_c);
 
@@ -655,7 +655,7 @@ int PMPI_Bsend_init(const void *buf, int count, MPI_Datatype datatype, int dest,
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return ENTER_CORE(&call, 54, FRAME_C);
+    return NOTED(&call, 54, FRAME_C, 0x3f, ENTER_CORE(&call, 54, FRAME_C));
 }
 C_NAMES(Bsend_init);
 
@@ -668,7 +668,7 @@ int PMPI_Bsend_init_c(const void *buf, MPI_Count count, MPI_Datatype datatype, i
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return ENTER_CORE(&call, 54, FRAME_LARGE_C);
+    return NOTED(&call, 54, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 54, FRAME_LARGE_C));
 }
 C_NAMES(Bsend_init_c);
 
@@ -681,7 +681,7 @@ int PMPI_Recv(void *buf, int count, MPI_Datatype datatype, int source, int tag, 
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)c_status(status);
-    return LANE(recv, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 55, FRAME_C);
+    return NOTED(&call, 55, FRAME_C, 0x3f, LANE(recv, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 55, FRAME_C));
 }
 C_NAMES(Recv);
 
@@ -694,7 +694,7 @@ int PMPI_Recv_c(void *buf, MPI_Count count, MPI_Datatype datatype, int source, i
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)c_status(status);
-    return LANE(recv, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 55, FRAME_LARGE_C);
+    return NOTED(&call, 55, FRAME_LARGE_C, 0x3f, LANE(recv, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 55, FRAME_LARGE_C));
 }
 C_NAMES(Recv_c);
 
@@ -707,7 +707,7 @@ int PMPI_Irecv(void *buf, int count, MPI_Datatype datatype, int source, int tag,
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return LANE(irecv, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 56, FRAME_C);
+    return NOTED(&call, 56, FRAME_C, 0x3f, LANE(irecv, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 56, FRAME_C));
 }
 C_NAMES(Irecv);
 
@@ -720,7 +720,7 @@ int PMPI_Irecv_c(void *buf, MPI_Count count, MPI_Datatype datatype, int source, 
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return LANE(irecv, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 56, FRAME_LARGE_C);
+    return NOTED(&call, 56, FRAME_LARGE_C, 0x3f, LANE(irecv, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 56, FRAME_LARGE_C));
 }
 C_NAMES(Irecv_c);
 
@@ -733,7 +733,7 @@ int PMPI_Recv_init(void *buf, int count, MPI_Datatype datatype, int source, int 
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return ENTER_CORE(&call, 57, FRAME_C);
+    return NOTED(&call, 57, FRAME_C, 0x3f, ENTER_CORE(&call, 57, FRAME_C));
 }
 C_NAMES(Recv_init);
 
@@ -746,7 +746,7 @@ int PMPI_Recv_init_c(void *buf, MPI_Count count, MPI_Datatype datatype, int sour
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return ENTER_CORE(&call, 57, FRAME_LARGE_C);
+    return NOTED(&call, 57, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 57, FRAME_LARGE_C));
 }
 C_NAMES(Recv_init_c);
 
@@ -764,7 +764,7 @@ int PMPI_Sendrecv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, int
     call.args[9] = (intptr_t)recvtag;
     call.args[10] = (intptr_t)comm;
     call.args[11] = (intptr_t)c_status(status);
-    return LANE(sendrecv, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 58, FRAME_C);
+    return NOTED(&call, 58, FRAME_C, 0x7ff, LANE(sendrecv, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 58, FRAME_C));
 }
 C_NAMES(Sendrecv);
 
@@ -782,7 +782,7 @@ int PMPI_Sendrecv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendt
     call.args[9] = (intptr_t)recvtag;
     call.args[10] = (intptr_t)comm;
     call.args[11] = (intptr_t)c_status(status);
-    return LANE(sendrecv, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 58, FRAME_LARGE_C);
+    return NOTED(&call, 58, FRAME_LARGE_C, 0x7ff, LANE(sendrecv, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 58, FRAME_LARGE_C));
 }
 C_NAMES(Sendrecv_c);
 
@@ -800,7 +800,7 @@ int PMPI_Isendrecv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, in
     call.args[9] = (intptr_t)recvtag;
     call.args[10] = (intptr_t)comm;
     call.args[11] = (intptr_t)request;
-    return ENTER_CORE(&call, 59, FRAME_C);
+    return NOTED(&call, 59, FRAME_C, 0x7ff, ENTER_CORE(&call, 59, FRAME_C));
 }
 C_NAMES(Isendrecv);
 
@@ -818,7 +818,7 @@ int PMPI_Isendrecv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype send
     call.args[9] = (intptr_t)recvtag;
     call.args[10] = (intptr_t)comm;
     call.args[11] = (intptr_t)request;
-    return ENTER_CORE(&call, 59, FRAME_LARGE_C);
+    return NOTED(&call, 59, FRAME_LARGE_C, 0x7ff, ENTER_CORE(&call, 59, FRAME_LARGE_C));
 }
 C_NAMES(Isendrecv_c);
 
@@ -833,7 +833,7 @@ int PMPI_Sendrecv_replace(void *buf, int count, MPI_Datatype datatype, int dest,
     call.args[6] = (intptr_t)recvtag;
     call.args[7] = (intptr_t)comm;
     call.args[8] = (intptr_t)c_status(status);
-    return ENTER_CORE(&call, 60, FRAME_C);
+    return NOTED(&call, 60, FRAME_C, 0xff, ENTER_CORE(&call, 60, FRAME_C));
 }
 C_NAMES(Sendrecv_replace);
 
@@ -848,7 +848,7 @@ int PMPI_Sendrecv_replace_c(void *buf, MPI_Count count, MPI_Datatype datatype, i
     call.args[6] = (intptr_t)recvtag;
     call.args[7] = (intptr_t)comm;
     call.args[8] = (intptr_t)c_status(status);
-    return ENTER_CORE(&call, 60, FRAME_LARGE_C);
+    return NOTED(&call, 60, FRAME_LARGE_C, 0xff, ENTER_CORE(&call, 60, FRAME_LARGE_C));
 }
 C_NAMES(Sendrecv_replace_c);
 
@@ -863,7 +863,7 @@ int PMPI_Isendrecv_replace(void *buf, int count, MPI_Datatype datatype, int dest
     call.args[6] = (intptr_t)recvtag;
     call.args[7] = (intptr_t)comm;
     call.args[8] = (intptr_t)request;
-    return ENTER_CORE(&call, 61, FRAME_C);
+    return NOTED(&call, 61, FRAME_C, 0xff, ENTER_CORE(&call, 61, FRAME_C));
 }
 C_NAMES(Isendrecv_replace);
 
@@ -878,7 +878,7 @@ int PMPI_Isendrecv_replace_c(void *buf, MPI_Count count, MPI_Datatype datatype, 
     call.args[6] = (intptr_t)recvtag;
     call.args[7] = (intptr_t)comm;
     call.args[8] = (intptr_t)request;
-    return ENTER_CORE(&call, 61, FRAME_LARGE_C);
+    return NOTED(&call, 61, FRAME_LARGE_C, 0xff, ENTER_CORE(&call, 61, FRAME_LARGE_C));
 }
 C_NAMES(Isendrecv_replace_c);
 
@@ -888,7 +888,7 @@ int PMPI_Probe(int source, int tag, MPI_Comm comm, MPI_Status *status) {
     call.args[1] = (intptr_t)tag;
     call.args[2] = (intptr_t)comm;
     call.args[3] = (intptr_t)c_status(status);
-    return ENTER_CORE(&call, 62, FRAME_C);
+    return NOTED(&call, 62, FRAME_C, 0x7, ENTER_CORE(&call, 62, FRAME_C));
 }
 C_NAMES(Probe);
 
@@ -899,7 +899,7 @@ int PMPI_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status *statu
     call.args[2] = (intptr_t)comm;
     call.args[3] = (intptr_t)flag;
     call.args[4] = (intptr_t)c_status(status);
-    return ENTER_CORE(&call, 63, FRAME_C);
+    return NOTED(&call, 63, FRAME_C, 0x7, ENTER_CORE(&call, 63, FRAME_C));
 }
 C_NAMES(Iprobe);
 
@@ -910,7 +910,7 @@ int PMPI_Mprobe(int source, int tag, MPI_Comm comm, MPI_Message *message, MPI_St
     call.args[2] = (intptr_t)comm;
     call.args[3] = (intptr_t)message;
     call.args[4] = (intptr_t)c_status(status);
-    return ENTER_CORE(&call, 64, FRAME_C);
+    return NOTED(&call, 64, FRAME_C, 0x7, ENTER_CORE(&call, 64, FRAME_C));
 }
 C_NAMES(Mprobe);
 
@@ -922,7 +922,7 @@ int PMPI_Improbe(int source, int tag, MPI_Comm comm, int *flag, MPI_Message *mes
     call.args[3] = (intptr_t)flag;
     call.args[4] = (intptr_t)message;
     call.args[5] = (intptr_t)c_status(status);
-    return ENTER_CORE(&call, 65, FRAME_C);
+    return NOTED(&call, 65, FRAME_C, 0x7, ENTER_CORE(&call, 65, FRAME_C));
 }
 C_NAMES(Improbe);
 
@@ -933,7 +933,7 @@ int PMPI_Mrecv(void *buf, int count, MPI_Datatype datatype, MPI_Message *message
     call.args[2] = (intptr_t)datatype;
     call.args[3] = (intptr_t)message;
     call.args[4] = (intptr_t)c_status(status);
-    return ENTER_CORE(&call, 66, FRAME_C);
+    return NOTED(&call, 66, FRAME_C, 0x7, ENTER_CORE(&call, 66, FRAME_C));
 }
 C_NAMES(Mrecv);
 
@@ -944,7 +944,7 @@ int PMPI_Mrecv_c(void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Message 
     call.args[2] = (intptr_t)datatype;
     call.args[3] = (intptr_t)message;
     call.args[4] = (intptr_t)c_status(status);
-    return ENTER_CORE(&call, 66, FRAME_LARGE_C);
+    return NOTED(&call, 66, FRAME_LARGE_C, 0x7, ENTER_CORE(&call, 66, FRAME_LARGE_C));
 }
 C_NAMES(Mrecv_c);
 
@@ -955,7 +955,7 @@ int PMPI_Imrecv(void *buf, int count, MPI_Datatype datatype, MPI_Message *messag
     call.args[2] = (intptr_t)datatype;
     call.args[3] = (intptr_t)message;
     call.args[4] = (intptr_t)request;
-    return ENTER_CORE(&call, 67, FRAME_C);
+    return NOTED(&call, 67, FRAME_C, 0x7, ENTER_CORE(&call, 67, FRAME_C));
 }
 C_NAMES(Imrecv);
 
@@ -966,7 +966,7 @@ int PMPI_Imrecv_c(void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Message
     call.args[2] = (intptr_t)datatype;
     call.args[3] = (intptr_t)message;
     call.args[4] = (intptr_t)request;
-    return ENTER_CORE(&call, 67, FRAME_LARGE_C);
+    return NOTED(&call, 67, FRAME_LARGE_C, 0x7, ENTER_CORE(&call, 67, FRAME_LARGE_C));
 }
 C_NAMES(Imrecv_c);
 
@@ -974,7 +974,7 @@ int PMPI_Buffer_attach(void *buffer, int size) {
     struct frame_call call;
     call.args[0] = (intptr_t)buffer;
     call.args[1] = (intptr_t)size;
-    return ENTER_CORE(&call, 68, FRAME_C);
+    return NOTED(&call, 68, FRAME_C, 0x3, ENTER_CORE(&call, 68, FRAME_C));
 }
 C_NAMES(Buffer_attach);
 
@@ -982,7 +982,7 @@ int PMPI_Buffer_attach_c(void *buffer, MPI_Count size) {
     struct frame_call call;
     call.args[0] = (intptr_t)buffer;
     call.args[1] = (intptr_t)size;
-    return ENTER_CORE(&call, 68, FRAME_LARGE_C);
+    return NOTED(&call, 68, FRAME_LARGE_C, 0x3, ENTER_CORE(&call, 68, FRAME_LARGE_C));
 }
 C_NAMES(Buffer_attach_c);
 
@@ -990,7 +990,7 @@ int PMPI_Buffer_detach(void *buffer_addr, int *size) {
     struct frame_call call;
     call.args[0] = (intptr_t)buffer_addr;
     call.args[1] = (intptr_t)size;
-    return ENTER_CORE(&call, 69, FRAME_C);
+    return NOTED(&call, 69, FRAME_C, 0x0, ENTER_CORE(&call, 69, FRAME_C));
 }
 C_NAMES(Buffer_detach);
 
@@ -998,14 +998,14 @@ int PMPI_Buffer_detach_c(void *buffer_addr, MPI_Count *size) {
     struct frame_call call;
     call.args[0] = (intptr_t)buffer_addr;
     call.args[1] = (intptr_t)size;
-    return ENTER_CORE(&call, 69, FRAME_LARGE_C);
+    return NOTED(&call, 69, FRAME_LARGE_C, 0x0, ENTER_CORE(&call, 69, FRAME_LARGE_C));
 }
 C_NAMES(Buffer_detach_c);
 
 int PMPI_Start(MPI_Request *request) {
     struct frame_call call;
     call.args[0] = (intptr_t)request;
-    return ENTER_CORE(&call, 70, FRAME_C);
+    return NOTED(&call, 70, FRAME_C, 0x0, ENTER_CORE(&call, 70, FRAME_C));
 }
 C_NAMES(Start);
 
@@ -1013,21 +1013,21 @@ int PMPI_Startall(int count, MPI_Request array_of_requests[]) {
     struct frame_call call;
     call.args[0] = (intptr_t)count;
     call.args[1] = (intptr_t)array_of_requests;
-    return ENTER_CORE(&call, 71, FRAME_C);
+    return NOTED(&call, 71, FRAME_C, 0x1, ENTER_CORE(&call, 71, FRAME_C));
 }
 C_NAMES(Startall);
 
 int PMPI_Cancel(MPI_Request *request) {
     struct frame_call call;
     call.args[0] = (intptr_t)request;
-    return ENTER_CORE(&call, 72, FRAME_C);
+    return NOTED(&call, 72, FRAME_C, 0x0, ENTER_CORE(&call, 72, FRAME_C));
 }
 C_NAMES(Cancel);
 
 int PMPI_Request_free(MPI_Request *request) {
     struct frame_call call;
     call.args[0] = (intptr_t)request;
-    return ENTER_CORE(&call, 73, FRAME_C);
+    return NOTED(&call, 73, FRAME_C, 0x0, ENTER_CORE(&call, 73, FRAME_C));
 }
 C_NAMES(Request_free);
 
@@ -1036,7 +1036,7 @@ int PMPI_Request_get_status(MPI_Request request, int *flag, MPI_Status *status) 
     call.args[0] = (intptr_t)request;
     call.args[1] = (intptr_t)flag;
     call.args[2] = (intptr_t)c_status(status);
-    return ENTER_CORE(&call, 74, FRAME_C);
+    return NOTED(&call, 74, FRAME_C, 0x1, ENTER_CORE(&call, 74, FRAME_C));
 }
 C_NAMES(Request_get_status);
 
@@ -1044,7 +1044,7 @@ int PMPI_Wait(MPI_Request *request, MPI_Status *status) {
     struct frame_call call;
     call.args[0] = (intptr_t)request;
     call.args[1] = (intptr_t)c_status(status);
-    return LANE(wait, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 75, FRAME_C);
+    return NOTED(&call, 75, FRAME_C, 0x0, LANE(wait, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 75, FRAME_C));
 }
 C_NAMES(Wait);
 
@@ -1053,7 +1053,7 @@ int PMPI_Test(MPI_Request *request, int *flag, MPI_Status *status) {
     call.args[0] = (intptr_t)request;
     call.args[1] = (intptr_t)flag;
     call.args[2] = (intptr_t)c_status(status);
-    return ENTER_CORE(&call, 76, FRAME_C);
+    return NOTED(&call, 76, FRAME_C, 0x0, ENTER_CORE(&call, 76, FRAME_C));
 }
 C_NAMES(Test);
 
@@ -1062,7 +1062,7 @@ int PMPI_Waitall(int count, MPI_Request array_of_requests[], MPI_Status *array_o
     call.args[0] = (intptr_t)count;
     call.args[1] = (intptr_t)array_of_requests;
     call.args[2] = (intptr_t)c_status(array_of_statuses);
-    return LANE(waitall, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 77, FRAME_C);
+    return NOTED(&call, 77, FRAME_C, 0x1, LANE(waitall, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 77, FRAME_C));
 }
 C_NAMES(Waitall);
 
@@ -1072,7 +1072,7 @@ int PMPI_Testall(int count, MPI_Request array_of_requests[], int *flag, MPI_Stat
     call.args[1] = (intptr_t)array_of_requests;
     call.args[2] = (intptr_t)flag;
     call.args[3] = (intptr_t)c_status(array_of_statuses);
-    return ENTER_CORE(&call, 78, FRAME_C);
+    return NOTED(&call, 78, FRAME_C, 0x1, ENTER_CORE(&call, 78, FRAME_C));
 }
 C_NAMES(Testall);
 
@@ -1082,7 +1082,7 @@ int PMPI_Waitany(int count, MPI_Request array_of_requests[], int *index, MPI_Sta
     call.args[1] = (intptr_t)array_of_requests;
     call.args[2] = (intptr_t)index;
     call.args[3] = (intptr_t)c_status(status);
-    return ENTER_CORE(&call, 79, FRAME_C);
+    return NOTED(&call, 79, FRAME_C, 0x1, ENTER_CORE(&call, 79, FRAME_C));
 }
 C_NAMES(Waitany);
 
@@ -1093,7 +1093,7 @@ int PMPI_Testany(int count, MPI_Request array_of_requests[], int *index, int *fl
     call.args[2] = (intptr_t)index;
     call.args[3] = (intptr_t)flag;
     call.args[4] = (intptr_t)c_status(status);
-    return ENTER_CORE(&call, 80, FRAME_C);
+    return NOTED(&call, 80, FRAME_C, 0x1, ENTER_CORE(&call, 80, FRAME_C));
 }
 C_NAMES(Testany);
 
@@ -1104,7 +1104,7 @@ int PMPI_Waitsome(int incount, MPI_Request array_of_requests[], int *outcount, i
     call.args[2] = (intptr_t)outcount;
     call.args[3] = (intptr_t)array_of_indices;
     call.args[4] = (intptr_t)c_status(array_of_statuses);
-    return ENTER_CORE(&call, 81, FRAME_C);
+    return NOTED(&call, 81, FRAME_C, 0x1, ENTER_CORE(&call, 81, FRAME_C));
 }
 C_NAMES(Waitsome);
 
@@ -1115,7 +1115,7 @@ int PMPI_Testsome(int incount, MPI_Request array_of_requests[], int *outcount, i
     call.args[2] = (intptr_t)outcount;
     call.args[3] = (intptr_t)array_of_indices;
     call.args[4] = (intptr_t)c_status(array_of_statuses);
-    return ENTER_CORE(&call, 82, FRAME_C);
+    return NOTED(&call, 82, FRAME_C, 0x1, ENTER_CORE(&call, 82, FRAME_C));
 }
 C_NAMES(Testsome);
 
@@ -1123,7 +1123,7 @@ int PMPI_Test_cancelled(const MPI_Status *status, int *flag) {
     struct frame_call call;
     call.args[0] = (intptr_t)c_status(status);
     call.args[1] = (intptr_t)flag;
-    return ENTER_CORE(&call, 83, FRAME_C);
+    return NOTED(&call, 83, FRAME_C, 0x0, ENTER_CORE(&call, 83, FRAME_C));
 }
 C_NAMES(Test_cancelled);
 
@@ -1132,7 +1132,7 @@ int PMPI_Get_count(const MPI_Status *status, MPI_Datatype datatype, int *count) 
     call.args[0] = (intptr_t)c_status(status);
     call.args[1] = (intptr_t)datatype;
     call.args[2] = (intptr_t)count;
-    return ENTER_CORE(&call, 84, FRAME_C);
+    return NOTED(&call, 84, FRAME_C, 0x2, ENTER_CORE(&call, 84, FRAME_C));
 }
 C_NAMES(Get_count);
 
@@ -1141,7 +1141,7 @@ int PMPI_Get_count_c(const MPI_Status *status, MPI_Datatype datatype, MPI_Count 
     call.args[0] = (intptr_t)c_status(status);
     call.args[1] = (intptr_t)datatype;
     call.args[2] = (intptr_t)count;
-    return ENTER_CORE(&call, 84, FRAME_LARGE_C);
+    return NOTED(&call, 84, FRAME_LARGE_C, 0x2, ENTER_CORE(&call, 84, FRAME_LARGE_C));
 }
 C_NAMES(Get_count_c);
 
@@ -1150,7 +1150,7 @@ int PMPI_Get_elements(const MPI_Status *status, MPI_Datatype datatype, int *coun
     call.args[0] = (intptr_t)c_status(status);
     call.args[1] = (intptr_t)datatype;
     call.args[2] = (intptr_t)count;
-    return ENTER_CORE(&call, 85, FRAME_C);
+    return NOTED(&call, 85, FRAME_C, 0x2, ENTER_CORE(&call, 85, FRAME_C));
 }
 C_NAMES(Get_elements);
 
@@ -1159,7 +1159,7 @@ int PMPI_Get_elements_c(const MPI_Status *status, MPI_Datatype datatype, MPI_Cou
     call.args[0] = (intptr_t)c_status(status);
     call.args[1] = (intptr_t)datatype;
     call.args[2] = (intptr_t)count;
-    return ENTER_CORE(&call, 85, FRAME_LARGE_C);
+    return NOTED(&call, 85, FRAME_LARGE_C, 0x2, ENTER_CORE(&call, 85, FRAME_LARGE_C));
 }
 C_NAMES(Get_elements_c);
 
@@ -1168,7 +1168,7 @@ int PMPI_Get_elements_x(const MPI_Status *status, MPI_Datatype datatype, MPI_Cou
     call.args[0] = (intptr_t)c_status(status);
     call.args[1] = (intptr_t)datatype;
     call.args[2] = (intptr_t)count;
-    return ENTER_CORE(&call, 86, FRAME_C);
+    return NOTED(&call, 86, FRAME_C, 0x2, ENTER_CORE(&call, 86, FRAME_C));
 }
 C_NAMES(Get_elements_x);
 
@@ -1177,7 +1177,7 @@ int PMPI_Status_set_elements(MPI_Status *status, MPI_Datatype datatype, int coun
     call.args[0] = (intptr_t)c_status(status);
     call.args[1] = (intptr_t)datatype;
     call.args[2] = (intptr_t)count;
-    return ENTER_CORE(&call, 87, FRAME_C);
+    return NOTED(&call, 87, FRAME_C, 0x6, ENTER_CORE(&call, 87, FRAME_C));
 }
 C_NAMES(Status_set_elements);
 
@@ -1186,7 +1186,7 @@ int PMPI_Status_set_elements_c(MPI_Status *status, MPI_Datatype datatype, MPI_Co
     call.args[0] = (intptr_t)c_status(status);
     call.args[1] = (intptr_t)datatype;
     call.args[2] = (intptr_t)count;
-    return ENTER_CORE(&call, 87, FRAME_LARGE_C);
+    return NOTED(&call, 87, FRAME_LARGE_C, 0x6, ENTER_CORE(&call, 87, FRAME_LARGE_C));
 }
 C_NAMES(Status_set_elements_c);
 
@@ -1195,7 +1195,7 @@ int PMPI_Status_set_elements_x(MPI_Status *status, MPI_Datatype datatype, MPI_Co
     call.args[0] = (intptr_t)c_status(status);
     call.args[1] = (intptr_t)datatype;
     call.args[2] = (intptr_t)count;
-    return ENTER_CORE(&call, 88, FRAME_C);
+    return NOTED(&call, 88, FRAME_C, 0x6, ENTER_CORE(&call, 88, FRAME_C));
 }
 C_NAMES(Status_set_elements_x);
 
@@ -1203,7 +1203,7 @@ int PMPI_Status_set_cancelled(MPI_Status *status, int flag) {
     struct frame_call call;
     call.args[0] = (intptr_t)c_status(status);
     call.args[1] = (intptr_t)flag;
-    return ENTER_CORE(&call, 89, FRAME_C);
+    return NOTED(&call, 89, FRAME_C, 0x2, ENTER_CORE(&call, 89, FRAME_C));
 }
 C_NAMES(Status_set_cancelled);
 
@@ -1212,7 +1212,7 @@ int PMPI_Type_contiguous(int count, MPI_Datatype oldtype, MPI_Datatype *newtype)
     call.args[0] = (intptr_t)count;
     call.args[1] = (intptr_t)oldtype;
     call.args[2] = (intptr_t)newtype;
-    return ENTER_CORE(&call, 90, FRAME_C);
+    return NOTED(&call, 90, FRAME_C, 0x3, ENTER_CORE(&call, 90, FRAME_C));
 }
 C_NAMES(Type_contiguous);
 
@@ -1221,7 +1221,7 @@ int PMPI_Type_contiguous_c(MPI_Count count, MPI_Datatype oldtype, MPI_Datatype *
     call.args[0] = (intptr_t)count;
     call.args[1] = (intptr_t)oldtype;
     call.args[2] = (intptr_t)newtype;
-    return ENTER_CORE(&call, 90, FRAME_LARGE_C);
+    return NOTED(&call, 90, FRAME_LARGE_C, 0x3, ENTER_CORE(&call, 90, FRAME_LARGE_C));
 }
 C_NAMES(Type_contiguous_c);
 
@@ -1232,7 +1232,7 @@ int PMPI_Type_vector(int count, int blocklength, int stride, MPI_Datatype oldtyp
     call.args[2] = (intptr_t)stride;
     call.args[3] = (intptr_t)oldtype;
     call.args[4] = (intptr_t)newtype;
-    return ENTER_CORE(&call, 91, FRAME_C);
+    return NOTED(&call, 91, FRAME_C, 0xf, ENTER_CORE(&call, 91, FRAME_C));
 }
 C_NAMES(Type_vector);
 
@@ -1243,7 +1243,7 @@ int PMPI_Type_vector_c(MPI_Count count, MPI_Count blocklength, MPI_Count stride,
     call.args[2] = (intptr_t)stride;
     call.args[3] = (intptr_t)oldtype;
     call.args[4] = (intptr_t)newtype;
-    return ENTER_CORE(&call, 91, FRAME_LARGE_C);
+    return NOTED(&call, 91, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 91, FRAME_LARGE_C));
 }
 C_NAMES(Type_vector_c);
 
@@ -1254,7 +1254,7 @@ int PMPI_Type_create_hvector(int count, int blocklength, MPI_Aint stride, MPI_Da
     call.args[2] = (intptr_t)stride;
     call.args[3] = (intptr_t)oldtype;
     call.args[4] = (intptr_t)newtype;
-    return ENTER_CORE(&call, 92, FRAME_C);
+    return NOTED(&call, 92, FRAME_C, 0xf, ENTER_CORE(&call, 92, FRAME_C));
 }
 C_NAMES(Type_create_hvector);
 
@@ -1265,7 +1265,7 @@ int PMPI_Type_create_hvector_c(MPI_Count count, MPI_Count blocklength, MPI_Count
     call.args[2] = (intptr_t)stride;
     call.args[3] = (intptr_t)oldtype;
     call.args[4] = (intptr_t)newtype;
-    return ENTER_CORE(&call, 92, FRAME_LARGE_C);
+    return NOTED(&call, 92, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 92, FRAME_LARGE_C));
 }
 C_NAMES(Type_create_hvector_c);
 
@@ -1276,7 +1276,7 @@ int PMPI_Type_indexed(int count, const int array_of_blocklengths[], const int ar
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)oldtype;
     call.args[4] = (intptr_t)newtype;
-    return ENTER_CORE(&call, 93, FRAME_C);
+    return NOTED(&call, 93, FRAME_C, 0x9, ENTER_CORE(&call, 93, FRAME_C));
 }
 C_NAMES(Type_indexed);
 
@@ -1287,7 +1287,7 @@ int PMPI_Type_indexed_c(MPI_Count count, const MPI_Count array_of_blocklengths[]
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)oldtype;
     call.args[4] = (intptr_t)newtype;
-    return ENTER_CORE(&call, 93, FRAME_LARGE_C);
+    return NOTED(&call, 93, FRAME_LARGE_C, 0x9, ENTER_CORE(&call, 93, FRAME_LARGE_C));
 }
 C_NAMES(Type_indexed_c);
 
@@ -1298,7 +1298,7 @@ int PMPI_Type_create_hindexed(int count, const int array_of_blocklengths[], cons
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)oldtype;
     call.args[4] = (intptr_t)newtype;
-    return ENTER_CORE(&call, 94, FRAME_C);
+    return NOTED(&call, 94, FRAME_C, 0x9, ENTER_CORE(&call, 94, FRAME_C));
 }
 C_NAMES(Type_create_hindexed);
 
@@ -1309,7 +1309,7 @@ int PMPI_Type_create_hindexed_c(MPI_Count count, const MPI_Count array_of_blockl
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)oldtype;
     call.args[4] = (intptr_t)newtype;
-    return ENTER_CORE(&call, 94, FRAME_LARGE_C);
+    return NOTED(&call, 94, FRAME_LARGE_C, 0x9, ENTER_CORE(&call, 94, FRAME_LARGE_C));
 }
 C_NAMES(Type_create_hindexed_c);
 
@@ -1320,7 +1320,7 @@ int PMPI_Type_create_indexed_block(int count, int blocklength, const int array_o
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)oldtype;
     call.args[4] = (intptr_t)newtype;
-    return ENTER_CORE(&call, 95, FRAME_C);
+    return NOTED(&call, 95, FRAME_C, 0xb, ENTER_CORE(&call, 95, FRAME_C));
 }
 C_NAMES(Type_create_indexed_block);
 
@@ -1331,7 +1331,7 @@ int PMPI_Type_create_indexed_block_c(MPI_Count count, MPI_Count blocklength, con
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)oldtype;
     call.args[4] = (intptr_t)newtype;
-    return ENTER_CORE(&call, 95, FRAME_LARGE_C);
+    return NOTED(&call, 95, FRAME_LARGE_C, 0xb, ENTER_CORE(&call, 95, FRAME_LARGE_C));
 }
 C_NAMES(Type_create_indexed_block_c);
 
@@ -1342,7 +1342,7 @@ int PMPI_Type_create_hindexed_block(int count, int blocklength, const MPI_Aint a
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)oldtype;
     call.args[4] = (intptr_t)newtype;
-    return ENTER_CORE(&call, 96, FRAME_C);
+    return NOTED(&call, 96, FRAME_C, 0xb, ENTER_CORE(&call, 96, FRAME_C));
 }
 C_NAMES(Type_create_hindexed_block);
 
@@ -1353,7 +1353,7 @@ int PMPI_Type_create_hindexed_block_c(MPI_Count count, MPI_Count blocklength, co
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)oldtype;
     call.args[4] = (intptr_t)newtype;
-    return ENTER_CORE(&call, 96, FRAME_LARGE_C);
+    return NOTED(&call, 96, FRAME_LARGE_C, 0xb, ENTER_CORE(&call, 96, FRAME_LARGE_C));
 }
 C_NAMES(Type_create_hindexed_block_c);
 
@@ -1364,7 +1364,7 @@ int PMPI_Type_create_struct(int count, const int array_of_blocklengths[], const 
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)array_of_types;
     call.args[4] = (intptr_t)newtype;
-    return ENTER_CORE(&call, 97, FRAME_C);
+    return NOTED(&call, 97, FRAME_C, 0x1, ENTER_CORE(&call, 97, FRAME_C));
 }
 C_NAMES(Type_create_struct);
 
@@ -1375,7 +1375,7 @@ int PMPI_Type_create_struct_c(MPI_Count count, const MPI_Count array_of_blocklen
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)array_of_types;
     call.args[4] = (intptr_t)newtype;
-    return ENTER_CORE(&call, 97, FRAME_LARGE_C);
+    return NOTED(&call, 97, FRAME_LARGE_C, 0x1, ENTER_CORE(&call, 97, FRAME_LARGE_C));
 }
 C_NAMES(Type_create_struct_c);
 
@@ -1388,7 +1388,7 @@ int PMPI_Type_create_subarray(int ndims, const int array_of_sizes[], const int a
     call.args[4] = (intptr_t)order;
     call.args[5] = (intptr_t)oldtype;
     call.args[6] = (intptr_t)newtype;
-    return ENTER_CORE(&call, 98, FRAME_C);
+    return NOTED(&call, 98, FRAME_C, 0x31, ENTER_CORE(&call, 98, FRAME_C));
 }
 C_NAMES(Type_create_subarray);
 
@@ -1401,7 +1401,7 @@ int PMPI_Type_create_subarray_c(int ndims, const MPI_Count array_of_sizes[], con
     call.args[4] = (intptr_t)order;
     call.args[5] = (intptr_t)oldtype;
     call.args[6] = (intptr_t)newtype;
-    return ENTER_CORE(&call, 98, FRAME_LARGE_C);
+    return NOTED(&call, 98, FRAME_LARGE_C, 0x31, ENTER_CORE(&call, 98, FRAME_LARGE_C));
 }
 C_NAMES(Type_create_subarray_c);
 
@@ -1417,7 +1417,7 @@ int PMPI_Type_create_darray(int size, int rank, int ndims, const int array_of_gs
     call.args[7] = (intptr_t)order;
     call.args[8] = (intptr_t)oldtype;
     call.args[9] = (intptr_t)newtype;
-    return ENTER_CORE(&call, 99, FRAME_C);
+    return NOTED(&call, 99, FRAME_C, 0x187, ENTER_CORE(&call, 99, FRAME_C));
 }
 C_NAMES(Type_create_darray);
 
@@ -1433,7 +1433,7 @@ int PMPI_Type_create_darray_c(int size, int rank, int ndims, const MPI_Count arr
     call.args[7] = (intptr_t)order;
     call.args[8] = (intptr_t)oldtype;
     call.args[9] = (intptr_t)newtype;
-    return ENTER_CORE(&call, 99, FRAME_LARGE_C);
+    return NOTED(&call, 99, FRAME_LARGE_C, 0x187, ENTER_CORE(&call, 99, FRAME_LARGE_C));
 }
 C_NAMES(Type_create_darray_c);
 
@@ -1443,7 +1443,7 @@ int PMPI_Type_create_resized(MPI_Datatype oldtype, MPI_Aint lb, MPI_Aint extent,
     call.args[1] = (intptr_t)lb;
     call.args[2] = (intptr_t)extent;
     call.args[3] = (intptr_t)newtype;
-    return ENTER_CORE(&call, 100, FRAME_C);
+    return NOTED(&call, 100, FRAME_C, 0x7, ENTER_CORE(&call, 100, FRAME_C));
 }
 C_NAMES(Type_create_resized);
 
@@ -1453,7 +1453,7 @@ int PMPI_Type_create_resized_c(MPI_Datatype oldtype, MPI_Count lb, MPI_Count ext
     call.args[1] = (intptr_t)lb;
     call.args[2] = (intptr_t)extent;
     call.args[3] = (intptr_t)newtype;
-    return ENTER_CORE(&call, 100, FRAME_LARGE_C);
+    return NOTED(&call, 100, FRAME_LARGE_C, 0x7, ENTER_CORE(&call, 100, FRAME_LARGE_C));
 }
 C_NAMES(Type_create_resized_c);
 
@@ -1461,7 +1461,7 @@ int PMPI_Type_dup(MPI_Datatype oldtype, MPI_Datatype *newtype) {
     struct frame_call call;
     call.args[0] = (intptr_t)oldtype;
     call.args[1] = (intptr_t)newtype;
-    return ENTER_CORE(&call, 101, FRAME_C);
+    return NOTED(&call, 101, FRAME_C, 0x1, ENTER_CORE(&call, 101, FRAME_C));
 }
 C_NAMES(Type_dup);
 
@@ -1469,7 +1469,7 @@ int PMPI_Type_create_f90_integer(int r, MPI_Datatype *newtype) {
     struct frame_call call;
     call.args[0] = (intptr_t)r;
     call.args[1] = (intptr_t)newtype;
-    return ENTER_CORE(&call, 102, FRAME_C);
+    return NOTED(&call, 102, FRAME_C, 0x1, ENTER_CORE(&call, 102, FRAME_C));
 }
 C_NAMES(Type_create_f90_integer);
 
@@ -1478,7 +1478,7 @@ int PMPI_Type_create_f90_real(int p, int r, MPI_Datatype *newtype) {
     call.args[0] = (intptr_t)p;
     call.args[1] = (intptr_t)r;
     call.args[2] = (intptr_t)newtype;
-    return ENTER_CORE(&call, 103, FRAME_C);
+    return NOTED(&call, 103, FRAME_C, 0x3, ENTER_CORE(&call, 103, FRAME_C));
 }
 C_NAMES(Type_create_f90_real);
 
@@ -1487,7 +1487,7 @@ int PMPI_Type_create_f90_complex(int p, int r, MPI_Datatype *newtype) {
     call.args[0] = (intptr_t)p;
     call.args[1] = (intptr_t)r;
     call.args[2] = (intptr_t)newtype;
-    return ENTER_CORE(&call, 104, FRAME_C);
+    return NOTED(&call, 104, FRAME_C, 0x3, ENTER_CORE(&call, 104, FRAME_C));
 }
 C_NAMES(Type_create_f90_complex);
 
@@ -1496,7 +1496,7 @@ int PMPI_Type_match_size(int typeclass, int size, MPI_Datatype *datatype) {
     call.args[0] = (intptr_t)typeclass;
     call.args[1] = (intptr_t)size;
     call.args[2] = (intptr_t)datatype;
-    return ENTER_CORE(&call, 105, FRAME_C);
+    return NOTED(&call, 105, FRAME_C, 0x3, ENTER_CORE(&call, 105, FRAME_C));
 }
 C_NAMES(Type_match_size);
 
@@ -1505,21 +1505,21 @@ int PMPI_Type_get_value_index(MPI_Datatype value_type, MPI_Datatype index_type, 
     call.args[0] = (intptr_t)value_type;
     call.args[1] = (intptr_t)index_type;
     call.args[2] = (intptr_t)pair_type;
-    return ENTER_CORE(&call, 106, FRAME_C);
+    return NOTED(&call, 106, FRAME_C, 0x3, ENTER_CORE(&call, 106, FRAME_C));
 }
 C_NAMES(Type_get_value_index);
 
 int PMPI_Type_commit(MPI_Datatype *datatype) {
     struct frame_call call;
     call.args[0] = (intptr_t)datatype;
-    return ENTER_CORE(&call, 107, FRAME_C);
+    return NOTED(&call, 107, FRAME_C, 0x0, ENTER_CORE(&call, 107, FRAME_C));
 }
 C_NAMES(Type_commit);
 
 int PMPI_Type_free(MPI_Datatype *datatype) {
     struct frame_call call;
     call.args[0] = (intptr_t)datatype;
-    return ENTER_CORE(&call, 108, FRAME_C);
+    return NOTED(&call, 108, FRAME_C, 0x0, ENTER_CORE(&call, 108, FRAME_C));
 }
 C_NAMES(Type_free);
 
@@ -1527,7 +1527,7 @@ int PMPI_Type_size(MPI_Datatype datatype, int *size) {
     struct frame_call call;
     call.args[0] = (intptr_t)datatype;
     call.args[1] = (intptr_t)size;
-    return ENTER_CORE(&call, 109, FRAME_C);
+    return NOTED(&call, 109, FRAME_C, 0x1, ENTER_CORE(&call, 109, FRAME_C));
 }
 C_NAMES(Type_size);
 
@@ -1535,7 +1535,7 @@ int PMPI_Type_size_c(MPI_Datatype datatype, MPI_Count *size) {
     struct frame_call call;
     call.args[0] = (intptr_t)datatype;
     call.args[1] = (intptr_t)size;
-    return ENTER_CORE(&call, 109, FRAME_LARGE_C);
+    return NOTED(&call, 109, FRAME_LARGE_C, 0x1, ENTER_CORE(&call, 109, FRAME_LARGE_C));
 }
 C_NAMES(Type_size_c);
 
@@ -1543,7 +1543,7 @@ int PMPI_Type_size_x(MPI_Datatype datatype, MPI_Count *size) {
     struct frame_call call;
     call.args[0] = (intptr_t)datatype;
     call.args[1] = (intptr_t)size;
-    return ENTER_CORE(&call, 110, FRAME_C);
+    return NOTED(&call, 110, FRAME_C, 0x1, ENTER_CORE(&call, 110, FRAME_C));
 }
 C_NAMES(Type_size_x);
 
@@ -1552,7 +1552,7 @@ int PMPI_Type_get_extent(MPI_Datatype datatype, MPI_Aint *lb, MPI_Aint *extent) 
     call.args[0] = (intptr_t)datatype;
     call.args[1] = (intptr_t)lb;
     call.args[2] = (intptr_t)extent;
-    return ENTER_CORE(&call, 111, FRAME_C);
+    return NOTED(&call, 111, FRAME_C, 0x1, ENTER_CORE(&call, 111, FRAME_C));
 }
 C_NAMES(Type_get_extent);
 
@@ -1561,7 +1561,7 @@ int PMPI_Type_get_extent_c(MPI_Datatype datatype, MPI_Count *lb, MPI_Count *exte
     call.args[0] = (intptr_t)datatype;
     call.args[1] = (intptr_t)lb;
     call.args[2] = (intptr_t)extent;
-    return ENTER_CORE(&call, 111, FRAME_LARGE_C);
+    return NOTED(&call, 111, FRAME_LARGE_C, 0x1, ENTER_CORE(&call, 111, FRAME_LARGE_C));
 }
 C_NAMES(Type_get_extent_c);
 
@@ -1570,7 +1570,7 @@ int PMPI_Type_get_extent_x(MPI_Datatype datatype, MPI_Count *lb, MPI_Count *exte
     call.args[0] = (intptr_t)datatype;
     call.args[1] = (intptr_t)lb;
     call.args[2] = (intptr_t)extent;
-    return ENTER_CORE(&call, 112, FRAME_C);
+    return NOTED(&call, 112, FRAME_C, 0x1, ENTER_CORE(&call, 112, FRAME_C));
 }
 C_NAMES(Type_get_extent_x);
 
@@ -1579,7 +1579,7 @@ int PMPI_Type_get_true_extent(MPI_Datatype datatype, MPI_Aint *true_lb, MPI_Aint
     call.args[0] = (intptr_t)datatype;
     call.args[1] = (intptr_t)true_lb;
     call.args[2] = (intptr_t)true_extent;
-    return ENTER_CORE(&call, 113, FRAME_C);
+    return NOTED(&call, 113, FRAME_C, 0x1, ENTER_CORE(&call, 113, FRAME_C));
 }
 C_NAMES(Type_get_true_extent);
 
@@ -1588,7 +1588,7 @@ int PMPI_Type_get_true_extent_c(MPI_Datatype datatype, MPI_Count *true_lb, MPI_C
     call.args[0] = (intptr_t)datatype;
     call.args[1] = (intptr_t)true_lb;
     call.args[2] = (intptr_t)true_extent;
-    return ENTER_CORE(&call, 113, FRAME_LARGE_C);
+    return NOTED(&call, 113, FRAME_LARGE_C, 0x1, ENTER_CORE(&call, 113, FRAME_LARGE_C));
 }
 C_NAMES(Type_get_true_extent_c);
 
@@ -1597,7 +1597,7 @@ int PMPI_Type_get_true_extent_x(MPI_Datatype datatype, MPI_Count *true_lb, MPI_C
     call.args[0] = (intptr_t)datatype;
     call.args[1] = (intptr_t)true_lb;
     call.args[2] = (intptr_t)true_extent;
-    return ENTER_CORE(&call, 114, FRAME_C);
+    return NOTED(&call, 114, FRAME_C, 0x1, ENTER_CORE(&call, 114, FRAME_C));
 }
 C_NAMES(Type_get_true_extent_x);
 
@@ -1608,7 +1608,7 @@ int PMPI_Type_get_envelope(MPI_Datatype datatype, int *num_integers, int *num_ad
     call.args[2] = (intptr_t)num_addresses;
     call.args[4] = (intptr_t)num_datatypes;
     call.args[5] = (intptr_t)combiner;
-    return ENTER_CORE(&call, 115, FRAME_C);
+    return NOTED(&call, 115, FRAME_C, 0x1, ENTER_CORE(&call, 115, FRAME_C));
 }
 C_NAMES(Type_get_envelope);
 
@@ -1620,7 +1620,7 @@ int PMPI_Type_get_envelope_c(MPI_Datatype datatype, MPI_Count *num_integers, MPI
     call.args[3] = (intptr_t)num_large_counts;
     call.args[4] = (intptr_t)num_datatypes;
     call.args[5] = (intptr_t)combiner;
-    return ENTER_CORE(&call, 115, FRAME_LARGE_C);
+    return NOTED(&call, 115, FRAME_LARGE_C, 0x1, ENTER_CORE(&call, 115, FRAME_LARGE_C));
 }
 C_NAMES(Type_get_envelope_c);
 
@@ -1633,7 +1633,7 @@ int PMPI_Type_get_contents(MPI_Datatype datatype, int max_integers, int max_addr
     call.args[5] = (intptr_t)array_of_integers;
     call.args[6] = (intptr_t)array_of_addresses;
     call.args[8] = (intptr_t)array_of_datatypes;
-    return ENTER_CORE(&call, 116, FRAME_C);
+    return NOTED(&call, 116, FRAME_C, 0x17, ENTER_CORE(&call, 116, FRAME_C));
 }
 C_NAMES(Type_get_contents);
 
@@ -1648,7 +1648,7 @@ int PMPI_Type_get_contents_c(MPI_Datatype datatype, MPI_Count max_integers, MPI_
     call.args[6] = (intptr_t)array_of_addresses;
     call.args[7] = (intptr_t)array_of_large_counts;
     call.args[8] = (intptr_t)array_of_datatypes;
-    return ENTER_CORE(&call, 116, FRAME_LARGE_C);
+    return NOTED(&call, 116, FRAME_LARGE_C, 0x17, ENTER_CORE(&call, 116, FRAME_LARGE_C));
 }
 C_NAMES(Type_get_contents_c);
 
@@ -1656,7 +1656,7 @@ int PMPI_Type_set_name(MPI_Datatype datatype, const char *type_name) {
     struct frame_call call;
     call.args[0] = (intptr_t)datatype;
     call.args[1] = (intptr_t)type_name;
-    return ENTER_CORE(&call, 117, FRAME_C);
+    return NOTED(&call, 117, FRAME_C, 0x1, ENTER_CORE(&call, 117, FRAME_C));
 }
 C_NAMES(Type_set_name);
 
@@ -1665,7 +1665,7 @@ int PMPI_Type_get_name(MPI_Datatype datatype, char *type_name, int *resultlen) {
     call.args[0] = (intptr_t)datatype;
     call.args[1] = (intptr_t)type_name;
     call.args[2] = (intptr_t)resultlen;
-    return ENTER_CORE(&call, 118, FRAME_C);
+    return NOTED(&call, 118, FRAME_C, 0x1, ENTER_CORE(&call, 118, FRAME_C));
 }
 C_NAMES(Type_get_name);
 
@@ -1678,7 +1678,7 @@ int PMPI_Pack(const void *inbuf, int incount, MPI_Datatype datatype, void *outbu
     call.args[4] = (intptr_t)outsize;
     call.args[5] = (intptr_t)position;
     call.args[6] = (intptr_t)comm;
-    return ENTER_CORE(&call, 119, FRAME_C);
+    return NOTED(&call, 119, FRAME_C, 0x5f, ENTER_CORE(&call, 119, FRAME_C));
 }
 C_NAMES(Pack);
 
@@ -1691,7 +1691,7 @@ int PMPI_Pack_c(const void *inbuf, MPI_Count incount, MPI_Datatype datatype, voi
     call.args[4] = (intptr_t)outsize;
     call.args[5] = (intptr_t)position;
     call.args[6] = (intptr_t)comm;
-    return ENTER_CORE(&call, 119, FRAME_LARGE_C);
+    return NOTED(&call, 119, FRAME_LARGE_C, 0x5f, ENTER_CORE(&call, 119, FRAME_LARGE_C));
 }
 C_NAMES(Pack_c);
 
@@ -1704,7 +1704,7 @@ int PMPI_Unpack(const void *inbuf, int insize, int *position, void *outbuf, int 
     call.args[4] = (intptr_t)outcount;
     call.args[5] = (intptr_t)datatype;
     call.args[6] = (intptr_t)comm;
-    return ENTER_CORE(&call, 120, FRAME_C);
+    return NOTED(&call, 120, FRAME_C, 0x7b, ENTER_CORE(&call, 120, FRAME_C));
 }
 C_NAMES(Unpack);
 
@@ -1717,7 +1717,7 @@ int PMPI_Unpack_c(const void *inbuf, MPI_Count insize, MPI_Count *position, void
     call.args[4] = (intptr_t)outcount;
     call.args[5] = (intptr_t)datatype;
     call.args[6] = (intptr_t)comm;
-    return ENTER_CORE(&call, 120, FRAME_LARGE_C);
+    return NOTED(&call, 120, FRAME_LARGE_C, 0x7b, ENTER_CORE(&call, 120, FRAME_LARGE_C));
 }
 C_NAMES(Unpack_c);
 
@@ -1727,7 +1727,7 @@ int PMPI_Pack_size(int incount, MPI_Datatype datatype, MPI_Comm comm, int *size)
     call.args[1] = (intptr_t)datatype;
     call.args[2] = (intptr_t)comm;
     call.args[3] = (intptr_t)size;
-    return ENTER_CORE(&call, 121, FRAME_C);
+    return NOTED(&call, 121, FRAME_C, 0x7, ENTER_CORE(&call, 121, FRAME_C));
 }
 C_NAMES(Pack_size);
 
@@ -1737,7 +1737,7 @@ int PMPI_Pack_size_c(MPI_Count incount, MPI_Datatype datatype, MPI_Comm comm, MP
     call.args[1] = (intptr_t)datatype;
     call.args[2] = (intptr_t)comm;
     call.args[3] = (intptr_t)size;
-    return ENTER_CORE(&call, 121, FRAME_LARGE_C);
+    return NOTED(&call, 121, FRAME_LARGE_C, 0x7, ENTER_CORE(&call, 121, FRAME_LARGE_C));
 }
 C_NAMES(Pack_size_c);
 
@@ -1750,7 +1750,7 @@ int PMPI_Pack_external(const char *datarep, const void *inbuf, int incount, MPI_
     call.args[4] = (intptr_t)outbuf;
     call.args[5] = (intptr_t)outsize;
     call.args[6] = (intptr_t)position;
-    return ENTER_CORE(&call, 122, FRAME_C);
+    return NOTED(&call, 122, FRAME_C, 0x3e, ENTER_CORE(&call, 122, FRAME_C));
 }
 C_NAMES(Pack_external);
 
@@ -1763,7 +1763,7 @@ int PMPI_Pack_external_c(const char *datarep, const void *inbuf, MPI_Count incou
     call.args[4] = (intptr_t)outbuf;
     call.args[5] = (intptr_t)outsize;
     call.args[6] = (intptr_t)position;
-    return ENTER_CORE(&call, 122, FRAME_LARGE_C);
+    return NOTED(&call, 122, FRAME_LARGE_C, 0x3e, ENTER_CORE(&call, 122, FRAME_LARGE_C));
 }
 C_NAMES(Pack_external_c);
 
@@ -1776,7 +1776,7 @@ int PMPI_Unpack_external(const char *datarep, const void *inbuf, MPI_Aint insize
     call.args[4] = (intptr_t)outbuf;
     call.args[5] = (intptr_t)outcount;
     call.args[6] = (intptr_t)datatype;
-    return ENTER_CORE(&call, 123, FRAME_C);
+    return NOTED(&call, 123, FRAME_C, 0x76, ENTER_CORE(&call, 123, FRAME_C));
 }
 C_NAMES(Unpack_external);
 
@@ -1789,7 +1789,7 @@ int PMPI_Unpack_external_c(const char *datarep, const void *inbuf, MPI_Count ins
     call.args[4] = (intptr_t)outbuf;
     call.args[5] = (intptr_t)outcount;
     call.args[6] = (intptr_t)datatype;
-    return ENTER_CORE(&call, 123, FRAME_LARGE_C);
+    return NOTED(&call, 123, FRAME_LARGE_C, 0x76, ENTER_CORE(&call, 123, FRAME_LARGE_C));
 }
 C_NAMES(Unpack_external_c);
 
@@ -1799,7 +1799,7 @@ int PMPI_Pack_external_size(const char *datarep, int incount, MPI_Datatype datat
     call.args[1] = (intptr_t)incount;
     call.args[2] = (intptr_t)datatype;
     call.args[3] = (intptr_t)size;
-    return ENTER_CORE(&call, 124, FRAME_C);
+    return NOTED(&call, 124, FRAME_C, 0x6, ENTER_CORE(&call, 124, FRAME_C));
 }
 C_NAMES(Pack_external_size);
 
@@ -1809,14 +1809,14 @@ int PMPI_Pack_external_size_c(const char *datarep, MPI_Count incount, MPI_Dataty
     call.args[1] = (intptr_t)incount;
     call.args[2] = (intptr_t)datatype;
     call.args[3] = (intptr_t)size;
-    return ENTER_CORE(&call, 124, FRAME_LARGE_C);
+    return NOTED(&call, 124, FRAME_LARGE_C, 0x6, ENTER_CORE(&call, 124, FRAME_LARGE_C));
 }
 C_NAMES(Pack_external_size_c);
 
 int PMPI_Barrier(MPI_Comm comm) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
-    return LANE(barrier, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 125, FRAME_C);
+    return NOTED(&call, 125, FRAME_C, 0x1, LANE(barrier, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 125, FRAME_C));
 }
 C_NAMES(Barrier);
 
@@ -1824,7 +1824,7 @@ int PMPI_Ibarrier(MPI_Comm comm, MPI_Request *request) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)request;
-    return ENTER_CORE(&call, 126, FRAME_C);
+    return NOTED(&call, 126, FRAME_C, 0x1, ENTER_CORE(&call, 126, FRAME_C));
 }
 C_NAMES(Ibarrier);
 
@@ -1833,7 +1833,7 @@ int PMPI_Barrier_init(MPI_Comm comm, MPI_Info info, MPI_Request *request) {
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)info;
     call.args[2] = (intptr_t)request;
-    return ENTER_CORE(&call, 127, FRAME_C);
+    return NOTED(&call, 127, FRAME_C, 0x3, ENTER_CORE(&call, 127, FRAME_C));
 }
 C_NAMES(Barrier_init);
 
@@ -1844,7 +1844,7 @@ int PMPI_Bcast(void *buffer, int count, MPI_Datatype datatype, int root, MPI_Com
     call.args[2] = (intptr_t)datatype;
     call.args[3] = (intptr_t)root;
     call.args[4] = (intptr_t)comm;
-    return ENTER_CORE(&call, 128, FRAME_C);
+    return NOTED(&call, 128, FRAME_C, 0x1f, ENTER_CORE(&call, 128, FRAME_C));
 }
 C_NAMES(Bcast);
 
@@ -1855,7 +1855,7 @@ int PMPI_Bcast_c(void *buffer, MPI_Count count, MPI_Datatype datatype, int root,
     call.args[2] = (intptr_t)datatype;
     call.args[3] = (intptr_t)root;
     call.args[4] = (intptr_t)comm;
-    return ENTER_CORE(&call, 128, FRAME_LARGE_C);
+    return NOTED(&call, 128, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 128, FRAME_LARGE_C));
 }
 C_NAMES(Bcast_c);
 
@@ -1867,7 +1867,7 @@ int PMPI_Ibcast(void *buffer, int count, MPI_Datatype datatype, int root, MPI_Co
     call.args[3] = (intptr_t)root;
     call.args[4] = (intptr_t)comm;
     call.args[5] = (intptr_t)request;
-    return ENTER_CORE(&call, 129, FRAME_C);
+    return NOTED(&call, 129, FRAME_C, 0x1f, ENTER_CORE(&call, 129, FRAME_C));
 }
 C_NAMES(Ibcast);
 
@@ -1879,7 +1879,7 @@ int PMPI_Ibcast_c(void *buffer, MPI_Count count, MPI_Datatype datatype, int root
     call.args[3] = (intptr_t)root;
     call.args[4] = (intptr_t)comm;
     call.args[5] = (intptr_t)request;
-    return ENTER_CORE(&call, 129, FRAME_LARGE_C);
+    return NOTED(&call, 129, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 129, FRAME_LARGE_C));
 }
 C_NAMES(Ibcast_c);
 
@@ -1892,7 +1892,7 @@ int PMPI_Bcast_init(void *buffer, int count, MPI_Datatype datatype, int root, MP
     call.args[4] = (intptr_t)comm;
     call.args[5] = (intptr_t)info;
     call.args[6] = (intptr_t)request;
-    return ENTER_CORE(&call, 130, FRAME_C);
+    return NOTED(&call, 130, FRAME_C, 0x3f, ENTER_CORE(&call, 130, FRAME_C));
 }
 C_NAMES(Bcast_init);
 
@@ -1905,7 +1905,7 @@ int PMPI_Bcast_init_c(void *buffer, MPI_Count count, MPI_Datatype datatype, int 
     call.args[4] = (intptr_t)comm;
     call.args[5] = (intptr_t)info;
     call.args[6] = (intptr_t)request;
-    return ENTER_CORE(&call, 130, FRAME_LARGE_C);
+    return NOTED(&call, 130, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 130, FRAME_LARGE_C));
 }
 C_NAMES(Bcast_init_c);
 
@@ -1919,7 +1919,7 @@ int PMPI_Gather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void 
     call.args[5] = (intptr_t)recvtype;
     call.args[6] = (intptr_t)root;
     call.args[7] = (intptr_t)comm;
-    return ENTER_CORE(&call, 131, FRAME_C);
+    return NOTED(&call, 131, FRAME_C, 0xff, ENTER_CORE(&call, 131, FRAME_C));
 }
 C_NAMES(Gather);
 
@@ -1933,7 +1933,7 @@ int PMPI_Gather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtyp
     call.args[5] = (intptr_t)recvtype;
     call.args[6] = (intptr_t)root;
     call.args[7] = (intptr_t)comm;
-    return ENTER_CORE(&call, 131, FRAME_LARGE_C);
+    return NOTED(&call, 131, FRAME_LARGE_C, 0xff, ENTER_CORE(&call, 131, FRAME_LARGE_C));
 }
 C_NAMES(Gather_c);
 
@@ -1948,7 +1948,7 @@ int PMPI_Igather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void
     call.args[6] = (intptr_t)root;
     call.args[7] = (intptr_t)comm;
     call.args[8] = (intptr_t)request;
-    return ENTER_CORE(&call, 132, FRAME_C);
+    return NOTED(&call, 132, FRAME_C, 0xff, ENTER_CORE(&call, 132, FRAME_C));
 }
 C_NAMES(Igather);
 
@@ -1963,7 +1963,7 @@ int PMPI_Igather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendty
     call.args[6] = (intptr_t)root;
     call.args[7] = (intptr_t)comm;
     call.args[8] = (intptr_t)request;
-    return ENTER_CORE(&call, 132, FRAME_LARGE_C);
+    return NOTED(&call, 132, FRAME_LARGE_C, 0xff, ENTER_CORE(&call, 132, FRAME_LARGE_C));
 }
 C_NAMES(Igather_c);
 
@@ -1979,7 +1979,7 @@ int PMPI_Gather_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, 
     call.args[7] = (intptr_t)comm;
     call.args[8] = (intptr_t)info;
     call.args[9] = (intptr_t)request;
-    return ENTER_CORE(&call, 133, FRAME_C);
+    return NOTED(&call, 133, FRAME_C, 0x1ff, ENTER_CORE(&call, 133, FRAME_C));
 }
 C_NAMES(Gather_init);
 
@@ -1995,7 +1995,7 @@ int PMPI_Gather_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype se
     call.args[7] = (intptr_t)comm;
     call.args[8] = (intptr_t)info;
     call.args[9] = (intptr_t)request;
-    return ENTER_CORE(&call, 133, FRAME_LARGE_C);
+    return NOTED(&call, 133, FRAME_LARGE_C, 0x1ff, ENTER_CORE(&call, 133, FRAME_LARGE_C));
 }
 C_NAMES(Gather_init_c);
 
@@ -2010,7 +2010,7 @@ int PMPI_Gatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void
     call.args[6] = (intptr_t)recvtype;
     call.args[7] = (intptr_t)root;
     call.args[8] = (intptr_t)comm;
-    return ENTER_CORE(&call, 134, FRAME_C);
+    return NOTED(&call, 134, FRAME_C, 0x1cf, ENTER_CORE(&call, 134, FRAME_C));
 }
 C_NAMES(Gatherv);
 
@@ -2025,7 +2025,7 @@ int PMPI_Gatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendty
     call.args[6] = (intptr_t)recvtype;
     call.args[7] = (intptr_t)root;
     call.args[8] = (intptr_t)comm;
-    return ENTER_CORE(&call, 134, FRAME_LARGE_C);
+    return NOTED(&call, 134, FRAME_LARGE_C, 0x1cf, ENTER_CORE(&call, 134, FRAME_LARGE_C));
 }
 C_NAMES(Gatherv_c);
 
@@ -2041,7 +2041,7 @@ int PMPI_Igatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, voi
     call.args[7] = (intptr_t)root;
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)request;
-    return ENTER_CORE(&call, 135, FRAME_C);
+    return NOTED(&call, 135, FRAME_C, 0x1cf, ENTER_CORE(&call, 135, FRAME_C));
 }
 C_NAMES(Igatherv);
 
@@ -2057,7 +2057,7 @@ int PMPI_Igatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendt
     call.args[7] = (intptr_t)root;
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)request;
-    return ENTER_CORE(&call, 135, FRAME_LARGE_C);
+    return NOTED(&call, 135, FRAME_LARGE_C, 0x1cf, ENTER_CORE(&call, 135, FRAME_LARGE_C));
 }
 C_NAMES(Igatherv_c);
 
@@ -2074,7 +2074,7 @@ int PMPI_Gatherv_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype,
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)info;
     call.args[10] = (intptr_t)request;
-    return ENTER_CORE(&call, 136, FRAME_C);
+    return NOTED(&call, 136, FRAME_C, 0x3cf, ENTER_CORE(&call, 136, FRAME_C));
 }
 C_NAMES(Gatherv_init);
 
@@ -2091,7 +2091,7 @@ int PMPI_Gatherv_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype s
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)info;
     call.args[10] = (intptr_t)request;
-    return ENTER_CORE(&call, 136, FRAME_LARGE_C);
+    return NOTED(&call, 136, FRAME_LARGE_C, 0x3cf, ENTER_CORE(&call, 136, FRAME_LARGE_C));
 }
 C_NAMES(Gatherv_init_c);
 
@@ -2105,7 +2105,7 @@ int PMPI_Scatter(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void
     call.args[5] = (intptr_t)recvtype;
     call.args[6] = (intptr_t)root;
     call.args[7] = (intptr_t)comm;
-    return ENTER_CORE(&call, 137, FRAME_C);
+    return NOTED(&call, 137, FRAME_C, 0xff, ENTER_CORE(&call, 137, FRAME_C));
 }
 C_NAMES(Scatter);
 
@@ -2119,7 +2119,7 @@ int PMPI_Scatter_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendty
     call.args[5] = (intptr_t)recvtype;
     call.args[6] = (intptr_t)root;
     call.args[7] = (intptr_t)comm;
-    return ENTER_CORE(&call, 137, FRAME_LARGE_C);
+    return NOTED(&call, 137, FRAME_LARGE_C, 0xff, ENTER_CORE(&call, 137, FRAME_LARGE_C));
 }
 C_NAMES(Scatter_c);
 
@@ -2134,7 +2134,7 @@ int PMPI_Iscatter(const void *sendbuf, int sendcount, MPI_Datatype sendtype, voi
     call.args[6] = (intptr_t)root;
     call.args[7] = (intptr_t)comm;
     call.args[8] = (intptr_t)request;
-    return ENTER_CORE(&call, 138, FRAME_C);
+    return NOTED(&call, 138, FRAME_C, 0xff, ENTER_CORE(&call, 138, FRAME_C));
 }
 C_NAMES(Iscatter);
 
@@ -2149,7 +2149,7 @@ int PMPI_Iscatter_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendt
     call.args[6] = (intptr_t)root;
     call.args[7] = (intptr_t)comm;
     call.args[8] = (intptr_t)request;
-    return ENTER_CORE(&call, 138, FRAME_LARGE_C);
+    return NOTED(&call, 138, FRAME_LARGE_C, 0xff, ENTER_CORE(&call, 138, FRAME_LARGE_C));
 }
 C_NAMES(Iscatter_c);
 
@@ -2165,7 +2165,7 @@ int PMPI_Scatter_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype,
     call.args[7] = (intptr_t)comm;
     call.args[8] = (intptr_t)info;
     call.args[9] = (intptr_t)request;
-    return ENTER_CORE(&call, 139, FRAME_C);
+    return NOTED(&call, 139, FRAME_C, 0x1ff, ENTER_CORE(&call, 139, FRAME_C));
 }
 C_NAMES(Scatter_init);
 
@@ -2181,7 +2181,7 @@ int PMPI_Scatter_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype s
     call.args[7] = (intptr_t)comm;
     call.args[8] = (intptr_t)info;
     call.args[9] = (intptr_t)request;
-    return ENTER_CORE(&call, 139, FRAME_LARGE_C);
+    return NOTED(&call, 139, FRAME_LARGE_C, 0x1ff, ENTER_CORE(&call, 139, FRAME_LARGE_C));
 }
 C_NAMES(Scatter_init_c);
 
@@ -2196,7 +2196,7 @@ int PMPI_Scatterv(const void *sendbuf, const int sendcounts[], const int displs[
     call.args[6] = (intptr_t)recvtype;
     call.args[7] = (intptr_t)root;
     call.args[8] = (intptr_t)comm;
-    return ENTER_CORE(&call, 140, FRAME_C);
+    return NOTED(&call, 140, FRAME_C, 0x1f9, ENTER_CORE(&call, 140, FRAME_C));
 }
 C_NAMES(Scatterv);
 
@@ -2211,7 +2211,7 @@ int PMPI_Scatterv_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI
     call.args[6] = (intptr_t)recvtype;
     call.args[7] = (intptr_t)root;
     call.args[8] = (intptr_t)comm;
-    return ENTER_CORE(&call, 140, FRAME_LARGE_C);
+    return NOTED(&call, 140, FRAME_LARGE_C, 0x1f9, ENTER_CORE(&call, 140, FRAME_LARGE_C));
 }
 C_NAMES(Scatterv_c);
 
@@ -2227,7 +2227,7 @@ int PMPI_Iscatterv(const void *sendbuf, const int sendcounts[], const int displs
     call.args[7] = (intptr_t)root;
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)request;
-    return ENTER_CORE(&call, 141, FRAME_C);
+    return NOTED(&call, 141, FRAME_C, 0x1f9, ENTER_CORE(&call, 141, FRAME_C));
 }
 C_NAMES(Iscatterv);
 
@@ -2243,7 +2243,7 @@ int PMPI_Iscatterv_c(const void *sendbuf, const MPI_Count sendcounts[], const MP
     call.args[7] = (intptr_t)root;
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)request;
-    return ENTER_CORE(&call, 141, FRAME_LARGE_C);
+    return NOTED(&call, 141, FRAME_LARGE_C, 0x1f9, ENTER_CORE(&call, 141, FRAME_LARGE_C));
 }
 C_NAMES(Iscatterv_c);
 
@@ -2260,7 +2260,7 @@ int PMPI_Scatterv_init(const void *sendbuf, const int sendcounts[], const int di
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)info;
     call.args[10] = (intptr_t)request;
-    return ENTER_CORE(&call, 142, FRAME_C);
+    return NOTED(&call, 142, FRAME_C, 0x3f9, ENTER_CORE(&call, 142, FRAME_C));
 }
 C_NAMES(Scatterv_init);
 
@@ -2277,7 +2277,7 @@ int PMPI_Scatterv_init_c(const void *sendbuf, const MPI_Count sendcounts[], cons
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)info;
     call.args[10] = (intptr_t)request;
-    return ENTER_CORE(&call, 142, FRAME_LARGE_C);
+    return NOTED(&call, 142, FRAME_LARGE_C, 0x3f9, ENTER_CORE(&call, 142, FRAME_LARGE_C));
 }
 C_NAMES(Scatterv_init_c);
 
@@ -2290,7 +2290,7 @@ int PMPI_Allgather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, vo
     call.args[4] = (intptr_t)recvcount;
     call.args[5] = (intptr_t)recvtype;
     call.args[6] = (intptr_t)comm;
-    return ENTER_CORE(&call, 143, FRAME_C);
+    return NOTED(&call, 143, FRAME_C, 0x7f, ENTER_CORE(&call, 143, FRAME_C));
 }
 C_NAMES(Allgather);
 
@@ -2303,7 +2303,7 @@ int PMPI_Allgather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype send
     call.args[4] = (intptr_t)recvcount;
     call.args[5] = (intptr_t)recvtype;
     call.args[6] = (intptr_t)comm;
-    return ENTER_CORE(&call, 143, FRAME_LARGE_C);
+    return NOTED(&call, 143, FRAME_LARGE_C, 0x7f, ENTER_CORE(&call, 143, FRAME_LARGE_C));
 }
 C_NAMES(Allgather_c);
 
@@ -2317,7 +2317,7 @@ int PMPI_Iallgather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, v
     call.args[5] = (intptr_t)recvtype;
     call.args[6] = (intptr_t)comm;
     call.args[7] = (intptr_t)request;
-    return ENTER_CORE(&call, 144, FRAME_C);
+    return NOTED(&call, 144, FRAME_C, 0x7f, ENTER_CORE(&call, 144, FRAME_C));
 }
 C_NAMES(Iallgather);
 
@@ -2331,7 +2331,7 @@ int PMPI_Iallgather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sen
     call.args[5] = (intptr_t)recvtype;
     call.args[6] = (intptr_t)comm;
     call.args[7] = (intptr_t)request;
-    return ENTER_CORE(&call, 144, FRAME_LARGE_C);
+    return NOTED(&call, 144, FRAME_LARGE_C, 0x7f, ENTER_CORE(&call, 144, FRAME_LARGE_C));
 }
 C_NAMES(Iallgather_c);
 
@@ -2346,7 +2346,7 @@ int PMPI_Allgather_init(const void *sendbuf, int sendcount, MPI_Datatype sendtyp
     call.args[6] = (intptr_t)comm;
     call.args[7] = (intptr_t)info;
     call.args[8] = (intptr_t)request;
-    return ENTER_CORE(&call, 145, FRAME_C);
+    return NOTED(&call, 145, FRAME_C, 0xff, ENTER_CORE(&call, 145, FRAME_C));
 }
 C_NAMES(Allgather_init);
 
@@ -2361,7 +2361,7 @@ int PMPI_Allgather_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype
     call.args[6] = (intptr_t)comm;
     call.args[7] = (intptr_t)info;
     call.args[8] = (intptr_t)request;
-    return ENTER_CORE(&call, 145, FRAME_LARGE_C);
+    return NOTED(&call, 145, FRAME_LARGE_C, 0xff, ENTER_CORE(&call, 145, FRAME_LARGE_C));
 }
 C_NAMES(Allgather_init_c);
 
@@ -2375,7 +2375,7 @@ int PMPI_Allgatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, v
     call.args[5] = (intptr_t)displs;
     call.args[6] = (intptr_t)recvtype;
     call.args[7] = (intptr_t)comm;
-    return ENTER_CORE(&call, 146, FRAME_C);
+    return NOTED(&call, 146, FRAME_C, 0xcf, ENTER_CORE(&call, 146, FRAME_C));
 }
 C_NAMES(Allgatherv);
 
@@ -2389,7 +2389,7 @@ int PMPI_Allgatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sen
     call.args[5] = (intptr_t)displs;
     call.args[6] = (intptr_t)recvtype;
     call.args[7] = (intptr_t)comm;
-    return ENTER_CORE(&call, 146, FRAME_LARGE_C);
+    return NOTED(&call, 146, FRAME_LARGE_C, 0xcf, ENTER_CORE(&call, 146, FRAME_LARGE_C));
 }
 C_NAMES(Allgatherv_c);
 
@@ -2404,7 +2404,7 @@ int PMPI_Iallgatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, 
     call.args[6] = (intptr_t)recvtype;
     call.args[7] = (intptr_t)comm;
     call.args[8] = (intptr_t)request;
-    return ENTER_CORE(&call, 147, FRAME_C);
+    return NOTED(&call, 147, FRAME_C, 0xcf, ENTER_CORE(&call, 147, FRAME_C));
 }
 C_NAMES(Iallgatherv);
 
@@ -2419,7 +2419,7 @@ int PMPI_Iallgatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype se
     call.args[6] = (intptr_t)recvtype;
     call.args[7] = (intptr_t)comm;
     call.args[8] = (intptr_t)request;
-    return ENTER_CORE(&call, 147, FRAME_LARGE_C);
+    return NOTED(&call, 147, FRAME_LARGE_C, 0xcf, ENTER_CORE(&call, 147, FRAME_LARGE_C));
 }
 C_NAMES(Iallgatherv_c);
 
@@ -2435,7 +2435,7 @@ int PMPI_Allgatherv_init(const void *sendbuf, int sendcount, MPI_Datatype sendty
     call.args[7] = (intptr_t)comm;
     call.args[8] = (intptr_t)info;
     call.args[9] = (intptr_t)request;
-    return ENTER_CORE(&call, 148, FRAME_C);
+    return NOTED(&call, 148, FRAME_C, 0x1cf, ENTER_CORE(&call, 148, FRAME_C));
 }
 C_NAMES(Allgatherv_init);
 
@@ -2451,7 +2451,7 @@ int PMPI_Allgatherv_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatyp
     call.args[7] = (intptr_t)comm;
     call.args[8] = (intptr_t)info;
     call.args[9] = (intptr_t)request;
-    return ENTER_CORE(&call, 148, FRAME_LARGE_C);
+    return NOTED(&call, 148, FRAME_LARGE_C, 0x1cf, ENTER_CORE(&call, 148, FRAME_LARGE_C));
 }
 C_NAMES(Allgatherv_init_c);
 
@@ -2464,7 +2464,7 @@ int PMPI_Alltoall(const void *sendbuf, int sendcount, MPI_Datatype sendtype, voi
     call.args[4] = (intptr_t)recvcount;
     call.args[5] = (intptr_t)recvtype;
     call.args[6] = (intptr_t)comm;
-    return ENTER_CORE(&call, 149, FRAME_C);
+    return NOTED(&call, 149, FRAME_C, 0x7f, ENTER_CORE(&call, 149, FRAME_C));
 }
 C_NAMES(Alltoall);
 
@@ -2477,7 +2477,7 @@ int PMPI_Alltoall_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendt
     call.args[4] = (intptr_t)recvcount;
     call.args[5] = (intptr_t)recvtype;
     call.args[6] = (intptr_t)comm;
-    return ENTER_CORE(&call, 149, FRAME_LARGE_C);
+    return NOTED(&call, 149, FRAME_LARGE_C, 0x7f, ENTER_CORE(&call, 149, FRAME_LARGE_C));
 }
 C_NAMES(Alltoall_c);
 
@@ -2491,7 +2491,7 @@ int PMPI_Ialltoall(const void *sendbuf, int sendcount, MPI_Datatype sendtype, vo
     call.args[5] = (intptr_t)recvtype;
     call.args[6] = (intptr_t)comm;
     call.args[7] = (intptr_t)request;
-    return ENTER_CORE(&call, 150, FRAME_C);
+    return NOTED(&call, 150, FRAME_C, 0x7f, ENTER_CORE(&call, 150, FRAME_C));
 }
 C_NAMES(Ialltoall);
 
@@ -2505,7 +2505,7 @@ int PMPI_Ialltoall_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype send
     call.args[5] = (intptr_t)recvtype;
     call.args[6] = (intptr_t)comm;
     call.args[7] = (intptr_t)request;
-    return ENTER_CORE(&call, 150, FRAME_LARGE_C);
+    return NOTED(&call, 150, FRAME_LARGE_C, 0x7f, ENTER_CORE(&call, 150, FRAME_LARGE_C));
 }
 C_NAMES(Ialltoall_c);
 
@@ -2520,7 +2520,7 @@ int PMPI_Alltoall_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype
     call.args[6] = (intptr_t)comm;
     call.args[7] = (intptr_t)info;
     call.args[8] = (intptr_t)request;
-    return ENTER_CORE(&call, 151, FRAME_C);
+    return NOTED(&call, 151, FRAME_C, 0xff, ENTER_CORE(&call, 151, FRAME_C));
 }
 C_NAMES(Alltoall_init);
 
@@ -2535,7 +2535,7 @@ int PMPI_Alltoall_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype 
     call.args[6] = (intptr_t)comm;
     call.args[7] = (intptr_t)info;
     call.args[8] = (intptr_t)request;
-    return ENTER_CORE(&call, 151, FRAME_LARGE_C);
+    return NOTED(&call, 151, FRAME_LARGE_C, 0xff, ENTER_CORE(&call, 151, FRAME_LARGE_C));
 }
 C_NAMES(Alltoall_init_c);
 
@@ -2550,7 +2550,7 @@ int PMPI_Alltoallv(const void *sendbuf, const int sendcounts[], const int sdispl
     call.args[6] = (intptr_t)rdispls;
     call.args[7] = (intptr_t)recvtype;
     call.args[8] = (intptr_t)comm;
-    return ENTER_CORE(&call, 152, FRAME_C);
+    return NOTED(&call, 152, FRAME_C, 0x199, ENTER_CORE(&call, 152, FRAME_C));
 }
 C_NAMES(Alltoallv);
 
@@ -2565,7 +2565,7 @@ int PMPI_Alltoallv_c(const void *sendbuf, const MPI_Count sendcounts[], const MP
     call.args[6] = (intptr_t)rdispls;
     call.args[7] = (intptr_t)recvtype;
     call.args[8] = (intptr_t)comm;
-    return ENTER_CORE(&call, 152, FRAME_LARGE_C);
+    return NOTED(&call, 152, FRAME_LARGE_C, 0x199, ENTER_CORE(&call, 152, FRAME_LARGE_C));
 }
 C_NAMES(Alltoallv_c);
 
@@ -2581,7 +2581,7 @@ int PMPI_Ialltoallv(const void *sendbuf, const int sendcounts[], const int sdisp
     call.args[7] = (intptr_t)recvtype;
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)request;
-    return ENTER_CORE(&call, 153, FRAME_C);
+    return NOTED(&call, 153, FRAME_C, 0x199, ENTER_CORE(&call, 153, FRAME_C));
 }
 C_NAMES(Ialltoallv);
 
@@ -2597,7 +2597,7 @@ int PMPI_Ialltoallv_c(const void *sendbuf, const MPI_Count sendcounts[], const M
     call.args[7] = (intptr_t)recvtype;
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)request;
-    return ENTER_CORE(&call, 153, FRAME_LARGE_C);
+    return NOTED(&call, 153, FRAME_LARGE_C, 0x199, ENTER_CORE(&call, 153, FRAME_LARGE_C));
 }
 C_NAMES(Ialltoallv_c);
 
@@ -2614,7 +2614,7 @@ int PMPI_Alltoallv_init(const void *sendbuf, const int sendcounts[], const int s
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)info;
     call.args[10] = (intptr_t)request;
-    return ENTER_CORE(&call, 154, FRAME_C);
+    return NOTED(&call, 154, FRAME_C, 0x399, ENTER_CORE(&call, 154, FRAME_C));
 }
 C_NAMES(Alltoallv_init);
 
@@ -2631,7 +2631,7 @@ int PMPI_Alltoallv_init_c(const void *sendbuf, const MPI_Count sendcounts[], con
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)info;
     call.args[10] = (intptr_t)request;
-    return ENTER_CORE(&call, 154, FRAME_LARGE_C);
+    return NOTED(&call, 154, FRAME_LARGE_C, 0x399, ENTER_CORE(&call, 154, FRAME_LARGE_C));
 }
 C_NAMES(Alltoallv_init_c);
 
@@ -2646,7 +2646,7 @@ int PMPI_Alltoallw(const void *sendbuf, const int sendcounts[], const int sdispl
     call.args[6] = (intptr_t)rdispls;
     call.args[7] = (intptr_t)recvtypes;
     call.args[8] = (intptr_t)comm;
-    return ENTER_CORE(&call, 155, FRAME_C);
+    return NOTED(&call, 155, FRAME_C, 0x111, ENTER_CORE(&call, 155, FRAME_C));
 }
 C_NAMES(Alltoallw);
 
@@ -2661,7 +2661,7 @@ int PMPI_Alltoallw_c(const void *sendbuf, const MPI_Count sendcounts[], const MP
     call.args[6] = (intptr_t)rdispls;
     call.args[7] = (intptr_t)recvtypes;
     call.args[8] = (intptr_t)comm;
-    return ENTER_CORE(&call, 155, FRAME_LARGE_C);
+    return NOTED(&call, 155, FRAME_LARGE_C, 0x111, ENTER_CORE(&call, 155, FRAME_LARGE_C));
 }
 C_NAMES(Alltoallw_c);
 
@@ -2677,7 +2677,7 @@ int PMPI_Ialltoallw(const void *sendbuf, const int sendcounts[], const int sdisp
     call.args[7] = (intptr_t)recvtypes;
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)request;
-    return ENTER_CORE(&call, 156, FRAME_C);
+    return NOTED(&call, 156, FRAME_C, 0x111, ENTER_CORE(&call, 156, FRAME_C));
 }
 C_NAMES(Ialltoallw);
 
@@ -2693,7 +2693,7 @@ int PMPI_Ialltoallw_c(const void *sendbuf, const MPI_Count sendcounts[], const M
     call.args[7] = (intptr_t)recvtypes;
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)request;
-    return ENTER_CORE(&call, 156, FRAME_LARGE_C);
+    return NOTED(&call, 156, FRAME_LARGE_C, 0x111, ENTER_CORE(&call, 156, FRAME_LARGE_C));
 }
 C_NAMES(Ialltoallw_c);
 
@@ -2710,7 +2710,7 @@ int PMPI_Alltoallw_init(const void *sendbuf, const int sendcounts[], const int s
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)info;
     call.args[10] = (intptr_t)request;
-    return ENTER_CORE(&call, 157, FRAME_C);
+    return NOTED(&call, 157, FRAME_C, 0x311, ENTER_CORE(&call, 157, FRAME_C));
 }
 C_NAMES(Alltoallw_init);
 
@@ -2727,7 +2727,7 @@ int PMPI_Alltoallw_init_c(const void *sendbuf, const MPI_Count sendcounts[], con
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)info;
     call.args[10] = (intptr_t)request;
-    return ENTER_CORE(&call, 157, FRAME_LARGE_C);
+    return NOTED(&call, 157, FRAME_LARGE_C, 0x311, ENTER_CORE(&call, 157, FRAME_LARGE_C));
 }
 C_NAMES(Alltoallw_init_c);
 
@@ -2740,7 +2740,7 @@ int PMPI_Reduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype data
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)root;
     call.args[6] = (intptr_t)comm;
-    return ENTER_CORE(&call, 158, FRAME_C);
+    return NOTED(&call, 158, FRAME_C, 0x7f, ENTER_CORE(&call, 158, FRAME_C));
 }
 C_NAMES(Reduce);
 
@@ -2753,7 +2753,7 @@ int PMPI_Reduce_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datat
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)root;
     call.args[6] = (intptr_t)comm;
-    return ENTER_CORE(&call, 158, FRAME_LARGE_C);
+    return NOTED(&call, 158, FRAME_LARGE_C, 0x7f, ENTER_CORE(&call, 158, FRAME_LARGE_C));
 }
 C_NAMES(Reduce_c);
 
@@ -2767,7 +2767,7 @@ int PMPI_Ireduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype dat
     call.args[5] = (intptr_t)root;
     call.args[6] = (intptr_t)comm;
     call.args[7] = (intptr_t)request;
-    return ENTER_CORE(&call, 159, FRAME_C);
+    return NOTED(&call, 159, FRAME_C, 0x7f, ENTER_CORE(&call, 159, FRAME_C));
 }
 C_NAMES(Ireduce);
 
@@ -2781,7 +2781,7 @@ int PMPI_Ireduce_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Data
     call.args[5] = (intptr_t)root;
     call.args[6] = (intptr_t)comm;
     call.args[7] = (intptr_t)request;
-    return ENTER_CORE(&call, 159, FRAME_LARGE_C);
+    return NOTED(&call, 159, FRAME_LARGE_C, 0x7f, ENTER_CORE(&call, 159, FRAME_LARGE_C));
 }
 C_NAMES(Ireduce_c);
 
@@ -2796,7 +2796,7 @@ int PMPI_Reduce_init(const void *sendbuf, void *recvbuf, int count, MPI_Datatype
     call.args[6] = (intptr_t)comm;
     call.args[7] = (intptr_t)info;
     call.args[8] = (intptr_t)request;
-    return ENTER_CORE(&call, 160, FRAME_C);
+    return NOTED(&call, 160, FRAME_C, 0xff, ENTER_CORE(&call, 160, FRAME_C));
 }
 C_NAMES(Reduce_init);
 
@@ -2811,7 +2811,7 @@ int PMPI_Reduce_init_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_
     call.args[6] = (intptr_t)comm;
     call.args[7] = (intptr_t)info;
     call.args[8] = (intptr_t)request;
-    return ENTER_CORE(&call, 160, FRAME_LARGE_C);
+    return NOTED(&call, 160, FRAME_LARGE_C, 0xff, ENTER_CORE(&call, 160, FRAME_LARGE_C));
 }
 C_NAMES(Reduce_init_c);
 
@@ -2823,7 +2823,7 @@ int PMPI_Allreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype d
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)comm;
-    return LANE(allreduce, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 161, FRAME_C);
+    return NOTED(&call, 161, FRAME_C, 0x3f, LANE(allreduce, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 161, FRAME_C));
 }
 C_NAMES(Allreduce);
 
@@ -2835,7 +2835,7 @@ int PMPI_Allreduce_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Da
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)comm;
-    return LANE(allreduce, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 161, FRAME_LARGE_C);
+    return NOTED(&call, 161, FRAME_LARGE_C, 0x3f, LANE(allreduce, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 161, FRAME_LARGE_C));
 }
 C_NAMES(Allreduce_c);
 
@@ -2848,7 +2848,7 @@ int PMPI_Iallreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype 
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return ENTER_CORE(&call, 162, FRAME_C);
+    return NOTED(&call, 162, FRAME_C, 0x3f, ENTER_CORE(&call, 162, FRAME_C));
 }
 C_NAMES(Iallreduce);
 
@@ -2861,7 +2861,7 @@ int PMPI_Iallreduce_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_D
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return ENTER_CORE(&call, 162, FRAME_LARGE_C);
+    return NOTED(&call, 162, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 162, FRAME_LARGE_C));
 }
 C_NAMES(Iallreduce_c);
 
@@ -2875,7 +2875,7 @@ int PMPI_Allreduce_init(const void *sendbuf, void *recvbuf, int count, MPI_Datat
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)info;
     call.args[7] = (intptr_t)request;
-    return ENTER_CORE(&call, 163, FRAME_C);
+    return NOTED(&call, 163, FRAME_C, 0x7f, ENTER_CORE(&call, 163, FRAME_C));
 }
 C_NAMES(Allreduce_init);
 
@@ -2889,7 +2889,7 @@ int PMPI_Allreduce_init_c(const void *sendbuf, void *recvbuf, MPI_Count count, M
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)info;
     call.args[7] = (intptr_t)request;
-    return ENTER_CORE(&call, 163, FRAME_LARGE_C);
+    return NOTED(&call, 163, FRAME_LARGE_C, 0x7f, ENTER_CORE(&call, 163, FRAME_LARGE_C));
 }
 C_NAMES(Allreduce_init_c);
 
@@ -2901,7 +2901,7 @@ int PMPI_Reduce_scatter(const void *sendbuf, void *recvbuf, const int recvcounts
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)comm;
-    return ENTER_CORE(&call, 164, FRAME_C);
+    return NOTED(&call, 164, FRAME_C, 0x3b, ENTER_CORE(&call, 164, FRAME_C));
 }
 C_NAMES(Reduce_scatter);
 
@@ -2913,7 +2913,7 @@ int PMPI_Reduce_scatter_c(const void *sendbuf, void *recvbuf, const MPI_Count re
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)comm;
-    return ENTER_CORE(&call, 164, FRAME_LARGE_C);
+    return NOTED(&call, 164, FRAME_LARGE_C, 0x3b, ENTER_CORE(&call, 164, FRAME_LARGE_C));
 }
 C_NAMES(Reduce_scatter_c);
 
@@ -2926,7 +2926,7 @@ int PMPI_Ireduce_scatter(const void *sendbuf, void *recvbuf, const int recvcount
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return ENTER_CORE(&call, 165, FRAME_C);
+    return NOTED(&call, 165, FRAME_C, 0x3b, ENTER_CORE(&call, 165, FRAME_C));
 }
 C_NAMES(Ireduce_scatter);
 
@@ -2939,7 +2939,7 @@ int PMPI_Ireduce_scatter_c(const void *sendbuf, void *recvbuf, const MPI_Count r
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return ENTER_CORE(&call, 165, FRAME_LARGE_C);
+    return NOTED(&call, 165, FRAME_LARGE_C, 0x3b, ENTER_CORE(&call, 165, FRAME_LARGE_C));
 }
 C_NAMES(Ireduce_scatter_c);
 
@@ -2953,7 +2953,7 @@ int PMPI_Reduce_scatter_init(const void *sendbuf, void *recvbuf, const int recvc
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)info;
     call.args[7] = (intptr_t)request;
-    return ENTER_CORE(&call, 166, FRAME_C);
+    return NOTED(&call, 166, FRAME_C, 0x7b, ENTER_CORE(&call, 166, FRAME_C));
 }
 C_NAMES(Reduce_scatter_init);
 
@@ -2967,7 +2967,7 @@ int PMPI_Reduce_scatter_init_c(const void *sendbuf, void *recvbuf, const MPI_Cou
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)info;
     call.args[7] = (intptr_t)request;
-    return ENTER_CORE(&call, 166, FRAME_LARGE_C);
+    return NOTED(&call, 166, FRAME_LARGE_C, 0x7b, ENTER_CORE(&call, 166, FRAME_LARGE_C));
 }
 C_NAMES(Reduce_scatter_init_c);
 
@@ -2979,7 +2979,7 @@ int PMPI_Reduce_scatter_block(const void *sendbuf, void *recvbuf, int recvcount,
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)comm;
-    return ENTER_CORE(&call, 167, FRAME_C);
+    return NOTED(&call, 167, FRAME_C, 0x3f, ENTER_CORE(&call, 167, FRAME_C));
 }
 C_NAMES(Reduce_scatter_block);
 
@@ -2991,7 +2991,7 @@ int PMPI_Reduce_scatter_block_c(const void *sendbuf, void *recvbuf, MPI_Count re
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)comm;
-    return ENTER_CORE(&call, 167, FRAME_LARGE_C);
+    return NOTED(&call, 167, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 167, FRAME_LARGE_C));
 }
 C_NAMES(Reduce_scatter_block_c);
 
@@ -3004,7 +3004,7 @@ int PMPI_Ireduce_scatter_block(const void *sendbuf, void *recvbuf, int recvcount
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return ENTER_CORE(&call, 168, FRAME_C);
+    return NOTED(&call, 168, FRAME_C, 0x3f, ENTER_CORE(&call, 168, FRAME_C));
 }
 C_NAMES(Ireduce_scatter_block);
 
@@ -3017,7 +3017,7 @@ int PMPI_Ireduce_scatter_block_c(const void *sendbuf, void *recvbuf, MPI_Count r
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return ENTER_CORE(&call, 168, FRAME_LARGE_C);
+    return NOTED(&call, 168, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 168, FRAME_LARGE_C));
 }
 C_NAMES(Ireduce_scatter_block_c);
 
@@ -3031,7 +3031,7 @@ int PMPI_Reduce_scatter_block_init(const void *sendbuf, void *recvbuf, int recvc
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)info;
     call.args[7] = (intptr_t)request;
-    return ENTER_CORE(&call, 169, FRAME_C);
+    return NOTED(&call, 169, FRAME_C, 0x7f, ENTER_CORE(&call, 169, FRAME_C));
 }
 C_NAMES(Reduce_scatter_block_init);
 
@@ -3045,7 +3045,7 @@ int PMPI_Reduce_scatter_block_init_c(const void *sendbuf, void *recvbuf, MPI_Cou
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)info;
     call.args[7] = (intptr_t)request;
-    return ENTER_CORE(&call, 169, FRAME_LARGE_C);
+    return NOTED(&call, 169, FRAME_LARGE_C, 0x7f, ENTER_CORE(&call, 169, FRAME_LARGE_C));
 }
 C_NAMES(Reduce_scatter_block_init_c);
 
@@ -3057,7 +3057,7 @@ int PMPI_Scan(const void *sendbuf, void *recvbuf, int count, MPI_Datatype dataty
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)comm;
-    return ENTER_CORE(&call, 170, FRAME_C);
+    return NOTED(&call, 170, FRAME_C, 0x3f, ENTER_CORE(&call, 170, FRAME_C));
 }
 C_NAMES(Scan);
 
@@ -3069,7 +3069,7 @@ int PMPI_Scan_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatyp
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)comm;
-    return ENTER_CORE(&call, 170, FRAME_LARGE_C);
+    return NOTED(&call, 170, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 170, FRAME_LARGE_C));
 }
 C_NAMES(Scan_c);
 
@@ -3082,7 +3082,7 @@ int PMPI_Iscan(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datat
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return ENTER_CORE(&call, 171, FRAME_C);
+    return NOTED(&call, 171, FRAME_C, 0x3f, ENTER_CORE(&call, 171, FRAME_C));
 }
 C_NAMES(Iscan);
 
@@ -3095,7 +3095,7 @@ int PMPI_Iscan_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Dataty
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return ENTER_CORE(&call, 171, FRAME_LARGE_C);
+    return NOTED(&call, 171, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 171, FRAME_LARGE_C));
 }
 C_NAMES(Iscan_c);
 
@@ -3109,7 +3109,7 @@ int PMPI_Scan_init(const void *sendbuf, void *recvbuf, int count, MPI_Datatype d
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)info;
     call.args[7] = (intptr_t)request;
-    return ENTER_CORE(&call, 172, FRAME_C);
+    return NOTED(&call, 172, FRAME_C, 0x7f, ENTER_CORE(&call, 172, FRAME_C));
 }
 C_NAMES(Scan_init);
 
@@ -3123,7 +3123,7 @@ int PMPI_Scan_init_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Da
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)info;
     call.args[7] = (intptr_t)request;
-    return ENTER_CORE(&call, 172, FRAME_LARGE_C);
+    return NOTED(&call, 172, FRAME_LARGE_C, 0x7f, ENTER_CORE(&call, 172, FRAME_LARGE_C));
 }
 C_NAMES(Scan_init_c);
 
@@ -3135,7 +3135,7 @@ int PMPI_Exscan(const void *sendbuf, void *recvbuf, int count, MPI_Datatype data
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)comm;
-    return ENTER_CORE(&call, 173, FRAME_C);
+    return NOTED(&call, 173, FRAME_C, 0x3f, ENTER_CORE(&call, 173, FRAME_C));
 }
 C_NAMES(Exscan);
 
@@ -3147,7 +3147,7 @@ int PMPI_Exscan_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datat
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)comm;
-    return ENTER_CORE(&call, 173, FRAME_LARGE_C);
+    return NOTED(&call, 173, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 173, FRAME_LARGE_C));
 }
 C_NAMES(Exscan_c);
 
@@ -3160,7 +3160,7 @@ int PMPI_Iexscan(const void *sendbuf, void *recvbuf, int count, MPI_Datatype dat
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return ENTER_CORE(&call, 174, FRAME_C);
+    return NOTED(&call, 174, FRAME_C, 0x3f, ENTER_CORE(&call, 174, FRAME_C));
 }
 C_NAMES(Iexscan);
 
@@ -3173,7 +3173,7 @@ int PMPI_Iexscan_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Data
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return ENTER_CORE(&call, 174, FRAME_LARGE_C);
+    return NOTED(&call, 174, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 174, FRAME_LARGE_C));
 }
 C_NAMES(Iexscan_c);
 
@@ -3187,7 +3187,7 @@ int PMPI_Exscan_init(const void *sendbuf, void *recvbuf, int count, MPI_Datatype
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)info;
     call.args[7] = (intptr_t)request;
-    return ENTER_CORE(&call, 175, FRAME_C);
+    return NOTED(&call, 175, FRAME_C, 0x7f, ENTER_CORE(&call, 175, FRAME_C));
 }
 C_NAMES(Exscan_init);
 
@@ -3201,7 +3201,7 @@ int PMPI_Exscan_init_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)info;
     call.args[7] = (intptr_t)request;
-    return ENTER_CORE(&call, 175, FRAME_LARGE_C);
+    return NOTED(&call, 175, FRAME_LARGE_C, 0x7f, ENTER_CORE(&call, 175, FRAME_LARGE_C));
 }
 C_NAMES(Exscan_init_c);
 
@@ -3214,7 +3214,7 @@ int PMPI_Neighbor_allgather(const void *sendbuf, int sendcount, MPI_Datatype sen
     call.args[4] = (intptr_t)recvcount;
     call.args[5] = (intptr_t)recvtype;
     call.args[6] = (intptr_t)comm;
-    return ENTER_CORE(&call, 176, FRAME_C);
+    return NOTED(&call, 176, FRAME_C, 0x7f, ENTER_CORE(&call, 176, FRAME_C));
 }
 C_NAMES(Neighbor_allgather);
 
@@ -3227,7 +3227,7 @@ int PMPI_Neighbor_allgather_c(const void *sendbuf, MPI_Count sendcount, MPI_Data
     call.args[4] = (intptr_t)recvcount;
     call.args[5] = (intptr_t)recvtype;
     call.args[6] = (intptr_t)comm;
-    return ENTER_CORE(&call, 176, FRAME_LARGE_C);
+    return NOTED(&call, 176, FRAME_LARGE_C, 0x7f, ENTER_CORE(&call, 176, FRAME_LARGE_C));
 }
 C_NAMES(Neighbor_allgather_c);
 
@@ -3241,7 +3241,7 @@ int PMPI_Ineighbor_allgather(const void *sendbuf, int sendcount, MPI_Datatype se
     call.args[5] = (intptr_t)recvtype;
     call.args[6] = (intptr_t)comm;
     call.args[7] = (intptr_t)request;
-    return ENTER_CORE(&call, 177, FRAME_C);
+    return NOTED(&call, 177, FRAME_C, 0x7f, ENTER_CORE(&call, 177, FRAME_C));
 }
 C_NAMES(Ineighbor_allgather);
 
@@ -3255,7 +3255,7 @@ int PMPI_Ineighbor_allgather_c(const void *sendbuf, MPI_Count sendcount, MPI_Dat
     call.args[5] = (intptr_t)recvtype;
     call.args[6] = (intptr_t)comm;
     call.args[7] = (intptr_t)request;
-    return ENTER_CORE(&call, 177, FRAME_LARGE_C);
+    return NOTED(&call, 177, FRAME_LARGE_C, 0x7f, ENTER_CORE(&call, 177, FRAME_LARGE_C));
 }
 C_NAMES(Ineighbor_allgather_c);
 
@@ -3270,7 +3270,7 @@ int PMPI_Neighbor_allgather_init(const void *sendbuf, int sendcount, MPI_Datatyp
     call.args[6] = (intptr_t)comm;
     call.args[7] = (intptr_t)info;
     call.args[8] = (intptr_t)request;
-    return ENTER_CORE(&call, 178, FRAME_C);
+    return NOTED(&call, 178, FRAME_C, 0xff, ENTER_CORE(&call, 178, FRAME_C));
 }
 C_NAMES(Neighbor_allgather_init);
 
@@ -3285,7 +3285,7 @@ int PMPI_Neighbor_allgather_init_c(const void *sendbuf, MPI_Count sendcount, MPI
     call.args[6] = (intptr_t)comm;
     call.args[7] = (intptr_t)info;
     call.args[8] = (intptr_t)request;
-    return ENTER_CORE(&call, 178, FRAME_LARGE_C);
+    return NOTED(&call, 178, FRAME_LARGE_C, 0xff, ENTER_CORE(&call, 178, FRAME_LARGE_C));
 }
 C_NAMES(Neighbor_allgather_init_c);
 
@@ -3299,7 +3299,7 @@ int PMPI_Neighbor_allgatherv(const void *sendbuf, int sendcount, MPI_Datatype se
     call.args[5] = (intptr_t)displs;
     call.args[6] = (intptr_t)recvtype;
     call.args[7] = (intptr_t)comm;
-    return ENTER_CORE(&call, 179, FRAME_C);
+    return NOTED(&call, 179, FRAME_C, 0xcf, ENTER_CORE(&call, 179, FRAME_C));
 }
 C_NAMES(Neighbor_allgatherv);
 
@@ -3313,7 +3313,7 @@ int PMPI_Neighbor_allgatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Dat
     call.args[5] = (intptr_t)displs;
     call.args[6] = (intptr_t)recvtype;
     call.args[7] = (intptr_t)comm;
-    return ENTER_CORE(&call, 179, FRAME_LARGE_C);
+    return NOTED(&call, 179, FRAME_LARGE_C, 0xcf, ENTER_CORE(&call, 179, FRAME_LARGE_C));
 }
 C_NAMES(Neighbor_allgatherv_c);
 
@@ -3328,7 +3328,7 @@ int PMPI_Ineighbor_allgatherv(const void *sendbuf, int sendcount, MPI_Datatype s
     call.args[6] = (intptr_t)recvtype;
     call.args[7] = (intptr_t)comm;
     call.args[8] = (intptr_t)request;
-    return ENTER_CORE(&call, 180, FRAME_C);
+    return NOTED(&call, 180, FRAME_C, 0xcf, ENTER_CORE(&call, 180, FRAME_C));
 }
 C_NAMES(Ineighbor_allgatherv);
 
@@ -3343,7 +3343,7 @@ int PMPI_Ineighbor_allgatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Da
     call.args[6] = (intptr_t)recvtype;
     call.args[7] = (intptr_t)comm;
     call.args[8] = (intptr_t)request;
-    return ENTER_CORE(&call, 180, FRAME_LARGE_C);
+    return NOTED(&call, 180, FRAME_LARGE_C, 0xcf, ENTER_CORE(&call, 180, FRAME_LARGE_C));
 }
 C_NAMES(Ineighbor_allgatherv_c);
 
@@ -3359,7 +3359,7 @@ int PMPI_Neighbor_allgatherv_init(const void *sendbuf, int sendcount, MPI_Dataty
     call.args[7] = (intptr_t)comm;
     call.args[8] = (intptr_t)info;
     call.args[9] = (intptr_t)request;
-    return ENTER_CORE(&call, 181, FRAME_C);
+    return NOTED(&call, 181, FRAME_C, 0x1cf, ENTER_CORE(&call, 181, FRAME_C));
 }
 C_NAMES(Neighbor_allgatherv_init);
 
@@ -3375,7 +3375,7 @@ int PMPI_Neighbor_allgatherv_init_c(const void *sendbuf, MPI_Count sendcount, MP
     call.args[7] = (intptr_t)comm;
     call.args[8] = (intptr_t)info;
     call.args[9] = (intptr_t)request;
-    return ENTER_CORE(&call, 181, FRAME_LARGE_C);
+    return NOTED(&call, 181, FRAME_LARGE_C, 0x1cf, ENTER_CORE(&call, 181, FRAME_LARGE_C));
 }
 C_NAMES(Neighbor_allgatherv_init_c);
 
@@ -3388,7 +3388,7 @@ int PMPI_Neighbor_alltoall(const void *sendbuf, int sendcount, MPI_Datatype send
     call.args[4] = (intptr_t)recvcount;
     call.args[5] = (intptr_t)recvtype;
     call.args[6] = (intptr_t)comm;
-    return ENTER_CORE(&call, 182, FRAME_C);
+    return NOTED(&call, 182, FRAME_C, 0x7f, ENTER_CORE(&call, 182, FRAME_C));
 }
 C_NAMES(Neighbor_alltoall);
 
@@ -3401,7 +3401,7 @@ int PMPI_Neighbor_alltoall_c(const void *sendbuf, MPI_Count sendcount, MPI_Datat
     call.args[4] = (intptr_t)recvcount;
     call.args[5] = (intptr_t)recvtype;
     call.args[6] = (intptr_t)comm;
-    return ENTER_CORE(&call, 182, FRAME_LARGE_C);
+    return NOTED(&call, 182, FRAME_LARGE_C, 0x7f, ENTER_CORE(&call, 182, FRAME_LARGE_C));
 }
 C_NAMES(Neighbor_alltoall_c);
 
@@ -3415,7 +3415,7 @@ int PMPI_Ineighbor_alltoall(const void *sendbuf, int sendcount, MPI_Datatype sen
     call.args[5] = (intptr_t)recvtype;
     call.args[6] = (intptr_t)comm;
     call.args[7] = (intptr_t)request;
-    return ENTER_CORE(&call, 183, FRAME_C);
+    return NOTED(&call, 183, FRAME_C, 0x7f, ENTER_CORE(&call, 183, FRAME_C));
 }
 C_NAMES(Ineighbor_alltoall);
 
@@ -3429,7 +3429,7 @@ int PMPI_Ineighbor_alltoall_c(const void *sendbuf, MPI_Count sendcount, MPI_Data
     call.args[5] = (intptr_t)recvtype;
     call.args[6] = (intptr_t)comm;
     call.args[7] = (intptr_t)request;
-    return ENTER_CORE(&call, 183, FRAME_LARGE_C);
+    return NOTED(&call, 183, FRAME_LARGE_C, 0x7f, ENTER_CORE(&call, 183, FRAME_LARGE_C));
 }
 C_NAMES(Ineighbor_alltoall_c);
 
@@ -3444,7 +3444,7 @@ int PMPI_Neighbor_alltoall_init(const void *sendbuf, int sendcount, MPI_Datatype
     call.args[6] = (intptr_t)comm;
     call.args[7] = (intptr_t)info;
     call.args[8] = (intptr_t)request;
-    return ENTER_CORE(&call, 184, FRAME_C);
+    return NOTED(&call, 184, FRAME_C, 0xff, ENTER_CORE(&call, 184, FRAME_C));
 }
 C_NAMES(Neighbor_alltoall_init);
 
@@ -3459,7 +3459,7 @@ int PMPI_Neighbor_alltoall_init_c(const void *sendbuf, MPI_Count sendcount, MPI_
     call.args[6] = (intptr_t)comm;
     call.args[7] = (intptr_t)info;
     call.args[8] = (intptr_t)request;
-    return ENTER_CORE(&call, 184, FRAME_LARGE_C);
+    return NOTED(&call, 184, FRAME_LARGE_C, 0xff, ENTER_CORE(&call, 184, FRAME_LARGE_C));
 }
 C_NAMES(Neighbor_alltoall_init_c);
 
@@ -3474,7 +3474,7 @@ int PMPI_Neighbor_alltoallv(const void *sendbuf, const int sendcounts[], const i
     call.args[6] = (intptr_t)rdispls;
     call.args[7] = (intptr_t)recvtype;
     call.args[8] = (intptr_t)comm;
-    return ENTER_CORE(&call, 185, FRAME_C);
+    return NOTED(&call, 185, FRAME_C, 0x199, ENTER_CORE(&call, 185, FRAME_C));
 }
 C_NAMES(Neighbor_alltoallv);
 
@@ -3489,7 +3489,7 @@ int PMPI_Neighbor_alltoallv_c(const void *sendbuf, const MPI_Count sendcounts[],
     call.args[6] = (intptr_t)rdispls;
     call.args[7] = (intptr_t)recvtype;
     call.args[8] = (intptr_t)comm;
-    return ENTER_CORE(&call, 185, FRAME_LARGE_C);
+    return NOTED(&call, 185, FRAME_LARGE_C, 0x199, ENTER_CORE(&call, 185, FRAME_LARGE_C));
 }
 C_NAMES(Neighbor_alltoallv_c);
 
@@ -3505,7 +3505,7 @@ int PMPI_Ineighbor_alltoallv(const void *sendbuf, const int sendcounts[], const 
     call.args[7] = (intptr_t)recvtype;
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)request;
-    return ENTER_CORE(&call, 186, FRAME_C);
+    return NOTED(&call, 186, FRAME_C, 0x199, ENTER_CORE(&call, 186, FRAME_C));
 }
 C_NAMES(Ineighbor_alltoallv);
 
@@ -3521,7 +3521,7 @@ int PMPI_Ineighbor_alltoallv_c(const void *sendbuf, const MPI_Count sendcounts[]
     call.args[7] = (intptr_t)recvtype;
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)request;
-    return ENTER_CORE(&call, 186, FRAME_LARGE_C);
+    return NOTED(&call, 186, FRAME_LARGE_C, 0x199, ENTER_CORE(&call, 186, FRAME_LARGE_C));
 }
 C_NAMES(Ineighbor_alltoallv_c);
 
@@ -3538,7 +3538,7 @@ int PMPI_Neighbor_alltoallv_init(const void *sendbuf, const int sendcounts[], co
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)info;
     call.args[10] = (intptr_t)request;
-    return ENTER_CORE(&call, 187, FRAME_C);
+    return NOTED(&call, 187, FRAME_C, 0x399, ENTER_CORE(&call, 187, FRAME_C));
 }
 C_NAMES(Neighbor_alltoallv_init);
 
@@ -3555,7 +3555,7 @@ int PMPI_Neighbor_alltoallv_init_c(const void *sendbuf, const MPI_Count sendcoun
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)info;
     call.args[10] = (intptr_t)request;
-    return ENTER_CORE(&call, 187, FRAME_LARGE_C);
+    return NOTED(&call, 187, FRAME_LARGE_C, 0x399, ENTER_CORE(&call, 187, FRAME_LARGE_C));
 }
 C_NAMES(Neighbor_alltoallv_init_c);
 
@@ -3570,7 +3570,7 @@ int PMPI_Neighbor_alltoallw(const void *sendbuf, const int sendcounts[], const M
     call.args[6] = (intptr_t)rdispls;
     call.args[7] = (intptr_t)recvtypes;
     call.args[8] = (intptr_t)comm;
-    return ENTER_CORE(&call, 188, FRAME_C);
+    return NOTED(&call, 188, FRAME_C, 0x111, ENTER_CORE(&call, 188, FRAME_C));
 }
 C_NAMES(Neighbor_alltoallw);
 
@@ -3585,7 +3585,7 @@ int PMPI_Neighbor_alltoallw_c(const void *sendbuf, const MPI_Count sendcounts[],
     call.args[6] = (intptr_t)rdispls;
     call.args[7] = (intptr_t)recvtypes;
     call.args[8] = (intptr_t)comm;
-    return ENTER_CORE(&call, 188, FRAME_LARGE_C);
+    return NOTED(&call, 188, FRAME_LARGE_C, 0x111, ENTER_CORE(&call, 188, FRAME_LARGE_C));
 }
 C_NAMES(Neighbor_alltoallw_c);
 
@@ -3601,7 +3601,7 @@ int PMPI_Ineighbor_alltoallw(const void *sendbuf, const int sendcounts[], const 
     call.args[7] = (intptr_t)recvtypes;
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)request;
-    return ENTER_CORE(&call, 189, FRAME_C);
+    return NOTED(&call, 189, FRAME_C, 0x111, ENTER_CORE(&call, 189, FRAME_C));
 }
 C_NAMES(Ineighbor_alltoallw);
 
@@ -3617,7 +3617,7 @@ int PMPI_Ineighbor_alltoallw_c(const void *sendbuf, const MPI_Count sendcounts[]
     call.args[7] = (intptr_t)recvtypes;
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)request;
-    return ENTER_CORE(&call, 189, FRAME_LARGE_C);
+    return NOTED(&call, 189, FRAME_LARGE_C, 0x111, ENTER_CORE(&call, 189, FRAME_LARGE_C));
 }
 C_NAMES(Ineighbor_alltoallw_c);
 
@@ -3634,7 +3634,7 @@ int PMPI_Neighbor_alltoallw_init(const void *sendbuf, const int sendcounts[], co
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)info;
     call.args[10] = (intptr_t)request;
-    return ENTER_CORE(&call, 190, FRAME_C);
+    return NOTED(&call, 190, FRAME_C, 0x311, ENTER_CORE(&call, 190, FRAME_C));
 }
 C_NAMES(Neighbor_alltoallw_init);
 
@@ -3651,7 +3651,7 @@ int PMPI_Neighbor_alltoallw_init_c(const void *sendbuf, const MPI_Count sendcoun
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)info;
     call.args[10] = (intptr_t)request;
-    return ENTER_CORE(&call, 190, FRAME_LARGE_C);
+    return NOTED(&call, 190, FRAME_LARGE_C, 0x311, ENTER_CORE(&call, 190, FRAME_LARGE_C));
 }
 C_NAMES(Neighbor_alltoallw_init_c);
 
@@ -3662,7 +3662,7 @@ int PMPI_Reduce_local(const void *inbuf, void *inoutbuf, int count, MPI_Datatype
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)op;
-    return ENTER_CORE(&call, 191, FRAME_C);
+    return NOTED(&call, 191, FRAME_C, 0x1f, ENTER_CORE(&call, 191, FRAME_C));
 }
 C_NAMES(Reduce_local);
 
@@ -3673,7 +3673,7 @@ int PMPI_Reduce_local_c(const void *inbuf, void *inoutbuf, MPI_Count count, MPI_
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)op;
-    return ENTER_CORE(&call, 191, FRAME_LARGE_C);
+    return NOTED(&call, 191, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 191, FRAME_LARGE_C));
 }
 C_NAMES(Reduce_local_c);
 
@@ -3682,7 +3682,7 @@ int PMPI_Op_create(MPI_User_function *user_fn, int commute, MPI_Op *op) {
     call.args[0] = (intptr_t)user_fn;
     call.args[1] = (intptr_t)commute;
     call.args[2] = (intptr_t)op;
-    return ENTER_CORE(&call, 192, FRAME_C);
+    return NOTED(&call, 192, FRAME_C, 0x2, ENTER_CORE(&call, 192, FRAME_C));
 }
 C_NAMES(Op_create);
 
@@ -3691,7 +3691,7 @@ int PMPI_Op_create_c(MPI_User_function_c *user_fn, int commute, MPI_Op *op) {
     call.args[0] = (intptr_t)user_fn;
     call.args[1] = (intptr_t)commute;
     call.args[2] = (intptr_t)op;
-    return ENTER_CORE(&call, 192, FRAME_LARGE_C);
+    return NOTED(&call, 192, FRAME_LARGE_C, 0x2, ENTER_CORE(&call, 192, FRAME_LARGE_C));
 }
 C_NAMES(Op_create_c);
 
@@ -3699,14 +3699,14 @@ int PMPI_Op_commutative(MPI_Op op, int *commute) {
     struct frame_call call;
     call.args[0] = (intptr_t)op;
     call.args[1] = (intptr_t)commute;
-    return ENTER_CORE(&call, 193, FRAME_C);
+    return NOTED(&call, 193, FRAME_C, 0x1, ENTER_CORE(&call, 193, FRAME_C));
 }
 C_NAMES(Op_commutative);
 
 int PMPI_Op_free(MPI_Op *op) {
     struct frame_call call;
     call.args[0] = (intptr_t)op;
-    return ENTER_CORE(&call, 194, FRAME_C);
+    return NOTED(&call, 194, FRAME_C, 0x0, ENTER_CORE(&call, 194, FRAME_C));
 }
 C_NAMES(Op_free);
 
@@ -3714,7 +3714,7 @@ int PMPI_Group_size(MPI_Group group, int *size) {
     struct frame_call call;
     call.args[0] = (intptr_t)group;
     call.args[1] = (intptr_t)size;
-    return ENTER_CORE(&call, 195, FRAME_C);
+    return NOTED(&call, 195, FRAME_C, 0x1, ENTER_CORE(&call, 195, FRAME_C));
 }
 C_NAMES(Group_size);
 
@@ -3722,7 +3722,7 @@ int PMPI_Group_rank(MPI_Group group, int *rank) {
     struct frame_call call;
     call.args[0] = (intptr_t)group;
     call.args[1] = (intptr_t)rank;
-    return ENTER_CORE(&call, 196, FRAME_C);
+    return NOTED(&call, 196, FRAME_C, 0x1, ENTER_CORE(&call, 196, FRAME_C));
 }
 C_NAMES(Group_rank);
 
@@ -3733,7 +3733,7 @@ int PMPI_Group_translate_ranks(MPI_Group group1, int n, const int ranks1[], MPI_
     call.args[2] = (intptr_t)ranks1;
     call.args[3] = (intptr_t)group2;
     call.args[4] = (intptr_t)ranks2;
-    return ENTER_CORE(&call, 197, FRAME_C);
+    return NOTED(&call, 197, FRAME_C, 0xb, ENTER_CORE(&call, 197, FRAME_C));
 }
 C_NAMES(Group_translate_ranks);
 
@@ -3742,7 +3742,7 @@ int PMPI_Group_compare(MPI_Group group1, MPI_Group group2, int *result) {
     call.args[0] = (intptr_t)group1;
     call.args[1] = (intptr_t)group2;
     call.args[2] = (intptr_t)result;
-    return ENTER_CORE(&call, 198, FRAME_C);
+    return NOTED(&call, 198, FRAME_C, 0x3, ENTER_CORE(&call, 198, FRAME_C));
 }
 C_NAMES(Group_compare);
 
@@ -3751,7 +3751,7 @@ int PMPI_Group_union(MPI_Group group1, MPI_Group group2, MPI_Group *newgroup) {
     call.args[0] = (intptr_t)group1;
     call.args[1] = (intptr_t)group2;
     call.args[2] = (intptr_t)newgroup;
-    return ENTER_CORE(&call, 199, FRAME_C);
+    return NOTED(&call, 199, FRAME_C, 0x3, ENTER_CORE(&call, 199, FRAME_C));
 }
 C_NAMES(Group_union);
 
@@ -3760,7 +3760,7 @@ int PMPI_Group_intersection(MPI_Group group1, MPI_Group group2, MPI_Group *newgr
     call.args[0] = (intptr_t)group1;
     call.args[1] = (intptr_t)group2;
     call.args[2] = (intptr_t)newgroup;
-    return ENTER_CORE(&call, 200, FRAME_C);
+    return NOTED(&call, 200, FRAME_C, 0x3, ENTER_CORE(&call, 200, FRAME_C));
 }
 C_NAMES(Group_intersection);
 
@@ -3769,7 +3769,7 @@ int PMPI_Group_difference(MPI_Group group1, MPI_Group group2, MPI_Group *newgrou
     call.args[0] = (intptr_t)group1;
     call.args[1] = (intptr_t)group2;
     call.args[2] = (intptr_t)newgroup;
-    return ENTER_CORE(&call, 201, FRAME_C);
+    return NOTED(&call, 201, FRAME_C, 0x3, ENTER_CORE(&call, 201, FRAME_C));
 }
 C_NAMES(Group_difference);
 
@@ -3779,7 +3779,7 @@ int PMPI_Group_incl(MPI_Group group, int n, const int ranks[], MPI_Group *newgro
     call.args[1] = (intptr_t)n;
     call.args[2] = (intptr_t)ranks;
     call.args[3] = (intptr_t)newgroup;
-    return ENTER_CORE(&call, 202, FRAME_C);
+    return NOTED(&call, 202, FRAME_C, 0x3, ENTER_CORE(&call, 202, FRAME_C));
 }
 C_NAMES(Group_incl);
 
@@ -3789,7 +3789,7 @@ int PMPI_Group_excl(MPI_Group group, int n, const int ranks[], MPI_Group *newgro
     call.args[1] = (intptr_t)n;
     call.args[2] = (intptr_t)ranks;
     call.args[3] = (intptr_t)newgroup;
-    return ENTER_CORE(&call, 203, FRAME_C);
+    return NOTED(&call, 203, FRAME_C, 0x3, ENTER_CORE(&call, 203, FRAME_C));
 }
 C_NAMES(Group_excl);
 
@@ -3799,7 +3799,7 @@ int PMPI_Group_range_incl(MPI_Group group, int n, int ranges[][3], MPI_Group *ne
     call.args[1] = (intptr_t)n;
     call.args[2] = (intptr_t)ranges;
     call.args[3] = (intptr_t)newgroup;
-    return ENTER_CORE(&call, 204, FRAME_C);
+    return NOTED(&call, 204, FRAME_C, 0x3, ENTER_CORE(&call, 204, FRAME_C));
 }
 C_NAMES(Group_range_incl);
 
@@ -3809,14 +3809,14 @@ int PMPI_Group_range_excl(MPI_Group group, int n, int ranges[][3], MPI_Group *ne
     call.args[1] = (intptr_t)n;
     call.args[2] = (intptr_t)ranges;
     call.args[3] = (intptr_t)newgroup;
-    return ENTER_CORE(&call, 205, FRAME_C);
+    return NOTED(&call, 205, FRAME_C, 0x3, ENTER_CORE(&call, 205, FRAME_C));
 }
 C_NAMES(Group_range_excl);
 
 int PMPI_Group_free(MPI_Group *group) {
     struct frame_call call;
     call.args[0] = (intptr_t)group;
-    return ENTER_CORE(&call, 206, FRAME_C);
+    return NOTED(&call, 206, FRAME_C, 0x0, ENTER_CORE(&call, 206, FRAME_C));
 }
 C_NAMES(Group_free);
 
@@ -3824,7 +3824,7 @@ int PMPI_Comm_size(MPI_Comm comm, int *size) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)size;
-    return LANE_QUERY(size, &call) ? MPI_SUCCESS : ENTER_CORE(&call, 207, FRAME_C);
+    return NOTED(&call, 207, FRAME_C, 0x1, LANE_QUERY(size, &call) ? MPI_SUCCESS : ENTER_CORE(&call, 207, FRAME_C));
 }
 C_NAMES(Comm_size);
 
@@ -3832,7 +3832,7 @@ int PMPI_Comm_rank(MPI_Comm comm, int *rank) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)rank;
-    return LANE_QUERY(rank, &call) ? MPI_SUCCESS : ENTER_CORE(&call, 208, FRAME_C);
+    return NOTED(&call, 208, FRAME_C, 0x1, LANE_QUERY(rank, &call) ? MPI_SUCCESS : ENTER_CORE(&call, 208, FRAME_C));
 }
 C_NAMES(Comm_rank);
 
@@ -3840,7 +3840,7 @@ int PMPI_Comm_group(MPI_Comm comm, MPI_Group *group) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)group;
-    return ENTER_CORE(&call, 209, FRAME_C);
+    return NOTED(&call, 209, FRAME_C, 0x1, ENTER_CORE(&call, 209, FRAME_C));
 }
 C_NAMES(Comm_group);
 
@@ -3848,7 +3848,7 @@ int PMPI_Comm_test_inter(MPI_Comm comm, int *flag) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)flag;
-    return ENTER_CORE(&call, 210, FRAME_C);
+    return NOTED(&call, 210, FRAME_C, 0x1, ENTER_CORE(&call, 210, FRAME_C));
 }
 C_NAMES(Comm_test_inter);
 
@@ -3856,7 +3856,7 @@ int PMPI_Comm_remote_size(MPI_Comm comm, int *size) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)size;
-    return ENTER_CORE(&call, 211, FRAME_C);
+    return NOTED(&call, 211, FRAME_C, 0x1, ENTER_CORE(&call, 211, FRAME_C));
 }
 C_NAMES(Comm_remote_size);
 
@@ -3864,7 +3864,7 @@ int PMPI_Comm_remote_group(MPI_Comm comm, MPI_Group *group) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)group;
-    return ENTER_CORE(&call, 212, FRAME_C);
+    return NOTED(&call, 212, FRAME_C, 0x1, ENTER_CORE(&call, 212, FRAME_C));
 }
 C_NAMES(Comm_remote_group);
 
@@ -3873,7 +3873,7 @@ int PMPI_Comm_compare(MPI_Comm comm1, MPI_Comm comm2, int *result) {
     call.args[0] = (intptr_t)comm1;
     call.args[1] = (intptr_t)comm2;
     call.args[2] = (intptr_t)result;
-    return ENTER_CORE(&call, 213, FRAME_C);
+    return NOTED(&call, 213, FRAME_C, 0x3, ENTER_CORE(&call, 213, FRAME_C));
 }
 C_NAMES(Comm_compare);
 
@@ -3881,7 +3881,7 @@ int PMPI_Comm_set_name(MPI_Comm comm, const char *comm_name) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)comm_name;
-    return ENTER_CORE(&call, 214, FRAME_C);
+    return NOTED(&call, 214, FRAME_C, 0x1, ENTER_CORE(&call, 214, FRAME_C));
 }
 C_NAMES(Comm_set_name);
 
@@ -3890,7 +3890,7 @@ int PMPI_Comm_get_name(MPI_Comm comm, char *comm_name, int *resultlen) {
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)comm_name;
     call.args[2] = (intptr_t)resultlen;
-    return ENTER_CORE(&call, 215, FRAME_C);
+    return NOTED(&call, 215, FRAME_C, 0x1, ENTER_CORE(&call, 215, FRAME_C));
 }
 C_NAMES(Comm_get_name);
 
@@ -3898,7 +3898,7 @@ int PMPI_Comm_set_info(MPI_Comm comm, MPI_Info info) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)info;
-    return ENTER_CORE(&call, 216, FRAME_C);
+    return NOTED(&call, 216, FRAME_C, 0x3, ENTER_CORE(&call, 216, FRAME_C));
 }
 C_NAMES(Comm_set_info);
 
@@ -3906,14 +3906,14 @@ int PMPI_Comm_get_info(MPI_Comm comm, MPI_Info *info_used) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)info_used;
-    return ENTER_CORE(&call, 217, FRAME_C);
+    return NOTED(&call, 217, FRAME_C, 0x1, ENTER_CORE(&call, 217, FRAME_C));
 }
 C_NAMES(Comm_get_info);
 
 int PMPI_Comm_get_parent(MPI_Comm *parent) {
     struct frame_call call;
     call.args[0] = (intptr_t)parent;
-    return ENTER_CORE(&call, 218, FRAME_C);
+    return NOTED(&call, 218, FRAME_C, 0x0, ENTER_CORE(&call, 218, FRAME_C));
 }
 C_NAMES(Comm_get_parent);
 
@@ -3921,7 +3921,7 @@ int PMPI_Comm_dup(MPI_Comm comm, MPI_Comm *newcomm) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)newcomm;
-    return ENTER_CORE(&call, 219, FRAME_C);
+    return NOTED(&call, 219, FRAME_C, 0x1, ENTER_CORE(&call, 219, FRAME_C));
 }
 C_NAMES(Comm_dup);
 
@@ -3930,7 +3930,7 @@ int PMPI_Comm_dup_with_info(MPI_Comm comm, MPI_Info info, MPI_Comm *newcomm) {
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)info;
     call.args[2] = (intptr_t)newcomm;
-    return ENTER_CORE(&call, 220, FRAME_C);
+    return NOTED(&call, 220, FRAME_C, 0x3, ENTER_CORE(&call, 220, FRAME_C));
 }
 C_NAMES(Comm_dup_with_info);
 
@@ -3939,7 +3939,7 @@ int PMPI_Comm_idup(MPI_Comm comm, MPI_Comm *newcomm, MPI_Request *request) {
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)newcomm;
     call.args[2] = (intptr_t)request;
-    return ENTER_CORE(&call, 221, FRAME_C);
+    return NOTED(&call, 221, FRAME_C, 0x1, ENTER_CORE(&call, 221, FRAME_C));
 }
 C_NAMES(Comm_idup);
 
@@ -3949,7 +3949,7 @@ int PMPI_Comm_idup_with_info(MPI_Comm comm, MPI_Info info, MPI_Comm *newcomm, MP
     call.args[1] = (intptr_t)info;
     call.args[2] = (intptr_t)newcomm;
     call.args[3] = (intptr_t)request;
-    return ENTER_CORE(&call, 222, FRAME_C);
+    return NOTED(&call, 222, FRAME_C, 0x3, ENTER_CORE(&call, 222, FRAME_C));
 }
 C_NAMES(Comm_idup_with_info);
 
@@ -3958,7 +3958,7 @@ int PMPI_Comm_create(MPI_Comm comm, MPI_Group group, MPI_Comm *newcomm) {
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)group;
     call.args[2] = (intptr_t)newcomm;
-    return ENTER_CORE(&call, 223, FRAME_C);
+    return NOTED(&call, 223, FRAME_C, 0x3, ENTER_CORE(&call, 223, FRAME_C));
 }
 C_NAMES(Comm_create);
 
@@ -3968,7 +3968,7 @@ int PMPI_Comm_create_group(MPI_Comm comm, MPI_Group group, int tag, MPI_Comm *ne
     call.args[1] = (intptr_t)group;
     call.args[2] = (intptr_t)tag;
     call.args[3] = (intptr_t)newcomm;
-    return ENTER_CORE(&call, 224, FRAME_C);
+    return NOTED(&call, 224, FRAME_C, 0x7, ENTER_CORE(&call, 224, FRAME_C));
 }
 C_NAMES(Comm_create_group);
 
@@ -3978,7 +3978,7 @@ int PMPI_Comm_split(MPI_Comm comm, int color, int key, MPI_Comm *newcomm) {
     call.args[1] = (intptr_t)color;
     call.args[2] = (intptr_t)key;
     call.args[3] = (intptr_t)newcomm;
-    return ENTER_CORE(&call, 225, FRAME_C);
+    return NOTED(&call, 225, FRAME_C, 0x7, ENTER_CORE(&call, 225, FRAME_C));
 }
 C_NAMES(Comm_split);
 
@@ -3989,7 +3989,7 @@ int PMPI_Comm_split_type(MPI_Comm comm, int split_type, int key, MPI_Info info, 
     call.args[2] = (intptr_t)key;
     call.args[3] = (intptr_t)info;
     call.args[4] = (intptr_t)newcomm;
-    return ENTER_CORE(&call, 226, FRAME_C);
+    return NOTED(&call, 226, FRAME_C, 0xf, ENTER_CORE(&call, 226, FRAME_C));
 }
 C_NAMES(Comm_split_type);
 
@@ -4001,7 +4001,7 @@ int PMPI_Intercomm_create(MPI_Comm local_comm, int local_leader, MPI_Comm peer_c
     call.args[3] = (intptr_t)remote_leader;
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)newintercomm;
-    return ENTER_CORE(&call, 227, FRAME_C);
+    return NOTED(&call, 227, FRAME_C, 0x1f, ENTER_CORE(&call, 227, FRAME_C));
 }
 C_NAMES(Intercomm_create);
 
@@ -4010,14 +4010,14 @@ int PMPI_Intercomm_merge(MPI_Comm intercomm, int high, MPI_Comm *newintracomm) {
     call.args[0] = (intptr_t)intercomm;
     call.args[1] = (intptr_t)high;
     call.args[2] = (intptr_t)newintracomm;
-    return ENTER_CORE(&call, 228, FRAME_C);
+    return NOTED(&call, 228, FRAME_C, 0x3, ENTER_CORE(&call, 228, FRAME_C));
 }
 C_NAMES(Intercomm_merge);
 
 int PMPI_Comm_free(MPI_Comm *comm) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
-    return ENTER_CORE(&call, 229, FRAME_C);
+    return NOTED(&call, 229, FRAME_C, 0x0, ENTER_CORE(&call, 229, FRAME_C));
 }
 C_NAMES(Comm_free);
 
@@ -4027,14 +4027,14 @@ int PMPI_Comm_create_keyval(MPI_Comm_copy_attr_function *comm_copy_attr_fn, MPI_
     call.args[1] = (intptr_t)comm_delete_attr_fn;
     call.args[2] = (intptr_t)comm_keyval;
     call.args[3] = (intptr_t)extra_state;
-    return ENTER_CORE(&call, 230, FRAME_C);
+    return NOTED(&call, 230, FRAME_C, 0x0, ENTER_CORE(&call, 230, FRAME_C));
 }
 C_NAMES(Comm_create_keyval);
 
 int PMPI_Comm_free_keyval(int *comm_keyval) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm_keyval;
-    return ENTER_CORE(&call, 231, FRAME_C);
+    return NOTED(&call, 231, FRAME_C, 0x0, ENTER_CORE(&call, 231, FRAME_C));
 }
 C_NAMES(Comm_free_keyval);
 
@@ -4043,7 +4043,7 @@ int PMPI_Comm_set_attr(MPI_Comm comm, int comm_keyval, void *attribute_val) {
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)comm_keyval;
     call.args[2] = (intptr_t)attribute_val;
-    return ENTER_CORE(&call, 232, FRAME_C);
+    return NOTED(&call, 232, FRAME_C, 0x3, ENTER_CORE(&call, 232, FRAME_C));
 }
 C_NAMES(Comm_set_attr);
 
@@ -4053,7 +4053,7 @@ int PMPI_Comm_get_attr(MPI_Comm comm, int comm_keyval, void *attribute_val, int 
     call.args[1] = (intptr_t)comm_keyval;
     call.args[2] = (intptr_t)attribute_val;
     call.args[3] = (intptr_t)flag;
-    return ENTER_CORE(&call, 233, FRAME_C);
+    return NOTED(&call, 233, FRAME_C, 0x3, ENTER_CORE(&call, 233, FRAME_C));
 }
 C_NAMES(Comm_get_attr);
 
@@ -4061,7 +4061,7 @@ int PMPI_Comm_delete_attr(MPI_Comm comm, int comm_keyval) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)comm_keyval;
-    return ENTER_CORE(&call, 234, FRAME_C);
+    return NOTED(&call, 234, FRAME_C, 0x3, ENTER_CORE(&call, 234, FRAME_C));
 }
 C_NAMES(Comm_delete_attr);
 
@@ -4071,14 +4071,14 @@ int PMPI_Type_create_keyval(MPI_Type_copy_attr_function *type_copy_attr_fn, MPI_
     call.args[1] = (intptr_t)type_delete_attr_fn;
     call.args[2] = (intptr_t)type_keyval;
     call.args[3] = (intptr_t)extra_state;
-    return ENTER_CORE(&call, 235, FRAME_C);
+    return NOTED(&call, 235, FRAME_C, 0x0, ENTER_CORE(&call, 235, FRAME_C));
 }
 C_NAMES(Type_create_keyval);
 
 int PMPI_Type_free_keyval(int *type_keyval) {
     struct frame_call call;
     call.args[0] = (intptr_t)type_keyval;
-    return ENTER_CORE(&call, 236, FRAME_C);
+    return NOTED(&call, 236, FRAME_C, 0x0, ENTER_CORE(&call, 236, FRAME_C));
 }
 C_NAMES(Type_free_keyval);
 
@@ -4087,7 +4087,7 @@ int PMPI_Type_set_attr(MPI_Datatype datatype, int type_keyval, void *attribute_v
     call.args[0] = (intptr_t)datatype;
     call.args[1] = (intptr_t)type_keyval;
     call.args[2] = (intptr_t)attribute_val;
-    return ENTER_CORE(&call, 237, FRAME_C);
+    return NOTED(&call, 237, FRAME_C, 0x3, ENTER_CORE(&call, 237, FRAME_C));
 }
 C_NAMES(Type_set_attr);
 
@@ -4097,7 +4097,7 @@ int PMPI_Type_get_attr(MPI_Datatype datatype, int type_keyval, void *attribute_v
     call.args[1] = (intptr_t)type_keyval;
     call.args[2] = (intptr_t)attribute_val;
     call.args[3] = (intptr_t)flag;
-    return ENTER_CORE(&call, 238, FRAME_C);
+    return NOTED(&call, 238, FRAME_C, 0x3, ENTER_CORE(&call, 238, FRAME_C));
 }
 C_NAMES(Type_get_attr);
 
@@ -4105,7 +4105,7 @@ int PMPI_Type_delete_attr(MPI_Datatype datatype, int type_keyval) {
     struct frame_call call;
     call.args[0] = (intptr_t)datatype;
     call.args[1] = (intptr_t)type_keyval;
-    return ENTER_CORE(&call, 239, FRAME_C);
+    return NOTED(&call, 239, FRAME_C, 0x3, ENTER_CORE(&call, 239, FRAME_C));
 }
 C_NAMES(Type_delete_attr);
 
@@ -4113,7 +4113,7 @@ int PMPI_Topo_test(MPI_Comm comm, int *status) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)status;
-    return ENTER_CORE(&call, 240, FRAME_C);
+    return NOTED(&call, 240, FRAME_C, 0x1, ENTER_CORE(&call, 240, FRAME_C));
 }
 C_NAMES(Topo_test);
 
@@ -4122,7 +4122,7 @@ int PMPI_Dims_create(int nnodes, int ndims, int dims[]) {
     call.args[0] = (intptr_t)nnodes;
     call.args[1] = (intptr_t)ndims;
     call.args[2] = (intptr_t)dims;
-    return ENTER_CORE(&call, 241, FRAME_C);
+    return NOTED(&call, 241, FRAME_C, 0x3, ENTER_CORE(&call, 241, FRAME_C));
 }
 C_NAMES(Dims_create);
 
@@ -4134,7 +4134,7 @@ int PMPI_Cart_create(MPI_Comm comm_old, int ndims, const int dims[], const int p
     call.args[3] = (intptr_t)periods;
     call.args[4] = (intptr_t)reorder;
     call.args[5] = (intptr_t)comm_cart;
-    return ENTER_CORE(&call, 242, FRAME_C);
+    return NOTED(&call, 242, FRAME_C, 0x13, ENTER_CORE(&call, 242, FRAME_C));
 }
 C_NAMES(Cart_create);
 
@@ -4143,7 +4143,7 @@ int PMPI_Cart_sub(MPI_Comm comm, const int remain_dims[], MPI_Comm *newcomm) {
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)remain_dims;
     call.args[2] = (intptr_t)newcomm;
-    return ENTER_CORE(&call, 243, FRAME_C);
+    return NOTED(&call, 243, FRAME_C, 0x1, ENTER_CORE(&call, 243, FRAME_C));
 }
 C_NAMES(Cart_sub);
 
@@ -4154,7 +4154,7 @@ int PMPI_Cart_map(MPI_Comm comm, int ndims, const int dims[], const int periods[
     call.args[2] = (intptr_t)dims;
     call.args[3] = (intptr_t)periods;
     call.args[4] = (intptr_t)newrank;
-    return ENTER_CORE(&call, 244, FRAME_C);
+    return NOTED(&call, 244, FRAME_C, 0x3, ENTER_CORE(&call, 244, FRAME_C));
 }
 C_NAMES(Cart_map);
 
@@ -4162,7 +4162,7 @@ int PMPI_Cartdim_get(MPI_Comm comm, int *ndims) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)ndims;
-    return ENTER_CORE(&call, 245, FRAME_C);
+    return NOTED(&call, 245, FRAME_C, 0x1, ENTER_CORE(&call, 245, FRAME_C));
 }
 C_NAMES(Cartdim_get);
 
@@ -4173,7 +4173,7 @@ int PMPI_Cart_get(MPI_Comm comm, int maxdims, int dims[], int periods[], int coo
     call.args[2] = (intptr_t)dims;
     call.args[3] = (intptr_t)periods;
     call.args[4] = (intptr_t)coords;
-    return ENTER_CORE(&call, 246, FRAME_C);
+    return NOTED(&call, 246, FRAME_C, 0x3, ENTER_CORE(&call, 246, FRAME_C));
 }
 C_NAMES(Cart_get);
 
@@ -4182,7 +4182,7 @@ int PMPI_Cart_rank(MPI_Comm comm, const int coords[], int *rank) {
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)coords;
     call.args[2] = (intptr_t)rank;
-    return ENTER_CORE(&call, 247, FRAME_C);
+    return NOTED(&call, 247, FRAME_C, 0x1, ENTER_CORE(&call, 247, FRAME_C));
 }
 C_NAMES(Cart_rank);
 
@@ -4192,7 +4192,7 @@ int PMPI_Cart_coords(MPI_Comm comm, int rank, int maxdims, int coords[]) {
     call.args[1] = (intptr_t)rank;
     call.args[2] = (intptr_t)maxdims;
     call.args[3] = (intptr_t)coords;
-    return ENTER_CORE(&call, 248, FRAME_C);
+    return NOTED(&call, 248, FRAME_C, 0x7, ENTER_CORE(&call, 248, FRAME_C));
 }
 C_NAMES(Cart_coords);
 
@@ -4203,7 +4203,7 @@ int PMPI_Cart_shift(MPI_Comm comm, int direction, int disp, int *rank_source, in
     call.args[2] = (intptr_t)disp;
     call.args[3] = (intptr_t)rank_source;
     call.args[4] = (intptr_t)rank_dest;
-    return ENTER_CORE(&call, 249, FRAME_C);
+    return NOTED(&call, 249, FRAME_C, 0x7, ENTER_CORE(&call, 249, FRAME_C));
 }
 C_NAMES(Cart_shift);
 
@@ -4215,7 +4215,7 @@ int PMPI_Graph_create(MPI_Comm comm_old, int nnodes, const int index[], const in
     call.args[3] = (intptr_t)edges;
     call.args[4] = (intptr_t)reorder;
     call.args[5] = (intptr_t)comm_graph;
-    return ENTER_CORE(&call, 250, FRAME_C);
+    return NOTED(&call, 250, FRAME_C, 0x13, ENTER_CORE(&call, 250, FRAME_C));
 }
 C_NAMES(Graph_create);
 
@@ -4226,7 +4226,7 @@ int PMPI_Graph_map(MPI_Comm comm, int nnodes, const int index[], const int edges
     call.args[2] = (intptr_t)index;
     call.args[3] = (intptr_t)edges;
     call.args[4] = (intptr_t)newrank;
-    return ENTER_CORE(&call, 251, FRAME_C);
+    return NOTED(&call, 251, FRAME_C, 0x3, ENTER_CORE(&call, 251, FRAME_C));
 }
 C_NAMES(Graph_map);
 
@@ -4235,7 +4235,7 @@ int PMPI_Graphdims_get(MPI_Comm comm, int *nnodes, int *nedges) {
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)nnodes;
     call.args[2] = (intptr_t)nedges;
-    return ENTER_CORE(&call, 252, FRAME_C);
+    return NOTED(&call, 252, FRAME_C, 0x1, ENTER_CORE(&call, 252, FRAME_C));
 }
 C_NAMES(Graphdims_get);
 
@@ -4246,7 +4246,7 @@ int PMPI_Graph_get(MPI_Comm comm, int maxindex, int maxedges, int index[], int e
     call.args[2] = (intptr_t)maxedges;
     call.args[3] = (intptr_t)index;
     call.args[4] = (intptr_t)edges;
-    return ENTER_CORE(&call, 253, FRAME_C);
+    return NOTED(&call, 253, FRAME_C, 0x7, ENTER_CORE(&call, 253, FRAME_C));
 }
 C_NAMES(Graph_get);
 
@@ -4255,7 +4255,7 @@ int PMPI_Graph_neighbors_count(MPI_Comm comm, int rank, int *nneighbors) {
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)rank;
     call.args[2] = (intptr_t)nneighbors;
-    return ENTER_CORE(&call, 254, FRAME_C);
+    return NOTED(&call, 254, FRAME_C, 0x3, ENTER_CORE(&call, 254, FRAME_C));
 }
 C_NAMES(Graph_neighbors_count);
 
@@ -4265,7 +4265,7 @@ int PMPI_Graph_neighbors(MPI_Comm comm, int rank, int maxneighbors, int neighbor
     call.args[1] = (intptr_t)rank;
     call.args[2] = (intptr_t)maxneighbors;
     call.args[3] = (intptr_t)neighbors;
-    return ENTER_CORE(&call, 255, FRAME_C);
+    return NOTED(&call, 255, FRAME_C, 0x7, ENTER_CORE(&call, 255, FRAME_C));
 }
 C_NAMES(Graph_neighbors);
 
@@ -4281,7 +4281,7 @@ int PMPI_Dist_graph_create_adjacent(MPI_Comm comm_old, int indegree, const int s
     call.args[7] = (intptr_t)info;
     call.args[8] = (intptr_t)reorder;
     call.args[9] = (intptr_t)comm_dist_graph;
-    return ENTER_CORE(&call, 256, FRAME_C);
+    return NOTED(&call, 256, FRAME_C, 0x193, ENTER_CORE(&call, 256, FRAME_C));
 }
 C_NAMES(Dist_graph_create_adjacent);
 
@@ -4296,7 +4296,7 @@ int PMPI_Dist_graph_create(MPI_Comm comm_old, int n, const int sources[], const 
     call.args[6] = (intptr_t)info;
     call.args[7] = (intptr_t)reorder;
     call.args[8] = (intptr_t)comm_dist_graph;
-    return ENTER_CORE(&call, 257, FRAME_C);
+    return NOTED(&call, 257, FRAME_C, 0xc3, ENTER_CORE(&call, 257, FRAME_C));
 }
 C_NAMES(Dist_graph_create);
 
@@ -4306,7 +4306,7 @@ int PMPI_Dist_graph_neighbors_count(MPI_Comm comm, int *indegree, int *outdegree
     call.args[1] = (intptr_t)indegree;
     call.args[2] = (intptr_t)outdegree;
     call.args[3] = (intptr_t)weighted;
-    return ENTER_CORE(&call, 258, FRAME_C);
+    return NOTED(&call, 258, FRAME_C, 0x1, ENTER_CORE(&call, 258, FRAME_C));
 }
 C_NAMES(Dist_graph_neighbors_count);
 
@@ -4319,7 +4319,7 @@ int PMPI_Dist_graph_neighbors(MPI_Comm comm, int maxindegree, int sources[], int
     call.args[4] = (intptr_t)maxoutdegree;
     call.args[5] = (intptr_t)destinations;
     call.args[6] = (intptr_t)c_weights(destweights);
-    return ENTER_CORE(&call, 259, FRAME_C);
+    return NOTED(&call, 259, FRAME_C, 0x13, ENTER_CORE(&call, 259, FRAME_C));
 }
 C_NAMES(Dist_graph_neighbors);
 
@@ -4331,7 +4331,7 @@ int PMPI_Win_create(void *base, MPI_Aint size, int disp_unit, MPI_Info info, MPI
     call.args[3] = (intptr_t)info;
     call.args[4] = (intptr_t)comm;
     call.args[5] = (intptr_t)win;
-    return ENTER_CORE(&call, 260, FRAME_C);
+    return NOTED(&call, 260, FRAME_C, 0x1f, ENTER_CORE(&call, 260, FRAME_C));
 }
 C_NAMES(Win_create);
 
@@ -4343,7 +4343,7 @@ int PMPI_Win_create_c(void *base, MPI_Aint size, MPI_Aint disp_unit, MPI_Info in
     call.args[3] = (intptr_t)info;
     call.args[4] = (intptr_t)comm;
     call.args[5] = (intptr_t)win;
-    return ENTER_CORE(&call, 260, FRAME_LARGE_C);
+    return NOTED(&call, 260, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 260, FRAME_LARGE_C));
 }
 C_NAMES(Win_create_c);
 
@@ -4355,7 +4355,7 @@ int PMPI_Win_allocate(MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm
     call.args[3] = (intptr_t)comm;
     call.args[4] = (intptr_t)baseptr;
     call.args[5] = (intptr_t)win;
-    return ENTER_CORE(&call, 261, FRAME_C);
+    return NOTED(&call, 261, FRAME_C, 0xf, ENTER_CORE(&call, 261, FRAME_C));
 }
 C_NAMES(Win_allocate);
 
@@ -4367,7 +4367,7 @@ int PMPI_Win_allocate_c(MPI_Aint size, MPI_Aint disp_unit, MPI_Info info, MPI_Co
     call.args[3] = (intptr_t)comm;
     call.args[4] = (intptr_t)baseptr;
     call.args[5] = (intptr_t)win;
-    return ENTER_CORE(&call, 261, FRAME_LARGE_C);
+    return NOTED(&call, 261, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 261, FRAME_LARGE_C));
 }
 C_NAMES(Win_allocate_c);
 
@@ -4379,7 +4379,7 @@ int PMPI_Win_allocate_shared(MPI_Aint size, int disp_unit, MPI_Info info, MPI_Co
     call.args[3] = (intptr_t)comm;
     call.args[4] = (intptr_t)baseptr;
     call.args[5] = (intptr_t)win;
-    return ENTER_CORE(&call, 262, FRAME_C);
+    return NOTED(&call, 262, FRAME_C, 0xf, ENTER_CORE(&call, 262, FRAME_C));
 }
 C_NAMES(Win_allocate_shared);
 
@@ -4391,7 +4391,7 @@ int PMPI_Win_allocate_shared_c(MPI_Aint size, MPI_Aint disp_unit, MPI_Info info,
     call.args[3] = (intptr_t)comm;
     call.args[4] = (intptr_t)baseptr;
     call.args[5] = (intptr_t)win;
-    return ENTER_CORE(&call, 262, FRAME_LARGE_C);
+    return NOTED(&call, 262, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 262, FRAME_LARGE_C));
 }
 C_NAMES(Win_allocate_shared_c);
 
@@ -4402,7 +4402,7 @@ int PMPI_Win_shared_query(MPI_Win win, int rank, MPI_Aint *size, int *disp_unit,
     call.args[2] = (intptr_t)size;
     call.args[3] = (intptr_t)disp_unit;
     call.args[4] = (intptr_t)baseptr;
-    return ENTER_CORE(&call, 263, FRAME_C);
+    return NOTED(&call, 263, FRAME_C, 0x3, ENTER_CORE(&call, 263, FRAME_C));
 }
 C_NAMES(Win_shared_query);
 
@@ -4413,7 +4413,7 @@ int PMPI_Win_shared_query_c(MPI_Win win, int rank, MPI_Aint *size, MPI_Aint *dis
     call.args[2] = (intptr_t)size;
     call.args[3] = (intptr_t)disp_unit;
     call.args[4] = (intptr_t)baseptr;
-    return ENTER_CORE(&call, 263, FRAME_LARGE_C);
+    return NOTED(&call, 263, FRAME_LARGE_C, 0x3, ENTER_CORE(&call, 263, FRAME_LARGE_C));
 }
 C_NAMES(Win_shared_query_c);
 
@@ -4422,7 +4422,7 @@ int PMPI_Win_create_dynamic(MPI_Info info, MPI_Comm comm, MPI_Win *win) {
     call.args[0] = (intptr_t)info;
     call.args[1] = (intptr_t)comm;
     call.args[2] = (intptr_t)win;
-    return ENTER_CORE(&call, 264, FRAME_C);
+    return NOTED(&call, 264, FRAME_C, 0x3, ENTER_CORE(&call, 264, FRAME_C));
 }
 C_NAMES(Win_create_dynamic);
 
@@ -4431,7 +4431,7 @@ int PMPI_Win_attach(MPI_Win win, void *base, MPI_Aint size) {
     call.args[0] = (intptr_t)win;
     call.args[1] = (intptr_t)base;
     call.args[2] = (intptr_t)size;
-    return ENTER_CORE(&call, 265, FRAME_C);
+    return NOTED(&call, 265, FRAME_C, 0x7, ENTER_CORE(&call, 265, FRAME_C));
 }
 C_NAMES(Win_attach);
 
@@ -4439,14 +4439,14 @@ int PMPI_Win_detach(MPI_Win win, const void *base) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
     call.args[1] = (intptr_t)base;
-    return ENTER_CORE(&call, 266, FRAME_C);
+    return NOTED(&call, 266, FRAME_C, 0x3, ENTER_CORE(&call, 266, FRAME_C));
 }
 C_NAMES(Win_detach);
 
 int PMPI_Win_free(MPI_Win *win) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
-    return ENTER_CORE(&call, 267, FRAME_C);
+    return NOTED(&call, 267, FRAME_C, 0x0, ENTER_CORE(&call, 267, FRAME_C));
 }
 C_NAMES(Win_free);
 
@@ -4454,7 +4454,7 @@ int PMPI_Win_get_group(MPI_Win win, MPI_Group *group) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
     call.args[1] = (intptr_t)group;
-    return ENTER_CORE(&call, 268, FRAME_C);
+    return NOTED(&call, 268, FRAME_C, 0x1, ENTER_CORE(&call, 268, FRAME_C));
 }
 C_NAMES(Win_get_group);
 
@@ -4462,7 +4462,7 @@ int PMPI_Win_set_info(MPI_Win win, MPI_Info info) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
     call.args[1] = (intptr_t)info;
-    return ENTER_CORE(&call, 269, FRAME_C);
+    return NOTED(&call, 269, FRAME_C, 0x3, ENTER_CORE(&call, 269, FRAME_C));
 }
 C_NAMES(Win_set_info);
 
@@ -4470,7 +4470,7 @@ int PMPI_Win_get_info(MPI_Win win, MPI_Info *info_used) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
     call.args[1] = (intptr_t)info_used;
-    return ENTER_CORE(&call, 270, FRAME_C);
+    return NOTED(&call, 270, FRAME_C, 0x1, ENTER_CORE(&call, 270, FRAME_C));
 }
 C_NAMES(Win_get_info);
 
@@ -4478,7 +4478,7 @@ int PMPI_Win_set_name(MPI_Win win, const char *win_name) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
     call.args[1] = (intptr_t)win_name;
-    return ENTER_CORE(&call, 271, FRAME_C);
+    return NOTED(&call, 271, FRAME_C, 0x1, ENTER_CORE(&call, 271, FRAME_C));
 }
 C_NAMES(Win_set_name);
 
@@ -4487,7 +4487,7 @@ int PMPI_Win_get_name(MPI_Win win, char *win_name, int *resultlen) {
     call.args[0] = (intptr_t)win;
     call.args[1] = (intptr_t)win_name;
     call.args[2] = (intptr_t)resultlen;
-    return ENTER_CORE(&call, 272, FRAME_C);
+    return NOTED(&call, 272, FRAME_C, 0x1, ENTER_CORE(&call, 272, FRAME_C));
 }
 C_NAMES(Win_get_name);
 
@@ -4497,14 +4497,14 @@ int PMPI_Win_create_keyval(MPI_Win_copy_attr_function *win_copy_attr_fn, MPI_Win
     call.args[1] = (intptr_t)win_delete_attr_fn;
     call.args[2] = (intptr_t)win_keyval;
     call.args[3] = (intptr_t)extra_state;
-    return ENTER_CORE(&call, 273, FRAME_C);
+    return NOTED(&call, 273, FRAME_C, 0x0, ENTER_CORE(&call, 273, FRAME_C));
 }
 C_NAMES(Win_create_keyval);
 
 int PMPI_Win_free_keyval(int *win_keyval) {
     struct frame_call call;
     call.args[0] = (intptr_t)win_keyval;
-    return ENTER_CORE(&call, 274, FRAME_C);
+    return NOTED(&call, 274, FRAME_C, 0x0, ENTER_CORE(&call, 274, FRAME_C));
 }
 C_NAMES(Win_free_keyval);
 
@@ -4513,7 +4513,7 @@ int PMPI_Win_set_attr(MPI_Win win, int win_keyval, void *attribute_val) {
     call.args[0] = (intptr_t)win;
     call.args[1] = (intptr_t)win_keyval;
     call.args[2] = (intptr_t)attribute_val;
-    return ENTER_CORE(&call, 275, FRAME_C);
+    return NOTED(&call, 275, FRAME_C, 0x3, ENTER_CORE(&call, 275, FRAME_C));
 }
 C_NAMES(Win_set_attr);
 
@@ -4523,7 +4523,7 @@ int PMPI_Win_get_attr(MPI_Win win, int win_keyval, void *attribute_val, int *fla
     call.args[1] = (intptr_t)win_keyval;
     call.args[2] = (intptr_t)attribute_val;
     call.args[3] = (intptr_t)flag;
-    return ENTER_CORE(&call, 276, FRAME_C);
+    return NOTED(&call, 276, FRAME_C, 0x3, ENTER_CORE(&call, 276, FRAME_C));
 }
 C_NAMES(Win_get_attr);
 
@@ -4531,7 +4531,7 @@ int PMPI_Win_delete_attr(MPI_Win win, int win_keyval) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
     call.args[1] = (intptr_t)win_keyval;
-    return ENTER_CORE(&call, 277, FRAME_C);
+    return NOTED(&call, 277, FRAME_C, 0x3, ENTER_CORE(&call, 277, FRAME_C));
 }
 C_NAMES(Win_delete_attr);
 
@@ -4539,7 +4539,7 @@ int PMPI_Win_create_errhandler(MPI_Win_errhandler_function *win_errhandler_fn, M
     struct frame_call call;
     call.args[0] = (intptr_t)win_errhandler_fn;
     call.args[1] = (intptr_t)errhandler;
-    return ENTER_CORE(&call, 278, FRAME_C);
+    return NOTED(&call, 278, FRAME_C, 0x0, ENTER_CORE(&call, 278, FRAME_C));
 }
 C_NAMES(Win_create_errhandler);
 
@@ -4547,7 +4547,7 @@ int PMPI_Win_set_errhandler(MPI_Win win, MPI_Errhandler errhandler) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
     call.args[1] = (intptr_t)errhandler;
-    return ENTER_CORE(&call, 279, FRAME_C);
+    return NOTED(&call, 279, FRAME_C, 0x3, ENTER_CORE(&call, 279, FRAME_C));
 }
 C_NAMES(Win_set_errhandler);
 
@@ -4555,7 +4555,7 @@ int PMPI_Win_get_errhandler(MPI_Win win, MPI_Errhandler *errhandler) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
     call.args[1] = (intptr_t)errhandler;
-    return ENTER_CORE(&call, 280, FRAME_C);
+    return NOTED(&call, 280, FRAME_C, 0x1, ENTER_CORE(&call, 280, FRAME_C));
 }
 C_NAMES(Win_get_errhandler);
 
@@ -4563,7 +4563,7 @@ int PMPI_Win_call_errhandler(MPI_Win win, int errorcode) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
     call.args[1] = (intptr_t)errorcode;
-    return ENTER_CORE(&call, 281, FRAME_C);
+    return NOTED(&call, 281, FRAME_C, 0x3, ENTER_CORE(&call, 281, FRAME_C));
 }
 C_NAMES(Win_call_errhandler);
 
@@ -4577,7 +4577,7 @@ int PMPI_Put(const void *origin_addr, int origin_count, MPI_Datatype origin_data
     call.args[5] = (intptr_t)target_count;
     call.args[6] = (intptr_t)target_datatype;
     call.args[7] = (intptr_t)win;
-    return LANE(put, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 282, FRAME_C);
+    return NOTED(&call, 282, FRAME_C, 0xff, LANE(put, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 282, FRAME_C));
 }
 C_NAMES(Put);
 
@@ -4591,7 +4591,7 @@ int PMPI_Put_c(const void *origin_addr, MPI_Count origin_count, MPI_Datatype ori
     call.args[5] = (intptr_t)target_count;
     call.args[6] = (intptr_t)target_datatype;
     call.args[7] = (intptr_t)win;
-    return LANE(put, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 282, FRAME_LARGE_C);
+    return NOTED(&call, 282, FRAME_LARGE_C, 0xff, LANE(put, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 282, FRAME_LARGE_C));
 }
 C_NAMES(Put_c);
 
@@ -4605,7 +4605,7 @@ int PMPI_Get(void *origin_addr, int origin_count, MPI_Datatype origin_datatype, 
     call.args[5] = (intptr_t)target_count;
     call.args[6] = (intptr_t)target_datatype;
     call.args[7] = (intptr_t)win;
-    return LANE(get, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 283, FRAME_C);
+    return NOTED(&call, 283, FRAME_C, 0xff, LANE(get, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 283, FRAME_C));
 }
 C_NAMES(Get);
 
@@ -4619,7 +4619,7 @@ int PMPI_Get_c(void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_da
     call.args[5] = (intptr_t)target_count;
     call.args[6] = (intptr_t)target_datatype;
     call.args[7] = (intptr_t)win;
-    return LANE(get, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 283, FRAME_LARGE_C);
+    return NOTED(&call, 283, FRAME_LARGE_C, 0xff, LANE(get, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 283, FRAME_LARGE_C));
 }
 C_NAMES(Get_c);
 
@@ -4634,7 +4634,7 @@ int PMPI_Accumulate(const void *origin_addr, int origin_count, MPI_Datatype orig
     call.args[6] = (intptr_t)target_datatype;
     call.args[7] = (intptr_t)op;
     call.args[8] = (intptr_t)win;
-    return ENTER_CORE(&call, 284, FRAME_C);
+    return NOTED(&call, 284, FRAME_C, 0x1ff, ENTER_CORE(&call, 284, FRAME_C));
 }
 C_NAMES(Accumulate);
 
@@ -4649,7 +4649,7 @@ int PMPI_Accumulate_c(const void *origin_addr, MPI_Count origin_count, MPI_Datat
     call.args[6] = (intptr_t)target_datatype;
     call.args[7] = (intptr_t)op;
     call.args[8] = (intptr_t)win;
-    return ENTER_CORE(&call, 284, FRAME_LARGE_C);
+    return NOTED(&call, 284, FRAME_LARGE_C, 0x1ff, ENTER_CORE(&call, 284, FRAME_LARGE_C));
 }
 C_NAMES(Accumulate_c);
 
@@ -4667,7 +4667,7 @@ int PMPI_Get_accumulate(const void *origin_addr, int origin_count, MPI_Datatype 
     call.args[9] = (intptr_t)target_datatype;
     call.args[10] = (intptr_t)op;
     call.args[11] = (intptr_t)win;
-    return ENTER_CORE(&call, 285, FRAME_C);
+    return NOTED(&call, 285, FRAME_C, 0xfff, ENTER_CORE(&call, 285, FRAME_C));
 }
 C_NAMES(Get_accumulate);
 
@@ -4685,7 +4685,7 @@ int PMPI_Get_accumulate_c(const void *origin_addr, MPI_Count origin_count, MPI_D
     call.args[9] = (intptr_t)target_datatype;
     call.args[10] = (intptr_t)op;
     call.args[11] = (intptr_t)win;
-    return ENTER_CORE(&call, 285, FRAME_LARGE_C);
+    return NOTED(&call, 285, FRAME_LARGE_C, 0xfff, ENTER_CORE(&call, 285, FRAME_LARGE_C));
 }
 C_NAMES(Get_accumulate_c);
 
@@ -4698,7 +4698,7 @@ int PMPI_Fetch_and_op(const void *origin_addr, void *result_addr, MPI_Datatype d
     call.args[4] = (intptr_t)target_disp;
     call.args[5] = (intptr_t)op;
     call.args[6] = (intptr_t)win;
-    return LANE(fetch_and_op, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 286, FRAME_C);
+    return NOTED(&call, 286, FRAME_C, 0x7f, LANE(fetch_and_op, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 286, FRAME_C));
 }
 C_NAMES(Fetch_and_op);
 
@@ -4711,7 +4711,7 @@ int PMPI_Compare_and_swap(const void *origin_addr, const void *compare_addr, voi
     call.args[4] = (intptr_t)target_rank;
     call.args[5] = (intptr_t)target_disp;
     call.args[6] = (intptr_t)win;
-    return ENTER_CORE(&call, 287, FRAME_C);
+    return NOTED(&call, 287, FRAME_C, 0x7f, ENTER_CORE(&call, 287, FRAME_C));
 }
 C_NAMES(Compare_and_swap);
 
@@ -4726,7 +4726,7 @@ int PMPI_Rput(const void *origin_addr, int origin_count, MPI_Datatype origin_dat
     call.args[6] = (intptr_t)target_datatype;
     call.args[7] = (intptr_t)win;
     call.args[8] = (intptr_t)request;
-    return ENTER_CORE(&call, 288, FRAME_C);
+    return NOTED(&call, 288, FRAME_C, 0xff, ENTER_CORE(&call, 288, FRAME_C));
 }
 C_NAMES(Rput);
 
@@ -4741,7 +4741,7 @@ int PMPI_Rput_c(const void *origin_addr, MPI_Count origin_count, MPI_Datatype or
     call.args[6] = (intptr_t)target_datatype;
     call.args[7] = (intptr_t)win;
     call.args[8] = (intptr_t)request;
-    return ENTER_CORE(&call, 288, FRAME_LARGE_C);
+    return NOTED(&call, 288, FRAME_LARGE_C, 0xff, ENTER_CORE(&call, 288, FRAME_LARGE_C));
 }
 C_NAMES(Rput_c);
 
@@ -4756,7 +4756,7 @@ int PMPI_Rget(void *origin_addr, int origin_count, MPI_Datatype origin_datatype,
     call.args[6] = (intptr_t)target_datatype;
     call.args[7] = (intptr_t)win;
     call.args[8] = (intptr_t)request;
-    return ENTER_CORE(&call, 289, FRAME_C);
+    return NOTED(&call, 289, FRAME_C, 0xff, ENTER_CORE(&call, 289, FRAME_C));
 }
 C_NAMES(Rget);
 
@@ -4771,7 +4771,7 @@ int PMPI_Rget_c(void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_d
     call.args[6] = (intptr_t)target_datatype;
     call.args[7] = (intptr_t)win;
     call.args[8] = (intptr_t)request;
-    return ENTER_CORE(&call, 289, FRAME_LARGE_C);
+    return NOTED(&call, 289, FRAME_LARGE_C, 0xff, ENTER_CORE(&call, 289, FRAME_LARGE_C));
 }
 C_NAMES(Rget_c);
 
@@ -4787,7 +4787,7 @@ int PMPI_Raccumulate(const void *origin_addr, int origin_count, MPI_Datatype ori
     call.args[7] = (intptr_t)op;
     call.args[8] = (intptr_t)win;
     call.args[9] = (intptr_t)request;
-    return ENTER_CORE(&call, 290, FRAME_C);
+    return NOTED(&call, 290, FRAME_C, 0x1ff, ENTER_CORE(&call, 290, FRAME_C));
 }
 C_NAMES(Raccumulate);
 
@@ -4803,7 +4803,7 @@ int PMPI_Raccumulate_c(const void *origin_addr, MPI_Count origin_count, MPI_Data
     call.args[7] = (intptr_t)op;
     call.args[8] = (intptr_t)win;
     call.args[9] = (intptr_t)request;
-    return ENTER_CORE(&call, 290, FRAME_LARGE_C);
+    return NOTED(&call, 290, FRAME_LARGE_C, 0x1ff, ENTER_CORE(&call, 290, FRAME_LARGE_C));
 }
 C_NAMES(Raccumulate_c);
 
@@ -4822,7 +4822,7 @@ int PMPI_Rget_accumulate(const void *origin_addr, int origin_count, MPI_Datatype
     call.args[10] = (intptr_t)op;
     call.args[11] = (intptr_t)win;
     call.args[12] = (intptr_t)request;
-    return ENTER_CORE(&call, 291, FRAME_C);
+    return NOTED(&call, 291, FRAME_C, 0xfff, ENTER_CORE(&call, 291, FRAME_C));
 }
 C_NAMES(Rget_accumulate);
 
@@ -4841,7 +4841,7 @@ int PMPI_Rget_accumulate_c(const void *origin_addr, MPI_Count origin_count, MPI_
     call.args[10] = (intptr_t)op;
     call.args[11] = (intptr_t)win;
     call.args[12] = (intptr_t)request;
-    return ENTER_CORE(&call, 291, FRAME_LARGE_C);
+    return NOTED(&call, 291, FRAME_LARGE_C, 0xfff, ENTER_CORE(&call, 291, FRAME_LARGE_C));
 }
 C_NAMES(Rget_accumulate_c);
 
@@ -4849,7 +4849,7 @@ int PMPI_Win_fence(int assert, MPI_Win win) {
     struct frame_call call;
     call.args[0] = (intptr_t)assert;
     call.args[1] = (intptr_t)win;
-    return ENTER_CORE(&call, 292, FRAME_C);
+    return NOTED(&call, 292, FRAME_C, 0x3, ENTER_CORE(&call, 292, FRAME_C));
 }
 C_NAMES(Win_fence);
 
@@ -4858,7 +4858,7 @@ int PMPI_Win_post(MPI_Group group, int assert, MPI_Win win) {
     call.args[0] = (intptr_t)group;
     call.args[1] = (intptr_t)assert;
     call.args[2] = (intptr_t)win;
-    return ENTER_CORE(&call, 293, FRAME_C);
+    return NOTED(&call, 293, FRAME_C, 0x7, ENTER_CORE(&call, 293, FRAME_C));
 }
 C_NAMES(Win_post);
 
@@ -4867,21 +4867,21 @@ int PMPI_Win_start(MPI_Group group, int assert, MPI_Win win) {
     call.args[0] = (intptr_t)group;
     call.args[1] = (intptr_t)assert;
     call.args[2] = (intptr_t)win;
-    return ENTER_CORE(&call, 294, FRAME_C);
+    return NOTED(&call, 294, FRAME_C, 0x7, ENTER_CORE(&call, 294, FRAME_C));
 }
 C_NAMES(Win_start);
 
 int PMPI_Win_complete(MPI_Win win) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
-    return ENTER_CORE(&call, 295, FRAME_C);
+    return NOTED(&call, 295, FRAME_C, 0x1, ENTER_CORE(&call, 295, FRAME_C));
 }
 C_NAMES(Win_complete);
 
 int PMPI_Win_wait(MPI_Win win) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
-    return ENTER_CORE(&call, 296, FRAME_C);
+    return NOTED(&call, 296, FRAME_C, 0x1, ENTER_CORE(&call, 296, FRAME_C));
 }
 C_NAMES(Win_wait);
 
@@ -4889,7 +4889,7 @@ int PMPI_Win_test(MPI_Win win, int *flag) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
     call.args[1] = (intptr_t)flag;
-    return ENTER_CORE(&call, 297, FRAME_C);
+    return NOTED(&call, 297, FRAME_C, 0x1, ENTER_CORE(&call, 297, FRAME_C));
 }
 C_NAMES(Win_test);
 
@@ -4899,7 +4899,7 @@ int PMPI_Win_lock(int lock_type, int rank, int assert, MPI_Win win) {
     call.args[1] = (intptr_t)rank;
     call.args[2] = (intptr_t)assert;
     call.args[3] = (intptr_t)win;
-    return LANE(lock, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 298, FRAME_C);
+    return NOTED(&call, 298, FRAME_C, 0xf, LANE(lock, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 298, FRAME_C));
 }
 C_NAMES(Win_lock);
 
@@ -4907,7 +4907,7 @@ int PMPI_Win_unlock(int rank, MPI_Win win) {
     struct frame_call call;
     call.args[0] = (intptr_t)rank;
     call.args[1] = (intptr_t)win;
-    return LANE(unlock, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 299, FRAME_C);
+    return NOTED(&call, 299, FRAME_C, 0x3, LANE(unlock, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 299, FRAME_C));
 }
 C_NAMES(Win_unlock);
 
@@ -4915,14 +4915,14 @@ int PMPI_Win_lock_all(int assert, MPI_Win win) {
     struct frame_call call;
     call.args[0] = (intptr_t)assert;
     call.args[1] = (intptr_t)win;
-    return ENTER_CORE(&call, 300, FRAME_C);
+    return NOTED(&call, 300, FRAME_C, 0x3, ENTER_CORE(&call, 300, FRAME_C));
 }
 C_NAMES(Win_lock_all);
 
 int PMPI_Win_unlock_all(MPI_Win win) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
-    return ENTER_CORE(&call, 301, FRAME_C);
+    return NOTED(&call, 301, FRAME_C, 0x1, ENTER_CORE(&call, 301, FRAME_C));
 }
 C_NAMES(Win_unlock_all);
 
@@ -4930,7 +4930,7 @@ int PMPI_Win_flush(int rank, MPI_Win win) {
     struct frame_call call;
     call.args[0] = (intptr_t)rank;
     call.args[1] = (intptr_t)win;
-    return LANE(flush, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 302, FRAME_C);
+    return NOTED(&call, 302, FRAME_C, 0x3, LANE(flush, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 302, FRAME_C));
 }
 C_NAMES(Win_flush);
 
@@ -4938,28 +4938,28 @@ int PMPI_Win_flush_local(int rank, MPI_Win win) {
     struct frame_call call;
     call.args[0] = (intptr_t)rank;
     call.args[1] = (intptr_t)win;
-    return LANE(flush_local, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 303, FRAME_C);
+    return NOTED(&call, 303, FRAME_C, 0x3, LANE(flush_local, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 303, FRAME_C));
 }
 C_NAMES(Win_flush_local);
 
 int PMPI_Win_flush_all(MPI_Win win) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
-    return ENTER_CORE(&call, 304, FRAME_C);
+    return NOTED(&call, 304, FRAME_C, 0x1, ENTER_CORE(&call, 304, FRAME_C));
 }
 C_NAMES(Win_flush_all);
 
 int PMPI_Win_flush_local_all(MPI_Win win) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
-    return ENTER_CORE(&call, 305, FRAME_C);
+    return NOTED(&call, 305, FRAME_C, 0x1, ENTER_CORE(&call, 305, FRAME_C));
 }
 C_NAMES(Win_flush_local_all);
 
 int PMPI_Win_sync(MPI_Win win) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
-    return ENTER_CORE(&call, 306, FRAME_C);
+    return NOTED(&call, 306, FRAME_C, 0x1, ENTER_CORE(&call, 306, FRAME_C));
 }
 C_NAMES(Win_sync);
 
@@ -4969,14 +4969,14 @@ int PMPI_Keyval_create(MPI_Copy_function *copy_fn, MPI_Delete_function *delete_f
     call.args[1] = (intptr_t)delete_fn;
     call.args[2] = (intptr_t)keyval;
     call.args[3] = (intptr_t)extra_state;
-    return ENTER_CORE(&call, 307, FRAME_C);
+    return NOTED(&call, 307, FRAME_C, 0x0, ENTER_CORE(&call, 307, FRAME_C));
 }
 C_NAMES(Keyval_create);
 
 int PMPI_Keyval_free(int *keyval) {
     struct frame_call call;
     call.args[0] = (intptr_t)keyval;
-    return ENTER_CORE(&call, 308, FRAME_C);
+    return NOTED(&call, 308, FRAME_C, 0x0, ENTER_CORE(&call, 308, FRAME_C));
 }
 C_NAMES(Keyval_free);
 
@@ -4985,7 +4985,7 @@ int PMPI_Attr_put(MPI_Comm comm, int keyval, void *attribute_val) {
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)keyval;
     call.args[2] = (intptr_t)attribute_val;
-    return ENTER_CORE(&call, 309, FRAME_C);
+    return NOTED(&call, 309, FRAME_C, 0x3, ENTER_CORE(&call, 309, FRAME_C));
 }
 C_NAMES(Attr_put);
 
@@ -4995,7 +4995,7 @@ int PMPI_Attr_get(MPI_Comm comm, int keyval, void *attribute_val, int *flag) {
     call.args[1] = (intptr_t)keyval;
     call.args[2] = (intptr_t)attribute_val;
     call.args[3] = (intptr_t)flag;
-    return ENTER_CORE(&call, 310, FRAME_C);
+    return NOTED(&call, 310, FRAME_C, 0x3, ENTER_CORE(&call, 310, FRAME_C));
 }
 C_NAMES(Attr_get);
 
@@ -5003,7 +5003,7 @@ int PMPI_Attr_delete(MPI_Comm comm, int keyval) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)keyval;
-    return ENTER_CORE(&call, 311, FRAME_C);
+    return NOTED(&call, 311, FRAME_C, 0x3, ENTER_CORE(&call, 311, FRAME_C));
 }
 C_NAMES(Attr_delete);
 
@@ -5013,7 +5013,7 @@ int PMPI_Errhandler_create(MPI_Comm_errhandler_function *comm_errhandler_fn, MPI
     struct frame_call call;
     call.args[0] = (intptr_t)comm_errhandler_fn;
     call.args[1] = (intptr_t)errhandler;
-    return ENTER_CORE(&call, 312, FRAME_C);
+    return NOTED(&call, 312, FRAME_C, 0x0, ENTER_CORE(&call, 312, FRAME_C));
 }
 C_NAMES(Errhandler_create);
 #endif
@@ -5024,7 +5024,7 @@ int PMPI_Errhandler_set(MPI_Comm comm, MPI_Errhandler errhandler) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)errhandler;
-    return ENTER_CORE(&call, 313, FRAME_C);
+    return NOTED(&call, 313, FRAME_C, 0x3, ENTER_CORE(&call, 313, FRAME_C));
 }
 C_NAMES(Errhandler_set);
 #endif
@@ -5035,7 +5035,7 @@ int PMPI_Errhandler_get(MPI_Comm comm, MPI_Errhandler *errhandler) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)errhandler;
-    return ENTER_CORE(&call, 314, FRAME_C);
+    return NOTED(&call, 314, FRAME_C, 0x1, ENTER_CORE(&call, 314, FRAME_C));
 }
 C_NAMES(Errhandler_get);
 #endif
@@ -5049,7 +5049,7 @@ int PMPI_Type_hvector(int count, int blocklength, MPI_Aint stride, MPI_Datatype 
     call.args[2] = (intptr_t)stride;
     call.args[3] = (intptr_t)oldtype;
     call.args[4] = (intptr_t)newtype;
-    return ENTER_CORE(&call, 315, FRAME_C);
+    return NOTED(&call, 315, FRAME_C, 0xf, ENTER_CORE(&call, 315, FRAME_C));
 }
 C_NAMES(Type_hvector);
 #endif
@@ -5063,7 +5063,7 @@ int PMPI_Type_hindexed(int count, int array_of_blocklengths[], MPI_Aint array_of
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)oldtype;
     call.args[4] = (intptr_t)newtype;
-    return ENTER_CORE(&call, 316, FRAME_C);
+    return NOTED(&call, 316, FRAME_C, 0x9, ENTER_CORE(&call, 316, FRAME_C));
 }
 C_NAMES(Type_hindexed);
 #endif
@@ -5077,7 +5077,7 @@ int PMPI_Type_struct(int count, int array_of_blocklengths[], MPI_Aint array_of_d
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)array_of_types;
     call.args[4] = (intptr_t)newtype;
-    return ENTER_CORE(&call, 317, FRAME_C);
+    return NOTED(&call, 317, FRAME_C, 0x1, ENTER_CORE(&call, 317, FRAME_C));
 }
 C_NAMES(Type_struct);
 #endif
@@ -5088,7 +5088,7 @@ int PMPI_Type_extent(MPI_Datatype datatype, MPI_Aint *extent) {
     struct frame_call call;
     call.args[0] = (intptr_t)datatype;
     call.args[1] = (intptr_t)extent;
-    return ENTER_CORE(&call, 318, FRAME_C);
+    return NOTED(&call, 318, FRAME_C, 0x1, ENTER_CORE(&call, 318, FRAME_C));
 }
 C_NAMES(Type_extent);
 #endif
@@ -5099,7 +5099,7 @@ int PMPI_Type_lb(MPI_Datatype datatype, MPI_Aint *displacement) {
     struct frame_call call;
     call.args[0] = (intptr_t)datatype;
     call.args[1] = (intptr_t)displacement;
-    return ENTER_CORE(&call, 319, FRAME_C);
+    return NOTED(&call, 319, FRAME_C, 0x1, ENTER_CORE(&call, 319, FRAME_C));
 }
 C_NAMES(Type_lb);
 #endif
@@ -5110,7 +5110,7 @@ int PMPI_Type_ub(MPI_Datatype datatype, MPI_Aint *displacement) {
     struct frame_call call;
     call.args[0] = (intptr_t)datatype;
     call.args[1] = (intptr_t)displacement;
-    return ENTER_CORE(&call, 320, FRAME_C);
+    return NOTED(&call, 320, FRAME_C, 0x1, ENTER_CORE(&call, 320, FRAME_C));
 }
 C_NAMES(Type_ub);
 #endif

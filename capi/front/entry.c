@@ -3,6 +3,7 @@
 #include "entry.h"
 #include "abi.h"
 #include "object.h"
+#include "page.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -27,6 +28,8 @@ static __thread bool thread_known;
 static void started(struct lane_state *state) {
     static bool has_started;
     lane = state;
+    if (page != NULL)
+        page->header.phase = DIAG_RUNNING;
     if (has_started)
         return;
     has_started = true;
@@ -40,6 +43,8 @@ static void started(struct lane_state *state) {
 
 static void finished(void) {
     lane = NULL;
+    if (page != NULL)
+        page->header.phase = DIAG_FINALIZED;
     fflush(stdout); /* another rank may yet fail, and get this one killed */
 }
 
@@ -94,7 +99,8 @@ static void load(void) {
                                .reached = (uintptr_t)reached,
                                .sessions = (uintptr_t)opens_sessions,
                                .flush = (uintptr_t)flush_output,
-                               .inspect = (uintptr_t)check_rivals};
+                               .inspect = (uintptr_t)check_rivals,
+                               .page = (uintptr_t)page};
 #ifdef ABI_HAS_OBJECTS
     link.objects = (uintptr_t)predefined_objects;
     link.object_count = predefined_object_count;
@@ -115,6 +121,8 @@ static void introduce_thread(void) {
     _mm_setcsr(_MM_MASK_MASK);
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
+    if (own_slot == NULL)
+        claim_slot();
     pthread_once(&loaded, load);
     pthread_setspecific(thread_key, &thread_known);
     core.threads(++threads);
@@ -135,9 +143,15 @@ int enter_core(struct frame_call *call, int function, int binding) {
 
     if (!thread_known)
         introduce_thread();
+    note_new_code(call->caller);
+    struct frame_call *outer = call_in_core;
+    call_in_core = call;
     (locked_in_lane ? core.interrupt : core.call)(call);
+    call_in_core = outer;
 
-    if (call->handler != 0)
+    if (call->handler != 0) {
+        note_return(); /* the handler may not come back */
         ((void (*)(void *, int *, ...))call->handler)(&call->object, &call->code);
+    }
     return call->result;
 }

@@ -8,6 +8,7 @@
 
 #include "abi.h"
 #include "entry.h"
+#include "page.h"
 #include "ring.h"
 
 #include <sched.h>

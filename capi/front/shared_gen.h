@@ -46,6 +46,13 @@ enum {
     LANE_UNCHECKED = 3,
     LANE_SHARED = 4,
     LANE_EXCLUSIVE = 5,
+    DIAG_SLOTS = 256,
+    DIAG_MAX_ARGS = 13,
+    DIAG_FRAMES = 32,
+    DIAG_RUNNING = 1,
+    DIAG_FINALIZED = 2,
+    DIAG_FAULTED = 1,
+    DIAG_EXITED = 2,
     CORE_SUM = 33,
     CORE_MIN = 34,
     CORE_ANY_SOURCE = -1,
@@ -55,6 +62,8 @@ enum {
 #define LANE_HASH_FACTOR 0x9e3779b1u
 #define LANE_READER 0x100000000ul
 #define LANE_WRITER 0x1ul
+#define DIAG_MAGIC 0x31656761706e7564ul
+#define DIAG_FILE_NAME "dunlin-page"
 
 struct frame_call {
     int64_t args[13];
@@ -78,10 +87,11 @@ struct frame_link {
     uintptr_t sessions;
     uintptr_t flush;
     uintptr_t inspect;
+    uintptr_t page;
     uintptr_t objects;
     uintptr_t object_count;
 };
-_Static_assert(sizeof(struct frame_link) == 72, "C and Go disagree");
+_Static_assert(sizeof(struct frame_link) == 80, "C and Go disagree");
 
 struct frame_object {
     uintptr_t address;
@@ -235,3 +245,65 @@ struct lane_control {
     uint32_t latch;
 };
 _Static_assert(sizeof(struct lane_control) == 24, "C and Go disagree");
+
+struct diag_fault {
+    int32_t signal;
+    int32_t code;
+    int32_t sender;
+    uint64_t address;
+    uint64_t overflow;
+};
+_Static_assert(sizeof(struct diag_fault) == 32, "C and Go disagree");
+
+struct diag_header {
+    uint64_t magic;
+    uint64_t job;
+    uint64_t stack_limit;
+    uint64_t stack_max;
+    int32_t pid;
+    int32_t rank;
+    uint32_t phase;
+    uint32_t ending;
+    uint32_t explains;
+    int32_t ending_thread;
+    uint32_t slots_used;
+    uint32_t map_bytes;
+    uint32_t glossary_bytes;
+    int32_t exit_status;
+    struct diag_fault fault;
+    uint64_t trace[32];
+    uint8_t message[408];
+};
+_Static_assert(sizeof(struct diag_header) == 768, "C and Go disagree");
+
+struct diag_slot {
+    uint64_t turn;
+    uint64_t caller;
+    uint16_t function;
+    uint16_t binding;
+    int32_t thread;
+    int64_t args[13];
+};
+_Static_assert(sizeof(struct diag_slot) == 128, "C and Go disagree");
+
+struct diag_stamp {
+    uint64_t turn;
+    int64_t at;
+};
+_Static_assert(sizeof(struct diag_stamp) == 16, "C and Go disagree");
+
+struct diag_name {
+    int32_t handle;
+    uint8_t text[60];
+};
+_Static_assert(sizeof(struct diag_name) == 64, "C and Go disagree");
+
+struct diag_page {
+    struct diag_header header;
+    struct diag_slot slots[256];
+    struct diag_stamp stamps[256];
+    struct diag_name names[256];
+    uint8_t map[262144];
+    uint8_t glossary[262144];
+};
+_Static_assert(sizeof(struct diag_page) == 578304, "C and Go disagree");

@@ -88,7 +88,12 @@ func fortranEntries(table *api.API) *file {
 	return f
 }
 
+// enter returns the expression that makes a call whose frame is ready, and notes it on the diagnosis page.
 func enter(function *api.Function, number int, binding string) string {
+	return fmt.Sprintf("NOTED(&call, %d, %s, %#x, %s)", number, binding, notedMask(function), laneOrCore(function, number, binding))
+}
+
+func laneOrCore(function *api.Function, number int, binding string) string {
 	call := fmt.Sprintf("ENTER_CORE(&call, %d, %s)", number, binding)
 	if function.Lane != "" && function.Has("query") {
 		return fmt.Sprintf("LANE_QUERY(%s, &call) ? MPI_SUCCESS : %s", function.Lane, call)

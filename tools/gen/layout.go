@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"dunlin/capi/frame"
+	"dunlin/core/diag"
 	"dunlin/core/lane"
 	"dunlin/core/std"
 	"dunlin/fabric/futex"
@@ -35,6 +36,8 @@ func layouts() *file {
 		{"LANE_WINDOWS", lane.Windows}, {"LANE_NO_EPOCH", lane.NoEpoch}, {"LANE_LOCKING", lane.Locking}, {"LANE_FENCE_ACTIVE", lane.FenceActive},
 		{"LANE_CLOSED", lane.Closed}, {"LANE_POSTED", lane.Posted}, {"LANE_UNCHECKED", lane.Unchecked},
 		{"LANE_SHARED", lane.Shared}, {"LANE_EXCLUSIVE", lane.Exclusive},
+		{"DIAG_SLOTS", diag.Slots}, {"DIAG_MAX_ARGS", diag.MaxArgs}, {"DIAG_FRAMES", diag.Frames},
+		{"DIAG_RUNNING", diag.Running}, {"DIAG_FINALIZED", diag.Finalized}, {"DIAG_FAULTED", diag.Faulted}, {"DIAG_EXITED", diag.Exited},
 		{"CORE_SUM", std.SUM}, {"CORE_MIN", std.MIN},
 		{"CORE_ANY_SOURCE", std.ANY_SOURCE}, {"CORE_ANY_TAG", std.ANY_TAG},
 	} {
@@ -42,11 +45,13 @@ func layouts() *file {
 	}
 	f.line("};\n\n#define LANE_HASH_FACTOR %#xu", uint32(lane.HashFactor))
 	f.line("#define LANE_READER %#xul\n#define LANE_WRITER %#xul", lane.Reader, lane.Writer)
+	f.line("#define DIAG_MAGIC %#xul\n#define DIAG_FILE_NAME %q", diag.Magic, diag.FileName)
 	for _, value := range []any{
 		frame.Call{}, frame.Link{}, frame.Object{}, ring.Control{}, ring.End{},
 		lane.Envelope{}, lane.Peer{}, lane.Route{}, lane.Type{}, lane.Identity{},
 		lane.Team{}, lane.Reduction{}, lane.Receive{}, lane.State{},
 		lane.Window{}, lane.Target{}, lane.Control{},
+		diag.Fault{}, diag.Header{}, diag.Slot{}, diag.Stamp{}, diag.Name{}, diag.Page{},
 	} {
 		cStruct(f, reflect.TypeOf(value))
 	}

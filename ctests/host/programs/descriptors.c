@@ -17,6 +17,6 @@ int main(int argc, char **argv) {
     start_test(&argc, &argv);
     work_the_core(4);
     CHECK_EQ(fcntl(STDIN_FILENO, F_GETFD), -1);
-    CHECK(open_descriptors() <= before + 3); /* the launcher's, and two for the runtime's timers */
+    CHECK(open_descriptors() <= before + 4); /* the launcher's, the page, and two for the runtime's timers */
     return finish_test();
 }

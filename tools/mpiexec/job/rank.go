@@ -18,6 +18,7 @@ type rank struct {
 	group   *proc.Tether // nil if it never started
 	member  *member      // the latest
 	joins   int          // how many members it has had
+	page    *page        // the latest; may be nil
 }
 
 type process struct {

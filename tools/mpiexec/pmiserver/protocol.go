@@ -15,6 +15,9 @@ type seat struct {
 }
 
 func (s *Server) handle(c *conn, m pmi.Message) error {
+	if m.Command() == "page" {
+		return s.takePage(c, m)
+	}
 	if !c.admitted {
 		return s.admit(c, m)
 	}

@@ -20,6 +20,8 @@ import (
 type Handler interface {
 	// Admit decides whether a process may be this rank. If so, nothing more is heard of the last one.
 	Admit(rank, pid int) bool
+	// Paged hands over the diagnosis page of a process that has a rank's environment. It may never ask to be admitted.
+	Paged(rank, pid int, page *os.File)
 	Finalized(rank int)
 	Aborted(rank, status int, reason string)
 	// Left means that the rank's process has closed its connection, as it does by ending.
@@ -49,6 +51,7 @@ type Server struct {
 type conn struct {
 	fd, pid int
 	decoder pmi.Decoder
+	file    *os.File // the last that it has sent
 
 	admitted    bool
 	rank, world int
@@ -162,7 +165,7 @@ func (s *Server) accept() error {
 func (s *Server) read(c *conn) {
 	var buffer [pmi.LineMax]byte
 	for {
-		n, err := unix.Read(c.fd, buffer[:])
+		n, err := c.receive(buffer[:])
 		if errors.Is(err, unix.EAGAIN) {
 			return
 		}

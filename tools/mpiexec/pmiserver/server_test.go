@@ -29,6 +29,8 @@ func (r *recorder) Admit(rank, pid int) bool {
 	return free
 }
 
+func (r *recorder) Paged(int, int, *os.File) {}
+
 func (r *recorder) Finalized(rank int) { r.taken[rank] = false }
 func (r *recorder) Left(rank int)      { r.events <- fmt.Sprint(rank, " left") }
 func (r *recorder) Aborted(rank, status int, reason string) {
