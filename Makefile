@@ -37,14 +37,14 @@ FRONT_FLAGS := -std=gnu11 $(WARNINGS) -fPIC -fno-semantic-interposition -fno-plt
 PRODUCTS := $(addprefix $(BUILD)/, \
     $(addprefix lib/,libdunlin.so libdunlin-audit.so $(foreach abi,$(ABIS),$($(abi)_SONAME) $($(abi)_LINKS))) \
     $(addprefix bin/,dunlin mpiexec mpirun) \
-    $(addprefix include/,mpi.h mpi_abi/mpi.h mpif.h $(if $(HAVE_FORTRAN),mpi.mod)))
+    $(addprefix include/,mpi.h mpi_abi/mpi.h mpif.h $(if $(HAVE_FORTRAN),mpi.mod mpi_f08.mod)))
 
 .PHONY: all generate demo test test-apps bench lint clean
 .DELETE_ON_ERROR:
 
 all: $(PRODUCTS)
 ifeq ($(HAVE_FORTRAN),)
-	@echo "Left out mpi.mod, which Fortran's 'use mpi' needs: there is no $(FC). Install gfortran and run make again."
+	@echo "Left out mpi.mod and mpi_f08.mod, which Fortran's 'use' needs: there is no $(FC). Install gfortran and run make again."
 endif
 
 $(OBJ)/%/overlay.json: tools/overlay/main.go $(shell $(GO) env GOROOT)/VERSION
@@ -85,8 +85,9 @@ $(BUILD)/bin/mpirun: | $(BUILD)/bin/mpiexec
 $(BUILD)/include/%.h: include/%.h
 	install -D -m 644 $< $@
 
-# The module holds only declarations, so no object file goes with it.
-$(BUILD)/include/mpi.mod: fortran/mpi_gen.f90
+# No object file goes with the modules: the front end has their symbols.
+$(BUILD)/include/mpi_f08.mod: $(BUILD)/include/mpi.mod
+$(BUILD)/include/%.mod: fortran/%_gen.f90
 	@mkdir -p $(@D)
 	$(FC) $(WARNINGS) -fsyntax-only -J $(@D) $< && touch $@
 

@@ -22,6 +22,8 @@ type Data struct {
 	Count int64
 	Type  handle.ID
 	Names *Names
+	// Section is set if the buffer is a Fortran array with gaps.
+	Section *datatype.Section
 }
 
 func (d *Data) inPlace() bool { return d.Addr == std.IN_PLACE }
@@ -78,6 +80,8 @@ const firstAddress = 4096
 func (p *Process) buffer(d *Data) (datatype.Buffer, error) {
 	t := p.Datatypes.Get(d.Type)
 	switch {
+	case t != nil && d.Section != nil:
+		return sectionBuffer(d, t)
 	case t != nil:
 		return checkBuffer(d.Addr, d.Count, t, d.Names)
 	case d.Count == 0 && d.Type == std.DATATYPE_NULL: // programs get away with this on MPICH

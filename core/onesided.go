@@ -150,7 +150,7 @@ func (p *Process) FetchAndOp(origin, result uintptr, t *Datatype, rank int, disp
 	if !t.IsPredefined() {
 		return errs.Arg(std.ERR_TYPE, "datatype", "it must be a predefined datatype")
 	}
-	return p.GetAccumulate(Data{origin, 1, t.id, &originNames}, Data{result, 1, t.id, &resultNames}, rank, disp, 1, t, o, w)
+	return p.GetAccumulate(Data{Addr: origin, Count: 1, Type: t.id, Names: &originNames}, Data{Addr: result, Count: 1, Type: t.id, Names: &resultNames}, rank, disp, 1, t, o, w)
 }
 
 // CompareAndSwap implements MPI_Compare_and_swap.
@@ -161,5 +161,5 @@ func (p *Process) CompareAndSwap(origin, compare, result uintptr, t *Datatype, r
 	a := rma.Access{Op: op.Predefined(std.REPLACE)}
 	a.Compare, err = checkBuffer(compare, 1, t, &compareNames)
 	return w.access(&a, firstError(err,
-		p.describe(&a, &Data{origin, 1, t.id, &originNames}, &Data{result, 1, t.id, &resultNames}, target{rank, disp, 1, t})))
+		p.describe(&a, &Data{Addr: origin, Count: 1, Type: t.id, Names: &originNames}, &Data{Addr: result, Count: 1, Type: t.id, Names: &resultNames}, target{rank, disp, 1, t})))
 }

@@ -41,6 +41,7 @@ type Request struct {
 	message  *p2p.Message    // that a receive has claimed
 	staging  []byte          // a copy of the data to send
 	account  *attachedBuffer // that pays for staging
+	sections []*SectionCopy
 	access   rma.Completion
 	shown    *Datatype // whose handle a user's reduction function gets
 }
@@ -89,6 +90,8 @@ func (p *Process) recycle(r *Request) {
 	}
 	if r.operation == collective {
 		r.schedule.Clear()
+		p.dropSections(r.sections)
+		r.sections = nil
 	}
 	if r.shown != nil {
 		p.releaseType(r.shown)
@@ -121,6 +124,9 @@ func (p *Process) start(r *Request) error {
 		p.receive(r)
 		p.send(r.second)
 	case collective:
+		for i := 0; r.persistent && i < len(r.sections); i++ {
+			r.sections[i].fill()
+		}
 		r.schedule.Start()
 	}
 	r.active = true
@@ -177,6 +183,9 @@ func (r *Request) outcome() (Status, error) {
 		}
 	case collective:
 		err = r.schedule.Err()
+		for _, c := range r.sections {
+			c.writeBack()
+		}
 	}
 	if err != nil {
 		err = commError{err, r.comm}

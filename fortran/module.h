@@ -1,4 +1,4 @@
-/* The code in vendors' mpi modules: MPI_Sizeof for each type, and == and /= on handles. */
+/* The code in Fortran's modules: MPI_Sizeof for each type, and == and /= on handles. */
 #pragma once
 
 #include "abi.h"
@@ -6,7 +6,7 @@
 
 #define SIZEOF(name, bytes)                                                                                  \
     static void name(UNUSED const void *x, MPI_Fint *size, MPI_Fint *ierror) {                               \
-        *ierror = store_result(size, bytes);                                                                 \
+        set_ierror(ierror, store_result(size, bytes));                                                       \
     }
 
 SIZEOF(sizeof_1, 1)
@@ -14,6 +14,7 @@ SIZEOF(sizeof_2, 2)
 SIZEOF(sizeof_4, 4)
 SIZEOF(sizeof_8, 8)
 SIZEOF(sizeof_16, 16)
+SIZEOF(sizeof_32, 32)
 
 static MPI_Fint equal(const MPI_Fint *a, const MPI_Fint *b) { return *a == *b; }
 

@@ -1,5 +1,5 @@
 /* LD_PRELOAD replaces only a vendor's C library. Its Fortran library still loads and, if it is linked
- * BIND_NOW, fails for any function that Dunlin lacks, used or not. Open MPI's mpi_f08 looks inside handles.
+ * BIND_NOW, fails for any name of its C library that Dunlin lacks, used or not.
  * The process then starts again under the audit library, which replaces both.
  *
  * That must happen before the loader binds the vendor's library, and so before any constructor. Only a
@@ -21,7 +21,7 @@ static bool must_be_replaced(const struct link_map *library) {
     const char *name = base_name(library->l_name);
     bool wraps_c = after(name, "libmpifort.so") || after(name, "libmpicxx.so") ||
                    after(name, "libmpi_mpifh.so") || after(name, "libmpi_cxx.so");
-    return library->l_ld != _DYNAMIC && ((binds_now && wraps_c) || after(name, "libmpi_usempif08.so"));
+    return library->l_ld != _DYNAMIC && binds_now && wraps_c;
 }
 
 static bool contains(const char *text, const char *part) {

@@ -4,21 +4,31 @@
 #include "abi.h"
 
 static inline void *fortran_status(void *status) {
-    return IS_SENTINEL(status, FORTRAN_STATUS_IGNORE) || IS_SENTINEL(status, FORTRAN_STATUSES_IGNORE)
+    return IS_SENTINEL(status, FORTRAN_STATUS_IGNORE) || IS_SENTINEL(status, FORTRAN_STATUSES_IGNORE) ||
+                   status == F08_STATUS_IGNORE || status == F08_STATUSES_IGNORE
                ? (void *)FRAME_NO_STATUS
                : status;
 }
 
 static inline void *fortran_weights(void *weights) {
-    return IS_SENTINEL(weights, FORTRAN_UNWEIGHTED)      ? (void *)FRAME_UNWEIGHTED
-           : IS_SENTINEL(weights, FORTRAN_WEIGHTS_EMPTY) ? (void *)FRAME_WEIGHTS_EMPTY
-                                                         : weights;
+    return IS_SENTINEL(weights, FORTRAN_UNWEIGHTED) || IS_F08_SENTINEL(weights, unweighted)
+               ? (void *)FRAME_UNWEIGHTED
+           : IS_SENTINEL(weights, FORTRAN_WEIGHTS_EMPTY) || IS_F08_SENTINEL(weights, weights_empty)
+               ? (void *)FRAME_WEIGHTS_EMPTY
+               : weights;
 }
 
 static inline void *fortran_argv(void *argv) {
-    return IS_SENTINEL(argv, FORTRAN_ARGV_NULL) || IS_SENTINEL(argv, FORTRAN_ARGVS_NULL) ? NULL : argv;
+    return IS_SENTINEL(argv, FORTRAN_ARGV_NULL) || IS_SENTINEL(argv, FORTRAN_ARGVS_NULL) ||
+                   IS_F08_SENTINEL(argv, argv_null) || IS_F08_SENTINEL(argv, argvs_null)
+               ? NULL
+               : argv;
 }
 
 static inline void *fortran_errcodes(void *codes) {
-    return IS_SENTINEL(codes, FORTRAN_ERRCODES_IGNORE) ? NULL : codes;
+    return IS_SENTINEL(codes, FORTRAN_ERRCODES_IGNORE) || IS_F08_SENTINEL(codes, errcodes_ignore) ? NULL
+                                                                                                  : codes;
 }
+
+/* Before mpi_f08, Fortran passes a buffer that it detaches, and has no use for its address. */
+#define DISCARDED(buffer) ((void)(buffer), &(void *){NULL})

@@ -38,7 +38,7 @@ func New(link *frame.Link, process *core.Process, invoke Invoker) *Binding {
 	}
 	inC, inFortran := abis[i].numbers.with(objects), abis[i].numbers.with(nil)
 	return &Binding{process: process, link: link, abi: abis[i], invoke: invoke,
-		dialects: [...]*dialect{frame.C: inC, frame.LargeC: inC, frame.Fortran: inFortran}}
+		dialects: [...]*dialect{frame.C: inC, frame.LargeC: inC, frame.Fortran: inFortran, frame.LargeFortran: inFortran}}
 }
 
 // A function describes one MPI function.
@@ -46,6 +46,7 @@ type function struct {
 	name                 string
 	run                  func(*call) error
 	anytime, query, lane bool
+	collective           bool
 	params               []param
 }
 
@@ -60,6 +61,7 @@ type call struct {
 	win      *core.Win  // or the window's
 
 	requests     []*core.Request
+	copies       []*core.SectionCopy
 	lastString   int // the length of the string that was stored last
 	statusCameIn bool
 }
@@ -124,7 +126,12 @@ func (c *call) perform() error {
 			c.fail(i, std.ERR_ARG, "it must point to a variable")
 		}
 	}
-	if err := c.run(c); err != nil {
+	err := c.run(c)
+	if c.copies != nil {
+		c.process.ReturnSections(c.copies)
+		c.copies = nil
+	}
+	if err != nil {
 		return err
 	}
 	return c.err // an output array may have been null

@@ -2,12 +2,17 @@ package bind
 
 import (
 	"dunlin/core"
+	"dunlin/core/datatype"
 	"dunlin/core/mem"
 )
 
 func (c *call) inBuffer(i int) uintptr {
 	addr := c.frame.Args[i]
-	if c.params[i].set == setAddress && addr < 4096 {
+	switch {
+	case addr >= 4096:
+	case c.isSection(i):
+		return c.inSection(i)
+	case c.params[i].set == setAddress:
 		addr, _ = c.in[setAddress](addr)
 	}
 	return uintptr(addr)
@@ -15,7 +20,11 @@ func (c *call) inBuffer(i int) uintptr {
 
 // inData returns the buffer, count and datatype that start at parameter i.
 func (c *call) inData(i int, names *core.Names) core.Data {
-	return core.Data{Addr: c.inBuffer(i), Count: c.frame.Args[i+1], Type: c.inID(i + 2), Names: names}
+	var section *datatype.Section
+	if c.isSection(i) && c.params[i].section == viewed {
+		section = c.section(i)
+	}
+	return core.Data{Addr: c.inBuffer(i), Count: c.frame.Args[i+1], Type: c.inID(i + 2), Names: names, Section: section}
 }
 
 // inBlocks returns the buffer, counts, displacements and datatypes that start at parameter i.
@@ -31,9 +40,5 @@ func (c *call) inBlocks(i int, names *core.Names) core.Blocks {
 
 func (c *call) outPointer(i int, value uintptr) { *mem.At[uintptr](c.address(i)) = value }
 
-// outDetached stores a buffer's address. Fortran passes the buffer itself, and has no use for it.
-func (c *call) outDetached(i int, value uintptr) {
-	if !c.fortran() {
-		c.putAt(i, 0, int64(value))
-	}
-}
+// outDetached stores a buffer's address.
+func (c *call) outDetached(i int, value uintptr) { c.putAt(i, 0, int64(value)) }

@@ -4,7 +4,6 @@ import (
 	"math"
 	"runtime"
 
-	"dunlin/capi/frame"
 	"dunlin/core"
 	"dunlin/core/attr"
 	"dunlin/core/errs"
@@ -57,7 +56,7 @@ func (c *call) inUserFunction(i int) core.UserFunction {
 	function := core.UserFunction{MaxCount: math.MaxInt32, Call: func(in, inout uintptr, count int64, t handle.ID) {
 		f.call([]int64{int64(in), int64(inout), count, f.fromCore(setDatatype, int64(t))}, func(cell int) bool { return cell >= 2 })
 	}}
-	if c.frame.Binding == frame.LargeC {
+	if c.form() {
 		function.MaxCount = math.MaxInt64
 	}
 	return function

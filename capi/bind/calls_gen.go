@@ -5,2134 +5,2134 @@ package bind
 import "dunlin/core"
 
 var functions = [...]function{
-	{name: "MPI_Init", run: (*call).mpiInit, anytime: true, query: false, lane: false, params: []param{
-		{name: "argc", width: widths{absent, absent, absent}, shape: address},
-		{name: "argv", width: widths{absent, absent, absent}, shape: address},
-	}},
-	{name: "MPI_Init_thread", run: (*call).mpiInitThread, anytime: true, query: false, lane: false, params: []param{
-		{name: "argc", width: widths{absent, absent, absent}, shape: address},
-		{name: "argv", width: widths{absent, absent, absent}, shape: address},
-		{name: "required", width: widths{4, 4, 4}, set: setThreadLevel},
-		{name: "provided", width: widths{4, 4, 4}, set: setThreadLevel, shape: reference},
-	}},
-	{name: "MPI_Finalize", run: (*call).mpiFinalize, anytime: false, query: false, lane: false, params: []param{}},
-	{name: "MPI_Abort", run: (*call).mpiAbort, anytime: true, query: true, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "errorcode", width: widths{4, 4, 4}},
-	}},
-	{name: "MPI_Query_thread", run: (*call).mpiQueryThread, anytime: false, query: true, lane: false, params: []param{
-		{name: "provided", width: widths{4, 4, 4}, set: setThreadLevel, shape: reference},
-	}},
-	{name: "MPI_Is_thread_main", run: (*call).mpiIsThreadMain, anytime: false, query: true, lane: false, params: []param{
-		{name: "flag", width: widths{4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Get_processor_name", run: (*call).mpiGetProcessorName, anytime: true, query: true, lane: false, params: []param{
-		{name: "name", width: widths{8, 8, 8}, shape: text},
-		{name: "resultlen", width: widths{4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Alloc_mem", run: (*call).mpiAllocMem, anytime: false, query: true, lane: false, params: []param{
-		{name: "size", width: widths{8, 8, 8}},
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "baseptr", width: widths{8, 8, 8}, shape: reference},
-	}},
-	{name: "MPI_Free_mem", run: (*call).mpiFreeMem, anytime: false, query: true, lane: false, params: []param{
-		{name: "base", width: widths{8, 8, 8}, shape: address},
-	}},
-	{name: "MPI_Session_init", run: (*call).mpiSessionInit, anytime: true, query: true, lane: false, params: []param{
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "errhandler", width: widths{handleSized, handleSized, 4}, set: setErrhandler},
-		{name: "session", width: widths{handleSized, handleSized, 4}, set: setSession, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Session_finalize", run: (*call).mpiSessionFinalize, anytime: true, query: true, lane: false, params: []param{
-		{name: "session", width: widths{handleSized, handleSized, 4}, set: setSession, shape: reference},
-	}},
-	{name: "MPI_Session_get_info", run: (*call).mpiSessionGetInfo, anytime: false, query: true, lane: false, params: []param{
-		{name: "session", width: widths{handleSized, handleSized, 4}, set: setSession},
-		{name: "info_used", width: widths{handleSized, handleSized, 4}, set: setInfo, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Session_get_num_psets", run: (*call).mpiSessionGetNumPsets, anytime: false, query: true, lane: false, params: []param{
-		{name: "session", width: widths{handleSized, handleSized, 4}, set: setSession},
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "npset_names", width: widths{4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Session_get_nth_pset", run: (*call).mpiSessionGetNthPset, anytime: false, query: true, lane: false, params: []param{
-		{name: "session", width: widths{handleSized, handleSized, 4}, set: setSession},
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "n", width: widths{4, 4, 4}},
-		{name: "pset_len", width: widths{4, 4, 4}, shape: reference},
-		{name: "pset_name", width: widths{8, 8, 8}, shape: text},
-	}},
-	{name: "MPI_Session_get_pset_info", run: (*call).mpiSessionGetPsetInfo, anytime: false, query: true, lane: false, params: []param{
-		{name: "session", width: widths{handleSized, handleSized, 4}, set: setSession},
-		{name: "pset_name", width: widths{8, 8, 8}, shape: text},
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Group_from_session_pset", run: (*call).mpiGroupFromSessionPset, anytime: false, query: true, lane: false, params: []param{
-		{name: "session", width: widths{handleSized, handleSized, 4}, set: setSession},
-		{name: "pset_name", width: widths{8, 8, 8}, shape: text},
-		{name: "newgroup", width: widths{handleSized, handleSized, 4}, set: setGroup, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Comm_create_from_group", run: (*call).mpiCommCreateFromGroup, anytime: false, query: false, lane: false, params: []param{
-		{name: "group", width: widths{handleSized, handleSized, 4}, set: setGroup},
-		{name: "stringtag", width: widths{8, 8, 8}, shape: text},
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "errhandler", width: widths{handleSized, handleSized, 4}, set: setErrhandler},
-		{name: "newcomm", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Intercomm_create_from_groups", run: (*call).mpiIntercommCreateFromGroups, anytime: false, query: false, lane: false, params: []param{
-		{name: "local_group", width: widths{handleSized, handleSized, 4}, set: setGroup},
-		{name: "local_leader", width: widths{4, 4, 4}},
-		{name: "remote_group", width: widths{handleSized, handleSized, 4}, set: setGroup},
-		{name: "remote_leader", width: widths{4, 4, 4}},
-		{name: "stringtag", width: widths{8, 8, 8}, shape: text},
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "errhandler", width: widths{handleSized, handleSized, 4}, set: setErrhandler},
-		{name: "newintercomm", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Session_create_errhandler", run: (*call).mpiSessionCreateErrhandler, anytime: true, query: true, lane: false, params: []param{
-		{name: "session_errhandler_fn", width: widths{8, 8, 8}, shape: address},
-		{name: "errhandler", width: widths{handleSized, handleSized, 4}, set: setErrhandler, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Session_set_errhandler", run: (*call).mpiSessionSetErrhandler, anytime: false, query: true, lane: false, params: []param{
-		{name: "session", width: widths{handleSized, handleSized, 4}, set: setSession},
-		{name: "errhandler", width: widths{handleSized, handleSized, 4}, set: setErrhandler},
-	}},
-	{name: "MPI_Session_get_errhandler", run: (*call).mpiSessionGetErrhandler, anytime: false, query: true, lane: false, params: []param{
-		{name: "session", width: widths{handleSized, handleSized, 4}, set: setSession},
-		{name: "errhandler", width: widths{handleSized, handleSized, 4}, set: setErrhandler, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Session_call_errhandler", run: (*call).mpiSessionCallErrhandler, anytime: true, query: true, lane: false, params: []param{
-		{name: "session", width: widths{handleSized, handleSized, 4}, set: setSession},
-		{name: "errorcode", width: widths{4, 4, 4}, set: setError},
-	}},
-	{name: "MPI_Comm_create_errhandler", run: (*call).mpiCommCreateErrhandler, anytime: false, query: true, lane: false, params: []param{
-		{name: "comm_errhandler_fn", width: widths{8, 8, 8}, shape: address},
-		{name: "errhandler", width: widths{handleSized, handleSized, 4}, set: setErrhandler, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Comm_set_errhandler", run: (*call).mpiCommSetErrhandler, anytime: false, query: true, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "errhandler", width: widths{handleSized, handleSized, 4}, set: setErrhandler},
-	}},
-	{name: "MPI_Comm_get_errhandler", run: (*call).mpiCommGetErrhandler, anytime: false, query: true, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "errhandler", width: widths{handleSized, handleSized, 4}, set: setErrhandler, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Comm_call_errhandler", run: (*call).mpiCommCallErrhandler, anytime: false, query: true, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "errorcode", width: widths{4, 4, 4}, set: setError},
-	}},
-	{name: "MPI_Errhandler_free", run: (*call).mpiErrhandlerFree, anytime: true, query: true, lane: false, params: []param{
-		{name: "errhandler", width: widths{handleSized, handleSized, 4}, set: setErrhandler, shape: reference},
-	}},
-	{name: "MPI_Error_class", run: (*call).mpiErrorClass, anytime: true, query: true, lane: false, params: []param{
-		{name: "errorcode", width: widths{4, 4, 4}, set: setError},
-		{name: "errorclass", width: widths{4, 4, 4}, set: setError, shape: reference},
-	}},
-	{name: "MPI_Error_string", run: (*call).mpiErrorString, anytime: true, query: true, lane: false, params: []param{
-		{name: "errorcode", width: widths{4, 4, 4}, set: setError},
-		{name: "string", width: widths{8, 8, 8}, shape: text},
-		{name: "resultlen", width: widths{4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Add_error_class", run: (*call).mpiAddErrorClass, anytime: true, query: true, lane: false, params: []param{
-		{name: "errorclass", width: widths{4, 4, 4}, set: setError, shape: reference},
-	}},
-	{name: "MPI_Add_error_code", run: (*call).mpiAddErrorCode, anytime: true, query: true, lane: false, params: []param{
-		{name: "errorclass", width: widths{4, 4, 4}, set: setError},
-		{name: "errorcode", width: widths{4, 4, 4}, set: setError, shape: reference},
-	}},
-	{name: "MPI_Add_error_string", run: (*call).mpiAddErrorString, anytime: true, query: true, lane: false, params: []param{
-		{name: "errorcode", width: widths{4, 4, 4}, set: setError},
-		{name: "string", width: widths{8, 8, 8}, shape: text},
-	}},
-	{name: "MPI_Info_create", run: (*call).mpiInfoCreate, anytime: true, query: true, lane: false, params: []param{
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Info_create_env", run: (*call).mpiInfoCreateEnv, anytime: true, query: true, lane: false, params: []param{
-		{name: "argc", width: widths{absent, absent, absent}},
-		{name: "argv", width: widths{absent, absent, absent}, shape: address},
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Info_dup", run: (*call).mpiInfoDup, anytime: true, query: true, lane: false, params: []param{
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo},
-		{name: "newinfo", width: widths{handleSized, handleSized, 4}, set: setInfo, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Info_free", run: (*call).mpiInfoFree, anytime: true, query: true, lane: false, params: []param{
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, shape: reference},
-	}},
-	{name: "MPI_Info_set", run: (*call).mpiInfoSet, anytime: true, query: true, lane: false, params: []param{
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo},
-		{name: "key", width: widths{8, 8, 8}, shape: text},
-		{name: "value", width: widths{8, 8, 8}, shape: text},
-	}},
-	{name: "MPI_Info_delete", run: (*call).mpiInfoDelete, anytime: true, query: true, lane: false, params: []param{
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo},
-		{name: "key", width: widths{8, 8, 8}, shape: text},
-	}},
-	{name: "MPI_Info_get", run: (*call).mpiInfoGet, anytime: true, query: true, lane: false, params: []param{
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo},
-		{name: "key", width: widths{8, 8, 8}, shape: text},
-		{name: "valuelen", width: widths{4, 4, 4}},
-		{name: "value", width: widths{8, 8, 8}, shape: text},
-		{name: "flag", width: widths{4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Info_get_string", run: (*call).mpiInfoGetString, anytime: true, query: true, lane: false, params: []param{
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo},
-		{name: "key", width: widths{8, 8, 8}, shape: text},
-		{name: "buflen", width: widths{4, 4, 4}, shape: reference},
-		{name: "value", width: widths{8, 8, 8}, shape: text},
-		{name: "flag", width: widths{4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Info_get_valuelen", run: (*call).mpiInfoGetValuelen, anytime: true, query: true, lane: false, params: []param{
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo},
-		{name: "key", width: widths{8, 8, 8}, shape: text},
-		{name: "valuelen", width: widths{4, 4, 4}, shape: reference},
-		{name: "flag", width: widths{4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Info_get_nkeys", run: (*call).mpiInfoGetNkeys, anytime: true, query: true, lane: false, params: []param{
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo},
-		{name: "nkeys", width: widths{4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Info_get_nthkey", run: (*call).mpiInfoGetNthkey, anytime: true, query: true, lane: false, params: []param{
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo},
-		{name: "n", width: widths{4, 4, 4}},
-		{name: "key", width: widths{8, 8, 8}, shape: text},
-	}},
-	{name: "MPI_Send", run: (*call).mpiSend, anytime: false, query: false, lane: true, params: []param{
-		{name: "buf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "dest", width: widths{4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-	}},
-	{name: "MPI_Isend", run: (*call).mpiIsend, anytime: false, query: false, lane: true, params: []param{
-		{name: "buf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "dest", width: widths{4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Send_init", run: (*call).mpiSendInit, anytime: false, query: false, lane: false, params: []param{
-		{name: "buf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "dest", width: widths{4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Rsend", run: (*call).mpiRsend, anytime: false, query: false, lane: true, params: []param{
-		{name: "buf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "dest", width: widths{4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-	}},
-	{name: "MPI_Irsend", run: (*call).mpiIrsend, anytime: false, query: false, lane: true, params: []param{
-		{name: "buf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "dest", width: widths{4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Rsend_init", run: (*call).mpiRsendInit, anytime: false, query: false, lane: false, params: []param{
-		{name: "buf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "dest", width: widths{4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Ssend", run: (*call).mpiSsend, anytime: false, query: false, lane: false, params: []param{
-		{name: "buf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "dest", width: widths{4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-	}},
-	{name: "MPI_Issend", run: (*call).mpiIssend, anytime: false, query: false, lane: false, params: []param{
-		{name: "buf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "dest", width: widths{4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Ssend_init", run: (*call).mpiSsendInit, anytime: false, query: false, lane: false, params: []param{
-		{name: "buf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "dest", width: widths{4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Bsend", run: (*call).mpiBsend, anytime: false, query: false, lane: false, params: []param{
-		{name: "buf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "dest", width: widths{4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-	}},
-	{name: "MPI_Ibsend", run: (*call).mpiIbsend, anytime: false, query: false, lane: false, params: []param{
-		{name: "buf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "dest", width: widths{4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Bsend_init", run: (*call).mpiBsendInit, anytime: false, query: false, lane: false, params: []param{
-		{name: "buf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "dest", width: widths{4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Recv", run: (*call).mpiRecv, anytime: false, query: false, lane: true, params: []param{
-		{name: "buf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "source", width: widths{4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "status", width: widths{8, 8, 4}, shape: address},
-	}},
-	{name: "MPI_Irecv", run: (*call).mpiIrecv, anytime: false, query: false, lane: true, params: []param{
-		{name: "buf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "source", width: widths{4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Recv_init", run: (*call).mpiRecvInit, anytime: false, query: false, lane: false, params: []param{
-		{name: "buf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "source", width: widths{4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Sendrecv", run: (*call).mpiSendrecv, anytime: false, query: false, lane: true, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "dest", width: widths{4, 4, 4}, set: setRank},
-		{name: "sendtag", width: widths{4, 4, 4}, set: setTag},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "source", width: widths{4, 4, 4}, set: setRank},
-		{name: "recvtag", width: widths{4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "status", width: widths{8, 8, 4}, shape: address},
-	}},
-	{name: "MPI_Isendrecv", run: (*call).mpiIsendrecv, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "dest", width: widths{4, 4, 4}, set: setRank},
-		{name: "sendtag", width: widths{4, 4, 4}, set: setTag},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "source", width: widths{4, 4, 4}, set: setRank},
-		{name: "recvtag", width: widths{4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Sendrecv_replace", run: (*call).mpiSendrecvReplace, anytime: false, query: false, lane: false, params: []param{
-		{name: "buf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "dest", width: widths{4, 4, 4}, set: setRank},
-		{name: "sendtag", width: widths{4, 4, 4}, set: setTag},
-		{name: "source", width: widths{4, 4, 4}, set: setRank},
-		{name: "recvtag", width: widths{4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "status", width: widths{8, 8, 4}, shape: address},
-	}},
-	{name: "MPI_Isendrecv_replace", run: (*call).mpiIsendrecvReplace, anytime: false, query: false, lane: false, params: []param{
-		{name: "buf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "dest", width: widths{4, 4, 4}, set: setRank},
-		{name: "sendtag", width: widths{4, 4, 4}, set: setTag},
-		{name: "source", width: widths{4, 4, 4}, set: setRank},
-		{name: "recvtag", width: widths{4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Probe", run: (*call).mpiProbe, anytime: false, query: false, lane: false, params: []param{
-		{name: "source", width: widths{4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "status", width: widths{8, 8, 4}, shape: address},
-	}},
-	{name: "MPI_Iprobe", run: (*call).mpiIprobe, anytime: false, query: false, lane: false, params: []param{
-		{name: "source", width: widths{4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "flag", width: widths{4, 4, 4}, shape: reference},
-		{name: "status", width: widths{8, 8, 4}, shape: address},
-	}},
-	{name: "MPI_Mprobe", run: (*call).mpiMprobe, anytime: false, query: false, lane: false, params: []param{
-		{name: "source", width: widths{4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "message", width: widths{handleSized, handleSized, 4}, set: setMessage, shape: reference, fresh: true},
-		{name: "status", width: widths{8, 8, 4}, shape: address},
-	}},
-	{name: "MPI_Improbe", run: (*call).mpiImprobe, anytime: false, query: false, lane: false, params: []param{
-		{name: "source", width: widths{4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "flag", width: widths{4, 4, 4}, shape: reference},
-		{name: "message", width: widths{handleSized, handleSized, 4}, set: setMessage, shape: reference, fresh: true},
-		{name: "status", width: widths{8, 8, 4}, shape: address},
-	}},
-	{name: "MPI_Mrecv", run: (*call).mpiMrecv, anytime: false, query: false, lane: false, params: []param{
-		{name: "buf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "message", width: widths{handleSized, handleSized, 4}, set: setMessage, shape: reference},
-		{name: "status", width: widths{8, 8, 4}, shape: address},
-	}},
-	{name: "MPI_Imrecv", run: (*call).mpiImrecv, anytime: false, query: false, lane: false, params: []param{
-		{name: "buf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "message", width: widths{handleSized, handleSized, 4}, set: setMessage, shape: reference},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Buffer_attach", run: (*call).mpiBufferAttach, anytime: false, query: false, lane: false, params: []param{
-		{name: "buffer", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "size", width: widths{4, 8, 4}},
-	}},
-	{name: "MPI_Buffer_detach", run: (*call).mpiBufferDetach, anytime: false, query: false, lane: false, params: []param{
-		{name: "buffer_addr", width: widths{8, 8, 8}, set: setAddress, shape: reference},
-		{name: "size", width: widths{4, 8, 4}, shape: reference},
-	}},
-	{name: "MPI_Start", run: (*call).mpiStart, anytime: false, query: false, lane: false, params: []param{
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
-	}},
-	{name: "MPI_Startall", run: (*call).mpiStartall, anytime: false, query: false, lane: false, params: []param{
-		{name: "count", width: widths{4, 4, 4}},
-		{name: "array_of_requests", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: array},
-	}},
-	{name: "MPI_Cancel", run: (*call).mpiCancel, anytime: false, query: false, lane: false, params: []param{
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
-	}},
-	{name: "MPI_Request_free", run: (*call).mpiRequestFree, anytime: false, query: false, lane: false, params: []param{
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference},
-	}},
-	{name: "MPI_Request_get_status", run: (*call).mpiRequestGetStatus, anytime: false, query: false, lane: false, params: []param{
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, nullable: true},
-		{name: "flag", width: widths{4, 4, 4}, shape: reference},
-		{name: "status", width: widths{8, 8, 4}, shape: address},
-	}},
-	{name: "MPI_Wait", run: (*call).mpiWait, anytime: false, query: false, lane: true, params: []param{
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, nullable: true},
-		{name: "status", width: widths{8, 8, 4}, shape: address},
-	}},
-	{name: "MPI_Test", run: (*call).mpiTest, anytime: false, query: false, lane: false, params: []param{
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, nullable: true},
-		{name: "flag", width: widths{4, 4, 4}, shape: reference},
-		{name: "status", width: widths{8, 8, 4}, shape: address},
-	}},
-	{name: "MPI_Waitall", run: (*call).mpiWaitall, anytime: false, query: false, lane: true, params: []param{
-		{name: "count", width: widths{4, 4, 4}},
-		{name: "array_of_requests", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: array, nullable: true},
-		{name: "array_of_statuses", width: widths{8, 8, 4}, shape: array},
-	}},
-	{name: "MPI_Testall", run: (*call).mpiTestall, anytime: false, query: false, lane: false, params: []param{
-		{name: "count", width: widths{4, 4, 4}},
-		{name: "array_of_requests", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: array, nullable: true},
-		{name: "flag", width: widths{4, 4, 4}, shape: reference},
-		{name: "array_of_statuses", width: widths{8, 8, 4}, shape: array},
-	}},
-	{name: "MPI_Waitany", run: (*call).mpiWaitany, anytime: false, query: false, lane: false, params: []param{
-		{name: "count", width: widths{4, 4, 4}},
-		{name: "array_of_requests", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: array, nullable: true},
-		{name: "index", width: widths{4, 4, 4}, shape: reference},
-		{name: "status", width: widths{8, 8, 4}, shape: address},
-	}},
-	{name: "MPI_Testany", run: (*call).mpiTestany, anytime: false, query: false, lane: false, params: []param{
-		{name: "count", width: widths{4, 4, 4}},
-		{name: "array_of_requests", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: array, nullable: true},
-		{name: "index", width: widths{4, 4, 4}, shape: reference},
-		{name: "flag", width: widths{4, 4, 4}, shape: reference},
-		{name: "status", width: widths{8, 8, 4}, shape: address},
-	}},
-	{name: "MPI_Waitsome", run: (*call).mpiWaitsome, anytime: false, query: false, lane: false, params: []param{
-		{name: "incount", width: widths{4, 4, 4}},
-		{name: "array_of_requests", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: array, nullable: true},
-		{name: "outcount", width: widths{4, 4, 4}, shape: reference},
-		{name: "array_of_indices", width: widths{4, 4, 4}, shape: array},
-		{name: "array_of_statuses", width: widths{8, 8, 4}, shape: array},
-	}},
-	{name: "MPI_Testsome", run: (*call).mpiTestsome, anytime: false, query: false, lane: false, params: []param{
-		{name: "incount", width: widths{4, 4, 4}},
-		{name: "array_of_requests", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: array, nullable: true},
-		{name: "outcount", width: widths{4, 4, 4}, shape: reference},
-		{name: "array_of_indices", width: widths{4, 4, 4}, shape: array},
-		{name: "array_of_statuses", width: widths{8, 8, 4}, shape: array},
-	}},
-	{name: "MPI_Test_cancelled", run: (*call).mpiTestCancelled, anytime: false, query: true, lane: false, params: []param{
-		{name: "status", width: widths{8, 8, 4}, shape: address},
-		{name: "flag", width: widths{4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Get_count", run: (*call).mpiGetCount, anytime: false, query: true, lane: false, params: []param{
-		{name: "status", width: widths{8, 8, 4}, shape: address},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "count", width: widths{4, 8, 4}, shape: reference},
-	}},
-	{name: "MPI_Get_elements", run: (*call).mpiGetElements, anytime: false, query: true, lane: false, params: []param{
-		{name: "status", width: widths{8, 8, 4}, shape: address},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "count", width: widths{4, 8, 4}, shape: reference},
-	}},
-	{name: "MPI_Get_elements_x", run: (*call).mpiGetElementsX, anytime: false, query: true, lane: false, params: []param{
-		{name: "status", width: widths{8, 8, 4}, shape: address},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "count", width: widths{8, 8, 8}, shape: reference},
-	}},
-	{name: "MPI_Status_set_elements", run: (*call).mpiStatusSetElements, anytime: false, query: true, lane: false, params: []param{
-		{name: "status", width: widths{8, 8, 4}, shape: address},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "count", width: widths{4, 8, 4}},
-	}},
-	{name: "MPI_Status_set_elements_x", run: (*call).mpiStatusSetElementsX, anytime: false, query: true, lane: false, params: []param{
-		{name: "status", width: widths{8, 8, 4}, shape: address},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "count", width: widths{8, 8, 8}},
-	}},
-	{name: "MPI_Status_set_cancelled", run: (*call).mpiStatusSetCancelled, anytime: false, query: true, lane: false, params: []param{
-		{name: "status", width: widths{8, 8, 4}, shape: address},
-		{name: "flag", width: widths{4, 4, 4}},
-	}},
-	{name: "MPI_Type_contiguous", run: (*call).mpiTypeContiguous, anytime: false, query: true, lane: false, params: []param{
-		{name: "count", width: widths{4, 8, 4}},
-		{name: "oldtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Type_vector", run: (*call).mpiTypeVector, anytime: false, query: true, lane: false, params: []param{
-		{name: "count", width: widths{4, 8, 4}},
-		{name: "blocklength", width: widths{4, 8, 4}},
-		{name: "stride", width: widths{4, 8, 4}},
-		{name: "oldtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Type_create_hvector", run: (*call).mpiTypeCreateHvector, anytime: false, query: true, lane: false, params: []param{
-		{name: "count", width: widths{4, 8, 4}},
-		{name: "blocklength", width: widths{4, 8, 4}},
-		{name: "stride", width: widths{8, 8, 8}},
-		{name: "oldtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Type_indexed", run: (*call).mpiTypeIndexed, anytime: false, query: true, lane: false, params: []param{
-		{name: "count", width: widths{4, 8, 4}},
-		{name: "array_of_blocklengths", width: widths{4, 8, 4}, shape: array},
-		{name: "array_of_displacements", width: widths{4, 8, 4}, shape: array},
-		{name: "oldtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Type_create_hindexed", run: (*call).mpiTypeCreateHindexed, anytime: false, query: true, lane: false, params: []param{
-		{name: "count", width: widths{4, 8, 4}},
-		{name: "array_of_blocklengths", width: widths{4, 8, 4}, shape: array},
-		{name: "array_of_displacements", width: widths{8, 8, 8}, shape: array},
-		{name: "oldtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Type_create_indexed_block", run: (*call).mpiTypeCreateIndexedBlock, anytime: false, query: true, lane: false, params: []param{
-		{name: "count", width: widths{4, 8, 4}},
-		{name: "blocklength", width: widths{4, 8, 4}},
-		{name: "array_of_displacements", width: widths{4, 8, 4}, shape: array},
-		{name: "oldtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Type_create_hindexed_block", run: (*call).mpiTypeCreateHindexedBlock, anytime: false, query: true, lane: false, params: []param{
-		{name: "count", width: widths{4, 8, 4}},
-		{name: "blocklength", width: widths{4, 8, 4}},
-		{name: "array_of_displacements", width: widths{8, 8, 8}, shape: array},
-		{name: "oldtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Type_create_struct", run: (*call).mpiTypeCreateStruct, anytime: false, query: true, lane: false, params: []param{
-		{name: "count", width: widths{4, 8, 4}},
-		{name: "array_of_blocklengths", width: widths{4, 8, 4}, shape: array},
-		{name: "array_of_displacements", width: widths{8, 8, 8}, shape: array},
-		{name: "array_of_types", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: array},
-		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Type_create_subarray", run: (*call).mpiTypeCreateSubarray, anytime: false, query: true, lane: false, params: []param{
-		{name: "ndims", width: widths{4, 4, 4}},
-		{name: "array_of_sizes", width: widths{4, 8, 4}, shape: array},
-		{name: "array_of_subsizes", width: widths{4, 8, 4}, shape: array},
-		{name: "array_of_starts", width: widths{4, 8, 4}, shape: array},
-		{name: "order", width: widths{4, 4, 4}, set: setOrder},
-		{name: "oldtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Type_create_darray", run: (*call).mpiTypeCreateDarray, anytime: false, query: true, lane: false, params: []param{
-		{name: "size", width: widths{4, 4, 4}},
-		{name: "rank", width: widths{4, 4, 4}},
-		{name: "ndims", width: widths{4, 4, 4}},
-		{name: "array_of_gsizes", width: widths{4, 8, 4}, shape: array},
-		{name: "array_of_distribs", width: widths{4, 4, 4}, set: setDistribution, shape: array},
-		{name: "array_of_dargs", width: widths{4, 4, 4}, set: setDistributionArg, shape: array},
-		{name: "array_of_psizes", width: widths{4, 4, 4}, shape: array},
-		{name: "order", width: widths{4, 4, 4}, set: setOrder},
-		{name: "oldtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Type_create_resized", run: (*call).mpiTypeCreateResized, anytime: false, query: true, lane: false, params: []param{
-		{name: "oldtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "lb", width: widths{8, 8, 8}},
-		{name: "extent", width: widths{8, 8, 8}},
-		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Type_dup", run: (*call).mpiTypeDup, anytime: false, query: false, lane: false, params: []param{
-		{name: "oldtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Type_create_f90_integer", run: (*call).mpiTypeCreateF90Integer, anytime: false, query: true, lane: false, params: []param{
-		{name: "r", width: widths{4, 4, 4}},
-		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Type_create_f90_real", run: (*call).mpiTypeCreateF90Real, anytime: false, query: true, lane: false, params: []param{
-		{name: "p", width: widths{4, 4, 4}},
-		{name: "r", width: widths{4, 4, 4}},
-		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Type_create_f90_complex", run: (*call).mpiTypeCreateF90Complex, anytime: false, query: true, lane: false, params: []param{
-		{name: "p", width: widths{4, 4, 4}},
-		{name: "r", width: widths{4, 4, 4}},
-		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Type_match_size", run: (*call).mpiTypeMatchSize, anytime: false, query: true, lane: false, params: []param{
-		{name: "typeclass", width: widths{4, 4, 4}, set: setTypeClass},
-		{name: "size", width: widths{4, 4, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Type_get_value_index", run: (*call).mpiTypeGetValueIndex, anytime: false, query: true, lane: false, params: []param{
-		{name: "value_type", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "index_type", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "pair_type", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Type_commit", run: (*call).mpiTypeCommit, anytime: false, query: true, lane: false, params: []param{
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference},
-	}},
-	{name: "MPI_Type_free", run: (*call).mpiTypeFree, anytime: false, query: false, lane: false, params: []param{
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference},
-	}},
-	{name: "MPI_Type_size", run: (*call).mpiTypeSize, anytime: false, query: true, lane: false, params: []param{
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "size", width: widths{4, 8, 4}, shape: reference},
-	}},
-	{name: "MPI_Type_size_x", run: (*call).mpiTypeSizeX, anytime: false, query: true, lane: false, params: []param{
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "size", width: widths{8, 8, 8}, shape: reference},
-	}},
-	{name: "MPI_Type_get_extent", run: (*call).mpiTypeGetExtent, anytime: false, query: true, lane: false, params: []param{
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "lb", width: widths{8, 8, 8}, shape: reference},
-		{name: "extent", width: widths{8, 8, 8}, shape: reference},
-	}},
-	{name: "MPI_Type_get_extent_x", run: (*call).mpiTypeGetExtentX, anytime: false, query: true, lane: false, params: []param{
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "lb", width: widths{8, 8, 8}, shape: reference},
-		{name: "extent", width: widths{8, 8, 8}, shape: reference},
-	}},
-	{name: "MPI_Type_get_true_extent", run: (*call).mpiTypeGetTrueExtent, anytime: false, query: true, lane: false, params: []param{
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "true_lb", width: widths{8, 8, 8}, shape: reference},
-		{name: "true_extent", width: widths{8, 8, 8}, shape: reference},
-	}},
-	{name: "MPI_Type_get_true_extent_x", run: (*call).mpiTypeGetTrueExtentX, anytime: false, query: true, lane: false, params: []param{
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "true_lb", width: widths{8, 8, 8}, shape: reference},
-		{name: "true_extent", width: widths{8, 8, 8}, shape: reference},
-	}},
-	{name: "MPI_Type_get_envelope", run: (*call).mpiTypeGetEnvelope, anytime: false, query: true, lane: false, params: []param{
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "num_integers", width: widths{4, 8, 4}, shape: reference},
-		{name: "num_addresses", width: widths{4, 8, 4}, shape: reference},
-		{name: "num_large_counts", width: widths{absent, 8, absent}, shape: reference},
-		{name: "num_datatypes", width: widths{4, 8, 4}, shape: reference},
-		{name: "combiner", width: widths{4, 4, 4}, set: setCombiner, shape: reference},
-	}},
-	{name: "MPI_Type_get_contents", run: (*call).mpiTypeGetContents, anytime: false, query: true, lane: false, params: []param{
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "max_integers", width: widths{4, 8, 4}},
-		{name: "max_addresses", width: widths{4, 8, 4}},
-		{name: "max_large_counts", width: widths{absent, 8, absent}},
-		{name: "max_datatypes", width: widths{4, 8, 4}},
-		{name: "array_of_integers", width: widths{4, 4, 4}, shape: array},
-		{name: "array_of_addresses", width: widths{8, 8, 8}, shape: array},
-		{name: "array_of_large_counts", width: widths{absent, 8, absent}, shape: array},
-		{name: "array_of_datatypes", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: array},
-	}},
-	{name: "MPI_Type_set_name", run: (*call).mpiTypeSetName, anytime: false, query: true, lane: false, params: []param{
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "type_name", width: widths{8, 8, 8}, shape: text},
-	}},
-	{name: "MPI_Type_get_name", run: (*call).mpiTypeGetName, anytime: false, query: true, lane: false, params: []param{
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype, nullable: true},
-		{name: "type_name", width: widths{8, 8, 8}, shape: text},
-		{name: "resultlen", width: widths{4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Pack", run: (*call).mpiPack, anytime: false, query: true, lane: false, params: []param{
-		{name: "inbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "incount", width: widths{4, 8, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "outbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "outsize", width: widths{4, 8, 4}},
-		{name: "position", width: widths{4, 8, 4}, shape: reference},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-	}},
-	{name: "MPI_Unpack", run: (*call).mpiUnpack, anytime: false, query: true, lane: false, params: []param{
-		{name: "inbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "insize", width: widths{4, 8, 4}},
-		{name: "position", width: widths{4, 8, 4}, shape: reference},
-		{name: "outbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "outcount", width: widths{4, 8, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-	}},
-	{name: "MPI_Pack_size", run: (*call).mpiPackSize, anytime: false, query: true, lane: false, params: []param{
-		{name: "incount", width: widths{4, 8, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "size", width: widths{4, 8, 4}, shape: reference},
-	}},
-	{name: "MPI_Pack_external", run: (*call).mpiPackExternal, anytime: false, query: true, lane: false, params: []param{
-		{name: "datarep", width: widths{8, 8, 8}, shape: text},
-		{name: "inbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "incount", width: widths{4, 8, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "outbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "outsize", width: widths{8, 8, 8}},
-		{name: "position", width: widths{8, 8, 8}, shape: reference},
-	}},
-	{name: "MPI_Unpack_external", run: (*call).mpiUnpackExternal, anytime: false, query: true, lane: false, params: []param{
-		{name: "datarep", width: widths{8, 8, 8}, shape: text},
-		{name: "inbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "insize", width: widths{8, 8, 8}},
-		{name: "position", width: widths{8, 8, 8}, shape: reference},
-		{name: "outbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "outcount", width: widths{4, 8, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-	}},
-	{name: "MPI_Pack_external_size", run: (*call).mpiPackExternalSize, anytime: false, query: true, lane: false, params: []param{
-		{name: "datarep", width: widths{8, 8, 8}, shape: text},
-		{name: "incount", width: widths{4, 8, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "size", width: widths{8, 8, 8}, shape: reference},
-	}},
-	{name: "MPI_Barrier", run: (*call).mpiBarrier, anytime: false, query: false, lane: true, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-	}},
-	{name: "MPI_Ibarrier", run: (*call).mpiIbarrier, anytime: false, query: false, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Barrier_init", run: (*call).mpiBarrierInit, anytime: false, query: false, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Bcast", run: (*call).mpiBcast, anytime: false, query: false, lane: false, params: []param{
-		{name: "buffer", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "root", width: widths{4, 4, 4}, set: setRank},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-	}},
-	{name: "MPI_Ibcast", run: (*call).mpiIbcast, anytime: false, query: false, lane: false, params: []param{
-		{name: "buffer", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "root", width: widths{4, 4, 4}, set: setRank},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Bcast_init", run: (*call).mpiBcastInit, anytime: false, query: false, lane: false, params: []param{
-		{name: "buffer", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "root", width: widths{4, 4, 4}, set: setRank},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Gather", run: (*call).mpiGather, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "root", width: widths{4, 4, 4}, set: setRank},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-	}},
-	{name: "MPI_Igather", run: (*call).mpiIgather, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "root", width: widths{4, 4, 4}, set: setRank},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Gather_init", run: (*call).mpiGatherInit, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "root", width: widths{4, 4, 4}, set: setRank},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Gatherv", run: (*call).mpiGatherv, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4}, shape: array},
-		{name: "displs", width: widths{4, 8, 4}, shape: array},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "root", width: widths{4, 4, 4}, set: setRank},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-	}},
-	{name: "MPI_Igatherv", run: (*call).mpiIgatherv, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4}, shape: array},
-		{name: "displs", width: widths{4, 8, 4}, shape: array},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "root", width: widths{4, 4, 4}, set: setRank},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Gatherv_init", run: (*call).mpiGathervInit, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4}, shape: array},
-		{name: "displs", width: widths{4, 8, 4}, shape: array},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "root", width: widths{4, 4, 4}, set: setRank},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Scatter", run: (*call).mpiScatter, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "root", width: widths{4, 4, 4}, set: setRank},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-	}},
-	{name: "MPI_Iscatter", run: (*call).mpiIscatter, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "root", width: widths{4, 4, 4}, set: setRank},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Scatter_init", run: (*call).mpiScatterInit, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "root", width: widths{4, 4, 4}, set: setRank},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Scatterv", run: (*call).mpiScatterv, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "sendcounts", width: widths{4, 8, 4}, shape: array},
-		{name: "displs", width: widths{4, 8, 4}, shape: array},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "root", width: widths{4, 4, 4}, set: setRank},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-	}},
-	{name: "MPI_Iscatterv", run: (*call).mpiIscatterv, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "sendcounts", width: widths{4, 8, 4}, shape: array},
-		{name: "displs", width: widths{4, 8, 4}, shape: array},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "root", width: widths{4, 4, 4}, set: setRank},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Scatterv_init", run: (*call).mpiScattervInit, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "sendcounts", width: widths{4, 8, 4}, shape: array},
-		{name: "displs", width: widths{4, 8, 4}, shape: array},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "root", width: widths{4, 4, 4}, set: setRank},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Allgather", run: (*call).mpiAllgather, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-	}},
-	{name: "MPI_Iallgather", run: (*call).mpiIallgather, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Allgather_init", run: (*call).mpiAllgatherInit, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Allgatherv", run: (*call).mpiAllgatherv, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4}, shape: array},
-		{name: "displs", width: widths{4, 8, 4}, shape: array},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-	}},
-	{name: "MPI_Iallgatherv", run: (*call).mpiIallgatherv, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4}, shape: array},
-		{name: "displs", width: widths{4, 8, 4}, shape: array},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Allgatherv_init", run: (*call).mpiAllgathervInit, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4}, shape: array},
-		{name: "displs", width: widths{4, 8, 4}, shape: array},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Alltoall", run: (*call).mpiAlltoall, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-	}},
-	{name: "MPI_Ialltoall", run: (*call).mpiIalltoall, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Alltoall_init", run: (*call).mpiAlltoallInit, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Alltoallv", run: (*call).mpiAlltoallv, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "sendcounts", width: widths{4, 8, 4}, shape: array},
-		{name: "sdispls", width: widths{4, 8, 4}, shape: array},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4}, shape: array},
-		{name: "rdispls", width: widths{4, 8, 4}, shape: array},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-	}},
-	{name: "MPI_Ialltoallv", run: (*call).mpiIalltoallv, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "sendcounts", width: widths{4, 8, 4}, shape: array},
-		{name: "sdispls", width: widths{4, 8, 4}, shape: array},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4}, shape: array},
-		{name: "rdispls", width: widths{4, 8, 4}, shape: array},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Alltoallv_init", run: (*call).mpiAlltoallvInit, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "sendcounts", width: widths{4, 8, 4}, shape: array},
-		{name: "sdispls", width: widths{4, 8, 4}, shape: array},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4}, shape: array},
-		{name: "rdispls", width: widths{4, 8, 4}, shape: array},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Alltoallw", run: (*call).mpiAlltoallw, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "sendcounts", width: widths{4, 8, 4}, shape: array},
-		{name: "sdispls", width: widths{4, 8, 4}, shape: array},
-		{name: "sendtypes", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: array},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4}, shape: array},
-		{name: "rdispls", width: widths{4, 8, 4}, shape: array},
-		{name: "recvtypes", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: array},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-	}},
-	{name: "MPI_Ialltoallw", run: (*call).mpiIalltoallw, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "sendcounts", width: widths{4, 8, 4}, shape: array},
-		{name: "sdispls", width: widths{4, 8, 4}, shape: array},
-		{name: "sendtypes", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: array},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4}, shape: array},
-		{name: "rdispls", width: widths{4, 8, 4}, shape: array},
-		{name: "recvtypes", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: array},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Alltoallw_init", run: (*call).mpiAlltoallwInit, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "sendcounts", width: widths{4, 8, 4}, shape: array},
-		{name: "sdispls", width: widths{4, 8, 4}, shape: array},
-		{name: "sendtypes", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: array},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4}, shape: array},
-		{name: "rdispls", width: widths{4, 8, 4}, shape: array},
-		{name: "recvtypes", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: array},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Reduce", run: (*call).mpiReduce, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp},
-		{name: "root", width: widths{4, 4, 4}, set: setRank},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-	}},
-	{name: "MPI_Ireduce", run: (*call).mpiIreduce, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp},
-		{name: "root", width: widths{4, 4, 4}, set: setRank},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Reduce_init", run: (*call).mpiReduceInit, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp},
-		{name: "root", width: widths{4, 4, 4}, set: setRank},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Allreduce", run: (*call).mpiAllreduce, anytime: false, query: false, lane: true, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-	}},
-	{name: "MPI_Iallreduce", run: (*call).mpiIallreduce, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Allreduce_init", run: (*call).mpiAllreduceInit, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Reduce_scatter", run: (*call).mpiReduceScatter, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4}, shape: array},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-	}},
-	{name: "MPI_Ireduce_scatter", run: (*call).mpiIreduceScatter, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4}, shape: array},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Reduce_scatter_init", run: (*call).mpiReduceScatterInit, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4}, shape: array},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Reduce_scatter_block", run: (*call).mpiReduceScatterBlock, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-	}},
-	{name: "MPI_Ireduce_scatter_block", run: (*call).mpiIreduceScatterBlock, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Reduce_scatter_block_init", run: (*call).mpiReduceScatterBlockInit, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Scan", run: (*call).mpiScan, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-	}},
-	{name: "MPI_Iscan", run: (*call).mpiIscan, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Scan_init", run: (*call).mpiScanInit, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Exscan", run: (*call).mpiExscan, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-	}},
-	{name: "MPI_Iexscan", run: (*call).mpiIexscan, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Exscan_init", run: (*call).mpiExscanInit, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Neighbor_allgather", run: (*call).mpiNeighborAllgather, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-	}},
-	{name: "MPI_Ineighbor_allgather", run: (*call).mpiIneighborAllgather, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Neighbor_allgather_init", run: (*call).mpiNeighborAllgatherInit, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Neighbor_allgatherv", run: (*call).mpiNeighborAllgatherv, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4}, shape: array},
-		{name: "displs", width: widths{4, 8, 4}, shape: array},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-	}},
-	{name: "MPI_Ineighbor_allgatherv", run: (*call).mpiIneighborAllgatherv, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4}, shape: array},
-		{name: "displs", width: widths{4, 8, 4}, shape: array},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Neighbor_allgatherv_init", run: (*call).mpiNeighborAllgathervInit, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4}, shape: array},
-		{name: "displs", width: widths{4, 8, 4}, shape: array},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Neighbor_alltoall", run: (*call).mpiNeighborAlltoall, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-	}},
-	{name: "MPI_Ineighbor_alltoall", run: (*call).mpiIneighborAlltoall, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Neighbor_alltoall_init", run: (*call).mpiNeighborAlltoallInit, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Neighbor_alltoallv", run: (*call).mpiNeighborAlltoallv, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "sendcounts", width: widths{4, 8, 4}, shape: array},
-		{name: "sdispls", width: widths{4, 8, 4}, shape: array},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4}, shape: array},
-		{name: "rdispls", width: widths{4, 8, 4}, shape: array},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-	}},
-	{name: "MPI_Ineighbor_alltoallv", run: (*call).mpiIneighborAlltoallv, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "sendcounts", width: widths{4, 8, 4}, shape: array},
-		{name: "sdispls", width: widths{4, 8, 4}, shape: array},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4}, shape: array},
-		{name: "rdispls", width: widths{4, 8, 4}, shape: array},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Neighbor_alltoallv_init", run: (*call).mpiNeighborAlltoallvInit, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "sendcounts", width: widths{4, 8, 4}, shape: array},
-		{name: "sdispls", width: widths{4, 8, 4}, shape: array},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4}, shape: array},
-		{name: "rdispls", width: widths{4, 8, 4}, shape: array},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Neighbor_alltoallw", run: (*call).mpiNeighborAlltoallw, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "sendcounts", width: widths{4, 8, 4}, shape: array},
-		{name: "sdispls", width: widths{8, 8, 8}, shape: array},
-		{name: "sendtypes", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: array},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4}, shape: array},
-		{name: "rdispls", width: widths{8, 8, 8}, shape: array},
-		{name: "recvtypes", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: array},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-	}},
-	{name: "MPI_Ineighbor_alltoallw", run: (*call).mpiIneighborAlltoallw, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "sendcounts", width: widths{4, 8, 4}, shape: array},
-		{name: "sdispls", width: widths{8, 8, 8}, shape: array},
-		{name: "sendtypes", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: array},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4}, shape: array},
-		{name: "rdispls", width: widths{8, 8, 8}, shape: array},
-		{name: "recvtypes", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: array},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Neighbor_alltoallw_init", run: (*call).mpiNeighborAlltoallwInit, anytime: false, query: false, lane: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "sendcounts", width: widths{4, 8, 4}, shape: array},
-		{name: "sdispls", width: widths{8, 8, 8}, shape: array},
-		{name: "sendtypes", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: array},
-		{name: "recvbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4}, shape: array},
-		{name: "rdispls", width: widths{8, 8, 8}, shape: array},
-		{name: "recvtypes", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: array},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Reduce_local", run: (*call).mpiReduceLocal, anytime: false, query: false, lane: false, params: []param{
-		{name: "inbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "inoutbuf", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp},
-	}},
-	{name: "MPI_Op_create", run: (*call).mpiOpCreate, anytime: false, query: true, lane: false, params: []param{
-		{name: "user_fn", width: widths{8, 8, 8}, shape: address},
-		{name: "commute", width: widths{4, 4, 4}},
-		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Op_commutative", run: (*call).mpiOpCommutative, anytime: false, query: true, lane: false, params: []param{
-		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp},
-		{name: "commute", width: widths{4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Op_free", run: (*call).mpiOpFree, anytime: false, query: true, lane: false, params: []param{
-		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp, shape: reference},
-	}},
-	{name: "MPI_Group_size", run: (*call).mpiGroupSize, anytime: false, query: true, lane: false, params: []param{
-		{name: "group", width: widths{handleSized, handleSized, 4}, set: setGroup},
-		{name: "size", width: widths{4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Group_rank", run: (*call).mpiGroupRank, anytime: false, query: true, lane: false, params: []param{
-		{name: "group", width: widths{handleSized, handleSized, 4}, set: setGroup},
-		{name: "rank", width: widths{4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Group_translate_ranks", run: (*call).mpiGroupTranslateRanks, anytime: false, query: true, lane: false, params: []param{
-		{name: "group1", width: widths{handleSized, handleSized, 4}, set: setGroup},
-		{name: "n", width: widths{4, 4, 4}},
-		{name: "ranks1", width: widths{4, 4, 4}, set: setRank, shape: array},
-		{name: "group2", width: widths{handleSized, handleSized, 4}, set: setGroup},
-		{name: "ranks2", width: widths{4, 4, 4}, set: setRank, shape: array},
-	}},
-	{name: "MPI_Group_compare", run: (*call).mpiGroupCompare, anytime: false, query: true, lane: false, params: []param{
-		{name: "group1", width: widths{handleSized, handleSized, 4}, set: setGroup},
-		{name: "group2", width: widths{handleSized, handleSized, 4}, set: setGroup},
-		{name: "result", width: widths{4, 4, 4}, set: setComparison, shape: reference},
-	}},
-	{name: "MPI_Group_union", run: (*call).mpiGroupUnion, anytime: false, query: true, lane: false, params: []param{
-		{name: "group1", width: widths{handleSized, handleSized, 4}, set: setGroup},
-		{name: "group2", width: widths{handleSized, handleSized, 4}, set: setGroup},
-		{name: "newgroup", width: widths{handleSized, handleSized, 4}, set: setGroup, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Group_intersection", run: (*call).mpiGroupIntersection, anytime: false, query: true, lane: false, params: []param{
-		{name: "group1", width: widths{handleSized, handleSized, 4}, set: setGroup},
-		{name: "group2", width: widths{handleSized, handleSized, 4}, set: setGroup},
-		{name: "newgroup", width: widths{handleSized, handleSized, 4}, set: setGroup, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Group_difference", run: (*call).mpiGroupDifference, anytime: false, query: true, lane: false, params: []param{
-		{name: "group1", width: widths{handleSized, handleSized, 4}, set: setGroup},
-		{name: "group2", width: widths{handleSized, handleSized, 4}, set: setGroup},
-		{name: "newgroup", width: widths{handleSized, handleSized, 4}, set: setGroup, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Group_incl", run: (*call).mpiGroupIncl, anytime: false, query: true, lane: false, params: []param{
-		{name: "group", width: widths{handleSized, handleSized, 4}, set: setGroup},
-		{name: "n", width: widths{4, 4, 4}},
-		{name: "ranks", width: widths{4, 4, 4}, shape: array},
-		{name: "newgroup", width: widths{handleSized, handleSized, 4}, set: setGroup, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Group_excl", run: (*call).mpiGroupExcl, anytime: false, query: true, lane: false, params: []param{
-		{name: "group", width: widths{handleSized, handleSized, 4}, set: setGroup},
-		{name: "n", width: widths{4, 4, 4}},
-		{name: "ranks", width: widths{4, 4, 4}, shape: array},
-		{name: "newgroup", width: widths{handleSized, handleSized, 4}, set: setGroup, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Group_range_incl", run: (*call).mpiGroupRangeIncl, anytime: false, query: true, lane: false, params: []param{
-		{name: "group", width: widths{handleSized, handleSized, 4}, set: setGroup},
-		{name: "n", width: widths{4, 4, 4}},
-		{name: "ranges", width: widths{4, 4, 4}, shape: array},
-		{name: "newgroup", width: widths{handleSized, handleSized, 4}, set: setGroup, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Group_range_excl", run: (*call).mpiGroupRangeExcl, anytime: false, query: true, lane: false, params: []param{
-		{name: "group", width: widths{handleSized, handleSized, 4}, set: setGroup},
-		{name: "n", width: widths{4, 4, 4}},
-		{name: "ranges", width: widths{4, 4, 4}, shape: array},
-		{name: "newgroup", width: widths{handleSized, handleSized, 4}, set: setGroup, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Group_free", run: (*call).mpiGroupFree, anytime: false, query: true, lane: false, params: []param{
-		{name: "group", width: widths{handleSized, handleSized, 4}, set: setGroup, shape: reference},
-	}},
-	{name: "MPI_Comm_size", run: (*call).mpiCommSize, anytime: false, query: true, lane: true, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "size", width: widths{4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Comm_rank", run: (*call).mpiCommRank, anytime: false, query: true, lane: true, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "rank", width: widths{4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Comm_group", run: (*call).mpiCommGroup, anytime: false, query: true, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "group", width: widths{handleSized, handleSized, 4}, set: setGroup, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Comm_test_inter", run: (*call).mpiCommTestInter, anytime: false, query: true, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "flag", width: widths{4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Comm_remote_size", run: (*call).mpiCommRemoteSize, anytime: false, query: true, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "size", width: widths{4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Comm_remote_group", run: (*call).mpiCommRemoteGroup, anytime: false, query: true, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "group", width: widths{handleSized, handleSized, 4}, set: setGroup, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Comm_compare", run: (*call).mpiCommCompare, anytime: false, query: true, lane: false, params: []param{
-		{name: "comm1", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "comm2", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "result", width: widths{4, 4, 4}, set: setComparison, shape: reference},
-	}},
-	{name: "MPI_Comm_set_name", run: (*call).mpiCommSetName, anytime: false, query: true, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "comm_name", width: widths{8, 8, 8}, shape: text},
-	}},
-	{name: "MPI_Comm_get_name", run: (*call).mpiCommGetName, anytime: false, query: true, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm, nullable: true},
-		{name: "comm_name", width: widths{8, 8, 8}, shape: text},
-		{name: "resultlen", width: widths{4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Comm_set_info", run: (*call).mpiCommSetInfo, anytime: false, query: true, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-	}},
-	{name: "MPI_Comm_get_info", run: (*call).mpiCommGetInfo, anytime: false, query: true, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "info_used", width: widths{handleSized, handleSized, 4}, set: setInfo, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Comm_get_parent", run: (*call).mpiCommGetParent, anytime: false, query: true, lane: false, params: []param{
-		{name: "parent", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Comm_dup", run: (*call).mpiCommDup, anytime: false, query: false, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "newcomm", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Comm_dup_with_info", run: (*call).mpiCommDupWithInfo, anytime: false, query: false, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "newcomm", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Comm_idup", run: (*call).mpiCommIdup, anytime: false, query: false, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "newcomm", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference, fresh: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Comm_idup_with_info", run: (*call).mpiCommIdupWithInfo, anytime: false, query: false, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "newcomm", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference, fresh: true},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Comm_create", run: (*call).mpiCommCreate, anytime: false, query: false, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "group", width: widths{handleSized, handleSized, 4}, set: setGroup},
-		{name: "newcomm", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Comm_create_group", run: (*call).mpiCommCreateGroup, anytime: false, query: false, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "group", width: widths{handleSized, handleSized, 4}, set: setGroup},
-		{name: "tag", width: widths{4, 4, 4}, set: setTag},
-		{name: "newcomm", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Comm_split", run: (*call).mpiCommSplit, anytime: false, query: false, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "color", width: widths{4, 4, 4}},
-		{name: "key", width: widths{4, 4, 4}},
-		{name: "newcomm", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Comm_split_type", run: (*call).mpiCommSplitType, anytime: false, query: false, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "split_type", width: widths{4, 4, 4}, set: setSplitType},
-		{name: "key", width: widths{4, 4, 4}},
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "newcomm", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Intercomm_create", run: (*call).mpiIntercommCreate, anytime: false, query: false, lane: false, params: []param{
-		{name: "local_comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "local_leader", width: widths{4, 4, 4}},
-		{name: "peer_comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "remote_leader", width: widths{4, 4, 4}},
-		{name: "tag", width: widths{4, 4, 4}, set: setTag},
-		{name: "newintercomm", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Intercomm_merge", run: (*call).mpiIntercommMerge, anytime: false, query: false, lane: false, params: []param{
-		{name: "intercomm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "high", width: widths{4, 4, 4}},
-		{name: "newintracomm", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Comm_free", run: (*call).mpiCommFree, anytime: false, query: false, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference},
-	}},
-	{name: "MPI_Comm_create_keyval", run: (*call).mpiCommCreateKeyval, anytime: false, query: true, lane: false, params: []param{
-		{name: "comm_copy_attr_fn", width: widths{8, 8, 8}, set: setComm, shape: address},
-		{name: "comm_delete_attr_fn", width: widths{8, 8, 8}, set: setComm, shape: address},
-		{name: "comm_keyval", width: widths{4, 4, 4}, set: setKeyval, shape: reference},
-		{name: "extra_state", width: widths{8, 8, 8}, shape: address},
-	}},
-	{name: "MPI_Comm_free_keyval", run: (*call).mpiCommFreeKeyval, anytime: false, query: true, lane: false, params: []param{
-		{name: "comm_keyval", width: widths{4, 4, 4}, set: setKeyval, shape: reference},
-	}},
-	{name: "MPI_Comm_set_attr", run: (*call).mpiCommSetAttr, anytime: false, query: false, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "comm_keyval", width: widths{4, 4, 4}, set: setKeyval},
-		{name: "attribute_val", width: widths{8, 8, 8}, shape: address},
-	}},
-	{name: "MPI_Comm_get_attr", run: (*call).mpiCommGetAttr, anytime: false, query: true, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "comm_keyval", width: widths{4, 4, 4}, set: setKeyval},
-		{name: "attribute_val", width: widths{8, 8, 8}, shape: reference},
-		{name: "flag", width: widths{4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Comm_delete_attr", run: (*call).mpiCommDeleteAttr, anytime: false, query: false, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "comm_keyval", width: widths{4, 4, 4}, set: setKeyval},
-	}},
-	{name: "MPI_Type_create_keyval", run: (*call).mpiTypeCreateKeyval, anytime: false, query: true, lane: false, params: []param{
-		{name: "type_copy_attr_fn", width: widths{8, 8, 8}, set: setDatatype, shape: address},
-		{name: "type_delete_attr_fn", width: widths{8, 8, 8}, set: setDatatype, shape: address},
-		{name: "type_keyval", width: widths{4, 4, 4}, set: setKeyval, shape: reference},
-		{name: "extra_state", width: widths{8, 8, 8}, shape: address},
-	}},
-	{name: "MPI_Type_free_keyval", run: (*call).mpiTypeFreeKeyval, anytime: false, query: true, lane: false, params: []param{
-		{name: "type_keyval", width: widths{4, 4, 4}, set: setKeyval, shape: reference},
-	}},
-	{name: "MPI_Type_set_attr", run: (*call).mpiTypeSetAttr, anytime: false, query: false, lane: false, params: []param{
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "type_keyval", width: widths{4, 4, 4}, set: setKeyval},
-		{name: "attribute_val", width: widths{8, 8, 8}, shape: address},
-	}},
-	{name: "MPI_Type_get_attr", run: (*call).mpiTypeGetAttr, anytime: false, query: true, lane: false, params: []param{
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "type_keyval", width: widths{4, 4, 4}, set: setKeyval},
-		{name: "attribute_val", width: widths{8, 8, 8}, shape: reference},
-		{name: "flag", width: widths{4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Type_delete_attr", run: (*call).mpiTypeDeleteAttr, anytime: false, query: false, lane: false, params: []param{
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "type_keyval", width: widths{4, 4, 4}, set: setKeyval},
-	}},
-	{name: "MPI_Topo_test", run: (*call).mpiTopoTest, anytime: false, query: true, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "status", width: widths{4, 4, 4}, set: setTopology, shape: reference},
-	}},
-	{name: "MPI_Dims_create", run: (*call).mpiDimsCreate, anytime: false, query: true, lane: false, params: []param{
-		{name: "nnodes", width: widths{4, 4, 4}},
-		{name: "ndims", width: widths{4, 4, 4}},
-		{name: "dims", width: widths{4, 4, 4}, shape: array},
-	}},
-	{name: "MPI_Cart_create", run: (*call).mpiCartCreate, anytime: false, query: false, lane: false, params: []param{
-		{name: "comm_old", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "ndims", width: widths{4, 4, 4}},
-		{name: "dims", width: widths{4, 4, 4}, shape: array},
-		{name: "periods", width: widths{4, 4, 4}, shape: array},
-		{name: "reorder", width: widths{4, 4, 4}},
-		{name: "comm_cart", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Cart_sub", run: (*call).mpiCartSub, anytime: false, query: false, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "remain_dims", width: widths{4, 4, 4}, shape: array},
-		{name: "newcomm", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Cart_map", run: (*call).mpiCartMap, anytime: false, query: true, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "ndims", width: widths{4, 4, 4}},
-		{name: "dims", width: widths{4, 4, 4}, shape: array},
-		{name: "periods", width: widths{4, 4, 4}, shape: array},
-		{name: "newrank", width: widths{4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Cartdim_get", run: (*call).mpiCartdimGet, anytime: false, query: true, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "ndims", width: widths{4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Cart_get", run: (*call).mpiCartGet, anytime: false, query: true, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "maxdims", width: widths{4, 4, 4}},
-		{name: "dims", width: widths{4, 4, 4}, shape: array},
-		{name: "periods", width: widths{4, 4, 4}, shape: array},
-		{name: "coords", width: widths{4, 4, 4}, shape: array},
-	}},
-	{name: "MPI_Cart_rank", run: (*call).mpiCartRank, anytime: false, query: true, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "coords", width: widths{4, 4, 4}, shape: array},
-		{name: "rank", width: widths{4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Cart_coords", run: (*call).mpiCartCoords, anytime: false, query: true, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "rank", width: widths{4, 4, 4}},
-		{name: "maxdims", width: widths{4, 4, 4}},
-		{name: "coords", width: widths{4, 4, 4}, shape: array},
-	}},
-	{name: "MPI_Cart_shift", run: (*call).mpiCartShift, anytime: false, query: true, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "direction", width: widths{4, 4, 4}},
-		{name: "disp", width: widths{4, 4, 4}},
-		{name: "rank_source", width: widths{4, 4, 4}, set: setRank, shape: reference},
-		{name: "rank_dest", width: widths{4, 4, 4}, set: setRank, shape: reference},
-	}},
-	{name: "MPI_Graph_create", run: (*call).mpiGraphCreate, anytime: false, query: false, lane: false, params: []param{
-		{name: "comm_old", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "nnodes", width: widths{4, 4, 4}},
-		{name: "index", width: widths{4, 4, 4}, shape: array},
-		{name: "edges", width: widths{4, 4, 4}, shape: array},
-		{name: "reorder", width: widths{4, 4, 4}},
-		{name: "comm_graph", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Graph_map", run: (*call).mpiGraphMap, anytime: false, query: true, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "nnodes", width: widths{4, 4, 4}},
-		{name: "index", width: widths{4, 4, 4}, shape: array},
-		{name: "edges", width: widths{4, 4, 4}, shape: array},
-		{name: "newrank", width: widths{4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Graphdims_get", run: (*call).mpiGraphdimsGet, anytime: false, query: true, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "nnodes", width: widths{4, 4, 4}, shape: reference},
-		{name: "nedges", width: widths{4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Graph_get", run: (*call).mpiGraphGet, anytime: false, query: true, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "maxindex", width: widths{4, 4, 4}},
-		{name: "maxedges", width: widths{4, 4, 4}},
-		{name: "index", width: widths{4, 4, 4}, shape: array},
-		{name: "edges", width: widths{4, 4, 4}, shape: array},
-	}},
-	{name: "MPI_Graph_neighbors_count", run: (*call).mpiGraphNeighborsCount, anytime: false, query: true, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "rank", width: widths{4, 4, 4}},
-		{name: "nneighbors", width: widths{4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Graph_neighbors", run: (*call).mpiGraphNeighbors, anytime: false, query: true, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "rank", width: widths{4, 4, 4}},
-		{name: "maxneighbors", width: widths{4, 4, 4}},
-		{name: "neighbors", width: widths{4, 4, 4}, shape: array},
-	}},
-	{name: "MPI_Dist_graph_create_adjacent", run: (*call).mpiDistGraphCreateAdjacent, anytime: false, query: false, lane: false, params: []param{
-		{name: "comm_old", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "indegree", width: widths{4, 4, 4}},
-		{name: "sources", width: widths{4, 4, 4}, set: setRank, shape: array},
-		{name: "sourceweights", width: widths{4, 4, 4}, shape: array},
-		{name: "outdegree", width: widths{4, 4, 4}},
-		{name: "destinations", width: widths{4, 4, 4}, set: setRank, shape: array},
-		{name: "destweights", width: widths{4, 4, 4}, shape: array},
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "reorder", width: widths{4, 4, 4}},
-		{name: "comm_dist_graph", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Dist_graph_create", run: (*call).mpiDistGraphCreate, anytime: false, query: false, lane: false, params: []param{
-		{name: "comm_old", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "n", width: widths{4, 4, 4}},
-		{name: "sources", width: widths{4, 4, 4}, set: setRank, shape: array},
-		{name: "degrees", width: widths{4, 4, 4}, shape: array},
-		{name: "destinations", width: widths{4, 4, 4}, set: setRank, shape: array},
-		{name: "weights", width: widths{4, 4, 4}, shape: array},
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "reorder", width: widths{4, 4, 4}},
-		{name: "comm_dist_graph", width: widths{handleSized, handleSized, 4}, set: setComm, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Dist_graph_neighbors_count", run: (*call).mpiDistGraphNeighborsCount, anytime: false, query: true, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "indegree", width: widths{4, 4, 4}, shape: reference},
-		{name: "outdegree", width: widths{4, 4, 4}, shape: reference},
-		{name: "weighted", width: widths{4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Dist_graph_neighbors", run: (*call).mpiDistGraphNeighbors, anytime: false, query: true, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "maxindegree", width: widths{4, 4, 4}},
-		{name: "sources", width: widths{4, 4, 4}, set: setRank, shape: array},
-		{name: "sourceweights", width: widths{4, 4, 4}, shape: array},
-		{name: "maxoutdegree", width: widths{4, 4, 4}},
-		{name: "destinations", width: widths{4, 4, 4}, set: setRank, shape: array},
-		{name: "destweights", width: widths{4, 4, 4}, shape: array},
-	}},
-	{name: "MPI_Win_create", run: (*call).mpiWinCreate, anytime: false, query: false, lane: false, params: []param{
-		{name: "base", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "size", width: widths{8, 8, 8}},
-		{name: "disp_unit", width: widths{4, 8, 4}},
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Win_allocate", run: (*call).mpiWinAllocate, anytime: false, query: false, lane: false, params: []param{
-		{name: "size", width: widths{8, 8, 8}},
-		{name: "disp_unit", width: widths{4, 8, 4}},
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "baseptr", width: widths{8, 8, 8}, shape: reference},
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Win_allocate_shared", run: (*call).mpiWinAllocateShared, anytime: false, query: false, lane: false, params: []param{
-		{name: "size", width: widths{8, 8, 8}},
-		{name: "disp_unit", width: widths{4, 8, 4}},
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "baseptr", width: widths{8, 8, 8}, shape: reference},
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Win_shared_query", run: (*call).mpiWinSharedQuery, anytime: false, query: true, lane: false, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
-		{name: "rank", width: widths{4, 4, 4}, set: setRank},
-		{name: "size", width: widths{8, 8, 8}, shape: reference},
-		{name: "disp_unit", width: widths{4, 8, 4}, shape: reference},
-		{name: "baseptr", width: widths{8, 8, 8}, shape: reference},
-	}},
-	{name: "MPI_Win_create_dynamic", run: (*call).mpiWinCreateDynamic, anytime: false, query: false, lane: false, params: []param{
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Win_attach", run: (*call).mpiWinAttach, anytime: false, query: false, lane: false, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
-		{name: "base", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "size", width: widths{8, 8, 8}},
-	}},
-	{name: "MPI_Win_detach", run: (*call).mpiWinDetach, anytime: false, query: false, lane: false, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
-		{name: "base", width: widths{8, 8, 8}, set: setAddress, shape: address},
-	}},
-	{name: "MPI_Win_free", run: (*call).mpiWinFree, anytime: false, query: false, lane: false, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin, shape: reference},
-	}},
-	{name: "MPI_Win_get_group", run: (*call).mpiWinGetGroup, anytime: false, query: true, lane: false, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
-		{name: "group", width: widths{handleSized, handleSized, 4}, set: setGroup, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Win_set_info", run: (*call).mpiWinSetInfo, anytime: false, query: true, lane: false, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
-		{name: "info", width: widths{handleSized, handleSized, 4}, set: setInfo, nullable: true},
-	}},
-	{name: "MPI_Win_get_info", run: (*call).mpiWinGetInfo, anytime: false, query: true, lane: false, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
-		{name: "info_used", width: widths{handleSized, handleSized, 4}, set: setInfo, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Win_set_name", run: (*call).mpiWinSetName, anytime: false, query: true, lane: false, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
-		{name: "win_name", width: widths{8, 8, 8}, shape: text},
-	}},
-	{name: "MPI_Win_get_name", run: (*call).mpiWinGetName, anytime: false, query: true, lane: false, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin, nullable: true},
-		{name: "win_name", width: widths{8, 8, 8}, shape: text},
-		{name: "resultlen", width: widths{4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Win_create_keyval", run: (*call).mpiWinCreateKeyval, anytime: false, query: true, lane: false, params: []param{
-		{name: "win_copy_attr_fn", width: widths{8, 8, 8}, set: setWin, shape: address},
-		{name: "win_delete_attr_fn", width: widths{8, 8, 8}, set: setWin, shape: address},
-		{name: "win_keyval", width: widths{4, 4, 4}, set: setKeyval, shape: reference},
-		{name: "extra_state", width: widths{8, 8, 8}, shape: address},
-	}},
-	{name: "MPI_Win_free_keyval", run: (*call).mpiWinFreeKeyval, anytime: false, query: true, lane: false, params: []param{
-		{name: "win_keyval", width: widths{4, 4, 4}, set: setKeyval, shape: reference},
-	}},
-	{name: "MPI_Win_set_attr", run: (*call).mpiWinSetAttr, anytime: false, query: false, lane: false, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
-		{name: "win_keyval", width: widths{4, 4, 4}, set: setKeyval},
-		{name: "attribute_val", width: widths{8, 8, 8}, shape: address},
-	}},
-	{name: "MPI_Win_get_attr", run: (*call).mpiWinGetAttr, anytime: false, query: true, lane: false, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
-		{name: "win_keyval", width: widths{4, 4, 4}, set: setKeyval},
-		{name: "attribute_val", width: widths{8, 8, 8}, shape: reference},
-		{name: "flag", width: widths{4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Win_delete_attr", run: (*call).mpiWinDeleteAttr, anytime: false, query: false, lane: false, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
-		{name: "win_keyval", width: widths{4, 4, 4}, set: setKeyval},
-	}},
-	{name: "MPI_Win_create_errhandler", run: (*call).mpiWinCreateErrhandler, anytime: false, query: true, lane: false, params: []param{
-		{name: "win_errhandler_fn", width: widths{8, 8, 8}, shape: address},
-		{name: "errhandler", width: widths{handleSized, handleSized, 4}, set: setErrhandler, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Win_set_errhandler", run: (*call).mpiWinSetErrhandler, anytime: false, query: true, lane: false, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
-		{name: "errhandler", width: widths{handleSized, handleSized, 4}, set: setErrhandler},
-	}},
-	{name: "MPI_Win_get_errhandler", run: (*call).mpiWinGetErrhandler, anytime: false, query: true, lane: false, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
-		{name: "errhandler", width: widths{handleSized, handleSized, 4}, set: setErrhandler, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Win_call_errhandler", run: (*call).mpiWinCallErrhandler, anytime: false, query: true, lane: false, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
-		{name: "errorcode", width: widths{4, 4, 4}, set: setError},
-	}},
-	{name: "MPI_Put", run: (*call).mpiPut, anytime: false, query: false, lane: true, params: []param{
-		{name: "origin_addr", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "origin_count", width: widths{4, 8, 4}},
-		{name: "origin_datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "target_rank", width: widths{4, 4, 4}, set: setRank},
-		{name: "target_disp", width: widths{8, 8, 8}},
-		{name: "target_count", width: widths{4, 8, 4}},
-		{name: "target_datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype, nullable: true},
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
-	}},
-	{name: "MPI_Get", run: (*call).mpiGet, anytime: false, query: false, lane: true, params: []param{
-		{name: "origin_addr", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "origin_count", width: widths{4, 8, 4}},
-		{name: "origin_datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "target_rank", width: widths{4, 4, 4}, set: setRank},
-		{name: "target_disp", width: widths{8, 8, 8}},
-		{name: "target_count", width: widths{4, 8, 4}},
-		{name: "target_datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype, nullable: true},
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
-	}},
-	{name: "MPI_Accumulate", run: (*call).mpiAccumulate, anytime: false, query: false, lane: false, params: []param{
-		{name: "origin_addr", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "origin_count", width: widths{4, 8, 4}},
-		{name: "origin_datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "target_rank", width: widths{4, 4, 4}, set: setRank},
-		{name: "target_disp", width: widths{8, 8, 8}},
-		{name: "target_count", width: widths{4, 8, 4}},
-		{name: "target_datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype, nullable: true},
-		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp},
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
-	}},
-	{name: "MPI_Get_accumulate", run: (*call).mpiGetAccumulate, anytime: false, query: false, lane: false, params: []param{
-		{name: "origin_addr", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "origin_count", width: widths{4, 8, 4}},
-		{name: "origin_datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "result_addr", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "result_count", width: widths{4, 8, 4}},
-		{name: "result_datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "target_rank", width: widths{4, 4, 4}, set: setRank},
-		{name: "target_disp", width: widths{8, 8, 8}},
-		{name: "target_count", width: widths{4, 8, 4}},
-		{name: "target_datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype, nullable: true},
-		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp},
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
-	}},
-	{name: "MPI_Fetch_and_op", run: (*call).mpiFetchAndOp, anytime: false, query: false, lane: true, params: []param{
-		{name: "origin_addr", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "result_addr", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "target_rank", width: widths{4, 4, 4}, set: setRank},
-		{name: "target_disp", width: widths{8, 8, 8}},
-		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp},
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
-	}},
-	{name: "MPI_Compare_and_swap", run: (*call).mpiCompareAndSwap, anytime: false, query: false, lane: false, params: []param{
-		{name: "origin_addr", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "compare_addr", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "result_addr", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "target_rank", width: widths{4, 4, 4}, set: setRank},
-		{name: "target_disp", width: widths{8, 8, 8}},
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
-	}},
-	{name: "MPI_Rput", run: (*call).mpiRput, anytime: false, query: false, lane: false, params: []param{
-		{name: "origin_addr", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "origin_count", width: widths{4, 8, 4}},
-		{name: "origin_datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "target_rank", width: widths{4, 4, 4}, set: setRank},
-		{name: "target_disp", width: widths{8, 8, 8}},
-		{name: "target_count", width: widths{4, 8, 4}},
-		{name: "target_datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype, nullable: true},
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Rget", run: (*call).mpiRget, anytime: false, query: false, lane: false, params: []param{
-		{name: "origin_addr", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "origin_count", width: widths{4, 8, 4}},
-		{name: "origin_datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "target_rank", width: widths{4, 4, 4}, set: setRank},
-		{name: "target_disp", width: widths{8, 8, 8}},
-		{name: "target_count", width: widths{4, 8, 4}},
-		{name: "target_datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype, nullable: true},
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Raccumulate", run: (*call).mpiRaccumulate, anytime: false, query: false, lane: false, params: []param{
-		{name: "origin_addr", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "origin_count", width: widths{4, 8, 4}},
-		{name: "origin_datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "target_rank", width: widths{4, 4, 4}, set: setRank},
-		{name: "target_disp", width: widths{8, 8, 8}},
-		{name: "target_count", width: widths{4, 8, 4}},
-		{name: "target_datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype, nullable: true},
-		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp},
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Rget_accumulate", run: (*call).mpiRgetAccumulate, anytime: false, query: false, lane: false, params: []param{
-		{name: "origin_addr", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "origin_count", width: widths{4, 8, 4}},
-		{name: "origin_datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "result_addr", width: widths{8, 8, 8}, set: setAddress, shape: address},
-		{name: "result_count", width: widths{4, 8, 4}},
-		{name: "result_datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "target_rank", width: widths{4, 4, 4}, set: setRank},
-		{name: "target_disp", width: widths{8, 8, 8}},
-		{name: "target_count", width: widths{4, 8, 4}},
-		{name: "target_datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype, nullable: true},
-		{name: "op", width: widths{handleSized, handleSized, 4}, set: setOp},
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
-		{name: "request", width: widths{handleSized, handleSized, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Win_fence", run: (*call).mpiWinFence, anytime: false, query: false, lane: false, params: []param{
-		{name: "assert", width: widths{4, 4, 4}, set: setAssert},
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
-	}},
-	{name: "MPI_Win_post", run: (*call).mpiWinPost, anytime: false, query: false, lane: false, params: []param{
-		{name: "group", width: widths{handleSized, handleSized, 4}, set: setGroup},
-		{name: "assert", width: widths{4, 4, 4}, set: setAssert},
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
-	}},
-	{name: "MPI_Win_start", run: (*call).mpiWinStart, anytime: false, query: false, lane: false, params: []param{
-		{name: "group", width: widths{handleSized, handleSized, 4}, set: setGroup},
-		{name: "assert", width: widths{4, 4, 4}, set: setAssert},
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
-	}},
-	{name: "MPI_Win_complete", run: (*call).mpiWinComplete, anytime: false, query: false, lane: false, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
-	}},
-	{name: "MPI_Win_wait", run: (*call).mpiWinWait, anytime: false, query: false, lane: false, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
-	}},
-	{name: "MPI_Win_test", run: (*call).mpiWinTest, anytime: false, query: false, lane: false, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
-		{name: "flag", width: widths{4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Win_lock", run: (*call).mpiWinLock, anytime: false, query: false, lane: true, params: []param{
-		{name: "lock_type", width: widths{4, 4, 4}, set: setLockType},
-		{name: "rank", width: widths{4, 4, 4}, set: setRank},
-		{name: "assert", width: widths{4, 4, 4}, set: setAssert},
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
-	}},
-	{name: "MPI_Win_unlock", run: (*call).mpiWinUnlock, anytime: false, query: false, lane: true, params: []param{
-		{name: "rank", width: widths{4, 4, 4}, set: setRank},
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
-	}},
-	{name: "MPI_Win_lock_all", run: (*call).mpiWinLockAll, anytime: false, query: false, lane: false, params: []param{
-		{name: "assert", width: widths{4, 4, 4}, set: setAssert},
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
-	}},
-	{name: "MPI_Win_unlock_all", run: (*call).mpiWinUnlockAll, anytime: false, query: false, lane: false, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
-	}},
-	{name: "MPI_Win_flush", run: (*call).mpiWinFlush, anytime: false, query: false, lane: true, params: []param{
-		{name: "rank", width: widths{4, 4, 4}, set: setRank},
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
-	}},
-	{name: "MPI_Win_flush_local", run: (*call).mpiWinFlushLocal, anytime: false, query: false, lane: true, params: []param{
-		{name: "rank", width: widths{4, 4, 4}, set: setRank},
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
-	}},
-	{name: "MPI_Win_flush_all", run: (*call).mpiWinFlushAll, anytime: false, query: false, lane: false, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
-	}},
-	{name: "MPI_Win_flush_local_all", run: (*call).mpiWinFlushLocalAll, anytime: false, query: false, lane: false, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
-	}},
-	{name: "MPI_Win_sync", run: (*call).mpiWinSync, anytime: false, query: false, lane: false, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4}, set: setWin},
-	}},
-	{name: "MPI_Keyval_create", run: (*call).mpiKeyvalCreate, anytime: false, query: true, lane: false, params: []param{
-		{name: "copy_fn", width: widths{8, 8, 8}, set: setComm, shape: address},
-		{name: "delete_fn", width: widths{8, 8, 8}, set: setComm, shape: address},
-		{name: "keyval", width: widths{4, 4, 4}, set: setKeyval, shape: reference},
-		{name: "extra_state", width: widths{8, 8, 4}, shape: address},
-	}},
-	{name: "MPI_Keyval_free", run: (*call).mpiKeyvalFree, anytime: false, query: true, lane: false, params: []param{
-		{name: "keyval", width: widths{4, 4, 4}, set: setKeyval, shape: reference},
-	}},
-	{name: "MPI_Attr_put", run: (*call).mpiAttrPut, anytime: false, query: false, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "keyval", width: widths{4, 4, 4}, set: setKeyval},
-		{name: "attribute_val", width: widths{8, 8, 4}, shape: address},
-	}},
-	{name: "MPI_Attr_get", run: (*call).mpiAttrGet, anytime: false, query: true, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "keyval", width: widths{4, 4, 4}, set: setKeyval},
-		{name: "attribute_val", width: widths{8, 8, 4}, shape: reference},
-		{name: "flag", width: widths{4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Attr_delete", run: (*call).mpiAttrDelete, anytime: false, query: false, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "keyval", width: widths{4, 4, 4}, set: setKeyval},
-	}},
-	{name: "MPI_Errhandler_create", run: (*call).mpiErrhandlerCreate, anytime: false, query: true, lane: false, params: []param{
-		{name: "comm_errhandler_fn", width: widths{8, 8, 8}, shape: address},
-		{name: "errhandler", width: widths{handleSized, handleSized, 4}, set: setErrhandler, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Errhandler_set", run: (*call).mpiErrhandlerSet, anytime: false, query: true, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "errhandler", width: widths{handleSized, handleSized, 4}, set: setErrhandler},
-	}},
-	{name: "MPI_Errhandler_get", run: (*call).mpiErrhandlerGet, anytime: false, query: true, lane: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4}, set: setComm},
-		{name: "errhandler", width: widths{handleSized, handleSized, 4}, set: setErrhandler, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Type_hvector", run: (*call).mpiTypeHvector, anytime: false, query: true, lane: false, params: []param{
-		{name: "count", width: widths{4, 4, 4}},
-		{name: "blocklength", width: widths{4, 4, 4}},
-		{name: "stride", width: widths{8, 8, 4}},
-		{name: "oldtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Type_hindexed", run: (*call).mpiTypeHindexed, anytime: false, query: true, lane: false, params: []param{
-		{name: "count", width: widths{4, 4, 4}},
-		{name: "array_of_blocklengths", width: widths{4, 4, 4}, shape: array},
-		{name: "array_of_displacements", width: widths{8, 8, 4}, shape: array},
-		{name: "oldtype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Type_struct", run: (*call).mpiTypeStruct, anytime: false, query: true, lane: false, params: []param{
-		{name: "count", width: widths{4, 4, 4}},
-		{name: "array_of_blocklengths", width: widths{4, 4, 4}, shape: array},
-		{name: "array_of_displacements", width: widths{8, 8, 4}, shape: array},
-		{name: "array_of_types", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: array},
-		{name: "newtype", width: widths{handleSized, handleSized, 4}, set: setDatatype, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Type_extent", run: (*call).mpiTypeExtent, anytime: false, query: true, lane: false, params: []param{
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "extent", width: widths{8, 8, 4}, shape: reference},
-	}},
-	{name: "MPI_Type_lb", run: (*call).mpiTypeLb, anytime: false, query: true, lane: false, params: []param{
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "displacement", width: widths{8, 8, 4}, shape: reference},
-	}},
-	{name: "MPI_Type_ub", run: (*call).mpiTypeUb, anytime: false, query: true, lane: false, params: []param{
-		{name: "datatype", width: widths{handleSized, handleSized, 4}, set: setDatatype},
-		{name: "displacement", width: widths{8, 8, 4}, shape: reference},
+	{name: "MPI_Init", run: (*call).mpiInit, anytime: true, query: false, lane: false, collective: false, params: []param{
+		{name: "argc", width: widths{absent, absent, absent, absent}, shape: address},
+		{name: "argv", width: widths{absent, absent, absent, absent}, shape: address},
+	}},
+	{name: "MPI_Init_thread", run: (*call).mpiInitThread, anytime: true, query: false, lane: false, collective: false, params: []param{
+		{name: "argc", width: widths{absent, absent, absent, absent}, shape: address},
+		{name: "argv", width: widths{absent, absent, absent, absent}, shape: address},
+		{name: "required", width: widths{4, 4, 4, 4}, set: setThreadLevel},
+		{name: "provided", width: widths{4, 4, 4, 4}, set: setThreadLevel, shape: reference},
+	}},
+	{name: "MPI_Finalize", run: (*call).mpiFinalize, anytime: false, query: false, lane: false, collective: false, params: []param{}},
+	{name: "MPI_Abort", run: (*call).mpiAbort, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "errorcode", width: widths{4, 4, 4, 4}},
+	}},
+	{name: "MPI_Query_thread", run: (*call).mpiQueryThread, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "provided", width: widths{4, 4, 4, 4}, set: setThreadLevel, shape: reference},
+	}},
+	{name: "MPI_Is_thread_main", run: (*call).mpiIsThreadMain, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
+	}},
+	{name: "MPI_Get_processor_name", run: (*call).mpiGetProcessorName, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "name", width: widths{8, 8, 8, 8}, shape: text},
+		{name: "resultlen", width: widths{4, 4, 4, 4}, shape: reference},
+	}},
+	{name: "MPI_Alloc_mem", run: (*call).mpiAllocMem, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "size", width: widths{8, 8, 8, 8}},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "baseptr", width: widths{8, 8, 8, 8}, shape: reference},
+	}},
+	{name: "MPI_Free_mem", run: (*call).mpiFreeMem, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "base", width: widths{8, 8, 8, 8}, shape: address},
+	}},
+	{name: "MPI_Session_init", run: (*call).mpiSessionInit, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler},
+		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Session_finalize", run: (*call).mpiSessionFinalize, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession, shape: reference},
+	}},
+	{name: "MPI_Session_get_info", run: (*call).mpiSessionGetInfo, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession},
+		{name: "info_used", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Session_get_num_psets", run: (*call).mpiSessionGetNumPsets, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "npset_names", width: widths{4, 4, 4, 4}, shape: reference},
+	}},
+	{name: "MPI_Session_get_nth_pset", run: (*call).mpiSessionGetNthPset, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "n", width: widths{4, 4, 4, 4}},
+		{name: "pset_len", width: widths{4, 4, 4, 4}, shape: reference},
+		{name: "pset_name", width: widths{8, 8, 8, 8}, shape: text},
+	}},
+	{name: "MPI_Session_get_pset_info", run: (*call).mpiSessionGetPsetInfo, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession},
+		{name: "pset_name", width: widths{8, 8, 8, 8}, shape: text},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Group_from_session_pset", run: (*call).mpiGroupFromSessionPset, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession},
+		{name: "pset_name", width: widths{8, 8, 8, 8}, shape: text},
+		{name: "newgroup", width: widths{handleSized, handleSized, 4, 4}, set: setGroup, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Comm_create_from_group", run: (*call).mpiCommCreateFromGroup, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
+		{name: "stringtag", width: widths{8, 8, 8, 8}, shape: text},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler},
+		{name: "newcomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Intercomm_create_from_groups", run: (*call).mpiIntercommCreateFromGroups, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "local_group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
+		{name: "local_leader", width: widths{4, 4, 4, 4}},
+		{name: "remote_group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
+		{name: "remote_leader", width: widths{4, 4, 4, 4}},
+		{name: "stringtag", width: widths{8, 8, 8, 8}, shape: text},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler},
+		{name: "newintercomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Session_create_errhandler", run: (*call).mpiSessionCreateErrhandler, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "session_errhandler_fn", width: widths{8, 8, 8, 8}, shape: address},
+		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Session_set_errhandler", run: (*call).mpiSessionSetErrhandler, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession},
+		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler},
+	}},
+	{name: "MPI_Session_get_errhandler", run: (*call).mpiSessionGetErrhandler, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession},
+		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Session_call_errhandler", run: (*call).mpiSessionCallErrhandler, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession},
+		{name: "errorcode", width: widths{4, 4, 4, 4}, set: setError},
+	}},
+	{name: "MPI_Comm_create_errhandler", run: (*call).mpiCommCreateErrhandler, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "comm_errhandler_fn", width: widths{8, 8, 8, 8}, shape: address},
+		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Comm_set_errhandler", run: (*call).mpiCommSetErrhandler, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler},
+	}},
+	{name: "MPI_Comm_get_errhandler", run: (*call).mpiCommGetErrhandler, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Comm_call_errhandler", run: (*call).mpiCommCallErrhandler, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "errorcode", width: widths{4, 4, 4, 4}, set: setError},
+	}},
+	{name: "MPI_Errhandler_free", run: (*call).mpiErrhandlerFree, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler, shape: reference},
+	}},
+	{name: "MPI_Error_class", run: (*call).mpiErrorClass, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "errorcode", width: widths{4, 4, 4, 4}, set: setError},
+		{name: "errorclass", width: widths{4, 4, 4, 4}, set: setError, shape: reference},
+	}},
+	{name: "MPI_Error_string", run: (*call).mpiErrorString, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "errorcode", width: widths{4, 4, 4, 4}, set: setError},
+		{name: "string", width: widths{8, 8, 8, 8}, shape: text},
+		{name: "resultlen", width: widths{4, 4, 4, 4}, shape: reference},
+	}},
+	{name: "MPI_Add_error_class", run: (*call).mpiAddErrorClass, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "errorclass", width: widths{4, 4, 4, 4}, set: setError, shape: reference},
+	}},
+	{name: "MPI_Add_error_code", run: (*call).mpiAddErrorCode, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "errorclass", width: widths{4, 4, 4, 4}, set: setError},
+		{name: "errorcode", width: widths{4, 4, 4, 4}, set: setError, shape: reference},
+	}},
+	{name: "MPI_Add_error_string", run: (*call).mpiAddErrorString, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "errorcode", width: widths{4, 4, 4, 4}, set: setError},
+		{name: "string", width: widths{8, 8, 8, 8}, shape: text},
+	}},
+	{name: "MPI_Info_create", run: (*call).mpiInfoCreate, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Info_create_env", run: (*call).mpiInfoCreateEnv, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "argc", width: widths{absent, absent, absent, absent}},
+		{name: "argv", width: widths{absent, absent, absent, absent}, shape: address},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Info_dup", run: (*call).mpiInfoDup, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo},
+		{name: "newinfo", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Info_free", run: (*call).mpiInfoFree, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference},
+	}},
+	{name: "MPI_Info_set", run: (*call).mpiInfoSet, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo},
+		{name: "key", width: widths{8, 8, 8, 8}, shape: text},
+		{name: "value", width: widths{8, 8, 8, 8}, shape: text},
+	}},
+	{name: "MPI_Info_delete", run: (*call).mpiInfoDelete, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo},
+		{name: "key", width: widths{8, 8, 8, 8}, shape: text},
+	}},
+	{name: "MPI_Info_get", run: (*call).mpiInfoGet, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo},
+		{name: "key", width: widths{8, 8, 8, 8}, shape: text},
+		{name: "valuelen", width: widths{4, 4, 4, 4}},
+		{name: "value", width: widths{8, 8, 8, 8}, shape: text},
+		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
+	}},
+	{name: "MPI_Info_get_string", run: (*call).mpiInfoGetString, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo},
+		{name: "key", width: widths{8, 8, 8, 8}, shape: text},
+		{name: "buflen", width: widths{4, 4, 4, 4}, shape: reference},
+		{name: "value", width: widths{8, 8, 8, 8}, shape: text},
+		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
+	}},
+	{name: "MPI_Info_get_valuelen", run: (*call).mpiInfoGetValuelen, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo},
+		{name: "key", width: widths{8, 8, 8, 8}, shape: text},
+		{name: "valuelen", width: widths{4, 4, 4, 4}, shape: reference},
+		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
+	}},
+	{name: "MPI_Info_get_nkeys", run: (*call).mpiInfoGetNkeys, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo},
+		{name: "nkeys", width: widths{4, 4, 4, 4}, shape: reference},
+	}},
+	{name: "MPI_Info_get_nthkey", run: (*call).mpiInfoGetNthkey, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo},
+		{name: "n", width: widths{4, 4, 4, 4}},
+		{name: "key", width: widths{8, 8, 8, 8}, shape: text},
+	}},
+	{name: "MPI_Send", run: (*call).mpiSend, anytime: false, query: false, lane: true, collective: false, params: []param{
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "dest", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+	}},
+	{name: "MPI_Isend", run: (*call).mpiIsend, anytime: false, query: false, lane: true, collective: false, params: []param{
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "dest", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Send_init", run: (*call).mpiSendInit, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "dest", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Rsend", run: (*call).mpiRsend, anytime: false, query: false, lane: true, collective: false, params: []param{
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "dest", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+	}},
+	{name: "MPI_Irsend", run: (*call).mpiIrsend, anytime: false, query: false, lane: true, collective: false, params: []param{
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "dest", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Rsend_init", run: (*call).mpiRsendInit, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "dest", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Ssend", run: (*call).mpiSsend, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "dest", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+	}},
+	{name: "MPI_Issend", run: (*call).mpiIssend, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "dest", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Ssend_init", run: (*call).mpiSsendInit, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "dest", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Bsend", run: (*call).mpiBsend, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "dest", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+	}},
+	{name: "MPI_Ibsend", run: (*call).mpiIbsend, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "dest", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Bsend_init", run: (*call).mpiBsendInit, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "dest", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Recv", run: (*call).mpiRecv, anytime: false, query: false, lane: true, collective: false, params: []param{
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "source", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+	}},
+	{name: "MPI_Irecv", run: (*call).mpiIrecv, anytime: false, query: false, lane: true, collective: false, params: []param{
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "source", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Recv_init", run: (*call).mpiRecvInit, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "source", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Sendrecv", run: (*call).mpiSendrecv, anytime: false, query: false, lane: true, collective: false, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "sendcount", width: widths{4, 8, 4, 8}},
+		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "dest", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "sendtag", width: widths{4, 4, 4, 4}, set: setTag},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "recvcount", width: widths{4, 8, 4, 8}},
+		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "source", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "recvtag", width: widths{4, 4, 4, 4}, set: setTag},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+	}},
+	{name: "MPI_Isendrecv", run: (*call).mpiIsendrecv, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "sendcount", width: widths{4, 8, 4, 8}},
+		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "dest", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "sendtag", width: widths{4, 4, 4, 4}, set: setTag},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "recvcount", width: widths{4, 8, 4, 8}},
+		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "source", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "recvtag", width: widths{4, 4, 4, 4}, set: setTag},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Sendrecv_replace", run: (*call).mpiSendrecvReplace, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "dest", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "sendtag", width: widths{4, 4, 4, 4}, set: setTag},
+		{name: "source", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "recvtag", width: widths{4, 4, 4, 4}, set: setTag},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+	}},
+	{name: "MPI_Isendrecv_replace", run: (*call).mpiIsendrecvReplace, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "dest", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "sendtag", width: widths{4, 4, 4, 4}, set: setTag},
+		{name: "source", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "recvtag", width: widths{4, 4, 4, 4}, set: setTag},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Probe", run: (*call).mpiProbe, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "source", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+	}},
+	{name: "MPI_Iprobe", run: (*call).mpiIprobe, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "source", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+	}},
+	{name: "MPI_Mprobe", run: (*call).mpiMprobe, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "source", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "message", width: widths{handleSized, handleSized, 4, 4}, set: setMessage, shape: reference, fresh: true},
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+	}},
+	{name: "MPI_Improbe", run: (*call).mpiImprobe, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "source", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
+		{name: "message", width: widths{handleSized, handleSized, 4, 4}, set: setMessage, shape: reference, fresh: true},
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+	}},
+	{name: "MPI_Mrecv", run: (*call).mpiMrecv, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "message", width: widths{handleSized, handleSized, 4, 4}, set: setMessage, shape: reference},
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+	}},
+	{name: "MPI_Imrecv", run: (*call).mpiImrecv, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "message", width: widths{handleSized, handleSized, 4, 4}, set: setMessage, shape: reference},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Buffer_attach", run: (*call).mpiBufferAttach, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "buffer", width: widths{8, 8, 8, 8}, set: setAddress, shape: address},
+		{name: "size", width: widths{4, 8, 4, 8}},
+	}},
+	{name: "MPI_Buffer_detach", run: (*call).mpiBufferDetach, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "buffer_addr", width: widths{8, 8, 8, 8}, set: setAddress, shape: reference},
+		{name: "size", width: widths{4, 8, 4, 8}, shape: reference},
+	}},
+	{name: "MPI_Start", run: (*call).mpiStart, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference},
+	}},
+	{name: "MPI_Startall", run: (*call).mpiStartall, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "count", width: widths{4, 4, 4, 4}},
+		{name: "array_of_requests", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: array},
+	}},
+	{name: "MPI_Cancel", run: (*call).mpiCancel, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference},
+	}},
+	{name: "MPI_Request_free", run: (*call).mpiRequestFree, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference},
+	}},
+	{name: "MPI_Request_get_status", run: (*call).mpiRequestGetStatus, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, nullable: true},
+		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+	}},
+	{name: "MPI_Wait", run: (*call).mpiWait, anytime: false, query: false, lane: true, collective: false, params: []param{
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, nullable: true},
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+	}},
+	{name: "MPI_Test", run: (*call).mpiTest, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, nullable: true},
+		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+	}},
+	{name: "MPI_Waitall", run: (*call).mpiWaitall, anytime: false, query: false, lane: true, collective: false, params: []param{
+		{name: "count", width: widths{4, 4, 4, 4}},
+		{name: "array_of_requests", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: array, nullable: true},
+		{name: "array_of_statuses", width: widths{8, 8, 4, 4}, shape: array},
+	}},
+	{name: "MPI_Testall", run: (*call).mpiTestall, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "count", width: widths{4, 4, 4, 4}},
+		{name: "array_of_requests", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: array, nullable: true},
+		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
+		{name: "array_of_statuses", width: widths{8, 8, 4, 4}, shape: array},
+	}},
+	{name: "MPI_Waitany", run: (*call).mpiWaitany, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "count", width: widths{4, 4, 4, 4}},
+		{name: "array_of_requests", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: array, nullable: true},
+		{name: "index", width: widths{4, 4, 4, 4}, shape: reference},
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+	}},
+	{name: "MPI_Testany", run: (*call).mpiTestany, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "count", width: widths{4, 4, 4, 4}},
+		{name: "array_of_requests", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: array, nullable: true},
+		{name: "index", width: widths{4, 4, 4, 4}, shape: reference},
+		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+	}},
+	{name: "MPI_Waitsome", run: (*call).mpiWaitsome, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "incount", width: widths{4, 4, 4, 4}},
+		{name: "array_of_requests", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: array, nullable: true},
+		{name: "outcount", width: widths{4, 4, 4, 4}, shape: reference},
+		{name: "array_of_indices", width: widths{4, 4, 4, 4}, shape: array},
+		{name: "array_of_statuses", width: widths{8, 8, 4, 4}, shape: array},
+	}},
+	{name: "MPI_Testsome", run: (*call).mpiTestsome, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "incount", width: widths{4, 4, 4, 4}},
+		{name: "array_of_requests", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: array, nullable: true},
+		{name: "outcount", width: widths{4, 4, 4, 4}, shape: reference},
+		{name: "array_of_indices", width: widths{4, 4, 4, 4}, shape: array},
+		{name: "array_of_statuses", width: widths{8, 8, 4, 4}, shape: array},
+	}},
+	{name: "MPI_Test_cancelled", run: (*call).mpiTestCancelled, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
+	}},
+	{name: "MPI_Get_count", run: (*call).mpiGetCount, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "count", width: widths{4, 8, 4, 8}, shape: reference},
+	}},
+	{name: "MPI_Get_elements", run: (*call).mpiGetElements, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "count", width: widths{4, 8, 4, 8}, shape: reference},
+	}},
+	{name: "MPI_Get_elements_x", run: (*call).mpiGetElementsX, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "count", width: widths{8, 8, 8, 8}, shape: reference},
+	}},
+	{name: "MPI_Status_set_elements", run: (*call).mpiStatusSetElements, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "count", width: widths{4, 8, 4, 8}},
+	}},
+	{name: "MPI_Status_set_elements_x", run: (*call).mpiStatusSetElementsX, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "count", width: widths{8, 8, 8, 8}},
+	}},
+	{name: "MPI_Status_set_cancelled", run: (*call).mpiStatusSetCancelled, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+		{name: "flag", width: widths{4, 4, 4, 4}},
+	}},
+	{name: "MPI_Type_contiguous", run: (*call).mpiTypeContiguous, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "oldtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Type_vector", run: (*call).mpiTypeVector, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "blocklength", width: widths{4, 8, 4, 8}},
+		{name: "stride", width: widths{4, 8, 4, 8}},
+		{name: "oldtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Type_create_hvector", run: (*call).mpiTypeCreateHvector, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "blocklength", width: widths{4, 8, 4, 8}},
+		{name: "stride", width: widths{8, 8, 8, 8}},
+		{name: "oldtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Type_indexed", run: (*call).mpiTypeIndexed, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "array_of_blocklengths", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "array_of_displacements", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "oldtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Type_create_hindexed", run: (*call).mpiTypeCreateHindexed, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "array_of_blocklengths", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "array_of_displacements", width: widths{8, 8, 8, 8}, shape: array},
+		{name: "oldtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Type_create_indexed_block", run: (*call).mpiTypeCreateIndexedBlock, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "blocklength", width: widths{4, 8, 4, 8}},
+		{name: "array_of_displacements", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "oldtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Type_create_hindexed_block", run: (*call).mpiTypeCreateHindexedBlock, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "blocklength", width: widths{4, 8, 4, 8}},
+		{name: "array_of_displacements", width: widths{8, 8, 8, 8}, shape: array},
+		{name: "oldtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Type_create_struct", run: (*call).mpiTypeCreateStruct, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "array_of_blocklengths", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "array_of_displacements", width: widths{8, 8, 8, 8}, shape: array},
+		{name: "array_of_types", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: array},
+		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Type_create_subarray", run: (*call).mpiTypeCreateSubarray, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "ndims", width: widths{4, 4, 4, 4}},
+		{name: "array_of_sizes", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "array_of_subsizes", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "array_of_starts", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "order", width: widths{4, 4, 4, 4}, set: setOrder},
+		{name: "oldtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Type_create_darray", run: (*call).mpiTypeCreateDarray, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "size", width: widths{4, 4, 4, 4}},
+		{name: "rank", width: widths{4, 4, 4, 4}},
+		{name: "ndims", width: widths{4, 4, 4, 4}},
+		{name: "array_of_gsizes", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "array_of_distribs", width: widths{4, 4, 4, 4}, set: setDistribution, shape: array},
+		{name: "array_of_dargs", width: widths{4, 4, 4, 4}, set: setDistributionArg, shape: array},
+		{name: "array_of_psizes", width: widths{4, 4, 4, 4}, shape: array},
+		{name: "order", width: widths{4, 4, 4, 4}, set: setOrder},
+		{name: "oldtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Type_create_resized", run: (*call).mpiTypeCreateResized, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "oldtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "lb", width: widths{8, 8, 8, 8}},
+		{name: "extent", width: widths{8, 8, 8, 8}},
+		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Type_dup", run: (*call).mpiTypeDup, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "oldtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Type_create_f90_integer", run: (*call).mpiTypeCreateF90Integer, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "r", width: widths{4, 4, 4, 4}},
+		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Type_create_f90_real", run: (*call).mpiTypeCreateF90Real, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "p", width: widths{4, 4, 4, 4}},
+		{name: "r", width: widths{4, 4, 4, 4}},
+		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Type_create_f90_complex", run: (*call).mpiTypeCreateF90Complex, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "p", width: widths{4, 4, 4, 4}},
+		{name: "r", width: widths{4, 4, 4, 4}},
+		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Type_match_size", run: (*call).mpiTypeMatchSize, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "typeclass", width: widths{4, 4, 4, 4}, set: setTypeClass},
+		{name: "size", width: widths{4, 4, 4, 4}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Type_get_value_index", run: (*call).mpiTypeGetValueIndex, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "value_type", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "index_type", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "pair_type", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Type_commit", run: (*call).mpiTypeCommit, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference},
+	}},
+	{name: "MPI_Type_free", run: (*call).mpiTypeFree, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference},
+	}},
+	{name: "MPI_Type_size", run: (*call).mpiTypeSize, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "size", width: widths{4, 8, 4, 8}, shape: reference},
+	}},
+	{name: "MPI_Type_size_x", run: (*call).mpiTypeSizeX, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "size", width: widths{8, 8, 8, 8}, shape: reference},
+	}},
+	{name: "MPI_Type_get_extent", run: (*call).mpiTypeGetExtent, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "lb", width: widths{8, 8, 8, 8}, shape: reference},
+		{name: "extent", width: widths{8, 8, 8, 8}, shape: reference},
+	}},
+	{name: "MPI_Type_get_extent_x", run: (*call).mpiTypeGetExtentX, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "lb", width: widths{8, 8, 8, 8}, shape: reference},
+		{name: "extent", width: widths{8, 8, 8, 8}, shape: reference},
+	}},
+	{name: "MPI_Type_get_true_extent", run: (*call).mpiTypeGetTrueExtent, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "true_lb", width: widths{8, 8, 8, 8}, shape: reference},
+		{name: "true_extent", width: widths{8, 8, 8, 8}, shape: reference},
+	}},
+	{name: "MPI_Type_get_true_extent_x", run: (*call).mpiTypeGetTrueExtentX, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "true_lb", width: widths{8, 8, 8, 8}, shape: reference},
+		{name: "true_extent", width: widths{8, 8, 8, 8}, shape: reference},
+	}},
+	{name: "MPI_Type_get_envelope", run: (*call).mpiTypeGetEnvelope, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "num_integers", width: widths{4, 8, 4, 8}, shape: reference},
+		{name: "num_addresses", width: widths{4, 8, 4, 8}, shape: reference},
+		{name: "num_large_counts", width: widths{absent, 8, absent, 8}, shape: reference},
+		{name: "num_datatypes", width: widths{4, 8, 4, 8}, shape: reference},
+		{name: "combiner", width: widths{4, 4, 4, 4}, set: setCombiner, shape: reference},
+	}},
+	{name: "MPI_Type_get_contents", run: (*call).mpiTypeGetContents, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "max_integers", width: widths{4, 8, 4, 8}},
+		{name: "max_addresses", width: widths{4, 8, 4, 8}},
+		{name: "max_large_counts", width: widths{absent, 8, absent, 8}},
+		{name: "max_datatypes", width: widths{4, 8, 4, 8}},
+		{name: "array_of_integers", width: widths{4, 4, 4, 4}, shape: array},
+		{name: "array_of_addresses", width: widths{8, 8, 8, 8}, shape: array},
+		{name: "array_of_large_counts", width: widths{absent, 8, absent, 8}, shape: array},
+		{name: "array_of_datatypes", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: array},
+	}},
+	{name: "MPI_Type_set_name", run: (*call).mpiTypeSetName, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "type_name", width: widths{8, 8, 8, 8}, shape: text},
+	}},
+	{name: "MPI_Type_get_name", run: (*call).mpiTypeGetName, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, nullable: true},
+		{name: "type_name", width: widths{8, 8, 8, 8}, shape: text},
+		{name: "resultlen", width: widths{4, 4, 4, 4}, shape: reference},
+	}},
+	{name: "MPI_Pack", run: (*call).mpiPack, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "inbuf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "incount", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "outbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "outsize", width: widths{4, 8, 4, 8}},
+		{name: "position", width: widths{4, 8, 4, 8}, shape: reference},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+	}},
+	{name: "MPI_Unpack", run: (*call).mpiUnpack, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "inbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "insize", width: widths{4, 8, 4, 8}},
+		{name: "position", width: widths{4, 8, 4, 8}, shape: reference},
+		{name: "outbuf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "outcount", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+	}},
+	{name: "MPI_Pack_size", run: (*call).mpiPackSize, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "incount", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "size", width: widths{4, 8, 4, 8}, shape: reference},
+	}},
+	{name: "MPI_Pack_external", run: (*call).mpiPackExternal, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "datarep", width: widths{8, 8, 8, 8}, shape: text},
+		{name: "inbuf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "incount", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "outbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "outsize", width: widths{8, 8, 8, 8}},
+		{name: "position", width: widths{8, 8, 8, 8}, shape: reference},
+	}},
+	{name: "MPI_Unpack_external", run: (*call).mpiUnpackExternal, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "datarep", width: widths{8, 8, 8, 8}, shape: text},
+		{name: "inbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "insize", width: widths{8, 8, 8, 8}},
+		{name: "position", width: widths{8, 8, 8, 8}, shape: reference},
+		{name: "outbuf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "outcount", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+	}},
+	{name: "MPI_Pack_external_size", run: (*call).mpiPackExternalSize, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "datarep", width: widths{8, 8, 8, 8}, shape: text},
+		{name: "incount", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "size", width: widths{8, 8, 8, 8}, shape: reference},
+	}},
+	{name: "MPI_Barrier", run: (*call).mpiBarrier, anytime: false, query: false, lane: true, collective: true, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+	}},
+	{name: "MPI_Ibarrier", run: (*call).mpiIbarrier, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Barrier_init", run: (*call).mpiBarrierInit, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Bcast", run: (*call).mpiBcast, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "buffer", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+	}},
+	{name: "MPI_Ibcast", run: (*call).mpiIbcast, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "buffer", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Bcast_init", run: (*call).mpiBcastInit, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "buffer", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Gather", run: (*call).mpiGather, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcount", width: widths{4, 8, 4, 8}},
+		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcount", width: widths{4, 8, 4, 8}},
+		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+	}},
+	{name: "MPI_Igather", run: (*call).mpiIgather, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcount", width: widths{4, 8, 4, 8}},
+		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcount", width: widths{4, 8, 4, 8}},
+		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Gather_init", run: (*call).mpiGatherInit, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcount", width: widths{4, 8, 4, 8}},
+		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcount", width: widths{4, 8, 4, 8}},
+		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Gatherv", run: (*call).mpiGatherv, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcount", width: widths{4, 8, 4, 8}},
+		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "displs", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+	}},
+	{name: "MPI_Igatherv", run: (*call).mpiIgatherv, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcount", width: widths{4, 8, 4, 8}},
+		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "displs", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Gatherv_init", run: (*call).mpiGathervInit, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcount", width: widths{4, 8, 4, 8}},
+		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "displs", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Scatter", run: (*call).mpiScatter, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcount", width: widths{4, 8, 4, 8}},
+		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcount", width: widths{4, 8, 4, 8}},
+		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+	}},
+	{name: "MPI_Iscatter", run: (*call).mpiIscatter, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcount", width: widths{4, 8, 4, 8}},
+		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcount", width: widths{4, 8, 4, 8}},
+		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Scatter_init", run: (*call).mpiScatterInit, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcount", width: widths{4, 8, 4, 8}},
+		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcount", width: widths{4, 8, 4, 8}},
+		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Scatterv", run: (*call).mpiScatterv, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "displs", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcount", width: widths{4, 8, 4, 8}},
+		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+	}},
+	{name: "MPI_Iscatterv", run: (*call).mpiIscatterv, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "displs", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcount", width: widths{4, 8, 4, 8}},
+		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Scatterv_init", run: (*call).mpiScattervInit, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "displs", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcount", width: widths{4, 8, 4, 8}},
+		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Allgather", run: (*call).mpiAllgather, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcount", width: widths{4, 8, 4, 8}},
+		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcount", width: widths{4, 8, 4, 8}},
+		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+	}},
+	{name: "MPI_Iallgather", run: (*call).mpiIallgather, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcount", width: widths{4, 8, 4, 8}},
+		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcount", width: widths{4, 8, 4, 8}},
+		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Allgather_init", run: (*call).mpiAllgatherInit, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcount", width: widths{4, 8, 4, 8}},
+		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcount", width: widths{4, 8, 4, 8}},
+		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Allgatherv", run: (*call).mpiAllgatherv, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcount", width: widths{4, 8, 4, 8}},
+		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "displs", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+	}},
+	{name: "MPI_Iallgatherv", run: (*call).mpiIallgatherv, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcount", width: widths{4, 8, 4, 8}},
+		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "displs", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Allgatherv_init", run: (*call).mpiAllgathervInit, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcount", width: widths{4, 8, 4, 8}},
+		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "displs", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Alltoall", run: (*call).mpiAlltoall, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcount", width: widths{4, 8, 4, 8}},
+		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcount", width: widths{4, 8, 4, 8}},
+		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+	}},
+	{name: "MPI_Ialltoall", run: (*call).mpiIalltoall, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcount", width: widths{4, 8, 4, 8}},
+		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcount", width: widths{4, 8, 4, 8}},
+		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Alltoall_init", run: (*call).mpiAlltoallInit, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcount", width: widths{4, 8, 4, 8}},
+		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcount", width: widths{4, 8, 4, 8}},
+		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Alltoallv", run: (*call).mpiAlltoallv, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "sdispls", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "rdispls", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+	}},
+	{name: "MPI_Ialltoallv", run: (*call).mpiIalltoallv, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "sdispls", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "rdispls", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Alltoallv_init", run: (*call).mpiAlltoallvInit, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "sdispls", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "rdispls", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Alltoallw", run: (*call).mpiAlltoallw, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "sdispls", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "sendtypes", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: array},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "rdispls", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "recvtypes", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: array},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+	}},
+	{name: "MPI_Ialltoallw", run: (*call).mpiIalltoallw, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "sdispls", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "sendtypes", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: array},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "rdispls", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "recvtypes", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: array},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Alltoallw_init", run: (*call).mpiAlltoallwInit, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "sdispls", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "sendtypes", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: array},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "rdispls", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "recvtypes", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: array},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Reduce", run: (*call).mpiReduce, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
+		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+	}},
+	{name: "MPI_Ireduce", run: (*call).mpiIreduce, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
+		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Reduce_init", run: (*call).mpiReduceInit, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
+		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Allreduce", run: (*call).mpiAllreduce, anytime: false, query: false, lane: true, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+	}},
+	{name: "MPI_Iallreduce", run: (*call).mpiIallreduce, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Allreduce_init", run: (*call).mpiAllreduceInit, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Reduce_scatter", run: (*call).mpiReduceScatter, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+	}},
+	{name: "MPI_Ireduce_scatter", run: (*call).mpiIreduceScatter, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Reduce_scatter_init", run: (*call).mpiReduceScatterInit, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Reduce_scatter_block", run: (*call).mpiReduceScatterBlock, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcount", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+	}},
+	{name: "MPI_Ireduce_scatter_block", run: (*call).mpiIreduceScatterBlock, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcount", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Reduce_scatter_block_init", run: (*call).mpiReduceScatterBlockInit, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcount", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Scan", run: (*call).mpiScan, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+	}},
+	{name: "MPI_Iscan", run: (*call).mpiIscan, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Scan_init", run: (*call).mpiScanInit, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Exscan", run: (*call).mpiExscan, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+	}},
+	{name: "MPI_Iexscan", run: (*call).mpiIexscan, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Exscan_init", run: (*call).mpiExscanInit, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Neighbor_allgather", run: (*call).mpiNeighborAllgather, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcount", width: widths{4, 8, 4, 8}},
+		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcount", width: widths{4, 8, 4, 8}},
+		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+	}},
+	{name: "MPI_Ineighbor_allgather", run: (*call).mpiIneighborAllgather, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcount", width: widths{4, 8, 4, 8}},
+		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcount", width: widths{4, 8, 4, 8}},
+		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Neighbor_allgather_init", run: (*call).mpiNeighborAllgatherInit, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcount", width: widths{4, 8, 4, 8}},
+		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcount", width: widths{4, 8, 4, 8}},
+		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Neighbor_allgatherv", run: (*call).mpiNeighborAllgatherv, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcount", width: widths{4, 8, 4, 8}},
+		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "displs", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+	}},
+	{name: "MPI_Ineighbor_allgatherv", run: (*call).mpiIneighborAllgatherv, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcount", width: widths{4, 8, 4, 8}},
+		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "displs", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Neighbor_allgatherv_init", run: (*call).mpiNeighborAllgathervInit, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcount", width: widths{4, 8, 4, 8}},
+		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "displs", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Neighbor_alltoall", run: (*call).mpiNeighborAlltoall, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcount", width: widths{4, 8, 4, 8}},
+		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcount", width: widths{4, 8, 4, 8}},
+		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+	}},
+	{name: "MPI_Ineighbor_alltoall", run: (*call).mpiIneighborAlltoall, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcount", width: widths{4, 8, 4, 8}},
+		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcount", width: widths{4, 8, 4, 8}},
+		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Neighbor_alltoall_init", run: (*call).mpiNeighborAlltoallInit, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcount", width: widths{4, 8, 4, 8}},
+		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcount", width: widths{4, 8, 4, 8}},
+		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Neighbor_alltoallv", run: (*call).mpiNeighborAlltoallv, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "sdispls", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "rdispls", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+	}},
+	{name: "MPI_Ineighbor_alltoallv", run: (*call).mpiIneighborAlltoallv, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "sdispls", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "rdispls", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Neighbor_alltoallv_init", run: (*call).mpiNeighborAlltoallvInit, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "sdispls", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "rdispls", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Neighbor_alltoallw", run: (*call).mpiNeighborAlltoallw, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "sdispls", width: widths{8, 8, 8, 8}, shape: array},
+		{name: "sendtypes", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: array},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "rdispls", width: widths{8, 8, 8, 8}, shape: array},
+		{name: "recvtypes", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: array},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+	}},
+	{name: "MPI_Ineighbor_alltoallw", run: (*call).mpiIneighborAlltoallw, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "sdispls", width: widths{8, 8, 8, 8}, shape: array},
+		{name: "sendtypes", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: array},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "rdispls", width: widths{8, 8, 8, 8}, shape: array},
+		{name: "recvtypes", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: array},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Neighbor_alltoallw_init", run: (*call).mpiNeighborAlltoallwInit, anytime: false, query: false, lane: false, collective: true, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "sdispls", width: widths{8, 8, 8, 8}, shape: array},
+		{name: "sendtypes", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: array},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "rdispls", width: widths{8, 8, 8, 8}, shape: array},
+		{name: "recvtypes", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: array},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Reduce_local", run: (*call).mpiReduceLocal, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "inbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "inoutbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
+	}},
+	{name: "MPI_Op_create", run: (*call).mpiOpCreate, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "user_fn", width: widths{8, 8, 8, 8}, shape: address},
+		{name: "commute", width: widths{4, 4, 4, 4}},
+		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Op_commutative", run: (*call).mpiOpCommutative, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
+		{name: "commute", width: widths{4, 4, 4, 4}, shape: reference},
+	}},
+	{name: "MPI_Op_free", run: (*call).mpiOpFree, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp, shape: reference},
+	}},
+	{name: "MPI_Group_size", run: (*call).mpiGroupSize, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
+		{name: "size", width: widths{4, 4, 4, 4}, shape: reference},
+	}},
+	{name: "MPI_Group_rank", run: (*call).mpiGroupRank, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
+		{name: "rank", width: widths{4, 4, 4, 4}, shape: reference},
+	}},
+	{name: "MPI_Group_translate_ranks", run: (*call).mpiGroupTranslateRanks, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "group1", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
+		{name: "n", width: widths{4, 4, 4, 4}},
+		{name: "ranks1", width: widths{4, 4, 4, 4}, set: setRank, shape: array},
+		{name: "group2", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
+		{name: "ranks2", width: widths{4, 4, 4, 4}, set: setRank, shape: array},
+	}},
+	{name: "MPI_Group_compare", run: (*call).mpiGroupCompare, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "group1", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
+		{name: "group2", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
+		{name: "result", width: widths{4, 4, 4, 4}, set: setComparison, shape: reference},
+	}},
+	{name: "MPI_Group_union", run: (*call).mpiGroupUnion, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "group1", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
+		{name: "group2", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
+		{name: "newgroup", width: widths{handleSized, handleSized, 4, 4}, set: setGroup, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Group_intersection", run: (*call).mpiGroupIntersection, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "group1", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
+		{name: "group2", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
+		{name: "newgroup", width: widths{handleSized, handleSized, 4, 4}, set: setGroup, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Group_difference", run: (*call).mpiGroupDifference, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "group1", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
+		{name: "group2", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
+		{name: "newgroup", width: widths{handleSized, handleSized, 4, 4}, set: setGroup, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Group_incl", run: (*call).mpiGroupIncl, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
+		{name: "n", width: widths{4, 4, 4, 4}},
+		{name: "ranks", width: widths{4, 4, 4, 4}, shape: array},
+		{name: "newgroup", width: widths{handleSized, handleSized, 4, 4}, set: setGroup, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Group_excl", run: (*call).mpiGroupExcl, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
+		{name: "n", width: widths{4, 4, 4, 4}},
+		{name: "ranks", width: widths{4, 4, 4, 4}, shape: array},
+		{name: "newgroup", width: widths{handleSized, handleSized, 4, 4}, set: setGroup, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Group_range_incl", run: (*call).mpiGroupRangeIncl, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
+		{name: "n", width: widths{4, 4, 4, 4}},
+		{name: "ranges", width: widths{4, 4, 4, 4}, shape: array},
+		{name: "newgroup", width: widths{handleSized, handleSized, 4, 4}, set: setGroup, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Group_range_excl", run: (*call).mpiGroupRangeExcl, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
+		{name: "n", width: widths{4, 4, 4, 4}},
+		{name: "ranges", width: widths{4, 4, 4, 4}, shape: array},
+		{name: "newgroup", width: widths{handleSized, handleSized, 4, 4}, set: setGroup, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Group_free", run: (*call).mpiGroupFree, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup, shape: reference},
+	}},
+	{name: "MPI_Comm_size", run: (*call).mpiCommSize, anytime: false, query: true, lane: true, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "size", width: widths{4, 4, 4, 4}, shape: reference},
+	}},
+	{name: "MPI_Comm_rank", run: (*call).mpiCommRank, anytime: false, query: true, lane: true, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "rank", width: widths{4, 4, 4, 4}, shape: reference},
+	}},
+	{name: "MPI_Comm_group", run: (*call).mpiCommGroup, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Comm_test_inter", run: (*call).mpiCommTestInter, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
+	}},
+	{name: "MPI_Comm_remote_size", run: (*call).mpiCommRemoteSize, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "size", width: widths{4, 4, 4, 4}, shape: reference},
+	}},
+	{name: "MPI_Comm_remote_group", run: (*call).mpiCommRemoteGroup, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Comm_compare", run: (*call).mpiCommCompare, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "comm1", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "comm2", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "result", width: widths{4, 4, 4, 4}, set: setComparison, shape: reference},
+	}},
+	{name: "MPI_Comm_set_name", run: (*call).mpiCommSetName, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "comm_name", width: widths{8, 8, 8, 8}, shape: text},
+	}},
+	{name: "MPI_Comm_get_name", run: (*call).mpiCommGetName, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, nullable: true},
+		{name: "comm_name", width: widths{8, 8, 8, 8}, shape: text},
+		{name: "resultlen", width: widths{4, 4, 4, 4}, shape: reference},
+	}},
+	{name: "MPI_Comm_set_info", run: (*call).mpiCommSetInfo, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+	}},
+	{name: "MPI_Comm_get_info", run: (*call).mpiCommGetInfo, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "info_used", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Comm_get_parent", run: (*call).mpiCommGetParent, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "parent", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Comm_dup", run: (*call).mpiCommDup, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "newcomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Comm_dup_with_info", run: (*call).mpiCommDupWithInfo, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "newcomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Comm_idup", run: (*call).mpiCommIdup, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "newcomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Comm_idup_with_info", run: (*call).mpiCommIdupWithInfo, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "newcomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Comm_create", run: (*call).mpiCommCreate, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
+		{name: "newcomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Comm_create_group", run: (*call).mpiCommCreateGroup, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
+		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
+		{name: "newcomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Comm_split", run: (*call).mpiCommSplit, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "color", width: widths{4, 4, 4, 4}},
+		{name: "key", width: widths{4, 4, 4, 4}},
+		{name: "newcomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Comm_split_type", run: (*call).mpiCommSplitType, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "split_type", width: widths{4, 4, 4, 4}, set: setSplitType},
+		{name: "key", width: widths{4, 4, 4, 4}},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "newcomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Intercomm_create", run: (*call).mpiIntercommCreate, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "local_comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "local_leader", width: widths{4, 4, 4, 4}},
+		{name: "peer_comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "remote_leader", width: widths{4, 4, 4, 4}},
+		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
+		{name: "newintercomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Intercomm_merge", run: (*call).mpiIntercommMerge, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "intercomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "high", width: widths{4, 4, 4, 4}},
+		{name: "newintracomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Comm_free", run: (*call).mpiCommFree, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference},
+	}},
+	{name: "MPI_Comm_create_keyval", run: (*call).mpiCommCreateKeyval, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "comm_copy_attr_fn", width: widths{8, 8, 8, 8}, set: setComm, shape: address},
+		{name: "comm_delete_attr_fn", width: widths{8, 8, 8, 8}, set: setComm, shape: address},
+		{name: "comm_keyval", width: widths{4, 4, 4, 4}, set: setKeyval, shape: reference},
+		{name: "extra_state", width: widths{8, 8, 8, 8}, shape: address},
+	}},
+	{name: "MPI_Comm_free_keyval", run: (*call).mpiCommFreeKeyval, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "comm_keyval", width: widths{4, 4, 4, 4}, set: setKeyval, shape: reference},
+	}},
+	{name: "MPI_Comm_set_attr", run: (*call).mpiCommSetAttr, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "comm_keyval", width: widths{4, 4, 4, 4}, set: setKeyval},
+		{name: "attribute_val", width: widths{8, 8, 8, 8}, shape: address},
+	}},
+	{name: "MPI_Comm_get_attr", run: (*call).mpiCommGetAttr, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "comm_keyval", width: widths{4, 4, 4, 4}, set: setKeyval},
+		{name: "attribute_val", width: widths{8, 8, 8, 8}, shape: reference},
+		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
+	}},
+	{name: "MPI_Comm_delete_attr", run: (*call).mpiCommDeleteAttr, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "comm_keyval", width: widths{4, 4, 4, 4}, set: setKeyval},
+	}},
+	{name: "MPI_Type_create_keyval", run: (*call).mpiTypeCreateKeyval, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "type_copy_attr_fn", width: widths{8, 8, 8, 8}, set: setDatatype, shape: address},
+		{name: "type_delete_attr_fn", width: widths{8, 8, 8, 8}, set: setDatatype, shape: address},
+		{name: "type_keyval", width: widths{4, 4, 4, 4}, set: setKeyval, shape: reference},
+		{name: "extra_state", width: widths{8, 8, 8, 8}, shape: address},
+	}},
+	{name: "MPI_Type_free_keyval", run: (*call).mpiTypeFreeKeyval, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "type_keyval", width: widths{4, 4, 4, 4}, set: setKeyval, shape: reference},
+	}},
+	{name: "MPI_Type_set_attr", run: (*call).mpiTypeSetAttr, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "type_keyval", width: widths{4, 4, 4, 4}, set: setKeyval},
+		{name: "attribute_val", width: widths{8, 8, 8, 8}, shape: address},
+	}},
+	{name: "MPI_Type_get_attr", run: (*call).mpiTypeGetAttr, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "type_keyval", width: widths{4, 4, 4, 4}, set: setKeyval},
+		{name: "attribute_val", width: widths{8, 8, 8, 8}, shape: reference},
+		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
+	}},
+	{name: "MPI_Type_delete_attr", run: (*call).mpiTypeDeleteAttr, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "type_keyval", width: widths{4, 4, 4, 4}, set: setKeyval},
+	}},
+	{name: "MPI_Topo_test", run: (*call).mpiTopoTest, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "status", width: widths{4, 4, 4, 4}, set: setTopology, shape: reference},
+	}},
+	{name: "MPI_Dims_create", run: (*call).mpiDimsCreate, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "nnodes", width: widths{4, 4, 4, 4}},
+		{name: "ndims", width: widths{4, 4, 4, 4}},
+		{name: "dims", width: widths{4, 4, 4, 4}, shape: array},
+	}},
+	{name: "MPI_Cart_create", run: (*call).mpiCartCreate, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "comm_old", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "ndims", width: widths{4, 4, 4, 4}},
+		{name: "dims", width: widths{4, 4, 4, 4}, shape: array},
+		{name: "periods", width: widths{4, 4, 4, 4}, shape: array},
+		{name: "reorder", width: widths{4, 4, 4, 4}},
+		{name: "comm_cart", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Cart_sub", run: (*call).mpiCartSub, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "remain_dims", width: widths{4, 4, 4, 4}, shape: array},
+		{name: "newcomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Cart_map", run: (*call).mpiCartMap, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "ndims", width: widths{4, 4, 4, 4}},
+		{name: "dims", width: widths{4, 4, 4, 4}, shape: array},
+		{name: "periods", width: widths{4, 4, 4, 4}, shape: array},
+		{name: "newrank", width: widths{4, 4, 4, 4}, shape: reference},
+	}},
+	{name: "MPI_Cartdim_get", run: (*call).mpiCartdimGet, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "ndims", width: widths{4, 4, 4, 4}, shape: reference},
+	}},
+	{name: "MPI_Cart_get", run: (*call).mpiCartGet, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "maxdims", width: widths{4, 4, 4, 4}},
+		{name: "dims", width: widths{4, 4, 4, 4}, shape: array},
+		{name: "periods", width: widths{4, 4, 4, 4}, shape: array},
+		{name: "coords", width: widths{4, 4, 4, 4}, shape: array},
+	}},
+	{name: "MPI_Cart_rank", run: (*call).mpiCartRank, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "coords", width: widths{4, 4, 4, 4}, shape: array},
+		{name: "rank", width: widths{4, 4, 4, 4}, shape: reference},
+	}},
+	{name: "MPI_Cart_coords", run: (*call).mpiCartCoords, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "rank", width: widths{4, 4, 4, 4}},
+		{name: "maxdims", width: widths{4, 4, 4, 4}},
+		{name: "coords", width: widths{4, 4, 4, 4}, shape: array},
+	}},
+	{name: "MPI_Cart_shift", run: (*call).mpiCartShift, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "direction", width: widths{4, 4, 4, 4}},
+		{name: "disp", width: widths{4, 4, 4, 4}},
+		{name: "rank_source", width: widths{4, 4, 4, 4}, set: setRank, shape: reference},
+		{name: "rank_dest", width: widths{4, 4, 4, 4}, set: setRank, shape: reference},
+	}},
+	{name: "MPI_Graph_create", run: (*call).mpiGraphCreate, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "comm_old", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "nnodes", width: widths{4, 4, 4, 4}},
+		{name: "index", width: widths{4, 4, 4, 4}, shape: array},
+		{name: "edges", width: widths{4, 4, 4, 4}, shape: array},
+		{name: "reorder", width: widths{4, 4, 4, 4}},
+		{name: "comm_graph", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Graph_map", run: (*call).mpiGraphMap, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "nnodes", width: widths{4, 4, 4, 4}},
+		{name: "index", width: widths{4, 4, 4, 4}, shape: array},
+		{name: "edges", width: widths{4, 4, 4, 4}, shape: array},
+		{name: "newrank", width: widths{4, 4, 4, 4}, shape: reference},
+	}},
+	{name: "MPI_Graphdims_get", run: (*call).mpiGraphdimsGet, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "nnodes", width: widths{4, 4, 4, 4}, shape: reference},
+		{name: "nedges", width: widths{4, 4, 4, 4}, shape: reference},
+	}},
+	{name: "MPI_Graph_get", run: (*call).mpiGraphGet, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "maxindex", width: widths{4, 4, 4, 4}},
+		{name: "maxedges", width: widths{4, 4, 4, 4}},
+		{name: "index", width: widths{4, 4, 4, 4}, shape: array},
+		{name: "edges", width: widths{4, 4, 4, 4}, shape: array},
+	}},
+	{name: "MPI_Graph_neighbors_count", run: (*call).mpiGraphNeighborsCount, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "rank", width: widths{4, 4, 4, 4}},
+		{name: "nneighbors", width: widths{4, 4, 4, 4}, shape: reference},
+	}},
+	{name: "MPI_Graph_neighbors", run: (*call).mpiGraphNeighbors, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "rank", width: widths{4, 4, 4, 4}},
+		{name: "maxneighbors", width: widths{4, 4, 4, 4}},
+		{name: "neighbors", width: widths{4, 4, 4, 4}, shape: array},
+	}},
+	{name: "MPI_Dist_graph_create_adjacent", run: (*call).mpiDistGraphCreateAdjacent, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "comm_old", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "indegree", width: widths{4, 4, 4, 4}},
+		{name: "sources", width: widths{4, 4, 4, 4}, set: setRank, shape: array},
+		{name: "sourceweights", width: widths{4, 4, 4, 4}, shape: array},
+		{name: "outdegree", width: widths{4, 4, 4, 4}},
+		{name: "destinations", width: widths{4, 4, 4, 4}, set: setRank, shape: array},
+		{name: "destweights", width: widths{4, 4, 4, 4}, shape: array},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "reorder", width: widths{4, 4, 4, 4}},
+		{name: "comm_dist_graph", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Dist_graph_create", run: (*call).mpiDistGraphCreate, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "comm_old", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "n", width: widths{4, 4, 4, 4}},
+		{name: "sources", width: widths{4, 4, 4, 4}, set: setRank, shape: array},
+		{name: "degrees", width: widths{4, 4, 4, 4}, shape: array},
+		{name: "destinations", width: widths{4, 4, 4, 4}, set: setRank, shape: array},
+		{name: "weights", width: widths{4, 4, 4, 4}, shape: array},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "reorder", width: widths{4, 4, 4, 4}},
+		{name: "comm_dist_graph", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Dist_graph_neighbors_count", run: (*call).mpiDistGraphNeighborsCount, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "indegree", width: widths{4, 4, 4, 4}, shape: reference},
+		{name: "outdegree", width: widths{4, 4, 4, 4}, shape: reference},
+		{name: "weighted", width: widths{4, 4, 4, 4}, shape: reference},
+	}},
+	{name: "MPI_Dist_graph_neighbors", run: (*call).mpiDistGraphNeighbors, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "maxindegree", width: widths{4, 4, 4, 4}},
+		{name: "sources", width: widths{4, 4, 4, 4}, set: setRank, shape: array},
+		{name: "sourceweights", width: widths{4, 4, 4, 4}, shape: array},
+		{name: "maxoutdegree", width: widths{4, 4, 4, 4}},
+		{name: "destinations", width: widths{4, 4, 4, 4}, set: setRank, shape: array},
+		{name: "destweights", width: widths{4, 4, 4, 4}, shape: array},
+	}},
+	{name: "MPI_Win_create", run: (*call).mpiWinCreate, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "base", width: widths{8, 8, 8, 8}, set: setAddress, shape: address},
+		{name: "size", width: widths{8, 8, 8, 8}},
+		{name: "disp_unit", width: widths{4, 8, 4, 8}},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Win_allocate", run: (*call).mpiWinAllocate, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "size", width: widths{8, 8, 8, 8}},
+		{name: "disp_unit", width: widths{4, 8, 4, 8}},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "baseptr", width: widths{8, 8, 8, 8}, shape: reference},
+		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Win_allocate_shared", run: (*call).mpiWinAllocateShared, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "size", width: widths{8, 8, 8, 8}},
+		{name: "disp_unit", width: widths{4, 8, 4, 8}},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "baseptr", width: widths{8, 8, 8, 8}, shape: reference},
+		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Win_shared_query", run: (*call).mpiWinSharedQuery, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
+		{name: "rank", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "size", width: widths{8, 8, 8, 8}, shape: reference},
+		{name: "disp_unit", width: widths{4, 8, 4, 8}, shape: reference},
+		{name: "baseptr", width: widths{8, 8, 8, 8}, shape: reference},
+	}},
+	{name: "MPI_Win_create_dynamic", run: (*call).mpiWinCreateDynamic, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Win_attach", run: (*call).mpiWinAttach, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
+		{name: "base", width: widths{8, 8, 8, 8}, set: setAddress, shape: address},
+		{name: "size", width: widths{8, 8, 8, 8}},
+	}},
+	{name: "MPI_Win_detach", run: (*call).mpiWinDetach, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
+		{name: "base", width: widths{8, 8, 8, 8}, section: oneElement, set: setAddress, shape: address},
+	}},
+	{name: "MPI_Win_free", run: (*call).mpiWinFree, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin, shape: reference},
+	}},
+	{name: "MPI_Win_get_group", run: (*call).mpiWinGetGroup, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
+		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Win_set_info", run: (*call).mpiWinSetInfo, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+	}},
+	{name: "MPI_Win_get_info", run: (*call).mpiWinGetInfo, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
+		{name: "info_used", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Win_set_name", run: (*call).mpiWinSetName, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
+		{name: "win_name", width: widths{8, 8, 8, 8}, shape: text},
+	}},
+	{name: "MPI_Win_get_name", run: (*call).mpiWinGetName, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin, nullable: true},
+		{name: "win_name", width: widths{8, 8, 8, 8}, shape: text},
+		{name: "resultlen", width: widths{4, 4, 4, 4}, shape: reference},
+	}},
+	{name: "MPI_Win_create_keyval", run: (*call).mpiWinCreateKeyval, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "win_copy_attr_fn", width: widths{8, 8, 8, 8}, set: setWin, shape: address},
+		{name: "win_delete_attr_fn", width: widths{8, 8, 8, 8}, set: setWin, shape: address},
+		{name: "win_keyval", width: widths{4, 4, 4, 4}, set: setKeyval, shape: reference},
+		{name: "extra_state", width: widths{8, 8, 8, 8}, shape: address},
+	}},
+	{name: "MPI_Win_free_keyval", run: (*call).mpiWinFreeKeyval, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "win_keyval", width: widths{4, 4, 4, 4}, set: setKeyval, shape: reference},
+	}},
+	{name: "MPI_Win_set_attr", run: (*call).mpiWinSetAttr, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
+		{name: "win_keyval", width: widths{4, 4, 4, 4}, set: setKeyval},
+		{name: "attribute_val", width: widths{8, 8, 8, 8}, shape: address},
+	}},
+	{name: "MPI_Win_get_attr", run: (*call).mpiWinGetAttr, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
+		{name: "win_keyval", width: widths{4, 4, 4, 4}, set: setKeyval},
+		{name: "attribute_val", width: widths{8, 8, 8, 8}, shape: reference},
+		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
+	}},
+	{name: "MPI_Win_delete_attr", run: (*call).mpiWinDeleteAttr, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
+		{name: "win_keyval", width: widths{4, 4, 4, 4}, set: setKeyval},
+	}},
+	{name: "MPI_Win_create_errhandler", run: (*call).mpiWinCreateErrhandler, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "win_errhandler_fn", width: widths{8, 8, 8, 8}, shape: address},
+		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Win_set_errhandler", run: (*call).mpiWinSetErrhandler, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
+		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler},
+	}},
+	{name: "MPI_Win_get_errhandler", run: (*call).mpiWinGetErrhandler, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
+		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Win_call_errhandler", run: (*call).mpiWinCallErrhandler, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
+		{name: "errorcode", width: widths{4, 4, 4, 4}, set: setError},
+	}},
+	{name: "MPI_Put", run: (*call).mpiPut, anytime: false, query: false, lane: true, collective: false, params: []param{
+		{name: "origin_addr", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "origin_count", width: widths{4, 8, 4, 8}},
+		{name: "origin_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "target_rank", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "target_disp", width: widths{8, 8, 8, 8}},
+		{name: "target_count", width: widths{4, 8, 4, 8}},
+		{name: "target_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, nullable: true},
+		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
+	}},
+	{name: "MPI_Get", run: (*call).mpiGet, anytime: false, query: false, lane: true, collective: false, params: []param{
+		{name: "origin_addr", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "origin_count", width: widths{4, 8, 4, 8}},
+		{name: "origin_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "target_rank", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "target_disp", width: widths{8, 8, 8, 8}},
+		{name: "target_count", width: widths{4, 8, 4, 8}},
+		{name: "target_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, nullable: true},
+		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
+	}},
+	{name: "MPI_Accumulate", run: (*call).mpiAccumulate, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "origin_addr", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "origin_count", width: widths{4, 8, 4, 8}},
+		{name: "origin_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "target_rank", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "target_disp", width: widths{8, 8, 8, 8}},
+		{name: "target_count", width: widths{4, 8, 4, 8}},
+		{name: "target_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, nullable: true},
+		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
+		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
+	}},
+	{name: "MPI_Get_accumulate", run: (*call).mpiGetAccumulate, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "origin_addr", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "origin_count", width: widths{4, 8, 4, 8}},
+		{name: "origin_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "result_addr", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "result_count", width: widths{4, 8, 4, 8}},
+		{name: "result_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "target_rank", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "target_disp", width: widths{8, 8, 8, 8}},
+		{name: "target_count", width: widths{4, 8, 4, 8}},
+		{name: "target_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, nullable: true},
+		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
+		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
+	}},
+	{name: "MPI_Fetch_and_op", run: (*call).mpiFetchAndOp, anytime: false, query: false, lane: true, collective: false, params: []param{
+		{name: "origin_addr", width: widths{8, 8, 8, 8}, section: oneElement, set: setAddress, shape: address},
+		{name: "result_addr", width: widths{8, 8, 8, 8}, section: oneElement, set: setAddress, shape: address},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "target_rank", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "target_disp", width: widths{8, 8, 8, 8}},
+		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
+		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
+	}},
+	{name: "MPI_Compare_and_swap", run: (*call).mpiCompareAndSwap, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "origin_addr", width: widths{8, 8, 8, 8}, section: oneElement, set: setAddress, shape: address},
+		{name: "compare_addr", width: widths{8, 8, 8, 8}, section: oneElement, set: setAddress, shape: address},
+		{name: "result_addr", width: widths{8, 8, 8, 8}, section: oneElement, set: setAddress, shape: address},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "target_rank", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "target_disp", width: widths{8, 8, 8, 8}},
+		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
+	}},
+	{name: "MPI_Rput", run: (*call).mpiRput, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "origin_addr", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "origin_count", width: widths{4, 8, 4, 8}},
+		{name: "origin_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "target_rank", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "target_disp", width: widths{8, 8, 8, 8}},
+		{name: "target_count", width: widths{4, 8, 4, 8}},
+		{name: "target_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, nullable: true},
+		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Rget", run: (*call).mpiRget, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "origin_addr", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "origin_count", width: widths{4, 8, 4, 8}},
+		{name: "origin_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "target_rank", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "target_disp", width: widths{8, 8, 8, 8}},
+		{name: "target_count", width: widths{4, 8, 4, 8}},
+		{name: "target_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, nullable: true},
+		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Raccumulate", run: (*call).mpiRaccumulate, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "origin_addr", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "origin_count", width: widths{4, 8, 4, 8}},
+		{name: "origin_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "target_rank", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "target_disp", width: widths{8, 8, 8, 8}},
+		{name: "target_count", width: widths{4, 8, 4, 8}},
+		{name: "target_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, nullable: true},
+		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
+		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Rget_accumulate", run: (*call).mpiRgetAccumulate, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "origin_addr", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "origin_count", width: widths{4, 8, 4, 8}},
+		{name: "origin_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "result_addr", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "result_count", width: widths{4, 8, 4, 8}},
+		{name: "result_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "target_rank", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "target_disp", width: widths{8, 8, 8, 8}},
+		{name: "target_count", width: widths{4, 8, 4, 8}},
+		{name: "target_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, nullable: true},
+		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
+		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Win_fence", run: (*call).mpiWinFence, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "assert", width: widths{4, 4, 4, 4}, set: setAssert},
+		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
+	}},
+	{name: "MPI_Win_post", run: (*call).mpiWinPost, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
+		{name: "assert", width: widths{4, 4, 4, 4}, set: setAssert},
+		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
+	}},
+	{name: "MPI_Win_start", run: (*call).mpiWinStart, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
+		{name: "assert", width: widths{4, 4, 4, 4}, set: setAssert},
+		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
+	}},
+	{name: "MPI_Win_complete", run: (*call).mpiWinComplete, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
+	}},
+	{name: "MPI_Win_wait", run: (*call).mpiWinWait, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
+	}},
+	{name: "MPI_Win_test", run: (*call).mpiWinTest, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
+		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
+	}},
+	{name: "MPI_Win_lock", run: (*call).mpiWinLock, anytime: false, query: false, lane: true, collective: false, params: []param{
+		{name: "lock_type", width: widths{4, 4, 4, 4}, set: setLockType},
+		{name: "rank", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "assert", width: widths{4, 4, 4, 4}, set: setAssert},
+		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
+	}},
+	{name: "MPI_Win_unlock", run: (*call).mpiWinUnlock, anytime: false, query: false, lane: true, collective: false, params: []param{
+		{name: "rank", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
+	}},
+	{name: "MPI_Win_lock_all", run: (*call).mpiWinLockAll, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "assert", width: widths{4, 4, 4, 4}, set: setAssert},
+		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
+	}},
+	{name: "MPI_Win_unlock_all", run: (*call).mpiWinUnlockAll, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
+	}},
+	{name: "MPI_Win_flush", run: (*call).mpiWinFlush, anytime: false, query: false, lane: true, collective: false, params: []param{
+		{name: "rank", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
+	}},
+	{name: "MPI_Win_flush_local", run: (*call).mpiWinFlushLocal, anytime: false, query: false, lane: true, collective: false, params: []param{
+		{name: "rank", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
+	}},
+	{name: "MPI_Win_flush_all", run: (*call).mpiWinFlushAll, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
+	}},
+	{name: "MPI_Win_flush_local_all", run: (*call).mpiWinFlushLocalAll, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
+	}},
+	{name: "MPI_Win_sync", run: (*call).mpiWinSync, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
+	}},
+	{name: "MPI_Keyval_create", run: (*call).mpiKeyvalCreate, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "copy_fn", width: widths{8, 8, 8, 8}, set: setComm, shape: address},
+		{name: "delete_fn", width: widths{8, 8, 8, 8}, set: setComm, shape: address},
+		{name: "keyval", width: widths{4, 4, 4, 4}, set: setKeyval, shape: reference},
+		{name: "extra_state", width: widths{8, 8, 4, 4}, shape: address},
+	}},
+	{name: "MPI_Keyval_free", run: (*call).mpiKeyvalFree, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "keyval", width: widths{4, 4, 4, 4}, set: setKeyval, shape: reference},
+	}},
+	{name: "MPI_Attr_put", run: (*call).mpiAttrPut, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "keyval", width: widths{4, 4, 4, 4}, set: setKeyval},
+		{name: "attribute_val", width: widths{8, 8, 4, 4}, shape: address},
+	}},
+	{name: "MPI_Attr_get", run: (*call).mpiAttrGet, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "keyval", width: widths{4, 4, 4, 4}, set: setKeyval},
+		{name: "attribute_val", width: widths{8, 8, 4, 4}, shape: reference},
+		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
+	}},
+	{name: "MPI_Attr_delete", run: (*call).mpiAttrDelete, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "keyval", width: widths{4, 4, 4, 4}, set: setKeyval},
+	}},
+	{name: "MPI_Errhandler_create", run: (*call).mpiErrhandlerCreate, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "comm_errhandler_fn", width: widths{8, 8, 8, 8}, shape: address},
+		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Errhandler_set", run: (*call).mpiErrhandlerSet, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler},
+	}},
+	{name: "MPI_Errhandler_get", run: (*call).mpiErrhandlerGet, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Type_hvector", run: (*call).mpiTypeHvector, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "count", width: widths{4, 4, 4, 4}},
+		{name: "blocklength", width: widths{4, 4, 4, 4}},
+		{name: "stride", width: widths{8, 8, 4, 4}},
+		{name: "oldtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Type_hindexed", run: (*call).mpiTypeHindexed, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "count", width: widths{4, 4, 4, 4}},
+		{name: "array_of_blocklengths", width: widths{4, 4, 4, 4}, shape: array},
+		{name: "array_of_displacements", width: widths{8, 8, 4, 4}, shape: array},
+		{name: "oldtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Type_struct", run: (*call).mpiTypeStruct, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "count", width: widths{4, 4, 4, 4}},
+		{name: "array_of_blocklengths", width: widths{4, 4, 4, 4}, shape: array},
+		{name: "array_of_displacements", width: widths{8, 8, 4, 4}, shape: array},
+		{name: "array_of_types", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: array},
+		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Type_extent", run: (*call).mpiTypeExtent, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "extent", width: widths{8, 8, 4, 4}, shape: reference},
+	}},
+	{name: "MPI_Type_lb", run: (*call).mpiTypeLb, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "displacement", width: widths{8, 8, 4, 4}, shape: reference},
+	}},
+	{name: "MPI_Type_ub", run: (*call).mpiTypeUb, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "displacement", width: widths{8, 8, 4, 4}, shape: reference},
 	}},
 }
 
@@ -3972,6 +3972,9 @@ func (c *call) mpiBcast() error {
 	if err != nil {
 		return err
 	}
+	if err := c.handOver(operation); err != nil {
+		return err
+	}
 	_, err = c.process.Perform(operation)
 	return err
 }
@@ -3984,6 +3987,9 @@ func (c *call) mpiIbcast() error {
 	}
 	operation, err := c.process.Bcast(c.inData(0, &namesBufferCountDatatype), inRoot, inComm)
 	if err != nil {
+		return err
+	}
+	if err := c.handOver(operation); err != nil {
 		return err
 	}
 	outRequest, err := c.process.Begin(operation)
@@ -4005,6 +4011,9 @@ func (c *call) mpiBcastInit() error {
 	if err != nil {
 		return err
 	}
+	if err := c.handOver(operation); err != nil {
+		return err
+	}
 	outRequest, err := c.process.Keep(operation)
 	if err != nil {
 		return err
@@ -4023,6 +4032,9 @@ func (c *call) mpiGather() error {
 	if err != nil {
 		return err
 	}
+	if err := c.handOver(operation); err != nil {
+		return err
+	}
 	_, err = c.process.Perform(operation)
 	return err
 }
@@ -4035,6 +4047,9 @@ func (c *call) mpiIgather() error {
 	}
 	operation, err := c.process.Gather(c.inData(0, &namesSendbufSendcountSendtype), c.inData(3, &namesRecvbufRecvcountRecvtype), inRoot, inComm)
 	if err != nil {
+		return err
+	}
+	if err := c.handOver(operation); err != nil {
 		return err
 	}
 	outRequest, err := c.process.Begin(operation)
@@ -4056,6 +4071,9 @@ func (c *call) mpiGatherInit() error {
 	if err != nil {
 		return err
 	}
+	if err := c.handOver(operation); err != nil {
+		return err
+	}
 	outRequest, err := c.process.Keep(operation)
 	if err != nil {
 		return err
@@ -4074,6 +4092,9 @@ func (c *call) mpiGatherv() error {
 	if err != nil {
 		return err
 	}
+	if err := c.handOver(operation); err != nil {
+		return err
+	}
 	_, err = c.process.Perform(operation)
 	return err
 }
@@ -4086,6 +4107,9 @@ func (c *call) mpiIgatherv() error {
 	}
 	operation, err := c.process.Gatherv(c.inData(0, &namesSendbufSendcountSendtype), c.inBlocks(3, &namesRecvbufRecvcountsDisplsRecvtype), inRoot, inComm)
 	if err != nil {
+		return err
+	}
+	if err := c.handOver(operation); err != nil {
 		return err
 	}
 	outRequest, err := c.process.Begin(operation)
@@ -4107,6 +4131,9 @@ func (c *call) mpiGathervInit() error {
 	if err != nil {
 		return err
 	}
+	if err := c.handOver(operation); err != nil {
+		return err
+	}
 	outRequest, err := c.process.Keep(operation)
 	if err != nil {
 		return err
@@ -4125,6 +4152,9 @@ func (c *call) mpiScatter() error {
 	if err != nil {
 		return err
 	}
+	if err := c.handOver(operation); err != nil {
+		return err
+	}
 	_, err = c.process.Perform(operation)
 	return err
 }
@@ -4137,6 +4167,9 @@ func (c *call) mpiIscatter() error {
 	}
 	operation, err := c.process.Scatter(c.inData(0, &namesSendbufSendcountSendtype), c.inData(3, &namesRecvbufRecvcountRecvtype), inRoot, inComm)
 	if err != nil {
+		return err
+	}
+	if err := c.handOver(operation); err != nil {
 		return err
 	}
 	outRequest, err := c.process.Begin(operation)
@@ -4158,6 +4191,9 @@ func (c *call) mpiScatterInit() error {
 	if err != nil {
 		return err
 	}
+	if err := c.handOver(operation); err != nil {
+		return err
+	}
 	outRequest, err := c.process.Keep(operation)
 	if err != nil {
 		return err
@@ -4176,6 +4212,9 @@ func (c *call) mpiScatterv() error {
 	if err != nil {
 		return err
 	}
+	if err := c.handOver(operation); err != nil {
+		return err
+	}
 	_, err = c.process.Perform(operation)
 	return err
 }
@@ -4188,6 +4227,9 @@ func (c *call) mpiIscatterv() error {
 	}
 	operation, err := c.process.Scatterv(c.inBlocks(0, &namesSendbufSendcountsDisplsSendtype), c.inData(4, &namesRecvbufRecvcountRecvtype), inRoot, inComm)
 	if err != nil {
+		return err
+	}
+	if err := c.handOver(operation); err != nil {
 		return err
 	}
 	outRequest, err := c.process.Begin(operation)
@@ -4209,6 +4251,9 @@ func (c *call) mpiScattervInit() error {
 	if err != nil {
 		return err
 	}
+	if err := c.handOver(operation); err != nil {
+		return err
+	}
 	outRequest, err := c.process.Keep(operation)
 	if err != nil {
 		return err
@@ -4226,6 +4271,9 @@ func (c *call) mpiAllgather() error {
 	if err != nil {
 		return err
 	}
+	if err := c.handOver(operation); err != nil {
+		return err
+	}
 	_, err = c.process.Perform(operation)
 	return err
 }
@@ -4237,6 +4285,9 @@ func (c *call) mpiIallgather() error {
 	}
 	operation, err := c.process.Allgather(c.inData(0, &namesSendbufSendcountSendtype), c.inData(3, &namesRecvbufRecvcountRecvtype), inComm)
 	if err != nil {
+		return err
+	}
+	if err := c.handOver(operation); err != nil {
 		return err
 	}
 	outRequest, err := c.process.Begin(operation)
@@ -4257,6 +4308,9 @@ func (c *call) mpiAllgatherInit() error {
 	if err != nil {
 		return err
 	}
+	if err := c.handOver(operation); err != nil {
+		return err
+	}
 	outRequest, err := c.process.Keep(operation)
 	if err != nil {
 		return err
@@ -4274,6 +4328,9 @@ func (c *call) mpiAllgatherv() error {
 	if err != nil {
 		return err
 	}
+	if err := c.handOver(operation); err != nil {
+		return err
+	}
 	_, err = c.process.Perform(operation)
 	return err
 }
@@ -4285,6 +4342,9 @@ func (c *call) mpiIallgatherv() error {
 	}
 	operation, err := c.process.Allgatherv(c.inData(0, &namesSendbufSendcountSendtype), c.inBlocks(3, &namesRecvbufRecvcountsDisplsRecvtype), inComm)
 	if err != nil {
+		return err
+	}
+	if err := c.handOver(operation); err != nil {
 		return err
 	}
 	outRequest, err := c.process.Begin(operation)
@@ -4305,6 +4365,9 @@ func (c *call) mpiAllgathervInit() error {
 	if err != nil {
 		return err
 	}
+	if err := c.handOver(operation); err != nil {
+		return err
+	}
 	outRequest, err := c.process.Keep(operation)
 	if err != nil {
 		return err
@@ -4322,6 +4385,9 @@ func (c *call) mpiAlltoall() error {
 	if err != nil {
 		return err
 	}
+	if err := c.handOver(operation); err != nil {
+		return err
+	}
 	_, err = c.process.Perform(operation)
 	return err
 }
@@ -4333,6 +4399,9 @@ func (c *call) mpiIalltoall() error {
 	}
 	operation, err := c.process.Alltoall(c.inData(0, &namesSendbufSendcountSendtype), c.inData(3, &namesRecvbufRecvcountRecvtype), inComm)
 	if err != nil {
+		return err
+	}
+	if err := c.handOver(operation); err != nil {
 		return err
 	}
 	outRequest, err := c.process.Begin(operation)
@@ -4353,6 +4422,9 @@ func (c *call) mpiAlltoallInit() error {
 	if err != nil {
 		return err
 	}
+	if err := c.handOver(operation); err != nil {
+		return err
+	}
 	outRequest, err := c.process.Keep(operation)
 	if err != nil {
 		return err
@@ -4370,6 +4442,9 @@ func (c *call) mpiAlltoallv() error {
 	if err != nil {
 		return err
 	}
+	if err := c.handOver(operation); err != nil {
+		return err
+	}
 	_, err = c.process.Perform(operation)
 	return err
 }
@@ -4381,6 +4456,9 @@ func (c *call) mpiIalltoallv() error {
 	}
 	operation, err := c.process.Alltoallv(c.inBlocks(0, &namesSendbufSendcountsSdisplsSendtype), c.inBlocks(4, &namesRecvbufRecvcountsRdisplsRecvtype), inComm)
 	if err != nil {
+		return err
+	}
+	if err := c.handOver(operation); err != nil {
 		return err
 	}
 	outRequest, err := c.process.Begin(operation)
@@ -4401,6 +4479,9 @@ func (c *call) mpiAlltoallvInit() error {
 	if err != nil {
 		return err
 	}
+	if err := c.handOver(operation); err != nil {
+		return err
+	}
 	outRequest, err := c.process.Keep(operation)
 	if err != nil {
 		return err
@@ -4418,6 +4499,9 @@ func (c *call) mpiAlltoallw() error {
 	if err != nil {
 		return err
 	}
+	if err := c.handOver(operation); err != nil {
+		return err
+	}
 	_, err = c.process.Perform(operation)
 	return err
 }
@@ -4429,6 +4513,9 @@ func (c *call) mpiIalltoallw() error {
 	}
 	operation, err := c.process.Alltoallv(c.inBlocks(0, &namesSendbufSendcountsSdisplsSendtypes), c.inBlocks(4, &namesRecvbufRecvcountsRdisplsRecvtypes), inComm)
 	if err != nil {
+		return err
+	}
+	if err := c.handOver(operation); err != nil {
 		return err
 	}
 	outRequest, err := c.process.Begin(operation)
@@ -4447,6 +4534,9 @@ func (c *call) mpiAlltoallwInit() error {
 	}
 	operation, err := c.process.Alltoallv(c.inBlocks(0, &namesSendbufSendcountsSdisplsSendtypes), c.inBlocks(4, &namesRecvbufRecvcountsRdisplsRecvtypes), inComm)
 	if err != nil {
+		return err
+	}
+	if err := c.handOver(operation); err != nil {
 		return err
 	}
 	outRequest, err := c.process.Keep(operation)
@@ -4472,6 +4562,9 @@ func (c *call) mpiReduce() error {
 	if err != nil {
 		return err
 	}
+	if err := c.handOver(operation); err != nil {
+		return err
+	}
 	_, err = c.process.Perform(operation)
 	return err
 }
@@ -4489,6 +4582,9 @@ func (c *call) mpiIreduce() error {
 	}
 	operation, err := c.process.Reduce(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inRoot, inComm)
 	if err != nil {
+		return err
+	}
+	if err := c.handOver(operation); err != nil {
 		return err
 	}
 	outRequest, err := c.process.Begin(operation)
@@ -4515,6 +4611,9 @@ func (c *call) mpiReduceInit() error {
 	if err != nil {
 		return err
 	}
+	if err := c.handOver(operation); err != nil {
+		return err
+	}
 	outRequest, err := c.process.Keep(operation)
 	if err != nil {
 		return err
@@ -4537,6 +4636,9 @@ func (c *call) mpiAllreduce() error {
 	if err != nil {
 		return err
 	}
+	if err := c.handOver(operation); err != nil {
+		return err
+	}
 	_, err = c.process.Perform(operation)
 	return err
 }
@@ -4553,6 +4655,9 @@ func (c *call) mpiIallreduce() error {
 	}
 	operation, err := c.process.Allreduce(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inComm)
 	if err != nil {
+		return err
+	}
+	if err := c.handOver(operation); err != nil {
 		return err
 	}
 	outRequest, err := c.process.Begin(operation)
@@ -4578,6 +4683,9 @@ func (c *call) mpiAllreduceInit() error {
 	if err != nil {
 		return err
 	}
+	if err := c.handOver(operation); err != nil {
+		return err
+	}
 	outRequest, err := c.process.Keep(operation)
 	if err != nil {
 		return err
@@ -4600,6 +4708,9 @@ func (c *call) mpiReduceScatter() error {
 	if err != nil {
 		return err
 	}
+	if err := c.handOver(operation); err != nil {
+		return err
+	}
 	_, err = c.process.Perform(operation)
 	return err
 }
@@ -4616,6 +4727,9 @@ func (c *call) mpiIreduceScatter() error {
 	}
 	operation, err := c.process.ReduceScatter(inSendbuf, inRecvbuf, inRecvcounts, inDatatype, inOp, inComm)
 	if err != nil {
+		return err
+	}
+	if err := c.handOver(operation); err != nil {
 		return err
 	}
 	outRequest, err := c.process.Begin(operation)
@@ -4641,6 +4755,9 @@ func (c *call) mpiReduceScatterInit() error {
 	if err != nil {
 		return err
 	}
+	if err := c.handOver(operation); err != nil {
+		return err
+	}
 	outRequest, err := c.process.Keep(operation)
 	if err != nil {
 		return err
@@ -4663,6 +4780,9 @@ func (c *call) mpiReduceScatterBlock() error {
 	if err != nil {
 		return err
 	}
+	if err := c.handOver(operation); err != nil {
+		return err
+	}
 	_, err = c.process.Perform(operation)
 	return err
 }
@@ -4679,6 +4799,9 @@ func (c *call) mpiIreduceScatterBlock() error {
 	}
 	operation, err := c.process.ReduceScatterBlock(inSendbuf, inRecvbuf, inRecvcount, inDatatype, inOp, inComm)
 	if err != nil {
+		return err
+	}
+	if err := c.handOver(operation); err != nil {
 		return err
 	}
 	outRequest, err := c.process.Begin(operation)
@@ -4704,6 +4827,9 @@ func (c *call) mpiReduceScatterBlockInit() error {
 	if err != nil {
 		return err
 	}
+	if err := c.handOver(operation); err != nil {
+		return err
+	}
 	outRequest, err := c.process.Keep(operation)
 	if err != nil {
 		return err
@@ -4726,6 +4852,9 @@ func (c *call) mpiScan() error {
 	if err != nil {
 		return err
 	}
+	if err := c.handOver(operation); err != nil {
+		return err
+	}
 	_, err = c.process.Perform(operation)
 	return err
 }
@@ -4742,6 +4871,9 @@ func (c *call) mpiIscan() error {
 	}
 	operation, err := c.process.Scan(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inComm)
 	if err != nil {
+		return err
+	}
+	if err := c.handOver(operation); err != nil {
 		return err
 	}
 	outRequest, err := c.process.Begin(operation)
@@ -4767,6 +4899,9 @@ func (c *call) mpiScanInit() error {
 	if err != nil {
 		return err
 	}
+	if err := c.handOver(operation); err != nil {
+		return err
+	}
 	outRequest, err := c.process.Keep(operation)
 	if err != nil {
 		return err
@@ -4789,6 +4924,9 @@ func (c *call) mpiExscan() error {
 	if err != nil {
 		return err
 	}
+	if err := c.handOver(operation); err != nil {
+		return err
+	}
 	_, err = c.process.Perform(operation)
 	return err
 }
@@ -4805,6 +4943,9 @@ func (c *call) mpiIexscan() error {
 	}
 	operation, err := c.process.Exscan(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inComm)
 	if err != nil {
+		return err
+	}
+	if err := c.handOver(operation); err != nil {
 		return err
 	}
 	outRequest, err := c.process.Begin(operation)
@@ -4830,6 +4971,9 @@ func (c *call) mpiExscanInit() error {
 	if err != nil {
 		return err
 	}
+	if err := c.handOver(operation); err != nil {
+		return err
+	}
 	outRequest, err := c.process.Keep(operation)
 	if err != nil {
 		return err
@@ -4847,6 +4991,9 @@ func (c *call) mpiNeighborAllgather() error {
 	if err != nil {
 		return err
 	}
+	if err := c.handOver(operation); err != nil {
+		return err
+	}
 	_, err = c.process.Perform(operation)
 	return err
 }
@@ -4858,6 +5005,9 @@ func (c *call) mpiIneighborAllgather() error {
 	}
 	operation, err := c.process.NeighborAllgather(c.inData(0, &namesSendbufSendcountSendtype), c.inData(3, &namesRecvbufRecvcountRecvtype), inComm)
 	if err != nil {
+		return err
+	}
+	if err := c.handOver(operation); err != nil {
 		return err
 	}
 	outRequest, err := c.process.Begin(operation)
@@ -4878,6 +5028,9 @@ func (c *call) mpiNeighborAllgatherInit() error {
 	if err != nil {
 		return err
 	}
+	if err := c.handOver(operation); err != nil {
+		return err
+	}
 	outRequest, err := c.process.Keep(operation)
 	if err != nil {
 		return err
@@ -4895,6 +5048,9 @@ func (c *call) mpiNeighborAllgatherv() error {
 	if err != nil {
 		return err
 	}
+	if err := c.handOver(operation); err != nil {
+		return err
+	}
 	_, err = c.process.Perform(operation)
 	return err
 }
@@ -4906,6 +5062,9 @@ func (c *call) mpiIneighborAllgatherv() error {
 	}
 	operation, err := c.process.NeighborAllgatherv(c.inData(0, &namesSendbufSendcountSendtype), c.inBlocks(3, &namesRecvbufRecvcountsDisplsRecvtype), inComm)
 	if err != nil {
+		return err
+	}
+	if err := c.handOver(operation); err != nil {
 		return err
 	}
 	outRequest, err := c.process.Begin(operation)
@@ -4926,6 +5085,9 @@ func (c *call) mpiNeighborAllgathervInit() error {
 	if err != nil {
 		return err
 	}
+	if err := c.handOver(operation); err != nil {
+		return err
+	}
 	outRequest, err := c.process.Keep(operation)
 	if err != nil {
 		return err
@@ -4943,6 +5105,9 @@ func (c *call) mpiNeighborAlltoall() error {
 	if err != nil {
 		return err
 	}
+	if err := c.handOver(operation); err != nil {
+		return err
+	}
 	_, err = c.process.Perform(operation)
 	return err
 }
@@ -4954,6 +5119,9 @@ func (c *call) mpiIneighborAlltoall() error {
 	}
 	operation, err := c.process.NeighborAlltoall(c.inData(0, &namesSendbufSendcountSendtype), c.inData(3, &namesRecvbufRecvcountRecvtype), inComm)
 	if err != nil {
+		return err
+	}
+	if err := c.handOver(operation); err != nil {
 		return err
 	}
 	outRequest, err := c.process.Begin(operation)
@@ -4974,6 +5142,9 @@ func (c *call) mpiNeighborAlltoallInit() error {
 	if err != nil {
 		return err
 	}
+	if err := c.handOver(operation); err != nil {
+		return err
+	}
 	outRequest, err := c.process.Keep(operation)
 	if err != nil {
 		return err
@@ -4991,6 +5162,9 @@ func (c *call) mpiNeighborAlltoallv() error {
 	if err != nil {
 		return err
 	}
+	if err := c.handOver(operation); err != nil {
+		return err
+	}
 	_, err = c.process.Perform(operation)
 	return err
 }
@@ -5002,6 +5176,9 @@ func (c *call) mpiIneighborAlltoallv() error {
 	}
 	operation, err := c.process.NeighborAlltoallv(c.inBlocks(0, &namesSendbufSendcountsSdisplsSendtype), c.inBlocks(4, &namesRecvbufRecvcountsRdisplsRecvtype), inComm)
 	if err != nil {
+		return err
+	}
+	if err := c.handOver(operation); err != nil {
 		return err
 	}
 	outRequest, err := c.process.Begin(operation)
@@ -5022,6 +5199,9 @@ func (c *call) mpiNeighborAlltoallvInit() error {
 	if err != nil {
 		return err
 	}
+	if err := c.handOver(operation); err != nil {
+		return err
+	}
 	outRequest, err := c.process.Keep(operation)
 	if err != nil {
 		return err
@@ -5039,6 +5219,9 @@ func (c *call) mpiNeighborAlltoallw() error {
 	if err != nil {
 		return err
 	}
+	if err := c.handOver(operation); err != nil {
+		return err
+	}
 	_, err = c.process.Perform(operation)
 	return err
 }
@@ -5050,6 +5233,9 @@ func (c *call) mpiIneighborAlltoallw() error {
 	}
 	operation, err := c.process.NeighborAlltoallv(c.inBlocks(0, &namesSendbufSendcountsSdisplsSendtypes), c.inBlocks(4, &namesRecvbufRecvcountsRdisplsRecvtypes), inComm)
 	if err != nil {
+		return err
+	}
+	if err := c.handOver(operation); err != nil {
 		return err
 	}
 	outRequest, err := c.process.Begin(operation)
@@ -5068,6 +5254,9 @@ func (c *call) mpiNeighborAlltoallwInit() error {
 	}
 	operation, err := c.process.NeighborAlltoallv(c.inBlocks(0, &namesSendbufSendcountsSdisplsSendtypes), c.inBlocks(4, &namesRecvbufRecvcountsRdisplsRecvtypes), inComm)
 	if err != nil {
+		return err
+	}
+	if err := c.handOver(operation); err != nil {
 		return err
 	}
 	outRequest, err := c.process.Keep(operation)

@@ -9,7 +9,9 @@ import (
 	"dunlin/core/std"
 )
 
-func (c *call) form() datatype.Form { return c.frame.Binding == frame.LargeC }
+func (c *call) form() datatype.Form {
+	return c.frame.Binding == frame.LargeC || c.frame.Binding == frame.LargeFortran
+}
 
 func (c *call) inInt(i int) int { return int(c.get(i)) }
 

@@ -14,6 +14,7 @@ type param struct {
 	width    widths
 	set      set
 	shape    shape
+	section  sectionUse
 	nullable bool
 	fresh    bool // a handle that the call makes
 }
@@ -40,7 +41,7 @@ const (
 
 const unlimited = math.MaxInt
 
-func (c *call) fortran() bool { return c.frame.Binding == frame.Fortran }
+func (c *call) fortran() bool { return c.frame.Binding >= frame.Fortran }
 
 func (c *call) width(i int) uintptr {
 	if width := c.params[i].width[c.frame.Binding]; width != handleSized {

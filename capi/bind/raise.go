@@ -75,7 +75,7 @@ func (c *call) blamed(e *errs.Error) int {
 func (c *call) show(i int) string {
 	p, value := &c.params[i], c.frame.Args[i]
 	switch {
-	case c.width(i) == absent:
+	case c.width(i) == absent, p.shape == address && c.isSection(i):
 		return ""
 	case value == 0 && p.shape != immediate:
 		return "=NULL"

@@ -10,6 +10,7 @@ const (
 	C = iota
 	LargeC
 	Fortran
+	LargeFortran
 	Bindings
 )
 
@@ -30,6 +31,16 @@ const (
 // NoStatus is what a front end passes for MPI_STATUS_IGNORE. For the sentinels among weights, it
 // passes the std constants.
 const NoStatus = 0
+
+// SectionTag is added to the address of a Section, to pass it as a buffer. The lane takes no negative address.
+const SectionTag = -1 << 62
+
+// A Section is a Fortran array with gaps.
+type Section struct {
+	Addr            uintptr // of the first element
+	Element, Rank   int64
+	Counts, Strides [15]int64 // Element and Strides are in bytes
+}
 
 // A Call is one MPI call.
 type Call struct {

@@ -34,6 +34,12 @@ static inline int store_result(int *result, int value) {
     return MPI_SUCCESS;
 }
 
+/* mpi_f08's ierror is optional. */
+static inline void set_ierror(int *ierror, int code) {
+    if (ierror != NULL)
+        *ierror = code;
+}
+
 /* Runs a call in the core, then any error handler, and returns the error code. */
 INTERNAL int enter_core(struct frame_call *call, int function, int binding);
 

@@ -22,7 +22,7 @@ static inline int refuse(const char *name, MPI_Comm comm) {
     EXTENSION_NAMES(name, c_##name)
 
 #define FORTRAN_REFUSED(name, lower, upper, comm, ...)                                                       \
-    static void fortran_##lower(__VA_ARGS__) { *ierror = refuse(#name, comm); }                              \
+    static void fortran_##lower(__VA_ARGS__) { set_ierror(ierror, refuse(#name, comm)); }                    \
     FORTRAN_EXTENSION_NAMES(lower, upper, fortran_##lower)
 
 #define LACKS(name)                                                                                          \
@@ -30,7 +30,7 @@ static inline int refuse(const char *name, MPI_Comm comm) {
     EXTENSION_NAMES(name, c_##name)
 
 #define FORTRAN_LACKS(lower, upper)                                                                          \
-    static void fortran_##lower(MPI_Fint *has) { *has = 0; }                                                 \
+    static void fortran_##lower(MPI_Fint *has) { store_result(has, 0); }                                     \
     FORTRAN_EXTENSION_NAMES(lower, upper, fortran_##lower)
 
 #define DENIES(name)                                                                                         \
@@ -39,7 +39,7 @@ static inline int refuse(const char *name, MPI_Comm comm) {
 
 #define FORTRAN_DENIES(lower, upper)                                                                         \
     static void fortran_##lower(UNUSED void *subject, MPI_Fint *flag, MPI_Fint *ierror) {                    \
-        *ierror = store_result(flag, 0);                                                                     \
+        set_ierror(ierror, store_result(flag, 0));                                                           \
     }                                                                                                        \
     FORTRAN_EXTENSION_NAMES(lower, upper, fortran_##lower)
 

@@ -107,7 +107,7 @@ LANE_FUNCTION void copy_data(char *to, const char *from, size_t size) {
 
 /* Fortran's requests are integers, which in some ABIs C's are not. The binding is a constant here. */
 LANE_FUNCTION size_t request_size(const struct frame_call *call) {
-    return call->binding == FRAME_FORTRAN ? sizeof(int32_t) : sizeof(MPI_Request);
+    return call->binding >= FRAME_FORTRAN ? sizeof(int32_t) : sizeof(MPI_Request);
 }
 
 LANE_FUNCTION bool request_is(const struct frame_call *call, int64_t request, uint32_t id) {
@@ -278,7 +278,7 @@ LANE_FUNCTION bool complete_now(const struct frame_call *call, int64_t request, 
         return false;
     }
     set_request(call, request,
-                call->binding == FRAME_FORTRAN ? FORTRAN_REQUEST_NULL : (intptr_t)MPI_REQUEST_NULL);
+                call->binding >= FRAME_FORTRAN ? FORTRAN_REQUEST_NULL : (intptr_t)MPI_REQUEST_NULL);
     return true;
 }
 

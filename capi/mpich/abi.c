@@ -9,6 +9,11 @@ DEFINE_COMMON(mpifcmb9_);
 DEFINE_COMMON(mpifcmba_);
 DEFINE_COMMON(mpiprivc_);
 
+MPI_F08_status MPIR_F08_MPI_STATUS_IGNORE_OBJ, MPIR_F08_MPI_STATUSES_IGNORE_OBJ;
+MPI_Fint MPIR_F08_MPI_BOTTOM, MPIR_F08_MPI_IN_PLACE, F08_VARIABLES(buffer_automatic),
+    F08_VARIABLES(errcodes_ignore), F08_VARIABLES(unweighted), F08_VARIABLES(weights_empty);
+char F08_VARIABLES(argv_null), F08_VARIABLES(argvs_null);
+
 static int unweighted, weights_empty;
 int *const MPI_UNWEIGHTED = &unweighted;
 int *const MPI_WEIGHTS_EMPTY = &weights_empty;

@@ -45,6 +45,18 @@ static inline void *fortran_buffer(void *buffer) {
 #define FORTRAN_UNWEIGHTED mpifcmb5_
 #define FORTRAN_WEIGHTS_EMPTY mpifcmb9_
 
+/* The variables of mpi_f08. Those without a C name have one from gfortran and one from Intel's compiler. */
+#define F08_VARIABLES(name) __mpi_f08_link_constants_MOD_mpi_##name, mpi_f08_link_constants_mp_mpi_##name##_
+#define IS_F08_SENTINEL(address, name)                                                                       \
+    ((void *)(address) == &__mpi_f08_link_constants_MOD_mpi_##name ||                                        \
+     (void *)(address) == &mpi_f08_link_constants_mp_mpi_##name##_)
+#define F08_STATUS_IGNORE (&MPIR_F08_MPI_STATUS_IGNORE_OBJ)
+#define F08_STATUSES_IGNORE (&MPIR_F08_MPI_STATUSES_IGNORE_OBJ)
+extern MPI_F08_status MPIR_F08_MPI_STATUS_IGNORE_OBJ, MPIR_F08_MPI_STATUSES_IGNORE_OBJ;
+extern MPI_Fint MPIR_F08_MPI_BOTTOM, MPIR_F08_MPI_IN_PLACE, F08_VARIABLES(buffer_automatic),
+    F08_VARIABLES(errcodes_ignore), F08_VARIABLES(unweighted), F08_VARIABLES(weights_empty);
+extern char F08_VARIABLES(argv_null), F08_VARIABLES(argvs_null);
+
 static inline void set_count(MPI_Status *status, int bytes) {
     status->count_lo = bytes;
     status->count_hi_and_cancelled = 0;

@@ -58,6 +58,11 @@ static inline void *fortran_buffer(void *buffer) {
 #define FORTRAN_UNWEIGHTED mpi_fortran_unweighted_
 #define FORTRAN_WEIGHTS_EMPTY mpi_fortran_weights_empty_
 
+/* mpi_f08 has the same variables. */
+#define IS_F08_SENTINEL(address, name) 0
+#define F08_STATUS_IGNORE ((MPI_F08_status *)FORTRAN_STATUS_IGNORE)
+#define F08_STATUSES_IGNORE ((MPI_F08_status *)FORTRAN_STATUSES_IGNORE)
+
 /* Fortran's array of integers may not be aligned for the count. */
 static inline void set_count(MPI_Status *status, int bytes) {
     const MPI_Fint cancelled_and_count[] = {0, bytes, 0};

@@ -1,7 +1,5 @@
-/* The procedures of Open MPI's mpif.h and mpi module, as gfortran names them. */
+/* The procedures of Open MPI's mpif.h and modules, as gfortran names them. */
 #include "fortran/module.h"
-
-SIZEOF(sizeof_32, 32)
 
 #define SHAPE(name, bytes)                                                                                   \
     WEAK_ALIAS(mpi_sizeof_##name##_, sizeof_##bytes);                                                        \
@@ -41,7 +39,9 @@ EVERY_SHAPE(complex128, 32);
 
 #define COMPARISONS(kind)                                                                                    \
     WEAK_ALIAS(__mpi_types_MOD_ompi_##kind##_op_eq, equal);                                                  \
-    WEAK_ALIAS(__mpi_types_MOD_ompi_##kind##_op_ne, unequal)
+    WEAK_ALIAS(__mpi_types_MOD_ompi_##kind##_op_ne, unequal);                                                \
+    WEAK_ALIAS(__mpi_f08_types_MOD_ompi_##kind##_op_eq, equal);                                              \
+    WEAK_ALIAS(__mpi_f08_types_MOD_ompi_##kind##_op_ne, unequal)
 
 COMPARISONS(comm);
 COMPARISONS(datatype);
@@ -53,3 +53,9 @@ COMPARISONS(message);
 COMPARISONS(op);
 COMPARISONS(request);
 COMPARISONS(win);
+
+/* Its mpi_f08 has these names too. */
+const MPI_Fint __mpi_f08_types_MOD_mpi_cxx_complex = 55, ompi_f08_mpi_cxx_complex = 55,
+               ompi_f08_mpi_int8 = 58, ompi_f08_mpi_uint8 = 59, ompi_f08_mpi_int16 = 60,
+               ompi_f08_mpi_uint16 = 61, ompi_f08_mpi_int32 = 62, ompi_f08_mpi_uint32 = 63,
+               ompi_f08_mpi_int64 = 64, ompi_f08_mpi_uint64 = 65;

@@ -116,12 +116,6 @@ func TestAUsersOwnAuditSettingKeepsTheSwap(t *testing.T) {
 	requirePasses(t, byMpiexec(dunlin, "-genv", "LD_AUDIT", "", build(t, mpitest.OpenMPI4(), "hello.c")))
 }
 
-func TestOpenMPIsModernModuleIsNotMixedIn(t *testing.T) {
-	vendor := mpitest.OpenMPI4()
-	command := mpitest.Command{Args: []string{build(t, vendor, "modern.f90")}}
-	requireStops(t, command.WithEnv("LD_PRELOAD="+mpitest.BuildPath("lib", vendor.Library)), "undefined symbol: mpi_init_f08_")
-}
-
 func TestANameWithoutAVersionKeepsItsABI(t *testing.T) {
 	for name, abi := range map[string]string{
 		"libmpich.so": "mpich",

@@ -70,7 +70,7 @@ func (f *Function) HasLarge() bool {
 
 var (
 	paramSyntax = regexp.MustCompile(`^(\{?)([>=!*~]?)(\w+)(?::(\w+))?(\[(\w*)\])?(\?(\w*))?(@large)?(\}?)$`)
-	options     = strings.Fields("anytime query completes operation immediate persistent hints form method lane front returns removed")
+	options     = strings.Fields("anytime query completes operation immediate persistent hints form method lane front returns legacy removed")
 )
 
 type functionParser struct {

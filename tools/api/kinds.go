@@ -21,6 +21,7 @@ type Kind struct {
 	C       string // the type of one value
 	Large   string // the same in the large-count form, if it differs
 	Fortran string // "" if Fortran has no such parameter
+	F08     string // the type in mpi_f08, unless it follows from the rest
 
 	// InC and InFortran name C functions that replace the language's sentinels.
 	InC, InFortran string
@@ -39,6 +40,7 @@ const (
 	Character      = "character(len=*)"
 	Choice         = "type(*)"
 	Procedure      = "external"
+	Pointer        = "type(c_ptr)"
 )
 
 func callback(codec Codec, set, c string) Kind {
@@ -67,8 +69,8 @@ var kinds = map[string]Kind{
 	"buffer":      {Codec: Buffer, Set: "Address", C: "void *", Fortran: Choice, InFortran: "fortran_buffer"},
 	"bufferSpace": {Codec: Buffer, Set: "Address", C: "void *", Fortran: Choice, InFortran: "fortran_buffer", Raw: true},
 	"memory":      {Codec: Buffer, C: "void *", Fortran: Choice, Raw: true},
-	"pointer":     {Codec: "Pointer", C: "void *", Fortran: AddressInteger, Raw: true},
-	"detached":    {Codec: "Detached", Set: "Address", C: "void *", Fortran: Choice, Raw: true},
+	"pointer":     {Codec: "Pointer", C: "void *", Fortran: AddressInteger, F08: Pointer, Raw: true},
+	"detached":    {Codec: "Detached", Set: "Address", C: "void *", Fortran: Choice, F08: Pointer, InFortran: "DISCARDED", Raw: true},
 
 	"status":    {Codec: Status, C: "MPI_Status", Fortran: Integer, InC: "c_status", InFortran: "fortran_status"},
 	"string":    {Codec: String, C: "char *", Fortran: Character},

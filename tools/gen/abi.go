@@ -25,6 +25,7 @@ type abi struct {
 	header string // where its mpi.h goes
 	// fortran is set if it has Fortran entry points. Only the first ABI gets an mpif.h and a module.
 	fortran    bool
+	f08        f08Symbols
 	handleSize int
 	longestKey int // of an info object
 	// objectSizes has, for an ABI whose predefined handles are addresses, the bytes of each kind of
@@ -33,10 +34,10 @@ type abi struct {
 }
 
 var abis = []abi{
-	{name: "mpich", header: "include/mpi.h", fortran: true, handleSize: 4, longestKey: 255},
+	{name: "mpich", header: "include/mpi.h", fortran: true, f08: mpichSymbols, handleSize: 4, longestKey: 255},
 	{name: api.Standard, header: "include/mpi_abi/mpi.h", handleSize: 8, longestKey: 255},
 	// Nothing is compiled for this one but its own front end.
-	{name: "openmpi", header: "capi/openmpi/include/mpi.h", fortran: true, handleSize: 8, longestKey: 35, objectSizes: map[string]int{
+	{name: "openmpi", header: "capi/openmpi/include/mpi.h", fortran: true, f08: openMPISymbols, handleSize: 8, longestKey: 35, objectSizes: map[string]int{
 		"Group": 256, "Info": 256, "Request": 256, "Message": 256, "Comm": 512, "Datatype": 512, "Win": 512, "Session": 512,
 		"Errhandler": 1024, "File": 1536, "Op": 2048,
 	}},

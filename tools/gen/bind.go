@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,10 +15,10 @@ func bindings(table *api.API) *file {
 	f := newGoFile("capi/bind/calls_gen.go", "bind")
 	f.line("import \"dunlin/core\"\n\nvar functions = [...]function{")
 	for _, function := range coreFunctions(table) {
-		f.line("{name: \"MPI_%s\", run: (*call).%s, anytime: %t, query: %t, lane: %t, params: []param{", function.Name,
-			runName(function), function.Has("anytime"), function.Has("query"), function.Lane != "")
+		f.line("{name: \"MPI_%s\", run: (*call).%s, anytime: %t, query: %t, lane: %t, collective: %t, params: []param{", function.Name,
+			runName(function), function.Has("anytime"), function.Has("query"), function.Lane != "", function.Has("hints"))
 		for _, p := range function.Params {
-			f.line("%s,", describe(p))
+			f.line("%s,", describe(function, p))
 		}
 		f.line("}},")
 	}
@@ -36,7 +37,7 @@ func bindings(table *api.API) *file {
 
 func runName(function *api.Function) string { return "mpi" + api.CamelCase(function.Name) }
 
-func describe(p api.Param) string {
+func describe(function *api.Function, p api.Param) string {
 	width := func(large bool) string {
 		switch {
 		case p.LargeOnly && !large || p.Kind.Codec == api.Ignored:
@@ -48,14 +49,17 @@ func describe(p api.Param) string {
 		}
 		return "8"
 	}
-	fortran := "absent"
-	if inFortran(p) {
-		fortran = fmt.Sprint(fortranWidth(p.Kind))
-		if fortran == "0" {
-			fortran = "8"
+	fortran := func(form fortranForm) string {
+		if !form.has(p) {
+			return "absent"
 		}
+		return fmt.Sprint(cmp.Or(form.width(p.Kind), 8))
 	}
-	fields := fmt.Sprintf("name: %q, width: widths{%s, %s, %s}", p.Name, width(false), width(true), fortran)
+	fields := fmt.Sprintf("name: %q, width: widths{%s, %s, %s, %s}", p.Name, width(false), width(true),
+		fortran(fortranForm{}), fortran(fortranForm{large: true}))
+	if use := sectionUse(function, p); use != "" {
+		fields += ", section: " + use
+	}
 	if p.Kind.Set != "" {
 		fields += ", set: set" + p.Kind.Set
 	}
@@ -113,6 +117,9 @@ func (b *binder) write(f *file) {
 	method := fmt.Sprintf("c.process.%s(%s)", b.function.Method, strings.Join(b.arguments, ", "))
 	if b.function.Form != api.Plain {
 		f.line("operation, err := %s\nif err != nil {\nreturn err\n}", method)
+		if b.function.Has("hints") && hasBuffer(b.function) {
+			f.line("if err := c.handOver(operation); err != nil {\nreturn err\n}")
+		}
 		method = "c.process." + map[api.Form]string{api.Blocking: "Perform", api.Immediate: "Begin", api.Persistent: "Keep"}[b.function.Form] + "(operation)"
 		if len(b.results) == 0 {
 			b.results = []string{"_"}

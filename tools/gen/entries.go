@@ -52,33 +52,8 @@ func fortranEntries(table *api.API) *file {
 	f := newCFile("fortran/entries_gen.h")
 	f.line("#include \"fortran/sentinels.h\"\n#include \"lane_window.h\"")
 	for number, function := range coreFunctions(table) {
-		var params, lengths, body []string
-		for i, p := range function.Params {
-			if !inFortran(p) {
-				continue
-			}
-			declaration, value := "void *"+p.Name, wrap(p.Kind.InFortran, p.Name)
-			if width := fortranWidth(p.Kind); width > 0 && !p.Array && !byAddress(p) && p.Kind.Codec != api.Status {
-				declaration, value = fmt.Sprintf("const int%d_t *%s", 8*width, p.Name), "*"+p.Name
-				if p.Kind.Codec == api.Handle { // so the lane's caches have one key for an object
-					value = fmt.Sprintf("C_HANDLE(%s, %s)", p.Kind.Set, value)
-				}
-			}
-			params = append(params, declaration)
-			body = append(body, fmt.Sprintf("call.args[%d] = (intptr_t)%s;", i, value))
-			if p.Kind.Codec == api.String {
-				// Compilers disagree on the width of a hidden length; all set the low half.
-				body = append(body, fmt.Sprintf("call.lengths[%d] = %s_length;", len(lengths), p.Name))
-				lengths = append(lengths, "int "+p.Name+"_length")
-			}
-		}
-		params = append(append(params, "MPI_Fint *ierror"), lengths...)
 		name := strings.ToLower(function.Name)
-		f.line("\nvoid pmpi_%s_(%s) {\n    struct frame_call call;", name, strings.Join(params, ", "))
-		for _, statement := range body {
-			f.line("    %s", statement)
-		}
-		f.line("    *ierror = %s;\n}", enter(function, number, "FRAME_FORTRAN"))
+		fortranEntry(f, "pmpi_"+name+"_", function, number, fortranForm{})
 		f.line("FORTRAN_NAMES(%s, %s);", name, strings.ToUpper(name))
 		if slices.ContainsFunc(function.Params, func(p api.Param) bool { return p.Kind.Name == "pointer" }) {
 			f.line("WEAK_ALIAS(pmpi_%s_cptr_, pmpi_%[1]s_); /* for a TYPE(C_PTR) */", name)
@@ -86,6 +61,41 @@ func fortranEntries(table *api.API) *file {
 		}
 	}
 	return f
+}
+
+func fortranEntry(f *file, symbol string, function *api.Function, number int, form fortranForm) {
+	var params, lengths, body []string
+	for i, p := range function.Params {
+		if !form.has(p) {
+			continue
+		}
+		declaration, value := "void *"+p.Name, wrap(p.Kind.InFortran, p.Name)
+		if form.f08 && p.Kind.F08 != "" {
+			value = p.Name
+		} else if form.describes(p) {
+			body = append(body, fmt.Sprintf("struct frame_section %s_section;", p.Name))
+			value = fmt.Sprintf("f08_buffer(%s, &%[1]s_section)", p.Name)
+		}
+		if width := form.width(p.Kind); width > 0 && !p.Array && !byAddress(p) && p.Kind.Codec != api.Status {
+			declaration, value = fmt.Sprintf("const int%d_t *%s", 8*width, p.Name), "*"+p.Name
+			if p.Kind.Codec == api.Handle { // so the lane's caches have one key for an object
+				value = fmt.Sprintf("C_HANDLE(%s, %s)", p.Kind.Set, value)
+			}
+		}
+		params = append(params, declaration)
+		body = append(body, fmt.Sprintf("call.args[%d] = (intptr_t)%s;", i, value))
+		if p.Kind.Codec == api.String {
+			// Compilers disagree on the width of a hidden length; all set the low half.
+			body = append(body, fmt.Sprintf("call.lengths[%d] = %s_length;", len(lengths), p.Name))
+			lengths = append(lengths, "int "+p.Name+"_length")
+		}
+	}
+	params = append(append(params, "MPI_Fint *ierror"), lengths...)
+	f.line("\nvoid %s(%s) {\n    struct frame_call call;", symbol, strings.Join(params, ", "))
+	for _, statement := range body {
+		f.line("    %s", statement)
+	}
+	f.line("    set_ierror(ierror, %s);\n}", enter(function, number, form.binding()))
 }
 
 // enter returns the expression that makes a call whose frame is ready, and notes it on the diagnosis page.

@@ -43,7 +43,9 @@ func fortranInclude(table *api.API, a abi) *file {
 
 func fortranModule(table *api.API, a abi) *file {
 	f := &file{path: "fortran/mpi_gen.f90"}
-	f.line("! %s\nmodule mpi\n      implicit none", notice)
+	f.line("! %s", notice)
+	f08Types(f)
+	f.line("\nmodule mpi\n      use mpi_f08_types\n      implicit none")
 	fortranConstants(f, table, a)
 	f.line("\n%s\n  interface", text("module.f90"))
 	for _, prefix := range []string{"MPI_", "PMPI_"} {
@@ -58,14 +60,44 @@ func fortranModule(table *api.API, a abi) *file {
 // fortranInterface leaves out INTENT: the standard does not require it here, and it would make
 // compilers reject or miscompile old programs that reuse their arguments.
 func fortranInterface(f *file, name string, function *api.Function) {
-	params := slices.DeleteFunc(slices.Clone(function.Params), func(p api.Param) bool { return !inFortran(p) })
-	variadic := slices.ContainsFunc(function.Params, func(p api.Param) bool { return p.Kind.C == "..." })
-	unit := "subroutine"
+	params, unit := fortranForm{}.params(function), fortranUnit(function)
+	f.line("    %s %s(%s)\n      import\n      implicit none", unit, name, argumentList(params))
 	if function.Returns != nil {
-		unit = "function"
-	} else if !variadic { // the standard gives such a function no error code in Fortran
-		params = append(params, api.Param{Name: "ierror", Kind: api.Kind{Fortran: api.Integer}})
+		f.line("      %s :: %s", function.Returns.Fortran, name)
 	}
+	for _, p := range params {
+		if p.Kind.Fortran == api.Choice || p.Kind.Name == "pointer" { // the latter is an integer or a C_PTR
+			f.line("      !GCC$ ATTRIBUTES NO_ARG_CHECK :: %s", p.Name)
+		}
+		f.line("      %s :: %s%s", p.Kind.Fortran, p.Name, fortranShape(p))
+	}
+	f.line("    end %s", unit)
+}
+
+func fortranShape(p api.Param) string {
+	switch {
+	case p.Kind.Codec == api.Status && p.Array:
+		return "(MPI_STATUS_SIZE, *)"
+	case p.Kind.Codec == api.Status:
+		return "(MPI_STATUS_SIZE)"
+	case p.Kind.Texts != "":
+		return p.Kind.Texts
+	case p.Kind.Name == "range":
+		return "(3, *)"
+	case p.Kind.Fortran == api.Choice, p.Array && p.Kind.Codec != api.String:
+		return "(*)"
+	}
+	return ""
+}
+
+func fortranUnit(function *api.Function) string {
+	if function.Returns != nil {
+		return "function"
+	}
+	return "subroutine"
+}
+
+func argumentList(params []api.Param) string {
 	var names []string
 	for i, p := range params {
 		if i%4 == 3 {
@@ -73,30 +105,43 @@ func fortranInterface(f *file, name string, function *api.Function) {
 		}
 		names = append(names, p.Name)
 	}
-	f.line("    %s %s(%s)\n      import\n      implicit none", unit, name, strings.Join(names, ", "))
-	if function.Returns != nil {
-		f.line("      %s :: %s", function.Returns.Fortran, name)
+	return strings.Join(names, ", ")
+}
+
+// A fortranForm is one of a function's procedures. The zero one is that of mpif.h and the mpi module.
+type fortranForm struct {
+	f08, large  bool
+	descriptors bool // buffers come as array descriptors
+}
+
+func (form fortranForm) has(p api.Param) bool {
+	return inFortran(p) || form.large && p.LargeOnly
+}
+
+var ierror = api.Param{Name: "ierror", Mark: api.Out, Kind: api.Kind{Fortran: api.Integer}}
+
+func (form fortranForm) params(function *api.Function) []api.Param {
+	params := slices.DeleteFunc(slices.Clone(function.Params), func(p api.Param) bool { return !form.has(p) })
+	// The standard gives a variadic function no error code in Fortran.
+	if function.Returns == nil && !slices.ContainsFunc(function.Params, func(p api.Param) bool { return p.Kind.C == "..." }) {
+		params = append(params, ierror)
 	}
-	for _, p := range params {
-		shape := ""
-		switch {
-		case p.Kind.Fortran == api.Choice:
-			f.line("      !GCC$ ATTRIBUTES NO_ARG_CHECK :: %s", p.Name)
-			shape = "(*)"
-		case p.Kind.Codec == api.Status && p.Array:
-			shape = "(MPI_STATUS_SIZE, *)"
-		case p.Kind.Codec == api.Status:
-			shape = "(MPI_STATUS_SIZE)"
-		case p.Kind.Texts != "":
-			shape = p.Kind.Texts
-		case p.Kind.Name == "range":
-			shape = "(3, *)"
-		case p.Array && p.Kind.Codec != api.String:
-			shape = "(*)"
-		case p.Kind.Name == "pointer": // an integer or a C_PTR
-			f.line("      !GCC$ ATTRIBUTES NO_ARG_CHECK :: %s", p.Name)
-		}
-		f.line("      %s :: %s%s", p.Kind.Fortran, p.Name, shape)
+	return params
+}
+
+// width returns the bytes of a numeric kind, or 0.
+func (form fortranForm) width(kind api.Kind) int {
+	if form.large && kind.Large != "" && kind.Fortran != api.Procedure {
+		return 8
 	}
-	f.line("    end %s", unit)
+	return fortranWidth(kind)
+}
+
+func (form fortranForm) describes(p api.Param) bool { return form.descriptors && isBuffer(p) }
+
+func (form fortranForm) binding() string {
+	if form.large {
+		return "FRAME_LARGE_FORTRAN"
+	}
+	return "FRAME_FORTRAN"
 }

@@ -15,6 +15,7 @@ func frontEnd(table *api.API, a abi) *file {
 	f.line("#include \"capi/front/entries_gen.h\"\n#include \"extension.h\"")
 	if a.fortran {
 		f.line("#include \"fortran/entries_gen.h\"")
+		f08Aliases(f, table, a)
 	}
 	if a.objectSizes != nil {
 		objects(f, table, a)
@@ -23,6 +24,7 @@ func frontEnd(table *api.API, a abi) *file {
 	for _, e := range table.Extensions {
 		if slices.Contains(e.ABIs, a.name) {
 			extension(f, e, a.fortran && strings.HasPrefix(e.Name, "MPIX_") && !strings.HasSuffix(e.Name, "_c"))
+			f08Extension(f, e, a)
 		}
 	}
 	return f

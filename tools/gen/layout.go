@@ -23,7 +23,7 @@ func layouts() *file {
 		name  string
 		value int64
 	}{
-		{"FRAME_C", frame.C}, {"FRAME_LARGE_C", frame.LargeC}, {"FRAME_FORTRAN", frame.Fortran},
+		{"FRAME_C", frame.C}, {"FRAME_LARGE_C", frame.LargeC}, {"FRAME_FORTRAN", frame.Fortran}, {"FRAME_LARGE_FORTRAN", frame.LargeFortran},
 		{"FRAME_EXTENSION", frame.Extension}, {"FRAME_NO_STATUS", frame.NoStatus}, {"FRAME_UNWEIGHTED", std.UNWEIGHTED}, {"FRAME_WEIGHTS_EMPTY", std.WEIGHTS_EMPTY},
 		{"FRAME_EXIT", frame.Exit}, {"FRAME_INITIALIZED", frame.Initialized}, {"FRAME_FINALIZED", frame.Finalized}, {"FRAME_IDLE", frame.Idle},
 		{"RING_LINE", ring.Line}, {"RING_HEADER", ring.Header},
@@ -44,10 +44,11 @@ func layouts() *file {
 		f.line("    %s = %d,", constant.name, constant.value)
 	}
 	f.line("};\n\n#define LANE_HASH_FACTOR %#xu", uint32(lane.HashFactor))
+	f.line("#define FRAME_SECTION_TAG (%#xl)", frame.SectionTag)
 	f.line("#define LANE_READER %#xul\n#define LANE_WRITER %#xul", lane.Reader, lane.Writer)
 	f.line("#define DIAG_MAGIC %#xul\n#define DIAG_FILE_NAME %q", diag.Magic, diag.FileName)
 	for _, value := range []any{
-		frame.Call{}, frame.Link{}, frame.Object{}, ring.Control{}, ring.End{},
+		frame.Call{}, frame.Link{}, frame.Object{}, frame.Section{}, ring.Control{}, ring.End{},
 		lane.Envelope{}, lane.Peer{}, lane.Route{}, lane.Type{}, lane.Identity{},
 		lane.Team{}, lane.Reduction{}, lane.Receive{}, lane.State{},
 		lane.Window{}, lane.Target{}, lane.Control{},

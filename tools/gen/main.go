@@ -42,9 +42,13 @@ func generate(table *api.API) []*file {
 		coreConstants(table), bindings(table), dialects(table), layouts(), settingsPage(), functionsPage(table),
 		glossary(table),
 		cEntries(table), fortranEntries(table), fortranInclude(table, abis[0]), fortranModule(table, abis[0]),
+		f08Module(table, abis[0]),
 	}
 	for _, a := range abis {
 		files = append(files, header(table, a), frontEnd(table, a))
+		if a.fortran {
+			files = append(files, f08Entries(table, a))
+		}
 	}
 	return files
 }
@@ -55,6 +59,9 @@ func main() {
 	flag.Parse()
 	table, err := api.Load()
 	if err != nil {
+		log.Fatal(err)
+	}
+	if err := checkF08(table); err != nil {
 		log.Fatal(err)
 	}
 	for _, f := range generate(table) {

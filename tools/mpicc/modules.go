@@ -76,7 +76,7 @@ func (g gfortran) buildModules(sources []string, dir string) error {
 	}
 	defer os.RemoveAll(scratch)
 
-	// The modules hold only declarations, so no object file goes with them.
+	// No object file goes with the modules: the library has their symbols.
 	build := g.cmd(slices.Concat([]string{"-fsyntax-only"}, sources)...)
 	if build.Path, err = filepath.Abs(build.Path); err != nil {
 		return err

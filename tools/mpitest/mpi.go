@@ -58,6 +58,14 @@ func MPICH5() MPI {
 	}
 }
 
+// MPICH5Fortran is MPICH5 with the later gfortran that its modules need.
+func MPICH5Fortran() MPI {
+	m := MPICH5()
+	m.Env = append(m.Env, "MPICH_FC="+PeersPath("gfortran15", "bin", "x86_64-conda-linux-gnu-gfortran"))
+	m.Flags = append(m.Flags, "--sysroot=/", "-B/usr/lib/x86_64-linux-gnu", "-Wl,--allow-shlib-undefined")
+	return m
+}
+
 // OpenMPI4 describes Debian's Open MPI.
 func OpenMPI4() MPI {
 	return MPI{

@@ -7,7 +7,7 @@ WRAPPERS := mpicxx mpic++ mpiCC mpif77 mpif90 mpifort mpicc_abi mpicxx_abi
 # The names that builds ask pkg-config for. Older Meson asks only for Open MPI's, and before it tries a wrapper.
 PKG_CONFIG_ALIASES := mpi mpi-c mpi-cxx mpi-fort mpich ompi ompi-c ompi-cxx ompi-fort
 # In the order of compiling. The Fortran wrapper builds them again for another gfortran.
-MODULE_SOURCES := fortran/mpi_gen.f90
+MODULE_SOURCES := fortran/mpi_gen.f90 fortran/mpi_f08_gen.f90
 DOCUMENTS := README.md $(wildcard docs/*.md examples/kmeans/*)
 
 TREE := bin include lib share

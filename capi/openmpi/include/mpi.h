@@ -39,6 +39,13 @@ typedef struct {
     unsigned long _ucount;
 } MPI_Status;
 
+typedef struct {
+    MPI_Fint MPI_SOURCE;
+    MPI_Fint MPI_TAG;
+    MPI_Fint MPI_ERROR;
+    MPI_Fint internal[3];
+} MPI_F08_status;
+
 #define MPI_F_STATUS_SIZE 6
 
 #define MPI_STATUS_IGNORE ((MPI_Status *)0)
@@ -47,6 +54,8 @@ typedef struct {
 #define MPI_WEIGHTS_EMPTY ((int *)3)
 extern MPI_Fint *MPI_F_STATUS_IGNORE;
 extern MPI_Fint *MPI_F_STATUSES_IGNORE;
+extern MPI_F08_status *MPI_F08_STATUS_IGNORE;
+extern MPI_F08_status *MPI_F08_STATUSES_IGNORE;
 
 typedef void MPI_User_function(void *invec, void *inoutvec, int *len, MPI_Datatype *datatype);
 typedef void MPI_User_function_c(void *invec, void *inoutvec, MPI_Count *len, MPI_Datatype *datatype);

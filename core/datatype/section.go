@@ -1,0 +1,105 @@
+package datatype
+
+import (
+	"dunlin/core/errs"
+	"dunlin/core/std"
+)
+
+// A Section is a Fortran array whose elements are not adjacent. A count and a datatype apply to it as
+// if they were: to its packed form.
+type Section struct {
+	Addr            uintptr // of the first element
+	Element         int64   // bytes
+	Counts, Strides []int64 // of each dimension, the fastest first; strides are bytes
+}
+
+// Size returns the bytes of the packed form.
+func (s *Section) Size() int64 {
+	size := s.Element
+	for _, count := range s.Counts {
+		size *= count
+	}
+	return size
+}
+
+// Whole returns all of the section's bytes.
+func (s *Section) Whole() Buffer {
+	whole, _ := s.View(s.Size(), Predefined(std.BYTE))
+	return whole
+}
+
+// View returns where count items of t, laid over the packed form, really are. It has their type signature.
+func (s *Section) View(count int64, t *Type) (Buffer, error) {
+	offset, length := Buffer{Count: count, Type: t}.Span()
+	if length == 0 {
+		return Buffer{s.Addr, count, t}, nil
+	}
+	if offset < 0 || offset+length > s.Size() {
+		return Buffer{}, errs.New(std.ERR_BUFFER, "the array section has %d bytes, and the count and datatype reach from byte %d to %d",
+			s.Size(), offset, offset+length)
+	}
+	m := sectionMap{Section: s, slabs: make([]shape, len(s.Counts)+1)}
+	m.slabs[0] = m.bytes(s.Element)
+	for dim, n := range s.Counts {
+		m.slabs[dim+1] = m.slabs[dim].repeated(&m.arithmetic, n, s.Strides[dim])
+	}
+	m.follow(new(t.loop.repeated(count, t.extent)), 0)
+	view, err := derive(&m.arithmetic, m.found.shape(), newRecipe(std.COMBINER_CONTIGUOUS, false, t, count))
+	if err != nil {
+		return Buffer{}, err
+	}
+	view.Commit()
+	return Buffer{s.Addr, 1, view}, nil
+}
+
+// A sectionMap collects the memory that runs of a section's packed form stand for.
+type sectionMap struct {
+	*Section
+	arithmetic
+	slabs []shape // an element, a column, a plane and so on
+	found sequence
+}
+
+func (m *sectionMap) bytes(n int64) shape { return Predefined(std.BYTE).items(&m.arithmetic, n) }
+
+func (m *sectionMap) follow(l *loop, base int64) {
+	for i := range l.count {
+		at := base + l.offset + i*l.stride
+		switch {
+		case l.inner != nil:
+			m.follow(l.inner, at)
+		case l.hasBlocks():
+			m.cut(len(m.Counts), 0, at, l.size)
+		}
+		for j, part := range l.parts {
+			if part.loop != nil {
+				m.follow(part.loop, at+part.offset)
+			} else {
+				m.cut(len(m.Counts), 0, at+part.offset, partList(l.parts).size(j))
+			}
+		}
+	}
+}
+
+// cut adds n packed bytes of the slab of that rank at addr, after the first skip: the end of a smaller
+// slab, some whole ones, and the start of another.
+func (m *sectionMap) cut(rank int, addr, skip, n int64) {
+	if rank == 0 {
+		m.found.append(&m.arithmetic, new(m.bytes(n)), addr+skip)
+		return
+	}
+	slab, stride := &m.slabs[rank-1], m.Strides[rank-1]
+	addr += skip / slab.size * stride
+	if skip %= slab.size; skip > 0 {
+		head := min(n, slab.size-skip)
+		m.cut(rank-1, addr, skip, head)
+		addr, n = addr+stride, n-head
+	}
+	whole := n / slab.size
+	if whole > 0 {
+		m.found.append(&m.arithmetic, new(slab.repeated(&m.arithmetic, whole, stride)), addr)
+	}
+	if tail := n % slab.size; tail > 0 {
+		m.cut(rank-1, addr+whole*stride, 0, tail)
+	}
+}

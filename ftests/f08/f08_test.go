@@ -1,0 +1,34 @@
+// Package f08 tests what Dunlin promises of mpi_f08 beyond what every vendor gives.
+package f08
+
+import (
+	"testing"
+
+	"dunlin/tools/mpitest"
+)
+
+var dunlin = mpitest.Dunlin()
+
+func TestArraySections(t *testing.T) {
+	for _, builder := range []mpitest.MPI{dunlin, mpitest.MPICH4(), mpitest.MPICH5Fortran()} {
+		t.Run(builder.ID, func(t *testing.T) {
+			t.Parallel()
+			flags := []string{"programs/sections.f90", "-O0", "-w"}
+			if builder.ID == dunlin.ID { // an optimizer must not move a buffer's loads and stores past a wait
+				flags = append(flags[:1], "-O2")
+			}
+			program := mpitest.Compile(t, builder, "../standard/support/checks.f90", flags...)
+			for _, fabrics := range []string{"shm", "tcp"} {
+				mpitest.RequirePassed(t, mpitest.Run(t, dunlin.Job(3, program).WithEnv("DUNLIN_FABRICS="+fabrics)), dunlin, 3)
+			}
+		})
+	}
+}
+
+func TestIntelsDescriptors(t *testing.T) {
+	intel := mpitest.IntelMPI()
+	program := mpitest.Compile(t, intel, "programs/intel_descriptor.c", mpitest.PeersPath("impi", "lib", "libmpifort.so.12"))
+	for _, library := range []mpitest.MPI{intel, dunlin} {
+		mpitest.RequirePassed(t, mpitest.Run(t, library.Job(1, program)), library, 1)
+	}
+}
