@@ -5,7 +5,7 @@
 
 void pmpi_init_(MPI_Fint *ierror) {
     struct frame_call call;
-    *ierror = NOTED(&call, 0, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 0, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 0, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 0, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(init, INIT);
 
@@ -13,13 +13,13 @@ void pmpi_init_thread_(const int32_t *required, void *provided, MPI_Fint *ierror
     struct frame_call call;
     call.args[2] = (intptr_t)*required;
     call.args[3] = (intptr_t)provided;
-    *ierror = NOTED(&call, 1, FRAME_FORTRAN, 0x4, ENTER_CORE(&call, 1, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 1, FRAME_FORTRAN, 0x4, ENTER_CORE(&call, 1, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(init_thread, INIT_THREAD);
 
 void pmpi_finalize_(MPI_Fint *ierror) {
     struct frame_call call;
-    *ierror = NOTED(&call, 2, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 2, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 2, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 2, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(finalize, FINALIZE);
 
@@ -27,21 +27,21 @@ void pmpi_abort_(const int32_t *comm, const int32_t *errorcode, MPI_Fint *ierror
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)*errorcode;
-    *ierror = NOTED(&call, 3, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 3, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 3, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 3, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(abort, ABORT);
 
 void pmpi_query_thread_(void *provided, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)provided;
-    *ierror = NOTED(&call, 4, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 4, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 4, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 4, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(query_thread, QUERY_THREAD);
 
 void pmpi_is_thread_main_(void *flag, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)flag;
-    *ierror = NOTED(&call, 5, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 5, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 5, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 5, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(is_thread_main, IS_THREAD_MAIN);
 
@@ -50,7 +50,7 @@ void pmpi_get_processor_name_(void *name, void *resultlen, MPI_Fint *ierror, int
     call.args[0] = (intptr_t)name;
     call.lengths[0] = name_length;
     call.args[1] = (intptr_t)resultlen;
-    *ierror = NOTED(&call, 6, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 6, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 6, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 6, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(get_processor_name, GET_PROCESSOR_NAME);
 
@@ -59,7 +59,7 @@ void pmpi_alloc_mem_(const int64_t *size, const int32_t *info, void *baseptr, MP
     call.args[0] = (intptr_t)*size;
     call.args[1] = (intptr_t)C_HANDLE(Info, *info);
     call.args[2] = (intptr_t)baseptr;
-    *ierror = NOTED(&call, 7, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 7, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 7, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 7, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(alloc_mem, ALLOC_MEM);
 WEAK_ALIAS(pmpi_alloc_mem_cptr_, pmpi_alloc_mem_); /* for a TYPE(C_PTR) */
@@ -68,7 +68,7 @@ FORTRAN_NAMES(alloc_mem_cptr, ALLOC_MEM_CPTR);
 void pmpi_free_mem_(void *base, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)base;
-    *ierror = NOTED(&call, 8, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 8, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 8, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 8, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(free_mem, FREE_MEM);
 
@@ -77,14 +77,14 @@ void pmpi_session_init_(const int32_t *info, const int32_t *errhandler, void *se
     call.args[0] = (intptr_t)C_HANDLE(Info, *info);
     call.args[1] = (intptr_t)C_HANDLE(Errhandler, *errhandler);
     call.args[2] = (intptr_t)session;
-    *ierror = NOTED(&call, 9, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 9, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 9, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 9, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(session_init, SESSION_INIT);
 
 void pmpi_session_finalize_(void *session, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)session;
-    *ierror = NOTED(&call, 10, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 10, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 10, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 10, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(session_finalize, SESSION_FINALIZE);
 
@@ -92,7 +92,7 @@ void pmpi_session_get_info_(const int32_t *session, void *info_used, MPI_Fint *i
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Session, *session);
     call.args[1] = (intptr_t)info_used;
-    *ierror = NOTED(&call, 11, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 11, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 11, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 11, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(session_get_info, SESSION_GET_INFO);
 
@@ -101,7 +101,7 @@ void pmpi_session_get_num_psets_(const int32_t *session, const int32_t *info, vo
     call.args[0] = (intptr_t)C_HANDLE(Session, *session);
     call.args[1] = (intptr_t)C_HANDLE(Info, *info);
     call.args[2] = (intptr_t)npset_names;
-    *ierror = NOTED(&call, 12, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 12, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 12, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 12, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(session_get_num_psets, SESSION_GET_NUM_PSETS);
 
@@ -113,7 +113,7 @@ void pmpi_session_get_nth_pset_(const int32_t *session, const int32_t *info, con
     call.args[3] = (intptr_t)pset_len;
     call.args[4] = (intptr_t)pset_name;
     call.lengths[0] = pset_name_length;
-    *ierror = NOTED(&call, 13, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 13, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 13, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 13, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(session_get_nth_pset, SESSION_GET_NTH_PSET);
 
@@ -123,7 +123,7 @@ void pmpi_session_get_pset_info_(const int32_t *session, void *pset_name, void *
     call.args[1] = (intptr_t)pset_name;
     call.lengths[0] = pset_name_length;
     call.args[2] = (intptr_t)info;
-    *ierror = NOTED(&call, 14, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 14, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 14, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 14, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(session_get_pset_info, SESSION_GET_PSET_INFO);
 
@@ -133,7 +133,7 @@ void pmpi_group_from_session_pset_(const int32_t *session, void *pset_name, void
     call.args[1] = (intptr_t)pset_name;
     call.lengths[0] = pset_name_length;
     call.args[2] = (intptr_t)newgroup;
-    *ierror = NOTED(&call, 15, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 15, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 15, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 15, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(group_from_session_pset, GROUP_FROM_SESSION_PSET);
 
@@ -145,7 +145,7 @@ void pmpi_comm_create_from_group_(const int32_t *group, void *stringtag, const i
     call.args[2] = (intptr_t)C_HANDLE(Info, *info);
     call.args[3] = (intptr_t)C_HANDLE(Errhandler, *errhandler);
     call.args[4] = (intptr_t)newcomm;
-    *ierror = NOTED(&call, 16, FRAME_FORTRAN, 0xd, ENTER_CORE(&call, 16, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 16, FRAME_FORTRAN, 0xd, ENTER_CORE(&call, 16, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_create_from_group, COMM_CREATE_FROM_GROUP);
 
@@ -160,7 +160,7 @@ void pmpi_intercomm_create_from_groups_(const int32_t *local_group, const int32_
     call.args[5] = (intptr_t)C_HANDLE(Info, *info);
     call.args[6] = (intptr_t)C_HANDLE(Errhandler, *errhandler);
     call.args[7] = (intptr_t)newintercomm;
-    *ierror = NOTED(&call, 17, FRAME_FORTRAN, 0x6f, ENTER_CORE(&call, 17, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 17, FRAME_FORTRAN, 0x6f, ENTER_CORE(&call, 17, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(intercomm_create_from_groups, INTERCOMM_CREATE_FROM_GROUPS);
 
@@ -168,7 +168,7 @@ void pmpi_session_create_errhandler_(void *session_errhandler_fn, void *errhandl
     struct frame_call call;
     call.args[0] = (intptr_t)session_errhandler_fn;
     call.args[1] = (intptr_t)errhandler;
-    *ierror = NOTED(&call, 18, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 18, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 18, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 18, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(session_create_errhandler, SESSION_CREATE_ERRHANDLER);
 
@@ -176,7 +176,7 @@ void pmpi_session_set_errhandler_(const int32_t *session, const int32_t *errhand
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Session, *session);
     call.args[1] = (intptr_t)C_HANDLE(Errhandler, *errhandler);
-    *ierror = NOTED(&call, 19, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 19, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 19, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 19, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(session_set_errhandler, SESSION_SET_ERRHANDLER);
 
@@ -184,7 +184,7 @@ void pmpi_session_get_errhandler_(const int32_t *session, void *errhandler, MPI_
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Session, *session);
     call.args[1] = (intptr_t)errhandler;
-    *ierror = NOTED(&call, 20, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 20, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 20, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 20, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(session_get_errhandler, SESSION_GET_ERRHANDLER);
 
@@ -192,7 +192,7 @@ void pmpi_session_call_errhandler_(const int32_t *session, const int32_t *errorc
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Session, *session);
     call.args[1] = (intptr_t)*errorcode;
-    *ierror = NOTED(&call, 21, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 21, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 21, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 21, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(session_call_errhandler, SESSION_CALL_ERRHANDLER);
 
@@ -200,7 +200,7 @@ void pmpi_comm_create_errhandler_(void *comm_errhandler_fn, void *errhandler, MP
     struct frame_call call;
     call.args[0] = (intptr_t)comm_errhandler_fn;
     call.args[1] = (intptr_t)errhandler;
-    *ierror = NOTED(&call, 22, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 22, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 22, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 22, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_create_errhandler, COMM_CREATE_ERRHANDLER);
 
@@ -208,7 +208,7 @@ void pmpi_comm_set_errhandler_(const int32_t *comm, const int32_t *errhandler, M
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)C_HANDLE(Errhandler, *errhandler);
-    *ierror = NOTED(&call, 23, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 23, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 23, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 23, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_set_errhandler, COMM_SET_ERRHANDLER);
 
@@ -216,7 +216,7 @@ void pmpi_comm_get_errhandler_(const int32_t *comm, void *errhandler, MPI_Fint *
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)errhandler;
-    *ierror = NOTED(&call, 24, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 24, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 24, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 24, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_get_errhandler, COMM_GET_ERRHANDLER);
 
@@ -224,14 +224,14 @@ void pmpi_comm_call_errhandler_(const int32_t *comm, const int32_t *errorcode, M
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)*errorcode;
-    *ierror = NOTED(&call, 25, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 25, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 25, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 25, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_call_errhandler, COMM_CALL_ERRHANDLER);
 
 void pmpi_errhandler_free_(void *errhandler, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)errhandler;
-    *ierror = NOTED(&call, 26, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 26, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 26, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 26, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(errhandler_free, ERRHANDLER_FREE);
 
@@ -239,7 +239,7 @@ void pmpi_error_class_(const int32_t *errorcode, void *errorclass, MPI_Fint *ier
     struct frame_call call;
     call.args[0] = (intptr_t)*errorcode;
     call.args[1] = (intptr_t)errorclass;
-    *ierror = NOTED(&call, 27, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 27, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 27, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 27, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(error_class, ERROR_CLASS);
 
@@ -249,14 +249,14 @@ void pmpi_error_string_(const int32_t *errorcode, void *string, void *resultlen,
     call.args[1] = (intptr_t)string;
     call.lengths[0] = string_length;
     call.args[2] = (intptr_t)resultlen;
-    *ierror = NOTED(&call, 28, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 28, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 28, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 28, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(error_string, ERROR_STRING);
 
 void pmpi_add_error_class_(void *errorclass, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)errorclass;
-    *ierror = NOTED(&call, 29, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 29, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 29, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 29, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(add_error_class, ADD_ERROR_CLASS);
 
@@ -264,7 +264,7 @@ void pmpi_add_error_code_(const int32_t *errorclass, void *errorcode, MPI_Fint *
     struct frame_call call;
     call.args[0] = (intptr_t)*errorclass;
     call.args[1] = (intptr_t)errorcode;
-    *ierror = NOTED(&call, 30, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 30, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 30, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 30, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(add_error_code, ADD_ERROR_CODE);
 
@@ -273,21 +273,21 @@ void pmpi_add_error_string_(const int32_t *errorcode, void *string, MPI_Fint *ie
     call.args[0] = (intptr_t)*errorcode;
     call.args[1] = (intptr_t)string;
     call.lengths[0] = string_length;
-    *ierror = NOTED(&call, 31, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 31, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 31, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 31, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(add_error_string, ADD_ERROR_STRING);
 
 void pmpi_info_create_(void *info, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)info;
-    *ierror = NOTED(&call, 32, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 32, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 32, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 32, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(info_create, INFO_CREATE);
 
 void pmpi_info_create_env_(void *info, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[2] = (intptr_t)info;
-    *ierror = NOTED(&call, 33, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 33, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 33, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 33, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(info_create_env, INFO_CREATE_ENV);
 
@@ -295,14 +295,14 @@ void pmpi_info_dup_(const int32_t *info, void *newinfo, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Info, *info);
     call.args[1] = (intptr_t)newinfo;
-    *ierror = NOTED(&call, 34, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 34, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 34, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 34, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(info_dup, INFO_DUP);
 
 void pmpi_info_free_(void *info, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)info;
-    *ierror = NOTED(&call, 35, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 35, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 35, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 35, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(info_free, INFO_FREE);
 
@@ -313,7 +313,7 @@ void pmpi_info_set_(const int32_t *info, void *key, void *value, MPI_Fint *ierro
     call.lengths[0] = key_length;
     call.args[2] = (intptr_t)value;
     call.lengths[1] = value_length;
-    *ierror = NOTED(&call, 36, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 36, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 36, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 36, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(info_set, INFO_SET);
 
@@ -322,7 +322,7 @@ void pmpi_info_delete_(const int32_t *info, void *key, MPI_Fint *ierror, int key
     call.args[0] = (intptr_t)C_HANDLE(Info, *info);
     call.args[1] = (intptr_t)key;
     call.lengths[0] = key_length;
-    *ierror = NOTED(&call, 37, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 37, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 37, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 37, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(info_delete, INFO_DELETE);
 
@@ -335,7 +335,7 @@ void pmpi_info_get_(const int32_t *info, void *key, const int32_t *valuelen, voi
     call.args[3] = (intptr_t)value;
     call.lengths[1] = value_length;
     call.args[4] = (intptr_t)flag;
-    *ierror = NOTED(&call, 38, FRAME_FORTRAN, 0x5, ENTER_CORE(&call, 38, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 38, FRAME_FORTRAN, 0x5, ENTER_CORE(&call, 38, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(info_get, INFO_GET);
 
@@ -348,7 +348,7 @@ void pmpi_info_get_string_(const int32_t *info, void *key, void *buflen, void *v
     call.args[3] = (intptr_t)value;
     call.lengths[1] = value_length;
     call.args[4] = (intptr_t)flag;
-    *ierror = NOTED(&call, 39, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 39, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 39, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 39, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(info_get_string, INFO_GET_STRING);
 
@@ -359,7 +359,7 @@ void pmpi_info_get_valuelen_(const int32_t *info, void *key, void *valuelen, voi
     call.lengths[0] = key_length;
     call.args[2] = (intptr_t)valuelen;
     call.args[3] = (intptr_t)flag;
-    *ierror = NOTED(&call, 40, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 40, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 40, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 40, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(info_get_valuelen, INFO_GET_VALUELEN);
 
@@ -367,7 +367,7 @@ void pmpi_info_get_nkeys_(const int32_t *info, void *nkeys, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Info, *info);
     call.args[1] = (intptr_t)nkeys;
-    *ierror = NOTED(&call, 41, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 41, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 41, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 41, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(info_get_nkeys, INFO_GET_NKEYS);
 
@@ -377,7 +377,7 @@ void pmpi_info_get_nthkey_(const int32_t *info, const int32_t *n, void *key, MPI
     call.args[1] = (intptr_t)*n;
     call.args[2] = (intptr_t)key;
     call.lengths[0] = key_length;
-    *ierror = NOTED(&call, 42, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 42, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 42, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 42, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(info_get_nthkey, INFO_GET_NTHKEY);
 
@@ -389,7 +389,7 @@ void pmpi_send_(void *buf, const int32_t *count, const int32_t *datatype, const 
     call.args[3] = (intptr_t)*dest;
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    *ierror = NOTED(&call, 43, FRAME_FORTRAN, 0x3f, LANE(send, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 43, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 43, FRAME_FORTRAN, 0x3f, LANE(send, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 43, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(send, SEND);
 
@@ -402,7 +402,7 @@ void pmpi_isend_(void *buf, const int32_t *count, const int32_t *datatype, const
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    *ierror = NOTED(&call, 44, FRAME_FORTRAN, 0x3f, LANE(isend, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 44, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 44, FRAME_FORTRAN, 0x3f, LANE(isend, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 44, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(isend, ISEND);
 
@@ -415,7 +415,7 @@ void pmpi_send_init_(void *buf, const int32_t *count, const int32_t *datatype, c
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    *ierror = NOTED(&call, 45, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 45, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 45, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 45, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(send_init, SEND_INIT);
 
@@ -427,7 +427,7 @@ void pmpi_rsend_(void *buf, const int32_t *count, const int32_t *datatype, const
     call.args[3] = (intptr_t)*dest;
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    *ierror = NOTED(&call, 46, FRAME_FORTRAN, 0x3f, LANE(send, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 46, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 46, FRAME_FORTRAN, 0x3f, LANE(send, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 46, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(rsend, RSEND);
 
@@ -440,7 +440,7 @@ void pmpi_irsend_(void *buf, const int32_t *count, const int32_t *datatype, cons
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    *ierror = NOTED(&call, 47, FRAME_FORTRAN, 0x3f, LANE(isend, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 47, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 47, FRAME_FORTRAN, 0x3f, LANE(isend, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 47, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(irsend, IRSEND);
 
@@ -453,7 +453,7 @@ void pmpi_rsend_init_(void *buf, const int32_t *count, const int32_t *datatype, 
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    *ierror = NOTED(&call, 48, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 48, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 48, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 48, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(rsend_init, RSEND_INIT);
 
@@ -465,7 +465,7 @@ void pmpi_ssend_(void *buf, const int32_t *count, const int32_t *datatype, const
     call.args[3] = (intptr_t)*dest;
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    *ierror = NOTED(&call, 49, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 49, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 49, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 49, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ssend, SSEND);
 
@@ -478,7 +478,7 @@ void pmpi_issend_(void *buf, const int32_t *count, const int32_t *datatype, cons
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    *ierror = NOTED(&call, 50, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 50, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 50, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 50, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(issend, ISSEND);
 
@@ -491,7 +491,7 @@ void pmpi_ssend_init_(void *buf, const int32_t *count, const int32_t *datatype, 
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    *ierror = NOTED(&call, 51, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 51, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 51, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 51, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ssend_init, SSEND_INIT);
 
@@ -503,7 +503,7 @@ void pmpi_bsend_(void *buf, const int32_t *count, const int32_t *datatype, const
     call.args[3] = (intptr_t)*dest;
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    *ierror = NOTED(&call, 52, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 52, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 52, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 52, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(bsend, BSEND);
 
@@ -516,7 +516,7 @@ void pmpi_ibsend_(void *buf, const int32_t *count, const int32_t *datatype, cons
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    *ierror = NOTED(&call, 53, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 53, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 53, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 53, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ibsend, IBSEND);
 
@@ -529,7 +529,7 @@ void pmpi_bsend_init_(void *buf, const int32_t *count, const int32_t *datatype, 
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    *ierror = NOTED(&call, 54, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 54, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 54, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 54, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(bsend_init, BSEND_INIT);
 
@@ -542,7 +542,7 @@ void pmpi_recv_(void *buf, const int32_t *count, const int32_t *datatype, const 
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)fortran_status(status);
-    *ierror = NOTED(&call, 55, FRAME_FORTRAN, 0x3f, LANE(recv, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 55, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 55, FRAME_FORTRAN, 0x3f, LANE(recv, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 55, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(recv, RECV);
 
@@ -555,7 +555,7 @@ void pmpi_irecv_(void *buf, const int32_t *count, const int32_t *datatype, const
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    *ierror = NOTED(&call, 56, FRAME_FORTRAN, 0x3f, LANE(irecv, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 56, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 56, FRAME_FORTRAN, 0x3f, LANE(irecv, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 56, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(irecv, IRECV);
 
@@ -568,7 +568,7 @@ void pmpi_recv_init_(void *buf, const int32_t *count, const int32_t *datatype, c
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    *ierror = NOTED(&call, 57, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 57, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 57, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 57, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(recv_init, RECV_INIT);
 
@@ -586,7 +586,7 @@ void pmpi_sendrecv_(void *sendbuf, const int32_t *sendcount, const int32_t *send
     call.args[9] = (intptr_t)*recvtag;
     call.args[10] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[11] = (intptr_t)fortran_status(status);
-    *ierror = NOTED(&call, 58, FRAME_FORTRAN, 0x7ff, LANE(sendrecv, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 58, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 58, FRAME_FORTRAN, 0x7ff, LANE(sendrecv, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 58, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(sendrecv, SENDRECV);
 
@@ -604,7 +604,7 @@ void pmpi_isendrecv_(void *sendbuf, const int32_t *sendcount, const int32_t *sen
     call.args[9] = (intptr_t)*recvtag;
     call.args[10] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[11] = (intptr_t)request;
-    *ierror = NOTED(&call, 59, FRAME_FORTRAN, 0x7ff, ENTER_CORE(&call, 59, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 59, FRAME_FORTRAN, 0x7ff, ENTER_CORE(&call, 59, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(isendrecv, ISENDRECV);
 
@@ -619,7 +619,7 @@ void pmpi_sendrecv_replace_(void *buf, const int32_t *count, const int32_t *data
     call.args[6] = (intptr_t)*recvtag;
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)fortran_status(status);
-    *ierror = NOTED(&call, 60, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 60, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 60, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 60, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(sendrecv_replace, SENDRECV_REPLACE);
 
@@ -634,7 +634,7 @@ void pmpi_isendrecv_replace_(void *buf, const int32_t *count, const int32_t *dat
     call.args[6] = (intptr_t)*recvtag;
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)request;
-    *ierror = NOTED(&call, 61, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 61, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 61, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 61, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(isendrecv_replace, ISENDRECV_REPLACE);
 
@@ -644,7 +644,7 @@ void pmpi_probe_(const int32_t *source, const int32_t *tag, const int32_t *comm,
     call.args[1] = (intptr_t)*tag;
     call.args[2] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[3] = (intptr_t)fortran_status(status);
-    *ierror = NOTED(&call, 62, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 62, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 62, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 62, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(probe, PROBE);
 
@@ -655,7 +655,7 @@ void pmpi_iprobe_(const int32_t *source, const int32_t *tag, const int32_t *comm
     call.args[2] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[3] = (intptr_t)flag;
     call.args[4] = (intptr_t)fortran_status(status);
-    *ierror = NOTED(&call, 63, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 63, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 63, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 63, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(iprobe, IPROBE);
 
@@ -666,7 +666,7 @@ void pmpi_mprobe_(const int32_t *source, const int32_t *tag, const int32_t *comm
     call.args[2] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[3] = (intptr_t)message;
     call.args[4] = (intptr_t)fortran_status(status);
-    *ierror = NOTED(&call, 64, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 64, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 64, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 64, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(mprobe, MPROBE);
 
@@ -678,7 +678,7 @@ void pmpi_improbe_(const int32_t *source, const int32_t *tag, const int32_t *com
     call.args[3] = (intptr_t)flag;
     call.args[4] = (intptr_t)message;
     call.args[5] = (intptr_t)fortran_status(status);
-    *ierror = NOTED(&call, 65, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 65, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 65, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 65, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(improbe, IMPROBE);
 
@@ -689,7 +689,7 @@ void pmpi_mrecv_(void *buf, const int32_t *count, const int32_t *datatype, void 
     call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[3] = (intptr_t)message;
     call.args[4] = (intptr_t)fortran_status(status);
-    *ierror = NOTED(&call, 66, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 66, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 66, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 66, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(mrecv, MRECV);
 
@@ -700,7 +700,7 @@ void pmpi_imrecv_(void *buf, const int32_t *count, const int32_t *datatype, void
     call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[3] = (intptr_t)message;
     call.args[4] = (intptr_t)request;
-    *ierror = NOTED(&call, 67, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 67, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 67, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 67, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(imrecv, IMRECV);
 
@@ -708,22 +708,22 @@ void pmpi_buffer_attach_(void *buffer, const int32_t *size, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)fortran_buffer(buffer);
     call.args[1] = (intptr_t)*size;
-    *ierror = NOTED(&call, 68, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 68, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 68, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 68, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(buffer_attach, BUFFER_ATTACH);
 
 void pmpi_buffer_detach_(void *buffer_addr, void *size, MPI_Fint *ierror) {
     struct frame_call call;
-    call.args[0] = (intptr_t)buffer_addr;
+    call.args[0] = (intptr_t)DISCARDED(buffer_addr);
     call.args[1] = (intptr_t)size;
-    *ierror = NOTED(&call, 69, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 69, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 69, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 69, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(buffer_detach, BUFFER_DETACH);
 
 void pmpi_start_(void *request, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)request;
-    *ierror = NOTED(&call, 70, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 70, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 70, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 70, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(start, START);
 
@@ -731,21 +731,21 @@ void pmpi_startall_(const int32_t *count, void *array_of_requests, MPI_Fint *ier
     struct frame_call call;
     call.args[0] = (intptr_t)*count;
     call.args[1] = (intptr_t)array_of_requests;
-    *ierror = NOTED(&call, 71, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 71, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 71, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 71, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(startall, STARTALL);
 
 void pmpi_cancel_(void *request, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)request;
-    *ierror = NOTED(&call, 72, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 72, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 72, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 72, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(cancel, CANCEL);
 
 void pmpi_request_free_(void *request, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)request;
-    *ierror = NOTED(&call, 73, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 73, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 73, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 73, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(request_free, REQUEST_FREE);
 
@@ -754,7 +754,7 @@ void pmpi_request_get_status_(const int32_t *request, void *flag, void *status, 
     call.args[0] = (intptr_t)C_HANDLE(Request, *request);
     call.args[1] = (intptr_t)flag;
     call.args[2] = (intptr_t)fortran_status(status);
-    *ierror = NOTED(&call, 74, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 74, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 74, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 74, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(request_get_status, REQUEST_GET_STATUS);
 
@@ -762,7 +762,7 @@ void pmpi_wait_(void *request, void *status, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)request;
     call.args[1] = (intptr_t)fortran_status(status);
-    *ierror = NOTED(&call, 75, FRAME_FORTRAN, 0x0, LANE(wait, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 75, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 75, FRAME_FORTRAN, 0x0, LANE(wait, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 75, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(wait, WAIT);
 
@@ -771,7 +771,7 @@ void pmpi_test_(void *request, void *flag, void *status, MPI_Fint *ierror) {
     call.args[0] = (intptr_t)request;
     call.args[1] = (intptr_t)flag;
     call.args[2] = (intptr_t)fortran_status(status);
-    *ierror = NOTED(&call, 76, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 76, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 76, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 76, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(test, TEST);
 
@@ -780,7 +780,7 @@ void pmpi_waitall_(const int32_t *count, void *array_of_requests, void *array_of
     call.args[0] = (intptr_t)*count;
     call.args[1] = (intptr_t)array_of_requests;
     call.args[2] = (intptr_t)fortran_status(array_of_statuses);
-    *ierror = NOTED(&call, 77, FRAME_FORTRAN, 0x1, LANE(waitall, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 77, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 77, FRAME_FORTRAN, 0x1, LANE(waitall, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 77, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(waitall, WAITALL);
 
@@ -790,7 +790,7 @@ void pmpi_testall_(const int32_t *count, void *array_of_requests, void *flag, vo
     call.args[1] = (intptr_t)array_of_requests;
     call.args[2] = (intptr_t)flag;
     call.args[3] = (intptr_t)fortran_status(array_of_statuses);
-    *ierror = NOTED(&call, 78, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 78, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 78, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 78, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(testall, TESTALL);
 
@@ -800,7 +800,7 @@ void pmpi_waitany_(const int32_t *count, void *array_of_requests, void *index, v
     call.args[1] = (intptr_t)array_of_requests;
     call.args[2] = (intptr_t)index;
     call.args[3] = (intptr_t)fortran_status(status);
-    *ierror = NOTED(&call, 79, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 79, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 79, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 79, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(waitany, WAITANY);
 
@@ -811,7 +811,7 @@ void pmpi_testany_(const int32_t *count, void *array_of_requests, void *index, v
     call.args[2] = (intptr_t)index;
     call.args[3] = (intptr_t)flag;
     call.args[4] = (intptr_t)fortran_status(status);
-    *ierror = NOTED(&call, 80, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 80, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 80, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 80, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(testany, TESTANY);
 
@@ -822,7 +822,7 @@ void pmpi_waitsome_(const int32_t *incount, void *array_of_requests, void *outco
     call.args[2] = (intptr_t)outcount;
     call.args[3] = (intptr_t)array_of_indices;
     call.args[4] = (intptr_t)fortran_status(array_of_statuses);
-    *ierror = NOTED(&call, 81, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 81, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 81, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 81, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(waitsome, WAITSOME);
 
@@ -833,7 +833,7 @@ void pmpi_testsome_(const int32_t *incount, void *array_of_requests, void *outco
     call.args[2] = (intptr_t)outcount;
     call.args[3] = (intptr_t)array_of_indices;
     call.args[4] = (intptr_t)fortran_status(array_of_statuses);
-    *ierror = NOTED(&call, 82, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 82, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 82, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 82, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(testsome, TESTSOME);
 
@@ -841,7 +841,7 @@ void pmpi_test_cancelled_(void *status, void *flag, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)fortran_status(status);
     call.args[1] = (intptr_t)flag;
-    *ierror = NOTED(&call, 83, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 83, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 83, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 83, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(test_cancelled, TEST_CANCELLED);
 
@@ -850,7 +850,7 @@ void pmpi_get_count_(void *status, const int32_t *datatype, void *count, MPI_Fin
     call.args[0] = (intptr_t)fortran_status(status);
     call.args[1] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[2] = (intptr_t)count;
-    *ierror = NOTED(&call, 84, FRAME_FORTRAN, 0x2, ENTER_CORE(&call, 84, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 84, FRAME_FORTRAN, 0x2, ENTER_CORE(&call, 84, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(get_count, GET_COUNT);
 
@@ -859,7 +859,7 @@ void pmpi_get_elements_(void *status, const int32_t *datatype, void *count, MPI_
     call.args[0] = (intptr_t)fortran_status(status);
     call.args[1] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[2] = (intptr_t)count;
-    *ierror = NOTED(&call, 85, FRAME_FORTRAN, 0x2, ENTER_CORE(&call, 85, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 85, FRAME_FORTRAN, 0x2, ENTER_CORE(&call, 85, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(get_elements, GET_ELEMENTS);
 
@@ -868,7 +868,7 @@ void pmpi_get_elements_x_(void *status, const int32_t *datatype, void *count, MP
     call.args[0] = (intptr_t)fortran_status(status);
     call.args[1] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[2] = (intptr_t)count;
-    *ierror = NOTED(&call, 86, FRAME_FORTRAN, 0x2, ENTER_CORE(&call, 86, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 86, FRAME_FORTRAN, 0x2, ENTER_CORE(&call, 86, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(get_elements_x, GET_ELEMENTS_X);
 
@@ -877,7 +877,7 @@ void pmpi_status_set_elements_(void *status, const int32_t *datatype, const int3
     call.args[0] = (intptr_t)fortran_status(status);
     call.args[1] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[2] = (intptr_t)*count;
-    *ierror = NOTED(&call, 87, FRAME_FORTRAN, 0x6, ENTER_CORE(&call, 87, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 87, FRAME_FORTRAN, 0x6, ENTER_CORE(&call, 87, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(status_set_elements, STATUS_SET_ELEMENTS);
 
@@ -886,7 +886,7 @@ void pmpi_status_set_elements_x_(void *status, const int32_t *datatype, const in
     call.args[0] = (intptr_t)fortran_status(status);
     call.args[1] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[2] = (intptr_t)*count;
-    *ierror = NOTED(&call, 88, FRAME_FORTRAN, 0x6, ENTER_CORE(&call, 88, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 88, FRAME_FORTRAN, 0x6, ENTER_CORE(&call, 88, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(status_set_elements_x, STATUS_SET_ELEMENTS_X);
 
@@ -894,7 +894,7 @@ void pmpi_status_set_cancelled_(void *status, const int32_t *flag, MPI_Fint *ier
     struct frame_call call;
     call.args[0] = (intptr_t)fortran_status(status);
     call.args[1] = (intptr_t)*flag;
-    *ierror = NOTED(&call, 89, FRAME_FORTRAN, 0x2, ENTER_CORE(&call, 89, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 89, FRAME_FORTRAN, 0x2, ENTER_CORE(&call, 89, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(status_set_cancelled, STATUS_SET_CANCELLED);
 
@@ -903,7 +903,7 @@ void pmpi_type_contiguous_(const int32_t *count, const int32_t *oldtype, void *n
     call.args[0] = (intptr_t)*count;
     call.args[1] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[2] = (intptr_t)newtype;
-    *ierror = NOTED(&call, 90, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 90, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 90, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 90, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_contiguous, TYPE_CONTIGUOUS);
 
@@ -914,7 +914,7 @@ void pmpi_type_vector_(const int32_t *count, const int32_t *blocklength, const i
     call.args[2] = (intptr_t)*stride;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[4] = (intptr_t)newtype;
-    *ierror = NOTED(&call, 91, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 91, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 91, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 91, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_vector, TYPE_VECTOR);
 
@@ -925,7 +925,7 @@ void pmpi_type_create_hvector_(const int32_t *count, const int32_t *blocklength,
     call.args[2] = (intptr_t)*stride;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[4] = (intptr_t)newtype;
-    *ierror = NOTED(&call, 92, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 92, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 92, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 92, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_create_hvector, TYPE_CREATE_HVECTOR);
 
@@ -936,7 +936,7 @@ void pmpi_type_indexed_(const int32_t *count, void *array_of_blocklengths, void 
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[4] = (intptr_t)newtype;
-    *ierror = NOTED(&call, 93, FRAME_FORTRAN, 0x9, ENTER_CORE(&call, 93, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 93, FRAME_FORTRAN, 0x9, ENTER_CORE(&call, 93, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_indexed, TYPE_INDEXED);
 
@@ -947,7 +947,7 @@ void pmpi_type_create_hindexed_(const int32_t *count, void *array_of_blocklength
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[4] = (intptr_t)newtype;
-    *ierror = NOTED(&call, 94, FRAME_FORTRAN, 0x9, ENTER_CORE(&call, 94, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 94, FRAME_FORTRAN, 0x9, ENTER_CORE(&call, 94, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_create_hindexed, TYPE_CREATE_HINDEXED);
 
@@ -958,7 +958,7 @@ void pmpi_type_create_indexed_block_(const int32_t *count, const int32_t *blockl
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[4] = (intptr_t)newtype;
-    *ierror = NOTED(&call, 95, FRAME_FORTRAN, 0xb, ENTER_CORE(&call, 95, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 95, FRAME_FORTRAN, 0xb, ENTER_CORE(&call, 95, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_create_indexed_block, TYPE_CREATE_INDEXED_BLOCK);
 
@@ -969,7 +969,7 @@ void pmpi_type_create_hindexed_block_(const int32_t *count, const int32_t *block
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[4] = (intptr_t)newtype;
-    *ierror = NOTED(&call, 96, FRAME_FORTRAN, 0xb, ENTER_CORE(&call, 96, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 96, FRAME_FORTRAN, 0xb, ENTER_CORE(&call, 96, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_create_hindexed_block, TYPE_CREATE_HINDEXED_BLOCK);
 
@@ -980,7 +980,7 @@ void pmpi_type_create_struct_(const int32_t *count, void *array_of_blocklengths,
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)array_of_types;
     call.args[4] = (intptr_t)newtype;
-    *ierror = NOTED(&call, 97, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 97, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 97, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 97, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_create_struct, TYPE_CREATE_STRUCT);
 
@@ -993,7 +993,7 @@ void pmpi_type_create_subarray_(const int32_t *ndims, void *array_of_sizes, void
     call.args[4] = (intptr_t)*order;
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[6] = (intptr_t)newtype;
-    *ierror = NOTED(&call, 98, FRAME_FORTRAN, 0x31, ENTER_CORE(&call, 98, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 98, FRAME_FORTRAN, 0x31, ENTER_CORE(&call, 98, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_create_subarray, TYPE_CREATE_SUBARRAY);
 
@@ -1009,7 +1009,7 @@ void pmpi_type_create_darray_(const int32_t *size, const int32_t *rank, const in
     call.args[7] = (intptr_t)*order;
     call.args[8] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[9] = (intptr_t)newtype;
-    *ierror = NOTED(&call, 99, FRAME_FORTRAN, 0x187, ENTER_CORE(&call, 99, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 99, FRAME_FORTRAN, 0x187, ENTER_CORE(&call, 99, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_create_darray, TYPE_CREATE_DARRAY);
 
@@ -1019,7 +1019,7 @@ void pmpi_type_create_resized_(const int32_t *oldtype, const int64_t *lb, const 
     call.args[1] = (intptr_t)*lb;
     call.args[2] = (intptr_t)*extent;
     call.args[3] = (intptr_t)newtype;
-    *ierror = NOTED(&call, 100, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 100, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 100, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 100, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_create_resized, TYPE_CREATE_RESIZED);
 
@@ -1027,7 +1027,7 @@ void pmpi_type_dup_(const int32_t *oldtype, void *newtype, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[1] = (intptr_t)newtype;
-    *ierror = NOTED(&call, 101, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 101, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 101, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 101, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_dup, TYPE_DUP);
 
@@ -1035,7 +1035,7 @@ void pmpi_type_create_f90_integer_(const int32_t *r, void *newtype, MPI_Fint *ie
     struct frame_call call;
     call.args[0] = (intptr_t)*r;
     call.args[1] = (intptr_t)newtype;
-    *ierror = NOTED(&call, 102, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 102, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 102, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 102, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_create_f90_integer, TYPE_CREATE_F90_INTEGER);
 
@@ -1044,7 +1044,7 @@ void pmpi_type_create_f90_real_(const int32_t *p, const int32_t *r, void *newtyp
     call.args[0] = (intptr_t)*p;
     call.args[1] = (intptr_t)*r;
     call.args[2] = (intptr_t)newtype;
-    *ierror = NOTED(&call, 103, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 103, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 103, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 103, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_create_f90_real, TYPE_CREATE_F90_REAL);
 
@@ -1053,7 +1053,7 @@ void pmpi_type_create_f90_complex_(const int32_t *p, const int32_t *r, void *new
     call.args[0] = (intptr_t)*p;
     call.args[1] = (intptr_t)*r;
     call.args[2] = (intptr_t)newtype;
-    *ierror = NOTED(&call, 104, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 104, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 104, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 104, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_create_f90_complex, TYPE_CREATE_F90_COMPLEX);
 
@@ -1062,7 +1062,7 @@ void pmpi_type_match_size_(const int32_t *typeclass, const int32_t *size, void *
     call.args[0] = (intptr_t)*typeclass;
     call.args[1] = (intptr_t)*size;
     call.args[2] = (intptr_t)datatype;
-    *ierror = NOTED(&call, 105, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 105, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 105, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 105, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_match_size, TYPE_MATCH_SIZE);
 
@@ -1071,21 +1071,21 @@ void pmpi_type_get_value_index_(const int32_t *value_type, const int32_t *index_
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *value_type);
     call.args[1] = (intptr_t)C_HANDLE(Datatype, *index_type);
     call.args[2] = (intptr_t)pair_type;
-    *ierror = NOTED(&call, 106, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 106, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 106, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 106, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_get_value_index, TYPE_GET_VALUE_INDEX);
 
 void pmpi_type_commit_(void *datatype, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)datatype;
-    *ierror = NOTED(&call, 107, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 107, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 107, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 107, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_commit, TYPE_COMMIT);
 
 void pmpi_type_free_(void *datatype, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)datatype;
-    *ierror = NOTED(&call, 108, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 108, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 108, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 108, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_free, TYPE_FREE);
 
@@ -1093,7 +1093,7 @@ void pmpi_type_size_(const int32_t *datatype, void *size, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[1] = (intptr_t)size;
-    *ierror = NOTED(&call, 109, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 109, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 109, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 109, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_size, TYPE_SIZE);
 
@@ -1101,7 +1101,7 @@ void pmpi_type_size_x_(const int32_t *datatype, void *size, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[1] = (intptr_t)size;
-    *ierror = NOTED(&call, 110, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 110, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 110, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 110, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_size_x, TYPE_SIZE_X);
 
@@ -1110,7 +1110,7 @@ void pmpi_type_get_extent_(const int32_t *datatype, void *lb, void *extent, MPI_
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[1] = (intptr_t)lb;
     call.args[2] = (intptr_t)extent;
-    *ierror = NOTED(&call, 111, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 111, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 111, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 111, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_get_extent, TYPE_GET_EXTENT);
 
@@ -1119,7 +1119,7 @@ void pmpi_type_get_extent_x_(const int32_t *datatype, void *lb, void *extent, MP
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[1] = (intptr_t)lb;
     call.args[2] = (intptr_t)extent;
-    *ierror = NOTED(&call, 112, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 112, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 112, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 112, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_get_extent_x, TYPE_GET_EXTENT_X);
 
@@ -1128,7 +1128,7 @@ void pmpi_type_get_true_extent_(const int32_t *datatype, void *true_lb, void *tr
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[1] = (intptr_t)true_lb;
     call.args[2] = (intptr_t)true_extent;
-    *ierror = NOTED(&call, 113, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 113, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 113, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 113, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_get_true_extent, TYPE_GET_TRUE_EXTENT);
 
@@ -1137,7 +1137,7 @@ void pmpi_type_get_true_extent_x_(const int32_t *datatype, void *true_lb, void *
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[1] = (intptr_t)true_lb;
     call.args[2] = (intptr_t)true_extent;
-    *ierror = NOTED(&call, 114, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 114, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 114, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 114, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_get_true_extent_x, TYPE_GET_TRUE_EXTENT_X);
 
@@ -1148,7 +1148,7 @@ void pmpi_type_get_envelope_(const int32_t *datatype, void *num_integers, void *
     call.args[2] = (intptr_t)num_addresses;
     call.args[4] = (intptr_t)num_datatypes;
     call.args[5] = (intptr_t)combiner;
-    *ierror = NOTED(&call, 115, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 115, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 115, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 115, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_get_envelope, TYPE_GET_ENVELOPE);
 
@@ -1161,7 +1161,7 @@ void pmpi_type_get_contents_(const int32_t *datatype, const int32_t *max_integer
     call.args[5] = (intptr_t)array_of_integers;
     call.args[6] = (intptr_t)array_of_addresses;
     call.args[8] = (intptr_t)array_of_datatypes;
-    *ierror = NOTED(&call, 116, FRAME_FORTRAN, 0x17, ENTER_CORE(&call, 116, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 116, FRAME_FORTRAN, 0x17, ENTER_CORE(&call, 116, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_get_contents, TYPE_GET_CONTENTS);
 
@@ -1170,7 +1170,7 @@ void pmpi_type_set_name_(const int32_t *datatype, void *type_name, MPI_Fint *ier
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[1] = (intptr_t)type_name;
     call.lengths[0] = type_name_length;
-    *ierror = NOTED(&call, 117, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 117, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 117, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 117, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_set_name, TYPE_SET_NAME);
 
@@ -1180,7 +1180,7 @@ void pmpi_type_get_name_(const int32_t *datatype, void *type_name, void *resultl
     call.args[1] = (intptr_t)type_name;
     call.lengths[0] = type_name_length;
     call.args[2] = (intptr_t)resultlen;
-    *ierror = NOTED(&call, 118, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 118, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 118, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 118, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_get_name, TYPE_GET_NAME);
 
@@ -1193,7 +1193,7 @@ void pmpi_pack_(void *inbuf, const int32_t *incount, const int32_t *datatype, vo
     call.args[4] = (intptr_t)*outsize;
     call.args[5] = (intptr_t)position;
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    *ierror = NOTED(&call, 119, FRAME_FORTRAN, 0x5f, ENTER_CORE(&call, 119, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 119, FRAME_FORTRAN, 0x5f, ENTER_CORE(&call, 119, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(pack, PACK);
 
@@ -1206,7 +1206,7 @@ void pmpi_unpack_(void *inbuf, const int32_t *insize, void *position, void *outb
     call.args[4] = (intptr_t)*outcount;
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    *ierror = NOTED(&call, 120, FRAME_FORTRAN, 0x7b, ENTER_CORE(&call, 120, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 120, FRAME_FORTRAN, 0x7b, ENTER_CORE(&call, 120, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(unpack, UNPACK);
 
@@ -1216,7 +1216,7 @@ void pmpi_pack_size_(const int32_t *incount, const int32_t *datatype, const int3
     call.args[1] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[2] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[3] = (intptr_t)size;
-    *ierror = NOTED(&call, 121, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 121, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 121, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 121, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(pack_size, PACK_SIZE);
 
@@ -1230,7 +1230,7 @@ void pmpi_pack_external_(void *datarep, void *inbuf, const int32_t *incount, con
     call.args[4] = (intptr_t)fortran_buffer(outbuf);
     call.args[5] = (intptr_t)*outsize;
     call.args[6] = (intptr_t)position;
-    *ierror = NOTED(&call, 122, FRAME_FORTRAN, 0x3e, ENTER_CORE(&call, 122, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 122, FRAME_FORTRAN, 0x3e, ENTER_CORE(&call, 122, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(pack_external, PACK_EXTERNAL);
 
@@ -1244,7 +1244,7 @@ void pmpi_unpack_external_(void *datarep, void *inbuf, const int64_t *insize, vo
     call.args[4] = (intptr_t)fortran_buffer(outbuf);
     call.args[5] = (intptr_t)*outcount;
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    *ierror = NOTED(&call, 123, FRAME_FORTRAN, 0x76, ENTER_CORE(&call, 123, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 123, FRAME_FORTRAN, 0x76, ENTER_CORE(&call, 123, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(unpack_external, UNPACK_EXTERNAL);
 
@@ -1255,14 +1255,14 @@ void pmpi_pack_external_size_(void *datarep, const int32_t *incount, const int32
     call.args[1] = (intptr_t)*incount;
     call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[3] = (intptr_t)size;
-    *ierror = NOTED(&call, 124, FRAME_FORTRAN, 0x6, ENTER_CORE(&call, 124, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 124, FRAME_FORTRAN, 0x6, ENTER_CORE(&call, 124, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(pack_external_size, PACK_EXTERNAL_SIZE);
 
 void pmpi_barrier_(const int32_t *comm, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
-    *ierror = NOTED(&call, 125, FRAME_FORTRAN, 0x1, LANE(barrier, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 125, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 125, FRAME_FORTRAN, 0x1, LANE(barrier, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 125, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(barrier, BARRIER);
 
@@ -1270,7 +1270,7 @@ void pmpi_ibarrier_(const int32_t *comm, void *request, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)request;
-    *ierror = NOTED(&call, 126, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 126, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 126, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 126, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ibarrier, IBARRIER);
 
@@ -1279,7 +1279,7 @@ void pmpi_barrier_init_(const int32_t *comm, const int32_t *info, void *request,
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)C_HANDLE(Info, *info);
     call.args[2] = (intptr_t)request;
-    *ierror = NOTED(&call, 127, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 127, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 127, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 127, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(barrier_init, BARRIER_INIT);
 
@@ -1290,7 +1290,7 @@ void pmpi_bcast_(void *buffer, const int32_t *count, const int32_t *datatype, co
     call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[3] = (intptr_t)*root;
     call.args[4] = (intptr_t)C_HANDLE(Comm, *comm);
-    *ierror = NOTED(&call, 128, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 128, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 128, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 128, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(bcast, BCAST);
 
@@ -1302,7 +1302,7 @@ void pmpi_ibcast_(void *buffer, const int32_t *count, const int32_t *datatype, c
     call.args[3] = (intptr_t)*root;
     call.args[4] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[5] = (intptr_t)request;
-    *ierror = NOTED(&call, 129, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 129, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 129, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 129, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ibcast, IBCAST);
 
@@ -1315,7 +1315,7 @@ void pmpi_bcast_init_(void *buffer, const int32_t *count, const int32_t *datatyp
     call.args[4] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[5] = (intptr_t)C_HANDLE(Info, *info);
     call.args[6] = (intptr_t)request;
-    *ierror = NOTED(&call, 130, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 130, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 130, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 130, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(bcast_init, BCAST_INIT);
 
@@ -1329,7 +1329,7 @@ void pmpi_gather_(void *sendbuf, const int32_t *sendcount, const int32_t *sendty
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)*root;
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    *ierror = NOTED(&call, 131, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 131, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 131, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 131, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(gather, GATHER);
 
@@ -1344,7 +1344,7 @@ void pmpi_igather_(void *sendbuf, const int32_t *sendcount, const int32_t *sendt
     call.args[6] = (intptr_t)*root;
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)request;
-    *ierror = NOTED(&call, 132, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 132, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 132, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 132, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(igather, IGATHER);
 
@@ -1360,7 +1360,7 @@ void pmpi_gather_init_(void *sendbuf, const int32_t *sendcount, const int32_t *s
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)C_HANDLE(Info, *info);
     call.args[9] = (intptr_t)request;
-    *ierror = NOTED(&call, 133, FRAME_FORTRAN, 0x1ff, ENTER_CORE(&call, 133, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 133, FRAME_FORTRAN, 0x1ff, ENTER_CORE(&call, 133, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(gather_init, GATHER_INIT);
 
@@ -1375,7 +1375,7 @@ void pmpi_gatherv_(void *sendbuf, const int32_t *sendcount, const int32_t *sendt
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[7] = (intptr_t)*root;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    *ierror = NOTED(&call, 134, FRAME_FORTRAN, 0x1cf, ENTER_CORE(&call, 134, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 134, FRAME_FORTRAN, 0x1cf, ENTER_CORE(&call, 134, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(gatherv, GATHERV);
 
@@ -1391,7 +1391,7 @@ void pmpi_igatherv_(void *sendbuf, const int32_t *sendcount, const int32_t *send
     call.args[7] = (intptr_t)*root;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)request;
-    *ierror = NOTED(&call, 135, FRAME_FORTRAN, 0x1cf, ENTER_CORE(&call, 135, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 135, FRAME_FORTRAN, 0x1cf, ENTER_CORE(&call, 135, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(igatherv, IGATHERV);
 
@@ -1408,7 +1408,7 @@ void pmpi_gatherv_init_(void *sendbuf, const int32_t *sendcount, const int32_t *
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)C_HANDLE(Info, *info);
     call.args[10] = (intptr_t)request;
-    *ierror = NOTED(&call, 136, FRAME_FORTRAN, 0x3cf, ENTER_CORE(&call, 136, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 136, FRAME_FORTRAN, 0x3cf, ENTER_CORE(&call, 136, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(gatherv_init, GATHERV_INIT);
 
@@ -1422,7 +1422,7 @@ void pmpi_scatter_(void *sendbuf, const int32_t *sendcount, const int32_t *sendt
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)*root;
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    *ierror = NOTED(&call, 137, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 137, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 137, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 137, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(scatter, SCATTER);
 
@@ -1437,7 +1437,7 @@ void pmpi_iscatter_(void *sendbuf, const int32_t *sendcount, const int32_t *send
     call.args[6] = (intptr_t)*root;
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)request;
-    *ierror = NOTED(&call, 138, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 138, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 138, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 138, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(iscatter, ISCATTER);
 
@@ -1453,7 +1453,7 @@ void pmpi_scatter_init_(void *sendbuf, const int32_t *sendcount, const int32_t *
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)C_HANDLE(Info, *info);
     call.args[9] = (intptr_t)request;
-    *ierror = NOTED(&call, 139, FRAME_FORTRAN, 0x1ff, ENTER_CORE(&call, 139, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 139, FRAME_FORTRAN, 0x1ff, ENTER_CORE(&call, 139, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(scatter_init, SCATTER_INIT);
 
@@ -1468,7 +1468,7 @@ void pmpi_scatterv_(void *sendbuf, void *sendcounts, void *displs, const int32_t
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[7] = (intptr_t)*root;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    *ierror = NOTED(&call, 140, FRAME_FORTRAN, 0x1f9, ENTER_CORE(&call, 140, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 140, FRAME_FORTRAN, 0x1f9, ENTER_CORE(&call, 140, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(scatterv, SCATTERV);
 
@@ -1484,7 +1484,7 @@ void pmpi_iscatterv_(void *sendbuf, void *sendcounts, void *displs, const int32_
     call.args[7] = (intptr_t)*root;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)request;
-    *ierror = NOTED(&call, 141, FRAME_FORTRAN, 0x1f9, ENTER_CORE(&call, 141, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 141, FRAME_FORTRAN, 0x1f9, ENTER_CORE(&call, 141, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(iscatterv, ISCATTERV);
 
@@ -1501,7 +1501,7 @@ void pmpi_scatterv_init_(void *sendbuf, void *sendcounts, void *displs, const in
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)C_HANDLE(Info, *info);
     call.args[10] = (intptr_t)request;
-    *ierror = NOTED(&call, 142, FRAME_FORTRAN, 0x3f9, ENTER_CORE(&call, 142, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 142, FRAME_FORTRAN, 0x3f9, ENTER_CORE(&call, 142, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(scatterv_init, SCATTERV_INIT);
 
@@ -1514,7 +1514,7 @@ void pmpi_allgather_(void *sendbuf, const int32_t *sendcount, const int32_t *sen
     call.args[4] = (intptr_t)*recvcount;
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    *ierror = NOTED(&call, 143, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 143, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 143, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 143, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(allgather, ALLGATHER);
 
@@ -1528,7 +1528,7 @@ void pmpi_iallgather_(void *sendbuf, const int32_t *sendcount, const int32_t *se
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)request;
-    *ierror = NOTED(&call, 144, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 144, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 144, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 144, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(iallgather, IALLGATHER);
 
@@ -1543,7 +1543,7 @@ void pmpi_allgather_init_(void *sendbuf, const int32_t *sendcount, const int32_t
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)C_HANDLE(Info, *info);
     call.args[8] = (intptr_t)request;
-    *ierror = NOTED(&call, 145, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 145, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 145, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 145, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(allgather_init, ALLGATHER_INIT);
 
@@ -1557,7 +1557,7 @@ void pmpi_allgatherv_(void *sendbuf, const int32_t *sendcount, const int32_t *se
     call.args[5] = (intptr_t)displs;
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    *ierror = NOTED(&call, 146, FRAME_FORTRAN, 0xcf, ENTER_CORE(&call, 146, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 146, FRAME_FORTRAN, 0xcf, ENTER_CORE(&call, 146, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(allgatherv, ALLGATHERV);
 
@@ -1572,7 +1572,7 @@ void pmpi_iallgatherv_(void *sendbuf, const int32_t *sendcount, const int32_t *s
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)request;
-    *ierror = NOTED(&call, 147, FRAME_FORTRAN, 0xcf, ENTER_CORE(&call, 147, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 147, FRAME_FORTRAN, 0xcf, ENTER_CORE(&call, 147, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(iallgatherv, IALLGATHERV);
 
@@ -1588,7 +1588,7 @@ void pmpi_allgatherv_init_(void *sendbuf, const int32_t *sendcount, const int32_
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)C_HANDLE(Info, *info);
     call.args[9] = (intptr_t)request;
-    *ierror = NOTED(&call, 148, FRAME_FORTRAN, 0x1cf, ENTER_CORE(&call, 148, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 148, FRAME_FORTRAN, 0x1cf, ENTER_CORE(&call, 148, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(allgatherv_init, ALLGATHERV_INIT);
 
@@ -1601,7 +1601,7 @@ void pmpi_alltoall_(void *sendbuf, const int32_t *sendcount, const int32_t *send
     call.args[4] = (intptr_t)*recvcount;
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    *ierror = NOTED(&call, 149, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 149, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 149, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 149, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(alltoall, ALLTOALL);
 
@@ -1615,7 +1615,7 @@ void pmpi_ialltoall_(void *sendbuf, const int32_t *sendcount, const int32_t *sen
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)request;
-    *ierror = NOTED(&call, 150, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 150, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 150, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 150, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ialltoall, IALLTOALL);
 
@@ -1630,7 +1630,7 @@ void pmpi_alltoall_init_(void *sendbuf, const int32_t *sendcount, const int32_t 
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)C_HANDLE(Info, *info);
     call.args[8] = (intptr_t)request;
-    *ierror = NOTED(&call, 151, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 151, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 151, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 151, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(alltoall_init, ALLTOALL_INIT);
 
@@ -1645,7 +1645,7 @@ void pmpi_alltoallv_(void *sendbuf, void *sendcounts, void *sdispls, const int32
     call.args[6] = (intptr_t)rdispls;
     call.args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    *ierror = NOTED(&call, 152, FRAME_FORTRAN, 0x199, ENTER_CORE(&call, 152, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 152, FRAME_FORTRAN, 0x199, ENTER_CORE(&call, 152, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(alltoallv, ALLTOALLV);
 
@@ -1661,7 +1661,7 @@ void pmpi_ialltoallv_(void *sendbuf, void *sendcounts, void *sdispls, const int3
     call.args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)request;
-    *ierror = NOTED(&call, 153, FRAME_FORTRAN, 0x199, ENTER_CORE(&call, 153, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 153, FRAME_FORTRAN, 0x199, ENTER_CORE(&call, 153, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ialltoallv, IALLTOALLV);
 
@@ -1678,7 +1678,7 @@ void pmpi_alltoallv_init_(void *sendbuf, void *sendcounts, void *sdispls, const 
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)C_HANDLE(Info, *info);
     call.args[10] = (intptr_t)request;
-    *ierror = NOTED(&call, 154, FRAME_FORTRAN, 0x399, ENTER_CORE(&call, 154, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 154, FRAME_FORTRAN, 0x399, ENTER_CORE(&call, 154, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(alltoallv_init, ALLTOALLV_INIT);
 
@@ -1693,7 +1693,7 @@ void pmpi_alltoallw_(void *sendbuf, void *sendcounts, void *sdispls, void *sendt
     call.args[6] = (intptr_t)rdispls;
     call.args[7] = (intptr_t)recvtypes;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    *ierror = NOTED(&call, 155, FRAME_FORTRAN, 0x111, ENTER_CORE(&call, 155, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 155, FRAME_FORTRAN, 0x111, ENTER_CORE(&call, 155, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(alltoallw, ALLTOALLW);
 
@@ -1709,7 +1709,7 @@ void pmpi_ialltoallw_(void *sendbuf, void *sendcounts, void *sdispls, void *send
     call.args[7] = (intptr_t)recvtypes;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)request;
-    *ierror = NOTED(&call, 156, FRAME_FORTRAN, 0x111, ENTER_CORE(&call, 156, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 156, FRAME_FORTRAN, 0x111, ENTER_CORE(&call, 156, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ialltoallw, IALLTOALLW);
 
@@ -1726,7 +1726,7 @@ void pmpi_alltoallw_init_(void *sendbuf, void *sendcounts, void *sdispls, void *
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)C_HANDLE(Info, *info);
     call.args[10] = (intptr_t)request;
-    *ierror = NOTED(&call, 157, FRAME_FORTRAN, 0x311, ENTER_CORE(&call, 157, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 157, FRAME_FORTRAN, 0x311, ENTER_CORE(&call, 157, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(alltoallw_init, ALLTOALLW_INIT);
 
@@ -1739,7 +1739,7 @@ void pmpi_reduce_(void *sendbuf, void *recvbuf, const int32_t *count, const int3
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)*root;
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    *ierror = NOTED(&call, 158, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 158, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 158, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 158, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(reduce, REDUCE);
 
@@ -1753,7 +1753,7 @@ void pmpi_ireduce_(void *sendbuf, void *recvbuf, const int32_t *count, const int
     call.args[5] = (intptr_t)*root;
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)request;
-    *ierror = NOTED(&call, 159, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 159, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 159, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 159, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ireduce, IREDUCE);
 
@@ -1768,7 +1768,7 @@ void pmpi_reduce_init_(void *sendbuf, void *recvbuf, const int32_t *count, const
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)C_HANDLE(Info, *info);
     call.args[8] = (intptr_t)request;
-    *ierror = NOTED(&call, 160, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 160, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 160, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 160, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(reduce_init, REDUCE_INIT);
 
@@ -1780,7 +1780,7 @@ void pmpi_allreduce_(void *sendbuf, void *recvbuf, const int32_t *count, const i
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    *ierror = NOTED(&call, 161, FRAME_FORTRAN, 0x3f, LANE(allreduce, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 161, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 161, FRAME_FORTRAN, 0x3f, LANE(allreduce, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 161, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(allreduce, ALLREDUCE);
 
@@ -1793,7 +1793,7 @@ void pmpi_iallreduce_(void *sendbuf, void *recvbuf, const int32_t *count, const 
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    *ierror = NOTED(&call, 162, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 162, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 162, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 162, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(iallreduce, IALLREDUCE);
 
@@ -1807,7 +1807,7 @@ void pmpi_allreduce_init_(void *sendbuf, void *recvbuf, const int32_t *count, co
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)C_HANDLE(Info, *info);
     call.args[7] = (intptr_t)request;
-    *ierror = NOTED(&call, 163, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 163, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 163, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 163, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(allreduce_init, ALLREDUCE_INIT);
 
@@ -1819,7 +1819,7 @@ void pmpi_reduce_scatter_(void *sendbuf, void *recvbuf, void *recvcounts, const 
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    *ierror = NOTED(&call, 164, FRAME_FORTRAN, 0x3b, ENTER_CORE(&call, 164, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 164, FRAME_FORTRAN, 0x3b, ENTER_CORE(&call, 164, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(reduce_scatter, REDUCE_SCATTER);
 
@@ -1832,7 +1832,7 @@ void pmpi_ireduce_scatter_(void *sendbuf, void *recvbuf, void *recvcounts, const
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    *ierror = NOTED(&call, 165, FRAME_FORTRAN, 0x3b, ENTER_CORE(&call, 165, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 165, FRAME_FORTRAN, 0x3b, ENTER_CORE(&call, 165, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ireduce_scatter, IREDUCE_SCATTER);
 
@@ -1846,7 +1846,7 @@ void pmpi_reduce_scatter_init_(void *sendbuf, void *recvbuf, void *recvcounts, c
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)C_HANDLE(Info, *info);
     call.args[7] = (intptr_t)request;
-    *ierror = NOTED(&call, 166, FRAME_FORTRAN, 0x7b, ENTER_CORE(&call, 166, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 166, FRAME_FORTRAN, 0x7b, ENTER_CORE(&call, 166, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(reduce_scatter_init, REDUCE_SCATTER_INIT);
 
@@ -1858,7 +1858,7 @@ void pmpi_reduce_scatter_block_(void *sendbuf, void *recvbuf, const int32_t *rec
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    *ierror = NOTED(&call, 167, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 167, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 167, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 167, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(reduce_scatter_block, REDUCE_SCATTER_BLOCK);
 
@@ -1871,7 +1871,7 @@ void pmpi_ireduce_scatter_block_(void *sendbuf, void *recvbuf, const int32_t *re
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    *ierror = NOTED(&call, 168, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 168, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 168, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 168, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ireduce_scatter_block, IREDUCE_SCATTER_BLOCK);
 
@@ -1885,7 +1885,7 @@ void pmpi_reduce_scatter_block_init_(void *sendbuf, void *recvbuf, const int32_t
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)C_HANDLE(Info, *info);
     call.args[7] = (intptr_t)request;
-    *ierror = NOTED(&call, 169, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 169, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 169, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 169, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(reduce_scatter_block_init, REDUCE_SCATTER_BLOCK_INIT);
 
@@ -1897,7 +1897,7 @@ void pmpi_scan_(void *sendbuf, void *recvbuf, const int32_t *count, const int32_
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    *ierror = NOTED(&call, 170, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 170, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 170, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 170, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(scan, SCAN);
 
@@ -1910,7 +1910,7 @@ void pmpi_iscan_(void *sendbuf, void *recvbuf, const int32_t *count, const int32
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    *ierror = NOTED(&call, 171, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 171, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 171, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 171, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(iscan, ISCAN);
 
@@ -1924,7 +1924,7 @@ void pmpi_scan_init_(void *sendbuf, void *recvbuf, const int32_t *count, const i
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)C_HANDLE(Info, *info);
     call.args[7] = (intptr_t)request;
-    *ierror = NOTED(&call, 172, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 172, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 172, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 172, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(scan_init, SCAN_INIT);
 
@@ -1936,7 +1936,7 @@ void pmpi_exscan_(void *sendbuf, void *recvbuf, const int32_t *count, const int3
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    *ierror = NOTED(&call, 173, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 173, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 173, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 173, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(exscan, EXSCAN);
 
@@ -1949,7 +1949,7 @@ void pmpi_iexscan_(void *sendbuf, void *recvbuf, const int32_t *count, const int
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    *ierror = NOTED(&call, 174, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 174, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 174, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 174, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(iexscan, IEXSCAN);
 
@@ -1963,7 +1963,7 @@ void pmpi_exscan_init_(void *sendbuf, void *recvbuf, const int32_t *count, const
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)C_HANDLE(Info, *info);
     call.args[7] = (intptr_t)request;
-    *ierror = NOTED(&call, 175, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 175, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 175, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 175, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(exscan_init, EXSCAN_INIT);
 
@@ -1976,7 +1976,7 @@ void pmpi_neighbor_allgather_(void *sendbuf, const int32_t *sendcount, const int
     call.args[4] = (intptr_t)*recvcount;
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    *ierror = NOTED(&call, 176, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 176, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 176, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 176, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(neighbor_allgather, NEIGHBOR_ALLGATHER);
 
@@ -1990,7 +1990,7 @@ void pmpi_ineighbor_allgather_(void *sendbuf, const int32_t *sendcount, const in
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)request;
-    *ierror = NOTED(&call, 177, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 177, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 177, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 177, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ineighbor_allgather, INEIGHBOR_ALLGATHER);
 
@@ -2005,7 +2005,7 @@ void pmpi_neighbor_allgather_init_(void *sendbuf, const int32_t *sendcount, cons
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)C_HANDLE(Info, *info);
     call.args[8] = (intptr_t)request;
-    *ierror = NOTED(&call, 178, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 178, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 178, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 178, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(neighbor_allgather_init, NEIGHBOR_ALLGATHER_INIT);
 
@@ -2019,7 +2019,7 @@ void pmpi_neighbor_allgatherv_(void *sendbuf, const int32_t *sendcount, const in
     call.args[5] = (intptr_t)displs;
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    *ierror = NOTED(&call, 179, FRAME_FORTRAN, 0xcf, ENTER_CORE(&call, 179, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 179, FRAME_FORTRAN, 0xcf, ENTER_CORE(&call, 179, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(neighbor_allgatherv, NEIGHBOR_ALLGATHERV);
 
@@ -2034,7 +2034,7 @@ void pmpi_ineighbor_allgatherv_(void *sendbuf, const int32_t *sendcount, const i
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)request;
-    *ierror = NOTED(&call, 180, FRAME_FORTRAN, 0xcf, ENTER_CORE(&call, 180, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 180, FRAME_FORTRAN, 0xcf, ENTER_CORE(&call, 180, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ineighbor_allgatherv, INEIGHBOR_ALLGATHERV);
 
@@ -2050,7 +2050,7 @@ void pmpi_neighbor_allgatherv_init_(void *sendbuf, const int32_t *sendcount, con
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)C_HANDLE(Info, *info);
     call.args[9] = (intptr_t)request;
-    *ierror = NOTED(&call, 181, FRAME_FORTRAN, 0x1cf, ENTER_CORE(&call, 181, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 181, FRAME_FORTRAN, 0x1cf, ENTER_CORE(&call, 181, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(neighbor_allgatherv_init, NEIGHBOR_ALLGATHERV_INIT);
 
@@ -2063,7 +2063,7 @@ void pmpi_neighbor_alltoall_(void *sendbuf, const int32_t *sendcount, const int3
     call.args[4] = (intptr_t)*recvcount;
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    *ierror = NOTED(&call, 182, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 182, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 182, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 182, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(neighbor_alltoall, NEIGHBOR_ALLTOALL);
 
@@ -2077,7 +2077,7 @@ void pmpi_ineighbor_alltoall_(void *sendbuf, const int32_t *sendcount, const int
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)request;
-    *ierror = NOTED(&call, 183, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 183, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 183, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 183, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ineighbor_alltoall, INEIGHBOR_ALLTOALL);
 
@@ -2092,7 +2092,7 @@ void pmpi_neighbor_alltoall_init_(void *sendbuf, const int32_t *sendcount, const
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)C_HANDLE(Info, *info);
     call.args[8] = (intptr_t)request;
-    *ierror = NOTED(&call, 184, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 184, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 184, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 184, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(neighbor_alltoall_init, NEIGHBOR_ALLTOALL_INIT);
 
@@ -2107,7 +2107,7 @@ void pmpi_neighbor_alltoallv_(void *sendbuf, void *sendcounts, void *sdispls, co
     call.args[6] = (intptr_t)rdispls;
     call.args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    *ierror = NOTED(&call, 185, FRAME_FORTRAN, 0x199, ENTER_CORE(&call, 185, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 185, FRAME_FORTRAN, 0x199, ENTER_CORE(&call, 185, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(neighbor_alltoallv, NEIGHBOR_ALLTOALLV);
 
@@ -2123,7 +2123,7 @@ void pmpi_ineighbor_alltoallv_(void *sendbuf, void *sendcounts, void *sdispls, c
     call.args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)request;
-    *ierror = NOTED(&call, 186, FRAME_FORTRAN, 0x199, ENTER_CORE(&call, 186, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 186, FRAME_FORTRAN, 0x199, ENTER_CORE(&call, 186, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ineighbor_alltoallv, INEIGHBOR_ALLTOALLV);
 
@@ -2140,7 +2140,7 @@ void pmpi_neighbor_alltoallv_init_(void *sendbuf, void *sendcounts, void *sdispl
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)C_HANDLE(Info, *info);
     call.args[10] = (intptr_t)request;
-    *ierror = NOTED(&call, 187, FRAME_FORTRAN, 0x399, ENTER_CORE(&call, 187, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 187, FRAME_FORTRAN, 0x399, ENTER_CORE(&call, 187, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(neighbor_alltoallv_init, NEIGHBOR_ALLTOALLV_INIT);
 
@@ -2155,7 +2155,7 @@ void pmpi_neighbor_alltoallw_(void *sendbuf, void *sendcounts, void *sdispls, vo
     call.args[6] = (intptr_t)rdispls;
     call.args[7] = (intptr_t)recvtypes;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    *ierror = NOTED(&call, 188, FRAME_FORTRAN, 0x111, ENTER_CORE(&call, 188, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 188, FRAME_FORTRAN, 0x111, ENTER_CORE(&call, 188, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(neighbor_alltoallw, NEIGHBOR_ALLTOALLW);
 
@@ -2171,7 +2171,7 @@ void pmpi_ineighbor_alltoallw_(void *sendbuf, void *sendcounts, void *sdispls, v
     call.args[7] = (intptr_t)recvtypes;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)request;
-    *ierror = NOTED(&call, 189, FRAME_FORTRAN, 0x111, ENTER_CORE(&call, 189, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 189, FRAME_FORTRAN, 0x111, ENTER_CORE(&call, 189, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ineighbor_alltoallw, INEIGHBOR_ALLTOALLW);
 
@@ -2188,7 +2188,7 @@ void pmpi_neighbor_alltoallw_init_(void *sendbuf, void *sendcounts, void *sdispl
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)C_HANDLE(Info, *info);
     call.args[10] = (intptr_t)request;
-    *ierror = NOTED(&call, 190, FRAME_FORTRAN, 0x311, ENTER_CORE(&call, 190, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 190, FRAME_FORTRAN, 0x311, ENTER_CORE(&call, 190, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(neighbor_alltoallw_init, NEIGHBOR_ALLTOALLW_INIT);
 
@@ -2199,7 +2199,7 @@ void pmpi_reduce_local_(void *inbuf, void *inoutbuf, const int32_t *count, const
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
-    *ierror = NOTED(&call, 191, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 191, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 191, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 191, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(reduce_local, REDUCE_LOCAL);
 
@@ -2208,7 +2208,7 @@ void pmpi_op_create_(void *user_fn, const int32_t *commute, void *op, MPI_Fint *
     call.args[0] = (intptr_t)user_fn;
     call.args[1] = (intptr_t)*commute;
     call.args[2] = (intptr_t)op;
-    *ierror = NOTED(&call, 192, FRAME_FORTRAN, 0x2, ENTER_CORE(&call, 192, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 192, FRAME_FORTRAN, 0x2, ENTER_CORE(&call, 192, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(op_create, OP_CREATE);
 
@@ -2216,14 +2216,14 @@ void pmpi_op_commutative_(const int32_t *op, void *commute, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Op, *op);
     call.args[1] = (intptr_t)commute;
-    *ierror = NOTED(&call, 193, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 193, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 193, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 193, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(op_commutative, OP_COMMUTATIVE);
 
 void pmpi_op_free_(void *op, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)op;
-    *ierror = NOTED(&call, 194, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 194, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 194, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 194, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(op_free, OP_FREE);
 
@@ -2231,7 +2231,7 @@ void pmpi_group_size_(const int32_t *group, void *size, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Group, *group);
     call.args[1] = (intptr_t)size;
-    *ierror = NOTED(&call, 195, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 195, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 195, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 195, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(group_size, GROUP_SIZE);
 
@@ -2239,7 +2239,7 @@ void pmpi_group_rank_(const int32_t *group, void *rank, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Group, *group);
     call.args[1] = (intptr_t)rank;
-    *ierror = NOTED(&call, 196, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 196, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 196, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 196, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(group_rank, GROUP_RANK);
 
@@ -2250,7 +2250,7 @@ void pmpi_group_translate_ranks_(const int32_t *group1, const int32_t *n, void *
     call.args[2] = (intptr_t)ranks1;
     call.args[3] = (intptr_t)C_HANDLE(Group, *group2);
     call.args[4] = (intptr_t)ranks2;
-    *ierror = NOTED(&call, 197, FRAME_FORTRAN, 0xb, ENTER_CORE(&call, 197, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 197, FRAME_FORTRAN, 0xb, ENTER_CORE(&call, 197, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(group_translate_ranks, GROUP_TRANSLATE_RANKS);
 
@@ -2259,7 +2259,7 @@ void pmpi_group_compare_(const int32_t *group1, const int32_t *group2, void *res
     call.args[0] = (intptr_t)C_HANDLE(Group, *group1);
     call.args[1] = (intptr_t)C_HANDLE(Group, *group2);
     call.args[2] = (intptr_t)result;
-    *ierror = NOTED(&call, 198, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 198, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 198, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 198, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(group_compare, GROUP_COMPARE);
 
@@ -2268,7 +2268,7 @@ void pmpi_group_union_(const int32_t *group1, const int32_t *group2, void *newgr
     call.args[0] = (intptr_t)C_HANDLE(Group, *group1);
     call.args[1] = (intptr_t)C_HANDLE(Group, *group2);
     call.args[2] = (intptr_t)newgroup;
-    *ierror = NOTED(&call, 199, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 199, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 199, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 199, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(group_union, GROUP_UNION);
 
@@ -2277,7 +2277,7 @@ void pmpi_group_intersection_(const int32_t *group1, const int32_t *group2, void
     call.args[0] = (intptr_t)C_HANDLE(Group, *group1);
     call.args[1] = (intptr_t)C_HANDLE(Group, *group2);
     call.args[2] = (intptr_t)newgroup;
-    *ierror = NOTED(&call, 200, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 200, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 200, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 200, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(group_intersection, GROUP_INTERSECTION);
 
@@ -2286,7 +2286,7 @@ void pmpi_group_difference_(const int32_t *group1, const int32_t *group2, void *
     call.args[0] = (intptr_t)C_HANDLE(Group, *group1);
     call.args[1] = (intptr_t)C_HANDLE(Group, *group2);
     call.args[2] = (intptr_t)newgroup;
-    *ierror = NOTED(&call, 201, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 201, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 201, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 201, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(group_difference, GROUP_DIFFERENCE);
 
@@ -2296,7 +2296,7 @@ void pmpi_group_incl_(const int32_t *group, const int32_t *n, void *ranks, void 
     call.args[1] = (intptr_t)*n;
     call.args[2] = (intptr_t)ranks;
     call.args[3] = (intptr_t)newgroup;
-    *ierror = NOTED(&call, 202, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 202, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 202, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 202, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(group_incl, GROUP_INCL);
 
@@ -2306,7 +2306,7 @@ void pmpi_group_excl_(const int32_t *group, const int32_t *n, void *ranks, void 
     call.args[1] = (intptr_t)*n;
     call.args[2] = (intptr_t)ranks;
     call.args[3] = (intptr_t)newgroup;
-    *ierror = NOTED(&call, 203, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 203, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 203, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 203, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(group_excl, GROUP_EXCL);
 
@@ -2316,7 +2316,7 @@ void pmpi_group_range_incl_(const int32_t *group, const int32_t *n, void *ranges
     call.args[1] = (intptr_t)*n;
     call.args[2] = (intptr_t)ranges;
     call.args[3] = (intptr_t)newgroup;
-    *ierror = NOTED(&call, 204, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 204, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 204, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 204, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(group_range_incl, GROUP_RANGE_INCL);
 
@@ -2326,14 +2326,14 @@ void pmpi_group_range_excl_(const int32_t *group, const int32_t *n, void *ranges
     call.args[1] = (intptr_t)*n;
     call.args[2] = (intptr_t)ranges;
     call.args[3] = (intptr_t)newgroup;
-    *ierror = NOTED(&call, 205, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 205, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 205, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 205, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(group_range_excl, GROUP_RANGE_EXCL);
 
 void pmpi_group_free_(void *group, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)group;
-    *ierror = NOTED(&call, 206, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 206, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 206, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 206, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(group_free, GROUP_FREE);
 
@@ -2341,7 +2341,7 @@ void pmpi_comm_size_(const int32_t *comm, void *size, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)size;
-    *ierror = NOTED(&call, 207, FRAME_FORTRAN, 0x1, LANE_QUERY(size, &call) ? MPI_SUCCESS : ENTER_CORE(&call, 207, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 207, FRAME_FORTRAN, 0x1, LANE_QUERY(size, &call) ? MPI_SUCCESS : ENTER_CORE(&call, 207, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_size, COMM_SIZE);
 
@@ -2349,7 +2349,7 @@ void pmpi_comm_rank_(const int32_t *comm, void *rank, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)rank;
-    *ierror = NOTED(&call, 208, FRAME_FORTRAN, 0x1, LANE_QUERY(rank, &call) ? MPI_SUCCESS : ENTER_CORE(&call, 208, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 208, FRAME_FORTRAN, 0x1, LANE_QUERY(rank, &call) ? MPI_SUCCESS : ENTER_CORE(&call, 208, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_rank, COMM_RANK);
 
@@ -2357,7 +2357,7 @@ void pmpi_comm_group_(const int32_t *comm, void *group, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)group;
-    *ierror = NOTED(&call, 209, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 209, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 209, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 209, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_group, COMM_GROUP);
 
@@ -2365,7 +2365,7 @@ void pmpi_comm_test_inter_(const int32_t *comm, void *flag, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)flag;
-    *ierror = NOTED(&call, 210, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 210, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 210, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 210, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_test_inter, COMM_TEST_INTER);
 
@@ -2373,7 +2373,7 @@ void pmpi_comm_remote_size_(const int32_t *comm, void *size, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)size;
-    *ierror = NOTED(&call, 211, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 211, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 211, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 211, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_remote_size, COMM_REMOTE_SIZE);
 
@@ -2381,7 +2381,7 @@ void pmpi_comm_remote_group_(const int32_t *comm, void *group, MPI_Fint *ierror)
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)group;
-    *ierror = NOTED(&call, 212, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 212, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 212, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 212, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_remote_group, COMM_REMOTE_GROUP);
 
@@ -2390,7 +2390,7 @@ void pmpi_comm_compare_(const int32_t *comm1, const int32_t *comm2, void *result
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm1);
     call.args[1] = (intptr_t)C_HANDLE(Comm, *comm2);
     call.args[2] = (intptr_t)result;
-    *ierror = NOTED(&call, 213, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 213, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 213, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 213, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_compare, COMM_COMPARE);
 
@@ -2399,7 +2399,7 @@ void pmpi_comm_set_name_(const int32_t *comm, void *comm_name, MPI_Fint *ierror,
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)comm_name;
     call.lengths[0] = comm_name_length;
-    *ierror = NOTED(&call, 214, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 214, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 214, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 214, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_set_name, COMM_SET_NAME);
 
@@ -2409,7 +2409,7 @@ void pmpi_comm_get_name_(const int32_t *comm, void *comm_name, void *resultlen, 
     call.args[1] = (intptr_t)comm_name;
     call.lengths[0] = comm_name_length;
     call.args[2] = (intptr_t)resultlen;
-    *ierror = NOTED(&call, 215, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 215, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 215, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 215, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_get_name, COMM_GET_NAME);
 
@@ -2417,7 +2417,7 @@ void pmpi_comm_set_info_(const int32_t *comm, const int32_t *info, MPI_Fint *ier
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)C_HANDLE(Info, *info);
-    *ierror = NOTED(&call, 216, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 216, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 216, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 216, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_set_info, COMM_SET_INFO);
 
@@ -2425,14 +2425,14 @@ void pmpi_comm_get_info_(const int32_t *comm, void *info_used, MPI_Fint *ierror)
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)info_used;
-    *ierror = NOTED(&call, 217, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 217, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 217, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 217, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_get_info, COMM_GET_INFO);
 
 void pmpi_comm_get_parent_(void *parent, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)parent;
-    *ierror = NOTED(&call, 218, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 218, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 218, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 218, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_get_parent, COMM_GET_PARENT);
 
@@ -2440,7 +2440,7 @@ void pmpi_comm_dup_(const int32_t *comm, void *newcomm, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)newcomm;
-    *ierror = NOTED(&call, 219, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 219, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 219, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 219, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_dup, COMM_DUP);
 
@@ -2449,7 +2449,7 @@ void pmpi_comm_dup_with_info_(const int32_t *comm, const int32_t *info, void *ne
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)C_HANDLE(Info, *info);
     call.args[2] = (intptr_t)newcomm;
-    *ierror = NOTED(&call, 220, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 220, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 220, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 220, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_dup_with_info, COMM_DUP_WITH_INFO);
 
@@ -2458,7 +2458,7 @@ void pmpi_comm_idup_(const int32_t *comm, void *newcomm, void *request, MPI_Fint
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)newcomm;
     call.args[2] = (intptr_t)request;
-    *ierror = NOTED(&call, 221, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 221, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 221, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 221, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_idup, COMM_IDUP);
 
@@ -2468,7 +2468,7 @@ void pmpi_comm_idup_with_info_(const int32_t *comm, const int32_t *info, void *n
     call.args[1] = (intptr_t)C_HANDLE(Info, *info);
     call.args[2] = (intptr_t)newcomm;
     call.args[3] = (intptr_t)request;
-    *ierror = NOTED(&call, 222, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 222, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 222, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 222, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_idup_with_info, COMM_IDUP_WITH_INFO);
 
@@ -2477,7 +2477,7 @@ void pmpi_comm_create_(const int32_t *comm, const int32_t *group, void *newcomm,
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)C_HANDLE(Group, *group);
     call.args[2] = (intptr_t)newcomm;
-    *ierror = NOTED(&call, 223, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 223, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 223, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 223, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_create, COMM_CREATE);
 
@@ -2487,7 +2487,7 @@ void pmpi_comm_create_group_(const int32_t *comm, const int32_t *group, const in
     call.args[1] = (intptr_t)C_HANDLE(Group, *group);
     call.args[2] = (intptr_t)*tag;
     call.args[3] = (intptr_t)newcomm;
-    *ierror = NOTED(&call, 224, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 224, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 224, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 224, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_create_group, COMM_CREATE_GROUP);
 
@@ -2497,7 +2497,7 @@ void pmpi_comm_split_(const int32_t *comm, const int32_t *color, const int32_t *
     call.args[1] = (intptr_t)*color;
     call.args[2] = (intptr_t)*key;
     call.args[3] = (intptr_t)newcomm;
-    *ierror = NOTED(&call, 225, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 225, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 225, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 225, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_split, COMM_SPLIT);
 
@@ -2508,7 +2508,7 @@ void pmpi_comm_split_type_(const int32_t *comm, const int32_t *split_type, const
     call.args[2] = (intptr_t)*key;
     call.args[3] = (intptr_t)C_HANDLE(Info, *info);
     call.args[4] = (intptr_t)newcomm;
-    *ierror = NOTED(&call, 226, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 226, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 226, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 226, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_split_type, COMM_SPLIT_TYPE);
 
@@ -2520,7 +2520,7 @@ void pmpi_intercomm_create_(const int32_t *local_comm, const int32_t *local_lead
     call.args[3] = (intptr_t)*remote_leader;
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)newintercomm;
-    *ierror = NOTED(&call, 227, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 227, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 227, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 227, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(intercomm_create, INTERCOMM_CREATE);
 
@@ -2529,14 +2529,14 @@ void pmpi_intercomm_merge_(const int32_t *intercomm, const int32_t *high, void *
     call.args[0] = (intptr_t)C_HANDLE(Comm, *intercomm);
     call.args[1] = (intptr_t)*high;
     call.args[2] = (intptr_t)newintracomm;
-    *ierror = NOTED(&call, 228, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 228, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 228, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 228, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(intercomm_merge, INTERCOMM_MERGE);
 
 void pmpi_comm_free_(void *comm, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
-    *ierror = NOTED(&call, 229, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 229, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 229, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 229, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_free, COMM_FREE);
 
@@ -2546,14 +2546,14 @@ void pmpi_comm_create_keyval_(void *comm_copy_attr_fn, void *comm_delete_attr_fn
     call.args[1] = (intptr_t)comm_delete_attr_fn;
     call.args[2] = (intptr_t)comm_keyval;
     call.args[3] = (intptr_t)*extra_state;
-    *ierror = NOTED(&call, 230, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 230, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 230, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 230, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_create_keyval, COMM_CREATE_KEYVAL);
 
 void pmpi_comm_free_keyval_(void *comm_keyval, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm_keyval;
-    *ierror = NOTED(&call, 231, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 231, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 231, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 231, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_free_keyval, COMM_FREE_KEYVAL);
 
@@ -2562,7 +2562,7 @@ void pmpi_comm_set_attr_(const int32_t *comm, const int32_t *comm_keyval, const 
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)*comm_keyval;
     call.args[2] = (intptr_t)*attribute_val;
-    *ierror = NOTED(&call, 232, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 232, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 232, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 232, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_set_attr, COMM_SET_ATTR);
 
@@ -2572,7 +2572,7 @@ void pmpi_comm_get_attr_(const int32_t *comm, const int32_t *comm_keyval, void *
     call.args[1] = (intptr_t)*comm_keyval;
     call.args[2] = (intptr_t)attribute_val;
     call.args[3] = (intptr_t)flag;
-    *ierror = NOTED(&call, 233, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 233, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 233, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 233, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_get_attr, COMM_GET_ATTR);
 
@@ -2580,7 +2580,7 @@ void pmpi_comm_delete_attr_(const int32_t *comm, const int32_t *comm_keyval, MPI
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)*comm_keyval;
-    *ierror = NOTED(&call, 234, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 234, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 234, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 234, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_delete_attr, COMM_DELETE_ATTR);
 
@@ -2590,14 +2590,14 @@ void pmpi_type_create_keyval_(void *type_copy_attr_fn, void *type_delete_attr_fn
     call.args[1] = (intptr_t)type_delete_attr_fn;
     call.args[2] = (intptr_t)type_keyval;
     call.args[3] = (intptr_t)*extra_state;
-    *ierror = NOTED(&call, 235, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 235, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 235, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 235, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_create_keyval, TYPE_CREATE_KEYVAL);
 
 void pmpi_type_free_keyval_(void *type_keyval, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)type_keyval;
-    *ierror = NOTED(&call, 236, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 236, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 236, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 236, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_free_keyval, TYPE_FREE_KEYVAL);
 
@@ -2606,7 +2606,7 @@ void pmpi_type_set_attr_(const int32_t *datatype, const int32_t *type_keyval, co
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[1] = (intptr_t)*type_keyval;
     call.args[2] = (intptr_t)*attribute_val;
-    *ierror = NOTED(&call, 237, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 237, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 237, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 237, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_set_attr, TYPE_SET_ATTR);
 
@@ -2616,7 +2616,7 @@ void pmpi_type_get_attr_(const int32_t *datatype, const int32_t *type_keyval, vo
     call.args[1] = (intptr_t)*type_keyval;
     call.args[2] = (intptr_t)attribute_val;
     call.args[3] = (intptr_t)flag;
-    *ierror = NOTED(&call, 238, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 238, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 238, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 238, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_get_attr, TYPE_GET_ATTR);
 
@@ -2624,7 +2624,7 @@ void pmpi_type_delete_attr_(const int32_t *datatype, const int32_t *type_keyval,
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[1] = (intptr_t)*type_keyval;
-    *ierror = NOTED(&call, 239, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 239, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 239, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 239, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_delete_attr, TYPE_DELETE_ATTR);
 
@@ -2632,7 +2632,7 @@ void pmpi_topo_test_(const int32_t *comm, void *status, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)status;
-    *ierror = NOTED(&call, 240, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 240, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 240, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 240, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(topo_test, TOPO_TEST);
 
@@ -2641,7 +2641,7 @@ void pmpi_dims_create_(const int32_t *nnodes, const int32_t *ndims, void *dims, 
     call.args[0] = (intptr_t)*nnodes;
     call.args[1] = (intptr_t)*ndims;
     call.args[2] = (intptr_t)dims;
-    *ierror = NOTED(&call, 241, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 241, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 241, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 241, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(dims_create, DIMS_CREATE);
 
@@ -2653,7 +2653,7 @@ void pmpi_cart_create_(const int32_t *comm_old, const int32_t *ndims, void *dims
     call.args[3] = (intptr_t)periods;
     call.args[4] = (intptr_t)*reorder;
     call.args[5] = (intptr_t)comm_cart;
-    *ierror = NOTED(&call, 242, FRAME_FORTRAN, 0x13, ENTER_CORE(&call, 242, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 242, FRAME_FORTRAN, 0x13, ENTER_CORE(&call, 242, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(cart_create, CART_CREATE);
 
@@ -2662,7 +2662,7 @@ void pmpi_cart_sub_(const int32_t *comm, void *remain_dims, void *newcomm, MPI_F
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)remain_dims;
     call.args[2] = (intptr_t)newcomm;
-    *ierror = NOTED(&call, 243, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 243, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 243, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 243, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(cart_sub, CART_SUB);
 
@@ -2673,7 +2673,7 @@ void pmpi_cart_map_(const int32_t *comm, const int32_t *ndims, void *dims, void 
     call.args[2] = (intptr_t)dims;
     call.args[3] = (intptr_t)periods;
     call.args[4] = (intptr_t)newrank;
-    *ierror = NOTED(&call, 244, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 244, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 244, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 244, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(cart_map, CART_MAP);
 
@@ -2681,7 +2681,7 @@ void pmpi_cartdim_get_(const int32_t *comm, void *ndims, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)ndims;
-    *ierror = NOTED(&call, 245, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 245, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 245, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 245, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(cartdim_get, CARTDIM_GET);
 
@@ -2692,7 +2692,7 @@ void pmpi_cart_get_(const int32_t *comm, const int32_t *maxdims, void *dims, voi
     call.args[2] = (intptr_t)dims;
     call.args[3] = (intptr_t)periods;
     call.args[4] = (intptr_t)coords;
-    *ierror = NOTED(&call, 246, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 246, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 246, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 246, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(cart_get, CART_GET);
 
@@ -2701,7 +2701,7 @@ void pmpi_cart_rank_(const int32_t *comm, void *coords, void *rank, MPI_Fint *ie
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)coords;
     call.args[2] = (intptr_t)rank;
-    *ierror = NOTED(&call, 247, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 247, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 247, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 247, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(cart_rank, CART_RANK);
 
@@ -2711,7 +2711,7 @@ void pmpi_cart_coords_(const int32_t *comm, const int32_t *rank, const int32_t *
     call.args[1] = (intptr_t)*rank;
     call.args[2] = (intptr_t)*maxdims;
     call.args[3] = (intptr_t)coords;
-    *ierror = NOTED(&call, 248, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 248, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 248, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 248, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(cart_coords, CART_COORDS);
 
@@ -2722,7 +2722,7 @@ void pmpi_cart_shift_(const int32_t *comm, const int32_t *direction, const int32
     call.args[2] = (intptr_t)*disp;
     call.args[3] = (intptr_t)rank_source;
     call.args[4] = (intptr_t)rank_dest;
-    *ierror = NOTED(&call, 249, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 249, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 249, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 249, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(cart_shift, CART_SHIFT);
 
@@ -2734,7 +2734,7 @@ void pmpi_graph_create_(const int32_t *comm_old, const int32_t *nnodes, void *in
     call.args[3] = (intptr_t)edges;
     call.args[4] = (intptr_t)*reorder;
     call.args[5] = (intptr_t)comm_graph;
-    *ierror = NOTED(&call, 250, FRAME_FORTRAN, 0x13, ENTER_CORE(&call, 250, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 250, FRAME_FORTRAN, 0x13, ENTER_CORE(&call, 250, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(graph_create, GRAPH_CREATE);
 
@@ -2745,7 +2745,7 @@ void pmpi_graph_map_(const int32_t *comm, const int32_t *nnodes, void *index, vo
     call.args[2] = (intptr_t)index;
     call.args[3] = (intptr_t)edges;
     call.args[4] = (intptr_t)newrank;
-    *ierror = NOTED(&call, 251, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 251, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 251, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 251, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(graph_map, GRAPH_MAP);
 
@@ -2754,7 +2754,7 @@ void pmpi_graphdims_get_(const int32_t *comm, void *nnodes, void *nedges, MPI_Fi
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)nnodes;
     call.args[2] = (intptr_t)nedges;
-    *ierror = NOTED(&call, 252, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 252, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 252, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 252, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(graphdims_get, GRAPHDIMS_GET);
 
@@ -2765,7 +2765,7 @@ void pmpi_graph_get_(const int32_t *comm, const int32_t *maxindex, const int32_t
     call.args[2] = (intptr_t)*maxedges;
     call.args[3] = (intptr_t)index;
     call.args[4] = (intptr_t)edges;
-    *ierror = NOTED(&call, 253, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 253, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 253, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 253, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(graph_get, GRAPH_GET);
 
@@ -2774,7 +2774,7 @@ void pmpi_graph_neighbors_count_(const int32_t *comm, const int32_t *rank, void 
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)*rank;
     call.args[2] = (intptr_t)nneighbors;
-    *ierror = NOTED(&call, 254, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 254, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 254, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 254, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(graph_neighbors_count, GRAPH_NEIGHBORS_COUNT);
 
@@ -2784,7 +2784,7 @@ void pmpi_graph_neighbors_(const int32_t *comm, const int32_t *rank, const int32
     call.args[1] = (intptr_t)*rank;
     call.args[2] = (intptr_t)*maxneighbors;
     call.args[3] = (intptr_t)neighbors;
-    *ierror = NOTED(&call, 255, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 255, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 255, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 255, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(graph_neighbors, GRAPH_NEIGHBORS);
 
@@ -2800,7 +2800,7 @@ void pmpi_dist_graph_create_adjacent_(const int32_t *comm_old, const int32_t *in
     call.args[7] = (intptr_t)C_HANDLE(Info, *info);
     call.args[8] = (intptr_t)*reorder;
     call.args[9] = (intptr_t)comm_dist_graph;
-    *ierror = NOTED(&call, 256, FRAME_FORTRAN, 0x193, ENTER_CORE(&call, 256, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 256, FRAME_FORTRAN, 0x193, ENTER_CORE(&call, 256, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(dist_graph_create_adjacent, DIST_GRAPH_CREATE_ADJACENT);
 
@@ -2815,7 +2815,7 @@ void pmpi_dist_graph_create_(const int32_t *comm_old, const int32_t *n, void *so
     call.args[6] = (intptr_t)C_HANDLE(Info, *info);
     call.args[7] = (intptr_t)*reorder;
     call.args[8] = (intptr_t)comm_dist_graph;
-    *ierror = NOTED(&call, 257, FRAME_FORTRAN, 0xc3, ENTER_CORE(&call, 257, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 257, FRAME_FORTRAN, 0xc3, ENTER_CORE(&call, 257, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(dist_graph_create, DIST_GRAPH_CREATE);
 
@@ -2825,7 +2825,7 @@ void pmpi_dist_graph_neighbors_count_(const int32_t *comm, void *indegree, void 
     call.args[1] = (intptr_t)indegree;
     call.args[2] = (intptr_t)outdegree;
     call.args[3] = (intptr_t)weighted;
-    *ierror = NOTED(&call, 258, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 258, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 258, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 258, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(dist_graph_neighbors_count, DIST_GRAPH_NEIGHBORS_COUNT);
 
@@ -2838,7 +2838,7 @@ void pmpi_dist_graph_neighbors_(const int32_t *comm, const int32_t *maxindegree,
     call.args[4] = (intptr_t)*maxoutdegree;
     call.args[5] = (intptr_t)destinations;
     call.args[6] = (intptr_t)fortran_weights(destweights);
-    *ierror = NOTED(&call, 259, FRAME_FORTRAN, 0x13, ENTER_CORE(&call, 259, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 259, FRAME_FORTRAN, 0x13, ENTER_CORE(&call, 259, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(dist_graph_neighbors, DIST_GRAPH_NEIGHBORS);
 
@@ -2850,7 +2850,7 @@ void pmpi_win_create_(void *base, const int64_t *size, const int32_t *disp_unit,
     call.args[3] = (intptr_t)C_HANDLE(Info, *info);
     call.args[4] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[5] = (intptr_t)win;
-    *ierror = NOTED(&call, 260, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 260, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 260, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 260, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_create, WIN_CREATE);
 
@@ -2862,7 +2862,7 @@ void pmpi_win_allocate_(const int64_t *size, const int32_t *disp_unit, const int
     call.args[3] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[4] = (intptr_t)baseptr;
     call.args[5] = (intptr_t)win;
-    *ierror = NOTED(&call, 261, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 261, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 261, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 261, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_allocate, WIN_ALLOCATE);
 WEAK_ALIAS(pmpi_win_allocate_cptr_, pmpi_win_allocate_); /* for a TYPE(C_PTR) */
@@ -2876,7 +2876,7 @@ void pmpi_win_allocate_shared_(const int64_t *size, const int32_t *disp_unit, co
     call.args[3] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[4] = (intptr_t)baseptr;
     call.args[5] = (intptr_t)win;
-    *ierror = NOTED(&call, 262, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 262, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 262, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 262, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_allocate_shared, WIN_ALLOCATE_SHARED);
 WEAK_ALIAS(pmpi_win_allocate_shared_cptr_, pmpi_win_allocate_shared_); /* for a TYPE(C_PTR) */
@@ -2889,7 +2889,7 @@ void pmpi_win_shared_query_(const int32_t *win, const int32_t *rank, void *size,
     call.args[2] = (intptr_t)size;
     call.args[3] = (intptr_t)disp_unit;
     call.args[4] = (intptr_t)baseptr;
-    *ierror = NOTED(&call, 263, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 263, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 263, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 263, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_shared_query, WIN_SHARED_QUERY);
 WEAK_ALIAS(pmpi_win_shared_query_cptr_, pmpi_win_shared_query_); /* for a TYPE(C_PTR) */
@@ -2900,7 +2900,7 @@ void pmpi_win_create_dynamic_(const int32_t *info, const int32_t *comm, void *wi
     call.args[0] = (intptr_t)C_HANDLE(Info, *info);
     call.args[1] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[2] = (intptr_t)win;
-    *ierror = NOTED(&call, 264, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 264, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 264, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 264, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_create_dynamic, WIN_CREATE_DYNAMIC);
 
@@ -2909,7 +2909,7 @@ void pmpi_win_attach_(const int32_t *win, void *base, const int64_t *size, MPI_F
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
     call.args[1] = (intptr_t)fortran_buffer(base);
     call.args[2] = (intptr_t)*size;
-    *ierror = NOTED(&call, 265, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 265, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 265, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 265, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_attach, WIN_ATTACH);
 
@@ -2917,14 +2917,14 @@ void pmpi_win_detach_(const int32_t *win, void *base, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
     call.args[1] = (intptr_t)fortran_buffer(base);
-    *ierror = NOTED(&call, 266, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 266, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 266, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 266, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_detach, WIN_DETACH);
 
 void pmpi_win_free_(void *win, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
-    *ierror = NOTED(&call, 267, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 267, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 267, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 267, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_free, WIN_FREE);
 
@@ -2932,7 +2932,7 @@ void pmpi_win_get_group_(const int32_t *win, void *group, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
     call.args[1] = (intptr_t)group;
-    *ierror = NOTED(&call, 268, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 268, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 268, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 268, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_get_group, WIN_GET_GROUP);
 
@@ -2940,7 +2940,7 @@ void pmpi_win_set_info_(const int32_t *win, const int32_t *info, MPI_Fint *ierro
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
     call.args[1] = (intptr_t)C_HANDLE(Info, *info);
-    *ierror = NOTED(&call, 269, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 269, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 269, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 269, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_set_info, WIN_SET_INFO);
 
@@ -2948,7 +2948,7 @@ void pmpi_win_get_info_(const int32_t *win, void *info_used, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
     call.args[1] = (intptr_t)info_used;
-    *ierror = NOTED(&call, 270, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 270, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 270, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 270, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_get_info, WIN_GET_INFO);
 
@@ -2957,7 +2957,7 @@ void pmpi_win_set_name_(const int32_t *win, void *win_name, MPI_Fint *ierror, in
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
     call.args[1] = (intptr_t)win_name;
     call.lengths[0] = win_name_length;
-    *ierror = NOTED(&call, 271, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 271, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 271, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 271, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_set_name, WIN_SET_NAME);
 
@@ -2967,7 +2967,7 @@ void pmpi_win_get_name_(const int32_t *win, void *win_name, void *resultlen, MPI
     call.args[1] = (intptr_t)win_name;
     call.lengths[0] = win_name_length;
     call.args[2] = (intptr_t)resultlen;
-    *ierror = NOTED(&call, 272, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 272, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 272, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 272, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_get_name, WIN_GET_NAME);
 
@@ -2977,14 +2977,14 @@ void pmpi_win_create_keyval_(void *win_copy_attr_fn, void *win_delete_attr_fn, v
     call.args[1] = (intptr_t)win_delete_attr_fn;
     call.args[2] = (intptr_t)win_keyval;
     call.args[3] = (intptr_t)*extra_state;
-    *ierror = NOTED(&call, 273, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 273, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 273, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 273, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_create_keyval, WIN_CREATE_KEYVAL);
 
 void pmpi_win_free_keyval_(void *win_keyval, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)win_keyval;
-    *ierror = NOTED(&call, 274, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 274, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 274, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 274, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_free_keyval, WIN_FREE_KEYVAL);
 
@@ -2993,7 +2993,7 @@ void pmpi_win_set_attr_(const int32_t *win, const int32_t *win_keyval, const int
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
     call.args[1] = (intptr_t)*win_keyval;
     call.args[2] = (intptr_t)*attribute_val;
-    *ierror = NOTED(&call, 275, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 275, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 275, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 275, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_set_attr, WIN_SET_ATTR);
 
@@ -3003,7 +3003,7 @@ void pmpi_win_get_attr_(const int32_t *win, const int32_t *win_keyval, void *att
     call.args[1] = (intptr_t)*win_keyval;
     call.args[2] = (intptr_t)attribute_val;
     call.args[3] = (intptr_t)flag;
-    *ierror = NOTED(&call, 276, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 276, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 276, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 276, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_get_attr, WIN_GET_ATTR);
 
@@ -3011,7 +3011,7 @@ void pmpi_win_delete_attr_(const int32_t *win, const int32_t *win_keyval, MPI_Fi
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
     call.args[1] = (intptr_t)*win_keyval;
-    *ierror = NOTED(&call, 277, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 277, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 277, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 277, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_delete_attr, WIN_DELETE_ATTR);
 
@@ -3019,7 +3019,7 @@ void pmpi_win_create_errhandler_(void *win_errhandler_fn, void *errhandler, MPI_
     struct frame_call call;
     call.args[0] = (intptr_t)win_errhandler_fn;
     call.args[1] = (intptr_t)errhandler;
-    *ierror = NOTED(&call, 278, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 278, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 278, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 278, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_create_errhandler, WIN_CREATE_ERRHANDLER);
 
@@ -3027,7 +3027,7 @@ void pmpi_win_set_errhandler_(const int32_t *win, const int32_t *errhandler, MPI
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
     call.args[1] = (intptr_t)C_HANDLE(Errhandler, *errhandler);
-    *ierror = NOTED(&call, 279, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 279, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 279, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 279, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_set_errhandler, WIN_SET_ERRHANDLER);
 
@@ -3035,7 +3035,7 @@ void pmpi_win_get_errhandler_(const int32_t *win, void *errhandler, MPI_Fint *ie
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
     call.args[1] = (intptr_t)errhandler;
-    *ierror = NOTED(&call, 280, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 280, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 280, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 280, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_get_errhandler, WIN_GET_ERRHANDLER);
 
@@ -3043,7 +3043,7 @@ void pmpi_win_call_errhandler_(const int32_t *win, const int32_t *errorcode, MPI
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
     call.args[1] = (intptr_t)*errorcode;
-    *ierror = NOTED(&call, 281, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 281, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 281, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 281, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_call_errhandler, WIN_CALL_ERRHANDLER);
 
@@ -3057,7 +3057,7 @@ void pmpi_put_(void *origin_addr, const int32_t *origin_count, const int32_t *or
     call.args[5] = (intptr_t)*target_count;
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Win, *win);
-    *ierror = NOTED(&call, 282, FRAME_FORTRAN, 0xff, LANE(put, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 282, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 282, FRAME_FORTRAN, 0xff, LANE(put, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 282, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(put, PUT);
 
@@ -3071,7 +3071,7 @@ void pmpi_get_(void *origin_addr, const int32_t *origin_count, const int32_t *or
     call.args[5] = (intptr_t)*target_count;
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Win, *win);
-    *ierror = NOTED(&call, 283, FRAME_FORTRAN, 0xff, LANE(get, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 283, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 283, FRAME_FORTRAN, 0xff, LANE(get, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 283, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(get, GET);
 
@@ -3086,7 +3086,7 @@ void pmpi_accumulate_(void *origin_addr, const int32_t *origin_count, const int3
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Op, *op);
     call.args[8] = (intptr_t)C_HANDLE(Win, *win);
-    *ierror = NOTED(&call, 284, FRAME_FORTRAN, 0x1ff, ENTER_CORE(&call, 284, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 284, FRAME_FORTRAN, 0x1ff, ENTER_CORE(&call, 284, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(accumulate, ACCUMULATE);
 
@@ -3104,7 +3104,7 @@ void pmpi_get_accumulate_(void *origin_addr, const int32_t *origin_count, const 
     call.args[9] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[10] = (intptr_t)C_HANDLE(Op, *op);
     call.args[11] = (intptr_t)C_HANDLE(Win, *win);
-    *ierror = NOTED(&call, 285, FRAME_FORTRAN, 0xfff, ENTER_CORE(&call, 285, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 285, FRAME_FORTRAN, 0xfff, ENTER_CORE(&call, 285, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(get_accumulate, GET_ACCUMULATE);
 
@@ -3117,7 +3117,7 @@ void pmpi_fetch_and_op_(void *origin_addr, void *result_addr, const int32_t *dat
     call.args[4] = (intptr_t)*target_disp;
     call.args[5] = (intptr_t)C_HANDLE(Op, *op);
     call.args[6] = (intptr_t)C_HANDLE(Win, *win);
-    *ierror = NOTED(&call, 286, FRAME_FORTRAN, 0x7f, LANE(fetch_and_op, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 286, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 286, FRAME_FORTRAN, 0x7f, LANE(fetch_and_op, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 286, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(fetch_and_op, FETCH_AND_OP);
 
@@ -3130,7 +3130,7 @@ void pmpi_compare_and_swap_(void *origin_addr, void *compare_addr, void *result_
     call.args[4] = (intptr_t)*target_rank;
     call.args[5] = (intptr_t)*target_disp;
     call.args[6] = (intptr_t)C_HANDLE(Win, *win);
-    *ierror = NOTED(&call, 287, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 287, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 287, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 287, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(compare_and_swap, COMPARE_AND_SWAP);
 
@@ -3145,7 +3145,7 @@ void pmpi_rput_(void *origin_addr, const int32_t *origin_count, const int32_t *o
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Win, *win);
     call.args[8] = (intptr_t)request;
-    *ierror = NOTED(&call, 288, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 288, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 288, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 288, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(rput, RPUT);
 
@@ -3160,7 +3160,7 @@ void pmpi_rget_(void *origin_addr, const int32_t *origin_count, const int32_t *o
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Win, *win);
     call.args[8] = (intptr_t)request;
-    *ierror = NOTED(&call, 289, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 289, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 289, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 289, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(rget, RGET);
 
@@ -3176,7 +3176,7 @@ void pmpi_raccumulate_(void *origin_addr, const int32_t *origin_count, const int
     call.args[7] = (intptr_t)C_HANDLE(Op, *op);
     call.args[8] = (intptr_t)C_HANDLE(Win, *win);
     call.args[9] = (intptr_t)request;
-    *ierror = NOTED(&call, 290, FRAME_FORTRAN, 0x1ff, ENTER_CORE(&call, 290, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 290, FRAME_FORTRAN, 0x1ff, ENTER_CORE(&call, 290, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(raccumulate, RACCUMULATE);
 
@@ -3195,7 +3195,7 @@ void pmpi_rget_accumulate_(void *origin_addr, const int32_t *origin_count, const
     call.args[10] = (intptr_t)C_HANDLE(Op, *op);
     call.args[11] = (intptr_t)C_HANDLE(Win, *win);
     call.args[12] = (intptr_t)request;
-    *ierror = NOTED(&call, 291, FRAME_FORTRAN, 0xfff, ENTER_CORE(&call, 291, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 291, FRAME_FORTRAN, 0xfff, ENTER_CORE(&call, 291, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(rget_accumulate, RGET_ACCUMULATE);
 
@@ -3203,7 +3203,7 @@ void pmpi_win_fence_(const int32_t *assert, const int32_t *win, MPI_Fint *ierror
     struct frame_call call;
     call.args[0] = (intptr_t)*assert;
     call.args[1] = (intptr_t)C_HANDLE(Win, *win);
-    *ierror = NOTED(&call, 292, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 292, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 292, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 292, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_fence, WIN_FENCE);
 
@@ -3212,7 +3212,7 @@ void pmpi_win_post_(const int32_t *group, const int32_t *assert, const int32_t *
     call.args[0] = (intptr_t)C_HANDLE(Group, *group);
     call.args[1] = (intptr_t)*assert;
     call.args[2] = (intptr_t)C_HANDLE(Win, *win);
-    *ierror = NOTED(&call, 293, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 293, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 293, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 293, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_post, WIN_POST);
 
@@ -3221,21 +3221,21 @@ void pmpi_win_start_(const int32_t *group, const int32_t *assert, const int32_t 
     call.args[0] = (intptr_t)C_HANDLE(Group, *group);
     call.args[1] = (intptr_t)*assert;
     call.args[2] = (intptr_t)C_HANDLE(Win, *win);
-    *ierror = NOTED(&call, 294, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 294, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 294, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 294, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_start, WIN_START);
 
 void pmpi_win_complete_(const int32_t *win, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
-    *ierror = NOTED(&call, 295, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 295, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 295, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 295, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_complete, WIN_COMPLETE);
 
 void pmpi_win_wait_(const int32_t *win, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
-    *ierror = NOTED(&call, 296, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 296, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 296, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 296, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_wait, WIN_WAIT);
 
@@ -3243,7 +3243,7 @@ void pmpi_win_test_(const int32_t *win, void *flag, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
     call.args[1] = (intptr_t)flag;
-    *ierror = NOTED(&call, 297, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 297, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 297, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 297, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_test, WIN_TEST);
 
@@ -3253,7 +3253,7 @@ void pmpi_win_lock_(const int32_t *lock_type, const int32_t *rank, const int32_t
     call.args[1] = (intptr_t)*rank;
     call.args[2] = (intptr_t)*assert;
     call.args[3] = (intptr_t)C_HANDLE(Win, *win);
-    *ierror = NOTED(&call, 298, FRAME_FORTRAN, 0xf, LANE(lock, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 298, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 298, FRAME_FORTRAN, 0xf, LANE(lock, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 298, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_lock, WIN_LOCK);
 
@@ -3261,7 +3261,7 @@ void pmpi_win_unlock_(const int32_t *rank, const int32_t *win, MPI_Fint *ierror)
     struct frame_call call;
     call.args[0] = (intptr_t)*rank;
     call.args[1] = (intptr_t)C_HANDLE(Win, *win);
-    *ierror = NOTED(&call, 299, FRAME_FORTRAN, 0x3, LANE(unlock, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 299, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 299, FRAME_FORTRAN, 0x3, LANE(unlock, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 299, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_unlock, WIN_UNLOCK);
 
@@ -3269,14 +3269,14 @@ void pmpi_win_lock_all_(const int32_t *assert, const int32_t *win, MPI_Fint *ier
     struct frame_call call;
     call.args[0] = (intptr_t)*assert;
     call.args[1] = (intptr_t)C_HANDLE(Win, *win);
-    *ierror = NOTED(&call, 300, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 300, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 300, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 300, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_lock_all, WIN_LOCK_ALL);
 
 void pmpi_win_unlock_all_(const int32_t *win, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
-    *ierror = NOTED(&call, 301, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 301, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 301, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 301, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_unlock_all, WIN_UNLOCK_ALL);
 
@@ -3284,7 +3284,7 @@ void pmpi_win_flush_(const int32_t *rank, const int32_t *win, MPI_Fint *ierror) 
     struct frame_call call;
     call.args[0] = (intptr_t)*rank;
     call.args[1] = (intptr_t)C_HANDLE(Win, *win);
-    *ierror = NOTED(&call, 302, FRAME_FORTRAN, 0x3, LANE(flush, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 302, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 302, FRAME_FORTRAN, 0x3, LANE(flush, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 302, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_flush, WIN_FLUSH);
 
@@ -3292,28 +3292,28 @@ void pmpi_win_flush_local_(const int32_t *rank, const int32_t *win, MPI_Fint *ie
     struct frame_call call;
     call.args[0] = (intptr_t)*rank;
     call.args[1] = (intptr_t)C_HANDLE(Win, *win);
-    *ierror = NOTED(&call, 303, FRAME_FORTRAN, 0x3, LANE(flush_local, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 303, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 303, FRAME_FORTRAN, 0x3, LANE(flush_local, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 303, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_flush_local, WIN_FLUSH_LOCAL);
 
 void pmpi_win_flush_all_(const int32_t *win, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
-    *ierror = NOTED(&call, 304, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 304, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 304, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 304, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_flush_all, WIN_FLUSH_ALL);
 
 void pmpi_win_flush_local_all_(const int32_t *win, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
-    *ierror = NOTED(&call, 305, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 305, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 305, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 305, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_flush_local_all, WIN_FLUSH_LOCAL_ALL);
 
 void pmpi_win_sync_(const int32_t *win, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
-    *ierror = NOTED(&call, 306, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 306, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 306, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 306, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_sync, WIN_SYNC);
 
@@ -3323,14 +3323,14 @@ void pmpi_keyval_create_(void *copy_fn, void *delete_fn, void *keyval, const int
     call.args[1] = (intptr_t)delete_fn;
     call.args[2] = (intptr_t)keyval;
     call.args[3] = (intptr_t)*extra_state;
-    *ierror = NOTED(&call, 307, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 307, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 307, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 307, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(keyval_create, KEYVAL_CREATE);
 
 void pmpi_keyval_free_(void *keyval, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)keyval;
-    *ierror = NOTED(&call, 308, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 308, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 308, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 308, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(keyval_free, KEYVAL_FREE);
 
@@ -3339,7 +3339,7 @@ void pmpi_attr_put_(const int32_t *comm, const int32_t *keyval, const int32_t *a
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)*keyval;
     call.args[2] = (intptr_t)*attribute_val;
-    *ierror = NOTED(&call, 309, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 309, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 309, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 309, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(attr_put, ATTR_PUT);
 
@@ -3349,7 +3349,7 @@ void pmpi_attr_get_(const int32_t *comm, const int32_t *keyval, void *attribute_
     call.args[1] = (intptr_t)*keyval;
     call.args[2] = (intptr_t)attribute_val;
     call.args[3] = (intptr_t)flag;
-    *ierror = NOTED(&call, 310, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 310, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 310, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 310, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(attr_get, ATTR_GET);
 
@@ -3357,7 +3357,7 @@ void pmpi_attr_delete_(const int32_t *comm, const int32_t *keyval, MPI_Fint *ier
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)*keyval;
-    *ierror = NOTED(&call, 311, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 311, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 311, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 311, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(attr_delete, ATTR_DELETE);
 
@@ -3365,7 +3365,7 @@ void pmpi_errhandler_create_(void *comm_errhandler_fn, void *errhandler, MPI_Fin
     struct frame_call call;
     call.args[0] = (intptr_t)comm_errhandler_fn;
     call.args[1] = (intptr_t)errhandler;
-    *ierror = NOTED(&call, 312, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 312, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 312, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 312, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(errhandler_create, ERRHANDLER_CREATE);
 
@@ -3373,7 +3373,7 @@ void pmpi_errhandler_set_(const int32_t *comm, const int32_t *errhandler, MPI_Fi
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)C_HANDLE(Errhandler, *errhandler);
-    *ierror = NOTED(&call, 313, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 313, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 313, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 313, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(errhandler_set, ERRHANDLER_SET);
 
@@ -3381,7 +3381,7 @@ void pmpi_errhandler_get_(const int32_t *comm, void *errhandler, MPI_Fint *ierro
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)errhandler;
-    *ierror = NOTED(&call, 314, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 314, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 314, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 314, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(errhandler_get, ERRHANDLER_GET);
 
@@ -3392,7 +3392,7 @@ void pmpi_type_hvector_(const int32_t *count, const int32_t *blocklength, const 
     call.args[2] = (intptr_t)*stride;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[4] = (intptr_t)newtype;
-    *ierror = NOTED(&call, 315, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 315, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 315, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 315, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_hvector, TYPE_HVECTOR);
 
@@ -3403,7 +3403,7 @@ void pmpi_type_hindexed_(const int32_t *count, void *array_of_blocklengths, void
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[4] = (intptr_t)newtype;
-    *ierror = NOTED(&call, 316, FRAME_FORTRAN, 0x9, ENTER_CORE(&call, 316, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 316, FRAME_FORTRAN, 0x9, ENTER_CORE(&call, 316, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_hindexed, TYPE_HINDEXED);
 
@@ -3414,7 +3414,7 @@ void pmpi_type_struct_(const int32_t *count, void *array_of_blocklengths, void *
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)array_of_types;
     call.args[4] = (intptr_t)newtype;
-    *ierror = NOTED(&call, 317, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 317, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 317, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 317, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_struct, TYPE_STRUCT);
 
@@ -3422,7 +3422,7 @@ void pmpi_type_extent_(const int32_t *datatype, void *extent, MPI_Fint *ierror) 
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[1] = (intptr_t)extent;
-    *ierror = NOTED(&call, 318, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 318, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 318, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 318, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_extent, TYPE_EXTENT);
 
@@ -3430,7 +3430,7 @@ void pmpi_type_lb_(const int32_t *datatype, void *displacement, MPI_Fint *ierror
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[1] = (intptr_t)displacement;
-    *ierror = NOTED(&call, 319, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 319, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 319, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 319, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_lb, TYPE_LB);
 
@@ -3438,6 +3438,6 @@ void pmpi_type_ub_(const int32_t *datatype, void *displacement, MPI_Fint *ierror
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[1] = (intptr_t)displacement;
-    *ierror = NOTED(&call, 320, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 320, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 320, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 320, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_ub, TYPE_UB);

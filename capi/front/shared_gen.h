@@ -9,6 +9,7 @@ enum {
     FRAME_C = 0,
     FRAME_LARGE_C = 1,
     FRAME_FORTRAN = 2,
+    FRAME_LARGE_FORTRAN = 3,
     FRAME_EXTENSION = 65535,
     FRAME_NO_STATUS = 0,
     FRAME_UNWEIGHTED = 10,
@@ -60,6 +61,7 @@ enum {
 };
 
 #define LANE_HASH_FACTOR 0x9e3779b1u
+#define FRAME_SECTION_TAG (-0x4000000000000000l)
 #define LANE_READER 0x100000000ul
 #define LANE_WRITER 0x1ul
 #define DIAG_MAGIC 0x31656761706e7564ul
@@ -98,6 +100,15 @@ struct frame_object {
     int64_t id;
 };
 _Static_assert(sizeof(struct frame_object) == 16, "C and Go disagree");
+
+struct frame_section {
+    uintptr_t addr;
+    int64_t element;
+    int64_t rank;
+    int64_t counts[15];
+    int64_t strides[15];
+};
+_Static_assert(sizeof(struct frame_section) == 264, "C and Go disagree");
 
 struct ring_control {
     uint64_t head;

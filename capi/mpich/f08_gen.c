@@ -41,7 +41,7 @@ void pmpi_free_mem_f08ts_(void *base, MPI_Fint *ierror) {
     struct frame_call call;
     struct frame_section base_section;
     call.args[0] = (intptr_t)f08_buffer(base, &base_section);
-    set_ierror(ierror, ENTER_CORE(&call, 8, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 8, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 8, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_free_mem_f08ts_, pmpi_free_mem_f08ts_); WEAK_ALIAS(pmpir_free_mem_f08ts_, pmpi_free_mem_f08ts_);
 
@@ -54,7 +54,7 @@ void pmpi_send_f08ts_(void *buf, const int32_t *count, const int32_t *datatype, 
     call.args[3] = (intptr_t)*dest;
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, LANE(send, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 43, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 43, FRAME_FORTRAN, 0x3f, LANE(send, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 43, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_send_f08ts_, pmpi_send_f08ts_); WEAK_ALIAS(pmpir_send_f08ts_, pmpi_send_f08ts_);
 
@@ -67,7 +67,7 @@ void pmpi_send_c_f08ts_(void *buf, const int64_t *count, const int32_t *datatype
     call.args[3] = (intptr_t)*dest;
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, LANE(send, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 43, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 43, FRAME_LARGE_FORTRAN, 0x3f, LANE(send, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 43, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_send_c_f08ts_, pmpi_send_c_f08ts_); WEAK_ALIAS(pmpir_send_c_f08ts_, pmpi_send_c_f08ts_); WEAK_ALIAS(mpi_send_f08ts_large_, pmpi_send_c_f08ts_); WEAK_ALIAS(pmpi_send_f08ts_large_, pmpi_send_c_f08ts_); WEAK_ALIAS(pmpir_send_f08ts_large_, pmpi_send_c_f08ts_);
 
@@ -81,7 +81,7 @@ void pmpi_isend_f08ts_(void *buf, const int32_t *count, const int32_t *datatype,
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, LANE(isend, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 44, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 44, FRAME_FORTRAN, 0x3f, LANE(isend, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 44, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_isend_f08ts_, pmpi_isend_f08ts_); WEAK_ALIAS(pmpir_isend_f08ts_, pmpi_isend_f08ts_);
 
@@ -95,7 +95,7 @@ void pmpi_isend_c_f08ts_(void *buf, const int64_t *count, const int32_t *datatyp
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, LANE(isend, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 44, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 44, FRAME_LARGE_FORTRAN, 0x3f, LANE(isend, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 44, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_isend_c_f08ts_, pmpi_isend_c_f08ts_); WEAK_ALIAS(pmpir_isend_c_f08ts_, pmpi_isend_c_f08ts_); WEAK_ALIAS(mpi_isend_f08ts_large_, pmpi_isend_c_f08ts_); WEAK_ALIAS(pmpi_isend_f08ts_large_, pmpi_isend_c_f08ts_); WEAK_ALIAS(pmpir_isend_f08ts_large_, pmpi_isend_c_f08ts_);
 
@@ -109,7 +109,7 @@ void pmpi_send_init_f08ts_(void *buf, const int32_t *count, const int32_t *datat
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 45, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 45, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 45, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_send_init_f08ts_, pmpi_send_init_f08ts_); WEAK_ALIAS(pmpir_send_init_f08ts_, pmpi_send_init_f08ts_);
 
@@ -123,7 +123,7 @@ void pmpi_send_init_c_f08ts_(void *buf, const int64_t *count, const int32_t *dat
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 45, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 45, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 45, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_send_init_c_f08ts_, pmpi_send_init_c_f08ts_); WEAK_ALIAS(pmpir_send_init_c_f08ts_, pmpi_send_init_c_f08ts_); WEAK_ALIAS(mpi_send_init_f08ts_large_, pmpi_send_init_c_f08ts_); WEAK_ALIAS(pmpi_send_init_f08ts_large_, pmpi_send_init_c_f08ts_); WEAK_ALIAS(pmpir_send_init_f08ts_large_, pmpi_send_init_c_f08ts_);
 
@@ -136,7 +136,7 @@ void pmpi_rsend_f08ts_(void *buf, const int32_t *count, const int32_t *datatype,
     call.args[3] = (intptr_t)*dest;
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, LANE(send, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 46, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 46, FRAME_FORTRAN, 0x3f, LANE(send, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 46, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_rsend_f08ts_, pmpi_rsend_f08ts_); WEAK_ALIAS(pmpir_rsend_f08ts_, pmpi_rsend_f08ts_);
 
@@ -149,7 +149,7 @@ void pmpi_rsend_c_f08ts_(void *buf, const int64_t *count, const int32_t *datatyp
     call.args[3] = (intptr_t)*dest;
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, LANE(send, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 46, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 46, FRAME_LARGE_FORTRAN, 0x3f, LANE(send, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 46, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_rsend_c_f08ts_, pmpi_rsend_c_f08ts_); WEAK_ALIAS(pmpir_rsend_c_f08ts_, pmpi_rsend_c_f08ts_); WEAK_ALIAS(mpi_rsend_f08ts_large_, pmpi_rsend_c_f08ts_); WEAK_ALIAS(pmpi_rsend_f08ts_large_, pmpi_rsend_c_f08ts_); WEAK_ALIAS(pmpir_rsend_f08ts_large_, pmpi_rsend_c_f08ts_);
 
@@ -163,7 +163,7 @@ void pmpi_irsend_f08ts_(void *buf, const int32_t *count, const int32_t *datatype
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, LANE(isend, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 47, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 47, FRAME_FORTRAN, 0x3f, LANE(isend, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 47, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_irsend_f08ts_, pmpi_irsend_f08ts_); WEAK_ALIAS(pmpir_irsend_f08ts_, pmpi_irsend_f08ts_);
 
@@ -177,7 +177,7 @@ void pmpi_irsend_c_f08ts_(void *buf, const int64_t *count, const int32_t *dataty
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, LANE(isend, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 47, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 47, FRAME_LARGE_FORTRAN, 0x3f, LANE(isend, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 47, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_irsend_c_f08ts_, pmpi_irsend_c_f08ts_); WEAK_ALIAS(pmpir_irsend_c_f08ts_, pmpi_irsend_c_f08ts_); WEAK_ALIAS(mpi_irsend_f08ts_large_, pmpi_irsend_c_f08ts_); WEAK_ALIAS(pmpi_irsend_f08ts_large_, pmpi_irsend_c_f08ts_); WEAK_ALIAS(pmpir_irsend_f08ts_large_, pmpi_irsend_c_f08ts_);
 
@@ -191,7 +191,7 @@ void pmpi_rsend_init_f08ts_(void *buf, const int32_t *count, const int32_t *data
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 48, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 48, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 48, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_rsend_init_f08ts_, pmpi_rsend_init_f08ts_); WEAK_ALIAS(pmpir_rsend_init_f08ts_, pmpi_rsend_init_f08ts_);
 
@@ -205,7 +205,7 @@ void pmpi_rsend_init_c_f08ts_(void *buf, const int64_t *count, const int32_t *da
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 48, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 48, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 48, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_rsend_init_c_f08ts_, pmpi_rsend_init_c_f08ts_); WEAK_ALIAS(pmpir_rsend_init_c_f08ts_, pmpi_rsend_init_c_f08ts_); WEAK_ALIAS(mpi_rsend_init_f08ts_large_, pmpi_rsend_init_c_f08ts_); WEAK_ALIAS(pmpi_rsend_init_f08ts_large_, pmpi_rsend_init_c_f08ts_); WEAK_ALIAS(pmpir_rsend_init_f08ts_large_, pmpi_rsend_init_c_f08ts_);
 
@@ -218,7 +218,7 @@ void pmpi_ssend_f08ts_(void *buf, const int32_t *count, const int32_t *datatype,
     call.args[3] = (intptr_t)*dest;
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 49, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 49, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 49, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ssend_f08ts_, pmpi_ssend_f08ts_); WEAK_ALIAS(pmpir_ssend_f08ts_, pmpi_ssend_f08ts_);
 
@@ -231,7 +231,7 @@ void pmpi_ssend_c_f08ts_(void *buf, const int64_t *count, const int32_t *datatyp
     call.args[3] = (intptr_t)*dest;
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 49, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 49, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 49, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ssend_c_f08ts_, pmpi_ssend_c_f08ts_); WEAK_ALIAS(pmpir_ssend_c_f08ts_, pmpi_ssend_c_f08ts_); WEAK_ALIAS(mpi_ssend_f08ts_large_, pmpi_ssend_c_f08ts_); WEAK_ALIAS(pmpi_ssend_f08ts_large_, pmpi_ssend_c_f08ts_); WEAK_ALIAS(pmpir_ssend_f08ts_large_, pmpi_ssend_c_f08ts_);
 
@@ -245,7 +245,7 @@ void pmpi_issend_f08ts_(void *buf, const int32_t *count, const int32_t *datatype
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 50, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 50, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 50, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_issend_f08ts_, pmpi_issend_f08ts_); WEAK_ALIAS(pmpir_issend_f08ts_, pmpi_issend_f08ts_);
 
@@ -259,7 +259,7 @@ void pmpi_issend_c_f08ts_(void *buf, const int64_t *count, const int32_t *dataty
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 50, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 50, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 50, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_issend_c_f08ts_, pmpi_issend_c_f08ts_); WEAK_ALIAS(pmpir_issend_c_f08ts_, pmpi_issend_c_f08ts_); WEAK_ALIAS(mpi_issend_f08ts_large_, pmpi_issend_c_f08ts_); WEAK_ALIAS(pmpi_issend_f08ts_large_, pmpi_issend_c_f08ts_); WEAK_ALIAS(pmpir_issend_f08ts_large_, pmpi_issend_c_f08ts_);
 
@@ -273,7 +273,7 @@ void pmpi_ssend_init_f08ts_(void *buf, const int32_t *count, const int32_t *data
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 51, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 51, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 51, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ssend_init_f08ts_, pmpi_ssend_init_f08ts_); WEAK_ALIAS(pmpir_ssend_init_f08ts_, pmpi_ssend_init_f08ts_);
 
@@ -287,7 +287,7 @@ void pmpi_ssend_init_c_f08ts_(void *buf, const int64_t *count, const int32_t *da
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 51, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 51, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 51, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ssend_init_c_f08ts_, pmpi_ssend_init_c_f08ts_); WEAK_ALIAS(pmpir_ssend_init_c_f08ts_, pmpi_ssend_init_c_f08ts_); WEAK_ALIAS(mpi_ssend_init_f08ts_large_, pmpi_ssend_init_c_f08ts_); WEAK_ALIAS(pmpi_ssend_init_f08ts_large_, pmpi_ssend_init_c_f08ts_); WEAK_ALIAS(pmpir_ssend_init_f08ts_large_, pmpi_ssend_init_c_f08ts_);
 
@@ -300,7 +300,7 @@ void pmpi_bsend_f08ts_(void *buf, const int32_t *count, const int32_t *datatype,
     call.args[3] = (intptr_t)*dest;
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 52, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 52, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 52, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_bsend_f08ts_, pmpi_bsend_f08ts_); WEAK_ALIAS(pmpir_bsend_f08ts_, pmpi_bsend_f08ts_);
 
@@ -313,7 +313,7 @@ void pmpi_bsend_c_f08ts_(void *buf, const int64_t *count, const int32_t *datatyp
     call.args[3] = (intptr_t)*dest;
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 52, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 52, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 52, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_bsend_c_f08ts_, pmpi_bsend_c_f08ts_); WEAK_ALIAS(pmpir_bsend_c_f08ts_, pmpi_bsend_c_f08ts_); WEAK_ALIAS(mpi_bsend_f08ts_large_, pmpi_bsend_c_f08ts_); WEAK_ALIAS(pmpi_bsend_f08ts_large_, pmpi_bsend_c_f08ts_); WEAK_ALIAS(pmpir_bsend_f08ts_large_, pmpi_bsend_c_f08ts_);
 
@@ -327,7 +327,7 @@ void pmpi_ibsend_f08ts_(void *buf, const int32_t *count, const int32_t *datatype
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 53, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 53, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 53, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ibsend_f08ts_, pmpi_ibsend_f08ts_); WEAK_ALIAS(pmpir_ibsend_f08ts_, pmpi_ibsend_f08ts_);
 
@@ -341,7 +341,7 @@ void pmpi_ibsend_c_f08ts_(void *buf, const int64_t *count, const int32_t *dataty
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 53, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 53, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 53, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ibsend_c_f08ts_, pmpi_ibsend_c_f08ts_); WEAK_ALIAS(pmpir_ibsend_c_f08ts_, pmpi_ibsend_c_f08ts_); WEAK_ALIAS(mpi_ibsend_f08ts_large_, pmpi_ibsend_c_f08ts_); WEAK_ALIAS(pmpi_ibsend_f08ts_large_, pmpi_ibsend_c_f08ts_); WEAK_ALIAS(pmpir_ibsend_f08ts_large_, pmpi_ibsend_c_f08ts_);
 
@@ -355,7 +355,7 @@ void pmpi_bsend_init_f08ts_(void *buf, const int32_t *count, const int32_t *data
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 54, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 54, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 54, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_bsend_init_f08ts_, pmpi_bsend_init_f08ts_); WEAK_ALIAS(pmpir_bsend_init_f08ts_, pmpi_bsend_init_f08ts_);
 
@@ -369,7 +369,7 @@ void pmpi_bsend_init_c_f08ts_(void *buf, const int64_t *count, const int32_t *da
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 54, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 54, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 54, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_bsend_init_c_f08ts_, pmpi_bsend_init_c_f08ts_); WEAK_ALIAS(pmpir_bsend_init_c_f08ts_, pmpi_bsend_init_c_f08ts_); WEAK_ALIAS(mpi_bsend_init_f08ts_large_, pmpi_bsend_init_c_f08ts_); WEAK_ALIAS(pmpi_bsend_init_f08ts_large_, pmpi_bsend_init_c_f08ts_); WEAK_ALIAS(pmpir_bsend_init_f08ts_large_, pmpi_bsend_init_c_f08ts_);
 
@@ -383,7 +383,7 @@ void pmpi_recv_f08ts_(void *buf, const int32_t *count, const int32_t *datatype, 
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, LANE(recv, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 55, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 55, FRAME_FORTRAN, 0x3f, LANE(recv, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 55, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_recv_f08ts_, pmpi_recv_f08ts_); WEAK_ALIAS(pmpir_recv_f08ts_, pmpi_recv_f08ts_);
 
@@ -397,7 +397,7 @@ void pmpi_recv_c_f08ts_(void *buf, const int64_t *count, const int32_t *datatype
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, LANE(recv, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 55, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 55, FRAME_LARGE_FORTRAN, 0x3f, LANE(recv, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 55, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_recv_c_f08ts_, pmpi_recv_c_f08ts_); WEAK_ALIAS(pmpir_recv_c_f08ts_, pmpi_recv_c_f08ts_); WEAK_ALIAS(mpi_recv_f08ts_large_, pmpi_recv_c_f08ts_); WEAK_ALIAS(pmpi_recv_f08ts_large_, pmpi_recv_c_f08ts_); WEAK_ALIAS(pmpir_recv_f08ts_large_, pmpi_recv_c_f08ts_);
 
@@ -411,7 +411,7 @@ void pmpi_irecv_f08ts_(void *buf, const int32_t *count, const int32_t *datatype,
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, LANE(irecv, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 56, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 56, FRAME_FORTRAN, 0x3f, LANE(irecv, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 56, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_irecv_f08ts_, pmpi_irecv_f08ts_); WEAK_ALIAS(pmpir_irecv_f08ts_, pmpi_irecv_f08ts_);
 
@@ -425,7 +425,7 @@ void pmpi_irecv_c_f08ts_(void *buf, const int64_t *count, const int32_t *datatyp
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, LANE(irecv, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 56, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 56, FRAME_LARGE_FORTRAN, 0x3f, LANE(irecv, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 56, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_irecv_c_f08ts_, pmpi_irecv_c_f08ts_); WEAK_ALIAS(pmpir_irecv_c_f08ts_, pmpi_irecv_c_f08ts_); WEAK_ALIAS(mpi_irecv_f08ts_large_, pmpi_irecv_c_f08ts_); WEAK_ALIAS(pmpi_irecv_f08ts_large_, pmpi_irecv_c_f08ts_); WEAK_ALIAS(pmpir_irecv_f08ts_large_, pmpi_irecv_c_f08ts_);
 
@@ -439,7 +439,7 @@ void pmpi_recv_init_f08ts_(void *buf, const int32_t *count, const int32_t *datat
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 57, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 57, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 57, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_recv_init_f08ts_, pmpi_recv_init_f08ts_); WEAK_ALIAS(pmpir_recv_init_f08ts_, pmpi_recv_init_f08ts_);
 
@@ -453,7 +453,7 @@ void pmpi_recv_init_c_f08ts_(void *buf, const int64_t *count, const int32_t *dat
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 57, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 57, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 57, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_recv_init_c_f08ts_, pmpi_recv_init_c_f08ts_); WEAK_ALIAS(pmpir_recv_init_c_f08ts_, pmpi_recv_init_c_f08ts_); WEAK_ALIAS(mpi_recv_init_f08ts_large_, pmpi_recv_init_c_f08ts_); WEAK_ALIAS(pmpi_recv_init_f08ts_large_, pmpi_recv_init_c_f08ts_); WEAK_ALIAS(pmpir_recv_init_f08ts_large_, pmpi_recv_init_c_f08ts_);
 
@@ -473,7 +473,7 @@ void pmpi_sendrecv_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t
     call.args[9] = (intptr_t)*recvtag;
     call.args[10] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[11] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, LANE(sendrecv, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 58, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 58, FRAME_FORTRAN, 0x7ff, LANE(sendrecv, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 58, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_sendrecv_f08ts_, pmpi_sendrecv_f08ts_); WEAK_ALIAS(pmpir_sendrecv_f08ts_, pmpi_sendrecv_f08ts_);
 
@@ -493,7 +493,7 @@ void pmpi_sendrecv_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32
     call.args[9] = (intptr_t)*recvtag;
     call.args[10] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[11] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, LANE(sendrecv, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 58, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 58, FRAME_LARGE_FORTRAN, 0x7ff, LANE(sendrecv, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 58, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_sendrecv_c_f08ts_, pmpi_sendrecv_c_f08ts_); WEAK_ALIAS(pmpir_sendrecv_c_f08ts_, pmpi_sendrecv_c_f08ts_); WEAK_ALIAS(mpi_sendrecv_f08ts_large_, pmpi_sendrecv_c_f08ts_); WEAK_ALIAS(pmpi_sendrecv_f08ts_large_, pmpi_sendrecv_c_f08ts_); WEAK_ALIAS(pmpir_sendrecv_f08ts_large_, pmpi_sendrecv_c_f08ts_);
 
@@ -513,7 +513,7 @@ void pmpi_isendrecv_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_
     call.args[9] = (intptr_t)*recvtag;
     call.args[10] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[11] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 59, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 59, FRAME_FORTRAN, 0x7ff, ENTER_CORE(&call, 59, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_isendrecv_f08ts_, pmpi_isendrecv_f08ts_); WEAK_ALIAS(pmpir_isendrecv_f08ts_, pmpi_isendrecv_f08ts_);
 
@@ -533,7 +533,7 @@ void pmpi_isendrecv_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int3
     call.args[9] = (intptr_t)*recvtag;
     call.args[10] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[11] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 59, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 59, FRAME_LARGE_FORTRAN, 0x7ff, ENTER_CORE(&call, 59, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_isendrecv_c_f08ts_, pmpi_isendrecv_c_f08ts_); WEAK_ALIAS(pmpir_isendrecv_c_f08ts_, pmpi_isendrecv_c_f08ts_); WEAK_ALIAS(mpi_isendrecv_f08ts_large_, pmpi_isendrecv_c_f08ts_); WEAK_ALIAS(pmpi_isendrecv_f08ts_large_, pmpi_isendrecv_c_f08ts_); WEAK_ALIAS(pmpir_isendrecv_f08ts_large_, pmpi_isendrecv_c_f08ts_);
 
@@ -549,7 +549,7 @@ void pmpi_sendrecv_replace_f08ts_(void *buf, const int32_t *count, const int32_t
     call.args[6] = (intptr_t)*recvtag;
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, ENTER_CORE(&call, 60, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 60, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 60, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_sendrecv_replace_f08ts_, pmpi_sendrecv_replace_f08ts_); WEAK_ALIAS(pmpir_sendrecv_replace_f08ts_, pmpi_sendrecv_replace_f08ts_);
 
@@ -565,7 +565,7 @@ void pmpi_sendrecv_replace_c_f08ts_(void *buf, const int64_t *count, const int32
     call.args[6] = (intptr_t)*recvtag;
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, ENTER_CORE(&call, 60, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 60, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 60, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_sendrecv_replace_c_f08ts_, pmpi_sendrecv_replace_c_f08ts_); WEAK_ALIAS(pmpir_sendrecv_replace_c_f08ts_, pmpi_sendrecv_replace_c_f08ts_); WEAK_ALIAS(mpi_sendrecv_replace_f08ts_large_, pmpi_sendrecv_replace_c_f08ts_); WEAK_ALIAS(pmpi_sendrecv_replace_f08ts_large_, pmpi_sendrecv_replace_c_f08ts_); WEAK_ALIAS(pmpir_sendrecv_replace_f08ts_large_, pmpi_sendrecv_replace_c_f08ts_);
 
@@ -581,7 +581,7 @@ void pmpi_isendrecv_replace_f08ts_(void *buf, const int32_t *count, const int32_
     call.args[6] = (intptr_t)*recvtag;
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 61, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 61, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 61, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_isendrecv_replace_f08ts_, pmpi_isendrecv_replace_f08ts_); WEAK_ALIAS(pmpir_isendrecv_replace_f08ts_, pmpi_isendrecv_replace_f08ts_);
 
@@ -597,7 +597,7 @@ void pmpi_isendrecv_replace_c_f08ts_(void *buf, const int64_t *count, const int3
     call.args[6] = (intptr_t)*recvtag;
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 61, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 61, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 61, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_isendrecv_replace_c_f08ts_, pmpi_isendrecv_replace_c_f08ts_); WEAK_ALIAS(pmpir_isendrecv_replace_c_f08ts_, pmpi_isendrecv_replace_c_f08ts_); WEAK_ALIAS(mpi_isendrecv_replace_f08ts_large_, pmpi_isendrecv_replace_c_f08ts_); WEAK_ALIAS(pmpi_isendrecv_replace_f08ts_large_, pmpi_isendrecv_replace_c_f08ts_); WEAK_ALIAS(pmpir_isendrecv_replace_f08ts_large_, pmpi_isendrecv_replace_c_f08ts_);
 
@@ -609,7 +609,7 @@ void pmpi_mrecv_f08ts_(void *buf, const int32_t *count, const int32_t *datatype,
     call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[3] = (intptr_t)message;
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, ENTER_CORE(&call, 66, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 66, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 66, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_mrecv_f08ts_, pmpi_mrecv_f08ts_); WEAK_ALIAS(pmpir_mrecv_f08ts_, pmpi_mrecv_f08ts_);
 
@@ -621,7 +621,7 @@ void pmpi_mrecv_c_f08ts_(void *buf, const int64_t *count, const int32_t *datatyp
     call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[3] = (intptr_t)message;
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, ENTER_CORE(&call, 66, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 66, FRAME_LARGE_FORTRAN, 0x7, ENTER_CORE(&call, 66, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_mrecv_c_f08ts_, pmpi_mrecv_c_f08ts_); WEAK_ALIAS(pmpir_mrecv_c_f08ts_, pmpi_mrecv_c_f08ts_); WEAK_ALIAS(mpi_mrecv_f08ts_large_, pmpi_mrecv_c_f08ts_); WEAK_ALIAS(pmpi_mrecv_f08ts_large_, pmpi_mrecv_c_f08ts_); WEAK_ALIAS(pmpir_mrecv_f08ts_large_, pmpi_mrecv_c_f08ts_);
 
@@ -633,7 +633,7 @@ void pmpi_imrecv_f08ts_(void *buf, const int32_t *count, const int32_t *datatype
     call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[3] = (intptr_t)message;
     call.args[4] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 67, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 67, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 67, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_imrecv_f08ts_, pmpi_imrecv_f08ts_); WEAK_ALIAS(pmpir_imrecv_f08ts_, pmpi_imrecv_f08ts_);
 
@@ -645,7 +645,7 @@ void pmpi_imrecv_c_f08ts_(void *buf, const int64_t *count, const int32_t *dataty
     call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[3] = (intptr_t)message;
     call.args[4] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 67, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 67, FRAME_LARGE_FORTRAN, 0x7, ENTER_CORE(&call, 67, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_imrecv_c_f08ts_, pmpi_imrecv_c_f08ts_); WEAK_ALIAS(pmpir_imrecv_c_f08ts_, pmpi_imrecv_c_f08ts_); WEAK_ALIAS(mpi_imrecv_f08ts_large_, pmpi_imrecv_c_f08ts_); WEAK_ALIAS(pmpi_imrecv_f08ts_large_, pmpi_imrecv_c_f08ts_); WEAK_ALIAS(pmpir_imrecv_f08ts_large_, pmpi_imrecv_c_f08ts_);
 
@@ -654,7 +654,7 @@ void pmpi_buffer_attach_f08ts_(void *buffer, const int32_t *size, MPI_Fint *ierr
     struct frame_section buffer_section;
     call.args[0] = (intptr_t)f08_buffer(buffer, &buffer_section);
     call.args[1] = (intptr_t)*size;
-    set_ierror(ierror, ENTER_CORE(&call, 68, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 68, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 68, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_buffer_attach_f08ts_, pmpi_buffer_attach_f08ts_); WEAK_ALIAS(pmpir_buffer_attach_f08ts_, pmpi_buffer_attach_f08ts_);
 
@@ -663,7 +663,7 @@ void pmpi_buffer_attach_c_f08ts_(void *buffer, const int64_t *size, MPI_Fint *ie
     struct frame_section buffer_section;
     call.args[0] = (intptr_t)f08_buffer(buffer, &buffer_section);
     call.args[1] = (intptr_t)*size;
-    set_ierror(ierror, ENTER_CORE(&call, 68, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 68, FRAME_LARGE_FORTRAN, 0x3, ENTER_CORE(&call, 68, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_buffer_attach_c_f08ts_, pmpi_buffer_attach_c_f08ts_); WEAK_ALIAS(pmpir_buffer_attach_c_f08ts_, pmpi_buffer_attach_c_f08ts_); WEAK_ALIAS(mpi_buffer_attach_f08ts_large_, pmpi_buffer_attach_c_f08ts_); WEAK_ALIAS(pmpi_buffer_attach_f08ts_large_, pmpi_buffer_attach_c_f08ts_); WEAK_ALIAS(pmpir_buffer_attach_f08ts_large_, pmpi_buffer_attach_c_f08ts_);
 
@@ -671,7 +671,7 @@ void pmpi_buffer_detach_f08_(void *buffer_addr, void *size, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)buffer_addr;
     call.args[1] = (intptr_t)size;
-    set_ierror(ierror, ENTER_CORE(&call, 69, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 69, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 69, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_buffer_detach_f08_, pmpi_buffer_detach_f08_); WEAK_ALIAS(pmpir_buffer_detach_f08_, pmpi_buffer_detach_f08_);
 
@@ -679,7 +679,7 @@ void pmpi_buffer_detach_c_f08_(void *buffer_addr, void *size, MPI_Fint *ierror) 
     struct frame_call call;
     call.args[0] = (intptr_t)buffer_addr;
     call.args[1] = (intptr_t)size;
-    set_ierror(ierror, ENTER_CORE(&call, 69, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 69, FRAME_LARGE_FORTRAN, 0x0, ENTER_CORE(&call, 69, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_buffer_detach_c_f08_, pmpi_buffer_detach_c_f08_); WEAK_ALIAS(pmpir_buffer_detach_c_f08_, pmpi_buffer_detach_c_f08_); WEAK_ALIAS(mpi_buffer_detach_f08_large_, pmpi_buffer_detach_c_f08_); WEAK_ALIAS(pmpi_buffer_detach_f08_large_, pmpi_buffer_detach_c_f08_); WEAK_ALIAS(pmpir_buffer_detach_f08_large_, pmpi_buffer_detach_c_f08_);
 
@@ -688,7 +688,7 @@ void pmpi_get_count_c_f08_(void *status, const int32_t *datatype, void *count, M
     call.args[0] = (intptr_t)fortran_status(status);
     call.args[1] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[2] = (intptr_t)count;
-    set_ierror(ierror, ENTER_CORE(&call, 84, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 84, FRAME_LARGE_FORTRAN, 0x2, ENTER_CORE(&call, 84, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_get_count_c_f08_, pmpi_get_count_c_f08_); WEAK_ALIAS(pmpir_get_count_c_f08_, pmpi_get_count_c_f08_); WEAK_ALIAS(mpi_get_count_f08_large_, pmpi_get_count_c_f08_); WEAK_ALIAS(pmpi_get_count_f08_large_, pmpi_get_count_c_f08_); WEAK_ALIAS(pmpir_get_count_f08_large_, pmpi_get_count_c_f08_);
 
@@ -697,7 +697,7 @@ void pmpi_get_elements_c_f08_(void *status, const int32_t *datatype, void *count
     call.args[0] = (intptr_t)fortran_status(status);
     call.args[1] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[2] = (intptr_t)count;
-    set_ierror(ierror, ENTER_CORE(&call, 85, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 85, FRAME_LARGE_FORTRAN, 0x2, ENTER_CORE(&call, 85, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_get_elements_c_f08_, pmpi_get_elements_c_f08_); WEAK_ALIAS(pmpir_get_elements_c_f08_, pmpi_get_elements_c_f08_); WEAK_ALIAS(mpi_get_elements_f08_large_, pmpi_get_elements_c_f08_); WEAK_ALIAS(pmpi_get_elements_f08_large_, pmpi_get_elements_c_f08_); WEAK_ALIAS(pmpir_get_elements_f08_large_, pmpi_get_elements_c_f08_);
 
@@ -706,7 +706,7 @@ void pmpi_status_set_elements_c_f08_(void *status, const int32_t *datatype, cons
     call.args[0] = (intptr_t)fortran_status(status);
     call.args[1] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[2] = (intptr_t)*count;
-    set_ierror(ierror, ENTER_CORE(&call, 87, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 87, FRAME_LARGE_FORTRAN, 0x6, ENTER_CORE(&call, 87, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_status_set_elements_c_f08_, pmpi_status_set_elements_c_f08_); WEAK_ALIAS(pmpir_status_set_elements_c_f08_, pmpi_status_set_elements_c_f08_); WEAK_ALIAS(mpi_status_set_elements_f08_large_, pmpi_status_set_elements_c_f08_); WEAK_ALIAS(pmpi_status_set_elements_f08_large_, pmpi_status_set_elements_c_f08_); WEAK_ALIAS(pmpir_status_set_elements_f08_large_, pmpi_status_set_elements_c_f08_);
 
@@ -715,7 +715,7 @@ void pmpi_type_contiguous_c_f08_(const int64_t *count, const int32_t *oldtype, v
     call.args[0] = (intptr_t)*count;
     call.args[1] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[2] = (intptr_t)newtype;
-    set_ierror(ierror, ENTER_CORE(&call, 90, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 90, FRAME_LARGE_FORTRAN, 0x3, ENTER_CORE(&call, 90, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_type_contiguous_c_f08_, pmpi_type_contiguous_c_f08_); WEAK_ALIAS(pmpir_type_contiguous_c_f08_, pmpi_type_contiguous_c_f08_); WEAK_ALIAS(mpi_type_contiguous_f08_large_, pmpi_type_contiguous_c_f08_); WEAK_ALIAS(pmpi_type_contiguous_f08_large_, pmpi_type_contiguous_c_f08_); WEAK_ALIAS(pmpir_type_contiguous_f08_large_, pmpi_type_contiguous_c_f08_);
 
@@ -726,7 +726,7 @@ void pmpi_type_vector_c_f08_(const int64_t *count, const int64_t *blocklength, c
     call.args[2] = (intptr_t)*stride;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[4] = (intptr_t)newtype;
-    set_ierror(ierror, ENTER_CORE(&call, 91, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 91, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 91, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_type_vector_c_f08_, pmpi_type_vector_c_f08_); WEAK_ALIAS(pmpir_type_vector_c_f08_, pmpi_type_vector_c_f08_); WEAK_ALIAS(mpi_type_vector_f08_large_, pmpi_type_vector_c_f08_); WEAK_ALIAS(pmpi_type_vector_f08_large_, pmpi_type_vector_c_f08_); WEAK_ALIAS(pmpir_type_vector_f08_large_, pmpi_type_vector_c_f08_);
 
@@ -737,7 +737,7 @@ void pmpi_type_create_hvector_c_f08_(const int64_t *count, const int64_t *blockl
     call.args[2] = (intptr_t)*stride;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[4] = (intptr_t)newtype;
-    set_ierror(ierror, ENTER_CORE(&call, 92, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 92, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 92, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_type_create_hvector_c_f08_, pmpi_type_create_hvector_c_f08_); WEAK_ALIAS(pmpir_type_create_hvector_c_f08_, pmpi_type_create_hvector_c_f08_); WEAK_ALIAS(mpi_type_create_hvector_f08_large_, pmpi_type_create_hvector_c_f08_); WEAK_ALIAS(pmpi_type_create_hvector_f08_large_, pmpi_type_create_hvector_c_f08_); WEAK_ALIAS(pmpir_type_create_hvector_f08_large_, pmpi_type_create_hvector_c_f08_);
 
@@ -748,7 +748,7 @@ void pmpi_type_indexed_c_f08_(const int64_t *count, void *array_of_blocklengths,
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[4] = (intptr_t)newtype;
-    set_ierror(ierror, ENTER_CORE(&call, 93, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 93, FRAME_LARGE_FORTRAN, 0x9, ENTER_CORE(&call, 93, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_type_indexed_c_f08_, pmpi_type_indexed_c_f08_); WEAK_ALIAS(pmpir_type_indexed_c_f08_, pmpi_type_indexed_c_f08_); WEAK_ALIAS(mpi_type_indexed_f08_large_, pmpi_type_indexed_c_f08_); WEAK_ALIAS(pmpi_type_indexed_f08_large_, pmpi_type_indexed_c_f08_); WEAK_ALIAS(pmpir_type_indexed_f08_large_, pmpi_type_indexed_c_f08_);
 
@@ -759,7 +759,7 @@ void pmpi_type_create_hindexed_c_f08_(const int64_t *count, void *array_of_block
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[4] = (intptr_t)newtype;
-    set_ierror(ierror, ENTER_CORE(&call, 94, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 94, FRAME_LARGE_FORTRAN, 0x9, ENTER_CORE(&call, 94, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_type_create_hindexed_c_f08_, pmpi_type_create_hindexed_c_f08_); WEAK_ALIAS(pmpir_type_create_hindexed_c_f08_, pmpi_type_create_hindexed_c_f08_); WEAK_ALIAS(mpi_type_create_hindexed_f08_large_, pmpi_type_create_hindexed_c_f08_); WEAK_ALIAS(pmpi_type_create_hindexed_f08_large_, pmpi_type_create_hindexed_c_f08_); WEAK_ALIAS(pmpir_type_create_hindexed_f08_large_, pmpi_type_create_hindexed_c_f08_);
 
@@ -770,7 +770,7 @@ void pmpi_type_create_indexed_block_c_f08_(const int64_t *count, const int64_t *
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[4] = (intptr_t)newtype;
-    set_ierror(ierror, ENTER_CORE(&call, 95, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 95, FRAME_LARGE_FORTRAN, 0xb, ENTER_CORE(&call, 95, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_type_create_indexed_block_c_f08_, pmpi_type_create_indexed_block_c_f08_); WEAK_ALIAS(pmpir_type_create_indexed_block_c_f08_, pmpi_type_create_indexed_block_c_f08_); WEAK_ALIAS(mpi_type_create_indexed_block_f08_large_, pmpi_type_create_indexed_block_c_f08_); WEAK_ALIAS(pmpi_type_create_indexed_block_f08_large_, pmpi_type_create_indexed_block_c_f08_); WEAK_ALIAS(pmpir_type_create_indexed_block_f08_large_, pmpi_type_create_indexed_block_c_f08_);
 
@@ -781,7 +781,7 @@ void pmpi_type_create_hindexed_block_c_f08_(const int64_t *count, const int64_t 
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[4] = (intptr_t)newtype;
-    set_ierror(ierror, ENTER_CORE(&call, 96, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 96, FRAME_LARGE_FORTRAN, 0xb, ENTER_CORE(&call, 96, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_type_create_hindexed_block_c_f08_, pmpi_type_create_hindexed_block_c_f08_); WEAK_ALIAS(pmpir_type_create_hindexed_block_c_f08_, pmpi_type_create_hindexed_block_c_f08_); WEAK_ALIAS(mpi_type_create_hindexed_block_f08_large_, pmpi_type_create_hindexed_block_c_f08_); WEAK_ALIAS(pmpi_type_create_hindexed_block_f08_large_, pmpi_type_create_hindexed_block_c_f08_); WEAK_ALIAS(pmpir_type_create_hindexed_block_f08_large_, pmpi_type_create_hindexed_block_c_f08_);
 
@@ -792,7 +792,7 @@ void pmpi_type_create_struct_c_f08_(const int64_t *count, void *array_of_blockle
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)array_of_types;
     call.args[4] = (intptr_t)newtype;
-    set_ierror(ierror, ENTER_CORE(&call, 97, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 97, FRAME_LARGE_FORTRAN, 0x1, ENTER_CORE(&call, 97, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_type_create_struct_c_f08_, pmpi_type_create_struct_c_f08_); WEAK_ALIAS(pmpir_type_create_struct_c_f08_, pmpi_type_create_struct_c_f08_); WEAK_ALIAS(mpi_type_create_struct_f08_large_, pmpi_type_create_struct_c_f08_); WEAK_ALIAS(pmpi_type_create_struct_f08_large_, pmpi_type_create_struct_c_f08_); WEAK_ALIAS(pmpir_type_create_struct_f08_large_, pmpi_type_create_struct_c_f08_);
 
@@ -805,7 +805,7 @@ void pmpi_type_create_subarray_c_f08_(const int32_t *ndims, void *array_of_sizes
     call.args[4] = (intptr_t)*order;
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[6] = (intptr_t)newtype;
-    set_ierror(ierror, ENTER_CORE(&call, 98, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 98, FRAME_LARGE_FORTRAN, 0x31, ENTER_CORE(&call, 98, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_type_create_subarray_c_f08_, pmpi_type_create_subarray_c_f08_); WEAK_ALIAS(pmpir_type_create_subarray_c_f08_, pmpi_type_create_subarray_c_f08_); WEAK_ALIAS(mpi_type_create_subarray_f08_large_, pmpi_type_create_subarray_c_f08_); WEAK_ALIAS(pmpi_type_create_subarray_f08_large_, pmpi_type_create_subarray_c_f08_); WEAK_ALIAS(pmpir_type_create_subarray_f08_large_, pmpi_type_create_subarray_c_f08_);
 
@@ -821,7 +821,7 @@ void pmpi_type_create_darray_c_f08_(const int32_t *size, const int32_t *rank, co
     call.args[7] = (intptr_t)*order;
     call.args[8] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[9] = (intptr_t)newtype;
-    set_ierror(ierror, ENTER_CORE(&call, 99, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 99, FRAME_LARGE_FORTRAN, 0x187, ENTER_CORE(&call, 99, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_type_create_darray_c_f08_, pmpi_type_create_darray_c_f08_); WEAK_ALIAS(pmpir_type_create_darray_c_f08_, pmpi_type_create_darray_c_f08_); WEAK_ALIAS(mpi_type_create_darray_f08_large_, pmpi_type_create_darray_c_f08_); WEAK_ALIAS(pmpi_type_create_darray_f08_large_, pmpi_type_create_darray_c_f08_); WEAK_ALIAS(pmpir_type_create_darray_f08_large_, pmpi_type_create_darray_c_f08_);
 
@@ -831,7 +831,7 @@ void pmpi_type_create_resized_c_f08_(const int32_t *oldtype, const int64_t *lb, 
     call.args[1] = (intptr_t)*lb;
     call.args[2] = (intptr_t)*extent;
     call.args[3] = (intptr_t)newtype;
-    set_ierror(ierror, ENTER_CORE(&call, 100, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 100, FRAME_LARGE_FORTRAN, 0x7, ENTER_CORE(&call, 100, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_type_create_resized_c_f08_, pmpi_type_create_resized_c_f08_); WEAK_ALIAS(pmpir_type_create_resized_c_f08_, pmpi_type_create_resized_c_f08_); WEAK_ALIAS(mpi_type_create_resized_f08_large_, pmpi_type_create_resized_c_f08_); WEAK_ALIAS(pmpi_type_create_resized_f08_large_, pmpi_type_create_resized_c_f08_); WEAK_ALIAS(pmpir_type_create_resized_f08_large_, pmpi_type_create_resized_c_f08_);
 
@@ -839,7 +839,7 @@ void pmpi_type_size_c_f08_(const int32_t *datatype, void *size, MPI_Fint *ierror
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[1] = (intptr_t)size;
-    set_ierror(ierror, ENTER_CORE(&call, 109, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 109, FRAME_LARGE_FORTRAN, 0x1, ENTER_CORE(&call, 109, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_type_size_c_f08_, pmpi_type_size_c_f08_); WEAK_ALIAS(pmpir_type_size_c_f08_, pmpi_type_size_c_f08_); WEAK_ALIAS(mpi_type_size_f08_large_, pmpi_type_size_c_f08_); WEAK_ALIAS(pmpi_type_size_f08_large_, pmpi_type_size_c_f08_); WEAK_ALIAS(pmpir_type_size_f08_large_, pmpi_type_size_c_f08_);
 
@@ -848,7 +848,7 @@ void pmpi_type_get_extent_c_f08_(const int32_t *datatype, void *lb, void *extent
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[1] = (intptr_t)lb;
     call.args[2] = (intptr_t)extent;
-    set_ierror(ierror, ENTER_CORE(&call, 111, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 111, FRAME_LARGE_FORTRAN, 0x1, ENTER_CORE(&call, 111, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_type_get_extent_c_f08_, pmpi_type_get_extent_c_f08_); WEAK_ALIAS(pmpir_type_get_extent_c_f08_, pmpi_type_get_extent_c_f08_); WEAK_ALIAS(mpi_type_get_extent_f08_large_, pmpi_type_get_extent_c_f08_); WEAK_ALIAS(pmpi_type_get_extent_f08_large_, pmpi_type_get_extent_c_f08_); WEAK_ALIAS(pmpir_type_get_extent_f08_large_, pmpi_type_get_extent_c_f08_);
 
@@ -857,7 +857,7 @@ void pmpi_type_get_true_extent_c_f08_(const int32_t *datatype, void *true_lb, vo
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[1] = (intptr_t)true_lb;
     call.args[2] = (intptr_t)true_extent;
-    set_ierror(ierror, ENTER_CORE(&call, 113, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 113, FRAME_LARGE_FORTRAN, 0x1, ENTER_CORE(&call, 113, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_type_get_true_extent_c_f08_, pmpi_type_get_true_extent_c_f08_); WEAK_ALIAS(pmpir_type_get_true_extent_c_f08_, pmpi_type_get_true_extent_c_f08_); WEAK_ALIAS(mpi_type_get_true_extent_f08_large_, pmpi_type_get_true_extent_c_f08_); WEAK_ALIAS(pmpi_type_get_true_extent_f08_large_, pmpi_type_get_true_extent_c_f08_); WEAK_ALIAS(pmpir_type_get_true_extent_f08_large_, pmpi_type_get_true_extent_c_f08_);
 
@@ -869,7 +869,7 @@ void pmpi_type_get_envelope_c_f08_(const int32_t *datatype, void *num_integers, 
     call.args[3] = (intptr_t)num_large_counts;
     call.args[4] = (intptr_t)num_datatypes;
     call.args[5] = (intptr_t)combiner;
-    set_ierror(ierror, ENTER_CORE(&call, 115, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 115, FRAME_LARGE_FORTRAN, 0x1, ENTER_CORE(&call, 115, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_type_get_envelope_c_f08_, pmpi_type_get_envelope_c_f08_); WEAK_ALIAS(pmpir_type_get_envelope_c_f08_, pmpi_type_get_envelope_c_f08_); WEAK_ALIAS(mpi_type_get_envelope_f08_large_, pmpi_type_get_envelope_c_f08_); WEAK_ALIAS(pmpi_type_get_envelope_f08_large_, pmpi_type_get_envelope_c_f08_); WEAK_ALIAS(pmpir_type_get_envelope_f08_large_, pmpi_type_get_envelope_c_f08_);
 
@@ -884,7 +884,7 @@ void pmpi_type_get_contents_c_f08_(const int32_t *datatype, const int64_t *max_i
     call.args[6] = (intptr_t)array_of_addresses;
     call.args[7] = (intptr_t)array_of_large_counts;
     call.args[8] = (intptr_t)array_of_datatypes;
-    set_ierror(ierror, ENTER_CORE(&call, 116, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 116, FRAME_LARGE_FORTRAN, 0x17, ENTER_CORE(&call, 116, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_type_get_contents_c_f08_, pmpi_type_get_contents_c_f08_); WEAK_ALIAS(pmpir_type_get_contents_c_f08_, pmpi_type_get_contents_c_f08_); WEAK_ALIAS(mpi_type_get_contents_f08_large_, pmpi_type_get_contents_c_f08_); WEAK_ALIAS(pmpi_type_get_contents_f08_large_, pmpi_type_get_contents_c_f08_); WEAK_ALIAS(pmpir_type_get_contents_f08_large_, pmpi_type_get_contents_c_f08_);
 
@@ -911,7 +911,7 @@ void pmpi_pack_f08ts_(void *inbuf, const int32_t *incount, const int32_t *dataty
     call.args[4] = (intptr_t)*outsize;
     call.args[5] = (intptr_t)position;
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 119, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 119, FRAME_FORTRAN, 0x5f, ENTER_CORE(&call, 119, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_pack_f08ts_, pmpi_pack_f08ts_); WEAK_ALIAS(pmpir_pack_f08ts_, pmpi_pack_f08ts_);
 
@@ -926,7 +926,7 @@ void pmpi_pack_c_f08ts_(void *inbuf, const int64_t *incount, const int32_t *data
     call.args[4] = (intptr_t)*outsize;
     call.args[5] = (intptr_t)position;
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 119, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 119, FRAME_LARGE_FORTRAN, 0x5f, ENTER_CORE(&call, 119, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_pack_c_f08ts_, pmpi_pack_c_f08ts_); WEAK_ALIAS(pmpir_pack_c_f08ts_, pmpi_pack_c_f08ts_); WEAK_ALIAS(mpi_pack_f08ts_large_, pmpi_pack_c_f08ts_); WEAK_ALIAS(pmpi_pack_f08ts_large_, pmpi_pack_c_f08ts_); WEAK_ALIAS(pmpir_pack_f08ts_large_, pmpi_pack_c_f08ts_);
 
@@ -941,7 +941,7 @@ void pmpi_unpack_f08ts_(void *inbuf, const int32_t *insize, void *position, void
     call.args[4] = (intptr_t)*outcount;
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 120, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 120, FRAME_FORTRAN, 0x7b, ENTER_CORE(&call, 120, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_unpack_f08ts_, pmpi_unpack_f08ts_); WEAK_ALIAS(pmpir_unpack_f08ts_, pmpi_unpack_f08ts_);
 
@@ -956,7 +956,7 @@ void pmpi_unpack_c_f08ts_(void *inbuf, const int64_t *insize, void *position, vo
     call.args[4] = (intptr_t)*outcount;
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 120, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 120, FRAME_LARGE_FORTRAN, 0x7b, ENTER_CORE(&call, 120, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_unpack_c_f08ts_, pmpi_unpack_c_f08ts_); WEAK_ALIAS(pmpir_unpack_c_f08ts_, pmpi_unpack_c_f08ts_); WEAK_ALIAS(mpi_unpack_f08ts_large_, pmpi_unpack_c_f08ts_); WEAK_ALIAS(pmpi_unpack_f08ts_large_, pmpi_unpack_c_f08ts_); WEAK_ALIAS(pmpir_unpack_f08ts_large_, pmpi_unpack_c_f08ts_);
 
@@ -966,7 +966,7 @@ void pmpi_pack_size_c_f08_(const int64_t *incount, const int32_t *datatype, cons
     call.args[1] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[2] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[3] = (intptr_t)size;
-    set_ierror(ierror, ENTER_CORE(&call, 121, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 121, FRAME_LARGE_FORTRAN, 0x7, ENTER_CORE(&call, 121, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_pack_size_c_f08_, pmpi_pack_size_c_f08_); WEAK_ALIAS(pmpir_pack_size_c_f08_, pmpi_pack_size_c_f08_); WEAK_ALIAS(mpi_pack_size_f08_large_, pmpi_pack_size_c_f08_); WEAK_ALIAS(pmpi_pack_size_f08_large_, pmpi_pack_size_c_f08_); WEAK_ALIAS(pmpir_pack_size_f08_large_, pmpi_pack_size_c_f08_);
 
@@ -982,7 +982,7 @@ void pmpi_pack_external_f08ts_(void *datarep, void *inbuf, const int32_t *incoun
     call.args[4] = (intptr_t)f08_buffer(outbuf, &outbuf_section);
     call.args[5] = (intptr_t)*outsize;
     call.args[6] = (intptr_t)position;
-    set_ierror(ierror, ENTER_CORE(&call, 122, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 122, FRAME_FORTRAN, 0x3e, ENTER_CORE(&call, 122, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_pack_external_f08ts_, pmpi_pack_external_f08ts_); WEAK_ALIAS(pmpir_pack_external_f08ts_, pmpi_pack_external_f08ts_);
 
@@ -998,7 +998,7 @@ void pmpi_pack_external_c_f08ts_(void *datarep, void *inbuf, const int64_t *inco
     call.args[4] = (intptr_t)f08_buffer(outbuf, &outbuf_section);
     call.args[5] = (intptr_t)*outsize;
     call.args[6] = (intptr_t)position;
-    set_ierror(ierror, ENTER_CORE(&call, 122, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 122, FRAME_LARGE_FORTRAN, 0x3e, ENTER_CORE(&call, 122, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_pack_external_c_f08ts_, pmpi_pack_external_c_f08ts_); WEAK_ALIAS(pmpir_pack_external_c_f08ts_, pmpi_pack_external_c_f08ts_); WEAK_ALIAS(mpi_pack_external_f08ts_large_, pmpi_pack_external_c_f08ts_); WEAK_ALIAS(pmpi_pack_external_f08ts_large_, pmpi_pack_external_c_f08ts_); WEAK_ALIAS(pmpir_pack_external_f08ts_large_, pmpi_pack_external_c_f08ts_);
 
@@ -1014,7 +1014,7 @@ void pmpi_unpack_external_f08ts_(void *datarep, void *inbuf, const int64_t *insi
     call.args[4] = (intptr_t)f08_buffer(outbuf, &outbuf_section);
     call.args[5] = (intptr_t)*outcount;
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, ENTER_CORE(&call, 123, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 123, FRAME_FORTRAN, 0x76, ENTER_CORE(&call, 123, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_unpack_external_f08ts_, pmpi_unpack_external_f08ts_); WEAK_ALIAS(pmpir_unpack_external_f08ts_, pmpi_unpack_external_f08ts_);
 
@@ -1030,7 +1030,7 @@ void pmpi_unpack_external_c_f08ts_(void *datarep, void *inbuf, const int64_t *in
     call.args[4] = (intptr_t)f08_buffer(outbuf, &outbuf_section);
     call.args[5] = (intptr_t)*outcount;
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, ENTER_CORE(&call, 123, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 123, FRAME_LARGE_FORTRAN, 0x76, ENTER_CORE(&call, 123, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_unpack_external_c_f08ts_, pmpi_unpack_external_c_f08ts_); WEAK_ALIAS(pmpir_unpack_external_c_f08ts_, pmpi_unpack_external_c_f08ts_); WEAK_ALIAS(mpi_unpack_external_f08ts_large_, pmpi_unpack_external_c_f08ts_); WEAK_ALIAS(pmpi_unpack_external_f08ts_large_, pmpi_unpack_external_c_f08ts_); WEAK_ALIAS(pmpir_unpack_external_f08ts_large_, pmpi_unpack_external_c_f08ts_);
 
@@ -1041,7 +1041,7 @@ void pmpi_pack_external_size_c_f08_(void *datarep, const int64_t *incount, const
     call.args[1] = (intptr_t)*incount;
     call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[3] = (intptr_t)size;
-    set_ierror(ierror, ENTER_CORE(&call, 124, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 124, FRAME_LARGE_FORTRAN, 0x6, ENTER_CORE(&call, 124, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_pack_external_size_c_f08_, pmpi_pack_external_size_c_f08_); WEAK_ALIAS(pmpir_pack_external_size_c_f08_, pmpi_pack_external_size_c_f08_); WEAK_ALIAS(mpi_pack_external_size_f08_large_, pmpi_pack_external_size_c_f08_); WEAK_ALIAS(pmpi_pack_external_size_f08_large_, pmpi_pack_external_size_c_f08_); WEAK_ALIAS(pmpir_pack_external_size_f08_large_, pmpi_pack_external_size_c_f08_);
 
@@ -1053,7 +1053,7 @@ void pmpi_bcast_f08ts_(void *buffer, const int32_t *count, const int32_t *dataty
     call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[3] = (intptr_t)*root;
     call.args[4] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 128, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 128, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 128, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_bcast_f08ts_, pmpi_bcast_f08ts_); WEAK_ALIAS(pmpir_bcast_f08ts_, pmpi_bcast_f08ts_);
 
@@ -1065,7 +1065,7 @@ void pmpi_bcast_c_f08ts_(void *buffer, const int64_t *count, const int32_t *data
     call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[3] = (intptr_t)*root;
     call.args[4] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 128, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 128, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 128, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_bcast_c_f08ts_, pmpi_bcast_c_f08ts_); WEAK_ALIAS(pmpir_bcast_c_f08ts_, pmpi_bcast_c_f08ts_); WEAK_ALIAS(mpi_bcast_f08ts_large_, pmpi_bcast_c_f08ts_); WEAK_ALIAS(pmpi_bcast_f08ts_large_, pmpi_bcast_c_f08ts_); WEAK_ALIAS(pmpir_bcast_f08ts_large_, pmpi_bcast_c_f08ts_);
 
@@ -1078,7 +1078,7 @@ void pmpi_ibcast_f08ts_(void *buffer, const int32_t *count, const int32_t *datat
     call.args[3] = (intptr_t)*root;
     call.args[4] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[5] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 129, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 129, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 129, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ibcast_f08ts_, pmpi_ibcast_f08ts_); WEAK_ALIAS(pmpir_ibcast_f08ts_, pmpi_ibcast_f08ts_);
 
@@ -1091,7 +1091,7 @@ void pmpi_ibcast_c_f08ts_(void *buffer, const int64_t *count, const int32_t *dat
     call.args[3] = (intptr_t)*root;
     call.args[4] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[5] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 129, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 129, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 129, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ibcast_c_f08ts_, pmpi_ibcast_c_f08ts_); WEAK_ALIAS(pmpir_ibcast_c_f08ts_, pmpi_ibcast_c_f08ts_); WEAK_ALIAS(mpi_ibcast_f08ts_large_, pmpi_ibcast_c_f08ts_); WEAK_ALIAS(pmpi_ibcast_f08ts_large_, pmpi_ibcast_c_f08ts_); WEAK_ALIAS(pmpir_ibcast_f08ts_large_, pmpi_ibcast_c_f08ts_);
 
@@ -1105,7 +1105,7 @@ void pmpi_bcast_init_f08ts_(void *buffer, const int32_t *count, const int32_t *d
     call.args[4] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[5] = (intptr_t)C_HANDLE(Info, *info);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 130, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 130, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 130, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_bcast_init_f08ts_, pmpi_bcast_init_f08ts_); WEAK_ALIAS(pmpir_bcast_init_f08ts_, pmpi_bcast_init_f08ts_);
 
@@ -1119,7 +1119,7 @@ void pmpi_bcast_init_c_f08ts_(void *buffer, const int64_t *count, const int32_t 
     call.args[4] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[5] = (intptr_t)C_HANDLE(Info, *info);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 130, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 130, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 130, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_bcast_init_c_f08ts_, pmpi_bcast_init_c_f08ts_); WEAK_ALIAS(pmpir_bcast_init_c_f08ts_, pmpi_bcast_init_c_f08ts_); WEAK_ALIAS(mpi_bcast_init_f08ts_large_, pmpi_bcast_init_c_f08ts_); WEAK_ALIAS(pmpi_bcast_init_f08ts_large_, pmpi_bcast_init_c_f08ts_); WEAK_ALIAS(pmpir_bcast_init_f08ts_large_, pmpi_bcast_init_c_f08ts_);
 
@@ -1135,7 +1135,7 @@ void pmpi_gather_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t *
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)*root;
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 131, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 131, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 131, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_gather_f08ts_, pmpi_gather_f08ts_); WEAK_ALIAS(pmpir_gather_f08ts_, pmpi_gather_f08ts_);
 
@@ -1151,7 +1151,7 @@ void pmpi_gather_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32_t
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)*root;
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 131, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 131, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 131, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_gather_c_f08ts_, pmpi_gather_c_f08ts_); WEAK_ALIAS(pmpir_gather_c_f08ts_, pmpi_gather_c_f08ts_); WEAK_ALIAS(mpi_gather_f08ts_large_, pmpi_gather_c_f08ts_); WEAK_ALIAS(pmpi_gather_f08ts_large_, pmpi_gather_c_f08ts_); WEAK_ALIAS(pmpir_gather_f08ts_large_, pmpi_gather_c_f08ts_);
 
@@ -1168,7 +1168,7 @@ void pmpi_igather_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t 
     call.args[6] = (intptr_t)*root;
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 132, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 132, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 132, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_igather_f08ts_, pmpi_igather_f08ts_); WEAK_ALIAS(pmpir_igather_f08ts_, pmpi_igather_f08ts_);
 
@@ -1185,7 +1185,7 @@ void pmpi_igather_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32_
     call.args[6] = (intptr_t)*root;
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 132, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 132, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 132, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_igather_c_f08ts_, pmpi_igather_c_f08ts_); WEAK_ALIAS(pmpir_igather_c_f08ts_, pmpi_igather_c_f08ts_); WEAK_ALIAS(mpi_igather_f08ts_large_, pmpi_igather_c_f08ts_); WEAK_ALIAS(pmpi_igather_f08ts_large_, pmpi_igather_c_f08ts_); WEAK_ALIAS(pmpir_igather_f08ts_large_, pmpi_igather_c_f08ts_);
 
@@ -1203,7 +1203,7 @@ void pmpi_gather_init_f08ts_(void *sendbuf, const int32_t *sendcount, const int3
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)C_HANDLE(Info, *info);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 133, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 133, FRAME_FORTRAN, 0x1ff, ENTER_CORE(&call, 133, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_gather_init_f08ts_, pmpi_gather_init_f08ts_); WEAK_ALIAS(pmpir_gather_init_f08ts_, pmpi_gather_init_f08ts_);
 
@@ -1221,7 +1221,7 @@ void pmpi_gather_init_c_f08ts_(void *sendbuf, const int64_t *sendcount, const in
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)C_HANDLE(Info, *info);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 133, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 133, FRAME_LARGE_FORTRAN, 0x1ff, ENTER_CORE(&call, 133, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_gather_init_c_f08ts_, pmpi_gather_init_c_f08ts_); WEAK_ALIAS(pmpir_gather_init_c_f08ts_, pmpi_gather_init_c_f08ts_); WEAK_ALIAS(mpi_gather_init_f08ts_large_, pmpi_gather_init_c_f08ts_); WEAK_ALIAS(pmpi_gather_init_f08ts_large_, pmpi_gather_init_c_f08ts_); WEAK_ALIAS(pmpir_gather_init_f08ts_large_, pmpi_gather_init_c_f08ts_);
 
@@ -1238,7 +1238,7 @@ void pmpi_gatherv_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t 
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[7] = (intptr_t)*root;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 134, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 134, FRAME_FORTRAN, 0x1cf, ENTER_CORE(&call, 134, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_gatherv_f08ts_, pmpi_gatherv_f08ts_); WEAK_ALIAS(pmpir_gatherv_f08ts_, pmpi_gatherv_f08ts_);
 
@@ -1255,7 +1255,7 @@ void pmpi_gatherv_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32_
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[7] = (intptr_t)*root;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 134, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 134, FRAME_LARGE_FORTRAN, 0x1cf, ENTER_CORE(&call, 134, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_gatherv_c_f08ts_, pmpi_gatherv_c_f08ts_); WEAK_ALIAS(pmpir_gatherv_c_f08ts_, pmpi_gatherv_c_f08ts_); WEAK_ALIAS(mpi_gatherv_f08ts_large_, pmpi_gatherv_c_f08ts_); WEAK_ALIAS(pmpi_gatherv_f08ts_large_, pmpi_gatherv_c_f08ts_); WEAK_ALIAS(pmpir_gatherv_f08ts_large_, pmpi_gatherv_c_f08ts_);
 
@@ -1273,7 +1273,7 @@ void pmpi_igatherv_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t
     call.args[7] = (intptr_t)*root;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 135, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 135, FRAME_FORTRAN, 0x1cf, ENTER_CORE(&call, 135, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_igatherv_f08ts_, pmpi_igatherv_f08ts_); WEAK_ALIAS(pmpir_igatherv_f08ts_, pmpi_igatherv_f08ts_);
 
@@ -1291,7 +1291,7 @@ void pmpi_igatherv_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32
     call.args[7] = (intptr_t)*root;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 135, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 135, FRAME_LARGE_FORTRAN, 0x1cf, ENTER_CORE(&call, 135, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_igatherv_c_f08ts_, pmpi_igatherv_c_f08ts_); WEAK_ALIAS(pmpir_igatherv_c_f08ts_, pmpi_igatherv_c_f08ts_); WEAK_ALIAS(mpi_igatherv_f08ts_large_, pmpi_igatherv_c_f08ts_); WEAK_ALIAS(pmpi_igatherv_f08ts_large_, pmpi_igatherv_c_f08ts_); WEAK_ALIAS(pmpir_igatherv_f08ts_large_, pmpi_igatherv_c_f08ts_);
 
@@ -1310,7 +1310,7 @@ void pmpi_gatherv_init_f08ts_(void *sendbuf, const int32_t *sendcount, const int
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)C_HANDLE(Info, *info);
     call.args[10] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 136, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 136, FRAME_FORTRAN, 0x3cf, ENTER_CORE(&call, 136, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_gatherv_init_f08ts_, pmpi_gatherv_init_f08ts_); WEAK_ALIAS(pmpir_gatherv_init_f08ts_, pmpi_gatherv_init_f08ts_);
 
@@ -1329,7 +1329,7 @@ void pmpi_gatherv_init_c_f08ts_(void *sendbuf, const int64_t *sendcount, const i
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)C_HANDLE(Info, *info);
     call.args[10] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 136, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 136, FRAME_LARGE_FORTRAN, 0x3cf, ENTER_CORE(&call, 136, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_gatherv_init_c_f08ts_, pmpi_gatherv_init_c_f08ts_); WEAK_ALIAS(pmpir_gatherv_init_c_f08ts_, pmpi_gatherv_init_c_f08ts_); WEAK_ALIAS(mpi_gatherv_init_f08ts_large_, pmpi_gatherv_init_c_f08ts_); WEAK_ALIAS(pmpi_gatherv_init_f08ts_large_, pmpi_gatherv_init_c_f08ts_); WEAK_ALIAS(pmpir_gatherv_init_f08ts_large_, pmpi_gatherv_init_c_f08ts_);
 
@@ -1345,7 +1345,7 @@ void pmpi_scatter_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t 
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)*root;
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 137, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 137, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 137, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_scatter_f08ts_, pmpi_scatter_f08ts_); WEAK_ALIAS(pmpir_scatter_f08ts_, pmpi_scatter_f08ts_);
 
@@ -1361,7 +1361,7 @@ void pmpi_scatter_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32_
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)*root;
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 137, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 137, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 137, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_scatter_c_f08ts_, pmpi_scatter_c_f08ts_); WEAK_ALIAS(pmpir_scatter_c_f08ts_, pmpi_scatter_c_f08ts_); WEAK_ALIAS(mpi_scatter_f08ts_large_, pmpi_scatter_c_f08ts_); WEAK_ALIAS(pmpi_scatter_f08ts_large_, pmpi_scatter_c_f08ts_); WEAK_ALIAS(pmpir_scatter_f08ts_large_, pmpi_scatter_c_f08ts_);
 
@@ -1378,7 +1378,7 @@ void pmpi_iscatter_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t
     call.args[6] = (intptr_t)*root;
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 138, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 138, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 138, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_iscatter_f08ts_, pmpi_iscatter_f08ts_); WEAK_ALIAS(pmpir_iscatter_f08ts_, pmpi_iscatter_f08ts_);
 
@@ -1395,7 +1395,7 @@ void pmpi_iscatter_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32
     call.args[6] = (intptr_t)*root;
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 138, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 138, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 138, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_iscatter_c_f08ts_, pmpi_iscatter_c_f08ts_); WEAK_ALIAS(pmpir_iscatter_c_f08ts_, pmpi_iscatter_c_f08ts_); WEAK_ALIAS(mpi_iscatter_f08ts_large_, pmpi_iscatter_c_f08ts_); WEAK_ALIAS(pmpi_iscatter_f08ts_large_, pmpi_iscatter_c_f08ts_); WEAK_ALIAS(pmpir_iscatter_f08ts_large_, pmpi_iscatter_c_f08ts_);
 
@@ -1413,7 +1413,7 @@ void pmpi_scatter_init_f08ts_(void *sendbuf, const int32_t *sendcount, const int
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)C_HANDLE(Info, *info);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 139, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 139, FRAME_FORTRAN, 0x1ff, ENTER_CORE(&call, 139, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_scatter_init_f08ts_, pmpi_scatter_init_f08ts_); WEAK_ALIAS(pmpir_scatter_init_f08ts_, pmpi_scatter_init_f08ts_);
 
@@ -1431,7 +1431,7 @@ void pmpi_scatter_init_c_f08ts_(void *sendbuf, const int64_t *sendcount, const i
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)C_HANDLE(Info, *info);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 139, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 139, FRAME_LARGE_FORTRAN, 0x1ff, ENTER_CORE(&call, 139, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_scatter_init_c_f08ts_, pmpi_scatter_init_c_f08ts_); WEAK_ALIAS(pmpir_scatter_init_c_f08ts_, pmpi_scatter_init_c_f08ts_); WEAK_ALIAS(mpi_scatter_init_f08ts_large_, pmpi_scatter_init_c_f08ts_); WEAK_ALIAS(pmpi_scatter_init_f08ts_large_, pmpi_scatter_init_c_f08ts_); WEAK_ALIAS(pmpir_scatter_init_f08ts_large_, pmpi_scatter_init_c_f08ts_);
 
@@ -1448,7 +1448,7 @@ void pmpi_scatterv_f08ts_(void *sendbuf, void *sendcounts, void *displs, const i
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[7] = (intptr_t)*root;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 140, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 140, FRAME_FORTRAN, 0x1f9, ENTER_CORE(&call, 140, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_scatterv_f08ts_, pmpi_scatterv_f08ts_); WEAK_ALIAS(pmpir_scatterv_f08ts_, pmpi_scatterv_f08ts_);
 
@@ -1465,7 +1465,7 @@ void pmpi_scatterv_c_f08ts_(void *sendbuf, void *sendcounts, void *displs, const
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[7] = (intptr_t)*root;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 140, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 140, FRAME_LARGE_FORTRAN, 0x1f9, ENTER_CORE(&call, 140, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_scatterv_c_f08ts_, pmpi_scatterv_c_f08ts_); WEAK_ALIAS(pmpir_scatterv_c_f08ts_, pmpi_scatterv_c_f08ts_); WEAK_ALIAS(mpi_scatterv_f08ts_large_, pmpi_scatterv_c_f08ts_); WEAK_ALIAS(pmpi_scatterv_f08ts_large_, pmpi_scatterv_c_f08ts_); WEAK_ALIAS(pmpir_scatterv_f08ts_large_, pmpi_scatterv_c_f08ts_);
 
@@ -1483,7 +1483,7 @@ void pmpi_iscatterv_f08ts_(void *sendbuf, void *sendcounts, void *displs, const 
     call.args[7] = (intptr_t)*root;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 141, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 141, FRAME_FORTRAN, 0x1f9, ENTER_CORE(&call, 141, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_iscatterv_f08ts_, pmpi_iscatterv_f08ts_); WEAK_ALIAS(pmpir_iscatterv_f08ts_, pmpi_iscatterv_f08ts_);
 
@@ -1501,7 +1501,7 @@ void pmpi_iscatterv_c_f08ts_(void *sendbuf, void *sendcounts, void *displs, cons
     call.args[7] = (intptr_t)*root;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 141, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 141, FRAME_LARGE_FORTRAN, 0x1f9, ENTER_CORE(&call, 141, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_iscatterv_c_f08ts_, pmpi_iscatterv_c_f08ts_); WEAK_ALIAS(pmpir_iscatterv_c_f08ts_, pmpi_iscatterv_c_f08ts_); WEAK_ALIAS(mpi_iscatterv_f08ts_large_, pmpi_iscatterv_c_f08ts_); WEAK_ALIAS(pmpi_iscatterv_f08ts_large_, pmpi_iscatterv_c_f08ts_); WEAK_ALIAS(pmpir_iscatterv_f08ts_large_, pmpi_iscatterv_c_f08ts_);
 
@@ -1520,7 +1520,7 @@ void pmpi_scatterv_init_f08ts_(void *sendbuf, void *sendcounts, void *displs, co
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)C_HANDLE(Info, *info);
     call.args[10] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 142, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 142, FRAME_FORTRAN, 0x3f9, ENTER_CORE(&call, 142, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_scatterv_init_f08ts_, pmpi_scatterv_init_f08ts_); WEAK_ALIAS(pmpir_scatterv_init_f08ts_, pmpi_scatterv_init_f08ts_);
 
@@ -1539,7 +1539,7 @@ void pmpi_scatterv_init_c_f08ts_(void *sendbuf, void *sendcounts, void *displs, 
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)C_HANDLE(Info, *info);
     call.args[10] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 142, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 142, FRAME_LARGE_FORTRAN, 0x3f9, ENTER_CORE(&call, 142, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_scatterv_init_c_f08ts_, pmpi_scatterv_init_c_f08ts_); WEAK_ALIAS(pmpir_scatterv_init_c_f08ts_, pmpi_scatterv_init_c_f08ts_); WEAK_ALIAS(mpi_scatterv_init_f08ts_large_, pmpi_scatterv_init_c_f08ts_); WEAK_ALIAS(pmpi_scatterv_init_f08ts_large_, pmpi_scatterv_init_c_f08ts_); WEAK_ALIAS(pmpir_scatterv_init_f08ts_large_, pmpi_scatterv_init_c_f08ts_);
 
@@ -1554,7 +1554,7 @@ void pmpi_allgather_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_
     call.args[4] = (intptr_t)*recvcount;
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 143, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 143, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 143, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_allgather_f08ts_, pmpi_allgather_f08ts_); WEAK_ALIAS(pmpir_allgather_f08ts_, pmpi_allgather_f08ts_);
 
@@ -1569,7 +1569,7 @@ void pmpi_allgather_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int3
     call.args[4] = (intptr_t)*recvcount;
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 143, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 143, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 143, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_allgather_c_f08ts_, pmpi_allgather_c_f08ts_); WEAK_ALIAS(pmpir_allgather_c_f08ts_, pmpi_allgather_c_f08ts_); WEAK_ALIAS(mpi_allgather_f08ts_large_, pmpi_allgather_c_f08ts_); WEAK_ALIAS(pmpi_allgather_f08ts_large_, pmpi_allgather_c_f08ts_); WEAK_ALIAS(pmpir_allgather_f08ts_large_, pmpi_allgather_c_f08ts_);
 
@@ -1585,7 +1585,7 @@ void pmpi_iallgather_f08ts_(void *sendbuf, const int32_t *sendcount, const int32
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 144, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 144, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 144, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_iallgather_f08ts_, pmpi_iallgather_f08ts_); WEAK_ALIAS(pmpir_iallgather_f08ts_, pmpi_iallgather_f08ts_);
 
@@ -1601,7 +1601,7 @@ void pmpi_iallgather_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 144, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 144, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 144, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_iallgather_c_f08ts_, pmpi_iallgather_c_f08ts_); WEAK_ALIAS(pmpir_iallgather_c_f08ts_, pmpi_iallgather_c_f08ts_); WEAK_ALIAS(mpi_iallgather_f08ts_large_, pmpi_iallgather_c_f08ts_); WEAK_ALIAS(pmpi_iallgather_f08ts_large_, pmpi_iallgather_c_f08ts_); WEAK_ALIAS(pmpir_iallgather_f08ts_large_, pmpi_iallgather_c_f08ts_);
 
@@ -1618,7 +1618,7 @@ void pmpi_allgather_init_f08ts_(void *sendbuf, const int32_t *sendcount, const i
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)C_HANDLE(Info, *info);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 145, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 145, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 145, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_allgather_init_f08ts_, pmpi_allgather_init_f08ts_); WEAK_ALIAS(pmpir_allgather_init_f08ts_, pmpi_allgather_init_f08ts_);
 
@@ -1635,7 +1635,7 @@ void pmpi_allgather_init_c_f08ts_(void *sendbuf, const int64_t *sendcount, const
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)C_HANDLE(Info, *info);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 145, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 145, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 145, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_allgather_init_c_f08ts_, pmpi_allgather_init_c_f08ts_); WEAK_ALIAS(pmpir_allgather_init_c_f08ts_, pmpi_allgather_init_c_f08ts_); WEAK_ALIAS(mpi_allgather_init_f08ts_large_, pmpi_allgather_init_c_f08ts_); WEAK_ALIAS(pmpi_allgather_init_f08ts_large_, pmpi_allgather_init_c_f08ts_); WEAK_ALIAS(pmpir_allgather_init_f08ts_large_, pmpi_allgather_init_c_f08ts_);
 
@@ -1651,7 +1651,7 @@ void pmpi_allgatherv_f08ts_(void *sendbuf, const int32_t *sendcount, const int32
     call.args[5] = (intptr_t)displs;
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 146, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 146, FRAME_FORTRAN, 0xcf, ENTER_CORE(&call, 146, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_allgatherv_f08ts_, pmpi_allgatherv_f08ts_); WEAK_ALIAS(pmpir_allgatherv_f08ts_, pmpi_allgatherv_f08ts_);
 
@@ -1667,7 +1667,7 @@ void pmpi_allgatherv_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int
     call.args[5] = (intptr_t)displs;
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 146, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 146, FRAME_LARGE_FORTRAN, 0xcf, ENTER_CORE(&call, 146, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_allgatherv_c_f08ts_, pmpi_allgatherv_c_f08ts_); WEAK_ALIAS(pmpir_allgatherv_c_f08ts_, pmpi_allgatherv_c_f08ts_); WEAK_ALIAS(mpi_allgatherv_f08ts_large_, pmpi_allgatherv_c_f08ts_); WEAK_ALIAS(pmpi_allgatherv_f08ts_large_, pmpi_allgatherv_c_f08ts_); WEAK_ALIAS(pmpir_allgatherv_f08ts_large_, pmpi_allgatherv_c_f08ts_);
 
@@ -1684,7 +1684,7 @@ void pmpi_iallgatherv_f08ts_(void *sendbuf, const int32_t *sendcount, const int3
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 147, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 147, FRAME_FORTRAN, 0xcf, ENTER_CORE(&call, 147, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_iallgatherv_f08ts_, pmpi_iallgatherv_f08ts_); WEAK_ALIAS(pmpir_iallgatherv_f08ts_, pmpi_iallgatherv_f08ts_);
 
@@ -1701,7 +1701,7 @@ void pmpi_iallgatherv_c_f08ts_(void *sendbuf, const int64_t *sendcount, const in
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 147, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 147, FRAME_LARGE_FORTRAN, 0xcf, ENTER_CORE(&call, 147, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_iallgatherv_c_f08ts_, pmpi_iallgatherv_c_f08ts_); WEAK_ALIAS(pmpir_iallgatherv_c_f08ts_, pmpi_iallgatherv_c_f08ts_); WEAK_ALIAS(mpi_iallgatherv_f08ts_large_, pmpi_iallgatherv_c_f08ts_); WEAK_ALIAS(pmpi_iallgatherv_f08ts_large_, pmpi_iallgatherv_c_f08ts_); WEAK_ALIAS(pmpir_iallgatherv_f08ts_large_, pmpi_iallgatherv_c_f08ts_);
 
@@ -1719,7 +1719,7 @@ void pmpi_allgatherv_init_f08ts_(void *sendbuf, const int32_t *sendcount, const 
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)C_HANDLE(Info, *info);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 148, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 148, FRAME_FORTRAN, 0x1cf, ENTER_CORE(&call, 148, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_allgatherv_init_f08ts_, pmpi_allgatherv_init_f08ts_); WEAK_ALIAS(pmpir_allgatherv_init_f08ts_, pmpi_allgatherv_init_f08ts_);
 
@@ -1737,7 +1737,7 @@ void pmpi_allgatherv_init_c_f08ts_(void *sendbuf, const int64_t *sendcount, cons
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)C_HANDLE(Info, *info);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 148, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 148, FRAME_LARGE_FORTRAN, 0x1cf, ENTER_CORE(&call, 148, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_allgatherv_init_c_f08ts_, pmpi_allgatherv_init_c_f08ts_); WEAK_ALIAS(pmpir_allgatherv_init_c_f08ts_, pmpi_allgatherv_init_c_f08ts_); WEAK_ALIAS(mpi_allgatherv_init_f08ts_large_, pmpi_allgatherv_init_c_f08ts_); WEAK_ALIAS(pmpi_allgatherv_init_f08ts_large_, pmpi_allgatherv_init_c_f08ts_); WEAK_ALIAS(pmpir_allgatherv_init_f08ts_large_, pmpi_allgatherv_init_c_f08ts_);
 
@@ -1752,7 +1752,7 @@ void pmpi_alltoall_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t
     call.args[4] = (intptr_t)*recvcount;
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 149, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 149, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 149, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_alltoall_f08ts_, pmpi_alltoall_f08ts_); WEAK_ALIAS(pmpir_alltoall_f08ts_, pmpi_alltoall_f08ts_);
 
@@ -1767,7 +1767,7 @@ void pmpi_alltoall_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32
     call.args[4] = (intptr_t)*recvcount;
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 149, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 149, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 149, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_alltoall_c_f08ts_, pmpi_alltoall_c_f08ts_); WEAK_ALIAS(pmpir_alltoall_c_f08ts_, pmpi_alltoall_c_f08ts_); WEAK_ALIAS(mpi_alltoall_f08ts_large_, pmpi_alltoall_c_f08ts_); WEAK_ALIAS(pmpi_alltoall_f08ts_large_, pmpi_alltoall_c_f08ts_); WEAK_ALIAS(pmpir_alltoall_f08ts_large_, pmpi_alltoall_c_f08ts_);
 
@@ -1783,7 +1783,7 @@ void pmpi_ialltoall_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 150, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 150, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 150, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ialltoall_f08ts_, pmpi_ialltoall_f08ts_); WEAK_ALIAS(pmpir_ialltoall_f08ts_, pmpi_ialltoall_f08ts_);
 
@@ -1799,7 +1799,7 @@ void pmpi_ialltoall_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int3
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 150, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 150, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 150, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ialltoall_c_f08ts_, pmpi_ialltoall_c_f08ts_); WEAK_ALIAS(pmpir_ialltoall_c_f08ts_, pmpi_ialltoall_c_f08ts_); WEAK_ALIAS(mpi_ialltoall_f08ts_large_, pmpi_ialltoall_c_f08ts_); WEAK_ALIAS(pmpi_ialltoall_f08ts_large_, pmpi_ialltoall_c_f08ts_); WEAK_ALIAS(pmpir_ialltoall_f08ts_large_, pmpi_ialltoall_c_f08ts_);
 
@@ -1816,7 +1816,7 @@ void pmpi_alltoall_init_f08ts_(void *sendbuf, const int32_t *sendcount, const in
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)C_HANDLE(Info, *info);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 151, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 151, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 151, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_alltoall_init_f08ts_, pmpi_alltoall_init_f08ts_); WEAK_ALIAS(pmpir_alltoall_init_f08ts_, pmpi_alltoall_init_f08ts_);
 
@@ -1833,7 +1833,7 @@ void pmpi_alltoall_init_c_f08ts_(void *sendbuf, const int64_t *sendcount, const 
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)C_HANDLE(Info, *info);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 151, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 151, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 151, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_alltoall_init_c_f08ts_, pmpi_alltoall_init_c_f08ts_); WEAK_ALIAS(pmpir_alltoall_init_c_f08ts_, pmpi_alltoall_init_c_f08ts_); WEAK_ALIAS(mpi_alltoall_init_f08ts_large_, pmpi_alltoall_init_c_f08ts_); WEAK_ALIAS(pmpi_alltoall_init_f08ts_large_, pmpi_alltoall_init_c_f08ts_); WEAK_ALIAS(pmpir_alltoall_init_f08ts_large_, pmpi_alltoall_init_c_f08ts_);
 
@@ -1850,7 +1850,7 @@ void pmpi_alltoallv_f08ts_(void *sendbuf, void *sendcounts, void *sdispls, const
     call.args[6] = (intptr_t)rdispls;
     call.args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 152, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 152, FRAME_FORTRAN, 0x199, ENTER_CORE(&call, 152, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_alltoallv_f08ts_, pmpi_alltoallv_f08ts_); WEAK_ALIAS(pmpir_alltoallv_f08ts_, pmpi_alltoallv_f08ts_);
 
@@ -1867,7 +1867,7 @@ void pmpi_alltoallv_c_f08ts_(void *sendbuf, void *sendcounts, void *sdispls, con
     call.args[6] = (intptr_t)rdispls;
     call.args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 152, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 152, FRAME_LARGE_FORTRAN, 0x199, ENTER_CORE(&call, 152, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_alltoallv_c_f08ts_, pmpi_alltoallv_c_f08ts_); WEAK_ALIAS(pmpir_alltoallv_c_f08ts_, pmpi_alltoallv_c_f08ts_); WEAK_ALIAS(mpi_alltoallv_f08ts_large_, pmpi_alltoallv_c_f08ts_); WEAK_ALIAS(pmpi_alltoallv_f08ts_large_, pmpi_alltoallv_c_f08ts_); WEAK_ALIAS(pmpir_alltoallv_f08ts_large_, pmpi_alltoallv_c_f08ts_);
 
@@ -1885,7 +1885,7 @@ void pmpi_ialltoallv_f08ts_(void *sendbuf, void *sendcounts, void *sdispls, cons
     call.args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 153, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 153, FRAME_FORTRAN, 0x199, ENTER_CORE(&call, 153, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ialltoallv_f08ts_, pmpi_ialltoallv_f08ts_); WEAK_ALIAS(pmpir_ialltoallv_f08ts_, pmpi_ialltoallv_f08ts_);
 
@@ -1903,7 +1903,7 @@ void pmpi_ialltoallv_c_f08ts_(void *sendbuf, void *sendcounts, void *sdispls, co
     call.args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 153, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 153, FRAME_LARGE_FORTRAN, 0x199, ENTER_CORE(&call, 153, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ialltoallv_c_f08ts_, pmpi_ialltoallv_c_f08ts_); WEAK_ALIAS(pmpir_ialltoallv_c_f08ts_, pmpi_ialltoallv_c_f08ts_); WEAK_ALIAS(mpi_ialltoallv_f08ts_large_, pmpi_ialltoallv_c_f08ts_); WEAK_ALIAS(pmpi_ialltoallv_f08ts_large_, pmpi_ialltoallv_c_f08ts_); WEAK_ALIAS(pmpir_ialltoallv_f08ts_large_, pmpi_ialltoallv_c_f08ts_);
 
@@ -1922,7 +1922,7 @@ void pmpi_alltoallv_init_f08ts_(void *sendbuf, void *sendcounts, void *sdispls, 
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)C_HANDLE(Info, *info);
     call.args[10] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 154, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 154, FRAME_FORTRAN, 0x399, ENTER_CORE(&call, 154, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_alltoallv_init_f08ts_, pmpi_alltoallv_init_f08ts_); WEAK_ALIAS(pmpir_alltoallv_init_f08ts_, pmpi_alltoallv_init_f08ts_);
 
@@ -1941,7 +1941,7 @@ void pmpi_alltoallv_init_c_f08ts_(void *sendbuf, void *sendcounts, void *sdispls
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)C_HANDLE(Info, *info);
     call.args[10] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 154, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 154, FRAME_LARGE_FORTRAN, 0x399, ENTER_CORE(&call, 154, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_alltoallv_init_c_f08ts_, pmpi_alltoallv_init_c_f08ts_); WEAK_ALIAS(pmpir_alltoallv_init_c_f08ts_, pmpi_alltoallv_init_c_f08ts_); WEAK_ALIAS(mpi_alltoallv_init_f08ts_large_, pmpi_alltoallv_init_c_f08ts_); WEAK_ALIAS(pmpi_alltoallv_init_f08ts_large_, pmpi_alltoallv_init_c_f08ts_); WEAK_ALIAS(pmpir_alltoallv_init_f08ts_large_, pmpi_alltoallv_init_c_f08ts_);
 
@@ -1958,7 +1958,7 @@ void pmpi_alltoallw_f08ts_(void *sendbuf, void *sendcounts, void *sdispls, void 
     call.args[6] = (intptr_t)rdispls;
     call.args[7] = (intptr_t)recvtypes;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 155, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 155, FRAME_FORTRAN, 0x111, ENTER_CORE(&call, 155, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_alltoallw_f08ts_, pmpi_alltoallw_f08ts_); WEAK_ALIAS(pmpir_alltoallw_f08ts_, pmpi_alltoallw_f08ts_);
 
@@ -1975,7 +1975,7 @@ void pmpi_alltoallw_c_f08ts_(void *sendbuf, void *sendcounts, void *sdispls, voi
     call.args[6] = (intptr_t)rdispls;
     call.args[7] = (intptr_t)recvtypes;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 155, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 155, FRAME_LARGE_FORTRAN, 0x111, ENTER_CORE(&call, 155, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_alltoallw_c_f08ts_, pmpi_alltoallw_c_f08ts_); WEAK_ALIAS(pmpir_alltoallw_c_f08ts_, pmpi_alltoallw_c_f08ts_); WEAK_ALIAS(mpi_alltoallw_f08ts_large_, pmpi_alltoallw_c_f08ts_); WEAK_ALIAS(pmpi_alltoallw_f08ts_large_, pmpi_alltoallw_c_f08ts_); WEAK_ALIAS(pmpir_alltoallw_f08ts_large_, pmpi_alltoallw_c_f08ts_);
 
@@ -1993,7 +1993,7 @@ void pmpi_ialltoallw_f08ts_(void *sendbuf, void *sendcounts, void *sdispls, void
     call.args[7] = (intptr_t)recvtypes;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 156, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 156, FRAME_FORTRAN, 0x111, ENTER_CORE(&call, 156, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ialltoallw_f08ts_, pmpi_ialltoallw_f08ts_); WEAK_ALIAS(pmpir_ialltoallw_f08ts_, pmpi_ialltoallw_f08ts_);
 
@@ -2011,7 +2011,7 @@ void pmpi_ialltoallw_c_f08ts_(void *sendbuf, void *sendcounts, void *sdispls, vo
     call.args[7] = (intptr_t)recvtypes;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 156, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 156, FRAME_LARGE_FORTRAN, 0x111, ENTER_CORE(&call, 156, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ialltoallw_c_f08ts_, pmpi_ialltoallw_c_f08ts_); WEAK_ALIAS(pmpir_ialltoallw_c_f08ts_, pmpi_ialltoallw_c_f08ts_); WEAK_ALIAS(mpi_ialltoallw_f08ts_large_, pmpi_ialltoallw_c_f08ts_); WEAK_ALIAS(pmpi_ialltoallw_f08ts_large_, pmpi_ialltoallw_c_f08ts_); WEAK_ALIAS(pmpir_ialltoallw_f08ts_large_, pmpi_ialltoallw_c_f08ts_);
 
@@ -2030,7 +2030,7 @@ void pmpi_alltoallw_init_f08ts_(void *sendbuf, void *sendcounts, void *sdispls, 
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)C_HANDLE(Info, *info);
     call.args[10] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 157, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 157, FRAME_FORTRAN, 0x311, ENTER_CORE(&call, 157, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_alltoallw_init_f08ts_, pmpi_alltoallw_init_f08ts_); WEAK_ALIAS(pmpir_alltoallw_init_f08ts_, pmpi_alltoallw_init_f08ts_);
 
@@ -2049,7 +2049,7 @@ void pmpi_alltoallw_init_c_f08ts_(void *sendbuf, void *sendcounts, void *sdispls
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)C_HANDLE(Info, *info);
     call.args[10] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 157, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 157, FRAME_LARGE_FORTRAN, 0x311, ENTER_CORE(&call, 157, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_alltoallw_init_c_f08ts_, pmpi_alltoallw_init_c_f08ts_); WEAK_ALIAS(pmpir_alltoallw_init_c_f08ts_, pmpi_alltoallw_init_c_f08ts_); WEAK_ALIAS(mpi_alltoallw_init_f08ts_large_, pmpi_alltoallw_init_c_f08ts_); WEAK_ALIAS(pmpi_alltoallw_init_f08ts_large_, pmpi_alltoallw_init_c_f08ts_); WEAK_ALIAS(pmpir_alltoallw_init_f08ts_large_, pmpi_alltoallw_init_c_f08ts_);
 
@@ -2064,7 +2064,7 @@ void pmpi_reduce_f08ts_(void *sendbuf, void *recvbuf, const int32_t *count, cons
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)*root;
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 158, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 158, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 158, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_reduce_f08ts_, pmpi_reduce_f08ts_); WEAK_ALIAS(pmpir_reduce_f08ts_, pmpi_reduce_f08ts_);
 
@@ -2079,7 +2079,7 @@ void pmpi_reduce_c_f08ts_(void *sendbuf, void *recvbuf, const int64_t *count, co
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)*root;
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 158, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 158, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 158, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_reduce_c_f08ts_, pmpi_reduce_c_f08ts_); WEAK_ALIAS(pmpir_reduce_c_f08ts_, pmpi_reduce_c_f08ts_); WEAK_ALIAS(mpi_reduce_f08ts_large_, pmpi_reduce_c_f08ts_); WEAK_ALIAS(pmpi_reduce_f08ts_large_, pmpi_reduce_c_f08ts_); WEAK_ALIAS(pmpir_reduce_f08ts_large_, pmpi_reduce_c_f08ts_);
 
@@ -2095,7 +2095,7 @@ void pmpi_ireduce_f08ts_(void *sendbuf, void *recvbuf, const int32_t *count, con
     call.args[5] = (intptr_t)*root;
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 159, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 159, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 159, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ireduce_f08ts_, pmpi_ireduce_f08ts_); WEAK_ALIAS(pmpir_ireduce_f08ts_, pmpi_ireduce_f08ts_);
 
@@ -2111,7 +2111,7 @@ void pmpi_ireduce_c_f08ts_(void *sendbuf, void *recvbuf, const int64_t *count, c
     call.args[5] = (intptr_t)*root;
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 159, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 159, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 159, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ireduce_c_f08ts_, pmpi_ireduce_c_f08ts_); WEAK_ALIAS(pmpir_ireduce_c_f08ts_, pmpi_ireduce_c_f08ts_); WEAK_ALIAS(mpi_ireduce_f08ts_large_, pmpi_ireduce_c_f08ts_); WEAK_ALIAS(pmpi_ireduce_f08ts_large_, pmpi_ireduce_c_f08ts_); WEAK_ALIAS(pmpir_ireduce_f08ts_large_, pmpi_ireduce_c_f08ts_);
 
@@ -2128,7 +2128,7 @@ void pmpi_reduce_init_f08ts_(void *sendbuf, void *recvbuf, const int32_t *count,
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)C_HANDLE(Info, *info);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 160, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 160, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 160, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_reduce_init_f08ts_, pmpi_reduce_init_f08ts_); WEAK_ALIAS(pmpir_reduce_init_f08ts_, pmpi_reduce_init_f08ts_);
 
@@ -2145,7 +2145,7 @@ void pmpi_reduce_init_c_f08ts_(void *sendbuf, void *recvbuf, const int64_t *coun
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)C_HANDLE(Info, *info);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 160, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 160, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 160, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_reduce_init_c_f08ts_, pmpi_reduce_init_c_f08ts_); WEAK_ALIAS(pmpir_reduce_init_c_f08ts_, pmpi_reduce_init_c_f08ts_); WEAK_ALIAS(mpi_reduce_init_f08ts_large_, pmpi_reduce_init_c_f08ts_); WEAK_ALIAS(pmpi_reduce_init_f08ts_large_, pmpi_reduce_init_c_f08ts_); WEAK_ALIAS(pmpir_reduce_init_f08ts_large_, pmpi_reduce_init_c_f08ts_);
 
@@ -2159,7 +2159,7 @@ void pmpi_allreduce_f08ts_(void *sendbuf, void *recvbuf, const int32_t *count, c
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, LANE(allreduce, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 161, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 161, FRAME_FORTRAN, 0x3f, LANE(allreduce, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 161, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_allreduce_f08ts_, pmpi_allreduce_f08ts_); WEAK_ALIAS(pmpir_allreduce_f08ts_, pmpi_allreduce_f08ts_);
 
@@ -2173,7 +2173,7 @@ void pmpi_allreduce_c_f08ts_(void *sendbuf, void *recvbuf, const int64_t *count,
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, LANE(allreduce, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 161, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 161, FRAME_LARGE_FORTRAN, 0x3f, LANE(allreduce, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 161, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_allreduce_c_f08ts_, pmpi_allreduce_c_f08ts_); WEAK_ALIAS(pmpir_allreduce_c_f08ts_, pmpi_allreduce_c_f08ts_); WEAK_ALIAS(mpi_allreduce_f08ts_large_, pmpi_allreduce_c_f08ts_); WEAK_ALIAS(pmpi_allreduce_f08ts_large_, pmpi_allreduce_c_f08ts_); WEAK_ALIAS(pmpir_allreduce_f08ts_large_, pmpi_allreduce_c_f08ts_);
 
@@ -2188,7 +2188,7 @@ void pmpi_iallreduce_f08ts_(void *sendbuf, void *recvbuf, const int32_t *count, 
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 162, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 162, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 162, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_iallreduce_f08ts_, pmpi_iallreduce_f08ts_); WEAK_ALIAS(pmpir_iallreduce_f08ts_, pmpi_iallreduce_f08ts_);
 
@@ -2203,7 +2203,7 @@ void pmpi_iallreduce_c_f08ts_(void *sendbuf, void *recvbuf, const int64_t *count
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 162, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 162, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 162, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_iallreduce_c_f08ts_, pmpi_iallreduce_c_f08ts_); WEAK_ALIAS(pmpir_iallreduce_c_f08ts_, pmpi_iallreduce_c_f08ts_); WEAK_ALIAS(mpi_iallreduce_f08ts_large_, pmpi_iallreduce_c_f08ts_); WEAK_ALIAS(pmpi_iallreduce_f08ts_large_, pmpi_iallreduce_c_f08ts_); WEAK_ALIAS(pmpir_iallreduce_f08ts_large_, pmpi_iallreduce_c_f08ts_);
 
@@ -2219,7 +2219,7 @@ void pmpi_allreduce_init_f08ts_(void *sendbuf, void *recvbuf, const int32_t *cou
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)C_HANDLE(Info, *info);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 163, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 163, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 163, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_allreduce_init_f08ts_, pmpi_allreduce_init_f08ts_); WEAK_ALIAS(pmpir_allreduce_init_f08ts_, pmpi_allreduce_init_f08ts_);
 
@@ -2235,7 +2235,7 @@ void pmpi_allreduce_init_c_f08ts_(void *sendbuf, void *recvbuf, const int64_t *c
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)C_HANDLE(Info, *info);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 163, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 163, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 163, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_allreduce_init_c_f08ts_, pmpi_allreduce_init_c_f08ts_); WEAK_ALIAS(pmpir_allreduce_init_c_f08ts_, pmpi_allreduce_init_c_f08ts_); WEAK_ALIAS(mpi_allreduce_init_f08ts_large_, pmpi_allreduce_init_c_f08ts_); WEAK_ALIAS(pmpi_allreduce_init_f08ts_large_, pmpi_allreduce_init_c_f08ts_); WEAK_ALIAS(pmpir_allreduce_init_f08ts_large_, pmpi_allreduce_init_c_f08ts_);
 
@@ -2249,7 +2249,7 @@ void pmpi_reduce_scatter_f08ts_(void *sendbuf, void *recvbuf, void *recvcounts, 
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 164, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 164, FRAME_FORTRAN, 0x3b, ENTER_CORE(&call, 164, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_reduce_scatter_f08ts_, pmpi_reduce_scatter_f08ts_); WEAK_ALIAS(pmpir_reduce_scatter_f08ts_, pmpi_reduce_scatter_f08ts_);
 
@@ -2263,7 +2263,7 @@ void pmpi_reduce_scatter_c_f08ts_(void *sendbuf, void *recvbuf, void *recvcounts
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 164, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 164, FRAME_LARGE_FORTRAN, 0x3b, ENTER_CORE(&call, 164, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_reduce_scatter_c_f08ts_, pmpi_reduce_scatter_c_f08ts_); WEAK_ALIAS(pmpir_reduce_scatter_c_f08ts_, pmpi_reduce_scatter_c_f08ts_); WEAK_ALIAS(mpi_reduce_scatter_f08ts_large_, pmpi_reduce_scatter_c_f08ts_); WEAK_ALIAS(pmpi_reduce_scatter_f08ts_large_, pmpi_reduce_scatter_c_f08ts_); WEAK_ALIAS(pmpir_reduce_scatter_f08ts_large_, pmpi_reduce_scatter_c_f08ts_);
 
@@ -2278,7 +2278,7 @@ void pmpi_ireduce_scatter_f08ts_(void *sendbuf, void *recvbuf, void *recvcounts,
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 165, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 165, FRAME_FORTRAN, 0x3b, ENTER_CORE(&call, 165, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ireduce_scatter_f08ts_, pmpi_ireduce_scatter_f08ts_); WEAK_ALIAS(pmpir_ireduce_scatter_f08ts_, pmpi_ireduce_scatter_f08ts_);
 
@@ -2293,7 +2293,7 @@ void pmpi_ireduce_scatter_c_f08ts_(void *sendbuf, void *recvbuf, void *recvcount
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 165, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 165, FRAME_LARGE_FORTRAN, 0x3b, ENTER_CORE(&call, 165, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ireduce_scatter_c_f08ts_, pmpi_ireduce_scatter_c_f08ts_); WEAK_ALIAS(pmpir_ireduce_scatter_c_f08ts_, pmpi_ireduce_scatter_c_f08ts_); WEAK_ALIAS(mpi_ireduce_scatter_f08ts_large_, pmpi_ireduce_scatter_c_f08ts_); WEAK_ALIAS(pmpi_ireduce_scatter_f08ts_large_, pmpi_ireduce_scatter_c_f08ts_); WEAK_ALIAS(pmpir_ireduce_scatter_f08ts_large_, pmpi_ireduce_scatter_c_f08ts_);
 
@@ -2309,7 +2309,7 @@ void pmpi_reduce_scatter_init_f08ts_(void *sendbuf, void *recvbuf, void *recvcou
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)C_HANDLE(Info, *info);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 166, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 166, FRAME_FORTRAN, 0x7b, ENTER_CORE(&call, 166, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_reduce_scatter_init_f08ts_, pmpi_reduce_scatter_init_f08ts_); WEAK_ALIAS(pmpir_reduce_scatter_init_f08ts_, pmpi_reduce_scatter_init_f08ts_);
 
@@ -2325,7 +2325,7 @@ void pmpi_reduce_scatter_init_c_f08ts_(void *sendbuf, void *recvbuf, void *recvc
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)C_HANDLE(Info, *info);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 166, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 166, FRAME_LARGE_FORTRAN, 0x7b, ENTER_CORE(&call, 166, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_reduce_scatter_init_c_f08ts_, pmpi_reduce_scatter_init_c_f08ts_); WEAK_ALIAS(pmpir_reduce_scatter_init_c_f08ts_, pmpi_reduce_scatter_init_c_f08ts_); WEAK_ALIAS(mpi_reduce_scatter_init_f08ts_large_, pmpi_reduce_scatter_init_c_f08ts_); WEAK_ALIAS(pmpi_reduce_scatter_init_f08ts_large_, pmpi_reduce_scatter_init_c_f08ts_); WEAK_ALIAS(pmpir_reduce_scatter_init_f08ts_large_, pmpi_reduce_scatter_init_c_f08ts_);
 
@@ -2339,7 +2339,7 @@ void pmpi_reduce_scatter_block_f08ts_(void *sendbuf, void *recvbuf, const int32_
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 167, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 167, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 167, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_reduce_scatter_block_f08ts_, pmpi_reduce_scatter_block_f08ts_); WEAK_ALIAS(pmpir_reduce_scatter_block_f08ts_, pmpi_reduce_scatter_block_f08ts_);
 
@@ -2353,7 +2353,7 @@ void pmpi_reduce_scatter_block_c_f08ts_(void *sendbuf, void *recvbuf, const int6
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 167, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 167, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 167, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_reduce_scatter_block_c_f08ts_, pmpi_reduce_scatter_block_c_f08ts_); WEAK_ALIAS(pmpir_reduce_scatter_block_c_f08ts_, pmpi_reduce_scatter_block_c_f08ts_); WEAK_ALIAS(mpi_reduce_scatter_block_f08ts_large_, pmpi_reduce_scatter_block_c_f08ts_); WEAK_ALIAS(pmpi_reduce_scatter_block_f08ts_large_, pmpi_reduce_scatter_block_c_f08ts_); WEAK_ALIAS(pmpir_reduce_scatter_block_f08ts_large_, pmpi_reduce_scatter_block_c_f08ts_);
 
@@ -2368,7 +2368,7 @@ void pmpi_ireduce_scatter_block_f08ts_(void *sendbuf, void *recvbuf, const int32
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 168, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 168, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 168, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ireduce_scatter_block_f08ts_, pmpi_ireduce_scatter_block_f08ts_); WEAK_ALIAS(pmpir_ireduce_scatter_block_f08ts_, pmpi_ireduce_scatter_block_f08ts_);
 
@@ -2383,7 +2383,7 @@ void pmpi_ireduce_scatter_block_c_f08ts_(void *sendbuf, void *recvbuf, const int
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 168, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 168, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 168, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ireduce_scatter_block_c_f08ts_, pmpi_ireduce_scatter_block_c_f08ts_); WEAK_ALIAS(pmpir_ireduce_scatter_block_c_f08ts_, pmpi_ireduce_scatter_block_c_f08ts_); WEAK_ALIAS(mpi_ireduce_scatter_block_f08ts_large_, pmpi_ireduce_scatter_block_c_f08ts_); WEAK_ALIAS(pmpi_ireduce_scatter_block_f08ts_large_, pmpi_ireduce_scatter_block_c_f08ts_); WEAK_ALIAS(pmpir_ireduce_scatter_block_f08ts_large_, pmpi_ireduce_scatter_block_c_f08ts_);
 
@@ -2399,7 +2399,7 @@ void pmpi_reduce_scatter_block_init_f08ts_(void *sendbuf, void *recvbuf, const i
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)C_HANDLE(Info, *info);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 169, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 169, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 169, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_reduce_scatter_block_init_f08ts_, pmpi_reduce_scatter_block_init_f08ts_); WEAK_ALIAS(pmpir_reduce_scatter_block_init_f08ts_, pmpi_reduce_scatter_block_init_f08ts_);
 
@@ -2415,7 +2415,7 @@ void pmpi_reduce_scatter_block_init_c_f08ts_(void *sendbuf, void *recvbuf, const
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)C_HANDLE(Info, *info);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 169, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 169, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 169, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_reduce_scatter_block_init_c_f08ts_, pmpi_reduce_scatter_block_init_c_f08ts_); WEAK_ALIAS(pmpir_reduce_scatter_block_init_c_f08ts_, pmpi_reduce_scatter_block_init_c_f08ts_); WEAK_ALIAS(mpi_reduce_scatter_block_init_f08ts_large_, pmpi_reduce_scatter_block_init_c_f08ts_); WEAK_ALIAS(pmpi_reduce_scatter_block_init_f08ts_large_, pmpi_reduce_scatter_block_init_c_f08ts_); WEAK_ALIAS(pmpir_reduce_scatter_block_init_f08ts_large_, pmpi_reduce_scatter_block_init_c_f08ts_);
 
@@ -2429,7 +2429,7 @@ void pmpi_scan_f08ts_(void *sendbuf, void *recvbuf, const int32_t *count, const 
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 170, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 170, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 170, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_scan_f08ts_, pmpi_scan_f08ts_); WEAK_ALIAS(pmpir_scan_f08ts_, pmpi_scan_f08ts_);
 
@@ -2443,7 +2443,7 @@ void pmpi_scan_c_f08ts_(void *sendbuf, void *recvbuf, const int64_t *count, cons
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 170, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 170, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 170, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_scan_c_f08ts_, pmpi_scan_c_f08ts_); WEAK_ALIAS(pmpir_scan_c_f08ts_, pmpi_scan_c_f08ts_); WEAK_ALIAS(mpi_scan_f08ts_large_, pmpi_scan_c_f08ts_); WEAK_ALIAS(pmpi_scan_f08ts_large_, pmpi_scan_c_f08ts_); WEAK_ALIAS(pmpir_scan_f08ts_large_, pmpi_scan_c_f08ts_);
 
@@ -2458,7 +2458,7 @@ void pmpi_iscan_f08ts_(void *sendbuf, void *recvbuf, const int32_t *count, const
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 171, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 171, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 171, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_iscan_f08ts_, pmpi_iscan_f08ts_); WEAK_ALIAS(pmpir_iscan_f08ts_, pmpi_iscan_f08ts_);
 
@@ -2473,7 +2473,7 @@ void pmpi_iscan_c_f08ts_(void *sendbuf, void *recvbuf, const int64_t *count, con
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 171, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 171, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 171, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_iscan_c_f08ts_, pmpi_iscan_c_f08ts_); WEAK_ALIAS(pmpir_iscan_c_f08ts_, pmpi_iscan_c_f08ts_); WEAK_ALIAS(mpi_iscan_f08ts_large_, pmpi_iscan_c_f08ts_); WEAK_ALIAS(pmpi_iscan_f08ts_large_, pmpi_iscan_c_f08ts_); WEAK_ALIAS(pmpir_iscan_f08ts_large_, pmpi_iscan_c_f08ts_);
 
@@ -2489,7 +2489,7 @@ void pmpi_scan_init_f08ts_(void *sendbuf, void *recvbuf, const int32_t *count, c
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)C_HANDLE(Info, *info);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 172, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 172, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 172, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_scan_init_f08ts_, pmpi_scan_init_f08ts_); WEAK_ALIAS(pmpir_scan_init_f08ts_, pmpi_scan_init_f08ts_);
 
@@ -2505,7 +2505,7 @@ void pmpi_scan_init_c_f08ts_(void *sendbuf, void *recvbuf, const int64_t *count,
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)C_HANDLE(Info, *info);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 172, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 172, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 172, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_scan_init_c_f08ts_, pmpi_scan_init_c_f08ts_); WEAK_ALIAS(pmpir_scan_init_c_f08ts_, pmpi_scan_init_c_f08ts_); WEAK_ALIAS(mpi_scan_init_f08ts_large_, pmpi_scan_init_c_f08ts_); WEAK_ALIAS(pmpi_scan_init_f08ts_large_, pmpi_scan_init_c_f08ts_); WEAK_ALIAS(pmpir_scan_init_f08ts_large_, pmpi_scan_init_c_f08ts_);
 
@@ -2519,7 +2519,7 @@ void pmpi_exscan_f08ts_(void *sendbuf, void *recvbuf, const int32_t *count, cons
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 173, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 173, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 173, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_exscan_f08ts_, pmpi_exscan_f08ts_); WEAK_ALIAS(pmpir_exscan_f08ts_, pmpi_exscan_f08ts_);
 
@@ -2533,7 +2533,7 @@ void pmpi_exscan_c_f08ts_(void *sendbuf, void *recvbuf, const int64_t *count, co
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 173, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 173, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 173, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_exscan_c_f08ts_, pmpi_exscan_c_f08ts_); WEAK_ALIAS(pmpir_exscan_c_f08ts_, pmpi_exscan_c_f08ts_); WEAK_ALIAS(mpi_exscan_f08ts_large_, pmpi_exscan_c_f08ts_); WEAK_ALIAS(pmpi_exscan_f08ts_large_, pmpi_exscan_c_f08ts_); WEAK_ALIAS(pmpir_exscan_f08ts_large_, pmpi_exscan_c_f08ts_);
 
@@ -2548,7 +2548,7 @@ void pmpi_iexscan_f08ts_(void *sendbuf, void *recvbuf, const int32_t *count, con
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 174, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 174, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 174, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_iexscan_f08ts_, pmpi_iexscan_f08ts_); WEAK_ALIAS(pmpir_iexscan_f08ts_, pmpi_iexscan_f08ts_);
 
@@ -2563,7 +2563,7 @@ void pmpi_iexscan_c_f08ts_(void *sendbuf, void *recvbuf, const int64_t *count, c
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 174, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 174, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 174, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_iexscan_c_f08ts_, pmpi_iexscan_c_f08ts_); WEAK_ALIAS(pmpir_iexscan_c_f08ts_, pmpi_iexscan_c_f08ts_); WEAK_ALIAS(mpi_iexscan_f08ts_large_, pmpi_iexscan_c_f08ts_); WEAK_ALIAS(pmpi_iexscan_f08ts_large_, pmpi_iexscan_c_f08ts_); WEAK_ALIAS(pmpir_iexscan_f08ts_large_, pmpi_iexscan_c_f08ts_);
 
@@ -2579,7 +2579,7 @@ void pmpi_exscan_init_f08ts_(void *sendbuf, void *recvbuf, const int32_t *count,
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)C_HANDLE(Info, *info);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 175, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 175, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 175, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_exscan_init_f08ts_, pmpi_exscan_init_f08ts_); WEAK_ALIAS(pmpir_exscan_init_f08ts_, pmpi_exscan_init_f08ts_);
 
@@ -2595,7 +2595,7 @@ void pmpi_exscan_init_c_f08ts_(void *sendbuf, void *recvbuf, const int64_t *coun
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)C_HANDLE(Info, *info);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 175, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 175, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 175, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_exscan_init_c_f08ts_, pmpi_exscan_init_c_f08ts_); WEAK_ALIAS(pmpir_exscan_init_c_f08ts_, pmpi_exscan_init_c_f08ts_); WEAK_ALIAS(mpi_exscan_init_f08ts_large_, pmpi_exscan_init_c_f08ts_); WEAK_ALIAS(pmpi_exscan_init_f08ts_large_, pmpi_exscan_init_c_f08ts_); WEAK_ALIAS(pmpir_exscan_init_f08ts_large_, pmpi_exscan_init_c_f08ts_);
 
@@ -2610,7 +2610,7 @@ void pmpi_neighbor_allgather_f08ts_(void *sendbuf, const int32_t *sendcount, con
     call.args[4] = (intptr_t)*recvcount;
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 176, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 176, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 176, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_neighbor_allgather_f08ts_, pmpi_neighbor_allgather_f08ts_); WEAK_ALIAS(pmpir_neighbor_allgather_f08ts_, pmpi_neighbor_allgather_f08ts_);
 
@@ -2625,7 +2625,7 @@ void pmpi_neighbor_allgather_c_f08ts_(void *sendbuf, const int64_t *sendcount, c
     call.args[4] = (intptr_t)*recvcount;
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 176, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 176, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 176, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_neighbor_allgather_c_f08ts_, pmpi_neighbor_allgather_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_allgather_c_f08ts_, pmpi_neighbor_allgather_c_f08ts_); WEAK_ALIAS(mpi_neighbor_allgather_f08ts_large_, pmpi_neighbor_allgather_c_f08ts_); WEAK_ALIAS(pmpi_neighbor_allgather_f08ts_large_, pmpi_neighbor_allgather_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_allgather_f08ts_large_, pmpi_neighbor_allgather_c_f08ts_);
 
@@ -2641,7 +2641,7 @@ void pmpi_ineighbor_allgather_f08ts_(void *sendbuf, const int32_t *sendcount, co
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 177, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 177, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 177, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ineighbor_allgather_f08ts_, pmpi_ineighbor_allgather_f08ts_); WEAK_ALIAS(pmpir_ineighbor_allgather_f08ts_, pmpi_ineighbor_allgather_f08ts_);
 
@@ -2657,7 +2657,7 @@ void pmpi_ineighbor_allgather_c_f08ts_(void *sendbuf, const int64_t *sendcount, 
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 177, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 177, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 177, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ineighbor_allgather_c_f08ts_, pmpi_ineighbor_allgather_c_f08ts_); WEAK_ALIAS(pmpir_ineighbor_allgather_c_f08ts_, pmpi_ineighbor_allgather_c_f08ts_); WEAK_ALIAS(mpi_ineighbor_allgather_f08ts_large_, pmpi_ineighbor_allgather_c_f08ts_); WEAK_ALIAS(pmpi_ineighbor_allgather_f08ts_large_, pmpi_ineighbor_allgather_c_f08ts_); WEAK_ALIAS(pmpir_ineighbor_allgather_f08ts_large_, pmpi_ineighbor_allgather_c_f08ts_);
 
@@ -2674,7 +2674,7 @@ void pmpi_neighbor_allgather_init_f08ts_(void *sendbuf, const int32_t *sendcount
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)C_HANDLE(Info, *info);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 178, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 178, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 178, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_neighbor_allgather_init_f08ts_, pmpi_neighbor_allgather_init_f08ts_); WEAK_ALIAS(pmpir_neighbor_allgather_init_f08ts_, pmpi_neighbor_allgather_init_f08ts_);
 
@@ -2691,7 +2691,7 @@ void pmpi_neighbor_allgather_init_c_f08ts_(void *sendbuf, const int64_t *sendcou
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)C_HANDLE(Info, *info);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 178, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 178, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 178, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_neighbor_allgather_init_c_f08ts_, pmpi_neighbor_allgather_init_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_allgather_init_c_f08ts_, pmpi_neighbor_allgather_init_c_f08ts_); WEAK_ALIAS(mpi_neighbor_allgather_init_f08ts_large_, pmpi_neighbor_allgather_init_c_f08ts_); WEAK_ALIAS(pmpi_neighbor_allgather_init_f08ts_large_, pmpi_neighbor_allgather_init_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_allgather_init_f08ts_large_, pmpi_neighbor_allgather_init_c_f08ts_);
 
@@ -2707,7 +2707,7 @@ void pmpi_neighbor_allgatherv_f08ts_(void *sendbuf, const int32_t *sendcount, co
     call.args[5] = (intptr_t)displs;
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 179, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 179, FRAME_FORTRAN, 0xcf, ENTER_CORE(&call, 179, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_neighbor_allgatherv_f08ts_, pmpi_neighbor_allgatherv_f08ts_); WEAK_ALIAS(pmpir_neighbor_allgatherv_f08ts_, pmpi_neighbor_allgatherv_f08ts_);
 
@@ -2723,7 +2723,7 @@ void pmpi_neighbor_allgatherv_c_f08ts_(void *sendbuf, const int64_t *sendcount, 
     call.args[5] = (intptr_t)displs;
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 179, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 179, FRAME_LARGE_FORTRAN, 0xcf, ENTER_CORE(&call, 179, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_neighbor_allgatherv_c_f08ts_, pmpi_neighbor_allgatherv_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_allgatherv_c_f08ts_, pmpi_neighbor_allgatherv_c_f08ts_); WEAK_ALIAS(mpi_neighbor_allgatherv_f08ts_large_, pmpi_neighbor_allgatherv_c_f08ts_); WEAK_ALIAS(pmpi_neighbor_allgatherv_f08ts_large_, pmpi_neighbor_allgatherv_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_allgatherv_f08ts_large_, pmpi_neighbor_allgatherv_c_f08ts_);
 
@@ -2740,7 +2740,7 @@ void pmpi_ineighbor_allgatherv_f08ts_(void *sendbuf, const int32_t *sendcount, c
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 180, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 180, FRAME_FORTRAN, 0xcf, ENTER_CORE(&call, 180, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ineighbor_allgatherv_f08ts_, pmpi_ineighbor_allgatherv_f08ts_); WEAK_ALIAS(pmpir_ineighbor_allgatherv_f08ts_, pmpi_ineighbor_allgatherv_f08ts_);
 
@@ -2757,7 +2757,7 @@ void pmpi_ineighbor_allgatherv_c_f08ts_(void *sendbuf, const int64_t *sendcount,
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 180, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 180, FRAME_LARGE_FORTRAN, 0xcf, ENTER_CORE(&call, 180, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ineighbor_allgatherv_c_f08ts_, pmpi_ineighbor_allgatherv_c_f08ts_); WEAK_ALIAS(pmpir_ineighbor_allgatherv_c_f08ts_, pmpi_ineighbor_allgatherv_c_f08ts_); WEAK_ALIAS(mpi_ineighbor_allgatherv_f08ts_large_, pmpi_ineighbor_allgatherv_c_f08ts_); WEAK_ALIAS(pmpi_ineighbor_allgatherv_f08ts_large_, pmpi_ineighbor_allgatherv_c_f08ts_); WEAK_ALIAS(pmpir_ineighbor_allgatherv_f08ts_large_, pmpi_ineighbor_allgatherv_c_f08ts_);
 
@@ -2775,7 +2775,7 @@ void pmpi_neighbor_allgatherv_init_f08ts_(void *sendbuf, const int32_t *sendcoun
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)C_HANDLE(Info, *info);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 181, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 181, FRAME_FORTRAN, 0x1cf, ENTER_CORE(&call, 181, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_neighbor_allgatherv_init_f08ts_, pmpi_neighbor_allgatherv_init_f08ts_); WEAK_ALIAS(pmpir_neighbor_allgatherv_init_f08ts_, pmpi_neighbor_allgatherv_init_f08ts_);
 
@@ -2793,7 +2793,7 @@ void pmpi_neighbor_allgatherv_init_c_f08ts_(void *sendbuf, const int64_t *sendco
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)C_HANDLE(Info, *info);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 181, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 181, FRAME_LARGE_FORTRAN, 0x1cf, ENTER_CORE(&call, 181, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_neighbor_allgatherv_init_c_f08ts_, pmpi_neighbor_allgatherv_init_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_allgatherv_init_c_f08ts_, pmpi_neighbor_allgatherv_init_c_f08ts_); WEAK_ALIAS(mpi_neighbor_allgatherv_init_f08ts_large_, pmpi_neighbor_allgatherv_init_c_f08ts_); WEAK_ALIAS(pmpi_neighbor_allgatherv_init_f08ts_large_, pmpi_neighbor_allgatherv_init_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_allgatherv_init_f08ts_large_, pmpi_neighbor_allgatherv_init_c_f08ts_);
 
@@ -2808,7 +2808,7 @@ void pmpi_neighbor_alltoall_f08ts_(void *sendbuf, const int32_t *sendcount, cons
     call.args[4] = (intptr_t)*recvcount;
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 182, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 182, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 182, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_neighbor_alltoall_f08ts_, pmpi_neighbor_alltoall_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoall_f08ts_, pmpi_neighbor_alltoall_f08ts_);
 
@@ -2823,7 +2823,7 @@ void pmpi_neighbor_alltoall_c_f08ts_(void *sendbuf, const int64_t *sendcount, co
     call.args[4] = (intptr_t)*recvcount;
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 182, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 182, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 182, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_neighbor_alltoall_c_f08ts_, pmpi_neighbor_alltoall_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoall_c_f08ts_, pmpi_neighbor_alltoall_c_f08ts_); WEAK_ALIAS(mpi_neighbor_alltoall_f08ts_large_, pmpi_neighbor_alltoall_c_f08ts_); WEAK_ALIAS(pmpi_neighbor_alltoall_f08ts_large_, pmpi_neighbor_alltoall_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoall_f08ts_large_, pmpi_neighbor_alltoall_c_f08ts_);
 
@@ -2839,7 +2839,7 @@ void pmpi_ineighbor_alltoall_f08ts_(void *sendbuf, const int32_t *sendcount, con
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 183, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 183, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 183, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ineighbor_alltoall_f08ts_, pmpi_ineighbor_alltoall_f08ts_); WEAK_ALIAS(pmpir_ineighbor_alltoall_f08ts_, pmpi_ineighbor_alltoall_f08ts_);
 
@@ -2855,7 +2855,7 @@ void pmpi_ineighbor_alltoall_c_f08ts_(void *sendbuf, const int64_t *sendcount, c
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 183, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 183, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 183, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ineighbor_alltoall_c_f08ts_, pmpi_ineighbor_alltoall_c_f08ts_); WEAK_ALIAS(pmpir_ineighbor_alltoall_c_f08ts_, pmpi_ineighbor_alltoall_c_f08ts_); WEAK_ALIAS(mpi_ineighbor_alltoall_f08ts_large_, pmpi_ineighbor_alltoall_c_f08ts_); WEAK_ALIAS(pmpi_ineighbor_alltoall_f08ts_large_, pmpi_ineighbor_alltoall_c_f08ts_); WEAK_ALIAS(pmpir_ineighbor_alltoall_f08ts_large_, pmpi_ineighbor_alltoall_c_f08ts_);
 
@@ -2872,7 +2872,7 @@ void pmpi_neighbor_alltoall_init_f08ts_(void *sendbuf, const int32_t *sendcount,
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)C_HANDLE(Info, *info);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 184, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 184, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 184, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_neighbor_alltoall_init_f08ts_, pmpi_neighbor_alltoall_init_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoall_init_f08ts_, pmpi_neighbor_alltoall_init_f08ts_);
 
@@ -2889,7 +2889,7 @@ void pmpi_neighbor_alltoall_init_c_f08ts_(void *sendbuf, const int64_t *sendcoun
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)C_HANDLE(Info, *info);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 184, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 184, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 184, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_neighbor_alltoall_init_c_f08ts_, pmpi_neighbor_alltoall_init_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoall_init_c_f08ts_, pmpi_neighbor_alltoall_init_c_f08ts_); WEAK_ALIAS(mpi_neighbor_alltoall_init_f08ts_large_, pmpi_neighbor_alltoall_init_c_f08ts_); WEAK_ALIAS(pmpi_neighbor_alltoall_init_f08ts_large_, pmpi_neighbor_alltoall_init_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoall_init_f08ts_large_, pmpi_neighbor_alltoall_init_c_f08ts_);
 
@@ -2906,7 +2906,7 @@ void pmpi_neighbor_alltoallv_f08ts_(void *sendbuf, void *sendcounts, void *sdisp
     call.args[6] = (intptr_t)rdispls;
     call.args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 185, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 185, FRAME_FORTRAN, 0x199, ENTER_CORE(&call, 185, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_neighbor_alltoallv_f08ts_, pmpi_neighbor_alltoallv_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoallv_f08ts_, pmpi_neighbor_alltoallv_f08ts_);
 
@@ -2923,7 +2923,7 @@ void pmpi_neighbor_alltoallv_c_f08ts_(void *sendbuf, void *sendcounts, void *sdi
     call.args[6] = (intptr_t)rdispls;
     call.args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 185, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 185, FRAME_LARGE_FORTRAN, 0x199, ENTER_CORE(&call, 185, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_neighbor_alltoallv_c_f08ts_, pmpi_neighbor_alltoallv_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoallv_c_f08ts_, pmpi_neighbor_alltoallv_c_f08ts_); WEAK_ALIAS(mpi_neighbor_alltoallv_f08ts_large_, pmpi_neighbor_alltoallv_c_f08ts_); WEAK_ALIAS(pmpi_neighbor_alltoallv_f08ts_large_, pmpi_neighbor_alltoallv_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoallv_f08ts_large_, pmpi_neighbor_alltoallv_c_f08ts_);
 
@@ -2941,7 +2941,7 @@ void pmpi_ineighbor_alltoallv_f08ts_(void *sendbuf, void *sendcounts, void *sdis
     call.args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 186, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 186, FRAME_FORTRAN, 0x199, ENTER_CORE(&call, 186, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ineighbor_alltoallv_f08ts_, pmpi_ineighbor_alltoallv_f08ts_); WEAK_ALIAS(pmpir_ineighbor_alltoallv_f08ts_, pmpi_ineighbor_alltoallv_f08ts_);
 
@@ -2959,7 +2959,7 @@ void pmpi_ineighbor_alltoallv_c_f08ts_(void *sendbuf, void *sendcounts, void *sd
     call.args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 186, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 186, FRAME_LARGE_FORTRAN, 0x199, ENTER_CORE(&call, 186, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ineighbor_alltoallv_c_f08ts_, pmpi_ineighbor_alltoallv_c_f08ts_); WEAK_ALIAS(pmpir_ineighbor_alltoallv_c_f08ts_, pmpi_ineighbor_alltoallv_c_f08ts_); WEAK_ALIAS(mpi_ineighbor_alltoallv_f08ts_large_, pmpi_ineighbor_alltoallv_c_f08ts_); WEAK_ALIAS(pmpi_ineighbor_alltoallv_f08ts_large_, pmpi_ineighbor_alltoallv_c_f08ts_); WEAK_ALIAS(pmpir_ineighbor_alltoallv_f08ts_large_, pmpi_ineighbor_alltoallv_c_f08ts_);
 
@@ -2978,7 +2978,7 @@ void pmpi_neighbor_alltoallv_init_f08ts_(void *sendbuf, void *sendcounts, void *
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)C_HANDLE(Info, *info);
     call.args[10] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 187, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 187, FRAME_FORTRAN, 0x399, ENTER_CORE(&call, 187, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_neighbor_alltoallv_init_f08ts_, pmpi_neighbor_alltoallv_init_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoallv_init_f08ts_, pmpi_neighbor_alltoallv_init_f08ts_);
 
@@ -2997,7 +2997,7 @@ void pmpi_neighbor_alltoallv_init_c_f08ts_(void *sendbuf, void *sendcounts, void
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)C_HANDLE(Info, *info);
     call.args[10] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 187, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 187, FRAME_LARGE_FORTRAN, 0x399, ENTER_CORE(&call, 187, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_neighbor_alltoallv_init_c_f08ts_, pmpi_neighbor_alltoallv_init_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoallv_init_c_f08ts_, pmpi_neighbor_alltoallv_init_c_f08ts_); WEAK_ALIAS(mpi_neighbor_alltoallv_init_f08ts_large_, pmpi_neighbor_alltoallv_init_c_f08ts_); WEAK_ALIAS(pmpi_neighbor_alltoallv_init_f08ts_large_, pmpi_neighbor_alltoallv_init_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoallv_init_f08ts_large_, pmpi_neighbor_alltoallv_init_c_f08ts_);
 
@@ -3014,7 +3014,7 @@ void pmpi_neighbor_alltoallw_f08ts_(void *sendbuf, void *sendcounts, void *sdisp
     call.args[6] = (intptr_t)rdispls;
     call.args[7] = (intptr_t)recvtypes;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 188, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 188, FRAME_FORTRAN, 0x111, ENTER_CORE(&call, 188, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_neighbor_alltoallw_f08ts_, pmpi_neighbor_alltoallw_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoallw_f08ts_, pmpi_neighbor_alltoallw_f08ts_);
 
@@ -3031,7 +3031,7 @@ void pmpi_neighbor_alltoallw_c_f08ts_(void *sendbuf, void *sendcounts, void *sdi
     call.args[6] = (intptr_t)rdispls;
     call.args[7] = (intptr_t)recvtypes;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, ENTER_CORE(&call, 188, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 188, FRAME_LARGE_FORTRAN, 0x111, ENTER_CORE(&call, 188, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_neighbor_alltoallw_c_f08ts_, pmpi_neighbor_alltoallw_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoallw_c_f08ts_, pmpi_neighbor_alltoallw_c_f08ts_); WEAK_ALIAS(mpi_neighbor_alltoallw_f08ts_large_, pmpi_neighbor_alltoallw_c_f08ts_); WEAK_ALIAS(pmpi_neighbor_alltoallw_f08ts_large_, pmpi_neighbor_alltoallw_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoallw_f08ts_large_, pmpi_neighbor_alltoallw_c_f08ts_);
 
@@ -3049,7 +3049,7 @@ void pmpi_ineighbor_alltoallw_f08ts_(void *sendbuf, void *sendcounts, void *sdis
     call.args[7] = (intptr_t)recvtypes;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 189, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 189, FRAME_FORTRAN, 0x111, ENTER_CORE(&call, 189, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ineighbor_alltoallw_f08ts_, pmpi_ineighbor_alltoallw_f08ts_); WEAK_ALIAS(pmpir_ineighbor_alltoallw_f08ts_, pmpi_ineighbor_alltoallw_f08ts_);
 
@@ -3067,7 +3067,7 @@ void pmpi_ineighbor_alltoallw_c_f08ts_(void *sendbuf, void *sendcounts, void *sd
     call.args[7] = (intptr_t)recvtypes;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 189, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 189, FRAME_LARGE_FORTRAN, 0x111, ENTER_CORE(&call, 189, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ineighbor_alltoallw_c_f08ts_, pmpi_ineighbor_alltoallw_c_f08ts_); WEAK_ALIAS(pmpir_ineighbor_alltoallw_c_f08ts_, pmpi_ineighbor_alltoallw_c_f08ts_); WEAK_ALIAS(mpi_ineighbor_alltoallw_f08ts_large_, pmpi_ineighbor_alltoallw_c_f08ts_); WEAK_ALIAS(pmpi_ineighbor_alltoallw_f08ts_large_, pmpi_ineighbor_alltoallw_c_f08ts_); WEAK_ALIAS(pmpir_ineighbor_alltoallw_f08ts_large_, pmpi_ineighbor_alltoallw_c_f08ts_);
 
@@ -3086,7 +3086,7 @@ void pmpi_neighbor_alltoallw_init_f08ts_(void *sendbuf, void *sendcounts, void *
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)C_HANDLE(Info, *info);
     call.args[10] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 190, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 190, FRAME_FORTRAN, 0x311, ENTER_CORE(&call, 190, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_neighbor_alltoallw_init_f08ts_, pmpi_neighbor_alltoallw_init_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoallw_init_f08ts_, pmpi_neighbor_alltoallw_init_f08ts_);
 
@@ -3105,7 +3105,7 @@ void pmpi_neighbor_alltoallw_init_c_f08ts_(void *sendbuf, void *sendcounts, void
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)C_HANDLE(Info, *info);
     call.args[10] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 190, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 190, FRAME_LARGE_FORTRAN, 0x311, ENTER_CORE(&call, 190, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_neighbor_alltoallw_init_c_f08ts_, pmpi_neighbor_alltoallw_init_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoallw_init_c_f08ts_, pmpi_neighbor_alltoallw_init_c_f08ts_); WEAK_ALIAS(mpi_neighbor_alltoallw_init_f08ts_large_, pmpi_neighbor_alltoallw_init_c_f08ts_); WEAK_ALIAS(pmpi_neighbor_alltoallw_init_f08ts_large_, pmpi_neighbor_alltoallw_init_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoallw_init_f08ts_large_, pmpi_neighbor_alltoallw_init_c_f08ts_);
 
@@ -3118,7 +3118,7 @@ void pmpi_reduce_local_f08ts_(void *inbuf, void *inoutbuf, const int32_t *count,
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
-    set_ierror(ierror, ENTER_CORE(&call, 191, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 191, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 191, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_reduce_local_f08ts_, pmpi_reduce_local_f08ts_); WEAK_ALIAS(pmpir_reduce_local_f08ts_, pmpi_reduce_local_f08ts_);
 
@@ -3131,7 +3131,7 @@ void pmpi_reduce_local_c_f08ts_(void *inbuf, void *inoutbuf, const int64_t *coun
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
-    set_ierror(ierror, ENTER_CORE(&call, 191, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 191, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 191, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_reduce_local_c_f08ts_, pmpi_reduce_local_c_f08ts_); WEAK_ALIAS(pmpir_reduce_local_c_f08ts_, pmpi_reduce_local_c_f08ts_); WEAK_ALIAS(mpi_reduce_local_f08ts_large_, pmpi_reduce_local_c_f08ts_); WEAK_ALIAS(pmpi_reduce_local_f08ts_large_, pmpi_reduce_local_c_f08ts_); WEAK_ALIAS(pmpir_reduce_local_f08ts_large_, pmpi_reduce_local_c_f08ts_);
 
@@ -3140,7 +3140,7 @@ void pmpi_op_create_c_f08_(void *user_fn, const int32_t *commute, void *op, MPI_
     call.args[0] = (intptr_t)user_fn;
     call.args[1] = (intptr_t)*commute;
     call.args[2] = (intptr_t)op;
-    set_ierror(ierror, ENTER_CORE(&call, 192, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 192, FRAME_LARGE_FORTRAN, 0x2, ENTER_CORE(&call, 192, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_op_create_c_f08_, pmpi_op_create_c_f08_); WEAK_ALIAS(pmpir_op_create_c_f08_, pmpi_op_create_c_f08_); WEAK_ALIAS(mpi_op_create_f08_large_, pmpi_op_create_c_f08_); WEAK_ALIAS(pmpi_op_create_f08_large_, pmpi_op_create_c_f08_); WEAK_ALIAS(pmpir_op_create_f08_large_, pmpi_op_create_c_f08_);
 
@@ -3153,7 +3153,7 @@ void pmpi_win_create_f08ts_(void *base, const int64_t *size, const int32_t *disp
     call.args[3] = (intptr_t)C_HANDLE(Info, *info);
     call.args[4] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[5] = (intptr_t)win;
-    set_ierror(ierror, ENTER_CORE(&call, 260, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 260, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 260, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_win_create_f08ts_, pmpi_win_create_f08ts_); WEAK_ALIAS(pmpir_win_create_f08ts_, pmpi_win_create_f08ts_);
 
@@ -3166,7 +3166,7 @@ void pmpi_win_create_c_f08ts_(void *base, const int64_t *size, const int64_t *di
     call.args[3] = (intptr_t)C_HANDLE(Info, *info);
     call.args[4] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[5] = (intptr_t)win;
-    set_ierror(ierror, ENTER_CORE(&call, 260, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 260, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 260, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_win_create_c_f08ts_, pmpi_win_create_c_f08ts_); WEAK_ALIAS(pmpir_win_create_c_f08ts_, pmpi_win_create_c_f08ts_); WEAK_ALIAS(mpi_win_create_f08ts_large_, pmpi_win_create_c_f08ts_); WEAK_ALIAS(pmpi_win_create_f08ts_large_, pmpi_win_create_c_f08ts_); WEAK_ALIAS(pmpir_win_create_f08ts_large_, pmpi_win_create_c_f08ts_);
 
@@ -3178,7 +3178,7 @@ void pmpi_win_allocate_c_f08_(const int64_t *size, const int64_t *disp_unit, con
     call.args[3] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[4] = (intptr_t)baseptr;
     call.args[5] = (intptr_t)win;
-    set_ierror(ierror, ENTER_CORE(&call, 261, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 261, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 261, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_win_allocate_c_f08_, pmpi_win_allocate_c_f08_); WEAK_ALIAS(pmpir_win_allocate_c_f08_, pmpi_win_allocate_c_f08_); WEAK_ALIAS(mpi_win_allocate_f08_large_, pmpi_win_allocate_c_f08_); WEAK_ALIAS(pmpi_win_allocate_f08_large_, pmpi_win_allocate_c_f08_); WEAK_ALIAS(pmpir_win_allocate_f08_large_, pmpi_win_allocate_c_f08_);
 
@@ -3190,7 +3190,7 @@ void pmpi_win_allocate_shared_c_f08_(const int64_t *size, const int64_t *disp_un
     call.args[3] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[4] = (intptr_t)baseptr;
     call.args[5] = (intptr_t)win;
-    set_ierror(ierror, ENTER_CORE(&call, 262, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 262, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 262, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_win_allocate_shared_c_f08_, pmpi_win_allocate_shared_c_f08_); WEAK_ALIAS(pmpir_win_allocate_shared_c_f08_, pmpi_win_allocate_shared_c_f08_); WEAK_ALIAS(mpi_win_allocate_shared_f08_large_, pmpi_win_allocate_shared_c_f08_); WEAK_ALIAS(pmpi_win_allocate_shared_f08_large_, pmpi_win_allocate_shared_c_f08_); WEAK_ALIAS(pmpir_win_allocate_shared_f08_large_, pmpi_win_allocate_shared_c_f08_);
 
@@ -3201,7 +3201,7 @@ void pmpi_win_shared_query_c_f08_(const int32_t *win, const int32_t *rank, void 
     call.args[2] = (intptr_t)size;
     call.args[3] = (intptr_t)disp_unit;
     call.args[4] = (intptr_t)baseptr;
-    set_ierror(ierror, ENTER_CORE(&call, 263, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 263, FRAME_LARGE_FORTRAN, 0x3, ENTER_CORE(&call, 263, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_win_shared_query_c_f08_, pmpi_win_shared_query_c_f08_); WEAK_ALIAS(pmpir_win_shared_query_c_f08_, pmpi_win_shared_query_c_f08_); WEAK_ALIAS(mpi_win_shared_query_f08_large_, pmpi_win_shared_query_c_f08_); WEAK_ALIAS(pmpi_win_shared_query_f08_large_, pmpi_win_shared_query_c_f08_); WEAK_ALIAS(pmpir_win_shared_query_f08_large_, pmpi_win_shared_query_c_f08_);
 
@@ -3211,7 +3211,7 @@ void pmpi_win_attach_f08ts_(const int32_t *win, void *base, const int64_t *size,
     struct frame_section base_section;
     call.args[1] = (intptr_t)f08_buffer(base, &base_section);
     call.args[2] = (intptr_t)*size;
-    set_ierror(ierror, ENTER_CORE(&call, 265, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 265, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 265, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_win_attach_f08ts_, pmpi_win_attach_f08ts_); WEAK_ALIAS(pmpir_win_attach_f08ts_, pmpi_win_attach_f08ts_);
 
@@ -3220,7 +3220,7 @@ void pmpi_win_detach_f08ts_(const int32_t *win, void *base, MPI_Fint *ierror) {
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
     struct frame_section base_section;
     call.args[1] = (intptr_t)f08_buffer(base, &base_section);
-    set_ierror(ierror, ENTER_CORE(&call, 266, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 266, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 266, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_win_detach_f08ts_, pmpi_win_detach_f08ts_); WEAK_ALIAS(pmpir_win_detach_f08ts_, pmpi_win_detach_f08ts_);
 
@@ -3235,7 +3235,7 @@ void pmpi_put_f08ts_(void *origin_addr, const int32_t *origin_count, const int32
     call.args[5] = (intptr_t)*target_count;
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, LANE(put, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 282, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 282, FRAME_FORTRAN, 0xff, LANE(put, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 282, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_put_f08ts_, pmpi_put_f08ts_); WEAK_ALIAS(pmpir_put_f08ts_, pmpi_put_f08ts_);
 
@@ -3250,7 +3250,7 @@ void pmpi_put_c_f08ts_(void *origin_addr, const int64_t *origin_count, const int
     call.args[5] = (intptr_t)*target_count;
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, LANE(put, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 282, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 282, FRAME_LARGE_FORTRAN, 0xff, LANE(put, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 282, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_put_c_f08ts_, pmpi_put_c_f08ts_); WEAK_ALIAS(pmpir_put_c_f08ts_, pmpi_put_c_f08ts_); WEAK_ALIAS(mpi_put_f08ts_large_, pmpi_put_c_f08ts_); WEAK_ALIAS(pmpi_put_f08ts_large_, pmpi_put_c_f08ts_); WEAK_ALIAS(pmpir_put_f08ts_large_, pmpi_put_c_f08ts_);
 
@@ -3265,7 +3265,7 @@ void pmpi_get_f08ts_(void *origin_addr, const int32_t *origin_count, const int32
     call.args[5] = (intptr_t)*target_count;
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, LANE(get, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 283, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 283, FRAME_FORTRAN, 0xff, LANE(get, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 283, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_get_f08ts_, pmpi_get_f08ts_); WEAK_ALIAS(pmpir_get_f08ts_, pmpi_get_f08ts_);
 
@@ -3280,7 +3280,7 @@ void pmpi_get_c_f08ts_(void *origin_addr, const int64_t *origin_count, const int
     call.args[5] = (intptr_t)*target_count;
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, LANE(get, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 283, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 283, FRAME_LARGE_FORTRAN, 0xff, LANE(get, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 283, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_get_c_f08ts_, pmpi_get_c_f08ts_); WEAK_ALIAS(pmpir_get_c_f08ts_, pmpi_get_c_f08ts_); WEAK_ALIAS(mpi_get_f08ts_large_, pmpi_get_c_f08ts_); WEAK_ALIAS(pmpi_get_f08ts_large_, pmpi_get_c_f08ts_); WEAK_ALIAS(pmpir_get_f08ts_large_, pmpi_get_c_f08ts_);
 
@@ -3296,7 +3296,7 @@ void pmpi_accumulate_f08ts_(void *origin_addr, const int32_t *origin_count, cons
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Op, *op);
     call.args[8] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, ENTER_CORE(&call, 284, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 284, FRAME_FORTRAN, 0x1ff, ENTER_CORE(&call, 284, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_accumulate_f08ts_, pmpi_accumulate_f08ts_); WEAK_ALIAS(pmpir_accumulate_f08ts_, pmpi_accumulate_f08ts_);
 
@@ -3312,7 +3312,7 @@ void pmpi_accumulate_c_f08ts_(void *origin_addr, const int64_t *origin_count, co
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Op, *op);
     call.args[8] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, ENTER_CORE(&call, 284, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 284, FRAME_LARGE_FORTRAN, 0x1ff, ENTER_CORE(&call, 284, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_accumulate_c_f08ts_, pmpi_accumulate_c_f08ts_); WEAK_ALIAS(pmpir_accumulate_c_f08ts_, pmpi_accumulate_c_f08ts_); WEAK_ALIAS(mpi_accumulate_f08ts_large_, pmpi_accumulate_c_f08ts_); WEAK_ALIAS(pmpi_accumulate_f08ts_large_, pmpi_accumulate_c_f08ts_); WEAK_ALIAS(pmpir_accumulate_f08ts_large_, pmpi_accumulate_c_f08ts_);
 
@@ -3332,7 +3332,7 @@ void pmpi_get_accumulate_f08ts_(void *origin_addr, const int32_t *origin_count, 
     call.args[9] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[10] = (intptr_t)C_HANDLE(Op, *op);
     call.args[11] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, ENTER_CORE(&call, 285, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 285, FRAME_FORTRAN, 0xfff, ENTER_CORE(&call, 285, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_get_accumulate_f08ts_, pmpi_get_accumulate_f08ts_); WEAK_ALIAS(pmpir_get_accumulate_f08ts_, pmpi_get_accumulate_f08ts_);
 
@@ -3352,7 +3352,7 @@ void pmpi_get_accumulate_c_f08ts_(void *origin_addr, const int64_t *origin_count
     call.args[9] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[10] = (intptr_t)C_HANDLE(Op, *op);
     call.args[11] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, ENTER_CORE(&call, 285, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 285, FRAME_LARGE_FORTRAN, 0xfff, ENTER_CORE(&call, 285, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_get_accumulate_c_f08ts_, pmpi_get_accumulate_c_f08ts_); WEAK_ALIAS(pmpir_get_accumulate_c_f08ts_, pmpi_get_accumulate_c_f08ts_); WEAK_ALIAS(mpi_get_accumulate_f08ts_large_, pmpi_get_accumulate_c_f08ts_); WEAK_ALIAS(pmpi_get_accumulate_f08ts_large_, pmpi_get_accumulate_c_f08ts_); WEAK_ALIAS(pmpir_get_accumulate_f08ts_large_, pmpi_get_accumulate_c_f08ts_);
 
@@ -3367,7 +3367,7 @@ void pmpi_fetch_and_op_f08ts_(void *origin_addr, void *result_addr, const int32_
     call.args[4] = (intptr_t)*target_disp;
     call.args[5] = (intptr_t)C_HANDLE(Op, *op);
     call.args[6] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, LANE(fetch_and_op, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 286, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 286, FRAME_FORTRAN, 0x7f, LANE(fetch_and_op, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 286, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_fetch_and_op_f08ts_, pmpi_fetch_and_op_f08ts_); WEAK_ALIAS(pmpir_fetch_and_op_f08ts_, pmpi_fetch_and_op_f08ts_);
 
@@ -3383,7 +3383,7 @@ void pmpi_compare_and_swap_f08ts_(void *origin_addr, void *compare_addr, void *r
     call.args[4] = (intptr_t)*target_rank;
     call.args[5] = (intptr_t)*target_disp;
     call.args[6] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, ENTER_CORE(&call, 287, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 287, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 287, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_compare_and_swap_f08ts_, pmpi_compare_and_swap_f08ts_); WEAK_ALIAS(pmpir_compare_and_swap_f08ts_, pmpi_compare_and_swap_f08ts_);
 
@@ -3399,7 +3399,7 @@ void pmpi_rput_f08ts_(void *origin_addr, const int32_t *origin_count, const int3
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Win, *win);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 288, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 288, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 288, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_rput_f08ts_, pmpi_rput_f08ts_); WEAK_ALIAS(pmpir_rput_f08ts_, pmpi_rput_f08ts_);
 
@@ -3415,7 +3415,7 @@ void pmpi_rput_c_f08ts_(void *origin_addr, const int64_t *origin_count, const in
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Win, *win);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 288, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 288, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 288, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_rput_c_f08ts_, pmpi_rput_c_f08ts_); WEAK_ALIAS(pmpir_rput_c_f08ts_, pmpi_rput_c_f08ts_); WEAK_ALIAS(mpi_rput_f08ts_large_, pmpi_rput_c_f08ts_); WEAK_ALIAS(pmpi_rput_f08ts_large_, pmpi_rput_c_f08ts_); WEAK_ALIAS(pmpir_rput_f08ts_large_, pmpi_rput_c_f08ts_);
 
@@ -3431,7 +3431,7 @@ void pmpi_rget_f08ts_(void *origin_addr, const int32_t *origin_count, const int3
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Win, *win);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 289, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 289, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 289, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_rget_f08ts_, pmpi_rget_f08ts_); WEAK_ALIAS(pmpir_rget_f08ts_, pmpi_rget_f08ts_);
 
@@ -3447,7 +3447,7 @@ void pmpi_rget_c_f08ts_(void *origin_addr, const int64_t *origin_count, const in
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Win, *win);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 289, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 289, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 289, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_rget_c_f08ts_, pmpi_rget_c_f08ts_); WEAK_ALIAS(pmpir_rget_c_f08ts_, pmpi_rget_c_f08ts_); WEAK_ALIAS(mpi_rget_f08ts_large_, pmpi_rget_c_f08ts_); WEAK_ALIAS(pmpi_rget_f08ts_large_, pmpi_rget_c_f08ts_); WEAK_ALIAS(pmpir_rget_f08ts_large_, pmpi_rget_c_f08ts_);
 
@@ -3464,7 +3464,7 @@ void pmpi_raccumulate_f08ts_(void *origin_addr, const int32_t *origin_count, con
     call.args[7] = (intptr_t)C_HANDLE(Op, *op);
     call.args[8] = (intptr_t)C_HANDLE(Win, *win);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 290, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 290, FRAME_FORTRAN, 0x1ff, ENTER_CORE(&call, 290, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_raccumulate_f08ts_, pmpi_raccumulate_f08ts_); WEAK_ALIAS(pmpir_raccumulate_f08ts_, pmpi_raccumulate_f08ts_);
 
@@ -3481,7 +3481,7 @@ void pmpi_raccumulate_c_f08ts_(void *origin_addr, const int64_t *origin_count, c
     call.args[7] = (intptr_t)C_HANDLE(Op, *op);
     call.args[8] = (intptr_t)C_HANDLE(Win, *win);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 290, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 290, FRAME_LARGE_FORTRAN, 0x1ff, ENTER_CORE(&call, 290, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_raccumulate_c_f08ts_, pmpi_raccumulate_c_f08ts_); WEAK_ALIAS(pmpir_raccumulate_c_f08ts_, pmpi_raccumulate_c_f08ts_); WEAK_ALIAS(mpi_raccumulate_f08ts_large_, pmpi_raccumulate_c_f08ts_); WEAK_ALIAS(pmpi_raccumulate_f08ts_large_, pmpi_raccumulate_c_f08ts_); WEAK_ALIAS(pmpir_raccumulate_f08ts_large_, pmpi_raccumulate_c_f08ts_);
 
@@ -3502,7 +3502,7 @@ void pmpi_rget_accumulate_f08ts_(void *origin_addr, const int32_t *origin_count,
     call.args[10] = (intptr_t)C_HANDLE(Op, *op);
     call.args[11] = (intptr_t)C_HANDLE(Win, *win);
     call.args[12] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 291, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 291, FRAME_FORTRAN, 0xfff, ENTER_CORE(&call, 291, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_rget_accumulate_f08ts_, pmpi_rget_accumulate_f08ts_); WEAK_ALIAS(pmpir_rget_accumulate_f08ts_, pmpi_rget_accumulate_f08ts_);
 
@@ -3523,7 +3523,7 @@ void pmpi_rget_accumulate_c_f08ts_(void *origin_addr, const int64_t *origin_coun
     call.args[10] = (intptr_t)C_HANDLE(Op, *op);
     call.args[11] = (intptr_t)C_HANDLE(Win, *win);
     call.args[12] = (intptr_t)request;
-    set_ierror(ierror, ENTER_CORE(&call, 291, FRAME_LARGE_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 291, FRAME_LARGE_FORTRAN, 0xfff, ENTER_CORE(&call, 291, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_rget_accumulate_c_f08ts_, pmpi_rget_accumulate_c_f08ts_); WEAK_ALIAS(pmpir_rget_accumulate_c_f08ts_, pmpi_rget_accumulate_c_f08ts_); WEAK_ALIAS(mpi_rget_accumulate_f08ts_large_, pmpi_rget_accumulate_c_f08ts_); WEAK_ALIAS(pmpi_rget_accumulate_f08ts_large_, pmpi_rget_accumulate_c_f08ts_); WEAK_ALIAS(pmpir_rget_accumulate_f08ts_large_, pmpi_rget_accumulate_c_f08ts_);
 

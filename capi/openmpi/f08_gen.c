@@ -40,7 +40,7 @@ void pmpi_buffer_detach_f08_(void *buffer_addr, void *size, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)buffer_addr;
     call.args[1] = (intptr_t)size;
-    set_ierror(ierror, ENTER_CORE(&call, 69, FRAME_FORTRAN));
+    set_ierror(ierror, NOTED(&call, 69, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 69, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_buffer_detach_f08_, pmpi_buffer_detach_f08_);
 

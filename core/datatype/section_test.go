@@ -1,0 +1,62 @@
+package datatype
+
+import (
+	"math/rand/v2"
+	"runtime"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"dunlin/core/mem"
+	"dunlin/core/std"
+)
+
+func packed(b Buffer) []byte {
+	data := make([]byte, b.Size())
+	Copy(Bytes(data), b)
+	return data
+}
+
+// A view must pack to what the datatype packs from a gap-free copy of the section.
+func TestSectionViewAgreesWithACopy(t *testing.T) {
+	random := rand.New(rand.NewPCG(8, 0))
+	memory := make([]byte, 1<<16)
+	for i := range memory {
+		memory[i] = byte(random.Uint32())
+	}
+	viewed := 0
+	for range 2000 {
+		s := Section{Addr: mem.Addr(memory[len(memory)/2:]), Element: 1 + random.Int64N(9)}
+		offsets := []int64{int64(len(memory) / 2)}
+		for range 1 + random.IntN(3) {
+			count, stride, before := 1+random.Int64N(6), random.Int64N(600)-300, len(offsets)
+			s.Counts, s.Strides = append(s.Counts, count), append(s.Strides, stride)
+			for i := range int(count-1) * before {
+				offsets = append(offsets, offsets[i]+stride)
+			}
+		}
+		var flat []byte
+		for _, offset := range offsets {
+			flat = append(flat, memory[offset:][:s.Element]...)
+		}
+		require.Equal(t, flat, packed(s.Whole()))
+
+		vector, err := Hvector(false, random.Int64N(4), 1+random.Int64N(3), random.Int64N(12), Predefined(std.SHORT))
+		require.NoError(t, err)
+		item, err := Struct(false, []int64{1, random.Int64N(3)}, []int64{random.Int64N(20), random.Int64N(20) - 1}, []*Type{vector, Predefined(std.INT)})
+		require.NoError(t, err)
+		want := Buffer{mem.Addr(flat), random.Int64N(4), item}
+		view, err := s.View(want.Count, item)
+		if offset, length := want.Span(); offset < 0 || offset+length > s.Size() {
+			require.Error(t, err)
+			continue
+		}
+		require.NoError(t, err)
+		require.Equal(t, packed(want), packed(view))
+		require.Equal(t, item.Elements(want.Size()), view.Type.Elements(view.Size()))
+		runtime.KeepAlive(flat)
+		viewed++
+	}
+	runtime.KeepAlive(memory)
+	require.Greater(t, viewed, 500)
+}
