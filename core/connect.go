@@ -3,6 +3,7 @@ package core
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -78,7 +79,9 @@ func (c *Connection) openShm(chosen choice.Choice, alarms Alarms) error {
 
 // openNetworks also opens TCP when devices reach every rank: it finds dead hosts and spreads an abort.
 func (c *Connection) openNetworks(chosen choice.Choice, env starter.Env, alarms Alarms) error {
-	if err := c.devices.Start(fabric.Setup{Getenv: env.Get, Bell: c.Bell(), Fail: alarms.Fail, Warn: alarms.Warn}); err != nil {
+	setup := fabric.Setup{Getenv: env.Get, Bell: c.Bell(), Fail: alarms.Fail, Warn: alarms.Warn}
+	setup.HostServed = c.HasRings != nil && !slices.ContainsFunc(fabric.Neighbours(c.Job), func(p fabric.Peer) bool { return !c.HasRings(p) })
+	if err := c.devices.Start(setup); err != nil {
 		return err
 	}
 	for _, device := range c.devices.Open {

@@ -48,6 +48,8 @@ type Setup struct {
 	Getenv func(string) string
 	// JobKey is random, and the same on every rank of the job.
 	JobKey [16]byte
+	// HostServed says that shared memory reaches all of this host's ranks.
+	HostServed bool
 	// Bell is the one that the rank sleeps on.
 	Bell *futex.Bell
 	// Fail ends the job, and Warn prints a message. Any thread may call them.

@@ -1,6 +1,11 @@
 package choice
 
-import "dunlin/fabric"
+import (
+	"dunlin/fabric"
+	"dunlin/fabric/psm2"
+)
 
 // drivers has the networks that need a device, best first. A new one needs only its line here.
-var drivers = []fabric.Driver{}
+var drivers = []fabric.Driver{
+	psm2.Driver,
+}

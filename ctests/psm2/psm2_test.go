@@ -1,0 +1,149 @@
+// Package psm2 tests jobs on the real libpsm2, which believes that it has an adapter, and the choice of fabric.
+package psm2
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"dunlin/tools/mpitest"
+)
+
+var dunlin = mpitest.Dunlin()
+
+// oneHost has a /dev/shm of its own, for the files that the library leaves when a rank is killed.
+var oneHost, twoHosts = mpitest.Hosts{Count: 1}, mpitest.Hosts{Count: 2}
+
+const exchange = "../network/programs/exchange.c"
+
+func program(t *testing.T, source string, flags ...string) string {
+	return mpitest.Compile(t, dunlin, source, append(flags, "-pthread")...)
+}
+
+func job(t *testing.T, adapter []string, ranks int, words ...string) mpitest.Command {
+	c := dunlin.Job(ranks, words...).WithEnv(adapter...).WithEnv("DUNLIN_DEBUG=2")
+	c.Dir = t.TempDir()
+	return c
+}
+
+func forced(t *testing.T, ranks int, words ...string) mpitest.Command {
+	return job(t, mpitest.WorkingHFI(t), ranks, words...).WithEnv("DUNLIN_FABRICS=psm2")
+}
+
+var (
+	debugLine = regexp.MustCompile(`(?m)^(dunlin: rank \d+: (host=|sent over ).*|\d+ share memory)\n`)
+	sentLine  = regexp.MustCompile(`rank (\d+): sent over (\w+): bytes=\d{7,} peers=(\d+)`)
+)
+
+func messages(result mpitest.Result) string { return debugLine.ReplaceAllString(result.Stderr, "") }
+
+// carriers returns, for each of 4 ranks, the fabrics that took megabytes and to how many peers.
+func carriers(result mpitest.Result) string {
+	ranks := make([]string, 4)
+	for _, match := range sentLine.FindAllStringSubmatch(result.Stderr, -1) {
+		ranks[match[1][0]-'0'] += fmt.Sprintf(" %s:%s", match[2], match[3])
+	}
+	return strings.TrimSpace(strings.Join(ranks, ","))
+}
+
+func TestCrossSection(t *testing.T) {
+	t.Parallel()
+	mpitest.RunTrials(t, mpitest.CrossSection(t, "psm2", mpitest.WorkingHFI(t)...), oneHost.Command)
+}
+
+func TestProfiledProgramFindsTheAdapterBusy(t *testing.T) {
+	control := mpitest.Command{Args: []string{program(t, "programs/unsheltered.c", "-pg", "-lpsm2")}, Env: mpitest.BusyHFI(t), Dir: t.TempDir()}
+	result := mpitest.Run(t, control)
+	require.Contains(t, result.Stdout+result.Stderr, "assign_context command failed: Interrupted system call", result)
+
+	profiled := job(t, mpitest.BusyHFI(t), 2, program(t, "../host/programs/busy.c", "-pg"))
+	result = mpitest.Run(t, profiled.WithEnv("DUNLIN_FABRICS=psm2", "PSM2_TRACEMASK=1"))
+	require.Equal(t, 1, result.Status, result)
+	require.Contains(t, result.Stdout+result.Stderr, "assign_context command failed: Device or resource busy", result)
+	require.NotRegexp(t, "(?i)interrupted", result.Stdout+result.Stderr)
+	require.Regexp(t, `psm2 is not usable: the adapter has no free context \(device or resource busy\). This job has 2 ranks on this host.*PSM2_RANKS_PER_CONTEXT`, result.Stderr)
+}
+
+// Ranks 0 and 1 are on one host, and 2 and 3 on another. Each rank runs a line of shell first.
+func TestChoice(t *testing.T) {
+	const (
+		joined  = `mount --bind "$cable" /dev/shm` // the library's shared memory then reaches both hosts
+		overTCP = "shm:1 tcp:2, shm:1 tcp:2, shm:1 tcp:2, shm:1 tcp:2"
+	)
+	broken := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(broken, "libpsm2.so.2"), nil, 0o644))
+	for _, test := range []struct{ name, first, want, warning string }{
+		{"everywhere", joined, "shm:1 psm2:2, shm:1 psm2:2, shm:1 psm2:2, shm:1 psm2:2", ""},
+		{"tmi", joined + "; export I_MPI_FABRICS=tmi", "psm2:3, psm2:3, psm2:3, psm2:3", ""},
+		{"ofa", joined + "; export I_MPI_FABRICS=shm:ofa", overTCP, ""},
+		{
+			"one rank finds it busy", joined + "; ((PMI_RANK != 2)) || unset PSM2_DEVICES", "shm:1 psm2:1 tcp:1, shm:1 psm2:1 tcp:1, shm:1 tcp:2, shm:1 psm2:2",
+			`2: psm2 is not usable on host2: the adapter has no free context .* Using TCP instead`,
+		},
+		{"one host has none", "((PMI_RANK < 2)) || unset HFI_SYSFS_PATH", overTCP, `1: this rank has psm2 on host1, but rank 2 has no such device`},
+		{"separate networks", ":", overTCP, `1: this rank has psm2 on host1, but rank 2 has no such device on the same network`},
+		{"no library", "export LD_LIBRARY_PATH=" + broken, overTCP, `0: psm2 is not usable on host1: cannot load its library`},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			t.Parallel()
+			wrapped := []string{"-hosts", twoHosts.List(), "-ppn", "2", "unshare", "-m", "bash", "-ec", test.first + `; exec "$0"`, program(t, exchange)}
+			result := twoHosts.Run(t, job(t, mpitest.WorkingHFI(t), 4, wrapped...).WithEnv("cable="+t.TempDir())).Result
+			mpitest.RequirePassed(t, result, dunlin, 4)
+			require.Equal(t, test.want, carriers(result), result)
+			if test.warning == "" {
+				require.Empty(t, messages(result))
+			} else {
+				require.Regexp(t, `\Adunlin: rank `+test.warning+`.*\n\z`, messages(result))
+			}
+		})
+	}
+}
+
+func TestLibraryIsAQuietGuest(t *testing.T) {
+	guest := program(t, "programs/guest.c")
+	for want, c := range map[string]mpitest.Command{
+		"loaded": forced(t, 2, guest).WithEnv("HFI_BACKTRACE=1"),
+		"absent": job(t, mpitest.WorkingHFI(t), 2, guest), // one host has no use for it
+	} {
+		result := mpitest.Run(t, c)
+		mpitest.RequirePassed(t, result, dunlin, 2)
+		require.Equal(t, strings.Repeat("libpsm2 is "+want+"\n", 2), messages(result))
+	}
+	for _, line := range []string{"signal_state.c default", "signal_wait.c", "no_interruptions.c"} {
+		words := strings.Fields(line)
+		words[0] = program(t, "../host/programs/"+words[0])
+		mpitest.RequirePassed(t, mpitest.Run(t, forced(t, 2, words...)), dunlin, 2)
+	}
+}
+
+func TestUnansweredCallNamesThePeer(t *testing.T) {
+	t.Parallel()
+	result := oneHost.Run(t, forced(t, 2, program(t, "programs/unanswered.c")).WithEnv("PSM2_CONNECT_TIMEOUT=2"))
+	require.Equal(t, 1, result.Status, result)
+	require.Contains(t, result.Stderr, "rank 0: cannot talk to rank 1: PSM2 cannot connect: it does not answer")
+}
+
+func TestAbortLeavesNoFile(t *testing.T) {
+	t.Parallel()
+	c := forced(t, 2, program(t, "../network/programs/ending.c"), "abort")
+	c.Args = slices.Concat([]string{"bash", "-c", `"$@" >&2; echo $?; ls /dev/shm`, "bash"}, c.Args)
+	result := oneHost.Run(t, c)
+	require.Equal(t, "7\n", result.Stdout, result)
+}
+
+func TestSurvey(t *testing.T) {
+	info := mpitest.Command{Args: []string{mpitest.BuildPath("bin", "dunlin"), "info"}}
+	require.Regexp(t, `psm2 +usable +hfi1_0 \(16 of 16 contexts free\)`, mpitest.Run(t, info.WithEnv(mpitest.BusyHFI(t)...)).Stdout)
+	absent := "HFI_SYSFS_PATH=" + filepath.Join(t.TempDir(), "hfi1_0")
+	require.Regexp(t, `psm2 +not usable +this host has no such device`, mpitest.Run(t, info.WithEnv(absent)).Stdout)
+
+	result := mpitest.Run(t, forced(t, 1, program(t, exchange)).WithEnv(absent))
+	require.Equal(t, 1, result.Status, result)
+	require.Contains(t, result.Stderr, `DUNLIN_FABRICS="psm2": psm2 is not usable: this host has no such device`)
+}

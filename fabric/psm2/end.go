@@ -1,0 +1,91 @@
+//go:build cgo
+
+package psm2
+
+import (
+	"fmt"
+	"os"
+	"time"
+
+	"dunlin/fabric"
+)
+
+// abortTime is the longest that a rank puts off its exit to pass on an abort.
+const abortTime = 500 * time.Millisecond
+
+// Abort implements fabric.Fabric. A call that a signal has interrupted may hold the lock for good, and the
+// library can wait for a dead peer. So another thread does the work, and this one gives up soon.
+func (f *Fabric) Abort(status int) {
+	told := make(chan struct{})
+	go func() {
+		f.lock.Lock()
+		defer f.lock.Unlock()
+		f.aborted = &status
+		for _, l := range f.links {
+			if l.peer != f.self && !l.saidGoodbye {
+				l.saidGoodbye = true
+				f.control(l, kindAbort, uint32(status))
+			}
+		}
+		close(told)
+	}()
+	select {
+	case <-told:
+	case <-time.After(abortTime):
+	}
+	// The process will skip its exit handlers, one of which would have removed the library's file, if it has one.
+	_ = os.Remove(fmt.Sprintf("/dev/shm/psm2_shm.%d%016x0", os.Getuid(), f.endpoint.id()))
+}
+
+// Close implements fabric.Fabric. The library drops what is under way, and waits for peers only for a second or
+// two. So each side first finishes its sends, says goodbye, and polls until the other has.
+func (f *Fabric) Close() error {
+	f.lock.Lock()
+	f.closing = true
+	f.lock.Unlock()
+	for bell := f.setup.Bell; ; {
+		ticket := bell.Arm()
+		idle := f.Poll(discard{}) == 0
+		if f.part() {
+			break
+		}
+		if idle {
+			bell.Sleep(ticket, time.Second)
+		}
+	}
+	f.stopPump()
+	f.lock.Lock()
+	defer f.lock.Unlock()
+	if f.broken {
+		return nil // that has been reported
+	}
+	f.broken = true
+	if err := f.endpoint.close(); err != nil {
+		return fmt.Errorf("cannot close PSM2: %w", err)
+	}
+	return nil
+}
+
+// part says the goodbyes that are due, and reports whether nothing is left to wait for.
+func (f *Fabric) part() (parted bool) {
+	f.lock.Lock()
+	defer f.lock.Unlock()
+	if f.aborted != nil {
+		return true
+	}
+	parted = true
+	for _, l := range f.links {
+		if !l.saidGoodbye && l.sending == 0 {
+			l.saidGoodbye = true
+			f.control(l, kindGoodbye, 0)
+		}
+		parted = parted && l.saidGoodbye && l.heardGoodbye && l.sending == 0
+	}
+	return parted
+}
+
+type discard struct{}
+
+func (discard) Frame(fabric.Peer, []byte) bool { return true }
+func (discard) Lost(fabric.Peer, error)        {}
+func (discard) Aborted(int)                    {}

@@ -1,0 +1,247 @@
+//go:build cgo
+
+package psm2
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"time"
+
+	"dunlin/core/mem"
+	"dunlin/fabric"
+	"dunlin/fabric/futex"
+)
+
+const (
+	// maxFrame is no less than shared memory's, and less than what the adapter sends with no handshake.
+	maxFrame = 32<<10 + 64
+	// window bounds the frames that a peer has not handled yet, each counted by its cost.
+	window = 256 << 10
+	// maxPiece fits the library's 32-bit lengths, and the kernel's limit on one copy.
+	maxPiece = 1 << 30
+	// connectTime is how long a peer may leave a first call unanswered.
+	connectTime = 3 * time.Minute
+)
+
+// cost includes what the library spends on a message that it has to hold.
+func cost(length int) int { return length + 256 }
+
+// A tag has a kind, the sender's rank and a number, in 4, 28 and 32 bits.
+type tag uint64
+
+const (
+	kindFrame   tag = 0 << 60  // the number counts the sender's frames to this peer
+	kindBulk    tag = 1 << 60  // the number is a ticket
+	kindCredit  tag = 8 << 60  // the number is the cost of frames that have been handled
+	kindGoodbye tag = 9 << 60  // nothing more will come that matters
+	kindAbort   tag = 10 << 60 // the number is the exit status
+
+	anyControl tag = 8 << 60 // the bit of the kinds that have no data
+	kindMask   tag = 15 << 60
+)
+
+func (t tag) from() fabric.Peer { return fabric.Peer(t &^ kindMask >> 32) }
+func (t tag) number() uint32    { return uint32(t) }
+
+func tagOf(kind tag, from fabric.Peer, number uint32) tag { return kind | tag(from)<<32 | tag(number) }
+
+// Fabric implements fabric.Network.
+type Fabric struct {
+	setup   fabric.Setup
+	self    fabric.Peer
+	segment string
+	piece   int
+	pump
+
+	lock     futex.Mutex // guards the rest, and the library
+	endpoint *endpoint
+	links    map[fabric.Peer]*link
+	// operations are those that the library has or had, by the context that it gives back.
+	operations []*operation
+	spare      []*operation
+	unfinished int // sends, and receives of large data
+	unanswered int // links
+	pool       mem.Pool
+	reserved   []byte
+	unreaped   int          // frames sent since the last progress
+	events     uint64       // operations started or finished
+	inbox      []*operation // frames, and whole transfers, from handled on
+	handled    int
+	aborted    *int // the status
+	closing    bool
+	broken     bool // the job is ending, and the library is left alone
+}
+
+// A link is the traffic with one peer. It is connected as soon as either side uses it.
+type link struct {
+	peer    fabric.Peer
+	address address
+
+	credit  int
+	sent    uint32 // frames
+	sending int    // operations
+	taken   int64  // bytes
+
+	heard    bool
+	received uint32       // frames
+	early    []*operation // frames that finished before an earlier one
+	owed     int          // credit
+	tickets  uint32
+
+	saidGoodbye, heardGoodbye bool
+}
+
+// An operation is a send or a receive.
+type operation struct {
+	context uintptr
+	role    role
+	memory  []byte
+	link    *link
+	number  uint32 // of a frame that has arrived
+
+	// Large data has an operation for each piece, and one for the whole, which the library never sees.
+	whole  *operation
+	pieces int
+	done   fabric.Completion
+}
+
+type role uint8
+
+const (
+	sendsCopy role = iota // from the pool, or nothing
+	sendsBulk
+	receivesBulk
+	receivesFrame
+	receivesControl
+	standsForWhole
+)
+
+func (f *Fabric) newOperation(r role, l *link, memory []byte) *operation {
+	if len(f.spare) == 0 {
+		f.spare = append(f.spare, &operation{context: uintptr(len(f.operations))})
+		f.operations = append(f.operations, f.spare[0])
+	}
+	o := f.spare[len(f.spare)-1]
+	f.spare, o.role, o.link, o.memory = f.spare[:len(f.spare)-1], r, l, memory
+	return o
+}
+
+func (f *Fabric) recycle(o *operation) {
+	*o = operation{context: o.context}
+	f.spare = append(f.spare, o)
+}
+
+func idKey(p fabric.Peer) string { return fmt.Sprint("dunlin-psm2-", p) }
+
+func open(setup fabric.Setup) (fabric.Network, error) { return openWith(soname, maxPiece, setup) }
+
+func openWith(library string, piece int, setup fabric.Setup) (fabric.Network, error) {
+	units, err := activeUnits(setup.Getenv)
+	if err != nil {
+		return nil, err
+	}
+	f := &Fabric{setup: setup, self: fabric.Peer(setup.Job.Rank()), segment: segmentOf(units[0], setup.Getenv), piece: piece, links: map[fabric.Peer]*link{}}
+	neighbours := fabric.Neighbours(setup.Job)
+	settings := map[string]string{
+		// With these, ranks share contexts if the host has too few. Not every launcher sets them.
+		"MPI_LOCALRANKID": strconv.Itoa(slices.Index(neighbours, f.self)), "MPI_LOCALNRANKS": strconv.Itoa(len(neighbours)),
+		// Otherwise every rank reports a failure, several times and partly on stdout.
+		"PSM2_TRACEMASK": "0", "PSM2_NO_VERBOSE_ERRORS": "1",
+	}
+	if setup.HostServed {
+		// Its shared memory is a file that a killed rank leaves behind, and that a forked child's exit removes.
+		settings["PSM2_DEVICES"] = "self,hfi"
+	}
+	if f.endpoint, err = openEndpoint(library, setup.JobKey, settings); errors.Is(err, errNoContext) {
+		return nil, explainContexts(err, units, len(neighbours))
+	} else if err != nil {
+		return nil, err
+	}
+	f.listen()
+	f.startPump()
+	return f, setup.Job.Put(idKey(f.self), strconv.FormatUint(f.endpoint.id(), 16))
+}
+
+// linkTo connects if it has to, which lasts until the peer's program or pump next polls.
+func (f *Fabric) linkTo(p fabric.Peer) (*link, error) {
+	if l := f.links[p]; l != nil {
+		return l, nil
+	}
+	id := f.endpoint.id()
+	if p != f.self {
+		text, err := f.setup.Job.Get(int(p), idKey(p))
+		if err != nil {
+			return nil, err
+		}
+		if id, err = strconv.ParseUint(text, 16, 64); err != nil {
+			return nil, fmt.Errorf("the launcher gives its PSM2 address as %.40q", text)
+		}
+	}
+	address, err := f.endpoint.connect(id, connectTime)
+	if err != nil {
+		f.broken = true
+		return nil, fmt.Errorf("PSM2 cannot connect: %w", err)
+	}
+	l := &link{peer: p, address: address, credit: window}
+	f.links[p] = l
+	f.unanswered++
+	f.control(l, kindCredit, 0) // so that each side knows whom to wait for in Close
+	return l, nil
+}
+
+// Connect implements fabric.Fabric. The library has no way to connect without waiting.
+func (f *Fabric) Connect(p fabric.Peer) error {
+	f.lock.Lock()
+	defer f.lock.Unlock()
+	_, err := f.linkTo(p)
+	return err
+}
+
+// Connected implements fabric.Network.
+func (f *Fabric) Connected() bool {
+	f.lock.Lock()
+	defer f.lock.Unlock()
+	return f.unanswered == 0
+}
+
+// check ends the job after an error of the library's.
+func (f *Fabric) check(err error) {
+	if err != nil && !f.broken {
+		host, _ := os.Hostname() // only the message needs it
+		f.fail(fmt.Errorf("PSM2 has failed on %s: %w", host, err))
+	}
+}
+
+func (f *Fabric) fail(cause error) {
+	if f.broken = true; f.aborted == nil {
+		go f.setup.Fail(cause) // Abort needs the lock
+	}
+}
+
+// MaxFrame implements fabric.Fabric.
+func (f *Fabric) MaxFrame() int { return maxFrame }
+
+// Bell implements fabric.Fabric.
+func (f *Fabric) Bell() *futex.Bell { return f.setup.Bell }
+
+// Segment implements fabric.Segmented.
+func (f *Fabric) Segment() string { return f.segment }
+
+// Name implements fabric.Carrier.
+func (f *Fabric) Name() string { return name }
+
+// Traffic implements fabric.Carrier.
+func (f *Fabric) Traffic() (bytes int64, peers int) {
+	f.lock.Lock()
+	defer f.lock.Unlock()
+	for _, l := range f.links {
+		if l.peer != f.self && l.taken > 0 {
+			bytes += l.taken
+			peers++
+		}
+	}
+	return bytes, peers
+}
