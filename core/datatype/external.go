@@ -22,10 +22,15 @@ func PackExternal(dst []byte, b Buffer) (int64, error) {
 // UnpackExternal fills b from the external32 data at the start of src, and returns the number of
 // bytes that it has read.
 func UnpackExternal(b Buffer, src []byte) (int64, error) {
-	return convertExternal(src, "insize", b, func(c *Cursor, scalar *Type, native, external []byte) {
-		eachNumber(scalar, native, external, decodeNumber)
-		c.Unpack(native)
-	})
+	return convertExternal(src, "insize", b, decodeValues)
+}
+
+// UnpackExternalPrefix stores the values that src holds whole, which may be fewer than b has room for.
+func UnpackExternalPrefix(b Buffer, src []byte) { convertValues(src, b, decodeValues) }
+
+func decodeValues(c *Cursor, scalar *Type, native, external []byte) {
+	eachNumber(scalar, native, external, decodeNumber)
+	c.Unpack(native)
 }
 
 // A conversion moves the cursor's next values, all of one scalar type, by way of native.
@@ -39,19 +44,28 @@ func convertExternal(external []byte, sizeName string, b Buffer, convert convers
 	if total > int64(len(external)) {
 		return 0, errs.Arg(std.ERR_TRUNCATE, sizeName, "the data takes %d bytes, and %d are left", total, len(external))
 	}
+	convertValues(external, b, convert)
+	return total, nil
+}
+
+// convertValues stops at the first value that external has no room for.
+func convertValues(external []byte, b Buffer, convert conversion) {
 	var c Cursor
 	c.Reset(b)
 	s := stages.Get().(*stage)
 	defer stages.Put(s)
 	b.Type.eachScalarRun(b.Count, func(scalar *Type, count int64) {
 		for count > 0 {
-			n := min(count, int64(len(s))/scalar.size)
+			n := min(count, int64(len(s))/scalar.size, int64(len(external))/scalar.externalSize)
+			if n == 0 {
+				external = nil
+				return
+			}
 			convert(&c, scalar, s[:n*scalar.size], external[:n*scalar.externalSize])
 			external = external[n*scalar.externalSize:]
 			count -= n
 		}
 	})
-	return total, nil
 }
 
 // eachScalarRun spells out the signature of count items.

@@ -1,7 +1,5 @@
 package datatype
 
-import "sort"
-
 // A mover copies between a loop's memory and consecutive packed bytes. It keeps no place in the
 // loop: any packed position is found again with a division or a search at each level.
 type mover struct {
@@ -97,7 +95,7 @@ func (m *mover) body(l *loop, addr uintptr, skip, n int64) {
 func (m *mover) parts(parts partList, addr uintptr, position, n int64) {
 	i := 0
 	if position > 0 {
-		i = sort.Search(len(parts), func(i int) bool { return parts[i].end > position })
+		i = parts.find(position)
 	}
 	skip := position - parts.start(i)
 	for end := position + n; position < end; i++ {

@@ -1,0 +1,258 @@
+package mpiio
+
+import (
+	"math"
+
+	"dunlin/core/coll"
+	"dunlin/core/comm"
+	"dunlin/core/datatype"
+	"dunlin/core/mem"
+	"dunlin/core/sched"
+)
+
+// A twoPhase moves a collective access's data by way of aggregators. The file is cut into windows, which
+// are dealt to them in turn, and a round serves one window on each. A rank describes its piece of a window
+// by its datatype's loops, so the data goes straight between the rank's buffer and its place in the window.
+type twoPhase struct {
+	*Access
+	aggregators []int
+	window      int64
+
+	dealt int64 // the bytes of the region that rounds have taken
+	ended bool  // a read has met the file's end
+	notes struct{ out, in []note }
+
+	pieces []piece // this rank's, in the round's windows
+	// On an aggregator:
+	guests    []piece // all ranks' in its window
+	low, high int64   // the offsets that they span
+	buffer    []byte  // which starts at low
+	covered   coverage
+}
+
+// A piece is one rank's data in one window.
+type piece struct {
+	rank  int // at the other end
+	data  datatype.Buffer
+	wire  []byte   // where it lies in the file
+	found [1]int64 // the bytes that a read has found there
+}
+
+// A note goes from every rank to every rank at the start of a round.
+type note struct {
+	wire int64 // the length of a piece's description, or 0 for no piece
+	next int64 // the sender's first offset after this round, so that rounds skip what nobody wants
+}
+
+// What stands in for a note's next offset.
+const (
+	giveUp  = -1
+	nothing = math.MaxInt64
+)
+
+func newTwoPhase(a *Access, aggregators []int, window int64) *twoPhase {
+	p := &twoPhase{Access: a, aggregators: aggregators, window: window}
+	p.notes.out, p.notes.in = make([]note, a.file.Comm.Size()), make([]note, a.file.Comm.Size())
+	return p
+}
+
+// round serves the windows from the one that holds an offset.
+func (p *twoPhase) round(offset int64) {
+	if offset == nothing {
+		p.finish()
+		return
+	}
+	p.deal(offset / p.window)
+	p.exchange(func(t sched.Team) {
+		out, in := comm.Data(t.Schedule, p.notes.out), comm.Data(t.Schedule, p.notes.in)
+		block := out.Count / int64(t.Size)
+		coll.Alltoall(t, out.Slice(0, block), in.Slice(0, block))
+	}, func() {
+		next := int64(nothing)
+		for _, n := range p.notes.in {
+			next = min(next, n.next)
+		}
+		then, serve := func() { p.round(next) }, p.read
+		if p.is(Write) {
+			serve = p.write
+		}
+		if next == giveUp {
+			p.finish()
+		} else {
+			p.exchange(p.describe, func() { serve(then) })
+		}
+	})
+}
+
+func (p *twoPhase) finish() {
+	if p.buffer != nil {
+		p.file.engine.Scratch.Put(p.buffer)
+	}
+	p.part()
+}
+
+func (p *twoPhase) nextOffset() int64 {
+	switch {
+	case p.err != nil:
+		return giveUp
+	case p.ended || p.dealt == p.region.Size():
+		return nothing
+	}
+	return int64(p.region.AddrOf(p.dealt))
+}
+
+// deal cuts this rank's pieces of the windows from the given one on, and writes its notes.
+func (p *twoPhase) deal(firstWindow int64) {
+	count := int64(len(p.aggregators))
+	p.pieces = p.pieces[:0]
+	next := p.nextOffset()
+	for ; next != giveUp && next != nothing && next/p.window < firstWindow+count; next = p.nextOffset() {
+		window := next / p.window
+		n := p.region.BytesBefore(uintptr((window+1)*p.window)) - p.dealt
+		p.pieces = append(p.pieces, piece{rank: p.aggregators[window%count], data: p.data.Part(p.dealt, n), wire: p.region.Part(p.dealt, n).AppendTo(nil)})
+		p.dealt += n
+	}
+	for rank := range p.notes.out {
+		p.notes.out[rank] = note{next: next}
+	}
+	for _, piece := range p.pieces {
+		p.notes.out[piece.rank].wire = int64(len(piece.wire))
+	}
+}
+
+// describe tells the aggregators where the pieces lie.
+func (p *twoPhase) describe(t sched.Team) {
+	p.guests = p.guests[:0]
+	for rank, n := range p.notes.in {
+		if n.wire > 0 {
+			guest := piece{rank: rank, wire: make([]byte, n.wire)}
+			p.guests = append(p.guests, guest)
+			t.Receive(datatype.Bytes(guest.wire), rank)
+		}
+	}
+	for _, piece := range p.pieces {
+		t.Send(datatype.Bytes(piece.wire), piece.rank)
+	}
+	t.Fence()
+	t.Later(p.seatGuests)
+}
+
+// seatGuests gives each guest its place in the buffer.
+func (p *twoPhase) seatGuests() {
+	if len(p.guests) == 0 {
+		return
+	}
+	if p.buffer == nil {
+		p.buffer = p.file.engine.Scratch.Get(int(p.window))
+	}
+	p.low, p.high = nothing, 0
+	for i := range p.guests {
+		region := (&datatype.Reader{Rest: p.guests[i].wire}).Buffer()
+		offset, length := region.Span()
+		offset += int64(region.Addr)
+		p.guests[i].data, p.low, p.high = region, min(p.low, offset), max(p.high, offset+length)
+	}
+	for i := range p.guests {
+		p.guests[i].data.Addr += mem.Addr(p.buffer) - uintptr(p.low)
+	}
+}
+
+// onAggregator runs work on the window, if this rank has one with guests.
+func (p *twoPhase) onAggregator(work func() error, then func()) {
+	if len(p.guests) == 0 {
+		then()
+		return
+	}
+	p.offload(func() error { return p.file.guard(p.low, p.high, p.is(Write), false, work) }, then)
+}
+
+// own returns this rank's piece in its own window.
+func (p *twoPhase) own(rank int) *piece {
+	for i := range p.pieces {
+		if p.pieces[i].rank == rank {
+			return &p.pieces[i]
+		}
+	}
+	return nil
+}
+
+func (p *twoPhase) write(then func()) {
+	p.moved = p.dealt
+	p.exchange(func(t sched.Team) {
+		var seat datatype.Buffer
+		for _, guest := range p.guests {
+			if guest.rank == t.Rank {
+				seat = guest.data
+			} else {
+				t.Receive(guest.data, guest.rank)
+			}
+		}
+		for _, piece := range p.pieces {
+			if piece.rank != t.Rank {
+				t.Send(piece.data, piece.rank)
+			}
+		}
+		if own := p.own(t.Rank); own != nil {
+			t.Copy(seat, own.data)
+		}
+	}, func() { p.onAggregator(p.store, then) })
+}
+
+// store writes the bytes that some guest has filled, and no others.
+func (p *twoPhase) store() error {
+	p.covered.reset(p.high - p.low)
+	base := mem.Addr(p.buffer)
+	for _, guest := range p.guests {
+		guest.data.Runs(func(addr uintptr, n int64) bool {
+			p.covered.add(uint64(addr-base), uint64(n))
+			return true
+		})
+	}
+	for from, to := range p.covered.runs {
+		if _, err := p.file.writeAt(p.buffer[from:to], p.low+from); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *twoPhase) read(then func()) {
+	var got int64
+	p.onAggregator(func() (err error) {
+		got, err = p.file.readAt(p.buffer[:p.high-p.low], p.low)
+		return err
+	}, func() {
+		p.exchange(func(t sched.Team) { p.handOut(t, got) }, func() {
+			for _, piece := range p.pieces {
+				if !p.ended {
+					p.moved, p.ended = p.moved+piece.found[0], piece.found[0] < piece.data.Size()
+				}
+			}
+			then()
+		})
+	})
+}
+
+// handOut sends each guest its share of the bytes that were read, and how many those are.
+func (p *twoPhase) handOut(t sched.Team, got int64) {
+	for i := range p.pieces {
+		if piece := &p.pieces[i]; piece.rank != t.Rank {
+			t.Receive(comm.Data(t.Schedule, piece.found[:]), piece.rank)
+			t.Receive(piece.data, piece.rank)
+		}
+	}
+	for i := range p.guests {
+		guest := &p.guests[i]
+		if got < p.high-p.low {
+			guest.data = guest.data.Part(0, guest.data.BytesBefore(mem.Addr(p.buffer)+uintptr(got)))
+		}
+		if guest.found[0] = guest.data.Size(); guest.rank == t.Rank {
+			own := p.own(t.Rank)
+			own.found = guest.found
+			t.Copy(own.data, guest.data)
+		} else {
+			t.Send(comm.Data(t.Schedule, guest.found[:]), guest.rank)
+			t.Send(guest.data, guest.rank)
+		}
+	}
+}
