@@ -35,7 +35,8 @@ type Comm struct {
 	freed      bool
 	inLane     bool // it may have routes there
 	identity   *lane.Identity
-	win        *Win // whose own it is; its errors go there
+	win        *Win  // whose own it is; its errors go there
+	file       *File // likewise
 }
 
 // Handle returns the communicator's handle.

@@ -65,6 +65,8 @@ func (p *Process) Handler(err error, c *Comm, w *Win) (*Errhandler, handle.ID) {
 		return p.Errhandlers.Get(std.ERRORS_ARE_FATAL), std.COMM_NULL
 	case w != nil:
 		return w.errhandler, w.id
+	case c != nil && c.file != nil:
+		return c.file.errhandler, c.file.id
 	case c != nil:
 	case p.worldPhase != running:
 		return p.Errhandlers.Get(std.ERRORS_ARE_FATAL), std.COMM_NULL

@@ -230,6 +230,7 @@ func (p *Process) Finalize() error {
 			return err
 		}
 	}
+	p.settleFiles()
 	staying, err := p.meet(p.staying || p.host.OpensSessions())
 	if err != nil {
 		return err

@@ -76,6 +76,7 @@ type Process struct {
 	Infos       handle.Table[Info]
 	Errhandlers handle.Table[Errhandler]
 	Wins        handle.Table[Win]
+	Files       handle.Table[File]
 	Keys        handle.Table[attr.Key]
 	Sessions    handle.Table[Session]
 
@@ -110,6 +111,7 @@ type Process struct {
 	allocations   map[uintptr]bool
 	attached      *attachedBuffer
 	deferredLocks rma.Deferred
+	files         files
 	serviced      bool // the service thread has been started
 	laneStock     [lane.Queue]*Request
 
@@ -136,6 +138,7 @@ func New(host Host) *Process {
 	p.Wins.Kind = handle.Kind{Number: 10, Noun: "window", Null: std.WIN_NULL, Class: std.ERR_WIN}
 	p.Sessions.Kind = handle.Kind{Number: 12, Noun: "session", Null: std.SESSION_NULL, Class: std.ERR_SESSION}
 	p.defineErrhandlers()
+	p.defineFiles()
 	p.Infos.Define(std.INFO_ENV, &Info{id: std.INFO_ENV})
 	return p
 }

@@ -4,6 +4,7 @@ import (
 	"dunlin/core/datatype"
 	"dunlin/core/errs"
 	"dunlin/core/handle"
+	"dunlin/core/mpiio"
 	"dunlin/core/p2p"
 	"dunlin/core/rma"
 	"dunlin/core/sched"
@@ -20,6 +21,7 @@ const (
 	exchanging
 	collective
 	accessing
+	filing
 )
 
 // A Request is an operation in any of its forms. An operation's method returns one that has not
@@ -43,7 +45,8 @@ type Request struct {
 	account  *attachedBuffer // that pays for staging
 	sections []*SectionCopy
 	access   rma.Completion
-	shown    *Datatype // whose handle a user's reduction function gets
+	file     *mpiio.Access
+	shown    *Datatype // whose handle a user's reduction or conversion function gets
 }
 
 // Handle returns the request's handle.
@@ -92,6 +95,8 @@ func (p *Process) recycle(r *Request) {
 		r.schedule.Clear()
 		p.dropSections(r.sections)
 		r.sections = nil
+	} else if r.operation == filing {
+		r.file = nil
 	}
 	if r.shown != nil {
 		p.releaseType(r.shown)
@@ -128,6 +133,8 @@ func (p *Process) start(r *Request) error {
 			r.sections[i].fill()
 		}
 		r.schedule.Start()
+	case filing:
+		r.file.Start()
 	}
 	r.active = true
 	return nil
@@ -164,6 +171,8 @@ func (r *Request) done() bool {
 		return r.schedule.Done()
 	case accessing:
 		return r.access.Done()
+	case filing:
+		return r.file.Done()
 	}
 	return r.transfer.Done()
 }
@@ -186,6 +195,8 @@ func (r *Request) outcome() (Status, error) {
 		for _, c := range r.sections {
 			c.writeBack()
 		}
+	case filing:
+		status.Bytes, err = r.file.Outcome()
 	}
 	if err != nil {
 		err = commError{err, r.comm}
@@ -236,6 +247,9 @@ func (r *Request) countLoose(change int) {
 
 // Perform runs an operation to its end.
 func (p *Process) Perform(r *Request) (Status, error) {
+	if r.operation == filing {
+		return p.performAccess(r)
+	}
 	if err := p.start(r); err != nil {
 		p.recycle(r)
 		return Status{}, err
@@ -328,6 +342,9 @@ func (p *Process) Cancel(r *Request) error {
 
 // RequestFree implements MPI_Request_free.
 func (p *Process) RequestFree(r *Request) error {
+	if r.operation == filing {
+		r.file.Abandon()
+	}
 	if r.id != p.laneSent() {
 		p.abandon(r)
 	}

@@ -37,6 +37,7 @@ const (
 	setMode
 	setAssert
 	setSeek
+	setDisplacement
 	setNumber
 	sets
 )
@@ -752,6 +753,13 @@ var abis = []*abi{
 					}
 					return value, false
 				},
+				setDisplacement: func(value int64) (int64, bool) {
+					switch value {
+					case -54278278: // DISPLACEMENT_CURRENT
+						return -1, true
+					}
+					return value, false
+				},
 			},
 			out: [sets]translation{
 				setComm: func(value int64) (int64, bool) {
@@ -1458,6 +1466,13 @@ var abis = []*abi{
 						return 604, true
 					case 403: // SEEK_SET
 						return 600, true
+					}
+					return value, false
+				},
+				setDisplacement: func(value int64) (int64, bool) {
+					switch value {
+					case -1: // DISPLACEMENT_CURRENT
+						return -54278278, true
 					}
 					return value, false
 				},
@@ -2189,6 +2204,13 @@ var abis = []*abi{
 					}
 					return value, false
 				},
+				setDisplacement: func(value int64) (int64, bool) {
+					switch value {
+					case -1: // DISPLACEMENT_CURRENT
+						return -1, true
+					}
+					return value, false
+				},
 			},
 			out: [sets]translation{
 				setComm: func(value int64) (int64, bool) {
@@ -2899,6 +2921,13 @@ var abis = []*abi{
 						return 402, true
 					case 403: // SEEK_SET
 						return 403, true
+					}
+					return value, false
+				},
+				setDisplacement: func(value int64) (int64, bool) {
+					switch value {
+					case -1: // DISPLACEMENT_CURRENT
+						return -1, true
 					}
 					return value, false
 				},
@@ -3628,6 +3657,13 @@ var abis = []*abi{
 					}
 					return value, false
 				},
+				setDisplacement: func(value int64) (int64, bool) {
+					switch value {
+					case -54278278: // DISPLACEMENT_CURRENT
+						return -1, true
+					}
+					return value, false
+				},
 			},
 			out: [sets]translation{
 				setComm: func(value int64) (int64, bool) {
@@ -4326,6 +4362,13 @@ var abis = []*abi{
 						return 604, true
 					case 403: // SEEK_SET
 						return 600, true
+					}
+					return value, false
+				},
+				setDisplacement: func(value int64) (int64, bool) {
+					switch value {
+					case -1: // DISPLACEMENT_CURRENT
+						return -54278278, true
 					}
 					return value, false
 				},

@@ -310,20 +310,80 @@ const functionGlossary = "" +
 	"\nfunction 304\tMPI_Win_flush_all win:Handle" +
 	"\nfunction 305\tMPI_Win_flush_local_all win:Handle" +
 	"\nfunction 306\tMPI_Win_sync win:Handle" +
-	"\nfunction 307\tMPI_Keyval_create copy_fn delete_fn keyval extra_state" +
-	"\nfunction 308\tMPI_Keyval_free keyval" +
-	"\nfunction 309\tMPI_Attr_put comm:Handle keyval:Keyval attribute_val" +
-	"\nfunction 310\tMPI_Attr_get comm:Handle keyval:Keyval attribute_val flag" +
-	"\nfunction 311\tMPI_Attr_delete comm:Handle keyval:Keyval" +
-	"\nfunction 312\tMPI_Errhandler_create comm_errhandler_fn errhandler" +
-	"\nfunction 313\tMPI_Errhandler_set comm:Handle errhandler:Handle" +
-	"\nfunction 314\tMPI_Errhandler_get comm:Handle errhandler" +
-	"\nfunction 315\tMPI_Type_hvector count:Number blocklength:Number stride:Number oldtype:Handle newtype" +
-	"\nfunction 316\tMPI_Type_hindexed count:Number array_of_blocklengths array_of_displacements oldtype:Handle newtype" +
-	"\nfunction 317\tMPI_Type_struct count:Number array_of_blocklengths array_of_displacements array_of_types newtype" +
-	"\nfunction 318\tMPI_Type_extent datatype:Handle extent" +
-	"\nfunction 319\tMPI_Type_lb datatype:Handle displacement" +
-	"\nfunction 320\tMPI_Type_ub datatype:Handle displacement" +
+	"\nfunction 307\tMPI_File_open comm:Handle filename amode:Mode info:Handle fh" +
+	"\nfunction 308\tMPI_File_close fh" +
+	"\nfunction 309\tMPI_File_delete filename info:Handle" +
+	"\nfunction 310\tMPI_File_set_size fh:Handle size:Number" +
+	"\nfunction 311\tMPI_File_preallocate fh:Handle size:Number" +
+	"\nfunction 312\tMPI_File_get_size fh:Handle size" +
+	"\nfunction 313\tMPI_File_get_group fh:Handle group" +
+	"\nfunction 314\tMPI_File_get_amode fh:Handle amode" +
+	"\nfunction 315\tMPI_File_set_info fh:Handle info:Handle" +
+	"\nfunction 316\tMPI_File_get_info fh:Handle info_used" +
+	"\nfunction 317\tMPI_File_set_view fh:Handle disp:Number etype:Handle filetype:Handle datarep info:Handle" +
+	"\nfunction 318\tMPI_File_get_view fh:Handle disp etype filetype datarep" +
+	"\nfunction 319\tMPI_File_get_type_extent fh:Handle datatype:Handle extent" +
+	"\nfunction 320\tMPI_Register_datarep datarep read_conversion_fn write_conversion_fn dtype_file_extent_fn extra_state" +
+	"\nfunction 321\tMPI_File_set_atomicity fh:Handle flag:Number" +
+	"\nfunction 322\tMPI_File_get_atomicity fh:Handle flag" +
+	"\nfunction 323\tMPI_File_sync fh:Handle" +
+	"\nfunction 324\tMPI_File_create_errhandler file_errhandler_fn errhandler" +
+	"\nfunction 325\tMPI_File_set_errhandler file:Handle errhandler:Handle" +
+	"\nfunction 326\tMPI_File_get_errhandler file:Handle errhandler" +
+	"\nfunction 327\tMPI_File_call_errhandler fh:Handle errorcode:Error" +
+	"\nfunction 328\tMPI_File_seek fh:Handle offset:Number whence:Seek" +
+	"\nfunction 329\tMPI_File_get_position fh:Handle offset" +
+	"\nfunction 330\tMPI_File_get_byte_offset fh:Handle offset:Number disp" +
+	"\nfunction 331\tMPI_File_seek_shared fh:Handle offset:Number whence:Seek" +
+	"\nfunction 332\tMPI_File_get_position_shared fh:Handle offset" +
+	"\nfunction 333\tMPI_File_read_at fh:Handle offset:Number buf:Address count:Number datatype:Handle status" +
+	"\nfunction 334\tMPI_File_iread_at fh:Handle offset:Number buf:Address count:Number datatype:Handle request" +
+	"\nfunction 335\tMPI_File_write_at fh:Handle offset:Number buf:Address count:Number datatype:Handle status" +
+	"\nfunction 336\tMPI_File_iwrite_at fh:Handle offset:Number buf:Address count:Number datatype:Handle request" +
+	"\nfunction 337\tMPI_File_read_at_all fh:Handle offset:Number buf:Address count:Number datatype:Handle status" +
+	"\nfunction 338\tMPI_File_iread_at_all fh:Handle offset:Number buf:Address count:Number datatype:Handle request" +
+	"\nfunction 339\tMPI_File_write_at_all fh:Handle offset:Number buf:Address count:Number datatype:Handle status" +
+	"\nfunction 340\tMPI_File_iwrite_at_all fh:Handle offset:Number buf:Address count:Number datatype:Handle request" +
+	"\nfunction 341\tMPI_File_read fh:Handle buf:Address count:Number datatype:Handle status" +
+	"\nfunction 342\tMPI_File_iread fh:Handle buf:Address count:Number datatype:Handle request" +
+	"\nfunction 343\tMPI_File_write fh:Handle buf:Address count:Number datatype:Handle status" +
+	"\nfunction 344\tMPI_File_iwrite fh:Handle buf:Address count:Number datatype:Handle request" +
+	"\nfunction 345\tMPI_File_read_all fh:Handle buf:Address count:Number datatype:Handle status" +
+	"\nfunction 346\tMPI_File_iread_all fh:Handle buf:Address count:Number datatype:Handle request" +
+	"\nfunction 347\tMPI_File_write_all fh:Handle buf:Address count:Number datatype:Handle status" +
+	"\nfunction 348\tMPI_File_iwrite_all fh:Handle buf:Address count:Number datatype:Handle request" +
+	"\nfunction 349\tMPI_File_read_shared fh:Handle buf:Address count:Number datatype:Handle status" +
+	"\nfunction 350\tMPI_File_iread_shared fh:Handle buf:Address count:Number datatype:Handle request" +
+	"\nfunction 351\tMPI_File_write_shared fh:Handle buf:Address count:Number datatype:Handle status" +
+	"\nfunction 352\tMPI_File_iwrite_shared fh:Handle buf:Address count:Number datatype:Handle request" +
+	"\nfunction 353\tMPI_File_read_ordered fh:Handle buf:Address count:Number datatype:Handle status" +
+	"\nfunction 354\tMPI_File_write_ordered fh:Handle buf:Address count:Number datatype:Handle status" +
+	"\nfunction 355\tMPI_File_read_at_all_begin fh:Handle offset:Number buf:Address count:Number datatype:Handle" +
+	"\nfunction 356\tMPI_File_read_at_all_end fh:Handle buf:Address status" +
+	"\nfunction 357\tMPI_File_write_at_all_begin fh:Handle offset:Number buf:Address count:Number datatype:Handle" +
+	"\nfunction 358\tMPI_File_write_at_all_end fh:Handle buf:Address status" +
+	"\nfunction 359\tMPI_File_read_all_begin fh:Handle buf:Address count:Number datatype:Handle" +
+	"\nfunction 360\tMPI_File_read_all_end fh:Handle buf:Address status" +
+	"\nfunction 361\tMPI_File_write_all_begin fh:Handle buf:Address count:Number datatype:Handle" +
+	"\nfunction 362\tMPI_File_write_all_end fh:Handle buf:Address status" +
+	"\nfunction 363\tMPI_File_read_ordered_begin fh:Handle buf:Address count:Number datatype:Handle" +
+	"\nfunction 364\tMPI_File_read_ordered_end fh:Handle buf:Address status" +
+	"\nfunction 365\tMPI_File_write_ordered_begin fh:Handle buf:Address count:Number datatype:Handle" +
+	"\nfunction 366\tMPI_File_write_ordered_end fh:Handle buf:Address status" +
+	"\nfunction 367\tMPI_Keyval_create copy_fn delete_fn keyval extra_state" +
+	"\nfunction 368\tMPI_Keyval_free keyval" +
+	"\nfunction 369\tMPI_Attr_put comm:Handle keyval:Keyval attribute_val" +
+	"\nfunction 370\tMPI_Attr_get comm:Handle keyval:Keyval attribute_val flag" +
+	"\nfunction 371\tMPI_Attr_delete comm:Handle keyval:Keyval" +
+	"\nfunction 372\tMPI_Errhandler_create comm_errhandler_fn errhandler" +
+	"\nfunction 373\tMPI_Errhandler_set comm:Handle errhandler:Handle" +
+	"\nfunction 374\tMPI_Errhandler_get comm:Handle errhandler" +
+	"\nfunction 375\tMPI_Type_hvector count:Number blocklength:Number stride:Number oldtype:Handle newtype" +
+	"\nfunction 376\tMPI_Type_hindexed count:Number array_of_blocklengths array_of_displacements oldtype:Handle newtype" +
+	"\nfunction 377\tMPI_Type_struct count:Number array_of_blocklengths array_of_displacements array_of_types newtype" +
+	"\nfunction 378\tMPI_Type_extent datatype:Handle extent" +
+	"\nfunction 379\tMPI_Type_lb datatype:Handle displacement" +
+	"\nfunction 380\tMPI_Type_ub datatype:Handle displacement" +
 	""
 
 var namedConstants = []namedConstant{
@@ -432,6 +492,7 @@ var namedConstants = []namedConstant{
 	{setErrhandler, "Handle", 322, "MPI_ERRORS_ABORT"},
 	{setErrhandler, "Handle", 323, "MPI_ERRORS_RETURN"},
 	{setWin, "Handle", 272, "MPI_WIN_NULL"},
+	{setFile, "Handle", 280, "MPI_FILE_NULL"},
 	{setSession, "Handle", 288, "MPI_SESSION_NULL"},
 	{setKeyval, "Keyval", 0, "MPI_KEYVAL_INVALID"},
 	{setKeyval, "Keyval", 501, "MPI_TAG_UB"},
@@ -550,9 +611,21 @@ var namedConstants = []namedConstant{
 	{setSplitType, "SplitType", 224, "MPI_COMM_TYPE_RESOURCE_GUIDED"},
 	{setLockType, "LockType", 301, "MPI_LOCK_EXCLUSIVE"},
 	{setLockType, "LockType", 302, "MPI_LOCK_SHARED"},
+	{setMode, "Mode", 1, "MPI_MODE_APPEND"},
+	{setMode, "Mode", 2, "MPI_MODE_CREATE"},
+	{setMode, "Mode", 4, "MPI_MODE_DELETE_ON_CLOSE"},
+	{setMode, "Mode", 8, "MPI_MODE_EXCL"},
+	{setMode, "Mode", 16, "MPI_MODE_RDONLY"},
+	{setMode, "Mode", 32, "MPI_MODE_RDWR"},
+	{setMode, "Mode", 64, "MPI_MODE_SEQUENTIAL"},
+	{setMode, "Mode", 128, "MPI_MODE_UNIQUE_OPEN"},
+	{setMode, "Mode", 256, "MPI_MODE_WRONLY"},
 	{setAssert, "Assert", 1024, "MPI_MODE_NOCHECK"},
 	{setAssert, "Assert", 2048, "MPI_MODE_NOPRECEDE"},
 	{setAssert, "Assert", 4096, "MPI_MODE_NOPUT"},
 	{setAssert, "Assert", 8192, "MPI_MODE_NOSTORE"},
 	{setAssert, "Assert", 16384, "MPI_MODE_NOSUCCEED"},
+	{setSeek, "Seek", 401, "MPI_SEEK_CUR"},
+	{setSeek, "Seek", 402, "MPI_SEEK_END"},
+	{setSeek, "Seek", 403, "MPI_SEEK_SET"},
 }

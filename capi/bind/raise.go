@@ -27,6 +27,9 @@ func (c *call) raise(err error) {
 			objectSet = setSession
 		}
 	}
+	if object == std.FILE_NULL {
+		objectSet = setFile
+	}
 	if handler.Fatal() {
 		if name := std.ErrorName(e.Class); name != "" {
 			message += " (" + name + ")"

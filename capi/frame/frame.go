@@ -42,6 +42,10 @@ type Section struct {
 	Counts, Strides [15]int64 // Element and Strides are in bytes
 }
 
+// NoConversion is the error code with which Fortran's MPI_CONVERSION_FN_NULL makes itself known.
+// Its address would not do: a program may hold a stub's.
+const NoConversion = -0x4e554c4c
+
 // A Call is one MPI call.
 type Call struct {
 	// Args are in the order of the function's row, as the program passed them, except that

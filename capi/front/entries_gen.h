@@ -4963,20 +4963,941 @@ int PMPI_Win_sync(MPI_Win win) {
 }
 C_NAMES(Win_sync);
 
+int PMPI_File_open(MPI_Comm comm, const char *filename, int amode, MPI_Info info, MPI_File *fh) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)comm;
+    call.args[1] = (intptr_t)filename;
+    call.args[2] = (intptr_t)amode;
+    call.args[3] = (intptr_t)info;
+    call.args[4] = (intptr_t)fh;
+    return NOTED(&call, 307, FRAME_C, 0xd, ENTER_CORE(&call, 307, FRAME_C));
+}
+C_NAMES(File_open);
+
+int PMPI_File_close(MPI_File *fh) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    return NOTED(&call, 308, FRAME_C, 0x0, ENTER_CORE(&call, 308, FRAME_C));
+}
+C_NAMES(File_close);
+
+int PMPI_File_delete(const char *filename, MPI_Info info) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)filename;
+    call.args[1] = (intptr_t)info;
+    return NOTED(&call, 309, FRAME_C, 0x2, ENTER_CORE(&call, 309, FRAME_C));
+}
+C_NAMES(File_delete);
+
+int PMPI_File_set_size(MPI_File fh, MPI_Offset size) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)size;
+    return NOTED(&call, 310, FRAME_C, 0x3, ENTER_CORE(&call, 310, FRAME_C));
+}
+C_NAMES(File_set_size);
+
+int PMPI_File_preallocate(MPI_File fh, MPI_Offset size) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)size;
+    return NOTED(&call, 311, FRAME_C, 0x3, ENTER_CORE(&call, 311, FRAME_C));
+}
+C_NAMES(File_preallocate);
+
+int PMPI_File_get_size(MPI_File fh, MPI_Offset *size) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)size;
+    return NOTED(&call, 312, FRAME_C, 0x1, ENTER_CORE(&call, 312, FRAME_C));
+}
+C_NAMES(File_get_size);
+
+int PMPI_File_get_group(MPI_File fh, MPI_Group *group) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)group;
+    return NOTED(&call, 313, FRAME_C, 0x1, ENTER_CORE(&call, 313, FRAME_C));
+}
+C_NAMES(File_get_group);
+
+int PMPI_File_get_amode(MPI_File fh, int *amode) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)amode;
+    return NOTED(&call, 314, FRAME_C, 0x1, ENTER_CORE(&call, 314, FRAME_C));
+}
+C_NAMES(File_get_amode);
+
+int PMPI_File_set_info(MPI_File fh, MPI_Info info) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)info;
+    return NOTED(&call, 315, FRAME_C, 0x3, ENTER_CORE(&call, 315, FRAME_C));
+}
+C_NAMES(File_set_info);
+
+int PMPI_File_get_info(MPI_File fh, MPI_Info *info_used) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)info_used;
+    return NOTED(&call, 316, FRAME_C, 0x1, ENTER_CORE(&call, 316, FRAME_C));
+}
+C_NAMES(File_get_info);
+
+int PMPI_File_set_view(MPI_File fh, MPI_Offset disp, MPI_Datatype etype, MPI_Datatype filetype, const char *datarep, MPI_Info info) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)disp;
+    call.args[2] = (intptr_t)etype;
+    call.args[3] = (intptr_t)filetype;
+    call.args[4] = (intptr_t)datarep;
+    call.args[5] = (intptr_t)info;
+    return NOTED(&call, 317, FRAME_C, 0x2f, ENTER_CORE(&call, 317, FRAME_C));
+}
+C_NAMES(File_set_view);
+
+int PMPI_File_get_view(MPI_File fh, MPI_Offset *disp, MPI_Datatype *etype, MPI_Datatype *filetype, char *datarep) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)disp;
+    call.args[2] = (intptr_t)etype;
+    call.args[3] = (intptr_t)filetype;
+    call.args[4] = (intptr_t)datarep;
+    return NOTED(&call, 318, FRAME_C, 0x1, ENTER_CORE(&call, 318, FRAME_C));
+}
+C_NAMES(File_get_view);
+
+int PMPI_File_get_type_extent(MPI_File fh, MPI_Datatype datatype, MPI_Aint *extent) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)datatype;
+    call.args[2] = (intptr_t)extent;
+    return NOTED(&call, 319, FRAME_C, 0x3, ENTER_CORE(&call, 319, FRAME_C));
+}
+C_NAMES(File_get_type_extent);
+
+int PMPI_File_get_type_extent_c(MPI_File fh, MPI_Datatype datatype, MPI_Count *extent) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)datatype;
+    call.args[2] = (intptr_t)extent;
+    return NOTED(&call, 319, FRAME_LARGE_C, 0x3, ENTER_CORE(&call, 319, FRAME_LARGE_C));
+}
+C_NAMES(File_get_type_extent_c);
+
+int PMPI_Register_datarep(const char *datarep, MPI_Datarep_conversion_function *read_conversion_fn, MPI_Datarep_conversion_function *write_conversion_fn, MPI_Datarep_extent_function *dtype_file_extent_fn, void *extra_state) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)datarep;
+    call.args[1] = (intptr_t)read_conversion_fn;
+    call.args[2] = (intptr_t)write_conversion_fn;
+    call.args[3] = (intptr_t)dtype_file_extent_fn;
+    call.args[4] = (intptr_t)extra_state;
+    return NOTED(&call, 320, FRAME_C, 0x0, ENTER_CORE(&call, 320, FRAME_C));
+}
+C_NAMES(Register_datarep);
+
+int PMPI_Register_datarep_c(const char *datarep, MPI_Datarep_conversion_function_c *read_conversion_fn, MPI_Datarep_conversion_function_c *write_conversion_fn, MPI_Datarep_extent_function *dtype_file_extent_fn, void *extra_state) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)datarep;
+    call.args[1] = (intptr_t)read_conversion_fn;
+    call.args[2] = (intptr_t)write_conversion_fn;
+    call.args[3] = (intptr_t)dtype_file_extent_fn;
+    call.args[4] = (intptr_t)extra_state;
+    return NOTED(&call, 320, FRAME_LARGE_C, 0x0, ENTER_CORE(&call, 320, FRAME_LARGE_C));
+}
+C_NAMES(Register_datarep_c);
+
+int PMPI_File_set_atomicity(MPI_File fh, int flag) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)flag;
+    return NOTED(&call, 321, FRAME_C, 0x3, ENTER_CORE(&call, 321, FRAME_C));
+}
+C_NAMES(File_set_atomicity);
+
+int PMPI_File_get_atomicity(MPI_File fh, int *flag) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)flag;
+    return NOTED(&call, 322, FRAME_C, 0x1, ENTER_CORE(&call, 322, FRAME_C));
+}
+C_NAMES(File_get_atomicity);
+
+int PMPI_File_sync(MPI_File fh) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    return NOTED(&call, 323, FRAME_C, 0x1, ENTER_CORE(&call, 323, FRAME_C));
+}
+C_NAMES(File_sync);
+
+int PMPI_File_create_errhandler(MPI_File_errhandler_function *file_errhandler_fn, MPI_Errhandler *errhandler) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)file_errhandler_fn;
+    call.args[1] = (intptr_t)errhandler;
+    return NOTED(&call, 324, FRAME_C, 0x0, ENTER_CORE(&call, 324, FRAME_C));
+}
+C_NAMES(File_create_errhandler);
+
+int PMPI_File_set_errhandler(MPI_File file, MPI_Errhandler errhandler) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)file;
+    call.args[1] = (intptr_t)errhandler;
+    return NOTED(&call, 325, FRAME_C, 0x3, ENTER_CORE(&call, 325, FRAME_C));
+}
+C_NAMES(File_set_errhandler);
+
+int PMPI_File_get_errhandler(MPI_File file, MPI_Errhandler *errhandler) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)file;
+    call.args[1] = (intptr_t)errhandler;
+    return NOTED(&call, 326, FRAME_C, 0x1, ENTER_CORE(&call, 326, FRAME_C));
+}
+C_NAMES(File_get_errhandler);
+
+int PMPI_File_call_errhandler(MPI_File fh, int errorcode) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)errorcode;
+    return NOTED(&call, 327, FRAME_C, 0x3, ENTER_CORE(&call, 327, FRAME_C));
+}
+C_NAMES(File_call_errhandler);
+
+int PMPI_File_seek(MPI_File fh, MPI_Offset offset, int whence) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)offset;
+    call.args[2] = (intptr_t)whence;
+    return NOTED(&call, 328, FRAME_C, 0x7, ENTER_CORE(&call, 328, FRAME_C));
+}
+C_NAMES(File_seek);
+
+int PMPI_File_get_position(MPI_File fh, MPI_Offset *offset) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)offset;
+    return NOTED(&call, 329, FRAME_C, 0x1, ENTER_CORE(&call, 329, FRAME_C));
+}
+C_NAMES(File_get_position);
+
+int PMPI_File_get_byte_offset(MPI_File fh, MPI_Offset offset, MPI_Offset *disp) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)offset;
+    call.args[2] = (intptr_t)disp;
+    return NOTED(&call, 330, FRAME_C, 0x3, ENTER_CORE(&call, 330, FRAME_C));
+}
+C_NAMES(File_get_byte_offset);
+
+int PMPI_File_seek_shared(MPI_File fh, MPI_Offset offset, int whence) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)offset;
+    call.args[2] = (intptr_t)whence;
+    return NOTED(&call, 331, FRAME_C, 0x7, ENTER_CORE(&call, 331, FRAME_C));
+}
+C_NAMES(File_seek_shared);
+
+int PMPI_File_get_position_shared(MPI_File fh, MPI_Offset *offset) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)offset;
+    return NOTED(&call, 332, FRAME_C, 0x1, ENTER_CORE(&call, 332, FRAME_C));
+}
+C_NAMES(File_get_position_shared);
+
+int PMPI_File_read_at(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)offset;
+    call.args[2] = (intptr_t)buf;
+    call.args[3] = (intptr_t)count;
+    call.args[4] = (intptr_t)datatype;
+    call.args[5] = (intptr_t)c_status(status);
+    return NOTED(&call, 333, FRAME_C, 0x1f, ENTER_CORE(&call, 333, FRAME_C));
+}
+C_NAMES(File_read_at);
+
+int PMPI_File_read_at_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)offset;
+    call.args[2] = (intptr_t)buf;
+    call.args[3] = (intptr_t)count;
+    call.args[4] = (intptr_t)datatype;
+    call.args[5] = (intptr_t)c_status(status);
+    return NOTED(&call, 333, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 333, FRAME_LARGE_C));
+}
+C_NAMES(File_read_at_c);
+
+int PMPI_File_iread_at(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype, MPI_Request *request) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)offset;
+    call.args[2] = (intptr_t)buf;
+    call.args[3] = (intptr_t)count;
+    call.args[4] = (intptr_t)datatype;
+    call.args[5] = (intptr_t)request;
+    return NOTED(&call, 334, FRAME_C, 0x1f, ENTER_CORE(&call, 334, FRAME_C));
+}
+C_NAMES(File_iread_at);
+
+int PMPI_File_iread_at_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)offset;
+    call.args[2] = (intptr_t)buf;
+    call.args[3] = (intptr_t)count;
+    call.args[4] = (intptr_t)datatype;
+    call.args[5] = (intptr_t)request;
+    return NOTED(&call, 334, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 334, FRAME_LARGE_C));
+}
+C_NAMES(File_iread_at_c);
+
+int PMPI_File_write_at(MPI_File fh, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)offset;
+    call.args[2] = (intptr_t)buf;
+    call.args[3] = (intptr_t)count;
+    call.args[4] = (intptr_t)datatype;
+    call.args[5] = (intptr_t)c_status(status);
+    return NOTED(&call, 335, FRAME_C, 0x1f, ENTER_CORE(&call, 335, FRAME_C));
+}
+C_NAMES(File_write_at);
+
+int PMPI_File_write_at_c(MPI_File fh, MPI_Offset offset, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)offset;
+    call.args[2] = (intptr_t)buf;
+    call.args[3] = (intptr_t)count;
+    call.args[4] = (intptr_t)datatype;
+    call.args[5] = (intptr_t)c_status(status);
+    return NOTED(&call, 335, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 335, FRAME_LARGE_C));
+}
+C_NAMES(File_write_at_c);
+
+int PMPI_File_iwrite_at(MPI_File fh, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype, MPI_Request *request) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)offset;
+    call.args[2] = (intptr_t)buf;
+    call.args[3] = (intptr_t)count;
+    call.args[4] = (intptr_t)datatype;
+    call.args[5] = (intptr_t)request;
+    return NOTED(&call, 336, FRAME_C, 0x1f, ENTER_CORE(&call, 336, FRAME_C));
+}
+C_NAMES(File_iwrite_at);
+
+int PMPI_File_iwrite_at_c(MPI_File fh, MPI_Offset offset, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)offset;
+    call.args[2] = (intptr_t)buf;
+    call.args[3] = (intptr_t)count;
+    call.args[4] = (intptr_t)datatype;
+    call.args[5] = (intptr_t)request;
+    return NOTED(&call, 336, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 336, FRAME_LARGE_C));
+}
+C_NAMES(File_iwrite_at_c);
+
+int PMPI_File_read_at_all(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)offset;
+    call.args[2] = (intptr_t)buf;
+    call.args[3] = (intptr_t)count;
+    call.args[4] = (intptr_t)datatype;
+    call.args[5] = (intptr_t)c_status(status);
+    return NOTED(&call, 337, FRAME_C, 0x1f, ENTER_CORE(&call, 337, FRAME_C));
+}
+C_NAMES(File_read_at_all);
+
+int PMPI_File_read_at_all_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)offset;
+    call.args[2] = (intptr_t)buf;
+    call.args[3] = (intptr_t)count;
+    call.args[4] = (intptr_t)datatype;
+    call.args[5] = (intptr_t)c_status(status);
+    return NOTED(&call, 337, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 337, FRAME_LARGE_C));
+}
+C_NAMES(File_read_at_all_c);
+
+int PMPI_File_iread_at_all(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype, MPI_Request *request) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)offset;
+    call.args[2] = (intptr_t)buf;
+    call.args[3] = (intptr_t)count;
+    call.args[4] = (intptr_t)datatype;
+    call.args[5] = (intptr_t)request;
+    return NOTED(&call, 338, FRAME_C, 0x1f, ENTER_CORE(&call, 338, FRAME_C));
+}
+C_NAMES(File_iread_at_all);
+
+int PMPI_File_iread_at_all_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)offset;
+    call.args[2] = (intptr_t)buf;
+    call.args[3] = (intptr_t)count;
+    call.args[4] = (intptr_t)datatype;
+    call.args[5] = (intptr_t)request;
+    return NOTED(&call, 338, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 338, FRAME_LARGE_C));
+}
+C_NAMES(File_iread_at_all_c);
+
+int PMPI_File_write_at_all(MPI_File fh, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)offset;
+    call.args[2] = (intptr_t)buf;
+    call.args[3] = (intptr_t)count;
+    call.args[4] = (intptr_t)datatype;
+    call.args[5] = (intptr_t)c_status(status);
+    return NOTED(&call, 339, FRAME_C, 0x1f, ENTER_CORE(&call, 339, FRAME_C));
+}
+C_NAMES(File_write_at_all);
+
+int PMPI_File_write_at_all_c(MPI_File fh, MPI_Offset offset, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)offset;
+    call.args[2] = (intptr_t)buf;
+    call.args[3] = (intptr_t)count;
+    call.args[4] = (intptr_t)datatype;
+    call.args[5] = (intptr_t)c_status(status);
+    return NOTED(&call, 339, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 339, FRAME_LARGE_C));
+}
+C_NAMES(File_write_at_all_c);
+
+int PMPI_File_iwrite_at_all(MPI_File fh, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype, MPI_Request *request) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)offset;
+    call.args[2] = (intptr_t)buf;
+    call.args[3] = (intptr_t)count;
+    call.args[4] = (intptr_t)datatype;
+    call.args[5] = (intptr_t)request;
+    return NOTED(&call, 340, FRAME_C, 0x1f, ENTER_CORE(&call, 340, FRAME_C));
+}
+C_NAMES(File_iwrite_at_all);
+
+int PMPI_File_iwrite_at_all_c(MPI_File fh, MPI_Offset offset, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)offset;
+    call.args[2] = (intptr_t)buf;
+    call.args[3] = (intptr_t)count;
+    call.args[4] = (intptr_t)datatype;
+    call.args[5] = (intptr_t)request;
+    return NOTED(&call, 340, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 340, FRAME_LARGE_C));
+}
+C_NAMES(File_iwrite_at_all_c);
+
+int PMPI_File_read(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)buf;
+    call.args[2] = (intptr_t)count;
+    call.args[3] = (intptr_t)datatype;
+    call.args[4] = (intptr_t)c_status(status);
+    return NOTED(&call, 341, FRAME_C, 0xf, ENTER_CORE(&call, 341, FRAME_C));
+}
+C_NAMES(File_read);
+
+int PMPI_File_read_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)buf;
+    call.args[2] = (intptr_t)count;
+    call.args[3] = (intptr_t)datatype;
+    call.args[4] = (intptr_t)c_status(status);
+    return NOTED(&call, 341, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 341, FRAME_LARGE_C));
+}
+C_NAMES(File_read_c);
+
+int PMPI_File_iread(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Request *request) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)buf;
+    call.args[2] = (intptr_t)count;
+    call.args[3] = (intptr_t)datatype;
+    call.args[4] = (intptr_t)request;
+    return NOTED(&call, 342, FRAME_C, 0xf, ENTER_CORE(&call, 342, FRAME_C));
+}
+C_NAMES(File_iread);
+
+int PMPI_File_iread_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)buf;
+    call.args[2] = (intptr_t)count;
+    call.args[3] = (intptr_t)datatype;
+    call.args[4] = (intptr_t)request;
+    return NOTED(&call, 342, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 342, FRAME_LARGE_C));
+}
+C_NAMES(File_iread_c);
+
+int PMPI_File_write(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)buf;
+    call.args[2] = (intptr_t)count;
+    call.args[3] = (intptr_t)datatype;
+    call.args[4] = (intptr_t)c_status(status);
+    return NOTED(&call, 343, FRAME_C, 0xf, ENTER_CORE(&call, 343, FRAME_C));
+}
+C_NAMES(File_write);
+
+int PMPI_File_write_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)buf;
+    call.args[2] = (intptr_t)count;
+    call.args[3] = (intptr_t)datatype;
+    call.args[4] = (intptr_t)c_status(status);
+    return NOTED(&call, 343, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 343, FRAME_LARGE_C));
+}
+C_NAMES(File_write_c);
+
+int PMPI_File_iwrite(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Request *request) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)buf;
+    call.args[2] = (intptr_t)count;
+    call.args[3] = (intptr_t)datatype;
+    call.args[4] = (intptr_t)request;
+    return NOTED(&call, 344, FRAME_C, 0xf, ENTER_CORE(&call, 344, FRAME_C));
+}
+C_NAMES(File_iwrite);
+
+int PMPI_File_iwrite_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)buf;
+    call.args[2] = (intptr_t)count;
+    call.args[3] = (intptr_t)datatype;
+    call.args[4] = (intptr_t)request;
+    return NOTED(&call, 344, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 344, FRAME_LARGE_C));
+}
+C_NAMES(File_iwrite_c);
+
+int PMPI_File_read_all(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)buf;
+    call.args[2] = (intptr_t)count;
+    call.args[3] = (intptr_t)datatype;
+    call.args[4] = (intptr_t)c_status(status);
+    return NOTED(&call, 345, FRAME_C, 0xf, ENTER_CORE(&call, 345, FRAME_C));
+}
+C_NAMES(File_read_all);
+
+int PMPI_File_read_all_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)buf;
+    call.args[2] = (intptr_t)count;
+    call.args[3] = (intptr_t)datatype;
+    call.args[4] = (intptr_t)c_status(status);
+    return NOTED(&call, 345, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 345, FRAME_LARGE_C));
+}
+C_NAMES(File_read_all_c);
+
+int PMPI_File_iread_all(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Request *request) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)buf;
+    call.args[2] = (intptr_t)count;
+    call.args[3] = (intptr_t)datatype;
+    call.args[4] = (intptr_t)request;
+    return NOTED(&call, 346, FRAME_C, 0xf, ENTER_CORE(&call, 346, FRAME_C));
+}
+C_NAMES(File_iread_all);
+
+int PMPI_File_iread_all_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)buf;
+    call.args[2] = (intptr_t)count;
+    call.args[3] = (intptr_t)datatype;
+    call.args[4] = (intptr_t)request;
+    return NOTED(&call, 346, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 346, FRAME_LARGE_C));
+}
+C_NAMES(File_iread_all_c);
+
+int PMPI_File_write_all(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)buf;
+    call.args[2] = (intptr_t)count;
+    call.args[3] = (intptr_t)datatype;
+    call.args[4] = (intptr_t)c_status(status);
+    return NOTED(&call, 347, FRAME_C, 0xf, ENTER_CORE(&call, 347, FRAME_C));
+}
+C_NAMES(File_write_all);
+
+int PMPI_File_write_all_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)buf;
+    call.args[2] = (intptr_t)count;
+    call.args[3] = (intptr_t)datatype;
+    call.args[4] = (intptr_t)c_status(status);
+    return NOTED(&call, 347, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 347, FRAME_LARGE_C));
+}
+C_NAMES(File_write_all_c);
+
+int PMPI_File_iwrite_all(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Request *request) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)buf;
+    call.args[2] = (intptr_t)count;
+    call.args[3] = (intptr_t)datatype;
+    call.args[4] = (intptr_t)request;
+    return NOTED(&call, 348, FRAME_C, 0xf, ENTER_CORE(&call, 348, FRAME_C));
+}
+C_NAMES(File_iwrite_all);
+
+int PMPI_File_iwrite_all_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)buf;
+    call.args[2] = (intptr_t)count;
+    call.args[3] = (intptr_t)datatype;
+    call.args[4] = (intptr_t)request;
+    return NOTED(&call, 348, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 348, FRAME_LARGE_C));
+}
+C_NAMES(File_iwrite_all_c);
+
+int PMPI_File_read_shared(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)buf;
+    call.args[2] = (intptr_t)count;
+    call.args[3] = (intptr_t)datatype;
+    call.args[4] = (intptr_t)c_status(status);
+    return NOTED(&call, 349, FRAME_C, 0xf, ENTER_CORE(&call, 349, FRAME_C));
+}
+C_NAMES(File_read_shared);
+
+int PMPI_File_read_shared_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)buf;
+    call.args[2] = (intptr_t)count;
+    call.args[3] = (intptr_t)datatype;
+    call.args[4] = (intptr_t)c_status(status);
+    return NOTED(&call, 349, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 349, FRAME_LARGE_C));
+}
+C_NAMES(File_read_shared_c);
+
+int PMPI_File_iread_shared(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Request *request) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)buf;
+    call.args[2] = (intptr_t)count;
+    call.args[3] = (intptr_t)datatype;
+    call.args[4] = (intptr_t)request;
+    return NOTED(&call, 350, FRAME_C, 0xf, ENTER_CORE(&call, 350, FRAME_C));
+}
+C_NAMES(File_iread_shared);
+
+int PMPI_File_iread_shared_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)buf;
+    call.args[2] = (intptr_t)count;
+    call.args[3] = (intptr_t)datatype;
+    call.args[4] = (intptr_t)request;
+    return NOTED(&call, 350, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 350, FRAME_LARGE_C));
+}
+C_NAMES(File_iread_shared_c);
+
+int PMPI_File_write_shared(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)buf;
+    call.args[2] = (intptr_t)count;
+    call.args[3] = (intptr_t)datatype;
+    call.args[4] = (intptr_t)c_status(status);
+    return NOTED(&call, 351, FRAME_C, 0xf, ENTER_CORE(&call, 351, FRAME_C));
+}
+C_NAMES(File_write_shared);
+
+int PMPI_File_write_shared_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)buf;
+    call.args[2] = (intptr_t)count;
+    call.args[3] = (intptr_t)datatype;
+    call.args[4] = (intptr_t)c_status(status);
+    return NOTED(&call, 351, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 351, FRAME_LARGE_C));
+}
+C_NAMES(File_write_shared_c);
+
+int PMPI_File_iwrite_shared(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Request *request) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)buf;
+    call.args[2] = (intptr_t)count;
+    call.args[3] = (intptr_t)datatype;
+    call.args[4] = (intptr_t)request;
+    return NOTED(&call, 352, FRAME_C, 0xf, ENTER_CORE(&call, 352, FRAME_C));
+}
+C_NAMES(File_iwrite_shared);
+
+int PMPI_File_iwrite_shared_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)buf;
+    call.args[2] = (intptr_t)count;
+    call.args[3] = (intptr_t)datatype;
+    call.args[4] = (intptr_t)request;
+    return NOTED(&call, 352, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 352, FRAME_LARGE_C));
+}
+C_NAMES(File_iwrite_shared_c);
+
+int PMPI_File_read_ordered(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)buf;
+    call.args[2] = (intptr_t)count;
+    call.args[3] = (intptr_t)datatype;
+    call.args[4] = (intptr_t)c_status(status);
+    return NOTED(&call, 353, FRAME_C, 0xf, ENTER_CORE(&call, 353, FRAME_C));
+}
+C_NAMES(File_read_ordered);
+
+int PMPI_File_read_ordered_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)buf;
+    call.args[2] = (intptr_t)count;
+    call.args[3] = (intptr_t)datatype;
+    call.args[4] = (intptr_t)c_status(status);
+    return NOTED(&call, 353, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 353, FRAME_LARGE_C));
+}
+C_NAMES(File_read_ordered_c);
+
+int PMPI_File_write_ordered(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)buf;
+    call.args[2] = (intptr_t)count;
+    call.args[3] = (intptr_t)datatype;
+    call.args[4] = (intptr_t)c_status(status);
+    return NOTED(&call, 354, FRAME_C, 0xf, ENTER_CORE(&call, 354, FRAME_C));
+}
+C_NAMES(File_write_ordered);
+
+int PMPI_File_write_ordered_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)buf;
+    call.args[2] = (intptr_t)count;
+    call.args[3] = (intptr_t)datatype;
+    call.args[4] = (intptr_t)c_status(status);
+    return NOTED(&call, 354, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 354, FRAME_LARGE_C));
+}
+C_NAMES(File_write_ordered_c);
+
+int PMPI_File_read_at_all_begin(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)offset;
+    call.args[2] = (intptr_t)buf;
+    call.args[3] = (intptr_t)count;
+    call.args[4] = (intptr_t)datatype;
+    return NOTED(&call, 355, FRAME_C, 0x1f, ENTER_CORE(&call, 355, FRAME_C));
+}
+C_NAMES(File_read_at_all_begin);
+
+int PMPI_File_read_at_all_begin_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count count, MPI_Datatype datatype) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)offset;
+    call.args[2] = (intptr_t)buf;
+    call.args[3] = (intptr_t)count;
+    call.args[4] = (intptr_t)datatype;
+    return NOTED(&call, 355, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 355, FRAME_LARGE_C));
+}
+C_NAMES(File_read_at_all_begin_c);
+
+int PMPI_File_read_at_all_end(MPI_File fh, void *buf, MPI_Status *status) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)buf;
+    call.args[2] = (intptr_t)c_status(status);
+    return NOTED(&call, 356, FRAME_C, 0x3, ENTER_CORE(&call, 356, FRAME_C));
+}
+C_NAMES(File_read_at_all_end);
+
+int PMPI_File_write_at_all_begin(MPI_File fh, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)offset;
+    call.args[2] = (intptr_t)buf;
+    call.args[3] = (intptr_t)count;
+    call.args[4] = (intptr_t)datatype;
+    return NOTED(&call, 357, FRAME_C, 0x1f, ENTER_CORE(&call, 357, FRAME_C));
+}
+C_NAMES(File_write_at_all_begin);
+
+int PMPI_File_write_at_all_begin_c(MPI_File fh, MPI_Offset offset, const void *buf, MPI_Count count, MPI_Datatype datatype) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)offset;
+    call.args[2] = (intptr_t)buf;
+    call.args[3] = (intptr_t)count;
+    call.args[4] = (intptr_t)datatype;
+    return NOTED(&call, 357, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 357, FRAME_LARGE_C));
+}
+C_NAMES(File_write_at_all_begin_c);
+
+int PMPI_File_write_at_all_end(MPI_File fh, const void *buf, MPI_Status *status) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)buf;
+    call.args[2] = (intptr_t)c_status(status);
+    return NOTED(&call, 358, FRAME_C, 0x3, ENTER_CORE(&call, 358, FRAME_C));
+}
+C_NAMES(File_write_at_all_end);
+
+int PMPI_File_read_all_begin(MPI_File fh, void *buf, int count, MPI_Datatype datatype) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)buf;
+    call.args[2] = (intptr_t)count;
+    call.args[3] = (intptr_t)datatype;
+    return NOTED(&call, 359, FRAME_C, 0xf, ENTER_CORE(&call, 359, FRAME_C));
+}
+C_NAMES(File_read_all_begin);
+
+int PMPI_File_read_all_begin_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)buf;
+    call.args[2] = (intptr_t)count;
+    call.args[3] = (intptr_t)datatype;
+    return NOTED(&call, 359, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 359, FRAME_LARGE_C));
+}
+C_NAMES(File_read_all_begin_c);
+
+int PMPI_File_read_all_end(MPI_File fh, void *buf, MPI_Status *status) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)buf;
+    call.args[2] = (intptr_t)c_status(status);
+    return NOTED(&call, 360, FRAME_C, 0x3, ENTER_CORE(&call, 360, FRAME_C));
+}
+C_NAMES(File_read_all_end);
+
+int PMPI_File_write_all_begin(MPI_File fh, const void *buf, int count, MPI_Datatype datatype) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)buf;
+    call.args[2] = (intptr_t)count;
+    call.args[3] = (intptr_t)datatype;
+    return NOTED(&call, 361, FRAME_C, 0xf, ENTER_CORE(&call, 361, FRAME_C));
+}
+C_NAMES(File_write_all_begin);
+
+int PMPI_File_write_all_begin_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)buf;
+    call.args[2] = (intptr_t)count;
+    call.args[3] = (intptr_t)datatype;
+    return NOTED(&call, 361, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 361, FRAME_LARGE_C));
+}
+C_NAMES(File_write_all_begin_c);
+
+int PMPI_File_write_all_end(MPI_File fh, const void *buf, MPI_Status *status) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)buf;
+    call.args[2] = (intptr_t)c_status(status);
+    return NOTED(&call, 362, FRAME_C, 0x3, ENTER_CORE(&call, 362, FRAME_C));
+}
+C_NAMES(File_write_all_end);
+
+int PMPI_File_read_ordered_begin(MPI_File fh, void *buf, int count, MPI_Datatype datatype) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)buf;
+    call.args[2] = (intptr_t)count;
+    call.args[3] = (intptr_t)datatype;
+    return NOTED(&call, 363, FRAME_C, 0xf, ENTER_CORE(&call, 363, FRAME_C));
+}
+C_NAMES(File_read_ordered_begin);
+
+int PMPI_File_read_ordered_begin_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)buf;
+    call.args[2] = (intptr_t)count;
+    call.args[3] = (intptr_t)datatype;
+    return NOTED(&call, 363, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 363, FRAME_LARGE_C));
+}
+C_NAMES(File_read_ordered_begin_c);
+
+int PMPI_File_read_ordered_end(MPI_File fh, void *buf, MPI_Status *status) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)buf;
+    call.args[2] = (intptr_t)c_status(status);
+    return NOTED(&call, 364, FRAME_C, 0x3, ENTER_CORE(&call, 364, FRAME_C));
+}
+C_NAMES(File_read_ordered_end);
+
+int PMPI_File_write_ordered_begin(MPI_File fh, const void *buf, int count, MPI_Datatype datatype) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)buf;
+    call.args[2] = (intptr_t)count;
+    call.args[3] = (intptr_t)datatype;
+    return NOTED(&call, 365, FRAME_C, 0xf, ENTER_CORE(&call, 365, FRAME_C));
+}
+C_NAMES(File_write_ordered_begin);
+
+int PMPI_File_write_ordered_begin_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)buf;
+    call.args[2] = (intptr_t)count;
+    call.args[3] = (intptr_t)datatype;
+    return NOTED(&call, 365, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 365, FRAME_LARGE_C));
+}
+C_NAMES(File_write_ordered_begin_c);
+
+int PMPI_File_write_ordered_end(MPI_File fh, const void *buf, MPI_Status *status) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    call.args[1] = (intptr_t)buf;
+    call.args[2] = (intptr_t)c_status(status);
+    return NOTED(&call, 366, FRAME_C, 0x3, ENTER_CORE(&call, 366, FRAME_C));
+}
+C_NAMES(File_write_ordered_end);
+
 int PMPI_Keyval_create(MPI_Copy_function *copy_fn, MPI_Delete_function *delete_fn, int *keyval, void *extra_state) {
     struct frame_call call;
     call.args[0] = (intptr_t)copy_fn;
     call.args[1] = (intptr_t)delete_fn;
     call.args[2] = (intptr_t)keyval;
     call.args[3] = (intptr_t)extra_state;
-    return NOTED(&call, 307, FRAME_C, 0x0, ENTER_CORE(&call, 307, FRAME_C));
+    return NOTED(&call, 367, FRAME_C, 0x0, ENTER_CORE(&call, 367, FRAME_C));
 }
 C_NAMES(Keyval_create);
 
 int PMPI_Keyval_free(int *keyval) {
     struct frame_call call;
     call.args[0] = (intptr_t)keyval;
-    return NOTED(&call, 308, FRAME_C, 0x0, ENTER_CORE(&call, 308, FRAME_C));
+    return NOTED(&call, 368, FRAME_C, 0x0, ENTER_CORE(&call, 368, FRAME_C));
 }
 C_NAMES(Keyval_free);
 
@@ -4985,7 +5906,7 @@ int PMPI_Attr_put(MPI_Comm comm, int keyval, void *attribute_val) {
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)keyval;
     call.args[2] = (intptr_t)attribute_val;
-    return NOTED(&call, 309, FRAME_C, 0x3, ENTER_CORE(&call, 309, FRAME_C));
+    return NOTED(&call, 369, FRAME_C, 0x3, ENTER_CORE(&call, 369, FRAME_C));
 }
 C_NAMES(Attr_put);
 
@@ -4995,7 +5916,7 @@ int PMPI_Attr_get(MPI_Comm comm, int keyval, void *attribute_val, int *flag) {
     call.args[1] = (intptr_t)keyval;
     call.args[2] = (intptr_t)attribute_val;
     call.args[3] = (intptr_t)flag;
-    return NOTED(&call, 310, FRAME_C, 0x3, ENTER_CORE(&call, 310, FRAME_C));
+    return NOTED(&call, 370, FRAME_C, 0x3, ENTER_CORE(&call, 370, FRAME_C));
 }
 C_NAMES(Attr_get);
 
@@ -5003,7 +5924,7 @@ int PMPI_Attr_delete(MPI_Comm comm, int keyval) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)keyval;
-    return NOTED(&call, 311, FRAME_C, 0x3, ENTER_CORE(&call, 311, FRAME_C));
+    return NOTED(&call, 371, FRAME_C, 0x3, ENTER_CORE(&call, 371, FRAME_C));
 }
 C_NAMES(Attr_delete);
 
@@ -5013,7 +5934,7 @@ int PMPI_Errhandler_create(MPI_Comm_errhandler_function *comm_errhandler_fn, MPI
     struct frame_call call;
     call.args[0] = (intptr_t)comm_errhandler_fn;
     call.args[1] = (intptr_t)errhandler;
-    return NOTED(&call, 312, FRAME_C, 0x0, ENTER_CORE(&call, 312, FRAME_C));
+    return NOTED(&call, 372, FRAME_C, 0x0, ENTER_CORE(&call, 372, FRAME_C));
 }
 C_NAMES(Errhandler_create);
 #endif
@@ -5024,7 +5945,7 @@ int PMPI_Errhandler_set(MPI_Comm comm, MPI_Errhandler errhandler) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)errhandler;
-    return NOTED(&call, 313, FRAME_C, 0x3, ENTER_CORE(&call, 313, FRAME_C));
+    return NOTED(&call, 373, FRAME_C, 0x3, ENTER_CORE(&call, 373, FRAME_C));
 }
 C_NAMES(Errhandler_set);
 #endif
@@ -5035,7 +5956,7 @@ int PMPI_Errhandler_get(MPI_Comm comm, MPI_Errhandler *errhandler) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)errhandler;
-    return NOTED(&call, 314, FRAME_C, 0x1, ENTER_CORE(&call, 314, FRAME_C));
+    return NOTED(&call, 374, FRAME_C, 0x1, ENTER_CORE(&call, 374, FRAME_C));
 }
 C_NAMES(Errhandler_get);
 #endif
@@ -5049,7 +5970,7 @@ int PMPI_Type_hvector(int count, int blocklength, MPI_Aint stride, MPI_Datatype 
     call.args[2] = (intptr_t)stride;
     call.args[3] = (intptr_t)oldtype;
     call.args[4] = (intptr_t)newtype;
-    return NOTED(&call, 315, FRAME_C, 0xf, ENTER_CORE(&call, 315, FRAME_C));
+    return NOTED(&call, 375, FRAME_C, 0xf, ENTER_CORE(&call, 375, FRAME_C));
 }
 C_NAMES(Type_hvector);
 #endif
@@ -5063,7 +5984,7 @@ int PMPI_Type_hindexed(int count, int array_of_blocklengths[], MPI_Aint array_of
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)oldtype;
     call.args[4] = (intptr_t)newtype;
-    return NOTED(&call, 316, FRAME_C, 0x9, ENTER_CORE(&call, 316, FRAME_C));
+    return NOTED(&call, 376, FRAME_C, 0x9, ENTER_CORE(&call, 376, FRAME_C));
 }
 C_NAMES(Type_hindexed);
 #endif
@@ -5077,7 +5998,7 @@ int PMPI_Type_struct(int count, int array_of_blocklengths[], MPI_Aint array_of_d
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)array_of_types;
     call.args[4] = (intptr_t)newtype;
-    return NOTED(&call, 317, FRAME_C, 0x1, ENTER_CORE(&call, 317, FRAME_C));
+    return NOTED(&call, 377, FRAME_C, 0x1, ENTER_CORE(&call, 377, FRAME_C));
 }
 C_NAMES(Type_struct);
 #endif
@@ -5088,7 +6009,7 @@ int PMPI_Type_extent(MPI_Datatype datatype, MPI_Aint *extent) {
     struct frame_call call;
     call.args[0] = (intptr_t)datatype;
     call.args[1] = (intptr_t)extent;
-    return NOTED(&call, 318, FRAME_C, 0x1, ENTER_CORE(&call, 318, FRAME_C));
+    return NOTED(&call, 378, FRAME_C, 0x1, ENTER_CORE(&call, 378, FRAME_C));
 }
 C_NAMES(Type_extent);
 #endif
@@ -5099,7 +6020,7 @@ int PMPI_Type_lb(MPI_Datatype datatype, MPI_Aint *displacement) {
     struct frame_call call;
     call.args[0] = (intptr_t)datatype;
     call.args[1] = (intptr_t)displacement;
-    return NOTED(&call, 319, FRAME_C, 0x1, ENTER_CORE(&call, 319, FRAME_C));
+    return NOTED(&call, 379, FRAME_C, 0x1, ENTER_CORE(&call, 379, FRAME_C));
 }
 C_NAMES(Type_lb);
 #endif
@@ -5110,7 +6031,7 @@ int PMPI_Type_ub(MPI_Datatype datatype, MPI_Aint *displacement) {
     struct frame_call call;
     call.args[0] = (intptr_t)datatype;
     call.args[1] = (intptr_t)displacement;
-    return NOTED(&call, 320, FRAME_C, 0x1, ENTER_CORE(&call, 320, FRAME_C));
+    return NOTED(&call, 380, FRAME_C, 0x1, ENTER_CORE(&call, 380, FRAME_C));
 }
 C_NAMES(Type_ub);
 #endif

@@ -152,6 +152,8 @@ int enter_core(struct frame_call *call, int function, int binding) {
     if (call->handler != 0) {
         note_return(); /* the handler may not come back */
         ((void (*)(void *, int *, ...))call->handler)(&call->object, &call->code);
+        if (call->result != MPI_SUCCESS)
+            return call->code; /* which the handler may have changed */
     }
     return call->result;
 }

@@ -20,6 +20,7 @@
 ALL_CONVERSIONS(Comm, Comm);
 ALL_CONVERSIONS(Type, Datatype);
 ALL_CONVERSIONS(Errhandler, Errhandler);
+ALL_CONVERSIONS(File, File);
 ALL_CONVERSIONS(Group, Group);
 ALL_CONVERSIONS(Info, Info);
 ALL_CONVERSIONS(Message, Message);

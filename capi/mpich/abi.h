@@ -9,8 +9,8 @@
 #define ABI_NAME "mpich"
 #define ABI_SONAMES "libmpi.so.12", "libmpich.so.12"
 
-#define C_HANDLE(set, integer) ((MPI_##set)(integer))
-#define INTEGER_HANDLE(set, handle) (handle)
+#define C_HANDLE(set, integer) ((MPI_##set)(intptr_t)(int32_t)(integer)) /* a file's is a pointer */
+#define INTEGER_HANDLE(set, handle) ((int)(intptr_t)(handle))
 #define FORTRAN_REQUEST_NULL MPI_REQUEST_NULL
 
 /* The common blocks of mpif.h. */

@@ -72,10 +72,6 @@ func (h *hints) set(key, value string) {
 		choose(&h.collectiveWrite)
 	case "romio_ds_read":
 		choose(&h.sieve)
-	case "collective_buffering":
-		if c, ok := map[string]choice{"true": automatic, "false": disable}[value]; ok {
-			h.collectiveRead, h.collectiveWrite = c, c
-		}
 	case "file_perm":
 		if n, err := strconv.ParseUint(value, 8, 9); err == nil {
 			h.permissions = uint32(n)
@@ -85,14 +81,12 @@ func (h *hints) set(key, value string) {
 
 // SetHints implements MPI_File_set_info. The ranks need not compare theirs, since a collective access follows rank 0's.
 func (f *File) SetHints(given *info.Info) {
-	if given == nil {
-		return
+	general, _ := given.Get("collective_buffering") // comes first, so that ROMIO's switches outrank it
+	if c, ok := map[string]choice{"true": automatic, "false": disable}[general]; ok {
+		f.hints.collectiveRead, f.hints.collectiveWrite = c, c
 	}
-	// The general switch comes first, so that the particular ones outrank it.
-	for _, key := range []string{"collective_buffering", "cb_buffer_size", "cb_nodes", "striping_unit", "romio_cb_read", "romio_cb_write", "romio_ds_read", "file_perm"} {
-		if value, ok := given.Get(key); ok {
-			f.hints.set(key, value)
-		}
+	for key, value := range given.All() {
+		f.hints.set(key, value)
 	}
 }
 

@@ -37,11 +37,11 @@ func (f *File) seek(pointer *int64, offset int64, whence int) error {
 }
 
 // SharedPosition implements MPI_File_get_position_shared.
-func (f *File) SharedPosition() (int64, error) {
+func (f *File) SharedPosition() int64 {
 	position := int64(-1)
 	f.shared.claim(0, func(at int64) { position = at })
 	f.engine.Wait(func() bool { return position >= 0 })
-	return f.view.etypes(position), nil
+	return f.view.etypes(position)
 }
 
 // MoveSharedTo implements MPI_File_seek_shared.

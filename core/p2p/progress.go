@@ -180,6 +180,9 @@ func (e *Engine) Notify() {
 	}
 }
 
+// Waker returns a function that any thread may call, without the lock, to have the engine poll.
+func (e *Engine) Waker() func() { return e.fabric.Bell().Ring }
+
 // Unlocked runs f without the lock.
 func (e *Engine) Unlocked(f func()) {
 	call := e.release()

@@ -406,10 +406,14 @@ const (
 	SEEK_SET = 403
 )
 
+// The Displacement constants.
+const (
+	DISPLACEMENT_CURRENT = -1
+)
+
 // The Number constants.
 const (
 	UNDEFINED                  = -32766
-	DISPLACEMENT_CURRENT       = -1
 	BSEND_OVERHEAD             = 512
 	MAX_DATAREP_STRING         = 128
 	MAX_ERROR_STRING           = 512

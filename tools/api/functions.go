@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -70,7 +71,7 @@ func (f *Function) HasLarge() bool {
 
 var (
 	paramSyntax = regexp.MustCompile(`^(\{?)([>=!*~]?)(\w+)(?::(\w+))?(\[(\w*)\])?(\?(\w*))?(@large)?(\}?)$`)
-	options     = strings.Fields("anytime query completes operation immediate persistent hints form method lane front returns legacy removed")
+	options     = strings.Fields("anytime query files completes operation immediate persistent hints form method lane front returns legacy removed")
 )
 
 type functionParser struct {
@@ -187,7 +188,7 @@ func (parser functionParser) forms(f Function) ([]Function, error) {
 		forms = append(forms, g)
 	}
 	if f.Has("immediate") {
-		add("I"+strings.ToLower(f.Name), Immediate, immediateLane, extra[1:])
+		add(cmp.Or(f.Options["immediate"], "I"+strings.ToLower(f.Name)), Immediate, immediateLane, extra[1:])
 	}
 	if f.Has("hints") {
 		add(f.Name+"_init", Persistent, "", extra)

@@ -36,6 +36,7 @@ const (
 	Integer        = "integer"
 	AddressInteger = "integer(kind=MPI_ADDRESS_KIND)"
 	CountInteger   = "integer(kind=MPI_COUNT_KIND)"
+	OffsetInteger  = "integer(kind=MPI_OFFSET_KIND)"
 	Logical        = "logical"
 	Character      = "character(len=*)"
 	Choice         = "type(*)"
@@ -104,6 +105,14 @@ var kinds = map[string]Kind{
 	"errcodes":      {Codec: "Errcode", Set: "Error", C: "int", Fortran: Integer, InFortran: "fortran_errcodes"},
 
 	"sessionErrhandlerFn": callback("ErrorFunction", "", "MPI_Session_errhandler_function"),
+
+	"offset":           {Codec: "Count", C: "MPI_Offset", Fortran: OffsetInteger},
+	"viewDisp":         {Codec: "Displacement", C: "MPI_Offset", Fortran: OffsetInteger},
+	"amode":            {Codec: "Bits", Set: "Mode", C: "int", Fortran: Integer},
+	"fileErrhandlerFn": callback("ErrorFunction", "", "MPI_File_errhandler_function"),
+	"extentFn":         callback("ExtentFunction", "", "MPI_Datarep_extent_function"),
+	"conversionFn": {Codec: "ConversionFunction", C: "MPI_Datarep_conversion_function *", Large: "MPI_Datarep_conversion_function_c *",
+		Fortran: Procedure, Raw: true},
 
 	"argc":      {C: "int *", Raw: true},
 	"argv":      {C: "char ***", Raw: true},

@@ -42,7 +42,7 @@ func describe(function *api.Function, p api.Param) string {
 		switch {
 		case p.LargeOnly && !large || p.Kind.Codec == api.Ignored:
 			return "absent"
-		case p.Kind.Codec == api.Handle:
+		case p.Kind.Codec == api.Handle && p.Kind.Set != "File": // which is a pointer in every ABI
 			return "handleSized"
 		case cType(p.Kind, large) == "int":
 			return "4"
@@ -93,6 +93,9 @@ type binder struct {
 func (b *binder) write(f *file) {
 	if b.function.Has("form") {
 		b.arguments = append(b.arguments, "c.form()")
+	}
+	if b.function.Has("files") {
+		b.decode = append(b.decode, "c.raiseOn(nil)")
 	}
 	params := b.function.Params
 	for i, p := range params {

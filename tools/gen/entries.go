@@ -127,7 +127,7 @@ func fortranWidth(kind api.Kind) int {
 	switch kind.Fortran {
 	case api.Integer, api.Logical:
 		return 4
-	case api.AddressInteger, api.CountInteger:
+	case api.AddressInteger, api.CountInteger, api.OffsetInteger:
 		return 8
 	}
 	return 0

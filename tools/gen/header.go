@@ -10,7 +10,7 @@ import (
 )
 
 // convertible has the kinds of handle that programs can make, and so convert to integers.
-var convertible = strings.Fields("Comm Datatype Errhandler Group Info Message Op Request Session Win")
+var convertible = strings.Fields("Comm Datatype Errhandler File Group Info Message Op Request Session Win")
 
 // header writes an ABI's mpi.h. It is C89, since programs are.
 func header(table *api.API, a abi) *file {
