@@ -47,8 +47,9 @@ ALSO_IN_F08(comm_null_delete_fn, COMM_NULL_DELETE_FN, delete_nothing);
 ALSO_IN_F08(type_null_delete_fn, TYPE_NULL_DELETE_FN, delete_nothing);
 ALSO_IN_F08(win_null_delete_fn, WIN_NULL_DELETE_FN, delete_nothing);
 
-static void convert_nothing(UNUSED void *buffer, UNUSED void *datatype, UNUSED void *count, UNUSED void *stored,
-                            UNUSED void *position, UNUSED void *state, MPI_Fint *ierror) {
+static void convert_nothing(UNUSED void *buffer, UNUSED void *datatype, UNUSED void *count,
+                            UNUSED void *stored, UNUSED void *position, UNUSED void *state,
+                            MPI_Fint *ierror) {
     *ierror = FRAME_NO_CONVERSION;
 }
 ALSO_IN_F08(conversion_fn_null, CONVERSION_FN_NULL, convert_nothing);

@@ -16,6 +16,8 @@
 #define MPI_Comm_f2c MPI_Comm_fromint
 #define MPI_Errhandler_c2f MPI_Errhandler_toint
 #define MPI_Errhandler_f2c MPI_Errhandler_fromint
+#define MPI_File_c2f MPI_File_toint
+#define MPI_File_f2c MPI_File_fromint
 #define MPI_Group_c2f MPI_Group_toint
 #define MPI_Group_f2c MPI_Group_fromint
 #define MPI_Info_c2f MPI_Info_toint
