@@ -12,13 +12,17 @@ func (p *Process) fileAccess(f *File, kind mpiio.Kind, offset int64, data *Data)
 	if f.split != nil && kind&mpiio.All != 0 {
 		err = errs.New(std.ERR_OTHER, "a split collective access is under way on this file: call its _end first")
 	}
+	callsProgram := f.View().Rep.Read.Call != nil
+	if data.Section != nil && callsProgram {
+		err = errs.Arg(std.ERR_BUFFER, "buf", "a conversion function cannot be given an array section with gaps: pass a contiguous copy")
+	}
 	access, err := f.Prepare(mpiio.Spec{Kind: kind, Offset: offset, Data: b, Type: data.Type}, err)
 	if err != nil {
 		return nil, err
 	}
 	r := p.newRequest(filing, f.comm)
 	r.file, access.OnDone = access, r
-	if t := p.Datatypes.Get(data.Type); t != nil && f.View().Rep.Read.Call != nil {
+	if t := p.Datatypes.Get(data.Type); t != nil && callsProgram {
 		r.shown = t
 		t.reductions++
 	}

@@ -3317,20 +3317,614 @@ void pmpi_win_sync_(const int32_t *win, MPI_Fint *ierror) {
 }
 FORTRAN_NAMES(win_sync, WIN_SYNC);
 
+void pmpi_file_open_(const int32_t *comm, void *filename, const int32_t *amode, const int32_t *info, void *fh, MPI_Fint *ierror, int filename_length) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
+    call.args[1] = (intptr_t)filename;
+    call.lengths[0] = filename_length;
+    call.args[2] = (intptr_t)*amode;
+    call.args[3] = (intptr_t)C_HANDLE(Info, *info);
+    call.args[4] = (intptr_t)fh;
+    set_ierror(ierror, NOTED(&call, 307, FRAME_FORTRAN, 0xd, ENTER_CORE(&call, 307, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_open, FILE_OPEN);
+
+void pmpi_file_close_(void *fh, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fh;
+    set_ierror(ierror, NOTED(&call, 308, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 308, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_close, FILE_CLOSE);
+
+void pmpi_file_delete_(void *filename, const int32_t *info, MPI_Fint *ierror, int filename_length) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)filename;
+    call.lengths[0] = filename_length;
+    call.args[1] = (intptr_t)C_HANDLE(Info, *info);
+    set_ierror(ierror, NOTED(&call, 309, FRAME_FORTRAN, 0x2, ENTER_CORE(&call, 309, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_delete, FILE_DELETE);
+
+void pmpi_file_set_size_(const int32_t *fh, const int64_t *size, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)*size;
+    set_ierror(ierror, NOTED(&call, 310, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 310, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_set_size, FILE_SET_SIZE);
+
+void pmpi_file_preallocate_(const int32_t *fh, const int64_t *size, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)*size;
+    set_ierror(ierror, NOTED(&call, 311, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 311, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_preallocate, FILE_PREALLOCATE);
+
+void pmpi_file_get_size_(const int32_t *fh, void *size, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)size;
+    set_ierror(ierror, NOTED(&call, 312, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 312, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_get_size, FILE_GET_SIZE);
+
+void pmpi_file_get_group_(const int32_t *fh, void *group, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)group;
+    set_ierror(ierror, NOTED(&call, 313, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 313, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_get_group, FILE_GET_GROUP);
+
+void pmpi_file_get_amode_(const int32_t *fh, void *amode, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)amode;
+    set_ierror(ierror, NOTED(&call, 314, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 314, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_get_amode, FILE_GET_AMODE);
+
+void pmpi_file_set_info_(const int32_t *fh, const int32_t *info, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)C_HANDLE(Info, *info);
+    set_ierror(ierror, NOTED(&call, 315, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 315, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_set_info, FILE_SET_INFO);
+
+void pmpi_file_get_info_(const int32_t *fh, void *info_used, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)info_used;
+    set_ierror(ierror, NOTED(&call, 316, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 316, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_get_info, FILE_GET_INFO);
+
+void pmpi_file_set_view_(const int32_t *fh, const int64_t *disp, const int32_t *etype, const int32_t *filetype, void *datarep, const int32_t *info, MPI_Fint *ierror, int datarep_length) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)*disp;
+    call.args[2] = (intptr_t)C_HANDLE(Datatype, *etype);
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *filetype);
+    call.args[4] = (intptr_t)datarep;
+    call.lengths[0] = datarep_length;
+    call.args[5] = (intptr_t)C_HANDLE(Info, *info);
+    set_ierror(ierror, NOTED(&call, 317, FRAME_FORTRAN, 0x2f, ENTER_CORE(&call, 317, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_set_view, FILE_SET_VIEW);
+
+void pmpi_file_get_view_(const int32_t *fh, void *disp, void *etype, void *filetype, void *datarep, MPI_Fint *ierror, int datarep_length) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)disp;
+    call.args[2] = (intptr_t)etype;
+    call.args[3] = (intptr_t)filetype;
+    call.args[4] = (intptr_t)datarep;
+    call.lengths[0] = datarep_length;
+    set_ierror(ierror, NOTED(&call, 318, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 318, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_get_view, FILE_GET_VIEW);
+
+void pmpi_file_get_type_extent_(const int32_t *fh, const int32_t *datatype, void *extent, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[2] = (intptr_t)extent;
+    set_ierror(ierror, NOTED(&call, 319, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 319, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_get_type_extent, FILE_GET_TYPE_EXTENT);
+
+void pmpi_register_datarep_(void *datarep, void *read_conversion_fn, void *write_conversion_fn, void *dtype_file_extent_fn, const int64_t *extra_state, MPI_Fint *ierror, int datarep_length) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)datarep;
+    call.lengths[0] = datarep_length;
+    call.args[1] = (intptr_t)read_conversion_fn;
+    call.args[2] = (intptr_t)write_conversion_fn;
+    call.args[3] = (intptr_t)dtype_file_extent_fn;
+    call.args[4] = (intptr_t)*extra_state;
+    set_ierror(ierror, NOTED(&call, 320, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 320, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(register_datarep, REGISTER_DATAREP);
+
+void pmpi_file_set_atomicity_(const int32_t *fh, const int32_t *flag, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)*flag;
+    set_ierror(ierror, NOTED(&call, 321, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 321, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_set_atomicity, FILE_SET_ATOMICITY);
+
+void pmpi_file_get_atomicity_(const int32_t *fh, void *flag, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)flag;
+    set_ierror(ierror, NOTED(&call, 322, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 322, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_get_atomicity, FILE_GET_ATOMICITY);
+
+void pmpi_file_sync_(const int32_t *fh, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    set_ierror(ierror, NOTED(&call, 323, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 323, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_sync, FILE_SYNC);
+
+void pmpi_file_create_errhandler_(void *file_errhandler_fn, void *errhandler, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)file_errhandler_fn;
+    call.args[1] = (intptr_t)errhandler;
+    set_ierror(ierror, NOTED(&call, 324, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 324, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_create_errhandler, FILE_CREATE_ERRHANDLER);
+
+void pmpi_file_set_errhandler_(const int32_t *file, const int32_t *errhandler, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *file);
+    call.args[1] = (intptr_t)C_HANDLE(Errhandler, *errhandler);
+    set_ierror(ierror, NOTED(&call, 325, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 325, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_set_errhandler, FILE_SET_ERRHANDLER);
+
+void pmpi_file_get_errhandler_(const int32_t *file, void *errhandler, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *file);
+    call.args[1] = (intptr_t)errhandler;
+    set_ierror(ierror, NOTED(&call, 326, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 326, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_get_errhandler, FILE_GET_ERRHANDLER);
+
+void pmpi_file_call_errhandler_(const int32_t *fh, const int32_t *errorcode, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)*errorcode;
+    set_ierror(ierror, NOTED(&call, 327, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 327, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_call_errhandler, FILE_CALL_ERRHANDLER);
+
+void pmpi_file_seek_(const int32_t *fh, const int64_t *offset, const int32_t *whence, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)*offset;
+    call.args[2] = (intptr_t)*whence;
+    set_ierror(ierror, NOTED(&call, 328, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 328, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_seek, FILE_SEEK);
+
+void pmpi_file_get_position_(const int32_t *fh, void *offset, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)offset;
+    set_ierror(ierror, NOTED(&call, 329, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 329, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_get_position, FILE_GET_POSITION);
+
+void pmpi_file_get_byte_offset_(const int32_t *fh, const int64_t *offset, void *disp, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)*offset;
+    call.args[2] = (intptr_t)disp;
+    set_ierror(ierror, NOTED(&call, 330, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 330, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_get_byte_offset, FILE_GET_BYTE_OFFSET);
+
+void pmpi_file_seek_shared_(const int32_t *fh, const int64_t *offset, const int32_t *whence, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)*offset;
+    call.args[2] = (intptr_t)*whence;
+    set_ierror(ierror, NOTED(&call, 331, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 331, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_seek_shared, FILE_SEEK_SHARED);
+
+void pmpi_file_get_position_shared_(const int32_t *fh, void *offset, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)offset;
+    set_ierror(ierror, NOTED(&call, 332, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 332, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_get_position_shared, FILE_GET_POSITION_SHARED);
+
+void pmpi_file_read_at_(const int32_t *fh, const int64_t *offset, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)*offset;
+    call.args[2] = (intptr_t)fortran_buffer(buf);
+    call.args[3] = (intptr_t)*count;
+    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[5] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 333, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 333, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_read_at, FILE_READ_AT);
+
+void pmpi_file_iread_at_(const int32_t *fh, const int64_t *offset, void *buf, const int32_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)*offset;
+    call.args[2] = (intptr_t)fortran_buffer(buf);
+    call.args[3] = (intptr_t)*count;
+    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[5] = (intptr_t)request;
+    set_ierror(ierror, NOTED(&call, 334, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 334, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_iread_at, FILE_IREAD_AT);
+
+void pmpi_file_write_at_(const int32_t *fh, const int64_t *offset, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)*offset;
+    call.args[2] = (intptr_t)fortran_buffer(buf);
+    call.args[3] = (intptr_t)*count;
+    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[5] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 335, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 335, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_write_at, FILE_WRITE_AT);
+
+void pmpi_file_iwrite_at_(const int32_t *fh, const int64_t *offset, void *buf, const int32_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)*offset;
+    call.args[2] = (intptr_t)fortran_buffer(buf);
+    call.args[3] = (intptr_t)*count;
+    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[5] = (intptr_t)request;
+    set_ierror(ierror, NOTED(&call, 336, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 336, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_iwrite_at, FILE_IWRITE_AT);
+
+void pmpi_file_read_at_all_(const int32_t *fh, const int64_t *offset, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)*offset;
+    call.args[2] = (intptr_t)fortran_buffer(buf);
+    call.args[3] = (intptr_t)*count;
+    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[5] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 337, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 337, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_read_at_all, FILE_READ_AT_ALL);
+
+void pmpi_file_iread_at_all_(const int32_t *fh, const int64_t *offset, void *buf, const int32_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)*offset;
+    call.args[2] = (intptr_t)fortran_buffer(buf);
+    call.args[3] = (intptr_t)*count;
+    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[5] = (intptr_t)request;
+    set_ierror(ierror, NOTED(&call, 338, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 338, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_iread_at_all, FILE_IREAD_AT_ALL);
+
+void pmpi_file_write_at_all_(const int32_t *fh, const int64_t *offset, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)*offset;
+    call.args[2] = (intptr_t)fortran_buffer(buf);
+    call.args[3] = (intptr_t)*count;
+    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[5] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 339, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 339, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_write_at_all, FILE_WRITE_AT_ALL);
+
+void pmpi_file_iwrite_at_all_(const int32_t *fh, const int64_t *offset, void *buf, const int32_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)*offset;
+    call.args[2] = (intptr_t)fortran_buffer(buf);
+    call.args[3] = (intptr_t)*count;
+    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[5] = (intptr_t)request;
+    set_ierror(ierror, NOTED(&call, 340, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 340, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_iwrite_at_all, FILE_IWRITE_AT_ALL);
+
+void pmpi_file_read_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)fortran_buffer(buf);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 341, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 341, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_read, FILE_READ);
+
+void pmpi_file_iread_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)fortran_buffer(buf);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)request;
+    set_ierror(ierror, NOTED(&call, 342, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 342, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_iread, FILE_IREAD);
+
+void pmpi_file_write_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)fortran_buffer(buf);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 343, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 343, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_write, FILE_WRITE);
+
+void pmpi_file_iwrite_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)fortran_buffer(buf);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)request;
+    set_ierror(ierror, NOTED(&call, 344, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 344, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_iwrite, FILE_IWRITE);
+
+void pmpi_file_read_all_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)fortran_buffer(buf);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 345, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 345, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_read_all, FILE_READ_ALL);
+
+void pmpi_file_iread_all_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)fortran_buffer(buf);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)request;
+    set_ierror(ierror, NOTED(&call, 346, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 346, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_iread_all, FILE_IREAD_ALL);
+
+void pmpi_file_write_all_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)fortran_buffer(buf);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 347, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 347, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_write_all, FILE_WRITE_ALL);
+
+void pmpi_file_iwrite_all_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)fortran_buffer(buf);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)request;
+    set_ierror(ierror, NOTED(&call, 348, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 348, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_iwrite_all, FILE_IWRITE_ALL);
+
+void pmpi_file_read_shared_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)fortran_buffer(buf);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 349, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 349, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_read_shared, FILE_READ_SHARED);
+
+void pmpi_file_iread_shared_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)fortran_buffer(buf);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)request;
+    set_ierror(ierror, NOTED(&call, 350, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 350, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_iread_shared, FILE_IREAD_SHARED);
+
+void pmpi_file_write_shared_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)fortran_buffer(buf);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 351, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 351, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_write_shared, FILE_WRITE_SHARED);
+
+void pmpi_file_iwrite_shared_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)fortran_buffer(buf);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)request;
+    set_ierror(ierror, NOTED(&call, 352, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 352, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_iwrite_shared, FILE_IWRITE_SHARED);
+
+void pmpi_file_read_ordered_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)fortran_buffer(buf);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 353, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 353, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_read_ordered, FILE_READ_ORDERED);
+
+void pmpi_file_write_ordered_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)fortran_buffer(buf);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 354, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 354, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_write_ordered, FILE_WRITE_ORDERED);
+
+void pmpi_file_read_at_all_begin_(const int32_t *fh, const int64_t *offset, void *buf, const int32_t *count, const int32_t *datatype, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)*offset;
+    call.args[2] = (intptr_t)fortran_buffer(buf);
+    call.args[3] = (intptr_t)*count;
+    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    set_ierror(ierror, NOTED(&call, 355, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 355, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_read_at_all_begin, FILE_READ_AT_ALL_BEGIN);
+
+void pmpi_file_read_at_all_end_(const int32_t *fh, void *buf, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)fortran_buffer(buf);
+    call.args[2] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 356, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 356, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_read_at_all_end, FILE_READ_AT_ALL_END);
+
+void pmpi_file_write_at_all_begin_(const int32_t *fh, const int64_t *offset, void *buf, const int32_t *count, const int32_t *datatype, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)*offset;
+    call.args[2] = (intptr_t)fortran_buffer(buf);
+    call.args[3] = (intptr_t)*count;
+    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    set_ierror(ierror, NOTED(&call, 357, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 357, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_write_at_all_begin, FILE_WRITE_AT_ALL_BEGIN);
+
+void pmpi_file_write_at_all_end_(const int32_t *fh, void *buf, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)fortran_buffer(buf);
+    call.args[2] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 358, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 358, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_write_at_all_end, FILE_WRITE_AT_ALL_END);
+
+void pmpi_file_read_all_begin_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)fortran_buffer(buf);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    set_ierror(ierror, NOTED(&call, 359, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 359, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_read_all_begin, FILE_READ_ALL_BEGIN);
+
+void pmpi_file_read_all_end_(const int32_t *fh, void *buf, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)fortran_buffer(buf);
+    call.args[2] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 360, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 360, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_read_all_end, FILE_READ_ALL_END);
+
+void pmpi_file_write_all_begin_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)fortran_buffer(buf);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    set_ierror(ierror, NOTED(&call, 361, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 361, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_write_all_begin, FILE_WRITE_ALL_BEGIN);
+
+void pmpi_file_write_all_end_(const int32_t *fh, void *buf, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)fortran_buffer(buf);
+    call.args[2] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 362, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 362, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_write_all_end, FILE_WRITE_ALL_END);
+
+void pmpi_file_read_ordered_begin_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)fortran_buffer(buf);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    set_ierror(ierror, NOTED(&call, 363, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 363, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_read_ordered_begin, FILE_READ_ORDERED_BEGIN);
+
+void pmpi_file_read_ordered_end_(const int32_t *fh, void *buf, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)fortran_buffer(buf);
+    call.args[2] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 364, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 364, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_read_ordered_end, FILE_READ_ORDERED_END);
+
+void pmpi_file_write_ordered_begin_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)fortran_buffer(buf);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    set_ierror(ierror, NOTED(&call, 365, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 365, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_write_ordered_begin, FILE_WRITE_ORDERED_BEGIN);
+
+void pmpi_file_write_ordered_end_(const int32_t *fh, void *buf, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)fortran_buffer(buf);
+    call.args[2] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 366, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 366, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(file_write_ordered_end, FILE_WRITE_ORDERED_END);
+
 void pmpi_keyval_create_(void *copy_fn, void *delete_fn, void *keyval, const int32_t *extra_state, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)copy_fn;
     call.args[1] = (intptr_t)delete_fn;
     call.args[2] = (intptr_t)keyval;
     call.args[3] = (intptr_t)*extra_state;
-    set_ierror(ierror, NOTED(&call, 307, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 307, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 367, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 367, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(keyval_create, KEYVAL_CREATE);
 
 void pmpi_keyval_free_(void *keyval, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)keyval;
-    set_ierror(ierror, NOTED(&call, 308, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 308, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 368, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 368, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(keyval_free, KEYVAL_FREE);
 
@@ -3339,7 +3933,7 @@ void pmpi_attr_put_(const int32_t *comm, const int32_t *keyval, const int32_t *a
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)*keyval;
     call.args[2] = (intptr_t)*attribute_val;
-    set_ierror(ierror, NOTED(&call, 309, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 309, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 369, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 369, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(attr_put, ATTR_PUT);
 
@@ -3349,7 +3943,7 @@ void pmpi_attr_get_(const int32_t *comm, const int32_t *keyval, void *attribute_
     call.args[1] = (intptr_t)*keyval;
     call.args[2] = (intptr_t)attribute_val;
     call.args[3] = (intptr_t)flag;
-    set_ierror(ierror, NOTED(&call, 310, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 310, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 370, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 370, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(attr_get, ATTR_GET);
 
@@ -3357,7 +3951,7 @@ void pmpi_attr_delete_(const int32_t *comm, const int32_t *keyval, MPI_Fint *ier
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)*keyval;
-    set_ierror(ierror, NOTED(&call, 311, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 311, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 371, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 371, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(attr_delete, ATTR_DELETE);
 
@@ -3365,7 +3959,7 @@ void pmpi_errhandler_create_(void *comm_errhandler_fn, void *errhandler, MPI_Fin
     struct frame_call call;
     call.args[0] = (intptr_t)comm_errhandler_fn;
     call.args[1] = (intptr_t)errhandler;
-    set_ierror(ierror, NOTED(&call, 312, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 312, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 372, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 372, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(errhandler_create, ERRHANDLER_CREATE);
 
@@ -3373,7 +3967,7 @@ void pmpi_errhandler_set_(const int32_t *comm, const int32_t *errhandler, MPI_Fi
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)C_HANDLE(Errhandler, *errhandler);
-    set_ierror(ierror, NOTED(&call, 313, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 313, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 373, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 373, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(errhandler_set, ERRHANDLER_SET);
 
@@ -3381,7 +3975,7 @@ void pmpi_errhandler_get_(const int32_t *comm, void *errhandler, MPI_Fint *ierro
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)errhandler;
-    set_ierror(ierror, NOTED(&call, 314, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 314, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 374, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 374, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(errhandler_get, ERRHANDLER_GET);
 
@@ -3392,7 +3986,7 @@ void pmpi_type_hvector_(const int32_t *count, const int32_t *blocklength, const 
     call.args[2] = (intptr_t)*stride;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[4] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 315, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 315, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 375, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 375, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_hvector, TYPE_HVECTOR);
 
@@ -3403,7 +3997,7 @@ void pmpi_type_hindexed_(const int32_t *count, void *array_of_blocklengths, void
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[4] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 316, FRAME_FORTRAN, 0x9, ENTER_CORE(&call, 316, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 376, FRAME_FORTRAN, 0x9, ENTER_CORE(&call, 376, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_hindexed, TYPE_HINDEXED);
 
@@ -3414,7 +4008,7 @@ void pmpi_type_struct_(const int32_t *count, void *array_of_blocklengths, void *
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)array_of_types;
     call.args[4] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 317, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 317, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 377, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 377, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_struct, TYPE_STRUCT);
 
@@ -3422,7 +4016,7 @@ void pmpi_type_extent_(const int32_t *datatype, void *extent, MPI_Fint *ierror) 
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[1] = (intptr_t)extent;
-    set_ierror(ierror, NOTED(&call, 318, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 318, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 378, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 378, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_extent, TYPE_EXTENT);
 
@@ -3430,7 +4024,7 @@ void pmpi_type_lb_(const int32_t *datatype, void *displacement, MPI_Fint *ierror
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[1] = (intptr_t)displacement;
-    set_ierror(ierror, NOTED(&call, 319, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 319, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 379, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 379, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_lb, TYPE_LB);
 
@@ -3438,6 +4032,6 @@ void pmpi_type_ub_(const int32_t *datatype, void *displacement, MPI_Fint *ierror
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[1] = (intptr_t)displacement;
-    set_ierror(ierror, NOTED(&call, 320, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 320, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 380, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 380, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_ub, TYPE_UB);

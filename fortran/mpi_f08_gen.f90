@@ -281,6 +281,7 @@ module mpi_f08_compile_constants
   integer, parameter :: MPI_OFFSET_KIND = 8
   integer, parameter :: MPI_COUNT_KIND = 8
   integer, parameter :: MPI_INTEGER_KIND = 4
+  integer(kind=MPI_OFFSET_KIND), parameter :: MPI_DISPLACEMENT_CURRENT = -54278278
   logical, parameter :: MPI_SUBARRAYS_SUPPORTED = .true., MPI_ASYNC_PROTECTS_NONBLOCKING = .true.
 end module
 
@@ -7929,5 +7930,1354 @@ module mpi_f08
   procedure(MPI_Win_sync_f08) :: PMPI_Win_sync_f08
   interface PMPI_Win_sync
     procedure PMPI_Win_sync_f08
+  end interface
+
+  interface MPI_File_open
+    subroutine MPI_File_open_f08(comm, filename, amode, &
+        info, fh, ierror)
+      import
+      implicit none
+      type(MPI_Comm), intent(in) :: comm
+      character(len=*), intent(in) :: filename
+      integer, intent(in) :: amode
+      type(MPI_Info), intent(in) :: info
+      type(MPI_File), intent(out) :: fh
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_open_f08) :: PMPI_File_open_f08
+  interface PMPI_File_open
+    procedure PMPI_File_open_f08
+  end interface
+
+  interface MPI_File_close
+    subroutine MPI_File_close_f08(fh, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(inout) :: fh
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_close_f08) :: PMPI_File_close_f08
+  interface PMPI_File_close
+    procedure PMPI_File_close_f08
+  end interface
+
+  interface MPI_File_delete
+    subroutine MPI_File_delete_f08(filename, info, ierror)
+      import
+      implicit none
+      character(len=*), intent(in) :: filename
+      type(MPI_Info), intent(in) :: info
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_delete_f08) :: PMPI_File_delete_f08
+  interface PMPI_File_delete
+    procedure PMPI_File_delete_f08
+  end interface
+
+  interface MPI_File_set_size
+    subroutine MPI_File_set_size_f08(fh, size, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      integer(kind=MPI_OFFSET_KIND), intent(in) :: size
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_set_size_f08) :: PMPI_File_set_size_f08
+  interface PMPI_File_set_size
+    procedure PMPI_File_set_size_f08
+  end interface
+
+  interface MPI_File_preallocate
+    subroutine MPI_File_preallocate_f08(fh, size, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      integer(kind=MPI_OFFSET_KIND), intent(in) :: size
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_preallocate_f08) :: PMPI_File_preallocate_f08
+  interface PMPI_File_preallocate
+    procedure PMPI_File_preallocate_f08
+  end interface
+
+  interface MPI_File_get_size
+    subroutine MPI_File_get_size_f08(fh, size, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      integer(kind=MPI_OFFSET_KIND), intent(out) :: size
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_get_size_f08) :: PMPI_File_get_size_f08
+  interface PMPI_File_get_size
+    procedure PMPI_File_get_size_f08
+  end interface
+
+  interface MPI_File_get_group
+    subroutine MPI_File_get_group_f08(fh, group, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(MPI_Group), intent(out) :: group
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_get_group_f08) :: PMPI_File_get_group_f08
+  interface PMPI_File_get_group
+    procedure PMPI_File_get_group_f08
+  end interface
+
+  interface MPI_File_get_amode
+    subroutine MPI_File_get_amode_f08(fh, amode, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      integer, intent(out) :: amode
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_get_amode_f08) :: PMPI_File_get_amode_f08
+  interface PMPI_File_get_amode
+    procedure PMPI_File_get_amode_f08
+  end interface
+
+  interface MPI_File_set_info
+    subroutine MPI_File_set_info_f08(fh, info, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(MPI_Info), intent(in) :: info
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_set_info_f08) :: PMPI_File_set_info_f08
+  interface PMPI_File_set_info
+    procedure PMPI_File_set_info_f08
+  end interface
+
+  interface MPI_File_get_info
+    subroutine MPI_File_get_info_f08(fh, info_used, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(MPI_Info), intent(out) :: info_used
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_get_info_f08) :: PMPI_File_get_info_f08
+  interface PMPI_File_get_info
+    procedure PMPI_File_get_info_f08
+  end interface
+
+  interface MPI_File_set_view
+    subroutine MPI_File_set_view_f08(fh, disp, etype, &
+        filetype, datarep, info, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      integer(kind=MPI_OFFSET_KIND), intent(in) :: disp
+      type(MPI_Datatype), intent(in) :: etype
+      type(MPI_Datatype), intent(in) :: filetype
+      character(len=*), intent(in) :: datarep
+      type(MPI_Info), intent(in) :: info
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_set_view_f08) :: PMPI_File_set_view_f08
+  interface PMPI_File_set_view
+    procedure PMPI_File_set_view_f08
+  end interface
+
+  interface MPI_File_get_view
+    subroutine MPI_File_get_view_f08(fh, disp, etype, &
+        filetype, datarep, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      integer(kind=MPI_OFFSET_KIND), intent(out) :: disp
+      type(MPI_Datatype), intent(out) :: etype
+      type(MPI_Datatype), intent(out) :: filetype
+      character(len=*) :: datarep
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_get_view_f08) :: PMPI_File_get_view_f08
+  interface PMPI_File_get_view
+    procedure PMPI_File_get_view_f08
+  end interface
+
+  interface MPI_File_get_type_extent
+    subroutine MPI_File_get_type_extent_f08(fh, datatype, extent, &
+        ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(MPI_Datatype), intent(in) :: datatype
+      integer(kind=MPI_ADDRESS_KIND), intent(out) :: extent
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_get_type_extent_f08) :: PMPI_File_get_type_extent_f08
+  interface PMPI_File_get_type_extent
+    procedure PMPI_File_get_type_extent_f08
+  end interface
+
+  interface MPI_Register_datarep
+    subroutine MPI_Register_datarep_f08(datarep, read_conversion_fn, write_conversion_fn, &
+        dtype_file_extent_fn, extra_state, ierror)
+      import
+      implicit none
+      character(len=*), intent(in) :: datarep
+      procedure(MPI_Datarep_conversion_function) :: read_conversion_fn
+      procedure(MPI_Datarep_conversion_function) :: write_conversion_fn
+      procedure(MPI_Datarep_extent_function) :: dtype_file_extent_fn
+      integer(kind=MPI_ADDRESS_KIND), intent(in) :: extra_state
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Register_datarep_f08) :: PMPI_Register_datarep_f08
+  interface PMPI_Register_datarep
+    procedure PMPI_Register_datarep_f08
+  end interface
+
+  interface MPI_Register_datarep_c
+    subroutine MPI_Register_datarep_c_f08(datarep, read_conversion_fn, write_conversion_fn, &
+        dtype_file_extent_fn, extra_state, ierror)
+      import
+      implicit none
+      character(len=*), intent(in) :: datarep
+      procedure(MPI_Datarep_conversion_function_c) :: read_conversion_fn
+      procedure(MPI_Datarep_conversion_function_c) :: write_conversion_fn
+      procedure(MPI_Datarep_extent_function) :: dtype_file_extent_fn
+      integer(kind=MPI_ADDRESS_KIND), intent(in) :: extra_state
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Register_datarep_c_f08) :: PMPI_Register_datarep_c_f08
+  interface PMPI_Register_datarep_c
+    procedure PMPI_Register_datarep_c_f08
+  end interface
+
+  interface MPI_File_set_atomicity
+    subroutine MPI_File_set_atomicity_f08(fh, flag, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      logical, intent(in) :: flag
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_set_atomicity_f08) :: PMPI_File_set_atomicity_f08
+  interface PMPI_File_set_atomicity
+    procedure PMPI_File_set_atomicity_f08
+  end interface
+
+  interface MPI_File_get_atomicity
+    subroutine MPI_File_get_atomicity_f08(fh, flag, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      logical, intent(out) :: flag
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_get_atomicity_f08) :: PMPI_File_get_atomicity_f08
+  interface PMPI_File_get_atomicity
+    procedure PMPI_File_get_atomicity_f08
+  end interface
+
+  interface MPI_File_sync
+    subroutine MPI_File_sync_f08(fh, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_sync_f08) :: PMPI_File_sync_f08
+  interface PMPI_File_sync
+    procedure PMPI_File_sync_f08
+  end interface
+
+  interface MPI_File_create_errhandler
+    subroutine MPI_File_create_errhandler_f08(file_errhandler_fn, errhandler, ierror)
+      import
+      implicit none
+      procedure(MPI_File_errhandler_function) :: file_errhandler_fn
+      type(MPI_Errhandler), intent(out) :: errhandler
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_create_errhandler_f08) :: PMPI_File_create_errhandler_f08
+  interface PMPI_File_create_errhandler
+    procedure PMPI_File_create_errhandler_f08
+  end interface
+
+  interface MPI_File_set_errhandler
+    subroutine MPI_File_set_errhandler_f08(file, errhandler, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: file
+      type(MPI_Errhandler), intent(in) :: errhandler
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_set_errhandler_f08) :: PMPI_File_set_errhandler_f08
+  interface PMPI_File_set_errhandler
+    procedure PMPI_File_set_errhandler_f08
+  end interface
+
+  interface MPI_File_get_errhandler
+    subroutine MPI_File_get_errhandler_f08(file, errhandler, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: file
+      type(MPI_Errhandler), intent(out) :: errhandler
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_get_errhandler_f08) :: PMPI_File_get_errhandler_f08
+  interface PMPI_File_get_errhandler
+    procedure PMPI_File_get_errhandler_f08
+  end interface
+
+  interface MPI_File_call_errhandler
+    subroutine MPI_File_call_errhandler_f08(fh, errorcode, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      integer, intent(in) :: errorcode
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_call_errhandler_f08) :: PMPI_File_call_errhandler_f08
+  interface PMPI_File_call_errhandler
+    procedure PMPI_File_call_errhandler_f08
+  end interface
+
+  interface MPI_File_seek
+    subroutine MPI_File_seek_f08(fh, offset, whence, &
+        ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      integer(kind=MPI_OFFSET_KIND), intent(in) :: offset
+      integer, intent(in) :: whence
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_seek_f08) :: PMPI_File_seek_f08
+  interface PMPI_File_seek
+    procedure PMPI_File_seek_f08
+  end interface
+
+  interface MPI_File_get_position
+    subroutine MPI_File_get_position_f08(fh, offset, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      integer(kind=MPI_OFFSET_KIND), intent(out) :: offset
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_get_position_f08) :: PMPI_File_get_position_f08
+  interface PMPI_File_get_position
+    procedure PMPI_File_get_position_f08
+  end interface
+
+  interface MPI_File_get_byte_offset
+    subroutine MPI_File_get_byte_offset_f08(fh, offset, disp, &
+        ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      integer(kind=MPI_OFFSET_KIND), intent(in) :: offset
+      integer(kind=MPI_OFFSET_KIND), intent(out) :: disp
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_get_byte_offset_f08) :: PMPI_File_get_byte_offset_f08
+  interface PMPI_File_get_byte_offset
+    procedure PMPI_File_get_byte_offset_f08
+  end interface
+
+  interface MPI_File_seek_shared
+    subroutine MPI_File_seek_shared_f08(fh, offset, whence, &
+        ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      integer(kind=MPI_OFFSET_KIND), intent(in) :: offset
+      integer, intent(in) :: whence
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_seek_shared_f08) :: PMPI_File_seek_shared_f08
+  interface PMPI_File_seek_shared
+    procedure PMPI_File_seek_shared_f08
+  end interface
+
+  interface MPI_File_get_position_shared
+    subroutine MPI_File_get_position_shared_f08(fh, offset, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      integer(kind=MPI_OFFSET_KIND), intent(out) :: offset
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_get_position_shared_f08) :: PMPI_File_get_position_shared_f08
+  interface PMPI_File_get_position_shared
+    procedure PMPI_File_get_position_shared_f08
+  end interface
+
+  interface MPI_File_read_at
+    subroutine MPI_File_read_at_f08ts(fh, offset, buf, &
+        count, datatype, status, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      integer(kind=MPI_OFFSET_KIND), intent(in) :: offset
+      type(*) :: buf(..)
+      integer, intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      type(MPI_Status) :: status
+      integer, optional, intent(out) :: ierror
+    end subroutine
+    subroutine MPI_File_read_at_c_f08ts(fh, offset, buf, &
+        count, datatype, status, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      integer(kind=MPI_OFFSET_KIND), intent(in) :: offset
+      type(*) :: buf(..)
+      integer(kind=MPI_COUNT_KIND), intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      type(MPI_Status) :: status
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_read_at_f08ts) :: PMPI_File_read_at_f08ts
+  procedure(MPI_File_read_at_c_f08ts) :: PMPI_File_read_at_c_f08ts
+  interface PMPI_File_read_at
+    procedure PMPI_File_read_at_f08ts, PMPI_File_read_at_c_f08ts
+  end interface
+
+  interface MPI_File_iread_at
+    subroutine MPI_File_iread_at_f08ts(fh, offset, buf, &
+        count, datatype, request, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      integer(kind=MPI_OFFSET_KIND), intent(in) :: offset
+      type(*), asynchronous, target :: buf(..)
+      integer, intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      type(MPI_Request), intent(out) :: request
+      integer, optional, intent(out) :: ierror
+    end subroutine
+    subroutine MPI_File_iread_at_c_f08ts(fh, offset, buf, &
+        count, datatype, request, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      integer(kind=MPI_OFFSET_KIND), intent(in) :: offset
+      type(*), asynchronous, target :: buf(..)
+      integer(kind=MPI_COUNT_KIND), intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      type(MPI_Request), intent(out) :: request
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_iread_at_f08ts) :: PMPI_File_iread_at_f08ts
+  procedure(MPI_File_iread_at_c_f08ts) :: PMPI_File_iread_at_c_f08ts
+  interface PMPI_File_iread_at
+    procedure PMPI_File_iread_at_f08ts, PMPI_File_iread_at_c_f08ts
+  end interface
+
+  interface MPI_File_write_at
+    subroutine MPI_File_write_at_f08ts(fh, offset, buf, &
+        count, datatype, status, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      integer(kind=MPI_OFFSET_KIND), intent(in) :: offset
+      type(*), intent(in) :: buf(..)
+      integer, intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      type(MPI_Status) :: status
+      integer, optional, intent(out) :: ierror
+    end subroutine
+    subroutine MPI_File_write_at_c_f08ts(fh, offset, buf, &
+        count, datatype, status, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      integer(kind=MPI_OFFSET_KIND), intent(in) :: offset
+      type(*), intent(in) :: buf(..)
+      integer(kind=MPI_COUNT_KIND), intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      type(MPI_Status) :: status
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_write_at_f08ts) :: PMPI_File_write_at_f08ts
+  procedure(MPI_File_write_at_c_f08ts) :: PMPI_File_write_at_c_f08ts
+  interface PMPI_File_write_at
+    procedure PMPI_File_write_at_f08ts, PMPI_File_write_at_c_f08ts
+  end interface
+
+  interface MPI_File_iwrite_at
+    subroutine MPI_File_iwrite_at_f08ts(fh, offset, buf, &
+        count, datatype, request, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      integer(kind=MPI_OFFSET_KIND), intent(in) :: offset
+      type(*), intent(in), asynchronous, target :: buf(..)
+      integer, intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      type(MPI_Request), intent(out) :: request
+      integer, optional, intent(out) :: ierror
+    end subroutine
+    subroutine MPI_File_iwrite_at_c_f08ts(fh, offset, buf, &
+        count, datatype, request, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      integer(kind=MPI_OFFSET_KIND), intent(in) :: offset
+      type(*), intent(in), asynchronous, target :: buf(..)
+      integer(kind=MPI_COUNT_KIND), intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      type(MPI_Request), intent(out) :: request
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_iwrite_at_f08ts) :: PMPI_File_iwrite_at_f08ts
+  procedure(MPI_File_iwrite_at_c_f08ts) :: PMPI_File_iwrite_at_c_f08ts
+  interface PMPI_File_iwrite_at
+    procedure PMPI_File_iwrite_at_f08ts, PMPI_File_iwrite_at_c_f08ts
+  end interface
+
+  interface MPI_File_read_at_all
+    subroutine MPI_File_read_at_all_f08ts(fh, offset, buf, &
+        count, datatype, status, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      integer(kind=MPI_OFFSET_KIND), intent(in) :: offset
+      type(*) :: buf(..)
+      integer, intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      type(MPI_Status) :: status
+      integer, optional, intent(out) :: ierror
+    end subroutine
+    subroutine MPI_File_read_at_all_c_f08ts(fh, offset, buf, &
+        count, datatype, status, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      integer(kind=MPI_OFFSET_KIND), intent(in) :: offset
+      type(*) :: buf(..)
+      integer(kind=MPI_COUNT_KIND), intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      type(MPI_Status) :: status
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_read_at_all_f08ts) :: PMPI_File_read_at_all_f08ts
+  procedure(MPI_File_read_at_all_c_f08ts) :: PMPI_File_read_at_all_c_f08ts
+  interface PMPI_File_read_at_all
+    procedure PMPI_File_read_at_all_f08ts, PMPI_File_read_at_all_c_f08ts
+  end interface
+
+  interface MPI_File_iread_at_all
+    subroutine MPI_File_iread_at_all_f08ts(fh, offset, buf, &
+        count, datatype, request, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      integer(kind=MPI_OFFSET_KIND), intent(in) :: offset
+      type(*), asynchronous, target :: buf(..)
+      integer, intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      type(MPI_Request), intent(out) :: request
+      integer, optional, intent(out) :: ierror
+    end subroutine
+    subroutine MPI_File_iread_at_all_c_f08ts(fh, offset, buf, &
+        count, datatype, request, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      integer(kind=MPI_OFFSET_KIND), intent(in) :: offset
+      type(*), asynchronous, target :: buf(..)
+      integer(kind=MPI_COUNT_KIND), intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      type(MPI_Request), intent(out) :: request
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_iread_at_all_f08ts) :: PMPI_File_iread_at_all_f08ts
+  procedure(MPI_File_iread_at_all_c_f08ts) :: PMPI_File_iread_at_all_c_f08ts
+  interface PMPI_File_iread_at_all
+    procedure PMPI_File_iread_at_all_f08ts, PMPI_File_iread_at_all_c_f08ts
+  end interface
+
+  interface MPI_File_write_at_all
+    subroutine MPI_File_write_at_all_f08ts(fh, offset, buf, &
+        count, datatype, status, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      integer(kind=MPI_OFFSET_KIND), intent(in) :: offset
+      type(*), intent(in) :: buf(..)
+      integer, intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      type(MPI_Status) :: status
+      integer, optional, intent(out) :: ierror
+    end subroutine
+    subroutine MPI_File_write_at_all_c_f08ts(fh, offset, buf, &
+        count, datatype, status, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      integer(kind=MPI_OFFSET_KIND), intent(in) :: offset
+      type(*), intent(in) :: buf(..)
+      integer(kind=MPI_COUNT_KIND), intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      type(MPI_Status) :: status
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_write_at_all_f08ts) :: PMPI_File_write_at_all_f08ts
+  procedure(MPI_File_write_at_all_c_f08ts) :: PMPI_File_write_at_all_c_f08ts
+  interface PMPI_File_write_at_all
+    procedure PMPI_File_write_at_all_f08ts, PMPI_File_write_at_all_c_f08ts
+  end interface
+
+  interface MPI_File_iwrite_at_all
+    subroutine MPI_File_iwrite_at_all_f08ts(fh, offset, buf, &
+        count, datatype, request, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      integer(kind=MPI_OFFSET_KIND), intent(in) :: offset
+      type(*), intent(in), asynchronous, target :: buf(..)
+      integer, intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      type(MPI_Request), intent(out) :: request
+      integer, optional, intent(out) :: ierror
+    end subroutine
+    subroutine MPI_File_iwrite_at_all_c_f08ts(fh, offset, buf, &
+        count, datatype, request, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      integer(kind=MPI_OFFSET_KIND), intent(in) :: offset
+      type(*), intent(in), asynchronous, target :: buf(..)
+      integer(kind=MPI_COUNT_KIND), intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      type(MPI_Request), intent(out) :: request
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_iwrite_at_all_f08ts) :: PMPI_File_iwrite_at_all_f08ts
+  procedure(MPI_File_iwrite_at_all_c_f08ts) :: PMPI_File_iwrite_at_all_c_f08ts
+  interface PMPI_File_iwrite_at_all
+    procedure PMPI_File_iwrite_at_all_f08ts, PMPI_File_iwrite_at_all_c_f08ts
+  end interface
+
+  interface MPI_File_read
+    subroutine MPI_File_read_f08ts(fh, buf, count, &
+        datatype, status, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(*) :: buf(..)
+      integer, intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      type(MPI_Status) :: status
+      integer, optional, intent(out) :: ierror
+    end subroutine
+    subroutine MPI_File_read_c_f08ts(fh, buf, count, &
+        datatype, status, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(*) :: buf(..)
+      integer(kind=MPI_COUNT_KIND), intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      type(MPI_Status) :: status
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_read_f08ts) :: PMPI_File_read_f08ts
+  procedure(MPI_File_read_c_f08ts) :: PMPI_File_read_c_f08ts
+  interface PMPI_File_read
+    procedure PMPI_File_read_f08ts, PMPI_File_read_c_f08ts
+  end interface
+
+  interface MPI_File_iread
+    subroutine MPI_File_iread_f08ts(fh, buf, count, &
+        datatype, request, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(*), asynchronous, target :: buf(..)
+      integer, intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      type(MPI_Request), intent(out) :: request
+      integer, optional, intent(out) :: ierror
+    end subroutine
+    subroutine MPI_File_iread_c_f08ts(fh, buf, count, &
+        datatype, request, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(*), asynchronous, target :: buf(..)
+      integer(kind=MPI_COUNT_KIND), intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      type(MPI_Request), intent(out) :: request
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_iread_f08ts) :: PMPI_File_iread_f08ts
+  procedure(MPI_File_iread_c_f08ts) :: PMPI_File_iread_c_f08ts
+  interface PMPI_File_iread
+    procedure PMPI_File_iread_f08ts, PMPI_File_iread_c_f08ts
+  end interface
+
+  interface MPI_File_write
+    subroutine MPI_File_write_f08ts(fh, buf, count, &
+        datatype, status, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(*), intent(in) :: buf(..)
+      integer, intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      type(MPI_Status) :: status
+      integer, optional, intent(out) :: ierror
+    end subroutine
+    subroutine MPI_File_write_c_f08ts(fh, buf, count, &
+        datatype, status, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(*), intent(in) :: buf(..)
+      integer(kind=MPI_COUNT_KIND), intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      type(MPI_Status) :: status
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_write_f08ts) :: PMPI_File_write_f08ts
+  procedure(MPI_File_write_c_f08ts) :: PMPI_File_write_c_f08ts
+  interface PMPI_File_write
+    procedure PMPI_File_write_f08ts, PMPI_File_write_c_f08ts
+  end interface
+
+  interface MPI_File_iwrite
+    subroutine MPI_File_iwrite_f08ts(fh, buf, count, &
+        datatype, request, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(*), intent(in), asynchronous, target :: buf(..)
+      integer, intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      type(MPI_Request), intent(out) :: request
+      integer, optional, intent(out) :: ierror
+    end subroutine
+    subroutine MPI_File_iwrite_c_f08ts(fh, buf, count, &
+        datatype, request, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(*), intent(in), asynchronous, target :: buf(..)
+      integer(kind=MPI_COUNT_KIND), intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      type(MPI_Request), intent(out) :: request
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_iwrite_f08ts) :: PMPI_File_iwrite_f08ts
+  procedure(MPI_File_iwrite_c_f08ts) :: PMPI_File_iwrite_c_f08ts
+  interface PMPI_File_iwrite
+    procedure PMPI_File_iwrite_f08ts, PMPI_File_iwrite_c_f08ts
+  end interface
+
+  interface MPI_File_read_all
+    subroutine MPI_File_read_all_f08ts(fh, buf, count, &
+        datatype, status, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(*) :: buf(..)
+      integer, intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      type(MPI_Status) :: status
+      integer, optional, intent(out) :: ierror
+    end subroutine
+    subroutine MPI_File_read_all_c_f08ts(fh, buf, count, &
+        datatype, status, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(*) :: buf(..)
+      integer(kind=MPI_COUNT_KIND), intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      type(MPI_Status) :: status
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_read_all_f08ts) :: PMPI_File_read_all_f08ts
+  procedure(MPI_File_read_all_c_f08ts) :: PMPI_File_read_all_c_f08ts
+  interface PMPI_File_read_all
+    procedure PMPI_File_read_all_f08ts, PMPI_File_read_all_c_f08ts
+  end interface
+
+  interface MPI_File_iread_all
+    subroutine MPI_File_iread_all_f08ts(fh, buf, count, &
+        datatype, request, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(*), asynchronous, target :: buf(..)
+      integer, intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      type(MPI_Request), intent(out) :: request
+      integer, optional, intent(out) :: ierror
+    end subroutine
+    subroutine MPI_File_iread_all_c_f08ts(fh, buf, count, &
+        datatype, request, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(*), asynchronous, target :: buf(..)
+      integer(kind=MPI_COUNT_KIND), intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      type(MPI_Request), intent(out) :: request
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_iread_all_f08ts) :: PMPI_File_iread_all_f08ts
+  procedure(MPI_File_iread_all_c_f08ts) :: PMPI_File_iread_all_c_f08ts
+  interface PMPI_File_iread_all
+    procedure PMPI_File_iread_all_f08ts, PMPI_File_iread_all_c_f08ts
+  end interface
+
+  interface MPI_File_write_all
+    subroutine MPI_File_write_all_f08ts(fh, buf, count, &
+        datatype, status, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(*), intent(in) :: buf(..)
+      integer, intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      type(MPI_Status) :: status
+      integer, optional, intent(out) :: ierror
+    end subroutine
+    subroutine MPI_File_write_all_c_f08ts(fh, buf, count, &
+        datatype, status, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(*), intent(in) :: buf(..)
+      integer(kind=MPI_COUNT_KIND), intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      type(MPI_Status) :: status
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_write_all_f08ts) :: PMPI_File_write_all_f08ts
+  procedure(MPI_File_write_all_c_f08ts) :: PMPI_File_write_all_c_f08ts
+  interface PMPI_File_write_all
+    procedure PMPI_File_write_all_f08ts, PMPI_File_write_all_c_f08ts
+  end interface
+
+  interface MPI_File_iwrite_all
+    subroutine MPI_File_iwrite_all_f08ts(fh, buf, count, &
+        datatype, request, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(*), intent(in), asynchronous, target :: buf(..)
+      integer, intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      type(MPI_Request), intent(out) :: request
+      integer, optional, intent(out) :: ierror
+    end subroutine
+    subroutine MPI_File_iwrite_all_c_f08ts(fh, buf, count, &
+        datatype, request, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(*), intent(in), asynchronous, target :: buf(..)
+      integer(kind=MPI_COUNT_KIND), intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      type(MPI_Request), intent(out) :: request
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_iwrite_all_f08ts) :: PMPI_File_iwrite_all_f08ts
+  procedure(MPI_File_iwrite_all_c_f08ts) :: PMPI_File_iwrite_all_c_f08ts
+  interface PMPI_File_iwrite_all
+    procedure PMPI_File_iwrite_all_f08ts, PMPI_File_iwrite_all_c_f08ts
+  end interface
+
+  interface MPI_File_read_shared
+    subroutine MPI_File_read_shared_f08ts(fh, buf, count, &
+        datatype, status, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(*) :: buf(..)
+      integer, intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      type(MPI_Status) :: status
+      integer, optional, intent(out) :: ierror
+    end subroutine
+    subroutine MPI_File_read_shared_c_f08ts(fh, buf, count, &
+        datatype, status, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(*) :: buf(..)
+      integer(kind=MPI_COUNT_KIND), intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      type(MPI_Status) :: status
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_read_shared_f08ts) :: PMPI_File_read_shared_f08ts
+  procedure(MPI_File_read_shared_c_f08ts) :: PMPI_File_read_shared_c_f08ts
+  interface PMPI_File_read_shared
+    procedure PMPI_File_read_shared_f08ts, PMPI_File_read_shared_c_f08ts
+  end interface
+
+  interface MPI_File_iread_shared
+    subroutine MPI_File_iread_shared_f08ts(fh, buf, count, &
+        datatype, request, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(*), asynchronous, target :: buf(..)
+      integer, intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      type(MPI_Request), intent(out) :: request
+      integer, optional, intent(out) :: ierror
+    end subroutine
+    subroutine MPI_File_iread_shared_c_f08ts(fh, buf, count, &
+        datatype, request, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(*), asynchronous, target :: buf(..)
+      integer(kind=MPI_COUNT_KIND), intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      type(MPI_Request), intent(out) :: request
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_iread_shared_f08ts) :: PMPI_File_iread_shared_f08ts
+  procedure(MPI_File_iread_shared_c_f08ts) :: PMPI_File_iread_shared_c_f08ts
+  interface PMPI_File_iread_shared
+    procedure PMPI_File_iread_shared_f08ts, PMPI_File_iread_shared_c_f08ts
+  end interface
+
+  interface MPI_File_write_shared
+    subroutine MPI_File_write_shared_f08ts(fh, buf, count, &
+        datatype, status, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(*), intent(in) :: buf(..)
+      integer, intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      type(MPI_Status) :: status
+      integer, optional, intent(out) :: ierror
+    end subroutine
+    subroutine MPI_File_write_shared_c_f08ts(fh, buf, count, &
+        datatype, status, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(*), intent(in) :: buf(..)
+      integer(kind=MPI_COUNT_KIND), intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      type(MPI_Status) :: status
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_write_shared_f08ts) :: PMPI_File_write_shared_f08ts
+  procedure(MPI_File_write_shared_c_f08ts) :: PMPI_File_write_shared_c_f08ts
+  interface PMPI_File_write_shared
+    procedure PMPI_File_write_shared_f08ts, PMPI_File_write_shared_c_f08ts
+  end interface
+
+  interface MPI_File_iwrite_shared
+    subroutine MPI_File_iwrite_shared_f08ts(fh, buf, count, &
+        datatype, request, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(*), intent(in), asynchronous, target :: buf(..)
+      integer, intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      type(MPI_Request), intent(out) :: request
+      integer, optional, intent(out) :: ierror
+    end subroutine
+    subroutine MPI_File_iwrite_shared_c_f08ts(fh, buf, count, &
+        datatype, request, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(*), intent(in), asynchronous, target :: buf(..)
+      integer(kind=MPI_COUNT_KIND), intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      type(MPI_Request), intent(out) :: request
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_iwrite_shared_f08ts) :: PMPI_File_iwrite_shared_f08ts
+  procedure(MPI_File_iwrite_shared_c_f08ts) :: PMPI_File_iwrite_shared_c_f08ts
+  interface PMPI_File_iwrite_shared
+    procedure PMPI_File_iwrite_shared_f08ts, PMPI_File_iwrite_shared_c_f08ts
+  end interface
+
+  interface MPI_File_read_ordered
+    subroutine MPI_File_read_ordered_f08ts(fh, buf, count, &
+        datatype, status, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(*) :: buf(..)
+      integer, intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      type(MPI_Status) :: status
+      integer, optional, intent(out) :: ierror
+    end subroutine
+    subroutine MPI_File_read_ordered_c_f08ts(fh, buf, count, &
+        datatype, status, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(*) :: buf(..)
+      integer(kind=MPI_COUNT_KIND), intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      type(MPI_Status) :: status
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_read_ordered_f08ts) :: PMPI_File_read_ordered_f08ts
+  procedure(MPI_File_read_ordered_c_f08ts) :: PMPI_File_read_ordered_c_f08ts
+  interface PMPI_File_read_ordered
+    procedure PMPI_File_read_ordered_f08ts, PMPI_File_read_ordered_c_f08ts
+  end interface
+
+  interface MPI_File_write_ordered
+    subroutine MPI_File_write_ordered_f08ts(fh, buf, count, &
+        datatype, status, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(*), intent(in) :: buf(..)
+      integer, intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      type(MPI_Status) :: status
+      integer, optional, intent(out) :: ierror
+    end subroutine
+    subroutine MPI_File_write_ordered_c_f08ts(fh, buf, count, &
+        datatype, status, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(*), intent(in) :: buf(..)
+      integer(kind=MPI_COUNT_KIND), intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      type(MPI_Status) :: status
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_write_ordered_f08ts) :: PMPI_File_write_ordered_f08ts
+  procedure(MPI_File_write_ordered_c_f08ts) :: PMPI_File_write_ordered_c_f08ts
+  interface PMPI_File_write_ordered
+    procedure PMPI_File_write_ordered_f08ts, PMPI_File_write_ordered_c_f08ts
+  end interface
+
+  interface MPI_File_read_at_all_begin
+    subroutine MPI_File_read_at_all_begin_f08ts(fh, offset, buf, &
+        count, datatype, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      integer(kind=MPI_OFFSET_KIND), intent(in) :: offset
+      type(*), asynchronous, target :: buf(..)
+      integer, intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      integer, optional, intent(out) :: ierror
+    end subroutine
+    subroutine MPI_File_read_at_all_begin_c_f08ts(fh, offset, buf, &
+        count, datatype, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      integer(kind=MPI_OFFSET_KIND), intent(in) :: offset
+      type(*), asynchronous, target :: buf(..)
+      integer(kind=MPI_COUNT_KIND), intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_read_at_all_begin_f08ts) :: PMPI_File_read_at_all_begin_f08ts
+  procedure(MPI_File_read_at_all_begin_c_f08ts) :: PMPI_File_read_at_all_begin_c_f08ts
+  interface PMPI_File_read_at_all_begin
+    procedure PMPI_File_read_at_all_begin_f08ts, PMPI_File_read_at_all_begin_c_f08ts
+  end interface
+
+  interface MPI_File_read_at_all_end
+    subroutine MPI_File_read_at_all_end_f08ts(fh, buf, status, &
+        ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(*) :: buf(..)
+      type(MPI_Status) :: status
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_read_at_all_end_f08ts) :: PMPI_File_read_at_all_end_f08ts
+  interface PMPI_File_read_at_all_end
+    procedure PMPI_File_read_at_all_end_f08ts
+  end interface
+
+  interface MPI_File_write_at_all_begin
+    subroutine MPI_File_write_at_all_begin_f08ts(fh, offset, buf, &
+        count, datatype, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      integer(kind=MPI_OFFSET_KIND), intent(in) :: offset
+      type(*), intent(in), asynchronous, target :: buf(..)
+      integer, intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      integer, optional, intent(out) :: ierror
+    end subroutine
+    subroutine MPI_File_write_at_all_begin_c_f08ts(fh, offset, buf, &
+        count, datatype, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      integer(kind=MPI_OFFSET_KIND), intent(in) :: offset
+      type(*), intent(in), asynchronous, target :: buf(..)
+      integer(kind=MPI_COUNT_KIND), intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_write_at_all_begin_f08ts) :: PMPI_File_write_at_all_begin_f08ts
+  procedure(MPI_File_write_at_all_begin_c_f08ts) :: PMPI_File_write_at_all_begin_c_f08ts
+  interface PMPI_File_write_at_all_begin
+    procedure PMPI_File_write_at_all_begin_f08ts, PMPI_File_write_at_all_begin_c_f08ts
+  end interface
+
+  interface MPI_File_write_at_all_end
+    subroutine MPI_File_write_at_all_end_f08ts(fh, buf, status, &
+        ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(*), intent(in) :: buf(..)
+      type(MPI_Status) :: status
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_write_at_all_end_f08ts) :: PMPI_File_write_at_all_end_f08ts
+  interface PMPI_File_write_at_all_end
+    procedure PMPI_File_write_at_all_end_f08ts
+  end interface
+
+  interface MPI_File_read_all_begin
+    subroutine MPI_File_read_all_begin_f08ts(fh, buf, count, &
+        datatype, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(*), asynchronous, target :: buf(..)
+      integer, intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      integer, optional, intent(out) :: ierror
+    end subroutine
+    subroutine MPI_File_read_all_begin_c_f08ts(fh, buf, count, &
+        datatype, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(*), asynchronous, target :: buf(..)
+      integer(kind=MPI_COUNT_KIND), intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_read_all_begin_f08ts) :: PMPI_File_read_all_begin_f08ts
+  procedure(MPI_File_read_all_begin_c_f08ts) :: PMPI_File_read_all_begin_c_f08ts
+  interface PMPI_File_read_all_begin
+    procedure PMPI_File_read_all_begin_f08ts, PMPI_File_read_all_begin_c_f08ts
+  end interface
+
+  interface MPI_File_read_all_end
+    subroutine MPI_File_read_all_end_f08ts(fh, buf, status, &
+        ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(*) :: buf(..)
+      type(MPI_Status) :: status
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_read_all_end_f08ts) :: PMPI_File_read_all_end_f08ts
+  interface PMPI_File_read_all_end
+    procedure PMPI_File_read_all_end_f08ts
+  end interface
+
+  interface MPI_File_write_all_begin
+    subroutine MPI_File_write_all_begin_f08ts(fh, buf, count, &
+        datatype, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(*), intent(in), asynchronous, target :: buf(..)
+      integer, intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      integer, optional, intent(out) :: ierror
+    end subroutine
+    subroutine MPI_File_write_all_begin_c_f08ts(fh, buf, count, &
+        datatype, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(*), intent(in), asynchronous, target :: buf(..)
+      integer(kind=MPI_COUNT_KIND), intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_write_all_begin_f08ts) :: PMPI_File_write_all_begin_f08ts
+  procedure(MPI_File_write_all_begin_c_f08ts) :: PMPI_File_write_all_begin_c_f08ts
+  interface PMPI_File_write_all_begin
+    procedure PMPI_File_write_all_begin_f08ts, PMPI_File_write_all_begin_c_f08ts
+  end interface
+
+  interface MPI_File_write_all_end
+    subroutine MPI_File_write_all_end_f08ts(fh, buf, status, &
+        ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(*), intent(in) :: buf(..)
+      type(MPI_Status) :: status
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_write_all_end_f08ts) :: PMPI_File_write_all_end_f08ts
+  interface PMPI_File_write_all_end
+    procedure PMPI_File_write_all_end_f08ts
+  end interface
+
+  interface MPI_File_read_ordered_begin
+    subroutine MPI_File_read_ordered_begin_f08ts(fh, buf, count, &
+        datatype, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(*), asynchronous, target :: buf(..)
+      integer, intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      integer, optional, intent(out) :: ierror
+    end subroutine
+    subroutine MPI_File_read_ordered_begin_c_f08ts(fh, buf, count, &
+        datatype, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(*), asynchronous, target :: buf(..)
+      integer(kind=MPI_COUNT_KIND), intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_read_ordered_begin_f08ts) :: PMPI_File_read_ordered_begin_f08ts
+  procedure(MPI_File_read_ordered_begin_c_f08ts) :: PMPI_File_read_ordered_begin_c_f08ts
+  interface PMPI_File_read_ordered_begin
+    procedure PMPI_File_read_ordered_begin_f08ts, PMPI_File_read_ordered_begin_c_f08ts
+  end interface
+
+  interface MPI_File_read_ordered_end
+    subroutine MPI_File_read_ordered_end_f08ts(fh, buf, status, &
+        ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(*) :: buf(..)
+      type(MPI_Status) :: status
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_read_ordered_end_f08ts) :: PMPI_File_read_ordered_end_f08ts
+  interface PMPI_File_read_ordered_end
+    procedure PMPI_File_read_ordered_end_f08ts
+  end interface
+
+  interface MPI_File_write_ordered_begin
+    subroutine MPI_File_write_ordered_begin_f08ts(fh, buf, count, &
+        datatype, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(*), intent(in), asynchronous, target :: buf(..)
+      integer, intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      integer, optional, intent(out) :: ierror
+    end subroutine
+    subroutine MPI_File_write_ordered_begin_c_f08ts(fh, buf, count, &
+        datatype, ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(*), intent(in), asynchronous, target :: buf(..)
+      integer(kind=MPI_COUNT_KIND), intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_write_ordered_begin_f08ts) :: PMPI_File_write_ordered_begin_f08ts
+  procedure(MPI_File_write_ordered_begin_c_f08ts) :: PMPI_File_write_ordered_begin_c_f08ts
+  interface PMPI_File_write_ordered_begin
+    procedure PMPI_File_write_ordered_begin_f08ts, PMPI_File_write_ordered_begin_c_f08ts
+  end interface
+
+  interface MPI_File_write_ordered_end
+    subroutine MPI_File_write_ordered_end_f08ts(fh, buf, status, &
+        ierror)
+      import
+      implicit none
+      type(MPI_File), intent(in) :: fh
+      type(*), intent(in) :: buf(..)
+      type(MPI_Status) :: status
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_File_write_ordered_end_f08ts) :: PMPI_File_write_ordered_end_f08ts
+  interface PMPI_File_write_ordered_end
+    procedure PMPI_File_write_ordered_end_f08ts
   end interface
 end module mpi_f08

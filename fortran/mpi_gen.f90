@@ -745,6 +745,8 @@ module mpi
       PARAMETER (MPI_ADDRESS_KIND=8, MPI_OFFSET_KIND=8)
       INTEGER MPI_COUNT_KIND, MPI_INTEGER_KIND
       PARAMETER (MPI_COUNT_KIND=8, MPI_INTEGER_KIND=4)
+      INTEGER(KIND=MPI_OFFSET_KIND) MPI_DISPLACEMENT_CURRENT
+      PARAMETER (MPI_DISPLACEMENT_CURRENT=-54278278)
       LOGICAL MPI_SUBARRAYS_SUPPORTED
       PARAMETER (MPI_SUBARRAYS_SUPPORTED=.FALSE.)
       LOGICAL MPI_ASYNC_PROTECTS_NONBLOCKING
@@ -767,7 +769,7 @@ module mpi
       EXTERNAL MPI_TYPE_DUP_FN, MPI_TYPE_NULL_COPY_FN
       EXTERNAL MPI_COMM_NULL_DELETE_FN, MPI_TYPE_NULL_DELETE_FN
       EXTERNAL MPI_WIN_DUP_FN, MPI_WIN_NULL_COPY_FN
-      EXTERNAL MPI_WIN_NULL_DELETE_FN
+      EXTERNAL MPI_WIN_NULL_DELETE_FN, MPI_CONVERSION_FN_NULL
 
   interface
     subroutine MPI_Sizeof(x, size, ierror) bind(C, name="dunlin_sizeof")
@@ -4321,6 +4323,611 @@ module mpi
       import
       implicit none
       integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_open(comm, filename, amode, &
+        info, fh, ierror)
+      import
+      implicit none
+      integer :: comm
+      character(len=*) :: filename
+      integer :: amode
+      integer :: info
+      integer :: fh
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_close(fh, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_delete(filename, info, ierror)
+      import
+      implicit none
+      character(len=*) :: filename
+      integer :: info
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_set_size(fh, size, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer(kind=MPI_OFFSET_KIND) :: size
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_preallocate(fh, size, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer(kind=MPI_OFFSET_KIND) :: size
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_get_size(fh, size, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer(kind=MPI_OFFSET_KIND) :: size
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_get_group(fh, group, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer :: group
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_get_amode(fh, amode, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer :: amode
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_set_info(fh, info, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer :: info
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_get_info(fh, info_used, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer :: info_used
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_set_view(fh, disp, etype, &
+        filetype, datarep, info, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer(kind=MPI_OFFSET_KIND) :: disp
+      integer :: etype
+      integer :: filetype
+      character(len=*) :: datarep
+      integer :: info
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_get_view(fh, disp, etype, &
+        filetype, datarep, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer(kind=MPI_OFFSET_KIND) :: disp
+      integer :: etype
+      integer :: filetype
+      character(len=*) :: datarep
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_get_type_extent(fh, datatype, extent, &
+        ierror)
+      import
+      implicit none
+      integer :: fh
+      integer :: datatype
+      integer(kind=MPI_ADDRESS_KIND) :: extent
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Register_datarep(datarep, read_conversion_fn, write_conversion_fn, &
+        dtype_file_extent_fn, extra_state, ierror)
+      import
+      implicit none
+      character(len=*) :: datarep
+      external :: read_conversion_fn
+      external :: write_conversion_fn
+      external :: dtype_file_extent_fn
+      integer(kind=MPI_ADDRESS_KIND) :: extra_state
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_set_atomicity(fh, flag, ierror)
+      import
+      implicit none
+      integer :: fh
+      logical :: flag
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_get_atomicity(fh, flag, ierror)
+      import
+      implicit none
+      integer :: fh
+      logical :: flag
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_sync(fh, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_create_errhandler(file_errhandler_fn, errhandler, ierror)
+      import
+      implicit none
+      external :: file_errhandler_fn
+      integer :: errhandler
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_set_errhandler(file, errhandler, ierror)
+      import
+      implicit none
+      integer :: file
+      integer :: errhandler
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_get_errhandler(file, errhandler, ierror)
+      import
+      implicit none
+      integer :: file
+      integer :: errhandler
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_call_errhandler(fh, errorcode, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer :: errorcode
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_seek(fh, offset, whence, &
+        ierror)
+      import
+      implicit none
+      integer :: fh
+      integer(kind=MPI_OFFSET_KIND) :: offset
+      integer :: whence
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_get_position(fh, offset, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer(kind=MPI_OFFSET_KIND) :: offset
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_get_byte_offset(fh, offset, disp, &
+        ierror)
+      import
+      implicit none
+      integer :: fh
+      integer(kind=MPI_OFFSET_KIND) :: offset
+      integer(kind=MPI_OFFSET_KIND) :: disp
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_seek_shared(fh, offset, whence, &
+        ierror)
+      import
+      implicit none
+      integer :: fh
+      integer(kind=MPI_OFFSET_KIND) :: offset
+      integer :: whence
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_get_position_shared(fh, offset, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer(kind=MPI_OFFSET_KIND) :: offset
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_read_at(fh, offset, buf, &
+        count, datatype, status, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer(kind=MPI_OFFSET_KIND) :: offset
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_iread_at(fh, offset, buf, &
+        count, datatype, request, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer(kind=MPI_OFFSET_KIND) :: offset
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_write_at(fh, offset, buf, &
+        count, datatype, status, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer(kind=MPI_OFFSET_KIND) :: offset
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_iwrite_at(fh, offset, buf, &
+        count, datatype, request, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer(kind=MPI_OFFSET_KIND) :: offset
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_read_at_all(fh, offset, buf, &
+        count, datatype, status, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer(kind=MPI_OFFSET_KIND) :: offset
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_iread_at_all(fh, offset, buf, &
+        count, datatype, request, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer(kind=MPI_OFFSET_KIND) :: offset
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_write_at_all(fh, offset, buf, &
+        count, datatype, status, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer(kind=MPI_OFFSET_KIND) :: offset
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_iwrite_at_all(fh, offset, buf, &
+        count, datatype, request, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer(kind=MPI_OFFSET_KIND) :: offset
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_read(fh, buf, count, &
+        datatype, status, ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_iread(fh, buf, count, &
+        datatype, request, ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_write(fh, buf, count, &
+        datatype, status, ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_iwrite(fh, buf, count, &
+        datatype, request, ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_read_all(fh, buf, count, &
+        datatype, status, ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_iread_all(fh, buf, count, &
+        datatype, request, ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_write_all(fh, buf, count, &
+        datatype, status, ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_iwrite_all(fh, buf, count, &
+        datatype, request, ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_read_shared(fh, buf, count, &
+        datatype, status, ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_iread_shared(fh, buf, count, &
+        datatype, request, ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_write_shared(fh, buf, count, &
+        datatype, status, ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_iwrite_shared(fh, buf, count, &
+        datatype, request, ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_read_ordered(fh, buf, count, &
+        datatype, status, ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_write_ordered(fh, buf, count, &
+        datatype, status, ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_read_at_all_begin(fh, offset, buf, &
+        count, datatype, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer(kind=MPI_OFFSET_KIND) :: offset
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_read_at_all_end(fh, buf, status, &
+        ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_write_at_all_begin(fh, offset, buf, &
+        count, datatype, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer(kind=MPI_OFFSET_KIND) :: offset
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_write_at_all_end(fh, buf, status, &
+        ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_read_all_begin(fh, buf, count, &
+        datatype, ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_read_all_end(fh, buf, status, &
+        ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_write_all_begin(fh, buf, count, &
+        datatype, ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_write_all_end(fh, buf, status, &
+        ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_read_ordered_begin(fh, buf, count, &
+        datatype, ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_read_ordered_end(fh, buf, status, &
+        ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_write_ordered_begin(fh, buf, count, &
+        datatype, ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: ierror
+    end subroutine
+    subroutine MPI_File_write_ordered_end(fh, buf, status, &
+        ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: status(MPI_STATUS_SIZE)
       integer :: ierror
     end subroutine
     subroutine MPI_Keyval_create(copy_fn, delete_fn, keyval, &
@@ -7985,6 +8592,611 @@ module mpi
       import
       implicit none
       integer :: win
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_open(comm, filename, amode, &
+        info, fh, ierror)
+      import
+      implicit none
+      integer :: comm
+      character(len=*) :: filename
+      integer :: amode
+      integer :: info
+      integer :: fh
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_close(fh, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_delete(filename, info, ierror)
+      import
+      implicit none
+      character(len=*) :: filename
+      integer :: info
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_set_size(fh, size, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer(kind=MPI_OFFSET_KIND) :: size
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_preallocate(fh, size, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer(kind=MPI_OFFSET_KIND) :: size
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_get_size(fh, size, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer(kind=MPI_OFFSET_KIND) :: size
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_get_group(fh, group, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer :: group
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_get_amode(fh, amode, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer :: amode
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_set_info(fh, info, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer :: info
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_get_info(fh, info_used, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer :: info_used
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_set_view(fh, disp, etype, &
+        filetype, datarep, info, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer(kind=MPI_OFFSET_KIND) :: disp
+      integer :: etype
+      integer :: filetype
+      character(len=*) :: datarep
+      integer :: info
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_get_view(fh, disp, etype, &
+        filetype, datarep, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer(kind=MPI_OFFSET_KIND) :: disp
+      integer :: etype
+      integer :: filetype
+      character(len=*) :: datarep
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_get_type_extent(fh, datatype, extent, &
+        ierror)
+      import
+      implicit none
+      integer :: fh
+      integer :: datatype
+      integer(kind=MPI_ADDRESS_KIND) :: extent
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Register_datarep(datarep, read_conversion_fn, write_conversion_fn, &
+        dtype_file_extent_fn, extra_state, ierror)
+      import
+      implicit none
+      character(len=*) :: datarep
+      external :: read_conversion_fn
+      external :: write_conversion_fn
+      external :: dtype_file_extent_fn
+      integer(kind=MPI_ADDRESS_KIND) :: extra_state
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_set_atomicity(fh, flag, ierror)
+      import
+      implicit none
+      integer :: fh
+      logical :: flag
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_get_atomicity(fh, flag, ierror)
+      import
+      implicit none
+      integer :: fh
+      logical :: flag
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_sync(fh, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_create_errhandler(file_errhandler_fn, errhandler, ierror)
+      import
+      implicit none
+      external :: file_errhandler_fn
+      integer :: errhandler
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_set_errhandler(file, errhandler, ierror)
+      import
+      implicit none
+      integer :: file
+      integer :: errhandler
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_get_errhandler(file, errhandler, ierror)
+      import
+      implicit none
+      integer :: file
+      integer :: errhandler
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_call_errhandler(fh, errorcode, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer :: errorcode
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_seek(fh, offset, whence, &
+        ierror)
+      import
+      implicit none
+      integer :: fh
+      integer(kind=MPI_OFFSET_KIND) :: offset
+      integer :: whence
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_get_position(fh, offset, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer(kind=MPI_OFFSET_KIND) :: offset
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_get_byte_offset(fh, offset, disp, &
+        ierror)
+      import
+      implicit none
+      integer :: fh
+      integer(kind=MPI_OFFSET_KIND) :: offset
+      integer(kind=MPI_OFFSET_KIND) :: disp
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_seek_shared(fh, offset, whence, &
+        ierror)
+      import
+      implicit none
+      integer :: fh
+      integer(kind=MPI_OFFSET_KIND) :: offset
+      integer :: whence
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_get_position_shared(fh, offset, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer(kind=MPI_OFFSET_KIND) :: offset
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_read_at(fh, offset, buf, &
+        count, datatype, status, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer(kind=MPI_OFFSET_KIND) :: offset
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_iread_at(fh, offset, buf, &
+        count, datatype, request, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer(kind=MPI_OFFSET_KIND) :: offset
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_write_at(fh, offset, buf, &
+        count, datatype, status, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer(kind=MPI_OFFSET_KIND) :: offset
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_iwrite_at(fh, offset, buf, &
+        count, datatype, request, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer(kind=MPI_OFFSET_KIND) :: offset
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_read_at_all(fh, offset, buf, &
+        count, datatype, status, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer(kind=MPI_OFFSET_KIND) :: offset
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_iread_at_all(fh, offset, buf, &
+        count, datatype, request, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer(kind=MPI_OFFSET_KIND) :: offset
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_write_at_all(fh, offset, buf, &
+        count, datatype, status, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer(kind=MPI_OFFSET_KIND) :: offset
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_iwrite_at_all(fh, offset, buf, &
+        count, datatype, request, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer(kind=MPI_OFFSET_KIND) :: offset
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_read(fh, buf, count, &
+        datatype, status, ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_iread(fh, buf, count, &
+        datatype, request, ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_write(fh, buf, count, &
+        datatype, status, ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_iwrite(fh, buf, count, &
+        datatype, request, ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_read_all(fh, buf, count, &
+        datatype, status, ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_iread_all(fh, buf, count, &
+        datatype, request, ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_write_all(fh, buf, count, &
+        datatype, status, ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_iwrite_all(fh, buf, count, &
+        datatype, request, ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_read_shared(fh, buf, count, &
+        datatype, status, ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_iread_shared(fh, buf, count, &
+        datatype, request, ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_write_shared(fh, buf, count, &
+        datatype, status, ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_iwrite_shared(fh, buf, count, &
+        datatype, request, ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_read_ordered(fh, buf, count, &
+        datatype, status, ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_write_ordered(fh, buf, count, &
+        datatype, status, ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_read_at_all_begin(fh, offset, buf, &
+        count, datatype, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer(kind=MPI_OFFSET_KIND) :: offset
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_read_at_all_end(fh, buf, status, &
+        ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_write_at_all_begin(fh, offset, buf, &
+        count, datatype, ierror)
+      import
+      implicit none
+      integer :: fh
+      integer(kind=MPI_OFFSET_KIND) :: offset
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_write_at_all_end(fh, buf, status, &
+        ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_read_all_begin(fh, buf, count, &
+        datatype, ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_read_all_end(fh, buf, status, &
+        ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_write_all_begin(fh, buf, count, &
+        datatype, ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_write_all_end(fh, buf, status, &
+        ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_read_ordered_begin(fh, buf, count, &
+        datatype, ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_read_ordered_end(fh, buf, status, &
+        ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_write_ordered_begin(fh, buf, count, &
+        datatype, ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: count
+      integer :: datatype
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_File_write_ordered_end(fh, buf, status, &
+        ierror)
+      import
+      implicit none
+      integer :: fh
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: status(MPI_STATUS_SIZE)
       integer :: ierror
     end subroutine
     subroutine PMPI_Keyval_create(copy_fn, delete_fn, keyval, &

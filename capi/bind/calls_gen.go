@@ -2065,6 +2065,355 @@ var functions = [...]function{
 	{name: "MPI_Win_sync", run: (*call).mpiWinSync, anytime: false, query: false, lane: false, collective: false, params: []param{
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
 	}},
+	{name: "MPI_File_open", run: (*call).mpiFileOpen, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "filename", width: widths{8, 8, 8, 8}, shape: text},
+		{name: "amode", width: widths{4, 4, 4, 4}, set: setMode},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile, shape: reference, fresh: true},
+	}},
+	{name: "MPI_File_close", run: (*call).mpiFileClose, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile, shape: reference},
+	}},
+	{name: "MPI_File_delete", run: (*call).mpiFileDelete, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "filename", width: widths{8, 8, 8, 8}, shape: text},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+	}},
+	{name: "MPI_File_set_size", run: (*call).mpiFileSetSize, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "size", width: widths{8, 8, 8, 8}},
+	}},
+	{name: "MPI_File_preallocate", run: (*call).mpiFilePreallocate, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "size", width: widths{8, 8, 8, 8}},
+	}},
+	{name: "MPI_File_get_size", run: (*call).mpiFileGetSize, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "size", width: widths{8, 8, 8, 8}, shape: reference},
+	}},
+	{name: "MPI_File_get_group", run: (*call).mpiFileGetGroup, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup, shape: reference, fresh: true},
+	}},
+	{name: "MPI_File_get_amode", run: (*call).mpiFileGetAmode, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "amode", width: widths{4, 4, 4, 4}, set: setMode, shape: reference},
+	}},
+	{name: "MPI_File_set_info", run: (*call).mpiFileSetInfo, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+	}},
+	{name: "MPI_File_get_info", run: (*call).mpiFileGetInfo, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "info_used", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
+	}},
+	{name: "MPI_File_set_view", run: (*call).mpiFileSetView, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "disp", width: widths{8, 8, 8, 8}},
+		{name: "etype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "filetype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "datarep", width: widths{8, 8, 8, 8}, shape: text},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+	}},
+	{name: "MPI_File_get_view", run: (*call).mpiFileGetView, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "disp", width: widths{8, 8, 8, 8}, shape: reference},
+		{name: "etype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
+		{name: "filetype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
+		{name: "datarep", width: widths{8, 8, 8, 8}, shape: text},
+	}},
+	{name: "MPI_File_get_type_extent", run: (*call).mpiFileGetTypeExtent, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "extent", width: widths{8, 8, 8, 8}, shape: reference},
+	}},
+	{name: "MPI_Register_datarep", run: (*call).mpiRegisterDatarep, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "datarep", width: widths{8, 8, 8, 8}, shape: text},
+		{name: "read_conversion_fn", width: widths{8, 8, 8, 8}, shape: address},
+		{name: "write_conversion_fn", width: widths{8, 8, 8, 8}, shape: address},
+		{name: "dtype_file_extent_fn", width: widths{8, 8, 8, 8}, shape: address},
+		{name: "extra_state", width: widths{8, 8, 8, 8}, shape: address},
+	}},
+	{name: "MPI_File_set_atomicity", run: (*call).mpiFileSetAtomicity, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "flag", width: widths{4, 4, 4, 4}},
+	}},
+	{name: "MPI_File_get_atomicity", run: (*call).mpiFileGetAtomicity, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
+	}},
+	{name: "MPI_File_sync", run: (*call).mpiFileSync, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+	}},
+	{name: "MPI_File_create_errhandler", run: (*call).mpiFileCreateErrhandler, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "file_errhandler_fn", width: widths{8, 8, 8, 8}, shape: address},
+		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler, shape: reference, fresh: true},
+	}},
+	{name: "MPI_File_set_errhandler", run: (*call).mpiFileSetErrhandler, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "file", width: widths{8, 8, 4, 4}, set: setFile, nullable: true},
+		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler},
+	}},
+	{name: "MPI_File_get_errhandler", run: (*call).mpiFileGetErrhandler, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "file", width: widths{8, 8, 4, 4}, set: setFile, nullable: true},
+		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler, shape: reference, fresh: true},
+	}},
+	{name: "MPI_File_call_errhandler", run: (*call).mpiFileCallErrhandler, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile, nullable: true},
+		{name: "errorcode", width: widths{4, 4, 4, 4}, set: setError},
+	}},
+	{name: "MPI_File_seek", run: (*call).mpiFileSeek, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "offset", width: widths{8, 8, 8, 8}},
+		{name: "whence", width: widths{4, 4, 4, 4}, set: setSeek},
+	}},
+	{name: "MPI_File_get_position", run: (*call).mpiFileGetPosition, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "offset", width: widths{8, 8, 8, 8}, shape: reference},
+	}},
+	{name: "MPI_File_get_byte_offset", run: (*call).mpiFileGetByteOffset, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "offset", width: widths{8, 8, 8, 8}},
+		{name: "disp", width: widths{8, 8, 8, 8}, shape: reference},
+	}},
+	{name: "MPI_File_seek_shared", run: (*call).mpiFileSeekShared, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "offset", width: widths{8, 8, 8, 8}},
+		{name: "whence", width: widths{4, 4, 4, 4}, set: setSeek},
+	}},
+	{name: "MPI_File_get_position_shared", run: (*call).mpiFileGetPositionShared, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "offset", width: widths{8, 8, 8, 8}, shape: reference},
+	}},
+	{name: "MPI_File_read_at", run: (*call).mpiFileReadAt, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "offset", width: widths{8, 8, 8, 8}},
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+	}},
+	{name: "MPI_File_iread_at", run: (*call).mpiFileIreadAt, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "offset", width: widths{8, 8, 8, 8}},
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_File_write_at", run: (*call).mpiFileWriteAt, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "offset", width: widths{8, 8, 8, 8}},
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+	}},
+	{name: "MPI_File_iwrite_at", run: (*call).mpiFileIwriteAt, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "offset", width: widths{8, 8, 8, 8}},
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_File_read_at_all", run: (*call).mpiFileReadAtAll, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "offset", width: widths{8, 8, 8, 8}},
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+	}},
+	{name: "MPI_File_iread_at_all", run: (*call).mpiFileIreadAtAll, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "offset", width: widths{8, 8, 8, 8}},
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_File_write_at_all", run: (*call).mpiFileWriteAtAll, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "offset", width: widths{8, 8, 8, 8}},
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+	}},
+	{name: "MPI_File_iwrite_at_all", run: (*call).mpiFileIwriteAtAll, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "offset", width: widths{8, 8, 8, 8}},
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_File_read", run: (*call).mpiFileRead, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+	}},
+	{name: "MPI_File_iread", run: (*call).mpiFileIread, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_File_write", run: (*call).mpiFileWrite, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+	}},
+	{name: "MPI_File_iwrite", run: (*call).mpiFileIwrite, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_File_read_all", run: (*call).mpiFileReadAll, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+	}},
+	{name: "MPI_File_iread_all", run: (*call).mpiFileIreadAll, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_File_write_all", run: (*call).mpiFileWriteAll, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+	}},
+	{name: "MPI_File_iwrite_all", run: (*call).mpiFileIwriteAll, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_File_read_shared", run: (*call).mpiFileReadShared, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+	}},
+	{name: "MPI_File_iread_shared", run: (*call).mpiFileIreadShared, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_File_write_shared", run: (*call).mpiFileWriteShared, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+	}},
+	{name: "MPI_File_iwrite_shared", run: (*call).mpiFileIwriteShared, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_File_read_ordered", run: (*call).mpiFileReadOrdered, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+	}},
+	{name: "MPI_File_write_ordered", run: (*call).mpiFileWriteOrdered, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+	}},
+	{name: "MPI_File_read_at_all_begin", run: (*call).mpiFileReadAtAllBegin, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "offset", width: widths{8, 8, 8, 8}},
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+	}},
+	{name: "MPI_File_read_at_all_end", run: (*call).mpiFileReadAtAllEnd, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "buf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+	}},
+	{name: "MPI_File_write_at_all_begin", run: (*call).mpiFileWriteAtAllBegin, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "offset", width: widths{8, 8, 8, 8}},
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+	}},
+	{name: "MPI_File_write_at_all_end", run: (*call).mpiFileWriteAtAllEnd, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "buf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+	}},
+	{name: "MPI_File_read_all_begin", run: (*call).mpiFileReadAllBegin, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+	}},
+	{name: "MPI_File_read_all_end", run: (*call).mpiFileReadAllEnd, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "buf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+	}},
+	{name: "MPI_File_write_all_begin", run: (*call).mpiFileWriteAllBegin, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+	}},
+	{name: "MPI_File_write_all_end", run: (*call).mpiFileWriteAllEnd, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "buf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+	}},
+	{name: "MPI_File_read_ordered_begin", run: (*call).mpiFileReadOrderedBegin, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+	}},
+	{name: "MPI_File_read_ordered_end", run: (*call).mpiFileReadOrderedEnd, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "buf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+	}},
+	{name: "MPI_File_write_ordered_begin", run: (*call).mpiFileWriteOrderedBegin, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+	}},
+	{name: "MPI_File_write_ordered_end", run: (*call).mpiFileWriteOrderedEnd, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
+		{name: "buf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+	}},
 	{name: "MPI_Keyval_create", run: (*call).mpiKeyvalCreate, anytime: false, query: true, lane: false, collective: false, params: []param{
 		{name: "copy_fn", width: widths{8, 8, 8, 8}, set: setComm, shape: address},
 		{name: "delete_fn", width: widths{8, 8, 8, 8}, set: setComm, shape: address},
@@ -6835,6 +7184,792 @@ func (c *call) mpiWinSync() error {
 		return c.err
 	}
 	err := c.process.WinSync(inWin)
+	return err
+}
+
+func (c *call) mpiFileOpen() error {
+	c.raiseOn(nil)
+	inComm := c.inComm(0)
+	inFilename := c.inString(1)
+	inAmode := c.inBits(2)
+	inInfo := c.inInfo(3)
+	if c.err != nil {
+		return c.err
+	}
+	outFh, err := c.process.FileOpen(inComm, inFilename, inAmode, inInfo)
+	if err != nil {
+		return err
+	}
+	c.outID(4, outFh.Handle())
+	return err
+}
+
+func (c *call) mpiFileClose() error {
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.FileClose(inFh)
+	c.outNull(0)
+	return err
+}
+
+func (c *call) mpiFileDelete() error {
+	c.raiseOn(nil)
+	inFilename := c.inString(0)
+	inInfo := c.inInfo(1)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.FileDelete(inFilename, inInfo)
+	return err
+}
+
+func (c *call) mpiFileSetSize() error {
+	inFh := c.inFile(0)
+	inSize := c.inCount(1)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.FileSetSize(inFh, inSize)
+	return err
+}
+
+func (c *call) mpiFilePreallocate() error {
+	inFh := c.inFile(0)
+	inSize := c.inCount(1)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.FilePreallocate(inFh, inSize)
+	return err
+}
+
+func (c *call) mpiFileGetSize() error {
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return c.err
+	}
+	outSize, err := c.process.FileGetSize(inFh)
+	if err != nil {
+		return err
+	}
+	c.outCount(1, outSize)
+	return err
+}
+
+func (c *call) mpiFileGetGroup() error {
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return c.err
+	}
+	outGroup, err := c.process.FileGetGroup(inFh)
+	if err != nil {
+		return err
+	}
+	c.outID(1, outGroup.Handle())
+	return err
+}
+
+func (c *call) mpiFileGetAmode() error {
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return c.err
+	}
+	outAmode, err := c.process.FileGetAmode(inFh)
+	if err != nil {
+		return err
+	}
+	c.outBits(1, outAmode)
+	return err
+}
+
+func (c *call) mpiFileSetInfo() error {
+	inFh := c.inFile(0)
+	inInfo := c.inInfo(1)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.FileSetInfo(inFh, inInfo)
+	return err
+}
+
+func (c *call) mpiFileGetInfo() error {
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return c.err
+	}
+	outInfoUsed, err := c.process.FileGetInfo(inFh)
+	if err != nil {
+		return err
+	}
+	c.outID(1, outInfoUsed.Handle())
+	return err
+}
+
+func (c *call) mpiFileSetView() error {
+	inFh := c.inFile(0)
+	inDisp := c.inDisplacement(1)
+	inEtype := c.inID(2)
+	inFiletype := c.inID(3)
+	inDatarep := c.inString(4)
+	inInfo := c.inInfo(5)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.FileSetView(inFh, inDisp, inEtype, inFiletype, inDatarep, inInfo)
+	return err
+}
+
+func (c *call) mpiFileGetView() error {
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return c.err
+	}
+	outDisp, outEtype, outFiletype, outDatarep, err := c.process.FileGetView(inFh)
+	if err != nil {
+		return err
+	}
+	c.outCount(1, outDisp)
+	c.outID(2, outEtype.Handle())
+	c.outID(3, outFiletype.Handle())
+	c.outString(4, outDatarep, c.abi.limit("MAX_DATAREP_STRING")-1)
+	return err
+}
+
+func (c *call) mpiFileGetTypeExtent() error {
+	inFh := c.inFile(0)
+	inDatatype := c.inDatatype(1)
+	if c.err != nil {
+		return c.err
+	}
+	outExtent, err := c.process.FileGetTypeExtent(inFh, inDatatype)
+	if err != nil {
+		return err
+	}
+	c.outCount(2, outExtent)
+	return err
+}
+
+func (c *call) mpiRegisterDatarep() error {
+	c.raiseOn(nil)
+	inDatarep := c.inString(0)
+	inReadConversionFn := c.inConversionFunction(1)
+	inWriteConversionFn := c.inConversionFunction(2)
+	inDtypeFileExtentFn := c.inExtentFunction(3)
+	inExtraState := c.inCount(4)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.RegisterDatarep(inDatarep, inReadConversionFn, inWriteConversionFn, inDtypeFileExtentFn, inExtraState)
+	return err
+}
+
+func (c *call) mpiFileSetAtomicity() error {
+	inFh := c.inFile(0)
+	inFlag := c.inBool(1)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.FileSetAtomicity(inFh, inFlag)
+	return err
+}
+
+func (c *call) mpiFileGetAtomicity() error {
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return c.err
+	}
+	outFlag, err := c.process.FileGetAtomicity(inFh)
+	if err != nil {
+		return err
+	}
+	c.outBool(1, outFlag)
+	return err
+}
+
+func (c *call) mpiFileSync() error {
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.FileSync(inFh)
+	return err
+}
+
+func (c *call) mpiFileCreateErrhandler() error {
+	inFileErrhandlerFn := c.inErrorFunction(0)
+	if c.err != nil {
+		return c.err
+	}
+	outErrhandler, err := c.process.FileCreateErrhandler(inFileErrhandlerFn)
+	if err != nil {
+		return err
+	}
+	c.outID(1, outErrhandler.Handle())
+	return err
+}
+
+func (c *call) mpiFileSetErrhandler() error {
+	inFile := c.inFile(0)
+	inErrhandler := c.inErrhandler(1)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.FileSetErrhandler(inFile, inErrhandler)
+	return err
+}
+
+func (c *call) mpiFileGetErrhandler() error {
+	inFile := c.inFile(0)
+	if c.err != nil {
+		return c.err
+	}
+	outErrhandler, err := c.process.FileGetErrhandler(inFile)
+	if err != nil {
+		return err
+	}
+	c.outID(1, outErrhandler.Handle())
+	return err
+}
+
+func (c *call) mpiFileCallErrhandler() error {
+	inFh := c.inFile(0)
+	inErrorcode := c.inInt(1)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.FileCallErrhandler(inFh, inErrorcode)
+	return err
+}
+
+func (c *call) mpiFileSeek() error {
+	inFh := c.inFile(0)
+	inOffset := c.inCount(1)
+	inWhence := c.inInt(2)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.FileSeek(inFh, inOffset, inWhence)
+	return err
+}
+
+func (c *call) mpiFileGetPosition() error {
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return c.err
+	}
+	outOffset, err := c.process.FileGetPosition(inFh)
+	if err != nil {
+		return err
+	}
+	c.outCount(1, outOffset)
+	return err
+}
+
+func (c *call) mpiFileGetByteOffset() error {
+	inFh := c.inFile(0)
+	inOffset := c.inCount(1)
+	if c.err != nil {
+		return c.err
+	}
+	outDisp, err := c.process.FileGetByteOffset(inFh, inOffset)
+	if err != nil {
+		return err
+	}
+	c.outCount(2, outDisp)
+	return err
+}
+
+func (c *call) mpiFileSeekShared() error {
+	inFh := c.inFile(0)
+	inOffset := c.inCount(1)
+	inWhence := c.inInt(2)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.FileSeekShared(inFh, inOffset, inWhence)
+	return err
+}
+
+func (c *call) mpiFileGetPositionShared() error {
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return c.err
+	}
+	outOffset, err := c.process.FileGetPositionShared(inFh)
+	if err != nil {
+		return err
+	}
+	c.outCount(1, outOffset)
+	return err
+}
+
+func (c *call) mpiFileReadAt() error {
+	inFh := c.inFile(0)
+	inOffset := c.inCount(1)
+	if c.err != nil {
+		return c.err
+	}
+	operation, err := c.process.FileReadAt(inFh, inOffset, c.inData(2, &namesBufCountDatatype))
+	if err != nil {
+		return err
+	}
+	outStatus, err := c.process.Perform(operation)
+	c.outStatus(5, outStatus)
+	return err
+}
+
+func (c *call) mpiFileIreadAt() error {
+	inFh := c.inFile(0)
+	inOffset := c.inCount(1)
+	if c.err != nil {
+		return c.err
+	}
+	operation, err := c.process.FileReadAt(inFh, inOffset, c.inData(2, &namesBufCountDatatype))
+	if err != nil {
+		return err
+	}
+	outRequest, err := c.process.Begin(operation)
+	if err != nil {
+		return err
+	}
+	c.outID(5, outRequest.Handle())
+	return err
+}
+
+func (c *call) mpiFileWriteAt() error {
+	inFh := c.inFile(0)
+	inOffset := c.inCount(1)
+	if c.err != nil {
+		return c.err
+	}
+	operation, err := c.process.FileWriteAt(inFh, inOffset, c.inData(2, &namesBufCountDatatype))
+	if err != nil {
+		return err
+	}
+	outStatus, err := c.process.Perform(operation)
+	c.outStatus(5, outStatus)
+	return err
+}
+
+func (c *call) mpiFileIwriteAt() error {
+	inFh := c.inFile(0)
+	inOffset := c.inCount(1)
+	if c.err != nil {
+		return c.err
+	}
+	operation, err := c.process.FileWriteAt(inFh, inOffset, c.inData(2, &namesBufCountDatatype))
+	if err != nil {
+		return err
+	}
+	outRequest, err := c.process.Begin(operation)
+	if err != nil {
+		return err
+	}
+	c.outID(5, outRequest.Handle())
+	return err
+}
+
+func (c *call) mpiFileReadAtAll() error {
+	inFh := c.inFile(0)
+	inOffset := c.inCount(1)
+	if c.err != nil {
+		return c.err
+	}
+	operation, err := c.process.FileReadAtAll(inFh, inOffset, c.inData(2, &namesBufCountDatatype))
+	if err != nil {
+		return err
+	}
+	outStatus, err := c.process.Perform(operation)
+	c.outStatus(5, outStatus)
+	return err
+}
+
+func (c *call) mpiFileIreadAtAll() error {
+	inFh := c.inFile(0)
+	inOffset := c.inCount(1)
+	if c.err != nil {
+		return c.err
+	}
+	operation, err := c.process.FileReadAtAll(inFh, inOffset, c.inData(2, &namesBufCountDatatype))
+	if err != nil {
+		return err
+	}
+	outRequest, err := c.process.Begin(operation)
+	if err != nil {
+		return err
+	}
+	c.outID(5, outRequest.Handle())
+	return err
+}
+
+func (c *call) mpiFileWriteAtAll() error {
+	inFh := c.inFile(0)
+	inOffset := c.inCount(1)
+	if c.err != nil {
+		return c.err
+	}
+	operation, err := c.process.FileWriteAtAll(inFh, inOffset, c.inData(2, &namesBufCountDatatype))
+	if err != nil {
+		return err
+	}
+	outStatus, err := c.process.Perform(operation)
+	c.outStatus(5, outStatus)
+	return err
+}
+
+func (c *call) mpiFileIwriteAtAll() error {
+	inFh := c.inFile(0)
+	inOffset := c.inCount(1)
+	if c.err != nil {
+		return c.err
+	}
+	operation, err := c.process.FileWriteAtAll(inFh, inOffset, c.inData(2, &namesBufCountDatatype))
+	if err != nil {
+		return err
+	}
+	outRequest, err := c.process.Begin(operation)
+	if err != nil {
+		return err
+	}
+	c.outID(5, outRequest.Handle())
+	return err
+}
+
+func (c *call) mpiFileRead() error {
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return c.err
+	}
+	operation, err := c.process.FileRead(inFh, c.inData(1, &namesBufCountDatatype))
+	if err != nil {
+		return err
+	}
+	outStatus, err := c.process.Perform(operation)
+	c.outStatus(4, outStatus)
+	return err
+}
+
+func (c *call) mpiFileIread() error {
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return c.err
+	}
+	operation, err := c.process.FileRead(inFh, c.inData(1, &namesBufCountDatatype))
+	if err != nil {
+		return err
+	}
+	outRequest, err := c.process.Begin(operation)
+	if err != nil {
+		return err
+	}
+	c.outID(4, outRequest.Handle())
+	return err
+}
+
+func (c *call) mpiFileWrite() error {
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return c.err
+	}
+	operation, err := c.process.FileWrite(inFh, c.inData(1, &namesBufCountDatatype))
+	if err != nil {
+		return err
+	}
+	outStatus, err := c.process.Perform(operation)
+	c.outStatus(4, outStatus)
+	return err
+}
+
+func (c *call) mpiFileIwrite() error {
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return c.err
+	}
+	operation, err := c.process.FileWrite(inFh, c.inData(1, &namesBufCountDatatype))
+	if err != nil {
+		return err
+	}
+	outRequest, err := c.process.Begin(operation)
+	if err != nil {
+		return err
+	}
+	c.outID(4, outRequest.Handle())
+	return err
+}
+
+func (c *call) mpiFileReadAll() error {
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return c.err
+	}
+	operation, err := c.process.FileReadAll(inFh, c.inData(1, &namesBufCountDatatype))
+	if err != nil {
+		return err
+	}
+	outStatus, err := c.process.Perform(operation)
+	c.outStatus(4, outStatus)
+	return err
+}
+
+func (c *call) mpiFileIreadAll() error {
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return c.err
+	}
+	operation, err := c.process.FileReadAll(inFh, c.inData(1, &namesBufCountDatatype))
+	if err != nil {
+		return err
+	}
+	outRequest, err := c.process.Begin(operation)
+	if err != nil {
+		return err
+	}
+	c.outID(4, outRequest.Handle())
+	return err
+}
+
+func (c *call) mpiFileWriteAll() error {
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return c.err
+	}
+	operation, err := c.process.FileWriteAll(inFh, c.inData(1, &namesBufCountDatatype))
+	if err != nil {
+		return err
+	}
+	outStatus, err := c.process.Perform(operation)
+	c.outStatus(4, outStatus)
+	return err
+}
+
+func (c *call) mpiFileIwriteAll() error {
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return c.err
+	}
+	operation, err := c.process.FileWriteAll(inFh, c.inData(1, &namesBufCountDatatype))
+	if err != nil {
+		return err
+	}
+	outRequest, err := c.process.Begin(operation)
+	if err != nil {
+		return err
+	}
+	c.outID(4, outRequest.Handle())
+	return err
+}
+
+func (c *call) mpiFileReadShared() error {
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return c.err
+	}
+	operation, err := c.process.FileReadShared(inFh, c.inData(1, &namesBufCountDatatype))
+	if err != nil {
+		return err
+	}
+	outStatus, err := c.process.Perform(operation)
+	c.outStatus(4, outStatus)
+	return err
+}
+
+func (c *call) mpiFileIreadShared() error {
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return c.err
+	}
+	operation, err := c.process.FileReadShared(inFh, c.inData(1, &namesBufCountDatatype))
+	if err != nil {
+		return err
+	}
+	outRequest, err := c.process.Begin(operation)
+	if err != nil {
+		return err
+	}
+	c.outID(4, outRequest.Handle())
+	return err
+}
+
+func (c *call) mpiFileWriteShared() error {
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return c.err
+	}
+	operation, err := c.process.FileWriteShared(inFh, c.inData(1, &namesBufCountDatatype))
+	if err != nil {
+		return err
+	}
+	outStatus, err := c.process.Perform(operation)
+	c.outStatus(4, outStatus)
+	return err
+}
+
+func (c *call) mpiFileIwriteShared() error {
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return c.err
+	}
+	operation, err := c.process.FileWriteShared(inFh, c.inData(1, &namesBufCountDatatype))
+	if err != nil {
+		return err
+	}
+	outRequest, err := c.process.Begin(operation)
+	if err != nil {
+		return err
+	}
+	c.outID(4, outRequest.Handle())
+	return err
+}
+
+func (c *call) mpiFileReadOrdered() error {
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return c.err
+	}
+	operation, err := c.process.FileReadOrdered(inFh, c.inData(1, &namesBufCountDatatype))
+	if err != nil {
+		return err
+	}
+	outStatus, err := c.process.Perform(operation)
+	c.outStatus(4, outStatus)
+	return err
+}
+
+func (c *call) mpiFileWriteOrdered() error {
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return c.err
+	}
+	operation, err := c.process.FileWriteOrdered(inFh, c.inData(1, &namesBufCountDatatype))
+	if err != nil {
+		return err
+	}
+	outStatus, err := c.process.Perform(operation)
+	c.outStatus(4, outStatus)
+	return err
+}
+
+func (c *call) mpiFileReadAtAllBegin() error {
+	inFh := c.inFile(0)
+	inOffset := c.inCount(1)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.FileReadAtAllBegin(inFh, inOffset, c.inData(2, &namesBufCountDatatype))
+	return err
+}
+
+func (c *call) mpiFileReadAtAllEnd() error {
+	inFh := c.inFile(0)
+	inBuf := c.inBuffer(1)
+	if c.err != nil {
+		return c.err
+	}
+	outStatus, err := c.process.FileReadAtAllEnd(inFh, inBuf)
+	c.outStatus(2, outStatus)
+	return err
+}
+
+func (c *call) mpiFileWriteAtAllBegin() error {
+	inFh := c.inFile(0)
+	inOffset := c.inCount(1)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.FileWriteAtAllBegin(inFh, inOffset, c.inData(2, &namesBufCountDatatype))
+	return err
+}
+
+func (c *call) mpiFileWriteAtAllEnd() error {
+	inFh := c.inFile(0)
+	inBuf := c.inBuffer(1)
+	if c.err != nil {
+		return c.err
+	}
+	outStatus, err := c.process.FileWriteAtAllEnd(inFh, inBuf)
+	c.outStatus(2, outStatus)
+	return err
+}
+
+func (c *call) mpiFileReadAllBegin() error {
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.FileReadAllBegin(inFh, c.inData(1, &namesBufCountDatatype))
+	return err
+}
+
+func (c *call) mpiFileReadAllEnd() error {
+	inFh := c.inFile(0)
+	inBuf := c.inBuffer(1)
+	if c.err != nil {
+		return c.err
+	}
+	outStatus, err := c.process.FileReadAllEnd(inFh, inBuf)
+	c.outStatus(2, outStatus)
+	return err
+}
+
+func (c *call) mpiFileWriteAllBegin() error {
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.FileWriteAllBegin(inFh, c.inData(1, &namesBufCountDatatype))
+	return err
+}
+
+func (c *call) mpiFileWriteAllEnd() error {
+	inFh := c.inFile(0)
+	inBuf := c.inBuffer(1)
+	if c.err != nil {
+		return c.err
+	}
+	outStatus, err := c.process.FileWriteAllEnd(inFh, inBuf)
+	c.outStatus(2, outStatus)
+	return err
+}
+
+func (c *call) mpiFileReadOrderedBegin() error {
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.FileReadOrderedBegin(inFh, c.inData(1, &namesBufCountDatatype))
+	return err
+}
+
+func (c *call) mpiFileReadOrderedEnd() error {
+	inFh := c.inFile(0)
+	inBuf := c.inBuffer(1)
+	if c.err != nil {
+		return c.err
+	}
+	outStatus, err := c.process.FileReadOrderedEnd(inFh, inBuf)
+	c.outStatus(2, outStatus)
+	return err
+}
+
+func (c *call) mpiFileWriteOrderedBegin() error {
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.FileWriteOrderedBegin(inFh, c.inData(1, &namesBufCountDatatype))
+	return err
+}
+
+func (c *call) mpiFileWriteOrderedEnd() error {
+	inFh := c.inFile(0)
+	inBuf := c.inBuffer(1)
+	if c.err != nil {
+		return c.err
+	}
+	outStatus, err := c.process.FileWriteOrderedEnd(inFh, inBuf)
+	c.outStatus(2, outStatus)
 	return err
 }
 

@@ -3527,6 +3527,767 @@ void pmpi_rget_accumulate_c_f08ts_(void *origin_addr, const int64_t *origin_coun
 }
 WEAK_ALIAS(mpi_rget_accumulate_c_f08ts_, pmpi_rget_accumulate_c_f08ts_); WEAK_ALIAS(pmpir_rget_accumulate_c_f08ts_, pmpi_rget_accumulate_c_f08ts_); WEAK_ALIAS(mpi_rget_accumulate_f08ts_large_, pmpi_rget_accumulate_c_f08ts_); WEAK_ALIAS(pmpi_rget_accumulate_f08ts_large_, pmpi_rget_accumulate_c_f08ts_); WEAK_ALIAS(pmpir_rget_accumulate_f08ts_large_, pmpi_rget_accumulate_c_f08ts_);
 
+void pmpi_file_get_type_extent_c_f08_(const int32_t *fh, const int32_t *datatype, void *extent, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[2] = (intptr_t)extent;
+    set_ierror(ierror, NOTED(&call, 319, FRAME_LARGE_FORTRAN, 0x3, ENTER_CORE(&call, 319, FRAME_LARGE_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_get_type_extent_c_f08_, pmpi_file_get_type_extent_c_f08_); WEAK_ALIAS(pmpir_file_get_type_extent_c_f08_, pmpi_file_get_type_extent_c_f08_); WEAK_ALIAS(mpi_file_get_type_extent_f08_large_, pmpi_file_get_type_extent_c_f08_); WEAK_ALIAS(pmpi_file_get_type_extent_f08_large_, pmpi_file_get_type_extent_c_f08_); WEAK_ALIAS(pmpir_file_get_type_extent_f08_large_, pmpi_file_get_type_extent_c_f08_);
+
+void pmpi_register_datarep_c_f08_(void *datarep, void *read_conversion_fn, void *write_conversion_fn, void *dtype_file_extent_fn, const int64_t *extra_state, MPI_Fint *ierror, int datarep_length) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)datarep;
+    call.lengths[0] = datarep_length;
+    call.args[1] = (intptr_t)read_conversion_fn;
+    call.args[2] = (intptr_t)write_conversion_fn;
+    call.args[3] = (intptr_t)dtype_file_extent_fn;
+    call.args[4] = (intptr_t)*extra_state;
+    set_ierror(ierror, NOTED(&call, 320, FRAME_LARGE_FORTRAN, 0x0, ENTER_CORE(&call, 320, FRAME_LARGE_FORTRAN)));
+}
+WEAK_ALIAS(mpi_register_datarep_c_f08_, pmpi_register_datarep_c_f08_); WEAK_ALIAS(pmpir_register_datarep_c_f08_, pmpi_register_datarep_c_f08_); WEAK_ALIAS(mpi_register_datarep_f08_large_, pmpi_register_datarep_c_f08_); WEAK_ALIAS(pmpi_register_datarep_f08_large_, pmpi_register_datarep_c_f08_); WEAK_ALIAS(pmpir_register_datarep_f08_large_, pmpi_register_datarep_c_f08_);
+
+void pmpi_file_read_at_f08ts_(const int32_t *fh, const int64_t *offset, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)*offset;
+    struct frame_section buf_section;
+    call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[3] = (intptr_t)*count;
+    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[5] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 333, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 333, FRAME_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_read_at_f08ts_, pmpi_file_read_at_f08ts_); WEAK_ALIAS(pmpir_file_read_at_f08ts_, pmpi_file_read_at_f08ts_);
+
+void pmpi_file_read_at_c_f08ts_(const int32_t *fh, const int64_t *offset, void *buf, const int64_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)*offset;
+    struct frame_section buf_section;
+    call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[3] = (intptr_t)*count;
+    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[5] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 333, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 333, FRAME_LARGE_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_read_at_c_f08ts_, pmpi_file_read_at_c_f08ts_); WEAK_ALIAS(pmpir_file_read_at_c_f08ts_, pmpi_file_read_at_c_f08ts_); WEAK_ALIAS(mpi_file_read_at_f08ts_large_, pmpi_file_read_at_c_f08ts_); WEAK_ALIAS(pmpi_file_read_at_f08ts_large_, pmpi_file_read_at_c_f08ts_); WEAK_ALIAS(pmpir_file_read_at_f08ts_large_, pmpi_file_read_at_c_f08ts_);
+
+void pmpi_file_iread_at_f08ts_(const int32_t *fh, const int64_t *offset, void *buf, const int32_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)*offset;
+    struct frame_section buf_section;
+    call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[3] = (intptr_t)*count;
+    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[5] = (intptr_t)request;
+    set_ierror(ierror, NOTED(&call, 334, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 334, FRAME_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_iread_at_f08ts_, pmpi_file_iread_at_f08ts_); WEAK_ALIAS(pmpir_file_iread_at_f08ts_, pmpi_file_iread_at_f08ts_);
+
+void pmpi_file_iread_at_c_f08ts_(const int32_t *fh, const int64_t *offset, void *buf, const int64_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)*offset;
+    struct frame_section buf_section;
+    call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[3] = (intptr_t)*count;
+    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[5] = (intptr_t)request;
+    set_ierror(ierror, NOTED(&call, 334, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 334, FRAME_LARGE_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_iread_at_c_f08ts_, pmpi_file_iread_at_c_f08ts_); WEAK_ALIAS(pmpir_file_iread_at_c_f08ts_, pmpi_file_iread_at_c_f08ts_); WEAK_ALIAS(mpi_file_iread_at_f08ts_large_, pmpi_file_iread_at_c_f08ts_); WEAK_ALIAS(pmpi_file_iread_at_f08ts_large_, pmpi_file_iread_at_c_f08ts_); WEAK_ALIAS(pmpir_file_iread_at_f08ts_large_, pmpi_file_iread_at_c_f08ts_);
+
+void pmpi_file_write_at_f08ts_(const int32_t *fh, const int64_t *offset, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)*offset;
+    struct frame_section buf_section;
+    call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[3] = (intptr_t)*count;
+    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[5] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 335, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 335, FRAME_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_write_at_f08ts_, pmpi_file_write_at_f08ts_); WEAK_ALIAS(pmpir_file_write_at_f08ts_, pmpi_file_write_at_f08ts_);
+
+void pmpi_file_write_at_c_f08ts_(const int32_t *fh, const int64_t *offset, void *buf, const int64_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)*offset;
+    struct frame_section buf_section;
+    call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[3] = (intptr_t)*count;
+    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[5] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 335, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 335, FRAME_LARGE_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_write_at_c_f08ts_, pmpi_file_write_at_c_f08ts_); WEAK_ALIAS(pmpir_file_write_at_c_f08ts_, pmpi_file_write_at_c_f08ts_); WEAK_ALIAS(mpi_file_write_at_f08ts_large_, pmpi_file_write_at_c_f08ts_); WEAK_ALIAS(pmpi_file_write_at_f08ts_large_, pmpi_file_write_at_c_f08ts_); WEAK_ALIAS(pmpir_file_write_at_f08ts_large_, pmpi_file_write_at_c_f08ts_);
+
+void pmpi_file_iwrite_at_f08ts_(const int32_t *fh, const int64_t *offset, void *buf, const int32_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)*offset;
+    struct frame_section buf_section;
+    call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[3] = (intptr_t)*count;
+    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[5] = (intptr_t)request;
+    set_ierror(ierror, NOTED(&call, 336, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 336, FRAME_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_iwrite_at_f08ts_, pmpi_file_iwrite_at_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_at_f08ts_, pmpi_file_iwrite_at_f08ts_);
+
+void pmpi_file_iwrite_at_c_f08ts_(const int32_t *fh, const int64_t *offset, void *buf, const int64_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)*offset;
+    struct frame_section buf_section;
+    call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[3] = (intptr_t)*count;
+    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[5] = (intptr_t)request;
+    set_ierror(ierror, NOTED(&call, 336, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 336, FRAME_LARGE_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_iwrite_at_c_f08ts_, pmpi_file_iwrite_at_c_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_at_c_f08ts_, pmpi_file_iwrite_at_c_f08ts_); WEAK_ALIAS(mpi_file_iwrite_at_f08ts_large_, pmpi_file_iwrite_at_c_f08ts_); WEAK_ALIAS(pmpi_file_iwrite_at_f08ts_large_, pmpi_file_iwrite_at_c_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_at_f08ts_large_, pmpi_file_iwrite_at_c_f08ts_);
+
+void pmpi_file_read_at_all_f08ts_(const int32_t *fh, const int64_t *offset, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)*offset;
+    struct frame_section buf_section;
+    call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[3] = (intptr_t)*count;
+    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[5] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 337, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 337, FRAME_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_read_at_all_f08ts_, pmpi_file_read_at_all_f08ts_); WEAK_ALIAS(pmpir_file_read_at_all_f08ts_, pmpi_file_read_at_all_f08ts_);
+
+void pmpi_file_read_at_all_c_f08ts_(const int32_t *fh, const int64_t *offset, void *buf, const int64_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)*offset;
+    struct frame_section buf_section;
+    call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[3] = (intptr_t)*count;
+    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[5] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 337, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 337, FRAME_LARGE_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_read_at_all_c_f08ts_, pmpi_file_read_at_all_c_f08ts_); WEAK_ALIAS(pmpir_file_read_at_all_c_f08ts_, pmpi_file_read_at_all_c_f08ts_); WEAK_ALIAS(mpi_file_read_at_all_f08ts_large_, pmpi_file_read_at_all_c_f08ts_); WEAK_ALIAS(pmpi_file_read_at_all_f08ts_large_, pmpi_file_read_at_all_c_f08ts_); WEAK_ALIAS(pmpir_file_read_at_all_f08ts_large_, pmpi_file_read_at_all_c_f08ts_);
+
+void pmpi_file_iread_at_all_f08ts_(const int32_t *fh, const int64_t *offset, void *buf, const int32_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)*offset;
+    struct frame_section buf_section;
+    call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[3] = (intptr_t)*count;
+    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[5] = (intptr_t)request;
+    set_ierror(ierror, NOTED(&call, 338, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 338, FRAME_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_iread_at_all_f08ts_, pmpi_file_iread_at_all_f08ts_); WEAK_ALIAS(pmpir_file_iread_at_all_f08ts_, pmpi_file_iread_at_all_f08ts_);
+
+void pmpi_file_iread_at_all_c_f08ts_(const int32_t *fh, const int64_t *offset, void *buf, const int64_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)*offset;
+    struct frame_section buf_section;
+    call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[3] = (intptr_t)*count;
+    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[5] = (intptr_t)request;
+    set_ierror(ierror, NOTED(&call, 338, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 338, FRAME_LARGE_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_iread_at_all_c_f08ts_, pmpi_file_iread_at_all_c_f08ts_); WEAK_ALIAS(pmpir_file_iread_at_all_c_f08ts_, pmpi_file_iread_at_all_c_f08ts_); WEAK_ALIAS(mpi_file_iread_at_all_f08ts_large_, pmpi_file_iread_at_all_c_f08ts_); WEAK_ALIAS(pmpi_file_iread_at_all_f08ts_large_, pmpi_file_iread_at_all_c_f08ts_); WEAK_ALIAS(pmpir_file_iread_at_all_f08ts_large_, pmpi_file_iread_at_all_c_f08ts_);
+
+void pmpi_file_write_at_all_f08ts_(const int32_t *fh, const int64_t *offset, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)*offset;
+    struct frame_section buf_section;
+    call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[3] = (intptr_t)*count;
+    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[5] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 339, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 339, FRAME_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_write_at_all_f08ts_, pmpi_file_write_at_all_f08ts_); WEAK_ALIAS(pmpir_file_write_at_all_f08ts_, pmpi_file_write_at_all_f08ts_);
+
+void pmpi_file_write_at_all_c_f08ts_(const int32_t *fh, const int64_t *offset, void *buf, const int64_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)*offset;
+    struct frame_section buf_section;
+    call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[3] = (intptr_t)*count;
+    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[5] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 339, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 339, FRAME_LARGE_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_write_at_all_c_f08ts_, pmpi_file_write_at_all_c_f08ts_); WEAK_ALIAS(pmpir_file_write_at_all_c_f08ts_, pmpi_file_write_at_all_c_f08ts_); WEAK_ALIAS(mpi_file_write_at_all_f08ts_large_, pmpi_file_write_at_all_c_f08ts_); WEAK_ALIAS(pmpi_file_write_at_all_f08ts_large_, pmpi_file_write_at_all_c_f08ts_); WEAK_ALIAS(pmpir_file_write_at_all_f08ts_large_, pmpi_file_write_at_all_c_f08ts_);
+
+void pmpi_file_iwrite_at_all_f08ts_(const int32_t *fh, const int64_t *offset, void *buf, const int32_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)*offset;
+    struct frame_section buf_section;
+    call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[3] = (intptr_t)*count;
+    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[5] = (intptr_t)request;
+    set_ierror(ierror, NOTED(&call, 340, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 340, FRAME_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_iwrite_at_all_f08ts_, pmpi_file_iwrite_at_all_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_at_all_f08ts_, pmpi_file_iwrite_at_all_f08ts_);
+
+void pmpi_file_iwrite_at_all_c_f08ts_(const int32_t *fh, const int64_t *offset, void *buf, const int64_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)*offset;
+    struct frame_section buf_section;
+    call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[3] = (intptr_t)*count;
+    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[5] = (intptr_t)request;
+    set_ierror(ierror, NOTED(&call, 340, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 340, FRAME_LARGE_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_iwrite_at_all_c_f08ts_, pmpi_file_iwrite_at_all_c_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_at_all_c_f08ts_, pmpi_file_iwrite_at_all_c_f08ts_); WEAK_ALIAS(mpi_file_iwrite_at_all_f08ts_large_, pmpi_file_iwrite_at_all_c_f08ts_); WEAK_ALIAS(pmpi_file_iwrite_at_all_f08ts_large_, pmpi_file_iwrite_at_all_c_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_at_all_f08ts_large_, pmpi_file_iwrite_at_all_c_f08ts_);
+
+void pmpi_file_read_f08ts_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct frame_section buf_section;
+    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 341, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 341, FRAME_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_read_f08ts_, pmpi_file_read_f08ts_); WEAK_ALIAS(pmpir_file_read_f08ts_, pmpi_file_read_f08ts_);
+
+void pmpi_file_read_c_f08ts_(const int32_t *fh, void *buf, const int64_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct frame_section buf_section;
+    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 341, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 341, FRAME_LARGE_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_read_c_f08ts_, pmpi_file_read_c_f08ts_); WEAK_ALIAS(pmpir_file_read_c_f08ts_, pmpi_file_read_c_f08ts_); WEAK_ALIAS(mpi_file_read_f08ts_large_, pmpi_file_read_c_f08ts_); WEAK_ALIAS(pmpi_file_read_f08ts_large_, pmpi_file_read_c_f08ts_); WEAK_ALIAS(pmpir_file_read_f08ts_large_, pmpi_file_read_c_f08ts_);
+
+void pmpi_file_iread_f08ts_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct frame_section buf_section;
+    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)request;
+    set_ierror(ierror, NOTED(&call, 342, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 342, FRAME_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_iread_f08ts_, pmpi_file_iread_f08ts_); WEAK_ALIAS(pmpir_file_iread_f08ts_, pmpi_file_iread_f08ts_);
+
+void pmpi_file_iread_c_f08ts_(const int32_t *fh, void *buf, const int64_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct frame_section buf_section;
+    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)request;
+    set_ierror(ierror, NOTED(&call, 342, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 342, FRAME_LARGE_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_iread_c_f08ts_, pmpi_file_iread_c_f08ts_); WEAK_ALIAS(pmpir_file_iread_c_f08ts_, pmpi_file_iread_c_f08ts_); WEAK_ALIAS(mpi_file_iread_f08ts_large_, pmpi_file_iread_c_f08ts_); WEAK_ALIAS(pmpi_file_iread_f08ts_large_, pmpi_file_iread_c_f08ts_); WEAK_ALIAS(pmpir_file_iread_f08ts_large_, pmpi_file_iread_c_f08ts_);
+
+void pmpi_file_write_f08ts_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct frame_section buf_section;
+    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 343, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 343, FRAME_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_write_f08ts_, pmpi_file_write_f08ts_); WEAK_ALIAS(pmpir_file_write_f08ts_, pmpi_file_write_f08ts_);
+
+void pmpi_file_write_c_f08ts_(const int32_t *fh, void *buf, const int64_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct frame_section buf_section;
+    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 343, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 343, FRAME_LARGE_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_write_c_f08ts_, pmpi_file_write_c_f08ts_); WEAK_ALIAS(pmpir_file_write_c_f08ts_, pmpi_file_write_c_f08ts_); WEAK_ALIAS(mpi_file_write_f08ts_large_, pmpi_file_write_c_f08ts_); WEAK_ALIAS(pmpi_file_write_f08ts_large_, pmpi_file_write_c_f08ts_); WEAK_ALIAS(pmpir_file_write_f08ts_large_, pmpi_file_write_c_f08ts_);
+
+void pmpi_file_iwrite_f08ts_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct frame_section buf_section;
+    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)request;
+    set_ierror(ierror, NOTED(&call, 344, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 344, FRAME_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_iwrite_f08ts_, pmpi_file_iwrite_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_f08ts_, pmpi_file_iwrite_f08ts_);
+
+void pmpi_file_iwrite_c_f08ts_(const int32_t *fh, void *buf, const int64_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct frame_section buf_section;
+    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)request;
+    set_ierror(ierror, NOTED(&call, 344, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 344, FRAME_LARGE_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_iwrite_c_f08ts_, pmpi_file_iwrite_c_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_c_f08ts_, pmpi_file_iwrite_c_f08ts_); WEAK_ALIAS(mpi_file_iwrite_f08ts_large_, pmpi_file_iwrite_c_f08ts_); WEAK_ALIAS(pmpi_file_iwrite_f08ts_large_, pmpi_file_iwrite_c_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_f08ts_large_, pmpi_file_iwrite_c_f08ts_);
+
+void pmpi_file_read_all_f08ts_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct frame_section buf_section;
+    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 345, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 345, FRAME_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_read_all_f08ts_, pmpi_file_read_all_f08ts_); WEAK_ALIAS(pmpir_file_read_all_f08ts_, pmpi_file_read_all_f08ts_);
+
+void pmpi_file_read_all_c_f08ts_(const int32_t *fh, void *buf, const int64_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct frame_section buf_section;
+    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 345, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 345, FRAME_LARGE_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_read_all_c_f08ts_, pmpi_file_read_all_c_f08ts_); WEAK_ALIAS(pmpir_file_read_all_c_f08ts_, pmpi_file_read_all_c_f08ts_); WEAK_ALIAS(mpi_file_read_all_f08ts_large_, pmpi_file_read_all_c_f08ts_); WEAK_ALIAS(pmpi_file_read_all_f08ts_large_, pmpi_file_read_all_c_f08ts_); WEAK_ALIAS(pmpir_file_read_all_f08ts_large_, pmpi_file_read_all_c_f08ts_);
+
+void pmpi_file_iread_all_f08ts_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct frame_section buf_section;
+    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)request;
+    set_ierror(ierror, NOTED(&call, 346, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 346, FRAME_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_iread_all_f08ts_, pmpi_file_iread_all_f08ts_); WEAK_ALIAS(pmpir_file_iread_all_f08ts_, pmpi_file_iread_all_f08ts_);
+
+void pmpi_file_iread_all_c_f08ts_(const int32_t *fh, void *buf, const int64_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct frame_section buf_section;
+    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)request;
+    set_ierror(ierror, NOTED(&call, 346, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 346, FRAME_LARGE_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_iread_all_c_f08ts_, pmpi_file_iread_all_c_f08ts_); WEAK_ALIAS(pmpir_file_iread_all_c_f08ts_, pmpi_file_iread_all_c_f08ts_); WEAK_ALIAS(mpi_file_iread_all_f08ts_large_, pmpi_file_iread_all_c_f08ts_); WEAK_ALIAS(pmpi_file_iread_all_f08ts_large_, pmpi_file_iread_all_c_f08ts_); WEAK_ALIAS(pmpir_file_iread_all_f08ts_large_, pmpi_file_iread_all_c_f08ts_);
+
+void pmpi_file_write_all_f08ts_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct frame_section buf_section;
+    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 347, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 347, FRAME_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_write_all_f08ts_, pmpi_file_write_all_f08ts_); WEAK_ALIAS(pmpir_file_write_all_f08ts_, pmpi_file_write_all_f08ts_);
+
+void pmpi_file_write_all_c_f08ts_(const int32_t *fh, void *buf, const int64_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct frame_section buf_section;
+    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 347, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 347, FRAME_LARGE_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_write_all_c_f08ts_, pmpi_file_write_all_c_f08ts_); WEAK_ALIAS(pmpir_file_write_all_c_f08ts_, pmpi_file_write_all_c_f08ts_); WEAK_ALIAS(mpi_file_write_all_f08ts_large_, pmpi_file_write_all_c_f08ts_); WEAK_ALIAS(pmpi_file_write_all_f08ts_large_, pmpi_file_write_all_c_f08ts_); WEAK_ALIAS(pmpir_file_write_all_f08ts_large_, pmpi_file_write_all_c_f08ts_);
+
+void pmpi_file_iwrite_all_f08ts_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct frame_section buf_section;
+    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)request;
+    set_ierror(ierror, NOTED(&call, 348, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 348, FRAME_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_iwrite_all_f08ts_, pmpi_file_iwrite_all_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_all_f08ts_, pmpi_file_iwrite_all_f08ts_);
+
+void pmpi_file_iwrite_all_c_f08ts_(const int32_t *fh, void *buf, const int64_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct frame_section buf_section;
+    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)request;
+    set_ierror(ierror, NOTED(&call, 348, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 348, FRAME_LARGE_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_iwrite_all_c_f08ts_, pmpi_file_iwrite_all_c_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_all_c_f08ts_, pmpi_file_iwrite_all_c_f08ts_); WEAK_ALIAS(mpi_file_iwrite_all_f08ts_large_, pmpi_file_iwrite_all_c_f08ts_); WEAK_ALIAS(pmpi_file_iwrite_all_f08ts_large_, pmpi_file_iwrite_all_c_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_all_f08ts_large_, pmpi_file_iwrite_all_c_f08ts_);
+
+void pmpi_file_read_shared_f08ts_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct frame_section buf_section;
+    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 349, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 349, FRAME_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_read_shared_f08ts_, pmpi_file_read_shared_f08ts_); WEAK_ALIAS(pmpir_file_read_shared_f08ts_, pmpi_file_read_shared_f08ts_);
+
+void pmpi_file_read_shared_c_f08ts_(const int32_t *fh, void *buf, const int64_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct frame_section buf_section;
+    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 349, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 349, FRAME_LARGE_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_read_shared_c_f08ts_, pmpi_file_read_shared_c_f08ts_); WEAK_ALIAS(pmpir_file_read_shared_c_f08ts_, pmpi_file_read_shared_c_f08ts_); WEAK_ALIAS(mpi_file_read_shared_f08ts_large_, pmpi_file_read_shared_c_f08ts_); WEAK_ALIAS(pmpi_file_read_shared_f08ts_large_, pmpi_file_read_shared_c_f08ts_); WEAK_ALIAS(pmpir_file_read_shared_f08ts_large_, pmpi_file_read_shared_c_f08ts_);
+
+void pmpi_file_iread_shared_f08ts_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct frame_section buf_section;
+    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)request;
+    set_ierror(ierror, NOTED(&call, 350, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 350, FRAME_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_iread_shared_f08ts_, pmpi_file_iread_shared_f08ts_); WEAK_ALIAS(pmpir_file_iread_shared_f08ts_, pmpi_file_iread_shared_f08ts_);
+
+void pmpi_file_iread_shared_c_f08ts_(const int32_t *fh, void *buf, const int64_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct frame_section buf_section;
+    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)request;
+    set_ierror(ierror, NOTED(&call, 350, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 350, FRAME_LARGE_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_iread_shared_c_f08ts_, pmpi_file_iread_shared_c_f08ts_); WEAK_ALIAS(pmpir_file_iread_shared_c_f08ts_, pmpi_file_iread_shared_c_f08ts_); WEAK_ALIAS(mpi_file_iread_shared_f08ts_large_, pmpi_file_iread_shared_c_f08ts_); WEAK_ALIAS(pmpi_file_iread_shared_f08ts_large_, pmpi_file_iread_shared_c_f08ts_); WEAK_ALIAS(pmpir_file_iread_shared_f08ts_large_, pmpi_file_iread_shared_c_f08ts_);
+
+void pmpi_file_write_shared_f08ts_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct frame_section buf_section;
+    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 351, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 351, FRAME_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_write_shared_f08ts_, pmpi_file_write_shared_f08ts_); WEAK_ALIAS(pmpir_file_write_shared_f08ts_, pmpi_file_write_shared_f08ts_);
+
+void pmpi_file_write_shared_c_f08ts_(const int32_t *fh, void *buf, const int64_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct frame_section buf_section;
+    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 351, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 351, FRAME_LARGE_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_write_shared_c_f08ts_, pmpi_file_write_shared_c_f08ts_); WEAK_ALIAS(pmpir_file_write_shared_c_f08ts_, pmpi_file_write_shared_c_f08ts_); WEAK_ALIAS(mpi_file_write_shared_f08ts_large_, pmpi_file_write_shared_c_f08ts_); WEAK_ALIAS(pmpi_file_write_shared_f08ts_large_, pmpi_file_write_shared_c_f08ts_); WEAK_ALIAS(pmpir_file_write_shared_f08ts_large_, pmpi_file_write_shared_c_f08ts_);
+
+void pmpi_file_iwrite_shared_f08ts_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct frame_section buf_section;
+    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)request;
+    set_ierror(ierror, NOTED(&call, 352, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 352, FRAME_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_iwrite_shared_f08ts_, pmpi_file_iwrite_shared_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_shared_f08ts_, pmpi_file_iwrite_shared_f08ts_);
+
+void pmpi_file_iwrite_shared_c_f08ts_(const int32_t *fh, void *buf, const int64_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct frame_section buf_section;
+    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)request;
+    set_ierror(ierror, NOTED(&call, 352, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 352, FRAME_LARGE_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_iwrite_shared_c_f08ts_, pmpi_file_iwrite_shared_c_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_shared_c_f08ts_, pmpi_file_iwrite_shared_c_f08ts_); WEAK_ALIAS(mpi_file_iwrite_shared_f08ts_large_, pmpi_file_iwrite_shared_c_f08ts_); WEAK_ALIAS(pmpi_file_iwrite_shared_f08ts_large_, pmpi_file_iwrite_shared_c_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_shared_f08ts_large_, pmpi_file_iwrite_shared_c_f08ts_);
+
+void pmpi_file_read_ordered_f08ts_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct frame_section buf_section;
+    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 353, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 353, FRAME_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_read_ordered_f08ts_, pmpi_file_read_ordered_f08ts_); WEAK_ALIAS(pmpir_file_read_ordered_f08ts_, pmpi_file_read_ordered_f08ts_);
+
+void pmpi_file_read_ordered_c_f08ts_(const int32_t *fh, void *buf, const int64_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct frame_section buf_section;
+    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 353, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 353, FRAME_LARGE_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_read_ordered_c_f08ts_, pmpi_file_read_ordered_c_f08ts_); WEAK_ALIAS(pmpir_file_read_ordered_c_f08ts_, pmpi_file_read_ordered_c_f08ts_); WEAK_ALIAS(mpi_file_read_ordered_f08ts_large_, pmpi_file_read_ordered_c_f08ts_); WEAK_ALIAS(pmpi_file_read_ordered_f08ts_large_, pmpi_file_read_ordered_c_f08ts_); WEAK_ALIAS(pmpir_file_read_ordered_f08ts_large_, pmpi_file_read_ordered_c_f08ts_);
+
+void pmpi_file_write_ordered_f08ts_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct frame_section buf_section;
+    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 354, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 354, FRAME_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_write_ordered_f08ts_, pmpi_file_write_ordered_f08ts_); WEAK_ALIAS(pmpir_file_write_ordered_f08ts_, pmpi_file_write_ordered_f08ts_);
+
+void pmpi_file_write_ordered_c_f08ts_(const int32_t *fh, void *buf, const int64_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct frame_section buf_section;
+    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 354, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 354, FRAME_LARGE_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_write_ordered_c_f08ts_, pmpi_file_write_ordered_c_f08ts_); WEAK_ALIAS(pmpir_file_write_ordered_c_f08ts_, pmpi_file_write_ordered_c_f08ts_); WEAK_ALIAS(mpi_file_write_ordered_f08ts_large_, pmpi_file_write_ordered_c_f08ts_); WEAK_ALIAS(pmpi_file_write_ordered_f08ts_large_, pmpi_file_write_ordered_c_f08ts_); WEAK_ALIAS(pmpir_file_write_ordered_f08ts_large_, pmpi_file_write_ordered_c_f08ts_);
+
+void pmpi_file_read_at_all_begin_f08ts_(const int32_t *fh, const int64_t *offset, void *buf, const int32_t *count, const int32_t *datatype, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)*offset;
+    struct frame_section buf_section;
+    call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[3] = (intptr_t)*count;
+    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    set_ierror(ierror, NOTED(&call, 355, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 355, FRAME_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_read_at_all_begin_f08ts_, pmpi_file_read_at_all_begin_f08ts_); WEAK_ALIAS(pmpir_file_read_at_all_begin_f08ts_, pmpi_file_read_at_all_begin_f08ts_);
+
+void pmpi_file_read_at_all_begin_c_f08ts_(const int32_t *fh, const int64_t *offset, void *buf, const int64_t *count, const int32_t *datatype, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)*offset;
+    struct frame_section buf_section;
+    call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[3] = (intptr_t)*count;
+    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    set_ierror(ierror, NOTED(&call, 355, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 355, FRAME_LARGE_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_read_at_all_begin_c_f08ts_, pmpi_file_read_at_all_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_read_at_all_begin_c_f08ts_, pmpi_file_read_at_all_begin_c_f08ts_); WEAK_ALIAS(mpi_file_read_at_all_begin_f08ts_large_, pmpi_file_read_at_all_begin_c_f08ts_); WEAK_ALIAS(pmpi_file_read_at_all_begin_f08ts_large_, pmpi_file_read_at_all_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_read_at_all_begin_f08ts_large_, pmpi_file_read_at_all_begin_c_f08ts_);
+
+void pmpi_file_read_at_all_end_f08ts_(const int32_t *fh, void *buf, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct frame_section buf_section;
+    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[2] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 356, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 356, FRAME_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_read_at_all_end_f08ts_, pmpi_file_read_at_all_end_f08ts_); WEAK_ALIAS(pmpir_file_read_at_all_end_f08ts_, pmpi_file_read_at_all_end_f08ts_);
+
+void pmpi_file_write_at_all_begin_f08ts_(const int32_t *fh, const int64_t *offset, void *buf, const int32_t *count, const int32_t *datatype, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)*offset;
+    struct frame_section buf_section;
+    call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[3] = (intptr_t)*count;
+    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    set_ierror(ierror, NOTED(&call, 357, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 357, FRAME_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_write_at_all_begin_f08ts_, pmpi_file_write_at_all_begin_f08ts_); WEAK_ALIAS(pmpir_file_write_at_all_begin_f08ts_, pmpi_file_write_at_all_begin_f08ts_);
+
+void pmpi_file_write_at_all_begin_c_f08ts_(const int32_t *fh, const int64_t *offset, void *buf, const int64_t *count, const int32_t *datatype, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call.args[1] = (intptr_t)*offset;
+    struct frame_section buf_section;
+    call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[3] = (intptr_t)*count;
+    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    set_ierror(ierror, NOTED(&call, 357, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 357, FRAME_LARGE_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_write_at_all_begin_c_f08ts_, pmpi_file_write_at_all_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_write_at_all_begin_c_f08ts_, pmpi_file_write_at_all_begin_c_f08ts_); WEAK_ALIAS(mpi_file_write_at_all_begin_f08ts_large_, pmpi_file_write_at_all_begin_c_f08ts_); WEAK_ALIAS(pmpi_file_write_at_all_begin_f08ts_large_, pmpi_file_write_at_all_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_write_at_all_begin_f08ts_large_, pmpi_file_write_at_all_begin_c_f08ts_);
+
+void pmpi_file_write_at_all_end_f08ts_(const int32_t *fh, void *buf, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct frame_section buf_section;
+    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[2] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 358, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 358, FRAME_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_write_at_all_end_f08ts_, pmpi_file_write_at_all_end_f08ts_); WEAK_ALIAS(pmpir_file_write_at_all_end_f08ts_, pmpi_file_write_at_all_end_f08ts_);
+
+void pmpi_file_read_all_begin_f08ts_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct frame_section buf_section;
+    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    set_ierror(ierror, NOTED(&call, 359, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 359, FRAME_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_read_all_begin_f08ts_, pmpi_file_read_all_begin_f08ts_); WEAK_ALIAS(pmpir_file_read_all_begin_f08ts_, pmpi_file_read_all_begin_f08ts_);
+
+void pmpi_file_read_all_begin_c_f08ts_(const int32_t *fh, void *buf, const int64_t *count, const int32_t *datatype, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct frame_section buf_section;
+    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    set_ierror(ierror, NOTED(&call, 359, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 359, FRAME_LARGE_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_read_all_begin_c_f08ts_, pmpi_file_read_all_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_read_all_begin_c_f08ts_, pmpi_file_read_all_begin_c_f08ts_); WEAK_ALIAS(mpi_file_read_all_begin_f08ts_large_, pmpi_file_read_all_begin_c_f08ts_); WEAK_ALIAS(pmpi_file_read_all_begin_f08ts_large_, pmpi_file_read_all_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_read_all_begin_f08ts_large_, pmpi_file_read_all_begin_c_f08ts_);
+
+void pmpi_file_read_all_end_f08ts_(const int32_t *fh, void *buf, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct frame_section buf_section;
+    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[2] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 360, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 360, FRAME_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_read_all_end_f08ts_, pmpi_file_read_all_end_f08ts_); WEAK_ALIAS(pmpir_file_read_all_end_f08ts_, pmpi_file_read_all_end_f08ts_);
+
+void pmpi_file_write_all_begin_f08ts_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct frame_section buf_section;
+    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    set_ierror(ierror, NOTED(&call, 361, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 361, FRAME_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_write_all_begin_f08ts_, pmpi_file_write_all_begin_f08ts_); WEAK_ALIAS(pmpir_file_write_all_begin_f08ts_, pmpi_file_write_all_begin_f08ts_);
+
+void pmpi_file_write_all_begin_c_f08ts_(const int32_t *fh, void *buf, const int64_t *count, const int32_t *datatype, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct frame_section buf_section;
+    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    set_ierror(ierror, NOTED(&call, 361, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 361, FRAME_LARGE_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_write_all_begin_c_f08ts_, pmpi_file_write_all_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_write_all_begin_c_f08ts_, pmpi_file_write_all_begin_c_f08ts_); WEAK_ALIAS(mpi_file_write_all_begin_f08ts_large_, pmpi_file_write_all_begin_c_f08ts_); WEAK_ALIAS(pmpi_file_write_all_begin_f08ts_large_, pmpi_file_write_all_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_write_all_begin_f08ts_large_, pmpi_file_write_all_begin_c_f08ts_);
+
+void pmpi_file_write_all_end_f08ts_(const int32_t *fh, void *buf, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct frame_section buf_section;
+    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[2] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 362, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 362, FRAME_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_write_all_end_f08ts_, pmpi_file_write_all_end_f08ts_); WEAK_ALIAS(pmpir_file_write_all_end_f08ts_, pmpi_file_write_all_end_f08ts_);
+
+void pmpi_file_read_ordered_begin_f08ts_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct frame_section buf_section;
+    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    set_ierror(ierror, NOTED(&call, 363, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 363, FRAME_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_read_ordered_begin_f08ts_, pmpi_file_read_ordered_begin_f08ts_); WEAK_ALIAS(pmpir_file_read_ordered_begin_f08ts_, pmpi_file_read_ordered_begin_f08ts_);
+
+void pmpi_file_read_ordered_begin_c_f08ts_(const int32_t *fh, void *buf, const int64_t *count, const int32_t *datatype, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct frame_section buf_section;
+    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    set_ierror(ierror, NOTED(&call, 363, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 363, FRAME_LARGE_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_read_ordered_begin_c_f08ts_, pmpi_file_read_ordered_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_read_ordered_begin_c_f08ts_, pmpi_file_read_ordered_begin_c_f08ts_); WEAK_ALIAS(mpi_file_read_ordered_begin_f08ts_large_, pmpi_file_read_ordered_begin_c_f08ts_); WEAK_ALIAS(pmpi_file_read_ordered_begin_f08ts_large_, pmpi_file_read_ordered_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_read_ordered_begin_f08ts_large_, pmpi_file_read_ordered_begin_c_f08ts_);
+
+void pmpi_file_read_ordered_end_f08ts_(const int32_t *fh, void *buf, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct frame_section buf_section;
+    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[2] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 364, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 364, FRAME_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_read_ordered_end_f08ts_, pmpi_file_read_ordered_end_f08ts_); WEAK_ALIAS(pmpir_file_read_ordered_end_f08ts_, pmpi_file_read_ordered_end_f08ts_);
+
+void pmpi_file_write_ordered_begin_f08ts_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct frame_section buf_section;
+    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    set_ierror(ierror, NOTED(&call, 365, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 365, FRAME_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_write_ordered_begin_f08ts_, pmpi_file_write_ordered_begin_f08ts_); WEAK_ALIAS(pmpir_file_write_ordered_begin_f08ts_, pmpi_file_write_ordered_begin_f08ts_);
+
+void pmpi_file_write_ordered_begin_c_f08ts_(const int32_t *fh, void *buf, const int64_t *count, const int32_t *datatype, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct frame_section buf_section;
+    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    set_ierror(ierror, NOTED(&call, 365, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 365, FRAME_LARGE_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_write_ordered_begin_c_f08ts_, pmpi_file_write_ordered_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_write_ordered_begin_c_f08ts_, pmpi_file_write_ordered_begin_c_f08ts_); WEAK_ALIAS(mpi_file_write_ordered_begin_f08ts_large_, pmpi_file_write_ordered_begin_c_f08ts_); WEAK_ALIAS(pmpi_file_write_ordered_begin_f08ts_large_, pmpi_file_write_ordered_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_write_ordered_begin_f08ts_large_, pmpi_file_write_ordered_begin_c_f08ts_);
+
+void pmpi_file_write_ordered_end_f08ts_(const int32_t *fh, void *buf, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct frame_section buf_section;
+    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[2] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 366, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 366, FRAME_FORTRAN)));
+}
+WEAK_ALIAS(mpi_file_write_ordered_end_f08ts_, pmpi_file_write_ordered_end_f08ts_); WEAK_ALIAS(pmpir_file_write_ordered_end_f08ts_, pmpi_file_write_ordered_end_f08ts_);
+
 const MPI_Fint __mpi_f08_compile_constants_MOD_mpi_comm_null = 67108864;
 const MPI_Fint mpi_f08_compile_constants_mp_mpi_comm_null_ = 67108864;
 const MPI_Fint __mpi_f08_compile_constants_MOD_mpi_comm_world = 1140850688;
