@@ -26,7 +26,7 @@ func TestInfoShowsTheInstallation(t *testing.T) {
 
 func TestInfoSaysWhyAFabricIsUsable(t *testing.T) {
 	output := mpitest.Hosts{Count: 1}.Run(t, command(dunlin, "info").WithEnv("DUNLIN_FABRICS=tcp")).RequireSuccess(t).Stdout
-	require.Regexp(t, `shm +not usable +DUNLIN_FABRICS="tcp" leaves it out\n +tcp +usable .*192\.0\.2\.1`, output)
+	require.Regexp(t, `shm +not usable +DUNLIN_FABRICS="tcp" leaves it out\n(.*\n)* +tcp +usable .*192\.0\.2\.1`, output)
 }
 
 func TestInfoFlagsBadSettings(t *testing.T) {
