@@ -9,6 +9,8 @@ package main
 
 int call_program(uintptr_t function, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
 
+int program_threads(void);
+
 void sleep_on(uintptr_t word, uint32_t value, int64_t nanoseconds);
 
 static uintptr_t allocate(size_t size) {
@@ -24,6 +26,8 @@ static void release(uintptr_t memory) { free((void *)memory); }
 import "C"
 
 import (
+	"fmt"
+	"os"
 	"strings"
 	"time"
 	"unsafe"
@@ -113,6 +117,10 @@ func (h host) Sleep(bell *futex.Bell, ticket uint32, timeout time.Duration) {
 	h.page().Stamp()
 	C.sleep_on(C.uintptr_t(mem.StaticAddr(bell)), C.uint32_t(ticket), C.int64_t(timeout))
 }
+
+func (host) Threads() int { return int(C.program_threads()) }
+
+func (host) Print(text string) { fmt.Fprintln(os.Stderr, text) }
 
 func (h host) Flush() { invoke(h.link.Flush, [7]uintptr{}) }
 

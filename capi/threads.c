@@ -1,5 +1,6 @@
 /* The Go runtime's own threads. */
 #define _GNU_SOURCE
+#include <errno.h>
 #include <link.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -35,21 +36,47 @@ __attribute__((visibility("hidden"))) int __wrap_pthread_attr_init(pthread_attr_
 int __real_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
                           void *argument);
 
-static atomic_int own_threads;
+static atomic_int own_threads; /* never more than there are */
+
+struct start {
+    void *(*run)(void *), *argument;
+};
+
+static void *run_counted(void *allocated) {
+    struct start start = *(struct start *)allocated;
+    free(allocated);
+    own_threads++;
+    void *result = start.run(start.argument);
+    own_threads--;
+    return result;
+}
 
 __attribute__((visibility("hidden"))) int __wrap_pthread_create(pthread_t *thread,
                                                                 const pthread_attr_t *attributes,
                                                                 void *(*run)(void *), void *argument) {
-    int error = __real_pthread_create(thread, attributes, run, argument);
-    own_threads += error == 0;
+    struct start *start = malloc(sizeof *start);
+    if (start == NULL)
+        return EAGAIN;
+    *start = (struct start){run, argument};
+    int error = __real_pthread_create(thread, attributes, run_counted, start);
+    if (error != 0)
+        free(start);
     return error;
 }
 
-/* A process's task folder has two links more than it has threads. The main thread counts after its end. */
-static void *exit_after_program(void *unused) {
+/* Returns -1 without /proc. A process's task folder has two links more than it has threads. */
+__attribute__((visibility("hidden"))) int program_threads(void) {
     struct stat tasks;
-    while (stat("/proc/self/task", &tasks) == 0) {
-        if ((int)tasks.st_nlink - 2 <= own_threads + 1)
+    int own = own_threads;
+    if (stat("/proc/self/task", &tasks) != 0)
+        return -1;
+    return (int)tasks.st_nlink - 2 - (own < own_threads ? own : own_threads);
+}
+
+/* The main thread counts after its end. */
+static void *exit_after_program(void *unused) {
+    for (int threads; (threads = program_threads()) >= 0;) {
+        if (threads <= 1)
             exit(0);
         usleep(10000);
     }

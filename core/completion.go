@@ -34,7 +34,7 @@ func (p *Process) retire(r *Request) (*Request, Status, error) {
 
 // Wait implements MPI_Wait.
 func (p *Process) Wait(r *Request) (*Request, Status, error) {
-	p.engine.Wait(r.settled)
+	p.engine.WaitFor(r.settled, r.needs)
 	return p.retire(r)
 }
 
@@ -76,7 +76,7 @@ func (s scan) anyFinished() bool {
 // Waitall implements MPI_Waitall. Like the calls below, it sets the requests that it frees to nil.
 func (p *Process) Waitall(requests []*Request) ([]Status, error) {
 	rest := scan(requests)
-	p.engine.Wait(rest.allSettled)
+	p.engine.WaitFor(rest.allSettled, rest.needsAll)
 	return p.retireEach(requests, (*Request).settled)
 }
 
@@ -91,7 +91,7 @@ func (p *Process) Testall(requests []*Request) (bool, []Status, error) {
 
 // Waitany implements MPI_Waitany.
 func (p *Process) Waitany(requests []*Request) (int, Status, error) {
-	p.engine.Wait(scan(requests).anyFinished)
+	p.engine.WaitFor(scan(requests).anyFinished, scan(requests).needsAny)
 	return p.retireFirst(requests)
 }
 
@@ -107,7 +107,7 @@ func (p *Process) Testany(requests []*Request) (int, bool, Status, error) {
 // Waitsome implements MPI_Waitsome.
 func (p *Process) Waitsome(requests []*Request) (int, []int, []Status, error) {
 	p.engine.Progress() // or one request that is already done would hide the others
-	p.engine.Wait(scan(requests).anyFinished)
+	p.engine.WaitFor(scan(requests).anyFinished, scan(requests).needsAny)
 	return p.retireFinished(requests)
 }
 

@@ -36,7 +36,7 @@ func (p *Process) probe(source, tag int, c *Comm, wait, claim bool) (m *p2p.Mess
 		return m != nil
 	}
 	if wait {
-		p.engine.Wait(look)
+		p.engine.WaitFor(look, func(n *p2p.Needs) { n.Message(from) })
 	} else if !look() && !p.engine.Test(look) {
 		return nil, false, Status{}, nil
 	}

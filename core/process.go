@@ -37,6 +37,10 @@ type Host interface {
 	OpensSessions() bool
 	// Sleep is Bell.Sleep, in such a way that a backtrace shows the program's own frames.
 	Sleep(bell *futex.Bell, ticket uint32, timeout time.Duration)
+	// Threads returns how many the program has, or more.
+	Threads() int
+	// Print writes a line to stderr.
+	Print(text string)
 	// Flush writes out the program's buffered output.
 	Flush()
 	// Exit ends the process.

@@ -257,7 +257,7 @@ func (p *Process) Perform(r *Request) (Status, error) {
 	if r.done() {
 		p.engine.Flush(true)
 	} else {
-		p.engine.Wait(r.done)
+		p.engine.WaitFor(r.done, r.needs)
 	}
 	status, err := r.outcome()
 	if err != nil && r.operation != collective {

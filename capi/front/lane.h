@@ -138,6 +138,7 @@ LANE_FUNCTION struct lane_envelope *room_for(struct lane_peer *peer, int64_t siz
 LANE_FUNCTION void send_frame(struct lane_peer *peer, struct lane_envelope *room,
                               struct lane_envelope envelope, const char *data, int64_t size) {
     peer->credit -= size + LANE_MESSAGE_COST;
+    peer->sent++;
     copy_data((char *)(room + 1), data, (size_t)size);
     *room = envelope;
     ring_commit((struct ring_end *)peer->out, sizeof envelope + (size_t)size);
@@ -167,6 +168,7 @@ LANE_FUNCTION const struct lane_envelope *await_frame(const struct lane_peer *pe
 
 LANE_FUNCTION void consume_frame(struct lane_peer *peer, int64_t size) {
     peer->slack -= size + LANE_MESSAGE_COST;
+    peer->handled++;
     ring_consume((struct ring_end *)peer->in, sizeof(struct lane_envelope) + (size_t)size);
 }
 

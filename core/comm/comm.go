@@ -113,7 +113,7 @@ func (c *Comm) Perform(write func(s *sched.Schedule)) error {
 func (c *Comm) finish(s *sched.Schedule) error {
 	c.Retain()
 	s.Start()
-	c.engine.Wait(s.Done)
+	c.engine.WaitFor(s.Done, s.Needs)
 	c.engine.Release(c.Context)
 	s.Clear()
 	return s.Err()

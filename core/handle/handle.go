@@ -91,6 +91,20 @@ func (t *Table[T]) Get(id ID) *T {
 	return nil
 }
 
+// All yields the live objects.
+func (t *Table[T]) All(yield func(*T) bool) {
+	for _, object := range t.predefined {
+		if object != nil && !yield(object) {
+			return
+		}
+	}
+	for _, e := range t.entries {
+		if e.object != nil && !yield(e.object) {
+			return
+		}
+	}
+}
+
 // Find is Get with an error that blames the named parameter.
 func (t *Table[T]) Find(id ID, param string) (*T, error) {
 	if object := t.Get(id); object != nil {

@@ -38,6 +38,8 @@ type Peer struct {
 	Backlog uint32  // sends that Go has queued; they go first
 	Held    uint32  // unexpected messages that Go holds; they come first
 	Bulky   uint32  // its last message to reach Go was too large for the lane
+	Sent    uint32  // frames, for the proof of a deadlock
+	Handled uint32  // likewise
 }
 
 // A Route is an entry in the cache of a communicator's ranks. Its key is what the program passes,

@@ -85,3 +85,21 @@ func (q *Queues[R, M]) FindHeld(source int32, wanted func(M) bool) *Entry[M] {
 	}
 	return nil
 }
+
+// Receives yields those that are posted, in no order.
+func (q *Queues[R, M]) Receives(yield func(R) bool) {
+	for _, l := range append(q.posted[:], q.wildcards) {
+		for e := l.first; e != nil; e = e.links[bySource].next {
+			if !yield(e.Owner) {
+				return
+			}
+		}
+	}
+}
+
+// Messages yields those that are held, oldest first.
+func (q *Queues[R, M]) Messages(yield func(M) bool) {
+	for e := q.arrivals.first; e != nil && yield(e.Owner); {
+		e = e.links[byArrival].next
+	}
+}

@@ -26,12 +26,14 @@ func (e *Engine) receiveDirect(r *Request, a *arrival) uint64 {
 		return 0
 	}
 	r.lender = e
+	e.loans++
 	return e.direct.Expect(e.connected(a.from.id).id, room[:r.left], (*loan)(r))
 }
 
 func (e *Engine) sendDirect(p *peer, r *Request, ticket uint64) {
 	data, _ := r.Buffer.Contiguous()
 	r.lender = e
+	e.loans++
 	e.shared.Busy++
 	e.direct.Deliver(p.id, data[:r.left], ticket, (*loan)(r))
 }
@@ -42,5 +44,6 @@ type loan Request
 // Complete implements fabric.Completion.
 func (l *loan) Complete() {
 	l.lender.shared.Busy--
+	l.lender.loans--
 	l.lender.complete((*Request)(l))
 }

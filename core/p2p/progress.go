@@ -99,7 +99,11 @@ func (e *Engine) Test(done func() bool) bool {
 }
 
 // Wait makes progress until done reports true. Other threads get the lock meanwhile.
-func (e *Engine) Wait(done func() bool) {
+func (e *Engine) Wait(done func() bool) { e.WaitFor(done, nil) }
+
+// WaitFor is a Wait that can be proved to be deadlocked. If it lasts, needs says what it is waiting for.
+func (e *Engine) WaitFor(done func() bool, needs func(*Needs)) {
+	var v vigil
 	const clockEvery = 64
 	patience := &e.config.Patience
 	var idleSince time.Time
@@ -123,11 +127,15 @@ func (e *Engine) Wait(done func() bool) {
 		case spinning && waited < patience.Spin:
 		case waited < patience.Spin+patience.Yield:
 			spinning = false
+			e.keepVigil(&v, needs)
 			e.Unlocked(patience.Offer)
 		default:
-			e.sleep(done)
+			e.sleep(done, &v, needs)
 			idle, spinning = 0, false
 		}
+	}
+	if v.long != nil {
+		e.endVigil(&v)
 	}
 	e.Flush(false)
 }
@@ -141,7 +149,7 @@ func (e *Engine) Flush(moreLikely bool) {
 }
 
 // sleep returns when there has been progress, or done reports true.
-func (e *Engine) sleep(done func() bool) {
+func (e *Engine) sleep(done func() bool, v *vigil, needs func(*Needs)) {
 	bell := e.fabric.Bell()
 	var settled uint32
 	for {
@@ -149,6 +157,7 @@ func (e *Engine) sleep(done func() bool) {
 		if e.Progress() || done() {
 			return
 		}
+		e.keepVigil(v, needs)
 		timeout := time.Second
 		if ticket != settled {
 			timeout, settled = fabric.Settle, ticket
@@ -208,6 +217,7 @@ type handler struct{ *Engine }
 func (e handler) Frame(from fabric.Peer, frame []byte) bool {
 	p := e.peer(from)
 	received := false
+	p.Handled++
 	switch envelope := envelopeOf(frame); envelope.Kind {
 	case kindShort:
 		data := frame[envelopeSize:]
@@ -231,6 +241,9 @@ func (e handler) Frame(from fabric.Peer, frame []byte) bool {
 		e.onCancel(p, headerOf(frame))
 	case kindCancelled:
 		e.onCancelled(p, headerOf(frame))
+	case kindNote:
+		p.Handled--
+		e.onNote(p, frame)
 	default:
 		e.Lost(from, fmt.Errorf("it sent a frame of unknown kind %d: something has overwritten memory", envelope.Kind))
 	}

@@ -90,6 +90,7 @@ func (e *Engine) stream(p *peer, r *Request, kind uint32) bool {
 func (e *Engine) commit(p *peer) {
 	e.fabric.Commit(p.id)
 	e.committed++
+	p.Sent++
 }
 
 func (e *Engine) sent(r *Request) {
@@ -119,18 +120,21 @@ func (e *Engine) onGrant(p *peer, h *header) {
 	e.block(p)
 }
 
-// A control is a frame that is only a header.
+// A control is a frame that is only a header, or part of a note.
 type control struct {
 	header
 	completes *Request // once the frame is out; may be nil
+	note []byte
 }
+
+func (c control) counts() bool { return c.Kind != kindNote }
 
 // control sends a header, now or as soon as there is room.
 func (e *Engine) control(p *peer, h header) { e.controlThen(p, h, nil) }
 
 func (e *Engine) controlThen(p *peer, h header, completes *Request) {
 	e.connected(p.id)
-	p.controls = append(p.controls, control{h, completes})
+	p.controls = append(p.controls, control{header: h, completes: completes})
 	if !e.flushControls(p) {
 		e.block(p)
 	}
@@ -138,13 +142,16 @@ func (e *Engine) controlThen(p *peer, h header, completes *Request) {
 
 func (e *Engine) flushControls(p *peer) bool {
 	for ; p.controlsSent < len(p.controls); p.controlsSent++ {
-		frame := e.fabric.Reserve(p.id, dataOffset)
+		c := &p.controls[p.controlsSent]
+		frame := e.fabric.Reserve(p.id, dataOffset+len(c.note))
 		if frame == nil {
 			return false
 		}
-		c := &p.controls[p.controlsSent]
+		copy(frame[dataOffset:], c.note)
 		*headerOf(frame) = c.header
-		e.commit(p)
+		if e.commit(p); !c.counts() {
+			p.Sent--
+		}
 		if c.completes != nil {
 			e.complete(c.completes)
 		}

@@ -8,6 +8,7 @@ import (
 	"dunlin/core/errs"
 	"dunlin/core/lane"
 	"dunlin/core/op"
+	"dunlin/core/p2p"
 	"dunlin/core/std"
 )
 
@@ -96,7 +97,7 @@ func (w *Window) enter(t *lane.Target) error {
 	case w.Epoch == lane.Fenced:
 		w.Epoch = lane.FenceActive
 	case t.Hold == lane.Expected:
-		w.engine.Wait(func() bool { return t.Hold != lane.Expected })
+		w.engine.WaitFor(func() bool { return t.Hold != lane.Expected }, func(n *p2p.Needs) { w.needsPost(n, t) })
 	case t.Hold != lane.Closed, w.Epoch == lane.FenceActive:
 	case w.Epoch == lane.Locking:
 		return errs.Arg(std.ERR_RMA_SYNC, "target_rank", "other ranks are locked, but not this one")

@@ -89,7 +89,7 @@ func (w *Window) Complete() error {
 	}
 	err := w.reachAll(completeThere)
 	// A target that has posted must not wait for one that has not.
-	w.engine.Wait(func() bool {
+	w.engine.WaitFor(func() bool {
 		w.started = slices.DeleteFunc(w.started, func(rank int32) bool {
 			t := &w.targets[rank]
 			if t.Hold == lane.Expected {
@@ -100,7 +100,7 @@ func (w *Window) Complete() error {
 			return true
 		})
 		return len(w.started) == 0
-	})
+	}, w.needsPosts)
 	w.Epoch = lane.NoEpoch
 	return err
 }
@@ -112,7 +112,7 @@ func (w *Window) Wait(block bool) (bool, error) {
 	}
 	completed := func() bool { return w.uncompleted == 0 }
 	if block {
-		w.engine.Wait(completed)
+		w.engine.WaitFor(completed, w.needsCompletions)
 	}
 	w.exposed = !w.engine.Test(completed)
 	return !w.exposed, nil

@@ -93,7 +93,7 @@ func (t *turn) passWriter() bool {
 	waited := now() - t.since
 	if !writerWaits || waited < patience || !atomic.CompareAndSwapUint64(&t.Completions, completions, completions-lane.Reader) {
 		if writerWaits {
-			t.engine.WakeWithin(max(patience-waited, leastPatience))
+			t.engine.ExpectChange(max(patience-waited, leastPatience))
 		} else {
 			t.engine.WakeWithin(max(waited, leastPatience)) // a writer may yet say that it waits
 		}

@@ -112,7 +112,7 @@ func (l *link) borrow(c *Completion) func() {
 
 func (l *link) throttle() {
 	l.engine.Progress()
-	l.engine.Wait(func() bool { return l.moving < mostMoving })
+	l.engine.WaitFor(func() bool { return l.moving < mostMoving }, l.needs)
 }
 
 // dispatch sends the batch. The first of a passive epoch asks for the lock.
@@ -185,7 +185,7 @@ func (l *link) push(g goal) {
 }
 
 func (l *link) await(g goal) {
-	l.engine.Wait(func() bool { return l.moving == 0 || g == completeHere && l.borrowed == 0 })
+	l.engine.WaitFor(func() bool { return l.moving == 0 || g == completeHere && l.borrowed == 0 }, l.needs)
 }
 
 // reach achieves a goal for one target.

@@ -5,6 +5,7 @@ import (
 
 	"dunlin/core/errs"
 	"dunlin/core/lane"
+	"dunlin/core/p2p"
 	"dunlin/core/std"
 )
 
@@ -65,10 +66,10 @@ func (w *Window) acquire(t *lane.Target, lockType, asserts int) {
 	}
 	if c := controlOf(t); c != nil {
 		turn, granted := w.request(c, t.Hold), false
-		w.engine.Wait(func() bool {
+		w.engine.WaitFor(func() bool {
 			granted = granted || turn.granted()
 			return granted
-		})
+		}, func(n *p2p.Needs) { w.needsLock(n, w.rankOf(t)) })
 	}
 }
 

@@ -23,10 +23,12 @@ var (
 		"The ports that ranks may listen on, such as `50000-50100`. Each rank of a host needs one."}
 	PMIxLibrary = Text{"DUNLIN_PMIX_LIBRARY", "the launcher's",
 		"The path of the libpmix to use under a [launcher](launchers.md) that speaks PMIx."}
+	Deadlock = Text{"DUNLIN_DEADLOCK", "`end`",
+		"What follows the proof of a [deadlock](deadlock.md): `end` ends the job, and `keep` leaves it for a debugger. `off` looks for none. Give every rank the same value."}
 )
 
 // AllText lists them, for the manual.
-var AllText = []Text{Fabrics, TCPInterfaces, TCPPorts, PMIxLibrary}
+var AllText = []Text{Deadlock, Fabrics, TCPInterfaces, TCPPorts, PMIxLibrary}
 
 // Read returns the setting's value, which is empty if it is not set.
 func (t Text) Read(getenv func(string) string) string { return strings.TrimSpace(getenv(t.Name)) }

@@ -1,0 +1,137 @@
+package core
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"dunlin/core/deadlock"
+	"dunlin/core/p2p"
+	"dunlin/core/settings"
+	"dunlin/core/std"
+)
+
+// deadlockPace makes a report take 2 s as a rule, and 4 s at worst.
+const deadlockPace = 400 * time.Millisecond
+
+// A deadlockWatch is the process's side of the search for deadlock.
+type deadlockWatch struct {
+	*Process
+	keepAlive bool
+
+	lastLook time.Time
+	lastUsed time.Duration // processor time
+}
+
+func (p *Process) watchForDeadlock(pace time.Duration) error {
+	w := &deadlockWatch{Process: p}
+	switch strings.ToLower(settings.Deadlock.Read(p.host.Get)) {
+	case "off":
+		return nil
+	case "keep":
+		w.keepAlive = true
+	case "", "end":
+	default:
+		return settings.Deadlock.Refuse(p.host.Get, "it must be end, keep or off")
+	}
+	p.engine.WatchForDeadlock(p2p.Watch{
+		Rank: p.process(), Size: int32(p.connection.Job.Size()), Pace: pace, Label: p.labelOf, Sign: w.sign, Found: w.found,
+	})
+	return nil
+}
+
+func (w *deadlockWatch) sign(s *deadlock.Statement, waiting int) bool {
+	if w.threadLevel == std.THREAD_MULTIPLE && w.host.Threads() != waiting {
+		if w.computing() {
+			return false
+		}
+		s.Doubt = "has other threads, which may still call MPI"
+	}
+	s.Host, _ = os.Hostname()
+	s.PID = os.Getpid()
+	for win := range w.Wins.All {
+		if locked := win.Locked(); len(locked) > 0 {
+			s.Hints = append(s.Hints, fmt.Sprintf("has locked, or is locking, %v of %s", deadlock.RanksOf(locked...), win.label()))
+			break
+		}
+	}
+	return true
+}
+
+// computing reports whether the process has used more of a processor than waiting does, since it was last asked.
+func (w *deadlockWatch) computing() bool {
+	var used unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &used) // it cannot fail for this clock
+	elapsed := max(time.Since(w.lastLook), deadlockPace)
+	busy := time.Duration(used.Nano())-w.lastUsed > min(elapsed, time.Second)/25
+	w.lastLook, w.lastUsed = time.Now(), time.Duration(used.Nano())
+	return busy
+}
+
+func (w *deadlockWatch) found(f *deadlock.Finding) {
+	report := "dunlin: " + f.Report(w.keepAlive && f.Certain)
+	switch {
+	case !f.Certain:
+		w.host.Print(report)
+	case w.keepAlive:
+		w.host.Print(report + "\n  The job stays as it is for a debugger, because of " + settings.Deadlock.Name + "=keep.")
+	default:
+		w.host.Print(report + "\n  To keep such a job alive for a debugger, set " + settings.Deadlock.Name + "=keep.")
+		w.abort(1, "", "ended the job because of a deadlock")
+	}
+}
+
+func (p *Process) labelOf(context *p2p.Context) string {
+	for w := range p.Wins.All {
+		if w.Comm.Context == context {
+			return w.label()
+		}
+	}
+	for c := range p.Comms.All {
+		if c.Context == context && c.name == "" {
+			return "communicator " + c.Label()
+		} else if c.Context == context {
+			return c.Label()
+		}
+	}
+	return "a communicator that has been freed"
+}
+
+func (w *Win) label() string {
+	if w.name == "" {
+		return fmt.Sprintf("window %#x", uint32(w.id))
+	}
+	return fmt.Sprintf("window %q", w.name)
+}
+
+// needs states what a request that is pending waits for.
+func (r *Request) needs(n *p2p.Needs) {
+	switch {
+	case r.settled():
+	case r.operation == sending, r.operation == receiving:
+		n.Transfer(&r.transfer)
+	case r.operation == exchanging:
+		n.Transfer(&r.transfer)
+		n.Transfer(r.second)
+	case r.operation == collective:
+		r.schedule.Needs(n)
+	case r.operation == accessing && r.comm.win != nil:
+		r.comm.win.Needs(n)
+	default:
+		n.Unknown()
+	}
+}
+
+func (s *scan) needsAll(n *p2p.Needs) {
+	for _, r := range *s {
+		r.needs(n)
+	}
+}
+
+func (s scan) needsAny(n *p2p.Needs) {
+	n.Any = true
+	s.needsAll(n)
+}

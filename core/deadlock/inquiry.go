@@ -1,0 +1,233 @@
+package deadlock
+
+import (
+	"encoding/json"
+	"maps"
+	"math"
+	"time"
+)
+
+// A rank that has waited long asks those that it waits for, then those that they wait for, and so on.
+// A rank answers only while it has waited long itself, and nobody is asked twice without an answer. So
+// an inquiry rests at a rank that is running, and costs it one frame.
+//
+// A deadlock is left to its lowest rank, which keeps the traffic near one statement for each rank:
+// a higher asker gets no answer, and a rank that has answered makes no inquiry of its own for a while.
+// Ranks in the last barrier ask nobody, since others may have left, and so they answer everybody.
+
+// The times, in paces.
+const (
+	// Patience is how long a wait lasts before it takes part.
+	Patience     = 2
+	deferral     = 3
+	doubtfulTime = 6 // that a deadlock which is in doubt must last
+	censusTime   = 2
+)
+
+// mostCounted bounds the census, each rank of which may take a new connection.
+const mostCounted = 1024
+
+type note struct {
+	Question question   `json:",omitempty"`
+	Answer   *Statement `json:",omitempty"`
+}
+
+type question uint8
+
+const (
+	probing question = iota + 1
+	// A census follows a finding. It fills the report in, and keeps other ranks from making one too.
+	censusInDoubt
+	censusAfterProof
+)
+
+// An Inquiry is one rank's part in the protocol.
+type Inquiry struct {
+	rank, size Rank
+	pace       time.Duration
+	send       func(to Rank, note []byte)
+
+	askers     map[Rank]question // that have had no answer
+	unanswered map[Rank]bool
+	news       bool // since the last Look
+
+	// A finding needs two sweeps to agree. One ends a pace after its last answer.
+	heard, previous map[Rank]*Statement
+	answered        bool
+	due, deferUntil time.Time
+	doubtSince      time.Time
+
+	finding  *Finding
+	counting bool     // its census is out
+	reported question // the gravest census of any rank
+}
+
+// New returns the inquiry of a rank. send must not wait.
+func New(rank, size Rank, pace time.Duration, send func(to Rank, note []byte)) *Inquiry {
+	return &Inquiry{rank: rank, size: size, pace: pace, send: send,
+		askers: map[Rank]question{}, unanswered: map[Rank]bool{}, heard: map[Rank]*Statement{}}
+}
+
+// Hear takes a note from another rank's inquiry. It sends nothing, and ignores a damaged note.
+func (q *Inquiry) Hear(from Rank, data []byte) {
+	var n note
+	if json.Unmarshal(data, &n) != nil {
+		return
+	}
+	q.news = true
+	if s := n.Answer; s != nil {
+		if delete(q.unanswered, from); s.Rank == from && len(s.Waits) > 0 {
+			q.heard[from], q.answered = s, true
+		}
+		return
+	}
+	q.askers[from] = n.Question
+	if n.Question > probing {
+		q.reported = max(q.reported, n.Question)
+		// Of two that count at once, the lower goes on.
+		if f := q.finding; f != nil && (f.census() < n.Question || f.census() == n.Question && (!q.counting || from < q.rank)) {
+			q.finding, q.counting = nil, false
+		}
+	}
+}
+
+// Due reports whether Look has anything to do.
+func (q *Inquiry) Due(now time.Time) bool { return q.news || !now.Before(q.due) }
+
+// Next returns how soon that will be so without a note, or 0 if there is no hurry.
+func (q *Inquiry) Next(now time.Time) time.Duration {
+	if q.finding == nil && len(q.heard) <= 1 && !now.Before(q.deferUntil) {
+		return 0
+	}
+	return max(q.due.Sub(now), time.Millisecond)
+}
+
+// Look does what is due, for a rank that is waiting as own says. It returns a finding only once.
+func (q *Inquiry) Look(now time.Time, own *Statement) *Finding {
+	q.news = false
+	q.answer(now, own)
+	switch {
+	case q.finding != nil:
+		return q.count(now)
+	case own.Final || q.reported == censusAfterProof || now.Before(q.deferUntil):
+		q.forget()
+		q.due = now.Add(q.pace)
+	default:
+		q.sweep(now, own)
+	}
+	return nil
+}
+
+// Rest follows the end of a long wait. It returns a finding about other ranks that cannot be put off.
+func (q *Inquiry) Rest() *Finding {
+	f := q.finding
+	if f != nil {
+		f.others, q.reported = q.heard, max(q.reported, f.census())
+	}
+	q.finding, q.counting, q.due = nil, false, time.Time{}
+	q.forget()
+	return f
+}
+
+func (q *Inquiry) forget() {
+	q.heard, q.previous, q.doubtSince = map[Rank]*Statement{}, nil, time.Time{}
+}
+
+func (q *Inquiry) answer(now time.Time, own *Statement) {
+	var answer []byte
+	for asker, asked := range q.askers {
+		if asker > q.rank && asked == probing && !own.Final {
+			continue
+		}
+		if answer == nil {
+			answer, _ = json.Marshal(note{Answer: own}) // every field can be
+		}
+		delete(q.askers, asker)
+		q.send(asker, answer)
+		q.deferUntil = now.Add(deferral * q.pace)
+	}
+}
+
+func (q *Inquiry) ask(r Rank, asked question) {
+	if r != q.rank && r >= 0 && r < q.size && (!q.unanswered[r] || asked > probing) {
+		q.unanswered[r] = true
+		data, _ := json.Marshal(note{Question: asked})
+		q.send(r, data)
+	}
+}
+
+func (q *Inquiry) sweep(now time.Time, own *Statement) {
+	if q.answered {
+		q.answered, q.due = false, now.Add(q.pace)
+	} else if !now.Before(q.due) {
+		q.previous, q.heard, q.due = q.heard, map[Rank]*Statement{}, now.Add(q.pace)
+		q.follow(q.previous, own)
+	}
+	q.heard[q.rank] = own
+	q.follow(q.heard, own)
+	if q.finding = q.judge(now); q.finding != nil {
+		// Where there are many deadlocks, this gives the lowest rank's census time to arrive.
+		q.due = now.Add(time.Duration(float64(q.pace) * math.Log(float64(q.rank+1)) / math.Log(float64(q.size+1))))
+	}
+}
+
+// follow asks the ranks that own leads to through the known statements, if this sweep has not heard
+// them. One running rank settles a wildcard, so it goes through a set in steps that double.
+func (q *Inquiry) follow(known map[Rank]*Statement, own *Statement) {
+	seen := map[Rank]bool{q.rank: true}
+	for queue := []*Statement{own}; len(queue) > 0; queue = queue[1:] {
+		for set := range queue[0].sets {
+			lead := 0 // of the known over the unknown
+			for r := range set.All() {
+				if q.heard[r] == nil {
+					q.ask(r, probing)
+				}
+				if s := known[r]; s != nil {
+					if lead++; !seen[r] {
+						seen[r], queue = true, append(queue, s)
+					}
+				} else if lead--; lead < 0 {
+					break
+				}
+			}
+		}
+	}
+}
+
+func (q *Inquiry) judge(now time.Time) *Finding {
+	steady := maps.Clone(q.heard)
+	maps.DeleteFunc(steady, func(r Rank, s *Statement) bool { return q.previous[r] == nil || q.previous[r].Serial != s.Serial })
+	likely := prove(steady)
+	if len(likely.stuck) == 0 {
+		if len(prove(q.previous).stuck) == 0 {
+			q.doubtSince = time.Time{}
+		}
+		return nil
+	}
+	certain := maps.Clone(steady)
+	maps.DeleteFunc(certain, func(_ Rank, s *Statement) bool { return s.Doubt != "" })
+	if p := prove(certain); len(p.stuck) > 0 {
+		return &Finding{Certain: true, proof: p, size: q.size}
+	}
+	if q.doubtSince.IsZero() {
+		q.doubtSince = now
+	}
+	if q.reported == 0 && now.Sub(q.doubtSince) >= (doubtfulTime-Patience)*q.pace {
+		return &Finding{proof: likely, size: q.size}
+	}
+	return nil
+}
+
+func (q *Inquiry) count(now time.Time) *Finding {
+	counted := min(q.size, mostCounted)
+	if !q.counting && !now.Before(q.due) {
+		q.counting, q.due = true, now.Add(censusTime*q.pace)
+		for r := range counted {
+			q.ask(r, q.finding.census())
+		}
+	}
+	if q.counting && (len(q.unanswered) == 0 || !now.Before(q.due)) {
+		return q.Rest()
+	}
+	return nil
+}

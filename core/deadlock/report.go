@@ -1,0 +1,188 @@
+package deadlock
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"dunlin/core/site"
+)
+
+// A Finding is a set of ranks that wait for each other.
+type Finding struct {
+	// Certain is false if some of them may go on all the same.
+	Certain bool
+
+	proof  *proof
+	others map[Rank]*Statement // from the census
+	size   Rank
+}
+
+// What a report shows at most, so that it fits a screen.
+const mostPlaces, mostAtPlace, mostNeeds, mostInCycle = 6, 3, 3, 8
+
+func (f *Finding) census() question {
+	if f.Certain {
+		return censusAfterProof
+	}
+	return censusInDoubt
+}
+
+// Stuck returns the ranks that are proved to be.
+func (f *Finding) Stuck() []Rank { return f.proof.ranks() }
+
+// Report returns the lines that explain the finding. With processes, they say where the ranks run.
+func (f *Finding) Report(processes bool) string {
+	// A census can only add to a proof.
+	all := maps.Clone(f.others)
+	maps.Copy(all, f.proof.statements)
+	r := reporter{proof: f.proof, all: all}
+	cycle := f.proof.cycle()
+	if f.Certain {
+		r.line("deadlock: %s", describeCycle(cycle))
+	} else {
+		r.line("warning: this may be a deadlock: %s", describeCycle(cycle))
+	}
+	places := r.places(cycle)
+	for _, ranks := range places[:min(len(places), mostPlaces)] {
+		r.place(ranks)
+	}
+	if len(places) > mostPlaces {
+		r.line("  %v: in %d other calls", RanksOf(slices.Concat(places[mostPlaces:]...)...), len(places)-mostPlaces)
+	}
+	var running []Rank
+	for rank := range min(f.size, mostCounted) {
+		if all[rank] == nil {
+			running = append(running, rank)
+		}
+	}
+	if len(running) > 0 {
+		r.line("  %v: not seen waiting", RanksOf(running...))
+	}
+	for _, rank := range cycle[:min(len(cycle), mostInCycle)] {
+		if processes {
+			r.line("  rank %d is pid %d on %s", rank, all[rank].PID, all[rank].Host)
+		}
+	}
+	if i := slices.IndexFunc(f.Stuck(), func(rank Rank) bool { return all[rank].Doubt != "" }); i >= 0 && !f.Certain {
+		doubter := all[f.Stuck()[i]]
+		r.line("  It cannot be proved, because rank %d %s. The job carries on.", doubter.Rank, doubter.Doubt)
+	}
+	return strings.Join(r.lines, "\n")
+}
+
+func describeCycle(cycle []Rank) string {
+	switch len(cycle) {
+	case 1:
+		return fmt.Sprintf("rank %d waits for itself", cycle[0])
+	case 2:
+		return fmt.Sprintf("ranks %d and %d wait for each other", min(cycle[0], cycle[1]), max(cycle[0], cycle[1]))
+	}
+	var steps []string
+	for _, rank := range append(cycle, cycle[0]) {
+		steps = append(steps, fmt.Sprint(rank))
+	}
+	if len(steps) > mostInCycle {
+		steps = slices.Replace(steps, mostInCycle/2, len(steps)-mostInCycle/2, "...")
+	}
+	return fmt.Sprintf("%d ranks each wait for the next: %s", len(cycle), strings.Join(steps, " -> "))
+}
+
+type reporter struct {
+	*proof
+	all       map[Rank]*Statement
+	describer site.Describer
+	lines     []string
+}
+
+func (r *reporter) line(format string, args ...any) {
+	r.lines = append(r.lines, fmt.Sprintf(format, args...))
+}
+
+// groupBy keeps the order of first appearance.
+func groupBy[K comparable](ranks []Rank, key func(Rank) K) (groups [][]Rank) {
+	index := map[K]int{}
+	for _, rank := range ranks {
+		k := key(rank)
+		if _, known := index[k]; !known {
+			index[k], groups = len(groups), append(groups, nil)
+		}
+		groups[index[k]] = append(groups[index[k]], rank)
+	}
+	return groups
+}
+
+// places groups the ranks by the call that they are in. The cycle's come first, and then those with hints.
+func (r *reporter) places(cycle []Rank) [][]Rank {
+	rest := slices.DeleteFunc(slices.Sorted(maps.Keys(r.all)), func(rank Rank) bool { return slices.Contains(cycle, rank) })
+	ranks := slices.Concat(cycle, rest)
+	places := groupBy(ranks, func(rank Rank) [2]any { return [2]any{r.all[rank].Waits[0].Name, r.all[rank].Waits[0].Site} })
+	for _, place := range places {
+		slices.SortStableFunc(place, func(a, b Rank) int { return cmp.Compare(min(len(r.all[b].Hints), 1), min(len(r.all[a].Hints), 1)) })
+	}
+	return places
+}
+
+func (r *reporter) place(ranks []Rank) {
+	kinds := groupBy(ranks, func(rank Rank) string { return strings.Join(r.account(rank), "\n") })
+	for _, alike := range kinds[:min(len(kinds), mostAtPlace)] {
+		account := r.account(alike[0])
+		r.line("  %v: %s", RanksOf(alike...), account[0])
+		if partners := r.partners(alike); len(partners) > 0 {
+			r.line("      waits for %v", partners)
+		}
+		for _, detail := range account[1:] {
+			r.line("      %s", detail)
+		}
+	}
+	if len(kinds) > mostAtPlace {
+		r.line("  %v: also in that %s", RanksOf(slices.Concat(kinds[mostAtPlace:]...)...), r.all[ranks[0]].Waits[0].Name)
+	}
+}
+
+// needs returns those of a wait that are to blame, which for a rank outside the proof may be any.
+func (r *reporter) needs(rank Rank, w Wait) []Need {
+	if r.stuck[rank] {
+		return r.unmet(w)
+	}
+	return w.Needs
+}
+
+// account returns a rank's call, and then what there is to say about it.
+func (r *reporter) account(rank Rank) (lines []string) {
+	s := r.all[rank]
+	for i, w := range s.Waits[:min(len(s.Waits), mostAtPlace)] {
+		call := w.Call + " at " + r.describer.Describe(w.Site)
+		if i > 0 {
+			call = "another thread: " + call
+		}
+		lines = append(lines, call)
+		needs := slices.DeleteFunc(slices.Clone(r.needs(rank, w)), func(n Need) bool { return n.Text == "" })
+		for j, n := range needs[:min(len(needs), mostNeeds)] {
+			if j > 0 && w.Any {
+				lines = append(lines, "or for "+n.Text)
+			} else {
+				lines = append(lines, "waits for "+n.Text)
+			}
+		}
+		if len(needs) > mostNeeds {
+			lines = append(lines, fmt.Sprintf("and %d more", len(needs)-mostNeeds))
+		}
+	}
+	return append(lines, s.Hints...)
+}
+
+// partners returns whom ranks in one collective wait for, apart from each other.
+func (r *reporter) partners(alike []Rank) Ranks {
+	var outside []Rank
+	for _, rank := range alike {
+		for _, n := range r.needs(rank, r.all[rank].Waits[0]) {
+			if n.Text == "" && n.From.single() && !r.all[rank].Final && !slices.Contains(alike, n.From[0][0]) {
+				outside = append(outside, n.From[0][0])
+			}
+		}
+	}
+	return RanksOf(outside...)
+}

@@ -1,0 +1,179 @@
+package p2p
+
+import (
+	"fmt"
+	"slices"
+
+	"dunlin/core/deadlock"
+	"dunlin/core/group"
+	"dunlin/core/match"
+)
+
+// Needs collects what a long wait is waiting for. Whatever a wait leaves out can only hide a deadlock,
+// except that one with Any must list everything that could end it.
+type Needs struct {
+	// Any is set if one need is enough.
+	Any bool
+	// Final is deadlock.Statement.Final.
+	Final bool
+
+	engine   *Engine
+	needs    []deadlock.Need
+	known    map[needKey]bool
+	unknown  bool
+	receives []Address // of the program's
+	hints    []string
+}
+
+// Of the needs that only the same ranks can meet, one stands for all.
+type needKey struct {
+	members  *group.Group
+	rank     int32
+	internal bool
+}
+
+const mostTexts, mostHints = 32, 2
+
+// Unknown adds something that may happen whatever the other ranks do.
+func (n *Needs) Unknown() { n.unknown = true }
+
+// Hint adds a line to any report about the wait.
+func (n *Needs) Hint(format string, args ...any) {
+	n.hints = append(n.hints, fmt.Sprintf(format, args...))
+}
+
+// Transfer adds a send or receive, unless it is done.
+func (n *Needs) Transfer(r *Request) {
+	switch {
+	case r.Done():
+	case r.Context == nil || r.Channel == PointToPoint && r.state != posted && r.state != awaiting:
+		n.Unknown() // it is under way
+	case r.internal():
+		n.add(r.Address, true, nil)
+	case r.state == posted:
+		n.Message(r.Address)
+	default:
+		offered := r.size <= EagerLimit && !r.Synchronous
+		n.add(r.Address, offered, func() string {
+			why := fmt.Sprintf("MPI need not buffer a send, and Dunlin buffers up to %d bytes", EagerLimit)
+			if r.Synchronous {
+				why = "the send is synchronous"
+			} else if offered {
+				why = "it has no room left for unexpected messages"
+			}
+			return fmt.Sprintf("%s to receive %d bytes with tag %d on %s (%s)", r.who(), r.size, r.Tag, n.engine.watch.Label(r.Context), why)
+		})
+	}
+}
+
+// Message adds the arrival of a message of the program's.
+func (n *Needs) Message(a Address) {
+	if len(n.receives) < mostTexts {
+		n.receives = append(n.receives, a)
+	}
+	n.add(a, false, func() string {
+		tag := "any tag"
+		if a.Tag != match.AnyTag {
+			tag = fmt.Sprint("tag ", a.Tag)
+		}
+		return fmt.Sprintf("a message from %s with %s on %s", a.who(), tag, n.engine.watch.Label(a.Context))
+	})
+}
+
+// Progress adds something that needs the progress of a rank of a context, or of any one of them.
+// In the text, %s stands for the rank and then for the context.
+func (n *Needs) Progress(c *Context, rank int32, text string) {
+	a := Address{Context: c, Rank: rank}
+	n.add(a, true, func() string { return fmt.Sprintf(text, a.who(), n.engine.watch.Label(c)) })
+}
+
+// Posted is Progress for the source of each receive that is posted with a tag.
+func (n *Needs) Posted(c *Context, tag int32, text string) {
+	for r := range c.queuesOf(PointToPoint).Receives {
+		if r.Tag == tag {
+			n.Progress(c, r.Rank, text)
+		}
+	}
+}
+
+func (n *Needs) add(a Address, internal bool, text func() string) {
+	key := needKey{a.Context.members(a.Channel).Group, a.Rank, internal}
+	if n.known[key] {
+		return
+	}
+	if n.known == nil {
+		n.known = map[needKey]bool{}
+	}
+	need := deadlock.Need{From: a.partners(), Internal: internal}
+	if text != nil && len(n.needs) < mostTexts {
+		need.Text = text()
+	}
+	n.known[key], n.needs = true, append(n.needs, need)
+}
+
+// list returns no needs for a wait that may end by itself, which is how a proof takes that.
+func (n *Needs) list() []deadlock.Need {
+	if n.Any && (n.unknown || len(n.needs) == 0) {
+		n.Any, n.needs = false, nil
+	}
+	return n.needs
+}
+
+// allHints adds the messages that differ from a receive in just one of source, tag and communicator.
+func (n *Needs) allHints() []string {
+	const mostLooked = 1000
+	hints, looked := slices.Clone(n.hints), 0
+	for _, c := range n.engine.contexts.objects {
+		if c == nil || c.Listener != nil || c.queues[PointToPoint] == nil {
+			continue
+		}
+		for m := range c.queues[PointToPoint].Messages {
+			if looked++; looked > mostLooked || len(hints) >= mostHints {
+				break
+			}
+			if difference := n.nearestMiss(c, m); difference != "" {
+				from := Address{Context: c, Rank: m.source}
+				hints = append(hints, fmt.Sprintf("has a message that fits but for its %s: %d bytes from %s with tag %d on %s",
+					difference, m.size, from.who(), m.tag, n.engine.watch.Label(c)))
+			}
+		}
+	}
+	return hints[:min(len(hints), mostHints)]
+}
+
+func (n *Needs) nearestMiss(c *Context, m *Message) string {
+	for _, a := range n.receives {
+		source := a.Rank == match.AnySource || a.Context.Remote.Group.Process(int(a.Rank)) == m.from.id
+		switch tag := a.Tag == match.AnyTag || a.Tag == m.tag; {
+		case source && a.Context == c:
+			return "tag"
+		case tag && a.Context == c:
+			return "source"
+		case tag && source:
+			return "communicator"
+		}
+	}
+	return ""
+}
+
+// internal reports whether the message is MPI's own, so that its end may start another.
+func (a Address) internal() bool { return a.Channel != PointToPoint || a.Context.Listener != nil }
+
+func (a Address) partners() deadlock.Ranks {
+	members := a.Context.members(a.Channel).Group
+	if a.Rank == match.AnySource {
+		return deadlock.RanksOf(members.Members()...)
+	}
+	return deadlock.RanksOf(members.Process(int(a.Rank)))
+}
+
+// who names the peer, by its rank in the job too if the program knows it by another.
+func (a Address) who() string {
+	if a.Rank == match.AnySource {
+		return "any rank"
+	}
+	if process := a.Context.members(a.Channel).Group.Process(int(a.Rank)); process != a.Rank {
+		return fmt.Sprintf("rank %d (the job's rank %d)", a.Rank, process)
+	}
+	return fmt.Sprint("rank ", a.Rank)
+}

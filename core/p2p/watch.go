@@ -1,0 +1,223 @@
+package p2p
+
+import (
+	"slices"
+	"time"
+
+	"dunlin/core/deadlock"
+	"dunlin/core/site"
+	"dunlin/fabric"
+)
+
+// A Watch is what the engine needs from its process to look for deadlock.
+type Watch struct {
+	Rank, Size fabric.Peer
+	Pace       time.Duration
+	// Label names a context's communicator or window.
+	Label func(*Context) string
+	// Sign completes the statement of a rank with that many waiting threads, or refuses to make one.
+	Sign  func(s *deadlock.Statement, threads int) bool
+	Found func(*deadlock.Finding)
+}
+
+type watcher struct {
+	Watch
+	inquiry *deadlock.Inquiry
+	waits   []*longWait
+	serial  uint64
+	timed   bool // since the last look, something has said that it will happen by itself
+}
+
+// A longWait is a thread's account of its wait, which only that thread can give.
+type longWait struct {
+	needs *Needs // nil if it has none
+	stamp uint64
+	at    time.Time
+	call  deadlock.Wait
+}
+
+// A vigil follows one wait.
+type vigil struct {
+	since time.Time
+	long  *longWait
+}
+
+// WatchForDeadlock makes the waits that state their needs take part in proofs.
+func (e *Engine) WatchForDeadlock(w Watch) {
+	e.watch = &watcher{Watch: w, inquiry: deadlock.New(w.Rank, w.Size, w.Pace, e.sendNote)}
+}
+
+// ExpectChange is WakeWithin for a wait that will then end by itself, and so is no deadlock.
+func (e *Engine) ExpectChange(delay time.Duration) {
+	if e.WakeWithin(delay); e.watch != nil {
+		e.watch.timed = true
+	}
+}
+
+// keepVigil runs when a Progress has found nothing to do and the wait is not over.
+func (e *Engine) keepVigil(v *vigil, describe func(*Needs)) {
+	w := e.watch
+	if w == nil || describe == nil {
+		return
+	}
+	now := time.Now()
+	if v.since.IsZero() {
+		v.since = now
+	}
+	if v.long == nil {
+		if now.Sub(v.since) < deadlock.Patience*w.Pace {
+			return
+		}
+		v.long = &longWait{call: callOf(e.Calling())}
+		w.waits = append(w.waits, v.long)
+		w.serial++
+	}
+	if w.inquiry.Due(now) {
+		if own := e.state(v.long, describe, now); own != nil {
+			e.report(w.inquiry.Look(now, own))
+		}
+	}
+	if next := w.inquiry.Next(now); next > 0 && w.inquiry.Due(now) {
+		e.WakeWithin(w.Pace)
+	} else if next > 0 {
+		e.WakeWithin(next)
+	}
+}
+
+func (e *Engine) endVigil(v *vigil) {
+	w := e.watch
+	w.waits = slices.DeleteFunc(w.waits, func(l *longWait) bool { return l == v.long })
+	w.serial++
+	e.report(w.inquiry.Rest())
+}
+
+func (e *Engine) report(f *deadlock.Finding) {
+	if f != nil {
+		e.watch.Found(f)
+	}
+}
+
+func callOf(call site.Call) deadlock.Wait {
+	if call == nil {
+		return deadlock.Wait{}
+	}
+	return deadlock.Wait{Name: call.Name(), Call: call.Text(), Site: site.OwnMap().Caller(call.Caller())}
+}
+
+// state returns this rank's statement, or nil if something may happen here without a frame coming.
+func (e *Engine) state(own *longWait, describe func(*Needs), now time.Time) *deadlock.Statement {
+	w := e.watch
+	timed := w.timed
+	if w.timed = false; timed || e.loans > 0 || len(e.tasks)+len(e.postponed) > 0 {
+		return nil
+	}
+	s := &deadlock.Statement{Rank: w.Rank, Serial: w.serial}
+	stamp := w.serial + e.countFrames(s)
+	renewed := own.stamp != stamp || now.Sub(own.at) > w.Pace
+	own.needs, own.stamp, own.at = &Needs{engine: e}, stamp, now
+	describe(own.needs)
+	for _, l := range w.waits {
+		if l.stamp != stamp || now.Sub(l.at) > w.Pace {
+			if renewed {
+				e.Notify() // the last thread to renew its account makes the statement
+			}
+			return nil
+		}
+		wait := l.call
+		wait.Any, wait.Needs = l.needs.Any, l.needs.list()
+		s.Waits, s.Final = append(s.Waits, wait), s.Final || l.needs.Final
+		s.Hints = append(s.Hints, l.needs.allHints()...)
+	}
+	if s.Background = e.backgroundPeers(); !w.Sign(s, len(w.waits)) {
+		return nil
+	}
+	return s
+}
+
+// countFrames returns the sum of the counts.
+func (e *Engine) countFrames(s *deadlock.Statement) (sum uint64) {
+	s.Sent, s.Handled = map[deadlock.Rank]uint32{}, map[deadlock.Rank]uint32{}
+	for _, p := range e.peers {
+		if p == nil {
+			continue
+		}
+		sent := p.Sent
+		if p.outbox.first != nil || p.granted.first != nil || slices.ContainsFunc(p.controls[p.controlsSent:], control.counts) {
+			sent++
+		}
+		if sent != 0 || p.Handled != 0 {
+			s.Sent[p.id], s.Handled[p.id] = sent, p.Handled
+		}
+		sum += uint64(sent) + uint64(p.Handled)
+	}
+	return sum
+}
+
+// backgroundPeers returns the peers of all unfinished messages that are not the program's own.
+func (e *Engine) backgroundPeers() deadlock.Ranks {
+	var ranks []deadlock.Rank
+	for r := range e.unfinished {
+		if r.internal() {
+			ranks = slices.AppendSeq(ranks, r.partners().All())
+		}
+	}
+	return deadlock.RanksOf(ranks...)
+}
+
+// unfinished yields every request that has started and is not done, except those on loan.
+func (e *Engine) unfinished(yield func(*Request) bool) {
+	var requests []*Request
+	for _, c := range e.contexts.objects {
+		for i := 0; c != nil && i < len(c.queues); i++ {
+			if c.queues[i] != nil {
+				requests = slices.AppendSeq(requests, c.queues[i].Receives)
+			}
+		}
+	}
+	requests = append(requests, e.awaiting.objects...)
+	for _, p := range e.peers {
+		if p == nil {
+			continue
+		}
+		requests = append(requests, p.filling)
+		for _, q := range []queue{p.outbox, p.granted, p.expected} {
+			for r := q.first; r != nil; r = r.next {
+				requests = append(requests, r)
+			}
+		}
+		for _, c := range p.controls[p.controlsSent:] {
+			requests = append(requests, c.completes)
+		}
+	}
+	for _, r := range requests {
+		if r != nil && r.Context != nil && !yield(r) { // a fetch has no context
+			return
+		}
+	}
+}
+
+// sendNote sends a note of the inquiry in frames that no statement counts.
+func (e *Engine) sendNote(to deadlock.Rank, note []byte) {
+	p, left := e.connected(to), len(note)
+	for part := range slices.Chunk(note, e.maxFrame-dataOffset) {
+		left -= len(part)
+		h := header{size: int64(left)}
+		h.Kind = kindNote
+		p.controls = append(p.controls, control{header: h, note: part})
+	}
+	if !e.flushControls(p) {
+		e.block(p)
+	}
+	e.Flush(false)
+}
+
+func (e *Engine) onNote(p *peer, frame []byte) {
+	if p.note = append(p.note, frame[dataOffset:]...); headerOf(frame).size > 0 {
+		return
+	}
+	if e.watch != nil {
+		e.watch.inquiry.Hear(p.id, p.note)
+		e.Notify()
+	}
+	p.note = nil
+}

@@ -1,0 +1,48 @@
+package rma
+
+import (
+	"fmt"
+
+	"dunlin/core/lane"
+	"dunlin/core/match"
+	"dunlin/core/p2p"
+)
+
+// This file says what a window's waits depend on, for the proof of a deadlock.
+
+// needsLock depends on every member, since a rank that is running cannot be asked what it holds.
+func (w *Window) needsLock(n *p2p.Needs, rank int32) {
+	n.Progress(w.Comm.Context, match.AnySource, fmt.Sprintf("the lock on rank %d of %%[2]s", rank))
+}
+
+func (l *link) needs(n *p2p.Needs) { l.needsLock(n, l.rank) }
+
+// Needs states what an access with a request may be waiting for.
+func (w *Window) Needs(n *p2p.Needs) { n.Progress(w.Comm.Context, match.AnySource, "an access to %[2]s") }
+
+const toPost = "%s to call MPI_Win_post on %s"
+
+func (w *Window) needsPosts(n *p2p.Needs) { n.Posted(w.Comm.Context, tagPost, toPost) }
+
+func (w *Window) needsPost(n *p2p.Needs, t *lane.Target) { n.Progress(w.Comm.Context, w.rankOf(t), toPost) }
+
+func (w *Window) rankOf(t *lane.Target) (rank int32) {
+	for &w.targets[rank] != t {
+		rank++
+	}
+	return rank
+}
+
+func (w *Window) needsCompletions(n *p2p.Needs) {
+	n.Posted(w.Comm.Context, tagComplete, "%s to call MPI_Win_complete on %s")
+}
+
+// Locked returns the ranks on which this one has a lock of MPI_Win_lock's, or has asked for one.
+func (w *Window) Locked() (ranks []int32) {
+	for rank, t := range w.targets {
+		if t.Hold >= lane.Shared {
+			ranks = append(ranks, int32(rank))
+		}
+	}
+	return ranks
+}
