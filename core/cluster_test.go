@@ -34,7 +34,7 @@ func placed(ranks int, hostOf func(rank int) int) []int {
 	return hosts
 }
 
-var neverSleep = map[string]string{"DUNLIN_SPIN_US": "1000000000"} // a sleeping rank would take a thread
+var neverSleep = map[string]string{"DUNLIN_DEADLOCK": "off", "DUNLIN_SPIN_US": "1000000000"} // a sleeping rank would take a thread
 
 func clusterRank(job boot.Job, end *sim.End) *Process {
 	c := &Connection{Job: job, Fabric: end, Crowded: true, Offer: runtime.Gosched}

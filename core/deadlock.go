@@ -26,7 +26,7 @@ type deadlockWatch struct {
 	lastUsed time.Duration // processor time
 }
 
-func (p *Process) watchForDeadlock(pace time.Duration) error {
+func (p *Process) watchForDeadlock() error {
 	w := &deadlockWatch{Process: p}
 	switch strings.ToLower(settings.Deadlock.Read(p.host.Get)) {
 	case "off":
@@ -38,13 +38,14 @@ func (p *Process) watchForDeadlock(pace time.Duration) error {
 		return settings.Deadlock.Refuse(p.host.Get, "it must be end, keep or off")
 	}
 	p.engine.WatchForDeadlock(p2p.Watch{
-		Rank: p.process(), Size: int32(p.connection.Job.Size()), Pace: pace, Label: p.labelOf, Sign: w.sign, Found: w.found,
+		Rank: p.process(), Size: int32(p.connection.Job.Size()), Pace: p.deadlockPace, Label: p.labelOf, Sign: w.sign, Found: w.found,
 	})
 	return nil
 }
 
 func (w *deadlockWatch) sign(s *deadlock.Statement, waiting int) bool {
-	if w.threadLevel == std.THREAD_MULTIPLE && w.host.Threads() != waiting {
+	s.Final, s.Finals = w.meeting, w.meetings
+	if w.threadLevel == std.THREAD_MULTIPLE && (!s.Final || w.users > 1) && w.host.Threads() != waiting {
 		if w.computing() {
 			return false
 		}

@@ -30,6 +30,8 @@ func (testHost) Started(*lane.State)      {}
 func (testHost) Finished()                {}
 func (testHost) Reached(Milestone)        {}
 func (testHost) OpensSessions() bool      { return false }
+func (testHost) Threads() int             { return 1 }
+func (testHost) Print(text string)        { panic(text) }
 func (testHost) Flush()                   {}
 func (testHost) Exit(status int)          { panic(fmt.Sprint("exit ", status)) }
 
@@ -54,6 +56,7 @@ func runJob(t *testing.T, size int, seed uint64, body func(p *Process, world *Co
 	for rank, job := range boot.InProcess(size) {
 		ranks.Go(func() {
 			p := New(testHost{env: env, connection: &Connection{Job: job, Fabric: ends[rank], Crowded: true, Offer: runtime.Gosched}})
+			p.deadlockPace = time.Millisecond // so that every test would meet a false alarm
 			p.Lock()
 			defer p.Unlock()
 			if assert.NoError(t, p.Init()) {

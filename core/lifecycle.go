@@ -137,7 +137,7 @@ func (p *Process) open() (err error) {
 		return err
 	}
 	p.admitCalls()
-	return nil
+	return p.watchForDeadlock()
 }
 
 // addUser counts MPI_Init or a session. Two users know nothing of each other's threads.
@@ -274,7 +274,10 @@ func (p *Process) meet(stay bool) (anyStays bool, err error) {
 	}
 	// A rank has finished the receives that it can know of when it gets here, so after the barrier
 	// nobody needs this one.
-	return p.world.Any(stay)
+	p.meeting = true
+	anyStays, err = p.world.Any(stay)
+	p.meeting, p.meetings = false, p.meetings+1
+	return anyStays, err
 }
 
 // leaveJob follows the last barrier.

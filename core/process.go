@@ -108,6 +108,10 @@ type Process struct {
 	worldPhase              phase // of MPI_Init's use alone
 	worldLevel, worldThread int
 
+	meeting      bool // in the barrier of MPI_Finalize
+	meetings     int  // of those, before
+	deadlockPace time.Duration
+
 	world, self   *Comm
 	environment   map[handle.ID]*attr.Value // the predefined attributes
 	unnamed       map[*datatype.Type]*Datatype
@@ -129,7 +133,7 @@ type Process struct {
 
 // New returns a process that has not called MPI_Init.
 func New(host Host) *Process {
-	p := &Process{host: host, shared: mem.Static[lane.State](), allocations: map[uintptr]bool{}}
+	p := &Process{host: host, deadlockPace: deadlockPace, shared: mem.Static[lane.State](), allocations: map[uintptr]bool{}}
 	p.Comms.Kind = handle.Kind{Number: 1, Noun: "communicator", Null: std.COMM_NULL, Class: std.ERR_COMM}
 	p.Groups.Kind = handle.Kind{Number: 2, Noun: "group", Null: std.GROUP_NULL, Class: std.ERR_GROUP}
 	p.Datatypes.Kind = handle.Kind{Number: 3, Noun: "datatype", Null: std.DATATYPE_NULL, Class: std.ERR_TYPE}

@@ -19,8 +19,14 @@ type proof struct {
 
 func prove(statements map[Rank]*Statement) *proof {
 	p := &proof{statements: statements, stuck: map[Rank]bool{}}
-	for r := range statements {
-		p.stuck[r] = true
+	finals := 0
+	for _, s := range statements {
+		finals = max(finals, s.Finals)
+	}
+	for r, s := range statements {
+		if !s.Final || s.Finals == finals {
+			p.stuck[r] = true
+		}
 	}
 	for from, s := range statements {
 		for to, sent := range s.Sent {

@@ -21,8 +21,10 @@ type Statement struct {
 	// Serial changes whenever a thread begins or ends a long wait.
 	Serial uint64
 	Waits  []Wait // one for each thread
-	// Final is set in the barrier that ends the job, which nobody leaves while another rank is outside.
+	// Final is set in MPI_Finalize's barrier, which nobody leaves while another rank is outside.
 	Final bool
+	// Finals counts those that the rank has left: a job with sessions has several.
+	Finals int
 	// Background has the ranks whose frames could make this one send others without returning to
 	// the program, as the next round of a nonblocking collective does.
 	Background Ranks

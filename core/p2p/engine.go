@@ -59,9 +59,9 @@ type Engine struct {
 	alarm       time.Duration // the most that the next sleep may last; 0 for no limit
 
 	watch *watcher // nil unless it looks for deadlock
-	loans int // buffers that the fabric has
+	loans int      // buffers that the fabric has
 
-	service    *service // nil until it is needed
+	service    *service    // nil until it is needed
 	background bool        // it holds the lock
 	polls      uint64      // by the program's threads
 	knocking   atomic.Bool // it waits for the lock
@@ -89,7 +89,7 @@ type peer struct {
 	granted      queue // sends whose data the receiver has asked for, in the order that it asked
 
 	stores storeChooser
-	note []byte // as much as has arrived
+	note   []byte // as much as has arrived
 
 	expected queue // receives whose data is to come, in the order of their grants
 	// The eager message that is still arriving goes into one of these.

@@ -18,7 +18,7 @@ const (
 	kindCredit                        // size more bytes of credit
 	kindCancel                        // withdraw message id, unless it has matched
 	kindCancelled                     // message id is withdrawn
-	kindNote // part of a note about deadlock, with size bytes still to come
+	kindNote                          // part of a note about deadlock, with size bytes still to come
 )
 
 // A header starts every frame but a short one, which has only the envelope.

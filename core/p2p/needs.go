@@ -14,8 +14,6 @@ import (
 type Needs struct {
 	// Any is set if one need is enough.
 	Any bool
-	// Final is deadlock.Statement.Final.
-	Final bool
 
 	engine   *Engine
 	needs    []deadlock.Need

@@ -124,7 +124,7 @@ func (e *Engine) onGrant(p *peer, h *header) {
 type control struct {
 	header
 	completes *Request // once the frame is out; may be nil
-	note []byte
+	note      []byte
 }
 
 func (c control) counts() bool { return c.Kind != kindNote }

@@ -99,7 +99,7 @@ func (e *Engine) report(f *deadlock.Finding) {
 
 func callOf(call site.Call) deadlock.Wait {
 	if call == nil {
-		return deadlock.Wait{}
+		return deadlock.Wait{Name: "exit", Call: "exit"} // where a process with sessions leaves its job
 	}
 	return deadlock.Wait{Name: call.Name(), Call: call.Text(), Site: site.OwnMap().Caller(call.Caller())}
 }
@@ -125,7 +125,7 @@ func (e *Engine) state(own *longWait, describe func(*Needs), now time.Time) *dea
 		}
 		wait := l.call
 		wait.Any, wait.Needs = l.needs.Any, l.needs.list()
-		s.Waits, s.Final = append(s.Waits, wait), s.Final || l.needs.Final
+		s.Waits = append(s.Waits, wait)
 		s.Hints = append(s.Hints, l.needs.allHints()...)
 	}
 	if s.Background = e.backgroundPeers(); !w.Sign(s, len(w.waits)) {

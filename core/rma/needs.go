@@ -18,13 +18,17 @@ func (w *Window) needsLock(n *p2p.Needs, rank int32) {
 func (l *link) needs(n *p2p.Needs) { l.needsLock(n, l.rank) }
 
 // Needs states what an access with a request may be waiting for.
-func (w *Window) Needs(n *p2p.Needs) { n.Progress(w.Comm.Context, match.AnySource, "an access to %[2]s") }
+func (w *Window) Needs(n *p2p.Needs) {
+	n.Progress(w.Comm.Context, match.AnySource, "an access to %[2]s")
+}
 
 const toPost = "%s to call MPI_Win_post on %s"
 
 func (w *Window) needsPosts(n *p2p.Needs) { n.Posted(w.Comm.Context, tagPost, toPost) }
 
-func (w *Window) needsPost(n *p2p.Needs, t *lane.Target) { n.Progress(w.Comm.Context, w.rankOf(t), toPost) }
+func (w *Window) needsPost(n *p2p.Needs, t *lane.Target) {
+	n.Progress(w.Comm.Context, w.rankOf(t), toPost)
+}
 
 func (w *Window) rankOf(t *lane.Target) (rank int32) {
 	for &w.targets[rank] != t {
