@@ -48,11 +48,13 @@ func (c *Comm) Handle() handle.ID {
 }
 
 // Label names the communicator in a message.
-func (c *Comm) Label() string {
-	if c.name == "" {
-		return fmt.Sprintf("%#x", uint32(c.id))
+func (c *Comm) Label() string { return label(c.name, c.id) }
+
+func label(name string, id handle.ID) string {
+	if name == "" {
+		return fmt.Sprintf("%#x", uint32(id))
 	}
-	return strings.Trim(strconv.Quote(c.name), `"`)
+	return strings.Trim(strconv.Quote(name), `"`)
 }
 
 // CheckUsable refuses a communicator that is still being made.

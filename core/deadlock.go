@@ -14,8 +14,8 @@ import (
 	"dunlin/core/std"
 )
 
-// deadlockPace makes a report take 2 s as a rule, and 4 s at worst.
-const deadlockPace = 400 * time.Millisecond
+// deadlockPace makes a report take just over 1 s as a rule, and 3 s at worst.
+const deadlockPace = 300 * time.Millisecond
 
 // A deadlockWatch is the process's side of the search for deadlock.
 type deadlockWatch struct {
@@ -55,7 +55,7 @@ func (w *deadlockWatch) sign(s *deadlock.Statement, waiting int) bool {
 	s.PID = os.Getpid()
 	for win := range w.Wins.All {
 		if locked := win.Locked(); len(locked) > 0 {
-			s.Hints = append(s.Hints, fmt.Sprintf("has locked, or is locking, %v of %s", deadlock.RanksOf(locked...), win.label()))
+			s.Hints = append(s.Hints, fmt.Sprintf("has locked, or is locking, %v of window %s", deadlock.RanksOf(locked...), win.Label()))
 			break
 		}
 	}
@@ -88,7 +88,7 @@ func (w *deadlockWatch) found(f *deadlock.Finding) {
 func (p *Process) labelOf(context *p2p.Context) string {
 	for w := range p.Wins.All {
 		if w.Comm.Context == context {
-			return w.label()
+			return "window " + w.Label()
 		}
 	}
 	for c := range p.Comms.All {
@@ -99,13 +99,6 @@ func (p *Process) labelOf(context *p2p.Context) string {
 		}
 	}
 	return "a communicator that has been freed"
-}
-
-func (w *Win) label() string {
-	if w.name == "" {
-		return fmt.Sprintf("window %#x", uint32(w.id))
-	}
-	return fmt.Sprintf("window %q", w.name)
 }
 
 // needs states what a request that is pending waits for.

@@ -25,10 +25,16 @@ const testPace = 500 * time.Microsecond
 type reportingHost struct {
 	testHost
 	reports chan<- string
+	actor   *actor
 }
 
 func (h reportingHost) Print(text string) { h.reports <- text }
-func (reportingHost) Exit(int)            { select {} }
+
+func (h reportingHost) Exit(int) {
+	h.actor.engine.StopService()
+	h.actor.Unlock()
+	select {}
+}
 
 func (reportingHost) Sleep(bell *futex.Bell, ticket uint32, timeout time.Duration) {
 	bell.Sleep(ticket, min(timeout, 4*testPace))
@@ -53,7 +59,8 @@ func play(t *testing.T, size int, seed uint64, scenes []scene) string {
 	for rank, job := range boot.InProcess(size) {
 		ranks.Go(func() {
 			connection := &Connection{Job: job, Fabric: ends[rank], Island: rank, Crowded: true, Offer: runtime.Gosched}
-			a := &actor{Process: New(reportingHost{testHost{env: env, connection: connection}, reports}), rank: rank, size: size}
+			a := &actor{rank: rank, size: size}
+			a.Process = New(reportingHost{testHost{env: env, connection: connection}, reports, a})
 			a.deadlockPace = testPace
 			a.Lock()
 			defer a.Unlock()

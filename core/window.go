@@ -29,6 +29,9 @@ type Win struct {
 // Handle returns the window's handle.
 func (w *Win) Handle() handle.ID { return w.id }
 
+// Label names the window in a message.
+func (w *Win) Label() string { return label(w.name, w.id) }
+
 func (p *Process) defineWindowKeys() {
 	for id := handle.ID(std.WIN_BASE); id <= std.WIN_MODEL; id++ {
 		p.Keys.Define(id, &attr.Key{ID: id, Noun: p.Wins.Noun})

@@ -34,15 +34,19 @@ func (c *call) Text() string {
 	return c.Name() + "(" + strings.Join(args, ", ") + ")"
 }
 
-var specialRanks = map[int64]string{std.ANY_SOURCE: "MPI_ANY_SOURCE", std.PROC_NULL: "MPI_PROC_NULL", std.ROOT: "MPI_ROOT"}
+var specialValues = map[set]map[int64]string{
+	setRank:     {std.ANY_SOURCE: "MPI_ANY_SOURCE", std.PROC_NULL: "MPI_PROC_NULL", std.ROOT: "MPI_ROOT"},
+	setTag:      {std.ANY_TAG: "MPI_ANY_TAG"},
+	setLockType: {std.LOCK_EXCLUSIVE: "MPI_LOCK_EXCLUSIVE", std.LOCK_SHARED: "MPI_LOCK_SHARED"},
+}
 
 // explain is show for an argument that is not at fault, where a name says more than a number.
 func (c *call) explain(i int) string {
 	switch set, value := c.params[i].set, c.get(i); {
-	case set == setRank && specialRanks[value] != "":
-		return "=" + specialRanks[value]
-	case set == setTag && value == std.ANY_TAG:
-		return "=MPI_ANY_TAG"
+	case specialValues[set][value] != "":
+		return "=" + specialValues[set][value]
+	case set == setWin && c.process.Wins.Get(handle.ID(value)) != nil:
+		return "=" + c.process.Wins.Get(handle.ID(value)).Label()
 	case set == setComm && c.process.Comms.Get(handle.ID(value)) != nil:
 		return "=" + c.process.Comms.Get(handle.ID(value)).Label()
 	case c.lane && c.params[i].name == "count":

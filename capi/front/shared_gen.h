@@ -143,8 +143,10 @@ struct lane_peer {
     uint32_t backlog;
     uint32_t held;
     uint32_t bulky;
+    uint32_t sent;
+    uint32_t handled;
 };
-_Static_assert(sizeof(struct lane_peer) == 48, "C and Go disagree");
+_Static_assert(sizeof(struct lane_peer) == 56, "C and Go disagree");
 
 struct lane_route {
     uint64_t comm;

@@ -20,8 +20,8 @@ const (
 	// Patience is how long a wait lasts before it takes part.
 	Patience     = 2
 	deferral     = 3
-	doubtfulTime = 6 // that a deadlock which is in doubt must last
-	censusTime   = 2
+	doubtfulTime = 12 // that a deadlock which is in doubt must last
+	censusTime   = 2  // since its last answer
 )
 
 // mostCounted bounds the census, each rank of which may take a new connection.
@@ -225,6 +225,9 @@ func (q *Inquiry) count(now time.Time) *Finding {
 		for r := range counted {
 			q.ask(r, q.finding.census())
 		}
+	}
+	if q.counting && q.answered {
+		q.answered, q.due = false, now.Add(censusTime*q.pace)
 	}
 	if q.counting && (len(q.unanswered) == 0 || !now.Before(q.due)) {
 		return q.Rest()

@@ -65,7 +65,8 @@ func (e *Engine) keepVigil(v *vigil, describe func(*Needs)) {
 		v.since = now
 	}
 	if v.long == nil {
-		if now.Sub(v.since) < deadlock.Patience*w.Pace {
+		if left := deadlock.Patience*w.Pace - now.Sub(v.since); left > 0 {
+			e.WakeWithin(left)
 			return
 		}
 		v.long = &longWait{call: callOf(e.Calling())}

@@ -14,9 +14,7 @@ static void receive(int source, int tag) {
     MPI_Recv(cells, 1, MPI_INT, source, tag, WORLD, IGNORE); /* receive */
 }
 
-static void head_to_head(void) {
-    MPI_Send(cells, 100000, MPI_INT, other, 7, WORLD); /* send */
-}
+static void head_to_head(void) { MPI_Send(cells, 100000, MPI_INT, other, 7, WORLD); /* send */ }
 
 static void ring(void) { receive((rank + 1) % size, 3); }
 
@@ -141,7 +139,8 @@ static void polling(void) {
         receive(1, 0);
 }
 
-#define SCENARIO(name) {#name, name}
+#define SCENARIO(name)                                                                                       \
+    { #name, name }
 
 int main(int argc, char **argv) {
     const struct {

@@ -1,0 +1,114 @@
+package deadlock
+
+import (
+	"encoding/json"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+func waiting(rank Rank, from ...Rank) *Statement {
+	return &Statement{Rank: rank, Waits: []Wait{{Needs: []Need{{From: RanksOf(from...)}}}}}
+}
+
+func with(s *Statement, change func(*Statement)) *Statement {
+	change(s)
+	return s
+}
+
+func TestProofs(t *testing.T) {
+	final := func(s *Statement) { s.Final = true }
+	internal := func(s *Statement) { s.Waits[0].Needs[0].Internal = true }
+	alsoNine := func(s *Statement) { s.Waits[0].Needs = append(s.Waits[0].Needs, Need{From: RanksOf(9)}) }
+	behindNine := func(s *Statement) { s.Background = RanksOf(9) }
+	for name, c := range map[string]struct {
+		statements []*Statement // rank 9 is running
+		stuck      []Rank
+	}{
+		"a pair and one behind it":     {[]*Statement{waiting(0, 1), waiting(1, 0), waiting(2, 0), waiting(3, 9)}, []Rank{0, 1, 2}},
+		"a wildcard":                   {[]*Statement{waiting(0, 1, 9), waiting(1, 0)}, nil},
+		"all of two":                   {[]*Statement{with(waiting(0, 1), alsoNine), waiting(1, 0)}, []Rank{0, 1}},
+		"any of two":                   {[]*Statement{with(with(waiting(0, 1), alsoNine), func(s *Statement) { s.Waits[0].Any = true }), waiting(1, 0)}, nil},
+		"a frame in flight":            {[]*Statement{waiting(0, 1), with(waiting(1, 0), func(s *Statement) { s.Sent = map[Rank]uint32{0: 1} })}, nil},
+		"an old statement":             {[]*Statement{with(waiting(0, 1), func(s *Statement) { s.Handled = map[Rank]uint32{1: 1} }), waiting(1, 0)}, nil},
+		"a collective in progress":     {[]*Statement{with(waiting(0, 1), internal), with(waiting(1, 0), behindNine)}, nil},
+		"one that is beside the point": {[]*Statement{waiting(0, 1), with(waiting(1, 0), behindNine)}, []Rank{0, 1}},
+		"the last barrier":             {[]*Statement{waiting(0, 1), with(waiting(1, 9), final)}, []Rank{0, 1}},
+		"only the last barrier":        {[]*Statement{waiting(0, 9), with(waiting(1, 9), final)}, nil},
+		"a barrier that one has left":  {[]*Statement{with(waiting(0, 1), func(s *Statement) { s.Finals = 1 }), with(waiting(1, 9), final)}, nil},
+	} {
+		statements := map[Rank]*Statement{}
+		for _, s := range c.statements {
+			statements[s.Rank] = s
+		}
+		require.Equal(t, c.stuck, prove(statements).ranks(), name)
+	}
+}
+
+// inquire runs ranks that wait as they say for 20 paces, or run if they say nothing.
+func inquire(statements []*Statement) (findings []*Finding, notes int) {
+	var inquiries []*Inquiry
+	for rank := range Rank(len(statements)) {
+		inquiries = append(inquiries, New(rank, Rank(len(statements)), time.Second, func(to Rank, note []byte) {
+			notes++
+			inquiries[to].Hear(rank, note)
+		}))
+	}
+	for tick := range 2000 {
+		now := time.Unix(1, 0).Add(time.Duration(tick) * 10 * time.Millisecond)
+		for rank, q := range inquiries {
+			if statements[rank] != nil && q.Due(now) {
+				if f := q.Look(now, statements[rank]); f != nil {
+					findings = append(findings, f)
+				}
+			}
+		}
+	}
+	return findings, notes
+}
+
+func TestTrafficGrowsWithTheRanksAndOneOfThemReports(t *testing.T) {
+	const size = 64
+	var everyone []Rank
+	for rank := range Rank(size) {
+		everyone = append(everyone, rank)
+	}
+	for name, c := range map[string]struct {
+		waitsFor func(Rank) []Rank
+		running  Rank
+		findings int
+	}{
+		"wildcards behind a slow rank": {func(Rank) []Rank { return everyone }, 40, 0},
+		"a chain behind a slow rank":   {func(r Rank) []Rank { return []Rank{r + 1} }, size - 1, 0},
+		"wildcards":                    {func(Rank) []Rank { return everyone }, -1, 1},
+		"many pairs":                   {func(r Rank) []Rank { return []Rank{r ^ 1} }, 0, 1},
+	} {
+		statements := make([]*Statement, size)
+		for _, rank := range everyone {
+			if rank != c.running {
+				statements[rank] = waiting(rank, c.waitsFor(rank)...)
+			}
+		}
+		findings, notes := inquire(statements)
+		require.Len(t, findings, c.findings, name)
+		require.Less(t, notes, 3*20*size, name)
+	}
+}
+
+func FuzzNote(f *testing.F) {
+	seed, _ := json.Marshal(note{Answer: waiting(1, 0)})
+	f.Add(seed)
+	f.Add([]byte(`{"Question":3}`))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		q := New(0, 2, time.Second, func(to Rank, _ []byte) { require.Equal(t, Rank(1), to) })
+		for second := range int64(12) {
+			if second%2 == 0 {
+				q.Hear(1, data)
+			}
+			if finding := q.Look(time.Unix(second, 0), waiting(0, 1)); finding != nil {
+				require.Contains(t, finding.Report(true), "deadlock")
+			}
+		}
+	})
+}
