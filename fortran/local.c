@@ -49,6 +49,7 @@ void pmpi_address_(void *location, MPI_Fint *address, MPI_Fint *ierror) {
     *ierror = MPI_SUCCESS;
 }
 FORTRAN_NAMES(address, ADDRESS);
+CASED_NAMES(MPI_Address, pmpi_address_);
 
 MPI_Aint pmpi_aint_add_(const MPI_Aint *base, const MPI_Aint *disp) { return PMPI_Aint_add(*base, *disp); }
 FORTRAN_NAMES(aint_add, AINT_ADD);

@@ -60,6 +60,7 @@ WEAK_ALIAS(mpi_f08_callbacks_mp_mpi_conversion_fn_null_c_, convert_nothing);
 /* The call itself is the point: the compiler must assume that buffer has changed. */
 void pmpi_f_sync_reg_(UNUSED void *buffer) {}
 FORTRAN_NAMES(f_sync_reg, F_SYNC_REG);
+CASED_NAMES(MPI_F_sync_reg, pmpi_f_sync_reg_);
 WEAK_ALIAS(mpi_f_sync_reg_f08_, pmpi_f_sync_reg_);
 WEAK_ALIAS(pmpi_f_sync_reg_f08_, pmpi_f_sync_reg_);
 WEAK_ALIAS(mpi_f_sync_reg_f08ts_, pmpi_f_sync_reg_);

@@ -48,3 +48,5 @@ static void convert(const void *from, void *to, MPI_Fint *ierror) {
 
 CONVERSION(status_f2f08, STATUS_F2F08);
 CONVERSION(status_f082f, STATUS_F082F);
+CASED_NAMES(MPI_Status_f2f08, convert);
+CASED_NAMES(MPI_Status_f082f, convert);

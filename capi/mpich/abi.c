@@ -18,6 +18,13 @@ static int unweighted, weights_empty;
 int *const MPI_UNWEIGHTED = &unweighted;
 int *const MPI_WEIGHTS_EMPTY = &weights_empty;
 
+void *MPI_F_ARGV_NULL = &FORTRAN_ARGV_NULL, *MPI_F_ARGVS_NULL = &FORTRAN_ARGVS_NULL, *MPI_F_ERRCODES_IGNORE = &FORTRAN_ERRCODES_IGNORE;
+
+/* C's sentinels, as MPICH 4.0 shows them to mpi_f08. */
+void *MPIR_C_MPI_STATUS_IGNORE = MPI_STATUS_IGNORE, *MPIR_C_MPI_STATUSES_IGNORE = MPI_STATUSES_IGNORE,
+     *MPIR_C_MPI_ARGV_NULL, *MPIR_C_MPI_ARGVS_NULL, *MPIR_C_MPI_ERRCODES_IGNORE,
+     *MPIR_C_MPI_UNWEIGHTED = &unweighted, *MPIR_C_MPI_WEIGHTS_EMPTY = &weights_empty;
+
 int MPIR_Dup_fn(MPI_Comm object, int keyval, void *extra_state, void *value, void *copy, int *flag) {
     (void)object, (void)keyval, (void)extra_state;
     *(void **)copy = value;

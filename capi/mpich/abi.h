@@ -45,6 +45,8 @@ static inline void *fortran_buffer(void *buffer) {
 #define FORTRAN_UNWEIGHTED mpifcmb5_
 #define FORTRAN_WEIGHTS_EMPTY mpifcmb9_
 
+#define CASED_NAMES(name, target) _Static_assert(1, "only Open MPI has them")
+
 /* The variables of mpi_f08. Those without a C name have one from gfortran and one from Intel's compiler. */
 #define F08_VARIABLES(name) __mpi_f08_link_constants_MOD_mpi_##name, mpi_f08_link_constants_mp_mpi_##name##_
 #define IS_F08_SENTINEL(address, name)                                                                       \

@@ -55,6 +55,7 @@ static MPI_Fint same_handle(const MPI_Fint *handle) { return *handle; }
     PROCEDURE(mpi_f08_types, prefixed##_f08_neq_f, unequal);                                                 \
     PROCEDURE(mpi_f08_types, prefixed##_f_neq_f08, unequal);                                                 \
     PROCEDURE(mpi_f08_types, prefixed##_f08_ne_f, unequal);                                                  \
+    PROCEDURE(mpi_f08_types, prefixed##_f_ne_f08, unequal);                                                  \
     PROCEDURE(mpi_f08_types, prefixed##_c2f, same_handle);                                                   \
     PROCEDURE(mpi_f08_types, prefixed##_f2c, same_handle)
 
@@ -91,6 +92,7 @@ static void assign_status(MPI_Status *to, const MPI_Status *from) { *to = *from;
 
 PROCEDURE(mpi_f08_types, mpi_status_c_assign_f08, assign_status);
 PROCEDURE(mpi_f08_types, mpi_status_f08_assign_c, assign_status);
+PROCEDURE(mpi_f08_types, mpi_status_c_assgn_f08, assign_status);
 PROCEDURE(mpi_f08_types, mpi_status_c_assgn_f, assign_status);
 PROCEDURE(mpi_f08_types, mpi_status_f08_assgn_c, assign_status);
 PROCEDURE(mpi_f08_types, mpi_status_f_assgn_c, assign_status);
@@ -100,3 +102,13 @@ void pmpi_free_mem_f08ts_(void *base, MPI_Fint *ierror);
 static void free_mem(void *base, MPI_Fint *ierror) { pmpi_free_mem_f08ts_(base, ierror); }
 WEAK_ALIAS(mpi_free_mem_f08_, free_mem);
 WEAK_ALIAS(pmpir_free_mem_f08_, free_mem);
+
+/* MPICH 4.0 gives these extensions the prefix of the standard. */
+#define UNPREFIXED(name)                                                                                     \
+    void pmpix_##name##_(void *code, MPI_Fint *ierror);                                                      \
+    void pmpir_##name##_f08_(void *code, MPI_Fint *ierror) { pmpix_##name##_(code, ierror); }                \
+    WEAK_ALIAS(mpi_##name##_f08_, pmpir_##name##_f08_)
+
+UNPREFIXED(delete_error_class);
+UNPREFIXED(delete_error_code);
+UNPREFIXED(delete_error_string);

@@ -58,6 +58,13 @@ static inline void *fortran_buffer(void *buffer) {
 #define FORTRAN_UNWEIGHTED mpi_fortran_unweighted_
 #define FORTRAN_WEIGHTS_EMPTY mpi_fortran_weights_empty_
 
+/* A Fortran procedure also has the names that BIND(C) would give it. */
+#define CASED_NAMES(name, target)                                                                            \
+    WEAK_ALIAS(name##_f, target);                                                                            \
+    WEAK_ALIAS(P##name##_f, target);                                                                         \
+    WEAK_ALIAS(name##_f08, target);                                                                          \
+    WEAK_ALIAS(P##name##_f08, target)
+
 /* mpi_f08 has the same variables. */
 #define IS_F08_SENTINEL(address, name) 0
 #define F08_STATUS_IGNORE ((MPI_F08_status *)FORTRAN_STATUS_IGNORE)

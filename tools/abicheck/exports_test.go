@@ -98,7 +98,7 @@ func TestOnlyOursAndTheVendorsNamesAreExported(t *testing.T) {
 		// The installed vendors are built without some of these, or with the other compiler.
 		uninstalled := regexp.MustCompile(`^(P?MPIX_|MPI_\w+_(to|from)int|PMPI_\w+int$|mpi_\w+_mp_|_ZN3MPI|ompi_mpi_(cxx_op_intercept|real2|integer16)$)`)
 		// Every procedure and type of mpi_f08 has each of the names that some release gives such things.
-		f08 := regexp.MustCompile(`^p?mpi\w+_f08(ts)?(_large)?_$|^__mpi_\w+_MOD_|^ompi_f08_`)
+		f08 := regexp.MustCompile(`^p?mpi\w+_f08(ts)?(_large)?_$|^__mpi_\w+_MOD_|^ompi_f08_|^P?MPI_\w+_f(08)?$`)
 		for name := range exported {
 			assert.True(t, known[stem(name)] || f08.MatchString(name) && a.name != api.Standard || uninstalled.MatchString(name), "%s is exported", name)
 		}

@@ -54,10 +54,10 @@ func fortranEntries(table *api.API) *file {
 	for number, function := range coreFunctions(table) {
 		name := strings.ToLower(function.Name)
 		fortranEntry(f, "pmpi_"+name+"_", function, number, fortranForm{})
-		f.line("FORTRAN_NAMES(%s, %s);", name, strings.ToUpper(name))
+		f.line("FORTRAN_NAMES(%s, %s);\nCASED_NAMES(MPI_%s, pmpi_%[1]s_);", name, strings.ToUpper(name), function.Name)
 		if slices.ContainsFunc(function.Params, func(p api.Param) bool { return p.Kind.Name == "pointer" }) {
 			f.line("WEAK_ALIAS(pmpi_%s_cptr_, pmpi_%[1]s_); /* for a TYPE(C_PTR) */", name)
-			f.line("FORTRAN_NAMES(%s_cptr, %s_CPTR);", name, strings.ToUpper(name))
+			f.line("FORTRAN_NAMES(%s_cptr, %s_CPTR);\nCASED_NAMES(MPI_%s_cptr, pmpi_%[1]s_);", name, strings.ToUpper(name), function.Name)
 		}
 	}
 	return f

@@ -94,6 +94,7 @@ func f08Extension(f *file, e api.Extension, a abi) {
 	if e.Answer == api.Renamed {
 		target = "pmpi_" + name + "_"
 	}
+	f.line("CASED_NAMES(%s, %s);", e.Name, target)
 	a.f08.names(f, "mpix", name+"_f08", target)
 	if a.f08.descriptors {
 		a.f08.names(f, "mpix", name+"_f08ts", target)
@@ -116,6 +117,7 @@ func f08Entries(table *api.API, a abi) *file {
 			symbol := "pmpi_" + strings.ToLower(specificName(function, form)) + "_"
 			if function.Has("front") {
 				f08Forwarder(f, symbol, function, form)
+				f.line("CASED_NAMES(MPI_%s, %s);", function.Name, symbol)
 			} else {
 				fortranEntry(f, symbol, function, slices.Index(core, function), form)
 			}
