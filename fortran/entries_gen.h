@@ -8,6 +8,7 @@ void pmpi_init_(MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 0, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 0, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(init, INIT);
+CASED_NAMES(MPI_Init, pmpi_init_);
 
 void pmpi_init_thread_(const int32_t *required, void *provided, MPI_Fint *ierror) {
     struct frame_call call;
@@ -16,12 +17,14 @@ void pmpi_init_thread_(const int32_t *required, void *provided, MPI_Fint *ierror
     set_ierror(ierror, NOTED(&call, 1, FRAME_FORTRAN, 0x4, ENTER_CORE(&call, 1, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(init_thread, INIT_THREAD);
+CASED_NAMES(MPI_Init_thread, pmpi_init_thread_);
 
 void pmpi_finalize_(MPI_Fint *ierror) {
     struct frame_call call;
     set_ierror(ierror, NOTED(&call, 2, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 2, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(finalize, FINALIZE);
+CASED_NAMES(MPI_Finalize, pmpi_finalize_);
 
 void pmpi_abort_(const int32_t *comm, const int32_t *errorcode, MPI_Fint *ierror) {
     struct frame_call call;
@@ -30,6 +33,7 @@ void pmpi_abort_(const int32_t *comm, const int32_t *errorcode, MPI_Fint *ierror
     set_ierror(ierror, NOTED(&call, 3, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 3, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(abort, ABORT);
+CASED_NAMES(MPI_Abort, pmpi_abort_);
 
 void pmpi_query_thread_(void *provided, MPI_Fint *ierror) {
     struct frame_call call;
@@ -37,6 +41,7 @@ void pmpi_query_thread_(void *provided, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 4, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 4, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(query_thread, QUERY_THREAD);
+CASED_NAMES(MPI_Query_thread, pmpi_query_thread_);
 
 void pmpi_is_thread_main_(void *flag, MPI_Fint *ierror) {
     struct frame_call call;
@@ -44,6 +49,7 @@ void pmpi_is_thread_main_(void *flag, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 5, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 5, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(is_thread_main, IS_THREAD_MAIN);
+CASED_NAMES(MPI_Is_thread_main, pmpi_is_thread_main_);
 
 void pmpi_get_processor_name_(void *name, void *resultlen, MPI_Fint *ierror, int name_length) {
     struct frame_call call;
@@ -53,6 +59,7 @@ void pmpi_get_processor_name_(void *name, void *resultlen, MPI_Fint *ierror, int
     set_ierror(ierror, NOTED(&call, 6, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 6, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(get_processor_name, GET_PROCESSOR_NAME);
+CASED_NAMES(MPI_Get_processor_name, pmpi_get_processor_name_);
 
 void pmpi_alloc_mem_(const int64_t *size, const int32_t *info, void *baseptr, MPI_Fint *ierror) {
     struct frame_call call;
@@ -62,8 +69,10 @@ void pmpi_alloc_mem_(const int64_t *size, const int32_t *info, void *baseptr, MP
     set_ierror(ierror, NOTED(&call, 7, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 7, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(alloc_mem, ALLOC_MEM);
+CASED_NAMES(MPI_Alloc_mem, pmpi_alloc_mem_);
 WEAK_ALIAS(pmpi_alloc_mem_cptr_, pmpi_alloc_mem_); /* for a TYPE(C_PTR) */
 FORTRAN_NAMES(alloc_mem_cptr, ALLOC_MEM_CPTR);
+CASED_NAMES(MPI_Alloc_mem_cptr, pmpi_alloc_mem_);
 
 void pmpi_free_mem_(void *base, MPI_Fint *ierror) {
     struct frame_call call;
@@ -71,6 +80,7 @@ void pmpi_free_mem_(void *base, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 8, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 8, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(free_mem, FREE_MEM);
+CASED_NAMES(MPI_Free_mem, pmpi_free_mem_);
 
 void pmpi_session_init_(const int32_t *info, const int32_t *errhandler, void *session, MPI_Fint *ierror) {
     struct frame_call call;
@@ -80,6 +90,7 @@ void pmpi_session_init_(const int32_t *info, const int32_t *errhandler, void *se
     set_ierror(ierror, NOTED(&call, 9, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 9, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(session_init, SESSION_INIT);
+CASED_NAMES(MPI_Session_init, pmpi_session_init_);
 
 void pmpi_session_finalize_(void *session, MPI_Fint *ierror) {
     struct frame_call call;
@@ -87,6 +98,7 @@ void pmpi_session_finalize_(void *session, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 10, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 10, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(session_finalize, SESSION_FINALIZE);
+CASED_NAMES(MPI_Session_finalize, pmpi_session_finalize_);
 
 void pmpi_session_get_info_(const int32_t *session, void *info_used, MPI_Fint *ierror) {
     struct frame_call call;
@@ -95,6 +107,7 @@ void pmpi_session_get_info_(const int32_t *session, void *info_used, MPI_Fint *i
     set_ierror(ierror, NOTED(&call, 11, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 11, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(session_get_info, SESSION_GET_INFO);
+CASED_NAMES(MPI_Session_get_info, pmpi_session_get_info_);
 
 void pmpi_session_get_num_psets_(const int32_t *session, const int32_t *info, void *npset_names, MPI_Fint *ierror) {
     struct frame_call call;
@@ -104,6 +117,7 @@ void pmpi_session_get_num_psets_(const int32_t *session, const int32_t *info, vo
     set_ierror(ierror, NOTED(&call, 12, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 12, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(session_get_num_psets, SESSION_GET_NUM_PSETS);
+CASED_NAMES(MPI_Session_get_num_psets, pmpi_session_get_num_psets_);
 
 void pmpi_session_get_nth_pset_(const int32_t *session, const int32_t *info, const int32_t *n, void *pset_len, void *pset_name, MPI_Fint *ierror, int pset_name_length) {
     struct frame_call call;
@@ -116,6 +130,7 @@ void pmpi_session_get_nth_pset_(const int32_t *session, const int32_t *info, con
     set_ierror(ierror, NOTED(&call, 13, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 13, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(session_get_nth_pset, SESSION_GET_NTH_PSET);
+CASED_NAMES(MPI_Session_get_nth_pset, pmpi_session_get_nth_pset_);
 
 void pmpi_session_get_pset_info_(const int32_t *session, void *pset_name, void *info, MPI_Fint *ierror, int pset_name_length) {
     struct frame_call call;
@@ -126,6 +141,7 @@ void pmpi_session_get_pset_info_(const int32_t *session, void *pset_name, void *
     set_ierror(ierror, NOTED(&call, 14, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 14, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(session_get_pset_info, SESSION_GET_PSET_INFO);
+CASED_NAMES(MPI_Session_get_pset_info, pmpi_session_get_pset_info_);
 
 void pmpi_group_from_session_pset_(const int32_t *session, void *pset_name, void *newgroup, MPI_Fint *ierror, int pset_name_length) {
     struct frame_call call;
@@ -136,6 +152,7 @@ void pmpi_group_from_session_pset_(const int32_t *session, void *pset_name, void
     set_ierror(ierror, NOTED(&call, 15, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 15, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(group_from_session_pset, GROUP_FROM_SESSION_PSET);
+CASED_NAMES(MPI_Group_from_session_pset, pmpi_group_from_session_pset_);
 
 void pmpi_comm_create_from_group_(const int32_t *group, void *stringtag, const int32_t *info, const int32_t *errhandler, void *newcomm, MPI_Fint *ierror, int stringtag_length) {
     struct frame_call call;
@@ -148,6 +165,7 @@ void pmpi_comm_create_from_group_(const int32_t *group, void *stringtag, const i
     set_ierror(ierror, NOTED(&call, 16, FRAME_FORTRAN, 0xd, ENTER_CORE(&call, 16, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_create_from_group, COMM_CREATE_FROM_GROUP);
+CASED_NAMES(MPI_Comm_create_from_group, pmpi_comm_create_from_group_);
 
 void pmpi_intercomm_create_from_groups_(const int32_t *local_group, const int32_t *local_leader, const int32_t *remote_group, const int32_t *remote_leader, void *stringtag, const int32_t *info, const int32_t *errhandler, void *newintercomm, MPI_Fint *ierror, int stringtag_length) {
     struct frame_call call;
@@ -163,6 +181,7 @@ void pmpi_intercomm_create_from_groups_(const int32_t *local_group, const int32_
     set_ierror(ierror, NOTED(&call, 17, FRAME_FORTRAN, 0x6f, ENTER_CORE(&call, 17, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(intercomm_create_from_groups, INTERCOMM_CREATE_FROM_GROUPS);
+CASED_NAMES(MPI_Intercomm_create_from_groups, pmpi_intercomm_create_from_groups_);
 
 void pmpi_session_create_errhandler_(void *session_errhandler_fn, void *errhandler, MPI_Fint *ierror) {
     struct frame_call call;
@@ -171,6 +190,7 @@ void pmpi_session_create_errhandler_(void *session_errhandler_fn, void *errhandl
     set_ierror(ierror, NOTED(&call, 18, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 18, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(session_create_errhandler, SESSION_CREATE_ERRHANDLER);
+CASED_NAMES(MPI_Session_create_errhandler, pmpi_session_create_errhandler_);
 
 void pmpi_session_set_errhandler_(const int32_t *session, const int32_t *errhandler, MPI_Fint *ierror) {
     struct frame_call call;
@@ -179,6 +199,7 @@ void pmpi_session_set_errhandler_(const int32_t *session, const int32_t *errhand
     set_ierror(ierror, NOTED(&call, 19, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 19, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(session_set_errhandler, SESSION_SET_ERRHANDLER);
+CASED_NAMES(MPI_Session_set_errhandler, pmpi_session_set_errhandler_);
 
 void pmpi_session_get_errhandler_(const int32_t *session, void *errhandler, MPI_Fint *ierror) {
     struct frame_call call;
@@ -187,6 +208,7 @@ void pmpi_session_get_errhandler_(const int32_t *session, void *errhandler, MPI_
     set_ierror(ierror, NOTED(&call, 20, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 20, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(session_get_errhandler, SESSION_GET_ERRHANDLER);
+CASED_NAMES(MPI_Session_get_errhandler, pmpi_session_get_errhandler_);
 
 void pmpi_session_call_errhandler_(const int32_t *session, const int32_t *errorcode, MPI_Fint *ierror) {
     struct frame_call call;
@@ -195,6 +217,7 @@ void pmpi_session_call_errhandler_(const int32_t *session, const int32_t *errorc
     set_ierror(ierror, NOTED(&call, 21, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 21, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(session_call_errhandler, SESSION_CALL_ERRHANDLER);
+CASED_NAMES(MPI_Session_call_errhandler, pmpi_session_call_errhandler_);
 
 void pmpi_comm_create_errhandler_(void *comm_errhandler_fn, void *errhandler, MPI_Fint *ierror) {
     struct frame_call call;
@@ -203,6 +226,7 @@ void pmpi_comm_create_errhandler_(void *comm_errhandler_fn, void *errhandler, MP
     set_ierror(ierror, NOTED(&call, 22, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 22, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_create_errhandler, COMM_CREATE_ERRHANDLER);
+CASED_NAMES(MPI_Comm_create_errhandler, pmpi_comm_create_errhandler_);
 
 void pmpi_comm_set_errhandler_(const int32_t *comm, const int32_t *errhandler, MPI_Fint *ierror) {
     struct frame_call call;
@@ -211,6 +235,7 @@ void pmpi_comm_set_errhandler_(const int32_t *comm, const int32_t *errhandler, M
     set_ierror(ierror, NOTED(&call, 23, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 23, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_set_errhandler, COMM_SET_ERRHANDLER);
+CASED_NAMES(MPI_Comm_set_errhandler, pmpi_comm_set_errhandler_);
 
 void pmpi_comm_get_errhandler_(const int32_t *comm, void *errhandler, MPI_Fint *ierror) {
     struct frame_call call;
@@ -219,6 +244,7 @@ void pmpi_comm_get_errhandler_(const int32_t *comm, void *errhandler, MPI_Fint *
     set_ierror(ierror, NOTED(&call, 24, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 24, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_get_errhandler, COMM_GET_ERRHANDLER);
+CASED_NAMES(MPI_Comm_get_errhandler, pmpi_comm_get_errhandler_);
 
 void pmpi_comm_call_errhandler_(const int32_t *comm, const int32_t *errorcode, MPI_Fint *ierror) {
     struct frame_call call;
@@ -227,6 +253,7 @@ void pmpi_comm_call_errhandler_(const int32_t *comm, const int32_t *errorcode, M
     set_ierror(ierror, NOTED(&call, 25, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 25, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_call_errhandler, COMM_CALL_ERRHANDLER);
+CASED_NAMES(MPI_Comm_call_errhandler, pmpi_comm_call_errhandler_);
 
 void pmpi_errhandler_free_(void *errhandler, MPI_Fint *ierror) {
     struct frame_call call;
@@ -234,6 +261,7 @@ void pmpi_errhandler_free_(void *errhandler, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 26, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 26, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(errhandler_free, ERRHANDLER_FREE);
+CASED_NAMES(MPI_Errhandler_free, pmpi_errhandler_free_);
 
 void pmpi_error_class_(const int32_t *errorcode, void *errorclass, MPI_Fint *ierror) {
     struct frame_call call;
@@ -242,6 +270,7 @@ void pmpi_error_class_(const int32_t *errorcode, void *errorclass, MPI_Fint *ier
     set_ierror(ierror, NOTED(&call, 27, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 27, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(error_class, ERROR_CLASS);
+CASED_NAMES(MPI_Error_class, pmpi_error_class_);
 
 void pmpi_error_string_(const int32_t *errorcode, void *string, void *resultlen, MPI_Fint *ierror, int string_length) {
     struct frame_call call;
@@ -252,6 +281,7 @@ void pmpi_error_string_(const int32_t *errorcode, void *string, void *resultlen,
     set_ierror(ierror, NOTED(&call, 28, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 28, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(error_string, ERROR_STRING);
+CASED_NAMES(MPI_Error_string, pmpi_error_string_);
 
 void pmpi_add_error_class_(void *errorclass, MPI_Fint *ierror) {
     struct frame_call call;
@@ -259,6 +289,7 @@ void pmpi_add_error_class_(void *errorclass, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 29, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 29, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(add_error_class, ADD_ERROR_CLASS);
+CASED_NAMES(MPI_Add_error_class, pmpi_add_error_class_);
 
 void pmpi_add_error_code_(const int32_t *errorclass, void *errorcode, MPI_Fint *ierror) {
     struct frame_call call;
@@ -267,6 +298,7 @@ void pmpi_add_error_code_(const int32_t *errorclass, void *errorcode, MPI_Fint *
     set_ierror(ierror, NOTED(&call, 30, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 30, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(add_error_code, ADD_ERROR_CODE);
+CASED_NAMES(MPI_Add_error_code, pmpi_add_error_code_);
 
 void pmpi_add_error_string_(const int32_t *errorcode, void *string, MPI_Fint *ierror, int string_length) {
     struct frame_call call;
@@ -276,6 +308,7 @@ void pmpi_add_error_string_(const int32_t *errorcode, void *string, MPI_Fint *ie
     set_ierror(ierror, NOTED(&call, 31, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 31, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(add_error_string, ADD_ERROR_STRING);
+CASED_NAMES(MPI_Add_error_string, pmpi_add_error_string_);
 
 void pmpi_info_create_(void *info, MPI_Fint *ierror) {
     struct frame_call call;
@@ -283,6 +316,7 @@ void pmpi_info_create_(void *info, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 32, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 32, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(info_create, INFO_CREATE);
+CASED_NAMES(MPI_Info_create, pmpi_info_create_);
 
 void pmpi_info_create_env_(void *info, MPI_Fint *ierror) {
     struct frame_call call;
@@ -290,6 +324,7 @@ void pmpi_info_create_env_(void *info, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 33, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 33, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(info_create_env, INFO_CREATE_ENV);
+CASED_NAMES(MPI_Info_create_env, pmpi_info_create_env_);
 
 void pmpi_info_dup_(const int32_t *info, void *newinfo, MPI_Fint *ierror) {
     struct frame_call call;
@@ -298,6 +333,7 @@ void pmpi_info_dup_(const int32_t *info, void *newinfo, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 34, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 34, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(info_dup, INFO_DUP);
+CASED_NAMES(MPI_Info_dup, pmpi_info_dup_);
 
 void pmpi_info_free_(void *info, MPI_Fint *ierror) {
     struct frame_call call;
@@ -305,6 +341,7 @@ void pmpi_info_free_(void *info, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 35, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 35, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(info_free, INFO_FREE);
+CASED_NAMES(MPI_Info_free, pmpi_info_free_);
 
 void pmpi_info_set_(const int32_t *info, void *key, void *value, MPI_Fint *ierror, int key_length, int value_length) {
     struct frame_call call;
@@ -316,6 +353,7 @@ void pmpi_info_set_(const int32_t *info, void *key, void *value, MPI_Fint *ierro
     set_ierror(ierror, NOTED(&call, 36, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 36, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(info_set, INFO_SET);
+CASED_NAMES(MPI_Info_set, pmpi_info_set_);
 
 void pmpi_info_delete_(const int32_t *info, void *key, MPI_Fint *ierror, int key_length) {
     struct frame_call call;
@@ -325,6 +363,7 @@ void pmpi_info_delete_(const int32_t *info, void *key, MPI_Fint *ierror, int key
     set_ierror(ierror, NOTED(&call, 37, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 37, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(info_delete, INFO_DELETE);
+CASED_NAMES(MPI_Info_delete, pmpi_info_delete_);
 
 void pmpi_info_get_(const int32_t *info, void *key, const int32_t *valuelen, void *value, void *flag, MPI_Fint *ierror, int key_length, int value_length) {
     struct frame_call call;
@@ -338,6 +377,7 @@ void pmpi_info_get_(const int32_t *info, void *key, const int32_t *valuelen, voi
     set_ierror(ierror, NOTED(&call, 38, FRAME_FORTRAN, 0x5, ENTER_CORE(&call, 38, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(info_get, INFO_GET);
+CASED_NAMES(MPI_Info_get, pmpi_info_get_);
 
 void pmpi_info_get_string_(const int32_t *info, void *key, void *buflen, void *value, void *flag, MPI_Fint *ierror, int key_length, int value_length) {
     struct frame_call call;
@@ -351,6 +391,7 @@ void pmpi_info_get_string_(const int32_t *info, void *key, void *buflen, void *v
     set_ierror(ierror, NOTED(&call, 39, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 39, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(info_get_string, INFO_GET_STRING);
+CASED_NAMES(MPI_Info_get_string, pmpi_info_get_string_);
 
 void pmpi_info_get_valuelen_(const int32_t *info, void *key, void *valuelen, void *flag, MPI_Fint *ierror, int key_length) {
     struct frame_call call;
@@ -362,6 +403,7 @@ void pmpi_info_get_valuelen_(const int32_t *info, void *key, void *valuelen, voi
     set_ierror(ierror, NOTED(&call, 40, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 40, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(info_get_valuelen, INFO_GET_VALUELEN);
+CASED_NAMES(MPI_Info_get_valuelen, pmpi_info_get_valuelen_);
 
 void pmpi_info_get_nkeys_(const int32_t *info, void *nkeys, MPI_Fint *ierror) {
     struct frame_call call;
@@ -370,6 +412,7 @@ void pmpi_info_get_nkeys_(const int32_t *info, void *nkeys, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 41, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 41, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(info_get_nkeys, INFO_GET_NKEYS);
+CASED_NAMES(MPI_Info_get_nkeys, pmpi_info_get_nkeys_);
 
 void pmpi_info_get_nthkey_(const int32_t *info, const int32_t *n, void *key, MPI_Fint *ierror, int key_length) {
     struct frame_call call;
@@ -380,6 +423,7 @@ void pmpi_info_get_nthkey_(const int32_t *info, const int32_t *n, void *key, MPI
     set_ierror(ierror, NOTED(&call, 42, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 42, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(info_get_nthkey, INFO_GET_NTHKEY);
+CASED_NAMES(MPI_Info_get_nthkey, pmpi_info_get_nthkey_);
 
 void pmpi_send_(void *buf, const int32_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *tag, const int32_t *comm, MPI_Fint *ierror) {
     struct frame_call call;
@@ -392,6 +436,7 @@ void pmpi_send_(void *buf, const int32_t *count, const int32_t *datatype, const 
     set_ierror(ierror, NOTED(&call, 43, FRAME_FORTRAN, 0x3f, LANE(send, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 43, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(send, SEND);
+CASED_NAMES(MPI_Send, pmpi_send_);
 
 void pmpi_isend_(void *buf, const int32_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *tag, const int32_t *comm, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -405,6 +450,7 @@ void pmpi_isend_(void *buf, const int32_t *count, const int32_t *datatype, const
     set_ierror(ierror, NOTED(&call, 44, FRAME_FORTRAN, 0x3f, LANE(isend, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 44, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(isend, ISEND);
+CASED_NAMES(MPI_Isend, pmpi_isend_);
 
 void pmpi_send_init_(void *buf, const int32_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *tag, const int32_t *comm, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -418,6 +464,7 @@ void pmpi_send_init_(void *buf, const int32_t *count, const int32_t *datatype, c
     set_ierror(ierror, NOTED(&call, 45, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 45, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(send_init, SEND_INIT);
+CASED_NAMES(MPI_Send_init, pmpi_send_init_);
 
 void pmpi_rsend_(void *buf, const int32_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *tag, const int32_t *comm, MPI_Fint *ierror) {
     struct frame_call call;
@@ -430,6 +477,7 @@ void pmpi_rsend_(void *buf, const int32_t *count, const int32_t *datatype, const
     set_ierror(ierror, NOTED(&call, 46, FRAME_FORTRAN, 0x3f, LANE(send, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 46, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(rsend, RSEND);
+CASED_NAMES(MPI_Rsend, pmpi_rsend_);
 
 void pmpi_irsend_(void *buf, const int32_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *tag, const int32_t *comm, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -443,6 +491,7 @@ void pmpi_irsend_(void *buf, const int32_t *count, const int32_t *datatype, cons
     set_ierror(ierror, NOTED(&call, 47, FRAME_FORTRAN, 0x3f, LANE(isend, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 47, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(irsend, IRSEND);
+CASED_NAMES(MPI_Irsend, pmpi_irsend_);
 
 void pmpi_rsend_init_(void *buf, const int32_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *tag, const int32_t *comm, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -456,6 +505,7 @@ void pmpi_rsend_init_(void *buf, const int32_t *count, const int32_t *datatype, 
     set_ierror(ierror, NOTED(&call, 48, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 48, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(rsend_init, RSEND_INIT);
+CASED_NAMES(MPI_Rsend_init, pmpi_rsend_init_);
 
 void pmpi_ssend_(void *buf, const int32_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *tag, const int32_t *comm, MPI_Fint *ierror) {
     struct frame_call call;
@@ -468,6 +518,7 @@ void pmpi_ssend_(void *buf, const int32_t *count, const int32_t *datatype, const
     set_ierror(ierror, NOTED(&call, 49, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 49, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ssend, SSEND);
+CASED_NAMES(MPI_Ssend, pmpi_ssend_);
 
 void pmpi_issend_(void *buf, const int32_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *tag, const int32_t *comm, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -481,6 +532,7 @@ void pmpi_issend_(void *buf, const int32_t *count, const int32_t *datatype, cons
     set_ierror(ierror, NOTED(&call, 50, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 50, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(issend, ISSEND);
+CASED_NAMES(MPI_Issend, pmpi_issend_);
 
 void pmpi_ssend_init_(void *buf, const int32_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *tag, const int32_t *comm, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -494,6 +546,7 @@ void pmpi_ssend_init_(void *buf, const int32_t *count, const int32_t *datatype, 
     set_ierror(ierror, NOTED(&call, 51, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 51, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ssend_init, SSEND_INIT);
+CASED_NAMES(MPI_Ssend_init, pmpi_ssend_init_);
 
 void pmpi_bsend_(void *buf, const int32_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *tag, const int32_t *comm, MPI_Fint *ierror) {
     struct frame_call call;
@@ -506,6 +559,7 @@ void pmpi_bsend_(void *buf, const int32_t *count, const int32_t *datatype, const
     set_ierror(ierror, NOTED(&call, 52, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 52, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(bsend, BSEND);
+CASED_NAMES(MPI_Bsend, pmpi_bsend_);
 
 void pmpi_ibsend_(void *buf, const int32_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *tag, const int32_t *comm, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -519,6 +573,7 @@ void pmpi_ibsend_(void *buf, const int32_t *count, const int32_t *datatype, cons
     set_ierror(ierror, NOTED(&call, 53, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 53, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ibsend, IBSEND);
+CASED_NAMES(MPI_Ibsend, pmpi_ibsend_);
 
 void pmpi_bsend_init_(void *buf, const int32_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *tag, const int32_t *comm, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -532,6 +587,7 @@ void pmpi_bsend_init_(void *buf, const int32_t *count, const int32_t *datatype, 
     set_ierror(ierror, NOTED(&call, 54, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 54, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(bsend_init, BSEND_INIT);
+CASED_NAMES(MPI_Bsend_init, pmpi_bsend_init_);
 
 void pmpi_recv_(void *buf, const int32_t *count, const int32_t *datatype, const int32_t *source, const int32_t *tag, const int32_t *comm, void *status, MPI_Fint *ierror) {
     struct frame_call call;
@@ -545,6 +601,7 @@ void pmpi_recv_(void *buf, const int32_t *count, const int32_t *datatype, const 
     set_ierror(ierror, NOTED(&call, 55, FRAME_FORTRAN, 0x3f, LANE(recv, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 55, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(recv, RECV);
+CASED_NAMES(MPI_Recv, pmpi_recv_);
 
 void pmpi_irecv_(void *buf, const int32_t *count, const int32_t *datatype, const int32_t *source, const int32_t *tag, const int32_t *comm, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -558,6 +615,7 @@ void pmpi_irecv_(void *buf, const int32_t *count, const int32_t *datatype, const
     set_ierror(ierror, NOTED(&call, 56, FRAME_FORTRAN, 0x3f, LANE(irecv, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 56, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(irecv, IRECV);
+CASED_NAMES(MPI_Irecv, pmpi_irecv_);
 
 void pmpi_recv_init_(void *buf, const int32_t *count, const int32_t *datatype, const int32_t *source, const int32_t *tag, const int32_t *comm, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -571,6 +629,7 @@ void pmpi_recv_init_(void *buf, const int32_t *count, const int32_t *datatype, c
     set_ierror(ierror, NOTED(&call, 57, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 57, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(recv_init, RECV_INIT);
+CASED_NAMES(MPI_Recv_init, pmpi_recv_init_);
 
 void pmpi_sendrecv_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, const int32_t *dest, const int32_t *sendtag, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *source, const int32_t *recvtag, const int32_t *comm, void *status, MPI_Fint *ierror) {
     struct frame_call call;
@@ -589,6 +648,7 @@ void pmpi_sendrecv_(void *sendbuf, const int32_t *sendcount, const int32_t *send
     set_ierror(ierror, NOTED(&call, 58, FRAME_FORTRAN, 0x7ff, LANE(sendrecv, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 58, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(sendrecv, SENDRECV);
+CASED_NAMES(MPI_Sendrecv, pmpi_sendrecv_);
 
 void pmpi_isendrecv_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, const int32_t *dest, const int32_t *sendtag, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *source, const int32_t *recvtag, const int32_t *comm, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -607,6 +667,7 @@ void pmpi_isendrecv_(void *sendbuf, const int32_t *sendcount, const int32_t *sen
     set_ierror(ierror, NOTED(&call, 59, FRAME_FORTRAN, 0x7ff, ENTER_CORE(&call, 59, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(isendrecv, ISENDRECV);
+CASED_NAMES(MPI_Isendrecv, pmpi_isendrecv_);
 
 void pmpi_sendrecv_replace_(void *buf, const int32_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *sendtag, const int32_t *source, const int32_t *recvtag, const int32_t *comm, void *status, MPI_Fint *ierror) {
     struct frame_call call;
@@ -622,6 +683,7 @@ void pmpi_sendrecv_replace_(void *buf, const int32_t *count, const int32_t *data
     set_ierror(ierror, NOTED(&call, 60, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 60, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(sendrecv_replace, SENDRECV_REPLACE);
+CASED_NAMES(MPI_Sendrecv_replace, pmpi_sendrecv_replace_);
 
 void pmpi_isendrecv_replace_(void *buf, const int32_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *sendtag, const int32_t *source, const int32_t *recvtag, const int32_t *comm, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -637,6 +699,7 @@ void pmpi_isendrecv_replace_(void *buf, const int32_t *count, const int32_t *dat
     set_ierror(ierror, NOTED(&call, 61, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 61, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(isendrecv_replace, ISENDRECV_REPLACE);
+CASED_NAMES(MPI_Isendrecv_replace, pmpi_isendrecv_replace_);
 
 void pmpi_probe_(const int32_t *source, const int32_t *tag, const int32_t *comm, void *status, MPI_Fint *ierror) {
     struct frame_call call;
@@ -647,6 +710,7 @@ void pmpi_probe_(const int32_t *source, const int32_t *tag, const int32_t *comm,
     set_ierror(ierror, NOTED(&call, 62, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 62, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(probe, PROBE);
+CASED_NAMES(MPI_Probe, pmpi_probe_);
 
 void pmpi_iprobe_(const int32_t *source, const int32_t *tag, const int32_t *comm, void *flag, void *status, MPI_Fint *ierror) {
     struct frame_call call;
@@ -658,6 +722,7 @@ void pmpi_iprobe_(const int32_t *source, const int32_t *tag, const int32_t *comm
     set_ierror(ierror, NOTED(&call, 63, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 63, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(iprobe, IPROBE);
+CASED_NAMES(MPI_Iprobe, pmpi_iprobe_);
 
 void pmpi_mprobe_(const int32_t *source, const int32_t *tag, const int32_t *comm, void *message, void *status, MPI_Fint *ierror) {
     struct frame_call call;
@@ -669,6 +734,7 @@ void pmpi_mprobe_(const int32_t *source, const int32_t *tag, const int32_t *comm
     set_ierror(ierror, NOTED(&call, 64, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 64, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(mprobe, MPROBE);
+CASED_NAMES(MPI_Mprobe, pmpi_mprobe_);
 
 void pmpi_improbe_(const int32_t *source, const int32_t *tag, const int32_t *comm, void *flag, void *message, void *status, MPI_Fint *ierror) {
     struct frame_call call;
@@ -681,6 +747,7 @@ void pmpi_improbe_(const int32_t *source, const int32_t *tag, const int32_t *com
     set_ierror(ierror, NOTED(&call, 65, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 65, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(improbe, IMPROBE);
+CASED_NAMES(MPI_Improbe, pmpi_improbe_);
 
 void pmpi_mrecv_(void *buf, const int32_t *count, const int32_t *datatype, void *message, void *status, MPI_Fint *ierror) {
     struct frame_call call;
@@ -692,6 +759,7 @@ void pmpi_mrecv_(void *buf, const int32_t *count, const int32_t *datatype, void 
     set_ierror(ierror, NOTED(&call, 66, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 66, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(mrecv, MRECV);
+CASED_NAMES(MPI_Mrecv, pmpi_mrecv_);
 
 void pmpi_imrecv_(void *buf, const int32_t *count, const int32_t *datatype, void *message, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -703,6 +771,7 @@ void pmpi_imrecv_(void *buf, const int32_t *count, const int32_t *datatype, void
     set_ierror(ierror, NOTED(&call, 67, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 67, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(imrecv, IMRECV);
+CASED_NAMES(MPI_Imrecv, pmpi_imrecv_);
 
 void pmpi_buffer_attach_(void *buffer, const int32_t *size, MPI_Fint *ierror) {
     struct frame_call call;
@@ -711,6 +780,7 @@ void pmpi_buffer_attach_(void *buffer, const int32_t *size, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 68, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 68, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(buffer_attach, BUFFER_ATTACH);
+CASED_NAMES(MPI_Buffer_attach, pmpi_buffer_attach_);
 
 void pmpi_buffer_detach_(void *buffer_addr, void *size, MPI_Fint *ierror) {
     struct frame_call call;
@@ -719,6 +789,7 @@ void pmpi_buffer_detach_(void *buffer_addr, void *size, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 69, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 69, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(buffer_detach, BUFFER_DETACH);
+CASED_NAMES(MPI_Buffer_detach, pmpi_buffer_detach_);
 
 void pmpi_start_(void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -726,6 +797,7 @@ void pmpi_start_(void *request, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 70, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 70, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(start, START);
+CASED_NAMES(MPI_Start, pmpi_start_);
 
 void pmpi_startall_(const int32_t *count, void *array_of_requests, MPI_Fint *ierror) {
     struct frame_call call;
@@ -734,6 +806,7 @@ void pmpi_startall_(const int32_t *count, void *array_of_requests, MPI_Fint *ier
     set_ierror(ierror, NOTED(&call, 71, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 71, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(startall, STARTALL);
+CASED_NAMES(MPI_Startall, pmpi_startall_);
 
 void pmpi_cancel_(void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -741,6 +814,7 @@ void pmpi_cancel_(void *request, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 72, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 72, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(cancel, CANCEL);
+CASED_NAMES(MPI_Cancel, pmpi_cancel_);
 
 void pmpi_request_free_(void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -748,6 +822,7 @@ void pmpi_request_free_(void *request, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 73, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 73, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(request_free, REQUEST_FREE);
+CASED_NAMES(MPI_Request_free, pmpi_request_free_);
 
 void pmpi_request_get_status_(const int32_t *request, void *flag, void *status, MPI_Fint *ierror) {
     struct frame_call call;
@@ -757,6 +832,7 @@ void pmpi_request_get_status_(const int32_t *request, void *flag, void *status, 
     set_ierror(ierror, NOTED(&call, 74, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 74, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(request_get_status, REQUEST_GET_STATUS);
+CASED_NAMES(MPI_Request_get_status, pmpi_request_get_status_);
 
 void pmpi_wait_(void *request, void *status, MPI_Fint *ierror) {
     struct frame_call call;
@@ -765,6 +841,7 @@ void pmpi_wait_(void *request, void *status, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 75, FRAME_FORTRAN, 0x0, LANE(wait, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 75, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(wait, WAIT);
+CASED_NAMES(MPI_Wait, pmpi_wait_);
 
 void pmpi_test_(void *request, void *flag, void *status, MPI_Fint *ierror) {
     struct frame_call call;
@@ -774,6 +851,7 @@ void pmpi_test_(void *request, void *flag, void *status, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 76, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 76, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(test, TEST);
+CASED_NAMES(MPI_Test, pmpi_test_);
 
 void pmpi_waitall_(const int32_t *count, void *array_of_requests, void *array_of_statuses, MPI_Fint *ierror) {
     struct frame_call call;
@@ -783,6 +861,7 @@ void pmpi_waitall_(const int32_t *count, void *array_of_requests, void *array_of
     set_ierror(ierror, NOTED(&call, 77, FRAME_FORTRAN, 0x1, LANE(waitall, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 77, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(waitall, WAITALL);
+CASED_NAMES(MPI_Waitall, pmpi_waitall_);
 
 void pmpi_testall_(const int32_t *count, void *array_of_requests, void *flag, void *array_of_statuses, MPI_Fint *ierror) {
     struct frame_call call;
@@ -793,6 +872,7 @@ void pmpi_testall_(const int32_t *count, void *array_of_requests, void *flag, vo
     set_ierror(ierror, NOTED(&call, 78, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 78, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(testall, TESTALL);
+CASED_NAMES(MPI_Testall, pmpi_testall_);
 
 void pmpi_waitany_(const int32_t *count, void *array_of_requests, void *index, void *status, MPI_Fint *ierror) {
     struct frame_call call;
@@ -803,6 +883,7 @@ void pmpi_waitany_(const int32_t *count, void *array_of_requests, void *index, v
     set_ierror(ierror, NOTED(&call, 79, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 79, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(waitany, WAITANY);
+CASED_NAMES(MPI_Waitany, pmpi_waitany_);
 
 void pmpi_testany_(const int32_t *count, void *array_of_requests, void *index, void *flag, void *status, MPI_Fint *ierror) {
     struct frame_call call;
@@ -814,6 +895,7 @@ void pmpi_testany_(const int32_t *count, void *array_of_requests, void *index, v
     set_ierror(ierror, NOTED(&call, 80, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 80, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(testany, TESTANY);
+CASED_NAMES(MPI_Testany, pmpi_testany_);
 
 void pmpi_waitsome_(const int32_t *incount, void *array_of_requests, void *outcount, void *array_of_indices, void *array_of_statuses, MPI_Fint *ierror) {
     struct frame_call call;
@@ -825,6 +907,7 @@ void pmpi_waitsome_(const int32_t *incount, void *array_of_requests, void *outco
     set_ierror(ierror, NOTED(&call, 81, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 81, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(waitsome, WAITSOME);
+CASED_NAMES(MPI_Waitsome, pmpi_waitsome_);
 
 void pmpi_testsome_(const int32_t *incount, void *array_of_requests, void *outcount, void *array_of_indices, void *array_of_statuses, MPI_Fint *ierror) {
     struct frame_call call;
@@ -836,6 +919,7 @@ void pmpi_testsome_(const int32_t *incount, void *array_of_requests, void *outco
     set_ierror(ierror, NOTED(&call, 82, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 82, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(testsome, TESTSOME);
+CASED_NAMES(MPI_Testsome, pmpi_testsome_);
 
 void pmpi_test_cancelled_(void *status, void *flag, MPI_Fint *ierror) {
     struct frame_call call;
@@ -844,6 +928,7 @@ void pmpi_test_cancelled_(void *status, void *flag, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 83, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 83, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(test_cancelled, TEST_CANCELLED);
+CASED_NAMES(MPI_Test_cancelled, pmpi_test_cancelled_);
 
 void pmpi_get_count_(void *status, const int32_t *datatype, void *count, MPI_Fint *ierror) {
     struct frame_call call;
@@ -853,6 +938,7 @@ void pmpi_get_count_(void *status, const int32_t *datatype, void *count, MPI_Fin
     set_ierror(ierror, NOTED(&call, 84, FRAME_FORTRAN, 0x2, ENTER_CORE(&call, 84, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(get_count, GET_COUNT);
+CASED_NAMES(MPI_Get_count, pmpi_get_count_);
 
 void pmpi_get_elements_(void *status, const int32_t *datatype, void *count, MPI_Fint *ierror) {
     struct frame_call call;
@@ -862,6 +948,7 @@ void pmpi_get_elements_(void *status, const int32_t *datatype, void *count, MPI_
     set_ierror(ierror, NOTED(&call, 85, FRAME_FORTRAN, 0x2, ENTER_CORE(&call, 85, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(get_elements, GET_ELEMENTS);
+CASED_NAMES(MPI_Get_elements, pmpi_get_elements_);
 
 void pmpi_get_elements_x_(void *status, const int32_t *datatype, void *count, MPI_Fint *ierror) {
     struct frame_call call;
@@ -871,6 +958,7 @@ void pmpi_get_elements_x_(void *status, const int32_t *datatype, void *count, MP
     set_ierror(ierror, NOTED(&call, 86, FRAME_FORTRAN, 0x2, ENTER_CORE(&call, 86, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(get_elements_x, GET_ELEMENTS_X);
+CASED_NAMES(MPI_Get_elements_x, pmpi_get_elements_x_);
 
 void pmpi_status_set_elements_(void *status, const int32_t *datatype, const int32_t *count, MPI_Fint *ierror) {
     struct frame_call call;
@@ -880,6 +968,7 @@ void pmpi_status_set_elements_(void *status, const int32_t *datatype, const int3
     set_ierror(ierror, NOTED(&call, 87, FRAME_FORTRAN, 0x6, ENTER_CORE(&call, 87, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(status_set_elements, STATUS_SET_ELEMENTS);
+CASED_NAMES(MPI_Status_set_elements, pmpi_status_set_elements_);
 
 void pmpi_status_set_elements_x_(void *status, const int32_t *datatype, const int64_t *count, MPI_Fint *ierror) {
     struct frame_call call;
@@ -889,6 +978,7 @@ void pmpi_status_set_elements_x_(void *status, const int32_t *datatype, const in
     set_ierror(ierror, NOTED(&call, 88, FRAME_FORTRAN, 0x6, ENTER_CORE(&call, 88, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(status_set_elements_x, STATUS_SET_ELEMENTS_X);
+CASED_NAMES(MPI_Status_set_elements_x, pmpi_status_set_elements_x_);
 
 void pmpi_status_set_cancelled_(void *status, const int32_t *flag, MPI_Fint *ierror) {
     struct frame_call call;
@@ -897,6 +987,7 @@ void pmpi_status_set_cancelled_(void *status, const int32_t *flag, MPI_Fint *ier
     set_ierror(ierror, NOTED(&call, 89, FRAME_FORTRAN, 0x2, ENTER_CORE(&call, 89, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(status_set_cancelled, STATUS_SET_CANCELLED);
+CASED_NAMES(MPI_Status_set_cancelled, pmpi_status_set_cancelled_);
 
 void pmpi_type_contiguous_(const int32_t *count, const int32_t *oldtype, void *newtype, MPI_Fint *ierror) {
     struct frame_call call;
@@ -906,6 +997,7 @@ void pmpi_type_contiguous_(const int32_t *count, const int32_t *oldtype, void *n
     set_ierror(ierror, NOTED(&call, 90, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 90, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_contiguous, TYPE_CONTIGUOUS);
+CASED_NAMES(MPI_Type_contiguous, pmpi_type_contiguous_);
 
 void pmpi_type_vector_(const int32_t *count, const int32_t *blocklength, const int32_t *stride, const int32_t *oldtype, void *newtype, MPI_Fint *ierror) {
     struct frame_call call;
@@ -917,6 +1009,7 @@ void pmpi_type_vector_(const int32_t *count, const int32_t *blocklength, const i
     set_ierror(ierror, NOTED(&call, 91, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 91, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_vector, TYPE_VECTOR);
+CASED_NAMES(MPI_Type_vector, pmpi_type_vector_);
 
 void pmpi_type_create_hvector_(const int32_t *count, const int32_t *blocklength, const int64_t *stride, const int32_t *oldtype, void *newtype, MPI_Fint *ierror) {
     struct frame_call call;
@@ -928,6 +1021,7 @@ void pmpi_type_create_hvector_(const int32_t *count, const int32_t *blocklength,
     set_ierror(ierror, NOTED(&call, 92, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 92, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_create_hvector, TYPE_CREATE_HVECTOR);
+CASED_NAMES(MPI_Type_create_hvector, pmpi_type_create_hvector_);
 
 void pmpi_type_indexed_(const int32_t *count, void *array_of_blocklengths, void *array_of_displacements, const int32_t *oldtype, void *newtype, MPI_Fint *ierror) {
     struct frame_call call;
@@ -939,6 +1033,7 @@ void pmpi_type_indexed_(const int32_t *count, void *array_of_blocklengths, void 
     set_ierror(ierror, NOTED(&call, 93, FRAME_FORTRAN, 0x9, ENTER_CORE(&call, 93, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_indexed, TYPE_INDEXED);
+CASED_NAMES(MPI_Type_indexed, pmpi_type_indexed_);
 
 void pmpi_type_create_hindexed_(const int32_t *count, void *array_of_blocklengths, void *array_of_displacements, const int32_t *oldtype, void *newtype, MPI_Fint *ierror) {
     struct frame_call call;
@@ -950,6 +1045,7 @@ void pmpi_type_create_hindexed_(const int32_t *count, void *array_of_blocklength
     set_ierror(ierror, NOTED(&call, 94, FRAME_FORTRAN, 0x9, ENTER_CORE(&call, 94, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_create_hindexed, TYPE_CREATE_HINDEXED);
+CASED_NAMES(MPI_Type_create_hindexed, pmpi_type_create_hindexed_);
 
 void pmpi_type_create_indexed_block_(const int32_t *count, const int32_t *blocklength, void *array_of_displacements, const int32_t *oldtype, void *newtype, MPI_Fint *ierror) {
     struct frame_call call;
@@ -961,6 +1057,7 @@ void pmpi_type_create_indexed_block_(const int32_t *count, const int32_t *blockl
     set_ierror(ierror, NOTED(&call, 95, FRAME_FORTRAN, 0xb, ENTER_CORE(&call, 95, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_create_indexed_block, TYPE_CREATE_INDEXED_BLOCK);
+CASED_NAMES(MPI_Type_create_indexed_block, pmpi_type_create_indexed_block_);
 
 void pmpi_type_create_hindexed_block_(const int32_t *count, const int32_t *blocklength, void *array_of_displacements, const int32_t *oldtype, void *newtype, MPI_Fint *ierror) {
     struct frame_call call;
@@ -972,6 +1069,7 @@ void pmpi_type_create_hindexed_block_(const int32_t *count, const int32_t *block
     set_ierror(ierror, NOTED(&call, 96, FRAME_FORTRAN, 0xb, ENTER_CORE(&call, 96, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_create_hindexed_block, TYPE_CREATE_HINDEXED_BLOCK);
+CASED_NAMES(MPI_Type_create_hindexed_block, pmpi_type_create_hindexed_block_);
 
 void pmpi_type_create_struct_(const int32_t *count, void *array_of_blocklengths, void *array_of_displacements, void *array_of_types, void *newtype, MPI_Fint *ierror) {
     struct frame_call call;
@@ -983,6 +1081,7 @@ void pmpi_type_create_struct_(const int32_t *count, void *array_of_blocklengths,
     set_ierror(ierror, NOTED(&call, 97, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 97, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_create_struct, TYPE_CREATE_STRUCT);
+CASED_NAMES(MPI_Type_create_struct, pmpi_type_create_struct_);
 
 void pmpi_type_create_subarray_(const int32_t *ndims, void *array_of_sizes, void *array_of_subsizes, void *array_of_starts, const int32_t *order, const int32_t *oldtype, void *newtype, MPI_Fint *ierror) {
     struct frame_call call;
@@ -996,6 +1095,7 @@ void pmpi_type_create_subarray_(const int32_t *ndims, void *array_of_sizes, void
     set_ierror(ierror, NOTED(&call, 98, FRAME_FORTRAN, 0x31, ENTER_CORE(&call, 98, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_create_subarray, TYPE_CREATE_SUBARRAY);
+CASED_NAMES(MPI_Type_create_subarray, pmpi_type_create_subarray_);
 
 void pmpi_type_create_darray_(const int32_t *size, const int32_t *rank, const int32_t *ndims, void *array_of_gsizes, void *array_of_distribs, void *array_of_dargs, void *array_of_psizes, const int32_t *order, const int32_t *oldtype, void *newtype, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1012,6 +1112,7 @@ void pmpi_type_create_darray_(const int32_t *size, const int32_t *rank, const in
     set_ierror(ierror, NOTED(&call, 99, FRAME_FORTRAN, 0x187, ENTER_CORE(&call, 99, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_create_darray, TYPE_CREATE_DARRAY);
+CASED_NAMES(MPI_Type_create_darray, pmpi_type_create_darray_);
 
 void pmpi_type_create_resized_(const int32_t *oldtype, const int64_t *lb, const int64_t *extent, void *newtype, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1022,6 +1123,7 @@ void pmpi_type_create_resized_(const int32_t *oldtype, const int64_t *lb, const 
     set_ierror(ierror, NOTED(&call, 100, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 100, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_create_resized, TYPE_CREATE_RESIZED);
+CASED_NAMES(MPI_Type_create_resized, pmpi_type_create_resized_);
 
 void pmpi_type_dup_(const int32_t *oldtype, void *newtype, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1030,6 +1132,7 @@ void pmpi_type_dup_(const int32_t *oldtype, void *newtype, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 101, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 101, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_dup, TYPE_DUP);
+CASED_NAMES(MPI_Type_dup, pmpi_type_dup_);
 
 void pmpi_type_create_f90_integer_(const int32_t *r, void *newtype, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1038,6 +1141,7 @@ void pmpi_type_create_f90_integer_(const int32_t *r, void *newtype, MPI_Fint *ie
     set_ierror(ierror, NOTED(&call, 102, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 102, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_create_f90_integer, TYPE_CREATE_F90_INTEGER);
+CASED_NAMES(MPI_Type_create_f90_integer, pmpi_type_create_f90_integer_);
 
 void pmpi_type_create_f90_real_(const int32_t *p, const int32_t *r, void *newtype, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1047,6 +1151,7 @@ void pmpi_type_create_f90_real_(const int32_t *p, const int32_t *r, void *newtyp
     set_ierror(ierror, NOTED(&call, 103, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 103, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_create_f90_real, TYPE_CREATE_F90_REAL);
+CASED_NAMES(MPI_Type_create_f90_real, pmpi_type_create_f90_real_);
 
 void pmpi_type_create_f90_complex_(const int32_t *p, const int32_t *r, void *newtype, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1056,6 +1161,7 @@ void pmpi_type_create_f90_complex_(const int32_t *p, const int32_t *r, void *new
     set_ierror(ierror, NOTED(&call, 104, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 104, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_create_f90_complex, TYPE_CREATE_F90_COMPLEX);
+CASED_NAMES(MPI_Type_create_f90_complex, pmpi_type_create_f90_complex_);
 
 void pmpi_type_match_size_(const int32_t *typeclass, const int32_t *size, void *datatype, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1065,6 +1171,7 @@ void pmpi_type_match_size_(const int32_t *typeclass, const int32_t *size, void *
     set_ierror(ierror, NOTED(&call, 105, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 105, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_match_size, TYPE_MATCH_SIZE);
+CASED_NAMES(MPI_Type_match_size, pmpi_type_match_size_);
 
 void pmpi_type_get_value_index_(const int32_t *value_type, const int32_t *index_type, void *pair_type, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1074,6 +1181,7 @@ void pmpi_type_get_value_index_(const int32_t *value_type, const int32_t *index_
     set_ierror(ierror, NOTED(&call, 106, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 106, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_get_value_index, TYPE_GET_VALUE_INDEX);
+CASED_NAMES(MPI_Type_get_value_index, pmpi_type_get_value_index_);
 
 void pmpi_type_commit_(void *datatype, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1081,6 +1189,7 @@ void pmpi_type_commit_(void *datatype, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 107, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 107, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_commit, TYPE_COMMIT);
+CASED_NAMES(MPI_Type_commit, pmpi_type_commit_);
 
 void pmpi_type_free_(void *datatype, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1088,6 +1197,7 @@ void pmpi_type_free_(void *datatype, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 108, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 108, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_free, TYPE_FREE);
+CASED_NAMES(MPI_Type_free, pmpi_type_free_);
 
 void pmpi_type_size_(const int32_t *datatype, void *size, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1096,6 +1206,7 @@ void pmpi_type_size_(const int32_t *datatype, void *size, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 109, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 109, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_size, TYPE_SIZE);
+CASED_NAMES(MPI_Type_size, pmpi_type_size_);
 
 void pmpi_type_size_x_(const int32_t *datatype, void *size, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1104,6 +1215,7 @@ void pmpi_type_size_x_(const int32_t *datatype, void *size, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 110, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 110, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_size_x, TYPE_SIZE_X);
+CASED_NAMES(MPI_Type_size_x, pmpi_type_size_x_);
 
 void pmpi_type_get_extent_(const int32_t *datatype, void *lb, void *extent, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1113,6 +1225,7 @@ void pmpi_type_get_extent_(const int32_t *datatype, void *lb, void *extent, MPI_
     set_ierror(ierror, NOTED(&call, 111, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 111, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_get_extent, TYPE_GET_EXTENT);
+CASED_NAMES(MPI_Type_get_extent, pmpi_type_get_extent_);
 
 void pmpi_type_get_extent_x_(const int32_t *datatype, void *lb, void *extent, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1122,6 +1235,7 @@ void pmpi_type_get_extent_x_(const int32_t *datatype, void *lb, void *extent, MP
     set_ierror(ierror, NOTED(&call, 112, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 112, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_get_extent_x, TYPE_GET_EXTENT_X);
+CASED_NAMES(MPI_Type_get_extent_x, pmpi_type_get_extent_x_);
 
 void pmpi_type_get_true_extent_(const int32_t *datatype, void *true_lb, void *true_extent, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1131,6 +1245,7 @@ void pmpi_type_get_true_extent_(const int32_t *datatype, void *true_lb, void *tr
     set_ierror(ierror, NOTED(&call, 113, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 113, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_get_true_extent, TYPE_GET_TRUE_EXTENT);
+CASED_NAMES(MPI_Type_get_true_extent, pmpi_type_get_true_extent_);
 
 void pmpi_type_get_true_extent_x_(const int32_t *datatype, void *true_lb, void *true_extent, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1140,6 +1255,7 @@ void pmpi_type_get_true_extent_x_(const int32_t *datatype, void *true_lb, void *
     set_ierror(ierror, NOTED(&call, 114, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 114, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_get_true_extent_x, TYPE_GET_TRUE_EXTENT_X);
+CASED_NAMES(MPI_Type_get_true_extent_x, pmpi_type_get_true_extent_x_);
 
 void pmpi_type_get_envelope_(const int32_t *datatype, void *num_integers, void *num_addresses, void *num_datatypes, void *combiner, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1151,6 +1267,7 @@ void pmpi_type_get_envelope_(const int32_t *datatype, void *num_integers, void *
     set_ierror(ierror, NOTED(&call, 115, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 115, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_get_envelope, TYPE_GET_ENVELOPE);
+CASED_NAMES(MPI_Type_get_envelope, pmpi_type_get_envelope_);
 
 void pmpi_type_get_contents_(const int32_t *datatype, const int32_t *max_integers, const int32_t *max_addresses, const int32_t *max_datatypes, void *array_of_integers, void *array_of_addresses, void *array_of_datatypes, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1164,6 +1281,7 @@ void pmpi_type_get_contents_(const int32_t *datatype, const int32_t *max_integer
     set_ierror(ierror, NOTED(&call, 116, FRAME_FORTRAN, 0x17, ENTER_CORE(&call, 116, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_get_contents, TYPE_GET_CONTENTS);
+CASED_NAMES(MPI_Type_get_contents, pmpi_type_get_contents_);
 
 void pmpi_type_set_name_(const int32_t *datatype, void *type_name, MPI_Fint *ierror, int type_name_length) {
     struct frame_call call;
@@ -1173,6 +1291,7 @@ void pmpi_type_set_name_(const int32_t *datatype, void *type_name, MPI_Fint *ier
     set_ierror(ierror, NOTED(&call, 117, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 117, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_set_name, TYPE_SET_NAME);
+CASED_NAMES(MPI_Type_set_name, pmpi_type_set_name_);
 
 void pmpi_type_get_name_(const int32_t *datatype, void *type_name, void *resultlen, MPI_Fint *ierror, int type_name_length) {
     struct frame_call call;
@@ -1183,6 +1302,7 @@ void pmpi_type_get_name_(const int32_t *datatype, void *type_name, void *resultl
     set_ierror(ierror, NOTED(&call, 118, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 118, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_get_name, TYPE_GET_NAME);
+CASED_NAMES(MPI_Type_get_name, pmpi_type_get_name_);
 
 void pmpi_pack_(void *inbuf, const int32_t *incount, const int32_t *datatype, void *outbuf, const int32_t *outsize, void *position, const int32_t *comm, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1196,6 +1316,7 @@ void pmpi_pack_(void *inbuf, const int32_t *incount, const int32_t *datatype, vo
     set_ierror(ierror, NOTED(&call, 119, FRAME_FORTRAN, 0x5f, ENTER_CORE(&call, 119, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(pack, PACK);
+CASED_NAMES(MPI_Pack, pmpi_pack_);
 
 void pmpi_unpack_(void *inbuf, const int32_t *insize, void *position, void *outbuf, const int32_t *outcount, const int32_t *datatype, const int32_t *comm, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1209,6 +1330,7 @@ void pmpi_unpack_(void *inbuf, const int32_t *insize, void *position, void *outb
     set_ierror(ierror, NOTED(&call, 120, FRAME_FORTRAN, 0x7b, ENTER_CORE(&call, 120, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(unpack, UNPACK);
+CASED_NAMES(MPI_Unpack, pmpi_unpack_);
 
 void pmpi_pack_size_(const int32_t *incount, const int32_t *datatype, const int32_t *comm, void *size, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1219,6 +1341,7 @@ void pmpi_pack_size_(const int32_t *incount, const int32_t *datatype, const int3
     set_ierror(ierror, NOTED(&call, 121, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 121, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(pack_size, PACK_SIZE);
+CASED_NAMES(MPI_Pack_size, pmpi_pack_size_);
 
 void pmpi_pack_external_(void *datarep, void *inbuf, const int32_t *incount, const int32_t *datatype, void *outbuf, const int64_t *outsize, void *position, MPI_Fint *ierror, int datarep_length) {
     struct frame_call call;
@@ -1233,6 +1356,7 @@ void pmpi_pack_external_(void *datarep, void *inbuf, const int32_t *incount, con
     set_ierror(ierror, NOTED(&call, 122, FRAME_FORTRAN, 0x3e, ENTER_CORE(&call, 122, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(pack_external, PACK_EXTERNAL);
+CASED_NAMES(MPI_Pack_external, pmpi_pack_external_);
 
 void pmpi_unpack_external_(void *datarep, void *inbuf, const int64_t *insize, void *position, void *outbuf, const int32_t *outcount, const int32_t *datatype, MPI_Fint *ierror, int datarep_length) {
     struct frame_call call;
@@ -1247,6 +1371,7 @@ void pmpi_unpack_external_(void *datarep, void *inbuf, const int64_t *insize, vo
     set_ierror(ierror, NOTED(&call, 123, FRAME_FORTRAN, 0x76, ENTER_CORE(&call, 123, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(unpack_external, UNPACK_EXTERNAL);
+CASED_NAMES(MPI_Unpack_external, pmpi_unpack_external_);
 
 void pmpi_pack_external_size_(void *datarep, const int32_t *incount, const int32_t *datatype, void *size, MPI_Fint *ierror, int datarep_length) {
     struct frame_call call;
@@ -1258,6 +1383,7 @@ void pmpi_pack_external_size_(void *datarep, const int32_t *incount, const int32
     set_ierror(ierror, NOTED(&call, 124, FRAME_FORTRAN, 0x6, ENTER_CORE(&call, 124, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(pack_external_size, PACK_EXTERNAL_SIZE);
+CASED_NAMES(MPI_Pack_external_size, pmpi_pack_external_size_);
 
 void pmpi_barrier_(const int32_t *comm, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1265,6 +1391,7 @@ void pmpi_barrier_(const int32_t *comm, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 125, FRAME_FORTRAN, 0x1, LANE(barrier, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 125, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(barrier, BARRIER);
+CASED_NAMES(MPI_Barrier, pmpi_barrier_);
 
 void pmpi_ibarrier_(const int32_t *comm, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1273,6 +1400,7 @@ void pmpi_ibarrier_(const int32_t *comm, void *request, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 126, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 126, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ibarrier, IBARRIER);
+CASED_NAMES(MPI_Ibarrier, pmpi_ibarrier_);
 
 void pmpi_barrier_init_(const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1282,6 +1410,7 @@ void pmpi_barrier_init_(const int32_t *comm, const int32_t *info, void *request,
     set_ierror(ierror, NOTED(&call, 127, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 127, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(barrier_init, BARRIER_INIT);
+CASED_NAMES(MPI_Barrier_init, pmpi_barrier_init_);
 
 void pmpi_bcast_(void *buffer, const int32_t *count, const int32_t *datatype, const int32_t *root, const int32_t *comm, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1293,6 +1422,7 @@ void pmpi_bcast_(void *buffer, const int32_t *count, const int32_t *datatype, co
     set_ierror(ierror, NOTED(&call, 128, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 128, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(bcast, BCAST);
+CASED_NAMES(MPI_Bcast, pmpi_bcast_);
 
 void pmpi_ibcast_(void *buffer, const int32_t *count, const int32_t *datatype, const int32_t *root, const int32_t *comm, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1305,6 +1435,7 @@ void pmpi_ibcast_(void *buffer, const int32_t *count, const int32_t *datatype, c
     set_ierror(ierror, NOTED(&call, 129, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 129, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ibcast, IBCAST);
+CASED_NAMES(MPI_Ibcast, pmpi_ibcast_);
 
 void pmpi_bcast_init_(void *buffer, const int32_t *count, const int32_t *datatype, const int32_t *root, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1318,6 +1449,7 @@ void pmpi_bcast_init_(void *buffer, const int32_t *count, const int32_t *datatyp
     set_ierror(ierror, NOTED(&call, 130, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 130, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(bcast_init, BCAST_INIT);
+CASED_NAMES(MPI_Bcast_init, pmpi_bcast_init_);
 
 void pmpi_gather_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *root, const int32_t *comm, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1332,6 +1464,7 @@ void pmpi_gather_(void *sendbuf, const int32_t *sendcount, const int32_t *sendty
     set_ierror(ierror, NOTED(&call, 131, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 131, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(gather, GATHER);
+CASED_NAMES(MPI_Gather, pmpi_gather_);
 
 void pmpi_igather_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *root, const int32_t *comm, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1347,6 +1480,7 @@ void pmpi_igather_(void *sendbuf, const int32_t *sendcount, const int32_t *sendt
     set_ierror(ierror, NOTED(&call, 132, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 132, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(igather, IGATHER);
+CASED_NAMES(MPI_Igather, pmpi_igather_);
 
 void pmpi_gather_init_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *root, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1363,6 +1497,7 @@ void pmpi_gather_init_(void *sendbuf, const int32_t *sendcount, const int32_t *s
     set_ierror(ierror, NOTED(&call, 133, FRAME_FORTRAN, 0x1ff, ENTER_CORE(&call, 133, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(gather_init, GATHER_INIT);
+CASED_NAMES(MPI_Gather_init, pmpi_gather_init_);
 
 void pmpi_gatherv_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *displs, const int32_t *recvtype, const int32_t *root, const int32_t *comm, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1378,6 +1513,7 @@ void pmpi_gatherv_(void *sendbuf, const int32_t *sendcount, const int32_t *sendt
     set_ierror(ierror, NOTED(&call, 134, FRAME_FORTRAN, 0x1cf, ENTER_CORE(&call, 134, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(gatherv, GATHERV);
+CASED_NAMES(MPI_Gatherv, pmpi_gatherv_);
 
 void pmpi_igatherv_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *displs, const int32_t *recvtype, const int32_t *root, const int32_t *comm, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1394,6 +1530,7 @@ void pmpi_igatherv_(void *sendbuf, const int32_t *sendcount, const int32_t *send
     set_ierror(ierror, NOTED(&call, 135, FRAME_FORTRAN, 0x1cf, ENTER_CORE(&call, 135, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(igatherv, IGATHERV);
+CASED_NAMES(MPI_Igatherv, pmpi_igatherv_);
 
 void pmpi_gatherv_init_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *displs, const int32_t *recvtype, const int32_t *root, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1411,6 +1548,7 @@ void pmpi_gatherv_init_(void *sendbuf, const int32_t *sendcount, const int32_t *
     set_ierror(ierror, NOTED(&call, 136, FRAME_FORTRAN, 0x3cf, ENTER_CORE(&call, 136, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(gatherv_init, GATHERV_INIT);
+CASED_NAMES(MPI_Gatherv_init, pmpi_gatherv_init_);
 
 void pmpi_scatter_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *root, const int32_t *comm, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1425,6 +1563,7 @@ void pmpi_scatter_(void *sendbuf, const int32_t *sendcount, const int32_t *sendt
     set_ierror(ierror, NOTED(&call, 137, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 137, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(scatter, SCATTER);
+CASED_NAMES(MPI_Scatter, pmpi_scatter_);
 
 void pmpi_iscatter_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *root, const int32_t *comm, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1440,6 +1579,7 @@ void pmpi_iscatter_(void *sendbuf, const int32_t *sendcount, const int32_t *send
     set_ierror(ierror, NOTED(&call, 138, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 138, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(iscatter, ISCATTER);
+CASED_NAMES(MPI_Iscatter, pmpi_iscatter_);
 
 void pmpi_scatter_init_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *root, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1456,6 +1596,7 @@ void pmpi_scatter_init_(void *sendbuf, const int32_t *sendcount, const int32_t *
     set_ierror(ierror, NOTED(&call, 139, FRAME_FORTRAN, 0x1ff, ENTER_CORE(&call, 139, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(scatter_init, SCATTER_INIT);
+CASED_NAMES(MPI_Scatter_init, pmpi_scatter_init_);
 
 void pmpi_scatterv_(void *sendbuf, void *sendcounts, void *displs, const int32_t *sendtype, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *root, const int32_t *comm, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1471,6 +1612,7 @@ void pmpi_scatterv_(void *sendbuf, void *sendcounts, void *displs, const int32_t
     set_ierror(ierror, NOTED(&call, 140, FRAME_FORTRAN, 0x1f9, ENTER_CORE(&call, 140, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(scatterv, SCATTERV);
+CASED_NAMES(MPI_Scatterv, pmpi_scatterv_);
 
 void pmpi_iscatterv_(void *sendbuf, void *sendcounts, void *displs, const int32_t *sendtype, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *root, const int32_t *comm, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1487,6 +1629,7 @@ void pmpi_iscatterv_(void *sendbuf, void *sendcounts, void *displs, const int32_
     set_ierror(ierror, NOTED(&call, 141, FRAME_FORTRAN, 0x1f9, ENTER_CORE(&call, 141, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(iscatterv, ISCATTERV);
+CASED_NAMES(MPI_Iscatterv, pmpi_iscatterv_);
 
 void pmpi_scatterv_init_(void *sendbuf, void *sendcounts, void *displs, const int32_t *sendtype, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *root, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1504,6 +1647,7 @@ void pmpi_scatterv_init_(void *sendbuf, void *sendcounts, void *displs, const in
     set_ierror(ierror, NOTED(&call, 142, FRAME_FORTRAN, 0x3f9, ENTER_CORE(&call, 142, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(scatterv_init, SCATTERV_INIT);
+CASED_NAMES(MPI_Scatterv_init, pmpi_scatterv_init_);
 
 void pmpi_allgather_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *comm, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1517,6 +1661,7 @@ void pmpi_allgather_(void *sendbuf, const int32_t *sendcount, const int32_t *sen
     set_ierror(ierror, NOTED(&call, 143, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 143, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(allgather, ALLGATHER);
+CASED_NAMES(MPI_Allgather, pmpi_allgather_);
 
 void pmpi_iallgather_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *comm, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1531,6 +1676,7 @@ void pmpi_iallgather_(void *sendbuf, const int32_t *sendcount, const int32_t *se
     set_ierror(ierror, NOTED(&call, 144, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 144, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(iallgather, IALLGATHER);
+CASED_NAMES(MPI_Iallgather, pmpi_iallgather_);
 
 void pmpi_allgather_init_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1546,6 +1692,7 @@ void pmpi_allgather_init_(void *sendbuf, const int32_t *sendcount, const int32_t
     set_ierror(ierror, NOTED(&call, 145, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 145, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(allgather_init, ALLGATHER_INIT);
+CASED_NAMES(MPI_Allgather_init, pmpi_allgather_init_);
 
 void pmpi_allgatherv_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *displs, const int32_t *recvtype, const int32_t *comm, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1560,6 +1707,7 @@ void pmpi_allgatherv_(void *sendbuf, const int32_t *sendcount, const int32_t *se
     set_ierror(ierror, NOTED(&call, 146, FRAME_FORTRAN, 0xcf, ENTER_CORE(&call, 146, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(allgatherv, ALLGATHERV);
+CASED_NAMES(MPI_Allgatherv, pmpi_allgatherv_);
 
 void pmpi_iallgatherv_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *displs, const int32_t *recvtype, const int32_t *comm, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1575,6 +1723,7 @@ void pmpi_iallgatherv_(void *sendbuf, const int32_t *sendcount, const int32_t *s
     set_ierror(ierror, NOTED(&call, 147, FRAME_FORTRAN, 0xcf, ENTER_CORE(&call, 147, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(iallgatherv, IALLGATHERV);
+CASED_NAMES(MPI_Iallgatherv, pmpi_iallgatherv_);
 
 void pmpi_allgatherv_init_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *displs, const int32_t *recvtype, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1591,6 +1740,7 @@ void pmpi_allgatherv_init_(void *sendbuf, const int32_t *sendcount, const int32_
     set_ierror(ierror, NOTED(&call, 148, FRAME_FORTRAN, 0x1cf, ENTER_CORE(&call, 148, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(allgatherv_init, ALLGATHERV_INIT);
+CASED_NAMES(MPI_Allgatherv_init, pmpi_allgatherv_init_);
 
 void pmpi_alltoall_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *comm, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1604,6 +1754,7 @@ void pmpi_alltoall_(void *sendbuf, const int32_t *sendcount, const int32_t *send
     set_ierror(ierror, NOTED(&call, 149, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 149, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(alltoall, ALLTOALL);
+CASED_NAMES(MPI_Alltoall, pmpi_alltoall_);
 
 void pmpi_ialltoall_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *comm, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1618,6 +1769,7 @@ void pmpi_ialltoall_(void *sendbuf, const int32_t *sendcount, const int32_t *sen
     set_ierror(ierror, NOTED(&call, 150, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 150, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ialltoall, IALLTOALL);
+CASED_NAMES(MPI_Ialltoall, pmpi_ialltoall_);
 
 void pmpi_alltoall_init_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1633,6 +1785,7 @@ void pmpi_alltoall_init_(void *sendbuf, const int32_t *sendcount, const int32_t 
     set_ierror(ierror, NOTED(&call, 151, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 151, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(alltoall_init, ALLTOALL_INIT);
+CASED_NAMES(MPI_Alltoall_init, pmpi_alltoall_init_);
 
 void pmpi_alltoallv_(void *sendbuf, void *sendcounts, void *sdispls, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *rdispls, const int32_t *recvtype, const int32_t *comm, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1648,6 +1801,7 @@ void pmpi_alltoallv_(void *sendbuf, void *sendcounts, void *sdispls, const int32
     set_ierror(ierror, NOTED(&call, 152, FRAME_FORTRAN, 0x199, ENTER_CORE(&call, 152, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(alltoallv, ALLTOALLV);
+CASED_NAMES(MPI_Alltoallv, pmpi_alltoallv_);
 
 void pmpi_ialltoallv_(void *sendbuf, void *sendcounts, void *sdispls, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *rdispls, const int32_t *recvtype, const int32_t *comm, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1664,6 +1818,7 @@ void pmpi_ialltoallv_(void *sendbuf, void *sendcounts, void *sdispls, const int3
     set_ierror(ierror, NOTED(&call, 153, FRAME_FORTRAN, 0x199, ENTER_CORE(&call, 153, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ialltoallv, IALLTOALLV);
+CASED_NAMES(MPI_Ialltoallv, pmpi_ialltoallv_);
 
 void pmpi_alltoallv_init_(void *sendbuf, void *sendcounts, void *sdispls, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *rdispls, const int32_t *recvtype, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1681,6 +1836,7 @@ void pmpi_alltoallv_init_(void *sendbuf, void *sendcounts, void *sdispls, const 
     set_ierror(ierror, NOTED(&call, 154, FRAME_FORTRAN, 0x399, ENTER_CORE(&call, 154, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(alltoallv_init, ALLTOALLV_INIT);
+CASED_NAMES(MPI_Alltoallv_init, pmpi_alltoallv_init_);
 
 void pmpi_alltoallw_(void *sendbuf, void *sendcounts, void *sdispls, void *sendtypes, void *recvbuf, void *recvcounts, void *rdispls, void *recvtypes, const int32_t *comm, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1696,6 +1852,7 @@ void pmpi_alltoallw_(void *sendbuf, void *sendcounts, void *sdispls, void *sendt
     set_ierror(ierror, NOTED(&call, 155, FRAME_FORTRAN, 0x111, ENTER_CORE(&call, 155, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(alltoallw, ALLTOALLW);
+CASED_NAMES(MPI_Alltoallw, pmpi_alltoallw_);
 
 void pmpi_ialltoallw_(void *sendbuf, void *sendcounts, void *sdispls, void *sendtypes, void *recvbuf, void *recvcounts, void *rdispls, void *recvtypes, const int32_t *comm, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1712,6 +1869,7 @@ void pmpi_ialltoallw_(void *sendbuf, void *sendcounts, void *sdispls, void *send
     set_ierror(ierror, NOTED(&call, 156, FRAME_FORTRAN, 0x111, ENTER_CORE(&call, 156, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ialltoallw, IALLTOALLW);
+CASED_NAMES(MPI_Ialltoallw, pmpi_ialltoallw_);
 
 void pmpi_alltoallw_init_(void *sendbuf, void *sendcounts, void *sdispls, void *sendtypes, void *recvbuf, void *recvcounts, void *rdispls, void *recvtypes, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1729,6 +1887,7 @@ void pmpi_alltoallw_init_(void *sendbuf, void *sendcounts, void *sdispls, void *
     set_ierror(ierror, NOTED(&call, 157, FRAME_FORTRAN, 0x311, ENTER_CORE(&call, 157, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(alltoallw_init, ALLTOALLW_INIT);
+CASED_NAMES(MPI_Alltoallw_init, pmpi_alltoallw_init_);
 
 void pmpi_reduce_(void *sendbuf, void *recvbuf, const int32_t *count, const int32_t *datatype, const int32_t *op, const int32_t *root, const int32_t *comm, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1742,6 +1901,7 @@ void pmpi_reduce_(void *sendbuf, void *recvbuf, const int32_t *count, const int3
     set_ierror(ierror, NOTED(&call, 158, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 158, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(reduce, REDUCE);
+CASED_NAMES(MPI_Reduce, pmpi_reduce_);
 
 void pmpi_ireduce_(void *sendbuf, void *recvbuf, const int32_t *count, const int32_t *datatype, const int32_t *op, const int32_t *root, const int32_t *comm, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1756,6 +1916,7 @@ void pmpi_ireduce_(void *sendbuf, void *recvbuf, const int32_t *count, const int
     set_ierror(ierror, NOTED(&call, 159, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 159, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ireduce, IREDUCE);
+CASED_NAMES(MPI_Ireduce, pmpi_ireduce_);
 
 void pmpi_reduce_init_(void *sendbuf, void *recvbuf, const int32_t *count, const int32_t *datatype, const int32_t *op, const int32_t *root, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1771,6 +1932,7 @@ void pmpi_reduce_init_(void *sendbuf, void *recvbuf, const int32_t *count, const
     set_ierror(ierror, NOTED(&call, 160, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 160, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(reduce_init, REDUCE_INIT);
+CASED_NAMES(MPI_Reduce_init, pmpi_reduce_init_);
 
 void pmpi_allreduce_(void *sendbuf, void *recvbuf, const int32_t *count, const int32_t *datatype, const int32_t *op, const int32_t *comm, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1783,6 +1945,7 @@ void pmpi_allreduce_(void *sendbuf, void *recvbuf, const int32_t *count, const i
     set_ierror(ierror, NOTED(&call, 161, FRAME_FORTRAN, 0x3f, LANE(allreduce, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 161, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(allreduce, ALLREDUCE);
+CASED_NAMES(MPI_Allreduce, pmpi_allreduce_);
 
 void pmpi_iallreduce_(void *sendbuf, void *recvbuf, const int32_t *count, const int32_t *datatype, const int32_t *op, const int32_t *comm, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1796,6 +1959,7 @@ void pmpi_iallreduce_(void *sendbuf, void *recvbuf, const int32_t *count, const 
     set_ierror(ierror, NOTED(&call, 162, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 162, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(iallreduce, IALLREDUCE);
+CASED_NAMES(MPI_Iallreduce, pmpi_iallreduce_);
 
 void pmpi_allreduce_init_(void *sendbuf, void *recvbuf, const int32_t *count, const int32_t *datatype, const int32_t *op, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1810,6 +1974,7 @@ void pmpi_allreduce_init_(void *sendbuf, void *recvbuf, const int32_t *count, co
     set_ierror(ierror, NOTED(&call, 163, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 163, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(allreduce_init, ALLREDUCE_INIT);
+CASED_NAMES(MPI_Allreduce_init, pmpi_allreduce_init_);
 
 void pmpi_reduce_scatter_(void *sendbuf, void *recvbuf, void *recvcounts, const int32_t *datatype, const int32_t *op, const int32_t *comm, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1822,6 +1987,7 @@ void pmpi_reduce_scatter_(void *sendbuf, void *recvbuf, void *recvcounts, const 
     set_ierror(ierror, NOTED(&call, 164, FRAME_FORTRAN, 0x3b, ENTER_CORE(&call, 164, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(reduce_scatter, REDUCE_SCATTER);
+CASED_NAMES(MPI_Reduce_scatter, pmpi_reduce_scatter_);
 
 void pmpi_ireduce_scatter_(void *sendbuf, void *recvbuf, void *recvcounts, const int32_t *datatype, const int32_t *op, const int32_t *comm, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1835,6 +2001,7 @@ void pmpi_ireduce_scatter_(void *sendbuf, void *recvbuf, void *recvcounts, const
     set_ierror(ierror, NOTED(&call, 165, FRAME_FORTRAN, 0x3b, ENTER_CORE(&call, 165, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ireduce_scatter, IREDUCE_SCATTER);
+CASED_NAMES(MPI_Ireduce_scatter, pmpi_ireduce_scatter_);
 
 void pmpi_reduce_scatter_init_(void *sendbuf, void *recvbuf, void *recvcounts, const int32_t *datatype, const int32_t *op, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1849,6 +2016,7 @@ void pmpi_reduce_scatter_init_(void *sendbuf, void *recvbuf, void *recvcounts, c
     set_ierror(ierror, NOTED(&call, 166, FRAME_FORTRAN, 0x7b, ENTER_CORE(&call, 166, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(reduce_scatter_init, REDUCE_SCATTER_INIT);
+CASED_NAMES(MPI_Reduce_scatter_init, pmpi_reduce_scatter_init_);
 
 void pmpi_reduce_scatter_block_(void *sendbuf, void *recvbuf, const int32_t *recvcount, const int32_t *datatype, const int32_t *op, const int32_t *comm, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1861,6 +2029,7 @@ void pmpi_reduce_scatter_block_(void *sendbuf, void *recvbuf, const int32_t *rec
     set_ierror(ierror, NOTED(&call, 167, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 167, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(reduce_scatter_block, REDUCE_SCATTER_BLOCK);
+CASED_NAMES(MPI_Reduce_scatter_block, pmpi_reduce_scatter_block_);
 
 void pmpi_ireduce_scatter_block_(void *sendbuf, void *recvbuf, const int32_t *recvcount, const int32_t *datatype, const int32_t *op, const int32_t *comm, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1874,6 +2043,7 @@ void pmpi_ireduce_scatter_block_(void *sendbuf, void *recvbuf, const int32_t *re
     set_ierror(ierror, NOTED(&call, 168, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 168, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ireduce_scatter_block, IREDUCE_SCATTER_BLOCK);
+CASED_NAMES(MPI_Ireduce_scatter_block, pmpi_ireduce_scatter_block_);
 
 void pmpi_reduce_scatter_block_init_(void *sendbuf, void *recvbuf, const int32_t *recvcount, const int32_t *datatype, const int32_t *op, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1888,6 +2058,7 @@ void pmpi_reduce_scatter_block_init_(void *sendbuf, void *recvbuf, const int32_t
     set_ierror(ierror, NOTED(&call, 169, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 169, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(reduce_scatter_block_init, REDUCE_SCATTER_BLOCK_INIT);
+CASED_NAMES(MPI_Reduce_scatter_block_init, pmpi_reduce_scatter_block_init_);
 
 void pmpi_scan_(void *sendbuf, void *recvbuf, const int32_t *count, const int32_t *datatype, const int32_t *op, const int32_t *comm, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1900,6 +2071,7 @@ void pmpi_scan_(void *sendbuf, void *recvbuf, const int32_t *count, const int32_
     set_ierror(ierror, NOTED(&call, 170, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 170, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(scan, SCAN);
+CASED_NAMES(MPI_Scan, pmpi_scan_);
 
 void pmpi_iscan_(void *sendbuf, void *recvbuf, const int32_t *count, const int32_t *datatype, const int32_t *op, const int32_t *comm, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1913,6 +2085,7 @@ void pmpi_iscan_(void *sendbuf, void *recvbuf, const int32_t *count, const int32
     set_ierror(ierror, NOTED(&call, 171, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 171, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(iscan, ISCAN);
+CASED_NAMES(MPI_Iscan, pmpi_iscan_);
 
 void pmpi_scan_init_(void *sendbuf, void *recvbuf, const int32_t *count, const int32_t *datatype, const int32_t *op, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1927,6 +2100,7 @@ void pmpi_scan_init_(void *sendbuf, void *recvbuf, const int32_t *count, const i
     set_ierror(ierror, NOTED(&call, 172, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 172, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(scan_init, SCAN_INIT);
+CASED_NAMES(MPI_Scan_init, pmpi_scan_init_);
 
 void pmpi_exscan_(void *sendbuf, void *recvbuf, const int32_t *count, const int32_t *datatype, const int32_t *op, const int32_t *comm, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1939,6 +2113,7 @@ void pmpi_exscan_(void *sendbuf, void *recvbuf, const int32_t *count, const int3
     set_ierror(ierror, NOTED(&call, 173, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 173, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(exscan, EXSCAN);
+CASED_NAMES(MPI_Exscan, pmpi_exscan_);
 
 void pmpi_iexscan_(void *sendbuf, void *recvbuf, const int32_t *count, const int32_t *datatype, const int32_t *op, const int32_t *comm, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1952,6 +2127,7 @@ void pmpi_iexscan_(void *sendbuf, void *recvbuf, const int32_t *count, const int
     set_ierror(ierror, NOTED(&call, 174, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 174, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(iexscan, IEXSCAN);
+CASED_NAMES(MPI_Iexscan, pmpi_iexscan_);
 
 void pmpi_exscan_init_(void *sendbuf, void *recvbuf, const int32_t *count, const int32_t *datatype, const int32_t *op, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1966,6 +2142,7 @@ void pmpi_exscan_init_(void *sendbuf, void *recvbuf, const int32_t *count, const
     set_ierror(ierror, NOTED(&call, 175, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 175, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(exscan_init, EXSCAN_INIT);
+CASED_NAMES(MPI_Exscan_init, pmpi_exscan_init_);
 
 void pmpi_neighbor_allgather_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *comm, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1979,6 +2156,7 @@ void pmpi_neighbor_allgather_(void *sendbuf, const int32_t *sendcount, const int
     set_ierror(ierror, NOTED(&call, 176, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 176, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(neighbor_allgather, NEIGHBOR_ALLGATHER);
+CASED_NAMES(MPI_Neighbor_allgather, pmpi_neighbor_allgather_);
 
 void pmpi_ineighbor_allgather_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *comm, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -1993,6 +2171,7 @@ void pmpi_ineighbor_allgather_(void *sendbuf, const int32_t *sendcount, const in
     set_ierror(ierror, NOTED(&call, 177, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 177, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ineighbor_allgather, INEIGHBOR_ALLGATHER);
+CASED_NAMES(MPI_Ineighbor_allgather, pmpi_ineighbor_allgather_);
 
 void pmpi_neighbor_allgather_init_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2008,6 +2187,7 @@ void pmpi_neighbor_allgather_init_(void *sendbuf, const int32_t *sendcount, cons
     set_ierror(ierror, NOTED(&call, 178, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 178, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(neighbor_allgather_init, NEIGHBOR_ALLGATHER_INIT);
+CASED_NAMES(MPI_Neighbor_allgather_init, pmpi_neighbor_allgather_init_);
 
 void pmpi_neighbor_allgatherv_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *displs, const int32_t *recvtype, const int32_t *comm, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2022,6 +2202,7 @@ void pmpi_neighbor_allgatherv_(void *sendbuf, const int32_t *sendcount, const in
     set_ierror(ierror, NOTED(&call, 179, FRAME_FORTRAN, 0xcf, ENTER_CORE(&call, 179, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(neighbor_allgatherv, NEIGHBOR_ALLGATHERV);
+CASED_NAMES(MPI_Neighbor_allgatherv, pmpi_neighbor_allgatherv_);
 
 void pmpi_ineighbor_allgatherv_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *displs, const int32_t *recvtype, const int32_t *comm, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2037,6 +2218,7 @@ void pmpi_ineighbor_allgatherv_(void *sendbuf, const int32_t *sendcount, const i
     set_ierror(ierror, NOTED(&call, 180, FRAME_FORTRAN, 0xcf, ENTER_CORE(&call, 180, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ineighbor_allgatherv, INEIGHBOR_ALLGATHERV);
+CASED_NAMES(MPI_Ineighbor_allgatherv, pmpi_ineighbor_allgatherv_);
 
 void pmpi_neighbor_allgatherv_init_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *displs, const int32_t *recvtype, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2053,6 +2235,7 @@ void pmpi_neighbor_allgatherv_init_(void *sendbuf, const int32_t *sendcount, con
     set_ierror(ierror, NOTED(&call, 181, FRAME_FORTRAN, 0x1cf, ENTER_CORE(&call, 181, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(neighbor_allgatherv_init, NEIGHBOR_ALLGATHERV_INIT);
+CASED_NAMES(MPI_Neighbor_allgatherv_init, pmpi_neighbor_allgatherv_init_);
 
 void pmpi_neighbor_alltoall_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *comm, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2066,6 +2249,7 @@ void pmpi_neighbor_alltoall_(void *sendbuf, const int32_t *sendcount, const int3
     set_ierror(ierror, NOTED(&call, 182, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 182, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(neighbor_alltoall, NEIGHBOR_ALLTOALL);
+CASED_NAMES(MPI_Neighbor_alltoall, pmpi_neighbor_alltoall_);
 
 void pmpi_ineighbor_alltoall_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *comm, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2080,6 +2264,7 @@ void pmpi_ineighbor_alltoall_(void *sendbuf, const int32_t *sendcount, const int
     set_ierror(ierror, NOTED(&call, 183, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 183, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ineighbor_alltoall, INEIGHBOR_ALLTOALL);
+CASED_NAMES(MPI_Ineighbor_alltoall, pmpi_ineighbor_alltoall_);
 
 void pmpi_neighbor_alltoall_init_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2095,6 +2280,7 @@ void pmpi_neighbor_alltoall_init_(void *sendbuf, const int32_t *sendcount, const
     set_ierror(ierror, NOTED(&call, 184, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 184, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(neighbor_alltoall_init, NEIGHBOR_ALLTOALL_INIT);
+CASED_NAMES(MPI_Neighbor_alltoall_init, pmpi_neighbor_alltoall_init_);
 
 void pmpi_neighbor_alltoallv_(void *sendbuf, void *sendcounts, void *sdispls, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *rdispls, const int32_t *recvtype, const int32_t *comm, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2110,6 +2296,7 @@ void pmpi_neighbor_alltoallv_(void *sendbuf, void *sendcounts, void *sdispls, co
     set_ierror(ierror, NOTED(&call, 185, FRAME_FORTRAN, 0x199, ENTER_CORE(&call, 185, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(neighbor_alltoallv, NEIGHBOR_ALLTOALLV);
+CASED_NAMES(MPI_Neighbor_alltoallv, pmpi_neighbor_alltoallv_);
 
 void pmpi_ineighbor_alltoallv_(void *sendbuf, void *sendcounts, void *sdispls, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *rdispls, const int32_t *recvtype, const int32_t *comm, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2126,6 +2313,7 @@ void pmpi_ineighbor_alltoallv_(void *sendbuf, void *sendcounts, void *sdispls, c
     set_ierror(ierror, NOTED(&call, 186, FRAME_FORTRAN, 0x199, ENTER_CORE(&call, 186, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ineighbor_alltoallv, INEIGHBOR_ALLTOALLV);
+CASED_NAMES(MPI_Ineighbor_alltoallv, pmpi_ineighbor_alltoallv_);
 
 void pmpi_neighbor_alltoallv_init_(void *sendbuf, void *sendcounts, void *sdispls, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *rdispls, const int32_t *recvtype, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2143,6 +2331,7 @@ void pmpi_neighbor_alltoallv_init_(void *sendbuf, void *sendcounts, void *sdispl
     set_ierror(ierror, NOTED(&call, 187, FRAME_FORTRAN, 0x399, ENTER_CORE(&call, 187, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(neighbor_alltoallv_init, NEIGHBOR_ALLTOALLV_INIT);
+CASED_NAMES(MPI_Neighbor_alltoallv_init, pmpi_neighbor_alltoallv_init_);
 
 void pmpi_neighbor_alltoallw_(void *sendbuf, void *sendcounts, void *sdispls, void *sendtypes, void *recvbuf, void *recvcounts, void *rdispls, void *recvtypes, const int32_t *comm, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2158,6 +2347,7 @@ void pmpi_neighbor_alltoallw_(void *sendbuf, void *sendcounts, void *sdispls, vo
     set_ierror(ierror, NOTED(&call, 188, FRAME_FORTRAN, 0x111, ENTER_CORE(&call, 188, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(neighbor_alltoallw, NEIGHBOR_ALLTOALLW);
+CASED_NAMES(MPI_Neighbor_alltoallw, pmpi_neighbor_alltoallw_);
 
 void pmpi_ineighbor_alltoallw_(void *sendbuf, void *sendcounts, void *sdispls, void *sendtypes, void *recvbuf, void *recvcounts, void *rdispls, void *recvtypes, const int32_t *comm, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2174,6 +2364,7 @@ void pmpi_ineighbor_alltoallw_(void *sendbuf, void *sendcounts, void *sdispls, v
     set_ierror(ierror, NOTED(&call, 189, FRAME_FORTRAN, 0x111, ENTER_CORE(&call, 189, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ineighbor_alltoallw, INEIGHBOR_ALLTOALLW);
+CASED_NAMES(MPI_Ineighbor_alltoallw, pmpi_ineighbor_alltoallw_);
 
 void pmpi_neighbor_alltoallw_init_(void *sendbuf, void *sendcounts, void *sdispls, void *sendtypes, void *recvbuf, void *recvcounts, void *rdispls, void *recvtypes, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2191,6 +2382,7 @@ void pmpi_neighbor_alltoallw_init_(void *sendbuf, void *sendcounts, void *sdispl
     set_ierror(ierror, NOTED(&call, 190, FRAME_FORTRAN, 0x311, ENTER_CORE(&call, 190, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(neighbor_alltoallw_init, NEIGHBOR_ALLTOALLW_INIT);
+CASED_NAMES(MPI_Neighbor_alltoallw_init, pmpi_neighbor_alltoallw_init_);
 
 void pmpi_reduce_local_(void *inbuf, void *inoutbuf, const int32_t *count, const int32_t *datatype, const int32_t *op, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2202,6 +2394,7 @@ void pmpi_reduce_local_(void *inbuf, void *inoutbuf, const int32_t *count, const
     set_ierror(ierror, NOTED(&call, 191, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 191, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(reduce_local, REDUCE_LOCAL);
+CASED_NAMES(MPI_Reduce_local, pmpi_reduce_local_);
 
 void pmpi_op_create_(void *user_fn, const int32_t *commute, void *op, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2211,6 +2404,7 @@ void pmpi_op_create_(void *user_fn, const int32_t *commute, void *op, MPI_Fint *
     set_ierror(ierror, NOTED(&call, 192, FRAME_FORTRAN, 0x2, ENTER_CORE(&call, 192, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(op_create, OP_CREATE);
+CASED_NAMES(MPI_Op_create, pmpi_op_create_);
 
 void pmpi_op_commutative_(const int32_t *op, void *commute, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2219,6 +2413,7 @@ void pmpi_op_commutative_(const int32_t *op, void *commute, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 193, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 193, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(op_commutative, OP_COMMUTATIVE);
+CASED_NAMES(MPI_Op_commutative, pmpi_op_commutative_);
 
 void pmpi_op_free_(void *op, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2226,6 +2421,7 @@ void pmpi_op_free_(void *op, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 194, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 194, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(op_free, OP_FREE);
+CASED_NAMES(MPI_Op_free, pmpi_op_free_);
 
 void pmpi_group_size_(const int32_t *group, void *size, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2234,6 +2430,7 @@ void pmpi_group_size_(const int32_t *group, void *size, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 195, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 195, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(group_size, GROUP_SIZE);
+CASED_NAMES(MPI_Group_size, pmpi_group_size_);
 
 void pmpi_group_rank_(const int32_t *group, void *rank, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2242,6 +2439,7 @@ void pmpi_group_rank_(const int32_t *group, void *rank, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 196, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 196, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(group_rank, GROUP_RANK);
+CASED_NAMES(MPI_Group_rank, pmpi_group_rank_);
 
 void pmpi_group_translate_ranks_(const int32_t *group1, const int32_t *n, void *ranks1, const int32_t *group2, void *ranks2, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2253,6 +2451,7 @@ void pmpi_group_translate_ranks_(const int32_t *group1, const int32_t *n, void *
     set_ierror(ierror, NOTED(&call, 197, FRAME_FORTRAN, 0xb, ENTER_CORE(&call, 197, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(group_translate_ranks, GROUP_TRANSLATE_RANKS);
+CASED_NAMES(MPI_Group_translate_ranks, pmpi_group_translate_ranks_);
 
 void pmpi_group_compare_(const int32_t *group1, const int32_t *group2, void *result, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2262,6 +2461,7 @@ void pmpi_group_compare_(const int32_t *group1, const int32_t *group2, void *res
     set_ierror(ierror, NOTED(&call, 198, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 198, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(group_compare, GROUP_COMPARE);
+CASED_NAMES(MPI_Group_compare, pmpi_group_compare_);
 
 void pmpi_group_union_(const int32_t *group1, const int32_t *group2, void *newgroup, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2271,6 +2471,7 @@ void pmpi_group_union_(const int32_t *group1, const int32_t *group2, void *newgr
     set_ierror(ierror, NOTED(&call, 199, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 199, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(group_union, GROUP_UNION);
+CASED_NAMES(MPI_Group_union, pmpi_group_union_);
 
 void pmpi_group_intersection_(const int32_t *group1, const int32_t *group2, void *newgroup, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2280,6 +2481,7 @@ void pmpi_group_intersection_(const int32_t *group1, const int32_t *group2, void
     set_ierror(ierror, NOTED(&call, 200, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 200, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(group_intersection, GROUP_INTERSECTION);
+CASED_NAMES(MPI_Group_intersection, pmpi_group_intersection_);
 
 void pmpi_group_difference_(const int32_t *group1, const int32_t *group2, void *newgroup, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2289,6 +2491,7 @@ void pmpi_group_difference_(const int32_t *group1, const int32_t *group2, void *
     set_ierror(ierror, NOTED(&call, 201, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 201, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(group_difference, GROUP_DIFFERENCE);
+CASED_NAMES(MPI_Group_difference, pmpi_group_difference_);
 
 void pmpi_group_incl_(const int32_t *group, const int32_t *n, void *ranks, void *newgroup, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2299,6 +2502,7 @@ void pmpi_group_incl_(const int32_t *group, const int32_t *n, void *ranks, void 
     set_ierror(ierror, NOTED(&call, 202, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 202, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(group_incl, GROUP_INCL);
+CASED_NAMES(MPI_Group_incl, pmpi_group_incl_);
 
 void pmpi_group_excl_(const int32_t *group, const int32_t *n, void *ranks, void *newgroup, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2309,6 +2513,7 @@ void pmpi_group_excl_(const int32_t *group, const int32_t *n, void *ranks, void 
     set_ierror(ierror, NOTED(&call, 203, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 203, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(group_excl, GROUP_EXCL);
+CASED_NAMES(MPI_Group_excl, pmpi_group_excl_);
 
 void pmpi_group_range_incl_(const int32_t *group, const int32_t *n, void *ranges, void *newgroup, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2319,6 +2524,7 @@ void pmpi_group_range_incl_(const int32_t *group, const int32_t *n, void *ranges
     set_ierror(ierror, NOTED(&call, 204, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 204, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(group_range_incl, GROUP_RANGE_INCL);
+CASED_NAMES(MPI_Group_range_incl, pmpi_group_range_incl_);
 
 void pmpi_group_range_excl_(const int32_t *group, const int32_t *n, void *ranges, void *newgroup, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2329,6 +2535,7 @@ void pmpi_group_range_excl_(const int32_t *group, const int32_t *n, void *ranges
     set_ierror(ierror, NOTED(&call, 205, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 205, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(group_range_excl, GROUP_RANGE_EXCL);
+CASED_NAMES(MPI_Group_range_excl, pmpi_group_range_excl_);
 
 void pmpi_group_free_(void *group, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2336,6 +2543,7 @@ void pmpi_group_free_(void *group, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 206, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 206, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(group_free, GROUP_FREE);
+CASED_NAMES(MPI_Group_free, pmpi_group_free_);
 
 void pmpi_comm_size_(const int32_t *comm, void *size, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2344,6 +2552,7 @@ void pmpi_comm_size_(const int32_t *comm, void *size, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 207, FRAME_FORTRAN, 0x1, LANE_QUERY(size, &call) ? MPI_SUCCESS : ENTER_CORE(&call, 207, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_size, COMM_SIZE);
+CASED_NAMES(MPI_Comm_size, pmpi_comm_size_);
 
 void pmpi_comm_rank_(const int32_t *comm, void *rank, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2352,6 +2561,7 @@ void pmpi_comm_rank_(const int32_t *comm, void *rank, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 208, FRAME_FORTRAN, 0x1, LANE_QUERY(rank, &call) ? MPI_SUCCESS : ENTER_CORE(&call, 208, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_rank, COMM_RANK);
+CASED_NAMES(MPI_Comm_rank, pmpi_comm_rank_);
 
 void pmpi_comm_group_(const int32_t *comm, void *group, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2360,6 +2570,7 @@ void pmpi_comm_group_(const int32_t *comm, void *group, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 209, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 209, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_group, COMM_GROUP);
+CASED_NAMES(MPI_Comm_group, pmpi_comm_group_);
 
 void pmpi_comm_test_inter_(const int32_t *comm, void *flag, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2368,6 +2579,7 @@ void pmpi_comm_test_inter_(const int32_t *comm, void *flag, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 210, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 210, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_test_inter, COMM_TEST_INTER);
+CASED_NAMES(MPI_Comm_test_inter, pmpi_comm_test_inter_);
 
 void pmpi_comm_remote_size_(const int32_t *comm, void *size, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2376,6 +2588,7 @@ void pmpi_comm_remote_size_(const int32_t *comm, void *size, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 211, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 211, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_remote_size, COMM_REMOTE_SIZE);
+CASED_NAMES(MPI_Comm_remote_size, pmpi_comm_remote_size_);
 
 void pmpi_comm_remote_group_(const int32_t *comm, void *group, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2384,6 +2597,7 @@ void pmpi_comm_remote_group_(const int32_t *comm, void *group, MPI_Fint *ierror)
     set_ierror(ierror, NOTED(&call, 212, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 212, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_remote_group, COMM_REMOTE_GROUP);
+CASED_NAMES(MPI_Comm_remote_group, pmpi_comm_remote_group_);
 
 void pmpi_comm_compare_(const int32_t *comm1, const int32_t *comm2, void *result, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2393,6 +2607,7 @@ void pmpi_comm_compare_(const int32_t *comm1, const int32_t *comm2, void *result
     set_ierror(ierror, NOTED(&call, 213, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 213, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_compare, COMM_COMPARE);
+CASED_NAMES(MPI_Comm_compare, pmpi_comm_compare_);
 
 void pmpi_comm_set_name_(const int32_t *comm, void *comm_name, MPI_Fint *ierror, int comm_name_length) {
     struct frame_call call;
@@ -2402,6 +2617,7 @@ void pmpi_comm_set_name_(const int32_t *comm, void *comm_name, MPI_Fint *ierror,
     set_ierror(ierror, NOTED(&call, 214, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 214, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_set_name, COMM_SET_NAME);
+CASED_NAMES(MPI_Comm_set_name, pmpi_comm_set_name_);
 
 void pmpi_comm_get_name_(const int32_t *comm, void *comm_name, void *resultlen, MPI_Fint *ierror, int comm_name_length) {
     struct frame_call call;
@@ -2412,6 +2628,7 @@ void pmpi_comm_get_name_(const int32_t *comm, void *comm_name, void *resultlen, 
     set_ierror(ierror, NOTED(&call, 215, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 215, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_get_name, COMM_GET_NAME);
+CASED_NAMES(MPI_Comm_get_name, pmpi_comm_get_name_);
 
 void pmpi_comm_set_info_(const int32_t *comm, const int32_t *info, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2420,6 +2637,7 @@ void pmpi_comm_set_info_(const int32_t *comm, const int32_t *info, MPI_Fint *ier
     set_ierror(ierror, NOTED(&call, 216, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 216, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_set_info, COMM_SET_INFO);
+CASED_NAMES(MPI_Comm_set_info, pmpi_comm_set_info_);
 
 void pmpi_comm_get_info_(const int32_t *comm, void *info_used, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2428,6 +2646,7 @@ void pmpi_comm_get_info_(const int32_t *comm, void *info_used, MPI_Fint *ierror)
     set_ierror(ierror, NOTED(&call, 217, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 217, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_get_info, COMM_GET_INFO);
+CASED_NAMES(MPI_Comm_get_info, pmpi_comm_get_info_);
 
 void pmpi_comm_get_parent_(void *parent, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2435,6 +2654,7 @@ void pmpi_comm_get_parent_(void *parent, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 218, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 218, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_get_parent, COMM_GET_PARENT);
+CASED_NAMES(MPI_Comm_get_parent, pmpi_comm_get_parent_);
 
 void pmpi_comm_dup_(const int32_t *comm, void *newcomm, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2443,6 +2663,7 @@ void pmpi_comm_dup_(const int32_t *comm, void *newcomm, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 219, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 219, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_dup, COMM_DUP);
+CASED_NAMES(MPI_Comm_dup, pmpi_comm_dup_);
 
 void pmpi_comm_dup_with_info_(const int32_t *comm, const int32_t *info, void *newcomm, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2452,6 +2673,7 @@ void pmpi_comm_dup_with_info_(const int32_t *comm, const int32_t *info, void *ne
     set_ierror(ierror, NOTED(&call, 220, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 220, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_dup_with_info, COMM_DUP_WITH_INFO);
+CASED_NAMES(MPI_Comm_dup_with_info, pmpi_comm_dup_with_info_);
 
 void pmpi_comm_idup_(const int32_t *comm, void *newcomm, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2461,6 +2683,7 @@ void pmpi_comm_idup_(const int32_t *comm, void *newcomm, void *request, MPI_Fint
     set_ierror(ierror, NOTED(&call, 221, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 221, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_idup, COMM_IDUP);
+CASED_NAMES(MPI_Comm_idup, pmpi_comm_idup_);
 
 void pmpi_comm_idup_with_info_(const int32_t *comm, const int32_t *info, void *newcomm, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2471,6 +2694,7 @@ void pmpi_comm_idup_with_info_(const int32_t *comm, const int32_t *info, void *n
     set_ierror(ierror, NOTED(&call, 222, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 222, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_idup_with_info, COMM_IDUP_WITH_INFO);
+CASED_NAMES(MPI_Comm_idup_with_info, pmpi_comm_idup_with_info_);
 
 void pmpi_comm_create_(const int32_t *comm, const int32_t *group, void *newcomm, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2480,6 +2704,7 @@ void pmpi_comm_create_(const int32_t *comm, const int32_t *group, void *newcomm,
     set_ierror(ierror, NOTED(&call, 223, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 223, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_create, COMM_CREATE);
+CASED_NAMES(MPI_Comm_create, pmpi_comm_create_);
 
 void pmpi_comm_create_group_(const int32_t *comm, const int32_t *group, const int32_t *tag, void *newcomm, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2490,6 +2715,7 @@ void pmpi_comm_create_group_(const int32_t *comm, const int32_t *group, const in
     set_ierror(ierror, NOTED(&call, 224, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 224, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_create_group, COMM_CREATE_GROUP);
+CASED_NAMES(MPI_Comm_create_group, pmpi_comm_create_group_);
 
 void pmpi_comm_split_(const int32_t *comm, const int32_t *color, const int32_t *key, void *newcomm, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2500,6 +2726,7 @@ void pmpi_comm_split_(const int32_t *comm, const int32_t *color, const int32_t *
     set_ierror(ierror, NOTED(&call, 225, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 225, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_split, COMM_SPLIT);
+CASED_NAMES(MPI_Comm_split, pmpi_comm_split_);
 
 void pmpi_comm_split_type_(const int32_t *comm, const int32_t *split_type, const int32_t *key, const int32_t *info, void *newcomm, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2511,6 +2738,7 @@ void pmpi_comm_split_type_(const int32_t *comm, const int32_t *split_type, const
     set_ierror(ierror, NOTED(&call, 226, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 226, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_split_type, COMM_SPLIT_TYPE);
+CASED_NAMES(MPI_Comm_split_type, pmpi_comm_split_type_);
 
 void pmpi_intercomm_create_(const int32_t *local_comm, const int32_t *local_leader, const int32_t *peer_comm, const int32_t *remote_leader, const int32_t *tag, void *newintercomm, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2523,6 +2751,7 @@ void pmpi_intercomm_create_(const int32_t *local_comm, const int32_t *local_lead
     set_ierror(ierror, NOTED(&call, 227, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 227, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(intercomm_create, INTERCOMM_CREATE);
+CASED_NAMES(MPI_Intercomm_create, pmpi_intercomm_create_);
 
 void pmpi_intercomm_merge_(const int32_t *intercomm, const int32_t *high, void *newintracomm, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2532,6 +2761,7 @@ void pmpi_intercomm_merge_(const int32_t *intercomm, const int32_t *high, void *
     set_ierror(ierror, NOTED(&call, 228, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 228, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(intercomm_merge, INTERCOMM_MERGE);
+CASED_NAMES(MPI_Intercomm_merge, pmpi_intercomm_merge_);
 
 void pmpi_comm_free_(void *comm, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2539,6 +2769,7 @@ void pmpi_comm_free_(void *comm, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 229, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 229, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_free, COMM_FREE);
+CASED_NAMES(MPI_Comm_free, pmpi_comm_free_);
 
 void pmpi_comm_create_keyval_(void *comm_copy_attr_fn, void *comm_delete_attr_fn, void *comm_keyval, const int64_t *extra_state, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2549,6 +2780,7 @@ void pmpi_comm_create_keyval_(void *comm_copy_attr_fn, void *comm_delete_attr_fn
     set_ierror(ierror, NOTED(&call, 230, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 230, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_create_keyval, COMM_CREATE_KEYVAL);
+CASED_NAMES(MPI_Comm_create_keyval, pmpi_comm_create_keyval_);
 
 void pmpi_comm_free_keyval_(void *comm_keyval, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2556,6 +2788,7 @@ void pmpi_comm_free_keyval_(void *comm_keyval, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 231, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 231, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_free_keyval, COMM_FREE_KEYVAL);
+CASED_NAMES(MPI_Comm_free_keyval, pmpi_comm_free_keyval_);
 
 void pmpi_comm_set_attr_(const int32_t *comm, const int32_t *comm_keyval, const int64_t *attribute_val, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2565,6 +2798,7 @@ void pmpi_comm_set_attr_(const int32_t *comm, const int32_t *comm_keyval, const 
     set_ierror(ierror, NOTED(&call, 232, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 232, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_set_attr, COMM_SET_ATTR);
+CASED_NAMES(MPI_Comm_set_attr, pmpi_comm_set_attr_);
 
 void pmpi_comm_get_attr_(const int32_t *comm, const int32_t *comm_keyval, void *attribute_val, void *flag, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2575,6 +2809,7 @@ void pmpi_comm_get_attr_(const int32_t *comm, const int32_t *comm_keyval, void *
     set_ierror(ierror, NOTED(&call, 233, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 233, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_get_attr, COMM_GET_ATTR);
+CASED_NAMES(MPI_Comm_get_attr, pmpi_comm_get_attr_);
 
 void pmpi_comm_delete_attr_(const int32_t *comm, const int32_t *comm_keyval, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2583,6 +2818,7 @@ void pmpi_comm_delete_attr_(const int32_t *comm, const int32_t *comm_keyval, MPI
     set_ierror(ierror, NOTED(&call, 234, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 234, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_delete_attr, COMM_DELETE_ATTR);
+CASED_NAMES(MPI_Comm_delete_attr, pmpi_comm_delete_attr_);
 
 void pmpi_type_create_keyval_(void *type_copy_attr_fn, void *type_delete_attr_fn, void *type_keyval, const int64_t *extra_state, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2593,6 +2829,7 @@ void pmpi_type_create_keyval_(void *type_copy_attr_fn, void *type_delete_attr_fn
     set_ierror(ierror, NOTED(&call, 235, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 235, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_create_keyval, TYPE_CREATE_KEYVAL);
+CASED_NAMES(MPI_Type_create_keyval, pmpi_type_create_keyval_);
 
 void pmpi_type_free_keyval_(void *type_keyval, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2600,6 +2837,7 @@ void pmpi_type_free_keyval_(void *type_keyval, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 236, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 236, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_free_keyval, TYPE_FREE_KEYVAL);
+CASED_NAMES(MPI_Type_free_keyval, pmpi_type_free_keyval_);
 
 void pmpi_type_set_attr_(const int32_t *datatype, const int32_t *type_keyval, const int64_t *attribute_val, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2609,6 +2847,7 @@ void pmpi_type_set_attr_(const int32_t *datatype, const int32_t *type_keyval, co
     set_ierror(ierror, NOTED(&call, 237, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 237, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_set_attr, TYPE_SET_ATTR);
+CASED_NAMES(MPI_Type_set_attr, pmpi_type_set_attr_);
 
 void pmpi_type_get_attr_(const int32_t *datatype, const int32_t *type_keyval, void *attribute_val, void *flag, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2619,6 +2858,7 @@ void pmpi_type_get_attr_(const int32_t *datatype, const int32_t *type_keyval, vo
     set_ierror(ierror, NOTED(&call, 238, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 238, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_get_attr, TYPE_GET_ATTR);
+CASED_NAMES(MPI_Type_get_attr, pmpi_type_get_attr_);
 
 void pmpi_type_delete_attr_(const int32_t *datatype, const int32_t *type_keyval, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2627,6 +2867,7 @@ void pmpi_type_delete_attr_(const int32_t *datatype, const int32_t *type_keyval,
     set_ierror(ierror, NOTED(&call, 239, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 239, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_delete_attr, TYPE_DELETE_ATTR);
+CASED_NAMES(MPI_Type_delete_attr, pmpi_type_delete_attr_);
 
 void pmpi_topo_test_(const int32_t *comm, void *status, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2635,6 +2876,7 @@ void pmpi_topo_test_(const int32_t *comm, void *status, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 240, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 240, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(topo_test, TOPO_TEST);
+CASED_NAMES(MPI_Topo_test, pmpi_topo_test_);
 
 void pmpi_dims_create_(const int32_t *nnodes, const int32_t *ndims, void *dims, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2644,6 +2886,7 @@ void pmpi_dims_create_(const int32_t *nnodes, const int32_t *ndims, void *dims, 
     set_ierror(ierror, NOTED(&call, 241, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 241, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(dims_create, DIMS_CREATE);
+CASED_NAMES(MPI_Dims_create, pmpi_dims_create_);
 
 void pmpi_cart_create_(const int32_t *comm_old, const int32_t *ndims, void *dims, void *periods, const int32_t *reorder, void *comm_cart, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2656,6 +2899,7 @@ void pmpi_cart_create_(const int32_t *comm_old, const int32_t *ndims, void *dims
     set_ierror(ierror, NOTED(&call, 242, FRAME_FORTRAN, 0x13, ENTER_CORE(&call, 242, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(cart_create, CART_CREATE);
+CASED_NAMES(MPI_Cart_create, pmpi_cart_create_);
 
 void pmpi_cart_sub_(const int32_t *comm, void *remain_dims, void *newcomm, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2665,6 +2909,7 @@ void pmpi_cart_sub_(const int32_t *comm, void *remain_dims, void *newcomm, MPI_F
     set_ierror(ierror, NOTED(&call, 243, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 243, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(cart_sub, CART_SUB);
+CASED_NAMES(MPI_Cart_sub, pmpi_cart_sub_);
 
 void pmpi_cart_map_(const int32_t *comm, const int32_t *ndims, void *dims, void *periods, void *newrank, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2676,6 +2921,7 @@ void pmpi_cart_map_(const int32_t *comm, const int32_t *ndims, void *dims, void 
     set_ierror(ierror, NOTED(&call, 244, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 244, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(cart_map, CART_MAP);
+CASED_NAMES(MPI_Cart_map, pmpi_cart_map_);
 
 void pmpi_cartdim_get_(const int32_t *comm, void *ndims, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2684,6 +2930,7 @@ void pmpi_cartdim_get_(const int32_t *comm, void *ndims, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 245, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 245, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(cartdim_get, CARTDIM_GET);
+CASED_NAMES(MPI_Cartdim_get, pmpi_cartdim_get_);
 
 void pmpi_cart_get_(const int32_t *comm, const int32_t *maxdims, void *dims, void *periods, void *coords, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2695,6 +2942,7 @@ void pmpi_cart_get_(const int32_t *comm, const int32_t *maxdims, void *dims, voi
     set_ierror(ierror, NOTED(&call, 246, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 246, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(cart_get, CART_GET);
+CASED_NAMES(MPI_Cart_get, pmpi_cart_get_);
 
 void pmpi_cart_rank_(const int32_t *comm, void *coords, void *rank, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2704,6 +2952,7 @@ void pmpi_cart_rank_(const int32_t *comm, void *coords, void *rank, MPI_Fint *ie
     set_ierror(ierror, NOTED(&call, 247, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 247, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(cart_rank, CART_RANK);
+CASED_NAMES(MPI_Cart_rank, pmpi_cart_rank_);
 
 void pmpi_cart_coords_(const int32_t *comm, const int32_t *rank, const int32_t *maxdims, void *coords, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2714,6 +2963,7 @@ void pmpi_cart_coords_(const int32_t *comm, const int32_t *rank, const int32_t *
     set_ierror(ierror, NOTED(&call, 248, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 248, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(cart_coords, CART_COORDS);
+CASED_NAMES(MPI_Cart_coords, pmpi_cart_coords_);
 
 void pmpi_cart_shift_(const int32_t *comm, const int32_t *direction, const int32_t *disp, void *rank_source, void *rank_dest, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2725,6 +2975,7 @@ void pmpi_cart_shift_(const int32_t *comm, const int32_t *direction, const int32
     set_ierror(ierror, NOTED(&call, 249, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 249, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(cart_shift, CART_SHIFT);
+CASED_NAMES(MPI_Cart_shift, pmpi_cart_shift_);
 
 void pmpi_graph_create_(const int32_t *comm_old, const int32_t *nnodes, void *index, void *edges, const int32_t *reorder, void *comm_graph, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2737,6 +2988,7 @@ void pmpi_graph_create_(const int32_t *comm_old, const int32_t *nnodes, void *in
     set_ierror(ierror, NOTED(&call, 250, FRAME_FORTRAN, 0x13, ENTER_CORE(&call, 250, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(graph_create, GRAPH_CREATE);
+CASED_NAMES(MPI_Graph_create, pmpi_graph_create_);
 
 void pmpi_graph_map_(const int32_t *comm, const int32_t *nnodes, void *index, void *edges, void *newrank, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2748,6 +3000,7 @@ void pmpi_graph_map_(const int32_t *comm, const int32_t *nnodes, void *index, vo
     set_ierror(ierror, NOTED(&call, 251, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 251, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(graph_map, GRAPH_MAP);
+CASED_NAMES(MPI_Graph_map, pmpi_graph_map_);
 
 void pmpi_graphdims_get_(const int32_t *comm, void *nnodes, void *nedges, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2757,6 +3010,7 @@ void pmpi_graphdims_get_(const int32_t *comm, void *nnodes, void *nedges, MPI_Fi
     set_ierror(ierror, NOTED(&call, 252, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 252, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(graphdims_get, GRAPHDIMS_GET);
+CASED_NAMES(MPI_Graphdims_get, pmpi_graphdims_get_);
 
 void pmpi_graph_get_(const int32_t *comm, const int32_t *maxindex, const int32_t *maxedges, void *index, void *edges, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2768,6 +3022,7 @@ void pmpi_graph_get_(const int32_t *comm, const int32_t *maxindex, const int32_t
     set_ierror(ierror, NOTED(&call, 253, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 253, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(graph_get, GRAPH_GET);
+CASED_NAMES(MPI_Graph_get, pmpi_graph_get_);
 
 void pmpi_graph_neighbors_count_(const int32_t *comm, const int32_t *rank, void *nneighbors, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2777,6 +3032,7 @@ void pmpi_graph_neighbors_count_(const int32_t *comm, const int32_t *rank, void 
     set_ierror(ierror, NOTED(&call, 254, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 254, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(graph_neighbors_count, GRAPH_NEIGHBORS_COUNT);
+CASED_NAMES(MPI_Graph_neighbors_count, pmpi_graph_neighbors_count_);
 
 void pmpi_graph_neighbors_(const int32_t *comm, const int32_t *rank, const int32_t *maxneighbors, void *neighbors, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2787,6 +3043,7 @@ void pmpi_graph_neighbors_(const int32_t *comm, const int32_t *rank, const int32
     set_ierror(ierror, NOTED(&call, 255, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 255, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(graph_neighbors, GRAPH_NEIGHBORS);
+CASED_NAMES(MPI_Graph_neighbors, pmpi_graph_neighbors_);
 
 void pmpi_dist_graph_create_adjacent_(const int32_t *comm_old, const int32_t *indegree, void *sources, void *sourceweights, const int32_t *outdegree, void *destinations, void *destweights, const int32_t *info, const int32_t *reorder, void *comm_dist_graph, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2803,6 +3060,7 @@ void pmpi_dist_graph_create_adjacent_(const int32_t *comm_old, const int32_t *in
     set_ierror(ierror, NOTED(&call, 256, FRAME_FORTRAN, 0x193, ENTER_CORE(&call, 256, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(dist_graph_create_adjacent, DIST_GRAPH_CREATE_ADJACENT);
+CASED_NAMES(MPI_Dist_graph_create_adjacent, pmpi_dist_graph_create_adjacent_);
 
 void pmpi_dist_graph_create_(const int32_t *comm_old, const int32_t *n, void *sources, void *degrees, void *destinations, void *weights, const int32_t *info, const int32_t *reorder, void *comm_dist_graph, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2818,6 +3076,7 @@ void pmpi_dist_graph_create_(const int32_t *comm_old, const int32_t *n, void *so
     set_ierror(ierror, NOTED(&call, 257, FRAME_FORTRAN, 0xc3, ENTER_CORE(&call, 257, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(dist_graph_create, DIST_GRAPH_CREATE);
+CASED_NAMES(MPI_Dist_graph_create, pmpi_dist_graph_create_);
 
 void pmpi_dist_graph_neighbors_count_(const int32_t *comm, void *indegree, void *outdegree, void *weighted, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2828,6 +3087,7 @@ void pmpi_dist_graph_neighbors_count_(const int32_t *comm, void *indegree, void 
     set_ierror(ierror, NOTED(&call, 258, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 258, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(dist_graph_neighbors_count, DIST_GRAPH_NEIGHBORS_COUNT);
+CASED_NAMES(MPI_Dist_graph_neighbors_count, pmpi_dist_graph_neighbors_count_);
 
 void pmpi_dist_graph_neighbors_(const int32_t *comm, const int32_t *maxindegree, void *sources, void *sourceweights, const int32_t *maxoutdegree, void *destinations, void *destweights, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2841,6 +3101,7 @@ void pmpi_dist_graph_neighbors_(const int32_t *comm, const int32_t *maxindegree,
     set_ierror(ierror, NOTED(&call, 259, FRAME_FORTRAN, 0x13, ENTER_CORE(&call, 259, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(dist_graph_neighbors, DIST_GRAPH_NEIGHBORS);
+CASED_NAMES(MPI_Dist_graph_neighbors, pmpi_dist_graph_neighbors_);
 
 void pmpi_win_create_(void *base, const int64_t *size, const int32_t *disp_unit, const int32_t *info, const int32_t *comm, void *win, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2853,6 +3114,7 @@ void pmpi_win_create_(void *base, const int64_t *size, const int32_t *disp_unit,
     set_ierror(ierror, NOTED(&call, 260, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 260, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_create, WIN_CREATE);
+CASED_NAMES(MPI_Win_create, pmpi_win_create_);
 
 void pmpi_win_allocate_(const int64_t *size, const int32_t *disp_unit, const int32_t *info, const int32_t *comm, void *baseptr, void *win, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2865,8 +3127,10 @@ void pmpi_win_allocate_(const int64_t *size, const int32_t *disp_unit, const int
     set_ierror(ierror, NOTED(&call, 261, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 261, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_allocate, WIN_ALLOCATE);
+CASED_NAMES(MPI_Win_allocate, pmpi_win_allocate_);
 WEAK_ALIAS(pmpi_win_allocate_cptr_, pmpi_win_allocate_); /* for a TYPE(C_PTR) */
 FORTRAN_NAMES(win_allocate_cptr, WIN_ALLOCATE_CPTR);
+CASED_NAMES(MPI_Win_allocate_cptr, pmpi_win_allocate_);
 
 void pmpi_win_allocate_shared_(const int64_t *size, const int32_t *disp_unit, const int32_t *info, const int32_t *comm, void *baseptr, void *win, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2879,8 +3143,10 @@ void pmpi_win_allocate_shared_(const int64_t *size, const int32_t *disp_unit, co
     set_ierror(ierror, NOTED(&call, 262, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 262, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_allocate_shared, WIN_ALLOCATE_SHARED);
+CASED_NAMES(MPI_Win_allocate_shared, pmpi_win_allocate_shared_);
 WEAK_ALIAS(pmpi_win_allocate_shared_cptr_, pmpi_win_allocate_shared_); /* for a TYPE(C_PTR) */
 FORTRAN_NAMES(win_allocate_shared_cptr, WIN_ALLOCATE_SHARED_CPTR);
+CASED_NAMES(MPI_Win_allocate_shared_cptr, pmpi_win_allocate_shared_);
 
 void pmpi_win_shared_query_(const int32_t *win, const int32_t *rank, void *size, void *disp_unit, void *baseptr, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2892,8 +3158,10 @@ void pmpi_win_shared_query_(const int32_t *win, const int32_t *rank, void *size,
     set_ierror(ierror, NOTED(&call, 263, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 263, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_shared_query, WIN_SHARED_QUERY);
+CASED_NAMES(MPI_Win_shared_query, pmpi_win_shared_query_);
 WEAK_ALIAS(pmpi_win_shared_query_cptr_, pmpi_win_shared_query_); /* for a TYPE(C_PTR) */
 FORTRAN_NAMES(win_shared_query_cptr, WIN_SHARED_QUERY_CPTR);
+CASED_NAMES(MPI_Win_shared_query_cptr, pmpi_win_shared_query_);
 
 void pmpi_win_create_dynamic_(const int32_t *info, const int32_t *comm, void *win, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2903,6 +3171,7 @@ void pmpi_win_create_dynamic_(const int32_t *info, const int32_t *comm, void *wi
     set_ierror(ierror, NOTED(&call, 264, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 264, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_create_dynamic, WIN_CREATE_DYNAMIC);
+CASED_NAMES(MPI_Win_create_dynamic, pmpi_win_create_dynamic_);
 
 void pmpi_win_attach_(const int32_t *win, void *base, const int64_t *size, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2912,6 +3181,7 @@ void pmpi_win_attach_(const int32_t *win, void *base, const int64_t *size, MPI_F
     set_ierror(ierror, NOTED(&call, 265, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 265, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_attach, WIN_ATTACH);
+CASED_NAMES(MPI_Win_attach, pmpi_win_attach_);
 
 void pmpi_win_detach_(const int32_t *win, void *base, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2920,6 +3190,7 @@ void pmpi_win_detach_(const int32_t *win, void *base, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 266, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 266, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_detach, WIN_DETACH);
+CASED_NAMES(MPI_Win_detach, pmpi_win_detach_);
 
 void pmpi_win_free_(void *win, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2927,6 +3198,7 @@ void pmpi_win_free_(void *win, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 267, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 267, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_free, WIN_FREE);
+CASED_NAMES(MPI_Win_free, pmpi_win_free_);
 
 void pmpi_win_get_group_(const int32_t *win, void *group, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2935,6 +3207,7 @@ void pmpi_win_get_group_(const int32_t *win, void *group, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 268, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 268, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_get_group, WIN_GET_GROUP);
+CASED_NAMES(MPI_Win_get_group, pmpi_win_get_group_);
 
 void pmpi_win_set_info_(const int32_t *win, const int32_t *info, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2943,6 +3216,7 @@ void pmpi_win_set_info_(const int32_t *win, const int32_t *info, MPI_Fint *ierro
     set_ierror(ierror, NOTED(&call, 269, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 269, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_set_info, WIN_SET_INFO);
+CASED_NAMES(MPI_Win_set_info, pmpi_win_set_info_);
 
 void pmpi_win_get_info_(const int32_t *win, void *info_used, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2951,6 +3225,7 @@ void pmpi_win_get_info_(const int32_t *win, void *info_used, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 270, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 270, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_get_info, WIN_GET_INFO);
+CASED_NAMES(MPI_Win_get_info, pmpi_win_get_info_);
 
 void pmpi_win_set_name_(const int32_t *win, void *win_name, MPI_Fint *ierror, int win_name_length) {
     struct frame_call call;
@@ -2960,6 +3235,7 @@ void pmpi_win_set_name_(const int32_t *win, void *win_name, MPI_Fint *ierror, in
     set_ierror(ierror, NOTED(&call, 271, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 271, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_set_name, WIN_SET_NAME);
+CASED_NAMES(MPI_Win_set_name, pmpi_win_set_name_);
 
 void pmpi_win_get_name_(const int32_t *win, void *win_name, void *resultlen, MPI_Fint *ierror, int win_name_length) {
     struct frame_call call;
@@ -2970,6 +3246,7 @@ void pmpi_win_get_name_(const int32_t *win, void *win_name, void *resultlen, MPI
     set_ierror(ierror, NOTED(&call, 272, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 272, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_get_name, WIN_GET_NAME);
+CASED_NAMES(MPI_Win_get_name, pmpi_win_get_name_);
 
 void pmpi_win_create_keyval_(void *win_copy_attr_fn, void *win_delete_attr_fn, void *win_keyval, const int64_t *extra_state, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2980,6 +3257,7 @@ void pmpi_win_create_keyval_(void *win_copy_attr_fn, void *win_delete_attr_fn, v
     set_ierror(ierror, NOTED(&call, 273, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 273, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_create_keyval, WIN_CREATE_KEYVAL);
+CASED_NAMES(MPI_Win_create_keyval, pmpi_win_create_keyval_);
 
 void pmpi_win_free_keyval_(void *win_keyval, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2987,6 +3265,7 @@ void pmpi_win_free_keyval_(void *win_keyval, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 274, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 274, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_free_keyval, WIN_FREE_KEYVAL);
+CASED_NAMES(MPI_Win_free_keyval, pmpi_win_free_keyval_);
 
 void pmpi_win_set_attr_(const int32_t *win, const int32_t *win_keyval, const int64_t *attribute_val, MPI_Fint *ierror) {
     struct frame_call call;
@@ -2996,6 +3275,7 @@ void pmpi_win_set_attr_(const int32_t *win, const int32_t *win_keyval, const int
     set_ierror(ierror, NOTED(&call, 275, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 275, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_set_attr, WIN_SET_ATTR);
+CASED_NAMES(MPI_Win_set_attr, pmpi_win_set_attr_);
 
 void pmpi_win_get_attr_(const int32_t *win, const int32_t *win_keyval, void *attribute_val, void *flag, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3006,6 +3286,7 @@ void pmpi_win_get_attr_(const int32_t *win, const int32_t *win_keyval, void *att
     set_ierror(ierror, NOTED(&call, 276, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 276, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_get_attr, WIN_GET_ATTR);
+CASED_NAMES(MPI_Win_get_attr, pmpi_win_get_attr_);
 
 void pmpi_win_delete_attr_(const int32_t *win, const int32_t *win_keyval, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3014,6 +3295,7 @@ void pmpi_win_delete_attr_(const int32_t *win, const int32_t *win_keyval, MPI_Fi
     set_ierror(ierror, NOTED(&call, 277, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 277, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_delete_attr, WIN_DELETE_ATTR);
+CASED_NAMES(MPI_Win_delete_attr, pmpi_win_delete_attr_);
 
 void pmpi_win_create_errhandler_(void *win_errhandler_fn, void *errhandler, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3022,6 +3304,7 @@ void pmpi_win_create_errhandler_(void *win_errhandler_fn, void *errhandler, MPI_
     set_ierror(ierror, NOTED(&call, 278, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 278, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_create_errhandler, WIN_CREATE_ERRHANDLER);
+CASED_NAMES(MPI_Win_create_errhandler, pmpi_win_create_errhandler_);
 
 void pmpi_win_set_errhandler_(const int32_t *win, const int32_t *errhandler, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3030,6 +3313,7 @@ void pmpi_win_set_errhandler_(const int32_t *win, const int32_t *errhandler, MPI
     set_ierror(ierror, NOTED(&call, 279, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 279, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_set_errhandler, WIN_SET_ERRHANDLER);
+CASED_NAMES(MPI_Win_set_errhandler, pmpi_win_set_errhandler_);
 
 void pmpi_win_get_errhandler_(const int32_t *win, void *errhandler, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3038,6 +3322,7 @@ void pmpi_win_get_errhandler_(const int32_t *win, void *errhandler, MPI_Fint *ie
     set_ierror(ierror, NOTED(&call, 280, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 280, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_get_errhandler, WIN_GET_ERRHANDLER);
+CASED_NAMES(MPI_Win_get_errhandler, pmpi_win_get_errhandler_);
 
 void pmpi_win_call_errhandler_(const int32_t *win, const int32_t *errorcode, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3046,6 +3331,7 @@ void pmpi_win_call_errhandler_(const int32_t *win, const int32_t *errorcode, MPI
     set_ierror(ierror, NOTED(&call, 281, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 281, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_call_errhandler, WIN_CALL_ERRHANDLER);
+CASED_NAMES(MPI_Win_call_errhandler, pmpi_win_call_errhandler_);
 
 void pmpi_put_(void *origin_addr, const int32_t *origin_count, const int32_t *origin_datatype, const int32_t *target_rank, const int64_t *target_disp, const int32_t *target_count, const int32_t *target_datatype, const int32_t *win, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3060,6 +3346,7 @@ void pmpi_put_(void *origin_addr, const int32_t *origin_count, const int32_t *or
     set_ierror(ierror, NOTED(&call, 282, FRAME_FORTRAN, 0xff, LANE(put, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 282, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(put, PUT);
+CASED_NAMES(MPI_Put, pmpi_put_);
 
 void pmpi_get_(void *origin_addr, const int32_t *origin_count, const int32_t *origin_datatype, const int32_t *target_rank, const int64_t *target_disp, const int32_t *target_count, const int32_t *target_datatype, const int32_t *win, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3074,6 +3361,7 @@ void pmpi_get_(void *origin_addr, const int32_t *origin_count, const int32_t *or
     set_ierror(ierror, NOTED(&call, 283, FRAME_FORTRAN, 0xff, LANE(get, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 283, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(get, GET);
+CASED_NAMES(MPI_Get, pmpi_get_);
 
 void pmpi_accumulate_(void *origin_addr, const int32_t *origin_count, const int32_t *origin_datatype, const int32_t *target_rank, const int64_t *target_disp, const int32_t *target_count, const int32_t *target_datatype, const int32_t *op, const int32_t *win, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3089,6 +3377,7 @@ void pmpi_accumulate_(void *origin_addr, const int32_t *origin_count, const int3
     set_ierror(ierror, NOTED(&call, 284, FRAME_FORTRAN, 0x1ff, ENTER_CORE(&call, 284, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(accumulate, ACCUMULATE);
+CASED_NAMES(MPI_Accumulate, pmpi_accumulate_);
 
 void pmpi_get_accumulate_(void *origin_addr, const int32_t *origin_count, const int32_t *origin_datatype, void *result_addr, const int32_t *result_count, const int32_t *result_datatype, const int32_t *target_rank, const int64_t *target_disp, const int32_t *target_count, const int32_t *target_datatype, const int32_t *op, const int32_t *win, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3107,6 +3396,7 @@ void pmpi_get_accumulate_(void *origin_addr, const int32_t *origin_count, const 
     set_ierror(ierror, NOTED(&call, 285, FRAME_FORTRAN, 0xfff, ENTER_CORE(&call, 285, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(get_accumulate, GET_ACCUMULATE);
+CASED_NAMES(MPI_Get_accumulate, pmpi_get_accumulate_);
 
 void pmpi_fetch_and_op_(void *origin_addr, void *result_addr, const int32_t *datatype, const int32_t *target_rank, const int64_t *target_disp, const int32_t *op, const int32_t *win, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3120,6 +3410,7 @@ void pmpi_fetch_and_op_(void *origin_addr, void *result_addr, const int32_t *dat
     set_ierror(ierror, NOTED(&call, 286, FRAME_FORTRAN, 0x7f, LANE(fetch_and_op, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 286, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(fetch_and_op, FETCH_AND_OP);
+CASED_NAMES(MPI_Fetch_and_op, pmpi_fetch_and_op_);
 
 void pmpi_compare_and_swap_(void *origin_addr, void *compare_addr, void *result_addr, const int32_t *datatype, const int32_t *target_rank, const int64_t *target_disp, const int32_t *win, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3133,6 +3424,7 @@ void pmpi_compare_and_swap_(void *origin_addr, void *compare_addr, void *result_
     set_ierror(ierror, NOTED(&call, 287, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 287, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(compare_and_swap, COMPARE_AND_SWAP);
+CASED_NAMES(MPI_Compare_and_swap, pmpi_compare_and_swap_);
 
 void pmpi_rput_(void *origin_addr, const int32_t *origin_count, const int32_t *origin_datatype, const int32_t *target_rank, const int64_t *target_disp, const int32_t *target_count, const int32_t *target_datatype, const int32_t *win, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3148,6 +3440,7 @@ void pmpi_rput_(void *origin_addr, const int32_t *origin_count, const int32_t *o
     set_ierror(ierror, NOTED(&call, 288, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 288, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(rput, RPUT);
+CASED_NAMES(MPI_Rput, pmpi_rput_);
 
 void pmpi_rget_(void *origin_addr, const int32_t *origin_count, const int32_t *origin_datatype, const int32_t *target_rank, const int64_t *target_disp, const int32_t *target_count, const int32_t *target_datatype, const int32_t *win, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3163,6 +3456,7 @@ void pmpi_rget_(void *origin_addr, const int32_t *origin_count, const int32_t *o
     set_ierror(ierror, NOTED(&call, 289, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 289, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(rget, RGET);
+CASED_NAMES(MPI_Rget, pmpi_rget_);
 
 void pmpi_raccumulate_(void *origin_addr, const int32_t *origin_count, const int32_t *origin_datatype, const int32_t *target_rank, const int64_t *target_disp, const int32_t *target_count, const int32_t *target_datatype, const int32_t *op, const int32_t *win, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3179,6 +3473,7 @@ void pmpi_raccumulate_(void *origin_addr, const int32_t *origin_count, const int
     set_ierror(ierror, NOTED(&call, 290, FRAME_FORTRAN, 0x1ff, ENTER_CORE(&call, 290, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(raccumulate, RACCUMULATE);
+CASED_NAMES(MPI_Raccumulate, pmpi_raccumulate_);
 
 void pmpi_rget_accumulate_(void *origin_addr, const int32_t *origin_count, const int32_t *origin_datatype, void *result_addr, const int32_t *result_count, const int32_t *result_datatype, const int32_t *target_rank, const int64_t *target_disp, const int32_t *target_count, const int32_t *target_datatype, const int32_t *op, const int32_t *win, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3198,6 +3493,7 @@ void pmpi_rget_accumulate_(void *origin_addr, const int32_t *origin_count, const
     set_ierror(ierror, NOTED(&call, 291, FRAME_FORTRAN, 0xfff, ENTER_CORE(&call, 291, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(rget_accumulate, RGET_ACCUMULATE);
+CASED_NAMES(MPI_Rget_accumulate, pmpi_rget_accumulate_);
 
 void pmpi_win_fence_(const int32_t *assert, const int32_t *win, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3206,6 +3502,7 @@ void pmpi_win_fence_(const int32_t *assert, const int32_t *win, MPI_Fint *ierror
     set_ierror(ierror, NOTED(&call, 292, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 292, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_fence, WIN_FENCE);
+CASED_NAMES(MPI_Win_fence, pmpi_win_fence_);
 
 void pmpi_win_post_(const int32_t *group, const int32_t *assert, const int32_t *win, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3215,6 +3512,7 @@ void pmpi_win_post_(const int32_t *group, const int32_t *assert, const int32_t *
     set_ierror(ierror, NOTED(&call, 293, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 293, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_post, WIN_POST);
+CASED_NAMES(MPI_Win_post, pmpi_win_post_);
 
 void pmpi_win_start_(const int32_t *group, const int32_t *assert, const int32_t *win, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3224,6 +3522,7 @@ void pmpi_win_start_(const int32_t *group, const int32_t *assert, const int32_t 
     set_ierror(ierror, NOTED(&call, 294, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 294, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_start, WIN_START);
+CASED_NAMES(MPI_Win_start, pmpi_win_start_);
 
 void pmpi_win_complete_(const int32_t *win, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3231,6 +3530,7 @@ void pmpi_win_complete_(const int32_t *win, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 295, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 295, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_complete, WIN_COMPLETE);
+CASED_NAMES(MPI_Win_complete, pmpi_win_complete_);
 
 void pmpi_win_wait_(const int32_t *win, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3238,6 +3538,7 @@ void pmpi_win_wait_(const int32_t *win, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 296, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 296, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_wait, WIN_WAIT);
+CASED_NAMES(MPI_Win_wait, pmpi_win_wait_);
 
 void pmpi_win_test_(const int32_t *win, void *flag, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3246,6 +3547,7 @@ void pmpi_win_test_(const int32_t *win, void *flag, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 297, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 297, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_test, WIN_TEST);
+CASED_NAMES(MPI_Win_test, pmpi_win_test_);
 
 void pmpi_win_lock_(const int32_t *lock_type, const int32_t *rank, const int32_t *assert, const int32_t *win, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3256,6 +3558,7 @@ void pmpi_win_lock_(const int32_t *lock_type, const int32_t *rank, const int32_t
     set_ierror(ierror, NOTED(&call, 298, FRAME_FORTRAN, 0xf, LANE(lock, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 298, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_lock, WIN_LOCK);
+CASED_NAMES(MPI_Win_lock, pmpi_win_lock_);
 
 void pmpi_win_unlock_(const int32_t *rank, const int32_t *win, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3264,6 +3567,7 @@ void pmpi_win_unlock_(const int32_t *rank, const int32_t *win, MPI_Fint *ierror)
     set_ierror(ierror, NOTED(&call, 299, FRAME_FORTRAN, 0x3, LANE(unlock, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 299, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_unlock, WIN_UNLOCK);
+CASED_NAMES(MPI_Win_unlock, pmpi_win_unlock_);
 
 void pmpi_win_lock_all_(const int32_t *assert, const int32_t *win, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3272,6 +3576,7 @@ void pmpi_win_lock_all_(const int32_t *assert, const int32_t *win, MPI_Fint *ier
     set_ierror(ierror, NOTED(&call, 300, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 300, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_lock_all, WIN_LOCK_ALL);
+CASED_NAMES(MPI_Win_lock_all, pmpi_win_lock_all_);
 
 void pmpi_win_unlock_all_(const int32_t *win, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3279,6 +3584,7 @@ void pmpi_win_unlock_all_(const int32_t *win, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 301, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 301, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_unlock_all, WIN_UNLOCK_ALL);
+CASED_NAMES(MPI_Win_unlock_all, pmpi_win_unlock_all_);
 
 void pmpi_win_flush_(const int32_t *rank, const int32_t *win, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3287,6 +3593,7 @@ void pmpi_win_flush_(const int32_t *rank, const int32_t *win, MPI_Fint *ierror) 
     set_ierror(ierror, NOTED(&call, 302, FRAME_FORTRAN, 0x3, LANE(flush, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 302, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_flush, WIN_FLUSH);
+CASED_NAMES(MPI_Win_flush, pmpi_win_flush_);
 
 void pmpi_win_flush_local_(const int32_t *rank, const int32_t *win, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3295,6 +3602,7 @@ void pmpi_win_flush_local_(const int32_t *rank, const int32_t *win, MPI_Fint *ie
     set_ierror(ierror, NOTED(&call, 303, FRAME_FORTRAN, 0x3, LANE(flush_local, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 303, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_flush_local, WIN_FLUSH_LOCAL);
+CASED_NAMES(MPI_Win_flush_local, pmpi_win_flush_local_);
 
 void pmpi_win_flush_all_(const int32_t *win, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3302,6 +3610,7 @@ void pmpi_win_flush_all_(const int32_t *win, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 304, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 304, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_flush_all, WIN_FLUSH_ALL);
+CASED_NAMES(MPI_Win_flush_all, pmpi_win_flush_all_);
 
 void pmpi_win_flush_local_all_(const int32_t *win, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3309,6 +3618,7 @@ void pmpi_win_flush_local_all_(const int32_t *win, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 305, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 305, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_flush_local_all, WIN_FLUSH_LOCAL_ALL);
+CASED_NAMES(MPI_Win_flush_local_all, pmpi_win_flush_local_all_);
 
 void pmpi_win_sync_(const int32_t *win, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3316,6 +3626,7 @@ void pmpi_win_sync_(const int32_t *win, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 306, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 306, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_sync, WIN_SYNC);
+CASED_NAMES(MPI_Win_sync, pmpi_win_sync_);
 
 void pmpi_file_open_(const int32_t *comm, void *filename, const int32_t *amode, const int32_t *info, void *fh, MPI_Fint *ierror, int filename_length) {
     struct frame_call call;
@@ -3328,6 +3639,7 @@ void pmpi_file_open_(const int32_t *comm, void *filename, const int32_t *amode, 
     set_ierror(ierror, NOTED(&call, 307, FRAME_FORTRAN, 0xd, ENTER_CORE(&call, 307, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_open, FILE_OPEN);
+CASED_NAMES(MPI_File_open, pmpi_file_open_);
 
 void pmpi_file_close_(void *fh, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3335,6 +3647,7 @@ void pmpi_file_close_(void *fh, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 308, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 308, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_close, FILE_CLOSE);
+CASED_NAMES(MPI_File_close, pmpi_file_close_);
 
 void pmpi_file_delete_(void *filename, const int32_t *info, MPI_Fint *ierror, int filename_length) {
     struct frame_call call;
@@ -3344,6 +3657,7 @@ void pmpi_file_delete_(void *filename, const int32_t *info, MPI_Fint *ierror, in
     set_ierror(ierror, NOTED(&call, 309, FRAME_FORTRAN, 0x2, ENTER_CORE(&call, 309, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_delete, FILE_DELETE);
+CASED_NAMES(MPI_File_delete, pmpi_file_delete_);
 
 void pmpi_file_set_size_(const int32_t *fh, const int64_t *size, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3352,6 +3666,7 @@ void pmpi_file_set_size_(const int32_t *fh, const int64_t *size, MPI_Fint *ierro
     set_ierror(ierror, NOTED(&call, 310, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 310, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_set_size, FILE_SET_SIZE);
+CASED_NAMES(MPI_File_set_size, pmpi_file_set_size_);
 
 void pmpi_file_preallocate_(const int32_t *fh, const int64_t *size, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3360,6 +3675,7 @@ void pmpi_file_preallocate_(const int32_t *fh, const int64_t *size, MPI_Fint *ie
     set_ierror(ierror, NOTED(&call, 311, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 311, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_preallocate, FILE_PREALLOCATE);
+CASED_NAMES(MPI_File_preallocate, pmpi_file_preallocate_);
 
 void pmpi_file_get_size_(const int32_t *fh, void *size, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3368,6 +3684,7 @@ void pmpi_file_get_size_(const int32_t *fh, void *size, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 312, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 312, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_get_size, FILE_GET_SIZE);
+CASED_NAMES(MPI_File_get_size, pmpi_file_get_size_);
 
 void pmpi_file_get_group_(const int32_t *fh, void *group, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3376,6 +3693,7 @@ void pmpi_file_get_group_(const int32_t *fh, void *group, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 313, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 313, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_get_group, FILE_GET_GROUP);
+CASED_NAMES(MPI_File_get_group, pmpi_file_get_group_);
 
 void pmpi_file_get_amode_(const int32_t *fh, void *amode, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3384,6 +3702,7 @@ void pmpi_file_get_amode_(const int32_t *fh, void *amode, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 314, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 314, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_get_amode, FILE_GET_AMODE);
+CASED_NAMES(MPI_File_get_amode, pmpi_file_get_amode_);
 
 void pmpi_file_set_info_(const int32_t *fh, const int32_t *info, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3392,6 +3711,7 @@ void pmpi_file_set_info_(const int32_t *fh, const int32_t *info, MPI_Fint *ierro
     set_ierror(ierror, NOTED(&call, 315, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 315, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_set_info, FILE_SET_INFO);
+CASED_NAMES(MPI_File_set_info, pmpi_file_set_info_);
 
 void pmpi_file_get_info_(const int32_t *fh, void *info_used, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3400,6 +3720,7 @@ void pmpi_file_get_info_(const int32_t *fh, void *info_used, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 316, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 316, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_get_info, FILE_GET_INFO);
+CASED_NAMES(MPI_File_get_info, pmpi_file_get_info_);
 
 void pmpi_file_set_view_(const int32_t *fh, const int64_t *disp, const int32_t *etype, const int32_t *filetype, void *datarep, const int32_t *info, MPI_Fint *ierror, int datarep_length) {
     struct frame_call call;
@@ -3413,6 +3734,7 @@ void pmpi_file_set_view_(const int32_t *fh, const int64_t *disp, const int32_t *
     set_ierror(ierror, NOTED(&call, 317, FRAME_FORTRAN, 0x2f, ENTER_CORE(&call, 317, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_set_view, FILE_SET_VIEW);
+CASED_NAMES(MPI_File_set_view, pmpi_file_set_view_);
 
 void pmpi_file_get_view_(const int32_t *fh, void *disp, void *etype, void *filetype, void *datarep, MPI_Fint *ierror, int datarep_length) {
     struct frame_call call;
@@ -3425,6 +3747,7 @@ void pmpi_file_get_view_(const int32_t *fh, void *disp, void *etype, void *filet
     set_ierror(ierror, NOTED(&call, 318, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 318, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_get_view, FILE_GET_VIEW);
+CASED_NAMES(MPI_File_get_view, pmpi_file_get_view_);
 
 void pmpi_file_get_type_extent_(const int32_t *fh, const int32_t *datatype, void *extent, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3434,6 +3757,7 @@ void pmpi_file_get_type_extent_(const int32_t *fh, const int32_t *datatype, void
     set_ierror(ierror, NOTED(&call, 319, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 319, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_get_type_extent, FILE_GET_TYPE_EXTENT);
+CASED_NAMES(MPI_File_get_type_extent, pmpi_file_get_type_extent_);
 
 void pmpi_register_datarep_(void *datarep, void *read_conversion_fn, void *write_conversion_fn, void *dtype_file_extent_fn, const int64_t *extra_state, MPI_Fint *ierror, int datarep_length) {
     struct frame_call call;
@@ -3446,6 +3770,7 @@ void pmpi_register_datarep_(void *datarep, void *read_conversion_fn, void *write
     set_ierror(ierror, NOTED(&call, 320, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 320, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(register_datarep, REGISTER_DATAREP);
+CASED_NAMES(MPI_Register_datarep, pmpi_register_datarep_);
 
 void pmpi_file_set_atomicity_(const int32_t *fh, const int32_t *flag, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3454,6 +3779,7 @@ void pmpi_file_set_atomicity_(const int32_t *fh, const int32_t *flag, MPI_Fint *
     set_ierror(ierror, NOTED(&call, 321, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 321, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_set_atomicity, FILE_SET_ATOMICITY);
+CASED_NAMES(MPI_File_set_atomicity, pmpi_file_set_atomicity_);
 
 void pmpi_file_get_atomicity_(const int32_t *fh, void *flag, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3462,6 +3788,7 @@ void pmpi_file_get_atomicity_(const int32_t *fh, void *flag, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 322, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 322, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_get_atomicity, FILE_GET_ATOMICITY);
+CASED_NAMES(MPI_File_get_atomicity, pmpi_file_get_atomicity_);
 
 void pmpi_file_sync_(const int32_t *fh, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3469,6 +3796,7 @@ void pmpi_file_sync_(const int32_t *fh, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 323, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 323, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_sync, FILE_SYNC);
+CASED_NAMES(MPI_File_sync, pmpi_file_sync_);
 
 void pmpi_file_create_errhandler_(void *file_errhandler_fn, void *errhandler, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3477,6 +3805,7 @@ void pmpi_file_create_errhandler_(void *file_errhandler_fn, void *errhandler, MP
     set_ierror(ierror, NOTED(&call, 324, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 324, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_create_errhandler, FILE_CREATE_ERRHANDLER);
+CASED_NAMES(MPI_File_create_errhandler, pmpi_file_create_errhandler_);
 
 void pmpi_file_set_errhandler_(const int32_t *file, const int32_t *errhandler, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3485,6 +3814,7 @@ void pmpi_file_set_errhandler_(const int32_t *file, const int32_t *errhandler, M
     set_ierror(ierror, NOTED(&call, 325, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 325, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_set_errhandler, FILE_SET_ERRHANDLER);
+CASED_NAMES(MPI_File_set_errhandler, pmpi_file_set_errhandler_);
 
 void pmpi_file_get_errhandler_(const int32_t *file, void *errhandler, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3493,6 +3823,7 @@ void pmpi_file_get_errhandler_(const int32_t *file, void *errhandler, MPI_Fint *
     set_ierror(ierror, NOTED(&call, 326, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 326, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_get_errhandler, FILE_GET_ERRHANDLER);
+CASED_NAMES(MPI_File_get_errhandler, pmpi_file_get_errhandler_);
 
 void pmpi_file_call_errhandler_(const int32_t *fh, const int32_t *errorcode, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3501,6 +3832,7 @@ void pmpi_file_call_errhandler_(const int32_t *fh, const int32_t *errorcode, MPI
     set_ierror(ierror, NOTED(&call, 327, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 327, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_call_errhandler, FILE_CALL_ERRHANDLER);
+CASED_NAMES(MPI_File_call_errhandler, pmpi_file_call_errhandler_);
 
 void pmpi_file_seek_(const int32_t *fh, const int64_t *offset, const int32_t *whence, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3510,6 +3842,7 @@ void pmpi_file_seek_(const int32_t *fh, const int64_t *offset, const int32_t *wh
     set_ierror(ierror, NOTED(&call, 328, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 328, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_seek, FILE_SEEK);
+CASED_NAMES(MPI_File_seek, pmpi_file_seek_);
 
 void pmpi_file_get_position_(const int32_t *fh, void *offset, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3518,6 +3851,7 @@ void pmpi_file_get_position_(const int32_t *fh, void *offset, MPI_Fint *ierror) 
     set_ierror(ierror, NOTED(&call, 329, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 329, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_get_position, FILE_GET_POSITION);
+CASED_NAMES(MPI_File_get_position, pmpi_file_get_position_);
 
 void pmpi_file_get_byte_offset_(const int32_t *fh, const int64_t *offset, void *disp, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3527,6 +3861,7 @@ void pmpi_file_get_byte_offset_(const int32_t *fh, const int64_t *offset, void *
     set_ierror(ierror, NOTED(&call, 330, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 330, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_get_byte_offset, FILE_GET_BYTE_OFFSET);
+CASED_NAMES(MPI_File_get_byte_offset, pmpi_file_get_byte_offset_);
 
 void pmpi_file_seek_shared_(const int32_t *fh, const int64_t *offset, const int32_t *whence, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3536,6 +3871,7 @@ void pmpi_file_seek_shared_(const int32_t *fh, const int64_t *offset, const int3
     set_ierror(ierror, NOTED(&call, 331, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 331, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_seek_shared, FILE_SEEK_SHARED);
+CASED_NAMES(MPI_File_seek_shared, pmpi_file_seek_shared_);
 
 void pmpi_file_get_position_shared_(const int32_t *fh, void *offset, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3544,6 +3880,7 @@ void pmpi_file_get_position_shared_(const int32_t *fh, void *offset, MPI_Fint *i
     set_ierror(ierror, NOTED(&call, 332, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 332, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_get_position_shared, FILE_GET_POSITION_SHARED);
+CASED_NAMES(MPI_File_get_position_shared, pmpi_file_get_position_shared_);
 
 void pmpi_file_read_at_(const int32_t *fh, const int64_t *offset, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3556,6 +3893,7 @@ void pmpi_file_read_at_(const int32_t *fh, const int64_t *offset, void *buf, con
     set_ierror(ierror, NOTED(&call, 333, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 333, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_read_at, FILE_READ_AT);
+CASED_NAMES(MPI_File_read_at, pmpi_file_read_at_);
 
 void pmpi_file_iread_at_(const int32_t *fh, const int64_t *offset, void *buf, const int32_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3568,6 +3906,7 @@ void pmpi_file_iread_at_(const int32_t *fh, const int64_t *offset, void *buf, co
     set_ierror(ierror, NOTED(&call, 334, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 334, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_iread_at, FILE_IREAD_AT);
+CASED_NAMES(MPI_File_iread_at, pmpi_file_iread_at_);
 
 void pmpi_file_write_at_(const int32_t *fh, const int64_t *offset, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3580,6 +3919,7 @@ void pmpi_file_write_at_(const int32_t *fh, const int64_t *offset, void *buf, co
     set_ierror(ierror, NOTED(&call, 335, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 335, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_write_at, FILE_WRITE_AT);
+CASED_NAMES(MPI_File_write_at, pmpi_file_write_at_);
 
 void pmpi_file_iwrite_at_(const int32_t *fh, const int64_t *offset, void *buf, const int32_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3592,6 +3932,7 @@ void pmpi_file_iwrite_at_(const int32_t *fh, const int64_t *offset, void *buf, c
     set_ierror(ierror, NOTED(&call, 336, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 336, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_iwrite_at, FILE_IWRITE_AT);
+CASED_NAMES(MPI_File_iwrite_at, pmpi_file_iwrite_at_);
 
 void pmpi_file_read_at_all_(const int32_t *fh, const int64_t *offset, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3604,6 +3945,7 @@ void pmpi_file_read_at_all_(const int32_t *fh, const int64_t *offset, void *buf,
     set_ierror(ierror, NOTED(&call, 337, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 337, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_read_at_all, FILE_READ_AT_ALL);
+CASED_NAMES(MPI_File_read_at_all, pmpi_file_read_at_all_);
 
 void pmpi_file_iread_at_all_(const int32_t *fh, const int64_t *offset, void *buf, const int32_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3616,6 +3958,7 @@ void pmpi_file_iread_at_all_(const int32_t *fh, const int64_t *offset, void *buf
     set_ierror(ierror, NOTED(&call, 338, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 338, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_iread_at_all, FILE_IREAD_AT_ALL);
+CASED_NAMES(MPI_File_iread_at_all, pmpi_file_iread_at_all_);
 
 void pmpi_file_write_at_all_(const int32_t *fh, const int64_t *offset, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3628,6 +3971,7 @@ void pmpi_file_write_at_all_(const int32_t *fh, const int64_t *offset, void *buf
     set_ierror(ierror, NOTED(&call, 339, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 339, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_write_at_all, FILE_WRITE_AT_ALL);
+CASED_NAMES(MPI_File_write_at_all, pmpi_file_write_at_all_);
 
 void pmpi_file_iwrite_at_all_(const int32_t *fh, const int64_t *offset, void *buf, const int32_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3640,6 +3984,7 @@ void pmpi_file_iwrite_at_all_(const int32_t *fh, const int64_t *offset, void *bu
     set_ierror(ierror, NOTED(&call, 340, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 340, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_iwrite_at_all, FILE_IWRITE_AT_ALL);
+CASED_NAMES(MPI_File_iwrite_at_all, pmpi_file_iwrite_at_all_);
 
 void pmpi_file_read_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3651,6 +3996,7 @@ void pmpi_file_read_(const int32_t *fh, void *buf, const int32_t *count, const i
     set_ierror(ierror, NOTED(&call, 341, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 341, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_read, FILE_READ);
+CASED_NAMES(MPI_File_read, pmpi_file_read_);
 
 void pmpi_file_iread_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3662,6 +4008,7 @@ void pmpi_file_iread_(const int32_t *fh, void *buf, const int32_t *count, const 
     set_ierror(ierror, NOTED(&call, 342, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 342, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_iread, FILE_IREAD);
+CASED_NAMES(MPI_File_iread, pmpi_file_iread_);
 
 void pmpi_file_write_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3673,6 +4020,7 @@ void pmpi_file_write_(const int32_t *fh, void *buf, const int32_t *count, const 
     set_ierror(ierror, NOTED(&call, 343, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 343, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_write, FILE_WRITE);
+CASED_NAMES(MPI_File_write, pmpi_file_write_);
 
 void pmpi_file_iwrite_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3684,6 +4032,7 @@ void pmpi_file_iwrite_(const int32_t *fh, void *buf, const int32_t *count, const
     set_ierror(ierror, NOTED(&call, 344, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 344, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_iwrite, FILE_IWRITE);
+CASED_NAMES(MPI_File_iwrite, pmpi_file_iwrite_);
 
 void pmpi_file_read_all_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3695,6 +4044,7 @@ void pmpi_file_read_all_(const int32_t *fh, void *buf, const int32_t *count, con
     set_ierror(ierror, NOTED(&call, 345, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 345, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_read_all, FILE_READ_ALL);
+CASED_NAMES(MPI_File_read_all, pmpi_file_read_all_);
 
 void pmpi_file_iread_all_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3706,6 +4056,7 @@ void pmpi_file_iread_all_(const int32_t *fh, void *buf, const int32_t *count, co
     set_ierror(ierror, NOTED(&call, 346, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 346, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_iread_all, FILE_IREAD_ALL);
+CASED_NAMES(MPI_File_iread_all, pmpi_file_iread_all_);
 
 void pmpi_file_write_all_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3717,6 +4068,7 @@ void pmpi_file_write_all_(const int32_t *fh, void *buf, const int32_t *count, co
     set_ierror(ierror, NOTED(&call, 347, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 347, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_write_all, FILE_WRITE_ALL);
+CASED_NAMES(MPI_File_write_all, pmpi_file_write_all_);
 
 void pmpi_file_iwrite_all_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3728,6 +4080,7 @@ void pmpi_file_iwrite_all_(const int32_t *fh, void *buf, const int32_t *count, c
     set_ierror(ierror, NOTED(&call, 348, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 348, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_iwrite_all, FILE_IWRITE_ALL);
+CASED_NAMES(MPI_File_iwrite_all, pmpi_file_iwrite_all_);
 
 void pmpi_file_read_shared_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3739,6 +4092,7 @@ void pmpi_file_read_shared_(const int32_t *fh, void *buf, const int32_t *count, 
     set_ierror(ierror, NOTED(&call, 349, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 349, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_read_shared, FILE_READ_SHARED);
+CASED_NAMES(MPI_File_read_shared, pmpi_file_read_shared_);
 
 void pmpi_file_iread_shared_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3750,6 +4104,7 @@ void pmpi_file_iread_shared_(const int32_t *fh, void *buf, const int32_t *count,
     set_ierror(ierror, NOTED(&call, 350, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 350, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_iread_shared, FILE_IREAD_SHARED);
+CASED_NAMES(MPI_File_iread_shared, pmpi_file_iread_shared_);
 
 void pmpi_file_write_shared_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3761,6 +4116,7 @@ void pmpi_file_write_shared_(const int32_t *fh, void *buf, const int32_t *count,
     set_ierror(ierror, NOTED(&call, 351, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 351, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_write_shared, FILE_WRITE_SHARED);
+CASED_NAMES(MPI_File_write_shared, pmpi_file_write_shared_);
 
 void pmpi_file_iwrite_shared_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3772,6 +4128,7 @@ void pmpi_file_iwrite_shared_(const int32_t *fh, void *buf, const int32_t *count
     set_ierror(ierror, NOTED(&call, 352, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 352, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_iwrite_shared, FILE_IWRITE_SHARED);
+CASED_NAMES(MPI_File_iwrite_shared, pmpi_file_iwrite_shared_);
 
 void pmpi_file_read_ordered_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3783,6 +4140,7 @@ void pmpi_file_read_ordered_(const int32_t *fh, void *buf, const int32_t *count,
     set_ierror(ierror, NOTED(&call, 353, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 353, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_read_ordered, FILE_READ_ORDERED);
+CASED_NAMES(MPI_File_read_ordered, pmpi_file_read_ordered_);
 
 void pmpi_file_write_ordered_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3794,6 +4152,7 @@ void pmpi_file_write_ordered_(const int32_t *fh, void *buf, const int32_t *count
     set_ierror(ierror, NOTED(&call, 354, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 354, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_write_ordered, FILE_WRITE_ORDERED);
+CASED_NAMES(MPI_File_write_ordered, pmpi_file_write_ordered_);
 
 void pmpi_file_read_at_all_begin_(const int32_t *fh, const int64_t *offset, void *buf, const int32_t *count, const int32_t *datatype, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3805,6 +4164,7 @@ void pmpi_file_read_at_all_begin_(const int32_t *fh, const int64_t *offset, void
     set_ierror(ierror, NOTED(&call, 355, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 355, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_read_at_all_begin, FILE_READ_AT_ALL_BEGIN);
+CASED_NAMES(MPI_File_read_at_all_begin, pmpi_file_read_at_all_begin_);
 
 void pmpi_file_read_at_all_end_(const int32_t *fh, void *buf, void *status, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3814,6 +4174,7 @@ void pmpi_file_read_at_all_end_(const int32_t *fh, void *buf, void *status, MPI_
     set_ierror(ierror, NOTED(&call, 356, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 356, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_read_at_all_end, FILE_READ_AT_ALL_END);
+CASED_NAMES(MPI_File_read_at_all_end, pmpi_file_read_at_all_end_);
 
 void pmpi_file_write_at_all_begin_(const int32_t *fh, const int64_t *offset, void *buf, const int32_t *count, const int32_t *datatype, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3825,6 +4186,7 @@ void pmpi_file_write_at_all_begin_(const int32_t *fh, const int64_t *offset, voi
     set_ierror(ierror, NOTED(&call, 357, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 357, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_write_at_all_begin, FILE_WRITE_AT_ALL_BEGIN);
+CASED_NAMES(MPI_File_write_at_all_begin, pmpi_file_write_at_all_begin_);
 
 void pmpi_file_write_at_all_end_(const int32_t *fh, void *buf, void *status, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3834,6 +4196,7 @@ void pmpi_file_write_at_all_end_(const int32_t *fh, void *buf, void *status, MPI
     set_ierror(ierror, NOTED(&call, 358, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 358, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_write_at_all_end, FILE_WRITE_AT_ALL_END);
+CASED_NAMES(MPI_File_write_at_all_end, pmpi_file_write_at_all_end_);
 
 void pmpi_file_read_all_begin_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3844,6 +4207,7 @@ void pmpi_file_read_all_begin_(const int32_t *fh, void *buf, const int32_t *coun
     set_ierror(ierror, NOTED(&call, 359, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 359, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_read_all_begin, FILE_READ_ALL_BEGIN);
+CASED_NAMES(MPI_File_read_all_begin, pmpi_file_read_all_begin_);
 
 void pmpi_file_read_all_end_(const int32_t *fh, void *buf, void *status, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3853,6 +4217,7 @@ void pmpi_file_read_all_end_(const int32_t *fh, void *buf, void *status, MPI_Fin
     set_ierror(ierror, NOTED(&call, 360, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 360, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_read_all_end, FILE_READ_ALL_END);
+CASED_NAMES(MPI_File_read_all_end, pmpi_file_read_all_end_);
 
 void pmpi_file_write_all_begin_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3863,6 +4228,7 @@ void pmpi_file_write_all_begin_(const int32_t *fh, void *buf, const int32_t *cou
     set_ierror(ierror, NOTED(&call, 361, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 361, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_write_all_begin, FILE_WRITE_ALL_BEGIN);
+CASED_NAMES(MPI_File_write_all_begin, pmpi_file_write_all_begin_);
 
 void pmpi_file_write_all_end_(const int32_t *fh, void *buf, void *status, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3872,6 +4238,7 @@ void pmpi_file_write_all_end_(const int32_t *fh, void *buf, void *status, MPI_Fi
     set_ierror(ierror, NOTED(&call, 362, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 362, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_write_all_end, FILE_WRITE_ALL_END);
+CASED_NAMES(MPI_File_write_all_end, pmpi_file_write_all_end_);
 
 void pmpi_file_read_ordered_begin_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3882,6 +4249,7 @@ void pmpi_file_read_ordered_begin_(const int32_t *fh, void *buf, const int32_t *
     set_ierror(ierror, NOTED(&call, 363, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 363, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_read_ordered_begin, FILE_READ_ORDERED_BEGIN);
+CASED_NAMES(MPI_File_read_ordered_begin, pmpi_file_read_ordered_begin_);
 
 void pmpi_file_read_ordered_end_(const int32_t *fh, void *buf, void *status, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3891,6 +4259,7 @@ void pmpi_file_read_ordered_end_(const int32_t *fh, void *buf, void *status, MPI
     set_ierror(ierror, NOTED(&call, 364, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 364, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_read_ordered_end, FILE_READ_ORDERED_END);
+CASED_NAMES(MPI_File_read_ordered_end, pmpi_file_read_ordered_end_);
 
 void pmpi_file_write_ordered_begin_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3901,6 +4270,7 @@ void pmpi_file_write_ordered_begin_(const int32_t *fh, void *buf, const int32_t 
     set_ierror(ierror, NOTED(&call, 365, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 365, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_write_ordered_begin, FILE_WRITE_ORDERED_BEGIN);
+CASED_NAMES(MPI_File_write_ordered_begin, pmpi_file_write_ordered_begin_);
 
 void pmpi_file_write_ordered_end_(const int32_t *fh, void *buf, void *status, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3910,6 +4280,7 @@ void pmpi_file_write_ordered_end_(const int32_t *fh, void *buf, void *status, MP
     set_ierror(ierror, NOTED(&call, 366, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 366, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_write_ordered_end, FILE_WRITE_ORDERED_END);
+CASED_NAMES(MPI_File_write_ordered_end, pmpi_file_write_ordered_end_);
 
 void pmpi_keyval_create_(void *copy_fn, void *delete_fn, void *keyval, const int32_t *extra_state, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3920,6 +4291,7 @@ void pmpi_keyval_create_(void *copy_fn, void *delete_fn, void *keyval, const int
     set_ierror(ierror, NOTED(&call, 367, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 367, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(keyval_create, KEYVAL_CREATE);
+CASED_NAMES(MPI_Keyval_create, pmpi_keyval_create_);
 
 void pmpi_keyval_free_(void *keyval, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3927,6 +4299,7 @@ void pmpi_keyval_free_(void *keyval, MPI_Fint *ierror) {
     set_ierror(ierror, NOTED(&call, 368, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 368, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(keyval_free, KEYVAL_FREE);
+CASED_NAMES(MPI_Keyval_free, pmpi_keyval_free_);
 
 void pmpi_attr_put_(const int32_t *comm, const int32_t *keyval, const int32_t *attribute_val, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3936,6 +4309,7 @@ void pmpi_attr_put_(const int32_t *comm, const int32_t *keyval, const int32_t *a
     set_ierror(ierror, NOTED(&call, 369, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 369, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(attr_put, ATTR_PUT);
+CASED_NAMES(MPI_Attr_put, pmpi_attr_put_);
 
 void pmpi_attr_get_(const int32_t *comm, const int32_t *keyval, void *attribute_val, void *flag, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3946,6 +4320,7 @@ void pmpi_attr_get_(const int32_t *comm, const int32_t *keyval, void *attribute_
     set_ierror(ierror, NOTED(&call, 370, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 370, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(attr_get, ATTR_GET);
+CASED_NAMES(MPI_Attr_get, pmpi_attr_get_);
 
 void pmpi_attr_delete_(const int32_t *comm, const int32_t *keyval, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3954,6 +4329,7 @@ void pmpi_attr_delete_(const int32_t *comm, const int32_t *keyval, MPI_Fint *ier
     set_ierror(ierror, NOTED(&call, 371, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 371, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(attr_delete, ATTR_DELETE);
+CASED_NAMES(MPI_Attr_delete, pmpi_attr_delete_);
 
 void pmpi_errhandler_create_(void *comm_errhandler_fn, void *errhandler, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3962,6 +4338,7 @@ void pmpi_errhandler_create_(void *comm_errhandler_fn, void *errhandler, MPI_Fin
     set_ierror(ierror, NOTED(&call, 372, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 372, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(errhandler_create, ERRHANDLER_CREATE);
+CASED_NAMES(MPI_Errhandler_create, pmpi_errhandler_create_);
 
 void pmpi_errhandler_set_(const int32_t *comm, const int32_t *errhandler, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3970,6 +4347,7 @@ void pmpi_errhandler_set_(const int32_t *comm, const int32_t *errhandler, MPI_Fi
     set_ierror(ierror, NOTED(&call, 373, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 373, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(errhandler_set, ERRHANDLER_SET);
+CASED_NAMES(MPI_Errhandler_set, pmpi_errhandler_set_);
 
 void pmpi_errhandler_get_(const int32_t *comm, void *errhandler, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3978,6 +4356,7 @@ void pmpi_errhandler_get_(const int32_t *comm, void *errhandler, MPI_Fint *ierro
     set_ierror(ierror, NOTED(&call, 374, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 374, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(errhandler_get, ERRHANDLER_GET);
+CASED_NAMES(MPI_Errhandler_get, pmpi_errhandler_get_);
 
 void pmpi_type_hvector_(const int32_t *count, const int32_t *blocklength, const int32_t *stride, const int32_t *oldtype, void *newtype, MPI_Fint *ierror) {
     struct frame_call call;
@@ -3989,6 +4368,7 @@ void pmpi_type_hvector_(const int32_t *count, const int32_t *blocklength, const 
     set_ierror(ierror, NOTED(&call, 375, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 375, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_hvector, TYPE_HVECTOR);
+CASED_NAMES(MPI_Type_hvector, pmpi_type_hvector_);
 
 void pmpi_type_hindexed_(const int32_t *count, void *array_of_blocklengths, void *array_of_displacements, const int32_t *oldtype, void *newtype, MPI_Fint *ierror) {
     struct frame_call call;
@@ -4000,6 +4380,7 @@ void pmpi_type_hindexed_(const int32_t *count, void *array_of_blocklengths, void
     set_ierror(ierror, NOTED(&call, 376, FRAME_FORTRAN, 0x9, ENTER_CORE(&call, 376, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_hindexed, TYPE_HINDEXED);
+CASED_NAMES(MPI_Type_hindexed, pmpi_type_hindexed_);
 
 void pmpi_type_struct_(const int32_t *count, void *array_of_blocklengths, void *array_of_displacements, void *array_of_types, void *newtype, MPI_Fint *ierror) {
     struct frame_call call;
@@ -4011,6 +4392,7 @@ void pmpi_type_struct_(const int32_t *count, void *array_of_blocklengths, void *
     set_ierror(ierror, NOTED(&call, 377, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 377, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_struct, TYPE_STRUCT);
+CASED_NAMES(MPI_Type_struct, pmpi_type_struct_);
 
 void pmpi_type_extent_(const int32_t *datatype, void *extent, MPI_Fint *ierror) {
     struct frame_call call;
@@ -4019,6 +4401,7 @@ void pmpi_type_extent_(const int32_t *datatype, void *extent, MPI_Fint *ierror) 
     set_ierror(ierror, NOTED(&call, 378, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 378, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_extent, TYPE_EXTENT);
+CASED_NAMES(MPI_Type_extent, pmpi_type_extent_);
 
 void pmpi_type_lb_(const int32_t *datatype, void *displacement, MPI_Fint *ierror) {
     struct frame_call call;
@@ -4027,6 +4410,7 @@ void pmpi_type_lb_(const int32_t *datatype, void *displacement, MPI_Fint *ierror
     set_ierror(ierror, NOTED(&call, 379, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 379, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_lb, TYPE_LB);
+CASED_NAMES(MPI_Type_lb, pmpi_type_lb_);
 
 void pmpi_type_ub_(const int32_t *datatype, void *displacement, MPI_Fint *ierror) {
     struct frame_call call;
@@ -4035,3 +4419,4 @@ void pmpi_type_ub_(const int32_t *datatype, void *displacement, MPI_Fint *ierror
     set_ierror(ierror, NOTED(&call, 380, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 380, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_ub, TYPE_UB);
+CASED_NAMES(MPI_Type_ub, pmpi_type_ub_);

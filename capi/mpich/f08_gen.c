@@ -7,34 +7,42 @@
 
 void pmpi_initialized_(void *flag, void *ierror);
 void pmpi_initialized_f08_(void *flag, void *ierror) { pmpi_initialized_(flag, ierror ? ierror : &(MPI_Fint){0}); }
+CASED_NAMES(MPI_Initialized, pmpi_initialized_f08_);
 WEAK_ALIAS(mpi_initialized_f08_, pmpi_initialized_f08_); WEAK_ALIAS(pmpir_initialized_f08_, pmpi_initialized_f08_);
 
 void pmpi_finalized_(void *flag, void *ierror);
 void pmpi_finalized_f08_(void *flag, void *ierror) { pmpi_finalized_(flag, ierror ? ierror : &(MPI_Fint){0}); }
+CASED_NAMES(MPI_Finalized, pmpi_finalized_f08_);
 WEAK_ALIAS(mpi_finalized_f08_, pmpi_finalized_f08_); WEAK_ALIAS(pmpir_finalized_f08_, pmpi_finalized_f08_);
 
 void pmpi_get_version_(void *version, void *subversion, void *ierror);
 void pmpi_get_version_f08_(void *version, void *subversion, void *ierror) { pmpi_get_version_(version, subversion, ierror ? ierror : &(MPI_Fint){0}); }
+CASED_NAMES(MPI_Get_version, pmpi_get_version_f08_);
 WEAK_ALIAS(mpi_get_version_f08_, pmpi_get_version_f08_); WEAK_ALIAS(pmpir_get_version_f08_, pmpi_get_version_f08_);
 
 void pmpi_abi_get_version_(void *abi_major, void *abi_minor, void *ierror);
 void pmpi_abi_get_version_f08_(void *abi_major, void *abi_minor, void *ierror) { pmpi_abi_get_version_(abi_major, abi_minor, ierror ? ierror : &(MPI_Fint){0}); }
+CASED_NAMES(MPI_Abi_get_version, pmpi_abi_get_version_f08_);
 WEAK_ALIAS(mpi_abi_get_version_f08_, pmpi_abi_get_version_f08_); WEAK_ALIAS(pmpir_abi_get_version_f08_, pmpi_abi_get_version_f08_);
 
 void pmpi_get_library_version_(void *version, void *resultlen, void *ierror, int version_length);
 void pmpi_get_library_version_f08_(void *version, void *resultlen, void *ierror, int version_length) { pmpi_get_library_version_(version, resultlen, ierror ? ierror : &(MPI_Fint){0}, version_length); }
+CASED_NAMES(MPI_Get_library_version, pmpi_get_library_version_f08_);
 WEAK_ALIAS(mpi_get_library_version_f08_, pmpi_get_library_version_f08_); WEAK_ALIAS(pmpir_get_library_version_f08_, pmpi_get_library_version_f08_);
 
 double pmpi_wtime_(void);
 double pmpi_wtime_f08_(void) { return pmpi_wtime_(); }
+CASED_NAMES(MPI_Wtime, pmpi_wtime_f08_);
 WEAK_ALIAS(mpi_wtime_f08_, pmpi_wtime_f08_); WEAK_ALIAS(pmpir_wtime_f08_, pmpi_wtime_f08_);
 
 double pmpi_wtick_(void);
 double pmpi_wtick_f08_(void) { return pmpi_wtick_(); }
+CASED_NAMES(MPI_Wtick, pmpi_wtick_f08_);
 WEAK_ALIAS(mpi_wtick_f08_, pmpi_wtick_f08_); WEAK_ALIAS(pmpir_wtick_f08_, pmpi_wtick_f08_);
 
 void pmpi_pcontrol_(void *level);
 void pmpi_pcontrol_f08_(void *level) { pmpi_pcontrol_(level); }
+CASED_NAMES(MPI_Pcontrol, pmpi_pcontrol_f08_);
 WEAK_ALIAS(mpi_pcontrol_f08_, pmpi_pcontrol_f08_); WEAK_ALIAS(pmpir_pcontrol_f08_, pmpi_pcontrol_f08_);
 
 void pmpi_free_mem_f08ts_(void *base, MPI_Fint *ierror) {
@@ -890,14 +898,17 @@ WEAK_ALIAS(mpi_type_get_contents_c_f08_, pmpi_type_get_contents_c_f08_); WEAK_AL
 
 void pmpi_get_address_(void *location, void *address, void *ierror);
 void pmpi_get_address_f08ts_(void *location, void *address, void *ierror) { pmpi_get_address_(f08_address(location), address, ierror ? ierror : &(MPI_Fint){0}); }
+CASED_NAMES(MPI_Get_address, pmpi_get_address_f08ts_);
 WEAK_ALIAS(mpi_get_address_f08ts_, pmpi_get_address_f08ts_); WEAK_ALIAS(pmpir_get_address_f08ts_, pmpi_get_address_f08ts_);
 
 MPI_Aint pmpi_aint_add_(void *base, void *disp);
 MPI_Aint pmpi_aint_add_f08_(void *base, void *disp) { return pmpi_aint_add_(base, disp); }
+CASED_NAMES(MPI_Aint_add, pmpi_aint_add_f08_);
 WEAK_ALIAS(mpi_aint_add_f08_, pmpi_aint_add_f08_); WEAK_ALIAS(pmpir_aint_add_f08_, pmpi_aint_add_f08_);
 
 MPI_Aint pmpi_aint_diff_(void *addr1, void *addr2);
 MPI_Aint pmpi_aint_diff_f08_(void *addr1, void *addr2) { return pmpi_aint_diff_(addr1, addr2); }
+CASED_NAMES(MPI_Aint_diff, pmpi_aint_diff_f08_);
 WEAK_ALIAS(mpi_aint_diff_f08_, pmpi_aint_diff_f08_); WEAK_ALIAS(pmpir_aint_diff_f08_, pmpi_aint_diff_f08_);
 
 void pmpi_pack_f08ts_(void *inbuf, const int32_t *incount, const int32_t *datatype, void *outbuf, const int32_t *outsize, void *position, const int32_t *comm, MPI_Fint *ierror) {

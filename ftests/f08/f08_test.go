@@ -19,7 +19,8 @@ func TestArraySections(t *testing.T) {
 			}
 			program := mpitest.Compile(t, builder, "../standard/support/checks.f90", flags...)
 			for _, fabrics := range []string{"shm", "tcp"} {
-				mpitest.RequirePassed(t, mpitest.Run(t, dunlin.Job(3, program).WithEnv("DUNLIN_FABRICS="+fabrics)), dunlin, 3)
+				job := dunlin.Job(3, program, t.TempDir()+"/file").WithEnv("DUNLIN_FABRICS=" + fabrics)
+				mpitest.RequirePassed(t, mpitest.Run(t, job), dunlin, 3)
 			}
 		})
 	}

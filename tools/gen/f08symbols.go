@@ -14,6 +14,7 @@ type f08Symbols struct {
 	descriptors bool        // and large-count forms
 	profiling   []string    // what may stand for the "mpi" or "mpix" at the start of a procedure's name
 	constants   []string    // the formats of a handle's symbols
+	misspelt    []string    // a symbol, and the entry point that it stands for
 	typeModules []string    // that define the handles and the status
 	types       [][3]string // any others: the module, the full name and the size
 }
@@ -33,6 +34,7 @@ var (
 		},
 	}
 	openMPISymbols = f08Symbols{
+		misspelt:    []string{"pmpi_ineighbor_alltoallv_init_f08_, pmpi_neighbor_alltoallv_init_"},
 		profiling:   []string{"p%s"},
 		constants:   []string{"__mpi_f08_types_MOD_mpi_%s", "ompi_f08_mpi_%s"},
 		typeModules: []string{"mpi_f08_types", "mpi_types"},
@@ -77,6 +79,9 @@ func sharesEntry(function *api.Function, form fortranForm) bool {
 
 func f08Aliases(f *file, table *api.API, a abi) {
 	f.line("")
+	for _, names := range a.f08.misspelt {
+		f.line("WEAK_ALIAS(%s);", names)
+	}
 	for _, function := range f08Functions(table) {
 		if form := a.f08.forms(function)[0]; sharesEntry(function, form) {
 			a.f08.names(f, "mpi", specificName(function, form), "pmpi_"+strings.ToLower(function.Name)+"_")

@@ -15,6 +15,7 @@ program sections
   call collectives()
   call local_calls()
   call one_sided()
+  call files()
   call large_counts()
   call statuses()
   call refusals()
@@ -194,6 +195,33 @@ contains
     call MPI_Win_fence(0, win)
     call check_equal([a(2, :), a(3, :), a(4, :)], [rank, 1, 2, 2*rank, 2, 4, -1, 4, -1], 'one-sided calls')
     call MPI_Win_free(win)
+  end subroutine
+
+  subroutine files()
+    integer, asynchronous :: a(4, 3)
+    integer(MPI_OFFSET_KIND) :: mine, theirs
+    integer :: count
+    character(len=4096) :: path
+    type(MPI_File) :: file
+    type(MPI_Request) :: request
+    type(MPI_Status) :: status
+    call get_command_argument(1, path)
+    call MPI_File_open(MPI_COMM_WORLD, path, MPI_MODE_CREATE + MPI_MODE_RDWR + MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL, file)
+    call MPI_File_set_view(file, 0_MPI_OFFSET_KIND, MPI_INTEGER, MPI_INTEGER, 'external32', MPI_INFO_NULL)
+    mine = 3*rank
+    theirs = 3*left
+    a = untouched
+    a(1, :) = [rank, 1, 2]
+    call MPI_File_iwrite_at_all(file, mine, a(1, :), 3, MPI_INTEGER, request)
+    call MPI_Wait(request, status)
+    call MPI_Get_count(status, MPI_INTEGER, count)
+    call MPI_Barrier(MPI_COMM_WORLD)
+    call MPI_File_read_at_all_begin(file, theirs, a(2, :), 3, MPI_INTEGER)
+    call MPI_File_read_at_all_end(file, a(2, :), MPI_STATUS_IGNORE)
+    call MPI_File_read_at(file, mine, a(3, 3:1:-1), 2, MPI_INTEGER, MPI_STATUS_IGNORE)
+    call check_equal([count, a(2, :), a(3, :), a(4, :)], [3, left, 1, 2, -1, 1, rank, -1, -1, -1], 'a file')
+    call MPI_File_close(file)
+    call check(file == MPI_FILE_NULL, 'a closed file')
   end subroutine
 
   subroutine large_counts()
