@@ -25,7 +25,6 @@ func (f *Fabric) Expect(p fabric.Peer, room []byte, done fabric.Completion) uint
 	for piece := range slices.Chunk(room, f.piece) {
 		o := f.newOperation(receivesBulk, l, piece)
 		o.whole = whole
-		f.unfinished++
 		f.receive(o, tagOf(kindBulk, p, l.tickets), ^tag(0))
 	}
 	if !f.broken {
@@ -49,5 +48,6 @@ func (f *Fabric) Deliver(p fabric.Peer, data []byte, ticket uint64, done fabric.
 func (f *Fabric) newWhole(buffer []byte, done fabric.Completion) *operation {
 	whole := f.newOperation(standsForWhole, nil, nil)
 	whole.pieces, whole.done = (len(buffer)+f.piece-1)/f.piece, done
+	f.transfers++
 	return whole
 }

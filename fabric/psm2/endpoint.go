@@ -1,9 +1,6 @@
 package psm2
 
-/*
-#include <stdlib.h>
-#include "library.h"
-*/
+// #include "library.h"
 import "C"
 
 import (
@@ -36,12 +33,7 @@ var faults = []unix.Signal{unix.SIGSEGV, unix.SIGBUS, unix.SIGILL, unix.SIGFPE}
 func openEndpoint(path string, key [16]byte, settings map[string]string) (e *endpoint, err error) {
 	e = &endpoint{c: mem.Static[C.struct_endpoint]()}
 	dl.Sheltered(func() {
-		for name, value := range settings {
-			if variable := (*C.char)(dl.String(name)); C.getenv(variable) == nil {
-				C.setenv(variable, (*C.char)(dl.String(value)), 0)
-				defer C.unsetenv(variable)
-			}
-		}
+		defer lendSettings(settings)()
 		if err = e.load(path); err == nil {
 			result, cause := C.dunlin_psm2_open(e.c, (*C.uint8_t)(&key[0]))
 			err = e.checkOpen(result, cause)
@@ -51,7 +43,9 @@ func openEndpoint(path string, key [16]byte, settings map[string]string) (e *end
 }
 
 func (e *endpoint) load(path string) error {
-	defer keepActions(unix.SIGSEGV, unix.SIGBUS, unix.SIGILL, unix.SIGABRT, unix.SIGINT, unix.SIGTERM)()
+	if isSet("HFI_BACKTRACE") {
+		defer keepActions(unix.SIGSEGV, unix.SIGBUS, unix.SIGILL, unix.SIGABRT, unix.SIGINT, unix.SIGTERM)()
+	}
 	f, functions := &e.c.psm2, map[string]*dl.Function{}
 	for name, field := range map[string]**[0]byte{
 		"init": &f.init, "finalize": &f.finalize, "error_register_handler": &f.error_register_handler, "error_get_string": &f.error_get_string,
@@ -64,25 +58,6 @@ func (e *endpoint) load(path string) error {
 		return fmt.Errorf("cannot load its library, so install libpsm2 or add its folder to LD_LIBRARY_PATH: %w", err)
 	}
 	return nil
-}
-
-// keepActions returns a function that puts the signals' present actions back. Under HFI_BACKTRACE, loading the
-// library installs handlers that have no stack of their own, call exit, and hide the signal from the launcher.
-func keepActions(signals ...unix.Signal) (restore func()) {
-	type action [4]uint64 // the kernel's struct sigaction
-	const maskSize = 8
-	swap := func(signal unix.Signal, next, previous *action) {
-		_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(signal), uintptr(unsafe.Pointer(next)), uintptr(unsafe.Pointer(previous)), maskSize, 0, 0)
-	}
-	actions := make([]action, len(signals))
-	for i, signal := range signals {
-		swap(signal, nil, &actions[i])
-	}
-	return func() {
-		for i, signal := range signals {
-			swap(signal, &actions[i], nil)
-		}
-	}
 }
 
 func (e *endpoint) check(result C.uint) error {

@@ -42,8 +42,12 @@ unsigned dunlin_psm2_open(struct endpoint *e, const uint8_t key[16]) {
         return result;
     options.affinity = AFFINITY_SKIP;
     errno = 0;
-    if ((result = e->psm2.ep_open(key, (struct psm2_ep_open_opts *)&options, &e->ep, &e->id)) != RESULT_OK)
+    if ((result = e->psm2.ep_open(key, (struct psm2_ep_open_opts *)&options, &e->ep, &e->id)) != RESULT_OK) {
+        int cause = errno;
+        e->psm2.finalize();
+        errno = cause;
         return result;
+    }
     forget(); /* one adapter may have failed before another worked */
     return e->psm2.mq_init(e->ep, UINT64_MAX, NULL, 0, &e->mq);
 }

@@ -62,7 +62,7 @@ type Fabric struct {
 	// operations are those that the library has or had, by the context that it gives back.
 	operations []*operation
 	spare      []*operation
-	unfinished int // sends, and receives of large data
+	transfers  int // of large data, that are under way
 	unanswered int // links
 	pool       mem.Pool
 	reserved   []byte

@@ -61,7 +61,7 @@ func (f *Fabric) runPump() {
 			f.lock.Lock()
 			f.ringIf(f.progress())
 			// A transfer needs many polls on both sides, and none of them tells that it has moved.
-			busy := f.events != seenEvents || f.unfinished > 0
+			busy := f.events != seenEvents || f.transfers > 0
 			seenPolls, seenEvents = polls, f.events
 			f.lock.Unlock()
 			if pause = min(pause+pause/4, longestPause); busy {

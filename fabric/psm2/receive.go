@@ -110,12 +110,13 @@ func (f *Fabric) onControl(l *link, t tag) {
 
 // retire follows a send, or the receive of a piece.
 func (f *Fabric) retire(o *operation) {
-	if f.unfinished--; o.role != receivesBulk {
+	if o.role != receivesBulk {
 		o.link.sending--
 	}
 	if o.whole != nil {
 		if o.whole.pieces--; o.whole.pieces == 0 {
 			f.inbox = append(f.inbox, o.whole)
+			f.transfers--
 		}
 	} else if o.memory != nil {
 		f.pool.Put(o.memory)

@@ -8,8 +8,10 @@ import "dunlin/fabric"
 func (f *Fabric) Reserve(p fabric.Peer, n int) []byte {
 	f.lock.Lock()
 	defer f.lock.Unlock()
-	if f.links[p].credit < cost(n) {
-		return nil
+	if l := f.links[p]; l.credit < cost(n) {
+		if f.ringIf(f.progress()); l.credit < cost(n) { // more may have arrived
+			return nil
+		}
 	}
 	f.reserved = f.pool.Get(n)
 	return f.reserved
@@ -41,7 +43,6 @@ func (f *Fabric) control(l *link, kind tag, number uint32) {
 func (f *Fabric) send(o *operation, kind tag, number uint32) {
 	o.link.taken += int64(len(o.memory))
 	o.link.sending++
-	f.unfinished++
 	f.events++
 	if !f.broken {
 		f.check(f.endpoint.send(o.link.address, tagOf(kind, f.self, number), o.memory, o.context))

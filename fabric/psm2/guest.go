@@ -1,0 +1,61 @@
+package psm2
+
+/*
+#include <stdlib.h>
+
+extern char **environ;
+*/
+import "C"
+
+import (
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"dunlin/core/boot/dl"
+)
+
+// This file keeps the library's start from showing in the program, which runs meanwhile if it uses MPI sessions.
+
+func isSet(variable string) bool { return C.getenv((*C.char)(dl.String(variable))) != nil }
+
+// lendSettings adds those that the environment lacks, which is the only way to give them to the library.
+// It makes a new table, because setenv would free the one that another thread's getenv is reading.
+func lendSettings(settings map[string]string) (takeBack func()) {
+	var table []*C.char
+	for entry := C.environ; entry != nil && *entry != nil; entry = (**C.char)(unsafe.Add(unsafe.Pointer(entry), unsafe.Sizeof(*entry))) {
+		table = append(table, *entry)
+	}
+	var lent []string
+	for variable, value := range settings {
+		if !isSet(variable) {
+			table, lent = append(table, C.CString(variable+"="+value)), append(lent, variable)
+		}
+	}
+	table = append(table, nil)
+	C.environ = (**C.char)(C.CBytes(unsafe.Slice((*byte)(unsafe.Pointer(&table[0])), len(table)*int(unsafe.Sizeof(table[0])))))
+	return func() {
+		for _, variable := range lent {
+			C.unsetenv((*C.char)(dl.String(variable)))
+		}
+	}
+}
+
+// keepActions returns a function that puts the signals' present actions back. Under HFI_BACKTRACE, loading the
+// library installs handlers that have no stack of their own, call exit, and hide the signal from the launcher.
+func keepActions(signals ...unix.Signal) (restore func()) {
+	type action [4]uint64 // the kernel's struct sigaction
+	const maskSize = 8
+	swap := func(signal unix.Signal, next, previous *action) {
+		_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(signal), uintptr(unsafe.Pointer(next)), uintptr(unsafe.Pointer(previous)), maskSize, 0, 0)
+	}
+	actions := make([]action, len(signals))
+	for i, signal := range signals {
+		swap(signal, nil, &actions[i])
+	}
+	return func() {
+		for i, signal := range signals {
+			swap(signal, &actions[i], nil)
+		}
+	}
+}
