@@ -34,7 +34,8 @@ type SectionCopy struct {
 
 // CopySection returns a filled copy. Adopt or ReturnSections must get it.
 func (p *Process) CopySection(s *datatype.Section, name string, written bool) *SectionCopy {
-	c := &SectionCopy{name: name, section: s.Whole(), element: int(s.Element), packed: p.engine.Scratch.Get(int(s.Size()))}
+	c := &SectionCopy{name: name, section: s.Whole(), element: int(s.Element)}
+	c.packed = p.engine.Scratch.Get(int(s.Size()) + 1)[:s.Size()] // so that no other buffer starts at its end
 	if written {
 		c.before = p.engine.Scratch.Get(len(c.packed))
 	}

@@ -9,6 +9,8 @@ import (
 
 var dunlin = mpitest.Dunlin()
 
+const checks = "../standard/support/checks.f90"
+
 func TestArraySections(t *testing.T) {
 	for _, builder := range []mpitest.MPI{dunlin, mpitest.MPICH4(), mpitest.MPICH5Fortran()} {
 		t.Run(builder.ID, func(t *testing.T) {
@@ -17,13 +19,19 @@ func TestArraySections(t *testing.T) {
 			if builder.ID == dunlin.ID { // an optimizer must not move a buffer's loads and stores past a wait
 				flags = append(flags[:1], "-O2")
 			}
-			program := mpitest.Compile(t, builder, "../standard/support/checks.f90", flags...)
+			program := mpitest.Compile(t, builder, checks, flags...)
 			for _, fabrics := range []string{"shm", "tcp"} {
 				job := dunlin.Job(3, program, t.TempDir()+"/file").WithEnv("DUNLIN_FABRICS=" + fabrics)
 				mpitest.RequirePassed(t, mpitest.Run(t, job), dunlin, 3)
 			}
 		})
 	}
+}
+
+func TestContiguousBuffersTakeTheLane(t *testing.T) {
+	t.Parallel()
+	program := mpitest.Compile(t, dunlin, checks, "programs/lane.f90", mpitest.Compile(t, dunlin, "programs/crossings.c", "-c"))
+	mpitest.RequirePassed(t, mpitest.Run(t, dunlin.Job(2, program).WithEnv("DUNLIN_LANE=")), dunlin, 2)
 }
 
 func TestIntelsDescriptors(t *testing.T) {

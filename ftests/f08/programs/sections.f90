@@ -134,7 +134,7 @@ contains
   end subroutine
 
   subroutine collectives()
-    integer, asynchronous :: mine(2, 3), table(2, 3*nranks), want(2, 3*nranks)
+    integer, asynchronous :: mine(2, 3), table(2, 3*nranks), want(2, 3*nranks), wide(2, 256)
     type(MPI_Request) :: request
     mine(1, :) = [rank, 10 + rank, 20 + rank]
     mine(2, :) = untouched
@@ -158,6 +158,11 @@ contains
       mine(1, :) = [1, rank, 3]
       call MPI_Allreduce(MPI_IN_PLACE, mine(1, :), 3, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD)
       call check_equal([mine(1, :), mine(2, :)], [nranks, nranks*(nranks - 1)/2, 3*nranks, -1, -1, -1], 'a reduction in place')
+    end do
+    do i = 4, 8 ! copies of these sizes would lie end to end
+      wide = 1
+      call MPI_Allreduce(wide(1, :2**i), wide(2, :2**i), 2**i, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD)
+      call check_equal(sum(wide(2, :)), 256 + (nranks - 1)*2**i, 'a reduction between two rows')
     end do
     mine(2, :) = rank
     call MPI_Bcast(mine(2, :), 2, MPI_INTEGER, 0, MPI_COMM_WORLD)
