@@ -50,8 +50,9 @@ endif
 $(OBJ)/%/overlay.json: tools/overlay/main.go $(shell $(GO) env GOROOT)/VERSION
 	$(GO) run ./tools/overlay $* "$$($(GO) env GOROOT)" $(@D)
 
+# Valgrind cannot read Go's DWARF 5.
 $(BUILD)/lib/libdunlin.so: $(OBJ)/library/overlay.json $(call sources,core fabric capi/bind capi/frame) $(wildcard capi/*.go capi/*.c capi/*.S)
-	CGO_ENABLED=1 CC="$(CC)" $(GO) build -overlay $< -buildmode=c-shared -trimpath -o $(OBJ)/libdunlin.so ./capi
+	GOEXPERIMENT=nodwarf5 CGO_ENABLED=1 CC="$(CC)" $(GO) build -overlay $< -buildmode=c-shared -trimpath -o $(OBJ)/libdunlin.so ./capi
 	install -D $(OBJ)/libdunlin.so $@
 
 # The standard ABI has no Fortran. nodelete: the core keeps pointers into the front end, and can never be unloaded.

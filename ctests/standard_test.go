@@ -37,7 +37,7 @@ func TestStandard(t *testing.T) {
 				flags := []string{"-pthread"}
 				if m.ID != mpitest.Dunlin().ID {
 					// Only Dunlin's header is held to compiling without a warning.
-					flags = append(flags, "-w")
+					flags = append(flags, "-w", "-O0")
 				}
 				if m.Library == mpitest.OpenMPI5().Library {
 					flags = append(flags, m.WithNewerFunctions(t)...)

@@ -24,6 +24,7 @@ type Conformance struct {
 
 // Test runs the program in every way that it must pass, each as a subtest.
 func (c Conformance) Test(t *testing.T) {
+	t.Parallel() // most of the time goes to the compiler
 	dunlin := Dunlin()
 	run := func(name string, builder, runner MPI, ranks int, env ...string) {
 		t.Run(fmt.Sprintf("%s-%d", name, ranks), func(t *testing.T) {

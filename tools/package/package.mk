@@ -20,7 +20,7 @@ all: $(addprefix $(BUILD)/, \
     $(addprefix bin/,mpicc $(WRAPPERS)) \
     $(patsubst %,lib/pkgconfig/%.pc,dunlin mpi_abi $(PKG_CONFIG_ALIASES)) \
     $(addprefix lib/cmake/Dunlin/,DunlinConfig.cmake DunlinConfigVersion.cmake) \
-    $(addprefix share/dunlin/,$(MODULE_SOURCES) fortran/sources $(if $(HAVE_FORTRAN),fortran/built-by)) \
+    $(addprefix share/dunlin/,dunlin.supp $(MODULE_SOURCES) fortran/sources $(if $(HAVE_FORTRAN),fortran/built-by)) \
     $(addprefix share/doc/dunlin/,$(DOCUMENTS)) \
     share/modulefiles/dunlin/$(VERSION))
 
@@ -43,6 +43,9 @@ $(BUILD)/lib/cmake/Dunlin/%: tools/package/% core/version/version.go
 
 $(BUILD)/share/modulefiles/dunlin/$(VERSION): tools/package/modulefile
 	$(fill_in)
+
+$(BUILD)/share/dunlin/%.supp: tools/package/%.supp
+	install -D -m 644 $< $@
 
 $(BUILD)/share/doc/dunlin/%: %
 	install -D -m 644 $< $@
