@@ -61,6 +61,8 @@ var allCases = []benchCase{
 	{pair, "alltoall 64 KiB", "alltoall", 64 * kiB},
 	{pair, "lock-get-unlock 8 B", "lockget", 8},
 	{pair, "fetch_and_op and flush", "fetchop", 8},
+	{pair, "collective file write 4 MiB, runs of 64 B", "writeshort", 4 * miB},
+	{pair, "collective file write 4 MiB, runs of 4 KiB", "writelong", 4 * miB},
 	{pair, "empty job", emptyJob, 0},
 	{crowded, "allreduce 8 B", "allreduce", 8},
 	{crowded, "empty job", emptyJob, 0},

@@ -142,8 +142,6 @@ func f08Constants(f *file, table *api.API, a abi) {
 		name, value := match[1], match[2]
 		if set := sets[name]; set != "" {
 			f.line("  type(MPI_%s), parameter :: %s = MPI_%[1]s(%[3]s)", set, name, value)
-		} else if strings.Contains(mpif.String(), "(KIND=MPI_OFFSET_KIND) "+name+"\n") {
-			f.line("  %s, parameter :: %s = %s", api.OffsetInteger, name, value)
 		} else if _, kind, wide := strings.Cut(value, "_"); wide {
 			f.line("  integer(kind=%s), parameter :: %s = %s", kind, name, value)
 		} else {

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define WORLD MPI_COMM_WORLD
 
@@ -82,15 +83,24 @@ static void fetch_and_flush(void) {
     wrong_counts += got != next_count++;
 }
 
+/* The ranks take turns at runs of doubles in a file. It is checked through a descriptor of rank 0's. */
+static MPI_File file;
+static int file_run, file_reader;
+
+static void write_all(void) { MPI_File_write_at_all(file, 0, out, count, MPI_DOUBLE, MPI_STATUS_IGNORE); }
+
 /* What element i of `in` should hold afterwards. */
 static double from_partner(int i) { return datum(partner, i); }
 static double strided_from_partner(int i) { return i % 2 ? UNTOUCHED : datum(partner, i); }
 static double from_rank_0(int i) { return rank == 0 ? UNTOUCHED : datum(0, i); }
 static double sum_of_all(int i) { return size * (datum(0, i) + datum(size - 1, i)) / 2; }
 static double transposed(int i) { return datum(i / count, rank * count + i % count); }
+static double in_turns(int i) {
+    return rank != 0 ? UNTOUCHED : datum(i / file_run % size, i / file_run / size * file_run + i % file_run);
+}
 
 enum { BLOCK_PER_RANK = 0 };
-enum access { MESSAGES, OWN_EPOCHS, ONE_EPOCH };
+enum access { MESSAGES, OWN_EPOCHS, ONE_EPOCH, SHORT_RUNS, LONG_RUNS };
 
 static const struct kernel {
     const char *name;
@@ -110,7 +120,12 @@ static const struct kernel {
     {"alltoall", alltoall, transposed, BLOCK_PER_RANK, 1, MESSAGES},
     {"lockget", lock_get_unlock, NULL, 1, 1, OWN_EPOCHS},
     {"fetchop", fetch_and_flush, NULL, 1, 1, ONE_EPOCH},
+    {"writeshort", write_all, in_turns, BLOCK_PER_RANK, 1, SHORT_RUNS},
+    {"writelong", write_all, in_turns, BLOCK_PER_RANK, 1, LONG_RUNS},
 };
+
+static int uses_window(const struct kernel *k) { return k->access == OWN_EPOCHS || k->access == ONE_EPOCH; }
+static int uses_file(const struct kernel *k) { return k->access == SHORT_RUNS || k->access == LONG_RUNS; }
 
 static void fail(const char *problem, const char *subject) {
     fprintf(stderr, "rank %d: %s: %s\n", rank, problem, subject);
@@ -149,7 +164,7 @@ static double time_window_batch(const struct kernel *k, long steps) {
 static double time_batch(const struct kernel *k, long steps) {
     batch++;
     operations_done += steps * k->operations;
-    if (k->access != MESSAGES)
+    if (uses_window(k))
         return time_window_batch(k, steps);
     int length = buffer_length(k);
     for (int i = 0; i < length; i++) {
@@ -161,6 +176,8 @@ static double time_batch(const struct kernel *k, long steps) {
     for (long i = 0; i < steps; i++)
         k->step();
     double seconds = slowest(MPI_Wtime() - start);
+    if (uses_file(k) && rank == 0 && pread(file_reader, in, length * sizeof *in, 0) < 0)
+        fail("cannot read the file", k->name);
     for (int i = 0; i < length; i++)
         if (in[i] != k->expected(i))
             fail("wrong data", k->name);
@@ -196,6 +213,27 @@ static const struct kernel *find_kernel(const char *name) {
     return NULL;
 }
 
+static void open_file(const struct kernel *k) {
+    char path[] = "/tmp/dunlin-bench-XXXXXX";
+    MPI_Datatype turns;
+    if (rank == 0 && (file_reader = mkstemp(path)) < 0)
+        fail("cannot make a file", path);
+    MPI_Bcast(path, sizeof path, MPI_CHAR, 0, WORLD);
+    file_run = k->access == SHORT_RUNS ? 8 : 512;
+    MPI_Type_vector(count / file_run, file_run, file_run * size, MPI_DOUBLE, &turns);
+    MPI_Type_commit(&turns);
+    MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_ARE_FATAL);
+    MPI_File_open(WORLD, path, MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL, &file);
+    MPI_File_set_view(file, rank * file_run * sizeof *out, MPI_DOUBLE, turns, "native", MPI_INFO_NULL);
+    MPI_Type_free(&turns);
+}
+
+static void close_file(void) {
+    MPI_File_close(&file);
+    if (rank == 0)
+        close(file_reader);
+}
+
 static void run_case(const char *word, double budget) {
     char name[32];
     int bytes;
@@ -209,15 +247,19 @@ static void run_case(const char *word, double budget) {
         fail("out of memory", word);
     MPI_Type_vector(count, 1, 2, MPI_DOUBLE, &every_other);
     MPI_Type_commit(&every_other);
-    if (k->access != MESSAGES)
+    if (uses_window(k))
         MPI_Win_allocate(sizeof *counter, sizeof *counter, MPI_INFO_NULL, WORLD, &counter, &counter_window);
+    if (uses_file(k))
+        open_file(k);
 
     operations_done = 0;
     double seconds = time_operation(k, budget);
     if (rank == 0)
         printf("%s %g %ld\n", word, seconds, operations_done);
-    if (k->access != MESSAGES)
+    if (uses_window(k))
         MPI_Win_free(&counter_window);
+    if (uses_file(k))
+        close_file();
     MPI_Type_free(&every_other);
     free(in);
     free(out);

@@ -1,0 +1,70 @@
+// Package files tests what Dunlin promises when a file cannot be written, or takes long.
+package files
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"dunlin/tools/mpitest"
+)
+
+var dunlin = mpitest.Dunlin()
+
+func scenario(t *testing.T, ranks int, name, dir string) mpitest.Command {
+	return dunlin.Job(ranks, mpitest.Compile(t, dunlin, "programs/faults.c", "-pthread"), name, dir)
+}
+
+// onTmpfs runs a scenario on a file system that only it sees.
+func onTmpfs(t *testing.T, ranks int, name, options string) mpitest.Result {
+	dir := t.TempDir()
+	job := scenario(t, ranks, name, dir)
+	unshare := mpitest.RequireProgram(t, "unshare", "install the Debian package util-linux")
+	job.Args = slices.Concat([]string{unshare, "--mount", "sh", "-c", `mount -t tmpfs -o "$1" small "$2" && shift 2 && exec "$@"`, "sh", options, dir}, job.Args)
+	return mpitest.Run(t, job)
+}
+
+func TestAFullDiskIsReportedOnEveryRankAndPrintedOnce(t *testing.T) {
+	result := onTmpfs(t, 3, "full", "size=256k")
+	mpitest.RequirePassed(t, result, dunlin, 3)
+	require.Regexp(t, `^(dunlin: rank \d: cannot write "results" at byte \d+: no space left on device \(MPI_ERR_NO_SPACE\); .*\n){3}$`, result.Stderr)
+}
+
+func TestAFatalHandlerNamesTheFile(t *testing.T) {
+	result := onTmpfs(t, 3, "fatal", "size=256k")
+	require.NotZero(t, result.Status)
+	require.Regexp(t, `MPI_File_write_all: .*cannot write "results" at byte \d+: no space left on device \(MPI_ERR_NO_SPACE\)`, result.Stderr)
+}
+
+func TestAReadOnlyFileSystem(t *testing.T) {
+	mpitest.RequirePassed(t, onTmpfs(t, 2, "read-only", "ro"), dunlin, 2)
+}
+
+func TestUsingAFileThatDidNotOpenIsPrintedOnce(t *testing.T) {
+	result := mpitest.Run(t, scenario(t, 2, "heedless", t.TempDir()))
+	mpitest.RequirePassed(t, result, dunlin, 2)
+	require.Equal(t, 2, strings.Count(result.Stderr, `cannot open "absent/results": no such file or directory`), result)
+}
+
+func TestACrashLeavesNoOtherFile(t *testing.T) {
+	dir := t.TempDir()
+	require.NotZero(t, mpitest.Run(t, scenario(t, 2, "crash", dir)).Status)
+	left, err := os.ReadDir(dir)
+	require.NoError(t, err)
+	require.Len(t, left, 1)
+	require.Equal(t, "results", left[0].Name())
+}
+
+func TestQuietScenarios(t *testing.T) {
+	for _, name := range []string{"limited", "absent", "stalled", "reopened"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			result := mpitest.Run(t, scenario(t, 2, name, t.TempDir()))
+			mpitest.RequirePassed(t, result, dunlin, 2)
+			require.Empty(t, result.Stderr)
+		})
+	}
+}
