@@ -91,6 +91,11 @@ func (p *Process) labelOf(context *p2p.Context) string {
 			return "window " + w.Label()
 		}
 	}
+	for f := range p.Files.All {
+		if f.Comm.Context == context {
+			return fmt.Sprintf("file %q", f.Name())
+		}
+	}
 	for c := range p.Comms.All {
 		if c.Context == context && c.name == "" {
 			return "communicator " + c.Label()
@@ -112,6 +117,8 @@ func (r *Request) needs(n *p2p.Needs) {
 		n.Transfer(r.second)
 	case r.operation == collective:
 		r.schedule.Needs(n)
+	case r.operation == filing:
+		r.file.Needs(n)
 	case r.operation == accessing && r.comm.win != nil:
 		r.comm.win.Needs(n)
 	default:

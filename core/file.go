@@ -24,7 +24,6 @@ type File struct {
 // files is a process's state for MPI-IO.
 type files struct {
 	null            *File
-	open            map[*File]bool
 	representations map[string]*mpiio.Representation
 	failedOpen      error // the last call of MPI_File_open, if it failed
 }
@@ -36,7 +35,7 @@ func (p *Process) defineFiles() {
 	p.Files.Kind = handle.Kind{Number: 11, Noun: "file", Null: std.FILE_NULL, Class: std.ERR_FILE}
 	null := &File{id: std.FILE_NULL, errhandler: p.Errhandlers.Get(std.ERRORS_RETURN).retain()}
 	null.comm = &Comm{file: null}
-	p.files = files{null: null, open: map[*File]bool{}, representations: mpiio.Representations()}
+	p.files = files{null: null, representations: mpiio.Representations()}
 }
 
 func (p *Process) orNull(f *File) *File {
@@ -66,7 +65,7 @@ func (p *Process) NullFileUsed() {
 
 // settleFiles waits for accesses that the program has not.
 func (p *Process) settleFiles() {
-	for f := range p.files.open {
+	for f := range p.Files.All {
 		f.Settle()
 	}
 }
@@ -89,7 +88,7 @@ func (p *Process) FileOpen(c *Comm, name string, mode int, hints *Info) (*File, 
 		return nil, err
 	}
 	f := &File{File: opened, errhandler: p.files.null.errhandler.retain(), errhandlerSet: p.files.null.errhandlerSet}
-	f.id, f.comm, p.files.open[f] = p.Files.Add(f), &Comm{Comm: opened.Comm, file: f, session: c.session}, true
+	f.id, f.comm = p.Files.Add(f), &Comm{Comm: opened.Comm, file: f, session: c.session}
 	f.Unwritten = func(err error) { p.warnOnce(f, err, "the program gets an error code, and may not notice") }
 	return f, nil
 }
@@ -100,7 +99,6 @@ func (p *Process) FileClose(f *File) error {
 		f.split.file.Abandon()
 		p.abandon(f.split)
 	}
-	delete(p.files.open, f)
 	p.Files.Remove(f.id)
 	return firstError(f.Close(), p.ErrhandlerFree(f.errhandler))
 }

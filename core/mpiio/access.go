@@ -3,6 +3,7 @@ package mpiio
 import (
 	"dunlin/core/datatype"
 	"dunlin/core/handle"
+	"dunlin/core/p2p"
 	"dunlin/core/sched"
 	"dunlin/core/std"
 )
@@ -173,10 +174,10 @@ func (a *Access) Perform() {
 	f := a.file
 	a.attended = true
 	for a.Start(); !a.done; {
-		f.engine.Wait(func() bool { return a.done || a.job != nil })
+		f.engine.WaitFor(func() bool { return a.done || a.job != nil }, a.Needs)
 		if j := a.job; j != nil {
 			a.job = nil
-			f.engine.Unlocked(j.work)
+			f.outside(j.work)
 			j.then()
 		}
 	}
@@ -187,6 +188,15 @@ func (a *Access) Perform() {
 
 // Done reports whether the access has ended.
 func (a *Access) Done() bool { return a.done }
+
+// Needs states what an access that is not done waits for.
+func (a *Access) Needs(n *p2p.Needs) {
+	if a.schedule == nil || a.schedule.Done() {
+		n.Unknown()
+	} else {
+		a.schedule.Needs(n)
+	}
+}
 
 // Outcome returns how many bytes of the program's buffer an access that is done has moved.
 func (a *Access) Outcome() (int64, error) {

@@ -114,6 +114,9 @@ func anchored(name string) (string, error) {
 	return dir + "/" + path, failure(err, "find the folder of %q", name)
 }
 
+// Name returns the name that the program opened.
+func (f *File) Name() string { return f.name }
+
 func (f *File) has(mode int) bool { return f.Mode&mode != 0 }
 
 func (f *File) keeps() bool { return f.Comm.Rank == keeper }
@@ -150,8 +153,15 @@ func (f *File) flags() int {
 	return flags
 }
 
+// outside runs work on this thread, without the engine's lock.
+func (f *File) outside(work func()) {
+	f.engine.CountOutsideWork(1)
+	f.engine.Unlocked(work)
+	f.engine.CountOutsideWork(-1)
+}
+
 func (f *File) unlocked(work func() error) (err error) {
-	f.engine.Unlocked(func() { err = work() })
+	f.outside(func() { err = work() })
 	return err
 }
 
@@ -211,7 +221,7 @@ func (f *File) servedCount() int {
 
 // Size implements MPI_File_get_size.
 func (f *File) Size() (size int64, err error) {
-	f.engine.Unlocked(func() { size, err = f.size() })
+	f.outside(func() { size, err = f.size() })
 	return size, err
 }
 

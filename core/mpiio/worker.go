@@ -23,6 +23,7 @@ type worker struct {
 }
 
 func (w *worker) submit(j job) {
+	w.engine.CountOutsideWork(1)
 	if w.outstanding++; w.outstanding == 1 {
 		w.engine.Retry(w)
 	}
@@ -58,6 +59,7 @@ func (w *worker) Attempt() bool {
 		w.engine.Defer(j)
 	}
 	w.outstanding -= len(w.finished)
+	w.engine.CountOutsideWork(-len(w.finished))
 	w.finished = nil
 	return w.outstanding == 0
 }

@@ -59,7 +59,7 @@ type Engine struct {
 	alarm       time.Duration // the most that the next sleep may last; 0 for no limit
 
 	watch *watcher // nil unless it looks for deadlock
-	loans int      // buffers that the fabric has
+	loans int      // buffers that the fabric has, and other work outside the engine
 
 	service    *service    // nil until it is needed
 	background bool        // it holds the lock

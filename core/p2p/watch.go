@@ -54,6 +54,10 @@ func (e *Engine) ExpectChange(delay time.Duration) {
 	}
 }
 
+// CountOutsideWork adds to the count of things that end by themselves, such as a write to a file.
+// While there are any, this rank is in no deadlock.
+func (e *Engine) CountOutsideWork(change int) { e.loans += change }
+
 // keepVigil runs when a Progress has found nothing to do and the wait is not over.
 func (e *Engine) keepVigil(v *vigil, describe func(*Needs)) {
 	w := e.watch

@@ -58,12 +58,20 @@ func TestACrashLeavesNoOtherFile(t *testing.T) {
 	require.Equal(t, "results", left[0].Name())
 }
 
+func TestACollectiveThatOneRankSkipsIsADeadlock(t *testing.T) {
+	t.Parallel()
+	result := mpitest.Run(t, scenario(t, 2, "deserted", t.TempDir()))
+	require.NotZero(t, result.Status)
+	require.Regexp(t, `(?s)deadlock.*MPI_File_write_all.*MPI_Barrier`, result.Stderr)
+}
+
 func TestQuietScenarios(t *testing.T) {
-	for _, name := range []string{"limited", "absent", "stalled", "reopened"} {
+	t.Parallel()
+	for name, ranks := range map[string]int{"slow-disk": 2, "limited": 2, "absent": 2, "stalled": 2, "reopened": 1} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			result := mpitest.Run(t, scenario(t, 2, name, t.TempDir()))
-			mpitest.RequirePassed(t, result, dunlin, 2)
+			result := mpitest.Run(t, scenario(t, ranks, name, t.TempDir()))
+			mpitest.RequirePassed(t, result, dunlin, ranks)
 			require.Empty(t, result.Stderr)
 		})
 	}

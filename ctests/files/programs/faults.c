@@ -127,8 +127,7 @@ static void *release_late(void *descriptor) {
     return NULL;
 }
 
-/* Rank 0's atomic writes wait for a lock, while a timer interrupts it and its other thread uses MPI. The
- * other ranks wait for it meanwhile, which is no deadlock. */
+/* Rank 0's atomic writes wait for a lock, while a timer interrupts it and its other thread uses MPI. */
 static void stalled(void) {
     MPI_File file = open_in_turns("results");
     MPI_File_set_atomicity(file, 1);
@@ -154,6 +153,34 @@ static void stalled(void) {
     MPI_File_close(&file);
 }
 
+/* Rank 0 waits for a message that comes only after its own background write, which takes longer than
+ * the proof of a deadlock. */
+static void slow_disk(void) {
+    MPI_Request request;
+    MPI_File file = open_in_turns("results");
+    MPI_File_set_atomicity(file, 1);
+    if (rank == 0) { /* a child inherits the lock, and takes its time to end */
+        int descriptor = open("results", O_RDWR);
+        CHECK_EQ(fcntl(descriptor, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}), 0);
+        CHECK_EQ(system("sleep 5 &"), 0);
+        close(descriptor);
+    }
+    MPI_File_iwrite_all(file, data, rank == 0 ? 64 : 0, MPI_BYTE, &request);
+    if (rank == 0)
+        MPI_Recv(NULL, 0, MPI_BYTE, 1, 0, WORLD, MPI_STATUS_IGNORE);
+    CHECK_CLASS(MPI_Wait(&request, MPI_STATUS_IGNORE), MPI_SUCCESS);
+    if (rank == 1)
+        MPI_Send(NULL, 0, MPI_BYTE, 0, 0, WORLD);
+    MPI_File_close(&file);
+}
+
+static void deserted(void) {
+    MPI_File file = open_in_turns("results");
+    if (rank == 0)
+        MPI_File_write_all(file, data, 64, MPI_BYTE, MPI_STATUS_IGNORE);
+    MPI_Barrier(WORLD);
+}
+
 static int descriptors(void) {
     int count = 0;
     DIR *folder = opendir("/proc/self/fd");
@@ -171,12 +198,14 @@ static long peak_kib(void) {
 
 static void reopened(void) {
     long before = 0, open_before = 0;
-    for (int i = 0; i < 6000; i++) {
-        MPI_Request request;
-        if (i == 2000)
+    for (int i = 0; i < 15000; i++) {
+        MPI_Request request = MPI_REQUEST_NULL;
+        if (i == 5000)
             before = peak_kib(), open_before = descriptors();
         MPI_File file = open_in_turns("results");
-        MPI_File_iwrite_all(file, data, 128, MPI_BYTE, &request);
+        MPI_File_write_all(file, data, 128, MPI_BYTE, MPI_STATUS_IGNORE);
+        if (i % 300 == 0)
+            MPI_File_iwrite_all(file, data, 128, MPI_BYTE, &request);
         MPI_Wait(&request, MPI_STATUS_IGNORE);
         MPI_File_close(&file);
     }
@@ -188,9 +217,10 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenarios[] = {{"full", full},     {"limited", limited},   {"read-only", read_only},
-                     {"fatal", fatal},   {"heedless", heedless}, {"crash", crash},
-                     {"absent", absent}, {"stalled", stalled},   {"reopened", reopened}};
+    } scenarios[] = {{"full", full},           {"limited", limited},   {"read-only", read_only},
+                     {"fatal", fatal},         {"heedless", heedless}, {"crash", crash},
+                     {"absent", absent},       {"stalled", stalled},   {"reopened", reopened},
+                     {"slow-disk", slow_disk}, {"deserted", deserted}};
     int provided, found = 0;
     MPI_Init_thread(&argc, &argv, strcmp(argv[1], "stalled") ? MPI_THREAD_SINGLE : MPI_THREAD_MULTIPLE,
                     &provided);
