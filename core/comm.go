@@ -27,6 +27,7 @@ type Comm struct {
 	errhandlerSet bool
 	session       *Session // nil if it comes from MPI_Init
 	attached      *attachedBuffer
+	streams       streams
 
 	topology       topo.Topology
 	sources, dests []int // this rank's neighbours

@@ -26,6 +26,8 @@ func (p *Process) retire(r *Request) (*Request, Status, error) {
 	case r.persistent:
 		r.active = false
 		return r, status, err
+	case r.operation == delegated:
+		err = firstError(p.endActivity(r), err)
 	case r.id != p.laneSent():
 		p.recycle(r)
 	}
@@ -47,16 +49,53 @@ func (p *Process) Test(r *Request) (*Request, bool, Status, error) {
 	return r, true, status, err
 }
 
-// RequestGetStatus implements MPI_Request_get_status.
-func (p *Process) RequestGetStatus(r *Request) (bool, Status, error) {
-	switch {
-	case !p.engine.Test(r.settled):
-		return false, Status{}, nil
-	case !r.pending():
-		return true, emptyStatus, nil
+// inspect is retire, for a request that is to stay as it is.
+func (p *Process) inspect(r *Request) (*Request, Status, error) {
+	if !r.pending() {
+		return r, emptyStatus, nil
 	}
 	status, err := r.outcome()
+	return r, status, err
+}
+
+// RequestGetStatus implements MPI_Request_get_status.
+func (p *Process) RequestGetStatus(r *Request) (bool, Status, error) {
+	if !p.engine.Test(r.settled) {
+		return false, Status{}, nil
+	}
+	_, status, err := p.inspect(r)
 	return true, status, err
+}
+
+// RequestGetStatusAll implements MPI_Request_get_status_all.
+func (p *Process) RequestGetStatusAll(requests []*Request) (bool, []Status, error) {
+	if rest := scan(requests); !p.engine.Test(rest.allSettled) {
+		return false, nil, nil
+	}
+	statuses, err := p.endEach(requests, (*Request).settled, true)
+	return true, statuses, err
+}
+
+// RequestGetStatusAny implements MPI_Request_get_status_any.
+func (p *Process) RequestGetStatusAny(requests []*Request) (int, bool, Status, error) {
+	if !p.engine.Test(scan(requests).anyFinished) {
+		return std.UNDEFINED, false, Status{}, nil
+	}
+	index := slices.IndexFunc(requests, (*Request).finished)
+	if index < 0 {
+		return std.UNDEFINED, true, emptyStatus, nil
+	}
+	status, err := requests[index].outcome()
+	return index, true, status, err
+}
+
+// RequestGetStatusSome implements MPI_Request_get_status_some.
+func (p *Process) RequestGetStatusSome(requests []*Request) (int, []int, []Status, error) {
+	if p.engine.Test(scan(requests).anyFinished); !slices.ContainsFunc(requests, (*Request).pending) {
+		return std.UNDEFINED, nil, nil, nil
+	}
+	statuses, err := p.endEach(requests, (*Request).finished, true)
+	return len(statuses), p.indices, statuses, err
 }
 
 // A scan looks through requests, and never again at those that it has seen settled.
@@ -135,13 +174,26 @@ func (p *Process) retireFinished(requests []*Request) (int, []int, []Status, err
 
 // retireEach retires the chosen requests, and leaves their positions in p.indices.
 func (p *Process) retireEach(requests []*Request, chosen func(*Request) bool) ([]Status, error) {
+	return p.endEach(requests, chosen, false)
+}
+
+func (p *Process) endEach(requests []*Request, chosen func(*Request) bool, onlyInspect bool) ([]Status, error) {
 	var failure error
-	p.statuses, p.indices = p.statuses[:0], p.indices[:0]
+	// A generalized request's functions may make calls that want this space too.
+	statuses, indices := p.statuses[:0], p.indices[:0]
+	p.statuses, p.indices = nil, nil
 	for i, r := range requests {
 		if !chosen(r) {
 			continue
 		}
-		remains, status, err := p.retire(r)
+		var remains *Request
+		var status Status
+		var err error
+		if onlyInspect {
+			remains, status, err = p.inspect(r)
+		} else {
+			remains, status, err = p.retire(r)
+		}
 		if remains != nil && !remains.Live() { // it was in the array twice
 			remains = nil
 		}
@@ -151,10 +203,11 @@ func (p *Process) retireEach(requests []*Request, chosen func(*Request) bool) ([
 				failure = commError{errs.New(std.ERR_IN_STATUS, "a request failed with %s: %v", std.ErrorName(status.Error), err), raised.comm}
 			}
 		}
-		requests[i], p.statuses, p.indices = remains, append(p.statuses, status), append(p.indices, i)
+		requests[i], statuses, indices = remains, append(statuses, status), append(indices, i)
 	}
-	for i := 0; failure != nil && i < len(p.statuses); i++ {
-		p.statuses[i].HasError = true
+	for i := 0; failure != nil && i < len(statuses); i++ {
+		statuses[i].HasError = true
 	}
-	return p.statuses, failure
+	p.statuses, p.indices = statuses, indices
+	return statuses, failure
 }

@@ -121,6 +121,8 @@ func (r *Request) needs(n *p2p.Needs) {
 		r.file.Needs(n)
 	case r.operation == accessing && r.comm.win != nil:
 		r.comm.win.Needs(n)
+	case r.operation == delegated:
+		r.activity.needs(n)
 	default:
 		n.Unknown()
 	}

@@ -3,6 +3,7 @@ package core
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"dunlin/core/attr"
 	"dunlin/core/errs"
@@ -168,12 +169,15 @@ type errorCodes struct {
 }
 
 type addedCode struct {
-	class int
-	text  string
+	class   int
+	text    string
+	hasText bool
+	codes   int // that have this class, besides itself
+	removed bool
 }
 
 func (e *errorCodes) find(code int) *addedCode {
-	if i := code - FirstUserCode; i >= 0 && i < len(e.added) {
+	if i := code - FirstUserCode; i >= 0 && i < len(e.added) && !e.added[i].removed {
 		return &e.added[i]
 	}
 	return nil
@@ -225,6 +229,9 @@ func (p *Process) AddErrorCode(class int) (int, error) {
 	if actual, err := p.ErrorClass(class); err != nil || actual != class {
 		return 0, errs.Arg(std.ERR_ARG, "errorclass", "not an error class")
 	}
+	if added := p.errorCodes.find(class); added != nil {
+		added.codes++
+	}
 	return p.errorCodes.add(class), nil
 }
 
@@ -234,6 +241,64 @@ func (p *Process) AddErrorString(code int, text string) error {
 	if added == nil {
 		return errs.Arg(std.ERR_ARG, "errorcode", "it is not from MPI_Add_error_class or MPI_Add_error_code")
 	}
-	added.text = text
+	added.text, added.hasText = text, true
+	return nil
+}
+
+// RemoveErrorString implements MPI_Remove_error_string.
+func (p *Process) RemoveErrorString(code int) error {
+	added := p.errorCodes.find(code)
+	if added == nil || !added.hasText {
+		return errs.Arg(std.ERR_ARG, "errorcode", "it has no string from MPI_Add_error_string")
+	}
+	added.text, added.hasText = "", false
+	return nil
+}
+
+// RemoveErrorCode implements MPI_Remove_error_code.
+func (p *Process) RemoveErrorCode(code int) error {
+	added := p.errorCodes.find(code)
+	if added == nil || added.class == code {
+		return errs.Arg(std.ERR_ARG, "errorcode", "it is not from MPI_Add_error_code")
+	}
+	class := p.errorCodes.find(added.class)
+	err := p.errorCodes.remove(added, "errorcode")
+	if err == nil && class != nil {
+		class.codes--
+	}
+	return err
+}
+
+// RemoveErrorClass implements MPI_Remove_error_class.
+func (p *Process) RemoveErrorClass(class int) error {
+	e := &p.errorCodes
+	switch added := e.find(class); {
+	case added == nil || added.class != class:
+		return errs.Arg(std.ERR_ARG, "errorclass", "it is not from MPI_Add_error_class")
+	case added.codes > 0:
+		return errs.Arg(std.ERR_ARG, "errorclass", "it still has codes: call MPI_Remove_error_code first")
+	default:
+		if err := e.remove(added, "errorclass"); err != nil {
+			return err
+		}
+	}
+	e.lastUsed.Word = std.ERR_LASTCODE
+	for i, added := range slices.Backward(e.added) {
+		if !added.removed && added.class == FirstUserCode+i {
+			e.lastUsed.Word = int64(added.class)
+			break
+		}
+	}
+	e.lastUsed.Cell = e.lastUsed.Word
+	return nil
+}
+
+func (e *errorCodes) remove(added *addedCode, name string) error {
+	if added.hasText {
+		return errs.Arg(std.ERR_ARG, name, "it still has a string: call MPI_Remove_error_string first")
+	}
+	for added.removed = true; len(e.added) > 0 && e.added[len(e.added)-1].removed; {
+		e.added = e.added[:len(e.added)-1]
+	}
 	return nil
 }

@@ -65,6 +65,17 @@ func (p *Process) startService() {
 
 func (p *Process) laneSent() handle.ID { return handle.ID(p.shared.Sent) }
 
+// laneRequests returns how many request handles are the lane's.
+func (p *Process) laneRequests() int {
+	switch {
+	case p.shared.Sent == 0:
+		return 0
+	case !p.serviced:
+		return 1
+	}
+	return 1 + lane.Queue - int(p.shared.Tail-p.shared.Head)
+}
+
 func (p *Process) restock(slot uint32) {
 	r := p.blankRequest()
 	r.id = p.Requests.Add(r)

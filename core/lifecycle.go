@@ -64,6 +64,7 @@ func (p *Process) join(connect func(Alarms) error) error {
 	if p.connection != nil {
 		return errs.New(std.ERR_OTHER, "an earlier attempt to start MPI failed")
 	}
+	p.settleCvars()
 	useLane, laneErr := settings.Lane.Read(p.host.Get)
 	budget, budgetErr := settings.UnexpectedMiB.Read(p.host.Get)
 	spin, spinErr := settings.SpinMicroseconds.Read(p.host.Get)
@@ -283,6 +284,7 @@ func (p *Process) meet(stay bool) (anyStays bool, err error) {
 // leaveJob follows the last barrier.
 func (p *Process) leaveJob() error {
 	p.engine.StopService()
+	p.settleTraffic()
 	p.phase = finished
 	p.host.Finished()
 	p.debugTraffic()

@@ -100,7 +100,7 @@ func (p *Process) CommSplit(c *Comm, color, key int) (*Comm, error) {
 	return p.adopt(c, made, err)
 }
 
-// CommSplitType implements MPI_Comm_split_type. The host is the only resource that it knows.
+// CommSplitType implements MPI_Comm_split_type.
 func (p *Process) CommSplitType(c *Comm, splitType, key int, hints *Info) (*Comm, error) {
 	color := std.UNDEFINED
 	switch resource, _ := hints.get("mpi_hw_resource_type"); splitType {
@@ -109,9 +109,10 @@ func (p *Process) CommSplitType(c *Comm, splitType, key int, hints *Info) (*Comm
 	case std.COMM_TYPE_SHARED:
 		color = p.connection.Island
 	case std.COMM_TYPE_HW_GUIDED, std.COMM_TYPE_RESOURCE_GUIDED:
-		if resource == "mpi_shared_memory" {
-			color = p.connection.Island
+		if set, given := hints.get("mpi_pset_name"); given && splitType == std.COMM_TYPE_RESOURCE_GUIDED {
+			return p.splitBySet(c, set, key)
 		}
+		return p.splitByResource(c, resource, key)
 	}
 	return p.CommSplit(c, color, key)
 }

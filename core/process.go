@@ -24,6 +24,7 @@ import (
 // A Host is the program that a Process runs in.
 type Host interface {
 	boot.Env
+	Set(name, value string)
 	// Connect joins the job and opens the fabric.
 	Connect(Alarms) (*Connection, error)
 	// Library names the file and the ABI that the program calls.
@@ -122,6 +123,8 @@ type Process struct {
 	files         files
 	serviced      bool // the service thread has been started
 	laneStock     [lane.Queue]*Request
+
+	tool toolState
 
 	spareRequests []*Request
 	// Space for one call's arrays, valid until the lock is released.

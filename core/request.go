@@ -22,7 +22,19 @@ const (
 	collective
 	accessing
 	filing
+	delegated // to an activity
 )
+
+// An activity is an operation that is too rare to have its state in every Request.
+type activity interface {
+	start()
+	done() bool
+	// outcome and release may run the program's code.
+	outcome() (Status, error)
+	release() error
+	cancel() error
+	needs(*p2p.Needs)
+}
 
 // A Request is an operation in any of its forms. An operation's method returns one that has not
 // started, and Perform, Begin or Keep makes it the blocking, nonblocking or persistent call.
@@ -42,7 +54,8 @@ type Request struct {
 	schedule *sched.Schedule // of a collective
 	message  *p2p.Message    // that a receive has claimed
 	staging  []byte          // a copy of the data to send
-	account  *attachedBuffer // that pays for staging
+	account  *bufferEpoch    // that pays for staging
+	activity activity
 	sections []*SectionCopy
 	access   rma.Completion
 	file     *mpiio.Access
@@ -73,6 +86,20 @@ func (p *Process) blankRequest() *Request {
 
 func (p *Process) newRequest(o operation, c *Comm) *Request { return p.blankRequest().use(o, c) }
 
+func (p *Process) newActivity(a activity, c *Comm) *Request {
+	r := p.newRequest(delegated, c)
+	r.activity = a
+	return r
+}
+
+// endActivity recycles an activity's request.
+func (p *Process) endActivity(r *Request) error {
+	a := r.activity
+	r.activity = nil
+	p.recycle(r)
+	return a.release()
+}
+
 func (r *Request) use(o operation, c *Comm) *Request {
 	r.operation, r.comm = o, c
 	c.Retain()
@@ -85,7 +112,7 @@ func (p *Process) recycle(r *Request) {
 	}
 	if r.staging != nil {
 		if r.account != nil {
-			r.account.used -= bufferedCost(int64(len(r.staging)))
+			r.account.refund(int64(len(r.staging)))
 			p.engine.Notify()
 		}
 		p.engine.Scratch.Put(r.staging)
@@ -135,6 +162,8 @@ func (p *Process) start(r *Request) error {
 		r.schedule.Start()
 	case filing:
 		r.file.Start()
+	case delegated:
+		r.activity.start()
 	}
 	r.active = true
 	return nil
@@ -173,6 +202,8 @@ func (r *Request) done() bool {
 		return r.access.Done()
 	case filing:
 		return r.file.Done()
+	case delegated:
+		return r.activity.done()
 	}
 	return r.transfer.Done()
 }
@@ -197,6 +228,8 @@ func (r *Request) outcome() (Status, error) {
 		}
 	case filing:
 		status.Bytes, err = r.file.Outcome()
+	case delegated:
+		return r.activity.outcome()
 	}
 	if err != nil {
 		err = commError{err, r.comm}
@@ -336,6 +369,8 @@ func (p *Process) Cancel(r *Request) error {
 		p.engine.CancelSend(r.second)
 	case collective:
 		return commError{errs.Arg(std.ERR_REQUEST, "request", "a collective operation cannot be cancelled"), r.comm}
+	case delegated:
+		return r.activity.cancel()
 	}
 	return nil
 }
@@ -345,8 +380,22 @@ func (p *Process) RequestFree(r *Request) error {
 	if r.operation == filing {
 		r.file.Abandon()
 	}
+	if r.operation == delegated {
+		return p.freeActivity(r)
+	}
 	if r.id != p.laneSent() {
 		p.abandon(r)
 	}
 	return nil
+}
+
+func (p *Process) freeActivity(r *Request) error {
+	switch g, isGeneralized := r.activity.(*generalized); {
+	case isGeneralized && !g.complete: // MPI_Grequest_complete still needs the handle
+		g.freed = true
+		return nil
+	case r.persistent && r.active:
+		return commError{errs.Arg(std.ERR_REQUEST, "request", "an active partitioned request cannot be freed: wait for it first"), r.comm}
+	}
+	return p.endActivity(r)
 }

@@ -78,6 +78,9 @@ func (p *Process) SessionGetInfo(s *Session) (*Info, error) {
 	return p.infoOf("thread_level", threadLevels[s.threadLevel], "mpi_memory_alloc_kinds", memoryKinds), nil
 }
 
+// SessionSetInfo implements Open MPI's MPI_Session_set_info. No hint can change once a session is open.
+func (p *Process) SessionSetInfo(*Session, *Info) error { return nil }
+
 // memoryKinds are the kinds of memory that buffers may be in.
 const memoryKinds = "mpi,system"
 

@@ -12,6 +12,7 @@ type Status struct {
 	Error       int
 	HasError    bool
 	Cancelled   bool
+	Verbatim    bool // the source and tag are the program's own numbers, and are not translated
 }
 
 var emptyStatus = Status{Source: std.ANY_SOURCE, Tag: std.ANY_TAG, HasError: true}
@@ -38,5 +39,32 @@ func (p *Process) StatusSetElements(s Status, t *Datatype, count int64) (_ Statu
 // StatusSetCancelled implements MPI_Status_set_cancelled.
 func (p *Process) StatusSetCancelled(s Status, cancelled bool) (Status, error) {
 	s.Cancelled = cancelled
+	return s, nil
+}
+
+// StatusGetSource implements MPI_Status_get_source.
+func (p *Process) StatusGetSource(s Status) (int, error) { return int(s.Source), nil }
+
+// StatusSetSource implements MPI_Status_set_source.
+func (p *Process) StatusSetSource(s Status, source int) (Status, error) {
+	s.Source = int32(source)
+	return s, nil
+}
+
+// StatusGetTag implements MPI_Status_get_tag.
+func (p *Process) StatusGetTag(s Status) (int, error) { return int(s.Tag), nil }
+
+// StatusSetTag implements MPI_Status_set_tag.
+func (p *Process) StatusSetTag(s Status, tag int) (Status, error) {
+	s.Tag = int32(tag)
+	return s, nil
+}
+
+// StatusGetError implements MPI_Status_get_error.
+func (p *Process) StatusGetError(s Status) (int, error) { return s.Error, nil }
+
+// StatusSetError implements MPI_Status_set_error.
+func (p *Process) StatusSetError(s Status, code int) (Status, error) {
+	s.Error, s.HasError = code, true
 	return s, nil
 }

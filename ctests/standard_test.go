@@ -23,6 +23,9 @@ func buildersFor(program string) []mpitest.MPI {
 	if program == "old_and_rare.c" { // the others' headers lack either MPI-1's names or MPI 4.1's
 		return []mpitest.MPI{mpitest.MPICH5(), mpitest.OpenMPI5()}
 	}
+	if program == "p2p_special_requests.c" { // it has MPI 4.1's calls
+		return []mpitest.MPI{mpitest.OpenMPI5(), mpitest.StandardABI()}
+	}
 	if program == "sessions.c" { // Open MPI 4 has none
 		return []mpitest.MPI{mpitest.MPICH4(), mpitest.OpenMPI5(), mpitest.StandardABI()}
 	}

@@ -61,12 +61,65 @@ void pmpi_get_processor_name_(void *name, void *resultlen, MPI_Fint *ierror, int
 FORTRAN_NAMES(get_processor_name, GET_PROCESSOR_NAME);
 CASED_NAMES(MPI_Get_processor_name, pmpi_get_processor_name_);
 
+void pmpi_abi_get_info_(void *info, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)info;
+    set_ierror(ierror, NOTED(&call, 7, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 7, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(abi_get_info, ABI_GET_INFO);
+CASED_NAMES(MPI_Abi_get_info, pmpi_abi_get_info_);
+
+void pmpi_abi_get_fortran_info_(void *info, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)info;
+    set_ierror(ierror, NOTED(&call, 8, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 8, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(abi_get_fortran_info, ABI_GET_FORTRAN_INFO);
+CASED_NAMES(MPI_Abi_get_fortran_info, pmpi_abi_get_fortran_info_);
+
+void pmpi_abi_set_fortran_info_(const int32_t *info, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(Info, *info);
+    set_ierror(ierror, NOTED(&call, 9, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 9, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(abi_set_fortran_info, ABI_SET_FORTRAN_INFO);
+CASED_NAMES(MPI_Abi_set_fortran_info, pmpi_abi_set_fortran_info_);
+
+void pmpi_abi_get_fortran_booleans_(const int32_t *logical_size, void *logical_true, void *logical_false, void *is_set, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)*logical_size;
+    call.args[1] = (intptr_t)logical_true;
+    call.args[2] = (intptr_t)logical_false;
+    call.args[3] = (intptr_t)is_set;
+    set_ierror(ierror, NOTED(&call, 10, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 10, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(abi_get_fortran_booleans, ABI_GET_FORTRAN_BOOLEANS);
+CASED_NAMES(MPI_Abi_get_fortran_booleans, pmpi_abi_get_fortran_booleans_);
+
+void pmpi_abi_set_fortran_booleans_(const int32_t *logical_size, void *logical_true, void *logical_false, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)*logical_size;
+    call.args[1] = (intptr_t)logical_true;
+    call.args[2] = (intptr_t)logical_false;
+    set_ierror(ierror, NOTED(&call, 11, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 11, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(abi_set_fortran_booleans, ABI_SET_FORTRAN_BOOLEANS);
+CASED_NAMES(MPI_Abi_set_fortran_booleans, pmpi_abi_set_fortran_booleans_);
+
+void pmpi_get_hw_resource_info_(void *hw_info, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)hw_info;
+    set_ierror(ierror, NOTED(&call, 12, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 12, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(get_hw_resource_info, GET_HW_RESOURCE_INFO);
+CASED_NAMES(MPI_Get_hw_resource_info, pmpi_get_hw_resource_info_);
+
 void pmpi_alloc_mem_(const int64_t *size, const int32_t *info, void *baseptr, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)*size;
     call.args[1] = (intptr_t)C_HANDLE(Info, *info);
     call.args[2] = (intptr_t)baseptr;
-    set_ierror(ierror, NOTED(&call, 7, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 7, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 13, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 13, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(alloc_mem, ALLOC_MEM);
 CASED_NAMES(MPI_Alloc_mem, pmpi_alloc_mem_);
@@ -77,7 +130,7 @@ CASED_NAMES(MPI_Alloc_mem_cptr, pmpi_alloc_mem_);
 void pmpi_free_mem_(void *base, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)base;
-    set_ierror(ierror, NOTED(&call, 8, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 8, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 14, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 14, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(free_mem, FREE_MEM);
 CASED_NAMES(MPI_Free_mem, pmpi_free_mem_);
@@ -87,7 +140,7 @@ void pmpi_session_init_(const int32_t *info, const int32_t *errhandler, void *se
     call.args[0] = (intptr_t)C_HANDLE(Info, *info);
     call.args[1] = (intptr_t)C_HANDLE(Errhandler, *errhandler);
     call.args[2] = (intptr_t)session;
-    set_ierror(ierror, NOTED(&call, 9, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 9, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 15, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 15, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(session_init, SESSION_INIT);
 CASED_NAMES(MPI_Session_init, pmpi_session_init_);
@@ -95,7 +148,7 @@ CASED_NAMES(MPI_Session_init, pmpi_session_init_);
 void pmpi_session_finalize_(void *session, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)session;
-    set_ierror(ierror, NOTED(&call, 10, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 10, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 16, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 16, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(session_finalize, SESSION_FINALIZE);
 CASED_NAMES(MPI_Session_finalize, pmpi_session_finalize_);
@@ -104,7 +157,7 @@ void pmpi_session_get_info_(const int32_t *session, void *info_used, MPI_Fint *i
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Session, *session);
     call.args[1] = (intptr_t)info_used;
-    set_ierror(ierror, NOTED(&call, 11, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 11, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 17, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 17, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(session_get_info, SESSION_GET_INFO);
 CASED_NAMES(MPI_Session_get_info, pmpi_session_get_info_);
@@ -114,7 +167,7 @@ void pmpi_session_get_num_psets_(const int32_t *session, const int32_t *info, vo
     call.args[0] = (intptr_t)C_HANDLE(Session, *session);
     call.args[1] = (intptr_t)C_HANDLE(Info, *info);
     call.args[2] = (intptr_t)npset_names;
-    set_ierror(ierror, NOTED(&call, 12, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 12, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 18, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 18, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(session_get_num_psets, SESSION_GET_NUM_PSETS);
 CASED_NAMES(MPI_Session_get_num_psets, pmpi_session_get_num_psets_);
@@ -127,7 +180,7 @@ void pmpi_session_get_nth_pset_(const int32_t *session, const int32_t *info, con
     call.args[3] = (intptr_t)pset_len;
     call.args[4] = (intptr_t)pset_name;
     call.lengths[0] = pset_name_length;
-    set_ierror(ierror, NOTED(&call, 13, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 13, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 19, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 19, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(session_get_nth_pset, SESSION_GET_NTH_PSET);
 CASED_NAMES(MPI_Session_get_nth_pset, pmpi_session_get_nth_pset_);
@@ -138,7 +191,7 @@ void pmpi_session_get_pset_info_(const int32_t *session, void *pset_name, void *
     call.args[1] = (intptr_t)pset_name;
     call.lengths[0] = pset_name_length;
     call.args[2] = (intptr_t)info;
-    set_ierror(ierror, NOTED(&call, 14, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 14, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 20, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 20, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(session_get_pset_info, SESSION_GET_PSET_INFO);
 CASED_NAMES(MPI_Session_get_pset_info, pmpi_session_get_pset_info_);
@@ -149,7 +202,7 @@ void pmpi_group_from_session_pset_(const int32_t *session, void *pset_name, void
     call.args[1] = (intptr_t)pset_name;
     call.lengths[0] = pset_name_length;
     call.args[2] = (intptr_t)newgroup;
-    set_ierror(ierror, NOTED(&call, 15, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 15, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 21, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 21, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(group_from_session_pset, GROUP_FROM_SESSION_PSET);
 CASED_NAMES(MPI_Group_from_session_pset, pmpi_group_from_session_pset_);
@@ -162,7 +215,7 @@ void pmpi_comm_create_from_group_(const int32_t *group, void *stringtag, const i
     call.args[2] = (intptr_t)C_HANDLE(Info, *info);
     call.args[3] = (intptr_t)C_HANDLE(Errhandler, *errhandler);
     call.args[4] = (intptr_t)newcomm;
-    set_ierror(ierror, NOTED(&call, 16, FRAME_FORTRAN, 0xd, ENTER_CORE(&call, 16, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 22, FRAME_FORTRAN, 0xd, ENTER_CORE(&call, 22, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_create_from_group, COMM_CREATE_FROM_GROUP);
 CASED_NAMES(MPI_Comm_create_from_group, pmpi_comm_create_from_group_);
@@ -178,7 +231,7 @@ void pmpi_intercomm_create_from_groups_(const int32_t *local_group, const int32_
     call.args[5] = (intptr_t)C_HANDLE(Info, *info);
     call.args[6] = (intptr_t)C_HANDLE(Errhandler, *errhandler);
     call.args[7] = (intptr_t)newintercomm;
-    set_ierror(ierror, NOTED(&call, 17, FRAME_FORTRAN, 0x6f, ENTER_CORE(&call, 17, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 23, FRAME_FORTRAN, 0x6f, ENTER_CORE(&call, 23, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(intercomm_create_from_groups, INTERCOMM_CREATE_FROM_GROUPS);
 CASED_NAMES(MPI_Intercomm_create_from_groups, pmpi_intercomm_create_from_groups_);
@@ -187,7 +240,7 @@ void pmpi_session_create_errhandler_(void *session_errhandler_fn, void *errhandl
     struct frame_call call;
     call.args[0] = (intptr_t)session_errhandler_fn;
     call.args[1] = (intptr_t)errhandler;
-    set_ierror(ierror, NOTED(&call, 18, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 18, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 24, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 24, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(session_create_errhandler, SESSION_CREATE_ERRHANDLER);
 CASED_NAMES(MPI_Session_create_errhandler, pmpi_session_create_errhandler_);
@@ -196,7 +249,7 @@ void pmpi_session_set_errhandler_(const int32_t *session, const int32_t *errhand
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Session, *session);
     call.args[1] = (intptr_t)C_HANDLE(Errhandler, *errhandler);
-    set_ierror(ierror, NOTED(&call, 19, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 19, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 25, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 25, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(session_set_errhandler, SESSION_SET_ERRHANDLER);
 CASED_NAMES(MPI_Session_set_errhandler, pmpi_session_set_errhandler_);
@@ -205,7 +258,7 @@ void pmpi_session_get_errhandler_(const int32_t *session, void *errhandler, MPI_
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Session, *session);
     call.args[1] = (intptr_t)errhandler;
-    set_ierror(ierror, NOTED(&call, 20, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 20, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 26, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 26, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(session_get_errhandler, SESSION_GET_ERRHANDLER);
 CASED_NAMES(MPI_Session_get_errhandler, pmpi_session_get_errhandler_);
@@ -214,7 +267,7 @@ void pmpi_session_call_errhandler_(const int32_t *session, const int32_t *errorc
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Session, *session);
     call.args[1] = (intptr_t)*errorcode;
-    set_ierror(ierror, NOTED(&call, 21, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 21, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 27, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 27, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(session_call_errhandler, SESSION_CALL_ERRHANDLER);
 CASED_NAMES(MPI_Session_call_errhandler, pmpi_session_call_errhandler_);
@@ -223,7 +276,7 @@ void pmpi_comm_create_errhandler_(void *comm_errhandler_fn, void *errhandler, MP
     struct frame_call call;
     call.args[0] = (intptr_t)comm_errhandler_fn;
     call.args[1] = (intptr_t)errhandler;
-    set_ierror(ierror, NOTED(&call, 22, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 22, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 28, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 28, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_create_errhandler, COMM_CREATE_ERRHANDLER);
 CASED_NAMES(MPI_Comm_create_errhandler, pmpi_comm_create_errhandler_);
@@ -232,7 +285,7 @@ void pmpi_comm_set_errhandler_(const int32_t *comm, const int32_t *errhandler, M
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)C_HANDLE(Errhandler, *errhandler);
-    set_ierror(ierror, NOTED(&call, 23, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 23, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 29, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 29, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_set_errhandler, COMM_SET_ERRHANDLER);
 CASED_NAMES(MPI_Comm_set_errhandler, pmpi_comm_set_errhandler_);
@@ -241,7 +294,7 @@ void pmpi_comm_get_errhandler_(const int32_t *comm, void *errhandler, MPI_Fint *
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)errhandler;
-    set_ierror(ierror, NOTED(&call, 24, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 24, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 30, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 30, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_get_errhandler, COMM_GET_ERRHANDLER);
 CASED_NAMES(MPI_Comm_get_errhandler, pmpi_comm_get_errhandler_);
@@ -250,7 +303,7 @@ void pmpi_comm_call_errhandler_(const int32_t *comm, const int32_t *errorcode, M
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)*errorcode;
-    set_ierror(ierror, NOTED(&call, 25, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 25, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 31, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 31, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_call_errhandler, COMM_CALL_ERRHANDLER);
 CASED_NAMES(MPI_Comm_call_errhandler, pmpi_comm_call_errhandler_);
@@ -258,7 +311,7 @@ CASED_NAMES(MPI_Comm_call_errhandler, pmpi_comm_call_errhandler_);
 void pmpi_errhandler_free_(void *errhandler, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)errhandler;
-    set_ierror(ierror, NOTED(&call, 26, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 26, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 32, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 32, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(errhandler_free, ERRHANDLER_FREE);
 CASED_NAMES(MPI_Errhandler_free, pmpi_errhandler_free_);
@@ -267,7 +320,7 @@ void pmpi_error_class_(const int32_t *errorcode, void *errorclass, MPI_Fint *ier
     struct frame_call call;
     call.args[0] = (intptr_t)*errorcode;
     call.args[1] = (intptr_t)errorclass;
-    set_ierror(ierror, NOTED(&call, 27, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 27, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 33, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 33, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(error_class, ERROR_CLASS);
 CASED_NAMES(MPI_Error_class, pmpi_error_class_);
@@ -278,7 +331,7 @@ void pmpi_error_string_(const int32_t *errorcode, void *string, void *resultlen,
     call.args[1] = (intptr_t)string;
     call.lengths[0] = string_length;
     call.args[2] = (intptr_t)resultlen;
-    set_ierror(ierror, NOTED(&call, 28, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 28, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 34, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 34, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(error_string, ERROR_STRING);
 CASED_NAMES(MPI_Error_string, pmpi_error_string_);
@@ -286,7 +339,7 @@ CASED_NAMES(MPI_Error_string, pmpi_error_string_);
 void pmpi_add_error_class_(void *errorclass, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)errorclass;
-    set_ierror(ierror, NOTED(&call, 29, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 29, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 35, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 35, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(add_error_class, ADD_ERROR_CLASS);
 CASED_NAMES(MPI_Add_error_class, pmpi_add_error_class_);
@@ -295,7 +348,7 @@ void pmpi_add_error_code_(const int32_t *errorclass, void *errorcode, MPI_Fint *
     struct frame_call call;
     call.args[0] = (intptr_t)*errorclass;
     call.args[1] = (intptr_t)errorcode;
-    set_ierror(ierror, NOTED(&call, 30, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 30, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 36, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 36, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(add_error_code, ADD_ERROR_CODE);
 CASED_NAMES(MPI_Add_error_code, pmpi_add_error_code_);
@@ -305,15 +358,39 @@ void pmpi_add_error_string_(const int32_t *errorcode, void *string, MPI_Fint *ie
     call.args[0] = (intptr_t)*errorcode;
     call.args[1] = (intptr_t)string;
     call.lengths[0] = string_length;
-    set_ierror(ierror, NOTED(&call, 31, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 31, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 37, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 37, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(add_error_string, ADD_ERROR_STRING);
 CASED_NAMES(MPI_Add_error_string, pmpi_add_error_string_);
 
+void pmpi_remove_error_class_(const int32_t *errorclass, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)*errorclass;
+    set_ierror(ierror, NOTED(&call, 38, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 38, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(remove_error_class, REMOVE_ERROR_CLASS);
+CASED_NAMES(MPI_Remove_error_class, pmpi_remove_error_class_);
+
+void pmpi_remove_error_code_(const int32_t *errorcode, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)*errorcode;
+    set_ierror(ierror, NOTED(&call, 39, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 39, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(remove_error_code, REMOVE_ERROR_CODE);
+CASED_NAMES(MPI_Remove_error_code, pmpi_remove_error_code_);
+
+void pmpi_remove_error_string_(const int32_t *errorcode, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)*errorcode;
+    set_ierror(ierror, NOTED(&call, 40, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 40, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(remove_error_string, REMOVE_ERROR_STRING);
+CASED_NAMES(MPI_Remove_error_string, pmpi_remove_error_string_);
+
 void pmpi_info_create_(void *info, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)info;
-    set_ierror(ierror, NOTED(&call, 32, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 32, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 41, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 41, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(info_create, INFO_CREATE);
 CASED_NAMES(MPI_Info_create, pmpi_info_create_);
@@ -321,7 +398,7 @@ CASED_NAMES(MPI_Info_create, pmpi_info_create_);
 void pmpi_info_create_env_(void *info, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[2] = (intptr_t)info;
-    set_ierror(ierror, NOTED(&call, 33, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 33, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 42, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 42, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(info_create_env, INFO_CREATE_ENV);
 CASED_NAMES(MPI_Info_create_env, pmpi_info_create_env_);
@@ -330,7 +407,7 @@ void pmpi_info_dup_(const int32_t *info, void *newinfo, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Info, *info);
     call.args[1] = (intptr_t)newinfo;
-    set_ierror(ierror, NOTED(&call, 34, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 34, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 43, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 43, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(info_dup, INFO_DUP);
 CASED_NAMES(MPI_Info_dup, pmpi_info_dup_);
@@ -338,7 +415,7 @@ CASED_NAMES(MPI_Info_dup, pmpi_info_dup_);
 void pmpi_info_free_(void *info, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)info;
-    set_ierror(ierror, NOTED(&call, 35, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 35, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 44, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 44, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(info_free, INFO_FREE);
 CASED_NAMES(MPI_Info_free, pmpi_info_free_);
@@ -350,7 +427,7 @@ void pmpi_info_set_(const int32_t *info, void *key, void *value, MPI_Fint *ierro
     call.lengths[0] = key_length;
     call.args[2] = (intptr_t)value;
     call.lengths[1] = value_length;
-    set_ierror(ierror, NOTED(&call, 36, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 36, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 45, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 45, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(info_set, INFO_SET);
 CASED_NAMES(MPI_Info_set, pmpi_info_set_);
@@ -360,7 +437,7 @@ void pmpi_info_delete_(const int32_t *info, void *key, MPI_Fint *ierror, int key
     call.args[0] = (intptr_t)C_HANDLE(Info, *info);
     call.args[1] = (intptr_t)key;
     call.lengths[0] = key_length;
-    set_ierror(ierror, NOTED(&call, 37, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 37, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 46, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 46, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(info_delete, INFO_DELETE);
 CASED_NAMES(MPI_Info_delete, pmpi_info_delete_);
@@ -374,7 +451,7 @@ void pmpi_info_get_(const int32_t *info, void *key, const int32_t *valuelen, voi
     call.args[3] = (intptr_t)value;
     call.lengths[1] = value_length;
     call.args[4] = (intptr_t)flag;
-    set_ierror(ierror, NOTED(&call, 38, FRAME_FORTRAN, 0x5, ENTER_CORE(&call, 38, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 47, FRAME_FORTRAN, 0x5, ENTER_CORE(&call, 47, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(info_get, INFO_GET);
 CASED_NAMES(MPI_Info_get, pmpi_info_get_);
@@ -388,7 +465,7 @@ void pmpi_info_get_string_(const int32_t *info, void *key, void *buflen, void *v
     call.args[3] = (intptr_t)value;
     call.lengths[1] = value_length;
     call.args[4] = (intptr_t)flag;
-    set_ierror(ierror, NOTED(&call, 39, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 39, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 48, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 48, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(info_get_string, INFO_GET_STRING);
 CASED_NAMES(MPI_Info_get_string, pmpi_info_get_string_);
@@ -400,7 +477,7 @@ void pmpi_info_get_valuelen_(const int32_t *info, void *key, void *valuelen, voi
     call.lengths[0] = key_length;
     call.args[2] = (intptr_t)valuelen;
     call.args[3] = (intptr_t)flag;
-    set_ierror(ierror, NOTED(&call, 40, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 40, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 49, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 49, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(info_get_valuelen, INFO_GET_VALUELEN);
 CASED_NAMES(MPI_Info_get_valuelen, pmpi_info_get_valuelen_);
@@ -409,7 +486,7 @@ void pmpi_info_get_nkeys_(const int32_t *info, void *nkeys, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Info, *info);
     call.args[1] = (intptr_t)nkeys;
-    set_ierror(ierror, NOTED(&call, 41, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 41, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 50, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 50, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(info_get_nkeys, INFO_GET_NKEYS);
 CASED_NAMES(MPI_Info_get_nkeys, pmpi_info_get_nkeys_);
@@ -420,7 +497,7 @@ void pmpi_info_get_nthkey_(const int32_t *info, const int32_t *n, void *key, MPI
     call.args[1] = (intptr_t)*n;
     call.args[2] = (intptr_t)key;
     call.lengths[0] = key_length;
-    set_ierror(ierror, NOTED(&call, 42, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 42, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 51, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 51, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(info_get_nthkey, INFO_GET_NTHKEY);
 CASED_NAMES(MPI_Info_get_nthkey, pmpi_info_get_nthkey_);
@@ -433,7 +510,7 @@ void pmpi_send_(void *buf, const int32_t *count, const int32_t *datatype, const 
     call.args[3] = (intptr_t)*dest;
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 43, FRAME_FORTRAN, 0x3f, LANE(send, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 43, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 52, FRAME_FORTRAN, 0x3f, LANE(send, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 52, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(send, SEND);
 CASED_NAMES(MPI_Send, pmpi_send_);
@@ -447,7 +524,7 @@ void pmpi_isend_(void *buf, const int32_t *count, const int32_t *datatype, const
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 44, FRAME_FORTRAN, 0x3f, LANE(isend, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 44, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 53, FRAME_FORTRAN, 0x3f, LANE(isend, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 53, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(isend, ISEND);
 CASED_NAMES(MPI_Isend, pmpi_isend_);
@@ -461,7 +538,7 @@ void pmpi_send_init_(void *buf, const int32_t *count, const int32_t *datatype, c
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 45, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 45, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 54, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 54, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(send_init, SEND_INIT);
 CASED_NAMES(MPI_Send_init, pmpi_send_init_);
@@ -474,7 +551,7 @@ void pmpi_rsend_(void *buf, const int32_t *count, const int32_t *datatype, const
     call.args[3] = (intptr_t)*dest;
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 46, FRAME_FORTRAN, 0x3f, LANE(send, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 46, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 55, FRAME_FORTRAN, 0x3f, LANE(send, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 55, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(rsend, RSEND);
 CASED_NAMES(MPI_Rsend, pmpi_rsend_);
@@ -488,7 +565,7 @@ void pmpi_irsend_(void *buf, const int32_t *count, const int32_t *datatype, cons
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 47, FRAME_FORTRAN, 0x3f, LANE(isend, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 47, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 56, FRAME_FORTRAN, 0x3f, LANE(isend, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 56, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(irsend, IRSEND);
 CASED_NAMES(MPI_Irsend, pmpi_irsend_);
@@ -502,7 +579,7 @@ void pmpi_rsend_init_(void *buf, const int32_t *count, const int32_t *datatype, 
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 48, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 48, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 57, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 57, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(rsend_init, RSEND_INIT);
 CASED_NAMES(MPI_Rsend_init, pmpi_rsend_init_);
@@ -515,7 +592,7 @@ void pmpi_ssend_(void *buf, const int32_t *count, const int32_t *datatype, const
     call.args[3] = (intptr_t)*dest;
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 49, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 49, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 58, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 58, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ssend, SSEND);
 CASED_NAMES(MPI_Ssend, pmpi_ssend_);
@@ -529,7 +606,7 @@ void pmpi_issend_(void *buf, const int32_t *count, const int32_t *datatype, cons
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 50, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 50, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 59, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 59, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(issend, ISSEND);
 CASED_NAMES(MPI_Issend, pmpi_issend_);
@@ -543,7 +620,7 @@ void pmpi_ssend_init_(void *buf, const int32_t *count, const int32_t *datatype, 
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 51, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 51, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 60, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 60, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ssend_init, SSEND_INIT);
 CASED_NAMES(MPI_Ssend_init, pmpi_ssend_init_);
@@ -556,7 +633,7 @@ void pmpi_bsend_(void *buf, const int32_t *count, const int32_t *datatype, const
     call.args[3] = (intptr_t)*dest;
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 52, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 52, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 61, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 61, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(bsend, BSEND);
 CASED_NAMES(MPI_Bsend, pmpi_bsend_);
@@ -570,7 +647,7 @@ void pmpi_ibsend_(void *buf, const int32_t *count, const int32_t *datatype, cons
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 53, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 53, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 62, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 62, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ibsend, IBSEND);
 CASED_NAMES(MPI_Ibsend, pmpi_ibsend_);
@@ -584,7 +661,7 @@ void pmpi_bsend_init_(void *buf, const int32_t *count, const int32_t *datatype, 
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 54, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 54, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 63, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 63, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(bsend_init, BSEND_INIT);
 CASED_NAMES(MPI_Bsend_init, pmpi_bsend_init_);
@@ -598,7 +675,7 @@ void pmpi_recv_(void *buf, const int32_t *count, const int32_t *datatype, const 
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 55, FRAME_FORTRAN, 0x3f, LANE(recv, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 55, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 64, FRAME_FORTRAN, 0x3f, LANE(recv, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 64, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(recv, RECV);
 CASED_NAMES(MPI_Recv, pmpi_recv_);
@@ -612,7 +689,7 @@ void pmpi_irecv_(void *buf, const int32_t *count, const int32_t *datatype, const
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 56, FRAME_FORTRAN, 0x3f, LANE(irecv, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 56, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 65, FRAME_FORTRAN, 0x3f, LANE(irecv, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 65, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(irecv, IRECV);
 CASED_NAMES(MPI_Irecv, pmpi_irecv_);
@@ -626,7 +703,7 @@ void pmpi_recv_init_(void *buf, const int32_t *count, const int32_t *datatype, c
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 57, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 57, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 66, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 66, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(recv_init, RECV_INIT);
 CASED_NAMES(MPI_Recv_init, pmpi_recv_init_);
@@ -645,7 +722,7 @@ void pmpi_sendrecv_(void *sendbuf, const int32_t *sendcount, const int32_t *send
     call.args[9] = (intptr_t)*recvtag;
     call.args[10] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[11] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 58, FRAME_FORTRAN, 0x7ff, LANE(sendrecv, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 58, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 67, FRAME_FORTRAN, 0x7ff, LANE(sendrecv, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 67, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(sendrecv, SENDRECV);
 CASED_NAMES(MPI_Sendrecv, pmpi_sendrecv_);
@@ -664,7 +741,7 @@ void pmpi_isendrecv_(void *sendbuf, const int32_t *sendcount, const int32_t *sen
     call.args[9] = (intptr_t)*recvtag;
     call.args[10] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[11] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 59, FRAME_FORTRAN, 0x7ff, ENTER_CORE(&call, 59, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 68, FRAME_FORTRAN, 0x7ff, ENTER_CORE(&call, 68, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(isendrecv, ISENDRECV);
 CASED_NAMES(MPI_Isendrecv, pmpi_isendrecv_);
@@ -680,7 +757,7 @@ void pmpi_sendrecv_replace_(void *buf, const int32_t *count, const int32_t *data
     call.args[6] = (intptr_t)*recvtag;
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 60, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 60, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 69, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 69, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(sendrecv_replace, SENDRECV_REPLACE);
 CASED_NAMES(MPI_Sendrecv_replace, pmpi_sendrecv_replace_);
@@ -696,7 +773,7 @@ void pmpi_isendrecv_replace_(void *buf, const int32_t *count, const int32_t *dat
     call.args[6] = (intptr_t)*recvtag;
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 61, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 61, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 70, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 70, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(isendrecv_replace, ISENDRECV_REPLACE);
 CASED_NAMES(MPI_Isendrecv_replace, pmpi_isendrecv_replace_);
@@ -707,7 +784,7 @@ void pmpi_probe_(const int32_t *source, const int32_t *tag, const int32_t *comm,
     call.args[1] = (intptr_t)*tag;
     call.args[2] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[3] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 62, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 62, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 71, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 71, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(probe, PROBE);
 CASED_NAMES(MPI_Probe, pmpi_probe_);
@@ -719,7 +796,7 @@ void pmpi_iprobe_(const int32_t *source, const int32_t *tag, const int32_t *comm
     call.args[2] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[3] = (intptr_t)flag;
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 63, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 63, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 72, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 72, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(iprobe, IPROBE);
 CASED_NAMES(MPI_Iprobe, pmpi_iprobe_);
@@ -731,7 +808,7 @@ void pmpi_mprobe_(const int32_t *source, const int32_t *tag, const int32_t *comm
     call.args[2] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[3] = (intptr_t)message;
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 64, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 64, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 73, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 73, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(mprobe, MPROBE);
 CASED_NAMES(MPI_Mprobe, pmpi_mprobe_);
@@ -744,7 +821,7 @@ void pmpi_improbe_(const int32_t *source, const int32_t *tag, const int32_t *com
     call.args[3] = (intptr_t)flag;
     call.args[4] = (intptr_t)message;
     call.args[5] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 65, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 65, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 74, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 74, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(improbe, IMPROBE);
 CASED_NAMES(MPI_Improbe, pmpi_improbe_);
@@ -756,7 +833,7 @@ void pmpi_mrecv_(void *buf, const int32_t *count, const int32_t *datatype, void 
     call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[3] = (intptr_t)message;
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 66, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 66, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 75, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 75, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(mrecv, MRECV);
 CASED_NAMES(MPI_Mrecv, pmpi_mrecv_);
@@ -768,7 +845,7 @@ void pmpi_imrecv_(void *buf, const int32_t *count, const int32_t *datatype, void
     call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[3] = (intptr_t)message;
     call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 67, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 67, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 76, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 76, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(imrecv, IMRECV);
 CASED_NAMES(MPI_Imrecv, pmpi_imrecv_);
@@ -777,7 +854,7 @@ void pmpi_buffer_attach_(void *buffer, const int32_t *size, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)fortran_buffer(buffer);
     call.args[1] = (intptr_t)*size;
-    set_ierror(ierror, NOTED(&call, 68, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 68, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 77, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 77, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(buffer_attach, BUFFER_ATTACH);
 CASED_NAMES(MPI_Buffer_attach, pmpi_buffer_attach_);
@@ -786,15 +863,175 @@ void pmpi_buffer_detach_(void *buffer_addr, void *size, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)DISCARDED(buffer_addr);
     call.args[1] = (intptr_t)size;
-    set_ierror(ierror, NOTED(&call, 69, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 69, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 78, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 78, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(buffer_detach, BUFFER_DETACH);
 CASED_NAMES(MPI_Buffer_detach, pmpi_buffer_detach_);
 
+void pmpi_buffer_flush_(MPI_Fint *ierror) {
+    struct frame_call call;
+    set_ierror(ierror, NOTED(&call, 79, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 79, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(buffer_flush, BUFFER_FLUSH);
+CASED_NAMES(MPI_Buffer_flush, pmpi_buffer_flush_);
+
+void pmpi_buffer_iflush_(void *request, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)request;
+    set_ierror(ierror, NOTED(&call, 80, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 80, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(buffer_iflush, BUFFER_IFLUSH);
+CASED_NAMES(MPI_Buffer_iflush, pmpi_buffer_iflush_);
+
+void pmpi_comm_attach_buffer_(const int32_t *comm, void *buffer, const int32_t *size, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
+    call.args[1] = (intptr_t)fortran_buffer(buffer);
+    call.args[2] = (intptr_t)*size;
+    set_ierror(ierror, NOTED(&call, 81, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 81, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(comm_attach_buffer, COMM_ATTACH_BUFFER);
+CASED_NAMES(MPI_Comm_attach_buffer, pmpi_comm_attach_buffer_);
+
+void pmpi_comm_detach_buffer_(const int32_t *comm, void *buffer_addr, void *size, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
+    call.args[1] = (intptr_t)DISCARDED(buffer_addr);
+    call.args[2] = (intptr_t)size;
+    set_ierror(ierror, NOTED(&call, 82, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 82, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(comm_detach_buffer, COMM_DETACH_BUFFER);
+CASED_NAMES(MPI_Comm_detach_buffer, pmpi_comm_detach_buffer_);
+
+void pmpi_comm_flush_buffer_(const int32_t *comm, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, NOTED(&call, 83, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 83, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(comm_flush_buffer, COMM_FLUSH_BUFFER);
+CASED_NAMES(MPI_Comm_flush_buffer, pmpi_comm_flush_buffer_);
+
+void pmpi_comm_iflush_buffer_(const int32_t *comm, void *request, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
+    call.args[1] = (intptr_t)request;
+    set_ierror(ierror, NOTED(&call, 84, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 84, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(comm_iflush_buffer, COMM_IFLUSH_BUFFER);
+CASED_NAMES(MPI_Comm_iflush_buffer, pmpi_comm_iflush_buffer_);
+
+void pmpi_session_attach_buffer_(const int32_t *session, void *buffer, const int32_t *size, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(Session, *session);
+    call.args[1] = (intptr_t)fortran_buffer(buffer);
+    call.args[2] = (intptr_t)*size;
+    set_ierror(ierror, NOTED(&call, 85, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 85, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(session_attach_buffer, SESSION_ATTACH_BUFFER);
+CASED_NAMES(MPI_Session_attach_buffer, pmpi_session_attach_buffer_);
+
+void pmpi_session_detach_buffer_(const int32_t *session, void *buffer_addr, void *size, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(Session, *session);
+    call.args[1] = (intptr_t)DISCARDED(buffer_addr);
+    call.args[2] = (intptr_t)size;
+    set_ierror(ierror, NOTED(&call, 86, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 86, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(session_detach_buffer, SESSION_DETACH_BUFFER);
+CASED_NAMES(MPI_Session_detach_buffer, pmpi_session_detach_buffer_);
+
+void pmpi_session_flush_buffer_(const int32_t *session, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(Session, *session);
+    set_ierror(ierror, NOTED(&call, 87, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 87, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(session_flush_buffer, SESSION_FLUSH_BUFFER);
+CASED_NAMES(MPI_Session_flush_buffer, pmpi_session_flush_buffer_);
+
+void pmpi_session_iflush_buffer_(const int32_t *session, void *request, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(Session, *session);
+    call.args[1] = (intptr_t)request;
+    set_ierror(ierror, NOTED(&call, 88, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 88, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(session_iflush_buffer, SESSION_IFLUSH_BUFFER);
+CASED_NAMES(MPI_Session_iflush_buffer, pmpi_session_iflush_buffer_);
+
+void pmpi_psend_init_(void *buf, const int32_t *partitions, const int64_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *tag, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fortran_buffer(buf);
+    call.args[1] = (intptr_t)*partitions;
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)*dest;
+    call.args[5] = (intptr_t)*tag;
+    call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
+    call.args[7] = (intptr_t)C_HANDLE(Info, *info);
+    call.args[8] = (intptr_t)request;
+    set_ierror(ierror, NOTED(&call, 89, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 89, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(psend_init, PSEND_INIT);
+CASED_NAMES(MPI_Psend_init, pmpi_psend_init_);
+
+void pmpi_precv_init_(void *buf, const int32_t *partitions, const int64_t *count, const int32_t *datatype, const int32_t *source, const int32_t *tag, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fortran_buffer(buf);
+    call.args[1] = (intptr_t)*partitions;
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)*source;
+    call.args[5] = (intptr_t)*tag;
+    call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
+    call.args[7] = (intptr_t)C_HANDLE(Info, *info);
+    call.args[8] = (intptr_t)request;
+    set_ierror(ierror, NOTED(&call, 90, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 90, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(precv_init, PRECV_INIT);
+CASED_NAMES(MPI_Precv_init, pmpi_precv_init_);
+
+void pmpi_pready_(const int32_t *partition, const int32_t *request, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)*partition;
+    call.args[1] = (intptr_t)C_HANDLE(Request, *request);
+    set_ierror(ierror, NOTED(&call, 91, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 91, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(pready, PREADY);
+CASED_NAMES(MPI_Pready, pmpi_pready_);
+
+void pmpi_pready_range_(const int32_t *partition_low, const int32_t *partition_high, const int32_t *request, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)*partition_low;
+    call.args[1] = (intptr_t)*partition_high;
+    call.args[2] = (intptr_t)C_HANDLE(Request, *request);
+    set_ierror(ierror, NOTED(&call, 92, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 92, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(pready_range, PREADY_RANGE);
+CASED_NAMES(MPI_Pready_range, pmpi_pready_range_);
+
+void pmpi_pready_list_(const int32_t *length, void *array_of_partitions, const int32_t *request, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)*length;
+    call.args[1] = (intptr_t)array_of_partitions;
+    call.args[2] = (intptr_t)C_HANDLE(Request, *request);
+    set_ierror(ierror, NOTED(&call, 93, FRAME_FORTRAN, 0x5, ENTER_CORE(&call, 93, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(pready_list, PREADY_LIST);
+CASED_NAMES(MPI_Pready_list, pmpi_pready_list_);
+
+void pmpi_parrived_(const int32_t *request, const int32_t *partition, void *flag, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(Request, *request);
+    call.args[1] = (intptr_t)*partition;
+    call.args[2] = (intptr_t)flag;
+    set_ierror(ierror, NOTED(&call, 94, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 94, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(parrived, PARRIVED);
+CASED_NAMES(MPI_Parrived, pmpi_parrived_);
+
 void pmpi_start_(void *request, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 70, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 70, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 95, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 95, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(start, START);
 CASED_NAMES(MPI_Start, pmpi_start_);
@@ -803,7 +1040,7 @@ void pmpi_startall_(const int32_t *count, void *array_of_requests, MPI_Fint *ier
     struct frame_call call;
     call.args[0] = (intptr_t)*count;
     call.args[1] = (intptr_t)array_of_requests;
-    set_ierror(ierror, NOTED(&call, 71, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 71, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 96, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 96, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(startall, STARTALL);
 CASED_NAMES(MPI_Startall, pmpi_startall_);
@@ -811,7 +1048,7 @@ CASED_NAMES(MPI_Startall, pmpi_startall_);
 void pmpi_cancel_(void *request, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 72, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 72, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 97, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 97, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(cancel, CANCEL);
 CASED_NAMES(MPI_Cancel, pmpi_cancel_);
@@ -819,7 +1056,7 @@ CASED_NAMES(MPI_Cancel, pmpi_cancel_);
 void pmpi_request_free_(void *request, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 73, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 73, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 98, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 98, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(request_free, REQUEST_FREE);
 CASED_NAMES(MPI_Request_free, pmpi_request_free_);
@@ -829,16 +1066,71 @@ void pmpi_request_get_status_(const int32_t *request, void *flag, void *status, 
     call.args[0] = (intptr_t)C_HANDLE(Request, *request);
     call.args[1] = (intptr_t)flag;
     call.args[2] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 74, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 74, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 99, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 99, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(request_get_status, REQUEST_GET_STATUS);
 CASED_NAMES(MPI_Request_get_status, pmpi_request_get_status_);
+
+void pmpi_request_get_status_all_(const int32_t *count, void *array_of_requests, void *flag, void *array_of_statuses, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)*count;
+    call.args[1] = (intptr_t)array_of_requests;
+    call.args[2] = (intptr_t)flag;
+    call.args[3] = (intptr_t)fortran_status(array_of_statuses);
+    set_ierror(ierror, NOTED(&call, 100, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 100, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(request_get_status_all, REQUEST_GET_STATUS_ALL);
+CASED_NAMES(MPI_Request_get_status_all, pmpi_request_get_status_all_);
+
+void pmpi_request_get_status_any_(const int32_t *count, void *array_of_requests, void *index, void *flag, void *status, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)*count;
+    call.args[1] = (intptr_t)array_of_requests;
+    call.args[2] = (intptr_t)index;
+    call.args[3] = (intptr_t)flag;
+    call.args[4] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, NOTED(&call, 101, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 101, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(request_get_status_any, REQUEST_GET_STATUS_ANY);
+CASED_NAMES(MPI_Request_get_status_any, pmpi_request_get_status_any_);
+
+void pmpi_request_get_status_some_(const int32_t *incount, void *array_of_requests, void *outcount, void *array_of_indices, void *array_of_statuses, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)*incount;
+    call.args[1] = (intptr_t)array_of_requests;
+    call.args[2] = (intptr_t)outcount;
+    call.args[3] = (intptr_t)array_of_indices;
+    call.args[4] = (intptr_t)fortran_status(array_of_statuses);
+    set_ierror(ierror, NOTED(&call, 102, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 102, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(request_get_status_some, REQUEST_GET_STATUS_SOME);
+CASED_NAMES(MPI_Request_get_status_some, pmpi_request_get_status_some_);
+
+void pmpi_grequest_start_(void *query_fn, void *free_fn, void *cancel_fn, const int64_t *extra_state, void *request, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)query_fn;
+    call.args[1] = (intptr_t)free_fn;
+    call.args[2] = (intptr_t)cancel_fn;
+    call.args[3] = (intptr_t)*extra_state;
+    call.args[4] = (intptr_t)request;
+    set_ierror(ierror, NOTED(&call, 103, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 103, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(grequest_start, GREQUEST_START);
+CASED_NAMES(MPI_Grequest_start, pmpi_grequest_start_);
+
+void pmpi_grequest_complete_(const int32_t *request, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(Request, *request);
+    set_ierror(ierror, NOTED(&call, 104, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 104, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(grequest_complete, GREQUEST_COMPLETE);
+CASED_NAMES(MPI_Grequest_complete, pmpi_grequest_complete_);
 
 void pmpi_wait_(void *request, void *status, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)request;
     call.args[1] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 75, FRAME_FORTRAN, 0x0, LANE(wait, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 75, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 105, FRAME_FORTRAN, 0x0, LANE(wait, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 105, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(wait, WAIT);
 CASED_NAMES(MPI_Wait, pmpi_wait_);
@@ -848,7 +1140,7 @@ void pmpi_test_(void *request, void *flag, void *status, MPI_Fint *ierror) {
     call.args[0] = (intptr_t)request;
     call.args[1] = (intptr_t)flag;
     call.args[2] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 76, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 76, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 106, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 106, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(test, TEST);
 CASED_NAMES(MPI_Test, pmpi_test_);
@@ -858,7 +1150,7 @@ void pmpi_waitall_(const int32_t *count, void *array_of_requests, void *array_of
     call.args[0] = (intptr_t)*count;
     call.args[1] = (intptr_t)array_of_requests;
     call.args[2] = (intptr_t)fortran_status(array_of_statuses);
-    set_ierror(ierror, NOTED(&call, 77, FRAME_FORTRAN, 0x1, LANE(waitall, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 77, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 107, FRAME_FORTRAN, 0x1, LANE(waitall, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 107, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(waitall, WAITALL);
 CASED_NAMES(MPI_Waitall, pmpi_waitall_);
@@ -869,7 +1161,7 @@ void pmpi_testall_(const int32_t *count, void *array_of_requests, void *flag, vo
     call.args[1] = (intptr_t)array_of_requests;
     call.args[2] = (intptr_t)flag;
     call.args[3] = (intptr_t)fortran_status(array_of_statuses);
-    set_ierror(ierror, NOTED(&call, 78, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 78, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 108, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 108, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(testall, TESTALL);
 CASED_NAMES(MPI_Testall, pmpi_testall_);
@@ -880,7 +1172,7 @@ void pmpi_waitany_(const int32_t *count, void *array_of_requests, void *index, v
     call.args[1] = (intptr_t)array_of_requests;
     call.args[2] = (intptr_t)index;
     call.args[3] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 79, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 79, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 109, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 109, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(waitany, WAITANY);
 CASED_NAMES(MPI_Waitany, pmpi_waitany_);
@@ -892,7 +1184,7 @@ void pmpi_testany_(const int32_t *count, void *array_of_requests, void *index, v
     call.args[2] = (intptr_t)index;
     call.args[3] = (intptr_t)flag;
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 80, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 80, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 110, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 110, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(testany, TESTANY);
 CASED_NAMES(MPI_Testany, pmpi_testany_);
@@ -904,7 +1196,7 @@ void pmpi_waitsome_(const int32_t *incount, void *array_of_requests, void *outco
     call.args[2] = (intptr_t)outcount;
     call.args[3] = (intptr_t)array_of_indices;
     call.args[4] = (intptr_t)fortran_status(array_of_statuses);
-    set_ierror(ierror, NOTED(&call, 81, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 81, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 111, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 111, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(waitsome, WAITSOME);
 CASED_NAMES(MPI_Waitsome, pmpi_waitsome_);
@@ -916,7 +1208,7 @@ void pmpi_testsome_(const int32_t *incount, void *array_of_requests, void *outco
     call.args[2] = (intptr_t)outcount;
     call.args[3] = (intptr_t)array_of_indices;
     call.args[4] = (intptr_t)fortran_status(array_of_statuses);
-    set_ierror(ierror, NOTED(&call, 82, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 82, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 112, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 112, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(testsome, TESTSOME);
 CASED_NAMES(MPI_Testsome, pmpi_testsome_);
@@ -925,7 +1217,7 @@ void pmpi_test_cancelled_(void *status, void *flag, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)fortran_status(status);
     call.args[1] = (intptr_t)flag;
-    set_ierror(ierror, NOTED(&call, 83, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 83, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 113, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 113, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(test_cancelled, TEST_CANCELLED);
 CASED_NAMES(MPI_Test_cancelled, pmpi_test_cancelled_);
@@ -935,7 +1227,7 @@ void pmpi_get_count_(void *status, const int32_t *datatype, void *count, MPI_Fin
     call.args[0] = (intptr_t)fortran_status(status);
     call.args[1] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[2] = (intptr_t)count;
-    set_ierror(ierror, NOTED(&call, 84, FRAME_FORTRAN, 0x2, ENTER_CORE(&call, 84, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 114, FRAME_FORTRAN, 0x2, ENTER_CORE(&call, 114, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(get_count, GET_COUNT);
 CASED_NAMES(MPI_Get_count, pmpi_get_count_);
@@ -945,7 +1237,7 @@ void pmpi_get_elements_(void *status, const int32_t *datatype, void *count, MPI_
     call.args[0] = (intptr_t)fortran_status(status);
     call.args[1] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[2] = (intptr_t)count;
-    set_ierror(ierror, NOTED(&call, 85, FRAME_FORTRAN, 0x2, ENTER_CORE(&call, 85, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 115, FRAME_FORTRAN, 0x2, ENTER_CORE(&call, 115, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(get_elements, GET_ELEMENTS);
 CASED_NAMES(MPI_Get_elements, pmpi_get_elements_);
@@ -955,7 +1247,7 @@ void pmpi_get_elements_x_(void *status, const int32_t *datatype, void *count, MP
     call.args[0] = (intptr_t)fortran_status(status);
     call.args[1] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[2] = (intptr_t)count;
-    set_ierror(ierror, NOTED(&call, 86, FRAME_FORTRAN, 0x2, ENTER_CORE(&call, 86, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 116, FRAME_FORTRAN, 0x2, ENTER_CORE(&call, 116, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(get_elements_x, GET_ELEMENTS_X);
 CASED_NAMES(MPI_Get_elements_x, pmpi_get_elements_x_);
@@ -965,7 +1257,7 @@ void pmpi_status_set_elements_(void *status, const int32_t *datatype, const int3
     call.args[0] = (intptr_t)fortran_status(status);
     call.args[1] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[2] = (intptr_t)*count;
-    set_ierror(ierror, NOTED(&call, 87, FRAME_FORTRAN, 0x6, ENTER_CORE(&call, 87, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 117, FRAME_FORTRAN, 0x6, ENTER_CORE(&call, 117, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(status_set_elements, STATUS_SET_ELEMENTS);
 CASED_NAMES(MPI_Status_set_elements, pmpi_status_set_elements_);
@@ -975,7 +1267,7 @@ void pmpi_status_set_elements_x_(void *status, const int32_t *datatype, const in
     call.args[0] = (intptr_t)fortran_status(status);
     call.args[1] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[2] = (intptr_t)*count;
-    set_ierror(ierror, NOTED(&call, 88, FRAME_FORTRAN, 0x6, ENTER_CORE(&call, 88, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 118, FRAME_FORTRAN, 0x6, ENTER_CORE(&call, 118, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(status_set_elements_x, STATUS_SET_ELEMENTS_X);
 CASED_NAMES(MPI_Status_set_elements_x, pmpi_status_set_elements_x_);
@@ -984,17 +1276,71 @@ void pmpi_status_set_cancelled_(void *status, const int32_t *flag, MPI_Fint *ier
     struct frame_call call;
     call.args[0] = (intptr_t)fortran_status(status);
     call.args[1] = (intptr_t)*flag;
-    set_ierror(ierror, NOTED(&call, 89, FRAME_FORTRAN, 0x2, ENTER_CORE(&call, 89, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 119, FRAME_FORTRAN, 0x2, ENTER_CORE(&call, 119, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(status_set_cancelled, STATUS_SET_CANCELLED);
 CASED_NAMES(MPI_Status_set_cancelled, pmpi_status_set_cancelled_);
+
+void pmpi_status_get_source_(void *status, void *source, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fortran_status(status);
+    call.args[1] = (intptr_t)source;
+    set_ierror(ierror, NOTED(&call, 120, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 120, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(status_get_source, STATUS_GET_SOURCE);
+CASED_NAMES(MPI_Status_get_source, pmpi_status_get_source_);
+
+void pmpi_status_get_tag_(void *status, void *tag, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fortran_status(status);
+    call.args[1] = (intptr_t)tag;
+    set_ierror(ierror, NOTED(&call, 121, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 121, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(status_get_tag, STATUS_GET_TAG);
+CASED_NAMES(MPI_Status_get_tag, pmpi_status_get_tag_);
+
+void pmpi_status_get_error_(void *status, void *err, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fortran_status(status);
+    call.args[1] = (intptr_t)err;
+    set_ierror(ierror, NOTED(&call, 122, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 122, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(status_get_error, STATUS_GET_ERROR);
+CASED_NAMES(MPI_Status_get_error, pmpi_status_get_error_);
+
+void pmpi_status_set_source_(void *status, const int32_t *source, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fortran_status(status);
+    call.args[1] = (intptr_t)*source;
+    set_ierror(ierror, NOTED(&call, 123, FRAME_FORTRAN, 0x2, ENTER_CORE(&call, 123, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(status_set_source, STATUS_SET_SOURCE);
+CASED_NAMES(MPI_Status_set_source, pmpi_status_set_source_);
+
+void pmpi_status_set_tag_(void *status, const int32_t *tag, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fortran_status(status);
+    call.args[1] = (intptr_t)*tag;
+    set_ierror(ierror, NOTED(&call, 124, FRAME_FORTRAN, 0x2, ENTER_CORE(&call, 124, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(status_set_tag, STATUS_SET_TAG);
+CASED_NAMES(MPI_Status_set_tag, pmpi_status_set_tag_);
+
+void pmpi_status_set_error_(void *status, const int32_t *err, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fortran_status(status);
+    call.args[1] = (intptr_t)*err;
+    set_ierror(ierror, NOTED(&call, 125, FRAME_FORTRAN, 0x2, ENTER_CORE(&call, 125, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(status_set_error, STATUS_SET_ERROR);
+CASED_NAMES(MPI_Status_set_error, pmpi_status_set_error_);
 
 void pmpi_type_contiguous_(const int32_t *count, const int32_t *oldtype, void *newtype, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)*count;
     call.args[1] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[2] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 90, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 90, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 126, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 126, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_contiguous, TYPE_CONTIGUOUS);
 CASED_NAMES(MPI_Type_contiguous, pmpi_type_contiguous_);
@@ -1006,7 +1352,7 @@ void pmpi_type_vector_(const int32_t *count, const int32_t *blocklength, const i
     call.args[2] = (intptr_t)*stride;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[4] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 91, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 91, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 127, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 127, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_vector, TYPE_VECTOR);
 CASED_NAMES(MPI_Type_vector, pmpi_type_vector_);
@@ -1018,7 +1364,7 @@ void pmpi_type_create_hvector_(const int32_t *count, const int32_t *blocklength,
     call.args[2] = (intptr_t)*stride;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[4] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 92, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 92, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 128, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 128, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_create_hvector, TYPE_CREATE_HVECTOR);
 CASED_NAMES(MPI_Type_create_hvector, pmpi_type_create_hvector_);
@@ -1030,7 +1376,7 @@ void pmpi_type_indexed_(const int32_t *count, void *array_of_blocklengths, void 
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[4] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 93, FRAME_FORTRAN, 0x9, ENTER_CORE(&call, 93, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 129, FRAME_FORTRAN, 0x9, ENTER_CORE(&call, 129, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_indexed, TYPE_INDEXED);
 CASED_NAMES(MPI_Type_indexed, pmpi_type_indexed_);
@@ -1042,7 +1388,7 @@ void pmpi_type_create_hindexed_(const int32_t *count, void *array_of_blocklength
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[4] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 94, FRAME_FORTRAN, 0x9, ENTER_CORE(&call, 94, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 130, FRAME_FORTRAN, 0x9, ENTER_CORE(&call, 130, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_create_hindexed, TYPE_CREATE_HINDEXED);
 CASED_NAMES(MPI_Type_create_hindexed, pmpi_type_create_hindexed_);
@@ -1054,7 +1400,7 @@ void pmpi_type_create_indexed_block_(const int32_t *count, const int32_t *blockl
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[4] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 95, FRAME_FORTRAN, 0xb, ENTER_CORE(&call, 95, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 131, FRAME_FORTRAN, 0xb, ENTER_CORE(&call, 131, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_create_indexed_block, TYPE_CREATE_INDEXED_BLOCK);
 CASED_NAMES(MPI_Type_create_indexed_block, pmpi_type_create_indexed_block_);
@@ -1066,7 +1412,7 @@ void pmpi_type_create_hindexed_block_(const int32_t *count, const int32_t *block
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[4] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 96, FRAME_FORTRAN, 0xb, ENTER_CORE(&call, 96, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 132, FRAME_FORTRAN, 0xb, ENTER_CORE(&call, 132, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_create_hindexed_block, TYPE_CREATE_HINDEXED_BLOCK);
 CASED_NAMES(MPI_Type_create_hindexed_block, pmpi_type_create_hindexed_block_);
@@ -1078,7 +1424,7 @@ void pmpi_type_create_struct_(const int32_t *count, void *array_of_blocklengths,
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)array_of_types;
     call.args[4] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 97, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 97, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 133, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 133, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_create_struct, TYPE_CREATE_STRUCT);
 CASED_NAMES(MPI_Type_create_struct, pmpi_type_create_struct_);
@@ -1092,7 +1438,7 @@ void pmpi_type_create_subarray_(const int32_t *ndims, void *array_of_sizes, void
     call.args[4] = (intptr_t)*order;
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[6] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 98, FRAME_FORTRAN, 0x31, ENTER_CORE(&call, 98, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 134, FRAME_FORTRAN, 0x31, ENTER_CORE(&call, 134, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_create_subarray, TYPE_CREATE_SUBARRAY);
 CASED_NAMES(MPI_Type_create_subarray, pmpi_type_create_subarray_);
@@ -1109,7 +1455,7 @@ void pmpi_type_create_darray_(const int32_t *size, const int32_t *rank, const in
     call.args[7] = (intptr_t)*order;
     call.args[8] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[9] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 99, FRAME_FORTRAN, 0x187, ENTER_CORE(&call, 99, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 135, FRAME_FORTRAN, 0x187, ENTER_CORE(&call, 135, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_create_darray, TYPE_CREATE_DARRAY);
 CASED_NAMES(MPI_Type_create_darray, pmpi_type_create_darray_);
@@ -1120,7 +1466,7 @@ void pmpi_type_create_resized_(const int32_t *oldtype, const int64_t *lb, const 
     call.args[1] = (intptr_t)*lb;
     call.args[2] = (intptr_t)*extent;
     call.args[3] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 100, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 100, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 136, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 136, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_create_resized, TYPE_CREATE_RESIZED);
 CASED_NAMES(MPI_Type_create_resized, pmpi_type_create_resized_);
@@ -1129,7 +1475,7 @@ void pmpi_type_dup_(const int32_t *oldtype, void *newtype, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[1] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 101, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 101, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 137, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 137, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_dup, TYPE_DUP);
 CASED_NAMES(MPI_Type_dup, pmpi_type_dup_);
@@ -1138,7 +1484,7 @@ void pmpi_type_create_f90_integer_(const int32_t *r, void *newtype, MPI_Fint *ie
     struct frame_call call;
     call.args[0] = (intptr_t)*r;
     call.args[1] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 102, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 102, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 138, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 138, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_create_f90_integer, TYPE_CREATE_F90_INTEGER);
 CASED_NAMES(MPI_Type_create_f90_integer, pmpi_type_create_f90_integer_);
@@ -1148,7 +1494,7 @@ void pmpi_type_create_f90_real_(const int32_t *p, const int32_t *r, void *newtyp
     call.args[0] = (intptr_t)*p;
     call.args[1] = (intptr_t)*r;
     call.args[2] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 103, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 103, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 139, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 139, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_create_f90_real, TYPE_CREATE_F90_REAL);
 CASED_NAMES(MPI_Type_create_f90_real, pmpi_type_create_f90_real_);
@@ -1158,7 +1504,7 @@ void pmpi_type_create_f90_complex_(const int32_t *p, const int32_t *r, void *new
     call.args[0] = (intptr_t)*p;
     call.args[1] = (intptr_t)*r;
     call.args[2] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 104, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 104, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 140, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 140, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_create_f90_complex, TYPE_CREATE_F90_COMPLEX);
 CASED_NAMES(MPI_Type_create_f90_complex, pmpi_type_create_f90_complex_);
@@ -1168,7 +1514,7 @@ void pmpi_type_match_size_(const int32_t *typeclass, const int32_t *size, void *
     call.args[0] = (intptr_t)*typeclass;
     call.args[1] = (intptr_t)*size;
     call.args[2] = (intptr_t)datatype;
-    set_ierror(ierror, NOTED(&call, 105, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 105, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 141, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 141, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_match_size, TYPE_MATCH_SIZE);
 CASED_NAMES(MPI_Type_match_size, pmpi_type_match_size_);
@@ -1178,7 +1524,7 @@ void pmpi_type_get_value_index_(const int32_t *value_type, const int32_t *index_
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *value_type);
     call.args[1] = (intptr_t)C_HANDLE(Datatype, *index_type);
     call.args[2] = (intptr_t)pair_type;
-    set_ierror(ierror, NOTED(&call, 106, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 106, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 142, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 142, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_get_value_index, TYPE_GET_VALUE_INDEX);
 CASED_NAMES(MPI_Type_get_value_index, pmpi_type_get_value_index_);
@@ -1186,7 +1532,7 @@ CASED_NAMES(MPI_Type_get_value_index, pmpi_type_get_value_index_);
 void pmpi_type_commit_(void *datatype, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)datatype;
-    set_ierror(ierror, NOTED(&call, 107, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 107, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 143, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 143, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_commit, TYPE_COMMIT);
 CASED_NAMES(MPI_Type_commit, pmpi_type_commit_);
@@ -1194,7 +1540,7 @@ CASED_NAMES(MPI_Type_commit, pmpi_type_commit_);
 void pmpi_type_free_(void *datatype, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)datatype;
-    set_ierror(ierror, NOTED(&call, 108, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 108, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 144, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 144, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_free, TYPE_FREE);
 CASED_NAMES(MPI_Type_free, pmpi_type_free_);
@@ -1203,7 +1549,7 @@ void pmpi_type_size_(const int32_t *datatype, void *size, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[1] = (intptr_t)size;
-    set_ierror(ierror, NOTED(&call, 109, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 109, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 145, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 145, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_size, TYPE_SIZE);
 CASED_NAMES(MPI_Type_size, pmpi_type_size_);
@@ -1212,7 +1558,7 @@ void pmpi_type_size_x_(const int32_t *datatype, void *size, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[1] = (intptr_t)size;
-    set_ierror(ierror, NOTED(&call, 110, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 110, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 146, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 146, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_size_x, TYPE_SIZE_X);
 CASED_NAMES(MPI_Type_size_x, pmpi_type_size_x_);
@@ -1222,7 +1568,7 @@ void pmpi_type_get_extent_(const int32_t *datatype, void *lb, void *extent, MPI_
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[1] = (intptr_t)lb;
     call.args[2] = (intptr_t)extent;
-    set_ierror(ierror, NOTED(&call, 111, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 111, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 147, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 147, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_get_extent, TYPE_GET_EXTENT);
 CASED_NAMES(MPI_Type_get_extent, pmpi_type_get_extent_);
@@ -1232,7 +1578,7 @@ void pmpi_type_get_extent_x_(const int32_t *datatype, void *lb, void *extent, MP
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[1] = (intptr_t)lb;
     call.args[2] = (intptr_t)extent;
-    set_ierror(ierror, NOTED(&call, 112, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 112, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 148, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 148, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_get_extent_x, TYPE_GET_EXTENT_X);
 CASED_NAMES(MPI_Type_get_extent_x, pmpi_type_get_extent_x_);
@@ -1242,7 +1588,7 @@ void pmpi_type_get_true_extent_(const int32_t *datatype, void *true_lb, void *tr
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[1] = (intptr_t)true_lb;
     call.args[2] = (intptr_t)true_extent;
-    set_ierror(ierror, NOTED(&call, 113, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 113, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 149, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 149, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_get_true_extent, TYPE_GET_TRUE_EXTENT);
 CASED_NAMES(MPI_Type_get_true_extent, pmpi_type_get_true_extent_);
@@ -1252,7 +1598,7 @@ void pmpi_type_get_true_extent_x_(const int32_t *datatype, void *true_lb, void *
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[1] = (intptr_t)true_lb;
     call.args[2] = (intptr_t)true_extent;
-    set_ierror(ierror, NOTED(&call, 114, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 114, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 150, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 150, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_get_true_extent_x, TYPE_GET_TRUE_EXTENT_X);
 CASED_NAMES(MPI_Type_get_true_extent_x, pmpi_type_get_true_extent_x_);
@@ -1264,7 +1610,7 @@ void pmpi_type_get_envelope_(const int32_t *datatype, void *num_integers, void *
     call.args[2] = (intptr_t)num_addresses;
     call.args[4] = (intptr_t)num_datatypes;
     call.args[5] = (intptr_t)combiner;
-    set_ierror(ierror, NOTED(&call, 115, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 115, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 151, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 151, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_get_envelope, TYPE_GET_ENVELOPE);
 CASED_NAMES(MPI_Type_get_envelope, pmpi_type_get_envelope_);
@@ -1278,7 +1624,7 @@ void pmpi_type_get_contents_(const int32_t *datatype, const int32_t *max_integer
     call.args[5] = (intptr_t)array_of_integers;
     call.args[6] = (intptr_t)array_of_addresses;
     call.args[8] = (intptr_t)array_of_datatypes;
-    set_ierror(ierror, NOTED(&call, 116, FRAME_FORTRAN, 0x17, ENTER_CORE(&call, 116, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 152, FRAME_FORTRAN, 0x17, ENTER_CORE(&call, 152, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_get_contents, TYPE_GET_CONTENTS);
 CASED_NAMES(MPI_Type_get_contents, pmpi_type_get_contents_);
@@ -1288,7 +1634,7 @@ void pmpi_type_set_name_(const int32_t *datatype, void *type_name, MPI_Fint *ier
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[1] = (intptr_t)type_name;
     call.lengths[0] = type_name_length;
-    set_ierror(ierror, NOTED(&call, 117, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 117, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 153, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 153, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_set_name, TYPE_SET_NAME);
 CASED_NAMES(MPI_Type_set_name, pmpi_type_set_name_);
@@ -1299,7 +1645,7 @@ void pmpi_type_get_name_(const int32_t *datatype, void *type_name, void *resultl
     call.args[1] = (intptr_t)type_name;
     call.lengths[0] = type_name_length;
     call.args[2] = (intptr_t)resultlen;
-    set_ierror(ierror, NOTED(&call, 118, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 118, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 154, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 154, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_get_name, TYPE_GET_NAME);
 CASED_NAMES(MPI_Type_get_name, pmpi_type_get_name_);
@@ -1313,7 +1659,7 @@ void pmpi_pack_(void *inbuf, const int32_t *incount, const int32_t *datatype, vo
     call.args[4] = (intptr_t)*outsize;
     call.args[5] = (intptr_t)position;
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 119, FRAME_FORTRAN, 0x5f, ENTER_CORE(&call, 119, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 155, FRAME_FORTRAN, 0x5f, ENTER_CORE(&call, 155, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(pack, PACK);
 CASED_NAMES(MPI_Pack, pmpi_pack_);
@@ -1327,7 +1673,7 @@ void pmpi_unpack_(void *inbuf, const int32_t *insize, void *position, void *outb
     call.args[4] = (intptr_t)*outcount;
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 120, FRAME_FORTRAN, 0x7b, ENTER_CORE(&call, 120, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 156, FRAME_FORTRAN, 0x7b, ENTER_CORE(&call, 156, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(unpack, UNPACK);
 CASED_NAMES(MPI_Unpack, pmpi_unpack_);
@@ -1338,7 +1684,7 @@ void pmpi_pack_size_(const int32_t *incount, const int32_t *datatype, const int3
     call.args[1] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[2] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[3] = (intptr_t)size;
-    set_ierror(ierror, NOTED(&call, 121, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 121, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 157, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 157, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(pack_size, PACK_SIZE);
 CASED_NAMES(MPI_Pack_size, pmpi_pack_size_);
@@ -1353,7 +1699,7 @@ void pmpi_pack_external_(void *datarep, void *inbuf, const int32_t *incount, con
     call.args[4] = (intptr_t)fortran_buffer(outbuf);
     call.args[5] = (intptr_t)*outsize;
     call.args[6] = (intptr_t)position;
-    set_ierror(ierror, NOTED(&call, 122, FRAME_FORTRAN, 0x3e, ENTER_CORE(&call, 122, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 158, FRAME_FORTRAN, 0x3e, ENTER_CORE(&call, 158, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(pack_external, PACK_EXTERNAL);
 CASED_NAMES(MPI_Pack_external, pmpi_pack_external_);
@@ -1368,7 +1714,7 @@ void pmpi_unpack_external_(void *datarep, void *inbuf, const int64_t *insize, vo
     call.args[4] = (intptr_t)fortran_buffer(outbuf);
     call.args[5] = (intptr_t)*outcount;
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 123, FRAME_FORTRAN, 0x76, ENTER_CORE(&call, 123, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 159, FRAME_FORTRAN, 0x76, ENTER_CORE(&call, 159, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(unpack_external, UNPACK_EXTERNAL);
 CASED_NAMES(MPI_Unpack_external, pmpi_unpack_external_);
@@ -1380,7 +1726,7 @@ void pmpi_pack_external_size_(void *datarep, const int32_t *incount, const int32
     call.args[1] = (intptr_t)*incount;
     call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[3] = (intptr_t)size;
-    set_ierror(ierror, NOTED(&call, 124, FRAME_FORTRAN, 0x6, ENTER_CORE(&call, 124, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 160, FRAME_FORTRAN, 0x6, ENTER_CORE(&call, 160, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(pack_external_size, PACK_EXTERNAL_SIZE);
 CASED_NAMES(MPI_Pack_external_size, pmpi_pack_external_size_);
@@ -1388,7 +1734,7 @@ CASED_NAMES(MPI_Pack_external_size, pmpi_pack_external_size_);
 void pmpi_barrier_(const int32_t *comm, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 125, FRAME_FORTRAN, 0x1, LANE(barrier, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 125, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 161, FRAME_FORTRAN, 0x1, LANE(barrier, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 161, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(barrier, BARRIER);
 CASED_NAMES(MPI_Barrier, pmpi_barrier_);
@@ -1397,7 +1743,7 @@ void pmpi_ibarrier_(const int32_t *comm, void *request, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 126, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 126, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 162, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 162, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ibarrier, IBARRIER);
 CASED_NAMES(MPI_Ibarrier, pmpi_ibarrier_);
@@ -1407,7 +1753,7 @@ void pmpi_barrier_init_(const int32_t *comm, const int32_t *info, void *request,
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)C_HANDLE(Info, *info);
     call.args[2] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 127, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 127, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 163, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 163, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(barrier_init, BARRIER_INIT);
 CASED_NAMES(MPI_Barrier_init, pmpi_barrier_init_);
@@ -1419,7 +1765,7 @@ void pmpi_bcast_(void *buffer, const int32_t *count, const int32_t *datatype, co
     call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[3] = (intptr_t)*root;
     call.args[4] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 128, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 128, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 164, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 164, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(bcast, BCAST);
 CASED_NAMES(MPI_Bcast, pmpi_bcast_);
@@ -1432,7 +1778,7 @@ void pmpi_ibcast_(void *buffer, const int32_t *count, const int32_t *datatype, c
     call.args[3] = (intptr_t)*root;
     call.args[4] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[5] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 129, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 129, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 165, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 165, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ibcast, IBCAST);
 CASED_NAMES(MPI_Ibcast, pmpi_ibcast_);
@@ -1446,7 +1792,7 @@ void pmpi_bcast_init_(void *buffer, const int32_t *count, const int32_t *datatyp
     call.args[4] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[5] = (intptr_t)C_HANDLE(Info, *info);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 130, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 130, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 166, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 166, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(bcast_init, BCAST_INIT);
 CASED_NAMES(MPI_Bcast_init, pmpi_bcast_init_);
@@ -1461,7 +1807,7 @@ void pmpi_gather_(void *sendbuf, const int32_t *sendcount, const int32_t *sendty
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)*root;
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 131, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 131, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 167, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 167, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(gather, GATHER);
 CASED_NAMES(MPI_Gather, pmpi_gather_);
@@ -1477,7 +1823,7 @@ void pmpi_igather_(void *sendbuf, const int32_t *sendcount, const int32_t *sendt
     call.args[6] = (intptr_t)*root;
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 132, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 132, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 168, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 168, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(igather, IGATHER);
 CASED_NAMES(MPI_Igather, pmpi_igather_);
@@ -1494,7 +1840,7 @@ void pmpi_gather_init_(void *sendbuf, const int32_t *sendcount, const int32_t *s
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)C_HANDLE(Info, *info);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 133, FRAME_FORTRAN, 0x1ff, ENTER_CORE(&call, 133, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 169, FRAME_FORTRAN, 0x1ff, ENTER_CORE(&call, 169, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(gather_init, GATHER_INIT);
 CASED_NAMES(MPI_Gather_init, pmpi_gather_init_);
@@ -1510,7 +1856,7 @@ void pmpi_gatherv_(void *sendbuf, const int32_t *sendcount, const int32_t *sendt
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[7] = (intptr_t)*root;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 134, FRAME_FORTRAN, 0x1cf, ENTER_CORE(&call, 134, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 170, FRAME_FORTRAN, 0x1cf, ENTER_CORE(&call, 170, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(gatherv, GATHERV);
 CASED_NAMES(MPI_Gatherv, pmpi_gatherv_);
@@ -1527,7 +1873,7 @@ void pmpi_igatherv_(void *sendbuf, const int32_t *sendcount, const int32_t *send
     call.args[7] = (intptr_t)*root;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 135, FRAME_FORTRAN, 0x1cf, ENTER_CORE(&call, 135, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 171, FRAME_FORTRAN, 0x1cf, ENTER_CORE(&call, 171, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(igatherv, IGATHERV);
 CASED_NAMES(MPI_Igatherv, pmpi_igatherv_);
@@ -1545,7 +1891,7 @@ void pmpi_gatherv_init_(void *sendbuf, const int32_t *sendcount, const int32_t *
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)C_HANDLE(Info, *info);
     call.args[10] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 136, FRAME_FORTRAN, 0x3cf, ENTER_CORE(&call, 136, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 172, FRAME_FORTRAN, 0x3cf, ENTER_CORE(&call, 172, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(gatherv_init, GATHERV_INIT);
 CASED_NAMES(MPI_Gatherv_init, pmpi_gatherv_init_);
@@ -1560,7 +1906,7 @@ void pmpi_scatter_(void *sendbuf, const int32_t *sendcount, const int32_t *sendt
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)*root;
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 137, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 137, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 173, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 173, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(scatter, SCATTER);
 CASED_NAMES(MPI_Scatter, pmpi_scatter_);
@@ -1576,7 +1922,7 @@ void pmpi_iscatter_(void *sendbuf, const int32_t *sendcount, const int32_t *send
     call.args[6] = (intptr_t)*root;
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 138, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 138, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 174, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 174, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(iscatter, ISCATTER);
 CASED_NAMES(MPI_Iscatter, pmpi_iscatter_);
@@ -1593,7 +1939,7 @@ void pmpi_scatter_init_(void *sendbuf, const int32_t *sendcount, const int32_t *
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)C_HANDLE(Info, *info);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 139, FRAME_FORTRAN, 0x1ff, ENTER_CORE(&call, 139, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 175, FRAME_FORTRAN, 0x1ff, ENTER_CORE(&call, 175, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(scatter_init, SCATTER_INIT);
 CASED_NAMES(MPI_Scatter_init, pmpi_scatter_init_);
@@ -1609,7 +1955,7 @@ void pmpi_scatterv_(void *sendbuf, void *sendcounts, void *displs, const int32_t
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[7] = (intptr_t)*root;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 140, FRAME_FORTRAN, 0x1f9, ENTER_CORE(&call, 140, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 176, FRAME_FORTRAN, 0x1f9, ENTER_CORE(&call, 176, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(scatterv, SCATTERV);
 CASED_NAMES(MPI_Scatterv, pmpi_scatterv_);
@@ -1626,7 +1972,7 @@ void pmpi_iscatterv_(void *sendbuf, void *sendcounts, void *displs, const int32_
     call.args[7] = (intptr_t)*root;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 141, FRAME_FORTRAN, 0x1f9, ENTER_CORE(&call, 141, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 177, FRAME_FORTRAN, 0x1f9, ENTER_CORE(&call, 177, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(iscatterv, ISCATTERV);
 CASED_NAMES(MPI_Iscatterv, pmpi_iscatterv_);
@@ -1644,7 +1990,7 @@ void pmpi_scatterv_init_(void *sendbuf, void *sendcounts, void *displs, const in
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)C_HANDLE(Info, *info);
     call.args[10] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 142, FRAME_FORTRAN, 0x3f9, ENTER_CORE(&call, 142, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 178, FRAME_FORTRAN, 0x3f9, ENTER_CORE(&call, 178, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(scatterv_init, SCATTERV_INIT);
 CASED_NAMES(MPI_Scatterv_init, pmpi_scatterv_init_);
@@ -1658,7 +2004,7 @@ void pmpi_allgather_(void *sendbuf, const int32_t *sendcount, const int32_t *sen
     call.args[4] = (intptr_t)*recvcount;
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 143, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 143, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 179, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 179, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(allgather, ALLGATHER);
 CASED_NAMES(MPI_Allgather, pmpi_allgather_);
@@ -1673,7 +2019,7 @@ void pmpi_iallgather_(void *sendbuf, const int32_t *sendcount, const int32_t *se
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 144, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 144, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 180, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 180, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(iallgather, IALLGATHER);
 CASED_NAMES(MPI_Iallgather, pmpi_iallgather_);
@@ -1689,7 +2035,7 @@ void pmpi_allgather_init_(void *sendbuf, const int32_t *sendcount, const int32_t
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)C_HANDLE(Info, *info);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 145, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 145, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 181, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 181, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(allgather_init, ALLGATHER_INIT);
 CASED_NAMES(MPI_Allgather_init, pmpi_allgather_init_);
@@ -1704,7 +2050,7 @@ void pmpi_allgatherv_(void *sendbuf, const int32_t *sendcount, const int32_t *se
     call.args[5] = (intptr_t)displs;
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 146, FRAME_FORTRAN, 0xcf, ENTER_CORE(&call, 146, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 182, FRAME_FORTRAN, 0xcf, ENTER_CORE(&call, 182, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(allgatherv, ALLGATHERV);
 CASED_NAMES(MPI_Allgatherv, pmpi_allgatherv_);
@@ -1720,7 +2066,7 @@ void pmpi_iallgatherv_(void *sendbuf, const int32_t *sendcount, const int32_t *s
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 147, FRAME_FORTRAN, 0xcf, ENTER_CORE(&call, 147, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 183, FRAME_FORTRAN, 0xcf, ENTER_CORE(&call, 183, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(iallgatherv, IALLGATHERV);
 CASED_NAMES(MPI_Iallgatherv, pmpi_iallgatherv_);
@@ -1737,7 +2083,7 @@ void pmpi_allgatherv_init_(void *sendbuf, const int32_t *sendcount, const int32_
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)C_HANDLE(Info, *info);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 148, FRAME_FORTRAN, 0x1cf, ENTER_CORE(&call, 148, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 184, FRAME_FORTRAN, 0x1cf, ENTER_CORE(&call, 184, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(allgatherv_init, ALLGATHERV_INIT);
 CASED_NAMES(MPI_Allgatherv_init, pmpi_allgatherv_init_);
@@ -1751,7 +2097,7 @@ void pmpi_alltoall_(void *sendbuf, const int32_t *sendcount, const int32_t *send
     call.args[4] = (intptr_t)*recvcount;
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 149, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 149, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 185, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 185, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(alltoall, ALLTOALL);
 CASED_NAMES(MPI_Alltoall, pmpi_alltoall_);
@@ -1766,7 +2112,7 @@ void pmpi_ialltoall_(void *sendbuf, const int32_t *sendcount, const int32_t *sen
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 150, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 150, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 186, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 186, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ialltoall, IALLTOALL);
 CASED_NAMES(MPI_Ialltoall, pmpi_ialltoall_);
@@ -1782,7 +2128,7 @@ void pmpi_alltoall_init_(void *sendbuf, const int32_t *sendcount, const int32_t 
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)C_HANDLE(Info, *info);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 151, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 151, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 187, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 187, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(alltoall_init, ALLTOALL_INIT);
 CASED_NAMES(MPI_Alltoall_init, pmpi_alltoall_init_);
@@ -1798,7 +2144,7 @@ void pmpi_alltoallv_(void *sendbuf, void *sendcounts, void *sdispls, const int32
     call.args[6] = (intptr_t)rdispls;
     call.args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 152, FRAME_FORTRAN, 0x199, ENTER_CORE(&call, 152, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 188, FRAME_FORTRAN, 0x199, ENTER_CORE(&call, 188, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(alltoallv, ALLTOALLV);
 CASED_NAMES(MPI_Alltoallv, pmpi_alltoallv_);
@@ -1815,7 +2161,7 @@ void pmpi_ialltoallv_(void *sendbuf, void *sendcounts, void *sdispls, const int3
     call.args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 153, FRAME_FORTRAN, 0x199, ENTER_CORE(&call, 153, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 189, FRAME_FORTRAN, 0x199, ENTER_CORE(&call, 189, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ialltoallv, IALLTOALLV);
 CASED_NAMES(MPI_Ialltoallv, pmpi_ialltoallv_);
@@ -1833,7 +2179,7 @@ void pmpi_alltoallv_init_(void *sendbuf, void *sendcounts, void *sdispls, const 
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)C_HANDLE(Info, *info);
     call.args[10] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 154, FRAME_FORTRAN, 0x399, ENTER_CORE(&call, 154, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 190, FRAME_FORTRAN, 0x399, ENTER_CORE(&call, 190, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(alltoallv_init, ALLTOALLV_INIT);
 CASED_NAMES(MPI_Alltoallv_init, pmpi_alltoallv_init_);
@@ -1849,7 +2195,7 @@ void pmpi_alltoallw_(void *sendbuf, void *sendcounts, void *sdispls, void *sendt
     call.args[6] = (intptr_t)rdispls;
     call.args[7] = (intptr_t)recvtypes;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 155, FRAME_FORTRAN, 0x111, ENTER_CORE(&call, 155, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 191, FRAME_FORTRAN, 0x111, ENTER_CORE(&call, 191, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(alltoallw, ALLTOALLW);
 CASED_NAMES(MPI_Alltoallw, pmpi_alltoallw_);
@@ -1866,7 +2212,7 @@ void pmpi_ialltoallw_(void *sendbuf, void *sendcounts, void *sdispls, void *send
     call.args[7] = (intptr_t)recvtypes;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 156, FRAME_FORTRAN, 0x111, ENTER_CORE(&call, 156, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 192, FRAME_FORTRAN, 0x111, ENTER_CORE(&call, 192, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ialltoallw, IALLTOALLW);
 CASED_NAMES(MPI_Ialltoallw, pmpi_ialltoallw_);
@@ -1884,7 +2230,7 @@ void pmpi_alltoallw_init_(void *sendbuf, void *sendcounts, void *sdispls, void *
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)C_HANDLE(Info, *info);
     call.args[10] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 157, FRAME_FORTRAN, 0x311, ENTER_CORE(&call, 157, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 193, FRAME_FORTRAN, 0x311, ENTER_CORE(&call, 193, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(alltoallw_init, ALLTOALLW_INIT);
 CASED_NAMES(MPI_Alltoallw_init, pmpi_alltoallw_init_);
@@ -1898,7 +2244,7 @@ void pmpi_reduce_(void *sendbuf, void *recvbuf, const int32_t *count, const int3
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)*root;
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 158, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 158, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 194, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 194, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(reduce, REDUCE);
 CASED_NAMES(MPI_Reduce, pmpi_reduce_);
@@ -1913,7 +2259,7 @@ void pmpi_ireduce_(void *sendbuf, void *recvbuf, const int32_t *count, const int
     call.args[5] = (intptr_t)*root;
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 159, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 159, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 195, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 195, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ireduce, IREDUCE);
 CASED_NAMES(MPI_Ireduce, pmpi_ireduce_);
@@ -1929,7 +2275,7 @@ void pmpi_reduce_init_(void *sendbuf, void *recvbuf, const int32_t *count, const
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)C_HANDLE(Info, *info);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 160, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 160, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 196, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 196, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(reduce_init, REDUCE_INIT);
 CASED_NAMES(MPI_Reduce_init, pmpi_reduce_init_);
@@ -1942,7 +2288,7 @@ void pmpi_allreduce_(void *sendbuf, void *recvbuf, const int32_t *count, const i
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 161, FRAME_FORTRAN, 0x3f, LANE(allreduce, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 161, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 197, FRAME_FORTRAN, 0x3f, LANE(allreduce, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 197, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(allreduce, ALLREDUCE);
 CASED_NAMES(MPI_Allreduce, pmpi_allreduce_);
@@ -1956,7 +2302,7 @@ void pmpi_iallreduce_(void *sendbuf, void *recvbuf, const int32_t *count, const 
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 162, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 162, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 198, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 198, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(iallreduce, IALLREDUCE);
 CASED_NAMES(MPI_Iallreduce, pmpi_iallreduce_);
@@ -1971,7 +2317,7 @@ void pmpi_allreduce_init_(void *sendbuf, void *recvbuf, const int32_t *count, co
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)C_HANDLE(Info, *info);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 163, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 163, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 199, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 199, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(allreduce_init, ALLREDUCE_INIT);
 CASED_NAMES(MPI_Allreduce_init, pmpi_allreduce_init_);
@@ -1984,7 +2330,7 @@ void pmpi_reduce_scatter_(void *sendbuf, void *recvbuf, void *recvcounts, const 
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 164, FRAME_FORTRAN, 0x3b, ENTER_CORE(&call, 164, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 200, FRAME_FORTRAN, 0x3b, ENTER_CORE(&call, 200, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(reduce_scatter, REDUCE_SCATTER);
 CASED_NAMES(MPI_Reduce_scatter, pmpi_reduce_scatter_);
@@ -1998,7 +2344,7 @@ void pmpi_ireduce_scatter_(void *sendbuf, void *recvbuf, void *recvcounts, const
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 165, FRAME_FORTRAN, 0x3b, ENTER_CORE(&call, 165, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 201, FRAME_FORTRAN, 0x3b, ENTER_CORE(&call, 201, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ireduce_scatter, IREDUCE_SCATTER);
 CASED_NAMES(MPI_Ireduce_scatter, pmpi_ireduce_scatter_);
@@ -2013,7 +2359,7 @@ void pmpi_reduce_scatter_init_(void *sendbuf, void *recvbuf, void *recvcounts, c
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)C_HANDLE(Info, *info);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 166, FRAME_FORTRAN, 0x7b, ENTER_CORE(&call, 166, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 202, FRAME_FORTRAN, 0x7b, ENTER_CORE(&call, 202, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(reduce_scatter_init, REDUCE_SCATTER_INIT);
 CASED_NAMES(MPI_Reduce_scatter_init, pmpi_reduce_scatter_init_);
@@ -2026,7 +2372,7 @@ void pmpi_reduce_scatter_block_(void *sendbuf, void *recvbuf, const int32_t *rec
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 167, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 167, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 203, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 203, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(reduce_scatter_block, REDUCE_SCATTER_BLOCK);
 CASED_NAMES(MPI_Reduce_scatter_block, pmpi_reduce_scatter_block_);
@@ -2040,7 +2386,7 @@ void pmpi_ireduce_scatter_block_(void *sendbuf, void *recvbuf, const int32_t *re
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 168, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 168, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 204, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 204, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ireduce_scatter_block, IREDUCE_SCATTER_BLOCK);
 CASED_NAMES(MPI_Ireduce_scatter_block, pmpi_ireduce_scatter_block_);
@@ -2055,7 +2401,7 @@ void pmpi_reduce_scatter_block_init_(void *sendbuf, void *recvbuf, const int32_t
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)C_HANDLE(Info, *info);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 169, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 169, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 205, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 205, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(reduce_scatter_block_init, REDUCE_SCATTER_BLOCK_INIT);
 CASED_NAMES(MPI_Reduce_scatter_block_init, pmpi_reduce_scatter_block_init_);
@@ -2068,7 +2414,7 @@ void pmpi_scan_(void *sendbuf, void *recvbuf, const int32_t *count, const int32_
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 170, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 170, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 206, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 206, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(scan, SCAN);
 CASED_NAMES(MPI_Scan, pmpi_scan_);
@@ -2082,7 +2428,7 @@ void pmpi_iscan_(void *sendbuf, void *recvbuf, const int32_t *count, const int32
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 171, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 171, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 207, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 207, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(iscan, ISCAN);
 CASED_NAMES(MPI_Iscan, pmpi_iscan_);
@@ -2097,7 +2443,7 @@ void pmpi_scan_init_(void *sendbuf, void *recvbuf, const int32_t *count, const i
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)C_HANDLE(Info, *info);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 172, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 172, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 208, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 208, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(scan_init, SCAN_INIT);
 CASED_NAMES(MPI_Scan_init, pmpi_scan_init_);
@@ -2110,7 +2456,7 @@ void pmpi_exscan_(void *sendbuf, void *recvbuf, const int32_t *count, const int3
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 173, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 173, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 209, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 209, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(exscan, EXSCAN);
 CASED_NAMES(MPI_Exscan, pmpi_exscan_);
@@ -2124,7 +2470,7 @@ void pmpi_iexscan_(void *sendbuf, void *recvbuf, const int32_t *count, const int
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 174, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 174, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 210, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 210, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(iexscan, IEXSCAN);
 CASED_NAMES(MPI_Iexscan, pmpi_iexscan_);
@@ -2139,7 +2485,7 @@ void pmpi_exscan_init_(void *sendbuf, void *recvbuf, const int32_t *count, const
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)C_HANDLE(Info, *info);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 175, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 175, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 211, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 211, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(exscan_init, EXSCAN_INIT);
 CASED_NAMES(MPI_Exscan_init, pmpi_exscan_init_);
@@ -2153,7 +2499,7 @@ void pmpi_neighbor_allgather_(void *sendbuf, const int32_t *sendcount, const int
     call.args[4] = (intptr_t)*recvcount;
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 176, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 176, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 212, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 212, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(neighbor_allgather, NEIGHBOR_ALLGATHER);
 CASED_NAMES(MPI_Neighbor_allgather, pmpi_neighbor_allgather_);
@@ -2168,7 +2514,7 @@ void pmpi_ineighbor_allgather_(void *sendbuf, const int32_t *sendcount, const in
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 177, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 177, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 213, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 213, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ineighbor_allgather, INEIGHBOR_ALLGATHER);
 CASED_NAMES(MPI_Ineighbor_allgather, pmpi_ineighbor_allgather_);
@@ -2184,7 +2530,7 @@ void pmpi_neighbor_allgather_init_(void *sendbuf, const int32_t *sendcount, cons
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)C_HANDLE(Info, *info);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 178, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 178, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 214, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 214, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(neighbor_allgather_init, NEIGHBOR_ALLGATHER_INIT);
 CASED_NAMES(MPI_Neighbor_allgather_init, pmpi_neighbor_allgather_init_);
@@ -2199,7 +2545,7 @@ void pmpi_neighbor_allgatherv_(void *sendbuf, const int32_t *sendcount, const in
     call.args[5] = (intptr_t)displs;
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 179, FRAME_FORTRAN, 0xcf, ENTER_CORE(&call, 179, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 215, FRAME_FORTRAN, 0xcf, ENTER_CORE(&call, 215, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(neighbor_allgatherv, NEIGHBOR_ALLGATHERV);
 CASED_NAMES(MPI_Neighbor_allgatherv, pmpi_neighbor_allgatherv_);
@@ -2215,7 +2561,7 @@ void pmpi_ineighbor_allgatherv_(void *sendbuf, const int32_t *sendcount, const i
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 180, FRAME_FORTRAN, 0xcf, ENTER_CORE(&call, 180, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 216, FRAME_FORTRAN, 0xcf, ENTER_CORE(&call, 216, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ineighbor_allgatherv, INEIGHBOR_ALLGATHERV);
 CASED_NAMES(MPI_Ineighbor_allgatherv, pmpi_ineighbor_allgatherv_);
@@ -2232,7 +2578,7 @@ void pmpi_neighbor_allgatherv_init_(void *sendbuf, const int32_t *sendcount, con
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)C_HANDLE(Info, *info);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 181, FRAME_FORTRAN, 0x1cf, ENTER_CORE(&call, 181, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 217, FRAME_FORTRAN, 0x1cf, ENTER_CORE(&call, 217, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(neighbor_allgatherv_init, NEIGHBOR_ALLGATHERV_INIT);
 CASED_NAMES(MPI_Neighbor_allgatherv_init, pmpi_neighbor_allgatherv_init_);
@@ -2246,7 +2592,7 @@ void pmpi_neighbor_alltoall_(void *sendbuf, const int32_t *sendcount, const int3
     call.args[4] = (intptr_t)*recvcount;
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 182, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 182, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 218, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 218, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(neighbor_alltoall, NEIGHBOR_ALLTOALL);
 CASED_NAMES(MPI_Neighbor_alltoall, pmpi_neighbor_alltoall_);
@@ -2261,7 +2607,7 @@ void pmpi_ineighbor_alltoall_(void *sendbuf, const int32_t *sendcount, const int
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 183, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 183, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 219, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 219, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ineighbor_alltoall, INEIGHBOR_ALLTOALL);
 CASED_NAMES(MPI_Ineighbor_alltoall, pmpi_ineighbor_alltoall_);
@@ -2277,7 +2623,7 @@ void pmpi_neighbor_alltoall_init_(void *sendbuf, const int32_t *sendcount, const
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)C_HANDLE(Info, *info);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 184, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 184, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 220, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 220, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(neighbor_alltoall_init, NEIGHBOR_ALLTOALL_INIT);
 CASED_NAMES(MPI_Neighbor_alltoall_init, pmpi_neighbor_alltoall_init_);
@@ -2293,7 +2639,7 @@ void pmpi_neighbor_alltoallv_(void *sendbuf, void *sendcounts, void *sdispls, co
     call.args[6] = (intptr_t)rdispls;
     call.args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 185, FRAME_FORTRAN, 0x199, ENTER_CORE(&call, 185, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 221, FRAME_FORTRAN, 0x199, ENTER_CORE(&call, 221, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(neighbor_alltoallv, NEIGHBOR_ALLTOALLV);
 CASED_NAMES(MPI_Neighbor_alltoallv, pmpi_neighbor_alltoallv_);
@@ -2310,7 +2656,7 @@ void pmpi_ineighbor_alltoallv_(void *sendbuf, void *sendcounts, void *sdispls, c
     call.args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 186, FRAME_FORTRAN, 0x199, ENTER_CORE(&call, 186, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 222, FRAME_FORTRAN, 0x199, ENTER_CORE(&call, 222, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ineighbor_alltoallv, INEIGHBOR_ALLTOALLV);
 CASED_NAMES(MPI_Ineighbor_alltoallv, pmpi_ineighbor_alltoallv_);
@@ -2328,7 +2674,7 @@ void pmpi_neighbor_alltoallv_init_(void *sendbuf, void *sendcounts, void *sdispl
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)C_HANDLE(Info, *info);
     call.args[10] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 187, FRAME_FORTRAN, 0x399, ENTER_CORE(&call, 187, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 223, FRAME_FORTRAN, 0x399, ENTER_CORE(&call, 223, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(neighbor_alltoallv_init, NEIGHBOR_ALLTOALLV_INIT);
 CASED_NAMES(MPI_Neighbor_alltoallv_init, pmpi_neighbor_alltoallv_init_);
@@ -2344,7 +2690,7 @@ void pmpi_neighbor_alltoallw_(void *sendbuf, void *sendcounts, void *sdispls, vo
     call.args[6] = (intptr_t)rdispls;
     call.args[7] = (intptr_t)recvtypes;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 188, FRAME_FORTRAN, 0x111, ENTER_CORE(&call, 188, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 224, FRAME_FORTRAN, 0x111, ENTER_CORE(&call, 224, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(neighbor_alltoallw, NEIGHBOR_ALLTOALLW);
 CASED_NAMES(MPI_Neighbor_alltoallw, pmpi_neighbor_alltoallw_);
@@ -2361,7 +2707,7 @@ void pmpi_ineighbor_alltoallw_(void *sendbuf, void *sendcounts, void *sdispls, v
     call.args[7] = (intptr_t)recvtypes;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 189, FRAME_FORTRAN, 0x111, ENTER_CORE(&call, 189, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 225, FRAME_FORTRAN, 0x111, ENTER_CORE(&call, 225, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(ineighbor_alltoallw, INEIGHBOR_ALLTOALLW);
 CASED_NAMES(MPI_Ineighbor_alltoallw, pmpi_ineighbor_alltoallw_);
@@ -2379,7 +2725,7 @@ void pmpi_neighbor_alltoallw_init_(void *sendbuf, void *sendcounts, void *sdispl
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)C_HANDLE(Info, *info);
     call.args[10] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 190, FRAME_FORTRAN, 0x311, ENTER_CORE(&call, 190, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 226, FRAME_FORTRAN, 0x311, ENTER_CORE(&call, 226, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(neighbor_alltoallw_init, NEIGHBOR_ALLTOALLW_INIT);
 CASED_NAMES(MPI_Neighbor_alltoallw_init, pmpi_neighbor_alltoallw_init_);
@@ -2391,7 +2737,7 @@ void pmpi_reduce_local_(void *inbuf, void *inoutbuf, const int32_t *count, const
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
-    set_ierror(ierror, NOTED(&call, 191, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 191, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 227, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 227, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(reduce_local, REDUCE_LOCAL);
 CASED_NAMES(MPI_Reduce_local, pmpi_reduce_local_);
@@ -2401,7 +2747,7 @@ void pmpi_op_create_(void *user_fn, const int32_t *commute, void *op, MPI_Fint *
     call.args[0] = (intptr_t)user_fn;
     call.args[1] = (intptr_t)*commute;
     call.args[2] = (intptr_t)op;
-    set_ierror(ierror, NOTED(&call, 192, FRAME_FORTRAN, 0x2, ENTER_CORE(&call, 192, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 228, FRAME_FORTRAN, 0x2, ENTER_CORE(&call, 228, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(op_create, OP_CREATE);
 CASED_NAMES(MPI_Op_create, pmpi_op_create_);
@@ -2410,7 +2756,7 @@ void pmpi_op_commutative_(const int32_t *op, void *commute, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Op, *op);
     call.args[1] = (intptr_t)commute;
-    set_ierror(ierror, NOTED(&call, 193, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 193, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 229, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 229, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(op_commutative, OP_COMMUTATIVE);
 CASED_NAMES(MPI_Op_commutative, pmpi_op_commutative_);
@@ -2418,7 +2764,7 @@ CASED_NAMES(MPI_Op_commutative, pmpi_op_commutative_);
 void pmpi_op_free_(void *op, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)op;
-    set_ierror(ierror, NOTED(&call, 194, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 194, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 230, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 230, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(op_free, OP_FREE);
 CASED_NAMES(MPI_Op_free, pmpi_op_free_);
@@ -2427,7 +2773,7 @@ void pmpi_group_size_(const int32_t *group, void *size, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Group, *group);
     call.args[1] = (intptr_t)size;
-    set_ierror(ierror, NOTED(&call, 195, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 195, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 231, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 231, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(group_size, GROUP_SIZE);
 CASED_NAMES(MPI_Group_size, pmpi_group_size_);
@@ -2436,7 +2782,7 @@ void pmpi_group_rank_(const int32_t *group, void *rank, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Group, *group);
     call.args[1] = (intptr_t)rank;
-    set_ierror(ierror, NOTED(&call, 196, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 196, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 232, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 232, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(group_rank, GROUP_RANK);
 CASED_NAMES(MPI_Group_rank, pmpi_group_rank_);
@@ -2448,7 +2794,7 @@ void pmpi_group_translate_ranks_(const int32_t *group1, const int32_t *n, void *
     call.args[2] = (intptr_t)ranks1;
     call.args[3] = (intptr_t)C_HANDLE(Group, *group2);
     call.args[4] = (intptr_t)ranks2;
-    set_ierror(ierror, NOTED(&call, 197, FRAME_FORTRAN, 0xb, ENTER_CORE(&call, 197, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 233, FRAME_FORTRAN, 0xb, ENTER_CORE(&call, 233, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(group_translate_ranks, GROUP_TRANSLATE_RANKS);
 CASED_NAMES(MPI_Group_translate_ranks, pmpi_group_translate_ranks_);
@@ -2458,7 +2804,7 @@ void pmpi_group_compare_(const int32_t *group1, const int32_t *group2, void *res
     call.args[0] = (intptr_t)C_HANDLE(Group, *group1);
     call.args[1] = (intptr_t)C_HANDLE(Group, *group2);
     call.args[2] = (intptr_t)result;
-    set_ierror(ierror, NOTED(&call, 198, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 198, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 234, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 234, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(group_compare, GROUP_COMPARE);
 CASED_NAMES(MPI_Group_compare, pmpi_group_compare_);
@@ -2468,7 +2814,7 @@ void pmpi_group_union_(const int32_t *group1, const int32_t *group2, void *newgr
     call.args[0] = (intptr_t)C_HANDLE(Group, *group1);
     call.args[1] = (intptr_t)C_HANDLE(Group, *group2);
     call.args[2] = (intptr_t)newgroup;
-    set_ierror(ierror, NOTED(&call, 199, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 199, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 235, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 235, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(group_union, GROUP_UNION);
 CASED_NAMES(MPI_Group_union, pmpi_group_union_);
@@ -2478,7 +2824,7 @@ void pmpi_group_intersection_(const int32_t *group1, const int32_t *group2, void
     call.args[0] = (intptr_t)C_HANDLE(Group, *group1);
     call.args[1] = (intptr_t)C_HANDLE(Group, *group2);
     call.args[2] = (intptr_t)newgroup;
-    set_ierror(ierror, NOTED(&call, 200, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 200, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 236, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 236, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(group_intersection, GROUP_INTERSECTION);
 CASED_NAMES(MPI_Group_intersection, pmpi_group_intersection_);
@@ -2488,7 +2834,7 @@ void pmpi_group_difference_(const int32_t *group1, const int32_t *group2, void *
     call.args[0] = (intptr_t)C_HANDLE(Group, *group1);
     call.args[1] = (intptr_t)C_HANDLE(Group, *group2);
     call.args[2] = (intptr_t)newgroup;
-    set_ierror(ierror, NOTED(&call, 201, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 201, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 237, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 237, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(group_difference, GROUP_DIFFERENCE);
 CASED_NAMES(MPI_Group_difference, pmpi_group_difference_);
@@ -2499,7 +2845,7 @@ void pmpi_group_incl_(const int32_t *group, const int32_t *n, void *ranks, void 
     call.args[1] = (intptr_t)*n;
     call.args[2] = (intptr_t)ranks;
     call.args[3] = (intptr_t)newgroup;
-    set_ierror(ierror, NOTED(&call, 202, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 202, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 238, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 238, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(group_incl, GROUP_INCL);
 CASED_NAMES(MPI_Group_incl, pmpi_group_incl_);
@@ -2510,7 +2856,7 @@ void pmpi_group_excl_(const int32_t *group, const int32_t *n, void *ranks, void 
     call.args[1] = (intptr_t)*n;
     call.args[2] = (intptr_t)ranks;
     call.args[3] = (intptr_t)newgroup;
-    set_ierror(ierror, NOTED(&call, 203, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 203, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 239, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 239, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(group_excl, GROUP_EXCL);
 CASED_NAMES(MPI_Group_excl, pmpi_group_excl_);
@@ -2521,7 +2867,7 @@ void pmpi_group_range_incl_(const int32_t *group, const int32_t *n, void *ranges
     call.args[1] = (intptr_t)*n;
     call.args[2] = (intptr_t)ranges;
     call.args[3] = (intptr_t)newgroup;
-    set_ierror(ierror, NOTED(&call, 204, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 204, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 240, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 240, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(group_range_incl, GROUP_RANGE_INCL);
 CASED_NAMES(MPI_Group_range_incl, pmpi_group_range_incl_);
@@ -2532,7 +2878,7 @@ void pmpi_group_range_excl_(const int32_t *group, const int32_t *n, void *ranges
     call.args[1] = (intptr_t)*n;
     call.args[2] = (intptr_t)ranges;
     call.args[3] = (intptr_t)newgroup;
-    set_ierror(ierror, NOTED(&call, 205, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 205, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 241, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 241, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(group_range_excl, GROUP_RANGE_EXCL);
 CASED_NAMES(MPI_Group_range_excl, pmpi_group_range_excl_);
@@ -2540,7 +2886,7 @@ CASED_NAMES(MPI_Group_range_excl, pmpi_group_range_excl_);
 void pmpi_group_free_(void *group, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)group;
-    set_ierror(ierror, NOTED(&call, 206, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 206, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 242, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 242, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(group_free, GROUP_FREE);
 CASED_NAMES(MPI_Group_free, pmpi_group_free_);
@@ -2549,7 +2895,7 @@ void pmpi_comm_size_(const int32_t *comm, void *size, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)size;
-    set_ierror(ierror, NOTED(&call, 207, FRAME_FORTRAN, 0x1, LANE_QUERY(size, &call) ? MPI_SUCCESS : ENTER_CORE(&call, 207, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 243, FRAME_FORTRAN, 0x1, LANE_QUERY(size, &call) ? MPI_SUCCESS : ENTER_CORE(&call, 243, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_size, COMM_SIZE);
 CASED_NAMES(MPI_Comm_size, pmpi_comm_size_);
@@ -2558,7 +2904,7 @@ void pmpi_comm_rank_(const int32_t *comm, void *rank, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)rank;
-    set_ierror(ierror, NOTED(&call, 208, FRAME_FORTRAN, 0x1, LANE_QUERY(rank, &call) ? MPI_SUCCESS : ENTER_CORE(&call, 208, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 244, FRAME_FORTRAN, 0x1, LANE_QUERY(rank, &call) ? MPI_SUCCESS : ENTER_CORE(&call, 244, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_rank, COMM_RANK);
 CASED_NAMES(MPI_Comm_rank, pmpi_comm_rank_);
@@ -2567,7 +2913,7 @@ void pmpi_comm_group_(const int32_t *comm, void *group, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)group;
-    set_ierror(ierror, NOTED(&call, 209, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 209, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 245, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 245, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_group, COMM_GROUP);
 CASED_NAMES(MPI_Comm_group, pmpi_comm_group_);
@@ -2576,7 +2922,7 @@ void pmpi_comm_test_inter_(const int32_t *comm, void *flag, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)flag;
-    set_ierror(ierror, NOTED(&call, 210, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 210, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 246, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 246, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_test_inter, COMM_TEST_INTER);
 CASED_NAMES(MPI_Comm_test_inter, pmpi_comm_test_inter_);
@@ -2585,7 +2931,7 @@ void pmpi_comm_remote_size_(const int32_t *comm, void *size, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)size;
-    set_ierror(ierror, NOTED(&call, 211, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 211, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 247, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 247, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_remote_size, COMM_REMOTE_SIZE);
 CASED_NAMES(MPI_Comm_remote_size, pmpi_comm_remote_size_);
@@ -2594,7 +2940,7 @@ void pmpi_comm_remote_group_(const int32_t *comm, void *group, MPI_Fint *ierror)
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)group;
-    set_ierror(ierror, NOTED(&call, 212, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 212, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 248, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 248, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_remote_group, COMM_REMOTE_GROUP);
 CASED_NAMES(MPI_Comm_remote_group, pmpi_comm_remote_group_);
@@ -2604,7 +2950,7 @@ void pmpi_comm_compare_(const int32_t *comm1, const int32_t *comm2, void *result
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm1);
     call.args[1] = (intptr_t)C_HANDLE(Comm, *comm2);
     call.args[2] = (intptr_t)result;
-    set_ierror(ierror, NOTED(&call, 213, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 213, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 249, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 249, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_compare, COMM_COMPARE);
 CASED_NAMES(MPI_Comm_compare, pmpi_comm_compare_);
@@ -2614,7 +2960,7 @@ void pmpi_comm_set_name_(const int32_t *comm, void *comm_name, MPI_Fint *ierror,
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)comm_name;
     call.lengths[0] = comm_name_length;
-    set_ierror(ierror, NOTED(&call, 214, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 214, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 250, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 250, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_set_name, COMM_SET_NAME);
 CASED_NAMES(MPI_Comm_set_name, pmpi_comm_set_name_);
@@ -2625,7 +2971,7 @@ void pmpi_comm_get_name_(const int32_t *comm, void *comm_name, void *resultlen, 
     call.args[1] = (intptr_t)comm_name;
     call.lengths[0] = comm_name_length;
     call.args[2] = (intptr_t)resultlen;
-    set_ierror(ierror, NOTED(&call, 215, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 215, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 251, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 251, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_get_name, COMM_GET_NAME);
 CASED_NAMES(MPI_Comm_get_name, pmpi_comm_get_name_);
@@ -2634,7 +2980,7 @@ void pmpi_comm_set_info_(const int32_t *comm, const int32_t *info, MPI_Fint *ier
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)C_HANDLE(Info, *info);
-    set_ierror(ierror, NOTED(&call, 216, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 216, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 252, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 252, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_set_info, COMM_SET_INFO);
 CASED_NAMES(MPI_Comm_set_info, pmpi_comm_set_info_);
@@ -2643,7 +2989,7 @@ void pmpi_comm_get_info_(const int32_t *comm, void *info_used, MPI_Fint *ierror)
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)info_used;
-    set_ierror(ierror, NOTED(&call, 217, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 217, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 253, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 253, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_get_info, COMM_GET_INFO);
 CASED_NAMES(MPI_Comm_get_info, pmpi_comm_get_info_);
@@ -2651,7 +2997,7 @@ CASED_NAMES(MPI_Comm_get_info, pmpi_comm_get_info_);
 void pmpi_comm_get_parent_(void *parent, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)parent;
-    set_ierror(ierror, NOTED(&call, 218, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 218, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 254, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 254, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_get_parent, COMM_GET_PARENT);
 CASED_NAMES(MPI_Comm_get_parent, pmpi_comm_get_parent_);
@@ -2660,7 +3006,7 @@ void pmpi_comm_dup_(const int32_t *comm, void *newcomm, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)newcomm;
-    set_ierror(ierror, NOTED(&call, 219, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 219, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 255, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 255, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_dup, COMM_DUP);
 CASED_NAMES(MPI_Comm_dup, pmpi_comm_dup_);
@@ -2670,7 +3016,7 @@ void pmpi_comm_dup_with_info_(const int32_t *comm, const int32_t *info, void *ne
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)C_HANDLE(Info, *info);
     call.args[2] = (intptr_t)newcomm;
-    set_ierror(ierror, NOTED(&call, 220, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 220, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 256, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 256, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_dup_with_info, COMM_DUP_WITH_INFO);
 CASED_NAMES(MPI_Comm_dup_with_info, pmpi_comm_dup_with_info_);
@@ -2680,7 +3026,7 @@ void pmpi_comm_idup_(const int32_t *comm, void *newcomm, void *request, MPI_Fint
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)newcomm;
     call.args[2] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 221, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 221, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 257, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 257, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_idup, COMM_IDUP);
 CASED_NAMES(MPI_Comm_idup, pmpi_comm_idup_);
@@ -2691,7 +3037,7 @@ void pmpi_comm_idup_with_info_(const int32_t *comm, const int32_t *info, void *n
     call.args[1] = (intptr_t)C_HANDLE(Info, *info);
     call.args[2] = (intptr_t)newcomm;
     call.args[3] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 222, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 222, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 258, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 258, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_idup_with_info, COMM_IDUP_WITH_INFO);
 CASED_NAMES(MPI_Comm_idup_with_info, pmpi_comm_idup_with_info_);
@@ -2701,7 +3047,7 @@ void pmpi_comm_create_(const int32_t *comm, const int32_t *group, void *newcomm,
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)C_HANDLE(Group, *group);
     call.args[2] = (intptr_t)newcomm;
-    set_ierror(ierror, NOTED(&call, 223, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 223, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 259, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 259, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_create, COMM_CREATE);
 CASED_NAMES(MPI_Comm_create, pmpi_comm_create_);
@@ -2712,7 +3058,7 @@ void pmpi_comm_create_group_(const int32_t *comm, const int32_t *group, const in
     call.args[1] = (intptr_t)C_HANDLE(Group, *group);
     call.args[2] = (intptr_t)*tag;
     call.args[3] = (intptr_t)newcomm;
-    set_ierror(ierror, NOTED(&call, 224, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 224, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 260, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 260, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_create_group, COMM_CREATE_GROUP);
 CASED_NAMES(MPI_Comm_create_group, pmpi_comm_create_group_);
@@ -2723,7 +3069,7 @@ void pmpi_comm_split_(const int32_t *comm, const int32_t *color, const int32_t *
     call.args[1] = (intptr_t)*color;
     call.args[2] = (intptr_t)*key;
     call.args[3] = (intptr_t)newcomm;
-    set_ierror(ierror, NOTED(&call, 225, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 225, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 261, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 261, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_split, COMM_SPLIT);
 CASED_NAMES(MPI_Comm_split, pmpi_comm_split_);
@@ -2735,7 +3081,7 @@ void pmpi_comm_split_type_(const int32_t *comm, const int32_t *split_type, const
     call.args[2] = (intptr_t)*key;
     call.args[3] = (intptr_t)C_HANDLE(Info, *info);
     call.args[4] = (intptr_t)newcomm;
-    set_ierror(ierror, NOTED(&call, 226, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 226, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 262, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 262, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_split_type, COMM_SPLIT_TYPE);
 CASED_NAMES(MPI_Comm_split_type, pmpi_comm_split_type_);
@@ -2748,7 +3094,7 @@ void pmpi_intercomm_create_(const int32_t *local_comm, const int32_t *local_lead
     call.args[3] = (intptr_t)*remote_leader;
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)newintercomm;
-    set_ierror(ierror, NOTED(&call, 227, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 227, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 263, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 263, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(intercomm_create, INTERCOMM_CREATE);
 CASED_NAMES(MPI_Intercomm_create, pmpi_intercomm_create_);
@@ -2758,7 +3104,7 @@ void pmpi_intercomm_merge_(const int32_t *intercomm, const int32_t *high, void *
     call.args[0] = (intptr_t)C_HANDLE(Comm, *intercomm);
     call.args[1] = (intptr_t)*high;
     call.args[2] = (intptr_t)newintracomm;
-    set_ierror(ierror, NOTED(&call, 228, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 228, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 264, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 264, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(intercomm_merge, INTERCOMM_MERGE);
 CASED_NAMES(MPI_Intercomm_merge, pmpi_intercomm_merge_);
@@ -2766,7 +3112,7 @@ CASED_NAMES(MPI_Intercomm_merge, pmpi_intercomm_merge_);
 void pmpi_comm_free_(void *comm, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
-    set_ierror(ierror, NOTED(&call, 229, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 229, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 265, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 265, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_free, COMM_FREE);
 CASED_NAMES(MPI_Comm_free, pmpi_comm_free_);
@@ -2777,7 +3123,7 @@ void pmpi_comm_create_keyval_(void *comm_copy_attr_fn, void *comm_delete_attr_fn
     call.args[1] = (intptr_t)comm_delete_attr_fn;
     call.args[2] = (intptr_t)comm_keyval;
     call.args[3] = (intptr_t)*extra_state;
-    set_ierror(ierror, NOTED(&call, 230, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 230, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 266, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 266, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_create_keyval, COMM_CREATE_KEYVAL);
 CASED_NAMES(MPI_Comm_create_keyval, pmpi_comm_create_keyval_);
@@ -2785,7 +3131,7 @@ CASED_NAMES(MPI_Comm_create_keyval, pmpi_comm_create_keyval_);
 void pmpi_comm_free_keyval_(void *comm_keyval, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm_keyval;
-    set_ierror(ierror, NOTED(&call, 231, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 231, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 267, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 267, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_free_keyval, COMM_FREE_KEYVAL);
 CASED_NAMES(MPI_Comm_free_keyval, pmpi_comm_free_keyval_);
@@ -2795,7 +3141,7 @@ void pmpi_comm_set_attr_(const int32_t *comm, const int32_t *comm_keyval, const 
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)*comm_keyval;
     call.args[2] = (intptr_t)*attribute_val;
-    set_ierror(ierror, NOTED(&call, 232, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 232, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 268, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 268, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_set_attr, COMM_SET_ATTR);
 CASED_NAMES(MPI_Comm_set_attr, pmpi_comm_set_attr_);
@@ -2806,7 +3152,7 @@ void pmpi_comm_get_attr_(const int32_t *comm, const int32_t *comm_keyval, void *
     call.args[1] = (intptr_t)*comm_keyval;
     call.args[2] = (intptr_t)attribute_val;
     call.args[3] = (intptr_t)flag;
-    set_ierror(ierror, NOTED(&call, 233, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 233, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 269, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 269, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_get_attr, COMM_GET_ATTR);
 CASED_NAMES(MPI_Comm_get_attr, pmpi_comm_get_attr_);
@@ -2815,7 +3161,7 @@ void pmpi_comm_delete_attr_(const int32_t *comm, const int32_t *comm_keyval, MPI
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)*comm_keyval;
-    set_ierror(ierror, NOTED(&call, 234, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 234, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 270, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 270, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_delete_attr, COMM_DELETE_ATTR);
 CASED_NAMES(MPI_Comm_delete_attr, pmpi_comm_delete_attr_);
@@ -2826,7 +3172,7 @@ void pmpi_type_create_keyval_(void *type_copy_attr_fn, void *type_delete_attr_fn
     call.args[1] = (intptr_t)type_delete_attr_fn;
     call.args[2] = (intptr_t)type_keyval;
     call.args[3] = (intptr_t)*extra_state;
-    set_ierror(ierror, NOTED(&call, 235, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 235, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 271, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 271, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_create_keyval, TYPE_CREATE_KEYVAL);
 CASED_NAMES(MPI_Type_create_keyval, pmpi_type_create_keyval_);
@@ -2834,7 +3180,7 @@ CASED_NAMES(MPI_Type_create_keyval, pmpi_type_create_keyval_);
 void pmpi_type_free_keyval_(void *type_keyval, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)type_keyval;
-    set_ierror(ierror, NOTED(&call, 236, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 236, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 272, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 272, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_free_keyval, TYPE_FREE_KEYVAL);
 CASED_NAMES(MPI_Type_free_keyval, pmpi_type_free_keyval_);
@@ -2844,7 +3190,7 @@ void pmpi_type_set_attr_(const int32_t *datatype, const int32_t *type_keyval, co
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[1] = (intptr_t)*type_keyval;
     call.args[2] = (intptr_t)*attribute_val;
-    set_ierror(ierror, NOTED(&call, 237, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 237, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 273, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 273, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_set_attr, TYPE_SET_ATTR);
 CASED_NAMES(MPI_Type_set_attr, pmpi_type_set_attr_);
@@ -2855,7 +3201,7 @@ void pmpi_type_get_attr_(const int32_t *datatype, const int32_t *type_keyval, vo
     call.args[1] = (intptr_t)*type_keyval;
     call.args[2] = (intptr_t)attribute_val;
     call.args[3] = (intptr_t)flag;
-    set_ierror(ierror, NOTED(&call, 238, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 238, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 274, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 274, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_get_attr, TYPE_GET_ATTR);
 CASED_NAMES(MPI_Type_get_attr, pmpi_type_get_attr_);
@@ -2864,7 +3210,7 @@ void pmpi_type_delete_attr_(const int32_t *datatype, const int32_t *type_keyval,
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[1] = (intptr_t)*type_keyval;
-    set_ierror(ierror, NOTED(&call, 239, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 239, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 275, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 275, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_delete_attr, TYPE_DELETE_ATTR);
 CASED_NAMES(MPI_Type_delete_attr, pmpi_type_delete_attr_);
@@ -2873,7 +3219,7 @@ void pmpi_topo_test_(const int32_t *comm, void *status, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)status;
-    set_ierror(ierror, NOTED(&call, 240, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 240, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 276, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 276, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(topo_test, TOPO_TEST);
 CASED_NAMES(MPI_Topo_test, pmpi_topo_test_);
@@ -2883,7 +3229,7 @@ void pmpi_dims_create_(const int32_t *nnodes, const int32_t *ndims, void *dims, 
     call.args[0] = (intptr_t)*nnodes;
     call.args[1] = (intptr_t)*ndims;
     call.args[2] = (intptr_t)dims;
-    set_ierror(ierror, NOTED(&call, 241, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 241, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 277, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 277, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(dims_create, DIMS_CREATE);
 CASED_NAMES(MPI_Dims_create, pmpi_dims_create_);
@@ -2896,7 +3242,7 @@ void pmpi_cart_create_(const int32_t *comm_old, const int32_t *ndims, void *dims
     call.args[3] = (intptr_t)periods;
     call.args[4] = (intptr_t)*reorder;
     call.args[5] = (intptr_t)comm_cart;
-    set_ierror(ierror, NOTED(&call, 242, FRAME_FORTRAN, 0x13, ENTER_CORE(&call, 242, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 278, FRAME_FORTRAN, 0x13, ENTER_CORE(&call, 278, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(cart_create, CART_CREATE);
 CASED_NAMES(MPI_Cart_create, pmpi_cart_create_);
@@ -2906,7 +3252,7 @@ void pmpi_cart_sub_(const int32_t *comm, void *remain_dims, void *newcomm, MPI_F
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)remain_dims;
     call.args[2] = (intptr_t)newcomm;
-    set_ierror(ierror, NOTED(&call, 243, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 243, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 279, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 279, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(cart_sub, CART_SUB);
 CASED_NAMES(MPI_Cart_sub, pmpi_cart_sub_);
@@ -2918,7 +3264,7 @@ void pmpi_cart_map_(const int32_t *comm, const int32_t *ndims, void *dims, void 
     call.args[2] = (intptr_t)dims;
     call.args[3] = (intptr_t)periods;
     call.args[4] = (intptr_t)newrank;
-    set_ierror(ierror, NOTED(&call, 244, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 244, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 280, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 280, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(cart_map, CART_MAP);
 CASED_NAMES(MPI_Cart_map, pmpi_cart_map_);
@@ -2927,7 +3273,7 @@ void pmpi_cartdim_get_(const int32_t *comm, void *ndims, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)ndims;
-    set_ierror(ierror, NOTED(&call, 245, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 245, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 281, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 281, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(cartdim_get, CARTDIM_GET);
 CASED_NAMES(MPI_Cartdim_get, pmpi_cartdim_get_);
@@ -2939,7 +3285,7 @@ void pmpi_cart_get_(const int32_t *comm, const int32_t *maxdims, void *dims, voi
     call.args[2] = (intptr_t)dims;
     call.args[3] = (intptr_t)periods;
     call.args[4] = (intptr_t)coords;
-    set_ierror(ierror, NOTED(&call, 246, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 246, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 282, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 282, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(cart_get, CART_GET);
 CASED_NAMES(MPI_Cart_get, pmpi_cart_get_);
@@ -2949,7 +3295,7 @@ void pmpi_cart_rank_(const int32_t *comm, void *coords, void *rank, MPI_Fint *ie
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)coords;
     call.args[2] = (intptr_t)rank;
-    set_ierror(ierror, NOTED(&call, 247, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 247, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 283, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 283, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(cart_rank, CART_RANK);
 CASED_NAMES(MPI_Cart_rank, pmpi_cart_rank_);
@@ -2960,7 +3306,7 @@ void pmpi_cart_coords_(const int32_t *comm, const int32_t *rank, const int32_t *
     call.args[1] = (intptr_t)*rank;
     call.args[2] = (intptr_t)*maxdims;
     call.args[3] = (intptr_t)coords;
-    set_ierror(ierror, NOTED(&call, 248, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 248, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 284, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 284, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(cart_coords, CART_COORDS);
 CASED_NAMES(MPI_Cart_coords, pmpi_cart_coords_);
@@ -2972,7 +3318,7 @@ void pmpi_cart_shift_(const int32_t *comm, const int32_t *direction, const int32
     call.args[2] = (intptr_t)*disp;
     call.args[3] = (intptr_t)rank_source;
     call.args[4] = (intptr_t)rank_dest;
-    set_ierror(ierror, NOTED(&call, 249, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 249, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 285, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 285, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(cart_shift, CART_SHIFT);
 CASED_NAMES(MPI_Cart_shift, pmpi_cart_shift_);
@@ -2985,7 +3331,7 @@ void pmpi_graph_create_(const int32_t *comm_old, const int32_t *nnodes, void *in
     call.args[3] = (intptr_t)edges;
     call.args[4] = (intptr_t)*reorder;
     call.args[5] = (intptr_t)comm_graph;
-    set_ierror(ierror, NOTED(&call, 250, FRAME_FORTRAN, 0x13, ENTER_CORE(&call, 250, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 286, FRAME_FORTRAN, 0x13, ENTER_CORE(&call, 286, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(graph_create, GRAPH_CREATE);
 CASED_NAMES(MPI_Graph_create, pmpi_graph_create_);
@@ -2997,7 +3343,7 @@ void pmpi_graph_map_(const int32_t *comm, const int32_t *nnodes, void *index, vo
     call.args[2] = (intptr_t)index;
     call.args[3] = (intptr_t)edges;
     call.args[4] = (intptr_t)newrank;
-    set_ierror(ierror, NOTED(&call, 251, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 251, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 287, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 287, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(graph_map, GRAPH_MAP);
 CASED_NAMES(MPI_Graph_map, pmpi_graph_map_);
@@ -3007,7 +3353,7 @@ void pmpi_graphdims_get_(const int32_t *comm, void *nnodes, void *nedges, MPI_Fi
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)nnodes;
     call.args[2] = (intptr_t)nedges;
-    set_ierror(ierror, NOTED(&call, 252, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 252, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 288, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 288, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(graphdims_get, GRAPHDIMS_GET);
 CASED_NAMES(MPI_Graphdims_get, pmpi_graphdims_get_);
@@ -3019,7 +3365,7 @@ void pmpi_graph_get_(const int32_t *comm, const int32_t *maxindex, const int32_t
     call.args[2] = (intptr_t)*maxedges;
     call.args[3] = (intptr_t)index;
     call.args[4] = (intptr_t)edges;
-    set_ierror(ierror, NOTED(&call, 253, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 253, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 289, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 289, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(graph_get, GRAPH_GET);
 CASED_NAMES(MPI_Graph_get, pmpi_graph_get_);
@@ -3029,7 +3375,7 @@ void pmpi_graph_neighbors_count_(const int32_t *comm, const int32_t *rank, void 
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)*rank;
     call.args[2] = (intptr_t)nneighbors;
-    set_ierror(ierror, NOTED(&call, 254, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 254, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 290, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 290, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(graph_neighbors_count, GRAPH_NEIGHBORS_COUNT);
 CASED_NAMES(MPI_Graph_neighbors_count, pmpi_graph_neighbors_count_);
@@ -3040,7 +3386,7 @@ void pmpi_graph_neighbors_(const int32_t *comm, const int32_t *rank, const int32
     call.args[1] = (intptr_t)*rank;
     call.args[2] = (intptr_t)*maxneighbors;
     call.args[3] = (intptr_t)neighbors;
-    set_ierror(ierror, NOTED(&call, 255, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 255, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 291, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 291, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(graph_neighbors, GRAPH_NEIGHBORS);
 CASED_NAMES(MPI_Graph_neighbors, pmpi_graph_neighbors_);
@@ -3057,7 +3403,7 @@ void pmpi_dist_graph_create_adjacent_(const int32_t *comm_old, const int32_t *in
     call.args[7] = (intptr_t)C_HANDLE(Info, *info);
     call.args[8] = (intptr_t)*reorder;
     call.args[9] = (intptr_t)comm_dist_graph;
-    set_ierror(ierror, NOTED(&call, 256, FRAME_FORTRAN, 0x193, ENTER_CORE(&call, 256, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 292, FRAME_FORTRAN, 0x193, ENTER_CORE(&call, 292, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(dist_graph_create_adjacent, DIST_GRAPH_CREATE_ADJACENT);
 CASED_NAMES(MPI_Dist_graph_create_adjacent, pmpi_dist_graph_create_adjacent_);
@@ -3073,7 +3419,7 @@ void pmpi_dist_graph_create_(const int32_t *comm_old, const int32_t *n, void *so
     call.args[6] = (intptr_t)C_HANDLE(Info, *info);
     call.args[7] = (intptr_t)*reorder;
     call.args[8] = (intptr_t)comm_dist_graph;
-    set_ierror(ierror, NOTED(&call, 257, FRAME_FORTRAN, 0xc3, ENTER_CORE(&call, 257, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 293, FRAME_FORTRAN, 0xc3, ENTER_CORE(&call, 293, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(dist_graph_create, DIST_GRAPH_CREATE);
 CASED_NAMES(MPI_Dist_graph_create, pmpi_dist_graph_create_);
@@ -3084,7 +3430,7 @@ void pmpi_dist_graph_neighbors_count_(const int32_t *comm, void *indegree, void 
     call.args[1] = (intptr_t)indegree;
     call.args[2] = (intptr_t)outdegree;
     call.args[3] = (intptr_t)weighted;
-    set_ierror(ierror, NOTED(&call, 258, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 258, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 294, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 294, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(dist_graph_neighbors_count, DIST_GRAPH_NEIGHBORS_COUNT);
 CASED_NAMES(MPI_Dist_graph_neighbors_count, pmpi_dist_graph_neighbors_count_);
@@ -3098,7 +3444,7 @@ void pmpi_dist_graph_neighbors_(const int32_t *comm, const int32_t *maxindegree,
     call.args[4] = (intptr_t)*maxoutdegree;
     call.args[5] = (intptr_t)destinations;
     call.args[6] = (intptr_t)fortran_weights(destweights);
-    set_ierror(ierror, NOTED(&call, 259, FRAME_FORTRAN, 0x13, ENTER_CORE(&call, 259, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 295, FRAME_FORTRAN, 0x13, ENTER_CORE(&call, 295, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(dist_graph_neighbors, DIST_GRAPH_NEIGHBORS);
 CASED_NAMES(MPI_Dist_graph_neighbors, pmpi_dist_graph_neighbors_);
@@ -3111,7 +3457,7 @@ void pmpi_win_create_(void *base, const int64_t *size, const int32_t *disp_unit,
     call.args[3] = (intptr_t)C_HANDLE(Info, *info);
     call.args[4] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[5] = (intptr_t)win;
-    set_ierror(ierror, NOTED(&call, 260, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 260, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 296, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 296, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_create, WIN_CREATE);
 CASED_NAMES(MPI_Win_create, pmpi_win_create_);
@@ -3124,7 +3470,7 @@ void pmpi_win_allocate_(const int64_t *size, const int32_t *disp_unit, const int
     call.args[3] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[4] = (intptr_t)baseptr;
     call.args[5] = (intptr_t)win;
-    set_ierror(ierror, NOTED(&call, 261, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 261, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 297, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 297, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_allocate, WIN_ALLOCATE);
 CASED_NAMES(MPI_Win_allocate, pmpi_win_allocate_);
@@ -3140,7 +3486,7 @@ void pmpi_win_allocate_shared_(const int64_t *size, const int32_t *disp_unit, co
     call.args[3] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[4] = (intptr_t)baseptr;
     call.args[5] = (intptr_t)win;
-    set_ierror(ierror, NOTED(&call, 262, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 262, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 298, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 298, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_allocate_shared, WIN_ALLOCATE_SHARED);
 CASED_NAMES(MPI_Win_allocate_shared, pmpi_win_allocate_shared_);
@@ -3155,7 +3501,7 @@ void pmpi_win_shared_query_(const int32_t *win, const int32_t *rank, void *size,
     call.args[2] = (intptr_t)size;
     call.args[3] = (intptr_t)disp_unit;
     call.args[4] = (intptr_t)baseptr;
-    set_ierror(ierror, NOTED(&call, 263, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 263, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 299, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 299, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_shared_query, WIN_SHARED_QUERY);
 CASED_NAMES(MPI_Win_shared_query, pmpi_win_shared_query_);
@@ -3168,7 +3514,7 @@ void pmpi_win_create_dynamic_(const int32_t *info, const int32_t *comm, void *wi
     call.args[0] = (intptr_t)C_HANDLE(Info, *info);
     call.args[1] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[2] = (intptr_t)win;
-    set_ierror(ierror, NOTED(&call, 264, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 264, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 300, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 300, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_create_dynamic, WIN_CREATE_DYNAMIC);
 CASED_NAMES(MPI_Win_create_dynamic, pmpi_win_create_dynamic_);
@@ -3178,7 +3524,7 @@ void pmpi_win_attach_(const int32_t *win, void *base, const int64_t *size, MPI_F
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
     call.args[1] = (intptr_t)fortran_buffer(base);
     call.args[2] = (intptr_t)*size;
-    set_ierror(ierror, NOTED(&call, 265, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 265, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 301, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 301, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_attach, WIN_ATTACH);
 CASED_NAMES(MPI_Win_attach, pmpi_win_attach_);
@@ -3187,7 +3533,7 @@ void pmpi_win_detach_(const int32_t *win, void *base, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
     call.args[1] = (intptr_t)fortran_buffer(base);
-    set_ierror(ierror, NOTED(&call, 266, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 266, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 302, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 302, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_detach, WIN_DETACH);
 CASED_NAMES(MPI_Win_detach, pmpi_win_detach_);
@@ -3195,7 +3541,7 @@ CASED_NAMES(MPI_Win_detach, pmpi_win_detach_);
 void pmpi_win_free_(void *win, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
-    set_ierror(ierror, NOTED(&call, 267, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 267, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 303, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 303, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_free, WIN_FREE);
 CASED_NAMES(MPI_Win_free, pmpi_win_free_);
@@ -3204,7 +3550,7 @@ void pmpi_win_get_group_(const int32_t *win, void *group, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
     call.args[1] = (intptr_t)group;
-    set_ierror(ierror, NOTED(&call, 268, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 268, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 304, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 304, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_get_group, WIN_GET_GROUP);
 CASED_NAMES(MPI_Win_get_group, pmpi_win_get_group_);
@@ -3213,7 +3559,7 @@ void pmpi_win_set_info_(const int32_t *win, const int32_t *info, MPI_Fint *ierro
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
     call.args[1] = (intptr_t)C_HANDLE(Info, *info);
-    set_ierror(ierror, NOTED(&call, 269, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 269, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 305, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 305, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_set_info, WIN_SET_INFO);
 CASED_NAMES(MPI_Win_set_info, pmpi_win_set_info_);
@@ -3222,7 +3568,7 @@ void pmpi_win_get_info_(const int32_t *win, void *info_used, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
     call.args[1] = (intptr_t)info_used;
-    set_ierror(ierror, NOTED(&call, 270, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 270, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 306, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 306, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_get_info, WIN_GET_INFO);
 CASED_NAMES(MPI_Win_get_info, pmpi_win_get_info_);
@@ -3232,7 +3578,7 @@ void pmpi_win_set_name_(const int32_t *win, void *win_name, MPI_Fint *ierror, in
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
     call.args[1] = (intptr_t)win_name;
     call.lengths[0] = win_name_length;
-    set_ierror(ierror, NOTED(&call, 271, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 271, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 307, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 307, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_set_name, WIN_SET_NAME);
 CASED_NAMES(MPI_Win_set_name, pmpi_win_set_name_);
@@ -3243,7 +3589,7 @@ void pmpi_win_get_name_(const int32_t *win, void *win_name, void *resultlen, MPI
     call.args[1] = (intptr_t)win_name;
     call.lengths[0] = win_name_length;
     call.args[2] = (intptr_t)resultlen;
-    set_ierror(ierror, NOTED(&call, 272, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 272, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 308, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 308, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_get_name, WIN_GET_NAME);
 CASED_NAMES(MPI_Win_get_name, pmpi_win_get_name_);
@@ -3254,7 +3600,7 @@ void pmpi_win_create_keyval_(void *win_copy_attr_fn, void *win_delete_attr_fn, v
     call.args[1] = (intptr_t)win_delete_attr_fn;
     call.args[2] = (intptr_t)win_keyval;
     call.args[3] = (intptr_t)*extra_state;
-    set_ierror(ierror, NOTED(&call, 273, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 273, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 309, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 309, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_create_keyval, WIN_CREATE_KEYVAL);
 CASED_NAMES(MPI_Win_create_keyval, pmpi_win_create_keyval_);
@@ -3262,7 +3608,7 @@ CASED_NAMES(MPI_Win_create_keyval, pmpi_win_create_keyval_);
 void pmpi_win_free_keyval_(void *win_keyval, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)win_keyval;
-    set_ierror(ierror, NOTED(&call, 274, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 274, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 310, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 310, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_free_keyval, WIN_FREE_KEYVAL);
 CASED_NAMES(MPI_Win_free_keyval, pmpi_win_free_keyval_);
@@ -3272,7 +3618,7 @@ void pmpi_win_set_attr_(const int32_t *win, const int32_t *win_keyval, const int
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
     call.args[1] = (intptr_t)*win_keyval;
     call.args[2] = (intptr_t)*attribute_val;
-    set_ierror(ierror, NOTED(&call, 275, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 275, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 311, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 311, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_set_attr, WIN_SET_ATTR);
 CASED_NAMES(MPI_Win_set_attr, pmpi_win_set_attr_);
@@ -3283,7 +3629,7 @@ void pmpi_win_get_attr_(const int32_t *win, const int32_t *win_keyval, void *att
     call.args[1] = (intptr_t)*win_keyval;
     call.args[2] = (intptr_t)attribute_val;
     call.args[3] = (intptr_t)flag;
-    set_ierror(ierror, NOTED(&call, 276, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 276, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 312, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 312, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_get_attr, WIN_GET_ATTR);
 CASED_NAMES(MPI_Win_get_attr, pmpi_win_get_attr_);
@@ -3292,7 +3638,7 @@ void pmpi_win_delete_attr_(const int32_t *win, const int32_t *win_keyval, MPI_Fi
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
     call.args[1] = (intptr_t)*win_keyval;
-    set_ierror(ierror, NOTED(&call, 277, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 277, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 313, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 313, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_delete_attr, WIN_DELETE_ATTR);
 CASED_NAMES(MPI_Win_delete_attr, pmpi_win_delete_attr_);
@@ -3301,7 +3647,7 @@ void pmpi_win_create_errhandler_(void *win_errhandler_fn, void *errhandler, MPI_
     struct frame_call call;
     call.args[0] = (intptr_t)win_errhandler_fn;
     call.args[1] = (intptr_t)errhandler;
-    set_ierror(ierror, NOTED(&call, 278, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 278, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 314, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 314, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_create_errhandler, WIN_CREATE_ERRHANDLER);
 CASED_NAMES(MPI_Win_create_errhandler, pmpi_win_create_errhandler_);
@@ -3310,7 +3656,7 @@ void pmpi_win_set_errhandler_(const int32_t *win, const int32_t *errhandler, MPI
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
     call.args[1] = (intptr_t)C_HANDLE(Errhandler, *errhandler);
-    set_ierror(ierror, NOTED(&call, 279, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 279, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 315, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 315, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_set_errhandler, WIN_SET_ERRHANDLER);
 CASED_NAMES(MPI_Win_set_errhandler, pmpi_win_set_errhandler_);
@@ -3319,7 +3665,7 @@ void pmpi_win_get_errhandler_(const int32_t *win, void *errhandler, MPI_Fint *ie
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
     call.args[1] = (intptr_t)errhandler;
-    set_ierror(ierror, NOTED(&call, 280, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 280, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 316, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 316, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_get_errhandler, WIN_GET_ERRHANDLER);
 CASED_NAMES(MPI_Win_get_errhandler, pmpi_win_get_errhandler_);
@@ -3328,7 +3674,7 @@ void pmpi_win_call_errhandler_(const int32_t *win, const int32_t *errorcode, MPI
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
     call.args[1] = (intptr_t)*errorcode;
-    set_ierror(ierror, NOTED(&call, 281, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 281, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 317, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 317, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_call_errhandler, WIN_CALL_ERRHANDLER);
 CASED_NAMES(MPI_Win_call_errhandler, pmpi_win_call_errhandler_);
@@ -3343,7 +3689,7 @@ void pmpi_put_(void *origin_addr, const int32_t *origin_count, const int32_t *or
     call.args[5] = (intptr_t)*target_count;
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 282, FRAME_FORTRAN, 0xff, LANE(put, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 282, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 318, FRAME_FORTRAN, 0xff, LANE(put, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 318, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(put, PUT);
 CASED_NAMES(MPI_Put, pmpi_put_);
@@ -3358,7 +3704,7 @@ void pmpi_get_(void *origin_addr, const int32_t *origin_count, const int32_t *or
     call.args[5] = (intptr_t)*target_count;
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 283, FRAME_FORTRAN, 0xff, LANE(get, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 283, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 319, FRAME_FORTRAN, 0xff, LANE(get, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 319, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(get, GET);
 CASED_NAMES(MPI_Get, pmpi_get_);
@@ -3374,7 +3720,7 @@ void pmpi_accumulate_(void *origin_addr, const int32_t *origin_count, const int3
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Op, *op);
     call.args[8] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 284, FRAME_FORTRAN, 0x1ff, ENTER_CORE(&call, 284, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 320, FRAME_FORTRAN, 0x1ff, ENTER_CORE(&call, 320, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(accumulate, ACCUMULATE);
 CASED_NAMES(MPI_Accumulate, pmpi_accumulate_);
@@ -3393,7 +3739,7 @@ void pmpi_get_accumulate_(void *origin_addr, const int32_t *origin_count, const 
     call.args[9] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[10] = (intptr_t)C_HANDLE(Op, *op);
     call.args[11] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 285, FRAME_FORTRAN, 0xfff, ENTER_CORE(&call, 285, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 321, FRAME_FORTRAN, 0xfff, ENTER_CORE(&call, 321, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(get_accumulate, GET_ACCUMULATE);
 CASED_NAMES(MPI_Get_accumulate, pmpi_get_accumulate_);
@@ -3407,7 +3753,7 @@ void pmpi_fetch_and_op_(void *origin_addr, void *result_addr, const int32_t *dat
     call.args[4] = (intptr_t)*target_disp;
     call.args[5] = (intptr_t)C_HANDLE(Op, *op);
     call.args[6] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 286, FRAME_FORTRAN, 0x7f, LANE(fetch_and_op, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 286, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 322, FRAME_FORTRAN, 0x7f, LANE(fetch_and_op, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 322, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(fetch_and_op, FETCH_AND_OP);
 CASED_NAMES(MPI_Fetch_and_op, pmpi_fetch_and_op_);
@@ -3421,7 +3767,7 @@ void pmpi_compare_and_swap_(void *origin_addr, void *compare_addr, void *result_
     call.args[4] = (intptr_t)*target_rank;
     call.args[5] = (intptr_t)*target_disp;
     call.args[6] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 287, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 287, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 323, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 323, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(compare_and_swap, COMPARE_AND_SWAP);
 CASED_NAMES(MPI_Compare_and_swap, pmpi_compare_and_swap_);
@@ -3437,7 +3783,7 @@ void pmpi_rput_(void *origin_addr, const int32_t *origin_count, const int32_t *o
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Win, *win);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 288, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 288, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 324, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 324, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(rput, RPUT);
 CASED_NAMES(MPI_Rput, pmpi_rput_);
@@ -3453,7 +3799,7 @@ void pmpi_rget_(void *origin_addr, const int32_t *origin_count, const int32_t *o
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Win, *win);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 289, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 289, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 325, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 325, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(rget, RGET);
 CASED_NAMES(MPI_Rget, pmpi_rget_);
@@ -3470,7 +3816,7 @@ void pmpi_raccumulate_(void *origin_addr, const int32_t *origin_count, const int
     call.args[7] = (intptr_t)C_HANDLE(Op, *op);
     call.args[8] = (intptr_t)C_HANDLE(Win, *win);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 290, FRAME_FORTRAN, 0x1ff, ENTER_CORE(&call, 290, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 326, FRAME_FORTRAN, 0x1ff, ENTER_CORE(&call, 326, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(raccumulate, RACCUMULATE);
 CASED_NAMES(MPI_Raccumulate, pmpi_raccumulate_);
@@ -3490,7 +3836,7 @@ void pmpi_rget_accumulate_(void *origin_addr, const int32_t *origin_count, const
     call.args[10] = (intptr_t)C_HANDLE(Op, *op);
     call.args[11] = (intptr_t)C_HANDLE(Win, *win);
     call.args[12] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 291, FRAME_FORTRAN, 0xfff, ENTER_CORE(&call, 291, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 327, FRAME_FORTRAN, 0xfff, ENTER_CORE(&call, 327, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(rget_accumulate, RGET_ACCUMULATE);
 CASED_NAMES(MPI_Rget_accumulate, pmpi_rget_accumulate_);
@@ -3499,7 +3845,7 @@ void pmpi_win_fence_(const int32_t *assert, const int32_t *win, MPI_Fint *ierror
     struct frame_call call;
     call.args[0] = (intptr_t)*assert;
     call.args[1] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 292, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 292, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 328, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 328, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_fence, WIN_FENCE);
 CASED_NAMES(MPI_Win_fence, pmpi_win_fence_);
@@ -3509,7 +3855,7 @@ void pmpi_win_post_(const int32_t *group, const int32_t *assert, const int32_t *
     call.args[0] = (intptr_t)C_HANDLE(Group, *group);
     call.args[1] = (intptr_t)*assert;
     call.args[2] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 293, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 293, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 329, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 329, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_post, WIN_POST);
 CASED_NAMES(MPI_Win_post, pmpi_win_post_);
@@ -3519,7 +3865,7 @@ void pmpi_win_start_(const int32_t *group, const int32_t *assert, const int32_t 
     call.args[0] = (intptr_t)C_HANDLE(Group, *group);
     call.args[1] = (intptr_t)*assert;
     call.args[2] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 294, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 294, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 330, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 330, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_start, WIN_START);
 CASED_NAMES(MPI_Win_start, pmpi_win_start_);
@@ -3527,7 +3873,7 @@ CASED_NAMES(MPI_Win_start, pmpi_win_start_);
 void pmpi_win_complete_(const int32_t *win, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 295, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 295, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 331, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 331, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_complete, WIN_COMPLETE);
 CASED_NAMES(MPI_Win_complete, pmpi_win_complete_);
@@ -3535,7 +3881,7 @@ CASED_NAMES(MPI_Win_complete, pmpi_win_complete_);
 void pmpi_win_wait_(const int32_t *win, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 296, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 296, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 332, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 332, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_wait, WIN_WAIT);
 CASED_NAMES(MPI_Win_wait, pmpi_win_wait_);
@@ -3544,7 +3890,7 @@ void pmpi_win_test_(const int32_t *win, void *flag, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
     call.args[1] = (intptr_t)flag;
-    set_ierror(ierror, NOTED(&call, 297, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 297, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 333, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 333, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_test, WIN_TEST);
 CASED_NAMES(MPI_Win_test, pmpi_win_test_);
@@ -3555,7 +3901,7 @@ void pmpi_win_lock_(const int32_t *lock_type, const int32_t *rank, const int32_t
     call.args[1] = (intptr_t)*rank;
     call.args[2] = (intptr_t)*assert;
     call.args[3] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 298, FRAME_FORTRAN, 0xf, LANE(lock, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 298, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 334, FRAME_FORTRAN, 0xf, LANE(lock, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 334, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_lock, WIN_LOCK);
 CASED_NAMES(MPI_Win_lock, pmpi_win_lock_);
@@ -3564,7 +3910,7 @@ void pmpi_win_unlock_(const int32_t *rank, const int32_t *win, MPI_Fint *ierror)
     struct frame_call call;
     call.args[0] = (intptr_t)*rank;
     call.args[1] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 299, FRAME_FORTRAN, 0x3, LANE(unlock, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 299, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 335, FRAME_FORTRAN, 0x3, LANE(unlock, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 335, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_unlock, WIN_UNLOCK);
 CASED_NAMES(MPI_Win_unlock, pmpi_win_unlock_);
@@ -3573,7 +3919,7 @@ void pmpi_win_lock_all_(const int32_t *assert, const int32_t *win, MPI_Fint *ier
     struct frame_call call;
     call.args[0] = (intptr_t)*assert;
     call.args[1] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 300, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 300, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 336, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 336, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_lock_all, WIN_LOCK_ALL);
 CASED_NAMES(MPI_Win_lock_all, pmpi_win_lock_all_);
@@ -3581,7 +3927,7 @@ CASED_NAMES(MPI_Win_lock_all, pmpi_win_lock_all_);
 void pmpi_win_unlock_all_(const int32_t *win, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 301, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 301, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 337, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 337, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_unlock_all, WIN_UNLOCK_ALL);
 CASED_NAMES(MPI_Win_unlock_all, pmpi_win_unlock_all_);
@@ -3590,7 +3936,7 @@ void pmpi_win_flush_(const int32_t *rank, const int32_t *win, MPI_Fint *ierror) 
     struct frame_call call;
     call.args[0] = (intptr_t)*rank;
     call.args[1] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 302, FRAME_FORTRAN, 0x3, LANE(flush, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 302, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 338, FRAME_FORTRAN, 0x3, LANE(flush, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 338, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_flush, WIN_FLUSH);
 CASED_NAMES(MPI_Win_flush, pmpi_win_flush_);
@@ -3599,7 +3945,7 @@ void pmpi_win_flush_local_(const int32_t *rank, const int32_t *win, MPI_Fint *ie
     struct frame_call call;
     call.args[0] = (intptr_t)*rank;
     call.args[1] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 303, FRAME_FORTRAN, 0x3, LANE(flush_local, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 303, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 339, FRAME_FORTRAN, 0x3, LANE(flush_local, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 339, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_flush_local, WIN_FLUSH_LOCAL);
 CASED_NAMES(MPI_Win_flush_local, pmpi_win_flush_local_);
@@ -3607,7 +3953,7 @@ CASED_NAMES(MPI_Win_flush_local, pmpi_win_flush_local_);
 void pmpi_win_flush_all_(const int32_t *win, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 304, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 304, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 340, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 340, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_flush_all, WIN_FLUSH_ALL);
 CASED_NAMES(MPI_Win_flush_all, pmpi_win_flush_all_);
@@ -3615,7 +3961,7 @@ CASED_NAMES(MPI_Win_flush_all, pmpi_win_flush_all_);
 void pmpi_win_flush_local_all_(const int32_t *win, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 305, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 305, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 341, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 341, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_flush_local_all, WIN_FLUSH_LOCAL_ALL);
 CASED_NAMES(MPI_Win_flush_local_all, pmpi_win_flush_local_all_);
@@ -3623,7 +3969,7 @@ CASED_NAMES(MPI_Win_flush_local_all, pmpi_win_flush_local_all_);
 void pmpi_win_sync_(const int32_t *win, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 306, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 306, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 342, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 342, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_sync, WIN_SYNC);
 CASED_NAMES(MPI_Win_sync, pmpi_win_sync_);
@@ -3636,7 +3982,7 @@ void pmpi_file_open_(const int32_t *comm, void *filename, const int32_t *amode, 
     call.args[2] = (intptr_t)*amode;
     call.args[3] = (intptr_t)C_HANDLE(Info, *info);
     call.args[4] = (intptr_t)fh;
-    set_ierror(ierror, NOTED(&call, 307, FRAME_FORTRAN, 0xd, ENTER_CORE(&call, 307, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 343, FRAME_FORTRAN, 0xd, ENTER_CORE(&call, 343, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_open, FILE_OPEN);
 CASED_NAMES(MPI_File_open, pmpi_file_open_);
@@ -3644,7 +3990,7 @@ CASED_NAMES(MPI_File_open, pmpi_file_open_);
 void pmpi_file_close_(void *fh, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)fh;
-    set_ierror(ierror, NOTED(&call, 308, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 308, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 344, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 344, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_close, FILE_CLOSE);
 CASED_NAMES(MPI_File_close, pmpi_file_close_);
@@ -3654,7 +4000,7 @@ void pmpi_file_delete_(void *filename, const int32_t *info, MPI_Fint *ierror, in
     call.args[0] = (intptr_t)filename;
     call.lengths[0] = filename_length;
     call.args[1] = (intptr_t)C_HANDLE(Info, *info);
-    set_ierror(ierror, NOTED(&call, 309, FRAME_FORTRAN, 0x2, ENTER_CORE(&call, 309, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 345, FRAME_FORTRAN, 0x2, ENTER_CORE(&call, 345, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_delete, FILE_DELETE);
 CASED_NAMES(MPI_File_delete, pmpi_file_delete_);
@@ -3663,7 +4009,7 @@ void pmpi_file_set_size_(const int32_t *fh, const int64_t *size, MPI_Fint *ierro
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)*size;
-    set_ierror(ierror, NOTED(&call, 310, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 310, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 346, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 346, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_set_size, FILE_SET_SIZE);
 CASED_NAMES(MPI_File_set_size, pmpi_file_set_size_);
@@ -3672,7 +4018,7 @@ void pmpi_file_preallocate_(const int32_t *fh, const int64_t *size, MPI_Fint *ie
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)*size;
-    set_ierror(ierror, NOTED(&call, 311, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 311, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 347, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 347, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_preallocate, FILE_PREALLOCATE);
 CASED_NAMES(MPI_File_preallocate, pmpi_file_preallocate_);
@@ -3681,7 +4027,7 @@ void pmpi_file_get_size_(const int32_t *fh, void *size, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)size;
-    set_ierror(ierror, NOTED(&call, 312, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 312, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 348, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 348, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_get_size, FILE_GET_SIZE);
 CASED_NAMES(MPI_File_get_size, pmpi_file_get_size_);
@@ -3690,7 +4036,7 @@ void pmpi_file_get_group_(const int32_t *fh, void *group, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)group;
-    set_ierror(ierror, NOTED(&call, 313, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 313, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 349, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 349, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_get_group, FILE_GET_GROUP);
 CASED_NAMES(MPI_File_get_group, pmpi_file_get_group_);
@@ -3699,7 +4045,7 @@ void pmpi_file_get_amode_(const int32_t *fh, void *amode, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)amode;
-    set_ierror(ierror, NOTED(&call, 314, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 314, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 350, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 350, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_get_amode, FILE_GET_AMODE);
 CASED_NAMES(MPI_File_get_amode, pmpi_file_get_amode_);
@@ -3708,7 +4054,7 @@ void pmpi_file_set_info_(const int32_t *fh, const int32_t *info, MPI_Fint *ierro
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)C_HANDLE(Info, *info);
-    set_ierror(ierror, NOTED(&call, 315, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 315, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 351, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 351, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_set_info, FILE_SET_INFO);
 CASED_NAMES(MPI_File_set_info, pmpi_file_set_info_);
@@ -3717,7 +4063,7 @@ void pmpi_file_get_info_(const int32_t *fh, void *info_used, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)info_used;
-    set_ierror(ierror, NOTED(&call, 316, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 316, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 352, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 352, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_get_info, FILE_GET_INFO);
 CASED_NAMES(MPI_File_get_info, pmpi_file_get_info_);
@@ -3731,7 +4077,7 @@ void pmpi_file_set_view_(const int32_t *fh, const int64_t *disp, const int32_t *
     call.args[4] = (intptr_t)datarep;
     call.lengths[0] = datarep_length;
     call.args[5] = (intptr_t)C_HANDLE(Info, *info);
-    set_ierror(ierror, NOTED(&call, 317, FRAME_FORTRAN, 0x2f, ENTER_CORE(&call, 317, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 353, FRAME_FORTRAN, 0x2f, ENTER_CORE(&call, 353, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_set_view, FILE_SET_VIEW);
 CASED_NAMES(MPI_File_set_view, pmpi_file_set_view_);
@@ -3744,7 +4090,7 @@ void pmpi_file_get_view_(const int32_t *fh, void *disp, void *etype, void *filet
     call.args[3] = (intptr_t)filetype;
     call.args[4] = (intptr_t)datarep;
     call.lengths[0] = datarep_length;
-    set_ierror(ierror, NOTED(&call, 318, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 318, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 354, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 354, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_get_view, FILE_GET_VIEW);
 CASED_NAMES(MPI_File_get_view, pmpi_file_get_view_);
@@ -3754,7 +4100,7 @@ void pmpi_file_get_type_extent_(const int32_t *fh, const int32_t *datatype, void
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[2] = (intptr_t)extent;
-    set_ierror(ierror, NOTED(&call, 319, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 319, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 355, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 355, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_get_type_extent, FILE_GET_TYPE_EXTENT);
 CASED_NAMES(MPI_File_get_type_extent, pmpi_file_get_type_extent_);
@@ -3767,7 +4113,7 @@ void pmpi_register_datarep_(void *datarep, void *read_conversion_fn, void *write
     call.args[2] = (intptr_t)write_conversion_fn;
     call.args[3] = (intptr_t)dtype_file_extent_fn;
     call.args[4] = (intptr_t)*extra_state;
-    set_ierror(ierror, NOTED(&call, 320, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 320, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 356, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 356, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(register_datarep, REGISTER_DATAREP);
 CASED_NAMES(MPI_Register_datarep, pmpi_register_datarep_);
@@ -3776,7 +4122,7 @@ void pmpi_file_set_atomicity_(const int32_t *fh, const int32_t *flag, MPI_Fint *
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)*flag;
-    set_ierror(ierror, NOTED(&call, 321, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 321, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 357, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 357, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_set_atomicity, FILE_SET_ATOMICITY);
 CASED_NAMES(MPI_File_set_atomicity, pmpi_file_set_atomicity_);
@@ -3785,7 +4131,7 @@ void pmpi_file_get_atomicity_(const int32_t *fh, void *flag, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)flag;
-    set_ierror(ierror, NOTED(&call, 322, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 322, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 358, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 358, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_get_atomicity, FILE_GET_ATOMICITY);
 CASED_NAMES(MPI_File_get_atomicity, pmpi_file_get_atomicity_);
@@ -3793,7 +4139,7 @@ CASED_NAMES(MPI_File_get_atomicity, pmpi_file_get_atomicity_);
 void pmpi_file_sync_(const int32_t *fh, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
-    set_ierror(ierror, NOTED(&call, 323, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 323, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 359, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 359, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_sync, FILE_SYNC);
 CASED_NAMES(MPI_File_sync, pmpi_file_sync_);
@@ -3802,7 +4148,7 @@ void pmpi_file_create_errhandler_(void *file_errhandler_fn, void *errhandler, MP
     struct frame_call call;
     call.args[0] = (intptr_t)file_errhandler_fn;
     call.args[1] = (intptr_t)errhandler;
-    set_ierror(ierror, NOTED(&call, 324, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 324, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 360, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 360, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_create_errhandler, FILE_CREATE_ERRHANDLER);
 CASED_NAMES(MPI_File_create_errhandler, pmpi_file_create_errhandler_);
@@ -3811,7 +4157,7 @@ void pmpi_file_set_errhandler_(const int32_t *file, const int32_t *errhandler, M
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(File, *file);
     call.args[1] = (intptr_t)C_HANDLE(Errhandler, *errhandler);
-    set_ierror(ierror, NOTED(&call, 325, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 325, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 361, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 361, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_set_errhandler, FILE_SET_ERRHANDLER);
 CASED_NAMES(MPI_File_set_errhandler, pmpi_file_set_errhandler_);
@@ -3820,7 +4166,7 @@ void pmpi_file_get_errhandler_(const int32_t *file, void *errhandler, MPI_Fint *
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(File, *file);
     call.args[1] = (intptr_t)errhandler;
-    set_ierror(ierror, NOTED(&call, 326, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 326, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 362, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 362, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_get_errhandler, FILE_GET_ERRHANDLER);
 CASED_NAMES(MPI_File_get_errhandler, pmpi_file_get_errhandler_);
@@ -3829,7 +4175,7 @@ void pmpi_file_call_errhandler_(const int32_t *fh, const int32_t *errorcode, MPI
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)*errorcode;
-    set_ierror(ierror, NOTED(&call, 327, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 327, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 363, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 363, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_call_errhandler, FILE_CALL_ERRHANDLER);
 CASED_NAMES(MPI_File_call_errhandler, pmpi_file_call_errhandler_);
@@ -3839,7 +4185,7 @@ void pmpi_file_seek_(const int32_t *fh, const int64_t *offset, const int32_t *wh
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)*offset;
     call.args[2] = (intptr_t)*whence;
-    set_ierror(ierror, NOTED(&call, 328, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 328, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 364, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 364, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_seek, FILE_SEEK);
 CASED_NAMES(MPI_File_seek, pmpi_file_seek_);
@@ -3848,7 +4194,7 @@ void pmpi_file_get_position_(const int32_t *fh, void *offset, MPI_Fint *ierror) 
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)offset;
-    set_ierror(ierror, NOTED(&call, 329, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 329, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 365, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 365, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_get_position, FILE_GET_POSITION);
 CASED_NAMES(MPI_File_get_position, pmpi_file_get_position_);
@@ -3858,7 +4204,7 @@ void pmpi_file_get_byte_offset_(const int32_t *fh, const int64_t *offset, void *
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)*offset;
     call.args[2] = (intptr_t)disp;
-    set_ierror(ierror, NOTED(&call, 330, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 330, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 366, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 366, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_get_byte_offset, FILE_GET_BYTE_OFFSET);
 CASED_NAMES(MPI_File_get_byte_offset, pmpi_file_get_byte_offset_);
@@ -3868,7 +4214,7 @@ void pmpi_file_seek_shared_(const int32_t *fh, const int64_t *offset, const int3
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)*offset;
     call.args[2] = (intptr_t)*whence;
-    set_ierror(ierror, NOTED(&call, 331, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 331, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 367, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 367, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_seek_shared, FILE_SEEK_SHARED);
 CASED_NAMES(MPI_File_seek_shared, pmpi_file_seek_shared_);
@@ -3877,7 +4223,7 @@ void pmpi_file_get_position_shared_(const int32_t *fh, void *offset, MPI_Fint *i
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)offset;
-    set_ierror(ierror, NOTED(&call, 332, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 332, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 368, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 368, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_get_position_shared, FILE_GET_POSITION_SHARED);
 CASED_NAMES(MPI_File_get_position_shared, pmpi_file_get_position_shared_);
@@ -3890,7 +4236,7 @@ void pmpi_file_read_at_(const int32_t *fh, const int64_t *offset, void *buf, con
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 333, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 333, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 369, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 369, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_read_at, FILE_READ_AT);
 CASED_NAMES(MPI_File_read_at, pmpi_file_read_at_);
@@ -3903,7 +4249,7 @@ void pmpi_file_iread_at_(const int32_t *fh, const int64_t *offset, void *buf, co
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 334, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 334, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 370, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 370, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_iread_at, FILE_IREAD_AT);
 CASED_NAMES(MPI_File_iread_at, pmpi_file_iread_at_);
@@ -3916,7 +4262,7 @@ void pmpi_file_write_at_(const int32_t *fh, const int64_t *offset, void *buf, co
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 335, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 335, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 371, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 371, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_write_at, FILE_WRITE_AT);
 CASED_NAMES(MPI_File_write_at, pmpi_file_write_at_);
@@ -3929,7 +4275,7 @@ void pmpi_file_iwrite_at_(const int32_t *fh, const int64_t *offset, void *buf, c
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 336, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 336, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 372, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 372, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_iwrite_at, FILE_IWRITE_AT);
 CASED_NAMES(MPI_File_iwrite_at, pmpi_file_iwrite_at_);
@@ -3942,7 +4288,7 @@ void pmpi_file_read_at_all_(const int32_t *fh, const int64_t *offset, void *buf,
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 337, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 337, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 373, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 373, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_read_at_all, FILE_READ_AT_ALL);
 CASED_NAMES(MPI_File_read_at_all, pmpi_file_read_at_all_);
@@ -3955,7 +4301,7 @@ void pmpi_file_iread_at_all_(const int32_t *fh, const int64_t *offset, void *buf
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 338, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 338, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 374, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 374, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_iread_at_all, FILE_IREAD_AT_ALL);
 CASED_NAMES(MPI_File_iread_at_all, pmpi_file_iread_at_all_);
@@ -3968,7 +4314,7 @@ void pmpi_file_write_at_all_(const int32_t *fh, const int64_t *offset, void *buf
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 339, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 339, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 375, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 375, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_write_at_all, FILE_WRITE_AT_ALL);
 CASED_NAMES(MPI_File_write_at_all, pmpi_file_write_at_all_);
@@ -3981,7 +4327,7 @@ void pmpi_file_iwrite_at_all_(const int32_t *fh, const int64_t *offset, void *bu
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 340, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 340, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 376, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 376, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_iwrite_at_all, FILE_IWRITE_AT_ALL);
 CASED_NAMES(MPI_File_iwrite_at_all, pmpi_file_iwrite_at_all_);
@@ -3993,7 +4339,7 @@ void pmpi_file_read_(const int32_t *fh, void *buf, const int32_t *count, const i
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 341, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 341, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 377, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 377, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_read, FILE_READ);
 CASED_NAMES(MPI_File_read, pmpi_file_read_);
@@ -4005,7 +4351,7 @@ void pmpi_file_iread_(const int32_t *fh, void *buf, const int32_t *count, const 
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 342, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 342, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 378, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 378, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_iread, FILE_IREAD);
 CASED_NAMES(MPI_File_iread, pmpi_file_iread_);
@@ -4017,7 +4363,7 @@ void pmpi_file_write_(const int32_t *fh, void *buf, const int32_t *count, const 
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 343, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 343, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 379, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 379, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_write, FILE_WRITE);
 CASED_NAMES(MPI_File_write, pmpi_file_write_);
@@ -4029,7 +4375,7 @@ void pmpi_file_iwrite_(const int32_t *fh, void *buf, const int32_t *count, const
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 344, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 344, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 380, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 380, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_iwrite, FILE_IWRITE);
 CASED_NAMES(MPI_File_iwrite, pmpi_file_iwrite_);
@@ -4041,7 +4387,7 @@ void pmpi_file_read_all_(const int32_t *fh, void *buf, const int32_t *count, con
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 345, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 345, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 381, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 381, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_read_all, FILE_READ_ALL);
 CASED_NAMES(MPI_File_read_all, pmpi_file_read_all_);
@@ -4053,7 +4399,7 @@ void pmpi_file_iread_all_(const int32_t *fh, void *buf, const int32_t *count, co
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 346, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 346, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 382, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 382, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_iread_all, FILE_IREAD_ALL);
 CASED_NAMES(MPI_File_iread_all, pmpi_file_iread_all_);
@@ -4065,7 +4411,7 @@ void pmpi_file_write_all_(const int32_t *fh, void *buf, const int32_t *count, co
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 347, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 347, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 383, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 383, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_write_all, FILE_WRITE_ALL);
 CASED_NAMES(MPI_File_write_all, pmpi_file_write_all_);
@@ -4077,7 +4423,7 @@ void pmpi_file_iwrite_all_(const int32_t *fh, void *buf, const int32_t *count, c
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 348, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 348, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 384, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 384, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_iwrite_all, FILE_IWRITE_ALL);
 CASED_NAMES(MPI_File_iwrite_all, pmpi_file_iwrite_all_);
@@ -4089,7 +4435,7 @@ void pmpi_file_read_shared_(const int32_t *fh, void *buf, const int32_t *count, 
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 349, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 349, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 385, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 385, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_read_shared, FILE_READ_SHARED);
 CASED_NAMES(MPI_File_read_shared, pmpi_file_read_shared_);
@@ -4101,7 +4447,7 @@ void pmpi_file_iread_shared_(const int32_t *fh, void *buf, const int32_t *count,
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 350, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 350, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 386, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 386, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_iread_shared, FILE_IREAD_SHARED);
 CASED_NAMES(MPI_File_iread_shared, pmpi_file_iread_shared_);
@@ -4113,7 +4459,7 @@ void pmpi_file_write_shared_(const int32_t *fh, void *buf, const int32_t *count,
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 351, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 351, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 387, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 387, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_write_shared, FILE_WRITE_SHARED);
 CASED_NAMES(MPI_File_write_shared, pmpi_file_write_shared_);
@@ -4125,7 +4471,7 @@ void pmpi_file_iwrite_shared_(const int32_t *fh, void *buf, const int32_t *count
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 352, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 352, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 388, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 388, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_iwrite_shared, FILE_IWRITE_SHARED);
 CASED_NAMES(MPI_File_iwrite_shared, pmpi_file_iwrite_shared_);
@@ -4137,7 +4483,7 @@ void pmpi_file_read_ordered_(const int32_t *fh, void *buf, const int32_t *count,
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 353, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 353, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 389, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 389, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_read_ordered, FILE_READ_ORDERED);
 CASED_NAMES(MPI_File_read_ordered, pmpi_file_read_ordered_);
@@ -4149,7 +4495,7 @@ void pmpi_file_write_ordered_(const int32_t *fh, void *buf, const int32_t *count
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 354, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 354, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 390, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 390, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_write_ordered, FILE_WRITE_ORDERED);
 CASED_NAMES(MPI_File_write_ordered, pmpi_file_write_ordered_);
@@ -4161,7 +4507,7 @@ void pmpi_file_read_at_all_begin_(const int32_t *fh, const int64_t *offset, void
     call.args[2] = (intptr_t)fortran_buffer(buf);
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 355, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 355, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 391, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 391, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_read_at_all_begin, FILE_READ_AT_ALL_BEGIN);
 CASED_NAMES(MPI_File_read_at_all_begin, pmpi_file_read_at_all_begin_);
@@ -4171,7 +4517,7 @@ void pmpi_file_read_at_all_end_(const int32_t *fh, void *buf, void *status, MPI_
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)fortran_buffer(buf);
     call.args[2] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 356, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 356, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 392, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 392, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_read_at_all_end, FILE_READ_AT_ALL_END);
 CASED_NAMES(MPI_File_read_at_all_end, pmpi_file_read_at_all_end_);
@@ -4183,7 +4529,7 @@ void pmpi_file_write_at_all_begin_(const int32_t *fh, const int64_t *offset, voi
     call.args[2] = (intptr_t)fortran_buffer(buf);
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 357, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 357, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 393, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 393, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_write_at_all_begin, FILE_WRITE_AT_ALL_BEGIN);
 CASED_NAMES(MPI_File_write_at_all_begin, pmpi_file_write_at_all_begin_);
@@ -4193,7 +4539,7 @@ void pmpi_file_write_at_all_end_(const int32_t *fh, void *buf, void *status, MPI
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)fortran_buffer(buf);
     call.args[2] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 358, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 358, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 394, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 394, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_write_at_all_end, FILE_WRITE_AT_ALL_END);
 CASED_NAMES(MPI_File_write_at_all_end, pmpi_file_write_at_all_end_);
@@ -4204,7 +4550,7 @@ void pmpi_file_read_all_begin_(const int32_t *fh, void *buf, const int32_t *coun
     call.args[1] = (intptr_t)fortran_buffer(buf);
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 359, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 359, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 395, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 395, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_read_all_begin, FILE_READ_ALL_BEGIN);
 CASED_NAMES(MPI_File_read_all_begin, pmpi_file_read_all_begin_);
@@ -4214,7 +4560,7 @@ void pmpi_file_read_all_end_(const int32_t *fh, void *buf, void *status, MPI_Fin
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)fortran_buffer(buf);
     call.args[2] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 360, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 360, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 396, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 396, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_read_all_end, FILE_READ_ALL_END);
 CASED_NAMES(MPI_File_read_all_end, pmpi_file_read_all_end_);
@@ -4225,7 +4571,7 @@ void pmpi_file_write_all_begin_(const int32_t *fh, void *buf, const int32_t *cou
     call.args[1] = (intptr_t)fortran_buffer(buf);
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 361, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 361, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 397, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 397, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_write_all_begin, FILE_WRITE_ALL_BEGIN);
 CASED_NAMES(MPI_File_write_all_begin, pmpi_file_write_all_begin_);
@@ -4235,7 +4581,7 @@ void pmpi_file_write_all_end_(const int32_t *fh, void *buf, void *status, MPI_Fi
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)fortran_buffer(buf);
     call.args[2] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 362, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 362, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 398, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 398, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_write_all_end, FILE_WRITE_ALL_END);
 CASED_NAMES(MPI_File_write_all_end, pmpi_file_write_all_end_);
@@ -4246,7 +4592,7 @@ void pmpi_file_read_ordered_begin_(const int32_t *fh, void *buf, const int32_t *
     call.args[1] = (intptr_t)fortran_buffer(buf);
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 363, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 363, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 399, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 399, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_read_ordered_begin, FILE_READ_ORDERED_BEGIN);
 CASED_NAMES(MPI_File_read_ordered_begin, pmpi_file_read_ordered_begin_);
@@ -4256,7 +4602,7 @@ void pmpi_file_read_ordered_end_(const int32_t *fh, void *buf, void *status, MPI
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)fortran_buffer(buf);
     call.args[2] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 364, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 364, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 400, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 400, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_read_ordered_end, FILE_READ_ORDERED_END);
 CASED_NAMES(MPI_File_read_ordered_end, pmpi_file_read_ordered_end_);
@@ -4267,7 +4613,7 @@ void pmpi_file_write_ordered_begin_(const int32_t *fh, void *buf, const int32_t 
     call.args[1] = (intptr_t)fortran_buffer(buf);
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 365, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 365, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 401, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 401, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_write_ordered_begin, FILE_WRITE_ORDERED_BEGIN);
 CASED_NAMES(MPI_File_write_ordered_begin, pmpi_file_write_ordered_begin_);
@@ -4277,7 +4623,7 @@ void pmpi_file_write_ordered_end_(const int32_t *fh, void *buf, void *status, MP
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)fortran_buffer(buf);
     call.args[2] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 366, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 366, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 402, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 402, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_write_ordered_end, FILE_WRITE_ORDERED_END);
 CASED_NAMES(MPI_File_write_ordered_end, pmpi_file_write_ordered_end_);
@@ -4288,7 +4634,7 @@ void pmpi_keyval_create_(void *copy_fn, void *delete_fn, void *keyval, const int
     call.args[1] = (intptr_t)delete_fn;
     call.args[2] = (intptr_t)keyval;
     call.args[3] = (intptr_t)*extra_state;
-    set_ierror(ierror, NOTED(&call, 367, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 367, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 403, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 403, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(keyval_create, KEYVAL_CREATE);
 CASED_NAMES(MPI_Keyval_create, pmpi_keyval_create_);
@@ -4296,7 +4642,7 @@ CASED_NAMES(MPI_Keyval_create, pmpi_keyval_create_);
 void pmpi_keyval_free_(void *keyval, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)keyval;
-    set_ierror(ierror, NOTED(&call, 368, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 368, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 404, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 404, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(keyval_free, KEYVAL_FREE);
 CASED_NAMES(MPI_Keyval_free, pmpi_keyval_free_);
@@ -4306,7 +4652,7 @@ void pmpi_attr_put_(const int32_t *comm, const int32_t *keyval, const int32_t *a
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)*keyval;
     call.args[2] = (intptr_t)*attribute_val;
-    set_ierror(ierror, NOTED(&call, 369, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 369, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 405, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 405, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(attr_put, ATTR_PUT);
 CASED_NAMES(MPI_Attr_put, pmpi_attr_put_);
@@ -4317,7 +4663,7 @@ void pmpi_attr_get_(const int32_t *comm, const int32_t *keyval, void *attribute_
     call.args[1] = (intptr_t)*keyval;
     call.args[2] = (intptr_t)attribute_val;
     call.args[3] = (intptr_t)flag;
-    set_ierror(ierror, NOTED(&call, 370, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 370, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 406, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 406, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(attr_get, ATTR_GET);
 CASED_NAMES(MPI_Attr_get, pmpi_attr_get_);
@@ -4326,7 +4672,7 @@ void pmpi_attr_delete_(const int32_t *comm, const int32_t *keyval, MPI_Fint *ier
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)*keyval;
-    set_ierror(ierror, NOTED(&call, 371, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 371, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 407, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 407, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(attr_delete, ATTR_DELETE);
 CASED_NAMES(MPI_Attr_delete, pmpi_attr_delete_);
@@ -4335,7 +4681,7 @@ void pmpi_errhandler_create_(void *comm_errhandler_fn, void *errhandler, MPI_Fin
     struct frame_call call;
     call.args[0] = (intptr_t)comm_errhandler_fn;
     call.args[1] = (intptr_t)errhandler;
-    set_ierror(ierror, NOTED(&call, 372, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 372, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 408, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 408, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(errhandler_create, ERRHANDLER_CREATE);
 CASED_NAMES(MPI_Errhandler_create, pmpi_errhandler_create_);
@@ -4344,7 +4690,7 @@ void pmpi_errhandler_set_(const int32_t *comm, const int32_t *errhandler, MPI_Fi
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)C_HANDLE(Errhandler, *errhandler);
-    set_ierror(ierror, NOTED(&call, 373, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 373, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 409, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 409, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(errhandler_set, ERRHANDLER_SET);
 CASED_NAMES(MPI_Errhandler_set, pmpi_errhandler_set_);
@@ -4353,7 +4699,7 @@ void pmpi_errhandler_get_(const int32_t *comm, void *errhandler, MPI_Fint *ierro
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)errhandler;
-    set_ierror(ierror, NOTED(&call, 374, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 374, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 410, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 410, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(errhandler_get, ERRHANDLER_GET);
 CASED_NAMES(MPI_Errhandler_get, pmpi_errhandler_get_);
@@ -4365,7 +4711,7 @@ void pmpi_type_hvector_(const int32_t *count, const int32_t *blocklength, const 
     call.args[2] = (intptr_t)*stride;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[4] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 375, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 375, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 411, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 411, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_hvector, TYPE_HVECTOR);
 CASED_NAMES(MPI_Type_hvector, pmpi_type_hvector_);
@@ -4377,7 +4723,7 @@ void pmpi_type_hindexed_(const int32_t *count, void *array_of_blocklengths, void
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[4] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 376, FRAME_FORTRAN, 0x9, ENTER_CORE(&call, 376, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 412, FRAME_FORTRAN, 0x9, ENTER_CORE(&call, 412, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_hindexed, TYPE_HINDEXED);
 CASED_NAMES(MPI_Type_hindexed, pmpi_type_hindexed_);
@@ -4389,7 +4735,7 @@ void pmpi_type_struct_(const int32_t *count, void *array_of_blocklengths, void *
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)array_of_types;
     call.args[4] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 377, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 377, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 413, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 413, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_struct, TYPE_STRUCT);
 CASED_NAMES(MPI_Type_struct, pmpi_type_struct_);
@@ -4398,7 +4744,7 @@ void pmpi_type_extent_(const int32_t *datatype, void *extent, MPI_Fint *ierror) 
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[1] = (intptr_t)extent;
-    set_ierror(ierror, NOTED(&call, 378, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 378, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 414, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 414, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_extent, TYPE_EXTENT);
 CASED_NAMES(MPI_Type_extent, pmpi_type_extent_);
@@ -4407,7 +4753,7 @@ void pmpi_type_lb_(const int32_t *datatype, void *displacement, MPI_Fint *ierror
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[1] = (intptr_t)displacement;
-    set_ierror(ierror, NOTED(&call, 379, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 379, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 415, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 415, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_lb, TYPE_LB);
 CASED_NAMES(MPI_Type_lb, pmpi_type_lb_);
@@ -4416,7 +4762,7 @@ void pmpi_type_ub_(const int32_t *datatype, void *displacement, MPI_Fint *ierror
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[1] = (intptr_t)displacement;
-    set_ierror(ierror, NOTED(&call, 380, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 380, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 416, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 416, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_ub, TYPE_UB);
 CASED_NAMES(MPI_Type_ub, pmpi_type_ub_);

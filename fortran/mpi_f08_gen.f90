@@ -642,6 +642,91 @@ module mpi_f08
     procedure PMPI_Get_processor_name_f08
   end interface
 
+  interface MPI_Abi_get_info
+    subroutine MPI_Abi_get_info_f08(info, ierror)
+      import
+      implicit none
+      type(MPI_Info), intent(out) :: info
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Abi_get_info_f08) :: PMPI_Abi_get_info_f08
+  interface PMPI_Abi_get_info
+    procedure PMPI_Abi_get_info_f08
+  end interface
+
+  interface MPI_Abi_get_fortran_info
+    subroutine MPI_Abi_get_fortran_info_f08(info, ierror)
+      import
+      implicit none
+      type(MPI_Info), intent(out) :: info
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Abi_get_fortran_info_f08) :: PMPI_Abi_get_fortran_info_f08
+  interface PMPI_Abi_get_fortran_info
+    procedure PMPI_Abi_get_fortran_info_f08
+  end interface
+
+  interface MPI_Abi_set_fortran_info
+    subroutine MPI_Abi_set_fortran_info_f08(info, ierror)
+      import
+      implicit none
+      type(MPI_Info), intent(in) :: info
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Abi_set_fortran_info_f08) :: PMPI_Abi_set_fortran_info_f08
+  interface PMPI_Abi_set_fortran_info
+    procedure PMPI_Abi_set_fortran_info_f08
+  end interface
+
+  interface MPI_Abi_get_fortran_booleans
+    subroutine MPI_Abi_get_fortran_booleans_f08(logical_size, logical_true, logical_false, &
+        is_set, ierror)
+      import
+      implicit none
+      integer, intent(in) :: logical_size
+      logical, intent(out) :: logical_true
+      logical, intent(out) :: logical_false
+      logical, intent(out) :: is_set
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Abi_get_fortran_booleans_f08) :: PMPI_Abi_get_fortran_booleans_f08
+  interface PMPI_Abi_get_fortran_booleans
+    procedure PMPI_Abi_get_fortran_booleans_f08
+  end interface
+
+  interface MPI_Abi_set_fortran_booleans
+    subroutine MPI_Abi_set_fortran_booleans_f08(logical_size, logical_true, logical_false, &
+        ierror)
+      import
+      implicit none
+      integer, intent(in) :: logical_size
+      logical :: logical_true
+      logical :: logical_false
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Abi_set_fortran_booleans_f08) :: PMPI_Abi_set_fortran_booleans_f08
+  interface PMPI_Abi_set_fortran_booleans
+    procedure PMPI_Abi_set_fortran_booleans_f08
+  end interface
+
+  interface MPI_Get_hw_resource_info
+    subroutine MPI_Get_hw_resource_info_f08(hw_info, ierror)
+      import
+      implicit none
+      type(MPI_Info), intent(out) :: hw_info
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Get_hw_resource_info_f08) :: PMPI_Get_hw_resource_info_f08
+  interface PMPI_Get_hw_resource_info
+    procedure PMPI_Get_hw_resource_info_f08
+  end interface
+
   interface MPI_Wtime
     function MPI_Wtime_f08()
       import
@@ -1050,6 +1135,45 @@ module mpi_f08
   procedure(MPI_Add_error_string_f08) :: PMPI_Add_error_string_f08
   interface PMPI_Add_error_string
     procedure PMPI_Add_error_string_f08
+  end interface
+
+  interface MPI_Remove_error_class
+    subroutine MPI_Remove_error_class_f08(errorclass, ierror)
+      import
+      implicit none
+      integer, intent(in) :: errorclass
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Remove_error_class_f08) :: PMPI_Remove_error_class_f08
+  interface PMPI_Remove_error_class
+    procedure PMPI_Remove_error_class_f08
+  end interface
+
+  interface MPI_Remove_error_code
+    subroutine MPI_Remove_error_code_f08(errorcode, ierror)
+      import
+      implicit none
+      integer, intent(in) :: errorcode
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Remove_error_code_f08) :: PMPI_Remove_error_code_f08
+  interface PMPI_Remove_error_code
+    procedure PMPI_Remove_error_code_f08
+  end interface
+
+  interface MPI_Remove_error_string
+    subroutine MPI_Remove_error_string_f08(errorcode, ierror)
+      import
+      implicit none
+      integer, intent(in) :: errorcode
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Remove_error_string_f08) :: PMPI_Remove_error_string_f08
+  interface PMPI_Remove_error_string
+    procedure PMPI_Remove_error_string_f08
   end interface
 
   interface MPI_Info_create
@@ -2094,6 +2218,297 @@ module mpi_f08
     procedure PMPI_Buffer_detach_f08, PMPI_Buffer_detach_c_f08
   end interface
 
+  interface MPI_Buffer_flush
+    subroutine MPI_Buffer_flush_f08(ierror)
+      import
+      implicit none
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Buffer_flush_f08) :: PMPI_Buffer_flush_f08
+  interface PMPI_Buffer_flush
+    procedure PMPI_Buffer_flush_f08
+  end interface
+
+  interface MPI_Buffer_iflush
+    subroutine MPI_Buffer_iflush_f08(request, ierror)
+      import
+      implicit none
+      type(MPI_Request), intent(out) :: request
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Buffer_iflush_f08) :: PMPI_Buffer_iflush_f08
+  interface PMPI_Buffer_iflush
+    procedure PMPI_Buffer_iflush_f08
+  end interface
+
+  interface MPI_Comm_attach_buffer
+    subroutine MPI_Comm_attach_buffer_f08ts(comm, buffer, size, &
+        ierror)
+      import
+      implicit none
+      type(MPI_Comm), intent(in) :: comm
+      type(*), asynchronous, target :: buffer(..)
+      integer, intent(in) :: size
+      integer, optional, intent(out) :: ierror
+    end subroutine
+    subroutine MPI_Comm_attach_buffer_c_f08ts(comm, buffer, size, &
+        ierror)
+      import
+      implicit none
+      type(MPI_Comm), intent(in) :: comm
+      type(*), asynchronous, target :: buffer(..)
+      integer(kind=MPI_COUNT_KIND), intent(in) :: size
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Comm_attach_buffer_f08ts) :: PMPI_Comm_attach_buffer_f08ts
+  procedure(MPI_Comm_attach_buffer_c_f08ts) :: PMPI_Comm_attach_buffer_c_f08ts
+  interface PMPI_Comm_attach_buffer
+    procedure PMPI_Comm_attach_buffer_f08ts, PMPI_Comm_attach_buffer_c_f08ts
+  end interface
+
+  interface MPI_Comm_detach_buffer
+    subroutine MPI_Comm_detach_buffer_f08(comm, buffer_addr, size, &
+        ierror)
+      import
+      implicit none
+      type(MPI_Comm), intent(in) :: comm
+      type(c_ptr), intent(out) :: buffer_addr
+      integer, intent(out) :: size
+      integer, optional, intent(out) :: ierror
+    end subroutine
+    subroutine MPI_Comm_detach_buffer_c_f08(comm, buffer_addr, size, &
+        ierror)
+      import
+      implicit none
+      type(MPI_Comm), intent(in) :: comm
+      type(c_ptr), intent(out) :: buffer_addr
+      integer(kind=MPI_COUNT_KIND), intent(out) :: size
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Comm_detach_buffer_f08) :: PMPI_Comm_detach_buffer_f08
+  procedure(MPI_Comm_detach_buffer_c_f08) :: PMPI_Comm_detach_buffer_c_f08
+  interface PMPI_Comm_detach_buffer
+    procedure PMPI_Comm_detach_buffer_f08, PMPI_Comm_detach_buffer_c_f08
+  end interface
+
+  interface MPI_Comm_flush_buffer
+    subroutine MPI_Comm_flush_buffer_f08(comm, ierror)
+      import
+      implicit none
+      type(MPI_Comm), intent(in) :: comm
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Comm_flush_buffer_f08) :: PMPI_Comm_flush_buffer_f08
+  interface PMPI_Comm_flush_buffer
+    procedure PMPI_Comm_flush_buffer_f08
+  end interface
+
+  interface MPI_Comm_iflush_buffer
+    subroutine MPI_Comm_iflush_buffer_f08(comm, request, ierror)
+      import
+      implicit none
+      type(MPI_Comm), intent(in) :: comm
+      type(MPI_Request), intent(out) :: request
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Comm_iflush_buffer_f08) :: PMPI_Comm_iflush_buffer_f08
+  interface PMPI_Comm_iflush_buffer
+    procedure PMPI_Comm_iflush_buffer_f08
+  end interface
+
+  interface MPI_Session_attach_buffer
+    subroutine MPI_Session_attach_buffer_f08ts(session, buffer, size, &
+        ierror)
+      import
+      implicit none
+      type(MPI_Session), intent(in) :: session
+      type(*), asynchronous, target :: buffer(..)
+      integer, intent(in) :: size
+      integer, optional, intent(out) :: ierror
+    end subroutine
+    subroutine MPI_Session_attach_buffer_c_f08ts(session, buffer, size, &
+        ierror)
+      import
+      implicit none
+      type(MPI_Session), intent(in) :: session
+      type(*), asynchronous, target :: buffer(..)
+      integer(kind=MPI_COUNT_KIND), intent(in) :: size
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Session_attach_buffer_f08ts) :: PMPI_Session_attach_buffer_f08ts
+  procedure(MPI_Session_attach_buffer_c_f08ts) :: PMPI_Session_attach_buffer_c_f08ts
+  interface PMPI_Session_attach_buffer
+    procedure PMPI_Session_attach_buffer_f08ts, PMPI_Session_attach_buffer_c_f08ts
+  end interface
+
+  interface MPI_Session_detach_buffer
+    subroutine MPI_Session_detach_buffer_f08(session, buffer_addr, size, &
+        ierror)
+      import
+      implicit none
+      type(MPI_Session), intent(in) :: session
+      type(c_ptr), intent(out) :: buffer_addr
+      integer, intent(out) :: size
+      integer, optional, intent(out) :: ierror
+    end subroutine
+    subroutine MPI_Session_detach_buffer_c_f08(session, buffer_addr, size, &
+        ierror)
+      import
+      implicit none
+      type(MPI_Session), intent(in) :: session
+      type(c_ptr), intent(out) :: buffer_addr
+      integer(kind=MPI_COUNT_KIND), intent(out) :: size
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Session_detach_buffer_f08) :: PMPI_Session_detach_buffer_f08
+  procedure(MPI_Session_detach_buffer_c_f08) :: PMPI_Session_detach_buffer_c_f08
+  interface PMPI_Session_detach_buffer
+    procedure PMPI_Session_detach_buffer_f08, PMPI_Session_detach_buffer_c_f08
+  end interface
+
+  interface MPI_Session_flush_buffer
+    subroutine MPI_Session_flush_buffer_f08(session, ierror)
+      import
+      implicit none
+      type(MPI_Session), intent(in) :: session
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Session_flush_buffer_f08) :: PMPI_Session_flush_buffer_f08
+  interface PMPI_Session_flush_buffer
+    procedure PMPI_Session_flush_buffer_f08
+  end interface
+
+  interface MPI_Session_iflush_buffer
+    subroutine MPI_Session_iflush_buffer_f08(session, request, ierror)
+      import
+      implicit none
+      type(MPI_Session), intent(in) :: session
+      type(MPI_Request), intent(out) :: request
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Session_iflush_buffer_f08) :: PMPI_Session_iflush_buffer_f08
+  interface PMPI_Session_iflush_buffer
+    procedure PMPI_Session_iflush_buffer_f08
+  end interface
+
+  interface MPI_Psend_init
+    subroutine MPI_Psend_init_f08ts(buf, partitions, count, &
+        datatype, dest, tag, comm, &
+        info, request, ierror)
+      import
+      implicit none
+      type(*), intent(in), asynchronous, target :: buf(..)
+      integer, intent(in) :: partitions
+      integer(kind=MPI_COUNT_KIND), intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      integer, intent(in) :: dest
+      integer, intent(in) :: tag
+      type(MPI_Comm), intent(in) :: comm
+      type(MPI_Info), intent(in) :: info
+      type(MPI_Request), intent(out) :: request
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Psend_init_f08ts) :: PMPI_Psend_init_f08ts
+  interface PMPI_Psend_init
+    procedure PMPI_Psend_init_f08ts
+  end interface
+
+  interface MPI_Precv_init
+    subroutine MPI_Precv_init_f08ts(buf, partitions, count, &
+        datatype, source, tag, comm, &
+        info, request, ierror)
+      import
+      implicit none
+      type(*), asynchronous, target :: buf(..)
+      integer, intent(in) :: partitions
+      integer(kind=MPI_COUNT_KIND), intent(in) :: count
+      type(MPI_Datatype), intent(in) :: datatype
+      integer, intent(in) :: source
+      integer, intent(in) :: tag
+      type(MPI_Comm), intent(in) :: comm
+      type(MPI_Info), intent(in) :: info
+      type(MPI_Request), intent(out) :: request
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Precv_init_f08ts) :: PMPI_Precv_init_f08ts
+  interface PMPI_Precv_init
+    procedure PMPI_Precv_init_f08ts
+  end interface
+
+  interface MPI_Pready
+    subroutine MPI_Pready_f08(partition, request, ierror)
+      import
+      implicit none
+      integer, intent(in) :: partition
+      type(MPI_Request), intent(in) :: request
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Pready_f08) :: PMPI_Pready_f08
+  interface PMPI_Pready
+    procedure PMPI_Pready_f08
+  end interface
+
+  interface MPI_Pready_range
+    subroutine MPI_Pready_range_f08(partition_low, partition_high, request, &
+        ierror)
+      import
+      implicit none
+      integer, intent(in) :: partition_low
+      integer, intent(in) :: partition_high
+      type(MPI_Request), intent(in) :: request
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Pready_range_f08) :: PMPI_Pready_range_f08
+  interface PMPI_Pready_range
+    procedure PMPI_Pready_range_f08
+  end interface
+
+  interface MPI_Pready_list
+    subroutine MPI_Pready_list_f08(length, array_of_partitions, request, &
+        ierror)
+      import
+      implicit none
+      integer, intent(in) :: length
+      integer, intent(in) :: array_of_partitions(*)
+      type(MPI_Request), intent(in) :: request
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Pready_list_f08) :: PMPI_Pready_list_f08
+  interface PMPI_Pready_list
+    procedure PMPI_Pready_list_f08
+  end interface
+
+  interface MPI_Parrived
+    subroutine MPI_Parrived_f08(request, partition, flag, &
+        ierror)
+      import
+      implicit none
+      type(MPI_Request), intent(in) :: request
+      integer, intent(in) :: partition
+      logical, intent(out) :: flag
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Parrived_f08) :: PMPI_Parrived_f08
+  interface PMPI_Parrived
+    procedure PMPI_Parrived_f08
+  end interface
+
   interface MPI_Start
     subroutine MPI_Start_f08(request, ierror)
       import
@@ -2161,6 +2576,90 @@ module mpi_f08
   procedure(MPI_Request_get_status_f08) :: PMPI_Request_get_status_f08
   interface PMPI_Request_get_status
     procedure PMPI_Request_get_status_f08
+  end interface
+
+  interface MPI_Request_get_status_all
+    subroutine MPI_Request_get_status_all_f08(count, array_of_requests, flag, &
+        array_of_statuses, ierror)
+      import
+      implicit none
+      integer, intent(in) :: count
+      type(MPI_Request), intent(in) :: array_of_requests(*)
+      logical, intent(out) :: flag
+      type(MPI_Status) :: array_of_statuses(*)
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Request_get_status_all_f08) :: PMPI_Request_get_status_all_f08
+  interface PMPI_Request_get_status_all
+    procedure PMPI_Request_get_status_all_f08
+  end interface
+
+  interface MPI_Request_get_status_any
+    subroutine MPI_Request_get_status_any_f08(count, array_of_requests, index, &
+        flag, status, ierror)
+      import
+      implicit none
+      integer, intent(in) :: count
+      type(MPI_Request), intent(in) :: array_of_requests(*)
+      integer, intent(out) :: index
+      logical, intent(out) :: flag
+      type(MPI_Status) :: status
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Request_get_status_any_f08) :: PMPI_Request_get_status_any_f08
+  interface PMPI_Request_get_status_any
+    procedure PMPI_Request_get_status_any_f08
+  end interface
+
+  interface MPI_Request_get_status_some
+    subroutine MPI_Request_get_status_some_f08(incount, array_of_requests, outcount, &
+        array_of_indices, array_of_statuses, ierror)
+      import
+      implicit none
+      integer, intent(in) :: incount
+      type(MPI_Request), intent(in) :: array_of_requests(*)
+      integer, intent(out) :: outcount
+      integer :: array_of_indices(*)
+      type(MPI_Status) :: array_of_statuses(*)
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Request_get_status_some_f08) :: PMPI_Request_get_status_some_f08
+  interface PMPI_Request_get_status_some
+    procedure PMPI_Request_get_status_some_f08
+  end interface
+
+  interface MPI_Grequest_start
+    subroutine MPI_Grequest_start_f08(query_fn, free_fn, cancel_fn, &
+        extra_state, request, ierror)
+      import
+      implicit none
+      procedure(MPI_Grequest_query_function) :: query_fn
+      procedure(MPI_Grequest_free_function) :: free_fn
+      procedure(MPI_Grequest_cancel_function) :: cancel_fn
+      integer(kind=MPI_ADDRESS_KIND), intent(in) :: extra_state
+      type(MPI_Request), intent(out) :: request
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Grequest_start_f08) :: PMPI_Grequest_start_f08
+  interface PMPI_Grequest_start
+    procedure PMPI_Grequest_start_f08
+  end interface
+
+  interface MPI_Grequest_complete
+    subroutine MPI_Grequest_complete_f08(request, ierror)
+      import
+      implicit none
+      type(MPI_Request), intent(in) :: request
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Grequest_complete_f08) :: PMPI_Grequest_complete_f08
+  interface PMPI_Grequest_complete
+    procedure PMPI_Grequest_complete_f08
   end interface
 
   interface MPI_Wait
@@ -2433,6 +2932,90 @@ module mpi_f08
   procedure(MPI_Status_set_cancelled_f08) :: PMPI_Status_set_cancelled_f08
   interface PMPI_Status_set_cancelled
     procedure PMPI_Status_set_cancelled_f08
+  end interface
+
+  interface MPI_Status_get_source
+    subroutine MPI_Status_get_source_f08(status, source, ierror)
+      import
+      implicit none
+      type(MPI_Status), intent(in) :: status
+      integer, intent(out) :: source
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Status_get_source_f08) :: PMPI_Status_get_source_f08
+  interface PMPI_Status_get_source
+    procedure PMPI_Status_get_source_f08
+  end interface
+
+  interface MPI_Status_get_tag
+    subroutine MPI_Status_get_tag_f08(status, tag, ierror)
+      import
+      implicit none
+      type(MPI_Status), intent(in) :: status
+      integer, intent(out) :: tag
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Status_get_tag_f08) :: PMPI_Status_get_tag_f08
+  interface PMPI_Status_get_tag
+    procedure PMPI_Status_get_tag_f08
+  end interface
+
+  interface MPI_Status_get_error
+    subroutine MPI_Status_get_error_f08(status, err, ierror)
+      import
+      implicit none
+      type(MPI_Status), intent(in) :: status
+      integer, intent(out) :: err
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Status_get_error_f08) :: PMPI_Status_get_error_f08
+  interface PMPI_Status_get_error
+    procedure PMPI_Status_get_error_f08
+  end interface
+
+  interface MPI_Status_set_source
+    subroutine MPI_Status_set_source_f08(status, source, ierror)
+      import
+      implicit none
+      type(MPI_Status), intent(inout) :: status
+      integer, intent(in) :: source
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Status_set_source_f08) :: PMPI_Status_set_source_f08
+  interface PMPI_Status_set_source
+    procedure PMPI_Status_set_source_f08
+  end interface
+
+  interface MPI_Status_set_tag
+    subroutine MPI_Status_set_tag_f08(status, tag, ierror)
+      import
+      implicit none
+      type(MPI_Status), intent(inout) :: status
+      integer, intent(in) :: tag
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Status_set_tag_f08) :: PMPI_Status_set_tag_f08
+  interface PMPI_Status_set_tag
+    procedure PMPI_Status_set_tag_f08
+  end interface
+
+  interface MPI_Status_set_error
+    subroutine MPI_Status_set_error_f08(status, err, ierror)
+      import
+      implicit none
+      type(MPI_Status), intent(inout) :: status
+      integer, intent(in) :: err
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Status_set_error_f08) :: PMPI_Status_set_error_f08
+  interface PMPI_Status_set_error
+    procedure PMPI_Status_set_error_f08
   end interface
 
   interface MPI_Type_contiguous

@@ -862,6 +862,49 @@ module mpi
       integer :: resultlen
       integer :: ierror
     end subroutine
+    subroutine MPI_Abi_get_info(info, ierror)
+      import
+      implicit none
+      integer :: info
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Abi_get_fortran_info(info, ierror)
+      import
+      implicit none
+      integer :: info
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Abi_set_fortran_info(info, ierror)
+      import
+      implicit none
+      integer :: info
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Abi_get_fortran_booleans(logical_size, logical_true, logical_false, &
+        is_set, ierror)
+      import
+      implicit none
+      integer :: logical_size
+      logical :: logical_true
+      logical :: logical_false
+      logical :: is_set
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Abi_set_fortran_booleans(logical_size, logical_true, logical_false, &
+        ierror)
+      import
+      implicit none
+      integer :: logical_size
+      logical :: logical_true
+      logical :: logical_false
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Get_hw_resource_info(hw_info, ierror)
+      import
+      implicit none
+      integer :: hw_info
+      integer :: ierror
+    end subroutine
     function MPI_Wtime()
       import
       implicit none
@@ -1076,6 +1119,24 @@ module mpi
       implicit none
       integer :: errorcode
       character(len=*) :: string
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Remove_error_class(errorclass, ierror)
+      import
+      implicit none
+      integer :: errorclass
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Remove_error_code(errorcode, ierror)
+      import
+      implicit none
+      integer :: errorcode
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Remove_error_string(errorcode, ierror)
+      import
+      implicit none
+      integer :: errorcode
       integer :: ierror
     end subroutine
     subroutine MPI_Info_create(info, ierror)
@@ -1546,6 +1607,151 @@ module mpi
       integer :: size
       integer :: ierror
     end subroutine
+    subroutine MPI_Buffer_flush(ierror)
+      import
+      implicit none
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Buffer_iflush(request, ierror)
+      import
+      implicit none
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Comm_attach_buffer(comm, buffer, size, &
+        ierror)
+      import
+      implicit none
+      integer :: comm
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buffer
+      type(*) :: buffer(*)
+      integer :: size
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Comm_detach_buffer(comm, buffer_addr, size, &
+        ierror)
+      import
+      implicit none
+      integer :: comm
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buffer_addr
+      type(*) :: buffer_addr(*)
+      integer :: size
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Comm_flush_buffer(comm, ierror)
+      import
+      implicit none
+      integer :: comm
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Comm_iflush_buffer(comm, request, ierror)
+      import
+      implicit none
+      integer :: comm
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Session_attach_buffer(session, buffer, size, &
+        ierror)
+      import
+      implicit none
+      integer :: session
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buffer
+      type(*) :: buffer(*)
+      integer :: size
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Session_detach_buffer(session, buffer_addr, size, &
+        ierror)
+      import
+      implicit none
+      integer :: session
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buffer_addr
+      type(*) :: buffer_addr(*)
+      integer :: size
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Session_flush_buffer(session, ierror)
+      import
+      implicit none
+      integer :: session
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Session_iflush_buffer(session, request, ierror)
+      import
+      implicit none
+      integer :: session
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Psend_init(buf, partitions, count, &
+        datatype, dest, tag, comm, &
+        info, request, ierror)
+      import
+      implicit none
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: partitions
+      integer(kind=MPI_COUNT_KIND) :: count
+      integer :: datatype
+      integer :: dest
+      integer :: tag
+      integer :: comm
+      integer :: info
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Precv_init(buf, partitions, count, &
+        datatype, source, tag, comm, &
+        info, request, ierror)
+      import
+      implicit none
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: partitions
+      integer(kind=MPI_COUNT_KIND) :: count
+      integer :: datatype
+      integer :: source
+      integer :: tag
+      integer :: comm
+      integer :: info
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Pready(partition, request, ierror)
+      import
+      implicit none
+      integer :: partition
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Pready_range(partition_low, partition_high, request, &
+        ierror)
+      import
+      implicit none
+      integer :: partition_low
+      integer :: partition_high
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Pready_list(length, array_of_partitions, request, &
+        ierror)
+      import
+      implicit none
+      integer :: length
+      integer :: array_of_partitions(*)
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Parrived(request, partition, flag, &
+        ierror)
+      import
+      implicit none
+      integer :: request
+      integer :: partition
+      logical :: flag
+      integer :: ierror
+    end subroutine
     subroutine MPI_Start(request, ierror)
       import
       implicit none
@@ -1578,6 +1784,55 @@ module mpi
       integer :: request
       logical :: flag
       integer :: status(MPI_STATUS_SIZE)
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Request_get_status_all(count, array_of_requests, flag, &
+        array_of_statuses, ierror)
+      import
+      implicit none
+      integer :: count
+      integer :: array_of_requests(*)
+      logical :: flag
+      integer :: array_of_statuses(MPI_STATUS_SIZE, *)
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Request_get_status_any(count, array_of_requests, index, &
+        flag, status, ierror)
+      import
+      implicit none
+      integer :: count
+      integer :: array_of_requests(*)
+      integer :: index
+      logical :: flag
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Request_get_status_some(incount, array_of_requests, outcount, &
+        array_of_indices, array_of_statuses, ierror)
+      import
+      implicit none
+      integer :: incount
+      integer :: array_of_requests(*)
+      integer :: outcount
+      integer :: array_of_indices(*)
+      integer :: array_of_statuses(MPI_STATUS_SIZE, *)
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Grequest_start(query_fn, free_fn, cancel_fn, &
+        extra_state, request, ierror)
+      import
+      implicit none
+      external :: query_fn
+      external :: free_fn
+      external :: cancel_fn
+      integer(kind=MPI_ADDRESS_KIND) :: extra_state
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Grequest_complete(request, ierror)
+      import
+      implicit none
+      integer :: request
       integer :: ierror
     end subroutine
     subroutine MPI_Wait(request, status, ierror)
@@ -1715,6 +1970,48 @@ module mpi
       implicit none
       integer :: status(MPI_STATUS_SIZE)
       logical :: flag
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Status_get_source(status, source, ierror)
+      import
+      implicit none
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: source
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Status_get_tag(status, tag, ierror)
+      import
+      implicit none
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: tag
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Status_get_error(status, err, ierror)
+      import
+      implicit none
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: err
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Status_set_source(status, source, ierror)
+      import
+      implicit none
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: source
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Status_set_tag(status, tag, ierror)
+      import
+      implicit none
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: tag
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Status_set_error(status, err, ierror)
+      import
+      implicit none
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: err
       integer :: ierror
     end subroutine
     subroutine MPI_Type_contiguous(count, oldtype, newtype, &
@@ -5131,6 +5428,49 @@ module mpi
       integer :: resultlen
       integer :: ierror
     end subroutine
+    subroutine PMPI_Abi_get_info(info, ierror)
+      import
+      implicit none
+      integer :: info
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Abi_get_fortran_info(info, ierror)
+      import
+      implicit none
+      integer :: info
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Abi_set_fortran_info(info, ierror)
+      import
+      implicit none
+      integer :: info
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Abi_get_fortran_booleans(logical_size, logical_true, logical_false, &
+        is_set, ierror)
+      import
+      implicit none
+      integer :: logical_size
+      logical :: logical_true
+      logical :: logical_false
+      logical :: is_set
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Abi_set_fortran_booleans(logical_size, logical_true, logical_false, &
+        ierror)
+      import
+      implicit none
+      integer :: logical_size
+      logical :: logical_true
+      logical :: logical_false
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Get_hw_resource_info(hw_info, ierror)
+      import
+      implicit none
+      integer :: hw_info
+      integer :: ierror
+    end subroutine
     function PMPI_Wtime()
       import
       implicit none
@@ -5345,6 +5685,24 @@ module mpi
       implicit none
       integer :: errorcode
       character(len=*) :: string
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Remove_error_class(errorclass, ierror)
+      import
+      implicit none
+      integer :: errorclass
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Remove_error_code(errorcode, ierror)
+      import
+      implicit none
+      integer :: errorcode
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Remove_error_string(errorcode, ierror)
+      import
+      implicit none
+      integer :: errorcode
       integer :: ierror
     end subroutine
     subroutine PMPI_Info_create(info, ierror)
@@ -5815,6 +6173,151 @@ module mpi
       integer :: size
       integer :: ierror
     end subroutine
+    subroutine PMPI_Buffer_flush(ierror)
+      import
+      implicit none
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Buffer_iflush(request, ierror)
+      import
+      implicit none
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Comm_attach_buffer(comm, buffer, size, &
+        ierror)
+      import
+      implicit none
+      integer :: comm
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buffer
+      type(*) :: buffer(*)
+      integer :: size
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Comm_detach_buffer(comm, buffer_addr, size, &
+        ierror)
+      import
+      implicit none
+      integer :: comm
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buffer_addr
+      type(*) :: buffer_addr(*)
+      integer :: size
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Comm_flush_buffer(comm, ierror)
+      import
+      implicit none
+      integer :: comm
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Comm_iflush_buffer(comm, request, ierror)
+      import
+      implicit none
+      integer :: comm
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Session_attach_buffer(session, buffer, size, &
+        ierror)
+      import
+      implicit none
+      integer :: session
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buffer
+      type(*) :: buffer(*)
+      integer :: size
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Session_detach_buffer(session, buffer_addr, size, &
+        ierror)
+      import
+      implicit none
+      integer :: session
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buffer_addr
+      type(*) :: buffer_addr(*)
+      integer :: size
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Session_flush_buffer(session, ierror)
+      import
+      implicit none
+      integer :: session
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Session_iflush_buffer(session, request, ierror)
+      import
+      implicit none
+      integer :: session
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Psend_init(buf, partitions, count, &
+        datatype, dest, tag, comm, &
+        info, request, ierror)
+      import
+      implicit none
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: partitions
+      integer(kind=MPI_COUNT_KIND) :: count
+      integer :: datatype
+      integer :: dest
+      integer :: tag
+      integer :: comm
+      integer :: info
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Precv_init(buf, partitions, count, &
+        datatype, source, tag, comm, &
+        info, request, ierror)
+      import
+      implicit none
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
+      type(*) :: buf(*)
+      integer :: partitions
+      integer(kind=MPI_COUNT_KIND) :: count
+      integer :: datatype
+      integer :: source
+      integer :: tag
+      integer :: comm
+      integer :: info
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Pready(partition, request, ierror)
+      import
+      implicit none
+      integer :: partition
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Pready_range(partition_low, partition_high, request, &
+        ierror)
+      import
+      implicit none
+      integer :: partition_low
+      integer :: partition_high
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Pready_list(length, array_of_partitions, request, &
+        ierror)
+      import
+      implicit none
+      integer :: length
+      integer :: array_of_partitions(*)
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Parrived(request, partition, flag, &
+        ierror)
+      import
+      implicit none
+      integer :: request
+      integer :: partition
+      logical :: flag
+      integer :: ierror
+    end subroutine
     subroutine PMPI_Start(request, ierror)
       import
       implicit none
@@ -5847,6 +6350,55 @@ module mpi
       integer :: request
       logical :: flag
       integer :: status(MPI_STATUS_SIZE)
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Request_get_status_all(count, array_of_requests, flag, &
+        array_of_statuses, ierror)
+      import
+      implicit none
+      integer :: count
+      integer :: array_of_requests(*)
+      logical :: flag
+      integer :: array_of_statuses(MPI_STATUS_SIZE, *)
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Request_get_status_any(count, array_of_requests, index, &
+        flag, status, ierror)
+      import
+      implicit none
+      integer :: count
+      integer :: array_of_requests(*)
+      integer :: index
+      logical :: flag
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Request_get_status_some(incount, array_of_requests, outcount, &
+        array_of_indices, array_of_statuses, ierror)
+      import
+      implicit none
+      integer :: incount
+      integer :: array_of_requests(*)
+      integer :: outcount
+      integer :: array_of_indices(*)
+      integer :: array_of_statuses(MPI_STATUS_SIZE, *)
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Grequest_start(query_fn, free_fn, cancel_fn, &
+        extra_state, request, ierror)
+      import
+      implicit none
+      external :: query_fn
+      external :: free_fn
+      external :: cancel_fn
+      integer(kind=MPI_ADDRESS_KIND) :: extra_state
+      integer :: request
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Grequest_complete(request, ierror)
+      import
+      implicit none
+      integer :: request
       integer :: ierror
     end subroutine
     subroutine PMPI_Wait(request, status, ierror)
@@ -5984,6 +6536,48 @@ module mpi
       implicit none
       integer :: status(MPI_STATUS_SIZE)
       logical :: flag
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Status_get_source(status, source, ierror)
+      import
+      implicit none
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: source
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Status_get_tag(status, tag, ierror)
+      import
+      implicit none
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: tag
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Status_get_error(status, err, ierror)
+      import
+      implicit none
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: err
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Status_set_source(status, source, ierror)
+      import
+      implicit none
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: source
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Status_set_tag(status, tag, ierror)
+      import
+      implicit none
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: tag
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Status_set_error(status, err, ierror)
+      import
+      implicit none
+      integer :: status(MPI_STATUS_SIZE)
+      integer :: err
       integer :: ierror
     end subroutine
     subroutine PMPI_Type_contiguous(count, oldtype, newtype, &

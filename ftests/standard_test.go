@@ -42,6 +42,8 @@ func TestStandard(t *testing.T) {
 			program.Reference, program.Builders = mpitest.OpenMPI4(), program.Builders[1:]
 		case "collectives.f90", "strings.f90": // these have calls that are newer than Open MPI 4
 			program.Builders = []mpitest.MPI{mpitest.MPICH4(), mpitest.OpenMPI5()}
+		case "sessions.f90":
+			program.Reference, program.Builders = mpitest.MPICH5Fortran(), []mpitest.MPI{mpitest.MPICH5Fortran(), mpitest.OpenMPI5()}
 		case "f08.f90":
 			program.Reference, program.Builders = mpitest.OpenMPI5(), append(program.Builders, mpitest.MPICH5Fortran())
 		case "point_to_point.f90": // MPICH's MPI_WAITANY adds one to MPI_UNDEFINED

@@ -47,6 +47,7 @@ type function struct {
 	run                  func(*call) error
 	anytime, query, lane bool
 	collective           bool
+	tool, optional       bool
 	params               []param
 }
 
@@ -122,7 +123,7 @@ func (c *call) perform() error {
 		c.process.Resume()
 	}
 	for i := range c.params {
-		if c.frame.Args[i] == 0 && c.params[i].shape == reference && c.width(i) != absent {
+		if c.frame.Args[i] == 0 && c.params[i].shape == reference && c.width(i) != absent && !c.optional {
 			c.fail(i, std.ERR_ARG, "it must point to a variable")
 		}
 	}

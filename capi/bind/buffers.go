@@ -1,6 +1,8 @@
 package bind
 
 import (
+	"strings"
+
 	"dunlin/core"
 	"dunlin/core/datatype"
 	"dunlin/core/mem"
@@ -25,6 +27,20 @@ func (c *call) inData(i int, names *core.Names) core.Data {
 		section = c.section(i)
 	}
 	return core.Data{Addr: c.inBuffer(i), Count: c.frame.Args[i+1], Type: c.inID(i + 2), Names: names, Section: section}
+}
+
+// inPartitions returns the buffer, partitions, count and datatype that start at parameter i.
+func (c *call) inPartitions(i int, names *core.Names) core.Partitions {
+	p := core.Partitions{Number: c.inInt(i + 1), Data: core.Data{
+		Addr: c.inBuffer(i), Count: c.frame.Args[i+2], Type: c.inID(i + 3), Names: &core.Names{names[0], names[2], names[3]},
+	}}
+	if c.isSection(i) {
+		p.Section = c.section(i)
+	}
+	if c.abi.name == "standard" && !strings.HasSuffix(c.name, "_c") { // the Forum's header has an int here
+		p.Count = int64(int32(p.Count))
+	}
+	return p
 }
 
 // inBlocks returns the buffer, counts, displacements and datatypes that start at parameter i.

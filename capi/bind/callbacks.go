@@ -73,14 +73,19 @@ func (f callback) callOnAttribute(a attr.Call, rest []int64, firstOutput int, wh
 	if f.fortran {
 		code = int32(cells[len(cells)-1])
 	}
+	return cells, f.failure(code, "an attribute's", what)
+}
+
+// failure turns what a callback returned into an error.
+func (f callback) failure(code int32, whose, what string) error {
 	if code == 0 {
-		return cells, nil
+		return nil
 	}
 	class := int(f.toCore(setError, int64(code)))
 	if class == core.Invalid {
 		class = std.ERR_OTHER
 	}
-	return nil, errs.New(class, "an attribute's %s function returned %d", what, code)
+	return errs.New(class, "%s %s function returned %d", whose, what, code)
 }
 
 func (c *call) inCopyFunction(i int) attr.CopyFunction { return c.callback(i).copier(false) }

@@ -30,6 +30,29 @@ var functions = [...]function{
 		{name: "name", width: widths{8, 8, 8, 8}, shape: text},
 		{name: "resultlen", width: widths{4, 4, 4, 4}, shape: reference},
 	}},
+	{name: "MPI_Abi_get_info", run: (*call).mpiAbiGetInfo, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Abi_get_fortran_info", run: (*call).mpiAbiGetFortranInfo, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Abi_set_fortran_info", run: (*call).mpiAbiSetFortranInfo, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo},
+	}},
+	{name: "MPI_Abi_get_fortran_booleans", run: (*call).mpiAbiGetFortranBooleans, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "logical_size", width: widths{4, 4, 4, 4}},
+		{name: "logical_true", width: widths{8, 8, 4, 4}, shape: reference},
+		{name: "logical_false", width: widths{8, 8, 4, 4}, shape: reference},
+		{name: "is_set", width: widths{4, 4, 4, 4}, shape: reference},
+	}},
+	{name: "MPI_Abi_set_fortran_booleans", run: (*call).mpiAbiSetFortranBooleans, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "logical_size", width: widths{4, 4, 4, 4}},
+		{name: "logical_true", width: widths{8, 8, 4, 4}, shape: reference},
+		{name: "logical_false", width: widths{8, 8, 4, 4}, shape: reference},
+	}},
+	{name: "MPI_Get_hw_resource_info", run: (*call).mpiGetHwResourceInfo, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "hw_info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
+	}},
 	{name: "MPI_Alloc_mem", run: (*call).mpiAllocMem, anytime: false, query: true, lane: false, collective: false, params: []param{
 		{name: "size", width: widths{8, 8, 8, 8}},
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
@@ -143,6 +166,15 @@ var functions = [...]function{
 	{name: "MPI_Add_error_string", run: (*call).mpiAddErrorString, anytime: true, query: true, lane: false, collective: false, params: []param{
 		{name: "errorcode", width: widths{4, 4, 4, 4}, set: setError},
 		{name: "string", width: widths{8, 8, 8, 8}, shape: text},
+	}},
+	{name: "MPI_Remove_error_class", run: (*call).mpiRemoveErrorClass, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "errorclass", width: widths{4, 4, 4, 4}, set: setError},
+	}},
+	{name: "MPI_Remove_error_code", run: (*call).mpiRemoveErrorCode, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "errorcode", width: widths{4, 4, 4, 4}, set: setError},
+	}},
+	{name: "MPI_Remove_error_string", run: (*call).mpiRemoveErrorString, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "errorcode", width: widths{4, 4, 4, 4}, set: setError},
 	}},
 	{name: "MPI_Info_create", run: (*call).mpiInfoCreate, anytime: true, query: true, lane: false, collective: false, params: []param{
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
@@ -428,6 +460,85 @@ var functions = [...]function{
 		{name: "buffer_addr", width: widths{8, 8, 8, 8}, set: setAddress, shape: reference},
 		{name: "size", width: widths{4, 8, 4, 8}, shape: reference},
 	}},
+	{name: "MPI_Buffer_flush", run: (*call).mpiBufferFlush, anytime: false, query: false, lane: false, collective: false, params: []param{}},
+	{name: "MPI_Buffer_iflush", run: (*call).mpiBufferIflush, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Comm_attach_buffer", run: (*call).mpiCommAttachBuffer, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "buffer", width: widths{8, 8, 8, 8}, set: setAddress, shape: address},
+		{name: "size", width: widths{4, 8, 4, 8}},
+	}},
+	{name: "MPI_Comm_detach_buffer", run: (*call).mpiCommDetachBuffer, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "buffer_addr", width: widths{8, 8, 8, 8}, set: setAddress, shape: reference},
+		{name: "size", width: widths{4, 8, 4, 8}, shape: reference},
+	}},
+	{name: "MPI_Comm_flush_buffer", run: (*call).mpiCommFlushBuffer, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+	}},
+	{name: "MPI_Comm_iflush_buffer", run: (*call).mpiCommIflushBuffer, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Session_attach_buffer", run: (*call).mpiSessionAttachBuffer, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession},
+		{name: "buffer", width: widths{8, 8, 8, 8}, set: setAddress, shape: address},
+		{name: "size", width: widths{4, 8, 4, 8}},
+	}},
+	{name: "MPI_Session_detach_buffer", run: (*call).mpiSessionDetachBuffer, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession},
+		{name: "buffer_addr", width: widths{8, 8, 8, 8}, set: setAddress, shape: reference},
+		{name: "size", width: widths{4, 8, 4, 8}, shape: reference},
+	}},
+	{name: "MPI_Session_flush_buffer", run: (*call).mpiSessionFlushBuffer, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession},
+	}},
+	{name: "MPI_Session_iflush_buffer", run: (*call).mpiSessionIflushBuffer, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Psend_init", run: (*call).mpiPsendInit, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "partitions", width: widths{4, 4, 4, 4}},
+		{name: "count", width: widths{8, 8, 8, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "dest", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Precv_init", run: (*call).mpiPrecvInit, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "partitions", width: widths{4, 4, 4, 4}},
+		{name: "count", width: widths{8, 8, 8, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "source", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Pready", run: (*call).mpiPready, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "partition", width: widths{4, 4, 4, 4}},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest},
+	}},
+	{name: "MPI_Pready_range", run: (*call).mpiPreadyRange, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "partition_low", width: widths{4, 4, 4, 4}},
+		{name: "partition_high", width: widths{4, 4, 4, 4}},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest},
+	}},
+	{name: "MPI_Pready_list", run: (*call).mpiPreadyList, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "length", width: widths{4, 4, 4, 4}},
+		{name: "array_of_partitions", width: widths{4, 4, 4, 4}, shape: array},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest},
+	}},
+	{name: "MPI_Parrived", run: (*call).mpiParrived, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, nullable: true},
+		{name: "partition", width: widths{4, 4, 4, 4}},
+		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
+	}},
 	{name: "MPI_Start", run: (*call).mpiStart, anytime: false, query: false, lane: false, collective: false, params: []param{
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference},
 	}},
@@ -445,6 +556,36 @@ var functions = [...]function{
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, nullable: true},
 		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+	}},
+	{name: "MPI_Request_get_status_all", run: (*call).mpiRequestGetStatusAll, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "count", width: widths{4, 4, 4, 4}},
+		{name: "array_of_requests", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: array, nullable: true},
+		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
+		{name: "array_of_statuses", width: widths{8, 8, 4, 4}, shape: array},
+	}},
+	{name: "MPI_Request_get_status_any", run: (*call).mpiRequestGetStatusAny, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "count", width: widths{4, 4, 4, 4}},
+		{name: "array_of_requests", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: array, nullable: true},
+		{name: "index", width: widths{4, 4, 4, 4}, shape: reference},
+		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+	}},
+	{name: "MPI_Request_get_status_some", run: (*call).mpiRequestGetStatusSome, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "incount", width: widths{4, 4, 4, 4}},
+		{name: "array_of_requests", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: array, nullable: true},
+		{name: "outcount", width: widths{4, 4, 4, 4}, shape: reference},
+		{name: "array_of_indices", width: widths{4, 4, 4, 4}, shape: array},
+		{name: "array_of_statuses", width: widths{8, 8, 4, 4}, shape: array},
+	}},
+	{name: "MPI_Grequest_start", run: (*call).mpiGrequestStart, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "query_fn", width: widths{8, 8, 8, 8}, shape: address},
+		{name: "free_fn", width: widths{8, 8, 8, 8}, shape: address},
+		{name: "cancel_fn", width: widths{8, 8, 8, 8}, shape: address},
+		{name: "extra_state", width: widths{8, 8, 8, 8}, shape: address},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Grequest_complete", run: (*call).mpiGrequestComplete, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest},
 	}},
 	{name: "MPI_Wait", run: (*call).mpiWait, anytime: false, query: false, lane: true, collective: false, params: []param{
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, nullable: true},
@@ -525,6 +666,30 @@ var functions = [...]function{
 	{name: "MPI_Status_set_cancelled", run: (*call).mpiStatusSetCancelled, anytime: false, query: true, lane: false, collective: false, params: []param{
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 		{name: "flag", width: widths{4, 4, 4, 4}},
+	}},
+	{name: "MPI_Status_get_source", run: (*call).mpiStatusGetSource, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+		{name: "source", width: widths{4, 4, 4, 4}, shape: reference},
+	}},
+	{name: "MPI_Status_get_tag", run: (*call).mpiStatusGetTag, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+		{name: "tag", width: widths{4, 4, 4, 4}, shape: reference},
+	}},
+	{name: "MPI_Status_get_error", run: (*call).mpiStatusGetError, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+		{name: "err", width: widths{4, 4, 4, 4}, shape: reference},
+	}},
+	{name: "MPI_Status_set_source", run: (*call).mpiStatusSetSource, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+		{name: "source", width: widths{4, 4, 4, 4}},
+	}},
+	{name: "MPI_Status_set_tag", run: (*call).mpiStatusSetTag, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+		{name: "tag", width: widths{4, 4, 4, 4}},
+	}},
+	{name: "MPI_Status_set_error", run: (*call).mpiStatusSetError, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+		{name: "err", width: widths{4, 4, 4, 4}},
 	}},
 	{name: "MPI_Type_contiguous", run: (*call).mpiTypeContiguous, anytime: false, query: true, lane: false, collective: false, params: []param{
 		{name: "count", width: widths{4, 8, 4, 8}},
@@ -2483,6 +2648,293 @@ var functions = [...]function{
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "displacement", width: widths{8, 8, 4, 4}, shape: reference},
 	}},
+	{name: "MPI_Session_set_info", run: (*call).mpiSessionSetInfo, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+	}},
+	{name: "MPI_Psend_init_c", run: (*call).mpiPsendInitC, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "partitions", width: widths{4, 4, 4, 4}},
+		{name: "count", width: widths{8, 8, 8, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "dest", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Precv_init_c", run: (*call).mpiPrecvInitC, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "partitions", width: widths{4, 4, 4, 4}},
+		{name: "count", width: widths{8, 8, 8, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "source", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_T_init_thread", run: (*call).mpiTInitThread, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "required", width: widths{4, 4, 4, 4}, set: setThreadLevel},
+		{name: "provided", width: widths{4, 4, 4, 4}, set: setThreadLevel, shape: reference},
+	}, tool: true, optional: false},
+	{name: "MPI_T_finalize", run: (*call).mpiTFinalize, anytime: true, query: true, lane: false, collective: false, params: []param{}, tool: true, optional: false},
+	{name: "MPI_T_enum_get_info", run: (*call).mpiTEnumGetInfo, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "enumtype", width: widths{8, 8, absent, absent}},
+		{name: "num", width: widths{4, 4, 4, 4}, shape: reference},
+		{name: "name", width: widths{8, 8, absent, absent}, shape: reference},
+		{name: "name_len", width: widths{absent, absent, absent, absent}, shape: address},
+	}, tool: true, optional: true},
+	{name: "MPI_T_enum_get_item", run: (*call).mpiTEnumGetItem, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "enumtype", width: widths{8, 8, absent, absent}},
+		{name: "index", width: widths{4, 4, 4, 4}},
+		{name: "value", width: widths{4, 4, 4, 4}, shape: reference},
+		{name: "name", width: widths{8, 8, absent, absent}, shape: reference},
+		{name: "name_len", width: widths{absent, absent, absent, absent}, shape: address},
+	}, tool: true, optional: true},
+	{name: "MPI_T_cvar_get_num", run: (*call).mpiTCvarGetNum, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "num_cvar", width: widths{4, 4, 4, 4}, shape: reference},
+	}, tool: true, optional: false},
+	{name: "MPI_T_cvar_get_info", run: (*call).mpiTCvarGetInfo, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "cvar_index", width: widths{4, 4, 4, 4}},
+		{name: "name", width: widths{8, 8, absent, absent}, shape: reference},
+		{name: "name_len", width: widths{absent, absent, absent, absent}, shape: address},
+		{name: "verbosity", width: widths{4, 4, 4, 4}, set: setVerbosity, shape: reference},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
+		{name: "enumtype", width: widths{8, 8, absent, absent}, shape: reference},
+		{name: "desc", width: widths{8, 8, absent, absent}, shape: reference},
+		{name: "desc_len", width: widths{absent, absent, absent, absent}, shape: address},
+		{name: "bind", width: widths{4, 4, 4, 4}, set: setBind, shape: reference},
+		{name: "scope", width: widths{4, 4, 4, 4}, set: setScope, shape: reference},
+	}, tool: true, optional: true},
+	{name: "MPI_T_cvar_get_index", run: (*call).mpiTCvarGetIndex, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "name", width: widths{8, 8, 8, 8}, shape: text},
+		{name: "cvar_index", width: widths{4, 4, 4, 4}, shape: reference},
+	}, tool: true, optional: false},
+	{name: "MPI_T_cvar_handle_alloc", run: (*call).mpiTCvarHandleAlloc, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "cvar_index", width: widths{4, 4, 4, 4}},
+		{name: "obj_handle", width: widths{absent, absent, absent, absent}, shape: address},
+		{name: "handle", width: widths{8, 8, absent, absent}, shape: reference},
+		{name: "count", width: widths{4, 4, 4, 4}, shape: reference},
+	}, tool: true, optional: false},
+	{name: "MPI_T_cvar_handle_free", run: (*call).mpiTCvarHandleFree, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "handle", width: widths{8, 8, absent, absent}, shape: reference},
+	}, tool: true, optional: false},
+	{name: "MPI_T_cvar_read", run: (*call).mpiTCvarRead, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "handle", width: widths{8, 8, absent, absent}},
+		{name: "buf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+	}, tool: true, optional: false},
+	{name: "MPI_T_cvar_write", run: (*call).mpiTCvarWrite, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "handle", width: widths{8, 8, absent, absent}},
+		{name: "buf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+	}, tool: true, optional: false},
+	{name: "MPI_T_pvar_get_num", run: (*call).mpiTPvarGetNum, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "num_pvar", width: widths{4, 4, 4, 4}, shape: reference},
+	}, tool: true, optional: false},
+	{name: "MPI_T_pvar_get_info", run: (*call).mpiTPvarGetInfo, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "pvar_index", width: widths{4, 4, 4, 4}},
+		{name: "name", width: widths{8, 8, absent, absent}, shape: reference},
+		{name: "name_len", width: widths{absent, absent, absent, absent}, shape: address},
+		{name: "verbosity", width: widths{4, 4, 4, 4}, set: setVerbosity, shape: reference},
+		{name: "var_class", width: widths{4, 4, 4, 4}, set: setPvarClass, shape: reference},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
+		{name: "enumtype", width: widths{8, 8, absent, absent}, shape: reference},
+		{name: "desc", width: widths{8, 8, absent, absent}, shape: reference},
+		{name: "desc_len", width: widths{absent, absent, absent, absent}, shape: address},
+		{name: "bind", width: widths{4, 4, 4, 4}, set: setBind, shape: reference},
+		{name: "readonly", width: widths{4, 4, 4, 4}, shape: reference},
+		{name: "continuous", width: widths{4, 4, 4, 4}, shape: reference},
+		{name: "atomic", width: widths{4, 4, 4, 4}, shape: reference},
+	}, tool: true, optional: true},
+	{name: "MPI_T_pvar_get_index", run: (*call).mpiTPvarGetIndex, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "name", width: widths{8, 8, 8, 8}, shape: text},
+		{name: "var_class", width: widths{4, 4, 4, 4}, set: setPvarClass},
+		{name: "pvar_index", width: widths{4, 4, 4, 4}, shape: reference},
+	}, tool: true, optional: false},
+	{name: "MPI_T_pvar_session_create", run: (*call).mpiTPvarSessionCreate, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "pe_session", width: widths{8, 8, absent, absent}, shape: reference},
+	}, tool: true, optional: false},
+	{name: "MPI_T_pvar_session_free", run: (*call).mpiTPvarSessionFree, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "pe_session", width: widths{8, 8, absent, absent}, shape: reference},
+	}, tool: true, optional: false},
+	{name: "MPI_T_pvar_handle_alloc", run: (*call).mpiTPvarHandleAlloc, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "pe_session", width: widths{8, 8, absent, absent}},
+		{name: "pvar_index", width: widths{4, 4, 4, 4}},
+		{name: "obj_handle", width: widths{absent, absent, absent, absent}, shape: address},
+		{name: "handle", width: widths{8, 8, absent, absent}, shape: reference},
+		{name: "count", width: widths{4, 4, 4, 4}, shape: reference},
+	}, tool: true, optional: false},
+	{name: "MPI_T_pvar_handle_free", run: (*call).mpiTPvarHandleFree, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "pe_session", width: widths{8, 8, absent, absent}},
+		{name: "handle", width: widths{8, 8, absent, absent}, shape: reference},
+	}, tool: true, optional: false},
+	{name: "MPI_T_pvar_start", run: (*call).mpiTPvarStart, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "pe_session", width: widths{8, 8, absent, absent}},
+		{name: "handle", width: widths{8, 8, absent, absent}},
+	}, tool: true, optional: false},
+	{name: "MPI_T_pvar_stop", run: (*call).mpiTPvarStop, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "pe_session", width: widths{8, 8, absent, absent}},
+		{name: "handle", width: widths{8, 8, absent, absent}},
+	}, tool: true, optional: false},
+	{name: "MPI_T_pvar_read", run: (*call).mpiTPvarRead, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "pe_session", width: widths{8, 8, absent, absent}},
+		{name: "handle", width: widths{8, 8, absent, absent}},
+		{name: "buf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+	}, tool: true, optional: false},
+	{name: "MPI_T_pvar_write", run: (*call).mpiTPvarWrite, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "pe_session", width: widths{8, 8, absent, absent}},
+		{name: "handle", width: widths{8, 8, absent, absent}},
+		{name: "buf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+	}, tool: true, optional: false},
+	{name: "MPI_T_pvar_reset", run: (*call).mpiTPvarReset, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "pe_session", width: widths{8, 8, absent, absent}},
+		{name: "handle", width: widths{8, 8, absent, absent}},
+	}, tool: true, optional: false},
+	{name: "MPI_T_pvar_readreset", run: (*call).mpiTPvarReadreset, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "pe_session", width: widths{8, 8, absent, absent}},
+		{name: "handle", width: widths{8, 8, absent, absent}},
+		{name: "buf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+	}, tool: true, optional: false},
+	{name: "MPI_T_category_get_num", run: (*call).mpiTCategoryGetNum, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "num_cat", width: widths{4, 4, 4, 4}, shape: reference},
+	}, tool: true, optional: false},
+	{name: "MPI_T_category_get_info", run: (*call).mpiTCategoryGetInfo, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "cat_index", width: widths{4, 4, 4, 4}},
+		{name: "name", width: widths{8, 8, absent, absent}, shape: reference},
+		{name: "name_len", width: widths{absent, absent, absent, absent}, shape: address},
+		{name: "desc", width: widths{8, 8, absent, absent}, shape: reference},
+		{name: "desc_len", width: widths{absent, absent, absent, absent}, shape: address},
+		{name: "num_cvars", width: widths{4, 4, 4, 4}, shape: reference},
+		{name: "num_pvars", width: widths{4, 4, 4, 4}, shape: reference},
+		{name: "num_categories", width: widths{4, 4, 4, 4}, shape: reference},
+	}, tool: true, optional: true},
+	{name: "MPI_T_category_get_num_events", run: (*call).mpiTCategoryGetNumEvents, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "cat_index", width: widths{4, 4, 4, 4}},
+		{name: "num_events", width: widths{4, 4, 4, 4}, shape: reference},
+	}, tool: true, optional: false},
+	{name: "MPI_T_category_get_index", run: (*call).mpiTCategoryGetIndex, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "name", width: widths{8, 8, 8, 8}, shape: text},
+		{name: "cat_index", width: widths{4, 4, 4, 4}, shape: reference},
+	}, tool: true, optional: false},
+	{name: "MPI_T_category_get_cvars", run: (*call).mpiTCategoryGetCvars, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "cat_index", width: widths{4, 4, 4, 4}},
+		{name: "len", width: widths{4, 4, 4, 4}},
+		{name: "indices", width: widths{4, 4, 4, 4}, shape: array},
+	}, tool: true, optional: false},
+	{name: "MPI_T_category_get_pvars", run: (*call).mpiTCategoryGetPvars, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "cat_index", width: widths{4, 4, 4, 4}},
+		{name: "len", width: widths{4, 4, 4, 4}},
+		{name: "indices", width: widths{4, 4, 4, 4}, shape: array},
+	}, tool: true, optional: false},
+	{name: "MPI_T_category_get_events", run: (*call).mpiTCategoryGetEvents, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "cat_index", width: widths{4, 4, 4, 4}},
+		{name: "len", width: widths{4, 4, 4, 4}},
+		{name: "indices", width: widths{4, 4, 4, 4}, shape: array},
+	}, tool: true, optional: false},
+	{name: "MPI_T_category_get_categories", run: (*call).mpiTCategoryGetCategories, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "cat_index", width: widths{4, 4, 4, 4}},
+		{name: "len", width: widths{4, 4, 4, 4}},
+		{name: "indices", width: widths{4, 4, 4, 4}, shape: array},
+	}, tool: true, optional: false},
+	{name: "MPI_T_category_changed", run: (*call).mpiTCategoryChanged, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "update_number", width: widths{4, 4, 4, 4}, shape: reference},
+	}, tool: true, optional: false},
+	{name: "MPI_T_source_get_num", run: (*call).mpiTSourceGetNum, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "num_sources", width: widths{4, 4, 4, 4}, shape: reference},
+	}, tool: true, optional: false},
+	{name: "MPI_T_source_get_info", run: (*call).mpiTSourceGetInfo, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "source_index", width: widths{4, 4, 4, 4}},
+		{name: "name", width: widths{8, 8, absent, absent}, shape: reference},
+		{name: "name_len", width: widths{absent, absent, absent, absent}, shape: address},
+		{name: "desc", width: widths{8, 8, absent, absent}, shape: reference},
+		{name: "desc_len", width: widths{absent, absent, absent, absent}, shape: address},
+		{name: "ordering", width: widths{4, 4, 4, 4}, set: setSourceOrder, shape: reference},
+		{name: "ticks_per_second", width: widths{8, 8, 8, 8}, shape: reference},
+		{name: "max_ticks", width: widths{8, 8, 8, 8}, shape: reference},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
+	}, tool: true, optional: true},
+	{name: "MPI_T_source_get_timestamp", run: (*call).mpiTSourceGetTimestamp, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "source_index", width: widths{4, 4, 4, 4}},
+		{name: "timestamp", width: widths{8, 8, 8, 8}, shape: reference},
+	}, tool: true, optional: false},
+	{name: "MPI_T_event_get_num", run: (*call).mpiTEventGetNum, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "num_events", width: widths{4, 4, 4, 4}, shape: reference},
+	}, tool: true, optional: false},
+	{name: "MPI_T_event_get_info", run: (*call).mpiTEventGetInfo, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "event_index", width: widths{4, 4, 4, 4}},
+		{name: "name", width: widths{8, 8, absent, absent}, shape: reference},
+		{name: "name_len", width: widths{absent, absent, absent, absent}, shape: address},
+		{name: "verbosity", width: widths{4, 4, 4, 4}, set: setVerbosity, shape: reference},
+		{name: "array_of_datatypes", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: array},
+		{name: "array_of_displacements", width: widths{8, 8, 8, 8}, shape: array},
+		{name: "num_elements", width: widths{4, 4, 4, 4}, shape: reference},
+		{name: "enumtype", width: widths{8, 8, absent, absent}, shape: reference},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
+		{name: "desc", width: widths{8, 8, absent, absent}, shape: reference},
+		{name: "desc_len", width: widths{absent, absent, absent, absent}, shape: address},
+		{name: "bind", width: widths{4, 4, 4, 4}, set: setBind, shape: reference},
+	}, tool: true, optional: true},
+	{name: "MPI_T_event_get_index", run: (*call).mpiTEventGetIndex, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "name", width: widths{8, 8, 8, 8}, shape: text},
+		{name: "event_index", width: widths{4, 4, 4, 4}, shape: reference},
+	}, tool: true, optional: false},
+	{name: "MPI_T_event_handle_alloc", run: (*call).mpiTEventHandleAlloc, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "event_index", width: widths{4, 4, 4, 4}},
+		{name: "obj_handle", width: widths{8, 8, absent, absent}, shape: address},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "event_registration", width: widths{8, 8, absent, absent}, shape: reference},
+	}, tool: true, optional: false},
+	{name: "MPI_T_event_handle_set_info", run: (*call).mpiTEventHandleSetInfo, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "event_registration", width: widths{8, 8, absent, absent}},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+	}, tool: true, optional: false},
+	{name: "MPI_T_event_handle_get_info", run: (*call).mpiTEventHandleGetInfo, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "event_registration", width: widths{8, 8, absent, absent}},
+		{name: "info_used", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
+	}, tool: true, optional: false},
+	{name: "MPI_T_event_register_callback", run: (*call).mpiTEventRegisterCallback, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "event_registration", width: widths{8, 8, absent, absent}},
+		{name: "cb_safety", width: widths{4, 4, 4, 4}, set: setSafety},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "user_data", width: widths{8, 8, 8, 8}, shape: address},
+		{name: "event_cb_function", width: widths{8, 8, 8, 8}, shape: address},
+	}, tool: true, optional: false},
+	{name: "MPI_T_event_callback_set_info", run: (*call).mpiTEventCallbackSetInfo, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "event_registration", width: widths{8, 8, absent, absent}},
+		{name: "cb_safety", width: widths{4, 4, 4, 4}, set: setSafety},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+	}, tool: true, optional: false},
+	{name: "MPI_T_event_callback_get_info", run: (*call).mpiTEventCallbackGetInfo, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "event_registration", width: widths{8, 8, absent, absent}},
+		{name: "cb_safety", width: widths{4, 4, 4, 4}, set: setSafety},
+		{name: "info_used", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
+	}, tool: true, optional: false},
+	{name: "MPI_T_event_set_dropped_handler", run: (*call).mpiTEventSetDroppedHandler, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "event_registration", width: widths{8, 8, absent, absent}},
+		{name: "dropped_cb_function", width: widths{8, 8, 8, 8}, shape: address},
+	}, tool: true, optional: false},
+	{name: "MPI_T_event_handle_free", run: (*call).mpiTEventHandleFree, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "event_registration", width: widths{8, 8, absent, absent}},
+		{name: "user_data", width: widths{8, 8, 8, 8}, shape: address},
+		{name: "free_cb_function", width: widths{8, 8, 8, 8}, shape: address},
+	}, tool: true, optional: false},
+	{name: "MPI_T_event_read", run: (*call).mpiTEventRead, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "event_instance", width: widths{8, 8, absent, absent}},
+		{name: "element_index", width: widths{4, 4, 4, 4}},
+		{name: "buffer", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+	}, tool: true, optional: false},
+	{name: "MPI_T_event_copy", run: (*call).mpiTEventCopy, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "event_instance", width: widths{8, 8, absent, absent}},
+		{name: "buffer", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+	}, tool: true, optional: false},
+	{name: "MPI_T_event_get_timestamp", run: (*call).mpiTEventGetTimestamp, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "event_instance", width: widths{8, 8, absent, absent}},
+		{name: "event_timestamp", width: widths{8, 8, 8, 8}, shape: reference},
+	}, tool: true, optional: false},
+	{name: "MPI_T_event_get_source", run: (*call).mpiTEventGetSource, anytime: true, query: true, lane: false, collective: false, params: []param{
+		{name: "event_instance", width: widths{8, 8, absent, absent}},
+		{name: "source_index", width: widths{4, 4, 4, 4}, shape: reference},
+	}, tool: true, optional: false},
 }
 
 func (c *call) mpiInit() error {
@@ -2543,6 +2995,68 @@ func (c *call) mpiGetProcessorName() error {
 	}
 	c.outString(0, outName, c.abi.limit("MAX_PROCESSOR_NAME")-1)
 	c.outResultlen(1)
+	return err
+}
+
+func (c *call) mpiAbiGetInfo() error {
+	outInfo, err := c.process.AbiGetInfo()
+	if err != nil {
+		return err
+	}
+	c.outID(0, outInfo.Handle())
+	return err
+}
+
+func (c *call) mpiAbiGetFortranInfo() error {
+	outInfo, err := c.process.AbiGetFortranInfo()
+	if err != nil {
+		return err
+	}
+	c.outID(0, outInfo.Handle())
+	return err
+}
+
+func (c *call) mpiAbiSetFortranInfo() error {
+	inInfo := c.inInfo(0)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.AbiSetFortranInfo(inInfo)
+	return err
+}
+
+func (c *call) mpiAbiGetFortranBooleans() error {
+	inLogicalSize := c.inInt(0)
+	if c.err != nil {
+		return c.err
+	}
+	outLogicalTrue, outLogicalFalse, outIsSet, err := c.process.AbiGetFortranBooleans(inLogicalSize)
+	if err != nil {
+		return err
+	}
+	c.outLogical(1, outLogicalTrue)
+	c.outLogical(2, outLogicalFalse)
+	c.outBool(3, outIsSet)
+	return err
+}
+
+func (c *call) mpiAbiSetFortranBooleans() error {
+	inLogicalSize := c.inInt(0)
+	inLogicalTrue := c.inLogical(1)
+	inLogicalFalse := c.inLogical(2)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.AbiSetFortranBooleans(inLogicalSize, inLogicalTrue, inLogicalFalse)
+	return err
+}
+
+func (c *call) mpiGetHwResourceInfo() error {
+	outHwInfo, err := c.process.GetHwResourceInfo()
+	if err != nil {
+		return err
+	}
+	c.outID(0, outHwInfo.Handle())
 	return err
 }
 
@@ -2864,6 +3378,33 @@ func (c *call) mpiAddErrorString() error {
 		return c.err
 	}
 	err := c.process.AddErrorString(inErrorcode, inString)
+	return err
+}
+
+func (c *call) mpiRemoveErrorClass() error {
+	inErrorclass := c.inInt(0)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.RemoveErrorClass(inErrorclass)
+	return err
+}
+
+func (c *call) mpiRemoveErrorCode() error {
+	inErrorcode := c.inInt(0)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.RemoveErrorCode(inErrorcode)
+	return err
+}
+
+func (c *call) mpiRemoveErrorString() error {
+	inErrorcode := c.inInt(0)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.RemoveErrorString(inErrorcode)
 	return err
 }
 
@@ -3482,6 +4023,192 @@ func (c *call) mpiBufferDetach() error {
 	return err
 }
 
+func (c *call) mpiBufferFlush() error {
+	err := c.process.BufferFlush()
+	return err
+}
+
+func (c *call) mpiBufferIflush() error {
+	outRequest, err := c.process.BufferIflush()
+	if err != nil {
+		return err
+	}
+	c.outID(0, outRequest.Handle())
+	return err
+}
+
+func (c *call) mpiCommAttachBuffer() error {
+	inComm := c.inComm(0)
+	inBuffer := c.inBuffer(1)
+	inSize := c.inCount(2)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.CommAttachBuffer(inComm, inBuffer, inSize)
+	return err
+}
+
+func (c *call) mpiCommDetachBuffer() error {
+	inComm := c.inComm(0)
+	if c.err != nil {
+		return c.err
+	}
+	outBufferAddr, outSize, err := c.process.CommDetachBuffer(inComm)
+	if err != nil {
+		return err
+	}
+	c.outDetached(1, outBufferAddr)
+	c.outCount(2, outSize)
+	return err
+}
+
+func (c *call) mpiCommFlushBuffer() error {
+	inComm := c.inComm(0)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.CommFlushBuffer(inComm)
+	return err
+}
+
+func (c *call) mpiCommIflushBuffer() error {
+	inComm := c.inComm(0)
+	if c.err != nil {
+		return c.err
+	}
+	outRequest, err := c.process.CommIflushBuffer(inComm)
+	if err != nil {
+		return err
+	}
+	c.outID(1, outRequest.Handle())
+	return err
+}
+
+func (c *call) mpiSessionAttachBuffer() error {
+	inSession := c.inSession(0)
+	inBuffer := c.inBuffer(1)
+	inSize := c.inCount(2)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.SessionAttachBuffer(inSession, inBuffer, inSize)
+	return err
+}
+
+func (c *call) mpiSessionDetachBuffer() error {
+	inSession := c.inSession(0)
+	if c.err != nil {
+		return c.err
+	}
+	outBufferAddr, outSize, err := c.process.SessionDetachBuffer(inSession)
+	if err != nil {
+		return err
+	}
+	c.outDetached(1, outBufferAddr)
+	c.outCount(2, outSize)
+	return err
+}
+
+func (c *call) mpiSessionFlushBuffer() error {
+	inSession := c.inSession(0)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.SessionFlushBuffer(inSession)
+	return err
+}
+
+func (c *call) mpiSessionIflushBuffer() error {
+	inSession := c.inSession(0)
+	if c.err != nil {
+		return c.err
+	}
+	outRequest, err := c.process.SessionIflushBuffer(inSession)
+	if err != nil {
+		return err
+	}
+	c.outID(1, outRequest.Handle())
+	return err
+}
+
+func (c *call) mpiPsendInit() error {
+	inDest := c.inInt(4)
+	inTag := c.inInt(5)
+	inComm := c.inComm(6)
+	inInfo := c.inInfo(7)
+	if c.err != nil {
+		return c.err
+	}
+	outRequest, err := c.process.PsendInit(c.inPartitions(0, &namesBufPartitionsCountDatatype), inDest, inTag, inComm, inInfo)
+	if err != nil {
+		return err
+	}
+	c.outID(8, outRequest.Handle())
+	return err
+}
+
+func (c *call) mpiPrecvInit() error {
+	inSource := c.inInt(4)
+	inTag := c.inInt(5)
+	inComm := c.inComm(6)
+	inInfo := c.inInfo(7)
+	if c.err != nil {
+		return c.err
+	}
+	outRequest, err := c.process.PrecvInit(c.inPartitions(0, &namesBufPartitionsCountDatatype), inSource, inTag, inComm, inInfo)
+	if err != nil {
+		return err
+	}
+	c.outID(8, outRequest.Handle())
+	return err
+}
+
+func (c *call) mpiPready() error {
+	inPartition := c.inInt(0)
+	inRequest := c.inRequest(1)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.Pready(inPartition, inRequest)
+	return err
+}
+
+func (c *call) mpiPreadyRange() error {
+	inPartitionLow := c.inInt(0)
+	inPartitionHigh := c.inInt(1)
+	inRequest := c.inRequest(2)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.PreadyRange(inPartitionLow, inPartitionHigh, inRequest)
+	return err
+}
+
+func (c *call) mpiPreadyList() error {
+	inLength := c.inLength(0)
+	inArrayOfPartitions := c.inIntArray(1, inLength)
+	inRequest := c.inRequest(2)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.PreadyList(inArrayOfPartitions, inRequest)
+	return err
+}
+
+func (c *call) mpiParrived() error {
+	inRequest := c.inRequest(0)
+	inPartition := c.inInt(1)
+	if c.err != nil {
+		return c.err
+	}
+	outFlag, err := c.process.Parrived(inRequest, inPartition)
+	if err != nil {
+		return err
+	}
+	c.outBool(2, outFlag)
+	return err
+}
+
 func (c *call) mpiStart() error {
 	inRequest := c.inRequest(0)
 	if c.err != nil {
@@ -3533,6 +4260,71 @@ func (c *call) mpiRequestGetStatus() error {
 	if outFlag {
 		c.outStatus(2, outStatus)
 	}
+	return err
+}
+
+func (c *call) mpiRequestGetStatusAll() error {
+	inCount := c.inLength(0)
+	inArrayOfRequests := c.inRequestArray(1, inCount)
+	if c.err != nil {
+		return c.err
+	}
+	outFlag, outArrayOfStatuses, err := c.process.RequestGetStatusAll(inArrayOfRequests)
+	c.outBool(2, outFlag)
+	c.outStatusArray(3, outArrayOfStatuses, unlimited)
+	return err
+}
+
+func (c *call) mpiRequestGetStatusAny() error {
+	inCount := c.inLength(0)
+	inArrayOfRequests := c.inRequestArray(1, inCount)
+	if c.err != nil {
+		return c.err
+	}
+	outIndex, outFlag, outStatus, err := c.process.RequestGetStatusAny(inArrayOfRequests)
+	c.outIndex(2, outIndex)
+	c.outBool(3, outFlag)
+	if outFlag {
+		c.outStatus(4, outStatus)
+	}
+	return err
+}
+
+func (c *call) mpiRequestGetStatusSome() error {
+	inIncount := c.inLength(0)
+	inArrayOfRequests := c.inRequestArray(1, inIncount)
+	if c.err != nil {
+		return c.err
+	}
+	outOutcount, outArrayOfIndices, outArrayOfStatuses, err := c.process.RequestGetStatusSome(inArrayOfRequests)
+	c.outInt(2, outOutcount)
+	c.outIndexArray(3, outArrayOfIndices, unlimited)
+	c.outStatusArray(4, outArrayOfStatuses, unlimited)
+	return err
+}
+
+func (c *call) mpiGrequestStart() error {
+	inQueryFn := c.inQueryFunction(0)
+	inFreeFn := c.inFreeFunction(1)
+	inCancelFn := c.inCancelFunction(2)
+	inExtraState := c.inCount(3)
+	if c.err != nil {
+		return c.err
+	}
+	outRequest, err := c.process.GrequestStart(inQueryFn, inFreeFn, inCancelFn, inExtraState)
+	if err != nil {
+		return err
+	}
+	c.outID(4, outRequest.Handle())
+	return err
+}
+
+func (c *call) mpiGrequestComplete() error {
+	inRequest := c.inRequest(0)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.GrequestComplete(inRequest)
 	return err
 }
 
@@ -3735,6 +4527,87 @@ func (c *call) mpiStatusSetCancelled() error {
 		return c.err
 	}
 	outStatus, err := c.process.StatusSetCancelled(inStatus, inFlag)
+	if err != nil {
+		return err
+	}
+	c.outStatus(0, outStatus)
+	return err
+}
+
+func (c *call) mpiStatusGetSource() error {
+	inStatus := c.inStatus(0)
+	if c.err != nil {
+		return c.err
+	}
+	outSource, err := c.process.StatusGetSource(inStatus)
+	if err != nil {
+		return err
+	}
+	c.outInt(1, outSource)
+	return err
+}
+
+func (c *call) mpiStatusGetTag() error {
+	inStatus := c.inStatus(0)
+	if c.err != nil {
+		return c.err
+	}
+	outTag, err := c.process.StatusGetTag(inStatus)
+	if err != nil {
+		return err
+	}
+	c.outInt(1, outTag)
+	return err
+}
+
+func (c *call) mpiStatusGetError() error {
+	inStatus := c.inStatus(0)
+	if c.err != nil {
+		return c.err
+	}
+	outErr, err := c.process.StatusGetError(inStatus)
+	if err != nil {
+		return err
+	}
+	c.outInt(1, outErr)
+	return err
+}
+
+func (c *call) mpiStatusSetSource() error {
+	inStatus := c.inStatus(0)
+	inSource := c.inInt(1)
+	if c.err != nil {
+		return c.err
+	}
+	outStatus, err := c.process.StatusSetSource(inStatus, inSource)
+	if err != nil {
+		return err
+	}
+	c.outStatus(0, outStatus)
+	return err
+}
+
+func (c *call) mpiStatusSetTag() error {
+	inStatus := c.inStatus(0)
+	inTag := c.inInt(1)
+	if c.err != nil {
+		return c.err
+	}
+	outStatus, err := c.process.StatusSetTag(inStatus, inTag)
+	if err != nil {
+		return err
+	}
+	c.outStatus(0, outStatus)
+	return err
+}
+
+func (c *call) mpiStatusSetError() error {
+	inStatus := c.inStatus(0)
+	inErr := c.inInt(1)
+	if c.err != nil {
+		return c.err
+	}
+	outStatus, err := c.process.StatusSetError(inStatus, inErr)
 	if err != nil {
 		return err
 	}
@@ -8162,8 +9035,930 @@ func (c *call) mpiTypeUb() error {
 	return err
 }
 
+func (c *call) mpiSessionSetInfo() error {
+	inSession := c.inSession(0)
+	inInfo := c.inInfo(1)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.SessionSetInfo(inSession, inInfo)
+	return err
+}
+
+func (c *call) mpiPsendInitC() error {
+	inDest := c.inInt(4)
+	inTag := c.inInt(5)
+	inComm := c.inComm(6)
+	inInfo := c.inInfo(7)
+	if c.err != nil {
+		return c.err
+	}
+	outRequest, err := c.process.PsendInit(c.inPartitions(0, &namesBufPartitionsCountDatatype), inDest, inTag, inComm, inInfo)
+	if err != nil {
+		return err
+	}
+	c.outID(8, outRequest.Handle())
+	return err
+}
+
+func (c *call) mpiPrecvInitC() error {
+	inSource := c.inInt(4)
+	inTag := c.inInt(5)
+	inComm := c.inComm(6)
+	inInfo := c.inInfo(7)
+	if c.err != nil {
+		return c.err
+	}
+	outRequest, err := c.process.PrecvInit(c.inPartitions(0, &namesBufPartitionsCountDatatype), inSource, inTag, inComm, inInfo)
+	if err != nil {
+		return err
+	}
+	c.outID(8, outRequest.Handle())
+	return err
+}
+
+func (c *call) mpiTInitThread() error {
+	inRequired := c.inInt(0)
+	if c.err != nil {
+		return c.err
+	}
+	outProvided, err := c.process.TInitThread(inRequired)
+	if err != nil {
+		return err
+	}
+	c.outInt(1, outProvided)
+	return err
+}
+
+func (c *call) mpiTFinalize() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.TFinalize()
+	return err
+}
+
+func (c *call) mpiTEnumGetInfo() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+	inEnumtype := c.inCount(0)
+	if c.err != nil {
+		return c.err
+	}
+	outNum, outName, err := c.process.TEnumGetInfo(inEnumtype)
+	if err != nil {
+		return err
+	}
+	if c.address(1) != 0 {
+		c.outInt(1, outNum)
+	}
+	c.outText(2, outName)
+	return err
+}
+
+func (c *call) mpiTEnumGetItem() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+	inEnumtype := c.inCount(0)
+	inIndex := c.inInt(1)
+	if c.err != nil {
+		return c.err
+	}
+	outValue, outName, err := c.process.TEnumGetItem(inEnumtype, inIndex)
+	if err != nil {
+		return err
+	}
+	if c.address(2) != 0 {
+		c.outInt(2, outValue)
+	}
+	c.outText(3, outName)
+	return err
+}
+
+func (c *call) mpiTCvarGetNum() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+
+	if c.err != nil {
+		return c.err
+	}
+	outNumCvar, err := c.process.TCvarGetNum()
+	if err != nil {
+		return err
+	}
+	c.outInt(0, outNumCvar)
+	return err
+}
+
+func (c *call) mpiTCvarGetInfo() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+	inCvarIndex := c.inInt(0)
+	if c.err != nil {
+		return c.err
+	}
+	outName, outVerbosity, outDatatype, outEnumtype, outDesc, outBind, outScope, err := c.process.TCvarGetInfo(inCvarIndex)
+	if err != nil {
+		return err
+	}
+	c.outText(1, outName)
+	if c.address(3) != 0 {
+		c.outInt(3, outVerbosity)
+	}
+	if c.address(4) != 0 {
+		c.outID(4, outDatatype.Handle())
+	}
+	if c.address(5) != 0 {
+		c.outCount(5, outEnumtype)
+	}
+	c.outText(6, outDesc)
+	if c.address(8) != 0 {
+		c.outInt(8, outBind)
+	}
+	if c.address(9) != 0 {
+		c.outInt(9, outScope)
+	}
+	return err
+}
+
+func (c *call) mpiTCvarGetIndex() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+	inName := c.inString(0)
+	if c.err != nil {
+		return c.err
+	}
+	outCvarIndex, err := c.process.TCvarGetIndex(inName)
+	if err != nil {
+		return err
+	}
+	c.outInt(1, outCvarIndex)
+	return err
+}
+
+func (c *call) mpiTCvarHandleAlloc() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+	inCvarIndex := c.inInt(0)
+	if c.err != nil {
+		return c.err
+	}
+	outHandle, outCount, err := c.process.TCvarHandleAlloc(inCvarIndex)
+	if err != nil {
+		return err
+	}
+	c.outCount(2, outHandle)
+	c.outInt(3, outCount)
+	return err
+}
+
+func (c *call) mpiTCvarHandleFree() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+	inHandle := c.inCount(0)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.TCvarHandleFree(inHandle)
+	if err != nil {
+		return err
+	}
+	c.outNull(0)
+	return err
+}
+
+func (c *call) mpiTCvarRead() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+	inHandle := c.inCount(0)
+	inBuf := c.inBuffer(1)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.TCvarRead(inHandle, inBuf)
+	return err
+}
+
+func (c *call) mpiTCvarWrite() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+	inHandle := c.inCount(0)
+	inBuf := c.inBuffer(1)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.TCvarWrite(inHandle, inBuf)
+	return err
+}
+
+func (c *call) mpiTPvarGetNum() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+
+	if c.err != nil {
+		return c.err
+	}
+	outNumPvar, err := c.process.TPvarGetNum()
+	if err != nil {
+		return err
+	}
+	c.outInt(0, outNumPvar)
+	return err
+}
+
+func (c *call) mpiTPvarGetInfo() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+	inPvarIndex := c.inInt(0)
+	if c.err != nil {
+		return c.err
+	}
+	outName, outVerbosity, outVarClass, outDatatype, outEnumtype, outDesc, outBind, outReadonly, outContinuous, outAtomic, err := c.process.TPvarGetInfo(inPvarIndex)
+	if err != nil {
+		return err
+	}
+	c.outText(1, outName)
+	if c.address(3) != 0 {
+		c.outInt(3, outVerbosity)
+	}
+	if c.address(4) != 0 {
+		c.outInt(4, outVarClass)
+	}
+	if c.address(5) != 0 {
+		c.outID(5, outDatatype.Handle())
+	}
+	if c.address(6) != 0 {
+		c.outCount(6, outEnumtype)
+	}
+	c.outText(7, outDesc)
+	if c.address(9) != 0 {
+		c.outInt(9, outBind)
+	}
+	if c.address(10) != 0 {
+		c.outBool(10, outReadonly)
+	}
+	if c.address(11) != 0 {
+		c.outBool(11, outContinuous)
+	}
+	if c.address(12) != 0 {
+		c.outBool(12, outAtomic)
+	}
+	return err
+}
+
+func (c *call) mpiTPvarGetIndex() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+	inName := c.inString(0)
+	inVarClass := c.inInt(1)
+	if c.err != nil {
+		return c.err
+	}
+	outPvarIndex, err := c.process.TPvarGetIndex(inName, inVarClass)
+	if err != nil {
+		return err
+	}
+	c.outInt(2, outPvarIndex)
+	return err
+}
+
+func (c *call) mpiTPvarSessionCreate() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+
+	if c.err != nil {
+		return c.err
+	}
+	outPeSession, err := c.process.TPvarSessionCreate()
+	if err != nil {
+		return err
+	}
+	c.outCount(0, outPeSession)
+	return err
+}
+
+func (c *call) mpiTPvarSessionFree() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+	inPeSession := c.inCount(0)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.TPvarSessionFree(inPeSession)
+	if err != nil {
+		return err
+	}
+	c.outNull(0)
+	return err
+}
+
+func (c *call) mpiTPvarHandleAlloc() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+	inPeSession := c.inCount(0)
+	inPvarIndex := c.inInt(1)
+	if c.err != nil {
+		return c.err
+	}
+	outHandle, outCount, err := c.process.TPvarHandleAlloc(inPeSession, inPvarIndex)
+	if err != nil {
+		return err
+	}
+	c.outCount(3, outHandle)
+	c.outInt(4, outCount)
+	return err
+}
+
+func (c *call) mpiTPvarHandleFree() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+	inPeSession := c.inCount(0)
+	inHandle := c.inCount(1)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.TPvarHandleFree(inPeSession, inHandle)
+	if err != nil {
+		return err
+	}
+	c.outNull(1)
+	return err
+}
+
+func (c *call) mpiTPvarStart() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+	inPeSession := c.inCount(0)
+	inHandle := c.inCount(1)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.TPvarStart(inPeSession, inHandle)
+	return err
+}
+
+func (c *call) mpiTPvarStop() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+	inPeSession := c.inCount(0)
+	inHandle := c.inCount(1)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.TPvarStop(inPeSession, inHandle)
+	return err
+}
+
+func (c *call) mpiTPvarRead() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+	inPeSession := c.inCount(0)
+	inHandle := c.inCount(1)
+	inBuf := c.inBuffer(2)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.TPvarRead(inPeSession, inHandle, inBuf)
+	return err
+}
+
+func (c *call) mpiTPvarWrite() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+	inPeSession := c.inCount(0)
+	inHandle := c.inCount(1)
+	inBuf := c.inBuffer(2)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.TPvarWrite(inPeSession, inHandle, inBuf)
+	return err
+}
+
+func (c *call) mpiTPvarReset() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+	inPeSession := c.inCount(0)
+	inHandle := c.inCount(1)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.TPvarReset(inPeSession, inHandle)
+	return err
+}
+
+func (c *call) mpiTPvarReadreset() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+	inPeSession := c.inCount(0)
+	inHandle := c.inCount(1)
+	inBuf := c.inBuffer(2)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.TPvarReadreset(inPeSession, inHandle, inBuf)
+	return err
+}
+
+func (c *call) mpiTCategoryGetNum() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+
+	if c.err != nil {
+		return c.err
+	}
+	outNumCat, err := c.process.TCategoryGetNum()
+	if err != nil {
+		return err
+	}
+	c.outInt(0, outNumCat)
+	return err
+}
+
+func (c *call) mpiTCategoryGetInfo() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+	inCatIndex := c.inInt(0)
+	if c.err != nil {
+		return c.err
+	}
+	outName, outDesc, outNumCvars, outNumPvars, outNumCategories, err := c.process.TCategoryGetInfo(inCatIndex)
+	if err != nil {
+		return err
+	}
+	c.outText(1, outName)
+	c.outText(3, outDesc)
+	if c.address(5) != 0 {
+		c.outInt(5, outNumCvars)
+	}
+	if c.address(6) != 0 {
+		c.outInt(6, outNumPvars)
+	}
+	if c.address(7) != 0 {
+		c.outInt(7, outNumCategories)
+	}
+	return err
+}
+
+func (c *call) mpiTCategoryGetNumEvents() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+	inCatIndex := c.inInt(0)
+	if c.err != nil {
+		return c.err
+	}
+	outNumEvents, err := c.process.TCategoryGetNumEvents(inCatIndex)
+	if err != nil {
+		return err
+	}
+	c.outInt(1, outNumEvents)
+	return err
+}
+
+func (c *call) mpiTCategoryGetIndex() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+	inName := c.inString(0)
+	if c.err != nil {
+		return c.err
+	}
+	outCatIndex, err := c.process.TCategoryGetIndex(inName)
+	if err != nil {
+		return err
+	}
+	c.outInt(1, outCatIndex)
+	return err
+}
+
+func (c *call) mpiTCategoryGetCvars() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+	inLen := c.inLength(1)
+	inCatIndex := c.inInt(0)
+	if c.err != nil {
+		return c.err
+	}
+	outIndices, err := c.process.TCategoryGetCvars(inCatIndex)
+	if err != nil {
+		return err
+	}
+	c.outIntArray(2, outIndices, inLen)
+	return err
+}
+
+func (c *call) mpiTCategoryGetPvars() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+	inLen := c.inLength(1)
+	inCatIndex := c.inInt(0)
+	if c.err != nil {
+		return c.err
+	}
+	outIndices, err := c.process.TCategoryGetPvars(inCatIndex)
+	if err != nil {
+		return err
+	}
+	c.outIntArray(2, outIndices, inLen)
+	return err
+}
+
+func (c *call) mpiTCategoryGetEvents() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+	inLen := c.inLength(1)
+	inCatIndex := c.inInt(0)
+	if c.err != nil {
+		return c.err
+	}
+	outIndices, err := c.process.TCategoryGetEvents(inCatIndex)
+	if err != nil {
+		return err
+	}
+	c.outIntArray(2, outIndices, inLen)
+	return err
+}
+
+func (c *call) mpiTCategoryGetCategories() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+	inLen := c.inLength(1)
+	inCatIndex := c.inInt(0)
+	if c.err != nil {
+		return c.err
+	}
+	outIndices, err := c.process.TCategoryGetCategories(inCatIndex)
+	if err != nil {
+		return err
+	}
+	c.outIntArray(2, outIndices, inLen)
+	return err
+}
+
+func (c *call) mpiTCategoryChanged() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+
+	if c.err != nil {
+		return c.err
+	}
+	outUpdateNumber, err := c.process.TCategoryChanged()
+	if err != nil {
+		return err
+	}
+	c.outInt(0, outUpdateNumber)
+	return err
+}
+
+func (c *call) mpiTSourceGetNum() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+
+	if c.err != nil {
+		return c.err
+	}
+	outNumSources, err := c.process.TSourceGetNum()
+	if err != nil {
+		return err
+	}
+	c.outInt(0, outNumSources)
+	return err
+}
+
+func (c *call) mpiTSourceGetInfo() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+	inSourceIndex := c.inInt(0)
+	if c.err != nil {
+		return c.err
+	}
+	outName, outDesc, outOrdering, outTicksPerSecond, outMaxTicks, outInfo, err := c.process.TSourceGetInfo(inSourceIndex)
+	if err != nil {
+		return err
+	}
+	c.outText(1, outName)
+	c.outText(3, outDesc)
+	if c.address(5) != 0 {
+		c.outInt(5, outOrdering)
+	}
+	if c.address(6) != 0 {
+		c.outCount(6, outTicksPerSecond)
+	}
+	if c.address(7) != 0 {
+		c.outCount(7, outMaxTicks)
+	}
+	if c.address(8) != 0 {
+		c.outID(8, outInfo.Handle())
+	}
+	return err
+}
+
+func (c *call) mpiTSourceGetTimestamp() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+	inSourceIndex := c.inInt(0)
+	if c.err != nil {
+		return c.err
+	}
+	outTimestamp, err := c.process.TSourceGetTimestamp(inSourceIndex)
+	if err != nil {
+		return err
+	}
+	c.outCount(1, outTimestamp)
+	return err
+}
+
+func (c *call) mpiTEventGetNum() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+
+	if c.err != nil {
+		return c.err
+	}
+	outNumEvents, err := c.process.TEventGetNum()
+	if err != nil {
+		return err
+	}
+	c.outInt(0, outNumEvents)
+	return err
+}
+
+func (c *call) mpiTEventGetInfo() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+	inEventIndex := c.inInt(0)
+	inNumElements := c.inInt(6)
+	if c.err != nil {
+		return c.err
+	}
+	outName, outVerbosity, outArrayOfDatatypes, outArrayOfDisplacements, outNumElements, outEnumtype, outInfo, outDesc, outBind, err := c.process.TEventGetInfo(inEventIndex, inNumElements)
+	if err != nil {
+		return err
+	}
+	c.outText(1, outName)
+	if c.address(3) != 0 {
+		c.outInt(3, outVerbosity)
+	}
+	if c.address(4) != 0 {
+		c.outDatatypeArray(4, outArrayOfDatatypes, inNumElements)
+	}
+	if c.address(5) != 0 {
+		c.outCountArray(5, outArrayOfDisplacements, inNumElements)
+	}
+	if c.address(6) != 0 {
+		c.outInt(6, outNumElements)
+	}
+	if c.address(7) != 0 {
+		c.outCount(7, outEnumtype)
+	}
+	if c.address(8) != 0 {
+		c.outID(8, outInfo.Handle())
+	}
+	c.outText(9, outDesc)
+	if c.address(11) != 0 {
+		c.outInt(11, outBind)
+	}
+	return err
+}
+
+func (c *call) mpiTEventGetIndex() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+	inName := c.inString(0)
+	if c.err != nil {
+		return c.err
+	}
+	outEventIndex, err := c.process.TEventGetIndex(inName)
+	if err != nil {
+		return err
+	}
+	c.outInt(1, outEventIndex)
+	return err
+}
+
+func (c *call) mpiTEventHandleAlloc() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+	inEventIndex := c.inInt(0)
+	inObjHandle := c.inObject(1)
+	inInfo := c.inInfo(2)
+	if c.err != nil {
+		return c.err
+	}
+	outEventRegistration, err := c.process.TEventHandleAlloc(inEventIndex, inObjHandle, inInfo)
+	if err != nil {
+		return err
+	}
+	c.outCount(3, outEventRegistration)
+	return err
+}
+
+func (c *call) mpiTEventHandleSetInfo() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+	inEventRegistration := c.inCount(0)
+	inInfo := c.inInfo(1)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.TEventHandleSetInfo(inEventRegistration, inInfo)
+	return err
+}
+
+func (c *call) mpiTEventHandleGetInfo() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+	inEventRegistration := c.inCount(0)
+	if c.err != nil {
+		return c.err
+	}
+	outInfoUsed, err := c.process.TEventHandleGetInfo(inEventRegistration)
+	if err != nil {
+		return err
+	}
+	c.outID(1, outInfoUsed.Handle())
+	return err
+}
+
+func (c *call) mpiTEventRegisterCallback() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+	inEventRegistration := c.inCount(0)
+	inCbSafety := c.inInt(1)
+	inInfo := c.inInfo(2)
+	inUserData := c.inCount(3)
+	inEventCbFunction := c.inEventFunction(4)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.TEventRegisterCallback(inEventRegistration, inCbSafety, inInfo, inUserData, inEventCbFunction)
+	return err
+}
+
+func (c *call) mpiTEventCallbackSetInfo() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+	inEventRegistration := c.inCount(0)
+	inCbSafety := c.inInt(1)
+	inInfo := c.inInfo(2)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.TEventCallbackSetInfo(inEventRegistration, inCbSafety, inInfo)
+	return err
+}
+
+func (c *call) mpiTEventCallbackGetInfo() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+	inEventRegistration := c.inCount(0)
+	inCbSafety := c.inInt(1)
+	if c.err != nil {
+		return c.err
+	}
+	outInfoUsed, err := c.process.TEventCallbackGetInfo(inEventRegistration, inCbSafety)
+	if err != nil {
+		return err
+	}
+	c.outID(2, outInfoUsed.Handle())
+	return err
+}
+
+func (c *call) mpiTEventSetDroppedHandler() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+	inEventRegistration := c.inCount(0)
+	inDroppedCbFunction := c.inEventFunction(1)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.TEventSetDroppedHandler(inEventRegistration, inDroppedCbFunction)
+	return err
+}
+
+func (c *call) mpiTEventHandleFree() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+	inEventRegistration := c.inCount(0)
+	inUserData := c.inCount(1)
+	inFreeCbFunction := c.inEventFunction(2)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.TEventHandleFree(inEventRegistration, inUserData, inFreeCbFunction)
+	return err
+}
+
+func (c *call) mpiTEventRead() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+	inEventInstance := c.inCount(0)
+	inElementIndex := c.inInt(1)
+	inBuffer := c.inBuffer(2)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.TEventRead(inEventInstance, inElementIndex, inBuffer)
+	return err
+}
+
+func (c *call) mpiTEventCopy() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+	inEventInstance := c.inCount(0)
+	inBuffer := c.inBuffer(1)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.TEventCopy(inEventInstance, inBuffer)
+	return err
+}
+
+func (c *call) mpiTEventGetTimestamp() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+	inEventInstance := c.inCount(0)
+	if c.err != nil {
+		return c.err
+	}
+	outEventTimestamp, err := c.process.TEventGetTimestamp(inEventInstance)
+	if err != nil {
+		return err
+	}
+	c.outCount(1, outEventTimestamp)
+	return err
+}
+
+func (c *call) mpiTEventGetSource() error {
+	if err := c.process.CheckTool(); err != nil {
+		return err
+	}
+	inEventInstance := c.inCount(0)
+	if c.err != nil {
+		return c.err
+	}
+	outSourceIndex, err := c.process.TEventGetSource(inEventInstance)
+	if err != nil {
+		return err
+	}
+	c.outInt(1, outSourceIndex)
+	return err
+}
+
 var (
 	namesBufCountDatatype                    = core.Names{"buf", "count", "datatype"}
+	namesBufPartitionsCountDatatype          = core.Names{"buf", "partitions", "count", "datatype"}
 	namesBufferCountDatatype                 = core.Names{"buffer", "count", "datatype"}
 	namesInbufIncountDatatype                = core.Names{"inbuf", "incount", "datatype"}
 	namesOriginAddrOriginCountOriginDatatype = core.Names{"origin_addr", "origin_count", "origin_datatype"}

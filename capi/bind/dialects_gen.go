@@ -38,6 +38,12 @@ const (
 	setAssert
 	setSeek
 	setDisplacement
+	setVerbosity
+	setBind
+	setScope
+	setPvarClass
+	setSafety
+	setSourceOrder
 	setNumber
 	sets
 )
@@ -760,6 +766,124 @@ var abis = []*abi{
 					}
 					return value, false
 				},
+				setVerbosity: func(value int64) (int64, bool) {
+					switch value {
+					case 221: // T_VERBOSITY_USER_BASIC
+						return 9, true
+					case 222: // T_VERBOSITY_USER_DETAIL
+						return 10, true
+					case 223: // T_VERBOSITY_USER_ALL
+						return 12, true
+					case 224: // T_VERBOSITY_TUNER_BASIC
+						return 17, true
+					case 225: // T_VERBOSITY_TUNER_DETAIL
+						return 18, true
+					case 226: // T_VERBOSITY_TUNER_ALL
+						return 20, true
+					case 227: // T_VERBOSITY_MPIDEV_BASIC
+						return 33, true
+					case 228: // T_VERBOSITY_MPIDEV_DETAIL
+						return 34, true
+					case 229: // T_VERBOSITY_MPIDEV_ALL
+						return 36, true
+					}
+					return value, false
+				},
+				setBind: func(value int64) (int64, bool) {
+					switch value {
+					case 9700: // T_BIND_NO_OBJECT
+						return 1, true
+					case 9701: // T_BIND_MPI_COMM
+						return 2, true
+					case 9702: // T_BIND_MPI_DATATYPE
+						return 3, true
+					case 9703: // T_BIND_MPI_ERRHANDLER
+						return 4, true
+					case 9704: // T_BIND_MPI_FILE
+						return 5, true
+					case 9705: // T_BIND_MPI_GROUP
+						return 6, true
+					case 9706: // T_BIND_MPI_OP
+						return 7, true
+					case 9707: // T_BIND_MPI_REQUEST
+						return 8, true
+					case 9708: // T_BIND_MPI_WIN
+						return 9, true
+					case 9709: // T_BIND_MPI_MESSAGE
+						return 10, true
+					case 9710: // T_BIND_MPI_INFO
+						return 11, true
+					case 9711: // T_BIND_MPI_SESSION
+						return 12, true
+					}
+					return value, false
+				},
+				setScope: func(value int64) (int64, bool) {
+					switch value {
+					case 60438: // T_SCOPE_CONSTANT
+						return 1, true
+					case 60439: // T_SCOPE_READONLY
+						return 2, true
+					case 60440: // T_SCOPE_LOCAL
+						return 3, true
+					case 60441: // T_SCOPE_GROUP
+						return 4, true
+					case 60442: // T_SCOPE_GROUP_EQ
+						return 5, true
+					case 60443: // T_SCOPE_ALL
+						return 6, true
+					case 60444: // T_SCOPE_ALL_EQ
+						return 7, true
+					}
+					return value, false
+				},
+				setPvarClass: func(value int64) (int64, bool) {
+					switch value {
+					case 240: // T_PVAR_CLASS_STATE
+						return 1, true
+					case 241: // T_PVAR_CLASS_LEVEL
+						return 2, true
+					case 242: // T_PVAR_CLASS_SIZE
+						return 3, true
+					case 243: // T_PVAR_CLASS_PERCENTAGE
+						return 4, true
+					case 244: // T_PVAR_CLASS_HIGHWATERMARK
+						return 5, true
+					case 245: // T_PVAR_CLASS_LOWWATERMARK
+						return 6, true
+					case 246: // T_PVAR_CLASS_COUNTER
+						return 7, true
+					case 247: // T_PVAR_CLASS_AGGREGATE
+						return 8, true
+					case 248: // T_PVAR_CLASS_TIMER
+						return 9, true
+					case 249: // T_PVAR_CLASS_GENERIC
+						return 10, true
+					}
+					return value, false
+				},
+				setSafety: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // T_CB_REQUIRE_NONE
+						return 0, true
+					case 1: // T_CB_REQUIRE_MPI_RESTRICTED
+						return 3, true
+					case 2: // T_CB_REQUIRE_THREAD_SAFE
+						return 15, true
+					case 3: // T_CB_REQUIRE_ASYNC_SIGNAL_SAFE
+						return 63, true
+					}
+					return value, false
+				},
+				setSourceOrder: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // T_SOURCE_ORDERED
+						return 1, true
+					case 1: // T_SOURCE_UNORDERED
+						return 2, true
+					}
+					return value, false
+				},
 			},
 			out: [sets]translation{
 				setComm: func(value int64) (int64, bool) {
@@ -1473,6 +1597,124 @@ var abis = []*abi{
 					switch value {
 					case -1: // DISPLACEMENT_CURRENT
 						return -54278278, true
+					}
+					return value, false
+				},
+				setVerbosity: func(value int64) (int64, bool) {
+					switch value {
+					case 9: // T_VERBOSITY_USER_BASIC
+						return 221, true
+					case 10: // T_VERBOSITY_USER_DETAIL
+						return 222, true
+					case 12: // T_VERBOSITY_USER_ALL
+						return 223, true
+					case 17: // T_VERBOSITY_TUNER_BASIC
+						return 224, true
+					case 18: // T_VERBOSITY_TUNER_DETAIL
+						return 225, true
+					case 20: // T_VERBOSITY_TUNER_ALL
+						return 226, true
+					case 33: // T_VERBOSITY_MPIDEV_BASIC
+						return 227, true
+					case 34: // T_VERBOSITY_MPIDEV_DETAIL
+						return 228, true
+					case 36: // T_VERBOSITY_MPIDEV_ALL
+						return 229, true
+					}
+					return value, false
+				},
+				setBind: func(value int64) (int64, bool) {
+					switch value {
+					case 1: // T_BIND_NO_OBJECT
+						return 9700, true
+					case 2: // T_BIND_MPI_COMM
+						return 9701, true
+					case 3: // T_BIND_MPI_DATATYPE
+						return 9702, true
+					case 4: // T_BIND_MPI_ERRHANDLER
+						return 9703, true
+					case 5: // T_BIND_MPI_FILE
+						return 9704, true
+					case 6: // T_BIND_MPI_GROUP
+						return 9705, true
+					case 7: // T_BIND_MPI_OP
+						return 9706, true
+					case 8: // T_BIND_MPI_REQUEST
+						return 9707, true
+					case 9: // T_BIND_MPI_WIN
+						return 9708, true
+					case 10: // T_BIND_MPI_MESSAGE
+						return 9709, true
+					case 11: // T_BIND_MPI_INFO
+						return 9710, true
+					case 12: // T_BIND_MPI_SESSION
+						return 9711, true
+					}
+					return value, false
+				},
+				setScope: func(value int64) (int64, bool) {
+					switch value {
+					case 1: // T_SCOPE_CONSTANT
+						return 60438, true
+					case 2: // T_SCOPE_READONLY
+						return 60439, true
+					case 3: // T_SCOPE_LOCAL
+						return 60440, true
+					case 4: // T_SCOPE_GROUP
+						return 60441, true
+					case 5: // T_SCOPE_GROUP_EQ
+						return 60442, true
+					case 6: // T_SCOPE_ALL
+						return 60443, true
+					case 7: // T_SCOPE_ALL_EQ
+						return 60444, true
+					}
+					return value, false
+				},
+				setPvarClass: func(value int64) (int64, bool) {
+					switch value {
+					case 1: // T_PVAR_CLASS_STATE
+						return 240, true
+					case 2: // T_PVAR_CLASS_LEVEL
+						return 241, true
+					case 3: // T_PVAR_CLASS_SIZE
+						return 242, true
+					case 4: // T_PVAR_CLASS_PERCENTAGE
+						return 243, true
+					case 5: // T_PVAR_CLASS_HIGHWATERMARK
+						return 244, true
+					case 6: // T_PVAR_CLASS_LOWWATERMARK
+						return 245, true
+					case 7: // T_PVAR_CLASS_COUNTER
+						return 246, true
+					case 8: // T_PVAR_CLASS_AGGREGATE
+						return 247, true
+					case 9: // T_PVAR_CLASS_TIMER
+						return 248, true
+					case 10: // T_PVAR_CLASS_GENERIC
+						return 249, true
+					}
+					return value, false
+				},
+				setSafety: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // T_CB_REQUIRE_NONE
+						return 0, true
+					case 3: // T_CB_REQUIRE_MPI_RESTRICTED
+						return 1, true
+					case 15: // T_CB_REQUIRE_THREAD_SAFE
+						return 2, true
+					case 63: // T_CB_REQUIRE_ASYNC_SIGNAL_SAFE
+						return 3, true
+					}
+					return value, false
+				},
+				setSourceOrder: func(value int64) (int64, bool) {
+					switch value {
+					case 1: // T_SOURCE_ORDERED
+						return 0, true
+					case 2: // T_SOURCE_UNORDERED
+						return 1, true
 					}
 					return value, false
 				},
@@ -2211,6 +2453,124 @@ var abis = []*abi{
 					}
 					return value, false
 				},
+				setVerbosity: func(value int64) (int64, bool) {
+					switch value {
+					case 9: // T_VERBOSITY_USER_BASIC
+						return 9, true
+					case 10: // T_VERBOSITY_USER_DETAIL
+						return 10, true
+					case 12: // T_VERBOSITY_USER_ALL
+						return 12, true
+					case 17: // T_VERBOSITY_TUNER_BASIC
+						return 17, true
+					case 18: // T_VERBOSITY_TUNER_DETAIL
+						return 18, true
+					case 20: // T_VERBOSITY_TUNER_ALL
+						return 20, true
+					case 33: // T_VERBOSITY_MPIDEV_BASIC
+						return 33, true
+					case 34: // T_VERBOSITY_MPIDEV_DETAIL
+						return 34, true
+					case 36: // T_VERBOSITY_MPIDEV_ALL
+						return 36, true
+					}
+					return value, false
+				},
+				setBind: func(value int64) (int64, bool) {
+					switch value {
+					case 1: // T_BIND_NO_OBJECT
+						return 1, true
+					case 2: // T_BIND_MPI_COMM
+						return 2, true
+					case 3: // T_BIND_MPI_DATATYPE
+						return 3, true
+					case 4: // T_BIND_MPI_ERRHANDLER
+						return 4, true
+					case 5: // T_BIND_MPI_FILE
+						return 5, true
+					case 6: // T_BIND_MPI_GROUP
+						return 6, true
+					case 7: // T_BIND_MPI_OP
+						return 7, true
+					case 8: // T_BIND_MPI_REQUEST
+						return 8, true
+					case 9: // T_BIND_MPI_WIN
+						return 9, true
+					case 10: // T_BIND_MPI_MESSAGE
+						return 10, true
+					case 11: // T_BIND_MPI_INFO
+						return 11, true
+					case 12: // T_BIND_MPI_SESSION
+						return 12, true
+					}
+					return value, false
+				},
+				setScope: func(value int64) (int64, bool) {
+					switch value {
+					case 1: // T_SCOPE_CONSTANT
+						return 1, true
+					case 2: // T_SCOPE_READONLY
+						return 2, true
+					case 3: // T_SCOPE_LOCAL
+						return 3, true
+					case 4: // T_SCOPE_GROUP
+						return 4, true
+					case 5: // T_SCOPE_GROUP_EQ
+						return 5, true
+					case 6: // T_SCOPE_ALL
+						return 6, true
+					case 7: // T_SCOPE_ALL_EQ
+						return 7, true
+					}
+					return value, false
+				},
+				setPvarClass: func(value int64) (int64, bool) {
+					switch value {
+					case 1: // T_PVAR_CLASS_STATE
+						return 1, true
+					case 2: // T_PVAR_CLASS_LEVEL
+						return 2, true
+					case 3: // T_PVAR_CLASS_SIZE
+						return 3, true
+					case 4: // T_PVAR_CLASS_PERCENTAGE
+						return 4, true
+					case 5: // T_PVAR_CLASS_HIGHWATERMARK
+						return 5, true
+					case 6: // T_PVAR_CLASS_LOWWATERMARK
+						return 6, true
+					case 7: // T_PVAR_CLASS_COUNTER
+						return 7, true
+					case 8: // T_PVAR_CLASS_AGGREGATE
+						return 8, true
+					case 9: // T_PVAR_CLASS_TIMER
+						return 9, true
+					case 10: // T_PVAR_CLASS_GENERIC
+						return 10, true
+					}
+					return value, false
+				},
+				setSafety: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // T_CB_REQUIRE_NONE
+						return 0, true
+					case 3: // T_CB_REQUIRE_MPI_RESTRICTED
+						return 3, true
+					case 15: // T_CB_REQUIRE_THREAD_SAFE
+						return 15, true
+					case 63: // T_CB_REQUIRE_ASYNC_SIGNAL_SAFE
+						return 63, true
+					}
+					return value, false
+				},
+				setSourceOrder: func(value int64) (int64, bool) {
+					switch value {
+					case 1: // T_SOURCE_ORDERED
+						return 1, true
+					case 2: // T_SOURCE_UNORDERED
+						return 2, true
+					}
+					return value, false
+				},
 			},
 			out: [sets]translation{
 				setComm: func(value int64) (int64, bool) {
@@ -2928,6 +3288,124 @@ var abis = []*abi{
 					switch value {
 					case -1: // DISPLACEMENT_CURRENT
 						return -1, true
+					}
+					return value, false
+				},
+				setVerbosity: func(value int64) (int64, bool) {
+					switch value {
+					case 9: // T_VERBOSITY_USER_BASIC
+						return 9, true
+					case 10: // T_VERBOSITY_USER_DETAIL
+						return 10, true
+					case 12: // T_VERBOSITY_USER_ALL
+						return 12, true
+					case 17: // T_VERBOSITY_TUNER_BASIC
+						return 17, true
+					case 18: // T_VERBOSITY_TUNER_DETAIL
+						return 18, true
+					case 20: // T_VERBOSITY_TUNER_ALL
+						return 20, true
+					case 33: // T_VERBOSITY_MPIDEV_BASIC
+						return 33, true
+					case 34: // T_VERBOSITY_MPIDEV_DETAIL
+						return 34, true
+					case 36: // T_VERBOSITY_MPIDEV_ALL
+						return 36, true
+					}
+					return value, false
+				},
+				setBind: func(value int64) (int64, bool) {
+					switch value {
+					case 1: // T_BIND_NO_OBJECT
+						return 1, true
+					case 2: // T_BIND_MPI_COMM
+						return 2, true
+					case 3: // T_BIND_MPI_DATATYPE
+						return 3, true
+					case 4: // T_BIND_MPI_ERRHANDLER
+						return 4, true
+					case 5: // T_BIND_MPI_FILE
+						return 5, true
+					case 6: // T_BIND_MPI_GROUP
+						return 6, true
+					case 7: // T_BIND_MPI_OP
+						return 7, true
+					case 8: // T_BIND_MPI_REQUEST
+						return 8, true
+					case 9: // T_BIND_MPI_WIN
+						return 9, true
+					case 10: // T_BIND_MPI_MESSAGE
+						return 10, true
+					case 11: // T_BIND_MPI_INFO
+						return 11, true
+					case 12: // T_BIND_MPI_SESSION
+						return 12, true
+					}
+					return value, false
+				},
+				setScope: func(value int64) (int64, bool) {
+					switch value {
+					case 1: // T_SCOPE_CONSTANT
+						return 1, true
+					case 2: // T_SCOPE_READONLY
+						return 2, true
+					case 3: // T_SCOPE_LOCAL
+						return 3, true
+					case 4: // T_SCOPE_GROUP
+						return 4, true
+					case 5: // T_SCOPE_GROUP_EQ
+						return 5, true
+					case 6: // T_SCOPE_ALL
+						return 6, true
+					case 7: // T_SCOPE_ALL_EQ
+						return 7, true
+					}
+					return value, false
+				},
+				setPvarClass: func(value int64) (int64, bool) {
+					switch value {
+					case 1: // T_PVAR_CLASS_STATE
+						return 1, true
+					case 2: // T_PVAR_CLASS_LEVEL
+						return 2, true
+					case 3: // T_PVAR_CLASS_SIZE
+						return 3, true
+					case 4: // T_PVAR_CLASS_PERCENTAGE
+						return 4, true
+					case 5: // T_PVAR_CLASS_HIGHWATERMARK
+						return 5, true
+					case 6: // T_PVAR_CLASS_LOWWATERMARK
+						return 6, true
+					case 7: // T_PVAR_CLASS_COUNTER
+						return 7, true
+					case 8: // T_PVAR_CLASS_AGGREGATE
+						return 8, true
+					case 9: // T_PVAR_CLASS_TIMER
+						return 9, true
+					case 10: // T_PVAR_CLASS_GENERIC
+						return 10, true
+					}
+					return value, false
+				},
+				setSafety: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // T_CB_REQUIRE_NONE
+						return 0, true
+					case 3: // T_CB_REQUIRE_MPI_RESTRICTED
+						return 3, true
+					case 15: // T_CB_REQUIRE_THREAD_SAFE
+						return 15, true
+					case 63: // T_CB_REQUIRE_ASYNC_SIGNAL_SAFE
+						return 63, true
+					}
+					return value, false
+				},
+				setSourceOrder: func(value int64) (int64, bool) {
+					switch value {
+					case 1: // T_SOURCE_ORDERED
+						return 1, true
+					case 2: // T_SOURCE_UNORDERED
+						return 2, true
 					}
 					return value, false
 				},
@@ -3664,6 +4142,122 @@ var abis = []*abi{
 					}
 					return value, false
 				},
+				setVerbosity: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // T_VERBOSITY_USER_BASIC
+						return 9, true
+					case 1: // T_VERBOSITY_USER_DETAIL
+						return 10, true
+					case 2: // T_VERBOSITY_USER_ALL
+						return 12, true
+					case 3: // T_VERBOSITY_TUNER_BASIC
+						return 17, true
+					case 4: // T_VERBOSITY_TUNER_DETAIL
+						return 18, true
+					case 5: // T_VERBOSITY_TUNER_ALL
+						return 20, true
+					case 6: // T_VERBOSITY_MPIDEV_BASIC
+						return 33, true
+					case 7: // T_VERBOSITY_MPIDEV_DETAIL
+						return 34, true
+					case 8: // T_VERBOSITY_MPIDEV_ALL
+						return 36, true
+					}
+					return value, false
+				},
+				setBind: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // T_BIND_NO_OBJECT
+						return 1, true
+					case 1: // T_BIND_MPI_COMM
+						return 2, true
+					case 2: // T_BIND_MPI_DATATYPE
+						return 3, true
+					case 3: // T_BIND_MPI_ERRHANDLER
+						return 4, true
+					case 4: // T_BIND_MPI_FILE
+						return 5, true
+					case 5: // T_BIND_MPI_GROUP
+						return 6, true
+					case 6: // T_BIND_MPI_OP
+						return 7, true
+					case 7: // T_BIND_MPI_REQUEST
+						return 8, true
+					case 8: // T_BIND_MPI_WIN
+						return 9, true
+					case 9: // T_BIND_MPI_MESSAGE
+						return 10, true
+					case 10: // T_BIND_MPI_INFO
+						return 11, true
+					}
+					return value, false
+				},
+				setScope: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // T_SCOPE_CONSTANT
+						return 1, true
+					case 1: // T_SCOPE_READONLY
+						return 2, true
+					case 2: // T_SCOPE_LOCAL
+						return 3, true
+					case 3: // T_SCOPE_GROUP
+						return 4, true
+					case 4: // T_SCOPE_GROUP_EQ
+						return 5, true
+					case 5: // T_SCOPE_ALL
+						return 6, true
+					case 6: // T_SCOPE_ALL_EQ
+						return 7, true
+					}
+					return value, false
+				},
+				setPvarClass: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // T_PVAR_CLASS_STATE
+						return 1, true
+					case 1: // T_PVAR_CLASS_LEVEL
+						return 2, true
+					case 2: // T_PVAR_CLASS_SIZE
+						return 3, true
+					case 3: // T_PVAR_CLASS_PERCENTAGE
+						return 4, true
+					case 4: // T_PVAR_CLASS_HIGHWATERMARK
+						return 5, true
+					case 5: // T_PVAR_CLASS_LOWWATERMARK
+						return 6, true
+					case 6: // T_PVAR_CLASS_COUNTER
+						return 7, true
+					case 7: // T_PVAR_CLASS_AGGREGATE
+						return 8, true
+					case 8: // T_PVAR_CLASS_TIMER
+						return 9, true
+					case 9: // T_PVAR_CLASS_GENERIC
+						return 10, true
+					}
+					return value, false
+				},
+				setSafety: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // T_CB_REQUIRE_NONE
+						return 0, true
+					case 1: // T_CB_REQUIRE_MPI_RESTRICTED
+						return 3, true
+					case 2: // T_CB_REQUIRE_THREAD_SAFE
+						return 15, true
+					case 3: // T_CB_REQUIRE_ASYNC_SIGNAL_SAFE
+						return 63, true
+					}
+					return value, false
+				},
+				setSourceOrder: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // T_SOURCE_ORDERED
+						return 1, true
+					case 1: // T_SOURCE_UNORDERED
+						return 2, true
+					}
+					return value, false
+				},
 			},
 			out: [sets]translation{
 				setComm: func(value int64) (int64, bool) {
@@ -4369,6 +4963,122 @@ var abis = []*abi{
 					switch value {
 					case -1: // DISPLACEMENT_CURRENT
 						return -54278278, true
+					}
+					return value, false
+				},
+				setVerbosity: func(value int64) (int64, bool) {
+					switch value {
+					case 9: // T_VERBOSITY_USER_BASIC
+						return 0, true
+					case 10: // T_VERBOSITY_USER_DETAIL
+						return 1, true
+					case 12: // T_VERBOSITY_USER_ALL
+						return 2, true
+					case 17: // T_VERBOSITY_TUNER_BASIC
+						return 3, true
+					case 18: // T_VERBOSITY_TUNER_DETAIL
+						return 4, true
+					case 20: // T_VERBOSITY_TUNER_ALL
+						return 5, true
+					case 33: // T_VERBOSITY_MPIDEV_BASIC
+						return 6, true
+					case 34: // T_VERBOSITY_MPIDEV_DETAIL
+						return 7, true
+					case 36: // T_VERBOSITY_MPIDEV_ALL
+						return 8, true
+					}
+					return value, false
+				},
+				setBind: func(value int64) (int64, bool) {
+					switch value {
+					case 1: // T_BIND_NO_OBJECT
+						return 0, true
+					case 2: // T_BIND_MPI_COMM
+						return 1, true
+					case 3: // T_BIND_MPI_DATATYPE
+						return 2, true
+					case 4: // T_BIND_MPI_ERRHANDLER
+						return 3, true
+					case 5: // T_BIND_MPI_FILE
+						return 4, true
+					case 6: // T_BIND_MPI_GROUP
+						return 5, true
+					case 7: // T_BIND_MPI_OP
+						return 6, true
+					case 8: // T_BIND_MPI_REQUEST
+						return 7, true
+					case 9: // T_BIND_MPI_WIN
+						return 8, true
+					case 10: // T_BIND_MPI_MESSAGE
+						return 9, true
+					case 11: // T_BIND_MPI_INFO
+						return 10, true
+					}
+					return value, false
+				},
+				setScope: func(value int64) (int64, bool) {
+					switch value {
+					case 1: // T_SCOPE_CONSTANT
+						return 0, true
+					case 2: // T_SCOPE_READONLY
+						return 1, true
+					case 3: // T_SCOPE_LOCAL
+						return 2, true
+					case 4: // T_SCOPE_GROUP
+						return 3, true
+					case 5: // T_SCOPE_GROUP_EQ
+						return 4, true
+					case 6: // T_SCOPE_ALL
+						return 5, true
+					case 7: // T_SCOPE_ALL_EQ
+						return 6, true
+					}
+					return value, false
+				},
+				setPvarClass: func(value int64) (int64, bool) {
+					switch value {
+					case 1: // T_PVAR_CLASS_STATE
+						return 0, true
+					case 2: // T_PVAR_CLASS_LEVEL
+						return 1, true
+					case 3: // T_PVAR_CLASS_SIZE
+						return 2, true
+					case 4: // T_PVAR_CLASS_PERCENTAGE
+						return 3, true
+					case 5: // T_PVAR_CLASS_HIGHWATERMARK
+						return 4, true
+					case 6: // T_PVAR_CLASS_LOWWATERMARK
+						return 5, true
+					case 7: // T_PVAR_CLASS_COUNTER
+						return 6, true
+					case 8: // T_PVAR_CLASS_AGGREGATE
+						return 7, true
+					case 9: // T_PVAR_CLASS_TIMER
+						return 8, true
+					case 10: // T_PVAR_CLASS_GENERIC
+						return 9, true
+					}
+					return value, false
+				},
+				setSafety: func(value int64) (int64, bool) {
+					switch value {
+					case 0: // T_CB_REQUIRE_NONE
+						return 0, true
+					case 3: // T_CB_REQUIRE_MPI_RESTRICTED
+						return 1, true
+					case 15: // T_CB_REQUIRE_THREAD_SAFE
+						return 2, true
+					case 63: // T_CB_REQUIRE_ASYNC_SIGNAL_SAFE
+						return 3, true
+					}
+					return value, false
+				},
+				setSourceOrder: func(value int64) (int64, bool) {
+					switch value {
+					case 1: // T_SOURCE_ORDERED
+						return 0, true
+					case 2: // T_SOURCE_UNORDERED
+						return 1, true
 					}
 					return value, false
 				},

@@ -10,380 +10,416 @@ const functionGlossary = "" +
 	"\nfunction 4\tMPI_Query_thread provided" +
 	"\nfunction 5\tMPI_Is_thread_main flag" +
 	"\nfunction 6\tMPI_Get_processor_name name resultlen" +
-	"\nfunction 7\tMPI_Alloc_mem size:Number info:Handle baseptr" +
-	"\nfunction 8\tMPI_Free_mem base:Address" +
-	"\nfunction 9\tMPI_Session_init info:Handle errhandler:Handle session" +
-	"\nfunction 10\tMPI_Session_finalize session" +
-	"\nfunction 11\tMPI_Session_get_info session:Handle info_used" +
-	"\nfunction 12\tMPI_Session_get_num_psets session:Handle info:Handle npset_names" +
-	"\nfunction 13\tMPI_Session_get_nth_pset session:Handle info:Handle n:Number pset_len pset_name" +
-	"\nfunction 14\tMPI_Session_get_pset_info session:Handle pset_name info" +
-	"\nfunction 15\tMPI_Group_from_session_pset session:Handle pset_name newgroup" +
-	"\nfunction 16\tMPI_Comm_create_from_group group:Handle stringtag info:Handle errhandler:Handle newcomm" +
-	"\nfunction 17\tMPI_Intercomm_create_from_groups local_group:Handle local_leader:Number remote_group:Handle remote_leader:Number stringtag info:Handle errhandler:Handle newintercomm" +
-	"\nfunction 18\tMPI_Session_create_errhandler session_errhandler_fn errhandler" +
-	"\nfunction 19\tMPI_Session_set_errhandler session:Handle errhandler:Handle" +
-	"\nfunction 20\tMPI_Session_get_errhandler session:Handle errhandler" +
-	"\nfunction 21\tMPI_Session_call_errhandler session:Handle errorcode:Error" +
-	"\nfunction 22\tMPI_Comm_create_errhandler comm_errhandler_fn errhandler" +
-	"\nfunction 23\tMPI_Comm_set_errhandler comm:Handle errhandler:Handle" +
-	"\nfunction 24\tMPI_Comm_get_errhandler comm:Handle errhandler" +
-	"\nfunction 25\tMPI_Comm_call_errhandler comm:Handle errorcode:Error" +
-	"\nfunction 26\tMPI_Errhandler_free errhandler" +
-	"\nfunction 27\tMPI_Error_class errorcode:Error errorclass" +
-	"\nfunction 28\tMPI_Error_string errorcode:Error string resultlen" +
-	"\nfunction 29\tMPI_Add_error_class errorclass" +
-	"\nfunction 30\tMPI_Add_error_code errorclass:Error errorcode" +
-	"\nfunction 31\tMPI_Add_error_string errorcode:Error string" +
-	"\nfunction 32\tMPI_Info_create info" +
-	"\nfunction 33\tMPI_Info_create_env argc argv info" +
-	"\nfunction 34\tMPI_Info_dup info:Handle newinfo" +
-	"\nfunction 35\tMPI_Info_free info" +
-	"\nfunction 36\tMPI_Info_set info:Handle key value" +
-	"\nfunction 37\tMPI_Info_delete info:Handle key" +
-	"\nfunction 38\tMPI_Info_get info:Handle key valuelen:Number value flag" +
-	"\nfunction 39\tMPI_Info_get_string info:Handle key buflen value flag" +
-	"\nfunction 40\tMPI_Info_get_valuelen info:Handle key valuelen flag" +
-	"\nfunction 41\tMPI_Info_get_nkeys info:Handle nkeys" +
-	"\nfunction 42\tMPI_Info_get_nthkey info:Handle n:Number key" +
-	"\nfunction 43\tMPI_Send buf:Address count:Number datatype:Handle dest:Rank tag:Tag comm:Handle" +
-	"\nfunction 44\tMPI_Isend buf:Address count:Number datatype:Handle dest:Rank tag:Tag comm:Handle request" +
-	"\nfunction 45\tMPI_Send_init buf:Address count:Number datatype:Handle dest:Rank tag:Tag comm:Handle request" +
-	"\nfunction 46\tMPI_Rsend buf:Address count:Number datatype:Handle dest:Rank tag:Tag comm:Handle" +
-	"\nfunction 47\tMPI_Irsend buf:Address count:Number datatype:Handle dest:Rank tag:Tag comm:Handle request" +
-	"\nfunction 48\tMPI_Rsend_init buf:Address count:Number datatype:Handle dest:Rank tag:Tag comm:Handle request" +
-	"\nfunction 49\tMPI_Ssend buf:Address count:Number datatype:Handle dest:Rank tag:Tag comm:Handle" +
-	"\nfunction 50\tMPI_Issend buf:Address count:Number datatype:Handle dest:Rank tag:Tag comm:Handle request" +
-	"\nfunction 51\tMPI_Ssend_init buf:Address count:Number datatype:Handle dest:Rank tag:Tag comm:Handle request" +
-	"\nfunction 52\tMPI_Bsend buf:Address count:Number datatype:Handle dest:Rank tag:Tag comm:Handle" +
-	"\nfunction 53\tMPI_Ibsend buf:Address count:Number datatype:Handle dest:Rank tag:Tag comm:Handle request" +
-	"\nfunction 54\tMPI_Bsend_init buf:Address count:Number datatype:Handle dest:Rank tag:Tag comm:Handle request" +
-	"\nfunction 55\tMPI_Recv buf:Address count:Number datatype:Handle source:Rank tag:Tag comm:Handle status" +
-	"\nfunction 56\tMPI_Irecv buf:Address count:Number datatype:Handle source:Rank tag:Tag comm:Handle request" +
-	"\nfunction 57\tMPI_Recv_init buf:Address count:Number datatype:Handle source:Rank tag:Tag comm:Handle request" +
-	"\nfunction 58\tMPI_Sendrecv sendbuf:Address sendcount:Number sendtype:Handle dest:Rank sendtag:Tag recvbuf:Address recvcount:Number recvtype:Handle source:Rank recvtag:Tag comm:Handle status" +
-	"\nfunction 59\tMPI_Isendrecv sendbuf:Address sendcount:Number sendtype:Handle dest:Rank sendtag:Tag recvbuf:Address recvcount:Number recvtype:Handle source:Rank recvtag:Tag comm:Handle request" +
-	"\nfunction 60\tMPI_Sendrecv_replace buf:Address count:Number datatype:Handle dest:Rank sendtag:Tag source:Rank recvtag:Tag comm:Handle status" +
-	"\nfunction 61\tMPI_Isendrecv_replace buf:Address count:Number datatype:Handle dest:Rank sendtag:Tag source:Rank recvtag:Tag comm:Handle request" +
-	"\nfunction 62\tMPI_Probe source:Rank tag:Tag comm:Handle status" +
-	"\nfunction 63\tMPI_Iprobe source:Rank tag:Tag comm:Handle flag status" +
-	"\nfunction 64\tMPI_Mprobe source:Rank tag:Tag comm:Handle message status" +
-	"\nfunction 65\tMPI_Improbe source:Rank tag:Tag comm:Handle flag message status" +
-	"\nfunction 66\tMPI_Mrecv buf:Address count:Number datatype:Handle message status" +
-	"\nfunction 67\tMPI_Imrecv buf:Address count:Number datatype:Handle message request" +
-	"\nfunction 68\tMPI_Buffer_attach buffer:Address size:Number" +
-	"\nfunction 69\tMPI_Buffer_detach buffer_addr size" +
-	"\nfunction 70\tMPI_Start request" +
-	"\nfunction 71\tMPI_Startall count:Number array_of_requests" +
-	"\nfunction 72\tMPI_Cancel request" +
-	"\nfunction 73\tMPI_Request_free request" +
-	"\nfunction 74\tMPI_Request_get_status request:Handle flag status" +
-	"\nfunction 75\tMPI_Wait request status" +
-	"\nfunction 76\tMPI_Test request flag status" +
-	"\nfunction 77\tMPI_Waitall count:Number array_of_requests array_of_statuses" +
-	"\nfunction 78\tMPI_Testall count:Number array_of_requests flag array_of_statuses" +
-	"\nfunction 79\tMPI_Waitany count:Number array_of_requests index status" +
-	"\nfunction 80\tMPI_Testany count:Number array_of_requests index flag status" +
-	"\nfunction 81\tMPI_Waitsome incount:Number array_of_requests outcount array_of_indices array_of_statuses" +
-	"\nfunction 82\tMPI_Testsome incount:Number array_of_requests outcount array_of_indices array_of_statuses" +
-	"\nfunction 83\tMPI_Test_cancelled status flag" +
-	"\nfunction 84\tMPI_Get_count status datatype:Handle count" +
-	"\nfunction 85\tMPI_Get_elements status datatype:Handle count" +
-	"\nfunction 86\tMPI_Get_elements_x status datatype:Handle count" +
-	"\nfunction 87\tMPI_Status_set_elements status datatype:Handle count:Number" +
-	"\nfunction 88\tMPI_Status_set_elements_x status datatype:Handle count:Number" +
-	"\nfunction 89\tMPI_Status_set_cancelled status flag:Number" +
-	"\nfunction 90\tMPI_Type_contiguous count:Number oldtype:Handle newtype" +
-	"\nfunction 91\tMPI_Type_vector count:Number blocklength:Number stride:Number oldtype:Handle newtype" +
-	"\nfunction 92\tMPI_Type_create_hvector count:Number blocklength:Number stride:Number oldtype:Handle newtype" +
-	"\nfunction 93\tMPI_Type_indexed count:Number array_of_blocklengths array_of_displacements oldtype:Handle newtype" +
-	"\nfunction 94\tMPI_Type_create_hindexed count:Number array_of_blocklengths array_of_displacements oldtype:Handle newtype" +
-	"\nfunction 95\tMPI_Type_create_indexed_block count:Number blocklength:Number array_of_displacements oldtype:Handle newtype" +
-	"\nfunction 96\tMPI_Type_create_hindexed_block count:Number blocklength:Number array_of_displacements oldtype:Handle newtype" +
-	"\nfunction 97\tMPI_Type_create_struct count:Number array_of_blocklengths array_of_displacements array_of_types newtype" +
-	"\nfunction 98\tMPI_Type_create_subarray ndims:Number array_of_sizes array_of_subsizes array_of_starts order:Order oldtype:Handle newtype" +
-	"\nfunction 99\tMPI_Type_create_darray size:Number rank:Number ndims:Number array_of_gsizes array_of_distribs array_of_dargs array_of_psizes order:Order oldtype:Handle newtype" +
-	"\nfunction 100\tMPI_Type_create_resized oldtype:Handle lb:Number extent:Number newtype" +
-	"\nfunction 101\tMPI_Type_dup oldtype:Handle newtype" +
-	"\nfunction 102\tMPI_Type_create_f90_integer r:Number newtype" +
-	"\nfunction 103\tMPI_Type_create_f90_real p:Number r:Number newtype" +
-	"\nfunction 104\tMPI_Type_create_f90_complex p:Number r:Number newtype" +
-	"\nfunction 105\tMPI_Type_match_size typeclass:TypeClass size:Number datatype" +
-	"\nfunction 106\tMPI_Type_get_value_index value_type:Handle index_type:Handle pair_type" +
-	"\nfunction 107\tMPI_Type_commit datatype" +
-	"\nfunction 108\tMPI_Type_free datatype" +
-	"\nfunction 109\tMPI_Type_size datatype:Handle size" +
-	"\nfunction 110\tMPI_Type_size_x datatype:Handle size" +
-	"\nfunction 111\tMPI_Type_get_extent datatype:Handle lb extent" +
-	"\nfunction 112\tMPI_Type_get_extent_x datatype:Handle lb extent" +
-	"\nfunction 113\tMPI_Type_get_true_extent datatype:Handle true_lb true_extent" +
-	"\nfunction 114\tMPI_Type_get_true_extent_x datatype:Handle true_lb true_extent" +
-	"\nfunction 115\tMPI_Type_get_envelope datatype:Handle num_integers num_addresses num_large_counts num_datatypes combiner" +
-	"\nfunction 116\tMPI_Type_get_contents datatype:Handle max_integers:Number max_addresses:Number max_large_counts max_datatypes:Number array_of_integers array_of_addresses array_of_large_counts array_of_datatypes" +
-	"\nfunction 117\tMPI_Type_set_name datatype:Handle type_name" +
-	"\nfunction 118\tMPI_Type_get_name datatype:Handle type_name resultlen" +
-	"\nfunction 119\tMPI_Pack inbuf:Address incount:Number datatype:Handle outbuf:Address outsize:Number position comm:Handle" +
-	"\nfunction 120\tMPI_Unpack inbuf:Address insize:Number position outbuf:Address outcount:Number datatype:Handle comm:Handle" +
-	"\nfunction 121\tMPI_Pack_size incount:Number datatype:Handle comm:Handle size" +
-	"\nfunction 122\tMPI_Pack_external datarep inbuf:Address incount:Number datatype:Handle outbuf:Address outsize:Number position" +
-	"\nfunction 123\tMPI_Unpack_external datarep inbuf:Address insize:Number position outbuf:Address outcount:Number datatype:Handle" +
-	"\nfunction 124\tMPI_Pack_external_size datarep incount:Number datatype:Handle size" +
-	"\nfunction 125\tMPI_Barrier comm:Handle" +
-	"\nfunction 126\tMPI_Ibarrier comm:Handle request" +
-	"\nfunction 127\tMPI_Barrier_init comm:Handle info:Handle request" +
-	"\nfunction 128\tMPI_Bcast buffer:Address count:Number datatype:Handle root:Rank comm:Handle" +
-	"\nfunction 129\tMPI_Ibcast buffer:Address count:Number datatype:Handle root:Rank comm:Handle request" +
-	"\nfunction 130\tMPI_Bcast_init buffer:Address count:Number datatype:Handle root:Rank comm:Handle info:Handle request" +
-	"\nfunction 131\tMPI_Gather sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcount:Number recvtype:Handle root:Rank comm:Handle" +
-	"\nfunction 132\tMPI_Igather sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcount:Number recvtype:Handle root:Rank comm:Handle request" +
-	"\nfunction 133\tMPI_Gather_init sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcount:Number recvtype:Handle root:Rank comm:Handle info:Handle request" +
-	"\nfunction 134\tMPI_Gatherv sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcounts displs recvtype:Handle root:Rank comm:Handle" +
-	"\nfunction 135\tMPI_Igatherv sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcounts displs recvtype:Handle root:Rank comm:Handle request" +
-	"\nfunction 136\tMPI_Gatherv_init sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcounts displs recvtype:Handle root:Rank comm:Handle info:Handle request" +
-	"\nfunction 137\tMPI_Scatter sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcount:Number recvtype:Handle root:Rank comm:Handle" +
-	"\nfunction 138\tMPI_Iscatter sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcount:Number recvtype:Handle root:Rank comm:Handle request" +
-	"\nfunction 139\tMPI_Scatter_init sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcount:Number recvtype:Handle root:Rank comm:Handle info:Handle request" +
-	"\nfunction 140\tMPI_Scatterv sendbuf:Address sendcounts displs sendtype:Handle recvbuf:Address recvcount:Number recvtype:Handle root:Rank comm:Handle" +
-	"\nfunction 141\tMPI_Iscatterv sendbuf:Address sendcounts displs sendtype:Handle recvbuf:Address recvcount:Number recvtype:Handle root:Rank comm:Handle request" +
-	"\nfunction 142\tMPI_Scatterv_init sendbuf:Address sendcounts displs sendtype:Handle recvbuf:Address recvcount:Number recvtype:Handle root:Rank comm:Handle info:Handle request" +
-	"\nfunction 143\tMPI_Allgather sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcount:Number recvtype:Handle comm:Handle" +
-	"\nfunction 144\tMPI_Iallgather sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcount:Number recvtype:Handle comm:Handle request" +
-	"\nfunction 145\tMPI_Allgather_init sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcount:Number recvtype:Handle comm:Handle info:Handle request" +
-	"\nfunction 146\tMPI_Allgatherv sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcounts displs recvtype:Handle comm:Handle" +
-	"\nfunction 147\tMPI_Iallgatherv sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcounts displs recvtype:Handle comm:Handle request" +
-	"\nfunction 148\tMPI_Allgatherv_init sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcounts displs recvtype:Handle comm:Handle info:Handle request" +
-	"\nfunction 149\tMPI_Alltoall sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcount:Number recvtype:Handle comm:Handle" +
-	"\nfunction 150\tMPI_Ialltoall sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcount:Number recvtype:Handle comm:Handle request" +
-	"\nfunction 151\tMPI_Alltoall_init sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcount:Number recvtype:Handle comm:Handle info:Handle request" +
-	"\nfunction 152\tMPI_Alltoallv sendbuf:Address sendcounts sdispls sendtype:Handle recvbuf:Address recvcounts rdispls recvtype:Handle comm:Handle" +
-	"\nfunction 153\tMPI_Ialltoallv sendbuf:Address sendcounts sdispls sendtype:Handle recvbuf:Address recvcounts rdispls recvtype:Handle comm:Handle request" +
-	"\nfunction 154\tMPI_Alltoallv_init sendbuf:Address sendcounts sdispls sendtype:Handle recvbuf:Address recvcounts rdispls recvtype:Handle comm:Handle info:Handle request" +
-	"\nfunction 155\tMPI_Alltoallw sendbuf:Address sendcounts sdispls sendtypes recvbuf:Address recvcounts rdispls recvtypes comm:Handle" +
-	"\nfunction 156\tMPI_Ialltoallw sendbuf:Address sendcounts sdispls sendtypes recvbuf:Address recvcounts rdispls recvtypes comm:Handle request" +
-	"\nfunction 157\tMPI_Alltoallw_init sendbuf:Address sendcounts sdispls sendtypes recvbuf:Address recvcounts rdispls recvtypes comm:Handle info:Handle request" +
-	"\nfunction 158\tMPI_Reduce sendbuf:Address recvbuf:Address count:Number datatype:Handle op:Handle root:Rank comm:Handle" +
-	"\nfunction 159\tMPI_Ireduce sendbuf:Address recvbuf:Address count:Number datatype:Handle op:Handle root:Rank comm:Handle request" +
-	"\nfunction 160\tMPI_Reduce_init sendbuf:Address recvbuf:Address count:Number datatype:Handle op:Handle root:Rank comm:Handle info:Handle request" +
-	"\nfunction 161\tMPI_Allreduce sendbuf:Address recvbuf:Address count:Number datatype:Handle op:Handle comm:Handle" +
-	"\nfunction 162\tMPI_Iallreduce sendbuf:Address recvbuf:Address count:Number datatype:Handle op:Handle comm:Handle request" +
-	"\nfunction 163\tMPI_Allreduce_init sendbuf:Address recvbuf:Address count:Number datatype:Handle op:Handle comm:Handle info:Handle request" +
-	"\nfunction 164\tMPI_Reduce_scatter sendbuf:Address recvbuf:Address recvcounts datatype:Handle op:Handle comm:Handle" +
-	"\nfunction 165\tMPI_Ireduce_scatter sendbuf:Address recvbuf:Address recvcounts datatype:Handle op:Handle comm:Handle request" +
-	"\nfunction 166\tMPI_Reduce_scatter_init sendbuf:Address recvbuf:Address recvcounts datatype:Handle op:Handle comm:Handle info:Handle request" +
-	"\nfunction 167\tMPI_Reduce_scatter_block sendbuf:Address recvbuf:Address recvcount:Number datatype:Handle op:Handle comm:Handle" +
-	"\nfunction 168\tMPI_Ireduce_scatter_block sendbuf:Address recvbuf:Address recvcount:Number datatype:Handle op:Handle comm:Handle request" +
-	"\nfunction 169\tMPI_Reduce_scatter_block_init sendbuf:Address recvbuf:Address recvcount:Number datatype:Handle op:Handle comm:Handle info:Handle request" +
-	"\nfunction 170\tMPI_Scan sendbuf:Address recvbuf:Address count:Number datatype:Handle op:Handle comm:Handle" +
-	"\nfunction 171\tMPI_Iscan sendbuf:Address recvbuf:Address count:Number datatype:Handle op:Handle comm:Handle request" +
-	"\nfunction 172\tMPI_Scan_init sendbuf:Address recvbuf:Address count:Number datatype:Handle op:Handle comm:Handle info:Handle request" +
-	"\nfunction 173\tMPI_Exscan sendbuf:Address recvbuf:Address count:Number datatype:Handle op:Handle comm:Handle" +
-	"\nfunction 174\tMPI_Iexscan sendbuf:Address recvbuf:Address count:Number datatype:Handle op:Handle comm:Handle request" +
-	"\nfunction 175\tMPI_Exscan_init sendbuf:Address recvbuf:Address count:Number datatype:Handle op:Handle comm:Handle info:Handle request" +
-	"\nfunction 176\tMPI_Neighbor_allgather sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcount:Number recvtype:Handle comm:Handle" +
-	"\nfunction 177\tMPI_Ineighbor_allgather sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcount:Number recvtype:Handle comm:Handle request" +
-	"\nfunction 178\tMPI_Neighbor_allgather_init sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcount:Number recvtype:Handle comm:Handle info:Handle request" +
-	"\nfunction 179\tMPI_Neighbor_allgatherv sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcounts displs recvtype:Handle comm:Handle" +
-	"\nfunction 180\tMPI_Ineighbor_allgatherv sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcounts displs recvtype:Handle comm:Handle request" +
-	"\nfunction 181\tMPI_Neighbor_allgatherv_init sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcounts displs recvtype:Handle comm:Handle info:Handle request" +
-	"\nfunction 182\tMPI_Neighbor_alltoall sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcount:Number recvtype:Handle comm:Handle" +
-	"\nfunction 183\tMPI_Ineighbor_alltoall sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcount:Number recvtype:Handle comm:Handle request" +
-	"\nfunction 184\tMPI_Neighbor_alltoall_init sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcount:Number recvtype:Handle comm:Handle info:Handle request" +
-	"\nfunction 185\tMPI_Neighbor_alltoallv sendbuf:Address sendcounts sdispls sendtype:Handle recvbuf:Address recvcounts rdispls recvtype:Handle comm:Handle" +
-	"\nfunction 186\tMPI_Ineighbor_alltoallv sendbuf:Address sendcounts sdispls sendtype:Handle recvbuf:Address recvcounts rdispls recvtype:Handle comm:Handle request" +
-	"\nfunction 187\tMPI_Neighbor_alltoallv_init sendbuf:Address sendcounts sdispls sendtype:Handle recvbuf:Address recvcounts rdispls recvtype:Handle comm:Handle info:Handle request" +
-	"\nfunction 188\tMPI_Neighbor_alltoallw sendbuf:Address sendcounts sdispls sendtypes recvbuf:Address recvcounts rdispls recvtypes comm:Handle" +
-	"\nfunction 189\tMPI_Ineighbor_alltoallw sendbuf:Address sendcounts sdispls sendtypes recvbuf:Address recvcounts rdispls recvtypes comm:Handle request" +
-	"\nfunction 190\tMPI_Neighbor_alltoallw_init sendbuf:Address sendcounts sdispls sendtypes recvbuf:Address recvcounts rdispls recvtypes comm:Handle info:Handle request" +
-	"\nfunction 191\tMPI_Reduce_local inbuf:Address inoutbuf:Address count:Number datatype:Handle op:Handle" +
-	"\nfunction 192\tMPI_Op_create user_fn commute:Number op" +
-	"\nfunction 193\tMPI_Op_commutative op:Handle commute" +
-	"\nfunction 194\tMPI_Op_free op" +
-	"\nfunction 195\tMPI_Group_size group:Handle size" +
-	"\nfunction 196\tMPI_Group_rank group:Handle rank" +
-	"\nfunction 197\tMPI_Group_translate_ranks group1:Handle n:Number ranks1 group2:Handle ranks2" +
-	"\nfunction 198\tMPI_Group_compare group1:Handle group2:Handle result" +
-	"\nfunction 199\tMPI_Group_union group1:Handle group2:Handle newgroup" +
-	"\nfunction 200\tMPI_Group_intersection group1:Handle group2:Handle newgroup" +
-	"\nfunction 201\tMPI_Group_difference group1:Handle group2:Handle newgroup" +
-	"\nfunction 202\tMPI_Group_incl group:Handle n:Number ranks newgroup" +
-	"\nfunction 203\tMPI_Group_excl group:Handle n:Number ranks newgroup" +
-	"\nfunction 204\tMPI_Group_range_incl group:Handle n:Number ranges newgroup" +
-	"\nfunction 205\tMPI_Group_range_excl group:Handle n:Number ranges newgroup" +
-	"\nfunction 206\tMPI_Group_free group" +
-	"\nfunction 207\tMPI_Comm_size comm:Handle size" +
-	"\nfunction 208\tMPI_Comm_rank comm:Handle rank" +
-	"\nfunction 209\tMPI_Comm_group comm:Handle group" +
-	"\nfunction 210\tMPI_Comm_test_inter comm:Handle flag" +
-	"\nfunction 211\tMPI_Comm_remote_size comm:Handle size" +
-	"\nfunction 212\tMPI_Comm_remote_group comm:Handle group" +
-	"\nfunction 213\tMPI_Comm_compare comm1:Handle comm2:Handle result" +
-	"\nfunction 214\tMPI_Comm_set_name comm:Handle comm_name" +
-	"\nfunction 215\tMPI_Comm_get_name comm:Handle comm_name resultlen" +
-	"\nfunction 216\tMPI_Comm_set_info comm:Handle info:Handle" +
-	"\nfunction 217\tMPI_Comm_get_info comm:Handle info_used" +
-	"\nfunction 218\tMPI_Comm_get_parent parent" +
-	"\nfunction 219\tMPI_Comm_dup comm:Handle newcomm" +
-	"\nfunction 220\tMPI_Comm_dup_with_info comm:Handle info:Handle newcomm" +
-	"\nfunction 221\tMPI_Comm_idup comm:Handle newcomm request" +
-	"\nfunction 222\tMPI_Comm_idup_with_info comm:Handle info:Handle newcomm request" +
-	"\nfunction 223\tMPI_Comm_create comm:Handle group:Handle newcomm" +
-	"\nfunction 224\tMPI_Comm_create_group comm:Handle group:Handle tag:Tag newcomm" +
-	"\nfunction 225\tMPI_Comm_split comm:Handle color:Number key:Number newcomm" +
-	"\nfunction 226\tMPI_Comm_split_type comm:Handle split_type:SplitType key:Number info:Handle newcomm" +
-	"\nfunction 227\tMPI_Intercomm_create local_comm:Handle local_leader:Number peer_comm:Handle remote_leader:Number tag:Tag newintercomm" +
-	"\nfunction 228\tMPI_Intercomm_merge intercomm:Handle high:Number newintracomm" +
-	"\nfunction 229\tMPI_Comm_free comm" +
-	"\nfunction 230\tMPI_Comm_create_keyval comm_copy_attr_fn comm_delete_attr_fn comm_keyval extra_state" +
-	"\nfunction 231\tMPI_Comm_free_keyval comm_keyval" +
-	"\nfunction 232\tMPI_Comm_set_attr comm:Handle comm_keyval:Keyval attribute_val" +
-	"\nfunction 233\tMPI_Comm_get_attr comm:Handle comm_keyval:Keyval attribute_val flag" +
-	"\nfunction 234\tMPI_Comm_delete_attr comm:Handle comm_keyval:Keyval" +
-	"\nfunction 235\tMPI_Type_create_keyval type_copy_attr_fn type_delete_attr_fn type_keyval extra_state" +
-	"\nfunction 236\tMPI_Type_free_keyval type_keyval" +
-	"\nfunction 237\tMPI_Type_set_attr datatype:Handle type_keyval:Keyval attribute_val" +
-	"\nfunction 238\tMPI_Type_get_attr datatype:Handle type_keyval:Keyval attribute_val flag" +
-	"\nfunction 239\tMPI_Type_delete_attr datatype:Handle type_keyval:Keyval" +
-	"\nfunction 240\tMPI_Topo_test comm:Handle status" +
-	"\nfunction 241\tMPI_Dims_create nnodes:Number ndims:Number dims" +
-	"\nfunction 242\tMPI_Cart_create comm_old:Handle ndims:Number dims periods reorder:Number comm_cart" +
-	"\nfunction 243\tMPI_Cart_sub comm:Handle remain_dims newcomm" +
-	"\nfunction 244\tMPI_Cart_map comm:Handle ndims:Number dims periods newrank" +
-	"\nfunction 245\tMPI_Cartdim_get comm:Handle ndims" +
-	"\nfunction 246\tMPI_Cart_get comm:Handle maxdims:Number dims periods coords" +
-	"\nfunction 247\tMPI_Cart_rank comm:Handle coords rank" +
-	"\nfunction 248\tMPI_Cart_coords comm:Handle rank:Number maxdims:Number coords" +
-	"\nfunction 249\tMPI_Cart_shift comm:Handle direction:Number disp:Number rank_source rank_dest" +
-	"\nfunction 250\tMPI_Graph_create comm_old:Handle nnodes:Number index edges reorder:Number comm_graph" +
-	"\nfunction 251\tMPI_Graph_map comm:Handle nnodes:Number index edges newrank" +
-	"\nfunction 252\tMPI_Graphdims_get comm:Handle nnodes nedges" +
-	"\nfunction 253\tMPI_Graph_get comm:Handle maxindex:Number maxedges:Number index edges" +
-	"\nfunction 254\tMPI_Graph_neighbors_count comm:Handle rank:Number nneighbors" +
-	"\nfunction 255\tMPI_Graph_neighbors comm:Handle rank:Number maxneighbors:Number neighbors" +
-	"\nfunction 256\tMPI_Dist_graph_create_adjacent comm_old:Handle indegree:Number sources sourceweights outdegree:Number destinations destweights info:Handle reorder:Number comm_dist_graph" +
-	"\nfunction 257\tMPI_Dist_graph_create comm_old:Handle n:Number sources degrees destinations weights info:Handle reorder:Number comm_dist_graph" +
-	"\nfunction 258\tMPI_Dist_graph_neighbors_count comm:Handle indegree outdegree weighted" +
-	"\nfunction 259\tMPI_Dist_graph_neighbors comm:Handle maxindegree:Number sources sourceweights maxoutdegree:Number destinations destweights" +
-	"\nfunction 260\tMPI_Win_create base:Address size:Number disp_unit:Number info:Handle comm:Handle win" +
-	"\nfunction 261\tMPI_Win_allocate size:Number disp_unit:Number info:Handle comm:Handle baseptr win" +
-	"\nfunction 262\tMPI_Win_allocate_shared size:Number disp_unit:Number info:Handle comm:Handle baseptr win" +
-	"\nfunction 263\tMPI_Win_shared_query win:Handle rank:Rank size disp_unit baseptr" +
-	"\nfunction 264\tMPI_Win_create_dynamic info:Handle comm:Handle win" +
-	"\nfunction 265\tMPI_Win_attach win:Handle base:Address size:Number" +
-	"\nfunction 266\tMPI_Win_detach win:Handle base:Address" +
-	"\nfunction 267\tMPI_Win_free win" +
-	"\nfunction 268\tMPI_Win_get_group win:Handle group" +
-	"\nfunction 269\tMPI_Win_set_info win:Handle info:Handle" +
-	"\nfunction 270\tMPI_Win_get_info win:Handle info_used" +
-	"\nfunction 271\tMPI_Win_set_name win:Handle win_name" +
-	"\nfunction 272\tMPI_Win_get_name win:Handle win_name resultlen" +
-	"\nfunction 273\tMPI_Win_create_keyval win_copy_attr_fn win_delete_attr_fn win_keyval extra_state" +
-	"\nfunction 274\tMPI_Win_free_keyval win_keyval" +
-	"\nfunction 275\tMPI_Win_set_attr win:Handle win_keyval:Keyval attribute_val" +
-	"\nfunction 276\tMPI_Win_get_attr win:Handle win_keyval:Keyval attribute_val flag" +
-	"\nfunction 277\tMPI_Win_delete_attr win:Handle win_keyval:Keyval" +
-	"\nfunction 278\tMPI_Win_create_errhandler win_errhandler_fn errhandler" +
-	"\nfunction 279\tMPI_Win_set_errhandler win:Handle errhandler:Handle" +
-	"\nfunction 280\tMPI_Win_get_errhandler win:Handle errhandler" +
-	"\nfunction 281\tMPI_Win_call_errhandler win:Handle errorcode:Error" +
-	"\nfunction 282\tMPI_Put origin_addr:Address origin_count:Number origin_datatype:Handle target_rank:Rank target_disp:Number target_count:Number target_datatype:Handle win:Handle" +
-	"\nfunction 283\tMPI_Get origin_addr:Address origin_count:Number origin_datatype:Handle target_rank:Rank target_disp:Number target_count:Number target_datatype:Handle win:Handle" +
-	"\nfunction 284\tMPI_Accumulate origin_addr:Address origin_count:Number origin_datatype:Handle target_rank:Rank target_disp:Number target_count:Number target_datatype:Handle op:Handle win:Handle" +
-	"\nfunction 285\tMPI_Get_accumulate origin_addr:Address origin_count:Number origin_datatype:Handle result_addr:Address result_count:Number result_datatype:Handle target_rank:Rank target_disp:Number target_count:Number target_datatype:Handle op:Handle win:Handle" +
-	"\nfunction 286\tMPI_Fetch_and_op origin_addr:Address result_addr:Address datatype:Handle target_rank:Rank target_disp:Number op:Handle win:Handle" +
-	"\nfunction 287\tMPI_Compare_and_swap origin_addr:Address compare_addr:Address result_addr:Address datatype:Handle target_rank:Rank target_disp:Number win:Handle" +
-	"\nfunction 288\tMPI_Rput origin_addr:Address origin_count:Number origin_datatype:Handle target_rank:Rank target_disp:Number target_count:Number target_datatype:Handle win:Handle request" +
-	"\nfunction 289\tMPI_Rget origin_addr:Address origin_count:Number origin_datatype:Handle target_rank:Rank target_disp:Number target_count:Number target_datatype:Handle win:Handle request" +
-	"\nfunction 290\tMPI_Raccumulate origin_addr:Address origin_count:Number origin_datatype:Handle target_rank:Rank target_disp:Number target_count:Number target_datatype:Handle op:Handle win:Handle request" +
-	"\nfunction 291\tMPI_Rget_accumulate origin_addr:Address origin_count:Number origin_datatype:Handle result_addr:Address result_count:Number result_datatype:Handle target_rank:Rank target_disp:Number target_count:Number target_datatype:Handle op:Handle win:Handle request" +
-	"\nfunction 292\tMPI_Win_fence assert:Assert win:Handle" +
-	"\nfunction 293\tMPI_Win_post group:Handle assert:Assert win:Handle" +
-	"\nfunction 294\tMPI_Win_start group:Handle assert:Assert win:Handle" +
-	"\nfunction 295\tMPI_Win_complete win:Handle" +
-	"\nfunction 296\tMPI_Win_wait win:Handle" +
-	"\nfunction 297\tMPI_Win_test win:Handle flag" +
-	"\nfunction 298\tMPI_Win_lock lock_type:LockType rank:Rank assert:Assert win:Handle" +
-	"\nfunction 299\tMPI_Win_unlock rank:Rank win:Handle" +
-	"\nfunction 300\tMPI_Win_lock_all assert:Assert win:Handle" +
-	"\nfunction 301\tMPI_Win_unlock_all win:Handle" +
-	"\nfunction 302\tMPI_Win_flush rank:Rank win:Handle" +
-	"\nfunction 303\tMPI_Win_flush_local rank:Rank win:Handle" +
-	"\nfunction 304\tMPI_Win_flush_all win:Handle" +
-	"\nfunction 305\tMPI_Win_flush_local_all win:Handle" +
-	"\nfunction 306\tMPI_Win_sync win:Handle" +
-	"\nfunction 307\tMPI_File_open comm:Handle filename amode:Mode info:Handle fh" +
-	"\nfunction 308\tMPI_File_close fh" +
-	"\nfunction 309\tMPI_File_delete filename info:Handle" +
-	"\nfunction 310\tMPI_File_set_size fh:Handle size:Number" +
-	"\nfunction 311\tMPI_File_preallocate fh:Handle size:Number" +
-	"\nfunction 312\tMPI_File_get_size fh:Handle size" +
-	"\nfunction 313\tMPI_File_get_group fh:Handle group" +
-	"\nfunction 314\tMPI_File_get_amode fh:Handle amode" +
-	"\nfunction 315\tMPI_File_set_info fh:Handle info:Handle" +
-	"\nfunction 316\tMPI_File_get_info fh:Handle info_used" +
-	"\nfunction 317\tMPI_File_set_view fh:Handle disp:Number etype:Handle filetype:Handle datarep info:Handle" +
-	"\nfunction 318\tMPI_File_get_view fh:Handle disp etype filetype datarep" +
-	"\nfunction 319\tMPI_File_get_type_extent fh:Handle datatype:Handle extent" +
-	"\nfunction 320\tMPI_Register_datarep datarep read_conversion_fn write_conversion_fn dtype_file_extent_fn extra_state" +
-	"\nfunction 321\tMPI_File_set_atomicity fh:Handle flag:Number" +
-	"\nfunction 322\tMPI_File_get_atomicity fh:Handle flag" +
-	"\nfunction 323\tMPI_File_sync fh:Handle" +
-	"\nfunction 324\tMPI_File_create_errhandler file_errhandler_fn errhandler" +
-	"\nfunction 325\tMPI_File_set_errhandler file:Handle errhandler:Handle" +
-	"\nfunction 326\tMPI_File_get_errhandler file:Handle errhandler" +
-	"\nfunction 327\tMPI_File_call_errhandler fh:Handle errorcode:Error" +
-	"\nfunction 328\tMPI_File_seek fh:Handle offset:Number whence:Seek" +
-	"\nfunction 329\tMPI_File_get_position fh:Handle offset" +
-	"\nfunction 330\tMPI_File_get_byte_offset fh:Handle offset:Number disp" +
-	"\nfunction 331\tMPI_File_seek_shared fh:Handle offset:Number whence:Seek" +
-	"\nfunction 332\tMPI_File_get_position_shared fh:Handle offset" +
-	"\nfunction 333\tMPI_File_read_at fh:Handle offset:Number buf:Address count:Number datatype:Handle status" +
-	"\nfunction 334\tMPI_File_iread_at fh:Handle offset:Number buf:Address count:Number datatype:Handle request" +
-	"\nfunction 335\tMPI_File_write_at fh:Handle offset:Number buf:Address count:Number datatype:Handle status" +
-	"\nfunction 336\tMPI_File_iwrite_at fh:Handle offset:Number buf:Address count:Number datatype:Handle request" +
-	"\nfunction 337\tMPI_File_read_at_all fh:Handle offset:Number buf:Address count:Number datatype:Handle status" +
-	"\nfunction 338\tMPI_File_iread_at_all fh:Handle offset:Number buf:Address count:Number datatype:Handle request" +
-	"\nfunction 339\tMPI_File_write_at_all fh:Handle offset:Number buf:Address count:Number datatype:Handle status" +
-	"\nfunction 340\tMPI_File_iwrite_at_all fh:Handle offset:Number buf:Address count:Number datatype:Handle request" +
-	"\nfunction 341\tMPI_File_read fh:Handle buf:Address count:Number datatype:Handle status" +
-	"\nfunction 342\tMPI_File_iread fh:Handle buf:Address count:Number datatype:Handle request" +
-	"\nfunction 343\tMPI_File_write fh:Handle buf:Address count:Number datatype:Handle status" +
-	"\nfunction 344\tMPI_File_iwrite fh:Handle buf:Address count:Number datatype:Handle request" +
-	"\nfunction 345\tMPI_File_read_all fh:Handle buf:Address count:Number datatype:Handle status" +
-	"\nfunction 346\tMPI_File_iread_all fh:Handle buf:Address count:Number datatype:Handle request" +
-	"\nfunction 347\tMPI_File_write_all fh:Handle buf:Address count:Number datatype:Handle status" +
-	"\nfunction 348\tMPI_File_iwrite_all fh:Handle buf:Address count:Number datatype:Handle request" +
-	"\nfunction 349\tMPI_File_read_shared fh:Handle buf:Address count:Number datatype:Handle status" +
-	"\nfunction 350\tMPI_File_iread_shared fh:Handle buf:Address count:Number datatype:Handle request" +
-	"\nfunction 351\tMPI_File_write_shared fh:Handle buf:Address count:Number datatype:Handle status" +
-	"\nfunction 352\tMPI_File_iwrite_shared fh:Handle buf:Address count:Number datatype:Handle request" +
-	"\nfunction 353\tMPI_File_read_ordered fh:Handle buf:Address count:Number datatype:Handle status" +
-	"\nfunction 354\tMPI_File_write_ordered fh:Handle buf:Address count:Number datatype:Handle status" +
-	"\nfunction 355\tMPI_File_read_at_all_begin fh:Handle offset:Number buf:Address count:Number datatype:Handle" +
-	"\nfunction 356\tMPI_File_read_at_all_end fh:Handle buf:Address status" +
-	"\nfunction 357\tMPI_File_write_at_all_begin fh:Handle offset:Number buf:Address count:Number datatype:Handle" +
-	"\nfunction 358\tMPI_File_write_at_all_end fh:Handle buf:Address status" +
-	"\nfunction 359\tMPI_File_read_all_begin fh:Handle buf:Address count:Number datatype:Handle" +
-	"\nfunction 360\tMPI_File_read_all_end fh:Handle buf:Address status" +
-	"\nfunction 361\tMPI_File_write_all_begin fh:Handle buf:Address count:Number datatype:Handle" +
-	"\nfunction 362\tMPI_File_write_all_end fh:Handle buf:Address status" +
-	"\nfunction 363\tMPI_File_read_ordered_begin fh:Handle buf:Address count:Number datatype:Handle" +
-	"\nfunction 364\tMPI_File_read_ordered_end fh:Handle buf:Address status" +
-	"\nfunction 365\tMPI_File_write_ordered_begin fh:Handle buf:Address count:Number datatype:Handle" +
-	"\nfunction 366\tMPI_File_write_ordered_end fh:Handle buf:Address status" +
-	"\nfunction 367\tMPI_Keyval_create copy_fn delete_fn keyval extra_state" +
-	"\nfunction 368\tMPI_Keyval_free keyval" +
-	"\nfunction 369\tMPI_Attr_put comm:Handle keyval:Keyval attribute_val" +
-	"\nfunction 370\tMPI_Attr_get comm:Handle keyval:Keyval attribute_val flag" +
-	"\nfunction 371\tMPI_Attr_delete comm:Handle keyval:Keyval" +
-	"\nfunction 372\tMPI_Errhandler_create comm_errhandler_fn errhandler" +
-	"\nfunction 373\tMPI_Errhandler_set comm:Handle errhandler:Handle" +
-	"\nfunction 374\tMPI_Errhandler_get comm:Handle errhandler" +
-	"\nfunction 375\tMPI_Type_hvector count:Number blocklength:Number stride:Number oldtype:Handle newtype" +
-	"\nfunction 376\tMPI_Type_hindexed count:Number array_of_blocklengths array_of_displacements oldtype:Handle newtype" +
-	"\nfunction 377\tMPI_Type_struct count:Number array_of_blocklengths array_of_displacements array_of_types newtype" +
-	"\nfunction 378\tMPI_Type_extent datatype:Handle extent" +
-	"\nfunction 379\tMPI_Type_lb datatype:Handle displacement" +
-	"\nfunction 380\tMPI_Type_ub datatype:Handle displacement" +
+	"\nfunction 7\tMPI_Abi_get_info info" +
+	"\nfunction 8\tMPI_Abi_get_fortran_info info" +
+	"\nfunction 9\tMPI_Abi_set_fortran_info info:Handle" +
+	"\nfunction 10\tMPI_Abi_get_fortran_booleans logical_size:Number logical_true logical_false is_set" +
+	"\nfunction 11\tMPI_Abi_set_fortran_booleans logical_size:Number logical_true logical_false" +
+	"\nfunction 12\tMPI_Get_hw_resource_info hw_info" +
+	"\nfunction 13\tMPI_Alloc_mem size:Number info:Handle baseptr" +
+	"\nfunction 14\tMPI_Free_mem base:Address" +
+	"\nfunction 15\tMPI_Session_init info:Handle errhandler:Handle session" +
+	"\nfunction 16\tMPI_Session_finalize session" +
+	"\nfunction 17\tMPI_Session_get_info session:Handle info_used" +
+	"\nfunction 18\tMPI_Session_get_num_psets session:Handle info:Handle npset_names" +
+	"\nfunction 19\tMPI_Session_get_nth_pset session:Handle info:Handle n:Number pset_len pset_name" +
+	"\nfunction 20\tMPI_Session_get_pset_info session:Handle pset_name info" +
+	"\nfunction 21\tMPI_Group_from_session_pset session:Handle pset_name newgroup" +
+	"\nfunction 22\tMPI_Comm_create_from_group group:Handle stringtag info:Handle errhandler:Handle newcomm" +
+	"\nfunction 23\tMPI_Intercomm_create_from_groups local_group:Handle local_leader:Number remote_group:Handle remote_leader:Number stringtag info:Handle errhandler:Handle newintercomm" +
+	"\nfunction 24\tMPI_Session_create_errhandler session_errhandler_fn errhandler" +
+	"\nfunction 25\tMPI_Session_set_errhandler session:Handle errhandler:Handle" +
+	"\nfunction 26\tMPI_Session_get_errhandler session:Handle errhandler" +
+	"\nfunction 27\tMPI_Session_call_errhandler session:Handle errorcode:Error" +
+	"\nfunction 28\tMPI_Comm_create_errhandler comm_errhandler_fn errhandler" +
+	"\nfunction 29\tMPI_Comm_set_errhandler comm:Handle errhandler:Handle" +
+	"\nfunction 30\tMPI_Comm_get_errhandler comm:Handle errhandler" +
+	"\nfunction 31\tMPI_Comm_call_errhandler comm:Handle errorcode:Error" +
+	"\nfunction 32\tMPI_Errhandler_free errhandler" +
+	"\nfunction 33\tMPI_Error_class errorcode:Error errorclass" +
+	"\nfunction 34\tMPI_Error_string errorcode:Error string resultlen" +
+	"\nfunction 35\tMPI_Add_error_class errorclass" +
+	"\nfunction 36\tMPI_Add_error_code errorclass:Error errorcode" +
+	"\nfunction 37\tMPI_Add_error_string errorcode:Error string" +
+	"\nfunction 38\tMPI_Remove_error_class errorclass:Error" +
+	"\nfunction 39\tMPI_Remove_error_code errorcode:Error" +
+	"\nfunction 40\tMPI_Remove_error_string errorcode:Error" +
+	"\nfunction 41\tMPI_Info_create info" +
+	"\nfunction 42\tMPI_Info_create_env argc argv info" +
+	"\nfunction 43\tMPI_Info_dup info:Handle newinfo" +
+	"\nfunction 44\tMPI_Info_free info" +
+	"\nfunction 45\tMPI_Info_set info:Handle key value" +
+	"\nfunction 46\tMPI_Info_delete info:Handle key" +
+	"\nfunction 47\tMPI_Info_get info:Handle key valuelen:Number value flag" +
+	"\nfunction 48\tMPI_Info_get_string info:Handle key buflen value flag" +
+	"\nfunction 49\tMPI_Info_get_valuelen info:Handle key valuelen flag" +
+	"\nfunction 50\tMPI_Info_get_nkeys info:Handle nkeys" +
+	"\nfunction 51\tMPI_Info_get_nthkey info:Handle n:Number key" +
+	"\nfunction 52\tMPI_Send buf:Address count:Number datatype:Handle dest:Rank tag:Tag comm:Handle" +
+	"\nfunction 53\tMPI_Isend buf:Address count:Number datatype:Handle dest:Rank tag:Tag comm:Handle request" +
+	"\nfunction 54\tMPI_Send_init buf:Address count:Number datatype:Handle dest:Rank tag:Tag comm:Handle request" +
+	"\nfunction 55\tMPI_Rsend buf:Address count:Number datatype:Handle dest:Rank tag:Tag comm:Handle" +
+	"\nfunction 56\tMPI_Irsend buf:Address count:Number datatype:Handle dest:Rank tag:Tag comm:Handle request" +
+	"\nfunction 57\tMPI_Rsend_init buf:Address count:Number datatype:Handle dest:Rank tag:Tag comm:Handle request" +
+	"\nfunction 58\tMPI_Ssend buf:Address count:Number datatype:Handle dest:Rank tag:Tag comm:Handle" +
+	"\nfunction 59\tMPI_Issend buf:Address count:Number datatype:Handle dest:Rank tag:Tag comm:Handle request" +
+	"\nfunction 60\tMPI_Ssend_init buf:Address count:Number datatype:Handle dest:Rank tag:Tag comm:Handle request" +
+	"\nfunction 61\tMPI_Bsend buf:Address count:Number datatype:Handle dest:Rank tag:Tag comm:Handle" +
+	"\nfunction 62\tMPI_Ibsend buf:Address count:Number datatype:Handle dest:Rank tag:Tag comm:Handle request" +
+	"\nfunction 63\tMPI_Bsend_init buf:Address count:Number datatype:Handle dest:Rank tag:Tag comm:Handle request" +
+	"\nfunction 64\tMPI_Recv buf:Address count:Number datatype:Handle source:Rank tag:Tag comm:Handle status" +
+	"\nfunction 65\tMPI_Irecv buf:Address count:Number datatype:Handle source:Rank tag:Tag comm:Handle request" +
+	"\nfunction 66\tMPI_Recv_init buf:Address count:Number datatype:Handle source:Rank tag:Tag comm:Handle request" +
+	"\nfunction 67\tMPI_Sendrecv sendbuf:Address sendcount:Number sendtype:Handle dest:Rank sendtag:Tag recvbuf:Address recvcount:Number recvtype:Handle source:Rank recvtag:Tag comm:Handle status" +
+	"\nfunction 68\tMPI_Isendrecv sendbuf:Address sendcount:Number sendtype:Handle dest:Rank sendtag:Tag recvbuf:Address recvcount:Number recvtype:Handle source:Rank recvtag:Tag comm:Handle request" +
+	"\nfunction 69\tMPI_Sendrecv_replace buf:Address count:Number datatype:Handle dest:Rank sendtag:Tag source:Rank recvtag:Tag comm:Handle status" +
+	"\nfunction 70\tMPI_Isendrecv_replace buf:Address count:Number datatype:Handle dest:Rank sendtag:Tag source:Rank recvtag:Tag comm:Handle request" +
+	"\nfunction 71\tMPI_Probe source:Rank tag:Tag comm:Handle status" +
+	"\nfunction 72\tMPI_Iprobe source:Rank tag:Tag comm:Handle flag status" +
+	"\nfunction 73\tMPI_Mprobe source:Rank tag:Tag comm:Handle message status" +
+	"\nfunction 74\tMPI_Improbe source:Rank tag:Tag comm:Handle flag message status" +
+	"\nfunction 75\tMPI_Mrecv buf:Address count:Number datatype:Handle message status" +
+	"\nfunction 76\tMPI_Imrecv buf:Address count:Number datatype:Handle message request" +
+	"\nfunction 77\tMPI_Buffer_attach buffer:Address size:Number" +
+	"\nfunction 78\tMPI_Buffer_detach buffer_addr size" +
+	"\nfunction 79\tMPI_Buffer_flush" +
+	"\nfunction 80\tMPI_Buffer_iflush request" +
+	"\nfunction 81\tMPI_Comm_attach_buffer comm:Handle buffer:Address size:Number" +
+	"\nfunction 82\tMPI_Comm_detach_buffer comm:Handle buffer_addr size" +
+	"\nfunction 83\tMPI_Comm_flush_buffer comm:Handle" +
+	"\nfunction 84\tMPI_Comm_iflush_buffer comm:Handle request" +
+	"\nfunction 85\tMPI_Session_attach_buffer session:Handle buffer:Address size:Number" +
+	"\nfunction 86\tMPI_Session_detach_buffer session:Handle buffer_addr size" +
+	"\nfunction 87\tMPI_Session_flush_buffer session:Handle" +
+	"\nfunction 88\tMPI_Session_iflush_buffer session:Handle request" +
+	"\nfunction 89\tMPI_Psend_init buf:Address partitions:Number count:Number datatype:Handle dest:Rank tag:Tag comm:Handle info:Handle request" +
+	"\nfunction 90\tMPI_Precv_init buf:Address partitions:Number count:Number datatype:Handle source:Rank tag:Tag comm:Handle info:Handle request" +
+	"\nfunction 91\tMPI_Pready partition:Number request:Handle" +
+	"\nfunction 92\tMPI_Pready_range partition_low:Number partition_high:Number request:Handle" +
+	"\nfunction 93\tMPI_Pready_list length:Number array_of_partitions request:Handle" +
+	"\nfunction 94\tMPI_Parrived request:Handle partition:Number flag" +
+	"\nfunction 95\tMPI_Start request" +
+	"\nfunction 96\tMPI_Startall count:Number array_of_requests" +
+	"\nfunction 97\tMPI_Cancel request" +
+	"\nfunction 98\tMPI_Request_free request" +
+	"\nfunction 99\tMPI_Request_get_status request:Handle flag status" +
+	"\nfunction 100\tMPI_Request_get_status_all count:Number array_of_requests flag array_of_statuses" +
+	"\nfunction 101\tMPI_Request_get_status_any count:Number array_of_requests index flag status" +
+	"\nfunction 102\tMPI_Request_get_status_some incount:Number array_of_requests outcount array_of_indices array_of_statuses" +
+	"\nfunction 103\tMPI_Grequest_start query_fn free_fn cancel_fn extra_state request" +
+	"\nfunction 104\tMPI_Grequest_complete request:Handle" +
+	"\nfunction 105\tMPI_Wait request status" +
+	"\nfunction 106\tMPI_Test request flag status" +
+	"\nfunction 107\tMPI_Waitall count:Number array_of_requests array_of_statuses" +
+	"\nfunction 108\tMPI_Testall count:Number array_of_requests flag array_of_statuses" +
+	"\nfunction 109\tMPI_Waitany count:Number array_of_requests index status" +
+	"\nfunction 110\tMPI_Testany count:Number array_of_requests index flag status" +
+	"\nfunction 111\tMPI_Waitsome incount:Number array_of_requests outcount array_of_indices array_of_statuses" +
+	"\nfunction 112\tMPI_Testsome incount:Number array_of_requests outcount array_of_indices array_of_statuses" +
+	"\nfunction 113\tMPI_Test_cancelled status flag" +
+	"\nfunction 114\tMPI_Get_count status datatype:Handle count" +
+	"\nfunction 115\tMPI_Get_elements status datatype:Handle count" +
+	"\nfunction 116\tMPI_Get_elements_x status datatype:Handle count" +
+	"\nfunction 117\tMPI_Status_set_elements status datatype:Handle count:Number" +
+	"\nfunction 118\tMPI_Status_set_elements_x status datatype:Handle count:Number" +
+	"\nfunction 119\tMPI_Status_set_cancelled status flag:Number" +
+	"\nfunction 120\tMPI_Status_get_source status source" +
+	"\nfunction 121\tMPI_Status_get_tag status tag" +
+	"\nfunction 122\tMPI_Status_get_error status err" +
+	"\nfunction 123\tMPI_Status_set_source status source:Number" +
+	"\nfunction 124\tMPI_Status_set_tag status tag:Number" +
+	"\nfunction 125\tMPI_Status_set_error status err:Number" +
+	"\nfunction 126\tMPI_Type_contiguous count:Number oldtype:Handle newtype" +
+	"\nfunction 127\tMPI_Type_vector count:Number blocklength:Number stride:Number oldtype:Handle newtype" +
+	"\nfunction 128\tMPI_Type_create_hvector count:Number blocklength:Number stride:Number oldtype:Handle newtype" +
+	"\nfunction 129\tMPI_Type_indexed count:Number array_of_blocklengths array_of_displacements oldtype:Handle newtype" +
+	"\nfunction 130\tMPI_Type_create_hindexed count:Number array_of_blocklengths array_of_displacements oldtype:Handle newtype" +
+	"\nfunction 131\tMPI_Type_create_indexed_block count:Number blocklength:Number array_of_displacements oldtype:Handle newtype" +
+	"\nfunction 132\tMPI_Type_create_hindexed_block count:Number blocklength:Number array_of_displacements oldtype:Handle newtype" +
+	"\nfunction 133\tMPI_Type_create_struct count:Number array_of_blocklengths array_of_displacements array_of_types newtype" +
+	"\nfunction 134\tMPI_Type_create_subarray ndims:Number array_of_sizes array_of_subsizes array_of_starts order:Order oldtype:Handle newtype" +
+	"\nfunction 135\tMPI_Type_create_darray size:Number rank:Number ndims:Number array_of_gsizes array_of_distribs array_of_dargs array_of_psizes order:Order oldtype:Handle newtype" +
+	"\nfunction 136\tMPI_Type_create_resized oldtype:Handle lb:Number extent:Number newtype" +
+	"\nfunction 137\tMPI_Type_dup oldtype:Handle newtype" +
+	"\nfunction 138\tMPI_Type_create_f90_integer r:Number newtype" +
+	"\nfunction 139\tMPI_Type_create_f90_real p:Number r:Number newtype" +
+	"\nfunction 140\tMPI_Type_create_f90_complex p:Number r:Number newtype" +
+	"\nfunction 141\tMPI_Type_match_size typeclass:TypeClass size:Number datatype" +
+	"\nfunction 142\tMPI_Type_get_value_index value_type:Handle index_type:Handle pair_type" +
+	"\nfunction 143\tMPI_Type_commit datatype" +
+	"\nfunction 144\tMPI_Type_free datatype" +
+	"\nfunction 145\tMPI_Type_size datatype:Handle size" +
+	"\nfunction 146\tMPI_Type_size_x datatype:Handle size" +
+	"\nfunction 147\tMPI_Type_get_extent datatype:Handle lb extent" +
+	"\nfunction 148\tMPI_Type_get_extent_x datatype:Handle lb extent" +
+	"\nfunction 149\tMPI_Type_get_true_extent datatype:Handle true_lb true_extent" +
+	"\nfunction 150\tMPI_Type_get_true_extent_x datatype:Handle true_lb true_extent" +
+	"\nfunction 151\tMPI_Type_get_envelope datatype:Handle num_integers num_addresses num_large_counts num_datatypes combiner" +
+	"\nfunction 152\tMPI_Type_get_contents datatype:Handle max_integers:Number max_addresses:Number max_large_counts max_datatypes:Number array_of_integers array_of_addresses array_of_large_counts array_of_datatypes" +
+	"\nfunction 153\tMPI_Type_set_name datatype:Handle type_name" +
+	"\nfunction 154\tMPI_Type_get_name datatype:Handle type_name resultlen" +
+	"\nfunction 155\tMPI_Pack inbuf:Address incount:Number datatype:Handle outbuf:Address outsize:Number position comm:Handle" +
+	"\nfunction 156\tMPI_Unpack inbuf:Address insize:Number position outbuf:Address outcount:Number datatype:Handle comm:Handle" +
+	"\nfunction 157\tMPI_Pack_size incount:Number datatype:Handle comm:Handle size" +
+	"\nfunction 158\tMPI_Pack_external datarep inbuf:Address incount:Number datatype:Handle outbuf:Address outsize:Number position" +
+	"\nfunction 159\tMPI_Unpack_external datarep inbuf:Address insize:Number position outbuf:Address outcount:Number datatype:Handle" +
+	"\nfunction 160\tMPI_Pack_external_size datarep incount:Number datatype:Handle size" +
+	"\nfunction 161\tMPI_Barrier comm:Handle" +
+	"\nfunction 162\tMPI_Ibarrier comm:Handle request" +
+	"\nfunction 163\tMPI_Barrier_init comm:Handle info:Handle request" +
+	"\nfunction 164\tMPI_Bcast buffer:Address count:Number datatype:Handle root:Rank comm:Handle" +
+	"\nfunction 165\tMPI_Ibcast buffer:Address count:Number datatype:Handle root:Rank comm:Handle request" +
+	"\nfunction 166\tMPI_Bcast_init buffer:Address count:Number datatype:Handle root:Rank comm:Handle info:Handle request" +
+	"\nfunction 167\tMPI_Gather sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcount:Number recvtype:Handle root:Rank comm:Handle" +
+	"\nfunction 168\tMPI_Igather sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcount:Number recvtype:Handle root:Rank comm:Handle request" +
+	"\nfunction 169\tMPI_Gather_init sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcount:Number recvtype:Handle root:Rank comm:Handle info:Handle request" +
+	"\nfunction 170\tMPI_Gatherv sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcounts displs recvtype:Handle root:Rank comm:Handle" +
+	"\nfunction 171\tMPI_Igatherv sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcounts displs recvtype:Handle root:Rank comm:Handle request" +
+	"\nfunction 172\tMPI_Gatherv_init sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcounts displs recvtype:Handle root:Rank comm:Handle info:Handle request" +
+	"\nfunction 173\tMPI_Scatter sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcount:Number recvtype:Handle root:Rank comm:Handle" +
+	"\nfunction 174\tMPI_Iscatter sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcount:Number recvtype:Handle root:Rank comm:Handle request" +
+	"\nfunction 175\tMPI_Scatter_init sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcount:Number recvtype:Handle root:Rank comm:Handle info:Handle request" +
+	"\nfunction 176\tMPI_Scatterv sendbuf:Address sendcounts displs sendtype:Handle recvbuf:Address recvcount:Number recvtype:Handle root:Rank comm:Handle" +
+	"\nfunction 177\tMPI_Iscatterv sendbuf:Address sendcounts displs sendtype:Handle recvbuf:Address recvcount:Number recvtype:Handle root:Rank comm:Handle request" +
+	"\nfunction 178\tMPI_Scatterv_init sendbuf:Address sendcounts displs sendtype:Handle recvbuf:Address recvcount:Number recvtype:Handle root:Rank comm:Handle info:Handle request" +
+	"\nfunction 179\tMPI_Allgather sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcount:Number recvtype:Handle comm:Handle" +
+	"\nfunction 180\tMPI_Iallgather sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcount:Number recvtype:Handle comm:Handle request" +
+	"\nfunction 181\tMPI_Allgather_init sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcount:Number recvtype:Handle comm:Handle info:Handle request" +
+	"\nfunction 182\tMPI_Allgatherv sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcounts displs recvtype:Handle comm:Handle" +
+	"\nfunction 183\tMPI_Iallgatherv sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcounts displs recvtype:Handle comm:Handle request" +
+	"\nfunction 184\tMPI_Allgatherv_init sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcounts displs recvtype:Handle comm:Handle info:Handle request" +
+	"\nfunction 185\tMPI_Alltoall sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcount:Number recvtype:Handle comm:Handle" +
+	"\nfunction 186\tMPI_Ialltoall sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcount:Number recvtype:Handle comm:Handle request" +
+	"\nfunction 187\tMPI_Alltoall_init sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcount:Number recvtype:Handle comm:Handle info:Handle request" +
+	"\nfunction 188\tMPI_Alltoallv sendbuf:Address sendcounts sdispls sendtype:Handle recvbuf:Address recvcounts rdispls recvtype:Handle comm:Handle" +
+	"\nfunction 189\tMPI_Ialltoallv sendbuf:Address sendcounts sdispls sendtype:Handle recvbuf:Address recvcounts rdispls recvtype:Handle comm:Handle request" +
+	"\nfunction 190\tMPI_Alltoallv_init sendbuf:Address sendcounts sdispls sendtype:Handle recvbuf:Address recvcounts rdispls recvtype:Handle comm:Handle info:Handle request" +
+	"\nfunction 191\tMPI_Alltoallw sendbuf:Address sendcounts sdispls sendtypes recvbuf:Address recvcounts rdispls recvtypes comm:Handle" +
+	"\nfunction 192\tMPI_Ialltoallw sendbuf:Address sendcounts sdispls sendtypes recvbuf:Address recvcounts rdispls recvtypes comm:Handle request" +
+	"\nfunction 193\tMPI_Alltoallw_init sendbuf:Address sendcounts sdispls sendtypes recvbuf:Address recvcounts rdispls recvtypes comm:Handle info:Handle request" +
+	"\nfunction 194\tMPI_Reduce sendbuf:Address recvbuf:Address count:Number datatype:Handle op:Handle root:Rank comm:Handle" +
+	"\nfunction 195\tMPI_Ireduce sendbuf:Address recvbuf:Address count:Number datatype:Handle op:Handle root:Rank comm:Handle request" +
+	"\nfunction 196\tMPI_Reduce_init sendbuf:Address recvbuf:Address count:Number datatype:Handle op:Handle root:Rank comm:Handle info:Handle request" +
+	"\nfunction 197\tMPI_Allreduce sendbuf:Address recvbuf:Address count:Number datatype:Handle op:Handle comm:Handle" +
+	"\nfunction 198\tMPI_Iallreduce sendbuf:Address recvbuf:Address count:Number datatype:Handle op:Handle comm:Handle request" +
+	"\nfunction 199\tMPI_Allreduce_init sendbuf:Address recvbuf:Address count:Number datatype:Handle op:Handle comm:Handle info:Handle request" +
+	"\nfunction 200\tMPI_Reduce_scatter sendbuf:Address recvbuf:Address recvcounts datatype:Handle op:Handle comm:Handle" +
+	"\nfunction 201\tMPI_Ireduce_scatter sendbuf:Address recvbuf:Address recvcounts datatype:Handle op:Handle comm:Handle request" +
+	"\nfunction 202\tMPI_Reduce_scatter_init sendbuf:Address recvbuf:Address recvcounts datatype:Handle op:Handle comm:Handle info:Handle request" +
+	"\nfunction 203\tMPI_Reduce_scatter_block sendbuf:Address recvbuf:Address recvcount:Number datatype:Handle op:Handle comm:Handle" +
+	"\nfunction 204\tMPI_Ireduce_scatter_block sendbuf:Address recvbuf:Address recvcount:Number datatype:Handle op:Handle comm:Handle request" +
+	"\nfunction 205\tMPI_Reduce_scatter_block_init sendbuf:Address recvbuf:Address recvcount:Number datatype:Handle op:Handle comm:Handle info:Handle request" +
+	"\nfunction 206\tMPI_Scan sendbuf:Address recvbuf:Address count:Number datatype:Handle op:Handle comm:Handle" +
+	"\nfunction 207\tMPI_Iscan sendbuf:Address recvbuf:Address count:Number datatype:Handle op:Handle comm:Handle request" +
+	"\nfunction 208\tMPI_Scan_init sendbuf:Address recvbuf:Address count:Number datatype:Handle op:Handle comm:Handle info:Handle request" +
+	"\nfunction 209\tMPI_Exscan sendbuf:Address recvbuf:Address count:Number datatype:Handle op:Handle comm:Handle" +
+	"\nfunction 210\tMPI_Iexscan sendbuf:Address recvbuf:Address count:Number datatype:Handle op:Handle comm:Handle request" +
+	"\nfunction 211\tMPI_Exscan_init sendbuf:Address recvbuf:Address count:Number datatype:Handle op:Handle comm:Handle info:Handle request" +
+	"\nfunction 212\tMPI_Neighbor_allgather sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcount:Number recvtype:Handle comm:Handle" +
+	"\nfunction 213\tMPI_Ineighbor_allgather sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcount:Number recvtype:Handle comm:Handle request" +
+	"\nfunction 214\tMPI_Neighbor_allgather_init sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcount:Number recvtype:Handle comm:Handle info:Handle request" +
+	"\nfunction 215\tMPI_Neighbor_allgatherv sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcounts displs recvtype:Handle comm:Handle" +
+	"\nfunction 216\tMPI_Ineighbor_allgatherv sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcounts displs recvtype:Handle comm:Handle request" +
+	"\nfunction 217\tMPI_Neighbor_allgatherv_init sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcounts displs recvtype:Handle comm:Handle info:Handle request" +
+	"\nfunction 218\tMPI_Neighbor_alltoall sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcount:Number recvtype:Handle comm:Handle" +
+	"\nfunction 219\tMPI_Ineighbor_alltoall sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcount:Number recvtype:Handle comm:Handle request" +
+	"\nfunction 220\tMPI_Neighbor_alltoall_init sendbuf:Address sendcount:Number sendtype:Handle recvbuf:Address recvcount:Number recvtype:Handle comm:Handle info:Handle request" +
+	"\nfunction 221\tMPI_Neighbor_alltoallv sendbuf:Address sendcounts sdispls sendtype:Handle recvbuf:Address recvcounts rdispls recvtype:Handle comm:Handle" +
+	"\nfunction 222\tMPI_Ineighbor_alltoallv sendbuf:Address sendcounts sdispls sendtype:Handle recvbuf:Address recvcounts rdispls recvtype:Handle comm:Handle request" +
+	"\nfunction 223\tMPI_Neighbor_alltoallv_init sendbuf:Address sendcounts sdispls sendtype:Handle recvbuf:Address recvcounts rdispls recvtype:Handle comm:Handle info:Handle request" +
+	"\nfunction 224\tMPI_Neighbor_alltoallw sendbuf:Address sendcounts sdispls sendtypes recvbuf:Address recvcounts rdispls recvtypes comm:Handle" +
+	"\nfunction 225\tMPI_Ineighbor_alltoallw sendbuf:Address sendcounts sdispls sendtypes recvbuf:Address recvcounts rdispls recvtypes comm:Handle request" +
+	"\nfunction 226\tMPI_Neighbor_alltoallw_init sendbuf:Address sendcounts sdispls sendtypes recvbuf:Address recvcounts rdispls recvtypes comm:Handle info:Handle request" +
+	"\nfunction 227\tMPI_Reduce_local inbuf:Address inoutbuf:Address count:Number datatype:Handle op:Handle" +
+	"\nfunction 228\tMPI_Op_create user_fn commute:Number op" +
+	"\nfunction 229\tMPI_Op_commutative op:Handle commute" +
+	"\nfunction 230\tMPI_Op_free op" +
+	"\nfunction 231\tMPI_Group_size group:Handle size" +
+	"\nfunction 232\tMPI_Group_rank group:Handle rank" +
+	"\nfunction 233\tMPI_Group_translate_ranks group1:Handle n:Number ranks1 group2:Handle ranks2" +
+	"\nfunction 234\tMPI_Group_compare group1:Handle group2:Handle result" +
+	"\nfunction 235\tMPI_Group_union group1:Handle group2:Handle newgroup" +
+	"\nfunction 236\tMPI_Group_intersection group1:Handle group2:Handle newgroup" +
+	"\nfunction 237\tMPI_Group_difference group1:Handle group2:Handle newgroup" +
+	"\nfunction 238\tMPI_Group_incl group:Handle n:Number ranks newgroup" +
+	"\nfunction 239\tMPI_Group_excl group:Handle n:Number ranks newgroup" +
+	"\nfunction 240\tMPI_Group_range_incl group:Handle n:Number ranges newgroup" +
+	"\nfunction 241\tMPI_Group_range_excl group:Handle n:Number ranges newgroup" +
+	"\nfunction 242\tMPI_Group_free group" +
+	"\nfunction 243\tMPI_Comm_size comm:Handle size" +
+	"\nfunction 244\tMPI_Comm_rank comm:Handle rank" +
+	"\nfunction 245\tMPI_Comm_group comm:Handle group" +
+	"\nfunction 246\tMPI_Comm_test_inter comm:Handle flag" +
+	"\nfunction 247\tMPI_Comm_remote_size comm:Handle size" +
+	"\nfunction 248\tMPI_Comm_remote_group comm:Handle group" +
+	"\nfunction 249\tMPI_Comm_compare comm1:Handle comm2:Handle result" +
+	"\nfunction 250\tMPI_Comm_set_name comm:Handle comm_name" +
+	"\nfunction 251\tMPI_Comm_get_name comm:Handle comm_name resultlen" +
+	"\nfunction 252\tMPI_Comm_set_info comm:Handle info:Handle" +
+	"\nfunction 253\tMPI_Comm_get_info comm:Handle info_used" +
+	"\nfunction 254\tMPI_Comm_get_parent parent" +
+	"\nfunction 255\tMPI_Comm_dup comm:Handle newcomm" +
+	"\nfunction 256\tMPI_Comm_dup_with_info comm:Handle info:Handle newcomm" +
+	"\nfunction 257\tMPI_Comm_idup comm:Handle newcomm request" +
+	"\nfunction 258\tMPI_Comm_idup_with_info comm:Handle info:Handle newcomm request" +
+	"\nfunction 259\tMPI_Comm_create comm:Handle group:Handle newcomm" +
+	"\nfunction 260\tMPI_Comm_create_group comm:Handle group:Handle tag:Tag newcomm" +
+	"\nfunction 261\tMPI_Comm_split comm:Handle color:Number key:Number newcomm" +
+	"\nfunction 262\tMPI_Comm_split_type comm:Handle split_type:SplitType key:Number info:Handle newcomm" +
+	"\nfunction 263\tMPI_Intercomm_create local_comm:Handle local_leader:Number peer_comm:Handle remote_leader:Number tag:Tag newintercomm" +
+	"\nfunction 264\tMPI_Intercomm_merge intercomm:Handle high:Number newintracomm" +
+	"\nfunction 265\tMPI_Comm_free comm" +
+	"\nfunction 266\tMPI_Comm_create_keyval comm_copy_attr_fn comm_delete_attr_fn comm_keyval extra_state" +
+	"\nfunction 267\tMPI_Comm_free_keyval comm_keyval" +
+	"\nfunction 268\tMPI_Comm_set_attr comm:Handle comm_keyval:Keyval attribute_val" +
+	"\nfunction 269\tMPI_Comm_get_attr comm:Handle comm_keyval:Keyval attribute_val flag" +
+	"\nfunction 270\tMPI_Comm_delete_attr comm:Handle comm_keyval:Keyval" +
+	"\nfunction 271\tMPI_Type_create_keyval type_copy_attr_fn type_delete_attr_fn type_keyval extra_state" +
+	"\nfunction 272\tMPI_Type_free_keyval type_keyval" +
+	"\nfunction 273\tMPI_Type_set_attr datatype:Handle type_keyval:Keyval attribute_val" +
+	"\nfunction 274\tMPI_Type_get_attr datatype:Handle type_keyval:Keyval attribute_val flag" +
+	"\nfunction 275\tMPI_Type_delete_attr datatype:Handle type_keyval:Keyval" +
+	"\nfunction 276\tMPI_Topo_test comm:Handle status" +
+	"\nfunction 277\tMPI_Dims_create nnodes:Number ndims:Number dims" +
+	"\nfunction 278\tMPI_Cart_create comm_old:Handle ndims:Number dims periods reorder:Number comm_cart" +
+	"\nfunction 279\tMPI_Cart_sub comm:Handle remain_dims newcomm" +
+	"\nfunction 280\tMPI_Cart_map comm:Handle ndims:Number dims periods newrank" +
+	"\nfunction 281\tMPI_Cartdim_get comm:Handle ndims" +
+	"\nfunction 282\tMPI_Cart_get comm:Handle maxdims:Number dims periods coords" +
+	"\nfunction 283\tMPI_Cart_rank comm:Handle coords rank" +
+	"\nfunction 284\tMPI_Cart_coords comm:Handle rank:Number maxdims:Number coords" +
+	"\nfunction 285\tMPI_Cart_shift comm:Handle direction:Number disp:Number rank_source rank_dest" +
+	"\nfunction 286\tMPI_Graph_create comm_old:Handle nnodes:Number index edges reorder:Number comm_graph" +
+	"\nfunction 287\tMPI_Graph_map comm:Handle nnodes:Number index edges newrank" +
+	"\nfunction 288\tMPI_Graphdims_get comm:Handle nnodes nedges" +
+	"\nfunction 289\tMPI_Graph_get comm:Handle maxindex:Number maxedges:Number index edges" +
+	"\nfunction 290\tMPI_Graph_neighbors_count comm:Handle rank:Number nneighbors" +
+	"\nfunction 291\tMPI_Graph_neighbors comm:Handle rank:Number maxneighbors:Number neighbors" +
+	"\nfunction 292\tMPI_Dist_graph_create_adjacent comm_old:Handle indegree:Number sources sourceweights outdegree:Number destinations destweights info:Handle reorder:Number comm_dist_graph" +
+	"\nfunction 293\tMPI_Dist_graph_create comm_old:Handle n:Number sources degrees destinations weights info:Handle reorder:Number comm_dist_graph" +
+	"\nfunction 294\tMPI_Dist_graph_neighbors_count comm:Handle indegree outdegree weighted" +
+	"\nfunction 295\tMPI_Dist_graph_neighbors comm:Handle maxindegree:Number sources sourceweights maxoutdegree:Number destinations destweights" +
+	"\nfunction 296\tMPI_Win_create base:Address size:Number disp_unit:Number info:Handle comm:Handle win" +
+	"\nfunction 297\tMPI_Win_allocate size:Number disp_unit:Number info:Handle comm:Handle baseptr win" +
+	"\nfunction 298\tMPI_Win_allocate_shared size:Number disp_unit:Number info:Handle comm:Handle baseptr win" +
+	"\nfunction 299\tMPI_Win_shared_query win:Handle rank:Rank size disp_unit baseptr" +
+	"\nfunction 300\tMPI_Win_create_dynamic info:Handle comm:Handle win" +
+	"\nfunction 301\tMPI_Win_attach win:Handle base:Address size:Number" +
+	"\nfunction 302\tMPI_Win_detach win:Handle base:Address" +
+	"\nfunction 303\tMPI_Win_free win" +
+	"\nfunction 304\tMPI_Win_get_group win:Handle group" +
+	"\nfunction 305\tMPI_Win_set_info win:Handle info:Handle" +
+	"\nfunction 306\tMPI_Win_get_info win:Handle info_used" +
+	"\nfunction 307\tMPI_Win_set_name win:Handle win_name" +
+	"\nfunction 308\tMPI_Win_get_name win:Handle win_name resultlen" +
+	"\nfunction 309\tMPI_Win_create_keyval win_copy_attr_fn win_delete_attr_fn win_keyval extra_state" +
+	"\nfunction 310\tMPI_Win_free_keyval win_keyval" +
+	"\nfunction 311\tMPI_Win_set_attr win:Handle win_keyval:Keyval attribute_val" +
+	"\nfunction 312\tMPI_Win_get_attr win:Handle win_keyval:Keyval attribute_val flag" +
+	"\nfunction 313\tMPI_Win_delete_attr win:Handle win_keyval:Keyval" +
+	"\nfunction 314\tMPI_Win_create_errhandler win_errhandler_fn errhandler" +
+	"\nfunction 315\tMPI_Win_set_errhandler win:Handle errhandler:Handle" +
+	"\nfunction 316\tMPI_Win_get_errhandler win:Handle errhandler" +
+	"\nfunction 317\tMPI_Win_call_errhandler win:Handle errorcode:Error" +
+	"\nfunction 318\tMPI_Put origin_addr:Address origin_count:Number origin_datatype:Handle target_rank:Rank target_disp:Number target_count:Number target_datatype:Handle win:Handle" +
+	"\nfunction 319\tMPI_Get origin_addr:Address origin_count:Number origin_datatype:Handle target_rank:Rank target_disp:Number target_count:Number target_datatype:Handle win:Handle" +
+	"\nfunction 320\tMPI_Accumulate origin_addr:Address origin_count:Number origin_datatype:Handle target_rank:Rank target_disp:Number target_count:Number target_datatype:Handle op:Handle win:Handle" +
+	"\nfunction 321\tMPI_Get_accumulate origin_addr:Address origin_count:Number origin_datatype:Handle result_addr:Address result_count:Number result_datatype:Handle target_rank:Rank target_disp:Number target_count:Number target_datatype:Handle op:Handle win:Handle" +
+	"\nfunction 322\tMPI_Fetch_and_op origin_addr:Address result_addr:Address datatype:Handle target_rank:Rank target_disp:Number op:Handle win:Handle" +
+	"\nfunction 323\tMPI_Compare_and_swap origin_addr:Address compare_addr:Address result_addr:Address datatype:Handle target_rank:Rank target_disp:Number win:Handle" +
+	"\nfunction 324\tMPI_Rput origin_addr:Address origin_count:Number origin_datatype:Handle target_rank:Rank target_disp:Number target_count:Number target_datatype:Handle win:Handle request" +
+	"\nfunction 325\tMPI_Rget origin_addr:Address origin_count:Number origin_datatype:Handle target_rank:Rank target_disp:Number target_count:Number target_datatype:Handle win:Handle request" +
+	"\nfunction 326\tMPI_Raccumulate origin_addr:Address origin_count:Number origin_datatype:Handle target_rank:Rank target_disp:Number target_count:Number target_datatype:Handle op:Handle win:Handle request" +
+	"\nfunction 327\tMPI_Rget_accumulate origin_addr:Address origin_count:Number origin_datatype:Handle result_addr:Address result_count:Number result_datatype:Handle target_rank:Rank target_disp:Number target_count:Number target_datatype:Handle op:Handle win:Handle request" +
+	"\nfunction 328\tMPI_Win_fence assert:Assert win:Handle" +
+	"\nfunction 329\tMPI_Win_post group:Handle assert:Assert win:Handle" +
+	"\nfunction 330\tMPI_Win_start group:Handle assert:Assert win:Handle" +
+	"\nfunction 331\tMPI_Win_complete win:Handle" +
+	"\nfunction 332\tMPI_Win_wait win:Handle" +
+	"\nfunction 333\tMPI_Win_test win:Handle flag" +
+	"\nfunction 334\tMPI_Win_lock lock_type:LockType rank:Rank assert:Assert win:Handle" +
+	"\nfunction 335\tMPI_Win_unlock rank:Rank win:Handle" +
+	"\nfunction 336\tMPI_Win_lock_all assert:Assert win:Handle" +
+	"\nfunction 337\tMPI_Win_unlock_all win:Handle" +
+	"\nfunction 338\tMPI_Win_flush rank:Rank win:Handle" +
+	"\nfunction 339\tMPI_Win_flush_local rank:Rank win:Handle" +
+	"\nfunction 340\tMPI_Win_flush_all win:Handle" +
+	"\nfunction 341\tMPI_Win_flush_local_all win:Handle" +
+	"\nfunction 342\tMPI_Win_sync win:Handle" +
+	"\nfunction 343\tMPI_File_open comm:Handle filename amode:Mode info:Handle fh" +
+	"\nfunction 344\tMPI_File_close fh" +
+	"\nfunction 345\tMPI_File_delete filename info:Handle" +
+	"\nfunction 346\tMPI_File_set_size fh:Handle size:Number" +
+	"\nfunction 347\tMPI_File_preallocate fh:Handle size:Number" +
+	"\nfunction 348\tMPI_File_get_size fh:Handle size" +
+	"\nfunction 349\tMPI_File_get_group fh:Handle group" +
+	"\nfunction 350\tMPI_File_get_amode fh:Handle amode" +
+	"\nfunction 351\tMPI_File_set_info fh:Handle info:Handle" +
+	"\nfunction 352\tMPI_File_get_info fh:Handle info_used" +
+	"\nfunction 353\tMPI_File_set_view fh:Handle disp:Number etype:Handle filetype:Handle datarep info:Handle" +
+	"\nfunction 354\tMPI_File_get_view fh:Handle disp etype filetype datarep" +
+	"\nfunction 355\tMPI_File_get_type_extent fh:Handle datatype:Handle extent" +
+	"\nfunction 356\tMPI_Register_datarep datarep read_conversion_fn write_conversion_fn dtype_file_extent_fn extra_state" +
+	"\nfunction 357\tMPI_File_set_atomicity fh:Handle flag:Number" +
+	"\nfunction 358\tMPI_File_get_atomicity fh:Handle flag" +
+	"\nfunction 359\tMPI_File_sync fh:Handle" +
+	"\nfunction 360\tMPI_File_create_errhandler file_errhandler_fn errhandler" +
+	"\nfunction 361\tMPI_File_set_errhandler file:Handle errhandler:Handle" +
+	"\nfunction 362\tMPI_File_get_errhandler file:Handle errhandler" +
+	"\nfunction 363\tMPI_File_call_errhandler fh:Handle errorcode:Error" +
+	"\nfunction 364\tMPI_File_seek fh:Handle offset:Number whence:Seek" +
+	"\nfunction 365\tMPI_File_get_position fh:Handle offset" +
+	"\nfunction 366\tMPI_File_get_byte_offset fh:Handle offset:Number disp" +
+	"\nfunction 367\tMPI_File_seek_shared fh:Handle offset:Number whence:Seek" +
+	"\nfunction 368\tMPI_File_get_position_shared fh:Handle offset" +
+	"\nfunction 369\tMPI_File_read_at fh:Handle offset:Number buf:Address count:Number datatype:Handle status" +
+	"\nfunction 370\tMPI_File_iread_at fh:Handle offset:Number buf:Address count:Number datatype:Handle request" +
+	"\nfunction 371\tMPI_File_write_at fh:Handle offset:Number buf:Address count:Number datatype:Handle status" +
+	"\nfunction 372\tMPI_File_iwrite_at fh:Handle offset:Number buf:Address count:Number datatype:Handle request" +
+	"\nfunction 373\tMPI_File_read_at_all fh:Handle offset:Number buf:Address count:Number datatype:Handle status" +
+	"\nfunction 374\tMPI_File_iread_at_all fh:Handle offset:Number buf:Address count:Number datatype:Handle request" +
+	"\nfunction 375\tMPI_File_write_at_all fh:Handle offset:Number buf:Address count:Number datatype:Handle status" +
+	"\nfunction 376\tMPI_File_iwrite_at_all fh:Handle offset:Number buf:Address count:Number datatype:Handle request" +
+	"\nfunction 377\tMPI_File_read fh:Handle buf:Address count:Number datatype:Handle status" +
+	"\nfunction 378\tMPI_File_iread fh:Handle buf:Address count:Number datatype:Handle request" +
+	"\nfunction 379\tMPI_File_write fh:Handle buf:Address count:Number datatype:Handle status" +
+	"\nfunction 380\tMPI_File_iwrite fh:Handle buf:Address count:Number datatype:Handle request" +
+	"\nfunction 381\tMPI_File_read_all fh:Handle buf:Address count:Number datatype:Handle status" +
+	"\nfunction 382\tMPI_File_iread_all fh:Handle buf:Address count:Number datatype:Handle request" +
+	"\nfunction 383\tMPI_File_write_all fh:Handle buf:Address count:Number datatype:Handle status" +
+	"\nfunction 384\tMPI_File_iwrite_all fh:Handle buf:Address count:Number datatype:Handle request" +
+	"\nfunction 385\tMPI_File_read_shared fh:Handle buf:Address count:Number datatype:Handle status" +
+	"\nfunction 386\tMPI_File_iread_shared fh:Handle buf:Address count:Number datatype:Handle request" +
+	"\nfunction 387\tMPI_File_write_shared fh:Handle buf:Address count:Number datatype:Handle status" +
+	"\nfunction 388\tMPI_File_iwrite_shared fh:Handle buf:Address count:Number datatype:Handle request" +
+	"\nfunction 389\tMPI_File_read_ordered fh:Handle buf:Address count:Number datatype:Handle status" +
+	"\nfunction 390\tMPI_File_write_ordered fh:Handle buf:Address count:Number datatype:Handle status" +
+	"\nfunction 391\tMPI_File_read_at_all_begin fh:Handle offset:Number buf:Address count:Number datatype:Handle" +
+	"\nfunction 392\tMPI_File_read_at_all_end fh:Handle buf:Address status" +
+	"\nfunction 393\tMPI_File_write_at_all_begin fh:Handle offset:Number buf:Address count:Number datatype:Handle" +
+	"\nfunction 394\tMPI_File_write_at_all_end fh:Handle buf:Address status" +
+	"\nfunction 395\tMPI_File_read_all_begin fh:Handle buf:Address count:Number datatype:Handle" +
+	"\nfunction 396\tMPI_File_read_all_end fh:Handle buf:Address status" +
+	"\nfunction 397\tMPI_File_write_all_begin fh:Handle buf:Address count:Number datatype:Handle" +
+	"\nfunction 398\tMPI_File_write_all_end fh:Handle buf:Address status" +
+	"\nfunction 399\tMPI_File_read_ordered_begin fh:Handle buf:Address count:Number datatype:Handle" +
+	"\nfunction 400\tMPI_File_read_ordered_end fh:Handle buf:Address status" +
+	"\nfunction 401\tMPI_File_write_ordered_begin fh:Handle buf:Address count:Number datatype:Handle" +
+	"\nfunction 402\tMPI_File_write_ordered_end fh:Handle buf:Address status" +
+	"\nfunction 403\tMPI_Keyval_create copy_fn delete_fn keyval extra_state" +
+	"\nfunction 404\tMPI_Keyval_free keyval" +
+	"\nfunction 405\tMPI_Attr_put comm:Handle keyval:Keyval attribute_val" +
+	"\nfunction 406\tMPI_Attr_get comm:Handle keyval:Keyval attribute_val flag" +
+	"\nfunction 407\tMPI_Attr_delete comm:Handle keyval:Keyval" +
+	"\nfunction 408\tMPI_Errhandler_create comm_errhandler_fn errhandler" +
+	"\nfunction 409\tMPI_Errhandler_set comm:Handle errhandler:Handle" +
+	"\nfunction 410\tMPI_Errhandler_get comm:Handle errhandler" +
+	"\nfunction 411\tMPI_Type_hvector count:Number blocklength:Number stride:Number oldtype:Handle newtype" +
+	"\nfunction 412\tMPI_Type_hindexed count:Number array_of_blocklengths array_of_displacements oldtype:Handle newtype" +
+	"\nfunction 413\tMPI_Type_struct count:Number array_of_blocklengths array_of_displacements array_of_types newtype" +
+	"\nfunction 414\tMPI_Type_extent datatype:Handle extent" +
+	"\nfunction 415\tMPI_Type_lb datatype:Handle displacement" +
+	"\nfunction 416\tMPI_Type_ub datatype:Handle displacement" +
 	""
 
 var namedConstants = []namedConstant{

@@ -6,6 +6,7 @@ import (
 	"dunlin/capi/frame"
 	"dunlin/core"
 	"dunlin/core/datatype"
+	"dunlin/core/mem"
 	"dunlin/core/std"
 )
 
@@ -163,3 +164,8 @@ func (c *call) outContentArray(i int, integers core.Integers, limit int) {
 func (c *call) inArray(i int) core.Array {
 	return core.Array{Addr: c.address(i), Width: c.width(i), Translate: c.translators[c.params[i].set]}
 }
+
+// outLogical stores a Fortran LOGICAL of any size.
+func (c *call) outLogical(i int, value []byte) { copy(mem.Bytes(c.address(i), len(value)), value) }
+
+func (c *call) inLogical(i int) uintptr { return c.address(i) }

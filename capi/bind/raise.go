@@ -19,6 +19,10 @@ import (
 // raise gives a failed call to its error handler.
 func (c *call) raise(err error) {
 	e := errs.From(err)
+	if c.tool {
+		c.failInTool(e.Class)
+		return
+	}
 	message := c.describe(e)
 	handler, object := c.process.Handler(err, c.comm, c.win)
 	objectSet := setComm // a handle that was made at run time needs no translation

@@ -22,7 +22,7 @@ type mpichStatus struct {
 func (mpichStatus) load(addr uintptr) core.Status {
 	s := mem.At[mpichStatus](addr)
 	return core.Status{
-		Source: s.source, Tag: s.tag, Cancelled: s.countHighAndCancelled&1 != 0,
+		Source: s.source, Tag: s.tag, Error: int(s.err), Cancelled: s.countHighAndCancelled&1 != 0,
 		Bytes: int64(s.countHighAndCancelled>>1)<<32 | int64(s.countLow),
 	}
 }
@@ -43,7 +43,7 @@ type countLastStatus struct {
 }
 
 func (s *countLastStatus) get() core.Status {
-	return core.Status{Source: s.source, Tag: s.tag, Cancelled: s.cancelled != 0, Bytes: int64(s.bytes[1])<<32 | int64(s.bytes[0])}
+	return core.Status{Source: s.source, Tag: s.tag, Error: int(s.err), Cancelled: s.cancelled != 0, Bytes: int64(s.bytes[1])<<32 | int64(s.bytes[0])}
 }
 
 func (s *countLastStatus) set(from core.Status) {
@@ -73,7 +73,7 @@ func (standardStatus) store(addr uintptr, element int, from core.Status) {
 	mem.Slice[standardStatus](addr, element+1)[element].set(from)
 }
 
-// inStatus leaves the source and tag in the ABI's numbering, since the core never reads them.
+// inStatus leaves the source, tag and error in the ABI's numbering, since the core never reads them.
 func (c *call) inStatus(i int) core.Status {
 	if c.address(i) == frame.NoStatus {
 		c.fail(i, std.ERR_ARG, "this call needs a real status, not MPI_STATUS_IGNORE or a null pointer")
@@ -96,10 +96,10 @@ func (c *call) outStatusArray(i int, statuses []core.Status, _ int) {
 }
 
 func (c *call) putStatus(i, element int, s core.Status) {
-	if !c.statusCameIn {
+	if !c.statusCameIn && !s.Verbatim {
 		s.Source, s.Tag = int32(c.fromCore(setRank, int64(s.Source))), int32(c.fromCore(setTag, int64(s.Tag)))
 	}
-	if s.HasError {
+	if s.HasError && !c.statusCameIn {
 		s.Error = int(c.fromCore(setError, int64(s.Error)))
 	}
 	c.abi.status.store(c.address(i), element, s)

@@ -57,19 +57,66 @@ int PMPI_Get_processor_name(char *name, int *resultlen) {
 }
 C_NAMES(Get_processor_name);
 
+int PMPI_Abi_get_info(MPI_Info *info) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)info;
+    return NOTED(&call, 7, FRAME_C, 0x0, ENTER_CORE(&call, 7, FRAME_C));
+}
+C_NAMES(Abi_get_info);
+
+int PMPI_Abi_get_fortran_info(MPI_Info *info) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)info;
+    return NOTED(&call, 8, FRAME_C, 0x0, ENTER_CORE(&call, 8, FRAME_C));
+}
+C_NAMES(Abi_get_fortran_info);
+
+int PMPI_Abi_set_fortran_info(MPI_Info info) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)info;
+    return NOTED(&call, 9, FRAME_C, 0x1, ENTER_CORE(&call, 9, FRAME_C));
+}
+C_NAMES(Abi_set_fortran_info);
+
+int PMPI_Abi_get_fortran_booleans(int logical_size, void *logical_true, void *logical_false, int *is_set) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)logical_size;
+    call.args[1] = (intptr_t)logical_true;
+    call.args[2] = (intptr_t)logical_false;
+    call.args[3] = (intptr_t)is_set;
+    return NOTED(&call, 10, FRAME_C, 0x1, ENTER_CORE(&call, 10, FRAME_C));
+}
+C_NAMES(Abi_get_fortran_booleans);
+
+int PMPI_Abi_set_fortran_booleans(int logical_size, void *logical_true, void *logical_false) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)logical_size;
+    call.args[1] = (intptr_t)logical_true;
+    call.args[2] = (intptr_t)logical_false;
+    return NOTED(&call, 11, FRAME_C, 0x1, ENTER_CORE(&call, 11, FRAME_C));
+}
+C_NAMES(Abi_set_fortran_booleans);
+
+int PMPI_Get_hw_resource_info(MPI_Info *hw_info) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)hw_info;
+    return NOTED(&call, 12, FRAME_C, 0x0, ENTER_CORE(&call, 12, FRAME_C));
+}
+C_NAMES(Get_hw_resource_info);
+
 int PMPI_Alloc_mem(MPI_Aint size, MPI_Info info, void *baseptr) {
     struct frame_call call;
     call.args[0] = (intptr_t)size;
     call.args[1] = (intptr_t)info;
     call.args[2] = (intptr_t)baseptr;
-    return NOTED(&call, 7, FRAME_C, 0x3, ENTER_CORE(&call, 7, FRAME_C));
+    return NOTED(&call, 13, FRAME_C, 0x3, ENTER_CORE(&call, 13, FRAME_C));
 }
 C_NAMES(Alloc_mem);
 
 int PMPI_Free_mem(void *base) {
     struct frame_call call;
     call.args[0] = (intptr_t)base;
-    return NOTED(&call, 8, FRAME_C, 0x1, ENTER_CORE(&call, 8, FRAME_C));
+    return NOTED(&call, 14, FRAME_C, 0x1, ENTER_CORE(&call, 14, FRAME_C));
 }
 C_NAMES(Free_mem);
 
@@ -78,14 +125,14 @@ int PMPI_Session_init(MPI_Info info, MPI_Errhandler errhandler, MPI_Session *ses
     call.args[0] = (intptr_t)info;
     call.args[1] = (intptr_t)errhandler;
     call.args[2] = (intptr_t)session;
-    return NOTED(&call, 9, FRAME_C, 0x3, ENTER_CORE(&call, 9, FRAME_C));
+    return NOTED(&call, 15, FRAME_C, 0x3, ENTER_CORE(&call, 15, FRAME_C));
 }
 C_NAMES(Session_init);
 
 int PMPI_Session_finalize(MPI_Session *session) {
     struct frame_call call;
     call.args[0] = (intptr_t)session;
-    return NOTED(&call, 10, FRAME_C, 0x0, ENTER_CORE(&call, 10, FRAME_C));
+    return NOTED(&call, 16, FRAME_C, 0x0, ENTER_CORE(&call, 16, FRAME_C));
 }
 C_NAMES(Session_finalize);
 
@@ -93,7 +140,7 @@ int PMPI_Session_get_info(MPI_Session session, MPI_Info *info_used) {
     struct frame_call call;
     call.args[0] = (intptr_t)session;
     call.args[1] = (intptr_t)info_used;
-    return NOTED(&call, 11, FRAME_C, 0x1, ENTER_CORE(&call, 11, FRAME_C));
+    return NOTED(&call, 17, FRAME_C, 0x1, ENTER_CORE(&call, 17, FRAME_C));
 }
 C_NAMES(Session_get_info);
 
@@ -102,7 +149,7 @@ int PMPI_Session_get_num_psets(MPI_Session session, MPI_Info info, int *npset_na
     call.args[0] = (intptr_t)session;
     call.args[1] = (intptr_t)info;
     call.args[2] = (intptr_t)npset_names;
-    return NOTED(&call, 12, FRAME_C, 0x3, ENTER_CORE(&call, 12, FRAME_C));
+    return NOTED(&call, 18, FRAME_C, 0x3, ENTER_CORE(&call, 18, FRAME_C));
 }
 C_NAMES(Session_get_num_psets);
 
@@ -113,7 +160,7 @@ int PMPI_Session_get_nth_pset(MPI_Session session, MPI_Info info, int n, int *ps
     call.args[2] = (intptr_t)n;
     call.args[3] = (intptr_t)pset_len;
     call.args[4] = (intptr_t)pset_name;
-    return NOTED(&call, 13, FRAME_C, 0x7, ENTER_CORE(&call, 13, FRAME_C));
+    return NOTED(&call, 19, FRAME_C, 0x7, ENTER_CORE(&call, 19, FRAME_C));
 }
 C_NAMES(Session_get_nth_pset);
 
@@ -122,7 +169,7 @@ int PMPI_Session_get_pset_info(MPI_Session session, const char *pset_name, MPI_I
     call.args[0] = (intptr_t)session;
     call.args[1] = (intptr_t)pset_name;
     call.args[2] = (intptr_t)info;
-    return NOTED(&call, 14, FRAME_C, 0x1, ENTER_CORE(&call, 14, FRAME_C));
+    return NOTED(&call, 20, FRAME_C, 0x1, ENTER_CORE(&call, 20, FRAME_C));
 }
 C_NAMES(Session_get_pset_info);
 
@@ -131,7 +178,7 @@ int PMPI_Group_from_session_pset(MPI_Session session, const char *pset_name, MPI
     call.args[0] = (intptr_t)session;
     call.args[1] = (intptr_t)pset_name;
     call.args[2] = (intptr_t)newgroup;
-    return NOTED(&call, 15, FRAME_C, 0x1, ENTER_CORE(&call, 15, FRAME_C));
+    return NOTED(&call, 21, FRAME_C, 0x1, ENTER_CORE(&call, 21, FRAME_C));
 }
 C_NAMES(Group_from_session_pset);
 
@@ -142,7 +189,7 @@ int PMPI_Comm_create_from_group(MPI_Group group, const char *stringtag, MPI_Info
     call.args[2] = (intptr_t)info;
     call.args[3] = (intptr_t)errhandler;
     call.args[4] = (intptr_t)newcomm;
-    return NOTED(&call, 16, FRAME_C, 0xd, ENTER_CORE(&call, 16, FRAME_C));
+    return NOTED(&call, 22, FRAME_C, 0xd, ENTER_CORE(&call, 22, FRAME_C));
 }
 C_NAMES(Comm_create_from_group);
 
@@ -156,7 +203,7 @@ int PMPI_Intercomm_create_from_groups(MPI_Group local_group, int local_leader, M
     call.args[5] = (intptr_t)info;
     call.args[6] = (intptr_t)errhandler;
     call.args[7] = (intptr_t)newintercomm;
-    return NOTED(&call, 17, FRAME_C, 0x6f, ENTER_CORE(&call, 17, FRAME_C));
+    return NOTED(&call, 23, FRAME_C, 0x6f, ENTER_CORE(&call, 23, FRAME_C));
 }
 C_NAMES(Intercomm_create_from_groups);
 
@@ -164,7 +211,7 @@ int PMPI_Session_create_errhandler(MPI_Session_errhandler_function *session_errh
     struct frame_call call;
     call.args[0] = (intptr_t)session_errhandler_fn;
     call.args[1] = (intptr_t)errhandler;
-    return NOTED(&call, 18, FRAME_C, 0x0, ENTER_CORE(&call, 18, FRAME_C));
+    return NOTED(&call, 24, FRAME_C, 0x0, ENTER_CORE(&call, 24, FRAME_C));
 }
 C_NAMES(Session_create_errhandler);
 
@@ -172,7 +219,7 @@ int PMPI_Session_set_errhandler(MPI_Session session, MPI_Errhandler errhandler) 
     struct frame_call call;
     call.args[0] = (intptr_t)session;
     call.args[1] = (intptr_t)errhandler;
-    return NOTED(&call, 19, FRAME_C, 0x3, ENTER_CORE(&call, 19, FRAME_C));
+    return NOTED(&call, 25, FRAME_C, 0x3, ENTER_CORE(&call, 25, FRAME_C));
 }
 C_NAMES(Session_set_errhandler);
 
@@ -180,7 +227,7 @@ int PMPI_Session_get_errhandler(MPI_Session session, MPI_Errhandler *errhandler)
     struct frame_call call;
     call.args[0] = (intptr_t)session;
     call.args[1] = (intptr_t)errhandler;
-    return NOTED(&call, 20, FRAME_C, 0x1, ENTER_CORE(&call, 20, FRAME_C));
+    return NOTED(&call, 26, FRAME_C, 0x1, ENTER_CORE(&call, 26, FRAME_C));
 }
 C_NAMES(Session_get_errhandler);
 
@@ -188,7 +235,7 @@ int PMPI_Session_call_errhandler(MPI_Session session, int errorcode) {
     struct frame_call call;
     call.args[0] = (intptr_t)session;
     call.args[1] = (intptr_t)errorcode;
-    return NOTED(&call, 21, FRAME_C, 0x3, ENTER_CORE(&call, 21, FRAME_C));
+    return NOTED(&call, 27, FRAME_C, 0x3, ENTER_CORE(&call, 27, FRAME_C));
 }
 C_NAMES(Session_call_errhandler);
 
@@ -196,7 +243,7 @@ int PMPI_Comm_create_errhandler(MPI_Comm_errhandler_function *comm_errhandler_fn
     struct frame_call call;
     call.args[0] = (intptr_t)comm_errhandler_fn;
     call.args[1] = (intptr_t)errhandler;
-    return NOTED(&call, 22, FRAME_C, 0x0, ENTER_CORE(&call, 22, FRAME_C));
+    return NOTED(&call, 28, FRAME_C, 0x0, ENTER_CORE(&call, 28, FRAME_C));
 }
 C_NAMES(Comm_create_errhandler);
 
@@ -204,7 +251,7 @@ int PMPI_Comm_set_errhandler(MPI_Comm comm, MPI_Errhandler errhandler) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)errhandler;
-    return NOTED(&call, 23, FRAME_C, 0x3, ENTER_CORE(&call, 23, FRAME_C));
+    return NOTED(&call, 29, FRAME_C, 0x3, ENTER_CORE(&call, 29, FRAME_C));
 }
 C_NAMES(Comm_set_errhandler);
 
@@ -212,7 +259,7 @@ int PMPI_Comm_get_errhandler(MPI_Comm comm, MPI_Errhandler *errhandler) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)errhandler;
-    return NOTED(&call, 24, FRAME_C, 0x1, ENTER_CORE(&call, 24, FRAME_C));
+    return NOTED(&call, 30, FRAME_C, 0x1, ENTER_CORE(&call, 30, FRAME_C));
 }
 C_NAMES(Comm_get_errhandler);
 
@@ -220,14 +267,14 @@ int PMPI_Comm_call_errhandler(MPI_Comm comm, int errorcode) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)errorcode;
-    return NOTED(&call, 25, FRAME_C, 0x3, ENTER_CORE(&call, 25, FRAME_C));
+    return NOTED(&call, 31, FRAME_C, 0x3, ENTER_CORE(&call, 31, FRAME_C));
 }
 C_NAMES(Comm_call_errhandler);
 
 int PMPI_Errhandler_free(MPI_Errhandler *errhandler) {
     struct frame_call call;
     call.args[0] = (intptr_t)errhandler;
-    return NOTED(&call, 26, FRAME_C, 0x0, ENTER_CORE(&call, 26, FRAME_C));
+    return NOTED(&call, 32, FRAME_C, 0x0, ENTER_CORE(&call, 32, FRAME_C));
 }
 C_NAMES(Errhandler_free);
 
@@ -235,7 +282,7 @@ int PMPI_Error_class(int errorcode, int *errorclass) {
     struct frame_call call;
     call.args[0] = (intptr_t)errorcode;
     call.args[1] = (intptr_t)errorclass;
-    return NOTED(&call, 27, FRAME_C, 0x1, ENTER_CORE(&call, 27, FRAME_C));
+    return NOTED(&call, 33, FRAME_C, 0x1, ENTER_CORE(&call, 33, FRAME_C));
 }
 C_NAMES(Error_class);
 
@@ -244,14 +291,14 @@ int PMPI_Error_string(int errorcode, char *string, int *resultlen) {
     call.args[0] = (intptr_t)errorcode;
     call.args[1] = (intptr_t)string;
     call.args[2] = (intptr_t)resultlen;
-    return NOTED(&call, 28, FRAME_C, 0x1, ENTER_CORE(&call, 28, FRAME_C));
+    return NOTED(&call, 34, FRAME_C, 0x1, ENTER_CORE(&call, 34, FRAME_C));
 }
 C_NAMES(Error_string);
 
 int PMPI_Add_error_class(int *errorclass) {
     struct frame_call call;
     call.args[0] = (intptr_t)errorclass;
-    return NOTED(&call, 29, FRAME_C, 0x0, ENTER_CORE(&call, 29, FRAME_C));
+    return NOTED(&call, 35, FRAME_C, 0x0, ENTER_CORE(&call, 35, FRAME_C));
 }
 C_NAMES(Add_error_class);
 
@@ -259,7 +306,7 @@ int PMPI_Add_error_code(int errorclass, int *errorcode) {
     struct frame_call call;
     call.args[0] = (intptr_t)errorclass;
     call.args[1] = (intptr_t)errorcode;
-    return NOTED(&call, 30, FRAME_C, 0x1, ENTER_CORE(&call, 30, FRAME_C));
+    return NOTED(&call, 36, FRAME_C, 0x1, ENTER_CORE(&call, 36, FRAME_C));
 }
 C_NAMES(Add_error_code);
 
@@ -267,14 +314,35 @@ int PMPI_Add_error_string(int errorcode, const char *string) {
     struct frame_call call;
     call.args[0] = (intptr_t)errorcode;
     call.args[1] = (intptr_t)string;
-    return NOTED(&call, 31, FRAME_C, 0x1, ENTER_CORE(&call, 31, FRAME_C));
+    return NOTED(&call, 37, FRAME_C, 0x1, ENTER_CORE(&call, 37, FRAME_C));
 }
 C_NAMES(Add_error_string);
+
+int PMPI_Remove_error_class(int errorclass) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)errorclass;
+    return NOTED(&call, 38, FRAME_C, 0x1, ENTER_CORE(&call, 38, FRAME_C));
+}
+C_NAMES(Remove_error_class);
+
+int PMPI_Remove_error_code(int errorcode) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)errorcode;
+    return NOTED(&call, 39, FRAME_C, 0x1, ENTER_CORE(&call, 39, FRAME_C));
+}
+C_NAMES(Remove_error_code);
+
+int PMPI_Remove_error_string(int errorcode) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)errorcode;
+    return NOTED(&call, 40, FRAME_C, 0x1, ENTER_CORE(&call, 40, FRAME_C));
+}
+C_NAMES(Remove_error_string);
 
 int PMPI_Info_create(MPI_Info *info) {
     struct frame_call call;
     call.args[0] = (intptr_t)info;
-    return NOTED(&call, 32, FRAME_C, 0x0, ENTER_CORE(&call, 32, FRAME_C));
+    return NOTED(&call, 41, FRAME_C, 0x0, ENTER_CORE(&call, 41, FRAME_C));
 }
 C_NAMES(Info_create);
 
@@ -283,7 +351,7 @@ int PMPI_Info_create_env(int argc, char **argv, MPI_Info *info) {
     call.args[0] = (intptr_t)argc;
     call.args[1] = (intptr_t)argv;
     call.args[2] = (intptr_t)info;
-    return NOTED(&call, 33, FRAME_C, 0x0, ENTER_CORE(&call, 33, FRAME_C));
+    return NOTED(&call, 42, FRAME_C, 0x0, ENTER_CORE(&call, 42, FRAME_C));
 }
 C_NAMES(Info_create_env);
 
@@ -291,14 +359,14 @@ int PMPI_Info_dup(MPI_Info info, MPI_Info *newinfo) {
     struct frame_call call;
     call.args[0] = (intptr_t)info;
     call.args[1] = (intptr_t)newinfo;
-    return NOTED(&call, 34, FRAME_C, 0x1, ENTER_CORE(&call, 34, FRAME_C));
+    return NOTED(&call, 43, FRAME_C, 0x1, ENTER_CORE(&call, 43, FRAME_C));
 }
 C_NAMES(Info_dup);
 
 int PMPI_Info_free(MPI_Info *info) {
     struct frame_call call;
     call.args[0] = (intptr_t)info;
-    return NOTED(&call, 35, FRAME_C, 0x0, ENTER_CORE(&call, 35, FRAME_C));
+    return NOTED(&call, 44, FRAME_C, 0x0, ENTER_CORE(&call, 44, FRAME_C));
 }
 C_NAMES(Info_free);
 
@@ -307,7 +375,7 @@ int PMPI_Info_set(MPI_Info info, const char *key, const char *value) {
     call.args[0] = (intptr_t)info;
     call.args[1] = (intptr_t)key;
     call.args[2] = (intptr_t)value;
-    return NOTED(&call, 36, FRAME_C, 0x1, ENTER_CORE(&call, 36, FRAME_C));
+    return NOTED(&call, 45, FRAME_C, 0x1, ENTER_CORE(&call, 45, FRAME_C));
 }
 C_NAMES(Info_set);
 
@@ -315,7 +383,7 @@ int PMPI_Info_delete(MPI_Info info, const char *key) {
     struct frame_call call;
     call.args[0] = (intptr_t)info;
     call.args[1] = (intptr_t)key;
-    return NOTED(&call, 37, FRAME_C, 0x1, ENTER_CORE(&call, 37, FRAME_C));
+    return NOTED(&call, 46, FRAME_C, 0x1, ENTER_CORE(&call, 46, FRAME_C));
 }
 C_NAMES(Info_delete);
 
@@ -326,7 +394,7 @@ int PMPI_Info_get(MPI_Info info, const char *key, int valuelen, char *value, int
     call.args[2] = (intptr_t)valuelen;
     call.args[3] = (intptr_t)value;
     call.args[4] = (intptr_t)flag;
-    return NOTED(&call, 38, FRAME_C, 0x5, ENTER_CORE(&call, 38, FRAME_C));
+    return NOTED(&call, 47, FRAME_C, 0x5, ENTER_CORE(&call, 47, FRAME_C));
 }
 C_NAMES(Info_get);
 
@@ -337,7 +405,7 @@ int PMPI_Info_get_string(MPI_Info info, const char *key, int *buflen, char *valu
     call.args[2] = (intptr_t)buflen;
     call.args[3] = (intptr_t)value;
     call.args[4] = (intptr_t)flag;
-    return NOTED(&call, 39, FRAME_C, 0x1, ENTER_CORE(&call, 39, FRAME_C));
+    return NOTED(&call, 48, FRAME_C, 0x1, ENTER_CORE(&call, 48, FRAME_C));
 }
 C_NAMES(Info_get_string);
 
@@ -347,7 +415,7 @@ int PMPI_Info_get_valuelen(MPI_Info info, const char *key, int *valuelen, int *f
     call.args[1] = (intptr_t)key;
     call.args[2] = (intptr_t)valuelen;
     call.args[3] = (intptr_t)flag;
-    return NOTED(&call, 40, FRAME_C, 0x1, ENTER_CORE(&call, 40, FRAME_C));
+    return NOTED(&call, 49, FRAME_C, 0x1, ENTER_CORE(&call, 49, FRAME_C));
 }
 C_NAMES(Info_get_valuelen);
 
@@ -355,7 +423,7 @@ int PMPI_Info_get_nkeys(MPI_Info info, int *nkeys) {
     struct frame_call call;
     call.args[0] = (intptr_t)info;
     call.args[1] = (intptr_t)nkeys;
-    return NOTED(&call, 41, FRAME_C, 0x1, ENTER_CORE(&call, 41, FRAME_C));
+    return NOTED(&call, 50, FRAME_C, 0x1, ENTER_CORE(&call, 50, FRAME_C));
 }
 C_NAMES(Info_get_nkeys);
 
@@ -364,7 +432,7 @@ int PMPI_Info_get_nthkey(MPI_Info info, int n, char *key) {
     call.args[0] = (intptr_t)info;
     call.args[1] = (intptr_t)n;
     call.args[2] = (intptr_t)key;
-    return NOTED(&call, 42, FRAME_C, 0x3, ENTER_CORE(&call, 42, FRAME_C));
+    return NOTED(&call, 51, FRAME_C, 0x3, ENTER_CORE(&call, 51, FRAME_C));
 }
 C_NAMES(Info_get_nthkey);
 
@@ -376,7 +444,7 @@ int PMPI_Send(const void *buf, int count, MPI_Datatype datatype, int dest, int t
     call.args[3] = (intptr_t)dest;
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
-    return NOTED(&call, 43, FRAME_C, 0x3f, LANE(send, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 43, FRAME_C));
+    return NOTED(&call, 52, FRAME_C, 0x3f, LANE(send, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 52, FRAME_C));
 }
 C_NAMES(Send);
 
@@ -388,7 +456,7 @@ int PMPI_Send_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int des
     call.args[3] = (intptr_t)dest;
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
-    return NOTED(&call, 43, FRAME_LARGE_C, 0x3f, LANE(send, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 43, FRAME_LARGE_C));
+    return NOTED(&call, 52, FRAME_LARGE_C, 0x3f, LANE(send, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 52, FRAME_LARGE_C));
 }
 C_NAMES(Send_c);
 
@@ -401,7 +469,7 @@ int PMPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int 
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return NOTED(&call, 44, FRAME_C, 0x3f, LANE(isend, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 44, FRAME_C));
+    return NOTED(&call, 53, FRAME_C, 0x3f, LANE(isend, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 53, FRAME_C));
 }
 C_NAMES(Isend);
 
@@ -414,7 +482,7 @@ int PMPI_Isend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int de
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return NOTED(&call, 44, FRAME_LARGE_C, 0x3f, LANE(isend, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 44, FRAME_LARGE_C));
+    return NOTED(&call, 53, FRAME_LARGE_C, 0x3f, LANE(isend, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 53, FRAME_LARGE_C));
 }
 C_NAMES(Isend_c);
 
@@ -427,7 +495,7 @@ int PMPI_Send_init(const void *buf, int count, MPI_Datatype datatype, int dest, 
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return NOTED(&call, 45, FRAME_C, 0x3f, ENTER_CORE(&call, 45, FRAME_C));
+    return NOTED(&call, 54, FRAME_C, 0x3f, ENTER_CORE(&call, 54, FRAME_C));
 }
 C_NAMES(Send_init);
 
@@ -440,7 +508,7 @@ int PMPI_Send_init_c(const void *buf, MPI_Count count, MPI_Datatype datatype, in
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return NOTED(&call, 45, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 45, FRAME_LARGE_C));
+    return NOTED(&call, 54, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 54, FRAME_LARGE_C));
 }
 C_NAMES(Send_init_c);
 
@@ -452,7 +520,7 @@ int PMPI_Rsend(const void *buf, int count, MPI_Datatype datatype, int dest, int 
     call.args[3] = (intptr_t)dest;
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
-    return NOTED(&call, 46, FRAME_C, 0x3f, LANE(send, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 46, FRAME_C));
+    return NOTED(&call, 55, FRAME_C, 0x3f, LANE(send, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 55, FRAME_C));
 }
 C_NAMES(Rsend);
 
@@ -464,7 +532,7 @@ int PMPI_Rsend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int de
     call.args[3] = (intptr_t)dest;
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
-    return NOTED(&call, 46, FRAME_LARGE_C, 0x3f, LANE(send, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 46, FRAME_LARGE_C));
+    return NOTED(&call, 55, FRAME_LARGE_C, 0x3f, LANE(send, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 55, FRAME_LARGE_C));
 }
 C_NAMES(Rsend_c);
 
@@ -477,7 +545,7 @@ int PMPI_Irsend(const void *buf, int count, MPI_Datatype datatype, int dest, int
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return NOTED(&call, 47, FRAME_C, 0x3f, LANE(isend, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 47, FRAME_C));
+    return NOTED(&call, 56, FRAME_C, 0x3f, LANE(isend, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 56, FRAME_C));
 }
 C_NAMES(Irsend);
 
@@ -490,7 +558,7 @@ int PMPI_Irsend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int d
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return NOTED(&call, 47, FRAME_LARGE_C, 0x3f, LANE(isend, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 47, FRAME_LARGE_C));
+    return NOTED(&call, 56, FRAME_LARGE_C, 0x3f, LANE(isend, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 56, FRAME_LARGE_C));
 }
 C_NAMES(Irsend_c);
 
@@ -503,7 +571,7 @@ int PMPI_Rsend_init(const void *buf, int count, MPI_Datatype datatype, int dest,
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return NOTED(&call, 48, FRAME_C, 0x3f, ENTER_CORE(&call, 48, FRAME_C));
+    return NOTED(&call, 57, FRAME_C, 0x3f, ENTER_CORE(&call, 57, FRAME_C));
 }
 C_NAMES(Rsend_init);
 
@@ -516,7 +584,7 @@ int PMPI_Rsend_init_c(const void *buf, MPI_Count count, MPI_Datatype datatype, i
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return NOTED(&call, 48, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 48, FRAME_LARGE_C));
+    return NOTED(&call, 57, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 57, FRAME_LARGE_C));
 }
 C_NAMES(Rsend_init_c);
 
@@ -528,7 +596,7 @@ int PMPI_Ssend(const void *buf, int count, MPI_Datatype datatype, int dest, int 
     call.args[3] = (intptr_t)dest;
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
-    return NOTED(&call, 49, FRAME_C, 0x3f, ENTER_CORE(&call, 49, FRAME_C));
+    return NOTED(&call, 58, FRAME_C, 0x3f, ENTER_CORE(&call, 58, FRAME_C));
 }
 C_NAMES(Ssend);
 
@@ -540,7 +608,7 @@ int PMPI_Ssend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int de
     call.args[3] = (intptr_t)dest;
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
-    return NOTED(&call, 49, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 49, FRAME_LARGE_C));
+    return NOTED(&call, 58, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 58, FRAME_LARGE_C));
 }
 C_NAMES(Ssend_c);
 
@@ -553,7 +621,7 @@ int PMPI_Issend(const void *buf, int count, MPI_Datatype datatype, int dest, int
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return NOTED(&call, 50, FRAME_C, 0x3f, ENTER_CORE(&call, 50, FRAME_C));
+    return NOTED(&call, 59, FRAME_C, 0x3f, ENTER_CORE(&call, 59, FRAME_C));
 }
 C_NAMES(Issend);
 
@@ -566,7 +634,7 @@ int PMPI_Issend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int d
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return NOTED(&call, 50, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 50, FRAME_LARGE_C));
+    return NOTED(&call, 59, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 59, FRAME_LARGE_C));
 }
 C_NAMES(Issend_c);
 
@@ -579,7 +647,7 @@ int PMPI_Ssend_init(const void *buf, int count, MPI_Datatype datatype, int dest,
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return NOTED(&call, 51, FRAME_C, 0x3f, ENTER_CORE(&call, 51, FRAME_C));
+    return NOTED(&call, 60, FRAME_C, 0x3f, ENTER_CORE(&call, 60, FRAME_C));
 }
 C_NAMES(Ssend_init);
 
@@ -592,7 +660,7 @@ int PMPI_Ssend_init_c(const void *buf, MPI_Count count, MPI_Datatype datatype, i
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return NOTED(&call, 51, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 51, FRAME_LARGE_C));
+    return NOTED(&call, 60, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 60, FRAME_LARGE_C));
 }
 C_NAMES(Ssend_init_c);
 
@@ -604,7 +672,7 @@ int PMPI_Bsend(const void *buf, int count, MPI_Datatype datatype, int dest, int 
     call.args[3] = (intptr_t)dest;
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
-    return NOTED(&call, 52, FRAME_C, 0x3f, ENTER_CORE(&call, 52, FRAME_C));
+    return NOTED(&call, 61, FRAME_C, 0x3f, ENTER_CORE(&call, 61, FRAME_C));
 }
 C_NAMES(Bsend);
 
@@ -616,7 +684,7 @@ int PMPI_Bsend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int de
     call.args[3] = (intptr_t)dest;
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
-    return NOTED(&call, 52, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 52, FRAME_LARGE_C));
+    return NOTED(&call, 61, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 61, FRAME_LARGE_C));
 }
 C_NAMES(Bsend_c);
 
@@ -629,7 +697,7 @@ int PMPI_Ibsend(const void *buf, int count, MPI_Datatype datatype, int dest, int
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return NOTED(&call, 53, FRAME_C, 0x3f, ENTER_CORE(&call, 53, FRAME_C));
+    return NOTED(&call, 62, FRAME_C, 0x3f, ENTER_CORE(&call, 62, FRAME_C));
 }
 C_NAMES(Ibsend);
 
@@ -642,7 +710,7 @@ int PMPI_Ibsend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int d
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return NOTED(&call, 53, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 53, FRAME_LARGE_C));
+    return NOTED(&call, 62, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 62, FRAME_LARGE_C));
 }
 C_NAMES(Ibsend_c);
 
@@ -655,7 +723,7 @@ int PMPI_Bsend_init(const void *buf, int count, MPI_Datatype datatype, int dest,
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return NOTED(&call, 54, FRAME_C, 0x3f, ENTER_CORE(&call, 54, FRAME_C));
+    return NOTED(&call, 63, FRAME_C, 0x3f, ENTER_CORE(&call, 63, FRAME_C));
 }
 C_NAMES(Bsend_init);
 
@@ -668,7 +736,7 @@ int PMPI_Bsend_init_c(const void *buf, MPI_Count count, MPI_Datatype datatype, i
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return NOTED(&call, 54, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 54, FRAME_LARGE_C));
+    return NOTED(&call, 63, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 63, FRAME_LARGE_C));
 }
 C_NAMES(Bsend_init_c);
 
@@ -681,7 +749,7 @@ int PMPI_Recv(void *buf, int count, MPI_Datatype datatype, int source, int tag, 
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)c_status(status);
-    return NOTED(&call, 55, FRAME_C, 0x3f, LANE(recv, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 55, FRAME_C));
+    return NOTED(&call, 64, FRAME_C, 0x3f, LANE(recv, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 64, FRAME_C));
 }
 C_NAMES(Recv);
 
@@ -694,7 +762,7 @@ int PMPI_Recv_c(void *buf, MPI_Count count, MPI_Datatype datatype, int source, i
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)c_status(status);
-    return NOTED(&call, 55, FRAME_LARGE_C, 0x3f, LANE(recv, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 55, FRAME_LARGE_C));
+    return NOTED(&call, 64, FRAME_LARGE_C, 0x3f, LANE(recv, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 64, FRAME_LARGE_C));
 }
 C_NAMES(Recv_c);
 
@@ -707,7 +775,7 @@ int PMPI_Irecv(void *buf, int count, MPI_Datatype datatype, int source, int tag,
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return NOTED(&call, 56, FRAME_C, 0x3f, LANE(irecv, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 56, FRAME_C));
+    return NOTED(&call, 65, FRAME_C, 0x3f, LANE(irecv, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 65, FRAME_C));
 }
 C_NAMES(Irecv);
 
@@ -720,7 +788,7 @@ int PMPI_Irecv_c(void *buf, MPI_Count count, MPI_Datatype datatype, int source, 
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return NOTED(&call, 56, FRAME_LARGE_C, 0x3f, LANE(irecv, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 56, FRAME_LARGE_C));
+    return NOTED(&call, 65, FRAME_LARGE_C, 0x3f, LANE(irecv, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 65, FRAME_LARGE_C));
 }
 C_NAMES(Irecv_c);
 
@@ -733,7 +801,7 @@ int PMPI_Recv_init(void *buf, int count, MPI_Datatype datatype, int source, int 
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return NOTED(&call, 57, FRAME_C, 0x3f, ENTER_CORE(&call, 57, FRAME_C));
+    return NOTED(&call, 66, FRAME_C, 0x3f, ENTER_CORE(&call, 66, FRAME_C));
 }
 C_NAMES(Recv_init);
 
@@ -746,7 +814,7 @@ int PMPI_Recv_init_c(void *buf, MPI_Count count, MPI_Datatype datatype, int sour
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return NOTED(&call, 57, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 57, FRAME_LARGE_C));
+    return NOTED(&call, 66, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 66, FRAME_LARGE_C));
 }
 C_NAMES(Recv_init_c);
 
@@ -764,7 +832,7 @@ int PMPI_Sendrecv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, int
     call.args[9] = (intptr_t)recvtag;
     call.args[10] = (intptr_t)comm;
     call.args[11] = (intptr_t)c_status(status);
-    return NOTED(&call, 58, FRAME_C, 0x7ff, LANE(sendrecv, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 58, FRAME_C));
+    return NOTED(&call, 67, FRAME_C, 0x7ff, LANE(sendrecv, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 67, FRAME_C));
 }
 C_NAMES(Sendrecv);
 
@@ -782,7 +850,7 @@ int PMPI_Sendrecv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendt
     call.args[9] = (intptr_t)recvtag;
     call.args[10] = (intptr_t)comm;
     call.args[11] = (intptr_t)c_status(status);
-    return NOTED(&call, 58, FRAME_LARGE_C, 0x7ff, LANE(sendrecv, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 58, FRAME_LARGE_C));
+    return NOTED(&call, 67, FRAME_LARGE_C, 0x7ff, LANE(sendrecv, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 67, FRAME_LARGE_C));
 }
 C_NAMES(Sendrecv_c);
 
@@ -800,7 +868,7 @@ int PMPI_Isendrecv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, in
     call.args[9] = (intptr_t)recvtag;
     call.args[10] = (intptr_t)comm;
     call.args[11] = (intptr_t)request;
-    return NOTED(&call, 59, FRAME_C, 0x7ff, ENTER_CORE(&call, 59, FRAME_C));
+    return NOTED(&call, 68, FRAME_C, 0x7ff, ENTER_CORE(&call, 68, FRAME_C));
 }
 C_NAMES(Isendrecv);
 
@@ -818,7 +886,7 @@ int PMPI_Isendrecv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype send
     call.args[9] = (intptr_t)recvtag;
     call.args[10] = (intptr_t)comm;
     call.args[11] = (intptr_t)request;
-    return NOTED(&call, 59, FRAME_LARGE_C, 0x7ff, ENTER_CORE(&call, 59, FRAME_LARGE_C));
+    return NOTED(&call, 68, FRAME_LARGE_C, 0x7ff, ENTER_CORE(&call, 68, FRAME_LARGE_C));
 }
 C_NAMES(Isendrecv_c);
 
@@ -833,7 +901,7 @@ int PMPI_Sendrecv_replace(void *buf, int count, MPI_Datatype datatype, int dest,
     call.args[6] = (intptr_t)recvtag;
     call.args[7] = (intptr_t)comm;
     call.args[8] = (intptr_t)c_status(status);
-    return NOTED(&call, 60, FRAME_C, 0xff, ENTER_CORE(&call, 60, FRAME_C));
+    return NOTED(&call, 69, FRAME_C, 0xff, ENTER_CORE(&call, 69, FRAME_C));
 }
 C_NAMES(Sendrecv_replace);
 
@@ -848,7 +916,7 @@ int PMPI_Sendrecv_replace_c(void *buf, MPI_Count count, MPI_Datatype datatype, i
     call.args[6] = (intptr_t)recvtag;
     call.args[7] = (intptr_t)comm;
     call.args[8] = (intptr_t)c_status(status);
-    return NOTED(&call, 60, FRAME_LARGE_C, 0xff, ENTER_CORE(&call, 60, FRAME_LARGE_C));
+    return NOTED(&call, 69, FRAME_LARGE_C, 0xff, ENTER_CORE(&call, 69, FRAME_LARGE_C));
 }
 C_NAMES(Sendrecv_replace_c);
 
@@ -863,7 +931,7 @@ int PMPI_Isendrecv_replace(void *buf, int count, MPI_Datatype datatype, int dest
     call.args[6] = (intptr_t)recvtag;
     call.args[7] = (intptr_t)comm;
     call.args[8] = (intptr_t)request;
-    return NOTED(&call, 61, FRAME_C, 0xff, ENTER_CORE(&call, 61, FRAME_C));
+    return NOTED(&call, 70, FRAME_C, 0xff, ENTER_CORE(&call, 70, FRAME_C));
 }
 C_NAMES(Isendrecv_replace);
 
@@ -878,7 +946,7 @@ int PMPI_Isendrecv_replace_c(void *buf, MPI_Count count, MPI_Datatype datatype, 
     call.args[6] = (intptr_t)recvtag;
     call.args[7] = (intptr_t)comm;
     call.args[8] = (intptr_t)request;
-    return NOTED(&call, 61, FRAME_LARGE_C, 0xff, ENTER_CORE(&call, 61, FRAME_LARGE_C));
+    return NOTED(&call, 70, FRAME_LARGE_C, 0xff, ENTER_CORE(&call, 70, FRAME_LARGE_C));
 }
 C_NAMES(Isendrecv_replace_c);
 
@@ -888,7 +956,7 @@ int PMPI_Probe(int source, int tag, MPI_Comm comm, MPI_Status *status) {
     call.args[1] = (intptr_t)tag;
     call.args[2] = (intptr_t)comm;
     call.args[3] = (intptr_t)c_status(status);
-    return NOTED(&call, 62, FRAME_C, 0x7, ENTER_CORE(&call, 62, FRAME_C));
+    return NOTED(&call, 71, FRAME_C, 0x7, ENTER_CORE(&call, 71, FRAME_C));
 }
 C_NAMES(Probe);
 
@@ -899,7 +967,7 @@ int PMPI_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status *statu
     call.args[2] = (intptr_t)comm;
     call.args[3] = (intptr_t)flag;
     call.args[4] = (intptr_t)c_status(status);
-    return NOTED(&call, 63, FRAME_C, 0x7, ENTER_CORE(&call, 63, FRAME_C));
+    return NOTED(&call, 72, FRAME_C, 0x7, ENTER_CORE(&call, 72, FRAME_C));
 }
 C_NAMES(Iprobe);
 
@@ -910,7 +978,7 @@ int PMPI_Mprobe(int source, int tag, MPI_Comm comm, MPI_Message *message, MPI_St
     call.args[2] = (intptr_t)comm;
     call.args[3] = (intptr_t)message;
     call.args[4] = (intptr_t)c_status(status);
-    return NOTED(&call, 64, FRAME_C, 0x7, ENTER_CORE(&call, 64, FRAME_C));
+    return NOTED(&call, 73, FRAME_C, 0x7, ENTER_CORE(&call, 73, FRAME_C));
 }
 C_NAMES(Mprobe);
 
@@ -922,7 +990,7 @@ int PMPI_Improbe(int source, int tag, MPI_Comm comm, int *flag, MPI_Message *mes
     call.args[3] = (intptr_t)flag;
     call.args[4] = (intptr_t)message;
     call.args[5] = (intptr_t)c_status(status);
-    return NOTED(&call, 65, FRAME_C, 0x7, ENTER_CORE(&call, 65, FRAME_C));
+    return NOTED(&call, 74, FRAME_C, 0x7, ENTER_CORE(&call, 74, FRAME_C));
 }
 C_NAMES(Improbe);
 
@@ -933,7 +1001,7 @@ int PMPI_Mrecv(void *buf, int count, MPI_Datatype datatype, MPI_Message *message
     call.args[2] = (intptr_t)datatype;
     call.args[3] = (intptr_t)message;
     call.args[4] = (intptr_t)c_status(status);
-    return NOTED(&call, 66, FRAME_C, 0x7, ENTER_CORE(&call, 66, FRAME_C));
+    return NOTED(&call, 75, FRAME_C, 0x7, ENTER_CORE(&call, 75, FRAME_C));
 }
 C_NAMES(Mrecv);
 
@@ -944,7 +1012,7 @@ int PMPI_Mrecv_c(void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Message 
     call.args[2] = (intptr_t)datatype;
     call.args[3] = (intptr_t)message;
     call.args[4] = (intptr_t)c_status(status);
-    return NOTED(&call, 66, FRAME_LARGE_C, 0x7, ENTER_CORE(&call, 66, FRAME_LARGE_C));
+    return NOTED(&call, 75, FRAME_LARGE_C, 0x7, ENTER_CORE(&call, 75, FRAME_LARGE_C));
 }
 C_NAMES(Mrecv_c);
 
@@ -955,7 +1023,7 @@ int PMPI_Imrecv(void *buf, int count, MPI_Datatype datatype, MPI_Message *messag
     call.args[2] = (intptr_t)datatype;
     call.args[3] = (intptr_t)message;
     call.args[4] = (intptr_t)request;
-    return NOTED(&call, 67, FRAME_C, 0x7, ENTER_CORE(&call, 67, FRAME_C));
+    return NOTED(&call, 76, FRAME_C, 0x7, ENTER_CORE(&call, 76, FRAME_C));
 }
 C_NAMES(Imrecv);
 
@@ -966,7 +1034,7 @@ int PMPI_Imrecv_c(void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Message
     call.args[2] = (intptr_t)datatype;
     call.args[3] = (intptr_t)message;
     call.args[4] = (intptr_t)request;
-    return NOTED(&call, 67, FRAME_LARGE_C, 0x7, ENTER_CORE(&call, 67, FRAME_LARGE_C));
+    return NOTED(&call, 76, FRAME_LARGE_C, 0x7, ENTER_CORE(&call, 76, FRAME_LARGE_C));
 }
 C_NAMES(Imrecv_c);
 
@@ -974,7 +1042,7 @@ int PMPI_Buffer_attach(void *buffer, int size) {
     struct frame_call call;
     call.args[0] = (intptr_t)buffer;
     call.args[1] = (intptr_t)size;
-    return NOTED(&call, 68, FRAME_C, 0x3, ENTER_CORE(&call, 68, FRAME_C));
+    return NOTED(&call, 77, FRAME_C, 0x3, ENTER_CORE(&call, 77, FRAME_C));
 }
 C_NAMES(Buffer_attach);
 
@@ -982,7 +1050,7 @@ int PMPI_Buffer_attach_c(void *buffer, MPI_Count size) {
     struct frame_call call;
     call.args[0] = (intptr_t)buffer;
     call.args[1] = (intptr_t)size;
-    return NOTED(&call, 68, FRAME_LARGE_C, 0x3, ENTER_CORE(&call, 68, FRAME_LARGE_C));
+    return NOTED(&call, 77, FRAME_LARGE_C, 0x3, ENTER_CORE(&call, 77, FRAME_LARGE_C));
 }
 C_NAMES(Buffer_attach_c);
 
@@ -990,7 +1058,7 @@ int PMPI_Buffer_detach(void *buffer_addr, int *size) {
     struct frame_call call;
     call.args[0] = (intptr_t)buffer_addr;
     call.args[1] = (intptr_t)size;
-    return NOTED(&call, 69, FRAME_C, 0x0, ENTER_CORE(&call, 69, FRAME_C));
+    return NOTED(&call, 78, FRAME_C, 0x0, ENTER_CORE(&call, 78, FRAME_C));
 }
 C_NAMES(Buffer_detach);
 
@@ -998,14 +1066,194 @@ int PMPI_Buffer_detach_c(void *buffer_addr, MPI_Count *size) {
     struct frame_call call;
     call.args[0] = (intptr_t)buffer_addr;
     call.args[1] = (intptr_t)size;
-    return NOTED(&call, 69, FRAME_LARGE_C, 0x0, ENTER_CORE(&call, 69, FRAME_LARGE_C));
+    return NOTED(&call, 78, FRAME_LARGE_C, 0x0, ENTER_CORE(&call, 78, FRAME_LARGE_C));
 }
 C_NAMES(Buffer_detach_c);
+
+int PMPI_Buffer_flush(void) {
+    struct frame_call call;
+    return NOTED(&call, 79, FRAME_C, 0x0, ENTER_CORE(&call, 79, FRAME_C));
+}
+C_NAMES(Buffer_flush);
+
+int PMPI_Buffer_iflush(MPI_Request *request) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)request;
+    return NOTED(&call, 80, FRAME_C, 0x0, ENTER_CORE(&call, 80, FRAME_C));
+}
+C_NAMES(Buffer_iflush);
+
+int PMPI_Comm_attach_buffer(MPI_Comm comm, void *buffer, int size) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)comm;
+    call.args[1] = (intptr_t)buffer;
+    call.args[2] = (intptr_t)size;
+    return NOTED(&call, 81, FRAME_C, 0x7, ENTER_CORE(&call, 81, FRAME_C));
+}
+C_NAMES(Comm_attach_buffer);
+
+int PMPI_Comm_attach_buffer_c(MPI_Comm comm, void *buffer, MPI_Count size) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)comm;
+    call.args[1] = (intptr_t)buffer;
+    call.args[2] = (intptr_t)size;
+    return NOTED(&call, 81, FRAME_LARGE_C, 0x7, ENTER_CORE(&call, 81, FRAME_LARGE_C));
+}
+C_NAMES(Comm_attach_buffer_c);
+
+int PMPI_Comm_detach_buffer(MPI_Comm comm, void *buffer_addr, int *size) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)comm;
+    call.args[1] = (intptr_t)buffer_addr;
+    call.args[2] = (intptr_t)size;
+    return NOTED(&call, 82, FRAME_C, 0x1, ENTER_CORE(&call, 82, FRAME_C));
+}
+C_NAMES(Comm_detach_buffer);
+
+int PMPI_Comm_detach_buffer_c(MPI_Comm comm, void *buffer_addr, MPI_Count *size) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)comm;
+    call.args[1] = (intptr_t)buffer_addr;
+    call.args[2] = (intptr_t)size;
+    return NOTED(&call, 82, FRAME_LARGE_C, 0x1, ENTER_CORE(&call, 82, FRAME_LARGE_C));
+}
+C_NAMES(Comm_detach_buffer_c);
+
+int PMPI_Comm_flush_buffer(MPI_Comm comm) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)comm;
+    return NOTED(&call, 83, FRAME_C, 0x1, ENTER_CORE(&call, 83, FRAME_C));
+}
+C_NAMES(Comm_flush_buffer);
+
+int PMPI_Comm_iflush_buffer(MPI_Comm comm, MPI_Request *request) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)comm;
+    call.args[1] = (intptr_t)request;
+    return NOTED(&call, 84, FRAME_C, 0x1, ENTER_CORE(&call, 84, FRAME_C));
+}
+C_NAMES(Comm_iflush_buffer);
+
+int PMPI_Session_attach_buffer(MPI_Session session, void *buffer, int size) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)session;
+    call.args[1] = (intptr_t)buffer;
+    call.args[2] = (intptr_t)size;
+    return NOTED(&call, 85, FRAME_C, 0x7, ENTER_CORE(&call, 85, FRAME_C));
+}
+C_NAMES(Session_attach_buffer);
+
+int PMPI_Session_attach_buffer_c(MPI_Session session, void *buffer, MPI_Count size) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)session;
+    call.args[1] = (intptr_t)buffer;
+    call.args[2] = (intptr_t)size;
+    return NOTED(&call, 85, FRAME_LARGE_C, 0x7, ENTER_CORE(&call, 85, FRAME_LARGE_C));
+}
+C_NAMES(Session_attach_buffer_c);
+
+int PMPI_Session_detach_buffer(MPI_Session session, void *buffer_addr, int *size) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)session;
+    call.args[1] = (intptr_t)buffer_addr;
+    call.args[2] = (intptr_t)size;
+    return NOTED(&call, 86, FRAME_C, 0x1, ENTER_CORE(&call, 86, FRAME_C));
+}
+C_NAMES(Session_detach_buffer);
+
+int PMPI_Session_detach_buffer_c(MPI_Session session, void *buffer_addr, MPI_Count *size) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)session;
+    call.args[1] = (intptr_t)buffer_addr;
+    call.args[2] = (intptr_t)size;
+    return NOTED(&call, 86, FRAME_LARGE_C, 0x1, ENTER_CORE(&call, 86, FRAME_LARGE_C));
+}
+C_NAMES(Session_detach_buffer_c);
+
+int PMPI_Session_flush_buffer(MPI_Session session) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)session;
+    return NOTED(&call, 87, FRAME_C, 0x1, ENTER_CORE(&call, 87, FRAME_C));
+}
+C_NAMES(Session_flush_buffer);
+
+int PMPI_Session_iflush_buffer(MPI_Session session, MPI_Request *request) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)session;
+    call.args[1] = (intptr_t)request;
+    return NOTED(&call, 88, FRAME_C, 0x1, ENTER_CORE(&call, 88, FRAME_C));
+}
+C_NAMES(Session_iflush_buffer);
+
+int PMPI_Psend_init(const void *buf, int partitions, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)buf;
+    call.args[1] = (intptr_t)partitions;
+    call.args[2] = (intptr_t)count;
+    call.args[3] = (intptr_t)datatype;
+    call.args[4] = (intptr_t)dest;
+    call.args[5] = (intptr_t)tag;
+    call.args[6] = (intptr_t)comm;
+    call.args[7] = (intptr_t)info;
+    call.args[8] = (intptr_t)request;
+    return NOTED(&call, 89, FRAME_C, 0xff, ENTER_CORE(&call, 89, FRAME_C));
+}
+C_NAMES(Psend_init);
+
+int PMPI_Precv_init(void *buf, int partitions, MPI_Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)buf;
+    call.args[1] = (intptr_t)partitions;
+    call.args[2] = (intptr_t)count;
+    call.args[3] = (intptr_t)datatype;
+    call.args[4] = (intptr_t)source;
+    call.args[5] = (intptr_t)tag;
+    call.args[6] = (intptr_t)comm;
+    call.args[7] = (intptr_t)info;
+    call.args[8] = (intptr_t)request;
+    return NOTED(&call, 90, FRAME_C, 0xff, ENTER_CORE(&call, 90, FRAME_C));
+}
+C_NAMES(Precv_init);
+
+int PMPI_Pready(int partition, MPI_Request request) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)partition;
+    call.args[1] = (intptr_t)request;
+    return NOTED(&call, 91, FRAME_C, 0x3, ENTER_CORE(&call, 91, FRAME_C));
+}
+C_NAMES(Pready);
+
+int PMPI_Pready_range(int partition_low, int partition_high, MPI_Request request) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)partition_low;
+    call.args[1] = (intptr_t)partition_high;
+    call.args[2] = (intptr_t)request;
+    return NOTED(&call, 92, FRAME_C, 0x7, ENTER_CORE(&call, 92, FRAME_C));
+}
+C_NAMES(Pready_range);
+
+int PMPI_Pready_list(int length, const int array_of_partitions[], MPI_Request request) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)length;
+    call.args[1] = (intptr_t)array_of_partitions;
+    call.args[2] = (intptr_t)request;
+    return NOTED(&call, 93, FRAME_C, 0x5, ENTER_CORE(&call, 93, FRAME_C));
+}
+C_NAMES(Pready_list);
+
+int PMPI_Parrived(MPI_Request request, int partition, int *flag) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)request;
+    call.args[1] = (intptr_t)partition;
+    call.args[2] = (intptr_t)flag;
+    return NOTED(&call, 94, FRAME_C, 0x3, ENTER_CORE(&call, 94, FRAME_C));
+}
+C_NAMES(Parrived);
 
 int PMPI_Start(MPI_Request *request) {
     struct frame_call call;
     call.args[0] = (intptr_t)request;
-    return NOTED(&call, 70, FRAME_C, 0x0, ENTER_CORE(&call, 70, FRAME_C));
+    return NOTED(&call, 95, FRAME_C, 0x0, ENTER_CORE(&call, 95, FRAME_C));
 }
 C_NAMES(Start);
 
@@ -1013,21 +1261,21 @@ int PMPI_Startall(int count, MPI_Request array_of_requests[]) {
     struct frame_call call;
     call.args[0] = (intptr_t)count;
     call.args[1] = (intptr_t)array_of_requests;
-    return NOTED(&call, 71, FRAME_C, 0x1, ENTER_CORE(&call, 71, FRAME_C));
+    return NOTED(&call, 96, FRAME_C, 0x1, ENTER_CORE(&call, 96, FRAME_C));
 }
 C_NAMES(Startall);
 
 int PMPI_Cancel(MPI_Request *request) {
     struct frame_call call;
     call.args[0] = (intptr_t)request;
-    return NOTED(&call, 72, FRAME_C, 0x0, ENTER_CORE(&call, 72, FRAME_C));
+    return NOTED(&call, 97, FRAME_C, 0x0, ENTER_CORE(&call, 97, FRAME_C));
 }
 C_NAMES(Cancel);
 
 int PMPI_Request_free(MPI_Request *request) {
     struct frame_call call;
     call.args[0] = (intptr_t)request;
-    return NOTED(&call, 73, FRAME_C, 0x0, ENTER_CORE(&call, 73, FRAME_C));
+    return NOTED(&call, 98, FRAME_C, 0x0, ENTER_CORE(&call, 98, FRAME_C));
 }
 C_NAMES(Request_free);
 
@@ -1036,15 +1284,65 @@ int PMPI_Request_get_status(MPI_Request request, int *flag, MPI_Status *status) 
     call.args[0] = (intptr_t)request;
     call.args[1] = (intptr_t)flag;
     call.args[2] = (intptr_t)c_status(status);
-    return NOTED(&call, 74, FRAME_C, 0x1, ENTER_CORE(&call, 74, FRAME_C));
+    return NOTED(&call, 99, FRAME_C, 0x1, ENTER_CORE(&call, 99, FRAME_C));
 }
 C_NAMES(Request_get_status);
+
+int PMPI_Request_get_status_all(int count, const MPI_Request array_of_requests[], int *flag, MPI_Status *array_of_statuses) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)count;
+    call.args[1] = (intptr_t)array_of_requests;
+    call.args[2] = (intptr_t)flag;
+    call.args[3] = (intptr_t)c_status(array_of_statuses);
+    return NOTED(&call, 100, FRAME_C, 0x1, ENTER_CORE(&call, 100, FRAME_C));
+}
+C_NAMES(Request_get_status_all);
+
+int PMPI_Request_get_status_any(int count, const MPI_Request array_of_requests[], int *index, int *flag, MPI_Status *status) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)count;
+    call.args[1] = (intptr_t)array_of_requests;
+    call.args[2] = (intptr_t)index;
+    call.args[3] = (intptr_t)flag;
+    call.args[4] = (intptr_t)c_status(status);
+    return NOTED(&call, 101, FRAME_C, 0x1, ENTER_CORE(&call, 101, FRAME_C));
+}
+C_NAMES(Request_get_status_any);
+
+int PMPI_Request_get_status_some(int incount, const MPI_Request array_of_requests[], int *outcount, int array_of_indices[], MPI_Status *array_of_statuses) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)incount;
+    call.args[1] = (intptr_t)array_of_requests;
+    call.args[2] = (intptr_t)outcount;
+    call.args[3] = (intptr_t)array_of_indices;
+    call.args[4] = (intptr_t)c_status(array_of_statuses);
+    return NOTED(&call, 102, FRAME_C, 0x1, ENTER_CORE(&call, 102, FRAME_C));
+}
+C_NAMES(Request_get_status_some);
+
+int PMPI_Grequest_start(MPI_Grequest_query_function *query_fn, MPI_Grequest_free_function *free_fn, MPI_Grequest_cancel_function *cancel_fn, void *extra_state, MPI_Request *request) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)query_fn;
+    call.args[1] = (intptr_t)free_fn;
+    call.args[2] = (intptr_t)cancel_fn;
+    call.args[3] = (intptr_t)extra_state;
+    call.args[4] = (intptr_t)request;
+    return NOTED(&call, 103, FRAME_C, 0x0, ENTER_CORE(&call, 103, FRAME_C));
+}
+C_NAMES(Grequest_start);
+
+int PMPI_Grequest_complete(MPI_Request request) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)request;
+    return NOTED(&call, 104, FRAME_C, 0x1, ENTER_CORE(&call, 104, FRAME_C));
+}
+C_NAMES(Grequest_complete);
 
 int PMPI_Wait(MPI_Request *request, MPI_Status *status) {
     struct frame_call call;
     call.args[0] = (intptr_t)request;
     call.args[1] = (intptr_t)c_status(status);
-    return NOTED(&call, 75, FRAME_C, 0x0, LANE(wait, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 75, FRAME_C));
+    return NOTED(&call, 105, FRAME_C, 0x0, LANE(wait, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 105, FRAME_C));
 }
 C_NAMES(Wait);
 
@@ -1053,7 +1351,7 @@ int PMPI_Test(MPI_Request *request, int *flag, MPI_Status *status) {
     call.args[0] = (intptr_t)request;
     call.args[1] = (intptr_t)flag;
     call.args[2] = (intptr_t)c_status(status);
-    return NOTED(&call, 76, FRAME_C, 0x0, ENTER_CORE(&call, 76, FRAME_C));
+    return NOTED(&call, 106, FRAME_C, 0x0, ENTER_CORE(&call, 106, FRAME_C));
 }
 C_NAMES(Test);
 
@@ -1062,7 +1360,7 @@ int PMPI_Waitall(int count, MPI_Request array_of_requests[], MPI_Status *array_o
     call.args[0] = (intptr_t)count;
     call.args[1] = (intptr_t)array_of_requests;
     call.args[2] = (intptr_t)c_status(array_of_statuses);
-    return NOTED(&call, 77, FRAME_C, 0x1, LANE(waitall, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 77, FRAME_C));
+    return NOTED(&call, 107, FRAME_C, 0x1, LANE(waitall, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 107, FRAME_C));
 }
 C_NAMES(Waitall);
 
@@ -1072,7 +1370,7 @@ int PMPI_Testall(int count, MPI_Request array_of_requests[], int *flag, MPI_Stat
     call.args[1] = (intptr_t)array_of_requests;
     call.args[2] = (intptr_t)flag;
     call.args[3] = (intptr_t)c_status(array_of_statuses);
-    return NOTED(&call, 78, FRAME_C, 0x1, ENTER_CORE(&call, 78, FRAME_C));
+    return NOTED(&call, 108, FRAME_C, 0x1, ENTER_CORE(&call, 108, FRAME_C));
 }
 C_NAMES(Testall);
 
@@ -1082,7 +1380,7 @@ int PMPI_Waitany(int count, MPI_Request array_of_requests[], int *index, MPI_Sta
     call.args[1] = (intptr_t)array_of_requests;
     call.args[2] = (intptr_t)index;
     call.args[3] = (intptr_t)c_status(status);
-    return NOTED(&call, 79, FRAME_C, 0x1, ENTER_CORE(&call, 79, FRAME_C));
+    return NOTED(&call, 109, FRAME_C, 0x1, ENTER_CORE(&call, 109, FRAME_C));
 }
 C_NAMES(Waitany);
 
@@ -1093,7 +1391,7 @@ int PMPI_Testany(int count, MPI_Request array_of_requests[], int *index, int *fl
     call.args[2] = (intptr_t)index;
     call.args[3] = (intptr_t)flag;
     call.args[4] = (intptr_t)c_status(status);
-    return NOTED(&call, 80, FRAME_C, 0x1, ENTER_CORE(&call, 80, FRAME_C));
+    return NOTED(&call, 110, FRAME_C, 0x1, ENTER_CORE(&call, 110, FRAME_C));
 }
 C_NAMES(Testany);
 
@@ -1104,7 +1402,7 @@ int PMPI_Waitsome(int incount, MPI_Request array_of_requests[], int *outcount, i
     call.args[2] = (intptr_t)outcount;
     call.args[3] = (intptr_t)array_of_indices;
     call.args[4] = (intptr_t)c_status(array_of_statuses);
-    return NOTED(&call, 81, FRAME_C, 0x1, ENTER_CORE(&call, 81, FRAME_C));
+    return NOTED(&call, 111, FRAME_C, 0x1, ENTER_CORE(&call, 111, FRAME_C));
 }
 C_NAMES(Waitsome);
 
@@ -1115,7 +1413,7 @@ int PMPI_Testsome(int incount, MPI_Request array_of_requests[], int *outcount, i
     call.args[2] = (intptr_t)outcount;
     call.args[3] = (intptr_t)array_of_indices;
     call.args[4] = (intptr_t)c_status(array_of_statuses);
-    return NOTED(&call, 82, FRAME_C, 0x1, ENTER_CORE(&call, 82, FRAME_C));
+    return NOTED(&call, 112, FRAME_C, 0x1, ENTER_CORE(&call, 112, FRAME_C));
 }
 C_NAMES(Testsome);
 
@@ -1123,7 +1421,7 @@ int PMPI_Test_cancelled(const MPI_Status *status, int *flag) {
     struct frame_call call;
     call.args[0] = (intptr_t)c_status(status);
     call.args[1] = (intptr_t)flag;
-    return NOTED(&call, 83, FRAME_C, 0x0, ENTER_CORE(&call, 83, FRAME_C));
+    return NOTED(&call, 113, FRAME_C, 0x0, ENTER_CORE(&call, 113, FRAME_C));
 }
 C_NAMES(Test_cancelled);
 
@@ -1132,7 +1430,7 @@ int PMPI_Get_count(const MPI_Status *status, MPI_Datatype datatype, int *count) 
     call.args[0] = (intptr_t)c_status(status);
     call.args[1] = (intptr_t)datatype;
     call.args[2] = (intptr_t)count;
-    return NOTED(&call, 84, FRAME_C, 0x2, ENTER_CORE(&call, 84, FRAME_C));
+    return NOTED(&call, 114, FRAME_C, 0x2, ENTER_CORE(&call, 114, FRAME_C));
 }
 C_NAMES(Get_count);
 
@@ -1141,7 +1439,7 @@ int PMPI_Get_count_c(const MPI_Status *status, MPI_Datatype datatype, MPI_Count 
     call.args[0] = (intptr_t)c_status(status);
     call.args[1] = (intptr_t)datatype;
     call.args[2] = (intptr_t)count;
-    return NOTED(&call, 84, FRAME_LARGE_C, 0x2, ENTER_CORE(&call, 84, FRAME_LARGE_C));
+    return NOTED(&call, 114, FRAME_LARGE_C, 0x2, ENTER_CORE(&call, 114, FRAME_LARGE_C));
 }
 C_NAMES(Get_count_c);
 
@@ -1150,7 +1448,7 @@ int PMPI_Get_elements(const MPI_Status *status, MPI_Datatype datatype, int *coun
     call.args[0] = (intptr_t)c_status(status);
     call.args[1] = (intptr_t)datatype;
     call.args[2] = (intptr_t)count;
-    return NOTED(&call, 85, FRAME_C, 0x2, ENTER_CORE(&call, 85, FRAME_C));
+    return NOTED(&call, 115, FRAME_C, 0x2, ENTER_CORE(&call, 115, FRAME_C));
 }
 C_NAMES(Get_elements);
 
@@ -1159,7 +1457,7 @@ int PMPI_Get_elements_c(const MPI_Status *status, MPI_Datatype datatype, MPI_Cou
     call.args[0] = (intptr_t)c_status(status);
     call.args[1] = (intptr_t)datatype;
     call.args[2] = (intptr_t)count;
-    return NOTED(&call, 85, FRAME_LARGE_C, 0x2, ENTER_CORE(&call, 85, FRAME_LARGE_C));
+    return NOTED(&call, 115, FRAME_LARGE_C, 0x2, ENTER_CORE(&call, 115, FRAME_LARGE_C));
 }
 C_NAMES(Get_elements_c);
 
@@ -1168,7 +1466,7 @@ int PMPI_Get_elements_x(const MPI_Status *status, MPI_Datatype datatype, MPI_Cou
     call.args[0] = (intptr_t)c_status(status);
     call.args[1] = (intptr_t)datatype;
     call.args[2] = (intptr_t)count;
-    return NOTED(&call, 86, FRAME_C, 0x2, ENTER_CORE(&call, 86, FRAME_C));
+    return NOTED(&call, 116, FRAME_C, 0x2, ENTER_CORE(&call, 116, FRAME_C));
 }
 C_NAMES(Get_elements_x);
 
@@ -1177,7 +1475,7 @@ int PMPI_Status_set_elements(MPI_Status *status, MPI_Datatype datatype, int coun
     call.args[0] = (intptr_t)c_status(status);
     call.args[1] = (intptr_t)datatype;
     call.args[2] = (intptr_t)count;
-    return NOTED(&call, 87, FRAME_C, 0x6, ENTER_CORE(&call, 87, FRAME_C));
+    return NOTED(&call, 117, FRAME_C, 0x6, ENTER_CORE(&call, 117, FRAME_C));
 }
 C_NAMES(Status_set_elements);
 
@@ -1186,7 +1484,7 @@ int PMPI_Status_set_elements_c(MPI_Status *status, MPI_Datatype datatype, MPI_Co
     call.args[0] = (intptr_t)c_status(status);
     call.args[1] = (intptr_t)datatype;
     call.args[2] = (intptr_t)count;
-    return NOTED(&call, 87, FRAME_LARGE_C, 0x6, ENTER_CORE(&call, 87, FRAME_LARGE_C));
+    return NOTED(&call, 117, FRAME_LARGE_C, 0x6, ENTER_CORE(&call, 117, FRAME_LARGE_C));
 }
 C_NAMES(Status_set_elements_c);
 
@@ -1195,7 +1493,7 @@ int PMPI_Status_set_elements_x(MPI_Status *status, MPI_Datatype datatype, MPI_Co
     call.args[0] = (intptr_t)c_status(status);
     call.args[1] = (intptr_t)datatype;
     call.args[2] = (intptr_t)count;
-    return NOTED(&call, 88, FRAME_C, 0x6, ENTER_CORE(&call, 88, FRAME_C));
+    return NOTED(&call, 118, FRAME_C, 0x6, ENTER_CORE(&call, 118, FRAME_C));
 }
 C_NAMES(Status_set_elements_x);
 
@@ -1203,16 +1501,64 @@ int PMPI_Status_set_cancelled(MPI_Status *status, int flag) {
     struct frame_call call;
     call.args[0] = (intptr_t)c_status(status);
     call.args[1] = (intptr_t)flag;
-    return NOTED(&call, 89, FRAME_C, 0x2, ENTER_CORE(&call, 89, FRAME_C));
+    return NOTED(&call, 119, FRAME_C, 0x2, ENTER_CORE(&call, 119, FRAME_C));
 }
 C_NAMES(Status_set_cancelled);
+
+int PMPI_Status_get_source(const MPI_Status *status, int *source) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)c_status(status);
+    call.args[1] = (intptr_t)source;
+    return NOTED(&call, 120, FRAME_C, 0x0, ENTER_CORE(&call, 120, FRAME_C));
+}
+C_NAMES(Status_get_source);
+
+int PMPI_Status_get_tag(const MPI_Status *status, int *tag) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)c_status(status);
+    call.args[1] = (intptr_t)tag;
+    return NOTED(&call, 121, FRAME_C, 0x0, ENTER_CORE(&call, 121, FRAME_C));
+}
+C_NAMES(Status_get_tag);
+
+int PMPI_Status_get_error(const MPI_Status *status, int *err) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)c_status(status);
+    call.args[1] = (intptr_t)err;
+    return NOTED(&call, 122, FRAME_C, 0x0, ENTER_CORE(&call, 122, FRAME_C));
+}
+C_NAMES(Status_get_error);
+
+int PMPI_Status_set_source(MPI_Status *status, int source) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)c_status(status);
+    call.args[1] = (intptr_t)source;
+    return NOTED(&call, 123, FRAME_C, 0x2, ENTER_CORE(&call, 123, FRAME_C));
+}
+C_NAMES(Status_set_source);
+
+int PMPI_Status_set_tag(MPI_Status *status, int tag) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)c_status(status);
+    call.args[1] = (intptr_t)tag;
+    return NOTED(&call, 124, FRAME_C, 0x2, ENTER_CORE(&call, 124, FRAME_C));
+}
+C_NAMES(Status_set_tag);
+
+int PMPI_Status_set_error(MPI_Status *status, int err) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)c_status(status);
+    call.args[1] = (intptr_t)err;
+    return NOTED(&call, 125, FRAME_C, 0x2, ENTER_CORE(&call, 125, FRAME_C));
+}
+C_NAMES(Status_set_error);
 
 int PMPI_Type_contiguous(int count, MPI_Datatype oldtype, MPI_Datatype *newtype) {
     struct frame_call call;
     call.args[0] = (intptr_t)count;
     call.args[1] = (intptr_t)oldtype;
     call.args[2] = (intptr_t)newtype;
-    return NOTED(&call, 90, FRAME_C, 0x3, ENTER_CORE(&call, 90, FRAME_C));
+    return NOTED(&call, 126, FRAME_C, 0x3, ENTER_CORE(&call, 126, FRAME_C));
 }
 C_NAMES(Type_contiguous);
 
@@ -1221,7 +1567,7 @@ int PMPI_Type_contiguous_c(MPI_Count count, MPI_Datatype oldtype, MPI_Datatype *
     call.args[0] = (intptr_t)count;
     call.args[1] = (intptr_t)oldtype;
     call.args[2] = (intptr_t)newtype;
-    return NOTED(&call, 90, FRAME_LARGE_C, 0x3, ENTER_CORE(&call, 90, FRAME_LARGE_C));
+    return NOTED(&call, 126, FRAME_LARGE_C, 0x3, ENTER_CORE(&call, 126, FRAME_LARGE_C));
 }
 C_NAMES(Type_contiguous_c);
 
@@ -1232,7 +1578,7 @@ int PMPI_Type_vector(int count, int blocklength, int stride, MPI_Datatype oldtyp
     call.args[2] = (intptr_t)stride;
     call.args[3] = (intptr_t)oldtype;
     call.args[4] = (intptr_t)newtype;
-    return NOTED(&call, 91, FRAME_C, 0xf, ENTER_CORE(&call, 91, FRAME_C));
+    return NOTED(&call, 127, FRAME_C, 0xf, ENTER_CORE(&call, 127, FRAME_C));
 }
 C_NAMES(Type_vector);
 
@@ -1243,7 +1589,7 @@ int PMPI_Type_vector_c(MPI_Count count, MPI_Count blocklength, MPI_Count stride,
     call.args[2] = (intptr_t)stride;
     call.args[3] = (intptr_t)oldtype;
     call.args[4] = (intptr_t)newtype;
-    return NOTED(&call, 91, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 91, FRAME_LARGE_C));
+    return NOTED(&call, 127, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 127, FRAME_LARGE_C));
 }
 C_NAMES(Type_vector_c);
 
@@ -1254,7 +1600,7 @@ int PMPI_Type_create_hvector(int count, int blocklength, MPI_Aint stride, MPI_Da
     call.args[2] = (intptr_t)stride;
     call.args[3] = (intptr_t)oldtype;
     call.args[4] = (intptr_t)newtype;
-    return NOTED(&call, 92, FRAME_C, 0xf, ENTER_CORE(&call, 92, FRAME_C));
+    return NOTED(&call, 128, FRAME_C, 0xf, ENTER_CORE(&call, 128, FRAME_C));
 }
 C_NAMES(Type_create_hvector);
 
@@ -1265,7 +1611,7 @@ int PMPI_Type_create_hvector_c(MPI_Count count, MPI_Count blocklength, MPI_Count
     call.args[2] = (intptr_t)stride;
     call.args[3] = (intptr_t)oldtype;
     call.args[4] = (intptr_t)newtype;
-    return NOTED(&call, 92, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 92, FRAME_LARGE_C));
+    return NOTED(&call, 128, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 128, FRAME_LARGE_C));
 }
 C_NAMES(Type_create_hvector_c);
 
@@ -1276,7 +1622,7 @@ int PMPI_Type_indexed(int count, const int array_of_blocklengths[], const int ar
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)oldtype;
     call.args[4] = (intptr_t)newtype;
-    return NOTED(&call, 93, FRAME_C, 0x9, ENTER_CORE(&call, 93, FRAME_C));
+    return NOTED(&call, 129, FRAME_C, 0x9, ENTER_CORE(&call, 129, FRAME_C));
 }
 C_NAMES(Type_indexed);
 
@@ -1287,7 +1633,7 @@ int PMPI_Type_indexed_c(MPI_Count count, const MPI_Count array_of_blocklengths[]
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)oldtype;
     call.args[4] = (intptr_t)newtype;
-    return NOTED(&call, 93, FRAME_LARGE_C, 0x9, ENTER_CORE(&call, 93, FRAME_LARGE_C));
+    return NOTED(&call, 129, FRAME_LARGE_C, 0x9, ENTER_CORE(&call, 129, FRAME_LARGE_C));
 }
 C_NAMES(Type_indexed_c);
 
@@ -1298,7 +1644,7 @@ int PMPI_Type_create_hindexed(int count, const int array_of_blocklengths[], cons
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)oldtype;
     call.args[4] = (intptr_t)newtype;
-    return NOTED(&call, 94, FRAME_C, 0x9, ENTER_CORE(&call, 94, FRAME_C));
+    return NOTED(&call, 130, FRAME_C, 0x9, ENTER_CORE(&call, 130, FRAME_C));
 }
 C_NAMES(Type_create_hindexed);
 
@@ -1309,7 +1655,7 @@ int PMPI_Type_create_hindexed_c(MPI_Count count, const MPI_Count array_of_blockl
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)oldtype;
     call.args[4] = (intptr_t)newtype;
-    return NOTED(&call, 94, FRAME_LARGE_C, 0x9, ENTER_CORE(&call, 94, FRAME_LARGE_C));
+    return NOTED(&call, 130, FRAME_LARGE_C, 0x9, ENTER_CORE(&call, 130, FRAME_LARGE_C));
 }
 C_NAMES(Type_create_hindexed_c);
 
@@ -1320,7 +1666,7 @@ int PMPI_Type_create_indexed_block(int count, int blocklength, const int array_o
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)oldtype;
     call.args[4] = (intptr_t)newtype;
-    return NOTED(&call, 95, FRAME_C, 0xb, ENTER_CORE(&call, 95, FRAME_C));
+    return NOTED(&call, 131, FRAME_C, 0xb, ENTER_CORE(&call, 131, FRAME_C));
 }
 C_NAMES(Type_create_indexed_block);
 
@@ -1331,7 +1677,7 @@ int PMPI_Type_create_indexed_block_c(MPI_Count count, MPI_Count blocklength, con
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)oldtype;
     call.args[4] = (intptr_t)newtype;
-    return NOTED(&call, 95, FRAME_LARGE_C, 0xb, ENTER_CORE(&call, 95, FRAME_LARGE_C));
+    return NOTED(&call, 131, FRAME_LARGE_C, 0xb, ENTER_CORE(&call, 131, FRAME_LARGE_C));
 }
 C_NAMES(Type_create_indexed_block_c);
 
@@ -1342,7 +1688,7 @@ int PMPI_Type_create_hindexed_block(int count, int blocklength, const MPI_Aint a
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)oldtype;
     call.args[4] = (intptr_t)newtype;
-    return NOTED(&call, 96, FRAME_C, 0xb, ENTER_CORE(&call, 96, FRAME_C));
+    return NOTED(&call, 132, FRAME_C, 0xb, ENTER_CORE(&call, 132, FRAME_C));
 }
 C_NAMES(Type_create_hindexed_block);
 
@@ -1353,7 +1699,7 @@ int PMPI_Type_create_hindexed_block_c(MPI_Count count, MPI_Count blocklength, co
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)oldtype;
     call.args[4] = (intptr_t)newtype;
-    return NOTED(&call, 96, FRAME_LARGE_C, 0xb, ENTER_CORE(&call, 96, FRAME_LARGE_C));
+    return NOTED(&call, 132, FRAME_LARGE_C, 0xb, ENTER_CORE(&call, 132, FRAME_LARGE_C));
 }
 C_NAMES(Type_create_hindexed_block_c);
 
@@ -1364,7 +1710,7 @@ int PMPI_Type_create_struct(int count, const int array_of_blocklengths[], const 
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)array_of_types;
     call.args[4] = (intptr_t)newtype;
-    return NOTED(&call, 97, FRAME_C, 0x1, ENTER_CORE(&call, 97, FRAME_C));
+    return NOTED(&call, 133, FRAME_C, 0x1, ENTER_CORE(&call, 133, FRAME_C));
 }
 C_NAMES(Type_create_struct);
 
@@ -1375,7 +1721,7 @@ int PMPI_Type_create_struct_c(MPI_Count count, const MPI_Count array_of_blocklen
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)array_of_types;
     call.args[4] = (intptr_t)newtype;
-    return NOTED(&call, 97, FRAME_LARGE_C, 0x1, ENTER_CORE(&call, 97, FRAME_LARGE_C));
+    return NOTED(&call, 133, FRAME_LARGE_C, 0x1, ENTER_CORE(&call, 133, FRAME_LARGE_C));
 }
 C_NAMES(Type_create_struct_c);
 
@@ -1388,7 +1734,7 @@ int PMPI_Type_create_subarray(int ndims, const int array_of_sizes[], const int a
     call.args[4] = (intptr_t)order;
     call.args[5] = (intptr_t)oldtype;
     call.args[6] = (intptr_t)newtype;
-    return NOTED(&call, 98, FRAME_C, 0x31, ENTER_CORE(&call, 98, FRAME_C));
+    return NOTED(&call, 134, FRAME_C, 0x31, ENTER_CORE(&call, 134, FRAME_C));
 }
 C_NAMES(Type_create_subarray);
 
@@ -1401,7 +1747,7 @@ int PMPI_Type_create_subarray_c(int ndims, const MPI_Count array_of_sizes[], con
     call.args[4] = (intptr_t)order;
     call.args[5] = (intptr_t)oldtype;
     call.args[6] = (intptr_t)newtype;
-    return NOTED(&call, 98, FRAME_LARGE_C, 0x31, ENTER_CORE(&call, 98, FRAME_LARGE_C));
+    return NOTED(&call, 134, FRAME_LARGE_C, 0x31, ENTER_CORE(&call, 134, FRAME_LARGE_C));
 }
 C_NAMES(Type_create_subarray_c);
 
@@ -1417,7 +1763,7 @@ int PMPI_Type_create_darray(int size, int rank, int ndims, const int array_of_gs
     call.args[7] = (intptr_t)order;
     call.args[8] = (intptr_t)oldtype;
     call.args[9] = (intptr_t)newtype;
-    return NOTED(&call, 99, FRAME_C, 0x187, ENTER_CORE(&call, 99, FRAME_C));
+    return NOTED(&call, 135, FRAME_C, 0x187, ENTER_CORE(&call, 135, FRAME_C));
 }
 C_NAMES(Type_create_darray);
 
@@ -1433,7 +1779,7 @@ int PMPI_Type_create_darray_c(int size, int rank, int ndims, const MPI_Count arr
     call.args[7] = (intptr_t)order;
     call.args[8] = (intptr_t)oldtype;
     call.args[9] = (intptr_t)newtype;
-    return NOTED(&call, 99, FRAME_LARGE_C, 0x187, ENTER_CORE(&call, 99, FRAME_LARGE_C));
+    return NOTED(&call, 135, FRAME_LARGE_C, 0x187, ENTER_CORE(&call, 135, FRAME_LARGE_C));
 }
 C_NAMES(Type_create_darray_c);
 
@@ -1443,7 +1789,7 @@ int PMPI_Type_create_resized(MPI_Datatype oldtype, MPI_Aint lb, MPI_Aint extent,
     call.args[1] = (intptr_t)lb;
     call.args[2] = (intptr_t)extent;
     call.args[3] = (intptr_t)newtype;
-    return NOTED(&call, 100, FRAME_C, 0x7, ENTER_CORE(&call, 100, FRAME_C));
+    return NOTED(&call, 136, FRAME_C, 0x7, ENTER_CORE(&call, 136, FRAME_C));
 }
 C_NAMES(Type_create_resized);
 
@@ -1453,7 +1799,7 @@ int PMPI_Type_create_resized_c(MPI_Datatype oldtype, MPI_Count lb, MPI_Count ext
     call.args[1] = (intptr_t)lb;
     call.args[2] = (intptr_t)extent;
     call.args[3] = (intptr_t)newtype;
-    return NOTED(&call, 100, FRAME_LARGE_C, 0x7, ENTER_CORE(&call, 100, FRAME_LARGE_C));
+    return NOTED(&call, 136, FRAME_LARGE_C, 0x7, ENTER_CORE(&call, 136, FRAME_LARGE_C));
 }
 C_NAMES(Type_create_resized_c);
 
@@ -1461,7 +1807,7 @@ int PMPI_Type_dup(MPI_Datatype oldtype, MPI_Datatype *newtype) {
     struct frame_call call;
     call.args[0] = (intptr_t)oldtype;
     call.args[1] = (intptr_t)newtype;
-    return NOTED(&call, 101, FRAME_C, 0x1, ENTER_CORE(&call, 101, FRAME_C));
+    return NOTED(&call, 137, FRAME_C, 0x1, ENTER_CORE(&call, 137, FRAME_C));
 }
 C_NAMES(Type_dup);
 
@@ -1469,7 +1815,7 @@ int PMPI_Type_create_f90_integer(int r, MPI_Datatype *newtype) {
     struct frame_call call;
     call.args[0] = (intptr_t)r;
     call.args[1] = (intptr_t)newtype;
-    return NOTED(&call, 102, FRAME_C, 0x1, ENTER_CORE(&call, 102, FRAME_C));
+    return NOTED(&call, 138, FRAME_C, 0x1, ENTER_CORE(&call, 138, FRAME_C));
 }
 C_NAMES(Type_create_f90_integer);
 
@@ -1478,7 +1824,7 @@ int PMPI_Type_create_f90_real(int p, int r, MPI_Datatype *newtype) {
     call.args[0] = (intptr_t)p;
     call.args[1] = (intptr_t)r;
     call.args[2] = (intptr_t)newtype;
-    return NOTED(&call, 103, FRAME_C, 0x3, ENTER_CORE(&call, 103, FRAME_C));
+    return NOTED(&call, 139, FRAME_C, 0x3, ENTER_CORE(&call, 139, FRAME_C));
 }
 C_NAMES(Type_create_f90_real);
 
@@ -1487,7 +1833,7 @@ int PMPI_Type_create_f90_complex(int p, int r, MPI_Datatype *newtype) {
     call.args[0] = (intptr_t)p;
     call.args[1] = (intptr_t)r;
     call.args[2] = (intptr_t)newtype;
-    return NOTED(&call, 104, FRAME_C, 0x3, ENTER_CORE(&call, 104, FRAME_C));
+    return NOTED(&call, 140, FRAME_C, 0x3, ENTER_CORE(&call, 140, FRAME_C));
 }
 C_NAMES(Type_create_f90_complex);
 
@@ -1496,7 +1842,7 @@ int PMPI_Type_match_size(int typeclass, int size, MPI_Datatype *datatype) {
     call.args[0] = (intptr_t)typeclass;
     call.args[1] = (intptr_t)size;
     call.args[2] = (intptr_t)datatype;
-    return NOTED(&call, 105, FRAME_C, 0x3, ENTER_CORE(&call, 105, FRAME_C));
+    return NOTED(&call, 141, FRAME_C, 0x3, ENTER_CORE(&call, 141, FRAME_C));
 }
 C_NAMES(Type_match_size);
 
@@ -1505,21 +1851,21 @@ int PMPI_Type_get_value_index(MPI_Datatype value_type, MPI_Datatype index_type, 
     call.args[0] = (intptr_t)value_type;
     call.args[1] = (intptr_t)index_type;
     call.args[2] = (intptr_t)pair_type;
-    return NOTED(&call, 106, FRAME_C, 0x3, ENTER_CORE(&call, 106, FRAME_C));
+    return NOTED(&call, 142, FRAME_C, 0x3, ENTER_CORE(&call, 142, FRAME_C));
 }
 C_NAMES(Type_get_value_index);
 
 int PMPI_Type_commit(MPI_Datatype *datatype) {
     struct frame_call call;
     call.args[0] = (intptr_t)datatype;
-    return NOTED(&call, 107, FRAME_C, 0x0, ENTER_CORE(&call, 107, FRAME_C));
+    return NOTED(&call, 143, FRAME_C, 0x0, ENTER_CORE(&call, 143, FRAME_C));
 }
 C_NAMES(Type_commit);
 
 int PMPI_Type_free(MPI_Datatype *datatype) {
     struct frame_call call;
     call.args[0] = (intptr_t)datatype;
-    return NOTED(&call, 108, FRAME_C, 0x0, ENTER_CORE(&call, 108, FRAME_C));
+    return NOTED(&call, 144, FRAME_C, 0x0, ENTER_CORE(&call, 144, FRAME_C));
 }
 C_NAMES(Type_free);
 
@@ -1527,7 +1873,7 @@ int PMPI_Type_size(MPI_Datatype datatype, int *size) {
     struct frame_call call;
     call.args[0] = (intptr_t)datatype;
     call.args[1] = (intptr_t)size;
-    return NOTED(&call, 109, FRAME_C, 0x1, ENTER_CORE(&call, 109, FRAME_C));
+    return NOTED(&call, 145, FRAME_C, 0x1, ENTER_CORE(&call, 145, FRAME_C));
 }
 C_NAMES(Type_size);
 
@@ -1535,7 +1881,7 @@ int PMPI_Type_size_c(MPI_Datatype datatype, MPI_Count *size) {
     struct frame_call call;
     call.args[0] = (intptr_t)datatype;
     call.args[1] = (intptr_t)size;
-    return NOTED(&call, 109, FRAME_LARGE_C, 0x1, ENTER_CORE(&call, 109, FRAME_LARGE_C));
+    return NOTED(&call, 145, FRAME_LARGE_C, 0x1, ENTER_CORE(&call, 145, FRAME_LARGE_C));
 }
 C_NAMES(Type_size_c);
 
@@ -1543,7 +1889,7 @@ int PMPI_Type_size_x(MPI_Datatype datatype, MPI_Count *size) {
     struct frame_call call;
     call.args[0] = (intptr_t)datatype;
     call.args[1] = (intptr_t)size;
-    return NOTED(&call, 110, FRAME_C, 0x1, ENTER_CORE(&call, 110, FRAME_C));
+    return NOTED(&call, 146, FRAME_C, 0x1, ENTER_CORE(&call, 146, FRAME_C));
 }
 C_NAMES(Type_size_x);
 
@@ -1552,7 +1898,7 @@ int PMPI_Type_get_extent(MPI_Datatype datatype, MPI_Aint *lb, MPI_Aint *extent) 
     call.args[0] = (intptr_t)datatype;
     call.args[1] = (intptr_t)lb;
     call.args[2] = (intptr_t)extent;
-    return NOTED(&call, 111, FRAME_C, 0x1, ENTER_CORE(&call, 111, FRAME_C));
+    return NOTED(&call, 147, FRAME_C, 0x1, ENTER_CORE(&call, 147, FRAME_C));
 }
 C_NAMES(Type_get_extent);
 
@@ -1561,7 +1907,7 @@ int PMPI_Type_get_extent_c(MPI_Datatype datatype, MPI_Count *lb, MPI_Count *exte
     call.args[0] = (intptr_t)datatype;
     call.args[1] = (intptr_t)lb;
     call.args[2] = (intptr_t)extent;
-    return NOTED(&call, 111, FRAME_LARGE_C, 0x1, ENTER_CORE(&call, 111, FRAME_LARGE_C));
+    return NOTED(&call, 147, FRAME_LARGE_C, 0x1, ENTER_CORE(&call, 147, FRAME_LARGE_C));
 }
 C_NAMES(Type_get_extent_c);
 
@@ -1570,7 +1916,7 @@ int PMPI_Type_get_extent_x(MPI_Datatype datatype, MPI_Count *lb, MPI_Count *exte
     call.args[0] = (intptr_t)datatype;
     call.args[1] = (intptr_t)lb;
     call.args[2] = (intptr_t)extent;
-    return NOTED(&call, 112, FRAME_C, 0x1, ENTER_CORE(&call, 112, FRAME_C));
+    return NOTED(&call, 148, FRAME_C, 0x1, ENTER_CORE(&call, 148, FRAME_C));
 }
 C_NAMES(Type_get_extent_x);
 
@@ -1579,7 +1925,7 @@ int PMPI_Type_get_true_extent(MPI_Datatype datatype, MPI_Aint *true_lb, MPI_Aint
     call.args[0] = (intptr_t)datatype;
     call.args[1] = (intptr_t)true_lb;
     call.args[2] = (intptr_t)true_extent;
-    return NOTED(&call, 113, FRAME_C, 0x1, ENTER_CORE(&call, 113, FRAME_C));
+    return NOTED(&call, 149, FRAME_C, 0x1, ENTER_CORE(&call, 149, FRAME_C));
 }
 C_NAMES(Type_get_true_extent);
 
@@ -1588,7 +1934,7 @@ int PMPI_Type_get_true_extent_c(MPI_Datatype datatype, MPI_Count *true_lb, MPI_C
     call.args[0] = (intptr_t)datatype;
     call.args[1] = (intptr_t)true_lb;
     call.args[2] = (intptr_t)true_extent;
-    return NOTED(&call, 113, FRAME_LARGE_C, 0x1, ENTER_CORE(&call, 113, FRAME_LARGE_C));
+    return NOTED(&call, 149, FRAME_LARGE_C, 0x1, ENTER_CORE(&call, 149, FRAME_LARGE_C));
 }
 C_NAMES(Type_get_true_extent_c);
 
@@ -1597,7 +1943,7 @@ int PMPI_Type_get_true_extent_x(MPI_Datatype datatype, MPI_Count *true_lb, MPI_C
     call.args[0] = (intptr_t)datatype;
     call.args[1] = (intptr_t)true_lb;
     call.args[2] = (intptr_t)true_extent;
-    return NOTED(&call, 114, FRAME_C, 0x1, ENTER_CORE(&call, 114, FRAME_C));
+    return NOTED(&call, 150, FRAME_C, 0x1, ENTER_CORE(&call, 150, FRAME_C));
 }
 C_NAMES(Type_get_true_extent_x);
 
@@ -1608,7 +1954,7 @@ int PMPI_Type_get_envelope(MPI_Datatype datatype, int *num_integers, int *num_ad
     call.args[2] = (intptr_t)num_addresses;
     call.args[4] = (intptr_t)num_datatypes;
     call.args[5] = (intptr_t)combiner;
-    return NOTED(&call, 115, FRAME_C, 0x1, ENTER_CORE(&call, 115, FRAME_C));
+    return NOTED(&call, 151, FRAME_C, 0x1, ENTER_CORE(&call, 151, FRAME_C));
 }
 C_NAMES(Type_get_envelope);
 
@@ -1620,7 +1966,7 @@ int PMPI_Type_get_envelope_c(MPI_Datatype datatype, MPI_Count *num_integers, MPI
     call.args[3] = (intptr_t)num_large_counts;
     call.args[4] = (intptr_t)num_datatypes;
     call.args[5] = (intptr_t)combiner;
-    return NOTED(&call, 115, FRAME_LARGE_C, 0x1, ENTER_CORE(&call, 115, FRAME_LARGE_C));
+    return NOTED(&call, 151, FRAME_LARGE_C, 0x1, ENTER_CORE(&call, 151, FRAME_LARGE_C));
 }
 C_NAMES(Type_get_envelope_c);
 
@@ -1633,7 +1979,7 @@ int PMPI_Type_get_contents(MPI_Datatype datatype, int max_integers, int max_addr
     call.args[5] = (intptr_t)array_of_integers;
     call.args[6] = (intptr_t)array_of_addresses;
     call.args[8] = (intptr_t)array_of_datatypes;
-    return NOTED(&call, 116, FRAME_C, 0x17, ENTER_CORE(&call, 116, FRAME_C));
+    return NOTED(&call, 152, FRAME_C, 0x17, ENTER_CORE(&call, 152, FRAME_C));
 }
 C_NAMES(Type_get_contents);
 
@@ -1648,7 +1994,7 @@ int PMPI_Type_get_contents_c(MPI_Datatype datatype, MPI_Count max_integers, MPI_
     call.args[6] = (intptr_t)array_of_addresses;
     call.args[7] = (intptr_t)array_of_large_counts;
     call.args[8] = (intptr_t)array_of_datatypes;
-    return NOTED(&call, 116, FRAME_LARGE_C, 0x17, ENTER_CORE(&call, 116, FRAME_LARGE_C));
+    return NOTED(&call, 152, FRAME_LARGE_C, 0x17, ENTER_CORE(&call, 152, FRAME_LARGE_C));
 }
 C_NAMES(Type_get_contents_c);
 
@@ -1656,7 +2002,7 @@ int PMPI_Type_set_name(MPI_Datatype datatype, const char *type_name) {
     struct frame_call call;
     call.args[0] = (intptr_t)datatype;
     call.args[1] = (intptr_t)type_name;
-    return NOTED(&call, 117, FRAME_C, 0x1, ENTER_CORE(&call, 117, FRAME_C));
+    return NOTED(&call, 153, FRAME_C, 0x1, ENTER_CORE(&call, 153, FRAME_C));
 }
 C_NAMES(Type_set_name);
 
@@ -1665,7 +2011,7 @@ int PMPI_Type_get_name(MPI_Datatype datatype, char *type_name, int *resultlen) {
     call.args[0] = (intptr_t)datatype;
     call.args[1] = (intptr_t)type_name;
     call.args[2] = (intptr_t)resultlen;
-    return NOTED(&call, 118, FRAME_C, 0x1, ENTER_CORE(&call, 118, FRAME_C));
+    return NOTED(&call, 154, FRAME_C, 0x1, ENTER_CORE(&call, 154, FRAME_C));
 }
 C_NAMES(Type_get_name);
 
@@ -1678,7 +2024,7 @@ int PMPI_Pack(const void *inbuf, int incount, MPI_Datatype datatype, void *outbu
     call.args[4] = (intptr_t)outsize;
     call.args[5] = (intptr_t)position;
     call.args[6] = (intptr_t)comm;
-    return NOTED(&call, 119, FRAME_C, 0x5f, ENTER_CORE(&call, 119, FRAME_C));
+    return NOTED(&call, 155, FRAME_C, 0x5f, ENTER_CORE(&call, 155, FRAME_C));
 }
 C_NAMES(Pack);
 
@@ -1691,7 +2037,7 @@ int PMPI_Pack_c(const void *inbuf, MPI_Count incount, MPI_Datatype datatype, voi
     call.args[4] = (intptr_t)outsize;
     call.args[5] = (intptr_t)position;
     call.args[6] = (intptr_t)comm;
-    return NOTED(&call, 119, FRAME_LARGE_C, 0x5f, ENTER_CORE(&call, 119, FRAME_LARGE_C));
+    return NOTED(&call, 155, FRAME_LARGE_C, 0x5f, ENTER_CORE(&call, 155, FRAME_LARGE_C));
 }
 C_NAMES(Pack_c);
 
@@ -1704,7 +2050,7 @@ int PMPI_Unpack(const void *inbuf, int insize, int *position, void *outbuf, int 
     call.args[4] = (intptr_t)outcount;
     call.args[5] = (intptr_t)datatype;
     call.args[6] = (intptr_t)comm;
-    return NOTED(&call, 120, FRAME_C, 0x7b, ENTER_CORE(&call, 120, FRAME_C));
+    return NOTED(&call, 156, FRAME_C, 0x7b, ENTER_CORE(&call, 156, FRAME_C));
 }
 C_NAMES(Unpack);
 
@@ -1717,7 +2063,7 @@ int PMPI_Unpack_c(const void *inbuf, MPI_Count insize, MPI_Count *position, void
     call.args[4] = (intptr_t)outcount;
     call.args[5] = (intptr_t)datatype;
     call.args[6] = (intptr_t)comm;
-    return NOTED(&call, 120, FRAME_LARGE_C, 0x7b, ENTER_CORE(&call, 120, FRAME_LARGE_C));
+    return NOTED(&call, 156, FRAME_LARGE_C, 0x7b, ENTER_CORE(&call, 156, FRAME_LARGE_C));
 }
 C_NAMES(Unpack_c);
 
@@ -1727,7 +2073,7 @@ int PMPI_Pack_size(int incount, MPI_Datatype datatype, MPI_Comm comm, int *size)
     call.args[1] = (intptr_t)datatype;
     call.args[2] = (intptr_t)comm;
     call.args[3] = (intptr_t)size;
-    return NOTED(&call, 121, FRAME_C, 0x7, ENTER_CORE(&call, 121, FRAME_C));
+    return NOTED(&call, 157, FRAME_C, 0x7, ENTER_CORE(&call, 157, FRAME_C));
 }
 C_NAMES(Pack_size);
 
@@ -1737,7 +2083,7 @@ int PMPI_Pack_size_c(MPI_Count incount, MPI_Datatype datatype, MPI_Comm comm, MP
     call.args[1] = (intptr_t)datatype;
     call.args[2] = (intptr_t)comm;
     call.args[3] = (intptr_t)size;
-    return NOTED(&call, 121, FRAME_LARGE_C, 0x7, ENTER_CORE(&call, 121, FRAME_LARGE_C));
+    return NOTED(&call, 157, FRAME_LARGE_C, 0x7, ENTER_CORE(&call, 157, FRAME_LARGE_C));
 }
 C_NAMES(Pack_size_c);
 
@@ -1750,7 +2096,7 @@ int PMPI_Pack_external(const char *datarep, const void *inbuf, int incount, MPI_
     call.args[4] = (intptr_t)outbuf;
     call.args[5] = (intptr_t)outsize;
     call.args[6] = (intptr_t)position;
-    return NOTED(&call, 122, FRAME_C, 0x3e, ENTER_CORE(&call, 122, FRAME_C));
+    return NOTED(&call, 158, FRAME_C, 0x3e, ENTER_CORE(&call, 158, FRAME_C));
 }
 C_NAMES(Pack_external);
 
@@ -1763,7 +2109,7 @@ int PMPI_Pack_external_c(const char *datarep, const void *inbuf, MPI_Count incou
     call.args[4] = (intptr_t)outbuf;
     call.args[5] = (intptr_t)outsize;
     call.args[6] = (intptr_t)position;
-    return NOTED(&call, 122, FRAME_LARGE_C, 0x3e, ENTER_CORE(&call, 122, FRAME_LARGE_C));
+    return NOTED(&call, 158, FRAME_LARGE_C, 0x3e, ENTER_CORE(&call, 158, FRAME_LARGE_C));
 }
 C_NAMES(Pack_external_c);
 
@@ -1776,7 +2122,7 @@ int PMPI_Unpack_external(const char *datarep, const void *inbuf, MPI_Aint insize
     call.args[4] = (intptr_t)outbuf;
     call.args[5] = (intptr_t)outcount;
     call.args[6] = (intptr_t)datatype;
-    return NOTED(&call, 123, FRAME_C, 0x76, ENTER_CORE(&call, 123, FRAME_C));
+    return NOTED(&call, 159, FRAME_C, 0x76, ENTER_CORE(&call, 159, FRAME_C));
 }
 C_NAMES(Unpack_external);
 
@@ -1789,7 +2135,7 @@ int PMPI_Unpack_external_c(const char *datarep, const void *inbuf, MPI_Count ins
     call.args[4] = (intptr_t)outbuf;
     call.args[5] = (intptr_t)outcount;
     call.args[6] = (intptr_t)datatype;
-    return NOTED(&call, 123, FRAME_LARGE_C, 0x76, ENTER_CORE(&call, 123, FRAME_LARGE_C));
+    return NOTED(&call, 159, FRAME_LARGE_C, 0x76, ENTER_CORE(&call, 159, FRAME_LARGE_C));
 }
 C_NAMES(Unpack_external_c);
 
@@ -1799,7 +2145,7 @@ int PMPI_Pack_external_size(const char *datarep, int incount, MPI_Datatype datat
     call.args[1] = (intptr_t)incount;
     call.args[2] = (intptr_t)datatype;
     call.args[3] = (intptr_t)size;
-    return NOTED(&call, 124, FRAME_C, 0x6, ENTER_CORE(&call, 124, FRAME_C));
+    return NOTED(&call, 160, FRAME_C, 0x6, ENTER_CORE(&call, 160, FRAME_C));
 }
 C_NAMES(Pack_external_size);
 
@@ -1809,14 +2155,14 @@ int PMPI_Pack_external_size_c(const char *datarep, MPI_Count incount, MPI_Dataty
     call.args[1] = (intptr_t)incount;
     call.args[2] = (intptr_t)datatype;
     call.args[3] = (intptr_t)size;
-    return NOTED(&call, 124, FRAME_LARGE_C, 0x6, ENTER_CORE(&call, 124, FRAME_LARGE_C));
+    return NOTED(&call, 160, FRAME_LARGE_C, 0x6, ENTER_CORE(&call, 160, FRAME_LARGE_C));
 }
 C_NAMES(Pack_external_size_c);
 
 int PMPI_Barrier(MPI_Comm comm) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
-    return NOTED(&call, 125, FRAME_C, 0x1, LANE(barrier, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 125, FRAME_C));
+    return NOTED(&call, 161, FRAME_C, 0x1, LANE(barrier, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 161, FRAME_C));
 }
 C_NAMES(Barrier);
 
@@ -1824,7 +2170,7 @@ int PMPI_Ibarrier(MPI_Comm comm, MPI_Request *request) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)request;
-    return NOTED(&call, 126, FRAME_C, 0x1, ENTER_CORE(&call, 126, FRAME_C));
+    return NOTED(&call, 162, FRAME_C, 0x1, ENTER_CORE(&call, 162, FRAME_C));
 }
 C_NAMES(Ibarrier);
 
@@ -1833,7 +2179,7 @@ int PMPI_Barrier_init(MPI_Comm comm, MPI_Info info, MPI_Request *request) {
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)info;
     call.args[2] = (intptr_t)request;
-    return NOTED(&call, 127, FRAME_C, 0x3, ENTER_CORE(&call, 127, FRAME_C));
+    return NOTED(&call, 163, FRAME_C, 0x3, ENTER_CORE(&call, 163, FRAME_C));
 }
 C_NAMES(Barrier_init);
 
@@ -1844,7 +2190,7 @@ int PMPI_Bcast(void *buffer, int count, MPI_Datatype datatype, int root, MPI_Com
     call.args[2] = (intptr_t)datatype;
     call.args[3] = (intptr_t)root;
     call.args[4] = (intptr_t)comm;
-    return NOTED(&call, 128, FRAME_C, 0x1f, ENTER_CORE(&call, 128, FRAME_C));
+    return NOTED(&call, 164, FRAME_C, 0x1f, ENTER_CORE(&call, 164, FRAME_C));
 }
 C_NAMES(Bcast);
 
@@ -1855,7 +2201,7 @@ int PMPI_Bcast_c(void *buffer, MPI_Count count, MPI_Datatype datatype, int root,
     call.args[2] = (intptr_t)datatype;
     call.args[3] = (intptr_t)root;
     call.args[4] = (intptr_t)comm;
-    return NOTED(&call, 128, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 128, FRAME_LARGE_C));
+    return NOTED(&call, 164, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 164, FRAME_LARGE_C));
 }
 C_NAMES(Bcast_c);
 
@@ -1867,7 +2213,7 @@ int PMPI_Ibcast(void *buffer, int count, MPI_Datatype datatype, int root, MPI_Co
     call.args[3] = (intptr_t)root;
     call.args[4] = (intptr_t)comm;
     call.args[5] = (intptr_t)request;
-    return NOTED(&call, 129, FRAME_C, 0x1f, ENTER_CORE(&call, 129, FRAME_C));
+    return NOTED(&call, 165, FRAME_C, 0x1f, ENTER_CORE(&call, 165, FRAME_C));
 }
 C_NAMES(Ibcast);
 
@@ -1879,7 +2225,7 @@ int PMPI_Ibcast_c(void *buffer, MPI_Count count, MPI_Datatype datatype, int root
     call.args[3] = (intptr_t)root;
     call.args[4] = (intptr_t)comm;
     call.args[5] = (intptr_t)request;
-    return NOTED(&call, 129, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 129, FRAME_LARGE_C));
+    return NOTED(&call, 165, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 165, FRAME_LARGE_C));
 }
 C_NAMES(Ibcast_c);
 
@@ -1892,7 +2238,7 @@ int PMPI_Bcast_init(void *buffer, int count, MPI_Datatype datatype, int root, MP
     call.args[4] = (intptr_t)comm;
     call.args[5] = (intptr_t)info;
     call.args[6] = (intptr_t)request;
-    return NOTED(&call, 130, FRAME_C, 0x3f, ENTER_CORE(&call, 130, FRAME_C));
+    return NOTED(&call, 166, FRAME_C, 0x3f, ENTER_CORE(&call, 166, FRAME_C));
 }
 C_NAMES(Bcast_init);
 
@@ -1905,7 +2251,7 @@ int PMPI_Bcast_init_c(void *buffer, MPI_Count count, MPI_Datatype datatype, int 
     call.args[4] = (intptr_t)comm;
     call.args[5] = (intptr_t)info;
     call.args[6] = (intptr_t)request;
-    return NOTED(&call, 130, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 130, FRAME_LARGE_C));
+    return NOTED(&call, 166, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 166, FRAME_LARGE_C));
 }
 C_NAMES(Bcast_init_c);
 
@@ -1919,7 +2265,7 @@ int PMPI_Gather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void 
     call.args[5] = (intptr_t)recvtype;
     call.args[6] = (intptr_t)root;
     call.args[7] = (intptr_t)comm;
-    return NOTED(&call, 131, FRAME_C, 0xff, ENTER_CORE(&call, 131, FRAME_C));
+    return NOTED(&call, 167, FRAME_C, 0xff, ENTER_CORE(&call, 167, FRAME_C));
 }
 C_NAMES(Gather);
 
@@ -1933,7 +2279,7 @@ int PMPI_Gather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtyp
     call.args[5] = (intptr_t)recvtype;
     call.args[6] = (intptr_t)root;
     call.args[7] = (intptr_t)comm;
-    return NOTED(&call, 131, FRAME_LARGE_C, 0xff, ENTER_CORE(&call, 131, FRAME_LARGE_C));
+    return NOTED(&call, 167, FRAME_LARGE_C, 0xff, ENTER_CORE(&call, 167, FRAME_LARGE_C));
 }
 C_NAMES(Gather_c);
 
@@ -1948,7 +2294,7 @@ int PMPI_Igather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void
     call.args[6] = (intptr_t)root;
     call.args[7] = (intptr_t)comm;
     call.args[8] = (intptr_t)request;
-    return NOTED(&call, 132, FRAME_C, 0xff, ENTER_CORE(&call, 132, FRAME_C));
+    return NOTED(&call, 168, FRAME_C, 0xff, ENTER_CORE(&call, 168, FRAME_C));
 }
 C_NAMES(Igather);
 
@@ -1963,7 +2309,7 @@ int PMPI_Igather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendty
     call.args[6] = (intptr_t)root;
     call.args[7] = (intptr_t)comm;
     call.args[8] = (intptr_t)request;
-    return NOTED(&call, 132, FRAME_LARGE_C, 0xff, ENTER_CORE(&call, 132, FRAME_LARGE_C));
+    return NOTED(&call, 168, FRAME_LARGE_C, 0xff, ENTER_CORE(&call, 168, FRAME_LARGE_C));
 }
 C_NAMES(Igather_c);
 
@@ -1979,7 +2325,7 @@ int PMPI_Gather_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, 
     call.args[7] = (intptr_t)comm;
     call.args[8] = (intptr_t)info;
     call.args[9] = (intptr_t)request;
-    return NOTED(&call, 133, FRAME_C, 0x1ff, ENTER_CORE(&call, 133, FRAME_C));
+    return NOTED(&call, 169, FRAME_C, 0x1ff, ENTER_CORE(&call, 169, FRAME_C));
 }
 C_NAMES(Gather_init);
 
@@ -1995,7 +2341,7 @@ int PMPI_Gather_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype se
     call.args[7] = (intptr_t)comm;
     call.args[8] = (intptr_t)info;
     call.args[9] = (intptr_t)request;
-    return NOTED(&call, 133, FRAME_LARGE_C, 0x1ff, ENTER_CORE(&call, 133, FRAME_LARGE_C));
+    return NOTED(&call, 169, FRAME_LARGE_C, 0x1ff, ENTER_CORE(&call, 169, FRAME_LARGE_C));
 }
 C_NAMES(Gather_init_c);
 
@@ -2010,7 +2356,7 @@ int PMPI_Gatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void
     call.args[6] = (intptr_t)recvtype;
     call.args[7] = (intptr_t)root;
     call.args[8] = (intptr_t)comm;
-    return NOTED(&call, 134, FRAME_C, 0x1cf, ENTER_CORE(&call, 134, FRAME_C));
+    return NOTED(&call, 170, FRAME_C, 0x1cf, ENTER_CORE(&call, 170, FRAME_C));
 }
 C_NAMES(Gatherv);
 
@@ -2025,7 +2371,7 @@ int PMPI_Gatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendty
     call.args[6] = (intptr_t)recvtype;
     call.args[7] = (intptr_t)root;
     call.args[8] = (intptr_t)comm;
-    return NOTED(&call, 134, FRAME_LARGE_C, 0x1cf, ENTER_CORE(&call, 134, FRAME_LARGE_C));
+    return NOTED(&call, 170, FRAME_LARGE_C, 0x1cf, ENTER_CORE(&call, 170, FRAME_LARGE_C));
 }
 C_NAMES(Gatherv_c);
 
@@ -2041,7 +2387,7 @@ int PMPI_Igatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, voi
     call.args[7] = (intptr_t)root;
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)request;
-    return NOTED(&call, 135, FRAME_C, 0x1cf, ENTER_CORE(&call, 135, FRAME_C));
+    return NOTED(&call, 171, FRAME_C, 0x1cf, ENTER_CORE(&call, 171, FRAME_C));
 }
 C_NAMES(Igatherv);
 
@@ -2057,7 +2403,7 @@ int PMPI_Igatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendt
     call.args[7] = (intptr_t)root;
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)request;
-    return NOTED(&call, 135, FRAME_LARGE_C, 0x1cf, ENTER_CORE(&call, 135, FRAME_LARGE_C));
+    return NOTED(&call, 171, FRAME_LARGE_C, 0x1cf, ENTER_CORE(&call, 171, FRAME_LARGE_C));
 }
 C_NAMES(Igatherv_c);
 
@@ -2074,7 +2420,7 @@ int PMPI_Gatherv_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype,
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)info;
     call.args[10] = (intptr_t)request;
-    return NOTED(&call, 136, FRAME_C, 0x3cf, ENTER_CORE(&call, 136, FRAME_C));
+    return NOTED(&call, 172, FRAME_C, 0x3cf, ENTER_CORE(&call, 172, FRAME_C));
 }
 C_NAMES(Gatherv_init);
 
@@ -2091,7 +2437,7 @@ int PMPI_Gatherv_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype s
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)info;
     call.args[10] = (intptr_t)request;
-    return NOTED(&call, 136, FRAME_LARGE_C, 0x3cf, ENTER_CORE(&call, 136, FRAME_LARGE_C));
+    return NOTED(&call, 172, FRAME_LARGE_C, 0x3cf, ENTER_CORE(&call, 172, FRAME_LARGE_C));
 }
 C_NAMES(Gatherv_init_c);
 
@@ -2105,7 +2451,7 @@ int PMPI_Scatter(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void
     call.args[5] = (intptr_t)recvtype;
     call.args[6] = (intptr_t)root;
     call.args[7] = (intptr_t)comm;
-    return NOTED(&call, 137, FRAME_C, 0xff, ENTER_CORE(&call, 137, FRAME_C));
+    return NOTED(&call, 173, FRAME_C, 0xff, ENTER_CORE(&call, 173, FRAME_C));
 }
 C_NAMES(Scatter);
 
@@ -2119,7 +2465,7 @@ int PMPI_Scatter_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendty
     call.args[5] = (intptr_t)recvtype;
     call.args[6] = (intptr_t)root;
     call.args[7] = (intptr_t)comm;
-    return NOTED(&call, 137, FRAME_LARGE_C, 0xff, ENTER_CORE(&call, 137, FRAME_LARGE_C));
+    return NOTED(&call, 173, FRAME_LARGE_C, 0xff, ENTER_CORE(&call, 173, FRAME_LARGE_C));
 }
 C_NAMES(Scatter_c);
 
@@ -2134,7 +2480,7 @@ int PMPI_Iscatter(const void *sendbuf, int sendcount, MPI_Datatype sendtype, voi
     call.args[6] = (intptr_t)root;
     call.args[7] = (intptr_t)comm;
     call.args[8] = (intptr_t)request;
-    return NOTED(&call, 138, FRAME_C, 0xff, ENTER_CORE(&call, 138, FRAME_C));
+    return NOTED(&call, 174, FRAME_C, 0xff, ENTER_CORE(&call, 174, FRAME_C));
 }
 C_NAMES(Iscatter);
 
@@ -2149,7 +2495,7 @@ int PMPI_Iscatter_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendt
     call.args[6] = (intptr_t)root;
     call.args[7] = (intptr_t)comm;
     call.args[8] = (intptr_t)request;
-    return NOTED(&call, 138, FRAME_LARGE_C, 0xff, ENTER_CORE(&call, 138, FRAME_LARGE_C));
+    return NOTED(&call, 174, FRAME_LARGE_C, 0xff, ENTER_CORE(&call, 174, FRAME_LARGE_C));
 }
 C_NAMES(Iscatter_c);
 
@@ -2165,7 +2511,7 @@ int PMPI_Scatter_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype,
     call.args[7] = (intptr_t)comm;
     call.args[8] = (intptr_t)info;
     call.args[9] = (intptr_t)request;
-    return NOTED(&call, 139, FRAME_C, 0x1ff, ENTER_CORE(&call, 139, FRAME_C));
+    return NOTED(&call, 175, FRAME_C, 0x1ff, ENTER_CORE(&call, 175, FRAME_C));
 }
 C_NAMES(Scatter_init);
 
@@ -2181,7 +2527,7 @@ int PMPI_Scatter_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype s
     call.args[7] = (intptr_t)comm;
     call.args[8] = (intptr_t)info;
     call.args[9] = (intptr_t)request;
-    return NOTED(&call, 139, FRAME_LARGE_C, 0x1ff, ENTER_CORE(&call, 139, FRAME_LARGE_C));
+    return NOTED(&call, 175, FRAME_LARGE_C, 0x1ff, ENTER_CORE(&call, 175, FRAME_LARGE_C));
 }
 C_NAMES(Scatter_init_c);
 
@@ -2196,7 +2542,7 @@ int PMPI_Scatterv(const void *sendbuf, const int sendcounts[], const int displs[
     call.args[6] = (intptr_t)recvtype;
     call.args[7] = (intptr_t)root;
     call.args[8] = (intptr_t)comm;
-    return NOTED(&call, 140, FRAME_C, 0x1f9, ENTER_CORE(&call, 140, FRAME_C));
+    return NOTED(&call, 176, FRAME_C, 0x1f9, ENTER_CORE(&call, 176, FRAME_C));
 }
 C_NAMES(Scatterv);
 
@@ -2211,7 +2557,7 @@ int PMPI_Scatterv_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI
     call.args[6] = (intptr_t)recvtype;
     call.args[7] = (intptr_t)root;
     call.args[8] = (intptr_t)comm;
-    return NOTED(&call, 140, FRAME_LARGE_C, 0x1f9, ENTER_CORE(&call, 140, FRAME_LARGE_C));
+    return NOTED(&call, 176, FRAME_LARGE_C, 0x1f9, ENTER_CORE(&call, 176, FRAME_LARGE_C));
 }
 C_NAMES(Scatterv_c);
 
@@ -2227,7 +2573,7 @@ int PMPI_Iscatterv(const void *sendbuf, const int sendcounts[], const int displs
     call.args[7] = (intptr_t)root;
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)request;
-    return NOTED(&call, 141, FRAME_C, 0x1f9, ENTER_CORE(&call, 141, FRAME_C));
+    return NOTED(&call, 177, FRAME_C, 0x1f9, ENTER_CORE(&call, 177, FRAME_C));
 }
 C_NAMES(Iscatterv);
 
@@ -2243,7 +2589,7 @@ int PMPI_Iscatterv_c(const void *sendbuf, const MPI_Count sendcounts[], const MP
     call.args[7] = (intptr_t)root;
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)request;
-    return NOTED(&call, 141, FRAME_LARGE_C, 0x1f9, ENTER_CORE(&call, 141, FRAME_LARGE_C));
+    return NOTED(&call, 177, FRAME_LARGE_C, 0x1f9, ENTER_CORE(&call, 177, FRAME_LARGE_C));
 }
 C_NAMES(Iscatterv_c);
 
@@ -2260,7 +2606,7 @@ int PMPI_Scatterv_init(const void *sendbuf, const int sendcounts[], const int di
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)info;
     call.args[10] = (intptr_t)request;
-    return NOTED(&call, 142, FRAME_C, 0x3f9, ENTER_CORE(&call, 142, FRAME_C));
+    return NOTED(&call, 178, FRAME_C, 0x3f9, ENTER_CORE(&call, 178, FRAME_C));
 }
 C_NAMES(Scatterv_init);
 
@@ -2277,7 +2623,7 @@ int PMPI_Scatterv_init_c(const void *sendbuf, const MPI_Count sendcounts[], cons
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)info;
     call.args[10] = (intptr_t)request;
-    return NOTED(&call, 142, FRAME_LARGE_C, 0x3f9, ENTER_CORE(&call, 142, FRAME_LARGE_C));
+    return NOTED(&call, 178, FRAME_LARGE_C, 0x3f9, ENTER_CORE(&call, 178, FRAME_LARGE_C));
 }
 C_NAMES(Scatterv_init_c);
 
@@ -2290,7 +2636,7 @@ int PMPI_Allgather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, vo
     call.args[4] = (intptr_t)recvcount;
     call.args[5] = (intptr_t)recvtype;
     call.args[6] = (intptr_t)comm;
-    return NOTED(&call, 143, FRAME_C, 0x7f, ENTER_CORE(&call, 143, FRAME_C));
+    return NOTED(&call, 179, FRAME_C, 0x7f, ENTER_CORE(&call, 179, FRAME_C));
 }
 C_NAMES(Allgather);
 
@@ -2303,7 +2649,7 @@ int PMPI_Allgather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype send
     call.args[4] = (intptr_t)recvcount;
     call.args[5] = (intptr_t)recvtype;
     call.args[6] = (intptr_t)comm;
-    return NOTED(&call, 143, FRAME_LARGE_C, 0x7f, ENTER_CORE(&call, 143, FRAME_LARGE_C));
+    return NOTED(&call, 179, FRAME_LARGE_C, 0x7f, ENTER_CORE(&call, 179, FRAME_LARGE_C));
 }
 C_NAMES(Allgather_c);
 
@@ -2317,7 +2663,7 @@ int PMPI_Iallgather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, v
     call.args[5] = (intptr_t)recvtype;
     call.args[6] = (intptr_t)comm;
     call.args[7] = (intptr_t)request;
-    return NOTED(&call, 144, FRAME_C, 0x7f, ENTER_CORE(&call, 144, FRAME_C));
+    return NOTED(&call, 180, FRAME_C, 0x7f, ENTER_CORE(&call, 180, FRAME_C));
 }
 C_NAMES(Iallgather);
 
@@ -2331,7 +2677,7 @@ int PMPI_Iallgather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sen
     call.args[5] = (intptr_t)recvtype;
     call.args[6] = (intptr_t)comm;
     call.args[7] = (intptr_t)request;
-    return NOTED(&call, 144, FRAME_LARGE_C, 0x7f, ENTER_CORE(&call, 144, FRAME_LARGE_C));
+    return NOTED(&call, 180, FRAME_LARGE_C, 0x7f, ENTER_CORE(&call, 180, FRAME_LARGE_C));
 }
 C_NAMES(Iallgather_c);
 
@@ -2346,7 +2692,7 @@ int PMPI_Allgather_init(const void *sendbuf, int sendcount, MPI_Datatype sendtyp
     call.args[6] = (intptr_t)comm;
     call.args[7] = (intptr_t)info;
     call.args[8] = (intptr_t)request;
-    return NOTED(&call, 145, FRAME_C, 0xff, ENTER_CORE(&call, 145, FRAME_C));
+    return NOTED(&call, 181, FRAME_C, 0xff, ENTER_CORE(&call, 181, FRAME_C));
 }
 C_NAMES(Allgather_init);
 
@@ -2361,7 +2707,7 @@ int PMPI_Allgather_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype
     call.args[6] = (intptr_t)comm;
     call.args[7] = (intptr_t)info;
     call.args[8] = (intptr_t)request;
-    return NOTED(&call, 145, FRAME_LARGE_C, 0xff, ENTER_CORE(&call, 145, FRAME_LARGE_C));
+    return NOTED(&call, 181, FRAME_LARGE_C, 0xff, ENTER_CORE(&call, 181, FRAME_LARGE_C));
 }
 C_NAMES(Allgather_init_c);
 
@@ -2375,7 +2721,7 @@ int PMPI_Allgatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, v
     call.args[5] = (intptr_t)displs;
     call.args[6] = (intptr_t)recvtype;
     call.args[7] = (intptr_t)comm;
-    return NOTED(&call, 146, FRAME_C, 0xcf, ENTER_CORE(&call, 146, FRAME_C));
+    return NOTED(&call, 182, FRAME_C, 0xcf, ENTER_CORE(&call, 182, FRAME_C));
 }
 C_NAMES(Allgatherv);
 
@@ -2389,7 +2735,7 @@ int PMPI_Allgatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sen
     call.args[5] = (intptr_t)displs;
     call.args[6] = (intptr_t)recvtype;
     call.args[7] = (intptr_t)comm;
-    return NOTED(&call, 146, FRAME_LARGE_C, 0xcf, ENTER_CORE(&call, 146, FRAME_LARGE_C));
+    return NOTED(&call, 182, FRAME_LARGE_C, 0xcf, ENTER_CORE(&call, 182, FRAME_LARGE_C));
 }
 C_NAMES(Allgatherv_c);
 
@@ -2404,7 +2750,7 @@ int PMPI_Iallgatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, 
     call.args[6] = (intptr_t)recvtype;
     call.args[7] = (intptr_t)comm;
     call.args[8] = (intptr_t)request;
-    return NOTED(&call, 147, FRAME_C, 0xcf, ENTER_CORE(&call, 147, FRAME_C));
+    return NOTED(&call, 183, FRAME_C, 0xcf, ENTER_CORE(&call, 183, FRAME_C));
 }
 C_NAMES(Iallgatherv);
 
@@ -2419,7 +2765,7 @@ int PMPI_Iallgatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype se
     call.args[6] = (intptr_t)recvtype;
     call.args[7] = (intptr_t)comm;
     call.args[8] = (intptr_t)request;
-    return NOTED(&call, 147, FRAME_LARGE_C, 0xcf, ENTER_CORE(&call, 147, FRAME_LARGE_C));
+    return NOTED(&call, 183, FRAME_LARGE_C, 0xcf, ENTER_CORE(&call, 183, FRAME_LARGE_C));
 }
 C_NAMES(Iallgatherv_c);
 
@@ -2435,7 +2781,7 @@ int PMPI_Allgatherv_init(const void *sendbuf, int sendcount, MPI_Datatype sendty
     call.args[7] = (intptr_t)comm;
     call.args[8] = (intptr_t)info;
     call.args[9] = (intptr_t)request;
-    return NOTED(&call, 148, FRAME_C, 0x1cf, ENTER_CORE(&call, 148, FRAME_C));
+    return NOTED(&call, 184, FRAME_C, 0x1cf, ENTER_CORE(&call, 184, FRAME_C));
 }
 C_NAMES(Allgatherv_init);
 
@@ -2451,7 +2797,7 @@ int PMPI_Allgatherv_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatyp
     call.args[7] = (intptr_t)comm;
     call.args[8] = (intptr_t)info;
     call.args[9] = (intptr_t)request;
-    return NOTED(&call, 148, FRAME_LARGE_C, 0x1cf, ENTER_CORE(&call, 148, FRAME_LARGE_C));
+    return NOTED(&call, 184, FRAME_LARGE_C, 0x1cf, ENTER_CORE(&call, 184, FRAME_LARGE_C));
 }
 C_NAMES(Allgatherv_init_c);
 
@@ -2464,7 +2810,7 @@ int PMPI_Alltoall(const void *sendbuf, int sendcount, MPI_Datatype sendtype, voi
     call.args[4] = (intptr_t)recvcount;
     call.args[5] = (intptr_t)recvtype;
     call.args[6] = (intptr_t)comm;
-    return NOTED(&call, 149, FRAME_C, 0x7f, ENTER_CORE(&call, 149, FRAME_C));
+    return NOTED(&call, 185, FRAME_C, 0x7f, ENTER_CORE(&call, 185, FRAME_C));
 }
 C_NAMES(Alltoall);
 
@@ -2477,7 +2823,7 @@ int PMPI_Alltoall_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendt
     call.args[4] = (intptr_t)recvcount;
     call.args[5] = (intptr_t)recvtype;
     call.args[6] = (intptr_t)comm;
-    return NOTED(&call, 149, FRAME_LARGE_C, 0x7f, ENTER_CORE(&call, 149, FRAME_LARGE_C));
+    return NOTED(&call, 185, FRAME_LARGE_C, 0x7f, ENTER_CORE(&call, 185, FRAME_LARGE_C));
 }
 C_NAMES(Alltoall_c);
 
@@ -2491,7 +2837,7 @@ int PMPI_Ialltoall(const void *sendbuf, int sendcount, MPI_Datatype sendtype, vo
     call.args[5] = (intptr_t)recvtype;
     call.args[6] = (intptr_t)comm;
     call.args[7] = (intptr_t)request;
-    return NOTED(&call, 150, FRAME_C, 0x7f, ENTER_CORE(&call, 150, FRAME_C));
+    return NOTED(&call, 186, FRAME_C, 0x7f, ENTER_CORE(&call, 186, FRAME_C));
 }
 C_NAMES(Ialltoall);
 
@@ -2505,7 +2851,7 @@ int PMPI_Ialltoall_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype send
     call.args[5] = (intptr_t)recvtype;
     call.args[6] = (intptr_t)comm;
     call.args[7] = (intptr_t)request;
-    return NOTED(&call, 150, FRAME_LARGE_C, 0x7f, ENTER_CORE(&call, 150, FRAME_LARGE_C));
+    return NOTED(&call, 186, FRAME_LARGE_C, 0x7f, ENTER_CORE(&call, 186, FRAME_LARGE_C));
 }
 C_NAMES(Ialltoall_c);
 
@@ -2520,7 +2866,7 @@ int PMPI_Alltoall_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype
     call.args[6] = (intptr_t)comm;
     call.args[7] = (intptr_t)info;
     call.args[8] = (intptr_t)request;
-    return NOTED(&call, 151, FRAME_C, 0xff, ENTER_CORE(&call, 151, FRAME_C));
+    return NOTED(&call, 187, FRAME_C, 0xff, ENTER_CORE(&call, 187, FRAME_C));
 }
 C_NAMES(Alltoall_init);
 
@@ -2535,7 +2881,7 @@ int PMPI_Alltoall_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype 
     call.args[6] = (intptr_t)comm;
     call.args[7] = (intptr_t)info;
     call.args[8] = (intptr_t)request;
-    return NOTED(&call, 151, FRAME_LARGE_C, 0xff, ENTER_CORE(&call, 151, FRAME_LARGE_C));
+    return NOTED(&call, 187, FRAME_LARGE_C, 0xff, ENTER_CORE(&call, 187, FRAME_LARGE_C));
 }
 C_NAMES(Alltoall_init_c);
 
@@ -2550,7 +2896,7 @@ int PMPI_Alltoallv(const void *sendbuf, const int sendcounts[], const int sdispl
     call.args[6] = (intptr_t)rdispls;
     call.args[7] = (intptr_t)recvtype;
     call.args[8] = (intptr_t)comm;
-    return NOTED(&call, 152, FRAME_C, 0x199, ENTER_CORE(&call, 152, FRAME_C));
+    return NOTED(&call, 188, FRAME_C, 0x199, ENTER_CORE(&call, 188, FRAME_C));
 }
 C_NAMES(Alltoallv);
 
@@ -2565,7 +2911,7 @@ int PMPI_Alltoallv_c(const void *sendbuf, const MPI_Count sendcounts[], const MP
     call.args[6] = (intptr_t)rdispls;
     call.args[7] = (intptr_t)recvtype;
     call.args[8] = (intptr_t)comm;
-    return NOTED(&call, 152, FRAME_LARGE_C, 0x199, ENTER_CORE(&call, 152, FRAME_LARGE_C));
+    return NOTED(&call, 188, FRAME_LARGE_C, 0x199, ENTER_CORE(&call, 188, FRAME_LARGE_C));
 }
 C_NAMES(Alltoallv_c);
 
@@ -2581,7 +2927,7 @@ int PMPI_Ialltoallv(const void *sendbuf, const int sendcounts[], const int sdisp
     call.args[7] = (intptr_t)recvtype;
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)request;
-    return NOTED(&call, 153, FRAME_C, 0x199, ENTER_CORE(&call, 153, FRAME_C));
+    return NOTED(&call, 189, FRAME_C, 0x199, ENTER_CORE(&call, 189, FRAME_C));
 }
 C_NAMES(Ialltoallv);
 
@@ -2597,7 +2943,7 @@ int PMPI_Ialltoallv_c(const void *sendbuf, const MPI_Count sendcounts[], const M
     call.args[7] = (intptr_t)recvtype;
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)request;
-    return NOTED(&call, 153, FRAME_LARGE_C, 0x199, ENTER_CORE(&call, 153, FRAME_LARGE_C));
+    return NOTED(&call, 189, FRAME_LARGE_C, 0x199, ENTER_CORE(&call, 189, FRAME_LARGE_C));
 }
 C_NAMES(Ialltoallv_c);
 
@@ -2614,7 +2960,7 @@ int PMPI_Alltoallv_init(const void *sendbuf, const int sendcounts[], const int s
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)info;
     call.args[10] = (intptr_t)request;
-    return NOTED(&call, 154, FRAME_C, 0x399, ENTER_CORE(&call, 154, FRAME_C));
+    return NOTED(&call, 190, FRAME_C, 0x399, ENTER_CORE(&call, 190, FRAME_C));
 }
 C_NAMES(Alltoallv_init);
 
@@ -2631,7 +2977,7 @@ int PMPI_Alltoallv_init_c(const void *sendbuf, const MPI_Count sendcounts[], con
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)info;
     call.args[10] = (intptr_t)request;
-    return NOTED(&call, 154, FRAME_LARGE_C, 0x399, ENTER_CORE(&call, 154, FRAME_LARGE_C));
+    return NOTED(&call, 190, FRAME_LARGE_C, 0x399, ENTER_CORE(&call, 190, FRAME_LARGE_C));
 }
 C_NAMES(Alltoallv_init_c);
 
@@ -2646,7 +2992,7 @@ int PMPI_Alltoallw(const void *sendbuf, const int sendcounts[], const int sdispl
     call.args[6] = (intptr_t)rdispls;
     call.args[7] = (intptr_t)recvtypes;
     call.args[8] = (intptr_t)comm;
-    return NOTED(&call, 155, FRAME_C, 0x111, ENTER_CORE(&call, 155, FRAME_C));
+    return NOTED(&call, 191, FRAME_C, 0x111, ENTER_CORE(&call, 191, FRAME_C));
 }
 C_NAMES(Alltoallw);
 
@@ -2661,7 +3007,7 @@ int PMPI_Alltoallw_c(const void *sendbuf, const MPI_Count sendcounts[], const MP
     call.args[6] = (intptr_t)rdispls;
     call.args[7] = (intptr_t)recvtypes;
     call.args[8] = (intptr_t)comm;
-    return NOTED(&call, 155, FRAME_LARGE_C, 0x111, ENTER_CORE(&call, 155, FRAME_LARGE_C));
+    return NOTED(&call, 191, FRAME_LARGE_C, 0x111, ENTER_CORE(&call, 191, FRAME_LARGE_C));
 }
 C_NAMES(Alltoallw_c);
 
@@ -2677,7 +3023,7 @@ int PMPI_Ialltoallw(const void *sendbuf, const int sendcounts[], const int sdisp
     call.args[7] = (intptr_t)recvtypes;
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)request;
-    return NOTED(&call, 156, FRAME_C, 0x111, ENTER_CORE(&call, 156, FRAME_C));
+    return NOTED(&call, 192, FRAME_C, 0x111, ENTER_CORE(&call, 192, FRAME_C));
 }
 C_NAMES(Ialltoallw);
 
@@ -2693,7 +3039,7 @@ int PMPI_Ialltoallw_c(const void *sendbuf, const MPI_Count sendcounts[], const M
     call.args[7] = (intptr_t)recvtypes;
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)request;
-    return NOTED(&call, 156, FRAME_LARGE_C, 0x111, ENTER_CORE(&call, 156, FRAME_LARGE_C));
+    return NOTED(&call, 192, FRAME_LARGE_C, 0x111, ENTER_CORE(&call, 192, FRAME_LARGE_C));
 }
 C_NAMES(Ialltoallw_c);
 
@@ -2710,7 +3056,7 @@ int PMPI_Alltoallw_init(const void *sendbuf, const int sendcounts[], const int s
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)info;
     call.args[10] = (intptr_t)request;
-    return NOTED(&call, 157, FRAME_C, 0x311, ENTER_CORE(&call, 157, FRAME_C));
+    return NOTED(&call, 193, FRAME_C, 0x311, ENTER_CORE(&call, 193, FRAME_C));
 }
 C_NAMES(Alltoallw_init);
 
@@ -2727,7 +3073,7 @@ int PMPI_Alltoallw_init_c(const void *sendbuf, const MPI_Count sendcounts[], con
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)info;
     call.args[10] = (intptr_t)request;
-    return NOTED(&call, 157, FRAME_LARGE_C, 0x311, ENTER_CORE(&call, 157, FRAME_LARGE_C));
+    return NOTED(&call, 193, FRAME_LARGE_C, 0x311, ENTER_CORE(&call, 193, FRAME_LARGE_C));
 }
 C_NAMES(Alltoallw_init_c);
 
@@ -2740,7 +3086,7 @@ int PMPI_Reduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype data
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)root;
     call.args[6] = (intptr_t)comm;
-    return NOTED(&call, 158, FRAME_C, 0x7f, ENTER_CORE(&call, 158, FRAME_C));
+    return NOTED(&call, 194, FRAME_C, 0x7f, ENTER_CORE(&call, 194, FRAME_C));
 }
 C_NAMES(Reduce);
 
@@ -2753,7 +3099,7 @@ int PMPI_Reduce_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datat
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)root;
     call.args[6] = (intptr_t)comm;
-    return NOTED(&call, 158, FRAME_LARGE_C, 0x7f, ENTER_CORE(&call, 158, FRAME_LARGE_C));
+    return NOTED(&call, 194, FRAME_LARGE_C, 0x7f, ENTER_CORE(&call, 194, FRAME_LARGE_C));
 }
 C_NAMES(Reduce_c);
 
@@ -2767,7 +3113,7 @@ int PMPI_Ireduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype dat
     call.args[5] = (intptr_t)root;
     call.args[6] = (intptr_t)comm;
     call.args[7] = (intptr_t)request;
-    return NOTED(&call, 159, FRAME_C, 0x7f, ENTER_CORE(&call, 159, FRAME_C));
+    return NOTED(&call, 195, FRAME_C, 0x7f, ENTER_CORE(&call, 195, FRAME_C));
 }
 C_NAMES(Ireduce);
 
@@ -2781,7 +3127,7 @@ int PMPI_Ireduce_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Data
     call.args[5] = (intptr_t)root;
     call.args[6] = (intptr_t)comm;
     call.args[7] = (intptr_t)request;
-    return NOTED(&call, 159, FRAME_LARGE_C, 0x7f, ENTER_CORE(&call, 159, FRAME_LARGE_C));
+    return NOTED(&call, 195, FRAME_LARGE_C, 0x7f, ENTER_CORE(&call, 195, FRAME_LARGE_C));
 }
 C_NAMES(Ireduce_c);
 
@@ -2796,7 +3142,7 @@ int PMPI_Reduce_init(const void *sendbuf, void *recvbuf, int count, MPI_Datatype
     call.args[6] = (intptr_t)comm;
     call.args[7] = (intptr_t)info;
     call.args[8] = (intptr_t)request;
-    return NOTED(&call, 160, FRAME_C, 0xff, ENTER_CORE(&call, 160, FRAME_C));
+    return NOTED(&call, 196, FRAME_C, 0xff, ENTER_CORE(&call, 196, FRAME_C));
 }
 C_NAMES(Reduce_init);
 
@@ -2811,7 +3157,7 @@ int PMPI_Reduce_init_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_
     call.args[6] = (intptr_t)comm;
     call.args[7] = (intptr_t)info;
     call.args[8] = (intptr_t)request;
-    return NOTED(&call, 160, FRAME_LARGE_C, 0xff, ENTER_CORE(&call, 160, FRAME_LARGE_C));
+    return NOTED(&call, 196, FRAME_LARGE_C, 0xff, ENTER_CORE(&call, 196, FRAME_LARGE_C));
 }
 C_NAMES(Reduce_init_c);
 
@@ -2823,7 +3169,7 @@ int PMPI_Allreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype d
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)comm;
-    return NOTED(&call, 161, FRAME_C, 0x3f, LANE(allreduce, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 161, FRAME_C));
+    return NOTED(&call, 197, FRAME_C, 0x3f, LANE(allreduce, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 197, FRAME_C));
 }
 C_NAMES(Allreduce);
 
@@ -2835,7 +3181,7 @@ int PMPI_Allreduce_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Da
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)comm;
-    return NOTED(&call, 161, FRAME_LARGE_C, 0x3f, LANE(allreduce, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 161, FRAME_LARGE_C));
+    return NOTED(&call, 197, FRAME_LARGE_C, 0x3f, LANE(allreduce, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 197, FRAME_LARGE_C));
 }
 C_NAMES(Allreduce_c);
 
@@ -2848,7 +3194,7 @@ int PMPI_Iallreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype 
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return NOTED(&call, 162, FRAME_C, 0x3f, ENTER_CORE(&call, 162, FRAME_C));
+    return NOTED(&call, 198, FRAME_C, 0x3f, ENTER_CORE(&call, 198, FRAME_C));
 }
 C_NAMES(Iallreduce);
 
@@ -2861,7 +3207,7 @@ int PMPI_Iallreduce_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_D
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return NOTED(&call, 162, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 162, FRAME_LARGE_C));
+    return NOTED(&call, 198, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 198, FRAME_LARGE_C));
 }
 C_NAMES(Iallreduce_c);
 
@@ -2875,7 +3221,7 @@ int PMPI_Allreduce_init(const void *sendbuf, void *recvbuf, int count, MPI_Datat
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)info;
     call.args[7] = (intptr_t)request;
-    return NOTED(&call, 163, FRAME_C, 0x7f, ENTER_CORE(&call, 163, FRAME_C));
+    return NOTED(&call, 199, FRAME_C, 0x7f, ENTER_CORE(&call, 199, FRAME_C));
 }
 C_NAMES(Allreduce_init);
 
@@ -2889,7 +3235,7 @@ int PMPI_Allreduce_init_c(const void *sendbuf, void *recvbuf, MPI_Count count, M
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)info;
     call.args[7] = (intptr_t)request;
-    return NOTED(&call, 163, FRAME_LARGE_C, 0x7f, ENTER_CORE(&call, 163, FRAME_LARGE_C));
+    return NOTED(&call, 199, FRAME_LARGE_C, 0x7f, ENTER_CORE(&call, 199, FRAME_LARGE_C));
 }
 C_NAMES(Allreduce_init_c);
 
@@ -2901,7 +3247,7 @@ int PMPI_Reduce_scatter(const void *sendbuf, void *recvbuf, const int recvcounts
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)comm;
-    return NOTED(&call, 164, FRAME_C, 0x3b, ENTER_CORE(&call, 164, FRAME_C));
+    return NOTED(&call, 200, FRAME_C, 0x3b, ENTER_CORE(&call, 200, FRAME_C));
 }
 C_NAMES(Reduce_scatter);
 
@@ -2913,7 +3259,7 @@ int PMPI_Reduce_scatter_c(const void *sendbuf, void *recvbuf, const MPI_Count re
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)comm;
-    return NOTED(&call, 164, FRAME_LARGE_C, 0x3b, ENTER_CORE(&call, 164, FRAME_LARGE_C));
+    return NOTED(&call, 200, FRAME_LARGE_C, 0x3b, ENTER_CORE(&call, 200, FRAME_LARGE_C));
 }
 C_NAMES(Reduce_scatter_c);
 
@@ -2926,7 +3272,7 @@ int PMPI_Ireduce_scatter(const void *sendbuf, void *recvbuf, const int recvcount
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return NOTED(&call, 165, FRAME_C, 0x3b, ENTER_CORE(&call, 165, FRAME_C));
+    return NOTED(&call, 201, FRAME_C, 0x3b, ENTER_CORE(&call, 201, FRAME_C));
 }
 C_NAMES(Ireduce_scatter);
 
@@ -2939,7 +3285,7 @@ int PMPI_Ireduce_scatter_c(const void *sendbuf, void *recvbuf, const MPI_Count r
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return NOTED(&call, 165, FRAME_LARGE_C, 0x3b, ENTER_CORE(&call, 165, FRAME_LARGE_C));
+    return NOTED(&call, 201, FRAME_LARGE_C, 0x3b, ENTER_CORE(&call, 201, FRAME_LARGE_C));
 }
 C_NAMES(Ireduce_scatter_c);
 
@@ -2953,7 +3299,7 @@ int PMPI_Reduce_scatter_init(const void *sendbuf, void *recvbuf, const int recvc
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)info;
     call.args[7] = (intptr_t)request;
-    return NOTED(&call, 166, FRAME_C, 0x7b, ENTER_CORE(&call, 166, FRAME_C));
+    return NOTED(&call, 202, FRAME_C, 0x7b, ENTER_CORE(&call, 202, FRAME_C));
 }
 C_NAMES(Reduce_scatter_init);
 
@@ -2967,7 +3313,7 @@ int PMPI_Reduce_scatter_init_c(const void *sendbuf, void *recvbuf, const MPI_Cou
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)info;
     call.args[7] = (intptr_t)request;
-    return NOTED(&call, 166, FRAME_LARGE_C, 0x7b, ENTER_CORE(&call, 166, FRAME_LARGE_C));
+    return NOTED(&call, 202, FRAME_LARGE_C, 0x7b, ENTER_CORE(&call, 202, FRAME_LARGE_C));
 }
 C_NAMES(Reduce_scatter_init_c);
 
@@ -2979,7 +3325,7 @@ int PMPI_Reduce_scatter_block(const void *sendbuf, void *recvbuf, int recvcount,
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)comm;
-    return NOTED(&call, 167, FRAME_C, 0x3f, ENTER_CORE(&call, 167, FRAME_C));
+    return NOTED(&call, 203, FRAME_C, 0x3f, ENTER_CORE(&call, 203, FRAME_C));
 }
 C_NAMES(Reduce_scatter_block);
 
@@ -2991,7 +3337,7 @@ int PMPI_Reduce_scatter_block_c(const void *sendbuf, void *recvbuf, MPI_Count re
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)comm;
-    return NOTED(&call, 167, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 167, FRAME_LARGE_C));
+    return NOTED(&call, 203, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 203, FRAME_LARGE_C));
 }
 C_NAMES(Reduce_scatter_block_c);
 
@@ -3004,7 +3350,7 @@ int PMPI_Ireduce_scatter_block(const void *sendbuf, void *recvbuf, int recvcount
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return NOTED(&call, 168, FRAME_C, 0x3f, ENTER_CORE(&call, 168, FRAME_C));
+    return NOTED(&call, 204, FRAME_C, 0x3f, ENTER_CORE(&call, 204, FRAME_C));
 }
 C_NAMES(Ireduce_scatter_block);
 
@@ -3017,7 +3363,7 @@ int PMPI_Ireduce_scatter_block_c(const void *sendbuf, void *recvbuf, MPI_Count r
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return NOTED(&call, 168, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 168, FRAME_LARGE_C));
+    return NOTED(&call, 204, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 204, FRAME_LARGE_C));
 }
 C_NAMES(Ireduce_scatter_block_c);
 
@@ -3031,7 +3377,7 @@ int PMPI_Reduce_scatter_block_init(const void *sendbuf, void *recvbuf, int recvc
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)info;
     call.args[7] = (intptr_t)request;
-    return NOTED(&call, 169, FRAME_C, 0x7f, ENTER_CORE(&call, 169, FRAME_C));
+    return NOTED(&call, 205, FRAME_C, 0x7f, ENTER_CORE(&call, 205, FRAME_C));
 }
 C_NAMES(Reduce_scatter_block_init);
 
@@ -3045,7 +3391,7 @@ int PMPI_Reduce_scatter_block_init_c(const void *sendbuf, void *recvbuf, MPI_Cou
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)info;
     call.args[7] = (intptr_t)request;
-    return NOTED(&call, 169, FRAME_LARGE_C, 0x7f, ENTER_CORE(&call, 169, FRAME_LARGE_C));
+    return NOTED(&call, 205, FRAME_LARGE_C, 0x7f, ENTER_CORE(&call, 205, FRAME_LARGE_C));
 }
 C_NAMES(Reduce_scatter_block_init_c);
 
@@ -3057,7 +3403,7 @@ int PMPI_Scan(const void *sendbuf, void *recvbuf, int count, MPI_Datatype dataty
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)comm;
-    return NOTED(&call, 170, FRAME_C, 0x3f, ENTER_CORE(&call, 170, FRAME_C));
+    return NOTED(&call, 206, FRAME_C, 0x3f, ENTER_CORE(&call, 206, FRAME_C));
 }
 C_NAMES(Scan);
 
@@ -3069,7 +3415,7 @@ int PMPI_Scan_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatyp
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)comm;
-    return NOTED(&call, 170, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 170, FRAME_LARGE_C));
+    return NOTED(&call, 206, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 206, FRAME_LARGE_C));
 }
 C_NAMES(Scan_c);
 
@@ -3082,7 +3428,7 @@ int PMPI_Iscan(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datat
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return NOTED(&call, 171, FRAME_C, 0x3f, ENTER_CORE(&call, 171, FRAME_C));
+    return NOTED(&call, 207, FRAME_C, 0x3f, ENTER_CORE(&call, 207, FRAME_C));
 }
 C_NAMES(Iscan);
 
@@ -3095,7 +3441,7 @@ int PMPI_Iscan_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Dataty
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return NOTED(&call, 171, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 171, FRAME_LARGE_C));
+    return NOTED(&call, 207, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 207, FRAME_LARGE_C));
 }
 C_NAMES(Iscan_c);
 
@@ -3109,7 +3455,7 @@ int PMPI_Scan_init(const void *sendbuf, void *recvbuf, int count, MPI_Datatype d
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)info;
     call.args[7] = (intptr_t)request;
-    return NOTED(&call, 172, FRAME_C, 0x7f, ENTER_CORE(&call, 172, FRAME_C));
+    return NOTED(&call, 208, FRAME_C, 0x7f, ENTER_CORE(&call, 208, FRAME_C));
 }
 C_NAMES(Scan_init);
 
@@ -3123,7 +3469,7 @@ int PMPI_Scan_init_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Da
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)info;
     call.args[7] = (intptr_t)request;
-    return NOTED(&call, 172, FRAME_LARGE_C, 0x7f, ENTER_CORE(&call, 172, FRAME_LARGE_C));
+    return NOTED(&call, 208, FRAME_LARGE_C, 0x7f, ENTER_CORE(&call, 208, FRAME_LARGE_C));
 }
 C_NAMES(Scan_init_c);
 
@@ -3135,7 +3481,7 @@ int PMPI_Exscan(const void *sendbuf, void *recvbuf, int count, MPI_Datatype data
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)comm;
-    return NOTED(&call, 173, FRAME_C, 0x3f, ENTER_CORE(&call, 173, FRAME_C));
+    return NOTED(&call, 209, FRAME_C, 0x3f, ENTER_CORE(&call, 209, FRAME_C));
 }
 C_NAMES(Exscan);
 
@@ -3147,7 +3493,7 @@ int PMPI_Exscan_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datat
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)comm;
-    return NOTED(&call, 173, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 173, FRAME_LARGE_C));
+    return NOTED(&call, 209, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 209, FRAME_LARGE_C));
 }
 C_NAMES(Exscan_c);
 
@@ -3160,7 +3506,7 @@ int PMPI_Iexscan(const void *sendbuf, void *recvbuf, int count, MPI_Datatype dat
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return NOTED(&call, 174, FRAME_C, 0x3f, ENTER_CORE(&call, 174, FRAME_C));
+    return NOTED(&call, 210, FRAME_C, 0x3f, ENTER_CORE(&call, 210, FRAME_C));
 }
 C_NAMES(Iexscan);
 
@@ -3173,7 +3519,7 @@ int PMPI_Iexscan_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Data
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return NOTED(&call, 174, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 174, FRAME_LARGE_C));
+    return NOTED(&call, 210, FRAME_LARGE_C, 0x3f, ENTER_CORE(&call, 210, FRAME_LARGE_C));
 }
 C_NAMES(Iexscan_c);
 
@@ -3187,7 +3533,7 @@ int PMPI_Exscan_init(const void *sendbuf, void *recvbuf, int count, MPI_Datatype
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)info;
     call.args[7] = (intptr_t)request;
-    return NOTED(&call, 175, FRAME_C, 0x7f, ENTER_CORE(&call, 175, FRAME_C));
+    return NOTED(&call, 211, FRAME_C, 0x7f, ENTER_CORE(&call, 211, FRAME_C));
 }
 C_NAMES(Exscan_init);
 
@@ -3201,7 +3547,7 @@ int PMPI_Exscan_init_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)info;
     call.args[7] = (intptr_t)request;
-    return NOTED(&call, 175, FRAME_LARGE_C, 0x7f, ENTER_CORE(&call, 175, FRAME_LARGE_C));
+    return NOTED(&call, 211, FRAME_LARGE_C, 0x7f, ENTER_CORE(&call, 211, FRAME_LARGE_C));
 }
 C_NAMES(Exscan_init_c);
 
@@ -3214,7 +3560,7 @@ int PMPI_Neighbor_allgather(const void *sendbuf, int sendcount, MPI_Datatype sen
     call.args[4] = (intptr_t)recvcount;
     call.args[5] = (intptr_t)recvtype;
     call.args[6] = (intptr_t)comm;
-    return NOTED(&call, 176, FRAME_C, 0x7f, ENTER_CORE(&call, 176, FRAME_C));
+    return NOTED(&call, 212, FRAME_C, 0x7f, ENTER_CORE(&call, 212, FRAME_C));
 }
 C_NAMES(Neighbor_allgather);
 
@@ -3227,7 +3573,7 @@ int PMPI_Neighbor_allgather_c(const void *sendbuf, MPI_Count sendcount, MPI_Data
     call.args[4] = (intptr_t)recvcount;
     call.args[5] = (intptr_t)recvtype;
     call.args[6] = (intptr_t)comm;
-    return NOTED(&call, 176, FRAME_LARGE_C, 0x7f, ENTER_CORE(&call, 176, FRAME_LARGE_C));
+    return NOTED(&call, 212, FRAME_LARGE_C, 0x7f, ENTER_CORE(&call, 212, FRAME_LARGE_C));
 }
 C_NAMES(Neighbor_allgather_c);
 
@@ -3241,7 +3587,7 @@ int PMPI_Ineighbor_allgather(const void *sendbuf, int sendcount, MPI_Datatype se
     call.args[5] = (intptr_t)recvtype;
     call.args[6] = (intptr_t)comm;
     call.args[7] = (intptr_t)request;
-    return NOTED(&call, 177, FRAME_C, 0x7f, ENTER_CORE(&call, 177, FRAME_C));
+    return NOTED(&call, 213, FRAME_C, 0x7f, ENTER_CORE(&call, 213, FRAME_C));
 }
 C_NAMES(Ineighbor_allgather);
 
@@ -3255,7 +3601,7 @@ int PMPI_Ineighbor_allgather_c(const void *sendbuf, MPI_Count sendcount, MPI_Dat
     call.args[5] = (intptr_t)recvtype;
     call.args[6] = (intptr_t)comm;
     call.args[7] = (intptr_t)request;
-    return NOTED(&call, 177, FRAME_LARGE_C, 0x7f, ENTER_CORE(&call, 177, FRAME_LARGE_C));
+    return NOTED(&call, 213, FRAME_LARGE_C, 0x7f, ENTER_CORE(&call, 213, FRAME_LARGE_C));
 }
 C_NAMES(Ineighbor_allgather_c);
 
@@ -3270,7 +3616,7 @@ int PMPI_Neighbor_allgather_init(const void *sendbuf, int sendcount, MPI_Datatyp
     call.args[6] = (intptr_t)comm;
     call.args[7] = (intptr_t)info;
     call.args[8] = (intptr_t)request;
-    return NOTED(&call, 178, FRAME_C, 0xff, ENTER_CORE(&call, 178, FRAME_C));
+    return NOTED(&call, 214, FRAME_C, 0xff, ENTER_CORE(&call, 214, FRAME_C));
 }
 C_NAMES(Neighbor_allgather_init);
 
@@ -3285,7 +3631,7 @@ int PMPI_Neighbor_allgather_init_c(const void *sendbuf, MPI_Count sendcount, MPI
     call.args[6] = (intptr_t)comm;
     call.args[7] = (intptr_t)info;
     call.args[8] = (intptr_t)request;
-    return NOTED(&call, 178, FRAME_LARGE_C, 0xff, ENTER_CORE(&call, 178, FRAME_LARGE_C));
+    return NOTED(&call, 214, FRAME_LARGE_C, 0xff, ENTER_CORE(&call, 214, FRAME_LARGE_C));
 }
 C_NAMES(Neighbor_allgather_init_c);
 
@@ -3299,7 +3645,7 @@ int PMPI_Neighbor_allgatherv(const void *sendbuf, int sendcount, MPI_Datatype se
     call.args[5] = (intptr_t)displs;
     call.args[6] = (intptr_t)recvtype;
     call.args[7] = (intptr_t)comm;
-    return NOTED(&call, 179, FRAME_C, 0xcf, ENTER_CORE(&call, 179, FRAME_C));
+    return NOTED(&call, 215, FRAME_C, 0xcf, ENTER_CORE(&call, 215, FRAME_C));
 }
 C_NAMES(Neighbor_allgatherv);
 
@@ -3313,7 +3659,7 @@ int PMPI_Neighbor_allgatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Dat
     call.args[5] = (intptr_t)displs;
     call.args[6] = (intptr_t)recvtype;
     call.args[7] = (intptr_t)comm;
-    return NOTED(&call, 179, FRAME_LARGE_C, 0xcf, ENTER_CORE(&call, 179, FRAME_LARGE_C));
+    return NOTED(&call, 215, FRAME_LARGE_C, 0xcf, ENTER_CORE(&call, 215, FRAME_LARGE_C));
 }
 C_NAMES(Neighbor_allgatherv_c);
 
@@ -3328,7 +3674,7 @@ int PMPI_Ineighbor_allgatherv(const void *sendbuf, int sendcount, MPI_Datatype s
     call.args[6] = (intptr_t)recvtype;
     call.args[7] = (intptr_t)comm;
     call.args[8] = (intptr_t)request;
-    return NOTED(&call, 180, FRAME_C, 0xcf, ENTER_CORE(&call, 180, FRAME_C));
+    return NOTED(&call, 216, FRAME_C, 0xcf, ENTER_CORE(&call, 216, FRAME_C));
 }
 C_NAMES(Ineighbor_allgatherv);
 
@@ -3343,7 +3689,7 @@ int PMPI_Ineighbor_allgatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Da
     call.args[6] = (intptr_t)recvtype;
     call.args[7] = (intptr_t)comm;
     call.args[8] = (intptr_t)request;
-    return NOTED(&call, 180, FRAME_LARGE_C, 0xcf, ENTER_CORE(&call, 180, FRAME_LARGE_C));
+    return NOTED(&call, 216, FRAME_LARGE_C, 0xcf, ENTER_CORE(&call, 216, FRAME_LARGE_C));
 }
 C_NAMES(Ineighbor_allgatherv_c);
 
@@ -3359,7 +3705,7 @@ int PMPI_Neighbor_allgatherv_init(const void *sendbuf, int sendcount, MPI_Dataty
     call.args[7] = (intptr_t)comm;
     call.args[8] = (intptr_t)info;
     call.args[9] = (intptr_t)request;
-    return NOTED(&call, 181, FRAME_C, 0x1cf, ENTER_CORE(&call, 181, FRAME_C));
+    return NOTED(&call, 217, FRAME_C, 0x1cf, ENTER_CORE(&call, 217, FRAME_C));
 }
 C_NAMES(Neighbor_allgatherv_init);
 
@@ -3375,7 +3721,7 @@ int PMPI_Neighbor_allgatherv_init_c(const void *sendbuf, MPI_Count sendcount, MP
     call.args[7] = (intptr_t)comm;
     call.args[8] = (intptr_t)info;
     call.args[9] = (intptr_t)request;
-    return NOTED(&call, 181, FRAME_LARGE_C, 0x1cf, ENTER_CORE(&call, 181, FRAME_LARGE_C));
+    return NOTED(&call, 217, FRAME_LARGE_C, 0x1cf, ENTER_CORE(&call, 217, FRAME_LARGE_C));
 }
 C_NAMES(Neighbor_allgatherv_init_c);
 
@@ -3388,7 +3734,7 @@ int PMPI_Neighbor_alltoall(const void *sendbuf, int sendcount, MPI_Datatype send
     call.args[4] = (intptr_t)recvcount;
     call.args[5] = (intptr_t)recvtype;
     call.args[6] = (intptr_t)comm;
-    return NOTED(&call, 182, FRAME_C, 0x7f, ENTER_CORE(&call, 182, FRAME_C));
+    return NOTED(&call, 218, FRAME_C, 0x7f, ENTER_CORE(&call, 218, FRAME_C));
 }
 C_NAMES(Neighbor_alltoall);
 
@@ -3401,7 +3747,7 @@ int PMPI_Neighbor_alltoall_c(const void *sendbuf, MPI_Count sendcount, MPI_Datat
     call.args[4] = (intptr_t)recvcount;
     call.args[5] = (intptr_t)recvtype;
     call.args[6] = (intptr_t)comm;
-    return NOTED(&call, 182, FRAME_LARGE_C, 0x7f, ENTER_CORE(&call, 182, FRAME_LARGE_C));
+    return NOTED(&call, 218, FRAME_LARGE_C, 0x7f, ENTER_CORE(&call, 218, FRAME_LARGE_C));
 }
 C_NAMES(Neighbor_alltoall_c);
 
@@ -3415,7 +3761,7 @@ int PMPI_Ineighbor_alltoall(const void *sendbuf, int sendcount, MPI_Datatype sen
     call.args[5] = (intptr_t)recvtype;
     call.args[6] = (intptr_t)comm;
     call.args[7] = (intptr_t)request;
-    return NOTED(&call, 183, FRAME_C, 0x7f, ENTER_CORE(&call, 183, FRAME_C));
+    return NOTED(&call, 219, FRAME_C, 0x7f, ENTER_CORE(&call, 219, FRAME_C));
 }
 C_NAMES(Ineighbor_alltoall);
 
@@ -3429,7 +3775,7 @@ int PMPI_Ineighbor_alltoall_c(const void *sendbuf, MPI_Count sendcount, MPI_Data
     call.args[5] = (intptr_t)recvtype;
     call.args[6] = (intptr_t)comm;
     call.args[7] = (intptr_t)request;
-    return NOTED(&call, 183, FRAME_LARGE_C, 0x7f, ENTER_CORE(&call, 183, FRAME_LARGE_C));
+    return NOTED(&call, 219, FRAME_LARGE_C, 0x7f, ENTER_CORE(&call, 219, FRAME_LARGE_C));
 }
 C_NAMES(Ineighbor_alltoall_c);
 
@@ -3444,7 +3790,7 @@ int PMPI_Neighbor_alltoall_init(const void *sendbuf, int sendcount, MPI_Datatype
     call.args[6] = (intptr_t)comm;
     call.args[7] = (intptr_t)info;
     call.args[8] = (intptr_t)request;
-    return NOTED(&call, 184, FRAME_C, 0xff, ENTER_CORE(&call, 184, FRAME_C));
+    return NOTED(&call, 220, FRAME_C, 0xff, ENTER_CORE(&call, 220, FRAME_C));
 }
 C_NAMES(Neighbor_alltoall_init);
 
@@ -3459,7 +3805,7 @@ int PMPI_Neighbor_alltoall_init_c(const void *sendbuf, MPI_Count sendcount, MPI_
     call.args[6] = (intptr_t)comm;
     call.args[7] = (intptr_t)info;
     call.args[8] = (intptr_t)request;
-    return NOTED(&call, 184, FRAME_LARGE_C, 0xff, ENTER_CORE(&call, 184, FRAME_LARGE_C));
+    return NOTED(&call, 220, FRAME_LARGE_C, 0xff, ENTER_CORE(&call, 220, FRAME_LARGE_C));
 }
 C_NAMES(Neighbor_alltoall_init_c);
 
@@ -3474,7 +3820,7 @@ int PMPI_Neighbor_alltoallv(const void *sendbuf, const int sendcounts[], const i
     call.args[6] = (intptr_t)rdispls;
     call.args[7] = (intptr_t)recvtype;
     call.args[8] = (intptr_t)comm;
-    return NOTED(&call, 185, FRAME_C, 0x199, ENTER_CORE(&call, 185, FRAME_C));
+    return NOTED(&call, 221, FRAME_C, 0x199, ENTER_CORE(&call, 221, FRAME_C));
 }
 C_NAMES(Neighbor_alltoallv);
 
@@ -3489,7 +3835,7 @@ int PMPI_Neighbor_alltoallv_c(const void *sendbuf, const MPI_Count sendcounts[],
     call.args[6] = (intptr_t)rdispls;
     call.args[7] = (intptr_t)recvtype;
     call.args[8] = (intptr_t)comm;
-    return NOTED(&call, 185, FRAME_LARGE_C, 0x199, ENTER_CORE(&call, 185, FRAME_LARGE_C));
+    return NOTED(&call, 221, FRAME_LARGE_C, 0x199, ENTER_CORE(&call, 221, FRAME_LARGE_C));
 }
 C_NAMES(Neighbor_alltoallv_c);
 
@@ -3505,7 +3851,7 @@ int PMPI_Ineighbor_alltoallv(const void *sendbuf, const int sendcounts[], const 
     call.args[7] = (intptr_t)recvtype;
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)request;
-    return NOTED(&call, 186, FRAME_C, 0x199, ENTER_CORE(&call, 186, FRAME_C));
+    return NOTED(&call, 222, FRAME_C, 0x199, ENTER_CORE(&call, 222, FRAME_C));
 }
 C_NAMES(Ineighbor_alltoallv);
 
@@ -3521,7 +3867,7 @@ int PMPI_Ineighbor_alltoallv_c(const void *sendbuf, const MPI_Count sendcounts[]
     call.args[7] = (intptr_t)recvtype;
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)request;
-    return NOTED(&call, 186, FRAME_LARGE_C, 0x199, ENTER_CORE(&call, 186, FRAME_LARGE_C));
+    return NOTED(&call, 222, FRAME_LARGE_C, 0x199, ENTER_CORE(&call, 222, FRAME_LARGE_C));
 }
 C_NAMES(Ineighbor_alltoallv_c);
 
@@ -3538,7 +3884,7 @@ int PMPI_Neighbor_alltoallv_init(const void *sendbuf, const int sendcounts[], co
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)info;
     call.args[10] = (intptr_t)request;
-    return NOTED(&call, 187, FRAME_C, 0x399, ENTER_CORE(&call, 187, FRAME_C));
+    return NOTED(&call, 223, FRAME_C, 0x399, ENTER_CORE(&call, 223, FRAME_C));
 }
 C_NAMES(Neighbor_alltoallv_init);
 
@@ -3555,7 +3901,7 @@ int PMPI_Neighbor_alltoallv_init_c(const void *sendbuf, const MPI_Count sendcoun
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)info;
     call.args[10] = (intptr_t)request;
-    return NOTED(&call, 187, FRAME_LARGE_C, 0x399, ENTER_CORE(&call, 187, FRAME_LARGE_C));
+    return NOTED(&call, 223, FRAME_LARGE_C, 0x399, ENTER_CORE(&call, 223, FRAME_LARGE_C));
 }
 C_NAMES(Neighbor_alltoallv_init_c);
 
@@ -3570,7 +3916,7 @@ int PMPI_Neighbor_alltoallw(const void *sendbuf, const int sendcounts[], const M
     call.args[6] = (intptr_t)rdispls;
     call.args[7] = (intptr_t)recvtypes;
     call.args[8] = (intptr_t)comm;
-    return NOTED(&call, 188, FRAME_C, 0x111, ENTER_CORE(&call, 188, FRAME_C));
+    return NOTED(&call, 224, FRAME_C, 0x111, ENTER_CORE(&call, 224, FRAME_C));
 }
 C_NAMES(Neighbor_alltoallw);
 
@@ -3585,7 +3931,7 @@ int PMPI_Neighbor_alltoallw_c(const void *sendbuf, const MPI_Count sendcounts[],
     call.args[6] = (intptr_t)rdispls;
     call.args[7] = (intptr_t)recvtypes;
     call.args[8] = (intptr_t)comm;
-    return NOTED(&call, 188, FRAME_LARGE_C, 0x111, ENTER_CORE(&call, 188, FRAME_LARGE_C));
+    return NOTED(&call, 224, FRAME_LARGE_C, 0x111, ENTER_CORE(&call, 224, FRAME_LARGE_C));
 }
 C_NAMES(Neighbor_alltoallw_c);
 
@@ -3601,7 +3947,7 @@ int PMPI_Ineighbor_alltoallw(const void *sendbuf, const int sendcounts[], const 
     call.args[7] = (intptr_t)recvtypes;
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)request;
-    return NOTED(&call, 189, FRAME_C, 0x111, ENTER_CORE(&call, 189, FRAME_C));
+    return NOTED(&call, 225, FRAME_C, 0x111, ENTER_CORE(&call, 225, FRAME_C));
 }
 C_NAMES(Ineighbor_alltoallw);
 
@@ -3617,7 +3963,7 @@ int PMPI_Ineighbor_alltoallw_c(const void *sendbuf, const MPI_Count sendcounts[]
     call.args[7] = (intptr_t)recvtypes;
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)request;
-    return NOTED(&call, 189, FRAME_LARGE_C, 0x111, ENTER_CORE(&call, 189, FRAME_LARGE_C));
+    return NOTED(&call, 225, FRAME_LARGE_C, 0x111, ENTER_CORE(&call, 225, FRAME_LARGE_C));
 }
 C_NAMES(Ineighbor_alltoallw_c);
 
@@ -3634,7 +3980,7 @@ int PMPI_Neighbor_alltoallw_init(const void *sendbuf, const int sendcounts[], co
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)info;
     call.args[10] = (intptr_t)request;
-    return NOTED(&call, 190, FRAME_C, 0x311, ENTER_CORE(&call, 190, FRAME_C));
+    return NOTED(&call, 226, FRAME_C, 0x311, ENTER_CORE(&call, 226, FRAME_C));
 }
 C_NAMES(Neighbor_alltoallw_init);
 
@@ -3651,7 +3997,7 @@ int PMPI_Neighbor_alltoallw_init_c(const void *sendbuf, const MPI_Count sendcoun
     call.args[8] = (intptr_t)comm;
     call.args[9] = (intptr_t)info;
     call.args[10] = (intptr_t)request;
-    return NOTED(&call, 190, FRAME_LARGE_C, 0x311, ENTER_CORE(&call, 190, FRAME_LARGE_C));
+    return NOTED(&call, 226, FRAME_LARGE_C, 0x311, ENTER_CORE(&call, 226, FRAME_LARGE_C));
 }
 C_NAMES(Neighbor_alltoallw_init_c);
 
@@ -3662,7 +4008,7 @@ int PMPI_Reduce_local(const void *inbuf, void *inoutbuf, int count, MPI_Datatype
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)op;
-    return NOTED(&call, 191, FRAME_C, 0x1f, ENTER_CORE(&call, 191, FRAME_C));
+    return NOTED(&call, 227, FRAME_C, 0x1f, ENTER_CORE(&call, 227, FRAME_C));
 }
 C_NAMES(Reduce_local);
 
@@ -3673,7 +4019,7 @@ int PMPI_Reduce_local_c(const void *inbuf, void *inoutbuf, MPI_Count count, MPI_
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)op;
-    return NOTED(&call, 191, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 191, FRAME_LARGE_C));
+    return NOTED(&call, 227, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 227, FRAME_LARGE_C));
 }
 C_NAMES(Reduce_local_c);
 
@@ -3682,7 +4028,7 @@ int PMPI_Op_create(MPI_User_function *user_fn, int commute, MPI_Op *op) {
     call.args[0] = (intptr_t)user_fn;
     call.args[1] = (intptr_t)commute;
     call.args[2] = (intptr_t)op;
-    return NOTED(&call, 192, FRAME_C, 0x2, ENTER_CORE(&call, 192, FRAME_C));
+    return NOTED(&call, 228, FRAME_C, 0x2, ENTER_CORE(&call, 228, FRAME_C));
 }
 C_NAMES(Op_create);
 
@@ -3691,7 +4037,7 @@ int PMPI_Op_create_c(MPI_User_function_c *user_fn, int commute, MPI_Op *op) {
     call.args[0] = (intptr_t)user_fn;
     call.args[1] = (intptr_t)commute;
     call.args[2] = (intptr_t)op;
-    return NOTED(&call, 192, FRAME_LARGE_C, 0x2, ENTER_CORE(&call, 192, FRAME_LARGE_C));
+    return NOTED(&call, 228, FRAME_LARGE_C, 0x2, ENTER_CORE(&call, 228, FRAME_LARGE_C));
 }
 C_NAMES(Op_create_c);
 
@@ -3699,14 +4045,14 @@ int PMPI_Op_commutative(MPI_Op op, int *commute) {
     struct frame_call call;
     call.args[0] = (intptr_t)op;
     call.args[1] = (intptr_t)commute;
-    return NOTED(&call, 193, FRAME_C, 0x1, ENTER_CORE(&call, 193, FRAME_C));
+    return NOTED(&call, 229, FRAME_C, 0x1, ENTER_CORE(&call, 229, FRAME_C));
 }
 C_NAMES(Op_commutative);
 
 int PMPI_Op_free(MPI_Op *op) {
     struct frame_call call;
     call.args[0] = (intptr_t)op;
-    return NOTED(&call, 194, FRAME_C, 0x0, ENTER_CORE(&call, 194, FRAME_C));
+    return NOTED(&call, 230, FRAME_C, 0x0, ENTER_CORE(&call, 230, FRAME_C));
 }
 C_NAMES(Op_free);
 
@@ -3714,7 +4060,7 @@ int PMPI_Group_size(MPI_Group group, int *size) {
     struct frame_call call;
     call.args[0] = (intptr_t)group;
     call.args[1] = (intptr_t)size;
-    return NOTED(&call, 195, FRAME_C, 0x1, ENTER_CORE(&call, 195, FRAME_C));
+    return NOTED(&call, 231, FRAME_C, 0x1, ENTER_CORE(&call, 231, FRAME_C));
 }
 C_NAMES(Group_size);
 
@@ -3722,7 +4068,7 @@ int PMPI_Group_rank(MPI_Group group, int *rank) {
     struct frame_call call;
     call.args[0] = (intptr_t)group;
     call.args[1] = (intptr_t)rank;
-    return NOTED(&call, 196, FRAME_C, 0x1, ENTER_CORE(&call, 196, FRAME_C));
+    return NOTED(&call, 232, FRAME_C, 0x1, ENTER_CORE(&call, 232, FRAME_C));
 }
 C_NAMES(Group_rank);
 
@@ -3733,7 +4079,7 @@ int PMPI_Group_translate_ranks(MPI_Group group1, int n, const int ranks1[], MPI_
     call.args[2] = (intptr_t)ranks1;
     call.args[3] = (intptr_t)group2;
     call.args[4] = (intptr_t)ranks2;
-    return NOTED(&call, 197, FRAME_C, 0xb, ENTER_CORE(&call, 197, FRAME_C));
+    return NOTED(&call, 233, FRAME_C, 0xb, ENTER_CORE(&call, 233, FRAME_C));
 }
 C_NAMES(Group_translate_ranks);
 
@@ -3742,7 +4088,7 @@ int PMPI_Group_compare(MPI_Group group1, MPI_Group group2, int *result) {
     call.args[0] = (intptr_t)group1;
     call.args[1] = (intptr_t)group2;
     call.args[2] = (intptr_t)result;
-    return NOTED(&call, 198, FRAME_C, 0x3, ENTER_CORE(&call, 198, FRAME_C));
+    return NOTED(&call, 234, FRAME_C, 0x3, ENTER_CORE(&call, 234, FRAME_C));
 }
 C_NAMES(Group_compare);
 
@@ -3751,7 +4097,7 @@ int PMPI_Group_union(MPI_Group group1, MPI_Group group2, MPI_Group *newgroup) {
     call.args[0] = (intptr_t)group1;
     call.args[1] = (intptr_t)group2;
     call.args[2] = (intptr_t)newgroup;
-    return NOTED(&call, 199, FRAME_C, 0x3, ENTER_CORE(&call, 199, FRAME_C));
+    return NOTED(&call, 235, FRAME_C, 0x3, ENTER_CORE(&call, 235, FRAME_C));
 }
 C_NAMES(Group_union);
 
@@ -3760,7 +4106,7 @@ int PMPI_Group_intersection(MPI_Group group1, MPI_Group group2, MPI_Group *newgr
     call.args[0] = (intptr_t)group1;
     call.args[1] = (intptr_t)group2;
     call.args[2] = (intptr_t)newgroup;
-    return NOTED(&call, 200, FRAME_C, 0x3, ENTER_CORE(&call, 200, FRAME_C));
+    return NOTED(&call, 236, FRAME_C, 0x3, ENTER_CORE(&call, 236, FRAME_C));
 }
 C_NAMES(Group_intersection);
 
@@ -3769,7 +4115,7 @@ int PMPI_Group_difference(MPI_Group group1, MPI_Group group2, MPI_Group *newgrou
     call.args[0] = (intptr_t)group1;
     call.args[1] = (intptr_t)group2;
     call.args[2] = (intptr_t)newgroup;
-    return NOTED(&call, 201, FRAME_C, 0x3, ENTER_CORE(&call, 201, FRAME_C));
+    return NOTED(&call, 237, FRAME_C, 0x3, ENTER_CORE(&call, 237, FRAME_C));
 }
 C_NAMES(Group_difference);
 
@@ -3779,7 +4125,7 @@ int PMPI_Group_incl(MPI_Group group, int n, const int ranks[], MPI_Group *newgro
     call.args[1] = (intptr_t)n;
     call.args[2] = (intptr_t)ranks;
     call.args[3] = (intptr_t)newgroup;
-    return NOTED(&call, 202, FRAME_C, 0x3, ENTER_CORE(&call, 202, FRAME_C));
+    return NOTED(&call, 238, FRAME_C, 0x3, ENTER_CORE(&call, 238, FRAME_C));
 }
 C_NAMES(Group_incl);
 
@@ -3789,7 +4135,7 @@ int PMPI_Group_excl(MPI_Group group, int n, const int ranks[], MPI_Group *newgro
     call.args[1] = (intptr_t)n;
     call.args[2] = (intptr_t)ranks;
     call.args[3] = (intptr_t)newgroup;
-    return NOTED(&call, 203, FRAME_C, 0x3, ENTER_CORE(&call, 203, FRAME_C));
+    return NOTED(&call, 239, FRAME_C, 0x3, ENTER_CORE(&call, 239, FRAME_C));
 }
 C_NAMES(Group_excl);
 
@@ -3799,7 +4145,7 @@ int PMPI_Group_range_incl(MPI_Group group, int n, int ranges[][3], MPI_Group *ne
     call.args[1] = (intptr_t)n;
     call.args[2] = (intptr_t)ranges;
     call.args[3] = (intptr_t)newgroup;
-    return NOTED(&call, 204, FRAME_C, 0x3, ENTER_CORE(&call, 204, FRAME_C));
+    return NOTED(&call, 240, FRAME_C, 0x3, ENTER_CORE(&call, 240, FRAME_C));
 }
 C_NAMES(Group_range_incl);
 
@@ -3809,14 +4155,14 @@ int PMPI_Group_range_excl(MPI_Group group, int n, int ranges[][3], MPI_Group *ne
     call.args[1] = (intptr_t)n;
     call.args[2] = (intptr_t)ranges;
     call.args[3] = (intptr_t)newgroup;
-    return NOTED(&call, 205, FRAME_C, 0x3, ENTER_CORE(&call, 205, FRAME_C));
+    return NOTED(&call, 241, FRAME_C, 0x3, ENTER_CORE(&call, 241, FRAME_C));
 }
 C_NAMES(Group_range_excl);
 
 int PMPI_Group_free(MPI_Group *group) {
     struct frame_call call;
     call.args[0] = (intptr_t)group;
-    return NOTED(&call, 206, FRAME_C, 0x0, ENTER_CORE(&call, 206, FRAME_C));
+    return NOTED(&call, 242, FRAME_C, 0x0, ENTER_CORE(&call, 242, FRAME_C));
 }
 C_NAMES(Group_free);
 
@@ -3824,7 +4170,7 @@ int PMPI_Comm_size(MPI_Comm comm, int *size) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)size;
-    return NOTED(&call, 207, FRAME_C, 0x1, LANE_QUERY(size, &call) ? MPI_SUCCESS : ENTER_CORE(&call, 207, FRAME_C));
+    return NOTED(&call, 243, FRAME_C, 0x1, LANE_QUERY(size, &call) ? MPI_SUCCESS : ENTER_CORE(&call, 243, FRAME_C));
 }
 C_NAMES(Comm_size);
 
@@ -3832,7 +4178,7 @@ int PMPI_Comm_rank(MPI_Comm comm, int *rank) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)rank;
-    return NOTED(&call, 208, FRAME_C, 0x1, LANE_QUERY(rank, &call) ? MPI_SUCCESS : ENTER_CORE(&call, 208, FRAME_C));
+    return NOTED(&call, 244, FRAME_C, 0x1, LANE_QUERY(rank, &call) ? MPI_SUCCESS : ENTER_CORE(&call, 244, FRAME_C));
 }
 C_NAMES(Comm_rank);
 
@@ -3840,7 +4186,7 @@ int PMPI_Comm_group(MPI_Comm comm, MPI_Group *group) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)group;
-    return NOTED(&call, 209, FRAME_C, 0x1, ENTER_CORE(&call, 209, FRAME_C));
+    return NOTED(&call, 245, FRAME_C, 0x1, ENTER_CORE(&call, 245, FRAME_C));
 }
 C_NAMES(Comm_group);
 
@@ -3848,7 +4194,7 @@ int PMPI_Comm_test_inter(MPI_Comm comm, int *flag) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)flag;
-    return NOTED(&call, 210, FRAME_C, 0x1, ENTER_CORE(&call, 210, FRAME_C));
+    return NOTED(&call, 246, FRAME_C, 0x1, ENTER_CORE(&call, 246, FRAME_C));
 }
 C_NAMES(Comm_test_inter);
 
@@ -3856,7 +4202,7 @@ int PMPI_Comm_remote_size(MPI_Comm comm, int *size) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)size;
-    return NOTED(&call, 211, FRAME_C, 0x1, ENTER_CORE(&call, 211, FRAME_C));
+    return NOTED(&call, 247, FRAME_C, 0x1, ENTER_CORE(&call, 247, FRAME_C));
 }
 C_NAMES(Comm_remote_size);
 
@@ -3864,7 +4210,7 @@ int PMPI_Comm_remote_group(MPI_Comm comm, MPI_Group *group) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)group;
-    return NOTED(&call, 212, FRAME_C, 0x1, ENTER_CORE(&call, 212, FRAME_C));
+    return NOTED(&call, 248, FRAME_C, 0x1, ENTER_CORE(&call, 248, FRAME_C));
 }
 C_NAMES(Comm_remote_group);
 
@@ -3873,7 +4219,7 @@ int PMPI_Comm_compare(MPI_Comm comm1, MPI_Comm comm2, int *result) {
     call.args[0] = (intptr_t)comm1;
     call.args[1] = (intptr_t)comm2;
     call.args[2] = (intptr_t)result;
-    return NOTED(&call, 213, FRAME_C, 0x3, ENTER_CORE(&call, 213, FRAME_C));
+    return NOTED(&call, 249, FRAME_C, 0x3, ENTER_CORE(&call, 249, FRAME_C));
 }
 C_NAMES(Comm_compare);
 
@@ -3881,7 +4227,7 @@ int PMPI_Comm_set_name(MPI_Comm comm, const char *comm_name) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)comm_name;
-    return NOTED(&call, 214, FRAME_C, 0x1, ENTER_CORE(&call, 214, FRAME_C));
+    return NOTED(&call, 250, FRAME_C, 0x1, ENTER_CORE(&call, 250, FRAME_C));
 }
 C_NAMES(Comm_set_name);
 
@@ -3890,7 +4236,7 @@ int PMPI_Comm_get_name(MPI_Comm comm, char *comm_name, int *resultlen) {
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)comm_name;
     call.args[2] = (intptr_t)resultlen;
-    return NOTED(&call, 215, FRAME_C, 0x1, ENTER_CORE(&call, 215, FRAME_C));
+    return NOTED(&call, 251, FRAME_C, 0x1, ENTER_CORE(&call, 251, FRAME_C));
 }
 C_NAMES(Comm_get_name);
 
@@ -3898,7 +4244,7 @@ int PMPI_Comm_set_info(MPI_Comm comm, MPI_Info info) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)info;
-    return NOTED(&call, 216, FRAME_C, 0x3, ENTER_CORE(&call, 216, FRAME_C));
+    return NOTED(&call, 252, FRAME_C, 0x3, ENTER_CORE(&call, 252, FRAME_C));
 }
 C_NAMES(Comm_set_info);
 
@@ -3906,14 +4252,14 @@ int PMPI_Comm_get_info(MPI_Comm comm, MPI_Info *info_used) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)info_used;
-    return NOTED(&call, 217, FRAME_C, 0x1, ENTER_CORE(&call, 217, FRAME_C));
+    return NOTED(&call, 253, FRAME_C, 0x1, ENTER_CORE(&call, 253, FRAME_C));
 }
 C_NAMES(Comm_get_info);
 
 int PMPI_Comm_get_parent(MPI_Comm *parent) {
     struct frame_call call;
     call.args[0] = (intptr_t)parent;
-    return NOTED(&call, 218, FRAME_C, 0x0, ENTER_CORE(&call, 218, FRAME_C));
+    return NOTED(&call, 254, FRAME_C, 0x0, ENTER_CORE(&call, 254, FRAME_C));
 }
 C_NAMES(Comm_get_parent);
 
@@ -3921,7 +4267,7 @@ int PMPI_Comm_dup(MPI_Comm comm, MPI_Comm *newcomm) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)newcomm;
-    return NOTED(&call, 219, FRAME_C, 0x1, ENTER_CORE(&call, 219, FRAME_C));
+    return NOTED(&call, 255, FRAME_C, 0x1, ENTER_CORE(&call, 255, FRAME_C));
 }
 C_NAMES(Comm_dup);
 
@@ -3930,7 +4276,7 @@ int PMPI_Comm_dup_with_info(MPI_Comm comm, MPI_Info info, MPI_Comm *newcomm) {
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)info;
     call.args[2] = (intptr_t)newcomm;
-    return NOTED(&call, 220, FRAME_C, 0x3, ENTER_CORE(&call, 220, FRAME_C));
+    return NOTED(&call, 256, FRAME_C, 0x3, ENTER_CORE(&call, 256, FRAME_C));
 }
 C_NAMES(Comm_dup_with_info);
 
@@ -3939,7 +4285,7 @@ int PMPI_Comm_idup(MPI_Comm comm, MPI_Comm *newcomm, MPI_Request *request) {
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)newcomm;
     call.args[2] = (intptr_t)request;
-    return NOTED(&call, 221, FRAME_C, 0x1, ENTER_CORE(&call, 221, FRAME_C));
+    return NOTED(&call, 257, FRAME_C, 0x1, ENTER_CORE(&call, 257, FRAME_C));
 }
 C_NAMES(Comm_idup);
 
@@ -3949,7 +4295,7 @@ int PMPI_Comm_idup_with_info(MPI_Comm comm, MPI_Info info, MPI_Comm *newcomm, MP
     call.args[1] = (intptr_t)info;
     call.args[2] = (intptr_t)newcomm;
     call.args[3] = (intptr_t)request;
-    return NOTED(&call, 222, FRAME_C, 0x3, ENTER_CORE(&call, 222, FRAME_C));
+    return NOTED(&call, 258, FRAME_C, 0x3, ENTER_CORE(&call, 258, FRAME_C));
 }
 C_NAMES(Comm_idup_with_info);
 
@@ -3958,7 +4304,7 @@ int PMPI_Comm_create(MPI_Comm comm, MPI_Group group, MPI_Comm *newcomm) {
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)group;
     call.args[2] = (intptr_t)newcomm;
-    return NOTED(&call, 223, FRAME_C, 0x3, ENTER_CORE(&call, 223, FRAME_C));
+    return NOTED(&call, 259, FRAME_C, 0x3, ENTER_CORE(&call, 259, FRAME_C));
 }
 C_NAMES(Comm_create);
 
@@ -3968,7 +4314,7 @@ int PMPI_Comm_create_group(MPI_Comm comm, MPI_Group group, int tag, MPI_Comm *ne
     call.args[1] = (intptr_t)group;
     call.args[2] = (intptr_t)tag;
     call.args[3] = (intptr_t)newcomm;
-    return NOTED(&call, 224, FRAME_C, 0x7, ENTER_CORE(&call, 224, FRAME_C));
+    return NOTED(&call, 260, FRAME_C, 0x7, ENTER_CORE(&call, 260, FRAME_C));
 }
 C_NAMES(Comm_create_group);
 
@@ -3978,7 +4324,7 @@ int PMPI_Comm_split(MPI_Comm comm, int color, int key, MPI_Comm *newcomm) {
     call.args[1] = (intptr_t)color;
     call.args[2] = (intptr_t)key;
     call.args[3] = (intptr_t)newcomm;
-    return NOTED(&call, 225, FRAME_C, 0x7, ENTER_CORE(&call, 225, FRAME_C));
+    return NOTED(&call, 261, FRAME_C, 0x7, ENTER_CORE(&call, 261, FRAME_C));
 }
 C_NAMES(Comm_split);
 
@@ -3989,7 +4335,7 @@ int PMPI_Comm_split_type(MPI_Comm comm, int split_type, int key, MPI_Info info, 
     call.args[2] = (intptr_t)key;
     call.args[3] = (intptr_t)info;
     call.args[4] = (intptr_t)newcomm;
-    return NOTED(&call, 226, FRAME_C, 0xf, ENTER_CORE(&call, 226, FRAME_C));
+    return NOTED(&call, 262, FRAME_C, 0xf, ENTER_CORE(&call, 262, FRAME_C));
 }
 C_NAMES(Comm_split_type);
 
@@ -4001,7 +4347,7 @@ int PMPI_Intercomm_create(MPI_Comm local_comm, int local_leader, MPI_Comm peer_c
     call.args[3] = (intptr_t)remote_leader;
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)newintercomm;
-    return NOTED(&call, 227, FRAME_C, 0x1f, ENTER_CORE(&call, 227, FRAME_C));
+    return NOTED(&call, 263, FRAME_C, 0x1f, ENTER_CORE(&call, 263, FRAME_C));
 }
 C_NAMES(Intercomm_create);
 
@@ -4010,14 +4356,14 @@ int PMPI_Intercomm_merge(MPI_Comm intercomm, int high, MPI_Comm *newintracomm) {
     call.args[0] = (intptr_t)intercomm;
     call.args[1] = (intptr_t)high;
     call.args[2] = (intptr_t)newintracomm;
-    return NOTED(&call, 228, FRAME_C, 0x3, ENTER_CORE(&call, 228, FRAME_C));
+    return NOTED(&call, 264, FRAME_C, 0x3, ENTER_CORE(&call, 264, FRAME_C));
 }
 C_NAMES(Intercomm_merge);
 
 int PMPI_Comm_free(MPI_Comm *comm) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
-    return NOTED(&call, 229, FRAME_C, 0x0, ENTER_CORE(&call, 229, FRAME_C));
+    return NOTED(&call, 265, FRAME_C, 0x0, ENTER_CORE(&call, 265, FRAME_C));
 }
 C_NAMES(Comm_free);
 
@@ -4027,14 +4373,14 @@ int PMPI_Comm_create_keyval(MPI_Comm_copy_attr_function *comm_copy_attr_fn, MPI_
     call.args[1] = (intptr_t)comm_delete_attr_fn;
     call.args[2] = (intptr_t)comm_keyval;
     call.args[3] = (intptr_t)extra_state;
-    return NOTED(&call, 230, FRAME_C, 0x0, ENTER_CORE(&call, 230, FRAME_C));
+    return NOTED(&call, 266, FRAME_C, 0x0, ENTER_CORE(&call, 266, FRAME_C));
 }
 C_NAMES(Comm_create_keyval);
 
 int PMPI_Comm_free_keyval(int *comm_keyval) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm_keyval;
-    return NOTED(&call, 231, FRAME_C, 0x0, ENTER_CORE(&call, 231, FRAME_C));
+    return NOTED(&call, 267, FRAME_C, 0x0, ENTER_CORE(&call, 267, FRAME_C));
 }
 C_NAMES(Comm_free_keyval);
 
@@ -4043,7 +4389,7 @@ int PMPI_Comm_set_attr(MPI_Comm comm, int comm_keyval, void *attribute_val) {
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)comm_keyval;
     call.args[2] = (intptr_t)attribute_val;
-    return NOTED(&call, 232, FRAME_C, 0x3, ENTER_CORE(&call, 232, FRAME_C));
+    return NOTED(&call, 268, FRAME_C, 0x3, ENTER_CORE(&call, 268, FRAME_C));
 }
 C_NAMES(Comm_set_attr);
 
@@ -4053,7 +4399,7 @@ int PMPI_Comm_get_attr(MPI_Comm comm, int comm_keyval, void *attribute_val, int 
     call.args[1] = (intptr_t)comm_keyval;
     call.args[2] = (intptr_t)attribute_val;
     call.args[3] = (intptr_t)flag;
-    return NOTED(&call, 233, FRAME_C, 0x3, ENTER_CORE(&call, 233, FRAME_C));
+    return NOTED(&call, 269, FRAME_C, 0x3, ENTER_CORE(&call, 269, FRAME_C));
 }
 C_NAMES(Comm_get_attr);
 
@@ -4061,7 +4407,7 @@ int PMPI_Comm_delete_attr(MPI_Comm comm, int comm_keyval) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)comm_keyval;
-    return NOTED(&call, 234, FRAME_C, 0x3, ENTER_CORE(&call, 234, FRAME_C));
+    return NOTED(&call, 270, FRAME_C, 0x3, ENTER_CORE(&call, 270, FRAME_C));
 }
 C_NAMES(Comm_delete_attr);
 
@@ -4071,14 +4417,14 @@ int PMPI_Type_create_keyval(MPI_Type_copy_attr_function *type_copy_attr_fn, MPI_
     call.args[1] = (intptr_t)type_delete_attr_fn;
     call.args[2] = (intptr_t)type_keyval;
     call.args[3] = (intptr_t)extra_state;
-    return NOTED(&call, 235, FRAME_C, 0x0, ENTER_CORE(&call, 235, FRAME_C));
+    return NOTED(&call, 271, FRAME_C, 0x0, ENTER_CORE(&call, 271, FRAME_C));
 }
 C_NAMES(Type_create_keyval);
 
 int PMPI_Type_free_keyval(int *type_keyval) {
     struct frame_call call;
     call.args[0] = (intptr_t)type_keyval;
-    return NOTED(&call, 236, FRAME_C, 0x0, ENTER_CORE(&call, 236, FRAME_C));
+    return NOTED(&call, 272, FRAME_C, 0x0, ENTER_CORE(&call, 272, FRAME_C));
 }
 C_NAMES(Type_free_keyval);
 
@@ -4087,7 +4433,7 @@ int PMPI_Type_set_attr(MPI_Datatype datatype, int type_keyval, void *attribute_v
     call.args[0] = (intptr_t)datatype;
     call.args[1] = (intptr_t)type_keyval;
     call.args[2] = (intptr_t)attribute_val;
-    return NOTED(&call, 237, FRAME_C, 0x3, ENTER_CORE(&call, 237, FRAME_C));
+    return NOTED(&call, 273, FRAME_C, 0x3, ENTER_CORE(&call, 273, FRAME_C));
 }
 C_NAMES(Type_set_attr);
 
@@ -4097,7 +4443,7 @@ int PMPI_Type_get_attr(MPI_Datatype datatype, int type_keyval, void *attribute_v
     call.args[1] = (intptr_t)type_keyval;
     call.args[2] = (intptr_t)attribute_val;
     call.args[3] = (intptr_t)flag;
-    return NOTED(&call, 238, FRAME_C, 0x3, ENTER_CORE(&call, 238, FRAME_C));
+    return NOTED(&call, 274, FRAME_C, 0x3, ENTER_CORE(&call, 274, FRAME_C));
 }
 C_NAMES(Type_get_attr);
 
@@ -4105,7 +4451,7 @@ int PMPI_Type_delete_attr(MPI_Datatype datatype, int type_keyval) {
     struct frame_call call;
     call.args[0] = (intptr_t)datatype;
     call.args[1] = (intptr_t)type_keyval;
-    return NOTED(&call, 239, FRAME_C, 0x3, ENTER_CORE(&call, 239, FRAME_C));
+    return NOTED(&call, 275, FRAME_C, 0x3, ENTER_CORE(&call, 275, FRAME_C));
 }
 C_NAMES(Type_delete_attr);
 
@@ -4113,7 +4459,7 @@ int PMPI_Topo_test(MPI_Comm comm, int *status) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)status;
-    return NOTED(&call, 240, FRAME_C, 0x1, ENTER_CORE(&call, 240, FRAME_C));
+    return NOTED(&call, 276, FRAME_C, 0x1, ENTER_CORE(&call, 276, FRAME_C));
 }
 C_NAMES(Topo_test);
 
@@ -4122,7 +4468,7 @@ int PMPI_Dims_create(int nnodes, int ndims, int dims[]) {
     call.args[0] = (intptr_t)nnodes;
     call.args[1] = (intptr_t)ndims;
     call.args[2] = (intptr_t)dims;
-    return NOTED(&call, 241, FRAME_C, 0x3, ENTER_CORE(&call, 241, FRAME_C));
+    return NOTED(&call, 277, FRAME_C, 0x3, ENTER_CORE(&call, 277, FRAME_C));
 }
 C_NAMES(Dims_create);
 
@@ -4134,7 +4480,7 @@ int PMPI_Cart_create(MPI_Comm comm_old, int ndims, const int dims[], const int p
     call.args[3] = (intptr_t)periods;
     call.args[4] = (intptr_t)reorder;
     call.args[5] = (intptr_t)comm_cart;
-    return NOTED(&call, 242, FRAME_C, 0x13, ENTER_CORE(&call, 242, FRAME_C));
+    return NOTED(&call, 278, FRAME_C, 0x13, ENTER_CORE(&call, 278, FRAME_C));
 }
 C_NAMES(Cart_create);
 
@@ -4143,7 +4489,7 @@ int PMPI_Cart_sub(MPI_Comm comm, const int remain_dims[], MPI_Comm *newcomm) {
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)remain_dims;
     call.args[2] = (intptr_t)newcomm;
-    return NOTED(&call, 243, FRAME_C, 0x1, ENTER_CORE(&call, 243, FRAME_C));
+    return NOTED(&call, 279, FRAME_C, 0x1, ENTER_CORE(&call, 279, FRAME_C));
 }
 C_NAMES(Cart_sub);
 
@@ -4154,7 +4500,7 @@ int PMPI_Cart_map(MPI_Comm comm, int ndims, const int dims[], const int periods[
     call.args[2] = (intptr_t)dims;
     call.args[3] = (intptr_t)periods;
     call.args[4] = (intptr_t)newrank;
-    return NOTED(&call, 244, FRAME_C, 0x3, ENTER_CORE(&call, 244, FRAME_C));
+    return NOTED(&call, 280, FRAME_C, 0x3, ENTER_CORE(&call, 280, FRAME_C));
 }
 C_NAMES(Cart_map);
 
@@ -4162,7 +4508,7 @@ int PMPI_Cartdim_get(MPI_Comm comm, int *ndims) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)ndims;
-    return NOTED(&call, 245, FRAME_C, 0x1, ENTER_CORE(&call, 245, FRAME_C));
+    return NOTED(&call, 281, FRAME_C, 0x1, ENTER_CORE(&call, 281, FRAME_C));
 }
 C_NAMES(Cartdim_get);
 
@@ -4173,7 +4519,7 @@ int PMPI_Cart_get(MPI_Comm comm, int maxdims, int dims[], int periods[], int coo
     call.args[2] = (intptr_t)dims;
     call.args[3] = (intptr_t)periods;
     call.args[4] = (intptr_t)coords;
-    return NOTED(&call, 246, FRAME_C, 0x3, ENTER_CORE(&call, 246, FRAME_C));
+    return NOTED(&call, 282, FRAME_C, 0x3, ENTER_CORE(&call, 282, FRAME_C));
 }
 C_NAMES(Cart_get);
 
@@ -4182,7 +4528,7 @@ int PMPI_Cart_rank(MPI_Comm comm, const int coords[], int *rank) {
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)coords;
     call.args[2] = (intptr_t)rank;
-    return NOTED(&call, 247, FRAME_C, 0x1, ENTER_CORE(&call, 247, FRAME_C));
+    return NOTED(&call, 283, FRAME_C, 0x1, ENTER_CORE(&call, 283, FRAME_C));
 }
 C_NAMES(Cart_rank);
 
@@ -4192,7 +4538,7 @@ int PMPI_Cart_coords(MPI_Comm comm, int rank, int maxdims, int coords[]) {
     call.args[1] = (intptr_t)rank;
     call.args[2] = (intptr_t)maxdims;
     call.args[3] = (intptr_t)coords;
-    return NOTED(&call, 248, FRAME_C, 0x7, ENTER_CORE(&call, 248, FRAME_C));
+    return NOTED(&call, 284, FRAME_C, 0x7, ENTER_CORE(&call, 284, FRAME_C));
 }
 C_NAMES(Cart_coords);
 
@@ -4203,7 +4549,7 @@ int PMPI_Cart_shift(MPI_Comm comm, int direction, int disp, int *rank_source, in
     call.args[2] = (intptr_t)disp;
     call.args[3] = (intptr_t)rank_source;
     call.args[4] = (intptr_t)rank_dest;
-    return NOTED(&call, 249, FRAME_C, 0x7, ENTER_CORE(&call, 249, FRAME_C));
+    return NOTED(&call, 285, FRAME_C, 0x7, ENTER_CORE(&call, 285, FRAME_C));
 }
 C_NAMES(Cart_shift);
 
@@ -4215,7 +4561,7 @@ int PMPI_Graph_create(MPI_Comm comm_old, int nnodes, const int index[], const in
     call.args[3] = (intptr_t)edges;
     call.args[4] = (intptr_t)reorder;
     call.args[5] = (intptr_t)comm_graph;
-    return NOTED(&call, 250, FRAME_C, 0x13, ENTER_CORE(&call, 250, FRAME_C));
+    return NOTED(&call, 286, FRAME_C, 0x13, ENTER_CORE(&call, 286, FRAME_C));
 }
 C_NAMES(Graph_create);
 
@@ -4226,7 +4572,7 @@ int PMPI_Graph_map(MPI_Comm comm, int nnodes, const int index[], const int edges
     call.args[2] = (intptr_t)index;
     call.args[3] = (intptr_t)edges;
     call.args[4] = (intptr_t)newrank;
-    return NOTED(&call, 251, FRAME_C, 0x3, ENTER_CORE(&call, 251, FRAME_C));
+    return NOTED(&call, 287, FRAME_C, 0x3, ENTER_CORE(&call, 287, FRAME_C));
 }
 C_NAMES(Graph_map);
 
@@ -4235,7 +4581,7 @@ int PMPI_Graphdims_get(MPI_Comm comm, int *nnodes, int *nedges) {
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)nnodes;
     call.args[2] = (intptr_t)nedges;
-    return NOTED(&call, 252, FRAME_C, 0x1, ENTER_CORE(&call, 252, FRAME_C));
+    return NOTED(&call, 288, FRAME_C, 0x1, ENTER_CORE(&call, 288, FRAME_C));
 }
 C_NAMES(Graphdims_get);
 
@@ -4246,7 +4592,7 @@ int PMPI_Graph_get(MPI_Comm comm, int maxindex, int maxedges, int index[], int e
     call.args[2] = (intptr_t)maxedges;
     call.args[3] = (intptr_t)index;
     call.args[4] = (intptr_t)edges;
-    return NOTED(&call, 253, FRAME_C, 0x7, ENTER_CORE(&call, 253, FRAME_C));
+    return NOTED(&call, 289, FRAME_C, 0x7, ENTER_CORE(&call, 289, FRAME_C));
 }
 C_NAMES(Graph_get);
 
@@ -4255,7 +4601,7 @@ int PMPI_Graph_neighbors_count(MPI_Comm comm, int rank, int *nneighbors) {
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)rank;
     call.args[2] = (intptr_t)nneighbors;
-    return NOTED(&call, 254, FRAME_C, 0x3, ENTER_CORE(&call, 254, FRAME_C));
+    return NOTED(&call, 290, FRAME_C, 0x3, ENTER_CORE(&call, 290, FRAME_C));
 }
 C_NAMES(Graph_neighbors_count);
 
@@ -4265,7 +4611,7 @@ int PMPI_Graph_neighbors(MPI_Comm comm, int rank, int maxneighbors, int neighbor
     call.args[1] = (intptr_t)rank;
     call.args[2] = (intptr_t)maxneighbors;
     call.args[3] = (intptr_t)neighbors;
-    return NOTED(&call, 255, FRAME_C, 0x7, ENTER_CORE(&call, 255, FRAME_C));
+    return NOTED(&call, 291, FRAME_C, 0x7, ENTER_CORE(&call, 291, FRAME_C));
 }
 C_NAMES(Graph_neighbors);
 
@@ -4281,7 +4627,7 @@ int PMPI_Dist_graph_create_adjacent(MPI_Comm comm_old, int indegree, const int s
     call.args[7] = (intptr_t)info;
     call.args[8] = (intptr_t)reorder;
     call.args[9] = (intptr_t)comm_dist_graph;
-    return NOTED(&call, 256, FRAME_C, 0x193, ENTER_CORE(&call, 256, FRAME_C));
+    return NOTED(&call, 292, FRAME_C, 0x193, ENTER_CORE(&call, 292, FRAME_C));
 }
 C_NAMES(Dist_graph_create_adjacent);
 
@@ -4296,7 +4642,7 @@ int PMPI_Dist_graph_create(MPI_Comm comm_old, int n, const int sources[], const 
     call.args[6] = (intptr_t)info;
     call.args[7] = (intptr_t)reorder;
     call.args[8] = (intptr_t)comm_dist_graph;
-    return NOTED(&call, 257, FRAME_C, 0xc3, ENTER_CORE(&call, 257, FRAME_C));
+    return NOTED(&call, 293, FRAME_C, 0xc3, ENTER_CORE(&call, 293, FRAME_C));
 }
 C_NAMES(Dist_graph_create);
 
@@ -4306,7 +4652,7 @@ int PMPI_Dist_graph_neighbors_count(MPI_Comm comm, int *indegree, int *outdegree
     call.args[1] = (intptr_t)indegree;
     call.args[2] = (intptr_t)outdegree;
     call.args[3] = (intptr_t)weighted;
-    return NOTED(&call, 258, FRAME_C, 0x1, ENTER_CORE(&call, 258, FRAME_C));
+    return NOTED(&call, 294, FRAME_C, 0x1, ENTER_CORE(&call, 294, FRAME_C));
 }
 C_NAMES(Dist_graph_neighbors_count);
 
@@ -4319,7 +4665,7 @@ int PMPI_Dist_graph_neighbors(MPI_Comm comm, int maxindegree, int sources[], int
     call.args[4] = (intptr_t)maxoutdegree;
     call.args[5] = (intptr_t)destinations;
     call.args[6] = (intptr_t)c_weights(destweights);
-    return NOTED(&call, 259, FRAME_C, 0x13, ENTER_CORE(&call, 259, FRAME_C));
+    return NOTED(&call, 295, FRAME_C, 0x13, ENTER_CORE(&call, 295, FRAME_C));
 }
 C_NAMES(Dist_graph_neighbors);
 
@@ -4331,7 +4677,7 @@ int PMPI_Win_create(void *base, MPI_Aint size, int disp_unit, MPI_Info info, MPI
     call.args[3] = (intptr_t)info;
     call.args[4] = (intptr_t)comm;
     call.args[5] = (intptr_t)win;
-    return NOTED(&call, 260, FRAME_C, 0x1f, ENTER_CORE(&call, 260, FRAME_C));
+    return NOTED(&call, 296, FRAME_C, 0x1f, ENTER_CORE(&call, 296, FRAME_C));
 }
 C_NAMES(Win_create);
 
@@ -4343,7 +4689,7 @@ int PMPI_Win_create_c(void *base, MPI_Aint size, MPI_Aint disp_unit, MPI_Info in
     call.args[3] = (intptr_t)info;
     call.args[4] = (intptr_t)comm;
     call.args[5] = (intptr_t)win;
-    return NOTED(&call, 260, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 260, FRAME_LARGE_C));
+    return NOTED(&call, 296, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 296, FRAME_LARGE_C));
 }
 C_NAMES(Win_create_c);
 
@@ -4355,7 +4701,7 @@ int PMPI_Win_allocate(MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm
     call.args[3] = (intptr_t)comm;
     call.args[4] = (intptr_t)baseptr;
     call.args[5] = (intptr_t)win;
-    return NOTED(&call, 261, FRAME_C, 0xf, ENTER_CORE(&call, 261, FRAME_C));
+    return NOTED(&call, 297, FRAME_C, 0xf, ENTER_CORE(&call, 297, FRAME_C));
 }
 C_NAMES(Win_allocate);
 
@@ -4367,7 +4713,7 @@ int PMPI_Win_allocate_c(MPI_Aint size, MPI_Aint disp_unit, MPI_Info info, MPI_Co
     call.args[3] = (intptr_t)comm;
     call.args[4] = (intptr_t)baseptr;
     call.args[5] = (intptr_t)win;
-    return NOTED(&call, 261, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 261, FRAME_LARGE_C));
+    return NOTED(&call, 297, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 297, FRAME_LARGE_C));
 }
 C_NAMES(Win_allocate_c);
 
@@ -4379,7 +4725,7 @@ int PMPI_Win_allocate_shared(MPI_Aint size, int disp_unit, MPI_Info info, MPI_Co
     call.args[3] = (intptr_t)comm;
     call.args[4] = (intptr_t)baseptr;
     call.args[5] = (intptr_t)win;
-    return NOTED(&call, 262, FRAME_C, 0xf, ENTER_CORE(&call, 262, FRAME_C));
+    return NOTED(&call, 298, FRAME_C, 0xf, ENTER_CORE(&call, 298, FRAME_C));
 }
 C_NAMES(Win_allocate_shared);
 
@@ -4391,7 +4737,7 @@ int PMPI_Win_allocate_shared_c(MPI_Aint size, MPI_Aint disp_unit, MPI_Info info,
     call.args[3] = (intptr_t)comm;
     call.args[4] = (intptr_t)baseptr;
     call.args[5] = (intptr_t)win;
-    return NOTED(&call, 262, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 262, FRAME_LARGE_C));
+    return NOTED(&call, 298, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 298, FRAME_LARGE_C));
 }
 C_NAMES(Win_allocate_shared_c);
 
@@ -4402,7 +4748,7 @@ int PMPI_Win_shared_query(MPI_Win win, int rank, MPI_Aint *size, int *disp_unit,
     call.args[2] = (intptr_t)size;
     call.args[3] = (intptr_t)disp_unit;
     call.args[4] = (intptr_t)baseptr;
-    return NOTED(&call, 263, FRAME_C, 0x3, ENTER_CORE(&call, 263, FRAME_C));
+    return NOTED(&call, 299, FRAME_C, 0x3, ENTER_CORE(&call, 299, FRAME_C));
 }
 C_NAMES(Win_shared_query);
 
@@ -4413,7 +4759,7 @@ int PMPI_Win_shared_query_c(MPI_Win win, int rank, MPI_Aint *size, MPI_Aint *dis
     call.args[2] = (intptr_t)size;
     call.args[3] = (intptr_t)disp_unit;
     call.args[4] = (intptr_t)baseptr;
-    return NOTED(&call, 263, FRAME_LARGE_C, 0x3, ENTER_CORE(&call, 263, FRAME_LARGE_C));
+    return NOTED(&call, 299, FRAME_LARGE_C, 0x3, ENTER_CORE(&call, 299, FRAME_LARGE_C));
 }
 C_NAMES(Win_shared_query_c);
 
@@ -4422,7 +4768,7 @@ int PMPI_Win_create_dynamic(MPI_Info info, MPI_Comm comm, MPI_Win *win) {
     call.args[0] = (intptr_t)info;
     call.args[1] = (intptr_t)comm;
     call.args[2] = (intptr_t)win;
-    return NOTED(&call, 264, FRAME_C, 0x3, ENTER_CORE(&call, 264, FRAME_C));
+    return NOTED(&call, 300, FRAME_C, 0x3, ENTER_CORE(&call, 300, FRAME_C));
 }
 C_NAMES(Win_create_dynamic);
 
@@ -4431,7 +4777,7 @@ int PMPI_Win_attach(MPI_Win win, void *base, MPI_Aint size) {
     call.args[0] = (intptr_t)win;
     call.args[1] = (intptr_t)base;
     call.args[2] = (intptr_t)size;
-    return NOTED(&call, 265, FRAME_C, 0x7, ENTER_CORE(&call, 265, FRAME_C));
+    return NOTED(&call, 301, FRAME_C, 0x7, ENTER_CORE(&call, 301, FRAME_C));
 }
 C_NAMES(Win_attach);
 
@@ -4439,14 +4785,14 @@ int PMPI_Win_detach(MPI_Win win, const void *base) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
     call.args[1] = (intptr_t)base;
-    return NOTED(&call, 266, FRAME_C, 0x3, ENTER_CORE(&call, 266, FRAME_C));
+    return NOTED(&call, 302, FRAME_C, 0x3, ENTER_CORE(&call, 302, FRAME_C));
 }
 C_NAMES(Win_detach);
 
 int PMPI_Win_free(MPI_Win *win) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
-    return NOTED(&call, 267, FRAME_C, 0x0, ENTER_CORE(&call, 267, FRAME_C));
+    return NOTED(&call, 303, FRAME_C, 0x0, ENTER_CORE(&call, 303, FRAME_C));
 }
 C_NAMES(Win_free);
 
@@ -4454,7 +4800,7 @@ int PMPI_Win_get_group(MPI_Win win, MPI_Group *group) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
     call.args[1] = (intptr_t)group;
-    return NOTED(&call, 268, FRAME_C, 0x1, ENTER_CORE(&call, 268, FRAME_C));
+    return NOTED(&call, 304, FRAME_C, 0x1, ENTER_CORE(&call, 304, FRAME_C));
 }
 C_NAMES(Win_get_group);
 
@@ -4462,7 +4808,7 @@ int PMPI_Win_set_info(MPI_Win win, MPI_Info info) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
     call.args[1] = (intptr_t)info;
-    return NOTED(&call, 269, FRAME_C, 0x3, ENTER_CORE(&call, 269, FRAME_C));
+    return NOTED(&call, 305, FRAME_C, 0x3, ENTER_CORE(&call, 305, FRAME_C));
 }
 C_NAMES(Win_set_info);
 
@@ -4470,7 +4816,7 @@ int PMPI_Win_get_info(MPI_Win win, MPI_Info *info_used) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
     call.args[1] = (intptr_t)info_used;
-    return NOTED(&call, 270, FRAME_C, 0x1, ENTER_CORE(&call, 270, FRAME_C));
+    return NOTED(&call, 306, FRAME_C, 0x1, ENTER_CORE(&call, 306, FRAME_C));
 }
 C_NAMES(Win_get_info);
 
@@ -4478,7 +4824,7 @@ int PMPI_Win_set_name(MPI_Win win, const char *win_name) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
     call.args[1] = (intptr_t)win_name;
-    return NOTED(&call, 271, FRAME_C, 0x1, ENTER_CORE(&call, 271, FRAME_C));
+    return NOTED(&call, 307, FRAME_C, 0x1, ENTER_CORE(&call, 307, FRAME_C));
 }
 C_NAMES(Win_set_name);
 
@@ -4487,7 +4833,7 @@ int PMPI_Win_get_name(MPI_Win win, char *win_name, int *resultlen) {
     call.args[0] = (intptr_t)win;
     call.args[1] = (intptr_t)win_name;
     call.args[2] = (intptr_t)resultlen;
-    return NOTED(&call, 272, FRAME_C, 0x1, ENTER_CORE(&call, 272, FRAME_C));
+    return NOTED(&call, 308, FRAME_C, 0x1, ENTER_CORE(&call, 308, FRAME_C));
 }
 C_NAMES(Win_get_name);
 
@@ -4497,14 +4843,14 @@ int PMPI_Win_create_keyval(MPI_Win_copy_attr_function *win_copy_attr_fn, MPI_Win
     call.args[1] = (intptr_t)win_delete_attr_fn;
     call.args[2] = (intptr_t)win_keyval;
     call.args[3] = (intptr_t)extra_state;
-    return NOTED(&call, 273, FRAME_C, 0x0, ENTER_CORE(&call, 273, FRAME_C));
+    return NOTED(&call, 309, FRAME_C, 0x0, ENTER_CORE(&call, 309, FRAME_C));
 }
 C_NAMES(Win_create_keyval);
 
 int PMPI_Win_free_keyval(int *win_keyval) {
     struct frame_call call;
     call.args[0] = (intptr_t)win_keyval;
-    return NOTED(&call, 274, FRAME_C, 0x0, ENTER_CORE(&call, 274, FRAME_C));
+    return NOTED(&call, 310, FRAME_C, 0x0, ENTER_CORE(&call, 310, FRAME_C));
 }
 C_NAMES(Win_free_keyval);
 
@@ -4513,7 +4859,7 @@ int PMPI_Win_set_attr(MPI_Win win, int win_keyval, void *attribute_val) {
     call.args[0] = (intptr_t)win;
     call.args[1] = (intptr_t)win_keyval;
     call.args[2] = (intptr_t)attribute_val;
-    return NOTED(&call, 275, FRAME_C, 0x3, ENTER_CORE(&call, 275, FRAME_C));
+    return NOTED(&call, 311, FRAME_C, 0x3, ENTER_CORE(&call, 311, FRAME_C));
 }
 C_NAMES(Win_set_attr);
 
@@ -4523,7 +4869,7 @@ int PMPI_Win_get_attr(MPI_Win win, int win_keyval, void *attribute_val, int *fla
     call.args[1] = (intptr_t)win_keyval;
     call.args[2] = (intptr_t)attribute_val;
     call.args[3] = (intptr_t)flag;
-    return NOTED(&call, 276, FRAME_C, 0x3, ENTER_CORE(&call, 276, FRAME_C));
+    return NOTED(&call, 312, FRAME_C, 0x3, ENTER_CORE(&call, 312, FRAME_C));
 }
 C_NAMES(Win_get_attr);
 
@@ -4531,7 +4877,7 @@ int PMPI_Win_delete_attr(MPI_Win win, int win_keyval) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
     call.args[1] = (intptr_t)win_keyval;
-    return NOTED(&call, 277, FRAME_C, 0x3, ENTER_CORE(&call, 277, FRAME_C));
+    return NOTED(&call, 313, FRAME_C, 0x3, ENTER_CORE(&call, 313, FRAME_C));
 }
 C_NAMES(Win_delete_attr);
 
@@ -4539,7 +4885,7 @@ int PMPI_Win_create_errhandler(MPI_Win_errhandler_function *win_errhandler_fn, M
     struct frame_call call;
     call.args[0] = (intptr_t)win_errhandler_fn;
     call.args[1] = (intptr_t)errhandler;
-    return NOTED(&call, 278, FRAME_C, 0x0, ENTER_CORE(&call, 278, FRAME_C));
+    return NOTED(&call, 314, FRAME_C, 0x0, ENTER_CORE(&call, 314, FRAME_C));
 }
 C_NAMES(Win_create_errhandler);
 
@@ -4547,7 +4893,7 @@ int PMPI_Win_set_errhandler(MPI_Win win, MPI_Errhandler errhandler) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
     call.args[1] = (intptr_t)errhandler;
-    return NOTED(&call, 279, FRAME_C, 0x3, ENTER_CORE(&call, 279, FRAME_C));
+    return NOTED(&call, 315, FRAME_C, 0x3, ENTER_CORE(&call, 315, FRAME_C));
 }
 C_NAMES(Win_set_errhandler);
 
@@ -4555,7 +4901,7 @@ int PMPI_Win_get_errhandler(MPI_Win win, MPI_Errhandler *errhandler) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
     call.args[1] = (intptr_t)errhandler;
-    return NOTED(&call, 280, FRAME_C, 0x1, ENTER_CORE(&call, 280, FRAME_C));
+    return NOTED(&call, 316, FRAME_C, 0x1, ENTER_CORE(&call, 316, FRAME_C));
 }
 C_NAMES(Win_get_errhandler);
 
@@ -4563,7 +4909,7 @@ int PMPI_Win_call_errhandler(MPI_Win win, int errorcode) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
     call.args[1] = (intptr_t)errorcode;
-    return NOTED(&call, 281, FRAME_C, 0x3, ENTER_CORE(&call, 281, FRAME_C));
+    return NOTED(&call, 317, FRAME_C, 0x3, ENTER_CORE(&call, 317, FRAME_C));
 }
 C_NAMES(Win_call_errhandler);
 
@@ -4577,7 +4923,7 @@ int PMPI_Put(const void *origin_addr, int origin_count, MPI_Datatype origin_data
     call.args[5] = (intptr_t)target_count;
     call.args[6] = (intptr_t)target_datatype;
     call.args[7] = (intptr_t)win;
-    return NOTED(&call, 282, FRAME_C, 0xff, LANE(put, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 282, FRAME_C));
+    return NOTED(&call, 318, FRAME_C, 0xff, LANE(put, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 318, FRAME_C));
 }
 C_NAMES(Put);
 
@@ -4591,7 +4937,7 @@ int PMPI_Put_c(const void *origin_addr, MPI_Count origin_count, MPI_Datatype ori
     call.args[5] = (intptr_t)target_count;
     call.args[6] = (intptr_t)target_datatype;
     call.args[7] = (intptr_t)win;
-    return NOTED(&call, 282, FRAME_LARGE_C, 0xff, LANE(put, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 282, FRAME_LARGE_C));
+    return NOTED(&call, 318, FRAME_LARGE_C, 0xff, LANE(put, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 318, FRAME_LARGE_C));
 }
 C_NAMES(Put_c);
 
@@ -4605,7 +4951,7 @@ int PMPI_Get(void *origin_addr, int origin_count, MPI_Datatype origin_datatype, 
     call.args[5] = (intptr_t)target_count;
     call.args[6] = (intptr_t)target_datatype;
     call.args[7] = (intptr_t)win;
-    return NOTED(&call, 283, FRAME_C, 0xff, LANE(get, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 283, FRAME_C));
+    return NOTED(&call, 319, FRAME_C, 0xff, LANE(get, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 319, FRAME_C));
 }
 C_NAMES(Get);
 
@@ -4619,7 +4965,7 @@ int PMPI_Get_c(void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_da
     call.args[5] = (intptr_t)target_count;
     call.args[6] = (intptr_t)target_datatype;
     call.args[7] = (intptr_t)win;
-    return NOTED(&call, 283, FRAME_LARGE_C, 0xff, LANE(get, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 283, FRAME_LARGE_C));
+    return NOTED(&call, 319, FRAME_LARGE_C, 0xff, LANE(get, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 319, FRAME_LARGE_C));
 }
 C_NAMES(Get_c);
 
@@ -4634,7 +4980,7 @@ int PMPI_Accumulate(const void *origin_addr, int origin_count, MPI_Datatype orig
     call.args[6] = (intptr_t)target_datatype;
     call.args[7] = (intptr_t)op;
     call.args[8] = (intptr_t)win;
-    return NOTED(&call, 284, FRAME_C, 0x1ff, ENTER_CORE(&call, 284, FRAME_C));
+    return NOTED(&call, 320, FRAME_C, 0x1ff, ENTER_CORE(&call, 320, FRAME_C));
 }
 C_NAMES(Accumulate);
 
@@ -4649,7 +4995,7 @@ int PMPI_Accumulate_c(const void *origin_addr, MPI_Count origin_count, MPI_Datat
     call.args[6] = (intptr_t)target_datatype;
     call.args[7] = (intptr_t)op;
     call.args[8] = (intptr_t)win;
-    return NOTED(&call, 284, FRAME_LARGE_C, 0x1ff, ENTER_CORE(&call, 284, FRAME_LARGE_C));
+    return NOTED(&call, 320, FRAME_LARGE_C, 0x1ff, ENTER_CORE(&call, 320, FRAME_LARGE_C));
 }
 C_NAMES(Accumulate_c);
 
@@ -4667,7 +5013,7 @@ int PMPI_Get_accumulate(const void *origin_addr, int origin_count, MPI_Datatype 
     call.args[9] = (intptr_t)target_datatype;
     call.args[10] = (intptr_t)op;
     call.args[11] = (intptr_t)win;
-    return NOTED(&call, 285, FRAME_C, 0xfff, ENTER_CORE(&call, 285, FRAME_C));
+    return NOTED(&call, 321, FRAME_C, 0xfff, ENTER_CORE(&call, 321, FRAME_C));
 }
 C_NAMES(Get_accumulate);
 
@@ -4685,7 +5031,7 @@ int PMPI_Get_accumulate_c(const void *origin_addr, MPI_Count origin_count, MPI_D
     call.args[9] = (intptr_t)target_datatype;
     call.args[10] = (intptr_t)op;
     call.args[11] = (intptr_t)win;
-    return NOTED(&call, 285, FRAME_LARGE_C, 0xfff, ENTER_CORE(&call, 285, FRAME_LARGE_C));
+    return NOTED(&call, 321, FRAME_LARGE_C, 0xfff, ENTER_CORE(&call, 321, FRAME_LARGE_C));
 }
 C_NAMES(Get_accumulate_c);
 
@@ -4698,7 +5044,7 @@ int PMPI_Fetch_and_op(const void *origin_addr, void *result_addr, MPI_Datatype d
     call.args[4] = (intptr_t)target_disp;
     call.args[5] = (intptr_t)op;
     call.args[6] = (intptr_t)win;
-    return NOTED(&call, 286, FRAME_C, 0x7f, LANE(fetch_and_op, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 286, FRAME_C));
+    return NOTED(&call, 322, FRAME_C, 0x7f, LANE(fetch_and_op, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 322, FRAME_C));
 }
 C_NAMES(Fetch_and_op);
 
@@ -4711,7 +5057,7 @@ int PMPI_Compare_and_swap(const void *origin_addr, const void *compare_addr, voi
     call.args[4] = (intptr_t)target_rank;
     call.args[5] = (intptr_t)target_disp;
     call.args[6] = (intptr_t)win;
-    return NOTED(&call, 287, FRAME_C, 0x7f, ENTER_CORE(&call, 287, FRAME_C));
+    return NOTED(&call, 323, FRAME_C, 0x7f, ENTER_CORE(&call, 323, FRAME_C));
 }
 C_NAMES(Compare_and_swap);
 
@@ -4726,7 +5072,7 @@ int PMPI_Rput(const void *origin_addr, int origin_count, MPI_Datatype origin_dat
     call.args[6] = (intptr_t)target_datatype;
     call.args[7] = (intptr_t)win;
     call.args[8] = (intptr_t)request;
-    return NOTED(&call, 288, FRAME_C, 0xff, ENTER_CORE(&call, 288, FRAME_C));
+    return NOTED(&call, 324, FRAME_C, 0xff, ENTER_CORE(&call, 324, FRAME_C));
 }
 C_NAMES(Rput);
 
@@ -4741,7 +5087,7 @@ int PMPI_Rput_c(const void *origin_addr, MPI_Count origin_count, MPI_Datatype or
     call.args[6] = (intptr_t)target_datatype;
     call.args[7] = (intptr_t)win;
     call.args[8] = (intptr_t)request;
-    return NOTED(&call, 288, FRAME_LARGE_C, 0xff, ENTER_CORE(&call, 288, FRAME_LARGE_C));
+    return NOTED(&call, 324, FRAME_LARGE_C, 0xff, ENTER_CORE(&call, 324, FRAME_LARGE_C));
 }
 C_NAMES(Rput_c);
 
@@ -4756,7 +5102,7 @@ int PMPI_Rget(void *origin_addr, int origin_count, MPI_Datatype origin_datatype,
     call.args[6] = (intptr_t)target_datatype;
     call.args[7] = (intptr_t)win;
     call.args[8] = (intptr_t)request;
-    return NOTED(&call, 289, FRAME_C, 0xff, ENTER_CORE(&call, 289, FRAME_C));
+    return NOTED(&call, 325, FRAME_C, 0xff, ENTER_CORE(&call, 325, FRAME_C));
 }
 C_NAMES(Rget);
 
@@ -4771,7 +5117,7 @@ int PMPI_Rget_c(void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_d
     call.args[6] = (intptr_t)target_datatype;
     call.args[7] = (intptr_t)win;
     call.args[8] = (intptr_t)request;
-    return NOTED(&call, 289, FRAME_LARGE_C, 0xff, ENTER_CORE(&call, 289, FRAME_LARGE_C));
+    return NOTED(&call, 325, FRAME_LARGE_C, 0xff, ENTER_CORE(&call, 325, FRAME_LARGE_C));
 }
 C_NAMES(Rget_c);
 
@@ -4787,7 +5133,7 @@ int PMPI_Raccumulate(const void *origin_addr, int origin_count, MPI_Datatype ori
     call.args[7] = (intptr_t)op;
     call.args[8] = (intptr_t)win;
     call.args[9] = (intptr_t)request;
-    return NOTED(&call, 290, FRAME_C, 0x1ff, ENTER_CORE(&call, 290, FRAME_C));
+    return NOTED(&call, 326, FRAME_C, 0x1ff, ENTER_CORE(&call, 326, FRAME_C));
 }
 C_NAMES(Raccumulate);
 
@@ -4803,7 +5149,7 @@ int PMPI_Raccumulate_c(const void *origin_addr, MPI_Count origin_count, MPI_Data
     call.args[7] = (intptr_t)op;
     call.args[8] = (intptr_t)win;
     call.args[9] = (intptr_t)request;
-    return NOTED(&call, 290, FRAME_LARGE_C, 0x1ff, ENTER_CORE(&call, 290, FRAME_LARGE_C));
+    return NOTED(&call, 326, FRAME_LARGE_C, 0x1ff, ENTER_CORE(&call, 326, FRAME_LARGE_C));
 }
 C_NAMES(Raccumulate_c);
 
@@ -4822,7 +5168,7 @@ int PMPI_Rget_accumulate(const void *origin_addr, int origin_count, MPI_Datatype
     call.args[10] = (intptr_t)op;
     call.args[11] = (intptr_t)win;
     call.args[12] = (intptr_t)request;
-    return NOTED(&call, 291, FRAME_C, 0xfff, ENTER_CORE(&call, 291, FRAME_C));
+    return NOTED(&call, 327, FRAME_C, 0xfff, ENTER_CORE(&call, 327, FRAME_C));
 }
 C_NAMES(Rget_accumulate);
 
@@ -4841,7 +5187,7 @@ int PMPI_Rget_accumulate_c(const void *origin_addr, MPI_Count origin_count, MPI_
     call.args[10] = (intptr_t)op;
     call.args[11] = (intptr_t)win;
     call.args[12] = (intptr_t)request;
-    return NOTED(&call, 291, FRAME_LARGE_C, 0xfff, ENTER_CORE(&call, 291, FRAME_LARGE_C));
+    return NOTED(&call, 327, FRAME_LARGE_C, 0xfff, ENTER_CORE(&call, 327, FRAME_LARGE_C));
 }
 C_NAMES(Rget_accumulate_c);
 
@@ -4849,7 +5195,7 @@ int PMPI_Win_fence(int assert, MPI_Win win) {
     struct frame_call call;
     call.args[0] = (intptr_t)assert;
     call.args[1] = (intptr_t)win;
-    return NOTED(&call, 292, FRAME_C, 0x3, ENTER_CORE(&call, 292, FRAME_C));
+    return NOTED(&call, 328, FRAME_C, 0x3, ENTER_CORE(&call, 328, FRAME_C));
 }
 C_NAMES(Win_fence);
 
@@ -4858,7 +5204,7 @@ int PMPI_Win_post(MPI_Group group, int assert, MPI_Win win) {
     call.args[0] = (intptr_t)group;
     call.args[1] = (intptr_t)assert;
     call.args[2] = (intptr_t)win;
-    return NOTED(&call, 293, FRAME_C, 0x7, ENTER_CORE(&call, 293, FRAME_C));
+    return NOTED(&call, 329, FRAME_C, 0x7, ENTER_CORE(&call, 329, FRAME_C));
 }
 C_NAMES(Win_post);
 
@@ -4867,21 +5213,21 @@ int PMPI_Win_start(MPI_Group group, int assert, MPI_Win win) {
     call.args[0] = (intptr_t)group;
     call.args[1] = (intptr_t)assert;
     call.args[2] = (intptr_t)win;
-    return NOTED(&call, 294, FRAME_C, 0x7, ENTER_CORE(&call, 294, FRAME_C));
+    return NOTED(&call, 330, FRAME_C, 0x7, ENTER_CORE(&call, 330, FRAME_C));
 }
 C_NAMES(Win_start);
 
 int PMPI_Win_complete(MPI_Win win) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
-    return NOTED(&call, 295, FRAME_C, 0x1, ENTER_CORE(&call, 295, FRAME_C));
+    return NOTED(&call, 331, FRAME_C, 0x1, ENTER_CORE(&call, 331, FRAME_C));
 }
 C_NAMES(Win_complete);
 
 int PMPI_Win_wait(MPI_Win win) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
-    return NOTED(&call, 296, FRAME_C, 0x1, ENTER_CORE(&call, 296, FRAME_C));
+    return NOTED(&call, 332, FRAME_C, 0x1, ENTER_CORE(&call, 332, FRAME_C));
 }
 C_NAMES(Win_wait);
 
@@ -4889,7 +5235,7 @@ int PMPI_Win_test(MPI_Win win, int *flag) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
     call.args[1] = (intptr_t)flag;
-    return NOTED(&call, 297, FRAME_C, 0x1, ENTER_CORE(&call, 297, FRAME_C));
+    return NOTED(&call, 333, FRAME_C, 0x1, ENTER_CORE(&call, 333, FRAME_C));
 }
 C_NAMES(Win_test);
 
@@ -4899,7 +5245,7 @@ int PMPI_Win_lock(int lock_type, int rank, int assert, MPI_Win win) {
     call.args[1] = (intptr_t)rank;
     call.args[2] = (intptr_t)assert;
     call.args[3] = (intptr_t)win;
-    return NOTED(&call, 298, FRAME_C, 0xf, LANE(lock, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 298, FRAME_C));
+    return NOTED(&call, 334, FRAME_C, 0xf, LANE(lock, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 334, FRAME_C));
 }
 C_NAMES(Win_lock);
 
@@ -4907,7 +5253,7 @@ int PMPI_Win_unlock(int rank, MPI_Win win) {
     struct frame_call call;
     call.args[0] = (intptr_t)rank;
     call.args[1] = (intptr_t)win;
-    return NOTED(&call, 299, FRAME_C, 0x3, LANE(unlock, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 299, FRAME_C));
+    return NOTED(&call, 335, FRAME_C, 0x3, LANE(unlock, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 335, FRAME_C));
 }
 C_NAMES(Win_unlock);
 
@@ -4915,14 +5261,14 @@ int PMPI_Win_lock_all(int assert, MPI_Win win) {
     struct frame_call call;
     call.args[0] = (intptr_t)assert;
     call.args[1] = (intptr_t)win;
-    return NOTED(&call, 300, FRAME_C, 0x3, ENTER_CORE(&call, 300, FRAME_C));
+    return NOTED(&call, 336, FRAME_C, 0x3, ENTER_CORE(&call, 336, FRAME_C));
 }
 C_NAMES(Win_lock_all);
 
 int PMPI_Win_unlock_all(MPI_Win win) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
-    return NOTED(&call, 301, FRAME_C, 0x1, ENTER_CORE(&call, 301, FRAME_C));
+    return NOTED(&call, 337, FRAME_C, 0x1, ENTER_CORE(&call, 337, FRAME_C));
 }
 C_NAMES(Win_unlock_all);
 
@@ -4930,7 +5276,7 @@ int PMPI_Win_flush(int rank, MPI_Win win) {
     struct frame_call call;
     call.args[0] = (intptr_t)rank;
     call.args[1] = (intptr_t)win;
-    return NOTED(&call, 302, FRAME_C, 0x3, LANE(flush, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 302, FRAME_C));
+    return NOTED(&call, 338, FRAME_C, 0x3, LANE(flush, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 338, FRAME_C));
 }
 C_NAMES(Win_flush);
 
@@ -4938,28 +5284,28 @@ int PMPI_Win_flush_local(int rank, MPI_Win win) {
     struct frame_call call;
     call.args[0] = (intptr_t)rank;
     call.args[1] = (intptr_t)win;
-    return NOTED(&call, 303, FRAME_C, 0x3, LANE(flush_local, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 303, FRAME_C));
+    return NOTED(&call, 339, FRAME_C, 0x3, LANE(flush_local, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 339, FRAME_C));
 }
 C_NAMES(Win_flush_local);
 
 int PMPI_Win_flush_all(MPI_Win win) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
-    return NOTED(&call, 304, FRAME_C, 0x1, ENTER_CORE(&call, 304, FRAME_C));
+    return NOTED(&call, 340, FRAME_C, 0x1, ENTER_CORE(&call, 340, FRAME_C));
 }
 C_NAMES(Win_flush_all);
 
 int PMPI_Win_flush_local_all(MPI_Win win) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
-    return NOTED(&call, 305, FRAME_C, 0x1, ENTER_CORE(&call, 305, FRAME_C));
+    return NOTED(&call, 341, FRAME_C, 0x1, ENTER_CORE(&call, 341, FRAME_C));
 }
 C_NAMES(Win_flush_local_all);
 
 int PMPI_Win_sync(MPI_Win win) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
-    return NOTED(&call, 306, FRAME_C, 0x1, ENTER_CORE(&call, 306, FRAME_C));
+    return NOTED(&call, 342, FRAME_C, 0x1, ENTER_CORE(&call, 342, FRAME_C));
 }
 C_NAMES(Win_sync);
 
@@ -4970,14 +5316,14 @@ int PMPI_File_open(MPI_Comm comm, const char *filename, int amode, MPI_Info info
     call.args[2] = (intptr_t)amode;
     call.args[3] = (intptr_t)info;
     call.args[4] = (intptr_t)fh;
-    return NOTED(&call, 307, FRAME_C, 0xd, ENTER_CORE(&call, 307, FRAME_C));
+    return NOTED(&call, 343, FRAME_C, 0xd, ENTER_CORE(&call, 343, FRAME_C));
 }
 C_NAMES(File_open);
 
 int PMPI_File_close(MPI_File *fh) {
     struct frame_call call;
     call.args[0] = (intptr_t)fh;
-    return NOTED(&call, 308, FRAME_C, 0x0, ENTER_CORE(&call, 308, FRAME_C));
+    return NOTED(&call, 344, FRAME_C, 0x0, ENTER_CORE(&call, 344, FRAME_C));
 }
 C_NAMES(File_close);
 
@@ -4985,7 +5331,7 @@ int PMPI_File_delete(const char *filename, MPI_Info info) {
     struct frame_call call;
     call.args[0] = (intptr_t)filename;
     call.args[1] = (intptr_t)info;
-    return NOTED(&call, 309, FRAME_C, 0x2, ENTER_CORE(&call, 309, FRAME_C));
+    return NOTED(&call, 345, FRAME_C, 0x2, ENTER_CORE(&call, 345, FRAME_C));
 }
 C_NAMES(File_delete);
 
@@ -4993,7 +5339,7 @@ int PMPI_File_set_size(MPI_File fh, MPI_Offset size) {
     struct frame_call call;
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)size;
-    return NOTED(&call, 310, FRAME_C, 0x3, ENTER_CORE(&call, 310, FRAME_C));
+    return NOTED(&call, 346, FRAME_C, 0x3, ENTER_CORE(&call, 346, FRAME_C));
 }
 C_NAMES(File_set_size);
 
@@ -5001,7 +5347,7 @@ int PMPI_File_preallocate(MPI_File fh, MPI_Offset size) {
     struct frame_call call;
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)size;
-    return NOTED(&call, 311, FRAME_C, 0x3, ENTER_CORE(&call, 311, FRAME_C));
+    return NOTED(&call, 347, FRAME_C, 0x3, ENTER_CORE(&call, 347, FRAME_C));
 }
 C_NAMES(File_preallocate);
 
@@ -5009,7 +5355,7 @@ int PMPI_File_get_size(MPI_File fh, MPI_Offset *size) {
     struct frame_call call;
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)size;
-    return NOTED(&call, 312, FRAME_C, 0x1, ENTER_CORE(&call, 312, FRAME_C));
+    return NOTED(&call, 348, FRAME_C, 0x1, ENTER_CORE(&call, 348, FRAME_C));
 }
 C_NAMES(File_get_size);
 
@@ -5017,7 +5363,7 @@ int PMPI_File_get_group(MPI_File fh, MPI_Group *group) {
     struct frame_call call;
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)group;
-    return NOTED(&call, 313, FRAME_C, 0x1, ENTER_CORE(&call, 313, FRAME_C));
+    return NOTED(&call, 349, FRAME_C, 0x1, ENTER_CORE(&call, 349, FRAME_C));
 }
 C_NAMES(File_get_group);
 
@@ -5025,7 +5371,7 @@ int PMPI_File_get_amode(MPI_File fh, int *amode) {
     struct frame_call call;
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)amode;
-    return NOTED(&call, 314, FRAME_C, 0x1, ENTER_CORE(&call, 314, FRAME_C));
+    return NOTED(&call, 350, FRAME_C, 0x1, ENTER_CORE(&call, 350, FRAME_C));
 }
 C_NAMES(File_get_amode);
 
@@ -5033,7 +5379,7 @@ int PMPI_File_set_info(MPI_File fh, MPI_Info info) {
     struct frame_call call;
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)info;
-    return NOTED(&call, 315, FRAME_C, 0x3, ENTER_CORE(&call, 315, FRAME_C));
+    return NOTED(&call, 351, FRAME_C, 0x3, ENTER_CORE(&call, 351, FRAME_C));
 }
 C_NAMES(File_set_info);
 
@@ -5041,7 +5387,7 @@ int PMPI_File_get_info(MPI_File fh, MPI_Info *info_used) {
     struct frame_call call;
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)info_used;
-    return NOTED(&call, 316, FRAME_C, 0x1, ENTER_CORE(&call, 316, FRAME_C));
+    return NOTED(&call, 352, FRAME_C, 0x1, ENTER_CORE(&call, 352, FRAME_C));
 }
 C_NAMES(File_get_info);
 
@@ -5053,7 +5399,7 @@ int PMPI_File_set_view(MPI_File fh, MPI_Offset disp, MPI_Datatype etype, MPI_Dat
     call.args[3] = (intptr_t)filetype;
     call.args[4] = (intptr_t)datarep;
     call.args[5] = (intptr_t)info;
-    return NOTED(&call, 317, FRAME_C, 0x2f, ENTER_CORE(&call, 317, FRAME_C));
+    return NOTED(&call, 353, FRAME_C, 0x2f, ENTER_CORE(&call, 353, FRAME_C));
 }
 C_NAMES(File_set_view);
 
@@ -5064,7 +5410,7 @@ int PMPI_File_get_view(MPI_File fh, MPI_Offset *disp, MPI_Datatype *etype, MPI_D
     call.args[2] = (intptr_t)etype;
     call.args[3] = (intptr_t)filetype;
     call.args[4] = (intptr_t)datarep;
-    return NOTED(&call, 318, FRAME_C, 0x1, ENTER_CORE(&call, 318, FRAME_C));
+    return NOTED(&call, 354, FRAME_C, 0x1, ENTER_CORE(&call, 354, FRAME_C));
 }
 C_NAMES(File_get_view);
 
@@ -5073,7 +5419,7 @@ int PMPI_File_get_type_extent(MPI_File fh, MPI_Datatype datatype, MPI_Aint *exte
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)datatype;
     call.args[2] = (intptr_t)extent;
-    return NOTED(&call, 319, FRAME_C, 0x3, ENTER_CORE(&call, 319, FRAME_C));
+    return NOTED(&call, 355, FRAME_C, 0x3, ENTER_CORE(&call, 355, FRAME_C));
 }
 C_NAMES(File_get_type_extent);
 
@@ -5082,7 +5428,7 @@ int PMPI_File_get_type_extent_c(MPI_File fh, MPI_Datatype datatype, MPI_Count *e
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)datatype;
     call.args[2] = (intptr_t)extent;
-    return NOTED(&call, 319, FRAME_LARGE_C, 0x3, ENTER_CORE(&call, 319, FRAME_LARGE_C));
+    return NOTED(&call, 355, FRAME_LARGE_C, 0x3, ENTER_CORE(&call, 355, FRAME_LARGE_C));
 }
 C_NAMES(File_get_type_extent_c);
 
@@ -5093,7 +5439,7 @@ int PMPI_Register_datarep(const char *datarep, MPI_Datarep_conversion_function *
     call.args[2] = (intptr_t)write_conversion_fn;
     call.args[3] = (intptr_t)dtype_file_extent_fn;
     call.args[4] = (intptr_t)extra_state;
-    return NOTED(&call, 320, FRAME_C, 0x0, ENTER_CORE(&call, 320, FRAME_C));
+    return NOTED(&call, 356, FRAME_C, 0x0, ENTER_CORE(&call, 356, FRAME_C));
 }
 C_NAMES(Register_datarep);
 
@@ -5104,7 +5450,7 @@ int PMPI_Register_datarep_c(const char *datarep, MPI_Datarep_conversion_function
     call.args[2] = (intptr_t)write_conversion_fn;
     call.args[3] = (intptr_t)dtype_file_extent_fn;
     call.args[4] = (intptr_t)extra_state;
-    return NOTED(&call, 320, FRAME_LARGE_C, 0x0, ENTER_CORE(&call, 320, FRAME_LARGE_C));
+    return NOTED(&call, 356, FRAME_LARGE_C, 0x0, ENTER_CORE(&call, 356, FRAME_LARGE_C));
 }
 C_NAMES(Register_datarep_c);
 
@@ -5112,7 +5458,7 @@ int PMPI_File_set_atomicity(MPI_File fh, int flag) {
     struct frame_call call;
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)flag;
-    return NOTED(&call, 321, FRAME_C, 0x3, ENTER_CORE(&call, 321, FRAME_C));
+    return NOTED(&call, 357, FRAME_C, 0x3, ENTER_CORE(&call, 357, FRAME_C));
 }
 C_NAMES(File_set_atomicity);
 
@@ -5120,14 +5466,14 @@ int PMPI_File_get_atomicity(MPI_File fh, int *flag) {
     struct frame_call call;
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)flag;
-    return NOTED(&call, 322, FRAME_C, 0x1, ENTER_CORE(&call, 322, FRAME_C));
+    return NOTED(&call, 358, FRAME_C, 0x1, ENTER_CORE(&call, 358, FRAME_C));
 }
 C_NAMES(File_get_atomicity);
 
 int PMPI_File_sync(MPI_File fh) {
     struct frame_call call;
     call.args[0] = (intptr_t)fh;
-    return NOTED(&call, 323, FRAME_C, 0x1, ENTER_CORE(&call, 323, FRAME_C));
+    return NOTED(&call, 359, FRAME_C, 0x1, ENTER_CORE(&call, 359, FRAME_C));
 }
 C_NAMES(File_sync);
 
@@ -5135,7 +5481,7 @@ int PMPI_File_create_errhandler(MPI_File_errhandler_function *file_errhandler_fn
     struct frame_call call;
     call.args[0] = (intptr_t)file_errhandler_fn;
     call.args[1] = (intptr_t)errhandler;
-    return NOTED(&call, 324, FRAME_C, 0x0, ENTER_CORE(&call, 324, FRAME_C));
+    return NOTED(&call, 360, FRAME_C, 0x0, ENTER_CORE(&call, 360, FRAME_C));
 }
 C_NAMES(File_create_errhandler);
 
@@ -5143,7 +5489,7 @@ int PMPI_File_set_errhandler(MPI_File file, MPI_Errhandler errhandler) {
     struct frame_call call;
     call.args[0] = (intptr_t)file;
     call.args[1] = (intptr_t)errhandler;
-    return NOTED(&call, 325, FRAME_C, 0x3, ENTER_CORE(&call, 325, FRAME_C));
+    return NOTED(&call, 361, FRAME_C, 0x3, ENTER_CORE(&call, 361, FRAME_C));
 }
 C_NAMES(File_set_errhandler);
 
@@ -5151,7 +5497,7 @@ int PMPI_File_get_errhandler(MPI_File file, MPI_Errhandler *errhandler) {
     struct frame_call call;
     call.args[0] = (intptr_t)file;
     call.args[1] = (intptr_t)errhandler;
-    return NOTED(&call, 326, FRAME_C, 0x1, ENTER_CORE(&call, 326, FRAME_C));
+    return NOTED(&call, 362, FRAME_C, 0x1, ENTER_CORE(&call, 362, FRAME_C));
 }
 C_NAMES(File_get_errhandler);
 
@@ -5159,7 +5505,7 @@ int PMPI_File_call_errhandler(MPI_File fh, int errorcode) {
     struct frame_call call;
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)errorcode;
-    return NOTED(&call, 327, FRAME_C, 0x3, ENTER_CORE(&call, 327, FRAME_C));
+    return NOTED(&call, 363, FRAME_C, 0x3, ENTER_CORE(&call, 363, FRAME_C));
 }
 C_NAMES(File_call_errhandler);
 
@@ -5168,7 +5514,7 @@ int PMPI_File_seek(MPI_File fh, MPI_Offset offset, int whence) {
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)offset;
     call.args[2] = (intptr_t)whence;
-    return NOTED(&call, 328, FRAME_C, 0x7, ENTER_CORE(&call, 328, FRAME_C));
+    return NOTED(&call, 364, FRAME_C, 0x7, ENTER_CORE(&call, 364, FRAME_C));
 }
 C_NAMES(File_seek);
 
@@ -5176,7 +5522,7 @@ int PMPI_File_get_position(MPI_File fh, MPI_Offset *offset) {
     struct frame_call call;
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)offset;
-    return NOTED(&call, 329, FRAME_C, 0x1, ENTER_CORE(&call, 329, FRAME_C));
+    return NOTED(&call, 365, FRAME_C, 0x1, ENTER_CORE(&call, 365, FRAME_C));
 }
 C_NAMES(File_get_position);
 
@@ -5185,7 +5531,7 @@ int PMPI_File_get_byte_offset(MPI_File fh, MPI_Offset offset, MPI_Offset *disp) 
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)offset;
     call.args[2] = (intptr_t)disp;
-    return NOTED(&call, 330, FRAME_C, 0x3, ENTER_CORE(&call, 330, FRAME_C));
+    return NOTED(&call, 366, FRAME_C, 0x3, ENTER_CORE(&call, 366, FRAME_C));
 }
 C_NAMES(File_get_byte_offset);
 
@@ -5194,7 +5540,7 @@ int PMPI_File_seek_shared(MPI_File fh, MPI_Offset offset, int whence) {
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)offset;
     call.args[2] = (intptr_t)whence;
-    return NOTED(&call, 331, FRAME_C, 0x7, ENTER_CORE(&call, 331, FRAME_C));
+    return NOTED(&call, 367, FRAME_C, 0x7, ENTER_CORE(&call, 367, FRAME_C));
 }
 C_NAMES(File_seek_shared);
 
@@ -5202,7 +5548,7 @@ int PMPI_File_get_position_shared(MPI_File fh, MPI_Offset *offset) {
     struct frame_call call;
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)offset;
-    return NOTED(&call, 332, FRAME_C, 0x1, ENTER_CORE(&call, 332, FRAME_C));
+    return NOTED(&call, 368, FRAME_C, 0x1, ENTER_CORE(&call, 368, FRAME_C));
 }
 C_NAMES(File_get_position_shared);
 
@@ -5214,7 +5560,7 @@ int PMPI_File_read_at(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_
     call.args[3] = (intptr_t)count;
     call.args[4] = (intptr_t)datatype;
     call.args[5] = (intptr_t)c_status(status);
-    return NOTED(&call, 333, FRAME_C, 0x1f, ENTER_CORE(&call, 333, FRAME_C));
+    return NOTED(&call, 369, FRAME_C, 0x1f, ENTER_CORE(&call, 369, FRAME_C));
 }
 C_NAMES(File_read_at);
 
@@ -5226,7 +5572,7 @@ int PMPI_File_read_at_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count cou
     call.args[3] = (intptr_t)count;
     call.args[4] = (intptr_t)datatype;
     call.args[5] = (intptr_t)c_status(status);
-    return NOTED(&call, 333, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 333, FRAME_LARGE_C));
+    return NOTED(&call, 369, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 369, FRAME_LARGE_C));
 }
 C_NAMES(File_read_at_c);
 
@@ -5238,7 +5584,7 @@ int PMPI_File_iread_at(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI
     call.args[3] = (intptr_t)count;
     call.args[4] = (intptr_t)datatype;
     call.args[5] = (intptr_t)request;
-    return NOTED(&call, 334, FRAME_C, 0x1f, ENTER_CORE(&call, 334, FRAME_C));
+    return NOTED(&call, 370, FRAME_C, 0x1f, ENTER_CORE(&call, 370, FRAME_C));
 }
 C_NAMES(File_iread_at);
 
@@ -5250,7 +5596,7 @@ int PMPI_File_iread_at_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count co
     call.args[3] = (intptr_t)count;
     call.args[4] = (intptr_t)datatype;
     call.args[5] = (intptr_t)request;
-    return NOTED(&call, 334, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 334, FRAME_LARGE_C));
+    return NOTED(&call, 370, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 370, FRAME_LARGE_C));
 }
 C_NAMES(File_iread_at_c);
 
@@ -5262,7 +5608,7 @@ int PMPI_File_write_at(MPI_File fh, MPI_Offset offset, const void *buf, int coun
     call.args[3] = (intptr_t)count;
     call.args[4] = (intptr_t)datatype;
     call.args[5] = (intptr_t)c_status(status);
-    return NOTED(&call, 335, FRAME_C, 0x1f, ENTER_CORE(&call, 335, FRAME_C));
+    return NOTED(&call, 371, FRAME_C, 0x1f, ENTER_CORE(&call, 371, FRAME_C));
 }
 C_NAMES(File_write_at);
 
@@ -5274,7 +5620,7 @@ int PMPI_File_write_at_c(MPI_File fh, MPI_Offset offset, const void *buf, MPI_Co
     call.args[3] = (intptr_t)count;
     call.args[4] = (intptr_t)datatype;
     call.args[5] = (intptr_t)c_status(status);
-    return NOTED(&call, 335, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 335, FRAME_LARGE_C));
+    return NOTED(&call, 371, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 371, FRAME_LARGE_C));
 }
 C_NAMES(File_write_at_c);
 
@@ -5286,7 +5632,7 @@ int PMPI_File_iwrite_at(MPI_File fh, MPI_Offset offset, const void *buf, int cou
     call.args[3] = (intptr_t)count;
     call.args[4] = (intptr_t)datatype;
     call.args[5] = (intptr_t)request;
-    return NOTED(&call, 336, FRAME_C, 0x1f, ENTER_CORE(&call, 336, FRAME_C));
+    return NOTED(&call, 372, FRAME_C, 0x1f, ENTER_CORE(&call, 372, FRAME_C));
 }
 C_NAMES(File_iwrite_at);
 
@@ -5298,7 +5644,7 @@ int PMPI_File_iwrite_at_c(MPI_File fh, MPI_Offset offset, const void *buf, MPI_C
     call.args[3] = (intptr_t)count;
     call.args[4] = (intptr_t)datatype;
     call.args[5] = (intptr_t)request;
-    return NOTED(&call, 336, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 336, FRAME_LARGE_C));
+    return NOTED(&call, 372, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 372, FRAME_LARGE_C));
 }
 C_NAMES(File_iwrite_at_c);
 
@@ -5310,7 +5656,7 @@ int PMPI_File_read_at_all(MPI_File fh, MPI_Offset offset, void *buf, int count, 
     call.args[3] = (intptr_t)count;
     call.args[4] = (intptr_t)datatype;
     call.args[5] = (intptr_t)c_status(status);
-    return NOTED(&call, 337, FRAME_C, 0x1f, ENTER_CORE(&call, 337, FRAME_C));
+    return NOTED(&call, 373, FRAME_C, 0x1f, ENTER_CORE(&call, 373, FRAME_C));
 }
 C_NAMES(File_read_at_all);
 
@@ -5322,7 +5668,7 @@ int PMPI_File_read_at_all_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count
     call.args[3] = (intptr_t)count;
     call.args[4] = (intptr_t)datatype;
     call.args[5] = (intptr_t)c_status(status);
-    return NOTED(&call, 337, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 337, FRAME_LARGE_C));
+    return NOTED(&call, 373, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 373, FRAME_LARGE_C));
 }
 C_NAMES(File_read_at_all_c);
 
@@ -5334,7 +5680,7 @@ int PMPI_File_iread_at_all(MPI_File fh, MPI_Offset offset, void *buf, int count,
     call.args[3] = (intptr_t)count;
     call.args[4] = (intptr_t)datatype;
     call.args[5] = (intptr_t)request;
-    return NOTED(&call, 338, FRAME_C, 0x1f, ENTER_CORE(&call, 338, FRAME_C));
+    return NOTED(&call, 374, FRAME_C, 0x1f, ENTER_CORE(&call, 374, FRAME_C));
 }
 C_NAMES(File_iread_at_all);
 
@@ -5346,7 +5692,7 @@ int PMPI_File_iread_at_all_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Coun
     call.args[3] = (intptr_t)count;
     call.args[4] = (intptr_t)datatype;
     call.args[5] = (intptr_t)request;
-    return NOTED(&call, 338, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 338, FRAME_LARGE_C));
+    return NOTED(&call, 374, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 374, FRAME_LARGE_C));
 }
 C_NAMES(File_iread_at_all_c);
 
@@ -5358,7 +5704,7 @@ int PMPI_File_write_at_all(MPI_File fh, MPI_Offset offset, const void *buf, int 
     call.args[3] = (intptr_t)count;
     call.args[4] = (intptr_t)datatype;
     call.args[5] = (intptr_t)c_status(status);
-    return NOTED(&call, 339, FRAME_C, 0x1f, ENTER_CORE(&call, 339, FRAME_C));
+    return NOTED(&call, 375, FRAME_C, 0x1f, ENTER_CORE(&call, 375, FRAME_C));
 }
 C_NAMES(File_write_at_all);
 
@@ -5370,7 +5716,7 @@ int PMPI_File_write_at_all_c(MPI_File fh, MPI_Offset offset, const void *buf, MP
     call.args[3] = (intptr_t)count;
     call.args[4] = (intptr_t)datatype;
     call.args[5] = (intptr_t)c_status(status);
-    return NOTED(&call, 339, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 339, FRAME_LARGE_C));
+    return NOTED(&call, 375, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 375, FRAME_LARGE_C));
 }
 C_NAMES(File_write_at_all_c);
 
@@ -5382,7 +5728,7 @@ int PMPI_File_iwrite_at_all(MPI_File fh, MPI_Offset offset, const void *buf, int
     call.args[3] = (intptr_t)count;
     call.args[4] = (intptr_t)datatype;
     call.args[5] = (intptr_t)request;
-    return NOTED(&call, 340, FRAME_C, 0x1f, ENTER_CORE(&call, 340, FRAME_C));
+    return NOTED(&call, 376, FRAME_C, 0x1f, ENTER_CORE(&call, 376, FRAME_C));
 }
 C_NAMES(File_iwrite_at_all);
 
@@ -5394,7 +5740,7 @@ int PMPI_File_iwrite_at_all_c(MPI_File fh, MPI_Offset offset, const void *buf, M
     call.args[3] = (intptr_t)count;
     call.args[4] = (intptr_t)datatype;
     call.args[5] = (intptr_t)request;
-    return NOTED(&call, 340, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 340, FRAME_LARGE_C));
+    return NOTED(&call, 376, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 376, FRAME_LARGE_C));
 }
 C_NAMES(File_iwrite_at_all_c);
 
@@ -5405,7 +5751,7 @@ int PMPI_File_read(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)c_status(status);
-    return NOTED(&call, 341, FRAME_C, 0xf, ENTER_CORE(&call, 341, FRAME_C));
+    return NOTED(&call, 377, FRAME_C, 0xf, ENTER_CORE(&call, 377, FRAME_C));
 }
 C_NAMES(File_read);
 
@@ -5416,7 +5762,7 @@ int PMPI_File_read_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datat
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)c_status(status);
-    return NOTED(&call, 341, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 341, FRAME_LARGE_C));
+    return NOTED(&call, 377, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 377, FRAME_LARGE_C));
 }
 C_NAMES(File_read_c);
 
@@ -5427,7 +5773,7 @@ int PMPI_File_iread(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MP
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)request;
-    return NOTED(&call, 342, FRAME_C, 0xf, ENTER_CORE(&call, 342, FRAME_C));
+    return NOTED(&call, 378, FRAME_C, 0xf, ENTER_CORE(&call, 378, FRAME_C));
 }
 C_NAMES(File_iread);
 
@@ -5438,7 +5784,7 @@ int PMPI_File_iread_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype data
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)request;
-    return NOTED(&call, 342, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 342, FRAME_LARGE_C));
+    return NOTED(&call, 378, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 378, FRAME_LARGE_C));
 }
 C_NAMES(File_iread_c);
 
@@ -5449,7 +5795,7 @@ int PMPI_File_write(MPI_File fh, const void *buf, int count, MPI_Datatype dataty
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)c_status(status);
-    return NOTED(&call, 343, FRAME_C, 0xf, ENTER_CORE(&call, 343, FRAME_C));
+    return NOTED(&call, 379, FRAME_C, 0xf, ENTER_CORE(&call, 379, FRAME_C));
 }
 C_NAMES(File_write);
 
@@ -5460,7 +5806,7 @@ int PMPI_File_write_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatyp
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)c_status(status);
-    return NOTED(&call, 343, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 343, FRAME_LARGE_C));
+    return NOTED(&call, 379, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 379, FRAME_LARGE_C));
 }
 C_NAMES(File_write_c);
 
@@ -5471,7 +5817,7 @@ int PMPI_File_iwrite(MPI_File fh, const void *buf, int count, MPI_Datatype datat
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)request;
-    return NOTED(&call, 344, FRAME_C, 0xf, ENTER_CORE(&call, 344, FRAME_C));
+    return NOTED(&call, 380, FRAME_C, 0xf, ENTER_CORE(&call, 380, FRAME_C));
 }
 C_NAMES(File_iwrite);
 
@@ -5482,7 +5828,7 @@ int PMPI_File_iwrite_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Dataty
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)request;
-    return NOTED(&call, 344, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 344, FRAME_LARGE_C));
+    return NOTED(&call, 380, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 380, FRAME_LARGE_C));
 }
 C_NAMES(File_iwrite_c);
 
@@ -5493,7 +5839,7 @@ int PMPI_File_read_all(MPI_File fh, void *buf, int count, MPI_Datatype datatype,
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)c_status(status);
-    return NOTED(&call, 345, FRAME_C, 0xf, ENTER_CORE(&call, 345, FRAME_C));
+    return NOTED(&call, 381, FRAME_C, 0xf, ENTER_CORE(&call, 381, FRAME_C));
 }
 C_NAMES(File_read_all);
 
@@ -5504,7 +5850,7 @@ int PMPI_File_read_all_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype d
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)c_status(status);
-    return NOTED(&call, 345, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 345, FRAME_LARGE_C));
+    return NOTED(&call, 381, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 381, FRAME_LARGE_C));
 }
 C_NAMES(File_read_all_c);
 
@@ -5515,7 +5861,7 @@ int PMPI_File_iread_all(MPI_File fh, void *buf, int count, MPI_Datatype datatype
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)request;
-    return NOTED(&call, 346, FRAME_C, 0xf, ENTER_CORE(&call, 346, FRAME_C));
+    return NOTED(&call, 382, FRAME_C, 0xf, ENTER_CORE(&call, 382, FRAME_C));
 }
 C_NAMES(File_iread_all);
 
@@ -5526,7 +5872,7 @@ int PMPI_File_iread_all_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype 
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)request;
-    return NOTED(&call, 346, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 346, FRAME_LARGE_C));
+    return NOTED(&call, 382, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 382, FRAME_LARGE_C));
 }
 C_NAMES(File_iread_all_c);
 
@@ -5537,7 +5883,7 @@ int PMPI_File_write_all(MPI_File fh, const void *buf, int count, MPI_Datatype da
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)c_status(status);
-    return NOTED(&call, 347, FRAME_C, 0xf, ENTER_CORE(&call, 347, FRAME_C));
+    return NOTED(&call, 383, FRAME_C, 0xf, ENTER_CORE(&call, 383, FRAME_C));
 }
 C_NAMES(File_write_all);
 
@@ -5548,7 +5894,7 @@ int PMPI_File_write_all_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Dat
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)c_status(status);
-    return NOTED(&call, 347, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 347, FRAME_LARGE_C));
+    return NOTED(&call, 383, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 383, FRAME_LARGE_C));
 }
 C_NAMES(File_write_all_c);
 
@@ -5559,7 +5905,7 @@ int PMPI_File_iwrite_all(MPI_File fh, const void *buf, int count, MPI_Datatype d
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)request;
-    return NOTED(&call, 348, FRAME_C, 0xf, ENTER_CORE(&call, 348, FRAME_C));
+    return NOTED(&call, 384, FRAME_C, 0xf, ENTER_CORE(&call, 384, FRAME_C));
 }
 C_NAMES(File_iwrite_all);
 
@@ -5570,7 +5916,7 @@ int PMPI_File_iwrite_all_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Da
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)request;
-    return NOTED(&call, 348, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 348, FRAME_LARGE_C));
+    return NOTED(&call, 384, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 384, FRAME_LARGE_C));
 }
 C_NAMES(File_iwrite_all_c);
 
@@ -5581,7 +5927,7 @@ int PMPI_File_read_shared(MPI_File fh, void *buf, int count, MPI_Datatype dataty
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)c_status(status);
-    return NOTED(&call, 349, FRAME_C, 0xf, ENTER_CORE(&call, 349, FRAME_C));
+    return NOTED(&call, 385, FRAME_C, 0xf, ENTER_CORE(&call, 385, FRAME_C));
 }
 C_NAMES(File_read_shared);
 
@@ -5592,7 +5938,7 @@ int PMPI_File_read_shared_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatyp
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)c_status(status);
-    return NOTED(&call, 349, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 349, FRAME_LARGE_C));
+    return NOTED(&call, 385, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 385, FRAME_LARGE_C));
 }
 C_NAMES(File_read_shared_c);
 
@@ -5603,7 +5949,7 @@ int PMPI_File_iread_shared(MPI_File fh, void *buf, int count, MPI_Datatype datat
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)request;
-    return NOTED(&call, 350, FRAME_C, 0xf, ENTER_CORE(&call, 350, FRAME_C));
+    return NOTED(&call, 386, FRAME_C, 0xf, ENTER_CORE(&call, 386, FRAME_C));
 }
 C_NAMES(File_iread_shared);
 
@@ -5614,7 +5960,7 @@ int PMPI_File_iread_shared_c(MPI_File fh, void *buf, MPI_Count count, MPI_Dataty
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)request;
-    return NOTED(&call, 350, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 350, FRAME_LARGE_C));
+    return NOTED(&call, 386, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 386, FRAME_LARGE_C));
 }
 C_NAMES(File_iread_shared_c);
 
@@ -5625,7 +5971,7 @@ int PMPI_File_write_shared(MPI_File fh, const void *buf, int count, MPI_Datatype
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)c_status(status);
-    return NOTED(&call, 351, FRAME_C, 0xf, ENTER_CORE(&call, 351, FRAME_C));
+    return NOTED(&call, 387, FRAME_C, 0xf, ENTER_CORE(&call, 387, FRAME_C));
 }
 C_NAMES(File_write_shared);
 
@@ -5636,7 +5982,7 @@ int PMPI_File_write_shared_c(MPI_File fh, const void *buf, MPI_Count count, MPI_
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)c_status(status);
-    return NOTED(&call, 351, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 351, FRAME_LARGE_C));
+    return NOTED(&call, 387, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 387, FRAME_LARGE_C));
 }
 C_NAMES(File_write_shared_c);
 
@@ -5647,7 +5993,7 @@ int PMPI_File_iwrite_shared(MPI_File fh, const void *buf, int count, MPI_Datatyp
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)request;
-    return NOTED(&call, 352, FRAME_C, 0xf, ENTER_CORE(&call, 352, FRAME_C));
+    return NOTED(&call, 388, FRAME_C, 0xf, ENTER_CORE(&call, 388, FRAME_C));
 }
 C_NAMES(File_iwrite_shared);
 
@@ -5658,7 +6004,7 @@ int PMPI_File_iwrite_shared_c(MPI_File fh, const void *buf, MPI_Count count, MPI
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)request;
-    return NOTED(&call, 352, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 352, FRAME_LARGE_C));
+    return NOTED(&call, 388, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 388, FRAME_LARGE_C));
 }
 C_NAMES(File_iwrite_shared_c);
 
@@ -5669,7 +6015,7 @@ int PMPI_File_read_ordered(MPI_File fh, void *buf, int count, MPI_Datatype datat
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)c_status(status);
-    return NOTED(&call, 353, FRAME_C, 0xf, ENTER_CORE(&call, 353, FRAME_C));
+    return NOTED(&call, 389, FRAME_C, 0xf, ENTER_CORE(&call, 389, FRAME_C));
 }
 C_NAMES(File_read_ordered);
 
@@ -5680,7 +6026,7 @@ int PMPI_File_read_ordered_c(MPI_File fh, void *buf, MPI_Count count, MPI_Dataty
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)c_status(status);
-    return NOTED(&call, 353, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 353, FRAME_LARGE_C));
+    return NOTED(&call, 389, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 389, FRAME_LARGE_C));
 }
 C_NAMES(File_read_ordered_c);
 
@@ -5691,7 +6037,7 @@ int PMPI_File_write_ordered(MPI_File fh, const void *buf, int count, MPI_Datatyp
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)c_status(status);
-    return NOTED(&call, 354, FRAME_C, 0xf, ENTER_CORE(&call, 354, FRAME_C));
+    return NOTED(&call, 390, FRAME_C, 0xf, ENTER_CORE(&call, 390, FRAME_C));
 }
 C_NAMES(File_write_ordered);
 
@@ -5702,7 +6048,7 @@ int PMPI_File_write_ordered_c(MPI_File fh, const void *buf, MPI_Count count, MPI
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)c_status(status);
-    return NOTED(&call, 354, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 354, FRAME_LARGE_C));
+    return NOTED(&call, 390, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 390, FRAME_LARGE_C));
 }
 C_NAMES(File_write_ordered_c);
 
@@ -5713,7 +6059,7 @@ int PMPI_File_read_at_all_begin(MPI_File fh, MPI_Offset offset, void *buf, int c
     call.args[2] = (intptr_t)buf;
     call.args[3] = (intptr_t)count;
     call.args[4] = (intptr_t)datatype;
-    return NOTED(&call, 355, FRAME_C, 0x1f, ENTER_CORE(&call, 355, FRAME_C));
+    return NOTED(&call, 391, FRAME_C, 0x1f, ENTER_CORE(&call, 391, FRAME_C));
 }
 C_NAMES(File_read_at_all_begin);
 
@@ -5724,7 +6070,7 @@ int PMPI_File_read_at_all_begin_c(MPI_File fh, MPI_Offset offset, void *buf, MPI
     call.args[2] = (intptr_t)buf;
     call.args[3] = (intptr_t)count;
     call.args[4] = (intptr_t)datatype;
-    return NOTED(&call, 355, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 355, FRAME_LARGE_C));
+    return NOTED(&call, 391, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 391, FRAME_LARGE_C));
 }
 C_NAMES(File_read_at_all_begin_c);
 
@@ -5733,7 +6079,7 @@ int PMPI_File_read_at_all_end(MPI_File fh, void *buf, MPI_Status *status) {
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)buf;
     call.args[2] = (intptr_t)c_status(status);
-    return NOTED(&call, 356, FRAME_C, 0x3, ENTER_CORE(&call, 356, FRAME_C));
+    return NOTED(&call, 392, FRAME_C, 0x3, ENTER_CORE(&call, 392, FRAME_C));
 }
 C_NAMES(File_read_at_all_end);
 
@@ -5744,7 +6090,7 @@ int PMPI_File_write_at_all_begin(MPI_File fh, MPI_Offset offset, const void *buf
     call.args[2] = (intptr_t)buf;
     call.args[3] = (intptr_t)count;
     call.args[4] = (intptr_t)datatype;
-    return NOTED(&call, 357, FRAME_C, 0x1f, ENTER_CORE(&call, 357, FRAME_C));
+    return NOTED(&call, 393, FRAME_C, 0x1f, ENTER_CORE(&call, 393, FRAME_C));
 }
 C_NAMES(File_write_at_all_begin);
 
@@ -5755,7 +6101,7 @@ int PMPI_File_write_at_all_begin_c(MPI_File fh, MPI_Offset offset, const void *b
     call.args[2] = (intptr_t)buf;
     call.args[3] = (intptr_t)count;
     call.args[4] = (intptr_t)datatype;
-    return NOTED(&call, 357, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 357, FRAME_LARGE_C));
+    return NOTED(&call, 393, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 393, FRAME_LARGE_C));
 }
 C_NAMES(File_write_at_all_begin_c);
 
@@ -5764,7 +6110,7 @@ int PMPI_File_write_at_all_end(MPI_File fh, const void *buf, MPI_Status *status)
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)buf;
     call.args[2] = (intptr_t)c_status(status);
-    return NOTED(&call, 358, FRAME_C, 0x3, ENTER_CORE(&call, 358, FRAME_C));
+    return NOTED(&call, 394, FRAME_C, 0x3, ENTER_CORE(&call, 394, FRAME_C));
 }
 C_NAMES(File_write_at_all_end);
 
@@ -5774,7 +6120,7 @@ int PMPI_File_read_all_begin(MPI_File fh, void *buf, int count, MPI_Datatype dat
     call.args[1] = (intptr_t)buf;
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
-    return NOTED(&call, 359, FRAME_C, 0xf, ENTER_CORE(&call, 359, FRAME_C));
+    return NOTED(&call, 395, FRAME_C, 0xf, ENTER_CORE(&call, 395, FRAME_C));
 }
 C_NAMES(File_read_all_begin);
 
@@ -5784,7 +6130,7 @@ int PMPI_File_read_all_begin_c(MPI_File fh, void *buf, MPI_Count count, MPI_Data
     call.args[1] = (intptr_t)buf;
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
-    return NOTED(&call, 359, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 359, FRAME_LARGE_C));
+    return NOTED(&call, 395, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 395, FRAME_LARGE_C));
 }
 C_NAMES(File_read_all_begin_c);
 
@@ -5793,7 +6139,7 @@ int PMPI_File_read_all_end(MPI_File fh, void *buf, MPI_Status *status) {
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)buf;
     call.args[2] = (intptr_t)c_status(status);
-    return NOTED(&call, 360, FRAME_C, 0x3, ENTER_CORE(&call, 360, FRAME_C));
+    return NOTED(&call, 396, FRAME_C, 0x3, ENTER_CORE(&call, 396, FRAME_C));
 }
 C_NAMES(File_read_all_end);
 
@@ -5803,7 +6149,7 @@ int PMPI_File_write_all_begin(MPI_File fh, const void *buf, int count, MPI_Datat
     call.args[1] = (intptr_t)buf;
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
-    return NOTED(&call, 361, FRAME_C, 0xf, ENTER_CORE(&call, 361, FRAME_C));
+    return NOTED(&call, 397, FRAME_C, 0xf, ENTER_CORE(&call, 397, FRAME_C));
 }
 C_NAMES(File_write_all_begin);
 
@@ -5813,7 +6159,7 @@ int PMPI_File_write_all_begin_c(MPI_File fh, const void *buf, MPI_Count count, M
     call.args[1] = (intptr_t)buf;
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
-    return NOTED(&call, 361, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 361, FRAME_LARGE_C));
+    return NOTED(&call, 397, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 397, FRAME_LARGE_C));
 }
 C_NAMES(File_write_all_begin_c);
 
@@ -5822,7 +6168,7 @@ int PMPI_File_write_all_end(MPI_File fh, const void *buf, MPI_Status *status) {
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)buf;
     call.args[2] = (intptr_t)c_status(status);
-    return NOTED(&call, 362, FRAME_C, 0x3, ENTER_CORE(&call, 362, FRAME_C));
+    return NOTED(&call, 398, FRAME_C, 0x3, ENTER_CORE(&call, 398, FRAME_C));
 }
 C_NAMES(File_write_all_end);
 
@@ -5832,7 +6178,7 @@ int PMPI_File_read_ordered_begin(MPI_File fh, void *buf, int count, MPI_Datatype
     call.args[1] = (intptr_t)buf;
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
-    return NOTED(&call, 363, FRAME_C, 0xf, ENTER_CORE(&call, 363, FRAME_C));
+    return NOTED(&call, 399, FRAME_C, 0xf, ENTER_CORE(&call, 399, FRAME_C));
 }
 C_NAMES(File_read_ordered_begin);
 
@@ -5842,7 +6188,7 @@ int PMPI_File_read_ordered_begin_c(MPI_File fh, void *buf, MPI_Count count, MPI_
     call.args[1] = (intptr_t)buf;
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
-    return NOTED(&call, 363, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 363, FRAME_LARGE_C));
+    return NOTED(&call, 399, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 399, FRAME_LARGE_C));
 }
 C_NAMES(File_read_ordered_begin_c);
 
@@ -5851,7 +6197,7 @@ int PMPI_File_read_ordered_end(MPI_File fh, void *buf, MPI_Status *status) {
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)buf;
     call.args[2] = (intptr_t)c_status(status);
-    return NOTED(&call, 364, FRAME_C, 0x3, ENTER_CORE(&call, 364, FRAME_C));
+    return NOTED(&call, 400, FRAME_C, 0x3, ENTER_CORE(&call, 400, FRAME_C));
 }
 C_NAMES(File_read_ordered_end);
 
@@ -5861,7 +6207,7 @@ int PMPI_File_write_ordered_begin(MPI_File fh, const void *buf, int count, MPI_D
     call.args[1] = (intptr_t)buf;
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
-    return NOTED(&call, 365, FRAME_C, 0xf, ENTER_CORE(&call, 365, FRAME_C));
+    return NOTED(&call, 401, FRAME_C, 0xf, ENTER_CORE(&call, 401, FRAME_C));
 }
 C_NAMES(File_write_ordered_begin);
 
@@ -5871,7 +6217,7 @@ int PMPI_File_write_ordered_begin_c(MPI_File fh, const void *buf, MPI_Count coun
     call.args[1] = (intptr_t)buf;
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
-    return NOTED(&call, 365, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 365, FRAME_LARGE_C));
+    return NOTED(&call, 401, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 401, FRAME_LARGE_C));
 }
 C_NAMES(File_write_ordered_begin_c);
 
@@ -5880,7 +6226,7 @@ int PMPI_File_write_ordered_end(MPI_File fh, const void *buf, MPI_Status *status
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)buf;
     call.args[2] = (intptr_t)c_status(status);
-    return NOTED(&call, 366, FRAME_C, 0x3, ENTER_CORE(&call, 366, FRAME_C));
+    return NOTED(&call, 402, FRAME_C, 0x3, ENTER_CORE(&call, 402, FRAME_C));
 }
 C_NAMES(File_write_ordered_end);
 
@@ -5890,14 +6236,14 @@ int PMPI_Keyval_create(MPI_Copy_function *copy_fn, MPI_Delete_function *delete_f
     call.args[1] = (intptr_t)delete_fn;
     call.args[2] = (intptr_t)keyval;
     call.args[3] = (intptr_t)extra_state;
-    return NOTED(&call, 367, FRAME_C, 0x0, ENTER_CORE(&call, 367, FRAME_C));
+    return NOTED(&call, 403, FRAME_C, 0x0, ENTER_CORE(&call, 403, FRAME_C));
 }
 C_NAMES(Keyval_create);
 
 int PMPI_Keyval_free(int *keyval) {
     struct frame_call call;
     call.args[0] = (intptr_t)keyval;
-    return NOTED(&call, 368, FRAME_C, 0x0, ENTER_CORE(&call, 368, FRAME_C));
+    return NOTED(&call, 404, FRAME_C, 0x0, ENTER_CORE(&call, 404, FRAME_C));
 }
 C_NAMES(Keyval_free);
 
@@ -5906,7 +6252,7 @@ int PMPI_Attr_put(MPI_Comm comm, int keyval, void *attribute_val) {
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)keyval;
     call.args[2] = (intptr_t)attribute_val;
-    return NOTED(&call, 369, FRAME_C, 0x3, ENTER_CORE(&call, 369, FRAME_C));
+    return NOTED(&call, 405, FRAME_C, 0x3, ENTER_CORE(&call, 405, FRAME_C));
 }
 C_NAMES(Attr_put);
 
@@ -5916,7 +6262,7 @@ int PMPI_Attr_get(MPI_Comm comm, int keyval, void *attribute_val, int *flag) {
     call.args[1] = (intptr_t)keyval;
     call.args[2] = (intptr_t)attribute_val;
     call.args[3] = (intptr_t)flag;
-    return NOTED(&call, 370, FRAME_C, 0x3, ENTER_CORE(&call, 370, FRAME_C));
+    return NOTED(&call, 406, FRAME_C, 0x3, ENTER_CORE(&call, 406, FRAME_C));
 }
 C_NAMES(Attr_get);
 
@@ -5924,7 +6270,7 @@ int PMPI_Attr_delete(MPI_Comm comm, int keyval) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)keyval;
-    return NOTED(&call, 371, FRAME_C, 0x3, ENTER_CORE(&call, 371, FRAME_C));
+    return NOTED(&call, 407, FRAME_C, 0x3, ENTER_CORE(&call, 407, FRAME_C));
 }
 C_NAMES(Attr_delete);
 
@@ -5934,7 +6280,7 @@ int PMPI_Errhandler_create(MPI_Comm_errhandler_function *comm_errhandler_fn, MPI
     struct frame_call call;
     call.args[0] = (intptr_t)comm_errhandler_fn;
     call.args[1] = (intptr_t)errhandler;
-    return NOTED(&call, 372, FRAME_C, 0x0, ENTER_CORE(&call, 372, FRAME_C));
+    return NOTED(&call, 408, FRAME_C, 0x0, ENTER_CORE(&call, 408, FRAME_C));
 }
 C_NAMES(Errhandler_create);
 #endif
@@ -5945,7 +6291,7 @@ int PMPI_Errhandler_set(MPI_Comm comm, MPI_Errhandler errhandler) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)errhandler;
-    return NOTED(&call, 373, FRAME_C, 0x3, ENTER_CORE(&call, 373, FRAME_C));
+    return NOTED(&call, 409, FRAME_C, 0x3, ENTER_CORE(&call, 409, FRAME_C));
 }
 C_NAMES(Errhandler_set);
 #endif
@@ -5956,7 +6302,7 @@ int PMPI_Errhandler_get(MPI_Comm comm, MPI_Errhandler *errhandler) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)errhandler;
-    return NOTED(&call, 374, FRAME_C, 0x1, ENTER_CORE(&call, 374, FRAME_C));
+    return NOTED(&call, 410, FRAME_C, 0x1, ENTER_CORE(&call, 410, FRAME_C));
 }
 C_NAMES(Errhandler_get);
 #endif
@@ -5970,7 +6316,7 @@ int PMPI_Type_hvector(int count, int blocklength, MPI_Aint stride, MPI_Datatype 
     call.args[2] = (intptr_t)stride;
     call.args[3] = (intptr_t)oldtype;
     call.args[4] = (intptr_t)newtype;
-    return NOTED(&call, 375, FRAME_C, 0xf, ENTER_CORE(&call, 375, FRAME_C));
+    return NOTED(&call, 411, FRAME_C, 0xf, ENTER_CORE(&call, 411, FRAME_C));
 }
 C_NAMES(Type_hvector);
 #endif
@@ -5984,7 +6330,7 @@ int PMPI_Type_hindexed(int count, int array_of_blocklengths[], MPI_Aint array_of
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)oldtype;
     call.args[4] = (intptr_t)newtype;
-    return NOTED(&call, 376, FRAME_C, 0x9, ENTER_CORE(&call, 376, FRAME_C));
+    return NOTED(&call, 412, FRAME_C, 0x9, ENTER_CORE(&call, 412, FRAME_C));
 }
 C_NAMES(Type_hindexed);
 #endif
@@ -5998,7 +6344,7 @@ int PMPI_Type_struct(int count, int array_of_blocklengths[], MPI_Aint array_of_d
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)array_of_types;
     call.args[4] = (intptr_t)newtype;
-    return NOTED(&call, 377, FRAME_C, 0x1, ENTER_CORE(&call, 377, FRAME_C));
+    return NOTED(&call, 413, FRAME_C, 0x1, ENTER_CORE(&call, 413, FRAME_C));
 }
 C_NAMES(Type_struct);
 #endif
@@ -6009,7 +6355,7 @@ int PMPI_Type_extent(MPI_Datatype datatype, MPI_Aint *extent) {
     struct frame_call call;
     call.args[0] = (intptr_t)datatype;
     call.args[1] = (intptr_t)extent;
-    return NOTED(&call, 378, FRAME_C, 0x1, ENTER_CORE(&call, 378, FRAME_C));
+    return NOTED(&call, 414, FRAME_C, 0x1, ENTER_CORE(&call, 414, FRAME_C));
 }
 C_NAMES(Type_extent);
 #endif
@@ -6020,7 +6366,7 @@ int PMPI_Type_lb(MPI_Datatype datatype, MPI_Aint *displacement) {
     struct frame_call call;
     call.args[0] = (intptr_t)datatype;
     call.args[1] = (intptr_t)displacement;
-    return NOTED(&call, 379, FRAME_C, 0x1, ENTER_CORE(&call, 379, FRAME_C));
+    return NOTED(&call, 415, FRAME_C, 0x1, ENTER_CORE(&call, 415, FRAME_C));
 }
 C_NAMES(Type_lb);
 #endif
@@ -6031,7 +6377,520 @@ int PMPI_Type_ub(MPI_Datatype datatype, MPI_Aint *displacement) {
     struct frame_call call;
     call.args[0] = (intptr_t)datatype;
     call.args[1] = (intptr_t)displacement;
-    return NOTED(&call, 380, FRAME_C, 0x1, ENTER_CORE(&call, 380, FRAME_C));
+    return NOTED(&call, 416, FRAME_C, 0x1, ENTER_CORE(&call, 416, FRAME_C));
 }
 C_NAMES(Type_ub);
 #endif
+
+#ifdef ABI_IS_OPENMPI
+
+int PMPI_Session_set_info(MPI_Session session, MPI_Info info) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)session;
+    call.args[1] = (intptr_t)info;
+    return NOTED(&call, 417, FRAME_C, 0x3, ENTER_CORE(&call, 417, FRAME_C));
+}
+C_NAMES(Session_set_info);
+#endif
+
+#ifdef ABI_IS_STANDARD
+
+int PMPI_Psend_init_c(const void *buf, int partitions, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)buf;
+    call.args[1] = (intptr_t)partitions;
+    call.args[2] = (intptr_t)count;
+    call.args[3] = (intptr_t)datatype;
+    call.args[4] = (intptr_t)dest;
+    call.args[5] = (intptr_t)tag;
+    call.args[6] = (intptr_t)comm;
+    call.args[7] = (intptr_t)info;
+    call.args[8] = (intptr_t)request;
+    return NOTED(&call, 418, FRAME_C, 0xff, ENTER_CORE(&call, 418, FRAME_C));
+}
+C_NAMES(Psend_init_c);
+#endif
+
+#ifdef ABI_IS_STANDARD
+
+int PMPI_Precv_init_c(void *buf, int partitions, MPI_Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)buf;
+    call.args[1] = (intptr_t)partitions;
+    call.args[2] = (intptr_t)count;
+    call.args[3] = (intptr_t)datatype;
+    call.args[4] = (intptr_t)source;
+    call.args[5] = (intptr_t)tag;
+    call.args[6] = (intptr_t)comm;
+    call.args[7] = (intptr_t)info;
+    call.args[8] = (intptr_t)request;
+    return NOTED(&call, 419, FRAME_C, 0xff, ENTER_CORE(&call, 419, FRAME_C));
+}
+C_NAMES(Precv_init_c);
+#endif
+
+int PMPI_T_init_thread(int required, int *provided) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)required;
+    call.args[1] = (intptr_t)provided;
+    return NOTED(&call, 420, FRAME_C, 0x1, ENTER_CORE(&call, 420, FRAME_C));
+}
+C_NAMES(T_init_thread);
+
+int PMPI_T_finalize(void) {
+    struct frame_call call;
+    return NOTED(&call, 421, FRAME_C, 0x0, ENTER_CORE(&call, 421, FRAME_C));
+}
+C_NAMES(T_finalize);
+
+int PMPI_T_enum_get_info(MPI_T_enum enumtype, int *num, char *name, int *name_len) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)enumtype;
+    call.args[1] = (intptr_t)num;
+    call.args[2] = (intptr_t)name;
+    call.args[3] = (intptr_t)name_len;
+    return NOTED(&call, 422, FRAME_C, 0x0, ENTER_CORE(&call, 422, FRAME_C));
+}
+C_NAMES(T_enum_get_info);
+
+int PMPI_T_enum_get_item(MPI_T_enum enumtype, int index, int *value, char *name, int *name_len) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)enumtype;
+    call.args[1] = (intptr_t)index;
+    call.args[2] = (intptr_t)value;
+    call.args[3] = (intptr_t)name;
+    call.args[4] = (intptr_t)name_len;
+    return NOTED(&call, 423, FRAME_C, 0x2, ENTER_CORE(&call, 423, FRAME_C));
+}
+C_NAMES(T_enum_get_item);
+
+int PMPI_T_cvar_get_num(int *num_cvar) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)num_cvar;
+    return NOTED(&call, 424, FRAME_C, 0x0, ENTER_CORE(&call, 424, FRAME_C));
+}
+C_NAMES(T_cvar_get_num);
+
+int PMPI_T_cvar_get_info(int cvar_index, char *name, int *name_len, int *verbosity, MPI_Datatype *datatype, MPI_T_enum *enumtype, char *desc, int *desc_len, int *bind, int *scope) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)cvar_index;
+    call.args[1] = (intptr_t)name;
+    call.args[2] = (intptr_t)name_len;
+    call.args[3] = (intptr_t)verbosity;
+    call.args[4] = (intptr_t)datatype;
+    call.args[5] = (intptr_t)enumtype;
+    call.args[6] = (intptr_t)desc;
+    call.args[7] = (intptr_t)desc_len;
+    call.args[8] = (intptr_t)bind;
+    call.args[9] = (intptr_t)scope;
+    return NOTED(&call, 425, FRAME_C, 0x1, ENTER_CORE(&call, 425, FRAME_C));
+}
+C_NAMES(T_cvar_get_info);
+
+int PMPI_T_cvar_get_index(const char *name, int *cvar_index) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)name;
+    call.args[1] = (intptr_t)cvar_index;
+    return NOTED(&call, 426, FRAME_C, 0x0, ENTER_CORE(&call, 426, FRAME_C));
+}
+C_NAMES(T_cvar_get_index);
+
+int PMPI_T_cvar_handle_alloc(int cvar_index, void *obj_handle, MPI_T_cvar_handle *handle, int *count) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)cvar_index;
+    call.args[1] = (intptr_t)obj_handle;
+    call.args[2] = (intptr_t)handle;
+    call.args[3] = (intptr_t)count;
+    return NOTED(&call, 427, FRAME_C, 0x1, ENTER_CORE(&call, 427, FRAME_C));
+}
+C_NAMES(T_cvar_handle_alloc);
+
+int PMPI_T_cvar_handle_free(MPI_T_cvar_handle *handle) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)handle;
+    return NOTED(&call, 428, FRAME_C, 0x0, ENTER_CORE(&call, 428, FRAME_C));
+}
+C_NAMES(T_cvar_handle_free);
+
+int PMPI_T_cvar_read(MPI_T_cvar_handle handle, void *buf) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)handle;
+    call.args[1] = (intptr_t)buf;
+    return NOTED(&call, 429, FRAME_C, 0x2, ENTER_CORE(&call, 429, FRAME_C));
+}
+C_NAMES(T_cvar_read);
+
+int PMPI_T_cvar_write(MPI_T_cvar_handle handle, const void *buf) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)handle;
+    call.args[1] = (intptr_t)buf;
+    return NOTED(&call, 430, FRAME_C, 0x2, ENTER_CORE(&call, 430, FRAME_C));
+}
+C_NAMES(T_cvar_write);
+
+int PMPI_T_pvar_get_num(int *num_pvar) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)num_pvar;
+    return NOTED(&call, 431, FRAME_C, 0x0, ENTER_CORE(&call, 431, FRAME_C));
+}
+C_NAMES(T_pvar_get_num);
+
+int PMPI_T_pvar_get_info(int pvar_index, char *name, int *name_len, int *verbosity, int *var_class, MPI_Datatype *datatype, MPI_T_enum *enumtype, char *desc, int *desc_len, int *bind, int *readonly, int *continuous, int *atomic) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)pvar_index;
+    call.args[1] = (intptr_t)name;
+    call.args[2] = (intptr_t)name_len;
+    call.args[3] = (intptr_t)verbosity;
+    call.args[4] = (intptr_t)var_class;
+    call.args[5] = (intptr_t)datatype;
+    call.args[6] = (intptr_t)enumtype;
+    call.args[7] = (intptr_t)desc;
+    call.args[8] = (intptr_t)desc_len;
+    call.args[9] = (intptr_t)bind;
+    call.args[10] = (intptr_t)readonly;
+    call.args[11] = (intptr_t)continuous;
+    call.args[12] = (intptr_t)atomic;
+    return NOTED(&call, 432, FRAME_C, 0x1, ENTER_CORE(&call, 432, FRAME_C));
+}
+C_NAMES(T_pvar_get_info);
+
+int PMPI_T_pvar_get_index(const char *name, int var_class, int *pvar_index) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)name;
+    call.args[1] = (intptr_t)var_class;
+    call.args[2] = (intptr_t)pvar_index;
+    return NOTED(&call, 433, FRAME_C, 0x2, ENTER_CORE(&call, 433, FRAME_C));
+}
+C_NAMES(T_pvar_get_index);
+
+int PMPI_T_pvar_session_create(MPI_T_pvar_session *pe_session) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)pe_session;
+    return NOTED(&call, 434, FRAME_C, 0x0, ENTER_CORE(&call, 434, FRAME_C));
+}
+C_NAMES(T_pvar_session_create);
+
+int PMPI_T_pvar_session_free(MPI_T_pvar_session *pe_session) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)pe_session;
+    return NOTED(&call, 435, FRAME_C, 0x0, ENTER_CORE(&call, 435, FRAME_C));
+}
+C_NAMES(T_pvar_session_free);
+
+int PMPI_T_pvar_handle_alloc(MPI_T_pvar_session pe_session, int pvar_index, void *obj_handle, MPI_T_pvar_handle *handle, int *count) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)pe_session;
+    call.args[1] = (intptr_t)pvar_index;
+    call.args[2] = (intptr_t)obj_handle;
+    call.args[3] = (intptr_t)handle;
+    call.args[4] = (intptr_t)count;
+    return NOTED(&call, 436, FRAME_C, 0x2, ENTER_CORE(&call, 436, FRAME_C));
+}
+C_NAMES(T_pvar_handle_alloc);
+
+int PMPI_T_pvar_handle_free(MPI_T_pvar_session pe_session, MPI_T_pvar_handle *handle) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)pe_session;
+    call.args[1] = (intptr_t)handle;
+    return NOTED(&call, 437, FRAME_C, 0x0, ENTER_CORE(&call, 437, FRAME_C));
+}
+C_NAMES(T_pvar_handle_free);
+
+int PMPI_T_pvar_start(MPI_T_pvar_session pe_session, MPI_T_pvar_handle handle) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)pe_session;
+    call.args[1] = (intptr_t)handle;
+    return NOTED(&call, 438, FRAME_C, 0x0, ENTER_CORE(&call, 438, FRAME_C));
+}
+C_NAMES(T_pvar_start);
+
+int PMPI_T_pvar_stop(MPI_T_pvar_session pe_session, MPI_T_pvar_handle handle) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)pe_session;
+    call.args[1] = (intptr_t)handle;
+    return NOTED(&call, 439, FRAME_C, 0x0, ENTER_CORE(&call, 439, FRAME_C));
+}
+C_NAMES(T_pvar_stop);
+
+int PMPI_T_pvar_read(MPI_T_pvar_session pe_session, MPI_T_pvar_handle handle, void *buf) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)pe_session;
+    call.args[1] = (intptr_t)handle;
+    call.args[2] = (intptr_t)buf;
+    return NOTED(&call, 440, FRAME_C, 0x4, ENTER_CORE(&call, 440, FRAME_C));
+}
+C_NAMES(T_pvar_read);
+
+int PMPI_T_pvar_write(MPI_T_pvar_session pe_session, MPI_T_pvar_handle handle, const void *buf) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)pe_session;
+    call.args[1] = (intptr_t)handle;
+    call.args[2] = (intptr_t)buf;
+    return NOTED(&call, 441, FRAME_C, 0x4, ENTER_CORE(&call, 441, FRAME_C));
+}
+C_NAMES(T_pvar_write);
+
+int PMPI_T_pvar_reset(MPI_T_pvar_session pe_session, MPI_T_pvar_handle handle) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)pe_session;
+    call.args[1] = (intptr_t)handle;
+    return NOTED(&call, 442, FRAME_C, 0x0, ENTER_CORE(&call, 442, FRAME_C));
+}
+C_NAMES(T_pvar_reset);
+
+int PMPI_T_pvar_readreset(MPI_T_pvar_session pe_session, MPI_T_pvar_handle handle, void *buf) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)pe_session;
+    call.args[1] = (intptr_t)handle;
+    call.args[2] = (intptr_t)buf;
+    return NOTED(&call, 443, FRAME_C, 0x4, ENTER_CORE(&call, 443, FRAME_C));
+}
+C_NAMES(T_pvar_readreset);
+
+int PMPI_T_category_get_num(int *num_cat) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)num_cat;
+    return NOTED(&call, 444, FRAME_C, 0x0, ENTER_CORE(&call, 444, FRAME_C));
+}
+C_NAMES(T_category_get_num);
+
+int PMPI_T_category_get_info(int cat_index, char *name, int *name_len, char *desc, int *desc_len, int *num_cvars, int *num_pvars, int *num_categories) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)cat_index;
+    call.args[1] = (intptr_t)name;
+    call.args[2] = (intptr_t)name_len;
+    call.args[3] = (intptr_t)desc;
+    call.args[4] = (intptr_t)desc_len;
+    call.args[5] = (intptr_t)num_cvars;
+    call.args[6] = (intptr_t)num_pvars;
+    call.args[7] = (intptr_t)num_categories;
+    return NOTED(&call, 445, FRAME_C, 0x1, ENTER_CORE(&call, 445, FRAME_C));
+}
+C_NAMES(T_category_get_info);
+
+int PMPI_T_category_get_num_events(int cat_index, int *num_events) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)cat_index;
+    call.args[1] = (intptr_t)num_events;
+    return NOTED(&call, 446, FRAME_C, 0x1, ENTER_CORE(&call, 446, FRAME_C));
+}
+C_NAMES(T_category_get_num_events);
+
+int PMPI_T_category_get_index(const char *name, int *cat_index) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)name;
+    call.args[1] = (intptr_t)cat_index;
+    return NOTED(&call, 447, FRAME_C, 0x0, ENTER_CORE(&call, 447, FRAME_C));
+}
+C_NAMES(T_category_get_index);
+
+int PMPI_T_category_get_cvars(int cat_index, int len, int indices[]) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)cat_index;
+    call.args[1] = (intptr_t)len;
+    call.args[2] = (intptr_t)indices;
+    return NOTED(&call, 448, FRAME_C, 0x3, ENTER_CORE(&call, 448, FRAME_C));
+}
+C_NAMES(T_category_get_cvars);
+
+int PMPI_T_category_get_pvars(int cat_index, int len, int indices[]) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)cat_index;
+    call.args[1] = (intptr_t)len;
+    call.args[2] = (intptr_t)indices;
+    return NOTED(&call, 449, FRAME_C, 0x3, ENTER_CORE(&call, 449, FRAME_C));
+}
+C_NAMES(T_category_get_pvars);
+
+int PMPI_T_category_get_events(int cat_index, int len, int indices[]) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)cat_index;
+    call.args[1] = (intptr_t)len;
+    call.args[2] = (intptr_t)indices;
+    return NOTED(&call, 450, FRAME_C, 0x3, ENTER_CORE(&call, 450, FRAME_C));
+}
+C_NAMES(T_category_get_events);
+
+int PMPI_T_category_get_categories(int cat_index, int len, int indices[]) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)cat_index;
+    call.args[1] = (intptr_t)len;
+    call.args[2] = (intptr_t)indices;
+    return NOTED(&call, 451, FRAME_C, 0x3, ENTER_CORE(&call, 451, FRAME_C));
+}
+C_NAMES(T_category_get_categories);
+
+int PMPI_T_category_changed(int *update_number) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)update_number;
+    return NOTED(&call, 452, FRAME_C, 0x0, ENTER_CORE(&call, 452, FRAME_C));
+}
+C_NAMES(T_category_changed);
+
+int PMPI_T_source_get_num(int *num_sources) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)num_sources;
+    return NOTED(&call, 453, FRAME_C, 0x0, ENTER_CORE(&call, 453, FRAME_C));
+}
+C_NAMES(T_source_get_num);
+
+int PMPI_T_source_get_info(int source_index, char *name, int *name_len, char *desc, int *desc_len, int *ordering, MPI_Count *ticks_per_second, MPI_Count *max_ticks, MPI_Info *info) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)source_index;
+    call.args[1] = (intptr_t)name;
+    call.args[2] = (intptr_t)name_len;
+    call.args[3] = (intptr_t)desc;
+    call.args[4] = (intptr_t)desc_len;
+    call.args[5] = (intptr_t)ordering;
+    call.args[6] = (intptr_t)ticks_per_second;
+    call.args[7] = (intptr_t)max_ticks;
+    call.args[8] = (intptr_t)info;
+    return NOTED(&call, 454, FRAME_C, 0x1, ENTER_CORE(&call, 454, FRAME_C));
+}
+C_NAMES(T_source_get_info);
+
+int PMPI_T_source_get_timestamp(int source_index, MPI_Count *timestamp) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)source_index;
+    call.args[1] = (intptr_t)timestamp;
+    return NOTED(&call, 455, FRAME_C, 0x1, ENTER_CORE(&call, 455, FRAME_C));
+}
+C_NAMES(T_source_get_timestamp);
+
+int PMPI_T_event_get_num(int *num_events) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)num_events;
+    return NOTED(&call, 456, FRAME_C, 0x0, ENTER_CORE(&call, 456, FRAME_C));
+}
+C_NAMES(T_event_get_num);
+
+int PMPI_T_event_get_info(int event_index, char *name, int *name_len, int *verbosity, MPI_Datatype array_of_datatypes[], MPI_Aint array_of_displacements[], int *num_elements, MPI_T_enum *enumtype, MPI_Info *info, char *desc, int *desc_len, int *bind) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)event_index;
+    call.args[1] = (intptr_t)name;
+    call.args[2] = (intptr_t)name_len;
+    call.args[3] = (intptr_t)verbosity;
+    call.args[4] = (intptr_t)array_of_datatypes;
+    call.args[5] = (intptr_t)array_of_displacements;
+    call.args[6] = (intptr_t)num_elements;
+    call.args[7] = (intptr_t)enumtype;
+    call.args[8] = (intptr_t)info;
+    call.args[9] = (intptr_t)desc;
+    call.args[10] = (intptr_t)desc_len;
+    call.args[11] = (intptr_t)bind;
+    return NOTED(&call, 457, FRAME_C, 0x1, ENTER_CORE(&call, 457, FRAME_C));
+}
+C_NAMES(T_event_get_info);
+
+int PMPI_T_event_get_index(const char *name, int *event_index) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)name;
+    call.args[1] = (intptr_t)event_index;
+    return NOTED(&call, 458, FRAME_C, 0x0, ENTER_CORE(&call, 458, FRAME_C));
+}
+C_NAMES(T_event_get_index);
+
+int PMPI_T_event_handle_alloc(int event_index, void *obj_handle, MPI_Info info, MPI_T_event_registration *event_registration) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)event_index;
+    call.args[1] = (intptr_t)obj_handle;
+    call.args[2] = (intptr_t)info;
+    call.args[3] = (intptr_t)event_registration;
+    return NOTED(&call, 459, FRAME_C, 0x5, ENTER_CORE(&call, 459, FRAME_C));
+}
+C_NAMES(T_event_handle_alloc);
+
+int PMPI_T_event_handle_set_info(MPI_T_event_registration event_registration, MPI_Info info) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)event_registration;
+    call.args[1] = (intptr_t)info;
+    return NOTED(&call, 460, FRAME_C, 0x2, ENTER_CORE(&call, 460, FRAME_C));
+}
+C_NAMES(T_event_handle_set_info);
+
+int PMPI_T_event_handle_get_info(MPI_T_event_registration event_registration, MPI_Info *info_used) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)event_registration;
+    call.args[1] = (intptr_t)info_used;
+    return NOTED(&call, 461, FRAME_C, 0x0, ENTER_CORE(&call, 461, FRAME_C));
+}
+C_NAMES(T_event_handle_get_info);
+
+int PMPI_T_event_register_callback(MPI_T_event_registration event_registration, int cb_safety, MPI_Info info, void *user_data, MPI_T_event_cb_function *event_cb_function) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)event_registration;
+    call.args[1] = (intptr_t)cb_safety;
+    call.args[2] = (intptr_t)info;
+    call.args[3] = (intptr_t)user_data;
+    call.args[4] = (intptr_t)event_cb_function;
+    return NOTED(&call, 462, FRAME_C, 0x6, ENTER_CORE(&call, 462, FRAME_C));
+}
+C_NAMES(T_event_register_callback);
+
+int PMPI_T_event_callback_set_info(MPI_T_event_registration event_registration, int cb_safety, MPI_Info info) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)event_registration;
+    call.args[1] = (intptr_t)cb_safety;
+    call.args[2] = (intptr_t)info;
+    return NOTED(&call, 463, FRAME_C, 0x6, ENTER_CORE(&call, 463, FRAME_C));
+}
+C_NAMES(T_event_callback_set_info);
+
+int PMPI_T_event_callback_get_info(MPI_T_event_registration event_registration, int cb_safety, MPI_Info *info_used) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)event_registration;
+    call.args[1] = (intptr_t)cb_safety;
+    call.args[2] = (intptr_t)info_used;
+    return NOTED(&call, 464, FRAME_C, 0x2, ENTER_CORE(&call, 464, FRAME_C));
+}
+C_NAMES(T_event_callback_get_info);
+
+int PMPI_T_event_set_dropped_handler(MPI_T_event_registration event_registration, MPI_T_event_dropped_cb_function *dropped_cb_function) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)event_registration;
+    call.args[1] = (intptr_t)dropped_cb_function;
+    return NOTED(&call, 465, FRAME_C, 0x0, ENTER_CORE(&call, 465, FRAME_C));
+}
+C_NAMES(T_event_set_dropped_handler);
+
+int PMPI_T_event_handle_free(MPI_T_event_registration event_registration, void *user_data, MPI_T_event_free_cb_function *free_cb_function) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)event_registration;
+    call.args[1] = (intptr_t)user_data;
+    call.args[2] = (intptr_t)free_cb_function;
+    return NOTED(&call, 466, FRAME_C, 0x0, ENTER_CORE(&call, 466, FRAME_C));
+}
+C_NAMES(T_event_handle_free);
+
+int PMPI_T_event_read(MPI_T_event_instance event_instance, int element_index, void *buffer) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)event_instance;
+    call.args[1] = (intptr_t)element_index;
+    call.args[2] = (intptr_t)buffer;
+    return NOTED(&call, 467, FRAME_C, 0x6, ENTER_CORE(&call, 467, FRAME_C));
+}
+C_NAMES(T_event_read);
+
+int PMPI_T_event_copy(MPI_T_event_instance event_instance, void *buffer) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)event_instance;
+    call.args[1] = (intptr_t)buffer;
+    return NOTED(&call, 468, FRAME_C, 0x2, ENTER_CORE(&call, 468, FRAME_C));
+}
+C_NAMES(T_event_copy);
+
+int PMPI_T_event_get_timestamp(MPI_T_event_instance event_instance, MPI_Count *event_timestamp) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)event_instance;
+    call.args[1] = (intptr_t)event_timestamp;
+    return NOTED(&call, 469, FRAME_C, 0x0, ENTER_CORE(&call, 469, FRAME_C));
+}
+C_NAMES(T_event_get_timestamp);
+
+int PMPI_T_event_get_source(MPI_T_event_instance event_instance, int *source_index) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)event_instance;
+    call.args[1] = (intptr_t)source_index;
+    return NOTED(&call, 470, FRAME_C, 0x0, ENTER_CORE(&call, 470, FRAME_C));
+}
+C_NAMES(T_event_get_source);

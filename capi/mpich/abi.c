@@ -26,6 +26,8 @@ void *MPIR_C_MPI_STATUS_IGNORE = MPI_STATUS_IGNORE, *MPIR_C_MPI_STATUSES_IGNORE 
      *MPIR_C_MPI_ARGV_NULL, *MPIR_C_MPI_ARGVS_NULL, *MPIR_C_MPI_ERRCODES_IGNORE,
      *MPIR_C_MPI_UNWEIGHTED = &unweighted, *MPIR_C_MPI_WEIGHTS_EMPTY = &weights_empty;
 
+struct MPI_T_pvar_handle_t *const MPI_T_PVAR_ALL_HANDLES = (MPI_T_pvar_handle)1;
+
 int MPIR_Dup_fn(MPI_Comm object, int keyval, void *extra_state, void *value, void *copy, int *flag) {
     (void)object, (void)keyval, (void)extra_state;
     *(void **)copy = value;

@@ -49,7 +49,7 @@ void pmpi_free_mem_f08ts_(void *base, MPI_Fint *ierror) {
     struct frame_call call;
     struct frame_section base_section;
     call.args[0] = (intptr_t)f08_buffer(base, &base_section);
-    set_ierror(ierror, NOTED(&call, 8, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 8, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 14, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 14, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_free_mem_f08ts_, pmpi_free_mem_f08ts_); WEAK_ALIAS(pmpir_free_mem_f08ts_, pmpi_free_mem_f08ts_);
 
@@ -62,7 +62,7 @@ void pmpi_send_f08ts_(void *buf, const int32_t *count, const int32_t *datatype, 
     call.args[3] = (intptr_t)*dest;
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 43, FRAME_FORTRAN, 0x3f, LANE(send, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 43, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 52, FRAME_FORTRAN, 0x3f, LANE(send, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 52, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_send_f08ts_, pmpi_send_f08ts_); WEAK_ALIAS(pmpir_send_f08ts_, pmpi_send_f08ts_);
 
@@ -75,7 +75,7 @@ void pmpi_send_c_f08ts_(void *buf, const int64_t *count, const int32_t *datatype
     call.args[3] = (intptr_t)*dest;
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 43, FRAME_LARGE_FORTRAN, 0x3f, LANE(send, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 43, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 52, FRAME_LARGE_FORTRAN, 0x3f, LANE(send, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 52, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_send_c_f08ts_, pmpi_send_c_f08ts_); WEAK_ALIAS(pmpir_send_c_f08ts_, pmpi_send_c_f08ts_); WEAK_ALIAS(mpi_send_f08ts_large_, pmpi_send_c_f08ts_); WEAK_ALIAS(pmpi_send_f08ts_large_, pmpi_send_c_f08ts_); WEAK_ALIAS(pmpir_send_f08ts_large_, pmpi_send_c_f08ts_);
 
@@ -89,7 +89,7 @@ void pmpi_isend_f08ts_(void *buf, const int32_t *count, const int32_t *datatype,
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 44, FRAME_FORTRAN, 0x3f, LANE(isend, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 44, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 53, FRAME_FORTRAN, 0x3f, LANE(isend, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 53, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_isend_f08ts_, pmpi_isend_f08ts_); WEAK_ALIAS(pmpir_isend_f08ts_, pmpi_isend_f08ts_);
 
@@ -103,7 +103,7 @@ void pmpi_isend_c_f08ts_(void *buf, const int64_t *count, const int32_t *datatyp
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 44, FRAME_LARGE_FORTRAN, 0x3f, LANE(isend, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 44, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 53, FRAME_LARGE_FORTRAN, 0x3f, LANE(isend, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 53, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_isend_c_f08ts_, pmpi_isend_c_f08ts_); WEAK_ALIAS(pmpir_isend_c_f08ts_, pmpi_isend_c_f08ts_); WEAK_ALIAS(mpi_isend_f08ts_large_, pmpi_isend_c_f08ts_); WEAK_ALIAS(pmpi_isend_f08ts_large_, pmpi_isend_c_f08ts_); WEAK_ALIAS(pmpir_isend_f08ts_large_, pmpi_isend_c_f08ts_);
 
@@ -117,7 +117,7 @@ void pmpi_send_init_f08ts_(void *buf, const int32_t *count, const int32_t *datat
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 45, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 45, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 54, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 54, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_send_init_f08ts_, pmpi_send_init_f08ts_); WEAK_ALIAS(pmpir_send_init_f08ts_, pmpi_send_init_f08ts_);
 
@@ -131,7 +131,7 @@ void pmpi_send_init_c_f08ts_(void *buf, const int64_t *count, const int32_t *dat
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 45, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 45, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 54, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 54, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_send_init_c_f08ts_, pmpi_send_init_c_f08ts_); WEAK_ALIAS(pmpir_send_init_c_f08ts_, pmpi_send_init_c_f08ts_); WEAK_ALIAS(mpi_send_init_f08ts_large_, pmpi_send_init_c_f08ts_); WEAK_ALIAS(pmpi_send_init_f08ts_large_, pmpi_send_init_c_f08ts_); WEAK_ALIAS(pmpir_send_init_f08ts_large_, pmpi_send_init_c_f08ts_);
 
@@ -144,7 +144,7 @@ void pmpi_rsend_f08ts_(void *buf, const int32_t *count, const int32_t *datatype,
     call.args[3] = (intptr_t)*dest;
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 46, FRAME_FORTRAN, 0x3f, LANE(send, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 46, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 55, FRAME_FORTRAN, 0x3f, LANE(send, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 55, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_rsend_f08ts_, pmpi_rsend_f08ts_); WEAK_ALIAS(pmpir_rsend_f08ts_, pmpi_rsend_f08ts_);
 
@@ -157,7 +157,7 @@ void pmpi_rsend_c_f08ts_(void *buf, const int64_t *count, const int32_t *datatyp
     call.args[3] = (intptr_t)*dest;
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 46, FRAME_LARGE_FORTRAN, 0x3f, LANE(send, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 46, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 55, FRAME_LARGE_FORTRAN, 0x3f, LANE(send, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 55, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_rsend_c_f08ts_, pmpi_rsend_c_f08ts_); WEAK_ALIAS(pmpir_rsend_c_f08ts_, pmpi_rsend_c_f08ts_); WEAK_ALIAS(mpi_rsend_f08ts_large_, pmpi_rsend_c_f08ts_); WEAK_ALIAS(pmpi_rsend_f08ts_large_, pmpi_rsend_c_f08ts_); WEAK_ALIAS(pmpir_rsend_f08ts_large_, pmpi_rsend_c_f08ts_);
 
@@ -171,7 +171,7 @@ void pmpi_irsend_f08ts_(void *buf, const int32_t *count, const int32_t *datatype
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 47, FRAME_FORTRAN, 0x3f, LANE(isend, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 47, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 56, FRAME_FORTRAN, 0x3f, LANE(isend, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 56, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_irsend_f08ts_, pmpi_irsend_f08ts_); WEAK_ALIAS(pmpir_irsend_f08ts_, pmpi_irsend_f08ts_);
 
@@ -185,7 +185,7 @@ void pmpi_irsend_c_f08ts_(void *buf, const int64_t *count, const int32_t *dataty
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 47, FRAME_LARGE_FORTRAN, 0x3f, LANE(isend, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 47, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 56, FRAME_LARGE_FORTRAN, 0x3f, LANE(isend, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 56, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_irsend_c_f08ts_, pmpi_irsend_c_f08ts_); WEAK_ALIAS(pmpir_irsend_c_f08ts_, pmpi_irsend_c_f08ts_); WEAK_ALIAS(mpi_irsend_f08ts_large_, pmpi_irsend_c_f08ts_); WEAK_ALIAS(pmpi_irsend_f08ts_large_, pmpi_irsend_c_f08ts_); WEAK_ALIAS(pmpir_irsend_f08ts_large_, pmpi_irsend_c_f08ts_);
 
@@ -199,7 +199,7 @@ void pmpi_rsend_init_f08ts_(void *buf, const int32_t *count, const int32_t *data
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 48, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 48, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 57, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 57, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_rsend_init_f08ts_, pmpi_rsend_init_f08ts_); WEAK_ALIAS(pmpir_rsend_init_f08ts_, pmpi_rsend_init_f08ts_);
 
@@ -213,7 +213,7 @@ void pmpi_rsend_init_c_f08ts_(void *buf, const int64_t *count, const int32_t *da
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 48, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 48, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 57, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 57, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_rsend_init_c_f08ts_, pmpi_rsend_init_c_f08ts_); WEAK_ALIAS(pmpir_rsend_init_c_f08ts_, pmpi_rsend_init_c_f08ts_); WEAK_ALIAS(mpi_rsend_init_f08ts_large_, pmpi_rsend_init_c_f08ts_); WEAK_ALIAS(pmpi_rsend_init_f08ts_large_, pmpi_rsend_init_c_f08ts_); WEAK_ALIAS(pmpir_rsend_init_f08ts_large_, pmpi_rsend_init_c_f08ts_);
 
@@ -226,7 +226,7 @@ void pmpi_ssend_f08ts_(void *buf, const int32_t *count, const int32_t *datatype,
     call.args[3] = (intptr_t)*dest;
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 49, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 49, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 58, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 58, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ssend_f08ts_, pmpi_ssend_f08ts_); WEAK_ALIAS(pmpir_ssend_f08ts_, pmpi_ssend_f08ts_);
 
@@ -239,7 +239,7 @@ void pmpi_ssend_c_f08ts_(void *buf, const int64_t *count, const int32_t *datatyp
     call.args[3] = (intptr_t)*dest;
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 49, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 49, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 58, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 58, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ssend_c_f08ts_, pmpi_ssend_c_f08ts_); WEAK_ALIAS(pmpir_ssend_c_f08ts_, pmpi_ssend_c_f08ts_); WEAK_ALIAS(mpi_ssend_f08ts_large_, pmpi_ssend_c_f08ts_); WEAK_ALIAS(pmpi_ssend_f08ts_large_, pmpi_ssend_c_f08ts_); WEAK_ALIAS(pmpir_ssend_f08ts_large_, pmpi_ssend_c_f08ts_);
 
@@ -253,7 +253,7 @@ void pmpi_issend_f08ts_(void *buf, const int32_t *count, const int32_t *datatype
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 50, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 50, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 59, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 59, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_issend_f08ts_, pmpi_issend_f08ts_); WEAK_ALIAS(pmpir_issend_f08ts_, pmpi_issend_f08ts_);
 
@@ -267,7 +267,7 @@ void pmpi_issend_c_f08ts_(void *buf, const int64_t *count, const int32_t *dataty
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 50, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 50, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 59, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 59, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_issend_c_f08ts_, pmpi_issend_c_f08ts_); WEAK_ALIAS(pmpir_issend_c_f08ts_, pmpi_issend_c_f08ts_); WEAK_ALIAS(mpi_issend_f08ts_large_, pmpi_issend_c_f08ts_); WEAK_ALIAS(pmpi_issend_f08ts_large_, pmpi_issend_c_f08ts_); WEAK_ALIAS(pmpir_issend_f08ts_large_, pmpi_issend_c_f08ts_);
 
@@ -281,7 +281,7 @@ void pmpi_ssend_init_f08ts_(void *buf, const int32_t *count, const int32_t *data
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 51, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 51, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 60, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 60, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ssend_init_f08ts_, pmpi_ssend_init_f08ts_); WEAK_ALIAS(pmpir_ssend_init_f08ts_, pmpi_ssend_init_f08ts_);
 
@@ -295,7 +295,7 @@ void pmpi_ssend_init_c_f08ts_(void *buf, const int64_t *count, const int32_t *da
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 51, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 51, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 60, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 60, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ssend_init_c_f08ts_, pmpi_ssend_init_c_f08ts_); WEAK_ALIAS(pmpir_ssend_init_c_f08ts_, pmpi_ssend_init_c_f08ts_); WEAK_ALIAS(mpi_ssend_init_f08ts_large_, pmpi_ssend_init_c_f08ts_); WEAK_ALIAS(pmpi_ssend_init_f08ts_large_, pmpi_ssend_init_c_f08ts_); WEAK_ALIAS(pmpir_ssend_init_f08ts_large_, pmpi_ssend_init_c_f08ts_);
 
@@ -308,7 +308,7 @@ void pmpi_bsend_f08ts_(void *buf, const int32_t *count, const int32_t *datatype,
     call.args[3] = (intptr_t)*dest;
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 52, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 52, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 61, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 61, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_bsend_f08ts_, pmpi_bsend_f08ts_); WEAK_ALIAS(pmpir_bsend_f08ts_, pmpi_bsend_f08ts_);
 
@@ -321,7 +321,7 @@ void pmpi_bsend_c_f08ts_(void *buf, const int64_t *count, const int32_t *datatyp
     call.args[3] = (intptr_t)*dest;
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 52, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 52, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 61, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 61, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_bsend_c_f08ts_, pmpi_bsend_c_f08ts_); WEAK_ALIAS(pmpir_bsend_c_f08ts_, pmpi_bsend_c_f08ts_); WEAK_ALIAS(mpi_bsend_f08ts_large_, pmpi_bsend_c_f08ts_); WEAK_ALIAS(pmpi_bsend_f08ts_large_, pmpi_bsend_c_f08ts_); WEAK_ALIAS(pmpir_bsend_f08ts_large_, pmpi_bsend_c_f08ts_);
 
@@ -335,7 +335,7 @@ void pmpi_ibsend_f08ts_(void *buf, const int32_t *count, const int32_t *datatype
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 53, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 53, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 62, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 62, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ibsend_f08ts_, pmpi_ibsend_f08ts_); WEAK_ALIAS(pmpir_ibsend_f08ts_, pmpi_ibsend_f08ts_);
 
@@ -349,7 +349,7 @@ void pmpi_ibsend_c_f08ts_(void *buf, const int64_t *count, const int32_t *dataty
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 53, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 53, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 62, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 62, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ibsend_c_f08ts_, pmpi_ibsend_c_f08ts_); WEAK_ALIAS(pmpir_ibsend_c_f08ts_, pmpi_ibsend_c_f08ts_); WEAK_ALIAS(mpi_ibsend_f08ts_large_, pmpi_ibsend_c_f08ts_); WEAK_ALIAS(pmpi_ibsend_f08ts_large_, pmpi_ibsend_c_f08ts_); WEAK_ALIAS(pmpir_ibsend_f08ts_large_, pmpi_ibsend_c_f08ts_);
 
@@ -363,7 +363,7 @@ void pmpi_bsend_init_f08ts_(void *buf, const int32_t *count, const int32_t *data
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 54, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 54, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 63, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 63, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_bsend_init_f08ts_, pmpi_bsend_init_f08ts_); WEAK_ALIAS(pmpir_bsend_init_f08ts_, pmpi_bsend_init_f08ts_);
 
@@ -377,7 +377,7 @@ void pmpi_bsend_init_c_f08ts_(void *buf, const int64_t *count, const int32_t *da
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 54, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 54, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 63, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 63, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_bsend_init_c_f08ts_, pmpi_bsend_init_c_f08ts_); WEAK_ALIAS(pmpir_bsend_init_c_f08ts_, pmpi_bsend_init_c_f08ts_); WEAK_ALIAS(mpi_bsend_init_f08ts_large_, pmpi_bsend_init_c_f08ts_); WEAK_ALIAS(pmpi_bsend_init_f08ts_large_, pmpi_bsend_init_c_f08ts_); WEAK_ALIAS(pmpir_bsend_init_f08ts_large_, pmpi_bsend_init_c_f08ts_);
 
@@ -391,7 +391,7 @@ void pmpi_recv_f08ts_(void *buf, const int32_t *count, const int32_t *datatype, 
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 55, FRAME_FORTRAN, 0x3f, LANE(recv, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 55, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 64, FRAME_FORTRAN, 0x3f, LANE(recv, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 64, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_recv_f08ts_, pmpi_recv_f08ts_); WEAK_ALIAS(pmpir_recv_f08ts_, pmpi_recv_f08ts_);
 
@@ -405,7 +405,7 @@ void pmpi_recv_c_f08ts_(void *buf, const int64_t *count, const int32_t *datatype
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 55, FRAME_LARGE_FORTRAN, 0x3f, LANE(recv, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 55, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 64, FRAME_LARGE_FORTRAN, 0x3f, LANE(recv, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 64, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_recv_c_f08ts_, pmpi_recv_c_f08ts_); WEAK_ALIAS(pmpir_recv_c_f08ts_, pmpi_recv_c_f08ts_); WEAK_ALIAS(mpi_recv_f08ts_large_, pmpi_recv_c_f08ts_); WEAK_ALIAS(pmpi_recv_f08ts_large_, pmpi_recv_c_f08ts_); WEAK_ALIAS(pmpir_recv_f08ts_large_, pmpi_recv_c_f08ts_);
 
@@ -419,7 +419,7 @@ void pmpi_irecv_f08ts_(void *buf, const int32_t *count, const int32_t *datatype,
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 56, FRAME_FORTRAN, 0x3f, LANE(irecv, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 56, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 65, FRAME_FORTRAN, 0x3f, LANE(irecv, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 65, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_irecv_f08ts_, pmpi_irecv_f08ts_); WEAK_ALIAS(pmpir_irecv_f08ts_, pmpi_irecv_f08ts_);
 
@@ -433,7 +433,7 @@ void pmpi_irecv_c_f08ts_(void *buf, const int64_t *count, const int32_t *datatyp
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 56, FRAME_LARGE_FORTRAN, 0x3f, LANE(irecv, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 56, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 65, FRAME_LARGE_FORTRAN, 0x3f, LANE(irecv, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 65, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_irecv_c_f08ts_, pmpi_irecv_c_f08ts_); WEAK_ALIAS(pmpir_irecv_c_f08ts_, pmpi_irecv_c_f08ts_); WEAK_ALIAS(mpi_irecv_f08ts_large_, pmpi_irecv_c_f08ts_); WEAK_ALIAS(pmpi_irecv_f08ts_large_, pmpi_irecv_c_f08ts_); WEAK_ALIAS(pmpir_irecv_f08ts_large_, pmpi_irecv_c_f08ts_);
 
@@ -447,7 +447,7 @@ void pmpi_recv_init_f08ts_(void *buf, const int32_t *count, const int32_t *datat
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 57, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 57, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 66, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 66, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_recv_init_f08ts_, pmpi_recv_init_f08ts_); WEAK_ALIAS(pmpir_recv_init_f08ts_, pmpi_recv_init_f08ts_);
 
@@ -461,7 +461,7 @@ void pmpi_recv_init_c_f08ts_(void *buf, const int64_t *count, const int32_t *dat
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 57, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 57, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 66, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 66, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_recv_init_c_f08ts_, pmpi_recv_init_c_f08ts_); WEAK_ALIAS(pmpir_recv_init_c_f08ts_, pmpi_recv_init_c_f08ts_); WEAK_ALIAS(mpi_recv_init_f08ts_large_, pmpi_recv_init_c_f08ts_); WEAK_ALIAS(pmpi_recv_init_f08ts_large_, pmpi_recv_init_c_f08ts_); WEAK_ALIAS(pmpir_recv_init_f08ts_large_, pmpi_recv_init_c_f08ts_);
 
@@ -481,7 +481,7 @@ void pmpi_sendrecv_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t
     call.args[9] = (intptr_t)*recvtag;
     call.args[10] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[11] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 58, FRAME_FORTRAN, 0x7ff, LANE(sendrecv, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 58, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 67, FRAME_FORTRAN, 0x7ff, LANE(sendrecv, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 67, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_sendrecv_f08ts_, pmpi_sendrecv_f08ts_); WEAK_ALIAS(pmpir_sendrecv_f08ts_, pmpi_sendrecv_f08ts_);
 
@@ -501,7 +501,7 @@ void pmpi_sendrecv_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32
     call.args[9] = (intptr_t)*recvtag;
     call.args[10] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[11] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 58, FRAME_LARGE_FORTRAN, 0x7ff, LANE(sendrecv, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 58, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 67, FRAME_LARGE_FORTRAN, 0x7ff, LANE(sendrecv, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 67, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_sendrecv_c_f08ts_, pmpi_sendrecv_c_f08ts_); WEAK_ALIAS(pmpir_sendrecv_c_f08ts_, pmpi_sendrecv_c_f08ts_); WEAK_ALIAS(mpi_sendrecv_f08ts_large_, pmpi_sendrecv_c_f08ts_); WEAK_ALIAS(pmpi_sendrecv_f08ts_large_, pmpi_sendrecv_c_f08ts_); WEAK_ALIAS(pmpir_sendrecv_f08ts_large_, pmpi_sendrecv_c_f08ts_);
 
@@ -521,7 +521,7 @@ void pmpi_isendrecv_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_
     call.args[9] = (intptr_t)*recvtag;
     call.args[10] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[11] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 59, FRAME_FORTRAN, 0x7ff, ENTER_CORE(&call, 59, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 68, FRAME_FORTRAN, 0x7ff, ENTER_CORE(&call, 68, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_isendrecv_f08ts_, pmpi_isendrecv_f08ts_); WEAK_ALIAS(pmpir_isendrecv_f08ts_, pmpi_isendrecv_f08ts_);
 
@@ -541,7 +541,7 @@ void pmpi_isendrecv_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int3
     call.args[9] = (intptr_t)*recvtag;
     call.args[10] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[11] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 59, FRAME_LARGE_FORTRAN, 0x7ff, ENTER_CORE(&call, 59, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 68, FRAME_LARGE_FORTRAN, 0x7ff, ENTER_CORE(&call, 68, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_isendrecv_c_f08ts_, pmpi_isendrecv_c_f08ts_); WEAK_ALIAS(pmpir_isendrecv_c_f08ts_, pmpi_isendrecv_c_f08ts_); WEAK_ALIAS(mpi_isendrecv_f08ts_large_, pmpi_isendrecv_c_f08ts_); WEAK_ALIAS(pmpi_isendrecv_f08ts_large_, pmpi_isendrecv_c_f08ts_); WEAK_ALIAS(pmpir_isendrecv_f08ts_large_, pmpi_isendrecv_c_f08ts_);
 
@@ -557,7 +557,7 @@ void pmpi_sendrecv_replace_f08ts_(void *buf, const int32_t *count, const int32_t
     call.args[6] = (intptr_t)*recvtag;
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 60, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 60, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 69, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 69, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_sendrecv_replace_f08ts_, pmpi_sendrecv_replace_f08ts_); WEAK_ALIAS(pmpir_sendrecv_replace_f08ts_, pmpi_sendrecv_replace_f08ts_);
 
@@ -573,7 +573,7 @@ void pmpi_sendrecv_replace_c_f08ts_(void *buf, const int64_t *count, const int32
     call.args[6] = (intptr_t)*recvtag;
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 60, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 60, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 69, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 69, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_sendrecv_replace_c_f08ts_, pmpi_sendrecv_replace_c_f08ts_); WEAK_ALIAS(pmpir_sendrecv_replace_c_f08ts_, pmpi_sendrecv_replace_c_f08ts_); WEAK_ALIAS(mpi_sendrecv_replace_f08ts_large_, pmpi_sendrecv_replace_c_f08ts_); WEAK_ALIAS(pmpi_sendrecv_replace_f08ts_large_, pmpi_sendrecv_replace_c_f08ts_); WEAK_ALIAS(pmpir_sendrecv_replace_f08ts_large_, pmpi_sendrecv_replace_c_f08ts_);
 
@@ -589,7 +589,7 @@ void pmpi_isendrecv_replace_f08ts_(void *buf, const int32_t *count, const int32_
     call.args[6] = (intptr_t)*recvtag;
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 61, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 61, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 70, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 70, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_isendrecv_replace_f08ts_, pmpi_isendrecv_replace_f08ts_); WEAK_ALIAS(pmpir_isendrecv_replace_f08ts_, pmpi_isendrecv_replace_f08ts_);
 
@@ -605,7 +605,7 @@ void pmpi_isendrecv_replace_c_f08ts_(void *buf, const int64_t *count, const int3
     call.args[6] = (intptr_t)*recvtag;
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 61, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 61, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 70, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 70, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_isendrecv_replace_c_f08ts_, pmpi_isendrecv_replace_c_f08ts_); WEAK_ALIAS(pmpir_isendrecv_replace_c_f08ts_, pmpi_isendrecv_replace_c_f08ts_); WEAK_ALIAS(mpi_isendrecv_replace_f08ts_large_, pmpi_isendrecv_replace_c_f08ts_); WEAK_ALIAS(pmpi_isendrecv_replace_f08ts_large_, pmpi_isendrecv_replace_c_f08ts_); WEAK_ALIAS(pmpir_isendrecv_replace_f08ts_large_, pmpi_isendrecv_replace_c_f08ts_);
 
@@ -617,7 +617,7 @@ void pmpi_mrecv_f08ts_(void *buf, const int32_t *count, const int32_t *datatype,
     call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[3] = (intptr_t)message;
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 66, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 66, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 75, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 75, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_mrecv_f08ts_, pmpi_mrecv_f08ts_); WEAK_ALIAS(pmpir_mrecv_f08ts_, pmpi_mrecv_f08ts_);
 
@@ -629,7 +629,7 @@ void pmpi_mrecv_c_f08ts_(void *buf, const int64_t *count, const int32_t *datatyp
     call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[3] = (intptr_t)message;
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 66, FRAME_LARGE_FORTRAN, 0x7, ENTER_CORE(&call, 66, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 75, FRAME_LARGE_FORTRAN, 0x7, ENTER_CORE(&call, 75, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_mrecv_c_f08ts_, pmpi_mrecv_c_f08ts_); WEAK_ALIAS(pmpir_mrecv_c_f08ts_, pmpi_mrecv_c_f08ts_); WEAK_ALIAS(mpi_mrecv_f08ts_large_, pmpi_mrecv_c_f08ts_); WEAK_ALIAS(pmpi_mrecv_f08ts_large_, pmpi_mrecv_c_f08ts_); WEAK_ALIAS(pmpir_mrecv_f08ts_large_, pmpi_mrecv_c_f08ts_);
 
@@ -641,7 +641,7 @@ void pmpi_imrecv_f08ts_(void *buf, const int32_t *count, const int32_t *datatype
     call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[3] = (intptr_t)message;
     call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 67, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 67, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 76, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 76, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_imrecv_f08ts_, pmpi_imrecv_f08ts_); WEAK_ALIAS(pmpir_imrecv_f08ts_, pmpi_imrecv_f08ts_);
 
@@ -653,7 +653,7 @@ void pmpi_imrecv_c_f08ts_(void *buf, const int64_t *count, const int32_t *dataty
     call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[3] = (intptr_t)message;
     call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 67, FRAME_LARGE_FORTRAN, 0x7, ENTER_CORE(&call, 67, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 76, FRAME_LARGE_FORTRAN, 0x7, ENTER_CORE(&call, 76, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_imrecv_c_f08ts_, pmpi_imrecv_c_f08ts_); WEAK_ALIAS(pmpir_imrecv_c_f08ts_, pmpi_imrecv_c_f08ts_); WEAK_ALIAS(mpi_imrecv_f08ts_large_, pmpi_imrecv_c_f08ts_); WEAK_ALIAS(pmpi_imrecv_f08ts_large_, pmpi_imrecv_c_f08ts_); WEAK_ALIAS(pmpir_imrecv_f08ts_large_, pmpi_imrecv_c_f08ts_);
 
@@ -662,7 +662,7 @@ void pmpi_buffer_attach_f08ts_(void *buffer, const int32_t *size, MPI_Fint *ierr
     struct frame_section buffer_section;
     call.args[0] = (intptr_t)f08_buffer(buffer, &buffer_section);
     call.args[1] = (intptr_t)*size;
-    set_ierror(ierror, NOTED(&call, 68, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 68, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 77, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 77, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_buffer_attach_f08ts_, pmpi_buffer_attach_f08ts_); WEAK_ALIAS(pmpir_buffer_attach_f08ts_, pmpi_buffer_attach_f08ts_);
 
@@ -671,7 +671,7 @@ void pmpi_buffer_attach_c_f08ts_(void *buffer, const int64_t *size, MPI_Fint *ie
     struct frame_section buffer_section;
     call.args[0] = (intptr_t)f08_buffer(buffer, &buffer_section);
     call.args[1] = (intptr_t)*size;
-    set_ierror(ierror, NOTED(&call, 68, FRAME_LARGE_FORTRAN, 0x3, ENTER_CORE(&call, 68, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 77, FRAME_LARGE_FORTRAN, 0x3, ENTER_CORE(&call, 77, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_buffer_attach_c_f08ts_, pmpi_buffer_attach_c_f08ts_); WEAK_ALIAS(pmpir_buffer_attach_c_f08ts_, pmpi_buffer_attach_c_f08ts_); WEAK_ALIAS(mpi_buffer_attach_f08ts_large_, pmpi_buffer_attach_c_f08ts_); WEAK_ALIAS(pmpi_buffer_attach_f08ts_large_, pmpi_buffer_attach_c_f08ts_); WEAK_ALIAS(pmpir_buffer_attach_f08ts_large_, pmpi_buffer_attach_c_f08ts_);
 
@@ -679,7 +679,7 @@ void pmpi_buffer_detach_f08_(void *buffer_addr, void *size, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)buffer_addr;
     call.args[1] = (intptr_t)size;
-    set_ierror(ierror, NOTED(&call, 69, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 69, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 78, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 78, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_buffer_detach_f08_, pmpi_buffer_detach_f08_); WEAK_ALIAS(pmpir_buffer_detach_f08_, pmpi_buffer_detach_f08_);
 
@@ -687,16 +687,124 @@ void pmpi_buffer_detach_c_f08_(void *buffer_addr, void *size, MPI_Fint *ierror) 
     struct frame_call call;
     call.args[0] = (intptr_t)buffer_addr;
     call.args[1] = (intptr_t)size;
-    set_ierror(ierror, NOTED(&call, 69, FRAME_LARGE_FORTRAN, 0x0, ENTER_CORE(&call, 69, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 78, FRAME_LARGE_FORTRAN, 0x0, ENTER_CORE(&call, 78, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_buffer_detach_c_f08_, pmpi_buffer_detach_c_f08_); WEAK_ALIAS(pmpir_buffer_detach_c_f08_, pmpi_buffer_detach_c_f08_); WEAK_ALIAS(mpi_buffer_detach_f08_large_, pmpi_buffer_detach_c_f08_); WEAK_ALIAS(pmpi_buffer_detach_f08_large_, pmpi_buffer_detach_c_f08_); WEAK_ALIAS(pmpir_buffer_detach_f08_large_, pmpi_buffer_detach_c_f08_);
+
+void pmpi_comm_attach_buffer_f08ts_(const int32_t *comm, void *buffer, const int32_t *size, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
+    struct frame_section buffer_section;
+    call.args[1] = (intptr_t)f08_buffer(buffer, &buffer_section);
+    call.args[2] = (intptr_t)*size;
+    set_ierror(ierror, NOTED(&call, 81, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 81, FRAME_FORTRAN)));
+}
+WEAK_ALIAS(mpi_comm_attach_buffer_f08ts_, pmpi_comm_attach_buffer_f08ts_); WEAK_ALIAS(pmpir_comm_attach_buffer_f08ts_, pmpi_comm_attach_buffer_f08ts_);
+
+void pmpi_comm_attach_buffer_c_f08ts_(const int32_t *comm, void *buffer, const int64_t *size, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
+    struct frame_section buffer_section;
+    call.args[1] = (intptr_t)f08_buffer(buffer, &buffer_section);
+    call.args[2] = (intptr_t)*size;
+    set_ierror(ierror, NOTED(&call, 81, FRAME_LARGE_FORTRAN, 0x7, ENTER_CORE(&call, 81, FRAME_LARGE_FORTRAN)));
+}
+WEAK_ALIAS(mpi_comm_attach_buffer_c_f08ts_, pmpi_comm_attach_buffer_c_f08ts_); WEAK_ALIAS(pmpir_comm_attach_buffer_c_f08ts_, pmpi_comm_attach_buffer_c_f08ts_); WEAK_ALIAS(mpi_comm_attach_buffer_f08ts_large_, pmpi_comm_attach_buffer_c_f08ts_); WEAK_ALIAS(pmpi_comm_attach_buffer_f08ts_large_, pmpi_comm_attach_buffer_c_f08ts_); WEAK_ALIAS(pmpir_comm_attach_buffer_f08ts_large_, pmpi_comm_attach_buffer_c_f08ts_);
+
+void pmpi_comm_detach_buffer_f08_(const int32_t *comm, void *buffer_addr, void *size, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
+    call.args[1] = (intptr_t)buffer_addr;
+    call.args[2] = (intptr_t)size;
+    set_ierror(ierror, NOTED(&call, 82, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 82, FRAME_FORTRAN)));
+}
+WEAK_ALIAS(mpi_comm_detach_buffer_f08_, pmpi_comm_detach_buffer_f08_); WEAK_ALIAS(pmpir_comm_detach_buffer_f08_, pmpi_comm_detach_buffer_f08_);
+
+void pmpi_comm_detach_buffer_c_f08_(const int32_t *comm, void *buffer_addr, void *size, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
+    call.args[1] = (intptr_t)buffer_addr;
+    call.args[2] = (intptr_t)size;
+    set_ierror(ierror, NOTED(&call, 82, FRAME_LARGE_FORTRAN, 0x1, ENTER_CORE(&call, 82, FRAME_LARGE_FORTRAN)));
+}
+WEAK_ALIAS(mpi_comm_detach_buffer_c_f08_, pmpi_comm_detach_buffer_c_f08_); WEAK_ALIAS(pmpir_comm_detach_buffer_c_f08_, pmpi_comm_detach_buffer_c_f08_); WEAK_ALIAS(mpi_comm_detach_buffer_f08_large_, pmpi_comm_detach_buffer_c_f08_); WEAK_ALIAS(pmpi_comm_detach_buffer_f08_large_, pmpi_comm_detach_buffer_c_f08_); WEAK_ALIAS(pmpir_comm_detach_buffer_f08_large_, pmpi_comm_detach_buffer_c_f08_);
+
+void pmpi_session_attach_buffer_f08ts_(const int32_t *session, void *buffer, const int32_t *size, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(Session, *session);
+    struct frame_section buffer_section;
+    call.args[1] = (intptr_t)f08_buffer(buffer, &buffer_section);
+    call.args[2] = (intptr_t)*size;
+    set_ierror(ierror, NOTED(&call, 85, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 85, FRAME_FORTRAN)));
+}
+WEAK_ALIAS(mpi_session_attach_buffer_f08ts_, pmpi_session_attach_buffer_f08ts_); WEAK_ALIAS(pmpir_session_attach_buffer_f08ts_, pmpi_session_attach_buffer_f08ts_);
+
+void pmpi_session_attach_buffer_c_f08ts_(const int32_t *session, void *buffer, const int64_t *size, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(Session, *session);
+    struct frame_section buffer_section;
+    call.args[1] = (intptr_t)f08_buffer(buffer, &buffer_section);
+    call.args[2] = (intptr_t)*size;
+    set_ierror(ierror, NOTED(&call, 85, FRAME_LARGE_FORTRAN, 0x7, ENTER_CORE(&call, 85, FRAME_LARGE_FORTRAN)));
+}
+WEAK_ALIAS(mpi_session_attach_buffer_c_f08ts_, pmpi_session_attach_buffer_c_f08ts_); WEAK_ALIAS(pmpir_session_attach_buffer_c_f08ts_, pmpi_session_attach_buffer_c_f08ts_); WEAK_ALIAS(mpi_session_attach_buffer_f08ts_large_, pmpi_session_attach_buffer_c_f08ts_); WEAK_ALIAS(pmpi_session_attach_buffer_f08ts_large_, pmpi_session_attach_buffer_c_f08ts_); WEAK_ALIAS(pmpir_session_attach_buffer_f08ts_large_, pmpi_session_attach_buffer_c_f08ts_);
+
+void pmpi_session_detach_buffer_f08_(const int32_t *session, void *buffer_addr, void *size, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(Session, *session);
+    call.args[1] = (intptr_t)buffer_addr;
+    call.args[2] = (intptr_t)size;
+    set_ierror(ierror, NOTED(&call, 86, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 86, FRAME_FORTRAN)));
+}
+WEAK_ALIAS(mpi_session_detach_buffer_f08_, pmpi_session_detach_buffer_f08_); WEAK_ALIAS(pmpir_session_detach_buffer_f08_, pmpi_session_detach_buffer_f08_);
+
+void pmpi_session_detach_buffer_c_f08_(const int32_t *session, void *buffer_addr, void *size, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(Session, *session);
+    call.args[1] = (intptr_t)buffer_addr;
+    call.args[2] = (intptr_t)size;
+    set_ierror(ierror, NOTED(&call, 86, FRAME_LARGE_FORTRAN, 0x1, ENTER_CORE(&call, 86, FRAME_LARGE_FORTRAN)));
+}
+WEAK_ALIAS(mpi_session_detach_buffer_c_f08_, pmpi_session_detach_buffer_c_f08_); WEAK_ALIAS(pmpir_session_detach_buffer_c_f08_, pmpi_session_detach_buffer_c_f08_); WEAK_ALIAS(mpi_session_detach_buffer_f08_large_, pmpi_session_detach_buffer_c_f08_); WEAK_ALIAS(pmpi_session_detach_buffer_f08_large_, pmpi_session_detach_buffer_c_f08_); WEAK_ALIAS(pmpir_session_detach_buffer_f08_large_, pmpi_session_detach_buffer_c_f08_);
+
+void pmpi_psend_init_f08ts_(void *buf, const int32_t *partitions, const int64_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *tag, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
+    struct frame_call call;
+    struct frame_section buf_section;
+    call.args[0] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[1] = (intptr_t)*partitions;
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)*dest;
+    call.args[5] = (intptr_t)*tag;
+    call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
+    call.args[7] = (intptr_t)C_HANDLE(Info, *info);
+    call.args[8] = (intptr_t)request;
+    set_ierror(ierror, NOTED(&call, 89, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 89, FRAME_FORTRAN)));
+}
+WEAK_ALIAS(mpi_psend_init_f08ts_, pmpi_psend_init_f08ts_); WEAK_ALIAS(pmpir_psend_init_f08ts_, pmpi_psend_init_f08ts_);
+
+void pmpi_precv_init_f08ts_(void *buf, const int32_t *partitions, const int64_t *count, const int32_t *datatype, const int32_t *source, const int32_t *tag, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
+    struct frame_call call;
+    struct frame_section buf_section;
+    call.args[0] = (intptr_t)f08_buffer(buf, &buf_section);
+    call.args[1] = (intptr_t)*partitions;
+    call.args[2] = (intptr_t)*count;
+    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call.args[4] = (intptr_t)*source;
+    call.args[5] = (intptr_t)*tag;
+    call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
+    call.args[7] = (intptr_t)C_HANDLE(Info, *info);
+    call.args[8] = (intptr_t)request;
+    set_ierror(ierror, NOTED(&call, 90, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 90, FRAME_FORTRAN)));
+}
+WEAK_ALIAS(mpi_precv_init_f08ts_, pmpi_precv_init_f08ts_); WEAK_ALIAS(pmpir_precv_init_f08ts_, pmpi_precv_init_f08ts_);
 
 void pmpi_get_count_c_f08_(void *status, const int32_t *datatype, void *count, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)fortran_status(status);
     call.args[1] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[2] = (intptr_t)count;
-    set_ierror(ierror, NOTED(&call, 84, FRAME_LARGE_FORTRAN, 0x2, ENTER_CORE(&call, 84, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 114, FRAME_LARGE_FORTRAN, 0x2, ENTER_CORE(&call, 114, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_get_count_c_f08_, pmpi_get_count_c_f08_); WEAK_ALIAS(pmpir_get_count_c_f08_, pmpi_get_count_c_f08_); WEAK_ALIAS(mpi_get_count_f08_large_, pmpi_get_count_c_f08_); WEAK_ALIAS(pmpi_get_count_f08_large_, pmpi_get_count_c_f08_); WEAK_ALIAS(pmpir_get_count_f08_large_, pmpi_get_count_c_f08_);
 
@@ -705,7 +813,7 @@ void pmpi_get_elements_c_f08_(void *status, const int32_t *datatype, void *count
     call.args[0] = (intptr_t)fortran_status(status);
     call.args[1] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[2] = (intptr_t)count;
-    set_ierror(ierror, NOTED(&call, 85, FRAME_LARGE_FORTRAN, 0x2, ENTER_CORE(&call, 85, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 115, FRAME_LARGE_FORTRAN, 0x2, ENTER_CORE(&call, 115, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_get_elements_c_f08_, pmpi_get_elements_c_f08_); WEAK_ALIAS(pmpir_get_elements_c_f08_, pmpi_get_elements_c_f08_); WEAK_ALIAS(mpi_get_elements_f08_large_, pmpi_get_elements_c_f08_); WEAK_ALIAS(pmpi_get_elements_f08_large_, pmpi_get_elements_c_f08_); WEAK_ALIAS(pmpir_get_elements_f08_large_, pmpi_get_elements_c_f08_);
 
@@ -714,7 +822,7 @@ void pmpi_status_set_elements_c_f08_(void *status, const int32_t *datatype, cons
     call.args[0] = (intptr_t)fortran_status(status);
     call.args[1] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[2] = (intptr_t)*count;
-    set_ierror(ierror, NOTED(&call, 87, FRAME_LARGE_FORTRAN, 0x6, ENTER_CORE(&call, 87, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 117, FRAME_LARGE_FORTRAN, 0x6, ENTER_CORE(&call, 117, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_status_set_elements_c_f08_, pmpi_status_set_elements_c_f08_); WEAK_ALIAS(pmpir_status_set_elements_c_f08_, pmpi_status_set_elements_c_f08_); WEAK_ALIAS(mpi_status_set_elements_f08_large_, pmpi_status_set_elements_c_f08_); WEAK_ALIAS(pmpi_status_set_elements_f08_large_, pmpi_status_set_elements_c_f08_); WEAK_ALIAS(pmpir_status_set_elements_f08_large_, pmpi_status_set_elements_c_f08_);
 
@@ -723,7 +831,7 @@ void pmpi_type_contiguous_c_f08_(const int64_t *count, const int32_t *oldtype, v
     call.args[0] = (intptr_t)*count;
     call.args[1] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[2] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 90, FRAME_LARGE_FORTRAN, 0x3, ENTER_CORE(&call, 90, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 126, FRAME_LARGE_FORTRAN, 0x3, ENTER_CORE(&call, 126, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_type_contiguous_c_f08_, pmpi_type_contiguous_c_f08_); WEAK_ALIAS(pmpir_type_contiguous_c_f08_, pmpi_type_contiguous_c_f08_); WEAK_ALIAS(mpi_type_contiguous_f08_large_, pmpi_type_contiguous_c_f08_); WEAK_ALIAS(pmpi_type_contiguous_f08_large_, pmpi_type_contiguous_c_f08_); WEAK_ALIAS(pmpir_type_contiguous_f08_large_, pmpi_type_contiguous_c_f08_);
 
@@ -734,7 +842,7 @@ void pmpi_type_vector_c_f08_(const int64_t *count, const int64_t *blocklength, c
     call.args[2] = (intptr_t)*stride;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[4] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 91, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 91, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 127, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 127, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_type_vector_c_f08_, pmpi_type_vector_c_f08_); WEAK_ALIAS(pmpir_type_vector_c_f08_, pmpi_type_vector_c_f08_); WEAK_ALIAS(mpi_type_vector_f08_large_, pmpi_type_vector_c_f08_); WEAK_ALIAS(pmpi_type_vector_f08_large_, pmpi_type_vector_c_f08_); WEAK_ALIAS(pmpir_type_vector_f08_large_, pmpi_type_vector_c_f08_);
 
@@ -745,7 +853,7 @@ void pmpi_type_create_hvector_c_f08_(const int64_t *count, const int64_t *blockl
     call.args[2] = (intptr_t)*stride;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[4] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 92, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 92, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 128, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 128, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_type_create_hvector_c_f08_, pmpi_type_create_hvector_c_f08_); WEAK_ALIAS(pmpir_type_create_hvector_c_f08_, pmpi_type_create_hvector_c_f08_); WEAK_ALIAS(mpi_type_create_hvector_f08_large_, pmpi_type_create_hvector_c_f08_); WEAK_ALIAS(pmpi_type_create_hvector_f08_large_, pmpi_type_create_hvector_c_f08_); WEAK_ALIAS(pmpir_type_create_hvector_f08_large_, pmpi_type_create_hvector_c_f08_);
 
@@ -756,7 +864,7 @@ void pmpi_type_indexed_c_f08_(const int64_t *count, void *array_of_blocklengths,
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[4] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 93, FRAME_LARGE_FORTRAN, 0x9, ENTER_CORE(&call, 93, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 129, FRAME_LARGE_FORTRAN, 0x9, ENTER_CORE(&call, 129, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_type_indexed_c_f08_, pmpi_type_indexed_c_f08_); WEAK_ALIAS(pmpir_type_indexed_c_f08_, pmpi_type_indexed_c_f08_); WEAK_ALIAS(mpi_type_indexed_f08_large_, pmpi_type_indexed_c_f08_); WEAK_ALIAS(pmpi_type_indexed_f08_large_, pmpi_type_indexed_c_f08_); WEAK_ALIAS(pmpir_type_indexed_f08_large_, pmpi_type_indexed_c_f08_);
 
@@ -767,7 +875,7 @@ void pmpi_type_create_hindexed_c_f08_(const int64_t *count, void *array_of_block
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[4] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 94, FRAME_LARGE_FORTRAN, 0x9, ENTER_CORE(&call, 94, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 130, FRAME_LARGE_FORTRAN, 0x9, ENTER_CORE(&call, 130, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_type_create_hindexed_c_f08_, pmpi_type_create_hindexed_c_f08_); WEAK_ALIAS(pmpir_type_create_hindexed_c_f08_, pmpi_type_create_hindexed_c_f08_); WEAK_ALIAS(mpi_type_create_hindexed_f08_large_, pmpi_type_create_hindexed_c_f08_); WEAK_ALIAS(pmpi_type_create_hindexed_f08_large_, pmpi_type_create_hindexed_c_f08_); WEAK_ALIAS(pmpir_type_create_hindexed_f08_large_, pmpi_type_create_hindexed_c_f08_);
 
@@ -778,7 +886,7 @@ void pmpi_type_create_indexed_block_c_f08_(const int64_t *count, const int64_t *
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[4] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 95, FRAME_LARGE_FORTRAN, 0xb, ENTER_CORE(&call, 95, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 131, FRAME_LARGE_FORTRAN, 0xb, ENTER_CORE(&call, 131, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_type_create_indexed_block_c_f08_, pmpi_type_create_indexed_block_c_f08_); WEAK_ALIAS(pmpir_type_create_indexed_block_c_f08_, pmpi_type_create_indexed_block_c_f08_); WEAK_ALIAS(mpi_type_create_indexed_block_f08_large_, pmpi_type_create_indexed_block_c_f08_); WEAK_ALIAS(pmpi_type_create_indexed_block_f08_large_, pmpi_type_create_indexed_block_c_f08_); WEAK_ALIAS(pmpir_type_create_indexed_block_f08_large_, pmpi_type_create_indexed_block_c_f08_);
 
@@ -789,7 +897,7 @@ void pmpi_type_create_hindexed_block_c_f08_(const int64_t *count, const int64_t 
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[4] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 96, FRAME_LARGE_FORTRAN, 0xb, ENTER_CORE(&call, 96, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 132, FRAME_LARGE_FORTRAN, 0xb, ENTER_CORE(&call, 132, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_type_create_hindexed_block_c_f08_, pmpi_type_create_hindexed_block_c_f08_); WEAK_ALIAS(pmpir_type_create_hindexed_block_c_f08_, pmpi_type_create_hindexed_block_c_f08_); WEAK_ALIAS(mpi_type_create_hindexed_block_f08_large_, pmpi_type_create_hindexed_block_c_f08_); WEAK_ALIAS(pmpi_type_create_hindexed_block_f08_large_, pmpi_type_create_hindexed_block_c_f08_); WEAK_ALIAS(pmpir_type_create_hindexed_block_f08_large_, pmpi_type_create_hindexed_block_c_f08_);
 
@@ -800,7 +908,7 @@ void pmpi_type_create_struct_c_f08_(const int64_t *count, void *array_of_blockle
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)array_of_types;
     call.args[4] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 97, FRAME_LARGE_FORTRAN, 0x1, ENTER_CORE(&call, 97, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 133, FRAME_LARGE_FORTRAN, 0x1, ENTER_CORE(&call, 133, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_type_create_struct_c_f08_, pmpi_type_create_struct_c_f08_); WEAK_ALIAS(pmpir_type_create_struct_c_f08_, pmpi_type_create_struct_c_f08_); WEAK_ALIAS(mpi_type_create_struct_f08_large_, pmpi_type_create_struct_c_f08_); WEAK_ALIAS(pmpi_type_create_struct_f08_large_, pmpi_type_create_struct_c_f08_); WEAK_ALIAS(pmpir_type_create_struct_f08_large_, pmpi_type_create_struct_c_f08_);
 
@@ -813,7 +921,7 @@ void pmpi_type_create_subarray_c_f08_(const int32_t *ndims, void *array_of_sizes
     call.args[4] = (intptr_t)*order;
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[6] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 98, FRAME_LARGE_FORTRAN, 0x31, ENTER_CORE(&call, 98, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 134, FRAME_LARGE_FORTRAN, 0x31, ENTER_CORE(&call, 134, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_type_create_subarray_c_f08_, pmpi_type_create_subarray_c_f08_); WEAK_ALIAS(pmpir_type_create_subarray_c_f08_, pmpi_type_create_subarray_c_f08_); WEAK_ALIAS(mpi_type_create_subarray_f08_large_, pmpi_type_create_subarray_c_f08_); WEAK_ALIAS(pmpi_type_create_subarray_f08_large_, pmpi_type_create_subarray_c_f08_); WEAK_ALIAS(pmpir_type_create_subarray_f08_large_, pmpi_type_create_subarray_c_f08_);
 
@@ -829,7 +937,7 @@ void pmpi_type_create_darray_c_f08_(const int32_t *size, const int32_t *rank, co
     call.args[7] = (intptr_t)*order;
     call.args[8] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[9] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 99, FRAME_LARGE_FORTRAN, 0x187, ENTER_CORE(&call, 99, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 135, FRAME_LARGE_FORTRAN, 0x187, ENTER_CORE(&call, 135, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_type_create_darray_c_f08_, pmpi_type_create_darray_c_f08_); WEAK_ALIAS(pmpir_type_create_darray_c_f08_, pmpi_type_create_darray_c_f08_); WEAK_ALIAS(mpi_type_create_darray_f08_large_, pmpi_type_create_darray_c_f08_); WEAK_ALIAS(pmpi_type_create_darray_f08_large_, pmpi_type_create_darray_c_f08_); WEAK_ALIAS(pmpir_type_create_darray_f08_large_, pmpi_type_create_darray_c_f08_);
 
@@ -839,7 +947,7 @@ void pmpi_type_create_resized_c_f08_(const int32_t *oldtype, const int64_t *lb, 
     call.args[1] = (intptr_t)*lb;
     call.args[2] = (intptr_t)*extent;
     call.args[3] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 100, FRAME_LARGE_FORTRAN, 0x7, ENTER_CORE(&call, 100, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 136, FRAME_LARGE_FORTRAN, 0x7, ENTER_CORE(&call, 136, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_type_create_resized_c_f08_, pmpi_type_create_resized_c_f08_); WEAK_ALIAS(pmpir_type_create_resized_c_f08_, pmpi_type_create_resized_c_f08_); WEAK_ALIAS(mpi_type_create_resized_f08_large_, pmpi_type_create_resized_c_f08_); WEAK_ALIAS(pmpi_type_create_resized_f08_large_, pmpi_type_create_resized_c_f08_); WEAK_ALIAS(pmpir_type_create_resized_f08_large_, pmpi_type_create_resized_c_f08_);
 
@@ -847,7 +955,7 @@ void pmpi_type_size_c_f08_(const int32_t *datatype, void *size, MPI_Fint *ierror
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[1] = (intptr_t)size;
-    set_ierror(ierror, NOTED(&call, 109, FRAME_LARGE_FORTRAN, 0x1, ENTER_CORE(&call, 109, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 145, FRAME_LARGE_FORTRAN, 0x1, ENTER_CORE(&call, 145, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_type_size_c_f08_, pmpi_type_size_c_f08_); WEAK_ALIAS(pmpir_type_size_c_f08_, pmpi_type_size_c_f08_); WEAK_ALIAS(mpi_type_size_f08_large_, pmpi_type_size_c_f08_); WEAK_ALIAS(pmpi_type_size_f08_large_, pmpi_type_size_c_f08_); WEAK_ALIAS(pmpir_type_size_f08_large_, pmpi_type_size_c_f08_);
 
@@ -856,7 +964,7 @@ void pmpi_type_get_extent_c_f08_(const int32_t *datatype, void *lb, void *extent
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[1] = (intptr_t)lb;
     call.args[2] = (intptr_t)extent;
-    set_ierror(ierror, NOTED(&call, 111, FRAME_LARGE_FORTRAN, 0x1, ENTER_CORE(&call, 111, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 147, FRAME_LARGE_FORTRAN, 0x1, ENTER_CORE(&call, 147, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_type_get_extent_c_f08_, pmpi_type_get_extent_c_f08_); WEAK_ALIAS(pmpir_type_get_extent_c_f08_, pmpi_type_get_extent_c_f08_); WEAK_ALIAS(mpi_type_get_extent_f08_large_, pmpi_type_get_extent_c_f08_); WEAK_ALIAS(pmpi_type_get_extent_f08_large_, pmpi_type_get_extent_c_f08_); WEAK_ALIAS(pmpir_type_get_extent_f08_large_, pmpi_type_get_extent_c_f08_);
 
@@ -865,7 +973,7 @@ void pmpi_type_get_true_extent_c_f08_(const int32_t *datatype, void *true_lb, vo
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[1] = (intptr_t)true_lb;
     call.args[2] = (intptr_t)true_extent;
-    set_ierror(ierror, NOTED(&call, 113, FRAME_LARGE_FORTRAN, 0x1, ENTER_CORE(&call, 113, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 149, FRAME_LARGE_FORTRAN, 0x1, ENTER_CORE(&call, 149, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_type_get_true_extent_c_f08_, pmpi_type_get_true_extent_c_f08_); WEAK_ALIAS(pmpir_type_get_true_extent_c_f08_, pmpi_type_get_true_extent_c_f08_); WEAK_ALIAS(mpi_type_get_true_extent_f08_large_, pmpi_type_get_true_extent_c_f08_); WEAK_ALIAS(pmpi_type_get_true_extent_f08_large_, pmpi_type_get_true_extent_c_f08_); WEAK_ALIAS(pmpir_type_get_true_extent_f08_large_, pmpi_type_get_true_extent_c_f08_);
 
@@ -877,7 +985,7 @@ void pmpi_type_get_envelope_c_f08_(const int32_t *datatype, void *num_integers, 
     call.args[3] = (intptr_t)num_large_counts;
     call.args[4] = (intptr_t)num_datatypes;
     call.args[5] = (intptr_t)combiner;
-    set_ierror(ierror, NOTED(&call, 115, FRAME_LARGE_FORTRAN, 0x1, ENTER_CORE(&call, 115, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 151, FRAME_LARGE_FORTRAN, 0x1, ENTER_CORE(&call, 151, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_type_get_envelope_c_f08_, pmpi_type_get_envelope_c_f08_); WEAK_ALIAS(pmpir_type_get_envelope_c_f08_, pmpi_type_get_envelope_c_f08_); WEAK_ALIAS(mpi_type_get_envelope_f08_large_, pmpi_type_get_envelope_c_f08_); WEAK_ALIAS(pmpi_type_get_envelope_f08_large_, pmpi_type_get_envelope_c_f08_); WEAK_ALIAS(pmpir_type_get_envelope_f08_large_, pmpi_type_get_envelope_c_f08_);
 
@@ -892,7 +1000,7 @@ void pmpi_type_get_contents_c_f08_(const int32_t *datatype, const int64_t *max_i
     call.args[6] = (intptr_t)array_of_addresses;
     call.args[7] = (intptr_t)array_of_large_counts;
     call.args[8] = (intptr_t)array_of_datatypes;
-    set_ierror(ierror, NOTED(&call, 116, FRAME_LARGE_FORTRAN, 0x17, ENTER_CORE(&call, 116, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 152, FRAME_LARGE_FORTRAN, 0x17, ENTER_CORE(&call, 152, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_type_get_contents_c_f08_, pmpi_type_get_contents_c_f08_); WEAK_ALIAS(pmpir_type_get_contents_c_f08_, pmpi_type_get_contents_c_f08_); WEAK_ALIAS(mpi_type_get_contents_f08_large_, pmpi_type_get_contents_c_f08_); WEAK_ALIAS(pmpi_type_get_contents_f08_large_, pmpi_type_get_contents_c_f08_); WEAK_ALIAS(pmpir_type_get_contents_f08_large_, pmpi_type_get_contents_c_f08_);
 
@@ -922,7 +1030,7 @@ void pmpi_pack_f08ts_(void *inbuf, const int32_t *incount, const int32_t *dataty
     call.args[4] = (intptr_t)*outsize;
     call.args[5] = (intptr_t)position;
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 119, FRAME_FORTRAN, 0x5f, ENTER_CORE(&call, 119, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 155, FRAME_FORTRAN, 0x5f, ENTER_CORE(&call, 155, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_pack_f08ts_, pmpi_pack_f08ts_); WEAK_ALIAS(pmpir_pack_f08ts_, pmpi_pack_f08ts_);
 
@@ -937,7 +1045,7 @@ void pmpi_pack_c_f08ts_(void *inbuf, const int64_t *incount, const int32_t *data
     call.args[4] = (intptr_t)*outsize;
     call.args[5] = (intptr_t)position;
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 119, FRAME_LARGE_FORTRAN, 0x5f, ENTER_CORE(&call, 119, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 155, FRAME_LARGE_FORTRAN, 0x5f, ENTER_CORE(&call, 155, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_pack_c_f08ts_, pmpi_pack_c_f08ts_); WEAK_ALIAS(pmpir_pack_c_f08ts_, pmpi_pack_c_f08ts_); WEAK_ALIAS(mpi_pack_f08ts_large_, pmpi_pack_c_f08ts_); WEAK_ALIAS(pmpi_pack_f08ts_large_, pmpi_pack_c_f08ts_); WEAK_ALIAS(pmpir_pack_f08ts_large_, pmpi_pack_c_f08ts_);
 
@@ -952,7 +1060,7 @@ void pmpi_unpack_f08ts_(void *inbuf, const int32_t *insize, void *position, void
     call.args[4] = (intptr_t)*outcount;
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 120, FRAME_FORTRAN, 0x7b, ENTER_CORE(&call, 120, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 156, FRAME_FORTRAN, 0x7b, ENTER_CORE(&call, 156, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_unpack_f08ts_, pmpi_unpack_f08ts_); WEAK_ALIAS(pmpir_unpack_f08ts_, pmpi_unpack_f08ts_);
 
@@ -967,7 +1075,7 @@ void pmpi_unpack_c_f08ts_(void *inbuf, const int64_t *insize, void *position, vo
     call.args[4] = (intptr_t)*outcount;
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 120, FRAME_LARGE_FORTRAN, 0x7b, ENTER_CORE(&call, 120, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 156, FRAME_LARGE_FORTRAN, 0x7b, ENTER_CORE(&call, 156, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_unpack_c_f08ts_, pmpi_unpack_c_f08ts_); WEAK_ALIAS(pmpir_unpack_c_f08ts_, pmpi_unpack_c_f08ts_); WEAK_ALIAS(mpi_unpack_f08ts_large_, pmpi_unpack_c_f08ts_); WEAK_ALIAS(pmpi_unpack_f08ts_large_, pmpi_unpack_c_f08ts_); WEAK_ALIAS(pmpir_unpack_f08ts_large_, pmpi_unpack_c_f08ts_);
 
@@ -977,7 +1085,7 @@ void pmpi_pack_size_c_f08_(const int64_t *incount, const int32_t *datatype, cons
     call.args[1] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[2] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[3] = (intptr_t)size;
-    set_ierror(ierror, NOTED(&call, 121, FRAME_LARGE_FORTRAN, 0x7, ENTER_CORE(&call, 121, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 157, FRAME_LARGE_FORTRAN, 0x7, ENTER_CORE(&call, 157, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_pack_size_c_f08_, pmpi_pack_size_c_f08_); WEAK_ALIAS(pmpir_pack_size_c_f08_, pmpi_pack_size_c_f08_); WEAK_ALIAS(mpi_pack_size_f08_large_, pmpi_pack_size_c_f08_); WEAK_ALIAS(pmpi_pack_size_f08_large_, pmpi_pack_size_c_f08_); WEAK_ALIAS(pmpir_pack_size_f08_large_, pmpi_pack_size_c_f08_);
 
@@ -993,7 +1101,7 @@ void pmpi_pack_external_f08ts_(void *datarep, void *inbuf, const int32_t *incoun
     call.args[4] = (intptr_t)f08_buffer(outbuf, &outbuf_section);
     call.args[5] = (intptr_t)*outsize;
     call.args[6] = (intptr_t)position;
-    set_ierror(ierror, NOTED(&call, 122, FRAME_FORTRAN, 0x3e, ENTER_CORE(&call, 122, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 158, FRAME_FORTRAN, 0x3e, ENTER_CORE(&call, 158, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_pack_external_f08ts_, pmpi_pack_external_f08ts_); WEAK_ALIAS(pmpir_pack_external_f08ts_, pmpi_pack_external_f08ts_);
 
@@ -1009,7 +1117,7 @@ void pmpi_pack_external_c_f08ts_(void *datarep, void *inbuf, const int64_t *inco
     call.args[4] = (intptr_t)f08_buffer(outbuf, &outbuf_section);
     call.args[5] = (intptr_t)*outsize;
     call.args[6] = (intptr_t)position;
-    set_ierror(ierror, NOTED(&call, 122, FRAME_LARGE_FORTRAN, 0x3e, ENTER_CORE(&call, 122, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 158, FRAME_LARGE_FORTRAN, 0x3e, ENTER_CORE(&call, 158, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_pack_external_c_f08ts_, pmpi_pack_external_c_f08ts_); WEAK_ALIAS(pmpir_pack_external_c_f08ts_, pmpi_pack_external_c_f08ts_); WEAK_ALIAS(mpi_pack_external_f08ts_large_, pmpi_pack_external_c_f08ts_); WEAK_ALIAS(pmpi_pack_external_f08ts_large_, pmpi_pack_external_c_f08ts_); WEAK_ALIAS(pmpir_pack_external_f08ts_large_, pmpi_pack_external_c_f08ts_);
 
@@ -1025,7 +1133,7 @@ void pmpi_unpack_external_f08ts_(void *datarep, void *inbuf, const int64_t *insi
     call.args[4] = (intptr_t)f08_buffer(outbuf, &outbuf_section);
     call.args[5] = (intptr_t)*outcount;
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 123, FRAME_FORTRAN, 0x76, ENTER_CORE(&call, 123, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 159, FRAME_FORTRAN, 0x76, ENTER_CORE(&call, 159, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_unpack_external_f08ts_, pmpi_unpack_external_f08ts_); WEAK_ALIAS(pmpir_unpack_external_f08ts_, pmpi_unpack_external_f08ts_);
 
@@ -1041,7 +1149,7 @@ void pmpi_unpack_external_c_f08ts_(void *datarep, void *inbuf, const int64_t *in
     call.args[4] = (intptr_t)f08_buffer(outbuf, &outbuf_section);
     call.args[5] = (intptr_t)*outcount;
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 123, FRAME_LARGE_FORTRAN, 0x76, ENTER_CORE(&call, 123, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 159, FRAME_LARGE_FORTRAN, 0x76, ENTER_CORE(&call, 159, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_unpack_external_c_f08ts_, pmpi_unpack_external_c_f08ts_); WEAK_ALIAS(pmpir_unpack_external_c_f08ts_, pmpi_unpack_external_c_f08ts_); WEAK_ALIAS(mpi_unpack_external_f08ts_large_, pmpi_unpack_external_c_f08ts_); WEAK_ALIAS(pmpi_unpack_external_f08ts_large_, pmpi_unpack_external_c_f08ts_); WEAK_ALIAS(pmpir_unpack_external_f08ts_large_, pmpi_unpack_external_c_f08ts_);
 
@@ -1052,7 +1160,7 @@ void pmpi_pack_external_size_c_f08_(void *datarep, const int64_t *incount, const
     call.args[1] = (intptr_t)*incount;
     call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[3] = (intptr_t)size;
-    set_ierror(ierror, NOTED(&call, 124, FRAME_LARGE_FORTRAN, 0x6, ENTER_CORE(&call, 124, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 160, FRAME_LARGE_FORTRAN, 0x6, ENTER_CORE(&call, 160, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_pack_external_size_c_f08_, pmpi_pack_external_size_c_f08_); WEAK_ALIAS(pmpir_pack_external_size_c_f08_, pmpi_pack_external_size_c_f08_); WEAK_ALIAS(mpi_pack_external_size_f08_large_, pmpi_pack_external_size_c_f08_); WEAK_ALIAS(pmpi_pack_external_size_f08_large_, pmpi_pack_external_size_c_f08_); WEAK_ALIAS(pmpir_pack_external_size_f08_large_, pmpi_pack_external_size_c_f08_);
 
@@ -1064,7 +1172,7 @@ void pmpi_bcast_f08ts_(void *buffer, const int32_t *count, const int32_t *dataty
     call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[3] = (intptr_t)*root;
     call.args[4] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 128, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 128, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 164, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 164, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_bcast_f08ts_, pmpi_bcast_f08ts_); WEAK_ALIAS(pmpir_bcast_f08ts_, pmpi_bcast_f08ts_);
 
@@ -1076,7 +1184,7 @@ void pmpi_bcast_c_f08ts_(void *buffer, const int64_t *count, const int32_t *data
     call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[3] = (intptr_t)*root;
     call.args[4] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 128, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 128, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 164, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 164, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_bcast_c_f08ts_, pmpi_bcast_c_f08ts_); WEAK_ALIAS(pmpir_bcast_c_f08ts_, pmpi_bcast_c_f08ts_); WEAK_ALIAS(mpi_bcast_f08ts_large_, pmpi_bcast_c_f08ts_); WEAK_ALIAS(pmpi_bcast_f08ts_large_, pmpi_bcast_c_f08ts_); WEAK_ALIAS(pmpir_bcast_f08ts_large_, pmpi_bcast_c_f08ts_);
 
@@ -1089,7 +1197,7 @@ void pmpi_ibcast_f08ts_(void *buffer, const int32_t *count, const int32_t *datat
     call.args[3] = (intptr_t)*root;
     call.args[4] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[5] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 129, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 129, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 165, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 165, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ibcast_f08ts_, pmpi_ibcast_f08ts_); WEAK_ALIAS(pmpir_ibcast_f08ts_, pmpi_ibcast_f08ts_);
 
@@ -1102,7 +1210,7 @@ void pmpi_ibcast_c_f08ts_(void *buffer, const int64_t *count, const int32_t *dat
     call.args[3] = (intptr_t)*root;
     call.args[4] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[5] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 129, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 129, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 165, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 165, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ibcast_c_f08ts_, pmpi_ibcast_c_f08ts_); WEAK_ALIAS(pmpir_ibcast_c_f08ts_, pmpi_ibcast_c_f08ts_); WEAK_ALIAS(mpi_ibcast_f08ts_large_, pmpi_ibcast_c_f08ts_); WEAK_ALIAS(pmpi_ibcast_f08ts_large_, pmpi_ibcast_c_f08ts_); WEAK_ALIAS(pmpir_ibcast_f08ts_large_, pmpi_ibcast_c_f08ts_);
 
@@ -1116,7 +1224,7 @@ void pmpi_bcast_init_f08ts_(void *buffer, const int32_t *count, const int32_t *d
     call.args[4] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[5] = (intptr_t)C_HANDLE(Info, *info);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 130, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 130, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 166, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 166, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_bcast_init_f08ts_, pmpi_bcast_init_f08ts_); WEAK_ALIAS(pmpir_bcast_init_f08ts_, pmpi_bcast_init_f08ts_);
 
@@ -1130,7 +1238,7 @@ void pmpi_bcast_init_c_f08ts_(void *buffer, const int64_t *count, const int32_t 
     call.args[4] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[5] = (intptr_t)C_HANDLE(Info, *info);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 130, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 130, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 166, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 166, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_bcast_init_c_f08ts_, pmpi_bcast_init_c_f08ts_); WEAK_ALIAS(pmpir_bcast_init_c_f08ts_, pmpi_bcast_init_c_f08ts_); WEAK_ALIAS(mpi_bcast_init_f08ts_large_, pmpi_bcast_init_c_f08ts_); WEAK_ALIAS(pmpi_bcast_init_f08ts_large_, pmpi_bcast_init_c_f08ts_); WEAK_ALIAS(pmpir_bcast_init_f08ts_large_, pmpi_bcast_init_c_f08ts_);
 
@@ -1146,7 +1254,7 @@ void pmpi_gather_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t *
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)*root;
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 131, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 131, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 167, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 167, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_gather_f08ts_, pmpi_gather_f08ts_); WEAK_ALIAS(pmpir_gather_f08ts_, pmpi_gather_f08ts_);
 
@@ -1162,7 +1270,7 @@ void pmpi_gather_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32_t
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)*root;
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 131, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 131, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 167, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 167, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_gather_c_f08ts_, pmpi_gather_c_f08ts_); WEAK_ALIAS(pmpir_gather_c_f08ts_, pmpi_gather_c_f08ts_); WEAK_ALIAS(mpi_gather_f08ts_large_, pmpi_gather_c_f08ts_); WEAK_ALIAS(pmpi_gather_f08ts_large_, pmpi_gather_c_f08ts_); WEAK_ALIAS(pmpir_gather_f08ts_large_, pmpi_gather_c_f08ts_);
 
@@ -1179,7 +1287,7 @@ void pmpi_igather_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t 
     call.args[6] = (intptr_t)*root;
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 132, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 132, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 168, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 168, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_igather_f08ts_, pmpi_igather_f08ts_); WEAK_ALIAS(pmpir_igather_f08ts_, pmpi_igather_f08ts_);
 
@@ -1196,7 +1304,7 @@ void pmpi_igather_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32_
     call.args[6] = (intptr_t)*root;
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 132, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 132, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 168, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 168, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_igather_c_f08ts_, pmpi_igather_c_f08ts_); WEAK_ALIAS(pmpir_igather_c_f08ts_, pmpi_igather_c_f08ts_); WEAK_ALIAS(mpi_igather_f08ts_large_, pmpi_igather_c_f08ts_); WEAK_ALIAS(pmpi_igather_f08ts_large_, pmpi_igather_c_f08ts_); WEAK_ALIAS(pmpir_igather_f08ts_large_, pmpi_igather_c_f08ts_);
 
@@ -1214,7 +1322,7 @@ void pmpi_gather_init_f08ts_(void *sendbuf, const int32_t *sendcount, const int3
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)C_HANDLE(Info, *info);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 133, FRAME_FORTRAN, 0x1ff, ENTER_CORE(&call, 133, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 169, FRAME_FORTRAN, 0x1ff, ENTER_CORE(&call, 169, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_gather_init_f08ts_, pmpi_gather_init_f08ts_); WEAK_ALIAS(pmpir_gather_init_f08ts_, pmpi_gather_init_f08ts_);
 
@@ -1232,7 +1340,7 @@ void pmpi_gather_init_c_f08ts_(void *sendbuf, const int64_t *sendcount, const in
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)C_HANDLE(Info, *info);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 133, FRAME_LARGE_FORTRAN, 0x1ff, ENTER_CORE(&call, 133, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 169, FRAME_LARGE_FORTRAN, 0x1ff, ENTER_CORE(&call, 169, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_gather_init_c_f08ts_, pmpi_gather_init_c_f08ts_); WEAK_ALIAS(pmpir_gather_init_c_f08ts_, pmpi_gather_init_c_f08ts_); WEAK_ALIAS(mpi_gather_init_f08ts_large_, pmpi_gather_init_c_f08ts_); WEAK_ALIAS(pmpi_gather_init_f08ts_large_, pmpi_gather_init_c_f08ts_); WEAK_ALIAS(pmpir_gather_init_f08ts_large_, pmpi_gather_init_c_f08ts_);
 
@@ -1249,7 +1357,7 @@ void pmpi_gatherv_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t 
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[7] = (intptr_t)*root;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 134, FRAME_FORTRAN, 0x1cf, ENTER_CORE(&call, 134, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 170, FRAME_FORTRAN, 0x1cf, ENTER_CORE(&call, 170, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_gatherv_f08ts_, pmpi_gatherv_f08ts_); WEAK_ALIAS(pmpir_gatherv_f08ts_, pmpi_gatherv_f08ts_);
 
@@ -1266,7 +1374,7 @@ void pmpi_gatherv_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32_
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[7] = (intptr_t)*root;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 134, FRAME_LARGE_FORTRAN, 0x1cf, ENTER_CORE(&call, 134, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 170, FRAME_LARGE_FORTRAN, 0x1cf, ENTER_CORE(&call, 170, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_gatherv_c_f08ts_, pmpi_gatherv_c_f08ts_); WEAK_ALIAS(pmpir_gatherv_c_f08ts_, pmpi_gatherv_c_f08ts_); WEAK_ALIAS(mpi_gatherv_f08ts_large_, pmpi_gatherv_c_f08ts_); WEAK_ALIAS(pmpi_gatherv_f08ts_large_, pmpi_gatherv_c_f08ts_); WEAK_ALIAS(pmpir_gatherv_f08ts_large_, pmpi_gatherv_c_f08ts_);
 
@@ -1284,7 +1392,7 @@ void pmpi_igatherv_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t
     call.args[7] = (intptr_t)*root;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 135, FRAME_FORTRAN, 0x1cf, ENTER_CORE(&call, 135, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 171, FRAME_FORTRAN, 0x1cf, ENTER_CORE(&call, 171, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_igatherv_f08ts_, pmpi_igatherv_f08ts_); WEAK_ALIAS(pmpir_igatherv_f08ts_, pmpi_igatherv_f08ts_);
 
@@ -1302,7 +1410,7 @@ void pmpi_igatherv_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32
     call.args[7] = (intptr_t)*root;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 135, FRAME_LARGE_FORTRAN, 0x1cf, ENTER_CORE(&call, 135, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 171, FRAME_LARGE_FORTRAN, 0x1cf, ENTER_CORE(&call, 171, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_igatherv_c_f08ts_, pmpi_igatherv_c_f08ts_); WEAK_ALIAS(pmpir_igatherv_c_f08ts_, pmpi_igatherv_c_f08ts_); WEAK_ALIAS(mpi_igatherv_f08ts_large_, pmpi_igatherv_c_f08ts_); WEAK_ALIAS(pmpi_igatherv_f08ts_large_, pmpi_igatherv_c_f08ts_); WEAK_ALIAS(pmpir_igatherv_f08ts_large_, pmpi_igatherv_c_f08ts_);
 
@@ -1321,7 +1429,7 @@ void pmpi_gatherv_init_f08ts_(void *sendbuf, const int32_t *sendcount, const int
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)C_HANDLE(Info, *info);
     call.args[10] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 136, FRAME_FORTRAN, 0x3cf, ENTER_CORE(&call, 136, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 172, FRAME_FORTRAN, 0x3cf, ENTER_CORE(&call, 172, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_gatherv_init_f08ts_, pmpi_gatherv_init_f08ts_); WEAK_ALIAS(pmpir_gatherv_init_f08ts_, pmpi_gatherv_init_f08ts_);
 
@@ -1340,7 +1448,7 @@ void pmpi_gatherv_init_c_f08ts_(void *sendbuf, const int64_t *sendcount, const i
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)C_HANDLE(Info, *info);
     call.args[10] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 136, FRAME_LARGE_FORTRAN, 0x3cf, ENTER_CORE(&call, 136, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 172, FRAME_LARGE_FORTRAN, 0x3cf, ENTER_CORE(&call, 172, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_gatherv_init_c_f08ts_, pmpi_gatherv_init_c_f08ts_); WEAK_ALIAS(pmpir_gatherv_init_c_f08ts_, pmpi_gatherv_init_c_f08ts_); WEAK_ALIAS(mpi_gatherv_init_f08ts_large_, pmpi_gatherv_init_c_f08ts_); WEAK_ALIAS(pmpi_gatherv_init_f08ts_large_, pmpi_gatherv_init_c_f08ts_); WEAK_ALIAS(pmpir_gatherv_init_f08ts_large_, pmpi_gatherv_init_c_f08ts_);
 
@@ -1356,7 +1464,7 @@ void pmpi_scatter_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t 
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)*root;
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 137, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 137, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 173, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 173, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_scatter_f08ts_, pmpi_scatter_f08ts_); WEAK_ALIAS(pmpir_scatter_f08ts_, pmpi_scatter_f08ts_);
 
@@ -1372,7 +1480,7 @@ void pmpi_scatter_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32_
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)*root;
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 137, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 137, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 173, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 173, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_scatter_c_f08ts_, pmpi_scatter_c_f08ts_); WEAK_ALIAS(pmpir_scatter_c_f08ts_, pmpi_scatter_c_f08ts_); WEAK_ALIAS(mpi_scatter_f08ts_large_, pmpi_scatter_c_f08ts_); WEAK_ALIAS(pmpi_scatter_f08ts_large_, pmpi_scatter_c_f08ts_); WEAK_ALIAS(pmpir_scatter_f08ts_large_, pmpi_scatter_c_f08ts_);
 
@@ -1389,7 +1497,7 @@ void pmpi_iscatter_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t
     call.args[6] = (intptr_t)*root;
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 138, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 138, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 174, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 174, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_iscatter_f08ts_, pmpi_iscatter_f08ts_); WEAK_ALIAS(pmpir_iscatter_f08ts_, pmpi_iscatter_f08ts_);
 
@@ -1406,7 +1514,7 @@ void pmpi_iscatter_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32
     call.args[6] = (intptr_t)*root;
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 138, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 138, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 174, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 174, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_iscatter_c_f08ts_, pmpi_iscatter_c_f08ts_); WEAK_ALIAS(pmpir_iscatter_c_f08ts_, pmpi_iscatter_c_f08ts_); WEAK_ALIAS(mpi_iscatter_f08ts_large_, pmpi_iscatter_c_f08ts_); WEAK_ALIAS(pmpi_iscatter_f08ts_large_, pmpi_iscatter_c_f08ts_); WEAK_ALIAS(pmpir_iscatter_f08ts_large_, pmpi_iscatter_c_f08ts_);
 
@@ -1424,7 +1532,7 @@ void pmpi_scatter_init_f08ts_(void *sendbuf, const int32_t *sendcount, const int
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)C_HANDLE(Info, *info);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 139, FRAME_FORTRAN, 0x1ff, ENTER_CORE(&call, 139, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 175, FRAME_FORTRAN, 0x1ff, ENTER_CORE(&call, 175, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_scatter_init_f08ts_, pmpi_scatter_init_f08ts_); WEAK_ALIAS(pmpir_scatter_init_f08ts_, pmpi_scatter_init_f08ts_);
 
@@ -1442,7 +1550,7 @@ void pmpi_scatter_init_c_f08ts_(void *sendbuf, const int64_t *sendcount, const i
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)C_HANDLE(Info, *info);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 139, FRAME_LARGE_FORTRAN, 0x1ff, ENTER_CORE(&call, 139, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 175, FRAME_LARGE_FORTRAN, 0x1ff, ENTER_CORE(&call, 175, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_scatter_init_c_f08ts_, pmpi_scatter_init_c_f08ts_); WEAK_ALIAS(pmpir_scatter_init_c_f08ts_, pmpi_scatter_init_c_f08ts_); WEAK_ALIAS(mpi_scatter_init_f08ts_large_, pmpi_scatter_init_c_f08ts_); WEAK_ALIAS(pmpi_scatter_init_f08ts_large_, pmpi_scatter_init_c_f08ts_); WEAK_ALIAS(pmpir_scatter_init_f08ts_large_, pmpi_scatter_init_c_f08ts_);
 
@@ -1459,7 +1567,7 @@ void pmpi_scatterv_f08ts_(void *sendbuf, void *sendcounts, void *displs, const i
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[7] = (intptr_t)*root;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 140, FRAME_FORTRAN, 0x1f9, ENTER_CORE(&call, 140, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 176, FRAME_FORTRAN, 0x1f9, ENTER_CORE(&call, 176, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_scatterv_f08ts_, pmpi_scatterv_f08ts_); WEAK_ALIAS(pmpir_scatterv_f08ts_, pmpi_scatterv_f08ts_);
 
@@ -1476,7 +1584,7 @@ void pmpi_scatterv_c_f08ts_(void *sendbuf, void *sendcounts, void *displs, const
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[7] = (intptr_t)*root;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 140, FRAME_LARGE_FORTRAN, 0x1f9, ENTER_CORE(&call, 140, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 176, FRAME_LARGE_FORTRAN, 0x1f9, ENTER_CORE(&call, 176, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_scatterv_c_f08ts_, pmpi_scatterv_c_f08ts_); WEAK_ALIAS(pmpir_scatterv_c_f08ts_, pmpi_scatterv_c_f08ts_); WEAK_ALIAS(mpi_scatterv_f08ts_large_, pmpi_scatterv_c_f08ts_); WEAK_ALIAS(pmpi_scatterv_f08ts_large_, pmpi_scatterv_c_f08ts_); WEAK_ALIAS(pmpir_scatterv_f08ts_large_, pmpi_scatterv_c_f08ts_);
 
@@ -1494,7 +1602,7 @@ void pmpi_iscatterv_f08ts_(void *sendbuf, void *sendcounts, void *displs, const 
     call.args[7] = (intptr_t)*root;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 141, FRAME_FORTRAN, 0x1f9, ENTER_CORE(&call, 141, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 177, FRAME_FORTRAN, 0x1f9, ENTER_CORE(&call, 177, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_iscatterv_f08ts_, pmpi_iscatterv_f08ts_); WEAK_ALIAS(pmpir_iscatterv_f08ts_, pmpi_iscatterv_f08ts_);
 
@@ -1512,7 +1620,7 @@ void pmpi_iscatterv_c_f08ts_(void *sendbuf, void *sendcounts, void *displs, cons
     call.args[7] = (intptr_t)*root;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 141, FRAME_LARGE_FORTRAN, 0x1f9, ENTER_CORE(&call, 141, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 177, FRAME_LARGE_FORTRAN, 0x1f9, ENTER_CORE(&call, 177, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_iscatterv_c_f08ts_, pmpi_iscatterv_c_f08ts_); WEAK_ALIAS(pmpir_iscatterv_c_f08ts_, pmpi_iscatterv_c_f08ts_); WEAK_ALIAS(mpi_iscatterv_f08ts_large_, pmpi_iscatterv_c_f08ts_); WEAK_ALIAS(pmpi_iscatterv_f08ts_large_, pmpi_iscatterv_c_f08ts_); WEAK_ALIAS(pmpir_iscatterv_f08ts_large_, pmpi_iscatterv_c_f08ts_);
 
@@ -1531,7 +1639,7 @@ void pmpi_scatterv_init_f08ts_(void *sendbuf, void *sendcounts, void *displs, co
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)C_HANDLE(Info, *info);
     call.args[10] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 142, FRAME_FORTRAN, 0x3f9, ENTER_CORE(&call, 142, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 178, FRAME_FORTRAN, 0x3f9, ENTER_CORE(&call, 178, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_scatterv_init_f08ts_, pmpi_scatterv_init_f08ts_); WEAK_ALIAS(pmpir_scatterv_init_f08ts_, pmpi_scatterv_init_f08ts_);
 
@@ -1550,7 +1658,7 @@ void pmpi_scatterv_init_c_f08ts_(void *sendbuf, void *sendcounts, void *displs, 
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)C_HANDLE(Info, *info);
     call.args[10] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 142, FRAME_LARGE_FORTRAN, 0x3f9, ENTER_CORE(&call, 142, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 178, FRAME_LARGE_FORTRAN, 0x3f9, ENTER_CORE(&call, 178, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_scatterv_init_c_f08ts_, pmpi_scatterv_init_c_f08ts_); WEAK_ALIAS(pmpir_scatterv_init_c_f08ts_, pmpi_scatterv_init_c_f08ts_); WEAK_ALIAS(mpi_scatterv_init_f08ts_large_, pmpi_scatterv_init_c_f08ts_); WEAK_ALIAS(pmpi_scatterv_init_f08ts_large_, pmpi_scatterv_init_c_f08ts_); WEAK_ALIAS(pmpir_scatterv_init_f08ts_large_, pmpi_scatterv_init_c_f08ts_);
 
@@ -1565,7 +1673,7 @@ void pmpi_allgather_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_
     call.args[4] = (intptr_t)*recvcount;
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 143, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 143, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 179, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 179, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_allgather_f08ts_, pmpi_allgather_f08ts_); WEAK_ALIAS(pmpir_allgather_f08ts_, pmpi_allgather_f08ts_);
 
@@ -1580,7 +1688,7 @@ void pmpi_allgather_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int3
     call.args[4] = (intptr_t)*recvcount;
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 143, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 143, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 179, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 179, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_allgather_c_f08ts_, pmpi_allgather_c_f08ts_); WEAK_ALIAS(pmpir_allgather_c_f08ts_, pmpi_allgather_c_f08ts_); WEAK_ALIAS(mpi_allgather_f08ts_large_, pmpi_allgather_c_f08ts_); WEAK_ALIAS(pmpi_allgather_f08ts_large_, pmpi_allgather_c_f08ts_); WEAK_ALIAS(pmpir_allgather_f08ts_large_, pmpi_allgather_c_f08ts_);
 
@@ -1596,7 +1704,7 @@ void pmpi_iallgather_f08ts_(void *sendbuf, const int32_t *sendcount, const int32
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 144, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 144, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 180, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 180, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_iallgather_f08ts_, pmpi_iallgather_f08ts_); WEAK_ALIAS(pmpir_iallgather_f08ts_, pmpi_iallgather_f08ts_);
 
@@ -1612,7 +1720,7 @@ void pmpi_iallgather_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 144, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 144, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 180, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 180, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_iallgather_c_f08ts_, pmpi_iallgather_c_f08ts_); WEAK_ALIAS(pmpir_iallgather_c_f08ts_, pmpi_iallgather_c_f08ts_); WEAK_ALIAS(mpi_iallgather_f08ts_large_, pmpi_iallgather_c_f08ts_); WEAK_ALIAS(pmpi_iallgather_f08ts_large_, pmpi_iallgather_c_f08ts_); WEAK_ALIAS(pmpir_iallgather_f08ts_large_, pmpi_iallgather_c_f08ts_);
 
@@ -1629,7 +1737,7 @@ void pmpi_allgather_init_f08ts_(void *sendbuf, const int32_t *sendcount, const i
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)C_HANDLE(Info, *info);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 145, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 145, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 181, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 181, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_allgather_init_f08ts_, pmpi_allgather_init_f08ts_); WEAK_ALIAS(pmpir_allgather_init_f08ts_, pmpi_allgather_init_f08ts_);
 
@@ -1646,7 +1754,7 @@ void pmpi_allgather_init_c_f08ts_(void *sendbuf, const int64_t *sendcount, const
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)C_HANDLE(Info, *info);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 145, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 145, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 181, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 181, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_allgather_init_c_f08ts_, pmpi_allgather_init_c_f08ts_); WEAK_ALIAS(pmpir_allgather_init_c_f08ts_, pmpi_allgather_init_c_f08ts_); WEAK_ALIAS(mpi_allgather_init_f08ts_large_, pmpi_allgather_init_c_f08ts_); WEAK_ALIAS(pmpi_allgather_init_f08ts_large_, pmpi_allgather_init_c_f08ts_); WEAK_ALIAS(pmpir_allgather_init_f08ts_large_, pmpi_allgather_init_c_f08ts_);
 
@@ -1662,7 +1770,7 @@ void pmpi_allgatherv_f08ts_(void *sendbuf, const int32_t *sendcount, const int32
     call.args[5] = (intptr_t)displs;
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 146, FRAME_FORTRAN, 0xcf, ENTER_CORE(&call, 146, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 182, FRAME_FORTRAN, 0xcf, ENTER_CORE(&call, 182, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_allgatherv_f08ts_, pmpi_allgatherv_f08ts_); WEAK_ALIAS(pmpir_allgatherv_f08ts_, pmpi_allgatherv_f08ts_);
 
@@ -1678,7 +1786,7 @@ void pmpi_allgatherv_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int
     call.args[5] = (intptr_t)displs;
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 146, FRAME_LARGE_FORTRAN, 0xcf, ENTER_CORE(&call, 146, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 182, FRAME_LARGE_FORTRAN, 0xcf, ENTER_CORE(&call, 182, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_allgatherv_c_f08ts_, pmpi_allgatherv_c_f08ts_); WEAK_ALIAS(pmpir_allgatherv_c_f08ts_, pmpi_allgatherv_c_f08ts_); WEAK_ALIAS(mpi_allgatherv_f08ts_large_, pmpi_allgatherv_c_f08ts_); WEAK_ALIAS(pmpi_allgatherv_f08ts_large_, pmpi_allgatherv_c_f08ts_); WEAK_ALIAS(pmpir_allgatherv_f08ts_large_, pmpi_allgatherv_c_f08ts_);
 
@@ -1695,7 +1803,7 @@ void pmpi_iallgatherv_f08ts_(void *sendbuf, const int32_t *sendcount, const int3
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 147, FRAME_FORTRAN, 0xcf, ENTER_CORE(&call, 147, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 183, FRAME_FORTRAN, 0xcf, ENTER_CORE(&call, 183, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_iallgatherv_f08ts_, pmpi_iallgatherv_f08ts_); WEAK_ALIAS(pmpir_iallgatherv_f08ts_, pmpi_iallgatherv_f08ts_);
 
@@ -1712,7 +1820,7 @@ void pmpi_iallgatherv_c_f08ts_(void *sendbuf, const int64_t *sendcount, const in
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 147, FRAME_LARGE_FORTRAN, 0xcf, ENTER_CORE(&call, 147, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 183, FRAME_LARGE_FORTRAN, 0xcf, ENTER_CORE(&call, 183, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_iallgatherv_c_f08ts_, pmpi_iallgatherv_c_f08ts_); WEAK_ALIAS(pmpir_iallgatherv_c_f08ts_, pmpi_iallgatherv_c_f08ts_); WEAK_ALIAS(mpi_iallgatherv_f08ts_large_, pmpi_iallgatherv_c_f08ts_); WEAK_ALIAS(pmpi_iallgatherv_f08ts_large_, pmpi_iallgatherv_c_f08ts_); WEAK_ALIAS(pmpir_iallgatherv_f08ts_large_, pmpi_iallgatherv_c_f08ts_);
 
@@ -1730,7 +1838,7 @@ void pmpi_allgatherv_init_f08ts_(void *sendbuf, const int32_t *sendcount, const 
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)C_HANDLE(Info, *info);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 148, FRAME_FORTRAN, 0x1cf, ENTER_CORE(&call, 148, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 184, FRAME_FORTRAN, 0x1cf, ENTER_CORE(&call, 184, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_allgatherv_init_f08ts_, pmpi_allgatherv_init_f08ts_); WEAK_ALIAS(pmpir_allgatherv_init_f08ts_, pmpi_allgatherv_init_f08ts_);
 
@@ -1748,7 +1856,7 @@ void pmpi_allgatherv_init_c_f08ts_(void *sendbuf, const int64_t *sendcount, cons
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)C_HANDLE(Info, *info);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 148, FRAME_LARGE_FORTRAN, 0x1cf, ENTER_CORE(&call, 148, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 184, FRAME_LARGE_FORTRAN, 0x1cf, ENTER_CORE(&call, 184, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_allgatherv_init_c_f08ts_, pmpi_allgatherv_init_c_f08ts_); WEAK_ALIAS(pmpir_allgatherv_init_c_f08ts_, pmpi_allgatherv_init_c_f08ts_); WEAK_ALIAS(mpi_allgatherv_init_f08ts_large_, pmpi_allgatherv_init_c_f08ts_); WEAK_ALIAS(pmpi_allgatherv_init_f08ts_large_, pmpi_allgatherv_init_c_f08ts_); WEAK_ALIAS(pmpir_allgatherv_init_f08ts_large_, pmpi_allgatherv_init_c_f08ts_);
 
@@ -1763,7 +1871,7 @@ void pmpi_alltoall_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t
     call.args[4] = (intptr_t)*recvcount;
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 149, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 149, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 185, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 185, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_alltoall_f08ts_, pmpi_alltoall_f08ts_); WEAK_ALIAS(pmpir_alltoall_f08ts_, pmpi_alltoall_f08ts_);
 
@@ -1778,7 +1886,7 @@ void pmpi_alltoall_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32
     call.args[4] = (intptr_t)*recvcount;
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 149, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 149, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 185, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 185, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_alltoall_c_f08ts_, pmpi_alltoall_c_f08ts_); WEAK_ALIAS(pmpir_alltoall_c_f08ts_, pmpi_alltoall_c_f08ts_); WEAK_ALIAS(mpi_alltoall_f08ts_large_, pmpi_alltoall_c_f08ts_); WEAK_ALIAS(pmpi_alltoall_f08ts_large_, pmpi_alltoall_c_f08ts_); WEAK_ALIAS(pmpir_alltoall_f08ts_large_, pmpi_alltoall_c_f08ts_);
 
@@ -1794,7 +1902,7 @@ void pmpi_ialltoall_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 150, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 150, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 186, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 186, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ialltoall_f08ts_, pmpi_ialltoall_f08ts_); WEAK_ALIAS(pmpir_ialltoall_f08ts_, pmpi_ialltoall_f08ts_);
 
@@ -1810,7 +1918,7 @@ void pmpi_ialltoall_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int3
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 150, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 150, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 186, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 186, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ialltoall_c_f08ts_, pmpi_ialltoall_c_f08ts_); WEAK_ALIAS(pmpir_ialltoall_c_f08ts_, pmpi_ialltoall_c_f08ts_); WEAK_ALIAS(mpi_ialltoall_f08ts_large_, pmpi_ialltoall_c_f08ts_); WEAK_ALIAS(pmpi_ialltoall_f08ts_large_, pmpi_ialltoall_c_f08ts_); WEAK_ALIAS(pmpir_ialltoall_f08ts_large_, pmpi_ialltoall_c_f08ts_);
 
@@ -1827,7 +1935,7 @@ void pmpi_alltoall_init_f08ts_(void *sendbuf, const int32_t *sendcount, const in
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)C_HANDLE(Info, *info);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 151, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 151, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 187, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 187, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_alltoall_init_f08ts_, pmpi_alltoall_init_f08ts_); WEAK_ALIAS(pmpir_alltoall_init_f08ts_, pmpi_alltoall_init_f08ts_);
 
@@ -1844,7 +1952,7 @@ void pmpi_alltoall_init_c_f08ts_(void *sendbuf, const int64_t *sendcount, const 
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)C_HANDLE(Info, *info);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 151, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 151, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 187, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 187, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_alltoall_init_c_f08ts_, pmpi_alltoall_init_c_f08ts_); WEAK_ALIAS(pmpir_alltoall_init_c_f08ts_, pmpi_alltoall_init_c_f08ts_); WEAK_ALIAS(mpi_alltoall_init_f08ts_large_, pmpi_alltoall_init_c_f08ts_); WEAK_ALIAS(pmpi_alltoall_init_f08ts_large_, pmpi_alltoall_init_c_f08ts_); WEAK_ALIAS(pmpir_alltoall_init_f08ts_large_, pmpi_alltoall_init_c_f08ts_);
 
@@ -1861,7 +1969,7 @@ void pmpi_alltoallv_f08ts_(void *sendbuf, void *sendcounts, void *sdispls, const
     call.args[6] = (intptr_t)rdispls;
     call.args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 152, FRAME_FORTRAN, 0x199, ENTER_CORE(&call, 152, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 188, FRAME_FORTRAN, 0x199, ENTER_CORE(&call, 188, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_alltoallv_f08ts_, pmpi_alltoallv_f08ts_); WEAK_ALIAS(pmpir_alltoallv_f08ts_, pmpi_alltoallv_f08ts_);
 
@@ -1878,7 +1986,7 @@ void pmpi_alltoallv_c_f08ts_(void *sendbuf, void *sendcounts, void *sdispls, con
     call.args[6] = (intptr_t)rdispls;
     call.args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 152, FRAME_LARGE_FORTRAN, 0x199, ENTER_CORE(&call, 152, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 188, FRAME_LARGE_FORTRAN, 0x199, ENTER_CORE(&call, 188, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_alltoallv_c_f08ts_, pmpi_alltoallv_c_f08ts_); WEAK_ALIAS(pmpir_alltoallv_c_f08ts_, pmpi_alltoallv_c_f08ts_); WEAK_ALIAS(mpi_alltoallv_f08ts_large_, pmpi_alltoallv_c_f08ts_); WEAK_ALIAS(pmpi_alltoallv_f08ts_large_, pmpi_alltoallv_c_f08ts_); WEAK_ALIAS(pmpir_alltoallv_f08ts_large_, pmpi_alltoallv_c_f08ts_);
 
@@ -1896,7 +2004,7 @@ void pmpi_ialltoallv_f08ts_(void *sendbuf, void *sendcounts, void *sdispls, cons
     call.args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 153, FRAME_FORTRAN, 0x199, ENTER_CORE(&call, 153, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 189, FRAME_FORTRAN, 0x199, ENTER_CORE(&call, 189, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ialltoallv_f08ts_, pmpi_ialltoallv_f08ts_); WEAK_ALIAS(pmpir_ialltoallv_f08ts_, pmpi_ialltoallv_f08ts_);
 
@@ -1914,7 +2022,7 @@ void pmpi_ialltoallv_c_f08ts_(void *sendbuf, void *sendcounts, void *sdispls, co
     call.args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 153, FRAME_LARGE_FORTRAN, 0x199, ENTER_CORE(&call, 153, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 189, FRAME_LARGE_FORTRAN, 0x199, ENTER_CORE(&call, 189, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ialltoallv_c_f08ts_, pmpi_ialltoallv_c_f08ts_); WEAK_ALIAS(pmpir_ialltoallv_c_f08ts_, pmpi_ialltoallv_c_f08ts_); WEAK_ALIAS(mpi_ialltoallv_f08ts_large_, pmpi_ialltoallv_c_f08ts_); WEAK_ALIAS(pmpi_ialltoallv_f08ts_large_, pmpi_ialltoallv_c_f08ts_); WEAK_ALIAS(pmpir_ialltoallv_f08ts_large_, pmpi_ialltoallv_c_f08ts_);
 
@@ -1933,7 +2041,7 @@ void pmpi_alltoallv_init_f08ts_(void *sendbuf, void *sendcounts, void *sdispls, 
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)C_HANDLE(Info, *info);
     call.args[10] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 154, FRAME_FORTRAN, 0x399, ENTER_CORE(&call, 154, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 190, FRAME_FORTRAN, 0x399, ENTER_CORE(&call, 190, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_alltoallv_init_f08ts_, pmpi_alltoallv_init_f08ts_); WEAK_ALIAS(pmpir_alltoallv_init_f08ts_, pmpi_alltoallv_init_f08ts_);
 
@@ -1952,7 +2060,7 @@ void pmpi_alltoallv_init_c_f08ts_(void *sendbuf, void *sendcounts, void *sdispls
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)C_HANDLE(Info, *info);
     call.args[10] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 154, FRAME_LARGE_FORTRAN, 0x399, ENTER_CORE(&call, 154, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 190, FRAME_LARGE_FORTRAN, 0x399, ENTER_CORE(&call, 190, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_alltoallv_init_c_f08ts_, pmpi_alltoallv_init_c_f08ts_); WEAK_ALIAS(pmpir_alltoallv_init_c_f08ts_, pmpi_alltoallv_init_c_f08ts_); WEAK_ALIAS(mpi_alltoallv_init_f08ts_large_, pmpi_alltoallv_init_c_f08ts_); WEAK_ALIAS(pmpi_alltoallv_init_f08ts_large_, pmpi_alltoallv_init_c_f08ts_); WEAK_ALIAS(pmpir_alltoallv_init_f08ts_large_, pmpi_alltoallv_init_c_f08ts_);
 
@@ -1969,7 +2077,7 @@ void pmpi_alltoallw_f08ts_(void *sendbuf, void *sendcounts, void *sdispls, void 
     call.args[6] = (intptr_t)rdispls;
     call.args[7] = (intptr_t)recvtypes;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 155, FRAME_FORTRAN, 0x111, ENTER_CORE(&call, 155, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 191, FRAME_FORTRAN, 0x111, ENTER_CORE(&call, 191, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_alltoallw_f08ts_, pmpi_alltoallw_f08ts_); WEAK_ALIAS(pmpir_alltoallw_f08ts_, pmpi_alltoallw_f08ts_);
 
@@ -1986,7 +2094,7 @@ void pmpi_alltoallw_c_f08ts_(void *sendbuf, void *sendcounts, void *sdispls, voi
     call.args[6] = (intptr_t)rdispls;
     call.args[7] = (intptr_t)recvtypes;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 155, FRAME_LARGE_FORTRAN, 0x111, ENTER_CORE(&call, 155, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 191, FRAME_LARGE_FORTRAN, 0x111, ENTER_CORE(&call, 191, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_alltoallw_c_f08ts_, pmpi_alltoallw_c_f08ts_); WEAK_ALIAS(pmpir_alltoallw_c_f08ts_, pmpi_alltoallw_c_f08ts_); WEAK_ALIAS(mpi_alltoallw_f08ts_large_, pmpi_alltoallw_c_f08ts_); WEAK_ALIAS(pmpi_alltoallw_f08ts_large_, pmpi_alltoallw_c_f08ts_); WEAK_ALIAS(pmpir_alltoallw_f08ts_large_, pmpi_alltoallw_c_f08ts_);
 
@@ -2004,7 +2112,7 @@ void pmpi_ialltoallw_f08ts_(void *sendbuf, void *sendcounts, void *sdispls, void
     call.args[7] = (intptr_t)recvtypes;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 156, FRAME_FORTRAN, 0x111, ENTER_CORE(&call, 156, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 192, FRAME_FORTRAN, 0x111, ENTER_CORE(&call, 192, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ialltoallw_f08ts_, pmpi_ialltoallw_f08ts_); WEAK_ALIAS(pmpir_ialltoallw_f08ts_, pmpi_ialltoallw_f08ts_);
 
@@ -2022,7 +2130,7 @@ void pmpi_ialltoallw_c_f08ts_(void *sendbuf, void *sendcounts, void *sdispls, vo
     call.args[7] = (intptr_t)recvtypes;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 156, FRAME_LARGE_FORTRAN, 0x111, ENTER_CORE(&call, 156, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 192, FRAME_LARGE_FORTRAN, 0x111, ENTER_CORE(&call, 192, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ialltoallw_c_f08ts_, pmpi_ialltoallw_c_f08ts_); WEAK_ALIAS(pmpir_ialltoallw_c_f08ts_, pmpi_ialltoallw_c_f08ts_); WEAK_ALIAS(mpi_ialltoallw_f08ts_large_, pmpi_ialltoallw_c_f08ts_); WEAK_ALIAS(pmpi_ialltoallw_f08ts_large_, pmpi_ialltoallw_c_f08ts_); WEAK_ALIAS(pmpir_ialltoallw_f08ts_large_, pmpi_ialltoallw_c_f08ts_);
 
@@ -2041,7 +2149,7 @@ void pmpi_alltoallw_init_f08ts_(void *sendbuf, void *sendcounts, void *sdispls, 
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)C_HANDLE(Info, *info);
     call.args[10] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 157, FRAME_FORTRAN, 0x311, ENTER_CORE(&call, 157, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 193, FRAME_FORTRAN, 0x311, ENTER_CORE(&call, 193, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_alltoallw_init_f08ts_, pmpi_alltoallw_init_f08ts_); WEAK_ALIAS(pmpir_alltoallw_init_f08ts_, pmpi_alltoallw_init_f08ts_);
 
@@ -2060,7 +2168,7 @@ void pmpi_alltoallw_init_c_f08ts_(void *sendbuf, void *sendcounts, void *sdispls
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)C_HANDLE(Info, *info);
     call.args[10] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 157, FRAME_LARGE_FORTRAN, 0x311, ENTER_CORE(&call, 157, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 193, FRAME_LARGE_FORTRAN, 0x311, ENTER_CORE(&call, 193, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_alltoallw_init_c_f08ts_, pmpi_alltoallw_init_c_f08ts_); WEAK_ALIAS(pmpir_alltoallw_init_c_f08ts_, pmpi_alltoallw_init_c_f08ts_); WEAK_ALIAS(mpi_alltoallw_init_f08ts_large_, pmpi_alltoallw_init_c_f08ts_); WEAK_ALIAS(pmpi_alltoallw_init_f08ts_large_, pmpi_alltoallw_init_c_f08ts_); WEAK_ALIAS(pmpir_alltoallw_init_f08ts_large_, pmpi_alltoallw_init_c_f08ts_);
 
@@ -2075,7 +2183,7 @@ void pmpi_reduce_f08ts_(void *sendbuf, void *recvbuf, const int32_t *count, cons
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)*root;
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 158, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 158, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 194, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 194, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_reduce_f08ts_, pmpi_reduce_f08ts_); WEAK_ALIAS(pmpir_reduce_f08ts_, pmpi_reduce_f08ts_);
 
@@ -2090,7 +2198,7 @@ void pmpi_reduce_c_f08ts_(void *sendbuf, void *recvbuf, const int64_t *count, co
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)*root;
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 158, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 158, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 194, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 194, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_reduce_c_f08ts_, pmpi_reduce_c_f08ts_); WEAK_ALIAS(pmpir_reduce_c_f08ts_, pmpi_reduce_c_f08ts_); WEAK_ALIAS(mpi_reduce_f08ts_large_, pmpi_reduce_c_f08ts_); WEAK_ALIAS(pmpi_reduce_f08ts_large_, pmpi_reduce_c_f08ts_); WEAK_ALIAS(pmpir_reduce_f08ts_large_, pmpi_reduce_c_f08ts_);
 
@@ -2106,7 +2214,7 @@ void pmpi_ireduce_f08ts_(void *sendbuf, void *recvbuf, const int32_t *count, con
     call.args[5] = (intptr_t)*root;
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 159, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 159, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 195, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 195, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ireduce_f08ts_, pmpi_ireduce_f08ts_); WEAK_ALIAS(pmpir_ireduce_f08ts_, pmpi_ireduce_f08ts_);
 
@@ -2122,7 +2230,7 @@ void pmpi_ireduce_c_f08ts_(void *sendbuf, void *recvbuf, const int64_t *count, c
     call.args[5] = (intptr_t)*root;
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 159, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 159, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 195, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 195, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ireduce_c_f08ts_, pmpi_ireduce_c_f08ts_); WEAK_ALIAS(pmpir_ireduce_c_f08ts_, pmpi_ireduce_c_f08ts_); WEAK_ALIAS(mpi_ireduce_f08ts_large_, pmpi_ireduce_c_f08ts_); WEAK_ALIAS(pmpi_ireduce_f08ts_large_, pmpi_ireduce_c_f08ts_); WEAK_ALIAS(pmpir_ireduce_f08ts_large_, pmpi_ireduce_c_f08ts_);
 
@@ -2139,7 +2247,7 @@ void pmpi_reduce_init_f08ts_(void *sendbuf, void *recvbuf, const int32_t *count,
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)C_HANDLE(Info, *info);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 160, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 160, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 196, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 196, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_reduce_init_f08ts_, pmpi_reduce_init_f08ts_); WEAK_ALIAS(pmpir_reduce_init_f08ts_, pmpi_reduce_init_f08ts_);
 
@@ -2156,7 +2264,7 @@ void pmpi_reduce_init_c_f08ts_(void *sendbuf, void *recvbuf, const int64_t *coun
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)C_HANDLE(Info, *info);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 160, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 160, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 196, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 196, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_reduce_init_c_f08ts_, pmpi_reduce_init_c_f08ts_); WEAK_ALIAS(pmpir_reduce_init_c_f08ts_, pmpi_reduce_init_c_f08ts_); WEAK_ALIAS(mpi_reduce_init_f08ts_large_, pmpi_reduce_init_c_f08ts_); WEAK_ALIAS(pmpi_reduce_init_f08ts_large_, pmpi_reduce_init_c_f08ts_); WEAK_ALIAS(pmpir_reduce_init_f08ts_large_, pmpi_reduce_init_c_f08ts_);
 
@@ -2170,7 +2278,7 @@ void pmpi_allreduce_f08ts_(void *sendbuf, void *recvbuf, const int32_t *count, c
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 161, FRAME_FORTRAN, 0x3f, LANE(allreduce, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 161, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 197, FRAME_FORTRAN, 0x3f, LANE(allreduce, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 197, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_allreduce_f08ts_, pmpi_allreduce_f08ts_); WEAK_ALIAS(pmpir_allreduce_f08ts_, pmpi_allreduce_f08ts_);
 
@@ -2184,7 +2292,7 @@ void pmpi_allreduce_c_f08ts_(void *sendbuf, void *recvbuf, const int64_t *count,
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 161, FRAME_LARGE_FORTRAN, 0x3f, LANE(allreduce, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 161, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 197, FRAME_LARGE_FORTRAN, 0x3f, LANE(allreduce, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 197, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_allreduce_c_f08ts_, pmpi_allreduce_c_f08ts_); WEAK_ALIAS(pmpir_allreduce_c_f08ts_, pmpi_allreduce_c_f08ts_); WEAK_ALIAS(mpi_allreduce_f08ts_large_, pmpi_allreduce_c_f08ts_); WEAK_ALIAS(pmpi_allreduce_f08ts_large_, pmpi_allreduce_c_f08ts_); WEAK_ALIAS(pmpir_allreduce_f08ts_large_, pmpi_allreduce_c_f08ts_);
 
@@ -2199,7 +2307,7 @@ void pmpi_iallreduce_f08ts_(void *sendbuf, void *recvbuf, const int32_t *count, 
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 162, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 162, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 198, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 198, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_iallreduce_f08ts_, pmpi_iallreduce_f08ts_); WEAK_ALIAS(pmpir_iallreduce_f08ts_, pmpi_iallreduce_f08ts_);
 
@@ -2214,7 +2322,7 @@ void pmpi_iallreduce_c_f08ts_(void *sendbuf, void *recvbuf, const int64_t *count
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 162, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 162, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 198, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 198, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_iallreduce_c_f08ts_, pmpi_iallreduce_c_f08ts_); WEAK_ALIAS(pmpir_iallreduce_c_f08ts_, pmpi_iallreduce_c_f08ts_); WEAK_ALIAS(mpi_iallreduce_f08ts_large_, pmpi_iallreduce_c_f08ts_); WEAK_ALIAS(pmpi_iallreduce_f08ts_large_, pmpi_iallreduce_c_f08ts_); WEAK_ALIAS(pmpir_iallreduce_f08ts_large_, pmpi_iallreduce_c_f08ts_);
 
@@ -2230,7 +2338,7 @@ void pmpi_allreduce_init_f08ts_(void *sendbuf, void *recvbuf, const int32_t *cou
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)C_HANDLE(Info, *info);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 163, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 163, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 199, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 199, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_allreduce_init_f08ts_, pmpi_allreduce_init_f08ts_); WEAK_ALIAS(pmpir_allreduce_init_f08ts_, pmpi_allreduce_init_f08ts_);
 
@@ -2246,7 +2354,7 @@ void pmpi_allreduce_init_c_f08ts_(void *sendbuf, void *recvbuf, const int64_t *c
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)C_HANDLE(Info, *info);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 163, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 163, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 199, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 199, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_allreduce_init_c_f08ts_, pmpi_allreduce_init_c_f08ts_); WEAK_ALIAS(pmpir_allreduce_init_c_f08ts_, pmpi_allreduce_init_c_f08ts_); WEAK_ALIAS(mpi_allreduce_init_f08ts_large_, pmpi_allreduce_init_c_f08ts_); WEAK_ALIAS(pmpi_allreduce_init_f08ts_large_, pmpi_allreduce_init_c_f08ts_); WEAK_ALIAS(pmpir_allreduce_init_f08ts_large_, pmpi_allreduce_init_c_f08ts_);
 
@@ -2260,7 +2368,7 @@ void pmpi_reduce_scatter_f08ts_(void *sendbuf, void *recvbuf, void *recvcounts, 
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 164, FRAME_FORTRAN, 0x3b, ENTER_CORE(&call, 164, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 200, FRAME_FORTRAN, 0x3b, ENTER_CORE(&call, 200, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_reduce_scatter_f08ts_, pmpi_reduce_scatter_f08ts_); WEAK_ALIAS(pmpir_reduce_scatter_f08ts_, pmpi_reduce_scatter_f08ts_);
 
@@ -2274,7 +2382,7 @@ void pmpi_reduce_scatter_c_f08ts_(void *sendbuf, void *recvbuf, void *recvcounts
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 164, FRAME_LARGE_FORTRAN, 0x3b, ENTER_CORE(&call, 164, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 200, FRAME_LARGE_FORTRAN, 0x3b, ENTER_CORE(&call, 200, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_reduce_scatter_c_f08ts_, pmpi_reduce_scatter_c_f08ts_); WEAK_ALIAS(pmpir_reduce_scatter_c_f08ts_, pmpi_reduce_scatter_c_f08ts_); WEAK_ALIAS(mpi_reduce_scatter_f08ts_large_, pmpi_reduce_scatter_c_f08ts_); WEAK_ALIAS(pmpi_reduce_scatter_f08ts_large_, pmpi_reduce_scatter_c_f08ts_); WEAK_ALIAS(pmpir_reduce_scatter_f08ts_large_, pmpi_reduce_scatter_c_f08ts_);
 
@@ -2289,7 +2397,7 @@ void pmpi_ireduce_scatter_f08ts_(void *sendbuf, void *recvbuf, void *recvcounts,
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 165, FRAME_FORTRAN, 0x3b, ENTER_CORE(&call, 165, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 201, FRAME_FORTRAN, 0x3b, ENTER_CORE(&call, 201, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ireduce_scatter_f08ts_, pmpi_ireduce_scatter_f08ts_); WEAK_ALIAS(pmpir_ireduce_scatter_f08ts_, pmpi_ireduce_scatter_f08ts_);
 
@@ -2304,7 +2412,7 @@ void pmpi_ireduce_scatter_c_f08ts_(void *sendbuf, void *recvbuf, void *recvcount
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 165, FRAME_LARGE_FORTRAN, 0x3b, ENTER_CORE(&call, 165, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 201, FRAME_LARGE_FORTRAN, 0x3b, ENTER_CORE(&call, 201, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ireduce_scatter_c_f08ts_, pmpi_ireduce_scatter_c_f08ts_); WEAK_ALIAS(pmpir_ireduce_scatter_c_f08ts_, pmpi_ireduce_scatter_c_f08ts_); WEAK_ALIAS(mpi_ireduce_scatter_f08ts_large_, pmpi_ireduce_scatter_c_f08ts_); WEAK_ALIAS(pmpi_ireduce_scatter_f08ts_large_, pmpi_ireduce_scatter_c_f08ts_); WEAK_ALIAS(pmpir_ireduce_scatter_f08ts_large_, pmpi_ireduce_scatter_c_f08ts_);
 
@@ -2320,7 +2428,7 @@ void pmpi_reduce_scatter_init_f08ts_(void *sendbuf, void *recvbuf, void *recvcou
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)C_HANDLE(Info, *info);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 166, FRAME_FORTRAN, 0x7b, ENTER_CORE(&call, 166, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 202, FRAME_FORTRAN, 0x7b, ENTER_CORE(&call, 202, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_reduce_scatter_init_f08ts_, pmpi_reduce_scatter_init_f08ts_); WEAK_ALIAS(pmpir_reduce_scatter_init_f08ts_, pmpi_reduce_scatter_init_f08ts_);
 
@@ -2336,7 +2444,7 @@ void pmpi_reduce_scatter_init_c_f08ts_(void *sendbuf, void *recvbuf, void *recvc
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)C_HANDLE(Info, *info);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 166, FRAME_LARGE_FORTRAN, 0x7b, ENTER_CORE(&call, 166, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 202, FRAME_LARGE_FORTRAN, 0x7b, ENTER_CORE(&call, 202, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_reduce_scatter_init_c_f08ts_, pmpi_reduce_scatter_init_c_f08ts_); WEAK_ALIAS(pmpir_reduce_scatter_init_c_f08ts_, pmpi_reduce_scatter_init_c_f08ts_); WEAK_ALIAS(mpi_reduce_scatter_init_f08ts_large_, pmpi_reduce_scatter_init_c_f08ts_); WEAK_ALIAS(pmpi_reduce_scatter_init_f08ts_large_, pmpi_reduce_scatter_init_c_f08ts_); WEAK_ALIAS(pmpir_reduce_scatter_init_f08ts_large_, pmpi_reduce_scatter_init_c_f08ts_);
 
@@ -2350,7 +2458,7 @@ void pmpi_reduce_scatter_block_f08ts_(void *sendbuf, void *recvbuf, const int32_
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 167, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 167, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 203, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 203, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_reduce_scatter_block_f08ts_, pmpi_reduce_scatter_block_f08ts_); WEAK_ALIAS(pmpir_reduce_scatter_block_f08ts_, pmpi_reduce_scatter_block_f08ts_);
 
@@ -2364,7 +2472,7 @@ void pmpi_reduce_scatter_block_c_f08ts_(void *sendbuf, void *recvbuf, const int6
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 167, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 167, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 203, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 203, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_reduce_scatter_block_c_f08ts_, pmpi_reduce_scatter_block_c_f08ts_); WEAK_ALIAS(pmpir_reduce_scatter_block_c_f08ts_, pmpi_reduce_scatter_block_c_f08ts_); WEAK_ALIAS(mpi_reduce_scatter_block_f08ts_large_, pmpi_reduce_scatter_block_c_f08ts_); WEAK_ALIAS(pmpi_reduce_scatter_block_f08ts_large_, pmpi_reduce_scatter_block_c_f08ts_); WEAK_ALIAS(pmpir_reduce_scatter_block_f08ts_large_, pmpi_reduce_scatter_block_c_f08ts_);
 
@@ -2379,7 +2487,7 @@ void pmpi_ireduce_scatter_block_f08ts_(void *sendbuf, void *recvbuf, const int32
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 168, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 168, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 204, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 204, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ireduce_scatter_block_f08ts_, pmpi_ireduce_scatter_block_f08ts_); WEAK_ALIAS(pmpir_ireduce_scatter_block_f08ts_, pmpi_ireduce_scatter_block_f08ts_);
 
@@ -2394,7 +2502,7 @@ void pmpi_ireduce_scatter_block_c_f08ts_(void *sendbuf, void *recvbuf, const int
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 168, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 168, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 204, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 204, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ireduce_scatter_block_c_f08ts_, pmpi_ireduce_scatter_block_c_f08ts_); WEAK_ALIAS(pmpir_ireduce_scatter_block_c_f08ts_, pmpi_ireduce_scatter_block_c_f08ts_); WEAK_ALIAS(mpi_ireduce_scatter_block_f08ts_large_, pmpi_ireduce_scatter_block_c_f08ts_); WEAK_ALIAS(pmpi_ireduce_scatter_block_f08ts_large_, pmpi_ireduce_scatter_block_c_f08ts_); WEAK_ALIAS(pmpir_ireduce_scatter_block_f08ts_large_, pmpi_ireduce_scatter_block_c_f08ts_);
 
@@ -2410,7 +2518,7 @@ void pmpi_reduce_scatter_block_init_f08ts_(void *sendbuf, void *recvbuf, const i
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)C_HANDLE(Info, *info);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 169, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 169, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 205, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 205, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_reduce_scatter_block_init_f08ts_, pmpi_reduce_scatter_block_init_f08ts_); WEAK_ALIAS(pmpir_reduce_scatter_block_init_f08ts_, pmpi_reduce_scatter_block_init_f08ts_);
 
@@ -2426,7 +2534,7 @@ void pmpi_reduce_scatter_block_init_c_f08ts_(void *sendbuf, void *recvbuf, const
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)C_HANDLE(Info, *info);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 169, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 169, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 205, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 205, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_reduce_scatter_block_init_c_f08ts_, pmpi_reduce_scatter_block_init_c_f08ts_); WEAK_ALIAS(pmpir_reduce_scatter_block_init_c_f08ts_, pmpi_reduce_scatter_block_init_c_f08ts_); WEAK_ALIAS(mpi_reduce_scatter_block_init_f08ts_large_, pmpi_reduce_scatter_block_init_c_f08ts_); WEAK_ALIAS(pmpi_reduce_scatter_block_init_f08ts_large_, pmpi_reduce_scatter_block_init_c_f08ts_); WEAK_ALIAS(pmpir_reduce_scatter_block_init_f08ts_large_, pmpi_reduce_scatter_block_init_c_f08ts_);
 
@@ -2440,7 +2548,7 @@ void pmpi_scan_f08ts_(void *sendbuf, void *recvbuf, const int32_t *count, const 
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 170, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 170, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 206, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 206, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_scan_f08ts_, pmpi_scan_f08ts_); WEAK_ALIAS(pmpir_scan_f08ts_, pmpi_scan_f08ts_);
 
@@ -2454,7 +2562,7 @@ void pmpi_scan_c_f08ts_(void *sendbuf, void *recvbuf, const int64_t *count, cons
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 170, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 170, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 206, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 206, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_scan_c_f08ts_, pmpi_scan_c_f08ts_); WEAK_ALIAS(pmpir_scan_c_f08ts_, pmpi_scan_c_f08ts_); WEAK_ALIAS(mpi_scan_f08ts_large_, pmpi_scan_c_f08ts_); WEAK_ALIAS(pmpi_scan_f08ts_large_, pmpi_scan_c_f08ts_); WEAK_ALIAS(pmpir_scan_f08ts_large_, pmpi_scan_c_f08ts_);
 
@@ -2469,7 +2577,7 @@ void pmpi_iscan_f08ts_(void *sendbuf, void *recvbuf, const int32_t *count, const
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 171, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 171, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 207, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 207, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_iscan_f08ts_, pmpi_iscan_f08ts_); WEAK_ALIAS(pmpir_iscan_f08ts_, pmpi_iscan_f08ts_);
 
@@ -2484,7 +2592,7 @@ void pmpi_iscan_c_f08ts_(void *sendbuf, void *recvbuf, const int64_t *count, con
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 171, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 171, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 207, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 207, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_iscan_c_f08ts_, pmpi_iscan_c_f08ts_); WEAK_ALIAS(pmpir_iscan_c_f08ts_, pmpi_iscan_c_f08ts_); WEAK_ALIAS(mpi_iscan_f08ts_large_, pmpi_iscan_c_f08ts_); WEAK_ALIAS(pmpi_iscan_f08ts_large_, pmpi_iscan_c_f08ts_); WEAK_ALIAS(pmpir_iscan_f08ts_large_, pmpi_iscan_c_f08ts_);
 
@@ -2500,7 +2608,7 @@ void pmpi_scan_init_f08ts_(void *sendbuf, void *recvbuf, const int32_t *count, c
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)C_HANDLE(Info, *info);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 172, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 172, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 208, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 208, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_scan_init_f08ts_, pmpi_scan_init_f08ts_); WEAK_ALIAS(pmpir_scan_init_f08ts_, pmpi_scan_init_f08ts_);
 
@@ -2516,7 +2624,7 @@ void pmpi_scan_init_c_f08ts_(void *sendbuf, void *recvbuf, const int64_t *count,
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)C_HANDLE(Info, *info);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 172, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 172, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 208, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 208, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_scan_init_c_f08ts_, pmpi_scan_init_c_f08ts_); WEAK_ALIAS(pmpir_scan_init_c_f08ts_, pmpi_scan_init_c_f08ts_); WEAK_ALIAS(mpi_scan_init_f08ts_large_, pmpi_scan_init_c_f08ts_); WEAK_ALIAS(pmpi_scan_init_f08ts_large_, pmpi_scan_init_c_f08ts_); WEAK_ALIAS(pmpir_scan_init_f08ts_large_, pmpi_scan_init_c_f08ts_);
 
@@ -2530,7 +2638,7 @@ void pmpi_exscan_f08ts_(void *sendbuf, void *recvbuf, const int32_t *count, cons
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 173, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 173, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 209, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 209, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_exscan_f08ts_, pmpi_exscan_f08ts_); WEAK_ALIAS(pmpir_exscan_f08ts_, pmpi_exscan_f08ts_);
 
@@ -2544,7 +2652,7 @@ void pmpi_exscan_c_f08ts_(void *sendbuf, void *recvbuf, const int64_t *count, co
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 173, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 173, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 209, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 209, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_exscan_c_f08ts_, pmpi_exscan_c_f08ts_); WEAK_ALIAS(pmpir_exscan_c_f08ts_, pmpi_exscan_c_f08ts_); WEAK_ALIAS(mpi_exscan_f08ts_large_, pmpi_exscan_c_f08ts_); WEAK_ALIAS(pmpi_exscan_f08ts_large_, pmpi_exscan_c_f08ts_); WEAK_ALIAS(pmpir_exscan_f08ts_large_, pmpi_exscan_c_f08ts_);
 
@@ -2559,7 +2667,7 @@ void pmpi_iexscan_f08ts_(void *sendbuf, void *recvbuf, const int32_t *count, con
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 174, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 174, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 210, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 210, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_iexscan_f08ts_, pmpi_iexscan_f08ts_); WEAK_ALIAS(pmpir_iexscan_f08ts_, pmpi_iexscan_f08ts_);
 
@@ -2574,7 +2682,7 @@ void pmpi_iexscan_c_f08ts_(void *sendbuf, void *recvbuf, const int64_t *count, c
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 174, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 174, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 210, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 210, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_iexscan_c_f08ts_, pmpi_iexscan_c_f08ts_); WEAK_ALIAS(pmpir_iexscan_c_f08ts_, pmpi_iexscan_c_f08ts_); WEAK_ALIAS(mpi_iexscan_f08ts_large_, pmpi_iexscan_c_f08ts_); WEAK_ALIAS(pmpi_iexscan_f08ts_large_, pmpi_iexscan_c_f08ts_); WEAK_ALIAS(pmpir_iexscan_f08ts_large_, pmpi_iexscan_c_f08ts_);
 
@@ -2590,7 +2698,7 @@ void pmpi_exscan_init_f08ts_(void *sendbuf, void *recvbuf, const int32_t *count,
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)C_HANDLE(Info, *info);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 175, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 175, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 211, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 211, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_exscan_init_f08ts_, pmpi_exscan_init_f08ts_); WEAK_ALIAS(pmpir_exscan_init_f08ts_, pmpi_exscan_init_f08ts_);
 
@@ -2606,7 +2714,7 @@ void pmpi_exscan_init_c_f08ts_(void *sendbuf, void *recvbuf, const int64_t *coun
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)C_HANDLE(Info, *info);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 175, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 175, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 211, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 211, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_exscan_init_c_f08ts_, pmpi_exscan_init_c_f08ts_); WEAK_ALIAS(pmpir_exscan_init_c_f08ts_, pmpi_exscan_init_c_f08ts_); WEAK_ALIAS(mpi_exscan_init_f08ts_large_, pmpi_exscan_init_c_f08ts_); WEAK_ALIAS(pmpi_exscan_init_f08ts_large_, pmpi_exscan_init_c_f08ts_); WEAK_ALIAS(pmpir_exscan_init_f08ts_large_, pmpi_exscan_init_c_f08ts_);
 
@@ -2621,7 +2729,7 @@ void pmpi_neighbor_allgather_f08ts_(void *sendbuf, const int32_t *sendcount, con
     call.args[4] = (intptr_t)*recvcount;
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 176, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 176, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 212, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 212, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_neighbor_allgather_f08ts_, pmpi_neighbor_allgather_f08ts_); WEAK_ALIAS(pmpir_neighbor_allgather_f08ts_, pmpi_neighbor_allgather_f08ts_);
 
@@ -2636,7 +2744,7 @@ void pmpi_neighbor_allgather_c_f08ts_(void *sendbuf, const int64_t *sendcount, c
     call.args[4] = (intptr_t)*recvcount;
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 176, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 176, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 212, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 212, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_neighbor_allgather_c_f08ts_, pmpi_neighbor_allgather_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_allgather_c_f08ts_, pmpi_neighbor_allgather_c_f08ts_); WEAK_ALIAS(mpi_neighbor_allgather_f08ts_large_, pmpi_neighbor_allgather_c_f08ts_); WEAK_ALIAS(pmpi_neighbor_allgather_f08ts_large_, pmpi_neighbor_allgather_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_allgather_f08ts_large_, pmpi_neighbor_allgather_c_f08ts_);
 
@@ -2652,7 +2760,7 @@ void pmpi_ineighbor_allgather_f08ts_(void *sendbuf, const int32_t *sendcount, co
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 177, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 177, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 213, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 213, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ineighbor_allgather_f08ts_, pmpi_ineighbor_allgather_f08ts_); WEAK_ALIAS(pmpir_ineighbor_allgather_f08ts_, pmpi_ineighbor_allgather_f08ts_);
 
@@ -2668,7 +2776,7 @@ void pmpi_ineighbor_allgather_c_f08ts_(void *sendbuf, const int64_t *sendcount, 
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 177, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 177, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 213, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 213, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ineighbor_allgather_c_f08ts_, pmpi_ineighbor_allgather_c_f08ts_); WEAK_ALIAS(pmpir_ineighbor_allgather_c_f08ts_, pmpi_ineighbor_allgather_c_f08ts_); WEAK_ALIAS(mpi_ineighbor_allgather_f08ts_large_, pmpi_ineighbor_allgather_c_f08ts_); WEAK_ALIAS(pmpi_ineighbor_allgather_f08ts_large_, pmpi_ineighbor_allgather_c_f08ts_); WEAK_ALIAS(pmpir_ineighbor_allgather_f08ts_large_, pmpi_ineighbor_allgather_c_f08ts_);
 
@@ -2685,7 +2793,7 @@ void pmpi_neighbor_allgather_init_f08ts_(void *sendbuf, const int32_t *sendcount
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)C_HANDLE(Info, *info);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 178, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 178, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 214, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 214, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_neighbor_allgather_init_f08ts_, pmpi_neighbor_allgather_init_f08ts_); WEAK_ALIAS(pmpir_neighbor_allgather_init_f08ts_, pmpi_neighbor_allgather_init_f08ts_);
 
@@ -2702,7 +2810,7 @@ void pmpi_neighbor_allgather_init_c_f08ts_(void *sendbuf, const int64_t *sendcou
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)C_HANDLE(Info, *info);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 178, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 178, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 214, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 214, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_neighbor_allgather_init_c_f08ts_, pmpi_neighbor_allgather_init_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_allgather_init_c_f08ts_, pmpi_neighbor_allgather_init_c_f08ts_); WEAK_ALIAS(mpi_neighbor_allgather_init_f08ts_large_, pmpi_neighbor_allgather_init_c_f08ts_); WEAK_ALIAS(pmpi_neighbor_allgather_init_f08ts_large_, pmpi_neighbor_allgather_init_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_allgather_init_f08ts_large_, pmpi_neighbor_allgather_init_c_f08ts_);
 
@@ -2718,7 +2826,7 @@ void pmpi_neighbor_allgatherv_f08ts_(void *sendbuf, const int32_t *sendcount, co
     call.args[5] = (intptr_t)displs;
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 179, FRAME_FORTRAN, 0xcf, ENTER_CORE(&call, 179, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 215, FRAME_FORTRAN, 0xcf, ENTER_CORE(&call, 215, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_neighbor_allgatherv_f08ts_, pmpi_neighbor_allgatherv_f08ts_); WEAK_ALIAS(pmpir_neighbor_allgatherv_f08ts_, pmpi_neighbor_allgatherv_f08ts_);
 
@@ -2734,7 +2842,7 @@ void pmpi_neighbor_allgatherv_c_f08ts_(void *sendbuf, const int64_t *sendcount, 
     call.args[5] = (intptr_t)displs;
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 179, FRAME_LARGE_FORTRAN, 0xcf, ENTER_CORE(&call, 179, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 215, FRAME_LARGE_FORTRAN, 0xcf, ENTER_CORE(&call, 215, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_neighbor_allgatherv_c_f08ts_, pmpi_neighbor_allgatherv_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_allgatherv_c_f08ts_, pmpi_neighbor_allgatherv_c_f08ts_); WEAK_ALIAS(mpi_neighbor_allgatherv_f08ts_large_, pmpi_neighbor_allgatherv_c_f08ts_); WEAK_ALIAS(pmpi_neighbor_allgatherv_f08ts_large_, pmpi_neighbor_allgatherv_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_allgatherv_f08ts_large_, pmpi_neighbor_allgatherv_c_f08ts_);
 
@@ -2751,7 +2859,7 @@ void pmpi_ineighbor_allgatherv_f08ts_(void *sendbuf, const int32_t *sendcount, c
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 180, FRAME_FORTRAN, 0xcf, ENTER_CORE(&call, 180, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 216, FRAME_FORTRAN, 0xcf, ENTER_CORE(&call, 216, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ineighbor_allgatherv_f08ts_, pmpi_ineighbor_allgatherv_f08ts_); WEAK_ALIAS(pmpir_ineighbor_allgatherv_f08ts_, pmpi_ineighbor_allgatherv_f08ts_);
 
@@ -2768,7 +2876,7 @@ void pmpi_ineighbor_allgatherv_c_f08ts_(void *sendbuf, const int64_t *sendcount,
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 180, FRAME_LARGE_FORTRAN, 0xcf, ENTER_CORE(&call, 180, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 216, FRAME_LARGE_FORTRAN, 0xcf, ENTER_CORE(&call, 216, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ineighbor_allgatherv_c_f08ts_, pmpi_ineighbor_allgatherv_c_f08ts_); WEAK_ALIAS(pmpir_ineighbor_allgatherv_c_f08ts_, pmpi_ineighbor_allgatherv_c_f08ts_); WEAK_ALIAS(mpi_ineighbor_allgatherv_f08ts_large_, pmpi_ineighbor_allgatherv_c_f08ts_); WEAK_ALIAS(pmpi_ineighbor_allgatherv_f08ts_large_, pmpi_ineighbor_allgatherv_c_f08ts_); WEAK_ALIAS(pmpir_ineighbor_allgatherv_f08ts_large_, pmpi_ineighbor_allgatherv_c_f08ts_);
 
@@ -2786,7 +2894,7 @@ void pmpi_neighbor_allgatherv_init_f08ts_(void *sendbuf, const int32_t *sendcoun
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)C_HANDLE(Info, *info);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 181, FRAME_FORTRAN, 0x1cf, ENTER_CORE(&call, 181, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 217, FRAME_FORTRAN, 0x1cf, ENTER_CORE(&call, 217, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_neighbor_allgatherv_init_f08ts_, pmpi_neighbor_allgatherv_init_f08ts_); WEAK_ALIAS(pmpir_neighbor_allgatherv_init_f08ts_, pmpi_neighbor_allgatherv_init_f08ts_);
 
@@ -2804,7 +2912,7 @@ void pmpi_neighbor_allgatherv_init_c_f08ts_(void *sendbuf, const int64_t *sendco
     call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[8] = (intptr_t)C_HANDLE(Info, *info);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 181, FRAME_LARGE_FORTRAN, 0x1cf, ENTER_CORE(&call, 181, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 217, FRAME_LARGE_FORTRAN, 0x1cf, ENTER_CORE(&call, 217, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_neighbor_allgatherv_init_c_f08ts_, pmpi_neighbor_allgatherv_init_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_allgatherv_init_c_f08ts_, pmpi_neighbor_allgatherv_init_c_f08ts_); WEAK_ALIAS(mpi_neighbor_allgatherv_init_f08ts_large_, pmpi_neighbor_allgatherv_init_c_f08ts_); WEAK_ALIAS(pmpi_neighbor_allgatherv_init_f08ts_large_, pmpi_neighbor_allgatherv_init_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_allgatherv_init_f08ts_large_, pmpi_neighbor_allgatherv_init_c_f08ts_);
 
@@ -2819,7 +2927,7 @@ void pmpi_neighbor_alltoall_f08ts_(void *sendbuf, const int32_t *sendcount, cons
     call.args[4] = (intptr_t)*recvcount;
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 182, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 182, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 218, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 218, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_neighbor_alltoall_f08ts_, pmpi_neighbor_alltoall_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoall_f08ts_, pmpi_neighbor_alltoall_f08ts_);
 
@@ -2834,7 +2942,7 @@ void pmpi_neighbor_alltoall_c_f08ts_(void *sendbuf, const int64_t *sendcount, co
     call.args[4] = (intptr_t)*recvcount;
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 182, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 182, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 218, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 218, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_neighbor_alltoall_c_f08ts_, pmpi_neighbor_alltoall_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoall_c_f08ts_, pmpi_neighbor_alltoall_c_f08ts_); WEAK_ALIAS(mpi_neighbor_alltoall_f08ts_large_, pmpi_neighbor_alltoall_c_f08ts_); WEAK_ALIAS(pmpi_neighbor_alltoall_f08ts_large_, pmpi_neighbor_alltoall_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoall_f08ts_large_, pmpi_neighbor_alltoall_c_f08ts_);
 
@@ -2850,7 +2958,7 @@ void pmpi_ineighbor_alltoall_f08ts_(void *sendbuf, const int32_t *sendcount, con
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 183, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 183, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 219, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 219, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ineighbor_alltoall_f08ts_, pmpi_ineighbor_alltoall_f08ts_); WEAK_ALIAS(pmpir_ineighbor_alltoall_f08ts_, pmpi_ineighbor_alltoall_f08ts_);
 
@@ -2866,7 +2974,7 @@ void pmpi_ineighbor_alltoall_c_f08ts_(void *sendbuf, const int64_t *sendcount, c
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 183, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 183, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 219, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 219, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ineighbor_alltoall_c_f08ts_, pmpi_ineighbor_alltoall_c_f08ts_); WEAK_ALIAS(pmpir_ineighbor_alltoall_c_f08ts_, pmpi_ineighbor_alltoall_c_f08ts_); WEAK_ALIAS(mpi_ineighbor_alltoall_f08ts_large_, pmpi_ineighbor_alltoall_c_f08ts_); WEAK_ALIAS(pmpi_ineighbor_alltoall_f08ts_large_, pmpi_ineighbor_alltoall_c_f08ts_); WEAK_ALIAS(pmpir_ineighbor_alltoall_f08ts_large_, pmpi_ineighbor_alltoall_c_f08ts_);
 
@@ -2883,7 +2991,7 @@ void pmpi_neighbor_alltoall_init_f08ts_(void *sendbuf, const int32_t *sendcount,
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)C_HANDLE(Info, *info);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 184, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 184, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 220, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 220, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_neighbor_alltoall_init_f08ts_, pmpi_neighbor_alltoall_init_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoall_init_f08ts_, pmpi_neighbor_alltoall_init_f08ts_);
 
@@ -2900,7 +3008,7 @@ void pmpi_neighbor_alltoall_init_c_f08ts_(void *sendbuf, const int64_t *sendcoun
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[7] = (intptr_t)C_HANDLE(Info, *info);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 184, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 184, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 220, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 220, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_neighbor_alltoall_init_c_f08ts_, pmpi_neighbor_alltoall_init_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoall_init_c_f08ts_, pmpi_neighbor_alltoall_init_c_f08ts_); WEAK_ALIAS(mpi_neighbor_alltoall_init_f08ts_large_, pmpi_neighbor_alltoall_init_c_f08ts_); WEAK_ALIAS(pmpi_neighbor_alltoall_init_f08ts_large_, pmpi_neighbor_alltoall_init_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoall_init_f08ts_large_, pmpi_neighbor_alltoall_init_c_f08ts_);
 
@@ -2917,7 +3025,7 @@ void pmpi_neighbor_alltoallv_f08ts_(void *sendbuf, void *sendcounts, void *sdisp
     call.args[6] = (intptr_t)rdispls;
     call.args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 185, FRAME_FORTRAN, 0x199, ENTER_CORE(&call, 185, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 221, FRAME_FORTRAN, 0x199, ENTER_CORE(&call, 221, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_neighbor_alltoallv_f08ts_, pmpi_neighbor_alltoallv_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoallv_f08ts_, pmpi_neighbor_alltoallv_f08ts_);
 
@@ -2934,7 +3042,7 @@ void pmpi_neighbor_alltoallv_c_f08ts_(void *sendbuf, void *sendcounts, void *sdi
     call.args[6] = (intptr_t)rdispls;
     call.args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 185, FRAME_LARGE_FORTRAN, 0x199, ENTER_CORE(&call, 185, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 221, FRAME_LARGE_FORTRAN, 0x199, ENTER_CORE(&call, 221, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_neighbor_alltoallv_c_f08ts_, pmpi_neighbor_alltoallv_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoallv_c_f08ts_, pmpi_neighbor_alltoallv_c_f08ts_); WEAK_ALIAS(mpi_neighbor_alltoallv_f08ts_large_, pmpi_neighbor_alltoallv_c_f08ts_); WEAK_ALIAS(pmpi_neighbor_alltoallv_f08ts_large_, pmpi_neighbor_alltoallv_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoallv_f08ts_large_, pmpi_neighbor_alltoallv_c_f08ts_);
 
@@ -2952,7 +3060,7 @@ void pmpi_ineighbor_alltoallv_f08ts_(void *sendbuf, void *sendcounts, void *sdis
     call.args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 186, FRAME_FORTRAN, 0x199, ENTER_CORE(&call, 186, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 222, FRAME_FORTRAN, 0x199, ENTER_CORE(&call, 222, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ineighbor_alltoallv_f08ts_, pmpi_ineighbor_alltoallv_f08ts_); WEAK_ALIAS(pmpir_ineighbor_alltoallv_f08ts_, pmpi_ineighbor_alltoallv_f08ts_);
 
@@ -2970,7 +3078,7 @@ void pmpi_ineighbor_alltoallv_c_f08ts_(void *sendbuf, void *sendcounts, void *sd
     call.args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 186, FRAME_LARGE_FORTRAN, 0x199, ENTER_CORE(&call, 186, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 222, FRAME_LARGE_FORTRAN, 0x199, ENTER_CORE(&call, 222, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ineighbor_alltoallv_c_f08ts_, pmpi_ineighbor_alltoallv_c_f08ts_); WEAK_ALIAS(pmpir_ineighbor_alltoallv_c_f08ts_, pmpi_ineighbor_alltoallv_c_f08ts_); WEAK_ALIAS(mpi_ineighbor_alltoallv_f08ts_large_, pmpi_ineighbor_alltoallv_c_f08ts_); WEAK_ALIAS(pmpi_ineighbor_alltoallv_f08ts_large_, pmpi_ineighbor_alltoallv_c_f08ts_); WEAK_ALIAS(pmpir_ineighbor_alltoallv_f08ts_large_, pmpi_ineighbor_alltoallv_c_f08ts_);
 
@@ -2989,7 +3097,7 @@ void pmpi_neighbor_alltoallv_init_f08ts_(void *sendbuf, void *sendcounts, void *
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)C_HANDLE(Info, *info);
     call.args[10] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 187, FRAME_FORTRAN, 0x399, ENTER_CORE(&call, 187, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 223, FRAME_FORTRAN, 0x399, ENTER_CORE(&call, 223, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_neighbor_alltoallv_init_f08ts_, pmpi_neighbor_alltoallv_init_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoallv_init_f08ts_, pmpi_neighbor_alltoallv_init_f08ts_);
 
@@ -3008,7 +3116,7 @@ void pmpi_neighbor_alltoallv_init_c_f08ts_(void *sendbuf, void *sendcounts, void
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)C_HANDLE(Info, *info);
     call.args[10] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 187, FRAME_LARGE_FORTRAN, 0x399, ENTER_CORE(&call, 187, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 223, FRAME_LARGE_FORTRAN, 0x399, ENTER_CORE(&call, 223, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_neighbor_alltoallv_init_c_f08ts_, pmpi_neighbor_alltoallv_init_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoallv_init_c_f08ts_, pmpi_neighbor_alltoallv_init_c_f08ts_); WEAK_ALIAS(mpi_neighbor_alltoallv_init_f08ts_large_, pmpi_neighbor_alltoallv_init_c_f08ts_); WEAK_ALIAS(pmpi_neighbor_alltoallv_init_f08ts_large_, pmpi_neighbor_alltoallv_init_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoallv_init_f08ts_large_, pmpi_neighbor_alltoallv_init_c_f08ts_);
 
@@ -3025,7 +3133,7 @@ void pmpi_neighbor_alltoallw_f08ts_(void *sendbuf, void *sendcounts, void *sdisp
     call.args[6] = (intptr_t)rdispls;
     call.args[7] = (intptr_t)recvtypes;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 188, FRAME_FORTRAN, 0x111, ENTER_CORE(&call, 188, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 224, FRAME_FORTRAN, 0x111, ENTER_CORE(&call, 224, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_neighbor_alltoallw_f08ts_, pmpi_neighbor_alltoallw_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoallw_f08ts_, pmpi_neighbor_alltoallw_f08ts_);
 
@@ -3042,7 +3150,7 @@ void pmpi_neighbor_alltoallw_c_f08ts_(void *sendbuf, void *sendcounts, void *sdi
     call.args[6] = (intptr_t)rdispls;
     call.args[7] = (intptr_t)recvtypes;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 188, FRAME_LARGE_FORTRAN, 0x111, ENTER_CORE(&call, 188, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 224, FRAME_LARGE_FORTRAN, 0x111, ENTER_CORE(&call, 224, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_neighbor_alltoallw_c_f08ts_, pmpi_neighbor_alltoallw_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoallw_c_f08ts_, pmpi_neighbor_alltoallw_c_f08ts_); WEAK_ALIAS(mpi_neighbor_alltoallw_f08ts_large_, pmpi_neighbor_alltoallw_c_f08ts_); WEAK_ALIAS(pmpi_neighbor_alltoallw_f08ts_large_, pmpi_neighbor_alltoallw_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoallw_f08ts_large_, pmpi_neighbor_alltoallw_c_f08ts_);
 
@@ -3060,7 +3168,7 @@ void pmpi_ineighbor_alltoallw_f08ts_(void *sendbuf, void *sendcounts, void *sdis
     call.args[7] = (intptr_t)recvtypes;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 189, FRAME_FORTRAN, 0x111, ENTER_CORE(&call, 189, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 225, FRAME_FORTRAN, 0x111, ENTER_CORE(&call, 225, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ineighbor_alltoallw_f08ts_, pmpi_ineighbor_alltoallw_f08ts_); WEAK_ALIAS(pmpir_ineighbor_alltoallw_f08ts_, pmpi_ineighbor_alltoallw_f08ts_);
 
@@ -3078,7 +3186,7 @@ void pmpi_ineighbor_alltoallw_c_f08ts_(void *sendbuf, void *sendcounts, void *sd
     call.args[7] = (intptr_t)recvtypes;
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 189, FRAME_LARGE_FORTRAN, 0x111, ENTER_CORE(&call, 189, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 225, FRAME_LARGE_FORTRAN, 0x111, ENTER_CORE(&call, 225, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_ineighbor_alltoallw_c_f08ts_, pmpi_ineighbor_alltoallw_c_f08ts_); WEAK_ALIAS(pmpir_ineighbor_alltoallw_c_f08ts_, pmpi_ineighbor_alltoallw_c_f08ts_); WEAK_ALIAS(mpi_ineighbor_alltoallw_f08ts_large_, pmpi_ineighbor_alltoallw_c_f08ts_); WEAK_ALIAS(pmpi_ineighbor_alltoallw_f08ts_large_, pmpi_ineighbor_alltoallw_c_f08ts_); WEAK_ALIAS(pmpir_ineighbor_alltoallw_f08ts_large_, pmpi_ineighbor_alltoallw_c_f08ts_);
 
@@ -3097,7 +3205,7 @@ void pmpi_neighbor_alltoallw_init_f08ts_(void *sendbuf, void *sendcounts, void *
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)C_HANDLE(Info, *info);
     call.args[10] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 190, FRAME_FORTRAN, 0x311, ENTER_CORE(&call, 190, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 226, FRAME_FORTRAN, 0x311, ENTER_CORE(&call, 226, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_neighbor_alltoallw_init_f08ts_, pmpi_neighbor_alltoallw_init_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoallw_init_f08ts_, pmpi_neighbor_alltoallw_init_f08ts_);
 
@@ -3116,7 +3224,7 @@ void pmpi_neighbor_alltoallw_init_c_f08ts_(void *sendbuf, void *sendcounts, void
     call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[9] = (intptr_t)C_HANDLE(Info, *info);
     call.args[10] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 190, FRAME_LARGE_FORTRAN, 0x311, ENTER_CORE(&call, 190, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 226, FRAME_LARGE_FORTRAN, 0x311, ENTER_CORE(&call, 226, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_neighbor_alltoallw_init_c_f08ts_, pmpi_neighbor_alltoallw_init_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoallw_init_c_f08ts_, pmpi_neighbor_alltoallw_init_c_f08ts_); WEAK_ALIAS(mpi_neighbor_alltoallw_init_f08ts_large_, pmpi_neighbor_alltoallw_init_c_f08ts_); WEAK_ALIAS(pmpi_neighbor_alltoallw_init_f08ts_large_, pmpi_neighbor_alltoallw_init_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoallw_init_f08ts_large_, pmpi_neighbor_alltoallw_init_c_f08ts_);
 
@@ -3129,7 +3237,7 @@ void pmpi_reduce_local_f08ts_(void *inbuf, void *inoutbuf, const int32_t *count,
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
-    set_ierror(ierror, NOTED(&call, 191, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 191, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 227, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 227, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_reduce_local_f08ts_, pmpi_reduce_local_f08ts_); WEAK_ALIAS(pmpir_reduce_local_f08ts_, pmpi_reduce_local_f08ts_);
 
@@ -3142,7 +3250,7 @@ void pmpi_reduce_local_c_f08ts_(void *inbuf, void *inoutbuf, const int64_t *coun
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
-    set_ierror(ierror, NOTED(&call, 191, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 191, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 227, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 227, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_reduce_local_c_f08ts_, pmpi_reduce_local_c_f08ts_); WEAK_ALIAS(pmpir_reduce_local_c_f08ts_, pmpi_reduce_local_c_f08ts_); WEAK_ALIAS(mpi_reduce_local_f08ts_large_, pmpi_reduce_local_c_f08ts_); WEAK_ALIAS(pmpi_reduce_local_f08ts_large_, pmpi_reduce_local_c_f08ts_); WEAK_ALIAS(pmpir_reduce_local_f08ts_large_, pmpi_reduce_local_c_f08ts_);
 
@@ -3151,7 +3259,7 @@ void pmpi_op_create_c_f08_(void *user_fn, const int32_t *commute, void *op, MPI_
     call.args[0] = (intptr_t)user_fn;
     call.args[1] = (intptr_t)*commute;
     call.args[2] = (intptr_t)op;
-    set_ierror(ierror, NOTED(&call, 192, FRAME_LARGE_FORTRAN, 0x2, ENTER_CORE(&call, 192, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 228, FRAME_LARGE_FORTRAN, 0x2, ENTER_CORE(&call, 228, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_op_create_c_f08_, pmpi_op_create_c_f08_); WEAK_ALIAS(pmpir_op_create_c_f08_, pmpi_op_create_c_f08_); WEAK_ALIAS(mpi_op_create_f08_large_, pmpi_op_create_c_f08_); WEAK_ALIAS(pmpi_op_create_f08_large_, pmpi_op_create_c_f08_); WEAK_ALIAS(pmpir_op_create_f08_large_, pmpi_op_create_c_f08_);
 
@@ -3164,7 +3272,7 @@ void pmpi_win_create_f08ts_(void *base, const int64_t *size, const int32_t *disp
     call.args[3] = (intptr_t)C_HANDLE(Info, *info);
     call.args[4] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[5] = (intptr_t)win;
-    set_ierror(ierror, NOTED(&call, 260, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 260, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 296, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 296, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_win_create_f08ts_, pmpi_win_create_f08ts_); WEAK_ALIAS(pmpir_win_create_f08ts_, pmpi_win_create_f08ts_);
 
@@ -3177,7 +3285,7 @@ void pmpi_win_create_c_f08ts_(void *base, const int64_t *size, const int64_t *di
     call.args[3] = (intptr_t)C_HANDLE(Info, *info);
     call.args[4] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[5] = (intptr_t)win;
-    set_ierror(ierror, NOTED(&call, 260, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 260, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 296, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 296, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_win_create_c_f08ts_, pmpi_win_create_c_f08ts_); WEAK_ALIAS(pmpir_win_create_c_f08ts_, pmpi_win_create_c_f08ts_); WEAK_ALIAS(mpi_win_create_f08ts_large_, pmpi_win_create_c_f08ts_); WEAK_ALIAS(pmpi_win_create_f08ts_large_, pmpi_win_create_c_f08ts_); WEAK_ALIAS(pmpir_win_create_f08ts_large_, pmpi_win_create_c_f08ts_);
 
@@ -3189,7 +3297,7 @@ void pmpi_win_allocate_c_f08_(const int64_t *size, const int64_t *disp_unit, con
     call.args[3] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[4] = (intptr_t)baseptr;
     call.args[5] = (intptr_t)win;
-    set_ierror(ierror, NOTED(&call, 261, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 261, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 297, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 297, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_win_allocate_c_f08_, pmpi_win_allocate_c_f08_); WEAK_ALIAS(pmpir_win_allocate_c_f08_, pmpi_win_allocate_c_f08_); WEAK_ALIAS(mpi_win_allocate_f08_large_, pmpi_win_allocate_c_f08_); WEAK_ALIAS(pmpi_win_allocate_f08_large_, pmpi_win_allocate_c_f08_); WEAK_ALIAS(pmpir_win_allocate_f08_large_, pmpi_win_allocate_c_f08_);
 
@@ -3201,7 +3309,7 @@ void pmpi_win_allocate_shared_c_f08_(const int64_t *size, const int64_t *disp_un
     call.args[3] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[4] = (intptr_t)baseptr;
     call.args[5] = (intptr_t)win;
-    set_ierror(ierror, NOTED(&call, 262, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 262, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 298, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 298, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_win_allocate_shared_c_f08_, pmpi_win_allocate_shared_c_f08_); WEAK_ALIAS(pmpir_win_allocate_shared_c_f08_, pmpi_win_allocate_shared_c_f08_); WEAK_ALIAS(mpi_win_allocate_shared_f08_large_, pmpi_win_allocate_shared_c_f08_); WEAK_ALIAS(pmpi_win_allocate_shared_f08_large_, pmpi_win_allocate_shared_c_f08_); WEAK_ALIAS(pmpir_win_allocate_shared_f08_large_, pmpi_win_allocate_shared_c_f08_);
 
@@ -3212,7 +3320,7 @@ void pmpi_win_shared_query_c_f08_(const int32_t *win, const int32_t *rank, void 
     call.args[2] = (intptr_t)size;
     call.args[3] = (intptr_t)disp_unit;
     call.args[4] = (intptr_t)baseptr;
-    set_ierror(ierror, NOTED(&call, 263, FRAME_LARGE_FORTRAN, 0x3, ENTER_CORE(&call, 263, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 299, FRAME_LARGE_FORTRAN, 0x3, ENTER_CORE(&call, 299, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_win_shared_query_c_f08_, pmpi_win_shared_query_c_f08_); WEAK_ALIAS(pmpir_win_shared_query_c_f08_, pmpi_win_shared_query_c_f08_); WEAK_ALIAS(mpi_win_shared_query_f08_large_, pmpi_win_shared_query_c_f08_); WEAK_ALIAS(pmpi_win_shared_query_f08_large_, pmpi_win_shared_query_c_f08_); WEAK_ALIAS(pmpir_win_shared_query_f08_large_, pmpi_win_shared_query_c_f08_);
 
@@ -3222,7 +3330,7 @@ void pmpi_win_attach_f08ts_(const int32_t *win, void *base, const int64_t *size,
     struct frame_section base_section;
     call.args[1] = (intptr_t)f08_buffer(base, &base_section);
     call.args[2] = (intptr_t)*size;
-    set_ierror(ierror, NOTED(&call, 265, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 265, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 301, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 301, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_win_attach_f08ts_, pmpi_win_attach_f08ts_); WEAK_ALIAS(pmpir_win_attach_f08ts_, pmpi_win_attach_f08ts_);
 
@@ -3231,7 +3339,7 @@ void pmpi_win_detach_f08ts_(const int32_t *win, void *base, MPI_Fint *ierror) {
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
     struct frame_section base_section;
     call.args[1] = (intptr_t)f08_buffer(base, &base_section);
-    set_ierror(ierror, NOTED(&call, 266, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 266, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 302, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 302, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_win_detach_f08ts_, pmpi_win_detach_f08ts_); WEAK_ALIAS(pmpir_win_detach_f08ts_, pmpi_win_detach_f08ts_);
 
@@ -3246,7 +3354,7 @@ void pmpi_put_f08ts_(void *origin_addr, const int32_t *origin_count, const int32
     call.args[5] = (intptr_t)*target_count;
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 282, FRAME_FORTRAN, 0xff, LANE(put, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 282, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 318, FRAME_FORTRAN, 0xff, LANE(put, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 318, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_put_f08ts_, pmpi_put_f08ts_); WEAK_ALIAS(pmpir_put_f08ts_, pmpi_put_f08ts_);
 
@@ -3261,7 +3369,7 @@ void pmpi_put_c_f08ts_(void *origin_addr, const int64_t *origin_count, const int
     call.args[5] = (intptr_t)*target_count;
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 282, FRAME_LARGE_FORTRAN, 0xff, LANE(put, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 282, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 318, FRAME_LARGE_FORTRAN, 0xff, LANE(put, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 318, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_put_c_f08ts_, pmpi_put_c_f08ts_); WEAK_ALIAS(pmpir_put_c_f08ts_, pmpi_put_c_f08ts_); WEAK_ALIAS(mpi_put_f08ts_large_, pmpi_put_c_f08ts_); WEAK_ALIAS(pmpi_put_f08ts_large_, pmpi_put_c_f08ts_); WEAK_ALIAS(pmpir_put_f08ts_large_, pmpi_put_c_f08ts_);
 
@@ -3276,7 +3384,7 @@ void pmpi_get_f08ts_(void *origin_addr, const int32_t *origin_count, const int32
     call.args[5] = (intptr_t)*target_count;
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 283, FRAME_FORTRAN, 0xff, LANE(get, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 283, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 319, FRAME_FORTRAN, 0xff, LANE(get, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 319, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_get_f08ts_, pmpi_get_f08ts_); WEAK_ALIAS(pmpir_get_f08ts_, pmpi_get_f08ts_);
 
@@ -3291,7 +3399,7 @@ void pmpi_get_c_f08ts_(void *origin_addr, const int64_t *origin_count, const int
     call.args[5] = (intptr_t)*target_count;
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 283, FRAME_LARGE_FORTRAN, 0xff, LANE(get, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 283, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 319, FRAME_LARGE_FORTRAN, 0xff, LANE(get, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 319, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_get_c_f08ts_, pmpi_get_c_f08ts_); WEAK_ALIAS(pmpir_get_c_f08ts_, pmpi_get_c_f08ts_); WEAK_ALIAS(mpi_get_f08ts_large_, pmpi_get_c_f08ts_); WEAK_ALIAS(pmpi_get_f08ts_large_, pmpi_get_c_f08ts_); WEAK_ALIAS(pmpir_get_f08ts_large_, pmpi_get_c_f08ts_);
 
@@ -3307,7 +3415,7 @@ void pmpi_accumulate_f08ts_(void *origin_addr, const int32_t *origin_count, cons
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Op, *op);
     call.args[8] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 284, FRAME_FORTRAN, 0x1ff, ENTER_CORE(&call, 284, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 320, FRAME_FORTRAN, 0x1ff, ENTER_CORE(&call, 320, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_accumulate_f08ts_, pmpi_accumulate_f08ts_); WEAK_ALIAS(pmpir_accumulate_f08ts_, pmpi_accumulate_f08ts_);
 
@@ -3323,7 +3431,7 @@ void pmpi_accumulate_c_f08ts_(void *origin_addr, const int64_t *origin_count, co
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Op, *op);
     call.args[8] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 284, FRAME_LARGE_FORTRAN, 0x1ff, ENTER_CORE(&call, 284, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 320, FRAME_LARGE_FORTRAN, 0x1ff, ENTER_CORE(&call, 320, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_accumulate_c_f08ts_, pmpi_accumulate_c_f08ts_); WEAK_ALIAS(pmpir_accumulate_c_f08ts_, pmpi_accumulate_c_f08ts_); WEAK_ALIAS(mpi_accumulate_f08ts_large_, pmpi_accumulate_c_f08ts_); WEAK_ALIAS(pmpi_accumulate_f08ts_large_, pmpi_accumulate_c_f08ts_); WEAK_ALIAS(pmpir_accumulate_f08ts_large_, pmpi_accumulate_c_f08ts_);
 
@@ -3343,7 +3451,7 @@ void pmpi_get_accumulate_f08ts_(void *origin_addr, const int32_t *origin_count, 
     call.args[9] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[10] = (intptr_t)C_HANDLE(Op, *op);
     call.args[11] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 285, FRAME_FORTRAN, 0xfff, ENTER_CORE(&call, 285, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 321, FRAME_FORTRAN, 0xfff, ENTER_CORE(&call, 321, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_get_accumulate_f08ts_, pmpi_get_accumulate_f08ts_); WEAK_ALIAS(pmpir_get_accumulate_f08ts_, pmpi_get_accumulate_f08ts_);
 
@@ -3363,7 +3471,7 @@ void pmpi_get_accumulate_c_f08ts_(void *origin_addr, const int64_t *origin_count
     call.args[9] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[10] = (intptr_t)C_HANDLE(Op, *op);
     call.args[11] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 285, FRAME_LARGE_FORTRAN, 0xfff, ENTER_CORE(&call, 285, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 321, FRAME_LARGE_FORTRAN, 0xfff, ENTER_CORE(&call, 321, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_get_accumulate_c_f08ts_, pmpi_get_accumulate_c_f08ts_); WEAK_ALIAS(pmpir_get_accumulate_c_f08ts_, pmpi_get_accumulate_c_f08ts_); WEAK_ALIAS(mpi_get_accumulate_f08ts_large_, pmpi_get_accumulate_c_f08ts_); WEAK_ALIAS(pmpi_get_accumulate_f08ts_large_, pmpi_get_accumulate_c_f08ts_); WEAK_ALIAS(pmpir_get_accumulate_f08ts_large_, pmpi_get_accumulate_c_f08ts_);
 
@@ -3378,7 +3486,7 @@ void pmpi_fetch_and_op_f08ts_(void *origin_addr, void *result_addr, const int32_
     call.args[4] = (intptr_t)*target_disp;
     call.args[5] = (intptr_t)C_HANDLE(Op, *op);
     call.args[6] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 286, FRAME_FORTRAN, 0x7f, LANE(fetch_and_op, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 286, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 322, FRAME_FORTRAN, 0x7f, LANE(fetch_and_op, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 322, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_fetch_and_op_f08ts_, pmpi_fetch_and_op_f08ts_); WEAK_ALIAS(pmpir_fetch_and_op_f08ts_, pmpi_fetch_and_op_f08ts_);
 
@@ -3394,7 +3502,7 @@ void pmpi_compare_and_swap_f08ts_(void *origin_addr, void *compare_addr, void *r
     call.args[4] = (intptr_t)*target_rank;
     call.args[5] = (intptr_t)*target_disp;
     call.args[6] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 287, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 287, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 323, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 323, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_compare_and_swap_f08ts_, pmpi_compare_and_swap_f08ts_); WEAK_ALIAS(pmpir_compare_and_swap_f08ts_, pmpi_compare_and_swap_f08ts_);
 
@@ -3410,7 +3518,7 @@ void pmpi_rput_f08ts_(void *origin_addr, const int32_t *origin_count, const int3
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Win, *win);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 288, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 288, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 324, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 324, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_rput_f08ts_, pmpi_rput_f08ts_); WEAK_ALIAS(pmpir_rput_f08ts_, pmpi_rput_f08ts_);
 
@@ -3426,7 +3534,7 @@ void pmpi_rput_c_f08ts_(void *origin_addr, const int64_t *origin_count, const in
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Win, *win);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 288, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 288, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 324, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 324, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_rput_c_f08ts_, pmpi_rput_c_f08ts_); WEAK_ALIAS(pmpir_rput_c_f08ts_, pmpi_rput_c_f08ts_); WEAK_ALIAS(mpi_rput_f08ts_large_, pmpi_rput_c_f08ts_); WEAK_ALIAS(pmpi_rput_f08ts_large_, pmpi_rput_c_f08ts_); WEAK_ALIAS(pmpir_rput_f08ts_large_, pmpi_rput_c_f08ts_);
 
@@ -3442,7 +3550,7 @@ void pmpi_rget_f08ts_(void *origin_addr, const int32_t *origin_count, const int3
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Win, *win);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 289, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 289, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 325, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 325, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_rget_f08ts_, pmpi_rget_f08ts_); WEAK_ALIAS(pmpir_rget_f08ts_, pmpi_rget_f08ts_);
 
@@ -3458,7 +3566,7 @@ void pmpi_rget_c_f08ts_(void *origin_addr, const int64_t *origin_count, const in
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Win, *win);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 289, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 289, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 325, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 325, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_rget_c_f08ts_, pmpi_rget_c_f08ts_); WEAK_ALIAS(pmpir_rget_c_f08ts_, pmpi_rget_c_f08ts_); WEAK_ALIAS(mpi_rget_f08ts_large_, pmpi_rget_c_f08ts_); WEAK_ALIAS(pmpi_rget_f08ts_large_, pmpi_rget_c_f08ts_); WEAK_ALIAS(pmpir_rget_f08ts_large_, pmpi_rget_c_f08ts_);
 
@@ -3475,7 +3583,7 @@ void pmpi_raccumulate_f08ts_(void *origin_addr, const int32_t *origin_count, con
     call.args[7] = (intptr_t)C_HANDLE(Op, *op);
     call.args[8] = (intptr_t)C_HANDLE(Win, *win);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 290, FRAME_FORTRAN, 0x1ff, ENTER_CORE(&call, 290, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 326, FRAME_FORTRAN, 0x1ff, ENTER_CORE(&call, 326, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_raccumulate_f08ts_, pmpi_raccumulate_f08ts_); WEAK_ALIAS(pmpir_raccumulate_f08ts_, pmpi_raccumulate_f08ts_);
 
@@ -3492,7 +3600,7 @@ void pmpi_raccumulate_c_f08ts_(void *origin_addr, const int64_t *origin_count, c
     call.args[7] = (intptr_t)C_HANDLE(Op, *op);
     call.args[8] = (intptr_t)C_HANDLE(Win, *win);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 290, FRAME_LARGE_FORTRAN, 0x1ff, ENTER_CORE(&call, 290, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 326, FRAME_LARGE_FORTRAN, 0x1ff, ENTER_CORE(&call, 326, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_raccumulate_c_f08ts_, pmpi_raccumulate_c_f08ts_); WEAK_ALIAS(pmpir_raccumulate_c_f08ts_, pmpi_raccumulate_c_f08ts_); WEAK_ALIAS(mpi_raccumulate_f08ts_large_, pmpi_raccumulate_c_f08ts_); WEAK_ALIAS(pmpi_raccumulate_f08ts_large_, pmpi_raccumulate_c_f08ts_); WEAK_ALIAS(pmpir_raccumulate_f08ts_large_, pmpi_raccumulate_c_f08ts_);
 
@@ -3513,7 +3621,7 @@ void pmpi_rget_accumulate_f08ts_(void *origin_addr, const int32_t *origin_count,
     call.args[10] = (intptr_t)C_HANDLE(Op, *op);
     call.args[11] = (intptr_t)C_HANDLE(Win, *win);
     call.args[12] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 291, FRAME_FORTRAN, 0xfff, ENTER_CORE(&call, 291, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 327, FRAME_FORTRAN, 0xfff, ENTER_CORE(&call, 327, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_rget_accumulate_f08ts_, pmpi_rget_accumulate_f08ts_); WEAK_ALIAS(pmpir_rget_accumulate_f08ts_, pmpi_rget_accumulate_f08ts_);
 
@@ -3534,7 +3642,7 @@ void pmpi_rget_accumulate_c_f08ts_(void *origin_addr, const int64_t *origin_coun
     call.args[10] = (intptr_t)C_HANDLE(Op, *op);
     call.args[11] = (intptr_t)C_HANDLE(Win, *win);
     call.args[12] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 291, FRAME_LARGE_FORTRAN, 0xfff, ENTER_CORE(&call, 291, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 327, FRAME_LARGE_FORTRAN, 0xfff, ENTER_CORE(&call, 327, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_rget_accumulate_c_f08ts_, pmpi_rget_accumulate_c_f08ts_); WEAK_ALIAS(pmpir_rget_accumulate_c_f08ts_, pmpi_rget_accumulate_c_f08ts_); WEAK_ALIAS(mpi_rget_accumulate_f08ts_large_, pmpi_rget_accumulate_c_f08ts_); WEAK_ALIAS(pmpi_rget_accumulate_f08ts_large_, pmpi_rget_accumulate_c_f08ts_); WEAK_ALIAS(pmpir_rget_accumulate_f08ts_large_, pmpi_rget_accumulate_c_f08ts_);
 
@@ -3543,7 +3651,7 @@ void pmpi_file_get_type_extent_c_f08_(const int32_t *fh, const int32_t *datatype
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[2] = (intptr_t)extent;
-    set_ierror(ierror, NOTED(&call, 319, FRAME_LARGE_FORTRAN, 0x3, ENTER_CORE(&call, 319, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 355, FRAME_LARGE_FORTRAN, 0x3, ENTER_CORE(&call, 355, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_get_type_extent_c_f08_, pmpi_file_get_type_extent_c_f08_); WEAK_ALIAS(pmpir_file_get_type_extent_c_f08_, pmpi_file_get_type_extent_c_f08_); WEAK_ALIAS(mpi_file_get_type_extent_f08_large_, pmpi_file_get_type_extent_c_f08_); WEAK_ALIAS(pmpi_file_get_type_extent_f08_large_, pmpi_file_get_type_extent_c_f08_); WEAK_ALIAS(pmpir_file_get_type_extent_f08_large_, pmpi_file_get_type_extent_c_f08_);
 
@@ -3555,7 +3663,7 @@ void pmpi_register_datarep_c_f08_(void *datarep, void *read_conversion_fn, void 
     call.args[2] = (intptr_t)write_conversion_fn;
     call.args[3] = (intptr_t)dtype_file_extent_fn;
     call.args[4] = (intptr_t)*extra_state;
-    set_ierror(ierror, NOTED(&call, 320, FRAME_LARGE_FORTRAN, 0x0, ENTER_CORE(&call, 320, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 356, FRAME_LARGE_FORTRAN, 0x0, ENTER_CORE(&call, 356, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_register_datarep_c_f08_, pmpi_register_datarep_c_f08_); WEAK_ALIAS(pmpir_register_datarep_c_f08_, pmpi_register_datarep_c_f08_); WEAK_ALIAS(mpi_register_datarep_f08_large_, pmpi_register_datarep_c_f08_); WEAK_ALIAS(pmpi_register_datarep_f08_large_, pmpi_register_datarep_c_f08_); WEAK_ALIAS(pmpir_register_datarep_f08_large_, pmpi_register_datarep_c_f08_);
 
@@ -3568,7 +3676,7 @@ void pmpi_file_read_at_f08ts_(const int32_t *fh, const int64_t *offset, void *bu
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 333, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 333, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 369, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 369, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_read_at_f08ts_, pmpi_file_read_at_f08ts_); WEAK_ALIAS(pmpir_file_read_at_f08ts_, pmpi_file_read_at_f08ts_);
 
@@ -3581,7 +3689,7 @@ void pmpi_file_read_at_c_f08ts_(const int32_t *fh, const int64_t *offset, void *
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 333, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 333, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 369, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 369, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_read_at_c_f08ts_, pmpi_file_read_at_c_f08ts_); WEAK_ALIAS(pmpir_file_read_at_c_f08ts_, pmpi_file_read_at_c_f08ts_); WEAK_ALIAS(mpi_file_read_at_f08ts_large_, pmpi_file_read_at_c_f08ts_); WEAK_ALIAS(pmpi_file_read_at_f08ts_large_, pmpi_file_read_at_c_f08ts_); WEAK_ALIAS(pmpir_file_read_at_f08ts_large_, pmpi_file_read_at_c_f08ts_);
 
@@ -3594,7 +3702,7 @@ void pmpi_file_iread_at_f08ts_(const int32_t *fh, const int64_t *offset, void *b
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 334, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 334, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 370, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 370, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_iread_at_f08ts_, pmpi_file_iread_at_f08ts_); WEAK_ALIAS(pmpir_file_iread_at_f08ts_, pmpi_file_iread_at_f08ts_);
 
@@ -3607,7 +3715,7 @@ void pmpi_file_iread_at_c_f08ts_(const int32_t *fh, const int64_t *offset, void 
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 334, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 334, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 370, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 370, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_iread_at_c_f08ts_, pmpi_file_iread_at_c_f08ts_); WEAK_ALIAS(pmpir_file_iread_at_c_f08ts_, pmpi_file_iread_at_c_f08ts_); WEAK_ALIAS(mpi_file_iread_at_f08ts_large_, pmpi_file_iread_at_c_f08ts_); WEAK_ALIAS(pmpi_file_iread_at_f08ts_large_, pmpi_file_iread_at_c_f08ts_); WEAK_ALIAS(pmpir_file_iread_at_f08ts_large_, pmpi_file_iread_at_c_f08ts_);
 
@@ -3620,7 +3728,7 @@ void pmpi_file_write_at_f08ts_(const int32_t *fh, const int64_t *offset, void *b
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 335, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 335, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 371, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 371, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_write_at_f08ts_, pmpi_file_write_at_f08ts_); WEAK_ALIAS(pmpir_file_write_at_f08ts_, pmpi_file_write_at_f08ts_);
 
@@ -3633,7 +3741,7 @@ void pmpi_file_write_at_c_f08ts_(const int32_t *fh, const int64_t *offset, void 
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 335, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 335, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 371, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 371, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_write_at_c_f08ts_, pmpi_file_write_at_c_f08ts_); WEAK_ALIAS(pmpir_file_write_at_c_f08ts_, pmpi_file_write_at_c_f08ts_); WEAK_ALIAS(mpi_file_write_at_f08ts_large_, pmpi_file_write_at_c_f08ts_); WEAK_ALIAS(pmpi_file_write_at_f08ts_large_, pmpi_file_write_at_c_f08ts_); WEAK_ALIAS(pmpir_file_write_at_f08ts_large_, pmpi_file_write_at_c_f08ts_);
 
@@ -3646,7 +3754,7 @@ void pmpi_file_iwrite_at_f08ts_(const int32_t *fh, const int64_t *offset, void *
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 336, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 336, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 372, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 372, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_iwrite_at_f08ts_, pmpi_file_iwrite_at_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_at_f08ts_, pmpi_file_iwrite_at_f08ts_);
 
@@ -3659,7 +3767,7 @@ void pmpi_file_iwrite_at_c_f08ts_(const int32_t *fh, const int64_t *offset, void
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 336, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 336, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 372, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 372, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_iwrite_at_c_f08ts_, pmpi_file_iwrite_at_c_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_at_c_f08ts_, pmpi_file_iwrite_at_c_f08ts_); WEAK_ALIAS(mpi_file_iwrite_at_f08ts_large_, pmpi_file_iwrite_at_c_f08ts_); WEAK_ALIAS(pmpi_file_iwrite_at_f08ts_large_, pmpi_file_iwrite_at_c_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_at_f08ts_large_, pmpi_file_iwrite_at_c_f08ts_);
 
@@ -3672,7 +3780,7 @@ void pmpi_file_read_at_all_f08ts_(const int32_t *fh, const int64_t *offset, void
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 337, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 337, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 373, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 373, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_read_at_all_f08ts_, pmpi_file_read_at_all_f08ts_); WEAK_ALIAS(pmpir_file_read_at_all_f08ts_, pmpi_file_read_at_all_f08ts_);
 
@@ -3685,7 +3793,7 @@ void pmpi_file_read_at_all_c_f08ts_(const int32_t *fh, const int64_t *offset, vo
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 337, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 337, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 373, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 373, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_read_at_all_c_f08ts_, pmpi_file_read_at_all_c_f08ts_); WEAK_ALIAS(pmpir_file_read_at_all_c_f08ts_, pmpi_file_read_at_all_c_f08ts_); WEAK_ALIAS(mpi_file_read_at_all_f08ts_large_, pmpi_file_read_at_all_c_f08ts_); WEAK_ALIAS(pmpi_file_read_at_all_f08ts_large_, pmpi_file_read_at_all_c_f08ts_); WEAK_ALIAS(pmpir_file_read_at_all_f08ts_large_, pmpi_file_read_at_all_c_f08ts_);
 
@@ -3698,7 +3806,7 @@ void pmpi_file_iread_at_all_f08ts_(const int32_t *fh, const int64_t *offset, voi
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 338, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 338, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 374, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 374, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_iread_at_all_f08ts_, pmpi_file_iread_at_all_f08ts_); WEAK_ALIAS(pmpir_file_iread_at_all_f08ts_, pmpi_file_iread_at_all_f08ts_);
 
@@ -3711,7 +3819,7 @@ void pmpi_file_iread_at_all_c_f08ts_(const int32_t *fh, const int64_t *offset, v
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 338, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 338, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 374, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 374, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_iread_at_all_c_f08ts_, pmpi_file_iread_at_all_c_f08ts_); WEAK_ALIAS(pmpir_file_iread_at_all_c_f08ts_, pmpi_file_iread_at_all_c_f08ts_); WEAK_ALIAS(mpi_file_iread_at_all_f08ts_large_, pmpi_file_iread_at_all_c_f08ts_); WEAK_ALIAS(pmpi_file_iread_at_all_f08ts_large_, pmpi_file_iread_at_all_c_f08ts_); WEAK_ALIAS(pmpir_file_iread_at_all_f08ts_large_, pmpi_file_iread_at_all_c_f08ts_);
 
@@ -3724,7 +3832,7 @@ void pmpi_file_write_at_all_f08ts_(const int32_t *fh, const int64_t *offset, voi
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 339, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 339, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 375, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 375, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_write_at_all_f08ts_, pmpi_file_write_at_all_f08ts_); WEAK_ALIAS(pmpir_file_write_at_all_f08ts_, pmpi_file_write_at_all_f08ts_);
 
@@ -3737,7 +3845,7 @@ void pmpi_file_write_at_all_c_f08ts_(const int32_t *fh, const int64_t *offset, v
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 339, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 339, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 375, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 375, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_write_at_all_c_f08ts_, pmpi_file_write_at_all_c_f08ts_); WEAK_ALIAS(pmpir_file_write_at_all_c_f08ts_, pmpi_file_write_at_all_c_f08ts_); WEAK_ALIAS(mpi_file_write_at_all_f08ts_large_, pmpi_file_write_at_all_c_f08ts_); WEAK_ALIAS(pmpi_file_write_at_all_f08ts_large_, pmpi_file_write_at_all_c_f08ts_); WEAK_ALIAS(pmpir_file_write_at_all_f08ts_large_, pmpi_file_write_at_all_c_f08ts_);
 
@@ -3750,7 +3858,7 @@ void pmpi_file_iwrite_at_all_f08ts_(const int32_t *fh, const int64_t *offset, vo
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 340, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 340, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 376, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 376, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_iwrite_at_all_f08ts_, pmpi_file_iwrite_at_all_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_at_all_f08ts_, pmpi_file_iwrite_at_all_f08ts_);
 
@@ -3763,7 +3871,7 @@ void pmpi_file_iwrite_at_all_c_f08ts_(const int32_t *fh, const int64_t *offset, 
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 340, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 340, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 376, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 376, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_iwrite_at_all_c_f08ts_, pmpi_file_iwrite_at_all_c_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_at_all_c_f08ts_, pmpi_file_iwrite_at_all_c_f08ts_); WEAK_ALIAS(mpi_file_iwrite_at_all_f08ts_large_, pmpi_file_iwrite_at_all_c_f08ts_); WEAK_ALIAS(pmpi_file_iwrite_at_all_f08ts_large_, pmpi_file_iwrite_at_all_c_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_at_all_f08ts_large_, pmpi_file_iwrite_at_all_c_f08ts_);
 
@@ -3775,7 +3883,7 @@ void pmpi_file_read_f08ts_(const int32_t *fh, void *buf, const int32_t *count, c
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 341, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 341, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 377, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 377, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_read_f08ts_, pmpi_file_read_f08ts_); WEAK_ALIAS(pmpir_file_read_f08ts_, pmpi_file_read_f08ts_);
 
@@ -3787,7 +3895,7 @@ void pmpi_file_read_c_f08ts_(const int32_t *fh, void *buf, const int64_t *count,
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 341, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 341, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 377, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 377, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_read_c_f08ts_, pmpi_file_read_c_f08ts_); WEAK_ALIAS(pmpir_file_read_c_f08ts_, pmpi_file_read_c_f08ts_); WEAK_ALIAS(mpi_file_read_f08ts_large_, pmpi_file_read_c_f08ts_); WEAK_ALIAS(pmpi_file_read_f08ts_large_, pmpi_file_read_c_f08ts_); WEAK_ALIAS(pmpir_file_read_f08ts_large_, pmpi_file_read_c_f08ts_);
 
@@ -3799,7 +3907,7 @@ void pmpi_file_iread_f08ts_(const int32_t *fh, void *buf, const int32_t *count, 
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 342, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 342, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 378, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 378, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_iread_f08ts_, pmpi_file_iread_f08ts_); WEAK_ALIAS(pmpir_file_iread_f08ts_, pmpi_file_iread_f08ts_);
 
@@ -3811,7 +3919,7 @@ void pmpi_file_iread_c_f08ts_(const int32_t *fh, void *buf, const int64_t *count
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 342, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 342, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 378, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 378, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_iread_c_f08ts_, pmpi_file_iread_c_f08ts_); WEAK_ALIAS(pmpir_file_iread_c_f08ts_, pmpi_file_iread_c_f08ts_); WEAK_ALIAS(mpi_file_iread_f08ts_large_, pmpi_file_iread_c_f08ts_); WEAK_ALIAS(pmpi_file_iread_f08ts_large_, pmpi_file_iread_c_f08ts_); WEAK_ALIAS(pmpir_file_iread_f08ts_large_, pmpi_file_iread_c_f08ts_);
 
@@ -3823,7 +3931,7 @@ void pmpi_file_write_f08ts_(const int32_t *fh, void *buf, const int32_t *count, 
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 343, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 343, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 379, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 379, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_write_f08ts_, pmpi_file_write_f08ts_); WEAK_ALIAS(pmpir_file_write_f08ts_, pmpi_file_write_f08ts_);
 
@@ -3835,7 +3943,7 @@ void pmpi_file_write_c_f08ts_(const int32_t *fh, void *buf, const int64_t *count
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 343, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 343, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 379, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 379, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_write_c_f08ts_, pmpi_file_write_c_f08ts_); WEAK_ALIAS(pmpir_file_write_c_f08ts_, pmpi_file_write_c_f08ts_); WEAK_ALIAS(mpi_file_write_f08ts_large_, pmpi_file_write_c_f08ts_); WEAK_ALIAS(pmpi_file_write_f08ts_large_, pmpi_file_write_c_f08ts_); WEAK_ALIAS(pmpir_file_write_f08ts_large_, pmpi_file_write_c_f08ts_);
 
@@ -3847,7 +3955,7 @@ void pmpi_file_iwrite_f08ts_(const int32_t *fh, void *buf, const int32_t *count,
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 344, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 344, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 380, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 380, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_iwrite_f08ts_, pmpi_file_iwrite_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_f08ts_, pmpi_file_iwrite_f08ts_);
 
@@ -3859,7 +3967,7 @@ void pmpi_file_iwrite_c_f08ts_(const int32_t *fh, void *buf, const int64_t *coun
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 344, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 344, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 380, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 380, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_iwrite_c_f08ts_, pmpi_file_iwrite_c_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_c_f08ts_, pmpi_file_iwrite_c_f08ts_); WEAK_ALIAS(mpi_file_iwrite_f08ts_large_, pmpi_file_iwrite_c_f08ts_); WEAK_ALIAS(pmpi_file_iwrite_f08ts_large_, pmpi_file_iwrite_c_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_f08ts_large_, pmpi_file_iwrite_c_f08ts_);
 
@@ -3871,7 +3979,7 @@ void pmpi_file_read_all_f08ts_(const int32_t *fh, void *buf, const int32_t *coun
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 345, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 345, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 381, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 381, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_read_all_f08ts_, pmpi_file_read_all_f08ts_); WEAK_ALIAS(pmpir_file_read_all_f08ts_, pmpi_file_read_all_f08ts_);
 
@@ -3883,7 +3991,7 @@ void pmpi_file_read_all_c_f08ts_(const int32_t *fh, void *buf, const int64_t *co
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 345, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 345, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 381, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 381, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_read_all_c_f08ts_, pmpi_file_read_all_c_f08ts_); WEAK_ALIAS(pmpir_file_read_all_c_f08ts_, pmpi_file_read_all_c_f08ts_); WEAK_ALIAS(mpi_file_read_all_f08ts_large_, pmpi_file_read_all_c_f08ts_); WEAK_ALIAS(pmpi_file_read_all_f08ts_large_, pmpi_file_read_all_c_f08ts_); WEAK_ALIAS(pmpir_file_read_all_f08ts_large_, pmpi_file_read_all_c_f08ts_);
 
@@ -3895,7 +4003,7 @@ void pmpi_file_iread_all_f08ts_(const int32_t *fh, void *buf, const int32_t *cou
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 346, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 346, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 382, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 382, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_iread_all_f08ts_, pmpi_file_iread_all_f08ts_); WEAK_ALIAS(pmpir_file_iread_all_f08ts_, pmpi_file_iread_all_f08ts_);
 
@@ -3907,7 +4015,7 @@ void pmpi_file_iread_all_c_f08ts_(const int32_t *fh, void *buf, const int64_t *c
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 346, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 346, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 382, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 382, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_iread_all_c_f08ts_, pmpi_file_iread_all_c_f08ts_); WEAK_ALIAS(pmpir_file_iread_all_c_f08ts_, pmpi_file_iread_all_c_f08ts_); WEAK_ALIAS(mpi_file_iread_all_f08ts_large_, pmpi_file_iread_all_c_f08ts_); WEAK_ALIAS(pmpi_file_iread_all_f08ts_large_, pmpi_file_iread_all_c_f08ts_); WEAK_ALIAS(pmpir_file_iread_all_f08ts_large_, pmpi_file_iread_all_c_f08ts_);
 
@@ -3919,7 +4027,7 @@ void pmpi_file_write_all_f08ts_(const int32_t *fh, void *buf, const int32_t *cou
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 347, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 347, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 383, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 383, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_write_all_f08ts_, pmpi_file_write_all_f08ts_); WEAK_ALIAS(pmpir_file_write_all_f08ts_, pmpi_file_write_all_f08ts_);
 
@@ -3931,7 +4039,7 @@ void pmpi_file_write_all_c_f08ts_(const int32_t *fh, void *buf, const int64_t *c
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 347, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 347, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 383, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 383, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_write_all_c_f08ts_, pmpi_file_write_all_c_f08ts_); WEAK_ALIAS(pmpir_file_write_all_c_f08ts_, pmpi_file_write_all_c_f08ts_); WEAK_ALIAS(mpi_file_write_all_f08ts_large_, pmpi_file_write_all_c_f08ts_); WEAK_ALIAS(pmpi_file_write_all_f08ts_large_, pmpi_file_write_all_c_f08ts_); WEAK_ALIAS(pmpir_file_write_all_f08ts_large_, pmpi_file_write_all_c_f08ts_);
 
@@ -3943,7 +4051,7 @@ void pmpi_file_iwrite_all_f08ts_(const int32_t *fh, void *buf, const int32_t *co
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 348, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 348, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 384, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 384, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_iwrite_all_f08ts_, pmpi_file_iwrite_all_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_all_f08ts_, pmpi_file_iwrite_all_f08ts_);
 
@@ -3955,7 +4063,7 @@ void pmpi_file_iwrite_all_c_f08ts_(const int32_t *fh, void *buf, const int64_t *
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 348, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 348, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 384, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 384, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_iwrite_all_c_f08ts_, pmpi_file_iwrite_all_c_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_all_c_f08ts_, pmpi_file_iwrite_all_c_f08ts_); WEAK_ALIAS(mpi_file_iwrite_all_f08ts_large_, pmpi_file_iwrite_all_c_f08ts_); WEAK_ALIAS(pmpi_file_iwrite_all_f08ts_large_, pmpi_file_iwrite_all_c_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_all_f08ts_large_, pmpi_file_iwrite_all_c_f08ts_);
 
@@ -3967,7 +4075,7 @@ void pmpi_file_read_shared_f08ts_(const int32_t *fh, void *buf, const int32_t *c
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 349, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 349, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 385, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 385, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_read_shared_f08ts_, pmpi_file_read_shared_f08ts_); WEAK_ALIAS(pmpir_file_read_shared_f08ts_, pmpi_file_read_shared_f08ts_);
 
@@ -3979,7 +4087,7 @@ void pmpi_file_read_shared_c_f08ts_(const int32_t *fh, void *buf, const int64_t 
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 349, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 349, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 385, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 385, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_read_shared_c_f08ts_, pmpi_file_read_shared_c_f08ts_); WEAK_ALIAS(pmpir_file_read_shared_c_f08ts_, pmpi_file_read_shared_c_f08ts_); WEAK_ALIAS(mpi_file_read_shared_f08ts_large_, pmpi_file_read_shared_c_f08ts_); WEAK_ALIAS(pmpi_file_read_shared_f08ts_large_, pmpi_file_read_shared_c_f08ts_); WEAK_ALIAS(pmpir_file_read_shared_f08ts_large_, pmpi_file_read_shared_c_f08ts_);
 
@@ -3991,7 +4099,7 @@ void pmpi_file_iread_shared_f08ts_(const int32_t *fh, void *buf, const int32_t *
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 350, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 350, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 386, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 386, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_iread_shared_f08ts_, pmpi_file_iread_shared_f08ts_); WEAK_ALIAS(pmpir_file_iread_shared_f08ts_, pmpi_file_iread_shared_f08ts_);
 
@@ -4003,7 +4111,7 @@ void pmpi_file_iread_shared_c_f08ts_(const int32_t *fh, void *buf, const int64_t
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 350, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 350, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 386, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 386, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_iread_shared_c_f08ts_, pmpi_file_iread_shared_c_f08ts_); WEAK_ALIAS(pmpir_file_iread_shared_c_f08ts_, pmpi_file_iread_shared_c_f08ts_); WEAK_ALIAS(mpi_file_iread_shared_f08ts_large_, pmpi_file_iread_shared_c_f08ts_); WEAK_ALIAS(pmpi_file_iread_shared_f08ts_large_, pmpi_file_iread_shared_c_f08ts_); WEAK_ALIAS(pmpir_file_iread_shared_f08ts_large_, pmpi_file_iread_shared_c_f08ts_);
 
@@ -4015,7 +4123,7 @@ void pmpi_file_write_shared_f08ts_(const int32_t *fh, void *buf, const int32_t *
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 351, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 351, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 387, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 387, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_write_shared_f08ts_, pmpi_file_write_shared_f08ts_); WEAK_ALIAS(pmpir_file_write_shared_f08ts_, pmpi_file_write_shared_f08ts_);
 
@@ -4027,7 +4135,7 @@ void pmpi_file_write_shared_c_f08ts_(const int32_t *fh, void *buf, const int64_t
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 351, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 351, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 387, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 387, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_write_shared_c_f08ts_, pmpi_file_write_shared_c_f08ts_); WEAK_ALIAS(pmpir_file_write_shared_c_f08ts_, pmpi_file_write_shared_c_f08ts_); WEAK_ALIAS(mpi_file_write_shared_f08ts_large_, pmpi_file_write_shared_c_f08ts_); WEAK_ALIAS(pmpi_file_write_shared_f08ts_large_, pmpi_file_write_shared_c_f08ts_); WEAK_ALIAS(pmpir_file_write_shared_f08ts_large_, pmpi_file_write_shared_c_f08ts_);
 
@@ -4039,7 +4147,7 @@ void pmpi_file_iwrite_shared_f08ts_(const int32_t *fh, void *buf, const int32_t 
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 352, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 352, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 388, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 388, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_iwrite_shared_f08ts_, pmpi_file_iwrite_shared_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_shared_f08ts_, pmpi_file_iwrite_shared_f08ts_);
 
@@ -4051,7 +4159,7 @@ void pmpi_file_iwrite_shared_c_f08ts_(const int32_t *fh, void *buf, const int64_
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 352, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 352, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 388, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 388, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_iwrite_shared_c_f08ts_, pmpi_file_iwrite_shared_c_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_shared_c_f08ts_, pmpi_file_iwrite_shared_c_f08ts_); WEAK_ALIAS(mpi_file_iwrite_shared_f08ts_large_, pmpi_file_iwrite_shared_c_f08ts_); WEAK_ALIAS(pmpi_file_iwrite_shared_f08ts_large_, pmpi_file_iwrite_shared_c_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_shared_f08ts_large_, pmpi_file_iwrite_shared_c_f08ts_);
 
@@ -4063,7 +4171,7 @@ void pmpi_file_read_ordered_f08ts_(const int32_t *fh, void *buf, const int32_t *
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 353, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 353, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 389, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 389, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_read_ordered_f08ts_, pmpi_file_read_ordered_f08ts_); WEAK_ALIAS(pmpir_file_read_ordered_f08ts_, pmpi_file_read_ordered_f08ts_);
 
@@ -4075,7 +4183,7 @@ void pmpi_file_read_ordered_c_f08ts_(const int32_t *fh, void *buf, const int64_t
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 353, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 353, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 389, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 389, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_read_ordered_c_f08ts_, pmpi_file_read_ordered_c_f08ts_); WEAK_ALIAS(pmpir_file_read_ordered_c_f08ts_, pmpi_file_read_ordered_c_f08ts_); WEAK_ALIAS(mpi_file_read_ordered_f08ts_large_, pmpi_file_read_ordered_c_f08ts_); WEAK_ALIAS(pmpi_file_read_ordered_f08ts_large_, pmpi_file_read_ordered_c_f08ts_); WEAK_ALIAS(pmpir_file_read_ordered_f08ts_large_, pmpi_file_read_ordered_c_f08ts_);
 
@@ -4087,7 +4195,7 @@ void pmpi_file_write_ordered_f08ts_(const int32_t *fh, void *buf, const int32_t 
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 354, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 354, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 390, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 390, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_write_ordered_f08ts_, pmpi_file_write_ordered_f08ts_); WEAK_ALIAS(pmpir_file_write_ordered_f08ts_, pmpi_file_write_ordered_f08ts_);
 
@@ -4099,7 +4207,7 @@ void pmpi_file_write_ordered_c_f08ts_(const int32_t *fh, void *buf, const int64_
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 354, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 354, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 390, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 390, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_write_ordered_c_f08ts_, pmpi_file_write_ordered_c_f08ts_); WEAK_ALIAS(pmpir_file_write_ordered_c_f08ts_, pmpi_file_write_ordered_c_f08ts_); WEAK_ALIAS(mpi_file_write_ordered_f08ts_large_, pmpi_file_write_ordered_c_f08ts_); WEAK_ALIAS(pmpi_file_write_ordered_f08ts_large_, pmpi_file_write_ordered_c_f08ts_); WEAK_ALIAS(pmpir_file_write_ordered_f08ts_large_, pmpi_file_write_ordered_c_f08ts_);
 
@@ -4111,7 +4219,7 @@ void pmpi_file_read_at_all_begin_f08ts_(const int32_t *fh, const int64_t *offset
     call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 355, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 355, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 391, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 391, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_read_at_all_begin_f08ts_, pmpi_file_read_at_all_begin_f08ts_); WEAK_ALIAS(pmpir_file_read_at_all_begin_f08ts_, pmpi_file_read_at_all_begin_f08ts_);
 
@@ -4123,7 +4231,7 @@ void pmpi_file_read_at_all_begin_c_f08ts_(const int32_t *fh, const int64_t *offs
     call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 355, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 355, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 391, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 391, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_read_at_all_begin_c_f08ts_, pmpi_file_read_at_all_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_read_at_all_begin_c_f08ts_, pmpi_file_read_at_all_begin_c_f08ts_); WEAK_ALIAS(mpi_file_read_at_all_begin_f08ts_large_, pmpi_file_read_at_all_begin_c_f08ts_); WEAK_ALIAS(pmpi_file_read_at_all_begin_f08ts_large_, pmpi_file_read_at_all_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_read_at_all_begin_f08ts_large_, pmpi_file_read_at_all_begin_c_f08ts_);
 
@@ -4133,7 +4241,7 @@ void pmpi_file_read_at_all_end_f08ts_(const int32_t *fh, void *buf, void *status
     struct frame_section buf_section;
     call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
     call.args[2] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 356, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 356, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 392, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 392, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_read_at_all_end_f08ts_, pmpi_file_read_at_all_end_f08ts_); WEAK_ALIAS(pmpir_file_read_at_all_end_f08ts_, pmpi_file_read_at_all_end_f08ts_);
 
@@ -4145,7 +4253,7 @@ void pmpi_file_write_at_all_begin_f08ts_(const int32_t *fh, const int64_t *offse
     call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 357, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 357, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 393, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 393, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_write_at_all_begin_f08ts_, pmpi_file_write_at_all_begin_f08ts_); WEAK_ALIAS(pmpir_file_write_at_all_begin_f08ts_, pmpi_file_write_at_all_begin_f08ts_);
 
@@ -4157,7 +4265,7 @@ void pmpi_file_write_at_all_begin_c_f08ts_(const int32_t *fh, const int64_t *off
     call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 357, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 357, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 393, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 393, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_write_at_all_begin_c_f08ts_, pmpi_file_write_at_all_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_write_at_all_begin_c_f08ts_, pmpi_file_write_at_all_begin_c_f08ts_); WEAK_ALIAS(mpi_file_write_at_all_begin_f08ts_large_, pmpi_file_write_at_all_begin_c_f08ts_); WEAK_ALIAS(pmpi_file_write_at_all_begin_f08ts_large_, pmpi_file_write_at_all_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_write_at_all_begin_f08ts_large_, pmpi_file_write_at_all_begin_c_f08ts_);
 
@@ -4167,7 +4275,7 @@ void pmpi_file_write_at_all_end_f08ts_(const int32_t *fh, void *buf, void *statu
     struct frame_section buf_section;
     call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
     call.args[2] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 358, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 358, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 394, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 394, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_write_at_all_end_f08ts_, pmpi_file_write_at_all_end_f08ts_); WEAK_ALIAS(pmpir_file_write_at_all_end_f08ts_, pmpi_file_write_at_all_end_f08ts_);
 
@@ -4178,7 +4286,7 @@ void pmpi_file_read_all_begin_f08ts_(const int32_t *fh, void *buf, const int32_t
     call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 359, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 359, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 395, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 395, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_read_all_begin_f08ts_, pmpi_file_read_all_begin_f08ts_); WEAK_ALIAS(pmpir_file_read_all_begin_f08ts_, pmpi_file_read_all_begin_f08ts_);
 
@@ -4189,7 +4297,7 @@ void pmpi_file_read_all_begin_c_f08ts_(const int32_t *fh, void *buf, const int64
     call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 359, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 359, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 395, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 395, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_read_all_begin_c_f08ts_, pmpi_file_read_all_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_read_all_begin_c_f08ts_, pmpi_file_read_all_begin_c_f08ts_); WEAK_ALIAS(mpi_file_read_all_begin_f08ts_large_, pmpi_file_read_all_begin_c_f08ts_); WEAK_ALIAS(pmpi_file_read_all_begin_f08ts_large_, pmpi_file_read_all_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_read_all_begin_f08ts_large_, pmpi_file_read_all_begin_c_f08ts_);
 
@@ -4199,7 +4307,7 @@ void pmpi_file_read_all_end_f08ts_(const int32_t *fh, void *buf, void *status, M
     struct frame_section buf_section;
     call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
     call.args[2] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 360, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 360, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 396, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 396, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_read_all_end_f08ts_, pmpi_file_read_all_end_f08ts_); WEAK_ALIAS(pmpir_file_read_all_end_f08ts_, pmpi_file_read_all_end_f08ts_);
 
@@ -4210,7 +4318,7 @@ void pmpi_file_write_all_begin_f08ts_(const int32_t *fh, void *buf, const int32_
     call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 361, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 361, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 397, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 397, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_write_all_begin_f08ts_, pmpi_file_write_all_begin_f08ts_); WEAK_ALIAS(pmpir_file_write_all_begin_f08ts_, pmpi_file_write_all_begin_f08ts_);
 
@@ -4221,7 +4329,7 @@ void pmpi_file_write_all_begin_c_f08ts_(const int32_t *fh, void *buf, const int6
     call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 361, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 361, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 397, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 397, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_write_all_begin_c_f08ts_, pmpi_file_write_all_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_write_all_begin_c_f08ts_, pmpi_file_write_all_begin_c_f08ts_); WEAK_ALIAS(mpi_file_write_all_begin_f08ts_large_, pmpi_file_write_all_begin_c_f08ts_); WEAK_ALIAS(pmpi_file_write_all_begin_f08ts_large_, pmpi_file_write_all_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_write_all_begin_f08ts_large_, pmpi_file_write_all_begin_c_f08ts_);
 
@@ -4231,7 +4339,7 @@ void pmpi_file_write_all_end_f08ts_(const int32_t *fh, void *buf, void *status, 
     struct frame_section buf_section;
     call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
     call.args[2] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 362, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 362, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 398, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 398, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_write_all_end_f08ts_, pmpi_file_write_all_end_f08ts_); WEAK_ALIAS(pmpir_file_write_all_end_f08ts_, pmpi_file_write_all_end_f08ts_);
 
@@ -4242,7 +4350,7 @@ void pmpi_file_read_ordered_begin_f08ts_(const int32_t *fh, void *buf, const int
     call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 363, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 363, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 399, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 399, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_read_ordered_begin_f08ts_, pmpi_file_read_ordered_begin_f08ts_); WEAK_ALIAS(pmpir_file_read_ordered_begin_f08ts_, pmpi_file_read_ordered_begin_f08ts_);
 
@@ -4253,7 +4361,7 @@ void pmpi_file_read_ordered_begin_c_f08ts_(const int32_t *fh, void *buf, const i
     call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 363, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 363, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 399, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 399, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_read_ordered_begin_c_f08ts_, pmpi_file_read_ordered_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_read_ordered_begin_c_f08ts_, pmpi_file_read_ordered_begin_c_f08ts_); WEAK_ALIAS(mpi_file_read_ordered_begin_f08ts_large_, pmpi_file_read_ordered_begin_c_f08ts_); WEAK_ALIAS(pmpi_file_read_ordered_begin_f08ts_large_, pmpi_file_read_ordered_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_read_ordered_begin_f08ts_large_, pmpi_file_read_ordered_begin_c_f08ts_);
 
@@ -4263,7 +4371,7 @@ void pmpi_file_read_ordered_end_f08ts_(const int32_t *fh, void *buf, void *statu
     struct frame_section buf_section;
     call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
     call.args[2] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 364, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 364, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 400, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 400, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_read_ordered_end_f08ts_, pmpi_file_read_ordered_end_f08ts_); WEAK_ALIAS(pmpir_file_read_ordered_end_f08ts_, pmpi_file_read_ordered_end_f08ts_);
 
@@ -4274,7 +4382,7 @@ void pmpi_file_write_ordered_begin_f08ts_(const int32_t *fh, void *buf, const in
     call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 365, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 365, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 401, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 401, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_write_ordered_begin_f08ts_, pmpi_file_write_ordered_begin_f08ts_); WEAK_ALIAS(pmpir_file_write_ordered_begin_f08ts_, pmpi_file_write_ordered_begin_f08ts_);
 
@@ -4285,7 +4393,7 @@ void pmpi_file_write_ordered_begin_c_f08ts_(const int32_t *fh, void *buf, const 
     call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 365, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 365, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 401, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 401, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_write_ordered_begin_c_f08ts_, pmpi_file_write_ordered_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_write_ordered_begin_c_f08ts_, pmpi_file_write_ordered_begin_c_f08ts_); WEAK_ALIAS(mpi_file_write_ordered_begin_f08ts_large_, pmpi_file_write_ordered_begin_c_f08ts_); WEAK_ALIAS(pmpi_file_write_ordered_begin_f08ts_large_, pmpi_file_write_ordered_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_write_ordered_begin_f08ts_large_, pmpi_file_write_ordered_begin_c_f08ts_);
 
@@ -4295,7 +4403,7 @@ void pmpi_file_write_ordered_end_f08ts_(const int32_t *fh, void *buf, void *stat
     struct frame_section buf_section;
     call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
     call.args[2] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 366, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 366, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 402, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 402, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_write_ordered_end_f08ts_, pmpi_file_write_ordered_end_f08ts_); WEAK_ALIAS(pmpir_file_write_ordered_end_f08ts_, pmpi_file_write_ordered_end_f08ts_);
 

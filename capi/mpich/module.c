@@ -112,3 +112,22 @@ WEAK_ALIAS(pmpir_free_mem_f08_, free_mem);
 UNPREFIXED(delete_error_class);
 UNPREFIXED(delete_error_code);
 UNPREFIXED(delete_error_string);
+
+/* Intel MPI gives Fortran these, whose result is the argument. */
+static void same_integer(const MPI_Fint *handle, MPI_Fint *integer) { *integer = *handle; }
+
+#define TO_INTEGER(lower, upper)                                                                             \
+    WEAK_ALIAS(pmpi_##lower##_toint_, same_integer);                                                         \
+    ALL_SPELLINGS(mpi_##lower##_toint, MPI_##upper##_TOINT, same_integer)
+
+TO_INTEGER(comm, COMM);
+TO_INTEGER(errhandler, ERRHANDLER);
+TO_INTEGER(file, FILE);
+TO_INTEGER(group, GROUP);
+TO_INTEGER(info, INFO);
+TO_INTEGER(message, MESSAGE);
+TO_INTEGER(op, OP);
+TO_INTEGER(request, REQUEST);
+TO_INTEGER(session, SESSION);
+TO_INTEGER(type, TYPE);
+TO_INTEGER(win, WIN);

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define ABI_NAME "openmpi"
+#define ABI_IS_OPENMPI
 #define ABI_SONAMES "libmpi.so.40"
 
 /* A predefined handle is an object's address in C, and a small number in Fortran. Any other is the

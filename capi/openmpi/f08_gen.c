@@ -48,9 +48,27 @@ void pmpi_buffer_detach_f08_(void *buffer_addr, void *size, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)buffer_addr;
     call.args[1] = (intptr_t)size;
-    set_ierror(ierror, NOTED(&call, 69, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 69, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 78, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 78, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_buffer_detach_f08_, pmpi_buffer_detach_f08_);
+
+void pmpi_comm_detach_buffer_f08_(const int32_t *comm, void *buffer_addr, void *size, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
+    call.args[1] = (intptr_t)buffer_addr;
+    call.args[2] = (intptr_t)size;
+    set_ierror(ierror, NOTED(&call, 82, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 82, FRAME_FORTRAN)));
+}
+WEAK_ALIAS(mpi_comm_detach_buffer_f08_, pmpi_comm_detach_buffer_f08_);
+
+void pmpi_session_detach_buffer_f08_(const int32_t *session, void *buffer_addr, void *size, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(Session, *session);
+    call.args[1] = (intptr_t)buffer_addr;
+    call.args[2] = (intptr_t)size;
+    set_ierror(ierror, NOTED(&call, 86, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 86, FRAME_FORTRAN)));
+}
+WEAK_ALIAS(mpi_session_detach_buffer_f08_, pmpi_session_detach_buffer_f08_);
 
 void pmpi_get_address_(void *location, void *address, void *ierror);
 void pmpi_get_address_f08_(void *location, void *address, void *ierror) { pmpi_get_address_(location, address, ierror ? ierror : &(MPI_Fint){0}); }

@@ -6,6 +6,7 @@
 #include <mpi.h>
 
 #define ABI_NAME "standard"
+#define ABI_IS_STANDARD
 #define ABI_SONAMES "libmpi_abi.so.1"
 
 #define C_HANDLE(set, integer) ((MPI_##set)(intptr_t)(int32_t)(integer))

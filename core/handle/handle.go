@@ -80,6 +80,9 @@ func (t *Table[T]) Remove(id ID) {
 	t.free = append(t.free, id)
 }
 
+// Len returns the number of handles from Add that have not been removed.
+func (t *Table[T]) Len() int { return len(t.entries) - len(t.free) }
+
 // Get returns a handle's object, or nil.
 func (t *Table[T]) Get(id ID) *T {
 	if i := int(id & indexMask); i < len(t.entries) && t.entries[i].id == id {

@@ -15,14 +15,17 @@ const (
 	PointToPoint Channel = iota
 	Collective
 	LocalCollective
-	Creation // for making communicators among some of the ranks, under the program's tag
-	channels
+	Creation     // for making communicators among some of the ranks, under the program's tag
+	Partitioning // for matching partitioned requests, under the program's tag
+	Partitions   // for their data
+
+	channels = 1 << channelBits
 )
 
 // A context id is a generation, a slot and a channel. The generation keeps a stray message for a
 // freed communicator from reaching the next one in its slot.
 const (
-	channelBits = 2
+	channelBits = 3
 	slotBits    = 20
 
 	// MaxContexts is the most communicators that a process can have at once.
@@ -48,7 +51,7 @@ type Context struct {
 	Local, Remote Members  // the same, except in an intercommunicator
 	Listener      Listener // may be nil
 
-	queues [channels]*queues // nil until used
+	queues [Partitions + 1]*queues // nil until used
 	users  int
 }
 

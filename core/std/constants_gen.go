@@ -411,6 +411,74 @@ const (
 	DISPLACEMENT_CURRENT = -1
 )
 
+// The Verbosity constants.
+const (
+	T_VERBOSITY_USER_BASIC    = 9
+	T_VERBOSITY_USER_DETAIL   = 10
+	T_VERBOSITY_USER_ALL      = 12
+	T_VERBOSITY_TUNER_BASIC   = 17
+	T_VERBOSITY_TUNER_DETAIL  = 18
+	T_VERBOSITY_TUNER_ALL     = 20
+	T_VERBOSITY_MPIDEV_BASIC  = 33
+	T_VERBOSITY_MPIDEV_DETAIL = 34
+	T_VERBOSITY_MPIDEV_ALL    = 36
+)
+
+// The Bind constants.
+const (
+	T_BIND_NO_OBJECT      = 1
+	T_BIND_MPI_COMM       = 2
+	T_BIND_MPI_DATATYPE   = 3
+	T_BIND_MPI_ERRHANDLER = 4
+	T_BIND_MPI_FILE       = 5
+	T_BIND_MPI_GROUP      = 6
+	T_BIND_MPI_OP         = 7
+	T_BIND_MPI_REQUEST    = 8
+	T_BIND_MPI_WIN        = 9
+	T_BIND_MPI_MESSAGE    = 10
+	T_BIND_MPI_INFO       = 11
+	T_BIND_MPI_SESSION    = 12
+)
+
+// The Scope constants.
+const (
+	T_SCOPE_CONSTANT = 1
+	T_SCOPE_READONLY = 2
+	T_SCOPE_LOCAL    = 3
+	T_SCOPE_GROUP    = 4
+	T_SCOPE_GROUP_EQ = 5
+	T_SCOPE_ALL      = 6
+	T_SCOPE_ALL_EQ   = 7
+)
+
+// The PvarClass constants.
+const (
+	T_PVAR_CLASS_STATE         = 1
+	T_PVAR_CLASS_LEVEL         = 2
+	T_PVAR_CLASS_SIZE          = 3
+	T_PVAR_CLASS_PERCENTAGE    = 4
+	T_PVAR_CLASS_HIGHWATERMARK = 5
+	T_PVAR_CLASS_LOWWATERMARK  = 6
+	T_PVAR_CLASS_COUNTER       = 7
+	T_PVAR_CLASS_AGGREGATE     = 8
+	T_PVAR_CLASS_TIMER         = 9
+	T_PVAR_CLASS_GENERIC       = 10
+)
+
+// The Safety constants.
+const (
+	T_CB_REQUIRE_NONE              = 0
+	T_CB_REQUIRE_MPI_RESTRICTED    = 3
+	T_CB_REQUIRE_THREAD_SAFE       = 15
+	T_CB_REQUIRE_ASYNC_SIGNAL_SAFE = 63
+)
+
+// The SourceOrder constants.
+const (
+	T_SOURCE_ORDERED   = 1
+	T_SOURCE_UNORDERED = 2
+)
+
 // The Number constants.
 const (
 	UNDEFINED                  = -32766

@@ -167,7 +167,7 @@ func TestACallIntoAnotherMPIsHalfStopsTheProcess(t *testing.T) {
 		"ompi_attr_get_fint":   {mpitest.OpenMPI4(), "-DCALL=ompi_attr_get_fint()"},
 		"MPIR_Err_create_code": {mpitest.MPICH4(), "-DCALL=MPIR_Err_create_code()"},
 		// Debian's library has another soname than ours, so it stays loaded, and has what we lack.
-		"MPI_T_finalize": {mpitest.MPICH4(), "-DCALL=MPI_T_finalize()"},
+		"MPI_Comm_join":  {mpitest.MPICH4(), "-DCALL=MPI_Comm_join(0,0)"},
 		"MPI_Close_port": {mpitest.MPICH4(), "-DCALL=MPI_Close_port(argv[1]) -Wl,-z,now,-z,relro"},
 	} {
 		program := build(t, c.vendor, "other_half.c", strings.Fields(c.flags)...)

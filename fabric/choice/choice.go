@@ -30,6 +30,14 @@ func candidates() []fabric.Driver {
 	return slices.Concat([]fabric.Driver{{Name: Shm, Probe: probeShm}}, drivers, []fabric.Driver{{Name: TCP, Probe: tcp.Usable}})
 }
 
+// Names returns the name of every fabric.
+func Names() (names []string) {
+	for _, driver := range candidates() {
+		names = append(names, driver.Name)
+	}
+	return names
+}
+
 func probeShm(func(string) string) (string, error) {
 	return "shared memory, between the ranks of a host", shm.Usable()
 }

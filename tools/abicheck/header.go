@@ -47,13 +47,14 @@ func parse(path string) (*header, error) {
 	return h, err
 }
 
-// translate checks a C file that includes the header and then has this code.
+// translate checks a C file that includes the header and then has this code. MPICH's macros
+// leave it to the program to define NULL.
 func (h *header) translate(code string) (*cc.AST, error) {
 	return cc.Translate(h.config, []cc.Source{
 		{Name: "<predefined>", Value: h.config.Predefined},
 		{Name: "<builtin>", Value: cc.Builtin},
 		{Name: h.path},
-		{Name: "<probes>", Value: code + "\n"},
+		{Name: "<probes>", Value: "#include <stddef.h>\n" + code + "\n"},
 	})
 }
 

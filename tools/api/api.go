@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 )
 
@@ -21,7 +22,8 @@ var extensionsTable string
 // An API is the parsed tables.
 type API struct {
 	Sets       []Set
-	Functions  []Function
+	Functions  []Function // that every language has
+	OnlyInC    []Function
 	Extensions []Extension
 }
 
@@ -39,8 +41,19 @@ func Load() (*API, error) {
 	if err != nil {
 		return nil, fmt.Errorf("extensions.txt: %w", err)
 	}
-	return &API{Sets: sets, Functions: functions, Extensions: extensions}, nil
+	table := &API{Sets: sets, Extensions: extensions}
+	for _, f := range functions {
+		if f.Has("only") || f.Has("tool") {
+			table.OnlyInC = append(table.OnlyInC, f)
+		} else {
+			table.Functions = append(table.Functions, f)
+		}
+	}
+	return table, nil
 }
+
+// InC returns every function.
+func (a *API) InC() []Function { return slices.Concat(a.Functions, a.OnlyInC) }
 
 // tableLines yields the numbered lines of a table, without comments and blank lines.
 func tableLines(text string) iter.Seq2[int, string] {

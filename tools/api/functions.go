@@ -71,7 +71,7 @@ func (f *Function) HasLarge() bool {
 
 var (
 	paramSyntax = regexp.MustCompile(`^(\{?)([>=!*~]?)(\w+)(?::(\w+))?(\[(\w*)\])?(\?(\w*))?(@large)?(\}?)$`)
-	options     = strings.Fields("anytime query files completes operation immediate persistent hints form method lane front returns legacy removed")
+	options     = strings.Fields("anytime query files completes operation immediate persistent hints form method lane front returns only tool optional legacy removed")
 )
 
 type functionParser struct {

@@ -104,6 +104,10 @@ var kinds = map[string]Kind{
 	"argumentLists": {Codec: String, C: "char ***", Fortran: Character, Raw: true, Texts: "(count, *)", Reader: "ArgumentLists", InFortran: "fortran_argv"},
 	"errcodes":      {Codec: "Errcode", Set: "Error", C: "int", Fortran: Integer, InFortran: "fortran_errcodes"},
 
+	"grequestQueryFn":     callback("QueryFunction", "", "MPI_Grequest_query_function"),
+	"grequestFreeFn":      callback("FreeFunction", "", "MPI_Grequest_free_function"),
+	"grequestCancelFn":    callback("CancelFunction", "", "MPI_Grequest_cancel_function"),
+	"anyLogical":          {Codec: "Logical", C: "void *", Fortran: Logical, Raw: true},
 	"sessionErrhandlerFn": callback("ErrorFunction", "", "MPI_Session_errhandler_function"),
 
 	"offset":           {Codec: "Count", C: "MPI_Offset", Fortran: OffsetInteger},
@@ -113,6 +117,21 @@ var kinds = map[string]Kind{
 	"extentFn":         callback("ExtentFunction", "", "MPI_Datarep_extent_function"),
 	"conversionFn": {Codec: "ConversionFunction", C: "MPI_Datarep_conversion_function *", Large: "MPI_Datarep_conversion_function_c *",
 		Fortran: Procedure, Raw: true},
+
+	// The tool interface. A text's length follows it.
+	"toolText":         {Codec: "Text", C: "char *"},
+	"toolTextLength":   {C: "int *", Raw: true},
+	"toolEnum":         {Codec: "Count", C: "MPI_T_enum"},
+	"toolCvar":         {Codec: "Count", C: "MPI_T_cvar_handle"},
+	"toolPvar":         {Codec: "Count", C: "MPI_T_pvar_handle"},
+	"toolSession":      {Codec: "Count", C: "MPI_T_pvar_session"},
+	"toolRegistration": {Codec: "Count", C: "MPI_T_event_registration"},
+	"toolEvent":        {Codec: "Count", C: "MPI_T_event_instance"},
+	"toolObject":       {Codec: "Object", C: "void *", Raw: true},
+	"noObject":         {C: "void *", Raw: true},
+	"toolEventFn":      callback("EventFunction", "", "MPI_T_event_cb_function"),
+	"toolDroppedFn":    callback("EventFunction", "", "MPI_T_event_dropped_cb_function"),
+	"toolFreeFn":       callback("EventFunction", "", "MPI_T_event_free_cb_function"),
 
 	"argc":      {C: "int *", Raw: true},
 	"argv":      {C: "char ***", Raw: true},

@@ -44,5 +44,8 @@ var abis = []abi{
 }
 
 func (a abi) has(function *api.Function) bool {
+	if function.Has("only") {
+		return function.Options["only"] == a.name
+	}
 	return a.name != api.Standard || !function.Has("removed")
 }

@@ -14,17 +14,21 @@ import (
 func bindings(table *api.API) *file {
 	f := newGoFile("capi/bind/calls_gen.go", "bind")
 	f.line("import \"dunlin/core\"\n\nvar functions = [...]function{")
-	for _, function := range coreFunctions(table) {
+	for _, function := range coreFunctionsInC(table) {
 		f.line("{name: \"MPI_%s\", run: (*call).%s, anytime: %t, query: %t, lane: %t, collective: %t, params: []param{", function.Name,
-			runName(function), function.Has("anytime"), function.Has("query"), function.Lane != "", function.Has("hints"))
+			runName(function), function.Has("anytime") || function.Has("tool"), function.Has("query") || function.Has("tool"), function.Lane != "", function.Has("hints"))
 		for _, p := range function.Params {
 			f.line("%s,", describe(function, p))
 		}
-		f.line("}},")
+		if function.Has("tool") {
+			f.line("}, tool: true, optional: %t},", function.Has("optional"))
+		} else {
+			f.line("}},")
+		}
 	}
 	f.line("}")
 	names := map[string]string{}
-	for _, function := range coreFunctions(table) {
+	for _, function := range coreFunctionsInC(table) {
 		(&binder{function: function, names: names}).write(f)
 	}
 	f.line("\nvar (")
@@ -114,7 +118,10 @@ func (b *binder) write(f *file) {
 		}
 	}
 	f.line("\nfunc (c *call) %s() error {", runName(b.function))
-	if len(b.decode) > 0 {
+	if b.function.Has("tool") && !b.function.Has("anytime") {
+		f.line("if err := c.process.CheckTool(); err != nil {\nreturn err\n}")
+	}
+	if len(b.decode) > 0 || b.function.Has("tool") {
 		f.line("%s\nif c.err != nil {\nreturn c.err\n}", strings.Join(b.decode, "\n"))
 	}
 	method := fmt.Sprintf("c.process.%s(%s)", b.function.Method, strings.Join(b.arguments, ", "))
@@ -152,8 +159,10 @@ func (b *binder) data(i int) {
 		}
 	}
 	list, decoder := "names"+api.CamelCase(strings.Join(names, "_")), "inData"
-	if len(names) == 4 {
+	if len(names) == 4 && b.function.Params[i+1].Array {
 		decoder = "inBlocks"
+	} else if len(names) == 4 {
+		decoder = "inPartitions"
 	}
 	b.names[list] = strings.Join(quoted, ", ")
 	b.arguments = append(b.arguments, fmt.Sprintf("c.%s(%d, &%s)", decoder, i, list))
@@ -217,6 +226,9 @@ func (b *binder) output(i int, p api.Param) {
 		statement = fmt.Sprintf("c.outID(%d, %s.Handle())", i, value)
 	default:
 		statement = fmt.Sprintf("c.out%s(%d, %s)", p.Kind.Codec, i, value)
+	}
+	if b.function.Has("optional") && p.Kind.Name != "toolText" {
+		statement = fmt.Sprintf("if c.address(%d) != 0 {\n%s\n}", i, statement)
 	}
 	if p.If != "" {
 		statement = fmt.Sprintf("if %s {\n%s\n}", result(p.If), statement)

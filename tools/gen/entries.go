@@ -18,14 +18,21 @@ func coreFunctions(table *api.API) (functions []*api.Function) {
 	return functions
 }
 
+// coreFunctionsInC adds those that only C has. The others keep their numbers.
+func coreFunctionsInC(table *api.API) []*api.Function {
+	return coreFunctions(&api.API{Functions: table.InC()})
+}
+
 // cEntries writes the C entry points, which every front end compiles with its own types.
 // Each only lays its arguments out in a frame.
 func cEntries(table *api.API) *file {
 	f := newCFile("capi/front/entries_gen.h")
 	f.line("#include \"capi/front/sentinels.h\"\n#include \"lane_window.h\"")
-	for number, function := range coreFunctions(table) {
+	for number, function := range coreFunctionsInC(table) {
 		if function.Has("removed") {
 			f.line("\n#ifndef MPI_ABI_VERSION")
+		} else if function.Has("only") {
+			f.line("\n#ifdef ABI_IS_%s", strings.ToUpper(function.Options["only"]))
 		}
 		for _, large := range cForms(function) {
 			binding := "FRAME_C"
@@ -40,7 +47,7 @@ func cEntries(table *api.API) *file {
 			}
 			f.line("    return %s;\n}\nC_NAMES(%s);", enter(function, number, binding), cName(function, large))
 		}
-		if function.Has("removed") {
+		if function.Has("removed") || function.Has("only") {
 			f.line("#endif")
 		}
 	}

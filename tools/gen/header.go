@@ -20,6 +20,7 @@ func header(table *api.API, a abi) *file {
 	f.line("#define MPI_VERSION %d\n#define MPI_SUBVERSION %d\n", version.MPI, version.MPISub)
 	f.line("#include <stdint.h>\n\n#ifdef __cplusplus\nextern \"C\" {\n#endif\n")
 	f.line("%s\n%s", text(a.name+".h"), text("callbacks.h"))
+	f.line("%s", text("tools.h"))
 	for _, set := range table.Sets {
 		for _, c := range set.Constants {
 			if value := c.Values[a.name]; value.Objects != nil {
@@ -32,7 +33,7 @@ func header(table *api.API, a abi) *file {
 		f.line("")
 	}
 	for _, prefix := range []string{"MPI_", "PMPI_"} {
-		for _, function := range table.Functions {
+		for _, function := range table.InC() {
 			for _, large := range cForms(&function) {
 				if a.has(&function) {
 					f.line("%s;", cPrototype(&function, prefix, large))

@@ -31,10 +31,13 @@ func settingsPage() *file {
 func functionsPage(table *api.API) *file {
 	f := newManualPage("docs/functions.md", "Functions")
 	f.line("Each of these exists in C and Fortran, as `MPI_` and `PMPI_`. A `*` marks one that also has a large-count")
-	f.line("`_c` form in C. [Behaviour and limits](behaviour.md) says what is missing.")
+	f.line("`_c` form in C. Only C has the [tool interface](tools-interface.md). [Behaviour and limits](behaviour.md) says what is missing.")
 	sections := map[string][]string{}
 	var order []string
-	for _, function := range table.Functions {
+	for _, function := range table.InC() {
+		if function.Has("only") {
+			continue
+		}
 		if sections[function.Section] == nil {
 			order = append(order, function.Section)
 		}

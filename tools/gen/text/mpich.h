@@ -44,6 +44,7 @@ typedef struct {
 #define MPI_ARGVS_NULL ((char ***)0)
 extern int *const MPI_UNWEIGHTED;
 extern int *const MPI_WEIGHTS_EMPTY;
+extern struct MPI_T_pvar_handle_t *const MPI_T_PVAR_ALL_HANDLES;
 extern MPI_Fint *MPI_F_STATUS_IGNORE;
 extern MPI_Fint *MPI_F_STATUSES_IGNORE;
 extern MPI_F08_status *MPI_F08_STATUS_IGNORE;

@@ -1,0 +1,37 @@
+package starters
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"dunlin/tools/mpitest"
+)
+
+func TestSessionsStartAndFollowFinalize(t *testing.T) {
+	underEach(t, launchers, func(t *testing.T, l launcher) {
+		requireLines(t, census(4), run(t, l.start(l.cyclic, program(t, "sessions"), "none")...))
+		requireLines(t, census(2), run(t, l.start(l.local, program(t, "sessions"), "world")...))
+	})
+}
+
+func TestOpeningASessionWaitsForNoOtherRank(t *testing.T) {
+	underEach(t, []launcher{own, srunPMI2, mpich4}, func(t *testing.T, l launcher) {
+		requireLines(t, census(2), run(t, l.start(l.local, program(t, "sessions"), "relay", t.TempDir())...))
+	})
+}
+
+func TestExitWithASessionOpenEndsTheJob(t *testing.T) {
+	result := run(t, own.start(own.local, program(t, "sessions"), "fails")...)
+	require.Equal(t, 3, result.Status, result)
+	require.Contains(t, result.Stderr, "rank 1")
+}
+
+func TestALibrarysLateSessionNeedsTheSetting(t *testing.T) {
+	hidden := mpitest.Compile(t, mpitest.Dunlin(), "programs/sessions.c", "-DHIDDEN")
+	result := run(t, own.start(own.local, hidden, "world")...)
+	require.Equal(t, 1, result.Status, result)
+	require.Contains(t, result.Stderr, "set DUNLIN_LATE_SESSIONS=1")
+	// One rank's wish keeps them all.
+	requireLines(t, census(2), run(t, own.start("-n 1", "env", "DUNLIN_LATE_SESSIONS=1", hidden, "world", ":", "-n", "1", hidden, "world")...))
+}
