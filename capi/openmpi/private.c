@@ -27,4 +27,3 @@ PRIVATE(ompi_info_get);
 PRIVATE(ompi_info_get_nthkey);
 PRIVATE(ompi_info_get_valuelen);
 PRIVATE(ompi_mpi_errors_are_fatal_comm_handler);
-PRIVATE(ompi_mpi_init);
