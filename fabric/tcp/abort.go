@@ -52,7 +52,7 @@ func (f *Fabric) announceAbort(status int) (done bool) {
 }
 
 func (f *Fabric) spread(status byte) {
-	if f.spreading || f.closed {
+	if f.spreading || f.closed || f.guests != nil {
 		return
 	}
 	f.spreading, f.status = true, status

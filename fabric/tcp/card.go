@@ -17,6 +17,10 @@ const maxAddresses = 16
 type card struct {
 	addresses []netip.AddrPort // best first
 	host      string
+
+	// These are set in an invitation.
+	secret secret
+	number int32
 }
 
 // publishable returns the addresses that fit a card. If some do not, the default route's interface
@@ -61,6 +65,9 @@ func parseCard(text string) (card, error) {
 }
 
 func (f *Fabric) lookUp(p fabric.Peer) (card, error) {
+	if f.guests != nil {
+		return f.guests.cardOf(p)
+	}
 	text, err := f.job.Get(int(p), cardKey(p))
 	if err != nil {
 		return card{}, err

@@ -2,6 +2,7 @@ package tcp
 
 import (
 	"cmp"
+	"errors"
 	"net/netip"
 	"path"
 	"slices"
@@ -33,6 +34,15 @@ func ReadConfig(getenv func(string) string) (c Config, err error) {
 		err = settings.TCPInterfaces.Refuse(getenv, "it allows none of this host's addresses, which are %s", list(c.addresses))
 	}
 	return c, err
+}
+
+// KeepToHost allows only loopback.
+func (c *Config) KeepToHost() error {
+	c.allowed = slices.DeleteFunc(slices.Clone(c.addresses), func(a address) bool { return !a.Addr().IsLoopback() })
+	if c.restricted, c.named = true, true; len(c.allowed) == 0 {
+		return errors.New("this host's loopback interface is down")
+	}
+	return nil
 }
 
 func (c *Config) read(getenv func(string) string) error {

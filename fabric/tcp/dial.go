@@ -41,6 +41,7 @@ type dial struct {
 	purpose byte
 	peer    fabric.Peer
 	card    card
+	call    *portCall // to a port, in place of a peer
 
 	attempts []*attempt // best first
 	chosen   *attempt   // has sent its proof
@@ -88,13 +89,28 @@ func (d *dial) plan() (attempts []*attempt) {
 		}
 		attempts = append(attempts, a)
 	}
-	known := d.paths[d.job.Host(int(d.peer))]
+	known := d.paths[d.hostNumber()]
 	slices.SortStableFunc(attempts, func(a, b *attempt) int {
 		x, y := a.address.Addr(), b.address.Addr()
 		return cmp.Or(lastIf(a.outcome != nil, b.outcome != nil), lastIf(x != known, y != known),
 			lastIf(!x.IsLoopback(), !y.IsLoopback()), lastIf(!d.isNear(x), !d.isNear(y)))
 	})
 	return attempts
+}
+
+func (d *dial) hostNumber() int {
+	if d.guests != nil {
+		return -1
+	}
+	return d.job.Host(int(d.peer))
+}
+
+// greeting returns what to say first, and the secret to sign it with.
+func (d *dial) greeting() (hello, secret) {
+	if g := d.guests; g != nil {
+		return hello{purpose: d.purpose, from: g.identity.Rank, to: d.card.number, host: d.host, job: g.identity.Job}, d.card.secret
+	}
+	return hello{purpose: d.purpose, from: d.self, to: d.peer, host: d.host}, d.secret
 }
 
 func (f *Fabric) isOwn(ip netip.Addr) bool {
@@ -123,20 +139,15 @@ func (d *dial) try(a *attempt) {
 		d.giveUp(a, err)
 		return
 	}
-	a.handshake = d.newHandshake(fd, d.secret.transcript(a.address), func(cause error) { d.giveUp(a, cause) })
+	greeting, key := d.greeting()
+	a.handshake = d.newHandshake(fd, key.transcript(a.address), func(cause error) { d.giveUp(a, cause) })
 	// An interrupted connect goes on in the background, like any other here.
 	if err := unix.Connect(fd, sockaddr(a.address)); err != nil && !errors.Is(err, unix.EINPROGRESS) && !errors.Is(err, unix.EINTR) {
 		a.abandon(err)
 		return
 	}
-	unsent := a.writeHello(hello{purpose: d.purpose, from: d.self, to: d.peer, host: d.host})
-	a.when(unix.EPOLLOUT, func() {
-		n, err := send(fd, unsent)
-		if unsent = unsent[n:]; err != nil {
-			a.abandon(err)
-		} else if len(unsent) == 0 {
-			a.await(challengeSize, func(challenge []byte) { d.onChallenge(a, challenge) })
-		}
+	a.sendAll(a.writeHello(greeting), func() {
+		a.await(challengeSize, func(challenge []byte) { d.onChallenge(a, challenge) })
 	})
 }
 
@@ -149,7 +160,7 @@ func (d *dial) onChallenge(a *attempt, challenge []byte) {
 	d.attempts = slices.DeleteFunc(d.attempts, func(other *attempt) bool { return other == a })
 	d.cancel()
 	d.attempts, d.chosen = []*attempt{a}, a
-	d.paths[d.job.Host(int(d.peer))] = a.address.Addr()
+	d.paths[d.hostNumber()] = a.address.Addr()
 	if a.isWatch = d.purpose == forWatch; a.say(a.sign(signsProof, nil)) {
 		a.await(1, func(verdict []byte) { d.onVerdict(a, verdict[0]) })
 	}
@@ -157,6 +168,8 @@ func (d *dial) onChallenge(a *attempt, challenge []byte) {
 
 func (d *dial) onVerdict(a *attempt, verdict byte) {
 	switch {
+	case d.purpose == forPort:
+		d.call.queued(a.handshake)
 	case d.purpose == forAbort:
 		_, _ = send(a.fd, []byte{d.status}) // a peer that has left needs no telling
 		d.cancel()
@@ -167,12 +180,14 @@ func (d *dial) onVerdict(a *attempt, verdict byte) {
 		d.cancel()
 		d.chosen, d.round = nil, 0
 		d.schedule(crossedPause, d.start)
+	case d.purpose == forWatch && d.guests != nil:
+		d.guests.watch(a.handshake, d.peer)
 	case d.purpose == forWatch:
 		d.watched[a.address.Addr()] = true
 		a.watch(d.peer, d.card.host)
 	default:
 		d.establish(d.links[d.peer], a.handshake)
-		d.watchPath(d.peer, card{[]netip.AddrPort{a.address}, d.card.host})
+		d.watchPath(d.peer, card{addresses: []netip.AddrPort{a.address}, host: d.card.host})
 	}
 }
 
@@ -210,7 +225,7 @@ func (d *dial) inOutage() bool {
 	if d.options.deadAfter > 0 {
 		limit = d.patience()
 	}
-	return d.purpose != forAbort && d.any(unreachable) && !d.any(refused) && time.Since(d.began) < limit
+	return d.purpose != forAbort && d.purpose != forPort && d.any(unreachable) && !d.any(refused) && time.Since(d.began) < limit
 }
 
 func (d *dial) tryAgain() {
@@ -235,6 +250,8 @@ func (d *dial) conclude() {
 		d.end(d.links[d.peer])
 	case d.round < rounds && (quick || dropped):
 		d.schedule(roundPause, d.start)
+	case d.purpose == forPort:
+		d.call.unreached()
 	case d.any(outOfDescriptors):
 		d.lose(d.peer, d.card.host, 0, errors.New(d.explain(unix.EMFILE)))
 	case turnedAway && d.purpose == forWatch:
@@ -249,7 +266,7 @@ func (d *dial) conclude() {
 // listener that says nothing, so the job goes on.
 func (d *dial) remind() {
 	if d.any(func(outcome error) bool { return outcome != nil && !errors.Is(outcome, errOwnAddress) }) {
-		d.options.Warn(fmt.Sprintf("still waiting for rank %d on %s, which is stopped or out of reach: %s", d.peer, d.card.host, d.report()))
+		d.options.Warn(fmt.Sprintf("still waiting for %s, which is stopped or out of reach: %s", d.describe(d.peer, d.card.host), d.report()))
 	}
 }
 

@@ -23,7 +23,18 @@ func (f *Fabric) lose(p fabric.Peer, host string, delay time.Duration, cause err
 	if errors.Is(cause, unix.EFAULT) {
 		cause = errBadBuffer
 	}
-	f.fail(delay, fmt.Errorf("cannot talk to rank %d on %s: %w", p, host, cause))
+	if g := f.guests; g != nil && !errors.Is(cause, errBadBuffer) {
+		g.lose(g.guest(p), cause)
+		return
+	}
+	f.fail(delay, fmt.Errorf("cannot talk to %s: %w", f.describe(p, host), cause))
+}
+
+func (f *Fabric) describe(p fabric.Peer, host string) string {
+	if g := f.guests; g != nil && g.guest(p) != nil {
+		return g.guest(p).name
+	}
+	return fmt.Sprintf("rank %d on %s", p, host)
 }
 
 // fail ends the job after a delay, unless the fabric is closed by then.
@@ -84,17 +95,21 @@ func (f *Fabric) Close() error {
 		}
 		unix.Close(h.fd)
 	}
+	f.closeListeners()
+	return unix.Close(f.sockets)
+}
+
+func (f *Fabric) closeListeners() {
 	for _, l := range f.listeners {
 		unix.Close(l.fd)
 	}
-	return unix.Close(f.sockets)
 }
 
 // parted reports whether nothing is left to wait for.
 func (f *Fabric) parted() bool {
 	f.thread.Lock()
 	defer f.thread.Unlock()
-	f.closed = f.aborted.Load() != nil || f.open.Load() == 0 && !f.dialling()
+	f.closed = f.guests != nil || f.aborted.Load() != nil || f.open.Load() == 0 && !f.dialling()
 	return f.closed
 }
 

@@ -25,12 +25,12 @@ import (
 // Every signature covers the address that was called, so that nobody can pass a call on to its
 // real target and sit in between.
 const (
-	magic = "dunlin\x00\x01" // ends with the protocol's version
+	magic = "dunlin\x00\x02" // ends with the protocol's version
 
 	nonceSize     = 16
 	hostSize      = 64
 	signatureSize = sha256.Size
-	helloSize     = len(magic) + 1 + 4 + 4 + hostSize + nonceSize + signatureSize
+	helloSize     = len(magic) + 1 + 4 + 4 + hostSize + len(fabric.JobKey{}) + nonceSize + signatureSize
 	challengeSize = nonceSize + signatureSize
 
 	accepted = 'y'
@@ -42,6 +42,7 @@ const (
 	forData = iota + 1
 	forWatch
 	forAbort // after the verdict, the caller sends the job's exit status
+	forPort
 )
 
 // The labels keep a signature for one message from serving for another.
@@ -58,6 +59,7 @@ type hello struct {
 	purpose  byte
 	from, to fabric.Peer
 	host     string
+	job      fabric.JobKey // of a caller from another job; from is then its rank, and to an invitation's number
 }
 
 // A transcript is what a connection's signatures cover so far.
@@ -103,20 +105,28 @@ func (t *transcript) writeHello(h hello) []byte {
 	body = binary.BigEndian.AppendUint32(body, uint32(h.to))
 	var host [hostSize]byte
 	copy(host[:], h.host)
-	return t.sign(signsHello, slices.Concat(body, host[:], nonce()))
+	return t.sign(signsHello, slices.Concat(body, host[:], h.job[:], nonce()))
 }
 
 // readHello accepts only a call to self, from another rank of a job of that size.
 func (t *transcript) readHello(message []byte, self fabric.Peer, size int) (hello, bool) {
-	if len(message) != helloSize || !mayBeHello(message) || !t.verify(signsHello, message) {
+	h, ok := parseHello(message)
+	if !ok || !t.verify(signsHello, message) {
+		return hello{}, false
+	}
+	return h, h.purpose >= forData && h.purpose <= forAbort && h.to == self && h.from != self && h.from >= 0 && int(h.from) < size
+}
+
+// parseHello does not look at the signature.
+func parseHello(message []byte) (hello, bool) {
+	if len(message) != helloSize || !mayBeHello(message) {
 		return hello{}, false
 	}
 	fields := message[len(magic):]
-	h := hello{
+	return hello{
 		purpose: fields[0], from: fabric.Peer(binary.BigEndian.Uint32(fields[1:])), to: fabric.Peer(binary.BigEndian.Uint32(fields[5:])),
-		host: unix.ByteSliceToString(fields[9:][:hostSize]),
-	}
-	return h, h.purpose >= forData && h.purpose <= forAbort && h.to == self && h.from != self && h.from >= 0 && int(h.from) < size
+		host: unix.ByteSliceToString(fields[9:][:hostSize]), job: fabric.JobKey(fields[9+hostSize:]),
+	}, true
 }
 
 func mayBeHello(start []byte) bool {

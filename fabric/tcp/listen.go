@@ -33,7 +33,7 @@ type listener struct {
 func (f *Fabric) listen() (card, error) {
 	c := &f.options.Config
 	addresses, everywhere := c.allowed, !c.restricted
-	if loopback := slices.IndexFunc(addresses, func(a address) bool { return a.Addr().IsLoopback() }); f.nextHost() < 0 && !c.named {
+	if loopback := slices.IndexFunc(addresses, func(a address) bool { return a.Addr().IsLoopback() }); f.guests == nil && f.nextHost() < 0 && !c.named {
 		if everywhere = false; loopback >= 0 {
 			addresses = addresses[loopback : loopback+1]
 		}
@@ -48,7 +48,7 @@ func (f *Fabric) listen() (card, error) {
 			}
 		}
 		if i == 0 || !everywhere {
-			fd, err := c.listenOn(ip, int(f.self))
+			fd, err := c.listenOn(ip, f.job.Rank())
 			if err != nil {
 				return card{}, err
 			}
@@ -178,7 +178,12 @@ func (a *answer) onHello() {
 	}
 	a.forget()
 	var ok bool
-	if a.caller, ok = a.readHello(a.message, a.self, a.job.Size()); !ok {
+	if a.guests != nil {
+		a.caller, ok = a.guests.readHello(a)
+	} else {
+		a.caller, ok = a.readHello(a.message, a.self, a.job.Size())
+	}
+	if !ok {
 		a.close()
 	} else if a.say(a.sign(signsChallenge, nonce())) {
 		a.await(signatureSize, a.onProof)
@@ -190,20 +195,22 @@ func (a *answer) onProof(proof []byte) {
 		a.close()
 		return
 	}
-	switch a.caller.purpose {
-	case forWatch:
+	switch {
+	case a.guests != nil:
+		a.guests.answer(a)
+	case a.caller.purpose == forWatch:
 		a.answerWatch()
-	case forAbort:
+	case a.caller.purpose == forAbort:
 		a.answerAbort()
 	default:
-		a.answerData()
+		a.answerData(a.self < a.caller.from)
 	}
 }
 
-func (a *answer) answerData() {
-	// When two ranks call each other at once, and both have sent their proofs, the lower one's call wins.
+// When two ranks call each other at once, and both have sent their proofs, the lower one's call wins.
+func (a *answer) answerData(lower bool) {
 	l := a.linkTo(a.caller.from)
-	if !l.unconnected() || l.dial != nil && l.dial.chosen != nil && a.self < a.caller.from {
+	if !l.unconnected() || l.dial != nil && l.dial.chosen != nil && lower {
 		a.say([]byte{crossed})
 		a.close()
 	} else if a.say([]byte{accepted}) {

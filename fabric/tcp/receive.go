@@ -1,6 +1,7 @@
 package tcp
 
 import (
+	"fmt"
 	"sync/atomic"
 
 	"golang.org/x/sys/unix"
@@ -264,8 +265,14 @@ func (f *Fabric) parse(l *link, v *visit) error {
 		case recordPiece:
 			l.arriving = number
 		case recordAbort:
+			if f.guests != nil {
+				return fmt.Errorf("its job has been aborted, with status %d", number)
+			}
 			f.aborted.Store(new(number))
 			l.parted = true
+		case recordHold:
+			v.work++
+			l.released.Store(number == 0)
 		case recordGoodbye:
 			l.parted = true
 		}

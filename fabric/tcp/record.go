@@ -11,6 +11,7 @@ const (
 	recordPiece              // that much direct data follows, for the oldest buffer that expects some
 	recordAbort              // the job is over, with that status
 	recordGoodbye            // nothing follows, and that is no failure
+	recordHold               // 1 if a guest holds this job, else 0
 
 	recordHeader = 8
 
@@ -38,7 +39,8 @@ func parseRecord(in []byte, room int) (kind, number, size int, err error) {
 		if size = recordHeader + padded(number); size > len(in) {
 			size = 0
 		}
-	case kind == recordPiece && number > 0 && number <= room, kind == recordAbort && number <= 0xff, kind == recordGoodbye && number == 0:
+	case kind == recordPiece && number > 0 && number <= room, kind == recordAbort && number <= 0xff, kind == recordGoodbye && number == 0,
+		kind == recordHold && number <= 1:
 		size = recordHeader
 	default:
 		err = fmt.Errorf("it sent a malformed record (kind %d, length %d)", kind, number)

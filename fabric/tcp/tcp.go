@@ -41,7 +41,8 @@ type Fabric struct {
 	host    string
 	secret  secret
 	thread  *service.Thread
-	sockets int // an epoll descriptor for the links
+	sockets int     // an epoll descriptor for the links
+	guests  *Guests // nil in the fabric for the job's own ranks
 
 	listeners  []*listener
 	strangers  []*answer // have not shown that they belong to the job; oldest first
@@ -68,6 +69,8 @@ type link struct {
 	fd    int   // -1 until it is connected, and after its end; only Poll and Close close it
 	dial  *dial // while this side is connecting
 	ended bool
+	// released is set while a guest does not hold this job.
+	released atomic.Bool
 	outbound
 	inbound
 }
@@ -76,28 +79,37 @@ const secretKey = "dunlin-secret"
 
 // Open listens for the other ranks. Every rank of the job calls it.
 func Open(job fabric.Job, options Options) (*Fabric, error) {
-	f := &Fabric{
-		options: options, job: job, self: fabric.Peer(job.Rank()),
-		handshakes: map[*handshake]bool{}, paths: map[int]netip.Addr{}, watched: map[netip.Addr]bool{}, links: map[fabric.Peer]*link{},
-		answered: map[[2]netip.Addr]*handshake{},
-	}
+	f := newFabric(job, options)
 	if err := f.start(); err != nil {
 		return nil, fmt.Errorf("cannot set up TCP: %w", err)
 	}
 	return f, nil
 }
 
-func (f *Fabric) start() (err error) {
+func newFabric(job fabric.Job, options Options) *Fabric {
+	return &Fabric{
+		options: options, job: job, self: fabric.Peer(job.Rank()),
+		handshakes: map[*handshake]bool{}, paths: map[int]netip.Addr{}, watched: map[netip.Addr]bool{}, links: map[fabric.Peer]*link{},
+		answered: map[[2]netip.Addr]*handshake{},
+	}
+}
+
+// prepare returns the card of a fabric whose thread can run.
+func (f *Fabric) prepare() (_ card, err error) {
 	f.host, _ = os.Hostname() // only messages need it
 	f.scratch, f.stalled = make([]byte, scratchSize), map[*link]bool{}
 	f.backstop.Handler, f.wake = f.takeOver, f.wakeSleeper
 	if f.thread, err = service.New(); err != nil {
-		return err
+		return card{}, err
 	}
 	if f.sockets, err = service.Own(unix.EpollCreate1(unix.EPOLL_CLOEXEC)); err != nil {
-		return os.NewSyscallError("epoll_create1", err)
+		return card{}, os.NewSyscallError("epoll_create1", err)
 	}
-	own, err := f.listen()
+	return f.listen()
+}
+
+func (f *Fabric) start() error {
+	own, err := f.prepare()
 	if err != nil {
 		return err
 	}
@@ -153,7 +165,7 @@ func (f *Fabric) Connect(p fabric.Peer) error {
 	}
 	f.thread.Lock()
 	defer f.thread.Unlock()
-	if l.unconnected() {
+	if l.unconnected() && l.dial == nil {
 		l.host = theirs.host
 		l.dial = &dial{Fabric: f, purpose: forData, peer: p, card: theirs}
 		l.dial.start()
@@ -173,7 +185,9 @@ func (f *Fabric) establish(l *link, h *handshake) {
 	f.open.Add(1)
 	f.relax(l.fd)
 	f.control(unix.EPOLL_CTL_ADD, l, unix.EPOLLIN)
-	f.flush(l)
+	if f.flush(l); f.guests != nil {
+		f.guests.tellHold(l)
+	}
 	f.options.Bell.Ring()
 }
 

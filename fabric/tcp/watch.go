@@ -29,6 +29,10 @@ func (f *Fabric) patience() time.Duration {
 	return max(f.options.deadAfter-2*f.interval(), time.Second)
 }
 
+func (f *Fabric) silence() string {
+	return fmt.Sprintf("has not answered within %s=%d seconds", settings.DeadHostSeconds.Name, f.options.deadAfter/time.Second)
+}
+
 // probe makes the kernel end a connection whose other host falls silent.
 func (f *Fabric) probe(fd int) {
 	if f.options.deadAfter > 0 {
@@ -79,7 +83,7 @@ func (f *Fabric) watchNextHost() error {
 
 // watchPath watches the one address on a card, unless something already does.
 func (f *Fabric) watchPath(p fabric.Peer, path card) {
-	if ip := path.addresses[0].Addr(); f.options.deadAfter > 0 && !f.watched[ip] && !f.isOwn(ip) {
+	if ip := path.addresses[0].Addr(); f.guests == nil && f.options.deadAfter > 0 && !f.watched[ip] && !f.isOwn(ip) {
 		f.watched[ip] = true
 		(&dial{Fabric: f, purpose: forWatch, peer: p, card: path}).start()
 	}
@@ -103,8 +107,7 @@ func (h *handshake) watch(p fabric.Peer, host string) {
 	h.isWatch = true
 	h.failed = func(cause error) {
 		if !hungUp(cause) {
-			h.fail(0, fmt.Errorf("lost host %s, where rank %d runs: it is down or cut off, and has not answered within %s=%d seconds",
-				host, p, settings.DeadHostSeconds.Name, h.options.deadAfter/time.Second))
+			h.fail(0, fmt.Errorf("lost host %s, where rank %d runs: it is down or cut off, and %s", host, p, h.silence()))
 			return
 		}
 		h.thread.After(grace, func() {

@@ -1,0 +1,267 @@
+package tcp
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/rand"
+	"fmt"
+	"net/netip"
+	"slices"
+	"time"
+
+	"dunlin/fabric"
+)
+
+// A fabric for other jobs' processes has a listener and a secret of its own, and no launcher to ask.
+// A link lasts until one of its processes ends. Each end tells the other whether it still holds that
+// one's job, and may leave once none of its links says so.
+const (
+	// guestGrace lets the program finish a disconnection that the lost process has finished already.
+	guestGrace = time.Second
+	// partingGraces is how many of those it may take while it is in one.
+	partingGraces = 10
+)
+
+// Guests implements fabric.Guests.
+type Guests struct {
+	*Fabric
+	identity fabric.Identity
+	own      card
+
+	byNumber   []*guest // from the job's size on; nil where the number is free
+	byIdentity map[fabric.Identity]fabric.Peer
+	needed     map[fabric.JobKey]bool
+	partings   int
+
+	ports    map[int32]*port
+	lastPort int32
+}
+
+type guest struct {
+	fabric.Identity
+	card     card // empty if it has called before it was introduced
+	name     string
+	anchored bool
+}
+
+// OpenGuests listens for other jobs. It involves no other rank.
+func OpenGuests(job fabric.Job, key fabric.JobKey, options Options) (*Guests, error) {
+	g := &Guests{
+		Fabric: newFabric(job, options), identity: fabric.Identity{Job: key, Rank: int32(job.Rank())},
+		byIdentity: map[fabric.Identity]fabric.Peer{}, needed: map[fabric.JobKey]bool{}, ports: map[int32]*port{},
+	}
+	g.guests, g.self, g.secret = g, -1, secret(rand.Text())
+	var err error
+	if g.own, err = g.prepare(); err != nil {
+		g.closeListeners()
+		return nil, fmt.Errorf("cannot set up TCP: %w", err)
+	}
+	g.thread.Run(options.Fail)
+	return g, nil
+}
+
+// Name implements fabric.Carrier.
+func (g *Guests) Name() string { return "tcp to other jobs" }
+
+// Address implements fabric.Guests.
+func (g *Guests) Address() string { return g.own.invitation(0, g.secret) }
+
+func (g *Guests) guest(p fabric.Peer) *guest { return g.byNumber[int(p)-g.job.Size()] }
+
+func (g *Guests) number(who fabric.Identity) fabric.Peer {
+	p, known := g.byIdentity[who]
+	if known {
+		return p
+	}
+	free := slices.Index(g.byNumber, nil)
+	if free < 0 {
+		free, g.byNumber = len(g.byNumber), append(g.byNumber, nil)
+	}
+	p = fabric.Peer(g.job.Size() + free)
+	g.byNumber[free], g.byIdentity[who] = &guest{Identity: who, name: fmt.Sprintf("rank %d of another job", who.Rank)}, p
+	return p
+}
+
+// Introduce implements fabric.Guests.
+func (g *Guests) Introduce(who fabric.Identity, address, name string) (fabric.Peer, error) {
+	theirs, err := parseInvitation(address)
+	if err != nil {
+		return 0, fmt.Errorf("the address of %s: %w", name, err)
+	}
+	g.thread.Lock()
+	defer g.thread.Unlock()
+	p := g.number(who)
+	g.guest(p).card, g.guest(p).name = theirs, name
+	return p, nil
+}
+
+func (g *Guests) cardOf(p fabric.Peer) (card, error) {
+	g.thread.Lock()
+	defer g.thread.Unlock()
+	if theirs := g.guest(p); theirs != nil && theirs.card.secret != nil {
+		return theirs.card, nil
+	}
+	return card{}, errStranger
+}
+
+func (g *Guests) unused(p fabric.Peer) bool {
+	l := g.links[p]
+	return g.guest(p) != nil && !g.needed[g.guest(p).Job] && (l == nil || l.fd < 0 && l.dial == nil)
+}
+
+// Unused implements fabric.Guests.
+func (g *Guests) Unused() (peers []fabric.Peer) {
+	g.thread.Lock()
+	defer g.thread.Unlock()
+	for _, p := range g.byIdentity {
+		if g.unused(p) {
+			peers = append(peers, p)
+		}
+	}
+	return peers
+}
+
+// Forget implements fabric.Guests.
+func (g *Guests) Forget(p fabric.Peer) bool {
+	g.thread.Lock()
+	defer g.thread.Unlock()
+	if !g.unused(p) {
+		return false
+	}
+	delete(g.links, p)
+	delete(g.byIdentity, g.guest(p).Identity)
+	g.byNumber[int(p)-g.job.Size()] = nil
+	return true
+}
+
+// Hold implements fabric.Guests.
+func (g *Guests) Hold(job fabric.JobKey, held bool) {
+	g.thread.Lock()
+	defer g.thread.Unlock()
+	if g.needed[job] == held {
+		return
+	}
+	if delete(g.needed, job); held {
+		g.needed[job] = true
+	}
+	for _, l := range g.links {
+		if l.fd >= 0 && g.guest(l.peer).Job == job {
+			g.tellHold(l)
+		}
+	}
+}
+
+// tellHold also follows each new connection, on which a job counts as held until then.
+func (g *Guests) tellHold(l *link) {
+	held := 0
+	if g.needed[g.guest(l.peer).Job] {
+		held = 1
+	}
+	g.record(l, recordHold, held, 0)
+	g.flush(l)
+}
+
+// Parting implements fabric.Guests.
+func (g *Guests) Parting(change int) {
+	g.thread.Lock()
+	defer g.thread.Unlock()
+	g.partings += change
+}
+
+// Released implements fabric.Guests.
+func (g *Guests) Released() bool {
+	g.thread.Lock()
+	defer g.thread.Unlock()
+	for _, l := range g.links {
+		if l.dial != nil || l.fd >= 0 && !l.released.Load() {
+			return false
+		}
+	}
+	return true
+}
+
+// Anchor implements fabric.Guests.
+func (g *Guests) Anchor(p fabric.Peer) {
+	_ = g.Connect(p) // it has been introduced
+	g.thread.Lock()
+	defer g.thread.Unlock()
+	theirs := g.guest(p)
+	elsewhere := slices.ContainsFunc(theirs.card.addresses, func(a netip.AddrPort) bool { return !g.isOwn(a.Addr()) })
+	if elsewhere && !theirs.anchored && g.options.deadAfter > 0 {
+		theirs.anchored = true
+		(&dial{Fabric: g.Fabric, purpose: forWatch, peer: p, card: theirs.card}).start()
+	}
+}
+
+// lose ends this job for the loss of a guest, if it goes on holding that one's.
+func (g *Guests) lose(theirs *guest, cause error) {
+	if theirs == nil {
+		return
+	}
+	graces := 0
+	var decide func()
+	decide = func() {
+		switch graces++; {
+		case !g.needed[theirs.Job]:
+			g.releaseAll(theirs.Job)
+		case g.partings > 0 && graces < partingGraces:
+			g.thread.After(guestGrace, decide)
+		default:
+			g.fail(0, fmt.Errorf("lost %s, which this job is connected to: %w", theirs.name, cause))
+		}
+	}
+	if p, known := g.byIdentity[theirs.Identity]; known && g.links[p] != nil && g.links[p].dial != nil {
+		g.links[p].dial.cancel()
+		g.end(g.links[p])
+	}
+	g.thread.After(guestGrace, decide)
+}
+
+// releaseAll stops waiting for a job that has failed, whose host may never close its connections.
+func (g *Guests) releaseAll(job fabric.JobKey) {
+	for _, l := range g.links {
+		if g.guest(l.peer).Job == job {
+			l.released.Store(true)
+		}
+	}
+	g.options.Bell.Ring()
+}
+
+// readHello accepts a call from any process that knows the secret of what it calls.
+func (g *Guests) readHello(a *answer) (hello, bool) {
+	h, ok := parseHello(a.message)
+	called := g.ports[h.to]
+	if called != nil {
+		a.transcript.secret = called.secret
+	}
+	ok = ok && a.verify(signsHello, a.message)
+	if h.purpose == forPort {
+		return h, ok && called != nil
+	}
+	return h, ok && h.to == 0 && (h.purpose == forData || h.purpose == forWatch) && h.job != g.identity.Job
+}
+
+// answer takes a call that has been proved.
+func (g *Guests) answer(a *answer) {
+	if a.caller.purpose == forPort {
+		g.answerPort(a)
+		return
+	}
+	who := fabric.Identity{Job: a.caller.job, Rank: a.caller.from}
+	if a.caller.from = g.number(who); a.caller.purpose == forData {
+		a.answerData(cmp.Or(bytes.Compare(g.identity.Job[:], who.Job[:]), int(g.identity.Rank-who.Rank)) < 0)
+	} else if a.say([]byte{accepted}) {
+		g.watch(a.handshake, a.caller.from)
+	}
+}
+
+// watch leaves it to the link to say how a guest has ended.
+func (g *Guests) watch(h *handshake, p fabric.Peer) {
+	theirs := g.guest(p)
+	h.failed = func(cause error) {
+		if !hungUp(cause) {
+			g.lose(theirs, fmt.Errorf("its host is down or cut off, and %s", g.silence()))
+		}
+	}
+	h.await(1, func([]byte) { h.close() })
+}

@@ -1,0 +1,205 @@
+package tcp
+
+import (
+	"crypto/rand"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"dunlin/fabric"
+	"dunlin/fabric/service"
+)
+
+// A call to a port starts like any other, under the port's own secret. The port sends its message when the
+// program accepts, and the caller's message is the answer. So a caller that has given up is never accepted.
+const (
+	// reachTime bounds the handshake, which a port answers whatever its program is doing.
+	reachTime = 10 * time.Second
+	// maxSwapped has room for the cards of the largest job.
+	maxSwapped = 1 << 30
+)
+
+var errPortClosed = errors.New("the port has been closed")
+
+// A swap implements fabric.Swap.
+type swap struct {
+	*Guests
+	ours, theirs []byte
+	err          error
+	done         atomic.Bool
+}
+
+func (s *swap) Done() bool              { return s.done.Load() }
+func (s *swap) Result() ([]byte, error) { return s.theirs, s.err }
+
+func (s *swap) finish(err error) {
+	s.err = err
+	s.done.Store(true)
+	s.options.Bell.Ring()
+}
+
+// A port implements fabric.Port.
+type port struct {
+	*Guests
+	number  int32
+	secret  secret
+	callers []*handshake
+	accepts []*swap
+}
+
+// OpenPort implements fabric.Guests.
+func (g *Guests) OpenPort() fabric.Port {
+	g.thread.Lock()
+	defer g.thread.Unlock()
+	g.lastPort++
+	p := &port{Guests: g, number: g.lastPort, secret: secret(rand.Text())}
+	g.ports[p.number] = p
+	return p
+}
+
+func (p *port) Name() string { return p.own.invitation(p.number, p.secret) }
+
+func (p *port) Close() {
+	p.thread.Lock()
+	defer p.thread.Unlock()
+	delete(p.ports, p.number)
+	p.pair()
+}
+
+func (p *port) Accept(message []byte) fabric.Swap {
+	p.thread.Lock()
+	defer p.thread.Unlock()
+	s := &swap{Guests: p.Guests, ours: message}
+	p.accepts = append(p.accepts, s)
+	p.pair()
+	return s
+}
+
+func (g *Guests) answerPort(a *answer) {
+	p, h := g.ports[a.caller.to], a.handshake
+	if p == nil {
+		h.close()
+	} else if h.say([]byte{accepted}) {
+		p.callers = append(p.callers, h)
+		h.failed = func(error) {
+			p.callers = slices.DeleteFunc(p.callers, func(other *handshake) bool { return other == h })
+		}
+		h.await(1, func([]byte) { h.abandon(nil) }) // it has nothing to say yet
+		p.pair()
+	}
+}
+
+// pair gives the oldest callers to the oldest Accepts.
+func (p *port) pair() {
+	if p.ports[p.number] != p {
+		for _, h := range p.callers {
+			h.close()
+		}
+		for _, s := range p.accepts {
+			s.finish(errPortClosed)
+		}
+		p.callers, p.accepts = nil, nil
+	}
+	for len(p.callers) > 0 && len(p.accepts) > 0 {
+		h, s := p.callers[0], p.accepts[0]
+		p.callers, p.accepts = slices.Delete(p.callers, 0, 1), slices.Delete(p.accepts, 0, 1)
+		h.failed = func(error) {
+			p.accepts = slices.Insert(p.accepts, 0, s)
+			p.pair()
+		}
+		h.sendMessage(s.ours, func() {
+			h.receiveMessage(func(theirs []byte) {
+				h.close()
+				s.theirs = theirs
+				s.finish(nil)
+			})
+		})
+	}
+}
+
+// A portCall is the caller's side of a swap.
+type portCall struct {
+	swap
+	dial     *dial
+	deadline service.Timer
+	patience time.Duration
+}
+
+// Call implements fabric.Guests.
+func (g *Guests) Call(name string, message []byte, patience time.Duration) fabric.Swap {
+	c := &portCall{swap: swap{Guests: g, ours: message}, patience: patience}
+	theirs, err := parseInvitation(name)
+	if err != nil {
+		c.finish(err)
+		return c
+	}
+	g.thread.Lock()
+	defer g.thread.Unlock()
+	c.dial = &dial{Fabric: g.Fabric, purpose: forPort, card: theirs, call: c}
+	c.deadline.Handler = c.unreached
+	g.thread.Within(reachTime, &c.deadline)
+	c.dial.start()
+	return c
+}
+
+func (c *portCall) end(err error) {
+	c.thread.Cancel(&c.deadline)
+	c.dial.cancel()
+	c.finish(err)
+}
+
+func (c *portCall) unreached() {
+	c.end(fmt.Errorf("the port on %s is closed, its process has ended, or no path leads to it: %s", c.dial.card.host, c.dial.report()))
+}
+
+// queued follows the port's verdict.
+func (c *portCall) queued(h *handshake) {
+	if c.thread.Cancel(&c.deadline); c.patience > 0 {
+		c.deadline.Handler = func() {
+			c.end(fmt.Errorf("the port on %s is open, but has not accepted within %g s", c.dial.card.host, c.patience.Seconds()))
+		}
+		c.thread.Within(c.patience, &c.deadline)
+	}
+	h.failed = func(cause error) {
+		if hungUp(cause) {
+			cause = errors.New("it was closed, or its process has ended")
+		}
+		c.end(fmt.Errorf("the port on %s has not accepted: %w", c.dial.card.host, cause))
+	}
+	h.receiveMessage(func(theirs []byte) {
+		c.thread.Cancel(&c.deadline)
+		c.theirs = theirs
+		h.sendMessage(c.ours, func() { c.end(nil) })
+	})
+}
+
+func (h *handshake) sendMessage(message []byte, then func()) {
+	h.sendAll(append(binary.BigEndian.AppendUint32(nil, uint32(len(message))), message...), then)
+}
+
+// sendAll waits for room as often as it has to.
+func (h *handshake) sendAll(unsent []byte, then func()) {
+	h.when(unix.EPOLLOUT, func() {
+		n, err := send(h.fd, unsent)
+		if unsent = unsent[n:]; err != nil {
+			h.abandon(err)
+		} else if len(unsent) == 0 {
+			then()
+		}
+	})
+}
+
+func (h *handshake) receiveMessage(handle func([]byte)) {
+	h.await(4, func(header []byte) {
+		if size := binary.BigEndian.Uint32(header); size == 0 || size > maxSwapped {
+			h.abandon(fmt.Errorf("it announced a message of %d bytes", size))
+		} else {
+			h.await(int(size), handle)
+		}
+	})
+}
