@@ -105,9 +105,6 @@ func (p *Process) CommRemoteGroup(c *Comm) (*Group, error) {
 // CommCompare implements MPI_Comm_compare.
 func (p *Process) CommCompare(a, b *Comm) (int, error) { return a.Compare(b.Comm), nil }
 
-// CommGetParent implements MPI_Comm_get_parent. No process is spawned, so none has a parent.
-func (p *Process) CommGetParent() (*Comm, error) { return nil, nil }
-
 // CommSetName implements MPI_Comm_set_name.
 func (p *Process) CommSetName(c *Comm, name string) error {
 	c.name = objectName(name)

@@ -108,13 +108,14 @@ func (c *Connection) openNetworks(chosen choice.Choice, env starter.Env, alarms 
 
 // networks is the part of a Connection that reaches beyond shared memory.
 type networks struct {
-	// TCP serves every peer that nothing better does, those of other jobs included. It may be nil.
+	// TCP serves every peer that nothing better does, in this job. It may be nil.
 	TCP *tcp.Fabric
 	// Router is nil until there is a network.
 	Router *router.Router
 
 	devices *choice.Devices
-	bell    *futex.Bell // if there is no shared memory
+	guests  fabric.Guests // nil until the process deals with another job
+	bell    *futex.Bell   // if there is no shared memory
 }
 
 // Bell returns the bell that every fabric of this process rings.
@@ -137,6 +138,9 @@ func (c *Connection) addNetwork(network fabric.Network) {
 }
 
 func (c *Connection) networkFor(peer fabric.Peer) (fabric.Network, error) {
+	if int(peer) >= c.Job.Size() {
+		return c.guests, nil
+	}
 	if device, err := c.devices.Shared(peer); device != nil || err != nil {
 		return device, err
 	}
@@ -144,11 +148,4 @@ func (c *Connection) networkFor(peer fabric.Peer) (fabric.Network, error) {
 		return nil, fmt.Errorf("no device connects the two, and %s leaves out tcp: add it", settings.Fabrics.Name)
 	}
 	return c.TCP, nil
-}
-
-// AddTCP gives a running process that has no TCP one that it has opened by itself, on its connection's Bell.
-func (p *Process) AddTCP(network *tcp.Fabric) {
-	p.connection.TCP = network
-	p.connection.addNetwork(network)
-	p.engine.Widen(p.connection.Fabric)
 }

@@ -19,7 +19,7 @@ var layers = []string{
 	"core/sched",
 	"core/coll",
 	"core/comm",
-	"core/rma core/mpiio",
+	"core/dyn core/rma core/mpiio",
 	"fabric/shm fabric/sim fabric/tcp fabric/router fabric/psm2 fabric/verbs",
 	"fabric/choice",
 	"core core/p2p/p2ptest fabric/fabrictest capi/frame",

@@ -56,7 +56,7 @@ func (p *Process) InitThread(required int) (provided int, err error) {
 	p.Comms.Define(std.COMM_SELF, p.self)
 	p.Infos.Get(std.INFO_ENV).Info = p.describeEnvironment(true)
 	p.host.Reached(Initialized)
-	return required, nil
+	return required, p.meetParents()
 }
 
 // join makes the process a rank, and defines what needs no other rank.
@@ -129,7 +129,9 @@ func (p *Process) open() (err error) {
 		Fabric: p.connection.Fabric, Peers: p.connection.Job.Size(), Shared: p.shared,
 		Patience: p.patience(p.spin), Budget: p.budget,
 		Calling: &p.Calling, Resume: p.Resume, Aborted: p.leave,
-		Lost: func(peer fabric.Peer, cause error) { p.Die(fmt.Sprintf("cannot talk to rank %d: %v", peer, cause)) },
+		Lost: func(peer fabric.Peer, cause error) {
+			p.Die(fmt.Sprintf("cannot talk to %s: %v", p.NameOf(peer), cause))
+		},
 	})
 	if p.world, err = p.defineComm(std.COMM_WORLD, group.Range(p.connection.Job.Size())); err != nil {
 		return err
@@ -188,7 +190,7 @@ func (p *Process) patience(polling time.Duration) p2p.Patience {
 func (p *Process) process() group.Process { return group.Process(p.connection.Job.Rank()) }
 
 func (p *Process) defineComm(id handle.ID, members *group.Group) (*Comm, error) {
-	base, err := comm.Predefined(p.engine, members, p.process(), p.connection.Job.Host)
+	base, err := comm.Predefined(p.engine, members, p.process(), p.hostOf)
 	return &Comm{id: id, Comm: base, name: std.HandleName(int(id)), errhandler: p.Errhandlers.Get(std.ERRORS_ARE_FATAL)}, err
 }
 
@@ -283,6 +285,7 @@ func (p *Process) meet(stay bool) (anyStays bool, err error) {
 
 // leaveJob follows the last barrier.
 func (p *Process) leaveJob() error {
+	p.partWithJobs()
 	p.engine.StopService()
 	p.settleTraffic()
 	p.phase = finished
@@ -290,6 +293,7 @@ func (p *Process) leaveJob() error {
 	p.debugTraffic()
 	err := p.connection.Fabric.Close()
 	p.connection.Fabric = nil
+	p.outlastSpawned()
 	return errors.Join(err, p.connection.Job.Finalize())
 }
 
@@ -345,6 +349,9 @@ func (p *Process) say(message string) { fmt.Fprintf(os.Stderr, "dunlin: %s%s\n",
 // who starts a message with the rank, which before MPI_Init only the launcher can tell.
 func (p *Process) who() string {
 	if p.connection != nil {
+		if name := boot.FamilyOf(p.connection.Job).Name; name != "" {
+			return fmt.Sprintf("rank %d of spawned job %s: ", p.process(), name)
+		}
 		return fmt.Sprintf("rank %d: ", p.process())
 	}
 	if rank, err := strconv.Atoi(p.host.Get("PMI_RANK")); err == nil {

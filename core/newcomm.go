@@ -107,7 +107,7 @@ func (p *Process) CommSplitType(c *Comm, splitType, key int, hints *Info) (*Comm
 	case Invalid:
 		return nil, errs.Arg(std.ERR_ARG, "split_type", "not a split type")
 	case std.COMM_TYPE_SHARED:
-		color = p.connection.Island
+		color = p.island(c)
 	case std.COMM_TYPE_HW_GUIDED, std.COMM_TYPE_RESOURCE_GUIDED:
 		if set, given := hints.get("mpi_pset_name"); given && splitType == std.COMM_TYPE_RESOURCE_GUIDED {
 			return p.splitBySet(c, set, key)
@@ -136,8 +136,7 @@ func (p *Process) IntercommCreate(c *Comm, leader int, peer handle.ID, remoteLea
 		}
 		bridge.Comm = through.Comm
 	}
-	made, err := c.Connect(leader, bridge)
-	return p.adopt(c, made, err)
+	return p.connectGroups(c, leader, bridge)
 }
 
 // IntercommMerge implements MPI_Intercomm_merge.
@@ -145,6 +144,6 @@ func (p *Process) IntercommMerge(c *Comm, high bool) (*Comm, error) {
 	if err := c.checkInter("intercomm"); err != nil {
 		return nil, err
 	}
-	made, err := c.Merge(high)
+	made, err := c.Merge(high, p.precedes(c.Local.Group.Process(0), c.Remote.Group.Process(0)))
 	return p.adopt(c, made, err)
 }

@@ -29,6 +29,8 @@ type Host interface {
 	Connect(Alarms) (*Connection, error)
 	// Library names the file and the ABI that the program calls.
 	Library() string
+	// Launcher returns the path of Dunlin's mpiexec, and the program's environment.
+	Launcher() (path string, env []string)
 	// Started and Finished report that MPI can be used, and that it no longer can. Sessions may repeat
 	// them. The lane state is nil if the lane must not run.
 	Started(*lane.State)
@@ -125,6 +127,7 @@ type Process struct {
 	laneStock     [lane.Queue]*Request
 
 	tool toolState
+	dynamic
 
 	spareRequests []*Request
 	// Space for one call's arrays, valid until the lock is released.

@@ -148,16 +148,18 @@ func (p *Process) GroupFromSessionPset(s *Session, name string) (*Group, error) 
 
 // CommCreateFromGroup implements MPI_Comm_create_from_group.
 func (p *Process) CommCreateFromGroup(g *Group, tag string, hints *Info, h *Errhandler) (*Comm, error) {
-	if err := firstError(p.checkOwnJob(g, "group"), h.checkFor(p.Comms.Noun)); err != nil {
+	if err := h.checkFor(p.Comms.Noun); err != nil {
 		return nil, err
 	}
-	made, err := p.world.FromGroup(g.Group, tag)
+	made, err := p.fromGroups(g.Group, tag, func(among *comm.Comm, tag string) (*comm.Comm, error) {
+		return among.FromGroup(g.Group, tag)
+	})
 	return p.found(made, err, g.session, hints, h)
 }
 
 // IntercommCreateFromGroups implements MPI_Intercomm_create_from_groups. It needs no leaders.
 func (p *Process) IntercommCreateFromGroups(local *Group, leader int, remote *Group, remoteLeader int, tag string, hints *Info, h *Errhandler) (*Comm, error) {
-	switch err := firstError(p.checkOwnJob(local, "local_group"), p.checkOwnJob(remote, "remote_group"), h.checkFor(p.Comms.Noun)); {
+	switch err := h.checkFor(p.Comms.Noun); {
 	case err != nil || local.Size() == 0 || remote.Size() == 0:
 		return nil, err
 	case !local.Contains(p.process()):
@@ -167,17 +169,10 @@ func (p *Process) IntercommCreateFromGroups(local *Group, leader int, remote *Gr
 	case uint(remoteLeader) >= uint(remote.Size()) && local.Rank(p.process()) == leader:
 		return nil, errs.Arg(std.ERR_RANK, "remote_leader", "the remote group has ranks 0 to %d", remote.Size()-1)
 	}
-	made, err := p.world.FromGroups(local.Group, remote.Group, tag)
+	made, err := p.fromGroups(local.Union(remote.Group), tag, func(among *comm.Comm, tag string) (*comm.Comm, error) {
+		return among.FromGroups(local.Group, remote.Group, tag)
+	})
 	return p.found(made, err, local.session, hints, h)
-}
-
-func (p *Process) checkOwnJob(g *Group, name string) error {
-	for rank, process := range g.Members() {
-		if !p.world.Local.Group.Contains(process) {
-			return errs.Arg(std.ERR_GROUP, name, "its rank %d is from another job: use MPI_Comm_create_group on a communicator that has it", rank)
-		}
-	}
-	return nil
 }
 
 // found gives a handle to a communicator that has no parent.

@@ -61,7 +61,7 @@ func Join(env Env) (Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	job, err := joinMpiexec(&client{conn: conn{fd: fd}}, address.Rank)
+	job, err := joinMpiexec(&client{conn: conn{fd: fd}, family: Family{socket: address.Socket}}, address.Rank)
 	if err != nil {
 		unix.Close(fd)
 		if errors.Is(err, errRankTaken) {
@@ -99,6 +99,7 @@ func (c *client) claim(rank int) (size int, err error) {
 	case err != nil:
 		return 0, err
 	case !m.Failed():
+		c.family.Name, c.family.ParentPort = pmi.Unescape(m["job"]), pmi.Unescape(m["parent"])
 		return m.Int("size")
 	case m["msg"] == pmi.RankTaken:
 		return 0, errRankTaken

@@ -16,6 +16,8 @@ type Bridge struct {
 	Comm *Comm
 	Rank int32
 	Tag  int32
+	// SeveralJobs is set if the other leader, or a member of this one's group, is from another job.
+	SeveralJobs bool
 }
 
 type member struct {
@@ -33,16 +35,30 @@ func (c *Comm) Connect(leader int, bridge Bridge) (*Comm, error) {
 	if err := c.Perform(func(s *sched.Schedule) { ours, _ = share(c, s, member{c.self(), d.ID}) }); err != nil {
 		return d.unless(err)
 	}
-	size := make([]int64, 1)
-	if err := trade(c, leader, bridge, []int64{int64(len(ours))}, size); err != nil {
+	const severalJobs = -1
+	own, size := []int64{int64(len(ours))}, make([]int64, 1)
+	if int(c.Rank) == leader {
+		if bridge.SeveralJobs {
+			own[0] = severalJobs
+		}
+		if err := swap(bridge, own, size); err != nil {
+			return d.unless(err)
+		}
+		if bridge.SeveralJobs {
+			size[0] = severalJobs
+		}
+	}
+	if err := c.Perform(func(s *sched.Schedule) { coll.Bcast(s.Local(), Data(s, size), leader) }); err != nil {
 		return d.unless(err)
+	} else if size[0] == severalJobs {
+		return d.unless(ErrSeveralJobs)
 	}
 	theirs := make([]member, size[0])
 	if err := trade(c, leader, bridge, ours, theirs); err != nil {
 		return d.unless(err)
 	}
 	if slices.ContainsFunc(theirs, func(m member) bool { return c.Local.Group.Contains(m.process) }) {
-		return d.unless(errs.New(std.ERR_COMM, "the two groups of an intercommunicator must have no process in common"))
+		return d.unless(ErrOverlap())
 	}
 	d.Rank, d.Inter, d.Local, d.Remote = c.Rank, true, membersOf(ours), membersOf(theirs)
 	return d, nil
@@ -51,16 +67,25 @@ func (c *Comm) Connect(leader int, bridge Bridge) (*Comm, error) {
 // trade has the leaders swap values, and each tell its group what it got.
 func trade[T any](c *Comm, leader int, bridge Bridge, ours, theirs []T) error {
 	if int(c.Rank) == leader {
-		s := new(sched.Schedule)
-		s.Reset(c.engine, bridge.Comm.Context, bridge.Tag)
-		other := s.Subset([]int32{bridge.Rank}, 0)
-		other.Receive(Data(s, theirs), 0)
-		other.Send(Data(s, ours), 0)
-		if err := c.finish(s); err != nil {
+		if err := swap(bridge, ours, theirs); err != nil {
 			return err
 		}
 	}
 	return c.Perform(func(s *sched.Schedule) { coll.Bcast(s.Local(), Data(s, theirs), leader) })
+}
+
+func swap[T any](bridge Bridge, ours, theirs []T) error {
+	s := new(sched.Schedule)
+	s.Reset(bridge.Comm.engine, bridge.Comm.Context, bridge.Tag)
+	other := s.Subset([]int32{bridge.Rank}, 0)
+	other.Receive(Data(s, theirs), 0)
+	other.Send(Data(s, ours), 0)
+	return bridge.Comm.finish(s)
+}
+
+// ErrOverlap refuses two groups for an intercommunicator.
+func ErrOverlap() error {
+	return errs.New(std.ERR_COMM, "the two groups of an intercommunicator must have no process in common")
 }
 
 func membersOf(list []member) p2p.Members {
@@ -71,28 +96,31 @@ func membersOf(list []member) p2p.Members {
 	return p2p.Members{Group: group.New(processes), IDs: compact(ids)}
 }
 
-// Merge implements MPI_Intercomm_merge.
-func (c *Comm) Merge(high bool) (*Comm, error) {
+// Merge implements MPI_Intercomm_merge. If both groups give the same high, the one that leads comes first.
+func (c *Comm) Merge(high, leads bool) (*Comm, error) {
 	d, err := open(c.engine, c.hostOf)
 	if err != nil {
 		return nil, err
 	}
 	type vote struct {
-		member
+		id   uint32
 		high bool
 	}
-	var first, second []vote
-	if err := c.Perform(func(s *sched.Schedule) { first, second = share(c, s, vote{member{c.self(), d.ID}, high}) }); err != nil {
+	var ours, theirs []vote
+	if err := c.Perform(func(s *sched.Schedule) { ours, theirs = share(c, s, vote{d.ID, high}) }); err != nil {
 		return d.unless(err)
 	}
-	if a, b := first[0], second[0]; a.high && !b.high || a.high == b.high && a.process > b.process {
+	list := func(g *group.Group, votes []vote) (members []member) {
+		for rank, v := range votes {
+			members = append(members, member{g.Process(rank), v.id})
+		}
+		return members
+	}
+	first, second := list(c.Local.Group, ours), list(c.Remote.Group, theirs)
+	if a, b := ours[0].high, theirs[0].high; a && !b || a == b && !leads {
 		first, second = second, first
 	}
-	var all []member
-	for _, v := range slices.Concat(first, second) {
-		all = append(all, v.member)
-	}
-	d.setMembers(membersOf(all))
+	d.setMembers(membersOf(slices.Concat(first, second)))
 	d.Rank = int32(d.Local.Group.Rank(c.self()))
 	return d, nil
 }

@@ -113,6 +113,14 @@ func (g *Group) search(p Process) int {
 	return int(g.byProcess[i])
 }
 
+// Below reports whether every member's number is less than n.
+func (g *Group) Below(n int) bool {
+	if g.members != nil {
+		return int(slices.Max(g.members)) < n
+	}
+	return g.size == 0 || int(max(g.first, g.Process(g.size-1))) < n
+}
+
 // Contains reports whether p is a member.
 func (g *Group) Contains(p Process) bool { return g.Rank(p) != std.UNDEFINED }
 

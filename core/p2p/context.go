@@ -93,7 +93,9 @@ func (e *Engine) Release(c *Context) {
 			e.discard(e.unhold(q, entry))
 		}
 	}
-	e.contexts.remove(slotOf(c.ID))
+	if e.contexts.remove(slotOf(c.ID)); e.Released != nil {
+		e.Released(c)
+	}
 }
 
 // queuesFor returns the queues that a frame's context id names, or nil if they are gone.

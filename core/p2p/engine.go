@@ -68,6 +68,9 @@ type Engine struct {
 	served     int
 	postponed  []Task
 
+	// Released, if set, learns of each context that has been given up. It may be in the middle of progress.
+	Released func(*Context)
+
 	// Scratch is memory for the duration of an operation.
 	Scratch mem.Pool
 	spare   []*Message
@@ -121,8 +124,16 @@ func New(config Config) *Engine {
 
 // Widen replaces the fabric by one that contains it, with the same bell and no smaller MaxFrame.
 func (e *Engine) Widen(f fabric.Fabric) {
+	wasDirect := e.direct != nil
 	e.fabric = f
-	e.direct, _ = f.(fabric.Direct)
+	if e.direct, _ = f.(fabric.Direct); e.direct != nil && !wasDirect {
+		e.shared.Busy += e.shared.Posted // as countPosted would have
+		for _, p := range e.peers {
+			if p != nil {
+				p.directFrame = e.direct.DirectFrame(p.id) // a router learns of the peer by this
+			}
+		}
+	}
 	e.batcher, _ = f.(fabric.Batcher)
 	e.Notify() // a sleeper has yet to poll the new part
 }
@@ -131,10 +142,18 @@ func (e *Engine) Widen(f fabric.Fabric) {
 func (e *Engine) Calling() site.Call { return *e.config.Calling }
 
 func (e *Engine) peer(id fabric.Peer) *peer {
-	if p := e.peers[id]; p != nil {
-		return p
+	if uint(id) < uint(len(e.peers)) && e.peers[id] != nil {
+		return e.peers[id]
 	}
-	p := &peer{Peer: mem.Static[lane.Peer](), id: id, share: e.firstShare}
+	return e.newPeer(id)
+}
+
+func (e *Engine) newPeer(id fabric.Peer) (p *peer) {
+	if int(id) < e.config.Peers {
+		p = &peer{Peer: mem.Static[lane.Peer](), id: id, share: e.firstShare}
+	} else {
+		p = e.admit(id)
+	}
 	p.Credit, p.Slack = p.share, batch(p.share)
 	if e.direct != nil {
 		p.directFrame = e.direct.DirectFrame(id)

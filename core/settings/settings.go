@@ -27,6 +27,8 @@ var (
 		"Microseconds that a waiting rank keeps polling before it sleeps. With more ranks than processors it yields between polls."}
 	DeadHostSeconds = Setting{"DUNLIN_DEAD_HOST_S", 30, 1 << 20,
 		"Seconds without an answer from another host's kernel after which the job ends and names the host. 0 waits for ever."}
+	ConnectSeconds = Setting{"DUNLIN_CONNECT_S", 120, 1 << 30,
+		"Seconds that `MPI_Comm_connect` waits at an open port for `MPI_Comm_accept`, unless its info has a `timeout`. 0 waits for ever."}
 	Debug = Setting{"DUNLIN_DEBUG", 0, 1000,
 		"1 makes each rank print its host, pid, binding, library and fabrics at start-up. 2 or more adds what each fabric carried, at `MPI_Finalize`. " +
 			"If it is not set, an `I_MPI_DEBUG` above 0 counts as 1."}
@@ -37,7 +39,7 @@ var (
 )
 
 // All lists the settings, for the manual.
-var All = []Setting{Lane, UnexpectedMiB, SpinMicroseconds, DeadHostSeconds, Debug, LateSessions, Alone}
+var All = []Setting{Lane, UnexpectedMiB, SpinMicroseconds, DeadHostSeconds, ConnectSeconds, Debug, LateSessions, Alone}
 
 // Read returns the setting's value. getenv reads the program's environment.
 func (s Setting) Read(getenv func(string) string) (int64, error) {

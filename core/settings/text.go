@@ -21,6 +21,8 @@ var (
 		"The interfaces that TCP may use, by name, pattern or subnet, best first: `ib0,eth*,10.1.0.0/16`. `^docker0` leaves one out."}
 	TCPPorts = Text{"DUNLIN_TCP_PORTS", "any",
 		"The ports that ranks may listen on, such as `50000-50100`. Each rank of a host needs one."}
+	NamesDir = Text{"DUNLIN_NAMES_DIR", "`~/.dunlin/names`",
+		"The folder that holds [published names](dynamic-processes.md). Jobs find each other's names if they see the same one."}
 	PMIxLibrary = Text{"DUNLIN_PMIX_LIBRARY", "the launcher's",
 		"The path of the libpmix to use under a [launcher](launchers.md) that speaks PMIx."}
 	Deadlock = Text{"DUNLIN_DEADLOCK", "`end`",
@@ -28,7 +30,7 @@ var (
 )
 
 // AllText lists them, for the manual.
-var AllText = []Text{Deadlock, Fabrics, TCPInterfaces, TCPPorts, PMIxLibrary}
+var AllText = []Text{Deadlock, Fabrics, TCPInterfaces, TCPPorts, NamesDir, PMIxLibrary}
 
 // Read returns the setting's value, which is empty if it is not set.
 func (t Text) Read(getenv func(string) string) string { return strings.TrimSpace(getenv(t.Name)) }

@@ -53,7 +53,7 @@ func share(address *unix.SockaddrUnix, ranks, size int) (file int, stop func(), 
 // Ranks that want files of different sizes get different names.
 func agreeOnAddress(job fabric.Job, ranks []fabric.Peer, size int) (*unix.SockaddrUnix, error) {
 	first := int(ranks[0])
-	key := fmt.Sprint("dunlin-shm-", first)
+	key := tokenKey(first)
 	if job.Rank() == first {
 		if err := job.Put(key, rand.Text()); err != nil {
 			return nil, err
@@ -65,6 +65,11 @@ func agreeOnAddress(job fabric.Job, ranks []fabric.Peer, size int) (*unix.Sockad
 	token, err := job.Get(first, key)
 	return &unix.SockaddrUnix{Name: fmt.Sprint("@dunlin-shm-", token, "-", size)}, err
 }
+
+func tokenKey(first int) string { return fmt.Sprint("dunlin-shm-", first) }
+
+// JobToken returns a random text that all ranks have in common once they have called Open. It is no secret.
+func JobToken(job fabric.Job) (string, error) { return job.Get(0, tokenKey(0)) }
 
 func createFile(size int) (int, error) {
 	file, err := unix.MemfdCreate("dunlin", unix.MFD_CLOEXEC)

@@ -1,0 +1,28 @@
+package boot
+
+// A Family is what a launcher has to do with spawning.
+type Family struct {
+	// Name and ParentPort are set in a spawned job.
+	Name, ParentPort string
+	// Foreign is set under another launcher than Dunlin's, which ends whatever its ranks leave running.
+	Foreign bool
+
+	socket string
+}
+
+// FamilyOf returns the zero Family for a process that has no launcher.
+func FamilyOf(job Job) Family {
+	switch job := job.(type) {
+	case *member:
+		return job.session.(*client).family
+	case *foreign:
+		return Family{Foreign: true}
+	}
+	return Family{}
+}
+
+// Spawns reports whether the launcher takes a pmi.Spawn.
+func (f Family) Spawns() bool { return f.socket != "" }
+
+// Dial opens a connection for one.
+func (f Family) Dial() (fd int, err error) { return dial(f.socket) }

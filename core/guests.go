@@ -1,0 +1,39 @@
+package core
+
+import (
+	"crypto/sha256"
+
+	"dunlin/fabric"
+	"dunlin/fabric/choice"
+	"dunlin/fabric/shm"
+	"dunlin/fabric/tcp"
+)
+
+// openGuests adds the network to other jobs, and returns the key by which they know this one.
+// Settings that allow no network still let it reach the jobs on this host.
+func (c *Connection) openGuests(getenv func(string) string, alarms Alarms) (key fabric.JobKey, _ error) {
+	token, err := shm.JobToken(c.Job)
+	if err != nil {
+		return key, err
+	}
+	digest := sha256.Sum256([]byte(token))
+	key = fabric.JobKey(digest[:])
+	chosen, err := choice.Read(getenv)
+	if err != nil {
+		return key, err
+	}
+	config, err := tcp.ReadConfig(getenv)
+	if err == nil && !chosen.AllowsNetwork() {
+		err = config.KeepToHost()
+	}
+	if err != nil {
+		return key, err
+	}
+	guests, err := tcp.OpenGuests(c.Job, key, tcp.Options{Config: config, Bell: c.Bell(), Fail: alarms.Fail, Warn: alarms.Warn})
+	if err != nil {
+		return key, err
+	}
+	c.guests = guests
+	c.addNetwork(guests)
+	return key, nil
+}

@@ -1,0 +1,50 @@
+package p2p
+
+import (
+	"iter"
+
+	"dunlin/core/lane"
+	"dunlin/fabric"
+)
+
+// guestShare is the credit between processes of different jobs, whose sizes and budgets need not agree.
+const guestShare = 4 * EagerLimit
+
+// admit makes room for a peer from another job. The lane never sees one.
+func (e *Engine) admit(id fabric.Peer) *peer {
+	if missing := int(id) + 1 - len(e.peers); missing > 0 {
+		e.peers = append(e.peers, make([]*peer, missing)...)
+	}
+	return &peer{Peer: new(lane.Peer), id: id, share: guestShare}
+}
+
+// Quiet reports whether nothing is under way with such a peer.
+func (e *Engine) Quiet(id fabric.Peer) bool {
+	return int(id) >= len(e.peers) || e.peers[id] == nil || !e.peers[id].blocked && e.peers[id].Held == 0
+}
+
+// Forget lets a quiet peer's number stand for another process.
+func (e *Engine) Forget(id fabric.Peer) {
+	if int(id) < len(e.peers) {
+		e.peers[id] = nil
+	}
+}
+
+// Contexts visits those that are in use. One that is being made may have no groups yet.
+func (e *Engine) Contexts() iter.Seq[*Context] {
+	return func(yield func(*Context) bool) {
+		for _, c := range e.contexts.objects {
+			if c != nil && !yield(c) {
+				return
+			}
+		}
+	}
+}
+
+// Among returns a context for making a communicator of processes that may have none in common.
+// It borrows the Creation channel of c, which has the same id in all of them, and is never released.
+func (c *Context) Among(members Members, rank int32) *Context {
+	view := &Context{ID: c.ID, Rank: rank, Local: members, Remote: members, users: 1}
+	view.queues[Creation] = c.queuesOf(Creation)
+	return view
+}
