@@ -46,13 +46,7 @@ func (p *Process) openDirectory() error {
 	p.engine.Widen(p.connection.Fabric)
 	p.directory = dyn.New(dyn.Config{
 		Job: p.connection.Job, Key: key, Engine: p.engine, Network: p.connection.guests,
-		Groups: func(yield func(*group.Group) bool) {
-			for g := range p.Groups.All() {
-				if !yield(g.Group) {
-					return
-				}
-			}
-		},
+		Groups: func(yield func(*group.Group) bool) { p.Groups.All(func(g *Group) bool { return yield(g.Group) }) },
 	})
 	return nil
 }

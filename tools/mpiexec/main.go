@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 
+	"dunlin/core/boot/pmi"
 	"dunlin/core/version"
 	"dunlin/tools/mpiexec/cmdline"
 	"dunlin/tools/mpiexec/hosts"
@@ -21,6 +22,9 @@ func run(args []string) int {
 		return 1
 	} else if isAgent {
 		return job.RunAgent(stream)
+	}
+	if len(args) == 1 && (args[0] == job.PlanFlag || args[0] == pmi.SpawnFlag) {
+		return job.RunSpawned(args[0])
 	}
 	command, err := cmdline.Parse(args, os.Getenv)
 	switch {

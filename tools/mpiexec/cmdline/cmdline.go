@@ -29,7 +29,7 @@ type Command struct {
 	Launch   remote.Options
 	Format   relay.Format
 	Stdin    Readers
-	Universe int // 0: the number of ranks
+	Universe int // 0: the number of slots, or of ranks if that is greater
 	Grace    time.Duration
 	Timeout  time.Duration // 0: none
 

@@ -29,6 +29,8 @@ type head struct {
 	output *relay.Output
 	taken  chan inputTaken
 
+	offspring offspring
+
 	failures     []*report // in the order in which they became known
 	stuck        []string  // hosts that were given up
 	ending       bool      // every host has been told
@@ -124,6 +126,8 @@ func (h *head) hear(news any) {
 		}
 	case output:
 		go h.write(m)
+	case spawnWanted:
+		h.spawn(m)
 	case inputTaken:
 		h.taken <- m
 	}
@@ -138,7 +142,7 @@ func (h *head) proceed(all stage) {
 		j.obey(finish{CutShort: j.shutdown.step != notBegun})
 	case all == done:
 		// If nothing reads the report, a signal gets out.
-		status, words := h.verdict()
+		status, words := h.asSpawned(h.verdict())
 		go func() {
 			status := h.deliver(status, words)
 			j.post(func() {
@@ -160,6 +164,7 @@ func (h *head) write(m output) {
 
 // onEndingSignal passes the first on, which starts the grace period. A second one ends that.
 func (h *head) onEndingSignal(sig unix.Signal) {
+	h.offspring.signal(sig)
 	switch j, s := h.job, &h.job.shutdown; {
 	case j.finishing:
 		j.exit = new(signalStatus(sig))
@@ -181,6 +186,7 @@ func (h *head) checkDeadlines(now time.Time) time.Time {
 			text := fmt.Sprintf("the job has reached its time limit of %g s", j.Command.Timeout.Seconds())
 			h.failures = append(h.failures, &report{Status: timeoutStatus, Text: text, Kind: launcherFailed})
 		}
+		h.offspring.signal(unix.SIGTERM)
 		j.beginShutdown(0) // even a job that is finishing may wait for a stuck agent
 	}
 	// After a signal, neither a reader that never reads nor an agent that is stopped keeps mpiexec.

@@ -19,8 +19,7 @@ var passedLimits = []int{
 }
 
 func bequeath(withLimits bool) heritage {
-	h := heritage{Umask: unix.Umask(0), Limits: map[int]uint64{}}
-	unix.Umask(h.Umask)
+	h := heritage{Umask: currentUmask(), Limits: map[int]uint64{}}
 	for _, sig := range endingSignals {
 		if signal.Ignored(sig) {
 			h.Ignored = append(h.Ignored, sig.(unix.Signal))

@@ -9,9 +9,11 @@
 package job
 
 import (
+	"cmp"
 	"os"
 	"time"
 
+	"dunlin/core/boot/pmi"
 	"dunlin/tools/mpiexec/bind"
 	"dunlin/tools/mpiexec/cmdline"
 	"dunlin/tools/mpiexec/link"
@@ -37,6 +39,7 @@ type job struct {
 	byPID    map[int]*rank // started processes and members that may yet be reaped
 	joins    int           // the most members that any rank of the job has had
 	binding  *bind.Plan
+	askers   askers
 	store    *pmiserver.Store
 	server   *pmiserver.Server // nil once it is closed
 
@@ -66,15 +69,28 @@ func newJob() *job {
 // Run runs a job, and returns mpiexec's exit status. It takes over the process's signals and children,
 // so a process can run only one.
 func Run(command *cmdline.Command, layout *place.Layout) int {
-	j := newJob()
-	j.head = newHead(j, command, layout)
-	everything, err := j.head.describe(command, layout)
-	if err != nil {
-		j.head.output.Report(err.Error())
-		return 1
+	pool := command.Pool(os.Getenv)
+	command.Universe = cmp.Or(command.Universe, pool.Slots())
+	return run(&plan{Command: command, Layout: layout, Pool: pool}).Status
+}
+
+func run(p *plan) pmi.Outcome {
+	j, command := newJob(), *p.Command
+	if p.Lineage.Name != "" {
+		command.Format = command.Format.ForJob(p.Lineage.Name)
 	}
+	j.head = newHead(j, &command, p.Layout)
+	j.head.offspring = offspring{plan: p, running: map[*os.Process]bool{}}
+	p.Pool.Count(p.Layout, 1)
+	everything, err := j.head.describe(&command, p.Layout)
+	if err != nil {
+		status := j.head.deliver(j.head.asSpawned(1, err.Error()))
+		return pmi.Outcome{Status: status, Cause: j.head.offspring.cause}
+	}
+	everything.Job.Lineage, everything.Job.Dir = p.Lineage, cmp.Or(p.Dir, everything.Job.Dir)
 	j.prepare(everything, j.head.output)
-	return j.supervise()
+	status := j.head.outlastSpawned(j.supervise())
+	return pmi.Outcome{Status: status, Cause: j.head.offspring.cause}
 }
 
 // RunAgent runs this host's part of a job, for the mpiexec at the other end of a stream.

@@ -26,6 +26,7 @@ type description struct {
 	Dir      string
 	Terminal relay.Terminal
 	Heritage heritage
+	Lineage  lineage
 }
 
 type host struct {
@@ -104,6 +105,7 @@ var registerMessages = sync.OnceFunc(func() {
 		setup{}, start{}, forward{}, interrupt{}, hurry{}, finish{}, input{}, written{}, found{}, release{},
 		reached{}, failed{}, report{}, signalled{}, output{}, inputTaken{}, put{}, fetch{}, arrive{}, ending{}, joined{},
 		rollCall{}, present{}, stuck{},
+		spawnWanted{}, spawnEnded{},
 	} {
 		gob.Register(body)
 	}
@@ -126,6 +128,8 @@ func (j *job) obey(order any) {
 		if !j.route(m.Host, m) {
 			j.takeInput(m.Data)
 		}
+	case spawnEnded:
+		j.answerSpawn(m)
 	case written:
 		if !j.route(m.Source.Host, m) {
 			j.unwritten[m.Source] <- m.Open

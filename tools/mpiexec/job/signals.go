@@ -60,6 +60,7 @@ func (j *job) onSignal(sig unix.Signal) {
 		j.tell(signalled{j.host.Name, sig})
 	case j.head != nil:
 		j.obey(forward{sig})
+		j.head.offspring.signal(sig)
 		if sig == unix.SIGTSTP {
 			j.flushBranches()
 			_ = unix.Kill(unix.Getpid(), unix.SIGSTOP)

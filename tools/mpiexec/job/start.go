@@ -67,7 +67,7 @@ func (j *job) prepare(s setup, output relay.Destination) {
 func (j *job) planRanks() (err error) {
 	inherited := j.inherited()
 	programs := map[int]*program{}
-	told := pmiserver.Job{Size: j.Size, Universe: j.universe(), AppNums: map[int]int{}}
+	told := pmiserver.Job{Size: j.Size, Universe: j.universe(), AppNums: map[int]int{}, Lineage: j.Lineage.Lineage, Spawn: j.askToSpawn}
 	var threads []int
 	for _, placed := range j.host.Ranks {
 		if programs[placed.Program] == nil {
@@ -76,7 +76,7 @@ func (j *job) planRanks() (err error) {
 			}
 		}
 		r := &rank{number: placed.Number, program: programs[placed.Program]}
-		j.ranks, j.byNumber[r.number], told.AppNums[r.number] = append(j.ranks, r), r, placed.Program
+		j.ranks, j.byNumber[r.number], told.AppNums[r.number] = append(j.ranks, r), r, j.Lineage.appNum(placed.Program)
 		threads = append(threads, bind.ThreadsWanted(r.program.env))
 	}
 	binding, err := bind.NewPlan(j.Command.Bind, threads)

@@ -18,6 +18,9 @@ func (s *Server) handle(c *conn, m pmi.Message) error {
 	if m.Command() == "page" {
 		return s.takePage(c, m)
 	}
+	if m.Command() == "spawn" {
+		return s.takeSpawn(c, m)
+	}
 	if !c.admitted {
 		return s.admit(c, m)
 	}
@@ -75,6 +78,6 @@ func (s *Server) admit(c *conn, m pmi.Message) error {
 	c.admitted, c.rank, c.world = true, rank, seat.admitted
 	seat.last = c
 	seat.admitted++
-	c.reply("initack", "rc", 0, "size", s.job.Size)
+	c.reply("initack", append(s.lineage(c), "rc", 0, "size", s.job.Size)...)
 	return nil
 }

@@ -32,6 +32,9 @@ type Handler interface {
 type Job struct {
 	Size, Universe int
 	AppNums        map[int]int // of this host's ranks
+	Lineage
+	// Spawn starts another job. It calls answer once, when that has ended or could not start.
+	Spawn func(request pmi.Spawn, answer func(pmi.Outcome))
 }
 
 // A Server serves one job's ranks on one host.
@@ -154,7 +157,7 @@ func (s *Server) accept() error {
 			unix.Close(fd)
 			continue
 		}
-		s.conns[fd] = &conn{fd: fd, pid: int(peer.Pid)}
+		s.conns[fd] = &conn{fd: fd, pid: int(peer.Pid), decoder: pmi.Decoder{Limit: pmi.SpawnMax}}
 		if err := s.watch(fd); err != nil {
 			return err
 		}

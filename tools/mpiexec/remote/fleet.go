@@ -22,7 +22,7 @@ const (
 )
 
 // release must be the same at both ends of a link. The number changes with the messages.
-const release = version.Dunlin + "/2"
+const release = version.Dunlin + "/3"
 
 const defaultFanout = 32
 

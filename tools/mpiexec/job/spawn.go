@@ -1,0 +1,193 @@
+package job
+
+import (
+	"bufio"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"dunlin/core/boot/pmi"
+	"dunlin/tools/mpiexec/proc"
+	"dunlin/tools/mpiexec/relay"
+)
+
+// Each spawned job has an mpiexec of its own (spawned.go), which is a child of the head's. So one job can fail
+// while another goes on. The head passes signals to those, carries their output, and outlasts them.
+
+// A request travels up, and its answer down.
+type (
+	spawnWanted struct {
+		Host, Ticket int
+		Request      pmi.Spawn
+	}
+	spawnEnded struct {
+		Host, Ticket int
+		Outcome      pmi.Outcome
+	}
+)
+
+// askers are this host's ranks that have had no answer yet.
+type askers struct {
+	answers map[int]func(pmi.Outcome) // by ticket
+	tickets int
+}
+
+func (j *job) askToSpawn(request pmi.Spawn, answer func(pmi.Outcome)) {
+	if j.askers.tickets++; j.askers.answers == nil {
+		j.askers.answers = map[int]func(pmi.Outcome){}
+	}
+	j.askers.answers[j.askers.tickets] = answer
+	j.tell(spawnWanted{j.host.Index, j.askers.tickets, request})
+}
+
+func (j *job) answerSpawn(m spawnEnded) {
+	if !j.route(m.Host, m) {
+		j.askers.answers[m.Ticket](m.Outcome)
+		delete(j.askers.answers, m.Ticket)
+	}
+}
+
+// offspring is the jobs that a head's own has spawned.
+type offspring struct {
+	*plan   // of the head's own job
+	running map[*os.Process]bool
+	count   int
+	status  int    // of the first that has failed
+	cause   string // why the head's own job has not met its parents
+}
+
+func (h *head) spawn(m spawnWanted) {
+	answer := func(outcome pmi.Outcome) { h.job.obey(spawnEnded{m.Host, m.Ticket, outcome}) }
+	o := &h.offspring
+	o.count++
+	if m.Request.Name = strconv.Itoa(o.count); o.Lineage.Name != "" {
+		m.Request.Name = o.Lineage.Name + "." + m.Request.Name
+	}
+	p, err := o.spawned(m.Request)
+	if h.job.shutdown.step != notBegun {
+		err = errors.New("the job is ending")
+	}
+	if err == nil {
+		p.Ignored = h.job.signals.ignoredNumbers()
+		err = h.startSpawned(p, answer)
+	}
+	if err != nil {
+		answer(pmi.Outcome{Cause: err.Error()})
+	}
+}
+
+func (h *head) startSpawned(p *plan, answer func(pmi.Outcome)) error {
+	self, err := os.Executable()
+	if err != nil {
+		return fmt.Errorf("cannot find mpiexec itself: %w", err)
+	}
+	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return os.NewSyscallError("socketpair", err)
+	}
+	defer unix.Close(ends[1])
+	_ = unix.SetNonblock(ends[0], true) // cannot fail on a descriptor that is open
+	o, socket := &h.offspring, os.NewFile(uintptr(ends[0]), "spawned job")
+	output := relay.NewCollector(h.output.Spawned(), h.job.Terminal, false)
+	stdout, stderr, err := output.Attach(noHost-o.count, 0)
+	if err != nil {
+		socket.Close()
+		return err
+	}
+	defer unix.Close(stdout)
+	defer unix.Close(stderr)
+	// A session of its own keeps it from being taken for something that a failed rank has left behind.
+	pid, tether, err := proc.Start(proc.Spec{
+		Path: self, Args: []string{os.Args[0], PlanFlag}, Env: h.job.Env, Stdio: [3]int{ends[1], stdout, stderr}, Session: true,
+	})
+	if err != nil {
+		socket.Close()
+		return fmt.Errorf("cannot start another mpiexec: %w", err)
+	}
+	process, _ := os.FindProcess(pid) // it cannot fail on Linux
+	o.running[process] = true
+	o.Pool.Count(p.Layout, 1)
+	go func() {
+		_ = gob.NewEncoder(socket).Encode(p) // if it has ended, it gives no answer either
+		line, _ := bufio.NewReader(socket).ReadString('\n')
+		socket.Close()
+		output.Finish()
+		outcome, said := pmi.ParseOutcome(line)
+		if !said {
+			h.output.Report(fmt.Sprintf("spawned job %s: %s", p.Lineage.Name, outcome.Cause))
+		}
+		h.job.post(func() {
+			tether.Release()
+			delete(o.running, process)
+			_ = process.Release()
+			if o.Pool.Count(p.Layout, -1); o.status == 0 {
+				o.status = outcome.Status
+			}
+			answer(outcome)
+		})
+	}()
+	return nil
+}
+
+func (o *offspring) signal(sig unix.Signal) {
+	for process := range o.running {
+		_ = process.Signal(sig) // it may just have ended
+	}
+}
+
+// outlastSpawned takes the status of the head's own job, and returns the one for them all.
+func (h *head) outlastSpawned(status int) int {
+	j, o := h.job, &h.offspring
+	var timeout <-chan time.Time
+	if !h.timeout.IsZero() {
+		timeout = time.After(time.Until(h.timeout))
+	}
+	for len(o.running) > 0 {
+		select {
+		case call := <-j.calls:
+			call()
+		case <-j.signals.children:
+			proc.Reap()
+		case sig := <-j.signals.received:
+			if o.signal(sig.(unix.Signal)); sig == unix.SIGTSTP {
+				_ = unix.Kill(unix.Getpid(), unix.SIGSTOP)
+			}
+		case <-timeout:
+			h.output.Report(fmt.Sprintf("the spawned jobs have reached the time limit of %g s", j.Command.Timeout.Seconds()))
+			status = timeoutStatus
+			o.signal(unix.SIGTERM)
+		}
+	}
+	// A job that loses one that it is connected to stops with 1.
+	if status <= 1 && o.status != 0 {
+		return o.status
+	}
+	return status
+}
+
+func (s *signals) ignoredNumbers() (numbers []unix.Signal) {
+	for _, sig := range s.ignored {
+		numbers = append(numbers, sig.(unix.Signal))
+	}
+	return numbers
+}
+
+// spawned returns the plan for a job that one of p's ranks has asked for.
+func (p *plan) spawned(request pmi.Spawn) (*plan, error) {
+	command, err := p.Command.Spawned(request, p.Pool.Clone())
+	if err != nil {
+		return nil, err
+	}
+	next := &plan{Command: command, Pool: p.Pool.Clone(), Dir: request.Dir}
+	next.Lineage.Name, next.Lineage.ParentPort = request.Name, request.Port
+	for _, program := range request.Programs {
+		next.Lineage.AppNums = append(next.Lineage.AppNums, program.AppNum)
+	}
+	next.Layout, err = command.Layout(os.Getenv)
+	return next, err
+}

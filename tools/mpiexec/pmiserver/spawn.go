@@ -1,0 +1,34 @@
+package pmiserver
+
+import (
+	"golang.org/x/sys/unix"
+
+	"dunlin/core/boot/pmi"
+)
+
+// A Lineage is what the ranks of a spawned job are told about their origin.
+type Lineage struct {
+	Name, ParentPort string
+}
+
+// takeSpawn serves Dunlin's own form of the request, which comes on a connection of its own.
+func (s *Server) takeSpawn(c *conn, m pmi.Message) error {
+	request, err := pmi.ParseSpawn(m)
+	if err != nil {
+		return err
+	}
+	s.job.Spawn(request, func(outcome pmi.Outcome) {
+		if c.fd >= 0 { // a rank whose children have come hangs up
+			_ = unix.Send(c.fd, outcome.Line(), unix.MSG_NOSIGNAL)
+		}
+	})
+	return nil
+}
+
+// lineage is empty for any later program that a wrapper runs, since the parents wait only for the first.
+func (s *Server) lineage(c *conn) []any {
+	if s.job.ParentPort == "" || c.world > 0 {
+		return nil
+	}
+	return []any{"job", pmi.Escape(s.job.Name), "parent", pmi.Escape(s.job.ParentPort)}
+}
