@@ -1,0 +1,60 @@
+/* Spawns again and again, from several threads at first, and prints what this process and its launcher hold. */
+#include "dynamic.h"
+
+#include <dirent.h>
+#include <pthread.h>
+
+static int descriptors(int pid) {
+    char path[64];
+    int count = 0;
+    sprintf(path, "/proc/%d/fd", pid);
+    DIR *listing = opendir(path);
+    while (readdir(listing))
+        count++;
+    closedir(listing);
+    return count;
+}
+
+static long resident_kib(void) {
+    long pages;
+    FILE *statm = fopen("/proc/self/statm", "r");
+    CHECK_EQ(fscanf(statm, "%*d %ld", &pages), 1);
+    fclose(statm);
+    return pages * 4;
+}
+
+static void *cycle(void *comm) {
+    MPI_Comm child = spawn("child", 1, *(MPI_Comm *)comm);
+    talk(child);
+    MPI_Comm_disconnect(&child);
+    return NULL;
+}
+
+static void report(int rounds) {
+    MPI_Comm alone = MPI_COMM_SELF;
+    while (rounds-- > 0)
+        cycle(&alone);
+    printf("%d %d %ld\n", descriptors(getpid()), descriptors(getppid()), resident_kib());
+}
+
+int main(int argc, char **argv) {
+    int level;
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &level);
+    self = argv[0];
+    MPI_Comm parent = parent_of(), comms[3];
+    if (parent != MPI_COMM_NULL) {
+        talk(parent);
+        MPI_Comm_disconnect(&parent);
+        return MPI_Finalize();
+    }
+    pthread_t threads[LENGTH(comms)];
+    for (int i = 0; i < LENGTH(comms); i++) {
+        MPI_Comm_dup(MPI_COMM_SELF, &comms[i]);
+        pthread_create(&threads[i], NULL, cycle, &comms[i]);
+    }
+    for (int i = 0; i < LENGTH(comms); i++)
+        pthread_join(threads[i], NULL);
+    report(3);
+    report(atoi(argv[1]));
+    return MPI_Finalize();
+}
