@@ -59,7 +59,7 @@ func (n *Needs) Transfer(r *Request) {
 			} else if offered {
 				why = "it has no room left for unexpected messages"
 			}
-			return fmt.Sprintf("%s to receive %d bytes with tag %d on %s (%s)", r.who(), r.size, r.Tag, n.engine.watch.Label(r.Context), why)
+			return fmt.Sprintf("%s to receive %d bytes with tag %d on %s (%s)", n.who(r.Address), r.size, r.Tag, n.engine.watch.Label(r.Context), why)
 		})
 	}
 }
@@ -74,7 +74,7 @@ func (n *Needs) Message(a Address) {
 		if a.Tag != match.AnyTag {
 			tag = fmt.Sprint("tag ", a.Tag)
 		}
-		return fmt.Sprintf("a message from %s with %s on %s", a.who(), tag, n.engine.watch.Label(a.Context))
+		return fmt.Sprintf("a message from %s with %s on %s", n.who(a), tag, n.engine.watch.Label(a.Context))
 	})
 }
 
@@ -82,7 +82,7 @@ func (n *Needs) Message(a Address) {
 // In the text, %s stands for the rank and then for the context.
 func (n *Needs) Progress(c *Context, rank int32, text string) {
 	a := Address{Context: c, Rank: rank}
-	n.add(a, true, func() string { return fmt.Sprintf(text, a.who(), n.engine.watch.Label(c)) })
+	n.add(a, true, func() string { return fmt.Sprintf(text, n.who(a), n.engine.watch.Label(c)) })
 }
 
 // Posted is Progress for the source of each receive that is posted with a tag.
@@ -132,7 +132,7 @@ func (n *Needs) allHints() []string {
 			if difference := n.nearestMiss(c, m); difference != "" {
 				from := Address{Context: c, Rank: m.source}
 				hints = append(hints, fmt.Sprintf("has a message that fits but for its %s: %d bytes from %s with tag %d on %s",
-					difference, m.size, from.who(), m.tag, n.engine.watch.Label(c)))
+					difference, m.size, n.who(from), m.tag, n.engine.watch.Label(c)))
 			}
 		}
 	}
@@ -166,11 +166,13 @@ func (a Address) partners() deadlock.Ranks {
 }
 
 // who names the peer, by its rank in the job too if the program knows it by another.
-func (a Address) who() string {
+func (n *Needs) who(a Address) string {
 	if a.Rank == match.AnySource {
 		return "any rank"
 	}
-	if process := a.Context.members(a.Channel).Group.Process(int(a.Rank)); process != a.Rank {
+	if process := a.Context.members(a.Channel).Group.Process(int(a.Rank)); int(process) >= n.engine.config.Peers {
+		return fmt.Sprintf("rank %d (of another job)", a.Rank)
+	} else if process != a.Rank {
 		return fmt.Sprintf("rank %d (the job's rank %d)", a.Rank, process)
 	}
 	return fmt.Sprint("rank ", a.Rank)

@@ -157,7 +157,7 @@ func (s *Server) accept() error {
 			unix.Close(fd)
 			continue
 		}
-		s.conns[fd] = &conn{fd: fd, pid: int(peer.Pid), decoder: pmi.Decoder{Limit: pmi.SpawnMax}}
+		s.conns[fd] = &conn{fd: fd, pid: int(peer.Pid)}
 		if err := s.watch(fd); err != nil {
 			return err
 		}
@@ -183,6 +183,7 @@ func (s *Server) read(c *conn) {
 }
 
 func (s *Server) handleAll(c *conn, data []byte) error {
+	c.expectSpawn(data)
 	c.decoder.Feed(data)
 	for {
 		m, err := c.decoder.Next()

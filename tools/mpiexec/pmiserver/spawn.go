@@ -1,6 +1,8 @@
 package pmiserver
 
 import (
+	"bytes"
+
 	"golang.org/x/sys/unix"
 
 	"dunlin/core/boot/pmi"
@@ -9,6 +11,13 @@ import (
 // A Lineage is what the ranks of a spawned job are told about their origin.
 type Lineage struct {
 	Name, ParentPort string
+}
+
+// expectSpawn allows for the one request that may be long.
+func (c *conn) expectSpawn(data []byte) {
+	if bytes.HasPrefix(data, []byte("cmd=spawn ")) {
+		c.decoder.Limit = pmi.SpawnMax
+	}
 }
 
 // takeSpawn serves Dunlin's own form of the request, which comes on a connection of its own.
