@@ -211,11 +211,14 @@ func (p *Process) hostOf(process int) int {
 }
 
 // island is the same for those members of c that can share memory with this one, and for no other.
-func (p *Process) island(c *Comm) int {
+func (p *Process) island(c *Comm) int { return p.apart(c, p.connection.Island) }
+
+// apart turns a rank of this job into a number that stands for none of c's other jobs' ranks.
+func (p *Process) apart(c *Comm, rank int) int {
 	if p.directory == nil {
-		return p.connection.Island
+		return rank
 	}
-	return p.directory.Island(c.Comm, p.connection.Island)
+	return p.directory.Offset(c.Comm) + rank
 }
 
 func (p *Process) ownJob(g *group.Group) bool { return g.Below(p.connection.Job.Size()) }

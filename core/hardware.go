@@ -70,13 +70,13 @@ func (p *Process) splitByResource(c *Comm, name string, key int) (*Comm, error) 
 		return strings.EqualFold(name, full) || strings.EqualFold("hwloc://"+name, full)
 	}
 	if name == "mpi_shared_memory" || named("hwloc://Machine") {
-		return p.CommSplit(c, p.connection.Island, key)
+		return p.CommSplit(c, p.island(c), key)
 	}
 	for _, resource := range resources {
 		if !named(resource.name) {
 			continue
 		}
-		host, err := p.CommSplit(c, p.connection.Island, key)
+		host, err := p.CommSplit(c, p.island(c), key)
 		if host == nil {
 			return nil, err
 		}
@@ -94,7 +94,7 @@ func (p *Process) splitByResource(c *Comm, name string, key int) (*Comm, error) 
 func (p *Process) splitBySet(c *Comm, name string, key int) (*Comm, error) {
 	color := std.UNDEFINED
 	if members, err := p.processSet(name); err == nil {
-		color = int(members.Process(0))
+		color = p.apart(c, int(members.Process(0)))
 	}
 	return p.CommSplit(c, color, key)
 }

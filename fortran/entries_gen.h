@@ -2994,19 +2994,11 @@ void pmpi_comm_get_info_(const int32_t *comm, void *info_used, MPI_Fint *ierror)
 FORTRAN_NAMES(comm_get_info, COMM_GET_INFO);
 CASED_NAMES(MPI_Comm_get_info, pmpi_comm_get_info_);
 
-void pmpi_comm_get_parent_(void *parent, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)parent;
-    set_ierror(ierror, NOTED(&call, 254, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 254, FRAME_FORTRAN)));
-}
-FORTRAN_NAMES(comm_get_parent, COMM_GET_PARENT);
-CASED_NAMES(MPI_Comm_get_parent, pmpi_comm_get_parent_);
-
 void pmpi_comm_dup_(const int32_t *comm, void *newcomm, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)newcomm;
-    set_ierror(ierror, NOTED(&call, 255, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 255, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 254, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 254, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_dup, COMM_DUP);
 CASED_NAMES(MPI_Comm_dup, pmpi_comm_dup_);
@@ -3016,7 +3008,7 @@ void pmpi_comm_dup_with_info_(const int32_t *comm, const int32_t *info, void *ne
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)C_HANDLE(Info, *info);
     call.args[2] = (intptr_t)newcomm;
-    set_ierror(ierror, NOTED(&call, 256, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 256, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 255, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 255, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_dup_with_info, COMM_DUP_WITH_INFO);
 CASED_NAMES(MPI_Comm_dup_with_info, pmpi_comm_dup_with_info_);
@@ -3026,7 +3018,7 @@ void pmpi_comm_idup_(const int32_t *comm, void *newcomm, void *request, MPI_Fint
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)newcomm;
     call.args[2] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 257, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 257, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 256, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 256, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_idup, COMM_IDUP);
 CASED_NAMES(MPI_Comm_idup, pmpi_comm_idup_);
@@ -3037,7 +3029,7 @@ void pmpi_comm_idup_with_info_(const int32_t *comm, const int32_t *info, void *n
     call.args[1] = (intptr_t)C_HANDLE(Info, *info);
     call.args[2] = (intptr_t)newcomm;
     call.args[3] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 258, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 258, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 257, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 257, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_idup_with_info, COMM_IDUP_WITH_INFO);
 CASED_NAMES(MPI_Comm_idup_with_info, pmpi_comm_idup_with_info_);
@@ -3047,7 +3039,7 @@ void pmpi_comm_create_(const int32_t *comm, const int32_t *group, void *newcomm,
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)C_HANDLE(Group, *group);
     call.args[2] = (intptr_t)newcomm;
-    set_ierror(ierror, NOTED(&call, 259, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 259, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 258, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 258, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_create, COMM_CREATE);
 CASED_NAMES(MPI_Comm_create, pmpi_comm_create_);
@@ -3058,7 +3050,7 @@ void pmpi_comm_create_group_(const int32_t *comm, const int32_t *group, const in
     call.args[1] = (intptr_t)C_HANDLE(Group, *group);
     call.args[2] = (intptr_t)*tag;
     call.args[3] = (intptr_t)newcomm;
-    set_ierror(ierror, NOTED(&call, 260, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 260, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 259, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 259, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_create_group, COMM_CREATE_GROUP);
 CASED_NAMES(MPI_Comm_create_group, pmpi_comm_create_group_);
@@ -3069,7 +3061,7 @@ void pmpi_comm_split_(const int32_t *comm, const int32_t *color, const int32_t *
     call.args[1] = (intptr_t)*color;
     call.args[2] = (intptr_t)*key;
     call.args[3] = (intptr_t)newcomm;
-    set_ierror(ierror, NOTED(&call, 261, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 261, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 260, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 260, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_split, COMM_SPLIT);
 CASED_NAMES(MPI_Comm_split, pmpi_comm_split_);
@@ -3081,7 +3073,7 @@ void pmpi_comm_split_type_(const int32_t *comm, const int32_t *split_type, const
     call.args[2] = (intptr_t)*key;
     call.args[3] = (intptr_t)C_HANDLE(Info, *info);
     call.args[4] = (intptr_t)newcomm;
-    set_ierror(ierror, NOTED(&call, 262, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 262, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 261, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 261, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_split_type, COMM_SPLIT_TYPE);
 CASED_NAMES(MPI_Comm_split_type, pmpi_comm_split_type_);
@@ -3094,7 +3086,7 @@ void pmpi_intercomm_create_(const int32_t *local_comm, const int32_t *local_lead
     call.args[3] = (intptr_t)*remote_leader;
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)newintercomm;
-    set_ierror(ierror, NOTED(&call, 263, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 263, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 262, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 262, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(intercomm_create, INTERCOMM_CREATE);
 CASED_NAMES(MPI_Intercomm_create, pmpi_intercomm_create_);
@@ -3104,7 +3096,7 @@ void pmpi_intercomm_merge_(const int32_t *intercomm, const int32_t *high, void *
     call.args[0] = (intptr_t)C_HANDLE(Comm, *intercomm);
     call.args[1] = (intptr_t)*high;
     call.args[2] = (intptr_t)newintracomm;
-    set_ierror(ierror, NOTED(&call, 264, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 264, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 263, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 263, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(intercomm_merge, INTERCOMM_MERGE);
 CASED_NAMES(MPI_Intercomm_merge, pmpi_intercomm_merge_);
@@ -3112,7 +3104,7 @@ CASED_NAMES(MPI_Intercomm_merge, pmpi_intercomm_merge_);
 void pmpi_comm_free_(void *comm, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
-    set_ierror(ierror, NOTED(&call, 265, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 265, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 264, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 264, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_free, COMM_FREE);
 CASED_NAMES(MPI_Comm_free, pmpi_comm_free_);
@@ -3123,7 +3115,7 @@ void pmpi_comm_create_keyval_(void *comm_copy_attr_fn, void *comm_delete_attr_fn
     call.args[1] = (intptr_t)comm_delete_attr_fn;
     call.args[2] = (intptr_t)comm_keyval;
     call.args[3] = (intptr_t)*extra_state;
-    set_ierror(ierror, NOTED(&call, 266, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 266, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 265, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 265, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_create_keyval, COMM_CREATE_KEYVAL);
 CASED_NAMES(MPI_Comm_create_keyval, pmpi_comm_create_keyval_);
@@ -3131,7 +3123,7 @@ CASED_NAMES(MPI_Comm_create_keyval, pmpi_comm_create_keyval_);
 void pmpi_comm_free_keyval_(void *comm_keyval, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm_keyval;
-    set_ierror(ierror, NOTED(&call, 267, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 267, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 266, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 266, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_free_keyval, COMM_FREE_KEYVAL);
 CASED_NAMES(MPI_Comm_free_keyval, pmpi_comm_free_keyval_);
@@ -3141,7 +3133,7 @@ void pmpi_comm_set_attr_(const int32_t *comm, const int32_t *comm_keyval, const 
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)*comm_keyval;
     call.args[2] = (intptr_t)*attribute_val;
-    set_ierror(ierror, NOTED(&call, 268, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 268, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 267, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 267, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_set_attr, COMM_SET_ATTR);
 CASED_NAMES(MPI_Comm_set_attr, pmpi_comm_set_attr_);
@@ -3152,7 +3144,7 @@ void pmpi_comm_get_attr_(const int32_t *comm, const int32_t *comm_keyval, void *
     call.args[1] = (intptr_t)*comm_keyval;
     call.args[2] = (intptr_t)attribute_val;
     call.args[3] = (intptr_t)flag;
-    set_ierror(ierror, NOTED(&call, 269, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 269, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 268, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 268, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_get_attr, COMM_GET_ATTR);
 CASED_NAMES(MPI_Comm_get_attr, pmpi_comm_get_attr_);
@@ -3161,7 +3153,7 @@ void pmpi_comm_delete_attr_(const int32_t *comm, const int32_t *comm_keyval, MPI
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)*comm_keyval;
-    set_ierror(ierror, NOTED(&call, 270, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 270, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 269, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 269, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_delete_attr, COMM_DELETE_ATTR);
 CASED_NAMES(MPI_Comm_delete_attr, pmpi_comm_delete_attr_);
@@ -3172,7 +3164,7 @@ void pmpi_type_create_keyval_(void *type_copy_attr_fn, void *type_delete_attr_fn
     call.args[1] = (intptr_t)type_delete_attr_fn;
     call.args[2] = (intptr_t)type_keyval;
     call.args[3] = (intptr_t)*extra_state;
-    set_ierror(ierror, NOTED(&call, 271, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 271, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 270, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 270, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_create_keyval, TYPE_CREATE_KEYVAL);
 CASED_NAMES(MPI_Type_create_keyval, pmpi_type_create_keyval_);
@@ -3180,7 +3172,7 @@ CASED_NAMES(MPI_Type_create_keyval, pmpi_type_create_keyval_);
 void pmpi_type_free_keyval_(void *type_keyval, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)type_keyval;
-    set_ierror(ierror, NOTED(&call, 272, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 272, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 271, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 271, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_free_keyval, TYPE_FREE_KEYVAL);
 CASED_NAMES(MPI_Type_free_keyval, pmpi_type_free_keyval_);
@@ -3190,7 +3182,7 @@ void pmpi_type_set_attr_(const int32_t *datatype, const int32_t *type_keyval, co
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[1] = (intptr_t)*type_keyval;
     call.args[2] = (intptr_t)*attribute_val;
-    set_ierror(ierror, NOTED(&call, 273, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 273, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 272, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 272, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_set_attr, TYPE_SET_ATTR);
 CASED_NAMES(MPI_Type_set_attr, pmpi_type_set_attr_);
@@ -3201,7 +3193,7 @@ void pmpi_type_get_attr_(const int32_t *datatype, const int32_t *type_keyval, vo
     call.args[1] = (intptr_t)*type_keyval;
     call.args[2] = (intptr_t)attribute_val;
     call.args[3] = (intptr_t)flag;
-    set_ierror(ierror, NOTED(&call, 274, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 274, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 273, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 273, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_get_attr, TYPE_GET_ATTR);
 CASED_NAMES(MPI_Type_get_attr, pmpi_type_get_attr_);
@@ -3210,7 +3202,7 @@ void pmpi_type_delete_attr_(const int32_t *datatype, const int32_t *type_keyval,
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[1] = (intptr_t)*type_keyval;
-    set_ierror(ierror, NOTED(&call, 275, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 275, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 274, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 274, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_delete_attr, TYPE_DELETE_ATTR);
 CASED_NAMES(MPI_Type_delete_attr, pmpi_type_delete_attr_);
@@ -3219,7 +3211,7 @@ void pmpi_topo_test_(const int32_t *comm, void *status, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)status;
-    set_ierror(ierror, NOTED(&call, 276, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 276, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 275, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 275, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(topo_test, TOPO_TEST);
 CASED_NAMES(MPI_Topo_test, pmpi_topo_test_);
@@ -3229,7 +3221,7 @@ void pmpi_dims_create_(const int32_t *nnodes, const int32_t *ndims, void *dims, 
     call.args[0] = (intptr_t)*nnodes;
     call.args[1] = (intptr_t)*ndims;
     call.args[2] = (intptr_t)dims;
-    set_ierror(ierror, NOTED(&call, 277, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 277, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 276, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 276, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(dims_create, DIMS_CREATE);
 CASED_NAMES(MPI_Dims_create, pmpi_dims_create_);
@@ -3242,7 +3234,7 @@ void pmpi_cart_create_(const int32_t *comm_old, const int32_t *ndims, void *dims
     call.args[3] = (intptr_t)periods;
     call.args[4] = (intptr_t)*reorder;
     call.args[5] = (intptr_t)comm_cart;
-    set_ierror(ierror, NOTED(&call, 278, FRAME_FORTRAN, 0x13, ENTER_CORE(&call, 278, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 277, FRAME_FORTRAN, 0x13, ENTER_CORE(&call, 277, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(cart_create, CART_CREATE);
 CASED_NAMES(MPI_Cart_create, pmpi_cart_create_);
@@ -3252,7 +3244,7 @@ void pmpi_cart_sub_(const int32_t *comm, void *remain_dims, void *newcomm, MPI_F
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)remain_dims;
     call.args[2] = (intptr_t)newcomm;
-    set_ierror(ierror, NOTED(&call, 279, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 279, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 278, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 278, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(cart_sub, CART_SUB);
 CASED_NAMES(MPI_Cart_sub, pmpi_cart_sub_);
@@ -3264,7 +3256,7 @@ void pmpi_cart_map_(const int32_t *comm, const int32_t *ndims, void *dims, void 
     call.args[2] = (intptr_t)dims;
     call.args[3] = (intptr_t)periods;
     call.args[4] = (intptr_t)newrank;
-    set_ierror(ierror, NOTED(&call, 280, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 280, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 279, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 279, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(cart_map, CART_MAP);
 CASED_NAMES(MPI_Cart_map, pmpi_cart_map_);
@@ -3273,7 +3265,7 @@ void pmpi_cartdim_get_(const int32_t *comm, void *ndims, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)ndims;
-    set_ierror(ierror, NOTED(&call, 281, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 281, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 280, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 280, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(cartdim_get, CARTDIM_GET);
 CASED_NAMES(MPI_Cartdim_get, pmpi_cartdim_get_);
@@ -3285,7 +3277,7 @@ void pmpi_cart_get_(const int32_t *comm, const int32_t *maxdims, void *dims, voi
     call.args[2] = (intptr_t)dims;
     call.args[3] = (intptr_t)periods;
     call.args[4] = (intptr_t)coords;
-    set_ierror(ierror, NOTED(&call, 282, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 282, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 281, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 281, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(cart_get, CART_GET);
 CASED_NAMES(MPI_Cart_get, pmpi_cart_get_);
@@ -3295,7 +3287,7 @@ void pmpi_cart_rank_(const int32_t *comm, void *coords, void *rank, MPI_Fint *ie
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)coords;
     call.args[2] = (intptr_t)rank;
-    set_ierror(ierror, NOTED(&call, 283, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 283, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 282, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 282, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(cart_rank, CART_RANK);
 CASED_NAMES(MPI_Cart_rank, pmpi_cart_rank_);
@@ -3306,7 +3298,7 @@ void pmpi_cart_coords_(const int32_t *comm, const int32_t *rank, const int32_t *
     call.args[1] = (intptr_t)*rank;
     call.args[2] = (intptr_t)*maxdims;
     call.args[3] = (intptr_t)coords;
-    set_ierror(ierror, NOTED(&call, 284, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 284, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 283, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 283, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(cart_coords, CART_COORDS);
 CASED_NAMES(MPI_Cart_coords, pmpi_cart_coords_);
@@ -3318,7 +3310,7 @@ void pmpi_cart_shift_(const int32_t *comm, const int32_t *direction, const int32
     call.args[2] = (intptr_t)*disp;
     call.args[3] = (intptr_t)rank_source;
     call.args[4] = (intptr_t)rank_dest;
-    set_ierror(ierror, NOTED(&call, 285, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 285, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 284, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 284, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(cart_shift, CART_SHIFT);
 CASED_NAMES(MPI_Cart_shift, pmpi_cart_shift_);
@@ -3331,7 +3323,7 @@ void pmpi_graph_create_(const int32_t *comm_old, const int32_t *nnodes, void *in
     call.args[3] = (intptr_t)edges;
     call.args[4] = (intptr_t)*reorder;
     call.args[5] = (intptr_t)comm_graph;
-    set_ierror(ierror, NOTED(&call, 286, FRAME_FORTRAN, 0x13, ENTER_CORE(&call, 286, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 285, FRAME_FORTRAN, 0x13, ENTER_CORE(&call, 285, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(graph_create, GRAPH_CREATE);
 CASED_NAMES(MPI_Graph_create, pmpi_graph_create_);
@@ -3343,7 +3335,7 @@ void pmpi_graph_map_(const int32_t *comm, const int32_t *nnodes, void *index, vo
     call.args[2] = (intptr_t)index;
     call.args[3] = (intptr_t)edges;
     call.args[4] = (intptr_t)newrank;
-    set_ierror(ierror, NOTED(&call, 287, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 287, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 286, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 286, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(graph_map, GRAPH_MAP);
 CASED_NAMES(MPI_Graph_map, pmpi_graph_map_);
@@ -3353,7 +3345,7 @@ void pmpi_graphdims_get_(const int32_t *comm, void *nnodes, void *nedges, MPI_Fi
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)nnodes;
     call.args[2] = (intptr_t)nedges;
-    set_ierror(ierror, NOTED(&call, 288, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 288, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 287, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 287, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(graphdims_get, GRAPHDIMS_GET);
 CASED_NAMES(MPI_Graphdims_get, pmpi_graphdims_get_);
@@ -3365,7 +3357,7 @@ void pmpi_graph_get_(const int32_t *comm, const int32_t *maxindex, const int32_t
     call.args[2] = (intptr_t)*maxedges;
     call.args[3] = (intptr_t)index;
     call.args[4] = (intptr_t)edges;
-    set_ierror(ierror, NOTED(&call, 289, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 289, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 288, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 288, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(graph_get, GRAPH_GET);
 CASED_NAMES(MPI_Graph_get, pmpi_graph_get_);
@@ -3375,7 +3367,7 @@ void pmpi_graph_neighbors_count_(const int32_t *comm, const int32_t *rank, void 
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)*rank;
     call.args[2] = (intptr_t)nneighbors;
-    set_ierror(ierror, NOTED(&call, 290, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 290, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 289, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 289, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(graph_neighbors_count, GRAPH_NEIGHBORS_COUNT);
 CASED_NAMES(MPI_Graph_neighbors_count, pmpi_graph_neighbors_count_);
@@ -3386,7 +3378,7 @@ void pmpi_graph_neighbors_(const int32_t *comm, const int32_t *rank, const int32
     call.args[1] = (intptr_t)*rank;
     call.args[2] = (intptr_t)*maxneighbors;
     call.args[3] = (intptr_t)neighbors;
-    set_ierror(ierror, NOTED(&call, 291, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 291, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 290, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 290, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(graph_neighbors, GRAPH_NEIGHBORS);
 CASED_NAMES(MPI_Graph_neighbors, pmpi_graph_neighbors_);
@@ -3403,7 +3395,7 @@ void pmpi_dist_graph_create_adjacent_(const int32_t *comm_old, const int32_t *in
     call.args[7] = (intptr_t)C_HANDLE(Info, *info);
     call.args[8] = (intptr_t)*reorder;
     call.args[9] = (intptr_t)comm_dist_graph;
-    set_ierror(ierror, NOTED(&call, 292, FRAME_FORTRAN, 0x193, ENTER_CORE(&call, 292, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 291, FRAME_FORTRAN, 0x193, ENTER_CORE(&call, 291, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(dist_graph_create_adjacent, DIST_GRAPH_CREATE_ADJACENT);
 CASED_NAMES(MPI_Dist_graph_create_adjacent, pmpi_dist_graph_create_adjacent_);
@@ -3419,7 +3411,7 @@ void pmpi_dist_graph_create_(const int32_t *comm_old, const int32_t *n, void *so
     call.args[6] = (intptr_t)C_HANDLE(Info, *info);
     call.args[7] = (intptr_t)*reorder;
     call.args[8] = (intptr_t)comm_dist_graph;
-    set_ierror(ierror, NOTED(&call, 293, FRAME_FORTRAN, 0xc3, ENTER_CORE(&call, 293, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 292, FRAME_FORTRAN, 0xc3, ENTER_CORE(&call, 292, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(dist_graph_create, DIST_GRAPH_CREATE);
 CASED_NAMES(MPI_Dist_graph_create, pmpi_dist_graph_create_);
@@ -3430,7 +3422,7 @@ void pmpi_dist_graph_neighbors_count_(const int32_t *comm, void *indegree, void 
     call.args[1] = (intptr_t)indegree;
     call.args[2] = (intptr_t)outdegree;
     call.args[3] = (intptr_t)weighted;
-    set_ierror(ierror, NOTED(&call, 294, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 294, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 293, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 293, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(dist_graph_neighbors_count, DIST_GRAPH_NEIGHBORS_COUNT);
 CASED_NAMES(MPI_Dist_graph_neighbors_count, pmpi_dist_graph_neighbors_count_);
@@ -3444,7 +3436,7 @@ void pmpi_dist_graph_neighbors_(const int32_t *comm, const int32_t *maxindegree,
     call.args[4] = (intptr_t)*maxoutdegree;
     call.args[5] = (intptr_t)destinations;
     call.args[6] = (intptr_t)fortran_weights(destweights);
-    set_ierror(ierror, NOTED(&call, 295, FRAME_FORTRAN, 0x13, ENTER_CORE(&call, 295, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 294, FRAME_FORTRAN, 0x13, ENTER_CORE(&call, 294, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(dist_graph_neighbors, DIST_GRAPH_NEIGHBORS);
 CASED_NAMES(MPI_Dist_graph_neighbors, pmpi_dist_graph_neighbors_);
@@ -3457,7 +3449,7 @@ void pmpi_win_create_(void *base, const int64_t *size, const int32_t *disp_unit,
     call.args[3] = (intptr_t)C_HANDLE(Info, *info);
     call.args[4] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[5] = (intptr_t)win;
-    set_ierror(ierror, NOTED(&call, 296, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 296, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 295, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 295, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_create, WIN_CREATE);
 CASED_NAMES(MPI_Win_create, pmpi_win_create_);
@@ -3470,7 +3462,7 @@ void pmpi_win_allocate_(const int64_t *size, const int32_t *disp_unit, const int
     call.args[3] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[4] = (intptr_t)baseptr;
     call.args[5] = (intptr_t)win;
-    set_ierror(ierror, NOTED(&call, 297, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 297, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 296, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 296, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_allocate, WIN_ALLOCATE);
 CASED_NAMES(MPI_Win_allocate, pmpi_win_allocate_);
@@ -3486,7 +3478,7 @@ void pmpi_win_allocate_shared_(const int64_t *size, const int32_t *disp_unit, co
     call.args[3] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[4] = (intptr_t)baseptr;
     call.args[5] = (intptr_t)win;
-    set_ierror(ierror, NOTED(&call, 298, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 298, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 297, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 297, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_allocate_shared, WIN_ALLOCATE_SHARED);
 CASED_NAMES(MPI_Win_allocate_shared, pmpi_win_allocate_shared_);
@@ -3501,7 +3493,7 @@ void pmpi_win_shared_query_(const int32_t *win, const int32_t *rank, void *size,
     call.args[2] = (intptr_t)size;
     call.args[3] = (intptr_t)disp_unit;
     call.args[4] = (intptr_t)baseptr;
-    set_ierror(ierror, NOTED(&call, 299, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 299, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 298, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 298, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_shared_query, WIN_SHARED_QUERY);
 CASED_NAMES(MPI_Win_shared_query, pmpi_win_shared_query_);
@@ -3514,7 +3506,7 @@ void pmpi_win_create_dynamic_(const int32_t *info, const int32_t *comm, void *wi
     call.args[0] = (intptr_t)C_HANDLE(Info, *info);
     call.args[1] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[2] = (intptr_t)win;
-    set_ierror(ierror, NOTED(&call, 300, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 300, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 299, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 299, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_create_dynamic, WIN_CREATE_DYNAMIC);
 CASED_NAMES(MPI_Win_create_dynamic, pmpi_win_create_dynamic_);
@@ -3524,7 +3516,7 @@ void pmpi_win_attach_(const int32_t *win, void *base, const int64_t *size, MPI_F
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
     call.args[1] = (intptr_t)fortran_buffer(base);
     call.args[2] = (intptr_t)*size;
-    set_ierror(ierror, NOTED(&call, 301, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 301, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 300, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 300, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_attach, WIN_ATTACH);
 CASED_NAMES(MPI_Win_attach, pmpi_win_attach_);
@@ -3533,7 +3525,7 @@ void pmpi_win_detach_(const int32_t *win, void *base, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
     call.args[1] = (intptr_t)fortran_buffer(base);
-    set_ierror(ierror, NOTED(&call, 302, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 302, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 301, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 301, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_detach, WIN_DETACH);
 CASED_NAMES(MPI_Win_detach, pmpi_win_detach_);
@@ -3541,7 +3533,7 @@ CASED_NAMES(MPI_Win_detach, pmpi_win_detach_);
 void pmpi_win_free_(void *win, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
-    set_ierror(ierror, NOTED(&call, 303, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 303, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 302, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 302, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_free, WIN_FREE);
 CASED_NAMES(MPI_Win_free, pmpi_win_free_);
@@ -3550,7 +3542,7 @@ void pmpi_win_get_group_(const int32_t *win, void *group, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
     call.args[1] = (intptr_t)group;
-    set_ierror(ierror, NOTED(&call, 304, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 304, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 303, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 303, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_get_group, WIN_GET_GROUP);
 CASED_NAMES(MPI_Win_get_group, pmpi_win_get_group_);
@@ -3559,7 +3551,7 @@ void pmpi_win_set_info_(const int32_t *win, const int32_t *info, MPI_Fint *ierro
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
     call.args[1] = (intptr_t)C_HANDLE(Info, *info);
-    set_ierror(ierror, NOTED(&call, 305, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 305, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 304, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 304, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_set_info, WIN_SET_INFO);
 CASED_NAMES(MPI_Win_set_info, pmpi_win_set_info_);
@@ -3568,7 +3560,7 @@ void pmpi_win_get_info_(const int32_t *win, void *info_used, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
     call.args[1] = (intptr_t)info_used;
-    set_ierror(ierror, NOTED(&call, 306, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 306, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 305, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 305, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_get_info, WIN_GET_INFO);
 CASED_NAMES(MPI_Win_get_info, pmpi_win_get_info_);
@@ -3578,7 +3570,7 @@ void pmpi_win_set_name_(const int32_t *win, void *win_name, MPI_Fint *ierror, in
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
     call.args[1] = (intptr_t)win_name;
     call.lengths[0] = win_name_length;
-    set_ierror(ierror, NOTED(&call, 307, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 307, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 306, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 306, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_set_name, WIN_SET_NAME);
 CASED_NAMES(MPI_Win_set_name, pmpi_win_set_name_);
@@ -3589,7 +3581,7 @@ void pmpi_win_get_name_(const int32_t *win, void *win_name, void *resultlen, MPI
     call.args[1] = (intptr_t)win_name;
     call.lengths[0] = win_name_length;
     call.args[2] = (intptr_t)resultlen;
-    set_ierror(ierror, NOTED(&call, 308, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 308, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 307, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 307, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_get_name, WIN_GET_NAME);
 CASED_NAMES(MPI_Win_get_name, pmpi_win_get_name_);
@@ -3600,7 +3592,7 @@ void pmpi_win_create_keyval_(void *win_copy_attr_fn, void *win_delete_attr_fn, v
     call.args[1] = (intptr_t)win_delete_attr_fn;
     call.args[2] = (intptr_t)win_keyval;
     call.args[3] = (intptr_t)*extra_state;
-    set_ierror(ierror, NOTED(&call, 309, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 309, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 308, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 308, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_create_keyval, WIN_CREATE_KEYVAL);
 CASED_NAMES(MPI_Win_create_keyval, pmpi_win_create_keyval_);
@@ -3608,7 +3600,7 @@ CASED_NAMES(MPI_Win_create_keyval, pmpi_win_create_keyval_);
 void pmpi_win_free_keyval_(void *win_keyval, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)win_keyval;
-    set_ierror(ierror, NOTED(&call, 310, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 310, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 309, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 309, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_free_keyval, WIN_FREE_KEYVAL);
 CASED_NAMES(MPI_Win_free_keyval, pmpi_win_free_keyval_);
@@ -3618,7 +3610,7 @@ void pmpi_win_set_attr_(const int32_t *win, const int32_t *win_keyval, const int
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
     call.args[1] = (intptr_t)*win_keyval;
     call.args[2] = (intptr_t)*attribute_val;
-    set_ierror(ierror, NOTED(&call, 311, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 311, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 310, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 310, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_set_attr, WIN_SET_ATTR);
 CASED_NAMES(MPI_Win_set_attr, pmpi_win_set_attr_);
@@ -3629,7 +3621,7 @@ void pmpi_win_get_attr_(const int32_t *win, const int32_t *win_keyval, void *att
     call.args[1] = (intptr_t)*win_keyval;
     call.args[2] = (intptr_t)attribute_val;
     call.args[3] = (intptr_t)flag;
-    set_ierror(ierror, NOTED(&call, 312, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 312, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 311, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 311, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_get_attr, WIN_GET_ATTR);
 CASED_NAMES(MPI_Win_get_attr, pmpi_win_get_attr_);
@@ -3638,7 +3630,7 @@ void pmpi_win_delete_attr_(const int32_t *win, const int32_t *win_keyval, MPI_Fi
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
     call.args[1] = (intptr_t)*win_keyval;
-    set_ierror(ierror, NOTED(&call, 313, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 313, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 312, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 312, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_delete_attr, WIN_DELETE_ATTR);
 CASED_NAMES(MPI_Win_delete_attr, pmpi_win_delete_attr_);
@@ -3647,7 +3639,7 @@ void pmpi_win_create_errhandler_(void *win_errhandler_fn, void *errhandler, MPI_
     struct frame_call call;
     call.args[0] = (intptr_t)win_errhandler_fn;
     call.args[1] = (intptr_t)errhandler;
-    set_ierror(ierror, NOTED(&call, 314, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 314, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 313, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 313, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_create_errhandler, WIN_CREATE_ERRHANDLER);
 CASED_NAMES(MPI_Win_create_errhandler, pmpi_win_create_errhandler_);
@@ -3656,7 +3648,7 @@ void pmpi_win_set_errhandler_(const int32_t *win, const int32_t *errhandler, MPI
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
     call.args[1] = (intptr_t)C_HANDLE(Errhandler, *errhandler);
-    set_ierror(ierror, NOTED(&call, 315, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 315, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 314, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 314, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_set_errhandler, WIN_SET_ERRHANDLER);
 CASED_NAMES(MPI_Win_set_errhandler, pmpi_win_set_errhandler_);
@@ -3665,7 +3657,7 @@ void pmpi_win_get_errhandler_(const int32_t *win, void *errhandler, MPI_Fint *ie
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
     call.args[1] = (intptr_t)errhandler;
-    set_ierror(ierror, NOTED(&call, 316, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 316, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 315, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 315, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_get_errhandler, WIN_GET_ERRHANDLER);
 CASED_NAMES(MPI_Win_get_errhandler, pmpi_win_get_errhandler_);
@@ -3674,7 +3666,7 @@ void pmpi_win_call_errhandler_(const int32_t *win, const int32_t *errorcode, MPI
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
     call.args[1] = (intptr_t)*errorcode;
-    set_ierror(ierror, NOTED(&call, 317, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 317, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 316, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 316, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_call_errhandler, WIN_CALL_ERRHANDLER);
 CASED_NAMES(MPI_Win_call_errhandler, pmpi_win_call_errhandler_);
@@ -3689,7 +3681,7 @@ void pmpi_put_(void *origin_addr, const int32_t *origin_count, const int32_t *or
     call.args[5] = (intptr_t)*target_count;
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 318, FRAME_FORTRAN, 0xff, LANE(put, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 318, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 317, FRAME_FORTRAN, 0xff, LANE(put, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 317, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(put, PUT);
 CASED_NAMES(MPI_Put, pmpi_put_);
@@ -3704,7 +3696,7 @@ void pmpi_get_(void *origin_addr, const int32_t *origin_count, const int32_t *or
     call.args[5] = (intptr_t)*target_count;
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 319, FRAME_FORTRAN, 0xff, LANE(get, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 319, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 318, FRAME_FORTRAN, 0xff, LANE(get, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 318, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(get, GET);
 CASED_NAMES(MPI_Get, pmpi_get_);
@@ -3720,7 +3712,7 @@ void pmpi_accumulate_(void *origin_addr, const int32_t *origin_count, const int3
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Op, *op);
     call.args[8] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 320, FRAME_FORTRAN, 0x1ff, ENTER_CORE(&call, 320, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 319, FRAME_FORTRAN, 0x1ff, ENTER_CORE(&call, 319, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(accumulate, ACCUMULATE);
 CASED_NAMES(MPI_Accumulate, pmpi_accumulate_);
@@ -3739,7 +3731,7 @@ void pmpi_get_accumulate_(void *origin_addr, const int32_t *origin_count, const 
     call.args[9] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[10] = (intptr_t)C_HANDLE(Op, *op);
     call.args[11] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 321, FRAME_FORTRAN, 0xfff, ENTER_CORE(&call, 321, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 320, FRAME_FORTRAN, 0xfff, ENTER_CORE(&call, 320, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(get_accumulate, GET_ACCUMULATE);
 CASED_NAMES(MPI_Get_accumulate, pmpi_get_accumulate_);
@@ -3753,7 +3745,7 @@ void pmpi_fetch_and_op_(void *origin_addr, void *result_addr, const int32_t *dat
     call.args[4] = (intptr_t)*target_disp;
     call.args[5] = (intptr_t)C_HANDLE(Op, *op);
     call.args[6] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 322, FRAME_FORTRAN, 0x7f, LANE(fetch_and_op, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 322, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 321, FRAME_FORTRAN, 0x7f, LANE(fetch_and_op, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 321, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(fetch_and_op, FETCH_AND_OP);
 CASED_NAMES(MPI_Fetch_and_op, pmpi_fetch_and_op_);
@@ -3767,7 +3759,7 @@ void pmpi_compare_and_swap_(void *origin_addr, void *compare_addr, void *result_
     call.args[4] = (intptr_t)*target_rank;
     call.args[5] = (intptr_t)*target_disp;
     call.args[6] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 323, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 323, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 322, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 322, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(compare_and_swap, COMPARE_AND_SWAP);
 CASED_NAMES(MPI_Compare_and_swap, pmpi_compare_and_swap_);
@@ -3783,7 +3775,7 @@ void pmpi_rput_(void *origin_addr, const int32_t *origin_count, const int32_t *o
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Win, *win);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 324, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 324, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 323, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 323, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(rput, RPUT);
 CASED_NAMES(MPI_Rput, pmpi_rput_);
@@ -3799,7 +3791,7 @@ void pmpi_rget_(void *origin_addr, const int32_t *origin_count, const int32_t *o
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Win, *win);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 325, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 325, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 324, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 324, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(rget, RGET);
 CASED_NAMES(MPI_Rget, pmpi_rget_);
@@ -3816,7 +3808,7 @@ void pmpi_raccumulate_(void *origin_addr, const int32_t *origin_count, const int
     call.args[7] = (intptr_t)C_HANDLE(Op, *op);
     call.args[8] = (intptr_t)C_HANDLE(Win, *win);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 326, FRAME_FORTRAN, 0x1ff, ENTER_CORE(&call, 326, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 325, FRAME_FORTRAN, 0x1ff, ENTER_CORE(&call, 325, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(raccumulate, RACCUMULATE);
 CASED_NAMES(MPI_Raccumulate, pmpi_raccumulate_);
@@ -3836,7 +3828,7 @@ void pmpi_rget_accumulate_(void *origin_addr, const int32_t *origin_count, const
     call.args[10] = (intptr_t)C_HANDLE(Op, *op);
     call.args[11] = (intptr_t)C_HANDLE(Win, *win);
     call.args[12] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 327, FRAME_FORTRAN, 0xfff, ENTER_CORE(&call, 327, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 326, FRAME_FORTRAN, 0xfff, ENTER_CORE(&call, 326, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(rget_accumulate, RGET_ACCUMULATE);
 CASED_NAMES(MPI_Rget_accumulate, pmpi_rget_accumulate_);
@@ -3845,7 +3837,7 @@ void pmpi_win_fence_(const int32_t *assert, const int32_t *win, MPI_Fint *ierror
     struct frame_call call;
     call.args[0] = (intptr_t)*assert;
     call.args[1] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 328, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 328, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 327, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 327, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_fence, WIN_FENCE);
 CASED_NAMES(MPI_Win_fence, pmpi_win_fence_);
@@ -3855,7 +3847,7 @@ void pmpi_win_post_(const int32_t *group, const int32_t *assert, const int32_t *
     call.args[0] = (intptr_t)C_HANDLE(Group, *group);
     call.args[1] = (intptr_t)*assert;
     call.args[2] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 329, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 329, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 328, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 328, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_post, WIN_POST);
 CASED_NAMES(MPI_Win_post, pmpi_win_post_);
@@ -3865,7 +3857,7 @@ void pmpi_win_start_(const int32_t *group, const int32_t *assert, const int32_t 
     call.args[0] = (intptr_t)C_HANDLE(Group, *group);
     call.args[1] = (intptr_t)*assert;
     call.args[2] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 330, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 330, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 329, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 329, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_start, WIN_START);
 CASED_NAMES(MPI_Win_start, pmpi_win_start_);
@@ -3873,7 +3865,7 @@ CASED_NAMES(MPI_Win_start, pmpi_win_start_);
 void pmpi_win_complete_(const int32_t *win, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 331, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 331, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 330, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 330, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_complete, WIN_COMPLETE);
 CASED_NAMES(MPI_Win_complete, pmpi_win_complete_);
@@ -3881,7 +3873,7 @@ CASED_NAMES(MPI_Win_complete, pmpi_win_complete_);
 void pmpi_win_wait_(const int32_t *win, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 332, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 332, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 331, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 331, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_wait, WIN_WAIT);
 CASED_NAMES(MPI_Win_wait, pmpi_win_wait_);
@@ -3890,7 +3882,7 @@ void pmpi_win_test_(const int32_t *win, void *flag, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
     call.args[1] = (intptr_t)flag;
-    set_ierror(ierror, NOTED(&call, 333, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 333, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 332, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 332, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_test, WIN_TEST);
 CASED_NAMES(MPI_Win_test, pmpi_win_test_);
@@ -3901,7 +3893,7 @@ void pmpi_win_lock_(const int32_t *lock_type, const int32_t *rank, const int32_t
     call.args[1] = (intptr_t)*rank;
     call.args[2] = (intptr_t)*assert;
     call.args[3] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 334, FRAME_FORTRAN, 0xf, LANE(lock, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 334, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 333, FRAME_FORTRAN, 0xf, LANE(lock, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 333, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_lock, WIN_LOCK);
 CASED_NAMES(MPI_Win_lock, pmpi_win_lock_);
@@ -3910,7 +3902,7 @@ void pmpi_win_unlock_(const int32_t *rank, const int32_t *win, MPI_Fint *ierror)
     struct frame_call call;
     call.args[0] = (intptr_t)*rank;
     call.args[1] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 335, FRAME_FORTRAN, 0x3, LANE(unlock, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 335, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 334, FRAME_FORTRAN, 0x3, LANE(unlock, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 334, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_unlock, WIN_UNLOCK);
 CASED_NAMES(MPI_Win_unlock, pmpi_win_unlock_);
@@ -3919,7 +3911,7 @@ void pmpi_win_lock_all_(const int32_t *assert, const int32_t *win, MPI_Fint *ier
     struct frame_call call;
     call.args[0] = (intptr_t)*assert;
     call.args[1] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 336, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 336, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 335, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 335, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_lock_all, WIN_LOCK_ALL);
 CASED_NAMES(MPI_Win_lock_all, pmpi_win_lock_all_);
@@ -3927,7 +3919,7 @@ CASED_NAMES(MPI_Win_lock_all, pmpi_win_lock_all_);
 void pmpi_win_unlock_all_(const int32_t *win, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 337, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 337, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 336, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 336, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_unlock_all, WIN_UNLOCK_ALL);
 CASED_NAMES(MPI_Win_unlock_all, pmpi_win_unlock_all_);
@@ -3936,7 +3928,7 @@ void pmpi_win_flush_(const int32_t *rank, const int32_t *win, MPI_Fint *ierror) 
     struct frame_call call;
     call.args[0] = (intptr_t)*rank;
     call.args[1] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 338, FRAME_FORTRAN, 0x3, LANE(flush, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 338, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 337, FRAME_FORTRAN, 0x3, LANE(flush, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 337, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_flush, WIN_FLUSH);
 CASED_NAMES(MPI_Win_flush, pmpi_win_flush_);
@@ -3945,7 +3937,7 @@ void pmpi_win_flush_local_(const int32_t *rank, const int32_t *win, MPI_Fint *ie
     struct frame_call call;
     call.args[0] = (intptr_t)*rank;
     call.args[1] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 339, FRAME_FORTRAN, 0x3, LANE(flush_local, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 339, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 338, FRAME_FORTRAN, 0x3, LANE(flush_local, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 338, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_flush_local, WIN_FLUSH_LOCAL);
 CASED_NAMES(MPI_Win_flush_local, pmpi_win_flush_local_);
@@ -3953,7 +3945,7 @@ CASED_NAMES(MPI_Win_flush_local, pmpi_win_flush_local_);
 void pmpi_win_flush_all_(const int32_t *win, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 340, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 340, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 339, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 339, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_flush_all, WIN_FLUSH_ALL);
 CASED_NAMES(MPI_Win_flush_all, pmpi_win_flush_all_);
@@ -3961,7 +3953,7 @@ CASED_NAMES(MPI_Win_flush_all, pmpi_win_flush_all_);
 void pmpi_win_flush_local_all_(const int32_t *win, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 341, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 341, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 340, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 340, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_flush_local_all, WIN_FLUSH_LOCAL_ALL);
 CASED_NAMES(MPI_Win_flush_local_all, pmpi_win_flush_local_all_);
@@ -3969,7 +3961,7 @@ CASED_NAMES(MPI_Win_flush_local_all, pmpi_win_flush_local_all_);
 void pmpi_win_sync_(const int32_t *win, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 342, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 342, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 341, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 341, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_sync, WIN_SYNC);
 CASED_NAMES(MPI_Win_sync, pmpi_win_sync_);
@@ -3982,7 +3974,7 @@ void pmpi_file_open_(const int32_t *comm, void *filename, const int32_t *amode, 
     call.args[2] = (intptr_t)*amode;
     call.args[3] = (intptr_t)C_HANDLE(Info, *info);
     call.args[4] = (intptr_t)fh;
-    set_ierror(ierror, NOTED(&call, 343, FRAME_FORTRAN, 0xd, ENTER_CORE(&call, 343, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 342, FRAME_FORTRAN, 0xd, ENTER_CORE(&call, 342, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_open, FILE_OPEN);
 CASED_NAMES(MPI_File_open, pmpi_file_open_);
@@ -3990,7 +3982,7 @@ CASED_NAMES(MPI_File_open, pmpi_file_open_);
 void pmpi_file_close_(void *fh, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)fh;
-    set_ierror(ierror, NOTED(&call, 344, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 344, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 343, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 343, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_close, FILE_CLOSE);
 CASED_NAMES(MPI_File_close, pmpi_file_close_);
@@ -4000,7 +3992,7 @@ void pmpi_file_delete_(void *filename, const int32_t *info, MPI_Fint *ierror, in
     call.args[0] = (intptr_t)filename;
     call.lengths[0] = filename_length;
     call.args[1] = (intptr_t)C_HANDLE(Info, *info);
-    set_ierror(ierror, NOTED(&call, 345, FRAME_FORTRAN, 0x2, ENTER_CORE(&call, 345, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 344, FRAME_FORTRAN, 0x2, ENTER_CORE(&call, 344, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_delete, FILE_DELETE);
 CASED_NAMES(MPI_File_delete, pmpi_file_delete_);
@@ -4009,7 +4001,7 @@ void pmpi_file_set_size_(const int32_t *fh, const int64_t *size, MPI_Fint *ierro
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)*size;
-    set_ierror(ierror, NOTED(&call, 346, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 346, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 345, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 345, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_set_size, FILE_SET_SIZE);
 CASED_NAMES(MPI_File_set_size, pmpi_file_set_size_);
@@ -4018,7 +4010,7 @@ void pmpi_file_preallocate_(const int32_t *fh, const int64_t *size, MPI_Fint *ie
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)*size;
-    set_ierror(ierror, NOTED(&call, 347, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 347, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 346, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 346, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_preallocate, FILE_PREALLOCATE);
 CASED_NAMES(MPI_File_preallocate, pmpi_file_preallocate_);
@@ -4027,7 +4019,7 @@ void pmpi_file_get_size_(const int32_t *fh, void *size, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)size;
-    set_ierror(ierror, NOTED(&call, 348, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 348, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 347, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 347, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_get_size, FILE_GET_SIZE);
 CASED_NAMES(MPI_File_get_size, pmpi_file_get_size_);
@@ -4036,7 +4028,7 @@ void pmpi_file_get_group_(const int32_t *fh, void *group, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)group;
-    set_ierror(ierror, NOTED(&call, 349, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 349, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 348, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 348, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_get_group, FILE_GET_GROUP);
 CASED_NAMES(MPI_File_get_group, pmpi_file_get_group_);
@@ -4045,7 +4037,7 @@ void pmpi_file_get_amode_(const int32_t *fh, void *amode, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)amode;
-    set_ierror(ierror, NOTED(&call, 350, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 350, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 349, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 349, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_get_amode, FILE_GET_AMODE);
 CASED_NAMES(MPI_File_get_amode, pmpi_file_get_amode_);
@@ -4054,7 +4046,7 @@ void pmpi_file_set_info_(const int32_t *fh, const int32_t *info, MPI_Fint *ierro
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)C_HANDLE(Info, *info);
-    set_ierror(ierror, NOTED(&call, 351, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 351, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 350, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 350, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_set_info, FILE_SET_INFO);
 CASED_NAMES(MPI_File_set_info, pmpi_file_set_info_);
@@ -4063,7 +4055,7 @@ void pmpi_file_get_info_(const int32_t *fh, void *info_used, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)info_used;
-    set_ierror(ierror, NOTED(&call, 352, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 352, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 351, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 351, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_get_info, FILE_GET_INFO);
 CASED_NAMES(MPI_File_get_info, pmpi_file_get_info_);
@@ -4077,7 +4069,7 @@ void pmpi_file_set_view_(const int32_t *fh, const int64_t *disp, const int32_t *
     call.args[4] = (intptr_t)datarep;
     call.lengths[0] = datarep_length;
     call.args[5] = (intptr_t)C_HANDLE(Info, *info);
-    set_ierror(ierror, NOTED(&call, 353, FRAME_FORTRAN, 0x2f, ENTER_CORE(&call, 353, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 352, FRAME_FORTRAN, 0x2f, ENTER_CORE(&call, 352, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_set_view, FILE_SET_VIEW);
 CASED_NAMES(MPI_File_set_view, pmpi_file_set_view_);
@@ -4090,7 +4082,7 @@ void pmpi_file_get_view_(const int32_t *fh, void *disp, void *etype, void *filet
     call.args[3] = (intptr_t)filetype;
     call.args[4] = (intptr_t)datarep;
     call.lengths[0] = datarep_length;
-    set_ierror(ierror, NOTED(&call, 354, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 354, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 353, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 353, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_get_view, FILE_GET_VIEW);
 CASED_NAMES(MPI_File_get_view, pmpi_file_get_view_);
@@ -4100,7 +4092,7 @@ void pmpi_file_get_type_extent_(const int32_t *fh, const int32_t *datatype, void
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[2] = (intptr_t)extent;
-    set_ierror(ierror, NOTED(&call, 355, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 355, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 354, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 354, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_get_type_extent, FILE_GET_TYPE_EXTENT);
 CASED_NAMES(MPI_File_get_type_extent, pmpi_file_get_type_extent_);
@@ -4113,7 +4105,7 @@ void pmpi_register_datarep_(void *datarep, void *read_conversion_fn, void *write
     call.args[2] = (intptr_t)write_conversion_fn;
     call.args[3] = (intptr_t)dtype_file_extent_fn;
     call.args[4] = (intptr_t)*extra_state;
-    set_ierror(ierror, NOTED(&call, 356, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 356, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 355, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 355, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(register_datarep, REGISTER_DATAREP);
 CASED_NAMES(MPI_Register_datarep, pmpi_register_datarep_);
@@ -4122,7 +4114,7 @@ void pmpi_file_set_atomicity_(const int32_t *fh, const int32_t *flag, MPI_Fint *
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)*flag;
-    set_ierror(ierror, NOTED(&call, 357, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 357, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 356, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 356, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_set_atomicity, FILE_SET_ATOMICITY);
 CASED_NAMES(MPI_File_set_atomicity, pmpi_file_set_atomicity_);
@@ -4131,7 +4123,7 @@ void pmpi_file_get_atomicity_(const int32_t *fh, void *flag, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)flag;
-    set_ierror(ierror, NOTED(&call, 358, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 358, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 357, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 357, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_get_atomicity, FILE_GET_ATOMICITY);
 CASED_NAMES(MPI_File_get_atomicity, pmpi_file_get_atomicity_);
@@ -4139,7 +4131,7 @@ CASED_NAMES(MPI_File_get_atomicity, pmpi_file_get_atomicity_);
 void pmpi_file_sync_(const int32_t *fh, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
-    set_ierror(ierror, NOTED(&call, 359, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 359, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 358, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 358, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_sync, FILE_SYNC);
 CASED_NAMES(MPI_File_sync, pmpi_file_sync_);
@@ -4148,7 +4140,7 @@ void pmpi_file_create_errhandler_(void *file_errhandler_fn, void *errhandler, MP
     struct frame_call call;
     call.args[0] = (intptr_t)file_errhandler_fn;
     call.args[1] = (intptr_t)errhandler;
-    set_ierror(ierror, NOTED(&call, 360, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 360, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 359, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 359, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_create_errhandler, FILE_CREATE_ERRHANDLER);
 CASED_NAMES(MPI_File_create_errhandler, pmpi_file_create_errhandler_);
@@ -4157,7 +4149,7 @@ void pmpi_file_set_errhandler_(const int32_t *file, const int32_t *errhandler, M
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(File, *file);
     call.args[1] = (intptr_t)C_HANDLE(Errhandler, *errhandler);
-    set_ierror(ierror, NOTED(&call, 361, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 361, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 360, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 360, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_set_errhandler, FILE_SET_ERRHANDLER);
 CASED_NAMES(MPI_File_set_errhandler, pmpi_file_set_errhandler_);
@@ -4166,7 +4158,7 @@ void pmpi_file_get_errhandler_(const int32_t *file, void *errhandler, MPI_Fint *
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(File, *file);
     call.args[1] = (intptr_t)errhandler;
-    set_ierror(ierror, NOTED(&call, 362, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 362, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 361, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 361, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_get_errhandler, FILE_GET_ERRHANDLER);
 CASED_NAMES(MPI_File_get_errhandler, pmpi_file_get_errhandler_);
@@ -4175,7 +4167,7 @@ void pmpi_file_call_errhandler_(const int32_t *fh, const int32_t *errorcode, MPI
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)*errorcode;
-    set_ierror(ierror, NOTED(&call, 363, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 363, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 362, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 362, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_call_errhandler, FILE_CALL_ERRHANDLER);
 CASED_NAMES(MPI_File_call_errhandler, pmpi_file_call_errhandler_);
@@ -4185,7 +4177,7 @@ void pmpi_file_seek_(const int32_t *fh, const int64_t *offset, const int32_t *wh
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)*offset;
     call.args[2] = (intptr_t)*whence;
-    set_ierror(ierror, NOTED(&call, 364, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 364, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 363, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 363, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_seek, FILE_SEEK);
 CASED_NAMES(MPI_File_seek, pmpi_file_seek_);
@@ -4194,7 +4186,7 @@ void pmpi_file_get_position_(const int32_t *fh, void *offset, MPI_Fint *ierror) 
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)offset;
-    set_ierror(ierror, NOTED(&call, 365, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 365, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 364, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 364, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_get_position, FILE_GET_POSITION);
 CASED_NAMES(MPI_File_get_position, pmpi_file_get_position_);
@@ -4204,7 +4196,7 @@ void pmpi_file_get_byte_offset_(const int32_t *fh, const int64_t *offset, void *
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)*offset;
     call.args[2] = (intptr_t)disp;
-    set_ierror(ierror, NOTED(&call, 366, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 366, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 365, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 365, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_get_byte_offset, FILE_GET_BYTE_OFFSET);
 CASED_NAMES(MPI_File_get_byte_offset, pmpi_file_get_byte_offset_);
@@ -4214,7 +4206,7 @@ void pmpi_file_seek_shared_(const int32_t *fh, const int64_t *offset, const int3
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)*offset;
     call.args[2] = (intptr_t)*whence;
-    set_ierror(ierror, NOTED(&call, 367, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 367, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 366, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 366, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_seek_shared, FILE_SEEK_SHARED);
 CASED_NAMES(MPI_File_seek_shared, pmpi_file_seek_shared_);
@@ -4223,7 +4215,7 @@ void pmpi_file_get_position_shared_(const int32_t *fh, void *offset, MPI_Fint *i
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)offset;
-    set_ierror(ierror, NOTED(&call, 368, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 368, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 367, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 367, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_get_position_shared, FILE_GET_POSITION_SHARED);
 CASED_NAMES(MPI_File_get_position_shared, pmpi_file_get_position_shared_);
@@ -4236,7 +4228,7 @@ void pmpi_file_read_at_(const int32_t *fh, const int64_t *offset, void *buf, con
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 369, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 369, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 368, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 368, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_read_at, FILE_READ_AT);
 CASED_NAMES(MPI_File_read_at, pmpi_file_read_at_);
@@ -4249,7 +4241,7 @@ void pmpi_file_iread_at_(const int32_t *fh, const int64_t *offset, void *buf, co
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 370, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 370, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 369, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 369, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_iread_at, FILE_IREAD_AT);
 CASED_NAMES(MPI_File_iread_at, pmpi_file_iread_at_);
@@ -4262,7 +4254,7 @@ void pmpi_file_write_at_(const int32_t *fh, const int64_t *offset, void *buf, co
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 371, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 371, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 370, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 370, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_write_at, FILE_WRITE_AT);
 CASED_NAMES(MPI_File_write_at, pmpi_file_write_at_);
@@ -4275,7 +4267,7 @@ void pmpi_file_iwrite_at_(const int32_t *fh, const int64_t *offset, void *buf, c
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 372, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 372, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 371, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 371, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_iwrite_at, FILE_IWRITE_AT);
 CASED_NAMES(MPI_File_iwrite_at, pmpi_file_iwrite_at_);
@@ -4288,7 +4280,7 @@ void pmpi_file_read_at_all_(const int32_t *fh, const int64_t *offset, void *buf,
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 373, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 373, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 372, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 372, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_read_at_all, FILE_READ_AT_ALL);
 CASED_NAMES(MPI_File_read_at_all, pmpi_file_read_at_all_);
@@ -4301,7 +4293,7 @@ void pmpi_file_iread_at_all_(const int32_t *fh, const int64_t *offset, void *buf
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 374, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 374, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 373, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 373, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_iread_at_all, FILE_IREAD_AT_ALL);
 CASED_NAMES(MPI_File_iread_at_all, pmpi_file_iread_at_all_);
@@ -4314,7 +4306,7 @@ void pmpi_file_write_at_all_(const int32_t *fh, const int64_t *offset, void *buf
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 375, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 375, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 374, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 374, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_write_at_all, FILE_WRITE_AT_ALL);
 CASED_NAMES(MPI_File_write_at_all, pmpi_file_write_at_all_);
@@ -4327,7 +4319,7 @@ void pmpi_file_iwrite_at_all_(const int32_t *fh, const int64_t *offset, void *bu
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 376, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 376, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 375, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 375, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_iwrite_at_all, FILE_IWRITE_AT_ALL);
 CASED_NAMES(MPI_File_iwrite_at_all, pmpi_file_iwrite_at_all_);
@@ -4339,7 +4331,7 @@ void pmpi_file_read_(const int32_t *fh, void *buf, const int32_t *count, const i
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 377, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 377, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 376, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 376, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_read, FILE_READ);
 CASED_NAMES(MPI_File_read, pmpi_file_read_);
@@ -4351,7 +4343,7 @@ void pmpi_file_iread_(const int32_t *fh, void *buf, const int32_t *count, const 
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 378, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 378, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 377, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 377, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_iread, FILE_IREAD);
 CASED_NAMES(MPI_File_iread, pmpi_file_iread_);
@@ -4363,7 +4355,7 @@ void pmpi_file_write_(const int32_t *fh, void *buf, const int32_t *count, const 
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 379, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 379, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 378, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 378, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_write, FILE_WRITE);
 CASED_NAMES(MPI_File_write, pmpi_file_write_);
@@ -4375,7 +4367,7 @@ void pmpi_file_iwrite_(const int32_t *fh, void *buf, const int32_t *count, const
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 380, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 380, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 379, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 379, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_iwrite, FILE_IWRITE);
 CASED_NAMES(MPI_File_iwrite, pmpi_file_iwrite_);
@@ -4387,7 +4379,7 @@ void pmpi_file_read_all_(const int32_t *fh, void *buf, const int32_t *count, con
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 381, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 381, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 380, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 380, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_read_all, FILE_READ_ALL);
 CASED_NAMES(MPI_File_read_all, pmpi_file_read_all_);
@@ -4399,7 +4391,7 @@ void pmpi_file_iread_all_(const int32_t *fh, void *buf, const int32_t *count, co
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 382, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 382, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 381, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 381, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_iread_all, FILE_IREAD_ALL);
 CASED_NAMES(MPI_File_iread_all, pmpi_file_iread_all_);
@@ -4411,7 +4403,7 @@ void pmpi_file_write_all_(const int32_t *fh, void *buf, const int32_t *count, co
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 383, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 383, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 382, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 382, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_write_all, FILE_WRITE_ALL);
 CASED_NAMES(MPI_File_write_all, pmpi_file_write_all_);
@@ -4423,7 +4415,7 @@ void pmpi_file_iwrite_all_(const int32_t *fh, void *buf, const int32_t *count, c
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 384, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 384, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 383, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 383, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_iwrite_all, FILE_IWRITE_ALL);
 CASED_NAMES(MPI_File_iwrite_all, pmpi_file_iwrite_all_);
@@ -4435,7 +4427,7 @@ void pmpi_file_read_shared_(const int32_t *fh, void *buf, const int32_t *count, 
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 385, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 385, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 384, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 384, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_read_shared, FILE_READ_SHARED);
 CASED_NAMES(MPI_File_read_shared, pmpi_file_read_shared_);
@@ -4447,7 +4439,7 @@ void pmpi_file_iread_shared_(const int32_t *fh, void *buf, const int32_t *count,
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 386, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 386, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 385, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 385, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_iread_shared, FILE_IREAD_SHARED);
 CASED_NAMES(MPI_File_iread_shared, pmpi_file_iread_shared_);
@@ -4459,7 +4451,7 @@ void pmpi_file_write_shared_(const int32_t *fh, void *buf, const int32_t *count,
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 387, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 387, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 386, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 386, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_write_shared, FILE_WRITE_SHARED);
 CASED_NAMES(MPI_File_write_shared, pmpi_file_write_shared_);
@@ -4471,7 +4463,7 @@ void pmpi_file_iwrite_shared_(const int32_t *fh, void *buf, const int32_t *count
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 388, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 388, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 387, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 387, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_iwrite_shared, FILE_IWRITE_SHARED);
 CASED_NAMES(MPI_File_iwrite_shared, pmpi_file_iwrite_shared_);
@@ -4483,7 +4475,7 @@ void pmpi_file_read_ordered_(const int32_t *fh, void *buf, const int32_t *count,
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 389, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 389, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 388, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 388, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_read_ordered, FILE_READ_ORDERED);
 CASED_NAMES(MPI_File_read_ordered, pmpi_file_read_ordered_);
@@ -4495,7 +4487,7 @@ void pmpi_file_write_ordered_(const int32_t *fh, void *buf, const int32_t *count
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 390, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 390, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 389, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 389, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_write_ordered, FILE_WRITE_ORDERED);
 CASED_NAMES(MPI_File_write_ordered, pmpi_file_write_ordered_);
@@ -4507,7 +4499,7 @@ void pmpi_file_read_at_all_begin_(const int32_t *fh, const int64_t *offset, void
     call.args[2] = (intptr_t)fortran_buffer(buf);
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 391, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 391, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 390, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 390, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_read_at_all_begin, FILE_READ_AT_ALL_BEGIN);
 CASED_NAMES(MPI_File_read_at_all_begin, pmpi_file_read_at_all_begin_);
@@ -4517,7 +4509,7 @@ void pmpi_file_read_at_all_end_(const int32_t *fh, void *buf, void *status, MPI_
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)fortran_buffer(buf);
     call.args[2] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 392, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 392, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 391, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 391, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_read_at_all_end, FILE_READ_AT_ALL_END);
 CASED_NAMES(MPI_File_read_at_all_end, pmpi_file_read_at_all_end_);
@@ -4529,7 +4521,7 @@ void pmpi_file_write_at_all_begin_(const int32_t *fh, const int64_t *offset, voi
     call.args[2] = (intptr_t)fortran_buffer(buf);
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 393, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 393, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 392, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 392, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_write_at_all_begin, FILE_WRITE_AT_ALL_BEGIN);
 CASED_NAMES(MPI_File_write_at_all_begin, pmpi_file_write_at_all_begin_);
@@ -4539,7 +4531,7 @@ void pmpi_file_write_at_all_end_(const int32_t *fh, void *buf, void *status, MPI
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)fortran_buffer(buf);
     call.args[2] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 394, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 394, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 393, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 393, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_write_at_all_end, FILE_WRITE_AT_ALL_END);
 CASED_NAMES(MPI_File_write_at_all_end, pmpi_file_write_at_all_end_);
@@ -4550,7 +4542,7 @@ void pmpi_file_read_all_begin_(const int32_t *fh, void *buf, const int32_t *coun
     call.args[1] = (intptr_t)fortran_buffer(buf);
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 395, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 395, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 394, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 394, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_read_all_begin, FILE_READ_ALL_BEGIN);
 CASED_NAMES(MPI_File_read_all_begin, pmpi_file_read_all_begin_);
@@ -4560,7 +4552,7 @@ void pmpi_file_read_all_end_(const int32_t *fh, void *buf, void *status, MPI_Fin
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)fortran_buffer(buf);
     call.args[2] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 396, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 396, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 395, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 395, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_read_all_end, FILE_READ_ALL_END);
 CASED_NAMES(MPI_File_read_all_end, pmpi_file_read_all_end_);
@@ -4571,7 +4563,7 @@ void pmpi_file_write_all_begin_(const int32_t *fh, void *buf, const int32_t *cou
     call.args[1] = (intptr_t)fortran_buffer(buf);
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 397, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 397, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 396, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 396, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_write_all_begin, FILE_WRITE_ALL_BEGIN);
 CASED_NAMES(MPI_File_write_all_begin, pmpi_file_write_all_begin_);
@@ -4581,7 +4573,7 @@ void pmpi_file_write_all_end_(const int32_t *fh, void *buf, void *status, MPI_Fi
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)fortran_buffer(buf);
     call.args[2] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 398, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 398, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 397, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 397, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_write_all_end, FILE_WRITE_ALL_END);
 CASED_NAMES(MPI_File_write_all_end, pmpi_file_write_all_end_);
@@ -4592,7 +4584,7 @@ void pmpi_file_read_ordered_begin_(const int32_t *fh, void *buf, const int32_t *
     call.args[1] = (intptr_t)fortran_buffer(buf);
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 399, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 399, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 398, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 398, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_read_ordered_begin, FILE_READ_ORDERED_BEGIN);
 CASED_NAMES(MPI_File_read_ordered_begin, pmpi_file_read_ordered_begin_);
@@ -4602,7 +4594,7 @@ void pmpi_file_read_ordered_end_(const int32_t *fh, void *buf, void *status, MPI
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)fortran_buffer(buf);
     call.args[2] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 400, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 400, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 399, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 399, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_read_ordered_end, FILE_READ_ORDERED_END);
 CASED_NAMES(MPI_File_read_ordered_end, pmpi_file_read_ordered_end_);
@@ -4613,7 +4605,7 @@ void pmpi_file_write_ordered_begin_(const int32_t *fh, void *buf, const int32_t 
     call.args[1] = (intptr_t)fortran_buffer(buf);
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 401, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 401, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 400, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 400, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_write_ordered_begin, FILE_WRITE_ORDERED_BEGIN);
 CASED_NAMES(MPI_File_write_ordered_begin, pmpi_file_write_ordered_begin_);
@@ -4623,10 +4615,151 @@ void pmpi_file_write_ordered_end_(const int32_t *fh, void *buf, void *status, MP
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)fortran_buffer(buf);
     call.args[2] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 402, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 402, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 401, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 401, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(file_write_ordered_end, FILE_WRITE_ORDERED_END);
 CASED_NAMES(MPI_File_write_ordered_end, pmpi_file_write_ordered_end_);
+
+void pmpi_comm_spawn_(void *command, void *argv, const int32_t *maxprocs, const int32_t *info, const int32_t *root, const int32_t *comm, void *intercomm, void *array_of_errcodes, MPI_Fint *ierror, int command_length, int argv_length) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)command;
+    call.lengths[0] = command_length;
+    call.args[1] = (intptr_t)fortran_argv(argv);
+    call.lengths[1] = argv_length;
+    call.args[2] = (intptr_t)*maxprocs;
+    call.args[3] = (intptr_t)C_HANDLE(Info, *info);
+    call.args[4] = (intptr_t)*root;
+    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    call.args[6] = (intptr_t)intercomm;
+    call.args[7] = (intptr_t)fortran_errcodes(array_of_errcodes);
+    set_ierror(ierror, NOTED(&call, 402, FRAME_FORTRAN, 0x3c, ENTER_CORE(&call, 402, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(comm_spawn, COMM_SPAWN);
+CASED_NAMES(MPI_Comm_spawn, pmpi_comm_spawn_);
+
+void pmpi_comm_spawn_multiple_(const int32_t *count, void *array_of_commands, void *array_of_argv, void *array_of_maxprocs, void *array_of_info, const int32_t *root, const int32_t *comm, void *intercomm, void *array_of_errcodes, MPI_Fint *ierror, int array_of_commands_length, int array_of_argv_length) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)*count;
+    call.args[1] = (intptr_t)array_of_commands;
+    call.lengths[0] = array_of_commands_length;
+    call.args[2] = (intptr_t)fortran_argv(array_of_argv);
+    call.lengths[1] = array_of_argv_length;
+    call.args[3] = (intptr_t)array_of_maxprocs;
+    call.args[4] = (intptr_t)array_of_info;
+    call.args[5] = (intptr_t)*root;
+    call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
+    call.args[7] = (intptr_t)intercomm;
+    call.args[8] = (intptr_t)fortran_errcodes(array_of_errcodes);
+    set_ierror(ierror, NOTED(&call, 403, FRAME_FORTRAN, 0x61, ENTER_CORE(&call, 403, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(comm_spawn_multiple, COMM_SPAWN_MULTIPLE);
+CASED_NAMES(MPI_Comm_spawn_multiple, pmpi_comm_spawn_multiple_);
+
+void pmpi_comm_get_parent_(void *parent, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)parent;
+    set_ierror(ierror, NOTED(&call, 404, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 404, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(comm_get_parent, COMM_GET_PARENT);
+CASED_NAMES(MPI_Comm_get_parent, pmpi_comm_get_parent_);
+
+void pmpi_open_port_(const int32_t *info, void *port_name, MPI_Fint *ierror, int port_name_length) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)C_HANDLE(Info, *info);
+    call.args[1] = (intptr_t)port_name;
+    call.lengths[0] = port_name_length;
+    set_ierror(ierror, NOTED(&call, 405, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 405, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(open_port, OPEN_PORT);
+CASED_NAMES(MPI_Open_port, pmpi_open_port_);
+
+void pmpi_close_port_(void *port_name, MPI_Fint *ierror, int port_name_length) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)port_name;
+    call.lengths[0] = port_name_length;
+    set_ierror(ierror, NOTED(&call, 406, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 406, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(close_port, CLOSE_PORT);
+CASED_NAMES(MPI_Close_port, pmpi_close_port_);
+
+void pmpi_comm_accept_(void *port_name, const int32_t *info, const int32_t *root, const int32_t *comm, void *newcomm, MPI_Fint *ierror, int port_name_length) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)port_name;
+    call.lengths[0] = port_name_length;
+    call.args[1] = (intptr_t)C_HANDLE(Info, *info);
+    call.args[2] = (intptr_t)*root;
+    call.args[3] = (intptr_t)C_HANDLE(Comm, *comm);
+    call.args[4] = (intptr_t)newcomm;
+    set_ierror(ierror, NOTED(&call, 407, FRAME_FORTRAN, 0xe, ENTER_CORE(&call, 407, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(comm_accept, COMM_ACCEPT);
+CASED_NAMES(MPI_Comm_accept, pmpi_comm_accept_);
+
+void pmpi_comm_connect_(void *port_name, const int32_t *info, const int32_t *root, const int32_t *comm, void *newcomm, MPI_Fint *ierror, int port_name_length) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)port_name;
+    call.lengths[0] = port_name_length;
+    call.args[1] = (intptr_t)C_HANDLE(Info, *info);
+    call.args[2] = (intptr_t)*root;
+    call.args[3] = (intptr_t)C_HANDLE(Comm, *comm);
+    call.args[4] = (intptr_t)newcomm;
+    set_ierror(ierror, NOTED(&call, 408, FRAME_FORTRAN, 0xe, ENTER_CORE(&call, 408, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(comm_connect, COMM_CONNECT);
+CASED_NAMES(MPI_Comm_connect, pmpi_comm_connect_);
+
+void pmpi_comm_join_(const int32_t *fd, void *intercomm, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)*fd;
+    call.args[1] = (intptr_t)intercomm;
+    set_ierror(ierror, NOTED(&call, 409, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 409, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(comm_join, COMM_JOIN);
+CASED_NAMES(MPI_Comm_join, pmpi_comm_join_);
+
+void pmpi_comm_disconnect_(void *comm, MPI_Fint *ierror) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)comm;
+    set_ierror(ierror, NOTED(&call, 410, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 410, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(comm_disconnect, COMM_DISCONNECT);
+CASED_NAMES(MPI_Comm_disconnect, pmpi_comm_disconnect_);
+
+void pmpi_publish_name_(void *service_name, const int32_t *info, void *port_name, MPI_Fint *ierror, int service_name_length, int port_name_length) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)service_name;
+    call.lengths[0] = service_name_length;
+    call.args[1] = (intptr_t)C_HANDLE(Info, *info);
+    call.args[2] = (intptr_t)port_name;
+    call.lengths[1] = port_name_length;
+    set_ierror(ierror, NOTED(&call, 411, FRAME_FORTRAN, 0x2, ENTER_CORE(&call, 411, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(publish_name, PUBLISH_NAME);
+CASED_NAMES(MPI_Publish_name, pmpi_publish_name_);
+
+void pmpi_unpublish_name_(void *service_name, const int32_t *info, void *port_name, MPI_Fint *ierror, int service_name_length, int port_name_length) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)service_name;
+    call.lengths[0] = service_name_length;
+    call.args[1] = (intptr_t)C_HANDLE(Info, *info);
+    call.args[2] = (intptr_t)port_name;
+    call.lengths[1] = port_name_length;
+    set_ierror(ierror, NOTED(&call, 412, FRAME_FORTRAN, 0x2, ENTER_CORE(&call, 412, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(unpublish_name, UNPUBLISH_NAME);
+CASED_NAMES(MPI_Unpublish_name, pmpi_unpublish_name_);
+
+void pmpi_lookup_name_(void *service_name, const int32_t *info, void *port_name, MPI_Fint *ierror, int service_name_length, int port_name_length) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)service_name;
+    call.lengths[0] = service_name_length;
+    call.args[1] = (intptr_t)C_HANDLE(Info, *info);
+    call.args[2] = (intptr_t)port_name;
+    call.lengths[1] = port_name_length;
+    set_ierror(ierror, NOTED(&call, 413, FRAME_FORTRAN, 0x2, ENTER_CORE(&call, 413, FRAME_FORTRAN)));
+}
+FORTRAN_NAMES(lookup_name, LOOKUP_NAME);
+CASED_NAMES(MPI_Lookup_name, pmpi_lookup_name_);
 
 void pmpi_keyval_create_(void *copy_fn, void *delete_fn, void *keyval, const int32_t *extra_state, MPI_Fint *ierror) {
     struct frame_call call;
@@ -4634,7 +4767,7 @@ void pmpi_keyval_create_(void *copy_fn, void *delete_fn, void *keyval, const int
     call.args[1] = (intptr_t)delete_fn;
     call.args[2] = (intptr_t)keyval;
     call.args[3] = (intptr_t)*extra_state;
-    set_ierror(ierror, NOTED(&call, 403, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 403, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 414, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 414, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(keyval_create, KEYVAL_CREATE);
 CASED_NAMES(MPI_Keyval_create, pmpi_keyval_create_);
@@ -4642,7 +4775,7 @@ CASED_NAMES(MPI_Keyval_create, pmpi_keyval_create_);
 void pmpi_keyval_free_(void *keyval, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)keyval;
-    set_ierror(ierror, NOTED(&call, 404, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 404, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 415, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 415, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(keyval_free, KEYVAL_FREE);
 CASED_NAMES(MPI_Keyval_free, pmpi_keyval_free_);
@@ -4652,7 +4785,7 @@ void pmpi_attr_put_(const int32_t *comm, const int32_t *keyval, const int32_t *a
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)*keyval;
     call.args[2] = (intptr_t)*attribute_val;
-    set_ierror(ierror, NOTED(&call, 405, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 405, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 416, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 416, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(attr_put, ATTR_PUT);
 CASED_NAMES(MPI_Attr_put, pmpi_attr_put_);
@@ -4663,7 +4796,7 @@ void pmpi_attr_get_(const int32_t *comm, const int32_t *keyval, void *attribute_
     call.args[1] = (intptr_t)*keyval;
     call.args[2] = (intptr_t)attribute_val;
     call.args[3] = (intptr_t)flag;
-    set_ierror(ierror, NOTED(&call, 406, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 406, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 417, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 417, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(attr_get, ATTR_GET);
 CASED_NAMES(MPI_Attr_get, pmpi_attr_get_);
@@ -4672,7 +4805,7 @@ void pmpi_attr_delete_(const int32_t *comm, const int32_t *keyval, MPI_Fint *ier
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)*keyval;
-    set_ierror(ierror, NOTED(&call, 407, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 407, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 418, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 418, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(attr_delete, ATTR_DELETE);
 CASED_NAMES(MPI_Attr_delete, pmpi_attr_delete_);
@@ -4681,7 +4814,7 @@ void pmpi_errhandler_create_(void *comm_errhandler_fn, void *errhandler, MPI_Fin
     struct frame_call call;
     call.args[0] = (intptr_t)comm_errhandler_fn;
     call.args[1] = (intptr_t)errhandler;
-    set_ierror(ierror, NOTED(&call, 408, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 408, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 419, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 419, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(errhandler_create, ERRHANDLER_CREATE);
 CASED_NAMES(MPI_Errhandler_create, pmpi_errhandler_create_);
@@ -4690,7 +4823,7 @@ void pmpi_errhandler_set_(const int32_t *comm, const int32_t *errhandler, MPI_Fi
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)C_HANDLE(Errhandler, *errhandler);
-    set_ierror(ierror, NOTED(&call, 409, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 409, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 420, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 420, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(errhandler_set, ERRHANDLER_SET);
 CASED_NAMES(MPI_Errhandler_set, pmpi_errhandler_set_);
@@ -4699,7 +4832,7 @@ void pmpi_errhandler_get_(const int32_t *comm, void *errhandler, MPI_Fint *ierro
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)errhandler;
-    set_ierror(ierror, NOTED(&call, 410, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 410, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 421, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 421, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(errhandler_get, ERRHANDLER_GET);
 CASED_NAMES(MPI_Errhandler_get, pmpi_errhandler_get_);
@@ -4711,7 +4844,7 @@ void pmpi_type_hvector_(const int32_t *count, const int32_t *blocklength, const 
     call.args[2] = (intptr_t)*stride;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[4] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 411, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 411, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 422, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 422, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_hvector, TYPE_HVECTOR);
 CASED_NAMES(MPI_Type_hvector, pmpi_type_hvector_);
@@ -4723,7 +4856,7 @@ void pmpi_type_hindexed_(const int32_t *count, void *array_of_blocklengths, void
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *oldtype);
     call.args[4] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 412, FRAME_FORTRAN, 0x9, ENTER_CORE(&call, 412, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 423, FRAME_FORTRAN, 0x9, ENTER_CORE(&call, 423, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_hindexed, TYPE_HINDEXED);
 CASED_NAMES(MPI_Type_hindexed, pmpi_type_hindexed_);
@@ -4735,7 +4868,7 @@ void pmpi_type_struct_(const int32_t *count, void *array_of_blocklengths, void *
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)array_of_types;
     call.args[4] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 413, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 413, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 424, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 424, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_struct, TYPE_STRUCT);
 CASED_NAMES(MPI_Type_struct, pmpi_type_struct_);
@@ -4744,7 +4877,7 @@ void pmpi_type_extent_(const int32_t *datatype, void *extent, MPI_Fint *ierror) 
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[1] = (intptr_t)extent;
-    set_ierror(ierror, NOTED(&call, 414, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 414, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 425, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 425, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_extent, TYPE_EXTENT);
 CASED_NAMES(MPI_Type_extent, pmpi_type_extent_);
@@ -4753,7 +4886,7 @@ void pmpi_type_lb_(const int32_t *datatype, void *displacement, MPI_Fint *ierror
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[1] = (intptr_t)displacement;
-    set_ierror(ierror, NOTED(&call, 415, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 415, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 426, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 426, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_lb, TYPE_LB);
 CASED_NAMES(MPI_Type_lb, pmpi_type_lb_);
@@ -4762,7 +4895,7 @@ void pmpi_type_ub_(const int32_t *datatype, void *displacement, MPI_Fint *ierror
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[1] = (intptr_t)displacement;
-    set_ierror(ierror, NOTED(&call, 416, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 416, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 427, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 427, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_ub, TYPE_UB);
 CASED_NAMES(MPI_Type_ub, pmpi_type_ub_);

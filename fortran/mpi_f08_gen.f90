@@ -6835,19 +6835,6 @@ module mpi_f08
     procedure PMPI_Comm_get_info_f08
   end interface
 
-  interface MPI_Comm_get_parent
-    subroutine MPI_Comm_get_parent_f08(parent, ierror)
-      import
-      implicit none
-      type(MPI_Comm), intent(out) :: parent
-      integer, optional, intent(out) :: ierror
-    end subroutine
-  end interface
-  procedure(MPI_Comm_get_parent_f08) :: PMPI_Comm_get_parent_f08
-  interface PMPI_Comm_get_parent
-    procedure PMPI_Comm_get_parent_f08
-  end interface
-
   interface MPI_Comm_dup
     subroutine MPI_Comm_dup_f08(comm, newcomm, ierror)
       import
@@ -9862,5 +9849,201 @@ module mpi_f08
   procedure(MPI_File_write_ordered_end_f08ts) :: PMPI_File_write_ordered_end_f08ts
   interface PMPI_File_write_ordered_end
     procedure PMPI_File_write_ordered_end_f08ts
+  end interface
+
+  interface MPI_Comm_spawn
+    subroutine MPI_Comm_spawn_f08(command, argv, maxprocs, &
+        info, root, comm, intercomm, &
+        array_of_errcodes, ierror)
+      import
+      implicit none
+      character(len=*), intent(in) :: command
+      character(len=*), intent(in) :: argv(*)
+      integer, intent(in) :: maxprocs
+      type(MPI_Info), intent(in) :: info
+      integer, intent(in) :: root
+      type(MPI_Comm), intent(in) :: comm
+      type(MPI_Comm), intent(out) :: intercomm
+      integer :: array_of_errcodes(*)
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Comm_spawn_f08) :: PMPI_Comm_spawn_f08
+  interface PMPI_Comm_spawn
+    procedure PMPI_Comm_spawn_f08
+  end interface
+
+  interface MPI_Comm_spawn_multiple
+    subroutine MPI_Comm_spawn_multiple_f08(count, array_of_commands, array_of_argv, &
+        array_of_maxprocs, array_of_info, root, comm, &
+        intercomm, array_of_errcodes, ierror)
+      import
+      implicit none
+      integer, intent(in) :: count
+      character(len=*), intent(in) :: array_of_commands(*)
+      character(len=*), intent(in) :: array_of_argv(count, *)
+      integer, intent(in) :: array_of_maxprocs(*)
+      type(MPI_Info), intent(in) :: array_of_info(*)
+      integer, intent(in) :: root
+      type(MPI_Comm), intent(in) :: comm
+      type(MPI_Comm), intent(out) :: intercomm
+      integer :: array_of_errcodes(*)
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Comm_spawn_multiple_f08) :: PMPI_Comm_spawn_multiple_f08
+  interface PMPI_Comm_spawn_multiple
+    procedure PMPI_Comm_spawn_multiple_f08
+  end interface
+
+  interface MPI_Comm_get_parent
+    subroutine MPI_Comm_get_parent_f08(parent, ierror)
+      import
+      implicit none
+      type(MPI_Comm), intent(out) :: parent
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Comm_get_parent_f08) :: PMPI_Comm_get_parent_f08
+  interface PMPI_Comm_get_parent
+    procedure PMPI_Comm_get_parent_f08
+  end interface
+
+  interface MPI_Open_port
+    subroutine MPI_Open_port_f08(info, port_name, ierror)
+      import
+      implicit none
+      type(MPI_Info), intent(in) :: info
+      character(len=*) :: port_name
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Open_port_f08) :: PMPI_Open_port_f08
+  interface PMPI_Open_port
+    procedure PMPI_Open_port_f08
+  end interface
+
+  interface MPI_Close_port
+    subroutine MPI_Close_port_f08(port_name, ierror)
+      import
+      implicit none
+      character(len=*), intent(in) :: port_name
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Close_port_f08) :: PMPI_Close_port_f08
+  interface PMPI_Close_port
+    procedure PMPI_Close_port_f08
+  end interface
+
+  interface MPI_Comm_accept
+    subroutine MPI_Comm_accept_f08(port_name, info, root, &
+        comm, newcomm, ierror)
+      import
+      implicit none
+      character(len=*), intent(in) :: port_name
+      type(MPI_Info), intent(in) :: info
+      integer, intent(in) :: root
+      type(MPI_Comm), intent(in) :: comm
+      type(MPI_Comm), intent(out) :: newcomm
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Comm_accept_f08) :: PMPI_Comm_accept_f08
+  interface PMPI_Comm_accept
+    procedure PMPI_Comm_accept_f08
+  end interface
+
+  interface MPI_Comm_connect
+    subroutine MPI_Comm_connect_f08(port_name, info, root, &
+        comm, newcomm, ierror)
+      import
+      implicit none
+      character(len=*), intent(in) :: port_name
+      type(MPI_Info), intent(in) :: info
+      integer, intent(in) :: root
+      type(MPI_Comm), intent(in) :: comm
+      type(MPI_Comm), intent(out) :: newcomm
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Comm_connect_f08) :: PMPI_Comm_connect_f08
+  interface PMPI_Comm_connect
+    procedure PMPI_Comm_connect_f08
+  end interface
+
+  interface MPI_Comm_join
+    subroutine MPI_Comm_join_f08(fd, intercomm, ierror)
+      import
+      implicit none
+      integer, intent(in) :: fd
+      type(MPI_Comm), intent(out) :: intercomm
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Comm_join_f08) :: PMPI_Comm_join_f08
+  interface PMPI_Comm_join
+    procedure PMPI_Comm_join_f08
+  end interface
+
+  interface MPI_Comm_disconnect
+    subroutine MPI_Comm_disconnect_f08(comm, ierror)
+      import
+      implicit none
+      type(MPI_Comm), intent(inout) :: comm
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Comm_disconnect_f08) :: PMPI_Comm_disconnect_f08
+  interface PMPI_Comm_disconnect
+    procedure PMPI_Comm_disconnect_f08
+  end interface
+
+  interface MPI_Publish_name
+    subroutine MPI_Publish_name_f08(service_name, info, port_name, &
+        ierror)
+      import
+      implicit none
+      character(len=*), intent(in) :: service_name
+      type(MPI_Info), intent(in) :: info
+      character(len=*), intent(in) :: port_name
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Publish_name_f08) :: PMPI_Publish_name_f08
+  interface PMPI_Publish_name
+    procedure PMPI_Publish_name_f08
+  end interface
+
+  interface MPI_Unpublish_name
+    subroutine MPI_Unpublish_name_f08(service_name, info, port_name, &
+        ierror)
+      import
+      implicit none
+      character(len=*), intent(in) :: service_name
+      type(MPI_Info), intent(in) :: info
+      character(len=*), intent(in) :: port_name
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Unpublish_name_f08) :: PMPI_Unpublish_name_f08
+  interface PMPI_Unpublish_name
+    procedure PMPI_Unpublish_name_f08
+  end interface
+
+  interface MPI_Lookup_name
+    subroutine MPI_Lookup_name_f08(service_name, info, port_name, &
+        ierror)
+      import
+      implicit none
+      character(len=*), intent(in) :: service_name
+      type(MPI_Info), intent(in) :: info
+      character(len=*) :: port_name
+      integer, optional, intent(out) :: ierror
+    end subroutine
+  end interface
+  procedure(MPI_Lookup_name_f08) :: PMPI_Lookup_name_f08
+  interface PMPI_Lookup_name
+    procedure PMPI_Lookup_name_f08
   end interface
 end module mpi_f08

@@ -3739,12 +3739,6 @@ module mpi
       integer :: info_used
       integer :: ierror
     end subroutine
-    subroutine MPI_Comm_get_parent(parent, ierror)
-      import
-      implicit none
-      integer :: parent
-      integer :: ierror
-    end subroutine
     subroutine MPI_Comm_dup(comm, newcomm, ierror)
       import
       implicit none
@@ -5225,6 +5219,118 @@ module mpi
       !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
       type(*) :: buf(*)
       integer :: status(MPI_STATUS_SIZE)
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Comm_spawn(command, argv, maxprocs, &
+        info, root, comm, intercomm, &
+        array_of_errcodes, ierror)
+      import
+      implicit none
+      character(len=*) :: command
+      character(len=*) :: argv(*)
+      integer :: maxprocs
+      integer :: info
+      integer :: root
+      integer :: comm
+      integer :: intercomm
+      integer :: array_of_errcodes(*)
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Comm_spawn_multiple(count, array_of_commands, array_of_argv, &
+        array_of_maxprocs, array_of_info, root, comm, &
+        intercomm, array_of_errcodes, ierror)
+      import
+      implicit none
+      integer :: count
+      character(len=*) :: array_of_commands(*)
+      character(len=*) :: array_of_argv(count, *)
+      integer :: array_of_maxprocs(*)
+      integer :: array_of_info(*)
+      integer :: root
+      integer :: comm
+      integer :: intercomm
+      integer :: array_of_errcodes(*)
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Comm_get_parent(parent, ierror)
+      import
+      implicit none
+      integer :: parent
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Open_port(info, port_name, ierror)
+      import
+      implicit none
+      integer :: info
+      character(len=*) :: port_name
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Close_port(port_name, ierror)
+      import
+      implicit none
+      character(len=*) :: port_name
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Comm_accept(port_name, info, root, &
+        comm, newcomm, ierror)
+      import
+      implicit none
+      character(len=*) :: port_name
+      integer :: info
+      integer :: root
+      integer :: comm
+      integer :: newcomm
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Comm_connect(port_name, info, root, &
+        comm, newcomm, ierror)
+      import
+      implicit none
+      character(len=*) :: port_name
+      integer :: info
+      integer :: root
+      integer :: comm
+      integer :: newcomm
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Comm_join(fd, intercomm, ierror)
+      import
+      implicit none
+      integer :: fd
+      integer :: intercomm
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Comm_disconnect(comm, ierror)
+      import
+      implicit none
+      integer :: comm
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Publish_name(service_name, info, port_name, &
+        ierror)
+      import
+      implicit none
+      character(len=*) :: service_name
+      integer :: info
+      character(len=*) :: port_name
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Unpublish_name(service_name, info, port_name, &
+        ierror)
+      import
+      implicit none
+      character(len=*) :: service_name
+      integer :: info
+      character(len=*) :: port_name
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Lookup_name(service_name, info, port_name, &
+        ierror)
+      import
+      implicit none
+      character(len=*) :: service_name
+      integer :: info
+      character(len=*) :: port_name
       integer :: ierror
     end subroutine
     subroutine MPI_Keyval_create(copy_fn, delete_fn, keyval, &
@@ -8305,12 +8411,6 @@ module mpi
       integer :: info_used
       integer :: ierror
     end subroutine
-    subroutine PMPI_Comm_get_parent(parent, ierror)
-      import
-      implicit none
-      integer :: parent
-      integer :: ierror
-    end subroutine
     subroutine PMPI_Comm_dup(comm, newcomm, ierror)
       import
       implicit none
@@ -9791,6 +9891,118 @@ module mpi
       !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
       type(*) :: buf(*)
       integer :: status(MPI_STATUS_SIZE)
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Comm_spawn(command, argv, maxprocs, &
+        info, root, comm, intercomm, &
+        array_of_errcodes, ierror)
+      import
+      implicit none
+      character(len=*) :: command
+      character(len=*) :: argv(*)
+      integer :: maxprocs
+      integer :: info
+      integer :: root
+      integer :: comm
+      integer :: intercomm
+      integer :: array_of_errcodes(*)
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Comm_spawn_multiple(count, array_of_commands, array_of_argv, &
+        array_of_maxprocs, array_of_info, root, comm, &
+        intercomm, array_of_errcodes, ierror)
+      import
+      implicit none
+      integer :: count
+      character(len=*) :: array_of_commands(*)
+      character(len=*) :: array_of_argv(count, *)
+      integer :: array_of_maxprocs(*)
+      integer :: array_of_info(*)
+      integer :: root
+      integer :: comm
+      integer :: intercomm
+      integer :: array_of_errcodes(*)
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Comm_get_parent(parent, ierror)
+      import
+      implicit none
+      integer :: parent
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Open_port(info, port_name, ierror)
+      import
+      implicit none
+      integer :: info
+      character(len=*) :: port_name
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Close_port(port_name, ierror)
+      import
+      implicit none
+      character(len=*) :: port_name
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Comm_accept(port_name, info, root, &
+        comm, newcomm, ierror)
+      import
+      implicit none
+      character(len=*) :: port_name
+      integer :: info
+      integer :: root
+      integer :: comm
+      integer :: newcomm
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Comm_connect(port_name, info, root, &
+        comm, newcomm, ierror)
+      import
+      implicit none
+      character(len=*) :: port_name
+      integer :: info
+      integer :: root
+      integer :: comm
+      integer :: newcomm
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Comm_join(fd, intercomm, ierror)
+      import
+      implicit none
+      integer :: fd
+      integer :: intercomm
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Comm_disconnect(comm, ierror)
+      import
+      implicit none
+      integer :: comm
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Publish_name(service_name, info, port_name, &
+        ierror)
+      import
+      implicit none
+      character(len=*) :: service_name
+      integer :: info
+      character(len=*) :: port_name
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Unpublish_name(service_name, info, port_name, &
+        ierror)
+      import
+      implicit none
+      character(len=*) :: service_name
+      integer :: info
+      character(len=*) :: port_name
+      integer :: ierror
+    end subroutine
+    subroutine PMPI_Lookup_name(service_name, info, port_name, &
+        ierror)
+      import
+      implicit none
+      character(len=*) :: service_name
+      integer :: info
+      character(len=*) :: port_name
       integer :: ierror
     end subroutine
     subroutine PMPI_Keyval_create(copy_fn, delete_fn, keyval, &

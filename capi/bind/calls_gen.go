@@ -1706,9 +1706,6 @@ var functions = [...]function{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "info_used", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Comm_get_parent", run: (*call).mpiCommGetParent, anytime: false, query: true, lane: false, collective: false, params: []param{
-		{name: "parent", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
-	}},
 	{name: "MPI_Comm_dup", run: (*call).mpiCommDup, anytime: false, query: false, lane: false, collective: false, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "newcomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
@@ -2578,6 +2575,73 @@ var functions = [...]function{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "buf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
+	}},
+	{name: "MPI_Comm_spawn", run: (*call).mpiCommSpawn, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "command", width: widths{8, 8, 8, 8}, shape: text},
+		{name: "argv", width: widths{8, 8, 8, 8}, shape: text},
+		{name: "maxprocs", width: widths{4, 4, 4, 4}},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo},
+		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "intercomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
+		{name: "array_of_errcodes", width: widths{4, 4, 4, 4}, set: setError, shape: array},
+	}},
+	{name: "MPI_Comm_spawn_multiple", run: (*call).mpiCommSpawnMultiple, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "count", width: widths{4, 4, 4, 4}},
+		{name: "array_of_commands", width: widths{8, 8, 8, 8}, shape: text},
+		{name: "array_of_argv", width: widths{8, 8, 8, 8}, shape: text},
+		{name: "array_of_maxprocs", width: widths{4, 4, 4, 4}, shape: array},
+		{name: "array_of_info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: array, nullable: true},
+		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "intercomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
+		{name: "array_of_errcodes", width: widths{4, 4, 4, 4}, set: setError, shape: array},
+	}},
+	{name: "MPI_Comm_get_parent", run: (*call).mpiCommGetParent, anytime: false, query: true, lane: false, collective: false, params: []param{
+		{name: "parent", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Open_port", run: (*call).mpiOpenPort, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "port_name", width: widths{8, 8, 8, 8}, shape: text},
+	}},
+	{name: "MPI_Close_port", run: (*call).mpiClosePort, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "port_name", width: widths{8, 8, 8, 8}, shape: text},
+	}},
+	{name: "MPI_Comm_accept", run: (*call).mpiCommAccept, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "port_name", width: widths{8, 8, 8, 8}, shape: text},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo},
+		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "newcomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Comm_connect", run: (*call).mpiCommConnect, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "port_name", width: widths{8, 8, 8, 8}, shape: text},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo},
+		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "newcomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Comm_join", run: (*call).mpiCommJoin, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "fd", width: widths{4, 4, 4, 4}},
+		{name: "intercomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Comm_disconnect", run: (*call).mpiCommDisconnect, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference},
+	}},
+	{name: "MPI_Publish_name", run: (*call).mpiPublishName, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "service_name", width: widths{8, 8, 8, 8}, shape: text},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "port_name", width: widths{8, 8, 8, 8}, shape: text},
+	}},
+	{name: "MPI_Unpublish_name", run: (*call).mpiUnpublishName, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "service_name", width: widths{8, 8, 8, 8}, shape: text},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "port_name", width: widths{8, 8, 8, 8}, shape: text},
+	}},
+	{name: "MPI_Lookup_name", run: (*call).mpiLookupName, anytime: false, query: false, lane: false, collective: false, params: []param{
+		{name: "service_name", width: widths{8, 8, 8, 8}, shape: text},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "port_name", width: widths{8, 8, 8, 8}, shape: text},
 	}},
 	{name: "MPI_Keyval_create", run: (*call).mpiKeyvalCreate, anytime: false, query: true, lane: false, collective: false, params: []param{
 		{name: "copy_fn", width: widths{8, 8, 8, 8}, set: setComm, shape: address},
@@ -6852,15 +6916,6 @@ func (c *call) mpiCommGetInfo() error {
 	return err
 }
 
-func (c *call) mpiCommGetParent() error {
-	outParent, err := c.process.CommGetParent()
-	if err != nil {
-		return err
-	}
-	c.outID(0, outParent.Handle())
-	return err
-}
-
 func (c *call) mpiCommDup() error {
 	inComm := c.inComm(0)
 	if c.err != nil {
@@ -8843,6 +8898,164 @@ func (c *call) mpiFileWriteOrderedEnd() error {
 	}
 	outStatus, err := c.process.FileWriteOrderedEnd(inFh, inBuf)
 	c.outStatus(2, outStatus)
+	return err
+}
+
+func (c *call) mpiCommSpawn() error {
+	inCommand := later(c, c.inString, 0)
+	inArgv := later(c, c.inArguments, 1)
+	inMaxprocs := c.inInt(2)
+	inInfo := c.inID(3)
+	inRoot := c.inInt(4)
+	inComm := c.inComm(5)
+	if c.err != nil {
+		return c.err
+	}
+	outIntercomm, outArrayOfErrcodes, err := c.process.CommSpawn(inCommand, inArgv, inMaxprocs, inInfo, inRoot, inComm)
+	c.outID(6, outIntercomm.Handle())
+	c.outErrcodeArray(7, outArrayOfErrcodes, unlimited)
+	return err
+}
+
+func (c *call) mpiCommSpawnMultiple() error {
+	inCount := c.inInt(0)
+	inArrayOfCommands := laterArray(c, c.inCommandsArray, 1)
+	inArrayOfArgv := laterArray(c, c.inArgumentListsArray, 2)
+	inArrayOfMaxprocs := laterArray(c, c.inIntArray, 3)
+	inArrayOfInfo := laterArray(c, c.inInfoArray, 4)
+	inRoot := c.inInt(5)
+	inComm := c.inComm(6)
+	if c.err != nil {
+		return c.err
+	}
+	outIntercomm, outArrayOfErrcodes, err := c.process.CommSpawnMultiple(inCount, inArrayOfCommands, inArrayOfArgv, inArrayOfMaxprocs, inArrayOfInfo, inRoot, inComm)
+	c.outID(7, outIntercomm.Handle())
+	c.outErrcodeArray(8, outArrayOfErrcodes, unlimited)
+	return err
+}
+
+func (c *call) mpiCommGetParent() error {
+	outParent, err := c.process.CommGetParent()
+	if err != nil {
+		return err
+	}
+	c.outID(0, outParent.Handle())
+	return err
+}
+
+func (c *call) mpiOpenPort() error {
+	inInfo := c.inInfo(0)
+	if c.err != nil {
+		return c.err
+	}
+	outPortName, err := c.process.OpenPort(inInfo)
+	if err != nil {
+		return err
+	}
+	c.outString(1, outPortName, c.abi.limit("MAX_PORT_NAME")-1)
+	return err
+}
+
+func (c *call) mpiClosePort() error {
+	inPortName := c.inString(0)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.ClosePort(inPortName)
+	return err
+}
+
+func (c *call) mpiCommAccept() error {
+	inPortName := later(c, c.inString, 0)
+	inInfo := c.inID(1)
+	inRoot := c.inInt(2)
+	inComm := c.inComm(3)
+	if c.err != nil {
+		return c.err
+	}
+	outNewcomm, err := c.process.CommAccept(inPortName, inInfo, inRoot, inComm)
+	if err != nil {
+		return err
+	}
+	c.outID(4, outNewcomm.Handle())
+	return err
+}
+
+func (c *call) mpiCommConnect() error {
+	inPortName := later(c, c.inString, 0)
+	inInfo := c.inID(1)
+	inRoot := c.inInt(2)
+	inComm := c.inComm(3)
+	if c.err != nil {
+		return c.err
+	}
+	outNewcomm, err := c.process.CommConnect(inPortName, inInfo, inRoot, inComm)
+	if err != nil {
+		return err
+	}
+	c.outID(4, outNewcomm.Handle())
+	return err
+}
+
+func (c *call) mpiCommJoin() error {
+	inFd := c.inInt(0)
+	if c.err != nil {
+		return c.err
+	}
+	outIntercomm, err := c.process.CommJoin(inFd)
+	if err != nil {
+		return err
+	}
+	c.outID(1, outIntercomm.Handle())
+	return err
+}
+
+func (c *call) mpiCommDisconnect() error {
+	inComm := c.inComm(0)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.CommDisconnect(inComm)
+	if err != nil {
+		return err
+	}
+	c.outNull(0)
+	return err
+}
+
+func (c *call) mpiPublishName() error {
+	inServiceName := c.inString(0)
+	inInfo := c.inInfo(1)
+	inPortName := c.inString(2)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.PublishName(inServiceName, inInfo, inPortName)
+	return err
+}
+
+func (c *call) mpiUnpublishName() error {
+	inServiceName := c.inString(0)
+	inInfo := c.inInfo(1)
+	inPortName := c.inString(2)
+	if c.err != nil {
+		return c.err
+	}
+	err := c.process.UnpublishName(inServiceName, inInfo, inPortName)
+	return err
+}
+
+func (c *call) mpiLookupName() error {
+	inServiceName := c.inString(0)
+	inInfo := c.inInfo(1)
+	if c.err != nil {
+		return c.err
+	}
+	outPortName, err := c.process.LookupName(inServiceName, inInfo)
+	if err != nil {
+		return err
+	}
+	c.outString(2, outPortName, c.abi.limit("MAX_PORT_NAME")-1)
 	return err
 }
 

@@ -257,169 +257,180 @@ const functionGlossary = "" +
 	"\nfunction 251\tMPI_Comm_get_name comm:Handle comm_name resultlen" +
 	"\nfunction 252\tMPI_Comm_set_info comm:Handle info:Handle" +
 	"\nfunction 253\tMPI_Comm_get_info comm:Handle info_used" +
-	"\nfunction 254\tMPI_Comm_get_parent parent" +
-	"\nfunction 255\tMPI_Comm_dup comm:Handle newcomm" +
-	"\nfunction 256\tMPI_Comm_dup_with_info comm:Handle info:Handle newcomm" +
-	"\nfunction 257\tMPI_Comm_idup comm:Handle newcomm request" +
-	"\nfunction 258\tMPI_Comm_idup_with_info comm:Handle info:Handle newcomm request" +
-	"\nfunction 259\tMPI_Comm_create comm:Handle group:Handle newcomm" +
-	"\nfunction 260\tMPI_Comm_create_group comm:Handle group:Handle tag:Tag newcomm" +
-	"\nfunction 261\tMPI_Comm_split comm:Handle color:Number key:Number newcomm" +
-	"\nfunction 262\tMPI_Comm_split_type comm:Handle split_type:SplitType key:Number info:Handle newcomm" +
-	"\nfunction 263\tMPI_Intercomm_create local_comm:Handle local_leader:Number peer_comm:Handle remote_leader:Number tag:Tag newintercomm" +
-	"\nfunction 264\tMPI_Intercomm_merge intercomm:Handle high:Number newintracomm" +
-	"\nfunction 265\tMPI_Comm_free comm" +
-	"\nfunction 266\tMPI_Comm_create_keyval comm_copy_attr_fn comm_delete_attr_fn comm_keyval extra_state" +
-	"\nfunction 267\tMPI_Comm_free_keyval comm_keyval" +
-	"\nfunction 268\tMPI_Comm_set_attr comm:Handle comm_keyval:Keyval attribute_val" +
-	"\nfunction 269\tMPI_Comm_get_attr comm:Handle comm_keyval:Keyval attribute_val flag" +
-	"\nfunction 270\tMPI_Comm_delete_attr comm:Handle comm_keyval:Keyval" +
-	"\nfunction 271\tMPI_Type_create_keyval type_copy_attr_fn type_delete_attr_fn type_keyval extra_state" +
-	"\nfunction 272\tMPI_Type_free_keyval type_keyval" +
-	"\nfunction 273\tMPI_Type_set_attr datatype:Handle type_keyval:Keyval attribute_val" +
-	"\nfunction 274\tMPI_Type_get_attr datatype:Handle type_keyval:Keyval attribute_val flag" +
-	"\nfunction 275\tMPI_Type_delete_attr datatype:Handle type_keyval:Keyval" +
-	"\nfunction 276\tMPI_Topo_test comm:Handle status" +
-	"\nfunction 277\tMPI_Dims_create nnodes:Number ndims:Number dims" +
-	"\nfunction 278\tMPI_Cart_create comm_old:Handle ndims:Number dims periods reorder:Number comm_cart" +
-	"\nfunction 279\tMPI_Cart_sub comm:Handle remain_dims newcomm" +
-	"\nfunction 280\tMPI_Cart_map comm:Handle ndims:Number dims periods newrank" +
-	"\nfunction 281\tMPI_Cartdim_get comm:Handle ndims" +
-	"\nfunction 282\tMPI_Cart_get comm:Handle maxdims:Number dims periods coords" +
-	"\nfunction 283\tMPI_Cart_rank comm:Handle coords rank" +
-	"\nfunction 284\tMPI_Cart_coords comm:Handle rank:Number maxdims:Number coords" +
-	"\nfunction 285\tMPI_Cart_shift comm:Handle direction:Number disp:Number rank_source rank_dest" +
-	"\nfunction 286\tMPI_Graph_create comm_old:Handle nnodes:Number index edges reorder:Number comm_graph" +
-	"\nfunction 287\tMPI_Graph_map comm:Handle nnodes:Number index edges newrank" +
-	"\nfunction 288\tMPI_Graphdims_get comm:Handle nnodes nedges" +
-	"\nfunction 289\tMPI_Graph_get comm:Handle maxindex:Number maxedges:Number index edges" +
-	"\nfunction 290\tMPI_Graph_neighbors_count comm:Handle rank:Number nneighbors" +
-	"\nfunction 291\tMPI_Graph_neighbors comm:Handle rank:Number maxneighbors:Number neighbors" +
-	"\nfunction 292\tMPI_Dist_graph_create_adjacent comm_old:Handle indegree:Number sources sourceweights outdegree:Number destinations destweights info:Handle reorder:Number comm_dist_graph" +
-	"\nfunction 293\tMPI_Dist_graph_create comm_old:Handle n:Number sources degrees destinations weights info:Handle reorder:Number comm_dist_graph" +
-	"\nfunction 294\tMPI_Dist_graph_neighbors_count comm:Handle indegree outdegree weighted" +
-	"\nfunction 295\tMPI_Dist_graph_neighbors comm:Handle maxindegree:Number sources sourceweights maxoutdegree:Number destinations destweights" +
-	"\nfunction 296\tMPI_Win_create base:Address size:Number disp_unit:Number info:Handle comm:Handle win" +
-	"\nfunction 297\tMPI_Win_allocate size:Number disp_unit:Number info:Handle comm:Handle baseptr win" +
-	"\nfunction 298\tMPI_Win_allocate_shared size:Number disp_unit:Number info:Handle comm:Handle baseptr win" +
-	"\nfunction 299\tMPI_Win_shared_query win:Handle rank:Rank size disp_unit baseptr" +
-	"\nfunction 300\tMPI_Win_create_dynamic info:Handle comm:Handle win" +
-	"\nfunction 301\tMPI_Win_attach win:Handle base:Address size:Number" +
-	"\nfunction 302\tMPI_Win_detach win:Handle base:Address" +
-	"\nfunction 303\tMPI_Win_free win" +
-	"\nfunction 304\tMPI_Win_get_group win:Handle group" +
-	"\nfunction 305\tMPI_Win_set_info win:Handle info:Handle" +
-	"\nfunction 306\tMPI_Win_get_info win:Handle info_used" +
-	"\nfunction 307\tMPI_Win_set_name win:Handle win_name" +
-	"\nfunction 308\tMPI_Win_get_name win:Handle win_name resultlen" +
-	"\nfunction 309\tMPI_Win_create_keyval win_copy_attr_fn win_delete_attr_fn win_keyval extra_state" +
-	"\nfunction 310\tMPI_Win_free_keyval win_keyval" +
-	"\nfunction 311\tMPI_Win_set_attr win:Handle win_keyval:Keyval attribute_val" +
-	"\nfunction 312\tMPI_Win_get_attr win:Handle win_keyval:Keyval attribute_val flag" +
-	"\nfunction 313\tMPI_Win_delete_attr win:Handle win_keyval:Keyval" +
-	"\nfunction 314\tMPI_Win_create_errhandler win_errhandler_fn errhandler" +
-	"\nfunction 315\tMPI_Win_set_errhandler win:Handle errhandler:Handle" +
-	"\nfunction 316\tMPI_Win_get_errhandler win:Handle errhandler" +
-	"\nfunction 317\tMPI_Win_call_errhandler win:Handle errorcode:Error" +
-	"\nfunction 318\tMPI_Put origin_addr:Address origin_count:Number origin_datatype:Handle target_rank:Rank target_disp:Number target_count:Number target_datatype:Handle win:Handle" +
-	"\nfunction 319\tMPI_Get origin_addr:Address origin_count:Number origin_datatype:Handle target_rank:Rank target_disp:Number target_count:Number target_datatype:Handle win:Handle" +
-	"\nfunction 320\tMPI_Accumulate origin_addr:Address origin_count:Number origin_datatype:Handle target_rank:Rank target_disp:Number target_count:Number target_datatype:Handle op:Handle win:Handle" +
-	"\nfunction 321\tMPI_Get_accumulate origin_addr:Address origin_count:Number origin_datatype:Handle result_addr:Address result_count:Number result_datatype:Handle target_rank:Rank target_disp:Number target_count:Number target_datatype:Handle op:Handle win:Handle" +
-	"\nfunction 322\tMPI_Fetch_and_op origin_addr:Address result_addr:Address datatype:Handle target_rank:Rank target_disp:Number op:Handle win:Handle" +
-	"\nfunction 323\tMPI_Compare_and_swap origin_addr:Address compare_addr:Address result_addr:Address datatype:Handle target_rank:Rank target_disp:Number win:Handle" +
-	"\nfunction 324\tMPI_Rput origin_addr:Address origin_count:Number origin_datatype:Handle target_rank:Rank target_disp:Number target_count:Number target_datatype:Handle win:Handle request" +
-	"\nfunction 325\tMPI_Rget origin_addr:Address origin_count:Number origin_datatype:Handle target_rank:Rank target_disp:Number target_count:Number target_datatype:Handle win:Handle request" +
-	"\nfunction 326\tMPI_Raccumulate origin_addr:Address origin_count:Number origin_datatype:Handle target_rank:Rank target_disp:Number target_count:Number target_datatype:Handle op:Handle win:Handle request" +
-	"\nfunction 327\tMPI_Rget_accumulate origin_addr:Address origin_count:Number origin_datatype:Handle result_addr:Address result_count:Number result_datatype:Handle target_rank:Rank target_disp:Number target_count:Number target_datatype:Handle op:Handle win:Handle request" +
-	"\nfunction 328\tMPI_Win_fence assert:Assert win:Handle" +
-	"\nfunction 329\tMPI_Win_post group:Handle assert:Assert win:Handle" +
-	"\nfunction 330\tMPI_Win_start group:Handle assert:Assert win:Handle" +
-	"\nfunction 331\tMPI_Win_complete win:Handle" +
-	"\nfunction 332\tMPI_Win_wait win:Handle" +
-	"\nfunction 333\tMPI_Win_test win:Handle flag" +
-	"\nfunction 334\tMPI_Win_lock lock_type:LockType rank:Rank assert:Assert win:Handle" +
-	"\nfunction 335\tMPI_Win_unlock rank:Rank win:Handle" +
-	"\nfunction 336\tMPI_Win_lock_all assert:Assert win:Handle" +
-	"\nfunction 337\tMPI_Win_unlock_all win:Handle" +
-	"\nfunction 338\tMPI_Win_flush rank:Rank win:Handle" +
-	"\nfunction 339\tMPI_Win_flush_local rank:Rank win:Handle" +
-	"\nfunction 340\tMPI_Win_flush_all win:Handle" +
-	"\nfunction 341\tMPI_Win_flush_local_all win:Handle" +
-	"\nfunction 342\tMPI_Win_sync win:Handle" +
-	"\nfunction 343\tMPI_File_open comm:Handle filename amode:Mode info:Handle fh" +
-	"\nfunction 344\tMPI_File_close fh" +
-	"\nfunction 345\tMPI_File_delete filename info:Handle" +
-	"\nfunction 346\tMPI_File_set_size fh:Handle size:Number" +
-	"\nfunction 347\tMPI_File_preallocate fh:Handle size:Number" +
-	"\nfunction 348\tMPI_File_get_size fh:Handle size" +
-	"\nfunction 349\tMPI_File_get_group fh:Handle group" +
-	"\nfunction 350\tMPI_File_get_amode fh:Handle amode" +
-	"\nfunction 351\tMPI_File_set_info fh:Handle info:Handle" +
-	"\nfunction 352\tMPI_File_get_info fh:Handle info_used" +
-	"\nfunction 353\tMPI_File_set_view fh:Handle disp:Number etype:Handle filetype:Handle datarep info:Handle" +
-	"\nfunction 354\tMPI_File_get_view fh:Handle disp etype filetype datarep" +
-	"\nfunction 355\tMPI_File_get_type_extent fh:Handle datatype:Handle extent" +
-	"\nfunction 356\tMPI_Register_datarep datarep read_conversion_fn write_conversion_fn dtype_file_extent_fn extra_state" +
-	"\nfunction 357\tMPI_File_set_atomicity fh:Handle flag:Number" +
-	"\nfunction 358\tMPI_File_get_atomicity fh:Handle flag" +
-	"\nfunction 359\tMPI_File_sync fh:Handle" +
-	"\nfunction 360\tMPI_File_create_errhandler file_errhandler_fn errhandler" +
-	"\nfunction 361\tMPI_File_set_errhandler file:Handle errhandler:Handle" +
-	"\nfunction 362\tMPI_File_get_errhandler file:Handle errhandler" +
-	"\nfunction 363\tMPI_File_call_errhandler fh:Handle errorcode:Error" +
-	"\nfunction 364\tMPI_File_seek fh:Handle offset:Number whence:Seek" +
-	"\nfunction 365\tMPI_File_get_position fh:Handle offset" +
-	"\nfunction 366\tMPI_File_get_byte_offset fh:Handle offset:Number disp" +
-	"\nfunction 367\tMPI_File_seek_shared fh:Handle offset:Number whence:Seek" +
-	"\nfunction 368\tMPI_File_get_position_shared fh:Handle offset" +
-	"\nfunction 369\tMPI_File_read_at fh:Handle offset:Number buf:Address count:Number datatype:Handle status" +
-	"\nfunction 370\tMPI_File_iread_at fh:Handle offset:Number buf:Address count:Number datatype:Handle request" +
-	"\nfunction 371\tMPI_File_write_at fh:Handle offset:Number buf:Address count:Number datatype:Handle status" +
-	"\nfunction 372\tMPI_File_iwrite_at fh:Handle offset:Number buf:Address count:Number datatype:Handle request" +
-	"\nfunction 373\tMPI_File_read_at_all fh:Handle offset:Number buf:Address count:Number datatype:Handle status" +
-	"\nfunction 374\tMPI_File_iread_at_all fh:Handle offset:Number buf:Address count:Number datatype:Handle request" +
-	"\nfunction 375\tMPI_File_write_at_all fh:Handle offset:Number buf:Address count:Number datatype:Handle status" +
-	"\nfunction 376\tMPI_File_iwrite_at_all fh:Handle offset:Number buf:Address count:Number datatype:Handle request" +
-	"\nfunction 377\tMPI_File_read fh:Handle buf:Address count:Number datatype:Handle status" +
-	"\nfunction 378\tMPI_File_iread fh:Handle buf:Address count:Number datatype:Handle request" +
-	"\nfunction 379\tMPI_File_write fh:Handle buf:Address count:Number datatype:Handle status" +
-	"\nfunction 380\tMPI_File_iwrite fh:Handle buf:Address count:Number datatype:Handle request" +
-	"\nfunction 381\tMPI_File_read_all fh:Handle buf:Address count:Number datatype:Handle status" +
-	"\nfunction 382\tMPI_File_iread_all fh:Handle buf:Address count:Number datatype:Handle request" +
-	"\nfunction 383\tMPI_File_write_all fh:Handle buf:Address count:Number datatype:Handle status" +
-	"\nfunction 384\tMPI_File_iwrite_all fh:Handle buf:Address count:Number datatype:Handle request" +
-	"\nfunction 385\tMPI_File_read_shared fh:Handle buf:Address count:Number datatype:Handle status" +
-	"\nfunction 386\tMPI_File_iread_shared fh:Handle buf:Address count:Number datatype:Handle request" +
-	"\nfunction 387\tMPI_File_write_shared fh:Handle buf:Address count:Number datatype:Handle status" +
-	"\nfunction 388\tMPI_File_iwrite_shared fh:Handle buf:Address count:Number datatype:Handle request" +
-	"\nfunction 389\tMPI_File_read_ordered fh:Handle buf:Address count:Number datatype:Handle status" +
-	"\nfunction 390\tMPI_File_write_ordered fh:Handle buf:Address count:Number datatype:Handle status" +
-	"\nfunction 391\tMPI_File_read_at_all_begin fh:Handle offset:Number buf:Address count:Number datatype:Handle" +
-	"\nfunction 392\tMPI_File_read_at_all_end fh:Handle buf:Address status" +
-	"\nfunction 393\tMPI_File_write_at_all_begin fh:Handle offset:Number buf:Address count:Number datatype:Handle" +
-	"\nfunction 394\tMPI_File_write_at_all_end fh:Handle buf:Address status" +
-	"\nfunction 395\tMPI_File_read_all_begin fh:Handle buf:Address count:Number datatype:Handle" +
-	"\nfunction 396\tMPI_File_read_all_end fh:Handle buf:Address status" +
-	"\nfunction 397\tMPI_File_write_all_begin fh:Handle buf:Address count:Number datatype:Handle" +
-	"\nfunction 398\tMPI_File_write_all_end fh:Handle buf:Address status" +
-	"\nfunction 399\tMPI_File_read_ordered_begin fh:Handle buf:Address count:Number datatype:Handle" +
-	"\nfunction 400\tMPI_File_read_ordered_end fh:Handle buf:Address status" +
-	"\nfunction 401\tMPI_File_write_ordered_begin fh:Handle buf:Address count:Number datatype:Handle" +
-	"\nfunction 402\tMPI_File_write_ordered_end fh:Handle buf:Address status" +
-	"\nfunction 403\tMPI_Keyval_create copy_fn delete_fn keyval extra_state" +
-	"\nfunction 404\tMPI_Keyval_free keyval" +
-	"\nfunction 405\tMPI_Attr_put comm:Handle keyval:Keyval attribute_val" +
-	"\nfunction 406\tMPI_Attr_get comm:Handle keyval:Keyval attribute_val flag" +
-	"\nfunction 407\tMPI_Attr_delete comm:Handle keyval:Keyval" +
-	"\nfunction 408\tMPI_Errhandler_create comm_errhandler_fn errhandler" +
-	"\nfunction 409\tMPI_Errhandler_set comm:Handle errhandler:Handle" +
-	"\nfunction 410\tMPI_Errhandler_get comm:Handle errhandler" +
-	"\nfunction 411\tMPI_Type_hvector count:Number blocklength:Number stride:Number oldtype:Handle newtype" +
-	"\nfunction 412\tMPI_Type_hindexed count:Number array_of_blocklengths array_of_displacements oldtype:Handle newtype" +
-	"\nfunction 413\tMPI_Type_struct count:Number array_of_blocklengths array_of_displacements array_of_types newtype" +
-	"\nfunction 414\tMPI_Type_extent datatype:Handle extent" +
-	"\nfunction 415\tMPI_Type_lb datatype:Handle displacement" +
-	"\nfunction 416\tMPI_Type_ub datatype:Handle displacement" +
+	"\nfunction 254\tMPI_Comm_dup comm:Handle newcomm" +
+	"\nfunction 255\tMPI_Comm_dup_with_info comm:Handle info:Handle newcomm" +
+	"\nfunction 256\tMPI_Comm_idup comm:Handle newcomm request" +
+	"\nfunction 257\tMPI_Comm_idup_with_info comm:Handle info:Handle newcomm request" +
+	"\nfunction 258\tMPI_Comm_create comm:Handle group:Handle newcomm" +
+	"\nfunction 259\tMPI_Comm_create_group comm:Handle group:Handle tag:Tag newcomm" +
+	"\nfunction 260\tMPI_Comm_split comm:Handle color:Number key:Number newcomm" +
+	"\nfunction 261\tMPI_Comm_split_type comm:Handle split_type:SplitType key:Number info:Handle newcomm" +
+	"\nfunction 262\tMPI_Intercomm_create local_comm:Handle local_leader:Number peer_comm:Handle remote_leader:Number tag:Tag newintercomm" +
+	"\nfunction 263\tMPI_Intercomm_merge intercomm:Handle high:Number newintracomm" +
+	"\nfunction 264\tMPI_Comm_free comm" +
+	"\nfunction 265\tMPI_Comm_create_keyval comm_copy_attr_fn comm_delete_attr_fn comm_keyval extra_state" +
+	"\nfunction 266\tMPI_Comm_free_keyval comm_keyval" +
+	"\nfunction 267\tMPI_Comm_set_attr comm:Handle comm_keyval:Keyval attribute_val" +
+	"\nfunction 268\tMPI_Comm_get_attr comm:Handle comm_keyval:Keyval attribute_val flag" +
+	"\nfunction 269\tMPI_Comm_delete_attr comm:Handle comm_keyval:Keyval" +
+	"\nfunction 270\tMPI_Type_create_keyval type_copy_attr_fn type_delete_attr_fn type_keyval extra_state" +
+	"\nfunction 271\tMPI_Type_free_keyval type_keyval" +
+	"\nfunction 272\tMPI_Type_set_attr datatype:Handle type_keyval:Keyval attribute_val" +
+	"\nfunction 273\tMPI_Type_get_attr datatype:Handle type_keyval:Keyval attribute_val flag" +
+	"\nfunction 274\tMPI_Type_delete_attr datatype:Handle type_keyval:Keyval" +
+	"\nfunction 275\tMPI_Topo_test comm:Handle status" +
+	"\nfunction 276\tMPI_Dims_create nnodes:Number ndims:Number dims" +
+	"\nfunction 277\tMPI_Cart_create comm_old:Handle ndims:Number dims periods reorder:Number comm_cart" +
+	"\nfunction 278\tMPI_Cart_sub comm:Handle remain_dims newcomm" +
+	"\nfunction 279\tMPI_Cart_map comm:Handle ndims:Number dims periods newrank" +
+	"\nfunction 280\tMPI_Cartdim_get comm:Handle ndims" +
+	"\nfunction 281\tMPI_Cart_get comm:Handle maxdims:Number dims periods coords" +
+	"\nfunction 282\tMPI_Cart_rank comm:Handle coords rank" +
+	"\nfunction 283\tMPI_Cart_coords comm:Handle rank:Number maxdims:Number coords" +
+	"\nfunction 284\tMPI_Cart_shift comm:Handle direction:Number disp:Number rank_source rank_dest" +
+	"\nfunction 285\tMPI_Graph_create comm_old:Handle nnodes:Number index edges reorder:Number comm_graph" +
+	"\nfunction 286\tMPI_Graph_map comm:Handle nnodes:Number index edges newrank" +
+	"\nfunction 287\tMPI_Graphdims_get comm:Handle nnodes nedges" +
+	"\nfunction 288\tMPI_Graph_get comm:Handle maxindex:Number maxedges:Number index edges" +
+	"\nfunction 289\tMPI_Graph_neighbors_count comm:Handle rank:Number nneighbors" +
+	"\nfunction 290\tMPI_Graph_neighbors comm:Handle rank:Number maxneighbors:Number neighbors" +
+	"\nfunction 291\tMPI_Dist_graph_create_adjacent comm_old:Handle indegree:Number sources sourceweights outdegree:Number destinations destweights info:Handle reorder:Number comm_dist_graph" +
+	"\nfunction 292\tMPI_Dist_graph_create comm_old:Handle n:Number sources degrees destinations weights info:Handle reorder:Number comm_dist_graph" +
+	"\nfunction 293\tMPI_Dist_graph_neighbors_count comm:Handle indegree outdegree weighted" +
+	"\nfunction 294\tMPI_Dist_graph_neighbors comm:Handle maxindegree:Number sources sourceweights maxoutdegree:Number destinations destweights" +
+	"\nfunction 295\tMPI_Win_create base:Address size:Number disp_unit:Number info:Handle comm:Handle win" +
+	"\nfunction 296\tMPI_Win_allocate size:Number disp_unit:Number info:Handle comm:Handle baseptr win" +
+	"\nfunction 297\tMPI_Win_allocate_shared size:Number disp_unit:Number info:Handle comm:Handle baseptr win" +
+	"\nfunction 298\tMPI_Win_shared_query win:Handle rank:Rank size disp_unit baseptr" +
+	"\nfunction 299\tMPI_Win_create_dynamic info:Handle comm:Handle win" +
+	"\nfunction 300\tMPI_Win_attach win:Handle base:Address size:Number" +
+	"\nfunction 301\tMPI_Win_detach win:Handle base:Address" +
+	"\nfunction 302\tMPI_Win_free win" +
+	"\nfunction 303\tMPI_Win_get_group win:Handle group" +
+	"\nfunction 304\tMPI_Win_set_info win:Handle info:Handle" +
+	"\nfunction 305\tMPI_Win_get_info win:Handle info_used" +
+	"\nfunction 306\tMPI_Win_set_name win:Handle win_name" +
+	"\nfunction 307\tMPI_Win_get_name win:Handle win_name resultlen" +
+	"\nfunction 308\tMPI_Win_create_keyval win_copy_attr_fn win_delete_attr_fn win_keyval extra_state" +
+	"\nfunction 309\tMPI_Win_free_keyval win_keyval" +
+	"\nfunction 310\tMPI_Win_set_attr win:Handle win_keyval:Keyval attribute_val" +
+	"\nfunction 311\tMPI_Win_get_attr win:Handle win_keyval:Keyval attribute_val flag" +
+	"\nfunction 312\tMPI_Win_delete_attr win:Handle win_keyval:Keyval" +
+	"\nfunction 313\tMPI_Win_create_errhandler win_errhandler_fn errhandler" +
+	"\nfunction 314\tMPI_Win_set_errhandler win:Handle errhandler:Handle" +
+	"\nfunction 315\tMPI_Win_get_errhandler win:Handle errhandler" +
+	"\nfunction 316\tMPI_Win_call_errhandler win:Handle errorcode:Error" +
+	"\nfunction 317\tMPI_Put origin_addr:Address origin_count:Number origin_datatype:Handle target_rank:Rank target_disp:Number target_count:Number target_datatype:Handle win:Handle" +
+	"\nfunction 318\tMPI_Get origin_addr:Address origin_count:Number origin_datatype:Handle target_rank:Rank target_disp:Number target_count:Number target_datatype:Handle win:Handle" +
+	"\nfunction 319\tMPI_Accumulate origin_addr:Address origin_count:Number origin_datatype:Handle target_rank:Rank target_disp:Number target_count:Number target_datatype:Handle op:Handle win:Handle" +
+	"\nfunction 320\tMPI_Get_accumulate origin_addr:Address origin_count:Number origin_datatype:Handle result_addr:Address result_count:Number result_datatype:Handle target_rank:Rank target_disp:Number target_count:Number target_datatype:Handle op:Handle win:Handle" +
+	"\nfunction 321\tMPI_Fetch_and_op origin_addr:Address result_addr:Address datatype:Handle target_rank:Rank target_disp:Number op:Handle win:Handle" +
+	"\nfunction 322\tMPI_Compare_and_swap origin_addr:Address compare_addr:Address result_addr:Address datatype:Handle target_rank:Rank target_disp:Number win:Handle" +
+	"\nfunction 323\tMPI_Rput origin_addr:Address origin_count:Number origin_datatype:Handle target_rank:Rank target_disp:Number target_count:Number target_datatype:Handle win:Handle request" +
+	"\nfunction 324\tMPI_Rget origin_addr:Address origin_count:Number origin_datatype:Handle target_rank:Rank target_disp:Number target_count:Number target_datatype:Handle win:Handle request" +
+	"\nfunction 325\tMPI_Raccumulate origin_addr:Address origin_count:Number origin_datatype:Handle target_rank:Rank target_disp:Number target_count:Number target_datatype:Handle op:Handle win:Handle request" +
+	"\nfunction 326\tMPI_Rget_accumulate origin_addr:Address origin_count:Number origin_datatype:Handle result_addr:Address result_count:Number result_datatype:Handle target_rank:Rank target_disp:Number target_count:Number target_datatype:Handle op:Handle win:Handle request" +
+	"\nfunction 327\tMPI_Win_fence assert:Assert win:Handle" +
+	"\nfunction 328\tMPI_Win_post group:Handle assert:Assert win:Handle" +
+	"\nfunction 329\tMPI_Win_start group:Handle assert:Assert win:Handle" +
+	"\nfunction 330\tMPI_Win_complete win:Handle" +
+	"\nfunction 331\tMPI_Win_wait win:Handle" +
+	"\nfunction 332\tMPI_Win_test win:Handle flag" +
+	"\nfunction 333\tMPI_Win_lock lock_type:LockType rank:Rank assert:Assert win:Handle" +
+	"\nfunction 334\tMPI_Win_unlock rank:Rank win:Handle" +
+	"\nfunction 335\tMPI_Win_lock_all assert:Assert win:Handle" +
+	"\nfunction 336\tMPI_Win_unlock_all win:Handle" +
+	"\nfunction 337\tMPI_Win_flush rank:Rank win:Handle" +
+	"\nfunction 338\tMPI_Win_flush_local rank:Rank win:Handle" +
+	"\nfunction 339\tMPI_Win_flush_all win:Handle" +
+	"\nfunction 340\tMPI_Win_flush_local_all win:Handle" +
+	"\nfunction 341\tMPI_Win_sync win:Handle" +
+	"\nfunction 342\tMPI_File_open comm:Handle filename amode:Mode info:Handle fh" +
+	"\nfunction 343\tMPI_File_close fh" +
+	"\nfunction 344\tMPI_File_delete filename info:Handle" +
+	"\nfunction 345\tMPI_File_set_size fh:Handle size:Number" +
+	"\nfunction 346\tMPI_File_preallocate fh:Handle size:Number" +
+	"\nfunction 347\tMPI_File_get_size fh:Handle size" +
+	"\nfunction 348\tMPI_File_get_group fh:Handle group" +
+	"\nfunction 349\tMPI_File_get_amode fh:Handle amode" +
+	"\nfunction 350\tMPI_File_set_info fh:Handle info:Handle" +
+	"\nfunction 351\tMPI_File_get_info fh:Handle info_used" +
+	"\nfunction 352\tMPI_File_set_view fh:Handle disp:Number etype:Handle filetype:Handle datarep info:Handle" +
+	"\nfunction 353\tMPI_File_get_view fh:Handle disp etype filetype datarep" +
+	"\nfunction 354\tMPI_File_get_type_extent fh:Handle datatype:Handle extent" +
+	"\nfunction 355\tMPI_Register_datarep datarep read_conversion_fn write_conversion_fn dtype_file_extent_fn extra_state" +
+	"\nfunction 356\tMPI_File_set_atomicity fh:Handle flag:Number" +
+	"\nfunction 357\tMPI_File_get_atomicity fh:Handle flag" +
+	"\nfunction 358\tMPI_File_sync fh:Handle" +
+	"\nfunction 359\tMPI_File_create_errhandler file_errhandler_fn errhandler" +
+	"\nfunction 360\tMPI_File_set_errhandler file:Handle errhandler:Handle" +
+	"\nfunction 361\tMPI_File_get_errhandler file:Handle errhandler" +
+	"\nfunction 362\tMPI_File_call_errhandler fh:Handle errorcode:Error" +
+	"\nfunction 363\tMPI_File_seek fh:Handle offset:Number whence:Seek" +
+	"\nfunction 364\tMPI_File_get_position fh:Handle offset" +
+	"\nfunction 365\tMPI_File_get_byte_offset fh:Handle offset:Number disp" +
+	"\nfunction 366\tMPI_File_seek_shared fh:Handle offset:Number whence:Seek" +
+	"\nfunction 367\tMPI_File_get_position_shared fh:Handle offset" +
+	"\nfunction 368\tMPI_File_read_at fh:Handle offset:Number buf:Address count:Number datatype:Handle status" +
+	"\nfunction 369\tMPI_File_iread_at fh:Handle offset:Number buf:Address count:Number datatype:Handle request" +
+	"\nfunction 370\tMPI_File_write_at fh:Handle offset:Number buf:Address count:Number datatype:Handle status" +
+	"\nfunction 371\tMPI_File_iwrite_at fh:Handle offset:Number buf:Address count:Number datatype:Handle request" +
+	"\nfunction 372\tMPI_File_read_at_all fh:Handle offset:Number buf:Address count:Number datatype:Handle status" +
+	"\nfunction 373\tMPI_File_iread_at_all fh:Handle offset:Number buf:Address count:Number datatype:Handle request" +
+	"\nfunction 374\tMPI_File_write_at_all fh:Handle offset:Number buf:Address count:Number datatype:Handle status" +
+	"\nfunction 375\tMPI_File_iwrite_at_all fh:Handle offset:Number buf:Address count:Number datatype:Handle request" +
+	"\nfunction 376\tMPI_File_read fh:Handle buf:Address count:Number datatype:Handle status" +
+	"\nfunction 377\tMPI_File_iread fh:Handle buf:Address count:Number datatype:Handle request" +
+	"\nfunction 378\tMPI_File_write fh:Handle buf:Address count:Number datatype:Handle status" +
+	"\nfunction 379\tMPI_File_iwrite fh:Handle buf:Address count:Number datatype:Handle request" +
+	"\nfunction 380\tMPI_File_read_all fh:Handle buf:Address count:Number datatype:Handle status" +
+	"\nfunction 381\tMPI_File_iread_all fh:Handle buf:Address count:Number datatype:Handle request" +
+	"\nfunction 382\tMPI_File_write_all fh:Handle buf:Address count:Number datatype:Handle status" +
+	"\nfunction 383\tMPI_File_iwrite_all fh:Handle buf:Address count:Number datatype:Handle request" +
+	"\nfunction 384\tMPI_File_read_shared fh:Handle buf:Address count:Number datatype:Handle status" +
+	"\nfunction 385\tMPI_File_iread_shared fh:Handle buf:Address count:Number datatype:Handle request" +
+	"\nfunction 386\tMPI_File_write_shared fh:Handle buf:Address count:Number datatype:Handle status" +
+	"\nfunction 387\tMPI_File_iwrite_shared fh:Handle buf:Address count:Number datatype:Handle request" +
+	"\nfunction 388\tMPI_File_read_ordered fh:Handle buf:Address count:Number datatype:Handle status" +
+	"\nfunction 389\tMPI_File_write_ordered fh:Handle buf:Address count:Number datatype:Handle status" +
+	"\nfunction 390\tMPI_File_read_at_all_begin fh:Handle offset:Number buf:Address count:Number datatype:Handle" +
+	"\nfunction 391\tMPI_File_read_at_all_end fh:Handle buf:Address status" +
+	"\nfunction 392\tMPI_File_write_at_all_begin fh:Handle offset:Number buf:Address count:Number datatype:Handle" +
+	"\nfunction 393\tMPI_File_write_at_all_end fh:Handle buf:Address status" +
+	"\nfunction 394\tMPI_File_read_all_begin fh:Handle buf:Address count:Number datatype:Handle" +
+	"\nfunction 395\tMPI_File_read_all_end fh:Handle buf:Address status" +
+	"\nfunction 396\tMPI_File_write_all_begin fh:Handle buf:Address count:Number datatype:Handle" +
+	"\nfunction 397\tMPI_File_write_all_end fh:Handle buf:Address status" +
+	"\nfunction 398\tMPI_File_read_ordered_begin fh:Handle buf:Address count:Number datatype:Handle" +
+	"\nfunction 399\tMPI_File_read_ordered_end fh:Handle buf:Address status" +
+	"\nfunction 400\tMPI_File_write_ordered_begin fh:Handle buf:Address count:Number datatype:Handle" +
+	"\nfunction 401\tMPI_File_write_ordered_end fh:Handle buf:Address status" +
+	"\nfunction 402\tMPI_Comm_spawn command argv maxprocs:Number info:Handle root:Rank comm:Handle intercomm array_of_errcodes" +
+	"\nfunction 403\tMPI_Comm_spawn_multiple count:Number array_of_commands array_of_argv array_of_maxprocs array_of_info root:Rank comm:Handle intercomm array_of_errcodes" +
+	"\nfunction 404\tMPI_Comm_get_parent parent" +
+	"\nfunction 405\tMPI_Open_port info:Handle port_name" +
+	"\nfunction 406\tMPI_Close_port port_name" +
+	"\nfunction 407\tMPI_Comm_accept port_name info:Handle root:Rank comm:Handle newcomm" +
+	"\nfunction 408\tMPI_Comm_connect port_name info:Handle root:Rank comm:Handle newcomm" +
+	"\nfunction 409\tMPI_Comm_join fd:Number intercomm" +
+	"\nfunction 410\tMPI_Comm_disconnect comm" +
+	"\nfunction 411\tMPI_Publish_name service_name info:Handle port_name" +
+	"\nfunction 412\tMPI_Unpublish_name service_name info:Handle port_name" +
+	"\nfunction 413\tMPI_Lookup_name service_name info:Handle port_name" +
+	"\nfunction 414\tMPI_Keyval_create copy_fn delete_fn keyval extra_state" +
+	"\nfunction 415\tMPI_Keyval_free keyval" +
+	"\nfunction 416\tMPI_Attr_put comm:Handle keyval:Keyval attribute_val" +
+	"\nfunction 417\tMPI_Attr_get comm:Handle keyval:Keyval attribute_val flag" +
+	"\nfunction 418\tMPI_Attr_delete comm:Handle keyval:Keyval" +
+	"\nfunction 419\tMPI_Errhandler_create comm_errhandler_fn errhandler" +
+	"\nfunction 420\tMPI_Errhandler_set comm:Handle errhandler:Handle" +
+	"\nfunction 421\tMPI_Errhandler_get comm:Handle errhandler" +
+	"\nfunction 422\tMPI_Type_hvector count:Number blocklength:Number stride:Number oldtype:Handle newtype" +
+	"\nfunction 423\tMPI_Type_hindexed count:Number array_of_blocklengths array_of_displacements oldtype:Handle newtype" +
+	"\nfunction 424\tMPI_Type_struct count:Number array_of_blocklengths array_of_displacements array_of_types newtype" +
+	"\nfunction 425\tMPI_Type_extent datatype:Handle extent" +
+	"\nfunction 426\tMPI_Type_lb datatype:Handle displacement" +
+	"\nfunction 427\tMPI_Type_ub datatype:Handle displacement" +
 	""
 
 var namedConstants = []namedConstant{

@@ -4256,18 +4256,11 @@ int PMPI_Comm_get_info(MPI_Comm comm, MPI_Info *info_used) {
 }
 C_NAMES(Comm_get_info);
 
-int PMPI_Comm_get_parent(MPI_Comm *parent) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)parent;
-    return NOTED(&call, 254, FRAME_C, 0x0, ENTER_CORE(&call, 254, FRAME_C));
-}
-C_NAMES(Comm_get_parent);
-
 int PMPI_Comm_dup(MPI_Comm comm, MPI_Comm *newcomm) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)newcomm;
-    return NOTED(&call, 255, FRAME_C, 0x1, ENTER_CORE(&call, 255, FRAME_C));
+    return NOTED(&call, 254, FRAME_C, 0x1, ENTER_CORE(&call, 254, FRAME_C));
 }
 C_NAMES(Comm_dup);
 
@@ -4276,7 +4269,7 @@ int PMPI_Comm_dup_with_info(MPI_Comm comm, MPI_Info info, MPI_Comm *newcomm) {
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)info;
     call.args[2] = (intptr_t)newcomm;
-    return NOTED(&call, 256, FRAME_C, 0x3, ENTER_CORE(&call, 256, FRAME_C));
+    return NOTED(&call, 255, FRAME_C, 0x3, ENTER_CORE(&call, 255, FRAME_C));
 }
 C_NAMES(Comm_dup_with_info);
 
@@ -4285,7 +4278,7 @@ int PMPI_Comm_idup(MPI_Comm comm, MPI_Comm *newcomm, MPI_Request *request) {
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)newcomm;
     call.args[2] = (intptr_t)request;
-    return NOTED(&call, 257, FRAME_C, 0x1, ENTER_CORE(&call, 257, FRAME_C));
+    return NOTED(&call, 256, FRAME_C, 0x1, ENTER_CORE(&call, 256, FRAME_C));
 }
 C_NAMES(Comm_idup);
 
@@ -4295,7 +4288,7 @@ int PMPI_Comm_idup_with_info(MPI_Comm comm, MPI_Info info, MPI_Comm *newcomm, MP
     call.args[1] = (intptr_t)info;
     call.args[2] = (intptr_t)newcomm;
     call.args[3] = (intptr_t)request;
-    return NOTED(&call, 258, FRAME_C, 0x3, ENTER_CORE(&call, 258, FRAME_C));
+    return NOTED(&call, 257, FRAME_C, 0x3, ENTER_CORE(&call, 257, FRAME_C));
 }
 C_NAMES(Comm_idup_with_info);
 
@@ -4304,7 +4297,7 @@ int PMPI_Comm_create(MPI_Comm comm, MPI_Group group, MPI_Comm *newcomm) {
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)group;
     call.args[2] = (intptr_t)newcomm;
-    return NOTED(&call, 259, FRAME_C, 0x3, ENTER_CORE(&call, 259, FRAME_C));
+    return NOTED(&call, 258, FRAME_C, 0x3, ENTER_CORE(&call, 258, FRAME_C));
 }
 C_NAMES(Comm_create);
 
@@ -4314,7 +4307,7 @@ int PMPI_Comm_create_group(MPI_Comm comm, MPI_Group group, int tag, MPI_Comm *ne
     call.args[1] = (intptr_t)group;
     call.args[2] = (intptr_t)tag;
     call.args[3] = (intptr_t)newcomm;
-    return NOTED(&call, 260, FRAME_C, 0x7, ENTER_CORE(&call, 260, FRAME_C));
+    return NOTED(&call, 259, FRAME_C, 0x7, ENTER_CORE(&call, 259, FRAME_C));
 }
 C_NAMES(Comm_create_group);
 
@@ -4324,7 +4317,7 @@ int PMPI_Comm_split(MPI_Comm comm, int color, int key, MPI_Comm *newcomm) {
     call.args[1] = (intptr_t)color;
     call.args[2] = (intptr_t)key;
     call.args[3] = (intptr_t)newcomm;
-    return NOTED(&call, 261, FRAME_C, 0x7, ENTER_CORE(&call, 261, FRAME_C));
+    return NOTED(&call, 260, FRAME_C, 0x7, ENTER_CORE(&call, 260, FRAME_C));
 }
 C_NAMES(Comm_split);
 
@@ -4335,7 +4328,7 @@ int PMPI_Comm_split_type(MPI_Comm comm, int split_type, int key, MPI_Info info, 
     call.args[2] = (intptr_t)key;
     call.args[3] = (intptr_t)info;
     call.args[4] = (intptr_t)newcomm;
-    return NOTED(&call, 262, FRAME_C, 0xf, ENTER_CORE(&call, 262, FRAME_C));
+    return NOTED(&call, 261, FRAME_C, 0xf, ENTER_CORE(&call, 261, FRAME_C));
 }
 C_NAMES(Comm_split_type);
 
@@ -4347,7 +4340,7 @@ int PMPI_Intercomm_create(MPI_Comm local_comm, int local_leader, MPI_Comm peer_c
     call.args[3] = (intptr_t)remote_leader;
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)newintercomm;
-    return NOTED(&call, 263, FRAME_C, 0x1f, ENTER_CORE(&call, 263, FRAME_C));
+    return NOTED(&call, 262, FRAME_C, 0x1f, ENTER_CORE(&call, 262, FRAME_C));
 }
 C_NAMES(Intercomm_create);
 
@@ -4356,14 +4349,14 @@ int PMPI_Intercomm_merge(MPI_Comm intercomm, int high, MPI_Comm *newintracomm) {
     call.args[0] = (intptr_t)intercomm;
     call.args[1] = (intptr_t)high;
     call.args[2] = (intptr_t)newintracomm;
-    return NOTED(&call, 264, FRAME_C, 0x3, ENTER_CORE(&call, 264, FRAME_C));
+    return NOTED(&call, 263, FRAME_C, 0x3, ENTER_CORE(&call, 263, FRAME_C));
 }
 C_NAMES(Intercomm_merge);
 
 int PMPI_Comm_free(MPI_Comm *comm) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
-    return NOTED(&call, 265, FRAME_C, 0x0, ENTER_CORE(&call, 265, FRAME_C));
+    return NOTED(&call, 264, FRAME_C, 0x0, ENTER_CORE(&call, 264, FRAME_C));
 }
 C_NAMES(Comm_free);
 
@@ -4373,14 +4366,14 @@ int PMPI_Comm_create_keyval(MPI_Comm_copy_attr_function *comm_copy_attr_fn, MPI_
     call.args[1] = (intptr_t)comm_delete_attr_fn;
     call.args[2] = (intptr_t)comm_keyval;
     call.args[3] = (intptr_t)extra_state;
-    return NOTED(&call, 266, FRAME_C, 0x0, ENTER_CORE(&call, 266, FRAME_C));
+    return NOTED(&call, 265, FRAME_C, 0x0, ENTER_CORE(&call, 265, FRAME_C));
 }
 C_NAMES(Comm_create_keyval);
 
 int PMPI_Comm_free_keyval(int *comm_keyval) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm_keyval;
-    return NOTED(&call, 267, FRAME_C, 0x0, ENTER_CORE(&call, 267, FRAME_C));
+    return NOTED(&call, 266, FRAME_C, 0x0, ENTER_CORE(&call, 266, FRAME_C));
 }
 C_NAMES(Comm_free_keyval);
 
@@ -4389,7 +4382,7 @@ int PMPI_Comm_set_attr(MPI_Comm comm, int comm_keyval, void *attribute_val) {
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)comm_keyval;
     call.args[2] = (intptr_t)attribute_val;
-    return NOTED(&call, 268, FRAME_C, 0x3, ENTER_CORE(&call, 268, FRAME_C));
+    return NOTED(&call, 267, FRAME_C, 0x3, ENTER_CORE(&call, 267, FRAME_C));
 }
 C_NAMES(Comm_set_attr);
 
@@ -4399,7 +4392,7 @@ int PMPI_Comm_get_attr(MPI_Comm comm, int comm_keyval, void *attribute_val, int 
     call.args[1] = (intptr_t)comm_keyval;
     call.args[2] = (intptr_t)attribute_val;
     call.args[3] = (intptr_t)flag;
-    return NOTED(&call, 269, FRAME_C, 0x3, ENTER_CORE(&call, 269, FRAME_C));
+    return NOTED(&call, 268, FRAME_C, 0x3, ENTER_CORE(&call, 268, FRAME_C));
 }
 C_NAMES(Comm_get_attr);
 
@@ -4407,7 +4400,7 @@ int PMPI_Comm_delete_attr(MPI_Comm comm, int comm_keyval) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)comm_keyval;
-    return NOTED(&call, 270, FRAME_C, 0x3, ENTER_CORE(&call, 270, FRAME_C));
+    return NOTED(&call, 269, FRAME_C, 0x3, ENTER_CORE(&call, 269, FRAME_C));
 }
 C_NAMES(Comm_delete_attr);
 
@@ -4417,14 +4410,14 @@ int PMPI_Type_create_keyval(MPI_Type_copy_attr_function *type_copy_attr_fn, MPI_
     call.args[1] = (intptr_t)type_delete_attr_fn;
     call.args[2] = (intptr_t)type_keyval;
     call.args[3] = (intptr_t)extra_state;
-    return NOTED(&call, 271, FRAME_C, 0x0, ENTER_CORE(&call, 271, FRAME_C));
+    return NOTED(&call, 270, FRAME_C, 0x0, ENTER_CORE(&call, 270, FRAME_C));
 }
 C_NAMES(Type_create_keyval);
 
 int PMPI_Type_free_keyval(int *type_keyval) {
     struct frame_call call;
     call.args[0] = (intptr_t)type_keyval;
-    return NOTED(&call, 272, FRAME_C, 0x0, ENTER_CORE(&call, 272, FRAME_C));
+    return NOTED(&call, 271, FRAME_C, 0x0, ENTER_CORE(&call, 271, FRAME_C));
 }
 C_NAMES(Type_free_keyval);
 
@@ -4433,7 +4426,7 @@ int PMPI_Type_set_attr(MPI_Datatype datatype, int type_keyval, void *attribute_v
     call.args[0] = (intptr_t)datatype;
     call.args[1] = (intptr_t)type_keyval;
     call.args[2] = (intptr_t)attribute_val;
-    return NOTED(&call, 273, FRAME_C, 0x3, ENTER_CORE(&call, 273, FRAME_C));
+    return NOTED(&call, 272, FRAME_C, 0x3, ENTER_CORE(&call, 272, FRAME_C));
 }
 C_NAMES(Type_set_attr);
 
@@ -4443,7 +4436,7 @@ int PMPI_Type_get_attr(MPI_Datatype datatype, int type_keyval, void *attribute_v
     call.args[1] = (intptr_t)type_keyval;
     call.args[2] = (intptr_t)attribute_val;
     call.args[3] = (intptr_t)flag;
-    return NOTED(&call, 274, FRAME_C, 0x3, ENTER_CORE(&call, 274, FRAME_C));
+    return NOTED(&call, 273, FRAME_C, 0x3, ENTER_CORE(&call, 273, FRAME_C));
 }
 C_NAMES(Type_get_attr);
 
@@ -4451,7 +4444,7 @@ int PMPI_Type_delete_attr(MPI_Datatype datatype, int type_keyval) {
     struct frame_call call;
     call.args[0] = (intptr_t)datatype;
     call.args[1] = (intptr_t)type_keyval;
-    return NOTED(&call, 275, FRAME_C, 0x3, ENTER_CORE(&call, 275, FRAME_C));
+    return NOTED(&call, 274, FRAME_C, 0x3, ENTER_CORE(&call, 274, FRAME_C));
 }
 C_NAMES(Type_delete_attr);
 
@@ -4459,7 +4452,7 @@ int PMPI_Topo_test(MPI_Comm comm, int *status) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)status;
-    return NOTED(&call, 276, FRAME_C, 0x1, ENTER_CORE(&call, 276, FRAME_C));
+    return NOTED(&call, 275, FRAME_C, 0x1, ENTER_CORE(&call, 275, FRAME_C));
 }
 C_NAMES(Topo_test);
 
@@ -4468,7 +4461,7 @@ int PMPI_Dims_create(int nnodes, int ndims, int dims[]) {
     call.args[0] = (intptr_t)nnodes;
     call.args[1] = (intptr_t)ndims;
     call.args[2] = (intptr_t)dims;
-    return NOTED(&call, 277, FRAME_C, 0x3, ENTER_CORE(&call, 277, FRAME_C));
+    return NOTED(&call, 276, FRAME_C, 0x3, ENTER_CORE(&call, 276, FRAME_C));
 }
 C_NAMES(Dims_create);
 
@@ -4480,7 +4473,7 @@ int PMPI_Cart_create(MPI_Comm comm_old, int ndims, const int dims[], const int p
     call.args[3] = (intptr_t)periods;
     call.args[4] = (intptr_t)reorder;
     call.args[5] = (intptr_t)comm_cart;
-    return NOTED(&call, 278, FRAME_C, 0x13, ENTER_CORE(&call, 278, FRAME_C));
+    return NOTED(&call, 277, FRAME_C, 0x13, ENTER_CORE(&call, 277, FRAME_C));
 }
 C_NAMES(Cart_create);
 
@@ -4489,7 +4482,7 @@ int PMPI_Cart_sub(MPI_Comm comm, const int remain_dims[], MPI_Comm *newcomm) {
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)remain_dims;
     call.args[2] = (intptr_t)newcomm;
-    return NOTED(&call, 279, FRAME_C, 0x1, ENTER_CORE(&call, 279, FRAME_C));
+    return NOTED(&call, 278, FRAME_C, 0x1, ENTER_CORE(&call, 278, FRAME_C));
 }
 C_NAMES(Cart_sub);
 
@@ -4500,7 +4493,7 @@ int PMPI_Cart_map(MPI_Comm comm, int ndims, const int dims[], const int periods[
     call.args[2] = (intptr_t)dims;
     call.args[3] = (intptr_t)periods;
     call.args[4] = (intptr_t)newrank;
-    return NOTED(&call, 280, FRAME_C, 0x3, ENTER_CORE(&call, 280, FRAME_C));
+    return NOTED(&call, 279, FRAME_C, 0x3, ENTER_CORE(&call, 279, FRAME_C));
 }
 C_NAMES(Cart_map);
 
@@ -4508,7 +4501,7 @@ int PMPI_Cartdim_get(MPI_Comm comm, int *ndims) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)ndims;
-    return NOTED(&call, 281, FRAME_C, 0x1, ENTER_CORE(&call, 281, FRAME_C));
+    return NOTED(&call, 280, FRAME_C, 0x1, ENTER_CORE(&call, 280, FRAME_C));
 }
 C_NAMES(Cartdim_get);
 
@@ -4519,7 +4512,7 @@ int PMPI_Cart_get(MPI_Comm comm, int maxdims, int dims[], int periods[], int coo
     call.args[2] = (intptr_t)dims;
     call.args[3] = (intptr_t)periods;
     call.args[4] = (intptr_t)coords;
-    return NOTED(&call, 282, FRAME_C, 0x3, ENTER_CORE(&call, 282, FRAME_C));
+    return NOTED(&call, 281, FRAME_C, 0x3, ENTER_CORE(&call, 281, FRAME_C));
 }
 C_NAMES(Cart_get);
 
@@ -4528,7 +4521,7 @@ int PMPI_Cart_rank(MPI_Comm comm, const int coords[], int *rank) {
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)coords;
     call.args[2] = (intptr_t)rank;
-    return NOTED(&call, 283, FRAME_C, 0x1, ENTER_CORE(&call, 283, FRAME_C));
+    return NOTED(&call, 282, FRAME_C, 0x1, ENTER_CORE(&call, 282, FRAME_C));
 }
 C_NAMES(Cart_rank);
 
@@ -4538,7 +4531,7 @@ int PMPI_Cart_coords(MPI_Comm comm, int rank, int maxdims, int coords[]) {
     call.args[1] = (intptr_t)rank;
     call.args[2] = (intptr_t)maxdims;
     call.args[3] = (intptr_t)coords;
-    return NOTED(&call, 284, FRAME_C, 0x7, ENTER_CORE(&call, 284, FRAME_C));
+    return NOTED(&call, 283, FRAME_C, 0x7, ENTER_CORE(&call, 283, FRAME_C));
 }
 C_NAMES(Cart_coords);
 
@@ -4549,7 +4542,7 @@ int PMPI_Cart_shift(MPI_Comm comm, int direction, int disp, int *rank_source, in
     call.args[2] = (intptr_t)disp;
     call.args[3] = (intptr_t)rank_source;
     call.args[4] = (intptr_t)rank_dest;
-    return NOTED(&call, 285, FRAME_C, 0x7, ENTER_CORE(&call, 285, FRAME_C));
+    return NOTED(&call, 284, FRAME_C, 0x7, ENTER_CORE(&call, 284, FRAME_C));
 }
 C_NAMES(Cart_shift);
 
@@ -4561,7 +4554,7 @@ int PMPI_Graph_create(MPI_Comm comm_old, int nnodes, const int index[], const in
     call.args[3] = (intptr_t)edges;
     call.args[4] = (intptr_t)reorder;
     call.args[5] = (intptr_t)comm_graph;
-    return NOTED(&call, 286, FRAME_C, 0x13, ENTER_CORE(&call, 286, FRAME_C));
+    return NOTED(&call, 285, FRAME_C, 0x13, ENTER_CORE(&call, 285, FRAME_C));
 }
 C_NAMES(Graph_create);
 
@@ -4572,7 +4565,7 @@ int PMPI_Graph_map(MPI_Comm comm, int nnodes, const int index[], const int edges
     call.args[2] = (intptr_t)index;
     call.args[3] = (intptr_t)edges;
     call.args[4] = (intptr_t)newrank;
-    return NOTED(&call, 287, FRAME_C, 0x3, ENTER_CORE(&call, 287, FRAME_C));
+    return NOTED(&call, 286, FRAME_C, 0x3, ENTER_CORE(&call, 286, FRAME_C));
 }
 C_NAMES(Graph_map);
 
@@ -4581,7 +4574,7 @@ int PMPI_Graphdims_get(MPI_Comm comm, int *nnodes, int *nedges) {
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)nnodes;
     call.args[2] = (intptr_t)nedges;
-    return NOTED(&call, 288, FRAME_C, 0x1, ENTER_CORE(&call, 288, FRAME_C));
+    return NOTED(&call, 287, FRAME_C, 0x1, ENTER_CORE(&call, 287, FRAME_C));
 }
 C_NAMES(Graphdims_get);
 
@@ -4592,7 +4585,7 @@ int PMPI_Graph_get(MPI_Comm comm, int maxindex, int maxedges, int index[], int e
     call.args[2] = (intptr_t)maxedges;
     call.args[3] = (intptr_t)index;
     call.args[4] = (intptr_t)edges;
-    return NOTED(&call, 289, FRAME_C, 0x7, ENTER_CORE(&call, 289, FRAME_C));
+    return NOTED(&call, 288, FRAME_C, 0x7, ENTER_CORE(&call, 288, FRAME_C));
 }
 C_NAMES(Graph_get);
 
@@ -4601,7 +4594,7 @@ int PMPI_Graph_neighbors_count(MPI_Comm comm, int rank, int *nneighbors) {
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)rank;
     call.args[2] = (intptr_t)nneighbors;
-    return NOTED(&call, 290, FRAME_C, 0x3, ENTER_CORE(&call, 290, FRAME_C));
+    return NOTED(&call, 289, FRAME_C, 0x3, ENTER_CORE(&call, 289, FRAME_C));
 }
 C_NAMES(Graph_neighbors_count);
 
@@ -4611,7 +4604,7 @@ int PMPI_Graph_neighbors(MPI_Comm comm, int rank, int maxneighbors, int neighbor
     call.args[1] = (intptr_t)rank;
     call.args[2] = (intptr_t)maxneighbors;
     call.args[3] = (intptr_t)neighbors;
-    return NOTED(&call, 291, FRAME_C, 0x7, ENTER_CORE(&call, 291, FRAME_C));
+    return NOTED(&call, 290, FRAME_C, 0x7, ENTER_CORE(&call, 290, FRAME_C));
 }
 C_NAMES(Graph_neighbors);
 
@@ -4627,7 +4620,7 @@ int PMPI_Dist_graph_create_adjacent(MPI_Comm comm_old, int indegree, const int s
     call.args[7] = (intptr_t)info;
     call.args[8] = (intptr_t)reorder;
     call.args[9] = (intptr_t)comm_dist_graph;
-    return NOTED(&call, 292, FRAME_C, 0x193, ENTER_CORE(&call, 292, FRAME_C));
+    return NOTED(&call, 291, FRAME_C, 0x193, ENTER_CORE(&call, 291, FRAME_C));
 }
 C_NAMES(Dist_graph_create_adjacent);
 
@@ -4642,7 +4635,7 @@ int PMPI_Dist_graph_create(MPI_Comm comm_old, int n, const int sources[], const 
     call.args[6] = (intptr_t)info;
     call.args[7] = (intptr_t)reorder;
     call.args[8] = (intptr_t)comm_dist_graph;
-    return NOTED(&call, 293, FRAME_C, 0xc3, ENTER_CORE(&call, 293, FRAME_C));
+    return NOTED(&call, 292, FRAME_C, 0xc3, ENTER_CORE(&call, 292, FRAME_C));
 }
 C_NAMES(Dist_graph_create);
 
@@ -4652,7 +4645,7 @@ int PMPI_Dist_graph_neighbors_count(MPI_Comm comm, int *indegree, int *outdegree
     call.args[1] = (intptr_t)indegree;
     call.args[2] = (intptr_t)outdegree;
     call.args[3] = (intptr_t)weighted;
-    return NOTED(&call, 294, FRAME_C, 0x1, ENTER_CORE(&call, 294, FRAME_C));
+    return NOTED(&call, 293, FRAME_C, 0x1, ENTER_CORE(&call, 293, FRAME_C));
 }
 C_NAMES(Dist_graph_neighbors_count);
 
@@ -4665,7 +4658,7 @@ int PMPI_Dist_graph_neighbors(MPI_Comm comm, int maxindegree, int sources[], int
     call.args[4] = (intptr_t)maxoutdegree;
     call.args[5] = (intptr_t)destinations;
     call.args[6] = (intptr_t)c_weights(destweights);
-    return NOTED(&call, 295, FRAME_C, 0x13, ENTER_CORE(&call, 295, FRAME_C));
+    return NOTED(&call, 294, FRAME_C, 0x13, ENTER_CORE(&call, 294, FRAME_C));
 }
 C_NAMES(Dist_graph_neighbors);
 
@@ -4677,7 +4670,7 @@ int PMPI_Win_create(void *base, MPI_Aint size, int disp_unit, MPI_Info info, MPI
     call.args[3] = (intptr_t)info;
     call.args[4] = (intptr_t)comm;
     call.args[5] = (intptr_t)win;
-    return NOTED(&call, 296, FRAME_C, 0x1f, ENTER_CORE(&call, 296, FRAME_C));
+    return NOTED(&call, 295, FRAME_C, 0x1f, ENTER_CORE(&call, 295, FRAME_C));
 }
 C_NAMES(Win_create);
 
@@ -4689,7 +4682,7 @@ int PMPI_Win_create_c(void *base, MPI_Aint size, MPI_Aint disp_unit, MPI_Info in
     call.args[3] = (intptr_t)info;
     call.args[4] = (intptr_t)comm;
     call.args[5] = (intptr_t)win;
-    return NOTED(&call, 296, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 296, FRAME_LARGE_C));
+    return NOTED(&call, 295, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 295, FRAME_LARGE_C));
 }
 C_NAMES(Win_create_c);
 
@@ -4701,7 +4694,7 @@ int PMPI_Win_allocate(MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm
     call.args[3] = (intptr_t)comm;
     call.args[4] = (intptr_t)baseptr;
     call.args[5] = (intptr_t)win;
-    return NOTED(&call, 297, FRAME_C, 0xf, ENTER_CORE(&call, 297, FRAME_C));
+    return NOTED(&call, 296, FRAME_C, 0xf, ENTER_CORE(&call, 296, FRAME_C));
 }
 C_NAMES(Win_allocate);
 
@@ -4713,7 +4706,7 @@ int PMPI_Win_allocate_c(MPI_Aint size, MPI_Aint disp_unit, MPI_Info info, MPI_Co
     call.args[3] = (intptr_t)comm;
     call.args[4] = (intptr_t)baseptr;
     call.args[5] = (intptr_t)win;
-    return NOTED(&call, 297, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 297, FRAME_LARGE_C));
+    return NOTED(&call, 296, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 296, FRAME_LARGE_C));
 }
 C_NAMES(Win_allocate_c);
 
@@ -4725,7 +4718,7 @@ int PMPI_Win_allocate_shared(MPI_Aint size, int disp_unit, MPI_Info info, MPI_Co
     call.args[3] = (intptr_t)comm;
     call.args[4] = (intptr_t)baseptr;
     call.args[5] = (intptr_t)win;
-    return NOTED(&call, 298, FRAME_C, 0xf, ENTER_CORE(&call, 298, FRAME_C));
+    return NOTED(&call, 297, FRAME_C, 0xf, ENTER_CORE(&call, 297, FRAME_C));
 }
 C_NAMES(Win_allocate_shared);
 
@@ -4737,7 +4730,7 @@ int PMPI_Win_allocate_shared_c(MPI_Aint size, MPI_Aint disp_unit, MPI_Info info,
     call.args[3] = (intptr_t)comm;
     call.args[4] = (intptr_t)baseptr;
     call.args[5] = (intptr_t)win;
-    return NOTED(&call, 298, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 298, FRAME_LARGE_C));
+    return NOTED(&call, 297, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 297, FRAME_LARGE_C));
 }
 C_NAMES(Win_allocate_shared_c);
 
@@ -4748,7 +4741,7 @@ int PMPI_Win_shared_query(MPI_Win win, int rank, MPI_Aint *size, int *disp_unit,
     call.args[2] = (intptr_t)size;
     call.args[3] = (intptr_t)disp_unit;
     call.args[4] = (intptr_t)baseptr;
-    return NOTED(&call, 299, FRAME_C, 0x3, ENTER_CORE(&call, 299, FRAME_C));
+    return NOTED(&call, 298, FRAME_C, 0x3, ENTER_CORE(&call, 298, FRAME_C));
 }
 C_NAMES(Win_shared_query);
 
@@ -4759,7 +4752,7 @@ int PMPI_Win_shared_query_c(MPI_Win win, int rank, MPI_Aint *size, MPI_Aint *dis
     call.args[2] = (intptr_t)size;
     call.args[3] = (intptr_t)disp_unit;
     call.args[4] = (intptr_t)baseptr;
-    return NOTED(&call, 299, FRAME_LARGE_C, 0x3, ENTER_CORE(&call, 299, FRAME_LARGE_C));
+    return NOTED(&call, 298, FRAME_LARGE_C, 0x3, ENTER_CORE(&call, 298, FRAME_LARGE_C));
 }
 C_NAMES(Win_shared_query_c);
 
@@ -4768,7 +4761,7 @@ int PMPI_Win_create_dynamic(MPI_Info info, MPI_Comm comm, MPI_Win *win) {
     call.args[0] = (intptr_t)info;
     call.args[1] = (intptr_t)comm;
     call.args[2] = (intptr_t)win;
-    return NOTED(&call, 300, FRAME_C, 0x3, ENTER_CORE(&call, 300, FRAME_C));
+    return NOTED(&call, 299, FRAME_C, 0x3, ENTER_CORE(&call, 299, FRAME_C));
 }
 C_NAMES(Win_create_dynamic);
 
@@ -4777,7 +4770,7 @@ int PMPI_Win_attach(MPI_Win win, void *base, MPI_Aint size) {
     call.args[0] = (intptr_t)win;
     call.args[1] = (intptr_t)base;
     call.args[2] = (intptr_t)size;
-    return NOTED(&call, 301, FRAME_C, 0x7, ENTER_CORE(&call, 301, FRAME_C));
+    return NOTED(&call, 300, FRAME_C, 0x7, ENTER_CORE(&call, 300, FRAME_C));
 }
 C_NAMES(Win_attach);
 
@@ -4785,14 +4778,14 @@ int PMPI_Win_detach(MPI_Win win, const void *base) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
     call.args[1] = (intptr_t)base;
-    return NOTED(&call, 302, FRAME_C, 0x3, ENTER_CORE(&call, 302, FRAME_C));
+    return NOTED(&call, 301, FRAME_C, 0x3, ENTER_CORE(&call, 301, FRAME_C));
 }
 C_NAMES(Win_detach);
 
 int PMPI_Win_free(MPI_Win *win) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
-    return NOTED(&call, 303, FRAME_C, 0x0, ENTER_CORE(&call, 303, FRAME_C));
+    return NOTED(&call, 302, FRAME_C, 0x0, ENTER_CORE(&call, 302, FRAME_C));
 }
 C_NAMES(Win_free);
 
@@ -4800,7 +4793,7 @@ int PMPI_Win_get_group(MPI_Win win, MPI_Group *group) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
     call.args[1] = (intptr_t)group;
-    return NOTED(&call, 304, FRAME_C, 0x1, ENTER_CORE(&call, 304, FRAME_C));
+    return NOTED(&call, 303, FRAME_C, 0x1, ENTER_CORE(&call, 303, FRAME_C));
 }
 C_NAMES(Win_get_group);
 
@@ -4808,7 +4801,7 @@ int PMPI_Win_set_info(MPI_Win win, MPI_Info info) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
     call.args[1] = (intptr_t)info;
-    return NOTED(&call, 305, FRAME_C, 0x3, ENTER_CORE(&call, 305, FRAME_C));
+    return NOTED(&call, 304, FRAME_C, 0x3, ENTER_CORE(&call, 304, FRAME_C));
 }
 C_NAMES(Win_set_info);
 
@@ -4816,7 +4809,7 @@ int PMPI_Win_get_info(MPI_Win win, MPI_Info *info_used) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
     call.args[1] = (intptr_t)info_used;
-    return NOTED(&call, 306, FRAME_C, 0x1, ENTER_CORE(&call, 306, FRAME_C));
+    return NOTED(&call, 305, FRAME_C, 0x1, ENTER_CORE(&call, 305, FRAME_C));
 }
 C_NAMES(Win_get_info);
 
@@ -4824,7 +4817,7 @@ int PMPI_Win_set_name(MPI_Win win, const char *win_name) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
     call.args[1] = (intptr_t)win_name;
-    return NOTED(&call, 307, FRAME_C, 0x1, ENTER_CORE(&call, 307, FRAME_C));
+    return NOTED(&call, 306, FRAME_C, 0x1, ENTER_CORE(&call, 306, FRAME_C));
 }
 C_NAMES(Win_set_name);
 
@@ -4833,7 +4826,7 @@ int PMPI_Win_get_name(MPI_Win win, char *win_name, int *resultlen) {
     call.args[0] = (intptr_t)win;
     call.args[1] = (intptr_t)win_name;
     call.args[2] = (intptr_t)resultlen;
-    return NOTED(&call, 308, FRAME_C, 0x1, ENTER_CORE(&call, 308, FRAME_C));
+    return NOTED(&call, 307, FRAME_C, 0x1, ENTER_CORE(&call, 307, FRAME_C));
 }
 C_NAMES(Win_get_name);
 
@@ -4843,14 +4836,14 @@ int PMPI_Win_create_keyval(MPI_Win_copy_attr_function *win_copy_attr_fn, MPI_Win
     call.args[1] = (intptr_t)win_delete_attr_fn;
     call.args[2] = (intptr_t)win_keyval;
     call.args[3] = (intptr_t)extra_state;
-    return NOTED(&call, 309, FRAME_C, 0x0, ENTER_CORE(&call, 309, FRAME_C));
+    return NOTED(&call, 308, FRAME_C, 0x0, ENTER_CORE(&call, 308, FRAME_C));
 }
 C_NAMES(Win_create_keyval);
 
 int PMPI_Win_free_keyval(int *win_keyval) {
     struct frame_call call;
     call.args[0] = (intptr_t)win_keyval;
-    return NOTED(&call, 310, FRAME_C, 0x0, ENTER_CORE(&call, 310, FRAME_C));
+    return NOTED(&call, 309, FRAME_C, 0x0, ENTER_CORE(&call, 309, FRAME_C));
 }
 C_NAMES(Win_free_keyval);
 
@@ -4859,7 +4852,7 @@ int PMPI_Win_set_attr(MPI_Win win, int win_keyval, void *attribute_val) {
     call.args[0] = (intptr_t)win;
     call.args[1] = (intptr_t)win_keyval;
     call.args[2] = (intptr_t)attribute_val;
-    return NOTED(&call, 311, FRAME_C, 0x3, ENTER_CORE(&call, 311, FRAME_C));
+    return NOTED(&call, 310, FRAME_C, 0x3, ENTER_CORE(&call, 310, FRAME_C));
 }
 C_NAMES(Win_set_attr);
 
@@ -4869,7 +4862,7 @@ int PMPI_Win_get_attr(MPI_Win win, int win_keyval, void *attribute_val, int *fla
     call.args[1] = (intptr_t)win_keyval;
     call.args[2] = (intptr_t)attribute_val;
     call.args[3] = (intptr_t)flag;
-    return NOTED(&call, 312, FRAME_C, 0x3, ENTER_CORE(&call, 312, FRAME_C));
+    return NOTED(&call, 311, FRAME_C, 0x3, ENTER_CORE(&call, 311, FRAME_C));
 }
 C_NAMES(Win_get_attr);
 
@@ -4877,7 +4870,7 @@ int PMPI_Win_delete_attr(MPI_Win win, int win_keyval) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
     call.args[1] = (intptr_t)win_keyval;
-    return NOTED(&call, 313, FRAME_C, 0x3, ENTER_CORE(&call, 313, FRAME_C));
+    return NOTED(&call, 312, FRAME_C, 0x3, ENTER_CORE(&call, 312, FRAME_C));
 }
 C_NAMES(Win_delete_attr);
 
@@ -4885,7 +4878,7 @@ int PMPI_Win_create_errhandler(MPI_Win_errhandler_function *win_errhandler_fn, M
     struct frame_call call;
     call.args[0] = (intptr_t)win_errhandler_fn;
     call.args[1] = (intptr_t)errhandler;
-    return NOTED(&call, 314, FRAME_C, 0x0, ENTER_CORE(&call, 314, FRAME_C));
+    return NOTED(&call, 313, FRAME_C, 0x0, ENTER_CORE(&call, 313, FRAME_C));
 }
 C_NAMES(Win_create_errhandler);
 
@@ -4893,7 +4886,7 @@ int PMPI_Win_set_errhandler(MPI_Win win, MPI_Errhandler errhandler) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
     call.args[1] = (intptr_t)errhandler;
-    return NOTED(&call, 315, FRAME_C, 0x3, ENTER_CORE(&call, 315, FRAME_C));
+    return NOTED(&call, 314, FRAME_C, 0x3, ENTER_CORE(&call, 314, FRAME_C));
 }
 C_NAMES(Win_set_errhandler);
 
@@ -4901,7 +4894,7 @@ int PMPI_Win_get_errhandler(MPI_Win win, MPI_Errhandler *errhandler) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
     call.args[1] = (intptr_t)errhandler;
-    return NOTED(&call, 316, FRAME_C, 0x1, ENTER_CORE(&call, 316, FRAME_C));
+    return NOTED(&call, 315, FRAME_C, 0x1, ENTER_CORE(&call, 315, FRAME_C));
 }
 C_NAMES(Win_get_errhandler);
 
@@ -4909,7 +4902,7 @@ int PMPI_Win_call_errhandler(MPI_Win win, int errorcode) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
     call.args[1] = (intptr_t)errorcode;
-    return NOTED(&call, 317, FRAME_C, 0x3, ENTER_CORE(&call, 317, FRAME_C));
+    return NOTED(&call, 316, FRAME_C, 0x3, ENTER_CORE(&call, 316, FRAME_C));
 }
 C_NAMES(Win_call_errhandler);
 
@@ -4923,7 +4916,7 @@ int PMPI_Put(const void *origin_addr, int origin_count, MPI_Datatype origin_data
     call.args[5] = (intptr_t)target_count;
     call.args[6] = (intptr_t)target_datatype;
     call.args[7] = (intptr_t)win;
-    return NOTED(&call, 318, FRAME_C, 0xff, LANE(put, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 318, FRAME_C));
+    return NOTED(&call, 317, FRAME_C, 0xff, LANE(put, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 317, FRAME_C));
 }
 C_NAMES(Put);
 
@@ -4937,7 +4930,7 @@ int PMPI_Put_c(const void *origin_addr, MPI_Count origin_count, MPI_Datatype ori
     call.args[5] = (intptr_t)target_count;
     call.args[6] = (intptr_t)target_datatype;
     call.args[7] = (intptr_t)win;
-    return NOTED(&call, 318, FRAME_LARGE_C, 0xff, LANE(put, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 318, FRAME_LARGE_C));
+    return NOTED(&call, 317, FRAME_LARGE_C, 0xff, LANE(put, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 317, FRAME_LARGE_C));
 }
 C_NAMES(Put_c);
 
@@ -4951,7 +4944,7 @@ int PMPI_Get(void *origin_addr, int origin_count, MPI_Datatype origin_datatype, 
     call.args[5] = (intptr_t)target_count;
     call.args[6] = (intptr_t)target_datatype;
     call.args[7] = (intptr_t)win;
-    return NOTED(&call, 319, FRAME_C, 0xff, LANE(get, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 319, FRAME_C));
+    return NOTED(&call, 318, FRAME_C, 0xff, LANE(get, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 318, FRAME_C));
 }
 C_NAMES(Get);
 
@@ -4965,7 +4958,7 @@ int PMPI_Get_c(void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_da
     call.args[5] = (intptr_t)target_count;
     call.args[6] = (intptr_t)target_datatype;
     call.args[7] = (intptr_t)win;
-    return NOTED(&call, 319, FRAME_LARGE_C, 0xff, LANE(get, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 319, FRAME_LARGE_C));
+    return NOTED(&call, 318, FRAME_LARGE_C, 0xff, LANE(get, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 318, FRAME_LARGE_C));
 }
 C_NAMES(Get_c);
 
@@ -4980,7 +4973,7 @@ int PMPI_Accumulate(const void *origin_addr, int origin_count, MPI_Datatype orig
     call.args[6] = (intptr_t)target_datatype;
     call.args[7] = (intptr_t)op;
     call.args[8] = (intptr_t)win;
-    return NOTED(&call, 320, FRAME_C, 0x1ff, ENTER_CORE(&call, 320, FRAME_C));
+    return NOTED(&call, 319, FRAME_C, 0x1ff, ENTER_CORE(&call, 319, FRAME_C));
 }
 C_NAMES(Accumulate);
 
@@ -4995,7 +4988,7 @@ int PMPI_Accumulate_c(const void *origin_addr, MPI_Count origin_count, MPI_Datat
     call.args[6] = (intptr_t)target_datatype;
     call.args[7] = (intptr_t)op;
     call.args[8] = (intptr_t)win;
-    return NOTED(&call, 320, FRAME_LARGE_C, 0x1ff, ENTER_CORE(&call, 320, FRAME_LARGE_C));
+    return NOTED(&call, 319, FRAME_LARGE_C, 0x1ff, ENTER_CORE(&call, 319, FRAME_LARGE_C));
 }
 C_NAMES(Accumulate_c);
 
@@ -5013,7 +5006,7 @@ int PMPI_Get_accumulate(const void *origin_addr, int origin_count, MPI_Datatype 
     call.args[9] = (intptr_t)target_datatype;
     call.args[10] = (intptr_t)op;
     call.args[11] = (intptr_t)win;
-    return NOTED(&call, 321, FRAME_C, 0xfff, ENTER_CORE(&call, 321, FRAME_C));
+    return NOTED(&call, 320, FRAME_C, 0xfff, ENTER_CORE(&call, 320, FRAME_C));
 }
 C_NAMES(Get_accumulate);
 
@@ -5031,7 +5024,7 @@ int PMPI_Get_accumulate_c(const void *origin_addr, MPI_Count origin_count, MPI_D
     call.args[9] = (intptr_t)target_datatype;
     call.args[10] = (intptr_t)op;
     call.args[11] = (intptr_t)win;
-    return NOTED(&call, 321, FRAME_LARGE_C, 0xfff, ENTER_CORE(&call, 321, FRAME_LARGE_C));
+    return NOTED(&call, 320, FRAME_LARGE_C, 0xfff, ENTER_CORE(&call, 320, FRAME_LARGE_C));
 }
 C_NAMES(Get_accumulate_c);
 
@@ -5044,7 +5037,7 @@ int PMPI_Fetch_and_op(const void *origin_addr, void *result_addr, MPI_Datatype d
     call.args[4] = (intptr_t)target_disp;
     call.args[5] = (intptr_t)op;
     call.args[6] = (intptr_t)win;
-    return NOTED(&call, 322, FRAME_C, 0x7f, LANE(fetch_and_op, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 322, FRAME_C));
+    return NOTED(&call, 321, FRAME_C, 0x7f, LANE(fetch_and_op, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 321, FRAME_C));
 }
 C_NAMES(Fetch_and_op);
 
@@ -5057,7 +5050,7 @@ int PMPI_Compare_and_swap(const void *origin_addr, const void *compare_addr, voi
     call.args[4] = (intptr_t)target_rank;
     call.args[5] = (intptr_t)target_disp;
     call.args[6] = (intptr_t)win;
-    return NOTED(&call, 323, FRAME_C, 0x7f, ENTER_CORE(&call, 323, FRAME_C));
+    return NOTED(&call, 322, FRAME_C, 0x7f, ENTER_CORE(&call, 322, FRAME_C));
 }
 C_NAMES(Compare_and_swap);
 
@@ -5072,7 +5065,7 @@ int PMPI_Rput(const void *origin_addr, int origin_count, MPI_Datatype origin_dat
     call.args[6] = (intptr_t)target_datatype;
     call.args[7] = (intptr_t)win;
     call.args[8] = (intptr_t)request;
-    return NOTED(&call, 324, FRAME_C, 0xff, ENTER_CORE(&call, 324, FRAME_C));
+    return NOTED(&call, 323, FRAME_C, 0xff, ENTER_CORE(&call, 323, FRAME_C));
 }
 C_NAMES(Rput);
 
@@ -5087,7 +5080,7 @@ int PMPI_Rput_c(const void *origin_addr, MPI_Count origin_count, MPI_Datatype or
     call.args[6] = (intptr_t)target_datatype;
     call.args[7] = (intptr_t)win;
     call.args[8] = (intptr_t)request;
-    return NOTED(&call, 324, FRAME_LARGE_C, 0xff, ENTER_CORE(&call, 324, FRAME_LARGE_C));
+    return NOTED(&call, 323, FRAME_LARGE_C, 0xff, ENTER_CORE(&call, 323, FRAME_LARGE_C));
 }
 C_NAMES(Rput_c);
 
@@ -5102,7 +5095,7 @@ int PMPI_Rget(void *origin_addr, int origin_count, MPI_Datatype origin_datatype,
     call.args[6] = (intptr_t)target_datatype;
     call.args[7] = (intptr_t)win;
     call.args[8] = (intptr_t)request;
-    return NOTED(&call, 325, FRAME_C, 0xff, ENTER_CORE(&call, 325, FRAME_C));
+    return NOTED(&call, 324, FRAME_C, 0xff, ENTER_CORE(&call, 324, FRAME_C));
 }
 C_NAMES(Rget);
 
@@ -5117,7 +5110,7 @@ int PMPI_Rget_c(void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_d
     call.args[6] = (intptr_t)target_datatype;
     call.args[7] = (intptr_t)win;
     call.args[8] = (intptr_t)request;
-    return NOTED(&call, 325, FRAME_LARGE_C, 0xff, ENTER_CORE(&call, 325, FRAME_LARGE_C));
+    return NOTED(&call, 324, FRAME_LARGE_C, 0xff, ENTER_CORE(&call, 324, FRAME_LARGE_C));
 }
 C_NAMES(Rget_c);
 
@@ -5133,7 +5126,7 @@ int PMPI_Raccumulate(const void *origin_addr, int origin_count, MPI_Datatype ori
     call.args[7] = (intptr_t)op;
     call.args[8] = (intptr_t)win;
     call.args[9] = (intptr_t)request;
-    return NOTED(&call, 326, FRAME_C, 0x1ff, ENTER_CORE(&call, 326, FRAME_C));
+    return NOTED(&call, 325, FRAME_C, 0x1ff, ENTER_CORE(&call, 325, FRAME_C));
 }
 C_NAMES(Raccumulate);
 
@@ -5149,7 +5142,7 @@ int PMPI_Raccumulate_c(const void *origin_addr, MPI_Count origin_count, MPI_Data
     call.args[7] = (intptr_t)op;
     call.args[8] = (intptr_t)win;
     call.args[9] = (intptr_t)request;
-    return NOTED(&call, 326, FRAME_LARGE_C, 0x1ff, ENTER_CORE(&call, 326, FRAME_LARGE_C));
+    return NOTED(&call, 325, FRAME_LARGE_C, 0x1ff, ENTER_CORE(&call, 325, FRAME_LARGE_C));
 }
 C_NAMES(Raccumulate_c);
 
@@ -5168,7 +5161,7 @@ int PMPI_Rget_accumulate(const void *origin_addr, int origin_count, MPI_Datatype
     call.args[10] = (intptr_t)op;
     call.args[11] = (intptr_t)win;
     call.args[12] = (intptr_t)request;
-    return NOTED(&call, 327, FRAME_C, 0xfff, ENTER_CORE(&call, 327, FRAME_C));
+    return NOTED(&call, 326, FRAME_C, 0xfff, ENTER_CORE(&call, 326, FRAME_C));
 }
 C_NAMES(Rget_accumulate);
 
@@ -5187,7 +5180,7 @@ int PMPI_Rget_accumulate_c(const void *origin_addr, MPI_Count origin_count, MPI_
     call.args[10] = (intptr_t)op;
     call.args[11] = (intptr_t)win;
     call.args[12] = (intptr_t)request;
-    return NOTED(&call, 327, FRAME_LARGE_C, 0xfff, ENTER_CORE(&call, 327, FRAME_LARGE_C));
+    return NOTED(&call, 326, FRAME_LARGE_C, 0xfff, ENTER_CORE(&call, 326, FRAME_LARGE_C));
 }
 C_NAMES(Rget_accumulate_c);
 
@@ -5195,7 +5188,7 @@ int PMPI_Win_fence(int assert, MPI_Win win) {
     struct frame_call call;
     call.args[0] = (intptr_t)assert;
     call.args[1] = (intptr_t)win;
-    return NOTED(&call, 328, FRAME_C, 0x3, ENTER_CORE(&call, 328, FRAME_C));
+    return NOTED(&call, 327, FRAME_C, 0x3, ENTER_CORE(&call, 327, FRAME_C));
 }
 C_NAMES(Win_fence);
 
@@ -5204,7 +5197,7 @@ int PMPI_Win_post(MPI_Group group, int assert, MPI_Win win) {
     call.args[0] = (intptr_t)group;
     call.args[1] = (intptr_t)assert;
     call.args[2] = (intptr_t)win;
-    return NOTED(&call, 329, FRAME_C, 0x7, ENTER_CORE(&call, 329, FRAME_C));
+    return NOTED(&call, 328, FRAME_C, 0x7, ENTER_CORE(&call, 328, FRAME_C));
 }
 C_NAMES(Win_post);
 
@@ -5213,21 +5206,21 @@ int PMPI_Win_start(MPI_Group group, int assert, MPI_Win win) {
     call.args[0] = (intptr_t)group;
     call.args[1] = (intptr_t)assert;
     call.args[2] = (intptr_t)win;
-    return NOTED(&call, 330, FRAME_C, 0x7, ENTER_CORE(&call, 330, FRAME_C));
+    return NOTED(&call, 329, FRAME_C, 0x7, ENTER_CORE(&call, 329, FRAME_C));
 }
 C_NAMES(Win_start);
 
 int PMPI_Win_complete(MPI_Win win) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
-    return NOTED(&call, 331, FRAME_C, 0x1, ENTER_CORE(&call, 331, FRAME_C));
+    return NOTED(&call, 330, FRAME_C, 0x1, ENTER_CORE(&call, 330, FRAME_C));
 }
 C_NAMES(Win_complete);
 
 int PMPI_Win_wait(MPI_Win win) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
-    return NOTED(&call, 332, FRAME_C, 0x1, ENTER_CORE(&call, 332, FRAME_C));
+    return NOTED(&call, 331, FRAME_C, 0x1, ENTER_CORE(&call, 331, FRAME_C));
 }
 C_NAMES(Win_wait);
 
@@ -5235,7 +5228,7 @@ int PMPI_Win_test(MPI_Win win, int *flag) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
     call.args[1] = (intptr_t)flag;
-    return NOTED(&call, 333, FRAME_C, 0x1, ENTER_CORE(&call, 333, FRAME_C));
+    return NOTED(&call, 332, FRAME_C, 0x1, ENTER_CORE(&call, 332, FRAME_C));
 }
 C_NAMES(Win_test);
 
@@ -5245,7 +5238,7 @@ int PMPI_Win_lock(int lock_type, int rank, int assert, MPI_Win win) {
     call.args[1] = (intptr_t)rank;
     call.args[2] = (intptr_t)assert;
     call.args[3] = (intptr_t)win;
-    return NOTED(&call, 334, FRAME_C, 0xf, LANE(lock, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 334, FRAME_C));
+    return NOTED(&call, 333, FRAME_C, 0xf, LANE(lock, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 333, FRAME_C));
 }
 C_NAMES(Win_lock);
 
@@ -5253,7 +5246,7 @@ int PMPI_Win_unlock(int rank, MPI_Win win) {
     struct frame_call call;
     call.args[0] = (intptr_t)rank;
     call.args[1] = (intptr_t)win;
-    return NOTED(&call, 335, FRAME_C, 0x3, LANE(unlock, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 335, FRAME_C));
+    return NOTED(&call, 334, FRAME_C, 0x3, LANE(unlock, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 334, FRAME_C));
 }
 C_NAMES(Win_unlock);
 
@@ -5261,14 +5254,14 @@ int PMPI_Win_lock_all(int assert, MPI_Win win) {
     struct frame_call call;
     call.args[0] = (intptr_t)assert;
     call.args[1] = (intptr_t)win;
-    return NOTED(&call, 336, FRAME_C, 0x3, ENTER_CORE(&call, 336, FRAME_C));
+    return NOTED(&call, 335, FRAME_C, 0x3, ENTER_CORE(&call, 335, FRAME_C));
 }
 C_NAMES(Win_lock_all);
 
 int PMPI_Win_unlock_all(MPI_Win win) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
-    return NOTED(&call, 337, FRAME_C, 0x1, ENTER_CORE(&call, 337, FRAME_C));
+    return NOTED(&call, 336, FRAME_C, 0x1, ENTER_CORE(&call, 336, FRAME_C));
 }
 C_NAMES(Win_unlock_all);
 
@@ -5276,7 +5269,7 @@ int PMPI_Win_flush(int rank, MPI_Win win) {
     struct frame_call call;
     call.args[0] = (intptr_t)rank;
     call.args[1] = (intptr_t)win;
-    return NOTED(&call, 338, FRAME_C, 0x3, LANE(flush, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 338, FRAME_C));
+    return NOTED(&call, 337, FRAME_C, 0x3, LANE(flush, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 337, FRAME_C));
 }
 C_NAMES(Win_flush);
 
@@ -5284,28 +5277,28 @@ int PMPI_Win_flush_local(int rank, MPI_Win win) {
     struct frame_call call;
     call.args[0] = (intptr_t)rank;
     call.args[1] = (intptr_t)win;
-    return NOTED(&call, 339, FRAME_C, 0x3, LANE(flush_local, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 339, FRAME_C));
+    return NOTED(&call, 338, FRAME_C, 0x3, LANE(flush_local, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 338, FRAME_C));
 }
 C_NAMES(Win_flush_local);
 
 int PMPI_Win_flush_all(MPI_Win win) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
-    return NOTED(&call, 340, FRAME_C, 0x1, ENTER_CORE(&call, 340, FRAME_C));
+    return NOTED(&call, 339, FRAME_C, 0x1, ENTER_CORE(&call, 339, FRAME_C));
 }
 C_NAMES(Win_flush_all);
 
 int PMPI_Win_flush_local_all(MPI_Win win) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
-    return NOTED(&call, 341, FRAME_C, 0x1, ENTER_CORE(&call, 341, FRAME_C));
+    return NOTED(&call, 340, FRAME_C, 0x1, ENTER_CORE(&call, 340, FRAME_C));
 }
 C_NAMES(Win_flush_local_all);
 
 int PMPI_Win_sync(MPI_Win win) {
     struct frame_call call;
     call.args[0] = (intptr_t)win;
-    return NOTED(&call, 342, FRAME_C, 0x1, ENTER_CORE(&call, 342, FRAME_C));
+    return NOTED(&call, 341, FRAME_C, 0x1, ENTER_CORE(&call, 341, FRAME_C));
 }
 C_NAMES(Win_sync);
 
@@ -5316,14 +5309,14 @@ int PMPI_File_open(MPI_Comm comm, const char *filename, int amode, MPI_Info info
     call.args[2] = (intptr_t)amode;
     call.args[3] = (intptr_t)info;
     call.args[4] = (intptr_t)fh;
-    return NOTED(&call, 343, FRAME_C, 0xd, ENTER_CORE(&call, 343, FRAME_C));
+    return NOTED(&call, 342, FRAME_C, 0xd, ENTER_CORE(&call, 342, FRAME_C));
 }
 C_NAMES(File_open);
 
 int PMPI_File_close(MPI_File *fh) {
     struct frame_call call;
     call.args[0] = (intptr_t)fh;
-    return NOTED(&call, 344, FRAME_C, 0x0, ENTER_CORE(&call, 344, FRAME_C));
+    return NOTED(&call, 343, FRAME_C, 0x0, ENTER_CORE(&call, 343, FRAME_C));
 }
 C_NAMES(File_close);
 
@@ -5331,7 +5324,7 @@ int PMPI_File_delete(const char *filename, MPI_Info info) {
     struct frame_call call;
     call.args[0] = (intptr_t)filename;
     call.args[1] = (intptr_t)info;
-    return NOTED(&call, 345, FRAME_C, 0x2, ENTER_CORE(&call, 345, FRAME_C));
+    return NOTED(&call, 344, FRAME_C, 0x2, ENTER_CORE(&call, 344, FRAME_C));
 }
 C_NAMES(File_delete);
 
@@ -5339,7 +5332,7 @@ int PMPI_File_set_size(MPI_File fh, MPI_Offset size) {
     struct frame_call call;
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)size;
-    return NOTED(&call, 346, FRAME_C, 0x3, ENTER_CORE(&call, 346, FRAME_C));
+    return NOTED(&call, 345, FRAME_C, 0x3, ENTER_CORE(&call, 345, FRAME_C));
 }
 C_NAMES(File_set_size);
 
@@ -5347,7 +5340,7 @@ int PMPI_File_preallocate(MPI_File fh, MPI_Offset size) {
     struct frame_call call;
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)size;
-    return NOTED(&call, 347, FRAME_C, 0x3, ENTER_CORE(&call, 347, FRAME_C));
+    return NOTED(&call, 346, FRAME_C, 0x3, ENTER_CORE(&call, 346, FRAME_C));
 }
 C_NAMES(File_preallocate);
 
@@ -5355,7 +5348,7 @@ int PMPI_File_get_size(MPI_File fh, MPI_Offset *size) {
     struct frame_call call;
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)size;
-    return NOTED(&call, 348, FRAME_C, 0x1, ENTER_CORE(&call, 348, FRAME_C));
+    return NOTED(&call, 347, FRAME_C, 0x1, ENTER_CORE(&call, 347, FRAME_C));
 }
 C_NAMES(File_get_size);
 
@@ -5363,7 +5356,7 @@ int PMPI_File_get_group(MPI_File fh, MPI_Group *group) {
     struct frame_call call;
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)group;
-    return NOTED(&call, 349, FRAME_C, 0x1, ENTER_CORE(&call, 349, FRAME_C));
+    return NOTED(&call, 348, FRAME_C, 0x1, ENTER_CORE(&call, 348, FRAME_C));
 }
 C_NAMES(File_get_group);
 
@@ -5371,7 +5364,7 @@ int PMPI_File_get_amode(MPI_File fh, int *amode) {
     struct frame_call call;
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)amode;
-    return NOTED(&call, 350, FRAME_C, 0x1, ENTER_CORE(&call, 350, FRAME_C));
+    return NOTED(&call, 349, FRAME_C, 0x1, ENTER_CORE(&call, 349, FRAME_C));
 }
 C_NAMES(File_get_amode);
 
@@ -5379,7 +5372,7 @@ int PMPI_File_set_info(MPI_File fh, MPI_Info info) {
     struct frame_call call;
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)info;
-    return NOTED(&call, 351, FRAME_C, 0x3, ENTER_CORE(&call, 351, FRAME_C));
+    return NOTED(&call, 350, FRAME_C, 0x3, ENTER_CORE(&call, 350, FRAME_C));
 }
 C_NAMES(File_set_info);
 
@@ -5387,7 +5380,7 @@ int PMPI_File_get_info(MPI_File fh, MPI_Info *info_used) {
     struct frame_call call;
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)info_used;
-    return NOTED(&call, 352, FRAME_C, 0x1, ENTER_CORE(&call, 352, FRAME_C));
+    return NOTED(&call, 351, FRAME_C, 0x1, ENTER_CORE(&call, 351, FRAME_C));
 }
 C_NAMES(File_get_info);
 
@@ -5399,7 +5392,7 @@ int PMPI_File_set_view(MPI_File fh, MPI_Offset disp, MPI_Datatype etype, MPI_Dat
     call.args[3] = (intptr_t)filetype;
     call.args[4] = (intptr_t)datarep;
     call.args[5] = (intptr_t)info;
-    return NOTED(&call, 353, FRAME_C, 0x2f, ENTER_CORE(&call, 353, FRAME_C));
+    return NOTED(&call, 352, FRAME_C, 0x2f, ENTER_CORE(&call, 352, FRAME_C));
 }
 C_NAMES(File_set_view);
 
@@ -5410,7 +5403,7 @@ int PMPI_File_get_view(MPI_File fh, MPI_Offset *disp, MPI_Datatype *etype, MPI_D
     call.args[2] = (intptr_t)etype;
     call.args[3] = (intptr_t)filetype;
     call.args[4] = (intptr_t)datarep;
-    return NOTED(&call, 354, FRAME_C, 0x1, ENTER_CORE(&call, 354, FRAME_C));
+    return NOTED(&call, 353, FRAME_C, 0x1, ENTER_CORE(&call, 353, FRAME_C));
 }
 C_NAMES(File_get_view);
 
@@ -5419,7 +5412,7 @@ int PMPI_File_get_type_extent(MPI_File fh, MPI_Datatype datatype, MPI_Aint *exte
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)datatype;
     call.args[2] = (intptr_t)extent;
-    return NOTED(&call, 355, FRAME_C, 0x3, ENTER_CORE(&call, 355, FRAME_C));
+    return NOTED(&call, 354, FRAME_C, 0x3, ENTER_CORE(&call, 354, FRAME_C));
 }
 C_NAMES(File_get_type_extent);
 
@@ -5428,7 +5421,7 @@ int PMPI_File_get_type_extent_c(MPI_File fh, MPI_Datatype datatype, MPI_Count *e
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)datatype;
     call.args[2] = (intptr_t)extent;
-    return NOTED(&call, 355, FRAME_LARGE_C, 0x3, ENTER_CORE(&call, 355, FRAME_LARGE_C));
+    return NOTED(&call, 354, FRAME_LARGE_C, 0x3, ENTER_CORE(&call, 354, FRAME_LARGE_C));
 }
 C_NAMES(File_get_type_extent_c);
 
@@ -5439,7 +5432,7 @@ int PMPI_Register_datarep(const char *datarep, MPI_Datarep_conversion_function *
     call.args[2] = (intptr_t)write_conversion_fn;
     call.args[3] = (intptr_t)dtype_file_extent_fn;
     call.args[4] = (intptr_t)extra_state;
-    return NOTED(&call, 356, FRAME_C, 0x0, ENTER_CORE(&call, 356, FRAME_C));
+    return NOTED(&call, 355, FRAME_C, 0x0, ENTER_CORE(&call, 355, FRAME_C));
 }
 C_NAMES(Register_datarep);
 
@@ -5450,7 +5443,7 @@ int PMPI_Register_datarep_c(const char *datarep, MPI_Datarep_conversion_function
     call.args[2] = (intptr_t)write_conversion_fn;
     call.args[3] = (intptr_t)dtype_file_extent_fn;
     call.args[4] = (intptr_t)extra_state;
-    return NOTED(&call, 356, FRAME_LARGE_C, 0x0, ENTER_CORE(&call, 356, FRAME_LARGE_C));
+    return NOTED(&call, 355, FRAME_LARGE_C, 0x0, ENTER_CORE(&call, 355, FRAME_LARGE_C));
 }
 C_NAMES(Register_datarep_c);
 
@@ -5458,7 +5451,7 @@ int PMPI_File_set_atomicity(MPI_File fh, int flag) {
     struct frame_call call;
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)flag;
-    return NOTED(&call, 357, FRAME_C, 0x3, ENTER_CORE(&call, 357, FRAME_C));
+    return NOTED(&call, 356, FRAME_C, 0x3, ENTER_CORE(&call, 356, FRAME_C));
 }
 C_NAMES(File_set_atomicity);
 
@@ -5466,14 +5459,14 @@ int PMPI_File_get_atomicity(MPI_File fh, int *flag) {
     struct frame_call call;
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)flag;
-    return NOTED(&call, 358, FRAME_C, 0x1, ENTER_CORE(&call, 358, FRAME_C));
+    return NOTED(&call, 357, FRAME_C, 0x1, ENTER_CORE(&call, 357, FRAME_C));
 }
 C_NAMES(File_get_atomicity);
 
 int PMPI_File_sync(MPI_File fh) {
     struct frame_call call;
     call.args[0] = (intptr_t)fh;
-    return NOTED(&call, 359, FRAME_C, 0x1, ENTER_CORE(&call, 359, FRAME_C));
+    return NOTED(&call, 358, FRAME_C, 0x1, ENTER_CORE(&call, 358, FRAME_C));
 }
 C_NAMES(File_sync);
 
@@ -5481,7 +5474,7 @@ int PMPI_File_create_errhandler(MPI_File_errhandler_function *file_errhandler_fn
     struct frame_call call;
     call.args[0] = (intptr_t)file_errhandler_fn;
     call.args[1] = (intptr_t)errhandler;
-    return NOTED(&call, 360, FRAME_C, 0x0, ENTER_CORE(&call, 360, FRAME_C));
+    return NOTED(&call, 359, FRAME_C, 0x0, ENTER_CORE(&call, 359, FRAME_C));
 }
 C_NAMES(File_create_errhandler);
 
@@ -5489,7 +5482,7 @@ int PMPI_File_set_errhandler(MPI_File file, MPI_Errhandler errhandler) {
     struct frame_call call;
     call.args[0] = (intptr_t)file;
     call.args[1] = (intptr_t)errhandler;
-    return NOTED(&call, 361, FRAME_C, 0x3, ENTER_CORE(&call, 361, FRAME_C));
+    return NOTED(&call, 360, FRAME_C, 0x3, ENTER_CORE(&call, 360, FRAME_C));
 }
 C_NAMES(File_set_errhandler);
 
@@ -5497,7 +5490,7 @@ int PMPI_File_get_errhandler(MPI_File file, MPI_Errhandler *errhandler) {
     struct frame_call call;
     call.args[0] = (intptr_t)file;
     call.args[1] = (intptr_t)errhandler;
-    return NOTED(&call, 362, FRAME_C, 0x1, ENTER_CORE(&call, 362, FRAME_C));
+    return NOTED(&call, 361, FRAME_C, 0x1, ENTER_CORE(&call, 361, FRAME_C));
 }
 C_NAMES(File_get_errhandler);
 
@@ -5505,7 +5498,7 @@ int PMPI_File_call_errhandler(MPI_File fh, int errorcode) {
     struct frame_call call;
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)errorcode;
-    return NOTED(&call, 363, FRAME_C, 0x3, ENTER_CORE(&call, 363, FRAME_C));
+    return NOTED(&call, 362, FRAME_C, 0x3, ENTER_CORE(&call, 362, FRAME_C));
 }
 C_NAMES(File_call_errhandler);
 
@@ -5514,7 +5507,7 @@ int PMPI_File_seek(MPI_File fh, MPI_Offset offset, int whence) {
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)offset;
     call.args[2] = (intptr_t)whence;
-    return NOTED(&call, 364, FRAME_C, 0x7, ENTER_CORE(&call, 364, FRAME_C));
+    return NOTED(&call, 363, FRAME_C, 0x7, ENTER_CORE(&call, 363, FRAME_C));
 }
 C_NAMES(File_seek);
 
@@ -5522,7 +5515,7 @@ int PMPI_File_get_position(MPI_File fh, MPI_Offset *offset) {
     struct frame_call call;
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)offset;
-    return NOTED(&call, 365, FRAME_C, 0x1, ENTER_CORE(&call, 365, FRAME_C));
+    return NOTED(&call, 364, FRAME_C, 0x1, ENTER_CORE(&call, 364, FRAME_C));
 }
 C_NAMES(File_get_position);
 
@@ -5531,7 +5524,7 @@ int PMPI_File_get_byte_offset(MPI_File fh, MPI_Offset offset, MPI_Offset *disp) 
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)offset;
     call.args[2] = (intptr_t)disp;
-    return NOTED(&call, 366, FRAME_C, 0x3, ENTER_CORE(&call, 366, FRAME_C));
+    return NOTED(&call, 365, FRAME_C, 0x3, ENTER_CORE(&call, 365, FRAME_C));
 }
 C_NAMES(File_get_byte_offset);
 
@@ -5540,7 +5533,7 @@ int PMPI_File_seek_shared(MPI_File fh, MPI_Offset offset, int whence) {
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)offset;
     call.args[2] = (intptr_t)whence;
-    return NOTED(&call, 367, FRAME_C, 0x7, ENTER_CORE(&call, 367, FRAME_C));
+    return NOTED(&call, 366, FRAME_C, 0x7, ENTER_CORE(&call, 366, FRAME_C));
 }
 C_NAMES(File_seek_shared);
 
@@ -5548,7 +5541,7 @@ int PMPI_File_get_position_shared(MPI_File fh, MPI_Offset *offset) {
     struct frame_call call;
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)offset;
-    return NOTED(&call, 368, FRAME_C, 0x1, ENTER_CORE(&call, 368, FRAME_C));
+    return NOTED(&call, 367, FRAME_C, 0x1, ENTER_CORE(&call, 367, FRAME_C));
 }
 C_NAMES(File_get_position_shared);
 
@@ -5560,7 +5553,7 @@ int PMPI_File_read_at(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_
     call.args[3] = (intptr_t)count;
     call.args[4] = (intptr_t)datatype;
     call.args[5] = (intptr_t)c_status(status);
-    return NOTED(&call, 369, FRAME_C, 0x1f, ENTER_CORE(&call, 369, FRAME_C));
+    return NOTED(&call, 368, FRAME_C, 0x1f, ENTER_CORE(&call, 368, FRAME_C));
 }
 C_NAMES(File_read_at);
 
@@ -5572,7 +5565,7 @@ int PMPI_File_read_at_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count cou
     call.args[3] = (intptr_t)count;
     call.args[4] = (intptr_t)datatype;
     call.args[5] = (intptr_t)c_status(status);
-    return NOTED(&call, 369, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 369, FRAME_LARGE_C));
+    return NOTED(&call, 368, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 368, FRAME_LARGE_C));
 }
 C_NAMES(File_read_at_c);
 
@@ -5584,7 +5577,7 @@ int PMPI_File_iread_at(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI
     call.args[3] = (intptr_t)count;
     call.args[4] = (intptr_t)datatype;
     call.args[5] = (intptr_t)request;
-    return NOTED(&call, 370, FRAME_C, 0x1f, ENTER_CORE(&call, 370, FRAME_C));
+    return NOTED(&call, 369, FRAME_C, 0x1f, ENTER_CORE(&call, 369, FRAME_C));
 }
 C_NAMES(File_iread_at);
 
@@ -5596,7 +5589,7 @@ int PMPI_File_iread_at_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count co
     call.args[3] = (intptr_t)count;
     call.args[4] = (intptr_t)datatype;
     call.args[5] = (intptr_t)request;
-    return NOTED(&call, 370, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 370, FRAME_LARGE_C));
+    return NOTED(&call, 369, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 369, FRAME_LARGE_C));
 }
 C_NAMES(File_iread_at_c);
 
@@ -5608,7 +5601,7 @@ int PMPI_File_write_at(MPI_File fh, MPI_Offset offset, const void *buf, int coun
     call.args[3] = (intptr_t)count;
     call.args[4] = (intptr_t)datatype;
     call.args[5] = (intptr_t)c_status(status);
-    return NOTED(&call, 371, FRAME_C, 0x1f, ENTER_CORE(&call, 371, FRAME_C));
+    return NOTED(&call, 370, FRAME_C, 0x1f, ENTER_CORE(&call, 370, FRAME_C));
 }
 C_NAMES(File_write_at);
 
@@ -5620,7 +5613,7 @@ int PMPI_File_write_at_c(MPI_File fh, MPI_Offset offset, const void *buf, MPI_Co
     call.args[3] = (intptr_t)count;
     call.args[4] = (intptr_t)datatype;
     call.args[5] = (intptr_t)c_status(status);
-    return NOTED(&call, 371, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 371, FRAME_LARGE_C));
+    return NOTED(&call, 370, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 370, FRAME_LARGE_C));
 }
 C_NAMES(File_write_at_c);
 
@@ -5632,7 +5625,7 @@ int PMPI_File_iwrite_at(MPI_File fh, MPI_Offset offset, const void *buf, int cou
     call.args[3] = (intptr_t)count;
     call.args[4] = (intptr_t)datatype;
     call.args[5] = (intptr_t)request;
-    return NOTED(&call, 372, FRAME_C, 0x1f, ENTER_CORE(&call, 372, FRAME_C));
+    return NOTED(&call, 371, FRAME_C, 0x1f, ENTER_CORE(&call, 371, FRAME_C));
 }
 C_NAMES(File_iwrite_at);
 
@@ -5644,7 +5637,7 @@ int PMPI_File_iwrite_at_c(MPI_File fh, MPI_Offset offset, const void *buf, MPI_C
     call.args[3] = (intptr_t)count;
     call.args[4] = (intptr_t)datatype;
     call.args[5] = (intptr_t)request;
-    return NOTED(&call, 372, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 372, FRAME_LARGE_C));
+    return NOTED(&call, 371, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 371, FRAME_LARGE_C));
 }
 C_NAMES(File_iwrite_at_c);
 
@@ -5656,7 +5649,7 @@ int PMPI_File_read_at_all(MPI_File fh, MPI_Offset offset, void *buf, int count, 
     call.args[3] = (intptr_t)count;
     call.args[4] = (intptr_t)datatype;
     call.args[5] = (intptr_t)c_status(status);
-    return NOTED(&call, 373, FRAME_C, 0x1f, ENTER_CORE(&call, 373, FRAME_C));
+    return NOTED(&call, 372, FRAME_C, 0x1f, ENTER_CORE(&call, 372, FRAME_C));
 }
 C_NAMES(File_read_at_all);
 
@@ -5668,7 +5661,7 @@ int PMPI_File_read_at_all_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count
     call.args[3] = (intptr_t)count;
     call.args[4] = (intptr_t)datatype;
     call.args[5] = (intptr_t)c_status(status);
-    return NOTED(&call, 373, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 373, FRAME_LARGE_C));
+    return NOTED(&call, 372, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 372, FRAME_LARGE_C));
 }
 C_NAMES(File_read_at_all_c);
 
@@ -5680,7 +5673,7 @@ int PMPI_File_iread_at_all(MPI_File fh, MPI_Offset offset, void *buf, int count,
     call.args[3] = (intptr_t)count;
     call.args[4] = (intptr_t)datatype;
     call.args[5] = (intptr_t)request;
-    return NOTED(&call, 374, FRAME_C, 0x1f, ENTER_CORE(&call, 374, FRAME_C));
+    return NOTED(&call, 373, FRAME_C, 0x1f, ENTER_CORE(&call, 373, FRAME_C));
 }
 C_NAMES(File_iread_at_all);
 
@@ -5692,7 +5685,7 @@ int PMPI_File_iread_at_all_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Coun
     call.args[3] = (intptr_t)count;
     call.args[4] = (intptr_t)datatype;
     call.args[5] = (intptr_t)request;
-    return NOTED(&call, 374, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 374, FRAME_LARGE_C));
+    return NOTED(&call, 373, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 373, FRAME_LARGE_C));
 }
 C_NAMES(File_iread_at_all_c);
 
@@ -5704,7 +5697,7 @@ int PMPI_File_write_at_all(MPI_File fh, MPI_Offset offset, const void *buf, int 
     call.args[3] = (intptr_t)count;
     call.args[4] = (intptr_t)datatype;
     call.args[5] = (intptr_t)c_status(status);
-    return NOTED(&call, 375, FRAME_C, 0x1f, ENTER_CORE(&call, 375, FRAME_C));
+    return NOTED(&call, 374, FRAME_C, 0x1f, ENTER_CORE(&call, 374, FRAME_C));
 }
 C_NAMES(File_write_at_all);
 
@@ -5716,7 +5709,7 @@ int PMPI_File_write_at_all_c(MPI_File fh, MPI_Offset offset, const void *buf, MP
     call.args[3] = (intptr_t)count;
     call.args[4] = (intptr_t)datatype;
     call.args[5] = (intptr_t)c_status(status);
-    return NOTED(&call, 375, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 375, FRAME_LARGE_C));
+    return NOTED(&call, 374, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 374, FRAME_LARGE_C));
 }
 C_NAMES(File_write_at_all_c);
 
@@ -5728,7 +5721,7 @@ int PMPI_File_iwrite_at_all(MPI_File fh, MPI_Offset offset, const void *buf, int
     call.args[3] = (intptr_t)count;
     call.args[4] = (intptr_t)datatype;
     call.args[5] = (intptr_t)request;
-    return NOTED(&call, 376, FRAME_C, 0x1f, ENTER_CORE(&call, 376, FRAME_C));
+    return NOTED(&call, 375, FRAME_C, 0x1f, ENTER_CORE(&call, 375, FRAME_C));
 }
 C_NAMES(File_iwrite_at_all);
 
@@ -5740,7 +5733,7 @@ int PMPI_File_iwrite_at_all_c(MPI_File fh, MPI_Offset offset, const void *buf, M
     call.args[3] = (intptr_t)count;
     call.args[4] = (intptr_t)datatype;
     call.args[5] = (intptr_t)request;
-    return NOTED(&call, 376, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 376, FRAME_LARGE_C));
+    return NOTED(&call, 375, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 375, FRAME_LARGE_C));
 }
 C_NAMES(File_iwrite_at_all_c);
 
@@ -5751,7 +5744,7 @@ int PMPI_File_read(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)c_status(status);
-    return NOTED(&call, 377, FRAME_C, 0xf, ENTER_CORE(&call, 377, FRAME_C));
+    return NOTED(&call, 376, FRAME_C, 0xf, ENTER_CORE(&call, 376, FRAME_C));
 }
 C_NAMES(File_read);
 
@@ -5762,7 +5755,7 @@ int PMPI_File_read_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datat
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)c_status(status);
-    return NOTED(&call, 377, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 377, FRAME_LARGE_C));
+    return NOTED(&call, 376, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 376, FRAME_LARGE_C));
 }
 C_NAMES(File_read_c);
 
@@ -5773,7 +5766,7 @@ int PMPI_File_iread(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MP
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)request;
-    return NOTED(&call, 378, FRAME_C, 0xf, ENTER_CORE(&call, 378, FRAME_C));
+    return NOTED(&call, 377, FRAME_C, 0xf, ENTER_CORE(&call, 377, FRAME_C));
 }
 C_NAMES(File_iread);
 
@@ -5784,7 +5777,7 @@ int PMPI_File_iread_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype data
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)request;
-    return NOTED(&call, 378, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 378, FRAME_LARGE_C));
+    return NOTED(&call, 377, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 377, FRAME_LARGE_C));
 }
 C_NAMES(File_iread_c);
 
@@ -5795,7 +5788,7 @@ int PMPI_File_write(MPI_File fh, const void *buf, int count, MPI_Datatype dataty
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)c_status(status);
-    return NOTED(&call, 379, FRAME_C, 0xf, ENTER_CORE(&call, 379, FRAME_C));
+    return NOTED(&call, 378, FRAME_C, 0xf, ENTER_CORE(&call, 378, FRAME_C));
 }
 C_NAMES(File_write);
 
@@ -5806,7 +5799,7 @@ int PMPI_File_write_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatyp
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)c_status(status);
-    return NOTED(&call, 379, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 379, FRAME_LARGE_C));
+    return NOTED(&call, 378, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 378, FRAME_LARGE_C));
 }
 C_NAMES(File_write_c);
 
@@ -5817,7 +5810,7 @@ int PMPI_File_iwrite(MPI_File fh, const void *buf, int count, MPI_Datatype datat
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)request;
-    return NOTED(&call, 380, FRAME_C, 0xf, ENTER_CORE(&call, 380, FRAME_C));
+    return NOTED(&call, 379, FRAME_C, 0xf, ENTER_CORE(&call, 379, FRAME_C));
 }
 C_NAMES(File_iwrite);
 
@@ -5828,7 +5821,7 @@ int PMPI_File_iwrite_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Dataty
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)request;
-    return NOTED(&call, 380, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 380, FRAME_LARGE_C));
+    return NOTED(&call, 379, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 379, FRAME_LARGE_C));
 }
 C_NAMES(File_iwrite_c);
 
@@ -5839,7 +5832,7 @@ int PMPI_File_read_all(MPI_File fh, void *buf, int count, MPI_Datatype datatype,
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)c_status(status);
-    return NOTED(&call, 381, FRAME_C, 0xf, ENTER_CORE(&call, 381, FRAME_C));
+    return NOTED(&call, 380, FRAME_C, 0xf, ENTER_CORE(&call, 380, FRAME_C));
 }
 C_NAMES(File_read_all);
 
@@ -5850,7 +5843,7 @@ int PMPI_File_read_all_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype d
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)c_status(status);
-    return NOTED(&call, 381, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 381, FRAME_LARGE_C));
+    return NOTED(&call, 380, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 380, FRAME_LARGE_C));
 }
 C_NAMES(File_read_all_c);
 
@@ -5861,7 +5854,7 @@ int PMPI_File_iread_all(MPI_File fh, void *buf, int count, MPI_Datatype datatype
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)request;
-    return NOTED(&call, 382, FRAME_C, 0xf, ENTER_CORE(&call, 382, FRAME_C));
+    return NOTED(&call, 381, FRAME_C, 0xf, ENTER_CORE(&call, 381, FRAME_C));
 }
 C_NAMES(File_iread_all);
 
@@ -5872,7 +5865,7 @@ int PMPI_File_iread_all_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype 
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)request;
-    return NOTED(&call, 382, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 382, FRAME_LARGE_C));
+    return NOTED(&call, 381, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 381, FRAME_LARGE_C));
 }
 C_NAMES(File_iread_all_c);
 
@@ -5883,7 +5876,7 @@ int PMPI_File_write_all(MPI_File fh, const void *buf, int count, MPI_Datatype da
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)c_status(status);
-    return NOTED(&call, 383, FRAME_C, 0xf, ENTER_CORE(&call, 383, FRAME_C));
+    return NOTED(&call, 382, FRAME_C, 0xf, ENTER_CORE(&call, 382, FRAME_C));
 }
 C_NAMES(File_write_all);
 
@@ -5894,7 +5887,7 @@ int PMPI_File_write_all_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Dat
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)c_status(status);
-    return NOTED(&call, 383, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 383, FRAME_LARGE_C));
+    return NOTED(&call, 382, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 382, FRAME_LARGE_C));
 }
 C_NAMES(File_write_all_c);
 
@@ -5905,7 +5898,7 @@ int PMPI_File_iwrite_all(MPI_File fh, const void *buf, int count, MPI_Datatype d
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)request;
-    return NOTED(&call, 384, FRAME_C, 0xf, ENTER_CORE(&call, 384, FRAME_C));
+    return NOTED(&call, 383, FRAME_C, 0xf, ENTER_CORE(&call, 383, FRAME_C));
 }
 C_NAMES(File_iwrite_all);
 
@@ -5916,7 +5909,7 @@ int PMPI_File_iwrite_all_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Da
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)request;
-    return NOTED(&call, 384, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 384, FRAME_LARGE_C));
+    return NOTED(&call, 383, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 383, FRAME_LARGE_C));
 }
 C_NAMES(File_iwrite_all_c);
 
@@ -5927,7 +5920,7 @@ int PMPI_File_read_shared(MPI_File fh, void *buf, int count, MPI_Datatype dataty
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)c_status(status);
-    return NOTED(&call, 385, FRAME_C, 0xf, ENTER_CORE(&call, 385, FRAME_C));
+    return NOTED(&call, 384, FRAME_C, 0xf, ENTER_CORE(&call, 384, FRAME_C));
 }
 C_NAMES(File_read_shared);
 
@@ -5938,7 +5931,7 @@ int PMPI_File_read_shared_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatyp
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)c_status(status);
-    return NOTED(&call, 385, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 385, FRAME_LARGE_C));
+    return NOTED(&call, 384, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 384, FRAME_LARGE_C));
 }
 C_NAMES(File_read_shared_c);
 
@@ -5949,7 +5942,7 @@ int PMPI_File_iread_shared(MPI_File fh, void *buf, int count, MPI_Datatype datat
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)request;
-    return NOTED(&call, 386, FRAME_C, 0xf, ENTER_CORE(&call, 386, FRAME_C));
+    return NOTED(&call, 385, FRAME_C, 0xf, ENTER_CORE(&call, 385, FRAME_C));
 }
 C_NAMES(File_iread_shared);
 
@@ -5960,7 +5953,7 @@ int PMPI_File_iread_shared_c(MPI_File fh, void *buf, MPI_Count count, MPI_Dataty
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)request;
-    return NOTED(&call, 386, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 386, FRAME_LARGE_C));
+    return NOTED(&call, 385, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 385, FRAME_LARGE_C));
 }
 C_NAMES(File_iread_shared_c);
 
@@ -5971,7 +5964,7 @@ int PMPI_File_write_shared(MPI_File fh, const void *buf, int count, MPI_Datatype
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)c_status(status);
-    return NOTED(&call, 387, FRAME_C, 0xf, ENTER_CORE(&call, 387, FRAME_C));
+    return NOTED(&call, 386, FRAME_C, 0xf, ENTER_CORE(&call, 386, FRAME_C));
 }
 C_NAMES(File_write_shared);
 
@@ -5982,7 +5975,7 @@ int PMPI_File_write_shared_c(MPI_File fh, const void *buf, MPI_Count count, MPI_
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)c_status(status);
-    return NOTED(&call, 387, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 387, FRAME_LARGE_C));
+    return NOTED(&call, 386, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 386, FRAME_LARGE_C));
 }
 C_NAMES(File_write_shared_c);
 
@@ -5993,7 +5986,7 @@ int PMPI_File_iwrite_shared(MPI_File fh, const void *buf, int count, MPI_Datatyp
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)request;
-    return NOTED(&call, 388, FRAME_C, 0xf, ENTER_CORE(&call, 388, FRAME_C));
+    return NOTED(&call, 387, FRAME_C, 0xf, ENTER_CORE(&call, 387, FRAME_C));
 }
 C_NAMES(File_iwrite_shared);
 
@@ -6004,7 +5997,7 @@ int PMPI_File_iwrite_shared_c(MPI_File fh, const void *buf, MPI_Count count, MPI
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)request;
-    return NOTED(&call, 388, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 388, FRAME_LARGE_C));
+    return NOTED(&call, 387, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 387, FRAME_LARGE_C));
 }
 C_NAMES(File_iwrite_shared_c);
 
@@ -6015,7 +6008,7 @@ int PMPI_File_read_ordered(MPI_File fh, void *buf, int count, MPI_Datatype datat
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)c_status(status);
-    return NOTED(&call, 389, FRAME_C, 0xf, ENTER_CORE(&call, 389, FRAME_C));
+    return NOTED(&call, 388, FRAME_C, 0xf, ENTER_CORE(&call, 388, FRAME_C));
 }
 C_NAMES(File_read_ordered);
 
@@ -6026,7 +6019,7 @@ int PMPI_File_read_ordered_c(MPI_File fh, void *buf, MPI_Count count, MPI_Dataty
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)c_status(status);
-    return NOTED(&call, 389, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 389, FRAME_LARGE_C));
+    return NOTED(&call, 388, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 388, FRAME_LARGE_C));
 }
 C_NAMES(File_read_ordered_c);
 
@@ -6037,7 +6030,7 @@ int PMPI_File_write_ordered(MPI_File fh, const void *buf, int count, MPI_Datatyp
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)c_status(status);
-    return NOTED(&call, 390, FRAME_C, 0xf, ENTER_CORE(&call, 390, FRAME_C));
+    return NOTED(&call, 389, FRAME_C, 0xf, ENTER_CORE(&call, 389, FRAME_C));
 }
 C_NAMES(File_write_ordered);
 
@@ -6048,7 +6041,7 @@ int PMPI_File_write_ordered_c(MPI_File fh, const void *buf, MPI_Count count, MPI
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)c_status(status);
-    return NOTED(&call, 390, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 390, FRAME_LARGE_C));
+    return NOTED(&call, 389, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 389, FRAME_LARGE_C));
 }
 C_NAMES(File_write_ordered_c);
 
@@ -6059,7 +6052,7 @@ int PMPI_File_read_at_all_begin(MPI_File fh, MPI_Offset offset, void *buf, int c
     call.args[2] = (intptr_t)buf;
     call.args[3] = (intptr_t)count;
     call.args[4] = (intptr_t)datatype;
-    return NOTED(&call, 391, FRAME_C, 0x1f, ENTER_CORE(&call, 391, FRAME_C));
+    return NOTED(&call, 390, FRAME_C, 0x1f, ENTER_CORE(&call, 390, FRAME_C));
 }
 C_NAMES(File_read_at_all_begin);
 
@@ -6070,7 +6063,7 @@ int PMPI_File_read_at_all_begin_c(MPI_File fh, MPI_Offset offset, void *buf, MPI
     call.args[2] = (intptr_t)buf;
     call.args[3] = (intptr_t)count;
     call.args[4] = (intptr_t)datatype;
-    return NOTED(&call, 391, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 391, FRAME_LARGE_C));
+    return NOTED(&call, 390, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 390, FRAME_LARGE_C));
 }
 C_NAMES(File_read_at_all_begin_c);
 
@@ -6079,7 +6072,7 @@ int PMPI_File_read_at_all_end(MPI_File fh, void *buf, MPI_Status *status) {
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)buf;
     call.args[2] = (intptr_t)c_status(status);
-    return NOTED(&call, 392, FRAME_C, 0x3, ENTER_CORE(&call, 392, FRAME_C));
+    return NOTED(&call, 391, FRAME_C, 0x3, ENTER_CORE(&call, 391, FRAME_C));
 }
 C_NAMES(File_read_at_all_end);
 
@@ -6090,7 +6083,7 @@ int PMPI_File_write_at_all_begin(MPI_File fh, MPI_Offset offset, const void *buf
     call.args[2] = (intptr_t)buf;
     call.args[3] = (intptr_t)count;
     call.args[4] = (intptr_t)datatype;
-    return NOTED(&call, 393, FRAME_C, 0x1f, ENTER_CORE(&call, 393, FRAME_C));
+    return NOTED(&call, 392, FRAME_C, 0x1f, ENTER_CORE(&call, 392, FRAME_C));
 }
 C_NAMES(File_write_at_all_begin);
 
@@ -6101,7 +6094,7 @@ int PMPI_File_write_at_all_begin_c(MPI_File fh, MPI_Offset offset, const void *b
     call.args[2] = (intptr_t)buf;
     call.args[3] = (intptr_t)count;
     call.args[4] = (intptr_t)datatype;
-    return NOTED(&call, 393, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 393, FRAME_LARGE_C));
+    return NOTED(&call, 392, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 392, FRAME_LARGE_C));
 }
 C_NAMES(File_write_at_all_begin_c);
 
@@ -6110,7 +6103,7 @@ int PMPI_File_write_at_all_end(MPI_File fh, const void *buf, MPI_Status *status)
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)buf;
     call.args[2] = (intptr_t)c_status(status);
-    return NOTED(&call, 394, FRAME_C, 0x3, ENTER_CORE(&call, 394, FRAME_C));
+    return NOTED(&call, 393, FRAME_C, 0x3, ENTER_CORE(&call, 393, FRAME_C));
 }
 C_NAMES(File_write_at_all_end);
 
@@ -6120,7 +6113,7 @@ int PMPI_File_read_all_begin(MPI_File fh, void *buf, int count, MPI_Datatype dat
     call.args[1] = (intptr_t)buf;
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
-    return NOTED(&call, 395, FRAME_C, 0xf, ENTER_CORE(&call, 395, FRAME_C));
+    return NOTED(&call, 394, FRAME_C, 0xf, ENTER_CORE(&call, 394, FRAME_C));
 }
 C_NAMES(File_read_all_begin);
 
@@ -6130,7 +6123,7 @@ int PMPI_File_read_all_begin_c(MPI_File fh, void *buf, MPI_Count count, MPI_Data
     call.args[1] = (intptr_t)buf;
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
-    return NOTED(&call, 395, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 395, FRAME_LARGE_C));
+    return NOTED(&call, 394, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 394, FRAME_LARGE_C));
 }
 C_NAMES(File_read_all_begin_c);
 
@@ -6139,7 +6132,7 @@ int PMPI_File_read_all_end(MPI_File fh, void *buf, MPI_Status *status) {
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)buf;
     call.args[2] = (intptr_t)c_status(status);
-    return NOTED(&call, 396, FRAME_C, 0x3, ENTER_CORE(&call, 396, FRAME_C));
+    return NOTED(&call, 395, FRAME_C, 0x3, ENTER_CORE(&call, 395, FRAME_C));
 }
 C_NAMES(File_read_all_end);
 
@@ -6149,7 +6142,7 @@ int PMPI_File_write_all_begin(MPI_File fh, const void *buf, int count, MPI_Datat
     call.args[1] = (intptr_t)buf;
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
-    return NOTED(&call, 397, FRAME_C, 0xf, ENTER_CORE(&call, 397, FRAME_C));
+    return NOTED(&call, 396, FRAME_C, 0xf, ENTER_CORE(&call, 396, FRAME_C));
 }
 C_NAMES(File_write_all_begin);
 
@@ -6159,7 +6152,7 @@ int PMPI_File_write_all_begin_c(MPI_File fh, const void *buf, MPI_Count count, M
     call.args[1] = (intptr_t)buf;
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
-    return NOTED(&call, 397, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 397, FRAME_LARGE_C));
+    return NOTED(&call, 396, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 396, FRAME_LARGE_C));
 }
 C_NAMES(File_write_all_begin_c);
 
@@ -6168,7 +6161,7 @@ int PMPI_File_write_all_end(MPI_File fh, const void *buf, MPI_Status *status) {
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)buf;
     call.args[2] = (intptr_t)c_status(status);
-    return NOTED(&call, 398, FRAME_C, 0x3, ENTER_CORE(&call, 398, FRAME_C));
+    return NOTED(&call, 397, FRAME_C, 0x3, ENTER_CORE(&call, 397, FRAME_C));
 }
 C_NAMES(File_write_all_end);
 
@@ -6178,7 +6171,7 @@ int PMPI_File_read_ordered_begin(MPI_File fh, void *buf, int count, MPI_Datatype
     call.args[1] = (intptr_t)buf;
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
-    return NOTED(&call, 399, FRAME_C, 0xf, ENTER_CORE(&call, 399, FRAME_C));
+    return NOTED(&call, 398, FRAME_C, 0xf, ENTER_CORE(&call, 398, FRAME_C));
 }
 C_NAMES(File_read_ordered_begin);
 
@@ -6188,7 +6181,7 @@ int PMPI_File_read_ordered_begin_c(MPI_File fh, void *buf, MPI_Count count, MPI_
     call.args[1] = (intptr_t)buf;
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
-    return NOTED(&call, 399, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 399, FRAME_LARGE_C));
+    return NOTED(&call, 398, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 398, FRAME_LARGE_C));
 }
 C_NAMES(File_read_ordered_begin_c);
 
@@ -6197,7 +6190,7 @@ int PMPI_File_read_ordered_end(MPI_File fh, void *buf, MPI_Status *status) {
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)buf;
     call.args[2] = (intptr_t)c_status(status);
-    return NOTED(&call, 400, FRAME_C, 0x3, ENTER_CORE(&call, 400, FRAME_C));
+    return NOTED(&call, 399, FRAME_C, 0x3, ENTER_CORE(&call, 399, FRAME_C));
 }
 C_NAMES(File_read_ordered_end);
 
@@ -6207,7 +6200,7 @@ int PMPI_File_write_ordered_begin(MPI_File fh, const void *buf, int count, MPI_D
     call.args[1] = (intptr_t)buf;
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
-    return NOTED(&call, 401, FRAME_C, 0xf, ENTER_CORE(&call, 401, FRAME_C));
+    return NOTED(&call, 400, FRAME_C, 0xf, ENTER_CORE(&call, 400, FRAME_C));
 }
 C_NAMES(File_write_ordered_begin);
 
@@ -6217,7 +6210,7 @@ int PMPI_File_write_ordered_begin_c(MPI_File fh, const void *buf, MPI_Count coun
     call.args[1] = (intptr_t)buf;
     call.args[2] = (intptr_t)count;
     call.args[3] = (intptr_t)datatype;
-    return NOTED(&call, 401, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 401, FRAME_LARGE_C));
+    return NOTED(&call, 400, FRAME_LARGE_C, 0xf, ENTER_CORE(&call, 400, FRAME_LARGE_C));
 }
 C_NAMES(File_write_ordered_begin_c);
 
@@ -6226,9 +6219,124 @@ int PMPI_File_write_ordered_end(MPI_File fh, const void *buf, MPI_Status *status
     call.args[0] = (intptr_t)fh;
     call.args[1] = (intptr_t)buf;
     call.args[2] = (intptr_t)c_status(status);
-    return NOTED(&call, 402, FRAME_C, 0x3, ENTER_CORE(&call, 402, FRAME_C));
+    return NOTED(&call, 401, FRAME_C, 0x3, ENTER_CORE(&call, 401, FRAME_C));
 }
 C_NAMES(File_write_ordered_end);
+
+int PMPI_Comm_spawn(const char *command, char **argv, int maxprocs, MPI_Info info, int root, MPI_Comm comm, MPI_Comm *intercomm, int array_of_errcodes[]) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)command;
+    call.args[1] = (intptr_t)argv;
+    call.args[2] = (intptr_t)maxprocs;
+    call.args[3] = (intptr_t)info;
+    call.args[4] = (intptr_t)root;
+    call.args[5] = (intptr_t)comm;
+    call.args[6] = (intptr_t)intercomm;
+    call.args[7] = (intptr_t)array_of_errcodes;
+    return NOTED(&call, 402, FRAME_C, 0x3c, ENTER_CORE(&call, 402, FRAME_C));
+}
+C_NAMES(Comm_spawn);
+
+int PMPI_Comm_spawn_multiple(int count, char **array_of_commands, char ***array_of_argv, const int array_of_maxprocs[], const MPI_Info array_of_info[], int root, MPI_Comm comm, MPI_Comm *intercomm, int array_of_errcodes[]) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)count;
+    call.args[1] = (intptr_t)array_of_commands;
+    call.args[2] = (intptr_t)array_of_argv;
+    call.args[3] = (intptr_t)array_of_maxprocs;
+    call.args[4] = (intptr_t)array_of_info;
+    call.args[5] = (intptr_t)root;
+    call.args[6] = (intptr_t)comm;
+    call.args[7] = (intptr_t)intercomm;
+    call.args[8] = (intptr_t)array_of_errcodes;
+    return NOTED(&call, 403, FRAME_C, 0x61, ENTER_CORE(&call, 403, FRAME_C));
+}
+C_NAMES(Comm_spawn_multiple);
+
+int PMPI_Comm_get_parent(MPI_Comm *parent) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)parent;
+    return NOTED(&call, 404, FRAME_C, 0x0, ENTER_CORE(&call, 404, FRAME_C));
+}
+C_NAMES(Comm_get_parent);
+
+int PMPI_Open_port(MPI_Info info, char *port_name) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)info;
+    call.args[1] = (intptr_t)port_name;
+    return NOTED(&call, 405, FRAME_C, 0x1, ENTER_CORE(&call, 405, FRAME_C));
+}
+C_NAMES(Open_port);
+
+int PMPI_Close_port(const char *port_name) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)port_name;
+    return NOTED(&call, 406, FRAME_C, 0x0, ENTER_CORE(&call, 406, FRAME_C));
+}
+C_NAMES(Close_port);
+
+int PMPI_Comm_accept(const char *port_name, MPI_Info info, int root, MPI_Comm comm, MPI_Comm *newcomm) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)port_name;
+    call.args[1] = (intptr_t)info;
+    call.args[2] = (intptr_t)root;
+    call.args[3] = (intptr_t)comm;
+    call.args[4] = (intptr_t)newcomm;
+    return NOTED(&call, 407, FRAME_C, 0xe, ENTER_CORE(&call, 407, FRAME_C));
+}
+C_NAMES(Comm_accept);
+
+int PMPI_Comm_connect(const char *port_name, MPI_Info info, int root, MPI_Comm comm, MPI_Comm *newcomm) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)port_name;
+    call.args[1] = (intptr_t)info;
+    call.args[2] = (intptr_t)root;
+    call.args[3] = (intptr_t)comm;
+    call.args[4] = (intptr_t)newcomm;
+    return NOTED(&call, 408, FRAME_C, 0xe, ENTER_CORE(&call, 408, FRAME_C));
+}
+C_NAMES(Comm_connect);
+
+int PMPI_Comm_join(int fd, MPI_Comm *intercomm) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)fd;
+    call.args[1] = (intptr_t)intercomm;
+    return NOTED(&call, 409, FRAME_C, 0x1, ENTER_CORE(&call, 409, FRAME_C));
+}
+C_NAMES(Comm_join);
+
+int PMPI_Comm_disconnect(MPI_Comm *comm) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)comm;
+    return NOTED(&call, 410, FRAME_C, 0x0, ENTER_CORE(&call, 410, FRAME_C));
+}
+C_NAMES(Comm_disconnect);
+
+int PMPI_Publish_name(const char *service_name, MPI_Info info, const char *port_name) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)service_name;
+    call.args[1] = (intptr_t)info;
+    call.args[2] = (intptr_t)port_name;
+    return NOTED(&call, 411, FRAME_C, 0x2, ENTER_CORE(&call, 411, FRAME_C));
+}
+C_NAMES(Publish_name);
+
+int PMPI_Unpublish_name(const char *service_name, MPI_Info info, const char *port_name) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)service_name;
+    call.args[1] = (intptr_t)info;
+    call.args[2] = (intptr_t)port_name;
+    return NOTED(&call, 412, FRAME_C, 0x2, ENTER_CORE(&call, 412, FRAME_C));
+}
+C_NAMES(Unpublish_name);
+
+int PMPI_Lookup_name(const char *service_name, MPI_Info info, char *port_name) {
+    struct frame_call call;
+    call.args[0] = (intptr_t)service_name;
+    call.args[1] = (intptr_t)info;
+    call.args[2] = (intptr_t)port_name;
+    return NOTED(&call, 413, FRAME_C, 0x2, ENTER_CORE(&call, 413, FRAME_C));
+}
+C_NAMES(Lookup_name);
 
 int PMPI_Keyval_create(MPI_Copy_function *copy_fn, MPI_Delete_function *delete_fn, int *keyval, void *extra_state) {
     struct frame_call call;
@@ -6236,14 +6344,14 @@ int PMPI_Keyval_create(MPI_Copy_function *copy_fn, MPI_Delete_function *delete_f
     call.args[1] = (intptr_t)delete_fn;
     call.args[2] = (intptr_t)keyval;
     call.args[3] = (intptr_t)extra_state;
-    return NOTED(&call, 403, FRAME_C, 0x0, ENTER_CORE(&call, 403, FRAME_C));
+    return NOTED(&call, 414, FRAME_C, 0x0, ENTER_CORE(&call, 414, FRAME_C));
 }
 C_NAMES(Keyval_create);
 
 int PMPI_Keyval_free(int *keyval) {
     struct frame_call call;
     call.args[0] = (intptr_t)keyval;
-    return NOTED(&call, 404, FRAME_C, 0x0, ENTER_CORE(&call, 404, FRAME_C));
+    return NOTED(&call, 415, FRAME_C, 0x0, ENTER_CORE(&call, 415, FRAME_C));
 }
 C_NAMES(Keyval_free);
 
@@ -6252,7 +6360,7 @@ int PMPI_Attr_put(MPI_Comm comm, int keyval, void *attribute_val) {
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)keyval;
     call.args[2] = (intptr_t)attribute_val;
-    return NOTED(&call, 405, FRAME_C, 0x3, ENTER_CORE(&call, 405, FRAME_C));
+    return NOTED(&call, 416, FRAME_C, 0x3, ENTER_CORE(&call, 416, FRAME_C));
 }
 C_NAMES(Attr_put);
 
@@ -6262,7 +6370,7 @@ int PMPI_Attr_get(MPI_Comm comm, int keyval, void *attribute_val, int *flag) {
     call.args[1] = (intptr_t)keyval;
     call.args[2] = (intptr_t)attribute_val;
     call.args[3] = (intptr_t)flag;
-    return NOTED(&call, 406, FRAME_C, 0x3, ENTER_CORE(&call, 406, FRAME_C));
+    return NOTED(&call, 417, FRAME_C, 0x3, ENTER_CORE(&call, 417, FRAME_C));
 }
 C_NAMES(Attr_get);
 
@@ -6270,7 +6378,7 @@ int PMPI_Attr_delete(MPI_Comm comm, int keyval) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)keyval;
-    return NOTED(&call, 407, FRAME_C, 0x3, ENTER_CORE(&call, 407, FRAME_C));
+    return NOTED(&call, 418, FRAME_C, 0x3, ENTER_CORE(&call, 418, FRAME_C));
 }
 C_NAMES(Attr_delete);
 
@@ -6280,7 +6388,7 @@ int PMPI_Errhandler_create(MPI_Comm_errhandler_function *comm_errhandler_fn, MPI
     struct frame_call call;
     call.args[0] = (intptr_t)comm_errhandler_fn;
     call.args[1] = (intptr_t)errhandler;
-    return NOTED(&call, 408, FRAME_C, 0x0, ENTER_CORE(&call, 408, FRAME_C));
+    return NOTED(&call, 419, FRAME_C, 0x0, ENTER_CORE(&call, 419, FRAME_C));
 }
 C_NAMES(Errhandler_create);
 #endif
@@ -6291,7 +6399,7 @@ int PMPI_Errhandler_set(MPI_Comm comm, MPI_Errhandler errhandler) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)errhandler;
-    return NOTED(&call, 409, FRAME_C, 0x3, ENTER_CORE(&call, 409, FRAME_C));
+    return NOTED(&call, 420, FRAME_C, 0x3, ENTER_CORE(&call, 420, FRAME_C));
 }
 C_NAMES(Errhandler_set);
 #endif
@@ -6302,7 +6410,7 @@ int PMPI_Errhandler_get(MPI_Comm comm, MPI_Errhandler *errhandler) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)errhandler;
-    return NOTED(&call, 410, FRAME_C, 0x1, ENTER_CORE(&call, 410, FRAME_C));
+    return NOTED(&call, 421, FRAME_C, 0x1, ENTER_CORE(&call, 421, FRAME_C));
 }
 C_NAMES(Errhandler_get);
 #endif
@@ -6316,7 +6424,7 @@ int PMPI_Type_hvector(int count, int blocklength, MPI_Aint stride, MPI_Datatype 
     call.args[2] = (intptr_t)stride;
     call.args[3] = (intptr_t)oldtype;
     call.args[4] = (intptr_t)newtype;
-    return NOTED(&call, 411, FRAME_C, 0xf, ENTER_CORE(&call, 411, FRAME_C));
+    return NOTED(&call, 422, FRAME_C, 0xf, ENTER_CORE(&call, 422, FRAME_C));
 }
 C_NAMES(Type_hvector);
 #endif
@@ -6330,7 +6438,7 @@ int PMPI_Type_hindexed(int count, int array_of_blocklengths[], MPI_Aint array_of
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)oldtype;
     call.args[4] = (intptr_t)newtype;
-    return NOTED(&call, 412, FRAME_C, 0x9, ENTER_CORE(&call, 412, FRAME_C));
+    return NOTED(&call, 423, FRAME_C, 0x9, ENTER_CORE(&call, 423, FRAME_C));
 }
 C_NAMES(Type_hindexed);
 #endif
@@ -6344,7 +6452,7 @@ int PMPI_Type_struct(int count, int array_of_blocklengths[], MPI_Aint array_of_d
     call.args[2] = (intptr_t)array_of_displacements;
     call.args[3] = (intptr_t)array_of_types;
     call.args[4] = (intptr_t)newtype;
-    return NOTED(&call, 413, FRAME_C, 0x1, ENTER_CORE(&call, 413, FRAME_C));
+    return NOTED(&call, 424, FRAME_C, 0x1, ENTER_CORE(&call, 424, FRAME_C));
 }
 C_NAMES(Type_struct);
 #endif
@@ -6355,7 +6463,7 @@ int PMPI_Type_extent(MPI_Datatype datatype, MPI_Aint *extent) {
     struct frame_call call;
     call.args[0] = (intptr_t)datatype;
     call.args[1] = (intptr_t)extent;
-    return NOTED(&call, 414, FRAME_C, 0x1, ENTER_CORE(&call, 414, FRAME_C));
+    return NOTED(&call, 425, FRAME_C, 0x1, ENTER_CORE(&call, 425, FRAME_C));
 }
 C_NAMES(Type_extent);
 #endif
@@ -6366,7 +6474,7 @@ int PMPI_Type_lb(MPI_Datatype datatype, MPI_Aint *displacement) {
     struct frame_call call;
     call.args[0] = (intptr_t)datatype;
     call.args[1] = (intptr_t)displacement;
-    return NOTED(&call, 415, FRAME_C, 0x1, ENTER_CORE(&call, 415, FRAME_C));
+    return NOTED(&call, 426, FRAME_C, 0x1, ENTER_CORE(&call, 426, FRAME_C));
 }
 C_NAMES(Type_lb);
 #endif
@@ -6377,7 +6485,7 @@ int PMPI_Type_ub(MPI_Datatype datatype, MPI_Aint *displacement) {
     struct frame_call call;
     call.args[0] = (intptr_t)datatype;
     call.args[1] = (intptr_t)displacement;
-    return NOTED(&call, 416, FRAME_C, 0x1, ENTER_CORE(&call, 416, FRAME_C));
+    return NOTED(&call, 427, FRAME_C, 0x1, ENTER_CORE(&call, 427, FRAME_C));
 }
 C_NAMES(Type_ub);
 #endif
@@ -6388,7 +6496,7 @@ int PMPI_Session_set_info(MPI_Session session, MPI_Info info) {
     struct frame_call call;
     call.args[0] = (intptr_t)session;
     call.args[1] = (intptr_t)info;
-    return NOTED(&call, 417, FRAME_C, 0x3, ENTER_CORE(&call, 417, FRAME_C));
+    return NOTED(&call, 428, FRAME_C, 0x3, ENTER_CORE(&call, 428, FRAME_C));
 }
 C_NAMES(Session_set_info);
 #endif
@@ -6406,7 +6514,7 @@ int PMPI_Psend_init_c(const void *buf, int partitions, MPI_Count count, MPI_Data
     call.args[6] = (intptr_t)comm;
     call.args[7] = (intptr_t)info;
     call.args[8] = (intptr_t)request;
-    return NOTED(&call, 418, FRAME_C, 0xff, ENTER_CORE(&call, 418, FRAME_C));
+    return NOTED(&call, 429, FRAME_C, 0xff, ENTER_CORE(&call, 429, FRAME_C));
 }
 C_NAMES(Psend_init_c);
 #endif
@@ -6424,7 +6532,7 @@ int PMPI_Precv_init_c(void *buf, int partitions, MPI_Count count, MPI_Datatype d
     call.args[6] = (intptr_t)comm;
     call.args[7] = (intptr_t)info;
     call.args[8] = (intptr_t)request;
-    return NOTED(&call, 419, FRAME_C, 0xff, ENTER_CORE(&call, 419, FRAME_C));
+    return NOTED(&call, 430, FRAME_C, 0xff, ENTER_CORE(&call, 430, FRAME_C));
 }
 C_NAMES(Precv_init_c);
 #endif
@@ -6433,13 +6541,13 @@ int PMPI_T_init_thread(int required, int *provided) {
     struct frame_call call;
     call.args[0] = (intptr_t)required;
     call.args[1] = (intptr_t)provided;
-    return NOTED(&call, 420, FRAME_C, 0x1, ENTER_CORE(&call, 420, FRAME_C));
+    return NOTED(&call, 431, FRAME_C, 0x1, ENTER_CORE(&call, 431, FRAME_C));
 }
 C_NAMES(T_init_thread);
 
 int PMPI_T_finalize(void) {
     struct frame_call call;
-    return NOTED(&call, 421, FRAME_C, 0x0, ENTER_CORE(&call, 421, FRAME_C));
+    return NOTED(&call, 432, FRAME_C, 0x0, ENTER_CORE(&call, 432, FRAME_C));
 }
 C_NAMES(T_finalize);
 
@@ -6449,7 +6557,7 @@ int PMPI_T_enum_get_info(MPI_T_enum enumtype, int *num, char *name, int *name_le
     call.args[1] = (intptr_t)num;
     call.args[2] = (intptr_t)name;
     call.args[3] = (intptr_t)name_len;
-    return NOTED(&call, 422, FRAME_C, 0x0, ENTER_CORE(&call, 422, FRAME_C));
+    return NOTED(&call, 433, FRAME_C, 0x0, ENTER_CORE(&call, 433, FRAME_C));
 }
 C_NAMES(T_enum_get_info);
 
@@ -6460,14 +6568,14 @@ int PMPI_T_enum_get_item(MPI_T_enum enumtype, int index, int *value, char *name,
     call.args[2] = (intptr_t)value;
     call.args[3] = (intptr_t)name;
     call.args[4] = (intptr_t)name_len;
-    return NOTED(&call, 423, FRAME_C, 0x2, ENTER_CORE(&call, 423, FRAME_C));
+    return NOTED(&call, 434, FRAME_C, 0x2, ENTER_CORE(&call, 434, FRAME_C));
 }
 C_NAMES(T_enum_get_item);
 
 int PMPI_T_cvar_get_num(int *num_cvar) {
     struct frame_call call;
     call.args[0] = (intptr_t)num_cvar;
-    return NOTED(&call, 424, FRAME_C, 0x0, ENTER_CORE(&call, 424, FRAME_C));
+    return NOTED(&call, 435, FRAME_C, 0x0, ENTER_CORE(&call, 435, FRAME_C));
 }
 C_NAMES(T_cvar_get_num);
 
@@ -6483,7 +6591,7 @@ int PMPI_T_cvar_get_info(int cvar_index, char *name, int *name_len, int *verbosi
     call.args[7] = (intptr_t)desc_len;
     call.args[8] = (intptr_t)bind;
     call.args[9] = (intptr_t)scope;
-    return NOTED(&call, 425, FRAME_C, 0x1, ENTER_CORE(&call, 425, FRAME_C));
+    return NOTED(&call, 436, FRAME_C, 0x1, ENTER_CORE(&call, 436, FRAME_C));
 }
 C_NAMES(T_cvar_get_info);
 
@@ -6491,7 +6599,7 @@ int PMPI_T_cvar_get_index(const char *name, int *cvar_index) {
     struct frame_call call;
     call.args[0] = (intptr_t)name;
     call.args[1] = (intptr_t)cvar_index;
-    return NOTED(&call, 426, FRAME_C, 0x0, ENTER_CORE(&call, 426, FRAME_C));
+    return NOTED(&call, 437, FRAME_C, 0x0, ENTER_CORE(&call, 437, FRAME_C));
 }
 C_NAMES(T_cvar_get_index);
 
@@ -6501,14 +6609,14 @@ int PMPI_T_cvar_handle_alloc(int cvar_index, void *obj_handle, MPI_T_cvar_handle
     call.args[1] = (intptr_t)obj_handle;
     call.args[2] = (intptr_t)handle;
     call.args[3] = (intptr_t)count;
-    return NOTED(&call, 427, FRAME_C, 0x1, ENTER_CORE(&call, 427, FRAME_C));
+    return NOTED(&call, 438, FRAME_C, 0x1, ENTER_CORE(&call, 438, FRAME_C));
 }
 C_NAMES(T_cvar_handle_alloc);
 
 int PMPI_T_cvar_handle_free(MPI_T_cvar_handle *handle) {
     struct frame_call call;
     call.args[0] = (intptr_t)handle;
-    return NOTED(&call, 428, FRAME_C, 0x0, ENTER_CORE(&call, 428, FRAME_C));
+    return NOTED(&call, 439, FRAME_C, 0x0, ENTER_CORE(&call, 439, FRAME_C));
 }
 C_NAMES(T_cvar_handle_free);
 
@@ -6516,7 +6624,7 @@ int PMPI_T_cvar_read(MPI_T_cvar_handle handle, void *buf) {
     struct frame_call call;
     call.args[0] = (intptr_t)handle;
     call.args[1] = (intptr_t)buf;
-    return NOTED(&call, 429, FRAME_C, 0x2, ENTER_CORE(&call, 429, FRAME_C));
+    return NOTED(&call, 440, FRAME_C, 0x2, ENTER_CORE(&call, 440, FRAME_C));
 }
 C_NAMES(T_cvar_read);
 
@@ -6524,14 +6632,14 @@ int PMPI_T_cvar_write(MPI_T_cvar_handle handle, const void *buf) {
     struct frame_call call;
     call.args[0] = (intptr_t)handle;
     call.args[1] = (intptr_t)buf;
-    return NOTED(&call, 430, FRAME_C, 0x2, ENTER_CORE(&call, 430, FRAME_C));
+    return NOTED(&call, 441, FRAME_C, 0x2, ENTER_CORE(&call, 441, FRAME_C));
 }
 C_NAMES(T_cvar_write);
 
 int PMPI_T_pvar_get_num(int *num_pvar) {
     struct frame_call call;
     call.args[0] = (intptr_t)num_pvar;
-    return NOTED(&call, 431, FRAME_C, 0x0, ENTER_CORE(&call, 431, FRAME_C));
+    return NOTED(&call, 442, FRAME_C, 0x0, ENTER_CORE(&call, 442, FRAME_C));
 }
 C_NAMES(T_pvar_get_num);
 
@@ -6550,7 +6658,7 @@ int PMPI_T_pvar_get_info(int pvar_index, char *name, int *name_len, int *verbosi
     call.args[10] = (intptr_t)readonly;
     call.args[11] = (intptr_t)continuous;
     call.args[12] = (intptr_t)atomic;
-    return NOTED(&call, 432, FRAME_C, 0x1, ENTER_CORE(&call, 432, FRAME_C));
+    return NOTED(&call, 443, FRAME_C, 0x1, ENTER_CORE(&call, 443, FRAME_C));
 }
 C_NAMES(T_pvar_get_info);
 
@@ -6559,21 +6667,21 @@ int PMPI_T_pvar_get_index(const char *name, int var_class, int *pvar_index) {
     call.args[0] = (intptr_t)name;
     call.args[1] = (intptr_t)var_class;
     call.args[2] = (intptr_t)pvar_index;
-    return NOTED(&call, 433, FRAME_C, 0x2, ENTER_CORE(&call, 433, FRAME_C));
+    return NOTED(&call, 444, FRAME_C, 0x2, ENTER_CORE(&call, 444, FRAME_C));
 }
 C_NAMES(T_pvar_get_index);
 
 int PMPI_T_pvar_session_create(MPI_T_pvar_session *pe_session) {
     struct frame_call call;
     call.args[0] = (intptr_t)pe_session;
-    return NOTED(&call, 434, FRAME_C, 0x0, ENTER_CORE(&call, 434, FRAME_C));
+    return NOTED(&call, 445, FRAME_C, 0x0, ENTER_CORE(&call, 445, FRAME_C));
 }
 C_NAMES(T_pvar_session_create);
 
 int PMPI_T_pvar_session_free(MPI_T_pvar_session *pe_session) {
     struct frame_call call;
     call.args[0] = (intptr_t)pe_session;
-    return NOTED(&call, 435, FRAME_C, 0x0, ENTER_CORE(&call, 435, FRAME_C));
+    return NOTED(&call, 446, FRAME_C, 0x0, ENTER_CORE(&call, 446, FRAME_C));
 }
 C_NAMES(T_pvar_session_free);
 
@@ -6584,7 +6692,7 @@ int PMPI_T_pvar_handle_alloc(MPI_T_pvar_session pe_session, int pvar_index, void
     call.args[2] = (intptr_t)obj_handle;
     call.args[3] = (intptr_t)handle;
     call.args[4] = (intptr_t)count;
-    return NOTED(&call, 436, FRAME_C, 0x2, ENTER_CORE(&call, 436, FRAME_C));
+    return NOTED(&call, 447, FRAME_C, 0x2, ENTER_CORE(&call, 447, FRAME_C));
 }
 C_NAMES(T_pvar_handle_alloc);
 
@@ -6592,7 +6700,7 @@ int PMPI_T_pvar_handle_free(MPI_T_pvar_session pe_session, MPI_T_pvar_handle *ha
     struct frame_call call;
     call.args[0] = (intptr_t)pe_session;
     call.args[1] = (intptr_t)handle;
-    return NOTED(&call, 437, FRAME_C, 0x0, ENTER_CORE(&call, 437, FRAME_C));
+    return NOTED(&call, 448, FRAME_C, 0x0, ENTER_CORE(&call, 448, FRAME_C));
 }
 C_NAMES(T_pvar_handle_free);
 
@@ -6600,7 +6708,7 @@ int PMPI_T_pvar_start(MPI_T_pvar_session pe_session, MPI_T_pvar_handle handle) {
     struct frame_call call;
     call.args[0] = (intptr_t)pe_session;
     call.args[1] = (intptr_t)handle;
-    return NOTED(&call, 438, FRAME_C, 0x0, ENTER_CORE(&call, 438, FRAME_C));
+    return NOTED(&call, 449, FRAME_C, 0x0, ENTER_CORE(&call, 449, FRAME_C));
 }
 C_NAMES(T_pvar_start);
 
@@ -6608,7 +6716,7 @@ int PMPI_T_pvar_stop(MPI_T_pvar_session pe_session, MPI_T_pvar_handle handle) {
     struct frame_call call;
     call.args[0] = (intptr_t)pe_session;
     call.args[1] = (intptr_t)handle;
-    return NOTED(&call, 439, FRAME_C, 0x0, ENTER_CORE(&call, 439, FRAME_C));
+    return NOTED(&call, 450, FRAME_C, 0x0, ENTER_CORE(&call, 450, FRAME_C));
 }
 C_NAMES(T_pvar_stop);
 
@@ -6617,7 +6725,7 @@ int PMPI_T_pvar_read(MPI_T_pvar_session pe_session, MPI_T_pvar_handle handle, vo
     call.args[0] = (intptr_t)pe_session;
     call.args[1] = (intptr_t)handle;
     call.args[2] = (intptr_t)buf;
-    return NOTED(&call, 440, FRAME_C, 0x4, ENTER_CORE(&call, 440, FRAME_C));
+    return NOTED(&call, 451, FRAME_C, 0x4, ENTER_CORE(&call, 451, FRAME_C));
 }
 C_NAMES(T_pvar_read);
 
@@ -6626,7 +6734,7 @@ int PMPI_T_pvar_write(MPI_T_pvar_session pe_session, MPI_T_pvar_handle handle, c
     call.args[0] = (intptr_t)pe_session;
     call.args[1] = (intptr_t)handle;
     call.args[2] = (intptr_t)buf;
-    return NOTED(&call, 441, FRAME_C, 0x4, ENTER_CORE(&call, 441, FRAME_C));
+    return NOTED(&call, 452, FRAME_C, 0x4, ENTER_CORE(&call, 452, FRAME_C));
 }
 C_NAMES(T_pvar_write);
 
@@ -6634,7 +6742,7 @@ int PMPI_T_pvar_reset(MPI_T_pvar_session pe_session, MPI_T_pvar_handle handle) {
     struct frame_call call;
     call.args[0] = (intptr_t)pe_session;
     call.args[1] = (intptr_t)handle;
-    return NOTED(&call, 442, FRAME_C, 0x0, ENTER_CORE(&call, 442, FRAME_C));
+    return NOTED(&call, 453, FRAME_C, 0x0, ENTER_CORE(&call, 453, FRAME_C));
 }
 C_NAMES(T_pvar_reset);
 
@@ -6643,14 +6751,14 @@ int PMPI_T_pvar_readreset(MPI_T_pvar_session pe_session, MPI_T_pvar_handle handl
     call.args[0] = (intptr_t)pe_session;
     call.args[1] = (intptr_t)handle;
     call.args[2] = (intptr_t)buf;
-    return NOTED(&call, 443, FRAME_C, 0x4, ENTER_CORE(&call, 443, FRAME_C));
+    return NOTED(&call, 454, FRAME_C, 0x4, ENTER_CORE(&call, 454, FRAME_C));
 }
 C_NAMES(T_pvar_readreset);
 
 int PMPI_T_category_get_num(int *num_cat) {
     struct frame_call call;
     call.args[0] = (intptr_t)num_cat;
-    return NOTED(&call, 444, FRAME_C, 0x0, ENTER_CORE(&call, 444, FRAME_C));
+    return NOTED(&call, 455, FRAME_C, 0x0, ENTER_CORE(&call, 455, FRAME_C));
 }
 C_NAMES(T_category_get_num);
 
@@ -6664,7 +6772,7 @@ int PMPI_T_category_get_info(int cat_index, char *name, int *name_len, char *des
     call.args[5] = (intptr_t)num_cvars;
     call.args[6] = (intptr_t)num_pvars;
     call.args[7] = (intptr_t)num_categories;
-    return NOTED(&call, 445, FRAME_C, 0x1, ENTER_CORE(&call, 445, FRAME_C));
+    return NOTED(&call, 456, FRAME_C, 0x1, ENTER_CORE(&call, 456, FRAME_C));
 }
 C_NAMES(T_category_get_info);
 
@@ -6672,7 +6780,7 @@ int PMPI_T_category_get_num_events(int cat_index, int *num_events) {
     struct frame_call call;
     call.args[0] = (intptr_t)cat_index;
     call.args[1] = (intptr_t)num_events;
-    return NOTED(&call, 446, FRAME_C, 0x1, ENTER_CORE(&call, 446, FRAME_C));
+    return NOTED(&call, 457, FRAME_C, 0x1, ENTER_CORE(&call, 457, FRAME_C));
 }
 C_NAMES(T_category_get_num_events);
 
@@ -6680,7 +6788,7 @@ int PMPI_T_category_get_index(const char *name, int *cat_index) {
     struct frame_call call;
     call.args[0] = (intptr_t)name;
     call.args[1] = (intptr_t)cat_index;
-    return NOTED(&call, 447, FRAME_C, 0x0, ENTER_CORE(&call, 447, FRAME_C));
+    return NOTED(&call, 458, FRAME_C, 0x0, ENTER_CORE(&call, 458, FRAME_C));
 }
 C_NAMES(T_category_get_index);
 
@@ -6689,7 +6797,7 @@ int PMPI_T_category_get_cvars(int cat_index, int len, int indices[]) {
     call.args[0] = (intptr_t)cat_index;
     call.args[1] = (intptr_t)len;
     call.args[2] = (intptr_t)indices;
-    return NOTED(&call, 448, FRAME_C, 0x3, ENTER_CORE(&call, 448, FRAME_C));
+    return NOTED(&call, 459, FRAME_C, 0x3, ENTER_CORE(&call, 459, FRAME_C));
 }
 C_NAMES(T_category_get_cvars);
 
@@ -6698,7 +6806,7 @@ int PMPI_T_category_get_pvars(int cat_index, int len, int indices[]) {
     call.args[0] = (intptr_t)cat_index;
     call.args[1] = (intptr_t)len;
     call.args[2] = (intptr_t)indices;
-    return NOTED(&call, 449, FRAME_C, 0x3, ENTER_CORE(&call, 449, FRAME_C));
+    return NOTED(&call, 460, FRAME_C, 0x3, ENTER_CORE(&call, 460, FRAME_C));
 }
 C_NAMES(T_category_get_pvars);
 
@@ -6707,7 +6815,7 @@ int PMPI_T_category_get_events(int cat_index, int len, int indices[]) {
     call.args[0] = (intptr_t)cat_index;
     call.args[1] = (intptr_t)len;
     call.args[2] = (intptr_t)indices;
-    return NOTED(&call, 450, FRAME_C, 0x3, ENTER_CORE(&call, 450, FRAME_C));
+    return NOTED(&call, 461, FRAME_C, 0x3, ENTER_CORE(&call, 461, FRAME_C));
 }
 C_NAMES(T_category_get_events);
 
@@ -6716,21 +6824,21 @@ int PMPI_T_category_get_categories(int cat_index, int len, int indices[]) {
     call.args[0] = (intptr_t)cat_index;
     call.args[1] = (intptr_t)len;
     call.args[2] = (intptr_t)indices;
-    return NOTED(&call, 451, FRAME_C, 0x3, ENTER_CORE(&call, 451, FRAME_C));
+    return NOTED(&call, 462, FRAME_C, 0x3, ENTER_CORE(&call, 462, FRAME_C));
 }
 C_NAMES(T_category_get_categories);
 
 int PMPI_T_category_changed(int *update_number) {
     struct frame_call call;
     call.args[0] = (intptr_t)update_number;
-    return NOTED(&call, 452, FRAME_C, 0x0, ENTER_CORE(&call, 452, FRAME_C));
+    return NOTED(&call, 463, FRAME_C, 0x0, ENTER_CORE(&call, 463, FRAME_C));
 }
 C_NAMES(T_category_changed);
 
 int PMPI_T_source_get_num(int *num_sources) {
     struct frame_call call;
     call.args[0] = (intptr_t)num_sources;
-    return NOTED(&call, 453, FRAME_C, 0x0, ENTER_CORE(&call, 453, FRAME_C));
+    return NOTED(&call, 464, FRAME_C, 0x0, ENTER_CORE(&call, 464, FRAME_C));
 }
 C_NAMES(T_source_get_num);
 
@@ -6745,7 +6853,7 @@ int PMPI_T_source_get_info(int source_index, char *name, int *name_len, char *de
     call.args[6] = (intptr_t)ticks_per_second;
     call.args[7] = (intptr_t)max_ticks;
     call.args[8] = (intptr_t)info;
-    return NOTED(&call, 454, FRAME_C, 0x1, ENTER_CORE(&call, 454, FRAME_C));
+    return NOTED(&call, 465, FRAME_C, 0x1, ENTER_CORE(&call, 465, FRAME_C));
 }
 C_NAMES(T_source_get_info);
 
@@ -6753,14 +6861,14 @@ int PMPI_T_source_get_timestamp(int source_index, MPI_Count *timestamp) {
     struct frame_call call;
     call.args[0] = (intptr_t)source_index;
     call.args[1] = (intptr_t)timestamp;
-    return NOTED(&call, 455, FRAME_C, 0x1, ENTER_CORE(&call, 455, FRAME_C));
+    return NOTED(&call, 466, FRAME_C, 0x1, ENTER_CORE(&call, 466, FRAME_C));
 }
 C_NAMES(T_source_get_timestamp);
 
 int PMPI_T_event_get_num(int *num_events) {
     struct frame_call call;
     call.args[0] = (intptr_t)num_events;
-    return NOTED(&call, 456, FRAME_C, 0x0, ENTER_CORE(&call, 456, FRAME_C));
+    return NOTED(&call, 467, FRAME_C, 0x0, ENTER_CORE(&call, 467, FRAME_C));
 }
 C_NAMES(T_event_get_num);
 
@@ -6778,7 +6886,7 @@ int PMPI_T_event_get_info(int event_index, char *name, int *name_len, int *verbo
     call.args[9] = (intptr_t)desc;
     call.args[10] = (intptr_t)desc_len;
     call.args[11] = (intptr_t)bind;
-    return NOTED(&call, 457, FRAME_C, 0x1, ENTER_CORE(&call, 457, FRAME_C));
+    return NOTED(&call, 468, FRAME_C, 0x1, ENTER_CORE(&call, 468, FRAME_C));
 }
 C_NAMES(T_event_get_info);
 
@@ -6786,7 +6894,7 @@ int PMPI_T_event_get_index(const char *name, int *event_index) {
     struct frame_call call;
     call.args[0] = (intptr_t)name;
     call.args[1] = (intptr_t)event_index;
-    return NOTED(&call, 458, FRAME_C, 0x0, ENTER_CORE(&call, 458, FRAME_C));
+    return NOTED(&call, 469, FRAME_C, 0x0, ENTER_CORE(&call, 469, FRAME_C));
 }
 C_NAMES(T_event_get_index);
 
@@ -6796,7 +6904,7 @@ int PMPI_T_event_handle_alloc(int event_index, void *obj_handle, MPI_Info info, 
     call.args[1] = (intptr_t)obj_handle;
     call.args[2] = (intptr_t)info;
     call.args[3] = (intptr_t)event_registration;
-    return NOTED(&call, 459, FRAME_C, 0x5, ENTER_CORE(&call, 459, FRAME_C));
+    return NOTED(&call, 470, FRAME_C, 0x5, ENTER_CORE(&call, 470, FRAME_C));
 }
 C_NAMES(T_event_handle_alloc);
 
@@ -6804,7 +6912,7 @@ int PMPI_T_event_handle_set_info(MPI_T_event_registration event_registration, MP
     struct frame_call call;
     call.args[0] = (intptr_t)event_registration;
     call.args[1] = (intptr_t)info;
-    return NOTED(&call, 460, FRAME_C, 0x2, ENTER_CORE(&call, 460, FRAME_C));
+    return NOTED(&call, 471, FRAME_C, 0x2, ENTER_CORE(&call, 471, FRAME_C));
 }
 C_NAMES(T_event_handle_set_info);
 
@@ -6812,7 +6920,7 @@ int PMPI_T_event_handle_get_info(MPI_T_event_registration event_registration, MP
     struct frame_call call;
     call.args[0] = (intptr_t)event_registration;
     call.args[1] = (intptr_t)info_used;
-    return NOTED(&call, 461, FRAME_C, 0x0, ENTER_CORE(&call, 461, FRAME_C));
+    return NOTED(&call, 472, FRAME_C, 0x0, ENTER_CORE(&call, 472, FRAME_C));
 }
 C_NAMES(T_event_handle_get_info);
 
@@ -6823,7 +6931,7 @@ int PMPI_T_event_register_callback(MPI_T_event_registration event_registration, 
     call.args[2] = (intptr_t)info;
     call.args[3] = (intptr_t)user_data;
     call.args[4] = (intptr_t)event_cb_function;
-    return NOTED(&call, 462, FRAME_C, 0x6, ENTER_CORE(&call, 462, FRAME_C));
+    return NOTED(&call, 473, FRAME_C, 0x6, ENTER_CORE(&call, 473, FRAME_C));
 }
 C_NAMES(T_event_register_callback);
 
@@ -6832,7 +6940,7 @@ int PMPI_T_event_callback_set_info(MPI_T_event_registration event_registration, 
     call.args[0] = (intptr_t)event_registration;
     call.args[1] = (intptr_t)cb_safety;
     call.args[2] = (intptr_t)info;
-    return NOTED(&call, 463, FRAME_C, 0x6, ENTER_CORE(&call, 463, FRAME_C));
+    return NOTED(&call, 474, FRAME_C, 0x6, ENTER_CORE(&call, 474, FRAME_C));
 }
 C_NAMES(T_event_callback_set_info);
 
@@ -6841,7 +6949,7 @@ int PMPI_T_event_callback_get_info(MPI_T_event_registration event_registration, 
     call.args[0] = (intptr_t)event_registration;
     call.args[1] = (intptr_t)cb_safety;
     call.args[2] = (intptr_t)info_used;
-    return NOTED(&call, 464, FRAME_C, 0x2, ENTER_CORE(&call, 464, FRAME_C));
+    return NOTED(&call, 475, FRAME_C, 0x2, ENTER_CORE(&call, 475, FRAME_C));
 }
 C_NAMES(T_event_callback_get_info);
 
@@ -6849,7 +6957,7 @@ int PMPI_T_event_set_dropped_handler(MPI_T_event_registration event_registration
     struct frame_call call;
     call.args[0] = (intptr_t)event_registration;
     call.args[1] = (intptr_t)dropped_cb_function;
-    return NOTED(&call, 465, FRAME_C, 0x0, ENTER_CORE(&call, 465, FRAME_C));
+    return NOTED(&call, 476, FRAME_C, 0x0, ENTER_CORE(&call, 476, FRAME_C));
 }
 C_NAMES(T_event_set_dropped_handler);
 
@@ -6858,7 +6966,7 @@ int PMPI_T_event_handle_free(MPI_T_event_registration event_registration, void *
     call.args[0] = (intptr_t)event_registration;
     call.args[1] = (intptr_t)user_data;
     call.args[2] = (intptr_t)free_cb_function;
-    return NOTED(&call, 466, FRAME_C, 0x0, ENTER_CORE(&call, 466, FRAME_C));
+    return NOTED(&call, 477, FRAME_C, 0x0, ENTER_CORE(&call, 477, FRAME_C));
 }
 C_NAMES(T_event_handle_free);
 
@@ -6867,7 +6975,7 @@ int PMPI_T_event_read(MPI_T_event_instance event_instance, int element_index, vo
     call.args[0] = (intptr_t)event_instance;
     call.args[1] = (intptr_t)element_index;
     call.args[2] = (intptr_t)buffer;
-    return NOTED(&call, 467, FRAME_C, 0x6, ENTER_CORE(&call, 467, FRAME_C));
+    return NOTED(&call, 478, FRAME_C, 0x6, ENTER_CORE(&call, 478, FRAME_C));
 }
 C_NAMES(T_event_read);
 
@@ -6875,7 +6983,7 @@ int PMPI_T_event_copy(MPI_T_event_instance event_instance, void *buffer) {
     struct frame_call call;
     call.args[0] = (intptr_t)event_instance;
     call.args[1] = (intptr_t)buffer;
-    return NOTED(&call, 468, FRAME_C, 0x2, ENTER_CORE(&call, 468, FRAME_C));
+    return NOTED(&call, 479, FRAME_C, 0x2, ENTER_CORE(&call, 479, FRAME_C));
 }
 C_NAMES(T_event_copy);
 
@@ -6883,7 +6991,7 @@ int PMPI_T_event_get_timestamp(MPI_T_event_instance event_instance, MPI_Count *e
     struct frame_call call;
     call.args[0] = (intptr_t)event_instance;
     call.args[1] = (intptr_t)event_timestamp;
-    return NOTED(&call, 469, FRAME_C, 0x0, ENTER_CORE(&call, 469, FRAME_C));
+    return NOTED(&call, 480, FRAME_C, 0x0, ENTER_CORE(&call, 480, FRAME_C));
 }
 C_NAMES(T_event_get_timestamp);
 
@@ -6891,6 +6999,6 @@ int PMPI_T_event_get_source(MPI_T_event_instance event_instance, int *source_ind
     struct frame_call call;
     call.args[0] = (intptr_t)event_instance;
     call.args[1] = (intptr_t)source_index;
-    return NOTED(&call, 470, FRAME_C, 0x0, ENTER_CORE(&call, 470, FRAME_C));
+    return NOTED(&call, 481, FRAME_C, 0x0, ENTER_CORE(&call, 481, FRAME_C));
 }
 C_NAMES(T_event_get_source);

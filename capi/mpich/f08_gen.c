@@ -3272,7 +3272,7 @@ void pmpi_win_create_f08ts_(void *base, const int64_t *size, const int32_t *disp
     call.args[3] = (intptr_t)C_HANDLE(Info, *info);
     call.args[4] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[5] = (intptr_t)win;
-    set_ierror(ierror, NOTED(&call, 296, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 296, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 295, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 295, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_win_create_f08ts_, pmpi_win_create_f08ts_); WEAK_ALIAS(pmpir_win_create_f08ts_, pmpi_win_create_f08ts_);
 
@@ -3285,7 +3285,7 @@ void pmpi_win_create_c_f08ts_(void *base, const int64_t *size, const int64_t *di
     call.args[3] = (intptr_t)C_HANDLE(Info, *info);
     call.args[4] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[5] = (intptr_t)win;
-    set_ierror(ierror, NOTED(&call, 296, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 296, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 295, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 295, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_win_create_c_f08ts_, pmpi_win_create_c_f08ts_); WEAK_ALIAS(pmpir_win_create_c_f08ts_, pmpi_win_create_c_f08ts_); WEAK_ALIAS(mpi_win_create_f08ts_large_, pmpi_win_create_c_f08ts_); WEAK_ALIAS(pmpi_win_create_f08ts_large_, pmpi_win_create_c_f08ts_); WEAK_ALIAS(pmpir_win_create_f08ts_large_, pmpi_win_create_c_f08ts_);
 
@@ -3297,7 +3297,7 @@ void pmpi_win_allocate_c_f08_(const int64_t *size, const int64_t *disp_unit, con
     call.args[3] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[4] = (intptr_t)baseptr;
     call.args[5] = (intptr_t)win;
-    set_ierror(ierror, NOTED(&call, 297, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 297, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 296, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 296, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_win_allocate_c_f08_, pmpi_win_allocate_c_f08_); WEAK_ALIAS(pmpir_win_allocate_c_f08_, pmpi_win_allocate_c_f08_); WEAK_ALIAS(mpi_win_allocate_f08_large_, pmpi_win_allocate_c_f08_); WEAK_ALIAS(pmpi_win_allocate_f08_large_, pmpi_win_allocate_c_f08_); WEAK_ALIAS(pmpir_win_allocate_f08_large_, pmpi_win_allocate_c_f08_);
 
@@ -3309,7 +3309,7 @@ void pmpi_win_allocate_shared_c_f08_(const int64_t *size, const int64_t *disp_un
     call.args[3] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[4] = (intptr_t)baseptr;
     call.args[5] = (intptr_t)win;
-    set_ierror(ierror, NOTED(&call, 298, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 298, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 297, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 297, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_win_allocate_shared_c_f08_, pmpi_win_allocate_shared_c_f08_); WEAK_ALIAS(pmpir_win_allocate_shared_c_f08_, pmpi_win_allocate_shared_c_f08_); WEAK_ALIAS(mpi_win_allocate_shared_f08_large_, pmpi_win_allocate_shared_c_f08_); WEAK_ALIAS(pmpi_win_allocate_shared_f08_large_, pmpi_win_allocate_shared_c_f08_); WEAK_ALIAS(pmpir_win_allocate_shared_f08_large_, pmpi_win_allocate_shared_c_f08_);
 
@@ -3320,7 +3320,7 @@ void pmpi_win_shared_query_c_f08_(const int32_t *win, const int32_t *rank, void 
     call.args[2] = (intptr_t)size;
     call.args[3] = (intptr_t)disp_unit;
     call.args[4] = (intptr_t)baseptr;
-    set_ierror(ierror, NOTED(&call, 299, FRAME_LARGE_FORTRAN, 0x3, ENTER_CORE(&call, 299, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 298, FRAME_LARGE_FORTRAN, 0x3, ENTER_CORE(&call, 298, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_win_shared_query_c_f08_, pmpi_win_shared_query_c_f08_); WEAK_ALIAS(pmpir_win_shared_query_c_f08_, pmpi_win_shared_query_c_f08_); WEAK_ALIAS(mpi_win_shared_query_f08_large_, pmpi_win_shared_query_c_f08_); WEAK_ALIAS(pmpi_win_shared_query_f08_large_, pmpi_win_shared_query_c_f08_); WEAK_ALIAS(pmpir_win_shared_query_f08_large_, pmpi_win_shared_query_c_f08_);
 
@@ -3330,7 +3330,7 @@ void pmpi_win_attach_f08ts_(const int32_t *win, void *base, const int64_t *size,
     struct frame_section base_section;
     call.args[1] = (intptr_t)f08_buffer(base, &base_section);
     call.args[2] = (intptr_t)*size;
-    set_ierror(ierror, NOTED(&call, 301, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 301, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 300, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 300, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_win_attach_f08ts_, pmpi_win_attach_f08ts_); WEAK_ALIAS(pmpir_win_attach_f08ts_, pmpi_win_attach_f08ts_);
 
@@ -3339,7 +3339,7 @@ void pmpi_win_detach_f08ts_(const int32_t *win, void *base, MPI_Fint *ierror) {
     call.args[0] = (intptr_t)C_HANDLE(Win, *win);
     struct frame_section base_section;
     call.args[1] = (intptr_t)f08_buffer(base, &base_section);
-    set_ierror(ierror, NOTED(&call, 302, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 302, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 301, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 301, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_win_detach_f08ts_, pmpi_win_detach_f08ts_); WEAK_ALIAS(pmpir_win_detach_f08ts_, pmpi_win_detach_f08ts_);
 
@@ -3354,7 +3354,7 @@ void pmpi_put_f08ts_(void *origin_addr, const int32_t *origin_count, const int32
     call.args[5] = (intptr_t)*target_count;
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 318, FRAME_FORTRAN, 0xff, LANE(put, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 318, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 317, FRAME_FORTRAN, 0xff, LANE(put, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 317, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_put_f08ts_, pmpi_put_f08ts_); WEAK_ALIAS(pmpir_put_f08ts_, pmpi_put_f08ts_);
 
@@ -3369,7 +3369,7 @@ void pmpi_put_c_f08ts_(void *origin_addr, const int64_t *origin_count, const int
     call.args[5] = (intptr_t)*target_count;
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 318, FRAME_LARGE_FORTRAN, 0xff, LANE(put, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 318, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 317, FRAME_LARGE_FORTRAN, 0xff, LANE(put, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 317, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_put_c_f08ts_, pmpi_put_c_f08ts_); WEAK_ALIAS(pmpir_put_c_f08ts_, pmpi_put_c_f08ts_); WEAK_ALIAS(mpi_put_f08ts_large_, pmpi_put_c_f08ts_); WEAK_ALIAS(pmpi_put_f08ts_large_, pmpi_put_c_f08ts_); WEAK_ALIAS(pmpir_put_f08ts_large_, pmpi_put_c_f08ts_);
 
@@ -3384,7 +3384,7 @@ void pmpi_get_f08ts_(void *origin_addr, const int32_t *origin_count, const int32
     call.args[5] = (intptr_t)*target_count;
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 319, FRAME_FORTRAN, 0xff, LANE(get, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 319, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 318, FRAME_FORTRAN, 0xff, LANE(get, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 318, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_get_f08ts_, pmpi_get_f08ts_); WEAK_ALIAS(pmpir_get_f08ts_, pmpi_get_f08ts_);
 
@@ -3399,7 +3399,7 @@ void pmpi_get_c_f08ts_(void *origin_addr, const int64_t *origin_count, const int
     call.args[5] = (intptr_t)*target_count;
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 319, FRAME_LARGE_FORTRAN, 0xff, LANE(get, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 319, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 318, FRAME_LARGE_FORTRAN, 0xff, LANE(get, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 318, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_get_c_f08ts_, pmpi_get_c_f08ts_); WEAK_ALIAS(pmpir_get_c_f08ts_, pmpi_get_c_f08ts_); WEAK_ALIAS(mpi_get_f08ts_large_, pmpi_get_c_f08ts_); WEAK_ALIAS(pmpi_get_f08ts_large_, pmpi_get_c_f08ts_); WEAK_ALIAS(pmpir_get_f08ts_large_, pmpi_get_c_f08ts_);
 
@@ -3415,7 +3415,7 @@ void pmpi_accumulate_f08ts_(void *origin_addr, const int32_t *origin_count, cons
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Op, *op);
     call.args[8] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 320, FRAME_FORTRAN, 0x1ff, ENTER_CORE(&call, 320, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 319, FRAME_FORTRAN, 0x1ff, ENTER_CORE(&call, 319, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_accumulate_f08ts_, pmpi_accumulate_f08ts_); WEAK_ALIAS(pmpir_accumulate_f08ts_, pmpi_accumulate_f08ts_);
 
@@ -3431,7 +3431,7 @@ void pmpi_accumulate_c_f08ts_(void *origin_addr, const int64_t *origin_count, co
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Op, *op);
     call.args[8] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 320, FRAME_LARGE_FORTRAN, 0x1ff, ENTER_CORE(&call, 320, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 319, FRAME_LARGE_FORTRAN, 0x1ff, ENTER_CORE(&call, 319, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_accumulate_c_f08ts_, pmpi_accumulate_c_f08ts_); WEAK_ALIAS(pmpir_accumulate_c_f08ts_, pmpi_accumulate_c_f08ts_); WEAK_ALIAS(mpi_accumulate_f08ts_large_, pmpi_accumulate_c_f08ts_); WEAK_ALIAS(pmpi_accumulate_f08ts_large_, pmpi_accumulate_c_f08ts_); WEAK_ALIAS(pmpir_accumulate_f08ts_large_, pmpi_accumulate_c_f08ts_);
 
@@ -3451,7 +3451,7 @@ void pmpi_get_accumulate_f08ts_(void *origin_addr, const int32_t *origin_count, 
     call.args[9] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[10] = (intptr_t)C_HANDLE(Op, *op);
     call.args[11] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 321, FRAME_FORTRAN, 0xfff, ENTER_CORE(&call, 321, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 320, FRAME_FORTRAN, 0xfff, ENTER_CORE(&call, 320, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_get_accumulate_f08ts_, pmpi_get_accumulate_f08ts_); WEAK_ALIAS(pmpir_get_accumulate_f08ts_, pmpi_get_accumulate_f08ts_);
 
@@ -3471,7 +3471,7 @@ void pmpi_get_accumulate_c_f08ts_(void *origin_addr, const int64_t *origin_count
     call.args[9] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[10] = (intptr_t)C_HANDLE(Op, *op);
     call.args[11] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 321, FRAME_LARGE_FORTRAN, 0xfff, ENTER_CORE(&call, 321, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 320, FRAME_LARGE_FORTRAN, 0xfff, ENTER_CORE(&call, 320, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_get_accumulate_c_f08ts_, pmpi_get_accumulate_c_f08ts_); WEAK_ALIAS(pmpir_get_accumulate_c_f08ts_, pmpi_get_accumulate_c_f08ts_); WEAK_ALIAS(mpi_get_accumulate_f08ts_large_, pmpi_get_accumulate_c_f08ts_); WEAK_ALIAS(pmpi_get_accumulate_f08ts_large_, pmpi_get_accumulate_c_f08ts_); WEAK_ALIAS(pmpir_get_accumulate_f08ts_large_, pmpi_get_accumulate_c_f08ts_);
 
@@ -3486,7 +3486,7 @@ void pmpi_fetch_and_op_f08ts_(void *origin_addr, void *result_addr, const int32_
     call.args[4] = (intptr_t)*target_disp;
     call.args[5] = (intptr_t)C_HANDLE(Op, *op);
     call.args[6] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 322, FRAME_FORTRAN, 0x7f, LANE(fetch_and_op, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 322, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 321, FRAME_FORTRAN, 0x7f, LANE(fetch_and_op, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 321, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_fetch_and_op_f08ts_, pmpi_fetch_and_op_f08ts_); WEAK_ALIAS(pmpir_fetch_and_op_f08ts_, pmpi_fetch_and_op_f08ts_);
 
@@ -3502,7 +3502,7 @@ void pmpi_compare_and_swap_f08ts_(void *origin_addr, void *compare_addr, void *r
     call.args[4] = (intptr_t)*target_rank;
     call.args[5] = (intptr_t)*target_disp;
     call.args[6] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 323, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 323, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 322, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 322, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_compare_and_swap_f08ts_, pmpi_compare_and_swap_f08ts_); WEAK_ALIAS(pmpir_compare_and_swap_f08ts_, pmpi_compare_and_swap_f08ts_);
 
@@ -3518,7 +3518,7 @@ void pmpi_rput_f08ts_(void *origin_addr, const int32_t *origin_count, const int3
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Win, *win);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 324, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 324, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 323, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 323, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_rput_f08ts_, pmpi_rput_f08ts_); WEAK_ALIAS(pmpir_rput_f08ts_, pmpi_rput_f08ts_);
 
@@ -3534,7 +3534,7 @@ void pmpi_rput_c_f08ts_(void *origin_addr, const int64_t *origin_count, const in
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Win, *win);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 324, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 324, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 323, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 323, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_rput_c_f08ts_, pmpi_rput_c_f08ts_); WEAK_ALIAS(pmpir_rput_c_f08ts_, pmpi_rput_c_f08ts_); WEAK_ALIAS(mpi_rput_f08ts_large_, pmpi_rput_c_f08ts_); WEAK_ALIAS(pmpi_rput_f08ts_large_, pmpi_rput_c_f08ts_); WEAK_ALIAS(pmpir_rput_f08ts_large_, pmpi_rput_c_f08ts_);
 
@@ -3550,7 +3550,7 @@ void pmpi_rget_f08ts_(void *origin_addr, const int32_t *origin_count, const int3
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Win, *win);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 325, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 325, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 324, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 324, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_rget_f08ts_, pmpi_rget_f08ts_); WEAK_ALIAS(pmpir_rget_f08ts_, pmpi_rget_f08ts_);
 
@@ -3566,7 +3566,7 @@ void pmpi_rget_c_f08ts_(void *origin_addr, const int64_t *origin_count, const in
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Win, *win);
     call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 325, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 325, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 324, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 324, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_rget_c_f08ts_, pmpi_rget_c_f08ts_); WEAK_ALIAS(pmpir_rget_c_f08ts_, pmpi_rget_c_f08ts_); WEAK_ALIAS(mpi_rget_f08ts_large_, pmpi_rget_c_f08ts_); WEAK_ALIAS(pmpi_rget_f08ts_large_, pmpi_rget_c_f08ts_); WEAK_ALIAS(pmpir_rget_f08ts_large_, pmpi_rget_c_f08ts_);
 
@@ -3583,7 +3583,7 @@ void pmpi_raccumulate_f08ts_(void *origin_addr, const int32_t *origin_count, con
     call.args[7] = (intptr_t)C_HANDLE(Op, *op);
     call.args[8] = (intptr_t)C_HANDLE(Win, *win);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 326, FRAME_FORTRAN, 0x1ff, ENTER_CORE(&call, 326, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 325, FRAME_FORTRAN, 0x1ff, ENTER_CORE(&call, 325, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_raccumulate_f08ts_, pmpi_raccumulate_f08ts_); WEAK_ALIAS(pmpir_raccumulate_f08ts_, pmpi_raccumulate_f08ts_);
 
@@ -3600,7 +3600,7 @@ void pmpi_raccumulate_c_f08ts_(void *origin_addr, const int64_t *origin_count, c
     call.args[7] = (intptr_t)C_HANDLE(Op, *op);
     call.args[8] = (intptr_t)C_HANDLE(Win, *win);
     call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 326, FRAME_LARGE_FORTRAN, 0x1ff, ENTER_CORE(&call, 326, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 325, FRAME_LARGE_FORTRAN, 0x1ff, ENTER_CORE(&call, 325, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_raccumulate_c_f08ts_, pmpi_raccumulate_c_f08ts_); WEAK_ALIAS(pmpir_raccumulate_c_f08ts_, pmpi_raccumulate_c_f08ts_); WEAK_ALIAS(mpi_raccumulate_f08ts_large_, pmpi_raccumulate_c_f08ts_); WEAK_ALIAS(pmpi_raccumulate_f08ts_large_, pmpi_raccumulate_c_f08ts_); WEAK_ALIAS(pmpir_raccumulate_f08ts_large_, pmpi_raccumulate_c_f08ts_);
 
@@ -3621,7 +3621,7 @@ void pmpi_rget_accumulate_f08ts_(void *origin_addr, const int32_t *origin_count,
     call.args[10] = (intptr_t)C_HANDLE(Op, *op);
     call.args[11] = (intptr_t)C_HANDLE(Win, *win);
     call.args[12] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 327, FRAME_FORTRAN, 0xfff, ENTER_CORE(&call, 327, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 326, FRAME_FORTRAN, 0xfff, ENTER_CORE(&call, 326, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_rget_accumulate_f08ts_, pmpi_rget_accumulate_f08ts_); WEAK_ALIAS(pmpir_rget_accumulate_f08ts_, pmpi_rget_accumulate_f08ts_);
 
@@ -3642,7 +3642,7 @@ void pmpi_rget_accumulate_c_f08ts_(void *origin_addr, const int64_t *origin_coun
     call.args[10] = (intptr_t)C_HANDLE(Op, *op);
     call.args[11] = (intptr_t)C_HANDLE(Win, *win);
     call.args[12] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 327, FRAME_LARGE_FORTRAN, 0xfff, ENTER_CORE(&call, 327, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 326, FRAME_LARGE_FORTRAN, 0xfff, ENTER_CORE(&call, 326, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_rget_accumulate_c_f08ts_, pmpi_rget_accumulate_c_f08ts_); WEAK_ALIAS(pmpir_rget_accumulate_c_f08ts_, pmpi_rget_accumulate_c_f08ts_); WEAK_ALIAS(mpi_rget_accumulate_f08ts_large_, pmpi_rget_accumulate_c_f08ts_); WEAK_ALIAS(pmpi_rget_accumulate_f08ts_large_, pmpi_rget_accumulate_c_f08ts_); WEAK_ALIAS(pmpir_rget_accumulate_f08ts_large_, pmpi_rget_accumulate_c_f08ts_);
 
@@ -3651,7 +3651,7 @@ void pmpi_file_get_type_extent_c_f08_(const int32_t *fh, const int32_t *datatype
     call.args[0] = (intptr_t)C_HANDLE(File, *fh);
     call.args[1] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[2] = (intptr_t)extent;
-    set_ierror(ierror, NOTED(&call, 355, FRAME_LARGE_FORTRAN, 0x3, ENTER_CORE(&call, 355, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 354, FRAME_LARGE_FORTRAN, 0x3, ENTER_CORE(&call, 354, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_get_type_extent_c_f08_, pmpi_file_get_type_extent_c_f08_); WEAK_ALIAS(pmpir_file_get_type_extent_c_f08_, pmpi_file_get_type_extent_c_f08_); WEAK_ALIAS(mpi_file_get_type_extent_f08_large_, pmpi_file_get_type_extent_c_f08_); WEAK_ALIAS(pmpi_file_get_type_extent_f08_large_, pmpi_file_get_type_extent_c_f08_); WEAK_ALIAS(pmpir_file_get_type_extent_f08_large_, pmpi_file_get_type_extent_c_f08_);
 
@@ -3663,7 +3663,7 @@ void pmpi_register_datarep_c_f08_(void *datarep, void *read_conversion_fn, void 
     call.args[2] = (intptr_t)write_conversion_fn;
     call.args[3] = (intptr_t)dtype_file_extent_fn;
     call.args[4] = (intptr_t)*extra_state;
-    set_ierror(ierror, NOTED(&call, 356, FRAME_LARGE_FORTRAN, 0x0, ENTER_CORE(&call, 356, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 355, FRAME_LARGE_FORTRAN, 0x0, ENTER_CORE(&call, 355, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_register_datarep_c_f08_, pmpi_register_datarep_c_f08_); WEAK_ALIAS(pmpir_register_datarep_c_f08_, pmpi_register_datarep_c_f08_); WEAK_ALIAS(mpi_register_datarep_f08_large_, pmpi_register_datarep_c_f08_); WEAK_ALIAS(pmpi_register_datarep_f08_large_, pmpi_register_datarep_c_f08_); WEAK_ALIAS(pmpir_register_datarep_f08_large_, pmpi_register_datarep_c_f08_);
 
@@ -3676,7 +3676,7 @@ void pmpi_file_read_at_f08ts_(const int32_t *fh, const int64_t *offset, void *bu
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 369, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 369, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 368, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 368, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_read_at_f08ts_, pmpi_file_read_at_f08ts_); WEAK_ALIAS(pmpir_file_read_at_f08ts_, pmpi_file_read_at_f08ts_);
 
@@ -3689,7 +3689,7 @@ void pmpi_file_read_at_c_f08ts_(const int32_t *fh, const int64_t *offset, void *
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 369, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 369, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 368, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 368, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_read_at_c_f08ts_, pmpi_file_read_at_c_f08ts_); WEAK_ALIAS(pmpir_file_read_at_c_f08ts_, pmpi_file_read_at_c_f08ts_); WEAK_ALIAS(mpi_file_read_at_f08ts_large_, pmpi_file_read_at_c_f08ts_); WEAK_ALIAS(pmpi_file_read_at_f08ts_large_, pmpi_file_read_at_c_f08ts_); WEAK_ALIAS(pmpir_file_read_at_f08ts_large_, pmpi_file_read_at_c_f08ts_);
 
@@ -3702,7 +3702,7 @@ void pmpi_file_iread_at_f08ts_(const int32_t *fh, const int64_t *offset, void *b
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 370, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 370, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 369, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 369, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_iread_at_f08ts_, pmpi_file_iread_at_f08ts_); WEAK_ALIAS(pmpir_file_iread_at_f08ts_, pmpi_file_iread_at_f08ts_);
 
@@ -3715,7 +3715,7 @@ void pmpi_file_iread_at_c_f08ts_(const int32_t *fh, const int64_t *offset, void 
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 370, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 370, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 369, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 369, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_iread_at_c_f08ts_, pmpi_file_iread_at_c_f08ts_); WEAK_ALIAS(pmpir_file_iread_at_c_f08ts_, pmpi_file_iread_at_c_f08ts_); WEAK_ALIAS(mpi_file_iread_at_f08ts_large_, pmpi_file_iread_at_c_f08ts_); WEAK_ALIAS(pmpi_file_iread_at_f08ts_large_, pmpi_file_iread_at_c_f08ts_); WEAK_ALIAS(pmpir_file_iread_at_f08ts_large_, pmpi_file_iread_at_c_f08ts_);
 
@@ -3728,7 +3728,7 @@ void pmpi_file_write_at_f08ts_(const int32_t *fh, const int64_t *offset, void *b
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 371, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 371, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 370, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 370, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_write_at_f08ts_, pmpi_file_write_at_f08ts_); WEAK_ALIAS(pmpir_file_write_at_f08ts_, pmpi_file_write_at_f08ts_);
 
@@ -3741,7 +3741,7 @@ void pmpi_file_write_at_c_f08ts_(const int32_t *fh, const int64_t *offset, void 
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 371, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 371, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 370, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 370, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_write_at_c_f08ts_, pmpi_file_write_at_c_f08ts_); WEAK_ALIAS(pmpir_file_write_at_c_f08ts_, pmpi_file_write_at_c_f08ts_); WEAK_ALIAS(mpi_file_write_at_f08ts_large_, pmpi_file_write_at_c_f08ts_); WEAK_ALIAS(pmpi_file_write_at_f08ts_large_, pmpi_file_write_at_c_f08ts_); WEAK_ALIAS(pmpir_file_write_at_f08ts_large_, pmpi_file_write_at_c_f08ts_);
 
@@ -3754,7 +3754,7 @@ void pmpi_file_iwrite_at_f08ts_(const int32_t *fh, const int64_t *offset, void *
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 372, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 372, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 371, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 371, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_iwrite_at_f08ts_, pmpi_file_iwrite_at_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_at_f08ts_, pmpi_file_iwrite_at_f08ts_);
 
@@ -3767,7 +3767,7 @@ void pmpi_file_iwrite_at_c_f08ts_(const int32_t *fh, const int64_t *offset, void
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 372, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 372, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 371, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 371, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_iwrite_at_c_f08ts_, pmpi_file_iwrite_at_c_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_at_c_f08ts_, pmpi_file_iwrite_at_c_f08ts_); WEAK_ALIAS(mpi_file_iwrite_at_f08ts_large_, pmpi_file_iwrite_at_c_f08ts_); WEAK_ALIAS(pmpi_file_iwrite_at_f08ts_large_, pmpi_file_iwrite_at_c_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_at_f08ts_large_, pmpi_file_iwrite_at_c_f08ts_);
 
@@ -3780,7 +3780,7 @@ void pmpi_file_read_at_all_f08ts_(const int32_t *fh, const int64_t *offset, void
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 373, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 373, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 372, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 372, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_read_at_all_f08ts_, pmpi_file_read_at_all_f08ts_); WEAK_ALIAS(pmpir_file_read_at_all_f08ts_, pmpi_file_read_at_all_f08ts_);
 
@@ -3793,7 +3793,7 @@ void pmpi_file_read_at_all_c_f08ts_(const int32_t *fh, const int64_t *offset, vo
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 373, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 373, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 372, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 372, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_read_at_all_c_f08ts_, pmpi_file_read_at_all_c_f08ts_); WEAK_ALIAS(pmpir_file_read_at_all_c_f08ts_, pmpi_file_read_at_all_c_f08ts_); WEAK_ALIAS(mpi_file_read_at_all_f08ts_large_, pmpi_file_read_at_all_c_f08ts_); WEAK_ALIAS(pmpi_file_read_at_all_f08ts_large_, pmpi_file_read_at_all_c_f08ts_); WEAK_ALIAS(pmpir_file_read_at_all_f08ts_large_, pmpi_file_read_at_all_c_f08ts_);
 
@@ -3806,7 +3806,7 @@ void pmpi_file_iread_at_all_f08ts_(const int32_t *fh, const int64_t *offset, voi
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 374, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 374, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 373, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 373, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_iread_at_all_f08ts_, pmpi_file_iread_at_all_f08ts_); WEAK_ALIAS(pmpir_file_iread_at_all_f08ts_, pmpi_file_iread_at_all_f08ts_);
 
@@ -3819,7 +3819,7 @@ void pmpi_file_iread_at_all_c_f08ts_(const int32_t *fh, const int64_t *offset, v
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 374, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 374, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 373, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 373, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_iread_at_all_c_f08ts_, pmpi_file_iread_at_all_c_f08ts_); WEAK_ALIAS(pmpir_file_iread_at_all_c_f08ts_, pmpi_file_iread_at_all_c_f08ts_); WEAK_ALIAS(mpi_file_iread_at_all_f08ts_large_, pmpi_file_iread_at_all_c_f08ts_); WEAK_ALIAS(pmpi_file_iread_at_all_f08ts_large_, pmpi_file_iread_at_all_c_f08ts_); WEAK_ALIAS(pmpir_file_iread_at_all_f08ts_large_, pmpi_file_iread_at_all_c_f08ts_);
 
@@ -3832,7 +3832,7 @@ void pmpi_file_write_at_all_f08ts_(const int32_t *fh, const int64_t *offset, voi
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 375, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 375, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 374, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 374, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_write_at_all_f08ts_, pmpi_file_write_at_all_f08ts_); WEAK_ALIAS(pmpir_file_write_at_all_f08ts_, pmpi_file_write_at_all_f08ts_);
 
@@ -3845,7 +3845,7 @@ void pmpi_file_write_at_all_c_f08ts_(const int32_t *fh, const int64_t *offset, v
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 375, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 375, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 374, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 374, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_write_at_all_c_f08ts_, pmpi_file_write_at_all_c_f08ts_); WEAK_ALIAS(pmpir_file_write_at_all_c_f08ts_, pmpi_file_write_at_all_c_f08ts_); WEAK_ALIAS(mpi_file_write_at_all_f08ts_large_, pmpi_file_write_at_all_c_f08ts_); WEAK_ALIAS(pmpi_file_write_at_all_f08ts_large_, pmpi_file_write_at_all_c_f08ts_); WEAK_ALIAS(pmpir_file_write_at_all_f08ts_large_, pmpi_file_write_at_all_c_f08ts_);
 
@@ -3858,7 +3858,7 @@ void pmpi_file_iwrite_at_all_f08ts_(const int32_t *fh, const int64_t *offset, vo
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 376, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 376, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 375, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 375, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_iwrite_at_all_f08ts_, pmpi_file_iwrite_at_all_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_at_all_f08ts_, pmpi_file_iwrite_at_all_f08ts_);
 
@@ -3871,7 +3871,7 @@ void pmpi_file_iwrite_at_all_c_f08ts_(const int32_t *fh, const int64_t *offset, 
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[5] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 376, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 376, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 375, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 375, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_iwrite_at_all_c_f08ts_, pmpi_file_iwrite_at_all_c_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_at_all_c_f08ts_, pmpi_file_iwrite_at_all_c_f08ts_); WEAK_ALIAS(mpi_file_iwrite_at_all_f08ts_large_, pmpi_file_iwrite_at_all_c_f08ts_); WEAK_ALIAS(pmpi_file_iwrite_at_all_f08ts_large_, pmpi_file_iwrite_at_all_c_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_at_all_f08ts_large_, pmpi_file_iwrite_at_all_c_f08ts_);
 
@@ -3883,7 +3883,7 @@ void pmpi_file_read_f08ts_(const int32_t *fh, void *buf, const int32_t *count, c
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 377, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 377, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 376, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 376, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_read_f08ts_, pmpi_file_read_f08ts_); WEAK_ALIAS(pmpir_file_read_f08ts_, pmpi_file_read_f08ts_);
 
@@ -3895,7 +3895,7 @@ void pmpi_file_read_c_f08ts_(const int32_t *fh, void *buf, const int64_t *count,
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 377, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 377, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 376, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 376, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_read_c_f08ts_, pmpi_file_read_c_f08ts_); WEAK_ALIAS(pmpir_file_read_c_f08ts_, pmpi_file_read_c_f08ts_); WEAK_ALIAS(mpi_file_read_f08ts_large_, pmpi_file_read_c_f08ts_); WEAK_ALIAS(pmpi_file_read_f08ts_large_, pmpi_file_read_c_f08ts_); WEAK_ALIAS(pmpir_file_read_f08ts_large_, pmpi_file_read_c_f08ts_);
 
@@ -3907,7 +3907,7 @@ void pmpi_file_iread_f08ts_(const int32_t *fh, void *buf, const int32_t *count, 
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 378, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 378, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 377, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 377, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_iread_f08ts_, pmpi_file_iread_f08ts_); WEAK_ALIAS(pmpir_file_iread_f08ts_, pmpi_file_iread_f08ts_);
 
@@ -3919,7 +3919,7 @@ void pmpi_file_iread_c_f08ts_(const int32_t *fh, void *buf, const int64_t *count
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 378, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 378, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 377, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 377, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_iread_c_f08ts_, pmpi_file_iread_c_f08ts_); WEAK_ALIAS(pmpir_file_iread_c_f08ts_, pmpi_file_iread_c_f08ts_); WEAK_ALIAS(mpi_file_iread_f08ts_large_, pmpi_file_iread_c_f08ts_); WEAK_ALIAS(pmpi_file_iread_f08ts_large_, pmpi_file_iread_c_f08ts_); WEAK_ALIAS(pmpir_file_iread_f08ts_large_, pmpi_file_iread_c_f08ts_);
 
@@ -3931,7 +3931,7 @@ void pmpi_file_write_f08ts_(const int32_t *fh, void *buf, const int32_t *count, 
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 379, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 379, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 378, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 378, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_write_f08ts_, pmpi_file_write_f08ts_); WEAK_ALIAS(pmpir_file_write_f08ts_, pmpi_file_write_f08ts_);
 
@@ -3943,7 +3943,7 @@ void pmpi_file_write_c_f08ts_(const int32_t *fh, void *buf, const int64_t *count
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 379, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 379, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 378, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 378, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_write_c_f08ts_, pmpi_file_write_c_f08ts_); WEAK_ALIAS(pmpir_file_write_c_f08ts_, pmpi_file_write_c_f08ts_); WEAK_ALIAS(mpi_file_write_f08ts_large_, pmpi_file_write_c_f08ts_); WEAK_ALIAS(pmpi_file_write_f08ts_large_, pmpi_file_write_c_f08ts_); WEAK_ALIAS(pmpir_file_write_f08ts_large_, pmpi_file_write_c_f08ts_);
 
@@ -3955,7 +3955,7 @@ void pmpi_file_iwrite_f08ts_(const int32_t *fh, void *buf, const int32_t *count,
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 380, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 380, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 379, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 379, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_iwrite_f08ts_, pmpi_file_iwrite_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_f08ts_, pmpi_file_iwrite_f08ts_);
 
@@ -3967,7 +3967,7 @@ void pmpi_file_iwrite_c_f08ts_(const int32_t *fh, void *buf, const int64_t *coun
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 380, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 380, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 379, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 379, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_iwrite_c_f08ts_, pmpi_file_iwrite_c_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_c_f08ts_, pmpi_file_iwrite_c_f08ts_); WEAK_ALIAS(mpi_file_iwrite_f08ts_large_, pmpi_file_iwrite_c_f08ts_); WEAK_ALIAS(pmpi_file_iwrite_f08ts_large_, pmpi_file_iwrite_c_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_f08ts_large_, pmpi_file_iwrite_c_f08ts_);
 
@@ -3979,7 +3979,7 @@ void pmpi_file_read_all_f08ts_(const int32_t *fh, void *buf, const int32_t *coun
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 381, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 381, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 380, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 380, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_read_all_f08ts_, pmpi_file_read_all_f08ts_); WEAK_ALIAS(pmpir_file_read_all_f08ts_, pmpi_file_read_all_f08ts_);
 
@@ -3991,7 +3991,7 @@ void pmpi_file_read_all_c_f08ts_(const int32_t *fh, void *buf, const int64_t *co
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 381, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 381, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 380, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 380, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_read_all_c_f08ts_, pmpi_file_read_all_c_f08ts_); WEAK_ALIAS(pmpir_file_read_all_c_f08ts_, pmpi_file_read_all_c_f08ts_); WEAK_ALIAS(mpi_file_read_all_f08ts_large_, pmpi_file_read_all_c_f08ts_); WEAK_ALIAS(pmpi_file_read_all_f08ts_large_, pmpi_file_read_all_c_f08ts_); WEAK_ALIAS(pmpir_file_read_all_f08ts_large_, pmpi_file_read_all_c_f08ts_);
 
@@ -4003,7 +4003,7 @@ void pmpi_file_iread_all_f08ts_(const int32_t *fh, void *buf, const int32_t *cou
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 382, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 382, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 381, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 381, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_iread_all_f08ts_, pmpi_file_iread_all_f08ts_); WEAK_ALIAS(pmpir_file_iread_all_f08ts_, pmpi_file_iread_all_f08ts_);
 
@@ -4015,7 +4015,7 @@ void pmpi_file_iread_all_c_f08ts_(const int32_t *fh, void *buf, const int64_t *c
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 382, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 382, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 381, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 381, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_iread_all_c_f08ts_, pmpi_file_iread_all_c_f08ts_); WEAK_ALIAS(pmpir_file_iread_all_c_f08ts_, pmpi_file_iread_all_c_f08ts_); WEAK_ALIAS(mpi_file_iread_all_f08ts_large_, pmpi_file_iread_all_c_f08ts_); WEAK_ALIAS(pmpi_file_iread_all_f08ts_large_, pmpi_file_iread_all_c_f08ts_); WEAK_ALIAS(pmpir_file_iread_all_f08ts_large_, pmpi_file_iread_all_c_f08ts_);
 
@@ -4027,7 +4027,7 @@ void pmpi_file_write_all_f08ts_(const int32_t *fh, void *buf, const int32_t *cou
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 383, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 383, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 382, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 382, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_write_all_f08ts_, pmpi_file_write_all_f08ts_); WEAK_ALIAS(pmpir_file_write_all_f08ts_, pmpi_file_write_all_f08ts_);
 
@@ -4039,7 +4039,7 @@ void pmpi_file_write_all_c_f08ts_(const int32_t *fh, void *buf, const int64_t *c
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 383, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 383, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 382, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 382, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_write_all_c_f08ts_, pmpi_file_write_all_c_f08ts_); WEAK_ALIAS(pmpir_file_write_all_c_f08ts_, pmpi_file_write_all_c_f08ts_); WEAK_ALIAS(mpi_file_write_all_f08ts_large_, pmpi_file_write_all_c_f08ts_); WEAK_ALIAS(pmpi_file_write_all_f08ts_large_, pmpi_file_write_all_c_f08ts_); WEAK_ALIAS(pmpir_file_write_all_f08ts_large_, pmpi_file_write_all_c_f08ts_);
 
@@ -4051,7 +4051,7 @@ void pmpi_file_iwrite_all_f08ts_(const int32_t *fh, void *buf, const int32_t *co
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 384, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 384, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 383, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 383, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_iwrite_all_f08ts_, pmpi_file_iwrite_all_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_all_f08ts_, pmpi_file_iwrite_all_f08ts_);
 
@@ -4063,7 +4063,7 @@ void pmpi_file_iwrite_all_c_f08ts_(const int32_t *fh, void *buf, const int64_t *
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 384, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 384, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 383, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 383, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_iwrite_all_c_f08ts_, pmpi_file_iwrite_all_c_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_all_c_f08ts_, pmpi_file_iwrite_all_c_f08ts_); WEAK_ALIAS(mpi_file_iwrite_all_f08ts_large_, pmpi_file_iwrite_all_c_f08ts_); WEAK_ALIAS(pmpi_file_iwrite_all_f08ts_large_, pmpi_file_iwrite_all_c_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_all_f08ts_large_, pmpi_file_iwrite_all_c_f08ts_);
 
@@ -4075,7 +4075,7 @@ void pmpi_file_read_shared_f08ts_(const int32_t *fh, void *buf, const int32_t *c
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 385, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 385, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 384, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 384, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_read_shared_f08ts_, pmpi_file_read_shared_f08ts_); WEAK_ALIAS(pmpir_file_read_shared_f08ts_, pmpi_file_read_shared_f08ts_);
 
@@ -4087,7 +4087,7 @@ void pmpi_file_read_shared_c_f08ts_(const int32_t *fh, void *buf, const int64_t 
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 385, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 385, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 384, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 384, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_read_shared_c_f08ts_, pmpi_file_read_shared_c_f08ts_); WEAK_ALIAS(pmpir_file_read_shared_c_f08ts_, pmpi_file_read_shared_c_f08ts_); WEAK_ALIAS(mpi_file_read_shared_f08ts_large_, pmpi_file_read_shared_c_f08ts_); WEAK_ALIAS(pmpi_file_read_shared_f08ts_large_, pmpi_file_read_shared_c_f08ts_); WEAK_ALIAS(pmpir_file_read_shared_f08ts_large_, pmpi_file_read_shared_c_f08ts_);
 
@@ -4099,7 +4099,7 @@ void pmpi_file_iread_shared_f08ts_(const int32_t *fh, void *buf, const int32_t *
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 386, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 386, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 385, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 385, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_iread_shared_f08ts_, pmpi_file_iread_shared_f08ts_); WEAK_ALIAS(pmpir_file_iread_shared_f08ts_, pmpi_file_iread_shared_f08ts_);
 
@@ -4111,7 +4111,7 @@ void pmpi_file_iread_shared_c_f08ts_(const int32_t *fh, void *buf, const int64_t
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 386, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 386, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 385, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 385, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_iread_shared_c_f08ts_, pmpi_file_iread_shared_c_f08ts_); WEAK_ALIAS(pmpir_file_iread_shared_c_f08ts_, pmpi_file_iread_shared_c_f08ts_); WEAK_ALIAS(mpi_file_iread_shared_f08ts_large_, pmpi_file_iread_shared_c_f08ts_); WEAK_ALIAS(pmpi_file_iread_shared_f08ts_large_, pmpi_file_iread_shared_c_f08ts_); WEAK_ALIAS(pmpir_file_iread_shared_f08ts_large_, pmpi_file_iread_shared_c_f08ts_);
 
@@ -4123,7 +4123,7 @@ void pmpi_file_write_shared_f08ts_(const int32_t *fh, void *buf, const int32_t *
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 387, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 387, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 386, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 386, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_write_shared_f08ts_, pmpi_file_write_shared_f08ts_); WEAK_ALIAS(pmpir_file_write_shared_f08ts_, pmpi_file_write_shared_f08ts_);
 
@@ -4135,7 +4135,7 @@ void pmpi_file_write_shared_c_f08ts_(const int32_t *fh, void *buf, const int64_t
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 387, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 387, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 386, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 386, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_write_shared_c_f08ts_, pmpi_file_write_shared_c_f08ts_); WEAK_ALIAS(pmpir_file_write_shared_c_f08ts_, pmpi_file_write_shared_c_f08ts_); WEAK_ALIAS(mpi_file_write_shared_f08ts_large_, pmpi_file_write_shared_c_f08ts_); WEAK_ALIAS(pmpi_file_write_shared_f08ts_large_, pmpi_file_write_shared_c_f08ts_); WEAK_ALIAS(pmpir_file_write_shared_f08ts_large_, pmpi_file_write_shared_c_f08ts_);
 
@@ -4147,7 +4147,7 @@ void pmpi_file_iwrite_shared_f08ts_(const int32_t *fh, void *buf, const int32_t 
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 388, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 388, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 387, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 387, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_iwrite_shared_f08ts_, pmpi_file_iwrite_shared_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_shared_f08ts_, pmpi_file_iwrite_shared_f08ts_);
 
@@ -4159,7 +4159,7 @@ void pmpi_file_iwrite_shared_c_f08ts_(const int32_t *fh, void *buf, const int64_
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 388, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 388, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 387, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 387, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_iwrite_shared_c_f08ts_, pmpi_file_iwrite_shared_c_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_shared_c_f08ts_, pmpi_file_iwrite_shared_c_f08ts_); WEAK_ALIAS(mpi_file_iwrite_shared_f08ts_large_, pmpi_file_iwrite_shared_c_f08ts_); WEAK_ALIAS(pmpi_file_iwrite_shared_f08ts_large_, pmpi_file_iwrite_shared_c_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_shared_f08ts_large_, pmpi_file_iwrite_shared_c_f08ts_);
 
@@ -4171,7 +4171,7 @@ void pmpi_file_read_ordered_f08ts_(const int32_t *fh, void *buf, const int32_t *
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 389, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 389, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 388, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 388, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_read_ordered_f08ts_, pmpi_file_read_ordered_f08ts_); WEAK_ALIAS(pmpir_file_read_ordered_f08ts_, pmpi_file_read_ordered_f08ts_);
 
@@ -4183,7 +4183,7 @@ void pmpi_file_read_ordered_c_f08ts_(const int32_t *fh, void *buf, const int64_t
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 389, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 389, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 388, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 388, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_read_ordered_c_f08ts_, pmpi_file_read_ordered_c_f08ts_); WEAK_ALIAS(pmpir_file_read_ordered_c_f08ts_, pmpi_file_read_ordered_c_f08ts_); WEAK_ALIAS(mpi_file_read_ordered_f08ts_large_, pmpi_file_read_ordered_c_f08ts_); WEAK_ALIAS(pmpi_file_read_ordered_f08ts_large_, pmpi_file_read_ordered_c_f08ts_); WEAK_ALIAS(pmpir_file_read_ordered_f08ts_large_, pmpi_file_read_ordered_c_f08ts_);
 
@@ -4195,7 +4195,7 @@ void pmpi_file_write_ordered_f08ts_(const int32_t *fh, void *buf, const int32_t 
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 390, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 390, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 389, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 389, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_write_ordered_f08ts_, pmpi_file_write_ordered_f08ts_); WEAK_ALIAS(pmpir_file_write_ordered_f08ts_, pmpi_file_write_ordered_f08ts_);
 
@@ -4207,7 +4207,7 @@ void pmpi_file_write_ordered_c_f08ts_(const int32_t *fh, void *buf, const int64_
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 390, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 390, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 389, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 389, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_write_ordered_c_f08ts_, pmpi_file_write_ordered_c_f08ts_); WEAK_ALIAS(pmpir_file_write_ordered_c_f08ts_, pmpi_file_write_ordered_c_f08ts_); WEAK_ALIAS(mpi_file_write_ordered_f08ts_large_, pmpi_file_write_ordered_c_f08ts_); WEAK_ALIAS(pmpi_file_write_ordered_f08ts_large_, pmpi_file_write_ordered_c_f08ts_); WEAK_ALIAS(pmpir_file_write_ordered_f08ts_large_, pmpi_file_write_ordered_c_f08ts_);
 
@@ -4219,7 +4219,7 @@ void pmpi_file_read_at_all_begin_f08ts_(const int32_t *fh, const int64_t *offset
     call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 391, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 391, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 390, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 390, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_read_at_all_begin_f08ts_, pmpi_file_read_at_all_begin_f08ts_); WEAK_ALIAS(pmpir_file_read_at_all_begin_f08ts_, pmpi_file_read_at_all_begin_f08ts_);
 
@@ -4231,7 +4231,7 @@ void pmpi_file_read_at_all_begin_c_f08ts_(const int32_t *fh, const int64_t *offs
     call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 391, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 391, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 390, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 390, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_read_at_all_begin_c_f08ts_, pmpi_file_read_at_all_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_read_at_all_begin_c_f08ts_, pmpi_file_read_at_all_begin_c_f08ts_); WEAK_ALIAS(mpi_file_read_at_all_begin_f08ts_large_, pmpi_file_read_at_all_begin_c_f08ts_); WEAK_ALIAS(pmpi_file_read_at_all_begin_f08ts_large_, pmpi_file_read_at_all_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_read_at_all_begin_f08ts_large_, pmpi_file_read_at_all_begin_c_f08ts_);
 
@@ -4241,7 +4241,7 @@ void pmpi_file_read_at_all_end_f08ts_(const int32_t *fh, void *buf, void *status
     struct frame_section buf_section;
     call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
     call.args[2] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 392, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 392, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 391, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 391, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_read_at_all_end_f08ts_, pmpi_file_read_at_all_end_f08ts_); WEAK_ALIAS(pmpir_file_read_at_all_end_f08ts_, pmpi_file_read_at_all_end_f08ts_);
 
@@ -4253,7 +4253,7 @@ void pmpi_file_write_at_all_begin_f08ts_(const int32_t *fh, const int64_t *offse
     call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 393, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 393, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 392, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 392, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_write_at_all_begin_f08ts_, pmpi_file_write_at_all_begin_f08ts_); WEAK_ALIAS(pmpir_file_write_at_all_begin_f08ts_, pmpi_file_write_at_all_begin_f08ts_);
 
@@ -4265,7 +4265,7 @@ void pmpi_file_write_at_all_begin_c_f08ts_(const int32_t *fh, const int64_t *off
     call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
     call.args[3] = (intptr_t)*count;
     call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 393, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 393, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 392, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 392, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_write_at_all_begin_c_f08ts_, pmpi_file_write_at_all_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_write_at_all_begin_c_f08ts_, pmpi_file_write_at_all_begin_c_f08ts_); WEAK_ALIAS(mpi_file_write_at_all_begin_f08ts_large_, pmpi_file_write_at_all_begin_c_f08ts_); WEAK_ALIAS(pmpi_file_write_at_all_begin_f08ts_large_, pmpi_file_write_at_all_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_write_at_all_begin_f08ts_large_, pmpi_file_write_at_all_begin_c_f08ts_);
 
@@ -4275,7 +4275,7 @@ void pmpi_file_write_at_all_end_f08ts_(const int32_t *fh, void *buf, void *statu
     struct frame_section buf_section;
     call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
     call.args[2] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 394, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 394, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 393, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 393, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_write_at_all_end_f08ts_, pmpi_file_write_at_all_end_f08ts_); WEAK_ALIAS(pmpir_file_write_at_all_end_f08ts_, pmpi_file_write_at_all_end_f08ts_);
 
@@ -4286,7 +4286,7 @@ void pmpi_file_read_all_begin_f08ts_(const int32_t *fh, void *buf, const int32_t
     call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 395, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 395, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 394, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 394, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_read_all_begin_f08ts_, pmpi_file_read_all_begin_f08ts_); WEAK_ALIAS(pmpir_file_read_all_begin_f08ts_, pmpi_file_read_all_begin_f08ts_);
 
@@ -4297,7 +4297,7 @@ void pmpi_file_read_all_begin_c_f08ts_(const int32_t *fh, void *buf, const int64
     call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 395, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 395, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 394, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 394, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_read_all_begin_c_f08ts_, pmpi_file_read_all_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_read_all_begin_c_f08ts_, pmpi_file_read_all_begin_c_f08ts_); WEAK_ALIAS(mpi_file_read_all_begin_f08ts_large_, pmpi_file_read_all_begin_c_f08ts_); WEAK_ALIAS(pmpi_file_read_all_begin_f08ts_large_, pmpi_file_read_all_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_read_all_begin_f08ts_large_, pmpi_file_read_all_begin_c_f08ts_);
 
@@ -4307,7 +4307,7 @@ void pmpi_file_read_all_end_f08ts_(const int32_t *fh, void *buf, void *status, M
     struct frame_section buf_section;
     call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
     call.args[2] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 396, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 396, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 395, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 395, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_read_all_end_f08ts_, pmpi_file_read_all_end_f08ts_); WEAK_ALIAS(pmpir_file_read_all_end_f08ts_, pmpi_file_read_all_end_f08ts_);
 
@@ -4318,7 +4318,7 @@ void pmpi_file_write_all_begin_f08ts_(const int32_t *fh, void *buf, const int32_
     call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 397, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 397, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 396, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 396, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_write_all_begin_f08ts_, pmpi_file_write_all_begin_f08ts_); WEAK_ALIAS(pmpir_file_write_all_begin_f08ts_, pmpi_file_write_all_begin_f08ts_);
 
@@ -4329,7 +4329,7 @@ void pmpi_file_write_all_begin_c_f08ts_(const int32_t *fh, void *buf, const int6
     call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 397, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 397, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 396, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 396, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_write_all_begin_c_f08ts_, pmpi_file_write_all_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_write_all_begin_c_f08ts_, pmpi_file_write_all_begin_c_f08ts_); WEAK_ALIAS(mpi_file_write_all_begin_f08ts_large_, pmpi_file_write_all_begin_c_f08ts_); WEAK_ALIAS(pmpi_file_write_all_begin_f08ts_large_, pmpi_file_write_all_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_write_all_begin_f08ts_large_, pmpi_file_write_all_begin_c_f08ts_);
 
@@ -4339,7 +4339,7 @@ void pmpi_file_write_all_end_f08ts_(const int32_t *fh, void *buf, void *status, 
     struct frame_section buf_section;
     call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
     call.args[2] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 398, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 398, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 397, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 397, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_write_all_end_f08ts_, pmpi_file_write_all_end_f08ts_); WEAK_ALIAS(pmpir_file_write_all_end_f08ts_, pmpi_file_write_all_end_f08ts_);
 
@@ -4350,7 +4350,7 @@ void pmpi_file_read_ordered_begin_f08ts_(const int32_t *fh, void *buf, const int
     call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 399, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 399, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 398, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 398, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_read_ordered_begin_f08ts_, pmpi_file_read_ordered_begin_f08ts_); WEAK_ALIAS(pmpir_file_read_ordered_begin_f08ts_, pmpi_file_read_ordered_begin_f08ts_);
 
@@ -4361,7 +4361,7 @@ void pmpi_file_read_ordered_begin_c_f08ts_(const int32_t *fh, void *buf, const i
     call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 399, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 399, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 398, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 398, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_read_ordered_begin_c_f08ts_, pmpi_file_read_ordered_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_read_ordered_begin_c_f08ts_, pmpi_file_read_ordered_begin_c_f08ts_); WEAK_ALIAS(mpi_file_read_ordered_begin_f08ts_large_, pmpi_file_read_ordered_begin_c_f08ts_); WEAK_ALIAS(pmpi_file_read_ordered_begin_f08ts_large_, pmpi_file_read_ordered_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_read_ordered_begin_f08ts_large_, pmpi_file_read_ordered_begin_c_f08ts_);
 
@@ -4371,7 +4371,7 @@ void pmpi_file_read_ordered_end_f08ts_(const int32_t *fh, void *buf, void *statu
     struct frame_section buf_section;
     call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
     call.args[2] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 400, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 400, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 399, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 399, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_read_ordered_end_f08ts_, pmpi_file_read_ordered_end_f08ts_); WEAK_ALIAS(pmpir_file_read_ordered_end_f08ts_, pmpi_file_read_ordered_end_f08ts_);
 
@@ -4382,7 +4382,7 @@ void pmpi_file_write_ordered_begin_f08ts_(const int32_t *fh, void *buf, const in
     call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 401, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 401, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 400, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 400, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_write_ordered_begin_f08ts_, pmpi_file_write_ordered_begin_f08ts_); WEAK_ALIAS(pmpir_file_write_ordered_begin_f08ts_, pmpi_file_write_ordered_begin_f08ts_);
 
@@ -4393,7 +4393,7 @@ void pmpi_file_write_ordered_begin_c_f08ts_(const int32_t *fh, void *buf, const 
     call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
     call.args[2] = (intptr_t)*count;
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 401, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 401, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 400, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 400, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_write_ordered_begin_c_f08ts_, pmpi_file_write_ordered_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_write_ordered_begin_c_f08ts_, pmpi_file_write_ordered_begin_c_f08ts_); WEAK_ALIAS(mpi_file_write_ordered_begin_f08ts_large_, pmpi_file_write_ordered_begin_c_f08ts_); WEAK_ALIAS(pmpi_file_write_ordered_begin_f08ts_large_, pmpi_file_write_ordered_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_write_ordered_begin_f08ts_large_, pmpi_file_write_ordered_begin_c_f08ts_);
 
@@ -4403,7 +4403,7 @@ void pmpi_file_write_ordered_end_f08ts_(const int32_t *fh, void *buf, void *stat
     struct frame_section buf_section;
     call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
     call.args[2] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 402, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 402, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 401, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 401, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_file_write_ordered_end_f08ts_, pmpi_file_write_ordered_end_f08ts_); WEAK_ALIAS(pmpir_file_write_ordered_end_f08ts_, pmpi_file_write_ordered_end_f08ts_);
 

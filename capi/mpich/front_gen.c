@@ -160,7 +160,6 @@ WEAK_ALIAS(mpi_comm_set_name_f08_, pmpi_comm_set_name_); WEAK_ALIAS(pmpi_comm_se
 WEAK_ALIAS(mpi_comm_get_name_f08_, pmpi_comm_get_name_); WEAK_ALIAS(pmpi_comm_get_name_f08_, pmpi_comm_get_name_); WEAK_ALIAS(pmpir_comm_get_name_f08_, pmpi_comm_get_name_);
 WEAK_ALIAS(mpi_comm_set_info_f08_, pmpi_comm_set_info_); WEAK_ALIAS(pmpi_comm_set_info_f08_, pmpi_comm_set_info_); WEAK_ALIAS(pmpir_comm_set_info_f08_, pmpi_comm_set_info_);
 WEAK_ALIAS(mpi_comm_get_info_f08_, pmpi_comm_get_info_); WEAK_ALIAS(pmpi_comm_get_info_f08_, pmpi_comm_get_info_); WEAK_ALIAS(pmpir_comm_get_info_f08_, pmpi_comm_get_info_);
-WEAK_ALIAS(mpi_comm_get_parent_f08_, pmpi_comm_get_parent_); WEAK_ALIAS(pmpi_comm_get_parent_f08_, pmpi_comm_get_parent_); WEAK_ALIAS(pmpir_comm_get_parent_f08_, pmpi_comm_get_parent_);
 WEAK_ALIAS(mpi_comm_dup_f08_, pmpi_comm_dup_); WEAK_ALIAS(pmpi_comm_dup_f08_, pmpi_comm_dup_); WEAK_ALIAS(pmpir_comm_dup_f08_, pmpi_comm_dup_);
 WEAK_ALIAS(mpi_comm_dup_with_info_f08_, pmpi_comm_dup_with_info_); WEAK_ALIAS(pmpi_comm_dup_with_info_f08_, pmpi_comm_dup_with_info_); WEAK_ALIAS(pmpir_comm_dup_with_info_f08_, pmpi_comm_dup_with_info_);
 WEAK_ALIAS(mpi_comm_idup_f08_, pmpi_comm_idup_); WEAK_ALIAS(pmpi_comm_idup_f08_, pmpi_comm_idup_); WEAK_ALIAS(pmpir_comm_idup_f08_, pmpi_comm_idup_);
@@ -262,6 +261,18 @@ WEAK_ALIAS(mpi_file_get_position_f08_, pmpi_file_get_position_); WEAK_ALIAS(pmpi
 WEAK_ALIAS(mpi_file_get_byte_offset_f08_, pmpi_file_get_byte_offset_); WEAK_ALIAS(pmpi_file_get_byte_offset_f08_, pmpi_file_get_byte_offset_); WEAK_ALIAS(pmpir_file_get_byte_offset_f08_, pmpi_file_get_byte_offset_);
 WEAK_ALIAS(mpi_file_seek_shared_f08_, pmpi_file_seek_shared_); WEAK_ALIAS(pmpi_file_seek_shared_f08_, pmpi_file_seek_shared_); WEAK_ALIAS(pmpir_file_seek_shared_f08_, pmpi_file_seek_shared_);
 WEAK_ALIAS(mpi_file_get_position_shared_f08_, pmpi_file_get_position_shared_); WEAK_ALIAS(pmpi_file_get_position_shared_f08_, pmpi_file_get_position_shared_); WEAK_ALIAS(pmpir_file_get_position_shared_f08_, pmpi_file_get_position_shared_);
+WEAK_ALIAS(mpi_comm_spawn_f08_, pmpi_comm_spawn_); WEAK_ALIAS(pmpi_comm_spawn_f08_, pmpi_comm_spawn_); WEAK_ALIAS(pmpir_comm_spawn_f08_, pmpi_comm_spawn_);
+WEAK_ALIAS(mpi_comm_spawn_multiple_f08_, pmpi_comm_spawn_multiple_); WEAK_ALIAS(pmpi_comm_spawn_multiple_f08_, pmpi_comm_spawn_multiple_); WEAK_ALIAS(pmpir_comm_spawn_multiple_f08_, pmpi_comm_spawn_multiple_);
+WEAK_ALIAS(mpi_comm_get_parent_f08_, pmpi_comm_get_parent_); WEAK_ALIAS(pmpi_comm_get_parent_f08_, pmpi_comm_get_parent_); WEAK_ALIAS(pmpir_comm_get_parent_f08_, pmpi_comm_get_parent_);
+WEAK_ALIAS(mpi_open_port_f08_, pmpi_open_port_); WEAK_ALIAS(pmpi_open_port_f08_, pmpi_open_port_); WEAK_ALIAS(pmpir_open_port_f08_, pmpi_open_port_);
+WEAK_ALIAS(mpi_close_port_f08_, pmpi_close_port_); WEAK_ALIAS(pmpi_close_port_f08_, pmpi_close_port_); WEAK_ALIAS(pmpir_close_port_f08_, pmpi_close_port_);
+WEAK_ALIAS(mpi_comm_accept_f08_, pmpi_comm_accept_); WEAK_ALIAS(pmpi_comm_accept_f08_, pmpi_comm_accept_); WEAK_ALIAS(pmpir_comm_accept_f08_, pmpi_comm_accept_);
+WEAK_ALIAS(mpi_comm_connect_f08_, pmpi_comm_connect_); WEAK_ALIAS(pmpi_comm_connect_f08_, pmpi_comm_connect_); WEAK_ALIAS(pmpir_comm_connect_f08_, pmpi_comm_connect_);
+WEAK_ALIAS(mpi_comm_join_f08_, pmpi_comm_join_); WEAK_ALIAS(pmpi_comm_join_f08_, pmpi_comm_join_); WEAK_ALIAS(pmpir_comm_join_f08_, pmpi_comm_join_);
+WEAK_ALIAS(mpi_comm_disconnect_f08_, pmpi_comm_disconnect_); WEAK_ALIAS(pmpi_comm_disconnect_f08_, pmpi_comm_disconnect_); WEAK_ALIAS(pmpir_comm_disconnect_f08_, pmpi_comm_disconnect_);
+WEAK_ALIAS(mpi_publish_name_f08_, pmpi_publish_name_); WEAK_ALIAS(pmpi_publish_name_f08_, pmpi_publish_name_); WEAK_ALIAS(pmpir_publish_name_f08_, pmpi_publish_name_);
+WEAK_ALIAS(mpi_unpublish_name_f08_, pmpi_unpublish_name_); WEAK_ALIAS(pmpi_unpublish_name_f08_, pmpi_unpublish_name_); WEAK_ALIAS(pmpir_unpublish_name_f08_, pmpi_unpublish_name_);
+WEAK_ALIAS(mpi_lookup_name_f08_, pmpi_lookup_name_); WEAK_ALIAS(pmpi_lookup_name_f08_, pmpi_lookup_name_); WEAK_ALIAS(pmpir_lookup_name_f08_, pmpi_lookup_name_);
 
 REFUSED(MPIX_Comm_create_errhandler_x, MPI_COMM_NULL, void);
 FORTRAN_REFUSED(MPIX_Comm_create_errhandler_x, mpix_comm_create_errhandler_x, MPIX_COMM_CREATE_ERRHANDLER_X, MPI_COMM_NULL, UNUSED void *a0, UNUSED void *a1, UNUSED void *a2, UNUSED void *a3, MPI_Fint *ierror);

@@ -256,7 +256,6 @@ WEAK_ALIAS(mpi_comm_set_name_f08_, pmpi_comm_set_name_); WEAK_ALIAS(pmpi_comm_se
 WEAK_ALIAS(mpi_comm_get_name_f08_, pmpi_comm_get_name_); WEAK_ALIAS(pmpi_comm_get_name_f08_, pmpi_comm_get_name_);
 WEAK_ALIAS(mpi_comm_set_info_f08_, pmpi_comm_set_info_); WEAK_ALIAS(pmpi_comm_set_info_f08_, pmpi_comm_set_info_);
 WEAK_ALIAS(mpi_comm_get_info_f08_, pmpi_comm_get_info_); WEAK_ALIAS(pmpi_comm_get_info_f08_, pmpi_comm_get_info_);
-WEAK_ALIAS(mpi_comm_get_parent_f08_, pmpi_comm_get_parent_); WEAK_ALIAS(pmpi_comm_get_parent_f08_, pmpi_comm_get_parent_);
 WEAK_ALIAS(mpi_comm_dup_f08_, pmpi_comm_dup_); WEAK_ALIAS(pmpi_comm_dup_f08_, pmpi_comm_dup_);
 WEAK_ALIAS(mpi_comm_dup_with_info_f08_, pmpi_comm_dup_with_info_); WEAK_ALIAS(pmpi_comm_dup_with_info_f08_, pmpi_comm_dup_with_info_);
 WEAK_ALIAS(mpi_comm_idup_f08_, pmpi_comm_idup_); WEAK_ALIAS(pmpi_comm_idup_f08_, pmpi_comm_idup_);
@@ -405,6 +404,18 @@ WEAK_ALIAS(mpi_file_read_ordered_begin_f08_, pmpi_file_read_ordered_begin_); WEA
 WEAK_ALIAS(mpi_file_read_ordered_end_f08_, pmpi_file_read_ordered_end_); WEAK_ALIAS(pmpi_file_read_ordered_end_f08_, pmpi_file_read_ordered_end_);
 WEAK_ALIAS(mpi_file_write_ordered_begin_f08_, pmpi_file_write_ordered_begin_); WEAK_ALIAS(pmpi_file_write_ordered_begin_f08_, pmpi_file_write_ordered_begin_);
 WEAK_ALIAS(mpi_file_write_ordered_end_f08_, pmpi_file_write_ordered_end_); WEAK_ALIAS(pmpi_file_write_ordered_end_f08_, pmpi_file_write_ordered_end_);
+WEAK_ALIAS(mpi_comm_spawn_f08_, pmpi_comm_spawn_); WEAK_ALIAS(pmpi_comm_spawn_f08_, pmpi_comm_spawn_);
+WEAK_ALIAS(mpi_comm_spawn_multiple_f08_, pmpi_comm_spawn_multiple_); WEAK_ALIAS(pmpi_comm_spawn_multiple_f08_, pmpi_comm_spawn_multiple_);
+WEAK_ALIAS(mpi_comm_get_parent_f08_, pmpi_comm_get_parent_); WEAK_ALIAS(pmpi_comm_get_parent_f08_, pmpi_comm_get_parent_);
+WEAK_ALIAS(mpi_open_port_f08_, pmpi_open_port_); WEAK_ALIAS(pmpi_open_port_f08_, pmpi_open_port_);
+WEAK_ALIAS(mpi_close_port_f08_, pmpi_close_port_); WEAK_ALIAS(pmpi_close_port_f08_, pmpi_close_port_);
+WEAK_ALIAS(mpi_comm_accept_f08_, pmpi_comm_accept_); WEAK_ALIAS(pmpi_comm_accept_f08_, pmpi_comm_accept_);
+WEAK_ALIAS(mpi_comm_connect_f08_, pmpi_comm_connect_); WEAK_ALIAS(pmpi_comm_connect_f08_, pmpi_comm_connect_);
+WEAK_ALIAS(mpi_comm_join_f08_, pmpi_comm_join_); WEAK_ALIAS(pmpi_comm_join_f08_, pmpi_comm_join_);
+WEAK_ALIAS(mpi_comm_disconnect_f08_, pmpi_comm_disconnect_); WEAK_ALIAS(pmpi_comm_disconnect_f08_, pmpi_comm_disconnect_);
+WEAK_ALIAS(mpi_publish_name_f08_, pmpi_publish_name_); WEAK_ALIAS(pmpi_publish_name_f08_, pmpi_publish_name_);
+WEAK_ALIAS(mpi_unpublish_name_f08_, pmpi_unpublish_name_); WEAK_ALIAS(pmpi_unpublish_name_f08_, pmpi_unpublish_name_);
+WEAK_ALIAS(mpi_lookup_name_f08_, pmpi_lookup_name_); WEAK_ALIAS(pmpi_lookup_name_f08_, pmpi_lookup_name_);
 
 struct predefined_Comm { _Alignas(32) int number; char unused[512 - sizeof(int)]; };
 struct predefined_Comm ompi_mpi_comm_null = {.number = 2};

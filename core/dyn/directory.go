@@ -168,14 +168,14 @@ func (d *Directory) jobsIn(c *p2p.Context) map[*job][]group.Process {
 	return jobs
 }
 
-// Island turns a number that some ranks of this job share into one that no other member of c has.
-func (d *Directory) Island(c *comm.Comm, island int) int {
+// Offset returns where this job starts if the ranks of all the jobs in c are numbered through.
+func (d *Directory) Offset(c *comm.Comm) (offset int) {
 	for j := range d.jobsIn(c.Context) {
 		if bytes.Compare(j.key[:], d.Key[:]) < 0 {
-			island += j.size
+			offset += j.size
 		}
 	}
-	return island
+	return offset
 }
 
 // Among returns what stands in for the world in making a communicator from groups with guests.
