@@ -77,7 +77,7 @@ $(BUILD)/lib/libdunlin-audit.so: $(wildcard capi/audit/*.[ch])
 $(BUILD)/bin/mpiexec: $(OBJ)/tools/overlay.json $(call sources,tools/mpiexec tools/swap core/boot core/diag core/site core/settings core/version)
 	CGO_ENABLED=0 $(GO) build -overlay $< -trimpath -o $@ ./tools/mpiexec && touch $@
 
-$(BUILD)/bin/dunlin: $(OBJ)/tools/overlay.json $(call sources,tools/dunlin tools/swap tools/mpiexec/proc core fabric)
+$(BUILD)/bin/dunlin: $(OBJ)/tools/overlay.json $(call sources,tools/dunlin tools/swap tools/mpiexec/proc tools/mpiexec/status core fabric)
 	CGO_ENABLED=0 $(GO) build -overlay $< -trimpath -o $@ ./tools/dunlin && touch $@
 
 $(BUILD)/bin/mpirun: | $(BUILD)/bin/mpiexec

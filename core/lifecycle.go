@@ -12,7 +12,9 @@ import (
 	"golang.org/x/sys/unix"
 
 	"dunlin/core/boot"
+	"dunlin/core/boot/pmi"
 	"dunlin/core/comm"
+	"dunlin/core/diag"
 	"dunlin/core/errs"
 	"dunlin/core/group"
 	"dunlin/core/handle"
@@ -71,12 +73,14 @@ func (p *Process) join(connect func(Alarms) error) error {
 	_, aloneErr := settings.Alone.Read(p.host.Get)
 	debugLevel, debugErr := settings.DebugLevel(p.host.Get)
 	stay, stayErr := settings.LateSessions.Read(p.host.Get)
+	_, handlerErr := settings.FaultHandler.Read(p.host.Get)
+	launcher := p.host.Get(pmi.AddressVariable)
 	if err := connect(Alarms{
-		Joined: func(c *Connection) { p.connection = c }, Fail: func(cause error) { p.Die(cause.Error()) }, Warn: p.say,
+		Joined: func(c *Connection) { p.connection = c; p.introduce(c.Job, launcher) }, Fail: p.fail, Warn: p.say,
 	}); err != nil {
 		return err
 	}
-	if err := firstError(laneErr, budgetErr, spinErr, aloneErr, debugErr, stayErr); err != nil {
+	if err := firstError(laneErr, budgetErr, spinErr, aloneErr, debugErr, handlerErr, stayErr); err != nil {
 		return err
 	}
 	p.debugLevel, p.useLane, p.budget, p.spin = debugLevel, useLane == 1, budget<<20, time.Duration(spin)*time.Microsecond
@@ -125,12 +129,13 @@ func (p *Process) open() (err error) {
 		return nil
 	}
 	p.debugStart()
+	p.watchNeighbour()
 	p.engine = p2p.New(p2p.Config{
 		Fabric: p.connection.Fabric, Peers: p.connection.Job.Size(), Shared: p.shared,
 		Patience: p.patience(p.spin), Budget: p.budget,
 		Calling: &p.Calling, Resume: p.Resume, Aborted: p.leave,
 		Lost: func(peer fabric.Peer, cause error) {
-			p.Die(fmt.Sprintf("cannot talk to %s: %v", p.NameOf(peer), cause))
+			p.fail(fmt.Errorf("cannot talk to %s: %w", p.NameOf(peer), cause))
 		},
 	})
 	if p.world, err = p.defineComm(std.COMM_WORLD, group.Range(p.connection.Job.Size())); err != nil {
@@ -321,14 +326,19 @@ func (p *Process) Abort(id handle.ID, code int) error {
 	if p.connected() && p.connection.Job.Launched() {
 		message = "" // the launcher says it, and only for the first rank
 	}
+	p.Page.End(diag.Aborted, "")
 	p.abort(boot.ExitStatus(code), message, reason)
 	return nil
 }
 
 // Die prints why this rank cannot go on, and ends the job.
-func (p *Process) Die(message string) { p.abort(1, message, "stopped on a fatal MPI error") }
+func (p *Process) Die(message string) {
+	p.Page.End(diag.Failed, message)
+	p.abort(1, message, "stopped on a fatal MPI error")
+}
 
 func (p *Process) abort(status int, message, reason string) {
+	p.Page.End(diag.Stopped, "")
 	p.flush(func() {
 		if message != "" {
 			p.say(message)
@@ -362,6 +372,7 @@ func (p *Process) who() string {
 
 // leave follows another rank's abort.
 func (p *Process) leave(status int) {
+	p.Page.End(diag.Followed, "")
 	p.flush(func() {
 		if p.connection.Networked {
 			// The news must reach those that the first rank had no connection to. It must not outrun

@@ -2,8 +2,8 @@
 #define _GNU_SOURCE
 #include "entry.h"
 #include "abi.h"
+#include "ending.h"
 #include "object.h"
-#include "page.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -33,6 +33,7 @@ static void started(struct lane_state *state) {
     if (has_started)
         return;
     has_started = true;
+    watch_for_ending();
     /* A launcher's pipe would hold output back, and lose it if the rank is killed. A buffer size
      * of 1 means that the program has asked for none. */
     if ((getenv("PMI_RANK") != NULL || getenv("DUNLIN_JOINED") != NULL) && __fbufsize(stdout) != 1) {
@@ -106,6 +107,7 @@ static void load(void) {
     link.object_count = predefined_object_count;
 #endif
     check_rivals();
+    watch_for_ending();
     pthread_key_create(&thread_key, thread_ended);
     pthread_atfork(NULL, NULL, in_child);
     load_core(&core, &link);

@@ -1,5 +1,6 @@
 /* Loads the Go core from beside this library. */
 #define _GNU_SOURCE
+#include "ending.h"
 #include "object.h"
 
 #include <dlfcn.h>
@@ -14,12 +15,12 @@
  * though only a few MiB are touched. With less, the runtime would die with a stack dump. */
 static const size_t RUNTIME_ADDRESS_SPACE = (size_t)(1280 + 8 * 64) << 20;
 
-static char folder[PATH_MAX];
+char library_folder[PATH_MAX];
 
 /* At load, since the path may be relative and the program may change its directory. */
 __attribute__((constructor)) static void find_folder(void) {
-    if (realpath(own_library().dli_fname, folder) != NULL)
-        *strrchr(folder, '/') = '\0';
+    if (realpath(own_library().dli_fname, library_folder) != NULL)
+        *strrchr(library_folder, '/') = '\0';
 }
 
 static void check_address_space(void) {
@@ -44,7 +45,7 @@ static void *find(void *library, const char *name) {
 void load_core(struct core *core, const struct frame_link *link) {
     char path[PATH_MAX + 32];
     check_address_space();
-    snprintf(path, sizeof path, "%s/libdunlin.so", folder);
+    snprintf(path, sizeof path, "%s/libdunlin.so", library_folder);
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (library == NULL)
         die("cannot load the core: %s", dlerror());

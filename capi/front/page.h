@@ -34,7 +34,7 @@ static inline __attribute__((always_inline)) void note_call(int64_t *args, unsig
 #pragma GCC unroll 16
     for (int i = 0; i < DIAG_MAX_ARGS; i++)
         if (mask >> i & 1)
-            slot->args[i] = args[i];
+            __atomic_store_n(&slot->args[i], args[i], __ATOMIC_RELAXED); /* a vector copy would stall */
     slot->caller = caller;
     slot->function = (uint16_t)function;
     slot->binding = (uint16_t)binding;

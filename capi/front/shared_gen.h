@@ -283,7 +283,6 @@ struct diag_header {
     uint32_t slots_used;
     uint32_t map_bytes;
     uint32_t glossary_bytes;
-    int32_t exit_status;
     struct diag_fault fault;
     uint64_t trace[32];
     uint8_t message[408];

@@ -46,7 +46,6 @@ type Header struct {
 	SlotsUsed            uint32
 	MapBytes             uint32
 	GlossaryBytes        uint32
-	ExitStatus           int32
 	Fault                Fault
 	Trace                [Frames]uint64 // return addresses at the fault or the exit, innermost first
 	Message              [408]byte      // of the Ending
@@ -67,6 +66,7 @@ const (
 	Failed   // on a fatal error
 	LostPeer // because another rank has gone
 	Followed // another rank's abort
+	Stopped  // by Dunlin, which has said why
 )
 
 // A Fault is a signal that the front end's handler saw.

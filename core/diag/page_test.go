@@ -2,7 +2,6 @@ package diag
 
 import (
 	"bytes"
-	"io"
 	"strconv"
 	"strings"
 	"testing"
@@ -10,6 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
 
 	"dunlin/core/site"
 )
@@ -90,13 +90,14 @@ func FuzzScribbledPage(f *testing.F) {
 			require.ErrorIs(t, err, ErrNoPage)
 			return
 		}
-		s.Locate(new(site.Describer))
-		var text strings.Builder
-		for _, c := range s.Calls {
-			_, _ = io.WriteString(&text, c.Text()+c.Site)
-		}
-		for _, r := range text.String() {
-			require.True(t, strconv.IsPrint(r) || r == '\n', "%q", text.String())
+		death := Death{Signal: unix.Signal(s.Fault.Signal)}
+		death.Learn(s, new(site.Describer))
+		job := Job{Ranks: []Rank{{Calls: s.Calls}, {Calls: s.Calls[:len(s.Calls)/2]}}}
+		job.Arrange()
+		text := death.Kind() + death.Details().String() + job.Table()
+		require.Less(t, len(text), 32<<10)
+		for _, r := range text {
+			require.True(t, strconv.IsPrint(r) || r == '\n', "%q", text)
 		}
 	})
 }

@@ -46,15 +46,27 @@ func Open(pid int) (*Reader, error) {
 		return nil, err
 	}
 	for _, entry := range entries {
+		if link, err := entry.Info(); err != nil || link.Mode()&0o200 == 0 {
+			continue // it may be watching another rank's
+		}
 		if target, _ := os.Readlink(folder + entry.Name()); target == "/memfd:"+FileName+" (deleted)" {
-			file, err := os.OpenFile(folder+entry.Name(), os.O_RDONLY|unix.O_NONBLOCK, 0)
+			fd, err := AboveStdio(unix.Open(folder+entry.Name(), unix.O_RDONLY|unix.O_CLOEXEC, 0))
 			if err != nil {
 				return nil, err
 			}
-			return NewReader(file), nil
+			return NewReader(os.NewFile(uintptr(fd), "page")), nil
 		}
 	}
 	return nil, ErrNoPage
+}
+
+// AboveStdio moves a new descriptor, so that it cannot stand in for one that the program has closed.
+func AboveStdio(fd int, err error) (int, error) {
+	if err != nil {
+		return -1, err
+	}
+	defer unix.Close(fd)
+	return unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, unix.Stderr+1)
 }
 
 // layout only lends its offsets.

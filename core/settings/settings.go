@@ -34,12 +34,14 @@ var (
 			"If it is not set, an `I_MPI_DEBUG` above 0 counts as 1."}
 	LateSessions = Setting{"DUNLIN_LATE_SESSIONS", 0, 1,
 		"1 keeps a rank in its job until it exits, so that a library can open the first [session](behaviour.md#sessions) after `MPI_Finalize`."}
+	FaultHandler = Setting{"DUNLIN_FAULT_HANDLER", 1, 1,
+		"0 leaves the actions of SIGSEGV, SIGBUS, SIGFPE, SIGILL and SIGABRT untouched. A [report](troubleshooting.md#a-rank-ended) then cannot say where a rank crashed."}
 	Alone = Setting{"DUNLIN_ALONE", 0, 1,
 		"1 makes the process a job of its own, whatever [launcher](launchers.md) started it."}
 )
 
 // All lists the settings, for the manual.
-var All = []Setting{Lane, UnexpectedMiB, SpinMicroseconds, DeadHostSeconds, ConnectSeconds, Debug, LateSessions, Alone}
+var All = []Setting{Lane, UnexpectedMiB, SpinMicroseconds, DeadHostSeconds, ConnectSeconds, Debug, LateSessions, FaultHandler, Alone}
 
 // Read returns the setting's value. getenv reads the program's environment.
 func (s Setting) Read(getenv func(string) string) (int64, error) {

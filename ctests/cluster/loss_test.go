@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -80,7 +81,8 @@ func TestStuckAgentDoesNotKeepAJobThatIsEnding(t *testing.T) {
 				`+c.event+`
 				wait $job; echo $?; kill -CONT $(<"$dir/agent.2") 2>/dev/null; await_no_process`)
 			assert.Equal(t, c.status+"\n", result.RequireSuccess(t).Stdout)
-			assert.Regexp(t, "^mpiexec: "+c.report+"; the agent did not answer on host3, so .*\n$", result.Stderr)
+			assert.Regexp(t, "^(mpiexec: at the time limit.*\n)?mpiexec: "+c.report+"; the agent did not answer on host3, so .*\n$", result.Stderr)
+			assert.Equal(t, name == "timeout", strings.Contains(result.Details, "the host has not answered"), result)
 		})
 	}
 }

@@ -10,12 +10,10 @@ import (
 	"dunlin/fabric"
 )
 
-// grace is how long a rank keeps quiet about a peer that has died. The launcher knows why it did,
-// and should be the first to end the job and say so.
-const grace = 3 * time.Second
+const grace = fabric.Grace
 
 var (
-	errVanished  = errors.New("it has ended without MPI_Finalize")
+	errVanished  = fabric.ErrVanished
 	errBadBuffer = errors.New("the buffer of a message is not all valid memory: check its address, count and datatype")
 )
 

@@ -107,7 +107,7 @@ func (h *handshake) watch(p fabric.Peer, host string) {
 	h.isWatch = true
 	h.failed = func(cause error) {
 		if !hungUp(cause) {
-			h.fail(0, fmt.Errorf("lost host %s, where rank %d runs: it is down or cut off, and %s", host, p, h.silence()))
+			h.fail(0, fabric.Gone{Cause: fmt.Errorf("lost host %s, where rank %d runs: it is down or cut off, and %s", host, p, h.silence())})
 			return
 		}
 		h.thread.After(grace, func() {

@@ -14,6 +14,7 @@ const usage = `Usage:
                                       srun --mpi=pmi2 dunlin exec lmp -in melt.in
   dunlin info                         show the version, the ABIs, the settings and the fabrics
   dunlin info BINARY                  tell whether a program or shared library runs on Dunlin
+  dunlin status [--json] [PID]        show what each rank of your running jobs is doing
   dunlin --version
 
 The exit status of info:
@@ -48,9 +49,13 @@ func run(args []string) int {
 	case "version", "--version":
 		fmt.Println("dunlin (Dunlin)", version.Dunlin)
 		return statusGood
+	case "status":
+		return showStatus(operands)
+	case "explain":
+		return explainEnding()
 	case "exec", "info":
 	default:
-		return misuse("%q is not a command: there are exec and info", command)
+		return misuse("%q is not a command: there are exec, info and status", command)
 	}
 
 	if len(operands) > 0 && strings.HasPrefix(operands[0], "-") {

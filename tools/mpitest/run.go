@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -41,6 +42,7 @@ type Result struct {
 	Stdout, Stderr string
 	Status         int // the exit status, or 128 plus the signal that killed it
 	Elapsed        time.Duration
+	Details        string // the indented lines under mpiexec's messages, which Stderr leaves out
 }
 
 // WithEnv returns c with more NAME=value settings.
@@ -80,7 +82,8 @@ func (c Command) Run(ctx context.Context) (Result, error) {
 		return Result{Args: c.Args}, err
 	}
 	err := cmd.Wait()
-	result := Result{c.Args, stdout.String(), stderr.String(), shellStatus(cmd.ProcessState), time.Since(start)}
+	result := Result{c.Args, stdout.String(), stderr.String(), shellStatus(cmd.ProcessState), time.Since(start), ""}
+	result.setDetailsApart()
 
 	var exit *exec.ExitError
 	switch {
@@ -91,6 +94,15 @@ func (c Command) Run(ctx context.Context) (Result, error) {
 	}
 	_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // usually no member is left
 	return result, err
+}
+
+var detailedMessage = regexp.MustCompile(`(?m)^(mpiexec: .*\n)((?:  .*\n)+)`)
+
+func (r *Result) setDetailsApart() {
+	for _, match := range detailedMessage.FindAllStringSubmatch(r.Stderr, -1) {
+		r.Details += match[2]
+	}
+	r.Stderr = detailedMessage.ReplaceAllString(r.Stderr, "$1")
 }
 
 func shellStatus(state *os.ProcessState) int {
@@ -122,7 +134,7 @@ func (r Result) RequireSuccess(t testing.TB) Result {
 // String shows the command, its status and the end of each output stream.
 func (r Result) String() string {
 	return fmt.Sprintf("%s: exit status %d\n--- stdout\n%s--- stderr\n%s",
-		strings.Join(r.Args, " "), r.Status, tail(r.Stdout), tail(r.Stderr))
+		strings.Join(r.Args, " "), r.Status, tail(r.Stdout), tail(r.Stderr+r.Details))
 }
 
 func tail(text string) string {

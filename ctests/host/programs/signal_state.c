@@ -22,6 +22,13 @@ static void record(struct state *state) {
     pthread_sigmask(SIG_SETMASK, NULL, &state->mask);
 }
 
+/* A rank notes these before their default action, unless it is told not to. */
+static int is_watched_fault(int number) {
+    return getenv("DUNLIN_FAULT_HANDLER") == NULL &&
+           (number == SIGSEGV || number == SIGBUS || number == SIGFPE || number == SIGILL ||
+            number == SIGABRT);
+}
+
 static void check_unchanged(const struct state *before, const char *when) {
     struct state now;
     record(&now);
@@ -29,9 +36,11 @@ static void check_unchanged(const struct state *before, const char *when) {
         if (number > SIGSYS && number < SIGRTMIN)
             continue; /* the C library's own */
         describe("signal %d %s", number, when);
+        CHECK_EQ(sigismember(&now.mask, number), sigismember(&before->mask, number));
+        if (before->actions[number].sa_handler == SIG_DFL && is_watched_fault(number))
+            continue;
         CHECK(now.actions[number].sa_handler == before->actions[number].sa_handler);
         CHECK_EQ(now.actions[number].sa_flags, before->actions[number].sa_flags);
-        CHECK_EQ(sigismember(&now.mask, number), sigismember(&before->mask, number));
     }
 }
 

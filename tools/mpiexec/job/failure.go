@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"dunlin/core/diag"
 )
 
 // A failure is the first thing that went wrong on this host. A rank's connection closes a moment before its exit
@@ -14,6 +16,7 @@ type failure struct {
 	rank    *rank   // nil if mpiexec itself failed
 	member  *member // nil if the rank had not joined
 	outcome *outcome
+	page    *page // the rank's at the time; may be nil
 }
 
 // An outcome is an exit status and the words for it.
@@ -27,7 +30,9 @@ func signalStatus(sig unix.Signal) int { return 128 + int(sig) }
 // record ignores what mpiexec has itself done to the ranks, after a failure on another host.
 func (j *job) record(f *failure) {
 	if j.failure == nil && (j.shutdown.step <= settling || j.shutdown.signal != 0) {
-		j.failure = f
+		if j.failure = f; f.rank != nil {
+			f.page = f.rank.page
+		}
 		j.tell(failed{j.host.Index})
 	}
 }
@@ -36,7 +41,7 @@ func (j *job) record(f *failure) {
 func (j *job) abandon(err error) {
 	text := err.Error()
 	if errors.Is(err, unix.EMFILE) {
-		text += " (raise `ulimit -Hn`: mpiexec needs up to 8 descriptors for each rank)"
+		text += " (raise `ulimit -Hn`: mpiexec needs up to 9 descriptors for each rank)"
 	}
 	j.record(&failure{outcome: &outcome{startStatus(err), text}})
 	j.beginShutdown(0)
@@ -46,6 +51,7 @@ func (j *job) settleFailure() {
 	if f := j.failure; f != nil && f.outcome == nil {
 		f.outcome = f.explain()
 	}
+	j.takeCensus()
 }
 
 func (f *failure) explain() *outcome {
@@ -80,11 +86,7 @@ func (f *failure) waitStatus() (status unix.WaitStatus, known bool) {
 }
 
 func describeSignal(status unix.WaitStatus) string {
-	sig := status.Signal()
-	text := fmt.Sprintf("signal %d", int(sig))
-	if name := unix.SignalName(sig); name != "" {
-		text += fmt.Sprintf(" (%s, %v)", name, sig)
-	}
+	text := diag.SignalText(status.Signal())
 	if status.CoreDump() {
 		text += " and dumped core"
 	}
@@ -106,6 +108,9 @@ func (j *job) reportFailure() {
 		// The words may be the rank's own.
 		r.Text = fmt.Sprintf("rank %d (pid %d on %s) %s", f.rank.number, pid, j.host.Name, strings.Join(strings.Fields(r.Text), " "))
 		r.ChoseStatus = f.choseStatus()
+		if s := f.page.read(); s != nil {
+			r.LostPeer = s.Ending == diag.LostPeer
+		}
 	}
 	j.tell(r)
 }

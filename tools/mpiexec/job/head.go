@@ -33,8 +33,10 @@ type head struct {
 
 	failures     []*report // in the order in which they became known
 	stuck        []string  // hosts that were given up
-	ending       bool      // every host has been told
-	signalOrigin string    // the host whose agent got the signal, if mpiexec did not
+	censuses     []census
+	surveys      surveys
+	ending       bool   // every host has been told
+	signalOrigin string // the host whose agent got the signal, if mpiexec did not
 
 	timeout  time.Time // zero if there is none
 	giveUpAt time.Time // likewise
@@ -117,6 +119,10 @@ func (h *head) hear(news any) {
 		h.failures = append(h.failures, &report{Host: m.Host, awaited: true, afterSignal: j.shutdown.signal != 0})
 	case report:
 		h.file(m)
+	case census:
+		h.censuses = append(h.censuses, m)
+	case surveyed:
+		h.takeAnswer(m)
 	case stuck:
 		h.stuck = append(h.stuck, m.Hosts)
 	case signalled:
@@ -143,8 +149,9 @@ func (h *head) proceed(all stage) {
 	case all == done:
 		// If nothing reads the report, a signal gets out.
 		status, words := h.asSpawned(h.verdict())
+		details := h.details()
 		go func() {
-			status := h.deliver(status, words)
+			status := h.deliver(status, words, details)
 			j.post(func() {
 				j.fleet.Close()
 				j.exit = &status
@@ -183,11 +190,11 @@ func (h *head) checkDeadlines(now time.Time) time.Time {
 	j := h.job
 	if !h.timeout.IsZero() && !now.Before(h.timeout) {
 		if h.timeout = (time.Time{}); !j.finishing {
-			text := fmt.Sprintf("the job has reached its time limit of %g s", j.Command.Timeout.Seconds())
-			h.failures = append(h.failures, &report{Status: timeoutStatus, Text: text, Kind: launcherFailed})
+			h.timeOut()
+		} else {
+			j.beginShutdown(0) // even a job that is finishing may wait for a stuck agent
 		}
 		h.offspring.signal(unix.SIGTERM)
-		j.beginShutdown(0) // even a job that is finishing may wait for a stuck agent
 	}
 	// After a signal, neither a reader that never reads nor an agent that is stopped keeps mpiexec.
 	switch sig := j.shutdown.signal; {
@@ -206,7 +213,7 @@ func (h *head) checkDeadlines(now time.Time) time.Time {
 	return earliest(h.timeout, h.giveUpAt)
 }
 
-func (h *head) deliver(status int, words string) int {
+func (h *head) deliver(status int, words, details string) int {
 	switch err := h.output.Lost(); {
 	case errors.Is(err, unix.EPIPE):
 		// As in "mpiexec ... | head": the reader has seen all that it wanted.
@@ -218,7 +225,7 @@ func (h *head) deliver(status int, words string) int {
 		status = max(status, 1)
 	}
 	if words != "" {
-		h.output.Report(words)
+		h.output.Explain(words, details)
 	}
 	return status
 }

@@ -56,6 +56,7 @@ type job struct {
 	started, finishing bool
 	failure            *failure // the first
 	shutdown           shutdown
+	diagnosis          diagnosis
 	exit               *int // the status, once it is time to return
 }
 
@@ -84,10 +85,12 @@ func run(p *plan) pmi.Outcome {
 	p.Pool.Count(p.Layout, 1)
 	everything, err := j.head.describe(&command, p.Layout)
 	if err != nil {
-		status := j.head.deliver(j.head.asSpawned(1, err.Error()))
+		status, words := j.head.asSpawned(1, err.Error())
+		status = j.head.deliver(status, words, "")
 		return pmi.Outcome{Status: status, Cause: j.head.offspring.cause}
 	}
 	everything.Job.Lineage, everything.Job.Dir = p.Lineage, cmp.Or(p.Dir, everything.Job.Dir)
+	j.head.serveStatus()
 	j.prepare(everything, j.head.output)
 	status := j.head.outlastSpawned(j.supervise())
 	return pmi.Outcome{Status: status, Cause: j.head.offspring.cause}

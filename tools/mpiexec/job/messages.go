@@ -106,6 +106,7 @@ var registerMessages = sync.OnceFunc(func() {
 		reached{}, failed{}, report{}, signalled{}, output{}, inputTaken{}, put{}, fetch{}, arrive{}, ending{}, joined{},
 		rollCall{}, present{}, stuck{},
 		spawnWanted{}, spawnEnded{},
+		census{}, survey{}, surveyed{},
 	} {
 		gob.Register(body)
 	}
@@ -158,6 +159,8 @@ func (j *job) obeyGeneral(order any) {
 		j.settle(m.Delay)
 	case joined:
 		j.joins = max(j.joins, m.Joins)
+	case survey:
+		j.answerSurvey(m.ID)
 	case finish:
 		j.finish(m.CutShort)
 	}

@@ -95,7 +95,9 @@ func (j *job) finish(cutShort bool) {
 	j.settleFailure()
 	j.reportFailure()
 	j.letGo(cutShort)
+	census := j.diagnosis.census
 	go func() {
+		j.sendCensus(census)
 		j.output.Finish()
 		j.post(func() { j.stage = done })
 	}()

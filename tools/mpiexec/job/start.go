@@ -34,16 +34,21 @@ type execError struct {
 func (e *execError) Error() string { return fmt.Sprintf("cannot run %s: %v", e.program, e.err) }
 func (e *execError) Unwrap() error { return e.err }
 
-// startStatus follows the shell: 127 for a program that is missing, 126 for one that will not run.
+// These follow the shell.
+const (
+	statusMissing   = 127
+	statusCannotRun = 126
+)
+
 func startStatus(err error) int {
 	failed, ok := errors.AsType[*execError](err)
 	switch {
 	case !ok:
 		return 1
 	case errors.Is(failed.err, unix.ENOENT):
-		return 127
+		return statusMissing
 	}
-	return 126
+	return statusCannotRun
 }
 
 // prepare does all that can fail before a rank starts, so that none does unless every host is ready.
@@ -52,6 +57,7 @@ func (j *job) prepare(s setup, output relay.Destination) {
 	j.output = relay.NewCollector(output, j.Terminal, j.Command.Format.Merge)
 	j.signals.catch()
 	proc.AdoptOrphans()
+	j.diagnosis.ownMemory = j.diagnosis.watchMemory(unix.Getpid())
 
 	err := j.startBranches(s.Below)
 	upstream, _ := output.(pmiserver.Upstream)

@@ -50,6 +50,7 @@ func (j *job) supervise() int {
 func (j *job) checkDeadlines(now time.Time) (next time.Time) {
 	next = earliest(j.checkStranded(now), j.advanceShutdown(now))
 	next = earliest(next, j.callRoll(now))
+	next = earliest(next, j.samplePages(now))
 	if j.head != nil {
 		next = earliest(next, j.head.checkDeadlines(now))
 		next = earliest(next, j.shutdown.deadline)

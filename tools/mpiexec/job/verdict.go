@@ -14,6 +14,7 @@ type report struct {
 	Text        string
 	Kind        kind
 	ChoseStatus bool // the rank picked a failing status itself, as a signal handler may
+	LostPeer    bool // it stopped only because another had gone
 
 	awaited     bool // only the Host is known so far
 	afterSignal bool // it followed a signal that mpiexec passed on
@@ -59,6 +60,9 @@ func firstFailure(failures []*report) *report {
 	likeAnEffect := func(r *report) (score int) {
 		// Ranks that hear of an abort leave with its status, and those that lose a host stop with 1.
 		if r.Kind == rankLeft && abortStatuses[r.Status] || r.Kind == rankAborted && r.Status == 1 && anyLost {
+			score = 1
+		}
+		if r.LostPeer {
 			score = 1
 		}
 		if r.afterSignal {

@@ -132,6 +132,11 @@ func (o *Output) Lost() (reason error) {
 	return reason
 }
 
+// Explain is Report, followed by indented lines.
+func (o *Output) Explain(message, details string) {
+	o.Report(strings.TrimSuffix(message+"\n"+details, "\n"))
+}
+
 // Report writes mpiexec's own message to stderr, on a line of its own.
 func (o *Output) Report(message string) {
 	_ = o.stderr.write(Source{Rank: -1}, "mpiexec: ", []byte(message+"\n")) // there is nowhere else to say it

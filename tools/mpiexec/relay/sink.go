@@ -63,7 +63,7 @@ func (k *sink) labelled(from Source, label string, text []byte) []byte {
 	}
 	continues := k.isOpenBy(from)
 	for line := range bytes.Lines(text) {
-		if !continues {
+		if isDetail := from.Rank < 0 && line[0] == ' '; !continues && !isDetail {
 			out = append(out, label...)
 		}
 		out = append(out, line...)

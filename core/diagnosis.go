@@ -1,0 +1,124 @@
+package core
+
+import (
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"os"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"dunlin/core/boot"
+	"dunlin/core/diag"
+	"dunlin/core/site"
+	"dunlin/fabric"
+)
+
+// This file is the core's part in saying which rank went first. Dunlin's mpiexec knows that by itself.
+// Another launcher may let the survivors wait for ever, and shared memory does not tell them. So there the
+// ranks of a host form a ring, and each watches the next.
+
+func needsWatch(job boot.Job) bool { return job.Size() > 1 && !job.Launched() }
+
+func processKey(rank int) string { return fmt.Sprint("dunlin-process-", rank) }
+
+// pidSpace tells whether two processes mean the same by a pid.
+func pidSpace() string {
+	name, _ := os.Readlink("/proc/self/ns/pid")
+	return "space:" + name
+}
+
+// introduce comes before the first barrier. launcher is the address of Dunlin's mpiexec, if any.
+func (p *Process) introduce(job boot.Job, launcher string) {
+	switch socket, _, _ := strings.Cut(launcher, ":"); {
+	case job.Launched():
+		p.Page.Join(job.Rank(), false)
+		p.Page.SetJob(1<<32 | uint64(crc32.ChecksumIEEE([]byte(socket))))
+	case needsWatch(job):
+		p.Page.Join(job.Rank(), true)
+		_ = job.Put(processKey(job.Rank()), fmt.Sprint(os.Getpid(), " ", pidSpace())) // the barrier will fail too
+	}
+}
+
+// pidOf returns 0 for a rank that this one cannot see.
+func pidOf(job boot.Job, rank int) (pid int) {
+	var space string
+	value, _ := job.Get(rank, processKey(rank))
+	if _, err := fmt.Sscan(value, &pid, &space); err != nil || space != pidSpace() {
+		return 0
+	}
+	return pid
+}
+
+func (p *Process) watchNeighbour() {
+	job := p.connection.Job
+	if p.Page == nil || !needsWatch(job) {
+		return
+	}
+	ring := fabric.Neighbours(job)
+	p.Page.SetJob(uint64(pidOf(job, int(ring[0]))))
+	next := int(ring[(slices.Index(ring, fabric.Peer(job.Rank()))+1)%len(ring)])
+	pid := pidOf(job, next)
+	if next == job.Rank() || pid == 0 {
+		return
+	}
+	page, err := diag.Open(pid)
+	if err != nil {
+		return // without it, a normal end would look like a failure
+	}
+	ended, err := diag.AboveStdio(unix.PidfdOpen(pid, 0))
+	if err != nil {
+		page.Close()
+		return
+	}
+	memory := diag.WatchOOM(diag.MemoryGroupOf(pid))
+	go func() {
+		defer page.Close()
+		defer unix.Close(ended)
+		watch := []unix.PollFd{{Fd: int32(ended), Events: unix.POLLIN}}
+		for ; watch[0].Revents == 0; memory.Forget(time.Now()) {
+			_, _ = unix.Poll(watch, int(time.Minute.Milliseconds()))
+		}
+		if watch[0].Revents&unix.POLLIN != 0 {
+			p.mourn(next, page, memory.Check())
+		}
+	}()
+}
+
+// mourn ends the job for a rank that has ended too early, unless the launcher soon does.
+func (p *Process) mourn(rank int, page *diag.Reader, oom diag.OOM) {
+	s, err := page.Read()
+	if err != nil || s.Phase == diag.Finalized || s.Ending != 0 && s.Ending != diag.Faulted && s.Ending != diag.Exited {
+		return // an abort spreads by itself
+	}
+	time.Sleep(fabric.Grace)
+	if atomic.LoadUint32(&p.Page.Header.Ending) != 0 {
+		return
+	}
+	death := diag.Death{Status: -1, OOM: oom}
+	death.Host, _ = os.Hostname()
+	message := fmt.Sprintf("cannot talk to rank %d on %s: %v", rank, death.Host, fabric.ErrVanished)
+	if s.Ending == 0 { // so it could not speak for itself
+		if death.Learn(s, new(site.Describer)); oom.Seen {
+			death.Signal = unix.SIGKILL
+		}
+		message = strings.TrimSuffix(message+"\n"+death.Details().String(), "\n")
+	}
+	p.fail(fabric.Gone{Cause: errors.New(message)})
+}
+
+// fail ends the job for a fabric. That a peer has gone is only an effect, which Dunlin's mpiexec reports
+// if it knows of no cause.
+func (p *Process) fail(cause error) {
+	if _, gone := errors.AsType[fabric.Gone](cause); gone {
+		if p.Page.End(diag.LostPeer, ""); p.connection.Job.Launched() {
+			p.abort(1, "", "stopped: "+cause.Error())
+			return
+		}
+	}
+	p.Die(cause.Error())
+}
