@@ -54,6 +54,13 @@ func TestInEveryABI(t *testing.T) {
 	}
 }
 
+// Open MPI 4's header gives every C++ program its inline classes, which import the spawning functions.
+func TestOpenMPIsCXXBindsAtOnce(t *testing.T) {
+	t.Parallel()
+	built := mpitest.Compile(t, mpitest.OpenMPI4(), "../swap/programs/hello.cpp", "-w", "-Wl,-z,now")
+	requireQuietPass(t, mpitest.Run(t, dunlin.Job(2, built)), 2)
+}
+
 func TestSpawnUnderEachStart(t *testing.T) {
 	spawner := program(t, "spawn.c")
 	for name, test := range map[string]struct {

@@ -25,8 +25,8 @@ func TestEndings(t *testing.T) {
 		"a disconnected parent does not wait":      {"dG", "dwp", 0, 2, nil},
 		"freeing on both sides lets go too":        {"fw", "fG", 0, 0, nil},
 		"a connected child dies":                   {"r", "k", 137, 0, []string{`mpiexec: spawned job 1: rank 1 .*SIGKILL`, lostChild}},
-		"a connected child aborts":                 {"r", "a", 7, 0, []string{`spawned job 1: rank \d .*MPI_Abort`, lostChild + ".*status 7"}},
-		"a connected parent aborts":                {"a", "r", 7, 0, []string{`rank \d of spawned job 1: lost rank \d of another job`}},
+		"a connected child aborts":                 {"r", "a", 7, 0, []string{`spawned job 1: rank \d .*MPI_Abort`, lostChild}},
+		"a parent aborts while its child computes": {"a", "z", 7, 0, []string{`rank \d of spawned job 1: lost rank \d of another job`}},
 		"a child outlives its disconnected parent": {"dga", "dwsp", 7, 2, []string{`mpiexec: rank \d .*MPI_Abort`}},
 		"a parent outlives its disconnected child": {"dwsp", "dga", 7, 2, []string{`spawned job 1: rank \d .*MPI_Abort`}},
 	} {
@@ -62,13 +62,19 @@ func TestOutputIsLabelledByJob(t *testing.T) {
 	}
 }
 
+func TestTimeLimitCoversSpawnedJobs(t *testing.T) {
+	t.Parallel()
+	result := mpitest.Run(t, local(t, dunlin.Job(1, "-timeout", "2", program(t, "endings.c"), "d", "dz")))
+	require.Equal(t, 110, result.Status, result)
+	require.Contains(t, result.Stderr, "time limit of 2 s")
+}
+
 // The children hold a lock, so flock returns only when they are gone.
 func TestMpiexecTakesSpawnedJobsAlong(t *testing.T) {
-	const stop = `exec 9>lock; flock 9
-		"$1" -n 1 "$2" $parent dgz & launcher=$!
-		exec 9>&-
+	const stop = `"$1" -n 1 "$2" $parent dlgz & launcher=$!
 		until [[ -e go ]]; do sleep 0.02; done
-		[[ -z $signal ]] || kill -$signal $launcher
+		! flock -n lock true || echo "no child has the lock"
+		kill -$signal $launcher
 		wait $launcher || echo $?
 		flock lock true`
 	for name, test := range map[string]struct{ settings, status string }{

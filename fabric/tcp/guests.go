@@ -9,7 +9,10 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"dunlin/fabric"
+	"dunlin/fabric/service"
 )
 
 // A fabric for other jobs' processes has a listener and a secret of its own, and no launcher to ask.
@@ -32,6 +35,7 @@ type Guests struct {
 	byIdentity map[fabric.Identity]fabric.Peer
 	needed     map[fabric.JobKey]bool
 	partings   int
+	hangUps    int // an epoll descriptor for the links, which the service thread watches
 
 	ports    map[int32]*port
 	lastPort int32
@@ -42,6 +46,8 @@ type guest struct {
 	card     card // empty if it has called before it was introduced
 	name     string
 	anchored bool
+	loss     error // why it is lost
+	parted   bool  // it has left in good order
 }
 
 // OpenGuests listens for other jobs. It involves no other rank.
@@ -52,12 +58,24 @@ func OpenGuests(job fabric.Job, key fabric.JobKey, options Options) (*Guests, er
 	}
 	g.guests, g.self, g.secret = g, -1, secret(rand.Text())
 	var err error
-	if g.own, err = g.prepare(); err != nil {
+	if g.own, err = g.prepare(); err == nil {
+		g.hangUps, err = service.Own(unix.EpollCreate1(unix.EPOLL_CLOEXEC))
+	}
+	if err == nil {
+		err = g.thread.Watch(g.hangUps, unix.EPOLLIN, g.onHangUp)
+	}
+	if err != nil {
 		g.closeListeners()
 		return nil, fmt.Errorf("cannot set up TCP: %w", err)
 	}
 	g.thread.Run(options.Fail)
 	return g, nil
+}
+
+// Close implements fabric.Fabric.
+func (g *Guests) Close() error {
+	defer unix.Close(g.hangUps)
+	return g.Fabric.Close()
 }
 
 // Name implements fabric.Carrier.
@@ -151,7 +169,28 @@ func (g *Guests) Hold(job fabric.JobKey, held bool) {
 	}
 }
 
-// tellHold also follows each new connection, on which a job counts as held until then.
+// welcome follows each new connection, on which a job counts as held until it is said not to be.
+func (g *Guests) welcome(l *link) {
+	g.tellHold(l)
+	// Poll finds out without this too.
+	_ = unix.EpollCtl(g.hangUps, unix.EPOLL_CTL_ADD, l.fd, &unix.EpollEvent{Events: unix.EPOLLRDHUP | unix.EPOLLONESHOT, Fd: l.peer})
+}
+
+func (g *Guests) dismiss(l *link) {
+	g.guest(l.peer).parted = l.parted
+	_ = unix.EpollCtl(g.hangUps, unix.EPOLL_CTL_DEL, l.fd, nil)
+}
+
+// onHangUp notices a guest's end while the program computes. It cannot see a goodbye, but one that
+// knows that its job is held does not say any.
+func (g *Guests) onHangUp() {
+	for _, event := range pollReady(g.hangUps, make([]unix.EpollEvent, 16)) {
+		if theirs := g.guest(event.Fd); g.needed[theirs.Job] && theirs.loss == nil {
+			g.lose(theirs, errVanished)
+		}
+	}
+}
+
 func (g *Guests) tellHold(l *link) {
 	held := 0
 	if g.needed[g.guest(l.peer).Job] {
@@ -198,16 +237,18 @@ func (g *Guests) lose(theirs *guest, cause error) {
 	if theirs == nil {
 		return
 	}
+	theirs.loss = cause // Poll knows more than onHangUp
 	graces := 0
 	var decide func()
 	decide = func() {
 		switch graces++; {
+		case theirs.parted:
 		case !g.needed[theirs.Job]:
 			g.releaseAll(theirs.Job)
 		case g.partings > 0 && graces < partingGraces:
 			g.thread.After(guestGrace, decide)
 		default:
-			g.fail(0, fmt.Errorf("lost %s, which this job is connected to: %w", theirs.name, cause))
+			g.fail(0, fmt.Errorf("lost %s, which this job is connected to: %w", theirs.name, theirs.loss))
 		}
 	}
 	if p, known := g.byIdentity[theirs.Identity]; known && g.links[p] != nil && g.links[p].dial != nil {

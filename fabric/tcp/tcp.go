@@ -186,7 +186,7 @@ func (f *Fabric) establish(l *link, h *handshake) {
 	f.relax(l.fd)
 	f.control(unix.EPOLL_CTL_ADD, l, unix.EPOLLIN)
 	if f.flush(l); f.guests != nil {
-		f.guests.tellHold(l)
+		f.guests.welcome(l)
 	}
 	f.options.Bell.Ring()
 }
@@ -201,7 +201,9 @@ func (f *Fabric) control(operation int, l *link, events uint32) {
 func (f *Fabric) end(l *link) {
 	f.dropOutput(l)
 	if l.fd >= 0 {
-		f.control(unix.EPOLL_CTL_DEL, l, 0)
+		if f.control(unix.EPOLL_CTL_DEL, l, 0); f.guests != nil {
+			f.guests.dismiss(l)
+		}
 		_ = unix.Shutdown(l.fd, unix.SHUT_WR) // a forked child's copy would keep the peer waiting
 		unix.Close(l.fd)
 		f.open.Add(-1)

@@ -1,4 +1,5 @@
-/* Spawns again and again, from several threads at first, and prints what this process and its launcher hold. */
+/* Spawns again and again, from several threads at first, and prints what this process and its launcher hold.
+ */
 #include "dynamic.h"
 
 #include <dirent.h>

@@ -1,13 +1,17 @@
 /* Spawns 2 children. The arguments say what the parents and the children then do, a letter a step:
  *
- *     d  disconnect     b  barrier with the other job    p  print    k  the last rank is killed
+ *     d  disconnect     p  print                 k  the last rank is killed
  *     a  abort with 7   r  wait for a message            w  wait for the file "go"    g  make it
  *     s  pause          f  free the communicator         n  spawn in turn             z  sleep for ever
+ *     l  share a lock on the file "lock"
  *
- * A third argument is the children's host. */
+ * G makes the file after MPI_Finalize, and E checks that it is there by then. A third argument is the
+ * children's host. */
 #include "dynamic.h"
 
+#include <fcntl.h>
 #include <signal.h>
+#include <sys/file.h>
 
 int main(int argc, char **argv) {
     start_test(&argc, &argv);
@@ -25,9 +29,6 @@ int main(int argc, char **argv) {
             break;
         case 'f':
             MPI_Comm_free(&other);
-            break;
-        case 'b':
-            MPI_Barrier(other);
             break;
         case 'p':
             MPI_Get_processor_name(host, &number);
@@ -55,15 +56,18 @@ int main(int argc, char **argv) {
         case 'n':
             spawn("p", 1, MPI_COMM_WORLD);
             break;
+        case 'l':
+            CHECK_EQ(flock(open("lock", O_RDONLY | O_CREAT, 0600), LOCK_SH), 0);
+            break;
         case 'z':
             for (;;)
                 pause();
         }
     }
     MPI_Finalize();
-    if (strchr(argv[1], 'G')) /* makes the file after MPI_Finalize */
+    if (strchr(argv[1], 'G'))
         make_file("go");
-    if (strchr(argv[1], 'E')) /* checks that it exists by then */
+    if (strchr(argv[1], 'E'))
         CHECK_EQ(access("go", F_OK), 0);
     return 0;
 }

@@ -91,7 +91,8 @@ static void join(void) {
     socklen_t length = sizeof address;
     int fd = socket(AF_INET, SOCK_STREAM, 0);
     if (rank == 0) {
-        CHECK(!bind(fd, (void *)&address, length) && !listen(fd, 1) && !getsockname(fd, (void *)&address, &length));
+        CHECK(!bind(fd, (void *)&address, length) && !listen(fd, 1) &&
+              !getsockname(fd, (void *)&address, &length));
         MPI_Send(&address, length, MPI_BYTE, 1, 0, MPI_COMM_WORLD);
         fd = accept(fd, NULL, NULL);
     } else {

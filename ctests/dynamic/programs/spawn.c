@@ -26,6 +26,18 @@ static void use_window(MPI_Comm comm) {
     MPI_Win_free(&win);
 }
 
+static void use_file(MPI_Comm comm) {
+    int me = rank_in(comm), next = (me + 1) % size_of(comm), got = -1;
+    MPI_File file;
+    MPI_File_open(comm, "ranks", MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL,
+                  &file);
+    MPI_File_write_ordered(file, &me, 1, MPI_INT, MPI_STATUS_IGNORE);
+    MPI_Barrier(comm);
+    MPI_File_read_at_all(file, next * sizeof(int), &got, 1, MPI_INT, MPI_STATUS_IGNORE);
+    CHECK_EQ(got, next);
+    MPI_File_close(&file);
+}
+
 static void use_every_way(MPI_Comm all) {
     MPI_Comm part, between, near;
     MPI_Win shared;
@@ -40,13 +52,22 @@ static void use_every_way(MPI_Comm all) {
     MPI_Win_allocate_shared(sizeof(int), 1, MPI_INFO_NULL, near, &cell, &shared);
     MPI_Win_free(&shared);
     MPI_Comm_free(&near), MPI_Comm_free(&between), MPI_Comm_free(&part);
+    use_file(all);
 #if MPI_VERSION >= 4
     MPI_Group group;
     MPI_Comm_group(all, &group);
     MPI_Comm_create_from_group(group, "all", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &part);
     CHECK_EQ(rank_in(part), me);
     talk(part);
-    MPI_Comm_free(&part), MPI_Group_free(&group);
+    MPI_Group low, high;
+    int zero = 0;
+    MPI_Group_incl(group, 1, &zero, &low);
+    MPI_Group_excl(group, 1, &zero, &high);
+    MPI_Intercomm_create_from_groups(me ? high : low, 0, me ? low : high, 0, "two", MPI_INFO_NULL,
+                                     MPI_ERRORS_ARE_FATAL, &between);
+    talk(between);
+    MPI_Comm_free(&part), MPI_Comm_free(&between);
+    MPI_Group_free(&group), MPI_Group_free(&low), MPI_Group_free(&high);
 #endif
 }
 
@@ -108,7 +129,8 @@ static void expect_start(MPI_Comm children, int child, const char *want) {
 static void several_programs(void) {
     char *folder = strdup(self), *name = strrchr(folder, '/'), here[256], want[512];
     *name++ = '\0';
-    char *commands[] = {self, name}, **lists[] = {(char *[]){"start", "a b", "", "$x=%41\n\xff", NULL}, (char *[]){"start", NULL}};
+    char *commands[] = {self, name},
+         **lists[] = {(char *[]){"start", "a b", "", "$x=%41\n\xff", NULL}, (char *[]){"start", NULL}};
     int counts[] = {1, 3}, codes[4] = {-1, -1, -1, -1};
     MPI_Info infos[] = {MPI_INFO_NULL, hint("path", folder)};
     MPI_Info_set(infos[1], "wdir", "/");
@@ -118,7 +140,8 @@ static void several_programs(void) {
     if (rank == size - 1)
         MPI_Comm_spawn_multiple(2, commands, lists, counts, infos, rank, MPI_COMM_WORLD, &children, codes);
     else
-        MPI_Comm_spawn_multiple(-1, (char **)8, (char ***)8, NULL, NULL, size - 1, MPI_COMM_WORLD, &children, codes);
+        MPI_Comm_spawn_multiple(-1, (char **)8, (char ***)8, NULL, NULL, size - 1, MPI_COMM_WORLD, &children,
+                                codes);
     CHECK_EQ(remote_size_of(children), 3);
     CHECK_ARRAY(codes, MPI_SUCCESS, MPI_SUCCESS, MPI_SUCCESS);
     CHECK_CLASS(codes[3], MPI_ERR_SPAWN);

@@ -147,6 +147,7 @@ func (h *head) outlastSpawned(status int) int {
 	if !h.timeout.IsZero() {
 		timeout = time.After(time.Until(h.timeout))
 	}
+	reported := h.output.Lost() != nil
 	for len(o.running) > 0 {
 		select {
 		case call := <-j.calls:
@@ -165,9 +166,12 @@ func (h *head) outlastSpawned(status int) int {
 	}
 	// A job that loses one that it is connected to stops with 1.
 	if status <= 1 && o.status != 0 {
-		return o.status
+		status = o.status
 	}
-	return status
+	if reported {
+		return status
+	}
+	return h.deliver(status, "")
 }
 
 func (s *signals) ignoredNumbers() (numbers []unix.Signal) {
