@@ -32,3 +32,11 @@ static inline void *fortran_errcodes(void *codes) {
 
 /* Before mpi_f08, Fortran passes a buffer that it detaches, and has no use for its address. */
 #define DISCARDED(buffer) ((void)(buffer), &(void *){NULL})
+
+/* mpi_f08 gets the address, and knows MPI_BUFFER_AUTOMATIC by its own variable's. */
+static inline void f08_returned(__attribute__((unused)) void **address) {
+#ifdef MPI_BUFFER_AUTOMATIC
+    if (*address == MPI_BUFFER_AUTOMATIC)
+        *address = &__mpi_f08_link_constants_MOD_mpi_buffer_automatic;
+#endif
+}

@@ -49,6 +49,7 @@ void pmpi_buffer_detach_f08_(void *buffer_addr, void *size, MPI_Fint *ierror) {
     call.args[0] = (intptr_t)buffer_addr;
     call.args[1] = (intptr_t)size;
     set_ierror(ierror, NOTED(&call, 78, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 78, FRAME_FORTRAN)));
+    f08_returned(buffer_addr);
 }
 WEAK_ALIAS(mpi_buffer_detach_f08_, pmpi_buffer_detach_f08_);
 
@@ -58,6 +59,7 @@ void pmpi_comm_detach_buffer_f08_(const int32_t *comm, void *buffer_addr, void *
     call.args[1] = (intptr_t)buffer_addr;
     call.args[2] = (intptr_t)size;
     set_ierror(ierror, NOTED(&call, 82, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 82, FRAME_FORTRAN)));
+    f08_returned(buffer_addr);
 }
 WEAK_ALIAS(mpi_comm_detach_buffer_f08_, pmpi_comm_detach_buffer_f08_);
 
@@ -67,6 +69,7 @@ void pmpi_session_detach_buffer_f08_(const int32_t *session, void *buffer_addr, 
     call.args[1] = (intptr_t)buffer_addr;
     call.args[2] = (intptr_t)size;
     set_ierror(ierror, NOTED(&call, 86, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 86, FRAME_FORTRAN)));
+    f08_returned(buffer_addr);
 }
 WEAK_ALIAS(mpi_session_detach_buffer_f08_, pmpi_session_detach_buffer_f08_);
 

@@ -28,6 +28,17 @@ func TestArraySections(t *testing.T) {
 	}
 }
 
+// MPICH 4.0 lacks some of these calls.
+func TestNewerCalls(t *testing.T) {
+	for _, builder := range []mpitest.MPI{dunlin, mpitest.MPICH5Fortran()} {
+		t.Run(builder.ID, func(t *testing.T) {
+			t.Parallel()
+			program := mpitest.Compile(t, builder, checks, "programs/newer.f90", "-O0")
+			mpitest.RequirePassed(t, mpitest.Run(t, dunlin.Job(2, program)), dunlin, 2)
+		})
+	}
+}
+
 func TestContiguousBuffersTakeTheLane(t *testing.T) {
 	t.Parallel()
 	program := mpitest.Compile(t, dunlin, checks, "programs/lane.f90", mpitest.Compile(t, dunlin, "programs/crossings.c", "-c"))

@@ -71,14 +71,14 @@ func fortranEntries(table *api.API) *file {
 }
 
 func fortranEntry(f *file, symbol string, function *api.Function, number int, form fortranForm) {
-	var params, lengths, body []string
+	var params, lengths, body, after []string
 	for i, p := range function.Params {
 		if !form.has(p) {
 			continue
 		}
 		declaration, value := "void *"+p.Name, wrap(p.Kind.InFortran, p.Name)
-		if form.f08 && p.Kind.F08 != "" {
-			value = p.Name
+		if form.f08 && p.Kind.F08 != "" && p.Kind.Fortran == api.Choice { // a buffer's address comes back
+			value, after = p.Name, append(after, "\n    f08_returned("+p.Name+");")
 		} else if form.describes(p) {
 			body = append(body, fmt.Sprintf("struct frame_section %s_section;", p.Name))
 			value = fmt.Sprintf("f08_buffer(%s, &%[1]s_section)", p.Name)
@@ -102,7 +102,7 @@ func fortranEntry(f *file, symbol string, function *api.Function, number int, fo
 	for _, statement := range body {
 		f.line("    %s", statement)
 	}
-	f.line("    set_ierror(ierror, %s);\n}", enter(function, number, form.binding()))
+	f.line("    set_ierror(ierror, %s);%s\n}", enter(function, number, form.binding()), strings.Join(after, ""))
 }
 
 // enter returns the expression that makes a call whose frame is ready, and notes it on the diagnosis page.
