@@ -124,9 +124,14 @@ func TestLibraryIsAQuietGuest(t *testing.T) {
 
 func TestUnansweredCallNamesThePeer(t *testing.T) {
 	t.Parallel()
-	result := oneHost.Run(t, forced(t, 2, program(t, "programs/unanswered.c")).WithEnv("PSM2_CONNECT_TIMEOUT=2"))
-	require.Equal(t, 1, result.Status, result)
-	require.Contains(t, result.Stderr, "rank 0: cannot talk to rank 1: PSM2 cannot connect: it does not answer")
+	for how, want := range map[string]string{"stops": "it does not answer", "forks": "its file .* is gone: .* exit and not _exit"} {
+		t.Run(how, func(t *testing.T) {
+			t.Parallel()
+			result := oneHost.Run(t, forced(t, 2, program(t, "programs/unanswered.c"), how).WithEnv("PSM2_CONNECT_TIMEOUT=2"))
+			require.Equal(t, 1, result.Status, result)
+			require.Regexp(t, "rank 0: cannot talk to rank 1: PSM2 cannot connect: "+want, result.Stderr)
+		})
+	}
 }
 
 func TestAbortLeavesNoFile(t *testing.T) {

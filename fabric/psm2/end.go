@@ -7,8 +7,13 @@ import (
 	"os"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"dunlin/fabric"
 )
+
+// grace is how long a rank keeps quiet about a peer that has ended. The launcher knows why it did, and should say so first.
+const grace = 3 * time.Second
 
 // abortTime is the longest that a rank puts off its exit to pass on an abort.
 const abortTime = 500 * time.Millisecond
@@ -34,7 +39,21 @@ func (f *Fabric) Abort(status int) {
 	case <-time.After(abortTime):
 	}
 	// The process will skip its exit handlers, one of which would have removed the library's file, if it has one.
-	_ = os.Remove(fmt.Sprintf("/dev/shm/psm2_shm.%d%016x0", os.Getuid(), f.endpoint.id()))
+	_ = os.Remove(fileOf(f.endpoint.id()))
+}
+
+// fileOf returns the file through which the library reaches an endpoint from the same host.
+func fileOf(id uint64) string { return fmt.Sprintf("/dev/shm/psm2_shm.%d%016x0", os.Getuid(), id) }
+
+func hasFile(id uint64) bool { return unix.Access(fileOf(id), unix.F_OK) == nil }
+
+// checkAlive keeps the library from calling a neighbour whose file has gone, which can crash it.
+func (f *Fabric) checkAlive(p fabric.Peer, id uint64) error {
+	if job := f.setup.Job; !f.usesFiles || job.Host(int(p)) != job.Host(job.Rank()) || hasFile(id) {
+		return nil
+	}
+	time.Sleep(grace)
+	return fmt.Errorf("its file %s is gone: it has ended, or a child that it forked has called exit and not _exit", fileOf(id))
 }
 
 // Close implements fabric.Fabric. The library drops what is under way, and waits for peers only for a second or

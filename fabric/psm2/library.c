@@ -11,7 +11,8 @@ static atomic_flag complaining = ATOMIC_FLAG_INIT;
 static atomic_uint complaint;
 static char complaint_text[512];
 
-static unsigned remember(struct psm2_ep *ep, unsigned result, const char *text, struct psm2_error_token *token) {
+static unsigned remember(struct psm2_ep *ep, unsigned result, const char *text,
+                         struct psm2_error_token *token) {
     (void)ep, (void)token;
     int cause = errno;
     if (!atomic_flag_test_and_set(&complaining)) {
@@ -60,18 +61,19 @@ unsigned dunlin_psm2_connect(struct endpoint *e, uint64_t id, int64_t timeout, u
     return result;
 }
 
-unsigned dunlin_psm2_send(struct endpoint *e, uintptr_t address, uint64_t tag, uintptr_t data, uint32_t length,
-                          uintptr_t context) {
+unsigned dunlin_psm2_send(struct endpoint *e, uintptr_t address, uint64_t tag, uintptr_t data,
+                          uint32_t length, uintptr_t context) {
     struct psm2_mq_req *request;
-    return e->psm2.mq_isend(e->mq, (struct psm2_epaddr *)address, 0, tag, (void *)data, length, (void *)context,
-                            &request);
+    return e->psm2.mq_isend(e->mq, (struct psm2_epaddr *)address, 0, tag, (void *)data, length,
+                            (void *)context, &request);
 }
 
 unsigned dunlin_psm2_post(struct endpoint *e, int count) {
     unsigned result = RESULT_OK;
     struct psm2_mq_req *request;
     for (struct receive *r = e->to_post; r < e->to_post + count && result == RESULT_OK; r++)
-        result = e->psm2.mq_irecv(e->mq, r->tag, r->mask, 0, (void *)r->room, r->length, (void *)r->context, &request);
+        result = e->psm2.mq_irecv(e->mq, r->tag, r->mask, 0, (void *)r->room, r->length, (void *)r->context,
+                                  &request);
     return result;
 }
 
@@ -86,7 +88,8 @@ int dunlin_psm2_turn(struct endpoint *e, int count) {
     return result == RESULT_OK ? finished : -(int)result;
 }
 
-/* The library waits for its peers to close too, but no longer than a few seconds, and then nothing is lost. */
+/* The library waits for its peers to close too, but no longer than a few seconds, and then nothing is lost.
+ */
 unsigned dunlin_psm2_close(struct endpoint *e) {
     const int64_t second = 1000000000;
     unsigned result = e->psm2.mq_finalize(e->mq);

@@ -34,13 +34,13 @@ struct functions {
     const char *(*error_get_string)(unsigned);
     unsigned (*ep_open_opts_get_defaults)(struct psm2_ep_open_opts *);
     unsigned (*ep_open)(const uint8_t *, const struct psm2_ep_open_opts *, struct psm2_ep **, uint64_t *);
-    unsigned (*ep_connect)(struct psm2_ep *, int, const uint64_t *, const int *, unsigned *, struct psm2_epaddr **,
-                           int64_t);
+    unsigned (*ep_connect)(struct psm2_ep *, int, const uint64_t *, const int *, unsigned *,
+                           struct psm2_epaddr **, int64_t);
     unsigned (*ep_close)(struct psm2_ep *, int, int64_t);
     unsigned (*mq_init)(struct psm2_ep *, uint64_t, const struct psm2_optkey *, int, struct psm2_mq **);
     unsigned (*mq_finalize)(struct psm2_mq *);
-    unsigned (*mq_isend)(struct psm2_mq *, struct psm2_epaddr *, uint32_t, uint64_t, const void *, uint32_t, void *,
-                         struct psm2_mq_req **);
+    unsigned (*mq_isend)(struct psm2_mq *, struct psm2_epaddr *, uint32_t, uint64_t, const void *, uint32_t,
+                         void *, struct psm2_mq_req **);
     unsigned (*mq_irecv)(struct psm2_mq *, uint64_t, uint64_t, uint32_t, void *, uint32_t, void *,
                          struct psm2_mq_req **);
     unsigned (*mq_ipeek)(struct psm2_mq *, struct psm2_mq_req **, struct psm2_mq_status *);

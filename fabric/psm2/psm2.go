@@ -50,10 +50,11 @@ func tagOf(kind tag, from fabric.Peer, number uint32) tag { return kind | tag(fr
 
 // Fabric implements fabric.Network.
 type Fabric struct {
-	setup   fabric.Setup
-	self    fabric.Peer
-	segment string
-	piece   int
+	setup     fabric.Setup
+	self      fabric.Peer
+	segment   string
+	piece     int
+	usesFiles bool // the library has its shared memory
 	pump
 
 	lock     futex.Mutex // guards the rest, and the library
@@ -160,6 +161,7 @@ func openWith(library string, piece int, setup fabric.Setup) (fabric.Network, er
 	} else if err != nil {
 		return nil, err
 	}
+	f.usesFiles = hasFile(f.endpoint.id())
 	f.listen()
 	f.startPump()
 	return f, setup.Job.Put(idKey(f.self), strconv.FormatUint(f.endpoint.id(), 16))
@@ -178,6 +180,9 @@ func (f *Fabric) linkTo(p fabric.Peer) (*link, error) {
 		}
 		if id, err = strconv.ParseUint(text, 16, 64); err != nil {
 			return nil, fmt.Errorf("the launcher gives its PSM2 address as %.40q", text)
+		}
+		if err := f.checkAlive(p, id); err != nil {
+			return nil, fmt.Errorf("PSM2 cannot connect: %w", err)
 		}
 	}
 	address, err := f.endpoint.connect(id, connectTime)

@@ -1,4 +1,5 @@
-/* Opens an endpoint with no care for signals, to show what the test adapter then does to a profiled program. */
+/* Opens an endpoint with no care for signals, to show what the test adapter then does to a profiled program.
+ */
 #include <psm2.h>
 
 int main(void) {
