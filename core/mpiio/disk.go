@@ -11,6 +11,7 @@ import (
 
 	"dunlin/core/errs"
 	"dunlin/core/std"
+	"dunlin/fabric/service"
 )
 
 // A disk is an open file of the operating system's. Its methods may take long, and run without the engine's lock.
@@ -55,7 +56,7 @@ func (d *disk) open(flags int, permissions uint32) (stat unix.Stat_t, err error)
 	system, path := splitName(d.name)
 	var fs unix.Statfs_t
 	err = uninterrupted(func() (err error) {
-		d.fd, err = unix.Open(path, flags|unix.O_CLOEXEC, permissions)
+		d.fd, err = service.Own(unix.Open(path, flags|unix.O_CLOEXEC, permissions))
 		return err
 	})
 	if err != nil {
