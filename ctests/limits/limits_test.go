@@ -114,3 +114,8 @@ func TestWhatMayHappenWhileOperationsArePending(t *testing.T) {
 	dunlin := mpitest.Dunlin()
 	mpitest.RequirePassed(t, mpitest.Run(t, dunlin.Job(2, mpitest.Compile(t, dunlin, "programs/pending.c", "-pthread"))), dunlin, 2)
 }
+
+// A leak of 40 bytes for any one kind would exceed the limit.
+func TestMakingAndFreeingLeavesNothing(t *testing.T) {
+	require.Less(t, measure(t, job(t, 1, "churn.c", "programs/churn.c"), "MB more"), 3.0)
+}
