@@ -357,6 +357,7 @@ func (r *partitionedReceive) outcome() (Status, error) {
 		return status, commError{errs.New(std.ERR_TRUNCATE, "the partitioned send from rank %d with tag %d has %d bytes, and the receive has room for %d",
 			status.Source, status.Tag, r.cut.bytes, status.Bytes), r.comm}
 	}
+	status.HasError = true // programs that were written for MPICH look for MPI_SUCCESS there
 	return status, nil
 }
 
