@@ -1,0 +1,111 @@
+package ibv
+
+import (
+	"errors"
+	"os"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"dunlin/core/mem"
+)
+
+// NewChannel returns a channel whose descriptor does not block.
+func (d *Device) NewChannel() (*Channel, error) {
+	made, err := d.own(destroyChannel)(createChannel.make(d.context))
+	if err != nil {
+		return nil, err
+	}
+	channel := mem.At[Channel](made)
+	return channel, unix.SetNonblock(int(channel.FD), true)
+}
+
+// Next takes and acknowledges an event, and returns its queue. The error is EAGAIN if there is none.
+func (c *Channel) Next() (*CQ, error) {
+	var cq, cookie uintptr
+	if err := getCQEvent.do(mem.StaticAddr(c), uintptr(unsafe.Pointer(&cq)), uintptr(unsafe.Pointer(&cookie))); err != nil {
+		return nil, err
+	}
+	call(ackCQEvents.Entry(), cq, 1)
+	return mem.At[CQ](cq), nil
+}
+
+// NewCQ returns a completion queue. The channel may be nil.
+func (d *Device) NewCQ(entries int, channel *Channel) (*CQ, error) {
+	cq, err := d.own(destroyCQ)(createCQ.make(d.context, uintptr(entries), 0, mem.StaticAddr(channel), 0))
+	return mem.At[CQ](cq), err
+}
+
+// Poll fills room with completions, and returns those.
+func (cq *CQ) Poll(room []Completion) ([]Completion, error) {
+	n, _ := call(mem.At[context](cq.context).pollCQ, mem.StaticAddr(cq), uintptr(len(room)), mem.Addr(room))
+	if int32(n) < 0 {
+		return nil, errors.New("ibv_poll_cq failed")
+	}
+	return room[:int32(n)], nil
+}
+
+// Notify asks for one event, at the next completion. Those that are there already cause none.
+func (cq *CQ) Notify() error {
+	if code, _ := call(mem.At[context](cq.context).notifyCQ, mem.StaticAddr(cq), 0); int32(code) != 0 {
+		return os.NewSyscallError("ibv_req_notify_cq", unix.Errno(uint32(code)))
+	}
+	return nil
+}
+
+// NewSRQ returns a shared receive queue.
+func (d *Device) NewSRQ(depth int) (*SRQ, error) {
+	attr := srqInitAttr{attr: srqAttr{depth: uint32(depth), parts: 1}}
+	srq, err := d.own(destroySRQ)(createSRQ.make(d.domain, uintptr(unsafe.Pointer(&attr))))
+	return mem.At[SRQ](srq), err
+}
+
+// WarnBelow asks for one SRQLow event, when a message leaves fewer receives than limit.
+func (s *SRQ) WarnBelow(limit int) error {
+	return modifySRQ.do(mem.StaticAddr(s), uintptr(unsafe.Pointer(&srqAttr{limit: uint32(limit)})), maskSRQLimit)
+}
+
+// NewReliable returns a queue pair for one connection, and how much it can send inline, which may be less than asked.
+func (d *Device) NewReliable(cq *CQ, srq *SRQ, sends, inline int) (*QP, int, error) {
+	for ; ; inline /= 2 { // no query gives the limit
+		attr := qpInitAttr{
+			kind: kindRC, sendCQ: mem.StaticAddr(cq), receiveCQ: mem.StaticAddr(cq), srq: mem.StaticAddr(srq),
+			sends: uint32(sends), sendParts: 1, inline: uint32(inline),
+		}
+		qp, err := d.newQP(&attr)
+		if inline == 0 || !errors.Is(err, unix.EINVAL) {
+			return qp, inline, err
+		}
+	}
+}
+
+// NewDatagram returns a queue pair for unreliable datagrams, ready for use. attr gives Port, PKeyIndex and QKey.
+func (d *Device) NewDatagram(sent, received *CQ, sends, receives int, attr QPAttr) (*QP, error) {
+	qp, err := d.newQP(&qpInitAttr{
+		kind: kindUD, sendCQ: mem.StaticAddr(sent), receiveCQ: mem.StaticAddr(received),
+		sends: uint32(sends), receives: uint32(receives), sendParts: 1, receiveParts: 1,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return qp, qp.start(&attr, maskInitUD, maskRTRUD, maskRTSUD)
+}
+
+func (d *Device) newQP(attr *qpInitAttr) (*QP, error) {
+	qp, err := d.own(destroyQP)(createQP.make(d.domain, uintptr(unsafe.Pointer(attr))))
+	return mem.At[QP](qp), err
+}
+
+// Connect readies a reliable queue pair for traffic with the one that attr describes. If the path
+// cannot be resolved, it may be called again.
+func (qp *QP) Connect(attr QPAttr) error { return qp.start(&attr, maskInitRC, maskRTRRC, maskRTSRC) }
+
+func (qp *QP) start(attr *QPAttr, masks ...uintptr) error {
+	for i, state := range []uint32{stateInit, stateRTR, stateRTS} {
+		attr.state = state
+		if err := modifyQP.do(mem.StaticAddr(qp), uintptr(unsafe.Pointer(attr)), masks[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,142 @@
+// Package port finds the port that verbs should use. It reads only sysfs, so a host with no device
+// never loads libibverbs.
+package port
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/netip"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"dunlin/core/settings"
+)
+
+// Devices is the kernel's list of RDMA devices.
+var Devices = os.DirFS("/sys/class/infiniband")
+
+// ErrAbsent says that the host has nothing to use, as opposed to something that does not work.
+var ErrAbsent = errors.New("this host has no InfiniBand or RoCE device")
+
+// A Port is one socket of an adapter.
+type Port struct {
+	Device   string
+	Number   uint8
+	Ethernet bool // RoCE, and not InfiniBand
+	GID      netip.Addr
+	GIDIndex uint8
+
+	state string
+	rate  float64
+}
+
+func (p Port) String() string { return fmt.Sprintf("%s:%d", p.Device, p.Number) }
+
+// Describe adds the kind of network, and the address on it.
+func (p Port) Describe() string {
+	if p.Ethernet {
+		return fmt.Sprintf("%v (RoCE, GID %d, %v)", p, p.GIDIndex, p.GID.Unmap())
+	}
+	return fmt.Sprintf("%v (InfiniBand, %g Gb/s)", p, p.rate)
+}
+
+// Usable describes the port that verbs would use, or says why there is none.
+func Usable(getenv func(string) string) (string, error) {
+	p, err := Find(Devices, getenv)
+	if err != nil {
+		return "", err
+	}
+	return p.Describe(), nil
+}
+
+// Find returns the best active port that the settings allow.
+func Find(devices fs.FS, getenv func(string) string) (Port, error) {
+	wish, err := readGIDWish(getenv)
+	if err != nil {
+		return Port{}, err
+	}
+	all := list(devices)
+	if len(all) == 0 {
+		return Port{}, ErrAbsent
+	}
+	allowed := all
+	if names := settings.VerbsDevice.Words(getenv); len(names) > 0 {
+		if allowed = named(all, names); len(allowed) == 0 {
+			return Port{}, settings.VerbsDevice.Refuse(getenv, "this host has only %v", all)
+		}
+	}
+	var reasons []string
+	for _, p := range allowed {
+		if p.state != "ACTIVE" {
+			reasons = append(reasons, fmt.Sprintf("%v is %s", p, p.whyIdle()))
+		} else if p.chooseGID(devices, wish) {
+			return p, nil
+		} else {
+			reasons = append(reasons, fmt.Sprintf("%v has no GID%s", p, wish.text))
+		}
+	}
+	return Port{}, errors.New(strings.Join(reasons, ", "))
+}
+
+func (p Port) whyIdle() string {
+	if p.state == "INIT" || p.state == "ARMED" {
+		return "waiting for a subnet manager"
+	}
+	return "down"
+}
+
+func named(ports []Port, names []string) (found []Port) {
+	for _, name := range names {
+		for _, p := range ports {
+			if name == p.Device || name == p.String() {
+				found = append(found, p)
+			}
+		}
+	}
+	return found
+}
+
+// list returns the ports, best first. It leaves out iWARP, EFA and usNIC, which connect in other ways.
+func list(devices fs.FS) (ports []Port) {
+	folders, _ := fs.Glob(devices, "*/ports/*") // the pattern is well formed
+	for _, folder := range folders {
+		device, _, _ := strings.Cut(folder, "/")
+		number, err := strconv.ParseUint(path.Base(folder), 10, 8)
+		if err != nil || label(read(devices, device, "node_type")) != "CA" {
+			continue
+		}
+		p := Port{
+			Device: device, Number: uint8(number),
+			Ethernet: read(devices, folder, "link_layer") == "Ethernet", state: label(read(devices, folder, "state")),
+		}
+		_, _ = fmt.Sscan(read(devices, folder, "rate"), &p.rate) // one with no rate comes last
+		ports = append(ports, p)
+	}
+	slices.SortStableFunc(ports, func(a, b Port) int {
+		switch {
+		case a.Ethernet == b.Ethernet:
+			return cmp.Compare(b.rate, a.rate)
+		case a.Ethernet:
+			return 1
+		}
+		return -1
+	})
+	return ports
+}
+
+// read returns nothing for a file that cannot be read, as an unused entry of a table cannot.
+func read(devices fs.FS, elements ...string) string {
+	text, _ := fs.ReadFile(devices, path.Join(elements...))
+	return strings.TrimSpace(string(text))
+}
+
+// label returns the word of a value such as "4: ACTIVE".
+func label(value string) string {
+	_, word, _ := strings.Cut(value, ": ")
+	return word
+}
