@@ -51,7 +51,7 @@ func (p *Process) newWin(c *Comm, spec rma.Spec, hints *Info) (*Win, error) {
 	p.deferredLocks.Shared, p.deferredLocks.Threads = p.shared, p.threadLevel == std.THREAD_MULTIPLE
 	made, err := rma.New(c.Comm, spec, rma.Place{
 		Engine: p.engine, Deferred: &p.deferredLocks,
-		Island: p.island(c), Direct: p.connection.HasRings != nil, Share: p.connection.Share,
+		Island: p.island(c), Direct: p.connection.HasRings != nil, Share: p.connection.Share, Network: p.connection.rdma(),
 	})
 	if err != nil {
 		return nil, err

@@ -50,6 +50,9 @@ type Setup struct {
 	JobKey [16]byte
 	// HostServed says that shared memory reaches all of this host's ranks.
 	HostServed bool
+	// Reaches reports whether this network is the way to another rank of the job. Any thread may ask,
+	// after the barrier, and it may wait for the launcher.
+	Reaches func(Peer) bool
 	// Bell is the one that the rank sleeps on.
 	Bell *futex.Bell
 	// Fail ends the job, and Warn prints a message. Any thread may call them.

@@ -28,6 +28,9 @@ func (b Buffer) Size() int64 {
 // isRun reports whether a buffer that is not empty is its own packed form.
 func (b Buffer) isRun() bool { return b.Type.dense || b.Count == 1 && b.Type.loop.isRun() }
 
+// Gapless reports whether Contiguous would succeed, for a buffer that may be in another process.
+func (b Buffer) Gapless() bool { return b.Size() == 0 || b.isRun() }
+
 // Contiguous returns the buffer's memory, if that is its packed form.
 func (b Buffer) Contiguous() ([]byte, bool) {
 	size := b.Size()

@@ -114,7 +114,7 @@ func New(config Config) *Engine {
 	}
 	e := &Engine{
 		config: config, shared: config.Shared,
-		maxFrame: config.Fabric.MaxFrame(),
+		maxFrame: chunkLimit(config.Fabric),
 		shares:   newShares(config.Budget, config.Peers),
 		peers:    make([]*peer, config.Peers),
 	}

@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"dunlin/core/lane"
+	"dunlin/fabric"
 )
 
 // The kinds of frame.
@@ -42,6 +43,14 @@ func envelopeOf(frame []byte) *lane.Envelope {
 
 func headerOf(frame []byte) *header {
 	return (*header)(unsafe.Pointer(unsafe.SliceData(frame[:dataOffset])))
+}
+
+// chunkLimit returns the largest frame for a peer that data cannot reach directly.
+func chunkLimit(f fabric.Fabric) int {
+	if router, ok := f.(interface{ NearFrame() int }); ok {
+		return router.NearFrame()
+	}
+	return f.MaxFrame()
 }
 
 // chunk returns how much of a message of the given size goes into one frame. The receiver copies

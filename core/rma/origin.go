@@ -23,6 +23,9 @@ type link struct {
 	inPieces    bool   // an access is going in several batches
 	moving      int    // messages, by weight
 	borrowed    int    // of the program's buffers
+
+	byRDMA bool // the network reaches the target's memory
+	flying int  // accesses that it has
 }
 
 type batch struct {
@@ -44,7 +47,7 @@ type result struct {
 func (w *Window) link(rank int32) *link {
 	l := w.links[rank]
 	if l == nil {
-		l = &link{Window: w, rank: rank}
+		l = &link{Window: w, rank: rank, byRDMA: w.exposedHere(rank)}
 		w.links[rank] = l
 	}
 	return l
@@ -63,6 +66,9 @@ func (l *link) filling() *batch {
 }
 
 func (l *link) add(a *Access) {
+	if l.tryRemote(a) {
+		return
+	}
 	if a.Op != nil && a.span() > fullBatch {
 		l.addInPieces(a)
 		return
@@ -174,6 +180,9 @@ const (
 
 // push sends whatever the goal needs. The lock is not asked for until there is an access.
 func (l *link) push(g goal) {
+	if g == unlocked && l.locked != 0 {
+		l.awaitRemote() // the lock must outlast them
+	}
 	switch {
 	case g == completeHere:
 		if l.batch != nil {
@@ -185,6 +194,7 @@ func (l *link) push(g goal) {
 }
 
 func (l *link) await(g goal) {
+	l.awaitRemote() // first, so that a wait for the device never looks like one for the target
 	l.engine.WaitFor(func() bool { return l.moving == 0 || g == completeHere && l.borrowed == 0 }, l.needs)
 }
 

@@ -36,6 +36,8 @@ type Place struct {
 	Direct bool
 	// Share maps the same memory for that many ranks with one token. Once all have it, they call done.
 	Share func(token string, ranks, size int) (memory []byte, done func(), err error)
+	// Network reaches the memory of other hosts.
+	Network Network
 }
 
 // A Window is one rank's part in a window. Its methods need the engine's lock.
@@ -61,6 +63,8 @@ type Window struct {
 	spareBatches []*batch
 	fault        error // that a target has reported, and no call yet
 
+	remote
+
 	started     []int32
 	exposed     bool // between MPI_Win_post and MPI_Win_wait
 	uncompleted int  // origins of that epoch
@@ -71,6 +75,8 @@ type card struct {
 	size, unit int64
 	island     int32
 	contiguous bool
+	secluded   bool // it uses no shared memory
+	remote     bool // it has RDMA
 	token      [26]byte
 }
 
@@ -82,7 +88,7 @@ func New(parent *comm.Comm, spec Spec, place Place) (*Window, error) {
 	}
 	w.Size, w.Targets = int32(len(w.targets)), mem.Addr(w.targets)
 	w.targets[parent.Rank] = lane.Target{Base: spec.Base, Control: mem.StaticAddr(w.own)}
-	cards, err := w.introduce(parent, spec, place.Island)
+	cards, err := w.introduce(parent, spec, place)
 	if err != nil {
 		return nil, err
 	}
@@ -95,13 +101,17 @@ func New(parent *comm.Comm, spec Spec, place Place) (*Window, error) {
 			return nil, err
 		}
 	}
+	if err := w.expose(cards, place.Network); err != nil {
+		w.discard()
+		return nil, err
+	}
 	w.engine.Serve(w.servedCount())
 	return w, nil
 }
 
 // introduce makes the window's own communicator. Batches may come as soon as it has this rank's card.
-func (w *Window) introduce(parent *comm.Comm, spec Spec, island int) (cards []card, err error) {
-	own := []card{{size: spec.Size, unit: spec.Unit, island: int32(island), contiguous: spec.Contiguous}}
+func (w *Window) introduce(parent *comm.Comm, spec Spec, place Place) (cards []card, err error) {
+	own := []card{{size: spec.Size, unit: spec.Unit, island: int32(place.Island), contiguous: spec.Contiguous, secluded: !place.Direct, remote: place.Network.Remote != nil}}
 	copy(own[0].token[:], rand.Text())
 	cards = make([]card, parent.Size())
 	if failure := parent.Perform(func(s *sched.Schedule) {
@@ -157,10 +167,15 @@ func (w *Window) Free() error {
 	err := w.barrier()
 	w.engine.Wait(func() bool { return w.moving == 0 })
 	w.engine.Serve(-w.servedCount())
+	w.discard()
+	return err
+}
+
+func (w *Window) discard() {
 	w.Comm.Listener = nil
 	w.Comm.Free()
+	w.unexpose()
 	w.unmap()
-	return err
 }
 
 func (w *Window) checkRank(rank int, name string) error {

@@ -41,7 +41,8 @@ var (
 )
 
 // All lists the settings, for the manual.
-var All = []Setting{Lane, UnexpectedMiB, SpinMicroseconds, DeadHostSeconds, ConnectSeconds, Debug, LateSessions, FaultHandler, Alone}
+var All = []Setting{Lane, UnexpectedMiB, SpinMicroseconds, DeadHostSeconds, ConnectSeconds, Debug, LateSessions, FaultHandler, Alone,
+	VerbsCredits, VerbsTimeout, VerbsServiceLevel, VerbsTrafficClass, VerbsPKeyIndex}
 
 // Read returns the setting's value. getenv reads the program's environment.
 func (s Setting) Read(getenv func(string) string) (int64, error) {

@@ -30,7 +30,7 @@ var (
 )
 
 // AllText lists them, for the manual.
-var AllText = []Text{Deadlock, Fabrics, TCPInterfaces, TCPPorts, NamesDir, PMIxLibrary}
+var AllText = []Text{Deadlock, Fabrics, TCPInterfaces, TCPPorts, VerbsDevice, VerbsGID, NamesDir, PMIxLibrary}
 
 // Read returns the setting's value, which is empty if it is not set.
 func (t Text) Read(getenv func(string) string) string { return strings.TrimSpace(getenv(t.Name)) }

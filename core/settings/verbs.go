@@ -10,7 +10,7 @@ var (
 	VerbsCredits = Setting{"DUNLIN_VERBS_CREDITS", 128, 4096,
 		"Frames of up to 8 KiB that each peer may send over verbs before this rank takes any. At least 1."}
 	VerbsTimeout = Setting{"DUNLIN_VERBS_TIMEOUT", 18, 31,
-		"The device waits 4.096 µs × 2 to this power for an acknowledgement, and gives up after 7 retries. 0 waits for ever."}
+		"The device waits 4.096 µs × 2 to this power for an acknowledgement, and gives up after 6 retries. 0 waits for ever."}
 	VerbsServiceLevel = Setting{"DUNLIN_VERBS_SERVICE_LEVEL", 0, 15,
 		"The InfiniBand service level."}
 	VerbsTrafficClass = Setting{"DUNLIN_VERBS_TRAFFIC_CLASS", 0, 255,

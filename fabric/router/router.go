@@ -112,6 +112,14 @@ func (r *Router) MaxFrame() int {
 	return slices.Min(sizes)
 }
 
+// NearFrame is the largest frame for the peers whose DirectFrame is 0, which a network's limit does not bind.
+func (r *Router) NearFrame() int {
+	if r.config.Near == nil {
+		return r.MaxFrame()
+	}
+	return r.config.Near.MaxFrame()
+}
+
 // Reserve implements fabric.Fabric.
 func (r *Router) Reserve(p fabric.Peer, n int) []byte { return r.routes[p].Reserve(p, n) }
 

@@ -15,13 +15,11 @@ import (
 	"strings"
 
 	"dunlin/core/settings"
+	"dunlin/fabric"
 )
 
 // Devices is the kernel's list of RDMA devices.
 var Devices = os.DirFS("/sys/class/infiniband")
-
-// ErrAbsent says that the host has nothing to use, as opposed to something that does not work.
-var ErrAbsent = errors.New("this host has no InfiniBand or RoCE device")
 
 // A Port is one socket of an adapter.
 type Port struct {
@@ -45,24 +43,15 @@ func (p Port) Describe() string {
 	return fmt.Sprintf("%v (InfiniBand, %g Gb/s)", p, p.rate)
 }
 
-// Usable describes the port that verbs would use, or says why there is none.
-func Usable(getenv func(string) string) (string, error) {
-	p, err := Find(Devices, getenv)
-	if err != nil {
-		return "", err
-	}
-	return p.Describe(), nil
-}
-
 // Find returns the best active port that the settings allow.
 func Find(devices fs.FS, getenv func(string) string) (Port, error) {
+	all := list(devices)
+	if len(all) == 0 {
+		return Port{}, fabric.ErrNoDevice
+	}
 	wish, err := readGIDWish(getenv)
 	if err != nil {
 		return Port{}, err
-	}
-	all := list(devices)
-	if len(all) == 0 {
-		return Port{}, ErrAbsent
 	}
 	allowed := all
 	if names := settings.VerbsDevice.Words(getenv); len(names) > 0 {

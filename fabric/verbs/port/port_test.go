@@ -51,7 +51,7 @@ func TestFind(t *testing.T) {
 		{[]string{down, slow}, "mlx4_0:1", "", "mlx4_0:1 is down"},
 		{[]string{down, unrouted}, "", "", "mlx5_2:1 is waiting for a subnet manager, mlx4_0:1 is down"},
 		{[]string{slow, fast}, "mlx5", "", `DUNLIN_VERBS_DEVICE="mlx5": this host has only [mlx5_1:1 mlx4_0:2]`},
-		{[]string{iwarp}, "", "", ErrAbsent.Error()},
+		{[]string{iwarp}, "", "", "this host has no such device"},
 		{[]string{roce, iwarp}, "", "", "mlx5_0:1 (RoCE, GID 5, 10.0.0.1)"},
 		{[]string{bare}, "", "", "mlx5_0:1 (RoCE, GID 1, fe80::1)"},
 		{[]string{roce}, "", "10.1.0.0/16", "mlx5_0:1 (RoCE, GID 6, 10.1.0.1)"},

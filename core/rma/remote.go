@@ -1,0 +1,136 @@
+package rma
+
+import (
+	"slices"
+
+	"dunlin/core/coll"
+	"dunlin/core/comm"
+	"dunlin/core/lane"
+	"dunlin/core/mem"
+	"dunlin/core/sched"
+	"dunlin/core/std"
+	"dunlin/fabric"
+)
+
+// Over a fabric.Remote, a contiguous put or get goes by RDMA and the target takes no part. Locks and
+// accumulates stay with the batches, so that they remain atomic with those of the target's own host.
+
+// A Network is the RDMA that a process has. The zero Network is none.
+type Network struct {
+	fabric.Remote
+	// Reaches reports whether it is the way to a peer.
+	Reaches func(fabric.Peer) bool
+}
+
+// mostRemote is how many accesses to one target an origin leaves to the network before it waits.
+const mostRemote = 256
+
+// An exposure is where a member's memory is for RDMA. Its base is 0 if it has none.
+type exposure struct {
+	base uintptr
+	key  uint32
+}
+
+type remote struct {
+	network     Network
+	exposures   []exposure // by rank; nil if there are none
+	hide        func()
+	spareRemote []*remoteAccess
+}
+
+// expose is collective. A dynamic window has no exposure, since an origin could not know its keys.
+func (w *Window) expose(cards []card, network Network) error {
+	apart := slices.ContainsFunc(cards, func(c card) bool { return c.island != cards[0].island || c.secluded })
+	if w.Flavor == std.WIN_FLAVOR_DYNAMIC || w.Flavor == std.WIN_FLAVOR_SHARED || len(cards) == 1 || !apart ||
+		!slices.ContainsFunc(cards, func(c card) bool { return c.remote }) {
+		return nil
+	}
+	own := []exposure{{}}
+	if t := w.Own(); network.Remote != nil && t.Base != 0 && t.Size > 0 {
+		if own[0].key, w.hide = network.Expose(mem.Bytes(t.Base, int(t.Size))); w.hide != nil {
+			own[0].base = t.Base
+		}
+	}
+	w.network, w.exposures = network, make([]exposure, len(cards))
+	return w.Comm.Perform(func(s *sched.Schedule) {
+		mine := comm.Data(s, own)
+		coll.Allgather(s.Local(), mine, comm.Data(s, w.exposures).Slice(0, mine.Count))
+	})
+}
+
+func (w *Window) unexpose() {
+	if w.hide != nil {
+		w.hide()
+		w.hide = nil
+	}
+}
+
+func (w *Window) peer(rank int32) fabric.Peer { return w.Comm.Local.Group.Process(int(rank)) }
+
+func (w *Window) exposedHere(rank int32) bool {
+	return w.network.Remote != nil && w.exposures[rank].base != 0 && w.network.Reaches(w.peer(rank))
+}
+
+// tryRemote reports whether an access has gone by RDMA. That needs every batch so far to be answered:
+// then the lock is held if it was asked for, and the access overtakes nothing. The first access of an
+// epoch with a lock goes in the batch that asks for it, which is a round trip fewer.
+func (l *link) tryRemote(a *Access) bool {
+	if !l.byRDMA || a.Op != nil || l.batch != nil || l.unconfirmed || l.moving > 0 || l.locked == 0 && l.targets[l.rank].Hold >= lane.Shared {
+		return false
+	}
+	local, move := a.Origin, fabric.Remote.Put
+	if a.Origin.Size() == 0 {
+		local, move = a.Result, fabric.Remote.Get
+	}
+	data, whole := local.Contiguous()
+	offset, length := a.Target.Span()
+	if !whole || !a.Target.Gapless() {
+		return false
+	}
+	if data = data[:min(int64(len(data)), length)]; len(data) == 0 {
+		return true
+	}
+	at := l.exposures[l.rank]
+	move(l.network.Remote, l.peer(l.rank), data, at.base+a.Target.Addr+uintptr(offset), at.key, l.beginRemote(a.Completion))
+	if l.flying >= mostRemote {
+		l.engine.Wait(func() bool { return l.flying < mostRemote })
+	}
+	return true
+}
+
+// A remoteAccess is one that the network has.
+type remoteAccess struct {
+	*link
+	completion *Completion
+}
+
+func (l *link) beginRemote(c *Completion) (r *remoteAccess) {
+	if last := len(l.spareRemote) - 1; last >= 0 {
+		r, l.spareRemote = l.spareRemote[last], l.spareRemote[:last]
+	} else {
+		r = new(remoteAccess)
+	}
+	*r = remoteAccess{l, c}
+	l.flying++
+	c.add(1)
+	l.engine.BeginOperation()
+	return r
+}
+
+// Complete implements fabric.Completion.
+func (r *remoteAccess) Complete() { r.engine.Defer(r) }
+
+// Run implements p2p.Task.
+func (r *remoteAccess) Run() {
+	l, c := r.link, r.completion
+	l.spareRemote = append(l.spareRemote, r)
+	l.flying--
+	c.add(-1)
+	l.engine.EndOperation()
+}
+
+func (l *link) awaitRemote() {
+	if l.flying > 0 {
+		l.engine.Wait(func() bool { return l.flying == 0 })
+	}
+}

@@ -1,0 +1,151 @@
+// Package verbs tests jobs on a real verbs device: Soft-RoCE, in one emulated guest.
+package verbs
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"dunlin/tools/mpitest"
+)
+
+var dunlin = mpitest.Dunlin()
+
+// A guest that shares its processors gains nothing from spinning, and may be held up for seconds.
+var guestSettings = []string{"DUNLIN_SPIN_US=0", "DUNLIN_DEAD_HOST_S=120"}
+
+// inGuest has rxe0, and rxe1 and rxe2 with 2% of the packets between them lost.
+func inGuest(c mpitest.Command) mpitest.Command {
+	guest := filepath.Join(mpitest.ModuleRoot(), "tools", "testbed", "softroce-vm")
+	c.Args = slices.Concat([]string{guest, "-w", "-l", "2", "-t", fmt.Sprint(int(c.Timeout.Seconds()))}, c.Args)
+	return c.WithEnv("DUNLIN_VERBS_DEVICE=rxe0").WithEnv(guestSettings...)
+}
+
+func program(t *testing.T, source string) string {
+	return mpitest.Compile(t, dunlin, source, "-pthread")
+}
+
+var (
+	debugLine = regexp.MustCompile(`(?m)^dunlin: rank \d+: (host=|sent over ).*\n`)
+	overVerbs = regexp.MustCompile(`sent over verbs: bytes=[1-9]`)
+)
+
+// says adds a pattern for all that a trial prints on stderr, besides what DUNLIN_DEBUG asks for.
+func says(pattern string, trial mpitest.Trial) mpitest.Trial {
+	check := trial.Check
+	trial.Check = func(t *testing.T, result mpitest.Result, dir string) {
+		check(t, result, dir)
+		require.Regexp(t, `\A`+pattern+`\z`, debugLine.ReplaceAllString(result.Stderr, ""))
+	}
+	return trial
+}
+
+// passing is a job that must pass, and in which every rank must send over verbs.
+func passing(name string, ranks int, words ...string) mpitest.Trial {
+	return mpitest.Trial{
+		Name: name, Job: dunlin.Job(ranks, words...).WithEnv("DUNLIN_FABRICS=verbs", "DUNLIN_DEBUG=2"),
+		Check: func(t *testing.T, result mpitest.Result, _ string) {
+			mpitest.RequirePassed(t, result, dunlin, ranks)
+			require.Len(t, overVerbs.FindAllString(result.Stderr, -1), ranks, result)
+		},
+	}
+}
+
+func with(trial mpitest.Trial, settings ...string) mpitest.Trial {
+	trial.Job = trial.Job.WithEnv(settings...)
+	return trial
+}
+
+// underLimit takes away root's exemption.
+func underLimit(kib int, trial mpitest.Trial) mpitest.Trial {
+	trial.Name = fmt.Sprintf("%s under %d KiB", trial.Name, kib)
+	trial.Job.Args = slices.Concat([]string{"prlimit", fmt.Sprint("--memlock=", kib<<10), "setpriv", "--bounding-set=-ipc_lock"}, trial.Job.Args)
+	return trial
+}
+
+// withLoss puts the ranks on the two devices in turn.
+func withLoss(trial mpitest.Trial) mpitest.Trial {
+	const launcherWords = 3 // mpiexec -n N
+	trial.Name += " with loss"
+	trial.Job.Args = slices.Insert(slices.Clone(trial.Job.Args), launcherWords, "sh", "-c", `DUNLIN_VERBS_DEVICE=rxe$((1 + PMI_RANK % 2)) exec "$@"`, "sh")
+	check := trial.Check
+	trial.Check = func(t *testing.T, result mpitest.Result, dir string) {
+		check(t, result, dir)
+		require.Regexp(t, `dropped [1-9]`, result.Stderr)
+	}
+	const countDrops = `tc qdisc del dev veth1 root; tc qdisc add dev veth1 root netem limit 100000 loss 2%; "$@"; status=$?; tc -s qdisc show dev veth1 >&2; exit $status`
+	trial.Job.Args = slices.Concat([]string{"sh", "-c", countDrops, "sh"}, trial.Job.Args)
+	return with(trial, "DUNLIN_VERBS_TIMEOUT=14")
+}
+
+// fabricTests builds the tests of fabric/verbs that need a device.
+func fabricTests(t *testing.T, flags ...string) mpitest.Trial {
+	tests := filepath.Join(t.TempDir(), "verbs.test")
+	build := []string{"go", "test", "-c", "-trimpath", "-tags", "softroce", "-o", tests, "dunlin/fabric/verbs"}
+	mpitest.Run(t, mpitest.Command{Args: build, Timeout: 10 * time.Minute}).RequireSuccess(t)
+	return mpitest.Trial{
+		Name: "fabric", Job: mpitest.Command{Args: append([]string{tests, "-test.v", "-test.parallel=8"}, flags...), Timeout: 10 * time.Minute},
+		Check: func(t *testing.T, result mpitest.Result, _ string) {
+			t.Log(strings.Join(regexp.MustCompile(`(?m)^--- .*\n`).FindAllString(result.Stdout, -1), ""))
+			require.Zero(t, result.Status, result.Stdout+result.Stderr)
+			require.Contains(t, result.Stdout, "--- PASS: TestContract/Direct")
+		},
+	}
+}
+
+// highPIDs has failed at random on Intel MPI, which kept a process id in 16 bits.
+func highPIDs(t *testing.T) mpitest.Trial {
+	pids := []string{"40000", "70000", "4190000", "105536"} // the last has the first's low bits
+	withPID := program(t, "programs/with_pid.c")
+	trial := passing("high pids", len(pids), slices.Concat([]string{withPID}, pids, []string{"--", program(t, "programs/many_to_one.c")})...)
+	check := trial.Check
+	trial.Name = "many large messages to one rank, with high process ids"
+	trial.Check = func(t *testing.T, result mpitest.Result, dir string) {
+		check(t, result, dir)
+		for _, pid := range pids {
+			require.Contains(t, result.Stderr, " pid="+pid+" ")
+		}
+	}
+	return trial
+}
+
+// unforced leaves the choice to Dunlin, on two hosts that are really one.
+func unforced(t *testing.T, name string, settings ...string) mpitest.Trial {
+	trial := passing(name, 3, "-launcher", "fork", "-hosts", "one,two", "-ppn", "2", program(t, "../network/programs/exchange.c"))
+	return with(with(trial, "DUNLIN_FABRICS="), settings...)
+}
+
+func fallsBack(trial mpitest.Trial) mpitest.Trial {
+	trial.Check = func(t *testing.T, result mpitest.Result, _ string) {
+		mpitest.RequirePassed(t, result, dunlin, 3)
+		require.NotRegexp(t, overVerbs, result.Stderr)
+	}
+	return trial
+}
+
+func TestInGuest(t *testing.T) {
+	const oneWarning = `dunlin: rank 0: verbs is copying .* may lock only 256 KiB of memory \(ulimit -l\).*\n`
+	memory, section := program(t, "programs/memory.c"), mpitest.CrossSection(t, "verbs")
+	pick := func(name string) mpitest.Trial {
+		return section[slices.IndexFunc(section, func(trial mpitest.Trial) bool { return trial.Name == name })]
+	}
+	mpitest.RunTrials(t, slices.Concat(section, []mpitest.Trial{
+		fabricTests(t, "-test.skip", `TestContractWith|TestLowLimit/(FrameSizes|AllToAll|Fairness|WakeUps)`),
+		says("", passing("memory", 2, memory)),
+		says("", highPIDs(t)),
+		says(`\d share memory\n`, unforced(t, "chosen")),
+		says(`dunlin: rank 0: verbs is not usable on guest: rxe0:1 has no GID that matches .* Using TCP instead.*\n\d share memory\n`,
+			fallsBack(unforced(t, "no address", "DUNLIN_VERBS_GID=10.0.0.0/8"))),
+		says("", with(passing("lock rounds with one credit", 16, program(t, "programs/lock_rounds.c")), "DUNLIN_VERBS_CREDITS=1")),
+		says(oneWarning, underLimit(256, passing("memory", 2, memory, "copied"))),
+		says(oneWarning+`\d share memory\n`, underLimit(256, pick("exchange.c"))),
+		withLoss(pick("exchange.c")),
+		withLoss(pick("one_sided.f90")),
+	}), inGuest)
+}

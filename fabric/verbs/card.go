@@ -1,0 +1,92 @@
+//go:build cgo
+
+package verbs
+
+import (
+	"encoding/binary"
+	"encoding/hex"
+	"fmt"
+	"os"
+
+	"golang.org/x/sys/unix"
+
+	"dunlin/fabric"
+	"dunlin/fabric/verbs/ibv"
+)
+
+// A card is how to reach a rank, and its limits. It holds no process id: a rank is known by its job and number.
+type card struct {
+	GID     [16]byte
+	Mailbox uint32 // its queue pair for datagrams
+	Chunk   uint32 // the most data in one request
+	LID     uint16
+	Credits uint16 // for each peer
+	MTU     uint8
+	Reads   uint8 // that it serves at once on a link
+	Host    [64]byte
+}
+
+const (
+	// largestChunk lets one piece of a large buffer cross while the next is being registered.
+	largestChunk = 1 << 20
+	mostReads    = 16
+)
+
+func (f *Fabric) newCard(attr ibv.PortAttr) card {
+	c := card{
+		GID: f.port.GID.As16(), Mailbox: f.mailQP.Number, LID: attr.LID, Credits: uint16(f.credits), MTU: uint8(attr.MTU),
+		Chunk: uint32(min(largestChunk, uint64(attr.MaxMessage), f.device.MaxRegion)), Reads: uint8(min(mostReads, f.device.MaxReadsIn)),
+	}
+	host, _ := os.Hostname() // only messages need it
+	copy(c.Host[:], host)
+	return c
+}
+
+func cardKey(p fabric.Peer) string { return fmt.Sprint("dunlin-verbs-", p) }
+
+func (c card) String() string {
+	wire, _ := binary.Append(nil, binary.LittleEndian, c) // it has a fixed size
+	return hex.EncodeToString(wire)
+}
+
+func parseCard(text string) (c card, err error) {
+	wire, err := hex.DecodeString(text)
+	if err == nil {
+		_, err = binary.Decode(wire, binary.LittleEndian, &c)
+	}
+	if err != nil || !c.known() {
+		return card{}, fmt.Errorf("its address for verbs, %.40q, is damaged", text)
+	}
+	return c, nil
+}
+
+func (c *card) known() bool  { return c.Credits > 0 && c.Chunk > 0 }
+func (c *card) host() string { return unix.ByteSliceToString(c.Host[:]) }
+
+// lookUp waits for the launcher, so it runs without the lock.
+func (f *Fabric) lookUp(p fabric.Peer) (card, error) {
+	text, err := f.setup.Job.Get(int(p), cardKey(p))
+	if err != nil {
+		return card{}, err
+	}
+	return parseCard(text)
+}
+
+// introduce returns the link to a peer whose card has been read.
+func (f *Fabric) introduce(p fabric.Peer, theirs card) *link {
+	l := f.linkTo(p)
+	if !l.card.known() {
+		l.card, l.credits, l.chunk = theirs, int(theirs.Credits), int(min(theirs.Chunk, f.own.Chunk))
+	}
+	return l
+}
+
+// pathTo addresses a port by its LID, and where the network requires it by its GID too.
+func (f *Fabric) pathTo(c *card) ibv.Path {
+	const hops = 255
+	path := ibv.Path{LID: c.LID, ServiceLevel: f.serviceLevel, Port: f.port.Number}
+	if f.needsGID {
+		path.Global, path.GID, path.OwnGIDIndex, path.HopLimit, path.TrafficClass = true, c.GID, f.port.GIDIndex, hops, f.trafficClass
+	}
+	return path
+}

@@ -1,0 +1,225 @@
+//go:build cgo
+
+package verbs
+
+import (
+	"encoding/binary"
+
+	"dunlin/core/mem"
+	"dunlin/fabric"
+	"dunlin/fabric/fifo"
+	"dunlin/fabric/verbs/ibv"
+)
+
+// Large data goes in chunks. The receiver registers one and invites the sender, who writes it by RDMA, and
+// the receiver then takes the key back. So the receiver sets the pace, however many send to it. A chunk
+// that either side cannot register is copied in pieces, as data too small to register always is.
+
+const (
+	// A link may always have one chunk on its way, so a sender that is slow holds up no other.
+	chunksPerLink = 4
+	pinnedAtOnce  = 16 * largestChunk // beyond that first one
+)
+
+// The tickets.
+const (
+	unasked = 1 + iota
+	invited
+)
+
+type bulk struct {
+	chunk int // the most data in one request
+
+	rooms    fifo.Queue[loan] // not invited yet
+	expected fifo.Queue[loan] // chunks, in the order that they will come
+
+	deliveries  fifo.Queue[loan]
+	invitations fifo.Queue[invitation]
+	accesses    fifo.Queue[access]
+	chunksOut   int // registered
+}
+
+// A loan is what remains of a buffer of the program's.
+type loan struct {
+	data   []byte
+	done   fabric.Completion
+	ticket uint64
+	region *ibv.Region
+}
+
+// cut takes up to n bytes. The completion goes with the last.
+func (l *loan) cut(n int) (part loan) {
+	n = min(n, len(l.data))
+	if part.data, l.data = l.data[:n], l.data[n:]; len(l.data) == 0 {
+		part.done = l.done
+	}
+	return part
+}
+
+type invitation struct {
+	address uintptr // 0 asks for pieces
+	key     uint32
+	length  int
+}
+
+// DirectFrame implements fabric.Direct.
+func (f *Fabric) DirectFrame(fabric.Peer) int { return bufferSize }
+
+// Expect implements fabric.Direct.
+func (f *Fabric) Expect(p fabric.Peer, room []byte, done fabric.Completion) (ticket uint64) {
+	if ticket = invited; len(room) < pinFrom {
+		ticket = unasked
+	}
+	f.thread.Lock()
+	defer f.thread.Unlock()
+	l := f.links[p]
+	l.rooms.Push(loan{data: room, done: done, ticket: ticket})
+	f.invite(l)
+	return ticket
+}
+
+// mayPin reports whether a link that has some chunks on their way should begin another.
+func (f *Fabric) mayPin(l *link, chunks int) bool {
+	return chunks == 0 || chunks < chunksPerLink && f.fits(l.chunk) && f.pinned-f.exposed < pinnedAtOnce
+}
+
+func (f *Fabric) invite(l *link) {
+	for l.rooms.Len() > 0 && !l.ended {
+		room := l.rooms.Front()
+		if room.ticket == unasked {
+			l.expected.Push(l.rooms.Pop())
+			continue
+		}
+		if !f.mayPin(l, l.expected.Len()) {
+			return
+		}
+		chunk := room.cut(l.chunk)
+		if len(room.data) == 0 {
+			l.rooms.Pop()
+		}
+		var wire [16]byte
+		binary.LittleEndian.PutUint32(wire[12:], uint32(len(chunk.data)))
+		if chunk.region = f.pin(chunk.data, ibv.LocalWrite|ibv.RemoteWrite); chunk.region != nil {
+			binary.LittleEndian.PutUint64(wire[:], uint64(mem.Addr(chunk.data)))
+			binary.LittleEndian.PutUint32(wire[8:], chunk.region.RemoteKey)
+		}
+		l.expected.Push(chunk)
+		f.enqueue(l, kindInvitation, wire[:])
+		f.advance(l)
+	}
+}
+
+func (f *Fabric) onInvitation(l *link, wire []byte) {
+	l.invitations.Push(invitation{
+		uintptr(binary.LittleEndian.Uint64(wire)), binary.LittleEndian.Uint32(wire[8:]), int(binary.LittleEndian.Uint32(wire[12:])),
+	})
+	f.steps++
+}
+
+func (f *Fabric) onPiece(l *link, piece []byte) {
+	l.owed++
+	f.steps++
+	chunk := l.expected.Front()
+	if chunk.data = chunk.data[mem.Copy(chunk.data, piece):]; len(chunk.data) == 0 {
+		f.onChunk(l)
+	}
+}
+
+func (f *Fabric) onChunk(l *link) {
+	chunk := l.expected.Pop()
+	if chunk.region != nil {
+		f.unpin(chunk.region)
+	}
+	f.steps++
+	f.finish(chunk.done)
+	f.invite(l)
+}
+
+// Deliver implements fabric.Direct.
+func (f *Fabric) Deliver(p fabric.Peer, data []byte, ticket uint64, done fabric.Completion) {
+	f.thread.Lock()
+	defer f.thread.Unlock()
+	l := f.links[p]
+	l.taken += int64(len(data))
+	l.deliveries.Push(loan{data: data, done: done, ticket: ticket})
+	f.advance(l)
+}
+
+func (f *Fabric) sendDeliveries(l *link) {
+	for l.deliveries.Len() > 0 && !l.ended && f.deliverNext(l, l.deliveries.Front()) {
+		if len(l.deliveries.Front().data) == 0 {
+			l.deliveries.Pop()
+		}
+	}
+}
+
+// deliverNext reports whether it made a step.
+func (f *Fabric) deliverNext(l *link, d *loan) bool {
+	if d.ticket == unasked {
+		return f.sendPiece(l, d, len(d.data)) > 0
+	}
+	if l.invitations.Len() == 0 {
+		return false
+	}
+	in := l.invitations.Front()
+	if in.address == 0 {
+		sent := f.sendPiece(l, d, in.length)
+		if in.length -= sent; in.length == 0 {
+			l.invitations.Pop()
+		}
+		return sent > 0
+	}
+	if !f.admitChunk(l) {
+		return false
+	}
+	send := f.addChunk(l, d, in.length, 0)
+	if send == nil {
+		in.address = 0
+		return true
+	}
+	send.Target, send.TargetKey = in.address, in.key
+	f.stamp(l, send, ibv.OpWriteWithImmediate, kindWritten)
+	f.post(l)
+	l.invitations.Pop()
+	return true
+}
+
+// sendPiece returns the bytes that it sent. It leaves some credit for frames.
+func (f *Fabric) sendPiece(l *link, d *loan, most int) int {
+	if l.credits <= int(l.card.Credits)/4 || !f.admit(l, true) {
+		return 0
+	}
+	l.credits--
+	piece := d.cut(min(most, bufferSize))
+	f.stamp(l, f.addCopy(l, piece.data, piece.done), ibv.OpSendWithImmediate, kindPiece)
+	f.postBurst(l)
+	return len(piece.data)
+}
+
+// postBurst lets the device start on the first copies while the rest are made.
+func (f *Fabric) postBurst(l *link) {
+	const burst = 4
+	if f.list.Len() >= burst {
+		f.post(l)
+	}
+}
+
+func (f *Fabric) admitChunk(l *link) bool {
+	if !f.mayPin(l, l.chunksOut) {
+		f.stall(l)
+		return false
+	}
+	return f.admit(l, false)
+}
+
+// addChunk registers the next bytes of a loan, and adds a request for them. It returns nil if they must be copied.
+func (f *Fabric) addChunk(l *link, from *loan, most int, access ibv.Access) *ibv.Send {
+	region := f.pin(from.data[:min(most, len(from.data))], access)
+	if region == nil {
+		return nil
+	}
+	chunk := from.cut(most)
+	l.chunksOut++
+	f.chunks++
+	return f.add(l, chunk.data, request{buffer: noSlot, region: region, done: chunk.done})
+}

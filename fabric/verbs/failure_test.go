@@ -1,0 +1,68 @@
+//go:build softroce
+
+package verbs
+
+import (
+	"os/exec"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"dunlin/core/mem"
+)
+
+var impatient = []string{"DUNLIN_VERBS_TIMEOUT=13", "DUNLIN_DEAD_HOST_S=2"}
+
+func shell(t *testing.T, script string) {
+	output, err := exec.Command("sh", "-ec", script).CombinedOutput()
+	require.NoError(t, err, string(output))
+}
+
+func TestKeyOpensOnlyItsMemoryAndOnlyWhileExposed(t *testing.T) {
+	t.Parallel()
+	for _, hidden := range []bool{true, false} {
+		ranks := setup{}.open(t, 2)
+		a, memory := ranks[0], make([]byte, 200)
+		key, hide := ranks[1].Expose(memory[:100])
+		a.Put(1, []byte{1}, mem.Addr(memory), key, a.expect())
+		settle(t, a)
+		address := mem.Addr(memory[100:])
+		if hidden {
+			hide()
+			address = mem.Addr(memory[1:])
+		}
+		a.Put(1, []byte{2}, address, key, a.expect())
+		pollUntil(t, func() bool { return len(a.failures) > 0 }, a)
+		assert.Regexp(t, `^cannot talk to rank 1 on guest through rxe0:1: remote access error .*It does not expose that memory`, a.failure())
+		assert.Equal(t, append([]byte{1}, make([]byte, 199)...), memory)
+		ranks[1].vanish(t)
+	}
+}
+
+func TestDeadPeerIsNoticedWithNoTraffic(t *testing.T) {
+	t.Parallel()
+	ranks := setup{settings: impatient}.open(t, 2)
+	join(t, ranks[0], ranks[1])
+	ranks[1].vanish(t)
+	assert.Regexp(t, `^cannot talk to rank 1 on guest through rxe0:1: transport retry counter exceeded .*That rank or its host has died`, ranks[0].failure())
+}
+
+func TestUnansweredCall(t *testing.T) {
+	t.Parallel()
+	ranks := setup{settings: impatient, adjust: func(f *Fabric) { f.setup.JobKey[15] = byte(f.self) }}.open(t, 2) // as if of two jobs
+	require.True(t, ranks[0].trySend(1, 8))
+	assert.Regexp(t, `^cannot talk to rank 1 on guest through rxe0:1: it has not answered a call within DUNLIN_DEAD_HOST_S=2 seconds.*DUNLIN_VERBS_GID`, ranks[0].failure())
+	ranks[1].locked(func() { assert.Empty(t, ranks[1].byQP) })
+}
+
+func TestPortGoesDown(t *testing.T) {
+	t.Parallel()
+	shell(t, "ip link add cable type dummy; ip addr add 203.0.113.1/24 dev cable; ip link set cable up; rdma link add rxe9 type rxe netdev cable")
+	t.Cleanup(func() { shell(t, "ip link del cable") })
+	ranks := setup{settings: impatient, devices: []string{"rxe9"}}.open(t, 2)
+	shell(t, "ip link set cable down")
+	require.True(t, ranks[0].trySend(1, 8))
+	assert.Regexp(t, `rxe9:1.*(has gone|has been) down.*check its cable`, ranks[0].failure())
+	assert.Equal(t, "device rxe9:1 on guest has failed: its port has been down for DUNLIN_DEAD_HOST_S=2 seconds: check its cable and its switch", ranks[1].failure())
+}

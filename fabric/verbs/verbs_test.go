@@ -1,0 +1,186 @@
+//go:build softroce
+
+package verbs
+
+import (
+	"bytes"
+	"os/exec"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
+
+	"dunlin/core/mem"
+	"dunlin/fabric"
+	"dunlin/fabric/fabrictest"
+	"dunlin/fabric/verbs/ibv"
+)
+
+func (s setup) contract(t *testing.T) {
+	fabrictest.Run(t, func(t *testing.T, size int) (fabrics []fabric.Fabric) {
+		for _, r := range s.open(t, size) {
+			fabrics = append(fabrics, r.Fabric)
+		}
+		return fabrics
+	})
+}
+
+func TestContract(t *testing.T) { setup{}.contract(t) }
+
+func TestContractWithOneCredit(t *testing.T) {
+	setup{settings: []string{"DUNLIN_VERBS_CREDITS=1"}}.contract(t)
+}
+
+func TestContractWithPacketLoss(t *testing.T) {
+	lossy.contract(t)
+	statistics, err := exec.Command("tc", "-s", "qdisc", "show", "dev", "veth1").Output()
+	require.NoError(t, err)
+	require.Regexp(t, `dropped [1-9]`, string(statistics))
+}
+
+func TestLinksAreLazyAndCallsMayCross(t *testing.T) {
+	const size = 6
+	ranks := lossy.open(t, size+1)
+	for _, r := range ranks[:size] {
+		for p := range fabric.Peer(size) {
+			require.True(t, r.trySend(p, 100))
+		}
+	}
+	for _, r := range ranks[:size] {
+		pollUntil(t, func() bool { return r.frames == size && r.Connected() }, r)
+		r.locked(func() { assert.Len(t, r.byQP, size) })
+	}
+	ranks[size].locked(func() { assert.Empty(t, ranks[size].byQP) })
+}
+
+// Together the senders have more credit than the receiver has buffers.
+func TestReceiverThatIsAwayHoldsUpNobody(t *testing.T) {
+	ranks := setup{}.open(t, 7)
+	away, sent := ranks[0], 0
+	for _, r := range ranks[1:] {
+		for range r.credits {
+			pollUntil(t, func() bool { return r.trySend(0, 1000) }, r)
+			sent++
+		}
+		require.False(t, r.trySend(0, 1000))
+	}
+	require.Greater(t, sent, away.incoming.count)
+	for _, r := range ranks[1:] {
+		require.NoError(t, r.Close())
+	}
+	pollUntil(t, func() bool { return away.frames == sent }, away)
+}
+
+func TestSmallFramesGoInlineAndAreSeldomSignalled(t *testing.T) {
+	ranks := setup{}.open(t, 2)
+	a, b := ranks[0], ranks[1]
+	join(t, a, b)
+	for range signalEvery - 2 {
+		require.True(t, a.trySend(1, 64))
+	}
+	a.locked(func() {
+		assert.Len(t, a.free, a.outgoing.count)
+		assert.Equal(t, signalEvery-1, a.links[1].unsignalled)
+	})
+	assert.Zero(t, testing.AllocsPerRun(500, func() {
+		for !a.trySend(1, 500) {
+			b.Poll(b)
+		}
+	}))
+}
+
+// Soft-RoCE does not enforce its limit on a message, so this counts the requests.
+func TestDataIsSplitAtTheDeviceLimit(t *testing.T) {
+	const limit, size, chunks = 70_001, 1 << 20, 15
+	ranks := setup{adjust: func(f *Fabric) {
+		if f.self == 0 {
+			f.own = f.newCard(ibv.PortAttr{MTU: uint32(f.own.MTU), MaxMessage: limit})
+			require.NoError(t, f.setup.Job.Put(cardKey(0), f.own.String()))
+		}
+	}}.open(t, 2)
+	join(t, ranks[0], ranks[1])
+	for i, a := range ranks {
+		b, data, window, back := ranks[1-i], pattern(size, byte(i)), make([]byte, size), make([]byte, size)
+		room := transfer(a, b, data)
+		settle(t, a, b)
+		key, hide := b.Expose(window)
+		a.Put(b.self, data, mem.Addr(window), key, a.expect())
+		settle(t, a)
+		a.Get(b.self, back, mem.Addr(window), key, a.expect())
+		settle(t, a)
+		hide()
+		assert.True(t, bytes.Equal(data, room) && bytes.Equal(data, window) && bytes.Equal(data, back))
+		assert.Equal(t, 3*chunks, a.chunks)
+		assert.Empty(t, a.regions)
+		assert.Empty(t, b.regions)
+	}
+}
+
+func TestPutAndGetOfEverySize(t *testing.T) {
+	ranks := lossy.open(t, 2)
+	a, window := ranks[0], make([]byte, 2*pinFrom)
+	key, hide := ranks[1].Expose(window)
+	defer hide()
+	for i, size := range []int{1, wantedInline, wantedInline + 1, bufferSize, bufferSize + 1, pinFrom - 1, pinFrom} {
+		data, back := pattern(size, byte(i)), make([]byte, size+1)
+		a.Put(1, data, mem.Addr(window[3:]), key, a.expect())
+		settle(t, a)
+		a.Get(1, back[:size], mem.Addr(window[3:]), key, a.expect())
+		settle(t, a)
+		assert.True(t, bytes.Equal(append(data, 0), back) && bytes.Equal(back, window[3:][:size+1]), "%d bytes", size)
+	}
+}
+
+func TestManySendersPinLittleOfAReceiver(t *testing.T) {
+	const senders, each, chunk = 5, 12, pinFrom
+	ranks := setup{adjust: func(f *Fabric) { f.own.Chunk = chunk }}.open(t, senders+1)
+	receiver, data := ranks[0], pattern(2*chunk, 1)
+	var rooms [][]byte
+	for _, r := range ranks[1:] {
+		join(t, r, receiver)
+		for range each {
+			rooms = append(rooms, transfer(r, receiver, data))
+		}
+	}
+	// The last sender finishes although the others never poll.
+	pollUntil(t, func() bool {
+		receiver.locked(func() { require.LessOrEqual(t, receiver.pinned, senders*chunksPerLink*chunk) })
+		return ranks[senders].pending == 0
+	}, receiver, ranks[senders])
+	settle(t, ranks...)
+	for _, room := range rooms {
+		require.True(t, bytes.Equal(data, room))
+	}
+}
+
+func TestOldKernelsExposeOnlyWholePages(t *testing.T) {
+	r := setup{adjust: func(f *Fabric) { f.device.Fork = ibv.ForkHides }}.open(t, 1)[0]
+	pages, err := unix.Mmap(-1, 0, 1<<16, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	require.NoError(t, err)
+	_, hide := r.Expose(pages[8:])
+	require.Nil(t, hide)
+	_, hide = r.Expose(pages)
+	require.NotNil(t, hide)
+}
+
+// Each rank plans for a limit of 64 KiB, and gets the fewest buffers that work.
+func TestLowLimit(t *testing.T) {
+	defer func(real func() int) { memlockLimit = real }(memlockLimit)
+	memlockLimit = func() int { return 64 << 10 }
+	t.Run("OneWarning", func(t *testing.T) {
+		ranks := setup{}.open(t, 3)
+		data := pattern(2*pinFrom, 1)
+		for i, r := range ranks {
+			next := ranks[(i+1)%len(ranks)]
+			join(t, r, next)
+			room := transfer(r, next, data)
+			settle(t, r, next)
+			require.True(t, bytes.Equal(data, room))
+			require.Zero(t, r.chunks)
+			pollUntil(t, r.Connected, r)
+		}
+		require.Contains(t, <-ranks[0].warnings, "may lock only 64 KiB of memory (ulimit -l)")
+	})
+	t.Run("Contract", setup{adjust: func(f *Fabric) { f.warned = true }}.contract)
+}
