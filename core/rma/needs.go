@@ -19,6 +19,12 @@ func (l *link) needs(n *p2p.Needs) { l.needsLock(n, l.rank) }
 
 // Needs states what an access with a request may be waiting for.
 func (w *Window) Needs(n *p2p.Needs) {
+	for _, l := range w.links {
+		if l.flying > 0 {
+			n.Unknown() // the device needs no peer
+			return
+		}
+	}
 	n.Progress(w.Comm.Context, match.AnySource, "an access to %[2]s")
 }
 
