@@ -27,7 +27,11 @@ func runPatiently(t *testing.T, trials []mpitest.Trial) {
 func TestEveryStandardProgram(t *testing.T) {
 	var trials []mpitest.Trial
 	for _, source := range mpitest.Sources(t, "../standard/*.c", "../standard/*.cpp") {
-		trials = append(trials, passing(filepath.Base(source), 3, program(t, source)))
+		name, ranks := filepath.Base(source), 3
+		if strings.HasPrefix(name, "p2p_") || strings.HasPrefix(name, "type_") { // these move the most data
+			ranks = 2
+		}
+		trials = append(trials, passing(name, ranks, program(t, source)))
 	}
 	for _, source := range mpitest.Sources(t, "../../ftests/standard/*.f", "../../ftests/standard/*.f90") {
 		inputs := []string{source, "-w"}

@@ -1,4 +1,4 @@
-// Package verbs tests jobs on a real verbs device: Soft-RoCE, in one emulated guest.
+// Package verbs tests jobs on a real verbs device: Soft-RoCE, in emulated guests.
 package verbs
 
 import (
@@ -17,14 +17,11 @@ import (
 
 var dunlin = mpitest.Dunlin()
 
-// A guest that shares its processors gains nothing from spinning, and may be held up for seconds.
-var guestSettings = []string{"DUNLIN_SPIN_US=0", "DUNLIN_DEAD_HOST_S=120"}
-
 // inGuest has rxe0, and rxe1 and rxe2 with 2% of the packets between them lost.
 func inGuest(c mpitest.Command) mpitest.Command {
 	guest := filepath.Join(mpitest.ModuleRoot(), "tools", "testbed", "softroce-vm")
 	c.Args = slices.Concat([]string{guest, "-w", "-l", "2", "-t", fmt.Sprint(int(c.Timeout.Seconds()))}, c.Args)
-	return c.WithEnv("DUNLIN_VERBS_DEVICE=rxe0").WithEnv(guestSettings...)
+	return c.WithEnv("DUNLIN_VERBS_DEVICE=rxe0", "DUNLIN_SPIN_US=0") // the ranks share one processor
 }
 
 func program(t *testing.T, source string) string {
@@ -81,7 +78,7 @@ func withLoss(trial mpitest.Trial) mpitest.Trial {
 	}
 	const countDrops = `tc qdisc del dev veth1 root; tc qdisc add dev veth1 root netem limit 100000 loss 2%; "$@"; status=$?; tc -s qdisc show dev veth1 >&2; exit $status`
 	trial.Job.Args = slices.Concat([]string{"sh", "-c", countDrops, "sh"}, trial.Job.Args)
-	return with(trial, "DUNLIN_VERBS_TIMEOUT=14")
+	return with(trial, "DUNLIN_VERBS_TIMEOUT=13")
 }
 
 // fabricTests builds the tests of fabric/verbs that need a device.
@@ -129,23 +126,37 @@ func fallsBack(trial mpitest.Trial) mpitest.Trial {
 	return trial
 }
 
-func TestInGuest(t *testing.T) {
+// The emulator runs on one processor, so two guests share the work.
+
+func TestFabric(t *testing.T) {
+	t.Parallel()
 	const oneWarning = `dunlin: rank 0: verbs is copying .* may lock only 256 KiB of memory \(ulimit -l\).*\n`
-	memory, section := program(t, "programs/memory.c"), mpitest.CrossSection(t, "verbs")
+	memory := program(t, "programs/memory.c")
+	mpitest.RunTrials(t, []mpitest.Trial{
+		says("", passing("memory", 2, memory)),
+		says(oneWarning, underLimit(256, passing("memory", 2, memory, "copied"))),
+		says("", highPIDs(t)),
+		// The contract's longest cases run only once.
+		fabricTests(t, "-test.skip", `Test(ContractWith.*|LowLimit)/(FrameSizes|AllToAll|Fairness|WakeUps|Direct)`),
+	}, inGuest)
+}
+
+// The cross-section's other programs move too much data for an emulator. TestEveryStandardProgram has them.
+func TestPrograms(t *testing.T) {
+	t.Parallel()
+	const shared = `\d share memory\n`
+	section := mpitest.CrossSection(t, "verbs")
 	pick := func(name string) mpitest.Trial {
 		return section[slices.IndexFunc(section, func(trial mpitest.Trial) bool { return trial.Name == name })]
 	}
-	mpitest.RunTrials(t, slices.Concat(section, []mpitest.Trial{
-		fabricTests(t, "-test.skip", `TestContractWith|TestLowLimit/(FrameSizes|AllToAll|Fairness|WakeUps)`),
-		says("", passing("memory", 2, memory)),
-		says("", highPIDs(t)),
-		says(`\d share memory\n`, unforced(t, "chosen")),
-		says(`dunlin: rank 0: verbs is not usable on guest: rxe0:1 has no GID that matches .* Using TCP instead.*\n\d share memory\n`,
+	mpitest.RunTrials(t, []mpitest.Trial{
+		says(shared, unforced(t, "chosen")),
+		says(`dunlin: rank 0: verbs is not usable on guest: rxe0:1 has no GID that matches .* Using TCP instead.*\n`+shared,
 			fallsBack(unforced(t, "no address", "DUNLIN_VERBS_GID=10.0.0.0/8"))),
 		says("", with(passing("lock rounds with one credit", 16, program(t, "programs/lock_rounds.c")), "DUNLIN_VERBS_CREDITS=1")),
-		says(oneWarning, underLimit(256, passing("memory", 2, memory, "copied"))),
-		says(oneWarning+`\d share memory\n`, underLimit(256, pick("exchange.c"))),
-		withLoss(pick("exchange.c")),
-		withLoss(pick("one_sided.f90")),
-	}), inGuest)
+		pick("point_to_point.f90"), pick("profiled"), pick("killed"), pick("abort"),
+		withLoss(pick("exchange.c")), withLoss(pick("one_sided.f90")),
+		underLimit(256, pick("collectives.f90")),
+		pick("coll_ops.c"), pick("absent_target.c"),
+	}, inGuest)
 }
