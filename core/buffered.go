@@ -169,6 +169,7 @@ func (p *Process) sendBuffered(r *Request) error {
 	}
 	copied := p.newTransfer(sending, r.comm, r.transfer.Address, r.transfer.Buffer)
 	copied.transfer.Buffer, copied.account = copied.stage(r.transfer.Buffer), b.newest
+	copied.transfer.Stamp = r.transfer.Stamp
 	b.used += bufferedCost(size)
 	b.newest.messages++
 	p.engine.Send(&copied.transfer)

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"dunlin/core/check"
 	"dunlin/core/coll"
 	"dunlin/core/datatype"
 	"dunlin/core/sched"
@@ -28,6 +29,13 @@ func (c *Comm) roles(root int) (isRoot, member bool, err error) {
 		return false, false, c.noSuchRank(std.ERR_ROOT, "root")
 	}
 	return !c.Inter && root == int(c.Rank), true, nil
+}
+
+func either(first bool, a, b datatype.Buffer) datatype.Buffer {
+	if first {
+		return a
+	}
+	return b
 }
 
 // bufferIf checks data if it matters on this rank.
@@ -68,6 +76,7 @@ func (p *Process) ownAndEach(c *Comm, own *Data, all *Blocks, hasOwn, hasAll boo
 // Barrier implements MPI_Barrier.
 func (p *Process) Barrier(c *Comm) (*Request, error) {
 	r, s := p.newCollective(c)
+	s.Check.Declare(check.Barrier)
 	if c.Inter {
 		coll.InterBarrier(s)
 	} else {
@@ -84,6 +93,7 @@ func (p *Process) Bcast(data Data, root int, c *Comm) (*Request, error) {
 		return nil, err
 	}
 	r, s := p.newCollective(c)
+	s.Check.Declare(check.Bcast).From(root).Of(b)
 	if c.Inter {
 		coll.InterBcast(s, b, root)
 	} else {
@@ -100,6 +110,7 @@ func (p *Process) Gather(send, recv Data, root int, c *Comm) (*Request, error) {
 		return nil, err
 	}
 	r, s := p.newCollective(c)
+	s.Check.Declare(check.Gather).From(root).Of(either(isRoot, block, share))
 	if c.Inter {
 		coll.InterGather(s, share, block, root)
 	} else {
@@ -116,6 +127,7 @@ func (p *Process) Gatherv(send Data, recv Blocks, root int, c *Comm) (*Request, 
 		return nil, err
 	}
 	r, s := p.newCollective(c)
+	s.Check.Declare(check.Gatherv).From(root)
 	if c.Inter {
 		coll.InterGatherv(s, share, blocks, root)
 	} else {
@@ -132,6 +144,7 @@ func (p *Process) Scatter(send, recv Data, root int, c *Comm) (*Request, error) 
 		return nil, err
 	}
 	r, s := p.newCollective(c)
+	s.Check.Declare(check.Scatter).From(root).Of(either(isRoot, block, share))
 	if c.Inter {
 		coll.InterScatter(s, block, share, root)
 	} else {
@@ -148,6 +161,7 @@ func (p *Process) Scatterv(send Blocks, recv Data, root int, c *Comm) (*Request,
 		return nil, err
 	}
 	r, s := p.newCollective(c)
+	s.Check.Declare(check.Scatterv).From(root)
 	if c.Inter {
 		coll.InterScatterv(s, blocks, share, root)
 	} else {
@@ -163,9 +177,11 @@ func (p *Process) Allgather(send, recv Data, c *Comm) (*Request, error) {
 		return nil, err
 	}
 	r, s := p.newCollective(c)
+	s.Check.Declare(check.Allgather)
 	if c.Inter {
 		coll.InterAllgather(s, share, block)
 	} else {
+		s.Check.Of(block)
 		coll.Allgather(s.Local(), share, block)
 	}
 	return r, nil
@@ -178,9 +194,11 @@ func (p *Process) Allgatherv(send Data, recv Blocks, c *Comm) (*Request, error) 
 		return nil, err
 	}
 	r, s := p.newCollective(c)
+	s.Check.Declare(check.Allgatherv)
 	if c.Inter {
 		coll.InterAllgatherv(s, share, blocks)
 	} else {
+		s.Check.Shares(len(blocks), func(rank int) int64 { return blocks[rank].Size() })
 		coll.Allgatherv(s.Local(), share, blocks)
 	}
 	return r, nil
@@ -197,9 +215,11 @@ func (p *Process) Alltoall(send, recv Data, c *Comm) (*Request, error) {
 		return nil, err
 	}
 	r, s := p.newCollective(c)
+	s.Check.Declare(check.Alltoall)
 	if c.Inter {
 		coll.InterAlltoall(s, out, in)
 	} else {
+		s.Check.Of(in)
 		coll.Alltoall(s.Local(), out, in)
 	}
 	return r, nil
@@ -216,6 +236,7 @@ func (p *Process) Alltoallv(send, recv Blocks, c *Comm) (*Request, error) {
 		return nil, err
 	}
 	r, s := p.newCollective(c)
+	s.Check.Declare(check.Alltoallv)
 	if c.Inter {
 		coll.InterAlltoallv(s, outs, ins)
 	} else {

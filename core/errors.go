@@ -22,6 +22,7 @@ type Errhandler struct {
 	id       handle.ID
 	Function ErrorFunction
 	noun     string // of the objects that it is for; "" if it is predefined
+	used     bool   // it has been set on some object
 	users    int    // objects, and handles that the program has not freed
 }
 
@@ -100,6 +101,7 @@ func (p *Process) setErrhandler(current **Errhandler, h *Errhandler, noun string
 		return err
 	}
 	old := *current
+	h.used = true
 	*current = h.retain()
 	return p.ErrhandlerFree(old)
 }

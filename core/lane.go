@@ -20,7 +20,7 @@ import (
 
 // openLane returns the state for the front end, or nil if the lane cannot run.
 func (p *Process) openLane(wanted bool) *lane.State {
-	if !wanted || p.connection.HasRings == nil {
+	if !wanted || p.thorough || p.connection.HasRings == nil {
 		return nil
 	}
 	if p.shared.Sent != 0 {
@@ -182,7 +182,7 @@ func (p *Process) TeachReduction(opKey, typeKey uint64, op, id handle.ID) {
 	if t.Size() == 8 {
 		element++
 	}
-	*p.shared.Reduction(opKey, typeKey) = lane.Reduction{Op: opKey, Datatype: typeKey, OpID: uint32(op), Element: element, Size: uint32(t.Size())}
+	*p.shared.Reduction(opKey, typeKey) = lane.Reduction{Op: opKey, Datatype: typeKey, OpID: uint32(op), TypeID: uint32(id), Element: element, Size: uint32(t.Size())}
 }
 
 // TeachWindow lets the lane use a window.

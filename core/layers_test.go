@@ -16,6 +16,7 @@ var layers = []string{
 	"core/deadlock fabric/service core/diag core/errs core/lane fabric fabric/ring core/boot",
 	"core/handle core/info core/group core/datatype core/match core/topo core/boot/pmix core/boot/libpmi",
 	"core/attr core/op core/p2p core/boot/starter",
+	"core/check",
 	"core/sched",
 	"core/coll",
 	"core/comm",

@@ -80,7 +80,7 @@ func (p *Process) join(connect func(Alarms) error) error {
 	}); err != nil {
 		return err
 	}
-	if err := firstError(laneErr, budgetErr, spinErr, aloneErr, debugErr, handlerErr, stayErr); err != nil {
+	if err := firstError(laneErr, budgetErr, spinErr, aloneErr, debugErr, handlerErr, stayErr, p.readCheckSettings()); err != nil {
 		return err
 	}
 	p.debugLevel, p.useLane, p.budget, p.spin = debugLevel, useLane == 1, budget<<20, time.Duration(spin)*time.Microsecond
@@ -138,6 +138,7 @@ func (p *Process) open() (err error) {
 			p.fail(fmt.Errorf("cannot talk to %s: %w", p.NameOf(peer), cause))
 		},
 	})
+	p.startChecks()
 	if p.world, err = p.defineComm(std.COMM_WORLD, group.Range(p.connection.Job.Size())); err != nil {
 		return err
 	}
@@ -283,7 +284,7 @@ func (p *Process) meet(stay bool) (anyStays bool, err error) {
 	// A rank has finished the receives that it can know of when it gets here, so after the barrier
 	// nobody needs this one.
 	p.meeting = true
-	anyStays, err = p.world.Any(stay)
+	anyStays, err = p.lastBarrier(stay)
 	p.meeting, p.meetings = false, p.meetings+1
 	return anyStays, err
 }

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"dunlin/core/check"
 	"dunlin/core/coll"
 	"dunlin/core/datatype"
 	"dunlin/core/std"
@@ -35,6 +36,7 @@ func (p *Process) neighborExchange(c *Comm, send, recv side) (*Request, error) {
 		return nil, err
 	}
 	r, s := p.newCollective(c)
+	s.Check.Declare(check.Neighbors)
 	coll.Neighbors(s.Local(), c.sources, c.dests, outs, ins, c.topology.Kind() == std.CART)
 	return r, nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"dunlin/core/attr"
 	"dunlin/core/boot"
+	"dunlin/core/check"
 	"dunlin/core/datatype"
 	"dunlin/core/diag"
 	"dunlin/core/handle"
@@ -97,6 +98,9 @@ type Process struct {
 	phase       phase
 	connection  *Connection
 	engine      *p2p.Engine
+	checks      *check.Monitor
+	thorough    bool // DUNLIN_CHECK
+	tolerant    bool // DUNLIN_TOLERATE
 	threadLevel int
 	mainThread  int
 	debugLevel  int64

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"dunlin/core/check"
 	"dunlin/core/coll"
 	"dunlin/core/datatype"
 	"dunlin/core/errs"
@@ -36,11 +37,14 @@ func (x *reduction) check(c *Comm, send, recv uintptr, count int64, t *Datatype,
 	return firstError(recvErr, sendErr, opErr)
 }
 
-func (p *Process) newReduction(c *Comm, t *Datatype, o *Op) (*Request, *sched.Schedule) {
+func (p *Process) newReduction(kind check.Kind, count int64, t *Datatype, o *Op, c *Comm) (*Request, *sched.Schedule) {
 	r, s := p.newCollective(c)
+	s.Check.Declare(kind).Of(datatype.Buffer{Count: count, Type: t.Type})
 	if o.predefined == nil {
 		r.shown = t
 		t.reductions++
+	} else {
+		s.Check.With(o.predefined.ID())
 	}
 	return r, s
 }
@@ -52,7 +56,8 @@ func (p *Process) Reduce(send, recv uintptr, count int64, t *Datatype, o *Op, ro
 	if err = firstError(err, x.check(c, send, recv, count, t, o, member, isRoot)); err != nil {
 		return nil, err
 	}
-	r, s := p.newReduction(c, t, o)
+	r, s := p.newReduction(check.Reduce, count, t, o, c)
+	s.Check.From(root)
 	if c.Inter {
 		coll.InterReduce(s, x.send, x.recv, x.op, root)
 	} else {
@@ -67,7 +72,7 @@ func (p *Process) Allreduce(send, recv uintptr, count int64, t *Datatype, o *Op,
 	if err := x.check(c, send, recv, count, t, o, true, true); err != nil {
 		return nil, err
 	}
-	r, s := p.newReduction(c, t, o)
+	r, s := p.newReduction(check.Allreduce, count, t, o, c)
 	if c.Inter {
 		coll.InterAllreduce(s, x.send, x.recv, x.op)
 	} else {
@@ -116,10 +121,11 @@ func (p *Process) reduceScatter(send, recv uintptr, t *Datatype, o *Op, c *Comm)
 	if err = firstError(inErr, outErr, err); err != nil {
 		return nil, err
 	}
-	r, s := p.newReduction(c, t, o)
+	r, s := p.newReduction(check.ReduceScatter, total, t, o, c)
 	if c.Inter {
 		coll.InterReduceScatter(s, out, in, p.counts, combine)
 	} else {
+		s.Check.Shares(c.Size(), func(rank int) int64 { return p.counts[rank] * t.Size() })
 		coll.ReduceScatter(s.Local(), out, in, p.counts, combine)
 	}
 	return r, nil
@@ -127,21 +133,21 @@ func (p *Process) reduceScatter(send, recv uintptr, t *Datatype, o *Op, c *Comm)
 
 // Scan implements MPI_Scan.
 func (p *Process) Scan(send, recv uintptr, count int64, t *Datatype, o *Op, c *Comm) (*Request, error) {
-	return p.prefix(coll.Scan, true, send, recv, count, t, o, c)
+	return p.prefix(check.Scan, coll.Scan, true, send, recv, count, t, o, c)
 }
 
 // Exscan implements MPI_Exscan.
 func (p *Process) Exscan(send, recv uintptr, count int64, t *Datatype, o *Op, c *Comm) (*Request, error) {
-	return p.prefix(coll.Exscan, c.Rank > 0 || send == std.IN_PLACE, send, recv, count, t, o, c)
+	return p.prefix(check.Exscan, coll.Exscan, c.Rank > 0 || send == std.IN_PLACE, send, recv, count, t, o, c)
 }
 
-func (p *Process) prefix(write func(sched.Team, datatype.Buffer, datatype.Buffer, *op.Op), receives bool,
+func (p *Process) prefix(kind check.Kind, write func(sched.Team, datatype.Buffer, datatype.Buffer, *op.Op), receives bool,
 	send, recv uintptr, count int64, t *Datatype, o *Op, c *Comm) (*Request, error) {
 	var x reduction
 	if err := firstError(c.checkIntra("comm"), x.check(c, send, recv, count, t, o, true, receives)); err != nil {
 		return nil, err
 	}
-	r, s := p.newReduction(c, t, o)
+	r, s := p.newReduction(kind, count, t, o, c)
 	write(s.Local(), x.send, x.recv, x.op)
 	return r, nil
 }

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"dunlin/core/check"
 	"dunlin/core/datatype"
 	"dunlin/core/errs"
 	"dunlin/core/handle"
@@ -47,6 +48,7 @@ type Request struct {
 
 	persistent bool
 	active     bool // started, and the program has not yet seen it complete
+	inFlight   bool // DUNLIN_CHECK is watching its buffers
 	abandoned  bool // the program has no handle; it goes away when it is done
 
 	transfer p2p.Request
@@ -58,6 +60,7 @@ type Request struct {
 	activity activity
 	sections []*SectionCopy
 	access   rma.Completion
+	flight   check.Flight
 	file     *mpiio.Access
 	shown    *Datatype // whose handle a user's reduction or conversion function gets
 }
@@ -107,6 +110,9 @@ func (r *Request) use(o operation, c *Comm) *Request {
 }
 
 func (p *Process) recycle(r *Request) {
+	if p.thorough {
+		p.ground(r)
+	}
 	if r.id != 0 {
 		p.Requests.Remove(r.id)
 	}
@@ -143,6 +149,11 @@ func (r *Request) stage(b datatype.Buffer) datatype.Buffer {
 }
 
 func (p *Process) start(r *Request) error {
+	if p.thorough {
+		if err := p.depart(r); err != nil {
+			return err
+		}
+	}
 	switch r.operation {
 	case sending:
 		p.send(&r.transfer)
@@ -231,6 +242,9 @@ func (r *Request) outcome() (Status, error) {
 	case delegated:
 		return r.activity.outcome()
 	}
+	if r.inFlight {
+		err = firstError(err, r.process.land(r))
+	}
 	if err != nil {
 		err = commError{err, r.comm}
 	}
@@ -260,6 +274,9 @@ func (r *Request) Run() {
 
 // abandon lets a request finish without the program.
 func (p *Process) abandon(r *Request) {
+	if p.thorough {
+		p.ground(r)
+	}
 	if r.done() {
 		p.recycle(r)
 		return
@@ -293,7 +310,7 @@ func (p *Process) Perform(r *Request) (Status, error) {
 		p.engine.WaitFor(r.done, r.needs)
 	}
 	status, err := r.outcome()
-	if err != nil && r.operation != collective {
+	if errs.Class(err) == std.ERR_TRUNCATE && r.operation != collective {
 		errs.From(err).Arg = r.countName()
 	}
 	p.recycle(r)
@@ -322,7 +339,9 @@ func (p *Process) Begin(r *Request) (*Request, error) {
 // Keep makes an operation persistent.
 func (p *Process) Keep(r *Request) (*Request, error) {
 	p.startService()
-	r.id, r.persistent = p.Requests.Add(r), true
+	if r.id, r.persistent = p.Requests.Add(r), true; p.thorough {
+		r.flight.Site = p.checks.Here()
+	}
 	return r, nil
 }
 

@@ -43,7 +43,7 @@ func New(link *frame.Link, process *core.Process, invoke Invoker) *Binding {
 
 // A function describes one MPI function.
 type function struct {
-	name                 string
+	name, largeName      string
 	run                  func(*call) error
 	anytime, query, lane bool
 	collective           bool

@@ -11,7 +11,10 @@ import (
 // Name implements site.Call.
 func (c *call) Name() string {
 	if c.form() {
-		return c.name + "_c"
+		if c.largeName == "" { // every collective asks, and must not allocate
+			c.largeName = c.name + "_c"
+		}
+		return c.largeName
 	}
 	return c.name
 }

@@ -144,9 +144,9 @@ LANE_FUNCTION void send_frame(struct lane_peer *peer, struct lane_envelope *room
     ring_commit((struct ring_end *)peer->out, sizeof envelope + (size_t)size);
 }
 
-/* Waits briefly for a peer's next frame, and returns it if it is a whole message in the context. */
-LANE_FUNCTION const struct lane_envelope *await_frame(const struct lane_peer *peer, uint32_t context,
-                                                      int64_t *size) {
+/* Waits briefly for a peer's next frame, and returns it if it is a whole message of the kind and context. */
+LANE_FUNCTION const struct lane_envelope *await_frame(const struct lane_peer *peer, uint32_t kind,
+                                                      uint32_t context, int64_t *size) {
     const struct ring_end *in = (const struct ring_end *)peer->in;
     uint64_t length;
     for (uint32_t polls = lane->polls; (length = ring_peek(in)) == 0; polls--) {
@@ -160,8 +160,7 @@ LANE_FUNCTION const struct lane_envelope *await_frame(const struct lane_peer *pe
     const struct lane_envelope *envelope = (const struct lane_envelope *)(ring_header(in) + 1);
     *size = (int64_t)(length - sizeof *envelope);
     /* Without slack, credit is due back, which is Go's job. */
-    return envelope->kind == LANE_SHORT && envelope->context == context &&
-                   peer->slack >= *size + LANE_MESSAGE_COST
+    return envelope->kind == kind && envelope->context == context && peer->slack >= *size + LANE_MESSAGE_COST
                ? envelope
                : NULL;
 }
@@ -212,7 +211,7 @@ LANE_FUNCTION bool receive_now(const struct lane_receive *receive, MPI_Status *s
     if (peer->bulky && receive->bytes > lane->max_bytes)
         return false;
     int64_t size;
-    const struct lane_envelope *envelope = await_frame(peer, receive->context, &size);
+    const struct lane_envelope *envelope = await_frame(peer, LANE_SHORT, receive->context, &size);
     if (envelope == NULL || (envelope->tag != receive->tag && receive->tag != CORE_ANY_TAG) ||
         size > receive->bytes)
         return false;

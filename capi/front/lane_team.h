@@ -16,30 +16,47 @@ LANE_FUNCTION struct lane_team *find_team(int64_t comm) {
     for (int other = 0; other < (team)->size; other++)                                                       \
         for (struct lane_peer *peer = (struct lane_peer *)(team)->peers[other]; peer != NULL; peer = NULL)
 
-/* Sends data to all the others, or to none, and then finds theirs, still in the rings. */
-static inline bool share(struct lane_team *team, const char *data, int64_t size, const char **operands) {
+/* The start of a collective's frame. The stamp takes no credit. */
+struct stamped {
+    struct lane_envelope envelope;
+    struct lane_stamp stamp;
+};
+
+/* Sends data to all the others, or to none, and then finds theirs, still in the rings. A stamp that
+ * differs is for Go to judge. */
+static inline bool share(struct lane_team *team, struct lane_stamp stamp, const char *data,
+                         const char **operands) {
+    int64_t size = stamp.bytes_low, with_stamp = size + (int64_t)sizeof stamp;
+    stamp.root = LANE_NO_ROOT, stamp.site = LANE_OWN_SITE;
     EACH_OTHER(team, other, peer) {
-        if (peer->held != 0 || room_for(peer, size) == NULL)
+        if (peer->held != 0 || room_for(peer, with_stamp) == NULL)
             return false;
     }
     EACH_OTHER(team, other, peer) {
-        struct lane_envelope envelope = {LANE_SHORT, team->remote_contexts[other], team->rank, team->tag};
-        send_frame(peer, room_for(peer, size), envelope, data, size);
+        struct stamped *room = (struct stamped *)room_for(peer, with_stamp);
+        peer->credit -= size + LANE_MESSAGE_COST;
+        copy_data((char *)(room + 1), data, (size_t)size);
+        *room = (struct stamped){{LANE_STAMPED, team->remote_contexts[other], team->rank, team->tag}, stamp};
+        ring_commit((struct ring_end *)peer->out, sizeof *room + (size_t)size);
     }
     team->sent = 1;
     operands[team->rank] = data;
     EACH_OTHER(team, other, peer) {
         int64_t theirs;
-        const struct lane_envelope *envelope = await_frame(peer, team->context, &theirs);
-        if (envelope == NULL || envelope->tag != team->tag || theirs != size)
+        const struct stamped *frame = (const void *)await_frame(peer, LANE_STAMPED, team->context, &theirs);
+        if (frame == NULL || frame->envelope.tag != team->tag || theirs != with_stamp ||
+            memcmp(&frame->stamp, &stamp, offsetof(struct lane_stamp, site)) != 0)
             return false;
-        operands[other] = (const char *)(envelope + 1);
+        operands[other] = (const char *)(frame + 1);
     }
     return true;
 }
 
 static inline bool finish(struct lane_team *team, int64_t size) {
-    EACH_OTHER(team, other, peer) { consume_frame(peer, size); }
+    EACH_OTHER(team, other, peer) {
+        peer->slack -= size + LANE_MESSAGE_COST;
+        ring_consume((struct ring_end *)peer->in, sizeof(struct stamped) + (size_t)size);
+    }
     team->sent = 0;
     team->tag = (int32_t)(((uint32_t)team->tag + 1) & INT32_MAX);
     return true;
@@ -48,7 +65,8 @@ static inline bool finish(struct lane_team *team, int64_t size) {
 LANE_FUNCTION bool lane_barrier(const struct frame_call *call) {
     const char *operands[LANE_TEAM_RANKS];
     struct lane_team *team = find_team(call->args[0]);
-    return team != NULL && share(team, "", 0, operands) && finish(team, 0);
+    return team != NULL && share(team, (struct lane_stamp){.call = LANE_BARRIER}, "", operands) &&
+           finish(team, 0);
 }
 
 /* Defines a function that combines operands from the last to the first, and gives the same bits as Go.
@@ -110,7 +128,11 @@ LANE_FUNCTION bool lane_allreduce(const struct frame_call *call) {
     const char *operands[LANE_TEAM_RANKS];
     char result[LANE_TEAM_BYTES];
     int64_t size = count * how->size;
-    if (!share(team, (const char *)send, size, operands) ||
+    struct lane_stamp stamp = {.bytes_low = (uint32_t)size,
+                               .type = (uint16_t)how->type_id,
+                               .call = LANE_ALLREDUCE,
+                               .op = (uint8_t)how->op_id};
+    if (!share(team, stamp, (const char *)send, operands) ||
         !combine(how, result, operands, team->size, count))
         return false;
     copy_data((char *)args[RECEIVE], result, (size_t)size);

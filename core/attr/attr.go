@@ -54,6 +54,9 @@ type Key struct {
 	Dispose func()
 }
 
+// Owned reports whether the program has yet to free the key.
+func (k *Key) Owned() bool { return !k.Freed }
+
 // Release drops one user of the key.
 func (k *Key) Release() {
 	if k.Users--; k.Users == 0 {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"dunlin/core/check"
 	"dunlin/core/coll"
 	"dunlin/core/datatype"
 	"dunlin/core/group"
@@ -21,7 +22,8 @@ import (
 // A Comm is a communicator's groups and contexts.
 type Comm struct {
 	*p2p.Context
-	Inter bool
+	Inter  bool
+	Ledger check.Ledger
 
 	engine      *p2p.Engine
 	hostOf      group.HostOf
@@ -43,7 +45,11 @@ func Predefined(engine *p2p.Engine, members *group.Group, self group.Process, ho
 
 func open(engine *p2p.Engine, hostOf group.HostOf) (*Comm, error) {
 	context, err := engine.NewContext()
-	return &Comm{Context: context, engine: engine, hostOf: hostOf}, err
+	c := &Comm{Context: context, engine: engine, hostOf: hostOf}
+	if err == nil {
+		c.Ledger.Attach(engine, context, &c.collectives)
+	}
+	return c, err
 }
 
 func (c *Comm) setMembers(members p2p.Members) { c.Local, c.Remote = members, members }
@@ -57,13 +63,15 @@ func (c *Comm) Free() {
 // Unshare undoes Share.
 func (c *Comm) Unshare() {
 	if c.team != nil {
-		c.collectives = c.team.Tag
+		c.collectives, c.Ledger.Next = c.team.Tag, &c.collectives
 		c.team.CommID, c.team = 0, nil
 	}
 }
 
 // Share lets the lane take turns at the communicator's collectives.
-func (c *Comm) Share(team *lane.Team) { c.team, team.Tag = team, c.collectives }
+func (c *Comm) Share(team *lane.Team) {
+	c.team, team.Tag, c.Ledger.Next = team, c.collectives, &team.Tag
+}
 
 // Size returns the size of the local group.
 func (c *Comm) Size() int { return c.Local.Group.Size() }
@@ -89,14 +97,12 @@ func (c *Comm) Compare(other *Comm) int {
 // Prepare readies s for the communicator's next collective operation. Members start collectives
 // in the same order, so counting them gives each a tag of its own.
 func (c *Comm) Prepare(s *sched.Schedule) {
-	tag := &c.collectives
-	if c.team != nil {
-		tag = &c.team.Tag
-	}
+	tag, laneBeganIt := c.Ledger.Next, c.team != nil && c.team.Sent != 0
 	s.Reset(c.engine, c.Context, *tag)
 	s.SetLayout(c.Layout())
+	c.Ledger.Open(&s.Check, *tag, laneBeganIt)
 	*tag = (*tag + 1) & math.MaxInt32
-	if c.team != nil && c.team.Sent != 0 {
+	if laneBeganIt {
 		c.team.Sent = 0
 		s.SkipSends()
 	}
@@ -141,18 +147,14 @@ func share[T any](c *Comm, s *sched.Schedule, own T) (local, remote []T) {
 	return local, remote
 }
 
-// Any is a barrier that reports whether any member voted yes.
-func (c *Comm) Any(vote bool) (bool, error) {
-	votes := []byte{0}
-	if vote {
-		votes[0] = 1
-	}
+// Vote is a barrier that returns the bits that any member has set.
+func (c *Comm) Vote(bits byte) (byte, error) {
+	votes := []byte{bits}
 	err := c.Perform(func(s *sched.Schedule) {
 		all := Data(s, votes)
-		all.Type = datatype.Predefined(std.UINT8_T)
-		coll.Allreduce(s.Local(), all, all, op.Predefined(std.MAX))
+		coll.Allreduce(s.Local(), all, all, op.Predefined(std.BOR))
 	})
-	return votes[0] == 1, err
+	return votes[0], err
 }
 
 // manyRanks is the size above which a table of ids is worth an allreduce to avoid.

@@ -22,6 +22,7 @@ type Type struct {
 	basic        *Type // see Basic
 	elements     int64
 	externalSize int64
+	digest       atomic.Pointer[digest] // of one item; nil until needed
 
 	// Set only in predefined types.
 	id   int

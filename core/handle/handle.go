@@ -38,6 +38,7 @@ type Kind struct {
 
 type entry[T any] struct {
 	id     ID
+	origin uint16
 	object *T
 }
 
@@ -47,6 +48,7 @@ type Table[T any] struct {
 	predefined []*T // from Null on
 	entries    []entry[T]
 	free       []ID
+	origin     func() uint16 // nil unless it is tracked
 }
 
 // Define gives an object a predefined handle.
@@ -59,18 +61,22 @@ func (t *Table[T]) Define(id ID, object *T) {
 
 // Add gives an object a handle. Running out is fatal: it panics with an MPI error.
 func (t *Table[T]) Add(object *T) ID {
+	var origin uint16
+	if t.origin != nil {
+		origin = t.origin()
+	}
 	if last := len(t.free) - 1; last >= 0 {
 		old := t.free[last]
 		t.free = t.free[:last]
 		id := old&^generationMask | (old+1<<indexBits)&generationMask
-		t.entries[id&indexMask] = entry[T]{id, object}
+		t.entries[id&indexMask] = entry[T]{id, origin, object}
 		return id
 	}
 	if len(t.entries) == Max {
 		panic(errs.New(std.ERR_NO_MEM, "this rank has %d %s handles, the most that it can: the program must free them", Max, t.Noun))
 	}
 	id := dynamic | ID(t.Number)<<kindShift | ID(len(t.entries))
-	t.entries = append(t.entries, entry[T]{id, object})
+	t.entries = append(t.entries, entry[T]{id, origin, object})
 	return id
 }
 

@@ -35,6 +35,7 @@ const (
 type Reduction struct {
 	Op, Datatype uint64 // key
 	OpID         uint32 // std.SUM, MIN or MAX
+	TypeID       uint32
 	Element      uint32 // 0 in an empty entry
 	Size         uint32
 }

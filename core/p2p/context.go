@@ -50,6 +50,7 @@ type Context struct {
 	Rank          int32
 	Local, Remote Members  // the same, except in an intercommunicator
 	Listener      Listener // may be nil
+	Auditor       Auditor  // may be nil
 
 	queues [Partitions + 1]*queues // nil until used
 	users  int
@@ -84,11 +85,14 @@ func (e *Engine) Release(c *Context) {
 	if c.users--; c.users > 0 {
 		return
 	}
-	for _, q := range c.queues {
+	for channel, q := range c.queues {
 		for q != nil {
 			entry := q.FindMessage(match.AnySource, match.AnyTag)
 			if entry == nil {
 				break
+			}
+			if c.Listener == nil || Channel(channel) != PointToPoint {
+				e.dropped(c.ID+uint32(channel), &entry.Owner.arrival)
 			}
 			e.discard(e.unhold(q, entry))
 		}

@@ -71,6 +71,11 @@ type Engine struct {
 	// Released, if set, learns of each context that has been given up. It may be in the middle of progress.
 	Released func(*Context)
 
+	// Inspector may be nil.
+	Inspector      Inspector
+	unanswered     int // questions of AwaitDelivery
+	heldCollective int // messages
+
 	// Scratch is memory for the duration of an operation.
 	Scratch mem.Pool
 	spare   []*Message
@@ -83,6 +88,7 @@ type peer struct {
 	id        fabric.Peer
 	connected bool
 	blocked   bool
+	stamped   bool // it has been sent a stamped message
 
 	directFrame int // from fabric.Direct
 

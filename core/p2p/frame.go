@@ -28,6 +28,7 @@ type header struct {
 	id   uint32
 	// An announcement has 1 here if the data could go directly. A grant then has the fabric's ticket, or 0.
 	ticket uint64
+	stamp  lane.Stamp
 }
 
 const (

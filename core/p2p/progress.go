@@ -223,9 +223,15 @@ func (e handler) Frame(from fabric.Peer, frame []byte) bool {
 		data := frame[envelopeSize:]
 		a := arrival{from: p, source: envelope.Source, tag: envelope.Tag, size: int64(len(data)), eager: true}
 		received = e.onMessage(envelope.Context, &a, data)
+	case kindStamped:
+		data := frame[stampedSize:]
+		a := arrival{from: p, source: envelope.Source, tag: envelope.Tag, size: int64(len(data)), stamp: *stampOf(frame), eager: true}
+		received = e.onMessage(envelope.Context, &a, data)
+	case kindQuestion, kindAnswer, kindWords:
+		e.onInspection(p, frame)
 	case kindEager, kindAnnounce, kindOffer:
 		h := headerOf(frame)
-		a := arrival{from: p, source: h.Source, tag: h.Tag, size: h.size, id: h.id, eager: h.Kind == kindEager, offered: h.Kind == kindOffer, direct: h.ticket != 0}
+		a := arrival{from: p, source: h.Source, tag: h.Tag, size: h.size, stamp: h.stamp, id: h.id, eager: h.Kind == kindEager, offered: h.Kind == kindOffer, direct: h.ticket != 0}
 		data := frame[dataOffset:]
 		received = e.onMessage(h.Context, &a, data) && int64(len(data)) == a.size
 	case kindMore:

@@ -24,6 +24,7 @@ type arrival struct {
 	from        *peer
 	source, tag int32
 	size        int64
+	stamp       lane.Stamp
 	id          uint32 // set if the sender waits for an answer
 	eager       bool   // its data comes unasked
 	offered     bool   // it took no credit, even if it has become eager by a fetch
@@ -88,6 +89,7 @@ func (e *Engine) onMessage(context uint32, a *arrival, data []byte) bool {
 	}
 	q := e.queuesFor(context)
 	if q == nil {
+		e.dropped(context, a)
 		e.settle(a)
 		return false
 	}
@@ -100,6 +102,8 @@ func (e *Engine) onMessage(context uint32, a *arrival, data []byte) bool {
 	e.hold(q, a, data)
 	if c := e.contexts.get(slotOf(context)); c.Listener != nil && c.ID == context {
 		c.Listener.Arrived(a.source, a.tag)
+	} else if c.Auditor != nil && a.collective() {
+		c.Auditor.Unmatched(a.sighting())
 	}
 	return false
 }
@@ -108,7 +112,7 @@ func (e *Engine) onMessage(context uint32, a *arrival, data []byte) bool {
 func (e *Engine) deliver(r *Request, a *arrival, data []byte) {
 	fits := min(a.size, r.Buffer.Size())
 	r.Status = Status{Source: a.source, Tag: a.tag, Bytes: fits, Dropped: a.size - fits}
-	r.state = moving
+	r.state, r.seen, r.sender = moving, a.stamp, a.from.id
 	r.cursor.Reset(r.Buffer)
 	p := a.from
 	grant := header{Envelope: lane.Envelope{Kind: kindGrant}, id: a.id}
@@ -183,7 +187,9 @@ func (e *Engine) hold(q *queues, a *arrival, data []byte) {
 	}
 	m.entry.Source, m.entry.Tag, m.entry.Owner = a.source, a.tag, m
 	q.Hold(&m.entry)
-	a.from.Held++
+	if a.from.Held++; a.collective() {
+		e.heldCollective++
+	}
 	if a.id != 0 {
 		e.shared.Announced++
 	}
@@ -202,7 +208,9 @@ func (e *Engine) makeRoom(m *Message) {
 func (e *Engine) unhold(q *queues, entry *match.Entry[*Message]) *Message {
 	q.Release(entry)
 	m := entry.Owner
-	m.from.Held--
+	if m.from.Held--; m.collective() {
+		e.heldCollective--
+	}
 	m.dropOffer()
 	if m.id != 0 {
 		e.shared.Announced--

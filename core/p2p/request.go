@@ -2,7 +2,9 @@ package p2p
 
 import (
 	"dunlin/core/datatype"
+	"dunlin/core/lane"
 	"dunlin/core/match"
+	"dunlin/fabric"
 )
 
 // An Address says where a send goes, or what a receive accepts.
@@ -31,7 +33,8 @@ type Request struct {
 	Address
 	Buffer      datatype.Buffer
 	Synchronous bool
-	Watcher     Watcher // optional
+	Watcher     Watcher    // optional
+	Stamp       lane.Stamp // of a send; optional
 
 	Status Status
 
@@ -43,6 +46,8 @@ type Request struct {
 	cursor  datatype.Cursor
 	posting match.Entry[*Request]
 	next    *Request
+	seen    lane.Stamp // on the message that a receive took
+	sender  fabric.Peer
 	lender  *Engine // has lent the buffer to the fabric
 }
 

@@ -50,7 +50,9 @@ func (e *Engine) emit(p *peer, r *Request) bool {
 	if r.eager {
 		kind, length = kindEager, int(min(r.size, e.chunk(p, r.size)))
 		if r.size <= int64(e.shared.MaxBytes) && !r.Synchronous {
-			kind, offset = kindShort, envelopeSize
+			if kind, offset = kindShort, envelopeSize; r.Stamp.Call != 0 {
+				kind, offset = kindStamped, stampedSize
+			}
 		}
 	}
 	frame := e.fabric.Reserve(p.id, offset+length)
@@ -66,8 +68,10 @@ func (e *Engine) emit(p *peer, r *Request) bool {
 	// The header goes in last: the receiver polls its cache line, and would keep taking it back.
 	if kind == kindShort {
 		*envelopeOf(frame) = r.envelope(kind)
+	} else if p.stamped = p.stamped || r.Stamp.Call != 0; kind == kindStamped {
+		*envelopeOf(frame), *stampOf(frame) = r.envelope(kind), r.Stamp
 	} else {
-		*headerOf(frame) = header{Envelope: r.envelope(kind), size: r.size, id: r.id, ticket: p.proposeDirect(r)}
+		*headerOf(frame) = header{Envelope: r.envelope(kind), size: r.size, id: r.id, ticket: p.proposeDirect(r), stamp: r.Stamp}
 	}
 	e.commit(p)
 	return r.state == awaiting || e.stream(p, r, kindMore)

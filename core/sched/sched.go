@@ -8,6 +8,7 @@ package sched
 import (
 	"slices"
 
+	"dunlin/core/check"
 	"dunlin/core/datatype"
 	"dunlin/core/errs"
 	"dunlin/core/group"
@@ -41,6 +42,8 @@ type step struct {
 type Schedule struct {
 	// OnDone, if set, is told each time that a run ends.
 	OnDone interface{ ScheduleDone() }
+	// Check compares the operation with the other ranks'.
+	Check check.Call
 
 	engine  *p2p.Engine
 	context *p2p.Context
@@ -73,6 +76,7 @@ func (s *Schedule) SkipSends() { s.mute = true }
 
 // Clear gives back the schedule's scratch memory and forgets its steps.
 func (s *Schedule) Clear() {
+	s.Check.Close()
 	for _, block := range s.scratch {
 		s.engine.Scratch.Put(block)
 	}
@@ -137,6 +141,7 @@ func (s *Schedule) Keep(memory any) { s.kept = append(s.kept, memory) }
 func (s *Schedule) Start() {
 	s.next, s.started, s.running, s.err = 0, 0, true, nil
 	s.engine.BeginOperation()
+	s.Check.Start()
 	s.Run()
 }
 
@@ -151,15 +156,20 @@ func (s *Schedule) Run() {
 	for ; s.next < len(s.steps); s.next++ {
 		switch st := &s.steps[s.next]; st.action {
 		case send:
-			s.engine.Send(s.request(st, st.src))
+			r := s.request(st, st.src)
+			r.Stamp = s.Check.StampFor(st.src)
+			s.engine.Send(r)
 		case receive:
-			s.engine.Receive(s.request(st, st.dst))
+			r := s.request(st, st.dst)
+			r.Stamp.Call = 0
+			s.engine.Receive(r)
 		case fence:
 			if s.parked = s.pending > 0; s.parked {
 				return
 			}
 			s.started = 0
 		case copyData:
+			s.Check.Copied(st.dst, st.src)
 			if extra := st.src.Size() - st.dst.Size(); extra > 0 {
 				s.fail(truncated(s.context.Rank, st.dst.Size(), extra))
 			}
@@ -176,6 +186,9 @@ func (s *Schedule) Run() {
 	}
 	if s.parked = s.pending > 0; s.parked {
 		return
+	}
+	if mismatch := s.Check.End(); mismatch != nil {
+		s.err = mismatch
 	}
 	s.running = false
 	s.engine.EndOperation()
@@ -198,6 +211,9 @@ func (s *Schedule) request(st *step, buffer datatype.Buffer) *p2p.Request {
 
 // RequestDone implements p2p.Watcher.
 func (s *Schedule) RequestDone(r *p2p.Request) {
+	if r.Stamp.Call == 0 {
+		s.Check.Received(r)
+	}
 	if r.Status.Dropped > 0 {
 		s.fail(truncated(r.Rank, r.Status.Bytes, r.Status.Dropped))
 	}

@@ -36,12 +36,16 @@ var (
 		"1 keeps a rank in its job until it exits, so that a library can open the first [session](behaviour.md#sessions) after `MPI_Finalize`."}
 	FaultHandler = Setting{"DUNLIN_FAULT_HANDLER", 1, 1,
 		"0 leaves the actions of SIGSEGV, SIGBUS, SIGFPE, SIGILL and SIGABRT untouched. A [report](troubleshooting.md#a-rank-ended) then cannot say where a rank crashed."}
+	Check = Setting{"DUNLIN_CHECK", 0, 1,
+		"1 adds the [costlier checks](checking.md) of datatypes, of buffers in use, and of what is left over at `MPI_Finalize`."}
+	Tolerate = Setting{"DUNLIN_TOLERATE", 0, 1,
+		"1 lets a program go on after a mistake that the [checks](checking.md) find, with a warning. It may then hang or compute nonsense."}
 	Alone = Setting{"DUNLIN_ALONE", 0, 1,
 		"1 makes the process a job of its own, whatever [launcher](launchers.md) started it."}
 )
 
 // All lists the settings, for the manual.
-var All = []Setting{Lane, UnexpectedMiB, SpinMicroseconds, DeadHostSeconds, ConnectSeconds, Debug, LateSessions, FaultHandler, Alone}
+var All = []Setting{Lane, UnexpectedMiB, SpinMicroseconds, DeadHostSeconds, ConnectSeconds, Debug, Check, Tolerate, LateSessions, FaultHandler, Alone}
 
 // Read returns the setting's value. getenv reads the program's environment.
 func (s Setting) Read(getenv func(string) string) (int64, error) {

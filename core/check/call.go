@@ -1,0 +1,273 @@
+package check
+
+import (
+	"slices"
+
+	"dunlin/core/datatype"
+	"dunlin/core/lane"
+	"dunlin/core/p2p"
+	"dunlin/core/std"
+)
+
+// A Call is one rank's part in a collective operation. The zero Call is not open, and checks nothing.
+type Call struct {
+	lane.Stamp
+	ledger  *Ledger
+	tag     int32
+	running bool
+	data    *datatype.Type // of the bytes that the stamp counts
+	err     error
+}
+
+// Open enters c as the call that has just taken a tag. It is the library's own until Declare.
+func (l *Ledger) Open(c *Call, tag int32, laneBeganIt bool) {
+	if l.monitor == nil {
+		return
+	}
+	c.Stamp = lane.Stamp{Call: uint8(internal), Root: lane.NoRoot, Site: l.monitor.Here()}
+	c.SetBytes(anySize)
+	c.ledger, c.tag, c.data, l.open = l, tag, nil, append(l.open, c)
+	if laneBeganIt {
+		l.monitor.laneSite = c.Site
+	}
+}
+
+// Close ends the call for good.
+func (c *Call) Close() {
+	l := c.ledger
+	if l == nil {
+		return
+	}
+	if last := len(l.open) - 1; l.open[last] == c {
+		l.open = l.open[:last]
+	} else {
+		i, _ := l.find(c.tag)
+		l.open = slices.Delete(l.open, i, i+1)
+	}
+	l.monitor.remember(record{c.Stamp, l.context.ID, c.tag})
+	c.ledger, c.Call = nil, 0
+}
+
+// Declare says what the program has called.
+func (c *Call) Declare(kind Kind) *Call {
+	if c.Call = uint8(kind); kind == Barrier {
+		c.SetBytes(0)
+	}
+	return c
+}
+
+// From gives the root. On an intercommunicator that is a rank of the root's own group.
+func (c *Call) From(root int) *Call {
+	if c.Root = int32(max(root, lane.NoRoot)); root == std.ROOT {
+		c.Root = c.ledger.context.Rank
+	}
+	return c
+}
+
+// Of gives the data, or one rank's block of it, that all ranks must describe alike.
+func (c *Call) Of(b datatype.Buffer) *Call {
+	c.SetBytes(b.Size())
+	c.data, c.Type = b.Type, c.ledger.monitor.typeCode(b.Type, b.Size())
+	return c
+}
+
+// With gives a predefined operation, or 0.
+func (c *Call) With(op int) *Call {
+	c.Op = uint8(op)
+	return c
+}
+
+// Shares gives the bytes of every rank's share, in a call whose ranks must all know them.
+func (c *Call) Shares(ranks int, size func(rank int) int64) {
+	var total int64
+	var digest uint64
+	for rank := range ranks {
+		total, digest = total+size(rank), (digest+uint64(size(rank)))*0x9e3779b97f4a7c15
+	}
+	c.SetBytes(total)
+	c.Root = int32(digest >> 33)
+}
+
+// Start begins a run.
+func (c *Call) Start() {
+	const few = 8
+	c.running, c.err = true, nil
+	if l := c.ledger; l != nil {
+		if l.monitor.calls%pollEvery == pollEvery-1 {
+			l.monitor.engine.Progress()
+		}
+		if l.monitor.engine.HoldsCollective() {
+			l.review(few)
+		}
+	}
+}
+
+// End ends a run, and returns any mismatch that does not end the job.
+func (c *Call) End() error {
+	if c.ledger != nil {
+		c.ledger.monitor.Settle()
+	}
+	c.running = false
+	return c.err
+}
+
+// typedByMessage reports whether the call has no one type to compare.
+func (c *Call) typedByMessage() bool {
+	return c.ledger.monitor.Thorough && c.data == nil && Kind(c.Call) != internal
+}
+
+// StampFor returns the stamp of one of the call's messages.
+func (c *Call) StampFor(b datatype.Buffer) lane.Stamp {
+	stamp := c.Stamp
+	if c.ledger != nil && c.typedByMessage() {
+		stamp.Type = c.ledger.monitor.typeCode(b.Type, b.Size())
+	}
+	return stamp
+}
+
+// The rules, which take the words that name the communicator.
+const (
+	sizes         = "mismatched collectives%s: the sizes differ"
+	internalSizes = "mismatched collectives%s: the calls or their arguments differ"
+	roomToSpare   = "a collective%s receives less than its count says"
+)
+
+// difference returns how a message's stamp differs from this rank's, or MPI_SUCCESS.
+func difference(own *lane.Stamp, theirs *p2p.Sighting) (class int, rule string) {
+	kind, bytes := Kind(own.Call), theirs.Bytes()
+	rootsDiffer := own.Root != theirs.Root && own.Root != lane.NoRoot && theirs.Root != lane.NoRoot
+	sized := bytes != anySize && own.Bytes() != anySize
+	switch {
+	case own.Call != theirs.Call:
+		return std.ERR_OTHER, otherCall
+	case rootsDiffer && !kind.hasCounts():
+		return std.ERR_ROOT, "mismatched collectives%s: the roots differ"
+	case own.Op != theirs.Op && own.Op != 0 && theirs.Op != 0:
+		return std.ERR_OP, "mismatched collectives%s: the operations differ"
+	case sized && bytes > own.Bytes():
+		return std.ERR_TRUNCATE, sizes
+	// A single short block is judged by where it lands.
+	case sized && bytes < own.Bytes() && !(kind.movesBlocks() && !kind.hasCounts() && theirs.Size == bytes):
+		return std.ERR_COUNT, sizes
+	case rootsDiffer:
+		return std.ERR_COUNT, "mismatched collectives%s: the arrays of counts differ"
+	case own.Type != theirs.Type && !combineAlike(own, &theirs.Stamp):
+		return std.ERR_TYPE, "mismatched collectives%s: the datatypes of a reduction differ"
+	}
+	return std.SUCCESS, ""
+}
+
+// agrees compares stamps, and deals with any difference.
+func (c *Call) agrees(s *p2p.Sighting) bool {
+	class, rule := difference(&c.Stamp, s)
+	if class == std.SUCCESS {
+		return true
+	}
+	m := c.ledger.monitor
+	// With another call or root the messages take other ways, so the call may never end.
+	if p := m.mismatch(class, rule, c.ledger.context.ID, &c.Stamp, s, -1); class == std.ERR_OTHER || class == std.ERR_ROOT {
+		m.condemn(p)
+	} else {
+		c.raise(p)
+	}
+	return false
+}
+
+func (c *Call) raise(p *problem) {
+	if c.err == nil {
+		c.err = c.ledger.monitor.raise(p)
+	}
+}
+
+// Received judges a message that one of the call's receives has taken.
+func (c *Call) Received(r *p2p.Request) {
+	s := r.Sighting()
+	if c.ledger == nil || s.Call == 0 || !c.agrees(&s) {
+		return
+	}
+	c.fits(&s, r.Buffer)
+	if m := c.ledger.monitor; m.Thorough && c.data != nil {
+		c.compare(&s, s.Bytes(), c.data, true)
+	} else if c.typedByMessage() {
+		c.compare(&s, s.Size, r.Buffer.Type, false)
+	}
+}
+
+// Copied judges the data that a rank gives itself.
+func (c *Call) Copied(dst, src datatype.Buffer) {
+	if c.ledger == nil || src.Size() == dst.Size() && !c.ledger.monitor.Thorough {
+		return
+	}
+	m := c.ledger.monitor
+	s := p2p.Sighting{Stamp: c.Stamp, From: m.Self, Size: src.Size()}
+	s.Type = m.typeCode(src.Type, s.Size)
+	if c.fits(&s, dst); m.Thorough && Kind(c.Call) != internal {
+		c.compare(&s, s.Size, dst.Type, false)
+	}
+}
+
+func (c *Call) fits(s *p2p.Sighting, room datatype.Buffer) {
+	want := room.Size()
+	if s.Size == want {
+		return
+	}
+	m, kind, own := c.ledger.monitor, Kind(c.Call), c.Stamp
+	own.Type = m.typeCode(room.Type, want)
+	p := m.mismatch(std.ERR_COUNT, sizes, c.ledger.context.ID, &own, s, want)
+	switch oneBlock := c.Bytes() == anySize || kind.hasCounts() || want == c.Bytes(); {
+	case kind == internal:
+		p.class, p.rule = std.ERR_OTHER, internalSizes
+	case s.Size > want:
+		p.class = std.ERR_TRUNCATE
+	case kind.movesBlocks() && oneBlock:
+		p.rule = roomToSpare
+		m.warn(p)
+		return
+	}
+	c.raise(p)
+}
+
+// compare checks type signatures. Algorithms pack data as bytes, so unless both types are surely
+// the program's own, a lookalike means nothing.
+func (c *Call) compare(s *p2p.Sighting, size int64, t *datatype.Type, bothOwn bool) {
+	m := c.ledger.monitor
+	if t == nil {
+		return
+	}
+	likeness := compareTypes(s.Type, size, t)
+	if likeness == same || likeness == lookalike && !bothOwn {
+		return
+	}
+	own, theirs := c.Stamp, *s
+	own.Type, theirs.Size = m.typeCode(t, size), size
+	if p := m.mismatch(std.ERR_TYPE, unlikeTypes, c.ledger.context.ID, &own, &theirs, size); likeness == unlike {
+		c.raise(p)
+	} else {
+		p.rule = lookalikeTypes
+		m.warn(p)
+	}
+}
+
+// mismatch shows both sides. If want is not negative, it shows that and the message's size in place of the calls'.
+func (m *Monitor) mismatch(class int, rule string, context uint32, own *lane.Stamp, s *p2p.Sighting, want int64) *problem {
+	ours, theirs := m.side(&p2p.Sighting{Stamp: *own, From: m.Self}, want), m.side(s, -1)
+	if want >= 0 {
+		theirs = m.side(s, s.Size)
+		ours.details, theirs.details = "expects "+ours.details, "sends "+theirs.details
+	}
+	if Kind(own.Call) == internal && want >= 0 {
+		ours.details, theirs.details = "", ""
+	}
+	return &problem{class, rule, context, inOrder(theirs, ours)}
+}
+
+func (m *Monitor) side(s *p2p.Sighting, size int64) party {
+	return party{process: s.From, site: s.Site, name: kindNames[Kind(s.Call)], details: arguments(&s.Stamp, size)}
+}
+
+func inOrder(a, b party) []party {
+	if b.process < a.process {
+		a, b = b, a
+	}
+	return []party{a, b}
+}

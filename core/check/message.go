@@ -1,0 +1,75 @@
+package check
+
+import (
+	"fmt"
+
+	"dunlin/core/datatype"
+	"dunlin/core/lane"
+	"dunlin/core/p2p"
+	"dunlin/core/std"
+)
+
+// This file has the thorough checks of point-to-point messages.
+
+const (
+	unlikeTypes    = "the datatypes of a send and its receive%s differ"
+	lookalikeTypes = "the datatypes of a send and its receive%s differ, though the bytes keep their meaning"
+)
+
+// MessageStamp returns the stamp for a send of b from a site.
+func (m *Monitor) MessageStamp(b datatype.Buffer, site uint16) lane.Stamp {
+	return lane.Stamp{Call: uint8(message), Type: m.typeCode(b.Type, b.Size()), Site: site}
+}
+
+// MessageReceived compares the types of a finished receive, which was made at a site, and its message.
+func (m *Monitor) MessageReceived(context uint32, r *p2p.Request, site uint16) error {
+	s := r.Sighting()
+	if r.Status.Bytes == 0 || r.Status.Dropped > 0 {
+		return nil
+	}
+	likeness := compareTypes(s.Type, s.Size, r.Buffer.Type)
+	if likeness == same {
+		return nil
+	}
+	own := party{process: m.Self, site: site, name: "a receive", details: amount(r.Buffer.Size(), m.typeCode(r.Buffer.Type, r.Buffer.Size()))}
+	p := &problem{std.ERR_TYPE, unlikeTypes, context, []party{m.sender(&s), own}}
+	if likeness == lookalike {
+		p.rule = lookalikeTypes
+		m.warn(p)
+		return nil
+	}
+	defer m.Settle()
+	return m.raise(p)
+}
+
+func (m *Monitor) sender(s *p2p.Sighting) party {
+	return party{process: s.From, site: s.Site, name: kindNames[message], details: fmt.Sprintf("%s, tag=%d", amount(s.Size, s.Type), s.Tag)}
+}
+
+func (m *Monitor) leftOver(context uint32, s *p2p.Sighting) {
+	if m.Thorough {
+		m.warn(&problem{std.ERR_OTHER, "a message%s was never received", context,
+			[]party{m.sender(s), {process: m.Self, instead: "has no receive for it"}}})
+	}
+}
+
+// FindLeftovers warns of the program's messages that have no receive.
+func (m *Monitor) FindLeftovers() {
+	for c := range m.engine.Contexts {
+		if c.Listener == nil {
+			c.Held(p2p.PointToPoint, func(s p2p.Sighting) bool {
+				m.leftOver(c.ID, &s)
+				return true
+			})
+		}
+	}
+}
+
+// Leaked warns of a handle that was made at a site and never freed.
+func (m *Monitor) Leaked(noun string, site uint16) {
+	rule := "this " + noun + "%s was never freed"
+	if noun == "request" {
+		rule = "this request%s was never completed or freed"
+	}
+	m.warn(&problem{std.ERR_OTHER, rule, 0, []party{{process: m.Self, site: site}}})
+}

@@ -1,0 +1,158 @@
+// Package check finds mistakes in how a program uses MPI: collectives that do not match, and on
+// request wrong types, misused buffers and what is left over at the end. docs/checking.md has the rules.
+//
+// Nothing is sent for its sake while all is well. Messages carry a stamp of their call, which the
+// receiver compares with its own.
+package check
+
+import (
+	"fmt"
+	"math/bits"
+	"strings"
+	"time"
+
+	"dunlin/core/errs"
+	"dunlin/core/p2p"
+	"dunlin/core/std"
+	"dunlin/fabric"
+)
+
+// Config is what a Monitor needs from its process.
+type Config struct {
+	Self     fabric.Peer
+	Thorough bool // DUNLIN_CHECK
+	Tolerant bool // DUNLIN_TOLERATE
+	// Comm names a context's communicator, and reports whether its errors end the job.
+	Comm func(context uint32) (label string, fatal bool)
+	// Die ends the job.
+	Die func(message string)
+}
+
+// A Monitor checks one process. Its methods need the engine's lock.
+type Monitor struct {
+	Config
+	engine *p2p.Engine
+	sites
+
+	history  []record // of the latest collective calls
+	calls    uint32
+	closing  *Ledger // set while no collective call can follow the library's own on this one
+	warnings map[warningKey]*warning
+	flights
+
+	failure   *problem // that is about to end the job
+	reporting bool
+}
+
+// New returns a monitor, which from now on inspects the engine's traffic.
+func New(engine *p2p.Engine, config Config) *Monitor {
+	m := &Monitor{Config: config, engine: engine}
+	engine.Inspector = m
+	return m
+}
+
+// A party is one side of a problem.
+type party struct {
+	process fabric.Peer
+	site    uint16 // as that process numbers them
+	name    string // of the call, if the site does not tell
+	details string // its arguments
+	instead string // the whole text, for a side that has no call to show
+}
+
+// A problem is a mistake that has been found.
+type problem struct {
+	class   int
+	rule    string // that was broken, without any numbers, so that repeats can be told
+	context uint32 // of the communicator, or 0
+	parties []party
+}
+
+const otherCall = "mismatched collectives%s: the calls differ"
+
+// text lays a problem out. It waits for other processes to describe their sites for as long as patience lasts.
+func (m *Monitor) text(p *problem, label string, patience time.Duration) (headline string, lines []string) {
+	var names []string
+	for _, side := range p.parties {
+		name, place := m.describe(side.process, side.site, patience)
+		if name == "" {
+			name = side.name
+		} else {
+			names = append(names, name)
+		}
+		line := side.instead
+		if line == "" {
+			if line = name; side.details != "" {
+				line += "(" + side.details + ")"
+			}
+			if place != "" {
+				line += " at " + place
+			}
+		}
+		lines = append(lines, fmt.Sprintf("  rank %d: %s", side.process, line))
+	}
+	if label != "" {
+		label = " on " + label
+	}
+	rule := p.rule
+	if rule == internalSizes && len(names) == 2 && names[0] != names[1] {
+		rule = otherCall
+	}
+	return fmt.Sprintf(rule, label), lines
+}
+
+// raise returns the error for a call that can go on, or sees to it that the job ends if that is what the error would do.
+// Then the next Settle or progress does not return.
+func (m *Monitor) raise(p *problem) error {
+	label, fatal := m.Comm(p.context)
+	if fatal || m.Tolerant {
+		m.condemn(p)
+		return nil
+	}
+	headline, lines := m.text(p, label, 0)
+	return errs.New(p.class, "%s;%s", headline, strings.ReplaceAll(strings.Join(lines, ";"), "  rank", " rank"))
+}
+
+// condemn ends the job whatever the error handler, for a problem that no call could return from.
+func (m *Monitor) condemn(p *problem) {
+	if m.Tolerant {
+		m.warn(p)
+	} else if m.failure == nil {
+		m.failure = p
+		m.engine.BeginOperation() // keeps the lane out
+		m.engine.Defer(m)
+	}
+}
+
+// Settle ends the job if a problem calls for that. It must not be called in the middle of a poll.
+func (m *Monitor) Settle() {
+	if m.failure != nil {
+		m.Run()
+	}
+}
+
+// answerPatience is for a rank that may be computing, or reading a large program's debug information.
+const answerPatience = 2 * time.Second
+
+// Run implements p2p.Task.
+func (m *Monitor) Run() {
+	if m.reporting {
+		return
+	}
+	m.reporting = true
+	// Many ranks may see one mistake. The lowest speaks first, and its abort silences the others.
+	m.poll(time.Duration(bits.Len(uint(m.Self)))*100*time.Millisecond, func() bool { return false })
+	label, _ := m.Comm(m.failure.context)
+	headline, lines := m.text(m.failure, label, answerPatience)
+	m.Die(fmt.Sprintf("%s (%s)\n%s", headline, std.ErrorName(m.failure.class), strings.Join(lines, "\n")))
+}
+
+// poll is not the engine's Wait, which would take the delay for a sign of deadlock.
+func (m *Monitor) poll(limit time.Duration, done func() bool) {
+	for end := time.Now().Add(limit); !done() && time.Now().Before(end); {
+		if !m.engine.Progress() {
+			m.engine.Flush(false)
+			time.Sleep(time.Millisecond)
+		}
+	}
+}

@@ -1,0 +1,111 @@
+package check
+
+import (
+	"math"
+	"strings"
+	"time"
+
+	"dunlin/core/lane"
+	"dunlin/core/site"
+	"dunlin/fabric"
+)
+
+// A site is a place where the program calls one MPI function. Its number fits a stamp, and only its own
+// process can say what it means. 0 is unknown.
+type sites struct {
+	known    []callSite // from firstSite on
+	numbers  map[callSite]uint16
+	recent   [64]uint16 // by address, to spare a collective the map
+	laneSite uint16     // what lane.OwnSite stands for
+
+	describer site.Describer
+	answers   map[question]string
+}
+
+const firstSite = lane.OwnSite + 1
+
+type callSite struct {
+	caller uintptr
+	name   string
+}
+
+type question struct {
+	process fabric.Peer
+	site    uint16
+}
+
+// Here returns the site of this thread's call.
+func (m *Monitor) Here() uint16 {
+	call := m.engine.Calling()
+	if call == nil {
+		return 0
+	}
+	here := callSite{call.Caller(), call.Name()}
+	number := &m.recent[here.caller/4%uintptr(len(m.recent))]
+	if *number == 0 || m.known[*number-firstSite] != here {
+		*number = m.number(here)
+	}
+	return *number
+}
+
+func (s *sites) number(here callSite) uint16 {
+	if s.numbers == nil {
+		s.numbers = map[callSite]uint16{}
+	}
+	if next := firstSite + len(s.known); s.numbers[here] == 0 && next <= math.MaxUint16 {
+		s.numbers[here], s.known = uint16(next), append(s.known, here)
+	}
+	return s.numbers[here]
+}
+
+// words returns the function's name, a space and the place, or "".
+func (s *sites) words(number uint16) string {
+	if number == lane.OwnSite {
+		number = s.laneSite
+	}
+	if number < firstSite || int(number-firstSite) >= len(s.known) {
+		return ""
+	}
+	called := s.known[number-firstSite]
+	return called.name + " " + s.describer.Describe(site.OwnMap().Caller(called.caller))
+}
+
+// describe returns what is known of any process's site.
+func (m *Monitor) describe(process fabric.Peer, number uint16, patience time.Duration) (name, place string) {
+	q := question{process, number}
+	answered := func() bool {
+		_, ok := m.answers[q]
+		return ok
+	}
+	switch {
+	case number == 0 || answered():
+	case process == m.Self:
+		m.Answered(process, number, m.words(number))
+	case patience > 0:
+		m.engine.Ask(process, number)
+		m.poll(patience, answered)
+	}
+	name, place, _ = strings.Cut(m.answers[q], " ")
+	return name, place
+}
+
+// Answered implements p2p.Inspector.
+func (m *Monitor) Answered(by fabric.Peer, number uint16, words string) {
+	if m.answers == nil {
+		m.answers = map[question]string{}
+	}
+	m.answers[question{by, number}] = words
+}
+
+// Questioned implements p2p.Inspector.
+func (m *Monitor) Questioned(by fabric.Peer, number uint16) {
+	m.engine.Defer(reply{m, question{by, number}})
+}
+
+type reply struct {
+	*Monitor
+	question
+}
+
+// Run implements p2p.Task.
+func (r reply) Run() { r.engine.Answer(r.process, r.site, r.words(r.site)) }

@@ -1,0 +1,146 @@
+package check
+
+import (
+	"fmt"
+	"strings"
+
+	"dunlin/core/datatype"
+	"dunlin/core/lane"
+	"dunlin/core/std"
+)
+
+// A Kind is what a call does. Its blocking, nonblocking and persistent forms are one kind.
+type Kind uint8
+
+// The kinds.
+const (
+	message   Kind = lane.Message
+	Barrier   Kind = lane.Barrier
+	Allreduce Kind = lane.Allreduce
+	Bcast     Kind = iota + 1
+	Reduce
+	ReduceScatter
+	Scan
+	Exscan
+	Gather
+	Gatherv
+	Scatter
+	Scatterv
+	Allgather
+	Allgatherv
+	Alltoall
+	Alltoallv
+	Neighbors
+	internal // the library's own exchange, in a call that makes or ends something
+)
+
+var kindNames = map[Kind]string{
+	Barrier: "MPI_Barrier", Allreduce: "MPI_Allreduce", Bcast: "MPI_Bcast", Reduce: "MPI_Reduce", ReduceScatter: "MPI_Reduce_scatter",
+	Scan: "MPI_Scan", Exscan: "MPI_Exscan", Gather: "MPI_Gather", Gatherv: "MPI_Gatherv", Scatter: "MPI_Scatter", Scatterv: "MPI_Scatterv",
+	Allgather: "MPI_Allgather", Allgatherv: "MPI_Allgatherv", Alltoall: "MPI_Alltoall", Alltoallv: "MPI_Alltoallv",
+	Neighbors: "a neighbourhood collective", message: "a send", 0: "a send",
+	internal: "MPI_Finalize, or a collective call that manages a communicator, window or file",
+}
+
+// hasCounts reports whether the stamp's root is a digest of counts.
+func (k Kind) hasCounts() bool { return k == Allgatherv || k == ReduceScatter }
+
+// movesBlocks reports whether a block can have more room than data, with nothing out of place.
+func (k Kind) movesBlocks() bool { return k >= Gather && k <= Neighbors }
+
+// anySize in a stamp says that each message has its own.
+const anySize = 1<<48 - 1
+
+// mixed marks a stamp's Type as a digest.
+const mixed = 1 << 15
+
+// typeCode returns a stamp's Type for the first size bytes of a buffer of t.
+func (m *Monitor) typeCode(t *datatype.Type, size int64) uint16 {
+	switch {
+	case size == 0:
+		return 0
+	case t.Basic() != nil && t.Basic().ID() != 0:
+		return uint16(t.Basic().ID())
+	case m.Thorough:
+		return digestCode(t, size)
+	}
+	return 0
+}
+
+func digestCode(t *datatype.Type, size int64) uint16 { return mixed | uint16(t.Digest(size)>>49) }
+
+// A likeness is how well the types of a send and a receive match.
+type likeness uint8
+
+const (
+	same      likeness = iota // as far as is known
+	lookalike                 // against the standard, but every bit keeps its meaning
+	unlike
+)
+
+// compareTypes takes the code of a message of the given size, and the type that receives it.
+func compareTypes(code uint16, size int64, t *datatype.Type) likeness {
+	if code == 0 || size == 0 {
+		return same
+	}
+	theirs, ours := datatype.Predefined(int(code)), t.Basic()
+	switch {
+	case theirs == ours && ours != nil || code == std.PACKED || ours != nil && ours.ID() == std.PACKED:
+		return same
+	case isRaw(theirs) || isRaw(ours):
+		return lookalike
+	case theirs == nil && digestCode(t, size) != code, theirs != nil && theirs.Digest(size) != t.Digest(size):
+		return unlike
+	case theirs != nil && ours != nil && ours.ID() != 0 && theirs.Kind() != datatype.Pair && ours.Kind() != datatype.Pair:
+		return lookalike
+	}
+	return same
+}
+
+// isRaw reports whether programs use a type for bytes of any kind.
+func isRaw(t *datatype.Type) bool { return t != nil && t.Size() == 1 }
+
+// combineAlike reports whether two ranks' reductions take the same bytes for the same numbers.
+func combineAlike(a, b *lane.Stamp) bool {
+	ours, theirs := datatype.Predefined(int(a.Type)), datatype.Predefined(int(b.Type))
+	if ours == nil || theirs == nil || a.Op == 0 || b.Op == 0 || a.Op == std.BAND || a.Op == std.BOR || a.Op == std.BXOR {
+		return true
+	}
+	size := max(ours.Size(), theirs.Size())
+	return ours.Digest(size) == theirs.Digest(size)
+}
+
+// amount describes data.
+func amount(size int64, code uint16) string {
+	switch t := datatype.Predefined(int(code)); {
+	case t != nil && t.Size() > 0 && size%t.Size() == 0:
+		return fmt.Sprintf("%d %v = %d bytes", size/t.Size(), t, size)
+	case code&mixed != 0:
+		return fmt.Sprintf("%d bytes of mixed types", size)
+	}
+	return fmt.Sprintf("%d bytes", size)
+}
+
+// arguments describes a collective call. The size is that of one message, or negative.
+func arguments(s *lane.Stamp, size int64) string {
+	var parts []string
+	switch kind := Kind(s.Call); {
+	case kind == Barrier || kind == internal && size < 0:
+	case size >= 0:
+		parts = append(parts, amount(size, s.Type))
+	case s.Bytes() == anySize:
+	case kind.hasCounts():
+		parts = append(parts, amount(s.Bytes(), s.Type)+" in all")
+	case kind.movesBlocks():
+		parts = append(parts, amount(s.Bytes(), s.Type)+" for each rank")
+	default:
+		parts = append(parts, amount(s.Bytes(), s.Type))
+	}
+	if s.Op != 0 {
+		parts = append(parts, "op="+std.HandleName(int(s.Op)))
+	}
+	if s.Root != lane.NoRoot && !Kind(s.Call).hasCounts() {
+		parts = append(parts, fmt.Sprint("root=", s.Root))
+	}
+	return strings.Join(parts, ", ")
+}

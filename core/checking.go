@@ -1,0 +1,200 @@
+package core
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"reflect"
+
+	"dunlin/core/check"
+	"dunlin/core/coll"
+	"dunlin/core/comm"
+	"dunlin/core/datatype"
+	"dunlin/core/handle"
+	"dunlin/core/p2p"
+	"dunlin/core/sched"
+	"dunlin/core/settings"
+	"dunlin/core/std"
+)
+
+// This file joins core/check to the process.
+
+func (p *Process) readCheckSettings() error {
+	thorough, checkErr := settings.Check.Read(p.host.Get)
+	tolerant, tolerateErr := settings.Tolerate.Read(p.host.Get)
+	p.thorough, p.tolerant = thorough == 1, tolerant == 1
+	return firstError(checkErr, tolerateErr)
+}
+
+// startChecks comes between making the engine and the first communicator.
+func (p *Process) startChecks() {
+	p.checks = check.New(p.engine, check.Config{
+		Self: p.process(), Thorough: p.thorough, Tolerant: p.tolerant, Comm: p.commOf, Die: p.Die,
+	})
+	for _, table := range p.tables() {
+		if p.thorough {
+			table.Track(p.checks.Here)
+		}
+	}
+}
+
+// tables finds the tables of handles among the fields, so that no kind can be forgotten.
+func (p *Process) tables() (tables []handle.Tracked) {
+	fields := reflect.ValueOf(p).Elem()
+	for i := range fields.NumField() {
+		if field := fields.Field(i).Addr(); field.CanInterface() {
+			if table, ok := field.Interface().(handle.Tracked); ok {
+				tables = append(tables, table)
+			}
+		}
+	}
+	return tables
+}
+
+// commOf is check.Config.Comm. Errors on a communicator that the program cannot name always end the job.
+func (p *Process) commOf(context uint32) (label string, fatal bool) {
+	for _, c := range []*Comm{p.world, p.self} {
+		if c.ID == context {
+			return c.Label(), c.errhandler.Fatal()
+		}
+	}
+	for c := range p.Comms.Objects {
+		if c.ID == context && c.name == "" {
+			return fmt.Sprintf("communicator %s (%d ranks)", c.Label(), c.Size()), c.errhandler.Fatal()
+		} else if c.ID == context {
+			return c.Label(), c.errhandler.Fatal()
+		}
+	}
+	return "", true
+}
+
+// Owned tells a leak from a handle that only waits for a reduction to end, or cannot be freed.
+func (t *Datatype) Owned() bool { return !t.freed && !t.IsPredefined() }
+
+// Owned leaves out handlers that are in use: programs do not free those, and need not.
+func (h *Errhandler) Owned() bool { return !h.used }
+
+// depart begins the thorough checks of an operation that is about to start.
+func (p *Process) depart(r *Request) error {
+	if r.flight.Site == 0 { // a persistent request is known by where it was made
+		r.flight.Site = p.checks.Here()
+	}
+	var reads, writes []datatype.Buffer
+	send := func(t *p2p.Request) {
+		if t.Stamp = p.checks.MessageStamp(t.Buffer, r.flight.Site); t.Rank != std.PROC_NULL && r.staging == nil {
+			reads = append(reads, t.Buffer)
+		}
+	}
+	switch r.operation {
+	case sending, buffering:
+		send(&r.transfer)
+	case exchanging:
+		send(r.second)
+		fallthrough
+	case receiving:
+		if r.transfer.Rank != std.PROC_NULL {
+			writes = append(writes, r.transfer.Buffer)
+		}
+	case collective:
+		reads, writes = r.schedule.Buffers()
+	}
+	if err := p.checks.Depart(&r.flight, r.comm.ID, reads, writes, r.operation == collective); err != nil {
+		return commError{err, r.comm}
+	}
+	r.inFlight = true
+	return nil
+}
+
+// land ends them, once the program sees that it has ended.
+func (p *Process) land(r *Request) error {
+	r.inFlight = false
+	err := p.checks.Land(&r.flight)
+	if r.operation == receiving || r.operation == exchanging {
+		err = firstError(err, p.checks.MessageReceived(r.comm.ID, &r.transfer, r.flight.Site))
+	}
+	return err
+}
+
+// ground ends them for a request that the program has given up.
+func (p *Process) ground(r *Request) {
+	p.checks.Forget(&r.flight)
+	r.inFlight, r.flight.Site = false, 0
+}
+
+// lastBarrier is the barrier that ends the job, unless a rank votes to stay. It also sees to it that
+// no stray message goes unseen, and no warning unsaid.
+func (p *Process) lastBarrier(stay bool) (anyStays bool, err error) {
+	const staying, warning = 1, 2
+	p.engine.AwaitDelivery(p.world.Size())
+	var votes byte
+	if stay {
+		votes |= staying
+	} else {
+		p.checks.Close(&p.world.Ledger)
+		defer p.checks.Close(nil)
+	}
+	if p.thorough || p.checks.HasWarnings() {
+		votes |= warning
+	}
+	if votes, err = p.world.Vote(votes); err != nil {
+		return false, err
+	}
+	if !stay {
+		p.checks.Close(&p.world.Ledger)
+	}
+	if votes&staying == 0 && p.thorough {
+		p.findLeftovers()
+	}
+	if votes&warning != 0 {
+		err = p.shareWarnings()
+	} else {
+		p.sayWarnings()
+	}
+	return votes&staying != 0, err
+}
+
+func (p *Process) findLeftovers() {
+	p.checks.FindLeftovers()
+	for _, table := range p.tables() {
+		for noun, origin := range table.Leaks {
+			p.checks.Leaked(noun, origin)
+		}
+	}
+}
+
+// shareWarnings has rank 0 print those of all ranks.
+func (p *Process) shareWarnings() error {
+	own, _ := json.Marshal(p.checks.TakeFindings(true))
+	sizes, texts := make([]int, p.world.Size()), make([][]byte, p.world.Size())
+	err := p.world.Perform(func(s *sched.Schedule) {
+		coll.Gather(s.Local(), comm.Data(s, []int{len(own)}), comm.Data(s, sizes[:1]), 0)
+		s.Fence()
+		s.Later(func() {
+			var blocks []datatype.Buffer
+			for rank, size := range sizes {
+				texts[rank] = make([]byte, size)
+				blocks = append(blocks, comm.Data(s, texts[rank]))
+			}
+			coll.Gatherv(s.Local(), comm.Data(s, own), blocks, 0)
+		})
+		coll.Barrier(s.Local()) // nobody leaves while it may be asked about a site
+	})
+	var all []check.Finding
+	for _, text := range texts {
+		var findings []check.Finding
+		if json.Unmarshal(text, &findings) == nil {
+			all = append(all, findings...)
+		}
+	}
+	printFindings(all)
+	return err
+}
+
+// sayWarnings prints this rank's own, when there is no chance to share them.
+func (p *Process) sayWarnings() { printFindings(p.checks.TakeFindings(false)) }
+
+func printFindings(findings []check.Finding) {
+	for _, message := range check.Summarise(findings) {
+		fmt.Fprintf(os.Stderr, "dunlin: %s\n", message)
+	}
+}

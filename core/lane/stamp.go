@@ -1,0 +1,31 @@
+package lane
+
+// Stamped is the Kind of a frame that holds a whole message, after the Envelope and a Stamp.
+const Stamped = 0x80
+
+// A Stamp says what call a message belongs to, so that its receiver can compare (core/check).
+// Every collective's messages have one, and under DUNLIN_CHECK all of the program's do.
+type Stamp struct {
+	Root      int32  // NoRoot, or a digest of the counts in a call that has no root and must agree on them
+	BytesLow  uint32 // with BytesHigh, the size that the ranks must agree on
+	BytesHigh uint16
+	Type      uint16 // the std constant that all elements have, a digest of them, or 0
+	Call      uint8  // 0 in a message without a stamp
+	Op        uint8  // a std constant, or 0
+	Site      uint16 // as the sender numbers them; last, because it need not agree
+}
+
+// Values in a Stamp. core/check has the other calls.
+const (
+	Message   = 1 // point-to-point
+	Barrier   = 2
+	Allreduce = 3
+	NoRoot    = -1
+	OwnSite   = 1 // the call that the lane last left to Go to finish
+)
+
+// Bytes returns the size.
+func (s *Stamp) Bytes() int64 { return int64(s.BytesHigh)<<32 | int64(s.BytesLow) }
+
+// SetBytes keeps the low 48 bits of a size, which is more than an address space has.
+func (s *Stamp) SetBytes(n int64) { s.BytesLow, s.BytesHigh = uint32(n), uint16(n>>32) }

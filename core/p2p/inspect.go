@@ -1,0 +1,126 @@
+package p2p
+
+import (
+	"unsafe"
+
+	"dunlin/core/lane"
+	"dunlin/fabric"
+)
+
+// This file is what core/check needs from the engine: a look at messages that find no receive, and a
+// way to ask another process about one.
+
+// The kinds of frame for that.
+const (
+	kindStamped  = lane.Stamped + iota // kindShort with a stamp
+	kindQuestion                       // what is your site id? 0 asks for nothing but the answer
+	kindAnswer                         // to question 0
+	kindWords                          // to any other, whose site is in the tag
+)
+
+const stampedSize = envelopeSize + int(unsafe.Sizeof(lane.Stamp{}))
+
+func stampOf(frame []byte) *lane.Stamp {
+	return (*lane.Stamp)(unsafe.Pointer(unsafe.SliceData(frame[envelopeSize:stampedSize])))
+}
+
+// A Sighting is a message as its receiver sees it.
+type Sighting struct {
+	lane.Stamp
+	From        fabric.Peer
+	Source, Tag int32
+	Size        int64
+}
+
+func (a *arrival) sighting() Sighting { return Sighting{a.stamp, a.from.id, a.source, a.tag, a.size} }
+
+// Sighting returns the message that a finished receive took.
+func (r *Request) Sighting() Sighting {
+	return Sighting{r.seen, r.sender, r.Status.Source, r.Status.Tag, r.Status.Bytes + r.Status.Dropped}
+}
+
+// An Inspector watches a process's traffic. Its methods are called in the middle of progress.
+type Inspector interface {
+	// Dropped gets a message that no receive can take any more, since its context has been freed.
+	Dropped(context uint32, channel Channel, m Sighting)
+	// Drowsy says that a wait is about to sleep.
+	Drowsy()
+	// Questioned must lead to a call of Answer.
+	Questioned(by fabric.Peer, site uint16)
+	// Answered gets what another process says about one of its sites.
+	Answered(by fabric.Peer, site uint16, words string)
+}
+
+// An Auditor judges a context's collective messages that have no receive yet, or none at all.
+type Auditor interface{ Unmatched(m Sighting) }
+
+func (a *arrival) collective() bool { return a.stamp.Call > lane.Message }
+
+// HoldsCollective reports whether any collective message is without a receive.
+func (e *Engine) HoldsCollective() bool { return e.heldCollective > 0 }
+
+func (e *Engine) dropped(id uint32, a *arrival) {
+	if channel := Channel(id) % channels; e.Inspector != nil {
+		e.Inspector.Dropped(id-uint32(channel), channel, a.sighting())
+	}
+}
+
+// Held yields a channel's messages that have no receive, oldest first.
+func (c *Context) Held(channel Channel, yield func(Sighting) bool) {
+	if q := c.queues[channel]; q != nil {
+		for entry := q.Oldest(); entry != nil && yield(entry.Owner.sighting()); {
+			entry = entry.Younger()
+		}
+	}
+}
+
+// Contexts yields those in use.
+func (e *Engine) Contexts(yield func(*Context) bool) {
+	for _, c := range e.contexts.objects {
+		if c != nil && !yield(c) {
+			return
+		}
+	}
+}
+
+// Ask has a process describe one of its sites, when it next makes progress.
+func (e *Engine) Ask(p fabric.Peer, site uint16) {
+	e.control(e.peer(p), header{Envelope: lane.Envelope{Kind: kindQuestion}, id: uint32(site)})
+}
+
+// Answer replies to Ask, unless the link is full.
+func (e *Engine) Answer(to fabric.Peer, site uint16, words string) {
+	p := e.connected(to)
+	if frame := e.fabric.Reserve(to, min(envelopeSize+len(words), e.maxFrame)); frame != nil {
+		*envelopeOf(frame) = lane.Envelope{Kind: kindWords, Tag: int32(site)}
+		copy(frame[envelopeSize:], words)
+		e.commit(p)
+	}
+}
+
+// AwaitDelivery returns once every stamped message that has gone to one of the first peers has arrived.
+// Frames stay in order, so the answer to a later one proves it.
+func (e *Engine) AwaitDelivery(peers int) {
+	for _, p := range e.peers[:peers] {
+		if p != nil && p.stamped {
+			p.stamped = false
+			e.unanswered++
+			e.Ask(p.id, 0)
+		}
+	}
+	e.Wait(func() bool { return e.unanswered == 0 })
+}
+
+// onInspection handles the frames of this file that are not messages.
+func (e *Engine) onInspection(p *peer, frame []byte) {
+	switch envelope := envelopeOf(frame); {
+	case envelope.Kind == kindAnswer:
+		e.unanswered--
+	case envelope.Kind == kindWords:
+		e.Inspector.Answered(p.id, uint16(envelope.Tag), string(frame[envelopeSize:]))
+	case headerOf(frame).id == 0:
+		e.control(p, header{Envelope: lane.Envelope{Kind: kindAnswer}})
+	default:
+		e.Inspector.Questioned(p.id, uint16(headerOf(frame).id))
+	}
+}
