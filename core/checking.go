@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"reflect"
+	"time"
 
 	"dunlin/core/check"
 	"dunlin/core/coll"
@@ -29,7 +30,7 @@ func (p *Process) readCheckSettings() error {
 // startChecks comes between making the engine and the first communicator.
 func (p *Process) startChecks() {
 	p.checks = check.New(p.engine, check.Config{
-		Self: p.process(), Thorough: p.thorough, Tolerant: p.tolerant, Comm: p.commOf, Die: p.Die,
+		Self: p.process(), Thorough: p.thorough, Tolerant: p.tolerant, Comm: p.commOf, Stagger: 100 * time.Millisecond, Die: p.Die,
 	})
 	for _, table := range p.tables() {
 		if p.thorough {
@@ -127,20 +128,16 @@ func (p *Process) lastBarrier(stay bool) (anyStays bool, err error) {
 	const staying, warning = 1, 2
 	p.engine.AwaitDelivery(p.world.Size())
 	var votes byte
-	if stay {
-		votes |= staying
-	} else {
-		p.checks.Close(&p.world.Ledger)
-		defer p.checks.Close(nil)
-	}
 	if p.thorough || p.checks.HasWarnings() {
 		votes |= warning
 	}
-	if votes, err = p.world.Vote(votes); err != nil {
-		return false, err
+	if stay {
+		votes, err = p.world.Vote(votes | staying)
+	} else {
+		p.checks.LastCall(&p.world.Ledger, func() { votes, err = p.world.Vote(votes) })
 	}
-	if !stay {
-		p.checks.Close(&p.world.Ledger)
+	if err != nil {
+		return false, err
 	}
 	if votes&staying == 0 && p.thorough {
 		p.findLeftovers()

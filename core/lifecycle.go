@@ -151,7 +151,7 @@ func (p *Process) open() (err error) {
 
 // addUser counts MPI_Init or a session. Two users know nothing of each other's threads.
 func (p *Process) addUser(threadLevel int) {
-	if p.users++; p.users == 1 {
+	if p.users++; p.users == 1 && !p.tolerant {
 		p.threadLevel, p.mainThread = max(p.threadLevel, threadLevel), unix.Gettid()
 	} else {
 		p.threadLevel = std.THREAD_MULTIPLE

@@ -4,6 +4,7 @@
 package core
 
 import (
+	"sync"
 	"time"
 
 	"dunlin/core/attr"
@@ -99,8 +100,9 @@ type Process struct {
 	connection  *Connection
 	engine      *p2p.Engine
 	checks      *check.Monitor
-	thorough    bool // DUNLIN_CHECK
-	tolerant    bool // DUNLIN_TOLERATE
+	thorough    bool      // DUNLIN_CHECK
+	tolerant    bool      // DUNLIN_TOLERATE
+	overlap     sync.Once // of two threads' calls, is being reported
 	threadLevel int
 	mainThread  int
 	debugLevel  int64

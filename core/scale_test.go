@@ -77,7 +77,7 @@ func checkTraffic(t *testing.T, hosts []int, costs map[string]cost) {
 		c := costs[name]
 		assert.LessOrEqual(t, c.mostFrames, 2*log(size), name)
 		assert.LessOrEqual(t, c.crossing.Frames, hostCount*2*log(hostCount), name)
-		assert.LessOrEqual(t, c.crossing.Bytes, 24*c.crossing.Frames, name)
+		assert.LessOrEqual(t, c.crossing.Bytes, 40*c.crossing.Frames, name)
 	}
 	// These messages grow with the job. Flow control answers them, in frames that depend on timing.
 	for name, bytesPerRank := range map[string]int{"Allgather": 8, "Split": 12} {

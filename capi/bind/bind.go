@@ -80,6 +80,7 @@ var exit = function{name: "exit", anytime: true, run: func(c *call) error { retu
 
 // Call runs one call from the front end.
 func (b *Binding) Call(f *frame.Call) {
+	b.checkThread(f)
 	b.process.Lock()
 	var c *call
 	if last := len(b.spare) - 1; last >= 0 {

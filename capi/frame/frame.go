@@ -53,6 +53,7 @@ type Call struct {
 	Args     [MaxArgs]int64
 	Lengths  [2]int64 // of Fortran's strings
 	Caller   uintptr  // the return address
+	Slot     uintptr  // the thread's, on the diagnosis page
 	Function uint16
 	Binding  uint16
 	Result   int32

@@ -146,6 +146,7 @@ int enter_core(struct frame_call *call, int function, int binding) {
     if (!thread_known)
         introduce_thread();
     note_new_code(call->caller);
+    call->slot = (uintptr_t)own_slot;
     struct frame_call *outer = call_in_core;
     call_in_core = call;
     (locked_in_lane ? core.interrupt : core.call)(call);

@@ -37,7 +37,11 @@ LANE_FUNCTION void next_turn(uint32_t steps) {
 LANE_FUNCTION enum entry lane_enter(void) {
     if (lane == NULL)
         return SHUT_OUT;
-    if (!LOAD(&lane->threaded)) {
+    uint32_t threaded = LOAD(&lane->threaded);
+    /* Go checks that this thread's call overlaps no other's (core/threads.go). */
+    if (LOAD(&lane->owner) != (uintptr_t)own_slot && threaded != LANE_MULTIPLE)
+        return SHUT_OUT;
+    if (!threaded) {
         next_turn(1);
         __atomic_signal_fence(__ATOMIC_SEQ_CST);
         if (!LOAD(&lane->threaded))

@@ -72,24 +72,28 @@ func (l *Ledger) review(limit int) {
 func (m *Monitor) Drowsy() {
 	const most = 1 << 12 // or a rank with a great many would do little else
 	if m.engine.HoldsCollective() {
-		m.review(most)
+		m.review(most, nil)
 	}
 }
 
-func (m *Monitor) review(limit int) {
+func (m *Monitor) review(limit int, except *Ledger) {
 	for c := range m.engine.Contexts {
-		if l, ok := c.Auditor.(*Ledger); ok {
+		if l, ok := c.Auditor.(*Ledger); ok && l != except {
 			l.review(limit)
 		}
 	}
 }
 
-// Close says that only the library's own collectives on l can follow, or with nil that any can again.
-// It ends the job if a message shows that another rank has made a call that this one has not.
-func (m *Monitor) Close(l *Ledger) {
+// LastCall runs the library's own collective on l, which no call of the program's can follow. It ends
+// the job if a message shows that another rank has made a call that this one has not.
+func (m *Monitor) LastCall(l *Ledger, call func()) {
 	m.closing = l
-	m.review(math.MaxInt)
+	m.review(math.MaxInt, l) // whose next call is this one
 	m.Settle()
+	call()
+	m.review(math.MaxInt, nil)
+	m.Settle()
+	m.closing = nil
 }
 
 // Dropped implements p2p.Inspector.

@@ -24,6 +24,8 @@ type Config struct {
 	Tolerant bool // DUNLIN_TOLERATE
 	// Comm names a context's communicator, and reports whether its errors end the job.
 	Comm func(context uint32) (label string, fatal bool)
+	// Stagger is how much longer a rank waits with its report for each bit of its number.
+	Stagger time.Duration
 	// Die ends the job.
 	Die func(message string)
 }
@@ -124,6 +126,9 @@ func (m *Monitor) condemn(p *problem) {
 	}
 }
 
+// Failing implements p2p.Inspector.
+func (m *Monitor) Failing() bool { return m.failure != nil }
+
 // Settle ends the job if a problem calls for that. It must not be called in the middle of a poll.
 func (m *Monitor) Settle() {
 	if m.failure != nil {
@@ -141,7 +146,7 @@ func (m *Monitor) Run() {
 	}
 	m.reporting = true
 	// Many ranks may see one mistake. The lowest speaks first, and its abort silences the others.
-	m.poll(time.Duration(bits.Len(uint(m.Self)))*100*time.Millisecond, func() bool { return false })
+	m.poll(time.Duration(bits.Len(uint(m.Self)))*m.Stagger, func() bool { return false })
 	label, _ := m.Comm(m.failure.context)
 	headline, lines := m.text(m.failure, label, answerPatience)
 	m.Die(fmt.Sprintf("%s (%s)\n%s", headline, std.ErrorName(m.failure.class), strings.Join(lines, "\n")))

@@ -82,6 +82,7 @@ type Receive struct {
 
 // State is everything else. Only the lane's thread or the holder of Lock changes it.
 type State struct {
+	Owner         uintptr // the one thread that may use the lane, unless Threaded is Multiple
 	Lock          futex.Mutex
 	Threaded      uint32 // Alone, or why the lane must take Lock
 	Turn          uint32 // counts the lane's calls twice; odd during one that has not taken Lock

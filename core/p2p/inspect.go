@@ -45,6 +45,8 @@ type Inspector interface {
 	Dropped(context uint32, channel Channel, m Sighting)
 	// Drowsy says that a wait is about to sleep.
 	Drowsy()
+	// Failing reports whether it is about to end the job.
+	Failing() bool
 	// Questioned must lead to a call of Answer.
 	Questioned(by fabric.Peer, site uint16)
 	// Answered gets what another process says about one of its sites.
@@ -118,9 +120,9 @@ func (e *Engine) onInspection(p *peer, frame []byte) {
 		e.unanswered--
 	case envelope.Kind == kindWords:
 		e.Inspector.Answered(p.id, uint16(envelope.Tag), string(frame[envelopeSize:]))
-	case headerOf(frame).id == 0:
-		e.control(p, header{Envelope: lane.Envelope{Kind: kindAnswer}})
-	default:
+	case headerOf(frame).id != 0:
 		e.Inspector.Questioned(p.id, uint16(headerOf(frame).id))
+	case !e.Inspector.Failing(): // else the peer must stay, to be asked about its side
+		e.control(p, header{Envelope: lane.Envelope{Kind: kindAnswer}})
 	}
 }

@@ -31,7 +31,7 @@ func layouts() *file {
 		{"MUTEX_FREE", futex.Free}, {"MUTEX_HELD", futex.Held}, {"MUTEX_CONTENDED", futex.Contended},
 		{"LANE_ROUTES", lane.Routes}, {"LANE_TYPES", lane.Types}, {"LANE_IDENTITIES", lane.Identities}, {"LANE_QUEUE", lane.Queue},
 		{"LANE_MESSAGE_COST", lane.MessageCost}, {"LANE_SHORT", lane.Short},
-		{"LANE_STAMPED", lane.Stamped}, {"LANE_BARRIER", lane.Barrier}, {"LANE_ALLREDUCE", lane.Allreduce}, {"LANE_NO_ROOT", lane.NoRoot}, {"LANE_OWN_SITE", lane.OwnSite},
+		{"LANE_MULTIPLE", lane.Multiple}, {"LANE_STAMPED", lane.Stamped}, {"LANE_BARRIER", lane.Barrier}, {"LANE_ALLREDUCE", lane.Allreduce}, {"LANE_NO_ROOT", lane.NoRoot}, {"LANE_OWN_SITE", lane.OwnSite},
 		{"LANE_HASH_SHIFT", lane.HashShift},
 		{"LANE_TEAMS", lane.Teams}, {"LANE_TEAM_RANKS", lane.TeamRanks}, {"LANE_TEAM_BYTES", lane.TeamBytes}, {"LANE_REDUCTIONS", lane.Reductions},
 		{"LANE_INT32", lane.Int32}, {"LANE_INT64", lane.Int64}, {"LANE_FLOAT32", lane.Float32}, {"LANE_FLOAT64", lane.Float64},

@@ -1,0 +1,244 @@
+package core
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"dunlin/core/boot"
+	"dunlin/core/check"
+	"dunlin/core/handle"
+	"dunlin/core/mem"
+	"dunlin/core/std"
+	"dunlin/fabric"
+	"dunlin/fabric/sim"
+)
+
+// A watchedJob runs until it ends, a check stops it, or it is stuck.
+type watchedJob struct {
+	idle  []atomic.Int64 // each rank's offers since the last frame
+	alarm atomic.Pointer[string]
+	stuck atomic.Bool
+}
+
+type watchedEnd struct {
+	*sim.End
+	job *watchedJob
+}
+
+func (e watchedEnd) Commit(p fabric.Peer) {
+	e.End.Commit(p)
+	for rank := range e.job.idle {
+		e.job.idle[rank].Store(0)
+	}
+}
+
+func (j *watchedJob) offer(rank int) {
+	const longStall = 2000
+	j.idle[rank].Add(1)
+	stuck := true
+	for other := range j.idle {
+		stuck = stuck && j.idle[other].Load() > longStall
+	}
+	if stuck {
+		j.stuck.Store(true)
+	}
+	if j.stuck.Load() || j.alarm.Load() != nil {
+		runtime.Goexit()
+	}
+	runtime.Gosched()
+}
+
+// watch runs body on ranks that lie on the given hosts. The chosen ones have DUNLIN_CHECK.
+func watch(hosts []int, seed uint64, thorough func(rank int) bool, body func(p *Process)) (alarm string, stuck bool) {
+	j, ends := &watchedJob{idle: make([]atomic.Int64, len(hosts))}, sim.New(len(hosts), seed)
+	var ranks sync.WaitGroup
+	for rank, job := range boot.InProcessOn(hosts) {
+		env := map[string]string{"DUNLIN_SPIN_US": "1000000000", "DUNLIN_UNEXPECTED_MIB": fmt.Sprint(seed % 4)}
+		if thorough(rank) {
+			env["DUNLIN_CHECK"] = "1"
+		}
+		p := New(testHost{env: env, connection: &Connection{Job: job, Fabric: watchedEnd{ends[rank], j}, Crowded: true, Offer: func() { j.offer(rank) }}})
+		ranks.Go(func() {
+			p.Lock()
+			must(0, p.Init())
+			p.checks.Stagger, p.checks.Die = 0, func(message string) {
+				j.alarm.CompareAndSwap(nil, &message)
+				runtime.Goexit()
+			}
+			body(p)
+			for _, f := range p.checks.TakeFindings(false) {
+				p.checks.Die(f.Text)
+			}
+			must(0, p.Finalize())
+		})
+	}
+	ranks.Wait()
+	if message := j.alarm.Load(); message != nil {
+		return *message, false
+	}
+	return "", j.stuck.Load()
+}
+
+// A planned collective is the same on every rank of a correct program.
+type planned struct {
+	kind       check.Kind
+	comm, root int
+	count      int64
+	op, of     handle.ID
+	form       int
+}
+
+const (
+	blockingForm = iota
+	immediateForm
+	persistentForm
+	forms
+)
+
+var (
+	reducingKinds = []check.Kind{check.Allreduce, check.Reduce, check.ReduceScatter, check.Scan, check.Exscan}
+	rootedKinds   = []check.Kind{check.Bcast, check.Reduce, check.Gather, check.Gatherv, check.Scatter, check.Scatterv}
+	plannedKinds  = slices.Concat(reducingKinds, rootedKinds, []check.Kind{check.Barrier, check.Allgather, check.Allgatherv, check.Alltoall, check.Alltoallv})
+)
+
+func pick[T any](random *rand.Rand, from ...T) T { return from[random.IntN(len(from))] }
+
+func randomCall(random *rand.Rand) planned {
+	return planned{
+		kind: pick(random, plannedKinds...), comm: random.IntN(3), root: random.IntN(1000), count: pick[int64](random, 0, 1, 1, 3, 40, 700),
+		op: pick[handle.ID](random, std.SUM, std.MAX), of: pick[handle.ID](random, std.INT, std.FLOAT), form: random.IntN(forms),
+	}
+}
+
+// request makes the call with buffers of its own, which it keeps alive in held.
+func (c planned) request(p *Process, comm *Comm, held *[][]int32) *Request {
+	ranks := comm.Size()
+	out, in, counts, displs := make([]int32, 1+int(c.count)*ranks), make([]int32, 1+int(c.count)*ranks), make([]int32, ranks), make([]int32, ranks)
+	*held = append(*held, out, in, counts, displs)
+	for rank := range ranks {
+		counts[rank], displs[rank] = int32(c.count), int32(c.count)*int32(rank)
+	}
+	send, recv := Data{Addr: mem.Addr(out), Count: c.count, Type: c.of, Names: &testNames}, Data{Addr: mem.Addr(in), Count: c.count, Type: c.of, Names: &testNames}
+	each := func(d Data) Blocks {
+		return Blocks{Addr: d.Addr, Counts: Array{Addr: mem.Addr(counts), Width: 4}, Displs: Array{Addr: mem.Addr(displs), Width: 4}, Type: c.of, Names: d.Names}
+	}
+	t, op, root := p.Datatypes.Get(c.of), p.Ops.Get(c.op), c.root%ranks
+	return must(map[check.Kind]func() (*Request, error){
+		check.Barrier:       func() (*Request, error) { return p.Barrier(comm) },
+		check.Bcast:         func() (*Request, error) { return p.Bcast(recv, root, comm) },
+		check.Gather:        func() (*Request, error) { return p.Gather(send, recv, root, comm) },
+		check.Gatherv:       func() (*Request, error) { return p.Gatherv(send, each(recv), root, comm) },
+		check.Scatter:       func() (*Request, error) { return p.Scatter(send, recv, root, comm) },
+		check.Scatterv:      func() (*Request, error) { return p.Scatterv(each(send), recv, root, comm) },
+		check.Allgather:     func() (*Request, error) { return p.Allgather(send, recv, comm) },
+		check.Allgatherv:    func() (*Request, error) { return p.Allgatherv(send, each(recv), comm) },
+		check.Alltoall:      func() (*Request, error) { return p.Alltoall(send, recv, comm) },
+		check.Alltoallv:     func() (*Request, error) { return p.Alltoallv(each(send), each(recv), comm) },
+		check.Reduce:        func() (*Request, error) { return p.Reduce(send.Addr, recv.Addr, c.count, t, op, root, comm) },
+		check.Allreduce:     func() (*Request, error) { return p.Allreduce(send.Addr, recv.Addr, c.count, t, op, comm) },
+		check.ReduceScatter: func() (*Request, error) { return p.ReduceScatterBlock(send.Addr, recv.Addr, c.count, t, op, comm) },
+		check.Scan:          func() (*Request, error) { return p.Scan(send.Addr, recv.Addr, c.count, t, op, comm) },
+		check.Exscan:        func() (*Request, error) { return p.Exscan(send.Addr, recv.Addr, c.count, t, op, comm) },
+	}[c.kind]())
+}
+
+// play makes the calls on the world, a duplicate and a half. Nonblocking ones stay open to the end.
+func play(p *Process, calls []planned) {
+	comms := []*Comm{p.world, must(p.CommDup(p.world)), must(p.CommSplit(p.world, int(p.world.Rank%2), 0))}
+	var held [][]int32
+	var open, kept []*Request
+	for _, call := range calls {
+		switch r := call.request(p, comms[call.comm], &held); call.form {
+		case blockingForm:
+			must(p.Perform(r))
+		case immediateForm:
+			open = append(open, must(p.Begin(r)))
+		default:
+			kept = append(kept, must(p.Keep(r)))
+		}
+	}
+	for range 2 {
+		must(0, p.Startall(kept))
+		must(p.Waitall(kept))
+	}
+	must(p.Waitall(open))
+	for _, r := range kept {
+		must(0, p.RequestFree(r))
+	}
+	must(0, firstError(p.CommFree(comms[1]), p.CommFree(comms[2])))
+	runtime.KeepAlive(held)
+}
+
+func randomJob(random *rand.Rand) (hosts []int, calls []planned) {
+	size := pick(random, 2, 3, 4, 5, 9, 18)
+	for range 12 {
+		calls = append(calls, randomCall(random))
+	}
+	return pick(random, inBlocks(size, size), inBlocks(size, 2), inTurn(size, 2)), calls
+}
+
+func TestCorrectCollectivesNeverAlarm(t *testing.T) {
+	for seed := range uint64(40) {
+		random := rand.New(rand.NewPCG(seed, 2))
+		hosts, calls := randomJob(random)
+		thorough := random.Uint32() & pick[uint32](random, 0, ^uint32(0))
+		alarm, stuck := watch(hosts, seed, func(rank int) bool { return thorough>>rank&1 == 1 }, func(p *Process) { play(p, calls) })
+		require.Empty(t, alarm, "seed %d", seed)
+		require.False(t, stuck, "seed %d", seed)
+	}
+}
+
+func TestMismatchedCollectivesNeverPass(t *testing.T) {
+	mistakes := []struct {
+		rule  string
+		kinds []check.Kind
+		make  func(random *rand.Rand, c *planned)
+		// Ranks that all wait to receive send nothing, and are left to the proof of deadlock.
+		mayStick bool
+	}{
+		{"the calls differ", plannedKinds, func(random *rand.Rand, c *planned) {
+			for old := c.kind; c.kind == old; {
+				c.kind = pick(random, plannedKinds...)
+			}
+		}, true},
+		{"the roots differ", rootedKinds, func(_ *rand.Rand, c *planned) { c.root++ }, true},
+		{"the operations differ", reducingKinds, func(_ *rand.Rand, c *planned) { c.op = std.MIN }, false},
+		{"the datatypes of a reduction differ", reducingKinds, func(_ *rand.Rand, c *planned) { c.of ^= std.INT ^ std.FLOAT }, false},
+		{"the sizes differ|receives less", slices.DeleteFunc(slices.Clone(plannedKinds), func(k check.Kind) bool { return k == check.Barrier }),
+			func(random *rand.Rand, c *planned) { c.count += pick[int64](random, 1, 900) }, true},
+	}
+	const seeds = 150
+	stuckJobs := 0
+	for seed := range uint64(seeds) {
+		random, mistake := rand.New(rand.NewPCG(seed, 3)), mistakes[int(seed)%len(mistakes)]
+		hosts, calls := randomJob(random)
+		at, culprit := random.IntN(len(calls)), random.IntN(len(hosts))
+		calls[at].kind, calls[at].comm, calls[at].count = pick(random, mistake.kinds...), random.IntN(2), calls[at].count+1
+		wrong := slices.Clone(calls)
+		mistake.make(random, &wrong[at])
+		alarm, stuck := watch(hosts, seed, func(int) bool { return false }, func(p *Process) {
+			if int(p.world.Rank) == culprit {
+				play(p, wrong)
+			} else {
+				play(p, calls)
+			}
+		})
+		about := fmt.Sprintf("seed %d: rank %d of %v has %+v for %+v", seed, culprit, hosts, wrong[at], calls[at])
+		if stuck && mistake.mayStick {
+			stuckJobs++
+		} else if assert.Regexp(t, mistake.rule, alarm, about) {
+			assert.Contains(t, alarm, fmt.Sprintf("\n  rank %d: MPI_", culprit), about)
+			assert.Equal(t, 2, strings.Count(alarm, "\n  rank "), about)
+		}
+	}
+	assert.Less(t, stuckJobs, seeds/10)
+}
