@@ -2,8 +2,6 @@ package core
 
 import (
 	"encoding/json"
-	"fmt"
-	"os"
 	"reflect"
 	"time"
 
@@ -54,16 +52,14 @@ func (p *Process) tables() (tables []handle.Tracked) {
 
 // commOf is check.Config.Comm. Errors on a communicator that the program cannot name always end the job.
 func (p *Process) commOf(context uint32) (label string, fatal bool) {
-	for _, c := range []*Comm{p.world, p.self} {
+	for c := range p.Comms.All {
 		if c.ID == context {
-			return c.Label(), c.errhandler.Fatal()
+			return p.labelOf(c.Context), c.errhandler.Fatal()
 		}
 	}
-	for c := range p.Comms.Objects {
-		if c.ID == context && c.name == "" {
-			return fmt.Sprintf("communicator %s (%d ranks)", c.Label(), c.Size()), c.errhandler.Fatal()
-		} else if c.ID == context {
-			return c.Label(), c.errhandler.Fatal()
+	for w := range p.Wins.All {
+		if w.Comm.ID == context {
+			return p.labelOf(w.Comm.Context), true
 		}
 	}
 	return "", true
@@ -145,7 +141,7 @@ func (p *Process) lastBarrier(stay bool) (anyStays bool, err error) {
 	if votes&warning != 0 {
 		err = p.shareWarnings()
 	} else {
-		p.sayWarnings()
+		p.sayWarnings() // of the barrier itself
 	}
 	return votes&staying != 0, err
 }
@@ -183,15 +179,15 @@ func (p *Process) shareWarnings() error {
 			all = append(all, findings...)
 		}
 	}
-	printFindings(all)
+	p.printFindings(all)
 	return err
 }
 
 // sayWarnings prints this rank's own, when there is no chance to share them.
-func (p *Process) sayWarnings() { printFindings(p.checks.TakeFindings(false)) }
+func (p *Process) sayWarnings() { p.printFindings(p.checks.TakeFindings(false)) }
 
-func printFindings(findings []check.Finding) {
+func (p *Process) printFindings(findings []check.Finding) {
 	for _, message := range check.Summarise(findings) {
-		fmt.Fprintf(os.Stderr, "dunlin: %s\n", message)
+		p.host.Print("dunlin: " + message)
 	}
 }

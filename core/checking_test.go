@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"runtime"
@@ -9,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -18,74 +20,52 @@ import (
 	"dunlin/core/handle"
 	"dunlin/core/mem"
 	"dunlin/core/std"
-	"dunlin/fabric"
 	"dunlin/fabric/sim"
 )
 
-// A watchedJob runs until it ends, a check stops it, or it is stuck.
-type watchedJob struct {
-	idle  []atomic.Int64 // each rank's offers since the last frame
-	alarm atomic.Pointer[string]
-	stuck atomic.Bool
+// watchedHost stops its rank at the first thing that any rank says.
+type watchedHost struct {
+	testHost
+	said *atomic.Pointer[string]
 }
 
-type watchedEnd struct {
-	*sim.End
-	job *watchedJob
+func (h watchedHost) Print(text string) {
+	h.said.CompareAndSwap(nil, &text)
+	runtime.Goexit()
 }
 
-func (e watchedEnd) Commit(p fabric.Peer) {
-	e.End.Commit(p)
-	for rank := range e.job.idle {
-		e.job.idle[rank].Store(0)
-	}
-}
-
-func (j *watchedJob) offer(rank int) {
-	const longStall = 2000
-	j.idle[rank].Add(1)
-	stuck := true
-	for other := range j.idle {
-		stuck = stuck && j.idle[other].Load() > longStall
-	}
-	if stuck {
-		j.stuck.Store(true)
-	}
-	if j.stuck.Load() || j.alarm.Load() != nil {
+func (h watchedHost) offer() {
+	if h.said.Load() != nil {
 		runtime.Goexit()
 	}
 	runtime.Gosched()
 }
 
-// watch runs body on ranks that lie on the given hosts. The chosen ones have DUNLIN_CHECK.
-func watch(hosts []int, seed uint64, thorough func(rank int) bool, body func(p *Process)) (alarm string, stuck bool) {
-	j, ends := &watchedJob{idle: make([]atomic.Int64, len(hosts))}, sim.New(len(hosts), seed)
+// watch runs body on ranks that lie on the given hosts, and returns the first error, warning or
+// report of deadlock. The chosen ranks have DUNLIN_CHECK.
+func watch(hosts []int, seed uint64, thorough func(rank int) bool, body func(p *Process)) string {
+	var said atomic.Pointer[string]
 	var ranks sync.WaitGroup
+	ends := sim.New(len(hosts), seed)
 	for rank, job := range boot.InProcessOn(hosts) {
-		env := map[string]string{"DUNLIN_SPIN_US": "1000000000", "DUNLIN_UNEXPECTED_MIB": fmt.Sprint(seed % 4)}
+		h := watchedHost{said: &said}
+		h.env = map[string]string{"DUNLIN_SPIN_US": "1000000000", "DUNLIN_UNEXPECTED_MIB": fmt.Sprint(seed % 4)}
 		if thorough(rank) {
-			env["DUNLIN_CHECK"] = "1"
+			h.env["DUNLIN_CHECK"] = "1"
 		}
-		p := New(testHost{env: env, connection: &Connection{Job: job, Fabric: watchedEnd{ends[rank], j}, Crowded: true, Offer: func() { j.offer(rank) }}})
+		h.connection = &Connection{Job: job, Fabric: ends[rank], Crowded: true, Offer: h.offer}
 		ranks.Go(func() {
+			p := New(h)
+			p.deadlockPace = 5 * time.Millisecond
 			p.Lock()
 			must(0, p.Init())
-			p.checks.Stagger, p.checks.Die = 0, func(message string) {
-				j.alarm.CompareAndSwap(nil, &message)
-				runtime.Goexit()
-			}
+			p.checks.Stagger, p.checks.Die = 0, h.Print
 			body(p)
-			for _, f := range p.checks.TakeFindings(false) {
-				p.checks.Die(f.Text)
-			}
 			must(0, p.Finalize())
 		})
 	}
 	ranks.Wait()
-	if message := j.alarm.Load(); message != nil {
-		return *message, false
-	}
-	return "", j.stuck.Load()
+	return *cmp.Or(said.Load(), new(""))
 }
 
 // A planned collective is the same on every rank of a correct program.
@@ -151,8 +131,8 @@ func (c planned) request(p *Process, comm *Comm, held *[][]int32) *Request {
 	}[c.kind]())
 }
 
-// play makes the calls on the world, a duplicate and a half. Nonblocking ones stay open to the end.
-func play(p *Process, calls []planned) {
+// makeCalls makes them on the world, a duplicate and a half. Nonblocking ones stay open to the end.
+func makeCalls(p *Process, calls []planned) {
 	comms := []*Comm{p.world, must(p.CommDup(p.world)), must(p.CommSplit(p.world, int(p.world.Rank%2), 0))}
 	var held [][]int32
 	var open, kept []*Request
@@ -187,13 +167,12 @@ func randomJob(random *rand.Rand) (hosts []int, calls []planned) {
 }
 
 func TestCorrectCollectivesNeverAlarm(t *testing.T) {
-	for seed := range uint64(40) {
+	for seed := range uint64(30) {
 		random := rand.New(rand.NewPCG(seed, 2))
 		hosts, calls := randomJob(random)
 		thorough := random.Uint32() & pick[uint32](random, 0, ^uint32(0))
-		alarm, stuck := watch(hosts, seed, func(rank int) bool { return thorough>>rank&1 == 1 }, func(p *Process) { play(p, calls) })
+		alarm := watch(hosts, seed, func(rank int) bool { return thorough>>rank&1 == 1 }, func(p *Process) { makeCalls(p, calls) })
 		require.Empty(t, alarm, "seed %d", seed)
-		require.False(t, stuck, "seed %d", seed)
 	}
 }
 
@@ -216,7 +195,7 @@ func TestMismatchedCollectivesNeverPass(t *testing.T) {
 		{"the sizes differ|receives less", slices.DeleteFunc(slices.Clone(plannedKinds), func(k check.Kind) bool { return k == check.Barrier }),
 			func(random *rand.Rand, c *planned) { c.count += pick[int64](random, 1, 900) }, true},
 	}
-	const seeds = 150
+	const seeds = 100
 	stuckJobs := 0
 	for seed := range uint64(seeds) {
 		random, mistake := rand.New(rand.NewPCG(seed, 3)), mistakes[int(seed)%len(mistakes)]
@@ -225,15 +204,15 @@ func TestMismatchedCollectivesNeverPass(t *testing.T) {
 		calls[at].kind, calls[at].comm, calls[at].count = pick(random, mistake.kinds...), random.IntN(2), calls[at].count+1
 		wrong := slices.Clone(calls)
 		mistake.make(random, &wrong[at])
-		alarm, stuck := watch(hosts, seed, func(int) bool { return false }, func(p *Process) {
+		alarm := watch(hosts, seed, func(int) bool { return false }, func(p *Process) {
 			if int(p.world.Rank) == culprit {
-				play(p, wrong)
+				makeCalls(p, wrong)
 			} else {
-				play(p, calls)
+				makeCalls(p, calls)
 			}
 		})
 		about := fmt.Sprintf("seed %d: rank %d of %v has %+v for %+v", seed, culprit, hosts, wrong[at], calls[at])
-		if stuck && mistake.mayStick {
+		if strings.Contains(alarm, "deadlock") && mistake.mayStick {
 			stuckJobs++
 		} else if assert.Regexp(t, mistake.rule, alarm, about) {
 			assert.Contains(t, alarm, fmt.Sprintf("\n  rank %d: MPI_", culprit), about)

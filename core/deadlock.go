@@ -73,6 +73,7 @@ func (w *deadlockWatch) computing() bool {
 }
 
 func (w *deadlockWatch) found(f *deadlock.Finding) {
+	w.sayWarnings() // they may be the cause
 	report := "dunlin: " + f.Report(w.keepAlive && f.Certain)
 	switch {
 	case !f.Certain:

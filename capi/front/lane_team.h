@@ -35,6 +35,7 @@ static inline bool share(struct lane_team *team, struct lane_stamp stamp, const 
     EACH_OTHER(team, other, peer) {
         struct stamped *room = (struct stamped *)room_for(peer, with_stamp);
         peer->credit -= size + LANE_MESSAGE_COST;
+        peer->sent++;
         copy_data((char *)(room + 1), data, (size_t)size);
         *room = (struct stamped){{LANE_STAMPED, team->remote_contexts[other], team->rank, team->tag}, stamp};
         ring_commit((struct ring_end *)peer->out, sizeof *room + (size_t)size);
@@ -55,6 +56,7 @@ static inline bool share(struct lane_team *team, struct lane_stamp stamp, const 
 static inline bool finish(struct lane_team *team, int64_t size) {
     EACH_OTHER(team, other, peer) {
         peer->slack -= size + LANE_MESSAGE_COST;
+        peer->handled++;
         ring_consume((struct ring_end *)peer->in, sizeof(struct stamped) + (size_t)size);
     }
     team->sent = 0;

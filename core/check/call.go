@@ -208,7 +208,7 @@ func (c *Call) Copied(dst, src datatype.Buffer) {
 
 func (c *Call) fits(s *p2p.Sighting, room datatype.Buffer) {
 	want := room.Size()
-	if s.Size == want {
+	if s.Size == want || s.Size < want && Kind(c.Call) == internal { // as at the end of a file
 		return
 	}
 	m, kind, own := c.ledger.monitor, Kind(c.Call), c.Stamp

@@ -47,7 +47,7 @@ func (l *Ledger) Unmatched(s p2p.Sighting) {
 		return
 	}
 	if i, found := l.find(s.Tag); !found {
-		m.stray(l.context.ID, &s, "has finished its call without that data, too long ago to say more")
+		m.stray(l.context.ID, &s, forgotten)
 	} else if c := l.open[i]; c.agrees(&s) && m.closing != nil && !c.running {
 		m.condemn(m.mismatch(std.ERR_OTHER, unreceived, l.context.ID, &c.Stamp, &s, -1))
 	}
@@ -68,13 +68,8 @@ func (l *Ledger) review(limit int) {
 	}
 }
 
-// Drowsy implements p2p.Inspector. A wait that lasts may be a mismatch's.
-func (m *Monitor) Drowsy() {
-	const most = 1 << 12 // or a rank with a great many would do little else
-	if m.engine.HoldsCollective() {
-		m.review(most, nil)
-	}
-}
+// Stalled implements p2p.Inspector.
+func (m *Monitor) Stalled() { m.review(math.MaxInt, nil) }
 
 func (m *Monitor) review(limit int, except *Ledger) {
 	for c := range m.engine.Contexts {
@@ -126,7 +121,10 @@ func (m *Monitor) remember(r record) {
 	}
 }
 
-const unreceived = "mismatched collectives%s: one rank sends data that the other does not receive"
+const (
+	unreceived = "mismatched collectives%s: one rank sends data that the other does not receive"
+	forgotten  = "did not take that data in its own call, which is too long ago to show"
+)
 
 // stray reports a message for a call that is not open. otherwise says why, if that call is not known.
 func (m *Monitor) stray(context uint32, s *p2p.Sighting, otherwise string) {

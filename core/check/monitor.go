@@ -8,6 +8,7 @@ package check
 import (
 	"fmt"
 	"math/bits"
+	"slices"
 	"strings"
 	"time"
 
@@ -146,7 +147,12 @@ func (m *Monitor) Run() {
 	}
 	m.reporting = true
 	// Many ranks may see one mistake. The lowest speaks first, and its abort silences the others.
-	m.poll(time.Duration(bits.Len(uint(m.Self)))*m.Stagger, func() bool { return false })
+	// One that has forgotten its own call gives way to the rank behind it, which knows both.
+	turns := bits.Len(uint(m.Self))
+	if slices.ContainsFunc(m.failure.parties, func(p party) bool { return p.instead == forgotten }) {
+		turns += 20
+	}
+	m.poll(time.Duration(turns)*m.Stagger, func() bool { return false })
 	label, _ := m.Comm(m.failure.context)
 	headline, lines := m.text(m.failure, label, answerPatience)
 	m.Die(fmt.Sprintf("%s (%s)\n%s", headline, std.ErrorName(m.failure.class), strings.Join(lines, "\n")))

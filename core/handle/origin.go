@@ -25,12 +25,3 @@ func (t *Table[T]) Leaks(yield func(noun string, origin uint16) bool) {
 		}
 	}
 }
-
-// Objects yields those that have a handle from Add.
-func (t *Table[T]) Objects(yield func(*T) bool) {
-	for _, e := range t.entries {
-		if e.object != nil && !yield(e.object) {
-			return
-		}
-	}
-}

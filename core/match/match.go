@@ -76,12 +76,6 @@ func (q *Queues[R, M]) FindMessage(source, tag int32) *Entry[M] {
 	return q.unexpected[bucket(source)].find(source, tag, bySource)
 }
 
-// Oldest returns the held message that arrived first, or nil.
-func (q *Queues[R, M]) Oldest() *Entry[M] { return q.arrivals.first }
-
-// Younger returns the held message that arrived next, or nil.
-func (e *Entry[T]) Younger() *Entry[T] { return e.links[byArrival].next }
-
 // FindHeld returns the first held message from source whose owner is wanted, or nil.
 func (q *Queues[R, M]) FindHeld(source int32, wanted func(M) bool) *Entry[M] {
 	for e := q.unexpected[bucket(source)].first; e != nil; e = e.links[bySource].next {

@@ -43,8 +43,8 @@ func (r *Request) Sighting() Sighting {
 type Inspector interface {
 	// Dropped gets a message that no receive can take any more, since its context has been freed.
 	Dropped(context uint32, channel Channel, m Sighting)
-	// Drowsy says that a wait is about to sleep.
-	Drowsy()
+	// Stalled says that a wait has lasted long enough to be a deadlock.
+	Stalled()
 	// Failing reports whether it is about to end the job.
 	Failing() bool
 	// Questioned must lead to a call of Answer.
@@ -70,9 +70,7 @@ func (e *Engine) dropped(id uint32, a *arrival) {
 // Held yields a channel's messages that have no receive, oldest first.
 func (c *Context) Held(channel Channel, yield func(Sighting) bool) {
 	if q := c.queues[channel]; q != nil {
-		for entry := q.Oldest(); entry != nil && yield(entry.Owner.sighting()); {
-			entry = entry.Younger()
-		}
+		q.Messages(func(m *Message) bool { return yield(m.sighting()) })
 	}
 }
 
@@ -110,7 +108,7 @@ func (e *Engine) AwaitDelivery(peers int) {
 			e.Ask(p.id, 0)
 		}
 	}
-	e.Wait(func() bool { return e.unanswered == 0 })
+	e.WaitFor(func() bool { return e.unanswered == 0 }, func(*Needs) {}) // a rank that is ending has no needs to state
 }
 
 // onInspection handles the frames of this file that are not messages.

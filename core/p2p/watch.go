@@ -73,6 +73,9 @@ func (e *Engine) keepVigil(v *vigil, describe func(*Needs)) {
 			e.WakeWithin(left)
 			return
 		}
+		if e.Inspector != nil {
+			e.Inspector.Stalled()
+		}
 		v.long = &longWait{call: callOf(e.Calling())}
 		w.waits = append(w.waits, v.long)
 		w.serial++
