@@ -72,7 +72,7 @@ func (l *Ledger) review(limit int) {
 func (m *Monitor) Stalled() { m.review(math.MaxInt, nil) }
 
 func (m *Monitor) review(limit int, except *Ledger) {
-	for c := range m.engine.Contexts {
+	for c := range m.engine.Contexts() {
 		if l, ok := c.Auditor.(*Ledger); ok && l != except {
 			l.review(limit)
 		}

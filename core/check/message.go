@@ -55,7 +55,7 @@ func (m *Monitor) leftOver(context uint32, s *p2p.Sighting) {
 
 // FindLeftovers warns of the program's messages that have no receive.
 func (m *Monitor) FindLeftovers() {
-	for c := range m.engine.Contexts {
+	for c := range m.engine.Contexts() {
 		if c.Listener == nil {
 			c.Held(p2p.PointToPoint, func(s p2p.Sighting) bool {
 				m.leftOver(c.ID, &s)

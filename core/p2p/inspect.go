@@ -74,15 +74,6 @@ func (c *Context) Held(channel Channel, yield func(Sighting) bool) {
 	}
 }
 
-// Contexts yields those in use.
-func (e *Engine) Contexts(yield func(*Context) bool) {
-	for _, c := range e.contexts.objects {
-		if c != nil && !yield(c) {
-			return
-		}
-	}
-}
-
 // Ask has a process describe one of its sites, when it next makes progress.
 func (e *Engine) Ask(p fabric.Peer, site uint16) {
 	e.control(e.peer(p), header{Envelope: lane.Envelope{Kind: kindQuestion}, id: uint32(site)})
