@@ -19,7 +19,7 @@ OBJ := $(BUILD)/obj
 WARNINGS := -Wall -Wextra $(if $(CI),-Werror)
 HAVE_FORTRAN := $(shell command -v $(firstword $(FC)))
 
-sources = $(shell find $(1) -type f \( -name '*.go' -o -name '*.s' -o -name '*.c' \) ! -name '*_test.go') go.mod
+sources = $(shell find $(1) -type f \( -name '*.go' -o -name '*.s' -o -name '*.c' -o -name '*.html' \) ! -name '*_test.go') go.mod
 
 # Each ABI is one library, which answers to every name that its vendors' libraries go by.
 ABIS := mpich openmpi standard
@@ -74,7 +74,7 @@ $(BUILD)/lib/libdunlin-audit.so: $(wildcard capi/audit/*.[ch])
 	@mkdir -p $(@D)
 	$(CC) $(WARNINGS) -shared -fPIC -O2 -nostdlib -ffreestanding -fno-stack-protector $(filter %.c,$^) -o $@
 
-$(BUILD)/bin/mpiexec: $(OBJ)/tools/overlay.json $(call sources,tools/mpiexec tools/swap core/boot core/diag core/site core/settings core/version)
+$(BUILD)/bin/mpiexec: $(OBJ)/tools/overlay.json $(call sources,tools/mpiexec tools/swap core/boot core/deadlock core/diag core/profile core/site core/settings core/version)
 	CGO_ENABLED=0 $(GO) build -overlay $< -trimpath -o $@ ./tools/mpiexec && touch $@
 
 $(BUILD)/bin/dunlin: $(OBJ)/tools/overlay.json $(call sources,tools/dunlin tools/swap tools/mpiexec/proc tools/mpiexec/status core fabric)

@@ -24,6 +24,7 @@ func DunlinAttach(link uintptr) {
 	process := core.New(h)
 	process.Page = h.page()
 	binding = bind.New(h.link, process, invoke)
+	process.Profiler = binding
 	binding.Describe(process.Page)
 }
 

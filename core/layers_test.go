@@ -13,7 +13,7 @@ import (
 // concrete fabric, and nothing in core knows an ABI.
 var layers = []string{
 	"core/std core/version core/settings core/mem fabric/futex core/boot/pmi core/boot/dl core/site",
-	"core/deadlock fabric/service core/diag core/errs core/lane fabric fabric/ring core/boot",
+	"core/deadlock fabric/service core/diag core/errs core/profile core/lane fabric fabric/ring core/boot",
 	"core/handle core/info core/group core/datatype core/match core/topo core/boot/pmix core/boot/libpmi",
 	"core/attr core/op core/p2p core/boot/starter",
 	"core/check",

@@ -19,6 +19,7 @@ import (
 	"dunlin/core/group"
 	"dunlin/core/handle"
 	"dunlin/core/p2p"
+	"dunlin/core/profile"
 	"dunlin/core/settings"
 	"dunlin/core/std"
 	"dunlin/fabric"
@@ -139,6 +140,7 @@ func (p *Process) open() (err error) {
 		},
 	})
 	p.startChecks()
+	p.startProfile()
 	if p.world, err = p.defineComm(std.COMM_WORLD, group.Range(p.connection.Job.Size())); err != nil {
 		return err
 	}
@@ -283,6 +285,7 @@ func (p *Process) meet(stay bool) (anyStays bool, err error) {
 	}
 	// A rank has finished the receives that it can know of when it gets here, so after the barrier
 	// nobody needs this one.
+	defer p.profileMeeting()()
 	p.meeting = true
 	anyStays, err = p.lastBarrier(stay)
 	p.meeting, p.meetings = false, p.meetings+1
@@ -297,6 +300,7 @@ func (p *Process) leaveJob() error {
 	p.phase = finished
 	p.host.Finished()
 	p.debugTraffic()
+	p.publishProfile(profile.Finalized)
 	err := p.connection.Fabric.Close()
 	p.connection.Fabric = nil
 	p.outlastSpawned()
@@ -392,5 +396,6 @@ func (p *Process) flush(exit func()) {
 	exit = sync.OnceFunc(exit)
 	time.AfterFunc(3*time.Second, exit)
 	p.host.Flush()
+	p.publishProfile(profile.Aborting)
 	exit()
 }

@@ -16,6 +16,7 @@ import (
 	"dunlin/core/lane"
 	"dunlin/core/mem"
 	"dunlin/core/p2p"
+	"dunlin/core/profile"
 	"dunlin/core/rma"
 	"dunlin/core/site"
 	"dunlin/core/std"
@@ -88,6 +89,10 @@ type Process struct {
 	Files       handle.Table[File]
 	Keys        handle.Table[attr.Key]
 	Sessions    handle.Table[Session]
+
+	// Profiler may be nil.
+	Profiler Profiler
+	profile  *profile.Recorder // nil unless mpiexec has asked for one
 
 	// Calling is the call of the thread that has the lock. It is nil on the service thread.
 	Calling site.Call

@@ -77,6 +77,7 @@ type Link struct {
 	Sessions uintptr // int (*)(void): whether the executable calls MPI_Session_init
 	Flush    uintptr // void (*)(void): write out the program's buffered output
 	Inspect  uintptr // void (*)(void): end the process if another MPI library in it explains an error
+	Profile  uintptr // void (*)(struct profile_table *): time the calls
 	Page     uintptr // the diag.Page, or null
 
 	// In an ABI whose predefined handles are addresses, Objects is the address of that many Objects.

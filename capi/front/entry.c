@@ -4,6 +4,7 @@
 #include "abi.h"
 #include "ending.h"
 #include "object.h"
+#include "profile.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -27,7 +28,7 @@ static __thread bool thread_known;
 
 static void started(struct lane_state *state) {
     static bool has_started;
-    lane = state;
+    *(profile == NULL ? &lane : &timed_lane) = state;
     if (page != NULL)
         page->header.phase = DIAG_RUNNING;
     if (has_started)
@@ -42,8 +43,10 @@ static void started(struct lane_state *state) {
     }
 }
 
+static void start_profile(struct profile_table *table) { profile = table; }
+
 static void finished(void) {
-    lane = NULL;
+    lane = timed_lane = NULL;
     if (page != NULL)
         page->header.phase = DIAG_FINALIZED;
     fflush(stdout); /* another rank may yet fail, and get this one killed */
@@ -101,6 +104,7 @@ static void load(void) {
                                .sessions = (uintptr_t)opens_sessions,
                                .flush = (uintptr_t)flush_output,
                                .inspect = (uintptr_t)check_rivals,
+                               .profile = (uintptr_t)start_profile,
                                .page = (uintptr_t)page};
 #ifdef ABI_HAS_OBJECTS
     link.objects = (uintptr_t)predefined_objects;
@@ -133,6 +137,13 @@ static void introduce_thread(void) {
     thread_known = true;
 }
 
+static inline void run_in_core(struct frame_call *call) {
+    struct frame_call *outer = call_in_core;
+    call_in_core = call;
+    (locked_in_lane ? core.interrupt : core.call)(call);
+    call_in_core = outer;
+}
+
 int enter_core(struct frame_call *call, int function, int binding) {
     if (forked) {
         fputs("dunlin: MPI cannot be called in a process that was forked after MPI was first used\n", stderr);
@@ -147,10 +158,10 @@ int enter_core(struct frame_call *call, int function, int binding) {
         introduce_thread();
     note_new_code(call->caller);
     call->slot = (uintptr_t)own_slot;
-    struct frame_call *outer = call_in_core;
-    call_in_core = call;
-    (locked_in_lane ? core.interrupt : core.call)(call);
-    call_in_core = outer;
+    if (profile == NULL)
+        run_in_core(call);
+    else
+        run_timed(call, run_in_core);
 
     if (call->handler != 0) {
         note_return(); /* the handler may not come back */

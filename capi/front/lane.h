@@ -24,6 +24,11 @@
 /* Any thread may make a query at any time, and its cache needs no lock. */
 #define LANE_QUERY(name, call) ((call)->skipped = 0, lane != NULL && lane_##name(call))
 
+/* Only the copy of the lane in profile.c counts what it sends. */
+#ifndef TALLY
+#define TALLY(peer, size)
+#endif
+
 #define LANE_FUNCTION static inline __attribute__((always_inline))
 
 enum entry { SHUT_OUT, ALONE, LOCKED };
@@ -143,6 +148,7 @@ LANE_FUNCTION void send_frame(struct lane_peer *peer, struct lane_envelope *room
                               struct lane_envelope envelope, const char *data, int64_t size) {
     peer->credit -= size + LANE_MESSAGE_COST;
     peer->sent++;
+    TALLY(peer, size);
     copy_data((char *)(room + 1), data, (size_t)size);
     *room = envelope;
     ring_commit((struct ring_end *)peer->out, sizeof envelope + (size_t)size);

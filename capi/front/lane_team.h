@@ -36,6 +36,7 @@ static inline bool share(struct lane_team *team, struct lane_stamp stamp, const 
         struct stamped *room = (struct stamped *)room_for(peer, with_stamp);
         peer->credit -= size + LANE_MESSAGE_COST;
         peer->sent++;
+        TALLY(peer, size);
         copy_data((char *)(room + 1), data, (size_t)size);
         *room = (struct stamped){{LANE_STAMPED, team->remote_contexts[other], team->rank, team->tag}, stamp};
         ring_commit((struct ring_end *)peer->out, sizeof *room + (size_t)size);

@@ -30,6 +30,12 @@ enum {
     LANE_QUEUE = 256,
     LANE_MESSAGE_COST = 256,
     LANE_SHORT = 1,
+    LANE_MULTIPLE = 1,
+    LANE_STAMPED = 128,
+    LANE_BARRIER = 2,
+    LANE_ALLREDUCE = 3,
+    LANE_NO_ROOT = -1,
+    LANE_OWN_SITE = 1,
     LANE_HASH_SHIFT = 16,
     LANE_TEAMS = 64,
     LANE_TEAM_RANKS = 8,
@@ -55,6 +61,8 @@ enum {
     DIAG_FINALIZED = 2,
     DIAG_FAULTED = 1,
     DIAG_EXITED = 2,
+    PROFILE_SITES = 8192,
+    PROFILE_FUNCTIONS = 1024,
     CORE_SUM = 33,
     CORE_MIN = 34,
     CORE_ANY_SOURCE = -1,
@@ -72,6 +80,7 @@ struct frame_call {
     int64_t args[13];
     int64_t lengths[2];
     uintptr_t caller;
+    uintptr_t slot;
     uint16_t function;
     uint16_t binding;
     int32_t result;
@@ -80,7 +89,7 @@ struct frame_call {
     int64_t object;
     int32_t code;
 };
-_Static_assert(sizeof(struct frame_call) == 168, "C and Go disagree");
+_Static_assert(sizeof(struct frame_call) == 176, "C and Go disagree");
 
 struct frame_link {
     uintptr_t abi;
@@ -90,11 +99,12 @@ struct frame_link {
     uintptr_t sessions;
     uintptr_t flush;
     uintptr_t inspect;
+    uintptr_t profile;
     uintptr_t page;
     uintptr_t objects;
     uintptr_t object_count;
 };
-_Static_assert(sizeof(struct frame_link) == 80, "C and Go disagree");
+_Static_assert(sizeof(struct frame_link) == 88, "C and Go disagree");
 
 struct frame_object {
     uintptr_t address;
@@ -145,8 +155,9 @@ struct lane_peer {
     uint32_t bulky;
     uint32_t sent;
     uint32_t handled;
+    uintptr_t tally;
 };
-_Static_assert(sizeof(struct lane_peer) == 56, "C and Go disagree");
+_Static_assert(sizeof(struct lane_peer) == 64, "C and Go disagree");
 
 struct lane_route {
     uint64_t comm;
@@ -174,6 +185,17 @@ struct lane_identity {
 };
 _Static_assert(sizeof(struct lane_identity) == 24, "C and Go disagree");
 
+struct lane_stamp {
+    int32_t root;
+    uint32_t bytes_low;
+    uint16_t bytes_high;
+    uint16_t type;
+    uint8_t call;
+    uint8_t op;
+    uint16_t site;
+};
+_Static_assert(sizeof(struct lane_stamp) == 16, "C and Go disagree");
+
 struct lane_team {
     uint64_t comm;
     uint32_t comm_id;
@@ -191,6 +213,7 @@ struct lane_reduction {
     uint64_t op;
     uint64_t datatype;
     uint32_t op_id;
+    uint32_t type_id;
     uint32_t element;
     uint32_t size;
 };
@@ -208,6 +231,7 @@ struct lane_receive {
 _Static_assert(sizeof(struct lane_receive) == 40, "C and Go disagree");
 
 struct lane_state {
+    uintptr_t owner;
     uint32_t lock;
     uint32_t threaded;
     uint32_t turn;
@@ -231,7 +255,26 @@ struct lane_state {
     struct lane_reduction reductions[64];
     uintptr_t windows[64];
 };
-_Static_assert(sizeof(struct lane_state) == 73272, "C and Go disagree");
+_Static_assert(sizeof(struct lane_state) == 73280, "C and Go disagree");
+
+struct profile_entry {
+    uint64_t key;
+    uint64_t calls;
+    uint64_t nanoseconds;
+};
+_Static_assert(sizeof(struct profile_entry) == 24, "C and Go disagree");
+
+struct profile_table {
+    struct profile_entry entries[8192];
+    struct profile_entry others[1024];
+};
+_Static_assert(sizeof(struct profile_table) == 221184, "C and Go disagree");
+
+struct profile_tally {
+    uint64_t messages;
+    uint64_t bytes;
+};
+_Static_assert(sizeof(struct profile_tally) == 16, "C and Go disagree");
 
 struct lane_window {
     int32_t win_id;

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
+	"dunlin/core/deadlock"
 	"dunlin/core/lane"
 	"dunlin/fabric"
 )
@@ -62,7 +62,7 @@ type Finding struct {
 	Key   string // the same for the same mistake on any rank
 	Text  string
 	Count int
-	Ranks []int
+	Ranks []fabric.Peer
 }
 
 // TakeFindings returns the warnings so far. With canAsk, the other ranks are in MPI and will describe their sides.
@@ -74,7 +74,7 @@ func (m *Monitor) TakeFindings(canAsk bool) (findings []Finding) {
 	for key, w := range warnings {
 		headline, lines := m.text(w.first, w.label, time.Until(end))
 		name, place := m.describe(key.from, key.site, 0)
-		findings = append(findings, Finding{key.rule + name + place, strings.Join(append([]string{headline}, lines...), "\n"), w.count, []int{int(m.Self)}})
+		findings = append(findings, Finding{key.rule + name + place, strings.Join(append([]string{headline}, lines...), "\n"), w.count, []fabric.Peer{m.Self}})
 	}
 	return findings
 }
@@ -93,7 +93,7 @@ func Summarise(findings []Finding) (messages []string) {
 	for _, f := range merged[:min(len(merged), mostPrinted)] {
 		headline, sides, _ := strings.Cut(f.Text, "\n")
 		if f.Count > 1 {
-			headline += fmt.Sprintf(" (%d times, on %s)", f.Count, rankList(slices.Compact(f.Ranks)))
+			headline += fmt.Sprintf(" (%d times, on %v)", f.Count, deadlock.RanksOf(f.Ranks...))
 		}
 		messages = append(messages, strings.TrimSpace("warning: "+headline+"\n"+sides))
 	}
@@ -101,27 +101,4 @@ func Summarise(findings []Finding) (messages []string) {
 		messages = append(messages, fmt.Sprintf("warning: %d rarer warnings are not shown", rest))
 	}
 	return messages
-}
-
-// rankList writes ascending ranks as "ranks 0-3, 8", and cuts a long list short.
-func rankList(ranks []int) string {
-	const mostRuns = 6
-	var runs []string
-	for i := 0; i < len(ranks); i++ {
-		if len(runs) == mostRuns {
-			return fmt.Sprintf("ranks %s and %d more", strings.Join(runs, ", "), len(ranks)-i)
-		}
-		first, run := i, strconv.Itoa(ranks[i])
-		for i+1 < len(ranks) && ranks[i+1] == ranks[i]+1 {
-			i++
-		}
-		if i > first {
-			run += "-" + strconv.Itoa(ranks[i])
-		}
-		runs = append(runs, run)
-	}
-	if len(ranks) == 1 {
-		return "rank " + runs[0]
-	}
-	return "ranks " + strings.Join(runs, ", ")
 }

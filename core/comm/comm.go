@@ -147,6 +147,16 @@ func share[T any](c *Comm, s *sched.Schedule, own T) (local, remote []T) {
 	return local, remote
 }
 
+// Any is a barrier that reports whether any member voted yes.
+func (c *Comm) Any(vote bool) (bool, error) {
+	var own byte
+	if vote {
+		own = 1
+	}
+	all, err := c.Vote(own)
+	return all != 0, err
+}
+
 // Vote is a barrier that returns the bits that any member has set.
 func (c *Comm) Vote(bits byte) (byte, error) {
 	votes := []byte{bits}

@@ -40,6 +40,7 @@ type Peer struct {
 	Bulky   uint32  // its last message to reach Go was too large for the lane
 	Sent    uint32  // frames, for the proof of a deadlock
 	Handled uint32  // likewise
+	Tally   uintptr // *profile.Tally, or 0
 }
 
 // A Route is an entry in the cache of a communicator's ranks. Its key is what the program passes,

@@ -13,6 +13,7 @@ import (
 
 	"dunlin/core/lane"
 	"dunlin/core/mem"
+	"dunlin/core/profile"
 	"dunlin/core/site"
 	"dunlin/fabric"
 )
@@ -71,6 +72,8 @@ type Engine struct {
 	// Released, if set, learns of each context that has been given up. It may be in the middle of progress.
 	Released func(*Context)
 
+	// Tallies, if set before any traffic, count what goes to each of the first peers.
+	Tallies []profile.Tally
 	// Inspector may be nil.
 	Inspector      Inspector
 	unanswered     int // questions of AwaitDelivery
@@ -163,6 +166,9 @@ func (e *Engine) newPeer(id fabric.Peer) (p *peer) {
 	p.Credit, p.Slack = p.share, batch(p.share)
 	if e.direct != nil {
 		p.directFrame = e.direct.DirectFrame(id)
+	}
+	if int(id) < len(e.Tallies) {
+		p.Tally = mem.Addr(e.Tallies[id:])
 	}
 	e.peers[id] = p
 	return p

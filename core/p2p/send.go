@@ -9,6 +9,10 @@ func (e *Engine) Send(r *Request) {
 	r.size = r.Buffer.Size()
 	r.left = r.size
 	r.cursor.Reset(r.Buffer)
+	if p.Tally != 0 {
+		e.Tallies[p.id].Messages++
+		e.Tallies[p.id].Bytes += uint64(r.size)
+	}
 
 	// A synchronous send is eager only within one frame, so that a cancel cannot overtake its data.
 	r.eager = r.size <= EagerLimit && (!r.Synchronous || r.size <= e.chunk(p, r.size))

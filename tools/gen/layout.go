@@ -10,6 +10,7 @@ import (
 	"dunlin/capi/frame"
 	"dunlin/core/diag"
 	"dunlin/core/lane"
+	"dunlin/core/profile"
 	"dunlin/core/std"
 	"dunlin/fabric/futex"
 	"dunlin/fabric/ring"
@@ -40,6 +41,7 @@ func layouts() *file {
 		{"LANE_SHARED", lane.Shared}, {"LANE_EXCLUSIVE", lane.Exclusive},
 		{"DIAG_SLOTS", diag.Slots}, {"DIAG_MAX_ARGS", diag.MaxArgs}, {"DIAG_FRAMES", diag.Frames},
 		{"DIAG_RUNNING", diag.Running}, {"DIAG_FINALIZED", diag.Finalized}, {"DIAG_FAULTED", diag.Faulted}, {"DIAG_EXITED", diag.Exited},
+		{"PROFILE_SITES", profile.Sites}, {"PROFILE_FUNCTIONS", profile.Functions},
 		{"CORE_SUM", std.SUM}, {"CORE_MIN", std.MIN},
 		{"CORE_ANY_SOURCE", std.ANY_SOURCE}, {"CORE_ANY_TAG", std.ANY_TAG},
 	} {
@@ -53,6 +55,7 @@ func layouts() *file {
 		frame.Call{}, frame.Link{}, frame.Object{}, frame.Section{}, ring.Control{}, ring.End{},
 		lane.Envelope{}, lane.Peer{}, lane.Route{}, lane.Type{}, lane.Identity{},
 		lane.Stamp{}, lane.Team{}, lane.Reduction{}, lane.Receive{}, lane.State{},
+		profile.Entry{}, profile.Table{}, profile.Tally{},
 		lane.Window{}, lane.Target{}, lane.Control{},
 		diag.Fault{}, diag.Header{}, diag.Slot{}, diag.Stamp{}, diag.Name{}, diag.Page{},
 	} {

@@ -40,7 +40,7 @@ func newCFile(path string) *file {
 func generate(table *api.API) []*file {
 	files := []*file{
 		coreConstants(table), bindings(table), dialects(table), layouts(), settingsPage(), functionsPage(table),
-		glossary(table),
+		glossary(table), lanes(table),
 		cEntries(table), fortranEntries(table), fortranInclude(table, abis[0]), fortranModule(table, abis[0]),
 		f08Module(table, abis[0]),
 	}

@@ -32,6 +32,7 @@ type Command struct {
 	Universe int // 0: the number of slots, or of ranks if that is greater
 	Grace    time.Duration
 	Timeout  time.Duration // 0: none
+	Profile  string        // the page to write, or ""
 
 	ShowMap, DryRun bool
 	Warnings        []string
@@ -137,6 +138,9 @@ func (p *parser) parseFlag(word string) error {
 	switch {
 	case !known:
 		return errUnknown(typed, name)
+	case name == "profile" && !hasValue && !p.pageFollows():
+		p.command.Warnings = append(p.command.Warnings, typed+" is ignored, since no FILE.html follows it")
+		return nil
 	case f.value == "" && hasValue:
 		return fmt.Errorf("%s takes no value", typed)
 	case f.value != "" && !hasValue:

@@ -118,6 +118,7 @@ func makeSections() []section {
 			{names("configfile app"), "FILE", "read options and programs from FILE, one program a line", readConfig},
 			{names("timeout"), "SECONDS", "end the job after this long",
 				func(p *parser, value string) (err error) { p.command.Timeout, err = parseSeconds(value); return err }},
+			{names("profile"), "FILE.html", "write a page about the time in MPI and the traffic", setProfile},
 			{names("grace"), "SECONDS", fmt.Sprintf("time from Ctrl-C or SIGTERM to SIGKILL (default %v)", DefaultGrace.Seconds()),
 				func(p *parser, value string) (err error) { p.command.Grace, err = parseSeconds(value); return err }},
 			{names("h help"), "", "show this text", func(p *parser, _ string) error { p.command.Help = true; return nil }},

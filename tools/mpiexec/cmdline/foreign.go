@@ -17,7 +17,7 @@ func ignoredFlags() []flag {
 			leave-session-attached display-allocation display-devel-allocation display-devel-map display-topo
 			show-progress report-state-on-timeout get-stack-traces noprefix no-app-prefix no-ready-msg novm hetero-nodes
 			do-not-resolve disable-recovery fwd-mpirun-port use-regexp disable-x disable-hostname-propagation
-			enable-hostname-propagation hybrid-hosts pmi-port print-all-exitcodes profile silent-abort prot
+			enable-hostname-propagation hybrid-hosts pmi-port print-all-exitcodes silent-abort prot
 			ordered-output envuser genvuser noconf`), "", "", nothing},
 		{strings.Fields(`rmk demux topolib localhost order-nodes memory-alloc-kinds prefix pmix-prefix app-pmix-prefix
 			tmpdir personality am max-vm-size spawn-timeout gpu-support arch`), "VALUE", "", nothing},

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"dunlin/core/boot/pmi"
+	"dunlin/core/profile"
 	"dunlin/tools/mpiexec/hosts"
 	"dunlin/tools/mpiexec/remote"
 )
@@ -40,6 +41,9 @@ func (j *job) inherited() []string {
 func (j *job) environment(r *rank, localRank int) []string {
 	env := maps.Clone(r.program.env)
 	delete(env, pmi.DescriptorVariable)
+	if delete(env, profile.Variable); j.Command.Profile != "" {
+		env[profile.Variable] = "1"
+	}
 	env[pmi.AddressVariable] = j.server.Address(r.number).String()
 	for names, value := range map[string]int{
 		"PMI_RANK OMPI_COMM_WORLD_RANK MV2_COMM_WORLD_RANK":                                              r.number,

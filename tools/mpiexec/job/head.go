@@ -24,10 +24,11 @@ const agentPatience = 10 * time.Second
 
 // The head decides for the whole job.
 type head struct {
-	job    *job
-	layout *place.Layout
-	output *relay.Output
-	taken  chan inputTaken
+	job     *job
+	layout  *place.Layout
+	output  *relay.Output
+	taken   chan inputTaken
+	profile *os.File // nil unless one is asked for
 
 	offspring offspring
 
@@ -72,6 +73,9 @@ func (h *head) describe(command *cmdline.Command, layout *place.Layout) (setup, 
 				return setup{}, err
 			}
 		}
+	}
+	if err := h.createProfile(command.Profile); err != nil {
+		return setup{}, err
 	}
 	if len(all) == 1 && all[0].Local {
 		all[0].Name = hosts.Self()

@@ -92,7 +92,7 @@ func run(p *plan) pmi.Outcome {
 	everything.Job.Lineage, everything.Job.Dir = p.Lineage, cmp.Or(p.Dir, everything.Job.Dir)
 	j.head.serveStatus()
 	j.prepare(everything, j.head.output)
-	status := j.head.outlastSpawned(j.supervise())
+	status := j.head.outlastSpawned(j.head.writeProfile(j.supervise()))
 	return pmi.Outcome{Status: status, Cause: j.head.offspring.cause}
 }
 

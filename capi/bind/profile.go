@@ -1,0 +1,7 @@
+package bind
+
+// Profile implements core.Profiler.
+func (b *Binding) Profile(table uintptr) { b.invoke(b.link.Profile, [7]uintptr{table}) }
+
+// FunctionName implements core.Profiler.
+func (*Binding) FunctionName(function int) string { return functions[function].name }

@@ -1,0 +1,56 @@
+package core
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"dunlin/core/mem"
+	"dunlin/core/profile"
+)
+
+// This file joins core/profile to the process.
+
+// A Profiler is a front end that can time calls.
+type Profiler interface {
+	// Profile has calls timed into the profile.Table at an address, from the next Host.Started on.
+	Profile(table uintptr)
+	FunctionName(function int) string
+}
+
+// startProfile comes between making the engine and any traffic.
+func (p *Process) startProfile() {
+	job := p.connection.Job
+	if p.Profiler == nil || p.host.Get(profile.Variable) == "" || !job.Launched() {
+		return
+	}
+	host, _ := os.Hostname()
+	p.profile = profile.Start(job.Rank(), job.Size(), host, p.Profiler.FunctionName, job.Put)
+	p.engine.Tallies = p.profile.Sent
+	p.Profiler.Profile(mem.StaticAddr(p.profile.Table))
+}
+
+// profileMeeting counts the wait in the last barrier, which shows imbalance, and not its messages.
+func (p *Process) profileMeeting() (end func()) {
+	if p.profile == nil {
+		return func() {}
+	}
+	start, sent := time.Now(), slices.Clone(p.profile.Sent)
+	return func() {
+		copy(p.profile.Sent, sent)
+		if p.Calling != nil {
+			p.profile.Add(p.Calling.Name(), p.Calling.Caller(), time.Since(start))
+		}
+	}
+}
+
+func (p *Process) publishProfile(state profile.State) {
+	if p.profile == nil {
+		return
+	}
+	// After an abort mpiexec may have stopped listening. It says which ranks it lacks.
+	if err := p.profile.Publish(state); err != nil && state == profile.Finalized {
+		p.say(fmt.Sprint("cannot send mpiexec the profile: ", err))
+	}
+}

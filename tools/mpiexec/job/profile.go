@@ -1,0 +1,52 @@
+package job
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"os"
+
+	"dunlin/core/profile"
+	"dunlin/tools/mpiexec/pmiserver"
+	"dunlin/tools/mpiexec/report"
+)
+
+// createProfile refuses a path that cannot be written while that costs nothing.
+func (h *head) createProfile(path string) (err error) {
+	if path == "" {
+		return nil
+	}
+	if h.profile, err = os.Create(path); err != nil {
+		return fmt.Errorf("cannot write the profile: %w", err)
+	}
+	return nil
+}
+
+// writeProfile takes the job's exit status, and returns mpiexec's.
+func (h *head) writeProfile(status int) int {
+	if h.profile == nil {
+		return status
+	}
+	j := h.job
+	run := report.Job{Programs: j.Command.Programs, Ranks: j.Size, Status: status, Runs: max(j.joins, 1)}
+	for world := 0; world < j.joins; world++ {
+		get := func(key string) (value string) {
+			j.store.Get(pmiserver.Key{World: world, Name: key}, func(found string, _ bool) { value = found })
+			return value
+		}
+		for rank := range j.Size {
+			if r, err := profile.Collect(rank, j.Size, get); err == nil { // the page names the others
+				run.Reports = append(run.Reports, r)
+			}
+		}
+	}
+	page, out := report.New(run), bufio.NewWriter(h.profile)
+	if err := cmp.Or(page.Write(out), out.Flush(), h.profile.Close()); err != nil {
+		h.output.Report(fmt.Sprintf("cannot write the profile: %v", err))
+		return max(status, 1)
+	}
+	if page.Gaps != "" {
+		h.output.Report(fmt.Sprintf("the profile in %s is incomplete: %s", h.profile.Name(), page.Gaps))
+	}
+	return status
+}
