@@ -19,6 +19,7 @@ import (
 	"dunlin/core/group"
 	"dunlin/core/handle"
 	"dunlin/core/p2p"
+	"dunlin/core/profile"
 	"dunlin/core/settings"
 	"dunlin/core/std"
 	"dunlin/fabric"
@@ -80,7 +81,7 @@ func (p *Process) join(connect func(Alarms) error) error {
 	}); err != nil {
 		return err
 	}
-	if err := firstError(laneErr, budgetErr, spinErr, aloneErr, debugErr, handlerErr, stayErr); err != nil {
+	if err := firstError(laneErr, budgetErr, spinErr, aloneErr, debugErr, handlerErr, stayErr, p.readCheckSettings()); err != nil {
 		return err
 	}
 	p.debugLevel, p.useLane, p.budget, p.spin = debugLevel, useLane == 1, budget<<20, time.Duration(spin)*time.Microsecond
@@ -138,6 +139,8 @@ func (p *Process) open() (err error) {
 			p.fail(fmt.Errorf("cannot talk to %s: %w", p.NameOf(peer), cause))
 		},
 	})
+	p.startChecks()
+	p.startProfile()
 	if p.world, err = p.defineComm(std.COMM_WORLD, group.Range(p.connection.Job.Size())); err != nil {
 		return err
 	}
@@ -150,7 +153,7 @@ func (p *Process) open() (err error) {
 
 // addUser counts MPI_Init or a session. Two users know nothing of each other's threads.
 func (p *Process) addUser(threadLevel int) {
-	if p.users++; p.users == 1 {
+	if p.users++; p.users == 1 && !p.tolerant {
 		p.threadLevel, p.mainThread = max(p.threadLevel, threadLevel), unix.Gettid()
 	} else {
 		p.threadLevel = std.THREAD_MULTIPLE
@@ -282,8 +285,9 @@ func (p *Process) meet(stay bool) (anyStays bool, err error) {
 	}
 	// A rank has finished the receives that it can know of when it gets here, so after the barrier
 	// nobody needs this one.
+	defer p.profileMeeting()()
 	p.meeting = true
-	anyStays, err = p.world.Any(stay)
+	anyStays, err = p.lastBarrier(stay)
 	p.meeting, p.meetings = false, p.meetings+1
 	return anyStays, err
 }
@@ -296,6 +300,7 @@ func (p *Process) leaveJob() error {
 	p.phase = finished
 	p.host.Finished()
 	p.debugTraffic()
+	p.publishProfile(profile.Finalized)
 	err := p.connection.Fabric.Close()
 	p.connection.Fabric = nil
 	p.outlastSpawned()
@@ -391,5 +396,6 @@ func (p *Process) flush(exit func()) {
 	exit = sync.OnceFunc(exit)
 	time.AfterFunc(3*time.Second, exit)
 	p.host.Flush()
+	p.publishProfile(profile.Aborting)
 	exit()
 }

@@ -4,16 +4,19 @@
 package core
 
 import (
+	"sync"
 	"time"
 
 	"dunlin/core/attr"
 	"dunlin/core/boot"
+	"dunlin/core/check"
 	"dunlin/core/datatype"
 	"dunlin/core/diag"
 	"dunlin/core/handle"
 	"dunlin/core/lane"
 	"dunlin/core/mem"
 	"dunlin/core/p2p"
+	"dunlin/core/profile"
 	"dunlin/core/rma"
 	"dunlin/core/site"
 	"dunlin/core/std"
@@ -87,6 +90,10 @@ type Process struct {
 	Keys        handle.Table[attr.Key]
 	Sessions    handle.Table[Session]
 
+	// Profiler may be nil.
+	Profiler Profiler
+	profile  *profile.Recorder // nil unless mpiexec has asked for one
+
 	// Calling is the call of the thread that has the lock. It is nil on the service thread.
 	Calling site.Call
 	// Page tells other processes about this one. It may be nil.
@@ -97,6 +104,10 @@ type Process struct {
 	phase       phase
 	connection  *Connection
 	engine      *p2p.Engine
+	checks      *check.Monitor
+	thorough    bool      // DUNLIN_CHECK
+	tolerant    bool      // DUNLIN_TOLERATE
+	overlap     sync.Once // of two threads' calls, is being reported
 	threadLevel int
 	mainThread  int
 	debugLevel  int64

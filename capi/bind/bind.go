@@ -43,7 +43,7 @@ func New(link *frame.Link, process *core.Process, invoke Invoker) *Binding {
 
 // A function describes one MPI function.
 type function struct {
-	name                 string
+	name, largeName      string
 	run                  func(*call) error
 	anytime, query, lane bool
 	collective           bool
@@ -80,6 +80,7 @@ var exit = function{name: "exit", anytime: true, run: func(c *call) error { retu
 
 // Call runs one call from the front end.
 func (b *Binding) Call(f *frame.Call) {
+	b.checkThread(f)
 	b.process.Lock()
 	var c *call
 	if last := len(b.spare) - 1; last >= 0 {

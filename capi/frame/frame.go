@@ -53,6 +53,7 @@ type Call struct {
 	Args     [MaxArgs]int64
 	Lengths  [2]int64 // of Fortran's strings
 	Caller   uintptr  // the return address
+	Slot     uintptr  // the thread's, on the diagnosis page
 	Function uint16
 	Binding  uint16
 	Result   int32
@@ -76,6 +77,7 @@ type Link struct {
 	Sessions uintptr // int (*)(void): whether the executable calls MPI_Session_init
 	Flush    uintptr // void (*)(void): write out the program's buffered output
 	Inspect  uintptr // void (*)(void): end the process if another MPI library in it explains an error
+	Profile  uintptr // void (*)(struct profile_table *): time the calls
 	Page     uintptr // the diag.Page, or null
 
 	// In an ABI whose predefined handles are addresses, Objects is the address of that many Objects.

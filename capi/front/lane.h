@@ -24,6 +24,11 @@
 /* Any thread may make a query at any time, and its cache needs no lock. */
 #define LANE_QUERY(name, call) ((call)->skipped = 0, lane != NULL && lane_##name(call))
 
+/* Only the copy of the lane in profile.c counts what it sends. */
+#ifndef TALLY
+#define TALLY(peer, size)
+#endif
+
 #define LANE_FUNCTION static inline __attribute__((always_inline))
 
 enum entry { SHUT_OUT, ALONE, LOCKED };
@@ -37,7 +42,11 @@ LANE_FUNCTION void next_turn(uint32_t steps) {
 LANE_FUNCTION enum entry lane_enter(void) {
     if (lane == NULL)
         return SHUT_OUT;
-    if (!LOAD(&lane->threaded)) {
+    uint32_t threaded = LOAD(&lane->threaded);
+    /* Go checks that this thread's call overlaps no other's (core/threads.go). */
+    if (LOAD(&lane->owner) != (uintptr_t)own_slot && threaded != LANE_MULTIPLE)
+        return SHUT_OUT;
+    if (!threaded) {
         next_turn(1);
         __atomic_signal_fence(__ATOMIC_SEQ_CST);
         if (!LOAD(&lane->threaded))
@@ -139,14 +148,15 @@ LANE_FUNCTION void send_frame(struct lane_peer *peer, struct lane_envelope *room
                               struct lane_envelope envelope, const char *data, int64_t size) {
     peer->credit -= size + LANE_MESSAGE_COST;
     peer->sent++;
+    TALLY(peer, size);
     copy_data((char *)(room + 1), data, (size_t)size);
     *room = envelope;
     ring_commit((struct ring_end *)peer->out, sizeof envelope + (size_t)size);
 }
 
-/* Waits briefly for a peer's next frame, and returns it if it is a whole message in the context. */
-LANE_FUNCTION const struct lane_envelope *await_frame(const struct lane_peer *peer, uint32_t context,
-                                                      int64_t *size) {
+/* Waits briefly for a peer's next frame, and returns it if it is a whole message of the kind and context. */
+LANE_FUNCTION const struct lane_envelope *await_frame(const struct lane_peer *peer, uint32_t kind,
+                                                      uint32_t context, int64_t *size) {
     const struct ring_end *in = (const struct ring_end *)peer->in;
     uint64_t length;
     for (uint32_t polls = lane->polls; (length = ring_peek(in)) == 0; polls--) {
@@ -160,8 +170,7 @@ LANE_FUNCTION const struct lane_envelope *await_frame(const struct lane_peer *pe
     const struct lane_envelope *envelope = (const struct lane_envelope *)(ring_header(in) + 1);
     *size = (int64_t)(length - sizeof *envelope);
     /* Without slack, credit is due back, which is Go's job. */
-    return envelope->kind == LANE_SHORT && envelope->context == context &&
-                   peer->slack >= *size + LANE_MESSAGE_COST
+    return envelope->kind == kind && envelope->context == context && peer->slack >= *size + LANE_MESSAGE_COST
                ? envelope
                : NULL;
 }
@@ -212,7 +221,7 @@ LANE_FUNCTION bool receive_now(const struct lane_receive *receive, MPI_Status *s
     if (peer->bulky && receive->bytes > lane->max_bytes)
         return false;
     int64_t size;
-    const struct lane_envelope *envelope = await_frame(peer, receive->context, &size);
+    const struct lane_envelope *envelope = await_frame(peer, LANE_SHORT, receive->context, &size);
     if (envelope == NULL || (envelope->tag != receive->tag && receive->tag != CORE_ANY_TAG) ||
         size > receive->bytes)
         return false;

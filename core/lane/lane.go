@@ -40,6 +40,7 @@ type Peer struct {
 	Bulky   uint32  // its last message to reach Go was too large for the lane
 	Sent    uint32  // frames, for the proof of a deadlock
 	Handled uint32  // likewise
+	Tally   uintptr // *profile.Tally, or 0
 }
 
 // A Route is an entry in the cache of a communicator's ranks. Its key is what the program passes,
@@ -82,6 +83,7 @@ type Receive struct {
 
 // State is everything else. Only the lane's thread or the holder of Lock changes it.
 type State struct {
+	Owner         uintptr // the one thread that may use the lane, unless Threaded is Multiple
 	Lock          futex.Mutex
 	Threaded      uint32 // Alone, or why the lane must take Lock
 	Turn          uint32 // counts the lane's calls twice; odd during one that has not taken Lock

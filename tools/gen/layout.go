@@ -10,6 +10,7 @@ import (
 	"dunlin/capi/frame"
 	"dunlin/core/diag"
 	"dunlin/core/lane"
+	"dunlin/core/profile"
 	"dunlin/core/std"
 	"dunlin/fabric/futex"
 	"dunlin/fabric/ring"
@@ -31,6 +32,7 @@ func layouts() *file {
 		{"MUTEX_FREE", futex.Free}, {"MUTEX_HELD", futex.Held}, {"MUTEX_CONTENDED", futex.Contended},
 		{"LANE_ROUTES", lane.Routes}, {"LANE_TYPES", lane.Types}, {"LANE_IDENTITIES", lane.Identities}, {"LANE_QUEUE", lane.Queue},
 		{"LANE_MESSAGE_COST", lane.MessageCost}, {"LANE_SHORT", lane.Short},
+		{"LANE_MULTIPLE", lane.Multiple}, {"LANE_STAMPED", lane.Stamped}, {"LANE_BARRIER", lane.Barrier}, {"LANE_ALLREDUCE", lane.Allreduce}, {"LANE_NO_ROOT", lane.NoRoot}, {"LANE_OWN_SITE", lane.OwnSite},
 		{"LANE_HASH_SHIFT", lane.HashShift},
 		{"LANE_TEAMS", lane.Teams}, {"LANE_TEAM_RANKS", lane.TeamRanks}, {"LANE_TEAM_BYTES", lane.TeamBytes}, {"LANE_REDUCTIONS", lane.Reductions},
 		{"LANE_INT32", lane.Int32}, {"LANE_INT64", lane.Int64}, {"LANE_FLOAT32", lane.Float32}, {"LANE_FLOAT64", lane.Float64},
@@ -39,6 +41,7 @@ func layouts() *file {
 		{"LANE_SHARED", lane.Shared}, {"LANE_EXCLUSIVE", lane.Exclusive},
 		{"DIAG_SLOTS", diag.Slots}, {"DIAG_MAX_ARGS", diag.MaxArgs}, {"DIAG_FRAMES", diag.Frames},
 		{"DIAG_RUNNING", diag.Running}, {"DIAG_FINALIZED", diag.Finalized}, {"DIAG_FAULTED", diag.Faulted}, {"DIAG_EXITED", diag.Exited},
+		{"PROFILE_SITES", profile.Sites}, {"PROFILE_FUNCTIONS", profile.Functions},
 		{"CORE_SUM", std.SUM}, {"CORE_MIN", std.MIN},
 		{"CORE_ANY_SOURCE", std.ANY_SOURCE}, {"CORE_ANY_TAG", std.ANY_TAG},
 	} {
@@ -51,7 +54,8 @@ func layouts() *file {
 	for _, value := range []any{
 		frame.Call{}, frame.Link{}, frame.Object{}, frame.Section{}, ring.Control{}, ring.End{},
 		lane.Envelope{}, lane.Peer{}, lane.Route{}, lane.Type{}, lane.Identity{},
-		lane.Team{}, lane.Reduction{}, lane.Receive{}, lane.State{},
+		lane.Stamp{}, lane.Team{}, lane.Reduction{}, lane.Receive{}, lane.State{},
+		profile.Entry{}, profile.Table{}, profile.Tally{},
 		lane.Window{}, lane.Target{}, lane.Control{},
 		diag.Fault{}, diag.Header{}, diag.Slot{}, diag.Stamp{}, diag.Name{}, diag.Page{},
 	} {

@@ -171,7 +171,7 @@ func (h *head) outlastSpawned(status int) int {
 	if reported {
 		return status
 	}
-	return h.deliver(status, "")
+	return h.deliver(status, "", "")
 }
 
 func (s *signals) ignoredNumbers() (numbers []unix.Signal) {
