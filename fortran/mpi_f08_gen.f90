@@ -2,7 +2,7 @@
 module mpi_f08_compile_constants
   use mpi_f08_types
   implicit none
-  integer, parameter :: MPI_VERSION = 4
+  integer, parameter :: MPI_VERSION = 5
   integer, parameter :: MPI_SUBVERSION = 0
   type(MPI_Comm), parameter :: MPI_COMM_NULL = MPI_Comm(67108864)
   type(MPI_Comm), parameter :: MPI_COMM_WORLD = MPI_Comm(1140850688)

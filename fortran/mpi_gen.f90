@@ -197,7 +197,7 @@ module mpi
       use mpi_f08_types
       implicit none
       INTEGER MPI_VERSION
-      PARAMETER (MPI_VERSION=4)
+      PARAMETER (MPI_VERSION=5)
       INTEGER MPI_SUBVERSION
       PARAMETER (MPI_SUBVERSION=0)
       INTEGER MPI_COMM_NULL

@@ -4,7 +4,7 @@
 #define MPI_INCLUDED
 
 #define DUNLIN_VERSION "0.1.0"
-#define MPI_VERSION 4
+#define MPI_VERSION 5
 #define MPI_SUBVERSION 0
 
 #include <stdint.h>

@@ -6,6 +6,6 @@ const Dunlin = "0.1.0"
 
 // The version of the MPI standard that mpi.h and MPI_Get_version give.
 const (
-	MPI    = 4
+	MPI    = 5
 	MPISub = 0
 )
