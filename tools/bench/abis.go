@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 
 	"dunlin/tools/mpitest"
@@ -18,6 +19,10 @@ func frontEnds() []mpitest.MPI {
 		builtBy("Open MPI ABI", "openmpi-abi", mpitest.OpenMPI4().Wrappers.C),
 		builtBy("Standard ABI", "standard-abi", mpitest.BuildPath("bin", "mpicc_abi")),
 	}
+}
+
+func withFrontEnds(ctx context.Context, dir string, _ []mpitest.MPI) ([]*contender, error) {
+	return withKernels(ctx, dir, frontEnds())
 }
 
 // reportABIs compares each front end with the first.

@@ -2,13 +2,12 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"dunlin/tools/mpitest"
@@ -65,8 +64,8 @@ shift 2
 exec taskset -c "$cpu" "$@"
 `
 
-func (c *contender) runAcrossHosts(ctx context.Context, job []benchCase, words []string, budget time.Duration) ([]timing, error) {
-	dir, err := os.MkdirTemp(filepath.Dir(c.program), "job")
+func (k kernels) runAcrossHosts(ctx context.Context, job []benchCase, words []string, budget time.Duration) ([]float64, error) {
+	dir, err := os.MkdirTemp(filepath.Dir(k.program), "job")
 	if err != nil {
 		return nil, err
 	}
@@ -78,53 +77,22 @@ func (c *contender) runAcrossHosts(ctx context.Context, job []benchCase, words [
 	if err != nil {
 		return nil, err
 	}
-	flags, env := overTCP(c.MPI)
-	command := c.Job(job[0].scene.ranks, slices.Concat(flags, []string{"sh", script, cpus[0], cpus[len(cpus)-1]}, words)...)
-
-	before, err := linkBytes()
-	if err != nil {
-		return nil, err
-	}
-	timings, err := c.launch(ctx, command.WithEnv(env...), job, budget)
-	if err != nil {
-		return nil, err
-	}
+	flags, env := overTCP(k.MPI)
+	command := k.Job(job[0].scene.ranks, slices.Concat(flags, []string{"sh", script, cpus[0], cpus[len(cpus)-1]}, words)...)
+	times, err := k.launch(ctx, command.WithEnv(env...), job, budget)
 	if used, _ := filepath.Glob(script + ".*"); len(used) != hosts.Count {
-		return nil, fmt.Errorf("%s, %v: the ranks were not on different hosts", c.Name, job[0])
+		return nil, errors.Join(errors.New("the ranks were not on different hosts"), err)
 	}
-	after, err := linkBytes()
-	if err == nil {
-		err = checkTraffic(job[0], timings[0], after-before)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s, %v: %w", c.Name, job[0], err)
-	}
-	return timings, nil
-}
-
-// linkBytes counts what has crossed this host's link, both ways.
-func linkBytes() (total int64, err error) {
-	for _, counter := range []string{"rx_bytes", "tx_bytes"} {
-		text, err := os.ReadFile("/sys/class/net/eth0/statistics/" + counter)
-		if err != nil {
-			return 0, err
-		}
-		count, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64)
-		if err != nil {
-			return 0, err
-		}
-		total += count
-	}
-	return total, nil
+	return times, err
 }
 
 // checkTraffic catches an MPI that has seen through the hosts, and gone by shared memory.
-func checkTraffic(c benchCase, t timing, carried int64) error {
+func checkTraffic(c benchCase, operations, carried int64) error {
 	headers := 14 + 20 + 20 // Ethernet, IP and TCP
 	if c.kernel == "stream" {
 		headers = 0 // its messages may share a packet
 	}
-	if least := t.operations * int64(headers+c.bytes); carried < least {
+	if least := operations * int64(headers+c.bytes); carried < least {
 		return fmt.Errorf("the link carried %d bytes, and the case needs at least %d", carried, least)
 	}
 	return nil

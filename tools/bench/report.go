@@ -3,64 +3,44 @@ package main
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 )
 
-// median returns a contender's time for a case, unless any round of it failed.
-func (c *contender) median(benchCase benchCase) (seconds float64, ok bool) {
-	if c.failed[benchCase] || len(c.seconds[benchCase]) == 0 {
-		return 0, false
-	}
-	return medianOf(c.seconds[benchCase]), true
-}
-
-func medianOf(values []float64) float64 {
-	sorted := slices.Sorted(slices.Values(values))
-	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
-}
-
-// report returns a Markdown table. The first contender is Dunlin.
+// report returns a Markdown table with a row for each case. The first contender is Dunlin.
 func report(cases []benchCase, contenders []*contender) string {
-	return timesAndRatios(cases, contenders, []string{"Dunlin / fastest peer"}, func(c benchCase) []string {
-		return []string{ratio(c, contenders[0], contenders[1:])}
+	return timesAndRatios(cases, contenders, []string{"Dunlin / fastest peer", "Target"}, func(c benchCase) []string {
+		return []string{judge(c, contenders).cell(), fmt.Sprintf("%.2f", c.target)}
 	})
 }
 
 func timesAndRatios(cases []benchCase, contenders []*contender, ratioNames []string, ratios func(benchCase) []string) string {
-	header := []string{"Scene", "Case"}
+	var names []string
 	for _, c := range contenders {
-		header = append(header, c.Name)
+		names = append(names, c.Name)
 	}
-	header = append(header, ratioNames...)
-
-	text := row(header) + "|---|---|" + strings.Repeat("--:|", len(header)-2) + "\n"
+	text := heading([]string{"Scene", "Case"}, append(names, ratioNames...)...)
 	for _, benchCase := range cases {
 		cells := []string{benchCase.scene.name, benchCase.name}
 		for _, c := range contenders {
-			cell := "failed"
-			if seconds, ok := c.median(benchCase); ok {
-				cell = formatTime(seconds)
-			}
-			cells = append(cells, cell)
+			cells = append(cells, c.cell(benchCase))
 		}
 		text += row(append(cells, ratios(benchCase)...))
 	}
 	return text
 }
 
-func ratio(benchCase benchCase, dunlin *contender, peers []*contender) string {
-	fastest := math.Inf(1)
-	for _, peer := range peers {
-		if seconds, ok := peer.median(benchCase); ok {
-			fastest = min(fastest, seconds)
-		}
+func (c *contender) cell(benchCase benchCase) string {
+	if seconds, ok := c.median(benchCase); ok {
+		return formatTime(seconds)
 	}
-	seconds, ok := dunlin.median(benchCase)
-	if !ok || math.IsInf(fastest, 1) {
-		return "-"
+	if c.failed[benchCase] {
+		return "failed"
 	}
-	return fmt.Sprintf("%.2f", seconds/fastest)
+	return "-"
+}
+
+func heading(labels []string, figures ...string) string {
+	return row(append(labels, figures...)) + "|" + strings.Repeat("---|", len(labels)) + strings.Repeat("--:|", len(figures)) + "\n"
 }
 
 func row(cells []string) string { return "| " + strings.Join(cells, " | ") + " |\n" }
@@ -68,7 +48,10 @@ func row(cells []string) string { return "| " + strings.Join(cells, " | ") + " |
 // formatTime keeps three significant digits.
 func formatTime(seconds float64) string {
 	value, unit := seconds*1e6, "us"
-	if value >= 1000 {
+	switch {
+	case seconds >= 1:
+		value, unit = seconds, "s"
+	case seconds >= 1e-3:
 		value, unit = seconds*1e3, "ms"
 	}
 	decimals := max(0, 2-int(math.Floor(math.Log10(value))))

@@ -1,0 +1,114 @@
+package main
+
+import (
+	"cmp"
+	"flag"
+	"fmt"
+	"log"
+	"math"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"dunlin/tools/mpitest"
+)
+
+type options struct {
+	parts, cases, peers string
+	from, to            int
+	rounds              int
+	budget              time.Duration
+	printOnly           bool
+	onHosts             bool
+}
+
+func parseOptions() (o options) {
+	flag.StringVar(&o.parts, "parts", strings.Join(partNames(), ","), "run this `list` of parts, and rewrite only their blocks of "+pageName)
+	flag.BoolVar(&o.printOnly, "print", false, "write no file; -cases, -peers, -from and -to imply this")
+	flag.StringVar(&o.cases, "cases", "", "run the cases whose \"scene: name\" matches this `regexp`")
+	flag.StringVar(&o.peers, "peers", strings.Join(peerIDs(), ","), "compare with this `list` of MPIs; may be empty")
+	flag.IntVar(&o.from, "from", 0, "leave out messages of fewer `bytes`")
+	flag.IntVar(&o.to, "to", math.MaxInt32, "leave out messages of more `bytes`")
+	flag.IntVar(&o.rounds, "rounds", 0, "times to run each case on each MPI (default: each part's own)")
+	flag.DurationVar(&o.budget, "time", 0, "time spent on a kernel's case in each round (default: each part's own)")
+	flag.BoolVar(&o.onHosts, onHostsFlag, false, "for bench's own use: this is the first of two hosts that it has made")
+	flag.Parse()
+	if flag.NArg() > 0 || o.rounds < 0 || o.budget < 0 {
+		flag.Usage()
+		os.Exit(2)
+	}
+	// Some of a table must not replace all of it.
+	flag.Visit(func(f *flag.Flag) {
+		o.printOnly = o.printOnly || slices.Contains([]string{"cases", "peers", "from", "to"}, f.Name)
+	})
+	return o
+}
+
+func (o options) writes() bool { return !o.printOnly }
+
+func (o options) wants(part string) bool {
+	return slices.Contains(splitList(o.parts), part) && (!o.onHosts || part == hostsPart)
+}
+
+// chosenParts returns the parts that have any cases left.
+func (o options) chosenParts() (parts []part, err error) {
+	for _, name := range splitList(o.parts) {
+		if !slices.Contains(partNames(), name) {
+			return nil, fmt.Errorf("-parts: %q is not one of %s", name, strings.Join(partNames(), ", "))
+		}
+	}
+	wanted, err := regexp.Compile(o.cases)
+	if err != nil {
+		return nil, fmt.Errorf("-cases: %w", err)
+	}
+	for _, p := range allParts() {
+		p.cases = slices.DeleteFunc(slices.Clone(p.cases), func(c benchCase) bool {
+			return !wanted.MatchString(c.String()) || c.bytes < o.from || c.bytes > o.to
+		})
+		p.rounds, p.budget = cmp.Or(o.rounds, p.rounds), cmp.Or(o.budget, p.budget)
+		if o.wants(p.name) && len(p.cases) > 0 {
+			parts = append(parts, p)
+		}
+	}
+	if len(parts) == 0 && o.parts != machinePart {
+		return nil, fmt.Errorf("no case of the parts %q is chosen; a case's name is like %q or %q", o.parts, oneHostCases[0], sweepCases()[2])
+	}
+	return parts, nil
+}
+
+func partNames() (names []string) {
+	for _, p := range allParts() {
+		names = append(names, p.name)
+	}
+	return append(names, machinePart)
+}
+
+func splitList(list string) []string { return strings.Fields(strings.ReplaceAll(list, ",", " ")) }
+
+func peerIDs() []string {
+	var ids []string
+	for _, peer := range mpitest.Peers() {
+		ids = append(ids, peer.ID)
+	}
+	return ids
+}
+
+// installedPeers says which of the listed peers are missing, and returns the rest.
+func installedPeers(list string) ([]mpitest.MPI, error) {
+	var peers []mpitest.MPI
+	for _, id := range splitList(list) {
+		i := slices.Index(peerIDs(), id)
+		if i < 0 {
+			return nil, fmt.Errorf("-peers: %q is not one of %s", id, strings.Join(peerIDs(), ", "))
+		}
+		peer := mpitest.Peers()[i]
+		if err := peer.Installed(); err != nil {
+			log.Print(err)
+			continue
+		}
+		peers = append(peers, peer)
+	}
+	return peers, nil
+}
