@@ -82,6 +82,8 @@ func (h *header) kindOf(name string) kind {
 			return absent
 		case macro.IsFnLike:
 			return macroFunction
+		case len(body) == 1 && body[0].SrcStr() != name && h.kindOf(body[0].SrcStr()) == typeName:
+			return typeName
 		}
 		return value
 	}

@@ -57,10 +57,10 @@ var abis = []abi{
 	{"mpich", "include/mpi.h", "libmpi.so.12", []vendor{
 		// It is built without this type, and names the null datatype in its place.
 		{mpi: mpitest.MPICH4(), header: "mpi.h", libraries: debian("libmpich.so.12", "libmpichfort.so.12"),
-			inC: []string{"MPI_INTEGER16"}, inFortran: []string{"MPI_INTEGER16"}},
+			inC: []string{"MPI_INTEGER16", "MPI_VERSION"}, inFortran: []string{"MPI_INTEGER16"}},
 		// It casts the same displacement to MPI_Offset.
 		{mpi: mpitest.MPICH5(), header: "mpi.h", libraries: conda("mpich5", "libmpi.so.12", "libmpifort.so.12"),
-			inC: []string{"MPI_DISPLACEMENT_CURRENT", "MPI_VERSION"}},
+			inC: []string{"MPI_DISPLACEMENT_CURRENT"}},
 		{mpi: mpitest.IntelMPI(), libraries: conda("impi", "libmpi.so.12", "libmpifort.so.12")},
 	}},
 	{"openmpi", "capi/openmpi/include/mpi.h", "libmpi.so.40", []vendor{
@@ -71,7 +71,7 @@ var abis = []abi{
 	}},
 	{"standard", "include/mpi_abi/mpi.h", "libmpi_abi.so.1", []vendor{
 		{mpi: mpitest.StandardABI(), header: "mpi_abi.h", libraries: conda("mpich5", "libmpi_abi.so.1"),
-			inC: []string{"MPI_DISPLACEMENT_CURRENT", "MPI_VERSION"}},
+			inC: []string{"MPI_DISPLACEMENT_CURRENT"}},
 	}},
 }
 
