@@ -29,7 +29,7 @@ static inline int choose(int good, int bad, int error_class) {
 
 /* Noise, near misses, and live handles of another kind. */
 static inline int garbage(int good, int other_kind) {
-    int noise = (int)(random() ^ random() << 16);
+    int noise = (int)(random() ^ random() << 16) | 1 << 21; /* no table gets that long */
     return ONE_OF(0, 1, -1, INT_MAX, INT_MIN, noise, noise, good ^ 1 << 21, ~good, other_kind);
 }
 
@@ -66,3 +66,23 @@ static inline int wild(void) {
 #define PEER choose(MPI_PROC_NULL, out_of_range(), MPI_ERR_RANK)
 #define RANK choose(0, out_of_range(), MPI_ERR_RANK)
 #define ROOT choose(0, out_of_range(), MPI_ERR_ROOT)
+
+#define TRY(call) (expected_classes = 0, may_fail = 0, judge(call, #call))
+#define OUT out, COUNT, TYPE
+#define IN in, COUNT, TYPE
+
+static int in[64], out[64], result, other, third, calls, failures;
+static char text[MPI_MAX_ERROR_STRING + MPI_MAX_INFO_VAL];
+static MPI_Aint bounds[2];
+static MPI_Count large;
+static MPI_Status status;
+
+static void judge(int code, const char *call) {
+    int error_class = class_of(code);
+    describe("call %d, %s, gave class %d", ++calls, call, error_class);
+    failures += code != MPI_SUCCESS;
+    if (code == MPI_SUCCESS)
+        CHECK_EQ(expected_classes, 0);
+    else if (!may_fail)
+        CHECK(expected_classes >> error_class % 64 & 1);
+}

@@ -1,26 +1,8 @@
 /* Passes bad handles and integers to most of MPI, on one rank, from the seed in its argument. A call must
- * fail with the class of one of its bad arguments, and succeed if it has none. */
+ * fail with the class of one of its bad arguments, and succeed if it has none. It makes files in its folder.
+ */
 #include "arguments.h"
-
-#define TRY(call) (expected_classes = 0, may_fail = 0, judge(call, #call))
-#define OUT out, COUNT, TYPE
-#define IN in, COUNT, TYPE
-
-static int in[64], out[64], result, other, third, calls, failures;
-static char text[MPI_MAX_ERROR_STRING + MPI_MAX_INFO_VAL];
-static MPI_Aint bounds[2];
-static MPI_Count large;
-static MPI_Status status;
-
-static void judge(int code, const char *call) {
-    int error_class = class_of(code);
-    describe("call %d, %s, gave class %d", ++calls, call, error_class);
-    failures += code != MPI_SUCCESS;
-    if (code == MPI_SUCCESS)
-        CHECK_EQ(expected_classes, 0);
-    else if (!may_fail)
-        CHECK(expected_classes >> error_class % 64 & 1);
-}
+#include "services.h"
 
 static void point_to_point(void) {
     TRY(MPI_Send(OUT, PEER, TAG, COMM));
@@ -199,11 +181,14 @@ static void free_handles(struct handles doomed) {
 }
 
 int main(int argc, char **argv) {
-    start_test(&argc, &argv);
     srandom((unsigned)atoi(argv[1]));
+    for (int round = 0; round < 20; round++)
+        tool_interface();
+    start_test(&argc, &argv);
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     free_handles(freed = create_handles());
     live = create_handles();
+    prepare_services();
     for (int round = 0; round < 1000; round++) {
         point_to_point();
         requests();
@@ -212,7 +197,12 @@ int main(int argc, char **argv) {
         groups_and_communicators();
         topologies();
         the_rest();
+        if (round % 4 == 0)
+            services();
     }
     CHECK(failures > calls / 4 && failures < calls * 9 / 10);
-    return finish_test();
+    finish_services();
+    finish_test();
+    for (int round = 0; round < 20; round++)
+        tool_interface();
 }
