@@ -47,10 +47,17 @@ func (c calculation) compare(t *testing.T) {
 		want := c.onOpenMPI(t)
 		job, log := c.prepare(t, mpitest.Dunlin().Job(c.ranks, c.words...))
 		result := mpitest.Run(t, job).RequireSuccess(t)
-		log.RequireDunlin(t, c.ranks, result)
+		requireRanOnDunlin(t, log, c.ranks, result)
 		t.Logf("%.1f s on Dunlin", result.Elapsed.Seconds())
 		requireAgreement(t, want, c.read(t, job.Dir, result.Stdout))
 	})
+}
+
+// requireRanOnDunlin also fails on a false alarm from Dunlin's checks.
+func requireRanOnDunlin(t *testing.T, log mpitest.LoaderLog, processes int, result mpitest.Result) {
+	t.Helper()
+	log.RequireDunlin(t, processes, result)
+	require.NotRegexp(t, `(?m)^(dunlin|mpiexec): `, result.Stderr)
 }
 
 func (c calculation) onOpenMPI(t *testing.T) []quantity {
