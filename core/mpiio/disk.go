@@ -16,7 +16,7 @@ import (
 
 // A disk is an open file of the operating system's. Its methods may take long, and run without the engine's lock.
 type disk struct {
-	name     string // as the program gave it
+	name     fileName
 	fd       int
 	readable bool
 	regular  bool
@@ -24,6 +24,18 @@ type disk struct {
 	cached bool
 	// locking is held with a range lock, since those of one descriptor do not exclude each other.
 	locking sync.Mutex
+}
+
+// A fileName is as the program gave it.
+type fileName string
+
+// String leaves out the middle of a long one, so that the cause after it fits MPI_MAX_ERROR_STRING.
+func (n fileName) String() string {
+	const head, tail = 100, 200
+	if len(n) <= head+tail {
+		return string(n)
+	}
+	return string(n[:head] + "..." + n[len(n)-tail:])
 }
 
 // Tests replace these, to cut calls short and make them fail.
@@ -53,7 +65,7 @@ func splitName(name string) (system, path string) {
 }
 
 func (d *disk) open(flags int, permissions uint32) (stat unix.Stat_t, err error) {
-	system, path := splitName(d.name)
+	system, path := splitName(string(d.name))
 	var fs unix.Statfs_t
 	err = uninterrupted(func() (err error) {
 		d.fd, err = service.Own(unix.Open(path, flags|unix.O_CLOEXEC, permissions))
@@ -87,7 +99,7 @@ func (d *disk) close() error {
 // Delete implements MPI_File_delete.
 func Delete(name string) error {
 	_, path := splitName(name)
-	return failure(uninterrupted(func() error { return unix.Unlink(path) }), "delete %q", name)
+	return failure(uninterrupted(func() error { return unix.Unlink(path) }), "delete %q", fileName(name))
 }
 
 // readAt fills p, unless the file ends first.

@@ -53,7 +53,7 @@ type File struct {
 
 // Open implements MPI_File_open. given may be nil.
 func Open(engine *p2p.Engine, parent *comm.Comm, name string, mode int, given *info.Info) (*File, error) {
-	f := &File{Mode: mode, Unwritten: func(error) {}, disk: disk{name: name, fd: -1}, engine: engine, view: wholeFile()}
+	f := &File{Mode: mode, Unwritten: func(error) {}, disk: disk{name: fileName(name), fd: -1}, engine: engine, view: wholeFile()}
 	f.worker.engine, f.shared.file, f.hints = engine, f, defaultHints(parent)
 	f.SetHints(given)
 	var err error
@@ -91,7 +91,7 @@ func (f *File) openEverywhere() error {
 		}
 	}
 	if err == nil && f.keeps() && f.has(std.MODE_DELETE_ON_CLOSE) {
-		f.doomed, err = anchored(f.name)
+		f.doomed, err = anchored(f.Name())
 	}
 	if f.has(std.MODE_APPEND) {
 		f.shared.position = stat.Size
@@ -115,7 +115,7 @@ func anchored(name string) (string, error) {
 }
 
 // Name returns the name that the program opened.
-func (f *File) Name() string { return f.name }
+func (f *File) Name() string { return string(f.name) }
 
 func (f *File) has(mode int) bool { return f.Mode&mode != 0 }
 

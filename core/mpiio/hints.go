@@ -94,7 +94,7 @@ func (f *File) SetHints(given *info.Info) {
 func (f *File) Hints() *info.Info {
 	h, used := &f.hints, info.New()
 	show := func(key string, value any) { _ = used.Set(key, fmt.Sprint(value)) } // only a name too long for a value is left out
-	show("filename", f.name)
+	show("filename", f.Name())
 	show("collective_buffering", h.collectiveRead != disable || h.collectiveWrite != disable)
 	show("cb_buffer_size", h.bufferSize)
 	show("cb_nodes", h.aggregators)

@@ -134,7 +134,7 @@ func TestOpeningFailsOnEveryRank(t *testing.T) {
 		refuses(dir+"/absent/data", create, std.ERR_NO_SUCH_FILE, "absent/data")
 		refuses(path+"/below", create, std.ERR_BAD_FILE, "data/below")
 		refuses(dir, std.MODE_RDONLY, std.ERR_BAD_FILE, "is a directory")
-		refuses(string(bytes.Repeat([]byte("x"), 9000)), create, std.ERR_BAD_FILE, "xxx")
+		refuses(string(bytes.Repeat([]byte("x"), 9000)), create, std.ERR_BAD_FILE, `xxx": file name too long`)
 		refuses(path, create|std.MODE_EXCL, std.ERR_FILE_EXISTS, path)
 		refuses(path, std.MODE_CREATE, std.ERR_AMODE, "exactly one")
 		refuses(path, std.MODE_RDONLY<<min(world.Rank, 1), std.ERR_NOT_SAME, "every rank")
