@@ -78,7 +78,9 @@ func (p *Process) depart(r *Request) error {
 	}
 	var reads, writes []datatype.Buffer
 	send := func(t *p2p.Request) {
-		if t.Stamp = p.checks.MessageStamp(t.Buffer, r.flight.Site); t.Rank != std.PROC_NULL && r.staging == nil {
+		if r.staging != nil { // a packed copy of what the receive replaces
+			t.Stamp = p.checks.MessageStamp(r.transfer.Buffer, r.flight.Site)
+		} else if t.Stamp = p.checks.MessageStamp(t.Buffer, r.flight.Site); t.Rank != std.PROC_NULL {
 			reads = append(reads, t.Buffer)
 		}
 	}

@@ -25,6 +25,7 @@ type Comm struct {
 	hints         *info.Info
 	errhandler    *Errhandler
 	errhandlerSet bool
+	inherited     bool     // from the job that has spawned this one
 	session       *Session // nil if it comes from MPI_Init
 	attached      *attachedBuffer
 	streams       streams

@@ -174,9 +174,12 @@ func (p *Process) meetParents() (err error) {
 	if p.parent, err = p.meetJob(p.world, 0, func(ours []byte) ([]byte, error) { return p.directory.Call(port, 0, ours) }); err != nil {
 		return errs.New(std.ERR_SPAWN, "cannot reach the process that has spawned this one: %v", err)
 	}
-	p.parent.name = "MPI_COMM_PARENT"
+	p.parent.name, p.parent.inherited = "MPI_COMM_PARENT", true
 	return nil
 }
+
+// Owned leaves out the parent, which the program has not made and need not free.
+func (c *Comm) Owned() bool { return !c.inherited }
 
 // CommGetParent implements MPI_Comm_get_parent.
 func (p *Process) CommGetParent() (*Comm, error) {

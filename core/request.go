@@ -149,6 +149,9 @@ func (r *Request) stage(b datatype.Buffer) datatype.Buffer {
 }
 
 func (p *Process) start(r *Request) error {
+	for i := 0; r.persistent && i < len(r.sections); i++ {
+		r.sections[i].fill()
+	}
 	if p.thorough {
 		if err := p.depart(r); err != nil {
 			return err
@@ -167,9 +170,6 @@ func (p *Process) start(r *Request) error {
 		p.receive(r)
 		p.send(r.second)
 	case collective:
-		for i := 0; r.persistent && i < len(r.sections); i++ {
-			r.sections[i].fill()
-		}
 		r.schedule.Start()
 	case filing:
 		r.file.Start()

@@ -45,6 +45,12 @@ func TestEndings(t *testing.T) {
 	}
 }
 
+func TestTheParentIsNoLeak(t *testing.T) {
+	t.Parallel()
+	job := local(t, dunlin.Job(1, program(t, "endings.c"), "f", "")).WithEnv("DUNLIN_CHECK=1")
+	require.Empty(t, mpitest.Run(t, job).RequireSuccess(t).Stderr)
+}
+
 func TestOutputIsLabelledByJob(t *testing.T) {
 	t.Parallel()
 	job := local(t, dunlin.Job(1, "-prepend-pattern", "%g/%r ", program(t, "endings.c"), "p", "pn"))

@@ -4,6 +4,8 @@ package f08
 import (
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"dunlin/tools/mpitest"
 )
 
@@ -20,9 +22,10 @@ func TestArraySections(t *testing.T) {
 				flags = append(flags[:1], "-O2")
 			}
 			program := mpitest.Compile(t, builder, checks, flags...)
-			for _, fabrics := range []string{"shm", "tcp"} {
-				job := dunlin.Job(3, program, t.TempDir()+"/file").WithEnv("DUNLIN_FABRICS=" + fabrics)
-				mpitest.RequirePassed(t, mpitest.Run(t, job), dunlin, 3)
+			for _, setting := range []string{"DUNLIN_FABRICS=shm", "DUNLIN_FABRICS=tcp", "DUNLIN_CHECK=1"} {
+				result := mpitest.Run(t, dunlin.Job(3, program, t.TempDir()+"/file").WithEnv(setting))
+				mpitest.RequirePassed(t, result, dunlin, 3)
+				require.Empty(t, result.Stderr, setting)
 			}
 		})
 	}
