@@ -65,6 +65,15 @@ func TestACollectiveThatOneRankSkipsIsADeadlock(t *testing.T) {
 	require.Regexp(t, `(?s)deadlock.*MPI_File_write_all.*MPI_Barrier`, result.Stderr)
 }
 
+func TestSharedPointerAndAtomicModeAcrossHosts(t *testing.T) {
+	t.Parallel()
+	job := scenario(t, 4, "contended", t.TempDir())
+	job.Args = slices.Insert(job.Args, 1, "-hosts", "host1:2,host2:2")
+	result := mpitest.Hosts{Count: 2}.Run(t, job)
+	mpitest.RequirePassed(t, result.Result, dunlin, 4)
+	require.Greater(t, result.Received["host2"], 800*50, "each claim's answer crosses the link")
+}
+
 func TestQuietScenarios(t *testing.T) {
 	t.Parallel()
 	for name, ranks := range map[string]int{"slow-disk": 2, "limited": 2, "absent": 2, "stalled": 2, "reopened": 1} {

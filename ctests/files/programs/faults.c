@@ -181,6 +181,55 @@ static void deserted(void) {
     MPI_Barrier(WORLD);
 }
 
+enum { RECORDS = 200 };
+
+static void *append_records(void *file) {
+    static _Atomic int threads;
+    int writer = 2 * rank + threads++;
+    for (int i = 0; i < RECORDS; i++) {
+        int record[] = {writer, i};
+        MPI_Request request;
+        MPI_File_iwrite_shared(file, record, 2, MPI_INT, &request);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+    }
+    return NULL;
+}
+
+/* Two threads of each rank append at the shared pointer. Then all ranks overwrite the same scattered bytes.
+ */
+static void contended(void) {
+    MPI_File file;
+    MPI_Datatype scattered;
+    MPI_Offset end;
+    pthread_t other;
+    int *values = (int *)data, *next = allocate(2 * size * sizeof(int));
+    MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_ARE_FATAL);
+    MPI_File_open(WORLD, "results", CREATE, MPI_INFO_NULL, &file);
+    MPI_File_set_view(file, 0, MPI_INT, MPI_INT, "external32", MPI_INFO_NULL);
+    MPI_File_set_atomicity(file, 1);
+    pthread_create(&other, NULL, append_records, file);
+    append_records(file);
+    pthread_join(other, NULL);
+    MPI_Barrier(WORLD);
+    MPI_File_get_position_shared(file, &end);
+    CHECK_EQ(end, 4 * size * RECORDS);
+    MPI_File_read_at_all(file, 0, values, (int)end, MPI_INT, MPI_STATUS_IGNORE);
+    for (int i = 0; i < end; i += 2)
+        CHECK_EQ(values[i + 1], next[values[i]]++);
+
+    MPI_Type_vector(RECORDS, 1, 2, MPI_BYTE, &scattered);
+    MPI_Type_commit(&scattered);
+    MPI_File_set_view(file, 0, MPI_BYTE, scattered, "native", MPI_INFO_NULL);
+    for (int round = 0; round < 20; round++) {
+        memset(data, size * round + rank, RECORDS);
+        (round % 2 ? MPI_File_write_at : MPI_File_write_at_all)(file, 0, data, RECORDS, MPI_BYTE,
+                                                                MPI_STATUS_IGNORE);
+        MPI_File_read_at(file, 0, data, RECORDS, MPI_BYTE, MPI_STATUS_IGNORE);
+        CHECK(memcmp(data, data + 1, RECORDS - 1) == 0);
+    }
+    MPI_File_close(&file);
+}
+
 static int descriptors(void) {
     int count = 0;
     DIR *folder = opendir("/proc/self/fd");
@@ -220,10 +269,10 @@ int main(int argc, char **argv) {
     } scenarios[] = {{"full", full},           {"limited", limited},   {"read-only", read_only},
                      {"fatal", fatal},         {"heedless", heedless}, {"crash", crash},
                      {"absent", absent},       {"stalled", stalled},   {"reopened", reopened},
-                     {"slow-disk", slow_disk}, {"deserted", deserted}};
+                     {"slow-disk", slow_disk}, {"deserted", deserted}, {"contended", contended}};
     int provided, found = 0;
-    MPI_Init_thread(&argc, &argv, strcmp(argv[1], "stalled") ? MPI_THREAD_SINGLE : MPI_THREAD_MULTIPLE,
-                    &provided);
+    int threaded = strcmp(argv[1], "stalled") == 0 || strcmp(argv[1], "contended") == 0;
+    MPI_Init_thread(&argc, &argv, threaded ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &provided);
     find_place();
     CHECK_EQ(chdir(argv[2]), 0);
     for (int i = 0; i < LENGTH(scenarios); i++)
