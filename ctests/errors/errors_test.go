@@ -99,7 +99,7 @@ func TestSeveralBadSettings(t *testing.T) {
 }
 
 func TestGarbageArguments(t *testing.T) {
-	program := mpitest.Compile(t, dunlin, "programs/garbage.c")
+	program := mpitest.Compile(t, dunlin, "programs/garbage.c", "-O0")
 	for seed := 1; seed <= 4; seed++ {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			job := dunlin.Job(1, program, strconv.Itoa(seed)).WithEnv(fmt.Sprint("DUNLIN_LANE=", seed%2), "DUNLIN_TCP_INTERFACES=lo", "DUNLIN_NAMES_DIR=names")

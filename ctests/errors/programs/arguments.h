@@ -23,7 +23,7 @@ static struct handles {
 static inline int choose(int good, int bad, int error_class) {
     if (random() % 4 != 0)
         return good;
-    expected_classes |= 1ULL << error_class;
+    expected_classes |= 1ULL << error_class % 64;
     return bad;
 }
 
