@@ -31,7 +31,7 @@ func settingsPage() *file {
 func functionsPage(table *api.API) *file {
 	f := newManualPage("docs/functions.md", "Functions")
 	f.line("Each of these exists in C and Fortran, as `MPI_` and `PMPI_`. A `*` marks one that also has a large-count")
-	f.line("`_c` form in C. Only C has the [tool interface](tools-interface.md). [Behaviour and limits](behaviour.md) says what is missing.")
+	f.line("`_c` form in C. Only C has the [tool interface](tools-interface.md). [Behaviour and limits](behaviour.md) has what the standard leaves open.")
 	sections := map[string][]string{}
 	var order []string
 	for _, function := range table.InC() {
