@@ -69,7 +69,7 @@ func (p *Process) RequestGetStatus(r *Request) (bool, Status, error) {
 
 // RequestGetStatusAll implements MPI_Request_get_status_all.
 func (p *Process) RequestGetStatusAll(requests []*Request) (bool, []Status, error) {
-	if rest := scan(requests); !p.engine.Test(rest.allSettled) {
+	if !p.testAll(requests) {
 		return false, nil, nil
 	}
 	statuses, err := p.endEach(requests, (*Request).settled, true)
@@ -78,7 +78,7 @@ func (p *Process) RequestGetStatusAll(requests []*Request) (bool, []Status, erro
 
 // RequestGetStatusAny implements MPI_Request_get_status_any.
 func (p *Process) RequestGetStatusAny(requests []*Request) (int, bool, Status, error) {
-	if !p.engine.Test(scan(requests).anyFinished) {
+	if !p.testAny(requests) {
 		return std.UNDEFINED, false, Status{}, nil
 	}
 	index := slices.IndexFunc(requests, (*Request).finished)
@@ -91,37 +91,23 @@ func (p *Process) RequestGetStatusAny(requests []*Request) (int, bool, Status, e
 
 // RequestGetStatusSome implements MPI_Request_get_status_some.
 func (p *Process) RequestGetStatusSome(requests []*Request) (int, []int, []Status, error) {
-	if p.engine.Test(scan(requests).anyFinished); !slices.ContainsFunc(requests, (*Request).pending) {
+	if p.testAny(requests); !slices.ContainsFunc(requests, (*Request).pending) {
 		return std.UNDEFINED, nil, nil, nil
 	}
 	statuses, err := p.endEach(requests, (*Request).finished, true)
 	return len(statuses), p.indices, statuses, err
 }
 
-// A scan looks through requests, and never again at those that it has seen settled.
-type scan []*Request
-
-func (s *scan) allSettled() bool {
-	for len(*s) > 0 && (*s)[0].settled() {
-		*s = (*s)[1:]
-	}
-	return len(*s) == 0
-}
-
-func (s scan) anyFinished() bool {
-	return slices.ContainsFunc(s, (*Request).finished) || !slices.ContainsFunc(s, (*Request).pending)
-}
-
 // Waitall implements MPI_Waitall. Like the calls below, it sets the requests that it frees to nil.
 func (p *Process) Waitall(requests []*Request) ([]Status, error) {
-	rest := scan(requests)
+	rest := scan{process: p, requests: requests}
 	p.engine.WaitFor(rest.allSettled, rest.needsAll)
 	return p.retireEach(requests, (*Request).settled)
 }
 
 // Testall implements MPI_Testall.
 func (p *Process) Testall(requests []*Request) (bool, []Status, error) {
-	if rest := scan(requests); !p.engine.Test(rest.allSettled) {
+	if !p.testAll(requests) {
 		return false, nil, nil
 	}
 	statuses, err := p.retireEach(requests, (*Request).settled)
@@ -130,13 +116,13 @@ func (p *Process) Testall(requests []*Request) (bool, []Status, error) {
 
 // Waitany implements MPI_Waitany.
 func (p *Process) Waitany(requests []*Request) (int, Status, error) {
-	p.engine.WaitFor(scan(requests).anyFinished, scan(requests).needsAny)
+	p.awaitAny(requests)
 	return p.retireFirst(requests)
 }
 
 // Testany implements MPI_Testany.
 func (p *Process) Testany(requests []*Request) (int, bool, Status, error) {
-	if !p.engine.Test(scan(requests).anyFinished) {
+	if !p.testAny(requests) {
 		return std.UNDEFINED, false, Status{}, nil
 	}
 	index, status, err := p.retireFirst(requests)
@@ -146,13 +132,13 @@ func (p *Process) Testany(requests []*Request) (int, bool, Status, error) {
 // Waitsome implements MPI_Waitsome.
 func (p *Process) Waitsome(requests []*Request) (int, []int, []Status, error) {
 	p.engine.Progress() // or one request that is already done would hide the others
-	p.engine.WaitFor(scan(requests).anyFinished, scan(requests).needsAny)
+	p.awaitAny(requests)
 	return p.retireFinished(requests)
 }
 
 // Testsome implements MPI_Testsome.
 func (p *Process) Testsome(requests []*Request) (int, []int, []Status, error) {
-	p.engine.Test(scan(requests).anyFinished)
+	p.testAny(requests)
 	return p.retireFinished(requests)
 }
 

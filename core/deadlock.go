@@ -130,12 +130,12 @@ func (r *Request) needs(n *p2p.Needs) {
 }
 
 func (s *scan) needsAll(n *p2p.Needs) {
-	for _, r := range *s {
+	for _, r := range s.requests {
 		r.needs(n)
 	}
 }
 
-func (s scan) needsAny(n *p2p.Needs) {
+func (s *scan) needsAny(n *p2p.Needs) {
 	n.Any = true
 	s.needsAll(n)
 }

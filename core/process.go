@@ -140,6 +140,8 @@ type Process struct {
 	tool toolState
 	dynamic
 
+	awaitedEnds   uint64 // of requests that were awaited
+	looks         int    // at requests in arrays, for tests
 	spareRequests []*Request
 	// Space for one call's arrays, valid until the lock is released.
 	statuses     []Status

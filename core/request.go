@@ -49,6 +49,7 @@ type Request struct {
 	persistent bool
 	active     bool // started, and the program has not yet seen it complete
 	inFlight   bool // DUNLIN_CHECK is watching its buffers
+	awaited    bool // a call that waits for any of several has seen it unfinished
 	abandoned  bool // the program has no handle; it goes away when it is done
 
 	transfer p2p.Request
@@ -256,6 +257,10 @@ func (r *Request) RequestDone(*p2p.Request) { r.ScheduleDone() }
 
 // ScheduleDone is told when a part of the request ends.
 func (r *Request) ScheduleDone() {
+	if r.awaited && r.done() {
+		r.awaited = false
+		r.process.awaitedEnds++
+	}
 	if r.abandoned && r.done() {
 		r.abandoned = false
 		r.countLoose(-1)

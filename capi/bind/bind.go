@@ -26,7 +26,8 @@ type Binding struct {
 	abi      *abi
 	dialects [frame.Bindings]*dialect
 	invoke   Invoker
-	spare    []*call // under the process's lock
+	spare    []*call      // under the process's lock
+	chooser  core.Chooser // likewise
 }
 
 // New returns the binding for a front end.
@@ -62,6 +63,7 @@ type call struct {
 	win      *core.Win  // or the window's
 
 	requests     []*core.Request
+	passedOver   int // requests of the program's array before those
 	copies       []*core.SectionCopy
 	lastString   int // the length of the string that was stored last
 	statusCameIn bool

@@ -4444,26 +4444,26 @@ func (c *call) mpiTestall() error {
 
 func (c *call) mpiWaitany() error {
 	inCount := c.inLength(0)
-	inArrayOfRequests := c.inRequestArray(1, inCount)
+	inArrayOfRequests := c.inCandidateArray(1, inCount)
 	if c.err != nil {
 		return c.err
 	}
 	outIndex, outStatus, err := c.process.Waitany(inArrayOfRequests)
-	c.outRequestArray(1, inArrayOfRequests, unlimited)
-	c.outIndex(2, outIndex)
+	c.outCandidateArray(1, inArrayOfRequests, unlimited)
+	c.outChosen(2, outIndex)
 	c.outStatus(3, outStatus)
 	return err
 }
 
 func (c *call) mpiTestany() error {
 	inCount := c.inLength(0)
-	inArrayOfRequests := c.inRequestArray(1, inCount)
+	inArrayOfRequests := c.inCandidateArray(1, inCount)
 	if c.err != nil {
 		return c.err
 	}
 	outIndex, outFlag, outStatus, err := c.process.Testany(inArrayOfRequests)
-	c.outRequestArray(1, inArrayOfRequests, unlimited)
-	c.outIndex(2, outIndex)
+	c.outCandidateArray(1, inArrayOfRequests, unlimited)
+	c.outChosen(2, outIndex)
 	c.outBool(3, outFlag)
 	if outFlag {
 		c.outStatus(4, outStatus)

@@ -79,11 +79,30 @@ func (c *call) inRequestArray(i, n int) []*core.Request {
 	return c.requests
 }
 
-func (c *call) outRequestArray(i int, requests []*core.Request, _ int) {
+func (c *call) outRequestArray(i int, requests []*core.Request, _ int) { c.nullEnded(i, 0, requests) }
+
+func (c *call) nullEnded(i, first int, requests []*core.Request) {
 	null, width := c.fromCore(setRequest, std.REQUEST_NULL), c.width(i)
 	for element, r := range requests {
 		if r == nil {
-			store(c.address(i)+uintptr(element)*width, width, null)
+			store(c.address(i)+uintptr(first+element)*width, width, null)
 		}
 	}
 }
+
+// inCandidateArray returns only one request of a long array, if one has finished.
+func (c *call) inCandidateArray(i, n int) []*core.Request {
+	at := func(element int) *core.Request { return c.process.Requests.Get(handle.ID(c.getAt(i, element))) }
+	var finished bool
+	if c.passedOver, finished = c.chooser.Choose(c.present(i, n), at); !finished {
+		return c.inRequestArray(i, n)
+	}
+	c.requests = append(c.requests[:0], at(c.passedOver))
+	return c.requests
+}
+
+func (c *call) outCandidateArray(i int, requests []*core.Request, _ int) {
+	c.nullEnded(i, c.passedOver, requests)
+}
+
+func (c *call) outChosen(i, index int) { c.outIndex(i, c.passedOver+index) }

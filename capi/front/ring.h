@@ -50,6 +50,8 @@ static inline void ring_commit(struct ring_end *writer, uint64_t length) {
     if ((uint32_t)*ring_header(writer) == ring_stamp(writer))
         *ring_header(writer) = 0;
     PUBLISH(header, word);
+    if (__builtin_expect((writer->bit & ~LOAD((uint64_t *)writer->watched)) != 0, 0))
+        __atomic_fetch_or((uint64_t *)writer->watched, writer->bit, __ATOMIC_SEQ_CST);
     ring_bell(writer);
 }
 

@@ -134,8 +134,10 @@ struct ring_end {
     uint64_t mask;
     uint64_t position;
     uint64_t limit;
+    uintptr_t watched;
+    uint64_t bit;
 };
-_Static_assert(sizeof(struct ring_end) == 48, "C and Go disagree");
+_Static_assert(sizeof(struct ring_end) == 64, "C and Go disagree");
 
 struct lane_envelope {
     uint32_t kind;

@@ -32,11 +32,11 @@ func (e *Engine) CancelSend(r *Request) {
 // or its communicator is gone.
 func (e *Engine) onCancel(p *peer, h *header) {
 	if q := e.queuesFor(h.Context); q != nil {
-		entry := q.FindHeld(h.Source, func(m *Message) bool { return m.from == p && m.id == h.id })
-		if entry == nil {
+		m := e.announced[announcement{p.id, h.id}]
+		if m == nil {
 			return
 		}
-		e.discard(e.unhold(q, entry))
+		e.discard(e.unhold(q, &m.entry))
 	}
 	e.control(p, header{Envelope: lane.Envelope{Kind: kindCancelled, Context: h.Context}, id: h.id})
 }

@@ -1,9 +1,8 @@
 package p2p
 
 import (
-	"container/list"
-
 	"dunlin/core/lane"
+	"dunlin/fabric/fifo"
 )
 
 // shares divides the budget for unexpected data among the peers. In a job of some hundreds of ranks or
@@ -14,8 +13,8 @@ type shares struct {
 	fullShare  int64
 	unshared   int64 // left for raising shares
 
-	heldCost int64     // of all peers
-	waiting  list.List // of the *peer whose offers wait for heldCost to fall
+	heldCost int64             // of all peers
+	waiting  fifo.Queue[*peer] // those whose offers wait for heldCost to fall
 }
 
 func newShares(budget int64, peers int) shares {

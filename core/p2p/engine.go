@@ -2,12 +2,10 @@
 //
 // A message of up to EagerLimit bytes is sent at once while its sender has credit. Any other is
 // announced, and its data follows when a receive has matched it. All work happens on the calling
-// thread, under the engine's lock, and allocates nothing once the pools are warm, except to hold a
-// message that lacked credit.
+// thread, under the engine's lock, and allocates nothing once the pools are warm.
 package p2p
 
 import (
-	"container/list"
 	"sync/atomic"
 	"time"
 
@@ -16,6 +14,7 @@ import (
 	"dunlin/core/profile"
 	"dunlin/core/site"
 	"dunlin/fabric"
+	"dunlin/fabric/fifo"
 )
 
 // EagerLimit is the largest standard send that completes without its receive.
@@ -48,16 +47,18 @@ type Engine struct {
 	maxFrame int
 	shares
 
-	peers       []*peer // nil until used
-	blocked     []*peer // those with frames to send and no room
-	contexts    slots[Context]
-	generations []uint32       // by context slot
-	awaiting    slots[Request] // sends that wait for the receiver's answer
-	tasks       []Task
-	committed   int // frames sent, to tell progress from idleness
-	sleepers    int
-	attempts    []Attempter
-	alarm       time.Duration // the most that the next sleep may last; 0 for no limit
+	peers        []*peer // nil until used
+	blocked      []*peer // those with frames to send and no room
+	contexts     slots[Context]
+	generations  []uint32       // by context slot
+	awaiting     slots[Request] // sends that wait for the receiver's answer
+	announced    map[announcement]*Message
+	spareFetches []*fetch
+	tasks        []Task
+	committed    int // frames sent, to tell progress from idleness
+	sleepers     int
+	attempts     []Attempter
+	alarm        time.Duration // the most that the next sleep may last; 0 for no limit
 
 	watch *watcher // nil unless it looks for deadlock
 	loans int      // buffers that the fabric has, and other work outside the engine
@@ -108,10 +109,10 @@ type peer struct {
 	partial *Message
 	filling *Request
 
-	share    int64     // of the budget, for its messages
-	waiting  bool      // in Engine.waiting
-	heldCost int64     // of the data in unexpected messages
-	offers   list.List // of the held *Message that could be fetched, oldest first
+	share    int64               // of the budget, for its messages
+	waiting  bool                // in Engine.waiting
+	heldCost int64               // of the data in unexpected messages
+	offers   fifo.List[*Message] // the held ones that could be fetched, oldest first
 }
 
 // New returns an engine. Its methods need the lock in config.Shared.
@@ -123,9 +124,10 @@ func New(config Config) *Engine {
 	}
 	e := &Engine{
 		config: config, shared: config.Shared,
-		maxFrame: chunkLimit(config.Fabric),
-		shares:   newShares(config.Budget, config.Peers),
-		peers:    make([]*peer, config.Peers),
+		maxFrame:  chunkLimit(config.Fabric),
+		shares:    newShares(config.Budget, config.Peers),
+		peers:     make([]*peer, config.Peers),
+		announced: map[announcement]*Message{},
 	}
 	e.Widen(config.Fabric)
 	return e

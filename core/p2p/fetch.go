@@ -23,23 +23,22 @@ type fetch struct {
 // fetchOffers fills the part of the peer's share that credit, which returns in batches, always covers.
 // A peer with a small share may use a full one, while the budget lasts.
 func (e *Engine) fetchOffers(p *peer) {
-	for p.offers.Len() > 0 {
-		m := p.offers.Front().Value.(*Message)
+	for p.offers.First() != nil {
+		m := p.offers.First().Item
 		switch held := p.heldCost + cost(m.size); {
 		case held > e.fullShare-batch(e.fullShare):
 			return
 		case held > p.share-batch(p.share) && e.heldCost+cost(m.size) > e.config.Budget:
 			if !p.waiting {
 				p.waiting = true
-				e.waiting.PushBack(p)
+				e.waiting.Push(p)
 			}
 			return
 		}
-		m.dropOffer()
+		e.answering(m)
 		e.makeRoom(m)
 		offer := m.arrival
-		m.id, m.eager, m.fetch = 0, true, &fetch{engine: e, message: m}
-		e.shared.Announced--
+		m.id, m.eager, m.fetch = 0, true, e.newFetch(m)
 		m.fetch.Buffer, m.fetch.Watcher = datatype.Bytes(m.data), m.fetch
 		e.deliver(&m.fetch.Request, &offer, nil)
 	}
@@ -48,17 +47,20 @@ func (e *Engine) fetchOffers(p *peer) {
 // fetchForWaiting gives room in the budget to the peers that have lacked only that.
 func (e *Engine) fetchForWaiting() {
 	for e.waiting.Len() > 0 && e.heldCost+cost(EagerLimit) <= e.config.Budget {
-		p := e.waiting.Remove(e.waiting.Front()).(*peer)
+		p := e.waiting.Pop()
 		p.waiting = false
 		e.fetchOffers(p)
 	}
 }
 
-func (m *Message) dropOffer() {
-	if m.offer != nil {
-		m.from.offers.Remove(m.offer)
-		m.offer = nil
+func (e *Engine) newFetch(m *Message) (f *fetch) {
+	if last := len(e.spareFetches) - 1; last >= 0 {
+		f, e.spareFetches = e.spareFetches[last], e.spareFetches[:last]
+	} else {
+		f = &fetch{engine: e}
 	}
+	f.message, f.receive, f.unwanted = m, nil, false
+	return f
 }
 
 // RequestDone implements Watcher.
@@ -74,4 +76,5 @@ func (f *fetch) Run() {
 	case f.unwanted:
 		f.engine.discard(m)
 	}
+	f.engine.spareFetches = append(f.engine.spareFetches, f)
 }

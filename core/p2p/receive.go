@@ -1,11 +1,11 @@
 package p2p
 
 import (
-	"container/list"
-
 	"dunlin/core/lane"
 	"dunlin/core/match"
 	"dunlin/core/mem"
+	"dunlin/fabric"
+	"dunlin/fabric/fifo"
 )
 
 // A Message has arrived, at least in part, and has no receive yet.
@@ -15,8 +15,8 @@ type Message struct {
 	data    []byte // room for an eager message
 	arrived int
 
-	offer *list.Element // its place in from.offers
-	fetch *fetch        // while its data is being fetched
+	offer fifo.Place[*Message] // in from.offers
+	fetch *fetch               // while its data is being fetched
 }
 
 // An arrival is what a message's first frame says about it.
@@ -192,9 +192,10 @@ func (e *Engine) hold(q *queues, a *arrival, data []byte) {
 	}
 	if a.id != 0 {
 		e.shared.Announced++
+		e.announced[announcement{a.from.id, a.id}] = m
 	}
 	if a.offered {
-		m.offer = a.from.offers.PushBack(m)
+		a.from.offers.Push(&m.offer, m)
 		e.fetchOffers(a.from)
 	}
 }
@@ -211,11 +212,26 @@ func (e *Engine) unhold(q *queues, entry *match.Entry[*Message]) *Message {
 	if m.from.Held--; m.collective() {
 		e.heldCollective--
 	}
-	m.dropOffer()
-	if m.id != 0 {
-		e.shared.Announced--
-	}
+	e.answering(m)
 	return m
+}
+
+// An announcement names a held message whose sender waits for an answer.
+type announcement struct {
+	from fabric.Peer
+	id   uint32
+}
+
+// answering notes that a message can no longer be fetched or withdrawn.
+func (e *Engine) answering(m *Message) {
+	if m.id == 0 {
+		return
+	}
+	e.shared.Announced--
+	delete(e.announced, announcement{m.from.id, m.id})
+	if m.offered {
+		m.from.offers.Remove(&m.offer)
+	}
 }
 
 // settle returns the credit of a message that is received or dropped. The sender of a dropped one

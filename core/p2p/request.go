@@ -46,6 +46,7 @@ type Request struct {
 	cursor  datatype.Cursor
 	posting match.Entry[*Request]
 	next    *Request
+	prev    *Request   // in a queue, unless it is the first
 	seen    lane.Stamp // on the message that a receive took
 	sender  fabric.Peer
 	lender  *Engine // has lent the buffer to the fabric
@@ -77,7 +78,7 @@ func (e *Engine) complete(r *Request) {
 type queue struct{ first, last *Request }
 
 func (q *queue) push(r *Request) {
-	r.next = nil
+	r.prev, r.next = q.last, nil
 	if q.first == nil {
 		q.first = r
 	} else {
@@ -93,12 +94,12 @@ func (q *queue) pop() *Request {
 }
 
 func (q *queue) remove(r *Request) {
-	var prev *Request
-	link := &q.first
-	for *link != r {
-		prev, link = *link, &(*link).next
-	}
-	if *link = r.next; q.last == r {
-		q.last = prev
+	switch {
+	case r == q.first:
+		q.pop()
+	case r == q.last:
+		q.last, r.prev.next = r.prev, nil
+	default:
+		r.prev.next, r.next.prev = r.next, r.prev
 	}
 }

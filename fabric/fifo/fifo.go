@@ -1,4 +1,4 @@
-// Package fifo has the queue that the networks share.
+// Package fifo has queues that allocate nothing in steady use.
 package fifo
 
 // A Queue stops allocating once it has reached its greatest length. The zero Queue is empty.

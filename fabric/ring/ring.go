@@ -34,9 +34,11 @@ type End struct {
 	Control  uintptr
 	Data     uintptr
 	PeerBell uintptr
-	Mask     uint64 // capacity - 1
-	Position uint64 // of the next frame, in the stream
-	Limit    uint64 // the writer may fill the stream up to here without asking again
+	Mask     uint64  // capacity - 1
+	Position uint64  // of the next frame, in the stream
+	Limit    uint64  // the writer may fill the stream up to here without asking again
+	Watched  uintptr // a word in which the writer keeps Bit set, or the reader may stop looking at the ring
+	Bit      uint64
 }
 
 // A Writer is the sending end of a ring.
@@ -52,7 +54,7 @@ func Size(capacity, maxFrame int) int { return controlSize + capacity + int(spac
 // Open returns one end of the ring in memory, which starts zeroed and outlives the end.
 func Open(memory []byte, capacity int, peerBell *futex.Bell) End {
 	base := mem.Addr(memory)
-	return End{Control: base, Data: base + controlSize, PeerBell: mem.StaticAddr(peerBell), Mask: uint64(capacity - 1)}
+	return End{Control: base, Data: base + controlSize, PeerBell: mem.StaticAddr(peerBell), Mask: uint64(capacity - 1), Watched: base}
 }
 
 func space(length int) uint64 { return uint64(length+Header+Line-1) &^ (Line - 1) }
@@ -96,6 +98,9 @@ func (w *Writer) Commit(length int) {
 		*next = 0
 	}
 	mem.Publish((*End)(w).header(position), uint64(length)<<32|uint64(stamp(position)))
+	if watched := mem.At[uint64](w.Watched); w.Bit&^atomic.LoadUint64(watched) != 0 {
+		atomic.OrUint64(watched, w.Bit)
+	}
 	mem.At[futex.Bell](w.PeerBell).Ring()
 }
 

@@ -37,7 +37,7 @@ func (j job) progress() {
 func requireNoAllocation(t *testing.T, operation func()) {
 	t.Helper()
 	require.Zero(t, testing.AllocsPerRun(2, func() {
-		for range 500 {
+		for range 600 {
 			operation()
 		}
 	}))

@@ -31,10 +31,9 @@ const abortFlag = 1 << 8
 // A station is a rank's public face. Everything in it is read often and written rarely.
 type station struct {
 	bell    futex.Bell
-	knocked atomic.Uint32 // set after a bit in knocks
-	present atomic.Uint32 // it has mapped the segment
-	_       [116]byte
-	knocks  [MaxRanks / 64]atomic.Uint64 // by station: it has begun to send here
+	present atomic.Uint32                // it has mapped the segment
+	watched [MaxRanks / 64]atomic.Uint64 // by station: its ring to here is in use (poll.go)
+	_       [120]byte
 	cpus    unix.CPUSet
 }
 

@@ -4,7 +4,6 @@ package shm
 import (
 	"errors"
 	"fmt"
-	"math/bits"
 	"os"
 	"slices"
 
@@ -16,14 +15,12 @@ import (
 	"dunlin/fabric/ring"
 )
 
-// burst is the most frames that one Poll takes from one peer.
-const burst = 64
-
 // A Link is this rank's ends of the rings that it shares with one peer. It lives outside Go's heap.
 type Link struct {
 	Out  ring.Writer
 	In   ring.Reader
 	peer fabric.Peer
+	watch
 }
 
 // Fabric implements fabric.Fabric.
@@ -32,9 +29,8 @@ type Fabric struct {
 	own      *station
 	reached  []bool  // by peer
 	links    []*Link // by peer; nil until used
-	polled   []*Link
-	next     int // where in polled the next Poll starts
-	reserved int // length of the frame being built
+	reserved int     // length of the frame being built
+	poller
 }
 
 // ErrAbsent marks an error after which the job can go on, with this rank sharing no memory.
@@ -50,6 +46,7 @@ func Open(job fabric.Job, rings bool) (*Fabric, error) {
 		return nil, fmt.Errorf("%w: %w", ErrAbsent, absent)
 	}
 	f := &Fabric{segment: s, own: &s.stations[s.self], reached: make([]bool, job.Size()), links: make([]*Link, job.Size())}
+	f.known = make([]uint64, (len(s.ranks)+63)/64)
 	for i, rank := range s.ranks {
 		f.reached[rank] = s.stations[i].present.Load() != 0
 	}
@@ -70,8 +67,8 @@ func (f *Fabric) Name() string { return "shm" }
 
 // Traffic implements fabric.Carrier. The rings' positions count the lane's frames too.
 func (f *Fabric) Traffic() (bytes int64, peers int) {
-	for _, link := range f.polled {
-		if link.peer != f.ranks[f.self] && link.Out.Position > 0 {
+	for _, link := range f.links {
+		if link != nil && link.peer != f.ranks[f.self] && link.Out.Position > 0 {
 			bytes += int64(link.Out.Position)
 			peers++
 		}
@@ -107,39 +104,29 @@ func (f *Fabric) Crowded() bool {
 // Link returns the rings of a connected peer, for the express lane.
 func (f *Fabric) Link(p fabric.Peer) *Link { return f.links[p] }
 
-// Connect starts to poll the pair's rings, and knocks so that the peer does too.
+// Connect implements fabric.Fabric.
 func (f *Fabric) Connect(p fabric.Peer) error {
 	if !f.Reaches(p) {
 		return fmt.Errorf("rank %d does not share memory with this one", p)
 	}
 	other, _ := slices.BinarySearch(f.ranks, p)
 	f.open(other)
-	f.stations[other].knocks[f.self/64].Or(1 << (f.self % 64))
-	f.stations[other].knocked.Store(1)
 	return nil
 }
 
-func (f *Fabric) open(other int) {
-	theirs := &f.stations[other]
-	if f.links[f.ranks[other]] != nil {
-		return
+func (f *Fabric) open(other int) *Link {
+	if link := f.links[f.ranks[other]]; link != nil {
+		return link
 	}
+	theirs := &f.stations[other]
 	out, in := f.rings(other)
 	link := mem.Static[Link]()
-	link.peer = f.ranks[other]
+	link.peer, link.station = f.ranks[other], other
 	link.Out = ring.Writer(ring.Open(out, f.capacity, &theirs.bell))
+	link.Out.Watched, link.Out.Bit = mem.StaticAddr(&theirs.watched[f.self/64]), 1<<(f.self%64)
 	link.In = ring.Reader(ring.Open(in, f.capacity, &theirs.bell))
 	f.links[link.peer] = link
-	f.polled = append(f.polled, link)
-}
-
-func (f *Fabric) answerKnocks() {
-	f.own.knocked.Store(0)
-	for word := range f.own.knocks {
-		for set := f.own.knocks[word].Swap(0); set != 0; set &= set - 1 {
-			f.open(word*64 + bits.TrailingZeros64(set))
-		}
-	}
+	return link
 }
 
 // MaxFrame implements fabric.Fabric.
@@ -153,35 +140,6 @@ func (f *Fabric) Reserve(p fabric.Peer, n int) []byte {
 
 // Commit implements fabric.Fabric.
 func (f *Fabric) Commit(p fabric.Peer) { f.links[p].Out.Commit(f.reserved) }
-
-// Poll implements fabric.Fabric.
-func (f *Fabric) Poll(h fabric.Handler) (frames int) {
-	if f.own.knocked.Load() != 0 {
-		f.answerKnocks()
-	}
-	for range len(f.polled) {
-		link := f.polled[f.next]
-		if f.next++; f.next == len(f.polled) {
-			f.next = 0
-		}
-		for range burst {
-			frame := link.In.Peek()
-			if frame == nil {
-				break
-			}
-			more := h.Frame(link.peer, frame)
-			link.In.Consume(len(frame))
-			if frames++; !more {
-				return frames
-			}
-		}
-	}
-	// Only when idle: a rank that can go on may be about to print why the job failed.
-	if aborted := f.directory.aborted.Load(); aborted != 0 && frames == 0 {
-		h.Aborted(int(aborted &^ abortFlag))
-	}
-	return frames
-}
 
 // Bell implements fabric.Fabric.
 func (f *Fabric) Bell() *futex.Bell { return &f.own.bell }

@@ -73,6 +73,10 @@ var kinds = map[string]Kind{
 	"pointer":     {Codec: "Pointer", C: "void *", Fortran: AddressInteger, F08: Pointer, Raw: true},
 	"detached":    {Codec: "Detached", Set: "Address", C: "void *", Fortran: Choice, F08: Pointer, InFortran: "DISCARDED", Raw: true},
 
+	// An array of requests of which one is to end, and that one's index.
+	"candidate": {Codec: Handle, Set: "Request", C: "MPI_Request", Fortran: Integer, Reader: "Candidate"},
+	"chosen":    {Codec: "Chosen", C: "int", Fortran: Integer},
+
 	"status":    {Codec: Status, C: "MPI_Status", Fortran: Integer, InC: "c_status", InFortran: "fortran_status"},
 	"string":    {Codec: String, C: "char *", Fortran: Character},
 	"infoKey":   {Codec: String, C: "char *", Fortran: Character}, // checked against the ABI's limit

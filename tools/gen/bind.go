@@ -174,7 +174,7 @@ func (b *binder) input(i int, p api.Param) {
 	}
 	codec := string(p.Kind.Codec)
 	if p.Kind.Codec == api.Handle {
-		codec = p.Kind.Set
+		codec = cmp.Or(p.Kind.Reader, p.Kind.Set)
 	} else if checked, ok := strings.CutPrefix(p.Kind.Name, "info"); ok {
 		codec = checked
 	} else if p.Kind.Reader != "" {
@@ -238,7 +238,7 @@ func (b *binder) output(i int, p api.Param) {
 
 func arrayCodec(p api.Param) string {
 	if p.Kind.Codec == api.Handle {
-		return p.Kind.Set
+		return cmp.Or(p.Kind.Reader, p.Kind.Set)
 	}
 	return string(p.Kind.Codec)
 }

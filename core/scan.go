@@ -1,0 +1,99 @@
+package core
+
+// This file keeps the cost of completing many requests in proportion to their number.
+
+// longArray is the number of requests that cost about as much to look through as a poll does.
+const longArray = 64
+
+// A scan follows an array of requests through one call, without looking at all of them after each poll.
+type scan struct {
+	process  *Process
+	requests []*Request
+
+	looked bool
+	ends   uint64     // the process's awaitedEnds at the last look
+	silent []*Request // the part of the array with those that do not say when they end
+}
+
+// allSettled drops the requests that it has seen settled.
+func (s *scan) allSettled() bool {
+	for len(s.requests) > 0 && s.requests[0].settled() {
+		s.requests = s.requests[1:]
+		s.process.looks++
+	}
+	return len(s.requests) == 0
+}
+
+// anyFinished is also true if none is pending.
+func (s *scan) anyFinished() bool {
+	part := s.silent
+	whole := !s.looked || s.ends != s.process.awaitedEnds
+	if whole {
+		part = s.requests
+	}
+	pending, first, last := false, len(part), 0
+	for i, r := range part {
+		switch s.process.looks++; {
+		case !r.pending():
+			continue
+		case r.done():
+			s.looked = false
+			return true
+		case r.operation == delegated || r.operation == filing:
+			first, last = min(first, i), i+1
+		default:
+			r.awaited = true
+		}
+		pending = true
+	}
+	if whole {
+		s.looked, s.ends, s.silent = pending, s.process.awaitedEnds, part[min(first, last):last]
+	}
+	return !s.looked
+}
+
+// catchUp takes in what has arrived, for about as long as a look through the array takes. Otherwise a
+// loop of calls would look through it for every few messages.
+func (p *Process) catchUp(requests []*Request) {
+	for polls := len(requests) / longArray; polls > 0 && p.engine.Progress(); {
+		polls--
+	}
+}
+
+func (p *Process) testAll(requests []*Request) bool {
+	p.catchUp(requests)
+	rest := scan{process: p, requests: requests}
+	return p.engine.Test(rest.allSettled)
+}
+
+func (p *Process) testAny(requests []*Request) bool {
+	p.catchUp(requests)
+	s := scan{process: p, requests: requests}
+	return p.engine.Test(s.anyFinished)
+}
+
+func (p *Process) awaitAny(requests []*Request) {
+	p.catchUp(requests)
+	s := scan{process: p, requests: requests}
+	p.engine.WaitFor(s.anyFinished, s.needsAny)
+}
+
+// A Chooser finds a finished request in a long array, for MPI_Waitany and MPI_Testany. It goes on from
+// where it last found one, so a loop of such calls does not keep passing over the same requests.
+type Chooser struct{ next int }
+
+// Choose returns the index of one of n requests, or 0 and false to leave the choice to the call.
+func (c *Chooser) Choose(n int, at func(index int) *Request) (index int, finished bool) {
+	if n <= longArray {
+		return 0, false
+	}
+	for range n {
+		if index = c.next; index >= n {
+			index = 0
+		}
+		if c.next = index + 1; at(index).finished() {
+			return index, true
+		}
+	}
+	return 0, false
+}

@@ -1,0 +1,41 @@
+package fifo
+
+// A Place is where an item is in a List. The item holds it, so a List allocates nothing.
+type Place[T any] struct {
+	Item       T
+	prev, next *Place[T]
+}
+
+// Next returns the place after p, or nil.
+func (p *Place[T]) Next() *Place[T] { return p.next }
+
+// A List is a queue that items can also leave out of turn. The zero value is empty.
+type List[T any] struct{ first, last *Place[T] }
+
+// First returns the oldest item's place, or nil.
+func (l *List[T]) First() *Place[T] { return l.first }
+
+// Push adds an item, at a place that is in no list.
+func (l *List[T]) Push(p *Place[T], item T) {
+	p.Item, p.prev, p.next = item, l.last, nil
+	if l.last == nil {
+		l.first = p
+	} else {
+		l.last.next = p
+	}
+	l.last = p
+}
+
+// Remove takes out a place that is in l.
+func (l *List[T]) Remove(p *Place[T]) {
+	if p.prev == nil {
+		l.first = p.next
+	} else {
+		p.prev.next = p.next
+	}
+	if p.next == nil {
+		l.last = p.prev
+	} else {
+		p.next.prev = p.prev
+	}
+}

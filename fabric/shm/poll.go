@@ -1,0 +1,99 @@
+package shm
+
+import (
+	"math/bits"
+	"time"
+
+	"dunlin/fabric"
+)
+
+// A rank polls only the rings that are in use. After each frame, a writer sees to it that its bit is
+// set in the reader's station. The reader clears the bit of a ring that has been idle since its last
+// review. It goes on polling that ring until the next one, since the writer looks at the bit with no
+// memory barrier, and may have seen it set while its frame was still on the way.
+const (
+	// burst is the most frames that one Poll takes from one peer.
+	burst = 64
+	// fewRings cost so little to poll that they are never reviewed.
+	fewRings = 8
+	// clockEvery is the number of Polls between looks at whether a review is due.
+	clockEvery = 256
+)
+
+type poller struct {
+	polled   []*Link
+	known    []uint64 // the bits of the station's that this rank has seen set, and not cleared since
+	next     int      // where in polled the next Poll starts
+	polls    uint
+	reviewed time.Time
+}
+
+// watch is a link's part in that.
+type watch struct {
+	station  int
+	isPolled bool
+	position uint64 // of the incoming ring, at the last review
+}
+
+// Poll implements fabric.Fabric.
+func (f *Fabric) Poll(h fabric.Handler) (frames int) {
+	if len(f.polled) > fewRings {
+		if f.polls++; f.polls%clockEvery == 0 && time.Since(f.reviewed) >= fabric.Settle {
+			f.review()
+		}
+	}
+	for word, known := range f.known {
+		if fresh := f.own.watched[word].Load() &^ known; fresh != 0 {
+			f.startPolling(word, fresh)
+		}
+	}
+	for range len(f.polled) {
+		link := f.polled[f.next]
+		if f.next++; f.next == len(f.polled) {
+			f.next = 0
+		}
+		for range burst {
+			frame := link.In.Peek()
+			if frame == nil {
+				break
+			}
+			more := h.Frame(link.peer, frame)
+			link.In.Consume(len(frame))
+			if frames++; !more {
+				return frames
+			}
+		}
+	}
+	// Only when idle: a rank that can go on may be about to print why the job failed.
+	if aborted := f.directory.aborted.Load(); aborted != 0 && frames == 0 {
+		h.Aborted(int(aborted &^ abortFlag))
+	}
+	return frames
+}
+
+func (f *Fabric) startPolling(word int, fresh uint64) {
+	for f.known[word] |= fresh; fresh != 0; fresh &= fresh - 1 {
+		if link := f.open(word*64 + bits.TrailingZeros64(fresh)); !link.isPolled {
+			link.isPolled, f.polled = true, append(f.polled, link)
+		}
+	}
+}
+
+func (f *Fabric) review() {
+	kept := f.polled[:0]
+	for _, link := range f.polled {
+		word, bit := link.station/64, uint64(1)<<(link.station%64)
+		switch {
+		case link.position != link.In.Position || link.In.Peek() != nil:
+			link.position = link.In.Position
+		case f.known[word]&bit != 0:
+			f.known[word] &^= bit
+			f.own.watched[word].And(^bit)
+		default:
+			link.isPolled = false
+			continue
+		}
+		kept = append(kept, link)
+	}
+	f.polled, f.next, f.reviewed = kept, 0, time.Now()
+}
