@@ -55,7 +55,9 @@ func (p *Process) ownAndAll(c *Comm, own, all *Data, hasOwn, hasAll bool) (share
 	if own.inPlace() && hasAll && !c.Inter {
 		return block.Slice(int64(c.Rank)*block.Count, block.Count), block, nil
 	}
-	share, err = p.bufferIf(hasOwn, own)
+	if share, err = p.bufferIf(hasOwn, own); err == nil && !c.Inter {
+		err = p.checkApart(c, share, block.Slice(int64(c.Rank)*block.Count, block.Count), own.Names[0])
+	}
 	return share, block, err
 }
 
@@ -69,7 +71,9 @@ func (p *Process) ownAndEach(c *Comm, own *Data, all *Blocks, hasOwn, hasAll boo
 			return blocks[c.Rank], blocks, nil
 		}
 	}
-	share, err = p.bufferIf(hasOwn, own)
+	if share, err = p.bufferIf(hasOwn, own); err == nil && hasAll && !c.Inter {
+		err = p.checkApart(c, share, blocks[c.Rank], own.Names[0])
+	}
 	return share, blocks, err
 }
 
@@ -206,12 +210,16 @@ func (p *Process) Allgatherv(send Data, recv Blocks, c *Comm) (*Request, error) 
 
 // Alltoall implements MPI_Alltoall.
 func (p *Process) Alltoall(send, recv Data, c *Comm) (*Request, error) {
-	if send.inPlace() && !c.Inter {
+	inPlace := send.inPlace() && !c.Inter
+	if inPlace {
 		send = recv
 	}
 	out, outErr := p.buffer(&send)
 	in, err := p.buffer(&recv)
-	if err = firstError(outErr, err); err != nil {
+	if err = firstError(outErr, err); err == nil && !inPlace {
+		err = p.checkApart(c, out, in, "sendbuf")
+	}
+	if err != nil {
 		return nil, err
 	}
 	r, s := p.newCollective(c)
@@ -227,12 +235,16 @@ func (p *Process) Alltoall(send, recv Data, c *Comm) (*Request, error) {
 
 // Alltoallv implements MPI_Alltoallv and MPI_Alltoallw.
 func (p *Process) Alltoallv(send, recv Blocks, c *Comm) (*Request, error) {
-	if send.Addr == std.IN_PLACE && !c.Inter {
+	inPlace := send.Addr == std.IN_PLACE && !c.Inter
+	if inPlace {
 		send = recv
 	}
 	outs, outErr := p.blocks(&send, c.Peers(), &p.sends)
 	ins, err := p.blocks(&recv, c.Peers(), &p.recvs)
-	if err = firstError(outErr, err); err != nil {
+	if err = firstError(outErr, err); err == nil && !inPlace {
+		err = p.checkAllApart(c, outs, ins, "sendbuf")
+	}
+	if err != nil {
 		return nil, err
 	}
 	r, s := p.newCollective(c)

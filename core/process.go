@@ -90,6 +90,9 @@ type Process struct {
 	Keys        handle.Table[attr.Key]
 	Sessions    handle.Table[Session]
 
+	// AllowsAliasing is set for programs whose own MPI lets a collective's input be its output.
+	AllowsAliasing bool
+
 	// Profiler may be nil.
 	Profiler Profiler
 	profile  *profile.Recorder // nil unless mpiexec has asked for one

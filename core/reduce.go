@@ -22,8 +22,9 @@ type reduction struct {
 }
 
 // check fills in the buffers that matter on this rank.
-func (x *reduction) check(c *Comm, send, recv uintptr, count int64, t *Datatype, o *Op, sends, receives bool) error {
+func (x *reduction) check(p *Process, c *Comm, send, recv uintptr, count int64, t *Datatype, o *Op, sends, receives bool) error {
 	var sendErr, recvErr, opErr error
+	aliased := send == recv
 	if send == std.IN_PLACE && receives && !c.Inter {
 		send = recv
 	}
@@ -34,7 +35,10 @@ func (x *reduction) check(c *Comm, send, recv uintptr, count int64, t *Datatype,
 		x.send, sendErr = checkBuffer(send, count, t, &sendNames)
 	}
 	x.op, opErr = o.on(t)
-	return firstError(recvErr, sendErr, opErr)
+	if err := firstError(recvErr, sendErr, opErr); err != nil || !aliased {
+		return err
+	}
+	return p.checkApart(c, x.send, x.recv, "sendbuf")
 }
 
 func (p *Process) newReduction(kind check.Kind, count int64, t *Datatype, o *Op, c *Comm) (*Request, *sched.Schedule) {
@@ -53,7 +57,7 @@ func (p *Process) newReduction(kind check.Kind, count int64, t *Datatype, o *Op,
 func (p *Process) Reduce(send, recv uintptr, count int64, t *Datatype, o *Op, root int, c *Comm) (*Request, error) {
 	var x reduction
 	isRoot, member, err := c.roles(root)
-	if err = firstError(err, x.check(c, send, recv, count, t, o, member, isRoot)); err != nil {
+	if err = firstError(err, x.check(p, c, send, recv, count, t, o, member, isRoot)); err != nil {
 		return nil, err
 	}
 	r, s := p.newReduction(check.Reduce, count, t, o, c)
@@ -69,7 +73,7 @@ func (p *Process) Reduce(send, recv uintptr, count int64, t *Datatype, o *Op, ro
 // Allreduce implements MPI_Allreduce.
 func (p *Process) Allreduce(send, recv uintptr, count int64, t *Datatype, o *Op, c *Comm) (*Request, error) {
 	var x reduction
-	if err := x.check(c, send, recv, count, t, o, true, true); err != nil {
+	if err := x.check(p, c, send, recv, count, t, o, true, true); err != nil {
 		return nil, err
 	}
 	r, s := p.newReduction(check.Allreduce, count, t, o, c)
@@ -112,13 +116,17 @@ func (p *Process) reduceScatter(send, recv uintptr, t *Datatype, o *Op, c *Comm)
 	for _, count := range p.counts {
 		total += count
 	}
+	aliased := send == recv
 	if send == std.IN_PLACE && !c.Inter {
 		send = recv
 	}
 	out, outErr := checkBuffer(send, total, t, &sendNames)
 	in, inErr := checkBuffer(recv, p.counts[c.Rank], t, &recvNames)
 	combine, err := o.on(t)
-	if err = firstError(inErr, outErr, err); err != nil {
+	if err = firstError(inErr, outErr, err); err == nil && aliased {
+		err = p.checkApart(c, out, out, "sendbuf") // also on a rank with no share, so that all agree
+	}
+	if err != nil {
 		return nil, err
 	}
 	r, s := p.newReduction(check.ReduceScatter, total, t, o, c)
@@ -138,13 +146,13 @@ func (p *Process) Scan(send, recv uintptr, count int64, t *Datatype, o *Op, c *C
 
 // Exscan implements MPI_Exscan.
 func (p *Process) Exscan(send, recv uintptr, count int64, t *Datatype, o *Op, c *Comm) (*Request, error) {
-	return p.prefix(check.Exscan, coll.Exscan, c.Rank > 0 || send == std.IN_PLACE, send, recv, count, t, o, c)
+	return p.prefix(check.Exscan, coll.Exscan, c.Rank > 0 || send == std.IN_PLACE || send == recv, send, recv, count, t, o, c)
 }
 
 func (p *Process) prefix(kind check.Kind, write func(sched.Team, datatype.Buffer, datatype.Buffer, *op.Op), receives bool,
 	send, recv uintptr, count int64, t *Datatype, o *Op, c *Comm) (*Request, error) {
 	var x reduction
-	if err := firstError(c.checkIntra("comm"), x.check(c, send, recv, count, t, o, true, receives)); err != nil {
+	if err := firstError(c.checkIntra("comm"), x.check(p, c, send, recv, count, t, o, true, receives)); err != nil {
 		return nil, err
 	}
 	r, s := p.newReduction(kind, count, t, o, c)
@@ -158,6 +166,9 @@ func (p *Process) ReduceLocal(in, inout uintptr, count int64, t *Datatype, o *Op
 	right, rightErr := checkBuffer(inout, count, t, &Names{"inoutbuf", "count", "datatype"})
 	combine, err := o.on(t)
 	if err = firstError(leftErr, rightErr, err); err == nil {
+		err = p.checkApart(nil, left, right, "inbuf")
+	}
+	if err == nil {
 		combine.Apply(left, right)
 	}
 	return err

@@ -37,6 +37,7 @@ func New(link *frame.Link, process *core.Process, invoke Invoker) *Binding {
 	if i < 0 {
 		process.Die(fmt.Sprintf("libdunlin.so does not know the %s ABI: it is from another release than the MPI library that loaded it", name))
 	}
+	process.AllowsAliasing = name == "openmpi"
 	inC, inFortran := abis[i].numbers.with(objects), abis[i].numbers.with(nil)
 	return &Binding{process: process, link: link, abi: abis[i], invoke: invoke,
 		dialects: [...]*dialect{frame.C: inC, frame.LargeC: inC, frame.Fortran: inFortran, frame.LargeFortran: inFortran}}

@@ -125,7 +125,8 @@ LANE_FUNCTION bool lane_allreduce(const struct frame_call *call) {
     const struct lane_reduction *how = find_reduction(args[OP], args[ELEMENT]);
     int64_t send = args[SEND] == (intptr_t)MPI_IN_PLACE ? args[RECEIVE] : args[SEND], count = args[ELEMENTS];
     if (team == NULL || how == NULL || count <= 0 || count > LANE_TEAM_BYTES ||
-        count * how->size > LANE_TEAM_BYTES || send < FIRST_ADDRESS || args[RECEIVE] < FIRST_ADDRESS)
+        count * how->size > LANE_TEAM_BYTES || send < FIRST_ADDRESS || args[RECEIVE] < FIRST_ADDRESS ||
+        args[SEND] == args[RECEIVE])
         return false;
 
     const char *operands[LANE_TEAM_RANKS];

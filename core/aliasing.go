@@ -1,0 +1,33 @@
+package core
+
+import (
+	"dunlin/core/datatype"
+	"dunlin/core/errs"
+	"dunlin/core/std"
+)
+
+// The standard forbids passing one buffer as both input and output. Programs do it for MPI_IN_PLACE, and
+// the result is the same here, so no job is ended for it. A program that handles its errors is told.
+
+// checkApart refuses data whose place is also the result's. c is nil if the call has no communicator.
+func (p *Process) checkApart(c *Comm, in, out datatype.Buffer, name string) error {
+	if in.Addr != out.Addr || p.AllowsAliasing || in.Size() == 0 || out.Size() == 0 {
+		return nil
+	}
+	inStart, _ := in.Type.TrueExtent()
+	outStart, _ := out.Type.TrueExtent()
+	if handler, _ := p.Handler(nil, c, nil); handler.Fatal() || inStart != outStart {
+		return nil
+	}
+	return errs.Arg(std.ERR_BUFFER, name, "the call's input and output are the same memory")
+}
+
+// checkAllApart is checkApart for each rank's pair of blocks.
+func (p *Process) checkAllApart(c *Comm, ins, outs []datatype.Buffer, name string) error {
+	for i := range ins {
+		if err := p.checkApart(c, ins[i], outs[i], name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
