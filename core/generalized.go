@@ -8,9 +8,9 @@ import (
 
 // The program's functions for a generalized request. Each takes its extra state.
 type (
-	QueryFunction  func(state int64) (Status, error)
-	FreeFunction   func(state int64) error
-	CancelFunction func(state int64, complete bool) error
+	QueryFunction  func(state any) (Status, error)
+	FreeFunction   func(state any) error
+	CancelFunction func(state any, complete bool) error
 )
 
 // A generalized request is an operation that the program carries out itself.
@@ -18,7 +18,7 @@ type generalized struct {
 	queryFunction  QueryFunction
 	freeFunction   FreeFunction
 	cancelFunction CancelFunction
-	state          int64
+	state          any
 
 	complete, freed bool
 }
@@ -46,7 +46,7 @@ func ofNoComm(err error) error {
 }
 
 // GrequestStart implements MPI_Grequest_start.
-func (p *Process) GrequestStart(query QueryFunction, free FreeFunction, cancel CancelFunction, state int64) (*Request, error) {
+func (p *Process) GrequestStart(query QueryFunction, free FreeFunction, cancel CancelFunction, state any) (*Request, error) {
 	r := p.newActivity(&generalized{queryFunction: query, freeFunction: free, cancelFunction: cancel, state: state}, p.self)
 	r.id, r.active = p.Requests.Add(r), true
 	return r, nil

@@ -1106,12 +1106,12 @@ void pmpi_request_get_status_some_(const int32_t *incount, void *array_of_reques
 FORTRAN_NAMES(request_get_status_some, REQUEST_GET_STATUS_SOME);
 CASED_NAMES(MPI_Request_get_status_some, pmpi_request_get_status_some_);
 
-void pmpi_grequest_start_(void *query_fn, void *free_fn, void *cancel_fn, const int64_t *extra_state, void *request, MPI_Fint *ierror) {
+void pmpi_grequest_start_(void *query_fn, void *free_fn, void *cancel_fn, void *extra_state, void *request, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)query_fn;
     call.args[1] = (intptr_t)free_fn;
     call.args[2] = (intptr_t)cancel_fn;
-    call.args[3] = (intptr_t)*extra_state;
+    call.args[3] = (intptr_t)extra_state;
     call.args[4] = (intptr_t)request;
     set_ierror(ierror, NOTED(&call, 103, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 103, FRAME_FORTRAN)));
 }

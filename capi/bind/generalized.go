@@ -8,25 +8,49 @@ import (
 	"dunlin/core/std"
 )
 
+// A requestState is a generalized request's extra state. Other MPIs give a Fortran function the program's own
+// variable, and programs update it there. The standard promises only its value, so a variable that has changed
+// otherwise, and may be gone, is left alone.
+type requestState struct {
+	value    int64
+	variable uintptr // 0 in C
+}
+
+func (c *call) inRequestState(i int) *requestState {
+	if c.fortran() {
+		return &requestState{*mem.At[int64](c.address(i)), c.address(i)}
+	}
+	return &requestState{value: c.raw(i)}
+}
+
 // callOnRequest calls a generalized request's function. Fortran takes everything by address, and then
 // an error code. A status is an address in both languages.
-func (f callback) callOnRequest(what string, hasStatus bool, cells ...int64) error {
+func (f callback) callOnRequest(what string, hasStatus bool, extra any, rest ...int64) error {
 	if f.address == 0 {
 		return nil
+	}
+	state := extra.(*requestState)
+	cells := append([]int64{state.value}, rest...)
+	inVariable := state.variable != 0 && *mem.At[int64](state.variable) == state.value
+	if inVariable {
+		cells[0] = int64(state.variable)
 	}
 	if f.fortran {
 		cells = append(cells, 0)
 	}
-	code := f.call(cells, func(cell int) bool { return f.fortran && (cell != 1 || !hasStatus) })
+	code := f.call(cells, func(cell int) bool { return f.fortran && (cell != 0 || !inVariable) && (cell != 1 || !hasStatus) })
 	if f.fortran {
-		code = int32(cells[len(cells)-1])
+		code, state.value = int32(cells[len(cells)-1]), cells[0]
+	}
+	if inVariable {
+		state.value = *mem.At[int64](state.variable)
 	}
 	return f.failure(code, "a generalized request's", what)
 }
 
 func (c *call) inQueryFunction(i int) core.QueryFunction {
 	f := c.callback(i)
-	return func(state int64) (core.Status, error) {
+	return func(state any) (core.Status, error) {
 		room := make([]int64, 4) // for any ABI's status
 		status := mem.Addr(room)
 		f.abi.status.store(status, 0, core.Status{Source: int32(f.fromCore(setRank, std.ANY_SOURCE)), Tag: int32(f.fromCore(setTag, std.ANY_TAG))})
@@ -40,12 +64,12 @@ func (c *call) inQueryFunction(i int) core.QueryFunction {
 
 func (c *call) inFreeFunction(i int) core.FreeFunction {
 	f := c.callback(i)
-	return func(state int64) error { return f.callOnRequest("free", false, state) }
+	return func(state any) error { return f.callOnRequest("free", false, state) }
 }
 
 func (c *call) inCancelFunction(i int) core.CancelFunction {
 	f := c.callback(i)
-	return func(state int64, complete bool) error {
+	return func(state any, complete bool) error {
 		return f.callOnRequest("cancel", false, state, number(complete))
 	}
 }

@@ -23,6 +23,7 @@ contains
     integer(kind=MPI_ADDRESS_KIND) :: state
     integer :: ierr
     frees = frees + int(state)
+    state = 0
     ierr = MPI_SUCCESS
   end subroutine
 
@@ -77,7 +78,7 @@ contains
   end subroutine
 
   subroutine test_generalized()
-    integer(kind=MPI_ADDRESS_KIND) :: state = 42
+    integer(kind=MPI_ADDRESS_KIND), volatile :: state = 42
     integer :: request, status(MPI_STATUS_SIZE), count
     call MPI_GREQUEST_START(query, release, cancel, state, request, ierr)
     call MPI_GREQUEST_COMPLETE(request, ierr)
@@ -85,7 +86,7 @@ contains
     call check(was_complete, 'what the cancel function got')
     call MPI_WAIT(request, status, ierr)
     call MPI_GET_COUNT(status, MPI_INTEGER, count, ierr)
-    call check_equal([status(MPI_TAG), count, frees], [42, 3, 42], 'the generalized request')
+    call check_equal([status(MPI_TAG), count, frees, int(state)], [42, 3, 42, 0], 'the generalized request')
   end subroutine
 
   subroutine test_partitioned()

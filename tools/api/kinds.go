@@ -27,6 +27,8 @@ type Kind struct {
 	InC, InFortran string
 	// Raw is set for a C type that is the same for input and output, and never const.
 	Raw bool
+	// Variable is set if Fortran's entry point passes on the variable's address, and not its value.
+	Variable bool
 	// Texts is set for an array of strings. It is Fortran's dimensions, and Reader is bind's method.
 	Texts, Reader string
 }
@@ -111,6 +113,7 @@ var kinds = map[string]Kind{
 	"grequestQueryFn":     callback("QueryFunction", "", "MPI_Grequest_query_function"),
 	"grequestFreeFn":      callback("FreeFunction", "", "MPI_Grequest_free_function"),
 	"grequestCancelFn":    callback("CancelFunction", "", "MPI_Grequest_cancel_function"),
+	"requestState":        {Codec: "RequestState", C: "void *", Fortran: AddressInteger, Raw: true, Variable: true},
 	"anyLogical":          {Codec: "Logical", C: "void *", Fortran: Logical, Raw: true},
 	"sessionErrhandlerFn": callback("ErrorFunction", "", "MPI_Session_errhandler_function"),
 

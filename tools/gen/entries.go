@@ -83,7 +83,7 @@ func fortranEntry(f *file, symbol string, function *api.Function, number int, fo
 			body = append(body, fmt.Sprintf("struct frame_section %s_section;", p.Name))
 			value = fmt.Sprintf("f08_buffer(%s, &%[1]s_section)", p.Name)
 		}
-		if width := form.width(p.Kind); width > 0 && !p.Array && !byAddress(p) && p.Kind.Codec != api.Status {
+		if width := form.width(p.Kind); width > 0 && !p.Array && !byAddress(p) && !p.Kind.Variable && p.Kind.Codec != api.Status {
 			declaration, value = fmt.Sprintf("const int%d_t *%s", 8*width, p.Name), "*"+p.Name
 			if p.Kind.Codec == api.Handle { // so the lane's caches have one key for an object
 				value = fmt.Sprintf("C_HANDLE(%s, %s)", p.Kind.Set, value)
