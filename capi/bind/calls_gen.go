@@ -4371,7 +4371,7 @@ func (c *call) mpiGrequestStart() error {
 	inQueryFn := c.inQueryFunction(0)
 	inFreeFn := c.inFreeFunction(1)
 	inCancelFn := c.inCancelFunction(2)
-	inExtraState := c.inCount(3)
+	inExtraState := c.inRequestState(3)
 	if c.err != nil {
 		return c.err
 	}
