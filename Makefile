@@ -115,7 +115,7 @@ test-apps:
 	$(GO) test -count=1 -tags apps -v ./apps
 
 bench:
-	tools/setup build test
+	tools/setup build test apps
 	$(MAKE) all
 	$(GO) run ./tools/bench $(BENCH)
 

@@ -8,6 +8,7 @@ type scene struct {
 	ranks   int
 	cores   int    // the job is confined to this many; zero leaves it free
 	threads bool   // under MPI_THREAD_MULTIPLE
+	alone   bool   // each case is a launch
 	shares  string // neighbouring scenes with the same word here share a launch
 }
 
@@ -85,7 +86,7 @@ func (c benchCase) word() string { return fmt.Sprintf("%s:%d", c.kernel, c.bytes
 func intoJobs(cases []benchCase) [][]benchCase {
 	return groupNeighbours(cases, func(a, b benchCase) bool {
 		together := a.scene == b.scene || a.scene.shares != "" && a.scene.shares == b.scene.shares
-		return together && a.kernel != emptyJob && b.kernel != emptyJob
+		return together && !a.scene.alone && a.kernel != emptyJob && b.kernel != emptyJob
 	})
 }
 

@@ -20,6 +20,7 @@ type options struct {
 	from, to            int
 	rounds              int
 	budget              time.Duration
+	length              float64
 	printOnly           bool
 	onHosts             bool
 }
@@ -33,9 +34,10 @@ func parseOptions() (o options) {
 	flag.IntVar(&o.to, "to", math.MaxInt32, "leave out messages of more `bytes`")
 	flag.IntVar(&o.rounds, "rounds", 0, "times to run each case on each MPI (default: each part's own)")
 	flag.DurationVar(&o.budget, "time", 0, "time spent on a kernel's case in each round (default: each part's own)")
+	flag.Float64Var(&o.length, "length", 1, "multiply the applications' work by this `factor`")
 	flag.BoolVar(&o.onHosts, onHostsFlag, false, "for bench's own use: this is the first of two hosts that it has made")
 	flag.Parse()
-	if flag.NArg() > 0 || o.rounds < 0 || o.budget < 0 {
+	if flag.NArg() > 0 || o.rounds < 0 || o.budget < 0 || !(o.length > 0) {
 		flag.Usage()
 		os.Exit(2)
 	}
@@ -63,7 +65,7 @@ func (o options) chosenParts() (parts []part, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("-cases: %w", err)
 	}
-	for _, p := range allParts() {
+	for _, p := range allParts(o.length) {
 		p.cases = slices.DeleteFunc(slices.Clone(p.cases), func(c benchCase) bool {
 			return !wanted.MatchString(c.String()) || c.bytes < o.from || c.bytes > o.to
 		})
@@ -79,7 +81,7 @@ func (o options) chosenParts() (parts []part, err error) {
 }
 
 func partNames() (names []string) {
-	for _, p := range allParts() {
+	for _, p := range allParts(1) {
 		names = append(names, p.name)
 	}
 	return append(names, machinePart)

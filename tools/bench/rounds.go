@@ -28,12 +28,13 @@ func newContender(m mpitest.MPI, run runner) *contender {
 }
 
 // runRounds rotates the contenders' order, so that drift in the machine's speed falls on all alike.
+// A peer goes first, because an application's first results are the reference for the rest.
 func runRounds(ctx context.Context, p part, contenders []*contender) error {
 	for round := range p.rounds {
 		log.Printf("%s: round %d of %d", p.name, round+1, p.rounds)
 		for _, job := range intoJobs(p.cases) {
 			for turn := range contenders {
-				c := contenders[(round+turn)%len(contenders)]
+				c := contenders[(round+turn+1)%len(contenders)]
 				if c != contenders[0] && round > 0 && c.outclassed(job, contenders) {
 					continue
 				}

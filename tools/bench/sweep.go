@@ -7,6 +7,7 @@ import (
 )
 
 const (
+	unaligned    = "-unaligned" // after a kernel's name
 	sweepTarget  = 1.05
 	largestSweep = 64 * miB
 	// Larger sizes take most of the time, so each of them gets one placement of its buffers and not both.
@@ -29,7 +30,7 @@ func sweepOf(s scene, kernel string) (cases []benchCase) {
 			cases = append(cases, benchCase{s, formatSize(size), kernel, size, sweepTarget})
 		}
 		if size > 0 && size <= largestThorough || size%2 == 1 {
-			cases = append(cases, benchCase{s, formatSize(size) + ", unaligned", kernel + "-unaligned", size, sweepTarget})
+			cases = append(cases, benchCase{s, formatSize(size) + ", unaligned", kernel + unaligned, size, sweepTarget})
 		}
 	}
 	return cases
@@ -39,7 +40,7 @@ func sweepOf(s scene, kernel string) (cases []benchCase) {
 // first, which is what fits in a cache line with its header.
 func sweepSizes() []int {
 	sizes := []int{40, 41, 3 * kiB, 6 * kiB, 12 * kiB, 24 * kiB, 48 * kiB, 96 * kiB}
-	for size := 1; size <= largestSweep; size *= 2 {
+	for _, size := range powersOfTwo(1, largestSweep) {
 		sizes = append(sizes, size-1, size)
 		if size <= 4*miB {
 			sizes = append(sizes, size+1)
@@ -47,6 +48,13 @@ func sweepSizes() []int {
 	}
 	slices.Sort(sizes)
 	return slices.Compact(sizes)
+}
+
+func powersOfTwo(from, to int) (powers []int) {
+	for ; from <= to; from *= 2 {
+		powers = append(powers, from)
+	}
+	return powers
 }
 
 func formatSize(size int) string {

@@ -89,7 +89,7 @@ func RequirePassed(t testing.TB, result Result, library MPI, ranks int) {
 }
 
 // Sources returns the files that match the patterns, each of which must match some.
-func Sources(t testing.TB, patterns ...string) []string {
+func Sources(t T, patterns ...string) []string {
 	t.Helper()
 	var sources []string
 	for _, pattern := range patterns {

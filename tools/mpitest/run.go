@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-	"testing"
 	"time"
 )
 
@@ -113,7 +112,7 @@ func shellStatus(state *os.ProcessState) int {
 }
 
 // Run runs c, and fails the test if it cannot start or does not end in time.
-func Run(t testing.TB, c Command) Result {
+func Run(t T, c Command) Result {
 	t.Helper()
 	result, err := c.Run(t.Context())
 	if err != nil {
@@ -123,10 +122,10 @@ func Run(t testing.TB, c Command) Result {
 }
 
 // RequireSuccess fails the test unless the exit status is zero.
-func (r Result) RequireSuccess(t testing.TB) Result {
+func (r Result) RequireSuccess(t T) Result {
 	t.Helper()
 	if r.Status != 0 {
-		t.Fatal(r)
+		t.Fatalf("%v", r)
 	}
 	return r
 }
@@ -147,7 +146,7 @@ func tail(text string) string {
 
 // RequireProgram returns the path of a program, or fails the test with advice
 // such as "install the Debian package netpipe-mpich2".
-func RequireProgram(t testing.TB, name, advice string) string {
+func RequireProgram(t T, name, advice string) string {
 	t.Helper()
 	path, err := exec.LookPath(name)
 	if err != nil {

@@ -1,0 +1,48 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"slices"
+	"time"
+
+	"dunlin/apps"
+	"dunlin/tools/mpitest"
+)
+
+const shortestApp = 10 * time.Second
+
+func appCases() (cases []benchCase) {
+	for _, ranks := range []int{2, 4} {
+		for _, app := range apps.LongRuns {
+			cases = append(cases, benchCase{scene{name: fmt.Sprint(ranks, " ranks"), ranks: ranks, alone: true}, app.Name, app.Name, 0, 1})
+		}
+	}
+	return cases
+}
+
+// withApps enters Dunlin and the MPI that Debian builds the applications for. They share each trial, so
+// that their results are compared.
+func withApps(length float64) entrance {
+	return func(_ context.Context, dir string, mpis []mpitest.MPI) (contenders []*contender, _ error) {
+		trials := map[benchCase]*apps.Trial{}
+		timeOn := func(t mpitest.T, m mpitest.MPI, c benchCase) float64 {
+			if trials[c] == nil {
+				app := apps.LongRuns[slices.IndexFunc(apps.LongRuns, func(r apps.LongRun) bool { return r.Name == c.kernel })]
+				trials[c] = app.Prepare(t, c.scene.ranks, length)
+			}
+			return trials[c].Time(t, m)
+		}
+		for _, m := range among(mpis, mpitest.Dunlin(), mpitest.OpenMPI4()) {
+			contenders = append(contenders, newContender(m, func(ctx context.Context, job []benchCase, _ time.Duration) (times []float64, err error) {
+				err = mpitest.Attempt(ctx, dir, func(t mpitest.T) { times = []float64{timeOn(t, m, job[0])} })
+				if err == nil && times[0] < shortestApp.Seconds() {
+					log.Printf("%s, %v: %s is under %v; raise -length", m.Name, job[0], formatTime(times[0]), shortestApp)
+				}
+				return times, err
+			}))
+		}
+		return contenders, nil
+	}
+}
