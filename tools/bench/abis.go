@@ -15,7 +15,7 @@ func frontEnds() []mpitest.MPI {
 		return m
 	}
 	return []mpitest.MPI{
-		builtBy("MPICH ABI", "mpich-abi", mpitest.Dunlin().Wrappers.C),
+		builtBy("MPICH ABI", mpitest.Dunlin().ID, mpitest.Dunlin().Wrappers.C),
 		builtBy("Open MPI ABI", "openmpi-abi", mpitest.OpenMPI4().Wrappers.C),
 		builtBy("Standard ABI", "standard-abi", mpitest.BuildPath("bin", "mpicc_abi")),
 	}

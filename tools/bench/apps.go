@@ -37,12 +37,20 @@ func withApps(length float64) entrance {
 		for _, m := range among(mpis, mpitest.Dunlin(), mpitest.OpenMPI4()) {
 			contenders = append(contenders, newContender(m, func(ctx context.Context, job []benchCase, _ time.Duration) (times []float64, err error) {
 				err = mpitest.Attempt(ctx, dir, func(t mpitest.T) { times = []float64{timeOn(t, m, job[0])} })
-				if err == nil && times[0] < shortestApp.Seconds() {
-					log.Printf("%s, %v: %s is under %v; raise -length", m.Name, job[0], formatTime(times[0]), shortestApp)
+				if err == nil {
+					logRun(m, job[0], times[0])
 				}
 				return times, err
 			}))
 		}
 		return contenders, nil
 	}
+}
+
+func logRun(m mpitest.MPI, c benchCase, seconds float64) {
+	advice := ""
+	if seconds < shortestApp.Seconds() {
+		advice = fmt.Sprintf(", which is under %v: raise -length", shortestApp)
+	}
+	log.Printf("%s, %v: %s%s", m.Name, c, formatTime(seconds), advice)
 }

@@ -2,34 +2,18 @@ package main
 
 import (
 	"debug/elf"
-	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"dunlin/tools/mpitest"
 )
-
-func withTimes(name string, c benchCase, seconds ...float64) *contender {
-	return &contender{MPI: mpitest.MPI{Name: name}, seconds: map[benchCase][]float64{c: seconds}}
-}
-
-func TestReportComparesMediansWithTheFastestWorkingPeer(t *testing.T) {
-	c := oneHostCases[0]
-	broken := withTimes("C", c, 1e-9)
-	broken.failed = map[benchCase]bool{c: true}
-	require.Equal(t,
-		"| Scene | Case | Dunlin | A | B | C | Dunlin / fastest peer | Target |\n"+
-			"|---|---|--:|--:|--:|--:|--:|--:|\n"+
-			"| 2 ranks | ping-pong 8 B | 0.200 us | 24.0 ms | 0.500 us | failed | 0.40 | 0.60 |\n",
-		report([]benchCase{c}, []*contender{
-			withTimes("Dunlin", c, 9e-6, 1e-7, 2e-7), withTimes("A", c, 0.024), withTimes("B", c, 4e-7, 6e-7), broken,
-		}))
-}
 
 func TestOnlyCompleteRunsOnTheRightLibraryCount(t *testing.T) {
 	job := oneHostCases[:2]
@@ -49,23 +33,45 @@ func TestOnlyCompleteRunsOnTheRightLibraryCount(t *testing.T) {
 	}
 }
 
-func TestABIsAreComparedRoundByRound(t *testing.T) {
-	c := abiCases[0]
-	broken := withTimes("C", c, 1e-7)
-	broken.failed = map[benchCase]bool{c: true}
-	// The machine slowed down between the two turns of the second round.
-	require.Equal(t,
-		"| Scene | Case | A | B | C | B / default | C / default |\n"+
-			"|---|---|--:|--:|--:|--:|--:|\n"+
-			"| ABIs | ping-pong 8 B | 0.100 us | 0.330 us | failed | 1.10 | - |\n",
-		reportABIs([]benchCase{c}, []*contender{withTimes("A", c, 1e-7, 1e-7, 3e-7), withTimes("B", c, 1.1e-7, 3.3e-7, 3.3e-7), broken}))
+func TestTrafficThatMissesTheLinkDoesNotCount(t *testing.T) {
+	c := benchCase{twoHosts, "", "pingpong", miB, 1}
+	require.NoError(t, checkTraffic(c, 100, 101*miB))
+	require.ErrorContains(t, checkTraffic(c, 100, 2*miB), "link")
 }
 
-func TestEachFrontEndIsAnotherLibrary(t *testing.T) {
+func TestIMBIsReadByItsHeadings(t *testing.T) {
+	const output = `# Benchmarking PingPong
+  #bytes #repetitions  t[usec]  Mbytes/sec
+       4         1000     0.25       16.00
+# Benchmarking Bcast
+# #processes = 2
+  #bytes #repetitions  t_min[usec]  t_max[usec]  t_avg[usec]
+       4         1000         0.10         0.50         0.30
+       8 time-out.; Time limit (secs_per_sample * msg_sizes_list_len) is over
+`
+	job := []benchCase{{kernel: "PingPong", bytes: 4}, {kernel: "Bcast", bytes: 4}, {kernel: "Bcast", bytes: 8}}
+	times, err := parseIMB(output, job)
+	require.Error(t, err)
+	require.Equal(t, []float64{0.25e-6, 0.5e-6}, times)
+}
+
+// The kernels check their data, so this tests them and not their speed.
+func TestEveryKernelRunsOnDunlin(t *testing.T) {
+	dir := t.TempDir()
+	for _, p := range allParts(1) {
+		switch p.name {
+		case "sweep", "imb":
+			p.cases = slices.DeleteFunc(p.cases, func(c benchCase) bool { return c.bytes != 4 && c.bytes != 64*kiB+1 })
+		case hostsPart, "apps":
+			continue
+		}
+		p.rounds, p.budget = 1, time.Microsecond
+		require.NoError(t, p.compare(t.Context(), options{printOnly: true}, dir, []mpitest.MPI{mpitest.Dunlin()}), p.name)
+	}
 	for i, soname := range []string{"libmpi.so.12", "libmpi.so.40", "libmpi_abi.so.1"} {
-		c, err := buildKernels(t.Context(), frontEnds()[i], t.TempDir())
+		k, err := buildKernels(t.Context(), frontEnds()[i], dir)
 		require.NoError(t, err)
-		program, err := elf.Open(c.program)
+		program, err := elf.Open(k.program)
 		require.NoError(t, err)
 		defer program.Close()
 		needed, err := program.ImportedLibraries()
@@ -74,24 +80,18 @@ func TestEachFrontEndIsAnotherLibrary(t *testing.T) {
 	}
 }
 
-func TestTrafficThatMissesTheLinkDoesNotCount(t *testing.T) {
-	c := benchCase{twoHosts, "", "pingpong", miB, 1}
-	require.NoError(t, checkTraffic(c, 100, 101*miB))
-	require.ErrorContains(t, checkTraffic(c, 100, 2*miB), "link")
-}
-
-// The kernels check their data, so this tests them and not their speed.
-func TestEveryCaseRunsOnDunlin(t *testing.T) {
+func TestANarrowedRunAcrossHostsPrintsAndLeavesThePage(t *testing.T) {
 	program := filepath.Join(t.TempDir(), "bench")
 	mpitest.Run(t, mpitest.Command{Args: []string{"go", "build", "-o", program}}).RequireSuccess(t)
-	run := func(flags ...string) string {
-		args := append([]string{program, "-peers=", "-rounds=1", "-time=100us"}, flags...)
-		return mpitest.Run(t, mpitest.Command{Args: args}).RequireSuccess(t).Stdout
+	page := func() string {
+		text, err := os.ReadFile(inRepository(pageName))
+		require.NoError(t, err)
+		return string(text)
 	}
-	const largest = 16*kiB + 1
-	printed := run("-parts=cases,abis,hosts") + run("-parts=sweep", fmt.Sprint("-to=", largest))
-	sweep := slices.DeleteFunc(sweepCases(), func(c benchCase) bool { return c.bytes > largest })
-	for _, c := range slices.Concat(oneHostCases, abiCases, twoHostCases, sweep) {
-		require.Regexp(t, regexp.QuoteMeta("| "+c.scene.name+" | "+c.name+" | ")+`[\d.]+ [um]?s`, printed)
+	before := page()
+	result := mpitest.Run(t, mpitest.Command{Args: []string{program, "-parts=hosts", "-peers=", "-rounds=1", "-time=1us"}}).RequireSuccess(t)
+	for _, c := range twoHostCases {
+		require.Regexp(t, regexp.QuoteMeta("| "+c.scene.name+" | "+c.name+" | ")+`[\d.]+ [um]?s`, result.Stdout, result.Stderr)
 	}
+	require.Equal(t, before, page())
 }

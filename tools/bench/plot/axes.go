@@ -26,7 +26,7 @@ func newPanel(title string, vertical plot.TickerFunc) *plot.Plot {
 	p.Title.Text, p.Title.Padding, p.X.Label.Text = title, 6, "Message size"
 	p.X.Scale, p.X.Tick.Marker = plot.LogScale{}, plot.TickerFunc(sizeTicks)
 	p.Y.Scale, p.Y.Tick.Marker = plot.LogScale{}, vertical
-	p.X.Min, p.X.Max = emptyAt, 1
+	p.X.Min, p.X.Max, p.X.Label.Padding = emptyAt, 1, 4
 	p.Legend.Top, p.Legend.Left, p.Legend.XOffs, p.Legend.Padding = true, true, 6, 2
 	p.Legend.TextStyle.Font.Size = 10
 	grid := plotter.NewGrid()

@@ -8,6 +8,7 @@ import (
 	"io"
 	"log"
 	"os"
+	"strings"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
@@ -64,7 +65,12 @@ func render(in io.Reader, out io.Writer) error {
 	places := plot.Align([][]*plot.Plot{{times}, {ratios}}, tiles, page)
 	times.Draw(places[0][0])
 	ratios.Draw(places[1][0])
-	_, err = svg.WriteTo(out)
+	var text strings.Builder
+	if _, err := svg.WriteTo(&text); err != nil {
+		return err
+	}
+	// Arial has the same widths, for a reader who lacks the font.
+	_, err = io.WriteString(out, strings.ReplaceAll(text.String(), "Liberation Sans", "Liberation Sans,Arial,sans-serif"))
 	return err
 }
 
@@ -87,7 +93,7 @@ func timePanel(curves []curve) (*plot.Plot, error) {
 
 func ratioPanel(curves []curve, target float64) (*plot.Plot, error) {
 	p := newPanel("Dunlin's time over the fastest peer's, with aligned and unaligned buffers", ratioTicks)
-	shapes := []draw.GlyphDrawer{draw.CircleGlyph{}, draw.CrossGlyph{}, draw.PlusGlyph{}, draw.TriangleGlyph{}}
+	shapes := []draw.GlyphDrawer{draw.CircleGlyph{}, draw.BoxGlyph{}, draw.PyramidGlyph{}, draw.RingGlyph{}}
 	for i, c := range curves {
 		marks, err := plotter.NewScatter(placeZero(c.Points))
 		if err != nil {
