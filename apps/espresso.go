@@ -47,6 +47,6 @@ func silicon(t mpitest.T) (inputs string) {
 // Pools would hardly communicate, so the ranks divide the plane waves.
 func longEspresso(t mpitest.T, ranks int, length float64) calculation {
 	inputs := silicon(t)
-	amend(t, inputs, "silicon.in", "ecutwfc = 14", "ecutwfc = 60", "2 2 2 1 1 1", fmt.Sprintf("4 4 %d 1 1 1", scaled(12, length)))
+	amend(t, inputs, "silicon.in", "ecutwfc = 14", "ecutwfc = 60", "2 2 2 1 1 1", fmt.Sprintf("4 4 %d 1 1 1", scaled(8, length)))
 	return espresso(t, inputs, ranks, nil, fmt.Sprintf(`R & G space division: .*= +%d\n`, ranks))
 }
