@@ -43,6 +43,15 @@ func TestSignalReachesTheHandlerThenKills(t *testing.T) {
 	}
 }
 
+func TestSignalDecidesTheStatusOfAJobThatThenDeadlocks(t *testing.T) {
+	job := start(t, dunlin.Job(2, "-grace", "600", program(t, "linger.c"), "deadlock").WithEnv("DUNLIN_DEADLOCK=end"))
+	job.ready(2)
+	job.signal(syscall.SIGTERM)
+	status, output := job.wait()
+	require.Equal(t, 143, status, output)
+	require.Contains(t, output, "dunlin: deadlock")
+}
+
 func TestSecondSignalCutsTheGraceShort(t *testing.T) {
 	job := start(t, dunlin.Job(1, "-grace", "600", program(t, "linger.c"), "outside"))
 	job.ready(1)

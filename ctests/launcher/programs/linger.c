@@ -1,6 +1,6 @@
 /* Usage: linger WHERE. Prints "ready PID" and stays before MPI_Init ("before"), inside MPI ("inside") or
  * outside it ("outside"). It prints the signals that it gets, and survives them; with "finish", the first
- * makes it finalize. */
+ * makes it finalize, and with "deadlock" wait for good. */
 #include <mpi.h>
 #include <signal.h>
 #include <stdio.h>
@@ -25,6 +25,7 @@ int main(int argc, char **argv) {
     sigaction(SIGTERM, &action, NULL);
     sigaction(SIGUSR1, &action, NULL);
     signal(SIGPIPE, SIG_IGN);
+    setenv("DUNLIN_DEADLOCK", "off", 0); /* or the job would end by itself */
     if (strcmp(where, "before"))
         MPI_Init(&argc, &argv);
 
@@ -34,7 +35,9 @@ int main(int argc, char **argv) {
     printf("ready %s\n", pid);
     fflush(stdout);
 
-    if (!strcmp(where, "inside"))
+    while (!strcmp(where, "deadlock") && !signalled)
+        usleep(10000);
+    if (!strcmp(where, "inside") || !strcmp(where, "deadlock"))
         MPI_Recv(NULL, 0, MPI_INT, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     while (strcmp(where, "finish") || !signalled)
         usleep(10000);

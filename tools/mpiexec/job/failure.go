@@ -110,6 +110,7 @@ func (j *job) reportFailure() {
 		r.ChoseStatus = f.choseStatus()
 		if s := f.page.read(); s != nil {
 			r.LostPeer = s.Ending == diag.LostPeer
+			r.ChoseStatus = r.ChoseStatus && s.Ending != diag.LostPeer && s.Ending != diag.Stopped
 		}
 	}
 	j.tell(r)

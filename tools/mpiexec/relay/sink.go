@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -20,7 +21,9 @@ type sink struct {
 	open    *Source       // the stream that left the last line unfinished, if any
 	until   time.Time     // when the others may break into that line
 	settled chan struct{} // closed when the wait for that line is over
-	err     error         // the first failed write, after which there are none
+
+	// err is the first failed write, after which there are none. It can be read while a write is stuck.
+	err atomic.Pointer[error]
 }
 
 // write sends text from one stream, after giving another's unfinished line time to end.
@@ -50,7 +53,7 @@ func (k *sink) write(from Source, label string, text []byte) error {
 			k.open, k.until, k.settled = &from, time.Now().Add(floorTime), make(chan struct{})
 		}
 	}
-	return k.err
+	return k.failure()
 }
 
 func (k *sink) isOpenBy(from Source) bool { return k.open != nil && *k.open == from }
@@ -91,7 +94,7 @@ func (k *sink) stopWaiting() {
 // send bypasses os.File, which would kill mpiexec on a closed pipe and fail on a full one that
 // another process has made non-blocking.
 func (k *sink) send(text []byte) {
-	for len(text) > 0 && k.err == nil {
+	for len(text) > 0 && k.failure() == nil {
 		n, err := unix.Write(k.fd, text)
 		switch {
 		case err == nil:
@@ -99,13 +102,14 @@ func (k *sink) send(text []byte) {
 		case errors.Is(err, unix.EAGAIN):
 			_, _ = unix.Poll([]unix.PollFd{{Fd: int32(k.fd), Events: unix.POLLOUT}}, -1)
 		case !errors.Is(err, unix.EINTR):
-			k.err = err
+			k.err.Store(new(err))
 		}
 	}
 }
 
 func (k *sink) failure() error {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	return k.err
+	if err := k.err.Load(); err != nil {
+		return *err
+	}
+	return nil
 }
