@@ -71,17 +71,15 @@ func (p *Process) join(connect func(Alarms) error) error {
 	useLane, laneErr := settings.Lane.Read(p.host.Get)
 	budget, budgetErr := settings.UnexpectedMiB.Read(p.host.Get)
 	spin, spinErr := settings.SpinMicroseconds.Read(p.host.Get)
-	_, aloneErr := settings.Alone.Read(p.host.Get)
 	debugLevel, debugErr := settings.DebugLevel(p.host.Get)
 	stay, stayErr := settings.LateSessions.Read(p.host.Get)
-	_, handlerErr := settings.FaultHandler.Read(p.host.Get)
 	launcher := p.host.Get(pmi.AddressVariable)
 	if err := connect(Alarms{
 		Joined: func(c *Connection) { p.connection = c; p.introduce(c.Job, launcher) }, Fail: p.fail, Warn: p.say,
 	}); err != nil {
 		return err
 	}
-	if err := firstError(laneErr, budgetErr, spinErr, aloneErr, debugErr, handlerErr, stayErr, p.readCheckSettings()); err != nil {
+	if err := firstError(laneErr, budgetErr, spinErr, debugErr, stayErr, settings.CheckAll(p.host.Get), p.readCheckSettings()); err != nil {
 		return err
 	}
 	p.debugLevel, p.useLane, p.budget, p.spin = debugLevel, useLane == 1, budget<<20, time.Duration(spin)*time.Microsecond

@@ -44,7 +44,7 @@ var (
 		"1 makes the process a job of its own, whatever [launcher](launchers.md) started it."}
 )
 
-// All lists the settings, for the manual.
+// All lists the settings.
 var All = []Setting{Lane, UnexpectedMiB, SpinMicroseconds, DeadHostSeconds, ConnectSeconds, Debug, Check, Tolerate, LateSessions, FaultHandler, Alone,
 	VerbsCredits, VerbsTimeout, VerbsServiceLevel, VerbsTrafficClass, VerbsPKeyIndex}
 
@@ -59,6 +59,16 @@ func (s Setting) Read(getenv func(string) string) (int64, error) {
 		return 0, fmt.Errorf("%s=%q: it must be a whole number from 0 to %d", s.Name, text, s.Max)
 	}
 	return value, nil
+}
+
+// CheckAll refuses any bad number, so that one which is read late or never does not go unnoticed.
+func CheckAll(getenv func(string) string) error {
+	for _, s := range All {
+		if _, err := s.Read(getenv); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // DebugLevel returns Debug's value, or else what I_MPI_DEBUG, of the form [+]level[,flags], amounts to.
