@@ -29,10 +29,11 @@ const maze = `
 	until [[ -e listening ]]; do sleep 0.05; done
 	"$@"`
 
-// inMaze runs a job on host1 and host2, in which rank 0 must call rank 1.
+// inMaze runs a job on host1 and host2, in which rank 0 must call rank 1. A search for deadlock would
+// have rank 1 call first.
 func inMaze(t *testing.T, manner string, settings ...string) mpitest.Result {
 	c := across(t, mpitest.Hosts{Count: 2}, 2, program(t, "absent.c"))
-	c = c.WithEnv("bystander="+program(t, "bystander.c"), "manner="+manner, "DUNLIN_TCP_PORTS=5000").WithEnv(settings...)
+	c = c.WithEnv("bystander="+program(t, "bystander.c"), "manner="+manner, "DUNLIN_TCP_PORTS=5000", "DUNLIN_DEADLOCK=off").WithEnv(settings...)
 	result := mpitest.Hosts{Count: 3}.Run(t, within(maze, c)).Result
 	_, err := os.Stat(filepath.Join(c.Dir, "called"))
 	require.NoError(t, err, "the unrelated server got no call: %v", result)

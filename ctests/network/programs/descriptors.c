@@ -2,7 +2,11 @@
  * are few for each peer, and are gone after MPI_Finalize. */
 #include "network.h"
 
-enum { MOST = 256 };
+enum {
+    MOST = 256,
+    LASTING = 4, /* the launcher's, the diagnosis page and two for the runtime */
+    FOR_TCP = 4, /* and one for each peer */
+};
 
 static int count_open(int inherited_only) {
     int count = 0;
@@ -24,13 +28,12 @@ int main(int argc, char **argv) {
     MPI_Barrier(MPI_COMM_WORLD);
     CHECK_EQ(fcntl(STDIN_FILENO, F_GETFD), -1);
     CHECK(count_open(1) <= inherited);
-    /* The launcher's, two for the runtime, four for TCP and one a peer. A crossed call takes a moment to go.
-     */
-    for (int tries = 0; count_open(0) > before + 7 + size - 1; tries++) {
+    /* A crossed call takes a moment to go. */
+    for (int tries = 0; count_open(0) > before + LASTING + FOR_TCP + size - 1; tries++) {
         CHECK(tries < 1000);
         usleep(10000);
     }
     finish_test();
-    CHECK(count_open(0) <= before + 3);
+    CHECK(count_open(0) <= before + LASTING);
     return 0;
 }
