@@ -9,11 +9,15 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"dunlin/tools/mpitest"
 )
+
+// patience only turns a hang into a failure. On a busy host, each of a job's thousands of hand-overs can take a time slice.
+const patience = 10 * time.Minute
 
 var dunlin = mpitest.Dunlin()
 
@@ -45,7 +49,7 @@ var (
 // job runs in a folder of its own, where its ranks raise their flags.
 func job(t *testing.T, ranks int, words ...string) mpitest.Command {
 	c := dunlin.Job(ranks, words...).WithEnv("DUNLIN_DEBUG=2")
-	c.Dir = t.TempDir()
+	c.Dir, c.Timeout = t.TempDir(), patience
 	return c
 }
 
