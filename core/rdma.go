@@ -6,14 +6,17 @@ import (
 )
 
 // rdma returns the network by which windows reach memory on other hosts directly, if there is one.
+// Only the best device counts: Omni-Path has verbs beside PSM2, and would pin every window for nothing.
 func (c *Connection) rdma() rma.Network {
-	for _, carrier := range c.Carriers {
-		if remote, ok := carrier.(fabric.Remote); ok {
-			return rma.Network{Remote: remote, Reaches: func(peer fabric.Peer) bool {
-				via, _ := c.Router.Via(peer) // a message to the peer reports the error
-				return any(via) == any(remote)
-			}}
-		}
+	if c.devices == nil || len(c.devices.Open) == 0 {
+		return rma.Network{}
 	}
-	return rma.Network{}
+	remote, ok := c.devices.Open[0].(fabric.Remote)
+	if !ok {
+		return rma.Network{}
+	}
+	return rma.Network{Remote: remote, Reaches: func(peer fabric.Peer) bool {
+		via, _ := c.Router.Via(peer) // a message to the peer reports the error
+		return any(via) == any(remote)
+	}}
 }
