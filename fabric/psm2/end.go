@@ -12,9 +12,6 @@ import (
 	"dunlin/fabric"
 )
 
-// grace is how long a rank keeps quiet about a peer that has ended. The launcher knows why it did, and should say so first.
-const grace = 3 * time.Second
-
 // abortTime is the longest that a rank puts off its exit to pass on an abort.
 const abortTime = 500 * time.Millisecond
 
@@ -52,7 +49,7 @@ func (f *Fabric) checkAlive(p fabric.Peer, id uint64) error {
 	if job := f.setup.Job; !f.usesFiles || job.Host(int(p)) != job.Host(job.Rank()) || hasFile(id) {
 		return nil
 	}
-	time.Sleep(grace)
+	time.Sleep(fabric.Grace)
 	return fmt.Errorf("its file %s is gone: it has ended, or a child that it forked has called exit and not _exit", fileOf(id))
 }
 

@@ -50,7 +50,9 @@ unsigned dunlin_psm2_open(struct endpoint *e, const uint8_t key[16]) {
         return result;
     }
     forget(); /* one adapter may have failed before another worked */
-    return e->psm2.mq_init(e->ep, UINT64_MAX, NULL, 0, &e->mq);
+    if ((result = e->psm2.mq_init(e->ep, UINT64_MAX, NULL, 0, &e->mq)) != RESULT_OK)
+        e->psm2.finalize(); /* it closes the endpoint, whose context the job will not use */
+    return result;
 }
 
 unsigned dunlin_psm2_connect(struct endpoint *e, uint64_t id, int64_t timeout, uintptr_t *address) {

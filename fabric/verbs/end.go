@@ -33,7 +33,7 @@ func (f *Fabric) Abort(status int) {
 
 func (f *Fabric) onAbort(status int) {
 	if !f.spreading {
-		f.aborted.Store(&status)
+		f.aborted = &status
 		f.spread(status)
 	}
 }

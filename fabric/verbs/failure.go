@@ -10,13 +10,14 @@ import (
 	"golang.org/x/sys/unix"
 
 	"dunlin/core/settings"
+	"dunlin/fabric"
 	"dunlin/fabric/service"
 	"dunlin/fabric/verbs/ibv"
 )
 
 // grace is how long a rank keeps quiet about what someone else can explain better: the launcher why a
 // peer has died, or a peer what it asked of this rank's device.
-const grace = 3 * time.Second
+const grace = fabric.Grace
 
 type health struct {
 	failing  bool
@@ -67,7 +68,8 @@ func (f *Fabric) onFailure(l *link, c *ibv.Completion) {
 	delay, likely := time.Duration(0), "The adapter or its driver may be at fault: see dmesg"
 	switch c.Status {
 	case ibv.RetriesExceeded:
-		delay, likely = grace, f.whySilent()
+		f.lose(l, grace, f.silence(completionError(c)))
+		return
 	case ibv.RemoteAccess:
 		likely = "It does not expose that memory, so it may have freed the window"
 	case ibv.RemoteInvalid, ibv.RemoteOperation:
@@ -80,12 +82,13 @@ func (f *Fabric) onFailure(l *link, c *ibv.Completion) {
 	f.lose(l, delay, fmt.Errorf("%w. %s", completionError(c), likely))
 }
 
-func (f *Fabric) whySilent() string {
+// silence explains a peer's. Unless this host's port is to blame, the launcher may know better.
+func (f *Fabric) silence(symptom error) error {
 	if f.portNews != "" {
-		return f.portNews
+		return fmt.Errorf("%w. %s", symptom, f.portNews)
 	}
-	return fmt.Sprintf("That rank or its host has died, or the network is losing packets. If it is only congested, raise %s from %d",
-		settings.VerbsTimeout.Name, f.timeout)
+	return fabric.Gone{Cause: fmt.Errorf("%w. That rank or its host has died, or the network is losing packets. If it is only congested, raise %s from %d",
+		symptom, settings.VerbsTimeout.Name, f.timeout)}
 }
 
 func (f *Fabric) whyUnanswered() string {

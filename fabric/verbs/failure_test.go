@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dunlin/core/mem"
+	"dunlin/fabric"
 )
 
 var impatient = []string{"DUNLIN_VERBS_TIMEOUT=13", "DUNLIN_DEAD_HOST_S=2"}
@@ -45,7 +46,30 @@ func TestDeadPeerIsNoticedWithNoTraffic(t *testing.T) {
 	ranks := setup{settings: impatient}.open(t, 2)
 	join(t, ranks[0], ranks[1])
 	ranks[1].vanish(t)
-	assert.Regexp(t, `^cannot talk to rank 1 on guest through rxe0:1: transport retry counter exceeded .*That rank or its host has died`, ranks[0].failure())
+	cause := ranks[0].failure()
+	assert.Regexp(t, `^cannot talk to rank 1 on guest through rxe0:1: transport retry counter exceeded .*That rank or its host has died`, cause)
+	assert.ErrorAs(t, cause, new(fabric.Gone))
+}
+
+// The frame may be what lets the rank print why the job failed.
+func TestAbortWaitsForFramesThatHaveCome(t *testing.T) {
+	t.Parallel()
+	ranks := setup{}.open(t, 2)
+	a, b := ranks[0], ranks[1]
+	join(t, a, b)
+	require.True(t, a.trySend(1, 8))
+	a.Abort(7)
+	pollUntil(t, func() (both bool) {
+		b.locked(func() {
+			b.catchUp(false)
+			both = b.aborted != nil && b.inbox.Len() > 0
+		})
+		return both
+	})
+	require.Equal(t, 1, b.Poll(b))
+	require.Zero(t, b.status)
+	require.Zero(t, b.Poll(b))
+	require.Equal(t, 7, b.status)
 }
 
 func TestUnansweredCall(t *testing.T) {
@@ -64,5 +88,5 @@ func TestPortGoesDown(t *testing.T) {
 	shell(t, "ip link set cable down")
 	require.True(t, ranks[0].trySend(1, 8))
 	assert.Regexp(t, `rxe9:1.*(has gone|has been) down.*check its cable`, ranks[0].failure())
-	assert.Equal(t, "device rxe9:1 on guest has failed: its port has been down for DUNLIN_DEAD_HOST_S=2 seconds: check its cable and its switch", ranks[1].failure())
+	assert.EqualError(t, ranks[1].failure(), "device rxe9:1 on guest has failed: its port has been down for DUNLIN_DEAD_HOST_S=2 seconds: check its cable and its switch")
 }

@@ -26,6 +26,7 @@ type rank struct {
 	warnings chan string
 	frames   int
 	pending  int // completions
+	status   int // of an abort
 }
 
 // A setup is how to open a job.
@@ -102,7 +103,7 @@ func (r *rank) Frame(fabric.Peer, []byte) bool {
 	return true
 }
 func (r *rank) Lost(fabric.Peer, error) {}
-func (r *rank) Aborted(int)             {}
+func (r *rank) Aborted(status int)      { r.status = status }
 func (r *rank) Complete()               { r.pending-- }
 
 // expect counts a completion to come.
@@ -155,12 +156,12 @@ func join(t *testing.T, a, b *rank) {
 }
 
 // failure waits with no polling, as for a program that computes.
-func (r *rank) failure() string {
+func (r *rank) failure() error {
 	select {
 	case cause := <-r.failures:
-		return cause.Error()
+		return cause
 	case <-time.After(patience):
-		return "no failure"
+		return nil
 	}
 }
 

@@ -61,9 +61,6 @@ func (f *Fabric) repost(s slot) error {
 
 // Poll implements fabric.Fabric.
 func (f *Fabric) Poll(h fabric.Handler) (count int) {
-	if status := f.aborted.Load(); status != nil {
-		h.Aborted(*status)
-	}
 	f.thread.Lock()
 	if f.inbox.Len() == 0 {
 		f.catchUp(f.setup.Bell.Armed())
@@ -82,7 +79,11 @@ func (f *Fabric) Poll(h fabric.Handler) (count int) {
 		f.consume(&a)
 		count++
 	}
+	aborted := f.aborted
 	f.thread.Unlock()
+	if aborted != nil && count == 0 { // only when idle: a rank that can go on may be about to print why the job failed
+		h.Aborted(*aborted)
+	}
 	return count
 }
 

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 
@@ -40,7 +39,7 @@ type Fabric struct {
 	spreading bool     // an abort
 	closed    bool
 	errands   sync.WaitGroup // what would hold up the service thread; none starts once it is closed
-	aborted   atomic.Pointer[int]
+	aborted   *int           // the status
 
 	buffers
 	pins

@@ -164,23 +164,30 @@ func TestOldKernelsExposeOnlyWholePages(t *testing.T) {
 	require.NotNil(t, hide)
 }
 
-// Each rank plans for a limit of 64 KiB, and gets the fewest buffers that work.
-func TestLowLimit(t *testing.T) {
-	defer func(real func() int) { memlockLimit = real }(memlockLimit)
+// lowerLimit makes each rank plan for a limit of 64 KiB, and get the fewest buffers that work.
+func lowerLimit(t *testing.T) {
+	usual := memlockLimit
 	memlockLimit = func() int { return 64 << 10 }
-	t.Run("OneWarning", func(t *testing.T) {
-		ranks := setup{}.open(t, 3)
-		data := pattern(2*pinFrom, 1)
-		for i, r := range ranks {
-			next := ranks[(i+1)%len(ranks)]
-			join(t, r, next)
-			room := transfer(r, next, data)
-			settle(t, r, next)
-			require.True(t, bytes.Equal(data, room))
-			require.Zero(t, r.chunks)
-			pollUntil(t, r.Connected, r)
-		}
-		require.Contains(t, <-ranks[0].warnings, "may lock only 64 KiB of memory (ulimit -l)")
-	})
-	t.Run("Contract", setup{adjust: func(f *Fabric) { f.warned = true }}.contract)
+	t.Cleanup(func() { memlockLimit = usual })
+}
+
+func TestContractWithLowLimit(t *testing.T) {
+	lowerLimit(t)
+	setup{adjust: func(f *Fabric) { f.warned = true }}.contract(t)
+}
+
+func TestLowLimitGetsOneWarning(t *testing.T) {
+	lowerLimit(t)
+	ranks := setup{}.open(t, 3)
+	data := pattern(2*pinFrom, 1)
+	for i, r := range ranks {
+		next := ranks[(i+1)%len(ranks)]
+		join(t, r, next)
+		room := transfer(r, next, data)
+		settle(t, r, next)
+		require.True(t, bytes.Equal(data, room))
+		require.Zero(t, r.chunks)
+		pollUntil(t, r.Connected, r)
+	}
+	require.Contains(t, <-ranks[0].warnings, "may lock only 64 KiB of memory (ulimit -l)")
 }
