@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [apps]
+  build-tags: [apps, everything, softroce]
 linters:
   default: standard
   enable: [errorlint, misspell, nolintlint, unconvert, wastedassign]

@@ -126,6 +126,17 @@ func fallsBack(trial mpitest.Trial) mpitest.Trial {
 	return trial
 }
 
+// besidePSM2 is as on Omni-Path, whose adapter is a verbs device too. The window must not be pinned.
+func besidePSM2(t *testing.T, memory string) mpitest.Trial {
+	trial := with(passing("beside psm2", 2, memory, "copied"), append(mpitest.WorkingHFI(t), "DUNLIN_FABRICS=psm2,verbs")...)
+	trial.Check = func(t *testing.T, result mpitest.Result, _ string) {
+		mpitest.RequirePassed(t, result, dunlin, 2)
+		require.Equal(t, 2, strings.Count(result.Stderr, " fabrics=psm2,verbs "), result)
+		require.NotRegexp(t, overVerbs, result.Stderr)
+	}
+	return trial
+}
+
 // The emulator runs on one processor, so two guests share the work.
 
 func TestFabric(t *testing.T) {
@@ -135,13 +146,14 @@ func TestFabric(t *testing.T) {
 	mpitest.RunTrials(t, []mpitest.Trial{
 		says("", passing("memory", 2, memory)),
 		says(oneWarning, underLimit(256, passing("memory", 2, memory, "copied"))),
+		says("", besidePSM2(t, memory)),
 		says("", highPIDs(t)),
 		// The contract's longest cases run only once.
-		fabricTests(t, "-test.skip", `Test(ContractWith.*|LowLimit)/(FrameSizes|AllToAll|Fairness|WakeUps|Direct)`),
+		fabricTests(t, "-test.skip", `TestContractWith/(FrameSizes|AllToAll|Fairness|WakeUps|Direct)`),
 	}, inGuest)
 }
 
-// The cross-section's other programs move too much data for an emulator. TestEveryStandardProgram has them.
+// The cross-section's other programs move too much data for an emulator. TestEveryProgram has them.
 func TestPrograms(t *testing.T) {
 	t.Parallel()
 	const shared = `\d share memory\n`
@@ -154,7 +166,7 @@ func TestPrograms(t *testing.T) {
 		says(`dunlin: rank 0: verbs is not usable on guest: rxe0:1 has no GID that matches .* Using TCP instead.*\n`+shared,
 			fallsBack(unforced(t, "no address", "DUNLIN_VERBS_GID=10.0.0.0/8"))),
 		says("", with(passing("lock rounds with one credit", 16, program(t, "programs/lock_rounds.c")), "DUNLIN_VERBS_CREDITS=1")),
-		pick("point_to_point.f90"), pick("profiled"), pick("killed"), pick("abort"),
+		pick("point_to_point.f90"), pick("profiled"), pick("killed"), pick("abort"), pick("deadlock"),
 		withLoss(pick("exchange.c")), withLoss(pick("one_sided.f90")),
 		underLimit(256, pick("collectives.f90")),
 		pick("coll_ops.c"), pick("absent_target.c"),

@@ -22,26 +22,46 @@ type Trial struct {
 	Check func(t *testing.T, result Result, dir string)
 }
 
+// trials makes those for one network, which alone carries the traffic.
+type trials struct {
+	t        *testing.T
+	fabric   string
+	settings []string
+}
+
+func (m trials) c(path string, flags ...string) string {
+	return Compile(m.t, Dunlin(), filepath.Join(ModuleRoot(), "ctests", path), append(flags, "-pthread")...)
+}
+
+func (m trials) fortran(name string) string {
+	folder := filepath.Join(ModuleRoot(), "ftests", "standard")
+	inputs := []string{filepath.Join(folder, name)}
+	if name == "legacy.f" { // its arguments are mismatched on purpose
+		inputs = append(inputs, "-Wno-error")
+	}
+	cHalf := strings.TrimSuffix(inputs[0], filepath.Ext(name)) + ".c"
+	if _, err := os.Stat(cHalf); err == nil {
+		inputs = append(inputs, Compile(m.t, Dunlin(), cHalf, "-c"))
+	}
+	return Compile(m.t, Dunlin(), filepath.Join(folder, "support", "checks.f90"), inputs...)
+}
+
+func (m trials) job(ranks int, words ...string) Command {
+	return Dunlin().Job(ranks, words...).WithEnv("DUNLIN_FABRICS="+m.fabric, "DUNLIN_DEBUG=2").WithEnv(m.settings...)
+}
+
+func (m trials) passing(name string, ranks int, words ...string) Trial {
+	return Trial{name, m.job(ranks, words...), func(t *testing.T, result Result, _ string) {
+		RequirePassed(t, result, Dunlin(), ranks)
+		require.Equal(t, map[string]int{m.fabric: ranks}, senders(result), result)
+	}}
+}
+
 // CrossSection returns a sample of ctests and ftests that each network must pass, with that network alone
 // carrying the traffic. The settings, NAME=value, go to every job.
 func CrossSection(t *testing.T, fabric string, settings ...string) []Trial {
-	dunlin := Dunlin()
-	source := func(path string) string { return filepath.Join(ModuleRoot(), path) }
-	c := func(path string, flags ...string) string {
-		return Compile(t, dunlin, source("ctests/"+path), append(flags, "-pthread")...)
-	}
-	fortran := func(name string) string {
-		return Compile(t, dunlin, source("ftests/standard/support/checks.f90"), source("ftests/standard/"+name))
-	}
-	job := func(ranks int, words ...string) Command {
-		return dunlin.Job(ranks, words...).WithEnv("DUNLIN_FABRICS="+fabric, "DUNLIN_DEBUG=2").WithEnv(settings...)
-	}
-	passing := func(name string, ranks int, words ...string) Trial {
-		return Trial{name, job(ranks, words...), func(t *testing.T, result Result, _ string) {
-			RequirePassed(t, result, dunlin, ranks)
-			require.Equal(t, map[string]int{fabric: ranks}, senders(result), result)
-		}}
-	}
+	m := trials{t, fabric, settings}
+	c, fortran, job, passing := m.c, m.fortran, m.job, m.passing
 	busy := passing("profiled", 2, c("host/programs/busy.c", "-pg"))
 	ending := func(how string, status int, message string) Trial {
 		return Trial{how, job(3, c("network/programs/ending.c"), how), func(t *testing.T, result Result, _ string) {
@@ -66,6 +86,11 @@ func CrossSection(t *testing.T, fabric string, settings ...string) []Trial {
 		}},
 		ending("killed", 128+9, `mpiexec: rank 2 .*SIGKILL`),
 		ending("abort", 7, `mpiexec: rank 2 .* called MPI_Abort\(MPI_COMM_WORLD, 7\)`),
+		{"deadlock", job(2, c("deadlock/programs/stuck.c"), "head_to_head"), func(t *testing.T, result Result, _ string) {
+			require.NotZero(t, result.Status, result)
+			require.Regexp(t, `dunlin: deadlock: .*ranks 0 and 1 wait for each other`, result.Stderr)
+			require.Equal(t, 2, strings.Count(result.Stderr, " fabrics="+fabric+" "), result)
+		}},
 	}
 }
 

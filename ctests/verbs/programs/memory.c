@@ -1,5 +1,5 @@
 /* Two ranks send from and into memory that they then free, map anew or share with a forked child, and use
- * a window whose target is stopped. With the argument "copied", the memlock limit is too low for that last. */
+ * a window whose target is stopped. With the argument "copied", the window is not registered. */
 #include "../../network/programs/network.h"
 #include "pinned.h"
 
