@@ -46,7 +46,7 @@ static void change_pages(void) {
     }
 }
 
-/* The child has the window's data, and after the parent's next store the device still has the parent's pages. */
+/* The child has the window's data. After a store, the parent's pages are still the device's. */
 static void fork_while_exposed(unsigned char *base, MPI_Win win) {
     fill_payload(base, BYTES, 10);
     int hold[2], status;
