@@ -12,9 +12,8 @@ import (
 // this takes the communicator's next tag.
 func (p *Process) newCollective(c *Comm) (*Request, *sched.Schedule) {
 	r := p.newRequest(collective, c)
-	if r.schedule == nil {
-		r.schedule = &sched.Schedule{OnDone: r}
-	}
+	r.schedule = p.spareSchedules.take()
+	r.schedule.OnDone = r
 	c.Prepare(r.schedule)
 	return r, r.schedule
 }

@@ -93,7 +93,7 @@ func (p *Process) requested(w *Win, a *rma.Access, err error) (*Request, error) 
 		p.recycle(r)
 		return nil, err
 	}
-	r.access.OnDone = r.ScheduleDone
+	r.access.OnDone = r
 	return p.Begin(r)
 }
 

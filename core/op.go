@@ -20,6 +20,7 @@ type Op struct {
 	predefined  *op.Op
 	function    UserFunction
 	commutative bool
+	bound       map[handle.ID]*op.Op // the function, for each datatype that it has lately been used on
 }
 
 // Handle returns the operation's handle.
@@ -36,19 +37,31 @@ func (p *Process) defineOps() {
 // on returns the operation for a reduction over t.
 func (o *Op) on(t *Datatype) (*op.Op, error) {
 	if o.predefined == nil {
-		function, id := o.function, t.id
-		return op.User(func(in, inout uintptr, count int64, t *datatype.Type) {
-			_, extent := t.Extent()
-			for done := int64(0); done < count; done += min(count-done, function.MaxCount) {
-				skip := uintptr(done * extent)
-				function.Call(in+skip, inout+skip, min(count-done, function.MaxCount), id)
-			}
-		}, o.commutative), nil
+		return o.bind(t.id), nil
 	}
 	if o.predefined.OneSidedOnly() {
 		return nil, errs.Arg(std.ERR_OP, "op", "it is only for one-sided communication")
 	}
 	return o.predefined, o.predefined.Check(t.Type)
+}
+
+func (o *Op) bind(id handle.ID) *op.Op {
+	const mostKept = 64
+	if bound := o.bound[id]; bound != nil {
+		return bound
+	}
+	if o.bound == nil || len(o.bound) == mostKept {
+		o.bound = map[handle.ID]*op.Op{}
+	}
+	function := o.function
+	o.bound[id] = op.User(func(in, inout uintptr, count int64, t *datatype.Type) {
+		_, extent := t.Extent()
+		for done := int64(0); done < count; done += min(count-done, function.MaxCount) {
+			skip := uintptr(done * extent)
+			function.Call(in+skip, inout+skip, min(count-done, function.MaxCount), id)
+		}
+	}, o.commutative)
+	return o.bound[id]
 }
 
 // OpCreate implements MPI_Op_create.

@@ -102,9 +102,8 @@ func (p *Process) Sendrecv(send Data, dest, sendTag int, recv Data, source, recv
 		return nil, err
 	}
 	r := p.newTransfer(exchanging, c, from, in)
-	if r.second == nil {
-		r.second = &p2p.Request{Watcher: r}
-	}
+	r.second = p.spareSends.take()
+	r.second.Watcher = r
 	r.second.Address, r.second.Buffer = to, out
 	return r, nil
 }

@@ -48,8 +48,8 @@ func (p *Process) claim(source, tag int, c *Comm, wait bool) (bool, *Message, St
 	if claimed == nil {
 		return found, p.Messages.Get(std.MESSAGE_NO_PROC), status, err
 	}
-	m := &Message{comm: c, claimed: claimed}
-	m.id = p.Messages.Add(m)
+	m := p.spareMessages.take()
+	m.id, m.comm, m.claimed = p.Messages.Add(m), c, claimed
 	return true, m, status, nil
 }
 
@@ -89,5 +89,6 @@ func (p *Process) Mrecv(data Data, m *Message) (*Request, error) {
 	r.message = m.claimed
 	p.Messages.Remove(m.id)
 	p.engine.Release(m.comm.Context)
+	p.spareMessages.put(m)
 	return r, nil
 }

@@ -18,6 +18,7 @@ import (
 	"dunlin/core/p2p"
 	"dunlin/core/profile"
 	"dunlin/core/rma"
+	"dunlin/core/sched"
 	"dunlin/core/site"
 	"dunlin/core/std"
 	"dunlin/fabric"
@@ -143,9 +144,12 @@ type Process struct {
 	tool toolState
 	dynamic
 
-	awaitedEnds   uint64 // of requests that were awaited
-	looks         int    // at requests in arrays, for tests
-	spareRequests []*Request
+	spareMessages  spares[Message]
+	spareSends     spares[p2p.Request]
+	spareSchedules spares[sched.Schedule]
+	awaitedEnds    uint64 // of requests that were awaited
+	looks          int    // at requests in arrays, for tests
+	spareRequests  []*Request
 	// Space for one call's arrays, valid until the lock is released.
 	statuses     []Status
 	indices      []int

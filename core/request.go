@@ -125,11 +125,16 @@ func (p *Process) recycle(r *Request) {
 		p.engine.Scratch.Put(r.staging)
 		r.staging, r.account = nil, nil
 	}
-	if r.operation == collective {
+	switch r.operation {
+	case collective:
 		r.schedule.Clear()
+		p.spareSchedules.put(r.schedule)
 		p.dropSections(r.sections)
-		r.sections = nil
-	} else if r.operation == filing {
+		r.schedule, r.sections = nil, nil
+	case exchanging:
+		p.spareSends.put(r.second)
+		r.second = nil
+	case filing:
 		r.file = nil
 	}
 	if r.shown != nil {

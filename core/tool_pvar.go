@@ -1,6 +1,7 @@
 package core
 
 import (
+	"runtime"
 	"sync"
 
 	"dunlin/core/mem"
@@ -49,6 +50,7 @@ var pvars = sync.OnceValue(func() []*pvar {
 			ofEngine(func(p *Process) int64 { return p.engine.Census().Queued })},
 		{"progress_polls", std.T_PVAR_CLASS_COUNTER, messagesCategory, "Times that the program's threads have polled the fabrics, outside the express lane.",
 			ofEngine(func(p *Process) int64 { return p.engine.Census().Polls })},
+		{"heap_allocations", std.T_PVAR_CLASS_COUNTER, processCategory, "Objects that Dunlin has allocated on its garbage-collected heap.", heapAllocations},
 		{"state", std.T_PVAR_CLASS_STATE, processCategory, "Whether MPI can be used. A process is idle between sessions.",
 			func(p *Process) int64 { return int64(p.phase) }},
 		handles("communicator", func(p *Process) int { return p.Comms.Len() }),
@@ -66,6 +68,12 @@ var pvars = sync.OnceValue(func() []*pvar {
 	}
 	return all
 })
+
+func heapAllocations(*Process) int64 {
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return int64(stats.Mallocs)
+}
 
 type carried struct {
 	bytes int64

@@ -53,8 +53,12 @@ func (c *call) inErrorFunction(i int) core.ErrorFunction {
 func (c *call) inUserFunction(i int) core.UserFunction {
 	c.requireFunction(i)
 	f := c.callback(i)
+	var spare []int64 // nil while a thread is using it
 	function := core.UserFunction{MaxCount: math.MaxInt32, Call: func(in, inout uintptr, count int64, t handle.ID) {
-		f.call([]int64{int64(in), int64(inout), count, f.fromCore(setDatatype, int64(t))}, func(cell int) bool { return cell >= 2 })
+		cells := append(spare[:0], int64(in), int64(inout), count, f.fromCore(setDatatype, int64(t)))
+		spare = nil
+		f.call(cells, func(cell int) bool { return cell >= 2 })
+		spare = cells
 	}}
 	if c.form() {
 		function.MaxCount = math.MaxInt64

@@ -110,7 +110,11 @@ func (c *Comm) Prepare(s *sched.Schedule) {
 
 // Perform runs a collective operation to its end.
 func (c *Comm) Perform(write func(s *sched.Schedule)) error {
-	s := new(sched.Schedule)
+	return c.PerformOn(new(sched.Schedule), write)
+}
+
+// PerformOn is Perform with a schedule that the caller keeps for the next time.
+func (c *Comm) PerformOn(s *sched.Schedule, write func(s *sched.Schedule)) error {
 	c.Prepare(s)
 	write(s)
 	return c.finish(s)

@@ -1,6 +1,7 @@
 package datatype
 
 import (
+	"bytes"
 	"encoding/binary"
 
 	"dunlin/core/std"
@@ -10,6 +11,7 @@ import (
 type Reader struct {
 	Rest   []byte
 	Failed bool
+	Known  *Layouts // may be nil
 }
 
 // AppendInts adds numbers for a Reader.
@@ -28,13 +30,13 @@ func (r *Reader) Int() int64 {
 }
 
 // Bytes reads n bytes.
-func (r *Reader) Bytes(n int64) (bytes []byte) {
+func (r *Reader) Bytes(n int64) (data []byte) {
 	if n < 0 || n > int64(len(r.Rest)) {
 		r.Failed = true
 		return nil
 	}
-	bytes, r.Rest = r.Rest[:n], r.Rest[n:]
-	return bytes
+	data, r.Rest = r.Rest[:n], r.Rest[n:]
+	return data
 }
 
 // How a buffer's data, or a loop's body, is described.
@@ -102,11 +104,34 @@ func (r *Reader) Buffer() Buffer {
 		}
 		return Buffer{uintptr(r.Int()), r.Int() / element.size, element}
 	}
-	b := Buffer{uintptr(r.Int()), r.Int(), &Type{basic: element, extent: r.Int()}}
-	b.Type.data = interval{r.Int(), r.Int(), true}
-	b.Type.loop = r.loop()
-	b.Type.size = b.Type.loop.count * b.Type.loop.size
-	return b
+	return Buffer{uintptr(r.Int()), r.Int(), r.layout(element)}
+}
+
+// Layouts remembers the last few types that Readers have built, so that reading them again makes no garbage.
+type Layouts struct {
+	wires [16][]byte
+	types [16]*Type
+	next  int
+}
+
+func (r *Reader) layout(element *Type) *Type {
+	const longestKept = 64 << 10
+	known, start := r.Known, r.Rest
+	for i := 0; known != nil && i < len(known.types) && known.types[i] != nil; i++ {
+		if known.types[i].basic == element && bytes.HasPrefix(start, known.wires[i]) {
+			r.Rest = start[len(known.wires[i]):]
+			return known.types[i]
+		}
+	}
+	t := &Type{basic: element, extent: r.Int()}
+	t.data = interval{r.Int(), r.Int(), true}
+	t.loop = r.loop()
+	t.size = t.loop.count * t.loop.size
+	if wire := start[:len(start)-len(r.Rest)]; known != nil && !r.Failed && len(wire) <= longestKept {
+		known.wires[known.next], known.types[known.next] = append(known.wires[known.next][:0], wire...), t
+		known.next = (known.next + 1) % len(known.types)
+	}
+	return t
 }
 
 func (r *Reader) element() *Type {

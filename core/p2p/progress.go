@@ -52,7 +52,7 @@ func (e *Engine) Progress() bool {
 	if !e.background {
 		e.polls++
 		if len(e.postponed) > 0 {
-			e.tasks, e.postponed = append(e.tasks, e.postponed...), nil
+			e.tasks, e.postponed = append(e.tasks, e.postponed...), e.postponed[:0]
 		}
 	}
 	worked := e.fabric.Poll(handler{e}) > 0

@@ -27,8 +27,8 @@ type Access struct {
 // A Completion tells when an access is complete at its origin.
 type Completion struct {
 	left int
-	// OnDone, if set, is called when that was not at once.
-	OnDone func()
+	// OnDone, if set, is told when that was not at once.
+	OnDone interface{ ScheduleDone() }
 }
 
 // Done reports whether the origin's buffers are free.
@@ -39,7 +39,7 @@ func (c *Completion) add(parts int) {
 		return
 	}
 	if c.left += parts; c.left == 0 && c.OnDone != nil {
-		c.OnDone()
+		c.OnDone.ScheduleDone()
 	}
 }
 

@@ -38,9 +38,10 @@ func (w *Window) Fence(asserts int) error {
 	return cmp.Or(err, w.barrier())
 }
 
-// ranksOf returns the window's rank for each member of a group.
+// ranksOf returns the window's rank for each member of a group, which last until the next call.
 func (w *Window) ranksOf(g *group.Group, asserts int) ([]int32, error) {
-	ranks := make([]int32, g.Size())
+	w.ranks = slices.Grow(w.ranks[:0], g.Size())
+	ranks := w.ranks[:g.Size()]
 	for i := range ranks {
 		if ranks[i] = int32(w.Comm.Local.Group.Rank(g.Process(i))); ranks[i] == std.UNDEFINED {
 			return nil, errs.Arg(std.ERR_GROUP, "group", "its rank %d is not in the window", i)
@@ -61,8 +62,8 @@ func (w *Window) Post(g *group.Group, asserts int) error {
 	}
 	w.exposed, w.uncompleted = true, len(origins)
 	for _, rank := range origins {
-		w.receive(rank, tagComplete, datatype.Buffer{}, func() { w.uncompleted-- })
-		w.send(rank, tagPost, datatype.Buffer{}, nil)
+		w.receive(rank, tagComplete, datatype.Buffer{}, sequel{then: func(t *transfer) { t.window.uncompleted-- }})
+		w.send(rank, tagPost, datatype.Buffer{}, sequel{})
 	}
 	return nil
 }
@@ -73,11 +74,10 @@ func (w *Window) Begin(g *group.Group, asserts int) error {
 	if err = cmp.Or(err, w.checkNoAccessEpoch()); err != nil {
 		return err
 	}
-	w.Epoch, w.started = lane.Started, targets
+	w.Epoch, w.started = lane.Started, append(w.started[:0], targets...)
 	for _, rank := range targets {
-		t := &w.targets[rank]
-		t.Hold = lane.Expected
-		w.receive(rank, tagPost, datatype.Buffer{}, func() { t.Hold = lane.Posted })
+		w.targets[rank].Hold = lane.Expected
+		w.receive(rank, tagPost, datatype.Buffer{}, sequel{then: func(t *transfer) { t.window.targets[t.Rank].Hold = lane.Posted }})
 	}
 	return nil
 }
@@ -96,7 +96,7 @@ func (w *Window) Complete() error {
 				return false
 			}
 			t.Hold = lane.Closed
-			w.send(rank, tagComplete, datatype.Buffer{}, nil)
+			w.send(rank, tagComplete, datatype.Buffer{}, sequel{})
 			return true
 		})
 		return len(w.started) == 0

@@ -32,6 +32,11 @@ type batch struct {
 	wire    []byte
 	results []result
 	answer  int64 // bytes of those
+
+	// Once it has gone:
+	link  *link
+	parts int    // messages that are still moving
+	reply []byte // room for the answer
 }
 
 // weight counts a batch as several messages if a datatype has made it long.
@@ -105,15 +110,16 @@ func (l *link) expect(r result) {
 }
 
 // borrow counts a message that uses the program's buffer, and returns what ends that.
-func (l *link) borrow(c *Completion) func() {
+func (l *link) borrow(c *Completion) sequel {
 	l.moving++
 	l.borrowed++
 	c.add(1)
-	return func() {
+	return sequel{completion: c, then: func(t *transfer) {
+		l := t.window.links[t.Rank]
 		l.moving--
 		l.borrowed--
-		c.add(-1)
-	}
+		t.completion.add(-1)
+	}}
 }
 
 func (l *link) throttle() {
@@ -130,17 +136,16 @@ func (l *link) dispatch(confirm, unlock bool) {
 	if unlock {
 		h.unlock, l.locked = l.locked, 0
 	}
-	parts := 1
-	var answer []byte
-	finish := func() {
-		if parts--; parts == 0 {
-			l.finish(b, answer)
+	b.link, b.parts = l, 1
+	finish := sequel{batch: b, then: func(t *transfer) {
+		if t.batch.parts--; t.batch.parts == 0 {
+			t.batch.link.finish(t.batch, t.batch.reply)
 		}
-	}
+	}}
 	if l.batch, l.unconfirmed = nil, !confirm && b.answer == 0; !l.unconfirmed {
-		h.answer, parts = faultSize+b.answer, 2
-		answer = l.engine.Scratch.Get(int(h.answer))
-		l.receive(l.rank, tagAnswer, datatype.Bytes(answer), finish)
+		h.answer, b.parts = faultSize+b.answer, 2
+		b.reply = l.engine.Scratch.Get(int(h.answer))
+		l.receive(l.rank, tagAnswer, datatype.Bytes(b.reply), finish)
 	}
 	*at[header](b.wire) = h
 	l.moving += b.weight()

@@ -80,10 +80,10 @@ func (v *visitor) takeBatch() {
 		return
 	}
 	v.stage, v.batch = receiving, v.engine.Scratch.Get(int(m.Status().Bytes))
-	v.engine.ReceiveMessage(v.newTransfer(v.rank, tagBatch, datatype.Bytes(v.batch), func() {
-		v.stage = received
-		v.Run()
-	}), m)
+	v.engine.ReceiveMessage(v.newTransfer(v.rank, tagBatch, datatype.Bytes(v.batch), sequel{visitor: v, then: func(t *transfer) {
+		t.visitor.stage = received
+		t.visitor.Run()
+	}}), m)
 }
 
 func (v *visitor) execute() {
@@ -93,7 +93,7 @@ func (v *visitor) execute() {
 		v.answer = v.engine.Scratch.Get(int(size))
 		results = v.answer[faultSize:]
 	}
-	for r := (datatype.Reader{Rest: v.batch[headerSize:]}); len(r.Rest) > 0; {
+	for r := (datatype.Reader{Rest: v.batch[headerSize:], Known: &v.layouts}); len(r.Rest) > 0; {
 		results = v.executeNext(&r, results)
 	}
 }
@@ -142,12 +142,12 @@ func (v *visitor) executeNext(r *datatype.Reader, results []byte) []byte {
 }
 
 // lend counts a message that uses the window's memory, and returns what ends that.
-func (v *visitor) lend() func() {
+func (v *visitor) lend() sequel {
 	v.moving++
-	return func() {
-		v.moving--
-		v.Run()
-	}
+	return sequel{visitor: v, then: func(t *transfer) {
+		t.visitor.moving--
+		t.visitor.Run()
+	}}
 }
 
 func (v *visitor) finish() {
@@ -156,7 +156,7 @@ func (v *visitor) finish() {
 	}
 	if answer := v.answer; answer != nil {
 		*at[fault](answer), v.fault = v.fault, fault{}
-		v.send(v.rank, tagAnswer, datatype.Bytes(answer), func() { v.engine.Scratch.Put(answer) })
+		v.send(v.rank, tagAnswer, datatype.Bytes(answer), sequel{scratch: answer})
 	}
 	v.engine.Scratch.Put(v.batch)
 	v.stage, v.batch, v.answer = idle, nil, nil

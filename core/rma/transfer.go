@@ -19,23 +19,31 @@ const (
 type transfer struct {
 	p2p.Request
 	window *Window
-	then   func()
+	sequel
 }
 
-// send and receive run then, which may be nil, in a task after the message.
-func (w *Window) send(rank, tag int32, data datatype.Buffer, then func()) {
-	w.engine.Send(w.newTransfer(rank, tag, data, then))
+// A sequel is what follows a message, in a task. It is data, since a closure would be garbage.
+type sequel struct {
+	then       func(*transfer) // may be nil
+	batch      *batch
+	visitor    *visitor
+	completion *Completion
+	scratch    []byte // to give back
 }
 
-func (w *Window) receive(rank, tag int32, data datatype.Buffer, then func()) {
-	w.engine.Receive(w.newTransfer(rank, tag, data, then))
+func (w *Window) send(rank, tag int32, data datatype.Buffer, s sequel) {
+	w.engine.Send(w.newTransfer(rank, tag, data, s))
+}
+
+func (w *Window) receive(rank, tag int32, data datatype.Buffer, s sequel) {
+	w.engine.Receive(w.newTransfer(rank, tag, data, s))
 }
 
 func (w *Window) address(rank, tag int32) p2p.Address {
 	return p2p.Address{Context: w.Comm.Context, Rank: rank, Tag: tag}
 }
 
-func (w *Window) newTransfer(rank, tag int32, data datatype.Buffer, then func()) *p2p.Request {
+func (w *Window) newTransfer(rank, tag int32, data datatype.Buffer, s sequel) *p2p.Request {
 	var t *transfer
 	if last := len(w.spare) - 1; last >= 0 {
 		t, w.spare = w.spare[last], w.spare[:last]
@@ -43,7 +51,7 @@ func (w *Window) newTransfer(rank, tag int32, data datatype.Buffer, then func())
 		t = &transfer{window: w}
 		t.Watcher = t
 	}
-	t.Address, t.Buffer, t.then = w.address(rank, tag), data, then
+	t.Address, t.Buffer, t.sequel = w.address(rank, tag), data, s
 	w.moving++
 	return &t.Request
 }
@@ -53,12 +61,14 @@ func (t *transfer) RequestDone(*p2p.Request) { t.window.engine.Defer(t) }
 
 // Run implements p2p.Task.
 func (t *transfer) Run() {
-	w, then := t.window, t.then
-	t.Buffer, t.then = datatype.Buffer{}, nil
-	w.spare = append(w.spare, t)
-	w.moving--
-	if then != nil {
-		then()
+	w := t.window
+	if w.moving--; t.then != nil {
+		t.then(t)
 	}
+	if t.scratch != nil {
+		w.engine.Scratch.Put(t.scratch)
+	}
+	t.Buffer, t.sequel = datatype.Buffer{}, sequel{}
+	w.spare = append(w.spare, t)
 	w.engine.Notify()
 }

@@ -10,6 +10,7 @@ import (
 
 	"dunlin/core/coll"
 	"dunlin/core/comm"
+	"dunlin/core/datatype"
 	"dunlin/core/errs"
 	"dunlin/core/lane"
 	"dunlin/core/mem"
@@ -61,10 +62,13 @@ type Window struct {
 	moving       int                // transfers
 	spare        []*transfer
 	spareBatches []*batch
+	layouts      datatype.Layouts // of the origins' datatypes
+	fence        sched.Schedule
 	fault        error // that a target has reported, and no call yet
 
 	remote
 
+	ranks       []int32
 	started     []int32
 	exposed     bool // between MPI_Win_post and MPI_Win_wait
 	uncompleted int  // origins of that epoch
@@ -139,7 +143,7 @@ func (w *Window) servedCount() int {
 func (w *Window) Own() *lane.Target { return &w.targets[w.Comm.Rank] }
 
 func (w *Window) barrier() error {
-	return w.Comm.Perform(func(s *sched.Schedule) { coll.Barrier(s.Local()) })
+	return w.Comm.PerformOn(&w.fence, func(s *sched.Schedule) { coll.Barrier(s.Local()) })
 }
 
 // CheckIdle refuses a window that is in an epoch.
