@@ -103,11 +103,15 @@ demo:
 	$(BUILD)/bin/mpicc -O2 $(WARNINGS) $(wildcard examples/kmeans/*.c) -o $(OBJ)/kmeans -lm
 	$(BUILD)/bin/mpiexec -n 4 $(OBJ)/kmeans
 
+# The packages that are also tested under the race detector. All of ./core/... and ./fabric/... takes minutes.
+RACED ?= ./core/boot ./core/mpiio ./fabric/router ./fabric/service ./fabric/shm
+
 # One package at a time: the black-box tests already fill the machine.
 test:
 	tools/setup build test
 	$(MAKE) all
 	$(GO) test -count=1 -p 1 -timeout 25m ./...
+	$(GO) test -count=1 -race -vet=off $(RACED)
 
 test-apps:
 	tools/setup build apps
