@@ -3,6 +3,7 @@ package apps
 import (
 	"encoding/xml"
 	"fmt"
+	"math"
 
 	"github.com/stretchr/testify/require"
 
@@ -47,6 +48,6 @@ func silicon(t mpitest.T) (inputs string) {
 // Pools would hardly communicate, so the ranks divide the plane waves.
 func longEspresso(t mpitest.T, ranks int, length float64) calculation {
 	inputs := silicon(t)
-	amend(t, inputs, "silicon.in", "ecutwfc = 14", "ecutwfc = 60", "2 2 2 1 1 1", fmt.Sprintf("4 4 %d 1 1 1", scaled(8, length)))
+	amend(t, inputs, "silicon.in", "ecutwfc = 14", "ecutwfc = 52", "2 2 2 1 1 1", fmt.Sprintf("%d %[1]d %[1]d 1 1 1", scaled(7, math.Cbrt(length))))
 	return espresso(t, inputs, ranks, nil, fmt.Sprintf(`R & G space division: .*= +%d\n`, ranks))
 }
