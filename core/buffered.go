@@ -55,9 +55,15 @@ func (b *attachedBuffer) flush() flush {
 func (f flush) done() bool             { return f.last == nil || f.last.buffer.oldest.number > f.last.number }
 func (flush) start()                   {}
 func (flush) outcome() (Status, error) { return Status{Source: std.ANY_SOURCE, Tag: std.ANY_TAG}, nil }
-func (flush) needs(n *p2p.Needs)       { n.Unknown() }
 func (flush) release() error           { return nil }
 func (flush) cancel() error            { return nil }
+
+func (f flush) needs(n *p2p.Needs) {
+	n.Transfers(func(w p2p.Watcher) bool {
+		r, ok := w.(*Request)
+		return ok && r.account != nil && r.account.buffer == f.last.buffer && r.account.number <= f.last.number
+	})
+}
 
 // bufferedCost is within MPI_BSEND_OVERHEAD of the size in every ABI.
 func bufferedCost(size int64) int64 { return size + 64 }
@@ -86,7 +92,7 @@ func (p *Process) detach(place **attachedBuffer) (uintptr, int64, error) {
 		return 0, 0, nil
 	}
 	*place = nil
-	p.engine.Wait(func() bool { return b.used == 0 })
+	p.engine.WaitFor(func() bool { return b.used == 0 }, flush{b.newest}.needs)
 	if b.addr == std.BUFFER_AUTOMATIC {
 		b.size = 0
 	}
@@ -94,7 +100,8 @@ func (p *Process) detach(place **attachedBuffer) (uintptr, int64, error) {
 }
 
 func (p *Process) flushBuffer(b *attachedBuffer) error {
-	p.engine.Wait(b.flush().done)
+	f := b.flush()
+	p.engine.WaitFor(f.done, f.needs)
 	return nil
 }
 

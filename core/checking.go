@@ -9,6 +9,7 @@ import (
 	"dunlin/core/coll"
 	"dunlin/core/comm"
 	"dunlin/core/datatype"
+	"dunlin/core/diag"
 	"dunlin/core/handle"
 	"dunlin/core/p2p"
 	"dunlin/core/sched"
@@ -28,7 +29,7 @@ func (p *Process) readCheckSettings() error {
 // startChecks comes between making the engine and the first communicator.
 func (p *Process) startChecks() {
 	p.checks = check.New(p.engine, check.Config{
-		Self: p.process(), Thorough: p.thorough, Tolerant: p.tolerant, Comm: p.commOf, Stagger: 100 * time.Millisecond, Die: p.Die,
+		Self: p.process(), Thorough: p.thorough, Tolerant: p.tolerant, Comm: p.commOf, Stagger: 100 * time.Millisecond, Die: p.dieOfMistake,
 	})
 	for _, table := range p.tables() {
 		if p.thorough {
@@ -62,7 +63,23 @@ func (p *Process) commOf(context uint32) (label string, fatal bool) {
 			return p.labelOf(w.Comm.Context), true
 		}
 	}
+	for f := range p.Files.All {
+		if f.Comm.ID == context {
+			return p.labelOf(f.Comm.Context), true
+		}
+	}
 	return "", true
+}
+
+// dieOfMistake is Die for a report of several lines, which many ranks may make at once. Dunlin's mpiexec
+// reads the first from its page.
+func (p *Process) dieOfMistake(report string) {
+	if p.Page == nil || !p.connection.Job.Launched() || len(report) > len(p.Page.Header.Message) {
+		p.Die(report)
+		return
+	}
+	p.Page.End(diag.Failed, report)
+	p.abort(1, "", fatalError)
 }
 
 // Owned tells a leak from a handle that only waits for a reduction to end, or cannot be freed.
@@ -129,7 +146,7 @@ func (p *Process) lastBarrier(stay bool) (anyStays bool, err error) {
 	if p.thorough || p.checks.HasWarnings() {
 		votes |= warning
 	}
-	if stay {
+	if p.world.Ledger.Expect(check.Finalize); stay {
 		votes, err = p.world.Vote(votes | staying)
 	} else {
 		p.checks.LastCall(&p.world.Ledger, func() { votes, err = p.world.Vote(votes) })

@@ -51,6 +51,9 @@ func (w *deadlockWatch) sign(s *deadlock.Statement, waiting int) bool {
 		}
 		s.Doubt = "has other threads, which may still call MPI"
 	}
+	if s.Doubt == "" && !s.Final && w.PortOpen() {
+		s.Doubt = "has a port open, through which another job may connect"
+	}
 	s.Host, _ = os.Hostname()
 	s.PID = os.Getpid()
 	for win := range w.Wins.All {

@@ -334,10 +334,12 @@ func (p *Process) Abort(id handle.ID, code int) error {
 	return nil
 }
 
+const fatalError = "stopped on a fatal MPI error"
+
 // Die prints why this rank cannot go on, and ends the job.
 func (p *Process) Die(message string) {
 	p.Page.End(diag.Failed, message)
-	p.abort(1, message, "stopped on a fatal MPI error")
+	p.abort(1, message, fatalError)
 }
 
 func (p *Process) abort(status int, message, reason string) {

@@ -29,7 +29,7 @@ func (p *Process) TakeOver(slot uintptr, communicates func(function uint16) bool
 		if known {
 			calls += "\n  " + p.Page.Describe(&ours)
 		}
-		p.Die(fmt.Sprintf("two threads are communicating at once, which needs MPI_THREAD_MULTIPLE, and the program asked for %s (MPI_ERR_OTHER)%s",
+		p.dieOfMistake(fmt.Sprintf("two threads are communicating at once, which needs MPI_THREAD_MULTIPLE, and the program asked for %s (MPI_ERR_OTHER)%s",
 			threadLevels[p.threadLevel], calls))
 	})
 }

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 
 	"dunlin/core/datatype"
@@ -24,13 +25,16 @@ func (l *Ledger) Open(c *Call, tag int32, laneBeganIt bool) {
 	if l.monitor == nil {
 		return
 	}
-	c.Stamp = lane.Stamp{Call: uint8(internal), Root: lane.NoRoot, Site: l.monitor.Here()}
+	c.Stamp = lane.Stamp{Call: uint8(cmp.Or(l.expected, internal)), Root: lane.NoRoot, Site: l.monitor.Here()}
 	c.SetBytes(anySize)
-	c.ledger, c.tag, c.data, l.open = l, tag, nil, append(l.open, c)
+	c.ledger, c.tag, c.data, l.open, l.expected = l, tag, nil, append(l.open, c), 0
 	if laneBeganIt {
 		l.monitor.laneSite = c.Site
 	}
 }
+
+// Expect declares the next call that opens, so that no other exchange of the library's can pass for it.
+func (l *Ledger) Expect(kind Kind) { l.expected = kind }
 
 // Close ends the call for good.
 func (c *Call) Close() {
@@ -113,7 +117,7 @@ func (c *Call) End() error {
 
 // typedByMessage reports whether the call has no one type to compare.
 func (c *Call) typedByMessage() bool {
-	return c.ledger.monitor.Thorough && c.data == nil && Kind(c.Call) != internal
+	return c.ledger.monitor.Thorough && c.data == nil && !Kind(c.Call).hidden()
 }
 
 // StampFor returns the stamp of one of the call's messages.
@@ -201,21 +205,21 @@ func (c *Call) Copied(dst, src datatype.Buffer) {
 	m := c.ledger.monitor
 	s := p2p.Sighting{Stamp: c.Stamp, From: m.Self, Size: src.Size()}
 	s.Type = m.typeCode(src.Type, s.Size)
-	if c.fits(&s, dst); m.Thorough && Kind(c.Call) != internal {
+	if c.fits(&s, dst); m.Thorough && !Kind(c.Call).hidden() {
 		c.compare(&s, s.Size, dst.Type, false)
 	}
 }
 
 func (c *Call) fits(s *p2p.Sighting, room datatype.Buffer) {
 	want := room.Size()
-	if s.Size == want || s.Size < want && Kind(c.Call) == internal { // as at the end of a file
+	if s.Size == want || s.Size < want && Kind(c.Call).hidden() { // as at the end of a file
 		return
 	}
 	m, kind, own := c.ledger.monitor, Kind(c.Call), c.Stamp
 	own.Type = m.typeCode(room.Type, want)
 	p := m.mismatch(std.ERR_COUNT, sizes, c.ledger.context.ID, &own, s, want)
 	switch oneBlock := c.Bytes() == anySize || kind.hasCounts() || want == c.Bytes(); {
-	case kind == internal:
+	case kind.hidden():
 		p.class, p.rule = std.ERR_OTHER, internalSizes
 	case s.Size > want:
 		p.class = std.ERR_TRUNCATE
@@ -255,7 +259,7 @@ func (m *Monitor) mismatch(class int, rule string, context uint32, own *lane.Sta
 		theirs = m.side(s, s.Size)
 		ours.details, theirs.details = "expects "+ours.details, "sends "+theirs.details
 	}
-	if Kind(own.Call) == internal && want >= 0 {
+	if Kind(own.Call).hidden() && want >= 0 {
 		ours.details, theirs.details = "", ""
 	}
 	return &problem{class, rule, context, inOrder(theirs, ours)}

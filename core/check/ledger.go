@@ -17,9 +17,10 @@ type Ledger struct {
 	// Next points to the tag of the next call.
 	Next *int32
 
-	monitor *Monitor // nil if the process has none
-	context *p2p.Context
-	open    []*Call // oldest first
+	monitor  *Monitor // nil if the process has none
+	context  *p2p.Context
+	open     []*Call // oldest first
+	expected Kind
 }
 
 // Attach starts a ledger.
@@ -41,7 +42,7 @@ func (l *Ledger) find(tag int32) (index int, found bool) {
 func (l *Ledger) Unmatched(s p2p.Sighting) {
 	m := l.monitor
 	if l.age(s.Tag) < 0 {
-		if m.closing != nil && (m.closing != l || Kind(s.Call) != internal) {
+		if m.closing != nil && (m.closing != l || !Kind(s.Call).hidden()) {
 			m.stray(l.context.ID, &s, "is in MPI_Finalize, and has not made that call")
 		}
 		return

@@ -31,7 +31,11 @@ const (
 	Alltoall
 	Alltoallv
 	Neighbors
-	internal // the library's own exchange, in a call that makes or ends something
+	Finalize
+	Release // of a window or file
+	ReadAll
+	WriteAll
+	internal // the library's own exchange, in any other call
 )
 
 var kindNames = map[Kind]string{
@@ -39,8 +43,12 @@ var kindNames = map[Kind]string{
 	Scan: "MPI_Scan", Exscan: "MPI_Exscan", Gather: "MPI_Gather", Gatherv: "MPI_Gatherv", Scatter: "MPI_Scatter", Scatterv: "MPI_Scatterv",
 	Allgather: "MPI_Allgather", Allgatherv: "MPI_Allgatherv", Alltoall: "MPI_Alltoall", Alltoallv: "MPI_Alltoallv",
 	Neighbors: "a neighbourhood collective", message: "a send", 0: "a send",
-	internal: "MPI_Finalize, or a collective call that manages a communicator, window or file",
+	Finalize: "MPI_Finalize", Release: "MPI_Win_free or MPI_File_close", ReadAll: "a collective read", WriteAll: "a collective write",
+	internal: "a collective call that manages a communicator, window or file",
 }
+
+// hidden reports whether the messages are the library's own.
+func (k Kind) hidden() bool { return k >= Finalize }
 
 // hasCounts reports whether the stamp's root is a digest of counts.
 func (k Kind) hasCounts() bool { return k == Allgatherv || k == ReduceScatter }
@@ -125,7 +133,7 @@ func amount(size int64, code uint16) string {
 func arguments(s *lane.Stamp, size int64) string {
 	var parts []string
 	switch kind := Kind(s.Call); {
-	case kind == Barrier || kind == internal && size < 0:
+	case kind == Barrier || kind.hidden() && size < 0:
 	case size >= 0:
 		parts = append(parts, amount(size, s.Type))
 	case s.Bytes() == anySize:

@@ -2,6 +2,8 @@ package deadlock
 
 import (
 	"encoding/json"
+	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -93,6 +95,28 @@ func TestTrafficGrowsWithTheRanksAndOneOfThemReports(t *testing.T) {
 		findings, notes := inquire(statements)
 		require.Len(t, findings, c.findings, name)
 		require.Less(t, notes, 3*20*size, name)
+	}
+}
+
+func TestReportsOn256RanksFitAScreen(t *testing.T) {
+	const size = 256
+	for want, c := range map[string]struct{ waitsFor, place func(Rank) Rank }{
+		"0 -> 1 -> 2 -> 3 -> ... -> 253 -> 254 -> 255 -> 0": {func(r Rank) Rank { return (r + 1) % size }, func(Rank) Rank { return 0 }},
+		"ranks 3-255: also in that call 0":                  {func(r Rank) Rank { return r ^ 1 }, func(Rank) Rank { return 0 }},
+		"in 62 other calls":                                 {func(r Rank) Rank { return r ^ 1 }, func(r Rank) Rank { return r % 64 }},
+		"ranks 6-255: in 250 other calls":                   {func(r Rank) Rank { return r ^ 1 }, func(r Rank) Rank { return r }},
+	} {
+		statements := map[Rank]*Statement{}
+		for rank := range Rank(size) {
+			statements[rank] = with(waiting(rank, c.waitsFor(rank)), func(s *Statement) {
+				w := &s.Waits[0]
+				w.Name, w.Call, w.Needs[0].Text = fmt.Sprint("call ", c.place(rank)), "MPI_Recv()", fmt.Sprint("rank ", c.waitsFor(rank))
+				s.Hints = []string{"has a message that fits but for its tag"}
+			})
+		}
+		report := (&Finding{Certain: true, proof: prove(statements), others: statements, size: size}).Report(false)
+		require.Contains(t, report, want)
+		require.Less(t, strings.Count(report, "\n"), 24, report)
 	}
 }
 

@@ -23,6 +23,9 @@ type Finding struct {
 // What a report shows at most, so that it fits a screen.
 const mostPlaces, mostAtPlace, mostNeeds, mostInCycle = 6, 3, 3, 8
 
+// fullScreen is the number of lines after which no more calls are begun.
+const fullScreen = 17
+
 func (f *Finding) census() question {
 	if f.Certain {
 		return censusAfterProof
@@ -46,11 +49,12 @@ func (f *Finding) Report(processes bool) string {
 		r.line("warning: this may be a deadlock: %s", describeCycle(cycle))
 	}
 	places := r.places(cycle)
-	for _, ranks := range places[:min(len(places), mostPlaces)] {
-		r.place(ranks)
+	for shown := 0; len(places) > 0 && shown < mostPlaces && len(r.lines) < fullScreen; shown++ {
+		r.place(places[0])
+		places = places[1:]
 	}
-	if len(places) > mostPlaces {
-		r.line("  %v: in %d other calls", RanksOf(slices.Concat(places[mostPlaces:]...)...), len(places)-mostPlaces)
+	if len(places) > 0 {
+		r.line("  %v: in %d other calls", RanksOf(slices.Concat(places...)...), len(places))
 	}
 	var running []Rank
 	for rank := range min(f.size, mostCounted) {
@@ -127,7 +131,9 @@ func (r *reporter) places(cycle []Rank) [][]Rank {
 
 func (r *reporter) place(ranks []Rank) {
 	kinds := groupBy(ranks, func(rank Rank) string { return strings.Join(r.account(rank), "\n") })
-	for _, alike := range kinds[:min(len(kinds), mostAtPlace)] {
+	for shown := 0; len(kinds) > 0 && shown < mostAtPlace && len(r.lines) < fullScreen; shown++ {
+		alike := kinds[0]
+		kinds = kinds[1:]
 		account := r.account(alike[0])
 		r.line("  %v: %s", RanksOf(alike...), account[0])
 		if partners := r.partners(alike); len(partners) > 0 {
@@ -137,8 +143,8 @@ func (r *reporter) place(ranks []Rank) {
 			r.line("      %s", detail)
 		}
 	}
-	if len(kinds) > mostAtPlace {
-		r.line("  %v: also in that %s", RanksOf(slices.Concat(kinds[mostAtPlace:]...)...), r.all[ranks[0]].Waits[0].Name)
+	if len(kinds) > 0 {
+		r.line("  %v: also in that %s", RanksOf(slices.Concat(kinds...)...), r.all[ranks[0]].Waits[0].Name)
 	}
 }
 

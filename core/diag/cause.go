@@ -110,6 +110,8 @@ func (d *Death) cause() (cause, try string) {
 	switch {
 	case d.Ending == Aborted:
 		return "the program chose to end the job", "look for its own message above, or at that line"
+	case d.Ending == Failed && strings.Contains(d.Message, "\n  "):
+		return d.Message, "correct one of the calls under `cause`: checking.md has the rules"
 	case d.Ending == Failed:
 		return d.Message, "see what troubleshooting.md says about that message"
 	case d.Ending == LostPeer:

@@ -40,7 +40,11 @@ func (h *Header) Stack() Limit { return Limit{h.StackLimit, h.StackMax} }
 // Learn adds what a page says. With a nil describer it reads none of the program's files.
 func (d *Death) Learn(s *Snapshot, describer *site.Describer) {
 	d.Paged, d.Phase, d.Ending = true, s.Phase, s.Ending
-	d.Message, d.Fault, d.Itself = printable(cString(s.Message[:]), len(s.Message)), s.Fault, s.Fault.Sender == s.PID
+	lines := strings.Split(cString(s.Message[:]), "\n")
+	for i := range lines {
+		lines[i] = printable(lines[i], len(s.Message))
+	}
+	d.Message, d.Fault, d.Itself = strings.Join(lines, "\n"), s.Fault, s.Fault.Sender == s.PID
 	if s.StackLimit != 0 {
 		d.Stack = s.Stack()
 	}

@@ -4,7 +4,6 @@
 package diag
 
 import (
-	"strings"
 	"sync/atomic"
 
 	"golang.org/x/sys/unix"
@@ -48,7 +47,7 @@ type Header struct {
 	GlossaryBytes        uint32
 	Fault                Fault
 	Trace                [Frames]uint64 // return addresses at the fault or the exit, innermost first
-	Message              [408]byte      // of the Ending
+	Message              [1432]byte     // of the Ending
 }
 
 // The phases.
@@ -143,8 +142,7 @@ func (p *Page) SetJob(job uint64) {
 func (p *Page) End(ending uint32, message string) {
 	if p != nil && atomic.CompareAndSwapUint32(&p.Header.Ending, 0, ending) {
 		p.Header.EndingThread = int32(unix.Gettid())
-		line, _, _ := strings.Cut(message, "\n")
-		copy(p.Header.Message[:], line)
+		copy(p.Header.Message[:], message)
 	}
 }
 

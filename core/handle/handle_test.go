@@ -24,7 +24,7 @@ func TestBadHandlesAreToldApart(t *testing.T) {
 	require.Same(t, predefined, table.Get(0x102))
 	require.Same(t, live, table.Get(reused))
 	for id, cause := range map[ID]string{
-		freed: "has been freed", 0x100: "null thing", 0x101: "no thing has", 0: "no thing has",
+		freed: "has been freed", 0x100: "null thing", 0x103: "no thing has", std.COMM_WORLD: "only between MPI_Init and MPI_Finalize", 0: "no thing has",
 		other.Add(live): "no thing has", reused + 1: "no thing has", 0xffffffff: "no thing has",
 	} {
 		_, err := table.Find(id, "param")

@@ -1,6 +1,7 @@
 package mpiio
 
 import (
+	"dunlin/core/check"
 	"dunlin/core/datatype"
 	"dunlin/core/handle"
 	"dunlin/core/p2p"
@@ -77,6 +78,11 @@ func (f *File) Prepare(spec Spec, refusal error) (*Access, error) {
 	}
 	if a.is(All) {
 		a.schedule = &sched.Schedule{OnDone: a}
+		kind := check.ReadAll
+		if a.is(Write) {
+			kind = check.WriteAll
+		}
+		f.Comm.Ledger.Expect(kind)
 		f.Comm.Prepare(a.schedule)
 	}
 	err := a.err
@@ -232,7 +238,9 @@ func (a *Access) offload(work func() error, then func()) {
 
 // exchange runs the steps that write adds, and goes on with then. All of an access's exchanges have one tag.
 func (a *Access) exchange(write func(t sched.Team), then func()) {
-	a.schedule.Clear()
+	if a.next != nil { // the first keeps its stamp, by which the ranks compare their calls
+		a.schedule.Clear()
+	}
 	a.next = then
 	write(a.schedule.Local())
 	a.schedule.Start()

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"dunlin/core/check"
 	"dunlin/core/comm"
 	"dunlin/core/errs"
 	"dunlin/core/info"
@@ -197,6 +198,8 @@ func (f *File) Sync() error {
 
 // Close implements MPI_File_close. The file is closed even if it fails.
 func (f *File) Close() error {
+	f.Settle()
+	f.Comm.Ledger.Expect(check.Release)
 	err := f.flush(f.disk.close)
 	if f.has(std.MODE_DELETE_ON_CLOSE) {
 		err = first(err, f.onKeeper(func() error { return Delete(f.doomed) }))

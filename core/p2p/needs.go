@@ -64,6 +64,18 @@ func (n *Needs) Transfer(r *Request) {
 	}
 }
 
+// Transfers adds the sends and receives whose watchers are wanted.
+func (n *Needs) Transfers(wanted func(Watcher) bool) {
+	found := false
+	for r := range n.engine.unfinished {
+		if wanted(r.Watcher) {
+			n.Transfer(r)
+			found = true
+		}
+	}
+	n.unknown = n.unknown || !found
+}
+
 // Message adds the arrival of a message of the program's.
 func (n *Needs) Message(a Address) {
 	if len(n.receives) < mostTexts {

@@ -8,6 +8,7 @@ package rma
 import (
 	"crypto/rand"
 
+	"dunlin/core/check"
 	"dunlin/core/coll"
 	"dunlin/core/comm"
 	"dunlin/core/datatype"
@@ -168,6 +169,7 @@ func (w *Window) checkNoAccessEpoch() error {
 
 // Free ends an idle window. It is collective, so that no origin still needs this rank.
 func (w *Window) Free() error {
+	w.Comm.Ledger.Expect(check.Release)
 	err := w.barrier()
 	w.engine.Wait(func() bool { return w.moving == 0 })
 	w.engine.Serve(-w.servedCount())

@@ -50,6 +50,13 @@ func overflows(command, host, otherHost string) ending {
 		afterAllreduce, `try: +raise .ulimit -s. on \S+, whose hard limit is 1024 KiB`)
 }
 
+func losesHost(program string) ending {
+	const killAgent = `$run sh -c '[ $PMI_RANK = 3 ] && echo $PPID >$dir/agent.%s; exec $%[1]s hang' &
+		await "dunlin status $! 2>&1 | grep -q 'after MPI_Allreduce'"; kill -9 $(<$dir/agent.%[1]s); wait $!`
+	return ends(fmt.Sprintf(killAgent, program), 1,
+		`^mpiexec: lost host2: .*\n  cause: +the host of ranks 2-3 .*\n  the others: +ranks 0-1 merely lost a peer: .*\n  try: `)
+}
+
 // requireOneScreen also checks that no rank but the culprit has spoken.
 func requireOneScreen(t *testing.T, outputs []string) {
 	for _, output := range outputs {
@@ -95,12 +102,11 @@ func TestOnOneHost(t *testing.T) {
 func TestOnTwoHosts(t *testing.T) {
 	t.Parallel()
 	const setup = `prlimit --pid $(</run/netns-hosts/pid/host2) --stack=1048576; run="mpiexec -hosts host1,host2 -ppn 2 -n 4"`
-	const killAgent = `$run sh -c '[ $PMI_RANK = 3 ] && echo $PPID >$dir/agent; exec $c hang' &
-		await "dunlin status $! 2>&1 | grep -q 'after MPI_Allreduce'"; kill -9 $(<$dir/agent); wait $!`
 	requireOneScreen(t, runAll(t, mpitest.Hosts{Count: 2}, setup, append(inEitherLanguage("host2"),
 		overflows("$run $c array", "host2", "host1"),
 		overflows("$run $f array", "host2", "host1"),
-		ends(killAgent, 1, `^mpiexec: lost host2: .*\n  cause: +the host of ranks 2-3 .*\n  the others: +ranks 0-1 merely lost a peer: .*\n  try: `),
+		losesHost("c"),
+		losesHost("f"),
 	)))
 }
 
@@ -141,19 +147,23 @@ func memoryGroup(t *testing.T, bytes int) string {
 
 // It runs alone, since a kill anywhere on the machine shows in the host's count.
 func TestOOMKiller(t *testing.T) {
-	confined := fmt.Sprintf(`-n 3 $c memory : -n 1 sh -c 'echo $$ >%s; exec $c memory'`, memoryGroup(t, 64<<20))
-	runAll(t, mpitest.Hosts{}, "", []ending{
-		ends("mpiexec "+confined, 137, `rank 3 .*\n  cause: +out of memory: the OOM killer killed it, in a cgroup that is limited to 64 MiB`,
-			afterAllreduce, restLost),
-	})
+	var endings []ending
+	for _, program := range []string{"$c", "$f"} {
+		endings = append(endings, ends(fmt.Sprintf(`mpiexec -n 3 %s memory : -n 1 sh -c 'echo $$ >%s; exec %[1]s memory'`, program, memoryGroup(t, 64<<20)),
+			137, `rank 3 .*\n  cause: +out of memory: the OOM killer killed it, in a cgroup that is limited to 64 MiB`, afterAllreduce, restLost))
+	}
+	runAll(t, mpitest.Hosts{}, "", endings)
 }
 
 // The hosts cannot see the cgroups, as in many containers.
 func TestOOMKillerOnAnotherHost(t *testing.T) {
-	setup := fmt.Sprintf(`echo $(</run/netns-hosts/pid/host2) | on-host switch tee %s`, memoryGroup(t, 128<<20))
-	runAll(t, mpitest.Hosts{Count: 2}, setup, []ending{
-		ends("mpiexec -hosts host1:3,host2:1 -n 4 $c memory", 137, `rank 3 .*\n  cause: +probably out of memory: .* on host2\n`, afterAllreduce, restLost),
-	})
+	for _, program := range []string{"$c", "$f"} {
+		setup := fmt.Sprintf(`echo $(</run/netns-hosts/pid/host2) | on-host switch tee %s`, memoryGroup(t, 128<<20))
+		runAll(t, mpitest.Hosts{Count: 2}, setup, []ending{
+			ends("mpiexec -hosts host1:3,host2:1 -n 4 "+program+" memory", 137,
+				`rank 3 .*\n  cause: +probably out of memory: .* on host2\n`, afterAllreduce, restLost),
+		})
+	}
 }
 
 func TestUnderSrun(t *testing.T) {

@@ -1,4 +1,5 @@
-// Package checks tests what Dunlin says about mismatched collectives, threads that overlap, and under DUNLIN_CHECK.
+// Package checks tests what Dunlin says about mismatched collectives, threads that overlap, and under DUNLIN_CHECK,
+// and the page of mpiexec --profile.
 package checks
 
 import (
@@ -87,6 +88,9 @@ var onOneHost = []mistake{
 	errorIn(inC, "type", always, mismatch+"the datatypes of a reduction differ...", "rank 0: MPI_Allreduce(1 MPI_INT...) @type@", "rank 1: MPI_Allreduce(1 MPI_FLOAT...) @type@"),
 	errorIn(inC, "call", always, mismatch+"the calls differ...", "rank 0: MPI_Allreduce(...) @call@", "rank 1: MPI_Barrier @call last@"),
 	errorIn(inC, "finalize", always, mismatch+"the calls differ...", "rank 0: MPI_Barrier @finalize@", "rank 1: MPI_Finalize @finalize last@"),
+	errorIn(inC, "accept", always, mismatch+"the calls differ...", "rank 0: MPI_Comm_accept @accept@", "rank 1: MPI_Finalize @finalize last@"),
+	errorIn(inC, "fence", always, "mismatched collectives...: the calls differ...", "rank 0: MPI_Win_fence @fence@", "rank 1: MPI_Win_free @fence last@"),
+	errorIn(inC, "read-all", always, "mismatched collectives...: the calls differ...", "rank 0: MPI_File_read_all @read-all@", "rank 1: MPI_File_close @read-all last@"),
 	errorIn(inC, "dup-split", always, mismatch+"the calls differ...", "rank 0: MPI_Comm_dup @dup-split@", "rank 1: MPI_Comm_split @dup-split last@"),
 	errorIn(inC, "immediate", always, mismatch+"the operations differ...", "rank 0: MPI_Ireduce(...MPI_SUM, root=0) @immediate@", "rank 1: MPI_Ireduce(...MPI_MIN, root=0) @immediate@"),
 	errorIn(inC, "persistent", always, mismatch+"the roots differ...", "rank 0: MPI_Bcast_init(...root=0) @persistent@", "rank 1: MPI_Bcast_init(...root=1) @persistent@"),
@@ -108,10 +112,11 @@ var onOneHost = []mistake{
 
 func (m mistake) require(t *testing.T, result mpitest.Result) {
 	require.Equal(t, 1, result.Status, result)
-	require.NotContains(t, result.Stderr, "%!")
-	require.Regexp(t, m.pattern(t, m.lines[0]+"\n...  ...\n...  ...\n"), result.Stderr)
+	require.NotContains(t, result.Details, "%!")
+	require.NotContains(t, result.Stderr, "dunlin: ", "mpiexec makes the one report")
+	require.Regexp(t, m.pattern(t, "cause: ... "+m.lines[0]+"\n...  ...\n...  ...\n"), result.Details)
 	for _, side := range m.lines[1:] {
-		require.Regexp(t, m.pattern(t, "  "+side+"\n"), result.Stderr)
+		require.Regexp(t, m.pattern(t, "  "+side+"\n"), result.Details)
 	}
 }
 
@@ -128,6 +133,18 @@ func TestMistakes(t *testing.T) {
 			m.require(t, twoHosts.Run(t, dunlin.Job(2, "-hosts", twoHosts.List(), m.path(t), m.name).WithEnv(m.env)).Result)
 		})
 	}
+}
+
+func TestOneReportWhenEveryRankSeesAMistake(t *testing.T) {
+	t.Parallel()
+	result := mpitest.Run(t, dunlin.Job(8, inC.path(t), "two-roots-for-long"))
+	require.Equal(t, 1, strings.Count(result.Stderr+result.Details, mismatch), result)
+}
+
+func TestRanksReportUnderAnotherLauncher(t *testing.T) {
+	t.Parallel()
+	result := mpitest.Run(t, mpitest.Command{Args: slices.Concat(mpitest.MPICH4().Launcher, []string{"-n", "2", inC.path(t), "op"})})
+	require.Regexp(t, inC.pattern(t, "dunlin: rank ...: "+mismatch+"...\n  rank 0: ... @op@\n  rank 1: ... @op@\n"), result.Stderr)
 }
 
 func requireFinished(t *testing.T, result mpitest.Result) string {
@@ -170,10 +187,10 @@ func TestWarningsComeOnceForTheJob(t *testing.T) {
 		{errorIn(inC, "two-roots", "DUNLIN_TOLERATE=1", mismatch+"the roots differ...", "  rank 1: MPI_Bcast(...root=1) @two-roots@"), 2},
 		{errorIn(inFortran, "leaks", thorough, "this datatype was never freed (2 times, on ranks 0-1)\n  rank 0: MPI_Type_contiguous @leaked type@",
 			"this request was never completed or freed (2 times, on ranks 0-1)\n  rank 0: MPI_Irecv @leaked request@"), 2},
-		{errorIn(inC, "leaks", thorough, "this datatype was never freed (96000 times, on ranks 0-31)\n  rank 0: MPI_Type_contiguous @leaked type@",
-			"this communicator was never freed (32 times, on ranks 0-31)\n  rank 0: MPI_Comm_dup @leaked comm@",
-			"this request was never completed or freed (32 times, on ranks 0-31)\n  rank 0: MPI_Irecv @leaked request@",
-			"a message on communicator ... was never received (32 times, on ranks 0-31)\n  rank 31: MPI_Send(2 MPI_INT = 8 bytes, tag=2) @leaked message@"), 32},
+		{errorIn(inC, "leaks", thorough, "this datatype was never freed (24000 times, on ranks 0-7)\n  rank 0: MPI_Type_contiguous @leaked type@",
+			"this communicator was never freed (8 times, on ranks 0-7)\n  rank 0: MPI_Comm_dup @leaked comm@",
+			"this request was never completed or freed (8 times, on ranks 0-7)\n  rank 0: MPI_Irecv @leaked request@",
+			"a message on communicator ... was never received (8 times, on ranks 0-7)\n  rank 7: MPI_Send(2 MPI_INT = 8 bytes, tag=2) @leaked message@"), 8},
 	} {
 		t.Run(w.source+" "+w.name, func(t *testing.T) {
 			t.Parallel()

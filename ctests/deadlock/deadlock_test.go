@@ -67,6 +67,8 @@ var deadlocks = []struct {
 	{"absent_from_barrier", 6, []string{"MPI_Barrier(comm=MPI_COMM_WORLD) @barrier", "rank 5: MPI_Probe(source=0, tag=1, comm=MPI_COMM_WORLD) @probe"}},
 	{"wait_any", 3, []string{"MPI_Waitany(count=2) @waitany", "or for a message from rank 2 with tag 2"}},
 	{"bystander", 3, []string{"ranks 1 and 2 wait for each other", "rank 0: not seen waiting"}},
+	{"detach", 2, []string{"rank 0: MPI_Buffer_detach() @detach", "waits for rank 1 to receive 400000 bytes with tag 7"}},
+	{"unready", 2, []string{"@partitions", "has not called MPI_Pready for partition 1", "waits for partitions from rank 0"}},
 	{"lock_order", 2, []string{"waits for the lock on rank 1 of window grid", "has locked, or is locking, ranks 0-1"}},
 	{"no_post", 2, []string{"@complete", "waits for rank 1 to call MPI_Win_post on window grid", "MPI_Win_fence(assert=0, win=grid) @fence"}},
 	{"threads_all_stuck", 2, []string{"another thread: MPI_Recv", "@thread", "@receive"}},
@@ -103,6 +105,9 @@ func TestDeadlocksAreReported(t *testing.T) {
 }
 
 func TestReportsFitAScreenAt256Ranks(t *testing.T) {
+	if os.Getenv("DUNLIN_TEST_ALL") != "1" {
+		t.Skip("core/deadlock has a cheaper form; set DUNLIN_TEST_ALL=1 for this one")
+	}
 	for scenario, want := range map[string]string{
 		"head_to_head":        "also in that MPI_Send",
 		"ring":                "256 ranks each wait for the next: 0 -> 1 -> 2 -> 3 -> ... -> 253 -> 254 -> 255 -> 0",
@@ -125,6 +130,19 @@ func TestJobsThatMayGoOnAreLeftAlone(t *testing.T) {
 		require.Equal(t, "finished\nfinished\n", result.RequireSuccess(t).Stdout)
 		require.Equal(t, 1, strings.Count(result.Stderr, "warning: this may be a deadlock"), result)
 		require.Contains(t, result.Stderr, "has other threads, which may still call MPI")
+	})
+	for scenario, processes := range map[string]int{"threads_generalized": 2, "other_job": 3} {
+		crowd.Run(scenario, func(t *testing.T) {
+			result := mpitest.Run(t, mpitest.Dunlin().Job(2, build(t, inC), scenario))
+			require.Equal(t, strings.Repeat("finished\n", processes), result.RequireSuccess(t).Stdout)
+			require.Empty(t, result.Stderr)
+		})
+	}
+	crowd.Run("open_port", func(t *testing.T) {
+		result := mpitest.Run(t, mpitest.Dunlin().Job(2, "-timeout", "9", build(t, inC), "open_port"))
+		require.Equal(t, 110, result.Status, result)
+		require.Equal(t, 1, strings.Count(result.Stderr, "warning: this may be a deadlock"), result)
+		require.Contains(t, result.Stderr, "rank 0 has a port open")
 	})
 	for setting, reports := range map[string]int{"Keep": 1, "off": 0} {
 		crowd.Run(setting, func(t *testing.T) {

@@ -4,6 +4,7 @@ program ending
   implicit none
   character(len=16) :: how
   integer :: rank, ranks, value, ierror
+  integer, allocatable, volatile :: ballast(:)
   integer, pointer, volatile :: nowhere => null()
 
   call get_command_argument(1, how)
@@ -17,6 +18,8 @@ program ending
   if (rank == ranks - 1) then
     if (how == 'null') nowhere = 1 ! [null]
     if (how == 'kill') call kill(getpid(), 9)
+    if (how == 'hang') call sleep(1000)
+    if (how == 'memory') allocate (ballast(256 * 1024 * 1024), source=1)
     if (how == 'exit') stop 3 ! [exit]
     if (how == 'abort') call MPI_Abort(MPI_COMM_WORLD, 7, ierror) ! [abort]
     if (how == 'fatal') call MPI_Send(value, 1, MPI_INTEGER, 999, 0, MPI_COMM_WORLD, ierror) ! [fatal]

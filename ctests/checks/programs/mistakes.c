@@ -49,6 +49,8 @@ static void collectives(void) {
         MPI_Allreduce(out, in, 1, MPI_INT, MPI_SUM, WORLD); /* call */
     if (is("finalize") && !last)
         MPI_Barrier(WORLD); /* finalize */
+    if (is("accept") && !last)
+        MPI_Comm_accept("", MPI_INFO_NULL, 0, WORLD, &comm); /* accept */
     if (is("dup-split") && last)
         MPI_Comm_split(WORLD, 0, 0, &comm); /* dup-split last */
     if (is("dup-split") && !last)
@@ -75,6 +77,23 @@ static void collectives(void) {
         expect(class_of(MPI_Bcast(in, last ? 5 : 3, MPI_INT, 0, WORLD)) == (last ? MPI_ERR_COUNT : 0));
         expect(class_of(MPI_Bcast(in, last ? 2 : 3, MPI_INT, 0, WORLD)) == (last ? MPI_ERR_TRUNCATE : 0));
         expect(class_of(MPI_Allreduce(out, in, 1, MPI_INT, last ? MPI_MAX : MPI_SUM, WORLD)) == MPI_ERR_OP);
+    }
+}
+
+static void windows_and_files(void) {
+    MPI_Win win;
+    MPI_File file;
+    if (is("fence")) {
+        MPI_Win_create(in, sizeof in, 1, MPI_INFO_NULL, WORLD, &win);
+        if (!last)
+            MPI_Win_fence(0, win); /* fence */
+        MPI_Win_free(&win);        /* fence last */
+    }
+    if (is("read-all")) {
+        MPI_File_open(WORLD, "/proc/self/exe", MPI_MODE_RDONLY, MPI_INFO_NULL, &file);
+        if (!last)
+            MPI_File_read_all(file, in, 1, MPI_INT, MPI_STATUS_IGNORE); /* read-all */
+        MPI_File_close(&file);                                          /* read-all last */
     }
 }
 
@@ -226,6 +245,15 @@ static void correct(void) {
     MPI_Type_free(&mixed);
 }
 
+static void relay(void) {
+    for (int i = 0; i < 1000; i++) {
+        if (rank > 0)
+            MPI_Recv(in, 128, MPI_INT, rank - 1, 0, WORLD, MPI_STATUS_IGNORE);
+        if (!last)
+            MPI_Send(in, 128, MPI_INT, rank + 1, 0, WORLD); /* relay */
+    }
+}
+
 int main(int argc, char **argv) {
     int level;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_SERIALIZED, &level);
@@ -237,9 +265,11 @@ int main(int argc, char **argv) {
         MPI_Allreduce(out, in, 1, MPI_INT, MPI_SUM, WORLD);
         MPI_Allreduce(out, in, 1, MPI_INT, MPI_MAX, WORLD);
         MPI_Allreduce(out, in, 1, MPI_FLOAT, MPI_SUM, WORLD);
-        MPI_Sendrecv(out, 1, MPI_INT, rank ^ 1, 0, in, 1, MPI_INT, rank ^ 1, 0, WORLD, MPI_STATUS_IGNORE);
+        int pair = (rank ^ 1) < size ? rank ^ 1 : rank;
+        MPI_Sendrecv(out, 1, MPI_INT, pair, 0, in, 1, MPI_INT, pair, 0, WORLD, MPI_STATUS_IGNORE);
     }
     collectives();
+    windows_and_files();
     threads();
     thorough();
     if (is("harmless"))
@@ -248,6 +278,8 @@ int main(int argc, char **argv) {
         spare_room();
     if (is("correct"))
         correct();
+    if (is("relay"))
+        relay();
     MPI_Finalize(); /* finalize last */
     if (rank == 0)
         puts("finished");

@@ -12,7 +12,7 @@ program mistakes
   call MPI_Comm_rank(MPI_COMM_WORLD, rank, ierr)
   values = 0
   do i = 1, 3
-    call MPI_Allreduce(values, results, 1, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD, ierr)
+    call MPI_Allreduce(values, results, 1, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD, ierr) ! warm-up
     call MPI_Allreduce(values, results, 1, MPI_INTEGER, MPI_MAX, MPI_COMM_WORLD, ierr)
   end do
   select case (name)

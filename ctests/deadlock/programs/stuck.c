@@ -9,6 +9,7 @@
 #define IGNORE MPI_STATUS_IGNORE
 
 static int rank, size, other, cells[100000];
+static char *program;
 
 static void receive(int source, int tag) {
     MPI_Recv(cells, 1, MPI_INT, source, tag, WORLD, IGNORE); /* receive */
@@ -60,6 +61,26 @@ static void bystander(void) {
     while (rank == 0)
         pause();
     receive(3 - rank, 0);
+}
+
+static void detach(void) {
+    void *buffer;
+    int bytes;
+    MPI_Buffer_attach(MPI_BUFFER_AUTOMATIC, 0);
+    MPI_Bsend(cells, 100000, MPI_INT, other, 7, WORLD);
+    MPI_Buffer_detach(&buffer, &bytes); /* detach */
+}
+
+static void unready(void) {
+    MPI_Request request;
+    if (rank == 0)
+        MPI_Psend_init(cells, 2, 1, MPI_INT, 1, 0, WORLD, MPI_INFO_NULL, &request);
+    else
+        MPI_Precv_init(cells, 2, 1, MPI_INT, 0, 0, WORLD, MPI_INFO_NULL, &request);
+    MPI_Start(&request);
+    if (rank == 0)
+        MPI_Pready(0, request);
+    MPI_Wait(&request, IGNORE); /* partitions */
 }
 
 static MPI_Win window(void) {
@@ -139,6 +160,57 @@ static void polling(void) {
         receive(1, 0);
 }
 
+static int query(void *state, MPI_Status *status) {
+    (void)state;
+    return MPI_Status_set_cancelled(status, 0);
+}
+
+static int release(void *state) { return state != NULL; }
+
+static int cancel(void *state, int complete) { return state != NULL && complete; }
+
+static void *complete_late(void *request) {
+    sleep(6);
+    MPI_Grequest_complete(*(MPI_Request *)request);
+    return NULL;
+}
+
+static void threads_generalized(void) {
+    MPI_Request request, same;
+    pthread_t thread;
+    MPI_Grequest_start(query, release, cancel, NULL, &request);
+    same = request;
+    pthread_create(&thread, NULL, complete_late, &same);
+    MPI_Wait(&request, IGNORE);
+    pthread_join(thread, NULL);
+}
+
+/* The child's rank 0 is slow, and must not be taken for this job's. */
+static void other_job(void) {
+    MPI_Comm bridge;
+    MPI_Comm_get_parent(&bridge);
+    if (bridge != MPI_COMM_NULL) {
+        sleep(6);
+        MPI_Send(cells, 1, MPI_INT, 1, 0, bridge);
+        return;
+    }
+    MPI_Comm_spawn(program, (char *[]){"other_job", NULL}, 1, MPI_INFO_NULL, 0, WORLD, &bridge,
+                   MPI_ERRCODES_IGNORE);
+    if (rank == 1) {
+        MPI_Recv(cells, 1, MPI_INT, 0, 0, bridge, IGNORE);
+        MPI_Send(cells, 1, MPI_INT, 0, 0, WORLD);
+    } else {
+        receive(1, 0);
+    }
+}
+
+static void open_port(void) {
+    char port[MPI_MAX_PORT_NAME];
+    if (rank == 0)
+        MPI_Open_port(MPI_INFO_NULL, port);
+    ring();
+}
+
 #define SCENARIO(name)                                                                                       \
     { #name, name }
 
@@ -154,17 +226,22 @@ int main(int argc, char **argv) {
                      SCENARIO(absent_from_barrier),
                      SCENARIO(wait_any),
                      SCENARIO(bystander),
+                     SCENARIO(detach),
+                     SCENARIO(unready),
                      SCENARIO(lock_order),
                      SCENARIO(no_post),
                      SCENARIO(threads_all_stuck),
                      SCENARIO(threads_late),
+                     SCENARIO(threads_generalized),
+                     SCENARIO(other_job),
+                     SCENARIO(open_port),
                      SCENARIO(slow),
                      SCENARIO(polling)};
     int level = strncmp(argv[1], "threads", 7) == 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE;
     MPI_Init_thread(&argc, &argv, level, &level);
     MPI_Comm_rank(WORLD, &rank);
     MPI_Comm_size(WORLD, &size);
-    other = rank ^ 1;
+    other = rank ^ 1, program = argv[0];
     for (size_t i = 0; i < sizeof scenarios / sizeof *scenarios; i++)
         if (strcmp(argv[1], scenarios[i].name) == 0)
             scenarios[i].run();
