@@ -70,6 +70,7 @@ func (c *Connection) openShm(chosen choice.Choice, alarms Alarms) error {
 		return local.Close()
 	}
 	c.Fabric, c.Carriers, c.HasRings = local, []fabric.Carrier{local}, local.Reaches
+	c.Far = local.Far
 	c.Rings = func(peer fabric.Peer) (out, in uintptr) {
 		link := local.Link(peer)
 		return mem.StaticAddr(&link.Out), mem.StaticAddr(&link.In)

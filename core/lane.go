@@ -121,6 +121,8 @@ func (p *Process) TeachRoute(commKey uint64, rankKey int32, c *Comm, rank int) {
 	taught := lane.Route{Comm: commKey, Rank: rankKey, CommID: uint32(c.id), Context: c.ID, OwnRank: c.Rank}
 	if rank != std.ANY_SOURCE {
 		taught.Peer, taught.RemoteContext = p.lanePeer(c, rank), c.Remote.ID(rank)
+	} else if p.TeachTeam(commKey, c); p.shared.Team(commKey).CommID == uint32(c.id) {
+		taught.Team = mem.StaticAddr(p.shared.Team(commKey))
 	}
 	*route, c.inLane = taught, true
 }
@@ -151,6 +153,7 @@ func (p *Process) TeachTeam(key uint64, c *Comm) {
 	}
 	const channel = uint32(p2p.LocalCollective)
 	*team = lane.Team{Comm: key, CommID: uint32(c.id), Context: c.ID + channel, Rank: c.Rank, Size: int32(c.Size())}
+	team.Self = p.lanePeer(c, int(c.Rank))
 	for rank := range c.Size() {
 		if rank != int(c.Rank) {
 			team.Peers[rank], team.RemoteContexts[rank] = p.lanePeer(c, rank), c.Local.ID(rank)+channel

@@ -15,6 +15,7 @@ var layers = []string{
 	"core/std core/version core/settings core/mem fabric/futex core/boot/pmi core/boot/dl fabric/fifo core/site",
 	"core/deadlock fabric/service core/diag core/errs core/profile core/lane fabric fabric/ring core/boot",
 	"fabric/verbs/ibv fabric/verbs/port core/handle core/info core/group core/datatype core/match core/topo core/boot/pmix core/boot/libpmi",
+	"core/op/vector",
 	"core/attr core/op core/p2p core/boot/starter",
 	"core/check",
 	"core/sched",

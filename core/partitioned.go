@@ -350,7 +350,7 @@ func (r *partitionedReceive) arrived(partition int) bool {
 
 func (r *partitionedReceive) outcome() (Status, error) {
 	if r.nobody() {
-		return statusOf(fromNobody), nil
+		return statusOf(&fromNobody), nil
 	}
 	status := Status{Source: r.peer.Rank, Tag: r.peer.Tag, Bytes: min(r.cut.bytes, r.buffer.Size())}
 	if r.cut.bytes > status.Bytes {

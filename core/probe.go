@@ -20,7 +20,7 @@ func (m *Message) Handle() handle.ID { return m.id }
 func (p *Process) probe(source, tag int, c *Comm, wait, claim bool) (m *p2p.Message, found bool, _ Status, _ error) {
 	from, err := c.origin(source, tag, "tag")
 	if err != nil || source == std.PROC_NULL {
-		return nil, err == nil, statusOf(fromNobody), err
+		return nil, err == nil, statusOf(&fromNobody), err
 	}
 	// Another thread may free the communicator meanwhile. A claimed message keeps it until MPI_Mrecv.
 	c.Retain()
@@ -40,7 +40,7 @@ func (p *Process) probe(source, tag int, c *Comm, wait, claim bool) (m *p2p.Mess
 	} else if !look() && !p.engine.Test(look) {
 		return nil, false, Status{}, nil
 	}
-	return m, true, statusOf(m.Status()), nil
+	return m, true, statusOf(new(m.Status())), nil
 }
 
 func (p *Process) claim(source, tag int, c *Comm, wait bool) (bool, *Message, Status, error) {

@@ -233,7 +233,7 @@ func (r *Request) outcome() (Status, error) {
 	case sending:
 		status.Cancelled = t.Status.Cancelled
 	case receiving, exchanging:
-		status = statusOf(t.Status)
+		status = statusOf(&t.Status)
 		if t.Status.Dropped > 0 {
 			err = errs.New(std.ERR_TRUNCATE, "the message from rank %d with tag %d has %d bytes, and the receive has room for %d",
 				t.Status.Source, t.Status.Tag, t.Status.Bytes+t.Status.Dropped, t.Status.Bytes)

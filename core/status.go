@@ -9,16 +9,22 @@ import (
 type Status struct {
 	Source, Tag int32
 	Bytes       int64
-	Error       int
-	HasError    bool
-	Cancelled   bool
-	Verbatim    bool // the source and tag are the program's own numbers, and are not translated
+	StatusNotes
 }
 
-var emptyStatus = Status{Source: std.ANY_SOURCE, Tag: std.ANY_TAG, HasError: true}
+// StatusNotes are apart because the compiler keeps a struct in registers only up to four fields. Copying
+// a larger one that has just been filled in stalls the processor.
+type StatusNotes struct {
+	Error     int
+	HasError  bool
+	Cancelled bool
+	Verbatim  bool // the source and tag are the program's own numbers, and are not translated
+}
 
-func statusOf(s p2p.Status) Status {
-	return Status{Source: s.Source, Tag: s.Tag, Bytes: s.Bytes, Cancelled: s.Cancelled}
+var emptyStatus = Status{Source: std.ANY_SOURCE, Tag: std.ANY_TAG, StatusNotes: StatusNotes{HasError: true}}
+
+func statusOf(s *p2p.Status) Status {
+	return Status{Source: s.Source, Tag: s.Tag, Bytes: s.Bytes, StatusNotes: StatusNotes{Cancelled: s.Cancelled}}
 }
 
 // TestCancelled implements MPI_Test_cancelled.

@@ -22,7 +22,7 @@ type mpichStatus struct {
 func (mpichStatus) load(addr uintptr) core.Status {
 	s := mem.At[mpichStatus](addr)
 	return core.Status{
-		Source: s.source, Tag: s.tag, Error: int(s.err), Cancelled: s.countHighAndCancelled&1 != 0,
+		Source: s.source, Tag: s.tag, StatusNotes: core.StatusNotes{Error: int(s.err), Cancelled: s.countHighAndCancelled&1 != 0},
 		Bytes: int64(s.countHighAndCancelled>>1)<<32 | int64(s.countLow),
 	}
 }
@@ -43,7 +43,8 @@ type countLastStatus struct {
 }
 
 func (s *countLastStatus) get() core.Status {
-	return core.Status{Source: s.source, Tag: s.tag, Error: int(s.err), Cancelled: s.cancelled != 0, Bytes: int64(s.bytes[1])<<32 | int64(s.bytes[0])}
+	return core.Status{Source: s.source, Tag: s.tag, StatusNotes: core.StatusNotes{Error: int(s.err), Cancelled: s.cancelled != 0},
+		Bytes: int64(s.bytes[1])<<32 | int64(s.bytes[0])}
 }
 
 func (s *countLastStatus) set(from core.Status) {

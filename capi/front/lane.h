@@ -149,9 +149,42 @@ LANE_FUNCTION void send_frame(struct lane_peer *peer, struct lane_envelope *room
     peer->credit -= size + LANE_MESSAGE_COST;
     peer->sent++;
     TALLY(peer, size);
-    copy_data((char *)(room + 1), data, (size_t)size);
+    if (size < RING_STREAM_FROM)
+        copy_data((char *)(room + 1), data, (size_t)size);
+    else
+        ring_fill((struct ring_end *)peer->out, (char *)(room + 1), data, (size_t)size);
     *room = envelope;
     ring_commit((struct ring_end *)peer->out, sizeof envelope + (size_t)size);
+    if (RING_HEADER + sizeof envelope + (size_t)size > RING_LINE)
+        ring_reclaim((struct ring_end *)peer->out, sizeof envelope + (size_t)size);
+}
+
+/* Passes the time between two polls, unless the wait is now for Go. */
+LANE_FUNCTION bool may_poll_again(uint32_t *polls) {
+    if ((*polls)-- == 0 || (lane->threaded && LOAD(&lane->lock) == MUTEX_CONTENDED))
+        return false;
+    if (lane->crowded)
+        sched_yield();
+    else
+        __builtin_ia32_pause();
+    return true;
+}
+
+/* Waits briefly for a frame from any of a team, and returns its sender. */
+static __attribute__((noinline, unused)) struct lane_peer *await_sender(struct lane_team *team) {
+    uint32_t polls = lane->polls, size = (uint32_t)team->size, rank = team->next_source;
+    struct lane_peer *found = NULL;
+    do {
+        for (uint32_t left = size; left > 0; left--) {
+            struct lane_peer *peer = (struct lane_peer *)(team->peers[rank] ? team->peers[rank] : team->self);
+            if (peer->held != 0)
+                return NULL;
+            rank = rank + 1 < size ? rank + 1 : 0;
+            if (found == NULL && ring_peek((const struct ring_end *)peer->in) != 0)
+                found = peer, team->next_source = rank;
+        }
+    } while (found == NULL && may_poll_again(&polls));
+    return found;
 }
 
 /* Waits briefly for a peer's next frame, and returns it if it is a whole message of the kind and context. */
@@ -159,14 +192,9 @@ LANE_FUNCTION const struct lane_envelope *await_frame(const struct lane_peer *pe
                                                       uint32_t context, int64_t *size) {
     const struct ring_end *in = (const struct ring_end *)peer->in;
     uint64_t length;
-    for (uint32_t polls = lane->polls; (length = ring_peek(in)) == 0; polls--) {
-        if (polls == 0 || (lane->threaded && LOAD(&lane->lock) == MUTEX_CONTENDED))
+    for (uint32_t polls = lane->polls; (length = ring_peek(in)) == 0;)
+        if (!may_poll_again(&polls))
             return NULL;
-        if (lane->crowded)
-            sched_yield();
-        else
-            __builtin_ia32_pause();
-    }
     const struct lane_envelope *envelope = (const struct lane_envelope *)(ring_header(in) + 1);
     *size = (int64_t)(length - sizeof *envelope);
     /* Without slack, credit is due back, which is Go's job. */
@@ -187,6 +215,9 @@ LANE_FUNCTION bool send_now(const int64_t *args, int64_t comm) {
     if (route == NULL || route->peer == 0 || (uint64_t)size > lane->max_bytes || args[TAG] < 0)
         return false;
     struct lane_peer *peer = (struct lane_peer *)route->peer;
+    const struct ring_end *out = (struct ring_end *)peer->out;
+    if (size >= RING_STREAM_FROM && out->position >= out->time_at)
+        return false;
     struct lane_envelope envelope = {LANE_SHORT, route->remote_context, route->own_rank, (int32_t)args[TAG]};
     struct lane_envelope *room = room_for(peer, size);
     if (room != NULL)
@@ -203,6 +234,7 @@ LANE_FUNCTION bool describe_receive(struct lane_receive *receive, const int64_t 
     *receive = (struct lane_receive){.buffer = (uintptr_t)args[BUFFER],
                                      .bytes = size,
                                      .peer = route->peer,
+                                     .team = route->team,
                                      .comm_id = route->comm_id,
                                      .context = route->context,
                                      .source = route->peer == 0 ? CORE_ANY_SOURCE : (int32_t)args[RANK],
@@ -215,7 +247,11 @@ LANE_FUNCTION bool describe_receive(struct lane_receive *receive, const int64_t 
  * source needs no comparing. */
 LANE_FUNCTION bool receive_now(const struct lane_receive *receive, MPI_Status *status) {
     struct lane_peer *peer = (struct lane_peer *)receive->peer;
-    if (peer == NULL || (peer->held | lane->posted | lane->busy) != 0)
+    if ((lane->posted | lane->busy) != 0)
+        return false;
+    if (receive->team != 0 && receive->bytes <= lane->max_bytes)
+        peer = await_sender((struct lane_team *)receive->team);
+    if (peer == NULL || peer->held != 0)
         return false;
     /* If a large message is likely, Go should be waiting when it comes. */
     if (peer->bulky && receive->bytes > lane->max_bytes)
@@ -225,7 +261,10 @@ LANE_FUNCTION bool receive_now(const struct lane_receive *receive, MPI_Status *s
     if (envelope == NULL || (envelope->tag != receive->tag && receive->tag != CORE_ANY_TAG) ||
         size > receive->bytes)
         return false;
-    copy_data((char *)receive->buffer, (const char *)(envelope + 1), (size_t)size);
+    if (size < 4 * RING_LINE)
+        copy_data((char *)receive->buffer, (const char *)(envelope + 1), (size_t)size);
+    else
+        ring_drain((char *)receive->buffer, (const char *)(envelope + 1), (size_t)size);
     if (status != NULL)
         set_status(status, envelope->source, envelope->tag, (int)size);
     consume_frame(peer, size);

@@ -3,9 +3,11 @@
 
 #include "shared_gen.h"
 
+#include <emmintrin.h>
 #include <limits.h>
 #include <linux/futex.h>
 #include <stdbool.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -37,11 +39,46 @@ static inline uint64_t *ring_header(const struct ring_end *end) {
 static inline void *ring_reserve(struct ring_end *writer, uint64_t length) {
     uint64_t end = writer->position + ring_space(length) + RING_LINE;
     if (end > writer->limit) {
+        if (!writer->mapped)
+            return NULL;
         writer->limit = LOAD(&((struct ring_control *)writer->control)->head) + writer->mask + 1;
         if (end > writer->limit)
             return NULL;
     }
     return ring_header(writer) + 1;
+}
+
+/* Copies at least RING_STREAM_FROM bytes into a frame. */
+static __attribute__((noinline, unused)) void ring_fill(const struct ring_end *writer, char *to,
+                                                        const char *from, size_t size) {
+    size_t head = -(uintptr_t)to % RING_LINE;
+    __builtin_prefetch(to + head + ((size - head + RING_LINE - 1) & -RING_LINE)); /* for ring_commit */
+    if (writer->distance < RING_FAR_FROM) {
+        memcpy(to, from, size);
+        return;
+    }
+    /* A frame owns all of its last line. */
+    size_t body = (size - head) & -RING_LINE, tail = size - head - body;
+    __m128i last[RING_LINE / sizeof(__m128i)] = {0}, *lines = (__m128i *)(to + head);
+    memcpy(last, from + head + body, tail);
+#pragma GCC unroll 4
+    for (size_t at = 0; at < body; at += sizeof *lines)
+        _mm_stream_si128(lines++, _mm_loadu_si128((const __m128i *)(from + head + at)));
+    for (size_t i = 0; tail > 0 && i < RING_LINE / sizeof *lines; i++)
+        _mm_stream_si128(lines++, last[i]);
+    memcpy(to, from, head);
+    _mm_sfence();
+}
+
+/* Copies out of a frame, with each block on its way while the last is copied (see mem.Fetch). */
+static __attribute__((noinline, unused)) void ring_drain(char *to, const char *from, size_t size) {
+    enum { BLOCK = 4 << 10 };
+    size_t fetched = -(uintptr_t)from % RING_LINE;
+    for (size_t done = 0; done < size; done += BLOCK) {
+        for (; fetched < size && fetched < done + 2 * BLOCK; fetched += RING_LINE)
+            _mm_prefetch(from + fetched, _MM_HINT_T1);
+        memcpy(to + done, from + done, size - done < BLOCK ? size - done : BLOCK);
+    }
 }
 
 static inline void ring_commit(struct ring_end *writer, uint64_t length) {
@@ -52,7 +89,18 @@ static inline void ring_commit(struct ring_end *writer, uint64_t length) {
     PUBLISH(header, word);
     if (__builtin_expect((writer->bit & ~LOAD((uint64_t *)writer->watched)) != 0, 0))
         __atomic_fetch_or((uint64_t *)writer->watched, writer->bit, __ATOMIC_SEQ_CST);
+    __builtin_prefetch((const char *)ring_header(writer) + RING_LINE); /* where the next commit looks */
     ring_bell(writer);
+}
+
+/* A reader's processor fetches on past a frame's end. This takes those lines back while the reader is busy,
+ * in case the next frame is like the last. Prefetching for a write does not. */
+static inline void ring_reclaim(const struct ring_end *writer, uint64_t length) {
+    uint64_t end = writer->position + (length < 4096 ? ring_space(length) : 4096) + RING_LINE;
+    if (end > writer->limit || (length >= RING_STREAM_FROM && writer->distance >= RING_FAR_FROM))
+        return;
+    for (uint64_t at = writer->position + RING_LINE; at < end; at += RING_LINE)
+        *(volatile uint64_t *)(writer->data + (at & writer->mask)) = 0;
 }
 
 /* Returns the length of the next frame, or 0. The frame is at ring_header + 1. */

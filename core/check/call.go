@@ -120,13 +120,12 @@ func (c *Call) typedByMessage() bool {
 	return c.ledger.monitor.Thorough && c.data == nil && !Kind(c.Call).hidden()
 }
 
-// StampFor returns the stamp of one of the call's messages.
-func (c *Call) StampFor(b datatype.Buffer) lane.Stamp {
-	stamp := c.Stamp
+// Mark stamps one of the call's sends.
+func (c *Call) Mark(r *p2p.Request) {
+	r.Stamp = c.Stamp
 	if c.ledger != nil && c.typedByMessage() {
-		stamp.Type = c.ledger.monitor.typeCode(b.Type, b.Size())
+		r.Stamp.Type = c.ledger.monitor.typeCode(r.Buffer.Type, r.Buffer.Size())
 	}
-	return stamp
 }
 
 // The rules, which take the words that name the communicator.

@@ -28,25 +28,40 @@ func (r *reduction) halving(send, work pieces) {
 	for round := range circulantRounds(r.Size) {
 		kept, passed := circulantRound(r.Size, round)
 		putSpan(r.Team, send.span(r.Rank+kept, passed), wrap(r.Rank+kept, r.Size))
-		into, operand := work, send
-		if send.whole == work.whole {
-			if landing.ranks == 0 {
-				landing = work.over(r.spare(work.whole))
-			}
-			into, operand = landing, landing
-		} else if kept > passed {
+		if kept > passed {
 			odd := r.Rank + passed // nothing arrives for this piece yet
 			move(r.Team, work.of(odd), send.of(odd))
 		}
-		getSpan(r.Team, into.span(r.Rank, passed), wrap(r.Rank-kept, r.Size))
-		r.Fence()
-		in := operand.span(r.Rank, passed)
-		for i, inout := range work.span(r.Rank, passed) {
-			if inout.Count > 0 {
-				r.Reduce(r.op, in[i], inout)
+		from, own, result := wrap(r.Rank-kept, r.Size), send.span(r.Rank, passed), work.span(r.Rank, passed)
+		switch {
+		case !r.Networked() && sched.CanCombine(r.op, work.whole.Type): // a network is faster straight into a buffer
+			for i := range result {
+				if result[i].Count > 0 {
+					r.ReceiveCombined(r.op, own[i], result[i], from)
+				}
 			}
+			r.Fence()
+		case send.whole == work.whole:
+			if landing.ranks == 0 {
+				landing = work.over(r.spare(work.whole))
+			}
+			getSpan(r.Team, landing.span(r.Rank, passed), from)
+			r.reduceSpan(landing.span(r.Rank, passed), result)
+		default:
+			getSpan(r.Team, result, from)
+			r.reduceSpan(own, result)
 		}
 		send = work
+	}
+}
+
+// reduceSpan waits for the operands, and combines them.
+func (r *reduction) reduceSpan(in, inout [2]buffer) {
+	r.Fence()
+	for i := range inout {
+		if inout[i].Count > 0 {
+			r.Reduce(r.op, in[i], inout[i])
+		}
 	}
 }
 

@@ -22,7 +22,7 @@ func (r *reduction) allreduce(send, recv buffer) {
 	case r.fitsFlat(bytes):
 		r.flat(repeated(send), recv)
 	case r.worthSplitting(send):
-		r.inSegments(send, recv, r.splitSegment(), r.allreduceSplit)
+		r.inSegments(send, recv, r.splitSegment(send), r.allreduceSplit)
 	default:
 		r.butterfly(send, recv)
 	}

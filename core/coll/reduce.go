@@ -26,7 +26,7 @@ func (r *reduction) reduce(send, recv buffer, root int) {
 		r.Send(send, root)
 		r.Fence()
 	case r.Size > 2 && bytes > 32<<10 && r.worthSplitting(send):
-		r.inSegments(send, recv, r.splitSegment(), func(send, recv buffer) { r.reduceSplit(send, recv, root) })
+		r.inSegments(send, recv, r.splitSegment(send), func(send, recv buffer) { r.reduceSplit(send, recv, root) })
 	default:
 		r.inSegments(send, recv, 256<<10, func(send, recv buffer) { r.merge(send, recv, root) })
 	}

@@ -36,11 +36,15 @@ func (r *reduction) inSegments(send, recv buffer, bytes int64, reduce func(send,
 }
 
 // splitSegment is the size of a segment that is divided among the ranks.
-func (r *reduction) splitSegment() int64 {
+func (r *reduction) splitSegment(b buffer) int64 {
 	if r.Networked() { // a round costs more than a cache miss
 		return 8 << 20
 	}
-	return min(int64(r.Size)*(128<<10), 8<<20)
+	bytes := min(int64(r.Size)*(128<<10), 8<<20)
+	if sched.CanCombine(r.op, b.Type) { // operands need not wait in the cache
+		return max(bytes, 1<<20)
+	}
+	return bytes
 }
 
 // worthSplitting reports whether it pays to reduce a piece of the data on each rank. In rank order

@@ -17,6 +17,10 @@ func copyValue[T any](dst, src uintptr) { *mem.At[T](dst) = *mem.At[T](src) }
 
 // copyBlocks copies count blocks of size bytes. Neither side need be aligned.
 func copyBlocks(dst, dstStride, src, srcStride uintptr, size, count int64) {
+	if count > 16 {
+		done := mem.CopyStrided(dst, dstStride, src, srcStride, size, count)
+		dst, src, count = dst+uintptr(done)*dstStride, src+uintptr(done)*srcStride, count-done
+	}
 	switch {
 	case size == 8:
 		copyValues[uint64](dst, dstStride, src, srcStride, count)

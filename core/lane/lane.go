@@ -50,6 +50,7 @@ type Route struct {
 	Rank          int32   // key
 	CommID        uint32  // the core's handle; 0 in an empty entry
 	Peer          uintptr // *Peer; 0 for MPI_ANY_SOURCE
+	Team          uintptr // *Team for MPI_ANY_SOURCE, or 0
 	Context       uint32
 	RemoteContext uint32
 	OwnRank       int32
@@ -75,6 +76,7 @@ type Receive struct {
 	Buffer  uintptr
 	Bytes   int64
 	Peer    uintptr
+	Team    uintptr
 	CommID  uint32
 	Context uint32
 	Source  int32

@@ -19,7 +19,9 @@ type Team struct {
 	Rank, Size     int32
 	Tag            int32  // of the communicator's next collective; Go counts here too
 	Sent           uint32 // the lane has sent this rank's part of that collective
-	Peers          [TeamRanks]uintptr
+	NextSource     uint32 // where a receive from MPI_ANY_SOURCE looks first, so that no rank is starved
+	Self           uintptr
+	Peers          [TeamRanks]uintptr // 0 for this rank
 	RemoteContexts [TeamRanks]uint32
 }
 

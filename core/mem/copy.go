@@ -25,3 +25,11 @@ func Stream(dst, src []byte) {
 	vectorStream(&dst[head], &src[head], body)
 	copy(dst[head+body:], src[head+body:])
 }
+
+// Fetch starts to load all of data, which another core has written. The second-level cache can wait for
+// several times as many lines at once as a copy's own loads can.
+func Fetch(data []byte) {
+	if len(data) >= 4*cacheLine {
+		prefetchLines(&data[0], len(data))
+	}
+}

@@ -16,3 +16,22 @@ func vectorStream(dst, src *byte, n int)
 
 // Prefetch starts to load the cache line at addr.
 func Prefetch(addr uintptr)
+
+// prefetchLines needs n > 0.
+//
+//go:noescape
+func prefetchLines(data *byte, n int)
+
+// timeLoad returns the clock's ticks.
+func timeLoad(addr uintptr) uint64
+
+// evict takes a line out of every cache.
+func evict(addr uintptr)
+
+var hasMaskedStores = cpu.X86.HasAVX512F
+
+// These need a positive multiple of 32 packed bytes.
+
+func packAlternate(dst, src uintptr, size, bytes int64)
+
+func unpackAlternate(dst, src uintptr, size, bytes int64)

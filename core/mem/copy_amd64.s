@@ -10,9 +10,6 @@
 	store   Y2, 64(DI) \
 	store   Y3, 96(DI)
 
-// The assembler has no name for this instruction.
-#define PREFETCHW_DI(offset) BYTE $0x0f; BYTE $0x0d; BYTE $0x8f; LONG $offset
-
 // func vectorCopy(dst, src *byte, n int)
 TEXT ·vectorCopy(SB), NOSPLIT, $0-24
 	MOVQ dst+0(FP), DI
@@ -33,10 +30,6 @@ TEXT ·vectorCopy(SB), NOSPLIT, $0-24
 	PCALIGN $32
 
 loop:
-	PREFETCHT0 512(SI)
-	PREFETCHT0 576(SI)
-	PREFETCHW_DI(512)
-	PREFETCHW_DI(576)
 	COPY128(VMOVDQA)
 	ADDQ $128, SI
 	ADDQ $128, DI
@@ -58,8 +51,6 @@ TEXT ·vectorStream(SB), NOSPLIT, $0-24
 	PCALIGN $32
 
 loop:
-	PREFETCHT0 512(SI)
-	PREFETCHT0 576(SI)
 	COPY128(VMOVNTDQ)
 	ADDQ $128, SI
 	ADDQ $128, DI
@@ -74,4 +65,16 @@ loop:
 TEXT ·Prefetch(SB), NOSPLIT, $0-8
 	MOVQ       addr+0(FP), AX
 	PREFETCHT0 (AX)
+	RET
+
+// func prefetchLines(data *byte, n int)
+TEXT ·prefetchLines(SB), NOSPLIT, $0-16
+	MOVQ data+0(FP), SI
+	MOVQ n+8(FP), CX
+
+loop:
+	PREFETCHT1 (SI)
+	ADDQ       $64, SI
+	SUBQ       $64, CX
+	JG         loop
 	RET

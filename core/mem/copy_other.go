@@ -12,3 +12,15 @@ func vectorStream(dst, src *byte, n int) { vectorCopy(dst, src, n) }
 
 // Prefetch starts to load the cache line at addr, where the processor has a way to.
 func Prefetch(uintptr) {}
+
+func prefetchLines(*byte, int) {}
+
+func timeLoad(uintptr) uint64 { return 0 }
+
+func evict(uintptr) {}
+
+const hasMaskedStores = false
+
+func packAlternate(_, _ uintptr, _, _ int64) {}
+
+func unpackAlternate(_, _ uintptr, _, _ int64) {}

@@ -23,3 +23,22 @@ func TestCopyAgreesWithTheBuiltIn(t *testing.T) {
 		}
 	}
 }
+
+func TestStridedCopyAgreesWithALoop(t *testing.T) {
+	source := make([]byte, 2048)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(source)
+	for _, shape := range [][3]int{{4, 4, 8}, {4, 8, 4}, {8, 8, 16}, {8, 16, 8}, {8, 8, 24}, {2, 2, 4}} {
+		size, to, from := shape[0], shape[1], shape[2]
+		for count := range 50 {
+			got := bytes.Repeat([]byte{0xff}, len(source))
+			want := bytes.Clone(got)
+			done := int(CopyStrided(Addr(got[1:]), uintptr(to), Addr(source[3:]), uintptr(from), int64(size), int64(count)))
+			for i := range done {
+				copy(want[1+i*to:][:size], source[3+i*from:])
+			}
+			if !bytes.Equal(got, want) || done > 0 && done >= count {
+				t.Fatalf("wrong copy of %d of %d values with size and strides %v", done, count, shape)
+			}
+		}
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"dunlin/core/datatype"
+	"dunlin/core/op/vector"
 )
 
 // A format is the arithmetic of one way to represent numbers.
@@ -58,7 +59,11 @@ func formatOf(t *datatype.Type) *format {
 }
 
 func reduce(id int, t *datatype.Type, in, inout uintptr, n int) {
-	if t.Size() > 0 { // MPI_LB and MPI_UB are predefined, too
-		formatOf(t).reduce(id, in, inout, n)
+	if t.Size() == 0 { // MPI_LB and MPI_UB are predefined, too
+		return
+	}
+	if done := vector.Reduce(id, t, in, inout, inout, n); done < n {
+		skip := uintptr(done) * uintptr(t.Size())
+		formatOf(t).reduce(id, in+skip, inout+skip, n-done)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"dunlin/core/datatype"
 	"dunlin/core/errs"
 	"dunlin/core/mem"
+	"dunlin/core/op/vector"
 	"dunlin/core/std"
 )
 
@@ -145,5 +146,15 @@ func (o *Op) ApplyPacked(basic *datatype.Type, in, inout []byte) {
 		locate(o.id, packedPairs(basic), mem.Addr(in), mem.Addr(inout), n)
 	} else {
 		reduce(o.id, basic, mem.Addr(in), mem.Addr(inout), n)
+	}
+}
+
+// Combine is ApplyPacked with the result in a place of its own, unless that is right.
+func (o *Op) Combine(basic *datatype.Type, left, right, result []byte) {
+	size := int(basic.Size())
+	done := size * vector.Reduce(o.id, basic, mem.Addr(left), mem.Addr(right), mem.Addr(result), len(result)/size)
+	if done < len(result) {
+		copy(result[done:], right[done:])
+		o.ApplyPacked(basic, left[done:], result[done:])
 	}
 }

@@ -18,7 +18,7 @@ func (p *peer) proposeDirect(r *Request) uint64 {
 
 // receiveDirect returns a ticket for the data that r still needs, or 0 if that must come in frames.
 func (e *Engine) receiveDirect(r *Request, a *arrival) uint64 {
-	if !a.direct || r.left < directFrom {
+	if !a.direct || r.left < directFrom || r.Sink != nil {
 		return 0
 	}
 	room, ok := r.Buffer.Contiguous()

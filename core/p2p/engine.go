@@ -28,6 +28,8 @@ type Config struct {
 	Patience Patience
 	Budget   int64 // unexpected data to hold for all peers together; the same on every rank
 
+	// Far, if set, reports whether a peer's frames are memory that is best written with streaming stores.
+	Far func(fabric.Peer) bool
 	// Calling, if set, holds the call of whichever thread has the lock.
 	Calling *site.Call
 	// Resume runs whenever a waiting thread gets the lock back.
@@ -101,8 +103,7 @@ type peer struct {
 	outbox       queue // sends that are not out yet, in order
 	granted      queue // sends whose data the receiver has asked for, in the order that it asked
 
-	stores storeChooser
-	note   []byte // as much as has arrived
+	note []byte // as much as has arrived
 
 	expected queue // receives whose data is to come, in the order of their grants
 	// The eager message that is still arriving goes into one of these.
@@ -117,7 +118,7 @@ type peer struct {
 
 // New returns an engine. Its methods need the lock in config.Shared.
 func New(config Config) *Engine {
-	const maxShort = 8 << 10 // a larger message gains from being in several frames
+	const maxShort = 16 << 10 // a larger message gains from being in several frames
 	config.Shared.MaxBytes = uint32(min(maxShort, config.Fabric.MaxFrame()-dataOffset))
 	if config.Calling == nil {
 		config.Calling = new(site.Call)

@@ -1,6 +1,7 @@
 package p2p
 
 import (
+	"math"
 	"unsafe"
 
 	"dunlin/core/lane"
@@ -27,6 +28,8 @@ type header struct {
 	lane.Envelope
 	size int64
 	id   uint32
+	// The data was written with streaming stores.
+	streamed bool
 	// An announcement has 1 here if the data could go directly. A grant then has the fabric's ticket, or 0.
 	ticket uint64
 	stamp  lane.Stamp
@@ -57,12 +60,14 @@ func chunkLimit(f fabric.Fabric) int {
 // chunk returns how much of a message of the given size goes into one frame. The receiver copies
 // one chunk out while the sender copies the next in, so even a medium message needs several.
 func (e *Engine) chunk(p *peer, size int64) int64 {
-	const page = 4 << 10
 	if size <= int64(e.shared.MaxBytes) {
 		return size
 	}
 	if p.directFrame > 0 {
 		return int64(p.directFrame - dataOffset)
 	}
-	return min(max(size/4&^(page-1), page), int64(e.maxFrame-dataOffset))
+	// A frame costs about as much as this many bytes, and the last one's copy overlaps with nothing.
+	const frameCost, unit = 4 << 10, 128
+	frames := max(1, int64(math.Sqrt(float64(size)/frameCost)+0.5))
+	return min((size+frames*unit-1)/(frames*unit)*unit, int64(e.maxFrame-dataOffset))
 }

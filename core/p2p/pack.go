@@ -1,40 +1,23 @@
 package p2p
 
 import (
-	"time"
-
 	"dunlin/core/mem"
+	"dunlin/fabric/ring"
 )
 
-// streamFrom is the smallest piece of data whose stores are worth choosing.
-const streamFrom = 4 << 10
-
-// pack moves the next part of a send into a frame.
-func (e *Engine) pack(p *peer, r *Request, room []byte) {
+// pack moves the next part of a send into a frame, and reports whether it has gone past the caches.
+func (e *Engine) pack(p *peer, r *Request, room []byte) (streamed bool) {
 	r.left -= int64(len(room))
-	if len(room) < streamFrom || p.directFrame > 0 {
+	if len(room) < ring.StreamFrom || e.config.Far == nil || !e.config.Far(p.id) {
 		r.cursor.Pack(room)
-		return
+		return false
 	}
-	switch streaming, timed := p.stores.next(len(room)); {
-	case timed:
-		data := e.stage(r, len(room)) // so that cache misses in the program's buffer do not count
-		start := time.Now()
-		if streaming {
-			mem.Stream(room, data)
-		} else {
-			mem.Copy(room, data)
-		}
-		p.stores.report(float64(time.Since(start)) / float64(len(room)))
-	case streaming:
-		data, ok := r.nextRun(len(room))
-		if !ok {
-			data = e.stage(r, len(room))
-		}
-		mem.Stream(room, data)
-	default:
-		r.cursor.Pack(room)
+	data, ok := r.nextRun(len(room))
+	if !ok {
+		data = e.stage(r, len(room))
 	}
+	mem.Stream(room, data)
+	return true
 }
 
 // stage returns a copy of the next n packed bytes of a send.
@@ -57,9 +40,25 @@ func (r *Request) nextRun(n int) ([]byte, bool) {
 	return data[start:end], true
 }
 
-// unpack moves the next part of a message into a receive.
-func (r *Request) unpack(data []byte) {
-	const uncachable = 4 << 20 // reading such a buffer into the cache to overwrite it is wasted
+// unpack moves the next part of a message into a receive. From memory, each block is on its way while the
+// last is copied. From a cache, the processor does better by itself once it has started.
+func (r *Request) unpack(data []byte, streamed bool) {
+	const block = 4 << 10
+	mem.Fetch(data[:min(len(data), block)])
+	for streamed && len(data) > block {
+		mem.Fetch(data[block:min(len(data), 2*block)])
+		r.store(data[:block])
+		data = data[block:]
+	}
+	r.store(data)
+}
+
+func (r *Request) store(data []byte) {
+	if r.Sink != nil {
+		r.Sink.Take(data)
+		return
+	}
+	const uncachable = 8 << 20 // reading such a buffer into the cache to overwrite it is wasted
 	if r.Status.Bytes >= uncachable {
 		if room, ok := r.nextRun(len(data)); ok {
 			mem.Stream(room, data[:len(room)])

@@ -221,23 +221,23 @@ func (e handler) Frame(from fabric.Peer, frame []byte) bool {
 	switch envelope := envelopeOf(frame); envelope.Kind {
 	case kindShort:
 		data := frame[envelopeSize:]
-		a := arrival{from: p, source: envelope.Source, tag: envelope.Tag, size: int64(len(data)), eager: true}
+		a := arrival{from: p, source: envelope.Source, tag: envelope.Tag, size: int64(len(data)), eager: true, streamed: true}
 		received = e.onMessage(envelope.Context, &a, data)
 	case kindStamped:
 		data := frame[stampedSize:]
-		a := arrival{from: p, source: envelope.Source, tag: envelope.Tag, size: int64(len(data)), stamp: *stampOf(frame), eager: true}
+		a := arrival{from: p, source: envelope.Source, tag: envelope.Tag, size: int64(len(data)), stamp: *stampOf(frame), eager: true, streamed: true}
 		received = e.onMessage(envelope.Context, &a, data)
 	case kindQuestion, kindAnswer, kindWords:
 		e.onInspection(p, frame)
 	case kindEager, kindAnnounce, kindOffer:
 		h := headerOf(frame)
-		a := arrival{from: p, source: h.Source, tag: h.Tag, size: h.size, stamp: h.stamp, id: h.id, eager: h.Kind == kindEager, offered: h.Kind == kindOffer, direct: h.ticket != 0}
+		a := arrival{from: p, source: h.Source, tag: h.Tag, size: h.size, stamp: h.stamp, id: h.id, eager: h.Kind == kindEager, offered: h.Kind == kindOffer, direct: h.ticket != 0, streamed: h.streamed}
 		data := frame[dataOffset:]
 		received = e.onMessage(h.Context, &a, data) && int64(len(data)) == a.size
 	case kindMore:
-		received = e.onMore(p, frame[dataOffset:])
+		received = e.onMore(p, frame[dataOffset:], headerOf(frame).streamed)
 	case kindBulk:
-		received = e.onBulk(p, frame[dataOffset:])
+		received = e.onBulk(p, frame[dataOffset:], headerOf(frame).streamed)
 	case kindGrant:
 		e.onGrant(p, headerOf(frame))
 		return false // the data is wanted now

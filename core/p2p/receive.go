@@ -29,6 +29,7 @@ type arrival struct {
 	eager       bool   // its data comes unasked
 	offered     bool   // it took no credit, even if it has become eager by a fetch
 	direct      bool   // its sender can deliver it without frames
+	streamed    bool   // its first data may be in no cache
 }
 
 // Status describes the message.
@@ -118,7 +119,7 @@ func (e *Engine) deliver(r *Request, a *arrival, data []byte) {
 	grant := header{Envelope: lane.Envelope{Kind: kindGrant}, id: a.id}
 	if a.eager {
 		r.left = a.size
-		if !r.fill(data) {
+		if !r.fill(data, a.streamed) {
 			p.filling = r
 		}
 		e.settle(a)
@@ -140,15 +141,15 @@ func (e *Engine) deliver(r *Request, a *arrival, data []byte) {
 }
 
 // fill takes the next part of the message, and reports whether it was the last.
-func (r *Request) fill(data []byte) bool {
-	r.unpack(data)
+func (r *Request) fill(data []byte, streamed bool) bool {
+	r.unpack(data, streamed)
 	r.left -= int64(len(data))
 	return r.left == 0
 }
 
 // onMore handles more of an eager message, and reports whether that finished a receive.
-func (e *Engine) onMore(p *peer, data []byte) bool {
-	if r := p.filling; r != nil && r.fill(data) {
+func (e *Engine) onMore(p *peer, data []byte, streamed bool) bool {
+	if r := p.filling; r != nil && r.fill(data, streamed) {
 		p.filling = nil
 		e.complete(r)
 		return true
@@ -162,8 +163,8 @@ func (e *Engine) onMore(p *peer, data []byte) bool {
 }
 
 // onBulk handles granted data, and reports whether that finished a receive.
-func (e *Engine) onBulk(p *peer, data []byte) bool {
-	last := p.expected.first.fill(data)
+func (e *Engine) onBulk(p *peer, data []byte, streamed bool) bool {
+	last := p.expected.first.fill(data, streamed)
 	if last {
 		e.shared.Busy--
 		e.complete(p.expected.pop())
@@ -179,6 +180,7 @@ func (e *Engine) hold(q *queues, a *arrival, data []byte) {
 		m = new(Message)
 	}
 	m.arrival, m.data, m.arrived = *a, nil, 0
+	m.streamed = false
 	if a.eager && a.size > 0 {
 		e.makeRoom(m)
 		if m.arrived = mem.Copy(m.data, data); m.arrived < len(m.data) {

@@ -27,6 +27,10 @@ type Status struct {
 // leave any further traffic to a Task.
 type Watcher interface{ RequestDone(r *Request) }
 
+// A Sink takes the place of a receive's buffer. It gets the data in order, in pieces of any size, and even
+// if there is too much.
+type Sink interface{ Take(data []byte) }
+
 // A Request is one send or receive. Its owner fills in the exported fields above Status, keeps it
 // in place until it is done, and may then start it again.
 type Request struct {
@@ -34,6 +38,7 @@ type Request struct {
 	Buffer      datatype.Buffer
 	Synchronous bool
 	Watcher     Watcher    // optional
+	Sink        Sink       // of a receive; optional
 	Stamp       lane.Stamp // of a send; optional
 
 	Status Status

@@ -68,14 +68,14 @@ func (e *Engine) emit(p *peer, r *Request) bool {
 		r.state, r.id = awaiting, e.awaiting.add(r)
 		e.shared.Busy++
 	}
-	e.pack(p, r, frame[offset:])
+	streamed := e.pack(p, r, frame[offset:])
 	// The header goes in last: the receiver polls its cache line, and would keep taking it back.
 	if kind == kindShort {
 		*envelopeOf(frame) = r.envelope(kind)
 	} else if p.stamped = p.stamped || r.Stamp.Call != 0; kind == kindStamped {
 		*envelopeOf(frame), *stampOf(frame) = r.envelope(kind), r.Stamp
 	} else {
-		*headerOf(frame) = header{Envelope: r.envelope(kind), size: r.size, id: r.id, ticket: p.proposeDirect(r), stamp: r.Stamp}
+		*headerOf(frame) = header{Envelope: r.envelope(kind), size: r.size, id: r.id, streamed: streamed, ticket: p.proposeDirect(r), stamp: r.Stamp}
 	}
 	e.commit(p)
 	return r.state == awaiting || e.stream(p, r, kindMore)
@@ -88,8 +88,8 @@ func (e *Engine) stream(p *peer, r *Request, kind uint32) bool {
 		if frame == nil {
 			return false
 		}
-		e.pack(p, r, frame[dataOffset:])
-		envelopeOf(frame).Kind = kind
+		streamed := e.pack(p, r, frame[dataOffset:])
+		envelopeOf(frame).Kind, headerOf(frame).streamed = kind, streamed
 		e.commit(p)
 	}
 	return true

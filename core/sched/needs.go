@@ -8,6 +8,6 @@ func (s *Schedule) Needs(n *p2p.Needs) {
 		n.Unknown()
 	}
 	for _, r := range s.requests[:s.started] {
-		n.Transfer(r)
+		n.Transfer(&r.Request)
 	}
 }

@@ -55,10 +55,10 @@ type Schedule struct {
 	kept    []any
 	mute    bool
 
-	requests []*p2p.Request // reused after each fence
-	started  int            // of those
-	pending  int            // of those
-	next     int            // step
+	requests []*transfer // reused after each fence
+	started  int         // of those
+	pending  int         // of those
+	next     int         // step
 	running  bool
 	parked   bool // waiting for pending to reach 0
 	err      error
@@ -157,12 +157,14 @@ func (s *Schedule) Run() {
 		switch st := &s.steps[s.next]; st.action {
 		case send:
 			r := s.request(st, st.src)
-			r.Stamp = s.Check.StampFor(st.src)
-			s.engine.Send(r)
+			s.Check.Mark(&r.Request)
+			s.engine.Send(&r.Request)
 		case receive:
 			r := s.request(st, st.dst)
-			r.Stamp.Call = 0
-			s.engine.Receive(r)
+			if r.Stamp.Call = 0; st.op != nil {
+				r.combineWith(st.op, st.src)
+			}
+			s.engine.Receive(&r.Request)
 		case fence:
 			if s.parked = s.pending > 0; s.parked {
 				return
@@ -197,15 +199,15 @@ func (s *Schedule) Run() {
 	}
 }
 
-func (s *Schedule) request(st *step, buffer datatype.Buffer) *p2p.Request {
+func (s *Schedule) request(st *step, buffer datatype.Buffer) *transfer {
 	if s.started == len(s.requests) {
-		s.requests = append(s.requests, &p2p.Request{Watcher: s})
+		s.requests = append(s.requests, &transfer{Request: p2p.Request{Watcher: s}})
 	}
 	r := s.requests[s.started]
 	s.started++
 	s.pending++
 	r.Address = p2p.Address{Context: s.context, Channel: st.channel, Rank: st.rank, Tag: s.tag}
-	r.Buffer = buffer
+	r.Buffer, r.Sink = buffer, nil
 	return r
 }
 

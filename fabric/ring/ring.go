@@ -10,6 +10,8 @@ package ring
 import (
 	"sync/atomic"
 
+	"golang.org/x/sys/unix"
+
 	"dunlin/core/mem"
 	"dunlin/fabric/futex"
 )
@@ -21,6 +23,9 @@ const (
 	Header = 8
 
 	controlSize = 2 * Line // processors fetch lines in pairs
+	// firstUse is how much of a ring is filled before all of it gets memory. That is several times cheaper
+	// than a fault on each side for every page, and many pairs never get so far.
+	firstUse = 8 << 10
 )
 
 // Control is how the reader gives space back.
@@ -39,6 +44,9 @@ type End struct {
 	Limit    uint64  // the writer may fill the stream up to here without asking again
 	Watched  uintptr // a word in which the writer keeps Bit set, or the reader may stop looking at the ring
 	Bit      uint64
+	TimeAt   uint64 // the position at which the writer next times the way to the reader
+	Distance uint64 // what such timings say
+	Mapped   uint64 // 1 once the writer has asked for all of the pages
 }
 
 // A Writer is the sending end of a ring.
@@ -54,7 +62,8 @@ func Size(capacity, maxFrame int) int { return controlSize + capacity + int(spac
 // Open returns one end of the ring in memory, which starts zeroed and outlives the end.
 func Open(memory []byte, capacity int, peerBell *futex.Bell) End {
 	base := mem.Addr(memory)
-	return End{Control: base, Data: base + controlSize, PeerBell: mem.StaticAddr(peerBell), Mask: uint64(capacity - 1), Watched: base}
+	return End{Control: base, Data: base + controlSize, PeerBell: mem.StaticAddr(peerBell), Mask: uint64(capacity - 1),
+		Limit: uint64(min(capacity, firstUse)), Watched: base}
 }
 
 func space(length int) uint64 { return uint64(length+Header+Line-1) &^ (Line - 1) }
@@ -74,6 +83,10 @@ func (e *End) frame(length int) []byte {
 func (w *Writer) Reserve(length int) []byte {
 	// The line after the frame must be free too, for Commit to clean.
 	if end := w.Position + space(length) + Line; end > w.Limit {
+		if w.Mapped == 0 {
+			w.Mapped = 1
+			_ = unix.Madvise(mem.Bytes(w.Control, controlSize+int(w.Mask)+1), unix.MADV_POPULATE_WRITE) // faults will do as well
+		}
 		control := mem.At[Control](w.Control)
 		if w.Limit = atomic.LoadUint64(&control.Head) + w.Mask + 1; end > w.Limit {
 			if atomic.LoadUint32(&control.Starved) == 0 {

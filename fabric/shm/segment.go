@@ -104,7 +104,7 @@ func (s *segment) attach(file int) error {
 // ringCapacity keeps a rank's rings to a few MiB when it talks to every other. A ring is fastest
 // when its lines have left the reader's own cache by the time that the writer comes round again.
 func ringCapacity(ranks int) int {
-	capacity := 512 << 10
+	capacity := 2 << 20
 	for capacity > 32<<10 && capacity*ranks > 8<<20 {
 		capacity /= 2
 	}

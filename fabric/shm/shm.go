@@ -104,6 +104,9 @@ func (f *Fabric) Crowded() bool {
 // Link returns the rings of a connected peer, for the express lane.
 func (f *Fabric) Link(p fabric.Peer) *Link { return f.links[p] }
 
+// Far reports whether a peer has a ring from this rank that is best written with streaming stores.
+func (f *Fabric) Far(p fabric.Peer) bool { return f.Reaches(p) && f.links[p].Out.Far() }
+
 // Connect implements fabric.Fabric.
 func (f *Fabric) Connect(p fabric.Peer) error {
 	if !f.Reaches(p) {

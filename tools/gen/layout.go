@@ -28,7 +28,7 @@ func layouts() *file {
 		{"FRAME_EXTENSION", frame.Extension}, {"FRAME_NO_STATUS", frame.NoStatus}, {"FRAME_UNWEIGHTED", std.UNWEIGHTED}, {"FRAME_WEIGHTS_EMPTY", std.WEIGHTS_EMPTY},
 		{"FRAME_EXIT", frame.Exit}, {"FRAME_INITIALIZED", frame.Initialized}, {"FRAME_FINALIZED", frame.Finalized}, {"FRAME_IDLE", frame.Idle},
 		{"FRAME_NO_CONVERSION", frame.NoConversion},
-		{"RING_LINE", ring.Line}, {"RING_HEADER", ring.Header},
+		{"RING_LINE", ring.Line}, {"RING_HEADER", ring.Header}, {"RING_STREAM_FROM", ring.StreamFrom}, {"RING_FAR_FROM", ring.FarFrom},
 		{"MUTEX_FREE", futex.Free}, {"MUTEX_HELD", futex.Held}, {"MUTEX_CONTENDED", futex.Contended},
 		{"LANE_ROUTES", lane.Routes}, {"LANE_TYPES", lane.Types}, {"LANE_IDENTITIES", lane.Identities}, {"LANE_QUEUE", lane.Queue},
 		{"LANE_MESSAGE_COST", lane.MessageCost}, {"LANE_SHORT", lane.Short},
