@@ -60,7 +60,7 @@ func startCluster(t *testing.T, hosts []int, ends []*sim.End) *cluster {
 	return c
 }
 
-// traffic is what a step sent. A message of up to 8 KiB is one frame.
+// traffic is what a step sent. A message of up to 16 KiB is one frame.
 type traffic struct {
 	all, crossing     sim.Tally // of the job, and between its hosts
 	mostFrames        int       // from one rank

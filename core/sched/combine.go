@@ -8,7 +8,7 @@ import (
 
 // CanCombine reports whether ReceiveCombined can take such operands.
 func CanCombine(o *op.Op, t *datatype.Type) bool {
-	return !o.IsUser() && t.IsPredefined() && t.Kind() != datatype.Pair && t.Size() <= largestValue
+	return !o.IsUser() && t.IsPredefined() && t.Kind() != datatype.Pair && t.Size() > 0 && t.Size() <= largestValue
 }
 
 // ReceiveCombined starts to receive an operand from a member, and sets result to (that o own) as it arrives.

@@ -119,3 +119,5 @@ func TestWhatMayHappenWhileOperationsArePending(t *testing.T) {
 func TestMakingAndFreeingLeavesNothing(t *testing.T) {
 	require.Less(t, measure(t, job(t, 1, "churn.c", "programs/churn.c"), "MB more"), 3.0)
 }
+
+func TestLaneEdges(t *testing.T) { requirePasses(t, job(t, 3, "lane_edges.c")) }

@@ -102,7 +102,7 @@ func (s *segment) attach(file int) error {
 }
 
 // ringCapacity keeps a rank's rings to a few MiB when it talks to every other. A ring is fastest
-// when its lines have left the reader's own cache by the time that the writer comes round again.
+// when its lines have left both cores' own caches by the time that the writer comes round again.
 func ringCapacity(ranks int) int {
 	capacity := 2 << 20
 	for capacity > 32<<10 && capacity*ranks > 8<<20 {

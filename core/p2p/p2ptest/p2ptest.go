@@ -27,6 +27,7 @@ func Config(f fabric.Fabric, size int, budget int64) p2p.Config {
 	return p2p.Config{
 		Fabric: f, Peers: size, Shared: new(lane.State), Budget: budget,
 		Patience: p2p.Patience{Yield: 100 * time.Millisecond, Offer: runtime.Gosched, Sleep: (*futex.Bell).Sleep},
+		Far:      func(p fabric.Peer) bool { return p%2 == 1 },
 		Resume:   func() {},
 		Lost:     func(p fabric.Peer, cause error) { panic(fmt.Errorf("lost rank %d: %w", p, cause)) },
 		Aborted:  func(status int) { panic(fmt.Errorf("aborted with status %d", status)) },
