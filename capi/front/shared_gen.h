@@ -21,6 +21,8 @@ enum {
     FRAME_NO_CONVERSION = -1314212940,
     RING_LINE = 64,
     RING_HEADER = 8,
+    RING_STREAM_FROM = 768,
+    RING_FAR_FROM = 2,
     MUTEX_FREE = 0,
     MUTEX_HELD = 1,
     MUTEX_CONTENDED = 2,
@@ -136,8 +138,11 @@ struct ring_end {
     uint64_t limit;
     uintptr_t watched;
     uint64_t bit;
+    uint64_t time_at;
+    uint64_t distance;
+    uint64_t mapped;
 };
-_Static_assert(sizeof(struct ring_end) == 64, "C and Go disagree");
+_Static_assert(sizeof(struct ring_end) == 88, "C and Go disagree");
 
 struct lane_envelope {
     uint32_t kind;
@@ -166,11 +171,12 @@ struct lane_route {
     int32_t rank;
     uint32_t comm_id;
     uintptr_t peer;
+    uintptr_t team;
     uint32_t context;
     uint32_t remote_context;
     int32_t own_rank;
 };
-_Static_assert(sizeof(struct lane_route) == 40, "C and Go disagree");
+_Static_assert(sizeof(struct lane_route) == 48, "C and Go disagree");
 
 struct lane_type {
     uint64_t datatype;
@@ -206,10 +212,12 @@ struct lane_team {
     int32_t size;
     int32_t tag;
     uint32_t sent;
+    uint32_t next_source;
+    uintptr_t self;
     uintptr_t peers[8];
     uint32_t remote_contexts[8];
 };
-_Static_assert(sizeof(struct lane_team) == 128, "C and Go disagree");
+_Static_assert(sizeof(struct lane_team) == 144, "C and Go disagree");
 
 struct lane_reduction {
     uint64_t op;
@@ -225,12 +233,13 @@ struct lane_receive {
     uintptr_t buffer;
     int64_t bytes;
     uintptr_t peer;
+    uintptr_t team;
     uint32_t comm_id;
     uint32_t context;
     int32_t source;
     int32_t tag;
 };
-_Static_assert(sizeof(struct lane_receive) == 40, "C and Go disagree");
+_Static_assert(sizeof(struct lane_receive) == 48, "C and Go disagree");
 
 struct lane_state {
     uintptr_t owner;
@@ -257,7 +266,7 @@ struct lane_state {
     struct lane_reduction reductions[64];
     uintptr_t windows[64];
 };
-_Static_assert(sizeof(struct lane_state) == 73280, "C and Go disagree");
+_Static_assert(sizeof(struct lane_state) == 84544, "C and Go disagree");
 
 struct profile_entry {
     uint64_t key;
@@ -330,9 +339,9 @@ struct diag_header {
     uint32_t glossary_bytes;
     struct diag_fault fault;
     uint64_t trace[32];
-    uint8_t message[408];
+    uint8_t message[1432];
 };
-_Static_assert(sizeof(struct diag_header) == 768, "C and Go disagree");
+_Static_assert(sizeof(struct diag_header) == 1792, "C and Go disagree");
 
 struct diag_slot {
     uint64_t turn;
@@ -364,4 +373,4 @@ struct diag_page {
     uint8_t map[262144];
     uint8_t glossary[262144];
 };
-_Static_assert(sizeof(struct diag_page) == 578304, "C and Go disagree");
+_Static_assert(sizeof(struct diag_page) == 579328, "C and Go disagree");
