@@ -144,7 +144,7 @@ func (p *Process) CommDisconnect(c *Comm) error {
 		defer p.directory.Network.Parting(-1)
 	}
 	// Every rank has finished its receives when it gets here.
-	return firstError(c.Comm.Barrier(), p.CommFree(c))
+	return firstError(c.Barrier(), p.CommFree(c))
 }
 
 // PublishName implements MPI_Publish_name.

@@ -150,7 +150,7 @@ func difference(own *lane.Stamp, theirs *p2p.Sighting) (class int, rule string) 
 	case sized && bytes > own.Bytes():
 		return std.ERR_TRUNCATE, sizes
 	// A single short block is judged by where it lands.
-	case sized && bytes < own.Bytes() && !(kind.movesBlocks() && !kind.hasCounts() && theirs.Size == bytes):
+	case sized && bytes < own.Bytes() && (!kind.movesBlocks() || kind.hasCounts() || theirs.Size != bytes):
 		return std.ERR_COUNT, sizes
 	case rootsDiffer:
 		return std.ERR_COUNT, "mismatched collectives%s: the arrays of counts differ"

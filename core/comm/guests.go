@@ -70,7 +70,7 @@ func (b Bridge) Swap(ours []byte) ([]byte, error) {
 func Among[Identity any](world *Comm, members *group.Group, who []Identity) (_ *Comm, suffix string) {
 	all := p2p.Members{Group: members, IDs: []uint32{world.ID}}
 	sum := crc32.ChecksumIEEE(Bytes(who))
-	return &Comm{Context: world.Context.Among(all, int32(members.Rank(world.self()))), engine: world.engine, hostOf: world.hostOf},
+	return &Comm{Context: world.Among(all, int32(members.Rank(world.self()))), engine: world.engine, hostOf: world.hostOf},
 		string(Bytes([]uint32{sum}))
 }
 

@@ -64,7 +64,7 @@ func Open(engine *p2p.Engine, parent *comm.Comm, name string, mode int, given *i
 	f.Comm.Listener = &f.shared
 	engine.Serve(f.servedCount())
 	if err := f.openEverywhere(); err != nil {
-		_ = f.unlocked(f.disk.close) // nothing was written
+		_ = f.unlocked(f.close) // nothing was written
 		f.leave()
 		return nil, err
 	}
@@ -123,7 +123,7 @@ func (f *File) has(mode int) bool { return f.Mode&mode != 0 }
 func (f *File) keeps() bool { return f.Comm.Rank == keeper }
 
 func (f *File) checkMode() error {
-	cause := ""
+	var cause string
 	switch {
 	case f.Mode < 0:
 		cause = "it has bits that are none of a file's MPI_MODE_ constants"
@@ -200,7 +200,7 @@ func (f *File) Sync() error {
 func (f *File) Close() error {
 	f.Settle()
 	f.Comm.Ledger.Expect(check.Release)
-	err := f.flush(f.disk.close)
+	err := f.flush(f.close)
 	if f.has(std.MODE_DELETE_ON_CLOSE) {
 		err = first(err, f.onKeeper(func() error { return Delete(f.doomed) }))
 	}

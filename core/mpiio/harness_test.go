@@ -45,7 +45,7 @@ func (m team) each(body func(r p2ptest.Rank, world *comm.Comm)) {
 		if m.perHost == 0 {
 			hostOf = func(int) int { return 0 }
 		}
-		body(r, must(comm.Predefined(r.Engine, group.Range(m.ranks), group.Process(r.World.Rank), hostOf)))
+		body(r, must(comm.Predefined(r.Engine, group.Range(m.ranks), r.World.Rank, hostOf)))
 	})
 }
 

@@ -99,10 +99,10 @@ func (q *queue) pop() *Request {
 }
 
 func (q *queue) remove(r *Request) {
-	switch {
-	case r == q.first:
+	switch r {
+	case q.first:
 		q.pop()
-	case r == q.last:
+	case q.last:
 		q.last, r.prev.next = r.prev, nil
 	default:
 		r.prev.next, r.next.prev = r.next, r.prev

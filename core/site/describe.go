@@ -34,8 +34,11 @@ func (d *Describer) Describe(s Site) string {
 
 func (d *Describer) lookUp(s Site) (text string) {
 	name := filepath.Base(s.Object)
-	text = fmt.Sprintf("%s+%#x", name, s.Offset)
-	defer func() { _ = recover() }() // debug/elf and debug/dwarf may panic on a damaged file
+	defer func() {
+		if recover() != nil && text == "" { // debug/elf and debug/dwarf may panic on a damaged file
+			text = fmt.Sprintf("%s+%#x", name, s.Offset)
+		}
+	}()
 	o := d.objects[s.Object]
 	if o == nil {
 		o = new(object)

@@ -212,7 +212,7 @@ func f08Attributes(function *api.Function, p api.Param) (attributes string) {
 	case p.Name == ierror.Name:
 		return ", optional, intent(out)"
 	case p.Kind.Fortran == api.Procedure:
-	case p.Mark == api.In && !(isBuffer(p) && p.Kind.Raw), p.Mark == api.Lazy:
+	case p.Mark == api.In && (!isBuffer(p) || !p.Kind.Raw), p.Mark == api.Lazy:
 		attributes = ", intent(in)"
 	case p.Mark == api.InOut, p.Mark == api.Freed:
 		attributes = ", intent(inout)"
