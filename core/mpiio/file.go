@@ -98,7 +98,7 @@ func (f *File) openEverywhere() error {
 		f.shared.position = stat.Size
 	}
 	v := f.compare(err, int64(stat.Ino))
-	f.sameFile, f.hints.blockSize = v.same, stat.Blksize
+	f.sameFile, f.hints.blockSize = v.same, int64(stat.Blksize) //nolint:unconvert // it is narrower on arm64
 	if v.err == nil && f.has(std.MODE_APPEND) {
 		f.position, v.err = f.announce(stat.Size)
 	}
