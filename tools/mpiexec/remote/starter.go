@@ -105,11 +105,16 @@ func (t *excerpt) Write(data []byte) (int, error) {
 func (t *excerpt) String() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	var lines []string
+	var lines, sruns []string
 	for line := range strings.Lines(string(t.text)) {
-		if words := strings.FieldsFunc(line, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }); len(words) > 0 {
+		words := strings.FieldsFunc(line, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
+		switch {
+		case len(words) == 0:
+		case t.fromStart && words[0] == "srun:": // its reports of the effects can overtake what a node says of the cause
+			sruns = append(sruns, strings.Join(words, " "))
+		default:
 			lines = append(lines, strings.Join(words, " "))
 		}
 	}
-	return strings.Join(cut(slices.Compact(lines), 4, t.fromStart), "; ")
+	return strings.Join(cut(slices.Compact(append(lines, sruns...)), 4, t.fromStart), "; ")
 }
