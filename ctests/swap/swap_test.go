@@ -160,19 +160,24 @@ func TestTwoNamesOfOneABIWorkTogether(t *testing.T) {
 }
 
 func TestACallIntoAnotherMPIsHalfStopsTheProcess(t *testing.T) {
-	for name, c := range map[string]struct {
-		vendor mpitest.MPI
-		flags  string
+	// It has another soname than ours, as Debian's MPICH does, so it stays loaded.
+	later := filepath.Join(t.TempDir(), "libmpich.so.12")
+	link := []string{"gcc", "-shared", "-fPIC", "-Wl,-soname,libmpich.so.12", "programs/later_mpi.c", "-o", later}
+	mpitest.Run(t, mpitest.Command{Args: link}).RequireSuccess(t)
+	withLater := []string{later, "-Wl,-rpath," + filepath.Dir(later)}
+	for _, c := range []struct {
+		function string
+		vendor   mpitest.MPI
+		flags    []string
 	}{
-		"ompi_attr_get_fint":   {mpitest.OpenMPI4(), "-DCALL=ompi_attr_get_fint()"},
-		"MPIR_Err_create_code": {mpitest.MPICH4(), "-DCALL=MPIR_Err_create_code()"},
-		// Debian's library has another soname than ours, so it stays loaded, and has what we lack.
-		"MPI_Comm_join":  {mpitest.MPICH4(), "-DCALL=MPI_Comm_join(0,0)"},
-		"MPI_Close_port": {mpitest.MPICH4(), "-DCALL=MPI_Close_port(argv[1]) -Wl,-z,now,-z,relro"},
+		{"ompi_attr_get_fint", mpitest.OpenMPI4(), nil},
+		{"MPIR_Err_create_code", mpitest.MPICH4(), nil},
+		{"MPI_Later", mpitest.MPICH5(), withLater},
+		{"MPI_Later", mpitest.MPICH5(), append([]string{"-Wl,-z,now,-z,relro"}, withLater...)},
 	} {
-		program := build(t, c.vendor, "other_half.c", strings.Fields(c.flags)...)
+		program := build(t, c.vendor, "other_half.c", append(c.flags, "-DFUNCTION="+c.function)...)
 		requirePasses(t, byPreload(c.vendor, program))
-		requireStops(t, byPreload(c.vendor, program, "call"), "called "+name, "another MPI's half")
+		requireStops(t, byPreload(c.vendor, program, "call"), "called "+c.function, "another MPI's half")
 	}
 }
 
