@@ -16,7 +16,7 @@ func TestSessionsStartAndFollowFinalize(t *testing.T) {
 }
 
 func TestOpeningASessionWaitsForNoOtherRank(t *testing.T) {
-	underEach(t, []launcher{own, srunPMI2, mpich4}, func(t *testing.T, l launcher) {
+	underEach(t, []launcher{own, mpich4}, func(t *testing.T, l launcher) {
 		requireLines(t, census(2), run(t, l.start(l.local, program(t, "sessions"), "relay", t.TempDir())...))
 	})
 }

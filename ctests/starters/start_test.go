@@ -131,8 +131,12 @@ func TestUnreachableLauncherIsAnError(t *testing.T) {
 
 func TestSecondProgramInATaskIsExplained(t *testing.T) {
 	underEach(t, []launcher{srunPMI2, srunPMIx}, func(t *testing.T, l launcher) {
-		result := run(t, l.start("-K -N 2 -n 2", "sh", "-c", `"$0"; "$0"`, program(t, "census"))...)
+		// A step that srun kills can lose what its tasks last wrote.
+		messages := filepath.Join(t.TempDir(), "messages")
+		result := run(t, l.start("-K -N 2 -n 2", "sh", "-c", `"$0"; "$0" 2>>"$1"`, program(t, "census"), messages)...)
 		assert.NotZero(t, result.Status, "%v", result)
-		assert.Contains(t, result.Stderr, "serves one MPI_Init")
+		text, err := os.ReadFile(messages)
+		require.NoError(t, err)
+		assert.Contains(t, string(text), "serves one MPI_Init")
 	})
 }
