@@ -203,6 +203,14 @@ func (p *Process) TeachIdentity(key uint64, c *Comm) {
 	}
 }
 
+// TeachSize lets the lane answer MPI_Type_size for a datatype, if it is predefined.
+func (p *Process) TeachSize(key uint64, id handle.ID) {
+	if entry, t := p.shared.PredefinedType(key), datatype.Predefined(int(id)); entry.TypeID == 0 && t != nil {
+		entry.Datatype, entry.Size = key, uint32(t.Size())
+		atomic.StoreUint32(&entry.TypeID, uint32(id))
+	}
+}
+
 // TeachType lets the lane use a datatype, if it is simple enough.
 func (p *Process) TeachType(key uint64, id handle.ID) {
 	entry := p.shared.Type(key)

@@ -1549,7 +1549,7 @@ void pmpi_type_size_(const int32_t *datatype, void *size, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[1] = (intptr_t)size;
-    set_ierror(ierror, NOTED(&call, 145, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 145, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 145, FRAME_FORTRAN, 0x1, LANE_QUERY(type_size, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 145, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_size, TYPE_SIZE);
 CASED_NAMES(MPI_Type_size, pmpi_type_size_);
@@ -2895,7 +2895,7 @@ void pmpi_comm_size_(const int32_t *comm, void *size, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)size;
-    set_ierror(ierror, NOTED(&call, 243, FRAME_FORTRAN, 0x1, LANE_QUERY(size, &call) ? MPI_SUCCESS : ENTER_CORE(&call, 243, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 243, FRAME_FORTRAN, 0x1, LANE_QUERY(size, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 243, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_size, COMM_SIZE);
 CASED_NAMES(MPI_Comm_size, pmpi_comm_size_);
@@ -2904,7 +2904,7 @@ void pmpi_comm_rank_(const int32_t *comm, void *rank, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)rank;
-    set_ierror(ierror, NOTED(&call, 244, FRAME_FORTRAN, 0x1, LANE_QUERY(rank, &call) ? MPI_SUCCESS : ENTER_CORE(&call, 244, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 244, FRAME_FORTRAN, 0x1, LANE_QUERY(rank, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 244, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_rank, COMM_RANK);
 CASED_NAMES(MPI_Comm_rank, pmpi_comm_rank_);

@@ -806,7 +806,7 @@ var functions = [...]function{
 	{name: "MPI_Type_free", run: (*call).mpiTypeFree, anytime: false, query: false, lane: false, collective: false, params: []param{
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference},
 	}},
-	{name: "MPI_Type_size", run: (*call).mpiTypeSize, anytime: false, query: true, lane: false, collective: false, params: []param{
+	{name: "MPI_Type_size", run: (*call).mpiTypeSize, anytime: false, query: true, lane: true, collective: false, params: []param{
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "size", width: widths{4, 8, 4, 8}, shape: reference},
 	}},

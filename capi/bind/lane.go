@@ -20,6 +20,9 @@ func (c *call) teachLane() {
 			c.process.TeachType(key(t), c.inID(t))
 		}
 	}
+	if t := first(setDatatype); c.query && t >= 0 {
+		c.process.TeachSize(key(t), c.inID(t))
+	}
 	if c.comm == nil {
 		return
 	}

@@ -1873,7 +1873,7 @@ int PMPI_Type_size(MPI_Datatype datatype, int *size) {
     struct frame_call call;
     call.args[0] = (intptr_t)datatype;
     call.args[1] = (intptr_t)size;
-    return NOTED(&call, 145, FRAME_C, 0x1, ENTER_CORE(&call, 145, FRAME_C));
+    return NOTED(&call, 145, FRAME_C, 0x1, LANE_QUERY(type_size, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 145, FRAME_C));
 }
 C_NAMES(Type_size);
 
@@ -1881,7 +1881,7 @@ int PMPI_Type_size_c(MPI_Datatype datatype, MPI_Count *size) {
     struct frame_call call;
     call.args[0] = (intptr_t)datatype;
     call.args[1] = (intptr_t)size;
-    return NOTED(&call, 145, FRAME_LARGE_C, 0x1, ENTER_CORE(&call, 145, FRAME_LARGE_C));
+    return NOTED(&call, 145, FRAME_LARGE_C, 0x1, LANE_QUERY(type_size, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 145, FRAME_LARGE_C));
 }
 C_NAMES(Type_size_c);
 
@@ -4170,7 +4170,7 @@ int PMPI_Comm_size(MPI_Comm comm, int *size) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)size;
-    return NOTED(&call, 243, FRAME_C, 0x1, LANE_QUERY(size, &call) ? MPI_SUCCESS : ENTER_CORE(&call, 243, FRAME_C));
+    return NOTED(&call, 243, FRAME_C, 0x1, LANE_QUERY(size, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 243, FRAME_C));
 }
 C_NAMES(Comm_size);
 
@@ -4178,7 +4178,7 @@ int PMPI_Comm_rank(MPI_Comm comm, int *rank) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)rank;
-    return NOTED(&call, 244, FRAME_C, 0x1, LANE_QUERY(rank, &call) ? MPI_SUCCESS : ENTER_CORE(&call, 244, FRAME_C));
+    return NOTED(&call, 244, FRAME_C, 0x1, LANE_QUERY(rank, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 244, FRAME_C));
 }
 C_NAMES(Comm_rank);
 

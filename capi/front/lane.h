@@ -22,7 +22,8 @@
     })
 
 /* Any thread may make a query at any time, and its cache needs no lock. */
-#define LANE_QUERY(name, call) ((call)->skipped = 0, lane != NULL && lane_##name(call))
+#define LANE_QUERY(name, call, language)                                                                     \
+    ((call)->skipped = 0, (call)->binding = language, lane != NULL && lane_##name(call))
 
 /* Only the copy of the lane in profile.c counts what it sends. */
 #ifndef TALLY
@@ -375,4 +376,15 @@ LANE_FUNCTION bool lane_rank(const struct frame_call *call) {
 LANE_FUNCTION bool lane_size(const struct frame_call *call) {
     const struct lane_identity *identity = find_identity(call->args[0]);
     return identity != NULL && answer(call->args[1], identity->size);
+}
+
+LANE_FUNCTION bool lane_type_size(const struct frame_call *call) {
+    int64_t datatype = call->args[0], result = call->args[1];
+    const struct lane_type *type = &lane->predefined[lane_hash(datatype) % LANE_TYPES];
+    if (LOAD(&type->type_id) == 0 || type->datatype != (uint64_t)datatype)
+        return miss() != NULL;
+    if (result == 0 || call->binding == FRAME_C || call->binding == FRAME_FORTRAN)
+        return answer(result, (int)type->size);
+    *(MPI_Count *)result = type->size;
+    return true;
 }

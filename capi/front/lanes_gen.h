@@ -20,14 +20,16 @@ static inline bool try_lane(struct frame_call *call) {
         return LANE(wait, call, call->binding);
     case 107:
         return LANE(waitall, call, call->binding);
+    case 145:
+        return LANE_QUERY(type_size, call, call->binding);
     case 161:
         return LANE(barrier, call, call->binding);
     case 197:
         return LANE(allreduce, call, call->binding);
     case 243:
-        return LANE_QUERY(size, call);
+        return LANE_QUERY(size, call, call->binding);
     case 244:
-        return LANE_QUERY(rank, call);
+        return LANE_QUERY(rank, call, call->binding);
     case 317:
         return LANE(put, call, call->binding);
     case 318:

@@ -261,12 +261,13 @@ struct lane_state {
     uint32_t requests[256];
     struct lane_route routes[1024];
     struct lane_type types[256];
+    struct lane_type predefined[256];
     struct lane_identity identities[256];
     struct lane_team teams[64];
     struct lane_reduction reductions[64];
     uintptr_t windows[64];
 };
-_Static_assert(sizeof(struct lane_state) == 84544, "C and Go disagree");
+_Static_assert(sizeof(struct lane_state) == 88640, "C and Go disagree");
 
 struct profile_entry {
     uint64_t key;

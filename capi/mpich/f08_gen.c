@@ -961,7 +961,7 @@ void pmpi_type_size_c_f08_(const int32_t *datatype, void *size, MPI_Fint *ierror
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[1] = (intptr_t)size;
-    set_ierror(ierror, NOTED(&call, 145, FRAME_LARGE_FORTRAN, 0x1, ENTER_CORE(&call, 145, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 145, FRAME_LARGE_FORTRAN, 0x1, LANE_QUERY(type_size, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 145, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_type_size_c_f08_, pmpi_type_size_c_f08_); WEAK_ALIAS(pmpir_type_size_c_f08_, pmpi_type_size_c_f08_); WEAK_ALIAS(mpi_type_size_f08_large_, pmpi_type_size_c_f08_); WEAK_ALIAS(pmpi_type_size_f08_large_, pmpi_type_size_c_f08_); WEAK_ALIAS(pmpir_type_size_f08_large_, pmpi_type_size_c_f08_);
 

@@ -107,6 +107,7 @@ type State struct {
 
 	Routes     [Routes]Route
 	Types      [Types]Type
+	Predefined [Types]Type // for MPI_Type_size, under the rules of an Identity; these may have gaps
 	Identities [Identities]Identity
 	Teams      [Teams]Team
 	Reductions [Reductions]Reduction
@@ -135,6 +136,9 @@ func (s *State) Route(comm uint64, rank int32) *Route {
 func (s *State) Type(datatype uint64) *Type {
 	return &s.Types[hash(datatype)%Types]
 }
+
+// PredefinedType returns the one entry that can hold a key.
+func (s *State) PredefinedType(datatype uint64) *Type { return &s.Predefined[hash(datatype)%Types] }
 
 // Identity returns the one entry that can hold a key.
 func (s *State) Identity(comm uint64) *Identity { return &s.Identities[hash(comm)%Identities] }

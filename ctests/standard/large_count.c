@@ -108,6 +108,17 @@ static void test_huge_quantities(void) {
     check_arrival(&status);
 }
 
+/* The first answer may come from another place than the later ones. */
+static void test_repeated_sizes(void) {
+    for (int i = 0; i < 3; i++) {
+        MPI_Count wide = -1;
+        int narrow[2] = {-1, -1};
+        MPI_Type_size_c(MPI_DOUBLE_INT, &wide);
+        MPI_Type_size(MPI_SHORT, narrow);
+        CHECK(wide == sizeof(double) + sizeof(int) && narrow[0] == sizeof(short) && narrow[1] == -1);
+    }
+}
+
 int main(int argc, char **argv) {
     start_test(&argc, &argv);
     static char buffer[4 * (sizeof out + MPI_BSEND_OVERHEAD)];
@@ -124,5 +135,6 @@ int main(int argc, char **argv) {
     test_receives();
     test_send_receives();
     test_huge_quantities();
+    test_repeated_sizes();
     return finish_test();
 }

@@ -113,7 +113,7 @@ func enter(function *api.Function, number int, binding string) string {
 func laneOrCore(function *api.Function, number int, binding string) string {
 	call := fmt.Sprintf("ENTER_CORE(&call, %d, %s)", number, binding)
 	if function.Lane != "" && function.Has("query") {
-		return fmt.Sprintf("LANE_QUERY(%s, &call) ? MPI_SUCCESS : %s", function.Lane, call)
+		return fmt.Sprintf("LANE_QUERY(%s, &call, %s) ? MPI_SUCCESS : %s", function.Lane, binding, call)
 	} else if function.Lane != "" {
 		return fmt.Sprintf("LANE(%s, &call, %s) ? MPI_SUCCESS : %s", function.Lane, binding, call)
 	}

@@ -8,7 +8,7 @@ func lanes(table *api.API) *file {
 	f.line("static inline bool try_lane(struct frame_call *call) {\n    switch (call->function) {")
 	for number, function := range coreFunctions(table) {
 		if function.Lane != "" && function.Has("query") {
-			f.line("    case %d:\n        return LANE_QUERY(%s, call);", number, function.Lane)
+			f.line("    case %d:\n        return LANE_QUERY(%s, call, call->binding);", number, function.Lane)
 		} else if function.Lane != "" {
 			f.line("    case %d:\n        return LANE(%s, call, call->binding);", number, function.Lane)
 		}
