@@ -97,6 +97,9 @@ include tools/package/package.mk
 generate:
 	$(GO) run ./tools/gen
 
+setup-%:
+	tools/setup $*
+
 demo:
 	tools/setup build
 	$(MAKE) all
@@ -106,11 +109,11 @@ demo:
 # The packages that are also tested under the race detector. All of ./core/... and ./fabric/... takes minutes.
 RACED ?= ./core/boot ./core/mpiio ./fabric/router ./fabric/service ./fabric/shm
 
-# One package at a time: the black-box tests already fill the machine.
+# Two packages at a time, since many of the black-box tests mostly wait. The linters run vet.
 test:
 	tools/setup build test
 	$(MAKE) all
-	$(GO) test -count=1 -p 1 -timeout 25m ./...
+	$(GO) test -count=1 -p 2 -vet=off -timeout 25m ./...
 	$(GO) test -count=1 -race -vet=off $(RACED)
 
 test-apps:

@@ -45,6 +45,10 @@ func TestNetPIPE(t *testing.T) {
 }
 
 func TestIntelMPIBenchmarks(t *testing.T) {
+	largest := "18" // as a power of two: well past the eager limit
+	if mpitest.Thorough() {
+		largest = "22"
+	}
 	for name, benchmarks := range map[string][]string{
 		"IMB-MPI1": {"Sendrecv", "Exchange", "Allreduce", "Reduce", "Reduce_scatter", "Allgather", "Allgatherv",
 			"Gather", "Gatherv", "Scatter", "Scatterv", "Alltoall", "Alltoallv", "Bcast", "Barrier"},
@@ -54,7 +58,7 @@ func TestIntelMPIBenchmarks(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			program := mpitest.RequireProgram(t, mpitest.PeersPath("impi", "bin", name), mpitest.IntelMPI().Install)
-			result := runUnchanged(t, t.TempDir(), 4, program, "-iter", "5").RequireSuccess(t)
+			result := runUnchanged(t, t.TempDir(), 4, program, "-iter", "5", "-msglog", largest).RequireSuccess(t)
 			for _, benchmark := range benchmarks {
 				require.Regexp(t, `# Benchmarking `+benchmark+` *\n# #processes = 4 `, result.Stdout)
 			}
@@ -88,7 +92,7 @@ func TestScaLAPACK(t *testing.T) {
 	}
 	for _, tester := range mpitest.Sources(t, root+"/x*", root+"/PBLAS/*tst", root+"/PBLAS/TIMING/*tim") {
 		name := filepath.Base(tester)
-		if os.Getenv("DUNLIN_TEST_ALL") == "1" || slices.Contains(scalapackSample, name) {
+		if mpitest.Thorough() || slices.Contains(scalapackSample, name) {
 			t.Run(name, func(t *testing.T) { testScaLAPACK(t, dir, tester) })
 		}
 	}

@@ -105,7 +105,7 @@ func TestDeadlocksAreReported(t *testing.T) {
 }
 
 func TestReportsFitAScreenAt256Ranks(t *testing.T) {
-	if os.Getenv("DUNLIN_TEST_ALL") != "1" {
+	if !mpitest.Thorough() {
 		t.Skip("core/deadlock has a cheaper form; set DUNLIN_TEST_ALL=1 for this one")
 	}
 	for scenario, want := range map[string]string{

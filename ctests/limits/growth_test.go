@@ -2,10 +2,11 @@ package limits
 
 import (
 	"fmt"
-	"os"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"dunlin/tools/mpitest"
 )
 
 func TestHundredThousandRequests(t *testing.T) {
@@ -15,7 +16,7 @@ func TestHundredThousandRequests(t *testing.T) {
 // 32 ranks have as much in rings as 128, each ring being four times the size, and send as much.
 func TestMemoryAfterAnAlltoall(t *testing.T) {
 	ranks := 32
-	if os.Getenv("DUNLIN_TEST_ALL") != "" {
+	if mpitest.Thorough() {
 		ranks = 128
 	}
 	require.Less(t, measure(t, job(t, ranks, "alltoall.c"), "MB"), 40.0)

@@ -56,7 +56,8 @@ func TestIdleWindowsCostNothing(t *testing.T) {
 		t.Parallel()
 		result := s.requirePasses(t, 2, "idle.c")
 		require.Less(t, slices.Max(figures(t, result, "percent")), 2.0)
-		require.Less(t, slices.Max(figures(t, result, "wake-ups a second")), 50.0) // the runtime's monitor makes it 100 if it never sleeps
+		// Either the runtime's monitor or the service thread makes it 100 or more, if it never settles.
+		require.Less(t, slices.Max(figures(t, result, "wake-ups a second")), 95.0)
 	})
 }
 

@@ -66,8 +66,8 @@ func underLimit(kib int, trial mpitest.Trial) mpitest.Trial {
 	return trial
 }
 
-// withLoss puts the ranks on the two devices in turn.
-func withLoss(trial mpitest.Trial) mpitest.Trial {
+// withLoss puts the ranks on the two devices in turn. A job of few packets needs a high rate to be sure of losing one.
+func withLoss(percent int, trial mpitest.Trial) mpitest.Trial {
 	const launcherWords = 3 // mpiexec -n N
 	trial.Name += " with loss"
 	trial.Job.Args = slices.Insert(slices.Clone(trial.Job.Args), launcherWords, "sh", "-c", `DUNLIN_VERBS_DEVICE=rxe$((1 + PMI_RANK % 2)) exec "$@"`, "sh")
@@ -76,7 +76,7 @@ func withLoss(trial mpitest.Trial) mpitest.Trial {
 		check(t, result, dir)
 		require.Regexp(t, `dropped [1-9]`, result.Stderr)
 	}
-	const countDrops = `tc qdisc del dev veth1 root; tc qdisc add dev veth1 root netem limit 100000 loss 2%; "$@"; status=$?; tc -s qdisc show dev veth1 >&2; exit $status`
+	countDrops := fmt.Sprintf(`tc qdisc del dev veth1 root; tc qdisc add dev veth1 root netem limit 100000 loss %d%%; "$@"; status=$?; tc -s qdisc show dev veth1 >&2; exit $status`, percent)
 	trial.Job.Args = slices.Concat([]string{"sh", "-c", countDrops, "sh"}, trial.Job.Args)
 	return with(trial, "DUNLIN_VERBS_TIMEOUT=13")
 }
@@ -167,7 +167,7 @@ func TestPrograms(t *testing.T) {
 			fallsBack(unforced(t, "no address", "DUNLIN_VERBS_GID=10.0.0.0/8"))),
 		says("", with(passing("lock rounds with one credit", 16, program(t, "programs/lock_rounds.c")), "DUNLIN_VERBS_CREDITS=1")),
 		pick("point_to_point.f90"), pick("profiled"), pick("killed"), pick("abort"), pick("deadlock"),
-		withLoss(pick("exchange.c")), withLoss(pick("one_sided.f90")),
+		withLoss(2, pick("exchange.c")), withLoss(12, pick("one_sided.f90")),
 		underLimit(256, pick("collectives.f90")),
 		pick("coll_ops.c"), pick("absent_target.c"),
 	}, inGuest)

@@ -2,6 +2,7 @@ package mpitest
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -22,7 +23,10 @@ type Conformance struct {
 	Builders []MPI
 }
 
-// Test runs the program in every way that it must pass, each as a subtest.
+// Thorough reports whether to run the cases that take too long for every change.
+func Thorough() bool { return os.Getenv("DUNLIN_TEST_ALL") == "1" }
+
+// Test runs the program in the ways that it must pass, each as a subtest.
 func (c Conformance) Test(t *testing.T) {
 	t.Parallel() // most of the time goes to the compiler
 	dunlin := Dunlin()
@@ -35,10 +39,15 @@ func (c Conformance) Test(t *testing.T) {
 	for _, ranks := range []int{1, 2, 4, 5} {
 		run("dunlin", dunlin, dunlin, ranks)
 	}
-	for _, ranks := range []int{2, 3} {
-		run("dunlin-without-lane", dunlin, dunlin, ranks, "DUNLIN_LANE=0")
-	}
+	run("dunlin-without-lane", dunlin, dunlin, 3, "DUNLIN_LANE=0")
 	c.testOverTCP(t)
+	for _, builder := range c.Builders {
+		run("dunlin-built-with-"+builder.ID, builder, dunlin, 2)
+	}
+	if !Thorough() {
+		return
+	}
+	run("dunlin-without-lane", dunlin, dunlin, 2, "DUNLIN_LANE=0")
 	for _, builder := range c.Builders {
 		run("dunlin-built-with-"+builder.ID, builder, dunlin, 3)
 		run("dunlin-without-lane-built-with-"+builder.ID, builder, dunlin, 2, "DUNLIN_LANE=0")
