@@ -1,7 +1,7 @@
 # make            builds into build/, which is laid out like an installation
 # make install    copies it to PREFIX
 # make dist       packs it as a tarball and a .deb
-# make demo, make test, make test-apps, make bench and make lint first install what they need
+# make demo, make test, make test-race, make test-apps, make bench and make lint first install what they need
 
 PREFIX ?= /usr/local
 BUILD ?= build
@@ -39,7 +39,7 @@ PRODUCTS := $(addprefix $(BUILD)/, \
     $(addprefix bin/,dunlin mpiexec mpirun) \
     $(addprefix include/,mpi.h mpi_abi/mpi.h mpif.h $(if $(HAVE_FORTRAN),mpi.mod mpi_f08.mod)))
 
-.PHONY: all generate demo test test-apps bench lint clean
+.PHONY: all generate demo test test-race test-apps bench lint clean
 .DELETE_ON_ERROR:
 
 all: $(PRODUCTS)
@@ -106,15 +106,15 @@ demo:
 	$(BUILD)/bin/mpicc -O2 $(WARNINGS) $(wildcard examples/kmeans/*.c) -o $(OBJ)/kmeans -lm
 	$(BUILD)/bin/mpiexec -n 4 $(OBJ)/kmeans
 
-# The packages that are also tested under the race detector. All of ./core/... and ./fabric/... takes minutes.
-RACED ?= ./core/boot ./core/mpiio ./fabric/router ./fabric/service ./fabric/shm
-
 # Two packages at a time, since many of the black-box tests mostly wait. The linters run vet.
 test:
 	tools/setup build test
 	$(MAKE) all
 	$(GO) test -count=1 -p 2 -vet=off -timeout 25m ./...
-	$(GO) test -count=1 -race -vet=off $(RACED)
+
+test-race:
+	tools/setup build test
+	$(GO) test -count=1 -race -vet=off -timeout 25m ./core/... ./fabric/...
 
 test-apps:
 	tools/setup build apps

@@ -29,7 +29,12 @@ func buildersFor(program string) []mpitest.MPI {
 	if program == "sessions.c" { // Open MPI 4 has none
 		return []mpitest.MPI{mpitest.MPICH4(), mpitest.OpenMPI5(), mpitest.StandardABI()}
 	}
-	return []mpitest.MPI{mpitest.MPICH4(), mpitest.OpenMPI4(), mpitest.OpenMPI5(), mpitest.StandardABI()}
+	all := []mpitest.MPI{mpitest.MPICH4(), mpitest.OpenMPI4(), mpitest.OpenMPI5(), mpitest.StandardABI()}
+	if mpitest.Thorough() {
+		return all
+	}
+	// Compiling takes most of the time, so the programs share the builders out. Each half has Open MPI's ABI.
+	return all[len(program)%2*2:][:2]
 }
 
 func TestStandard(t *testing.T) {

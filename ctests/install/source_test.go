@@ -24,6 +24,9 @@ func publish(t *testing.T) string {
 }
 
 func TestMakeInstallsFromAClone(t *testing.T) {
+	if !mpitest.Thorough() {
+		t.Skip("TestFetchContent builds a clone too; set DUNLIN_TEST_ALL=1 for this one")
+	}
 	t.Parallel()
 	repository, clone, tree := publish(t), t.TempDir(), t.TempDir()
 	run(t, nil, "git", "clone", "file://"+repository, clone)

@@ -36,7 +36,7 @@ func (c Conformance) Test(t *testing.T) {
 			RequirePassed(t, Run(t, job), runner, ranks)
 		})
 	}
-	for _, ranks := range []int{1, 2, 4, 5} {
+	for _, ranks := range []int{1, 2, 5} {
 		run("dunlin", dunlin, dunlin, ranks)
 	}
 	run("dunlin-without-lane", dunlin, dunlin, 3, "DUNLIN_LANE=0")
@@ -47,6 +47,7 @@ func (c Conformance) Test(t *testing.T) {
 	if !Thorough() {
 		return
 	}
+	run("dunlin", dunlin, dunlin, 4)
 	run("dunlin-without-lane", dunlin, dunlin, 2, "DUNLIN_LANE=0")
 	for _, builder := range c.Builders {
 		run("dunlin-built-with-"+builder.ID, builder, dunlin, 3)
