@@ -11,8 +11,16 @@ import (
 	"dunlin/fabric"
 )
 
-// Run tests the fabrics that open returns: one for each rank of a new job. It closes them.
-func Run(t *testing.T, open func(t *testing.T, size int) []fabric.Fabric) {
+// An Opener returns one fabric for each rank of a new job.
+type Opener func(t *testing.T, size int) []fabric.Fabric
+
+// Run tests the fabrics that open returns, and closes them.
+func Run(t *testing.T, open Opener) { run(t, open, 4) }
+
+// RunScarce is Run where senders race for too few buffers, so that each gets on but their shares are uneven.
+func RunScarce(t *testing.T, open Opener) { run(t, open, 50) }
+
+func run(t *testing.T, open Opener, unevenness int) {
 	for _, test := range []struct {
 		name string
 		size int
@@ -25,7 +33,7 @@ func Run(t *testing.T, open func(t *testing.T, size int) []fabric.Fabric) {
 		{"BackPressure", 3, backPressure},
 		{"HandlerEndsPoll", 2, handlerEndsPoll},
 		{"HandlerSends", 2, handlerSends},
-		{"Fairness", 4, fairness},
+		{"Fairness", 4, func(t *testing.T, ends []*end) { fairness(t, ends, unevenness) }},
 		{"WakeUps", 2, wakeUps},
 		{"AbsentSender", 2, absentSender},
 		{"Direct", 2, direct},
@@ -147,7 +155,8 @@ func handlerSends(t *testing.T, ends []*end) {
 }
 
 // fairness keeps every sender's queue full, while the receiver takes one frame a poll.
-func fairness(t *testing.T, ends []*end) {
+// Each must get more than an even share divided by unevenness.
+func fairness(t *testing.T, ends []*end, unevenness int) {
 	const polls = 300
 	receiver, senders := ends[0], ends[1:]
 	for _, sender := range senders { // connecting may take any number of polls
@@ -162,7 +171,7 @@ func fairness(t *testing.T, ends []*end) {
 		receiver.await(receiver.poll)
 	}
 	for _, sender := range senders {
-		require.Greater(t, receiver.received[sender.self], polls/len(senders)/4)
+		require.Greater(t, receiver.received[sender.self], polls/len(senders)/unevenness)
 	}
 }
 

@@ -17,14 +17,14 @@ import (
 	"dunlin/fabric/verbs/ibv"
 )
 
-func (s setup) contract(t *testing.T) {
-	fabrictest.Run(t, func(t *testing.T, size int) (fabrics []fabric.Fabric) {
-		for _, r := range s.open(t, size) {
-			fabrics = append(fabrics, r.Fabric)
-		}
-		return fabrics
-	})
+func (s setup) fabrics(t *testing.T, size int) (fabrics []fabric.Fabric) {
+	for _, r := range s.open(t, size) {
+		fabrics = append(fabrics, r.Fabric)
+	}
+	return fabrics
 }
+
+func (s setup) contract(t *testing.T) { fabrictest.Run(t, s.fabrics) }
 
 func TestContract(t *testing.T) { setup{}.contract(t) }
 
@@ -173,7 +173,7 @@ func lowerLimit(t *testing.T) {
 
 func TestContractWithLowLimit(t *testing.T) {
 	lowerLimit(t)
-	setup{adjust: func(f *Fabric) { f.warned = true }}.contract(t)
+	fabrictest.RunScarce(t, setup{adjust: func(f *Fabric) { f.warned = true }}.fabrics)
 }
 
 func TestLowLimitGetsOneWarning(t *testing.T) {
