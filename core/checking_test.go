@@ -27,6 +27,7 @@ import (
 type watchedHost struct {
 	testHost
 	said *atomic.Pointer[string]
+	held *[][]int32 // buffers, which the service thread may use after the rank has stopped
 }
 
 func (h watchedHost) Print(text string) {
@@ -48,7 +49,7 @@ func watch(hosts []int, seed uint64, thorough func(rank int) bool, body func(p *
 	var ranks sync.WaitGroup
 	ends := sim.New(len(hosts), seed)
 	for rank, job := range boot.InProcessOn(hosts) {
-		h := watchedHost{said: &said}
+		h := watchedHost{said: &said, held: new([][]int32)}
 		h.env = map[string]string{"DUNLIN_SPIN_US": "1000000000", "DUNLIN_UNEXPECTED_MIB": fmt.Sprint(seed % 4)}
 		if thorough(rank) {
 			h.env["DUNLIN_CHECK"] = "1"
@@ -134,10 +135,10 @@ func (c planned) request(p *Process, comm *Comm, held *[][]int32) *Request {
 // makeCalls makes them on the world, a duplicate and a half. Nonblocking ones stay open to the end.
 func makeCalls(p *Process, calls []planned) {
 	comms := []*Comm{p.world, must(p.CommDup(p.world)), must(p.CommSplit(p.world, int(p.world.Rank%2), 0))}
-	var held [][]int32
+	held := p.host.(watchedHost).held
 	var open, kept []*Request
 	for _, call := range calls {
-		switch r := call.request(p, comms[call.comm], &held); call.form {
+		switch r := call.request(p, comms[call.comm], held); call.form {
 		case blockingForm:
 			must(p.Perform(r))
 		case immediateForm:
@@ -155,7 +156,6 @@ func makeCalls(p *Process, calls []planned) {
 		must(0, p.RequestFree(r))
 	}
 	must(0, firstError(p.CommFree(comms[1]), p.CommFree(comms[2])))
-	runtime.KeepAlive(held)
 }
 
 func randomJob(random *rand.Rand) (hosts []int, calls []planned) {

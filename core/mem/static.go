@@ -23,7 +23,7 @@ func Static[T any]() *T {
 	static.Lock()
 	defer static.Unlock()
 	if len(static.unused) < size {
-		static.unused = mapPrivate(max(size, staticChunk))
+		static.unused = newChunk(max(size, staticChunk))
 	}
 	value := At[T](Addr(static.unused))
 	static.unused = static.unused[size:]

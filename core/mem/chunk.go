@@ -1,0 +1,5 @@
+//go:build !race
+
+package mem
+
+func newChunk(size int) []byte { return mapPrivate(size) }
