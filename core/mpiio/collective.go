@@ -37,7 +37,7 @@ func (a *Access) card() card {
 	own := card{
 		low: a.course.Low, high: a.course.High, bytes: a.region.Size(), runs: a.course.Runs, failed: a.err != nil,
 		solitary: a.atomic || !a.file.sameFile || a.course.Order != datatype.Ascending,
-		plan:     plan{h.collectiveRead, h.aggregators, h.bufferSize, cmp.Or(h.stripeSize, max(h.blockSize, leastBoundary))},
+		plan:     plan{h.collectiveRead, h.aggregators, h.buffer(), cmp.Or(h.stripeSize, max(h.blockSize, leastBoundary))},
 	}
 	if a.is(Write) {
 		own.plan.choice = h.collectiveWrite

@@ -1,6 +1,7 @@
 package mpiio
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 
@@ -28,22 +29,33 @@ type hints struct {
 	permissions                         uint32
 
 	ranks     int64
+	spread    bool  // over several hosts
 	blockSize int64 // the file system's, which Lustre and GPFS make that of a stripe
 }
 
 const (
 	defaultBufferSize = 4 << 20
-	maxBufferSize     = 1 << 30
+	// localBufferSize is for one host, where rounds are cheap, and the data should still be in a cache when it is written.
+	localBufferSize = 1 << 20
+	maxBufferSize   = 1 << 30
 	// localAggregators share the copying on one host. The kernel takes their writes one at a time, so more do not help.
 	localAggregators = 4
 )
 
 func defaultHints(c *comm.Comm) hints {
-	h := hints{bufferSize: defaultBufferSize, ranks: int64(c.Size()), aggregators: int64(min(c.Size(), localAggregators)), permissions: 0o666}
+	h := hints{spread: c.Layout() != nil, ranks: int64(c.Size()), aggregators: int64(min(c.Size(), localAggregators)), permissions: 0o666}
 	if layout := c.Layout(); layout != nil {
 		h.aggregators = int64(layout.Hosts())
 	}
 	return h
+}
+
+// buffer is the size in force.
+func (h *hints) buffer() int64 {
+	if h.spread || h.blockSize > localBufferSize || h.stripeSize > localBufferSize {
+		return cmp.Or(h.bufferSize, defaultBufferSize)
+	}
+	return cmp.Or(h.bufferSize, localBufferSize)
 }
 
 func (h *hints) set(key, value string) {
@@ -96,7 +108,7 @@ func (f *File) Hints() *info.Info {
 	show := func(key string, value any) { _ = used.Set(key, fmt.Sprint(value)) } // only a name too long for a value is left out
 	show("filename", f.Name())
 	show("collective_buffering", h.collectiveRead != disable || h.collectiveWrite != disable)
-	show("cb_buffer_size", h.bufferSize)
+	show("cb_buffer_size", h.buffer())
 	show("cb_nodes", h.aggregators)
 	show("romio_cb_read", choices[h.collectiveRead])
 	show("romio_cb_write", choices[h.collectiveWrite])
