@@ -18,6 +18,7 @@ type handshake struct {
 
 func (f *Fabric) newHandshake(fd int, t transcript, failed func(error)) *handshake {
 	setTCP(fd, unix.TCP_NODELAY, 1)
+	avoidPacing(fd)
 	f.probe(fd)
 	h := &handshake{Fabric: f, transcript: t, fd: fd, failed: failed}
 	f.handshakes[h] = true

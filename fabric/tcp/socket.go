@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"net/netip"
+	"strings"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -52,6 +53,13 @@ func addressOf(name unix.Sockaddr, _ error) netip.AddrPort {
 
 // setTCP sets an option that tunes a connection, which works without it too.
 func setTCP(fd, option, value int) { _ = unix.SetsockoptInt(fd, unix.IPPROTO_TCP, option, value) }
+
+// avoidPacing replaces BBR, which spreads out the bursts that MPI traffic consists of. Any user may choose Reno.
+func avoidPacing(fd int) {
+	if name, _ := unix.GetsockoptString(fd, unix.IPPROTO_TCP, unix.TCP_CONGESTION); strings.HasPrefix(name, "bbr") {
+		_ = unix.SetsockoptString(fd, unix.IPPROTO_TCP, unix.TCP_CONGESTION, "reno")
+	}
+}
 
 // The calls that move data never block, so they need not tell Go's scheduler. They allocate nothing,
 // and move 0 bytes without an error when the socket is not ready.
