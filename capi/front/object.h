@@ -6,10 +6,18 @@
 #include <dlfcn.h>
 #include <link.h>
 
-/* The library that this code is in. */
+INTERNAL extern const Elf64_Ehdr __ehdr_start; /* the linker defines it */
+
+static inline int name_self(struct dl_phdr_info *object, UNUSED size_t size, void *result) {
+    Dl_info *self = result;
+    self->dli_fname = object->dlpi_name;
+    return object->dlpi_addr == (uintptr_t)self->dli_fbase;
+}
+
+/* The library that this code is in. dladdr would take half a millisecond to go through all its symbols. */
 static inline Dl_info own_library(void) {
-    Dl_info self = {0};
-    dladdr(&has_initialized, &self);
+    Dl_info self = {.dli_fbase = (void *)&__ehdr_start};
+    dl_iterate_phdr(name_self, &self);
     return self;
 }
 
