@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -34,7 +35,11 @@ func Connect(env starter.Env, alarms Alarms) (*Connection, error) {
 	if c.devices, err = chosen.Devices(job); err != nil {
 		return c, err
 	}
-	if err := c.openShm(chosen, alarms); err != nil { // it has a barrier
+	copying, err := wantsSingleCopy(env)
+	if err != nil {
+		return c, err
+	}
+	if err := c.openShm(chosen, copying, alarms); err != nil { // it has a barrier
 		return c, err
 	}
 	// If one rank misses a peer then all do, so they agree on whether there is a network.
@@ -54,8 +59,16 @@ func Connect(env starter.Env, alarms Alarms) (*Connection, error) {
 	return c, nil
 }
 
+func wantsSingleCopy(env starter.Env) (bool, error) {
+	const whereFaster, always = 1, 2
+	level, err := settings.SingleCopy.Read(env.Get)
+	// Valgrind would not see that a peer has filled a buffer, and would report each use of it.
+	watched := strings.Contains(env.Get("LD_PRELOAD"), "vgpreload")
+	return !watched && (level == always || level == whereFaster && mem.OnIntel), err
+}
+
 // openShm also runs when shared memory may carry nothing, to learn which ranks are close.
-func (c *Connection) openShm(chosen choice.Choice, alarms Alarms) error {
+func (c *Connection) openShm(chosen choice.Choice, copying bool, alarms Alarms) error {
 	wanted := chosen.Allows(choice.Shm)
 	local, err := shm.Open(c.Job, wanted)
 	if errors.Is(err, shm.ErrAbsent) && !chosen.Requires(choice.Shm) {
@@ -70,7 +83,10 @@ func (c *Connection) openShm(chosen choice.Choice, alarms Alarms) error {
 		return local.Close()
 	}
 	c.Fabric, c.Carriers, c.HasRings = local, []fabric.Carrier{local}, local.Reaches
-	c.Far = local.Far
+	if c.Far = local.Far; copying {
+		local.AllowCopies()
+		c.Copier = local
+	}
 	c.Rings = func(peer fabric.Peer) (out, in uintptr) {
 		link := local.Link(peer)
 		return mem.StaticAddr(&link.Out), mem.StaticAddr(&link.In)

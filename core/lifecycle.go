@@ -131,7 +131,7 @@ func (p *Process) open() (err error) {
 	p.watchNeighbour()
 	p.engine = p2p.New(p2p.Config{
 		Fabric: p.connection.Fabric, Peers: p.connection.Job.Size(), Shared: p.shared,
-		Patience: p.patience(p.spin), Budget: p.budget, Far: p.connection.Far,
+		Patience: p.patience(p.spin), Budget: p.budget, Far: p.connection.Far, Copier: p.connection.Copier,
 		Calling: &p.Calling, Resume: p.Resume, Aborted: p.leave,
 		Lost: func(peer fabric.Peer, cause error) {
 			p.fail(fmt.Errorf("cannot talk to %s: %w", p.NameOf(peer), cause))

@@ -224,8 +224,9 @@ type Connection struct {
 	HasRings func(fabric.Peer) bool
 	// Rings returns the ends of the rings to such a peer, once it is connected.
 	Rings func(fabric.Peer) (out, in uintptr)
-	// Far is for p2p.Config.
-	Far func(fabric.Peer) bool
+	// Far and Copier are for p2p.Config.
+	Far    func(fabric.Peer) bool
+	Copier fabric.Copier
 
 	networks
 }

@@ -510,7 +510,7 @@ void pmpi_send_(void *buf, const int32_t *count, const int32_t *datatype, const 
     call.args[3] = (intptr_t)*dest;
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 52, FRAME_FORTRAN, 0x3f, LANE(send, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 52, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 52, FRAME_FORTRAN, 0x3f, LANE(send, &call, FRAME_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 6, 52, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(send, SEND);
 CASED_NAMES(MPI_Send, pmpi_send_);
@@ -524,7 +524,7 @@ void pmpi_isend_(void *buf, const int32_t *count, const int32_t *datatype, const
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 53, FRAME_FORTRAN, 0x3f, LANE(isend, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 53, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 53, FRAME_FORTRAN, 0x3f, LANE(isend, &call, FRAME_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 7, 53, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(isend, ISEND);
 CASED_NAMES(MPI_Isend, pmpi_isend_);
@@ -551,7 +551,7 @@ void pmpi_rsend_(void *buf, const int32_t *count, const int32_t *datatype, const
     call.args[3] = (intptr_t)*dest;
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 55, FRAME_FORTRAN, 0x3f, LANE(send, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 55, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 55, FRAME_FORTRAN, 0x3f, LANE(send, &call, FRAME_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 6, 55, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(rsend, RSEND);
 CASED_NAMES(MPI_Rsend, pmpi_rsend_);
@@ -565,7 +565,7 @@ void pmpi_irsend_(void *buf, const int32_t *count, const int32_t *datatype, cons
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 56, FRAME_FORTRAN, 0x3f, LANE(isend, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 56, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 56, FRAME_FORTRAN, 0x3f, LANE(isend, &call, FRAME_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 7, 56, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(irsend, IRSEND);
 CASED_NAMES(MPI_Irsend, pmpi_irsend_);
@@ -675,7 +675,7 @@ void pmpi_recv_(void *buf, const int32_t *count, const int32_t *datatype, const 
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 64, FRAME_FORTRAN, 0x3f, LANE(recv, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 64, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 64, FRAME_FORTRAN, 0x3f, LANE(recv, &call, FRAME_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 7, 64, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(recv, RECV);
 CASED_NAMES(MPI_Recv, pmpi_recv_);
@@ -689,7 +689,7 @@ void pmpi_irecv_(void *buf, const int32_t *count, const int32_t *datatype, const
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 65, FRAME_FORTRAN, 0x3f, LANE(irecv, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 65, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 65, FRAME_FORTRAN, 0x3f, LANE(irecv, &call, FRAME_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 7, 65, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(irecv, IRECV);
 CASED_NAMES(MPI_Irecv, pmpi_irecv_);
@@ -722,7 +722,7 @@ void pmpi_sendrecv_(void *sendbuf, const int32_t *sendcount, const int32_t *send
     call.args[9] = (intptr_t)*recvtag;
     call.args[10] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[11] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 67, FRAME_FORTRAN, 0x7ff, LANE(sendrecv, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 67, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 67, FRAME_FORTRAN, 0x7ff, LANE(sendrecv, &call, FRAME_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 12, 67, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(sendrecv, SENDRECV);
 CASED_NAMES(MPI_Sendrecv, pmpi_sendrecv_);
@@ -1130,7 +1130,7 @@ void pmpi_wait_(void *request, void *status, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)request;
     call.args[1] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 105, FRAME_FORTRAN, 0x0, LANE(wait, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 105, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 105, FRAME_FORTRAN, 0x0, LANE(wait, &call, FRAME_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 2, 105, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(wait, WAIT);
 CASED_NAMES(MPI_Wait, pmpi_wait_);
@@ -1150,7 +1150,7 @@ void pmpi_waitall_(const int32_t *count, void *array_of_requests, void *array_of
     call.args[0] = (intptr_t)*count;
     call.args[1] = (intptr_t)array_of_requests;
     call.args[2] = (intptr_t)fortran_status(array_of_statuses);
-    set_ierror(ierror, NOTED(&call, 107, FRAME_FORTRAN, 0x1, LANE(waitall, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 107, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 107, FRAME_FORTRAN, 0x1, LANE(waitall, &call, FRAME_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 3, 107, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(waitall, WAITALL);
 CASED_NAMES(MPI_Waitall, pmpi_waitall_);
@@ -1549,7 +1549,7 @@ void pmpi_type_size_(const int32_t *datatype, void *size, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[1] = (intptr_t)size;
-    set_ierror(ierror, NOTED(&call, 145, FRAME_FORTRAN, 0x1, LANE_QUERY(type_size, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 145, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 145, FRAME_FORTRAN, 0x1, LANE_QUERY(type_size, &call, FRAME_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 2, 145, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(type_size, TYPE_SIZE);
 CASED_NAMES(MPI_Type_size, pmpi_type_size_);
@@ -1734,7 +1734,7 @@ CASED_NAMES(MPI_Pack_external_size, pmpi_pack_external_size_);
 void pmpi_barrier_(const int32_t *comm, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 161, FRAME_FORTRAN, 0x1, LANE(barrier, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 161, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 161, FRAME_FORTRAN, 0x1, LANE(barrier, &call, FRAME_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 1, 161, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(barrier, BARRIER);
 CASED_NAMES(MPI_Barrier, pmpi_barrier_);
@@ -2288,7 +2288,7 @@ void pmpi_allreduce_(void *sendbuf, void *recvbuf, const int32_t *count, const i
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 197, FRAME_FORTRAN, 0x3f, LANE(allreduce, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 197, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 197, FRAME_FORTRAN, 0x3f, LANE(allreduce, &call, FRAME_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 6, 197, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(allreduce, ALLREDUCE);
 CASED_NAMES(MPI_Allreduce, pmpi_allreduce_);
@@ -2895,7 +2895,7 @@ void pmpi_comm_size_(const int32_t *comm, void *size, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)size;
-    set_ierror(ierror, NOTED(&call, 243, FRAME_FORTRAN, 0x1, LANE_QUERY(size, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 243, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 243, FRAME_FORTRAN, 0x1, LANE_QUERY(size, &call, FRAME_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 2, 243, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_size, COMM_SIZE);
 CASED_NAMES(MPI_Comm_size, pmpi_comm_size_);
@@ -2904,7 +2904,7 @@ void pmpi_comm_rank_(const int32_t *comm, void *rank, MPI_Fint *ierror) {
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[1] = (intptr_t)rank;
-    set_ierror(ierror, NOTED(&call, 244, FRAME_FORTRAN, 0x1, LANE_QUERY(rank, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 244, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 244, FRAME_FORTRAN, 0x1, LANE_QUERY(rank, &call, FRAME_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 2, 244, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(comm_rank, COMM_RANK);
 CASED_NAMES(MPI_Comm_rank, pmpi_comm_rank_);
@@ -3681,7 +3681,7 @@ void pmpi_put_(void *origin_addr, const int32_t *origin_count, const int32_t *or
     call.args[5] = (intptr_t)*target_count;
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 317, FRAME_FORTRAN, 0xff, LANE(put, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 317, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 317, FRAME_FORTRAN, 0xff, LANE(put, &call, FRAME_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 8, 317, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(put, PUT);
 CASED_NAMES(MPI_Put, pmpi_put_);
@@ -3696,7 +3696,7 @@ void pmpi_get_(void *origin_addr, const int32_t *origin_count, const int32_t *or
     call.args[5] = (intptr_t)*target_count;
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 318, FRAME_FORTRAN, 0xff, LANE(get, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 318, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 318, FRAME_FORTRAN, 0xff, LANE(get, &call, FRAME_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 8, 318, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(get, GET);
 CASED_NAMES(MPI_Get, pmpi_get_);
@@ -3745,7 +3745,7 @@ void pmpi_fetch_and_op_(void *origin_addr, void *result_addr, const int32_t *dat
     call.args[4] = (intptr_t)*target_disp;
     call.args[5] = (intptr_t)C_HANDLE(Op, *op);
     call.args[6] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 321, FRAME_FORTRAN, 0x7f, LANE(fetch_and_op, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 321, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 321, FRAME_FORTRAN, 0x7f, LANE(fetch_and_op, &call, FRAME_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 7, 321, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(fetch_and_op, FETCH_AND_OP);
 CASED_NAMES(MPI_Fetch_and_op, pmpi_fetch_and_op_);
@@ -3893,7 +3893,7 @@ void pmpi_win_lock_(const int32_t *lock_type, const int32_t *rank, const int32_t
     call.args[1] = (intptr_t)*rank;
     call.args[2] = (intptr_t)*assert;
     call.args[3] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 333, FRAME_FORTRAN, 0xf, LANE(lock, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 333, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 333, FRAME_FORTRAN, 0xf, LANE(lock, &call, FRAME_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 4, 333, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_lock, WIN_LOCK);
 CASED_NAMES(MPI_Win_lock, pmpi_win_lock_);
@@ -3902,7 +3902,7 @@ void pmpi_win_unlock_(const int32_t *rank, const int32_t *win, MPI_Fint *ierror)
     struct frame_call call;
     call.args[0] = (intptr_t)*rank;
     call.args[1] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 334, FRAME_FORTRAN, 0x3, LANE(unlock, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 334, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 334, FRAME_FORTRAN, 0x3, LANE(unlock, &call, FRAME_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 2, 334, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_unlock, WIN_UNLOCK);
 CASED_NAMES(MPI_Win_unlock, pmpi_win_unlock_);
@@ -3928,7 +3928,7 @@ void pmpi_win_flush_(const int32_t *rank, const int32_t *win, MPI_Fint *ierror) 
     struct frame_call call;
     call.args[0] = (intptr_t)*rank;
     call.args[1] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 337, FRAME_FORTRAN, 0x3, LANE(flush, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 337, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 337, FRAME_FORTRAN, 0x3, LANE(flush, &call, FRAME_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 2, 337, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_flush, WIN_FLUSH);
 CASED_NAMES(MPI_Win_flush, pmpi_win_flush_);
@@ -3937,7 +3937,7 @@ void pmpi_win_flush_local_(const int32_t *rank, const int32_t *win, MPI_Fint *ie
     struct frame_call call;
     call.args[0] = (intptr_t)*rank;
     call.args[1] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 338, FRAME_FORTRAN, 0x3, LANE(flush_local, &call, FRAME_FORTRAN) ? MPI_SUCCESS : ENTER_CORE(&call, 338, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 338, FRAME_FORTRAN, 0x3, LANE(flush_local, &call, FRAME_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 2, 338, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(win_flush_local, WIN_FLUSH_LOCAL);
 CASED_NAMES(MPI_Win_flush_local, pmpi_win_flush_local_);

@@ -444,7 +444,7 @@ int PMPI_Send(const void *buf, int count, MPI_Datatype datatype, int dest, int t
     call.args[3] = (intptr_t)dest;
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
-    return NOTED(&call, 52, FRAME_C, 0x3f, LANE(send, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 52, FRAME_C));
+    return NOTED(&call, 52, FRAME_C, 0x3f, LANE(send, &call, FRAME_C) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 6, 52, FRAME_C));
 }
 C_NAMES(Send);
 
@@ -456,7 +456,7 @@ int PMPI_Send_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int des
     call.args[3] = (intptr_t)dest;
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
-    return NOTED(&call, 52, FRAME_LARGE_C, 0x3f, LANE(send, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 52, FRAME_LARGE_C));
+    return NOTED(&call, 52, FRAME_LARGE_C, 0x3f, LANE(send, &call, FRAME_LARGE_C) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 6, 52, FRAME_LARGE_C));
 }
 C_NAMES(Send_c);
 
@@ -469,7 +469,7 @@ int PMPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int 
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return NOTED(&call, 53, FRAME_C, 0x3f, LANE(isend, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 53, FRAME_C));
+    return NOTED(&call, 53, FRAME_C, 0x3f, LANE(isend, &call, FRAME_C) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 7, 53, FRAME_C));
 }
 C_NAMES(Isend);
 
@@ -482,7 +482,7 @@ int PMPI_Isend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int de
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return NOTED(&call, 53, FRAME_LARGE_C, 0x3f, LANE(isend, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 53, FRAME_LARGE_C));
+    return NOTED(&call, 53, FRAME_LARGE_C, 0x3f, LANE(isend, &call, FRAME_LARGE_C) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 7, 53, FRAME_LARGE_C));
 }
 C_NAMES(Isend_c);
 
@@ -520,7 +520,7 @@ int PMPI_Rsend(const void *buf, int count, MPI_Datatype datatype, int dest, int 
     call.args[3] = (intptr_t)dest;
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
-    return NOTED(&call, 55, FRAME_C, 0x3f, LANE(send, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 55, FRAME_C));
+    return NOTED(&call, 55, FRAME_C, 0x3f, LANE(send, &call, FRAME_C) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 6, 55, FRAME_C));
 }
 C_NAMES(Rsend);
 
@@ -532,7 +532,7 @@ int PMPI_Rsend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int de
     call.args[3] = (intptr_t)dest;
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
-    return NOTED(&call, 55, FRAME_LARGE_C, 0x3f, LANE(send, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 55, FRAME_LARGE_C));
+    return NOTED(&call, 55, FRAME_LARGE_C, 0x3f, LANE(send, &call, FRAME_LARGE_C) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 6, 55, FRAME_LARGE_C));
 }
 C_NAMES(Rsend_c);
 
@@ -545,7 +545,7 @@ int PMPI_Irsend(const void *buf, int count, MPI_Datatype datatype, int dest, int
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return NOTED(&call, 56, FRAME_C, 0x3f, LANE(isend, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 56, FRAME_C));
+    return NOTED(&call, 56, FRAME_C, 0x3f, LANE(isend, &call, FRAME_C) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 7, 56, FRAME_C));
 }
 C_NAMES(Irsend);
 
@@ -558,7 +558,7 @@ int PMPI_Irsend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int d
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return NOTED(&call, 56, FRAME_LARGE_C, 0x3f, LANE(isend, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 56, FRAME_LARGE_C));
+    return NOTED(&call, 56, FRAME_LARGE_C, 0x3f, LANE(isend, &call, FRAME_LARGE_C) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 7, 56, FRAME_LARGE_C));
 }
 C_NAMES(Irsend_c);
 
@@ -749,7 +749,7 @@ int PMPI_Recv(void *buf, int count, MPI_Datatype datatype, int source, int tag, 
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)c_status(status);
-    return NOTED(&call, 64, FRAME_C, 0x3f, LANE(recv, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 64, FRAME_C));
+    return NOTED(&call, 64, FRAME_C, 0x3f, LANE(recv, &call, FRAME_C) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 7, 64, FRAME_C));
 }
 C_NAMES(Recv);
 
@@ -762,7 +762,7 @@ int PMPI_Recv_c(void *buf, MPI_Count count, MPI_Datatype datatype, int source, i
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)c_status(status);
-    return NOTED(&call, 64, FRAME_LARGE_C, 0x3f, LANE(recv, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 64, FRAME_LARGE_C));
+    return NOTED(&call, 64, FRAME_LARGE_C, 0x3f, LANE(recv, &call, FRAME_LARGE_C) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 7, 64, FRAME_LARGE_C));
 }
 C_NAMES(Recv_c);
 
@@ -775,7 +775,7 @@ int PMPI_Irecv(void *buf, int count, MPI_Datatype datatype, int source, int tag,
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return NOTED(&call, 65, FRAME_C, 0x3f, LANE(irecv, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 65, FRAME_C));
+    return NOTED(&call, 65, FRAME_C, 0x3f, LANE(irecv, &call, FRAME_C) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 7, 65, FRAME_C));
 }
 C_NAMES(Irecv);
 
@@ -788,7 +788,7 @@ int PMPI_Irecv_c(void *buf, MPI_Count count, MPI_Datatype datatype, int source, 
     call.args[4] = (intptr_t)tag;
     call.args[5] = (intptr_t)comm;
     call.args[6] = (intptr_t)request;
-    return NOTED(&call, 65, FRAME_LARGE_C, 0x3f, LANE(irecv, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 65, FRAME_LARGE_C));
+    return NOTED(&call, 65, FRAME_LARGE_C, 0x3f, LANE(irecv, &call, FRAME_LARGE_C) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 7, 65, FRAME_LARGE_C));
 }
 C_NAMES(Irecv_c);
 
@@ -832,7 +832,7 @@ int PMPI_Sendrecv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, int
     call.args[9] = (intptr_t)recvtag;
     call.args[10] = (intptr_t)comm;
     call.args[11] = (intptr_t)c_status(status);
-    return NOTED(&call, 67, FRAME_C, 0x7ff, LANE(sendrecv, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 67, FRAME_C));
+    return NOTED(&call, 67, FRAME_C, 0x7ff, LANE(sendrecv, &call, FRAME_C) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 12, 67, FRAME_C));
 }
 C_NAMES(Sendrecv);
 
@@ -850,7 +850,7 @@ int PMPI_Sendrecv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendt
     call.args[9] = (intptr_t)recvtag;
     call.args[10] = (intptr_t)comm;
     call.args[11] = (intptr_t)c_status(status);
-    return NOTED(&call, 67, FRAME_LARGE_C, 0x7ff, LANE(sendrecv, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 67, FRAME_LARGE_C));
+    return NOTED(&call, 67, FRAME_LARGE_C, 0x7ff, LANE(sendrecv, &call, FRAME_LARGE_C) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 12, 67, FRAME_LARGE_C));
 }
 C_NAMES(Sendrecv_c);
 
@@ -1342,7 +1342,7 @@ int PMPI_Wait(MPI_Request *request, MPI_Status *status) {
     struct frame_call call;
     call.args[0] = (intptr_t)request;
     call.args[1] = (intptr_t)c_status(status);
-    return NOTED(&call, 105, FRAME_C, 0x0, LANE(wait, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 105, FRAME_C));
+    return NOTED(&call, 105, FRAME_C, 0x0, LANE(wait, &call, FRAME_C) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 2, 105, FRAME_C));
 }
 C_NAMES(Wait);
 
@@ -1360,7 +1360,7 @@ int PMPI_Waitall(int count, MPI_Request array_of_requests[], MPI_Status *array_o
     call.args[0] = (intptr_t)count;
     call.args[1] = (intptr_t)array_of_requests;
     call.args[2] = (intptr_t)c_status(array_of_statuses);
-    return NOTED(&call, 107, FRAME_C, 0x1, LANE(waitall, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 107, FRAME_C));
+    return NOTED(&call, 107, FRAME_C, 0x1, LANE(waitall, &call, FRAME_C) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 3, 107, FRAME_C));
 }
 C_NAMES(Waitall);
 
@@ -1873,7 +1873,7 @@ int PMPI_Type_size(MPI_Datatype datatype, int *size) {
     struct frame_call call;
     call.args[0] = (intptr_t)datatype;
     call.args[1] = (intptr_t)size;
-    return NOTED(&call, 145, FRAME_C, 0x1, LANE_QUERY(type_size, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 145, FRAME_C));
+    return NOTED(&call, 145, FRAME_C, 0x1, LANE_QUERY(type_size, &call, FRAME_C) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 2, 145, FRAME_C));
 }
 C_NAMES(Type_size);
 
@@ -1881,7 +1881,7 @@ int PMPI_Type_size_c(MPI_Datatype datatype, MPI_Count *size) {
     struct frame_call call;
     call.args[0] = (intptr_t)datatype;
     call.args[1] = (intptr_t)size;
-    return NOTED(&call, 145, FRAME_LARGE_C, 0x1, LANE_QUERY(type_size, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 145, FRAME_LARGE_C));
+    return NOTED(&call, 145, FRAME_LARGE_C, 0x1, LANE_QUERY(type_size, &call, FRAME_LARGE_C) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 2, 145, FRAME_LARGE_C));
 }
 C_NAMES(Type_size_c);
 
@@ -2162,7 +2162,7 @@ C_NAMES(Pack_external_size_c);
 int PMPI_Barrier(MPI_Comm comm) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
-    return NOTED(&call, 161, FRAME_C, 0x1, LANE(barrier, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 161, FRAME_C));
+    return NOTED(&call, 161, FRAME_C, 0x1, LANE(barrier, &call, FRAME_C) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 1, 161, FRAME_C));
 }
 C_NAMES(Barrier);
 
@@ -3169,7 +3169,7 @@ int PMPI_Allreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype d
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)comm;
-    return NOTED(&call, 197, FRAME_C, 0x3f, LANE(allreduce, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 197, FRAME_C));
+    return NOTED(&call, 197, FRAME_C, 0x3f, LANE(allreduce, &call, FRAME_C) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 6, 197, FRAME_C));
 }
 C_NAMES(Allreduce);
 
@@ -3181,7 +3181,7 @@ int PMPI_Allreduce_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Da
     call.args[3] = (intptr_t)datatype;
     call.args[4] = (intptr_t)op;
     call.args[5] = (intptr_t)comm;
-    return NOTED(&call, 197, FRAME_LARGE_C, 0x3f, LANE(allreduce, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 197, FRAME_LARGE_C));
+    return NOTED(&call, 197, FRAME_LARGE_C, 0x3f, LANE(allreduce, &call, FRAME_LARGE_C) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 6, 197, FRAME_LARGE_C));
 }
 C_NAMES(Allreduce_c);
 
@@ -4170,7 +4170,7 @@ int PMPI_Comm_size(MPI_Comm comm, int *size) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)size;
-    return NOTED(&call, 243, FRAME_C, 0x1, LANE_QUERY(size, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 243, FRAME_C));
+    return NOTED(&call, 243, FRAME_C, 0x1, LANE_QUERY(size, &call, FRAME_C) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 2, 243, FRAME_C));
 }
 C_NAMES(Comm_size);
 
@@ -4178,7 +4178,7 @@ int PMPI_Comm_rank(MPI_Comm comm, int *rank) {
     struct frame_call call;
     call.args[0] = (intptr_t)comm;
     call.args[1] = (intptr_t)rank;
-    return NOTED(&call, 244, FRAME_C, 0x1, LANE_QUERY(rank, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 244, FRAME_C));
+    return NOTED(&call, 244, FRAME_C, 0x1, LANE_QUERY(rank, &call, FRAME_C) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 2, 244, FRAME_C));
 }
 C_NAMES(Comm_rank);
 
@@ -4916,7 +4916,7 @@ int PMPI_Put(const void *origin_addr, int origin_count, MPI_Datatype origin_data
     call.args[5] = (intptr_t)target_count;
     call.args[6] = (intptr_t)target_datatype;
     call.args[7] = (intptr_t)win;
-    return NOTED(&call, 317, FRAME_C, 0xff, LANE(put, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 317, FRAME_C));
+    return NOTED(&call, 317, FRAME_C, 0xff, LANE(put, &call, FRAME_C) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 8, 317, FRAME_C));
 }
 C_NAMES(Put);
 
@@ -4930,7 +4930,7 @@ int PMPI_Put_c(const void *origin_addr, MPI_Count origin_count, MPI_Datatype ori
     call.args[5] = (intptr_t)target_count;
     call.args[6] = (intptr_t)target_datatype;
     call.args[7] = (intptr_t)win;
-    return NOTED(&call, 317, FRAME_LARGE_C, 0xff, LANE(put, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 317, FRAME_LARGE_C));
+    return NOTED(&call, 317, FRAME_LARGE_C, 0xff, LANE(put, &call, FRAME_LARGE_C) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 8, 317, FRAME_LARGE_C));
 }
 C_NAMES(Put_c);
 
@@ -4944,7 +4944,7 @@ int PMPI_Get(void *origin_addr, int origin_count, MPI_Datatype origin_datatype, 
     call.args[5] = (intptr_t)target_count;
     call.args[6] = (intptr_t)target_datatype;
     call.args[7] = (intptr_t)win;
-    return NOTED(&call, 318, FRAME_C, 0xff, LANE(get, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 318, FRAME_C));
+    return NOTED(&call, 318, FRAME_C, 0xff, LANE(get, &call, FRAME_C) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 8, 318, FRAME_C));
 }
 C_NAMES(Get);
 
@@ -4958,7 +4958,7 @@ int PMPI_Get_c(void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_da
     call.args[5] = (intptr_t)target_count;
     call.args[6] = (intptr_t)target_datatype;
     call.args[7] = (intptr_t)win;
-    return NOTED(&call, 318, FRAME_LARGE_C, 0xff, LANE(get, &call, FRAME_LARGE_C) ? MPI_SUCCESS : ENTER_CORE(&call, 318, FRAME_LARGE_C));
+    return NOTED(&call, 318, FRAME_LARGE_C, 0xff, LANE(get, &call, FRAME_LARGE_C) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 8, 318, FRAME_LARGE_C));
 }
 C_NAMES(Get_c);
 
@@ -5037,7 +5037,7 @@ int PMPI_Fetch_and_op(const void *origin_addr, void *result_addr, MPI_Datatype d
     call.args[4] = (intptr_t)target_disp;
     call.args[5] = (intptr_t)op;
     call.args[6] = (intptr_t)win;
-    return NOTED(&call, 321, FRAME_C, 0x7f, LANE(fetch_and_op, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 321, FRAME_C));
+    return NOTED(&call, 321, FRAME_C, 0x7f, LANE(fetch_and_op, &call, FRAME_C) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 7, 321, FRAME_C));
 }
 C_NAMES(Fetch_and_op);
 
@@ -5238,7 +5238,7 @@ int PMPI_Win_lock(int lock_type, int rank, int assert, MPI_Win win) {
     call.args[1] = (intptr_t)rank;
     call.args[2] = (intptr_t)assert;
     call.args[3] = (intptr_t)win;
-    return NOTED(&call, 333, FRAME_C, 0xf, LANE(lock, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 333, FRAME_C));
+    return NOTED(&call, 333, FRAME_C, 0xf, LANE(lock, &call, FRAME_C) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 4, 333, FRAME_C));
 }
 C_NAMES(Win_lock);
 
@@ -5246,7 +5246,7 @@ int PMPI_Win_unlock(int rank, MPI_Win win) {
     struct frame_call call;
     call.args[0] = (intptr_t)rank;
     call.args[1] = (intptr_t)win;
-    return NOTED(&call, 334, FRAME_C, 0x3, LANE(unlock, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 334, FRAME_C));
+    return NOTED(&call, 334, FRAME_C, 0x3, LANE(unlock, &call, FRAME_C) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 2, 334, FRAME_C));
 }
 C_NAMES(Win_unlock);
 
@@ -5269,7 +5269,7 @@ int PMPI_Win_flush(int rank, MPI_Win win) {
     struct frame_call call;
     call.args[0] = (intptr_t)rank;
     call.args[1] = (intptr_t)win;
-    return NOTED(&call, 337, FRAME_C, 0x3, LANE(flush, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 337, FRAME_C));
+    return NOTED(&call, 337, FRAME_C, 0x3, LANE(flush, &call, FRAME_C) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 2, 337, FRAME_C));
 }
 C_NAMES(Win_flush);
 
@@ -5277,7 +5277,7 @@ int PMPI_Win_flush_local(int rank, MPI_Win win) {
     struct frame_call call;
     call.args[0] = (intptr_t)rank;
     call.args[1] = (intptr_t)win;
-    return NOTED(&call, 338, FRAME_C, 0x3, LANE(flush_local, &call, FRAME_C) ? MPI_SUCCESS : ENTER_CORE(&call, 338, FRAME_C));
+    return NOTED(&call, 338, FRAME_C, 0x3, LANE(flush_local, &call, FRAME_C) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 2, 338, FRAME_C));
 }
 C_NAMES(Win_flush_local);
 

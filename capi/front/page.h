@@ -28,13 +28,19 @@ INTERNAL __attribute__((cold)) void note_outer_call(void);
 
 static inline __attribute__((always_inline)) void note_call(int64_t *args, unsigned mask, int function,
                                                             int binding, uintptr_t caller) {
+    /* Or each would be loaded again after the store before it, which might have changed the frame. */
+    int64_t kept[DIAG_MAX_ARGS];
+#pragma GCC unroll 16
+    for (int i = 0; i < DIAG_MAX_ARGS; i++)
+        if (mask >> i & 1)
+            kept[i] = args[i];
     if (own_slot == NULL)
         claim_slot();
     struct diag_slot *slot = own_slot;
 #pragma GCC unroll 16
     for (int i = 0; i < DIAG_MAX_ARGS; i++)
         if (mask >> i & 1)
-            __atomic_store_n(&slot->args[i], args[i], __ATOMIC_RELAXED); /* a vector copy would stall */
+            __atomic_store_n(&slot->args[i], kept[i], __ATOMIC_RELAXED); /* a vector copy would stall */
     slot->caller = caller;
     slot->function = (uint16_t)function;
     slot->binding = (uint16_t)binding;

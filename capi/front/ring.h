@@ -96,7 +96,8 @@ static inline void ring_commit(struct ring_end *writer, uint64_t length) {
 /* A reader's processor fetches on past a frame's end. This takes those lines back while the reader is busy,
  * in case the next frame is like the last. Prefetching for a write does not. */
 static inline void ring_reclaim(const struct ring_end *writer, uint64_t length) {
-    uint64_t end = writer->position + (length < 4096 ? ring_space(length) : 4096) + RING_LINE;
+    uint64_t end =
+        writer->position + (length < writer->reclaim ? ring_space(length) : writer->reclaim) + RING_LINE;
     if (end > writer->limit || (length >= RING_STREAM_FROM && writer->distance >= RING_FAR_FROM))
         return;
     for (uint64_t at = writer->position + RING_LINE; at < end; at += RING_LINE)

@@ -140,9 +140,10 @@ struct ring_end {
     uint64_t bit;
     uint64_t time_at;
     uint64_t distance;
+    uint64_t reclaim;
     uint64_t mapped;
 };
-_Static_assert(sizeof(struct ring_end) == 88, "C and Go disagree");
+_Static_assert(sizeof(struct ring_end) == 96, "C and Go disagree");
 
 struct lane_envelope {
     uint32_t kind;

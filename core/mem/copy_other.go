@@ -24,3 +24,6 @@ const hasMaskedStores = false
 func packAlternate(_, _ uintptr, _, _ int64) {}
 
 func unpackAlternate(_, _ uintptr, _, _ int64) {}
+
+// OnIntel is set on Intel's processors.
+const OnIntel = false

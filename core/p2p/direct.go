@@ -7,8 +7,11 @@ package p2p
 const directFrom = 16 << 10
 
 // proposeDirect returns the ticket field of a send's first frame.
-func (p *peer) proposeDirect(r *Request) uint64 {
-	if p.directFrame > 0 && !r.eager {
+func (e *Engine) proposeDirect(p *peer, r *Request) uint64 {
+	if !r.eager && p.directFrame == 0 {
+		return uint64(e.lendingAddress(p, r))
+	}
+	if !r.eager {
 		if _, ok := r.Buffer.Contiguous(); ok {
 			return 1
 		}
@@ -18,7 +21,7 @@ func (p *peer) proposeDirect(r *Request) uint64 {
 
 // receiveDirect returns a ticket for the data that r still needs, or 0 if that must come in frames.
 func (e *Engine) receiveDirect(r *Request, a *arrival) uint64 {
-	if !a.direct || r.left < directFrom || r.Sink != nil {
+	if a.ticket == 0 || a.from.directFrame == 0 || r.left < directFrom || r.Sink != nil {
 		return 0
 	}
 	room, ok := r.Buffer.Contiguous()

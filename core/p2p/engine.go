@@ -30,6 +30,8 @@ type Config struct {
 
 	// Far, if set, reports whether a peer's frames are memory that is best written with streaming stores.
 	Far func(fabric.Peer) bool
+	// Copier, if set, moves large data from the peers that it can.
+	Copier fabric.Copier
 	// Calling, if set, holds the call of whichever thread has the lock.
 	Calling *site.Call
 	// Resume runs whenever a waiting thread gets the lock back.

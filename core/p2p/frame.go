@@ -21,6 +21,7 @@ const (
 	kindCancel                        // withdraw message id, unless it has matched
 	kindCancelled                     // message id is withdrawn
 	kindNote                          // part of a note about deadlock, with size bytes still to come
+	kindHelp                          // the receiver is pulling data, and has half of the work on offer
 )
 
 // A header starts every frame but a short one, which has only the envelope.
@@ -30,7 +31,8 @@ type header struct {
 	id   uint32
 	// The data was written with streaming stores.
 	streamed bool
-	// An announcement has 1 here if the data could go directly. A grant then has the fabric's ticket, or 0.
+	// An announcement has 1 here if the data could go directly, and a grant then has the fabric's ticket, or 0.
+	// If the data could be pulled, the announcement has its address.
 	ticket uint64
 	stamp  lane.Stamp
 }

@@ -231,7 +231,7 @@ func (e handler) Frame(from fabric.Peer, frame []byte) bool {
 		e.onInspection(p, frame)
 	case kindEager, kindAnnounce, kindOffer:
 		h := headerOf(frame)
-		a := arrival{from: p, source: h.Source, tag: h.Tag, size: h.size, stamp: h.stamp, id: h.id, eager: h.Kind == kindEager, offered: h.Kind == kindOffer, direct: h.ticket != 0, streamed: h.streamed}
+		a := arrival{from: p, source: h.Source, tag: h.Tag, size: h.size, stamp: h.stamp, id: h.id, eager: h.Kind == kindEager, offered: h.Kind == kindOffer, ticket: h.ticket, streamed: h.streamed}
 		data := frame[dataOffset:]
 		received = e.onMessage(h.Context, &a, data) && int64(len(data)) == a.size
 	case kindMore:
@@ -241,6 +241,8 @@ func (e handler) Frame(from fabric.Peer, frame []byte) bool {
 	case kindGrant:
 		e.onGrant(p, headerOf(frame))
 		return false // the data is wanted now
+	case kindHelp:
+		e.config.Copier.Help(from)
 	case kindCredit:
 		p.Credit += headerOf(frame).size
 	case kindCancel:

@@ -28,7 +28,7 @@ type arrival struct {
 	id          uint32 // set if the sender waits for an answer
 	eager       bool   // its data comes unasked
 	offered     bool   // it took no credit, even if it has become eager by a fetch
-	direct      bool   // its sender can deliver it without frames
+	ticket      uint64 // set if its data can come without frames
 	streamed    bool   // its first data may be in no cache
 }
 
@@ -123,7 +123,8 @@ func (e *Engine) deliver(r *Request, a *arrival, data []byte) {
 			p.filling = r
 		}
 		e.settle(a)
-	} else if r.left, grant.size = fits, fits; fits > 0 {
+	} else if r.left = fits; fits > 0 && !e.pull(r, a) {
+		grant.size = fits
 		if grant.ticket = e.receiveDirect(r, a); grant.ticket == 0 {
 			p.expected.push(r)
 		}

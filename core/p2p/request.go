@@ -37,6 +37,7 @@ type Request struct {
 	Address
 	Buffer      datatype.Buffer
 	Synchronous bool
+	Fresh       bool       // a send's data was just computed, so it is in a cache that a receiver would be slow to pull from
 	Watcher     Watcher    // optional
 	Sink        Sink       // of a receive; optional
 	Stamp       lane.Stamp // of a send; optional

@@ -75,7 +75,7 @@ func (e *Engine) emit(p *peer, r *Request) bool {
 	} else if p.stamped = p.stamped || r.Stamp.Call != 0; kind == kindStamped {
 		*envelopeOf(frame), *stampOf(frame) = r.envelope(kind), r.Stamp
 	} else {
-		*headerOf(frame) = header{Envelope: r.envelope(kind), size: r.size, id: r.id, streamed: streamed, ticket: p.proposeDirect(r), stamp: r.Stamp}
+		*headerOf(frame) = header{Envelope: r.envelope(kind), size: r.size, id: r.id, streamed: streamed, ticket: e.proposeDirect(p, r), stamp: r.Stamp}
 	}
 	e.commit(p)
 	return r.state == awaiting || e.stream(p, r, kindMore)

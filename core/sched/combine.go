@@ -14,6 +14,7 @@ func CanCombine(o *op.Op, t *datatype.Type) bool {
 // ReceiveCombined starts to receive an operand from a member, and sets result to (that o own) as it arrives.
 // That saves a pass over the data. The two buffers may be the same.
 func (t Team) ReceiveCombined(o *op.Op, own, result datatype.Buffer, from int) {
+	t.combines = true
 	t.steps = append(t.steps, step{action: receive, channel: p2p.Channel(t.channel), rank: t.commRank(from), op: o, src: own, dst: result})
 }
 

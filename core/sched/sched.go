@@ -55,6 +55,8 @@ type Schedule struct {
 	kept    []any
 	mute    bool
 
+	combines bool // it has a ReceiveCombined
+
 	requests []*transfer // reused after each fence
 	started  int         // of those
 	pending  int         // of those
@@ -68,7 +70,7 @@ type Schedule struct {
 func (s *Schedule) Reset(engine *p2p.Engine, context *p2p.Context, tag int32) {
 	s.Clear()
 	s.engine, s.context, s.tag, s.mute = engine, context, tag, false
-	s.layout, s.subset = nil, nil
+	s.layout, s.subset, s.combines = nil, nil, false
 }
 
 // SkipSends leaves out the sends that are written from now on, because the express lane has made them.
@@ -157,6 +159,7 @@ func (s *Schedule) Run() {
 		switch st := &s.steps[s.next]; st.action {
 		case send:
 			r := s.request(st, st.src)
+			r.Fresh = s.combines
 			s.Check.Mark(&r.Request)
 			s.engine.Send(&r.Request)
 		case receive:

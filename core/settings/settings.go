@@ -18,6 +18,9 @@ type Setting struct {
 var (
 	Lane = Setting{"DUNLIN_LANE", 1, 1,
 		"0 sends every call through the Go core, with no express lane."}
+	SingleCopy = Setting{"DUNLIN_SINGLE_COPY", 1, 2,
+		"Whether large messages within a host go from buffer to buffer by `process_vm_readv` and `process_vm_writev`, where the system allows those. " +
+			"0 is never, 1 on Intel's processors, where that is faster, and 2 on any."}
 	UnexpectedMiB = Setting{"DUNLIN_UNEXPECTED_MIB", 48, 1 << 20,
 		"MiB of messages that a rank holds before their receives are posted, shared equally among its peers. " +
 			"In a job of some hundreds of ranks or more, shares start small and grow on demand, and the total may reach about three times this. " +
@@ -45,7 +48,7 @@ var (
 )
 
 // All lists the settings.
-var All = []Setting{Lane, UnexpectedMiB, SpinMicroseconds, DeadHostSeconds, ConnectSeconds, Debug, Check, Tolerate, LateSessions, FaultHandler, Alone,
+var All = []Setting{Lane, SingleCopy, UnexpectedMiB, SpinMicroseconds, DeadHostSeconds, ConnectSeconds, Debug, Check, Tolerate, LateSessions, FaultHandler, Alone,
 	VerbsCredits, VerbsTimeout, VerbsServiceLevel, VerbsTrafficClass, VerbsPKeyIndex}
 
 // Read returns the setting's value. getenv reads the program's environment.

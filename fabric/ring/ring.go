@@ -46,6 +46,7 @@ type End struct {
 	Bit      uint64
 	TimeAt   uint64 // the position at which the writer next times the way to the reader
 	Distance uint64 // what such timings say
+	Reclaim  uint64 // the most that the lane takes back from the reader's cache after a frame
 	Mapped   uint64 // 1 once the writer has asked for all of the pages
 }
 
@@ -61,9 +62,12 @@ func Size(capacity, maxFrame int) int { return controlSize + capacity + int(spac
 
 // Open returns one end of the ring in memory, which starts zeroed and outlives the end.
 func Open(memory []byte, capacity int, peerBell *futex.Bell) End {
-	base := mem.Addr(memory)
+	base, reclaim := mem.Addr(memory), uint64(4<<10)
+	if mem.OnIntel { // the reader's cache still has the lines of the last lap
+		reclaim = 16 << 10
+	}
 	return End{Control: base, Data: base + controlSize, PeerBell: mem.StaticAddr(peerBell), Mask: uint64(capacity - 1),
-		Limit: uint64(min(capacity, firstUse)), Watched: base}
+		Limit: uint64(min(capacity, firstUse)), Watched: base, Reclaim: reclaim}
 }
 
 func space(length int) uint64 { return uint64(length+Header+Line-1) &^ (Line - 1) }

@@ -35,6 +35,13 @@ type station struct {
 	watched [MaxRanks / 64]atomic.Uint64 // by station: its ring to here is in use (poll.go)
 	_       [120]byte
 	cpus    unix.CPUSet
+
+	identified atomic.Bool
+	identity
+	_      [128]byte
+	half   half         // of the Pull that it is in
+	pulled atomic.Int64 // bytes that peers have copied from it
+	_      [128]byte
 }
 
 type segment struct {
@@ -101,10 +108,14 @@ func (s *segment) attach(file int) error {
 	return nil
 }
 
-// ringCapacity keeps a rank's rings to a few MiB when it talks to every other. A ring is fastest
-// when its lines have left both cores' own caches by the time that the writer comes round again.
+// ringCapacity keeps a rank's rings to a few MiB when it talks to every other. On AMD's processors a ring is
+// fastest when its lines have left both cores' own caches by the time that the writer comes round again.
+// On Intel's it is fastest when they have not.
 func ringCapacity(ranks int) int {
 	capacity := 2 << 20
+	if mem.OnIntel {
+		capacity = 256 << 10
+	}
 	for capacity > 32<<10 && capacity*ranks > 8<<20 {
 		capacity /= 2
 	}

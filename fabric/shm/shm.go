@@ -21,9 +21,11 @@ type Link struct {
 	In   ring.Reader
 	peer fabric.Peer
 	watch
+	copying permission
+	proof   uint64 // as read from the peer
 }
 
-// Fabric implements fabric.Fabric.
+// Fabric implements fabric.Fabric and fabric.Copier.
 type Fabric struct {
 	*segment
 	own      *station
@@ -73,7 +75,7 @@ func (f *Fabric) Traffic() (bytes int64, peers int) {
 			peers++
 		}
 	}
-	return bytes, peers
+	return bytes + f.own.pulled.Load(), peers
 }
 
 // Reaches reports whether p shares memory with this rank.

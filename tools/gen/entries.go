@@ -111,13 +111,14 @@ func enter(function *api.Function, number int, binding string) string {
 }
 
 func laneOrCore(function *api.Function, number int, binding string) string {
-	call := fmt.Sprintf("ENTER_CORE(&call, %d, %s)", number, binding)
-	if function.Lane != "" && function.Has("query") {
-		return fmt.Sprintf("LANE_QUERY(%s, &call, %s) ? MPI_SUCCESS : %s", function.Lane, binding, call)
-	} else if function.Lane != "" {
-		return fmt.Sprintf("LANE(%s, &call, %s) ? MPI_SUCCESS : %s", function.Lane, binding, call)
+	if function.Lane == "" {
+		return fmt.Sprintf("ENTER_CORE(&call, %d, %s)", number, binding)
 	}
-	return call
+	attempt := "LANE"
+	if function.Has("query") {
+		attempt = "LANE_QUERY"
+	}
+	return fmt.Sprintf("%s(%s, &call, %s) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, %d, %d, %s)", attempt, function.Lane, binding, len(function.Params), number, binding)
 }
 
 func wrap(function, argument string) string {

@@ -10,6 +10,7 @@ import (
 
 	"dunlin/core/group"
 	"dunlin/core/lane"
+	"dunlin/core/mem"
 	"dunlin/core/p2p"
 	"dunlin/fabric"
 	"dunlin/fabric/futex"
@@ -28,10 +29,25 @@ func Config(f fabric.Fabric, size int, budget int64) p2p.Config {
 		Fabric: f, Peers: size, Shared: new(lane.State), Budget: budget,
 		Patience: p2p.Patience{Yield: 100 * time.Millisecond, Offer: runtime.Gosched, Sleep: (*futex.Bell).Sleep},
 		Far:      func(p fabric.Peer) bool { return p%2 == 1 },
+		Copier:   new(fickleCopier),
 		Resume:   func() {},
 		Lost:     func(p fabric.Peer, cause error) { panic(fmt.Errorf("lost rank %d: %w", p, cause)) },
 		Aborted:  func(status int) { panic(fmt.Errorf("aborted with status %d", status)) },
 	}
+}
+
+// A fickleCopier fails at every other Pull, and leaves rubbish then.
+type fickleCopier struct{ failed bool }
+
+func (*fickleCopier) Copies(fabric.Peer) bool { return true }
+func (*fickleCopier) Help(fabric.Peer)        {}
+
+func (c *fickleCopier) Pull(_ fabric.Peer, room []byte, address uintptr, _ fabric.Helper) bool {
+	copy(room, mem.Bytes(address, len(room)))
+	if c.failed = !c.failed; c.failed {
+		room[0]++
+	}
+	return !c.failed
 }
 
 // NewRank returns a rank with a context over all of its peers.
