@@ -146,18 +146,23 @@ LANE_FUNCTION struct lane_envelope *room_for(struct lane_peer *peer, int64_t siz
 }
 
 LANE_FUNCTION void send_frame(struct lane_peer *peer, struct lane_envelope *room,
-                              struct lane_envelope envelope, const char *data, int64_t size) {
-    peer->credit -= size + LANE_MESSAGE_COST;
-    peer->sent++;
-    TALLY(peer, size);
+                              struct lane_envelope envelope, const char *data, int64_t size,
+                              bool more_to_do) {
     if (size < RING_STREAM_FROM)
         copy_data((char *)(room + 1), data, (size_t)size);
     else
         ring_fill((struct ring_end *)peer->out, (char *)(room + 1), data, (size_t)size);
     *room = envelope;
     ring_commit((struct ring_end *)peer->out, sizeof envelope + (size_t)size);
-    if (RING_HEADER + sizeof envelope + (size_t)size > RING_LINE)
-        ring_reclaim((struct ring_end *)peer->out, sizeof envelope + (size_t)size);
+    /* The accounts wait until the frame is on its way. */
+    peer->credit -= size + LANE_MESSAGE_COST;
+    peer->sent++;
+    TALLY(peer, size);
+    if (RING_HEADER + sizeof envelope + (size_t)size > RING_LINE) {
+        ring_demote((struct ring_end *)peer->out, (struct ring_end *)peer->in,
+                    sizeof envelope + (size_t)size);
+        ring_reclaim((struct ring_end *)peer->out, sizeof envelope + (size_t)size, more_to_do);
+    }
 }
 
 /* Passes the time between two polls, unless the wait is now for Go. */
@@ -210,7 +215,7 @@ LANE_FUNCTION void consume_frame(struct lane_peer *peer, int64_t size) {
     ring_consume((struct ring_end *)peer->in, sizeof(struct lane_envelope) + (size_t)size);
 }
 
-LANE_FUNCTION bool send_now(const int64_t *args, int64_t comm) {
+LANE_FUNCTION bool send_now(const int64_t *args, int64_t comm, bool more_to_do) {
     const struct lane_route *route = find_route(comm, args[RANK]);
     int64_t size = data_size(args);
     if (route == NULL || route->peer == 0 || (uint64_t)size > lane->max_bytes || args[TAG] < 0)
@@ -222,7 +227,7 @@ LANE_FUNCTION bool send_now(const int64_t *args, int64_t comm) {
     struct lane_envelope envelope = {LANE_SHORT, route->remote_context, route->own_rank, (int32_t)args[TAG]};
     struct lane_envelope *room = room_for(peer, size);
     if (room != NULL)
-        send_frame(peer, room, envelope, (const char *)args[BUFFER], size);
+        send_frame(peer, room, envelope, (const char *)args[BUFFER], size, more_to_do);
     return room != NULL;
 }
 
@@ -265,7 +270,8 @@ LANE_FUNCTION bool receive_now(const struct lane_receive *receive, MPI_Status *s
     if (size < 4 * RING_LINE)
         copy_data((char *)receive->buffer, (const char *)(envelope + 1), (size_t)size);
     else
-        ring_drain((char *)receive->buffer, (const char *)(envelope + 1), (size_t)size);
+        ring_drain((struct ring_end *)peer->in, (char *)receive->buffer, (const char *)(envelope + 1),
+                   (size_t)size);
     if (status != NULL)
         set_status(status, envelope->source, envelope->tag, (int)size);
     consume_frame(peer, size);
@@ -274,7 +280,7 @@ LANE_FUNCTION bool receive_now(const struct lane_receive *receive, MPI_Status *s
 
 LANE_FUNCTION bool lane_send(const struct frame_call *call) {
     const int64_t *args = call->args;
-    return send_now(args, args[COMM]);
+    return send_now(args, args[COMM], false);
 }
 
 LANE_FUNCTION bool lane_recv(const struct frame_call *call) {
@@ -286,7 +292,7 @@ LANE_FUNCTION bool lane_recv(const struct frame_call *call) {
 
 LANE_FUNCTION bool lane_isend(const struct frame_call *call) {
     const int64_t *args = call->args;
-    if (args[RESULT] == 0 || !send_now(args, args[COMM]))
+    if (args[RESULT] == 0 || !send_now(args, args[COMM], true))
         return false;
     set_request(call, args[RESULT], (int32_t)lane->sent);
     return true;
@@ -297,7 +303,8 @@ LANE_FUNCTION bool lane_sendrecv(struct frame_call *call) {
     int64_t *args = call->args;
     const int64_t *receive_args = args + TAG + 1;
     struct lane_receive receive;
-    if (!describe_receive(&receive, receive_args, receive_args[COMM]) || !send_now(args, receive_args[COMM]))
+    if (!describe_receive(&receive, receive_args, receive_args[COMM]) ||
+        !send_now(args, receive_args[COMM], true))
         return false;
     args[RANK] = MPI_PROC_NULL;
     return lane->head == lane->tail && receive_now(&receive, (MPI_Status *)receive_args[RESULT]);

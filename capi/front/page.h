@@ -26,6 +26,11 @@ INTERNAL extern PER_THREAD struct frame_call *call_in_core;
 INTERNAL __attribute__((cold)) void claim_slot(void);
 INTERNAL __attribute__((cold)) void note_outer_call(void);
 
+/* A turn has two halves, so that a call need not wait for the store that noted the last one's return. */
+typedef uint32_t __attribute__((may_alias)) turn_half;
+enum { PHASE, CALLS };
+enum { INSIDE = 1, RETURNED };
+
 static inline __attribute__((always_inline)) void note_call(int64_t *args, unsigned mask, int function,
                                                             int binding, uintptr_t caller) {
     /* Or each would be loaded again after the store before it, which might have changed the frame. */
@@ -44,14 +49,15 @@ static inline __attribute__((always_inline)) void note_call(int64_t *args, unsig
     slot->caller = caller;
     slot->function = (uint16_t)function;
     slot->binding = (uint16_t)binding;
-    __atomic_store_n(&slot->turn, (slot->turn + 1) | 1, __ATOMIC_RELEASE);
+    uint64_t calls = ((turn_half *)&slot->turn)[CALLS];
+    __atomic_store_n(&slot->turn, (calls + 1) << 32 | INSIDE, __ATOMIC_RELEASE);
 }
 
 static inline __attribute__((always_inline)) void note_return(void) {
     if (call_in_core != NULL)
         note_outer_call();
     else
-        __atomic_store_n(&own_slot->turn, (own_slot->turn | 1) + 1, __ATOMIC_RELEASE);
+        __atomic_store_n((turn_half *)&own_slot->turn + PHASE, RETURNED, __ATOMIC_RELEASE);
 }
 
 /* Makes the page, and gives it to Dunlin's mpiexec. This and the next are safe in a signal handler. */

@@ -3,7 +3,7 @@
 
 #include "shared_gen.h"
 
-#include <emmintrin.h>
+#include <immintrin.h>
 #include <limits.h>
 #include <linux/futex.h>
 #include <stdbool.h>
@@ -48,13 +48,32 @@ static inline void *ring_reserve(struct ring_end *writer, uint64_t length) {
     return ring_header(writer) + 1;
 }
 
+/* Copies at least a line. From about 2 KiB memcpy may use a string instruction, which is up to ten times
+ * slower when the other core has just touched the memory. */
+static __attribute__((target("avx2"), unused)) void copy_vectors(char *to, const char *from, size_t size) {
+    enum { STEP = sizeof(__m256i) };
+    _mm256_storeu_si256((__m256i *)to, _mm256_loadu_si256((const __m256i *)from));
+#pragma GCC unroll 4
+    for (size_t at = STEP - (uintptr_t)to % STEP; at < size - STEP; at += STEP)
+        _mm256_store_si256((__m256i *)(to + at), _mm256_loadu_si256((const __m256i *)(from + at)));
+    _mm256_storeu_si256((__m256i *)(to + size - STEP),
+                        _mm256_loadu_si256((const __m256i *)(from + size - STEP)));
+}
+
+static inline void ring_copy(const struct ring_end *end, char *to, const char *from, size_t size) {
+    if (end->vectors && size >= RING_LINE)
+        copy_vectors(to, from, size);
+    else
+        memcpy(to, from, size);
+}
+
 /* Copies at least RING_STREAM_FROM bytes into a frame. */
 static __attribute__((noinline, unused)) void ring_fill(const struct ring_end *writer, char *to,
                                                         const char *from, size_t size) {
     size_t head = -(uintptr_t)to % RING_LINE;
     __builtin_prefetch(to + head + ((size - head + RING_LINE - 1) & -RING_LINE)); /* for ring_commit */
     if (writer->distance < RING_FAR_FROM) {
-        memcpy(to, from, size);
+        ring_copy(writer, to, from, size);
         return;
     }
     /* A frame owns all of its last line. */
@@ -71,13 +90,14 @@ static __attribute__((noinline, unused)) void ring_fill(const struct ring_end *w
 }
 
 /* Copies out of a frame, with each block on its way while the last is copied (see mem.Fetch). */
-static __attribute__((noinline, unused)) void ring_drain(char *to, const char *from, size_t size) {
+static __attribute__((noinline, unused)) void ring_drain(const struct ring_end *reader, char *to,
+                                                         const char *from, size_t size) {
     enum { BLOCK = 4 << 10 };
     size_t fetched = -(uintptr_t)from % RING_LINE;
     for (size_t done = 0; done < size; done += BLOCK) {
         for (; fetched < size && fetched < done + 2 * BLOCK; fetched += RING_LINE)
             _mm_prefetch(from + fetched, _MM_HINT_T1);
-        memcpy(to + done, from + done, size - done < BLOCK ? size - done : BLOCK);
+        ring_copy(reader, to + done, from + done, size - done < BLOCK ? size - done : BLOCK);
     }
 }
 
@@ -93,15 +113,33 @@ static inline void ring_commit(struct ring_end *writer, uint64_t length) {
     ring_bell(writer);
 }
 
+/* Pushes the last frame out to the shared cache, where its reader gets it sooner. That would halve the rate
+ * of a stream, so it is only for the first frame after one from the peer. */
+static inline void ring_demote(struct ring_end *writer, const struct ring_end *reader, uint64_t length) {
+    if (length > writer->demote || writer->heard == reader->position)
+        return;
+    writer->heard = reader->position;
+    uintptr_t frame = writer->data + ((writer->position - ring_space(length)) & writer->mask);
+    for (uint64_t at = 0; at < ring_space(length); at += RING_LINE)
+        __asm__("cldemote (%0)" : : "r"(frame + at));
+}
+
 /* A reader's processor fetches on past a frame's end. This takes those lines back while the reader is busy,
- * in case the next frame is like the last. Prefetching for a write does not. */
-static inline void ring_reclaim(const struct ring_end *writer, uint64_t length) {
+ * in case the next frame is like the last. A store does that best, but holds up any that follow it. A
+ * prefetch does not, but has the effect only on the processors that can demote. */
+static inline void ring_reclaim(const struct ring_end *writer, uint64_t length, bool more_to_do) {
     uint64_t end =
         writer->position + (length < writer->reclaim ? ring_space(length) : writer->reclaim) + RING_LINE;
     if (end > writer->limit || (length >= RING_STREAM_FROM && writer->distance >= RING_FAR_FROM))
         return;
-    for (uint64_t at = writer->position + RING_LINE; at < end; at += RING_LINE)
-        *(volatile uint64_t *)(writer->data + (at & writer->mask)) = 0;
+    bool prefetch = more_to_do && writer->demote > 0;
+    for (uint64_t at = writer->position + RING_LINE; at < end; at += RING_LINE) {
+        volatile uint64_t *line = (uint64_t *)(writer->data + (at & writer->mask));
+        if (prefetch)
+            __asm__("prefetchw (%0)" : : "r"(line));
+        else
+            *line = 0;
+    }
 }
 
 /* Returns the length of the next frame, or 0. The frame is at ring_header + 1. */

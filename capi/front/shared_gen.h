@@ -141,9 +141,12 @@ struct ring_end {
     uint64_t time_at;
     uint64_t distance;
     uint64_t reclaim;
+    uint64_t demote;
+    uint64_t heard;
+    uint64_t vectors;
     uint64_t mapped;
 };
-_Static_assert(sizeof(struct ring_end) == 96, "C and Go disagree");
+_Static_assert(sizeof(struct ring_end) == 120, "C and Go disagree");
 
 struct lane_envelope {
     uint32_t kind;

@@ -33,8 +33,12 @@ func exchange(t sched.Team, sends, recvs blocks) {
 			staged += bytes
 			t.Copy(send, recv)
 		}
-		put(t, send, peer)
-		get(t, recv, peer)
+		if bytes > 0 && recv.Size() > 0 {
+			t.Swap(send, recv, peer)
+		} else {
+			put(t, send, peer)
+			get(t, recv, peer)
+		}
 		inFlight++
 	}
 	move(t, recvs(t.Rank), sends(t.Rank))

@@ -78,7 +78,7 @@ type Fault struct {
 
 // A Slot is one thread's current or last call.
 type Slot struct {
-	Turn     uint64 // grows when a call starts or returns, and is odd in between
+	Turn     uint64 // changes when a call starts or returns, and is odd in between
 	Caller   uint64
 	Function uint16
 	Binding  uint16

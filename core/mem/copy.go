@@ -6,7 +6,7 @@ const vectorCopyFrom = 512
 
 // Copy copies like the built-in copy, for slices that do not overlap.
 func Copy(dst, src []byte) int {
-	if n := min(len(dst), len(src)); n >= vectorCopyFrom && hasVectorCopy {
+	if n := min(len(dst), len(src)); n >= vectorCopyFrom && HasVectors {
 		vectorCopy(&dst[0], &src[0], n)
 		return n
 	}
@@ -17,7 +17,7 @@ func Copy(dst, src []byte) int {
 func Stream(dst, src []byte) {
 	head := min(int(-Addr(dst)%cacheLine), len(dst))
 	body := (len(dst) - head) &^ (2*cacheLine - 1)
-	if body == 0 || !hasVectorCopy {
+	if body == 0 || !HasVectors {
 		copy(dst, src)
 		return
 	}

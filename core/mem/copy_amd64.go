@@ -2,7 +2,8 @@ package mem
 
 import "golang.org/x/sys/cpu"
 
-var hasVectorCopy = cpu.X86.HasAVX2
+// HasVectors is set where there is AVX2.
+var HasVectors = cpu.X86.HasAVX2
 
 // vectorCopy needs n >= 160.
 //
@@ -16,6 +17,9 @@ func vectorStream(dst, src *byte, n int)
 
 // Prefetch starts to load the cache line at addr.
 func Prefetch(addr uintptr)
+
+// Claim starts to take the cache line at addr from other cores, to write it.
+func Claim(addr uintptr)
 
 // prefetchLines needs n > 0.
 //

@@ -4,7 +4,8 @@ package mem
 
 import "unsafe"
 
-const hasVectorCopy = false
+// HasVectors is set where there is AVX2.
+const HasVectors = false
 
 func vectorCopy(dst, src *byte, n int) { copy(unsafe.Slice(dst, n), unsafe.Slice(src, n)) }
 
@@ -12,6 +13,9 @@ func vectorStream(dst, src *byte, n int) { vectorCopy(dst, src, n) }
 
 // Prefetch starts to load the cache line at addr, where the processor has a way to.
 func Prefetch(uintptr) {}
+
+// Claim starts to take the cache line at addr from other cores, where the processor has a way to.
+func Claim(uintptr) {}
 
 func prefetchLines(*byte, int) {}
 
@@ -27,3 +31,6 @@ func unpackAlternate(_, _ uintptr, _, _ int64) {}
 
 // OnIntel is set on Intel's processors.
 const OnIntel = false
+
+// Demotes is set where a line can be pushed out to the shared cache.
+const Demotes = false

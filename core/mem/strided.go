@@ -9,7 +9,7 @@ func CopyStrided(dst, dstStride, src, srcStride uintptr, size, count int64) int6
 	}
 	count = (count - 1) &^ 7 // the last value has no gap after it
 	switch packed := uintptr(size); {
-	case dstStride == packed && srcStride == 2*packed && hasVectorCopy:
+	case dstStride == packed && srcStride == 2*packed && HasVectors:
 		packAlternate(dst, src, size, size*count)
 	case srcStride == packed && dstStride == 2*packed && hasMaskedStores:
 		unpackAlternate(dst, src, size, size*count)

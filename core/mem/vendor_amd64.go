@@ -2,7 +2,16 @@ package mem
 
 // OnIntel is set on Intel's processors. All cores of one of their sockets share a cache, but a load from
 // another core's takes about as long as one from memory, so the best way to move data differs from AMD's.
-var OnIntel = vendor() == 'G'|'e'<<8|'n'<<16|'u'<<24
+var OnIntel = func() bool {
+	name, _ := cpuid(0)
+	return name == 'G'|'e'<<8|'n'<<16|'u'<<24
+}()
 
-// vendor returns the first four letters of the maker's name. golang.org/x/sys/cpu does not tell it.
-func vendor() uint32
+// Demotes is set where CLDEMOTE can push a line out to the shared cache, which other cores read sooner.
+var Demotes = OnIntel && HasVectors && func() bool {
+	_, features := cpuid(7)
+	return features>>25&1 != 0
+}()
+
+// cpuid is for what golang.org/x/sys/cpu does not tell.
+func cpuid(leaf uint32) (ebx, ecx uint32)

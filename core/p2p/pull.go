@@ -10,9 +10,15 @@ import (
 // from there, and then grants 0 bytes. If it cannot, it grants them all, and they come in frames as usual.
 // So a bad buffer still faults in the process that passed it.
 
-// lendingAddress returns where the receiver can pull a send's data from, or 0. Up to EagerLimit, a ring is as fast.
+// prefersLending reports whether a send that could be eager should wait to be pulled. A ring is as fast only
+// while each side has just its own copy to make.
+func (e *Engine) prefersLending(p *peer, r *Request) bool {
+	return r.Mutual && e.config.Patience.Spin > 0 && p.directFrame == 0 && e.lendingAddress(p, r) != 0
+}
+
+// lendingAddress returns where the receiver can pull a send's data from, or 0.
 func (e *Engine) lendingAddress(p *peer, r *Request) uintptr {
-	if r.size <= EagerLimit || r.Fresh || e.config.Copier == nil {
+	if r.size <= int64(e.shared.MaxBytes) || r.Fresh || e.config.Copier == nil {
 		return 0
 	}
 	if data, ok := r.Buffer.Contiguous(); ok && e.config.Copier.Copies(p.id) {

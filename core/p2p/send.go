@@ -15,7 +15,7 @@ func (e *Engine) Send(r *Request) {
 	}
 
 	// A synchronous send is eager only within one frame, so that a cancel cannot overtake its data.
-	r.eager = r.size <= EagerLimit && (!r.Synchronous || r.size <= e.chunk(p, r.size))
+	r.eager = r.size <= EagerLimit && (!r.Synchronous || r.size <= e.chunk(p, r.size)) && !e.prefersLending(p, r)
 	if r.eager && p.Credit < cost(r.size) {
 		e.fabric.Poll(handler{e}) // credit may be on its way back
 		r.eager = p.Credit >= cost(r.size)

@@ -31,6 +31,7 @@ const (
 
 type step struct {
 	action   action
+	mutual   bool
 	rank     int32
 	channel  p2p.Channel
 	dst, src datatype.Buffer
@@ -159,7 +160,7 @@ func (s *Schedule) Run() {
 		switch st := &s.steps[s.next]; st.action {
 		case send:
 			r := s.request(st, st.src)
-			r.Fresh = s.combines
+			r.Fresh, r.Mutual = s.combines && !mem.Demotes, st.mutual
 			s.Check.Mark(&r.Request)
 			s.engine.Send(&r.Request)
 		case receive:

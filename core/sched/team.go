@@ -85,6 +85,14 @@ func (t Team) Send(b datatype.Buffer, to int) {
 	}
 }
 
+// Swap starts to send one buffer to a member, and to receive another from it.
+func (t Team) Swap(out, in datatype.Buffer, with int) {
+	if t.Send(out, with); !t.mute {
+		t.steps[len(t.steps)-1].mutual = true
+	}
+	t.Receive(in, with)
+}
+
 // Receive starts to receive b from a member.
 func (t Team) Receive(b datatype.Buffer, from int) {
 	t.steps = append(t.steps, step{action: receive, channel: p2p.Channel(t.channel), rank: t.commRank(from), dst: b})

@@ -25,7 +25,10 @@ func TestLargeMessagesArriveWhateverTheSystemAllows(t *testing.T) {
 		"denied to one":     after(`{ [ $PMI_RANK = 0 ] || set -- ` + deny + ` "$@"; }`),
 		"both have pid 1":   {"unshare", "--user", "--map-current-user", "--pid", "--fork"},
 	} {
-		t.Run(name, func(t *testing.T) { requirePasses(t, copyingJob(t, wrapper, "sizes")) })
+		t.Run(name, func(t *testing.T) {
+			requirePasses(t, copyingJob(t, wrapper, "sizes"))
+			requirePasses(t, copyingJob(t, wrapper, "medium").WithEnv("DUNLIN_UNEXPECTED_MIB=1"))
+		})
 	}
 }
 

@@ -47,6 +47,9 @@ type End struct {
 	TimeAt   uint64 // the position at which the writer next times the way to the reader
 	Distance uint64 // what such timings say
 	Reclaim  uint64 // the most that the lane takes back from the reader's cache after a frame
+	Demote   uint64 // the largest frame that the lane pushes out to the shared cache
+	Heard    uint64 // the position of the opposite ring when it last did
+	Vectors  uint64 // 1 if the lane may copy with AVX2
 	Mapped   uint64 // 1 once the writer has asked for all of the pages
 }
 
@@ -62,12 +65,19 @@ func Size(capacity, maxFrame int) int { return controlSize + capacity + int(spac
 
 // Open returns one end of the ring in memory, which starts zeroed and outlives the end.
 func Open(memory []byte, capacity int, peerBell *futex.Bell) End {
-	base, reclaim := mem.Addr(memory), uint64(4<<10)
+	base := mem.Addr(memory)
+	end := End{Control: base, Data: base + controlSize, PeerBell: mem.StaticAddr(peerBell), Mask: uint64(capacity - 1),
+		Limit: uint64(min(capacity, firstUse)), Watched: base, Reclaim: 4 << 10}
 	if mem.OnIntel { // the reader's cache still has the lines of the last lap
-		reclaim = 16 << 10
+		end.Reclaim = 16 << 10
 	}
-	return End{Control: base, Data: base + controlSize, PeerBell: mem.StaticAddr(peerBell), Mask: uint64(capacity - 1),
-		Limit: uint64(min(capacity, firstUse)), Watched: base, Reclaim: reclaim}
+	if mem.Demotes {
+		end.Demote = 12 << 10
+	}
+	if mem.HasVectors {
+		end.Vectors = 1
+	}
+	return end
 }
 
 func space(length int) uint64 { return uint64(length+Header+Line-1) &^ (Line - 1) }

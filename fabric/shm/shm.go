@@ -33,6 +33,7 @@ type Fabric struct {
 	links    []*Link // by peer; nil until used
 	reserved int     // length of the frame being built
 	poller
+	reclaimer reclaimer
 }
 
 // ErrAbsent marks an error after which the job can go on, with this rank sharing no memory.
@@ -144,7 +145,12 @@ func (f *Fabric) Reserve(p fabric.Peer, n int) []byte {
 }
 
 // Commit implements fabric.Fabric.
-func (f *Fabric) Commit(p fabric.Peer) { f.links[p].Out.Commit(f.reserved) }
+func (f *Fabric) Commit(p fabric.Peer) {
+	out := &f.links[p].Out
+	if out.Commit(f.reserved); mem.Demotes && f.reserved >= ring.StreamFrom {
+		f.reclaimer.wrote(out, f.reserved)
+	}
+}
 
 // Bell implements fabric.Fabric.
 func (f *Fabric) Bell() *futex.Bell { return &f.own.bell }

@@ -42,6 +42,34 @@ static void every_size(void) {
     }
 }
 
+/* Messages that are too large for the lane, but small enough to be eager. Each rank is late in turn, and
+ * moves traffic meanwhile, so that they are also met before their receives. */
+static void medium_sizes(void) {
+    enum { FLOOD = 60 };
+    MPI_Request requests[FLOOD];
+    unsigned char *sent = malloc(LARGEST);
+    for (int bytes = 16385, round = 0; bytes <= 65536; bytes += bytes / 3, round++) {
+        describe("%d bytes", bytes);
+        fill(bytes, round + rank);
+        for (int i = 0; i < FLOOD; i++)
+            memcpy(sent + i * bytes, buffer, (size_t)bytes);
+        for (int polls = 0, found; rank == round % 2 && polls < 20; polls++, usleep(1000))
+            MPI_Iprobe(left, 1, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+        MPI_Alltoall(sent, bytes, MPI_BYTE, buffer, bytes, MPI_BYTE, MPI_COMM_WORLD);
+        for (int at = 0; at < 2 * bytes; at++)
+            CHECK_EQ(buffer[at], datum(at % bytes, round + at / bytes));
+        for (int i = 0; i < FLOOD; i++)
+            MPI_Isend(sent + i * bytes, bytes, MPI_BYTE, right, 0, MPI_COMM_WORLD, &requests[i]);
+        for (int i = 0; i < FLOOD; i++) {
+            memset(buffer, BLANK, (size_t)bytes + 1);
+            MPI_Recv(buffer, bytes, MPI_BYTE, left, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+            check_arrived(bytes, round + left);
+        }
+        MPI_Waitall(FLOOD, requests, MPI_STATUSES_IGNORE);
+    }
+    free(sent);
+}
+
 static char state_of(int pid) {
     char path[64], state = 0;
     snprintf(path, sizeof path, "/proc/%d/stat", pid);
@@ -87,6 +115,8 @@ int main(int argc, char **argv) {
     MPI_Barrier(MPI_COMM_WORLD);
     if (strcmp(argv[1], "sizes") == 0)
         every_size();
+    else if (strcmp(argv[1], "medium") == 0)
+        medium_sizes();
     else if (strcmp(argv[1], "stopped") == 0)
         stopped_sender();
     else

@@ -1,0 +1,34 @@
+package shm
+
+import (
+	"dunlin/core/mem"
+	"dunlin/fabric/ring"
+)
+
+// A reclaimer uses a rank's idle polls to take back the lines that its next frames will fill, which the
+// reader's cache still has from the last lap. It expects as much as was last written, to the same ring.
+type reclaimer struct {
+	writer    *ring.Writer
+	written   uint64 // since the last idle poll
+	next, end uint64 // positions in the stream
+}
+
+func (r *reclaimer) wrote(w *ring.Writer, length int) {
+	if r.writer != w {
+		r.writer, r.written = w, 0
+	}
+	r.written += uint64(length)
+	r.end = 0
+}
+
+func (r *reclaimer) idle() {
+	// A step is short, so that it delays no frame that arrives meanwhile.
+	const step = 16 * ring.Line
+	w := r.writer
+	if r.written > 0 {
+		r.next, r.end, r.written = w.Position+ring.Line, w.Position+min(r.written, w.Mask/2), 0
+	}
+	for stop := min(r.next+step, r.end); r.next < stop; r.next += ring.Line {
+		mem.Claim(w.Data + uintptr(r.next&w.Mask))
+	}
+}
