@@ -152,7 +152,7 @@ func (p *Process) TeachTeam(key uint64, c *Comm) {
 		}
 	}
 	const channel = uint32(p2p.LocalCollective)
-	*team = lane.Team{Comm: key, CommID: uint32(c.id), Context: c.ID + channel, Rank: c.Rank, Size: int32(c.Size())}
+	*team = lane.Team{Comm: key, CommID: uint32(c.id), Context: c.ID + channel, RecordContext: c.ID, Rank: c.Rank, Size: int32(c.Size())}
 	team.Self = p.lanePeer(c, int(c.Rank))
 	for rank := range c.Size() {
 		if rank != int(c.Rank) {
@@ -160,6 +160,14 @@ func (p *Process) TeachTeam(key uint64, c *Comm) {
 		}
 	}
 	c.Share(team)
+}
+
+// TeachSite lets the lane stamp a collective that moves a predefined datatype, when it is next called from this place.
+func (p *Process) TeachSite(caller, typeKey uint64, function uint16, id handle.ID) {
+	if t := datatype.Predefined(int(id)); t != nil && t.Dense() && t.Basic() == t {
+		*p.shared.Site(caller, typeKey) = lane.Site{Caller: caller, Datatype: typeKey, Function: function,
+			Number: p.checks.Here(), Type: uint16(id), Size: uint16(t.Size())}
+	}
 }
 
 // TeachReduction lets the lane use an operation on a datatype, if it is one that the lane has.

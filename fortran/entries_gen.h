@@ -1765,7 +1765,7 @@ void pmpi_bcast_(void *buffer, const int32_t *count, const int32_t *datatype, co
     call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[3] = (intptr_t)*root;
     call.args[4] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 164, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 164, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 164, FRAME_FORTRAN, 0x1f, LANE(bcast, &call, FRAME_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 5, 164, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(bcast, BCAST);
 CASED_NAMES(MPI_Bcast, pmpi_bcast_);
@@ -2004,7 +2004,7 @@ void pmpi_allgather_(void *sendbuf, const int32_t *sendcount, const int32_t *sen
     call.args[4] = (intptr_t)*recvcount;
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 179, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 179, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 179, FRAME_FORTRAN, 0x7f, LANE(allgather, &call, FRAME_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 7, 179, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(allgather, ALLGATHER);
 CASED_NAMES(MPI_Allgather, pmpi_allgather_);
@@ -2097,7 +2097,7 @@ void pmpi_alltoall_(void *sendbuf, const int32_t *sendcount, const int32_t *send
     call.args[4] = (intptr_t)*recvcount;
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 185, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 185, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 185, FRAME_FORTRAN, 0x7f, LANE(alltoall, &call, FRAME_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 7, 185, FRAME_FORTRAN)));
 }
 FORTRAN_NAMES(alltoall, ALLTOALL);
 CASED_NAMES(MPI_Alltoall, pmpi_alltoall_);

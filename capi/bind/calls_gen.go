@@ -922,7 +922,7 @@ var functions = [...]function{
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Bcast", run: (*call).mpiBcast, anytime: false, query: false, lane: false, collective: true, params: []param{
+	{name: "MPI_Bcast", run: (*call).mpiBcast, anytime: false, query: false, lane: true, collective: true, params: []param{
 		{name: "buffer", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -1084,7 +1084,7 @@ var functions = [...]function{
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Allgather", run: (*call).mpiAllgather, anytime: false, query: false, lane: false, collective: true, params: []param{
+	{name: "MPI_Allgather", run: (*call).mpiAllgather, anytime: false, query: false, lane: true, collective: true, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "sendcount", width: widths{4, 8, 4, 8}},
 		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -1147,7 +1147,7 @@ var functions = [...]function{
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Alltoall", run: (*call).mpiAlltoall, anytime: false, query: false, lane: false, collective: true, params: []param{
+	{name: "MPI_Alltoall", run: (*call).mpiAlltoall, anytime: false, query: false, lane: true, collective: true, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "sendcount", width: widths{4, 8, 4, 8}},
 		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},

@@ -29,10 +29,16 @@ func (c *call) teachLane() {
 	switch comm := key(first(setComm)); {
 	case c.query:
 		c.process.TeachIdentity(comm, c.comm)
-	case first(setRank) < 0:
+	case first(setRank) < 0 || c.params[first(setRank)].name == "root":
 		c.process.TeachTeam(comm, c.comm)
 		if op, t := first(setOp), first(setDatatype); op >= 0 {
 			c.process.TeachReduction(key(op), key(t), c.inID(op), c.inID(t))
+		} else if t >= 0 {
+			received := first(setComm) - 1 // the other datatype may be ignored
+			for c.params[received].set != setDatatype {
+				received--
+			}
+			c.process.TeachSite(uint64(c.frame.Caller), key(received), c.frame.Function, c.inID(received))
 		}
 	default:
 		for i, p := range c.params {

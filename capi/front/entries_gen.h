@@ -2190,7 +2190,7 @@ int PMPI_Bcast(void *buffer, int count, MPI_Datatype datatype, int root, MPI_Com
     call.args[2] = (intptr_t)datatype;
     call.args[3] = (intptr_t)root;
     call.args[4] = (intptr_t)comm;
-    return NOTED(&call, 164, FRAME_C, 0x1f, ENTER_CORE(&call, 164, FRAME_C));
+    return NOTED(&call, 164, FRAME_C, 0x1f, LANE(bcast, &call, FRAME_C) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 5, 164, FRAME_C));
 }
 C_NAMES(Bcast);
 
@@ -2201,7 +2201,7 @@ int PMPI_Bcast_c(void *buffer, MPI_Count count, MPI_Datatype datatype, int root,
     call.args[2] = (intptr_t)datatype;
     call.args[3] = (intptr_t)root;
     call.args[4] = (intptr_t)comm;
-    return NOTED(&call, 164, FRAME_LARGE_C, 0x1f, ENTER_CORE(&call, 164, FRAME_LARGE_C));
+    return NOTED(&call, 164, FRAME_LARGE_C, 0x1f, LANE(bcast, &call, FRAME_LARGE_C) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 5, 164, FRAME_LARGE_C));
 }
 C_NAMES(Bcast_c);
 
@@ -2636,7 +2636,7 @@ int PMPI_Allgather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, vo
     call.args[4] = (intptr_t)recvcount;
     call.args[5] = (intptr_t)recvtype;
     call.args[6] = (intptr_t)comm;
-    return NOTED(&call, 179, FRAME_C, 0x7f, ENTER_CORE(&call, 179, FRAME_C));
+    return NOTED(&call, 179, FRAME_C, 0x7f, LANE(allgather, &call, FRAME_C) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 7, 179, FRAME_C));
 }
 C_NAMES(Allgather);
 
@@ -2649,7 +2649,7 @@ int PMPI_Allgather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype send
     call.args[4] = (intptr_t)recvcount;
     call.args[5] = (intptr_t)recvtype;
     call.args[6] = (intptr_t)comm;
-    return NOTED(&call, 179, FRAME_LARGE_C, 0x7f, ENTER_CORE(&call, 179, FRAME_LARGE_C));
+    return NOTED(&call, 179, FRAME_LARGE_C, 0x7f, LANE(allgather, &call, FRAME_LARGE_C) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 7, 179, FRAME_LARGE_C));
 }
 C_NAMES(Allgather_c);
 
@@ -2810,7 +2810,7 @@ int PMPI_Alltoall(const void *sendbuf, int sendcount, MPI_Datatype sendtype, voi
     call.args[4] = (intptr_t)recvcount;
     call.args[5] = (intptr_t)recvtype;
     call.args[6] = (intptr_t)comm;
-    return NOTED(&call, 185, FRAME_C, 0x7f, ENTER_CORE(&call, 185, FRAME_C));
+    return NOTED(&call, 185, FRAME_C, 0x7f, LANE(alltoall, &call, FRAME_C) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 7, 185, FRAME_C));
 }
 C_NAMES(Alltoall);
 
@@ -2823,7 +2823,7 @@ int PMPI_Alltoall_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendt
     call.args[4] = (intptr_t)recvcount;
     call.args[5] = (intptr_t)recvtype;
     call.args[6] = (intptr_t)comm;
-    return NOTED(&call, 185, FRAME_LARGE_C, 0x7f, ENTER_CORE(&call, 185, FRAME_LARGE_C));
+    return NOTED(&call, 185, FRAME_LARGE_C, 0x7f, LANE(alltoall, &call, FRAME_LARGE_C) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 7, 185, FRAME_LARGE_C));
 }
 C_NAMES(Alltoall_c);
 

@@ -145,6 +145,20 @@ LANE_FUNCTION struct lane_envelope *room_for(struct lane_peer *peer, int64_t siz
     return ring_reserve((struct ring_end *)peer->out, sizeof(struct lane_envelope) + (size_t)size);
 }
 
+LANE_FUNCTION void tend_caches(struct lane_peer *peer, uint64_t length, bool more_to_do) {
+    if (RING_HEADER + length > RING_LINE) {
+        ring_demote((struct ring_end *)peer->out, (struct ring_end *)peer->in, length);
+        ring_reclaim((struct ring_end *)peer->out, length, more_to_do);
+    }
+}
+
+LANE_FUNCTION void copy_from_frame(const struct lane_peer *peer, char *to, const char *from, size_t size) {
+    if (size < 4 * RING_LINE)
+        copy_data(to, from, size);
+    else
+        ring_drain((struct ring_end *)peer->in, to, from, size);
+}
+
 LANE_FUNCTION void send_frame(struct lane_peer *peer, struct lane_envelope *room,
                               struct lane_envelope envelope, const char *data, int64_t size,
                               bool more_to_do) {
@@ -158,11 +172,7 @@ LANE_FUNCTION void send_frame(struct lane_peer *peer, struct lane_envelope *room
     peer->credit -= size + LANE_MESSAGE_COST;
     peer->sent++;
     TALLY(peer, size);
-    if (RING_HEADER + sizeof envelope + (size_t)size > RING_LINE) {
-        ring_demote((struct ring_end *)peer->out, (struct ring_end *)peer->in,
-                    sizeof envelope + (size_t)size);
-        ring_reclaim((struct ring_end *)peer->out, sizeof envelope + (size_t)size, more_to_do);
-    }
+    tend_caches(peer, sizeof envelope + (size_t)size, more_to_do);
 }
 
 /* Passes the time between two polls, unless the wait is now for Go. */
@@ -267,11 +277,7 @@ LANE_FUNCTION bool receive_now(const struct lane_receive *receive, MPI_Status *s
     if (envelope == NULL || (envelope->tag != receive->tag && receive->tag != CORE_ANY_TAG) ||
         size > receive->bytes)
         return false;
-    if (size < 4 * RING_LINE)
-        copy_data((char *)receive->buffer, (const char *)(envelope + 1), (size_t)size);
-    else
-        ring_drain((struct ring_end *)peer->in, (char *)receive->buffer, (const char *)(envelope + 1),
-                   (size_t)size);
+    copy_from_frame(peer, (char *)receive->buffer, (const char *)(envelope + 1), (size_t)size);
     if (status != NULL)
         set_status(status, envelope->source, envelope->tag, (int)size);
     consume_frame(peer, size);

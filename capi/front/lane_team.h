@@ -1,4 +1,4 @@
-/* The lane's barrier and allreduce: every rank sends to every other, and combines in rank order.
+/* The lane's collectives: a rank sends straight to every other, and combines in rank order.
  * That is also what Go does at these sizes (core/coll), so it can finish what is begun here. */
 #pragma once
 
@@ -22,54 +22,155 @@ struct stamped {
     struct lane_stamp stamp;
 };
 
-/* Sends data to all the others, or to none, and then finds theirs, still in the rings. A stamp that
- * differs is for Go to judge. */
-static inline bool share(struct lane_team *team, struct lane_stamp stamp, const char *data,
-                         const char **operands) {
+/* Sends data to all the others, or to none. Each rank's starts stride bytes after the last one's. */
+LANE_FUNCTION bool send_to_others(struct lane_team *team, struct lane_stamp stamp, const char *data,
+                                  int64_t stride) {
     int64_t size = stamp.bytes_low, with_stamp = size + (int64_t)sizeof stamp;
-    stamp.root = LANE_NO_ROOT, stamp.site = LANE_OWN_SITE;
     EACH_OTHER(team, other, peer) {
         if (peer->held != 0 || room_for(peer, with_stamp) == NULL)
             return false;
     }
     EACH_OTHER(team, other, peer) {
+        struct ring_end *out = (struct ring_end *)peer->out;
         struct stamped *room = (struct stamped *)room_for(peer, with_stamp);
+        if (size < RING_STREAM_FROM)
+            copy_data((char *)(room + 1), data + other * stride, (size_t)size);
+        else
+            ring_fill(out, (char *)(room + 1), data + other * stride, (size_t)size);
+        *room = (struct stamped){{LANE_STAMPED, team->remote_contexts[other], team->rank, team->tag}, stamp};
+        ring_commit(out, sizeof *room + (size_t)size);
         peer->credit -= size + LANE_MESSAGE_COST;
         peer->sent++;
         TALLY(peer, size);
-        copy_data((char *)(room + 1), data, (size_t)size);
-        *room = (struct stamped){{LANE_STAMPED, team->remote_contexts[other], team->rank, team->tag}, stamp};
-        ring_commit((struct ring_end *)peer->out, sizeof *room + (size_t)size);
     }
-    team->sent = 1;
-    operands[team->rank] = data;
-    EACH_OTHER(team, other, peer) {
-        int64_t theirs;
-        const struct stamped *frame = (const void *)await_frame(peer, LANE_STAMPED, team->context, &theirs);
-        if (frame == NULL || frame->envelope.tag != team->tag || theirs != with_stamp ||
-            memcmp(&frame->stamp, &stamp, offsetof(struct lane_stamp, site)) != 0)
-            return false;
-        operands[other] = (const char *)(frame + 1);
-    }
+    EACH_OTHER(team, other, peer) { tend_caches(peer, sizeof(struct stamped) + (size_t)size, true); }
     return true;
 }
 
-static inline bool finish(struct lane_team *team, int64_t size) {
-    EACH_OTHER(team, other, peer) {
-        peer->slack -= size + LANE_MESSAGE_COST;
-        peer->handled++;
-        ring_consume((struct ring_end *)peer->in, sizeof(struct stamped) + (size_t)size);
-    }
+/* Returns a peer's data, still in the ring, or null. A stamp that differs is for Go to judge. */
+LANE_FUNCTION const char *await_part(const struct lane_team *team, const struct lane_peer *peer,
+                                     struct lane_stamp stamp) {
+    int64_t theirs;
+    const struct stamped *frame = (const void *)await_frame(peer, LANE_STAMPED, team->context, &theirs);
+    return frame != NULL && frame->envelope.tag == team->tag &&
+                   theirs == stamp.bytes_low + (int64_t)sizeof stamp &&
+                   memcmp(&frame->stamp, &stamp, offsetof(struct lane_stamp, site)) == 0
+               ? (const char *)(frame + 1)
+               : NULL;
+}
+
+LANE_FUNCTION void consume_part(struct lane_peer *peer, int64_t size) {
+    peer->slack -= size + LANE_MESSAGE_COST;
+    peer->handled++;
+    ring_consume((struct ring_end *)peer->in, sizeof(struct stamped) + (size_t)size);
+}
+
+LANE_FUNCTION bool end_call(struct lane_team *team) {
     team->sent = 0;
     team->tag = (int32_t)(((uint32_t)team->tag + 1) & INT32_MAX);
     return true;
 }
 
+/* Sends this rank's part to all the others, and then finds theirs. */
+static inline bool share(struct lane_team *team, struct lane_stamp stamp, const char *data, int64_t stride,
+                         const char **parts) {
+    stamp.root = LANE_NO_ROOT;
+    if (!send_to_others(team, stamp, data, stride))
+        return false;
+    team->sent = 1;
+    parts[team->rank] = data + team->rank * stride;
+    EACH_OTHER(team, other, peer) {
+        if ((parts[other] = await_part(team, peer, stamp)) == NULL)
+            return false;
+    }
+    return true;
+}
+
+static inline bool finish(struct lane_team *team, int64_t size) {
+    EACH_OTHER(team, other, peer) { consume_part(peer, size); }
+    return end_call(team);
+}
+
 LANE_FUNCTION bool lane_barrier(const struct frame_call *call) {
-    const char *operands[LANE_TEAM_RANKS];
+    const char *parts[LANE_TEAM_RANKS];
     struct lane_team *team = find_team(call->args[0]);
-    return team != NULL && share(team, (struct lane_stamp){.call = LANE_BARRIER}, "", operands) &&
+    return team != NULL &&
+           share(team, (struct lane_stamp){.call = LANE_BARRIER, .site = LANE_OWN_SITE}, "", 0, parts) &&
            finish(team, 0);
+}
+
+/* Fills in a stamp for the buffer, count and datatype at data, unless Go has to look at them. */
+LANE_FUNCTION bool stamp_data(struct lane_stamp *stamp, const int64_t *data) {
+    const struct diag_slot *here = own_slot;
+    const struct lane_site *site =
+        &lane->sites[(lane_hash((int64_t)here->caller) + lane_hash(data[DATATYPE])) % LANE_SITES];
+    if (site->caller != here->caller || site->datatype != (uint64_t)data[DATATYPE] ||
+        site->function != here->function || site->number == 0)
+        return miss() != NULL;
+    if (data[BUFFER] < FIRST_ADDRESS || data[COUNT] <= 0 || data[COUNT] > lane->max_bytes ||
+        data[COUNT] * site->size > lane->max_bytes)
+        return false;
+    stamp->bytes_low = (uint32_t)data[COUNT] * site->size;
+    stamp->type = site->type, stamp->site = site->number;
+    return true;
+}
+
+/* No rank hears from all the others, so the call goes into the history, as it would in Go. */
+LANE_FUNCTION bool lane_bcast(const struct frame_call *call) {
+    enum { ROOT = DATATYPE + 1, TEAM };
+    const int64_t *args = call->args;
+    struct lane_team *team = find_team(args[TEAM]);
+    struct lane_history *history = &lane->history;
+    struct lane_stamp stamp = {.call = LANE_BCAST, .root = (int32_t)args[ROOT]};
+    if (team == NULL || !stamp_data(&stamp, args) || (uint64_t)args[ROOT] >= (uint64_t)team->size ||
+        (stamp.bytes_low > LANE_FLAT_BCAST_BYTES && team->size > 2) ||
+        history->calls % LANE_POLL_EVERY == LANE_POLL_EVERY - 1)
+        return false;
+    struct lane_peer *root = (struct lane_peer *)team->peers[args[ROOT]];
+    if (root != NULL) {
+        const char *data = (root->held | lane->busy) == 0 ? await_part(team, root, stamp) : NULL;
+        if (data == NULL)
+            return false;
+        copy_from_frame(root, (char *)args[BUFFER], data, stamp.bytes_low);
+        consume_part(root, stamp.bytes_low);
+    } else if (!send_to_others(team, stamp, (const char *)args[BUFFER], 0)) {
+        return false;
+    }
+    history->records[history->calls++ % LANE_HISTORY_LENGTH] =
+        (struct lane_record){stamp, team->record_context, team->tag};
+    return end_call(team);
+}
+
+/* An allgather or alltoall with the same count and datatype on both sides. */
+LANE_FUNCTION bool swap_blocks(const int64_t *args, uint8_t kind) {
+    const int64_t *received = args + DATATYPE + 1;
+    struct lane_team *team = find_team(received[DATATYPE + 1]);
+    struct lane_stamp stamp = {.call = kind};
+    if (team == NULL || !stamp_data(&stamp, received))
+        return false;
+    int64_t size = stamp.bytes_low;
+    char *blocks = (char *)received[BUFFER], *own = blocks + team->rank * size;
+    bool in_place = kind == LANE_ALLGATHER && args[BUFFER] == (intptr_t)MPI_IN_PLACE;
+    const char *sent = in_place ? own : (const char *)args[BUFFER], *parts[LANE_TEAM_RANKS];
+    if (!in_place && (args[BUFFER] < FIRST_ADDRESS || sent == blocks || sent == own ||
+                      args[COUNT] != received[COUNT] || args[DATATYPE] != received[DATATYPE]))
+        return false;
+    if (!share(team, stamp, sent, kind == LANE_ALLTOALL ? size : 0, parts))
+        return false;
+    if (!in_place)
+        copy_data(own, parts[team->rank], (size_t)size);
+    EACH_OTHER(team, other, peer) {
+        copy_from_frame(peer, blocks + other * size, parts[other], (size_t)size);
+    }
+    return finish(team, size);
+}
+
+LANE_FUNCTION bool lane_allgather(const struct frame_call *call) {
+    return swap_blocks(call->args, LANE_ALLGATHER);
+}
+
+LANE_FUNCTION bool lane_alltoall(const struct frame_call *call) {
+    return swap_blocks(call->args, LANE_ALLTOALL);
 }
 
 /* Defines a function that combines operands from the last to the first, and gives the same bits as Go.
@@ -135,8 +236,9 @@ LANE_FUNCTION bool lane_allreduce(const struct frame_call *call) {
     struct lane_stamp stamp = {.bytes_low = (uint32_t)size,
                                .type = (uint16_t)how->type_id,
                                .call = LANE_ALLREDUCE,
-                               .op = (uint8_t)how->op_id};
-    if (!share(team, stamp, (const char *)send, operands) ||
+                               .op = (uint8_t)how->op_id,
+                               .site = LANE_OWN_SITE};
+    if (!share(team, stamp, (const char *)send, 0, operands) ||
         !combine(how, result, operands, team->size, count))
         return false;
     copy_data((char *)args[RECEIVE], result, (size_t)size);

@@ -24,6 +24,12 @@ static inline bool try_lane(struct frame_call *call) {
         return LANE_QUERY(type_size, call, call->binding);
     case 161:
         return LANE(barrier, call, call->binding);
+    case 164:
+        return LANE(bcast, call, call->binding);
+    case 179:
+        return LANE(allgather, call, call->binding);
+    case 185:
+        return LANE(alltoall, call, call->binding);
     case 197:
         return LANE(allreduce, call, call->binding);
     case 243:

@@ -36,6 +36,13 @@ enum {
     LANE_STAMPED = 128,
     LANE_BARRIER = 2,
     LANE_ALLREDUCE = 3,
+    LANE_BCAST = 4,
+    LANE_ALLGATHER = 13,
+    LANE_ALLTOALL = 15,
+    LANE_FLAT_BCAST_BYTES = 2048,
+    LANE_SITES = 256,
+    LANE_HISTORY_LENGTH = 512,
+    LANE_POLL_EVERY = 128,
     LANE_NO_ROOT = -1,
     LANE_OWN_SITE = 1,
     LANE_HASH_SHIFT = 16,
@@ -212,6 +219,7 @@ struct lane_team {
     uint64_t comm;
     uint32_t comm_id;
     uint32_t context;
+    uint32_t record_context;
     int32_t rank;
     int32_t size;
     int32_t tag;
@@ -245,6 +253,29 @@ struct lane_receive {
 };
 _Static_assert(sizeof(struct lane_receive) == 48, "C and Go disagree");
 
+struct lane_site {
+    uint64_t caller;
+    uint64_t datatype;
+    uint16_t function;
+    uint16_t number;
+    uint16_t type;
+    uint16_t size;
+};
+_Static_assert(sizeof(struct lane_site) == 24, "C and Go disagree");
+
+struct lane_record {
+    struct lane_stamp stamp;
+    uint32_t context;
+    int32_t tag;
+};
+_Static_assert(sizeof(struct lane_record) == 24, "C and Go disagree");
+
+struct lane_history {
+    uint32_t calls;
+    struct lane_record records[512];
+};
+_Static_assert(sizeof(struct lane_history) == 12292, "C and Go disagree");
+
 struct lane_state {
     uintptr_t owner;
     uint32_t lock;
@@ -270,8 +301,10 @@ struct lane_state {
     struct lane_team teams[64];
     struct lane_reduction reductions[64];
     uintptr_t windows[64];
+    struct lane_site sites[256];
+    struct lane_history history;
 };
-_Static_assert(sizeof(struct lane_state) == 88640, "C and Go disagree");
+_Static_assert(sizeof(struct lane_state) == 107080, "C and Go disagree");
 
 struct profile_entry {
     uint64_t key;

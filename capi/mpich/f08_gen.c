@@ -1178,7 +1178,7 @@ void pmpi_bcast_f08ts_(void *buffer, const int32_t *count, const int32_t *dataty
     call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[3] = (intptr_t)*root;
     call.args[4] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 164, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 164, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 164, FRAME_FORTRAN, 0x1f, LANE(bcast, &call, FRAME_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 5, 164, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_bcast_f08ts_, pmpi_bcast_f08ts_); WEAK_ALIAS(pmpir_bcast_f08ts_, pmpi_bcast_f08ts_);
 
@@ -1190,7 +1190,7 @@ void pmpi_bcast_c_f08ts_(void *buffer, const int64_t *count, const int32_t *data
     call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[3] = (intptr_t)*root;
     call.args[4] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 164, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 164, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 164, FRAME_LARGE_FORTRAN, 0x1f, LANE(bcast, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 5, 164, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_bcast_c_f08ts_, pmpi_bcast_c_f08ts_); WEAK_ALIAS(pmpir_bcast_c_f08ts_, pmpi_bcast_c_f08ts_); WEAK_ALIAS(mpi_bcast_f08ts_large_, pmpi_bcast_c_f08ts_); WEAK_ALIAS(pmpi_bcast_f08ts_large_, pmpi_bcast_c_f08ts_); WEAK_ALIAS(pmpir_bcast_f08ts_large_, pmpi_bcast_c_f08ts_);
 
@@ -1679,7 +1679,7 @@ void pmpi_allgather_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_
     call.args[4] = (intptr_t)*recvcount;
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 179, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 179, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 179, FRAME_FORTRAN, 0x7f, LANE(allgather, &call, FRAME_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 7, 179, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_allgather_f08ts_, pmpi_allgather_f08ts_); WEAK_ALIAS(pmpir_allgather_f08ts_, pmpi_allgather_f08ts_);
 
@@ -1694,7 +1694,7 @@ void pmpi_allgather_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int3
     call.args[4] = (intptr_t)*recvcount;
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 179, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 179, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 179, FRAME_LARGE_FORTRAN, 0x7f, LANE(allgather, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 7, 179, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_allgather_c_f08ts_, pmpi_allgather_c_f08ts_); WEAK_ALIAS(pmpir_allgather_c_f08ts_, pmpi_allgather_c_f08ts_); WEAK_ALIAS(mpi_allgather_f08ts_large_, pmpi_allgather_c_f08ts_); WEAK_ALIAS(pmpi_allgather_f08ts_large_, pmpi_allgather_c_f08ts_); WEAK_ALIAS(pmpir_allgather_f08ts_large_, pmpi_allgather_c_f08ts_);
 
@@ -1877,7 +1877,7 @@ void pmpi_alltoall_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t
     call.args[4] = (intptr_t)*recvcount;
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 185, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 185, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 185, FRAME_FORTRAN, 0x7f, LANE(alltoall, &call, FRAME_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 7, 185, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_alltoall_f08ts_, pmpi_alltoall_f08ts_); WEAK_ALIAS(pmpir_alltoall_f08ts_, pmpi_alltoall_f08ts_);
 
@@ -1892,7 +1892,7 @@ void pmpi_alltoall_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32
     call.args[4] = (intptr_t)*recvcount;
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 185, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 185, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 185, FRAME_LARGE_FORTRAN, 0x7f, LANE(alltoall, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 7, 185, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_alltoall_c_f08ts_, pmpi_alltoall_c_f08ts_); WEAK_ALIAS(pmpir_alltoall_c_f08ts_, pmpi_alltoall_c_f08ts_); WEAK_ALIAS(mpi_alltoall_f08ts_large_, pmpi_alltoall_c_f08ts_); WEAK_ALIAS(pmpi_alltoall_f08ts_large_, pmpi_alltoall_c_f08ts_); WEAK_ALIAS(pmpir_alltoall_f08ts_large_, pmpi_alltoall_c_f08ts_);
 

@@ -48,7 +48,7 @@ func (c *Call) Close() {
 		i, _ := l.find(c.tag)
 		l.open = slices.Delete(l.open, i, i+1)
 	}
-	l.monitor.remember(record{c.Stamp, l.context.ID, c.tag})
+	l.monitor.remember(lane.Record{Stamp: c.Stamp, Context: l.context.ID, Tag: c.tag})
 	c.ledger, c.Call = nil, 0
 }
 
@@ -97,7 +97,7 @@ func (c *Call) Start() {
 	const few = 8
 	c.running, c.err = true, nil
 	if l := c.ledger; l != nil {
-		if l.monitor.calls%pollEvery == pollEvery-1 {
+		if l.monitor.History.Calls%lane.PollEvery == lane.PollEvery-1 {
 			l.monitor.engine.Progress()
 		}
 		if l.monitor.engine.HoldsCollective() {

@@ -101,25 +101,9 @@ func (m *Monitor) Dropped(context uint32, channel p2p.Channel, s p2p.Sighting) {
 	}
 }
 
-// A record is a call that has ended.
-type record struct {
-	lane.Stamp
-	context uint32
-	tag     int32
-}
-
-const (
-	historyLength = 512
-	// pollEvery makes a rank whose calls never wait see a stray while it remembers its own call.
-	pollEvery = historyLength / 4
-)
-
-func (m *Monitor) remember(r record) {
-	if m.calls++; len(m.history) < historyLength {
-		m.history = append(m.history, r)
-	} else {
-		m.history[(m.calls-1)%historyLength] = r
-	}
+func (m *Monitor) remember(r lane.Record) {
+	m.History.Records[m.History.Calls%lane.HistoryLength] = r
+	m.History.Calls++
 }
 
 const (
@@ -129,13 +113,13 @@ const (
 
 // stray reports a message for a call that is not open. otherwise says why, if that call is not known.
 func (m *Monitor) stray(context uint32, s *p2p.Sighting, otherwise string) {
-	i := slices.IndexFunc(m.history, func(r record) bool { return r.context == context && r.tag == s.Tag })
+	i := slices.IndexFunc(m.History.Records[:], func(r lane.Record) bool { return r.Stamp.Call != 0 && r.Context == context && r.Tag == s.Tag })
 	if i < 0 {
 		m.condemn(&problem{std.ERR_OTHER, "mismatched collectives%s: one rank has left a call out", context,
 			inOrder(m.side(s, -1), party{process: m.Self, instead: otherwise})})
 		return
 	}
-	own := &m.history[i].Stamp
+	own := &m.History.Records[i].Stamp
 	if class, rule := difference(own, s); class != std.SUCCESS {
 		m.condemn(m.mismatch(class, rule, context, own, s, -1))
 		return

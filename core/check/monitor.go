@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"dunlin/core/errs"
+	"dunlin/core/lane"
 	"dunlin/core/p2p"
 	"dunlin/core/std"
 	"dunlin/fabric"
@@ -21,8 +22,9 @@ import (
 // Config is what a Monitor needs from its process.
 type Config struct {
 	Self     fabric.Peer
-	Thorough bool // DUNLIN_CHECK
-	Tolerant bool // DUNLIN_TOLERATE
+	Thorough bool          // DUNLIN_CHECK
+	Tolerant bool          // DUNLIN_TOLERATE
+	History  *lane.History // which the lane adds to too
 	// Comm names a context's communicator, and reports whether its errors end the job.
 	Comm func(context uint32) (label string, fatal bool)
 	// Stagger is how much longer a rank waits with its report for each bit of its number.
@@ -37,8 +39,6 @@ type Monitor struct {
 	engine *p2p.Engine
 	sites
 
-	history  []record // of the latest collective calls
-	calls    uint32
 	closing  *Ledger // set while no collective call can follow the library's own on this one
 	warnings map[warningKey]*warning
 	flights

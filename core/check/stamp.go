@@ -17,8 +17,8 @@ const (
 	message   Kind = lane.Message
 	Barrier   Kind = lane.Barrier
 	Allreduce Kind = lane.Allreduce
-	Bcast     Kind = iota + 1
-	Reduce
+	Bcast     Kind = lane.Bcast
+	Reduce    Kind = iota + 1
 	ReduceScatter
 	Scan
 	Exscan
@@ -26,10 +26,10 @@ const (
 	Gatherv
 	Scatter
 	Scatterv
-	Allgather
-	Allgatherv
-	Alltoall
-	Alltoallv
+	Allgather  Kind = lane.Allgather
+	Allgatherv Kind = iota + 1
+	Alltoall   Kind = lane.Alltoall
+	Alltoallv  Kind = iota + 1
 	Neighbors
 	Finalize
 	Release // of a window or file

@@ -2,6 +2,7 @@ package coll
 
 import (
 	"dunlin/core/datatype"
+	"dunlin/core/lane"
 	"dunlin/core/sched"
 	"dunlin/core/std"
 )
@@ -12,7 +13,7 @@ func Bcast(t sched.Team, b buffer, root int) {
 	case bytes == 0:
 	case t.Layout() != nil:
 		bcastByHost(t, b, root)
-	case bytes <= 2<<10:
+	case bytes <= lane.FlatBcastBytes:
 		newTree(t, root, radixFor(t.Size)).bcast(b)
 	case bytes <= 64<<10 || t.Size <= 4: // the root of so low a tree sends the data at most twice
 		newTree(t, root, 2).bcast(b)

@@ -112,6 +112,8 @@ type State struct {
 	Teams      [Teams]Team
 	Reductions [Reductions]Reduction
 	Windows    [Windows]uintptr // *Window
+	Sites      [Sites]Site
+	History    History
 }
 
 // The values of State.Threaded.

@@ -1,6 +1,6 @@
 package lane
 
-// The lane runs the smallest barriers and allreduces. It sends the same messages as the schedule
+// The lane runs the commonest small collectives. It sends the same messages as the schedule
 // from core/coll would, so each rank may take either way, and Go can take over after the sends.
 const (
 	Teams      = 64
@@ -9,6 +9,9 @@ const (
 	// TeamRanks and TeamBytes are within the sizes for which core/coll has every rank send to every other.
 	TeamRanks = 8
 	TeamBytes = 512
+
+	// FlatBcastBytes is the most that a root sends to each of more than two ranks itself.
+	FlatBcastBytes = 2 << 10
 )
 
 // A Team is an entry in the cache of small intracommunicators. It lasts as long as the communicator.
@@ -16,6 +19,7 @@ type Team struct {
 	Comm           uint64 // key
 	CommID         uint32 // the core's handle; 0 in an empty entry
 	Context        uint32
+	RecordContext  uint32 // the same without its channel, for a Record
 	Rank, Size     int32
 	Tag            int32  // of the communicator's next collective; Go counts here too
 	Sent           uint32 // the lane has sent this rank's part of that collective

@@ -82,6 +82,9 @@ var acrossHosts = []mistake{
 var onOneHost = []mistake{
 	errorIn(inFortran, "two-roots", always, mismatch+"the roots differ...", "rank 0: MPI_Bcast(...root=0) @two-roots@", "rank 1: MPI_Bcast(...root=1) @two-roots@"),
 	errorIn(inC, "two-roots-for-long", always, mismatch+"the roots differ...", "rank 0: ...root=0) @two-roots-for-long@", "rank 1: ...root=1) @two-roots-for-long@"),
+	errorIn(inC, "late-roots", always, mismatch+"the roots differ...", "rank 0: MPI_Bcast("+oneInt+", root=0) @late-roots@", "rank 1: MPI_Bcast("+oneInt+", root=1) @late-roots@"),
+	errorIn(inC, "late-call", always, mismatch+"the calls differ...", "rank 0: MPI_Allgather(...) @late-call@", "rank 1: MPI_Alltoall(...) @late-size@"),
+	errorIn(inC, "late-size", always, mismatch+"the sizes differ...", "rank 0: MPI_Alltoall(2 MPI_INT...) @late-size@", "rank 1: MPI_Alltoall(1 MPI_INT...) @late-size@"),
 	errorIn(inC, "short", always, mismatch+"the sizes differ (MPI_ERR_COUNT)", "rank 0: MPI_Bcast(3 MPI_INT...) @short@", "rank 1: MPI_Bcast(5 MPI_INT...) @short@"),
 	errorIn(inC, "empty", always, mismatch+"the sizes differ...", "rank 0: MPI_Bcast(3 MPI_INT...) @empty@", "rank 1: MPI_Bcast(0 bytes, root=0) @empty@"),
 	errorIn(inC, "op", always, mismatch+"the operations differ...", "rank 0: MPI_Allreduce(...MPI_SUM) @op@", "rank 1: MPI_Allreduce(...MPI_MAX) @op@"),

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"math/bits"
 	"os"
 	"path/filepath"
 	"slices"
@@ -92,7 +93,8 @@ func (b imb) launch(t mpitest.T, job []benchCase) mpitest.Result {
 	}
 	sizesFile, ranks := filepath.Join(t.TempDir(), "sizes"), job[0].scene.ranks
 	require.NoError(t, os.WriteFile(sizesFile, []byte(strings.Join(sizes, "")), 0o644))
-	command, log := mpitest.LogLoader(t, b.Job(ranks, append([]string{b.program, "-msglen", sizesFile}, slices.Compact(benchmarks)...)...))
+	limit := fmt.Sprint(bits.Len(uint(slices.MaxFunc(job, func(a, b benchCase) int { return a.bytes - b.bytes }).bytes - 1))) // or IMB cuts every size to 4 MiB
+	command, log := mpitest.LogLoader(t, b.Job(ranks, append([]string{b.program, "-msglog", limit, "-msglen", sizesFile}, slices.Compact(benchmarks)...)...))
 	if b.library == "" {
 		result := mpitest.Run(t, command).RequireSuccess(t)
 		log.RequireDunlin(t, ranks, result)

@@ -80,6 +80,17 @@ static void collectives(void) {
     }
 }
 
+/* Only the tenth round is wrong, and by then the lane runs these calls. */
+static void late_collectives(void) {
+    for (int round = 1; strncmp(name, "late-", 5) == 0 && round <= 20; round++) {
+        int wrong = last && round == 10, block = wrong && is("late-size") ? 1 : 2;
+        MPI_Bcast(in, 1, MPI_INT, wrong && is("late-roots") ? rank : 0, WORLD); /* late-roots */
+        if (!(wrong && is("late-call")))
+            MPI_Allgather(out, 1, MPI_INT, in, 1, MPI_INT, WORLD);    /* late-call */
+        MPI_Alltoall(out, block, MPI_INT, in, block, MPI_INT, WORLD); /* late-size */
+    }
+}
+
 static void windows_and_files(void) {
     MPI_Win win;
     MPI_File file;
@@ -269,6 +280,7 @@ int main(int argc, char **argv) {
         MPI_Sendrecv(out, 1, MPI_INT, pair, 0, in, 1, MPI_INT, pair, 0, WORLD, MPI_STATUS_IGNORE);
     }
     collectives();
+    late_collectives();
     windows_and_files();
     threads();
     thorough();

@@ -7,7 +7,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-enum { ROUNDS = 500, CALLS_PER_ROUND = 7 };
+enum { ROUNDS = 500, CALLS_PER_ROUND = 9 };
 
 static void (*enter)(void *call);
 static int crossings, own_pipe, other_pipe;
@@ -37,6 +37,11 @@ static void exchange(int round) {
     MPI_Irecv(&second, 1, MPI_INT, left, 1, MPI_COMM_WORLD, &requests[1]);
     MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
     CHECK(first == round && second == round);
+    for (int root = 0; root < 2; root++) {
+        CHECK(rank == root || read(own_pipe, &token, 1) == 1);
+        MPI_Bcast(&first, 1, MPI_INT, root, MPI_COMM_WORLD);
+        CHECK(rank != root || write(other_pipe, &token, 1) == 1);
+    }
     CHECK(write(other_pipe, &token, 1) == 1 && read(own_pipe, &token, 1) == 1);
 }
 

@@ -1,4 +1,4 @@
-/* Small allreduces give the same bits on ranks with and without the lane, whatever else is going on. */
+/* Small collectives give the same bits on ranks with and without the lane, whatever else is going on. */
 #include "limits.h"
 
 #include <math.h>
@@ -34,6 +34,35 @@ static void fill(void *data, MPI_Datatype type, int count, int awkward) {
     }
 }
 
+static int datum(int round, int from, int to, int at) { return ((round * 9 + from) * 9 + to) * 5000 + at; }
+
+/* Sizes are on both sides of each of the lane's limits. */
+static void move_blocks(MPI_Comm comm, int round, uint64_t *common) {
+    enum { LONGEST = 4200, RANKS = 9, BLANK = -1 };
+    static int sent[RANKS * LONGEST], received[RANKS * LONGEST + 1];
+    const int limits[] = {4, 4, 70, 600, LONGEST};
+    int count = (int)(next(common) % limits[next(common) % 5]), root = (int)(next(common) % size);
+    int in_place = next(common) % 3 == 0;
+    for (int at = 0; at < size * count; at++)
+        sent[at] = datum(round, rank, at / count, at % count), received[at] = BLANK;
+    received[size * count] = BLANK;
+    MPI_Bcast(rank == root ? sent : received, count, MPI_INT, root, comm);
+    for (int at = 0; rank != root && at <= count; at++)
+        CHECK_EQ(received[at], at < count ? datum(round, root, 0, at) : BLANK);
+
+    memcpy(received + rank * count, sent, in_place * count * sizeof *sent);
+    MPI_Allgather(in_place ? MPI_IN_PLACE : sent, count, in_place ? MPI_DATATYPE_NULL : MPI_INT, received,
+                  count, MPI_INT, comm);
+    for (int at = 0; at < size * count; at++)
+        CHECK_EQ(received[at], datum(round, at / count, 0, at % count));
+
+    memcpy(received, sent, in_place * size * count * sizeof *sent);
+    MPI_Alltoall(in_place ? MPI_IN_PLACE : sent, count, MPI_INT, received, count, MPI_INT, comm);
+    for (int at = 0; at < size * count; at++)
+        CHECK_EQ(received[at], datum(round, at / count, rank, at % count));
+    CHECK_EQ(received[size * count], BLANK);
+}
+
 int main(int argc, char **argv) {
     const MPI_Datatype types[] = {MPI_DOUBLE, MPI_FLOAT, MPI_INT, MPI_LONG};
     const MPI_Op ops[] = {MPI_SUM, MPI_MIN, MPI_MAX};
@@ -57,6 +86,7 @@ int main(int argc, char **argv) {
         memcpy(blocking, mine, sizeof mine);
         MPI_Allreduce(in_place ? MPI_IN_PLACE : mine, blocking, count, type, op, comm);
         MPI_Barrier(comm);
+        move_blocks(comm, round, &common);
         if (chatter)
             MPI_Recv(&token, 1, MPI_INT, left, 0, comm, MPI_STATUS_IGNORE);
         CHECK_EQ(token, round);
