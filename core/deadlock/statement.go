@@ -28,7 +28,7 @@ type Statement struct {
 	// Background has the ranks whose frames could make this one send others without returning to
 	// the program, as the next round of a nonblocking collective does.
 	Background Ranks
-	// Sent and Handled count the frames to and from each rank. One that waits for room counts as sent.
+	// Sent and Handled count the frames to and from each rank. Sent has Backlog added while any waits for room.
 	Sent, Handled map[Rank]uint32
 	// Doubt says why the rank may go on all the same, if it may.
 	Doubt string
@@ -37,6 +37,10 @@ type Statement struct {
 	PID   int
 	Hints []string // such as a message that nearly fits
 }
+
+// Backlog is a count that no receiver reaches. A lesser one could agree with a later statement of the
+// receiver's, made after only some of the waiting frames had followed.
+const Backlog = 1 << 31
 
 // A Wait is a call that ends once all of its needs are met, or with Any, one of them.
 type Wait struct {

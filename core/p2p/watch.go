@@ -151,7 +151,7 @@ func (e *Engine) countFrames(s *deadlock.Statement) (sum uint64) {
 		}
 		sent := p.Sent
 		if p.outbox.first != nil || p.granted.first != nil || slices.ContainsFunc(p.controls[p.controlsSent:], control.counts) {
-			sent++
+			sent += deadlock.Backlog
 		}
 		if sent != 0 || p.Handled != 0 {
 			s.Sent[p.id], s.Handled[p.id] = sent, p.Handled
@@ -198,7 +198,13 @@ func (e *Engine) unfinished(yield func(*Request) bool) {
 		}
 	}
 	for _, r := range requests {
-		if r != nil && r.Context != nil && !yield(r) { // a fetch has no context
+		if r == nil {
+			continue
+		}
+		if f, ok := r.Watcher.(*fetch); ok { // it stands for any receive that has matched
+			r = f.receive
+		}
+		if r != nil && !yield(r) {
 			return
 		}
 	}
