@@ -159,20 +159,19 @@ LANE_FUNCTION void copy_from_frame(const struct lane_peer *peer, char *to, const
         ring_drain((struct ring_end *)peer->in, to, from, size);
 }
 
-LANE_FUNCTION void send_frame(struct lane_peer *peer, struct lane_envelope *room,
-                              struct lane_envelope envelope, const char *data, int64_t size,
-                              bool more_to_do) {
+LANE_FUNCTION void copy_to_frame(const struct lane_peer *peer, char *to, const char *from, int64_t size) {
     if (size < RING_STREAM_FROM)
-        copy_data((char *)(room + 1), data, (size_t)size);
+        copy_data(to, from, (size_t)size);
     else
-        ring_fill((struct ring_end *)peer->out, (char *)(room + 1), data, (size_t)size);
-    *room = envelope;
-    ring_commit((struct ring_end *)peer->out, sizeof envelope + (size_t)size);
-    /* The accounts wait until the frame is on its way. */
+        ring_fill((struct ring_end *)peer->out, to, from, (size_t)size);
+}
+
+/* Sends a frame of a header and size bytes. The accounts wait until it is on its way. */
+LANE_FUNCTION void commit_frame(struct lane_peer *peer, size_t header, int64_t size) {
+    ring_commit((struct ring_end *)peer->out, header + (size_t)size);
     peer->credit -= size + LANE_MESSAGE_COST;
     peer->sent++;
     TALLY(peer, size);
-    tend_caches(peer, sizeof envelope + (size_t)size, more_to_do);
 }
 
 /* Passes the time between two polls, unless the wait is now for Go. */
@@ -219,10 +218,10 @@ LANE_FUNCTION const struct lane_envelope *await_frame(const struct lane_peer *pe
                : NULL;
 }
 
-LANE_FUNCTION void consume_frame(struct lane_peer *peer, int64_t size) {
+LANE_FUNCTION void consume_frame(struct lane_peer *peer, size_t header, int64_t size) {
     peer->slack -= size + LANE_MESSAGE_COST;
     peer->handled++;
-    ring_consume((struct ring_end *)peer->in, sizeof(struct lane_envelope) + (size_t)size);
+    ring_consume((struct ring_end *)peer->in, header + (size_t)size);
 }
 
 LANE_FUNCTION bool send_now(const int64_t *args, int64_t comm, bool more_to_do) {
@@ -236,9 +235,13 @@ LANE_FUNCTION bool send_now(const int64_t *args, int64_t comm, bool more_to_do) 
         return false;
     struct lane_envelope envelope = {LANE_SHORT, route->remote_context, route->own_rank, (int32_t)args[TAG]};
     struct lane_envelope *room = room_for(peer, size);
-    if (room != NULL)
-        send_frame(peer, room, envelope, (const char *)args[BUFFER], size, more_to_do);
-    return room != NULL;
+    if (room == NULL)
+        return false;
+    copy_to_frame(peer, (char *)(room + 1), (const char *)args[BUFFER], size);
+    *room = envelope;
+    commit_frame(peer, sizeof envelope, size);
+    tend_caches(peer, sizeof envelope + (size_t)size, more_to_do);
+    return true;
 }
 
 /* Fills in a receive from its arguments. */
@@ -280,7 +283,7 @@ LANE_FUNCTION bool receive_now(const struct lane_receive *receive, MPI_Status *s
     copy_from_frame(peer, (char *)receive->buffer, (const char *)(envelope + 1), (size_t)size);
     if (status != NULL)
         set_status(status, envelope->source, envelope->tag, (int)size);
-    consume_frame(peer, size);
+    consume_frame(peer, sizeof *envelope, size);
     return true;
 }
 

@@ -31,17 +31,10 @@ LANE_FUNCTION bool send_to_others(struct lane_team *team, struct lane_stamp stam
             return false;
     }
     EACH_OTHER(team, other, peer) {
-        struct ring_end *out = (struct ring_end *)peer->out;
         struct stamped *room = (struct stamped *)room_for(peer, with_stamp);
-        if (size < RING_STREAM_FROM)
-            copy_data((char *)(room + 1), data + other * stride, (size_t)size);
-        else
-            ring_fill(out, (char *)(room + 1), data + other * stride, (size_t)size);
+        copy_to_frame(peer, (char *)(room + 1), data + other * stride, size);
         *room = (struct stamped){{LANE_STAMPED, team->remote_contexts[other], team->rank, team->tag}, stamp};
-        ring_commit(out, sizeof *room + (size_t)size);
-        peer->credit -= size + LANE_MESSAGE_COST;
-        peer->sent++;
-        TALLY(peer, size);
+        commit_frame(peer, sizeof *room, size);
     }
     EACH_OTHER(team, other, peer) { tend_caches(peer, sizeof(struct stamped) + (size_t)size, true); }
     return true;
@@ -57,12 +50,6 @@ LANE_FUNCTION const char *await_part(const struct lane_team *team, const struct 
                    memcmp(&frame->stamp, &stamp, offsetof(struct lane_stamp, site)) == 0
                ? (const char *)(frame + 1)
                : NULL;
-}
-
-LANE_FUNCTION void consume_part(struct lane_peer *peer, int64_t size) {
-    peer->slack -= size + LANE_MESSAGE_COST;
-    peer->handled++;
-    ring_consume((struct ring_end *)peer->in, sizeof(struct stamped) + (size_t)size);
 }
 
 LANE_FUNCTION bool end_call(struct lane_team *team) {
@@ -87,7 +74,7 @@ static inline bool share(struct lane_team *team, struct lane_stamp stamp, const 
 }
 
 static inline bool finish(struct lane_team *team, int64_t size) {
-    EACH_OTHER(team, other, peer) { consume_part(peer, size); }
+    EACH_OTHER(team, other, peer) { consume_frame(peer, sizeof(struct stamped), size); }
     return end_call(team);
 }
 
@@ -132,7 +119,7 @@ LANE_FUNCTION bool lane_bcast(const struct frame_call *call) {
         if (data == NULL)
             return false;
         copy_from_frame(root, (char *)args[BUFFER], data, stamp.bytes_low);
-        consume_part(root, stamp.bytes_low);
+        consume_frame(root, sizeof(struct stamped), stamp.bytes_low);
     } else if (!send_to_others(team, stamp, (const char *)args[BUFFER], 0)) {
         return false;
     }

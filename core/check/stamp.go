@@ -12,7 +12,7 @@ import (
 // A Kind is what a call does. Its blocking, nonblocking and persistent forms are one kind.
 type Kind uint8
 
-// The kinds.
+// The kinds, in an order that the methods below rely on. The lane's numbers must fit it, or kindNames does not compile.
 const (
 	message   Kind = lane.Message
 	Barrier   Kind = lane.Barrier

@@ -32,5 +32,9 @@ func unpackAlternate(_, _ uintptr, _, _ int64) {}
 // OnIntel is set on Intel's processors.
 const OnIntel = false
 
-// Demotes is set where a line can be pushed out to the shared cache.
-const Demotes = false
+// These tune the use of caches, which has been done only for amd64.
+const (
+	Demotes           = false
+	SlowBetweenCaches = true
+	Reclaims          = false
+)

@@ -13,5 +13,13 @@ var Demotes = OnIntel && HasVectors && func() bool {
 	return features>>25&1 != 0
 }()
 
+// What follows was measured on Xeons before and from Sapphire Rapids, which CLDEMOTE tells apart.
+var (
+	// SlowBetweenCaches is set where a core is slow to read what another has just written.
+	SlowBetweenCaches = !Demotes
+	// Reclaims is set where an idle sender gains by taking back the lines of a long frame.
+	Reclaims = Demotes
+)
+
 // cpuid is for what golang.org/x/sys/cpu does not tell.
 func cpuid(leaf uint32) (ebx, ecx uint32)

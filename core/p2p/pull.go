@@ -18,7 +18,7 @@ func (e *Engine) prefersLending(p *peer, r *Request) bool {
 
 // lendingAddress returns where the receiver can pull a send's data from, or 0.
 func (e *Engine) lendingAddress(p *peer, r *Request) uintptr {
-	if r.size <= int64(e.shared.MaxBytes) || r.Fresh || e.config.Copier == nil {
+	if r.size <= int64(e.shared.MaxBytes) || r.Fresh && mem.SlowBetweenCaches || e.config.Copier == nil {
 		return 0
 	}
 	if data, ok := r.Buffer.Contiguous(); ok && e.config.Copier.Copies(p.id) {

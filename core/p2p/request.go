@@ -37,7 +37,7 @@ type Request struct {
 	Address
 	Buffer      datatype.Buffer
 	Synchronous bool
-	Fresh       bool       // a send's data was just computed, so it is in a cache that older Xeons are slow to pull from
+	Fresh       bool       // a send's data was just computed, so it is still in this core's cache
 	Mutual      bool       // a send's receiver has data for this rank too, so waiting for it costs nothing
 	Watcher     Watcher    // optional
 	Sink        Sink       // of a receive; optional

@@ -160,7 +160,7 @@ func (s *Schedule) Run() {
 		switch st := &s.steps[s.next]; st.action {
 		case send:
 			r := s.request(st, st.src)
-			r.Fresh, r.Mutual = s.combines && !mem.Demotes, st.mutual
+			r.Fresh, r.Mutual = s.combines, st.mutual
 			s.Check.Mark(&r.Request)
 			s.engine.Send(&r.Request)
 		case receive:

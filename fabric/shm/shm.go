@@ -147,7 +147,7 @@ func (f *Fabric) Reserve(p fabric.Peer, n int) []byte {
 // Commit implements fabric.Fabric.
 func (f *Fabric) Commit(p fabric.Peer) {
 	out := &f.links[p].Out
-	if out.Commit(f.reserved); mem.Demotes && f.reserved >= ring.StreamFrom {
+	if out.Commit(f.reserved); mem.Reclaims && f.reserved >= ring.StreamFrom {
 		f.reclaimer.wrote(out, f.reserved)
 	}
 }
