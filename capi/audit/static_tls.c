@@ -32,6 +32,9 @@ static size_t static_tls_size(const struct link_map *library) {
     /* The program has no name here, and glibc has counted it. */
     if (!is_static || !library->l_addr || !*library->l_name)
         return 0;
+    /* The header of a prelinked library is not at its base, and nothing here says where it is. */
+    if ((uintptr_t)library->l_ld - library->l_addr > UINT32_MAX)
+        return 0;
 
     const ElfW(Ehdr) *header = (const void *)library->l_addr;
     const ElfW(Phdr) *segments = (const void *)(library->l_addr + header->e_phoff);

@@ -38,10 +38,20 @@ static inline uintptr_t dynamic_value(const struct dl_phdr_info *object, int64_t
     return 0;
 }
 
-/* The loader has added the object's base, unless the section is read-only. */
+static inline bool holds(const struct dl_phdr_info *object, uintptr_t address) {
+    for (int i = 0; i < object->dlpi_phnum; i++) {
+        const Elf64_Phdr *segment = &object->dlpi_phdr[i];
+        if (segment->p_type == PT_LOAD && address - object->dlpi_addr - segment->p_vaddr < segment->p_memsz)
+            return true;
+    }
+    return false;
+}
+
+/* The loader has added the object's base, unless the section is read-only. The base wraps around for an
+ * object that was linked above where it is loaded, as the vDSO of Linux 3.10 and of User Mode Linux is. */
 static inline const void *dynamic_address(const struct dl_phdr_info *object, int64_t tag) {
     uintptr_t address = dynamic_value(object, tag);
-    return (const void *)(address < object->dlpi_addr ? address + object->dlpi_addr : address);
+    return (const void *)(holds(object, address) ? address : address + object->dlpi_addr);
 }
 
 static inline const char *soname_of(const struct dl_phdr_info *object) {

@@ -50,6 +50,12 @@ func TestLargeThreadLocalData(t *testing.T) {
 	}
 }
 
+// The kernel's own library is linked at this address on some systems.
+func TestPrelinkedLibrary(t *testing.T) {
+	library := mpitest.Compile(t, mpitest.Plain(), "programs/prelinked.c", "-shared", "-fPIC", "-Wl,-soname,libprelinked.so,-Ttext-segment=0xffffffffff700000")
+	requirePasses(t, dunlin.Job(2, "env", "LD_PRELOAD="+library, program(t, "busy.c")))
+}
+
 // Every limit either gets the explanation or works. The search ends on the tightest that is let through.
 func TestLimitOnAddressSpace(t *testing.T) {
 	const least, most = 64, 4096 // MiB
