@@ -19,8 +19,12 @@ type Network interface {
 	Connected() bool
 }
 
-// A Segmented network reaches only the ranks whose network of the same name has the same segment.
-type Segmented interface{ Segment() string }
+// A Bounded network reaches only some of the ranks that have a network of its name.
+type Bounded interface{ Reach() Reach }
+
+// A Reach says which. Two ranks need the same Segment. If they have the same Adapter, which a network
+// gives if it cannot loop back through it, they need the same Shortcut too.
+type Reach struct{ Segment, Adapter, Shortcut string }
 
 // A Driver opens the network of one kind of device. Package choice lists them.
 // Its package must build without cgo, for `dunlin info`, which only probes.
@@ -50,6 +54,10 @@ type Setup struct {
 	JobKey [16]byte
 	// HostServed says that shared memory reaches all of this host's ranks.
 	HostServed bool
+	// HostsWatched says that TCP will notice a host that dies.
+	HostsWatched bool
+	// Required says that the job ends if this network does not open.
+	Required bool
 	// Reaches reports whether this network is the way to another rank of the job. Any thread may ask,
 	// after the barrier, and it may wait for the launcher.
 	Reaches func(Peer) bool

@@ -112,13 +112,23 @@ func highPIDs(t *testing.T) mpitest.Trial {
 	return trial
 }
 
-// unforced leaves the choice to Dunlin, on two hosts that are really one.
-func unforced(t *testing.T, name string, settings ...string) mpitest.Trial {
-	trial := passing(name, 3, "-launcher", "fork", "-hosts", "one,two", "-ppn", "2", program(t, "../network/programs/exchange.c"))
-	return with(with(trial, "DUNLIN_FABRICS="), settings...)
+// onTwoHosts has hosts with their own names, networks and shared memory, which all see the one device.
+func onTwoHosts(t *testing.T) mpitest.Trial {
+	hosts := mpitest.Hosts{Count: 2}
+	trial := with(passing("chosen", 3, "-hosts", hosts.List(), "-ppn", "2", program(t, "../network/programs/exchange.c")), "DUNLIN_FABRICS=")
+	check := trial.Check
+	trial.Job, trial.Check = hosts.Command(trial.Job), func(t *testing.T, result mpitest.Result, dir string) {
+		check(t, result, dir)
+		require.Len(t, regexp.MustCompile(`sent over shm: bytes=[1-9]`).FindAllString(result.Stderr, -1), 2, result)
+		require.NotRegexp(t, `sent over tcp: bytes=[1-9]`, result.Stderr)
+	}
+	return trial
 }
 
-func fallsBack(trial mpitest.Trial) mpitest.Trial {
+// fallsBack leaves the choice to Dunlin, on two hosts that are really one.
+func fallsBack(t *testing.T, name string, settings ...string) mpitest.Trial {
+	trial := passing(name, 3, "-launcher", "fork", "-hosts", "one,two", "-ppn", "2", program(t, "../network/programs/exchange.c"))
+	trial = with(with(trial, "DUNLIN_FABRICS="), settings...)
 	trial.Check = func(t *testing.T, result mpitest.Result, _ string) {
 		mpitest.RequirePassed(t, result, dunlin, 3)
 		require.NotRegexp(t, overVerbs, result.Stderr)
@@ -162,9 +172,9 @@ func TestPrograms(t *testing.T) {
 		return section[slices.IndexFunc(section, func(trial mpitest.Trial) bool { return trial.Name == name })]
 	}
 	mpitest.RunTrials(t, []mpitest.Trial{
-		says(shared, unforced(t, "chosen")),
+		says(shared, onTwoHosts(t)),
 		says(`dunlin: rank 0: verbs is not usable on guest: rxe0:1 has no GID that matches .* Using TCP instead.*\n`+shared,
-			fallsBack(unforced(t, "no address", "DUNLIN_VERBS_GID=10.0.0.0/8"))),
+			fallsBack(t, "no address", "DUNLIN_VERBS_GID=10.0.0.0/8")),
 		says("", with(passing("lock rounds with one credit", 16, program(t, "programs/lock_rounds.c")), "DUNLIN_VERBS_CREDITS=1")),
 		pick("point_to_point.f90"), pick("profiled"), pick("killed"), pick("abort"), pick("deadlock"),
 		withLoss(2, pick("exchange.c")), withLoss(12, pick("one_sided.f90")),

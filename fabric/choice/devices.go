@@ -30,7 +30,28 @@ func (c card) fellBack() bool    { return c[len(c)-1] == fellBack }
 
 // common returns the position of the best device that another card has too, or -1.
 func (c card) common(other card) int {
-	return slices.IndexFunc(c.devices(), func(word string) bool { return slices.Contains(other.devices(), word) })
+	return slices.IndexFunc(c.devices(), func(word string) bool {
+		return slices.ContainsFunc(other.devices(), func(theirs string) bool { return connects(word, theirs) })
+	})
+}
+
+// wordFor returns NAME@SEGMENT, or NAME@SEGMENT:ADAPTER:SHORTCUT, with digests of the network's fabric.Reach.
+func wordFor(network fabric.Network) string {
+	var reach fabric.Reach
+	if bounded, ok := network.(fabric.Bounded); ok {
+		reach = bounded.Reach()
+	}
+	digest := func(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }
+	word := network.Name() + "@" + digest(reach.Segment)
+	if reach.Adapter != "" {
+		word += ":" + digest(reach.Adapter) + ":" + digest(reach.Shortcut)
+	}
+	return word
+}
+
+func connects(word, other string) bool {
+	a, b := strings.Split(word+":", ":"), strings.Split(other+":", ":")
+	return word == other || a[0] == b[0] && a[1] != b[1]
 }
 
 // Devices is one rank's networks other than TCP.
@@ -91,18 +112,12 @@ func (d *Devices) open(driver fabric.Driver, setup fabric.Setup) (fabric.Network
 	}
 	digest := sha256.Sum256([]byte(text))
 	setup.Job, setup.JobKey = d.job, [16]byte(digest[:])
+	setup.HostsWatched, setup.Required = d.choice.Allows(TCP), d.choice.Requires(driver.Name)
 	setup.Reaches = func(p fabric.Peer) bool {
 		network, _ := d.Shared(p)
 		return network != nil && network.Name() == driver.Name
 	}
 	return driver.Open(setup)
-}
-
-func wordFor(network fabric.Network) string {
-	if segmented, ok := network.(fabric.Segmented); ok {
-		return fmt.Sprintf("%s@%.8x", network.Name(), sha256.Sum256([]byte(segmented.Segment())))
-	}
-	return network.Name()
 }
 
 func hostname() string {

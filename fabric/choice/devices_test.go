@@ -17,14 +17,19 @@ import (
 
 type fakeNetwork struct {
 	fabric.Network
-	name, segment string
-	key           [16]byte
+	name, reach string
+	key         [16]byte
 }
 
-func (n fakeNetwork) Name() string    { return n.name }
-func (n fakeNetwork) Segment() string { return n.segment }
+func (n fakeNetwork) Name() string { return n.name }
 
-// fakeDriver does what the variable of its name says: the device is absent, down or busy, or works on a segment.
+// Reach reads SEGMENT or SEGMENT/ADAPTER/SHORTCUT.
+func (n fakeNetwork) Reach() fabric.Reach {
+	parts := strings.Split(n.reach+"//", "/")
+	return fabric.Reach{Segment: parts[0], Adapter: parts[1], Shortcut: parts[2]}
+}
+
+// fakeDriver does what the variable of its name says: the device is absent, down or busy, or has that reach.
 func fakeDriver(name string, intelNames ...string) fabric.Driver {
 	return fabric.Driver{
 		Name: name, IntelNames: intelNames,
@@ -35,7 +40,7 @@ func fakeDriver(name string, intelNames ...string) fabric.Driver {
 			if setup.Getenv(name) == "busy" {
 				return nil, errors.New("it is busy")
 			}
-			return fakeNetwork{name: name, segment: setup.Getenv(name), key: setup.JobKey}, nil
+			return fakeNetwork{name: name, reach: setup.Getenv(name), key: setup.JobKey}, nil
 		},
 	}
 }
@@ -110,6 +115,8 @@ func TestPairsAgreeAndOneRankWarns(t *testing.T) {
 		{"verbs=down verbs=down verbs=down", "tcp tcp", `^0: verbs .* its port is down. Using TCP`},
 		{"verbs=a none verbs=a none", "tcp verbs tcp", `^0: this rank has verbs .* rank 1 has no such device`},
 		{"verbs=a verbs=a verbs=b", "verbs tcp", `^1: .* rank 2 has no such device on the same network`},
+		{"psm2=a/x/1 psm2=a/x/1 psm2=a/y/1 psm2=a/y/1", "psm2 psm2 psm2", ""},
+		{"psm2=a/x/1 psm2=a/x/2 psm2=a/y/2 psm2=b/z/1", "tcp psm2 tcp", `^0: .* rank 1 has no such device`},
 	} {
 		t.Run(test.ranks, func(t *testing.T) {
 			settings := strings.Fields(test.ranks)

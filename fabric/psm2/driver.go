@@ -8,7 +8,6 @@ package psm2
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -71,33 +70,4 @@ func probe(getenv func(string) string) (string, error) {
 		names = append(names, fmt.Sprintf("%s (%s of %s contexts free)", u.name(), u.read("nfreectxts"), u.read("nctxts")))
 	}
 	return strings.Join(names, ", ") + ", if " + soname + " is installed", err
-}
-
-// segmentOf names the ranks that the library can reach. It stops the process if it is asked for another subnet.
-func segmentOf(u unit, getenv func(string) string) string {
-	devices := strings.ToLower(cmp.Or(getenv("PSM2_DEVICES"), "hfi"))
-	if strings.Contains(devices, "hfi") || strings.Contains(devices, "ips") || strings.Contains(devices, "ipath") {
-		gid := u.read("ports/1/gids/0")
-		return gid[:min(len(gid), len("fe80:0000:0000:0000"))]
-	}
-	// Without the adapter, it reaches those that see the same /dev/shm.
-	var shm unix.Stat_t
-	_ = unix.Stat("/dev/shm", &shm) // the library could not have started without it
-	boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
-	return fmt.Sprint(string(boot), shm.Dev, shm.Ino)
-}
-
-// errNoContext marks a failure to open an endpoint that more contexts would cure.
-var errNoContext = errors.New("the adapter has no free context")
-
-func explainContexts(cause error, units []unit, ranks int) error {
-	free, all := 0, 0
-	for _, u := range units {
-		f, _ := strconv.Atoi(u.read("nfreectxts"))
-		a, _ := strconv.Atoi(u.read("nctxts"))
-		free, all = free+f, all+a
-	}
-	return fmt.Errorf("%w. This job has %d ranks on this host, where %d of %d contexts are free now. "+
-		"Let ranks share them with PSM2_RANKS_PER_CONTEXT (up to 8), run fewer ranks on each host, end other jobs that hold contexts, "+
-		"or raise num_user_contexts of the hfi1 module", cause, ranks, free, all)
 }

@@ -54,15 +54,16 @@ func (f *Fabric) checkAlive(p fabric.Peer, id uint64) error {
 }
 
 // Close implements fabric.Fabric. The library drops what is under way, and waits for peers only for a second or
-// two. So each side first finishes its sends, says goodbye, and polls until the other has.
+// two. So each side first finishes its sends, says goodbye, and polls until the other has. The last goodbye
+// can be lost after its sender has gone, so that wait has a limit.
 func (f *Fabric) Close() error {
 	f.lock.Lock()
 	f.closing = true
 	f.lock.Unlock()
-	for bell := f.setup.Bell; ; {
+	for bell, began := f.setup.Bell, time.Now(); ; {
 		ticket := bell.Arm()
 		idle := f.Poll(discard{}) == 0
-		if f.part() {
+		if f.part(time.Since(began) > f.partingTime) {
 			break
 		}
 		if idle {
@@ -83,7 +84,7 @@ func (f *Fabric) Close() error {
 }
 
 // part says the goodbyes that are due, and reports whether nothing is left to wait for.
-func (f *Fabric) part() (parted bool) {
+func (f *Fabric) part(overdue bool) (parted bool) {
 	f.lock.Lock()
 	defer f.lock.Unlock()
 	if f.aborted != nil {
@@ -95,7 +96,7 @@ func (f *Fabric) part() (parted bool) {
 			l.saidGoodbye = true
 			f.control(l, kindGoodbye, 0)
 		}
-		parted = parted && l.saidGoodbye && l.heardGoodbye && l.sending == 0
+		parted = parted && (l.saidGoodbye && l.sending == 0 && (l.heardGoodbye || overdue) || l.heardGoodbye && overdue)
 	}
 	return parted
 }

@@ -80,7 +80,7 @@ func (e *endpoint) checkOpen(result C.uint, driver error) error {
 	case result == C.RESULT_DEVICE_FAILURE && driver != nil:
 		err = fmt.Errorf("%w: %w", err, driver)
 	}
-	return fmt.Errorf("cannot open an endpoint (PSM2_TRACEMASK=3 shows more): %w", err)
+	return fmt.Errorf("%w (PSM2_TRACEMASK=3 shows more): %w", errNoEndpoint, err)
 }
 
 func (e *endpoint) id() uint64 { return uint64(e.c.id) }

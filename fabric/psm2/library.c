@@ -90,8 +90,7 @@ int dunlin_psm2_turn(struct endpoint *e, int count) {
     return result == RESULT_OK ? finished : -(int)result;
 }
 
-/* The library waits for its peers to close too, but no longer than a few seconds, and then nothing is lost.
- */
+/* The library waits for its peers to close too, but no longer than a few seconds. */
 unsigned dunlin_psm2_close(struct endpoint *e) {
     const int64_t second = 1000000000;
     unsigned result = e->psm2.mq_finalize(e->mq);

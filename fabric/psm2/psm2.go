@@ -3,7 +3,6 @@
 package psm2
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"dunlin/core/mem"
 	"dunlin/fabric"
 	"dunlin/fabric/futex"
+	"dunlin/fabric/memlock"
 )
 
 const (
@@ -24,6 +24,8 @@ const (
 	maxPiece = 1 << 30
 	// connectTime is how long a peer may leave a first call unanswered.
 	connectTime = 3 * time.Minute
+	// partingTime outlasts the 70 s for which the library lets a link be down.
+	partingTime = 90 * time.Second
 )
 
 // cost includes what the library spends on a message that it has to hold.
@@ -50,11 +52,12 @@ func tagOf(kind tag, from fabric.Peer, number uint32) tag { return kind | tag(fr
 
 // Fabric implements fabric.Network.
 type Fabric struct {
-	setup     fabric.Setup
-	self      fabric.Peer
-	segment   string
-	piece     int
-	usesFiles bool // the library has its shared memory
+	setup       fabric.Setup
+	self        fabric.Peer
+	reach       fabric.Reach
+	partingTime time.Duration
+	piece       int
+	usesFiles   bool // the library has its shared memory
 	pump
 
 	lock     futex.Mutex // guards the rest, and the library
@@ -144,8 +147,12 @@ func openWith(library string, piece int, setup fabric.Setup) (fabric.Network, er
 	if err != nil {
 		return nil, err
 	}
-	f := &Fabric{setup: setup, self: fabric.Peer(setup.Job.Rank()), segment: segmentOf(units[0], setup.Getenv), piece: piece, links: map[fabric.Peer]*link{}}
+	f := &Fabric{setup: setup, self: fabric.Peer(setup.Job.Rank()), piece: piece, partingTime: partingTime, links: map[fabric.Peer]*link{}}
 	neighbours := fabric.Neighbours(setup.Job)
+	host := adapters{units, len(neighbours), setup.Getenv}
+	if err := host.checkLimit(memlock.Raise()); err != nil {
+		return nil, err
+	}
 	settings := map[string]string{
 		// With these, ranks share contexts if the host has too few. Not every launcher sets them.
 		"MPI_LOCALRANKID": strconv.Itoa(slices.Index(neighbours, f.self)), "MPI_LOCALNRANKS": strconv.Itoa(len(neighbours)),
@@ -156,12 +163,14 @@ func openWith(library string, piece int, setup fabric.Setup) (fabric.Network, er
 		// Its shared memory is a file that a killed rank leaves behind, and that a forked child's exit removes.
 		settings["PSM2_DEVICES"] = "self,hfi"
 	}
-	if f.endpoint, err = openEndpoint(library, setup.JobKey, settings); errors.Is(err, errNoContext) {
-		return nil, explainContexts(err, units, len(neighbours))
-	} else if err != nil {
-		return nil, err
+	if u, mustTell := host.chosen(); mustTell {
+		settings["HFI_UNIT"] = u.number()
+	}
+	if f.endpoint, err = openEndpoint(library, setup.JobKey, settings); err != nil {
+		return nil, host.explain(err)
 	}
 	f.usesFiles = hasFile(f.endpoint.id())
+	f.reach = host.reach(f.usesFiles, setup.Job.Host(setup.Job.Rank()))
 	f.listen()
 	f.startPump()
 	return f, setup.Job.Put(idKey(f.self), strconv.FormatUint(f.endpoint.id(), 16))
@@ -232,8 +241,8 @@ func (f *Fabric) MaxFrame() int { return maxFrame }
 // Bell implements fabric.Fabric.
 func (f *Fabric) Bell() *futex.Bell { return f.setup.Bell }
 
-// Segment implements fabric.Segmented.
-func (f *Fabric) Segment() string { return f.segment }
+// Reach implements fabric.Bounded.
+func (f *Fabric) Reach() fabric.Reach { return f.reach }
 
 // Name implements fabric.Carrier.
 func (f *Fabric) Name() string { return name }

@@ -36,13 +36,11 @@ func libraries(t *testing.T, ranks int) (paths []string) {
 	return paths
 }
 
-func TestContract(t *testing.T) {
-	if !mpitest.OnPSM2(t) {
-		return
-	}
+// opener returns what opens a job of up to so many ranks.
+func opener(t *testing.T, ranks int) func(t *testing.T, size int) []fabric.Fabric {
 	t.Setenv("PSM2_ADDR_FMT", "1") // the later form of address is the process id
-	paths := libraries(t, 5)
-	fabrictest.Run(t, func(t *testing.T, size int) (fabrics []fabric.Fabric) {
+	paths := libraries(t, ranks)
+	return func(t *testing.T, size int) (fabrics []fabric.Fabric) {
 		const piece = 1<<20 + 1 // so that the larger transfers have several
 		setup := fabric.Setup{Getenv: os.Getenv, JobKey: [16]byte([]byte(rand.Text())), Fail: func(cause error) { t.Error(cause) }}
 		jobs := boot.InProcess(size)
@@ -57,7 +55,33 @@ func TestContract(t *testing.T) {
 		}
 		require.NoError(t, jobs[0].Barrier())
 		return fabrics
-	})
+	}
+}
+
+func TestContract(t *testing.T) {
+	if mpitest.OnPSM2(t) {
+		fabrictest.Run(t, opener(t, 5))
+	}
+}
+
+func TestCloseOutlivesAGoodbyeThatNeverComes(t *testing.T) {
+	if !mpitest.OnPSM2(t) {
+		return
+	}
+	fabrics := opener(t, 2)(t, 2)
+	first := fabrics[0].(*Fabric)
+	first.partingTime = 0
+	require.NoError(t, first.Connect(1))
+	require.NoError(t, first.Close())
+	require.False(t, first.links[1].heardGoodbye)
+	require.NoError(t, fabrics[1].Close())
+}
+
+func TestRanksThatShareContextsLockMore(t *testing.T) {
+	sixteen := []unit{unit(filepath.Join(mpitest.ModuleRoot(), "tools/testbed/sys/hfi1_0"))}
+	unset := func(string) string { return "" }
+	require.NoError(t, adapters{sixteen, 16, unset}.checkLimit(9<<20))
+	require.ErrorContains(t, adapters{sixteen, 17, unset}.checkLimit(9<<20), "its queues take 27 MiB")
 }
 
 func TestProbe(t *testing.T) {

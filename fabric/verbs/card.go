@@ -16,14 +16,15 @@ import (
 
 // A card is how to reach a rank, and its limits. It holds no process id: a rank is known by its job and number.
 type card struct {
-	GID     [16]byte
-	Mailbox uint32 // its queue pair for datagrams
-	Chunk   uint32 // the most data in one request
-	LID     uint16
-	Credits uint16 // for each peer
-	MTU     uint8
-	Reads   uint8 // that it serves at once on a link
-	Host    [64]byte
+	GID      [16]byte
+	Mailbox  uint32 // its queue pair for datagrams
+	Chunk    uint32 // the most data in one request
+	LID      uint16
+	Credits  uint16 // for each peer
+	MTU      uint8
+	Reads    uint8 // that it serves at once on a link
+	NeedsGID bool  // packets to it and from it must carry one
+	Host     [64]byte
 }
 
 const (
@@ -36,6 +37,7 @@ func (f *Fabric) newCard(attr ibv.PortAttr) card {
 	c := card{
 		GID: f.port.GID.As16(), Mailbox: f.mailQP.Number, LID: attr.LID, Credits: uint16(f.credits), MTU: uint8(attr.MTU),
 		Chunk: uint32(min(largestChunk, uint64(attr.MaxMessage), f.device.MaxRegion)), Reads: uint8(min(mostReads, f.device.MaxReadsIn)),
+		NeedsGID: f.port.Ethernet || attr.Flags&ibv.NeedsGID != 0,
 	}
 	host, _ := os.Hostname() // only messages need it
 	copy(c.Host[:], host)
@@ -81,11 +83,11 @@ func (f *Fabric) introduce(p fabric.Peer, theirs card) *link {
 	return l
 }
 
-// pathTo addresses a port by its LID, and where the network requires it by its GID too.
+// pathTo addresses a port by its LID, and where either end requires it by its GID too.
 func (f *Fabric) pathTo(c *card) ibv.Path {
 	const hops = 255
 	path := ibv.Path{LID: c.LID, ServiceLevel: f.serviceLevel, Port: f.port.Number}
-	if f.needsGID {
+	if f.own.NeedsGID || c.NeedsGID {
 		path.Global, path.GID, path.OwnGIDIndex, path.HopLimit, path.TrafficClass = true, c.GID, f.port.GIDIndex, hops, f.trafficClass
 	}
 	return path

@@ -36,12 +36,15 @@ const (
 )
 
 type handshake struct {
-	psn           uint32
-	wanted        bool // by this side
-	joined, ready bool
-	redial        service.Timer
-	waited        time.Duration // as the sum of the pauses, so that a job that was suspended does not give up
-	obstacle      error         // the last that this side met
+	psn              uint32
+	wanted           bool // by this side
+	joined, ready    bool
+	redial           service.Timer
+	waited           time.Duration // as the sum of the pauses, so that a job that was suspended does not give up
+	pause            time.Duration
+	answeredBefore   int
+	unresolvedBefore time.Duration
+	obstacle         error // the last that this side met
 }
 
 // Connect implements fabric.Fabric. Frames wait in the link's queue until it is ready.
@@ -64,7 +67,7 @@ func (f *Fabric) connect(p fabric.Peer) (*link, error) {
 		f.introduce(p, theirs)
 	}
 	if !l.wanted && !l.ready && !l.ended && f.makeQP(l) {
-		l.wanted, l.redial.Handler = true, func() { f.dial(l) }
+		l.wanted, l.unresolvedBefore, l.redial.Handler = true, f.unresolved, func() { f.dial(l) }
 		f.dialling++
 		f.dial(l)
 	}
@@ -78,21 +81,35 @@ func (f *Fabric) Connected() bool {
 	return f.dialling == 0 && f.unannounced == 0
 }
 
+// tryQP makes the first link's queue pair early. That shows what the adapter grants and what it charges,
+// while the job can still choose another fabric.
+func (f *Fabric) tryQP() (err error) {
+	before := pinnedSoFar()
+	if f.spare, f.inline, err = f.device.NewReliable(f.cq, f.srq, sendDepth, wantedInline); err != nil {
+		return err
+	}
+	return f.planPins(pinnedSoFar() - before)
+}
+
 func (f *Fabric) makeQP(l *link) bool {
 	if l.qp != nil {
 		return true
 	}
-	qp, inline, err := f.device.NewReliable(f.cq, f.srq, sendDepth, wantedInline)
-	if err != nil {
-		f.lose(l, 0, fmt.Errorf("no queue pair beyond %d can be made: %w", len(f.byQP), f.blameLimit(err)))
-		return false
+	if f.spare == nil {
+		qp, _, err := f.device.NewReliable(f.cq, f.srq, sendDepth, f.inline)
+		if err != nil {
+			f.lose(l, 0, fmt.Errorf("no queue pair beyond %d can be made: %w", len(f.byQP), f.blameLimit(err)))
+			return false
+		}
+		f.spare = qp
 	}
-	l.qp, l.inline, l.psn, f.byQP[qp.Number] = qp, inline, rand.Uint32N(1<<24), l
+	l.qp, f.spare = f.spare, nil
+	l.psn, f.byQP[l.qp.Number] = rand.Uint32N(1<<24), l
 	return true
 }
 
 func (f *Fabric) dial(l *link) {
-	if f.deadAfter > 0 && l.waited >= f.deadAfter {
+	if f.deadAfter > 0 && f.silenceOf(l) >= f.deadAfter {
 		cause := fmt.Errorf("it has not answered a call within %s=%d seconds. %s", settings.DeadHostSeconds.Name, f.deadAfter/time.Second, f.whyUnanswered())
 		if l.obstacle != nil {
 			cause = fmt.Errorf("%w (%w)", cause, l.obstacle)
@@ -101,10 +118,23 @@ func (f *Fabric) dial(l *link) {
 		return
 	}
 	f.greet(l)
-	pause := min(max(l.waited, firstRedial), longestRedial)
-	pause += rand.N(pause / 2) // so that a crowd that overfilled a mailbox does not come back together
+	l.pause = min(max(2*l.pause, firstRedial), longestRedial)
+	pause := l.pause + rand.N(l.pause/2) // so that a crowd that overfilled a mailbox does not come back together
 	l.waited += pause
 	f.thread.Within(pause, &l.redial)
+}
+
+// silenceOf returns how long a call has gone unanswered. It starts again whenever another is answered, since
+// adapters that thousands of ranks call at once can be busy for minutes.
+func (f *Fabric) silenceOf(l *link) time.Duration {
+	if l.answeredBefore != f.answered {
+		l.answeredBefore, l.waited = f.answered, 0
+	}
+	if l.address != 0 {
+		return l.waited
+	}
+	// Each attempt to find a RoCE port that is not there blocks for a second, which puts off all the other calls.
+	return l.waited + f.unresolved - l.unresolvedBefore
 }
 
 func (f *Fabric) greet(l *link) {
@@ -142,8 +172,11 @@ func (f *Fabric) join(l *link, h hello) error {
 }
 
 func (f *Fabric) confirm(l *link) {
-	f.stopDialling(l)
-	l.ready = true
+	if !l.ready {
+		f.stopDialling(l)
+		l.ready = true
+		f.answered++
+	}
 }
 
 func (f *Fabric) stopDialling(l *link) {

@@ -67,7 +67,7 @@ func (f *Fabric) DirectFrame(fabric.Peer) int { return bufferSize }
 
 // Expect implements fabric.Direct.
 func (f *Fabric) Expect(p fabric.Peer, room []byte, done fabric.Completion) (ticket uint64) {
-	if ticket = invited; len(room) < pinFrom {
+	if ticket = invited; len(room) < f.pinFrom {
 		ticket = unasked
 	}
 	f.thread.Lock()

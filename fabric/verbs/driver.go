@@ -24,6 +24,7 @@ var Driver = fabric.Driver{Name: name, IntelNames: []string{"ofa", "dapl"}, Prob
 type config struct {
 	port                                port.Port
 	credits                             int
+	pinFrom                             int // the least data for which registering beats copying
 	timeout, serviceLevel, trafficClass uint8
 	pkeyIndex                           uint16
 	deadAfter                           time.Duration
@@ -47,6 +48,7 @@ func readConfig(getenv func(string) string) (c config, err error) {
 	c.credits, c.timeout = int(read(settings.VerbsCredits)), uint8(read(settings.VerbsTimeout))
 	c.serviceLevel, c.trafficClass = uint8(read(settings.VerbsServiceLevel)), uint8(read(settings.VerbsTrafficClass))
 	c.pkeyIndex, c.deadAfter = uint16(read(settings.VerbsPKeyIndex)), time.Duration(read(settings.DeadHostSeconds))*time.Second
+	c.pinFrom = max(int(read(settings.VerbsRDMAKiB))<<10, 1)
 	if err == nil && c.credits == 0 {
 		err = fmt.Errorf("%s=0: it must be at least 1", settings.VerbsCredits.Name)
 	}

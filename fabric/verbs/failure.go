@@ -24,6 +24,7 @@ type health struct {
 	portNews string // the last event that could break connections
 	portDown service.Timer
 	pulse    service.Timer
+	probed   int // where in used the next pulse begins
 }
 
 // fail ends the job after a delay, unless the fabric is closed or the job is ending by then.
@@ -148,27 +149,38 @@ func (f *Fabric) onPortEvent(kind ibv.EventKind) {
 	}
 }
 
+// giveUpOnPort spares a rank whose traffic takes other fabrics, as on Omni-Path.
 func (f *Fabric) giveUpOnPort() {
-	f.check(fmt.Errorf("its port has been down for %s=%d seconds: check its cable and its switch", settings.DeadHostSeconds.Name, f.deadAfter/time.Second))
+	if len(f.used) > 0 {
+		f.check(fmt.Errorf("its port has been down for %s=%d seconds: check its cable and its switch", settings.DeadHostSeconds.Name, f.deadAfter/time.Second))
+	}
 }
 
-// startPulse looks after a rank that only waits, or only computes. It writes no bytes to each idle peer,
-// whose device answers even if the process is stopped.
+// startPulse looks after a rank that only waits, or only computes.
 func (f *Fabric) startPulse() {
 	if f.deadAfter == 0 {
 		return
 	}
 	f.pulse.Handler = func() {
-		for _, l := range f.used {
-			if l.ready && !l.active && !l.ended && !l.parting && f.canPost(l, false) {
-				f.add(l, nil, request{buffer: noSlot, signalled: true}).Opcode = ibv.OpWrite
-				f.post(l)
-			}
-			l.active = false
+		if !f.setup.HostsWatched {
+			f.probe()
 		}
 		f.catchUp(true)
 		f.setup.Bell.Ring()
 		f.startPulse()
 	}
 	f.thread.Within(f.deadAfter/4, &f.pulse)
+}
+
+// probe writes no bytes to each idle peer, whose device answers even if the process is stopped.
+// The price is that an outage of a few seconds breaks a connection that had nothing to say.
+func (f *Fabric) probe() {
+	for left := len(f.used); left > 0 && f.signals > 0; left-- {
+		l := f.used[f.probed]
+		if l.ready && !l.active && !l.ended && !l.parting && f.canPost(l, false) {
+			f.add(l, nil, request{buffer: noSlot, signalled: true}).Opcode = ibv.OpWrite
+			f.post(l)
+		}
+		l.active, f.probed = false, (f.probed+1)%len(f.used)
+	}
 }

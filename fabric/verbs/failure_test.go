@@ -3,8 +3,10 @@
 package verbs
 
 import (
+	"fmt"
 	"os/exec"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -80,13 +82,72 @@ func TestUnansweredCall(t *testing.T) {
 	ranks[1].locked(func() { assert.Empty(t, ranks[1].byQP) })
 }
 
+func TestCallerWaitsWhileOthersAnswer(t *testing.T) {
+	t.Parallel()
+	const size, slow = 6, 1
+	ranks := setup{settings: impatient}.open(t, size)
+	ranks[slow].locked(func() {
+		require.True(t, ranks[0].trySend(slow, 8))
+		for _, r := range ranks[slow+1:] {
+			time.Sleep(time.Second)
+			join(t, ranks[0], r)
+		}
+	})
+	pollUntil(t, func() bool { return ranks[slow].frames == 1 }, ranks[0], ranks[slow])
+}
+
+// The kernel takes a second to find that an address is not there.
+func TestManyPortsThatCannotBeFound(t *testing.T) {
+	t.Parallel()
+	const size = 9
+	ranks := setup{settings: impatient, devices: []string{"rxe1"}}.open(t, 1)
+	r := ranks[0]
+	r.locked(func() {
+		r.links = make([]*link, size)
+		for p := fabric.Peer(1); p < size; p++ {
+			absent := r.own
+			absent.GID[15] = 100 + byte(p)
+			r.introduce(p, absent)
+			_, err := r.connect(p)
+			require.NoError(t, err)
+		}
+	})
+	assert.Regexp(t, `has not answered a call.*198.51.100.1 has no route to it.*ibv_create_ah`, r.failure())
+	r.locked(func() { assert.Equal(t, firstRedial, r.links[1].pause, "it gave up after one round") })
+	r.vanish(t)
+}
+
+// cable makes a device, and returns a function that sets it "up" or "down".
+func cable(t *testing.T, number int) (device string, set func(state string)) {
+	shell(t, fmt.Sprintf("n=%d; ip link add cable$n type dummy; ip addr add 203.0.113.$n/32 dev cable$n; ip link set cable$n up; rdma link add rxe$n type rxe netdev cable$n", number))
+	t.Cleanup(func() { shell(t, fmt.Sprint("ip link del cable", number)) })
+	return fmt.Sprint("rxe", number), func(state string) { shell(t, fmt.Sprintf("ip link set cable%d %s", number, state)) }
+}
+
 func TestPortGoesDown(t *testing.T) {
 	t.Parallel()
-	shell(t, "ip link add cable type dummy; ip addr add 203.0.113.1/24 dev cable; ip link set cable up; rdma link add rxe9 type rxe netdev cable")
-	t.Cleanup(func() { shell(t, "ip link del cable") })
-	ranks := setup{settings: impatient, devices: []string{"rxe9"}}.open(t, 2)
-	shell(t, "ip link set cable down")
-	require.True(t, ranks[0].trySend(1, 8))
-	assert.Regexp(t, `rxe9:1.*(has gone|has been) down.*check its cable`, ranks[0].failure())
-	assert.EqualError(t, ranks[1].failure(), "device rxe9:1 on guest has failed: its port has been down for DUNLIN_DEAD_HOST_S=2 seconds: check its cable and its switch")
+	device, set := cable(t, 9)
+	ranks := setup{settings: impatient, devices: []string{device}, adjust: func(f *Fabric) { f.setup.HostsWatched = true }}.open(t, 4)
+	caller, idle, unused := ranks[0], ranks[1], ranks[3]
+	join(t, idle, ranks[2])
+	set("down")
+	require.True(t, caller.trySend(unused.self, 8))
+	assert.Regexp(t, `rxe9:1.*(has gone|has been) down.*check its cable`, caller.failure())
+	for _, r := range ranks[1:3] {
+		assert.EqualError(t, r.failure(), "device rxe9:1 on guest has failed: its port has been down for DUNLIN_DEAD_HOST_S=2 seconds: check its cable and its switch")
+		r.vanish(t)
+	}
+	pollUntil(t, func() (over bool) {
+		unused.locked(func() { over = !unused.portDown.Pending() })
+		return over
+	})
+}
+
+func TestIdleLinkIsLeftAloneWhileTCPWatches(t *testing.T) {
+	t.Parallel()
+	ranks := setup{settings: impatient, adjust: func(f *Fabric) { f.setup.HostsWatched = true }}.open(t, 2)
+	join(t, ranks[0], ranks[1])
+	ranks[1].vanish(t)
+	time.Sleep(2 * ranks[0].deadAfter)
+	ranks[0].locked(func() { assert.False(t, ranks[0].links[1].ended) })
 }

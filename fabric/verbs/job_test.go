@@ -57,7 +57,7 @@ func (s setup) open(t testing.TB, size int) []*rank {
 		}
 		r := &rank{failures: make(chan error, 1), warnings: make(chan string, size)}
 		network, err := open(fabric.Setup{
-			Job: job, Getenv: getenv, JobKey: [16]byte{1, 2, 3}, Bell: new(futex.Bell), Reaches: func(fabric.Peer) bool { return true },
+			Job: job, Getenv: getenv, JobKey: [16]byte{1, 2, 3}, Required: true, Bell: new(futex.Bell), Reaches: func(fabric.Peer) bool { return true },
 			Fail: func(cause error) { r.failures <- cause }, Warn: func(text string) { r.warnings <- text },
 		})
 		require.NoError(t, err)

@@ -77,7 +77,9 @@ var errMailboxFull = errors.New("the device has not sent the earlier datagrams")
 // mail sends a letter once. Callers try again later, so an error is only a clue for when they give up.
 func (f *Fabric) mail(l *link, content letter) (err error) {
 	if l.address == 0 {
+		began := time.Now()
 		if l.address, err = f.device.NewAddress(f.pathTo(&l.card)); err != nil {
+			f.unresolved += min(time.Since(began), 2*time.Second) // any more, and the job was suspended
 			return err
 		}
 	}

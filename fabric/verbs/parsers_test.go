@@ -44,6 +44,9 @@ func FuzzLetter(f *testing.F) {
 func TestPaths(t *testing.T) {
 	f := &Fabric{config: config{port: port.Port{Number: 2, GIDIndex: 3}, serviceLevel: 4, trafficClass: 104}}
 	require.Equal(t, ibv.Path{LID: 7, ServiceLevel: 4, Port: 2}, f.pathTo(&sample))
-	f.needsGID = true
-	require.Equal(t, ibv.Path{LID: 7, ServiceLevel: 4, Port: 2, Global: true, GID: sample.GID, OwnGIDIndex: 3, HopLimit: 255, TrafficClass: 104}, f.pathTo(&sample))
+	global, needy := ibv.Path{LID: 7, ServiceLevel: 4, Port: 2, Global: true, GID: sample.GID, OwnGIDIndex: 3, HopLimit: 255, TrafficClass: 104}, sample
+	needy.NeedsGID = true
+	require.Equal(t, global, f.pathTo(&needy))
+	f.own = needy
+	require.Equal(t, global, f.pathTo(&sample))
 }

@@ -4,56 +4,51 @@ package verbs
 
 import (
 	"fmt"
-	"math"
 	"os"
 
-	"golang.org/x/sys/unix"
-
 	"dunlin/core/mem"
+	"dunlin/fabric"
+	"dunlin/fabric/memlock"
 	"dunlin/fabric/verbs/ibv"
 )
 
 // The program's memory is registered for one transfer or one window, and never cached. So it may be freed
 // or mapped anew at any other time without Dunlin's knowing, and a key dies with its purpose.
 
-const (
-	// pinFrom is the least data for which registering beats copying.
-	pinFrom   = 128 << 10
-	unlimited = math.MaxInt
-)
-
 // pins is the program's memory that is registered.
 type pins struct {
-	limit   int // of memlock, in bytes
-	pinned  int
-	exposed int // of that
-	chunks  int // that have been sent or read with no copy
-	regions map[*ibv.Region]struct{}
+	limit     int // of memlock, in bytes
+	allowance int // the most that may be pinned
+	pinned    int
+	exposed   int // of that
+	chunks    int // that have been sent or read with no copy
+	regions   map[*ibv.Region]struct{}
 
 	reported, warned bool // of a shortage: this rank's, and anyone's
 }
 
-// memlockLimit is a variable for tests, whose ranks share a process.
-var memlockLimit = func() int {
-	var limit unix.Rlimit
-	if unix.Getrlimit(unix.RLIMIT_MEMLOCK, &limit) != nil || limit.Cur >= unlimited || exempt() {
-		return unlimited
+// These are variables for tests, whose ranks share a process and whose device pins no queues.
+var memlockLimit, pinnedSoFar = memlock.Raise, memlock.Pinned
+
+// planPins divides a memlock limit. Most adapters charge the queues of each connection to it, and a connection
+// that cannot be made ends the job. So those come first, and the program's memory gets a quarter at most.
+func (f *Fabric) planPins(perLink int) error {
+	if f.allowance = f.limit / 4; f.limit == memlock.Unlimited {
+		return nil
 	}
-	return int(limit.Cur)
+	peers := len(f.links)
+	if f.setup.HostServed {
+		peers -= len(fabric.Neighbours(f.setup.Job))
+	}
+	need := pinnedSoFar() + (peers-1)*perLink // one queue pair is made already
+	if need > f.limit && !f.setup.Required {  // the job may never use them all
+		return fmt.Errorf("it needs %d KiB for connections to %d ranks, but this process %s", need>>10, peers, memlock.Describe(f.limit))
+	}
+	f.allowance = min(f.allowance, f.limit-need)
+	return nil
 }
 
-// exempt reports whether the process has CAP_IPC_LOCK, which counts only in the first user namespace.
-func exempt() bool {
-	const firstUserNamespace = 0xEFFFFFFD
-	var namespace unix.Stat_t
-	var sets [2]unix.CapUserData
-	return unix.Capget(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &sets[0]) == nil &&
-		sets[0].Effective&(1<<unix.CAP_IPC_LOCK) != 0 &&
-		(unix.Stat("/proc/self/ns/user", &namespace) != nil || namespace.Ino == firstUserNamespace)
-}
-
-// fits leaves a quarter of the limit for the queues of connections to come, which adapters pin too.
-func (p *pins) fits(bytes int) bool { return bytes <= p.limit/4-p.pinned }
+func (p *pins) fits(bytes int) bool { return bytes <= p.allowance-p.pinned }
 
 // pin returns nil if the memory must be copied instead. That is also the way for memory that is no
 // good, so that the fault is reported as it is on any fabric.
@@ -67,7 +62,7 @@ func (f *Fabric) pin(memory []byte, access ibv.Access) *ibv.Region {
 	}
 	region, err := f.device.Register(memory, access)
 	if err != nil {
-		if ibv.OutOfMemory(err) && f.limit != unlimited {
+		if ibv.OutOfMemory(err) && f.limit != memlock.Unlimited {
 			f.reportShortage()
 		}
 		return nil
@@ -116,18 +111,14 @@ func (f *Fabric) warnOfShortage(l *letter) {
 	if !f.warned {
 		f.warned = true
 		f.setup.Warn(fmt.Sprintf("verbs is copying large messages or windows' data, which is slower, because rank %d on %s %s",
-			l.From, l.Card.host(), describeLimit(l.Value)))
+			l.From, l.Card.host(), memlock.Describe(int(l.Value))))
 	}
-}
-
-func describeLimit(bytes int64) string {
-	return fmt.Sprintf("may lock only %d KiB of memory (ulimit -l): set memlock to unlimited on every host", bytes>>10)
 }
 
 // blameLimit adds the likely cause to an error from making a queue or a region.
 func (f *Fabric) blameLimit(err error) error {
-	if ibv.OutOfMemory(err) && f.limit != unlimited {
-		return fmt.Errorf("%w. This process %s", err, describeLimit(int64(f.limit)))
+	if ibv.OutOfMemory(err) && f.limit != memlock.Unlimited {
+		return fmt.Errorf("%w. This process %s", err, memlock.Describe(f.limit))
 	}
 	return err
 }

@@ -33,7 +33,7 @@ func (f *Fabric) beginAccess(p fabric.Peer, a access) {
 	if err != nil {
 		f.lose(l, 0, err)
 	}
-	a.copied = len(a.data) < pinFrom
+	a.copied = len(a.data) < f.pinFrom
 	l.taken += int64(len(a.data))
 	l.accesses.Push(a)
 	f.advance(l)

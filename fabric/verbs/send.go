@@ -43,7 +43,6 @@ type sender struct {
 type outbound struct {
 	credits     int
 	owed        int // credits to return
-	inline      int // the most data that goes inside a request
 	queue       fifo.Queue[message]
 	sent        fifo.Queue[request]
 	unsignalled int // at the end of sent
@@ -86,7 +85,7 @@ func (f *Fabric) Reserve(p fabric.Peer, n int) []byte {
 }
 
 func (f *Fabric) takesFrame(l *link, n int) bool {
-	return l.ended || l.credits > 0 && (!l.ready || l.queue.Len() == 0 && f.canPost(l, n > l.inline))
+	return l.ended || l.credits > 0 && (!l.ready || l.queue.Len() == 0 && f.canPost(l, n > f.inline))
 }
 
 // Commit implements fabric.Fabric.
@@ -134,7 +133,7 @@ func (f *Fabric) stall(l *link) {
 
 // roomFor returns data itself if that can go inline, and otherwise a buffer of its length.
 func (f *Fabric) roomFor(l *link, data []byte) ([]byte, slot) {
-	if len(data) <= l.inline {
+	if len(data) <= f.inline {
 		return data, noSlot
 	}
 	s := pop(&f.free)
@@ -202,7 +201,7 @@ func (f *Fabric) advance(l *link) {
 }
 
 func (f *Fabric) sendQueued(l *link) {
-	for l.queue.Len() > 0 && !l.parting && f.admit(l, len(l.queue.Front().data) > l.inline) {
+	for l.queue.Len() > 0 && !l.parting && f.admit(l, len(l.queue.Front().data) > f.inline) {
 		m := l.queue.Pop()
 		f.queued--
 		if l.parting = m.kind == kindGoodbye; l.parting {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -25,21 +26,24 @@ type Fabric struct {
 	own    card
 	thread *service.Thread
 
-	device   *ibv.Device
-	channel  *ibv.Channel
-	cq       *ibv.CQ // for every link, in both directions
-	srq      *ibv.SRQ
-	needsGID bool
+	device  *ibv.Device
+	channel *ibv.Channel
+	cq      *ibv.CQ // for every link, in both directions
+	srq     *ibv.SRQ
+	spare   *ibv.QP // for the first link
+	inline  int     // the most data that goes inside a request
 
-	links     []*link // by peer; nil until used
-	used      []*link
-	byQP      map[uint32]*link
-	dialling  int      // links that this side wants, and that are not ready
-	spill     mem.Pool // for frames that wait outside registered memory
-	spreading bool     // an abort
-	closed    bool
-	errands   sync.WaitGroup // what would hold up the service thread; none starts once it is closed
-	aborted   *int           // the status
+	links      []*link // by peer; nil until used
+	used       []*link
+	byQP       map[uint32]*link
+	answered   int           // links that have become ready
+	unresolved time.Duration // spent in vain on finding the way to ports
+	dialling   int           // links that this side wants, and that are not ready
+	spill      mem.Pool      // for frames that wait outside registered memory
+	spreading  bool          // an abort
+	closed     bool
+	errands    sync.WaitGroup // what would hold up the service thread; none starts once it is closed
+	aborted    *int           // the status
 
 	buffers
 	pins
@@ -90,11 +94,10 @@ func (f *Fabric) openDevice() (err error) {
 	if err != nil {
 		return err
 	}
-	f.needsGID = f.port.Ethernet || attr.Flags&ibv.NeedsGID != 0
 	if f.channel, err = f.device.NewChannel(); err != nil {
 		return err
 	}
-	for _, step := range []func() error{f.mapBuffers, f.openQueues, f.openMailbox} {
+	for _, step := range []func() error{f.mapBuffers, f.openQueues, f.openMailbox, f.tryQP} {
 		if err := step(); err != nil {
 			return err
 		}
@@ -139,13 +142,8 @@ func (f *Fabric) Flush(bool) {}
 // Name implements fabric.Carrier.
 func (f *Fabric) Name() string { return name }
 
-// Segment implements fabric.Segmented. InfiniBand reaches one subnet.
-func (f *Fabric) Segment() string {
-	if f.port.Ethernet {
-		return "RoCE"
-	}
-	return string(f.own.GID[:8])
-}
+// Reach implements fabric.Bounded.
+func (f *Fabric) Reach() fabric.Reach { return fabric.Reach{Segment: f.port.Segment()} }
 
 // Traffic implements fabric.Carrier.
 func (f *Fabric) Traffic() (bytes int64, peers int) {

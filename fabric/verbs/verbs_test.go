@@ -17,6 +17,8 @@ import (
 	"dunlin/fabric/verbs/ibv"
 )
 
+const pinFrom = 128 << 10 // the default
+
 func (s setup) fabrics(t *testing.T, size int) (fabrics []fabric.Fabric) {
 	for _, r := range s.open(t, size) {
 		fabrics = append(fabrics, r.Fabric)
@@ -30,6 +32,11 @@ func TestContract(t *testing.T) { setup{}.contract(t) }
 
 func TestContractWithOneCredit(t *testing.T) {
 	setup{settings: []string{"DUNLIN_VERBS_CREDITS=1"}}.contract(t)
+}
+
+// Omni-Path's verbs is like that.
+func TestContractWithNothingInline(t *testing.T) {
+	setup{adjust: func(f *Fabric) { f.inline = 0 }}.contract(t)
 }
 
 func TestContractWithPacketLoss(t *testing.T) {
@@ -114,6 +121,17 @@ func TestDataIsSplitAtTheDeviceLimit(t *testing.T) {
 		assert.Equal(t, 3*chunks, a.chunks)
 		assert.Empty(t, a.regions)
 		assert.Empty(t, b.regions)
+	}
+}
+
+func TestSettingChoosesWhatIsCopied(t *testing.T) {
+	for kib, chunks := range map[string]int{"0": 1, "256": 1, "257": 0} {
+		ranks, data := setup{settings: []string{"DUNLIN_VERBS_RDMA_KIB=" + kib}}.open(t, 2), pattern(256<<10, 1)
+		join(t, ranks[0], ranks[1])
+		room := transfer(ranks[0], ranks[1], data)
+		settle(t, ranks...)
+		assert.True(t, bytes.Equal(data, room), kib)
+		assert.Equal(t, chunks, ranks[0].chunks, kib)
 	}
 }
 

@@ -49,6 +49,9 @@ func (m MPI) compilerFor(source, moduleDir string) (wrapper string, flags []stri
 	return "", nil
 }
 
+// Plain compiles C that uses no MPI.
+func Plain() MPI { return MPI{Name: "C", ID: "plain", Wrappers: Wrappers{C: "cc"}} }
+
 var compiled sync.Map // output path -> func() error
 
 // Compile is Build for tests. It compiles each combination of arguments once in

@@ -65,7 +65,7 @@ func (s *SRQ) WarnBelow(limit int) error {
 	return modifySRQ.do(mem.StaticAddr(s), uintptr(unsafe.Pointer(&srqAttr{limit: uint32(limit)})), maskSRQLimit)
 }
 
-// NewReliable returns a queue pair for one connection, and how much it can send inline, which may be less than asked.
+// NewReliable returns a queue pair for one connection, and how much it can send inline, which may be nothing.
 func (d *Device) NewReliable(cq *CQ, srq *SRQ, sends, inline int) (*QP, int, error) {
 	for ; ; inline /= 2 { // no query gives the limit
 		attr := qpInitAttr{
@@ -73,8 +73,8 @@ func (d *Device) NewReliable(cq *CQ, srq *SRQ, sends, inline int) (*QP, int, err
 			sends: uint32(sends), sendParts: 1, inline: uint32(inline),
 		}
 		qp, err := d.newQP(&attr)
-		if inline == 0 || !errors.Is(err, unix.EINVAL) {
-			return qp, inline, err
+		if err == nil || inline == 0 { // bnxt_re refuses a size without saying why
+			return qp, min(inline, int(attr.inline)), err
 		}
 	}
 }

@@ -42,8 +42,8 @@ const (
 
 // chooseGID reports whether the port has one that will do.
 func (p *Port) chooseGID(devices fs.FS, wish gidWish) bool {
-	folder, merit := fmt.Sprintf("%s/ports/%d", p.Device, p.Number), unusable
-	for index := wish.first; index <= wish.last && merit < best; index++ {
+	folder := fmt.Sprintf("%s/ports/%d", p.Device, p.Number)
+	for index := wish.first; index <= wish.last && p.merit < best; index++ {
 		gid, err := netip.ParseAddr(read(devices, folder, "gids", strconv.Itoa(index)))
 		if octets := gid.As16(); err != nil || [8]byte(octets[8:]) == [8]byte{} { // an empty entry may have a prefix
 			continue
@@ -60,9 +60,9 @@ func (p *Port) chooseGID(devices fs.FS, wish gidWish) bool {
 		case plain.Is6():
 			found = overIPv6
 		}
-		if found > merit {
-			p.GID, p.GIDIndex, merit = gid, uint8(index), found
+		if found > p.merit {
+			p.GID, p.GIDIndex, p.merit = gid, uint8(index), found
 		}
 	}
-	return merit > unusable
+	return p.merit > unusable
 }

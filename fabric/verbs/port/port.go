@@ -31,6 +31,7 @@ type Port struct {
 
 	state string
 	rate  float64
+	merit int // of its GID
 }
 
 func (p Port) String() string { return fmt.Sprintf("%s:%d", p.Device, p.Number) }
@@ -43,6 +44,15 @@ func (p Port) Describe() string {
 	return fmt.Sprintf("%v (InfiniBand, %g Gb/s)", p, p.rate)
 }
 
+// Segment is the same for ports that may reach each other: those of one InfiniBand subnet, or
+// those with the same version of RoCE and kind of address.
+func (p Port) Segment() string {
+	if p.Ethernet {
+		return fmt.Sprint("RoCE ", p.merit, p.GID.Is4In6())
+	}
+	return netip.PrefixFrom(p.GID, 64).Masked().String()
+}
+
 // Find returns the best active port that the settings allow.
 func Find(devices fs.FS, getenv func(string) string) (Port, error) {
 	all := list(devices)
@@ -53,23 +63,30 @@ func Find(devices fs.FS, getenv func(string) string) (Port, error) {
 	if err != nil {
 		return Port{}, err
 	}
-	allowed := all
-	if names := settings.VerbsDevice.Words(getenv); len(names) > 0 {
+	allowed, names := all, settings.VerbsDevice.Words(getenv)
+	if len(names) > 0 {
 		if allowed = named(all, names); len(allowed) == 0 {
 			return Port{}, settings.VerbsDevice.Refuse(getenv, "this host has only %v", all)
 		}
 	}
 	var reasons []string
+	var chosen Port
 	for _, p := range allowed {
-		if p.state != "ACTIVE" {
+		switch {
+		case p.state != "ACTIVE":
 			reasons = append(reasons, fmt.Sprintf("%v is %s", p, p.whyIdle()))
-		} else if p.chooseGID(devices, wish) {
-			return p, nil
-		} else {
+		case !p.chooseGID(devices, wish):
 			reasons = append(reasons, fmt.Sprintf("%v has no GID%s", p, wish.text))
+		case p.merit == best || len(names) > 0:
+			return p, nil
+		case p.merit > chosen.merit: // a RoCE port that nobody has set up still has a link-local address
+			chosen = p
 		}
 	}
-	return Port{}, errors.New(strings.Join(reasons, ", "))
+	if chosen.merit == unusable {
+		return Port{}, errors.New(strings.Join(reasons, ", "))
+	}
+	return chosen, nil
 }
 
 func (p Port) whyIdle() string {

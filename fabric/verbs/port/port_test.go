@@ -38,6 +38,7 @@ const (
 	unrouted = "mlx5_2/1|1: CA|InfiniBand|2: INIT|200|fe80::1"
 	iwarp    = "cxgb4_0/1|4: RNIC|Ethernet|4: ACTIVE|100|7:4300::1"
 	bare     = "mlx5_0/1|1: CA|Ethernet|4: ACTIVE|200|fe80::1 IB/RoCE v1|fe80::1 RoCE v2"
+	set      = "mlx5_3/1|1: CA|Ethernet|4: ACTIVE|25|fe80::3 RoCE v2|::ffff:0a00:0003 RoCE v2"
 	roce     = bare + "|:: |2001:db8::1 RoCE v2|::ffff:0a00:0001 IB/RoCE v1|::ffff:0a00:0001 RoCE v2|::ffff:0a01:0001 RoCE v2"
 )
 
@@ -54,6 +55,8 @@ func TestFind(t *testing.T) {
 		{[]string{iwarp}, "", "", "this host has no such device"},
 		{[]string{roce, iwarp}, "", "", "mlx5_0:1 (RoCE, GID 5, 10.0.0.1)"},
 		{[]string{bare}, "", "", "mlx5_0:1 (RoCE, GID 1, fe80::1)"},
+		{[]string{bare, set}, "", "", "mlx5_3:1 (RoCE, GID 1, 10.0.0.3)"},
+		{[]string{bare, set}, "mlx5_0,mlx5_3", "", "mlx5_0:1 (RoCE, GID 1, fe80::1)"},
 		{[]string{roce}, "", "10.1.0.0/16", "mlx5_0:1 (RoCE, GID 6, 10.1.0.1)"},
 		{[]string{roce}, "", "2001:db8::/32", "mlx5_0:1 (RoCE, GID 3, 2001:db8::1)"},
 		{[]string{roce}, "", "4", "mlx5_0:1 (RoCE, GID 4, 10.0.0.1)"},
@@ -67,6 +70,21 @@ func TestFind(t *testing.T) {
 			assert.Equal(t, test.want, p.Describe())
 		}
 	}
+}
+
+func TestSegments(t *testing.T) {
+	segment := func(socket, gid string) string {
+		p, err := Find(sysfs(socket), environment("", gid))
+		require.NoError(t, err)
+		return p.Segment()
+	}
+	assert.Equal(t, segment(slow, ""), segment(fast, ""))
+	assert.Equal(t, segment(roce, ""), segment(set, ""))
+	apart := map[string]bool{segment(fast, ""): true, segment(strings.Replace(fast, "fe80", "fec0", 1), ""): true}
+	for _, index := range []string{"0", "1", "3", "4", "5"} {
+		apart[segment(roce, index)] = true
+	}
+	assert.Len(t, apart, 7)
 }
 
 func environment(device, gid string) func(string) string {

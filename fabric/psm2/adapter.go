@@ -1,0 +1,115 @@
+package psm2
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"dunlin/fabric"
+	"dunlin/fabric/memlock"
+)
+
+// The library aborts the process for much that it could have refused. This file foresees those cases.
+
+// adapters are a host's active units, as this rank's library will use them.
+type adapters struct {
+	units  []unit
+	ranks  int // of this job, on this host
+	getenv func(string) string
+}
+
+// inUse reports whether the library will ask the driver for a context.
+func (a adapters) inUse() bool {
+	devices := strings.ToLower(cmp.Or(a.getenv("PSM2_DEVICES"), "hfi"))
+	return strings.Contains(devices, "hfi") || strings.Contains(devices, "ips") || strings.Contains(devices, "ipath")
+}
+
+func (u unit) subnet() string {
+	gid := u.read("ports/1/gids/0")
+	return gid[:min(len(gid), len("fe80:0000:0000:0000"))]
+}
+
+func (u unit) number() string { return u.name()[strings.LastIndexByte(u.name(), '_')+1:] }
+
+// chosen returns the unit that HFI_UNIT names, or else one on the lowest subnet. Left to itself the library takes
+// the nearest, and aborts when it is asked for another subnet. So it must be told, unless all are alike.
+func (a adapters) chosen() (_ unit, mustTell bool) {
+	if named := slices.IndexFunc(a.units, func(u unit) bool { return u.number() == a.getenv("HFI_UNIT") }); named >= 0 {
+		return a.units[named], false
+	}
+	lowest := slices.MinFunc(a.units, func(u, v unit) int { return cmp.Compare(u.subnet(), v.subnet()) })
+	return lowest, slices.ContainsFunc(a.units, func(u unit) bool { return u.subnet() != lowest.subnet() })
+}
+
+// reach describes whom the library can call. Between processes of one machine, which may be in separate
+// containers or count as separate hosts, its only way is a file in /dev/shm.
+func (a adapters) reach(usesFiles bool, host int) fabric.Reach {
+	var shm unix.Stat_t
+	_ = unix.Stat("/dev/shm", &shm) // it matters only if the library has used it
+	boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	files := fmt.Sprint(string(boot), shm.Dev, shm.Ino)
+	if !a.inUse() {
+		return fabric.Reach{Segment: files}
+	}
+	u, _ := a.chosen()
+	reach := fabric.Reach{Segment: u.subnet(), Adapter: a.units[0].subnet() + a.units[0].read("ports/1/lid"), Shortcut: files}
+	if !usesFiles { // Dunlin's own shared memory serves this host
+		reach.Shortcut = strconv.Itoa(host)
+	}
+	return reach
+}
+
+func (a adapters) contexts() (free, all int) {
+	for _, u := range a.units {
+		f, _ := strconv.Atoi(u.read("nfreectxts"))
+		n, _ := strconv.Atoi(u.read("nctxts"))
+		free, all = free+f, all+n
+	}
+	return free, all
+}
+
+// checkLimit refuses a memlock limit that is too low for the library to map a context's queues.
+// Ranks that share a context each map another set for every one of them.
+func (a adapters) checkLimit(limit int) error {
+	const otherQueues, mostSharers = 1 << 20, 8
+	text, _ := os.ReadFile("/sys/module/hfi1/parameters/eager_buffer_size")
+	eager, _ := strconv.Atoi(strings.TrimSpace(string(text)))
+	sharers, _ := strconv.Atoi(a.getenv("PSM2_RANKS_PER_CONTEXT"))
+	if _, all := a.contexts(); sharers == 0 && all > 0 {
+		sharers = (a.ranks + all - 1) / all
+	}
+	need := cmp.Or(eager, 8<<20) + otherQueues
+	if sharers > 1 {
+		need *= 1 + min(sharers, mostSharers)
+	}
+	if a.inUse() && limit < need {
+		return fmt.Errorf("its queues take %d MiB, but this process %s", need>>20, memlock.Describe(limit))
+	}
+	return nil
+}
+
+// The failures of opening that the host may explain.
+var (
+	errNoContext  = errors.New("the adapter has no free context")
+	errNoEndpoint = errors.New("cannot open an endpoint")
+)
+
+func (a adapters) explain(cause error) error {
+	if errors.Is(cause, errNoContext) {
+		free, all := a.contexts()
+		return fmt.Errorf("%w. This job has %d ranks on this host, where %d of %d contexts are free now. "+
+			"Let ranks share them with PSM2_RANKS_PER_CONTEXT (up to 8), run fewer ranks on each host, end other jobs that hold contexts, "+
+			"or raise num_user_contexts of the hfi1 module", cause, a.ranks, free, all)
+	}
+	u, _ := a.chosen()
+	if err := unix.Access("/dev/"+u.name(), unix.R_OK|unix.W_OK); err != nil && errors.Is(cause, errNoEndpoint) {
+		return fmt.Errorf("%w. This process cannot use /dev/%s (%w): a container needs it passed in", cause, u.name(), err)
+	}
+	return cause
+}

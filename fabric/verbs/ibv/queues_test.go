@@ -1,0 +1,20 @@
+package ibv
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"dunlin/core/boot/dl"
+	"dunlin/tools/mpitest"
+)
+
+func TestInlineSizeIsWhatTheAdapterGrants(t *testing.T) {
+	adapters := mpitest.Compile(t, mpitest.Plain(), "testdata/adapters.c", "-shared", "-fPIC")
+	for adapter, want := range map[string]int{"hfi1": 0, "bnxt_re": 64} {
+		require.NoError(t, dl.Load(adapters, dl.Local, map[string]*dl.Function{adapter: &createQP.Function}))
+		_, inline, err := new(Device).NewReliable(nil, nil, 64, 128)
+		require.NoError(t, err, adapter)
+		require.Equal(t, want, inline, adapter)
+	}
+}
