@@ -27,18 +27,20 @@ func limited(kib int) string {
 	return fmt.Sprintf("; ulimit -l %d; through='setpriv --bounding-set=-ipc_lock'", kib)
 }
 
-// The library would abort or refuse in each of these cases.
+// The library would abort, refuse or hang in each of these cases.
 func TestRanksThatTheAdapterCannotJoinUseTCP(t *testing.T) {
 	const apart = `this rank has psm2 on host1, but rank 1 has no such device on the same network`
 	one, other := machine(t, mpitest.Socket{LID: 1}), machine(t, mpitest.Socket{LID: 2})
 	planes := func(lid int) string { return machine(t, mpitest.Socket{LID: lid}, mpitest.Socket{Subnet: 1, LID: lid}) }
 	container := one + "; export I_MPI_FABRICS=tmi; mount -t tmpfs own /dev/shm"
+	ownPIDs := one + " I_MPI_FABRICS=tmi; through='unshare --pid --fork'"
 	for name, test := range map[string]struct {
 		hosts                  mpitest.Hosts
 		first, second, warning string
 	}{
 		"two hosts on one adapter":   {twoHosts, one, one, apart},
 		"a container for each rank":  {oneHost, container, container, apart},
+		"separate process ids":       {oneHost, ownPIDs, ownPIDs, apart},
 		"units on different subnets": {twoHosts, planes(1) + " HFI_UNIT=0", planes(2) + " HFI_UNIT=1", apart},
 		"a low memlock limit":        {twoHosts, one + limited(8192), other, `its queues take 9 MiB, but this process may lock only 8192 KiB of memory \(ulimit -l\)`},
 		"no device in the container": {twoHosts, one + "; unset LD_PRELOAD", other, `cannot use /dev/hfi1_0 \(no such file or directory\)`},

@@ -48,12 +48,12 @@ func (a adapters) chosen() (_ unit, mustTell bool) {
 }
 
 // reach describes whom the library can call. Between processes of one machine, which may be in separate
-// containers or count as separate hosts, its only way is a file in /dev/shm.
+// containers or count as separate hosts, its only way is a file in /dev/shm and the other's process id.
 func (a adapters) reach(usesFiles bool, host int) fabric.Reach {
-	var shm unix.Stat_t
-	_ = unix.Stat("/dev/shm", &shm) // it matters only if the library has used it
+	var shm, pids unix.Stat_t
+	_, _ = unix.Stat("/dev/shm", &shm), unix.Stat("/proc/self/ns/pid", &pids) // what is missing tells no ranks apart
 	boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
-	files := fmt.Sprint(string(boot), shm.Dev, shm.Ino)
+	files := fmt.Sprint(string(boot), shm.Dev, shm.Ino, pids.Ino)
 	if !a.inUse() {
 		return fabric.Reach{Segment: files}
 	}

@@ -171,7 +171,7 @@ func (f *Fabric) onReceived(c *ibv.Completion) {
 // onChannel runs on the service thread.
 func (f *Fabric) onChannel() {
 	for {
-		cq, err := f.channel.Next()
+		cq, err := f.device.NextNotice(f.channel)
 		if err != nil {
 			if !errors.Is(err, unix.EAGAIN) {
 				f.abandon(int(f.channel.FD), err)

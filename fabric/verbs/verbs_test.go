@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"os/exec"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -93,6 +94,21 @@ func TestSmallFramesGoInlineAndAreSeldomSignalled(t *testing.T) {
 	assert.Zero(t, testing.AllocsPerRun(500, func() {
 		for !a.trySend(1, 500) {
 			b.Poll(b)
+		}
+	}))
+}
+
+func TestSleepingAndLargeDataMakeNoGarbage(t *testing.T) {
+	ranks := setup{}.open(t, 2)
+	a, b, data, room := ranks[0], ranks[1], pattern(pinFrom, 1), make([]byte, pinFrom)
+	join(t, a, b)
+	assert.Zero(t, testing.AllocsPerRun(20, func() {
+		a.Deliver(1, data, b.Expect(0, room, b.expect()), a.expect())
+		for a.pending+b.pending > 0 {
+			ticket := a.Bell().Arm()
+			if a.Poll(a)+b.Poll(b) == 0 {
+				a.Bell().Sleep(ticket, time.Millisecond)
+			}
 		}
 	}))
 }

@@ -18,6 +18,8 @@ type Device struct {
 	context uintptr
 	domain  uintptr
 	owned   []owned
+
+	notice [2]uintptr // a queue and its cookie, which as local variables would be garbage at every wake-up
 }
 
 type owned struct {
@@ -89,12 +91,12 @@ func (d *Device) Port(number uint8) (attr PortAttr, err error) {
 
 // Register pins memory, which the caller keeps alive.
 func (d *Device) Register(memory []byte, access Access) (*Region, error) {
-	region, err := regMR.make(d.domain, mem.Addr(memory), uintptr(len(memory)), uintptr(access))
+	region, err := regMR.makeStatic(d.domain, mem.Addr(memory), uintptr(len(memory)), uintptr(access))
 	return mem.At[Region](region), err
 }
 
 // Deregister returns once the device can no longer reach the memory.
-func (r *Region) Deregister() error { return deregMR.do(mem.StaticAddr(r)) }
+func (r *Region) Deregister() error { return deregMR.doStatic(mem.StaticAddr(r)) }
 
 // NewAddress returns the Target for datagrams along a path.
 func (d *Device) NewAddress(path Path) (uintptr, error) {

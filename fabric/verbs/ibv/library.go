@@ -43,13 +43,14 @@ const soname = "libibverbs.so.1"
 // A function is one that the library exports.
 type function struct {
 	dl.Function
-	name string
+	name  string
+	again error // EAGAIN is routine, so it makes no garbage
 }
 
 var required = map[string]*dl.Function{}
 
 func declare(name string) *function {
-	f := &function{name: "ibv_" + name}
+	f := &function{name: "ibv_" + name, again: os.NewSyscallError("ibv_"+name, unix.EAGAIN)}
 	required[f.name] = &f.Function
 	return f
 }
@@ -109,7 +110,10 @@ func call(entry uintptr, args ...uintptr) (uintptr, unix.Errno) {
 // make calls a function that returns a pointer, or nil and sets errno.
 //
 //go:uintptrescapes
-func (f *function) make(args ...uintptr) (uintptr, error) {
+func (f *function) make(args ...uintptr) (uintptr, error) { return f.makeStatic(args...) }
+
+// makeStatic and doStatic are for arguments that are not on a stack. They make no garbage.
+func (f *function) makeStatic(args ...uintptr) (uintptr, error) {
 	for {
 		if made, errno := call(f.Entry(), args...); made != 0 {
 			return made, nil
@@ -122,7 +126,9 @@ func (f *function) make(args ...uintptr) (uintptr, error) {
 // do calls a function that returns 0, or an error's number, or -1 and sets errno.
 //
 //go:uintptrescapes
-func (f *function) do(args ...uintptr) error {
+func (f *function) do(args ...uintptr) error { return f.doStatic(args...) }
+
+func (f *function) doStatic(args ...uintptr) error {
 	for {
 		value, errno := call(f.Entry(), args...)
 		if code := int32(value); code == 0 {
@@ -130,7 +136,9 @@ func (f *function) do(args ...uintptr) error {
 		} else if code != -1 {
 			errno = unix.Errno(max(code, -code))
 		}
-		if errno != unix.EINTR {
+		if errno == unix.EAGAIN {
+			return f.again
+		} else if errno != unix.EINTR {
 			return os.NewSyscallError(f.name, cmp.Or(errno, unix.EIO))
 		}
 	}

@@ -20,14 +20,14 @@ func (d *Device) NewChannel() (*Channel, error) {
 	return channel, unix.SetNonblock(int(channel.FD), true)
 }
 
-// Next takes and acknowledges an event, and returns its queue. The error is EAGAIN if there is none.
-func (c *Channel) Next() (*CQ, error) {
-	var cq, cookie uintptr
-	if err := getCQEvent.do(mem.StaticAddr(c), uintptr(unsafe.Pointer(&cq)), uintptr(unsafe.Pointer(&cookie))); err != nil {
+// NextNotice takes and acknowledges a channel's event, and returns its queue. The error is EAGAIN if there is none.
+// Only one thread at a time may call it.
+func (d *Device) NextNotice(c *Channel) (*CQ, error) {
+	if err := getCQEvent.doStatic(mem.StaticAddr(c), mem.Addr(d.notice[:]), mem.Addr(d.notice[1:])); err != nil {
 		return nil, err
 	}
-	call(ackCQEvents.Entry(), cq, 1)
-	return mem.At[CQ](cq), nil
+	call(ackCQEvents.Entry(), d.notice[0], 1)
+	return mem.At[CQ](d.notice[0]), nil
 }
 
 // NewCQ returns a completion queue. The channel may be nil.
