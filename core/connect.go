@@ -62,10 +62,11 @@ func Connect(env starter.Env, alarms Alarms) (*Connection, error) {
 func wantsSingleCopy(env starter.Env) (bool, error) {
 	const whereFaster, always = 1, 2
 	level, err := settings.SingleCopy.Read(env.Get)
-	// Valgrind would not see that a peer has filled a buffer, and would report each use of it.
-	watched := strings.Contains(env.Get("LD_PRELOAD"), "vgpreload")
-	return !watched && (level == always || level == whereFaster && mem.OnIntel), err
+	return !underValgrind(env) && (level == always || level == whereFaster && mem.OnIntel), err
 }
+
+// Valgrind would not see that a peer or a device has filled a buffer, and would report each use of it.
+func underValgrind(env starter.Env) bool { return strings.Contains(env.Get("LD_PRELOAD"), "vgpreload") }
 
 // openShm also runs when shared memory may carry nothing, to learn which ranks are close.
 func (c *Connection) openShm(chosen choice.Choice, copying bool, alarms Alarms) error {
@@ -96,7 +97,7 @@ func (c *Connection) openShm(chosen choice.Choice, copying bool, alarms Alarms) 
 
 // openNetworks also opens TCP when devices reach every rank: it finds dead hosts and spreads an abort.
 func (c *Connection) openNetworks(chosen choice.Choice, env starter.Env, alarms Alarms) error {
-	setup := fabric.Setup{Getenv: env.Get, Bell: c.Bell(), Fail: alarms.Fail, Warn: alarms.Warn}
+	setup := fabric.Setup{Getenv: env.Get, Bell: c.Bell(), Fail: alarms.Fail, Warn: alarms.Warn, MustCopy: underValgrind(env)}
 	setup.HostServed = c.HasRings != nil && !slices.ContainsFunc(fabric.Neighbours(c.Job), func(p fabric.Peer) bool { return !c.HasRings(p) })
 	if err := c.devices.Start(setup); err != nil {
 		return err

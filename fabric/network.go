@@ -54,8 +54,8 @@ type Setup struct {
 	JobKey [16]byte
 	// HostServed says that shared memory reaches all of this host's ranks.
 	HostServed bool
-	// HostsWatched says that TCP will notice a host that dies.
-	HostsWatched bool
+	// MustCopy says that a memory checker has to see every write to the program's memory.
+	MustCopy bool
 	// Required says that the job ends if this network does not open.
 	Required bool
 	// Reaches reports whether this network is the way to another rank of the job. Any thread may ask,

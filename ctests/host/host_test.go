@@ -15,12 +15,6 @@ import (
 
 var dunlin = mpitest.Dunlin()
 
-// withoutMPI compiles programs that are not linked with the library.
-var withoutMPI = mpitest.MPI{
-	Name: "the C compiler", ID: "cc",
-	Wrappers: mpitest.Wrappers{C: "cc"}, Flags: []string{"-I" + mpitest.BuildPath("include")},
-}
-
 func program(t *testing.T, source string, flags ...string) string {
 	return mpitest.Compile(t, dunlin, "programs/"+source, append(flags, "-pthread")...)
 }
@@ -80,7 +74,7 @@ func TestForkAfterInit(t *testing.T) {
 }
 
 func TestOpeningAndClosingTheLibrary(t *testing.T) {
-	job := dunlin.Job(2, mpitest.Compile(t, withoutMPI, "programs/plugin.c"), "lib/libmpi.so.12")
+	job := dunlin.Job(2, mpitest.Compile(t, mpitest.Plain(), "programs/plugin.c", "-I"+mpitest.BuildPath("include")), "lib/libmpi.so.12")
 	job.Dir = mpitest.BuildPath()
 	require.Equal(t, "2 ranks\n2 ranks\n", mpitest.Run(t, job).RequireSuccess(t).Stdout)
 }
@@ -115,7 +109,7 @@ func TestContainer(t *testing.T) {
 
 	job := dunlin.Job(ranks, "unshare", "--pid", "--kill-child", program(t, "container.c"), hostName)
 	job.Args = slices.Concat(unshare, []string{"--mount", "--uts", "--ipc", "--net"},
-		after(setup, mpitest.Compile(t, withoutMPI, "programs/deny_process_vm.c")), job.Args)
+		after(setup, mpitest.Compile(t, mpitest.Plain(), "programs/deny_process_vm.c")), job.Args)
 	result := mpitest.Run(t, job.WithEnv("resolver="+resolver))
 	mpitest.RequirePassed(t, result, dunlin, ranks)
 	require.Empty(t, result.Stderr)

@@ -16,7 +16,7 @@ func copyingJob(t *testing.T, wrapper []string, args ...string) mpitest.Command 
 }
 
 func TestLargeMessagesArriveWhateverTheSystemAllows(t *testing.T) {
-	deny := mpitest.Compile(t, withoutMPI, "programs/deny_process_vm.c")
+	deny := mpitest.Compile(t, mpitest.Plain(), "programs/deny_process_vm.c")
 	for name, wrapper := range map[string][]string{
 		"allowed":           nil,
 		"turned off":        {"env", "DUNLIN_SINGLE_COPY=0"},

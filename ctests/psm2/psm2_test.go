@@ -122,6 +122,15 @@ func TestLibraryIsAQuietGuest(t *testing.T) {
 	}
 }
 
+func TestValgrindFindsNothing(t *testing.T) {
+	t.Parallel()
+	c := forced(t, 2, mpitest.RequireProgram(t, "valgrind", "run tools/setup test"), "-q", "--leak-check=full", "--error-exitcode=9",
+		"--suppressions="+mpitest.BuildPath("share", "dunlin", "dunlin.supp"), program(t, "../host/programs/memory_checked.c"))
+	result := oneHost.Run(t, c).Result
+	mpitest.RequirePassed(t, result, dunlin, 2)
+	require.Equal(t, 2, strings.Count(result.Stderr, "sent over psm2: "), result)
+}
+
 func TestUnansweredCallNamesThePeer(t *testing.T) {
 	t.Parallel()
 	for how, want := range map[string]string{"stops": "it does not answer", "forks": "its file .* is gone: .* exit and not _exit"} {

@@ -112,7 +112,7 @@ func (d *Devices) open(driver fabric.Driver, setup fabric.Setup) (fabric.Network
 	}
 	digest := sha256.Sum256([]byte(text))
 	setup.Job, setup.JobKey = d.job, [16]byte(digest[:])
-	setup.HostsWatched, setup.Required = d.choice.Allows(TCP), d.choice.Requires(driver.Name)
+	setup.Required = d.choice.Requires(driver.Name)
 	setup.Reaches = func(p fabric.Peer) bool {
 		network, _ := d.Shared(p)
 		return network != nil && network.Name() == driver.Name

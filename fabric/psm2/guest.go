@@ -19,6 +19,12 @@ import (
 
 func isSet(variable string) bool { return C.getenv((*C.char)(dl.String(variable))) != nil }
 
+// kept is never freed, since a thread may still be reading it. This shows a leak checker that it is not lost.
+var kept struct {
+	table   **C.char
+	entries []*C.char
+}
+
 // lendSettings adds those that the environment lacks, which is the only way to give them to the library.
 // It makes a new table, because setenv would free the one that another thread's getenv is reading.
 func lendSettings(settings map[string]string) (takeBack func()) {
@@ -33,7 +39,9 @@ func lendSettings(settings map[string]string) (takeBack func()) {
 		}
 	}
 	table = append(table, nil)
-	C.environ = (**C.char)(C.CBytes(unsafe.Slice((*byte)(unsafe.Pointer(&table[0])), len(table)*int(unsafe.Sizeof(table[0])))))
+	kept.entries = table
+	kept.table = (**C.char)(C.CBytes(unsafe.Slice((*byte)(unsafe.Pointer(&table[0])), len(table)*int(unsafe.Sizeof(table[0])))))
+	C.environ = kept.table
 	return func() {
 		for _, variable := range lent {
 			C.unsetenv((*C.char)(dl.String(variable)))

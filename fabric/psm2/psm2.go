@@ -163,6 +163,9 @@ func openWith(library string, piece int, setup fabric.Setup) (fabric.Network, er
 		// Its shared memory is a file that a killed rank leaves behind, and that a forked child's exit removes.
 		settings["PSM2_DEVICES"] = "self,hfi"
 	}
+	if setup.MustCopy {
+		settings["PSM2_TID"] = "0"
+	}
 	if u, mustTell := host.chosen(); mustTell {
 		settings["HFI_UNIT"] = u.number()
 	}

@@ -162,7 +162,7 @@ func (f *Fabric) startPulse() {
 		return
 	}
 	f.pulse.Handler = func() {
-		if !f.setup.HostsWatched {
+		if !f.portDown.Pending() {
 			f.probe()
 		}
 		f.catchUp(true)
@@ -173,7 +173,8 @@ func (f *Fabric) startPulse() {
 }
 
 // probe writes no bytes to each idle peer, whose device answers even if the process is stopped.
-// The price is that an outage of a few seconds breaks a connection that had nothing to say.
+// An outage at the other end can so break a connection that had nothing to say. That is the price of noticing a
+// killed rank under a launcher that lets the others wait, which TCP's watch of the hosts would miss.
 func (f *Fabric) probe() {
 	for left := len(f.used); left > 0 && f.signals > 0; left-- {
 		l := f.used[f.probed]

@@ -3,7 +3,6 @@
 package verbs
 
 import (
-	"fmt"
 	"os/exec"
 	"testing"
 	"time"
@@ -117,20 +116,14 @@ func TestManyPortsThatCannotBeFound(t *testing.T) {
 	r.vanish(t)
 }
 
-// cable makes a device, and returns a function that sets it "up" or "down".
-func cable(t *testing.T, number int) (device string, set func(state string)) {
-	shell(t, fmt.Sprintf("n=%d; ip link add cable$n type dummy; ip addr add 203.0.113.$n/32 dev cable$n; ip link set cable$n up; rdma link add rxe$n type rxe netdev cable$n", number))
-	t.Cleanup(func() { shell(t, fmt.Sprint("ip link del cable", number)) })
-	return fmt.Sprint("rxe", number), func(state string) { shell(t, fmt.Sprintf("ip link set cable%d %s", number, state)) }
-}
-
 func TestPortGoesDown(t *testing.T) {
 	t.Parallel()
-	device, set := cable(t, 9)
-	ranks := setup{settings: impatient, devices: []string{device}, adjust: func(f *Fabric) { f.setup.HostsWatched = true }}.open(t, 4)
+	shell(t, "ip link add cable type dummy; ip addr add 203.0.113.1/24 dev cable; ip link set cable up; rdma link add rxe9 type rxe netdev cable")
+	t.Cleanup(func() { shell(t, "ip link del cable") })
+	ranks := setup{settings: impatient, devices: []string{"rxe9"}}.open(t, 4)
 	caller, idle, unused := ranks[0], ranks[1], ranks[3]
 	join(t, idle, ranks[2])
-	set("down")
+	shell(t, "ip link set cable down")
 	require.True(t, caller.trySend(unused.self, 8))
 	assert.Regexp(t, `rxe9:1.*(has gone|has been) down.*check its cable`, caller.failure())
 	for _, r := range ranks[1:3] {
@@ -141,13 +134,4 @@ func TestPortGoesDown(t *testing.T) {
 		unused.locked(func() { over = !unused.portDown.Pending() })
 		return over
 	})
-}
-
-func TestIdleLinkIsLeftAloneWhileTCPWatches(t *testing.T) {
-	t.Parallel()
-	ranks := setup{settings: impatient, adjust: func(f *Fabric) { f.setup.HostsWatched = true }}.open(t, 2)
-	join(t, ranks[0], ranks[1])
-	ranks[1].vanish(t)
-	time.Sleep(2 * ranks[0].deadAfter)
-	ranks[0].locked(func() { assert.False(t, ranks[0].links[1].ended) })
 }

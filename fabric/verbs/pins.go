@@ -53,7 +53,7 @@ func (p *pins) fits(bytes int) bool { return bytes <= p.allowance-p.pinned }
 // pin returns nil if the memory must be copied instead. That is also the way for memory that is no
 // good, so that the fault is reported as it is on any fabric.
 func (f *Fabric) pin(memory []byte, access ibv.Access) *ibv.Region {
-	if f.device.Fork == ibv.ForkCorrupts {
+	if f.device.Fork == ibv.ForkCorrupts || f.setup.MustCopy {
 		return nil
 	}
 	if !f.fits(len(memory)) {

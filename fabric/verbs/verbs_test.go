@@ -151,6 +151,17 @@ func TestSettingChoosesWhatIsCopied(t *testing.T) {
 	}
 }
 
+func TestDeviceWritesNothingBehindAMemoryChecker(t *testing.T) {
+	ranks, data := setup{adjust: func(f *Fabric) { f.setup.MustCopy = f.self == 1 }}.open(t, 2), pattern(pinFrom, 1)
+	join(t, ranks[0], ranks[1])
+	room := transfer(ranks[0], ranks[1], data)
+	settle(t, ranks...)
+	assert.True(t, bytes.Equal(data, room))
+	assert.Zero(t, ranks[0].chunks)
+	_, hide := ranks[1].Expose(room)
+	assert.Nil(t, hide)
+}
+
 func TestPutAndGetOfEverySize(t *testing.T) {
 	ranks := lossy.open(t, 2)
 	a, window := ranks[0], make([]byte, 2*pinFrom)

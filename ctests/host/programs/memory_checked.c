@@ -49,6 +49,7 @@ int main(int argc, char **argv) {
     for (int round = 0; round < 3; round++)
         exchange(out, in, 1, MPI_INT, 1 - rank, comm);
     exchange(out, in, LARGE, MPI_INT, 1 - rank, comm);
+    CHECK(in[LARGE - 1] == 1 - rank);
     exchange(out, in, 1, strided, 1 - rank, comm);
     MPI_Allreduce(out, in, LARGE, MPI_INT, MPI_SUM, comm);
     CHECK(in[LARGE - 1] == 1);
