@@ -122,11 +122,24 @@ func TestLibraryIsAQuietGuest(t *testing.T) {
 	}
 }
 
-func TestValgrindFindsNothing(t *testing.T) {
+func TestMemoryCheckersFindNothing(t *testing.T) {
 	t.Parallel()
-	c := forced(t, 2, mpitest.RequireProgram(t, "valgrind", "run tools/setup test"), "-q", "--leak-check=full", "--error-exitcode=9",
-		"--suppressions="+mpitest.BuildPath("share", "dunlin", "dunlin.supp"), program(t, "../host/programs/memory_checked.c"))
-	result := oneHost.Run(t, c).Result
+	const source = "../host/programs/memory_checked.c"
+	valgrind := []string{
+		mpitest.RequireProgram(t, "valgrind", "run tools/setup test"), "-q", "--leak-check=full", "--error-exitcode=9",
+		"--suppressions=" + mpitest.BuildPath("share", "dunlin", "dunlin.supp"), program(t, source),
+	}
+	for _, words := range [][]string{valgrind, {program(t, source, "-fsanitize=address,undefined")}} {
+		result := oneHost.Run(t, forced(t, 2, words...).WithEnv("ASAN_OPTIONS=verify_asan_link_order=0")).Result // the adapter is preloaded
+		mpitest.RequirePassed(t, result, dunlin, 2)
+		require.Equal(t, 2, strings.Count(result.Stderr, "sent over psm2: "), result)
+	}
+}
+
+func TestOnlyOneRankMayReadOthersMemory(t *testing.T) {
+	deny := mpitest.Compile(t, mpitest.Plain(), "../host/programs/deny_process_vm.c")
+	sizes := program(t, "../host/programs/single_copy.c")
+	result := oneHost.Run(t, forced(t, 1, sizes, "medium", ":", "-n", "1", deny, sizes, "medium")).Result
 	mpitest.RequirePassed(t, result, dunlin, 2)
 	require.Equal(t, 2, strings.Count(result.Stderr, "sent over psm2: "), result)
 }

@@ -33,6 +33,7 @@ var faults = []unix.Signal{unix.SIGSEGV, unix.SIGBUS, unix.SIGILL, unix.SIGFPE}
 func openEndpoint(path string, key [16]byte, settings map[string]string) (e *endpoint, err error) {
 	e = &endpoint{c: mem.Static[C.struct_endpoint]()}
 	dl.Sheltered(func() {
+		defer excuseLeaks()()
 		defer lendSettings(settings)()
 		if err = e.load(path); err == nil {
 			result, cause := C.dunlin_psm2_open(e.c, (*C.uint8_t)(&key[0]))

@@ -4,6 +4,15 @@ package psm2
 #include <stdlib.h>
 
 extern char **environ;
+
+// The program has these if it is built with LeakSanitizer.
+void __lsan_disable(void) __attribute__((weak));
+void __lsan_enable(void) __attribute__((weak));
+
+static void excuse_leaks(int begin) {
+    if (__lsan_disable != NULL)
+        (begin ? __lsan_disable : __lsan_enable)();
+}
 */
 import "C"
 
@@ -19,8 +28,14 @@ import (
 
 func isSet(variable string) bool { return C.getenv((*C.char)(dl.String(variable))) != nil }
 
-// kept is never freed, since a thread may still be reading it. This shows a leak checker that it is not lost.
-var kept struct {
+// excuseLeaks covers this thread's. Neither the library nor lendSettings can free all that it allocates.
+func excuseLeaks() (end func()) {
+	C.excuse_leaks(1)
+	return func() { C.excuse_leaks(0) }
+}
+
+// lent shows valgrind that the table and its entries are not lost.
+var lent struct {
 	table   **C.char
 	entries []*C.char
 }
@@ -32,18 +47,17 @@ func lendSettings(settings map[string]string) (takeBack func()) {
 	for entry := C.environ; entry != nil && *entry != nil; entry = (**C.char)(unsafe.Add(unsafe.Pointer(entry), unsafe.Sizeof(*entry))) {
 		table = append(table, *entry)
 	}
-	var lent []string
+	var variables []string
 	for variable, value := range settings {
 		if !isSet(variable) {
-			table, lent = append(table, C.CString(variable+"="+value)), append(lent, variable)
+			table, variables = append(table, C.CString(variable+"="+value)), append(variables, variable)
 		}
 	}
 	table = append(table, nil)
-	kept.entries = table
-	kept.table = (**C.char)(C.CBytes(unsafe.Slice((*byte)(unsafe.Pointer(&table[0])), len(table)*int(unsafe.Sizeof(table[0])))))
-	C.environ = kept.table
+	C.environ = (**C.char)(C.CBytes(unsafe.Slice((*byte)(unsafe.Pointer(&table[0])), len(table)*int(unsafe.Sizeof(table[0])))))
+	lent.table, lent.entries = C.environ, table
 	return func() {
-		for _, variable := range lent {
+		for _, variable := range variables {
 			C.unsetenv((*C.char)(dl.String(variable)))
 		}
 	}

@@ -158,6 +158,8 @@ func openWith(library string, piece int, setup fabric.Setup) (fabric.Network, er
 		"MPI_LOCALRANKID": strconv.Itoa(slices.Index(neighbours, f.self)), "MPI_LOCALNRANKS": strconv.Itoa(len(neighbours)),
 		// Otherwise every rank reports a failure, several times and partly on stdout.
 		"PSM2_TRACEMASK": "0", "PSM2_NO_VERBOSE_ERRORS": "1",
+		// Its process_vm_readv ends in an assertion if it fails, and corrupts data if only one side may use it.
+		"PSM2_KASSIST_MODE": "none",
 	}
 	if setup.HostServed {
 		// Its shared memory is a file that a killed rank leaves behind, and that a forked child's exit removes.

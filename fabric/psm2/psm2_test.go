@@ -72,6 +72,7 @@ func TestCloseOutlivesAGoodbyeThatNeverComes(t *testing.T) {
 	first := fabrics[0].(*Fabric)
 	first.partingTime = 0
 	require.NoError(t, first.Connect(1))
+	require.NoError(t, fabrics[1].Connect(0))
 	require.NoError(t, first.Close())
 	require.False(t, first.links[1].heardGoodbye)
 	require.NoError(t, fabrics[1].Close())
