@@ -115,9 +115,9 @@ func TestWhatMayHappenWhileOperationsArePending(t *testing.T) {
 	mpitest.RequirePassed(t, mpitest.Run(t, dunlin.Job(2, mpitest.Compile(t, dunlin, "programs/pending.c", "-pthread"))), dunlin, 2)
 }
 
-// A leak of 40 bytes for any one kind would exceed the limit.
+// A leak of 32 bytes for any one kind exceeds the limit more often than not.
 func TestMakingAndFreeingLeavesNothing(t *testing.T) {
-	require.Less(t, measure(t, job(t, 1, "churn.c", "programs/churn.c"), "MB more"), 3.0)
+	require.Less(t, measure(t, job(t, 1, "churn.c", "programs/churn.c"), "MB more"), 1.5)
 }
 
 func TestLaneEdges(t *testing.T) { requirePasses(t, job(t, 3, "lane_edges.c")) }

@@ -1,10 +1,10 @@
-/* Makes and frees each kind of object 100,000 times, and reports the growth after the first fifth.
+/* Makes and frees each kind of object 100,000 times, and reports the steady growth after the first fifth.
  * The argument is a file to use. */
 #include "limits.h"
 
 #include <dirent.h>
 
-enum { CYCLES = 100000, WARM = CYCLES / 5 };
+enum { CYCLES = 100000, WARM = CYCLES / 5, STRETCHES = 8 };
 
 static const char *path;
 static int cell;
@@ -156,22 +156,35 @@ static int descriptors(void) {
     return count;
 }
 
-int main(int argc, char **argv) {
+/* Returns by how much the peak of memory has risen. */
+static double churn(int cycles) {
     static void (*const kinds[])(void) = {groups,        datatypes, small_objects, requests,          buffers,
                                           communicators, sessions,  windows,       allocated_windows, files,
                                           tool_handles};
-    double megabytes = 0;
-    int open = 0;
+    double before = peak_megabytes();
+    for (int cycle = 0; cycle < cycles; cycle++)
+        for (int kind = 0; kind < LENGTH(kinds); kind++)
+            kinds[kind]();
+    return peak_megabytes() - before;
+}
+
+static int ascending(const void *a, const void *b) {
+    double first = *(const double *)a, second = *(const double *)b;
+    return (first > second) - (first < second);
+}
+
+int main(int argc, char **argv) {
+    double growth[STRETCHES];
     path = argv[1];
     start_test(&argc, &argv);
     MPI_T_init_thread(MPI_THREAD_SINGLE, &cell);
-    for (int cycle = 0; cycle < CYCLES; cycle++) {
-        if (cycle == WARM)
-            megabytes = peak_megabytes(), open = descriptors();
-        for (int kind = 0; kind < LENGTH(kinds); kind++)
-            kinds[kind]();
-    }
-    report("MB more", peak_megabytes() - megabytes);
+    churn(WARM);
+    int open = descriptors();
+    for (int i = 0; i < STRETCHES; i++)
+        growth[i] = churn((CYCLES - WARM) / STRETCHES);
+    /* A leak shows in most stretches. A collection that starts late adds megabytes to one. */
+    qsort(growth, STRETCHES, sizeof *growth, ascending);
+    report("MB more", growth[(STRETCHES - 1) / 2] * STRETCHES);
     CHECK_EQ(descriptors(), open);
     return finish_test();
 }
