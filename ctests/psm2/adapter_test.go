@@ -42,7 +42,7 @@ func TestRanksThatTheAdapterCannotJoinUseTCP(t *testing.T) {
 		"a container for each rank":  {oneHost, container, container, apart},
 		"separate process ids":       {oneHost, ownPIDs, ownPIDs, apart},
 		"units on different subnets": {twoHosts, planes(1) + " HFI_UNIT=0", planes(2) + " HFI_UNIT=1", apart},
-		"a low memlock limit":        {twoHosts, one + limited(8192), other, `its queues take 9 MiB, but this process may lock only 8192 KiB of memory \(ulimit -l\)`},
+		"a low memlock limit":        {twoHosts, one + limited(8188), other, `its queues take 8 MiB, but this process may lock only 8188 KiB of memory \(ulimit -l\)`},
 		"no device in the container": {twoHosts, one + "; unset LD_PRELOAD", other, `cannot use /dev/hfi1_0 \(no such file or directory\)`},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -61,6 +61,16 @@ func TestNeighboursWithContextsUseTheLibrarysSharedMemory(t *testing.T) {
 	result := onHosts(t, oneHost, both, both)
 	mpitest.RequirePassed(t, result, dunlin, 2)
 	require.Equal(t, "psm2:1, psm2:1,,", carriers(result), result)
+}
+
+// 8 MiB is a common default. A host with many contexts then lets a rank pin next to nothing.
+func TestLeastMemlockLimitCopiesAndSaysSo(t *testing.T) {
+	t.Parallel()
+	both := machine(t, mpitest.Socket{LID: 1, Contexts: 128}) + " I_MPI_FABRICS=tmi" + limited(8192)
+	result := onHosts(t, oneHost, both, both)
+	mpitest.RequirePassed(t, result, dunlin, 2)
+	require.Equal(t, "psm2:1, psm2:1,,", carriers(result), result)
+	require.Regexp(t, `^dunlin: rank 0: PSM2 is copying large messages, .* only 8192 KiB .*\n$`, messages(result))
 }
 
 // Each would take its first unit, and the library would abort on finding them on different subnets.

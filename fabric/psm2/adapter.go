@@ -65,33 +65,64 @@ func (a adapters) reach(usesFiles bool, host int) fabric.Reach {
 	return reach
 }
 
+// candidates returns the units that the library may take.
+func (a adapters) candidates() []unit {
+	if u, mustTell := a.chosen(); mustTell || u.number() == a.getenv("HFI_UNIT") {
+		return []unit{u}
+	}
+	return a.units
+}
+
+func (u unit) count(file string) int {
+	n, _ := strconv.Atoi(u.read(file))
+	return n
+}
+
 func (a adapters) contexts() (free, all int) {
-	for _, u := range a.units {
-		f, _ := strconv.Atoi(u.read("nfreectxts"))
-		n, _ := strconv.Atoi(u.read("nctxts"))
-		free, all = free+f, all+n
+	for _, u := range a.candidates() {
+		free, all = free+u.count("nfreectxts"), all+u.count("nctxts")
 	}
 	return free, all
 }
 
-// checkLimit refuses a memlock limit that is too low for the library to map a context's queues.
-// Ranks that share a context each map another set for every one of them.
+// sharers returns the most ranks that will have one context.
+func (a adapters) sharers() int {
+	const most = 8
+	_, contexts := a.contexts()
+	if allowed, _ := strconv.Atoi(a.getenv("PSM2_MAX_CONTEXTS_PER_JOB")); allowed > 0 {
+		contexts = min(contexts, allowed)
+	}
+	if each, _ := strconv.Atoi(a.getenv("PSM2_RANKS_PER_CONTEXT")); each > 0 {
+		contexts = (a.ranks + each - 1) / each
+	}
+	if contexts == 0 {
+		return 1
+	}
+	return min((a.ranks+contexts-1)/contexts, most)
+}
+
+// checkLimit refuses a memlock limit that is too low for the library to map a context's queues. The kernel holds
+// each of a driver's mappings to the limit, but does not add them up. The largest has a part for each sharer.
 func (a adapters) checkLimit(limit int) error {
-	const otherQueues, mostSharers = 1 << 20, 8
 	text, _ := os.ReadFile("/sys/module/hfi1/parameters/eager_buffer_size")
 	eager, _ := strconv.Atoi(strings.TrimSpace(string(text)))
-	sharers, _ := strconv.Atoi(a.getenv("PSM2_RANKS_PER_CONTEXT"))
-	if _, all := a.contexts(); sharers == 0 && all > 0 {
-		sharers = (a.ranks + all - 1) / all
-	}
-	need := cmp.Or(eager, 8<<20) + otherQueues
-	if sharers > 1 {
-		need *= 1 + min(sharers, mostSharers)
-	}
-	if a.inUse() && limit < need {
+	if need := cmp.Or(eager, 8<<20) * a.sharers(); a.inUse() && limit < need {
 		return fmt.Errorf("its queues take %d MiB, but this process %s", need>>20, memlock.Describe(limit))
 	}
 	return nil
+}
+
+// pinnable returns how much room the driver is sure to pin at once. It divides a quarter of the memlock limit among a unit's contexts.
+func (a adapters) pinnable(limit int) int {
+	const unlisted, partialPages = 8, 2 // it counts the contexts of its network interface too
+	if !a.inUse() {
+		return memlock.Unlimited
+	}
+	contexts, page := 0, os.Getpagesize()
+	for _, u := range a.candidates() {
+		contexts = max(contexts, u.count("nctxts"))
+	}
+	return (limit/page/(contexts+unlisted)/4 - partialPages) * page
 }
 
 // The failures of opening that the host may explain.

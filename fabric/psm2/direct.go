@@ -7,10 +7,29 @@ import (
 	"slices"
 
 	"dunlin/fabric"
+	"dunlin/fabric/memlock"
 )
 
-// Large data goes from one program's buffer to the other's, in pieces that fit the library's lengths.
-// The pieces have one tag, so they match in order.
+// Large data goes from one program's buffer to the other's, in pieces that have one tag, so they match in order.
+// The receiver chooses their size, which is the upper half of a ticket.
+
+const (
+	// maxPiece fits the library's 32-bit lengths, and the kernel's limit on one copy.
+	maxPiece = 1 << 30
+	// copiedPiece is the largest that the library receives by copying. For more, it pins the room and the adapter writes there.
+	// PSM2_TID=0 would make it copy all, but then crashes the rank when it sends to one without that setting.
+	copiedPiece = 64000
+)
+
+// limitPieces keeps pieces to what can be pinned, since the library would try for ever.
+func (f *Fabric) limitPieces(pinnable, memlockLimit int) {
+	if f.piece = min(f.piece, max(pinnable, copiedPiece)); f.setup.MustCopy {
+		f.piece = copiedPiece
+	}
+	if pinnable <= copiedPiece && f.self == 0 { // the other ranks' limit is likely to be the same
+		f.setup.Warn("PSM2 is copying large messages, which is slower, because this process " + memlock.Describe(memlockLimit))
+	}
+}
 
 // DirectFrame implements fabric.Direct.
 func (f *Fabric) DirectFrame(fabric.Peer) int { return maxFrame }
@@ -21,7 +40,7 @@ func (f *Fabric) Expect(p fabric.Peer, room []byte, done fabric.Completion) uint
 	defer f.lock.Unlock()
 	l := f.links[p]
 	l.tickets = l.tickets%math.MaxUint32 + 1
-	whole := f.newWhole(room, done)
+	whole := f.newWhole(room, f.piece, done)
 	for piece := range slices.Chunk(room, f.piece) {
 		o := f.newOperation(receivesBulk, l, piece)
 		o.whole = whole
@@ -30,24 +49,25 @@ func (f *Fabric) Expect(p fabric.Peer, room []byte, done fabric.Completion) uint
 	if !f.broken {
 		f.check(f.endpoint.post())
 	}
-	return uint64(l.tickets)
+	return uint64(f.piece)<<32 | uint64(l.tickets)
 }
 
 // Deliver implements fabric.Direct.
 func (f *Fabric) Deliver(p fabric.Peer, data []byte, ticket uint64, done fabric.Completion) {
 	f.lock.Lock()
 	defer f.lock.Unlock()
-	whole := f.newWhole(data, done)
-	for piece := range slices.Chunk(data, f.piece) {
+	size := int(ticket >> 32)
+	whole := f.newWhole(data, size, done)
+	for piece := range slices.Chunk(data, size) {
 		o := f.newOperation(sendsBulk, f.links[p], piece)
 		o.whole = whole
 		f.send(o, kindBulk, uint32(ticket))
 	}
 }
 
-func (f *Fabric) newWhole(buffer []byte, done fabric.Completion) *operation {
+func (f *Fabric) newWhole(buffer []byte, piece int, done fabric.Completion) *operation {
 	whole := f.newOperation(standsForWhole, nil, nil)
-	whole.pieces, whole.done = (len(buffer)+f.piece-1)/f.piece, done
+	whole.pieces, whole.done = (len(buffer)+piece-1)/piece, done
 	f.transfers++
 	return whole
 }

@@ -20,8 +20,6 @@ const (
 	maxFrame = 32<<10 + 64
 	// window bounds the frames that a peer has not handled yet, each counted by its cost.
 	window = 256 << 10
-	// maxPiece fits the library's 32-bit lengths, and the kernel's limit on one copy.
-	maxPiece = 1 << 30
 	// connectTime is how long a peer may leave a first call unanswered.
 	connectTime = 3 * time.Minute
 	// partingTime outlasts the 70 s for which the library lets a link be down.
@@ -56,7 +54,7 @@ type Fabric struct {
 	self        fabric.Peer
 	reach       fabric.Reach
 	partingTime time.Duration
-	piece       int
+	piece       int  // the most that one receive takes
 	usesFiles   bool // the library has its shared memory
 	pump
 
@@ -148,9 +146,9 @@ func openWith(library string, piece int, setup fabric.Setup) (fabric.Network, er
 		return nil, err
 	}
 	f := &Fabric{setup: setup, self: fabric.Peer(setup.Job.Rank()), piece: piece, partingTime: partingTime, links: map[fabric.Peer]*link{}}
-	neighbours := fabric.Neighbours(setup.Job)
+	neighbours, limit := fabric.Neighbours(setup.Job), memlock.Raise()
 	host := adapters{units, len(neighbours), setup.Getenv}
-	if err := host.checkLimit(memlock.Raise()); err != nil {
+	if err := host.checkLimit(limit); err != nil {
 		return nil, err
 	}
 	settings := map[string]string{
@@ -165,9 +163,6 @@ func openWith(library string, piece int, setup fabric.Setup) (fabric.Network, er
 		// Its shared memory is a file that a killed rank leaves behind, and that a forked child's exit removes.
 		settings["PSM2_DEVICES"] = "self,hfi"
 	}
-	if setup.MustCopy {
-		settings["PSM2_TID"] = "0"
-	}
 	if u, mustTell := host.chosen(); mustTell {
 		settings["HFI_UNIT"] = u.number()
 	}
@@ -176,6 +171,7 @@ func openWith(library string, piece int, setup fabric.Setup) (fabric.Network, er
 	}
 	f.usesFiles = hasFile(f.endpoint.id())
 	f.reach = host.reach(f.usesFiles, setup.Job.Host(setup.Job.Rank()))
+	f.limitPieces(host.pinnable(limit), limit)
 	f.listen()
 	f.startPump()
 	return f, setup.Job.Put(idKey(f.self), strconv.FormatUint(f.endpoint.id(), 16))

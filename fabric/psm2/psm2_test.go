@@ -16,6 +16,7 @@ import (
 	"dunlin/fabric"
 	"dunlin/fabric/fabrictest"
 	"dunlin/fabric/futex"
+	"dunlin/fabric/memlock"
 	"dunlin/tools/mpitest"
 )
 
@@ -41,12 +42,12 @@ func opener(t *testing.T, ranks int) func(t *testing.T, size int) []fabric.Fabri
 	t.Setenv("PSM2_ADDR_FMT", "1") // the later form of address is the process id
 	paths := libraries(t, ranks)
 	return func(t *testing.T, size int) (fabrics []fabric.Fabric) {
-		const piece = 1<<20 + 1 // so that the larger transfers have several
+		pieces := []int{1<<20 + 1, copiedPiece} // so that the larger transfers have several, and the two ends differ
 		setup := fabric.Setup{Getenv: os.Getenv, JobKey: [16]byte([]byte(rand.Text())), Fail: func(cause error) { t.Error(cause) }}
 		jobs := boot.InProcess(size)
 		for rank, job := range jobs {
 			setup.Job, setup.Bell = job, new(futex.Bell)
-			f, err := openWith(paths[rank], piece, setup)
+			f, err := openWith(paths[rank], pieces[rank%2], setup)
 			require.NoError(t, err)
 			fabrics = append(fabrics, f)
 		}
@@ -79,10 +80,49 @@ func TestCloseOutlivesAGoodbyeThatNeverComes(t *testing.T) {
 }
 
 func TestRanksThatShareContextsLockMore(t *testing.T) {
-	sixteen := []unit{unit(filepath.Join(mpitest.ModuleRoot(), "tools/testbed/sys/hfi1_0"))}
-	unset := func(string) string { return "" }
-	require.NoError(t, adapters{sixteen, 16, unset}.checkLimit(9<<20))
-	require.ErrorContains(t, adapters{sixteen, 17, unset}.checkLimit(9<<20), "its queues take 27 MiB")
+	one, alike, apart := []mpitest.Socket{{LID: 1}}, []mpitest.Socket{{LID: 1}, {LID: 2}}, []mpitest.Socket{{LID: 1}, {Subnet: 1, LID: 2}}
+	for _, test := range []struct {
+		sockets    []mpitest.Socket
+		setting    string
+		ranks, mib int
+	}{
+		{one, "", 16, 8}, {one, "", 17, 16}, {alike, "", 32, 8}, {alike, "HFI_UNIT=1", 32, 16}, {apart, "", 32, 16},
+		{one, "PSM2_MAX_CONTEXTS_PER_JOB=4", 12, 24}, {one, "PSM2_RANKS_PER_CONTEXT=8", 16, 64}, {one, "PSM2_RANKS_PER_CONTEXT=8", 1, 8},
+	} {
+		host := hostWith(t, test.ranks, append(mpitest.SilentHFI(t, test.sockets...), test.setting))
+		require.NoError(t, host.checkLimit(test.mib<<20), test)
+		require.ErrorContains(t, host.checkLimit(test.mib<<20-1), fmt.Sprintf("its queues take %d MiB", test.mib), test)
+	}
+}
+
+func hostWith(t *testing.T, ranks int, settings []string) adapters {
+	values := map[string]string{}
+	for _, setting := range settings {
+		variable, value, _ := strings.Cut(setting, "=")
+		values[variable] = value
+	}
+	getenv := func(variable string) string { return values[variable] }
+	units, err := activeUnits(getenv)
+	require.NoError(t, err)
+	return adapters{units, ranks, getenv}
+}
+
+func TestPiecesFitWhatTheDriverPins(t *testing.T) {
+	host := hostWith(t, 1, mpitest.SilentHFI(t, mpitest.Socket{LID: 1}))
+	choose := func(limit int, mustCopy bool) (piece int, warning string) {
+		f := &Fabric{piece: maxPiece, setup: fabric.Setup{MustCopy: mustCopy, Warn: func(text string) { warning = text }}}
+		f.limitPieces(host.pinnable(limit), limit)
+		return f.piece, warning
+	}
+	piece, warning := choose(memlock.Unlimited, false)
+	require.Equal(t, []any{maxPiece, ""}, []any{piece, warning})
+	piece, warning = choose(memlock.Unlimited, true)
+	require.Equal(t, []any{copiedPiece, ""}, []any{piece, warning})
+	piece, warning = choose(96<<20, false)
+	require.Equal(t, []any{1<<20 - 2*os.Getpagesize(), ""}, []any{piece, warning})
+	piece, warning = choose(4<<20, false)
+	require.Equal(t, copiedPiece, piece)
+	require.Contains(t, warning, "PSM2 is copying large messages, which is slower, because this process may lock only 4096 KiB")
 }
 
 func TestProbe(t *testing.T) {

@@ -1,6 +1,7 @@
 package mpitest
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -19,16 +20,17 @@ func BusyHFI(t testing.TB) []string {
 // WorkingHFI returns the settings with which libpsm2 carries messages between the processes that share a /dev/shm.
 func WorkingHFI(t testing.TB) []string { return append(BusyHFI(t), "PSM2_DEVICES=self,shm") }
 
-// A Socket is where a pretended adapter is plugged in.
-type Socket struct{ Subnet, LID int }
+// A Socket is where a pretended adapter is plugged in. Contexts is 16 unless it is given.
+type Socket struct{ Subnet, LID, Contexts int }
 
 // SilentHFI returns the settings that show libpsm2 a machine with those adapters. They grant a context to a
 // process that also has FAKEHFI_CONTEXT, and carry nothing.
 func SilentHFI(t *testing.T, sockets ...Socket) []string {
 	root := t.TempDir()
 	for number, socket := range sockets {
+		contexts := fmt.Sprint(cmp.Or(socket.Contexts, 16))
 		files := map[string]string{
-			"../../nctxts": "16", "../../nfreectxts": "16", "phys_state": "5: LinkUp", "lid": fmt.Sprintf("%#x", socket.LID), "lid_mask_count": "0",
+			"../../nctxts": contexts, "../../nfreectxts": contexts, "phys_state": "5: LinkUp", "lid": fmt.Sprintf("%#x", socket.LID), "lid_mask_count": "0",
 			"gids/0": fmt.Sprintf("fe80:0000:0000:%04x:0011:7501:0101:%04x", socket.Subnet, socket.LID), "pkeys/0": "0x8001", "rate": "100 Gb/sec (4X EDR)",
 		}
 		for i := range 32 {
