@@ -85,7 +85,7 @@ func (f *Fabric) Connected() bool {
 // while the job can still choose another fabric.
 func (f *Fabric) tryQP() (err error) {
 	before := pinnedSoFar()
-	if f.spare, f.inline, err = f.device.NewReliable(f.cq, f.srq, sendDepth, wantedInline); err != nil {
+	if f.spare, f.inline, err = f.device.NewReliable(f.cq, f.srq, sendDepth, 0, wantedInline); err != nil {
 		return err
 	}
 	return f.planPins(pinnedSoFar() - before)
@@ -96,7 +96,7 @@ func (f *Fabric) makeQP(l *link) bool {
 		return true
 	}
 	if f.spare == nil {
-		qp, _, err := f.device.NewReliable(f.cq, f.srq, sendDepth, f.inline)
+		qp, _, err := f.device.NewReliable(f.cq, f.srq, sendDepth, f.inline, f.inline)
 		if err != nil {
 			f.lose(l, 0, fmt.Errorf("no queue pair beyond %d can be made: %w", len(f.byQP), f.blameLimit(err)))
 			return false
@@ -128,7 +128,7 @@ func (f *Fabric) dial(l *link) {
 // adapters that thousands of ranks call at once can be busy for minutes.
 func (f *Fabric) silenceOf(l *link) time.Duration {
 	if l.answeredBefore != f.answered {
-		l.answeredBefore, l.waited = f.answered, 0
+		l.answeredBefore, l.waited, l.unresolvedBefore = f.answered, 0, f.unresolved
 	}
 	if l.address != 0 {
 		return l.waited

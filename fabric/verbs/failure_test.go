@@ -95,6 +95,13 @@ func TestCallerWaitsWhileOthersAnswer(t *testing.T) {
 	pollUntil(t, func() bool { return ranks[slow].frames == 1 }, ranks[0], ranks[slow])
 }
 
+func TestAnAnswerForgivesTheSearchForPorts(t *testing.T) {
+	f, l := &Fabric{unresolved: time.Minute}, new(link)
+	require.Equal(t, time.Minute, f.silenceOf(l))
+	f.answered++
+	require.Zero(t, f.silenceOf(l))
+}
+
 // The kernel takes a second to find that an address is not there.
 func TestManyPortsThatCannotBeFound(t *testing.T) {
 	t.Parallel()

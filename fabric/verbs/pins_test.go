@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"dunlin/core/boot"
 	"dunlin/fabric"
 	"dunlin/fabric/memlock"
 )
@@ -34,4 +35,9 @@ func TestLimitLeavesRoomForEveryConnection(t *testing.T) {
 	f, err = plan(memlock.Unlimited, 100_000, false)
 	require.NoError(t, err)
 	require.True(t, f.fits(1<<40))
+
+	neighbours := boot.InProcess(161)[0]
+	f = &Fabric{setup: fabric.Setup{Job: neighbours, HostServed: true}, links: make([]*link, 161+128), pins: pins{limit: limit}}
+	require.NoError(t, f.planPins(perLink))
+	require.Equal(t, 1<<20, f.allowance, "ranks that shared memory reaches need no connection")
 }

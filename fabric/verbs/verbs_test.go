@@ -141,8 +141,8 @@ func TestDataIsSplitAtTheDeviceLimit(t *testing.T) {
 }
 
 func TestSettingChoosesWhatIsCopied(t *testing.T) {
-	for kib, chunks := range map[string]int{"0": 1, "256": 1, "257": 0} {
-		ranks, data := setup{settings: []string{"DUNLIN_VERBS_RDMA_KIB=" + kib}}.open(t, 2), pattern(256<<10, 1)
+	for kib, chunks := range map[string]int{"0": 1, "64": 1, "65": 0} {
+		ranks, data := setup{settings: []string{"DUNLIN_VERBS_RDMA_KIB=" + kib}}.open(t, 2), pattern(64<<10, 1)
 		join(t, ranks[0], ranks[1])
 		room := transfer(ranks[0], ranks[1], data)
 		settle(t, ranks...)

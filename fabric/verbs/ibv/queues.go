@@ -65,15 +65,16 @@ func (s *SRQ) WarnBelow(limit int) error {
 	return modifySRQ.do(mem.StaticAddr(s), uintptr(unsafe.Pointer(&srqAttr{limit: uint32(limit)})), maskSRQLimit)
 }
 
-// NewReliable returns a queue pair for one connection, and how much it can send inline, which may be nothing.
-func (d *Device) NewReliable(cq *CQ, srq *SRQ, sends, inline int) (*QP, int, error) {
-	for ; ; inline /= 2 { // no query gives the limit
+// NewReliable returns a queue pair for one connection, and how much it can send inline.
+// It asks for mostInline, and then for less, down to leastInline.
+func (d *Device) NewReliable(cq *CQ, srq *SRQ, sends, leastInline, mostInline int) (*QP, int, error) {
+	for inline := mostInline; ; inline = max(inline/2, leastInline) { // no query gives the limit
 		attr := qpInitAttr{
 			kind: kindRC, sendCQ: mem.StaticAddr(cq), receiveCQ: mem.StaticAddr(cq), srq: mem.StaticAddr(srq),
 			sends: uint32(sends), sendParts: 1, inline: uint32(inline),
 		}
 		qp, err := d.newQP(&attr)
-		if err == nil || inline == 0 { // bnxt_re refuses a size without saying why
+		if err == nil || inline == leastInline { // bnxt_re refuses a size without saying why
 			return qp, min(inline, int(attr.inline)), err
 		}
 	}

@@ -77,7 +77,7 @@ func Find(devices fs.FS, getenv func(string) string) (Port, error) {
 			reasons = append(reasons, fmt.Sprintf("%v is %s", p, p.whyIdle()))
 		case !p.chooseGID(devices, wish):
 			reasons = append(reasons, fmt.Sprintf("%v has no GID%s", p, wish.text))
-		case p.merit == best || len(names) > 0:
+		case p.merit >= overIPv6 || len(names) > 0:
 			return p, nil
 		case p.merit > chosen.merit: // a RoCE port that nobody has set up still has a link-local address
 			chosen = p

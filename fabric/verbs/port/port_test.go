@@ -56,6 +56,7 @@ func TestFind(t *testing.T) {
 		{[]string{roce, iwarp}, "", "", "mlx5_0:1 (RoCE, GID 5, 10.0.0.1)"},
 		{[]string{bare}, "", "", "mlx5_0:1 (RoCE, GID 1, fe80::1)"},
 		{[]string{bare, set}, "", "", "mlx5_3:1 (RoCE, GID 1, 10.0.0.3)"},
+		{[]string{bare + "|2001:db8::1 RoCE v2", set}, "", "", "mlx5_0:1 (RoCE, GID 2, 2001:db8::1)"},
 		{[]string{bare, set}, "mlx5_0,mlx5_3", "", "mlx5_0:1 (RoCE, GID 1, fe80::1)"},
 		{[]string{roce}, "", "10.1.0.0/16", "mlx5_0:1 (RoCE, GID 6, 10.1.0.1)"},
 		{[]string{roce}, "", "2001:db8::/32", "mlx5_0:1 (RoCE, GID 3, 2001:db8::1)"},
