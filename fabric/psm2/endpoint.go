@@ -93,6 +93,7 @@ func (e *endpoint) connect(id uint64, timeout time.Duration) (address, error) {
 	if result == C.RESULT_TIMEOUT {
 		return 0, errors.New("it does not answer, so it is stopped or its link is down (PSM2_CONNECT_TIMEOUT sets the seconds to wait, and 0 no limit)")
 	}
+	address(peer).excuseLeak()
 	return address(peer), e.check(result)
 }
 

@@ -1,6 +1,7 @@
 package psm2
 
 /*
+#include <stdint.h>
 #include <stdlib.h>
 
 extern char **environ;
@@ -8,10 +9,16 @@ extern char **environ;
 // The program has these if it is built with LeakSanitizer.
 void __lsan_disable(void) __attribute__((weak));
 void __lsan_enable(void) __attribute__((weak));
+void __lsan_ignore_object(const void *) __attribute__((weak));
 
 static void excuse_leaks(int begin) {
     if (__lsan_disable != NULL)
         (begin ? __lsan_disable : __lsan_enable)();
+}
+
+static void excuse_leak(uintptr_t block) {
+    if (__lsan_ignore_object != NULL)
+        __lsan_ignore_object((void *)block);
 }
 */
 import "C"
@@ -24,7 +31,7 @@ import (
 	"dunlin/core/boot/dl"
 )
 
-// This file keeps the library's start from showing in the program, which runs meanwhile if it uses MPI sessions.
+// This file keeps the library from showing in the program, which runs during its start if it uses MPI sessions.
 
 func isSet(variable string) bool { return C.getenv((*C.char)(dl.String(variable))) != nil }
 
@@ -33,6 +40,9 @@ func excuseLeaks() (end func()) {
 	C.excuse_leaks(1)
 	return func() { C.excuse_leaks(0) }
 }
+
+// excuseLeak covers an address, which any thread may have allocated. The library loses it if that peer is the later to disconnect.
+func (a address) excuseLeak() { C.excuse_leak(C.uintptr_t(a)) }
 
 // lent shows valgrind that the table and its entries are not lost.
 var lent struct {
