@@ -85,10 +85,17 @@ func (a adapters) contexts() (free, all int) {
 	return free, all
 }
 
-// sharers returns the most ranks that will have one context.
+func (a adapters) contextsOfEach() (counts []int) {
+	for _, u := range a.candidates() {
+		counts = append(counts, u.count("nctxts"))
+	}
+	return counts
+}
+
+// sharers returns the most ranks that will have one context. The library divides all of them among one unit's.
 func (a adapters) sharers() int {
 	const most = 8
-	_, contexts := a.contexts()
+	contexts := slices.Min(a.contextsOfEach())
 	if allowed, _ := strconv.Atoi(a.getenv("PSM2_MAX_CONTEXTS_PER_JOB")); allowed > 0 {
 		contexts = min(contexts, allowed)
 	}
@@ -109,8 +116,17 @@ func (a adapters) checkLimit(limit int) error {
 	if need := cmp.Or(eager, 8<<20) * a.sharers(); a.inUse() && limit < need {
 		return fmt.Errorf("its queues take %d MiB, but this process %s", need>>20, memlock.Describe(limit))
 	}
+	// With a lower threshold it would try for ever to pin room for the smallest pieces, and for frames.
+	const variable = "PSM2_MQ_RNDV_HFI_THRESH"
+	if threshold, err := strconv.ParseUint(a.getenv(variable), 0, 32); err == nil && threshold < copiedPiece && a.pinnable(limit) < copiedPiece {
+		return fmt.Errorf("%s=%d makes it pin more than the driver allows, since this process %s", variable, threshold, memlock.Describe(limit))
+	}
 	return nil
 }
+
+// copiedPiece is the most that the library receives by copying. For more, it pins the room and the adapter writes there.
+// PSM2_TID=0 would make it copy all, but then crashes the rank when it sends to one without that setting.
+const copiedPiece = 64000
 
 // pinnable returns how much room the driver is sure to pin at once. It divides a quarter of the memlock limit among a unit's contexts.
 func (a adapters) pinnable(limit int) int {
@@ -118,10 +134,7 @@ func (a adapters) pinnable(limit int) int {
 	if !a.inUse() {
 		return memlock.Unlimited
 	}
-	contexts, page := 0, os.Getpagesize()
-	for _, u := range a.candidates() {
-		contexts = max(contexts, u.count("nctxts"))
-	}
+	contexts, page := slices.Max(a.contextsOfEach()), os.Getpagesize()
 	return (limit/page/(contexts+unlisted)/4 - partialPages) * page
 }
 

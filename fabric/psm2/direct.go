@@ -13,13 +13,8 @@ import (
 // Large data goes from one program's buffer to the other's, in pieces that have one tag, so they match in order.
 // The receiver chooses their size, which is the upper half of a ticket.
 
-const (
-	// maxPiece fits the library's 32-bit lengths, and the kernel's limit on one copy.
-	maxPiece = 1 << 30
-	// copiedPiece is the largest that the library receives by copying. For more, it pins the room and the adapter writes there.
-	// PSM2_TID=0 would make it copy all, but then crashes the rank when it sends to one without that setting.
-	copiedPiece = 64000
-)
+// maxPiece fits the library's 32-bit lengths, and the kernel's limit on one copy.
+const maxPiece = 1 << 30
 
 // limitPieces keeps pieces to what can be pinned, since the library would try for ever.
 func (f *Fabric) limitPieces(pinnable, memlockLimit int) {

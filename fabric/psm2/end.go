@@ -3,6 +3,7 @@
 package psm2
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"time"
@@ -55,7 +56,7 @@ func (f *Fabric) checkAlive(p fabric.Peer, id uint64) error {
 
 // Close implements fabric.Fabric. The library drops what is under way, and waits for peers only for a second or
 // two. So each side first finishes its sends, says goodbye, and polls until the other has. The last goodbye
-// can be lost after its sender has gone, so that wait has a limit.
+// can be lost after its sender has gone, and the library resends for ever, so that wait has a limit.
 func (f *Fabric) Close() error {
 	f.lock.Lock()
 	f.closing = true
@@ -63,7 +64,7 @@ func (f *Fabric) Close() error {
 	for bell, began := f.setup.Bell, time.Now(); ; {
 		ticket := bell.Arm()
 		idle := f.Poll(discard{}) == 0
-		if f.part(time.Since(began) > f.partingTime) {
+		if f.part() || time.Since(began) > f.partingTime {
 			break
 		}
 		if idle {
@@ -77,14 +78,14 @@ func (f *Fabric) Close() error {
 		return nil // that has been reported
 	}
 	f.broken = true
-	if err := f.endpoint.close(); err != nil {
+	if err := errors.Join(f.undelivered(), f.endpoint.close()); err != nil {
 		return fmt.Errorf("cannot close PSM2: %w", err)
 	}
 	return nil
 }
 
 // part says the goodbyes that are due, and reports whether nothing is left to wait for.
-func (f *Fabric) part(overdue bool) (parted bool) {
+func (f *Fabric) part() (parted bool) {
 	f.lock.Lock()
 	defer f.lock.Unlock()
 	if f.aborted != nil {
@@ -96,9 +97,19 @@ func (f *Fabric) part(overdue bool) (parted bool) {
 			l.saidGoodbye = true
 			f.control(l, kindGoodbye, 0)
 		}
-		parted = parted && (l.saidGoodbye && l.sending == 0 && (l.heardGoodbye || overdue) || l.heardGoodbye && overdue)
+		parted = parted && l.saidGoodbye && l.sending == 0 && l.heardGoodbye
 	}
 	return parted
+}
+
+// undelivered names a peer that may still be waiting for this rank's messages.
+func (f *Fabric) undelivered() error {
+	for _, l := range f.links {
+		if !l.saidGoodbye && !l.heardGoodbye && f.aborted == nil {
+			return fmt.Errorf("rank %d has not taken its last messages in %.0f s, so it is stopped or the path to it is down", l.peer, f.partingTime.Seconds())
+		}
+	}
+	return nil
 }
 
 type discard struct{}

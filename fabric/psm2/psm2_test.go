@@ -79,6 +79,25 @@ func TestCloseOutlivesAGoodbyeThatNeverComes(t *testing.T) {
 	require.NoError(t, fabrics[1].Close())
 }
 
+type unfinished struct{ *testing.T }
+
+func (t unfinished) Complete() { t.Error("a transfer has finished without its receiver") }
+
+func TestCloseNamesAPeerThatTakesNothing(t *testing.T) {
+	if !mpitest.OnPSM2(t) {
+		return
+	}
+	fabrics := opener(t, 2)(t, 2)
+	first, second := fabrics[0].(*Fabric), fabrics[1].(*Fabric)
+	first.partingTime = 0
+	require.NoError(t, first.Connect(1))
+	require.NoError(t, second.Connect(0))
+	second.stopPump()
+	defer os.Remove(fileOf(second.endpoint.id())) // it is never closed
+	first.Deliver(1, make([]byte, 1<<20), second.Expect(0, make([]byte, 1<<20), unfinished{t}), unfinished{t})
+	require.ErrorContains(t, first.Close(), "cannot close PSM2: rank 1 has not taken its last messages")
+}
+
 func TestRanksThatShareContextsLockMore(t *testing.T) {
 	one, alike, apart := []mpitest.Socket{{LID: 1}}, []mpitest.Socket{{LID: 1}, {LID: 2}}, []mpitest.Socket{{LID: 1}, {Subnet: 1, LID: 2}}
 	for _, test := range []struct {
@@ -86,13 +105,22 @@ func TestRanksThatShareContextsLockMore(t *testing.T) {
 		setting    string
 		ranks, mib int
 	}{
-		{one, "", 16, 8}, {one, "", 17, 16}, {alike, "", 32, 8}, {alike, "HFI_UNIT=1", 32, 16}, {apart, "", 32, 16},
+		{one, "", 16, 8}, {one, "", 17, 16}, {alike, "", 16, 8}, {alike, "", 32, 16}, {alike, "HFI_UNIT=1", 32, 16}, {apart, "", 32, 16},
 		{one, "PSM2_MAX_CONTEXTS_PER_JOB=4", 12, 24}, {one, "PSM2_RANKS_PER_CONTEXT=8", 16, 64}, {one, "PSM2_RANKS_PER_CONTEXT=8", 1, 8},
 	} {
 		host := hostWith(t, test.ranks, append(mpitest.SilentHFI(t, test.sockets...), test.setting))
 		require.NoError(t, host.checkLimit(test.mib<<20), test)
 		require.ErrorContains(t, host.checkLimit(test.mib<<20-1), fmt.Sprintf("its queues take %d MiB", test.mib), test)
 	}
+}
+
+func TestLowThresholdNeedsRoomToPin(t *testing.T) {
+	check := func(threshold string, mib int) error {
+		return hostWith(t, 1, append(mpitest.SilentHFI(t, mpitest.Socket{LID: 1, Contexts: 128}), "PSM2_MQ_RNDV_HFI_THRESH="+threshold)).checkLimit(mib << 20)
+	}
+	require.NoError(t, check("16000", 64))
+	require.NoError(t, check("64000", 8))
+	require.ErrorContains(t, check("16000", 8), "PSM2_MQ_RNDV_HFI_THRESH=16000 makes it pin more than the driver allows")
 }
 
 func hostWith(t *testing.T, ranks int, settings []string) adapters {
