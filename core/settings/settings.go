@@ -49,7 +49,7 @@ var (
 
 // All lists the settings.
 var All = []Setting{Lane, SingleCopy, UnexpectedMiB, SpinMicroseconds, DeadHostSeconds, ConnectSeconds, Debug, Check, Tolerate, LateSessions, FaultHandler, Alone,
-	VerbsCredits, VerbsRDMAKiB, VerbsTimeout, VerbsServiceLevel, VerbsTrafficClass, VerbsPKeyIndex}
+	VerbsCredits, VerbsRDMAKiB, VerbsChunkKiB, VerbsTimeout, VerbsServiceLevel, VerbsTrafficClass, VerbsPKeyIndex}
 
 // Read returns the setting's value. getenv reads the program's environment.
 func (s Setting) Read(getenv func(string) string) (int64, error) {

@@ -11,6 +11,8 @@ var (
 		"Frames of up to 8 KiB that each peer may send over verbs before this rank takes any. At least 1."}
 	VerbsRDMAKiB = Setting{"DUNLIN_VERBS_RDMA_KIB", 128, 1 << 20,
 		"The size from which verbs registers the program's memory and moves it with no copy. Raise it if the adapter is slow to register."}
+	VerbsChunkKiB = Setting{"DUNLIN_VERBS_CHUNK_KIB", 0, 1024,
+		"The most data in one RDMA request. 0 is 1024, or 16 packets on Soft-RoCE, which gives up on a longer request that loses a few."}
 	VerbsTimeout = Setting{"DUNLIN_VERBS_TIMEOUT", 18, 31,
 		"The device waits 4.096 µs × 2 to this power for an acknowledgement, and gives up after 6 retries. 0 waits for ever."}
 	VerbsServiceLevel = Setting{"DUNLIN_VERBS_SERVICE_LEVEL", 0, 15,

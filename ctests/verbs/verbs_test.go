@@ -18,10 +18,11 @@ import (
 var dunlin = mpitest.Dunlin()
 
 // inGuest has rxe0, and rxe1 and rxe2 with 2% of the packets between them lost.
+// Where nothing is lost, chunks have the size that they have on an adapter.
 func inGuest(c mpitest.Command) mpitest.Command {
 	guest := filepath.Join(mpitest.ModuleRoot(), "tools", "testbed", "softroce-vm")
 	c.Args = slices.Concat([]string{guest, "-w", "-l", "2", "-t", fmt.Sprint(int(c.Timeout.Seconds()))}, c.Args)
-	return c.WithEnv("DUNLIN_VERBS_DEVICE=rxe0", "DUNLIN_SPIN_US=0") // the ranks share one processor
+	return c.WithEnv("DUNLIN_VERBS_DEVICE=rxe0", "DUNLIN_VERBS_CHUNK_KIB=1024", "DUNLIN_SPIN_US=0") // the ranks share one processor
 }
 
 func program(t *testing.T, source string) string {
@@ -78,7 +79,7 @@ func withLoss(percent int, trial mpitest.Trial) mpitest.Trial {
 	}
 	countDrops := fmt.Sprintf(`tc qdisc del dev veth1 root; tc qdisc add dev veth1 root netem limit 100000 loss %d%%; "$@"; status=$?; tc -s qdisc show dev veth1 >&2; exit $status`, percent)
 	trial.Job.Args = slices.Concat([]string{"sh", "-c", countDrops, "sh"}, trial.Job.Args)
-	return with(trial, "DUNLIN_VERBS_TIMEOUT=13")
+	return with(trial, "DUNLIN_VERBS_TIMEOUT=13", "DUNLIN_VERBS_CHUNK_KIB=")
 }
 
 // fabricTests builds the tests of fabric/verbs that need a device.

@@ -31,12 +31,27 @@ const (
 	// largestChunk lets one piece of a large buffer cross while the next is being registered.
 	largestChunk = 1 << 20
 	mostReads    = 16
+
+	softRoCEVendor = 0xffffff
+	// Soft-RoCE spends a retry on each lost packet, and gets them back only with an acknowledgement. It asks for
+	// one at the end of a request, but only every 66 packets within it, so a long one fails while making progress.
+	softRoCEPackets = 16
 )
+
+func (f *Fabric) chunkFor(attr ibv.PortAttr) uint32 {
+	chunk := uint64(largestChunk)
+	if f.wantedChunk > 0 {
+		chunk = uint64(f.wantedChunk)
+	} else if f.device.Vendor == softRoCEVendor {
+		chunk = softRoCEPackets * (128 << attr.MTU)
+	}
+	return uint32(min(chunk, uint64(attr.MaxMessage), f.device.MaxRegion))
+}
 
 func (f *Fabric) newCard(attr ibv.PortAttr) card {
 	c := card{
 		GID: f.port.GID.As16(), Mailbox: f.mailQP.Number, LID: attr.LID, Credits: uint16(f.credits), MTU: uint8(attr.MTU),
-		Chunk: uint32(min(largestChunk, uint64(attr.MaxMessage), f.device.MaxRegion)), Reads: uint8(min(mostReads, f.device.MaxReadsIn)),
+		Chunk: f.chunkFor(attr), Reads: uint8(min(mostReads, f.device.MaxReadsIn)),
 		NeedsGID: f.port.Ethernet || attr.Flags&ibv.NeedsGID != 0,
 	}
 	host, _ := os.Hostname() // only messages need it

@@ -25,6 +25,7 @@ type config struct {
 	port                                port.Port
 	credits                             int
 	pinFrom                             int // the least data for which registering beats copying
+	wantedChunk                         int // 0 leaves it to the device
 	timeout, serviceLevel, trafficClass uint8
 	pkeyIndex                           uint16
 	deadAfter                           time.Duration
@@ -48,7 +49,7 @@ func readConfig(getenv func(string) string) (c config, err error) {
 	c.credits, c.timeout = int(read(settings.VerbsCredits)), uint8(read(settings.VerbsTimeout))
 	c.serviceLevel, c.trafficClass = uint8(read(settings.VerbsServiceLevel)), uint8(read(settings.VerbsTrafficClass))
 	c.pkeyIndex, c.deadAfter = uint16(read(settings.VerbsPKeyIndex)), time.Duration(read(settings.DeadHostSeconds))*time.Second
-	c.pinFrom = max(int(read(settings.VerbsRDMAKiB))<<10, 1)
+	c.pinFrom, c.wantedChunk = max(int(read(settings.VerbsRDMAKiB))<<10, 1), int(read(settings.VerbsChunkKiB))<<10
 	if err == nil && c.credits == 0 {
 		err = fmt.Errorf("%s=0: it must be at least 1", settings.VerbsCredits.Name)
 	}

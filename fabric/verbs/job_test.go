@@ -36,7 +36,7 @@ type setup struct {
 	adjust   func(f *Fabric)
 }
 
-var lossy = setup{devices: []string{"rxe1", "rxe2"}, settings: []string{"DUNLIN_VERBS_TIMEOUT=13"}}
+var lossy = setup{devices: []string{"rxe1", "rxe2"}, settings: []string{"DUNLIN_VERBS_TIMEOUT=13", "DUNLIN_VERBS_CHUNK_KIB="}}
 
 // open fails the test at its end if a rank has a failure or a warning that the test has not taken.
 func (s setup) open(t testing.TB, size int) []*rank {

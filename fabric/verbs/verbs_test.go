@@ -4,6 +4,7 @@ package verbs
 
 import (
 	"bytes"
+	"cmp"
 	"os/exec"
 	"testing"
 	"time"
@@ -137,6 +138,27 @@ func TestDataIsSplitAtTheDeviceLimit(t *testing.T) {
 		assert.Equal(t, 3*chunks, a.chunks)
 		assert.Empty(t, a.regions)
 		assert.Empty(t, b.regions)
+	}
+}
+
+func TestChunksSuitTheDeviceOrTheSetting(t *testing.T) {
+	const adapterVendor = 0x2c9
+	for _, c := range []struct {
+		kib         string
+		vendor, mtu uint32 // 0 for the device's own
+		chunks      int    // in 2 MiB
+	}{{"", 0, 0, 32}, {"", 0, 3, 128}, {"", adapterVendor, 0, 2}, {"512", 0, 0, 4}, {"100", adapterVendor, 0, 21}} {
+		ranks := setup{settings: []string{"DUNLIN_VERBS_CHUNK_KIB=" + c.kib}, adjust: func(f *Fabric) {
+			f.device.Vendor = cmp.Or(c.vendor, f.device.Vendor)
+			f.own = f.newCard(ibv.PortAttr{MTU: cmp.Or(c.mtu, uint32(f.own.MTU)), MaxMessage: 1 << 30})
+			require.NoError(t, f.setup.Job.Put(cardKey(f.self), f.own.String()))
+		}}.open(t, 2)
+		join(t, ranks[0], ranks[1])
+		data := pattern(2<<20, 1)
+		room := transfer(ranks[0], ranks[1], data)
+		settle(t, ranks...)
+		assert.True(t, bytes.Equal(data, room), c)
+		assert.Equal(t, c.chunks, ranks[0].chunks, c)
 	}
 }
 

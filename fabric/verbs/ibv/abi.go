@@ -8,7 +8,9 @@ package ibv
 type DeviceAttr struct {
 	_              [80]byte
 	MaxRegion      uint64 `c:"max_mr_size"`
-	_              [24]byte
+	_              [8]byte
+	Vendor         uint32 `c:"vendor_id"`
+	_              [12]byte
 	MaxQueued      int32 `c:"max_qp_wr"`
 	_              [16]byte
 	MaxCompletions int32 `c:"max_cqe"`
