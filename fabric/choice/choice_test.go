@@ -5,18 +5,13 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"dunlin/tools/mpitest"
 )
 
 // environment takes NAME=value settings, separated by semicolons.
 func environment(settings string) func(string) string {
-	return func(name string) string {
-		for setting := range strings.SplitSeq(settings, ";") {
-			if value, ok := strings.CutPrefix(setting, name+"="); ok {
-				return value
-			}
-		}
-		return ""
-	}
+	return mpitest.Getenv(strings.Split(settings, ";")...)
 }
 
 func TestRead(t *testing.T) {

@@ -124,12 +124,7 @@ func TestLowThresholdNeedsRoomToPin(t *testing.T) {
 }
 
 func hostWith(t *testing.T, ranks int, settings []string) adapters {
-	values := map[string]string{}
-	for _, setting := range settings {
-		variable, value, _ := strings.Cut(setting, "=")
-		values[variable] = value
-	}
-	getenv := func(variable string) string { return values[variable] }
+	getenv := mpitest.Getenv(settings...)
 	units, err := activeUnits(getenv)
 	require.NoError(t, err)
 	return adapters{units, ranks, getenv}

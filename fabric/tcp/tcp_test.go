@@ -1,7 +1,6 @@
 package tcp
 
 import (
-	"strings"
 	"sync"
 	"testing"
 
@@ -13,6 +12,7 @@ import (
 	"dunlin/fabric"
 	"dunlin/fabric/fabrictest"
 	"dunlin/fabric/futex"
+	"dunlin/tools/mpitest"
 )
 
 // A rank is a fabric on loopback, and what it has had to say.
@@ -24,14 +24,7 @@ type rank struct {
 
 // openJob takes NAME=value settings.
 func openJob(t testing.TB, jobs []boot.Job, settings ...string) []rank {
-	config, err := ReadConfig(func(name string) string {
-		for _, setting := range append(settings, "DUNLIN_TCP_INTERFACES=127.0.0.1") {
-			if value, ok := strings.CutPrefix(setting, name+"="); ok {
-				return value
-			}
-		}
-		return ""
-	})
+	config, err := ReadConfig(mpitest.Getenv(append([]string{"DUNLIN_TCP_INTERFACES=127.0.0.1"}, settings...)...))
 	require.NoError(t, err)
 	ranks, errs := make([]rank, len(jobs)), make([]error, len(jobs))
 	var opening sync.WaitGroup

@@ -6,7 +6,7 @@ package verbs
 
 import (
 	"os"
-	"strings"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -17,6 +17,7 @@ import (
 	"dunlin/core/boot"
 	"dunlin/fabric"
 	"dunlin/fabric/futex"
+	"dunlin/tools/mpitest"
 )
 
 // A rank is a fabric, and what it has had to say.
@@ -43,18 +44,11 @@ func (s setup) open(t testing.TB, size int) []*rank {
 	var ranks []*rank
 	jobs := boot.InProcess(size)
 	for i, job := range jobs {
-		getenv := func(name string) string {
-			device := "rxe0"
-			if s.devices != nil {
-				device = s.devices[i%len(s.devices)]
-			}
-			for _, setting := range append(s.settings, "DUNLIN_VERBS_DEVICE="+device) {
-				if value, ok := strings.CutPrefix(setting, name+"="); ok {
-					return value
-				}
-			}
-			return os.Getenv(name)
+		device := "rxe0"
+		if s.devices != nil {
+			device = s.devices[i%len(s.devices)]
 		}
+		getenv := mpitest.Getenv(slices.Concat(os.Environ(), []string{"DUNLIN_VERBS_DEVICE=" + device}, s.settings)...)
 		r := &rank{failures: make(chan error, 1), warnings: make(chan string, size)}
 		network, err := open(fabric.Setup{
 			Job: job, Getenv: getenv, JobKey: [16]byte{1, 2, 3}, Required: true, Bell: new(futex.Bell), Reaches: func(fabric.Peer) bool { return true },

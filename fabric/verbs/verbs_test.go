@@ -114,13 +114,18 @@ func TestSleepingAndLargeDataMakeNoGarbage(t *testing.T) {
 	}))
 }
 
+// pretendPort publishes the card that a rank would have on such a port.
+func pretendPort(t *testing.T, f *Fabric, attr ibv.PortAttr) {
+	f.own = f.newCard(attr)
+	require.NoError(t, f.setup.Job.Put(cardKey(f.self), f.own.String()))
+}
+
 // Soft-RoCE does not enforce its limit on a message, so this counts the requests.
 func TestDataIsSplitAtTheDeviceLimit(t *testing.T) {
 	const limit, size, chunks = 70_001, 1 << 20, 15
 	ranks := setup{adjust: func(f *Fabric) {
 		if f.self == 0 {
-			f.own = f.newCard(ibv.PortAttr{MTU: uint32(f.own.MTU), MaxMessage: limit})
-			require.NoError(t, f.setup.Job.Put(cardKey(0), f.own.String()))
+			pretendPort(t, f, ibv.PortAttr{MTU: uint32(f.own.MTU), MaxMessage: limit})
 		}
 	}}.open(t, 2)
 	join(t, ranks[0], ranks[1])
@@ -150,8 +155,7 @@ func TestChunksSuitTheDeviceOrTheSetting(t *testing.T) {
 	}{{"", 0, 0, 32}, {"", 0, 3, 128}, {"", adapterVendor, 0, 2}, {"512", 0, 0, 4}, {"100", adapterVendor, 0, 21}} {
 		ranks := setup{settings: []string{"DUNLIN_VERBS_CHUNK_KIB=" + c.kib}, adjust: func(f *Fabric) {
 			f.device.Vendor = cmp.Or(c.vendor, f.device.Vendor)
-			f.own = f.newCard(ibv.PortAttr{MTU: cmp.Or(c.mtu, uint32(f.own.MTU)), MaxMessage: 1 << 30})
-			require.NoError(t, f.setup.Job.Put(cardKey(f.self), f.own.String()))
+			pretendPort(t, f, ibv.PortAttr{MTU: cmp.Or(c.mtu, uint32(f.own.MTU)), MaxMessage: 1 << 30})
 		}}.open(t, 2)
 		join(t, ranks[0], ranks[1])
 		data := pattern(2<<20, 1)

@@ -50,6 +50,16 @@ func (c Command) WithEnv(settings ...string) Command {
 	return c
 }
 
+// Getenv stands in for an environment of NAME=value settings. The last for a name holds, as in a Command.
+func Getenv(settings ...string) func(string) string {
+	values := map[string]string{}
+	for _, setting := range settings {
+		name, value, _ := strings.Cut(setting, "=")
+		values[name] = value
+	}
+	return func(name string) string { return values[name] }
+}
+
 // Cmd returns c unstarted, for a caller that needs its pipes or its process id.
 // It gets a process group of its own, which is told to end when ctx does.
 func (c Command) Cmd(ctx context.Context) *exec.Cmd {
