@@ -52,7 +52,8 @@ type Handler interface {
 	// Lost reports that traffic with a peer is impossible.
 	Lost(p Peer, cause error)
 
-	// Aborted reports that a peer called Abort.
+	// Aborted reports that a peer called Abort. It comes once from each Poll that finds nothing else:
+	// a rank that can go on may be about to print why the job failed, and a handler may put it off.
 	Aborted(status int)
 }
 

@@ -197,8 +197,10 @@ func abort(t *testing.T, ends []*end) {
 			return
 		}
 		e.send(0)
-		e.await(func() bool { return e.poll() || len(e.aborted) > 0 })
-		assert.Equal(t, []int{status}, e.aborted)
+		for _, want := range [][]int{{status}, {status, status}} {
+			e.await(func() bool { return e.poll() || len(e.aborted) >= len(want) })
+			assert.Equal(t, want, e.aborted)
+		}
 	})
 }
 

@@ -150,7 +150,7 @@ func (f *Fabric) Poll(h fabric.Handler) (steps int) {
 	if rouse {
 		f.nap.Ring()
 	}
-	if aborted != nil && steps == 0 { // only when idle: a rank that can go on may be about to print why the job failed
+	if aborted != nil && steps == 0 {
 		h.Aborted(*aborted)
 	}
 	return steps

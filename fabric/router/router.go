@@ -11,14 +11,6 @@ import (
 	"dunlin/fabric/futex"
 )
 
-const (
-	// networkEvery is the most Polls that near traffic, which costs no system call, keeps from the networks.
-	networkEvery = 4
-	// spareEvery is how seldom a rank that is awake polls a network that it has had no use for, other than
-	// its best. It is prime, so that each network in turn comes first then.
-	spareEvery = 31
-)
-
 // Config says which fabric serves which peer. All the fabrics ring Bell.
 type Config struct {
 	Bell *futex.Bell
@@ -37,6 +29,7 @@ type Router struct {
 	routes   []route                    // by peer
 	polls    uint
 	turns    uint // polls of the networks
+	listener listener
 }
 
 type network struct {
@@ -155,38 +148,6 @@ func (r *Router) Deliver(p fabric.Peer, data []byte, ticket uint64, done fabric.
 func (r *Router) Via(p fabric.Peer) (fabric.Fabric, error) {
 	err := r.find(p)
 	return r.routes[p].Fabric, err
-}
-
-// Poll implements fabric.Fabric. It stops at the first fabric that has anything, since the handler
-// may have had enough.
-func (r *Router) Poll(h fabric.Handler) int {
-	near := r.config.Near
-	if r.polls++; near != nil && r.polls%networkEvery != 0 {
-		if frames := near.Poll(h); frames > 0 {
-			return frames
-		}
-		return r.pollNetworks(h)
-	}
-	if frames := r.pollNetworks(h); frames > 0 || near == nil {
-		return frames
-	}
-	return near.Poll(h)
-}
-
-func (r *Router) pollNetworks(h fabric.Handler) int {
-	networks := r.all()
-	if len(networks) == 1 {
-		return networks[0].Poll(h)
-	}
-	r.turns++
-	for i := range uint(len(networks)) {
-		if n := networks[(r.turns+i)%uint(len(networks))]; !n.spare || r.turns%spareEvery == 0 || r.config.Bell.Armed() {
-			if frames := n.Poll(h); frames > 0 {
-				return frames
-			}
-		}
-	}
-	return 0
 }
 
 // Bell implements fabric.Fabric.

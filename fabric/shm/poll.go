@@ -67,7 +67,6 @@ func (f *Fabric) Poll(h fabric.Handler) (frames int) {
 	if frames == 0 {
 		f.reclaimer.idle()
 	}
-	// Only when idle: a rank that can go on may be about to print why the job failed.
 	if aborted := f.directory.aborted.Load(); aborted != 0 && frames == 0 {
 		h.Aborted(int(aborted &^ abortFlag))
 	}

@@ -137,7 +137,7 @@ func (e *End) Poll(h fabric.Handler) (frames int) {
 			}
 		}
 	}
-	if status := e.network.aborted.Load(); status != nil {
+	if status := e.network.aborted.Load(); status != nil && frames == 0 {
 		h.Aborted(*status)
 	}
 	return frames

@@ -85,7 +85,7 @@ func (f *Fabric) Poll(h fabric.Handler) int {
 	case f.turns.len() > 0:
 		bell.Ring() // another thread may be asleep, and no socket will tell of this input
 	case v.work > 0:
-	case f.aborted.Load() != nil: // only when idle: a rank that can go on may be about to print why the job failed
+	case f.aborted.Load() != nil:
 		h.Aborted(*f.aborted.Load())
 	case bell.Armed() && !f.listening.Load():
 		f.wakeWhenReady()

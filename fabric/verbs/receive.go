@@ -81,7 +81,7 @@ func (f *Fabric) Poll(h fabric.Handler) (count int) {
 	}
 	aborted := f.aborted
 	f.thread.Unlock()
-	if aborted != nil && count == 0 { // only when idle: a rank that can go on may be about to print why the job failed
+	if aborted != nil && count == 0 {
 		h.Aborted(*aborted)
 	}
 	return count

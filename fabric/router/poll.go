@@ -1,0 +1,68 @@
+package router
+
+import "dunlin/fabric"
+
+const (
+	// networkEvery is the most Polls that near traffic, which costs no system call, keeps from the networks.
+	networkEvery = 4
+	// spareEvery is how seldom a rank that is awake polls a network that it has had no use for, other than
+	// its best. It is prime, so that each network in turn comes first then.
+	spareEvery = 31
+)
+
+// A listener holds back the news of an abort, since the fabric that reports it may be the only idle one.
+type listener struct {
+	fabric.Handler
+	aborted bool
+	status  int
+}
+
+func (l *listener) Aborted(status int) { l.aborted, l.status = true, status }
+
+// Poll implements fabric.Fabric. It stops at the first fabric that has anything, since the handler
+// may have had enough.
+func (r *Router) Poll(h fabric.Handler) int {
+	r.listener = listener{Handler: h}
+	if frames := r.pollInTurn(&r.listener); frames > 0 || !r.listener.aborted {
+		return frames
+	}
+	for _, n := range r.all() {
+		if n.spare { // it may have been passed over
+			if frames := n.Poll(&r.listener); frames > 0 {
+				return frames
+			}
+		}
+	}
+	h.Aborted(r.listener.status)
+	return 0
+}
+
+func (r *Router) pollInTurn(h fabric.Handler) int {
+	near := r.config.Near
+	if r.polls++; near != nil && r.polls%networkEvery != 0 {
+		if frames := near.Poll(h); frames > 0 {
+			return frames
+		}
+		return r.pollNetworks(h)
+	}
+	if frames := r.pollNetworks(h); frames > 0 || near == nil {
+		return frames
+	}
+	return near.Poll(h)
+}
+
+func (r *Router) pollNetworks(h fabric.Handler) int {
+	networks := r.all()
+	if len(networks) == 1 {
+		return networks[0].Poll(h)
+	}
+	r.turns++
+	for i := range uint(len(networks)) {
+		if n := networks[(r.turns+i)%uint(len(networks))]; !n.spare || r.turns%spareEvery == 0 || r.config.Bell.Armed() {
+			if frames := n.Poll(h); frames > 0 {
+				return frames
+			}
+		}
+	}
+	return 0
+}
