@@ -54,9 +54,18 @@ func TestStraysDoNotDisturbTheStart(t *testing.T) {
 
 func TestFailureOfSrunIsExplained(t *testing.T) {
 	t.Parallel()
-	result := script(t, slurm, allocated+`on-host host3 mount -t tmpfs none "$(dirname "$mpiexec")"; "$mpiexec" echo started`)
-	require.Equal(t, []any{1, ""}, []any{result.Status, result.Stdout}, result)
-	require.Regexp(t, "^mpiexec: cannot start by srun: .*(No such file.*host3|host3.*No such file).*\n$", result.Stderr)
+	for name, options := range map[string]string{"as it comes": "", "without the nodes' words": `-launcher-exec "$dir/srun"`} {
+		t.Run(name, func(t *testing.T) {
+			result := script(t, slurm, allocated+`cat >"$dir/srun" <<-'END'
+				#!/bin/sh
+				srun "$@" 2>&1 | grep --line-buffered ^srun: >&2
+				END
+				chmod +x "$dir/srun"
+				on-host host3 mount -t tmpfs none "$(dirname "$mpiexec")"; "$mpiexec" `+options+` echo started`)
+			require.Equal(t, []any{1, ""}, []any{result.Status, result.Stdout}, result)
+			require.Regexp(t, "^mpiexec: cannot start by srun: .*host3.*/mpiexec: [Nn]o such file.*\n$", result.Stderr)
+		})
+	}
 }
 
 func TestKilledMpiexecLeavesNoStep(t *testing.T) {

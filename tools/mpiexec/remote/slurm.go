@@ -8,11 +8,14 @@ import (
 	"io"
 	"net"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"dunlin/tools/mpiexec/link"
 )
@@ -21,6 +24,7 @@ import (
 // connect back. Its stdin, which every task gets, tells them the port and the secret.
 type step struct {
 	*starter
+	self    string // the agents' program
 	options Options
 	door    *door
 	expired <-chan struct{}
@@ -51,7 +55,7 @@ func (f *Fleet) startStep(o Options, self string, nodes []string) error {
 		listener.Close()
 		return fmt.Errorf("cannot run %s: %w", args[0], err)
 	}
-	s := &step{started, o, openDoor(listener, rand.Text(), nodes), expire(o.startLimit())}
+	s := &step{started, self, o, openDoor(listener, rand.Text(), nodes), expire(o.startLimit())}
 	go func() { _, _ = io.Copy(io.Discard, s.stdout) }()
 	// If srun has failed already, Await says why.
 	_, _ = fmt.Fprintln(s.stdin, release, listener.Addr().(*net.TCPAddr).Port, s.door.secret, int64(o.DeadAfter))
@@ -61,6 +65,22 @@ func (f *Fleet) startStep(o Options, self string, nodes []string) error {
 	}
 	f.starters = append(f.starters, started)
 	return nil
+}
+
+// bareExit matches an excerpt in which a task has failed and no node has spoken.
+var bareExit = regexp.MustCompile(`^(?:srun: .*?; )??srun: error: (\S+): tasks? \S+: Exited with exit code (\d+)`)
+
+// LastWords makes up for srun, which can drop the nodes' output if the step ends at once. A task whose
+// program cannot be run exits with the error's number.
+func (s *step) LastWords() string {
+	words := s.starter.LastWords()
+	if match := bareExit.FindStringSubmatch(words); match != nil {
+		code, _ := strconv.Atoi(match[2])
+		if cause := unix.Errno(code); cause == unix.ENOENT || cause == unix.EACCES || cause == unix.ENOEXEC {
+			return fmt.Sprintf("%s probably cannot run %s: %v; %s", match[1], s.self, cause, words)
+		}
+	}
+	return words
 }
 
 func listen(ports [2]int) (listener net.Listener, err error) {

@@ -1,0 +1,27 @@
+package remote
+
+import (
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestExitCodeStandsInForLostWords(t *testing.T) {
+	for said, guess := range map[string]string{
+		"srun: error: n3: task 2: Exited with exit code 2":                         "n3 probably cannot run /bin/mpiexec: no such file or directory; ",
+		"srun: a warning; srun: error: n[1-2]: tasks 0-1: Exited with exit code 8": "n[1-2] probably cannot run /bin/mpiexec: exec format error; ",
+		"srun: error: n3: task 2: Exited with exit code 13; srun: Terminating":     "n3 probably cannot run /bin/mpiexec: permission denied; ",
+		"srun: error: n3: task 2: Exited with exit code 1":                         "",
+		"srun: error: n3: task 2: Exited with exit code 137":                       "",
+		"out of memory; srun: error: n3: task 2: Exited with exit code 2":          "",
+		"": "",
+	} {
+		s := step{starter: &starter{stderr: excerpt{fromStart: true}, ended: make(chan struct{})}, self: "/bin/mpiexec"}
+		close(s.ended)
+		_, err := io.WriteString(&s.stderr, strings.ReplaceAll(said, "; ", "\n"))
+		require.NoError(t, err)
+		require.Equal(t, guess+said, s.LastWords())
+	}
+}
