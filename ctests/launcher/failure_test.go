@@ -113,7 +113,7 @@ func TestAbortFlushesFortran(t *testing.T) {
 
 func TestAbortOutputWaitsForASlowReader(t *testing.T) {
 	t.Parallel()
-	const script = `set -o pipefail; "$mpiexec" -n 2 "$1" abort 3 500000 | { sleep 4; wc -l; }`
+	const script = `set -o pipefail; "$mpiexec" -n 2 "$1" abort 3 500000 | { sleep 7; wc -l; }`
 	result := mpitest.Run(t, shell(script, program(t, "fail.c")))
 	requireReport(t, result, 3, "1", "called MPI_Abort")
 	require.Equal(t, "500002\n", result.Stdout)

@@ -24,6 +24,8 @@ int main(int argc, char **argv) {
     int rank, code = atoi(argv[2]), lines = argc > 3 ? atoi(argv[3]) : 0;
     setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
     MPI_Init(&argc, &argv);
+    if (!strcmp(how, "abort")) /* MPI_Init has made it line-buffered, which would leave nothing to flush */
+        setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     printf("rank %d was here\n", rank);
     for (int i = 0; rank == 1 && i < lines; i++)
