@@ -16,9 +16,14 @@ type scripted struct {
 	fabric.Network
 	frames int
 	heard  bool
+	late   bool // the frames come just after its first Poll
 }
 
 func (s *scripted) Poll(h fabric.Handler) int {
+	if s.late {
+		s.late = false
+		return 0
+	}
 	if s.frames > 0 {
 		s.frames--
 		h.Frame(0, nil)
@@ -65,4 +70,13 @@ func TestAbortComesAfterEveryFabricsFramesAndOnceInAPoll(t *testing.T) {
 				"fabric %d has frames, and %03b have heard", busy, hearers)
 		}
 	}
+}
+
+func TestAbortDoesNotOvertakeAFrameThatCameDuringThePoll(t *testing.T) {
+	r := router.New(router.Config{Bell: new(futex.Bell), Near: &scripted{frames: 1, late: true}})
+	r.Add(&scripted{heard: true})
+	var got events
+	r.Poll(&got)
+	r.Poll(&got)
+	require.Equal(t, events{"frame", "abort 42"}, got)
 }

@@ -26,11 +26,15 @@ func (r *Router) Poll(h fabric.Handler) int {
 	if frames := r.pollInTurn(&r.listener); frames > 0 || !r.listener.aborted {
 		return frames
 	}
+	// What was sent before the abort may have come since a fabric's turn, and spares may have had none.
+	if near := r.config.Near; near != nil {
+		if frames := near.Poll(&r.listener); frames > 0 {
+			return frames
+		}
+	}
 	for _, n := range r.all() {
-		if n.spare { // it may have been passed over
-			if frames := n.Poll(&r.listener); frames > 0 {
-				return frames
-			}
+		if frames := n.Poll(&r.listener); frames > 0 {
+			return frames
 		}
 	}
 	h.Aborted(r.listener.status)

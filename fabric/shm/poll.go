@@ -37,6 +37,7 @@ type watch struct {
 
 // Poll implements fabric.Fabric.
 func (f *Fabric) Poll(h fabric.Handler) (frames int) {
+	aborted := f.directory.aborted.Load() // before the rings, or it could overtake a frame
 	if len(f.polled) > fewRings {
 		if f.polls++; f.polls%clockEvery == 0 && time.Since(f.reviewed) >= fabric.Settle {
 			f.review()
@@ -67,7 +68,7 @@ func (f *Fabric) Poll(h fabric.Handler) (frames int) {
 	if frames == 0 {
 		f.reclaimer.idle()
 	}
-	if aborted := f.directory.aborted.Load(); aborted != 0 && frames == 0 {
+	if aborted != 0 && frames == 0 {
 		h.Aborted(int(aborted &^ abortFlag))
 	}
 	return frames
