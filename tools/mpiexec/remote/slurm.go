@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -28,6 +29,7 @@ type step struct {
 	options Options
 	door    *door
 	expired <-chan struct{}
+	missing atomic.Int32 // agents that have yet to connect
 }
 
 // shapingVariables would make srun shape the step for ranks, and not for one agent a node.
@@ -55,7 +57,8 @@ func (f *Fleet) startStep(o Options, self string, nodes []string) error {
 		listener.Close()
 		return fmt.Errorf("cannot run %s: %w", args[0], err)
 	}
-	s := &step{started, self, o, openDoor(listener, rand.Text(), nodes), expire(o.startLimit())}
+	s := &step{starter: started, self: self, options: o, door: openDoor(listener, rand.Text(), nodes), expired: expire(o.startLimit())}
+	s.missing.Store(int32(len(nodes)))
 	go func() { _, _ = io.Copy(io.Discard, s.stdout) }()
 	// If srun has failed already, Await says why.
 	_, _ = fmt.Fprintln(s.stdin, release, listener.Addr().(*net.TCPAddr).Port, s.door.secret, int64(o.DeadAfter))
@@ -68,13 +71,13 @@ func (f *Fleet) startStep(o Options, self string, nodes []string) error {
 }
 
 // bareExit matches an excerpt in which a task has failed and no node has spoken.
-var bareExit = regexp.MustCompile(`^(?:srun: .*?; )??srun: error: (\S+): tasks? \S+: Exited with exit code (\d+)`)
+var bareExit = regexp.MustCompile(`^(?:(?:srun: |[^;]* CANCELLED AT ).*?; )??srun: error: (\S+): tasks? \S+: Exited with exit code (\d+)`)
 
 // LastWords makes up for srun, which can drop the nodes' output if the step ends at once. A task whose
 // program cannot be run exits with the error's number.
 func (s *step) LastWords() string {
 	words := s.starter.LastWords()
-	if match := bareExit.FindStringSubmatch(words); match != nil {
+	if match := bareExit.FindStringSubmatch(words); match != nil && s.missing.Load() > 0 {
 		code, _ := strconv.Atoi(match[2])
 		if cause := unix.Errno(code); cause == unix.ENOENT || cause == unix.EACCES || cause == unix.ENOEXEC {
 			return fmt.Sprintf("%s probably cannot run %s: %v; %s", match[1], s.self, cause, words)
@@ -103,6 +106,7 @@ func (t *task) GiveUp() { t.once.Do(func() { close(t.givenUp) }) }
 func (t *task) Await() (link.Stream, error) {
 	select {
 	case conn := <-t.door.admitted[t.node]:
+		t.missing.Add(-1)
 		return streamOf(conn), nil
 	case <-t.ended:
 		return link.Stream{}, errors.New(cmp.Or(t.LastWords(), t.name+" has ended without a word"))

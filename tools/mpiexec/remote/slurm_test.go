@@ -9,6 +9,7 @@ import (
 )
 
 func TestExitCodeStandsInForLostWords(t *testing.T) {
+	const cancelled = "slurmstepd-n1: error: *** STEP 1.0 ON n1 CANCELLED AT 2026-01-01T10:00:00 ***"
 	for said, guess := range map[string]string{
 		"srun: error: n3: task 2: Exited with exit code 2":                         "n3 probably cannot run /bin/mpiexec: no such file or directory; ",
 		"srun: a warning; srun: error: n[1-2]: tasks 0-1: Exited with exit code 8": "n[1-2] probably cannot run /bin/mpiexec: exec format error; ",
@@ -16,12 +17,15 @@ func TestExitCodeStandsInForLostWords(t *testing.T) {
 		"srun: error: n3: task 2: Exited with exit code 1":                         "",
 		"srun: error: n3: task 2: Exited with exit code 137":                       "",
 		"out of memory; srun: error: n3: task 2: Exited with exit code 2":          "",
+		cancelled + "; srun: error: n3: task 2: Exited with exit code 2":           "n3 probably cannot run /bin/mpiexec: no such file or directory; ",
 		"": "",
 	} {
 		s := step{starter: &starter{stderr: excerpt{fromStart: true}, ended: make(chan struct{})}, self: "/bin/mpiexec"}
 		close(s.ended)
 		_, err := io.WriteString(&s.stderr, strings.ReplaceAll(said, "; ", "\n"))
 		require.NoError(t, err)
+		require.Equal(t, said, s.LastWords(), "every agent has run")
+		s.missing.Store(1)
 		require.Equal(t, guess+said, s.LastWords())
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -101,6 +102,9 @@ func (t *excerpt) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
+// cancellation is what a node says when srun ends the step. Other reasons follow the time.
+var cancellation = regexp.MustCompile(`\*\*\* STEP \S+ ON \S+ CANCELLED AT \S+ \*\*\*`)
+
 // String joins a few lines into one that is safe to print.
 func (t *excerpt) String() string {
 	t.mu.Lock()
@@ -110,7 +114,8 @@ func (t *excerpt) String() string {
 		words := strings.FieldsFunc(line, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
 		switch {
 		case len(words) == 0:
-		case t.fromStart && words[0] == "srun:": // its reports of the effects can overtake what a node says of the cause
+		// Slurm's reports of the effects can overtake what a node says of the cause.
+		case t.fromStart && (words[0] == "srun:" || cancellation.MatchString(line)):
 			sruns = append(sruns, strings.Join(words, " "))
 		default:
 			lines = append(lines, strings.Join(words, " "))
