@@ -20,7 +20,7 @@ func machine(t *testing.T, sockets ...mpitest.Socket) string {
 func onHosts(t *testing.T, hosts mpitest.Hosts, first, second string) mpitest.Result {
 	script := fmt.Sprintf(`if ((PMI_RANK == 0)); then %s; else %s; fi; exec $through "$0"`, first, second)
 	c := job(t, nil, 2, "-hosts", hosts.List(), "unshare", "-m", "bash", "-ec", script, program(t, exchange))
-	return hosts.Run(t, c.WithEnv("PSM2_CONNECT_TIMEOUT=2")).Result
+	return hosts.Run(t, c).Result
 }
 
 func limited(kib int) string {
@@ -77,10 +77,11 @@ func TestLeastMemlockLimitCopiesAndSaysSo(t *testing.T) {
 func TestHostsThatAreCabledDifferentlyCallOnOneSubnet(t *testing.T) {
 	t.Parallel()
 	sockets := []mpitest.Socket{{Subnet: 1, LID: 1}, {Subnet: 2, LID: 2}}
-	first := machine(t, sockets...) + " HFI_SELECTION_ALG=Packed"
+	const settings = " HFI_SELECTION_ALG=Packed PSM2_CONNECT_TIMEOUT=2"
+	first := machine(t, sockets...) + settings
 	sockets[0].LID, sockets[1].LID = 3, 4
 	slices.Reverse(sockets)
-	result := onHosts(t, twoHosts, first, machine(t, sockets...)+" HFI_SELECTION_ALG=Packed")
+	result := onHosts(t, twoHosts, first, machine(t, sockets...)+settings)
 	require.Equal(t, 1, result.Status, result)
 	require.Contains(t, result.Stderr, "PSM2 cannot connect: it does not answer") // no packet moves
 }

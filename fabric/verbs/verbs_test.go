@@ -123,7 +123,7 @@ func pretendPort(t *testing.T, f *Fabric, attr ibv.PortAttr) {
 // Soft-RoCE does not enforce its limit on a message, so this counts the requests.
 func TestDataIsSplitAtTheDeviceLimit(t *testing.T) {
 	const limit, size, chunks = 70_001, 1 << 20, 15
-	ranks := setup{adjust: func(f *Fabric) {
+	ranks := setup{settings: []string{"DUNLIN_VERBS_CHUNK_KIB=1024"}, adjust: func(f *Fabric) {
 		if f.self == 0 {
 			pretendPort(t, f, ibv.PortAttr{MTU: uint32(f.own.MTU), MaxMessage: limit})
 		}

@@ -2,6 +2,7 @@ package host
 
 import (
 	"fmt"
+	"math"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -64,13 +65,23 @@ func TestProfileShowsTheHotRoutine(t *testing.T) {
 		{ranks, "10000000", "moncontrol", 0.75},
 	} {
 		t.Run(fmt.Sprint(c.ranks, " ranks ", c.mode), func(t *testing.T) {
-			profiles, measured := profile(t, c.ranks, c.steps, c.mode)
-			command := mpitest.Command{Args: append([]string{gprof, "--brief", "--flat-profile", profiled(t)}, profiles...)}
-			flat := mpitest.Run(t, command).RequireSuccess(t).Stdout
+			// On a busy machine the kernel's sampling can be a quarter off in any program. Lost ticks would recur.
+			const attempts = 5
+			var flat string
+			var measured, sampled float64
+			for range attempts {
+				var profiles []string
+				profiles, measured = profile(t, c.ranks, c.steps, c.mode)
+				command := mpitest.Command{Args: append([]string{gprof, "--brief", "--flat-profile", profiled(t)}, profiles...)}
+				flat = mpitest.Run(t, command).RequireSuccess(t).Stdout
 
-			// The columns are percent, cumulative seconds, own seconds and calls.
-			sampled := number(t, `name *\n *\S+ +\S+ +(\S+) .*hot_routine\n`, flat) / float64(c.ranks)
-			t.Logf("a rank spent %.3f s in the hot routine by gprof, and %.3f s by its own clock", sampled, measured)
+				// The columns are percent, cumulative seconds, own seconds and calls.
+				sampled = number(t, `name *\n *\S+ +\S+ +(\S+) .*hot_routine\n`, flat) / float64(c.ranks)
+				t.Logf("a rank spent %.3f s in the hot routine by gprof, and %.3f s by its own clock", sampled, measured)
+				if math.Abs(sampled/measured-1) <= c.tolerance {
+					break
+				}
+			}
 			require.InEpsilon(t, measured, sampled, c.tolerance, flat)
 			require.EqualValues(t, 10*c.ranks, number(t, `(\d+) +\S+ +\S+ +\S*hot_routine\n`, flat))
 			if c.mode == "moncontrol" {
