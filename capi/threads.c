@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -38,13 +39,14 @@ int __real_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, v
 
 static atomic_int own_threads; /* never more than there are */
 
+/* It is mapped, since a thread's first free makes malloc reserve 64 MiB of address space for it. */
 struct start {
     void *(*run)(void *), *argument;
 };
 
-static void *run_counted(void *allocated) {
-    struct start start = *(struct start *)allocated;
-    free(allocated);
+static void *run_counted(void *mapped) {
+    struct start start = *(struct start *)mapped;
+    munmap(mapped, sizeof start);
     own_threads++;
     void *result = start.run(start.argument);
     own_threads--;
@@ -54,13 +56,14 @@ static void *run_counted(void *allocated) {
 __attribute__((visibility("hidden"))) int __wrap_pthread_create(pthread_t *thread,
                                                                 const pthread_attr_t *attributes,
                                                                 void *(*run)(void *), void *argument) {
-    struct start *start = malloc(sizeof *start);
-    if (start == NULL)
+    struct start *start =
+        mmap(NULL, sizeof *start, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED)
         return EAGAIN;
     *start = (struct start){run, argument};
     int error = __real_pthread_create(thread, attributes, run_counted, start);
     if (error != 0)
-        free(start);
+        munmap(start, sizeof *start);
     return error;
 }
 

@@ -11,8 +11,8 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-/* The runtime reserves 1.25 GiB of address space, and malloc 64 MiB for each of the runtime's threads,
- * though only a few MiB are touched. With less, the runtime would die with a stack dump. */
+/* The runtime reserves 1.25 GiB of address space, and malloc 64 MiB for each of its threads that
+ * starts another, though only a few MiB are touched. With less, the runtime would die with a stack dump. */
 static const size_t RUNTIME_ADDRESS_SPACE = (size_t)(1280 + 8 * 64) << 20;
 
 char library_folder[PATH_MAX];

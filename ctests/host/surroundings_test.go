@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"sort"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -79,4 +80,16 @@ func TestLimitOnAddressSpace(t *testing.T) {
 	for extra := 1; extra < 400; extra += 24 {
 		requirePasses(t, job(tightest+extra))
 	}
+}
+
+// With a malloc arena for each of the runtime's threads, it would be about 1,600 MiB, and a busy rank
+// could outgrow the limit that was let through. Threads that start others do get one, so it varies.
+func TestRuntimeThreadsTakeFewArenas(t *testing.T) {
+	var sizes []int
+	for range 5 {
+		mib, err := strconv.Atoi(strings.TrimSpace(mpitest.Run(t, dunlin.Job(1, program(t, "reserved.c"))).RequireSuccess(t).Stdout))
+		require.NoError(t, err)
+		sizes = append(sizes, mib)
+	}
+	require.Less(t, slices.Min(sizes), 1490, sizes)
 }

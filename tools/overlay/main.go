@@ -21,6 +21,8 @@ type edit struct{ file, old, new string }
 // Preemption is by signal, so it is off, and the number of processors has to do with threads, not cores.
 const godebug = "asyncpreemptoff=1,containermaxprocs=0,updatemaxprocs=0"
 
+const cgoHeaders = "#include <sys/mman.h>\n#include \"libcgo.h\""
+
 var editsFor = map[string][]edit{"library": libraryEdits, "tools": toolEdits}
 
 // The commands run in the environment and under the limits of the user's job.
@@ -61,6 +63,15 @@ var libraryEdits = []edit{
 	// Every call would take a channel's lock to learn that initialisation is over, a tenth of its cost.
 	{"runtime/cgocall.go", "<-main_init_done", "if !initWasDone { <-main_init_done; initWasDone = true }"},
 	{"runtime/cgocall.go", "func cgocallbackg1(", "var initWasDone bool\n\nfunc cgocallbackg1("},
+
+	// A new thread would free its arguments, for which malloc reserves 64 MiB of address space.
+	{"runtime/cgo/gcc_util.c", `#include "libcgo.h"`, cgoHeaders},
+	{"runtime/cgo/gcc_util.c", "ts = malloc(sizeof *ts);",
+		"if ((ts = mmap(nil, sizeof *ts, PROT_READ|PROT_WRITE, MAP_PRIVATE|MAP_ANONYMOUS, -1, 0)) == MAP_FAILED) ts = nil;"},
+	{"runtime/cgo/gcc_linux_amd64.c", `#include "libcgo.h"`, cgoHeaders},
+	{"runtime/cgo/gcc_linux_amd64.c", "free(v);", "munmap(v, sizeof ts);"},
+	{"runtime/cgo/gcc_linux_arm64.c", `#include "libcgo.h"`, cgoHeaders},
+	{"runtime/cgo/gcc_linux_arm64.c", "free(v);", "munmap(v, sizeof ts);"},
 
 	// The monitor thread would wake up to 8,500 times a second.
 	{"runtime/proc.go", "idle == 0 { // start with 20us sleep...\n\t\t\tdelay = 20", "idle == 0 {\n\t\t\tdelay = 10 * 1000"},
