@@ -29,12 +29,26 @@ func signalStatus(sig unix.Signal) int { return 128 + int(sig) }
 
 // record ignores what mpiexec has itself done to the ranks, after a failure on another host.
 func (j *job) record(f *failure) {
-	if j.failure == nil && (j.shutdown.step <= settling || j.shutdown.signal != 0) {
-		if j.failure = f; f.rank != nil {
-			f.page = f.rank.page
-		}
+	first := j.failure == nil
+	if !first && !j.failure.followed(f) || j.shutdown.step > settling && j.shutdown.signal == 0 {
+		return
+	}
+	if j.failure = f; f.rank != nil {
+		f.page = f.rank.page
+	}
+	if first {
 		j.tell(failed{j.host.Index})
 	}
+}
+
+// followed reports whether a rank left because of an abort that mpiexec has only read later. Each rank
+// has its own socket, and those keep no common order.
+func (f *failure) followed(later *failure) bool {
+	if f.outcome != nil || later.kind() != rankAborted {
+		return false
+	}
+	s := f.page.read()
+	return s != nil && s.Ending == diag.Followed
 }
 
 // abandon ends the job because mpiexec itself cannot go on.
