@@ -27,11 +27,13 @@ import (
 type watchedHost struct {
 	testHost
 	said *atomic.Pointer[string]
+	dead *atomic.Bool
 	held *[][]int32 // buffers, which the service thread may use after the rank has stopped
 }
 
 func (h watchedHost) Print(text string) {
 	h.said.CompareAndSwap(nil, &text)
+	h.dead.Store(true)
 	runtime.Goexit()
 }
 
@@ -49,13 +51,18 @@ func watch(hosts []int, seed uint64, thorough func(rank int) bool, body func(p *
 	var ranks sync.WaitGroup
 	ends := sim.New(len(hosts), seed)
 	for rank, job := range boot.InProcessOn(hosts) {
-		h := watchedHost{said: &said, held: new([][]int32)}
+		h := watchedHost{said: &said, dead: new(atomic.Bool), held: new([][]int32)}
 		h.env = map[string]string{"DUNLIN_SPIN_US": "1000000000", "DUNLIN_UNEXPECTED_MIB": fmt.Sprint(seed % 4)}
 		if thorough(rank) {
 			h.env["DUNLIN_CHECK"] = "1"
 		}
 		h.connection = &Connection{Job: job, Fabric: ends[rank], Crowded: true, Offer: h.offer}
 		ranks.Go(func() {
+			defer func() {
+				if h.dead.Load() { // if that was on its service thread, this one has run on as no real process would
+					_ = recover()
+				}
+			}()
 			p := New(h)
 			p.deadlockPace = 5 * time.Millisecond
 			p.Lock()
