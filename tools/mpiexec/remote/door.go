@@ -88,6 +88,12 @@ func (d *door) examine(conn net.Conn) {
 	}
 }
 
+func (d *door) awaitsAny() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return len(d.awaited) > 0
+}
+
 // challenge returns the name that the other side has proved and our own proof, or else nil.
 func challenge(conn net.Conn, secret string) (node string, reply []byte) {
 	_ = conn.SetDeadline(time.Now().Add(strangerLimit))

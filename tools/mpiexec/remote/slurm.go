@@ -13,7 +13,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -29,7 +28,6 @@ type step struct {
 	options Options
 	door    *door
 	expired <-chan struct{}
-	missing atomic.Int32 // agents that have yet to connect
 }
 
 // shapingVariables would make srun shape the step for ranks, and not for one agent a node.
@@ -58,7 +56,6 @@ func (f *Fleet) startStep(o Options, self string, nodes []string) error {
 		return fmt.Errorf("cannot run %s: %w", args[0], err)
 	}
 	s := &step{starter: started, self: self, options: o, door: openDoor(listener, rand.Text(), nodes), expired: expire(o.startLimit())}
-	s.missing.Store(int32(len(nodes)))
 	go func() { _, _ = io.Copy(io.Discard, s.stdout) }()
 	// If srun has failed already, Await says why.
 	_, _ = fmt.Fprintln(s.stdin, release, listener.Addr().(*net.TCPAddr).Port, s.door.secret, int64(o.DeadAfter))
@@ -77,7 +74,7 @@ var bareExit = regexp.MustCompile(`^(?:(?:srun: |[^;]* CANCELLED AT ).*?; )??sru
 // program cannot be run exits with the error's number.
 func (s *step) LastWords() string {
 	words := s.starter.LastWords()
-	if match := bareExit.FindStringSubmatch(words); match != nil && s.missing.Load() > 0 {
+	if match := bareExit.FindStringSubmatch(words); match != nil && s.door.awaitsAny() {
 		code, _ := strconv.Atoi(match[2])
 		if cause := unix.Errno(code); cause == unix.ENOENT || cause == unix.EACCES || cause == unix.ENOEXEC {
 			return fmt.Sprintf("%s probably cannot run %s: %v; %s", match[1], s.self, cause, words)
@@ -106,7 +103,6 @@ func (t *task) GiveUp() { t.once.Do(func() { close(t.givenUp) }) }
 func (t *task) Await() (link.Stream, error) {
 	select {
 	case conn := <-t.door.admitted[t.node]:
-		t.missing.Add(-1)
 		return streamOf(conn), nil
 	case <-t.ended:
 		return link.Stream{}, errors.New(cmp.Or(t.LastWords(), t.name+" has ended without a word"))

@@ -20,12 +20,12 @@ func TestExitCodeStandsInForLostWords(t *testing.T) {
 		cancelled + "; srun: error: n3: task 2: Exited with exit code 2":           "n3 probably cannot run /bin/mpiexec: no such file or directory; ",
 		"": "",
 	} {
-		s := step{starter: &starter{stderr: excerpt{fromStart: true}, ended: make(chan struct{})}, self: "/bin/mpiexec"}
+		s := step{starter: &starter{stderr: excerpt{fromStart: true}, ended: make(chan struct{})}, self: "/bin/mpiexec", door: &door{}}
 		close(s.ended)
 		_, err := io.WriteString(&s.stderr, strings.ReplaceAll(said, "; ", "\n"))
 		require.NoError(t, err)
 		require.Equal(t, said, s.LastWords(), "every agent has run")
-		s.missing.Store(1)
+		s.door.awaited = map[string]bool{"n3": true}
 		require.Equal(t, guess+said, s.LastWords())
 	}
 }
