@@ -35,7 +35,6 @@ import (
 	"dunlin/capi/frame"
 	"dunlin/core"
 	"dunlin/core/diag"
-	"dunlin/core/lane"
 	"dunlin/core/mem"
 	"dunlin/fabric/futex"
 )
@@ -98,9 +97,7 @@ func (e *frozenEnv) Get(name string) string {
 	return e.variables[name]
 }
 
-func (h host) Started(state *lane.State) {
-	invoke(h.link.Started, [7]uintptr{mem.StaticAddr(state)})
-}
+func (h host) Started() { invoke(h.link.Started, [7]uintptr{}) }
 
 func (h host) Finished() { invoke(h.link.Finished, [7]uintptr{}) }
 

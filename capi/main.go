@@ -31,12 +31,25 @@ func DunlinAttach(link uintptr) {
 // DunlinCall runs the frame.Call at the address. Front ends reach it through crossing.c.
 //
 //export DunlinCall
-func DunlinCall(call uintptr) { binding.Call(mem.At[frame.Call](call)) }
+func DunlinCall(call uintptr) {
+	c := callers.Get().(*bind.Caller)
+	defer contain(c)
+	c.Run(mem.At[frame.Call](call))
+	callers.Put(c)
+}
+
+var callers = sync.Pool{New: func() any { return binding.NewCaller() }}
+
+func contain(c *bind.Caller) {
+	if cause := recover(); cause != nil {
+		c.Contain(cause)
+	}
+}
 
 // DunlinInterruption runs a signal handler's call, while the thread that it interrupted is inside MPI.
 //
 //export DunlinInterruption
-func DunlinInterruption(call uintptr) { binding.Interruption(mem.At[frame.Call](call)) }
+func DunlinInterruption(call uintptr) { binding.NewCaller().Interruption(mem.At[frame.Call](call)) }
 
 var sizing sync.Mutex
 

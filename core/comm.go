@@ -12,7 +12,6 @@ import (
 	"dunlin/core/errs"
 	"dunlin/core/handle"
 	"dunlin/core/info"
-	"dunlin/core/lane"
 	"dunlin/core/std"
 	"dunlin/core/topo"
 )
@@ -36,8 +35,6 @@ type Comm struct {
 
 	unfinished bool // MPI_Comm_idup is still making it
 	freed      bool
-	inLane     bool // it may have routes there
-	identity   *lane.Identity
 	win        *Win  // whose own it is; its errors go there
 	file       *File // likewise
 }
@@ -168,7 +165,6 @@ func (p *Process) CommFree(c *Comm) error {
 	if err := c.attributes.Clear(c.id); err != nil {
 		return err
 	}
-	p.forgetComm(c)
 	p.Comms.Remove(c.id)
 	p.Page.SetName(int32(c.id), "")
 	c.freed = true

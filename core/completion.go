@@ -28,7 +28,7 @@ func (p *Process) retire(r *Request) (*Request, Status, error) {
 		return r, status, err
 	case r.operation == delegated:
 		err = firstError(p.endActivity(r), err)
-	case r.id != p.laneSent():
+	default:
 		p.recycle(r)
 	}
 	return nil, status, err

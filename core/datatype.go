@@ -5,7 +5,6 @@ import (
 	"dunlin/core/datatype"
 	"dunlin/core/errs"
 	"dunlin/core/handle"
-	"dunlin/core/lane"
 	"dunlin/core/std"
 )
 
@@ -17,7 +16,6 @@ type Datatype struct {
 	attributes attr.List
 	reductions int // with a user's function, which need the handle even after MPI_Type_free
 	freed      bool
-	inLane     *lane.Type // its entry there, unless another type has taken it since
 }
 
 // Handle returns the datatype's handle.
@@ -72,7 +70,6 @@ func (p *Process) TypeFree(t *Datatype) error {
 	if err := t.attributes.Clear(t.id); err != nil {
 		return err
 	}
-	t.leaveLane()
 	p.Page.SetName(int32(t.id), "")
 	if t.freed = true; t.reductions == 0 {
 		p.Datatypes.Remove(t.id)

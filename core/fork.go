@@ -35,7 +35,6 @@ func (p *Process) LockWithin(wait time.Duration) bool {
 // a fatal error then ends only the child. It releases the lock.
 func (p *Process) Forked() {
 	p.Page, p.profile = nil, nil
-	p.shared.Head = p.shared.Tail // the lane's queued receives are the parent's
 	if p.connection != nil {
 		p.connection = &Connection{Job: childsJob{p.connection.Job}, Island: p.connection.Island}
 	}

@@ -11,7 +11,6 @@ import (
 
 	"dunlin/core/boot"
 	"dunlin/core/handle"
-	"dunlin/core/lane"
 	"dunlin/core/mem"
 	"dunlin/core/std"
 	"dunlin/fabric/futex"
@@ -26,7 +25,7 @@ type testHost struct {
 }
 
 func (h testHost) Get(name string) string { return h.env[name] }
-func (testHost) Started(*lane.State)      {}
+func (testHost) Started()                 {}
 func (testHost) Finished()                {}
 func (testHost) Reached(Milestone)        {}
 func (testHost) OpensSessions() bool      { return false }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -63,7 +64,6 @@ func (p *Process) join(connect func(Alarms) error) error {
 		return errs.New(std.ERR_OTHER, "an earlier attempt to start MPI failed")
 	}
 	p.settleCvars()
-	useLane, laneErr := settings.Lane.Read(p.host.Get)
 	budget, budgetErr := settings.UnexpectedMiB.Read(p.host.Get)
 	spin, spinErr := settings.SpinMicroseconds.Read(p.host.Get)
 	debugLevel, debugErr := settings.DebugLevel(p.host.Get)
@@ -73,10 +73,10 @@ func (p *Process) join(connect func(Alarms) error) error {
 	}); err != nil {
 		return err
 	}
-	if err := firstError(laneErr, budgetErr, spinErr, debugErr, stayErr, settings.CheckAll(p.host.Get), p.readCheckSettings()); err != nil {
+	if err := firstError(budgetErr, spinErr, debugErr, stayErr, settings.CheckAll(p.host.Get), p.readCheckSettings()); err != nil {
 		return err
 	}
-	p.debugLevel, p.useLane, p.budget, p.spin = debugLevel, useLane == 1, budget<<20, time.Duration(spin)*time.Microsecond
+	p.debugLevel, p.budget, p.spin = debugLevel, budget<<20, time.Duration(spin)*time.Microsecond
 	p.staying = stay == 1
 	p.defineDatatypes()
 	p.defineOps()
@@ -117,7 +117,7 @@ func (p *Process) open() (err error) {
 	p.engine = p2p.New(p2p.Config{
 		Fabric: p.connection.Fabric, Peers: p.connection.Job.Size(), Shared: p.shared,
 		Patience: p.patience(p.spin), Budget: p.budget, Far: p.connection.Far, Copier: p.connection.Copier,
-		Calling: &p.Calling, Resume: p.Resume, Aborted: p.leave,
+		Calling: &p.Calling, Aborted: p.leave,
 		Lost: func(peer fabric.Peer, cause error) {
 			p.fail(fmt.Errorf("cannot talk to %s: %w", p.NameOf(peer), cause))
 		},
@@ -143,7 +143,7 @@ func (p *Process) addUser(threadLevel int) {
 	}
 	if p.threadLevel == std.THREAD_MULTIPLE {
 		p.deferredLocks.Threads = true
-		p.shareLane()
+		atomic.StoreUint32(&p.shared.Threaded, p2p.Multiple)
 	}
 	p.admitCalls()
 }
@@ -153,10 +153,10 @@ func (p *Process) admitCalls() {
 	case p.users == 0:
 	case p.engine == nil:
 		p.phase = connecting
-		p.host.Started(nil)
+		p.host.Started()
 	case p.phase != running:
 		p.phase = running
-		p.host.Started(p.openLane(p.useLane))
+		p.host.Started()
 	}
 }
 
@@ -232,8 +232,6 @@ func (p *Process) Finalize() error {
 	p.worldPhase = finished
 	p.host.Reached(Finalized)
 	for _, c := range []*Comm{p.self, p.world} {
-		p.forgetComm(c)
-		c.Unshare()
 		p.Comms.Define(c.id, nil)
 	}
 	if staying {

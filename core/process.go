@@ -13,8 +13,6 @@ import (
 	"dunlin/core/datatype"
 	"dunlin/core/diag"
 	"dunlin/core/handle"
-	"dunlin/core/lane"
-	"dunlin/core/mem"
 	"dunlin/core/p2p"
 	"dunlin/core/profile"
 	"dunlin/core/rma"
@@ -36,8 +34,8 @@ type Host interface {
 	// Launcher returns the path of Dunlin's mpiexec, and the program's environment.
 	Launcher() (path string, env []string)
 	// Started and Finished report that MPI can be used, and that it no longer can. Sessions may repeat
-	// them. The lane state is nil if the lane must not run.
-	Started(*lane.State)
+	// them.
+	Started()
 	Finished()
 	Reached(Milestone)
 	// OpensSessions reports whether the executable itself calls MPI_Session_init.
@@ -104,7 +102,7 @@ type Process struct {
 	Page *diag.Page
 
 	host        Host
-	shared      *lane.State
+	shared      *p2p.Shared
 	phase       phase
 	connection  *Connection
 	engine      *p2p.Engine
@@ -118,7 +116,6 @@ type Process struct {
 
 	users   int  // MPI_Init and the open sessions
 	staying bool // in the job after MPI_Finalize
-	useLane bool
 	budget  int64
 	spin    time.Duration
 
@@ -138,7 +135,6 @@ type Process struct {
 	deferredLocks rma.Deferred
 	files         files
 	serviced      bool // the service thread has been started
-	laneStock     [lane.Queue]*Request
 
 	tool toolState
 	dynamic
@@ -159,7 +155,7 @@ type Process struct {
 
 // New returns a process that has not called MPI_Init.
 func New(host Host) *Process {
-	p := &Process{host: host, deadlockPace: deadlockPace, shared: mem.Static[lane.State](), allocations: map[uintptr]bool{}}
+	p := &Process{host: host, deadlockPace: deadlockPace, shared: new(p2p.Shared), allocations: map[uintptr]bool{}}
 	p.Comms.Kind = handle.Kind{Number: handle.Comm, Noun: "communicator", Null: std.COMM_NULL, Class: std.ERR_COMM}
 	p.Groups.Kind = handle.Kind{Number: handle.Group, Noun: "group", Null: std.GROUP_NULL, Class: std.ERR_GROUP}
 	p.Datatypes.Kind = handle.Kind{Number: handle.Datatype, Noun: "datatype", Null: std.DATATYPE_NULL, Class: std.ERR_TYPE}
@@ -177,7 +173,13 @@ func New(host Host) *Process {
 	return p
 }
 
-// Lock takes the lock that the express lane shares. A call that may touch traffic then needs Resume.
+// Enter takes the lock for a call of the program's, on a thread that it knows by this number.
+func (p *Process) Enter(thread uintptr) { p.Lock() }
+
+// Leave ends what Enter began.
+func (p *Process) Leave() { p.Unlock() }
+
+// Lock takes the lock.
 func (p *Process) Lock() { p.shared.Lock.Lock() }
 
 // Unlock releases the lock.

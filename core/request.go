@@ -427,9 +427,7 @@ func (p *Process) RequestFree(r *Request) error {
 	if r.operation == delegated {
 		return p.freeActivity(r)
 	}
-	if r.id != p.laneSent() {
-		p.abandon(r)
-	}
+	p.abandon(r)
 	return nil
 }
 

@@ -67,7 +67,6 @@ func threadLevelOf(hints *Info) (int, error) {
 // SessionFinalize implements MPI_Session_finalize. It waits only for what this rank has sent.
 func (p *Process) SessionFinalize(s *Session) error {
 	if p.engine != nil {
-		p.Resume()
 		p.engine.Wait(func() bool { return s.looseSends == 0 && (!p.connection.Networked || p.connection.Connected()) })
 	}
 	for f := range p.Files.All {

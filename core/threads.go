@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"sync/atomic"
 
-	"dunlin/core/lane"
+	"dunlin/core/p2p"
 )
 
 // Below MPI_THREAD_MULTIPLE, one thread at a time owns communication, and the lane serves only that one.
@@ -14,7 +14,7 @@ import (
 
 // Owns reports whether a thread may communicate without TakeOver.
 func (p *Process) Owns(slot uintptr) bool {
-	return atomic.LoadUintptr(&p.shared.Owner) == slot || atomic.LoadUint32(&p.shared.Threaded) == lane.Multiple
+	return atomic.LoadUintptr(&p.shared.Owner) == slot || atomic.LoadUint32(&p.shared.Threaded) == p2p.Multiple
 }
 
 // TakeOver makes a thread the owner, or ends the job if the last owner is in a function that communicates.
@@ -31,5 +31,18 @@ func (p *Process) TakeOver(slot uintptr, communicates func(function uint16) bool
 		}
 		p.dieOfMistake(fmt.Sprintf("two threads are communicating at once, which needs MPI_THREAD_MULTIPLE, and the program asked for %s (MPI_ERR_OTHER)%s",
 			threadLevels[p.threadLevel], calls))
+	})
+}
+
+// startService is called when the program first leaves work behind.
+func (p *Process) startService() {
+	if p.serviced {
+		return
+	}
+	p.serviced = true
+	p.engine.StartService(func() {
+		if cause := recover(); cause != nil {
+			p.Die(fmt.Sprintf("Dunlin's service thread cannot go on: %v", cause))
+		}
 	})
 }

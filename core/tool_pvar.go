@@ -39,7 +39,7 @@ var pvars = sync.OnceValue(func() []*pvar {
 	}
 	all := []*pvar{
 		{"posted_recvq_length", level, messagesCategory, "Receives that no message has matched yet, those within collectives included.",
-			func(p *Process) int64 { return int64(p.shared.Posted + (p.shared.Tail - p.shared.Head)) }},
+			func(p *Process) int64 { return int64(p.shared.Posted) }},
 		{"unexpected_recvq_length", level, messagesCategory, "Messages that this rank has taken from the fabrics, and no receive has matched yet.",
 			ofEngine(func(p *Process) int64 { return p.engine.Census().Unexpected })},
 		{"unexpected_recvq_buffer_size", level, messagesCategory, "Bytes that those messages count against DUNLIN_UNEXPECTED_MIB.",
@@ -48,7 +48,7 @@ var pvars = sync.OnceValue(func() []*pvar {
 			ofEngine(func(p *Process) int64 { return p.engine.Census().Awaiting })},
 		{"sends_awaiting_room", level, messagesCategory, "Sends that wait for room in a fabric.",
 			ofEngine(func(p *Process) int64 { return p.engine.Census().Queued })},
-		{"progress_polls", std.T_PVAR_CLASS_COUNTER, messagesCategory, "Times that the program's threads have polled the fabrics, outside the express lane.",
+		{"progress_polls", std.T_PVAR_CLASS_COUNTER, messagesCategory, "Times that the program's threads have polled the fabrics.",
 			ofEngine(func(p *Process) int64 { return p.engine.Census().Polls })},
 		{"heap_allocations", std.T_PVAR_CLASS_COUNTER, processCategory, "Objects that Dunlin has allocated on its garbage-collected heap.", heapAllocations},
 		{"state", std.T_PVAR_CLASS_STATE, processCategory, "Whether MPI can be used. A process is idle between sessions.",
@@ -57,7 +57,7 @@ var pvars = sync.OnceValue(func() []*pvar {
 		handles("group", func(p *Process) int { return p.Groups.Len() }),
 		handles("datatype", func(p *Process) int { return p.Datatypes.Len() }),
 		handles("window", func(p *Process) int { return p.Wins.Len() }),
-		handles("request", func(p *Process) int { return p.Requests.Len() - p.laneRequests() }),
+		handles("request", func(p *Process) int { return p.Requests.Len() }),
 	}
 	for _, name := range choice.Names() {
 		all = append(all,

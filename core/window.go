@@ -9,8 +9,6 @@ import (
 	"dunlin/core/errs"
 	"dunlin/core/handle"
 	"dunlin/core/info"
-	"dunlin/core/lane"
-	"dunlin/core/mem"
 	"dunlin/core/rma"
 	"dunlin/core/std"
 )
@@ -49,7 +47,7 @@ func (p *Process) newWin(c *Comm, spec rma.Spec, hints *Info) (*Win, error) {
 		return nil, errs.Arg(std.ERR_DISP, "disp_unit", "it must be at least 1")
 	}
 	p.startService()
-	p.deferredLocks.Shared, p.deferredLocks.Threads = p.shared, p.threadLevel == std.THREAD_MULTIPLE
+	p.deferredLocks.Threads = p.threadLevel == std.THREAD_MULTIPLE
 	w := &Win{errhandler: p.Errhandlers.Get(std.ERRORS_ARE_FATAL), hints: info.New()}
 	made, err := rma.New(c.Comm, spec, rma.Place{
 		LetPass: func(m *check.Mistake, refusal error) error { return p.letPass(m, w.errhandler, refusal) },
@@ -129,9 +127,6 @@ func (p *Process) WinFree(w *Win) error {
 	}
 	if err := w.attributes.Clear(w.id); err != nil {
 		return err
-	}
-	if slot := &p.shared.Windows[w.id%lane.Windows]; *slot == mem.StaticAddr(&w.Window.Window) {
-		*slot = 0
 	}
 	p.Wins.Remove(w.id)
 	p.Page.SetName(int32(w.id), "")

@@ -26,8 +26,7 @@ type Binding struct {
 	abi      *abi
 	dialects [frame.Bindings]*dialect
 	invoke   Invoker
-	spare    []*call      // under the process's lock
-	chooser  core.Chooser // likewise
+	chooser  core.Chooser // under the process's lock
 	forking
 }
 
@@ -47,12 +46,12 @@ func New(link *frame.Link, process *core.Process, invoke Invoker) *Binding {
 
 // A function describes one MPI function.
 type function struct {
-	name, largeName      string
-	run                  func(*call) error
-	anytime, query, lane bool
-	local                bool
-	tool, optional       bool
-	params               []param
+	name, largeName string
+	run             func(*call) error
+	anytime, query  bool
+	local           bool
+	tool, optional  bool
+	params          []param
 }
 
 // A call is one MPI call in progress.
@@ -83,56 +82,46 @@ func functionOf(f *frame.Call) *function {
 
 var exit = function{name: "exit", anytime: true, run: func(c *call) error { return c.process.Exit() }}
 
-// Call runs one call from the front end.
-func (b *Binding) Call(f *frame.Call) {
+// A Caller runs calls, one at a time.
+type Caller struct{ call }
+
+// NewCaller returns a Caller.
+func (b *Binding) NewCaller() *Caller { return &Caller{call{Binding: b}} }
+
+// Run runs one call from the front end.
+func (c *Caller) Run(f *frame.Call) {
 	switch {
 	case f.Function == frame.Fork:
-		b.fork(f)
+		c.fork(f)
 		return
-	case b.stoppedBy != 0:
-		b.callWhileStopped(f)
+	case c.stoppedBy != 0:
+		c.runWhileStopped(f)
 		return
 	}
-	b.checkThread(f)
-	b.process.Lock()
-	c := b.reuseCall(f)
-	defer c.contain()
-	if err := c.perform(); err != nil {
-		c.raise(err)
-	} else if c.lane && b.process.LaneMissed() {
-		c.teachLane()
-	}
-	b.spare, b.process.Calling = append(b.spare, c), nil
-	b.process.Unlock()
+	c.checkThread(f)
+	c.process.Enter(f.Thread)
+	c.begin(f)
+	c.process.Calling = &c.call
+	c.performAlone()
+	c.process.Calling = nil
+	c.process.Leave()
 }
 
-// reuseCall begins a call under the lock.
-func (b *Binding) reuseCall(f *frame.Call) *call {
-	var c *call
-	if last := len(b.spare) - 1; last >= 0 {
-		c, b.spare = b.spare[last], b.spare[:last]
-	} else {
-		c = &call{Binding: b}
-	}
-	c.function, c.dialect, c.frame = functionOf(f), b.dialects[f.Binding], f
+func (c *call) begin(f *frame.Call) {
+	c.function, c.dialect, c.frame = functionOf(f), c.dialects[f.Binding], f
 	c.err, c.comm, c.win, c.statusCameIn = nil, nil, nil, false
-	b.process.Calling = c
-	return c
 }
 
 // Interruption runs a call from a signal handler. The call that it interrupted may hold the lock,
 // and may be anywhere in its work, so only MPI_Abort and queries can go ahead.
-func (b *Binding) Interruption(f *frame.Call) {
-	c := &call{Binding: b, function: functionOf(f), dialect: b.dialects[f.Binding], frame: f}
-	if !c.query {
-		b.process.Die(c.name + ": called from a signal handler that interrupted another MPI call: only MPI_Abort and local queries may be")
+func (c *Caller) Interruption(f *frame.Call) {
+	if c.begin(f); !c.query {
+		c.process.Die(c.name + ": called from a signal handler that interrupted another MPI call: only MPI_Abort and local queries may be")
 	}
 	c.performAlone()
 }
 
-// performAlone runs a call, and leaves the lane out of it.
 func (c *call) performAlone() {
-	defer c.contain()
 	if err := c.perform(); err != nil {
 		c.raise(err)
 	}
@@ -143,9 +132,6 @@ func (c *call) perform() error {
 		if err := c.process.CheckRunning(c.query); err != nil {
 			return err
 		}
-	}
-	if !c.query {
-		c.process.Resume()
 	}
 	for i := range c.params {
 		if c.frame.Args[i] == 0 && c.params[i].shape == reference && c.width(i) != absent && !c.optional {
@@ -163,10 +149,9 @@ func (c *call) perform() error {
 	return c.err // an output array may have been null
 }
 
-// contain keeps a Go panic from the program. The core's state is unknown after one, so the job ends.
-func (c *call) contain() {
-	switch cause := recover().(type) {
-	case nil:
+// Contain keeps a Go panic from the program. The core's state is unknown after one, so the job ends.
+func (c *Caller) Contain(cause any) {
+	switch cause := cause.(type) {
 	case *errs.Error:
 		c.process.Die(c.name + ": " + cause.Error())
 	case mem.Exhausted:

@@ -1,7 +1,6 @@
 package bind
 
 import (
-	"strconv"
 	"strings"
 
 	"dunlin/core/handle"
@@ -29,10 +28,7 @@ func (c *call) Text() string {
 		if p.shape != immediate || c.width(i) == absent {
 			continue
 		}
-		// The lane puts MPI_PROC_NULL in the place of a rank that it has already sent to.
-		if value := c.explain(i); !c.lane || value != "=MPI_PROC_NULL" {
-			args = append(args, p.name+value)
-		}
+		args = append(args, p.name+c.explain(i))
 	}
 	return c.Name() + "(" + strings.Join(args, ", ") + ")"
 }
@@ -52,8 +48,6 @@ func (c *call) explain(i int) string {
 		return "=" + c.process.Wins.Get(handle.ID(value)).Label()
 	case set == setComm && c.process.Comms.Get(handle.ID(value)) != nil:
 		return "=" + c.process.Comms.Get(handle.ID(value)).Label()
-	case c.lane && c.params[i].name == "count":
-		return "=" + strconv.FormatInt(value+int64(c.frame.Skipped), 10)
 	}
 	return c.show(i)
 }

@@ -5,104 +5,104 @@ package bind
 import "dunlin/core"
 
 var functions = [...]function{
-	{name: "MPI_Init", run: (*call).mpiInit, anytime: true, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Init", run: (*call).mpiInit, anytime: true, query: false, local: false, params: []param{
 		{name: "argc", width: widths{absent, absent, absent, absent}, shape: address},
 		{name: "argv", width: widths{absent, absent, absent, absent}, shape: address},
 	}},
-	{name: "MPI_Init_thread", run: (*call).mpiInitThread, anytime: true, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Init_thread", run: (*call).mpiInitThread, anytime: true, query: false, local: false, params: []param{
 		{name: "argc", width: widths{absent, absent, absent, absent}, shape: address},
 		{name: "argv", width: widths{absent, absent, absent, absent}, shape: address},
 		{name: "required", width: widths{4, 4, 4, 4}, set: setThreadLevel},
 		{name: "provided", width: widths{4, 4, 4, 4}, set: setThreadLevel, shape: reference},
 	}},
-	{name: "MPI_Finalize", run: (*call).mpiFinalize, anytime: false, query: false, lane: false, local: false, params: []param{}},
-	{name: "MPI_Abort", run: (*call).mpiAbort, anytime: true, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Finalize", run: (*call).mpiFinalize, anytime: false, query: false, local: false, params: []param{}},
+	{name: "MPI_Abort", run: (*call).mpiAbort, anytime: true, query: true, local: true, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "errorcode", width: widths{4, 4, 4, 4}},
 	}},
-	{name: "MPI_Query_thread", run: (*call).mpiQueryThread, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Query_thread", run: (*call).mpiQueryThread, anytime: false, query: true, local: true, params: []param{
 		{name: "provided", width: widths{4, 4, 4, 4}, set: setThreadLevel, shape: reference},
 	}},
-	{name: "MPI_Is_thread_main", run: (*call).mpiIsThreadMain, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Is_thread_main", run: (*call).mpiIsThreadMain, anytime: false, query: true, local: true, params: []param{
 		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
 	}},
-	{name: "MPI_Get_processor_name", run: (*call).mpiGetProcessorName, anytime: true, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Get_processor_name", run: (*call).mpiGetProcessorName, anytime: true, query: true, local: true, params: []param{
 		{name: "name", width: widths{8, 8, 8, 8}, shape: text},
 		{name: "resultlen", width: widths{4, 4, 4, 4}, shape: reference},
 	}},
-	{name: "MPI_Abi_get_info", run: (*call).mpiAbiGetInfo, anytime: true, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Abi_get_info", run: (*call).mpiAbiGetInfo, anytime: true, query: true, local: true, params: []param{
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Abi_get_fortran_info", run: (*call).mpiAbiGetFortranInfo, anytime: true, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Abi_get_fortran_info", run: (*call).mpiAbiGetFortranInfo, anytime: true, query: true, local: true, params: []param{
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Abi_set_fortran_info", run: (*call).mpiAbiSetFortranInfo, anytime: true, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Abi_set_fortran_info", run: (*call).mpiAbiSetFortranInfo, anytime: true, query: true, local: true, params: []param{
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo},
 	}},
-	{name: "MPI_Abi_get_fortran_booleans", run: (*call).mpiAbiGetFortranBooleans, anytime: true, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Abi_get_fortran_booleans", run: (*call).mpiAbiGetFortranBooleans, anytime: true, query: true, local: true, params: []param{
 		{name: "logical_size", width: widths{4, 4, 4, 4}},
 		{name: "logical_true", width: widths{8, 8, 4, 4}, shape: reference},
 		{name: "logical_false", width: widths{8, 8, 4, 4}, shape: reference},
 		{name: "is_set", width: widths{4, 4, 4, 4}, shape: reference},
 	}},
-	{name: "MPI_Abi_set_fortran_booleans", run: (*call).mpiAbiSetFortranBooleans, anytime: true, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Abi_set_fortran_booleans", run: (*call).mpiAbiSetFortranBooleans, anytime: true, query: true, local: true, params: []param{
 		{name: "logical_size", width: widths{4, 4, 4, 4}},
 		{name: "logical_true", width: widths{8, 8, 4, 4}, shape: reference},
 		{name: "logical_false", width: widths{8, 8, 4, 4}, shape: reference},
 	}},
-	{name: "MPI_Get_hw_resource_info", run: (*call).mpiGetHwResourceInfo, anytime: true, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Get_hw_resource_info", run: (*call).mpiGetHwResourceInfo, anytime: true, query: true, local: true, params: []param{
 		{name: "hw_info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Alloc_mem", run: (*call).mpiAllocMem, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Alloc_mem", run: (*call).mpiAllocMem, anytime: false, query: true, local: true, params: []param{
 		{name: "size", width: widths{8, 8, 8, 8}},
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 		{name: "baseptr", width: widths{8, 8, 8, 8}, shape: reference},
 	}},
-	{name: "MPI_Free_mem", run: (*call).mpiFreeMem, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Free_mem", run: (*call).mpiFreeMem, anytime: false, query: true, local: true, params: []param{
 		{name: "base", width: widths{8, 8, 8, 8}, shape: address},
 	}},
-	{name: "MPI_Session_init", run: (*call).mpiSessionInit, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_Session_init", run: (*call).mpiSessionInit, anytime: true, query: true, local: false, params: []param{
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler},
 		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Session_finalize", run: (*call).mpiSessionFinalize, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_Session_finalize", run: (*call).mpiSessionFinalize, anytime: true, query: true, local: false, params: []param{
 		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession, shape: reference},
 	}},
-	{name: "MPI_Session_get_info", run: (*call).mpiSessionGetInfo, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Session_get_info", run: (*call).mpiSessionGetInfo, anytime: false, query: true, local: true, params: []param{
 		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession},
 		{name: "info_used", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Session_get_num_psets", run: (*call).mpiSessionGetNumPsets, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Session_get_num_psets", run: (*call).mpiSessionGetNumPsets, anytime: false, query: true, local: true, params: []param{
 		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession},
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 		{name: "npset_names", width: widths{4, 4, 4, 4}, shape: reference},
 	}},
-	{name: "MPI_Session_get_nth_pset", run: (*call).mpiSessionGetNthPset, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Session_get_nth_pset", run: (*call).mpiSessionGetNthPset, anytime: false, query: true, local: true, params: []param{
 		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession},
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 		{name: "n", width: widths{4, 4, 4, 4}},
 		{name: "pset_len", width: widths{4, 4, 4, 4}, shape: reference},
 		{name: "pset_name", width: widths{8, 8, 8, 8}, shape: text},
 	}},
-	{name: "MPI_Session_get_pset_info", run: (*call).mpiSessionGetPsetInfo, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Session_get_pset_info", run: (*call).mpiSessionGetPsetInfo, anytime: false, query: true, local: true, params: []param{
 		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession},
 		{name: "pset_name", width: widths{8, 8, 8, 8}, shape: text},
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Group_from_session_pset", run: (*call).mpiGroupFromSessionPset, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Group_from_session_pset", run: (*call).mpiGroupFromSessionPset, anytime: false, query: true, local: true, params: []param{
 		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession},
 		{name: "pset_name", width: widths{8, 8, 8, 8}, shape: text},
 		{name: "newgroup", width: widths{handleSized, handleSized, 4, 4}, set: setGroup, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Comm_create_from_group", run: (*call).mpiCommCreateFromGroup, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Comm_create_from_group", run: (*call).mpiCommCreateFromGroup, anytime: false, query: false, local: false, params: []param{
 		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
 		{name: "stringtag", width: widths{8, 8, 8, 8}, shape: text},
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler},
 		{name: "newcomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Intercomm_create_from_groups", run: (*call).mpiIntercommCreateFromGroups, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Intercomm_create_from_groups", run: (*call).mpiIntercommCreateFromGroups, anytime: false, query: false, local: false, params: []param{
 		{name: "local_group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
 		{name: "local_leader", width: widths{4, 4, 4, 4}},
 		{name: "remote_group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
@@ -112,124 +112,124 @@ var functions = [...]function{
 		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler},
 		{name: "newintercomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Session_create_errhandler", run: (*call).mpiSessionCreateErrhandler, anytime: true, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Session_create_errhandler", run: (*call).mpiSessionCreateErrhandler, anytime: true, query: true, local: true, params: []param{
 		{name: "session_errhandler_fn", width: widths{8, 8, 8, 8}, shape: address},
 		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Session_set_errhandler", run: (*call).mpiSessionSetErrhandler, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Session_set_errhandler", run: (*call).mpiSessionSetErrhandler, anytime: false, query: true, local: true, params: []param{
 		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession},
 		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler},
 	}},
-	{name: "MPI_Session_get_errhandler", run: (*call).mpiSessionGetErrhandler, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Session_get_errhandler", run: (*call).mpiSessionGetErrhandler, anytime: false, query: true, local: true, params: []param{
 		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession},
 		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Session_call_errhandler", run: (*call).mpiSessionCallErrhandler, anytime: true, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Session_call_errhandler", run: (*call).mpiSessionCallErrhandler, anytime: true, query: true, local: true, params: []param{
 		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession},
 		{name: "errorcode", width: widths{4, 4, 4, 4}, set: setError},
 	}},
-	{name: "MPI_Comm_create_errhandler", run: (*call).mpiCommCreateErrhandler, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Comm_create_errhandler", run: (*call).mpiCommCreateErrhandler, anytime: false, query: true, local: true, params: []param{
 		{name: "comm_errhandler_fn", width: widths{8, 8, 8, 8}, shape: address},
 		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Comm_set_errhandler", run: (*call).mpiCommSetErrhandler, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Comm_set_errhandler", run: (*call).mpiCommSetErrhandler, anytime: false, query: true, local: true, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler},
 	}},
-	{name: "MPI_Comm_get_errhandler", run: (*call).mpiCommGetErrhandler, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Comm_get_errhandler", run: (*call).mpiCommGetErrhandler, anytime: false, query: true, local: true, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Comm_call_errhandler", run: (*call).mpiCommCallErrhandler, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Comm_call_errhandler", run: (*call).mpiCommCallErrhandler, anytime: false, query: true, local: true, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "errorcode", width: widths{4, 4, 4, 4}, set: setError},
 	}},
-	{name: "MPI_Errhandler_free", run: (*call).mpiErrhandlerFree, anytime: true, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Errhandler_free", run: (*call).mpiErrhandlerFree, anytime: true, query: true, local: true, params: []param{
 		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler, shape: reference},
 	}},
-	{name: "MPI_Error_class", run: (*call).mpiErrorClass, anytime: true, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Error_class", run: (*call).mpiErrorClass, anytime: true, query: true, local: true, params: []param{
 		{name: "errorcode", width: widths{4, 4, 4, 4}, set: setError},
 		{name: "errorclass", width: widths{4, 4, 4, 4}, set: setError, shape: reference},
 	}},
-	{name: "MPI_Error_string", run: (*call).mpiErrorString, anytime: true, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Error_string", run: (*call).mpiErrorString, anytime: true, query: true, local: true, params: []param{
 		{name: "errorcode", width: widths{4, 4, 4, 4}, set: setError},
 		{name: "string", width: widths{8, 8, 8, 8}, shape: text},
 		{name: "resultlen", width: widths{4, 4, 4, 4}, shape: reference},
 	}},
-	{name: "MPI_Add_error_class", run: (*call).mpiAddErrorClass, anytime: true, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Add_error_class", run: (*call).mpiAddErrorClass, anytime: true, query: true, local: true, params: []param{
 		{name: "errorclass", width: widths{4, 4, 4, 4}, set: setError, shape: reference},
 	}},
-	{name: "MPI_Add_error_code", run: (*call).mpiAddErrorCode, anytime: true, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Add_error_code", run: (*call).mpiAddErrorCode, anytime: true, query: true, local: true, params: []param{
 		{name: "errorclass", width: widths{4, 4, 4, 4}, set: setError},
 		{name: "errorcode", width: widths{4, 4, 4, 4}, set: setError, shape: reference},
 	}},
-	{name: "MPI_Add_error_string", run: (*call).mpiAddErrorString, anytime: true, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Add_error_string", run: (*call).mpiAddErrorString, anytime: true, query: true, local: true, params: []param{
 		{name: "errorcode", width: widths{4, 4, 4, 4}, set: setError},
 		{name: "string", width: widths{8, 8, 8, 8}, shape: text},
 	}},
-	{name: "MPI_Remove_error_class", run: (*call).mpiRemoveErrorClass, anytime: true, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Remove_error_class", run: (*call).mpiRemoveErrorClass, anytime: true, query: true, local: true, params: []param{
 		{name: "errorclass", width: widths{4, 4, 4, 4}, set: setError},
 	}},
-	{name: "MPI_Remove_error_code", run: (*call).mpiRemoveErrorCode, anytime: true, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Remove_error_code", run: (*call).mpiRemoveErrorCode, anytime: true, query: true, local: true, params: []param{
 		{name: "errorcode", width: widths{4, 4, 4, 4}, set: setError},
 	}},
-	{name: "MPI_Remove_error_string", run: (*call).mpiRemoveErrorString, anytime: true, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Remove_error_string", run: (*call).mpiRemoveErrorString, anytime: true, query: true, local: true, params: []param{
 		{name: "errorcode", width: widths{4, 4, 4, 4}, set: setError},
 	}},
-	{name: "MPI_Info_create", run: (*call).mpiInfoCreate, anytime: true, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Info_create", run: (*call).mpiInfoCreate, anytime: true, query: true, local: true, params: []param{
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Info_create_env", run: (*call).mpiInfoCreateEnv, anytime: true, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Info_create_env", run: (*call).mpiInfoCreateEnv, anytime: true, query: true, local: true, params: []param{
 		{name: "argc", width: widths{absent, absent, absent, absent}},
 		{name: "argv", width: widths{absent, absent, absent, absent}, shape: address},
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Info_dup", run: (*call).mpiInfoDup, anytime: true, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Info_dup", run: (*call).mpiInfoDup, anytime: true, query: true, local: true, params: []param{
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo},
 		{name: "newinfo", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Info_free", run: (*call).mpiInfoFree, anytime: true, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Info_free", run: (*call).mpiInfoFree, anytime: true, query: true, local: true, params: []param{
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference},
 	}},
-	{name: "MPI_Info_set", run: (*call).mpiInfoSet, anytime: true, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Info_set", run: (*call).mpiInfoSet, anytime: true, query: true, local: true, params: []param{
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo},
 		{name: "key", width: widths{8, 8, 8, 8}, shape: text},
 		{name: "value", width: widths{8, 8, 8, 8}, shape: text},
 	}},
-	{name: "MPI_Info_delete", run: (*call).mpiInfoDelete, anytime: true, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Info_delete", run: (*call).mpiInfoDelete, anytime: true, query: true, local: true, params: []param{
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo},
 		{name: "key", width: widths{8, 8, 8, 8}, shape: text},
 	}},
-	{name: "MPI_Info_get", run: (*call).mpiInfoGet, anytime: true, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Info_get", run: (*call).mpiInfoGet, anytime: true, query: true, local: true, params: []param{
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo},
 		{name: "key", width: widths{8, 8, 8, 8}, shape: text},
 		{name: "valuelen", width: widths{4, 4, 4, 4}},
 		{name: "value", width: widths{8, 8, 8, 8}, shape: text},
 		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
 	}},
-	{name: "MPI_Info_get_string", run: (*call).mpiInfoGetString, anytime: true, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Info_get_string", run: (*call).mpiInfoGetString, anytime: true, query: true, local: true, params: []param{
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo},
 		{name: "key", width: widths{8, 8, 8, 8}, shape: text},
 		{name: "buflen", width: widths{4, 4, 4, 4}, shape: reference},
 		{name: "value", width: widths{8, 8, 8, 8}, shape: text},
 		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
 	}},
-	{name: "MPI_Info_get_valuelen", run: (*call).mpiInfoGetValuelen, anytime: true, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Info_get_valuelen", run: (*call).mpiInfoGetValuelen, anytime: true, query: true, local: true, params: []param{
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo},
 		{name: "key", width: widths{8, 8, 8, 8}, shape: text},
 		{name: "valuelen", width: widths{4, 4, 4, 4}, shape: reference},
 		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
 	}},
-	{name: "MPI_Info_get_nkeys", run: (*call).mpiInfoGetNkeys, anytime: true, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Info_get_nkeys", run: (*call).mpiInfoGetNkeys, anytime: true, query: true, local: true, params: []param{
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo},
 		{name: "nkeys", width: widths{4, 4, 4, 4}, shape: reference},
 	}},
-	{name: "MPI_Info_get_nthkey", run: (*call).mpiInfoGetNthkey, anytime: true, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Info_get_nthkey", run: (*call).mpiInfoGetNthkey, anytime: true, query: true, local: true, params: []param{
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo},
 		{name: "n", width: widths{4, 4, 4, 4}},
 		{name: "key", width: widths{8, 8, 8, 8}, shape: text},
 	}},
-	{name: "MPI_Send", run: (*call).mpiSend, anytime: false, query: false, lane: true, local: false, params: []param{
+	{name: "MPI_Send", run: (*call).mpiSend, anytime: false, query: false, local: false, params: []param{
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -237,16 +237,7 @@ var functions = [...]function{
 		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 	}},
-	{name: "MPI_Isend", run: (*call).mpiIsend, anytime: false, query: false, lane: true, local: false, params: []param{
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "dest", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Send_init", run: (*call).mpiSendInit, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Isend", run: (*call).mpiIsend, anytime: false, query: false, local: false, params: []param{
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -255,15 +246,7 @@ var functions = [...]function{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Rsend", run: (*call).mpiRsend, anytime: false, query: false, lane: true, local: false, params: []param{
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "dest", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-	}},
-	{name: "MPI_Irsend", run: (*call).mpiIrsend, anytime: false, query: false, lane: true, local: false, params: []param{
+	{name: "MPI_Send_init", run: (*call).mpiSendInit, anytime: false, query: false, local: false, params: []param{
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -272,7 +255,15 @@ var functions = [...]function{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Rsend_init", run: (*call).mpiRsendInit, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Rsend", run: (*call).mpiRsend, anytime: false, query: false, local: false, params: []param{
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "dest", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+	}},
+	{name: "MPI_Irsend", run: (*call).mpiIrsend, anytime: false, query: false, local: false, params: []param{
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -281,15 +272,7 @@ var functions = [...]function{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Ssend", run: (*call).mpiSsend, anytime: false, query: false, lane: false, local: false, params: []param{
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "dest", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-	}},
-	{name: "MPI_Issend", run: (*call).mpiIssend, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Rsend_init", run: (*call).mpiRsendInit, anytime: false, query: false, local: false, params: []param{
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -298,7 +281,15 @@ var functions = [...]function{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Ssend_init", run: (*call).mpiSsendInit, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Ssend", run: (*call).mpiSsend, anytime: false, query: false, local: false, params: []param{
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "dest", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+	}},
+	{name: "MPI_Issend", run: (*call).mpiIssend, anytime: false, query: false, local: false, params: []param{
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -307,15 +298,7 @@ var functions = [...]function{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Bsend", run: (*call).mpiBsend, anytime: false, query: false, lane: false, local: false, params: []param{
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "dest", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-	}},
-	{name: "MPI_Ibsend", run: (*call).mpiIbsend, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Ssend_init", run: (*call).mpiSsendInit, anytime: false, query: false, local: false, params: []param{
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -324,7 +307,15 @@ var functions = [...]function{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Bsend_init", run: (*call).mpiBsendInit, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Bsend", run: (*call).mpiBsend, anytime: false, query: false, local: false, params: []param{
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "dest", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+	}},
+	{name: "MPI_Ibsend", run: (*call).mpiIbsend, anytime: false, query: false, local: false, params: []param{
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -333,7 +324,16 @@ var functions = [...]function{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Recv", run: (*call).mpiRecv, anytime: false, query: false, lane: true, local: false, params: []param{
+	{name: "MPI_Bsend_init", run: (*call).mpiBsendInit, anytime: false, query: false, local: false, params: []param{
+		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
+		{name: "count", width: widths{4, 8, 4, 8}},
+		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "dest", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Recv", run: (*call).mpiRecv, anytime: false, query: false, local: false, params: []param{
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -342,7 +342,7 @@ var functions = [...]function{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 	}},
-	{name: "MPI_Irecv", run: (*call).mpiIrecv, anytime: false, query: false, lane: true, local: false, params: []param{
+	{name: "MPI_Irecv", run: (*call).mpiIrecv, anytime: false, query: false, local: false, params: []param{
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -351,7 +351,7 @@ var functions = [...]function{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Recv_init", run: (*call).mpiRecvInit, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Recv_init", run: (*call).mpiRecvInit, anytime: false, query: false, local: false, params: []param{
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -360,7 +360,7 @@ var functions = [...]function{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Sendrecv", run: (*call).mpiSendrecv, anytime: false, query: false, lane: true, local: false, params: []param{
+	{name: "MPI_Sendrecv", run: (*call).mpiSendrecv, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "sendcount", width: widths{4, 8, 4, 8}},
 		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -374,7 +374,7 @@ var functions = [...]function{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 	}},
-	{name: "MPI_Isendrecv", run: (*call).mpiIsendrecv, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Isendrecv", run: (*call).mpiIsendrecv, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "sendcount", width: widths{4, 8, 4, 8}},
 		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -388,7 +388,7 @@ var functions = [...]function{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Sendrecv_replace", run: (*call).mpiSendrecvReplace, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Sendrecv_replace", run: (*call).mpiSendrecvReplace, anytime: false, query: false, local: false, params: []param{
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -399,7 +399,7 @@ var functions = [...]function{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 	}},
-	{name: "MPI_Isendrecv_replace", run: (*call).mpiIsendrecvReplace, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Isendrecv_replace", run: (*call).mpiIsendrecvReplace, anytime: false, query: false, local: false, params: []param{
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -410,27 +410,27 @@ var functions = [...]function{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Probe", run: (*call).mpiProbe, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Probe", run: (*call).mpiProbe, anytime: false, query: false, local: false, params: []param{
 		{name: "source", width: widths{4, 4, 4, 4}, set: setRank},
 		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 	}},
-	{name: "MPI_Iprobe", run: (*call).mpiIprobe, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Iprobe", run: (*call).mpiIprobe, anytime: false, query: false, local: false, params: []param{
 		{name: "source", width: widths{4, 4, 4, 4}, set: setRank},
 		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 	}},
-	{name: "MPI_Mprobe", run: (*call).mpiMprobe, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Mprobe", run: (*call).mpiMprobe, anytime: false, query: false, local: false, params: []param{
 		{name: "source", width: widths{4, 4, 4, 4}, set: setRank},
 		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "message", width: widths{handleSized, handleSized, 4, 4}, set: setMessage, shape: reference, fresh: true},
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 	}},
-	{name: "MPI_Improbe", run: (*call).mpiImprobe, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Improbe", run: (*call).mpiImprobe, anytime: false, query: false, local: false, params: []param{
 		{name: "source", width: widths{4, 4, 4, 4}, set: setRank},
 		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
@@ -438,67 +438,67 @@ var functions = [...]function{
 		{name: "message", width: widths{handleSized, handleSized, 4, 4}, set: setMessage, shape: reference, fresh: true},
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 	}},
-	{name: "MPI_Mrecv", run: (*call).mpiMrecv, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Mrecv", run: (*call).mpiMrecv, anytime: false, query: false, local: false, params: []param{
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "message", width: widths{handleSized, handleSized, 4, 4}, set: setMessage, shape: reference},
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 	}},
-	{name: "MPI_Imrecv", run: (*call).mpiImrecv, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Imrecv", run: (*call).mpiImrecv, anytime: false, query: false, local: false, params: []param{
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "message", width: widths{handleSized, handleSized, 4, 4}, set: setMessage, shape: reference},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Buffer_attach", run: (*call).mpiBufferAttach, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Buffer_attach", run: (*call).mpiBufferAttach, anytime: false, query: false, local: false, params: []param{
 		{name: "buffer", width: widths{8, 8, 8, 8}, set: setAddress, shape: address},
 		{name: "size", width: widths{4, 8, 4, 8}},
 	}},
-	{name: "MPI_Buffer_detach", run: (*call).mpiBufferDetach, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Buffer_detach", run: (*call).mpiBufferDetach, anytime: false, query: false, local: false, params: []param{
 		{name: "buffer_addr", width: widths{8, 8, 8, 8}, set: setAddress, shape: reference},
 		{name: "size", width: widths{4, 8, 4, 8}, shape: reference},
 	}},
-	{name: "MPI_Buffer_flush", run: (*call).mpiBufferFlush, anytime: false, query: false, lane: false, local: false, params: []param{}},
-	{name: "MPI_Buffer_iflush", run: (*call).mpiBufferIflush, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Buffer_flush", run: (*call).mpiBufferFlush, anytime: false, query: false, local: false, params: []param{}},
+	{name: "MPI_Buffer_iflush", run: (*call).mpiBufferIflush, anytime: false, query: false, local: false, params: []param{
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Comm_attach_buffer", run: (*call).mpiCommAttachBuffer, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Comm_attach_buffer", run: (*call).mpiCommAttachBuffer, anytime: false, query: false, local: false, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "buffer", width: widths{8, 8, 8, 8}, set: setAddress, shape: address},
 		{name: "size", width: widths{4, 8, 4, 8}},
 	}},
-	{name: "MPI_Comm_detach_buffer", run: (*call).mpiCommDetachBuffer, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Comm_detach_buffer", run: (*call).mpiCommDetachBuffer, anytime: false, query: false, local: false, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "buffer_addr", width: widths{8, 8, 8, 8}, set: setAddress, shape: reference},
 		{name: "size", width: widths{4, 8, 4, 8}, shape: reference},
 	}},
-	{name: "MPI_Comm_flush_buffer", run: (*call).mpiCommFlushBuffer, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Comm_flush_buffer", run: (*call).mpiCommFlushBuffer, anytime: false, query: false, local: false, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 	}},
-	{name: "MPI_Comm_iflush_buffer", run: (*call).mpiCommIflushBuffer, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Comm_iflush_buffer", run: (*call).mpiCommIflushBuffer, anytime: false, query: false, local: false, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Session_attach_buffer", run: (*call).mpiSessionAttachBuffer, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Session_attach_buffer", run: (*call).mpiSessionAttachBuffer, anytime: false, query: false, local: false, params: []param{
 		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession},
 		{name: "buffer", width: widths{8, 8, 8, 8}, set: setAddress, shape: address},
 		{name: "size", width: widths{4, 8, 4, 8}},
 	}},
-	{name: "MPI_Session_detach_buffer", run: (*call).mpiSessionDetachBuffer, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Session_detach_buffer", run: (*call).mpiSessionDetachBuffer, anytime: false, query: false, local: false, params: []param{
 		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession},
 		{name: "buffer_addr", width: widths{8, 8, 8, 8}, set: setAddress, shape: reference},
 		{name: "size", width: widths{4, 8, 4, 8}, shape: reference},
 	}},
-	{name: "MPI_Session_flush_buffer", run: (*call).mpiSessionFlushBuffer, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Session_flush_buffer", run: (*call).mpiSessionFlushBuffer, anytime: false, query: false, local: false, params: []param{
 		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession},
 	}},
-	{name: "MPI_Session_iflush_buffer", run: (*call).mpiSessionIflushBuffer, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Session_iflush_buffer", run: (*call).mpiSessionIflushBuffer, anytime: false, query: false, local: false, params: []param{
 		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Psend_init", run: (*call).mpiPsendInit, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Psend_init", run: (*call).mpiPsendInit, anytime: false, query: false, local: false, params: []param{
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "partitions", width: widths{4, 4, 4, 4}},
 		{name: "count", width: widths{8, 8, 8, 8}},
@@ -509,7 +509,7 @@ var functions = [...]function{
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Precv_init", run: (*call).mpiPrecvInit, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Precv_init", run: (*call).mpiPrecvInit, anytime: false, query: false, local: false, params: []param{
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "partitions", width: widths{4, 4, 4, 4}},
 		{name: "count", width: widths{8, 8, 8, 8}},
@@ -520,232 +520,232 @@ var functions = [...]function{
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Pready", run: (*call).mpiPready, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Pready", run: (*call).mpiPready, anytime: false, query: false, local: false, params: []param{
 		{name: "partition", width: widths{4, 4, 4, 4}},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest},
 	}},
-	{name: "MPI_Pready_range", run: (*call).mpiPreadyRange, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Pready_range", run: (*call).mpiPreadyRange, anytime: false, query: false, local: false, params: []param{
 		{name: "partition_low", width: widths{4, 4, 4, 4}},
 		{name: "partition_high", width: widths{4, 4, 4, 4}},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest},
 	}},
-	{name: "MPI_Pready_list", run: (*call).mpiPreadyList, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Pready_list", run: (*call).mpiPreadyList, anytime: false, query: false, local: false, params: []param{
 		{name: "length", width: widths{4, 4, 4, 4}},
 		{name: "array_of_partitions", width: widths{4, 4, 4, 4}, shape: array},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest},
 	}},
-	{name: "MPI_Parrived", run: (*call).mpiParrived, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Parrived", run: (*call).mpiParrived, anytime: false, query: false, local: false, params: []param{
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, nullable: true},
 		{name: "partition", width: widths{4, 4, 4, 4}},
 		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
 	}},
-	{name: "MPI_Start", run: (*call).mpiStart, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Start", run: (*call).mpiStart, anytime: false, query: false, local: false, params: []param{
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference},
 	}},
-	{name: "MPI_Startall", run: (*call).mpiStartall, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Startall", run: (*call).mpiStartall, anytime: false, query: false, local: false, params: []param{
 		{name: "count", width: widths{4, 4, 4, 4}},
 		{name: "array_of_requests", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: array},
 	}},
-	{name: "MPI_Cancel", run: (*call).mpiCancel, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Cancel", run: (*call).mpiCancel, anytime: false, query: false, local: false, params: []param{
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference},
 	}},
-	{name: "MPI_Request_free", run: (*call).mpiRequestFree, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Request_free", run: (*call).mpiRequestFree, anytime: false, query: false, local: false, params: []param{
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference},
 	}},
-	{name: "MPI_Request_get_status", run: (*call).mpiRequestGetStatus, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Request_get_status", run: (*call).mpiRequestGetStatus, anytime: false, query: false, local: false, params: []param{
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, nullable: true},
 		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 	}},
-	{name: "MPI_Request_get_status_all", run: (*call).mpiRequestGetStatusAll, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Request_get_status_all", run: (*call).mpiRequestGetStatusAll, anytime: false, query: false, local: false, params: []param{
 		{name: "count", width: widths{4, 4, 4, 4}},
 		{name: "array_of_requests", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: array, nullable: true},
 		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
 		{name: "array_of_statuses", width: widths{8, 8, 4, 4}, shape: array},
 	}},
-	{name: "MPI_Request_get_status_any", run: (*call).mpiRequestGetStatusAny, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Request_get_status_any", run: (*call).mpiRequestGetStatusAny, anytime: false, query: false, local: false, params: []param{
 		{name: "count", width: widths{4, 4, 4, 4}},
 		{name: "array_of_requests", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: array, nullable: true},
 		{name: "index", width: widths{4, 4, 4, 4}, shape: reference},
 		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 	}},
-	{name: "MPI_Request_get_status_some", run: (*call).mpiRequestGetStatusSome, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Request_get_status_some", run: (*call).mpiRequestGetStatusSome, anytime: false, query: false, local: false, params: []param{
 		{name: "incount", width: widths{4, 4, 4, 4}},
 		{name: "array_of_requests", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: array, nullable: true},
 		{name: "outcount", width: widths{4, 4, 4, 4}, shape: reference},
 		{name: "array_of_indices", width: widths{4, 4, 4, 4}, shape: array},
 		{name: "array_of_statuses", width: widths{8, 8, 4, 4}, shape: array},
 	}},
-	{name: "MPI_Grequest_start", run: (*call).mpiGrequestStart, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Grequest_start", run: (*call).mpiGrequestStart, anytime: false, query: false, local: false, params: []param{
 		{name: "query_fn", width: widths{8, 8, 8, 8}, shape: address},
 		{name: "free_fn", width: widths{8, 8, 8, 8}, shape: address},
 		{name: "cancel_fn", width: widths{8, 8, 8, 8}, shape: address},
 		{name: "extra_state", width: widths{8, 8, 8, 8}, shape: address},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Grequest_complete", run: (*call).mpiGrequestComplete, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Grequest_complete", run: (*call).mpiGrequestComplete, anytime: false, query: true, local: true, params: []param{
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest},
 	}},
-	{name: "MPI_Wait", run: (*call).mpiWait, anytime: false, query: false, lane: true, local: false, params: []param{
+	{name: "MPI_Wait", run: (*call).mpiWait, anytime: false, query: false, local: false, params: []param{
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, nullable: true},
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 	}},
-	{name: "MPI_Test", run: (*call).mpiTest, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Test", run: (*call).mpiTest, anytime: false, query: false, local: false, params: []param{
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, nullable: true},
 		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 	}},
-	{name: "MPI_Waitall", run: (*call).mpiWaitall, anytime: false, query: false, lane: true, local: false, params: []param{
+	{name: "MPI_Waitall", run: (*call).mpiWaitall, anytime: false, query: false, local: false, params: []param{
 		{name: "count", width: widths{4, 4, 4, 4}},
 		{name: "array_of_requests", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: array, nullable: true},
 		{name: "array_of_statuses", width: widths{8, 8, 4, 4}, shape: array},
 	}},
-	{name: "MPI_Testall", run: (*call).mpiTestall, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Testall", run: (*call).mpiTestall, anytime: false, query: false, local: false, params: []param{
 		{name: "count", width: widths{4, 4, 4, 4}},
 		{name: "array_of_requests", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: array, nullable: true},
 		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
 		{name: "array_of_statuses", width: widths{8, 8, 4, 4}, shape: array},
 	}},
-	{name: "MPI_Waitany", run: (*call).mpiWaitany, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Waitany", run: (*call).mpiWaitany, anytime: false, query: false, local: false, params: []param{
 		{name: "count", width: widths{4, 4, 4, 4}},
 		{name: "array_of_requests", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: array, nullable: true},
 		{name: "index", width: widths{4, 4, 4, 4}, shape: reference},
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 	}},
-	{name: "MPI_Testany", run: (*call).mpiTestany, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Testany", run: (*call).mpiTestany, anytime: false, query: false, local: false, params: []param{
 		{name: "count", width: widths{4, 4, 4, 4}},
 		{name: "array_of_requests", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: array, nullable: true},
 		{name: "index", width: widths{4, 4, 4, 4}, shape: reference},
 		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 	}},
-	{name: "MPI_Waitsome", run: (*call).mpiWaitsome, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Waitsome", run: (*call).mpiWaitsome, anytime: false, query: false, local: false, params: []param{
 		{name: "incount", width: widths{4, 4, 4, 4}},
 		{name: "array_of_requests", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: array, nullable: true},
 		{name: "outcount", width: widths{4, 4, 4, 4}, shape: reference},
 		{name: "array_of_indices", width: widths{4, 4, 4, 4}, shape: array},
 		{name: "array_of_statuses", width: widths{8, 8, 4, 4}, shape: array},
 	}},
-	{name: "MPI_Testsome", run: (*call).mpiTestsome, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Testsome", run: (*call).mpiTestsome, anytime: false, query: false, local: false, params: []param{
 		{name: "incount", width: widths{4, 4, 4, 4}},
 		{name: "array_of_requests", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: array, nullable: true},
 		{name: "outcount", width: widths{4, 4, 4, 4}, shape: reference},
 		{name: "array_of_indices", width: widths{4, 4, 4, 4}, shape: array},
 		{name: "array_of_statuses", width: widths{8, 8, 4, 4}, shape: array},
 	}},
-	{name: "MPI_Test_cancelled", run: (*call).mpiTestCancelled, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Test_cancelled", run: (*call).mpiTestCancelled, anytime: false, query: true, local: true, params: []param{
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
 	}},
-	{name: "MPI_Get_count", run: (*call).mpiGetCount, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Get_count", run: (*call).mpiGetCount, anytime: false, query: true, local: true, params: []param{
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "count", width: widths{4, 8, 4, 8}, shape: reference},
 	}},
-	{name: "MPI_Get_elements", run: (*call).mpiGetElements, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Get_elements", run: (*call).mpiGetElements, anytime: false, query: true, local: true, params: []param{
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "count", width: widths{4, 8, 4, 8}, shape: reference},
 	}},
-	{name: "MPI_Get_elements_x", run: (*call).mpiGetElementsX, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Get_elements_x", run: (*call).mpiGetElementsX, anytime: false, query: true, local: true, params: []param{
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "count", width: widths{8, 8, 8, 8}, shape: reference},
 	}},
-	{name: "MPI_Status_set_elements", run: (*call).mpiStatusSetElements, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Status_set_elements", run: (*call).mpiStatusSetElements, anytime: false, query: true, local: true, params: []param{
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "count", width: widths{4, 8, 4, 8}},
 	}},
-	{name: "MPI_Status_set_elements_x", run: (*call).mpiStatusSetElementsX, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Status_set_elements_x", run: (*call).mpiStatusSetElementsX, anytime: false, query: true, local: true, params: []param{
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "count", width: widths{8, 8, 8, 8}},
 	}},
-	{name: "MPI_Status_set_cancelled", run: (*call).mpiStatusSetCancelled, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Status_set_cancelled", run: (*call).mpiStatusSetCancelled, anytime: false, query: true, local: true, params: []param{
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 		{name: "flag", width: widths{4, 4, 4, 4}},
 	}},
-	{name: "MPI_Status_get_source", run: (*call).mpiStatusGetSource, anytime: true, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Status_get_source", run: (*call).mpiStatusGetSource, anytime: true, query: true, local: true, params: []param{
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 		{name: "source", width: widths{4, 4, 4, 4}, shape: reference},
 	}},
-	{name: "MPI_Status_get_tag", run: (*call).mpiStatusGetTag, anytime: true, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Status_get_tag", run: (*call).mpiStatusGetTag, anytime: true, query: true, local: true, params: []param{
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 		{name: "tag", width: widths{4, 4, 4, 4}, shape: reference},
 	}},
-	{name: "MPI_Status_get_error", run: (*call).mpiStatusGetError, anytime: true, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Status_get_error", run: (*call).mpiStatusGetError, anytime: true, query: true, local: true, params: []param{
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 		{name: "err", width: widths{4, 4, 4, 4}, shape: reference},
 	}},
-	{name: "MPI_Status_set_source", run: (*call).mpiStatusSetSource, anytime: true, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Status_set_source", run: (*call).mpiStatusSetSource, anytime: true, query: true, local: true, params: []param{
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 		{name: "source", width: widths{4, 4, 4, 4}},
 	}},
-	{name: "MPI_Status_set_tag", run: (*call).mpiStatusSetTag, anytime: true, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Status_set_tag", run: (*call).mpiStatusSetTag, anytime: true, query: true, local: true, params: []param{
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 		{name: "tag", width: widths{4, 4, 4, 4}},
 	}},
-	{name: "MPI_Status_set_error", run: (*call).mpiStatusSetError, anytime: true, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Status_set_error", run: (*call).mpiStatusSetError, anytime: true, query: true, local: true, params: []param{
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 		{name: "err", width: widths{4, 4, 4, 4}},
 	}},
-	{name: "MPI_Type_contiguous", run: (*call).mpiTypeContiguous, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Type_contiguous", run: (*call).mpiTypeContiguous, anytime: false, query: true, local: true, params: []param{
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "oldtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Type_vector", run: (*call).mpiTypeVector, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Type_vector", run: (*call).mpiTypeVector, anytime: false, query: true, local: true, params: []param{
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "blocklength", width: widths{4, 8, 4, 8}},
 		{name: "stride", width: widths{4, 8, 4, 8}},
 		{name: "oldtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Type_create_hvector", run: (*call).mpiTypeCreateHvector, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Type_create_hvector", run: (*call).mpiTypeCreateHvector, anytime: false, query: true, local: true, params: []param{
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "blocklength", width: widths{4, 8, 4, 8}},
 		{name: "stride", width: widths{8, 8, 8, 8}},
 		{name: "oldtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Type_indexed", run: (*call).mpiTypeIndexed, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Type_indexed", run: (*call).mpiTypeIndexed, anytime: false, query: true, local: true, params: []param{
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "array_of_blocklengths", width: widths{4, 8, 4, 8}, shape: array},
 		{name: "array_of_displacements", width: widths{4, 8, 4, 8}, shape: array},
 		{name: "oldtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Type_create_hindexed", run: (*call).mpiTypeCreateHindexed, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Type_create_hindexed", run: (*call).mpiTypeCreateHindexed, anytime: false, query: true, local: true, params: []param{
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "array_of_blocklengths", width: widths{4, 8, 4, 8}, shape: array},
 		{name: "array_of_displacements", width: widths{8, 8, 8, 8}, shape: array},
 		{name: "oldtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Type_create_indexed_block", run: (*call).mpiTypeCreateIndexedBlock, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Type_create_indexed_block", run: (*call).mpiTypeCreateIndexedBlock, anytime: false, query: true, local: true, params: []param{
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "blocklength", width: widths{4, 8, 4, 8}},
 		{name: "array_of_displacements", width: widths{4, 8, 4, 8}, shape: array},
 		{name: "oldtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Type_create_hindexed_block", run: (*call).mpiTypeCreateHindexedBlock, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Type_create_hindexed_block", run: (*call).mpiTypeCreateHindexedBlock, anytime: false, query: true, local: true, params: []param{
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "blocklength", width: widths{4, 8, 4, 8}},
 		{name: "array_of_displacements", width: widths{8, 8, 8, 8}, shape: array},
 		{name: "oldtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Type_create_struct", run: (*call).mpiTypeCreateStruct, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Type_create_struct", run: (*call).mpiTypeCreateStruct, anytime: false, query: true, local: true, params: []param{
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "array_of_blocklengths", width: widths{4, 8, 4, 8}, shape: array},
 		{name: "array_of_displacements", width: widths{8, 8, 8, 8}, shape: array},
 		{name: "array_of_types", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: array},
 		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Type_create_subarray", run: (*call).mpiTypeCreateSubarray, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Type_create_subarray", run: (*call).mpiTypeCreateSubarray, anytime: false, query: true, local: true, params: []param{
 		{name: "ndims", width: widths{4, 4, 4, 4}},
 		{name: "array_of_sizes", width: widths{4, 8, 4, 8}, shape: array},
 		{name: "array_of_subsizes", width: widths{4, 8, 4, 8}, shape: array},
@@ -754,7 +754,7 @@ var functions = [...]function{
 		{name: "oldtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Type_create_darray", run: (*call).mpiTypeCreateDarray, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Type_create_darray", run: (*call).mpiTypeCreateDarray, anytime: false, query: true, local: true, params: []param{
 		{name: "size", width: widths{4, 4, 4, 4}},
 		{name: "rank", width: widths{4, 4, 4, 4}},
 		{name: "ndims", width: widths{4, 4, 4, 4}},
@@ -766,75 +766,75 @@ var functions = [...]function{
 		{name: "oldtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Type_create_resized", run: (*call).mpiTypeCreateResized, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Type_create_resized", run: (*call).mpiTypeCreateResized, anytime: false, query: true, local: true, params: []param{
 		{name: "oldtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "lb", width: widths{8, 8, 8, 8}},
 		{name: "extent", width: widths{8, 8, 8, 8}},
 		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Type_dup", run: (*call).mpiTypeDup, anytime: false, query: false, lane: false, local: true, params: []param{
+	{name: "MPI_Type_dup", run: (*call).mpiTypeDup, anytime: false, query: false, local: true, params: []param{
 		{name: "oldtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Type_create_f90_integer", run: (*call).mpiTypeCreateF90Integer, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Type_create_f90_integer", run: (*call).mpiTypeCreateF90Integer, anytime: false, query: true, local: true, params: []param{
 		{name: "r", width: widths{4, 4, 4, 4}},
 		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Type_create_f90_real", run: (*call).mpiTypeCreateF90Real, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Type_create_f90_real", run: (*call).mpiTypeCreateF90Real, anytime: false, query: true, local: true, params: []param{
 		{name: "p", width: widths{4, 4, 4, 4}},
 		{name: "r", width: widths{4, 4, 4, 4}},
 		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Type_create_f90_complex", run: (*call).mpiTypeCreateF90Complex, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Type_create_f90_complex", run: (*call).mpiTypeCreateF90Complex, anytime: false, query: true, local: true, params: []param{
 		{name: "p", width: widths{4, 4, 4, 4}},
 		{name: "r", width: widths{4, 4, 4, 4}},
 		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Type_match_size", run: (*call).mpiTypeMatchSize, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Type_match_size", run: (*call).mpiTypeMatchSize, anytime: false, query: true, local: true, params: []param{
 		{name: "typeclass", width: widths{4, 4, 4, 4}, set: setTypeClass},
 		{name: "size", width: widths{4, 4, 4, 4}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Type_get_value_index", run: (*call).mpiTypeGetValueIndex, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Type_get_value_index", run: (*call).mpiTypeGetValueIndex, anytime: false, query: true, local: true, params: []param{
 		{name: "value_type", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "index_type", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "pair_type", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Type_commit", run: (*call).mpiTypeCommit, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Type_commit", run: (*call).mpiTypeCommit, anytime: false, query: true, local: true, params: []param{
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference},
 	}},
-	{name: "MPI_Type_free", run: (*call).mpiTypeFree, anytime: false, query: false, lane: false, local: true, params: []param{
+	{name: "MPI_Type_free", run: (*call).mpiTypeFree, anytime: false, query: false, local: true, params: []param{
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference},
 	}},
-	{name: "MPI_Type_size", run: (*call).mpiTypeSize, anytime: false, query: true, lane: true, local: true, params: []param{
+	{name: "MPI_Type_size", run: (*call).mpiTypeSize, anytime: false, query: true, local: true, params: []param{
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "size", width: widths{4, 8, 4, 8}, shape: reference},
 	}},
-	{name: "MPI_Type_size_x", run: (*call).mpiTypeSizeX, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Type_size_x", run: (*call).mpiTypeSizeX, anytime: false, query: true, local: true, params: []param{
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "size", width: widths{8, 8, 8, 8}, shape: reference},
 	}},
-	{name: "MPI_Type_get_extent", run: (*call).mpiTypeGetExtent, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Type_get_extent", run: (*call).mpiTypeGetExtent, anytime: false, query: true, local: true, params: []param{
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "lb", width: widths{8, 8, 8, 8}, shape: reference},
 		{name: "extent", width: widths{8, 8, 8, 8}, shape: reference},
 	}},
-	{name: "MPI_Type_get_extent_x", run: (*call).mpiTypeGetExtentX, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Type_get_extent_x", run: (*call).mpiTypeGetExtentX, anytime: false, query: true, local: true, params: []param{
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "lb", width: widths{8, 8, 8, 8}, shape: reference},
 		{name: "extent", width: widths{8, 8, 8, 8}, shape: reference},
 	}},
-	{name: "MPI_Type_get_true_extent", run: (*call).mpiTypeGetTrueExtent, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Type_get_true_extent", run: (*call).mpiTypeGetTrueExtent, anytime: false, query: true, local: true, params: []param{
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "true_lb", width: widths{8, 8, 8, 8}, shape: reference},
 		{name: "true_extent", width: widths{8, 8, 8, 8}, shape: reference},
 	}},
-	{name: "MPI_Type_get_true_extent_x", run: (*call).mpiTypeGetTrueExtentX, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Type_get_true_extent_x", run: (*call).mpiTypeGetTrueExtentX, anytime: false, query: true, local: true, params: []param{
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "true_lb", width: widths{8, 8, 8, 8}, shape: reference},
 		{name: "true_extent", width: widths{8, 8, 8, 8}, shape: reference},
 	}},
-	{name: "MPI_Type_get_envelope", run: (*call).mpiTypeGetEnvelope, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Type_get_envelope", run: (*call).mpiTypeGetEnvelope, anytime: false, query: true, local: true, params: []param{
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "num_integers", width: widths{4, 8, 4, 8}, shape: reference},
 		{name: "num_addresses", width: widths{4, 8, 4, 8}, shape: reference},
@@ -842,7 +842,7 @@ var functions = [...]function{
 		{name: "num_datatypes", width: widths{4, 8, 4, 8}, shape: reference},
 		{name: "combiner", width: widths{4, 4, 4, 4}, set: setCombiner, shape: reference},
 	}},
-	{name: "MPI_Type_get_contents", run: (*call).mpiTypeGetContents, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Type_get_contents", run: (*call).mpiTypeGetContents, anytime: false, query: true, local: true, params: []param{
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "max_integers", width: widths{4, 8, 4, 8}},
 		{name: "max_addresses", width: widths{4, 8, 4, 8}},
@@ -853,16 +853,16 @@ var functions = [...]function{
 		{name: "array_of_large_counts", width: widths{absent, 8, absent, 8}, shape: array},
 		{name: "array_of_datatypes", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: array},
 	}},
-	{name: "MPI_Type_set_name", run: (*call).mpiTypeSetName, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Type_set_name", run: (*call).mpiTypeSetName, anytime: false, query: true, local: true, params: []param{
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "type_name", width: widths{8, 8, 8, 8}, shape: text},
 	}},
-	{name: "MPI_Type_get_name", run: (*call).mpiTypeGetName, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Type_get_name", run: (*call).mpiTypeGetName, anytime: false, query: true, local: true, params: []param{
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, nullable: true},
 		{name: "type_name", width: widths{8, 8, 8, 8}, shape: text},
 		{name: "resultlen", width: widths{4, 4, 4, 4}, shape: reference},
 	}},
-	{name: "MPI_Pack", run: (*call).mpiPack, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Pack", run: (*call).mpiPack, anytime: false, query: true, local: true, params: []param{
 		{name: "inbuf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "incount", width: widths{4, 8, 4, 8}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -871,7 +871,7 @@ var functions = [...]function{
 		{name: "position", width: widths{4, 8, 4, 8}, shape: reference},
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 	}},
-	{name: "MPI_Unpack", run: (*call).mpiUnpack, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Unpack", run: (*call).mpiUnpack, anytime: false, query: true, local: true, params: []param{
 		{name: "inbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "insize", width: widths{4, 8, 4, 8}},
 		{name: "position", width: widths{4, 8, 4, 8}, shape: reference},
@@ -880,13 +880,13 @@ var functions = [...]function{
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 	}},
-	{name: "MPI_Pack_size", run: (*call).mpiPackSize, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Pack_size", run: (*call).mpiPackSize, anytime: false, query: true, local: true, params: []param{
 		{name: "incount", width: widths{4, 8, 4, 8}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "size", width: widths{4, 8, 4, 8}, shape: reference},
 	}},
-	{name: "MPI_Pack_external", run: (*call).mpiPackExternal, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Pack_external", run: (*call).mpiPackExternal, anytime: false, query: true, local: true, params: []param{
 		{name: "datarep", width: widths{8, 8, 8, 8}, shape: text},
 		{name: "inbuf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "incount", width: widths{4, 8, 4, 8}},
@@ -895,7 +895,7 @@ var functions = [...]function{
 		{name: "outsize", width: widths{8, 8, 8, 8}},
 		{name: "position", width: widths{8, 8, 8, 8}, shape: reference},
 	}},
-	{name: "MPI_Unpack_external", run: (*call).mpiUnpackExternal, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Unpack_external", run: (*call).mpiUnpackExternal, anytime: false, query: true, local: true, params: []param{
 		{name: "datarep", width: widths{8, 8, 8, 8}, shape: text},
 		{name: "inbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "insize", width: widths{8, 8, 8, 8}},
@@ -904,32 +904,32 @@ var functions = [...]function{
 		{name: "outcount", width: widths{4, 8, 4, 8}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 	}},
-	{name: "MPI_Pack_external_size", run: (*call).mpiPackExternalSize, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Pack_external_size", run: (*call).mpiPackExternalSize, anytime: false, query: true, local: true, params: []param{
 		{name: "datarep", width: widths{8, 8, 8, 8}, shape: text},
 		{name: "incount", width: widths{4, 8, 4, 8}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "size", width: widths{8, 8, 8, 8}, shape: reference},
 	}},
-	{name: "MPI_Barrier", run: (*call).mpiBarrier, anytime: false, query: false, lane: true, local: false, params: []param{
+	{name: "MPI_Barrier", run: (*call).mpiBarrier, anytime: false, query: false, local: false, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 	}},
-	{name: "MPI_Ibarrier", run: (*call).mpiIbarrier, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Ibarrier", run: (*call).mpiIbarrier, anytime: false, query: false, local: false, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Barrier_init", run: (*call).mpiBarrierInit, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Barrier_init", run: (*call).mpiBarrierInit, anytime: false, query: false, local: false, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Bcast", run: (*call).mpiBcast, anytime: false, query: false, lane: true, local: false, params: []param{
+	{name: "MPI_Bcast", run: (*call).mpiBcast, anytime: false, query: false, local: false, params: []param{
 		{name: "buffer", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 	}},
-	{name: "MPI_Ibcast", run: (*call).mpiIbcast, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Ibcast", run: (*call).mpiIbcast, anytime: false, query: false, local: false, params: []param{
 		{name: "buffer", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -937,7 +937,7 @@ var functions = [...]function{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Bcast_init", run: (*call).mpiBcastInit, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Bcast_init", run: (*call).mpiBcastInit, anytime: false, query: false, local: false, params: []param{
 		{name: "buffer", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -946,7 +946,7 @@ var functions = [...]function{
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Gather", run: (*call).mpiGather, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Gather", run: (*call).mpiGather, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "sendcount", width: widths{4, 8, 4, 8}},
 		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -956,7 +956,7 @@ var functions = [...]function{
 		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 	}},
-	{name: "MPI_Igather", run: (*call).mpiIgather, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Igather", run: (*call).mpiIgather, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "sendcount", width: widths{4, 8, 4, 8}},
 		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -967,7 +967,7 @@ var functions = [...]function{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Gather_init", run: (*call).mpiGatherInit, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Gather_init", run: (*call).mpiGatherInit, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "sendcount", width: widths{4, 8, 4, 8}},
 		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -979,7 +979,7 @@ var functions = [...]function{
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Gatherv", run: (*call).mpiGatherv, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Gatherv", run: (*call).mpiGatherv, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "sendcount", width: widths{4, 8, 4, 8}},
 		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -990,7 +990,7 @@ var functions = [...]function{
 		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 	}},
-	{name: "MPI_Igatherv", run: (*call).mpiIgatherv, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Igatherv", run: (*call).mpiIgatherv, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "sendcount", width: widths{4, 8, 4, 8}},
 		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -1002,7 +1002,7 @@ var functions = [...]function{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Gatherv_init", run: (*call).mpiGathervInit, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Gatherv_init", run: (*call).mpiGathervInit, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "sendcount", width: widths{4, 8, 4, 8}},
 		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -1015,7 +1015,7 @@ var functions = [...]function{
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Scatter", run: (*call).mpiScatter, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Scatter", run: (*call).mpiScatter, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "sendcount", width: widths{4, 8, 4, 8}},
 		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -1025,7 +1025,7 @@ var functions = [...]function{
 		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 	}},
-	{name: "MPI_Iscatter", run: (*call).mpiIscatter, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Iscatter", run: (*call).mpiIscatter, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "sendcount", width: widths{4, 8, 4, 8}},
 		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -1036,7 +1036,7 @@ var functions = [...]function{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Scatter_init", run: (*call).mpiScatterInit, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Scatter_init", run: (*call).mpiScatterInit, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "sendcount", width: widths{4, 8, 4, 8}},
 		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -1048,7 +1048,7 @@ var functions = [...]function{
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Scatterv", run: (*call).mpiScatterv, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Scatterv", run: (*call).mpiScatterv, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
 		{name: "displs", width: widths{4, 8, 4, 8}, shape: array},
@@ -1059,7 +1059,7 @@ var functions = [...]function{
 		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 	}},
-	{name: "MPI_Iscatterv", run: (*call).mpiIscatterv, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Iscatterv", run: (*call).mpiIscatterv, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
 		{name: "displs", width: widths{4, 8, 4, 8}, shape: array},
@@ -1071,7 +1071,7 @@ var functions = [...]function{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Scatterv_init", run: (*call).mpiScattervInit, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Scatterv_init", run: (*call).mpiScattervInit, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
 		{name: "displs", width: widths{4, 8, 4, 8}, shape: array},
@@ -1084,7 +1084,7 @@ var functions = [...]function{
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Allgather", run: (*call).mpiAllgather, anytime: false, query: false, lane: true, local: false, params: []param{
+	{name: "MPI_Allgather", run: (*call).mpiAllgather, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "sendcount", width: widths{4, 8, 4, 8}},
 		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -1093,70 +1093,7 @@ var functions = [...]function{
 		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 	}},
-	{name: "MPI_Iallgather", run: (*call).mpiIallgather, anytime: false, query: false, lane: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4, 8}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4, 8}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Allgather_init", run: (*call).mpiAllgatherInit, anytime: false, query: false, lane: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4, 8}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4, 8}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Allgatherv", run: (*call).mpiAllgatherv, anytime: false, query: false, lane: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4, 8}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "displs", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-	}},
-	{name: "MPI_Iallgatherv", run: (*call).mpiIallgatherv, anytime: false, query: false, lane: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4, 8}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "displs", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Allgatherv_init", run: (*call).mpiAllgathervInit, anytime: false, query: false, lane: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4, 8}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "displs", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Alltoall", run: (*call).mpiAlltoall, anytime: false, query: false, lane: true, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4, 8}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4, 8}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-	}},
-	{name: "MPI_Ialltoall", run: (*call).mpiIalltoall, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Iallgather", run: (*call).mpiIallgather, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "sendcount", width: widths{4, 8, 4, 8}},
 		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -1166,7 +1103,7 @@ var functions = [...]function{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Alltoall_init", run: (*call).mpiAlltoallInit, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Allgather_init", run: (*call).mpiAllgatherInit, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "sendcount", width: widths{4, 8, 4, 8}},
 		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -1177,7 +1114,70 @@ var functions = [...]function{
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Alltoallv", run: (*call).mpiAlltoallv, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Allgatherv", run: (*call).mpiAllgatherv, anytime: false, query: false, local: false, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcount", width: widths{4, 8, 4, 8}},
+		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "displs", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+	}},
+	{name: "MPI_Iallgatherv", run: (*call).mpiIallgatherv, anytime: false, query: false, local: false, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcount", width: widths{4, 8, 4, 8}},
+		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "displs", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Allgatherv_init", run: (*call).mpiAllgathervInit, anytime: false, query: false, local: false, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcount", width: widths{4, 8, 4, 8}},
+		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "displs", width: widths{4, 8, 4, 8}, shape: array},
+		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Alltoall", run: (*call).mpiAlltoall, anytime: false, query: false, local: false, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcount", width: widths{4, 8, 4, 8}},
+		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcount", width: widths{4, 8, 4, 8}},
+		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+	}},
+	{name: "MPI_Ialltoall", run: (*call).mpiIalltoall, anytime: false, query: false, local: false, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcount", width: widths{4, 8, 4, 8}},
+		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcount", width: widths{4, 8, 4, 8}},
+		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Alltoall_init", run: (*call).mpiAlltoallInit, anytime: false, query: false, local: false, params: []param{
+		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
+		{name: "sendcount", width: widths{4, 8, 4, 8}},
+		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
+		{name: "recvcount", width: widths{4, 8, 4, 8}},
+		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
+		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Alltoallv", run: (*call).mpiAlltoallv, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
 		{name: "sdispls", width: widths{4, 8, 4, 8}, shape: array},
@@ -1188,7 +1188,7 @@ var functions = [...]function{
 		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 	}},
-	{name: "MPI_Ialltoallv", run: (*call).mpiIalltoallv, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Ialltoallv", run: (*call).mpiIalltoallv, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
 		{name: "sdispls", width: widths{4, 8, 4, 8}, shape: array},
@@ -1200,7 +1200,7 @@ var functions = [...]function{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Alltoallv_init", run: (*call).mpiAlltoallvInit, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Alltoallv_init", run: (*call).mpiAlltoallvInit, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
 		{name: "sdispls", width: widths{4, 8, 4, 8}, shape: array},
@@ -1213,7 +1213,7 @@ var functions = [...]function{
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Alltoallw", run: (*call).mpiAlltoallw, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Alltoallw", run: (*call).mpiAlltoallw, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
 		{name: "sdispls", width: widths{4, 8, 4, 8}, shape: array},
@@ -1224,7 +1224,7 @@ var functions = [...]function{
 		{name: "recvtypes", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: array},
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 	}},
-	{name: "MPI_Ialltoallw", run: (*call).mpiIalltoallw, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Ialltoallw", run: (*call).mpiIalltoallw, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
 		{name: "sdispls", width: widths{4, 8, 4, 8}, shape: array},
@@ -1236,7 +1236,7 @@ var functions = [...]function{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Alltoallw_init", run: (*call).mpiAlltoallwInit, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Alltoallw_init", run: (*call).mpiAlltoallwInit, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
 		{name: "sdispls", width: widths{4, 8, 4, 8}, shape: array},
@@ -1249,7 +1249,7 @@ var functions = [...]function{
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Reduce", run: (*call).mpiReduce, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Reduce", run: (*call).mpiReduce, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
@@ -1258,7 +1258,7 @@ var functions = [...]function{
 		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 	}},
-	{name: "MPI_Ireduce", run: (*call).mpiIreduce, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Ireduce", run: (*call).mpiIreduce, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
@@ -1268,7 +1268,7 @@ var functions = [...]function{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Reduce_init", run: (*call).mpiReduceInit, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Reduce_init", run: (*call).mpiReduceInit, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
@@ -1279,7 +1279,7 @@ var functions = [...]function{
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Allreduce", run: (*call).mpiAllreduce, anytime: false, query: false, lane: true, local: false, params: []param{
+	{name: "MPI_Allreduce", run: (*call).mpiAllreduce, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
@@ -1287,7 +1287,7 @@ var functions = [...]function{
 		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 	}},
-	{name: "MPI_Iallreduce", run: (*call).mpiIallreduce, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Iallreduce", run: (*call).mpiIallreduce, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
@@ -1296,7 +1296,7 @@ var functions = [...]function{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Allreduce_init", run: (*call).mpiAllreduceInit, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Allreduce_init", run: (*call).mpiAllreduceInit, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
@@ -1306,7 +1306,7 @@ var functions = [...]function{
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Reduce_scatter", run: (*call).mpiReduceScatter, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Reduce_scatter", run: (*call).mpiReduceScatter, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
 		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
@@ -1314,7 +1314,7 @@ var functions = [...]function{
 		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 	}},
-	{name: "MPI_Ireduce_scatter", run: (*call).mpiIreduceScatter, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Ireduce_scatter", run: (*call).mpiIreduceScatter, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
 		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
@@ -1323,7 +1323,7 @@ var functions = [...]function{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Reduce_scatter_init", run: (*call).mpiReduceScatterInit, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Reduce_scatter_init", run: (*call).mpiReduceScatterInit, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
 		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
@@ -1333,7 +1333,7 @@ var functions = [...]function{
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Reduce_scatter_block", run: (*call).mpiReduceScatterBlock, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Reduce_scatter_block", run: (*call).mpiReduceScatterBlock, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
 		{name: "recvcount", width: widths{4, 8, 4, 8}},
@@ -1341,7 +1341,7 @@ var functions = [...]function{
 		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 	}},
-	{name: "MPI_Ireduce_scatter_block", run: (*call).mpiIreduceScatterBlock, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Ireduce_scatter_block", run: (*call).mpiIreduceScatterBlock, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
 		{name: "recvcount", width: widths{4, 8, 4, 8}},
@@ -1350,7 +1350,7 @@ var functions = [...]function{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Reduce_scatter_block_init", run: (*call).mpiReduceScatterBlockInit, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Reduce_scatter_block_init", run: (*call).mpiReduceScatterBlockInit, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
 		{name: "recvcount", width: widths{4, 8, 4, 8}},
@@ -1360,7 +1360,7 @@ var functions = [...]function{
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Scan", run: (*call).mpiScan, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Scan", run: (*call).mpiScan, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
@@ -1368,7 +1368,7 @@ var functions = [...]function{
 		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 	}},
-	{name: "MPI_Iscan", run: (*call).mpiIscan, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Iscan", run: (*call).mpiIscan, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
@@ -1377,7 +1377,7 @@ var functions = [...]function{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Scan_init", run: (*call).mpiScanInit, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Scan_init", run: (*call).mpiScanInit, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
@@ -1387,7 +1387,7 @@ var functions = [...]function{
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Exscan", run: (*call).mpiExscan, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Exscan", run: (*call).mpiExscan, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
@@ -1395,7 +1395,7 @@ var functions = [...]function{
 		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 	}},
-	{name: "MPI_Iexscan", run: (*call).mpiIexscan, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Iexscan", run: (*call).mpiIexscan, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
@@ -1404,7 +1404,7 @@ var functions = [...]function{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Exscan_init", run: (*call).mpiExscanInit, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Exscan_init", run: (*call).mpiExscanInit, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
@@ -1414,7 +1414,7 @@ var functions = [...]function{
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Neighbor_allgather", run: (*call).mpiNeighborAllgather, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Neighbor_allgather", run: (*call).mpiNeighborAllgather, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "sendcount", width: widths{4, 8, 4, 8}},
 		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -1423,7 +1423,7 @@ var functions = [...]function{
 		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 	}},
-	{name: "MPI_Ineighbor_allgather", run: (*call).mpiIneighborAllgather, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Ineighbor_allgather", run: (*call).mpiIneighborAllgather, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "sendcount", width: widths{4, 8, 4, 8}},
 		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -1433,7 +1433,7 @@ var functions = [...]function{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Neighbor_allgather_init", run: (*call).mpiNeighborAllgatherInit, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Neighbor_allgather_init", run: (*call).mpiNeighborAllgatherInit, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "sendcount", width: widths{4, 8, 4, 8}},
 		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -1444,7 +1444,7 @@ var functions = [...]function{
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Neighbor_allgatherv", run: (*call).mpiNeighborAllgatherv, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Neighbor_allgatherv", run: (*call).mpiNeighborAllgatherv, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "sendcount", width: widths{4, 8, 4, 8}},
 		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -1454,7 +1454,7 @@ var functions = [...]function{
 		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 	}},
-	{name: "MPI_Ineighbor_allgatherv", run: (*call).mpiIneighborAllgatherv, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Ineighbor_allgatherv", run: (*call).mpiIneighborAllgatherv, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "sendcount", width: widths{4, 8, 4, 8}},
 		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -1465,7 +1465,7 @@ var functions = [...]function{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Neighbor_allgatherv_init", run: (*call).mpiNeighborAllgathervInit, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Neighbor_allgatherv_init", run: (*call).mpiNeighborAllgathervInit, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "sendcount", width: widths{4, 8, 4, 8}},
 		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -1477,7 +1477,7 @@ var functions = [...]function{
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Neighbor_alltoall", run: (*call).mpiNeighborAlltoall, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Neighbor_alltoall", run: (*call).mpiNeighborAlltoall, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "sendcount", width: widths{4, 8, 4, 8}},
 		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -1486,7 +1486,7 @@ var functions = [...]function{
 		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 	}},
-	{name: "MPI_Ineighbor_alltoall", run: (*call).mpiIneighborAlltoall, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Ineighbor_alltoall", run: (*call).mpiIneighborAlltoall, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "sendcount", width: widths{4, 8, 4, 8}},
 		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -1496,7 +1496,7 @@ var functions = [...]function{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Neighbor_alltoall_init", run: (*call).mpiNeighborAlltoallInit, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Neighbor_alltoall_init", run: (*call).mpiNeighborAlltoallInit, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "sendcount", width: widths{4, 8, 4, 8}},
 		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -1507,7 +1507,7 @@ var functions = [...]function{
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Neighbor_alltoallv", run: (*call).mpiNeighborAlltoallv, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Neighbor_alltoallv", run: (*call).mpiNeighborAlltoallv, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
 		{name: "sdispls", width: widths{4, 8, 4, 8}, shape: array},
@@ -1518,7 +1518,7 @@ var functions = [...]function{
 		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 	}},
-	{name: "MPI_Ineighbor_alltoallv", run: (*call).mpiIneighborAlltoallv, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Ineighbor_alltoallv", run: (*call).mpiIneighborAlltoallv, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
 		{name: "sdispls", width: widths{4, 8, 4, 8}, shape: array},
@@ -1530,7 +1530,7 @@ var functions = [...]function{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Neighbor_alltoallv_init", run: (*call).mpiNeighborAlltoallvInit, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Neighbor_alltoallv_init", run: (*call).mpiNeighborAlltoallvInit, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
 		{name: "sdispls", width: widths{4, 8, 4, 8}, shape: array},
@@ -1543,7 +1543,7 @@ var functions = [...]function{
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Neighbor_alltoallw", run: (*call).mpiNeighborAlltoallw, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Neighbor_alltoallw", run: (*call).mpiNeighborAlltoallw, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
 		{name: "sdispls", width: widths{8, 8, 8, 8}, shape: array},
@@ -1554,7 +1554,7 @@ var functions = [...]function{
 		{name: "recvtypes", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: array},
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 	}},
-	{name: "MPI_Ineighbor_alltoallw", run: (*call).mpiIneighborAlltoallw, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Ineighbor_alltoallw", run: (*call).mpiIneighborAlltoallw, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
 		{name: "sdispls", width: widths{8, 8, 8, 8}, shape: array},
@@ -1566,7 +1566,7 @@ var functions = [...]function{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Neighbor_alltoallw_init", run: (*call).mpiNeighborAlltoallwInit, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Neighbor_alltoallw_init", run: (*call).mpiNeighborAlltoallwInit, anytime: false, query: false, local: false, params: []param{
 		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
 		{name: "sdispls", width: widths{8, 8, 8, 8}, shape: array},
@@ -1579,178 +1579,178 @@ var functions = [...]function{
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Reduce_local", run: (*call).mpiReduceLocal, anytime: false, query: false, lane: false, local: true, params: []param{
+	{name: "MPI_Reduce_local", run: (*call).mpiReduceLocal, anytime: false, query: false, local: true, params: []param{
 		{name: "inbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "inoutbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
 	}},
-	{name: "MPI_Op_create", run: (*call).mpiOpCreate, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Op_create", run: (*call).mpiOpCreate, anytime: false, query: true, local: true, params: []param{
 		{name: "user_fn", width: widths{8, 8, 8, 8}, shape: address},
 		{name: "commute", width: widths{4, 4, 4, 4}},
 		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Op_commutative", run: (*call).mpiOpCommutative, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Op_commutative", run: (*call).mpiOpCommutative, anytime: false, query: true, local: true, params: []param{
 		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
 		{name: "commute", width: widths{4, 4, 4, 4}, shape: reference},
 	}},
-	{name: "MPI_Op_free", run: (*call).mpiOpFree, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Op_free", run: (*call).mpiOpFree, anytime: false, query: true, local: true, params: []param{
 		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp, shape: reference},
 	}},
-	{name: "MPI_Group_size", run: (*call).mpiGroupSize, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Group_size", run: (*call).mpiGroupSize, anytime: false, query: true, local: true, params: []param{
 		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
 		{name: "size", width: widths{4, 4, 4, 4}, shape: reference},
 	}},
-	{name: "MPI_Group_rank", run: (*call).mpiGroupRank, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Group_rank", run: (*call).mpiGroupRank, anytime: false, query: true, local: true, params: []param{
 		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
 		{name: "rank", width: widths{4, 4, 4, 4}, shape: reference},
 	}},
-	{name: "MPI_Group_translate_ranks", run: (*call).mpiGroupTranslateRanks, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Group_translate_ranks", run: (*call).mpiGroupTranslateRanks, anytime: false, query: true, local: true, params: []param{
 		{name: "group1", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
 		{name: "n", width: widths{4, 4, 4, 4}},
 		{name: "ranks1", width: widths{4, 4, 4, 4}, set: setRank, shape: array},
 		{name: "group2", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
 		{name: "ranks2", width: widths{4, 4, 4, 4}, set: setRank, shape: array},
 	}},
-	{name: "MPI_Group_compare", run: (*call).mpiGroupCompare, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Group_compare", run: (*call).mpiGroupCompare, anytime: false, query: true, local: true, params: []param{
 		{name: "group1", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
 		{name: "group2", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
 		{name: "result", width: widths{4, 4, 4, 4}, set: setComparison, shape: reference},
 	}},
-	{name: "MPI_Group_union", run: (*call).mpiGroupUnion, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Group_union", run: (*call).mpiGroupUnion, anytime: false, query: true, local: true, params: []param{
 		{name: "group1", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
 		{name: "group2", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
 		{name: "newgroup", width: widths{handleSized, handleSized, 4, 4}, set: setGroup, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Group_intersection", run: (*call).mpiGroupIntersection, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Group_intersection", run: (*call).mpiGroupIntersection, anytime: false, query: true, local: true, params: []param{
 		{name: "group1", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
 		{name: "group2", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
 		{name: "newgroup", width: widths{handleSized, handleSized, 4, 4}, set: setGroup, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Group_difference", run: (*call).mpiGroupDifference, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Group_difference", run: (*call).mpiGroupDifference, anytime: false, query: true, local: true, params: []param{
 		{name: "group1", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
 		{name: "group2", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
 		{name: "newgroup", width: widths{handleSized, handleSized, 4, 4}, set: setGroup, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Group_incl", run: (*call).mpiGroupIncl, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Group_incl", run: (*call).mpiGroupIncl, anytime: false, query: true, local: true, params: []param{
 		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
 		{name: "n", width: widths{4, 4, 4, 4}},
 		{name: "ranks", width: widths{4, 4, 4, 4}, shape: array},
 		{name: "newgroup", width: widths{handleSized, handleSized, 4, 4}, set: setGroup, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Group_excl", run: (*call).mpiGroupExcl, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Group_excl", run: (*call).mpiGroupExcl, anytime: false, query: true, local: true, params: []param{
 		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
 		{name: "n", width: widths{4, 4, 4, 4}},
 		{name: "ranks", width: widths{4, 4, 4, 4}, shape: array},
 		{name: "newgroup", width: widths{handleSized, handleSized, 4, 4}, set: setGroup, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Group_range_incl", run: (*call).mpiGroupRangeIncl, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Group_range_incl", run: (*call).mpiGroupRangeIncl, anytime: false, query: true, local: true, params: []param{
 		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
 		{name: "n", width: widths{4, 4, 4, 4}},
 		{name: "ranges", width: widths{4, 4, 4, 4}, shape: array},
 		{name: "newgroup", width: widths{handleSized, handleSized, 4, 4}, set: setGroup, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Group_range_excl", run: (*call).mpiGroupRangeExcl, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Group_range_excl", run: (*call).mpiGroupRangeExcl, anytime: false, query: true, local: true, params: []param{
 		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
 		{name: "n", width: widths{4, 4, 4, 4}},
 		{name: "ranges", width: widths{4, 4, 4, 4}, shape: array},
 		{name: "newgroup", width: widths{handleSized, handleSized, 4, 4}, set: setGroup, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Group_free", run: (*call).mpiGroupFree, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Group_free", run: (*call).mpiGroupFree, anytime: false, query: true, local: true, params: []param{
 		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup, shape: reference},
 	}},
-	{name: "MPI_Comm_size", run: (*call).mpiCommSize, anytime: false, query: true, lane: true, local: true, params: []param{
+	{name: "MPI_Comm_size", run: (*call).mpiCommSize, anytime: false, query: true, local: true, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "size", width: widths{4, 4, 4, 4}, shape: reference},
 	}},
-	{name: "MPI_Comm_rank", run: (*call).mpiCommRank, anytime: false, query: true, lane: true, local: true, params: []param{
+	{name: "MPI_Comm_rank", run: (*call).mpiCommRank, anytime: false, query: true, local: true, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "rank", width: widths{4, 4, 4, 4}, shape: reference},
 	}},
-	{name: "MPI_Comm_group", run: (*call).mpiCommGroup, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Comm_group", run: (*call).mpiCommGroup, anytime: false, query: true, local: true, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Comm_test_inter", run: (*call).mpiCommTestInter, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Comm_test_inter", run: (*call).mpiCommTestInter, anytime: false, query: true, local: true, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
 	}},
-	{name: "MPI_Comm_remote_size", run: (*call).mpiCommRemoteSize, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Comm_remote_size", run: (*call).mpiCommRemoteSize, anytime: false, query: true, local: true, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "size", width: widths{4, 4, 4, 4}, shape: reference},
 	}},
-	{name: "MPI_Comm_remote_group", run: (*call).mpiCommRemoteGroup, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Comm_remote_group", run: (*call).mpiCommRemoteGroup, anytime: false, query: true, local: true, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Comm_compare", run: (*call).mpiCommCompare, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Comm_compare", run: (*call).mpiCommCompare, anytime: false, query: true, local: true, params: []param{
 		{name: "comm1", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "comm2", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "result", width: widths{4, 4, 4, 4}, set: setComparison, shape: reference},
 	}},
-	{name: "MPI_Comm_set_name", run: (*call).mpiCommSetName, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Comm_set_name", run: (*call).mpiCommSetName, anytime: false, query: true, local: true, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "comm_name", width: widths{8, 8, 8, 8}, shape: text},
 	}},
-	{name: "MPI_Comm_get_name", run: (*call).mpiCommGetName, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Comm_get_name", run: (*call).mpiCommGetName, anytime: false, query: true, local: true, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, nullable: true},
 		{name: "comm_name", width: widths{8, 8, 8, 8}, shape: text},
 		{name: "resultlen", width: widths{4, 4, 4, 4}, shape: reference},
 	}},
-	{name: "MPI_Comm_set_info", run: (*call).mpiCommSetInfo, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Comm_set_info", run: (*call).mpiCommSetInfo, anytime: false, query: true, local: true, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 	}},
-	{name: "MPI_Comm_get_info", run: (*call).mpiCommGetInfo, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Comm_get_info", run: (*call).mpiCommGetInfo, anytime: false, query: true, local: true, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "info_used", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Comm_dup", run: (*call).mpiCommDup, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Comm_dup", run: (*call).mpiCommDup, anytime: false, query: false, local: false, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "newcomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Comm_dup_with_info", run: (*call).mpiCommDupWithInfo, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Comm_dup_with_info", run: (*call).mpiCommDupWithInfo, anytime: false, query: false, local: false, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 		{name: "newcomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Comm_idup", run: (*call).mpiCommIdup, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Comm_idup", run: (*call).mpiCommIdup, anytime: false, query: false, local: false, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "newcomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Comm_idup_with_info", run: (*call).mpiCommIdupWithInfo, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Comm_idup_with_info", run: (*call).mpiCommIdupWithInfo, anytime: false, query: false, local: false, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 		{name: "newcomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Comm_create", run: (*call).mpiCommCreate, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Comm_create", run: (*call).mpiCommCreate, anytime: false, query: false, local: false, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
 		{name: "newcomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Comm_create_group", run: (*call).mpiCommCreateGroup, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Comm_create_group", run: (*call).mpiCommCreateGroup, anytime: false, query: false, local: false, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
 		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
 		{name: "newcomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Comm_split", run: (*call).mpiCommSplit, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Comm_split", run: (*call).mpiCommSplit, anytime: false, query: false, local: false, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "color", width: widths{4, 4, 4, 4}},
 		{name: "key", width: widths{4, 4, 4, 4}},
 		{name: "newcomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Comm_split_type", run: (*call).mpiCommSplitType, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Comm_split_type", run: (*call).mpiCommSplitType, anytime: false, query: false, local: false, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "split_type", width: widths{4, 4, 4, 4}, set: setSplitType},
 		{name: "key", width: widths{4, 4, 4, 4}},
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 		{name: "newcomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Intercomm_create", run: (*call).mpiIntercommCreate, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Intercomm_create", run: (*call).mpiIntercommCreate, anytime: false, query: false, local: false, params: []param{
 		{name: "local_comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "local_leader", width: widths{4, 4, 4, 4}},
 		{name: "peer_comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
@@ -1758,72 +1758,72 @@ var functions = [...]function{
 		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
 		{name: "newintercomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Intercomm_merge", run: (*call).mpiIntercommMerge, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Intercomm_merge", run: (*call).mpiIntercommMerge, anytime: false, query: false, local: false, params: []param{
 		{name: "intercomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "high", width: widths{4, 4, 4, 4}},
 		{name: "newintracomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Comm_free", run: (*call).mpiCommFree, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Comm_free", run: (*call).mpiCommFree, anytime: false, query: false, local: false, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference},
 	}},
-	{name: "MPI_Comm_create_keyval", run: (*call).mpiCommCreateKeyval, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Comm_create_keyval", run: (*call).mpiCommCreateKeyval, anytime: false, query: true, local: true, params: []param{
 		{name: "comm_copy_attr_fn", width: widths{8, 8, 8, 8}, set: setComm, shape: address},
 		{name: "comm_delete_attr_fn", width: widths{8, 8, 8, 8}, set: setComm, shape: address},
 		{name: "comm_keyval", width: widths{4, 4, 4, 4}, set: setKeyval, shape: reference},
 		{name: "extra_state", width: widths{8, 8, 8, 8}, shape: address},
 	}},
-	{name: "MPI_Comm_free_keyval", run: (*call).mpiCommFreeKeyval, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Comm_free_keyval", run: (*call).mpiCommFreeKeyval, anytime: false, query: true, local: true, params: []param{
 		{name: "comm_keyval", width: widths{4, 4, 4, 4}, set: setKeyval, shape: reference},
 	}},
-	{name: "MPI_Comm_set_attr", run: (*call).mpiCommSetAttr, anytime: false, query: false, lane: false, local: true, params: []param{
+	{name: "MPI_Comm_set_attr", run: (*call).mpiCommSetAttr, anytime: false, query: false, local: true, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "comm_keyval", width: widths{4, 4, 4, 4}, set: setKeyval},
 		{name: "attribute_val", width: widths{8, 8, 8, 8}, shape: address},
 	}},
-	{name: "MPI_Comm_get_attr", run: (*call).mpiCommGetAttr, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Comm_get_attr", run: (*call).mpiCommGetAttr, anytime: false, query: true, local: true, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "comm_keyval", width: widths{4, 4, 4, 4}, set: setKeyval},
 		{name: "attribute_val", width: widths{8, 8, 8, 8}, shape: reference},
 		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
 	}},
-	{name: "MPI_Comm_delete_attr", run: (*call).mpiCommDeleteAttr, anytime: false, query: false, lane: false, local: true, params: []param{
+	{name: "MPI_Comm_delete_attr", run: (*call).mpiCommDeleteAttr, anytime: false, query: false, local: true, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "comm_keyval", width: widths{4, 4, 4, 4}, set: setKeyval},
 	}},
-	{name: "MPI_Type_create_keyval", run: (*call).mpiTypeCreateKeyval, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Type_create_keyval", run: (*call).mpiTypeCreateKeyval, anytime: false, query: true, local: true, params: []param{
 		{name: "type_copy_attr_fn", width: widths{8, 8, 8, 8}, set: setDatatype, shape: address},
 		{name: "type_delete_attr_fn", width: widths{8, 8, 8, 8}, set: setDatatype, shape: address},
 		{name: "type_keyval", width: widths{4, 4, 4, 4}, set: setKeyval, shape: reference},
 		{name: "extra_state", width: widths{8, 8, 8, 8}, shape: address},
 	}},
-	{name: "MPI_Type_free_keyval", run: (*call).mpiTypeFreeKeyval, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Type_free_keyval", run: (*call).mpiTypeFreeKeyval, anytime: false, query: true, local: true, params: []param{
 		{name: "type_keyval", width: widths{4, 4, 4, 4}, set: setKeyval, shape: reference},
 	}},
-	{name: "MPI_Type_set_attr", run: (*call).mpiTypeSetAttr, anytime: false, query: false, lane: false, local: true, params: []param{
+	{name: "MPI_Type_set_attr", run: (*call).mpiTypeSetAttr, anytime: false, query: false, local: true, params: []param{
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "type_keyval", width: widths{4, 4, 4, 4}, set: setKeyval},
 		{name: "attribute_val", width: widths{8, 8, 8, 8}, shape: address},
 	}},
-	{name: "MPI_Type_get_attr", run: (*call).mpiTypeGetAttr, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Type_get_attr", run: (*call).mpiTypeGetAttr, anytime: false, query: true, local: true, params: []param{
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "type_keyval", width: widths{4, 4, 4, 4}, set: setKeyval},
 		{name: "attribute_val", width: widths{8, 8, 8, 8}, shape: reference},
 		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
 	}},
-	{name: "MPI_Type_delete_attr", run: (*call).mpiTypeDeleteAttr, anytime: false, query: false, lane: false, local: true, params: []param{
+	{name: "MPI_Type_delete_attr", run: (*call).mpiTypeDeleteAttr, anytime: false, query: false, local: true, params: []param{
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "type_keyval", width: widths{4, 4, 4, 4}, set: setKeyval},
 	}},
-	{name: "MPI_Topo_test", run: (*call).mpiTopoTest, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Topo_test", run: (*call).mpiTopoTest, anytime: false, query: true, local: true, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "status", width: widths{4, 4, 4, 4}, set: setTopology, shape: reference},
 	}},
-	{name: "MPI_Dims_create", run: (*call).mpiDimsCreate, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Dims_create", run: (*call).mpiDimsCreate, anytime: false, query: true, local: true, params: []param{
 		{name: "nnodes", width: widths{4, 4, 4, 4}},
 		{name: "ndims", width: widths{4, 4, 4, 4}},
 		{name: "dims", width: widths{4, 4, 4, 4}, shape: array},
 	}},
-	{name: "MPI_Cart_create", run: (*call).mpiCartCreate, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Cart_create", run: (*call).mpiCartCreate, anytime: false, query: false, local: false, params: []param{
 		{name: "comm_old", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "ndims", width: widths{4, 4, 4, 4}},
 		{name: "dims", width: widths{4, 4, 4, 4}, shape: array},
@@ -1831,48 +1831,48 @@ var functions = [...]function{
 		{name: "reorder", width: widths{4, 4, 4, 4}},
 		{name: "comm_cart", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Cart_sub", run: (*call).mpiCartSub, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Cart_sub", run: (*call).mpiCartSub, anytime: false, query: false, local: false, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "remain_dims", width: widths{4, 4, 4, 4}, shape: array},
 		{name: "newcomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Cart_map", run: (*call).mpiCartMap, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Cart_map", run: (*call).mpiCartMap, anytime: false, query: true, local: true, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "ndims", width: widths{4, 4, 4, 4}},
 		{name: "dims", width: widths{4, 4, 4, 4}, shape: array},
 		{name: "periods", width: widths{4, 4, 4, 4}, shape: array},
 		{name: "newrank", width: widths{4, 4, 4, 4}, shape: reference},
 	}},
-	{name: "MPI_Cartdim_get", run: (*call).mpiCartdimGet, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Cartdim_get", run: (*call).mpiCartdimGet, anytime: false, query: true, local: true, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "ndims", width: widths{4, 4, 4, 4}, shape: reference},
 	}},
-	{name: "MPI_Cart_get", run: (*call).mpiCartGet, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Cart_get", run: (*call).mpiCartGet, anytime: false, query: true, local: true, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "maxdims", width: widths{4, 4, 4, 4}},
 		{name: "dims", width: widths{4, 4, 4, 4}, shape: array},
 		{name: "periods", width: widths{4, 4, 4, 4}, shape: array},
 		{name: "coords", width: widths{4, 4, 4, 4}, shape: array},
 	}},
-	{name: "MPI_Cart_rank", run: (*call).mpiCartRank, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Cart_rank", run: (*call).mpiCartRank, anytime: false, query: true, local: true, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "coords", width: widths{4, 4, 4, 4}, shape: array},
 		{name: "rank", width: widths{4, 4, 4, 4}, shape: reference},
 	}},
-	{name: "MPI_Cart_coords", run: (*call).mpiCartCoords, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Cart_coords", run: (*call).mpiCartCoords, anytime: false, query: true, local: true, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "rank", width: widths{4, 4, 4, 4}},
 		{name: "maxdims", width: widths{4, 4, 4, 4}},
 		{name: "coords", width: widths{4, 4, 4, 4}, shape: array},
 	}},
-	{name: "MPI_Cart_shift", run: (*call).mpiCartShift, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Cart_shift", run: (*call).mpiCartShift, anytime: false, query: true, local: true, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "direction", width: widths{4, 4, 4, 4}},
 		{name: "disp", width: widths{4, 4, 4, 4}},
 		{name: "rank_source", width: widths{4, 4, 4, 4}, set: setRank, shape: reference},
 		{name: "rank_dest", width: widths{4, 4, 4, 4}, set: setRank, shape: reference},
 	}},
-	{name: "MPI_Graph_create", run: (*call).mpiGraphCreate, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Graph_create", run: (*call).mpiGraphCreate, anytime: false, query: false, local: false, params: []param{
 		{name: "comm_old", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "nnodes", width: widths{4, 4, 4, 4}},
 		{name: "index", width: widths{4, 4, 4, 4}, shape: array},
@@ -1880,37 +1880,37 @@ var functions = [...]function{
 		{name: "reorder", width: widths{4, 4, 4, 4}},
 		{name: "comm_graph", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Graph_map", run: (*call).mpiGraphMap, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Graph_map", run: (*call).mpiGraphMap, anytime: false, query: true, local: true, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "nnodes", width: widths{4, 4, 4, 4}},
 		{name: "index", width: widths{4, 4, 4, 4}, shape: array},
 		{name: "edges", width: widths{4, 4, 4, 4}, shape: array},
 		{name: "newrank", width: widths{4, 4, 4, 4}, shape: reference},
 	}},
-	{name: "MPI_Graphdims_get", run: (*call).mpiGraphdimsGet, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Graphdims_get", run: (*call).mpiGraphdimsGet, anytime: false, query: true, local: true, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "nnodes", width: widths{4, 4, 4, 4}, shape: reference},
 		{name: "nedges", width: widths{4, 4, 4, 4}, shape: reference},
 	}},
-	{name: "MPI_Graph_get", run: (*call).mpiGraphGet, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Graph_get", run: (*call).mpiGraphGet, anytime: false, query: true, local: true, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "maxindex", width: widths{4, 4, 4, 4}},
 		{name: "maxedges", width: widths{4, 4, 4, 4}},
 		{name: "index", width: widths{4, 4, 4, 4}, shape: array},
 		{name: "edges", width: widths{4, 4, 4, 4}, shape: array},
 	}},
-	{name: "MPI_Graph_neighbors_count", run: (*call).mpiGraphNeighborsCount, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Graph_neighbors_count", run: (*call).mpiGraphNeighborsCount, anytime: false, query: true, local: true, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "rank", width: widths{4, 4, 4, 4}},
 		{name: "nneighbors", width: widths{4, 4, 4, 4}, shape: reference},
 	}},
-	{name: "MPI_Graph_neighbors", run: (*call).mpiGraphNeighbors, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Graph_neighbors", run: (*call).mpiGraphNeighbors, anytime: false, query: true, local: true, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "rank", width: widths{4, 4, 4, 4}},
 		{name: "maxneighbors", width: widths{4, 4, 4, 4}},
 		{name: "neighbors", width: widths{4, 4, 4, 4}, shape: array},
 	}},
-	{name: "MPI_Dist_graph_create_adjacent", run: (*call).mpiDistGraphCreateAdjacent, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Dist_graph_create_adjacent", run: (*call).mpiDistGraphCreateAdjacent, anytime: false, query: false, local: false, params: []param{
 		{name: "comm_old", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "indegree", width: widths{4, 4, 4, 4}},
 		{name: "sources", width: widths{4, 4, 4, 4}, set: setRank, shape: array},
@@ -1922,7 +1922,7 @@ var functions = [...]function{
 		{name: "reorder", width: widths{4, 4, 4, 4}},
 		{name: "comm_dist_graph", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Dist_graph_create", run: (*call).mpiDistGraphCreate, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Dist_graph_create", run: (*call).mpiDistGraphCreate, anytime: false, query: false, local: false, params: []param{
 		{name: "comm_old", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "n", width: widths{4, 4, 4, 4}},
 		{name: "sources", width: widths{4, 4, 4, 4}, set: setRank, shape: array},
@@ -1933,13 +1933,13 @@ var functions = [...]function{
 		{name: "reorder", width: widths{4, 4, 4, 4}},
 		{name: "comm_dist_graph", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Dist_graph_neighbors_count", run: (*call).mpiDistGraphNeighborsCount, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Dist_graph_neighbors_count", run: (*call).mpiDistGraphNeighborsCount, anytime: false, query: true, local: true, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "indegree", width: widths{4, 4, 4, 4}, shape: reference},
 		{name: "outdegree", width: widths{4, 4, 4, 4}, shape: reference},
 		{name: "weighted", width: widths{4, 4, 4, 4}, shape: reference},
 	}},
-	{name: "MPI_Dist_graph_neighbors", run: (*call).mpiDistGraphNeighbors, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Dist_graph_neighbors", run: (*call).mpiDistGraphNeighbors, anytime: false, query: true, local: true, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "maxindegree", width: widths{4, 4, 4, 4}},
 		{name: "sources", width: widths{4, 4, 4, 4}, set: setRank, shape: array},
@@ -1948,7 +1948,7 @@ var functions = [...]function{
 		{name: "destinations", width: widths{4, 4, 4, 4}, set: setRank, shape: array},
 		{name: "destweights", width: widths{4, 4, 4, 4}, shape: array},
 	}},
-	{name: "MPI_Win_create", run: (*call).mpiWinCreate, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Win_create", run: (*call).mpiWinCreate, anytime: false, query: false, local: false, params: []param{
 		{name: "base", width: widths{8, 8, 8, 8}, set: setAddress, shape: address},
 		{name: "size", width: widths{8, 8, 8, 8}},
 		{name: "disp_unit", width: widths{4, 8, 4, 8}},
@@ -1956,7 +1956,7 @@ var functions = [...]function{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Win_allocate", run: (*call).mpiWinAllocate, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Win_allocate", run: (*call).mpiWinAllocate, anytime: false, query: false, local: false, params: []param{
 		{name: "size", width: widths{8, 8, 8, 8}},
 		{name: "disp_unit", width: widths{4, 8, 4, 8}},
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
@@ -1964,7 +1964,7 @@ var functions = [...]function{
 		{name: "baseptr", width: widths{8, 8, 8, 8}, shape: reference},
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Win_allocate_shared", run: (*call).mpiWinAllocateShared, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Win_allocate_shared", run: (*call).mpiWinAllocateShared, anytime: false, query: false, local: false, params: []param{
 		{name: "size", width: widths{8, 8, 8, 8}},
 		{name: "disp_unit", width: widths{4, 8, 4, 8}},
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
@@ -1972,92 +1972,92 @@ var functions = [...]function{
 		{name: "baseptr", width: widths{8, 8, 8, 8}, shape: reference},
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Win_shared_query", run: (*call).mpiWinSharedQuery, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Win_shared_query", run: (*call).mpiWinSharedQuery, anytime: false, query: true, local: true, params: []param{
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
 		{name: "rank", width: widths{4, 4, 4, 4}, set: setRank},
 		{name: "size", width: widths{8, 8, 8, 8}, shape: reference},
 		{name: "disp_unit", width: widths{4, 8, 4, 8}, shape: reference},
 		{name: "baseptr", width: widths{8, 8, 8, 8}, shape: reference},
 	}},
-	{name: "MPI_Win_create_dynamic", run: (*call).mpiWinCreateDynamic, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Win_create_dynamic", run: (*call).mpiWinCreateDynamic, anytime: false, query: false, local: false, params: []param{
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Win_attach", run: (*call).mpiWinAttach, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Win_attach", run: (*call).mpiWinAttach, anytime: false, query: false, local: false, params: []param{
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
 		{name: "base", width: widths{8, 8, 8, 8}, set: setAddress, shape: address},
 		{name: "size", width: widths{8, 8, 8, 8}},
 	}},
-	{name: "MPI_Win_detach", run: (*call).mpiWinDetach, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Win_detach", run: (*call).mpiWinDetach, anytime: false, query: false, local: false, params: []param{
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
 		{name: "base", width: widths{8, 8, 8, 8}, section: oneElement, set: setAddress, shape: address},
 	}},
-	{name: "MPI_Win_free", run: (*call).mpiWinFree, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Win_free", run: (*call).mpiWinFree, anytime: false, query: false, local: false, params: []param{
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin, shape: reference},
 	}},
-	{name: "MPI_Win_get_group", run: (*call).mpiWinGetGroup, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Win_get_group", run: (*call).mpiWinGetGroup, anytime: false, query: true, local: true, params: []param{
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
 		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Win_set_info", run: (*call).mpiWinSetInfo, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Win_set_info", run: (*call).mpiWinSetInfo, anytime: false, query: true, local: true, params: []param{
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 	}},
-	{name: "MPI_Win_get_info", run: (*call).mpiWinGetInfo, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Win_get_info", run: (*call).mpiWinGetInfo, anytime: false, query: true, local: true, params: []param{
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
 		{name: "info_used", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Win_set_name", run: (*call).mpiWinSetName, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Win_set_name", run: (*call).mpiWinSetName, anytime: false, query: true, local: true, params: []param{
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
 		{name: "win_name", width: widths{8, 8, 8, 8}, shape: text},
 	}},
-	{name: "MPI_Win_get_name", run: (*call).mpiWinGetName, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Win_get_name", run: (*call).mpiWinGetName, anytime: false, query: true, local: true, params: []param{
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin, nullable: true},
 		{name: "win_name", width: widths{8, 8, 8, 8}, shape: text},
 		{name: "resultlen", width: widths{4, 4, 4, 4}, shape: reference},
 	}},
-	{name: "MPI_Win_create_keyval", run: (*call).mpiWinCreateKeyval, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Win_create_keyval", run: (*call).mpiWinCreateKeyval, anytime: false, query: true, local: true, params: []param{
 		{name: "win_copy_attr_fn", width: widths{8, 8, 8, 8}, set: setWin, shape: address},
 		{name: "win_delete_attr_fn", width: widths{8, 8, 8, 8}, set: setWin, shape: address},
 		{name: "win_keyval", width: widths{4, 4, 4, 4}, set: setKeyval, shape: reference},
 		{name: "extra_state", width: widths{8, 8, 8, 8}, shape: address},
 	}},
-	{name: "MPI_Win_free_keyval", run: (*call).mpiWinFreeKeyval, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Win_free_keyval", run: (*call).mpiWinFreeKeyval, anytime: false, query: true, local: true, params: []param{
 		{name: "win_keyval", width: widths{4, 4, 4, 4}, set: setKeyval, shape: reference},
 	}},
-	{name: "MPI_Win_set_attr", run: (*call).mpiWinSetAttr, anytime: false, query: false, lane: false, local: true, params: []param{
+	{name: "MPI_Win_set_attr", run: (*call).mpiWinSetAttr, anytime: false, query: false, local: true, params: []param{
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
 		{name: "win_keyval", width: widths{4, 4, 4, 4}, set: setKeyval},
 		{name: "attribute_val", width: widths{8, 8, 8, 8}, shape: address},
 	}},
-	{name: "MPI_Win_get_attr", run: (*call).mpiWinGetAttr, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Win_get_attr", run: (*call).mpiWinGetAttr, anytime: false, query: true, local: true, params: []param{
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
 		{name: "win_keyval", width: widths{4, 4, 4, 4}, set: setKeyval},
 		{name: "attribute_val", width: widths{8, 8, 8, 8}, shape: reference},
 		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
 	}},
-	{name: "MPI_Win_delete_attr", run: (*call).mpiWinDeleteAttr, anytime: false, query: false, lane: false, local: true, params: []param{
+	{name: "MPI_Win_delete_attr", run: (*call).mpiWinDeleteAttr, anytime: false, query: false, local: true, params: []param{
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
 		{name: "win_keyval", width: widths{4, 4, 4, 4}, set: setKeyval},
 	}},
-	{name: "MPI_Win_create_errhandler", run: (*call).mpiWinCreateErrhandler, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Win_create_errhandler", run: (*call).mpiWinCreateErrhandler, anytime: false, query: true, local: true, params: []param{
 		{name: "win_errhandler_fn", width: widths{8, 8, 8, 8}, shape: address},
 		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Win_set_errhandler", run: (*call).mpiWinSetErrhandler, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Win_set_errhandler", run: (*call).mpiWinSetErrhandler, anytime: false, query: true, local: true, params: []param{
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
 		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler},
 	}},
-	{name: "MPI_Win_get_errhandler", run: (*call).mpiWinGetErrhandler, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Win_get_errhandler", run: (*call).mpiWinGetErrhandler, anytime: false, query: true, local: true, params: []param{
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
 		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Win_call_errhandler", run: (*call).mpiWinCallErrhandler, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Win_call_errhandler", run: (*call).mpiWinCallErrhandler, anytime: false, query: true, local: true, params: []param{
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
 		{name: "errorcode", width: widths{4, 4, 4, 4}, set: setError},
 	}},
-	{name: "MPI_Put", run: (*call).mpiPut, anytime: false, query: false, lane: true, local: false, params: []param{
+	{name: "MPI_Put", run: (*call).mpiPut, anytime: false, query: false, local: false, params: []param{
 		{name: "origin_addr", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "origin_count", width: widths{4, 8, 4, 8}},
 		{name: "origin_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -2067,7 +2067,7 @@ var functions = [...]function{
 		{name: "target_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, nullable: true},
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
 	}},
-	{name: "MPI_Get", run: (*call).mpiGet, anytime: false, query: false, lane: true, local: false, params: []param{
+	{name: "MPI_Get", run: (*call).mpiGet, anytime: false, query: false, local: false, params: []param{
 		{name: "origin_addr", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "origin_count", width: widths{4, 8, 4, 8}},
 		{name: "origin_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -2077,7 +2077,7 @@ var functions = [...]function{
 		{name: "target_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, nullable: true},
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
 	}},
-	{name: "MPI_Accumulate", run: (*call).mpiAccumulate, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Accumulate", run: (*call).mpiAccumulate, anytime: false, query: false, local: false, params: []param{
 		{name: "origin_addr", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "origin_count", width: widths{4, 8, 4, 8}},
 		{name: "origin_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -2088,7 +2088,7 @@ var functions = [...]function{
 		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
 	}},
-	{name: "MPI_Get_accumulate", run: (*call).mpiGetAccumulate, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Get_accumulate", run: (*call).mpiGetAccumulate, anytime: false, query: false, local: false, params: []param{
 		{name: "origin_addr", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "origin_count", width: widths{4, 8, 4, 8}},
 		{name: "origin_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -2102,7 +2102,7 @@ var functions = [...]function{
 		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
 	}},
-	{name: "MPI_Fetch_and_op", run: (*call).mpiFetchAndOp, anytime: false, query: false, lane: true, local: false, params: []param{
+	{name: "MPI_Fetch_and_op", run: (*call).mpiFetchAndOp, anytime: false, query: false, local: false, params: []param{
 		{name: "origin_addr", width: widths{8, 8, 8, 8}, section: oneElement, set: setAddress, shape: address},
 		{name: "result_addr", width: widths{8, 8, 8, 8}, section: oneElement, set: setAddress, shape: address},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -2111,7 +2111,7 @@ var functions = [...]function{
 		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
 	}},
-	{name: "MPI_Compare_and_swap", run: (*call).mpiCompareAndSwap, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Compare_and_swap", run: (*call).mpiCompareAndSwap, anytime: false, query: false, local: false, params: []param{
 		{name: "origin_addr", width: widths{8, 8, 8, 8}, section: oneElement, set: setAddress, shape: address},
 		{name: "compare_addr", width: widths{8, 8, 8, 8}, section: oneElement, set: setAddress, shape: address},
 		{name: "result_addr", width: widths{8, 8, 8, 8}, section: oneElement, set: setAddress, shape: address},
@@ -2120,7 +2120,7 @@ var functions = [...]function{
 		{name: "target_disp", width: widths{8, 8, 8, 8}},
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
 	}},
-	{name: "MPI_Rput", run: (*call).mpiRput, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Rput", run: (*call).mpiRput, anytime: false, query: false, local: false, params: []param{
 		{name: "origin_addr", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "origin_count", width: widths{4, 8, 4, 8}},
 		{name: "origin_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -2131,7 +2131,7 @@ var functions = [...]function{
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Rget", run: (*call).mpiRget, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Rget", run: (*call).mpiRget, anytime: false, query: false, local: false, params: []param{
 		{name: "origin_addr", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "origin_count", width: widths{4, 8, 4, 8}},
 		{name: "origin_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -2142,7 +2142,7 @@ var functions = [...]function{
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Raccumulate", run: (*call).mpiRaccumulate, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Raccumulate", run: (*call).mpiRaccumulate, anytime: false, query: false, local: false, params: []param{
 		{name: "origin_addr", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "origin_count", width: widths{4, 8, 4, 8}},
 		{name: "origin_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -2154,7 +2154,7 @@ var functions = [...]function{
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Rget_accumulate", run: (*call).mpiRgetAccumulate, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Rget_accumulate", run: (*call).mpiRgetAccumulate, anytime: false, query: false, local: false, params: []param{
 		{name: "origin_addr", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "origin_count", width: widths{4, 8, 4, 8}},
 		{name: "origin_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -2169,107 +2169,107 @@ var functions = [...]function{
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Win_fence", run: (*call).mpiWinFence, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Win_fence", run: (*call).mpiWinFence, anytime: false, query: false, local: false, params: []param{
 		{name: "assert", width: widths{4, 4, 4, 4}, set: setAssert},
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
 	}},
-	{name: "MPI_Win_post", run: (*call).mpiWinPost, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Win_post", run: (*call).mpiWinPost, anytime: false, query: false, local: false, params: []param{
 		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
 		{name: "assert", width: widths{4, 4, 4, 4}, set: setAssert},
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
 	}},
-	{name: "MPI_Win_start", run: (*call).mpiWinStart, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Win_start", run: (*call).mpiWinStart, anytime: false, query: false, local: false, params: []param{
 		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
 		{name: "assert", width: widths{4, 4, 4, 4}, set: setAssert},
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
 	}},
-	{name: "MPI_Win_complete", run: (*call).mpiWinComplete, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Win_complete", run: (*call).mpiWinComplete, anytime: false, query: false, local: false, params: []param{
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
 	}},
-	{name: "MPI_Win_wait", run: (*call).mpiWinWait, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Win_wait", run: (*call).mpiWinWait, anytime: false, query: false, local: false, params: []param{
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
 	}},
-	{name: "MPI_Win_test", run: (*call).mpiWinTest, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Win_test", run: (*call).mpiWinTest, anytime: false, query: false, local: false, params: []param{
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
 		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
 	}},
-	{name: "MPI_Win_lock", run: (*call).mpiWinLock, anytime: false, query: false, lane: true, local: false, params: []param{
+	{name: "MPI_Win_lock", run: (*call).mpiWinLock, anytime: false, query: false, local: false, params: []param{
 		{name: "lock_type", width: widths{4, 4, 4, 4}, set: setLockType},
 		{name: "rank", width: widths{4, 4, 4, 4}, set: setRank},
 		{name: "assert", width: widths{4, 4, 4, 4}, set: setAssert},
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
 	}},
-	{name: "MPI_Win_unlock", run: (*call).mpiWinUnlock, anytime: false, query: false, lane: true, local: false, params: []param{
+	{name: "MPI_Win_unlock", run: (*call).mpiWinUnlock, anytime: false, query: false, local: false, params: []param{
 		{name: "rank", width: widths{4, 4, 4, 4}, set: setRank},
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
 	}},
-	{name: "MPI_Win_lock_all", run: (*call).mpiWinLockAll, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Win_lock_all", run: (*call).mpiWinLockAll, anytime: false, query: false, local: false, params: []param{
 		{name: "assert", width: widths{4, 4, 4, 4}, set: setAssert},
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
 	}},
-	{name: "MPI_Win_unlock_all", run: (*call).mpiWinUnlockAll, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Win_unlock_all", run: (*call).mpiWinUnlockAll, anytime: false, query: false, local: false, params: []param{
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
 	}},
-	{name: "MPI_Win_flush", run: (*call).mpiWinFlush, anytime: false, query: false, lane: true, local: false, params: []param{
+	{name: "MPI_Win_flush", run: (*call).mpiWinFlush, anytime: false, query: false, local: false, params: []param{
 		{name: "rank", width: widths{4, 4, 4, 4}, set: setRank},
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
 	}},
-	{name: "MPI_Win_flush_local", run: (*call).mpiWinFlushLocal, anytime: false, query: false, lane: true, local: false, params: []param{
+	{name: "MPI_Win_flush_local", run: (*call).mpiWinFlushLocal, anytime: false, query: false, local: false, params: []param{
 		{name: "rank", width: widths{4, 4, 4, 4}, set: setRank},
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
 	}},
-	{name: "MPI_Win_flush_all", run: (*call).mpiWinFlushAll, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Win_flush_all", run: (*call).mpiWinFlushAll, anytime: false, query: false, local: false, params: []param{
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
 	}},
-	{name: "MPI_Win_flush_local_all", run: (*call).mpiWinFlushLocalAll, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Win_flush_local_all", run: (*call).mpiWinFlushLocalAll, anytime: false, query: false, local: false, params: []param{
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
 	}},
-	{name: "MPI_Win_sync", run: (*call).mpiWinSync, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Win_sync", run: (*call).mpiWinSync, anytime: false, query: false, local: false, params: []param{
 		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
 	}},
-	{name: "MPI_File_open", run: (*call).mpiFileOpen, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_open", run: (*call).mpiFileOpen, anytime: false, query: false, local: false, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "filename", width: widths{8, 8, 8, 8}, shape: text},
 		{name: "amode", width: widths{4, 4, 4, 4}, set: setMode},
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile, shape: reference, fresh: true},
 	}},
-	{name: "MPI_File_close", run: (*call).mpiFileClose, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_close", run: (*call).mpiFileClose, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile, shape: reference},
 	}},
-	{name: "MPI_File_delete", run: (*call).mpiFileDelete, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_delete", run: (*call).mpiFileDelete, anytime: false, query: false, local: false, params: []param{
 		{name: "filename", width: widths{8, 8, 8, 8}, shape: text},
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 	}},
-	{name: "MPI_File_set_size", run: (*call).mpiFileSetSize, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_set_size", run: (*call).mpiFileSetSize, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "size", width: widths{8, 8, 8, 8}},
 	}},
-	{name: "MPI_File_preallocate", run: (*call).mpiFilePreallocate, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_preallocate", run: (*call).mpiFilePreallocate, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "size", width: widths{8, 8, 8, 8}},
 	}},
-	{name: "MPI_File_get_size", run: (*call).mpiFileGetSize, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_get_size", run: (*call).mpiFileGetSize, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "size", width: widths{8, 8, 8, 8}, shape: reference},
 	}},
-	{name: "MPI_File_get_group", run: (*call).mpiFileGetGroup, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_File_get_group", run: (*call).mpiFileGetGroup, anytime: false, query: true, local: true, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup, shape: reference, fresh: true},
 	}},
-	{name: "MPI_File_get_amode", run: (*call).mpiFileGetAmode, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_File_get_amode", run: (*call).mpiFileGetAmode, anytime: false, query: true, local: true, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "amode", width: widths{4, 4, 4, 4}, set: setMode, shape: reference},
 	}},
-	{name: "MPI_File_set_info", run: (*call).mpiFileSetInfo, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_File_set_info", run: (*call).mpiFileSetInfo, anytime: false, query: true, local: true, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 	}},
-	{name: "MPI_File_get_info", run: (*call).mpiFileGetInfo, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_File_get_info", run: (*call).mpiFileGetInfo, anytime: false, query: true, local: true, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "info_used", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
 	}},
-	{name: "MPI_File_set_view", run: (*call).mpiFileSetView, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_set_view", run: (*call).mpiFileSetView, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "disp", width: widths{8, 8, 8, 8}},
 		{name: "etype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
@@ -2277,76 +2277,76 @@ var functions = [...]function{
 		{name: "datarep", width: widths{8, 8, 8, 8}, shape: text},
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 	}},
-	{name: "MPI_File_get_view", run: (*call).mpiFileGetView, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_File_get_view", run: (*call).mpiFileGetView, anytime: false, query: true, local: true, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "disp", width: widths{8, 8, 8, 8}, shape: reference},
 		{name: "etype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
 		{name: "filetype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
 		{name: "datarep", width: widths{8, 8, 8, 8}, shape: text},
 	}},
-	{name: "MPI_File_get_type_extent", run: (*call).mpiFileGetTypeExtent, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_get_type_extent", run: (*call).mpiFileGetTypeExtent, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "extent", width: widths{8, 8, 8, 8}, shape: reference},
 	}},
-	{name: "MPI_Register_datarep", run: (*call).mpiRegisterDatarep, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Register_datarep", run: (*call).mpiRegisterDatarep, anytime: false, query: true, local: true, params: []param{
 		{name: "datarep", width: widths{8, 8, 8, 8}, shape: text},
 		{name: "read_conversion_fn", width: widths{8, 8, 8, 8}, shape: address},
 		{name: "write_conversion_fn", width: widths{8, 8, 8, 8}, shape: address},
 		{name: "dtype_file_extent_fn", width: widths{8, 8, 8, 8}, shape: address},
 		{name: "extra_state", width: widths{8, 8, 8, 8}, shape: address},
 	}},
-	{name: "MPI_File_set_atomicity", run: (*call).mpiFileSetAtomicity, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_set_atomicity", run: (*call).mpiFileSetAtomicity, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "flag", width: widths{4, 4, 4, 4}},
 	}},
-	{name: "MPI_File_get_atomicity", run: (*call).mpiFileGetAtomicity, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_File_get_atomicity", run: (*call).mpiFileGetAtomicity, anytime: false, query: true, local: true, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
 	}},
-	{name: "MPI_File_sync", run: (*call).mpiFileSync, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_sync", run: (*call).mpiFileSync, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 	}},
-	{name: "MPI_File_create_errhandler", run: (*call).mpiFileCreateErrhandler, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_File_create_errhandler", run: (*call).mpiFileCreateErrhandler, anytime: false, query: true, local: true, params: []param{
 		{name: "file_errhandler_fn", width: widths{8, 8, 8, 8}, shape: address},
 		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler, shape: reference, fresh: true},
 	}},
-	{name: "MPI_File_set_errhandler", run: (*call).mpiFileSetErrhandler, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_File_set_errhandler", run: (*call).mpiFileSetErrhandler, anytime: false, query: true, local: true, params: []param{
 		{name: "file", width: widths{8, 8, 4, 4}, set: setFile, nullable: true},
 		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler},
 	}},
-	{name: "MPI_File_get_errhandler", run: (*call).mpiFileGetErrhandler, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_File_get_errhandler", run: (*call).mpiFileGetErrhandler, anytime: false, query: true, local: true, params: []param{
 		{name: "file", width: widths{8, 8, 4, 4}, set: setFile, nullable: true},
 		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler, shape: reference, fresh: true},
 	}},
-	{name: "MPI_File_call_errhandler", run: (*call).mpiFileCallErrhandler, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_File_call_errhandler", run: (*call).mpiFileCallErrhandler, anytime: false, query: true, local: true, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile, nullable: true},
 		{name: "errorcode", width: widths{4, 4, 4, 4}, set: setError},
 	}},
-	{name: "MPI_File_seek", run: (*call).mpiFileSeek, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_seek", run: (*call).mpiFileSeek, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "offset", width: widths{8, 8, 8, 8}},
 		{name: "whence", width: widths{4, 4, 4, 4}, set: setSeek},
 	}},
-	{name: "MPI_File_get_position", run: (*call).mpiFileGetPosition, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_File_get_position", run: (*call).mpiFileGetPosition, anytime: false, query: true, local: true, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "offset", width: widths{8, 8, 8, 8}, shape: reference},
 	}},
-	{name: "MPI_File_get_byte_offset", run: (*call).mpiFileGetByteOffset, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_File_get_byte_offset", run: (*call).mpiFileGetByteOffset, anytime: false, query: true, local: true, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "offset", width: widths{8, 8, 8, 8}},
 		{name: "disp", width: widths{8, 8, 8, 8}, shape: reference},
 	}},
-	{name: "MPI_File_seek_shared", run: (*call).mpiFileSeekShared, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_seek_shared", run: (*call).mpiFileSeekShared, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "offset", width: widths{8, 8, 8, 8}},
 		{name: "whence", width: widths{4, 4, 4, 4}, set: setSeek},
 	}},
-	{name: "MPI_File_get_position_shared", run: (*call).mpiFileGetPositionShared, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_get_position_shared", run: (*call).mpiFileGetPositionShared, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "offset", width: widths{8, 8, 8, 8}, shape: reference},
 	}},
-	{name: "MPI_File_read_at", run: (*call).mpiFileReadAt, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_read_at", run: (*call).mpiFileReadAt, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "offset", width: widths{8, 8, 8, 8}},
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
@@ -2354,7 +2354,7 @@ var functions = [...]function{
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 	}},
-	{name: "MPI_File_iread_at", run: (*call).mpiFileIreadAt, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_iread_at", run: (*call).mpiFileIreadAt, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "offset", width: widths{8, 8, 8, 8}},
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
@@ -2362,7 +2362,7 @@ var functions = [...]function{
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_File_write_at", run: (*call).mpiFileWriteAt, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_write_at", run: (*call).mpiFileWriteAt, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "offset", width: widths{8, 8, 8, 8}},
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
@@ -2370,7 +2370,7 @@ var functions = [...]function{
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 	}},
-	{name: "MPI_File_iwrite_at", run: (*call).mpiFileIwriteAt, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_iwrite_at", run: (*call).mpiFileIwriteAt, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "offset", width: widths{8, 8, 8, 8}},
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
@@ -2378,7 +2378,7 @@ var functions = [...]function{
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_File_read_at_all", run: (*call).mpiFileReadAtAll, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_read_at_all", run: (*call).mpiFileReadAtAll, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "offset", width: widths{8, 8, 8, 8}},
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
@@ -2386,7 +2386,7 @@ var functions = [...]function{
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 	}},
-	{name: "MPI_File_iread_at_all", run: (*call).mpiFileIreadAtAll, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_iread_at_all", run: (*call).mpiFileIreadAtAll, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "offset", width: widths{8, 8, 8, 8}},
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
@@ -2394,7 +2394,7 @@ var functions = [...]function{
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_File_write_at_all", run: (*call).mpiFileWriteAtAll, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_write_at_all", run: (*call).mpiFileWriteAtAll, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "offset", width: widths{8, 8, 8, 8}},
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
@@ -2402,7 +2402,7 @@ var functions = [...]function{
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 	}},
-	{name: "MPI_File_iwrite_at_all", run: (*call).mpiFileIwriteAtAll, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_iwrite_at_all", run: (*call).mpiFileIwriteAtAll, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "offset", width: widths{8, 8, 8, 8}},
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
@@ -2410,173 +2410,173 @@ var functions = [...]function{
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_File_read", run: (*call).mpiFileRead, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_read", run: (*call).mpiFileRead, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 	}},
-	{name: "MPI_File_iread", run: (*call).mpiFileIread, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_iread", run: (*call).mpiFileIread, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_File_write", run: (*call).mpiFileWrite, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_write", run: (*call).mpiFileWrite, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 	}},
-	{name: "MPI_File_iwrite", run: (*call).mpiFileIwrite, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_iwrite", run: (*call).mpiFileIwrite, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_File_read_all", run: (*call).mpiFileReadAll, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_read_all", run: (*call).mpiFileReadAll, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 	}},
-	{name: "MPI_File_iread_all", run: (*call).mpiFileIreadAll, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_iread_all", run: (*call).mpiFileIreadAll, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_File_write_all", run: (*call).mpiFileWriteAll, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_write_all", run: (*call).mpiFileWriteAll, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 	}},
-	{name: "MPI_File_iwrite_all", run: (*call).mpiFileIwriteAll, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_iwrite_all", run: (*call).mpiFileIwriteAll, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_File_read_shared", run: (*call).mpiFileReadShared, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_read_shared", run: (*call).mpiFileReadShared, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 	}},
-	{name: "MPI_File_iread_shared", run: (*call).mpiFileIreadShared, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_iread_shared", run: (*call).mpiFileIreadShared, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_File_write_shared", run: (*call).mpiFileWriteShared, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_write_shared", run: (*call).mpiFileWriteShared, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 	}},
-	{name: "MPI_File_iwrite_shared", run: (*call).mpiFileIwriteShared, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_iwrite_shared", run: (*call).mpiFileIwriteShared, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_File_read_ordered", run: (*call).mpiFileReadOrdered, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_read_ordered", run: (*call).mpiFileReadOrdered, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 	}},
-	{name: "MPI_File_write_ordered", run: (*call).mpiFileWriteOrdered, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_write_ordered", run: (*call).mpiFileWriteOrdered, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 	}},
-	{name: "MPI_File_read_at_all_begin", run: (*call).mpiFileReadAtAllBegin, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_read_at_all_begin", run: (*call).mpiFileReadAtAllBegin, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "offset", width: widths{8, 8, 8, 8}},
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 	}},
-	{name: "MPI_File_read_at_all_end", run: (*call).mpiFileReadAtAllEnd, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_read_at_all_end", run: (*call).mpiFileReadAtAllEnd, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "buf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 	}},
-	{name: "MPI_File_write_at_all_begin", run: (*call).mpiFileWriteAtAllBegin, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_write_at_all_begin", run: (*call).mpiFileWriteAtAllBegin, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "offset", width: widths{8, 8, 8, 8}},
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 	}},
-	{name: "MPI_File_write_at_all_end", run: (*call).mpiFileWriteAtAllEnd, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_write_at_all_end", run: (*call).mpiFileWriteAtAllEnd, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "buf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 	}},
-	{name: "MPI_File_read_all_begin", run: (*call).mpiFileReadAllBegin, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_read_all_begin", run: (*call).mpiFileReadAllBegin, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 	}},
-	{name: "MPI_File_read_all_end", run: (*call).mpiFileReadAllEnd, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_read_all_end", run: (*call).mpiFileReadAllEnd, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "buf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 	}},
-	{name: "MPI_File_write_all_begin", run: (*call).mpiFileWriteAllBegin, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_write_all_begin", run: (*call).mpiFileWriteAllBegin, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 	}},
-	{name: "MPI_File_write_all_end", run: (*call).mpiFileWriteAllEnd, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_write_all_end", run: (*call).mpiFileWriteAllEnd, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "buf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 	}},
-	{name: "MPI_File_read_ordered_begin", run: (*call).mpiFileReadOrderedBegin, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_read_ordered_begin", run: (*call).mpiFileReadOrderedBegin, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 	}},
-	{name: "MPI_File_read_ordered_end", run: (*call).mpiFileReadOrderedEnd, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_read_ordered_end", run: (*call).mpiFileReadOrderedEnd, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "buf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 	}},
-	{name: "MPI_File_write_ordered_begin", run: (*call).mpiFileWriteOrderedBegin, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_write_ordered_begin", run: (*call).mpiFileWriteOrderedBegin, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "count", width: widths{4, 8, 4, 8}},
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 	}},
-	{name: "MPI_File_write_ordered_end", run: (*call).mpiFileWriteOrderedEnd, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_File_write_ordered_end", run: (*call).mpiFileWriteOrderedEnd, anytime: false, query: false, local: false, params: []param{
 		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
 		{name: "buf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
 	}},
-	{name: "MPI_Comm_spawn", run: (*call).mpiCommSpawn, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Comm_spawn", run: (*call).mpiCommSpawn, anytime: false, query: false, local: false, params: []param{
 		{name: "command", width: widths{8, 8, 8, 8}, shape: text},
 		{name: "argv", width: widths{8, 8, 8, 8}, shape: text},
 		{name: "maxprocs", width: widths{4, 4, 4, 4}},
@@ -2586,7 +2586,7 @@ var functions = [...]function{
 		{name: "intercomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
 		{name: "array_of_errcodes", width: widths{4, 4, 4, 4}, set: setError, shape: array},
 	}},
-	{name: "MPI_Comm_spawn_multiple", run: (*call).mpiCommSpawnMultiple, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Comm_spawn_multiple", run: (*call).mpiCommSpawnMultiple, anytime: false, query: false, local: false, params: []param{
 		{name: "count", width: widths{4, 4, 4, 4}},
 		{name: "array_of_commands", width: widths{8, 8, 8, 8}, shape: text},
 		{name: "array_of_argv", width: widths{8, 8, 8, 8}, shape: text},
@@ -2597,126 +2597,126 @@ var functions = [...]function{
 		{name: "intercomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
 		{name: "array_of_errcodes", width: widths{4, 4, 4, 4}, set: setError, shape: array},
 	}},
-	{name: "MPI_Comm_get_parent", run: (*call).mpiCommGetParent, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Comm_get_parent", run: (*call).mpiCommGetParent, anytime: false, query: true, local: true, params: []param{
 		{name: "parent", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Open_port", run: (*call).mpiOpenPort, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Open_port", run: (*call).mpiOpenPort, anytime: false, query: false, local: false, params: []param{
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 		{name: "port_name", width: widths{8, 8, 8, 8}, shape: text},
 	}},
-	{name: "MPI_Close_port", run: (*call).mpiClosePort, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Close_port", run: (*call).mpiClosePort, anytime: false, query: false, local: false, params: []param{
 		{name: "port_name", width: widths{8, 8, 8, 8}, shape: text},
 	}},
-	{name: "MPI_Comm_accept", run: (*call).mpiCommAccept, anytime: false, query: false, lane: false, local: false, params: []param{
-		{name: "port_name", width: widths{8, 8, 8, 8}, shape: text},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo},
-		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "newcomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Comm_connect", run: (*call).mpiCommConnect, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Comm_accept", run: (*call).mpiCommAccept, anytime: false, query: false, local: false, params: []param{
 		{name: "port_name", width: widths{8, 8, 8, 8}, shape: text},
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo},
 		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "newcomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Comm_join", run: (*call).mpiCommJoin, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Comm_connect", run: (*call).mpiCommConnect, anytime: false, query: false, local: false, params: []param{
+		{name: "port_name", width: widths{8, 8, 8, 8}, shape: text},
+		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo},
+		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
+		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
+		{name: "newcomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
+	}},
+	{name: "MPI_Comm_join", run: (*call).mpiCommJoin, anytime: false, query: false, local: false, params: []param{
 		{name: "fd", width: widths{4, 4, 4, 4}},
 		{name: "intercomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Comm_disconnect", run: (*call).mpiCommDisconnect, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Comm_disconnect", run: (*call).mpiCommDisconnect, anytime: false, query: false, local: false, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference},
 	}},
-	{name: "MPI_Publish_name", run: (*call).mpiPublishName, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Publish_name", run: (*call).mpiPublishName, anytime: false, query: false, local: false, params: []param{
 		{name: "service_name", width: widths{8, 8, 8, 8}, shape: text},
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 		{name: "port_name", width: widths{8, 8, 8, 8}, shape: text},
 	}},
-	{name: "MPI_Unpublish_name", run: (*call).mpiUnpublishName, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Unpublish_name", run: (*call).mpiUnpublishName, anytime: false, query: false, local: false, params: []param{
 		{name: "service_name", width: widths{8, 8, 8, 8}, shape: text},
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 		{name: "port_name", width: widths{8, 8, 8, 8}, shape: text},
 	}},
-	{name: "MPI_Lookup_name", run: (*call).mpiLookupName, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Lookup_name", run: (*call).mpiLookupName, anytime: false, query: false, local: false, params: []param{
 		{name: "service_name", width: widths{8, 8, 8, 8}, shape: text},
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 		{name: "port_name", width: widths{8, 8, 8, 8}, shape: text},
 	}},
-	{name: "MPI_Keyval_create", run: (*call).mpiKeyvalCreate, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Keyval_create", run: (*call).mpiKeyvalCreate, anytime: false, query: true, local: true, params: []param{
 		{name: "copy_fn", width: widths{8, 8, 8, 8}, set: setComm, shape: address},
 		{name: "delete_fn", width: widths{8, 8, 8, 8}, set: setComm, shape: address},
 		{name: "keyval", width: widths{4, 4, 4, 4}, set: setKeyval, shape: reference},
 		{name: "extra_state", width: widths{8, 8, 4, 4}, shape: address},
 	}},
-	{name: "MPI_Keyval_free", run: (*call).mpiKeyvalFree, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Keyval_free", run: (*call).mpiKeyvalFree, anytime: false, query: true, local: true, params: []param{
 		{name: "keyval", width: widths{4, 4, 4, 4}, set: setKeyval, shape: reference},
 	}},
-	{name: "MPI_Attr_put", run: (*call).mpiAttrPut, anytime: false, query: false, lane: false, local: true, params: []param{
+	{name: "MPI_Attr_put", run: (*call).mpiAttrPut, anytime: false, query: false, local: true, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "keyval", width: widths{4, 4, 4, 4}, set: setKeyval},
 		{name: "attribute_val", width: widths{8, 8, 4, 4}, shape: address},
 	}},
-	{name: "MPI_Attr_get", run: (*call).mpiAttrGet, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Attr_get", run: (*call).mpiAttrGet, anytime: false, query: true, local: true, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "keyval", width: widths{4, 4, 4, 4}, set: setKeyval},
 		{name: "attribute_val", width: widths{8, 8, 4, 4}, shape: reference},
 		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
 	}},
-	{name: "MPI_Attr_delete", run: (*call).mpiAttrDelete, anytime: false, query: false, lane: false, local: true, params: []param{
+	{name: "MPI_Attr_delete", run: (*call).mpiAttrDelete, anytime: false, query: false, local: true, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "keyval", width: widths{4, 4, 4, 4}, set: setKeyval},
 	}},
-	{name: "MPI_Errhandler_create", run: (*call).mpiErrhandlerCreate, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Errhandler_create", run: (*call).mpiErrhandlerCreate, anytime: false, query: true, local: true, params: []param{
 		{name: "comm_errhandler_fn", width: widths{8, 8, 8, 8}, shape: address},
 		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Errhandler_set", run: (*call).mpiErrhandlerSet, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Errhandler_set", run: (*call).mpiErrhandlerSet, anytime: false, query: true, local: true, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler},
 	}},
-	{name: "MPI_Errhandler_get", run: (*call).mpiErrhandlerGet, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Errhandler_get", run: (*call).mpiErrhandlerGet, anytime: false, query: true, local: true, params: []param{
 		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
 		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Type_hvector", run: (*call).mpiTypeHvector, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Type_hvector", run: (*call).mpiTypeHvector, anytime: false, query: true, local: true, params: []param{
 		{name: "count", width: widths{4, 4, 4, 4}},
 		{name: "blocklength", width: widths{4, 4, 4, 4}},
 		{name: "stride", width: widths{8, 8, 4, 4}},
 		{name: "oldtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Type_hindexed", run: (*call).mpiTypeHindexed, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Type_hindexed", run: (*call).mpiTypeHindexed, anytime: false, query: true, local: true, params: []param{
 		{name: "count", width: widths{4, 4, 4, 4}},
 		{name: "array_of_blocklengths", width: widths{4, 4, 4, 4}, shape: array},
 		{name: "array_of_displacements", width: widths{8, 8, 4, 4}, shape: array},
 		{name: "oldtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Type_struct", run: (*call).mpiTypeStruct, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Type_struct", run: (*call).mpiTypeStruct, anytime: false, query: true, local: true, params: []param{
 		{name: "count", width: widths{4, 4, 4, 4}},
 		{name: "array_of_blocklengths", width: widths{4, 4, 4, 4}, shape: array},
 		{name: "array_of_displacements", width: widths{8, 8, 4, 4}, shape: array},
 		{name: "array_of_types", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: array},
 		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Type_extent", run: (*call).mpiTypeExtent, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Type_extent", run: (*call).mpiTypeExtent, anytime: false, query: true, local: true, params: []param{
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "extent", width: widths{8, 8, 4, 4}, shape: reference},
 	}},
-	{name: "MPI_Type_lb", run: (*call).mpiTypeLb, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Type_lb", run: (*call).mpiTypeLb, anytime: false, query: true, local: true, params: []param{
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "displacement", width: widths{8, 8, 4, 4}, shape: reference},
 	}},
-	{name: "MPI_Type_ub", run: (*call).mpiTypeUb, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Type_ub", run: (*call).mpiTypeUb, anytime: false, query: true, local: true, params: []param{
 		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
 		{name: "displacement", width: widths{8, 8, 4, 4}, shape: reference},
 	}},
-	{name: "MPI_Session_set_info", run: (*call).mpiSessionSetInfo, anytime: false, query: true, lane: false, local: true, params: []param{
+	{name: "MPI_Session_set_info", run: (*call).mpiSessionSetInfo, anytime: false, query: true, local: true, params: []param{
 		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession},
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 	}},
-	{name: "MPI_Psend_init_c", run: (*call).mpiPsendInitC, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Psend_init_c", run: (*call).mpiPsendInitC, anytime: false, query: false, local: false, params: []param{
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "partitions", width: widths{4, 4, 4, 4}},
 		{name: "count", width: widths{8, 8, 8, 8}},
@@ -2727,7 +2727,7 @@ var functions = [...]function{
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_Precv_init_c", run: (*call).mpiPrecvInitC, anytime: false, query: false, lane: false, local: false, params: []param{
+	{name: "MPI_Precv_init_c", run: (*call).mpiPrecvInitC, anytime: false, query: false, local: false, params: []param{
 		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
 		{name: "partitions", width: widths{4, 4, 4, 4}},
 		{name: "count", width: widths{8, 8, 8, 8}},
@@ -2738,28 +2738,28 @@ var functions = [...]function{
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
 	}},
-	{name: "MPI_T_init_thread", run: (*call).mpiTInitThread, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_init_thread", run: (*call).mpiTInitThread, anytime: true, query: true, local: false, params: []param{
 		{name: "required", width: widths{4, 4, 4, 4}, set: setThreadLevel},
 		{name: "provided", width: widths{4, 4, 4, 4}, set: setThreadLevel, shape: reference},
 	}, tool: true, optional: false},
-	{name: "MPI_T_finalize", run: (*call).mpiTFinalize, anytime: true, query: true, lane: false, local: false, params: []param{}, tool: true, optional: false},
-	{name: "MPI_T_enum_get_info", run: (*call).mpiTEnumGetInfo, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_finalize", run: (*call).mpiTFinalize, anytime: true, query: true, local: false, params: []param{}, tool: true, optional: false},
+	{name: "MPI_T_enum_get_info", run: (*call).mpiTEnumGetInfo, anytime: true, query: true, local: false, params: []param{
 		{name: "enumtype", width: widths{8, 8, absent, absent}},
 		{name: "num", width: widths{4, 4, 4, 4}, shape: reference},
 		{name: "name", width: widths{8, 8, absent, absent}, shape: reference},
 		{name: "name_len", width: widths{absent, absent, absent, absent}, shape: address},
 	}, tool: true, optional: true},
-	{name: "MPI_T_enum_get_item", run: (*call).mpiTEnumGetItem, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_enum_get_item", run: (*call).mpiTEnumGetItem, anytime: true, query: true, local: false, params: []param{
 		{name: "enumtype", width: widths{8, 8, absent, absent}},
 		{name: "index", width: widths{4, 4, 4, 4}},
 		{name: "value", width: widths{4, 4, 4, 4}, shape: reference},
 		{name: "name", width: widths{8, 8, absent, absent}, shape: reference},
 		{name: "name_len", width: widths{absent, absent, absent, absent}, shape: address},
 	}, tool: true, optional: true},
-	{name: "MPI_T_cvar_get_num", run: (*call).mpiTCvarGetNum, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_cvar_get_num", run: (*call).mpiTCvarGetNum, anytime: true, query: true, local: false, params: []param{
 		{name: "num_cvar", width: widths{4, 4, 4, 4}, shape: reference},
 	}, tool: true, optional: false},
-	{name: "MPI_T_cvar_get_info", run: (*call).mpiTCvarGetInfo, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_cvar_get_info", run: (*call).mpiTCvarGetInfo, anytime: true, query: true, local: false, params: []param{
 		{name: "cvar_index", width: widths{4, 4, 4, 4}},
 		{name: "name", width: widths{8, 8, absent, absent}, shape: reference},
 		{name: "name_len", width: widths{absent, absent, absent, absent}, shape: address},
@@ -2771,31 +2771,31 @@ var functions = [...]function{
 		{name: "bind", width: widths{4, 4, 4, 4}, set: setBind, shape: reference},
 		{name: "scope", width: widths{4, 4, 4, 4}, set: setScope, shape: reference},
 	}, tool: true, optional: true},
-	{name: "MPI_T_cvar_get_index", run: (*call).mpiTCvarGetIndex, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_cvar_get_index", run: (*call).mpiTCvarGetIndex, anytime: true, query: true, local: false, params: []param{
 		{name: "name", width: widths{8, 8, 8, 8}, shape: text},
 		{name: "cvar_index", width: widths{4, 4, 4, 4}, shape: reference},
 	}, tool: true, optional: false},
-	{name: "MPI_T_cvar_handle_alloc", run: (*call).mpiTCvarHandleAlloc, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_cvar_handle_alloc", run: (*call).mpiTCvarHandleAlloc, anytime: true, query: true, local: false, params: []param{
 		{name: "cvar_index", width: widths{4, 4, 4, 4}},
 		{name: "obj_handle", width: widths{absent, absent, absent, absent}, shape: address},
 		{name: "handle", width: widths{8, 8, absent, absent}, shape: reference},
 		{name: "count", width: widths{4, 4, 4, 4}, shape: reference},
 	}, tool: true, optional: false},
-	{name: "MPI_T_cvar_handle_free", run: (*call).mpiTCvarHandleFree, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_cvar_handle_free", run: (*call).mpiTCvarHandleFree, anytime: true, query: true, local: false, params: []param{
 		{name: "handle", width: widths{8, 8, absent, absent}, shape: reference},
 	}, tool: true, optional: false},
-	{name: "MPI_T_cvar_read", run: (*call).mpiTCvarRead, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_cvar_read", run: (*call).mpiTCvarRead, anytime: true, query: true, local: false, params: []param{
 		{name: "handle", width: widths{8, 8, absent, absent}},
 		{name: "buf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
 	}, tool: true, optional: false},
-	{name: "MPI_T_cvar_write", run: (*call).mpiTCvarWrite, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_cvar_write", run: (*call).mpiTCvarWrite, anytime: true, query: true, local: false, params: []param{
 		{name: "handle", width: widths{8, 8, absent, absent}},
 		{name: "buf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 	}, tool: true, optional: false},
-	{name: "MPI_T_pvar_get_num", run: (*call).mpiTPvarGetNum, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_pvar_get_num", run: (*call).mpiTPvarGetNum, anytime: true, query: true, local: false, params: []param{
 		{name: "num_pvar", width: widths{4, 4, 4, 4}, shape: reference},
 	}, tool: true, optional: false},
-	{name: "MPI_T_pvar_get_info", run: (*call).mpiTPvarGetInfo, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_pvar_get_info", run: (*call).mpiTPvarGetInfo, anytime: true, query: true, local: false, params: []param{
 		{name: "pvar_index", width: widths{4, 4, 4, 4}},
 		{name: "name", width: widths{8, 8, absent, absent}, shape: reference},
 		{name: "name_len", width: widths{absent, absent, absent, absent}, shape: address},
@@ -2810,59 +2810,59 @@ var functions = [...]function{
 		{name: "continuous", width: widths{4, 4, 4, 4}, shape: reference},
 		{name: "atomic", width: widths{4, 4, 4, 4}, shape: reference},
 	}, tool: true, optional: true},
-	{name: "MPI_T_pvar_get_index", run: (*call).mpiTPvarGetIndex, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_pvar_get_index", run: (*call).mpiTPvarGetIndex, anytime: true, query: true, local: false, params: []param{
 		{name: "name", width: widths{8, 8, 8, 8}, shape: text},
 		{name: "var_class", width: widths{4, 4, 4, 4}, set: setPvarClass},
 		{name: "pvar_index", width: widths{4, 4, 4, 4}, shape: reference},
 	}, tool: true, optional: false},
-	{name: "MPI_T_pvar_session_create", run: (*call).mpiTPvarSessionCreate, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_pvar_session_create", run: (*call).mpiTPvarSessionCreate, anytime: true, query: true, local: false, params: []param{
 		{name: "pe_session", width: widths{8, 8, absent, absent}, shape: reference},
 	}, tool: true, optional: false},
-	{name: "MPI_T_pvar_session_free", run: (*call).mpiTPvarSessionFree, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_pvar_session_free", run: (*call).mpiTPvarSessionFree, anytime: true, query: true, local: false, params: []param{
 		{name: "pe_session", width: widths{8, 8, absent, absent}, shape: reference},
 	}, tool: true, optional: false},
-	{name: "MPI_T_pvar_handle_alloc", run: (*call).mpiTPvarHandleAlloc, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_pvar_handle_alloc", run: (*call).mpiTPvarHandleAlloc, anytime: true, query: true, local: false, params: []param{
 		{name: "pe_session", width: widths{8, 8, absent, absent}},
 		{name: "pvar_index", width: widths{4, 4, 4, 4}},
 		{name: "obj_handle", width: widths{absent, absent, absent, absent}, shape: address},
 		{name: "handle", width: widths{8, 8, absent, absent}, shape: reference},
 		{name: "count", width: widths{4, 4, 4, 4}, shape: reference},
 	}, tool: true, optional: false},
-	{name: "MPI_T_pvar_handle_free", run: (*call).mpiTPvarHandleFree, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_pvar_handle_free", run: (*call).mpiTPvarHandleFree, anytime: true, query: true, local: false, params: []param{
 		{name: "pe_session", width: widths{8, 8, absent, absent}},
 		{name: "handle", width: widths{8, 8, absent, absent}, shape: reference},
 	}, tool: true, optional: false},
-	{name: "MPI_T_pvar_start", run: (*call).mpiTPvarStart, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_pvar_start", run: (*call).mpiTPvarStart, anytime: true, query: true, local: false, params: []param{
 		{name: "pe_session", width: widths{8, 8, absent, absent}},
 		{name: "handle", width: widths{8, 8, absent, absent}},
 	}, tool: true, optional: false},
-	{name: "MPI_T_pvar_stop", run: (*call).mpiTPvarStop, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_pvar_stop", run: (*call).mpiTPvarStop, anytime: true, query: true, local: false, params: []param{
 		{name: "pe_session", width: widths{8, 8, absent, absent}},
 		{name: "handle", width: widths{8, 8, absent, absent}},
 	}, tool: true, optional: false},
-	{name: "MPI_T_pvar_read", run: (*call).mpiTPvarRead, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_pvar_read", run: (*call).mpiTPvarRead, anytime: true, query: true, local: false, params: []param{
 		{name: "pe_session", width: widths{8, 8, absent, absent}},
 		{name: "handle", width: widths{8, 8, absent, absent}},
 		{name: "buf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
 	}, tool: true, optional: false},
-	{name: "MPI_T_pvar_write", run: (*call).mpiTPvarWrite, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_pvar_write", run: (*call).mpiTPvarWrite, anytime: true, query: true, local: false, params: []param{
 		{name: "pe_session", width: widths{8, 8, absent, absent}},
 		{name: "handle", width: widths{8, 8, absent, absent}},
 		{name: "buf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
 	}, tool: true, optional: false},
-	{name: "MPI_T_pvar_reset", run: (*call).mpiTPvarReset, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_pvar_reset", run: (*call).mpiTPvarReset, anytime: true, query: true, local: false, params: []param{
 		{name: "pe_session", width: widths{8, 8, absent, absent}},
 		{name: "handle", width: widths{8, 8, absent, absent}},
 	}, tool: true, optional: false},
-	{name: "MPI_T_pvar_readreset", run: (*call).mpiTPvarReadreset, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_pvar_readreset", run: (*call).mpiTPvarReadreset, anytime: true, query: true, local: false, params: []param{
 		{name: "pe_session", width: widths{8, 8, absent, absent}},
 		{name: "handle", width: widths{8, 8, absent, absent}},
 		{name: "buf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
 	}, tool: true, optional: false},
-	{name: "MPI_T_category_get_num", run: (*call).mpiTCategoryGetNum, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_category_get_num", run: (*call).mpiTCategoryGetNum, anytime: true, query: true, local: false, params: []param{
 		{name: "num_cat", width: widths{4, 4, 4, 4}, shape: reference},
 	}, tool: true, optional: false},
-	{name: "MPI_T_category_get_info", run: (*call).mpiTCategoryGetInfo, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_category_get_info", run: (*call).mpiTCategoryGetInfo, anytime: true, query: true, local: false, params: []param{
 		{name: "cat_index", width: widths{4, 4, 4, 4}},
 		{name: "name", width: widths{8, 8, absent, absent}, shape: reference},
 		{name: "name_len", width: widths{absent, absent, absent, absent}, shape: address},
@@ -2872,41 +2872,41 @@ var functions = [...]function{
 		{name: "num_pvars", width: widths{4, 4, 4, 4}, shape: reference},
 		{name: "num_categories", width: widths{4, 4, 4, 4}, shape: reference},
 	}, tool: true, optional: true},
-	{name: "MPI_T_category_get_num_events", run: (*call).mpiTCategoryGetNumEvents, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_category_get_num_events", run: (*call).mpiTCategoryGetNumEvents, anytime: true, query: true, local: false, params: []param{
 		{name: "cat_index", width: widths{4, 4, 4, 4}},
 		{name: "num_events", width: widths{4, 4, 4, 4}, shape: reference},
 	}, tool: true, optional: false},
-	{name: "MPI_T_category_get_index", run: (*call).mpiTCategoryGetIndex, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_category_get_index", run: (*call).mpiTCategoryGetIndex, anytime: true, query: true, local: false, params: []param{
 		{name: "name", width: widths{8, 8, 8, 8}, shape: text},
 		{name: "cat_index", width: widths{4, 4, 4, 4}, shape: reference},
 	}, tool: true, optional: false},
-	{name: "MPI_T_category_get_cvars", run: (*call).mpiTCategoryGetCvars, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_category_get_cvars", run: (*call).mpiTCategoryGetCvars, anytime: true, query: true, local: false, params: []param{
 		{name: "cat_index", width: widths{4, 4, 4, 4}},
 		{name: "len", width: widths{4, 4, 4, 4}},
 		{name: "indices", width: widths{4, 4, 4, 4}, shape: array},
 	}, tool: true, optional: false},
-	{name: "MPI_T_category_get_pvars", run: (*call).mpiTCategoryGetPvars, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_category_get_pvars", run: (*call).mpiTCategoryGetPvars, anytime: true, query: true, local: false, params: []param{
 		{name: "cat_index", width: widths{4, 4, 4, 4}},
 		{name: "len", width: widths{4, 4, 4, 4}},
 		{name: "indices", width: widths{4, 4, 4, 4}, shape: array},
 	}, tool: true, optional: false},
-	{name: "MPI_T_category_get_events", run: (*call).mpiTCategoryGetEvents, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_category_get_events", run: (*call).mpiTCategoryGetEvents, anytime: true, query: true, local: false, params: []param{
 		{name: "cat_index", width: widths{4, 4, 4, 4}},
 		{name: "len", width: widths{4, 4, 4, 4}},
 		{name: "indices", width: widths{4, 4, 4, 4}, shape: array},
 	}, tool: true, optional: false},
-	{name: "MPI_T_category_get_categories", run: (*call).mpiTCategoryGetCategories, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_category_get_categories", run: (*call).mpiTCategoryGetCategories, anytime: true, query: true, local: false, params: []param{
 		{name: "cat_index", width: widths{4, 4, 4, 4}},
 		{name: "len", width: widths{4, 4, 4, 4}},
 		{name: "indices", width: widths{4, 4, 4, 4}, shape: array},
 	}, tool: true, optional: false},
-	{name: "MPI_T_category_changed", run: (*call).mpiTCategoryChanged, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_category_changed", run: (*call).mpiTCategoryChanged, anytime: true, query: true, local: false, params: []param{
 		{name: "update_number", width: widths{4, 4, 4, 4}, shape: reference},
 	}, tool: true, optional: false},
-	{name: "MPI_T_source_get_num", run: (*call).mpiTSourceGetNum, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_source_get_num", run: (*call).mpiTSourceGetNum, anytime: true, query: true, local: false, params: []param{
 		{name: "num_sources", width: widths{4, 4, 4, 4}, shape: reference},
 	}, tool: true, optional: false},
-	{name: "MPI_T_source_get_info", run: (*call).mpiTSourceGetInfo, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_source_get_info", run: (*call).mpiTSourceGetInfo, anytime: true, query: true, local: false, params: []param{
 		{name: "source_index", width: widths{4, 4, 4, 4}},
 		{name: "name", width: widths{8, 8, absent, absent}, shape: reference},
 		{name: "name_len", width: widths{absent, absent, absent, absent}, shape: address},
@@ -2917,14 +2917,14 @@ var functions = [...]function{
 		{name: "max_ticks", width: widths{8, 8, 8, 8}, shape: reference},
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
 	}, tool: true, optional: true},
-	{name: "MPI_T_source_get_timestamp", run: (*call).mpiTSourceGetTimestamp, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_source_get_timestamp", run: (*call).mpiTSourceGetTimestamp, anytime: true, query: true, local: false, params: []param{
 		{name: "source_index", width: widths{4, 4, 4, 4}},
 		{name: "timestamp", width: widths{8, 8, 8, 8}, shape: reference},
 	}, tool: true, optional: false},
-	{name: "MPI_T_event_get_num", run: (*call).mpiTEventGetNum, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_event_get_num", run: (*call).mpiTEventGetNum, anytime: true, query: true, local: false, params: []param{
 		{name: "num_events", width: widths{4, 4, 4, 4}, shape: reference},
 	}, tool: true, optional: false},
-	{name: "MPI_T_event_get_info", run: (*call).mpiTEventGetInfo, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_event_get_info", run: (*call).mpiTEventGetInfo, anytime: true, query: true, local: false, params: []param{
 		{name: "event_index", width: widths{4, 4, 4, 4}},
 		{name: "name", width: widths{8, 8, absent, absent}, shape: reference},
 		{name: "name_len", width: widths{absent, absent, absent, absent}, shape: address},
@@ -2938,64 +2938,64 @@ var functions = [...]function{
 		{name: "desc_len", width: widths{absent, absent, absent, absent}, shape: address},
 		{name: "bind", width: widths{4, 4, 4, 4}, set: setBind, shape: reference},
 	}, tool: true, optional: true},
-	{name: "MPI_T_event_get_index", run: (*call).mpiTEventGetIndex, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_event_get_index", run: (*call).mpiTEventGetIndex, anytime: true, query: true, local: false, params: []param{
 		{name: "name", width: widths{8, 8, 8, 8}, shape: text},
 		{name: "event_index", width: widths{4, 4, 4, 4}, shape: reference},
 	}, tool: true, optional: false},
-	{name: "MPI_T_event_handle_alloc", run: (*call).mpiTEventHandleAlloc, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_event_handle_alloc", run: (*call).mpiTEventHandleAlloc, anytime: true, query: true, local: false, params: []param{
 		{name: "event_index", width: widths{4, 4, 4, 4}},
 		{name: "obj_handle", width: widths{8, 8, absent, absent}, shape: address},
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 		{name: "event_registration", width: widths{8, 8, absent, absent}, shape: reference},
 	}, tool: true, optional: false},
-	{name: "MPI_T_event_handle_set_info", run: (*call).mpiTEventHandleSetInfo, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_event_handle_set_info", run: (*call).mpiTEventHandleSetInfo, anytime: true, query: true, local: false, params: []param{
 		{name: "event_registration", width: widths{8, 8, absent, absent}},
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 	}, tool: true, optional: false},
-	{name: "MPI_T_event_handle_get_info", run: (*call).mpiTEventHandleGetInfo, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_event_handle_get_info", run: (*call).mpiTEventHandleGetInfo, anytime: true, query: true, local: false, params: []param{
 		{name: "event_registration", width: widths{8, 8, absent, absent}},
 		{name: "info_used", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
 	}, tool: true, optional: false},
-	{name: "MPI_T_event_register_callback", run: (*call).mpiTEventRegisterCallback, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_event_register_callback", run: (*call).mpiTEventRegisterCallback, anytime: true, query: true, local: false, params: []param{
 		{name: "event_registration", width: widths{8, 8, absent, absent}},
 		{name: "cb_safety", width: widths{4, 4, 4, 4}, set: setSafety},
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 		{name: "user_data", width: widths{8, 8, 8, 8}, shape: address},
 		{name: "event_cb_function", width: widths{8, 8, 8, 8}, shape: address},
 	}, tool: true, optional: false},
-	{name: "MPI_T_event_callback_set_info", run: (*call).mpiTEventCallbackSetInfo, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_event_callback_set_info", run: (*call).mpiTEventCallbackSetInfo, anytime: true, query: true, local: false, params: []param{
 		{name: "event_registration", width: widths{8, 8, absent, absent}},
 		{name: "cb_safety", width: widths{4, 4, 4, 4}, set: setSafety},
 		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
 	}, tool: true, optional: false},
-	{name: "MPI_T_event_callback_get_info", run: (*call).mpiTEventCallbackGetInfo, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_event_callback_get_info", run: (*call).mpiTEventCallbackGetInfo, anytime: true, query: true, local: false, params: []param{
 		{name: "event_registration", width: widths{8, 8, absent, absent}},
 		{name: "cb_safety", width: widths{4, 4, 4, 4}, set: setSafety},
 		{name: "info_used", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
 	}, tool: true, optional: false},
-	{name: "MPI_T_event_set_dropped_handler", run: (*call).mpiTEventSetDroppedHandler, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_event_set_dropped_handler", run: (*call).mpiTEventSetDroppedHandler, anytime: true, query: true, local: false, params: []param{
 		{name: "event_registration", width: widths{8, 8, absent, absent}},
 		{name: "dropped_cb_function", width: widths{8, 8, 8, 8}, shape: address},
 	}, tool: true, optional: false},
-	{name: "MPI_T_event_handle_free", run: (*call).mpiTEventHandleFree, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_event_handle_free", run: (*call).mpiTEventHandleFree, anytime: true, query: true, local: false, params: []param{
 		{name: "event_registration", width: widths{8, 8, absent, absent}},
 		{name: "user_data", width: widths{8, 8, 8, 8}, shape: address},
 		{name: "free_cb_function", width: widths{8, 8, 8, 8}, shape: address},
 	}, tool: true, optional: false},
-	{name: "MPI_T_event_read", run: (*call).mpiTEventRead, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_event_read", run: (*call).mpiTEventRead, anytime: true, query: true, local: false, params: []param{
 		{name: "event_instance", width: widths{8, 8, absent, absent}},
 		{name: "element_index", width: widths{4, 4, 4, 4}},
 		{name: "buffer", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
 	}, tool: true, optional: false},
-	{name: "MPI_T_event_copy", run: (*call).mpiTEventCopy, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_event_copy", run: (*call).mpiTEventCopy, anytime: true, query: true, local: false, params: []param{
 		{name: "event_instance", width: widths{8, 8, absent, absent}},
 		{name: "buffer", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
 	}, tool: true, optional: false},
-	{name: "MPI_T_event_get_timestamp", run: (*call).mpiTEventGetTimestamp, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_event_get_timestamp", run: (*call).mpiTEventGetTimestamp, anytime: true, query: true, local: false, params: []param{
 		{name: "event_instance", width: widths{8, 8, absent, absent}},
 		{name: "event_timestamp", width: widths{8, 8, 8, 8}, shape: reference},
 	}, tool: true, optional: false},
-	{name: "MPI_T_event_get_source", run: (*call).mpiTEventGetSource, anytime: true, query: true, lane: false, local: false, params: []param{
+	{name: "MPI_T_event_get_source", run: (*call).mpiTEventGetSource, anytime: true, query: true, local: false, params: []param{
 		{name: "event_instance", width: widths{8, 8, absent, absent}},
 		{name: "source_index", width: widths{4, 4, 4, 4}, shape: reference},
 	}, tool: true, optional: false},
@@ -3621,13 +3621,14 @@ func (c *call) mpiInfoGetNthkey() error {
 }
 
 func (c *call) mpiSend() error {
+	data0 := c.inData(0, &namesBufCountDatatype)
 	inDest := c.inInt(3)
 	inTag := c.inInt(4)
 	inComm := c.inComm(5)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Send(c.inData(0, &namesBufCountDatatype), inDest, inTag, inComm)
+	operation, err := c.process.Send(data0, inDest, inTag, inComm)
 	if err != nil {
 		return err
 	}
@@ -3636,13 +3637,14 @@ func (c *call) mpiSend() error {
 }
 
 func (c *call) mpiIsend() error {
+	data0 := c.inData(0, &namesBufCountDatatype)
 	inDest := c.inInt(3)
 	inTag := c.inInt(4)
 	inComm := c.inComm(5)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Send(c.inData(0, &namesBufCountDatatype), inDest, inTag, inComm)
+	operation, err := c.process.Send(data0, inDest, inTag, inComm)
 	if err != nil {
 		return err
 	}
@@ -3655,13 +3657,14 @@ func (c *call) mpiIsend() error {
 }
 
 func (c *call) mpiSendInit() error {
+	data0 := c.inData(0, &namesBufCountDatatype)
 	inDest := c.inInt(3)
 	inTag := c.inInt(4)
 	inComm := c.inComm(5)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Send(c.inData(0, &namesBufCountDatatype), inDest, inTag, inComm)
+	operation, err := c.process.Send(data0, inDest, inTag, inComm)
 	if err != nil {
 		return err
 	}
@@ -3674,13 +3677,14 @@ func (c *call) mpiSendInit() error {
 }
 
 func (c *call) mpiRsend() error {
+	data0 := c.inData(0, &namesBufCountDatatype)
 	inDest := c.inInt(3)
 	inTag := c.inInt(4)
 	inComm := c.inComm(5)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Send(c.inData(0, &namesBufCountDatatype), inDest, inTag, inComm)
+	operation, err := c.process.Send(data0, inDest, inTag, inComm)
 	if err != nil {
 		return err
 	}
@@ -3689,13 +3693,14 @@ func (c *call) mpiRsend() error {
 }
 
 func (c *call) mpiIrsend() error {
+	data0 := c.inData(0, &namesBufCountDatatype)
 	inDest := c.inInt(3)
 	inTag := c.inInt(4)
 	inComm := c.inComm(5)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Send(c.inData(0, &namesBufCountDatatype), inDest, inTag, inComm)
+	operation, err := c.process.Send(data0, inDest, inTag, inComm)
 	if err != nil {
 		return err
 	}
@@ -3708,13 +3713,14 @@ func (c *call) mpiIrsend() error {
 }
 
 func (c *call) mpiRsendInit() error {
+	data0 := c.inData(0, &namesBufCountDatatype)
 	inDest := c.inInt(3)
 	inTag := c.inInt(4)
 	inComm := c.inComm(5)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Send(c.inData(0, &namesBufCountDatatype), inDest, inTag, inComm)
+	operation, err := c.process.Send(data0, inDest, inTag, inComm)
 	if err != nil {
 		return err
 	}
@@ -3727,13 +3733,14 @@ func (c *call) mpiRsendInit() error {
 }
 
 func (c *call) mpiSsend() error {
+	data0 := c.inData(0, &namesBufCountDatatype)
 	inDest := c.inInt(3)
 	inTag := c.inInt(4)
 	inComm := c.inComm(5)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Ssend(c.inData(0, &namesBufCountDatatype), inDest, inTag, inComm)
+	operation, err := c.process.Ssend(data0, inDest, inTag, inComm)
 	if err != nil {
 		return err
 	}
@@ -3742,13 +3749,14 @@ func (c *call) mpiSsend() error {
 }
 
 func (c *call) mpiIssend() error {
+	data0 := c.inData(0, &namesBufCountDatatype)
 	inDest := c.inInt(3)
 	inTag := c.inInt(4)
 	inComm := c.inComm(5)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Ssend(c.inData(0, &namesBufCountDatatype), inDest, inTag, inComm)
+	operation, err := c.process.Ssend(data0, inDest, inTag, inComm)
 	if err != nil {
 		return err
 	}
@@ -3761,13 +3769,14 @@ func (c *call) mpiIssend() error {
 }
 
 func (c *call) mpiSsendInit() error {
+	data0 := c.inData(0, &namesBufCountDatatype)
 	inDest := c.inInt(3)
 	inTag := c.inInt(4)
 	inComm := c.inComm(5)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Ssend(c.inData(0, &namesBufCountDatatype), inDest, inTag, inComm)
+	operation, err := c.process.Ssend(data0, inDest, inTag, inComm)
 	if err != nil {
 		return err
 	}
@@ -3780,13 +3789,14 @@ func (c *call) mpiSsendInit() error {
 }
 
 func (c *call) mpiBsend() error {
+	data0 := c.inData(0, &namesBufCountDatatype)
 	inDest := c.inInt(3)
 	inTag := c.inInt(4)
 	inComm := c.inComm(5)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Bsend(c.inData(0, &namesBufCountDatatype), inDest, inTag, inComm)
+	operation, err := c.process.Bsend(data0, inDest, inTag, inComm)
 	if err != nil {
 		return err
 	}
@@ -3795,13 +3805,14 @@ func (c *call) mpiBsend() error {
 }
 
 func (c *call) mpiIbsend() error {
+	data0 := c.inData(0, &namesBufCountDatatype)
 	inDest := c.inInt(3)
 	inTag := c.inInt(4)
 	inComm := c.inComm(5)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Bsend(c.inData(0, &namesBufCountDatatype), inDest, inTag, inComm)
+	operation, err := c.process.Bsend(data0, inDest, inTag, inComm)
 	if err != nil {
 		return err
 	}
@@ -3814,13 +3825,14 @@ func (c *call) mpiIbsend() error {
 }
 
 func (c *call) mpiBsendInit() error {
+	data0 := c.inData(0, &namesBufCountDatatype)
 	inDest := c.inInt(3)
 	inTag := c.inInt(4)
 	inComm := c.inComm(5)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Bsend(c.inData(0, &namesBufCountDatatype), inDest, inTag, inComm)
+	operation, err := c.process.Bsend(data0, inDest, inTag, inComm)
 	if err != nil {
 		return err
 	}
@@ -3833,13 +3845,14 @@ func (c *call) mpiBsendInit() error {
 }
 
 func (c *call) mpiRecv() error {
+	data0 := c.inData(0, &namesBufCountDatatype)
 	inSource := c.inInt(3)
 	inTag := c.inInt(4)
 	inComm := c.inComm(5)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Recv(c.inData(0, &namesBufCountDatatype), inSource, inTag, inComm)
+	operation, err := c.process.Recv(data0, inSource, inTag, inComm)
 	if err != nil {
 		return err
 	}
@@ -3849,13 +3862,14 @@ func (c *call) mpiRecv() error {
 }
 
 func (c *call) mpiIrecv() error {
+	data0 := c.inData(0, &namesBufCountDatatype)
 	inSource := c.inInt(3)
 	inTag := c.inInt(4)
 	inComm := c.inComm(5)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Recv(c.inData(0, &namesBufCountDatatype), inSource, inTag, inComm)
+	operation, err := c.process.Recv(data0, inSource, inTag, inComm)
 	if err != nil {
 		return err
 	}
@@ -3868,13 +3882,14 @@ func (c *call) mpiIrecv() error {
 }
 
 func (c *call) mpiRecvInit() error {
+	data0 := c.inData(0, &namesBufCountDatatype)
 	inSource := c.inInt(3)
 	inTag := c.inInt(4)
 	inComm := c.inComm(5)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Recv(c.inData(0, &namesBufCountDatatype), inSource, inTag, inComm)
+	operation, err := c.process.Recv(data0, inSource, inTag, inComm)
 	if err != nil {
 		return err
 	}
@@ -3887,15 +3902,17 @@ func (c *call) mpiRecvInit() error {
 }
 
 func (c *call) mpiSendrecv() error {
+	data0 := c.inData(0, &namesSendbufSendcountSendtype)
 	inDest := c.inInt(3)
 	inSendtag := c.inInt(4)
+	data5 := c.inData(5, &namesRecvbufRecvcountRecvtype)
 	inSource := c.inInt(8)
 	inRecvtag := c.inInt(9)
 	inComm := c.inComm(10)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Sendrecv(c.inData(0, &namesSendbufSendcountSendtype), inDest, inSendtag, c.inData(5, &namesRecvbufRecvcountRecvtype), inSource, inRecvtag, inComm)
+	operation, err := c.process.Sendrecv(data0, inDest, inSendtag, data5, inSource, inRecvtag, inComm)
 	if err != nil {
 		return err
 	}
@@ -3905,15 +3922,17 @@ func (c *call) mpiSendrecv() error {
 }
 
 func (c *call) mpiIsendrecv() error {
+	data0 := c.inData(0, &namesSendbufSendcountSendtype)
 	inDest := c.inInt(3)
 	inSendtag := c.inInt(4)
+	data5 := c.inData(5, &namesRecvbufRecvcountRecvtype)
 	inSource := c.inInt(8)
 	inRecvtag := c.inInt(9)
 	inComm := c.inComm(10)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Sendrecv(c.inData(0, &namesSendbufSendcountSendtype), inDest, inSendtag, c.inData(5, &namesRecvbufRecvcountRecvtype), inSource, inRecvtag, inComm)
+	operation, err := c.process.Sendrecv(data0, inDest, inSendtag, data5, inSource, inRecvtag, inComm)
 	if err != nil {
 		return err
 	}
@@ -3926,6 +3945,7 @@ func (c *call) mpiIsendrecv() error {
 }
 
 func (c *call) mpiSendrecvReplace() error {
+	data0 := c.inData(0, &namesBufCountDatatype)
 	inDest := c.inInt(3)
 	inSendtag := c.inInt(4)
 	inSource := c.inInt(5)
@@ -3934,7 +3954,7 @@ func (c *call) mpiSendrecvReplace() error {
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.SendrecvReplace(c.inData(0, &namesBufCountDatatype), inDest, inSendtag, inSource, inRecvtag, inComm)
+	operation, err := c.process.SendrecvReplace(data0, inDest, inSendtag, inSource, inRecvtag, inComm)
 	if err != nil {
 		return err
 	}
@@ -3944,6 +3964,7 @@ func (c *call) mpiSendrecvReplace() error {
 }
 
 func (c *call) mpiIsendrecvReplace() error {
+	data0 := c.inData(0, &namesBufCountDatatype)
 	inDest := c.inInt(3)
 	inSendtag := c.inInt(4)
 	inSource := c.inInt(5)
@@ -3952,7 +3973,7 @@ func (c *call) mpiIsendrecvReplace() error {
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.SendrecvReplace(c.inData(0, &namesBufCountDatatype), inDest, inSendtag, inSource, inRecvtag, inComm)
+	operation, err := c.process.SendrecvReplace(data0, inDest, inSendtag, inSource, inRecvtag, inComm)
 	if err != nil {
 		return err
 	}
@@ -4035,11 +4056,12 @@ func (c *call) mpiImprobe() error {
 }
 
 func (c *call) mpiMrecv() error {
+	data0 := c.inData(0, &namesBufCountDatatype)
 	inMessage := c.inMessage(3)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Mrecv(c.inData(0, &namesBufCountDatatype), inMessage)
+	operation, err := c.process.Mrecv(data0, inMessage)
 	if err != nil {
 		return err
 	}
@@ -4050,11 +4072,12 @@ func (c *call) mpiMrecv() error {
 }
 
 func (c *call) mpiImrecv() error {
+	data0 := c.inData(0, &namesBufCountDatatype)
 	inMessage := c.inMessage(3)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Mrecv(c.inData(0, &namesBufCountDatatype), inMessage)
+	operation, err := c.process.Mrecv(data0, inMessage)
 	if err != nil {
 		return err
 	}
@@ -4196,6 +4219,7 @@ func (c *call) mpiSessionIflushBuffer() error {
 }
 
 func (c *call) mpiPsendInit() error {
+	data0 := c.inPartitions(0, &namesBufPartitionsCountDatatype)
 	inDest := c.inInt(4)
 	inTag := c.inInt(5)
 	inComm := c.inComm(6)
@@ -4203,7 +4227,7 @@ func (c *call) mpiPsendInit() error {
 	if c.err != nil {
 		return c.err
 	}
-	outRequest, err := c.process.PsendInit(c.inPartitions(0, &namesBufPartitionsCountDatatype), inDest, inTag, inComm, inInfo)
+	outRequest, err := c.process.PsendInit(data0, inDest, inTag, inComm, inInfo)
 	if err != nil {
 		return err
 	}
@@ -4212,6 +4236,7 @@ func (c *call) mpiPsendInit() error {
 }
 
 func (c *call) mpiPrecvInit() error {
+	data0 := c.inPartitions(0, &namesBufPartitionsCountDatatype)
 	inSource := c.inInt(4)
 	inTag := c.inInt(5)
 	inComm := c.inComm(6)
@@ -4219,7 +4244,7 @@ func (c *call) mpiPrecvInit() error {
 	if c.err != nil {
 		return c.err
 	}
-	outRequest, err := c.process.PrecvInit(c.inPartitions(0, &namesBufPartitionsCountDatatype), inSource, inTag, inComm, inInfo)
+	outRequest, err := c.process.PrecvInit(data0, inSource, inTag, inComm, inInfo)
 	if err != nil {
 		return err
 	}
@@ -5107,6 +5132,7 @@ func (c *call) mpiTypeGetName() error {
 }
 
 func (c *call) mpiPack() error {
+	data0 := c.inData(0, &namesInbufIncountDatatype)
 	inOutbuf := c.inBuffer(3)
 	inOutsize := c.inCount(4)
 	inPosition := c.inCount(5)
@@ -5114,7 +5140,7 @@ func (c *call) mpiPack() error {
 	if c.err != nil {
 		return c.err
 	}
-	outPosition, err := c.process.Pack(c.inData(0, &namesInbufIncountDatatype), inOutbuf, inOutsize, inPosition, inComm)
+	outPosition, err := c.process.Pack(data0, inOutbuf, inOutsize, inPosition, inComm)
 	if err != nil {
 		return err
 	}
@@ -5126,11 +5152,12 @@ func (c *call) mpiUnpack() error {
 	inInbuf := c.inBuffer(0)
 	inInsize := c.inCount(1)
 	inPosition := c.inCount(2)
+	data3 := c.inData(3, &namesOutbufOutcountDatatype)
 	inComm := c.inComm(6)
 	if c.err != nil {
 		return c.err
 	}
-	outPosition, err := c.process.Unpack(inInbuf, inInsize, inPosition, c.inData(3, &namesOutbufOutcountDatatype), inComm)
+	outPosition, err := c.process.Unpack(inInbuf, inInsize, inPosition, data3, inComm)
 	if err != nil {
 		return err
 	}
@@ -5155,13 +5182,14 @@ func (c *call) mpiPackSize() error {
 
 func (c *call) mpiPackExternal() error {
 	inDatarep := c.inString(0)
+	data1 := c.inData(1, &namesInbufIncountDatatype)
 	inOutbuf := c.inBuffer(4)
 	inOutsize := c.inCount(5)
 	inPosition := c.inCount(6)
 	if c.err != nil {
 		return c.err
 	}
-	outPosition, err := c.process.PackExternal(inDatarep, c.inData(1, &namesInbufIncountDatatype), inOutbuf, inOutsize, inPosition)
+	outPosition, err := c.process.PackExternal(inDatarep, data1, inOutbuf, inOutsize, inPosition)
 	if err != nil {
 		return err
 	}
@@ -5174,10 +5202,11 @@ func (c *call) mpiUnpackExternal() error {
 	inInbuf := c.inBuffer(1)
 	inInsize := c.inCount(2)
 	inPosition := c.inCount(3)
+	data4 := c.inData(4, &namesOutbufOutcountDatatype)
 	if c.err != nil {
 		return c.err
 	}
-	outPosition, err := c.process.UnpackExternal(inDatarep, inInbuf, inInsize, inPosition, c.inData(4, &namesOutbufOutcountDatatype))
+	outPosition, err := c.process.UnpackExternal(inDatarep, inInbuf, inInsize, inPosition, data4)
 	if err != nil {
 		return err
 	}
@@ -5249,12 +5278,13 @@ func (c *call) mpiBarrierInit() error {
 }
 
 func (c *call) mpiBcast() error {
+	data0 := c.inData(0, &namesBufferCountDatatype)
 	inRoot := c.inInt(3)
 	inComm := c.inComm(4)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Bcast(c.inData(0, &namesBufferCountDatatype), inRoot, inComm)
+	operation, err := c.process.Bcast(data0, inRoot, inComm)
 	if err != nil {
 		return err
 	}
@@ -5264,12 +5294,13 @@ func (c *call) mpiBcast() error {
 }
 
 func (c *call) mpiIbcast() error {
+	data0 := c.inData(0, &namesBufferCountDatatype)
 	inRoot := c.inInt(3)
 	inComm := c.inComm(4)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Bcast(c.inData(0, &namesBufferCountDatatype), inRoot, inComm)
+	operation, err := c.process.Bcast(data0, inRoot, inComm)
 	if err != nil {
 		return err
 	}
@@ -5283,13 +5314,14 @@ func (c *call) mpiIbcast() error {
 }
 
 func (c *call) mpiBcastInit() error {
+	data0 := c.inData(0, &namesBufferCountDatatype)
 	inRoot := c.inInt(3)
 	inComm := c.inComm(4)
 	c.inInfo(5)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Bcast(c.inData(0, &namesBufferCountDatatype), inRoot, inComm)
+	operation, err := c.process.Bcast(data0, inRoot, inComm)
 	if err != nil {
 		return err
 	}
@@ -5303,12 +5335,14 @@ func (c *call) mpiBcastInit() error {
 }
 
 func (c *call) mpiGather() error {
+	data0 := c.inData(0, &namesSendbufSendcountSendtype)
+	data3 := c.inData(3, &namesRecvbufRecvcountRecvtype)
 	inRoot := c.inInt(6)
 	inComm := c.inComm(7)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Gather(c.inData(0, &namesSendbufSendcountSendtype), c.inData(3, &namesRecvbufRecvcountRecvtype), inRoot, inComm)
+	operation, err := c.process.Gather(data0, data3, inRoot, inComm)
 	if err != nil {
 		return err
 	}
@@ -5318,12 +5352,14 @@ func (c *call) mpiGather() error {
 }
 
 func (c *call) mpiIgather() error {
+	data0 := c.inData(0, &namesSendbufSendcountSendtype)
+	data3 := c.inData(3, &namesRecvbufRecvcountRecvtype)
 	inRoot := c.inInt(6)
 	inComm := c.inComm(7)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Gather(c.inData(0, &namesSendbufSendcountSendtype), c.inData(3, &namesRecvbufRecvcountRecvtype), inRoot, inComm)
+	operation, err := c.process.Gather(data0, data3, inRoot, inComm)
 	if err != nil {
 		return err
 	}
@@ -5337,13 +5373,15 @@ func (c *call) mpiIgather() error {
 }
 
 func (c *call) mpiGatherInit() error {
+	data0 := c.inData(0, &namesSendbufSendcountSendtype)
+	data3 := c.inData(3, &namesRecvbufRecvcountRecvtype)
 	inRoot := c.inInt(6)
 	inComm := c.inComm(7)
 	c.inInfo(8)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Gather(c.inData(0, &namesSendbufSendcountSendtype), c.inData(3, &namesRecvbufRecvcountRecvtype), inRoot, inComm)
+	operation, err := c.process.Gather(data0, data3, inRoot, inComm)
 	if err != nil {
 		return err
 	}
@@ -5357,12 +5395,14 @@ func (c *call) mpiGatherInit() error {
 }
 
 func (c *call) mpiGatherv() error {
+	data0 := c.inData(0, &namesSendbufSendcountSendtype)
+	data3 := c.inBlocks(3, &namesRecvbufRecvcountsDisplsRecvtype)
 	inRoot := c.inInt(7)
 	inComm := c.inComm(8)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Gatherv(c.inData(0, &namesSendbufSendcountSendtype), c.inBlocks(3, &namesRecvbufRecvcountsDisplsRecvtype), inRoot, inComm)
+	operation, err := c.process.Gatherv(data0, data3, inRoot, inComm)
 	if err != nil {
 		return err
 	}
@@ -5372,12 +5412,14 @@ func (c *call) mpiGatherv() error {
 }
 
 func (c *call) mpiIgatherv() error {
+	data0 := c.inData(0, &namesSendbufSendcountSendtype)
+	data3 := c.inBlocks(3, &namesRecvbufRecvcountsDisplsRecvtype)
 	inRoot := c.inInt(7)
 	inComm := c.inComm(8)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Gatherv(c.inData(0, &namesSendbufSendcountSendtype), c.inBlocks(3, &namesRecvbufRecvcountsDisplsRecvtype), inRoot, inComm)
+	operation, err := c.process.Gatherv(data0, data3, inRoot, inComm)
 	if err != nil {
 		return err
 	}
@@ -5391,13 +5433,15 @@ func (c *call) mpiIgatherv() error {
 }
 
 func (c *call) mpiGathervInit() error {
+	data0 := c.inData(0, &namesSendbufSendcountSendtype)
+	data3 := c.inBlocks(3, &namesRecvbufRecvcountsDisplsRecvtype)
 	inRoot := c.inInt(7)
 	inComm := c.inComm(8)
 	c.inInfo(9)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Gatherv(c.inData(0, &namesSendbufSendcountSendtype), c.inBlocks(3, &namesRecvbufRecvcountsDisplsRecvtype), inRoot, inComm)
+	operation, err := c.process.Gatherv(data0, data3, inRoot, inComm)
 	if err != nil {
 		return err
 	}
@@ -5411,12 +5455,14 @@ func (c *call) mpiGathervInit() error {
 }
 
 func (c *call) mpiScatter() error {
+	data0 := c.inData(0, &namesSendbufSendcountSendtype)
+	data3 := c.inData(3, &namesRecvbufRecvcountRecvtype)
 	inRoot := c.inInt(6)
 	inComm := c.inComm(7)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Scatter(c.inData(0, &namesSendbufSendcountSendtype), c.inData(3, &namesRecvbufRecvcountRecvtype), inRoot, inComm)
+	operation, err := c.process.Scatter(data0, data3, inRoot, inComm)
 	if err != nil {
 		return err
 	}
@@ -5426,12 +5472,14 @@ func (c *call) mpiScatter() error {
 }
 
 func (c *call) mpiIscatter() error {
+	data0 := c.inData(0, &namesSendbufSendcountSendtype)
+	data3 := c.inData(3, &namesRecvbufRecvcountRecvtype)
 	inRoot := c.inInt(6)
 	inComm := c.inComm(7)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Scatter(c.inData(0, &namesSendbufSendcountSendtype), c.inData(3, &namesRecvbufRecvcountRecvtype), inRoot, inComm)
+	operation, err := c.process.Scatter(data0, data3, inRoot, inComm)
 	if err != nil {
 		return err
 	}
@@ -5445,13 +5493,15 @@ func (c *call) mpiIscatter() error {
 }
 
 func (c *call) mpiScatterInit() error {
+	data0 := c.inData(0, &namesSendbufSendcountSendtype)
+	data3 := c.inData(3, &namesRecvbufRecvcountRecvtype)
 	inRoot := c.inInt(6)
 	inComm := c.inComm(7)
 	c.inInfo(8)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Scatter(c.inData(0, &namesSendbufSendcountSendtype), c.inData(3, &namesRecvbufRecvcountRecvtype), inRoot, inComm)
+	operation, err := c.process.Scatter(data0, data3, inRoot, inComm)
 	if err != nil {
 		return err
 	}
@@ -5465,12 +5515,14 @@ func (c *call) mpiScatterInit() error {
 }
 
 func (c *call) mpiScatterv() error {
+	data0 := c.inBlocks(0, &namesSendbufSendcountsDisplsSendtype)
+	data4 := c.inData(4, &namesRecvbufRecvcountRecvtype)
 	inRoot := c.inInt(7)
 	inComm := c.inComm(8)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Scatterv(c.inBlocks(0, &namesSendbufSendcountsDisplsSendtype), c.inData(4, &namesRecvbufRecvcountRecvtype), inRoot, inComm)
+	operation, err := c.process.Scatterv(data0, data4, inRoot, inComm)
 	if err != nil {
 		return err
 	}
@@ -5480,12 +5532,14 @@ func (c *call) mpiScatterv() error {
 }
 
 func (c *call) mpiIscatterv() error {
+	data0 := c.inBlocks(0, &namesSendbufSendcountsDisplsSendtype)
+	data4 := c.inData(4, &namesRecvbufRecvcountRecvtype)
 	inRoot := c.inInt(7)
 	inComm := c.inComm(8)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Scatterv(c.inBlocks(0, &namesSendbufSendcountsDisplsSendtype), c.inData(4, &namesRecvbufRecvcountRecvtype), inRoot, inComm)
+	operation, err := c.process.Scatterv(data0, data4, inRoot, inComm)
 	if err != nil {
 		return err
 	}
@@ -5499,13 +5553,15 @@ func (c *call) mpiIscatterv() error {
 }
 
 func (c *call) mpiScattervInit() error {
+	data0 := c.inBlocks(0, &namesSendbufSendcountsDisplsSendtype)
+	data4 := c.inData(4, &namesRecvbufRecvcountRecvtype)
 	inRoot := c.inInt(7)
 	inComm := c.inComm(8)
 	c.inInfo(9)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Scatterv(c.inBlocks(0, &namesSendbufSendcountsDisplsSendtype), c.inData(4, &namesRecvbufRecvcountRecvtype), inRoot, inComm)
+	operation, err := c.process.Scatterv(data0, data4, inRoot, inComm)
 	if err != nil {
 		return err
 	}
@@ -5519,11 +5575,13 @@ func (c *call) mpiScattervInit() error {
 }
 
 func (c *call) mpiAllgather() error {
+	data0 := c.inData(0, &namesSendbufSendcountSendtype)
+	data3 := c.inData(3, &namesRecvbufRecvcountRecvtype)
 	inComm := c.inComm(6)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Allgather(c.inData(0, &namesSendbufSendcountSendtype), c.inData(3, &namesRecvbufRecvcountRecvtype), inComm)
+	operation, err := c.process.Allgather(data0, data3, inComm)
 	if err != nil {
 		return err
 	}
@@ -5533,11 +5591,13 @@ func (c *call) mpiAllgather() error {
 }
 
 func (c *call) mpiIallgather() error {
+	data0 := c.inData(0, &namesSendbufSendcountSendtype)
+	data3 := c.inData(3, &namesRecvbufRecvcountRecvtype)
 	inComm := c.inComm(6)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Allgather(c.inData(0, &namesSendbufSendcountSendtype), c.inData(3, &namesRecvbufRecvcountRecvtype), inComm)
+	operation, err := c.process.Allgather(data0, data3, inComm)
 	if err != nil {
 		return err
 	}
@@ -5551,12 +5611,14 @@ func (c *call) mpiIallgather() error {
 }
 
 func (c *call) mpiAllgatherInit() error {
+	data0 := c.inData(0, &namesSendbufSendcountSendtype)
+	data3 := c.inData(3, &namesRecvbufRecvcountRecvtype)
 	inComm := c.inComm(6)
 	c.inInfo(7)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Allgather(c.inData(0, &namesSendbufSendcountSendtype), c.inData(3, &namesRecvbufRecvcountRecvtype), inComm)
+	operation, err := c.process.Allgather(data0, data3, inComm)
 	if err != nil {
 		return err
 	}
@@ -5570,11 +5632,13 @@ func (c *call) mpiAllgatherInit() error {
 }
 
 func (c *call) mpiAllgatherv() error {
+	data0 := c.inData(0, &namesSendbufSendcountSendtype)
+	data3 := c.inBlocks(3, &namesRecvbufRecvcountsDisplsRecvtype)
 	inComm := c.inComm(7)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Allgatherv(c.inData(0, &namesSendbufSendcountSendtype), c.inBlocks(3, &namesRecvbufRecvcountsDisplsRecvtype), inComm)
+	operation, err := c.process.Allgatherv(data0, data3, inComm)
 	if err != nil {
 		return err
 	}
@@ -5584,11 +5648,13 @@ func (c *call) mpiAllgatherv() error {
 }
 
 func (c *call) mpiIallgatherv() error {
+	data0 := c.inData(0, &namesSendbufSendcountSendtype)
+	data3 := c.inBlocks(3, &namesRecvbufRecvcountsDisplsRecvtype)
 	inComm := c.inComm(7)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Allgatherv(c.inData(0, &namesSendbufSendcountSendtype), c.inBlocks(3, &namesRecvbufRecvcountsDisplsRecvtype), inComm)
+	operation, err := c.process.Allgatherv(data0, data3, inComm)
 	if err != nil {
 		return err
 	}
@@ -5602,12 +5668,14 @@ func (c *call) mpiIallgatherv() error {
 }
 
 func (c *call) mpiAllgathervInit() error {
+	data0 := c.inData(0, &namesSendbufSendcountSendtype)
+	data3 := c.inBlocks(3, &namesRecvbufRecvcountsDisplsRecvtype)
 	inComm := c.inComm(7)
 	c.inInfo(8)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Allgatherv(c.inData(0, &namesSendbufSendcountSendtype), c.inBlocks(3, &namesRecvbufRecvcountsDisplsRecvtype), inComm)
+	operation, err := c.process.Allgatherv(data0, data3, inComm)
 	if err != nil {
 		return err
 	}
@@ -5621,11 +5689,13 @@ func (c *call) mpiAllgathervInit() error {
 }
 
 func (c *call) mpiAlltoall() error {
+	data0 := c.inData(0, &namesSendbufSendcountSendtype)
+	data3 := c.inData(3, &namesRecvbufRecvcountRecvtype)
 	inComm := c.inComm(6)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Alltoall(c.inData(0, &namesSendbufSendcountSendtype), c.inData(3, &namesRecvbufRecvcountRecvtype), inComm)
+	operation, err := c.process.Alltoall(data0, data3, inComm)
 	if err != nil {
 		return err
 	}
@@ -5635,11 +5705,13 @@ func (c *call) mpiAlltoall() error {
 }
 
 func (c *call) mpiIalltoall() error {
+	data0 := c.inData(0, &namesSendbufSendcountSendtype)
+	data3 := c.inData(3, &namesRecvbufRecvcountRecvtype)
 	inComm := c.inComm(6)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Alltoall(c.inData(0, &namesSendbufSendcountSendtype), c.inData(3, &namesRecvbufRecvcountRecvtype), inComm)
+	operation, err := c.process.Alltoall(data0, data3, inComm)
 	if err != nil {
 		return err
 	}
@@ -5653,12 +5725,14 @@ func (c *call) mpiIalltoall() error {
 }
 
 func (c *call) mpiAlltoallInit() error {
+	data0 := c.inData(0, &namesSendbufSendcountSendtype)
+	data3 := c.inData(3, &namesRecvbufRecvcountRecvtype)
 	inComm := c.inComm(6)
 	c.inInfo(7)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Alltoall(c.inData(0, &namesSendbufSendcountSendtype), c.inData(3, &namesRecvbufRecvcountRecvtype), inComm)
+	operation, err := c.process.Alltoall(data0, data3, inComm)
 	if err != nil {
 		return err
 	}
@@ -5672,11 +5746,13 @@ func (c *call) mpiAlltoallInit() error {
 }
 
 func (c *call) mpiAlltoallv() error {
+	data0 := c.inBlocks(0, &namesSendbufSendcountsSdisplsSendtype)
+	data4 := c.inBlocks(4, &namesRecvbufRecvcountsRdisplsRecvtype)
 	inComm := c.inComm(8)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Alltoallv(c.inBlocks(0, &namesSendbufSendcountsSdisplsSendtype), c.inBlocks(4, &namesRecvbufRecvcountsRdisplsRecvtype), inComm)
+	operation, err := c.process.Alltoallv(data0, data4, inComm)
 	if err != nil {
 		return err
 	}
@@ -5686,11 +5762,13 @@ func (c *call) mpiAlltoallv() error {
 }
 
 func (c *call) mpiIalltoallv() error {
+	data0 := c.inBlocks(0, &namesSendbufSendcountsSdisplsSendtype)
+	data4 := c.inBlocks(4, &namesRecvbufRecvcountsRdisplsRecvtype)
 	inComm := c.inComm(8)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Alltoallv(c.inBlocks(0, &namesSendbufSendcountsSdisplsSendtype), c.inBlocks(4, &namesRecvbufRecvcountsRdisplsRecvtype), inComm)
+	operation, err := c.process.Alltoallv(data0, data4, inComm)
 	if err != nil {
 		return err
 	}
@@ -5704,12 +5782,14 @@ func (c *call) mpiIalltoallv() error {
 }
 
 func (c *call) mpiAlltoallvInit() error {
+	data0 := c.inBlocks(0, &namesSendbufSendcountsSdisplsSendtype)
+	data4 := c.inBlocks(4, &namesRecvbufRecvcountsRdisplsRecvtype)
 	inComm := c.inComm(8)
 	c.inInfo(9)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Alltoallv(c.inBlocks(0, &namesSendbufSendcountsSdisplsSendtype), c.inBlocks(4, &namesRecvbufRecvcountsRdisplsRecvtype), inComm)
+	operation, err := c.process.Alltoallv(data0, data4, inComm)
 	if err != nil {
 		return err
 	}
@@ -5723,11 +5803,13 @@ func (c *call) mpiAlltoallvInit() error {
 }
 
 func (c *call) mpiAlltoallw() error {
+	data0 := c.inBlocks(0, &namesSendbufSendcountsSdisplsSendtypes)
+	data4 := c.inBlocks(4, &namesRecvbufRecvcountsRdisplsRecvtypes)
 	inComm := c.inComm(8)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Alltoallv(c.inBlocks(0, &namesSendbufSendcountsSdisplsSendtypes), c.inBlocks(4, &namesRecvbufRecvcountsRdisplsRecvtypes), inComm)
+	operation, err := c.process.Alltoallv(data0, data4, inComm)
 	if err != nil {
 		return err
 	}
@@ -5737,11 +5819,13 @@ func (c *call) mpiAlltoallw() error {
 }
 
 func (c *call) mpiIalltoallw() error {
+	data0 := c.inBlocks(0, &namesSendbufSendcountsSdisplsSendtypes)
+	data4 := c.inBlocks(4, &namesRecvbufRecvcountsRdisplsRecvtypes)
 	inComm := c.inComm(8)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Alltoallv(c.inBlocks(0, &namesSendbufSendcountsSdisplsSendtypes), c.inBlocks(4, &namesRecvbufRecvcountsRdisplsRecvtypes), inComm)
+	operation, err := c.process.Alltoallv(data0, data4, inComm)
 	if err != nil {
 		return err
 	}
@@ -5755,12 +5839,14 @@ func (c *call) mpiIalltoallw() error {
 }
 
 func (c *call) mpiAlltoallwInit() error {
+	data0 := c.inBlocks(0, &namesSendbufSendcountsSdisplsSendtypes)
+	data4 := c.inBlocks(4, &namesRecvbufRecvcountsRdisplsRecvtypes)
 	inComm := c.inComm(8)
 	c.inInfo(9)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.Alltoallv(c.inBlocks(0, &namesSendbufSendcountsSdisplsSendtypes), c.inBlocks(4, &namesRecvbufRecvcountsRdisplsRecvtypes), inComm)
+	operation, err := c.process.Alltoallv(data0, data4, inComm)
 	if err != nil {
 		return err
 	}
@@ -6173,11 +6259,13 @@ func (c *call) mpiExscanInit() error {
 }
 
 func (c *call) mpiNeighborAllgather() error {
+	data0 := c.inData(0, &namesSendbufSendcountSendtype)
+	data3 := c.inData(3, &namesRecvbufRecvcountRecvtype)
 	inComm := c.inComm(6)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.NeighborAllgather(c.inData(0, &namesSendbufSendcountSendtype), c.inData(3, &namesRecvbufRecvcountRecvtype), inComm)
+	operation, err := c.process.NeighborAllgather(data0, data3, inComm)
 	if err != nil {
 		return err
 	}
@@ -6187,11 +6275,13 @@ func (c *call) mpiNeighborAllgather() error {
 }
 
 func (c *call) mpiIneighborAllgather() error {
+	data0 := c.inData(0, &namesSendbufSendcountSendtype)
+	data3 := c.inData(3, &namesRecvbufRecvcountRecvtype)
 	inComm := c.inComm(6)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.NeighborAllgather(c.inData(0, &namesSendbufSendcountSendtype), c.inData(3, &namesRecvbufRecvcountRecvtype), inComm)
+	operation, err := c.process.NeighborAllgather(data0, data3, inComm)
 	if err != nil {
 		return err
 	}
@@ -6205,12 +6295,14 @@ func (c *call) mpiIneighborAllgather() error {
 }
 
 func (c *call) mpiNeighborAllgatherInit() error {
+	data0 := c.inData(0, &namesSendbufSendcountSendtype)
+	data3 := c.inData(3, &namesRecvbufRecvcountRecvtype)
 	inComm := c.inComm(6)
 	c.inInfo(7)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.NeighborAllgather(c.inData(0, &namesSendbufSendcountSendtype), c.inData(3, &namesRecvbufRecvcountRecvtype), inComm)
+	operation, err := c.process.NeighborAllgather(data0, data3, inComm)
 	if err != nil {
 		return err
 	}
@@ -6224,11 +6316,13 @@ func (c *call) mpiNeighborAllgatherInit() error {
 }
 
 func (c *call) mpiNeighborAllgatherv() error {
+	data0 := c.inData(0, &namesSendbufSendcountSendtype)
+	data3 := c.inBlocks(3, &namesRecvbufRecvcountsDisplsRecvtype)
 	inComm := c.inComm(7)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.NeighborAllgatherv(c.inData(0, &namesSendbufSendcountSendtype), c.inBlocks(3, &namesRecvbufRecvcountsDisplsRecvtype), inComm)
+	operation, err := c.process.NeighborAllgatherv(data0, data3, inComm)
 	if err != nil {
 		return err
 	}
@@ -6238,11 +6332,13 @@ func (c *call) mpiNeighborAllgatherv() error {
 }
 
 func (c *call) mpiIneighborAllgatherv() error {
+	data0 := c.inData(0, &namesSendbufSendcountSendtype)
+	data3 := c.inBlocks(3, &namesRecvbufRecvcountsDisplsRecvtype)
 	inComm := c.inComm(7)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.NeighborAllgatherv(c.inData(0, &namesSendbufSendcountSendtype), c.inBlocks(3, &namesRecvbufRecvcountsDisplsRecvtype), inComm)
+	operation, err := c.process.NeighborAllgatherv(data0, data3, inComm)
 	if err != nil {
 		return err
 	}
@@ -6256,12 +6352,14 @@ func (c *call) mpiIneighborAllgatherv() error {
 }
 
 func (c *call) mpiNeighborAllgathervInit() error {
+	data0 := c.inData(0, &namesSendbufSendcountSendtype)
+	data3 := c.inBlocks(3, &namesRecvbufRecvcountsDisplsRecvtype)
 	inComm := c.inComm(7)
 	c.inInfo(8)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.NeighborAllgatherv(c.inData(0, &namesSendbufSendcountSendtype), c.inBlocks(3, &namesRecvbufRecvcountsDisplsRecvtype), inComm)
+	operation, err := c.process.NeighborAllgatherv(data0, data3, inComm)
 	if err != nil {
 		return err
 	}
@@ -6275,11 +6373,13 @@ func (c *call) mpiNeighborAllgathervInit() error {
 }
 
 func (c *call) mpiNeighborAlltoall() error {
+	data0 := c.inData(0, &namesSendbufSendcountSendtype)
+	data3 := c.inData(3, &namesRecvbufRecvcountRecvtype)
 	inComm := c.inComm(6)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.NeighborAlltoall(c.inData(0, &namesSendbufSendcountSendtype), c.inData(3, &namesRecvbufRecvcountRecvtype), inComm)
+	operation, err := c.process.NeighborAlltoall(data0, data3, inComm)
 	if err != nil {
 		return err
 	}
@@ -6289,11 +6389,13 @@ func (c *call) mpiNeighborAlltoall() error {
 }
 
 func (c *call) mpiIneighborAlltoall() error {
+	data0 := c.inData(0, &namesSendbufSendcountSendtype)
+	data3 := c.inData(3, &namesRecvbufRecvcountRecvtype)
 	inComm := c.inComm(6)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.NeighborAlltoall(c.inData(0, &namesSendbufSendcountSendtype), c.inData(3, &namesRecvbufRecvcountRecvtype), inComm)
+	operation, err := c.process.NeighborAlltoall(data0, data3, inComm)
 	if err != nil {
 		return err
 	}
@@ -6307,12 +6409,14 @@ func (c *call) mpiIneighborAlltoall() error {
 }
 
 func (c *call) mpiNeighborAlltoallInit() error {
+	data0 := c.inData(0, &namesSendbufSendcountSendtype)
+	data3 := c.inData(3, &namesRecvbufRecvcountRecvtype)
 	inComm := c.inComm(6)
 	c.inInfo(7)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.NeighborAlltoall(c.inData(0, &namesSendbufSendcountSendtype), c.inData(3, &namesRecvbufRecvcountRecvtype), inComm)
+	operation, err := c.process.NeighborAlltoall(data0, data3, inComm)
 	if err != nil {
 		return err
 	}
@@ -6326,11 +6430,13 @@ func (c *call) mpiNeighborAlltoallInit() error {
 }
 
 func (c *call) mpiNeighborAlltoallv() error {
+	data0 := c.inBlocks(0, &namesSendbufSendcountsSdisplsSendtype)
+	data4 := c.inBlocks(4, &namesRecvbufRecvcountsRdisplsRecvtype)
 	inComm := c.inComm(8)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.NeighborAlltoallv(c.inBlocks(0, &namesSendbufSendcountsSdisplsSendtype), c.inBlocks(4, &namesRecvbufRecvcountsRdisplsRecvtype), inComm)
+	operation, err := c.process.NeighborAlltoallv(data0, data4, inComm)
 	if err != nil {
 		return err
 	}
@@ -6340,11 +6446,13 @@ func (c *call) mpiNeighborAlltoallv() error {
 }
 
 func (c *call) mpiIneighborAlltoallv() error {
+	data0 := c.inBlocks(0, &namesSendbufSendcountsSdisplsSendtype)
+	data4 := c.inBlocks(4, &namesRecvbufRecvcountsRdisplsRecvtype)
 	inComm := c.inComm(8)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.NeighborAlltoallv(c.inBlocks(0, &namesSendbufSendcountsSdisplsSendtype), c.inBlocks(4, &namesRecvbufRecvcountsRdisplsRecvtype), inComm)
+	operation, err := c.process.NeighborAlltoallv(data0, data4, inComm)
 	if err != nil {
 		return err
 	}
@@ -6358,12 +6466,14 @@ func (c *call) mpiIneighborAlltoallv() error {
 }
 
 func (c *call) mpiNeighborAlltoallvInit() error {
+	data0 := c.inBlocks(0, &namesSendbufSendcountsSdisplsSendtype)
+	data4 := c.inBlocks(4, &namesRecvbufRecvcountsRdisplsRecvtype)
 	inComm := c.inComm(8)
 	c.inInfo(9)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.NeighborAlltoallv(c.inBlocks(0, &namesSendbufSendcountsSdisplsSendtype), c.inBlocks(4, &namesRecvbufRecvcountsRdisplsRecvtype), inComm)
+	operation, err := c.process.NeighborAlltoallv(data0, data4, inComm)
 	if err != nil {
 		return err
 	}
@@ -6377,11 +6487,13 @@ func (c *call) mpiNeighborAlltoallvInit() error {
 }
 
 func (c *call) mpiNeighborAlltoallw() error {
+	data0 := c.inBlocks(0, &namesSendbufSendcountsSdisplsSendtypes)
+	data4 := c.inBlocks(4, &namesRecvbufRecvcountsRdisplsRecvtypes)
 	inComm := c.inComm(8)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.NeighborAlltoallv(c.inBlocks(0, &namesSendbufSendcountsSdisplsSendtypes), c.inBlocks(4, &namesRecvbufRecvcountsRdisplsRecvtypes), inComm)
+	operation, err := c.process.NeighborAlltoallv(data0, data4, inComm)
 	if err != nil {
 		return err
 	}
@@ -6391,11 +6503,13 @@ func (c *call) mpiNeighborAlltoallw() error {
 }
 
 func (c *call) mpiIneighborAlltoallw() error {
+	data0 := c.inBlocks(0, &namesSendbufSendcountsSdisplsSendtypes)
+	data4 := c.inBlocks(4, &namesRecvbufRecvcountsRdisplsRecvtypes)
 	inComm := c.inComm(8)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.NeighborAlltoallv(c.inBlocks(0, &namesSendbufSendcountsSdisplsSendtypes), c.inBlocks(4, &namesRecvbufRecvcountsRdisplsRecvtypes), inComm)
+	operation, err := c.process.NeighborAlltoallv(data0, data4, inComm)
 	if err != nil {
 		return err
 	}
@@ -6409,12 +6523,14 @@ func (c *call) mpiIneighborAlltoallw() error {
 }
 
 func (c *call) mpiNeighborAlltoallwInit() error {
+	data0 := c.inBlocks(0, &namesSendbufSendcountsSdisplsSendtypes)
+	data4 := c.inBlocks(4, &namesRecvbufRecvcountsRdisplsRecvtypes)
 	inComm := c.inComm(8)
 	c.inInfo(9)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.NeighborAlltoallv(c.inBlocks(0, &namesSendbufSendcountsSdisplsSendtypes), c.inBlocks(4, &namesRecvbufRecvcountsRdisplsRecvtypes), inComm)
+	operation, err := c.process.NeighborAlltoallv(data0, data4, inComm)
 	if err != nil {
 		return err
 	}
@@ -7685,6 +7801,7 @@ func (c *call) mpiWinCallErrhandler() error {
 }
 
 func (c *call) mpiPut() error {
+	data0 := c.inData(0, &namesOriginAddrOriginCountOriginDatatype)
 	inTargetRank := c.inInt(3)
 	inTargetDisp := c.inCount(4)
 	inTargetCount := c.inCount(5)
@@ -7693,11 +7810,12 @@ func (c *call) mpiPut() error {
 	if c.err != nil {
 		return c.err
 	}
-	err := c.process.Put(c.inData(0, &namesOriginAddrOriginCountOriginDatatype), inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inWin)
+	err := c.process.Put(data0, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inWin)
 	return err
 }
 
 func (c *call) mpiGet() error {
+	data0 := c.inData(0, &namesOriginAddrOriginCountOriginDatatype)
 	inTargetRank := c.inInt(3)
 	inTargetDisp := c.inCount(4)
 	inTargetCount := c.inCount(5)
@@ -7706,11 +7824,12 @@ func (c *call) mpiGet() error {
 	if c.err != nil {
 		return c.err
 	}
-	err := c.process.Get(c.inData(0, &namesOriginAddrOriginCountOriginDatatype), inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inWin)
+	err := c.process.Get(data0, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inWin)
 	return err
 }
 
 func (c *call) mpiAccumulate() error {
+	data0 := c.inData(0, &namesOriginAddrOriginCountOriginDatatype)
 	inTargetRank := c.inInt(3)
 	inTargetDisp := c.inCount(4)
 	inTargetCount := c.inCount(5)
@@ -7720,11 +7839,13 @@ func (c *call) mpiAccumulate() error {
 	if c.err != nil {
 		return c.err
 	}
-	err := c.process.Accumulate(c.inData(0, &namesOriginAddrOriginCountOriginDatatype), inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inOp, inWin)
+	err := c.process.Accumulate(data0, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inOp, inWin)
 	return err
 }
 
 func (c *call) mpiGetAccumulate() error {
+	data0 := c.inData(0, &namesOriginAddrOriginCountOriginDatatype)
+	data3 := c.inData(3, &namesResultAddrResultCountResultDatatype)
 	inTargetRank := c.inInt(6)
 	inTargetDisp := c.inCount(7)
 	inTargetCount := c.inCount(8)
@@ -7734,7 +7855,7 @@ func (c *call) mpiGetAccumulate() error {
 	if c.err != nil {
 		return c.err
 	}
-	err := c.process.GetAccumulate(c.inData(0, &namesOriginAddrOriginCountOriginDatatype), c.inData(3, &namesResultAddrResultCountResultDatatype), inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inOp, inWin)
+	err := c.process.GetAccumulate(data0, data3, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inOp, inWin)
 	return err
 }
 
@@ -7769,6 +7890,7 @@ func (c *call) mpiCompareAndSwap() error {
 }
 
 func (c *call) mpiRput() error {
+	data0 := c.inData(0, &namesOriginAddrOriginCountOriginDatatype)
 	inTargetRank := c.inInt(3)
 	inTargetDisp := c.inCount(4)
 	inTargetCount := c.inCount(5)
@@ -7777,7 +7899,7 @@ func (c *call) mpiRput() error {
 	if c.err != nil {
 		return c.err
 	}
-	outRequest, err := c.process.Rput(c.inData(0, &namesOriginAddrOriginCountOriginDatatype), inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inWin)
+	outRequest, err := c.process.Rput(data0, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inWin)
 	if err != nil {
 		return err
 	}
@@ -7786,6 +7908,7 @@ func (c *call) mpiRput() error {
 }
 
 func (c *call) mpiRget() error {
+	data0 := c.inData(0, &namesOriginAddrOriginCountOriginDatatype)
 	inTargetRank := c.inInt(3)
 	inTargetDisp := c.inCount(4)
 	inTargetCount := c.inCount(5)
@@ -7794,7 +7917,7 @@ func (c *call) mpiRget() error {
 	if c.err != nil {
 		return c.err
 	}
-	outRequest, err := c.process.Rget(c.inData(0, &namesOriginAddrOriginCountOriginDatatype), inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inWin)
+	outRequest, err := c.process.Rget(data0, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inWin)
 	if err != nil {
 		return err
 	}
@@ -7803,6 +7926,7 @@ func (c *call) mpiRget() error {
 }
 
 func (c *call) mpiRaccumulate() error {
+	data0 := c.inData(0, &namesOriginAddrOriginCountOriginDatatype)
 	inTargetRank := c.inInt(3)
 	inTargetDisp := c.inCount(4)
 	inTargetCount := c.inCount(5)
@@ -7812,7 +7936,7 @@ func (c *call) mpiRaccumulate() error {
 	if c.err != nil {
 		return c.err
 	}
-	outRequest, err := c.process.Raccumulate(c.inData(0, &namesOriginAddrOriginCountOriginDatatype), inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inOp, inWin)
+	outRequest, err := c.process.Raccumulate(data0, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inOp, inWin)
 	if err != nil {
 		return err
 	}
@@ -7821,6 +7945,8 @@ func (c *call) mpiRaccumulate() error {
 }
 
 func (c *call) mpiRgetAccumulate() error {
+	data0 := c.inData(0, &namesOriginAddrOriginCountOriginDatatype)
+	data3 := c.inData(3, &namesResultAddrResultCountResultDatatype)
 	inTargetRank := c.inInt(6)
 	inTargetDisp := c.inCount(7)
 	inTargetCount := c.inCount(8)
@@ -7830,7 +7956,7 @@ func (c *call) mpiRgetAccumulate() error {
 	if c.err != nil {
 		return c.err
 	}
-	outRequest, err := c.process.RgetAccumulate(c.inData(0, &namesOriginAddrOriginCountOriginDatatype), c.inData(3, &namesResultAddrResultCountResultDatatype), inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inOp, inWin)
+	outRequest, err := c.process.RgetAccumulate(data0, data3, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inOp, inWin)
 	if err != nil {
 		return err
 	}
@@ -8310,10 +8436,11 @@ func (c *call) mpiFileGetPositionShared() error {
 func (c *call) mpiFileReadAt() error {
 	inFh := c.inFile(0)
 	inOffset := c.inCount(1)
+	data2 := c.inData(2, &namesBufCountDatatype)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.FileReadAt(inFh, inOffset, c.inData(2, &namesBufCountDatatype))
+	operation, err := c.process.FileReadAt(inFh, inOffset, data2)
 	if err != nil {
 		return err
 	}
@@ -8325,10 +8452,11 @@ func (c *call) mpiFileReadAt() error {
 func (c *call) mpiFileIreadAt() error {
 	inFh := c.inFile(0)
 	inOffset := c.inCount(1)
+	data2 := c.inData(2, &namesBufCountDatatype)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.FileReadAt(inFh, inOffset, c.inData(2, &namesBufCountDatatype))
+	operation, err := c.process.FileReadAt(inFh, inOffset, data2)
 	if err != nil {
 		return err
 	}
@@ -8343,10 +8471,11 @@ func (c *call) mpiFileIreadAt() error {
 func (c *call) mpiFileWriteAt() error {
 	inFh := c.inFile(0)
 	inOffset := c.inCount(1)
+	data2 := c.inData(2, &namesBufCountDatatype)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.FileWriteAt(inFh, inOffset, c.inData(2, &namesBufCountDatatype))
+	operation, err := c.process.FileWriteAt(inFh, inOffset, data2)
 	if err != nil {
 		return err
 	}
@@ -8358,10 +8487,11 @@ func (c *call) mpiFileWriteAt() error {
 func (c *call) mpiFileIwriteAt() error {
 	inFh := c.inFile(0)
 	inOffset := c.inCount(1)
+	data2 := c.inData(2, &namesBufCountDatatype)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.FileWriteAt(inFh, inOffset, c.inData(2, &namesBufCountDatatype))
+	operation, err := c.process.FileWriteAt(inFh, inOffset, data2)
 	if err != nil {
 		return err
 	}
@@ -8376,10 +8506,11 @@ func (c *call) mpiFileIwriteAt() error {
 func (c *call) mpiFileReadAtAll() error {
 	inFh := c.inFile(0)
 	inOffset := c.inCount(1)
+	data2 := c.inData(2, &namesBufCountDatatype)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.FileReadAtAll(inFh, inOffset, c.inData(2, &namesBufCountDatatype))
+	operation, err := c.process.FileReadAtAll(inFh, inOffset, data2)
 	if err != nil {
 		return err
 	}
@@ -8391,10 +8522,11 @@ func (c *call) mpiFileReadAtAll() error {
 func (c *call) mpiFileIreadAtAll() error {
 	inFh := c.inFile(0)
 	inOffset := c.inCount(1)
+	data2 := c.inData(2, &namesBufCountDatatype)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.FileReadAtAll(inFh, inOffset, c.inData(2, &namesBufCountDatatype))
+	operation, err := c.process.FileReadAtAll(inFh, inOffset, data2)
 	if err != nil {
 		return err
 	}
@@ -8409,10 +8541,11 @@ func (c *call) mpiFileIreadAtAll() error {
 func (c *call) mpiFileWriteAtAll() error {
 	inFh := c.inFile(0)
 	inOffset := c.inCount(1)
+	data2 := c.inData(2, &namesBufCountDatatype)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.FileWriteAtAll(inFh, inOffset, c.inData(2, &namesBufCountDatatype))
+	operation, err := c.process.FileWriteAtAll(inFh, inOffset, data2)
 	if err != nil {
 		return err
 	}
@@ -8424,10 +8557,11 @@ func (c *call) mpiFileWriteAtAll() error {
 func (c *call) mpiFileIwriteAtAll() error {
 	inFh := c.inFile(0)
 	inOffset := c.inCount(1)
+	data2 := c.inData(2, &namesBufCountDatatype)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.FileWriteAtAll(inFh, inOffset, c.inData(2, &namesBufCountDatatype))
+	operation, err := c.process.FileWriteAtAll(inFh, inOffset, data2)
 	if err != nil {
 		return err
 	}
@@ -8441,10 +8575,11 @@ func (c *call) mpiFileIwriteAtAll() error {
 
 func (c *call) mpiFileRead() error {
 	inFh := c.inFile(0)
+	data1 := c.inData(1, &namesBufCountDatatype)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.FileRead(inFh, c.inData(1, &namesBufCountDatatype))
+	operation, err := c.process.FileRead(inFh, data1)
 	if err != nil {
 		return err
 	}
@@ -8455,10 +8590,11 @@ func (c *call) mpiFileRead() error {
 
 func (c *call) mpiFileIread() error {
 	inFh := c.inFile(0)
+	data1 := c.inData(1, &namesBufCountDatatype)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.FileRead(inFh, c.inData(1, &namesBufCountDatatype))
+	operation, err := c.process.FileRead(inFh, data1)
 	if err != nil {
 		return err
 	}
@@ -8472,10 +8608,11 @@ func (c *call) mpiFileIread() error {
 
 func (c *call) mpiFileWrite() error {
 	inFh := c.inFile(0)
+	data1 := c.inData(1, &namesBufCountDatatype)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.FileWrite(inFh, c.inData(1, &namesBufCountDatatype))
+	operation, err := c.process.FileWrite(inFh, data1)
 	if err != nil {
 		return err
 	}
@@ -8486,10 +8623,11 @@ func (c *call) mpiFileWrite() error {
 
 func (c *call) mpiFileIwrite() error {
 	inFh := c.inFile(0)
+	data1 := c.inData(1, &namesBufCountDatatype)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.FileWrite(inFh, c.inData(1, &namesBufCountDatatype))
+	operation, err := c.process.FileWrite(inFh, data1)
 	if err != nil {
 		return err
 	}
@@ -8503,10 +8641,11 @@ func (c *call) mpiFileIwrite() error {
 
 func (c *call) mpiFileReadAll() error {
 	inFh := c.inFile(0)
+	data1 := c.inData(1, &namesBufCountDatatype)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.FileReadAll(inFh, c.inData(1, &namesBufCountDatatype))
+	operation, err := c.process.FileReadAll(inFh, data1)
 	if err != nil {
 		return err
 	}
@@ -8517,10 +8656,11 @@ func (c *call) mpiFileReadAll() error {
 
 func (c *call) mpiFileIreadAll() error {
 	inFh := c.inFile(0)
+	data1 := c.inData(1, &namesBufCountDatatype)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.FileReadAll(inFh, c.inData(1, &namesBufCountDatatype))
+	operation, err := c.process.FileReadAll(inFh, data1)
 	if err != nil {
 		return err
 	}
@@ -8534,10 +8674,11 @@ func (c *call) mpiFileIreadAll() error {
 
 func (c *call) mpiFileWriteAll() error {
 	inFh := c.inFile(0)
+	data1 := c.inData(1, &namesBufCountDatatype)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.FileWriteAll(inFh, c.inData(1, &namesBufCountDatatype))
+	operation, err := c.process.FileWriteAll(inFh, data1)
 	if err != nil {
 		return err
 	}
@@ -8548,10 +8689,11 @@ func (c *call) mpiFileWriteAll() error {
 
 func (c *call) mpiFileIwriteAll() error {
 	inFh := c.inFile(0)
+	data1 := c.inData(1, &namesBufCountDatatype)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.FileWriteAll(inFh, c.inData(1, &namesBufCountDatatype))
+	operation, err := c.process.FileWriteAll(inFh, data1)
 	if err != nil {
 		return err
 	}
@@ -8565,10 +8707,11 @@ func (c *call) mpiFileIwriteAll() error {
 
 func (c *call) mpiFileReadShared() error {
 	inFh := c.inFile(0)
+	data1 := c.inData(1, &namesBufCountDatatype)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.FileReadShared(inFh, c.inData(1, &namesBufCountDatatype))
+	operation, err := c.process.FileReadShared(inFh, data1)
 	if err != nil {
 		return err
 	}
@@ -8579,10 +8722,11 @@ func (c *call) mpiFileReadShared() error {
 
 func (c *call) mpiFileIreadShared() error {
 	inFh := c.inFile(0)
+	data1 := c.inData(1, &namesBufCountDatatype)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.FileReadShared(inFh, c.inData(1, &namesBufCountDatatype))
+	operation, err := c.process.FileReadShared(inFh, data1)
 	if err != nil {
 		return err
 	}
@@ -8596,10 +8740,11 @@ func (c *call) mpiFileIreadShared() error {
 
 func (c *call) mpiFileWriteShared() error {
 	inFh := c.inFile(0)
+	data1 := c.inData(1, &namesBufCountDatatype)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.FileWriteShared(inFh, c.inData(1, &namesBufCountDatatype))
+	operation, err := c.process.FileWriteShared(inFh, data1)
 	if err != nil {
 		return err
 	}
@@ -8610,10 +8755,11 @@ func (c *call) mpiFileWriteShared() error {
 
 func (c *call) mpiFileIwriteShared() error {
 	inFh := c.inFile(0)
+	data1 := c.inData(1, &namesBufCountDatatype)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.FileWriteShared(inFh, c.inData(1, &namesBufCountDatatype))
+	operation, err := c.process.FileWriteShared(inFh, data1)
 	if err != nil {
 		return err
 	}
@@ -8627,10 +8773,11 @@ func (c *call) mpiFileIwriteShared() error {
 
 func (c *call) mpiFileReadOrdered() error {
 	inFh := c.inFile(0)
+	data1 := c.inData(1, &namesBufCountDatatype)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.FileReadOrdered(inFh, c.inData(1, &namesBufCountDatatype))
+	operation, err := c.process.FileReadOrdered(inFh, data1)
 	if err != nil {
 		return err
 	}
@@ -8641,10 +8788,11 @@ func (c *call) mpiFileReadOrdered() error {
 
 func (c *call) mpiFileWriteOrdered() error {
 	inFh := c.inFile(0)
+	data1 := c.inData(1, &namesBufCountDatatype)
 	if c.err != nil {
 		return c.err
 	}
-	operation, err := c.process.FileWriteOrdered(inFh, c.inData(1, &namesBufCountDatatype))
+	operation, err := c.process.FileWriteOrdered(inFh, data1)
 	if err != nil {
 		return err
 	}
@@ -8656,10 +8804,11 @@ func (c *call) mpiFileWriteOrdered() error {
 func (c *call) mpiFileReadAtAllBegin() error {
 	inFh := c.inFile(0)
 	inOffset := c.inCount(1)
+	data2 := c.inData(2, &namesBufCountDatatype)
 	if c.err != nil {
 		return c.err
 	}
-	err := c.process.FileReadAtAllBegin(inFh, inOffset, c.inData(2, &namesBufCountDatatype))
+	err := c.process.FileReadAtAllBegin(inFh, inOffset, data2)
 	return err
 }
 
@@ -8677,10 +8826,11 @@ func (c *call) mpiFileReadAtAllEnd() error {
 func (c *call) mpiFileWriteAtAllBegin() error {
 	inFh := c.inFile(0)
 	inOffset := c.inCount(1)
+	data2 := c.inData(2, &namesBufCountDatatype)
 	if c.err != nil {
 		return c.err
 	}
-	err := c.process.FileWriteAtAllBegin(inFh, inOffset, c.inData(2, &namesBufCountDatatype))
+	err := c.process.FileWriteAtAllBegin(inFh, inOffset, data2)
 	return err
 }
 
@@ -8697,10 +8847,11 @@ func (c *call) mpiFileWriteAtAllEnd() error {
 
 func (c *call) mpiFileReadAllBegin() error {
 	inFh := c.inFile(0)
+	data1 := c.inData(1, &namesBufCountDatatype)
 	if c.err != nil {
 		return c.err
 	}
-	err := c.process.FileReadAllBegin(inFh, c.inData(1, &namesBufCountDatatype))
+	err := c.process.FileReadAllBegin(inFh, data1)
 	return err
 }
 
@@ -8717,10 +8868,11 @@ func (c *call) mpiFileReadAllEnd() error {
 
 func (c *call) mpiFileWriteAllBegin() error {
 	inFh := c.inFile(0)
+	data1 := c.inData(1, &namesBufCountDatatype)
 	if c.err != nil {
 		return c.err
 	}
-	err := c.process.FileWriteAllBegin(inFh, c.inData(1, &namesBufCountDatatype))
+	err := c.process.FileWriteAllBegin(inFh, data1)
 	return err
 }
 
@@ -8737,10 +8889,11 @@ func (c *call) mpiFileWriteAllEnd() error {
 
 func (c *call) mpiFileReadOrderedBegin() error {
 	inFh := c.inFile(0)
+	data1 := c.inData(1, &namesBufCountDatatype)
 	if c.err != nil {
 		return c.err
 	}
-	err := c.process.FileReadOrderedBegin(inFh, c.inData(1, &namesBufCountDatatype))
+	err := c.process.FileReadOrderedBegin(inFh, data1)
 	return err
 }
 
@@ -8757,10 +8910,11 @@ func (c *call) mpiFileReadOrderedEnd() error {
 
 func (c *call) mpiFileWriteOrderedBegin() error {
 	inFh := c.inFile(0)
+	data1 := c.inData(1, &namesBufCountDatatype)
 	if c.err != nil {
 		return c.err
 	}
-	err := c.process.FileWriteOrderedBegin(inFh, c.inData(1, &namesBufCountDatatype))
+	err := c.process.FileWriteOrderedBegin(inFh, data1)
 	return err
 }
 
@@ -9133,6 +9287,7 @@ func (c *call) mpiSessionSetInfo() error {
 }
 
 func (c *call) mpiPsendInitC() error {
+	data0 := c.inPartitions(0, &namesBufPartitionsCountDatatype)
 	inDest := c.inInt(4)
 	inTag := c.inInt(5)
 	inComm := c.inComm(6)
@@ -9140,7 +9295,7 @@ func (c *call) mpiPsendInitC() error {
 	if c.err != nil {
 		return c.err
 	}
-	outRequest, err := c.process.PsendInit(c.inPartitions(0, &namesBufPartitionsCountDatatype), inDest, inTag, inComm, inInfo)
+	outRequest, err := c.process.PsendInit(data0, inDest, inTag, inComm, inInfo)
 	if err != nil {
 		return err
 	}
@@ -9149,6 +9304,7 @@ func (c *call) mpiPsendInitC() error {
 }
 
 func (c *call) mpiPrecvInitC() error {
+	data0 := c.inPartitions(0, &namesBufPartitionsCountDatatype)
 	inSource := c.inInt(4)
 	inTag := c.inInt(5)
 	inComm := c.inComm(6)
@@ -9156,7 +9312,7 @@ func (c *call) mpiPrecvInitC() error {
 	if c.err != nil {
 		return c.err
 	}
-	outRequest, err := c.process.PrecvInit(c.inPartitions(0, &namesBufPartitionsCountDatatype), inSource, inTag, inComm, inInfo)
+	outRequest, err := c.process.PrecvInit(data0, inSource, inTag, inComm, inInfo)
 	if err != nil {
 		return err
 	}

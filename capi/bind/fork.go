@@ -55,11 +55,12 @@ func (b *Binding) becomeChild() {
 	}
 }
 
-// callWhileStopped runs a child's call, or one from another library's fork handler that runs between ours.
-func (b *Binding) callWhileStopped(f *frame.Call) {
+// runWhileStopped runs a child's call, or one from another library's fork handler that runs between ours.
+func (c *Caller) runWhileStopped(f *frame.Call) {
+	b := c.Binding
 	if !b.forked && b.stoppedBy == os.Getpid() {
 		b.start()
-		b.Call(f)
+		c.Run(f)
 		b.process.Lock()
 		b.stop()
 		return
@@ -72,9 +73,8 @@ func (b *Binding) callWhileStopped(f *frame.Call) {
 	}
 	// The front end lets in one thread at a time. Callbacks still release the lock, and take it back.
 	b.process.Lock()
-	c := b.reuseCall(f)
+	c.begin(f)
 	c.performAlone()
-	b.spare = append(b.spare, c)
 	b.process.Unlock()
 }
 

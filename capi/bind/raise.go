@@ -113,9 +113,6 @@ func (c *call) blameElement(i, element int) {
 	if e := errs.From(c.err); e.Arg == c.params[i].name {
 		value := mem.Integer(c.address(i)+uintptr(element)*c.width(i), c.width(i))
 		shown := showHandle(c.params[i].set, value, c.getAt(i, element))
-		if c.lane {
-			element += int(c.frame.Skipped)
-		}
 		e.Arg = fmt.Sprintf("%s[%d]=%s", e.Arg, c.index(element), shown)
 	}
 }

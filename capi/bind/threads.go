@@ -25,7 +25,7 @@ func communicates(function uint16) bool {
 }
 
 func (b *Binding) checkThread(f *frame.Call) {
-	if !b.process.Owns(f.Slot) && communicates(f.Function) {
-		b.process.TakeOver(f.Slot, communicates)
+	if !b.process.Owns(f.Thread) && communicates(f.Function) {
+		b.process.TakeOver(f.Thread, communicates)
 	}
 }

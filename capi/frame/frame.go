@@ -42,7 +42,7 @@ const (
 // passes the std constants.
 const NoStatus = 0
 
-// SectionTag is added to the address of a Section, to pass it as a buffer. The lane takes no negative address.
+// SectionTag is added to the address of a Section, to pass it as a buffer.
 const SectionTag = -1 << 62
 
 // A Section is a Fortran array with gaps.
@@ -63,13 +63,10 @@ type Call struct {
 	Args     [MaxArgs]int64
 	Lengths  [2]int64 // of Fortran's strings
 	Caller   uintptr  // the return address
-	Slot     uintptr  // the thread's, on the diagnosis page
+	Thread   uintptr  // a number that no other living thread has
 	Function uint16
 	Binding  uint16
 	Result   int32
-	// Skipped counts the requests that the lane has taken off the front of an array.
-	// It is set only for a function that has a lane.
-	Skipped int32
 
 	// When Handler is set, the front end calls it with Object and Code after the core has
 	// returned, since it may throw or longjmp.
@@ -81,7 +78,7 @@ type Call struct {
 // A Link is what a front end offers the core that it loads.
 type Link struct {
 	ABI      uintptr // its name, as a C string
-	Started  uintptr // void (*)(struct lane_state *): MPI can be used; the state may be null
+	Started  uintptr // void (*)(void): MPI can be used
 	Finished uintptr // void (*)(void): it no longer can
 	Reached  uintptr // void (*)(int): a milestone
 	Sessions uintptr // int (*)(void): whether the executable calls MPI_Session_init

@@ -17,8 +17,6 @@
 #include <unistd.h>
 #include <xmmintrin.h>
 
-struct lane_state *lane;
-__thread volatile bool locked_in_lane;
 bool has_initialized, has_finalized;
 _Atomic bool core_is_loaded;
 
@@ -27,9 +25,8 @@ static atomic_uint threads;
 static pthread_key_t thread_key;
 static __thread bool thread_known;
 
-static void started(struct lane_state *state) {
+static void started(void) {
     static bool has_started;
-    *(profile == NULL ? &lane : &timed_lane) = state;
     if (page != NULL)
         page->header.phase = DIAG_RUNNING;
     if (has_started)
@@ -47,7 +44,6 @@ static void started(struct lane_state *state) {
 static void start_profile(struct profile_table *table) { profile = table; }
 
 static void finished(void) {
-    lane = timed_lane = NULL;
     if (page != NULL)
         page->header.phase = DIAG_FINALIZED;
     fflush(stdout); /* another rank may yet fail, and get this one killed */
@@ -138,7 +134,7 @@ void introduce_thread(void) {
 void run_in_core(struct frame_call *call) {
     struct frame_call *outer = call_in_core;
     call_in_core = call;
-    (locked_in_lane ? core.interrupt : core.call)(call);
+    core.call(call);
     call_in_core = outer;
 }
 
@@ -150,7 +146,7 @@ int enter_core(struct frame_call *call, int function, int binding) {
 
     if (own_slot == NULL)
         claim_slot();
-    call->slot = (uintptr_t)own_slot;
+    call->thread = (uintptr_t)own_slot;
     if (forked) {
         run_in_child(call);
     } else {

@@ -47,22 +47,6 @@ INTERNAL int enter_core(struct frame_call *call, int function, int binding);
 #define ENTER_CORE(call, function, binding)                                                                  \
     ((call)->caller = (uintptr_t)__builtin_return_address(0), enter_core(call, function, binding))
 
-/* The same, after the lane has declined. The core gets a copy, so that the lane's frame can stay in
- * registers. */
-#define LEAVE_TO_CORE(call, arguments, function, binding)                                                    \
-    ({                                                                                                       \
-        struct frame_call copy;                                                                              \
-        _Pragma("GCC unroll 16") for (int i = 0; i < (arguments); i++) copy.args[i] = (call)->args[i];       \
-        copy.skipped = (call)->skipped;                                                                      \
-        ENTER_CORE(&copy, function, binding);                                                                \
-    })
-
-/* The lane's state, or null while the lane must not run. */
-INTERNAL extern struct lane_state *lane;
-
-/* Set while this thread holds the lock in the lane, where a signal handler may interrupt it. */
-INTERNAL extern __thread __attribute__((tls_model("initial-exec"))) volatile bool locked_in_lane;
-
 INTERNAL extern bool has_initialized, has_finalized;
 
 /* The core's exports. */

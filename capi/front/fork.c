@@ -37,8 +37,7 @@ static void before_fork(void) {
         return;
     }
     /* A callback or a signal handler may fork on top of a call, which then cannot come to a stop. */
-    if (!core_is_loaded || call_in_core != NULL || locked_in_lane ||
-        (page != NULL && page->header.ending != 0))
+    if (!core_is_loaded || call_in_core != NULL || (page != NULL && page->header.ending != 0))
         return;
     block_signals(&program_signals);
     introduce_thread();
@@ -65,7 +64,6 @@ static void in_child(void) {
     forked = core_is_loaded;
     child_has_core |= stopped_core;
     child_lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-    lane = timed_lane = NULL;
     profile = NULL;
     after_fork(FRAME_IN_CHILD);
 }

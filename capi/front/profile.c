@@ -1,21 +1,10 @@
 #define _GNU_SOURCE
 #include "profile.h"
+#include "page.h"
 
 #include <time.h>
 
-#define lane timed_lane
-#define TALLY(peer, size) tally((struct profile_tally *)(peer)->tally, size)
-
-static inline void tally(struct profile_tally *sent, int64_t size) {
-    if (sent != NULL) /* a process of another job has none */
-        sent->messages++, sent->bytes += (uint64_t)size;
-}
-
-#include "lane_window.h"
-#include "lanes_gen.h"
-
 struct profile_table *profile;
-struct lane_state *timed_lane;
 
 static uint64_t now(void) {
     struct timespec time;
@@ -43,8 +32,7 @@ void run_timed(struct frame_call *call, void (*run_in_core)(struct frame_call *c
     /* A call from a callback is part of the one that made the callback. */
     bool counts = call_in_core == NULL && call->function < PROFILE_FUNCTIONS;
     uint64_t start = now();
-    if (!try_lane(call))
-        run_in_core(call);
+    run_in_core(call);
     if (counts) {
         struct profile_entry *entry = entry_for(call);
         __atomic_fetch_add(&entry->nanoseconds, now() - start, __ATOMIC_RELAXED);

@@ -27,50 +27,6 @@ enum {
     FRAME_WIDE_REAL = 2,
     HANDLE_SERIALS = 67108864,
     HANDLE_FIRST_STANDARD = 4096,
-    RING_LINE = 64,
-    RING_HEADER = 8,
-    RING_STREAM_FROM = 768,
-    RING_FAR_FROM = 2,
-    MUTEX_FREE = 0,
-    MUTEX_HELD = 1,
-    MUTEX_CONTENDED = 2,
-    LANE_ROUTES = 1024,
-    LANE_TYPES = 256,
-    LANE_IDENTITIES = 256,
-    LANE_QUEUE = 256,
-    LANE_MESSAGE_COST = 256,
-    LANE_SHORT = 1,
-    LANE_MULTIPLE = 1,
-    LANE_STAMPED = 128,
-    LANE_BARRIER = 2,
-    LANE_ALLREDUCE = 3,
-    LANE_BCAST = 4,
-    LANE_ALLGATHER = 13,
-    LANE_ALLTOALL = 15,
-    LANE_FLAT_BCAST_BYTES = 2048,
-    LANE_SITES = 256,
-    LANE_HISTORY_LENGTH = 512,
-    LANE_POLL_EVERY = 128,
-    LANE_NO_ROOT = -1,
-    LANE_OWN_SITE = 1,
-    LANE_HASH_SHIFT = 16,
-    LANE_TEAMS = 64,
-    LANE_TEAM_RANKS = 8,
-    LANE_TEAM_BYTES = 512,
-    LANE_REDUCTIONS = 64,
-    LANE_INT32 = 1,
-    LANE_INT64 = 2,
-    LANE_FLOAT32 = 3,
-    LANE_FLOAT64 = 4,
-    LANE_WINDOWS = 64,
-    LANE_NO_EPOCH = 0,
-    LANE_LOCKING = 1,
-    LANE_FENCE_ACTIVE = 4,
-    LANE_CLOSED = 0,
-    LANE_POSTED = 2,
-    LANE_UNCHECKED = 3,
-    LANE_SHARED = 4,
-    LANE_EXCLUSIVE = 5,
     DIAG_SLOTS = 256,
     DIAG_MAX_ARGS = 13,
     DIAG_FRAMES = 32,
@@ -80,16 +36,9 @@ enum {
     DIAG_EXITED = 2,
     PROFILE_SITES = 8192,
     PROFILE_FUNCTIONS = 1024,
-    CORE_SUM = 33,
-    CORE_MIN = 34,
-    CORE_ANY_SOURCE = -1,
-    CORE_ANY_TAG = -2,
 };
 
-#define LANE_HASH_FACTOR 0x9e3779b1u
 #define FRAME_SECTION_TAG (-0x4000000000000000l)
-#define LANE_READER 0x100000000ul
-#define LANE_WRITER 0x1ul
 #define DIAG_MAGIC 0x31656761706e7564ul
 #define DIAG_FILE_NAME "dunlin-page"
 #define HANDLE_POINTER 0xd0000000000l
@@ -109,16 +58,15 @@ struct frame_call {
     int64_t args[13];
     int64_t lengths[2];
     uintptr_t caller;
-    uintptr_t slot;
+    uintptr_t thread;
     uint16_t function;
     uint16_t binding;
     int32_t result;
-    int32_t skipped;
     uintptr_t handler;
     int64_t object;
     int32_t code;
 };
-_Static_assert(sizeof(struct frame_call) == 176, "C and Go disagree");
+_Static_assert(sizeof(struct frame_call) == 168, "C and Go disagree");
 
 struct frame_link {
     uintptr_t abi;
@@ -151,184 +99,6 @@ struct frame_section {
 };
 _Static_assert(sizeof(struct frame_section) == 264, "C and Go disagree");
 
-struct ring_control {
-    uint64_t head;
-    uint32_t starved;
-};
-_Static_assert(sizeof(struct ring_control) == 16, "C and Go disagree");
-
-struct ring_end {
-    uintptr_t control;
-    uintptr_t data;
-    uintptr_t peer_bell;
-    uint64_t mask;
-    uint64_t position;
-    uint64_t limit;
-    uintptr_t watched;
-    uint64_t bit;
-    uint64_t time_at;
-    uint64_t distance;
-    uint64_t reclaim;
-    uint64_t demote;
-    uint64_t heard;
-    uint64_t vectors;
-    uint64_t mapped;
-};
-_Static_assert(sizeof(struct ring_end) == 120, "C and Go disagree");
-
-struct lane_envelope {
-    uint32_t kind;
-    uint32_t context;
-    int32_t source;
-    int32_t tag;
-};
-_Static_assert(sizeof(struct lane_envelope) == 16, "C and Go disagree");
-
-struct lane_peer {
-    uintptr_t out;
-    uintptr_t in;
-    int64_t credit;
-    int64_t slack;
-    uint32_t backlog;
-    uint32_t held;
-    uint32_t bulky;
-    uint32_t sent;
-    uint32_t handled;
-    uintptr_t tally;
-};
-_Static_assert(sizeof(struct lane_peer) == 64, "C and Go disagree");
-
-struct lane_route {
-    uint64_t comm;
-    int32_t rank;
-    uint32_t comm_id;
-    uintptr_t peer;
-    uintptr_t team;
-    uint32_t context;
-    uint32_t remote_context;
-    int32_t own_rank;
-};
-_Static_assert(sizeof(struct lane_route) == 48, "C and Go disagree");
-
-struct lane_type {
-    uint64_t datatype;
-    uint32_t type_id;
-    uint32_t size;
-};
-_Static_assert(sizeof(struct lane_type) == 16, "C and Go disagree");
-
-struct lane_identity {
-    uint64_t comm;
-    uint32_t comm_id;
-    int32_t rank;
-    int32_t size;
-};
-_Static_assert(sizeof(struct lane_identity) == 24, "C and Go disagree");
-
-struct lane_stamp {
-    int32_t root;
-    uint32_t bytes_low;
-    uint16_t type;
-    uint8_t bytes_high;
-    uint8_t untagged;
-    uint8_t call;
-    uint8_t op;
-    uint16_t site;
-};
-_Static_assert(sizeof(struct lane_stamp) == 16, "C and Go disagree");
-
-struct lane_team {
-    uint64_t comm;
-    uint32_t comm_id;
-    uint32_t context;
-    uint32_t record_context;
-    int32_t rank;
-    int32_t size;
-    int32_t tag;
-    uint8_t untagged;
-    uint32_t sent;
-    uint32_t next_source;
-    uintptr_t self;
-    uintptr_t peers[8];
-    uint32_t remote_contexts[8];
-};
-_Static_assert(sizeof(struct lane_team) == 152, "C and Go disagree");
-
-struct lane_reduction {
-    uint64_t op;
-    uint64_t datatype;
-    uint32_t op_id;
-    uint32_t type_id;
-    uint32_t element;
-    uint32_t size;
-};
-_Static_assert(sizeof(struct lane_reduction) == 32, "C and Go disagree");
-
-struct lane_receive {
-    uintptr_t buffer;
-    int64_t bytes;
-    uintptr_t peer;
-    uintptr_t team;
-    uint32_t comm_id;
-    uint32_t context;
-    int32_t source;
-    int32_t tag;
-};
-_Static_assert(sizeof(struct lane_receive) == 48, "C and Go disagree");
-
-struct lane_site {
-    uint64_t caller;
-    uint64_t datatype;
-    uint16_t function;
-    uint16_t number;
-    uint16_t type;
-    uint16_t size;
-};
-_Static_assert(sizeof(struct lane_site) == 24, "C and Go disagree");
-
-struct lane_record {
-    struct lane_stamp stamp;
-    uint32_t context;
-    int32_t tag;
-};
-_Static_assert(sizeof(struct lane_record) == 24, "C and Go disagree");
-
-struct lane_history {
-    uint32_t calls;
-    struct lane_record records[512];
-};
-_Static_assert(sizeof(struct lane_history) == 12292, "C and Go disagree");
-
-struct lane_state {
-    uintptr_t owner;
-    uint32_t lock;
-    uint32_t threaded;
-    uint32_t turn;
-    uint32_t polls;
-    uint32_t crowded;
-    uint32_t max_bytes;
-    uint32_t missed;
-    uint32_t posted;
-    uint32_t announced;
-    uint32_t busy;
-    uint32_t deferred_locks;
-    uint32_t sent;
-    uint32_t head;
-    uint32_t tail;
-    struct lane_receive receives[256];
-    uint32_t requests[256];
-    struct lane_route routes[1024];
-    struct lane_type types[256];
-    struct lane_type predefined[256];
-    struct lane_identity identities[256];
-    struct lane_team teams[64];
-    struct lane_reduction reductions[64];
-    uintptr_t windows[64];
-    struct lane_site sites[256];
-    struct lane_history history;
-};
-_Static_assert(sizeof(struct lane_state) == 107592, "C and Go disagree");
-
 struct profile_entry {
     uint64_t key;
     uint64_t calls;
@@ -347,33 +117,6 @@ struct profile_tally {
     uint64_t bytes;
 };
 _Static_assert(sizeof(struct profile_tally) == 16, "C and Go disagree");
-
-struct lane_window {
-    int32_t win_id;
-    int32_t size;
-    uintptr_t targets;
-    uint32_t epoch;
-    uint32_t locks;
-    uint32_t calls;
-};
-_Static_assert(sizeof(struct lane_window) == 32, "C and Go disagree");
-
-struct lane_target {
-    uintptr_t base;
-    int64_t size;
-    int64_t unit;
-    uintptr_t control;
-    uint32_t hold;
-};
-_Static_assert(sizeof(struct lane_target) == 40, "C and Go disagree");
-
-struct lane_control {
-    uint64_t requests;
-    uint64_t completions;
-    uint32_t wanted;
-    uint32_t latch;
-};
-_Static_assert(sizeof(struct lane_control) == 24, "C and Go disagree");
 
 struct diag_fault {
     int32_t signal;

@@ -17,11 +17,6 @@ static inline intptr_t c_handle(uint32_t kind, int32_t integer) {
 #define C_HANDLE(set, integer) ((MPI_##set)c_handle(HANDLE_##set, integer))
 #define INTEGER_HANDLE(set, handle) serial_of_pointer((intptr_t)(handle))
 
-/* For the lane's requests and windows. */
-#define C_VALUE(id) ((int32_t)(id))
-#define FORTRAN_VALUE(id) ((int32_t)(id))
-#define FORTRAN_REQUEST_NULL MPI_REQUEST_NULL
-
 /* The common blocks of mpif.h. */
 struct mpipriv1 {
     MPI_Fint bottom, in_place, status_ignore[MPI_F_STATUS_SIZE];
@@ -73,8 +68,3 @@ extern MPI_F08_status MPIR_F08_MPI_STATUS_IGNORE_OBJ, MPIR_F08_MPI_STATUSES_IGNO
 extern MPI_Fint MPIR_F08_MPI_BOTTOM, MPIR_F08_MPI_IN_PLACE, F08_VARIABLES(buffer_automatic),
     F08_VARIABLES(errcodes_ignore), F08_VARIABLES(unweighted), F08_VARIABLES(weights_empty);
 extern char F08_VARIABLES(argv_null), F08_VARIABLES(argvs_null);
-
-static inline void set_count(MPI_Status *status, int bytes) {
-    status->count_lo = bytes;
-    status->count_hi_and_cancelled = 0;
-}

@@ -2,7 +2,7 @@
 
 #include "fortran/sentinels.h"
 #include "fortran/vtab.h"
-#include "lane_window.h"
+#include "capi/front/page.h"
 #include "descriptor.h"
 
 void pmpi_initialized_(void *flag, void *ierror);
@@ -62,7 +62,7 @@ void pmpi_send_f08ts_(void *buf, const int32_t *count, const int32_t *datatype, 
     call.args[3] = (intptr_t)*dest;
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 52, FRAME_FORTRAN, 0x3f, LANE(send, &call, FRAME_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 6, 52, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 52, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 52, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_send_f08ts_, pmpi_send_f08ts_); WEAK_ALIAS(pmpir_send_f08ts_, pmpi_send_f08ts_); OTHER_UNDERSCORES(mpi_send_f08ts, pmpi_send_f08ts_);
 
@@ -75,7 +75,7 @@ void pmpi_send_c_f08ts_(void *buf, const int64_t *count, const int32_t *datatype
     call.args[3] = (intptr_t)*dest;
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 52, FRAME_LARGE_FORTRAN, 0x3f, LANE(send, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 6, 52, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 52, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 52, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_send_c_f08ts_, pmpi_send_c_f08ts_); WEAK_ALIAS(pmpir_send_c_f08ts_, pmpi_send_c_f08ts_); WEAK_ALIAS(mpi_send_f08ts_large_, pmpi_send_c_f08ts_); WEAK_ALIAS(pmpi_send_f08ts_large_, pmpi_send_c_f08ts_); WEAK_ALIAS(pmpir_send_f08ts_large_, pmpi_send_c_f08ts_); OTHER_UNDERSCORES(mpi_send_c_f08ts, pmpi_send_c_f08ts_);
 
@@ -89,7 +89,7 @@ void pmpi_isend_f08ts_(void *buf, const int32_t *count, const int32_t *datatype,
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 53, FRAME_FORTRAN, 0x3f, LANE(isend, &call, FRAME_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 7, 53, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 53, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 53, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_isend_f08ts_, pmpi_isend_f08ts_); WEAK_ALIAS(pmpir_isend_f08ts_, pmpi_isend_f08ts_); OTHER_UNDERSCORES(mpi_isend_f08ts, pmpi_isend_f08ts_);
 
@@ -103,7 +103,7 @@ void pmpi_isend_c_f08ts_(void *buf, const int64_t *count, const int32_t *datatyp
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 53, FRAME_LARGE_FORTRAN, 0x3f, LANE(isend, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 7, 53, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 53, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 53, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_isend_c_f08ts_, pmpi_isend_c_f08ts_); WEAK_ALIAS(pmpir_isend_c_f08ts_, pmpi_isend_c_f08ts_); WEAK_ALIAS(mpi_isend_f08ts_large_, pmpi_isend_c_f08ts_); WEAK_ALIAS(pmpi_isend_f08ts_large_, pmpi_isend_c_f08ts_); WEAK_ALIAS(pmpir_isend_f08ts_large_, pmpi_isend_c_f08ts_); OTHER_UNDERSCORES(mpi_isend_c_f08ts, pmpi_isend_c_f08ts_);
 
@@ -144,7 +144,7 @@ void pmpi_rsend_f08ts_(void *buf, const int32_t *count, const int32_t *datatype,
     call.args[3] = (intptr_t)*dest;
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 55, FRAME_FORTRAN, 0x3f, LANE(send, &call, FRAME_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 6, 55, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 55, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 55, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_rsend_f08ts_, pmpi_rsend_f08ts_); WEAK_ALIAS(pmpir_rsend_f08ts_, pmpi_rsend_f08ts_); OTHER_UNDERSCORES(mpi_rsend_f08ts, pmpi_rsend_f08ts_);
 
@@ -157,7 +157,7 @@ void pmpi_rsend_c_f08ts_(void *buf, const int64_t *count, const int32_t *datatyp
     call.args[3] = (intptr_t)*dest;
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 55, FRAME_LARGE_FORTRAN, 0x3f, LANE(send, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 6, 55, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 55, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 55, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_rsend_c_f08ts_, pmpi_rsend_c_f08ts_); WEAK_ALIAS(pmpir_rsend_c_f08ts_, pmpi_rsend_c_f08ts_); WEAK_ALIAS(mpi_rsend_f08ts_large_, pmpi_rsend_c_f08ts_); WEAK_ALIAS(pmpi_rsend_f08ts_large_, pmpi_rsend_c_f08ts_); WEAK_ALIAS(pmpir_rsend_f08ts_large_, pmpi_rsend_c_f08ts_); OTHER_UNDERSCORES(mpi_rsend_c_f08ts, pmpi_rsend_c_f08ts_);
 
@@ -171,7 +171,7 @@ void pmpi_irsend_f08ts_(void *buf, const int32_t *count, const int32_t *datatype
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 56, FRAME_FORTRAN, 0x3f, LANE(isend, &call, FRAME_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 7, 56, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 56, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 56, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_irsend_f08ts_, pmpi_irsend_f08ts_); WEAK_ALIAS(pmpir_irsend_f08ts_, pmpi_irsend_f08ts_); OTHER_UNDERSCORES(mpi_irsend_f08ts, pmpi_irsend_f08ts_);
 
@@ -185,7 +185,7 @@ void pmpi_irsend_c_f08ts_(void *buf, const int64_t *count, const int32_t *dataty
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 56, FRAME_LARGE_FORTRAN, 0x3f, LANE(isend, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 7, 56, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 56, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 56, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_irsend_c_f08ts_, pmpi_irsend_c_f08ts_); WEAK_ALIAS(pmpir_irsend_c_f08ts_, pmpi_irsend_c_f08ts_); WEAK_ALIAS(mpi_irsend_f08ts_large_, pmpi_irsend_c_f08ts_); WEAK_ALIAS(pmpi_irsend_f08ts_large_, pmpi_irsend_c_f08ts_); WEAK_ALIAS(pmpir_irsend_f08ts_large_, pmpi_irsend_c_f08ts_); OTHER_UNDERSCORES(mpi_irsend_c_f08ts, pmpi_irsend_c_f08ts_);
 
@@ -391,7 +391,7 @@ void pmpi_recv_f08ts_(void *buf, const int32_t *count, const int32_t *datatype, 
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 64, FRAME_FORTRAN, 0x3f, LANE(recv, &call, FRAME_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 7, 64, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 64, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 64, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_recv_f08ts_, pmpi_recv_f08ts_); WEAK_ALIAS(pmpir_recv_f08ts_, pmpi_recv_f08ts_); OTHER_UNDERSCORES(mpi_recv_f08ts, pmpi_recv_f08ts_);
 
@@ -405,7 +405,7 @@ void pmpi_recv_c_f08ts_(void *buf, const int64_t *count, const int32_t *datatype
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 64, FRAME_LARGE_FORTRAN, 0x3f, LANE(recv, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 7, 64, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 64, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 64, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_recv_c_f08ts_, pmpi_recv_c_f08ts_); WEAK_ALIAS(pmpir_recv_c_f08ts_, pmpi_recv_c_f08ts_); WEAK_ALIAS(mpi_recv_f08ts_large_, pmpi_recv_c_f08ts_); WEAK_ALIAS(pmpi_recv_f08ts_large_, pmpi_recv_c_f08ts_); WEAK_ALIAS(pmpir_recv_f08ts_large_, pmpi_recv_c_f08ts_); OTHER_UNDERSCORES(mpi_recv_c_f08ts, pmpi_recv_c_f08ts_);
 
@@ -419,7 +419,7 @@ void pmpi_irecv_f08ts_(void *buf, const int32_t *count, const int32_t *datatype,
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 65, FRAME_FORTRAN, 0x3f, LANE(irecv, &call, FRAME_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 7, 65, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 65, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 65, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_irecv_f08ts_, pmpi_irecv_f08ts_); WEAK_ALIAS(pmpir_irecv_f08ts_, pmpi_irecv_f08ts_); OTHER_UNDERSCORES(mpi_irecv_f08ts, pmpi_irecv_f08ts_);
 
@@ -433,7 +433,7 @@ void pmpi_irecv_c_f08ts_(void *buf, const int64_t *count, const int32_t *datatyp
     call.args[4] = (intptr_t)*tag;
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 65, FRAME_LARGE_FORTRAN, 0x3f, LANE(irecv, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 7, 65, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 65, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 65, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_irecv_c_f08ts_, pmpi_irecv_c_f08ts_); WEAK_ALIAS(pmpir_irecv_c_f08ts_, pmpi_irecv_c_f08ts_); WEAK_ALIAS(mpi_irecv_f08ts_large_, pmpi_irecv_c_f08ts_); WEAK_ALIAS(pmpi_irecv_f08ts_large_, pmpi_irecv_c_f08ts_); WEAK_ALIAS(pmpir_irecv_f08ts_large_, pmpi_irecv_c_f08ts_); OTHER_UNDERSCORES(mpi_irecv_c_f08ts, pmpi_irecv_c_f08ts_);
 
@@ -481,7 +481,7 @@ void pmpi_sendrecv_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t
     call.args[9] = (intptr_t)*recvtag;
     call.args[10] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[11] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 67, FRAME_FORTRAN, 0x7ff, LANE(sendrecv, &call, FRAME_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 12, 67, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 67, FRAME_FORTRAN, 0x7ff, ENTER_CORE(&call, 67, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_sendrecv_f08ts_, pmpi_sendrecv_f08ts_); WEAK_ALIAS(pmpir_sendrecv_f08ts_, pmpi_sendrecv_f08ts_); OTHER_UNDERSCORES(mpi_sendrecv_f08ts, pmpi_sendrecv_f08ts_);
 
@@ -501,7 +501,7 @@ void pmpi_sendrecv_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32
     call.args[9] = (intptr_t)*recvtag;
     call.args[10] = (intptr_t)C_HANDLE(Comm, *comm);
     call.args[11] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 67, FRAME_LARGE_FORTRAN, 0x7ff, LANE(sendrecv, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 12, 67, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 67, FRAME_LARGE_FORTRAN, 0x7ff, ENTER_CORE(&call, 67, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_sendrecv_c_f08ts_, pmpi_sendrecv_c_f08ts_); WEAK_ALIAS(pmpir_sendrecv_c_f08ts_, pmpi_sendrecv_c_f08ts_); WEAK_ALIAS(mpi_sendrecv_f08ts_large_, pmpi_sendrecv_c_f08ts_); WEAK_ALIAS(pmpi_sendrecv_f08ts_large_, pmpi_sendrecv_c_f08ts_); WEAK_ALIAS(pmpir_sendrecv_f08ts_large_, pmpi_sendrecv_c_f08ts_); OTHER_UNDERSCORES(mpi_sendrecv_c_f08ts, pmpi_sendrecv_c_f08ts_);
 
@@ -961,7 +961,7 @@ void pmpi_type_size_c_f08_(const int32_t *datatype, void *size, MPI_Fint *ierror
     struct frame_call call;
     call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[1] = (intptr_t)size;
-    set_ierror(ierror, NOTED(&call, 145, FRAME_LARGE_FORTRAN, 0x1, LANE_QUERY(type_size, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 2, 145, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 145, FRAME_LARGE_FORTRAN, 0x1, ENTER_CORE(&call, 145, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_type_size_c_f08_, pmpi_type_size_c_f08_); WEAK_ALIAS(pmpir_type_size_c_f08_, pmpi_type_size_c_f08_); WEAK_ALIAS(mpi_type_size_f08_large_, pmpi_type_size_c_f08_); WEAK_ALIAS(pmpi_type_size_f08_large_, pmpi_type_size_c_f08_); WEAK_ALIAS(pmpir_type_size_f08_large_, pmpi_type_size_c_f08_); OTHER_UNDERSCORES(mpi_type_size_c_f08, pmpi_type_size_c_f08_);
 
@@ -1178,7 +1178,7 @@ void pmpi_bcast_f08ts_(void *buffer, const int32_t *count, const int32_t *dataty
     call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[3] = (intptr_t)*root;
     call.args[4] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 164, FRAME_FORTRAN, 0x1f, LANE(bcast, &call, FRAME_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 5, 164, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 164, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 164, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_bcast_f08ts_, pmpi_bcast_f08ts_); WEAK_ALIAS(pmpir_bcast_f08ts_, pmpi_bcast_f08ts_); OTHER_UNDERSCORES(mpi_bcast_f08ts, pmpi_bcast_f08ts_);
 
@@ -1190,7 +1190,7 @@ void pmpi_bcast_c_f08ts_(void *buffer, const int64_t *count, const int32_t *data
     call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[3] = (intptr_t)*root;
     call.args[4] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 164, FRAME_LARGE_FORTRAN, 0x1f, LANE(bcast, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 5, 164, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 164, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 164, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_bcast_c_f08ts_, pmpi_bcast_c_f08ts_); WEAK_ALIAS(pmpir_bcast_c_f08ts_, pmpi_bcast_c_f08ts_); WEAK_ALIAS(mpi_bcast_f08ts_large_, pmpi_bcast_c_f08ts_); WEAK_ALIAS(pmpi_bcast_f08ts_large_, pmpi_bcast_c_f08ts_); WEAK_ALIAS(pmpir_bcast_f08ts_large_, pmpi_bcast_c_f08ts_); OTHER_UNDERSCORES(mpi_bcast_c_f08ts, pmpi_bcast_c_f08ts_);
 
@@ -1679,7 +1679,7 @@ void pmpi_allgather_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_
     call.args[4] = (intptr_t)*recvcount;
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 179, FRAME_FORTRAN, 0x7f, LANE(allgather, &call, FRAME_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 7, 179, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 179, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 179, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_allgather_f08ts_, pmpi_allgather_f08ts_); WEAK_ALIAS(pmpir_allgather_f08ts_, pmpi_allgather_f08ts_); OTHER_UNDERSCORES(mpi_allgather_f08ts, pmpi_allgather_f08ts_);
 
@@ -1694,7 +1694,7 @@ void pmpi_allgather_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int3
     call.args[4] = (intptr_t)*recvcount;
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 179, FRAME_LARGE_FORTRAN, 0x7f, LANE(allgather, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 7, 179, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 179, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 179, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_allgather_c_f08ts_, pmpi_allgather_c_f08ts_); WEAK_ALIAS(pmpir_allgather_c_f08ts_, pmpi_allgather_c_f08ts_); WEAK_ALIAS(mpi_allgather_f08ts_large_, pmpi_allgather_c_f08ts_); WEAK_ALIAS(pmpi_allgather_f08ts_large_, pmpi_allgather_c_f08ts_); WEAK_ALIAS(pmpir_allgather_f08ts_large_, pmpi_allgather_c_f08ts_); OTHER_UNDERSCORES(mpi_allgather_c_f08ts, pmpi_allgather_c_f08ts_);
 
@@ -1877,7 +1877,7 @@ void pmpi_alltoall_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t
     call.args[4] = (intptr_t)*recvcount;
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 185, FRAME_FORTRAN, 0x7f, LANE(alltoall, &call, FRAME_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 7, 185, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 185, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 185, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_alltoall_f08ts_, pmpi_alltoall_f08ts_); WEAK_ALIAS(pmpir_alltoall_f08ts_, pmpi_alltoall_f08ts_); OTHER_UNDERSCORES(mpi_alltoall_f08ts, pmpi_alltoall_f08ts_);
 
@@ -1892,7 +1892,7 @@ void pmpi_alltoall_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32
     call.args[4] = (intptr_t)*recvcount;
     call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
     call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 185, FRAME_LARGE_FORTRAN, 0x7f, LANE(alltoall, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 7, 185, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 185, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 185, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_alltoall_c_f08ts_, pmpi_alltoall_c_f08ts_); WEAK_ALIAS(pmpir_alltoall_c_f08ts_, pmpi_alltoall_c_f08ts_); WEAK_ALIAS(mpi_alltoall_f08ts_large_, pmpi_alltoall_c_f08ts_); WEAK_ALIAS(pmpi_alltoall_f08ts_large_, pmpi_alltoall_c_f08ts_); WEAK_ALIAS(pmpir_alltoall_f08ts_large_, pmpi_alltoall_c_f08ts_); OTHER_UNDERSCORES(mpi_alltoall_c_f08ts, pmpi_alltoall_c_f08ts_);
 
@@ -2284,7 +2284,7 @@ void pmpi_allreduce_f08ts_(void *sendbuf, void *recvbuf, const int32_t *count, c
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 197, FRAME_FORTRAN, 0x3f, LANE(allreduce, &call, FRAME_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 6, 197, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 197, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 197, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_allreduce_f08ts_, pmpi_allreduce_f08ts_); WEAK_ALIAS(pmpir_allreduce_f08ts_, pmpi_allreduce_f08ts_); OTHER_UNDERSCORES(mpi_allreduce_f08ts, pmpi_allreduce_f08ts_);
 
@@ -2298,7 +2298,7 @@ void pmpi_allreduce_c_f08ts_(void *sendbuf, void *recvbuf, const int64_t *count,
     call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     call.args[4] = (intptr_t)C_HANDLE(Op, *op);
     call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 197, FRAME_LARGE_FORTRAN, 0x3f, LANE(allreduce, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 6, 197, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 197, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 197, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_allreduce_c_f08ts_, pmpi_allreduce_c_f08ts_); WEAK_ALIAS(pmpir_allreduce_c_f08ts_, pmpi_allreduce_c_f08ts_); WEAK_ALIAS(mpi_allreduce_f08ts_large_, pmpi_allreduce_c_f08ts_); WEAK_ALIAS(pmpi_allreduce_f08ts_large_, pmpi_allreduce_c_f08ts_); WEAK_ALIAS(pmpir_allreduce_f08ts_large_, pmpi_allreduce_c_f08ts_); OTHER_UNDERSCORES(mpi_allreduce_c_f08ts, pmpi_allreduce_c_f08ts_);
 
@@ -3360,7 +3360,7 @@ void pmpi_put_f08ts_(void *origin_addr, const int32_t *origin_count, const int32
     call.args[5] = (intptr_t)*target_count;
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 317, FRAME_FORTRAN, 0xff, LANE(put, &call, FRAME_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 8, 317, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 317, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 317, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_put_f08ts_, pmpi_put_f08ts_); WEAK_ALIAS(pmpir_put_f08ts_, pmpi_put_f08ts_); OTHER_UNDERSCORES(mpi_put_f08ts, pmpi_put_f08ts_);
 
@@ -3375,7 +3375,7 @@ void pmpi_put_c_f08ts_(void *origin_addr, const int64_t *origin_count, const int
     call.args[5] = (intptr_t)*target_count;
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 317, FRAME_LARGE_FORTRAN, 0xff, LANE(put, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 8, 317, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 317, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 317, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_put_c_f08ts_, pmpi_put_c_f08ts_); WEAK_ALIAS(pmpir_put_c_f08ts_, pmpi_put_c_f08ts_); WEAK_ALIAS(mpi_put_f08ts_large_, pmpi_put_c_f08ts_); WEAK_ALIAS(pmpi_put_f08ts_large_, pmpi_put_c_f08ts_); WEAK_ALIAS(pmpir_put_f08ts_large_, pmpi_put_c_f08ts_); OTHER_UNDERSCORES(mpi_put_c_f08ts, pmpi_put_c_f08ts_);
 
@@ -3390,7 +3390,7 @@ void pmpi_get_f08ts_(void *origin_addr, const int32_t *origin_count, const int32
     call.args[5] = (intptr_t)*target_count;
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 318, FRAME_FORTRAN, 0xff, LANE(get, &call, FRAME_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 8, 318, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 318, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 318, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_get_f08ts_, pmpi_get_f08ts_); WEAK_ALIAS(pmpir_get_f08ts_, pmpi_get_f08ts_); OTHER_UNDERSCORES(mpi_get_f08ts, pmpi_get_f08ts_);
 
@@ -3405,7 +3405,7 @@ void pmpi_get_c_f08ts_(void *origin_addr, const int64_t *origin_count, const int
     call.args[5] = (intptr_t)*target_count;
     call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
     call.args[7] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 318, FRAME_LARGE_FORTRAN, 0xff, LANE(get, &call, FRAME_LARGE_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 8, 318, FRAME_LARGE_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 318, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 318, FRAME_LARGE_FORTRAN)));
 }
 WEAK_ALIAS(mpi_get_c_f08ts_, pmpi_get_c_f08ts_); WEAK_ALIAS(pmpir_get_c_f08ts_, pmpi_get_c_f08ts_); WEAK_ALIAS(mpi_get_f08ts_large_, pmpi_get_c_f08ts_); WEAK_ALIAS(pmpi_get_f08ts_large_, pmpi_get_c_f08ts_); WEAK_ALIAS(pmpir_get_f08ts_large_, pmpi_get_c_f08ts_); OTHER_UNDERSCORES(mpi_get_c_f08ts, pmpi_get_c_f08ts_);
 
@@ -3492,7 +3492,7 @@ void pmpi_fetch_and_op_f08ts_(void *origin_addr, void *result_addr, const int32_
     call.args[4] = (intptr_t)*target_disp;
     call.args[5] = (intptr_t)C_HANDLE(Op, *op);
     call.args[6] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 321, FRAME_FORTRAN, 0x7f, LANE(fetch_and_op, &call, FRAME_FORTRAN) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, 7, 321, FRAME_FORTRAN)));
+    set_ierror(ierror, NOTED(&call, 321, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 321, FRAME_FORTRAN)));
 }
 WEAK_ALIAS(mpi_fetch_and_op_f08ts_, pmpi_fetch_and_op_f08ts_); WEAK_ALIAS(pmpir_fetch_and_op_f08ts_, pmpi_fetch_and_op_f08ts_); OTHER_UNDERSCORES(mpi_fetch_and_op_f08ts, pmpi_fetch_and_op_f08ts_);
 

@@ -35,10 +35,6 @@ static inline void *object_of(numbered objects, uint32_t kind, int32_t number) {
 #define C_HANDLE(set, integer) ((MPI_##set)object_of(numbered_##set, HANDLE_##set, integer))
 #define INTEGER_HANDLE(set, handle) number_of(handle)
 
-/* For the lane's requests and windows. */
-#define C_VALUE(id) pointer_of_id(id)
-#define FORTRAN_VALUE(id) ((int32_t)((id) % HANDLE_SERIALS))
-
 /* The common blocks of mpif.h. */
 DECLARE_COMMON(MPI_Fint, mpi_fortran_bottom_);
 DECLARE_COMMON(MPI_Fint, mpi_fortran_in_place_);
@@ -85,10 +81,3 @@ static inline void *fortran_buffer(void *buffer) {
 #define IS_F08_SENTINEL(address, name) 0
 #define F08_STATUS_IGNORE ((MPI_F08_status *)FORTRAN_STATUS_IGNORE)
 #define F08_STATUSES_IGNORE ((MPI_F08_status *)FORTRAN_STATUSES_IGNORE)
-
-/* Fortran's array of integers may not be aligned for the count. */
-static inline void set_count(MPI_Status *status, int bytes) {
-    const MPI_Fint cancelled_and_count[] = {0, bytes, 0};
-    memcpy((char *)status + offsetof(MPI_Status, _cancelled), cancelled_and_count,
-           sizeof cancelled_and_count);
-}

@@ -2,7 +2,7 @@
 
 #include "fortran/sentinels.h"
 #include "fortran/vtab.h"
-#include "lane_window.h"
+#include "capi/front/page.h"
 
 void pmpi_initialized_(void *flag, void *ierror);
 void pmpi_initialized_f08_(void *flag, void *ierror) { pmpi_initialized_(flag, ierror ? ierror : &(MPI_Fint){0}); }

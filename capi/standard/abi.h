@@ -19,14 +19,3 @@ static inline intptr_t c_handle(uint32_t kind, int32_t integer) {
 #define C_HANDLE(set, integer) ((MPI_##set)c_handle(HANDLE_##set, integer))
 #define INTEGER_HANDLE(set, handle)                                                                          \
     (HANDLE_##set == HANDLE_File ? serial_of_pointer((intptr_t)(handle)) : (int)(intptr_t)(handle))
-
-/* For the lane's requests and windows. */
-#define C_VALUE(id) pointer_of_id(id)
-#define FORTRAN_VALUE(id) ((int32_t)(id))
-#define FORTRAN_REQUEST_NULL INTEGER_HANDLE(Request, MPI_REQUEST_NULL)
-
-static inline void set_count(MPI_Status *status, int bytes) {
-    status->MPI_internal[0] = 0;
-    status->MPI_internal[1] = bytes;
-    status->MPI_internal[2] = 0;
-}

@@ -2,7 +2,6 @@ package check
 
 import (
 	"dunlin/core/datatype"
-	"dunlin/core/lane"
 	"dunlin/core/limit"
 	"dunlin/core/p2p"
 	"dunlin/core/std"
@@ -10,7 +9,7 @@ import (
 
 // A Call is one rank's part in a collective operation. The zero Call is not open, and checks nothing.
 type Call struct {
-	lane.Stamp
+	p2p.Stamp
 	// Plan is the schedule that the call is part of.
 	Plan Plan
 
@@ -51,7 +50,7 @@ func (c *Call) Declare(kind Kind) *Call {
 
 // From gives the root. On an intercommunicator that is a rank of the root's own group.
 func (c *Call) From(root int) *Call {
-	if c.Root = int32(max(root, lane.NoRoot)); root == std.ROOT {
+	if c.Root = int32(max(root, p2p.NoRoot)); root == std.ROOT {
 		c.Root = c.ledger.context.Rank
 	}
 	return c
@@ -86,7 +85,7 @@ func (c *Call) Start() {
 	const few = 8
 	c.running, c.err = true, nil
 	if l := c.ledger; l != nil {
-		if l.monitor.History.Calls%lane.PollEvery == lane.PollEvery-1 {
+		if l.monitor.History.Calls%PollEvery == PollEvery-1 {
 			l.monitor.engine.Progress()
 		}
 		if l.monitor.engine.HoldsCollective() {
@@ -127,9 +126,9 @@ const (
 )
 
 // difference returns how a message's stamp differs from this rank's, or MPI_SUCCESS.
-func difference(own *lane.Stamp, theirs *p2p.Sighting) (class int, rule string) {
+func difference(own *p2p.Stamp, theirs *p2p.Sighting) (class int, rule string) {
 	kind, bytes := Kind(own.Call), theirs.Bytes()
-	rootsDiffer := own.Root != theirs.Root && own.Root != lane.NoRoot && theirs.Root != lane.NoRoot && kind != Finalize
+	rootsDiffer := own.Root != theirs.Root && own.Root != p2p.NoRoot && theirs.Root != p2p.NoRoot && kind != Finalize
 	sized := bytes != anySize && own.Bytes() != anySize
 	switch {
 	case own.Call != theirs.Call:
@@ -252,7 +251,7 @@ func (c *Call) compare(s *p2p.Sighting, size int64, t *datatype.Type, bothOwn bo
 }
 
 // mismatch shows both sides. If want is not negative, it shows that and the message's size in place of the calls'.
-func (m *Monitor) mismatch(class int, rule string, context uint32, own *lane.Stamp, s *p2p.Sighting, want int64) *problem {
+func (m *Monitor) mismatch(class int, rule string, context uint32, own *p2p.Stamp, s *p2p.Sighting, want int64) *problem {
 	ours, theirs := m.side(&p2p.Sighting{Stamp: *own, From: m.Self}, want), m.side(s, -1)
 	if want >= 0 {
 		theirs = m.side(s, s.Size)

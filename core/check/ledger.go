@@ -5,7 +5,6 @@ import (
 	"maps"
 	"math"
 
-	"dunlin/core/lane"
 	"dunlin/core/p2p"
 	"dunlin/core/std"
 )
@@ -116,26 +115,26 @@ func (m *Monitor) Dropped(context uint32, channel p2p.Channel, s p2p.Sighting) {
 }
 
 func (m *Monitor) remember(context uint32, c *Call) {
-	m.History.Records[m.History.Calls%lane.HistoryLength] = lane.Record{Stamp: c.Stamp, Context: context, Tag: c.tag}
+	m.History.Records[m.History.Calls%HistoryLength] = Record{Stamp: c.Stamp, Context: context, Tag: c.tag}
 	m.History.Calls++
 }
 
 // latest returns the last of a context's calls that is wanted, or nil.
-func (m *Monitor) latest(context uint32, wanted func(*lane.Record) bool) *lane.Stamp {
-	for back := range uint32(lane.HistoryLength) {
-		if r := &m.History.Records[(m.History.Calls-1-back)%lane.HistoryLength]; r.Stamp.Call != 0 && r.Context == context && wanted(r) {
+func (m *Monitor) latest(context uint32, wanted func(*Record) bool) *p2p.Stamp {
+	for back := range uint32(HistoryLength) {
+		if r := &m.History.Records[(m.History.Calls-1-back)%HistoryLength]; r.Stamp.Call != 0 && r.Context == context && wanted(r) {
 			return &r.Stamp
 		}
 	}
 	return nil
 }
 
-func (m *Monitor) lastWithTag(context uint32, tag int32) *lane.Stamp {
-	return m.latest(context, func(r *lane.Record) bool { return r.Tag == tag })
+func (m *Monitor) lastWithTag(context uint32, tag int32) *p2p.Stamp {
+	return m.latest(context, func(r *Record) bool { return r.Tag == tag })
 }
 
 // recall returns the call that this rank has made in the place of a message's, or nil.
-func (m *Monitor) recall(context uint32, s *p2p.Sighting) *lane.Stamp {
+func (m *Monitor) recall(context uint32, s *p2p.Sighting) *p2p.Stamp {
 	if last := m.lastWithTag(context, s.Tag); last == nil || lead(&s.Stamp, last) > 0 { // an older one only seems to fit
 		return nil
 	}
@@ -143,8 +142,8 @@ func (m *Monitor) recall(context uint32, s *p2p.Sighting) *lane.Stamp {
 }
 
 // lastInPlace is recall, but may return an older call, since the count of untagged calls comes round.
-func (m *Monitor) lastInPlace(context uint32, s *p2p.Sighting) *lane.Stamp {
-	return m.latest(context, func(r *lane.Record) bool { return r.Tag == s.Tag && lead(&r.Stamp, &s.Stamp) == 0 })
+func (m *Monitor) lastInPlace(context uint32, s *p2p.Sighting) *p2p.Stamp {
+	return m.latest(context, func(r *Record) bool { return r.Tag == s.Tag && lead(&r.Stamp, &s.Stamp) == 0 })
 }
 
 // What a rank can say of a call that it does not know.
@@ -156,7 +155,7 @@ const (
 
 // stray reports a message for a call that is not open. If this rank has made none in its place, the report
 // shows the call with the same tag, or else says why there is none.
-func (m *Monitor) stray(context uint32, s *p2p.Sighting, sameTag *lane.Stamp, otherwise string) {
+func (m *Monitor) stray(context uint32, s *p2p.Sighting, sameTag *p2p.Stamp, otherwise string) {
 	// A persistent call's record does not say how often it was started.
 	if own := m.recall(context, s); own != nil && (s.Tag >= firstImmediateTag || differs(own, s)) {
 		m.condemn(m.notTaken(context, own, s))
@@ -169,13 +168,13 @@ func (m *Monitor) stray(context uint32, s *p2p.Sighting, sameTag *lane.Stamp, ot
 	}
 }
 
-func differs(own *lane.Stamp, s *p2p.Sighting) bool {
+func differs(own *p2p.Stamp, s *p2p.Sighting) bool {
 	class, _ := difference(own, s)
 	return class != std.SUCCESS
 }
 
 // notTaken says why a call of this rank's has not received a message.
-func (m *Monitor) notTaken(context uint32, own *lane.Stamp, s *p2p.Sighting) *problem {
+func (m *Monitor) notTaken(context uint32, own *p2p.Stamp, s *p2p.Sighting) *problem {
 	if class, rule := difference(own, s); class != std.SUCCESS {
 		return m.mismatch(class, rule, context, own, s, -1)
 	}
@@ -197,7 +196,7 @@ func (m *Monitor) leftOut(context uint32, s *p2p.Sighting, why string) {
 			m.warn(p)
 		}
 	case why == finalizing && context == m.closing.context:
-		m.condemn(m.mismatch(std.ERR_OTHER, otherCall, context, &lane.Stamp{Call: uint8(Finalize), Site: m.closing.site}, s, -1))
+		m.condemn(m.mismatch(std.ERR_OTHER, otherCall, context, &p2p.Stamp{Call: uint8(Finalize), Site: m.closing.site}, s, -1))
 	default:
 		m.condemn(p)
 	}

@@ -3,7 +3,6 @@ package check
 import (
 	"math"
 
-	"dunlin/core/lane"
 	"dunlin/core/limit"
 	"dunlin/core/p2p"
 	"dunlin/core/std"
@@ -104,5 +103,5 @@ func (c *Call) outOfStep(s *p2p.Sighting) {
 // goesUnanswered reports whether a message's sender may well go on, although it is never received.
 func goesUnanswered(s *p2p.Sighting) bool {
 	kind := Kind(s.Call)
-	return s.Size <= p2p.EagerLimit && (kind.oneWay() || s.Untagged&lane.Nonblocking != 0 && !kind.hidden())
+	return s.Size <= p2p.EagerLimit && (kind.oneWay() || s.Untagged&p2p.Nonblocking != 0 && !kind.hidden())
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"dunlin/core/datatype"
-	"dunlin/core/lane"
 	"dunlin/core/p2p"
 	"dunlin/core/std"
 )
@@ -17,8 +16,8 @@ const (
 )
 
 // MessageStamp returns the stamp for a send of b from a site.
-func (m *Monitor) MessageStamp(b datatype.Buffer, site uint16) lane.Stamp {
-	return lane.Stamp{Call: uint8(message), Type: m.typeCode(b.Type, b.Size()), Site: site}
+func (m *Monitor) MessageStamp(b datatype.Buffer, site uint16) p2p.Stamp {
+	return p2p.Stamp{Call: uint8(message), Type: m.typeCode(b.Type, b.Size()), Site: site}
 }
 
 // MessageReceived compares the types of a finished receive, which was made at a site, and its message.

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"dunlin/core/errs"
-	"dunlin/core/lane"
 	"dunlin/core/limit"
 	"dunlin/core/p2p"
 	"dunlin/core/std"
@@ -22,9 +21,9 @@ import (
 // Config is what a Monitor needs from its process.
 type Config struct {
 	Self     fabric.Peer
-	Thorough bool          // DUNLIN_CHECK
-	Tolerant bool          // DUNLIN_TOLERATE
-	History  *lane.History // which the lane adds to too
+	Thorough bool     // DUNLIN_CHECK
+	Tolerant bool     // DUNLIN_TOLERATE
+	History  *History // which the lane adds to too
 	// Comm names a context's communicator, and reports whether its errors end the job.
 	Comm func(context uint32) (label string, fatal bool)
 	// Stagger is how much longer a rank waits with its report for each bit of its number.
@@ -52,7 +51,7 @@ type Monitor struct {
 // New returns a monitor, which from now on inspects the engine's traffic.
 func New(engine *p2p.Engine, config Config) *Monitor {
 	m := &Monitor{Config: config, engine: engine}
-	m.History.Calls = lane.NearWrap
+	m.History.Calls = p2p.NearWrap
 	if engine.Inspector = m; m.Tolerant {
 		engine.Retag = matchByKind
 	}

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"math"
 
-	"dunlin/core/lane"
+	"dunlin/core/p2p"
 )
 
 // Members make a communicator's collective calls in the same order, so counting the calls gives each a tag
@@ -45,15 +45,15 @@ const (
 
 	// tagsPerVote is how many persistent tags the members reserve at once, after those have come round.
 	tagsPerVote  = 256
-	untaggedMask = lane.Nonblocking - 1
+	untaggedMask = p2p.Nonblocking - 1
 )
 
 func kindTag(call uint8) int32 { return firstKindTag + int32(call) }
 
 // matchByKind is p2p.Engine.Retag under DUNLIN_TOLERATE. As in other MPIs, a blocking call then takes each
 // rank's oldest message from the same kind of call.
-func matchByKind(s lane.Stamp, tag int32) int32 {
-	if s.Call > lane.Message && s.Untagged&lane.Nonblocking == 0 {
+func matchByKind(s p2p.Stamp, tag int32) int32 {
+	if s.Call > p2p.MessageCall && s.Untagged&p2p.Nonblocking == 0 {
 		return kindTag(s.Call)
 	}
 	return tag
@@ -72,7 +72,7 @@ type series struct {
 }
 
 func (s *series) start(first, mask int32) {
-	s.first, s.mask, s.own.next = first, mask, int32(lane.NearWrap&uint32(mask))
+	s.first, s.mask, s.own.next = first, mask, int32(p2p.NearWrap&uint32(mask))
 	s.next, s.untagged = &s.own.next, &s.own.untagged
 }
 
@@ -117,20 +117,6 @@ func (l *Ledger) leave(c *Call) {
 	l.monitor.remember(l.context.ID, c)
 }
 
-// Share has the lane count too.
-func (l *Ledger) Share(team *lane.Team) {
-	s := &l.blocking
-	team.Tag, team.Untagged = *s.next, *s.untagged
-	s.next, s.untagged = &team.Tag, &team.Untagged
-}
-
-// Unshare undoes Share.
-func (l *Ledger) Unshare() {
-	s := &l.blocking
-	s.own.next, s.own.untagged = *s.next, *s.untagged
-	s.next, s.untagged = &s.own.next, &s.own.untagged
-}
-
 // Skip counts calls of a form without their being made, so that a test can reach the end of the tags.
 func (l *Ledger) Skip(form Form, calls int32) {
 	if s := l.seriesFor(form); form != Persistent {
@@ -148,22 +134,19 @@ func (l *Ledger) seriesFor(form Form) *series {
 }
 
 // lead returns how many more untagged calls came before one call than before another with the same tag.
-func lead(a, b *lane.Stamp) int8 { return int8(a.Untagged-b.Untagged) << 1 >> 1 }
+func lead(a, b *p2p.Stamp) int8 { return int8(a.Untagged-b.Untagged) << 1 >> 1 }
 
 // Expect declares the next call, so that no other exchange of the library's can pass for it.
 func (l *Ledger) Expect(kind Kind) { l.expected = kind }
 
 // Draft begins a call, which is the library's own until Declare. It counts only from Enter or Keep on.
-func (l *Ledger) Draft(c *Call, laneBeganIt bool) {
+func (l *Ledger) Draft(c *Call) {
 	if l.monitor == nil {
 		return
 	}
-	c.Stamp = lane.Stamp{Call: uint8(cmp.Or(l.expected, internal)), Root: lane.NoRoot, Site: l.monitor.Here()}
+	c.Stamp = p2p.Stamp{Call: uint8(cmp.Or(l.expected, internal)), Root: p2p.NoRoot, Site: l.monitor.Here()}
 	c.SetBytes(anySize)
 	c.ledger, c.data, c.elastic, c.shortened, l.expected = l, nil, false, false, 0
-	if laneBeganIt {
-		l.monitor.laneSite = c.Site
-	}
 }
 
 // isEmpty reports whether every rank knows that the call moves nothing.
@@ -173,7 +156,7 @@ func (c *Call) isEmpty(inter bool) bool { return c.Bytes() == 0 && !inter && Kin
 func (l *Ledger) Enter(c *Call, form Form, inter bool) Tags {
 	kind, s := Kind(c.Call), l.seriesFor(form)
 	if c.tag, c.form, c.Untagged = s.first+*s.next, form, *s.untagged; form != Blocking {
-		c.Untagged |= lane.Nonblocking
+		c.Untagged |= p2p.Nonblocking
 	}
 	if form == Immediate {
 		l.blocking.countUntagged() // so that a difference in the order of the two gets a warning
@@ -215,7 +198,7 @@ func (l *Ledger) Keep(c *Call, vote func(inUse bool) (bool, error)) (Tags, error
 			break
 		}
 	}
-	c.tag, c.form, c.Untagged = tag(), Persistent, lane.Nonblocking
+	c.tag, c.form, c.Untagged = tag(), Persistent, p2p.Nonblocking
 	l.add(c)
 	l.persistents++
 	l.blocking.countUntagged()

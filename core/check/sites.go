@@ -4,7 +4,6 @@ import (
 	"math"
 	"strings"
 
-	"dunlin/core/lane"
 	"dunlin/core/limit"
 	"dunlin/core/site"
 	"dunlin/fabric"
@@ -13,16 +12,15 @@ import (
 // A site is a place where the program calls one MPI function. Its number fits a stamp, and only its own
 // process can say what it means. 0 is unknown.
 type sites struct {
-	known    []callSite // from firstSite on
-	numbers  map[callSite]uint16
-	recent   [64]uint16 // by address, to spare a collective the map
-	laneSite uint16     // what lane.OwnSite stands for
+	known   []callSite // from firstSite on
+	numbers map[callSite]uint16
+	recent  [64]uint16 // by address, to spare a collective the map
 
 	describer site.Describer
 	answers   map[question]string
 }
 
-const firstSite = lane.OwnSite + 1
+const firstSite = 1
 
 type callSite struct {
 	caller uintptr
@@ -60,9 +58,6 @@ func (s *sites) number(here callSite) uint16 {
 
 // words returns the function's name, a space and the place, or "".
 func (s *sites) words(number uint16) string {
-	if number == lane.OwnSite {
-		number = s.laneSite
-	}
 	if number < firstSite || int(number-firstSite) >= len(s.known) {
 		return ""
 	}

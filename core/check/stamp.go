@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"dunlin/core/datatype"
-	"dunlin/core/lane"
+	"dunlin/core/p2p"
 	"dunlin/core/std"
 )
 
@@ -14,10 +14,10 @@ type Kind uint8
 
 // The kinds, in an order that the methods below rely on. The lane's numbers must fit it, or kindNames does not compile.
 const (
-	message   Kind = lane.Message
-	Barrier   Kind = lane.Barrier
-	Allreduce Kind = lane.Allreduce
-	Bcast     Kind = lane.Bcast
+	message   Kind = p2p.MessageCall
+	Barrier   Kind = p2p.Barrier
+	Allreduce Kind = p2p.Allreduce
+	Bcast     Kind = p2p.Bcast
 	Reduce    Kind = iota + 1
 	ReduceScatter
 	Scan
@@ -26,9 +26,9 @@ const (
 	Gatherv
 	Scatter
 	Scatterv
-	Allgather  Kind = lane.Allgather
+	Allgather  Kind = p2p.Allgather
 	Allgatherv Kind = iota + 1
-	Alltoall   Kind = lane.Alltoall
+	Alltoall   Kind = p2p.Alltoall
 	Alltoallv  Kind = iota + 1
 	Neighbors
 	Finalize
@@ -69,7 +69,7 @@ func (k Kind) skippable() bool {
 // hasRoot reports whether an intercommunicator's ranks can pass MPI_PROC_NULL.
 func (k Kind) hasRoot() bool { return k == Bcast || k == Reduce || k >= Gather && k <= Scatterv }
 
-const anySize = lane.AnySize
+const anySize = p2p.AnySize
 
 // mixed marks a stamp's Type as a digest.
 const mixed = 1 << 15
@@ -121,7 +121,7 @@ func compareTypes(code uint16, size int64, t *datatype.Type) likeness {
 func isRaw(t *datatype.Type) bool { return t != nil && t.Size() == 1 }
 
 // combineAlike reports whether two ranks' reductions take the same bytes for the same numbers.
-func combineAlike(a, b *lane.Stamp) bool {
+func combineAlike(a, b *p2p.Stamp) bool {
 	ours, theirs := datatype.Predefined(int(a.Type)), datatype.Predefined(int(b.Type))
 	if ours == nil || theirs == nil || a.Op == 0 || b.Op == 0 || a.Op == std.BAND || a.Op == std.BOR || a.Op == std.BXOR {
 		return true
@@ -142,7 +142,7 @@ func amount(size int64, code uint16) string {
 }
 
 // arguments describes a collective call. The size is that of one message, or negative.
-func arguments(s *lane.Stamp, size int64) string {
+func arguments(s *p2p.Stamp, size int64) string {
 	var parts []string
 	switch kind := Kind(s.Call); {
 	case kind == Finalize:
@@ -161,7 +161,7 @@ func arguments(s *lane.Stamp, size int64) string {
 	if s.Op != 0 {
 		parts = append(parts, "op="+std.HandleName(int(s.Op)))
 	}
-	if s.Root != lane.NoRoot && !Kind(s.Call).hasCounts() {
+	if s.Root != p2p.NoRoot && !Kind(s.Call).hasCounts() {
 		parts = append(parts, fmt.Sprint("root=", s.Root))
 	}
 	return strings.Join(parts, ", ")

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"dunlin/core/deadlock"
-	"dunlin/core/lane"
 	"dunlin/core/limit"
 	"dunlin/fabric"
 )
@@ -34,9 +33,6 @@ func (m *Monitor) warn(p *problem) {
 	key := warningKey{rule: p.rule}
 	for i := range p.parties {
 		side := &p.parties[i]
-		if side.site == lane.OwnSite { // it will mean another by the end
-			side.site = 0
-		}
 		if side.site != 0 && !p.general && (key.site == 0 || side.process == m.Self) {
 			key.site, key.from = side.site, side.process
 		}

@@ -2,7 +2,6 @@ package coll
 
 import (
 	"dunlin/core/datatype"
-	"dunlin/core/lane"
 	"dunlin/core/sched"
 	"dunlin/core/std"
 )
@@ -13,7 +12,7 @@ func Bcast(t sched.Team, b buffer, root int) {
 	case bytes == 0:
 	case t.Layout() != nil:
 		bcastByHost(t, b, root)
-	case bytes <= lane.FlatBcastBytes:
+	case bytes <= flatBcastBytes:
 		newTree(t, root, radixFor(t.Size)).bcast(b)
 	case bytes <= 64<<10 || t.Size <= 4: // the root of so low a tree sends the data at most twice
 		newTree(t, root, 2).bcast(b)
@@ -61,3 +60,6 @@ func InterBcast(s *sched.Schedule, b buffer, root int) {
 		Bcast(local, b, leader)
 	}
 }
+
+// flatBcastBytes is the most that a root sends to each of more than two ranks itself.
+const flatBcastBytes = 2 << 10

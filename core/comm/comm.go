@@ -10,7 +10,6 @@ import (
 	"dunlin/core/coll"
 	"dunlin/core/datatype"
 	"dunlin/core/group"
-	"dunlin/core/lane"
 	"dunlin/core/mem"
 	"dunlin/core/op"
 	"dunlin/core/p2p"
@@ -26,7 +25,6 @@ type Comm struct {
 
 	engine *p2p.Engine
 	hostOf group.HostOf
-	team   *lane.Team // once the lane runs some of its collectives
 }
 
 // Predefined returns a communicator that needs no exchange, because all its members make it at
@@ -54,22 +52,7 @@ func (c *Comm) setMembers(members p2p.Members) { c.Local, c.Remote = members, me
 
 // Free gives the context up, once its operations have ended.
 func (c *Comm) Free() {
-	c.Unshare()
 	c.engine.Release(c.Context)
-}
-
-// Unshare undoes Share.
-func (c *Comm) Unshare() {
-	if c.team != nil {
-		c.Ledger.Unshare()
-		c.team.CommID, c.team = 0, nil
-	}
-}
-
-// Share lets the lane take turns at the communicator's collectives.
-func (c *Comm) Share(team *lane.Team) {
-	c.team = team
-	c.Ledger.Share(team)
 }
 
 // Size returns the size of the local group.
@@ -95,14 +78,9 @@ func (c *Comm) Compare(other *Comm) int {
 
 // Draft readies s for the steps of the communicator's next collective operation. Enter or Keep follows.
 func (c *Comm) Draft(s *sched.Schedule) {
-	laneBeganIt := c.team != nil && c.team.Sent != 0
 	s.Reset(c.engine, c.Context, 0)
 	s.SetLayout(c.Layout())
-	c.Ledger.Draft(&s.Check, laneBeganIt)
-	if laneBeganIt {
-		c.team.Sent = 0
-		s.SkipSends()
-	}
+	c.Ledger.Draft(&s.Check)
 }
 
 // Enter gives a blocking or immediate operation its place among the communicator's.

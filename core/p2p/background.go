@@ -6,7 +6,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"dunlin/core/lane"
 	"dunlin/fabric"
 	"dunlin/fabric/futex"
 )
@@ -117,7 +116,7 @@ func (s *service) needed() bool { return s.served > 0 || s.shared.Busy > 0 || s.
 //
 //go:norace
 func (s *service) activity() (polled, inLane bool) {
-	polls, turn := s.polls, s.shared.Turn
+	polls, turn := s.polls, s.seenTurn
 	polled, inLane = polls != s.seenPolls, turn != s.seenTurn
 	s.seenPolls, s.seenTurn = polls, turn
 	return polled, inLane
@@ -142,12 +141,8 @@ func (e *Engine) ForgetService() { e.knocking.Store(false) }
 
 // attend makes progress until the program is back, and reports whether that was of use.
 func (s *service) attend() (useful bool) {
-	if !s.shutOutLane() {
-		return false
-	}
 	s.lock()
 	defer s.shared.Lock.Unlock()
-	defer s.readmitLane()
 	var settled uint32
 	for !s.stopping.Load() {
 		polled, inLane := s.activity()
@@ -197,29 +192,7 @@ func (s *service) work() (worked bool) {
 
 func (s *service) poll() bool {
 	s.background = true
-	s.config.Resume()
 	worked := s.Progress()
 	s.background = false
 	return worked
-}
-
-// shutOutLane makes the lane take the lock, which costs it as much as a message and so is not its habit.
-// The lane makes its turn odd and then reads Threaded, with no fence between. This side pays for both.
-func (s *service) shutOutLane() bool {
-	if atomic.CompareAndSwapUint32(&s.shared.Threaded, lane.Alone, lane.Served) && (!s.canFence || !membarrier(fenceThreads)) {
-		s.canFence = false
-		s.rest(fabric.Settle) // stores do not stay unseen for that long
-	}
-	for atomic.LoadUint32(&s.shared.Turn)%2 == 1 {
-		if !s.rest(soonestLook) {
-			return false
-		}
-	}
-	return true
-}
-
-func (s *service) readmitLane() {
-	if s.canFence {
-		atomic.CompareAndSwapUint32(&s.shared.Threaded, lane.Served, lane.Alone)
-	}
 }

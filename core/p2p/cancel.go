@@ -1,7 +1,5 @@
 package p2p
 
-import "dunlin/core/lane"
-
 // CancelReceive cancels a receive that has not matched. Any other finishes as it would have.
 func (e *Engine) CancelReceive(r *Request) {
 	if r.state == posted {
@@ -38,7 +36,7 @@ func (e *Engine) onCancel(p *peer, h *header) {
 		}
 		e.discard(e.unhold(q, &m.entry))
 	}
-	e.control(p, header{Envelope: lane.Envelope{Kind: kindCancelled, Context: h.Context}, id: h.id})
+	e.control(p, header{Envelope: Envelope{Kind: kindCancelled, Context: h.Context}, id: h.id})
 }
 
 // onCancelled finishes a withdrawn send. When the receiver had matched the message and then freed

@@ -104,7 +104,7 @@ func TestLateAnswerToACancelLeavesOtherSendsAlone(t *testing.T) {
 			sender.Progress()
 		}
 		send, receive := n.send(0, 1, true), n.receive(0, 1)
-		for sender.LanePeer(1).Backlog > 0 {
+		for sender.PeerState(1).Backlog > 0 {
 			sender.Progress()
 		}
 		sender.CancelSend(&send.Request)

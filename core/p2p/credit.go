@@ -1,7 +1,6 @@
 package p2p
 
 import (
-	"dunlin/core/lane"
 	"dunlin/fabric/fifo"
 )
 
@@ -26,7 +25,7 @@ func newShares(budget int64, peers int) shares {
 // batch is how much credit goes back at once.
 func batch(share int64) int64 { return share / 4 }
 
-func cost(size int64) int64 { return size + lane.MessageCost }
+func cost(size int64) int64 { return size + MessageCost }
 
 // repay notes that an eager message takes no memory here any more.
 func (e *Engine) repay(p *peer, size int64) {
@@ -48,5 +47,5 @@ func (e *Engine) raiseShare(p *peer) {
 }
 
 func (e *Engine) grantCredit(p *peer, amount int64) {
-	e.control(p, header{Envelope: lane.Envelope{Kind: kindCredit}, size: amount})
+	e.control(p, header{Envelope: Envelope{Kind: kindCredit}, size: amount})
 }

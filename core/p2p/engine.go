@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"dunlin/core/lane"
 	"dunlin/core/mem"
 	"dunlin/core/profile"
 	"dunlin/core/site"
@@ -24,7 +23,7 @@ const EagerLimit = 64 << 10
 type Config struct {
 	Fabric   fabric.Fabric
 	Peers    int
-	Shared   *lane.State
+	Shared   *Shared
 	Patience Patience
 	Budget   int64 // unexpected data to hold for all peers together; the same on every rank
 
@@ -34,8 +33,6 @@ type Config struct {
 	Copier fabric.Copier
 	// Calling, if set, holds the call of whichever thread has the lock.
 	Calling *site.Call
-	// Resume runs whenever a waiting thread gets the lock back.
-	Resume func()
 	// Lost and Aborted end the process.
 	Lost    func(p fabric.Peer, cause error)
 	Aborted func(status int)
@@ -47,7 +44,7 @@ type Engine struct {
 	fabric   fabric.Fabric
 	direct   fabric.Direct  // nil if the fabric is not one
 	batcher  fabric.Batcher // likewise
-	shared   *lane.State
+	shared   *Shared
 	maxFrame int
 	shares
 	buffering
@@ -84,7 +81,7 @@ type Engine struct {
 	// Inspector may be nil.
 	Inspector Inspector
 	// Retag, if set, gives the tag under which a message matches. Its status keeps the one that it came with.
-	Retag          func(stamp lane.Stamp, tag int32) int32
+	Retag          func(stamp Stamp, tag int32) int32
 	unanswered     int // questions of AwaitDelivery
 	heldCollective int // messages
 
@@ -96,7 +93,7 @@ type Engine struct {
 
 // peer is the state of the traffic with one process.
 type peer struct {
-	*lane.Peer
+	*Peer
 	id        fabric.Peer
 	connected bool
 	blocked   bool
@@ -168,7 +165,7 @@ func (e *Engine) peer(id fabric.Peer) *peer {
 
 func (e *Engine) newPeer(id fabric.Peer) (p *peer) {
 	if int(id) < e.config.Peers {
-		p = &peer{Peer: mem.Static[lane.Peer](), id: id, share: e.firstShare}
+		p = &peer{Peer: mem.Static[Peer](), id: id, share: e.firstShare}
 	} else {
 		p = e.admit(id)
 	}
@@ -194,5 +191,5 @@ func (e *Engine) connected(id fabric.Peer) *peer {
 	return p
 }
 
-// LanePeer connects to a peer and returns the state that the lane shares.
-func (e *Engine) LanePeer(id fabric.Peer) *lane.Peer { return e.connected(id).Peer }
+// PeerState connects to a peer and returns the state of the traffic with it.
+func (e *Engine) PeerState(id fabric.Peer) *Peer { return e.connected(id).Peer }

@@ -4,29 +4,28 @@ import (
 	"math"
 	"unsafe"
 
-	"dunlin/core/lane"
 	"dunlin/fabric"
 )
 
 // The kinds of frame.
 const (
-	kindShort     = lane.Short + iota // a whole message
-	kindEager                         // the start of a message; id is set if the sender wants kindGrant
-	kindMore                          // more of the last kindEager
-	kindAnnounce                      // a message's envelope and size, without data
-	kindOffer                         // the same, for a send that may be buffered: the receiver may fetch it early
-	kindGrant                         // message id has matched: send size bytes of it
-	kindBulk                          // data for the oldest unfinished grant
-	kindCredit                        // size more bytes of credit
-	kindCancel                        // withdraw message id, unless it has matched
-	kindCancelled                     // message id is withdrawn
-	kindNote                          // part of a note about deadlock, with size bytes still to come
-	kindHelp                          // the receiver is pulling data, and has half of the work on offer
+	kindShort     = Short + iota // a whole message
+	kindEager                    // the start of a message; id is set if the sender wants kindGrant
+	kindMore                     // more of the last kindEager
+	kindAnnounce                 // a message's envelope and size, without data
+	kindOffer                    // the same, for a send that may be buffered: the receiver may fetch it early
+	kindGrant                    // message id has matched: send size bytes of it
+	kindBulk                     // data for the oldest unfinished grant
+	kindCredit                   // size more bytes of credit
+	kindCancel                   // withdraw message id, unless it has matched
+	kindCancelled                // message id is withdrawn
+	kindNote                     // part of a note about deadlock, with size bytes still to come
+	kindHelp                     // the receiver is pulling data, and has half of the work on offer
 )
 
 // A header starts every frame but a short one, which has only the envelope.
 type header struct {
-	lane.Envelope
+	Envelope
 	size int64
 	id   uint32
 	// The data was written with streaming stores.
@@ -34,17 +33,17 @@ type header struct {
 	// An announcement has 1 here if the data could go directly, and a grant then has the fabric's ticket, or 0.
 	// If the data could be pulled, the announcement has its address.
 	ticket uint64
-	stamp  lane.Stamp
+	stamp  Stamp
 }
 
 const (
-	envelopeSize = int(unsafe.Sizeof(lane.Envelope{}))
+	envelopeSize = int(unsafe.Sizeof(Envelope{}))
 	// dataOffset puts data on a cache line in a ring, whose own header takes 8 bytes.
 	dataOffset = 56
 )
 
-func envelopeOf(frame []byte) *lane.Envelope {
-	return (*lane.Envelope)(unsafe.Pointer(unsafe.SliceData(frame[:envelopeSize])))
+func envelopeOf(frame []byte) *Envelope {
+	return (*Envelope)(unsafe.Pointer(unsafe.SliceData(frame[:envelopeSize])))
 }
 
 func headerOf(frame []byte) *header {

@@ -3,7 +3,6 @@ package p2p
 import (
 	"iter"
 
-	"dunlin/core/lane"
 	"dunlin/fabric"
 )
 
@@ -15,7 +14,7 @@ func (e *Engine) admit(id fabric.Peer) *peer {
 	if missing := int(id) + 1 - len(e.peers); missing > 0 {
 		e.peers = append(e.peers, make([]*peer, missing)...)
 	}
-	return &peer{Peer: new(lane.Peer), id: id, share: guestShare}
+	return &peer{Peer: new(Peer), id: id, share: guestShare}
 }
 
 // Quiet reports whether nothing is under way with such a peer.

@@ -3,7 +3,6 @@ package p2p
 import (
 	"unsafe"
 
-	"dunlin/core/lane"
 	"dunlin/fabric"
 )
 
@@ -12,21 +11,21 @@ import (
 
 // The kinds of frame for that.
 const (
-	kindStamped  = lane.Stamped + iota // kindShort with a stamp
-	kindQuestion                       // what is your site id? 0 asks for nothing but the answer
-	kindAnswer                         // to question 0
-	kindWords                          // to any other, whose site is in the tag
+	kindStamped  = Stamped + iota // kindShort with a stamp
+	kindQuestion                  // what is your site id? 0 asks for nothing but the answer
+	kindAnswer                    // to question 0
+	kindWords                     // to any other, whose site is in the tag
 )
 
-const stampedSize = envelopeSize + int(unsafe.Sizeof(lane.Stamp{}))
+const stampedSize = envelopeSize + int(unsafe.Sizeof(Stamp{}))
 
-func stampOf(frame []byte) *lane.Stamp {
-	return (*lane.Stamp)(unsafe.Pointer(unsafe.SliceData(frame[envelopeSize:stampedSize])))
+func stampOf(frame []byte) *Stamp {
+	return (*Stamp)(unsafe.Pointer(unsafe.SliceData(frame[envelopeSize:stampedSize])))
 }
 
 // A Sighting is a message as its receiver sees it.
 type Sighting struct {
-	lane.Stamp
+	Stamp
 	From        fabric.Peer
 	Source, Tag int32
 	Size        int64
@@ -56,7 +55,7 @@ type Inspector interface {
 // An Auditor judges a context's collective messages that have no receive yet, or none at all.
 type Auditor interface{ Unmatched(m Sighting) }
 
-func (a *arrival) collective() bool { return a.stamp.Call > lane.Message }
+func (a *arrival) collective() bool { return a.stamp.Call > MessageCall }
 
 // matchingTag returns the tag of the receives that can take a message.
 func (e *Engine) matchingTag(a *arrival) int32 {
@@ -84,14 +83,14 @@ func (c *Context) Held(channel Channel, yield func(Sighting) bool) {
 
 // Ask has a process describe one of its sites, when it next makes progress.
 func (e *Engine) Ask(p fabric.Peer, site uint16) {
-	e.control(e.peer(p), header{Envelope: lane.Envelope{Kind: kindQuestion}, id: uint32(site)})
+	e.control(e.peer(p), header{Envelope: Envelope{Kind: kindQuestion}, id: uint32(site)})
 }
 
 // Answer replies to Ask, unless the link is full.
 func (e *Engine) Answer(to fabric.Peer, site uint16, words string) {
 	p := e.connected(to)
 	if frame := e.fabric.Reserve(to, min(envelopeSize+len(words), e.maxFrame)); frame != nil {
-		*envelopeOf(frame) = lane.Envelope{Kind: kindWords, Tag: int32(site)}
+		*envelopeOf(frame) = Envelope{Kind: kindWords, Tag: int32(site)}
 		copy(frame[envelopeSize:], words)
 		e.commit(p)
 	}
@@ -120,6 +119,6 @@ func (e *Engine) onInspection(p *peer, frame []byte) {
 	case headerOf(frame).id != 0:
 		e.Inspector.Questioned(p.id, uint16(headerOf(frame).id))
 	case !e.Inspector.Failing(): // else the peer must stay, to be asked about its side
-		e.control(p, header{Envelope: lane.Envelope{Kind: kindAnswer}})
+		e.control(p, header{Envelope: Envelope{Kind: kindAnswer}})
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dunlin/core/datatype"
-	"dunlin/core/lane"
 	"dunlin/core/p2p"
 	"dunlin/core/p2p/p2ptest"
 	"dunlin/fabric/sim"
@@ -24,7 +23,7 @@ const (
 type network struct {
 	*testing.T
 	ranks  []p2ptest.Rank
-	shared []*lane.State
+	shared []*p2p.Shared
 	random *rand.Rand
 	source *rand.ChaCha8
 }
@@ -66,7 +65,7 @@ func (n *network) requireQuiet() {
 	for rank, shared := range n.shared {
 		require.Equal(n, [3]uint32{}, [3]uint32{shared.Posted, shared.Announced, shared.Busy}, "posted, announced, busy")
 		for other := range n.ranks {
-			peer := n.ranks[rank].LanePeer(int32(other))
+			peer := n.ranks[rank].PeerState(int32(other))
 			require.Equal(n, [2]uint32{}, [2]uint32{peer.Backlog, peer.Held}, "backlog, held")
 		}
 	}

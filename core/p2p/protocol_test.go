@@ -6,7 +6,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"dunlin/core/lane"
 	"dunlin/core/p2p"
 	"dunlin/core/std"
 )
@@ -141,7 +140,7 @@ func heapInUse() int64 {
 
 func TestFloodStaysWithinTheBudget(t *testing.T) {
 	const budget, size = 2 << 20, 1025 // the size that wastes the most of a block
-	const fit = budget / 2 / (size + lane.MessageCost)
+	const fit = budget / 2 / (size + p2p.MessageCost)
 	n := newNetwork(t, 2, 1, budget)
 	send, receive := n.newSend(n.address(0, 1, 0), size, false), newTransfer(n.address(1, 0, std.ANY_TAG), size)
 	before := heapInUse()

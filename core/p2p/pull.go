@@ -1,7 +1,6 @@
 package p2p
 
 import (
-	"dunlin/core/lane"
 	"dunlin/core/mem"
 	"dunlin/fabric"
 )
@@ -51,5 +50,5 @@ func (e *Engine) pull(r *Request, a *arrival) bool {
 
 // AskForHelp implements fabric.Helper.
 func (e handler) AskForHelp(p fabric.Peer) {
-	e.control(e.peer(p), header{Envelope: lane.Envelope{Kind: kindHelp}})
+	e.control(e.peer(p), header{Envelope: Envelope{Kind: kindHelp}})
 }

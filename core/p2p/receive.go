@@ -1,7 +1,6 @@
 package p2p
 
 import (
-	"dunlin/core/lane"
 	"dunlin/core/match"
 	"dunlin/core/mem"
 	"dunlin/fabric"
@@ -24,7 +23,7 @@ type arrival struct {
 	from        *peer
 	source, tag int32
 	size        int64
-	stamp       lane.Stamp
+	stamp       Stamp
 	id          uint32 // set if the sender waits for an answer
 	eager       bool   // its data comes unasked
 	offered     bool   // it took no credit, even if it has become eager by a fetch
@@ -150,7 +149,7 @@ func (e *Engine) deliver(r *Request, a *arrival, data []byte) {
 	}
 }
 
-func grantOf(id uint32) header { return header{Envelope: lane.Envelope{Kind: kindGrant}, id: id} }
+func grantOf(id uint32) header { return header{Envelope: Envelope{Kind: kindGrant}, id: id} }
 
 // fill takes the next part of the message, and reports whether it was the last.
 func (r *Request) fill(data []byte, streamed bool) bool {

@@ -1,7 +1,5 @@
 package p2p
 
-import "dunlin/core/lane"
-
 // Send starts a send. It may finish at once.
 func (e *Engine) Send(r *Request) {
 	p := e.destination(r)
@@ -37,9 +35,9 @@ func (e *Engine) destination(r *Request) *peer {
 	return e.connected(r.Context.members(r.Channel).Group.Process(int(r.Rank)))
 }
 
-func (r *Request) envelope(kind uint32) lane.Envelope {
+func (r *Request) envelope(kind uint32) Envelope {
 	id := r.Context.members(r.Channel).ID(int(r.Rank)) + uint32(r.Channel)
-	return lane.Envelope{Kind: kind, Context: id, Source: r.Context.Rank, Tag: r.Tag}
+	return Envelope{Kind: kind, Context: id, Source: r.Context.Rank, Tag: r.Tag}
 }
 
 // emit sends as much as there is room for of what goes out unasked, and reports whether that is all.

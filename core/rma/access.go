@@ -7,7 +7,6 @@ import (
 	"dunlin/core/check"
 	"dunlin/core/datatype"
 	"dunlin/core/errs"
-	"dunlin/core/lane"
 	"dunlin/core/op"
 	"dunlin/core/p2p"
 	"dunlin/core/std"
@@ -63,7 +62,7 @@ func (w *Window) Start(a *Access) error {
 	}
 	if t.Control == 0 {
 		w.link(int32(a.Rank)).add(a)
-		if w.Epoch == lane.Locking && t.Hold == lane.Closed { // no unlock will complete it
+		if w.Epoch == Locking && t.Hold == Closed { // no unlock will complete it
 			return w.reach(completeThere, a.Rank)
 		}
 		return nil
@@ -79,7 +78,7 @@ func (w *Window) Start(a *Access) error {
 }
 
 // locate sets the access's offset in the target's window.
-func (w *Window) locate(a *Access, t *lane.Target) error {
+func (w *Window) locate(a *Access, t *laneTarget) error {
 	low, length := a.Target.Span()
 	switch {
 	case w.Flavor == std.WIN_FLAVOR_DYNAMIC, length == 0: // only the target knows what it has attached
@@ -104,16 +103,16 @@ func (w *Window) locate(a *Access, t *lane.Target) error {
 }
 
 // enter returns once the epoch allows an access to t.
-func (w *Window) enter(t *lane.Target) error {
+func (w *Window) enter(t *laneTarget) error {
 	switch {
-	case w.Epoch == lane.Fenced:
-		w.Epoch = lane.FenceActive
-	case t.Hold == lane.Expected:
-		w.engine.WaitFor(func() bool { return t.Hold != lane.Expected }, func(n *p2p.Needs) { w.needsPost(n, t) })
-	case t.Hold != lane.Closed, w.Epoch == lane.FenceActive:
-	case w.Epoch == lane.Locking:
+	case w.Epoch == Fenced:
+		w.Epoch = FenceActive
+	case t.Hold == Expected:
+		w.engine.WaitFor(func() bool { return t.Hold != Expected }, func(n *p2p.Needs) { w.needsPost(n, t) })
+	case t.Hold != Closed, w.Epoch == FenceActive:
+	case w.Epoch == Locking:
 		return w.LetPass(check.UnlockedTarget, errs.Arg(std.ERR_RMA_SYNC, "target_rank", "other ranks are locked, but not this one"))
-	case w.Epoch == lane.Started:
+	case w.Epoch == Started:
 		return errs.Arg(std.ERR_RMA_SYNC, "target_rank", "it is not in the group of MPI_Win_start")
 	default:
 		return errs.New(std.ERR_RMA_SYNC, "no epoch is open: call MPI_Win_fence, MPI_Win_lock, MPI_Win_lock_all or MPI_Win_start first")

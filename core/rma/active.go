@@ -7,7 +7,6 @@ import (
 	"dunlin/core/datatype"
 	"dunlin/core/errs"
 	"dunlin/core/group"
-	"dunlin/core/lane"
 	"dunlin/core/std"
 )
 
@@ -26,14 +25,14 @@ func (w *Window) Fence(asserts int) error {
 	if err := checkAsserts(asserts, anyAssert); err != nil {
 		return err
 	}
-	if w.Epoch != lane.FenceActive {
+	if w.Epoch != FenceActive {
 		if err := w.CheckIdle(); err != nil {
 			return err
 		}
 	}
 	err := w.reachAll(completeThere)
-	if w.Epoch = lane.Fenced; asserts&std.MODE_NOSUCCEED != 0 {
-		w.Epoch = lane.NoEpoch
+	if w.Epoch = Fenced; asserts&std.MODE_NOSUCCEED != 0 {
+		w.Epoch = NoEpoch
 	}
 	return cmp.Or(err, w.barrier())
 }
@@ -57,7 +56,7 @@ func (w *Window) Post(g *group.Group, asserts int) error {
 	switch {
 	case err != nil:
 		return err
-	case w.exposed, w.Epoch == lane.FenceActive:
+	case w.exposed, w.Epoch == FenceActive:
 		return w.CheckIdle()
 	}
 	w.exposed, w.uncompleted = true, len(origins)
@@ -74,17 +73,17 @@ func (w *Window) Begin(g *group.Group, asserts int) error {
 	if err = cmp.Or(err, w.checkNoAccessEpoch()); err != nil {
 		return err
 	}
-	w.Epoch, w.started = lane.Started, append(w.started[:0], targets...)
+	w.Epoch, w.started = Started, append(w.started[:0], targets...)
 	for _, rank := range targets {
-		w.targets[rank].Hold = lane.Expected
-		w.receive(rank, tagPost, datatype.Buffer{}, sequel{then: func(t *transfer) { t.window.targets[t.Rank].Hold = lane.Posted }})
+		w.targets[rank].Hold = Expected
+		w.receive(rank, tagPost, datatype.Buffer{}, sequel{then: func(t *transfer) { t.window.targets[t.Rank].Hold = Posted }})
 	}
 	return nil
 }
 
 // Complete implements MPI_Win_complete.
 func (w *Window) Complete() error {
-	if w.Epoch != lane.Started {
+	if w.Epoch != Started {
 		return errs.New(std.ERR_RMA_SYNC, "there has been no MPI_Win_start")
 	}
 	err := w.reachAll(completeThere)
@@ -92,16 +91,16 @@ func (w *Window) Complete() error {
 	w.engine.WaitFor(func() bool {
 		w.started = slices.DeleteFunc(w.started, func(rank int32) bool {
 			t := &w.targets[rank]
-			if t.Hold == lane.Expected {
+			if t.Hold == Expected {
 				return false
 			}
-			t.Hold = lane.Closed
+			t.Hold = Closed
 			w.send(rank, tagComplete, datatype.Buffer{}, sequel{})
 			return true
 		})
 		return len(w.started) == 0
 	}, w.needsPosts)
-	w.Epoch = lane.NoEpoch
+	w.Epoch = NoEpoch
 	return err
 }
 

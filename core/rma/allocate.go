@@ -14,7 +14,6 @@ import (
 	"dunlin/core/comm"
 	"dunlin/core/datatype"
 	"dunlin/core/errs"
-	"dunlin/core/lane"
 	"dunlin/core/mem"
 	"dunlin/core/op"
 	"dunlin/core/sched"
@@ -135,7 +134,7 @@ func (w *Window) SharedQuery(rank int) (size, unit int64, base uintptr, err erro
 		return 0, 0, 0, errs.Arg(std.ERR_RMA_FLAVOR, "win", "a dynamic window has no memory to query")
 	}
 	if rank == std.PROC_NULL {
-		rank = max(0, slices.IndexFunc(w.targets, func(t lane.Target) bool { return t.Size > 0 }))
+		rank = max(0, slices.IndexFunc(w.targets, func(t laneTarget) bool { return t.Size > 0 }))
 	}
 	if err := w.checkRank(rank, "rank"); err != nil {
 		return 0, 0, 0, err

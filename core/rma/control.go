@@ -5,7 +5,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"dunlin/core/lane"
 	"dunlin/core/mem"
 )
 
@@ -14,7 +13,7 @@ const maxNear = 2048
 
 // A control guards one target's memory. A target takes its own lock for the origins that cannot reach it.
 type control struct {
-	lane.Control
+	laneControl
 	// The writer at the head of the queue says here what Completions will be after it, and since when it waits.
 	afterFirstWriter atomic.Uint64
 	firstWriterSince atomic.Int64
@@ -22,7 +21,7 @@ type control struct {
 	waiters          [maxNear / 64]atomic.Uint64 // by place
 }
 
-func controlOf(t *lane.Target) *control { return mem.At[control](t.Control) }
+func controlOf(t *laneTarget) *control { return mem.At[control](t.Control) }
 
 // latch makes an accumulate atomic. Its holder never waits for anything, but may have lost its processor.
 func (c *control) latch() {

@@ -4,14 +4,11 @@ import (
 	"slices"
 
 	"golang.org/x/sys/unix"
-
-	"dunlin/core/lane"
 )
 
 // Deferred lists a process's locks that MPI_Win_lock has not waited for. Programs avoid deadlock by
 // taking locks in one order, so a thread must really hold one before it asks for another.
 type Deferred struct {
-	Shared  *lane.State
 	Threads bool // may call MPI at once
 	locks   []deferredLock
 }
@@ -30,12 +27,10 @@ func (d *Deferred) thread() int {
 
 func (d *Deferred) add(l *link) {
 	d.locks = append(d.locks, deferredLock{l, d.thread()})
-	d.Shared.DeferredLocks++
 }
 
 func (d *Deferred) remove(l *link) {
 	d.locks = slices.DeleteFunc(d.locks, func(lock deferredLock) bool { return lock.link == l })
-	d.Shared.DeferredLocks = uint32(len(d.locks))
 }
 
 // settle waits for the calling thread's deferred lock, of which it has at most one.

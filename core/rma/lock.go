@@ -6,8 +6,6 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
-
-	"dunlin/core/lane"
 )
 
 // A lock is first come, first served, so that writers do not starve. Kept strictly, that would deadlock:
@@ -20,10 +18,10 @@ import (
 const leastPatience, mostPatience = time.Millisecond, time.Second
 
 func weight(hold uint32) uint64 {
-	if hold == lane.Exclusive {
-		return lane.Writer
+	if hold == Exclusive {
+		return Writer
 	}
-	return lane.Reader
+	return Reader
 }
 
 // A turn is a place in the queue for a lock.
@@ -52,7 +50,7 @@ func (t *turn) writersGone() bool {
 }
 
 func (t *turn) reached() bool {
-	return t.hold == lane.Shared && t.writersGone() || atomic.LoadUint64(&t.Completions) == t.before
+	return t.hold == Shared && t.writersGone() || atomic.LoadUint64(&t.Completions) == t.before
 }
 
 // come reports whether the turn has come. If not, the next release wakes this rank.
@@ -75,10 +73,10 @@ func (t *turn) granted() bool {
 	if t.since == 0 {
 		t.since = now()
 	}
-	if t.hold == lane.Shared {
+	if t.hold == Shared {
 		return t.passWriter()
 	}
-	if after := t.before + lane.Writer; t.writersGone() && t.afterFirstWriter.Load() != after {
+	if after := t.before + Writer; t.writersGone() && t.afterFirstWriter.Load() != after {
 		t.firstWriterSince.Store(int64(t.since))
 		t.afterFirstWriter.Store(after)
 	}
@@ -88,7 +86,7 @@ func (t *turn) granted() bool {
 // isWaiting reports whether the writer that has said after is the first, and does not hold the lock yet.
 // One from 2^32 writers ago has the same number, but no place in the queue ahead of this turn.
 func (t *turn) isWaiting(after, completions uint64) bool {
-	return uint32(after) == uint32(completions)+1 && after != completions+lane.Writer && after-completions <= t.before-completions
+	return uint32(after) == uint32(completions)+1 && after != completions+Writer && after-completions <= t.before-completions
 }
 
 // passWriter takes back an earlier reader's completion, so that the first writer waits for this one's too.
@@ -97,7 +95,7 @@ func (t *turn) passWriter() bool {
 	patience := min(max(t.since-time.Duration(t.firstWriterSince.Load()), leastPatience), mostPatience)
 	writerWaits := t.isWaiting(after, completions)
 	waited := now() - t.since
-	if !writerWaits || waited < patience || !atomic.CompareAndSwapUint64(&t.Completions, completions, completions-lane.Reader) {
+	if !writerWaits || waited < patience || !atomic.CompareAndSwapUint64(&t.Completions, completions, completions-Reader) {
 		if writerWaits {
 			t.engine.ExpectChange(max(patience-waited, leastPatience))
 		} else {

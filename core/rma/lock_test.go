@@ -5,8 +5,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-
-	"dunlin/core/lane"
 )
 
 // The counts of writers and of readers each cross their wrap, alone and together.
@@ -14,7 +12,7 @@ func nearWraps(t *testing.T, test func(t *testing.T, w *Window, c *control)) {
 	for _, writers := range []uint64{5, math.MaxUint32 - 2, math.MaxUint32 - 1, math.MaxUint32} {
 		for _, readers := range []uint64{0, 5, math.MaxUint32 - 1, math.MaxUint32} {
 			c := new(control)
-			c.Requests = writers*lane.Writer + readers*lane.Reader
+			c.Requests = writers*Writer + readers*Reader
 			c.Completions = c.Requests
 			test(t, new(Window), c)
 		}
@@ -23,7 +21,7 @@ func nearWraps(t *testing.T, test func(t *testing.T, w *Window, c *control)) {
 
 func TestLocksAreGrantedInOrderAcrossTheWrap(t *testing.T) {
 	nearWraps(t, func(t *testing.T, w *Window, c *control) {
-		holds := []uint32{lane.Shared, lane.Exclusive, lane.Shared, lane.Shared, lane.Exclusive, lane.Exclusive, lane.Shared}
+		holds := []uint32{Shared, Exclusive, Shared, Shared, Exclusive, Exclusive, Shared}
 		var queue []turn
 		for _, hold := range holds {
 			queue = append(queue, w.request(c, hold))
@@ -31,7 +29,7 @@ func TestLocksAreGrantedInOrderAcrossTheWrap(t *testing.T) {
 		for first := range queue {
 			want := true
 			for i := first; i < len(queue); i++ {
-				want = want && (i == first || holds[first] == lane.Shared && holds[i] == lane.Shared)
+				want = want && (i == first || holds[first] == Shared && holds[i] == Shared)
 				require.Equal(t, want, queue[i].reached(), "turn %d, with %d done, from %#x", i, first, queue[0].before)
 			}
 			w.release(c, holds[first])
@@ -41,14 +39,14 @@ func TestLocksAreGrantedInOrderAcrossTheWrap(t *testing.T) {
 
 func TestAReaderPassesOnlyAWriterThatWaits(t *testing.T) {
 	nearWraps(t, func(t *testing.T, w *Window, c *control) {
-		longAgo := c.Requests + lane.Writer - 1<<32
-		holder, reader := w.request(c, lane.Exclusive), w.request(c, lane.Shared)
+		longAgo := c.Requests + Writer - 1<<32
+		holder, reader := w.request(c, Exclusive), w.request(c, Shared)
 		require.True(t, holder.granted())
 		require.False(t, reader.isWaiting(c.afterFirstWriter.Load(), c.Completions), "from %#x", holder.before)
 		require.False(t, reader.isWaiting(longAgo, c.Completions), "from %#x", holder.before)
 
-		w.release(c, lane.Exclusive)
-		writer, passer := w.request(c, lane.Exclusive), w.request(c, lane.Shared)
+		w.release(c, Exclusive)
+		writer, passer := w.request(c, Exclusive), w.request(c, Shared)
 		require.False(t, writer.granted())
 		require.True(t, passer.isWaiting(c.afterFirstWriter.Load(), c.Completions), "from %#x", holder.before)
 	})

@@ -3,7 +3,6 @@ package rma
 import (
 	"fmt"
 
-	"dunlin/core/lane"
 	"dunlin/core/match"
 	"dunlin/core/p2p"
 )
@@ -32,11 +31,11 @@ const toPost = "%s to call MPI_Win_post on %s"
 
 func (w *Window) needsPosts(n *p2p.Needs) { n.Posted(w.Comm.Context, tagPost, toPost) }
 
-func (w *Window) needsPost(n *p2p.Needs, t *lane.Target) {
+func (w *Window) needsPost(n *p2p.Needs, t *laneTarget) {
 	n.Progress(w.Comm.Context, w.rankOf(t), toPost)
 }
 
-func (w *Window) rankOf(t *lane.Target) (rank int32) {
+func (w *Window) rankOf(t *laneTarget) (rank int32) {
 	for &w.targets[rank] != t {
 		rank++
 	}
@@ -50,7 +49,7 @@ func (w *Window) needsCompletions(n *p2p.Needs) {
 // Locked returns the ranks on which this one has a lock of MPI_Win_lock's, or has asked for one.
 func (w *Window) Locked() (ranks []int32) {
 	for rank, t := range w.targets {
-		if t.Hold >= lane.Shared {
+		if t.Hold >= Shared {
 			ranks = append(ranks, int32(rank))
 		}
 	}

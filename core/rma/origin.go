@@ -5,7 +5,6 @@ import (
 
 	"dunlin/core/check"
 	"dunlin/core/datatype"
-	"dunlin/core/lane"
 )
 
 const (
@@ -133,7 +132,7 @@ func (l *link) throttle() {
 // dispatch sends the batch. The first of a passive epoch asks for the lock.
 func (l *link) dispatch(confirm, unlock bool) {
 	b, h := l.filling(), header{}
-	if hold := l.targets[l.rank].Hold; hold >= lane.Shared && l.locked == 0 {
+	if hold := l.targets[l.rank].Hold; hold >= Shared && l.locked == 0 {
 		h.lock, l.locked = hold, hold
 	}
 	if unlock {

@@ -5,7 +5,6 @@ import (
 
 	"dunlin/core/check"
 	"dunlin/core/errs"
-	"dunlin/core/lane"
 	"dunlin/core/p2p"
 	"dunlin/core/std"
 )
@@ -21,19 +20,19 @@ func (w *Window) Lock(lockType, rank, asserts int) error {
 	if err := w.checkRank(rank, "rank"); err != nil {
 		return err
 	}
-	if w.Epoch != lane.Locking {
+	if w.Epoch != Locking {
 		if err := w.checkNoAccessEpoch(); err != nil {
 			return err
 		}
 	}
-	if w.targets[rank].Hold != lane.Closed {
+	if w.targets[rank].Hold != Closed {
 		return errs.Arg(std.ERR_RMA_SYNC, "rank", "this process has locked it already")
 	}
 	w.deferred.settle()
-	w.Epoch = lane.Locking
+	w.Epoch = Locking
 	w.Locks++
 	t := &w.targets[rank]
-	if w.acquire(t, lockType, asserts); t.Control == 0 && t.Hold != lane.Unchecked {
+	if w.acquire(t, lockType, asserts); t.Control == 0 && t.Hold != Unchecked {
 		w.deferred.add(w.link(int32(rank)))
 	}
 	return nil
@@ -48,22 +47,22 @@ func (w *Window) LockAll(asserts int) error {
 		return err
 	}
 	w.deferred.settle()
-	w.Epoch = lane.LockedAll
+	w.Epoch = LockedAll
 	for rank := range w.targets {
 		w.acquire(&w.targets[rank], std.LOCK_SHARED, asserts)
 	}
 	return nil
 }
 
-func (w *Window) acquire(t *lane.Target, lockType, asserts int) {
+func (w *Window) acquire(t *laneTarget, lockType, asserts int) {
 	switch {
 	case asserts&std.MODE_NOCHECK != 0:
-		t.Hold = lane.Unchecked
+		t.Hold = Unchecked
 		return
 	case lockType == std.LOCK_SHARED:
-		t.Hold = lane.Shared
+		t.Hold = Shared
 	default:
-		t.Hold = lane.Exclusive
+		t.Hold = Exclusive
 	}
 	if c := controlOf(t); c != nil {
 		turn, granted := w.request(c, t.Hold), false
@@ -74,11 +73,11 @@ func (w *Window) acquire(t *lane.Target, lockType, asserts int) {
 	}
 }
 
-func (w *Window) letGo(t *lane.Target) {
-	if c := controlOf(t); c != nil && t.Hold >= lane.Shared {
+func (w *Window) letGo(t *laneTarget) {
+	if c := controlOf(t); c != nil && t.Hold >= Shared {
 		w.release(c, t.Hold)
 	}
-	t.Hold = lane.Closed
+	t.Hold = Closed
 }
 
 // Unlock implements MPI_Win_unlock.
@@ -93,14 +92,14 @@ func (w *Window) Unlock(rank int) error {
 	if err := w.checkLocked(rank); err != nil {
 		return err
 	}
-	if w.Epoch == lane.LockedAll {
+	if w.Epoch == LockedAll {
 		return errs.New(std.ERR_RMA_SYNC, "the epoch is from MPI_Win_lock_all: end it with MPI_Win_unlock_all")
 	}
 	w.deferred.remove(w.links[int32(rank)])
 	err := w.reach(unlocked, rank)
 	w.letGo(&w.targets[rank])
 	if w.Locks--; w.Locks == 0 {
-		w.Epoch = lane.NoEpoch
+		w.Epoch = NoEpoch
 	}
 	w.giveWayIfDirect(rank)
 	return err
@@ -108,7 +107,7 @@ func (w *Window) Unlock(rank int) error {
 
 // UnlockAll implements MPI_Win_unlock_all.
 func (w *Window) UnlockAll() error {
-	if w.Epoch != lane.LockedAll {
+	if w.Epoch != LockedAll {
 		return errs.New(std.ERR_RMA_SYNC, "there has been no MPI_Win_lock_all")
 	}
 	return w.closeAll()
@@ -120,7 +119,7 @@ func (w *Window) closeAll() error {
 	for rank := range w.targets {
 		w.letGo(&w.targets[rank])
 	}
-	w.Epoch, w.Locks = lane.NoEpoch, 0
+	w.Epoch, w.Locks = NoEpoch, 0
 	w.giveWay()
 	return err
 }
@@ -129,7 +128,7 @@ func (w *Window) checkLocked(rank int) error {
 	if err := w.checkRank(rank, "rank"); err != nil {
 		return err
 	}
-	if w.targets[rank].Hold < lane.Unchecked {
+	if w.targets[rank].Hold < Unchecked {
 		return errs.Arg(std.ERR_RMA_SYNC, "rank", "this process has not locked it")
 	}
 	return nil
@@ -141,7 +140,7 @@ func (w *Window) Flush(rank int, local bool) error {
 		return nil
 	}
 	if err := w.checkLocked(rank); err != nil {
-		if errs.Class(err) == std.ERR_RMA_SYNC && w.Epoch == lane.Locking {
+		if errs.Class(err) == std.ERR_RMA_SYNC && w.Epoch == Locking {
 			err = w.LetPass(check.UnlockedTarget, err)
 		}
 		return err
@@ -152,7 +151,7 @@ func (w *Window) Flush(rank int, local bool) error {
 
 // FlushAll implements MPI_Win_flush_all and, if local, MPI_Win_flush_local_all.
 func (w *Window) FlushAll(local bool) error {
-	if w.Epoch != lane.Locking && w.Epoch != lane.LockedAll {
+	if w.Epoch != Locking && w.Epoch != LockedAll {
 		return errs.New(std.ERR_RMA_SYNC, "this process has locked no rank")
 	}
 	defer w.giveWay()

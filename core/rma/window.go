@@ -13,7 +13,6 @@ import (
 	"dunlin/core/comm"
 	"dunlin/core/datatype"
 	"dunlin/core/errs"
-	"dunlin/core/lane"
 	"dunlin/core/mem"
 	"dunlin/core/p2p"
 	"dunlin/core/sched"
@@ -46,11 +45,11 @@ type Place struct {
 
 // A Window is one rank's part in a window. Its methods need the engine's lock.
 type Window struct {
-	lane.Window
+	laneWindow
 	Comm    *comm.Comm
 	Flavor  int
 	LetPass func(m *check.Mistake, refusal error) error
-	targets []lane.Target
+	targets []laneTarget
 
 	engine      *p2p.Engine
 	deferred    *Deferred
@@ -90,11 +89,11 @@ type card struct {
 // New makes a window. It is collective over parent.
 func New(parent *comm.Comm, spec Spec, place Place) (*Window, error) {
 	w := &Window{
-		Flavor: spec.Flavor, LetPass: place.LetPass, engine: place.Engine, deferred: place.Deferred, targets: make([]lane.Target, parent.Size()),
+		Flavor: spec.Flavor, LetPass: place.LetPass, engine: place.Engine, deferred: place.Deferred, targets: make([]laneTarget, parent.Size()),
 		own: new(control), near: []int32{parent.Rank}, links: map[int32]*link{}, visitors: map[int32]*visitor{},
 	}
 	w.Size, w.Targets = int32(len(w.targets)), mem.Addr(w.targets)
-	w.targets[parent.Rank] = lane.Target{Base: spec.Base, Control: mem.StaticAddr(w.own)}
+	w.targets[parent.Rank] = laneTarget{Base: spec.Base, Control: mem.StaticAddr(w.own)}
 	cards, err := w.introduce(parent, spec, place)
 	if err != nil {
 		return nil, err
@@ -143,7 +142,7 @@ func (w *Window) servedCount() int {
 }
 
 // Own returns this rank's part.
-func (w *Window) Own() *lane.Target { return &w.targets[w.Comm.Rank] }
+func (w *Window) Own() *laneTarget { return &w.targets[w.Comm.Rank] }
 
 func (w *Window) barrier() error {
 	return w.Comm.PerformOn(&w.fence, func(s *sched.Schedule) { coll.Barrier(s.Local()) })
@@ -158,21 +157,21 @@ func (w *Window) CheckIdle() error {
 }
 
 func (w *Window) checkNoAccessEpoch() error {
-	if w.Epoch == lane.NoEpoch || w.Epoch == lane.Fenced {
+	if w.Epoch == NoEpoch || w.Epoch == Fenced {
 		return nil
 	}
 	return errs.New(std.ERR_RMA_SYNC, "%s", [...]string{
-		lane.Locking:     "an epoch of MPI_Win_lock is still open: call MPI_Win_unlock first",
-		lane.LockedAll:   "the epoch of MPI_Win_lock_all is still open: call MPI_Win_unlock_all first",
-		lane.Started:     "the epoch of MPI_Win_start is still open: call MPI_Win_complete first",
-		lane.FenceActive: "there have been accesses since the last MPI_Win_fence: call it again first",
+		Locking:     "an epoch of MPI_Win_lock is still open: call MPI_Win_unlock first",
+		LockedAll:   "the epoch of MPI_Win_lock_all is still open: call MPI_Win_unlock_all first",
+		Started:     "the epoch of MPI_Win_start is still open: call MPI_Win_complete first",
+		FenceActive: "there have been accesses since the last MPI_Win_fence: call it again first",
 	}[w.Epoch])
 }
 
 // PrepareFree refuses a window that is in an epoch, or else ends that epoch.
 func (w *Window) PrepareFree() error {
 	err := w.CheckIdle()
-	if err == nil || w.exposed || w.Epoch == lane.Started { // ending those needs other ranks' calls
+	if err == nil || w.exposed || w.Epoch == Started { // ending those needs other ranks' calls
 		return err
 	}
 	if err := w.LetPass(check.FreeInEpoch, err); err != nil {

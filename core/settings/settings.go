@@ -16,8 +16,6 @@ type Setting struct {
 
 // The settings.
 var (
-	Lane = Setting{"DUNLIN_LANE", 1, 1,
-		"0 sends every call through the Go core, with no express lane."}
 	SingleCopy = Setting{"DUNLIN_SINGLE_COPY", 1, 2,
 		"Whether large messages within a host go from buffer to buffer by `process_vm_readv` and `process_vm_writev`, where the system allows those. " +
 			"0 is never, 1 on Intel's processors, where that is faster, and 2 on any."}
@@ -52,7 +50,7 @@ var (
 )
 
 // All lists the settings.
-var All = []Setting{Lane, SingleCopy, UnexpectedMiB, SpinMicroseconds, DeadHostSeconds, ConnectSeconds, Debug, Check, Tolerate, TrustFileSystem, LateSessions, FaultHandler, Alone,
+var All = []Setting{SingleCopy, UnexpectedMiB, SpinMicroseconds, DeadHostSeconds, ConnectSeconds, Debug, Check, Tolerate, TrustFileSystem, LateSessions, FaultHandler, Alone,
 	VerbsCredits, VerbsRDMAKiB, VerbsChunkKiB, VerbsTimeout, VerbsServiceLevel, VerbsTrafficClass, VerbsPKeyIndex}
 
 // Read returns the setting's value. getenv reads the program's environment.

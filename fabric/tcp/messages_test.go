@@ -8,7 +8,6 @@ import (
 
 	"dunlin/core/boot"
 	"dunlin/core/datatype"
-	"dunlin/core/lane"
 	"dunlin/core/p2p"
 	"dunlin/core/p2p/p2ptest"
 )
@@ -17,7 +16,7 @@ import (
 type pair struct {
 	ranks   []rank
 	engines [2]p2ptest.Rank
-	shared  [2]*lane.State
+	shared  [2]*p2p.Shared
 }
 
 func newPair(t *testing.T) *pair {

@@ -41,7 +41,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 func FuzzParseFunctions(f *testing.F) {
 	sets, err := ParseConstants(constantsTable)
 	require.NoError(f, err)
-	f.Add("names Comm comm\nRecv {>buf:buffer n:count t:Datatype} comm >s:status | operation immediate lane=a,b")
+	f.Add("names Comm comm\nRecv {>buf:buffer n:count t:Datatype} comm >s:status | operation immediate")
 	f.Fuzz(func(t *testing.T, text string) {
 		functions, _ := ParseFunctions(text, sets)
 		for _, function := range functions {

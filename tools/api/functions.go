@@ -53,7 +53,6 @@ type Function struct {
 	Method  string
 	Form    Form
 	Shared  int // how many of Params go to an operation's method
-	Lane    string
 	Returns *Kind
 	Options map[string]string
 }
@@ -74,7 +73,7 @@ func (f *Function) HasLarge() bool {
 
 var (
 	paramSyntax = regexp.MustCompile(`^(\{?)([>=!*~]?)(\w+)(?::(\w+))?(\[(\w*)\])?(\?(\w*))?(@large)?(\}?)$`)
-	options     = strings.Fields("anytime query local joins files completes operation immediate persistent hints form method lane front returns only tool optional legacy removed")
+	options     = strings.Fields("anytime query local joins files completes operation immediate persistent hints form method front returns only tool optional legacy removed")
 )
 
 type functionParser struct {
@@ -170,8 +169,6 @@ func (parser functionParser) params(fields []string) ([]Param, error) {
 
 // forms expands an operation into its blocking, nonblocking and persistent functions.
 func (parser functionParser) forms(f Function) ([]Function, error) {
-	var immediateLane string
-	f.Lane, immediateLane, _ = strings.Cut(f.Options["lane"], ",")
 	f.Shared = len(f.Params)
 	if !f.Has("operation") {
 		return []Function{f}, nil
@@ -185,18 +182,18 @@ func (parser functionParser) forms(f Function) ([]Function, error) {
 		return nil, err
 	}
 	forms := []Function{f}
-	add := func(name string, form Form, lane string, extra []Param) {
+	add := func(name string, form Form, extra []Param) {
 		g := f
-		g.Name, g.Form, g.Lane, g.Params = name, form, lane, slices.Concat(f.Params[:f.Shared], extra)
+		g.Name, g.Form, g.Params = name, form, slices.Concat(f.Params[:f.Shared], extra)
 		forms = append(forms, g)
 	}
 	if f.Has("immediate") {
-		add(cmp.Or(f.Options["immediate"], "I"+strings.ToLower(f.Name)), Immediate, immediateLane, extra[1:])
+		add(cmp.Or(f.Options["immediate"], "I"+strings.ToLower(f.Name)), Immediate, extra[1:])
 	}
 	if f.Has("hints") {
-		add(f.Name+"_init", Persistent, "", extra)
+		add(f.Name+"_init", Persistent, extra)
 	} else if f.Has("persistent") {
-		add(f.Name+"_init", Persistent, "", extra[1:])
+		add(f.Name+"_init", Persistent, extra[1:])
 	}
 	return forms, nil
 }

@@ -11,12 +11,12 @@ import (
 )
 
 // bindings writes the Go side of every call: decode the arguments, run the method, store the results.
-func bindings(table *api.API) *file {
+func bindings(table *api.API, methods methods) *file {
 	f := newGoFile("capi/bind/calls_gen.go", "bind")
 	f.line("import \"dunlin/core\"\n\nvar functions = [...]function{")
 	for _, function := range coreFunctionsInC(table) {
-		f.line("{name: \"MPI_%s\", run: (*call).%s, anytime: %t, query: %t, lane: %t, local: %t, params: []param{", function.Name,
-			runName(function), function.Has("anytime") || function.Has("tool"), function.Has("query") || function.Has("tool"), function.Lane != "", function.IsLocal())
+		f.line("{name: \"MPI_%s\", run: (*call).%s, anytime: %t, query: %t, local: %t, params: []param{", function.Name,
+			runName(function), function.Has("anytime") || function.Has("tool"), function.Has("query") || function.Has("tool"), function.IsLocal())
 		for _, p := range function.Params {
 			f.line("%s,", describe(function, p))
 		}
@@ -29,7 +29,7 @@ func bindings(table *api.API) *file {
 	f.line("}")
 	names := map[string]string{}
 	for _, function := range coreFunctionsInC(table) {
-		(&binder{function: function, names: names}).write(f)
+		(&binder{function: function, names: names, methods: methods}).write(f)
 	}
 	f.line("\nvar (")
 	for _, variable := range slices.Sorted(maps.Keys(names)) {
@@ -90,6 +90,7 @@ func describe(function *api.Function, p api.Param) string {
 type binder struct {
 	function *api.Function
 	names    map[string]string
+	methods  methods
 
 	decode, arguments, results, store []string
 }
@@ -124,21 +125,47 @@ func (b *binder) write(f *file) {
 	if len(b.decode) > 0 || b.function.Has("tool") {
 		f.line("%s\nif c.err != nil {\nreturn c.err\n}", strings.Join(b.decode, "\n"))
 	}
-	method := fmt.Sprintf("c.process.%s(%s)", b.function.Method, strings.Join(b.arguments, ", "))
+	method := b.call(b.function.Method)
 	if b.function.Form != api.Plain {
-		f.line("operation, err := %s\nif err != nil {\nreturn err\n}", method)
-		if b.function.Has("hints") && hasBuffer(b.function) {
-			f.line("c.handOver(operation)")
-		}
-		method = "c.process." + map[api.Form]string{api.Blocking: "Perform", api.Immediate: "Begin", api.Persistent: "Keep"}[b.function.Form] + "(operation)"
+		step := map[api.Form]string{api.Blocking: "Perform", api.Immediate: "Begin", api.Persistent: "Keep"}[b.function.Form]
+		copies := b.function.Has("hints") && hasBuffer(b.function)
 		if len(b.results) == 0 {
 			b.results = []string{"_"}
 		}
+		_, direct := b.methods[step+b.function.Method]
+		if direct && copies { // only a request can hold the copies of array sections
+			f.line("if c.copies == nil {")
+			b.finish(f, b.call(step+b.function.Method), ":=")
+		} else if direct {
+			b.finish(f, b.call(step+b.function.Method), ":=")
+			return
+		}
+		f.line("operation, err := %s\nif err != nil {\nreturn err\n}", method)
+		if copies {
+			f.line("c.handOver(operation)")
+		}
+		method = "c.process." + step + "(operation)"
 	}
 	assign := ":="
 	if slices.Equal(b.results, []string{"_"}) {
 		assign = "="
 	}
+	b.finish(f, method, assign)
+}
+
+// call returns the call of a method, which may take message data by address.
+func (b *binder) call(method string) string {
+	arguments := slices.Clone(b.arguments)
+	for i, isPointer := range b.methods[method] {
+		if i < len(arguments) && isPointer && strings.HasPrefix(arguments[i], "data") {
+			arguments[i] = "&" + arguments[i]
+		}
+	}
+	return fmt.Sprintf("c.process.%s(%s)", method, strings.Join(arguments, ", "))
+}
+
+// finish writes the method's call, the stores of its results, and the end of the block.
+func (b *binder) finish(f *file, method, assign string) {
 	f.line("%s %s %s", strings.Join(append(b.results, "err"), ", "), assign, method)
 	if len(b.store) > 0 && !b.function.Has("completes") && b.function.Form != api.Blocking {
 		f.line("if err != nil {\nreturn err\n}")
@@ -165,7 +192,8 @@ func (b *binder) data(i int) {
 		decoder = "inPartitions"
 	}
 	b.names[list] = strings.Join(quoted, ", ")
-	b.arguments = append(b.arguments, fmt.Sprintf("c.%s(%d, &%s)", decoder, i, list))
+	b.decode = append(b.decode, fmt.Sprintf("data%d := c.%s(%d, &%s)", i, decoder, i, list))
+	b.arguments = append(b.arguments, fmt.Sprintf("data%d", i))
 }
 
 func (b *binder) input(i int, p api.Param) {

@@ -27,7 +27,7 @@ func coreFunctionsInC(table *api.API) []*api.Function {
 // Each only lays its arguments out in a frame.
 func cEntries(table *api.API) *file {
 	f := newCFile("capi/front/entries_gen.h")
-	f.line("#include \"capi/front/sentinels.h\"\n#include \"lane_window.h\"")
+	f.line("#include \"capi/front/sentinels.h\"\n#include \"capi/front/page.h\"")
 	for number, function := range coreFunctionsInC(table) {
 		if function.Has("removed") {
 			f.line("\n#ifndef MPI_ABI_VERSION")
@@ -57,7 +57,7 @@ func cEntries(table *api.API) *file {
 // fortranEntries writes the entry points that mpif.h and the mpi module call.
 func fortranEntries(table *api.API) *file {
 	f := newCFile("fortran/entries_gen.h")
-	f.line("#include \"fortran/sentinels.h\"\n#include \"lane_window.h\"")
+	f.line("#include \"fortran/sentinels.h\"\n#include \"capi/front/page.h\"")
 	for number, function := range coreFunctions(table) {
 		name := strings.ToLower(function.Name)
 		fortranEntry(f, "pmpi_"+name+"_", function, number, fortranForm{})
@@ -85,7 +85,7 @@ func fortranEntry(f *file, symbol string, function *api.Function, number int, fo
 		}
 		if width := form.width(p.Kind); width > 0 && !p.Array && !byAddress(p) && !p.Kind.Variable && p.Kind.Codec != api.Status {
 			declaration, value = fmt.Sprintf("const int%d_t *%s", 8*width, p.Name), "*"+p.Name
-			if p.Kind.Codec == api.Handle { // so the lane's caches have one key for an object
+			if p.Kind.Codec == api.Handle {
 				value = fmt.Sprintf("C_HANDLE(%s, %s)", p.Kind.Set, value)
 			}
 		}
@@ -111,14 +111,7 @@ func enter(function *api.Function, number int, binding string) string {
 }
 
 func laneOrCore(function *api.Function, number int, binding string) string {
-	if function.Lane == "" {
-		return fmt.Sprintf("ENTER_CORE(&call, %d, %s)", number, binding)
-	}
-	attempt := "LANE"
-	if function.Has("query") {
-		attempt = "LANE_QUERY"
-	}
-	return fmt.Sprintf("%s(%s, &call, %s) ? MPI_SUCCESS : LEAVE_TO_CORE(&call, %d, %d, %s)", attempt, function.Lane, binding, len(function.Params), number, binding)
+	return fmt.Sprintf("ENTER_CORE(&call, %d, %s)", number, binding)
 }
 
 func wrap(function, argument string) string {

@@ -10,11 +10,8 @@ import (
 	"dunlin/capi/frame"
 	"dunlin/core/diag"
 	"dunlin/core/handle"
-	"dunlin/core/lane"
 	"dunlin/core/profile"
 	"dunlin/core/std"
-	"dunlin/fabric/futex"
-	"dunlin/fabric/ring"
 	"dunlin/tools/api"
 )
 
@@ -38,41 +35,22 @@ func layouts() *file {
 		{"FRAME_NO_CONVERSION", frame.NoConversion},
 		{"FRAME_WIDE_INTEGER", frame.WideInteger}, {"FRAME_WIDE_REAL", frame.WideReal},
 		{"HANDLE_SERIALS", handle.Serials}, {"HANDLE_FIRST_STANDARD", frame.FirstStandardHandle},
-		{"RING_LINE", ring.Line}, {"RING_HEADER", ring.Header}, {"RING_STREAM_FROM", ring.StreamFrom}, {"RING_FAR_FROM", ring.FarFrom},
-		{"MUTEX_FREE", futex.Free}, {"MUTEX_HELD", futex.Held}, {"MUTEX_CONTENDED", futex.Contended},
-		{"LANE_ROUTES", lane.Routes}, {"LANE_TYPES", lane.Types}, {"LANE_IDENTITIES", lane.Identities}, {"LANE_QUEUE", lane.Queue},
-		{"LANE_MESSAGE_COST", lane.MessageCost}, {"LANE_SHORT", lane.Short},
-		{"LANE_MULTIPLE", lane.Multiple}, {"LANE_STAMPED", lane.Stamped}, {"LANE_BARRIER", lane.Barrier}, {"LANE_ALLREDUCE", lane.Allreduce},
-		{"LANE_BCAST", lane.Bcast}, {"LANE_ALLGATHER", lane.Allgather}, {"LANE_ALLTOALL", lane.Alltoall}, {"LANE_FLAT_BCAST_BYTES", lane.FlatBcastBytes},
-		{"LANE_SITES", lane.Sites}, {"LANE_HISTORY_LENGTH", lane.HistoryLength}, {"LANE_POLL_EVERY", lane.PollEvery}, {"LANE_NO_ROOT", lane.NoRoot}, {"LANE_OWN_SITE", lane.OwnSite},
-		{"LANE_HASH_SHIFT", lane.HashShift},
-		{"LANE_TEAMS", lane.Teams}, {"LANE_TEAM_RANKS", lane.TeamRanks}, {"LANE_TEAM_BYTES", lane.TeamBytes}, {"LANE_REDUCTIONS", lane.Reductions},
-		{"LANE_INT32", lane.Int32}, {"LANE_INT64", lane.Int64}, {"LANE_FLOAT32", lane.Float32}, {"LANE_FLOAT64", lane.Float64},
-		{"LANE_WINDOWS", lane.Windows}, {"LANE_NO_EPOCH", lane.NoEpoch}, {"LANE_LOCKING", lane.Locking}, {"LANE_FENCE_ACTIVE", lane.FenceActive},
-		{"LANE_CLOSED", lane.Closed}, {"LANE_POSTED", lane.Posted}, {"LANE_UNCHECKED", lane.Unchecked},
-		{"LANE_SHARED", lane.Shared}, {"LANE_EXCLUSIVE", lane.Exclusive},
 		{"DIAG_SLOTS", diag.Slots}, {"DIAG_MAX_ARGS", diag.MaxArgs}, {"DIAG_FRAMES", diag.Frames},
 		{"DIAG_RUNNING", diag.Running}, {"DIAG_FINALIZED", diag.Finalized}, {"DIAG_FAULTED", diag.Faulted}, {"DIAG_EXITED", diag.Exited},
 		{"PROFILE_SITES", profile.Sites}, {"PROFILE_FUNCTIONS", profile.Functions},
-		{"CORE_SUM", std.SUM}, {"CORE_MIN", std.MIN},
-		{"CORE_ANY_SOURCE", std.ANY_SOURCE}, {"CORE_ANY_TAG", std.ANY_TAG},
 	} {
 		f.line("    %s = %d,", constant.name, constant.value)
 	}
-	f.line("};\n\n#define LANE_HASH_FACTOR %#xu", uint32(lane.HashFactor))
+	f.line("};\n")
 	f.line("#define FRAME_SECTION_TAG (%#xl)", frame.SectionTag)
-	f.line("#define LANE_READER %#xul\n#define LANE_WRITER %#xul", lane.Reader, lane.Writer)
 	f.line("#define DIAG_MAGIC %#xul\n#define DIAG_FILE_NAME %q", diag.Magic, diag.FileName)
 	f.line("#define HANDLE_POINTER %#xl", frame.HandlePointer)
 	for _, set := range api.HandleSets {
 		f.line("#define HANDLE_%s %#xu", set, handle.Make(handleKinds[set], 0))
 	}
 	for _, value := range []any{
-		frame.Call{}, frame.Link{}, frame.Object{}, frame.Section{}, ring.Control{}, ring.End{},
-		lane.Envelope{}, lane.Peer{}, lane.Route{}, lane.Type{}, lane.Identity{},
-		lane.Stamp{}, lane.Team{}, lane.Reduction{}, lane.Receive{}, lane.Site{}, lane.Record{}, lane.History{}, lane.State{},
+		frame.Call{}, frame.Link{}, frame.Object{}, frame.Section{},
 		profile.Entry{}, profile.Table{}, profile.Tally{},
-		lane.Window{}, lane.Target{}, lane.Control{},
 		diag.Fault{}, diag.Header{}, diag.Slot{}, diag.Stamp{}, diag.Name{}, diag.Page{},
 	} {
 		cStruct(f, reflect.TypeOf(value))

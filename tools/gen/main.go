@@ -37,10 +37,10 @@ func newCFile(path string) *file {
 	return f
 }
 
-func generate(table *api.API) []*file {
+func generate(table *api.API, methods methods) []*file {
 	files := []*file{
-		coreConstants(table), bindings(table), dialects(table), layouts(), settingsPage(), functionsPage(table),
-		glossary(table), lanes(table),
+		coreConstants(table), bindings(table, methods), dialects(table), layouts(), settingsPage(), functionsPage(table),
+		glossary(table),
 		cEntries(table), fortranEntries(table), fortranInclude(table, abis[0], false), fortranInclude(table, abis[0], true),
 		fortranModule(table, abis[0]), f08Module(table, abis[0]),
 	}
@@ -64,7 +64,11 @@ func main() {
 	if err := checkF08(table); err != nil {
 		log.Fatal(err)
 	}
-	for _, f := range generate(table) {
+	methods, err := readMethods("core")
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, f := range generate(table, methods) {
 		if err := f.save(*check); err != nil {
 			log.Fatalf("%s: %v", f.path, err)
 		}

@@ -36,10 +36,9 @@ func (c Conformance) Test(t *testing.T) {
 			RequirePassed(t, Run(t, job), runner, ranks)
 		})
 	}
-	for _, ranks := range []int{1, 2, 5} {
+	for _, ranks := range []int{1, 2, 3, 5} {
 		run("dunlin", dunlin, dunlin, ranks)
 	}
-	run("dunlin-without-lane", dunlin, dunlin, 3, "DUNLIN_LANE=0")
 	c.testOverTCP(t)
 	for _, builder := range c.Builders {
 		run("dunlin-built-with-"+builder.ID, builder, dunlin, 2)
@@ -48,10 +47,8 @@ func (c Conformance) Test(t *testing.T) {
 		return
 	}
 	run("dunlin", dunlin, dunlin, 4)
-	run("dunlin-without-lane", dunlin, dunlin, 2, "DUNLIN_LANE=0")
 	for _, builder := range c.Builders {
 		run("dunlin-built-with-"+builder.ID, builder, dunlin, 3)
-		run("dunlin-without-lane-built-with-"+builder.ID, builder, dunlin, 2, "DUNLIN_LANE=0")
 	}
 	// The throttle makes MPICH 5 give up the core while it waits.
 	run("reference", c.Reference, c.Reference, c.ReferenceRanks,

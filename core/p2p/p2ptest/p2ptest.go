@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"dunlin/core/group"
-	"dunlin/core/lane"
 	"dunlin/core/mem"
 	"dunlin/core/p2p"
 	"dunlin/fabric"
@@ -26,11 +25,10 @@ type Rank struct {
 // Config returns an engine's settings for a rank that is a goroutine.
 func Config(f fabric.Fabric, size int, budget int64) p2p.Config {
 	return p2p.Config{
-		Fabric: f, Peers: size, Shared: new(lane.State), Budget: budget,
+		Fabric: f, Peers: size, Shared: new(p2p.Shared), Budget: budget,
 		Patience: p2p.Patience{Yield: 100 * time.Millisecond, Offer: runtime.Gosched, Sleep: (*futex.Bell).Sleep},
 		Far:      func(p fabric.Peer) bool { return p%2 == 1 },
 		Copier:   new(fickleCopier),
-		Resume:   func() {},
 		Lost:     func(p fabric.Peer, cause error) { panic(fmt.Errorf("lost rank %d: %w", p, cause)) },
 		Aborted:  func(status int) { panic(fmt.Errorf("aborted with status %d", status)) },
 	}

@@ -1,4 +1,4 @@
-package lane
+package p2p
 
 // Stamped is the Kind of a frame that holds a whole message, after the Envelope and a Stamp.
 const Stamped = 0x80
@@ -18,55 +18,17 @@ type Stamp struct {
 
 // Values in a Stamp. core/check has the other calls.
 const (
-	Message   = 1 // point-to-point
-	Barrier   = 2
-	Allreduce = 3
-	Bcast     = 4
-	Allgather = 13
-	Alltoall  = 15
-	NoRoot    = -1
-	OwnSite   = 1 // the call that the lane last left to Go to finish
+	MessageCall = 1 // point-to-point
+	Barrier     = 2
+	Allreduce   = 3
+	Bcast       = 4
+	Allgather   = 13
+	Alltoall    = 15
+	NoRoot      = -1
 
 	Nonblocking = 0x80
 	// AnySize says that each message has its own size, or that the size is too large to hold.
 	AnySize = 1<<40 - 1
-)
-
-// A Site is an entry in the cache of the places from which the program moves a predefined datatype in a collective.
-type Site struct {
-	Caller, Datatype uint64 // key
-	Function         uint16 // key
-	Number           uint16 // for Stamp.Site; 0 in an empty entry
-	Type             uint16 // for Stamp.Type
-	Size             uint16
-}
-
-// Sites is the size of that cache.
-const Sites = 256
-
-// Site returns the one entry that can hold a key.
-func (s *State) Site(caller, datatype uint64) *Site {
-	return &s.Sites[(hash(caller)+hash(datatype))%Sites]
-}
-
-// A Record is a collective call that has ended.
-type Record struct {
-	Stamp   Stamp
-	Context uint32
-	Tag     int32
-}
-
-// A History has the latest calls that may have left a message behind, to explain one that turns up.
-type History struct {
-	Calls   uint32
-	Records [HistoryLength]Record
-}
-
-const (
-	// HistoryLength is how many calls are remembered.
-	HistoryLength = 512
-	// PollEvery makes a rank whose calls never wait see such a message while it remembers its own call.
-	PollEvery = HistoryLength / 4
 )
 
 // Bytes returns the size.

@@ -1,13 +1,7 @@
-package lane
+package rma
 
-// The lane locks, reads and writes the windows of ranks on this host. Go keeps its own state of
-// a window in these types, so either may take any step of an epoch.
-
-// Windows is the size of the cache of windows, whose key is the handle.
-const Windows = 64
-
-// A Window is one rank's state of a window. It is in Go's heap, where nothing moves.
-type Window struct {
+// A laneWindow is one rank's state of a window. It is in Go's heap, where nothing moves.
+type laneWindow struct {
 	WinID   int32 // the handle
 	Size    int32
 	Targets uintptr // *[Size]Target
@@ -26,8 +20,8 @@ const (
 	LockedAll
 )
 
-// A Target is one member's part of a window.
-type Target struct {
+// A laneTarget is one member's part of a window.
+type laneTarget struct {
 	Base    uintptr
 	Size    int64
 	Unit    int64
@@ -45,11 +39,11 @@ const (
 	Exclusive
 )
 
-// A Control is in memory that all who can reach the target directly share.
+// A laneControl is in memory that all who can reach the target directly share.
 //
 // Its lock is first come, first served. Each word counts writers in its low half and readers in its
 // high half. A reader waits for the writers that asked before it, and a writer for everyone.
-type Control struct {
+type laneControl struct {
 	Requests, Completions uint64
 	Wanted                uint32 // a waiter must be woken
 	Latch                 uint32 // held for each accumulate
