@@ -19,7 +19,10 @@ OBJ := $(BUILD)/obj
 WARNINGS := -Wall -Wextra $(if $(CI),-Werror)
 HAVE_FORTRAN := $(shell command -v $(firstword $(FC)))
 
-sources = $(shell find $(1) -type f \( -name '*.go' -o -name '*.s' -o -name '*.c' -o -name '*.html' \) ! -name '*_test.go') go.mod
+# The Go that tools/toolchain chose. The file changes only when the choice does.
+CHOSEN_GO := $(OBJ)/toolchain/go
+
+sources = $(shell find $(1) -type f \( -name '*.go' -o -name '*.[sSch]' -o -name '*.html' \) ! -name '*_test.go') go.mod
 
 # Each ABI is one library, which answers to every name that its vendors' libraries go by.
 ABIS := mpich openmpi standard
@@ -39,7 +42,7 @@ PRODUCTS := $(addprefix $(BUILD)/, \
     $(addprefix bin/,dunlin mpiexec mpirun) \
     $(addprefix include/,mpi.h mpi_abi/mpi.h mpif.h checked/mpif.h $(if $(HAVE_FORTRAN),mpi.mod mpi_f08.mod)))
 
-.PHONY: all generate demo test test-race test-apps bench lint clean
+.PHONY: all generate demo test test-race test-apps bench lint clean FORCE
 .DELETE_ON_ERROR:
 
 all: $(PRODUCTS)
@@ -47,12 +50,16 @@ ifeq ($(HAVE_FORTRAN),)
 	@echo "Left out mpi.mod and mpi_f08.mod, which Fortran's 'use' needs: there is no $(FC). Install gfortran and run make again."
 endif
 
-$(OBJ)/%/overlay.json: tools/overlay/main.go $(wildcard tools/overlay/_runtime/*.go core/limit/shortage.go) $(shell $(GO) env GOROOT)/VERSION
-	$(GO) run ./tools/overlay $* "$$($(GO) env GOROOT)" $(@D)
+# The + runs it under make -n and make -q too, which would otherwise take every Go program to be out of date.
+$(CHOSEN_GO): FORCE
+	+@tools/toolchain "$(GO)" $(@D)
+
+$(OBJ)/%/overlay.json: $(CHOSEN_GO) $(call sources,tools/overlay) core/limit/shortage.go
+	$(CHOSEN_GO) run ./tools/overlay $* "$$($(CHOSEN_GO) env GOROOT)" $(@D) || tools/toolchain --advise
 
 # Valgrind cannot read Go's DWARF 5.
-$(BUILD)/lib/libdunlin.so: $(OBJ)/library/overlay.json $(call sources,core fabric capi/bind capi/frame) $(wildcard capi/*.go capi/*.[ch] capi/*.S)
-	GOEXPERIMENT=nodwarf5 CGO_ENABLED=1 CC="$(CC)" $(GO) build -overlay $< -buildmode=c-shared -trimpath -o $(OBJ)/libdunlin.so ./capi
+$(BUILD)/lib/libdunlin.so: $(OBJ)/library/overlay.json $(call sources,core fabric capi)
+	GOEXPERIMENT=nodwarf5 CGO_ENABLED=1 CC="$(CC)" $(CHOSEN_GO) build -overlay $< -buildmode=c-shared -trimpath -o $(OBJ)/libdunlin.so ./capi
 	install -D $(OBJ)/libdunlin.so $@
 
 # The standard ABI has no Fortran. nodelete: the core keeps pointers into the front end, and can never be unloaded.
@@ -75,10 +82,10 @@ $(BUILD)/lib/libdunlin-audit.so: $(wildcard capi/audit/*.[ch])
 	$(CC) $(WARNINGS) -shared -fPIC -O2 -nostdlib -ffreestanding -fno-stack-protector $(filter %.c,$^) -o $@
 
 $(BUILD)/bin/mpiexec: $(OBJ)/tools/overlay.json $(call sources,tools/mpiexec tools/swap core/boot core/limit core/deadlock core/diag core/profile core/site core/settings core/version)
-	CGO_ENABLED=0 $(GO) build -overlay $< -trimpath -o $@ ./tools/mpiexec && touch $@
+	CGO_ENABLED=0 $(CHOSEN_GO) build -overlay $< -trimpath -o $@ ./tools/mpiexec && touch $@
 
 $(BUILD)/bin/dunlin: $(OBJ)/tools/overlay.json $(call sources,tools/dunlin tools/swap tools/mpiexec/proc tools/mpiexec/status core fabric)
-	CGO_ENABLED=0 $(GO) build -overlay $< -trimpath -o $@ ./tools/dunlin && touch $@
+	CGO_ENABLED=0 $(CHOSEN_GO) build -overlay $< -trimpath -o $@ ./tools/dunlin && touch $@
 
 $(BUILD)/bin/mpirun: | $(BUILD)/bin/mpiexec
 	ln -sf mpiexec $@
@@ -94,8 +101,10 @@ $(BUILD)/include/%.mod: fortran/%_gen.f90
 
 include tools/package/package.mk
 
+generate test-race lint: $(CHOSEN_GO)
+
 generate:
-	$(GO) run ./tools/gen
+	$(CHOSEN_GO) run ./tools/gen
 
 setup-%:
 	tools/setup $*
@@ -110,25 +119,25 @@ demo:
 test:
 	tools/setup build test
 	$(MAKE) all
-	$(GO) test -count=1 -p 2 -vet=off -timeout 25m ./...
+	$(CHOSEN_GO) test -count=1 -p 2 -vet=off -timeout 25m ./...
 
 test-race:
 	tools/setup build test
-	$(GO) test -count=1 -race -vet=off -timeout 25m ./core/... ./fabric/...
+	$(CHOSEN_GO) test -count=1 -race -vet=off -timeout 25m ./core/... ./fabric/...
 
 test-apps:
 	tools/setup build apps
 	$(MAKE) all
-	$(GO) test -count=1 -tags apps -v ./apps
+	$(CHOSEN_GO) test -count=1 -tags apps -v ./apps
 
 bench:
 	tools/setup build test apps
 	$(MAKE) all
-	$(GO) run ./tools/bench $(BENCH)
+	$(CHOSEN_GO) run ./tools/bench $(BENCH)
 
 lint:
 	tools/setup build lint
-	tools/lint
+	PATH="$(abspath $(dir $(CHOSEN_GO))):$$PATH" tools/lint
 
 clean:
 	rm -rf $(BUILD)

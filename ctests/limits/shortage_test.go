@@ -115,7 +115,7 @@ func TestCommandsUnderLowLimits(t *testing.T) {
 
 func TestTheRuntimeNeverPrintsADump(t *testing.T) {
 	built := filepath.Join(t.TempDir(), "fatal")
-	build := []string{"go", "build", "-trimpath", "-overlay", mpitest.BuildPath("obj", "tools", "overlay.json"), "-o", built, "./testdata/fatal"}
+	build := []string{mpitest.BuildPath("obj", "toolchain", "go"), "build", "-trimpath", "-overlay", mpitest.BuildPath("obj", "tools", "overlay.json"), "-o", built, "./testdata/fatal"}
 	mpitest.Run(t, mpitest.Command{Args: build}.WithEnv("CGO_ENABLED=0")).RequireSuccess(t)
 	for how, want := range map[string]string{"panic": "assignment to entry in nil map, in main.main.func1", "throw": "sync: unlock of unlocked mutex, in main.main"} {
 		result := mpitest.Run(t, mpitest.Command{Args: []string{built, how}})
