@@ -122,6 +122,7 @@ func (p *Process) TypeFreeKeyval(keyval int) error { return p.freeKey(keyval, p.
 
 // TypeSetAttr implements MPI_Type_set_attr.
 func (p *Process) TypeSetAttr(t *Datatype, keyval int, value *attr.Value) error {
+	t.reusable = false
 	return p.setAttribute(p.ofType(t), keyval, value)
 }
 

@@ -8,14 +8,31 @@ import (
 	"dunlin/core/std"
 )
 
-// A Datatype is one handle to a datatype.
+// A Datatype is one handle to a datatype. Whatever keeps it or its Type after the lock is released
+// must first call Committed or pin.
 type Datatype struct {
 	*datatype.Type
 	id         handle.ID
+	committed  bool
+	pinned     bool // its Type must never change, even after MPI_Type_free
+	freed      bool
+	reusable   bool // it owns its Type, and no callback has been given its handle
 	name       string
 	attributes attr.List
 	reductions int // with a user's function, which need the handle even after MPI_Type_free
-	freed      bool
+	footprint  int // while it is in the pool
+}
+
+// Committed reports whether t is fit for communication, and pins it for that.
+func (t *Datatype) Committed() bool {
+	t.pinned = true
+	return t.committed
+}
+
+// pin returns the Type for something that keeps it.
+func (t *Datatype) pin() *datatype.Type {
+	t.pinned = true
+	return t.Type
 }
 
 // Handle returns the datatype's handle.
@@ -30,12 +47,12 @@ func (p *Process) defineDatatypes() {
 	p.unnamed = map[*datatype.Type]*Datatype{}
 	for id := std.DATATYPE_NULL; id <= std.UB; id++ {
 		if t := datatype.Predefined(id); t != nil {
-			p.Datatypes.Define(handle.ID(id), &Datatype{Type: t, id: handle.ID(id), name: std.HandleName(id)})
+			p.Datatypes.Define(handle.ID(id), &Datatype{Type: t, id: handle.ID(id), name: std.HandleName(id), committed: true})
 		}
 	}
 }
 
-// newDatatype returns a new handle for a derived type, and the one handle of a predefined type.
+// newDatatype returns a new, committed handle for a pinned derived type, and the one handle of a predefined type.
 func (p *Process) newDatatype(t *datatype.Type, err error) (*Datatype, error) {
 	switch {
 	case err != nil || t == nil:
@@ -45,7 +62,7 @@ func (p *Process) newDatatype(t *datatype.Type, err error) (*Datatype, error) {
 	case t.IsPredefined() && p.unnamed[t] != nil:
 		return p.unnamed[t], nil
 	}
-	made := &Datatype{Type: t}
+	made := &Datatype{Type: t, committed: true}
 	made.id = p.Datatypes.Add(made)
 	if t.IsPredefined() {
 		p.unnamed[t] = made
@@ -55,7 +72,7 @@ func (p *Process) newDatatype(t *datatype.Type, err error) (*Datatype, error) {
 
 // TypeCommit implements MPI_Type_commit.
 func (p *Process) TypeCommit(t *Datatype) error {
-	t.Commit()
+	t.committed = true
 	return nil
 }
 
@@ -67,17 +84,25 @@ func (p *Process) TypeFree(t *Datatype) error {
 	if t.freed {
 		return p.Datatypes.Invalid(t.id, "datatype")
 	}
-	if err := t.attributes.Clear(t.id); err != nil {
-		return err
+	if !t.reusable { // or else it has had no attributes
+		if err := t.attributes.Clear(t.id); err != nil {
+			return err
+		}
 	}
-	p.Page.SetName(int32(t.id), "")
+	if t.name != "" {
+		t.name = ""
+		p.Page.SetName(int32(t.id), "")
+	}
 	if t.freed = true; t.reductions == 0 {
 		p.Datatypes.Remove(t.id)
+		p.typePool.put(t)
 	}
 	return nil
 }
 
+// releaseType ends a use by a function of the program's.
 func (p *Process) releaseType(t *Datatype) {
+	t.reusable = false // whatever remembers that use knows t by its handle
 	if t.reductions--; t.reductions == 0 && t.freed {
 		p.Datatypes.Remove(t.id)
 	}

@@ -18,6 +18,10 @@ func (p *Process) FileSetView(f *File, disp int64, etypeID, filetypeID handle.ID
 	case err != nil:
 	case view.Rep == nil:
 		err = errs.Arg(std.ERR_UNSUPPORTED_DATAREP, "datarep", `it is not "native", "internal", "external32" or a name from MPI_Register_datarep`)
+	case !etype.Committed():
+		err = errs.Arg(std.ERR_TYPE, "etype", "the datatype needs MPI_Type_commit first")
+	case !filetype.Committed():
+		err = errs.Arg(std.ERR_TYPE, "filetype", "the datatype needs MPI_Type_commit first")
 	default:
 		view.Etype, view.Filetype = etype.Type, filetype.Type
 	}
@@ -36,7 +40,9 @@ func (p *Process) FileGetView(f *File) (disp int64, etype, filetype *Datatype, d
 }
 
 // FileGetTypeExtent implements MPI_File_get_type_extent.
-func (p *Process) FileGetTypeExtent(f *File, t *Datatype) (int64, error) { return f.TypeExtent(t.Type) }
+func (p *Process) FileGetTypeExtent(f *File, t *Datatype) (int64, error) {
+	return f.TypeExtent(t.pin())
+}
 
 // FileGetByteOffset implements MPI_File_get_byte_offset.
 func (p *Process) FileGetByteOffset(f *File, offset int64) (int64, error) {

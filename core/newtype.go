@@ -2,77 +2,93 @@ package core
 
 import "dunlin/core/datatype"
 
+// derive gives a handle to a type that has been described in the pool's memory.
+func (p *Process) derive(draft datatype.Draft) (*Datatype, error) {
+	t, err := p.typePool.build(draft)
+	if err != nil {
+		return nil, err
+	}
+	t.id, t.committed, t.freed = p.Datatypes.Add(t), false, false
+	return t, nil
+}
+
 // TypeContiguous implements MPI_Type_contiguous.
 func (p *Process) TypeContiguous(form datatype.Form, count int64, old *Datatype) (*Datatype, error) {
-	return p.newDatatype(datatype.Contiguous(form, count, old.Type))
+	return p.derive(p.typePool.next().AsContiguous(form, count, old.pin()))
 }
 
 // TypeVector implements MPI_Type_vector.
 func (p *Process) TypeVector(form datatype.Form, count, length, stride int64, old *Datatype) (*Datatype, error) {
-	return p.newDatatype(datatype.Vector(form, count, length, stride, old.Type))
+	return p.derive(p.typePool.next().AsVector(form, count, length, stride, old.pin()))
 }
 
 // TypeCreateHvector implements MPI_Type_create_hvector.
 func (p *Process) TypeCreateHvector(form datatype.Form, count, length, stride int64, old *Datatype) (*Datatype, error) {
-	return p.newDatatype(datatype.Hvector(form, count, length, stride, old.Type))
+	return p.derive(p.typePool.next().AsHvector(form, count, length, stride, old.pin()))
 }
 
 // TypeIndexed implements MPI_Type_indexed.
 func (p *Process) TypeIndexed(form datatype.Form, lengths, displacements []int64, old *Datatype) (*Datatype, error) {
-	return p.newDatatype(datatype.Indexed(form, lengths, displacements, old.Type))
+	return p.derive(p.typePool.next().AsIndexed(form, lengths, displacements, old.pin()))
 }
 
 // TypeCreateHindexed implements MPI_Type_create_hindexed.
 func (p *Process) TypeCreateHindexed(form datatype.Form, lengths, displacements []int64, old *Datatype) (*Datatype, error) {
-	return p.newDatatype(datatype.Hindexed(form, lengths, displacements, old.Type))
+	return p.derive(p.typePool.next().AsHindexed(form, lengths, displacements, old.pin()))
 }
 
 // TypeCreateIndexedBlock implements MPI_Type_create_indexed_block.
 func (p *Process) TypeCreateIndexedBlock(form datatype.Form, length int64, displacements []int64, old *Datatype) (*Datatype, error) {
-	return p.newDatatype(datatype.IndexedBlock(form, length, displacements, old.Type))
+	return p.derive(p.typePool.next().AsIndexedBlock(form, length, displacements, old.pin()))
 }
 
 // TypeCreateHindexedBlock implements MPI_Type_create_hindexed_block.
 func (p *Process) TypeCreateHindexedBlock(form datatype.Form, length int64, displacements []int64, old *Datatype) (*Datatype, error) {
-	return p.newDatatype(datatype.HindexedBlock(form, length, displacements, old.Type))
+	return p.derive(p.typePool.next().AsHindexedBlock(form, length, displacements, old.pin()))
 }
 
 // TypeCreateStruct implements MPI_Type_create_struct.
 func (p *Process) TypeCreateStruct(form datatype.Form, lengths, displacements []int64, olds []*Datatype) (*Datatype, error) {
-	types := make([]*datatype.Type, len(olds))
-	for i, old := range olds {
-		types[i] = old.Type
+	draft := p.typePool.next().AsStruct(form, lengths, displacements)
+	for _, old := range olds {
+		draft.Member(old.pin())
 	}
-	return p.newDatatype(datatype.Struct(form, lengths, displacements, types))
+	return p.derive(draft)
 }
 
 // TypeCreateSubarray implements MPI_Type_create_subarray.
 func (p *Process) TypeCreateSubarray(form datatype.Form, sizes, subsizes, starts []int64, order int, old *Datatype) (*Datatype, error) {
-	return p.newDatatype(datatype.Subarray(form, sizes, subsizes, starts, order, old.Type))
+	return p.derive(p.typePool.next().AsSubarray(form, sizes, subsizes, starts, order, old.pin()))
 }
 
 // TypeCreateDarray implements MPI_Type_create_darray.
 func (p *Process) TypeCreateDarray(form datatype.Form, size, rank int, sizes []int64, distributions, arguments, grid []int,
 	order int, old *Datatype) (*Datatype, error) {
-	return p.newDatatype(datatype.Darray(form, int64(size), int64(rank), sizes, widen(distributions), widen(arguments), widen(grid), order, old.Type))
+	const few = 4
+	var room [3][few]int64
+	return p.derive(p.typePool.next().AsDarray(form, int64(size), int64(rank), sizes,
+		widen(room[0][:0], distributions), widen(room[1][:0], arguments), widen(room[2][:0], grid), order, old.pin()))
 }
 
-func widen(values []int) []int64 {
-	wide := make([]int64, len(values))
-	for i, value := range values {
-		wide[i] = int64(value)
+func widen(wide []int64, values []int) []int64 {
+	for _, value := range values {
+		wide = append(wide, int64(value))
 	}
 	return wide
 }
 
 // TypeCreateResized implements MPI_Type_create_resized.
 func (p *Process) TypeCreateResized(form datatype.Form, old *Datatype, lb, extent int64) (*Datatype, error) {
-	return p.newDatatype(datatype.Resized(form, old.Type, lb, extent))
+	return p.derive(p.typePool.next().AsResized(form, old.pin(), lb, extent))
 }
 
 // TypeDup implements MPI_Type_dup.
 func (p *Process) TypeDup(old *Datatype) (*Datatype, error) {
-	t, _ := p.newDatatype(datatype.Dup(old.Type), nil)
+	t, _ := p.derive(p.typePool.next().AsDup(old.pin())) // old did not overflow
+	if t.committed = old.committed; old.attributes.Len() == 0 {
+		return t, nil
+	}
+	t.reusable = false
 	if err := old.attributes.CopyTo(old.id, &t.attributes); err != nil {
 		return nil, firstError(err, p.TypeFree(t))
 	}

@@ -55,19 +55,40 @@ func (p *Process) convert(data *Data, space packedSpace, size func(*datatype.Typ
 	return space.position + int64(len(packed)), move(packed, b)
 }
 
+// packPlainly does a pack or unpack in which nothing is unusual, and reports whether it has. It keeps
+// nothing, so it does not pin the type.
+func (p *Process) packPlainly(data *Data, packed uintptr, size, position int64, unpacking bool) (end int64, done bool) {
+	t := p.Datatypes.Get(data.Type)
+	if t == nil || !t.committed || !t.Holds(data.Count) || min(data.Addr, packed) < firstAddress || data.Section != nil || len(p.copies) > 0 {
+		return 0, false
+	}
+	n := data.Count * t.Size()
+	if n >= largeData || size|position < 0 || n > size-position {
+		return 0, false
+	}
+	datatype.Buffer{Addr: data.Addr, Count: data.Count, Type: t.Type}.Move(packed+uintptr(position), n, unpacking)
+	return position + n, true
+}
+
 // Pack implements MPI_Pack.
 func (p *Process) Pack(data Data, out uintptr, size, position int64, _ *Comm) (int64, error) {
+	if end, done := p.packPlainly(&data, out, size, position, false); done {
+		return end, nil
+	}
 	return p.convert(&data, packedSpace{out, size, position, "outbuf", "outsize"}, (*datatype.Type).Size, func(packed []byte, b datatype.Buffer) error {
-		datatype.Copy(datatype.Bytes(packed), b)
+		b.Pack(packed)
 		return nil
 	})
 }
 
 // Unpack implements MPI_Unpack.
 func (p *Process) Unpack(in uintptr, size, position int64, data Data, c *Comm) (int64, error) {
+	if end, done := p.packPlainly(&data, in, size, position, true); done {
+		return end, nil
+	}
 	space := packedSpace{in, size, position, "inbuf", "insize"}
 	unpack := func(packed []byte, b datatype.Buffer) error {
-		datatype.Copy(b, datatype.Bytes(packed))
+		b.Unpack(packed)
 		return nil
 	}
 	end, err := p.convert(&data, space, (*datatype.Type).Size, unpack)
@@ -104,19 +125,20 @@ func (p *Process) UnpackExternal(datarep string, in uintptr, size, position int6
 	})
 }
 
-func checkPackedCount(count int64, t *Datatype) error {
-	if !t.Holds(count) {
-		return errs.Arg(std.ERR_COUNT, "incount", "it is negative, or too large for memory")
-	}
-	return nil
+func errPackedCount() error {
+	return errs.Arg(std.ERR_COUNT, "incount", "it is negative, or too large for memory")
 }
 
 // PackSize implements MPI_Pack_size.
 func (p *Process) PackSize(count int64, t *Datatype, _ *Comm) (int64, error) {
-	return count * t.Size(), checkPackedCount(count, t)
+	if !t.Holds(count) {
+		return 0, errPackedCount()
+	}
+	return count * t.Size(), nil
 }
 
 // PackExternalSize implements MPI_Pack_external_size.
 func (p *Process) PackExternalSize(datarep string, count int64, t *Datatype) (int64, error) {
-	return count * t.ExternalSize(), firstError(checkDatarep(datarep), checkPackedCount(count, t))
+	_, err := p.PackSize(count, t, nil)
+	return count * t.ExternalSize(), firstError(checkDatarep(datarep), err)
 }

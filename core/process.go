@@ -129,6 +129,7 @@ type Process struct {
 	world, self   *Comm
 	environment   map[handle.ID]*attr.Value // the predefined attributes
 	unnamed       map[*datatype.Type]*Datatype
+	typePool      typePool
 	errorCodes    errorCodes
 	allocations   map[uintptr]bool
 	attached      *attachedBuffer

@@ -66,6 +66,9 @@ func (k *Key) Release() {
 // A List is one object's attributes, oldest first. Any function of a key may change it.
 type List struct{ values ordered.Map[*Key, *Value] }
 
+// Len returns the number of attributes.
+func (l *List) Len() int { return l.values.Len() }
+
 // Get returns key's value, or nil.
 func (l *List) Get(key *Key) *Value {
 	value, _ := l.values.Get(key)

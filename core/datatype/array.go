@@ -19,80 +19,89 @@ type cut struct {
 	start, blocks, length, period, tail int64
 }
 
-// cutArray takes the cuts from an array of old, and gives the result the bounds of the whole array.
-func cutArray(cuts []cut, order int, r recipe) (*Type, error) {
-	switch order {
+// cutArray takes the cuts from an array of the recipe's type, and gives t the bounds of the whole array.
+func (t *Type) cutArray(a *arithmetic, cuts []cut) error {
+	switch t.recipe.numbers[len(t.recipe.numbers)-1] {
 	case std.ORDER_C:
 		slices.Reverse(cuts)
 	case std.ORDER_FORTRAN:
 	default:
-		return nil, errs.Arg(std.ERR_ARG, "order", "it is neither MPI_ORDER_C nor MPI_ORDER_FORTRAN")
+		return errs.Arg(std.ERR_ARG, "order", "it is neither MPI_ORDER_C nor MPI_ORDER_FORTRAN")
 	}
-	var a arithmetic
-	s, stride := r.types[0].shape, r.types[0].extent
-	for _, c := range cuts {
-		s = c.apply(&a, s, stride)
-		stride = a.mul(stride, c.dimension)
+	old := t.recipe.types[0]
+	t.shape = old.shape
+	var offset int64
+	stride := old.extent
+	for i := range cuts {
+		c := &cuts[i]
+		if c.tail > 0 {
+			t.takeWithTail(a, c, stride)
+		} else {
+			c.takeBlocks(a, &t.shape, stride, &t.room)
+		}
+		offset, stride = a.add(offset, a.mul(c.start, stride)), a.mul(stride, c.dimension)
 	}
-	s.resize(&a, 0, stride)
-	return derive(&a, s, r)
+	t.shift(a, offset)
+	t.resize(a, 0, stride)
+	return nil
 }
 
-func (c cut) apply(a *arithmetic, item shape, stride int64) shape {
-	block := item.repeated(a, c.length, stride)
-	s := block.repeated(a, c.blocks, a.mul(c.period, stride))
-	if c.tail > 0 {
-		var both sequence
-		tail := item.repeated(a, c.tail, stride)
-		both.append(a, &s, 0)
-		both.append(a, &tail, a.mul(c.blocks*c.period, stride))
-		s = both.shape()
+func (c *cut) takeBlocks(a *arithmetic, s *shape, stride int64, room *storage) {
+	if s.repeat(a, c.length, stride, room); c.blocks != 1 {
+		s.repeat(a, c.blocks, a.mul(c.period, stride), room)
 	}
-	s.shift(a, a.mul(c.start, stride))
-	return s
 }
 
-// Subarray returns a box within an array of old. The arrays' one length is the standard's ndims.
-// A box may be empty, as in MPICH: a rank with nothing to write needs that.
-func Subarray(form Form, sizes, subsizes, starts []int64, order int, old *Type) (*Type, error) {
+func (t *Type) takeWithTail(a *arithmetic, c *cut, stride int64) {
+	var both storage // each dimension has its own parts
+	blocks, item := t.shape, t.shape
+	c.takeBlocks(a, &blocks, stride, &t.room)
+	t.shape = shape{}
+	t.join(a, &blocks, 1, 0, 0, &both)
+	t.join(a, &item, c.tail, stride, a.mul(c.blocks*c.period, stride), &both)
+	both.finish(&t.loop)
+}
+
+// fewDimensions need no memory but the stack.
+const fewDimensions = 4
+
+// buildSubarray lets a box be empty, as MPICH does: a rank with nothing to write needs that.
+func (t *Type) buildSubarray(a *arithmetic, sizes, subsizes, starts []int64) error {
 	if err := checkDimensions("array_of_sizes", sizes); err != nil {
-		return nil, err
+		return err
 	}
-	cuts := make([]cut, len(sizes))
+	cuts := slices.Grow(make([]cut, 0, fewDimensions), len(sizes))[:len(sizes)]
 	for i, size := range sizes {
 		if subsizes[i] < 0 || subsizes[i] > size {
-			return nil, errOutside("array_of_subsizes", i, subsizes[i], size)
+			return errOutside("array_of_subsizes", i, subsizes[i], size)
 		}
 		if starts[i] < 0 || starts[i] > size-subsizes[i] {
-			return nil, errOutside("array_of_starts", i, starts[i], size-subsizes[i])
+			return errOutside("array_of_starts", i, starts[i], size-subsizes[i])
 		}
-		cuts[i] = cut{dimension: size, start: starts[i], blocks: 1, length: subsizes[i]}
+		c := &cuts[i]
+		c.dimension, c.start, c.blocks, c.length = size, starts[i], 1, subsizes[i]
 	}
-	numbers := slices.Concat([]int64{int64(len(sizes))}, sizes, subsizes, starts, []int64{int64(order)})
-	return cutArray(cuts, order, newRecipe(std.COMBINER_SUBARRAY, form, old, numbers...))
+	return t.cutArray(a, cuts)
 }
 
-// Darray returns one rank's share of an array of old that is dealt to a grid of size processes.
-// distribs holds std constants; dargs holds block sizes and DefaultDarg.
-func Darray(form Form, size, rank int64, gsizes, distribs, dargs, psizes []int64, order int, old *Type) (*Type, error) {
+func (t *Type) buildDarray(a *arithmetic, size, rank int64, gsizes, distribs, dargs, psizes []int64) error {
 	if err := checkDimensions("array_of_gsizes", gsizes); err != nil {
-		return nil, err
+		return err
 	}
 	if err := checkGrid(size, rank, psizes); err != nil {
-		return nil, err
+		return err
 	}
-	cuts := make([]cut, len(gsizes))
+	cuts := slices.Grow(make([]cut, 0, fewDimensions), len(gsizes))[:len(gsizes)]
 	rest := rank
 	for i, gsize := range slices.Backward(gsizes) { // the grid is row-major in either order
 		length, err := distributionBlock(i, gsize, distribs[i], dargs[i], psizes[i])
 		if err != nil {
-			return nil, err
+			return err
 		}
 		cuts[i] = deal(gsize, length, psizes[i], rest%psizes[i])
 		rest /= psizes[i]
 	}
-	numbers := slices.Concat([]int64{size, rank, int64(len(gsizes))}, gsizes, distribs, dargs, psizes, []int64{int64(order)})
-	return cutArray(cuts, order, newRecipe(std.COMBINER_DARRAY, form, old, numbers...))
+	return t.cutArray(a, cuts)
 }
 
 // distributionBlock returns the block length of the cyclic distribution that equals dimension i's.

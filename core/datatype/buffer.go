@@ -1,6 +1,7 @@
 package datatype
 
 import (
+	"runtime"
 	"sync"
 
 	"dunlin/core/mem"
@@ -76,22 +77,54 @@ type stage [8 << 10]byte
 
 var stages = sync.Pool{New: func() any { return new(stage) }}
 
+// Pack fills dst with the buffer's first bytes, as far as they go, and returns their number.
+func (b Buffer) Pack(dst []byte) int {
+	n := min(int64(len(dst)), b.Size())
+	b.Move(mem.Addr(dst), n, false)
+	runtime.KeepAlive(dst)
+	return int(n)
+}
+
+// Unpack stores src as the buffer's first bytes, as far as they fit, and returns their number.
+func (b Buffer) Unpack(src []byte) int {
+	n := min(int64(len(src)), b.Size())
+	b.Move(mem.Addr(src), n, true)
+	runtime.KeepAlive(src)
+	return int(n)
+}
+
+// Move packs the buffer's first n bytes to an address, or unpacks them from there. n is at most Size.
+func (b Buffer) Move(packed uintptr, n int64, unpacking bool) {
+	switch {
+	case n == 0:
+	case !b.isRun():
+		b.Type.move(b.Addr, b.Count, packed, 0, n, unpacking)
+	case unpacking:
+		copyRun(b.Addr+uintptr(b.Type.data.low), packed, n)
+	default:
+		copyRun(packed, b.Addr+uintptr(b.Type.data.low), n)
+	}
+}
+
 // Copy copies as many packed bytes as both buffers have. Their data must not overlap.
 func Copy(dst, src Buffer) {
-	var to, from Cursor
-	to.Reset(dst)
-	if packed, ok := src.Contiguous(); ok {
-		to.Unpack(packed)
-		return
+	switch n := min(dst.Size(), src.Size()); {
+	case n == 0:
+	case src.isRun():
+		dst.Move(src.Addr+uintptr(src.Type.data.low), n, true)
+	case dst.isRun():
+		src.Move(dst.Addr+uintptr(dst.Type.data.low), n, false)
+	default:
+		copyStaged(dst, src, n)
 	}
-	from.Reset(src)
-	if packed, ok := dst.Contiguous(); ok {
-		from.Pack(packed)
-		return
-	}
+}
+
+func copyStaged(dst, src Buffer, size int64) {
 	s := stages.Get().(*stage)
-	for to.Remaining() > 0 && from.Remaining() > 0 {
-		to.Unpack(s[:from.Pack(s[:])])
+	for done := int64(0); done < size; done += int64(len(s)) {
+		n := min(size-done, int64(len(s)))
+		src.Type.move(src.Addr, src.Count, mem.Addr(s[:]), done, n, false)
+		dst.Type.move(dst.Addr, dst.Count, mem.Addr(s[:]), done, n, true)
 	}
 	stages.Put(s)
 }

@@ -25,18 +25,15 @@ func TestPredefinedTypesHaveTheirCLayout(t *testing.T) {
 		p := Predefined(id)
 		assert.Equal(t, want, [3]int64{p.Size(), both(p.Extent())[1], both(p.TrueExtent())[1]}, p)
 		assert.Equal(t, id, p.ID())
-		assert.True(t, p.Committed() && p.IsPredefined())
+		assert.True(t, p.IsPredefined())
 	}
 	for _, id := range []int{std.DATATYPE_NULL, -1, 0, std.UB + 1, std.SUM} {
 		assert.Nil(t, Predefined(id))
 	}
 }
 
-func TestOnlyDupInheritsCommitment(t *testing.T) {
-	pair := must(Contiguous(form, 2, integer))
-	assert.False(t, pair.Committed() || Dup(pair).Committed() || pair.IsPredefined())
-	pair.Commit()
-	assert.True(t, pair.Committed() && Dup(pair).Committed())
+func TestDerivedTypesAreNotPredefined(t *testing.T) {
+	assert.False(t, must(Contiguous(form, 2, integer)).IsPredefined() || Dup(integer).IsPredefined())
 	assert.Zero(t, Dup(integer).ID())
 }
 
@@ -187,11 +184,4 @@ func TestMemoryFollowsTheDescription(t *testing.T) {
 	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(100<<10))
 	assert.EqualValues(t, 3<<51*2-1, huge.Elements(huge.Size()-8))
 	assert.EqualValues(t, 3<<40-2, doubled.Elements(doubled.Size()-8))
-}
-
-func BenchmarkVectorAndCommit(b *testing.B) {
-	b.ReportAllocs()
-	for b.Loop() {
-		must(Vector(form, 40, 7, 100, double)).Commit()
-	}
 }

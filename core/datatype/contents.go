@@ -17,14 +17,6 @@ const (
 	LargeCount Form = true // the _c binding
 )
 
-// A recipe is the call that made a type.
-type recipe struct {
-	combiner int
-	form     Form
-	numbers  []int64 // the numeric arguments, in the order of the ordinary contents
-	types    []*Type
-}
-
 // wide returns the range of numbers that the contents do not list as integers: the addresses of
 // the ordinary form, or the large counts of the other.
 func (r *recipe) wide() (from, to int) {

@@ -57,14 +57,12 @@ func (c *Cursor) nextRun(limit int) []byte {
 }
 
 func (c *Cursor) move(packed []byte, unpacking bool) int {
-	n := min(int64(len(packed)), c.Remaining())
+	position, n := c.position, min(int64(len(packed)), c.Remaining())
 	if n == 0 {
 		return 0
 	}
-	items := c.scattered.loop.repeated(c.count, c.scattered.extent)
-	m := mover{packed: mem.Addr(packed), unpacking: unpacking}
-	m.loop(&items, c.addr, c.position, n)
-	runtime.KeepAlive(packed)
 	c.position += n
+	c.scattered.move(c.addr, c.count, mem.Addr(packed), position, n, unpacking)
+	runtime.KeepAlive(packed)
 	return int(n)
 }

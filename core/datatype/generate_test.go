@@ -220,3 +220,15 @@ func (p placed) afterUnpacking(packed []byte) []byte {
 func drawReceiver(t *rapid.T) placed {
 	return rapid.Custom(drawBuffer).Filter(func(p placed) bool { return !p.overlaps() }).Draw(t, "receiver")
 }
+
+func IndexedBlock(form Form, blocklength int64, displacements []int64, old *Type) (*Type, error) {
+	return new(Type).AsIndexedBlock(form, blocklength, displacements, old).Build()
+}
+
+func Subarray(form Form, sizes, subsizes, starts []int64, order int, old *Type) (*Type, error) {
+	return new(Type).AsSubarray(form, sizes, subsizes, starts, order, old).Build()
+}
+
+func Darray(form Form, size, rank int64, gsizes, distribs, dargs, psizes []int64, order int, old *Type) (*Type, error) {
+	return new(Type).AsDarray(form, size, rank, gsizes, distribs, dargs, psizes, order, old).Build()
+}

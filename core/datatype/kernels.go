@@ -2,18 +2,31 @@ package datatype
 
 import "dunlin/core/mem"
 
-// longRun is the length from which mem.Copy is worth its call.
-const longRun = 256
+const (
+	shortRun = 32  // the most that two moves copy
+	longRun  = 256 // the length from which mem.Copy is worth its call
+)
 
 func copyRun(dst, src uintptr, n int64) {
-	if to, from := mem.Bytes(dst, int(n)), mem.Bytes(src, int(n)); n < longRun {
-		copy(to, from)
-	} else {
-		mem.Copy(to, from)
+	switch size := uintptr(n); {
+	case size-8 <= 8:
+		copyBothEnds[uint64](dst, src, size-8)
+	case size-4 < 4:
+		copyBothEnds[uint32](dst, src, size-4)
+	case size < longRun:
+		copy(mem.Bytes(dst, int(n)), mem.Bytes(src, int(n)))
+	default:
+		mem.Copy(mem.Bytes(dst, int(n)), mem.Bytes(src, int(n)))
 	}
 }
 
 func copyValue[T any](dst, src uintptr) { *mem.At[T](dst) = *mem.At[T](src) }
+
+// copyBothEnds copies two values that may overlap, the second at offset last.
+func copyBothEnds[T any](dst, src, last uintptr) {
+	*mem.At[T](dst) = *mem.At[T](src)
+	*mem.At[T](dst + last) = *mem.At[T](src + last)
+}
 
 // copyBlocks copies count blocks of size bytes. Neither side need be aligned.
 func copyBlocks(dst, dstStride, src, srcStride uintptr, size, count int64) {
@@ -38,7 +51,7 @@ func copyBlocks(dst, dstStride, src, srcStride uintptr, size, count int64) {
 		copyEnds[uint32](dst, dstStride, src, srcStride, uintptr(size-4), count)
 	case size < 16:
 		copyEnds[uint64](dst, dstStride, src, srcStride, uintptr(size-8), count)
-	case size <= 32:
+	case size <= shortRun:
 		copyEnds[[16]byte](dst, dstStride, src, srcStride, uintptr(size-16), count)
 	default:
 		for range count {
@@ -63,11 +76,10 @@ func copyValues[T any](dst, dstStride, src, srcStride uintptr, count int64) {
 	}
 }
 
-// copyEnds copies each block as two values that may overlap, the second at offset last.
+// copyEnds is copyBothEnds for each block.
 func copyEnds[T any](dst, dstStride, src, srcStride, last uintptr, count int64) {
 	for range count {
-		*mem.At[T](dst) = *mem.At[T](src)
-		*mem.At[T](dst + last) = *mem.At[T](src + last)
+		copyBothEnds[T](dst, src, last)
 		dst, src = dst+dstStride, src+srcStride
 	}
 }

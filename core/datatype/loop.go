@@ -1,7 +1,5 @@
 package datatype
 
-import "slices"
-
 // A loop says where data lies, in pack order and without regard to its types: count bodies,
 // stride bytes apart, the first at offset. A body is the inner loop, or else the parts, or else
 // one gap-free block. Loops share their bodies, and the zero loop is empty.
@@ -27,24 +25,40 @@ func (l *loop) hasBlocks() bool { return l.inner == nil && l.parts == nil }
 
 func (l *loop) isRun() bool { return l.count == 1 && l.hasBlocks() }
 
-// repeated returns count copies of l, stride bytes apart. It nests only when it cannot merge,
-// so the innermost loop is as long as can be.
-func (l *loop) repeated(count, stride int64) loop {
-	merged := *l
+// merge makes a loop that is not empty count copies of itself, stride bytes apart, if that needs no
+// loop around it. So the innermost loop is as long as can be.
+func (l *loop) merge(count, stride int64) bool {
 	switch {
-	case count == 0 || l.size == 0:
-		return loop{}
 	case count == 1:
 	case l.isRun() && stride == l.size:
-		merged.size *= count
+		l.size *= count
 	case l.count == 1:
-		merged.count, merged.stride = count, stride
+		l.count, l.stride = count, stride
 	case l.count*l.stride == stride:
-		merged.count *= count
+		l.count *= count
 	default:
-		return loop{count: count, stride: stride, size: l.count * l.size, inner: l}
+		return false
 	}
-	return merged
+	return true
+}
+
+// repeated returns count copies of l, stride bytes apart. The result may point to l.
+func (l *loop) repeated(count, stride int64) loop {
+	if count == 0 || l.size == 0 {
+		return loop{}
+	}
+	if merged := *l; merged.merge(count, stride) {
+		return merged
+	}
+	return loop{count: count, stride: stride, size: l.count * l.size, inner: l}
+}
+
+// repeat is repeated in place, for a positive count.
+func (l *loop) repeat(count, stride int64, room *storage) {
+	if l.size != 0 && !l.merge(count, stride) {
+		l.inner = room.keep(l)
+		l.offset, l.count, l.stride, l.size, l.parts = 0, count, stride, l.count*l.size, nil
+	}
 }
 
 // sameAs reports whether two loops have equal fields and share their body.
@@ -53,33 +67,8 @@ func (l *loop) sameAs(m *loop) bool {
 		l.inner == m.inner && len(l.parts) == len(m.parts) && (l.parts == nil || &l.parts[0] == &m.parts[0])
 }
 
-// A partList collects the parts of an irregular body.
+// A partList is the parts of an irregular body.
 type partList []part
-
-// append adds a loop that is not empty. Runs that touch become one, and equal neighbours share a
-// copy of their loop.
-func (p *partList) append(l *loop, displacement int64) {
-	parts := *p
-	var last *part
-	next := part{offset: displacement, end: l.count * l.size}
-	if len(parts) > 0 {
-		last = &parts[len(parts)-1]
-		next.end += last.end
-	}
-	switch {
-	case l.isRun():
-		next.offset += l.offset
-		if last != nil && last.loop == nil && last.offset+parts.size(len(parts)-1) == next.offset {
-			last.end = next.end
-			return
-		}
-	case last != nil && last.loop != nil && last.loop.sameAs(l):
-		next.loop = last.loop
-	default:
-		next.loop = new(*l)
-	}
-	*p = append(parts, next)
-}
 
 // start returns the packed bytes that come before part i.
 func (p partList) start(i int) int64 {
@@ -90,27 +79,6 @@ func (p partList) start(i int) int64 {
 }
 
 func (p partList) size(i int) int64 { return p[i].end - p.start(i) }
-
-// loop returns the simplest loop over the parts.
-func (p partList) loop() loop {
-	if len(p) == 0 {
-		return loop{}
-	}
-	stride, regular := p.stride()
-	if !regular {
-		if len(p) < cap(p)/2 {
-			p = slices.Clone(p)
-		}
-		return loop{count: 1, size: p[len(p)-1].end, parts: p}
-	}
-	body := p[0].loop
-	if body == nil {
-		body = new(run(0, p[0].end))
-	}
-	l := body.repeated(int64(len(p)), stride)
-	l.offset += p[0].offset
-	return l
-}
 
 // stride reports whether the parts are alike and evenly spaced, as when a program describes a
 // vector by listing its blocks.

@@ -7,6 +7,22 @@ type mover struct {
 	unpacking bool
 }
 
+// move moves n packed bytes of count items at addr, after the first skip. n is positive.
+func (t *Type) move(addr uintptr, count int64, packed uintptr, skip, n int64, unpacking bool) {
+	m, l := mover{packed, unpacking}, &t.loop
+	switch {
+	case count > 1:
+		items := l.repeated(count, t.extent)
+		m.loop(&items, addr, skip, n)
+	case n == t.size && l.hasBlocks():
+		m.blocks(packed, l.size, addr+uintptr(l.offset), l.stride, l.size, l.count)
+	case l.count == 1 && l.parts != nil:
+		m.parts(l.parts, addr+uintptr(l.offset), skip, n)
+	default:
+		m.loop(l, addr, skip, n)
+	}
+}
+
 // loop moves n of the packed bytes of l, after the first skip.
 func (m *mover) loop(l *loop, base uintptr, skip, n int64) {
 	addr := base + uintptr(l.offset)
@@ -99,7 +115,7 @@ func (m *mover) parts(parts partList, addr uintptr, position, n int64) {
 	}
 	skip := position - parts.start(i)
 	for end := position + n; position < end; i++ {
-		if skip == 0 && parts[i].end-position <= 16 {
+		if skip == 0 && parts[i].end-position <= shortRun {
 			i += m.values(parts[i:], addr, position, end)
 			if position = parts.start(i); position == end {
 				return
@@ -116,7 +132,7 @@ func (m *mover) parts(parts partList, addr uintptr, position, n int64) {
 	}
 }
 
-// values moves the leading parts that are single values, as most of an index list's are, and returns
+// values moves the leading parts that are short runs, as most of an index list's are, and returns
 // their number. It makes no calls, so its state stays in registers.
 func (m *mover) values(parts []part, addr uintptr, position, end int64) (moved int) {
 	packed, unpacking := m.packed, m.unpacking
@@ -130,15 +146,23 @@ scan:
 		if unpacking {
 			dst, src = src, dst
 		}
-		switch p.end - position {
-		case 4:
-			copyValue[uint32](dst, src)
-		case 8:
+		switch size := uintptr(p.end - position); {
+		case size == 8:
 			copyValue[uint64](dst, src)
-		case 16:
-			copyValue[[16]byte](dst, src)
-		default:
+		case size == 4:
+			copyValue[uint32](dst, src)
+		case size > shortRun:
 			break scan
+		case size >= 16:
+			copyBothEnds[[16]byte](dst, src, size-16)
+		case size > 8:
+			copyBothEnds[uint64](dst, src, size-8)
+		case size > 4:
+			copyBothEnds[uint32](dst, src, size-4)
+		case size > 1:
+			copyBothEnds[uint16](dst, src, size-2)
+		default:
+			copyValue[uint8](dst, src)
 		}
 		packed, position = packed+uintptr(p.end-position), p.end
 	}
@@ -157,8 +181,7 @@ func (m *mover) run(addr uintptr, n int64) {
 
 func (m *mover) blocks(packed uintptr, packedStride int64, addr uintptr, stride, size, count int64) {
 	if m.unpacking {
-		copyBlocks(addr, uintptr(stride), packed, uintptr(packedStride), size, count)
-	} else {
-		copyBlocks(packed, uintptr(packedStride), addr, uintptr(stride), size, count)
+		packed, packedStride, addr, stride = addr, stride, packed, packedStride
 	}
+	copyBlocks(packed, uintptr(packedStride), addr, uintptr(stride), size, count)
 }

@@ -23,11 +23,11 @@ func (b Buffer) Part(position, n int64) Buffer {
 }
 
 // cut returns the loop over n packed bytes, after the first skip.
-func (l *loop) cut(skip, n int64) loop {
-	var parts partList
+func (l *loop) cut(skip, n int64) (kept loop) {
+	var parts storage
 	body := skip / l.size
 	add := func(piece loop, bodies int64) {
-		parts.append(&piece, l.offset+body*l.stride)
+		parts.add(&piece, l.offset+body*l.stride)
 		body, n = body+bodies, n-piece.count*piece.size
 	}
 	if skip %= l.size; skip > 0 {
@@ -39,17 +39,18 @@ func (l *loop) cut(skip, n int64) loop {
 	if n > 0 {
 		add(l.cutBody(0, n), 1)
 	}
-	return parts.loop()
+	parts.finish(&kept)
+	return kept
 }
 
-func (l *loop) cutBody(skip, n int64) loop {
+func (l *loop) cutBody(skip, n int64) (kept loop) {
 	switch {
 	case l.inner != nil:
 		return l.inner.cut(skip, n)
 	case l.parts == nil:
 		return run(skip, n)
 	}
-	var kept partList
+	var parts storage
 	for i, end := partList(l.parts).find(skip), skip+n; skip < end; i++ {
 		p := &l.parts[i]
 		within, length := skip-partList(l.parts).start(i), min(p.end, end)-skip
@@ -57,10 +58,11 @@ func (l *loop) cutBody(skip, n int64) loop {
 		if p.loop != nil {
 			piece = p.loop.cut(within, length)
 		}
-		kept.append(&piece, p.offset)
+		parts.add(&piece, p.offset)
 		skip += length
 	}
-	return kept.loop()
+	parts.finish(&kept)
+	return kept
 }
 
 // find returns the part that holds a packed byte.

@@ -146,16 +146,15 @@ func namedTypes() (types [256]*Type) {
 	for _, p := range pairs {
 		add(p.id, p.name, newPair(types[p.value-first], types[p.index-first]))
 	}
-	add(std.LB, "MPI_LB", newPredefined(Marker, shape{lower: point(0)}))
-	add(std.UB, "MPI_UB", newPredefined(Marker, shape{upper: point(0)}))
+	add(std.LB, "MPI_LB", newPredefined(Marker, shape{marks: marks{lower: point(0)}}))
+	add(std.UB, "MPI_UB", newPredefined(Marker, shape{marks: marks{upper: point(0)}}))
 	return types
 }
 
 func newPredefined(kind Kind, s shape) *Type {
-	t := &Type{kind: kind}
+	t := &Type{kind: kind, shape: s}
 	t.basic = t
-	t.setShape(new(arithmetic), s)
-	t.Commit()
+	t.setBounds(new(arithmetic))
 	return t
 }
 
@@ -172,10 +171,12 @@ func newScalar(kind Kind, size, externalSize int64) *Type {
 // newPair lays out a value and an index as a C structure.
 func newPair(value, index *Type) *Type {
 	var a arithmetic
-	var fields sequence
-	fields.append(&a, &value.shape, 0)
-	fields.append(&a, &index.shape, a.roundUp(value.size, index.align))
-	t := newPredefined(Pair, fields.shape())
+	var fields shape
+	var room storage
+	fields.join(&a, &value.shape, 1, 0, 0, &room)
+	fields.join(&a, &index.shape, 1, 0, a.roundUp(value.size, index.align), &room)
+	room.finish(&fields.loop)
+	t := newPredefined(Pair, fields)
 	t.elements, t.externalSize = 2, value.externalSize+index.externalSize
 	t.recipe.types = []*Type{value, index}
 	return t

@@ -140,3 +140,24 @@ func TestExternal32FollowsTheTypeMap(t *testing.T) {
 		runtime.KeepAlive(p.memory)
 	})
 }
+
+func TestATypeBuiltAgainKeepsNothingOfItsPast(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		used := new(Type)
+		for range 4 {
+			want := drawType(t).Type
+			if r := &want.recipe; !want.IsPredefined() {
+				d := used.describe(r.combiner, r.form, nil, 0, 0, 0, 0).with(r.numbers)
+				used.recipe.types = append(used.recipe.types[:0], r.types...)
+				require.True(t, d.Repeats(want))
+				require.Equal(t, want.Hash(), used.Hash())
+				must(d.Build())
+				require.Equal(t, want.shape, used.shape)
+				summary := func(t *Type) []any {
+					return []any{t.lb, t.extent, t.dense, t.fewItems, t.basic, t.elements, t.externalSize, t.Digest(t.size)}
+				}
+				require.Equal(t, summary(want), summary(used))
+			}
+		}
+	})
+}

@@ -44,17 +44,20 @@ func (s *Section) View(count int64, t *Type) (Buffer, error) {
 	if size := count * t.size; size-length > mostRepeated {
 		return Buffer{}, errs.New(std.ERR_COUNT, "the count and datatype take %d bytes from an array section of %d", size, s.Size())
 	}
-	m := sectionMap{Section: s, slabs: make([]shape, len(s.Counts)+1)}
-	m.slabs[0] = m.bytes(s.Element)
+	view := new(Type)
+	view.AsContiguous(Ordinary, count, t)
+	m := sectionMap{Section: s, slabs: make([]shape, len(s.Counts)+1), found: view}
+	m.slabs[0] = Predefined(std.BYTE).shape
+	m.slabs[0].repeat(&m.arithmetic, s.Element, 1, &view.room)
 	for dim, n := range s.Counts {
-		m.slabs[dim+1] = m.slabs[dim].repeated(&m.arithmetic, n, s.Strides[dim])
+		m.slabs[dim+1] = m.slabs[dim]
+		m.slabs[dim+1].repeat(&m.arithmetic, n, s.Strides[dim], &view.room)
 	}
 	m.follow(new(t.loop.repeated(count, t.extent)), 0)
-	view, err := derive(&m.arithmetic, m.found.shape(), newRecipe(std.COMBINER_CONTIGUOUS, false, t, count))
-	if err != nil {
+	view.room.finish(&view.loop)
+	if _, err := view.complete(&m.arithmetic); err != nil {
 		return Buffer{}, err
 	}
-	view.Commit()
 	return Buffer{s.Addr, 1, view}, nil
 }
 
@@ -63,10 +66,12 @@ type sectionMap struct {
 	*Section
 	arithmetic
 	slabs []shape // an element, a column, a plane and so on
-	found sequence
+	found *Type
 }
 
-func (m *sectionMap) bytes(n int64) shape { return Predefined(std.BYTE).items(&m.arithmetic, n) }
+func (m *sectionMap) add(s *shape, count, stride, addr int64) {
+	m.found.join(&m.arithmetic, s, count, stride, addr, &m.found.room)
+}
 
 func (m *sectionMap) follow(l *loop, base int64) {
 	for i := range l.count {
@@ -91,7 +96,7 @@ func (m *sectionMap) follow(l *loop, base int64) {
 // slab, some whole ones, and the start of another.
 func (m *sectionMap) cut(rank int, addr, skip, n int64) {
 	if rank == 0 {
-		m.found.append(&m.arithmetic, new(m.bytes(n)), addr+skip)
+		m.add(&Predefined(std.BYTE).shape, n, 1, addr+skip)
 		return
 	}
 	slab, stride := &m.slabs[rank-1], m.Strides[rank-1]
@@ -103,7 +108,7 @@ func (m *sectionMap) cut(rank int, addr, skip, n int64) {
 	}
 	whole := n / slab.size
 	if whole > 0 {
-		m.found.append(&m.arithmetic, new(slab.repeated(&m.arithmetic, whole, stride)), addr)
+		m.add(slab, whole, stride, addr)
 	}
 	if tail := n % slab.size; tail > 0 {
 		m.cut(rank-1, addr+whole*stride, 0, tail)

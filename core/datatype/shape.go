@@ -8,81 +8,115 @@ type interval struct {
 
 func point(at int64) interval { return interval{at, at, true} }
 
-func (i interval) union(j interval) interval {
-	switch {
-	case !i.present:
-		return j
-	case !j.present:
-		return i
+// cover extends i over copies of j that are moved by anything from least to most.
+func (i *interval) cover(a *arithmetic, j *interval, least, most int64) {
+	if !j.present {
+		return
 	}
-	return interval{min(i.low, j.low), max(i.high, j.high), true}
+	low, high := a.add(j.low, least), a.add(j.high, most)
+	if i.present {
+		low, high = min(low, i.low), max(high, i.high)
+	}
+	i.low, i.high, i.present = low, high, true
 }
 
-func (i interval) shifted(a *arithmetic, by int64) interval {
-	if !i.present {
-		return i
+// stretch moves the two ends.
+func (i *interval) stretch(a *arithmetic, low, high int64) {
+	if i.present {
+		i.low, i.high = a.add(i.low, low), a.add(i.high, high)
 	}
-	return interval{a.add(i.low, by), a.add(i.high, by), true}
 }
 
 func (i interval) repeated(a *arithmetic, count, stride int64) interval {
 	if !i.present || count == 0 {
 		return interval{}
 	}
-	return i.union(i.shifted(a, a.mul(count-1, stride)))
+	reach := a.mul(count-1, stride)
+	i.stretch(a, min(reach, 0), max(reach, 0))
+	return i
 }
 
 // A shape is a type map without its types: where the data and the bound markers lie.
 type shape struct {
-	size         int64
-	align        int64 // the strictest alignment of any element; 0 without data
-	data         interval
-	lower, upper interval // the markers
-	padding      interval // where the members that were rounded up end
-	loop         loop
+	size  int64
+	align int64 // the strictest alignment of any element; 0 without data
+	data  interval
+	marks
+	loop loop
 }
 
-func (s *shape) entries() interval { return s.data.union(s.lower).union(s.upper).union(s.padding) }
+// marks are what bounds a type besides its data. Most types have none.
+type marks struct {
+	lower, upper interval // the markers
+	padding      interval // where the members that were rounded up end
+}
+
+func (m *marks) any() bool { return m.lower.present || m.upper.present || m.padding.present }
+
+// entries returns the range of the data and the marks.
+func (s *shape) entries() interval {
+	all := s.data
+	if s.any() {
+		var a arithmetic
+		all.cover(&a, &s.lower, 0, 0)
+		all.cover(&a, &s.upper, 0, 0)
+		all.cover(&a, &s.padding, 0, 0)
+	}
+	return all
+}
 
 // bounds applies the standard's definition of the lower bound and the extent to the whole type map,
 // so a marker outranks data however deeply it is nested. Beyond that a type covers its members' padding,
 // as in every other MPI. That matters only for a member at an unaligned displacement.
 func (s *shape) bounds(a *arithmetic) (lb, extent int64) {
 	a.length(s.data) // the true extent has to fit as well
-	entries := s.entries()
-	lb = entries.low
-	if s.lower.present {
-		lb = s.lower.low
+	if s.lower.present && s.upper.present {
+		return s.lower.low, a.sub(s.upper.high, s.lower.low)
 	}
-	if s.upper.present {
-		return lb, a.sub(s.upper.high, lb)
+	lb, high := s.data.low, s.data.high
+	if s.any() {
+		entries := s.entries()
+		if lb, high = entries.low, entries.high; s.lower.present {
+			lb = s.lower.low
+		}
+		if s.upper.present {
+			return lb, a.sub(s.upper.high, lb)
+		}
 	}
-	extent = a.roundUp(a.sub(entries.high, lb), max(s.align, 1))
-	a.add(lb, extent) // and so has the upper bound
+	extent = a.roundUp(a.sub(high, lb), max(s.align, 1))
+	if end := a.add(lb, extent); end > high {
+		s.padding = point(end)
+	}
 	return lb, extent
 }
 
-// repeated returns count copies of s, stride bytes apart. The result may point into s.
-func (s *shape) repeated(a *arithmetic, count, stride int64) shape {
-	if count == 0 {
-		return shape{}
+// repeat makes s count copies of itself, stride bytes apart.
+func (s *shape) repeat(a *arithmetic, count, stride int64, room *storage) {
+	if count <= 1 {
+		if count == 0 {
+			*s = shape{}
+		}
+		return
 	}
-	return shape{
-		size:    a.mul(s.size, count),
-		align:   s.align,
-		data:    s.data.repeated(a, count, stride),
-		lower:   s.lower.repeated(a, count, stride),
-		upper:   s.upper.repeated(a, count, stride),
-		padding: s.padding.repeated(a, count, stride),
-		loop:    s.loop.repeated(count, stride),
+	s.size = a.mul(s.size, count)
+	if s.data.present || s.any() {
+		reach := a.mul(count-1, stride)
+		s.stretch(a, min(reach, 0), max(reach, 0))
+	}
+	s.loop.repeat(count, stride, room)
+}
+
+func (s *shape) stretch(a *arithmetic, low, high int64) {
+	s.data.stretch(a, low, high)
+	if s.any() {
+		s.lower.stretch(a, low, high)
+		s.upper.stretch(a, low, high)
+		s.padding.stretch(a, low, high)
 	}
 }
 
 func (s *shape) shift(a *arithmetic, by int64) {
-	s.data = s.data.shifted(a, by)
-	s.lower = s.lower.shifted(a, by)
-	s.upper = s.upper.shifted(a, by)
-	s.padding = s.padding.shifted(a, by)
+	s.stretch(a, by, by)
 	s.loop.offset += by
 }
 
@@ -91,26 +125,26 @@ func (s *shape) resize(a *arithmetic, lb, extent int64) {
 	s.lower, s.upper, s.padding = point(lb), point(a.add(lb, extent)), interval{}
 }
 
-// A sequence joins shapes, in pack order.
-type sequence struct {
-	joined shape
-	parts  partList
-}
-
-func (q *sequence) append(a *arithmetic, s *shape, displacement int64) {
-	j := &q.joined
-	j.size = a.add(j.size, s.size)
-	j.align = max(j.align, s.align)
-	j.data = j.data.union(s.data.shifted(a, displacement))
-	j.lower = j.lower.union(s.lower.shifted(a, displacement))
-	j.upper = j.upper.union(s.upper.shifted(a, displacement))
-	j.padding = j.padding.union(s.padding.shifted(a, displacement))
-	if s.size > 0 {
-		q.parts.append(&s.loop, displacement)
+// join adds count copies of m, stride bytes apart, to a shape that began empty and whose parts room
+// is collecting. count is positive.
+func (s *shape) join(a *arithmetic, m *shape, count, stride, displacement int64, room *storage) {
+	size, least, most := m.size, displacement, displacement
+	if count > 1 {
+		reach := a.mul(count-1, stride)
+		size, least, most = a.mul(size, count), a.add(least, min(reach, 0)), a.add(most, max(reach, 0))
 	}
-}
-
-func (q *sequence) shape() shape {
-	q.joined.loop = q.parts.loop()
-	return q.joined
+	s.size, s.align = a.add(s.size, size), max(s.align, m.align)
+	s.data.cover(a, &m.data, least, most)
+	if m.any() {
+		s.lower.cover(a, &m.lower, least, most)
+		s.upper.cover(a, &m.upper, least, most)
+		s.padding.cover(a, &m.padding, least, most)
+	}
+	switch l := &m.loop; {
+	case m.size == 0:
+	case l.isRun() && (count == 1 || stride == l.size):
+		room.addRun(displacement+l.offset, size)
+	default:
+		room.addCopies(l, count, stride, displacement)
+	}
 }

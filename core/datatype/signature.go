@@ -1,6 +1,8 @@
 package datatype
 
 import (
+	"math/bits"
+
 	"dunlin/core/errs"
 	"dunlin/core/std"
 )
@@ -9,27 +11,39 @@ import (
 // It leaves out those without data, and yields nothing for a scalar.
 func (t *Type) members(yield func(member *Type, count int64) bool) {
 	for i, member := range t.recipe.types {
-		if member.size == 0 {
-			continue
-		}
-		var count int64
-		switch {
-		case t.kind == Pair:
-			count = 1
-		case t.recipe.combiner == std.COMBINER_STRUCT:
-			count = t.recipe.numbers[1+i]
-		default:
-			count = t.size / member.size
-		}
-		if count > 0 && !yield(member, count) {
+		if count := t.countOf(i); count > 0 && !yield(member, count) {
 			return
 		}
 	}
 }
 
+// countOf returns how often one item holds the recipe's ith type, or 0 if that has no data.
+func (t *Type) countOf(i int) int64 {
+	switch size := t.recipe.types[i].size; {
+	case size == 0:
+		return 0
+	case t.recipe.combiner == std.COMBINER_STRUCT:
+		return t.recipe.numbers[1+i]
+	case t.kind == Pair:
+		return 1
+	default:
+		return divide(t.size, size)
+	}
+}
+
 // sumSignature sets the totals of a derived type. None exceeds the size, so none overflows.
 func (t *Type) sumSignature() {
-	for member, count := range t.members {
+	const huge = 1 << 30
+	if t.digest.Load() != nil {
+		t.digest.Store(nil)
+	}
+	t.basic, t.elements, t.externalSize, t.inherited = nil, 0, 0, 0
+	for i, member := range t.recipe.types {
+		t.inherited = min(t.inherited+member.Footprint(), huge)
+		count := t.countOf(i)
+		if count == 0 {
+			continue
+		}
 		if t.elements == 0 {
 			t.basic = member.basic
 		} else if t.basic != member.basic {
@@ -40,20 +54,29 @@ func (t *Type) sumSignature() {
 	}
 }
 
+// divide divides numbers that are not negative. Most sizes are powers of two, and some processors
+// take 20 ns to divide.
+func divide(x, size int64) int64 {
+	if size&(size-1) == 0 {
+		return x >> (bits.TrailingZeros64(uint64(size)) & 63)
+	}
+	return x / size
+}
+
 // Count returns how many items of t make up size bytes, or std.UNDEFINED if no whole number does.
 func (t *Type) Count(size int64) int64 {
-	switch {
-	case size == 0:
-		return 0
-	case t.size == 0 || size%t.size != 0:
-		return std.UNDEFINED
+	if count := divide(size, t.size); count*t.size == size {
+		return count
 	}
-	return size / t.size
+	return std.UNDEFINED
 }
 
 // Elements returns how many basic elements the first size bytes of a buffer of t hold, or
 // std.UNDEFINED if they end inside one. A value-index pair is two elements.
 func (t *Type) Elements(size int64) int64 {
+	if count := t.Count(size); count >= 0 {
+		return count * t.elements
+	}
 	elements, exact := t.measurePrefix(new(arithmetic), size, inBytes, inElements)
 	if !exact {
 		return std.UNDEFINED

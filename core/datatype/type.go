@@ -1,12 +1,13 @@
 // Package datatype implements MPI's datatypes: their constructors, bounds and type signatures,
 // and the cursor that moves data between a typed buffer and its packed form.
 //
-// A Type never changes once it is made, but for its committed flag, and takes memory in
-// proportion to its description. Handles, names and attributes belong to the caller.
+// A Type never changes while anything refers to it, and takes memory in proportion to its
+// description. Handles, names, attributes and commitment belong to the caller.
 package datatype
 
 import (
 	"sync/atomic"
+	"unsafe"
 
 	"dunlin/core/std"
 )
@@ -16,7 +17,7 @@ type Type struct {
 	shape
 	lb, extent int64
 	dense      bool
-	committed  atomic.Bool
+	fewItems   uint64 // any count below this surely Holds
 
 	// The type signature, summed up.
 	basic        *Type // see Basic
@@ -29,7 +30,11 @@ type Type struct {
 	name string
 	kind Kind
 
-	recipe recipe
+	recipe     recipe
+	fewNumbers [3]int64 // the memory of most recipes
+	oneType    [1]*Type
+	room       storage
+	inherited  int // the members' Footprint
 }
 
 // ID returns the std constant of a named type, and 0 for any other.
@@ -52,12 +57,6 @@ func (t *Type) TrueExtent() (lb, extent int64) { return t.data.low, t.data.high 
 // true lower bound.
 func (t *Type) Dense() bool { return t.dense }
 
-// Commit marks t as fit for communication. The constructor has already done all the work.
-func (t *Type) Commit() { t.committed.Store(true) }
-
-// Committed reports whether t is fit for communication.
-func (t *Type) Committed() bool { return t.committed.Load() }
-
 // Kind returns how a predefined type represents its values.
 func (t *Type) Kind() Kind { return t.kind }
 
@@ -67,7 +66,9 @@ func (t *Type) Basic() *Type { return t.basic }
 
 // Holds reports whether count is not negative, and count items have a size and bounds that fit
 // 64 bits. The methods of Buffer take that for granted.
-func (t *Type) Holds(count int64) bool {
+func (t *Type) Holds(count int64) bool { return uint64(count) < t.fewItems || t.holdsMany(count) }
+
+func (t *Type) holdsMany(count int64) bool {
 	var a arithmetic
 	a.mul(count, t.size)
 	a.length(t.data.repeated(&a, count, t.extent))
@@ -101,12 +102,21 @@ var constructorNames = [...]string{
 	std.COMBINER_VALUE_INDEX - std.COMBINER_NAMED:    "get_value_index",
 }
 
-// setShape gives a new type its shape and all that follows from it.
-func (t *Type) setShape(a *arithmetic, s shape) {
-	t.shape = s
-	t.lb, t.extent = s.bounds(a)
-	if end := t.lb + t.extent; end > s.entries().high {
-		t.padding = point(end)
+// Footprint returns a bound on the bytes of memory that t keeps alive, or at least a gigabyte.
+func (t *Type) Footprint() int {
+	if t.IsPredefined() {
+		return 0
 	}
-	t.dense = s.size == 0 || s.loop.isRun() && t.extent == s.size
+	return t.inherited + int(unsafe.Sizeof(*t)) + 8*(cap(t.recipe.numbers)+cap(t.recipe.types)) +
+		int(unsafe.Sizeof(part{}))*cap(t.room.parts) + 2*int(unsafe.Sizeof(loop{}))*cap(t.room.loops)
+}
+
+// setBounds sets all that follows from a type's shape.
+func (t *Type) setBounds(a *arithmetic) {
+	const small = 1 << 30
+	t.lb, t.extent = t.bounds(a)
+	t.dense, t.fewItems = t.size == 0 || t.loop.isRun() && t.extent == t.size, 0
+	if uint64(t.size|(t.extent+small)|(t.data.low+small)|(t.data.high+small)) < 2*small {
+		t.fewItems = 2 * small
+	}
 }

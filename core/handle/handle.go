@@ -86,8 +86,10 @@ type Table[T any] struct {
 	predefined []*T       // from Null on
 	entries    []entry[T] // at the low bits of their IDs, and at most half full
 	live       int
-	next       uint32        // serial number
-	reached    uint32        // no serial number from this one on has been given
+	removals   uint64
+	room       int           // while fewer are live, Add need not grow the table or ask for an origin
+	next, end  uint32        // serial numbers
+	reached    uint32        // no serial number from this one and next on has been given
 	origin     func() uint16 // nil unless it is tracked
 }
 
@@ -101,12 +103,28 @@ func (t *Table[T]) Define(id ID, object *T) {
 
 // Add gives an object a handle. Running out is fatal: it panics with an MPI error.
 func (t *Table[T]) Add(object *T) ID {
+	if t.live < t.room && t.next < t.end {
+		id := Make(t.Number, t.next)
+		if e := t.entry(id); e.object == nil {
+			e.id, e.origin, e.object = id, 0, object
+			t.next++
+			t.live++
+			return id
+		}
+	}
+	return t.addElsewhere(object)
+}
+
+func (t *Table[T]) addElsewhere(object *T) ID {
 	var origin uint16
 	if t.origin != nil {
 		origin = t.origin()
 	}
 	if 2*t.live == len(t.entries) {
 		t.grow()
+	}
+	if t.origin == nil {
+		t.room = len(t.entries) / 2
 	}
 	for {
 		id := Make(t.Number, t.nextSerial())
@@ -121,15 +139,14 @@ func (t *Table[T]) Add(object *T) ID {
 func (t *Table[T]) entry(id ID) *entry[T] { return &t.entries[int(id)&(len(t.entries)-1)] }
 
 func (t *Table[T]) nextSerial() uint32 {
-	end := uint32(Serials)
-	if t.Numbering.Small {
-		end = max(smallSerials, uint32(len(t.entries)))
+	if t.end = Serials; t.Numbering.Small {
+		t.end = max(smallSerials, uint32(len(t.entries)))
 	}
-	if t.next == end {
-		t.next = 0
+	if t.next == t.end {
+		t.next, t.reached = 0, t.end
 	}
 	serial := max(t.next, t.Numbering.First)
-	t.next, t.reached = serial+1, max(t.reached, serial+1)
+	t.next = serial + 1
 	return serial
 }
 
@@ -150,21 +167,25 @@ func (t *Table[T]) grow() {
 // Remove ends a handle from Add, unless it has ended already.
 func (t *Table[T]) Remove(id ID) {
 	if e := t.entry(id); e.id == id {
-		*e = entry[T]{}
+		e.id, e.object = 0, nil
 		t.live--
+		t.removals++
 	}
 }
+
+// Removals counts the handles that have ended. While it stays the same, so does the object of every live handle.
+func (t *Table[T]) Removals() uint64 { return t.removals }
 
 // Len returns the number of handles from Add that have not been removed.
 func (t *Table[T]) Len() int { return t.live }
 
 // Get returns a handle's object, or nil.
 func (t *Table[T]) Get(id ID) *T {
-	if i := int(id) & (len(t.entries) - 1); i < len(t.entries) && t.entries[i].id == id {
-		return t.entries[i].object
-	}
-	if i := id - t.Null; i < ID(len(t.predefined)) {
+	if i := uint(id - t.Null); i < uint(len(t.predefined)) {
 		return t.predefined[i]
+	}
+	if i := uint(id) & uint(len(t.entries)-1); i < uint(len(t.entries)) && t.entries[i].id == id {
+		return t.entries[i].object
 	}
 	return nil
 }
@@ -200,7 +221,7 @@ func (t *Table[T]) Invalid(id ID, param string) error {
 		if t.Null == std.COMM_NULL {
 			return errs.Arg(t.Class, param, "it exists only between MPI_Init and MPI_Finalize")
 		}
-	case id.Dynamic() && id.Kind() == t.Number && id.Serial() >= t.Numbering.First && id.Serial() < t.reached:
+	case id.Dynamic() && id.Kind() == t.Number && id.Serial() >= t.Numbering.First && id.Serial() < max(t.reached, t.next):
 		return errs.Arg(t.Class, param, "this %s has been freed", t.Noun)
 	}
 	return errs.Arg(t.Class, param, "no %s has this handle: it may be uninitialised, overwritten or in the wrong position", t.Noun)

@@ -12,7 +12,7 @@ type Tracked interface {
 type owned interface{ Owned() bool }
 
 // Track implements Tracked.
-func (t *Table[T]) Track(origin func() uint16) { t.origin = origin }
+func (t *Table[T]) Track(origin func() uint16) { t.origin, t.room = origin, 0 }
 
 // Leaks implements Tracked.
 func (t *Table[T]) Leaks(yield func(noun string, origin uint16) bool) {

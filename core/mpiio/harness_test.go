@@ -65,7 +65,6 @@ func (m team) run(t *testing.T, name string, mode int, body func(f *File, rank i
 }
 
 func (f *File) mustView(disp int64, filetype *datatype.Type) {
-	filetype.Commit()
 	must(0, f.SetView(View{disp, bytesType, filetype, native}, nil))
 }
 

@@ -54,7 +54,6 @@ func TestOffsetsDoNotWrap(t *testing.T) {
 		assertFailure(t, f.MoveTo(0, std.SEEK_END), std.ERR_ARG, "outside any file")
 
 		huge := must(datatype.Contiguous(false, math.MaxInt64, bytesType))
-		huge.Commit()
 		must(0, f.SetView(View{0, huge, huge, native}, nil))
 		assert.EqualValues(t, 1, f.view.etypes(maxOffset))
 	})

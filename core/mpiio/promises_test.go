@@ -113,7 +113,6 @@ func TestOneRanksMistakeKeepsNoOtherWaiting(t *testing.T) {
 		assertFailure(t, f.SetSize(int64(rank)), std.ERR_NOT_SAME)
 		assertFailure(t, f.SetAtomic(rank == 0), std.ERR_NOT_SAME)
 		backwards := must(datatype.Hvector(false, 2, 1, 2-int64(rank)*4, bytesType))
-		backwards.Commit()
 		assertFailure(t, f.SetView(View{0, bytesType, backwards, native}, nil), std.ERR_IO, "filetype")
 		assert.Equal(t, wholeFile(), f.view)
 		_, err = f.perform(Write|At, maxOffset, datatype.Bytes(zeros[:1]))
@@ -197,7 +196,6 @@ func TestExternal32ScalesTheViewAndReadsWholeValues(t *testing.T) {
 	long, path := datatype.Predefined(std.LONG), newPath(t, nil)
 	team{ranks: 1}.run(t, path, std.MODE_RDWR, func(f *File, _ int) {
 		spaced, four := must(datatype.Vector(false, 4, 1, 2, long)), must(datatype.Contiguous(false, 4, long))
-		spaced.Commit()
 		must(0, f.SetView(View{0, long, spaced, external32}, nil))
 		out, in := []int64{1, -2, 3}, []int64{9, 9, 9, 9}
 		assert.EqualValues(t, 24, must(f.perform(Write, 0, datatype.Buffer{Addr: mem.Addr(out), Count: 3, Type: long})))

@@ -76,9 +76,6 @@ func (f *File) checkView(given View) (view, error) {
 
 // checkViewType returns a type as it lies in the file. A bad layout is MPI_ERR_IO, as programs know it from ROMIO.
 func (f *File) checkViewType(t *datatype.Type, rep *Representation, name string) (*datatype.Type, error) {
-	if !t.Committed() {
-		return nil, f.refuse(std.ERR_TYPE, name, "the datatype needs MPI_Type_commit first")
-	}
 	stored, err := rep.stored(t)
 	if err != nil {
 		return nil, err

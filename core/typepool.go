@@ -1,0 +1,75 @@
+package core
+
+import "dunlin/core/datatype"
+
+// A typePool keeps freed datatypes, since some programs make and free one for every message.
+//
+// A type's memory is rebuilt only if it was never pinned. Nothing has to report that it has finished with
+// a pinned one: that stays as it is for good, and comes back only for the very same arguments.
+type typePool struct {
+	blank       []*Datatype // to rebuild, the last one first
+	blankBytes  int
+	pinned      [1 << pinnedBits]*Datatype // by the hash of their arguments
+	pinnedBytes int
+}
+
+const (
+	pinnedBits = 7
+	// These bound the memory that each half of the pool keeps alive, and that one type does.
+	mostPooled       = 512 << 10
+	mostPooledForOne = 128 << 10
+)
+
+// next returns the memory in which to describe a type for build.
+func (pool *typePool) next() *datatype.Type {
+	if len(pool.blank) == 0 {
+		pool.allocate()
+	}
+	return pool.blank[len(pool.blank)-1].Type
+}
+
+func (pool *typePool) allocate() {
+	both := new(struct {
+		handle Datatype
+		layout datatype.Type
+	})
+	both.handle.Type, both.handle.reusable = &both.layout, true
+	pool.blank = append(pool.blank, &both.handle)
+}
+
+func (pool *typePool) slot(t *Datatype) **Datatype { return &pool.pinned[t.Hash()>>(64-pinnedBits)] }
+
+// build returns the type that has been described in next's memory.
+func (pool *typePool) build(draft datatype.Draft) (*Datatype, error) {
+	last := len(pool.blank) - 1
+	t := pool.blank[last]
+	if pool.pinnedBytes > 0 {
+		if slot := pool.slot(t); *slot != nil && draft.Repeats((*slot).Type) {
+			t, *slot = *slot, nil
+			pool.pinnedBytes -= t.footprint
+			return t, nil
+		}
+	}
+	pool.blank[last], pool.blank, pool.blankBytes = nil, pool.blank[:last], pool.blankBytes-t.footprint
+	_, err := draft.Build()
+	return t, err
+}
+
+// put takes a type whose handle has ended.
+func (pool *typePool) put(t *Datatype) {
+	switch t.footprint = t.Footprint(); {
+	case !t.reusable || t.footprint > mostPooledForOne:
+	case !t.pinned:
+		if pool.blankBytes+t.footprint <= mostPooled {
+			pool.blank, pool.blankBytes = append(pool.blank, t), pool.blankBytes+t.footprint
+		}
+	default:
+		slot := pool.slot(t)
+		if *slot != nil {
+			*slot, pool.pinnedBytes = nil, pool.pinnedBytes-(*slot).footprint
+		}
+		if pool.pinnedBytes+t.footprint <= mostPooled {
+			*slot, pool.pinnedBytes = t, pool.pinnedBytes+t.footprint
+		}
+	}
+}
