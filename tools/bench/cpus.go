@@ -24,6 +24,18 @@ func confinedJob(m mpitest.MPI, s scene, words ...string) (mpitest.Command, erro
 	return command, err
 }
 
+// pin gives a process's main thread the rank's own CPU, if there are enough.
+func pin(pid, rank int) error {
+	cpus, err := firstCPUs(rank + 1)
+	if err != nil || len(cpus) <= rank {
+		return err
+	}
+	cpu, _ := strconv.Atoi(cpus[rank])
+	var only unix.CPUSet
+	only.Set(cpu)
+	return unix.SchedSetaffinity(pid, &only)
+}
+
 // firstCPUs returns up to that many of the CPUs that we may use.
 func firstCPUs(cores int) ([]string, error) {
 	var allowed unix.CPUSet

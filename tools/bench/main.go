@@ -41,8 +41,20 @@ func bench(o options) error {
 	defer os.RemoveAll(dir)
 
 	var failures []error
-	if o.wants(machinePart) && (o.writes() || len(parts) == 0) {
-		failures = append(failures, describeMachine(ctx, o, dir, mpis))
+	chosen := len(parts) > 0
+	if o.wants(machinePart) && (o.writes() || o.parts == machinePart) {
+		chosen, failures = true, append(failures, describeMachine(ctx, o, dir, mpis))
+	}
+	if o.wants(widePart) {
+		start := time.Now()
+		found, err := compareWide(ctx, o, dir, mpis)
+		if failures = append(failures, err); found {
+			chosen = true
+			log.Printf("%s: took %v", widePart, time.Since(start).Round(time.Second))
+		}
+	}
+	if !chosen {
+		return o.noCaseChosen()
 	}
 	for _, p := range parts {
 		start := time.Now()

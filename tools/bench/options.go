@@ -17,6 +17,8 @@ import (
 
 type options struct {
 	parts, cases, peers string
+	languages           string
+	quick               bool
 	from, to            int
 	rounds              int
 	budget              time.Duration
@@ -27,7 +29,9 @@ type options struct {
 
 func parseOptions() (o options) {
 	flag.StringVar(&o.parts, "parts", strings.Join(partNames(), ","), "run this `list` of parts, and rewrite only their blocks of "+pageName)
-	flag.BoolVar(&o.printOnly, "print", false, "write no file; -cases, -peers, -from and -to imply this")
+	flag.BoolVar(&o.quick, "quick", false, "run only the wide scene, in fewer rounds")
+	flag.StringVar(&o.languages, "languages", strings.Join(languageNames(), ","), "run the wide scene in this `list` of languages")
+	flag.BoolVar(&o.printOnly, "print", false, "write no file; -cases, -peers, -languages, -from and -to imply this")
 	flag.StringVar(&o.cases, "cases", "", "run the cases whose \"scene: name\" matches this `regexp`")
 	flag.StringVar(&o.peers, "peers", strings.Join(peerIDs(), ","), "compare with this `list` of MPIs; may be empty")
 	flag.IntVar(&o.from, "from", 0, "leave out messages of fewer `bytes`")
@@ -41,9 +45,12 @@ func parseOptions() (o options) {
 		flag.Usage()
 		os.Exit(2)
 	}
+	if o.quick {
+		o.parts = widePart
+	}
 	// Some of a table must not replace all of it.
 	flag.Visit(func(f *flag.Flag) {
-		o.printOnly = o.printOnly || slices.Contains([]string{"cases", "peers", "from", "to"}, f.Name)
+		o.printOnly = o.printOnly || slices.Contains([]string{"cases", "peers", "languages", "from", "to"}, f.Name)
 	})
 	return o
 }
@@ -61,6 +68,11 @@ func (o options) chosenParts() (parts []part, err error) {
 			return nil, fmt.Errorf("-parts: %q is not one of %s", name, strings.Join(partNames(), ", "))
 		}
 	}
+	for _, name := range splitList(o.languages) {
+		if !slices.Contains(languageNames(), strings.ToLower(name)) {
+			return nil, fmt.Errorf("-languages: %q is not one of %s", name, strings.Join(languageNames(), ", "))
+		}
+	}
 	wanted, err := regexp.Compile(o.cases)
 	if err != nil {
 		return nil, fmt.Errorf("-cases: %w", err)
@@ -74,13 +86,23 @@ func (o options) chosenParts() (parts []part, err error) {
 			parts = append(parts, p)
 		}
 	}
-	if len(parts) == 0 && o.parts != machinePart {
-		return nil, fmt.Errorf("no case of the parts %q is chosen; a case's name is like %q or %q", o.parts, oneHostCases[0], sweepCases()[2])
-	}
 	return parts, nil
 }
 
-func partNames() (names []string) {
+func (o options) noCaseChosen() error {
+	return fmt.Errorf("no case of the parts %q is chosen; a case's name is like %q, %q or %q",
+		o.parts, "C collectives: Bcast, 8 B", oneHostCases[0], sweepCases()[2])
+}
+
+func languageNames() (names []string) {
+	for _, l := range languages {
+		names = append(names, strings.ToLower(l.name))
+	}
+	return names
+}
+
+func partNames() []string {
+	names := []string{widePart}
 	for _, p := range allParts(1) {
 		names = append(names, p.name)
 	}

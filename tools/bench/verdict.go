@@ -29,15 +29,21 @@ func (v verdict) ratio() float64 { return v.ours / v.theirs }
 
 // misses goes by the ratio as it is shown. A failure on Dunlin misses too.
 func (v verdict) misses() bool {
-	return v.ours == 0 || v.compared() && math.Round(100*v.ratio()) > math.Round(100*v.target)
+	return v.ours == 0 || v.compared() && exceeds(v.ratio(), v.target)
 }
 
+func exceeds(ratio, target float64) bool { return math.Round(100*ratio) > math.Round(100*target) }
+
 func (v verdict) cell() string {
-	switch {
-	case !v.compared():
+	if !v.compared() {
 		return "-"
-	case v.misses():
-		return fmt.Sprintf("**%.2f**", v.ratio())
 	}
-	return fmt.Sprintf("%.2f", v.ratio())
+	return boldIf(v.misses(), fmt.Sprintf("%.2f", v.ratio()))
+}
+
+func boldIf(misses bool, text string) string {
+	if misses {
+		return "**" + text + "**"
+	}
+	return text
 }
