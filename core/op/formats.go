@@ -4,7 +4,6 @@ import (
 	"math/bits"
 
 	"dunlin/core/datatype"
-	"dunlin/core/op/vector"
 )
 
 // A format is the arithmetic of one way to represent numbers.
@@ -57,14 +56,4 @@ var formats = [...]*formatsBySize{
 
 func formatOf(t *datatype.Type) *format {
 	return &formats[t.Kind()][bits.TrailingZeros64(uint64(t.Size()))]
-}
-
-func reduce(id int, t *datatype.Type, in, inout uintptr, n int) {
-	if t.Size() == 0 { // MPI_LB and MPI_UB are predefined, too
-		return
-	}
-	if done := vector.Reduce(id, t, in, inout, inout, n); done < n {
-		skip := uintptr(done) * uintptr(t.Size())
-		formatOf(t).reduce(id, in+skip, inout+skip, n-done)
-	}
 }

@@ -64,6 +64,8 @@ func reduceOrdered[T realNumber](id int, in, inout uintptr, n int) {
 func reduceIntegers[T integer](id int, in, inout uintptr, n int) {
 	a, b := operands[T](in, inout, n)
 	switch id {
+	case std.SUM, std.PROD:
+		reduceNumbers[T](id, in, inout, n)
 	case std.BAND:
 		for i := range a {
 			b[i] &= a[i]

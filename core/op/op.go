@@ -6,6 +6,7 @@ import (
 
 	"dunlin/core/datatype"
 	"dunlin/core/errs"
+	"dunlin/core/fpmode"
 	"dunlin/core/mem"
 	"dunlin/core/op/vector"
 	"dunlin/core/std"
@@ -22,40 +23,42 @@ type Op struct {
 
 type kindSet uint16
 
+func (s kindSet) has(k datatype.Kind) bool { return s>>(k%16)&1 != 0 }
+
 // The standard sorts integers by language and keeps characters out. MPICH does neither, and
 // programs have come to rely on that.
 const (
 	integers  kindSet = 1<<datatype.Signed | 1<<datatype.Unsigned
-	ordered           = integers | 1<<datatype.Float | 1<<datatype.BFloat | 1<<datatype.Extended
-	numbers           = ordered | 1<<datatype.Complex | 1<<datatype.ExtendedComplex
+	reals     kindSet = 1<<datatype.Float | 1<<datatype.BFloat | 1<<datatype.Extended
+	floats            = reals | 1<<datatype.Complex | 1<<datatype.ExtendedComplex
+	ordered           = integers | reals
+	numbers           = integers | floats
 	bitFields         = integers | 1<<datatype.Byte
 	truths            = integers | 1<<datatype.Logical
 	pairs     kindSet = 1 << datatype.Pair
 )
 
 var predefined = [...]Op{
-	{id: std.SUM, name: "MPI_SUM", kinds: numbers, commutative: true},
-	{id: std.MIN, name: "MPI_MIN", kinds: ordered, commutative: true},
-	{id: std.MAX, name: "MPI_MAX", kinds: ordered, commutative: true},
-	{id: std.PROD, name: "MPI_PROD", kinds: numbers, commutative: true},
-	{id: std.BAND, name: "MPI_BAND", kinds: bitFields, commutative: true},
-	{id: std.BOR, name: "MPI_BOR", kinds: bitFields, commutative: true},
-	{id: std.BXOR, name: "MPI_BXOR", kinds: bitFields, commutative: true},
-	{id: std.LAND, name: "MPI_LAND", kinds: truths, commutative: true},
-	{id: std.LOR, name: "MPI_LOR", kinds: truths, commutative: true},
-	{id: std.LXOR, name: "MPI_LXOR", kinds: truths, commutative: true},
-	{id: std.MINLOC, name: "MPI_MINLOC", kinds: pairs, commutative: true},
-	{id: std.MAXLOC, name: "MPI_MAXLOC", kinds: pairs, commutative: true},
-	{id: std.REPLACE, name: "MPI_REPLACE"},
-	{id: std.NO_OP, name: "MPI_NO_OP"},
+	std.SUM - std.OP_NULL:     {id: std.SUM, name: "MPI_SUM", kinds: numbers, commutative: true},
+	std.MIN - std.OP_NULL:     {id: std.MIN, name: "MPI_MIN", kinds: ordered, commutative: true},
+	std.MAX - std.OP_NULL:     {id: std.MAX, name: "MPI_MAX", kinds: ordered, commutative: true},
+	std.PROD - std.OP_NULL:    {id: std.PROD, name: "MPI_PROD", kinds: numbers, commutative: true},
+	std.BAND - std.OP_NULL:    {id: std.BAND, name: "MPI_BAND", kinds: bitFields, commutative: true},
+	std.BOR - std.OP_NULL:     {id: std.BOR, name: "MPI_BOR", kinds: bitFields, commutative: true},
+	std.BXOR - std.OP_NULL:    {id: std.BXOR, name: "MPI_BXOR", kinds: bitFields, commutative: true},
+	std.LAND - std.OP_NULL:    {id: std.LAND, name: "MPI_LAND", kinds: truths, commutative: true},
+	std.LOR - std.OP_NULL:     {id: std.LOR, name: "MPI_LOR", kinds: truths, commutative: true},
+	std.LXOR - std.OP_NULL:    {id: std.LXOR, name: "MPI_LXOR", kinds: truths, commutative: true},
+	std.MINLOC - std.OP_NULL:  {id: std.MINLOC, name: "MPI_MINLOC", kinds: pairs, commutative: true},
+	std.MAXLOC - std.OP_NULL:  {id: std.MAXLOC, name: "MPI_MAXLOC", kinds: pairs, commutative: true},
+	std.REPLACE - std.OP_NULL: {id: std.REPLACE, name: "MPI_REPLACE"},
+	std.NO_OP - std.OP_NULL:   {id: std.NO_OP, name: "MPI_NO_OP"},
 }
 
 // Predefined returns the operation that a std constant names, or nil.
 func Predefined(id int) *Op {
-	for i := range predefined {
-		if predefined[i].id == id {
-			return &predefined[i]
-		}
+	if i := uint(id - std.OP_NULL); i < uint(len(predefined)) && predefined[i].id != 0 {
+		return &predefined[i]
 	}
 	return nil
 }
@@ -84,7 +87,7 @@ func (o *Op) String() string { return o.name }
 func (o *Op) Check(t *datatype.Type) error {
 	basic := t.Basic()
 	switch {
-	case basic != nil && o.kinds&(1<<basic.Kind()) != 0 && !unordered(basic), o.IsUser(), o.OneSidedOnly(), t.Size() == 0:
+	case basic != nil && o.kinds.has(basic.Kind()) && !unordered(basic), o.IsUser(), o.OneSidedOnly(), t.Size() == 0:
 		return nil
 	case basic == nil:
 		return errs.Arg(std.ERR_OP, "op", "%v is not defined on %v that mixes predefined types", o, t)
@@ -102,13 +105,35 @@ func (o *Op) Apply(in, inout datatype.Buffer) {
 		o.user(in.Addr, inout.Addr, inout.Count, inout.Type)
 	case o.id == std.REPLACE:
 		datatype.Copy(inout, in)
-	case in.Type == inout.Type && in.Type.Kind() == datatype.Pair:
-		locate(o.id, alignedPairs(in.Type), in.Addr, inout.Addr, int(min(in.Count, inout.Count)))
 	case in.Type == inout.Type && in.Type.IsPredefined():
-		reduce(o.id, in.Type, in.Addr, inout.Addr, int(min(in.Count, inout.Count)))
+		o.ApplyValues(in.Type, in.Addr, inout.Addr, int(min(in.Count, inout.Count)))
 	case inout.Size() > 0:
 		o.applyDerived(in, inout)
 	}
+}
+
+// ApplyValues is Apply for a predefined operation that computes, on n items of a predefined type.
+func (o *Op) ApplyValues(t *datatype.Type, in, inout uintptr, n int) {
+	size := int(t.Size())
+	switch kind := t.Kind(); {
+	case kind == datatype.Pair:
+		_, _, indexOffset := t.Pair()
+		_, extent := t.Extent()
+		locate(o.id, t, spacing{uintptr(indexOffset), uintptr(extent)}, in, inout, n)
+		return
+	case size == 0: // MPI_LB and MPI_UB are predefined, too
+		return
+	case floats.has(kind):
+		fpmode.Default()
+	}
+	if n*size >= vector.Unit {
+		done := vector.Reduce(o.id, t, in, inout, inout, n)
+		if n -= done; n == 0 {
+			return
+		}
+		in, inout = in+uintptr(done*size), inout+uintptr(done*size)
+	}
+	formatOf(t).reduce(o.id, in, inout, n)
 }
 
 // A stage holds packed pieces of both operands, and fits the first-level cache.
@@ -143,14 +168,18 @@ func (o *Op) applyDerived(in, inout datatype.Buffer) {
 func (o *Op) ApplyPacked(basic *datatype.Type, in, inout []byte) {
 	n := len(inout) / int(basic.Size())
 	if basic.Kind() == datatype.Pair {
-		locate(o.id, packedPairs(basic), mem.Addr(in), mem.Addr(inout), n)
+		value, _, _ := basic.Pair()
+		locate(o.id, basic, spacing{uintptr(value.Size()), uintptr(basic.Size())}, mem.Addr(in), mem.Addr(inout), n)
 	} else {
-		reduce(o.id, basic, mem.Addr(in), mem.Addr(inout), n)
+		o.ApplyValues(basic, mem.Addr(in), mem.Addr(inout), n)
 	}
 }
 
 // Combine is ApplyPacked with the result in a place of its own, unless that is right.
 func (o *Op) Combine(basic *datatype.Type, left, right, result []byte) {
+	if floats.has(basic.Kind()) {
+		fpmode.Default()
+	}
 	size := int(basic.Size())
 	done := size * vector.Reduce(o.id, basic, mem.Addr(left), mem.Addr(right), mem.Addr(result), len(result)/size)
 	if done < len(result) {

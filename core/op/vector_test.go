@@ -45,22 +45,39 @@ func forgetPayloads(t *datatype.Type, data []byte) {
 func TestVectorKernelsAgreeWithThePortableOnes(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 0))
 	for _, id := range []int{std.INT8_T, std.INT16_T, std.INT32_T, std.INT64_T, std.UINT8_T, std.UINT16_T, std.UINT32_T, std.UINT64_T,
-		std.BYTE, std.INTEGER16, std.FLOAT, std.DOUBLE, std.C_FLOAT_COMPLEX, std.C_DOUBLE_COMPLEX} {
+		std.BYTE, std.C_BOOL, std.LOGICAL, std.INTEGER16, std.FLOAT, std.DOUBLE, std.C_FLOAT_COMPLEX, std.C_DOUBLE_COMPLEX} {
 		basic := datatype.Predefined(id)
 		for i := range predefined {
 			o := &predefined[i]
-			if o.OneSidedOnly() || o.Check(basic) != nil {
+			if o.id == 0 || o.OneSidedOnly() || o.Check(basic) != nil {
 				continue
 			}
 			for _, bytes := range []int{64, 1008, 8240} /* the last is for AVX-512 */ {
 				in, got := awkward(random, bytes+1)[1:], awkward(random, bytes+3+64)
 				want, n := slices.Clone(got), bytes/int(basic.Size())
-				reduce(o.id, basic, mem.Addr(in), mem.Addr(got[3:]), n)
+				o.ApplyValues(basic, mem.Addr(in), mem.Addr(got[3:]), n)
 				formatOf(basic).reduce(o.id, mem.Addr(in), mem.Addr(want[3:]), n)
 				forgetPayloads(basic, got[3:][:bytes])
 				forgetPayloads(basic, want[3:][:bytes])
 				require.Equal(t, want, got, "%v on %d bytes of %v", o, bytes, basic)
 			}
+		}
+	}
+}
+
+func TestNativePairsAgreeWithTheGeneralLoop(t *testing.T) {
+	random := rand.New(rand.NewPCG(2, 0))
+	for _, id := range []int{std.DOUBLE_INT, std.FLOAT_INT, std.LONG_INT, std.TWO_INT, std.TWO_INTEGER, std.SHORT_INT, std.TWO_REAL, std.TWO_DOUBLE_PRECISION} {
+		pair := datatype.Predefined(id)
+		value, index, indexOffset := pair.Pair()
+		_, extent := pair.Extent()
+		for _, o := range []int{std.MINLOC, std.MAXLOC} {
+			const n = 4000
+			in, got := awkward(random, n*int(extent)), awkward(random, n*int(extent))
+			want := slices.Clone(got)
+			Predefined(o).ApplyValues(pair, mem.Addr(in), mem.Addr(got), n)
+			locateAny(o, value, index, spacing{uintptr(indexOffset), uintptr(extent)}, mem.Addr(in), mem.Addr(want), n)
+			require.Equal(t, want, got, "%v on %v", Predefined(o), pair)
 		}
 	}
 }

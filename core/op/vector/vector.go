@@ -45,11 +45,18 @@ const (
 	minFloat64
 	maxFloat32
 	maxFloat64
+	prodInt32
+	andTruths8
+	orTruths8
+	xorTruths8
+	andTruths32
+	orTruths32
+	xorTruths32
 )
 
 const (
-	// unit is the bytes that a kernel takes at a time.
-	unit = 64
+	// Unit is the bytes that a kernel takes at a time.
+	Unit = 64
 	// widestFrom keeps short reductions from AVX-512, for which some processors lower their clock.
 	widestFrom = 4 << 10
 )
@@ -76,6 +83,12 @@ func kernelFor(id int, t *datatype.Type) kernel {
 		return orBits
 	case id == std.BXOR:
 		return xorBits
+	case id >= std.LAND && id <= std.LXOR && size == 0:
+		return andTruths8 + kernel(id-std.LAND)
+	case id >= std.LAND && id <= std.LXOR && size == 2:
+		return andTruths32 + kernel(id-std.LAND)
+	case id == std.PROD && size == 2 && (kind == datatype.Signed || kind == datatype.Unsigned):
+		return prodInt32
 	case kind == datatype.Signed && size <= 3:
 		return choose(sumInt8+size, noKernel, minInt8+size, maxInt8+size)
 	case kind == datatype.Unsigned && size <= 3:
@@ -90,7 +103,7 @@ func kernelFor(id int, t *datatype.Type) kernel {
 
 // Reduce sets out = left op right for as many of the n values as suit it, and returns their number.
 func Reduce(id int, t *datatype.Type, left, right, out uintptr, n int) int {
-	bytes := n * int(t.Size()) &^ (unit - 1)
+	bytes := n * int(t.Size()) &^ (Unit - 1)
 	if bytes == 0 || !hasAVX2 {
 		return 0
 	}
@@ -102,5 +115,5 @@ func Reduce(id int, t *datatype.Type, left, right, out uintptr, n int) int {
 	default:
 		reduceAVX2(k, left, right, out, bytes)
 	}
-	return bytes / int(t.Size())
+	return bytes >> bits.TrailingZeros64(uint64(t.Size()))
 }

@@ -7,7 +7,7 @@ var (
 	hasAVX512 = cpu.X86.HasAVX512F && cpu.X86.HasAVX512BW
 )
 
-// These need a positive multiple of unit.
+// These need a positive multiple of Unit.
 
 func reduceAVX2(k kernel, left, right, out uintptr, bytes int)
 

@@ -1,7 +1,7 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// Each loop is for one kernel, and combines A with B into B. It may use T, and SIGNS holds the top bit of
+// Each loop is for one kernel, and combines A with B into B. It may use T, and MASK holds a bit of
 // each value where a kernel has set it.
 #define LOOP(id, skip, loop, prepare, combine) \
 	CMPQ AX, $id          \
@@ -30,13 +30,19 @@ skip:
 	VZEROUPPER               \
 	RET
 
-#define SIGNS32 MOVQ $0x8000000080000000, BX; VMOVQ BX, X3; VPBROADCASTQ X3, SIGNS
-#define SIGNS64 MOVQ $0x8000000000000000, BX; VMOVQ BX, X3; VPBROADCASTQ X3, SIGNS
-#define FLIP XOR SIGNS, A, A; XOR SIGNS, B, B
+#define SIGNS32 MOVQ $0x8000000080000000, BX; VMOVQ BX, X3; VPBROADCASTQ X3, MASK
+#define SIGNS64 MOVQ $0x8000000000000000, BX; VMOVQ BX, X3; VPBROADCASTQ X3, MASK
+#define FLIP XOR MASK, A, A; XOR MASK, B, B
 
 // The instruction answers a NaN or two zeros with its second operand. Go's min takes the bits of both orders.
 #define LEAST(min) min B, A, T; min A, T, B; OR T, B, B
-#define MOST(min) FLIP; LEAST(min); XOR SIGNS, B, B
+#define MOST(min) FLIP; LEAST(min); XOR MASK, B, B
+
+// The lesser of an unsigned value and 1 is its truth.
+#define ONES(word) MOVQ $word, BX; VMOVQ BX, X3; VPBROADCASTQ X3, MASK
+#define BOTH(min) min A, B, B; min MASK, B, B
+#define EITHER(min) OR A, B, B; min MASK, B, B
+#define ONE_OF(min) min MASK, A, A; min MASK, B, B; XOR A, B, B
 
 // The index counts up to zero.
 #define ARGUMENTS \
@@ -77,7 +83,14 @@ skip:
 	LOOP(const_minFloat32, skip1, loop1, NOP, LEAST(VMINPS)) \
 	LOOP(const_minFloat64, skip2, loop2, NOP, LEAST(VMINPD)) \
 	LOOP(const_maxFloat32, skip3, loop3, SIGNS32, MOST(VMINPS)) \
-	LOOP(const_maxFloat64, skip4, loop4, SIGNS64, MOST(VMINPD))
+	LOOP(const_maxFloat64, skip4, loop4, SIGNS64, MOST(VMINPD)) \
+	LOOP(const_andTruths32, skipA, loopA, ONES(0x100000001), BOTH(VPMINUD)) \
+	LOOP(const_orTruths32, skipB, loopB, ONES(0x100000001), EITHER(VPMINUD)) \
+	LOOP(const_xorTruths32, skipC, loopC, ONES(0x100000001), ONE_OF(VPMINUD)) \
+	LOOP(const_andTruths8, skipD, loopD, ONES(0x0101010101010101), BOTH(VPMINUB)) \
+	LOOP(const_orTruths8, skipE, loopE, ONES(0x0101010101010101), EITHER(VPMINUB)) \
+	LOOP(const_xorTruths8, skipF, loopF, ONES(0x0101010101010101), ONE_OF(VPMINUB)) \
+	SIMPLE(const_prodInt32, VPMULLD)
 
 #define WIDTH 32
 #define MOVE VMOVDQU
@@ -87,11 +100,11 @@ skip:
 #define A Y0
 #define B Y1
 #define T Y2
-#define SIGNS Y3
+#define MASK Y3
 
 // AVX2 can only compare signed 64-bit integers.
 #define TAKE_A_IF(greater, less) VPCMPGTQ less, greater, T; VPBLENDVB T, A, B, B
-#define UNSIGNED(greater, less) FLIP; TAKE_A_IF(greater, less); XOR SIGNS, B, B
+#define UNSIGNED(greater, less) FLIP; TAKE_A_IF(greater, less); XOR MASK, B, B
 
 // func reduceAVX2(k kernel, left, right, out uintptr, bytes int)
 TEXT ·reduceAVX2(SB), NOSPLIT, $0-40
@@ -111,7 +124,7 @@ TEXT ·reduceAVX2(SB), NOSPLIT, $0-40
 #undef A
 #undef B
 #undef T
-#undef SIGNS
+#undef MASK
 #define WIDTH 64
 #define MOVE VMOVDQU64
 #define AND VPANDQ
@@ -120,7 +133,7 @@ TEXT ·reduceAVX2(SB), NOSPLIT, $0-40
 #define A Z0
 #define B Z1
 #define T Z2
-#define SIGNS Z3
+#define MASK Z3
 
 // func reduceAVX512(k kernel, left, right, out uintptr, bytes int)
 TEXT ·reduceAVX512(SB), NOSPLIT, $0-40
