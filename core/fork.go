@@ -38,9 +38,6 @@ func (p *Process) Forked() {
 	if p.connection != nil {
 		p.connection = &Connection{Job: childsJob{p.connection.Job}, Island: p.connection.Island}
 	}
-	if p.engine != nil {
-		p.engine.ForgetService()
-	}
 	p.Unlock()
 }
 

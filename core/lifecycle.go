@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -115,7 +114,7 @@ func (p *Process) open() (err error) {
 	p.debugStart()
 	p.watchNeighbour()
 	p.engine = p2p.New(p2p.Config{
-		Fabric: p.connection.Fabric, Peers: p.connection.Job.Size(), Shared: p.shared,
+		Fabric: p.connection.Fabric, Peers: p.connection.Job.Size(), Shared: &p.shared,
 		Patience: p.patience(p.spin), Budget: p.budget, Far: p.connection.Far, Copier: p.connection.Copier,
 		Calling: &p.Calling, Aborted: p.leave,
 		Lost: func(peer fabric.Peer, cause error) {
@@ -143,7 +142,7 @@ func (p *Process) addUser(threadLevel int) {
 	}
 	if p.threadLevel == std.THREAD_MULTIPLE {
 		p.deferredLocks.Threads = true
-		atomic.StoreUint32(&p.shared.Threaded, p2p.Multiple)
+		p.overlap.allowed.Store(true)
 	}
 	p.admitCalls()
 }
@@ -163,10 +162,16 @@ func (p *Process) admitCalls() {
 // removeUser ends MPI_Init's use or a session's, in a process that stays in its job.
 func (p *Process) removeUser() {
 	if p.users--; p.users == 0 {
-		p.phase = idle
+		p.stopRunning(idle)
 		p.host.Finished()
 		p.host.Reached(Idle)
 	}
+}
+
+// stopRunning sends every later call through CheckRunning.
+func (p *Process) stopRunning(next phase) {
+	p.phase = next
+	p.shared.Lock.Unbias()
 }
 
 func (p *Process) patience(polling time.Duration) p2p.Patience {
@@ -278,7 +283,7 @@ func (p *Process) leaveJob() error {
 	p.partWithJobs()
 	p.engine.StopService()
 	p.settleTraffic()
-	p.phase = finished
+	p.stopRunning(finished)
 	p.host.Finished()
 	p.debugTraffic()
 	p.publishProfile(profile.Finalized)

@@ -4,7 +4,6 @@
 package core
 
 import (
-	"sync"
 	"time"
 
 	"dunlin/core/attr"
@@ -96,20 +95,20 @@ type Process struct {
 	Profiler Profiler
 	profile  *profile.Recorder // nil unless mpiexec has asked for one
 
-	// Calling is the call of the thread that has the lock. It is nil on the service thread.
+	// Calling is the call of the thread that has the lock. It is nil after Lock.
 	Calling site.Call
 	// Page tells other processes about this one. It may be nil.
 	Page *diag.Page
 
 	host        Host
-	shared      *p2p.Shared
+	shared      p2p.Shared
 	phase       phase
 	connection  *Connection
 	engine      *p2p.Engine
 	checks      *check.Monitor
-	thorough    bool      // DUNLIN_CHECK
-	tolerant    bool      // DUNLIN_TOLERATE
-	overlap     sync.Once // of two threads' calls, is being reported
+	thorough    bool // DUNLIN_CHECK
+	tolerant    bool // DUNLIN_TOLERATE
+	overlap     overlap
 	threadLevel int
 	mainThread  int
 	debugLevel  int64
@@ -156,7 +155,7 @@ type Process struct {
 
 // New returns a process that has not called MPI_Init.
 func New(host Host) *Process {
-	p := &Process{host: host, deadlockPace: deadlockPace, shared: new(p2p.Shared), allocations: map[uintptr]bool{}}
+	p := &Process{host: host, deadlockPace: deadlockPace, allocations: map[uintptr]bool{}}
 	p.Comms.Kind = handle.Kind{Number: handle.Comm, Noun: "communicator", Null: std.COMM_NULL, Class: std.ERR_COMM}
 	p.Groups.Kind = handle.Kind{Number: handle.Group, Noun: "group", Null: std.GROUP_NULL, Class: std.ERR_GROUP}
 	p.Datatypes.Kind = handle.Kind{Number: handle.Datatype, Noun: "datatype", Null: std.DATATYPE_NULL, Class: std.ERR_TYPE}
@@ -168,41 +167,11 @@ func New(host Host) *Process {
 	p.Keys.Kind = handle.Kind{Number: handle.Keyval, Noun: "keyval", Null: std.KEYVAL_INVALID, Class: std.ERR_KEYVAL}
 	p.Wins.Kind = handle.Kind{Number: handle.Win, Noun: "window", Null: std.WIN_NULL, Class: std.ERR_WIN}
 	p.Sessions.Kind = handle.Kind{Number: handle.Session, Noun: "session", Null: std.SESSION_NULL, Class: std.ERR_SESSION}
+	p.shared.Lock.MayBias = p.mayBias
 	p.defineErrhandlers()
 	p.defineFiles()
 	p.Infos.Define(std.INFO_ENV, &Info{id: std.INFO_ENV})
 	return p
-}
-
-// Enter takes the lock for a call of the program's, on a thread that it knows by this number.
-func (p *Process) Enter(thread uintptr) { p.Lock() }
-
-// Leave ends what Enter began.
-func (p *Process) Leave() { p.Unlock() }
-
-// Lock takes the lock.
-func (p *Process) Lock() { p.shared.Lock.Lock() }
-
-// Unlock releases the lock.
-func (p *Process) Unlock() {
-	engine := p.engine
-	p.shared.Lock.Unlock()
-	if engine != nil {
-		engine.GiveWay()
-	}
-}
-
-// Unlocked runs the program's own code, which may call MPI.
-func (p *Process) Unlocked(f func()) {
-	if p.engine != nil {
-		p.engine.Unlocked(f)
-		return
-	}
-	calling := p.Calling
-	p.shared.Lock.Unlock()
-	f()
-	p.shared.Lock.Lock()
-	p.Calling = calling
 }
 
 // A Connection is a process's place in its job.

@@ -4,8 +4,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"dunlin/fabric"
 	"dunlin/fabric/futex"
 )
@@ -28,9 +26,7 @@ type service struct {
 	stopping atomic.Bool
 	stopped  chan struct{}
 
-	canFence  bool // every thread of the process, with membarrier
 	seenPolls uint64
-	seenTurn  uint32
 	onBell    bool // under the lock
 }
 
@@ -69,24 +65,15 @@ func (e *Engine) InBackground() bool { return e.background }
 // Postpone leaves a task that runs the program's code to one of the program's threads.
 func (e *Engine) Postpone(t Task) { e.postponed = append(e.postponed, t) }
 
-// The commands of membarrier(2).
-const fenceThreads, registerForFences = 8, 16
-
-func membarrier(command uintptr) bool {
-	_, _, errno := unix.Syscall(unix.SYS_MEMBARRIER, command, 0, 0)
-	return errno == 0
-}
-
 func (s *service) run() {
-	s.canFence = membarrier(registerForFences)
 	for pause := soonestLook; s.rest(pause); {
-		needed, away := s.look()
+		polled := s.polled()
 		limit := latestLook
-		if needed {
+		if s.needed() {
 			limit = servingLook
 		}
 		pause = min(2*pause, limit)
-		if away && s.attend() {
+		if !polled && s.attend() {
 			pause = soonestLook
 		}
 	}
@@ -100,44 +87,24 @@ func (s *service) rest(pause time.Duration) bool {
 	return !s.stopping.Load()
 }
 
-// look reports whether there is work to keep moving, and whether the program has been leaving it alone.
-func (s *service) look() (needed, away bool) {
-	polled, inLane := s.activity()
-	// The lane polls only the ring that it expects a message from.
-	return s.needed(), !polled && (!inLane || s.needed())
-}
-
-// needed and activity may run without the lock, since a stale answer only changes when the thread looks next.
+// needed and polled may run without the lock, since a stale answer only changes when the thread looks next.
 //
 //go:norace
 func (s *service) needed() bool { return s.served > 0 || s.shared.Busy > 0 || s.shared.Posted > 0 }
 
-// activity reports what the program has done since the last call.
+// polled reports whether the program has polled since the last call.
 //
 //go:norace
-func (s *service) activity() (polled, inLane bool) {
-	polls, turn := s.polls, s.seenTurn
-	polled, inLane = polls != s.seenPolls, turn != s.seenTurn
-	s.seenPolls, s.seenTurn = polls, turn
-	return polled, inLane
+func (s *service) polled() bool {
+	seen := s.seenPolls
+	s.seenPolls = s.polls
+	return s.seenPolls != seen
 }
 
 func (s *service) lock() {
-	s.knocking.Store(true)
 	s.shared.Lock.Lock()
-	s.knocking.Store(false)
+	*s.config.Calling = nil
 }
-
-// GiveWay follows a call's release of the lock. A program that makes local calls in a loop would
-// otherwise always take it back before the service thread has woken.
-func (e *Engine) GiveWay() {
-	for e.knocking.Load() {
-		e.config.Patience.Offer()
-	}
-}
-
-// ForgetService is for a forked child, which has no service thread to give way to.
-func (e *Engine) ForgetService() { e.knocking.Store(false) }
 
 // attend makes progress until the program is back, and reports whether that was of use.
 func (s *service) attend() (useful bool) {
@@ -145,15 +112,14 @@ func (s *service) attend() (useful bool) {
 	defer s.shared.Lock.Unlock()
 	var settled uint32
 	for !s.stopping.Load() {
-		polled, inLane := s.activity()
-		if polled && s.sleepers == 0 {
+		if s.polled() && s.sleepers == 0 {
 			break
 		}
 		bell := s.fabric.Bell()
 		if s.sleepers == 0 {
 			needed := s.needed()
 			useful = s.work() && (needed || s.needed()) || useful
-			if inLane || s.shared.Lock.Wanted() {
+			if s.shared.Lock.Used() || s.shared.Lock.Wanted() {
 				break
 			}
 		} else if settled != 0 && !bell.Armed() { // the sleeper is waking

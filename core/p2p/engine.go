@@ -6,7 +6,6 @@
 package p2p
 
 import (
-	"sync/atomic"
 	"time"
 
 	"dunlin/core/mem"
@@ -66,10 +65,9 @@ type Engine struct {
 	watch *watcher // nil unless it looks for deadlock
 	loans int      // buffers that the fabric has, and other work outside the engine
 
-	service    *service    // nil until it is needed
-	background bool        // it holds the lock
-	polls      uint64      // by the program's threads
-	knocking   atomic.Bool // it waits for the lock
+	service    *service // nil until it is needed
+	background bool     // it holds the lock
+	polls      uint64   // by the program's threads
 	served     int
 	postponed  []Task
 

@@ -1,17 +1,31 @@
 package p2p
 
-import "dunlin/fabric/futex"
+import (
+	"dunlin/core/site"
+	"dunlin/fabric/futex"
+)
 
 // Shared is what a process has before its engine, and shares with it.
 type Shared struct {
-	Owner     uintptr // the one thread that may communicate, unless Threaded is Multiple
-	Lock      futex.Mutex
-	Threaded  uint32
+	Lock      futex.BiasedLock
 	MaxBytes  uint32 // of a message in a Short frame
 	Posted    uint32 // receives in the matcher
 	Announced uint32 // unexpected messages whose senders wait for an answer
 	Busy      uint32 // there is work that needs polling
 }
 
-// Multiple is Shared.Threaded when the program's threads may call MPI at once.
-const Multiple = 1
+// Unlocked runs f without the lock, and then restores *calling, which other holders may have changed.
+func (s *Shared) Unlocked(calling *site.Call, f func()) {
+	call, thread, before := *calling, s.Lock.Holder(), futex.CurrentThread()
+	if !s.Lock.TryLeave() {
+		s.Lock.Unlock()
+	}
+	f()
+	if futex.CurrentThread() != before { // a callback's fiber has moved, and the first thread may be using its bias
+		thread = 0
+	}
+	if thread == 0 || !s.Lock.TryEnter(thread) {
+		s.Lock.Enter(thread)
+	}
+	*calling = call
+}

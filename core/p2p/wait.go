@@ -3,7 +3,6 @@ package p2p
 import (
 	"time"
 
-	"dunlin/core/site"
 	"dunlin/fabric"
 	"dunlin/fabric/futex"
 )
@@ -31,6 +30,23 @@ func (e *Engine) Test(done func() bool) bool {
 			}
 			break
 		}
+	}
+	return false
+}
+
+// Pause comes between the looks of a short wait, which has paused turns times so far. It keeps the lock and
+// makes no progress. Once it reports false, the caller must go on with WaitFor.
+func (e *Engine) Pause(turns int) bool {
+	const mostSpins, mostYields = 400, 8 // some microseconds, or a few turns
+	switch patience := &e.config.Patience; {
+	case e.sleepers > 0 || e.shared.Lock.Wanted():
+		return false
+	case patience.Spin > 0:
+		futex.Relax()
+		return turns < mostSpins
+	case turns < mostYields && patience.Yield > 0:
+		patience.Offer()
+		return true
 	}
 	return false
 }
@@ -101,11 +117,8 @@ func (e *Engine) sleep(done func() bool, v *vigil, needs func(*Needs)) {
 		}
 		timeout = e.untilAlarm(timeout)
 		e.sleepers++
-		call := e.release()
-		e.config.Patience.Sleep(bell, ticket, timeout)
-		e.shared.Lock.Lock()
+		e.Unlocked(func() { e.config.Patience.Sleep(bell, ticket, timeout) })
 		e.sleepers--
-		e.resume(call)
 	}
 }
 
@@ -130,19 +143,4 @@ func (e *Engine) Notify() {
 func (e *Engine) Waker() func() { return e.fabric.Bell().Ring }
 
 // Unlocked runs f without the lock.
-func (e *Engine) Unlocked(f func()) {
-	call := e.release()
-	f()
-	e.shared.Lock.Lock()
-	e.resume(call)
-}
-
-func (e *Engine) release() (call site.Call) {
-	call, *e.config.Calling = *e.config.Calling, nil
-	e.shared.Lock.Unlock()
-	return call
-}
-
-func (e *Engine) resume(call site.Call) {
-	*e.config.Calling = call
-}
+func (e *Engine) Unlocked(f func()) { e.shared.Unlocked(e.config.Calling, f) }

@@ -1,5 +1,4 @@
-// Package futex has the two things that threads sleep on. Both are single words, so that C code
-// and other processes can share them.
+// Package futex has the things that threads sleep on: a bell, which other processes can share, and locks.
 package futex
 
 import (
@@ -22,6 +21,11 @@ func wait(word *uint32, value uint32, timeout time.Duration) {
 func wake(word *uint32, threads int) {
 	_, _, _ = unix.RawSyscall(unix.SYS_FUTEX, uintptr(unsafe.Pointer(word)), opWake, uintptr(threads))
 }
+
+// Yield offers the processor to other threads. It is a real call, so that the runtime can stop a loop of them.
+//
+//go:noinline
+func Yield() { _, _ = unix.RawSyscallNoError(unix.SYS_SCHED_YIELD, 0, 0, 0) }
 
 // A Bell wakes a process's sleeping threads. It is odd while armed, and only ever counts up,
 // so a thread that is slow to fall asleep cannot miss a ring.
