@@ -3,14 +3,18 @@ cmake_minimum_required(VERSION 3.19)
 project(Dunlin LANGUAGES C)
 
 find_program(DUNLIN_MAKE NAMES gmake make REQUIRED)
-find_program(DUNLIN_GO go REQUIRED)
+find_program(DUNLIN_GO go)
 
 set(tree "${CMAKE_CURRENT_BINARY_DIR}/tree")
 if(tree MATCHES "[ :]")
   message(FATAL_ERROR "make cannot build Dunlin in \"${tree}\": choose a build folder with no space or colon in its path.")
 endif()
 
-set(make "${DUNLIN_MAKE}" -C "${CMAKE_CURRENT_SOURCE_DIR}" "BUILD=${tree}" "CC=${CMAKE_C_COMPILER}" "GO=${DUNLIN_GO}")
+set(make "${DUNLIN_MAKE}" -C "${CMAKE_CURRENT_SOURCE_DIR}" "BUILD=${tree}" "CC=${CMAKE_C_COMPILER}")
+# Without one, the Makefile says what to install.
+if(DUNLIN_GO)
+  list(APPEND make "GO=${DUNLIN_GO}")
+endif()
 # An enclosing project's gfortran must be the one that builds the modules.
 if(CMAKE_Fortran_COMPILER_ID STREQUAL "GNU")
   list(APPEND make "FC=${CMAKE_Fortran_COMPILER}")

@@ -1,7 +1,8 @@
 # make            builds into build/, which is laid out like an installation
 # make install    copies it to PREFIX
 # make dist       packs it as a tarball and a .deb
-# make demo, make test, make test-race, make test-apps, make bench and make lint first install what they need
+# make demo, make test, make test-race, make test-other-go, make test-apps, make bench and make lint
+# first install what they need
 
 PREFIX ?= /opt/dunlin
 BUILD ?= build
@@ -42,7 +43,7 @@ PRODUCTS := $(addprefix $(BUILD)/, \
     $(addprefix bin/,dunlin mpiexec mpirun) \
     $(addprefix include/,mpi.h mpi_abi/mpi.h mpif.h checked/mpif.h $(if $(HAVE_FORTRAN),mpi.mod mpi_f08.mod)))
 
-.PHONY: all generate demo test test-race test-apps bench lint clean FORCE
+.PHONY: all generate demo test test-race test-other-go test-apps bench lint clean FORCE
 .DELETE_ON_ERROR:
 
 all: $(PRODUCTS)
@@ -62,13 +63,20 @@ $(BUILD)/lib/libdunlin.so: $(OBJ)/library/overlay.json $(call sources,core fabri
 	GOEXPERIMENT=nodwarf5 CGO_ENABLED=1 CC="$(CC)" $(CHOSEN_GO) build -overlay $< -buildmode=c-shared -trimpath -o $(OBJ)/libdunlin.so ./capi
 	install -D $(OBJ)/libdunlin.so $@
 
+compile = mkdir -p $(@D) && $(CC) $(FRONT_FLAGS) -I$($(1)_INCLUDE) -Icapi/$(1) $(CFLAGS) -c $< -o $@
+
 # The standard ABI has no Fortran. nodelete: the core keeps pointers into the front end, and can never be unloaded.
 define front_end
-$(OBJ)/$(1)/%.o: %.c $($(1)_INCLUDE)/mpi.h $(wildcard capi/*.h capi/front/*.h capi/audit/*.h capi/$(1)/*.h fortran/*.h)
-	@mkdir -p $$(@D)
-	$$(CC) $$(FRONT_FLAGS) -I$($(1)_INCLUDE) -Icapi/$(1) $$(CFLAGS) -c $$< -o $$@
+$(1)_HEADERS := $($(1)_INCLUDE)/mpi.h $(wildcard capi/*.h capi/front/*.h capi/audit/*.h capi/$(1)/*.h fortran/*.h)
+$(1)_SOURCES := $(wildcard capi/front/*.[cS] capi/$(1)/*.[cS] $(if $(filter-out standard,$(1)),fortran/*.c))
 
-$(BUILD)/lib/$($(1)_SONAME): $(patsubst %.c,$(OBJ)/$(1)/%.o,$(wildcard capi/front/*.c capi/$(1)/*.c $(if $(filter-out standard,$(1)),fortran/*.c)))
+$(OBJ)/$(1)/%.o: %.c $$($(1)_HEADERS)
+	$$(call compile,$(1))
+
+$(OBJ)/$(1)/%.o: %.S $$($(1)_HEADERS)
+	$$(call compile,$(1))
+
+$(BUILD)/lib/$($(1)_SONAME): $$(patsubst %,$(OBJ)/$(1)/%.o,$$(basename $$($(1)_SOURCES)))
 	@mkdir -p $$(@D)
 	$$(CC) -shared -Wl,-soname,$$(@F),-z,nodelete,-z,defs $$(LDFLAGS) $$^ -o $$@ -pthread -ldl
 
@@ -101,7 +109,7 @@ $(BUILD)/include/%.mod: fortran/%_gen.f90
 
 include tools/package/package.mk
 
-generate test-race lint: $(CHOSEN_GO)
+generate test-race test-other-go lint: $(CHOSEN_GO)
 
 generate:
 	$(CHOSEN_GO) run ./tools/gen
@@ -124,6 +132,20 @@ test:
 test-race:
 	tools/setup build test
 	$(CHOSEN_GO) test -count=1 -race -vet=off -timeout 25m ./core/... ./fabric/...
+
+SHORTAGE_TESTS := TestFewDescriptors|TestLittleMemory|TestFewThreads|TestCommandsUnderLowLimits|TestTheRuntimeNeverPrintsADump
+STANDARD_PROGRAMS := threads_multiple|p2p_random|coll_user_ops|error_handlers|attributes|type_transfer|rma_threads|cxx|callbacks
+CROSS_SECTION := ^($(SHORTAGE_TESTS))$$|^TestStandard$$/^($(STANDARD_PROGRAMS))\.
+
+# Builds with each other series of Go, and tests what depends on the runtime. The tests themselves keep the first Go.
+test-other-go:
+	tools/setup build test
+	set -e; releases=$$(tools/toolchain --others $(CHOSEN_GO)); for release in $$releases; do \
+	    $(MAKE) all BUILD=$(BUILD)/$$release GOTOOLCHAIN=$$release; \
+	    export DUNLIN_BUILD=$(abspath $(BUILD))/$$release; \
+	    $(CHOSEN_GO) test -count=1 -p 2 -vet=off ./ctests/host ./ftests/host; \
+	    $(CHOSEN_GO) test -count=1 -p 2 -vet=off -run '$(CROSS_SECTION)' ./ctests ./ftests ./ctests/limits; \
+	done
 
 test-apps:
 	tools/setup build apps
