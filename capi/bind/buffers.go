@@ -3,30 +3,32 @@ package bind
 import (
 	"strings"
 
+	"dunlin/capi/frame"
 	"dunlin/core"
-	"dunlin/core/datatype"
-	"dunlin/core/mem"
 )
 
 func (c *call) inBuffer(i int) uintptr {
-	addr := c.frame.Args[i]
-	switch {
-	case addr >= 4096:
-	case c.isSection(i):
-		return c.inSection(i)
-	case c.params[i].set == setAddress:
-		addr, _ = c.in[setAddress](addr)
+	if c.frame.Args[i] >= firstAddress || c.params[i].set != setAddress && !c.isSection(i) {
+		return c.address(i)
 	}
+	return c.unusualBuffer(i)
+}
+
+// unusualBuffer is for a sentinel or an array section. It needs no prepare.
+func (c *call) unusualBuffer(i int) uintptr {
+	if c.isSection(i) {
+		c.prepare()
+		return c.inSection(i)
+	}
+	addr, _ := c.dialects[frame.C].in[setAddress](c.frame.Args[i])
 	return uintptr(addr)
 }
 
-// inData returns the buffer, count and datatype that start at parameter i.
-func (c *call) inData(i int, names *core.Names) core.Data {
-	var section *datatype.Section
-	if c.isSection(i) && c.params[i].section == viewed {
-		section = c.section(i)
+// unusualData amends message data whose buffer is such.
+func (c *call) unusualData(i int, data *core.Data) {
+	if data.Addr = c.unusualBuffer(i); c.isSection(i) && c.params[i].section == viewed {
+		data.Section = c.section(i)
 	}
-	return core.Data{Addr: c.inBuffer(i), Count: c.frame.Args[i+1], Type: c.inID(i + 2), Names: names, Section: section}
 }
 
 // inPartitions returns the buffer, partitions, count and datatype that start at parameter i.
@@ -40,19 +42,6 @@ func (c *call) inPartitions(i int, names *core.Names) core.Partitions {
 	p.MayBeInt = c.abi.name == "standard" && !strings.HasSuffix(c.name, "_c")
 	return p
 }
-
-// inBlocks returns the buffer, counts, displacements and datatypes that start at parameter i.
-func (c *call) inBlocks(i int, names *core.Names) core.Blocks {
-	blocks := core.Blocks{Addr: c.inBuffer(i), Counts: c.inArray(i + 1), Displs: c.inArray(i + 2), Names: names}
-	if c.params[i+3].shape == array {
-		blocks.Types = c.inArray(i + 3)
-	} else {
-		blocks.Type = c.inID(i + 3)
-	}
-	return blocks
-}
-
-func (c *call) outPointer(i int, value uintptr) { *mem.At[uintptr](c.address(i)) = value }
 
 // outDetached stores a buffer's address.
 func (c *call) outDetached(i int, value uintptr) { c.putAt(i, 0, int64(value)) }

@@ -2,3058 +2,560 @@
 
 package bind
 
-import "dunlin/core"
+import (
+	"math"
 
-var functions = [...]function{
-	{name: "MPI_Init", run: (*call).mpiInit, anytime: true, query: false, local: false, params: []param{
-		{name: "argc", width: widths{absent, absent, absent, absent}, shape: address},
-		{name: "argv", width: widths{absent, absent, absent, absent}, shape: address},
-	}},
-	{name: "MPI_Init_thread", run: (*call).mpiInitThread, anytime: true, query: false, local: false, params: []param{
-		{name: "argc", width: widths{absent, absent, absent, absent}, shape: address},
-		{name: "argv", width: widths{absent, absent, absent, absent}, shape: address},
-		{name: "required", width: widths{4, 4, 4, 4}, set: setThreadLevel},
-		{name: "provided", width: widths{4, 4, 4, 4}, set: setThreadLevel, shape: reference},
-	}},
-	{name: "MPI_Finalize", run: (*call).mpiFinalize, anytime: false, query: false, local: false, params: []param{}},
-	{name: "MPI_Abort", run: (*call).mpiAbort, anytime: true, query: true, local: true, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "errorcode", width: widths{4, 4, 4, 4}},
-	}},
-	{name: "MPI_Query_thread", run: (*call).mpiQueryThread, anytime: false, query: true, local: true, params: []param{
-		{name: "provided", width: widths{4, 4, 4, 4}, set: setThreadLevel, shape: reference},
-	}},
-	{name: "MPI_Is_thread_main", run: (*call).mpiIsThreadMain, anytime: false, query: true, local: true, params: []param{
-		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Get_processor_name", run: (*call).mpiGetProcessorName, anytime: true, query: true, local: true, params: []param{
-		{name: "name", width: widths{8, 8, 8, 8}, shape: text},
-		{name: "resultlen", width: widths{4, 4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Abi_get_info", run: (*call).mpiAbiGetInfo, anytime: true, query: true, local: true, params: []param{
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Abi_get_fortran_info", run: (*call).mpiAbiGetFortranInfo, anytime: true, query: true, local: true, params: []param{
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Abi_set_fortran_info", run: (*call).mpiAbiSetFortranInfo, anytime: true, query: true, local: true, params: []param{
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo},
-	}},
-	{name: "MPI_Abi_get_fortran_booleans", run: (*call).mpiAbiGetFortranBooleans, anytime: true, query: true, local: true, params: []param{
-		{name: "logical_size", width: widths{4, 4, 4, 4}},
-		{name: "logical_true", width: widths{8, 8, 4, 4}, shape: reference},
-		{name: "logical_false", width: widths{8, 8, 4, 4}, shape: reference},
-		{name: "is_set", width: widths{4, 4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Abi_set_fortran_booleans", run: (*call).mpiAbiSetFortranBooleans, anytime: true, query: true, local: true, params: []param{
-		{name: "logical_size", width: widths{4, 4, 4, 4}},
-		{name: "logical_true", width: widths{8, 8, 4, 4}, shape: reference},
-		{name: "logical_false", width: widths{8, 8, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Get_hw_resource_info", run: (*call).mpiGetHwResourceInfo, anytime: true, query: true, local: true, params: []param{
-		{name: "hw_info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Alloc_mem", run: (*call).mpiAllocMem, anytime: false, query: true, local: true, params: []param{
-		{name: "size", width: widths{8, 8, 8, 8}},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "baseptr", width: widths{8, 8, 8, 8}, shape: reference},
-	}},
-	{name: "MPI_Free_mem", run: (*call).mpiFreeMem, anytime: false, query: true, local: true, params: []param{
-		{name: "base", width: widths{8, 8, 8, 8}, shape: address},
-	}},
-	{name: "MPI_Session_init", run: (*call).mpiSessionInit, anytime: true, query: true, local: false, params: []param{
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler},
-		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Session_finalize", run: (*call).mpiSessionFinalize, anytime: true, query: true, local: false, params: []param{
-		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession, shape: reference},
-	}},
-	{name: "MPI_Session_get_info", run: (*call).mpiSessionGetInfo, anytime: false, query: true, local: true, params: []param{
-		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession},
-		{name: "info_used", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Session_get_num_psets", run: (*call).mpiSessionGetNumPsets, anytime: false, query: true, local: true, params: []param{
-		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "npset_names", width: widths{4, 4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Session_get_nth_pset", run: (*call).mpiSessionGetNthPset, anytime: false, query: true, local: true, params: []param{
-		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "n", width: widths{4, 4, 4, 4}},
-		{name: "pset_len", width: widths{4, 4, 4, 4}, shape: reference},
-		{name: "pset_name", width: widths{8, 8, 8, 8}, shape: text},
-	}},
-	{name: "MPI_Session_get_pset_info", run: (*call).mpiSessionGetPsetInfo, anytime: false, query: true, local: true, params: []param{
-		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession},
-		{name: "pset_name", width: widths{8, 8, 8, 8}, shape: text},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Group_from_session_pset", run: (*call).mpiGroupFromSessionPset, anytime: false, query: true, local: true, params: []param{
-		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession},
-		{name: "pset_name", width: widths{8, 8, 8, 8}, shape: text},
-		{name: "newgroup", width: widths{handleSized, handleSized, 4, 4}, set: setGroup, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Comm_create_from_group", run: (*call).mpiCommCreateFromGroup, anytime: false, query: false, local: false, params: []param{
-		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
-		{name: "stringtag", width: widths{8, 8, 8, 8}, shape: text},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler},
-		{name: "newcomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Intercomm_create_from_groups", run: (*call).mpiIntercommCreateFromGroups, anytime: false, query: false, local: false, params: []param{
-		{name: "local_group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
-		{name: "local_leader", width: widths{4, 4, 4, 4}},
-		{name: "remote_group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
-		{name: "remote_leader", width: widths{4, 4, 4, 4}},
-		{name: "stringtag", width: widths{8, 8, 8, 8}, shape: text},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler},
-		{name: "newintercomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Session_create_errhandler", run: (*call).mpiSessionCreateErrhandler, anytime: true, query: true, local: true, params: []param{
-		{name: "session_errhandler_fn", width: widths{8, 8, 8, 8}, shape: address},
-		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Session_set_errhandler", run: (*call).mpiSessionSetErrhandler, anytime: false, query: true, local: true, params: []param{
-		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession},
-		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler},
-	}},
-	{name: "MPI_Session_get_errhandler", run: (*call).mpiSessionGetErrhandler, anytime: false, query: true, local: true, params: []param{
-		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession},
-		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Session_call_errhandler", run: (*call).mpiSessionCallErrhandler, anytime: true, query: true, local: true, params: []param{
-		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession},
-		{name: "errorcode", width: widths{4, 4, 4, 4}, set: setError},
-	}},
-	{name: "MPI_Comm_create_errhandler", run: (*call).mpiCommCreateErrhandler, anytime: false, query: true, local: true, params: []param{
-		{name: "comm_errhandler_fn", width: widths{8, 8, 8, 8}, shape: address},
-		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Comm_set_errhandler", run: (*call).mpiCommSetErrhandler, anytime: false, query: true, local: true, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler},
-	}},
-	{name: "MPI_Comm_get_errhandler", run: (*call).mpiCommGetErrhandler, anytime: false, query: true, local: true, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Comm_call_errhandler", run: (*call).mpiCommCallErrhandler, anytime: false, query: true, local: true, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "errorcode", width: widths{4, 4, 4, 4}, set: setError},
-	}},
-	{name: "MPI_Errhandler_free", run: (*call).mpiErrhandlerFree, anytime: true, query: true, local: true, params: []param{
-		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler, shape: reference},
-	}},
-	{name: "MPI_Error_class", run: (*call).mpiErrorClass, anytime: true, query: true, local: true, params: []param{
-		{name: "errorcode", width: widths{4, 4, 4, 4}, set: setError},
-		{name: "errorclass", width: widths{4, 4, 4, 4}, set: setError, shape: reference},
-	}},
-	{name: "MPI_Error_string", run: (*call).mpiErrorString, anytime: true, query: true, local: true, params: []param{
-		{name: "errorcode", width: widths{4, 4, 4, 4}, set: setError},
-		{name: "string", width: widths{8, 8, 8, 8}, shape: text},
-		{name: "resultlen", width: widths{4, 4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Add_error_class", run: (*call).mpiAddErrorClass, anytime: true, query: true, local: true, params: []param{
-		{name: "errorclass", width: widths{4, 4, 4, 4}, set: setError, shape: reference},
-	}},
-	{name: "MPI_Add_error_code", run: (*call).mpiAddErrorCode, anytime: true, query: true, local: true, params: []param{
-		{name: "errorclass", width: widths{4, 4, 4, 4}, set: setError},
-		{name: "errorcode", width: widths{4, 4, 4, 4}, set: setError, shape: reference},
-	}},
-	{name: "MPI_Add_error_string", run: (*call).mpiAddErrorString, anytime: true, query: true, local: true, params: []param{
-		{name: "errorcode", width: widths{4, 4, 4, 4}, set: setError},
-		{name: "string", width: widths{8, 8, 8, 8}, shape: text},
-	}},
-	{name: "MPI_Remove_error_class", run: (*call).mpiRemoveErrorClass, anytime: true, query: true, local: true, params: []param{
-		{name: "errorclass", width: widths{4, 4, 4, 4}, set: setError},
-	}},
-	{name: "MPI_Remove_error_code", run: (*call).mpiRemoveErrorCode, anytime: true, query: true, local: true, params: []param{
-		{name: "errorcode", width: widths{4, 4, 4, 4}, set: setError},
-	}},
-	{name: "MPI_Remove_error_string", run: (*call).mpiRemoveErrorString, anytime: true, query: true, local: true, params: []param{
-		{name: "errorcode", width: widths{4, 4, 4, 4}, set: setError},
-	}},
-	{name: "MPI_Info_create", run: (*call).mpiInfoCreate, anytime: true, query: true, local: true, params: []param{
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Info_create_env", run: (*call).mpiInfoCreateEnv, anytime: true, query: true, local: true, params: []param{
-		{name: "argc", width: widths{absent, absent, absent, absent}},
-		{name: "argv", width: widths{absent, absent, absent, absent}, shape: address},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Info_dup", run: (*call).mpiInfoDup, anytime: true, query: true, local: true, params: []param{
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo},
-		{name: "newinfo", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Info_free", run: (*call).mpiInfoFree, anytime: true, query: true, local: true, params: []param{
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference},
-	}},
-	{name: "MPI_Info_set", run: (*call).mpiInfoSet, anytime: true, query: true, local: true, params: []param{
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo},
-		{name: "key", width: widths{8, 8, 8, 8}, shape: text},
-		{name: "value", width: widths{8, 8, 8, 8}, shape: text},
-	}},
-	{name: "MPI_Info_delete", run: (*call).mpiInfoDelete, anytime: true, query: true, local: true, params: []param{
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo},
-		{name: "key", width: widths{8, 8, 8, 8}, shape: text},
-	}},
-	{name: "MPI_Info_get", run: (*call).mpiInfoGet, anytime: true, query: true, local: true, params: []param{
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo},
-		{name: "key", width: widths{8, 8, 8, 8}, shape: text},
-		{name: "valuelen", width: widths{4, 4, 4, 4}},
-		{name: "value", width: widths{8, 8, 8, 8}, shape: text},
-		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Info_get_string", run: (*call).mpiInfoGetString, anytime: true, query: true, local: true, params: []param{
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo},
-		{name: "key", width: widths{8, 8, 8, 8}, shape: text},
-		{name: "buflen", width: widths{4, 4, 4, 4}, shape: reference},
-		{name: "value", width: widths{8, 8, 8, 8}, shape: text},
-		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Info_get_valuelen", run: (*call).mpiInfoGetValuelen, anytime: true, query: true, local: true, params: []param{
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo},
-		{name: "key", width: widths{8, 8, 8, 8}, shape: text},
-		{name: "valuelen", width: widths{4, 4, 4, 4}, shape: reference},
-		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Info_get_nkeys", run: (*call).mpiInfoGetNkeys, anytime: true, query: true, local: true, params: []param{
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo},
-		{name: "nkeys", width: widths{4, 4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Info_get_nthkey", run: (*call).mpiInfoGetNthkey, anytime: true, query: true, local: true, params: []param{
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo},
-		{name: "n", width: widths{4, 4, 4, 4}},
-		{name: "key", width: widths{8, 8, 8, 8}, shape: text},
-	}},
-	{name: "MPI_Send", run: (*call).mpiSend, anytime: false, query: false, local: false, params: []param{
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "dest", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-	}},
-	{name: "MPI_Isend", run: (*call).mpiIsend, anytime: false, query: false, local: false, params: []param{
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "dest", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Send_init", run: (*call).mpiSendInit, anytime: false, query: false, local: false, params: []param{
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "dest", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Rsend", run: (*call).mpiRsend, anytime: false, query: false, local: false, params: []param{
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "dest", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-	}},
-	{name: "MPI_Irsend", run: (*call).mpiIrsend, anytime: false, query: false, local: false, params: []param{
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "dest", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Rsend_init", run: (*call).mpiRsendInit, anytime: false, query: false, local: false, params: []param{
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "dest", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Ssend", run: (*call).mpiSsend, anytime: false, query: false, local: false, params: []param{
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "dest", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-	}},
-	{name: "MPI_Issend", run: (*call).mpiIssend, anytime: false, query: false, local: false, params: []param{
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "dest", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Ssend_init", run: (*call).mpiSsendInit, anytime: false, query: false, local: false, params: []param{
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "dest", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Bsend", run: (*call).mpiBsend, anytime: false, query: false, local: false, params: []param{
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "dest", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-	}},
-	{name: "MPI_Ibsend", run: (*call).mpiIbsend, anytime: false, query: false, local: false, params: []param{
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "dest", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Bsend_init", run: (*call).mpiBsendInit, anytime: false, query: false, local: false, params: []param{
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "dest", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Recv", run: (*call).mpiRecv, anytime: false, query: false, local: false, params: []param{
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "source", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-	}},
-	{name: "MPI_Irecv", run: (*call).mpiIrecv, anytime: false, query: false, local: false, params: []param{
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "source", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Recv_init", run: (*call).mpiRecvInit, anytime: false, query: false, local: false, params: []param{
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "source", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Sendrecv", run: (*call).mpiSendrecv, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4, 8}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "dest", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "sendtag", width: widths{4, 4, 4, 4}, set: setTag},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4, 8}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "source", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "recvtag", width: widths{4, 4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-	}},
-	{name: "MPI_Isendrecv", run: (*call).mpiIsendrecv, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4, 8}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "dest", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "sendtag", width: widths{4, 4, 4, 4}, set: setTag},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4, 8}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "source", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "recvtag", width: widths{4, 4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Sendrecv_replace", run: (*call).mpiSendrecvReplace, anytime: false, query: false, local: false, params: []param{
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "dest", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "sendtag", width: widths{4, 4, 4, 4}, set: setTag},
-		{name: "source", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "recvtag", width: widths{4, 4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-	}},
-	{name: "MPI_Isendrecv_replace", run: (*call).mpiIsendrecvReplace, anytime: false, query: false, local: false, params: []param{
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "dest", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "sendtag", width: widths{4, 4, 4, 4}, set: setTag},
-		{name: "source", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "recvtag", width: widths{4, 4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Probe", run: (*call).mpiProbe, anytime: false, query: false, local: false, params: []param{
-		{name: "source", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-	}},
-	{name: "MPI_Iprobe", run: (*call).mpiIprobe, anytime: false, query: false, local: false, params: []param{
-		{name: "source", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-	}},
-	{name: "MPI_Mprobe", run: (*call).mpiMprobe, anytime: false, query: false, local: false, params: []param{
-		{name: "source", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "message", width: widths{handleSized, handleSized, 4, 4}, set: setMessage, shape: reference, fresh: true},
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-	}},
-	{name: "MPI_Improbe", run: (*call).mpiImprobe, anytime: false, query: false, local: false, params: []param{
-		{name: "source", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
-		{name: "message", width: widths{handleSized, handleSized, 4, 4}, set: setMessage, shape: reference, fresh: true},
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-	}},
-	{name: "MPI_Mrecv", run: (*call).mpiMrecv, anytime: false, query: false, local: false, params: []param{
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "message", width: widths{handleSized, handleSized, 4, 4}, set: setMessage, shape: reference},
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-	}},
-	{name: "MPI_Imrecv", run: (*call).mpiImrecv, anytime: false, query: false, local: false, params: []param{
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "message", width: widths{handleSized, handleSized, 4, 4}, set: setMessage, shape: reference},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Buffer_attach", run: (*call).mpiBufferAttach, anytime: false, query: false, local: false, params: []param{
-		{name: "buffer", width: widths{8, 8, 8, 8}, set: setAddress, shape: address},
-		{name: "size", width: widths{4, 8, 4, 8}},
-	}},
-	{name: "MPI_Buffer_detach", run: (*call).mpiBufferDetach, anytime: false, query: false, local: false, params: []param{
-		{name: "buffer_addr", width: widths{8, 8, 8, 8}, set: setAddress, shape: reference},
-		{name: "size", width: widths{4, 8, 4, 8}, shape: reference},
-	}},
-	{name: "MPI_Buffer_flush", run: (*call).mpiBufferFlush, anytime: false, query: false, local: false, params: []param{}},
-	{name: "MPI_Buffer_iflush", run: (*call).mpiBufferIflush, anytime: false, query: false, local: false, params: []param{
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Comm_attach_buffer", run: (*call).mpiCommAttachBuffer, anytime: false, query: false, local: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "buffer", width: widths{8, 8, 8, 8}, set: setAddress, shape: address},
-		{name: "size", width: widths{4, 8, 4, 8}},
-	}},
-	{name: "MPI_Comm_detach_buffer", run: (*call).mpiCommDetachBuffer, anytime: false, query: false, local: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "buffer_addr", width: widths{8, 8, 8, 8}, set: setAddress, shape: reference},
-		{name: "size", width: widths{4, 8, 4, 8}, shape: reference},
-	}},
-	{name: "MPI_Comm_flush_buffer", run: (*call).mpiCommFlushBuffer, anytime: false, query: false, local: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-	}},
-	{name: "MPI_Comm_iflush_buffer", run: (*call).mpiCommIflushBuffer, anytime: false, query: false, local: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Session_attach_buffer", run: (*call).mpiSessionAttachBuffer, anytime: false, query: false, local: false, params: []param{
-		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession},
-		{name: "buffer", width: widths{8, 8, 8, 8}, set: setAddress, shape: address},
-		{name: "size", width: widths{4, 8, 4, 8}},
-	}},
-	{name: "MPI_Session_detach_buffer", run: (*call).mpiSessionDetachBuffer, anytime: false, query: false, local: false, params: []param{
-		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession},
-		{name: "buffer_addr", width: widths{8, 8, 8, 8}, set: setAddress, shape: reference},
-		{name: "size", width: widths{4, 8, 4, 8}, shape: reference},
-	}},
-	{name: "MPI_Session_flush_buffer", run: (*call).mpiSessionFlushBuffer, anytime: false, query: false, local: false, params: []param{
-		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession},
-	}},
-	{name: "MPI_Session_iflush_buffer", run: (*call).mpiSessionIflushBuffer, anytime: false, query: false, local: false, params: []param{
-		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Psend_init", run: (*call).mpiPsendInit, anytime: false, query: false, local: false, params: []param{
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "partitions", width: widths{4, 4, 4, 4}},
-		{name: "count", width: widths{8, 8, 8, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "dest", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Precv_init", run: (*call).mpiPrecvInit, anytime: false, query: false, local: false, params: []param{
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "partitions", width: widths{4, 4, 4, 4}},
-		{name: "count", width: widths{8, 8, 8, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "source", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Pready", run: (*call).mpiPready, anytime: false, query: false, local: false, params: []param{
-		{name: "partition", width: widths{4, 4, 4, 4}},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest},
-	}},
-	{name: "MPI_Pready_range", run: (*call).mpiPreadyRange, anytime: false, query: false, local: false, params: []param{
-		{name: "partition_low", width: widths{4, 4, 4, 4}},
-		{name: "partition_high", width: widths{4, 4, 4, 4}},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest},
-	}},
-	{name: "MPI_Pready_list", run: (*call).mpiPreadyList, anytime: false, query: false, local: false, params: []param{
-		{name: "length", width: widths{4, 4, 4, 4}},
-		{name: "array_of_partitions", width: widths{4, 4, 4, 4}, shape: array},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest},
-	}},
-	{name: "MPI_Parrived", run: (*call).mpiParrived, anytime: false, query: false, local: false, params: []param{
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, nullable: true},
-		{name: "partition", width: widths{4, 4, 4, 4}},
-		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Start", run: (*call).mpiStart, anytime: false, query: false, local: false, params: []param{
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference},
-	}},
-	{name: "MPI_Startall", run: (*call).mpiStartall, anytime: false, query: false, local: false, params: []param{
-		{name: "count", width: widths{4, 4, 4, 4}},
-		{name: "array_of_requests", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: array},
-	}},
-	{name: "MPI_Cancel", run: (*call).mpiCancel, anytime: false, query: false, local: false, params: []param{
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference},
-	}},
-	{name: "MPI_Request_free", run: (*call).mpiRequestFree, anytime: false, query: false, local: false, params: []param{
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference},
-	}},
-	{name: "MPI_Request_get_status", run: (*call).mpiRequestGetStatus, anytime: false, query: false, local: false, params: []param{
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, nullable: true},
-		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-	}},
-	{name: "MPI_Request_get_status_all", run: (*call).mpiRequestGetStatusAll, anytime: false, query: false, local: false, params: []param{
-		{name: "count", width: widths{4, 4, 4, 4}},
-		{name: "array_of_requests", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: array, nullable: true},
-		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
-		{name: "array_of_statuses", width: widths{8, 8, 4, 4}, shape: array},
-	}},
-	{name: "MPI_Request_get_status_any", run: (*call).mpiRequestGetStatusAny, anytime: false, query: false, local: false, params: []param{
-		{name: "count", width: widths{4, 4, 4, 4}},
-		{name: "array_of_requests", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: array, nullable: true},
-		{name: "index", width: widths{4, 4, 4, 4}, shape: reference},
-		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-	}},
-	{name: "MPI_Request_get_status_some", run: (*call).mpiRequestGetStatusSome, anytime: false, query: false, local: false, params: []param{
-		{name: "incount", width: widths{4, 4, 4, 4}},
-		{name: "array_of_requests", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: array, nullable: true},
-		{name: "outcount", width: widths{4, 4, 4, 4}, shape: reference},
-		{name: "array_of_indices", width: widths{4, 4, 4, 4}, shape: array},
-		{name: "array_of_statuses", width: widths{8, 8, 4, 4}, shape: array},
-	}},
-	{name: "MPI_Grequest_start", run: (*call).mpiGrequestStart, anytime: false, query: false, local: false, params: []param{
-		{name: "query_fn", width: widths{8, 8, 8, 8}, shape: address},
-		{name: "free_fn", width: widths{8, 8, 8, 8}, shape: address},
-		{name: "cancel_fn", width: widths{8, 8, 8, 8}, shape: address},
-		{name: "extra_state", width: widths{8, 8, 8, 8}, shape: address},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Grequest_complete", run: (*call).mpiGrequestComplete, anytime: false, query: true, local: true, params: []param{
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest},
-	}},
-	{name: "MPI_Wait", run: (*call).mpiWait, anytime: false, query: false, local: false, params: []param{
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, nullable: true},
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-	}},
-	{name: "MPI_Test", run: (*call).mpiTest, anytime: false, query: false, local: false, params: []param{
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, nullable: true},
-		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-	}},
-	{name: "MPI_Waitall", run: (*call).mpiWaitall, anytime: false, query: false, local: false, params: []param{
-		{name: "count", width: widths{4, 4, 4, 4}},
-		{name: "array_of_requests", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: array, nullable: true},
-		{name: "array_of_statuses", width: widths{8, 8, 4, 4}, shape: array},
-	}},
-	{name: "MPI_Testall", run: (*call).mpiTestall, anytime: false, query: false, local: false, params: []param{
-		{name: "count", width: widths{4, 4, 4, 4}},
-		{name: "array_of_requests", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: array, nullable: true},
-		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
-		{name: "array_of_statuses", width: widths{8, 8, 4, 4}, shape: array},
-	}},
-	{name: "MPI_Waitany", run: (*call).mpiWaitany, anytime: false, query: false, local: false, params: []param{
-		{name: "count", width: widths{4, 4, 4, 4}},
-		{name: "array_of_requests", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: array, nullable: true},
-		{name: "index", width: widths{4, 4, 4, 4}, shape: reference},
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-	}},
-	{name: "MPI_Testany", run: (*call).mpiTestany, anytime: false, query: false, local: false, params: []param{
-		{name: "count", width: widths{4, 4, 4, 4}},
-		{name: "array_of_requests", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: array, nullable: true},
-		{name: "index", width: widths{4, 4, 4, 4}, shape: reference},
-		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-	}},
-	{name: "MPI_Waitsome", run: (*call).mpiWaitsome, anytime: false, query: false, local: false, params: []param{
-		{name: "incount", width: widths{4, 4, 4, 4}},
-		{name: "array_of_requests", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: array, nullable: true},
-		{name: "outcount", width: widths{4, 4, 4, 4}, shape: reference},
-		{name: "array_of_indices", width: widths{4, 4, 4, 4}, shape: array},
-		{name: "array_of_statuses", width: widths{8, 8, 4, 4}, shape: array},
-	}},
-	{name: "MPI_Testsome", run: (*call).mpiTestsome, anytime: false, query: false, local: false, params: []param{
-		{name: "incount", width: widths{4, 4, 4, 4}},
-		{name: "array_of_requests", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: array, nullable: true},
-		{name: "outcount", width: widths{4, 4, 4, 4}, shape: reference},
-		{name: "array_of_indices", width: widths{4, 4, 4, 4}, shape: array},
-		{name: "array_of_statuses", width: widths{8, 8, 4, 4}, shape: array},
-	}},
-	{name: "MPI_Test_cancelled", run: (*call).mpiTestCancelled, anytime: false, query: true, local: true, params: []param{
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Get_count", run: (*call).mpiGetCount, anytime: false, query: true, local: true, params: []param{
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "count", width: widths{4, 8, 4, 8}, shape: reference},
-	}},
-	{name: "MPI_Get_elements", run: (*call).mpiGetElements, anytime: false, query: true, local: true, params: []param{
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "count", width: widths{4, 8, 4, 8}, shape: reference},
-	}},
-	{name: "MPI_Get_elements_x", run: (*call).mpiGetElementsX, anytime: false, query: true, local: true, params: []param{
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "count", width: widths{8, 8, 8, 8}, shape: reference},
-	}},
-	{name: "MPI_Status_set_elements", run: (*call).mpiStatusSetElements, anytime: false, query: true, local: true, params: []param{
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "count", width: widths{4, 8, 4, 8}},
-	}},
-	{name: "MPI_Status_set_elements_x", run: (*call).mpiStatusSetElementsX, anytime: false, query: true, local: true, params: []param{
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "count", width: widths{8, 8, 8, 8}},
-	}},
-	{name: "MPI_Status_set_cancelled", run: (*call).mpiStatusSetCancelled, anytime: false, query: true, local: true, params: []param{
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-		{name: "flag", width: widths{4, 4, 4, 4}},
-	}},
-	{name: "MPI_Status_get_source", run: (*call).mpiStatusGetSource, anytime: true, query: true, local: true, params: []param{
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-		{name: "source", width: widths{4, 4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Status_get_tag", run: (*call).mpiStatusGetTag, anytime: true, query: true, local: true, params: []param{
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-		{name: "tag", width: widths{4, 4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Status_get_error", run: (*call).mpiStatusGetError, anytime: true, query: true, local: true, params: []param{
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-		{name: "err", width: widths{4, 4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Status_set_source", run: (*call).mpiStatusSetSource, anytime: true, query: true, local: true, params: []param{
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-		{name: "source", width: widths{4, 4, 4, 4}},
-	}},
-	{name: "MPI_Status_set_tag", run: (*call).mpiStatusSetTag, anytime: true, query: true, local: true, params: []param{
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-		{name: "tag", width: widths{4, 4, 4, 4}},
-	}},
-	{name: "MPI_Status_set_error", run: (*call).mpiStatusSetError, anytime: true, query: true, local: true, params: []param{
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-		{name: "err", width: widths{4, 4, 4, 4}},
-	}},
-	{name: "MPI_Type_contiguous", run: (*call).mpiTypeContiguous, anytime: false, query: true, local: true, params: []param{
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "oldtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Type_vector", run: (*call).mpiTypeVector, anytime: false, query: true, local: true, params: []param{
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "blocklength", width: widths{4, 8, 4, 8}},
-		{name: "stride", width: widths{4, 8, 4, 8}},
-		{name: "oldtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Type_create_hvector", run: (*call).mpiTypeCreateHvector, anytime: false, query: true, local: true, params: []param{
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "blocklength", width: widths{4, 8, 4, 8}},
-		{name: "stride", width: widths{8, 8, 8, 8}},
-		{name: "oldtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Type_indexed", run: (*call).mpiTypeIndexed, anytime: false, query: true, local: true, params: []param{
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "array_of_blocklengths", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "array_of_displacements", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "oldtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Type_create_hindexed", run: (*call).mpiTypeCreateHindexed, anytime: false, query: true, local: true, params: []param{
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "array_of_blocklengths", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "array_of_displacements", width: widths{8, 8, 8, 8}, shape: array},
-		{name: "oldtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Type_create_indexed_block", run: (*call).mpiTypeCreateIndexedBlock, anytime: false, query: true, local: true, params: []param{
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "blocklength", width: widths{4, 8, 4, 8}},
-		{name: "array_of_displacements", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "oldtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Type_create_hindexed_block", run: (*call).mpiTypeCreateHindexedBlock, anytime: false, query: true, local: true, params: []param{
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "blocklength", width: widths{4, 8, 4, 8}},
-		{name: "array_of_displacements", width: widths{8, 8, 8, 8}, shape: array},
-		{name: "oldtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Type_create_struct", run: (*call).mpiTypeCreateStruct, anytime: false, query: true, local: true, params: []param{
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "array_of_blocklengths", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "array_of_displacements", width: widths{8, 8, 8, 8}, shape: array},
-		{name: "array_of_types", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: array},
-		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Type_create_subarray", run: (*call).mpiTypeCreateSubarray, anytime: false, query: true, local: true, params: []param{
-		{name: "ndims", width: widths{4, 4, 4, 4}},
-		{name: "array_of_sizes", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "array_of_subsizes", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "array_of_starts", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "order", width: widths{4, 4, 4, 4}, set: setOrder},
-		{name: "oldtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Type_create_darray", run: (*call).mpiTypeCreateDarray, anytime: false, query: true, local: true, params: []param{
-		{name: "size", width: widths{4, 4, 4, 4}},
-		{name: "rank", width: widths{4, 4, 4, 4}},
-		{name: "ndims", width: widths{4, 4, 4, 4}},
-		{name: "array_of_gsizes", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "array_of_distribs", width: widths{4, 4, 4, 4}, set: setDistribution, shape: array},
-		{name: "array_of_dargs", width: widths{4, 4, 4, 4}, set: setDistributionArg, shape: array},
-		{name: "array_of_psizes", width: widths{4, 4, 4, 4}, shape: array},
-		{name: "order", width: widths{4, 4, 4, 4}, set: setOrder},
-		{name: "oldtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Type_create_resized", run: (*call).mpiTypeCreateResized, anytime: false, query: true, local: true, params: []param{
-		{name: "oldtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "lb", width: widths{8, 8, 8, 8}},
-		{name: "extent", width: widths{8, 8, 8, 8}},
-		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Type_dup", run: (*call).mpiTypeDup, anytime: false, query: false, local: true, params: []param{
-		{name: "oldtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Type_create_f90_integer", run: (*call).mpiTypeCreateF90Integer, anytime: false, query: true, local: true, params: []param{
-		{name: "r", width: widths{4, 4, 4, 4}},
-		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Type_create_f90_real", run: (*call).mpiTypeCreateF90Real, anytime: false, query: true, local: true, params: []param{
-		{name: "p", width: widths{4, 4, 4, 4}},
-		{name: "r", width: widths{4, 4, 4, 4}},
-		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Type_create_f90_complex", run: (*call).mpiTypeCreateF90Complex, anytime: false, query: true, local: true, params: []param{
-		{name: "p", width: widths{4, 4, 4, 4}},
-		{name: "r", width: widths{4, 4, 4, 4}},
-		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Type_match_size", run: (*call).mpiTypeMatchSize, anytime: false, query: true, local: true, params: []param{
-		{name: "typeclass", width: widths{4, 4, 4, 4}, set: setTypeClass},
-		{name: "size", width: widths{4, 4, 4, 4}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Type_get_value_index", run: (*call).mpiTypeGetValueIndex, anytime: false, query: true, local: true, params: []param{
-		{name: "value_type", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "index_type", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "pair_type", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Type_commit", run: (*call).mpiTypeCommit, anytime: false, query: true, local: true, params: []param{
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference},
-	}},
-	{name: "MPI_Type_free", run: (*call).mpiTypeFree, anytime: false, query: false, local: true, params: []param{
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference},
-	}},
-	{name: "MPI_Type_size", run: (*call).mpiTypeSize, anytime: false, query: true, local: true, params: []param{
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "size", width: widths{4, 8, 4, 8}, shape: reference},
-	}},
-	{name: "MPI_Type_size_x", run: (*call).mpiTypeSizeX, anytime: false, query: true, local: true, params: []param{
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "size", width: widths{8, 8, 8, 8}, shape: reference},
-	}},
-	{name: "MPI_Type_get_extent", run: (*call).mpiTypeGetExtent, anytime: false, query: true, local: true, params: []param{
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "lb", width: widths{8, 8, 8, 8}, shape: reference},
-		{name: "extent", width: widths{8, 8, 8, 8}, shape: reference},
-	}},
-	{name: "MPI_Type_get_extent_x", run: (*call).mpiTypeGetExtentX, anytime: false, query: true, local: true, params: []param{
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "lb", width: widths{8, 8, 8, 8}, shape: reference},
-		{name: "extent", width: widths{8, 8, 8, 8}, shape: reference},
-	}},
-	{name: "MPI_Type_get_true_extent", run: (*call).mpiTypeGetTrueExtent, anytime: false, query: true, local: true, params: []param{
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "true_lb", width: widths{8, 8, 8, 8}, shape: reference},
-		{name: "true_extent", width: widths{8, 8, 8, 8}, shape: reference},
-	}},
-	{name: "MPI_Type_get_true_extent_x", run: (*call).mpiTypeGetTrueExtentX, anytime: false, query: true, local: true, params: []param{
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "true_lb", width: widths{8, 8, 8, 8}, shape: reference},
-		{name: "true_extent", width: widths{8, 8, 8, 8}, shape: reference},
-	}},
-	{name: "MPI_Type_get_envelope", run: (*call).mpiTypeGetEnvelope, anytime: false, query: true, local: true, params: []param{
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "num_integers", width: widths{4, 8, 4, 8}, shape: reference},
-		{name: "num_addresses", width: widths{4, 8, 4, 8}, shape: reference},
-		{name: "num_large_counts", width: widths{absent, 8, absent, 8}, shape: reference},
-		{name: "num_datatypes", width: widths{4, 8, 4, 8}, shape: reference},
-		{name: "combiner", width: widths{4, 4, 4, 4}, set: setCombiner, shape: reference},
-	}},
-	{name: "MPI_Type_get_contents", run: (*call).mpiTypeGetContents, anytime: false, query: true, local: true, params: []param{
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "max_integers", width: widths{4, 8, 4, 8}},
-		{name: "max_addresses", width: widths{4, 8, 4, 8}},
-		{name: "max_large_counts", width: widths{absent, 8, absent, 8}},
-		{name: "max_datatypes", width: widths{4, 8, 4, 8}},
-		{name: "array_of_integers", width: widths{4, 4, 4, 4}, shape: array},
-		{name: "array_of_addresses", width: widths{8, 8, 8, 8}, shape: array},
-		{name: "array_of_large_counts", width: widths{absent, 8, absent, 8}, shape: array},
-		{name: "array_of_datatypes", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: array},
-	}},
-	{name: "MPI_Type_set_name", run: (*call).mpiTypeSetName, anytime: false, query: true, local: true, params: []param{
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "type_name", width: widths{8, 8, 8, 8}, shape: text},
-	}},
-	{name: "MPI_Type_get_name", run: (*call).mpiTypeGetName, anytime: false, query: true, local: true, params: []param{
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, nullable: true},
-		{name: "type_name", width: widths{8, 8, 8, 8}, shape: text},
-		{name: "resultlen", width: widths{4, 4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Pack", run: (*call).mpiPack, anytime: false, query: true, local: true, params: []param{
-		{name: "inbuf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "incount", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "outbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "outsize", width: widths{4, 8, 4, 8}},
-		{name: "position", width: widths{4, 8, 4, 8}, shape: reference},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-	}},
-	{name: "MPI_Unpack", run: (*call).mpiUnpack, anytime: false, query: true, local: true, params: []param{
-		{name: "inbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "insize", width: widths{4, 8, 4, 8}},
-		{name: "position", width: widths{4, 8, 4, 8}, shape: reference},
-		{name: "outbuf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "outcount", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-	}},
-	{name: "MPI_Pack_size", run: (*call).mpiPackSize, anytime: false, query: true, local: true, params: []param{
-		{name: "incount", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "size", width: widths{4, 8, 4, 8}, shape: reference},
-	}},
-	{name: "MPI_Pack_external", run: (*call).mpiPackExternal, anytime: false, query: true, local: true, params: []param{
-		{name: "datarep", width: widths{8, 8, 8, 8}, shape: text},
-		{name: "inbuf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "incount", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "outbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "outsize", width: widths{8, 8, 8, 8}},
-		{name: "position", width: widths{8, 8, 8, 8}, shape: reference},
-	}},
-	{name: "MPI_Unpack_external", run: (*call).mpiUnpackExternal, anytime: false, query: true, local: true, params: []param{
-		{name: "datarep", width: widths{8, 8, 8, 8}, shape: text},
-		{name: "inbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "insize", width: widths{8, 8, 8, 8}},
-		{name: "position", width: widths{8, 8, 8, 8}, shape: reference},
-		{name: "outbuf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "outcount", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-	}},
-	{name: "MPI_Pack_external_size", run: (*call).mpiPackExternalSize, anytime: false, query: true, local: true, params: []param{
-		{name: "datarep", width: widths{8, 8, 8, 8}, shape: text},
-		{name: "incount", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "size", width: widths{8, 8, 8, 8}, shape: reference},
-	}},
-	{name: "MPI_Barrier", run: (*call).mpiBarrier, anytime: false, query: false, local: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-	}},
-	{name: "MPI_Ibarrier", run: (*call).mpiIbarrier, anytime: false, query: false, local: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Barrier_init", run: (*call).mpiBarrierInit, anytime: false, query: false, local: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Bcast", run: (*call).mpiBcast, anytime: false, query: false, local: false, params: []param{
-		{name: "buffer", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-	}},
-	{name: "MPI_Ibcast", run: (*call).mpiIbcast, anytime: false, query: false, local: false, params: []param{
-		{name: "buffer", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Bcast_init", run: (*call).mpiBcastInit, anytime: false, query: false, local: false, params: []param{
-		{name: "buffer", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Gather", run: (*call).mpiGather, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4, 8}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4, 8}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-	}},
-	{name: "MPI_Igather", run: (*call).mpiIgather, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4, 8}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4, 8}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Gather_init", run: (*call).mpiGatherInit, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4, 8}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4, 8}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Gatherv", run: (*call).mpiGatherv, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4, 8}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "displs", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-	}},
-	{name: "MPI_Igatherv", run: (*call).mpiIgatherv, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4, 8}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "displs", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Gatherv_init", run: (*call).mpiGathervInit, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4, 8}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "displs", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Scatter", run: (*call).mpiScatter, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4, 8}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4, 8}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-	}},
-	{name: "MPI_Iscatter", run: (*call).mpiIscatter, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4, 8}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4, 8}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Scatter_init", run: (*call).mpiScatterInit, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4, 8}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4, 8}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Scatterv", run: (*call).mpiScatterv, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "displs", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4, 8}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-	}},
-	{name: "MPI_Iscatterv", run: (*call).mpiIscatterv, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "displs", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4, 8}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Scatterv_init", run: (*call).mpiScattervInit, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "displs", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4, 8}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Allgather", run: (*call).mpiAllgather, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4, 8}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4, 8}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-	}},
-	{name: "MPI_Iallgather", run: (*call).mpiIallgather, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4, 8}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4, 8}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Allgather_init", run: (*call).mpiAllgatherInit, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4, 8}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4, 8}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Allgatherv", run: (*call).mpiAllgatherv, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4, 8}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "displs", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-	}},
-	{name: "MPI_Iallgatherv", run: (*call).mpiIallgatherv, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4, 8}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "displs", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Allgatherv_init", run: (*call).mpiAllgathervInit, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4, 8}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "displs", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Alltoall", run: (*call).mpiAlltoall, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4, 8}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4, 8}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-	}},
-	{name: "MPI_Ialltoall", run: (*call).mpiIalltoall, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4, 8}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4, 8}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Alltoall_init", run: (*call).mpiAlltoallInit, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4, 8}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4, 8}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Alltoallv", run: (*call).mpiAlltoallv, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "sdispls", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "rdispls", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-	}},
-	{name: "MPI_Ialltoallv", run: (*call).mpiIalltoallv, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "sdispls", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "rdispls", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Alltoallv_init", run: (*call).mpiAlltoallvInit, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "sdispls", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "rdispls", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Alltoallw", run: (*call).mpiAlltoallw, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "sdispls", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "sendtypes", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: array},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "rdispls", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "recvtypes", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: array},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-	}},
-	{name: "MPI_Ialltoallw", run: (*call).mpiIalltoallw, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "sdispls", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "sendtypes", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: array},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "rdispls", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "recvtypes", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: array},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Alltoallw_init", run: (*call).mpiAlltoallwInit, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "sdispls", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "sendtypes", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: array},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "rdispls", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "recvtypes", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: array},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Reduce", run: (*call).mpiReduce, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
-		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-	}},
-	{name: "MPI_Ireduce", run: (*call).mpiIreduce, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
-		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Reduce_init", run: (*call).mpiReduceInit, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
-		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Allreduce", run: (*call).mpiAllreduce, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-	}},
-	{name: "MPI_Iallreduce", run: (*call).mpiIallreduce, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Allreduce_init", run: (*call).mpiAllreduceInit, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Reduce_scatter", run: (*call).mpiReduceScatter, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-	}},
-	{name: "MPI_Ireduce_scatter", run: (*call).mpiIreduceScatter, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Reduce_scatter_init", run: (*call).mpiReduceScatterInit, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Reduce_scatter_block", run: (*call).mpiReduceScatterBlock, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-	}},
-	{name: "MPI_Ireduce_scatter_block", run: (*call).mpiIreduceScatterBlock, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Reduce_scatter_block_init", run: (*call).mpiReduceScatterBlockInit, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Scan", run: (*call).mpiScan, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-	}},
-	{name: "MPI_Iscan", run: (*call).mpiIscan, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Scan_init", run: (*call).mpiScanInit, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Exscan", run: (*call).mpiExscan, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-	}},
-	{name: "MPI_Iexscan", run: (*call).mpiIexscan, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Exscan_init", run: (*call).mpiExscanInit, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Neighbor_allgather", run: (*call).mpiNeighborAllgather, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4, 8}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4, 8}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-	}},
-	{name: "MPI_Ineighbor_allgather", run: (*call).mpiIneighborAllgather, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4, 8}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4, 8}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Neighbor_allgather_init", run: (*call).mpiNeighborAllgatherInit, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4, 8}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4, 8}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Neighbor_allgatherv", run: (*call).mpiNeighborAllgatherv, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4, 8}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "displs", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-	}},
-	{name: "MPI_Ineighbor_allgatherv", run: (*call).mpiIneighborAllgatherv, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4, 8}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "displs", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Neighbor_allgatherv_init", run: (*call).mpiNeighborAllgathervInit, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4, 8}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "displs", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Neighbor_alltoall", run: (*call).mpiNeighborAlltoall, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4, 8}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4, 8}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-	}},
-	{name: "MPI_Ineighbor_alltoall", run: (*call).mpiIneighborAlltoall, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4, 8}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4, 8}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Neighbor_alltoall_init", run: (*call).mpiNeighborAlltoallInit, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcount", width: widths{4, 8, 4, 8}},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcount", width: widths{4, 8, 4, 8}},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Neighbor_alltoallv", run: (*call).mpiNeighborAlltoallv, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "sdispls", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "rdispls", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-	}},
-	{name: "MPI_Ineighbor_alltoallv", run: (*call).mpiIneighborAlltoallv, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "sdispls", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "rdispls", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Neighbor_alltoallv_init", run: (*call).mpiNeighborAlltoallvInit, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "sdispls", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "sendtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "rdispls", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "recvtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Neighbor_alltoallw", run: (*call).mpiNeighborAlltoallw, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "sdispls", width: widths{8, 8, 8, 8}, shape: array},
-		{name: "sendtypes", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: array},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "rdispls", width: widths{8, 8, 8, 8}, shape: array},
-		{name: "recvtypes", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: array},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-	}},
-	{name: "MPI_Ineighbor_alltoallw", run: (*call).mpiIneighborAlltoallw, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "sdispls", width: widths{8, 8, 8, 8}, shape: array},
-		{name: "sendtypes", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: array},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "rdispls", width: widths{8, 8, 8, 8}, shape: array},
-		{name: "recvtypes", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: array},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Neighbor_alltoallw_init", run: (*call).mpiNeighborAlltoallwInit, anytime: false, query: false, local: false, params: []param{
-		{name: "sendbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "sendcounts", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "sdispls", width: widths{8, 8, 8, 8}, shape: array},
-		{name: "sendtypes", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: array},
-		{name: "recvbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "recvcounts", width: widths{4, 8, 4, 8}, shape: array},
-		{name: "rdispls", width: widths{8, 8, 8, 8}, shape: array},
-		{name: "recvtypes", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: array},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Reduce_local", run: (*call).mpiReduceLocal, anytime: false, query: false, local: true, params: []param{
-		{name: "inbuf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "inoutbuf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
-	}},
-	{name: "MPI_Op_create", run: (*call).mpiOpCreate, anytime: false, query: true, local: true, params: []param{
-		{name: "user_fn", width: widths{8, 8, 8, 8}, shape: address},
-		{name: "commute", width: widths{4, 4, 4, 4}},
-		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Op_commutative", run: (*call).mpiOpCommutative, anytime: false, query: true, local: true, params: []param{
-		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
-		{name: "commute", width: widths{4, 4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Op_free", run: (*call).mpiOpFree, anytime: false, query: true, local: true, params: []param{
-		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp, shape: reference},
-	}},
-	{name: "MPI_Group_size", run: (*call).mpiGroupSize, anytime: false, query: true, local: true, params: []param{
-		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
-		{name: "size", width: widths{4, 4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Group_rank", run: (*call).mpiGroupRank, anytime: false, query: true, local: true, params: []param{
-		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
-		{name: "rank", width: widths{4, 4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Group_translate_ranks", run: (*call).mpiGroupTranslateRanks, anytime: false, query: true, local: true, params: []param{
-		{name: "group1", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
-		{name: "n", width: widths{4, 4, 4, 4}},
-		{name: "ranks1", width: widths{4, 4, 4, 4}, set: setRank, shape: array},
-		{name: "group2", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
-		{name: "ranks2", width: widths{4, 4, 4, 4}, set: setRank, shape: array},
-	}},
-	{name: "MPI_Group_compare", run: (*call).mpiGroupCompare, anytime: false, query: true, local: true, params: []param{
-		{name: "group1", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
-		{name: "group2", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
-		{name: "result", width: widths{4, 4, 4, 4}, set: setComparison, shape: reference},
-	}},
-	{name: "MPI_Group_union", run: (*call).mpiGroupUnion, anytime: false, query: true, local: true, params: []param{
-		{name: "group1", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
-		{name: "group2", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
-		{name: "newgroup", width: widths{handleSized, handleSized, 4, 4}, set: setGroup, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Group_intersection", run: (*call).mpiGroupIntersection, anytime: false, query: true, local: true, params: []param{
-		{name: "group1", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
-		{name: "group2", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
-		{name: "newgroup", width: widths{handleSized, handleSized, 4, 4}, set: setGroup, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Group_difference", run: (*call).mpiGroupDifference, anytime: false, query: true, local: true, params: []param{
-		{name: "group1", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
-		{name: "group2", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
-		{name: "newgroup", width: widths{handleSized, handleSized, 4, 4}, set: setGroup, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Group_incl", run: (*call).mpiGroupIncl, anytime: false, query: true, local: true, params: []param{
-		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
-		{name: "n", width: widths{4, 4, 4, 4}},
-		{name: "ranks", width: widths{4, 4, 4, 4}, shape: array},
-		{name: "newgroup", width: widths{handleSized, handleSized, 4, 4}, set: setGroup, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Group_excl", run: (*call).mpiGroupExcl, anytime: false, query: true, local: true, params: []param{
-		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
-		{name: "n", width: widths{4, 4, 4, 4}},
-		{name: "ranks", width: widths{4, 4, 4, 4}, shape: array},
-		{name: "newgroup", width: widths{handleSized, handleSized, 4, 4}, set: setGroup, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Group_range_incl", run: (*call).mpiGroupRangeIncl, anytime: false, query: true, local: true, params: []param{
-		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
-		{name: "n", width: widths{4, 4, 4, 4}},
-		{name: "ranges", width: widths{4, 4, 4, 4}, shape: array},
-		{name: "newgroup", width: widths{handleSized, handleSized, 4, 4}, set: setGroup, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Group_range_excl", run: (*call).mpiGroupRangeExcl, anytime: false, query: true, local: true, params: []param{
-		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
-		{name: "n", width: widths{4, 4, 4, 4}},
-		{name: "ranges", width: widths{4, 4, 4, 4}, shape: array},
-		{name: "newgroup", width: widths{handleSized, handleSized, 4, 4}, set: setGroup, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Group_free", run: (*call).mpiGroupFree, anytime: false, query: true, local: true, params: []param{
-		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup, shape: reference},
-	}},
-	{name: "MPI_Comm_size", run: (*call).mpiCommSize, anytime: false, query: true, local: true, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "size", width: widths{4, 4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Comm_rank", run: (*call).mpiCommRank, anytime: false, query: true, local: true, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "rank", width: widths{4, 4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Comm_group", run: (*call).mpiCommGroup, anytime: false, query: true, local: true, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Comm_test_inter", run: (*call).mpiCommTestInter, anytime: false, query: true, local: true, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Comm_remote_size", run: (*call).mpiCommRemoteSize, anytime: false, query: true, local: true, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "size", width: widths{4, 4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Comm_remote_group", run: (*call).mpiCommRemoteGroup, anytime: false, query: true, local: true, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Comm_compare", run: (*call).mpiCommCompare, anytime: false, query: true, local: true, params: []param{
-		{name: "comm1", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "comm2", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "result", width: widths{4, 4, 4, 4}, set: setComparison, shape: reference},
-	}},
-	{name: "MPI_Comm_set_name", run: (*call).mpiCommSetName, anytime: false, query: true, local: true, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "comm_name", width: widths{8, 8, 8, 8}, shape: text},
-	}},
-	{name: "MPI_Comm_get_name", run: (*call).mpiCommGetName, anytime: false, query: true, local: true, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, nullable: true},
-		{name: "comm_name", width: widths{8, 8, 8, 8}, shape: text},
-		{name: "resultlen", width: widths{4, 4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Comm_set_info", run: (*call).mpiCommSetInfo, anytime: false, query: true, local: true, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-	}},
-	{name: "MPI_Comm_get_info", run: (*call).mpiCommGetInfo, anytime: false, query: true, local: true, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "info_used", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Comm_dup", run: (*call).mpiCommDup, anytime: false, query: false, local: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "newcomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Comm_dup_with_info", run: (*call).mpiCommDupWithInfo, anytime: false, query: false, local: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "newcomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Comm_idup", run: (*call).mpiCommIdup, anytime: false, query: false, local: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "newcomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Comm_idup_with_info", run: (*call).mpiCommIdupWithInfo, anytime: false, query: false, local: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "newcomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Comm_create", run: (*call).mpiCommCreate, anytime: false, query: false, local: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
-		{name: "newcomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Comm_create_group", run: (*call).mpiCommCreateGroup, anytime: false, query: false, local: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
-		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
-		{name: "newcomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Comm_split", run: (*call).mpiCommSplit, anytime: false, query: false, local: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "color", width: widths{4, 4, 4, 4}},
-		{name: "key", width: widths{4, 4, 4, 4}},
-		{name: "newcomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Comm_split_type", run: (*call).mpiCommSplitType, anytime: false, query: false, local: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "split_type", width: widths{4, 4, 4, 4}, set: setSplitType},
-		{name: "key", width: widths{4, 4, 4, 4}},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "newcomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Intercomm_create", run: (*call).mpiIntercommCreate, anytime: false, query: false, local: false, params: []param{
-		{name: "local_comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "local_leader", width: widths{4, 4, 4, 4}},
-		{name: "peer_comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "remote_leader", width: widths{4, 4, 4, 4}},
-		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
-		{name: "newintercomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Intercomm_merge", run: (*call).mpiIntercommMerge, anytime: false, query: false, local: false, params: []param{
-		{name: "intercomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "high", width: widths{4, 4, 4, 4}},
-		{name: "newintracomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Comm_free", run: (*call).mpiCommFree, anytime: false, query: false, local: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference},
-	}},
-	{name: "MPI_Comm_create_keyval", run: (*call).mpiCommCreateKeyval, anytime: false, query: true, local: true, params: []param{
-		{name: "comm_copy_attr_fn", width: widths{8, 8, 8, 8}, set: setComm, shape: address},
-		{name: "comm_delete_attr_fn", width: widths{8, 8, 8, 8}, set: setComm, shape: address},
-		{name: "comm_keyval", width: widths{4, 4, 4, 4}, set: setKeyval, shape: reference},
-		{name: "extra_state", width: widths{8, 8, 8, 8}, shape: address},
-	}},
-	{name: "MPI_Comm_free_keyval", run: (*call).mpiCommFreeKeyval, anytime: false, query: true, local: true, params: []param{
-		{name: "comm_keyval", width: widths{4, 4, 4, 4}, set: setKeyval, shape: reference},
-	}},
-	{name: "MPI_Comm_set_attr", run: (*call).mpiCommSetAttr, anytime: false, query: false, local: true, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "comm_keyval", width: widths{4, 4, 4, 4}, set: setKeyval},
-		{name: "attribute_val", width: widths{8, 8, 8, 8}, shape: address},
-	}},
-	{name: "MPI_Comm_get_attr", run: (*call).mpiCommGetAttr, anytime: false, query: true, local: true, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "comm_keyval", width: widths{4, 4, 4, 4}, set: setKeyval},
-		{name: "attribute_val", width: widths{8, 8, 8, 8}, shape: reference},
-		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Comm_delete_attr", run: (*call).mpiCommDeleteAttr, anytime: false, query: false, local: true, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "comm_keyval", width: widths{4, 4, 4, 4}, set: setKeyval},
-	}},
-	{name: "MPI_Type_create_keyval", run: (*call).mpiTypeCreateKeyval, anytime: false, query: true, local: true, params: []param{
-		{name: "type_copy_attr_fn", width: widths{8, 8, 8, 8}, set: setDatatype, shape: address},
-		{name: "type_delete_attr_fn", width: widths{8, 8, 8, 8}, set: setDatatype, shape: address},
-		{name: "type_keyval", width: widths{4, 4, 4, 4}, set: setKeyval, shape: reference},
-		{name: "extra_state", width: widths{8, 8, 8, 8}, shape: address},
-	}},
-	{name: "MPI_Type_free_keyval", run: (*call).mpiTypeFreeKeyval, anytime: false, query: true, local: true, params: []param{
-		{name: "type_keyval", width: widths{4, 4, 4, 4}, set: setKeyval, shape: reference},
-	}},
-	{name: "MPI_Type_set_attr", run: (*call).mpiTypeSetAttr, anytime: false, query: false, local: true, params: []param{
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "type_keyval", width: widths{4, 4, 4, 4}, set: setKeyval},
-		{name: "attribute_val", width: widths{8, 8, 8, 8}, shape: address},
-	}},
-	{name: "MPI_Type_get_attr", run: (*call).mpiTypeGetAttr, anytime: false, query: true, local: true, params: []param{
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "type_keyval", width: widths{4, 4, 4, 4}, set: setKeyval},
-		{name: "attribute_val", width: widths{8, 8, 8, 8}, shape: reference},
-		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Type_delete_attr", run: (*call).mpiTypeDeleteAttr, anytime: false, query: false, local: true, params: []param{
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "type_keyval", width: widths{4, 4, 4, 4}, set: setKeyval},
-	}},
-	{name: "MPI_Topo_test", run: (*call).mpiTopoTest, anytime: false, query: true, local: true, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "status", width: widths{4, 4, 4, 4}, set: setTopology, shape: reference},
-	}},
-	{name: "MPI_Dims_create", run: (*call).mpiDimsCreate, anytime: false, query: true, local: true, params: []param{
-		{name: "nnodes", width: widths{4, 4, 4, 4}},
-		{name: "ndims", width: widths{4, 4, 4, 4}},
-		{name: "dims", width: widths{4, 4, 4, 4}, shape: array},
-	}},
-	{name: "MPI_Cart_create", run: (*call).mpiCartCreate, anytime: false, query: false, local: false, params: []param{
-		{name: "comm_old", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "ndims", width: widths{4, 4, 4, 4}},
-		{name: "dims", width: widths{4, 4, 4, 4}, shape: array},
-		{name: "periods", width: widths{4, 4, 4, 4}, shape: array},
-		{name: "reorder", width: widths{4, 4, 4, 4}},
-		{name: "comm_cart", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Cart_sub", run: (*call).mpiCartSub, anytime: false, query: false, local: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "remain_dims", width: widths{4, 4, 4, 4}, shape: array},
-		{name: "newcomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Cart_map", run: (*call).mpiCartMap, anytime: false, query: true, local: true, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "ndims", width: widths{4, 4, 4, 4}},
-		{name: "dims", width: widths{4, 4, 4, 4}, shape: array},
-		{name: "periods", width: widths{4, 4, 4, 4}, shape: array},
-		{name: "newrank", width: widths{4, 4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Cartdim_get", run: (*call).mpiCartdimGet, anytime: false, query: true, local: true, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "ndims", width: widths{4, 4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Cart_get", run: (*call).mpiCartGet, anytime: false, query: true, local: true, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "maxdims", width: widths{4, 4, 4, 4}},
-		{name: "dims", width: widths{4, 4, 4, 4}, shape: array},
-		{name: "periods", width: widths{4, 4, 4, 4}, shape: array},
-		{name: "coords", width: widths{4, 4, 4, 4}, shape: array},
-	}},
-	{name: "MPI_Cart_rank", run: (*call).mpiCartRank, anytime: false, query: true, local: true, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "coords", width: widths{4, 4, 4, 4}, shape: array},
-		{name: "rank", width: widths{4, 4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Cart_coords", run: (*call).mpiCartCoords, anytime: false, query: true, local: true, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "rank", width: widths{4, 4, 4, 4}},
-		{name: "maxdims", width: widths{4, 4, 4, 4}},
-		{name: "coords", width: widths{4, 4, 4, 4}, shape: array},
-	}},
-	{name: "MPI_Cart_shift", run: (*call).mpiCartShift, anytime: false, query: true, local: true, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "direction", width: widths{4, 4, 4, 4}},
-		{name: "disp", width: widths{4, 4, 4, 4}},
-		{name: "rank_source", width: widths{4, 4, 4, 4}, set: setRank, shape: reference},
-		{name: "rank_dest", width: widths{4, 4, 4, 4}, set: setRank, shape: reference},
-	}},
-	{name: "MPI_Graph_create", run: (*call).mpiGraphCreate, anytime: false, query: false, local: false, params: []param{
-		{name: "comm_old", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "nnodes", width: widths{4, 4, 4, 4}},
-		{name: "index", width: widths{4, 4, 4, 4}, shape: array},
-		{name: "edges", width: widths{4, 4, 4, 4}, shape: array},
-		{name: "reorder", width: widths{4, 4, 4, 4}},
-		{name: "comm_graph", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Graph_map", run: (*call).mpiGraphMap, anytime: false, query: true, local: true, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "nnodes", width: widths{4, 4, 4, 4}},
-		{name: "index", width: widths{4, 4, 4, 4}, shape: array},
-		{name: "edges", width: widths{4, 4, 4, 4}, shape: array},
-		{name: "newrank", width: widths{4, 4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Graphdims_get", run: (*call).mpiGraphdimsGet, anytime: false, query: true, local: true, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "nnodes", width: widths{4, 4, 4, 4}, shape: reference},
-		{name: "nedges", width: widths{4, 4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Graph_get", run: (*call).mpiGraphGet, anytime: false, query: true, local: true, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "maxindex", width: widths{4, 4, 4, 4}},
-		{name: "maxedges", width: widths{4, 4, 4, 4}},
-		{name: "index", width: widths{4, 4, 4, 4}, shape: array},
-		{name: "edges", width: widths{4, 4, 4, 4}, shape: array},
-	}},
-	{name: "MPI_Graph_neighbors_count", run: (*call).mpiGraphNeighborsCount, anytime: false, query: true, local: true, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "rank", width: widths{4, 4, 4, 4}},
-		{name: "nneighbors", width: widths{4, 4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Graph_neighbors", run: (*call).mpiGraphNeighbors, anytime: false, query: true, local: true, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "rank", width: widths{4, 4, 4, 4}},
-		{name: "maxneighbors", width: widths{4, 4, 4, 4}},
-		{name: "neighbors", width: widths{4, 4, 4, 4}, shape: array},
-	}},
-	{name: "MPI_Dist_graph_create_adjacent", run: (*call).mpiDistGraphCreateAdjacent, anytime: false, query: false, local: false, params: []param{
-		{name: "comm_old", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "indegree", width: widths{4, 4, 4, 4}},
-		{name: "sources", width: widths{4, 4, 4, 4}, set: setRank, shape: array},
-		{name: "sourceweights", width: widths{4, 4, 4, 4}, shape: array},
-		{name: "outdegree", width: widths{4, 4, 4, 4}},
-		{name: "destinations", width: widths{4, 4, 4, 4}, set: setRank, shape: array},
-		{name: "destweights", width: widths{4, 4, 4, 4}, shape: array},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "reorder", width: widths{4, 4, 4, 4}},
-		{name: "comm_dist_graph", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Dist_graph_create", run: (*call).mpiDistGraphCreate, anytime: false, query: false, local: false, params: []param{
-		{name: "comm_old", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "n", width: widths{4, 4, 4, 4}},
-		{name: "sources", width: widths{4, 4, 4, 4}, set: setRank, shape: array},
-		{name: "degrees", width: widths{4, 4, 4, 4}, shape: array},
-		{name: "destinations", width: widths{4, 4, 4, 4}, set: setRank, shape: array},
-		{name: "weights", width: widths{4, 4, 4, 4}, shape: array},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "reorder", width: widths{4, 4, 4, 4}},
-		{name: "comm_dist_graph", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Dist_graph_neighbors_count", run: (*call).mpiDistGraphNeighborsCount, anytime: false, query: true, local: true, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "indegree", width: widths{4, 4, 4, 4}, shape: reference},
-		{name: "outdegree", width: widths{4, 4, 4, 4}, shape: reference},
-		{name: "weighted", width: widths{4, 4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Dist_graph_neighbors", run: (*call).mpiDistGraphNeighbors, anytime: false, query: true, local: true, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "maxindegree", width: widths{4, 4, 4, 4}},
-		{name: "sources", width: widths{4, 4, 4, 4}, set: setRank, shape: array},
-		{name: "sourceweights", width: widths{4, 4, 4, 4}, shape: array},
-		{name: "maxoutdegree", width: widths{4, 4, 4, 4}},
-		{name: "destinations", width: widths{4, 4, 4, 4}, set: setRank, shape: array},
-		{name: "destweights", width: widths{4, 4, 4, 4}, shape: array},
-	}},
-	{name: "MPI_Win_create", run: (*call).mpiWinCreate, anytime: false, query: false, local: false, params: []param{
-		{name: "base", width: widths{8, 8, 8, 8}, set: setAddress, shape: address},
-		{name: "size", width: widths{8, 8, 8, 8}},
-		{name: "disp_unit", width: widths{4, 8, 4, 8}},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Win_allocate", run: (*call).mpiWinAllocate, anytime: false, query: false, local: false, params: []param{
-		{name: "size", width: widths{8, 8, 8, 8}},
-		{name: "disp_unit", width: widths{4, 8, 4, 8}},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "baseptr", width: widths{8, 8, 8, 8}, shape: reference},
-		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Win_allocate_shared", run: (*call).mpiWinAllocateShared, anytime: false, query: false, local: false, params: []param{
-		{name: "size", width: widths{8, 8, 8, 8}},
-		{name: "disp_unit", width: widths{4, 8, 4, 8}},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "baseptr", width: widths{8, 8, 8, 8}, shape: reference},
-		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Win_shared_query", run: (*call).mpiWinSharedQuery, anytime: false, query: true, local: true, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
-		{name: "rank", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "size", width: widths{8, 8, 8, 8}, shape: reference},
-		{name: "disp_unit", width: widths{4, 8, 4, 8}, shape: reference},
-		{name: "baseptr", width: widths{8, 8, 8, 8}, shape: reference},
-	}},
-	{name: "MPI_Win_create_dynamic", run: (*call).mpiWinCreateDynamic, anytime: false, query: false, local: false, params: []param{
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Win_attach", run: (*call).mpiWinAttach, anytime: false, query: false, local: false, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
-		{name: "base", width: widths{8, 8, 8, 8}, set: setAddress, shape: address},
-		{name: "size", width: widths{8, 8, 8, 8}},
-	}},
-	{name: "MPI_Win_detach", run: (*call).mpiWinDetach, anytime: false, query: false, local: false, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
-		{name: "base", width: widths{8, 8, 8, 8}, section: oneElement, set: setAddress, shape: address},
-	}},
-	{name: "MPI_Win_free", run: (*call).mpiWinFree, anytime: false, query: false, local: false, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin, shape: reference},
-	}},
-	{name: "MPI_Win_get_group", run: (*call).mpiWinGetGroup, anytime: false, query: true, local: true, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
-		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Win_set_info", run: (*call).mpiWinSetInfo, anytime: false, query: true, local: true, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-	}},
-	{name: "MPI_Win_get_info", run: (*call).mpiWinGetInfo, anytime: false, query: true, local: true, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
-		{name: "info_used", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Win_set_name", run: (*call).mpiWinSetName, anytime: false, query: true, local: true, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
-		{name: "win_name", width: widths{8, 8, 8, 8}, shape: text},
-	}},
-	{name: "MPI_Win_get_name", run: (*call).mpiWinGetName, anytime: false, query: true, local: true, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin, nullable: true},
-		{name: "win_name", width: widths{8, 8, 8, 8}, shape: text},
-		{name: "resultlen", width: widths{4, 4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Win_create_keyval", run: (*call).mpiWinCreateKeyval, anytime: false, query: true, local: true, params: []param{
-		{name: "win_copy_attr_fn", width: widths{8, 8, 8, 8}, set: setWin, shape: address},
-		{name: "win_delete_attr_fn", width: widths{8, 8, 8, 8}, set: setWin, shape: address},
-		{name: "win_keyval", width: widths{4, 4, 4, 4}, set: setKeyval, shape: reference},
-		{name: "extra_state", width: widths{8, 8, 8, 8}, shape: address},
-	}},
-	{name: "MPI_Win_free_keyval", run: (*call).mpiWinFreeKeyval, anytime: false, query: true, local: true, params: []param{
-		{name: "win_keyval", width: widths{4, 4, 4, 4}, set: setKeyval, shape: reference},
-	}},
-	{name: "MPI_Win_set_attr", run: (*call).mpiWinSetAttr, anytime: false, query: false, local: true, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
-		{name: "win_keyval", width: widths{4, 4, 4, 4}, set: setKeyval},
-		{name: "attribute_val", width: widths{8, 8, 8, 8}, shape: address},
-	}},
-	{name: "MPI_Win_get_attr", run: (*call).mpiWinGetAttr, anytime: false, query: true, local: true, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
-		{name: "win_keyval", width: widths{4, 4, 4, 4}, set: setKeyval},
-		{name: "attribute_val", width: widths{8, 8, 8, 8}, shape: reference},
-		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Win_delete_attr", run: (*call).mpiWinDeleteAttr, anytime: false, query: false, local: true, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
-		{name: "win_keyval", width: widths{4, 4, 4, 4}, set: setKeyval},
-	}},
-	{name: "MPI_Win_create_errhandler", run: (*call).mpiWinCreateErrhandler, anytime: false, query: true, local: true, params: []param{
-		{name: "win_errhandler_fn", width: widths{8, 8, 8, 8}, shape: address},
-		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Win_set_errhandler", run: (*call).mpiWinSetErrhandler, anytime: false, query: true, local: true, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
-		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler},
-	}},
-	{name: "MPI_Win_get_errhandler", run: (*call).mpiWinGetErrhandler, anytime: false, query: true, local: true, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
-		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Win_call_errhandler", run: (*call).mpiWinCallErrhandler, anytime: false, query: true, local: true, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
-		{name: "errorcode", width: widths{4, 4, 4, 4}, set: setError},
-	}},
-	{name: "MPI_Put", run: (*call).mpiPut, anytime: false, query: false, local: false, params: []param{
-		{name: "origin_addr", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "origin_count", width: widths{4, 8, 4, 8}},
-		{name: "origin_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "target_rank", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "target_disp", width: widths{8, 8, 8, 8}},
-		{name: "target_count", width: widths{4, 8, 4, 8}},
-		{name: "target_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, nullable: true},
-		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
-	}},
-	{name: "MPI_Get", run: (*call).mpiGet, anytime: false, query: false, local: false, params: []param{
-		{name: "origin_addr", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "origin_count", width: widths{4, 8, 4, 8}},
-		{name: "origin_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "target_rank", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "target_disp", width: widths{8, 8, 8, 8}},
-		{name: "target_count", width: widths{4, 8, 4, 8}},
-		{name: "target_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, nullable: true},
-		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
-	}},
-	{name: "MPI_Accumulate", run: (*call).mpiAccumulate, anytime: false, query: false, local: false, params: []param{
-		{name: "origin_addr", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "origin_count", width: widths{4, 8, 4, 8}},
-		{name: "origin_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "target_rank", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "target_disp", width: widths{8, 8, 8, 8}},
-		{name: "target_count", width: widths{4, 8, 4, 8}},
-		{name: "target_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, nullable: true},
-		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
-		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
-	}},
-	{name: "MPI_Get_accumulate", run: (*call).mpiGetAccumulate, anytime: false, query: false, local: false, params: []param{
-		{name: "origin_addr", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "origin_count", width: widths{4, 8, 4, 8}},
-		{name: "origin_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "result_addr", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "result_count", width: widths{4, 8, 4, 8}},
-		{name: "result_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "target_rank", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "target_disp", width: widths{8, 8, 8, 8}},
-		{name: "target_count", width: widths{4, 8, 4, 8}},
-		{name: "target_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, nullable: true},
-		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
-		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
-	}},
-	{name: "MPI_Fetch_and_op", run: (*call).mpiFetchAndOp, anytime: false, query: false, local: false, params: []param{
-		{name: "origin_addr", width: widths{8, 8, 8, 8}, section: oneElement, set: setAddress, shape: address},
-		{name: "result_addr", width: widths{8, 8, 8, 8}, section: oneElement, set: setAddress, shape: address},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "target_rank", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "target_disp", width: widths{8, 8, 8, 8}},
-		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
-		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
-	}},
-	{name: "MPI_Compare_and_swap", run: (*call).mpiCompareAndSwap, anytime: false, query: false, local: false, params: []param{
-		{name: "origin_addr", width: widths{8, 8, 8, 8}, section: oneElement, set: setAddress, shape: address},
-		{name: "compare_addr", width: widths{8, 8, 8, 8}, section: oneElement, set: setAddress, shape: address},
-		{name: "result_addr", width: widths{8, 8, 8, 8}, section: oneElement, set: setAddress, shape: address},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "target_rank", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "target_disp", width: widths{8, 8, 8, 8}},
-		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
-	}},
-	{name: "MPI_Rput", run: (*call).mpiRput, anytime: false, query: false, local: false, params: []param{
-		{name: "origin_addr", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "origin_count", width: widths{4, 8, 4, 8}},
-		{name: "origin_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "target_rank", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "target_disp", width: widths{8, 8, 8, 8}},
-		{name: "target_count", width: widths{4, 8, 4, 8}},
-		{name: "target_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, nullable: true},
-		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Rget", run: (*call).mpiRget, anytime: false, query: false, local: false, params: []param{
-		{name: "origin_addr", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "origin_count", width: widths{4, 8, 4, 8}},
-		{name: "origin_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "target_rank", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "target_disp", width: widths{8, 8, 8, 8}},
-		{name: "target_count", width: widths{4, 8, 4, 8}},
-		{name: "target_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, nullable: true},
-		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Raccumulate", run: (*call).mpiRaccumulate, anytime: false, query: false, local: false, params: []param{
-		{name: "origin_addr", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "origin_count", width: widths{4, 8, 4, 8}},
-		{name: "origin_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "target_rank", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "target_disp", width: widths{8, 8, 8, 8}},
-		{name: "target_count", width: widths{4, 8, 4, 8}},
-		{name: "target_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, nullable: true},
-		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
-		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Rget_accumulate", run: (*call).mpiRgetAccumulate, anytime: false, query: false, local: false, params: []param{
-		{name: "origin_addr", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "origin_count", width: widths{4, 8, 4, 8}},
-		{name: "origin_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "result_addr", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "result_count", width: widths{4, 8, 4, 8}},
-		{name: "result_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "target_rank", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "target_disp", width: widths{8, 8, 8, 8}},
-		{name: "target_count", width: widths{4, 8, 4, 8}},
-		{name: "target_datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, nullable: true},
-		{name: "op", width: widths{handleSized, handleSized, 4, 4}, set: setOp},
-		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Win_fence", run: (*call).mpiWinFence, anytime: false, query: false, local: false, params: []param{
-		{name: "assert", width: widths{4, 4, 4, 4}, set: setAssert},
-		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
-	}},
-	{name: "MPI_Win_post", run: (*call).mpiWinPost, anytime: false, query: false, local: false, params: []param{
-		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
-		{name: "assert", width: widths{4, 4, 4, 4}, set: setAssert},
-		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
-	}},
-	{name: "MPI_Win_start", run: (*call).mpiWinStart, anytime: false, query: false, local: false, params: []param{
-		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup},
-		{name: "assert", width: widths{4, 4, 4, 4}, set: setAssert},
-		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
-	}},
-	{name: "MPI_Win_complete", run: (*call).mpiWinComplete, anytime: false, query: false, local: false, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
-	}},
-	{name: "MPI_Win_wait", run: (*call).mpiWinWait, anytime: false, query: false, local: false, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
-	}},
-	{name: "MPI_Win_test", run: (*call).mpiWinTest, anytime: false, query: false, local: false, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
-		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Win_lock", run: (*call).mpiWinLock, anytime: false, query: false, local: false, params: []param{
-		{name: "lock_type", width: widths{4, 4, 4, 4}, set: setLockType},
-		{name: "rank", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "assert", width: widths{4, 4, 4, 4}, set: setAssert},
-		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
-	}},
-	{name: "MPI_Win_unlock", run: (*call).mpiWinUnlock, anytime: false, query: false, local: false, params: []param{
-		{name: "rank", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
-	}},
-	{name: "MPI_Win_lock_all", run: (*call).mpiWinLockAll, anytime: false, query: false, local: false, params: []param{
-		{name: "assert", width: widths{4, 4, 4, 4}, set: setAssert},
-		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
-	}},
-	{name: "MPI_Win_unlock_all", run: (*call).mpiWinUnlockAll, anytime: false, query: false, local: false, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
-	}},
-	{name: "MPI_Win_flush", run: (*call).mpiWinFlush, anytime: false, query: false, local: false, params: []param{
-		{name: "rank", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
-	}},
-	{name: "MPI_Win_flush_local", run: (*call).mpiWinFlushLocal, anytime: false, query: false, local: false, params: []param{
-		{name: "rank", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
-	}},
-	{name: "MPI_Win_flush_all", run: (*call).mpiWinFlushAll, anytime: false, query: false, local: false, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
-	}},
-	{name: "MPI_Win_flush_local_all", run: (*call).mpiWinFlushLocalAll, anytime: false, query: false, local: false, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
-	}},
-	{name: "MPI_Win_sync", run: (*call).mpiWinSync, anytime: false, query: false, local: false, params: []param{
-		{name: "win", width: widths{handleSized, handleSized, 4, 4}, set: setWin},
-	}},
-	{name: "MPI_File_open", run: (*call).mpiFileOpen, anytime: false, query: false, local: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "filename", width: widths{8, 8, 8, 8}, shape: text},
-		{name: "amode", width: widths{4, 4, 4, 4}, set: setMode},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile, shape: reference, fresh: true},
-	}},
-	{name: "MPI_File_close", run: (*call).mpiFileClose, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile, shape: reference},
-	}},
-	{name: "MPI_File_delete", run: (*call).mpiFileDelete, anytime: false, query: false, local: false, params: []param{
-		{name: "filename", width: widths{8, 8, 8, 8}, shape: text},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-	}},
-	{name: "MPI_File_set_size", run: (*call).mpiFileSetSize, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "size", width: widths{8, 8, 8, 8}},
-	}},
-	{name: "MPI_File_preallocate", run: (*call).mpiFilePreallocate, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "size", width: widths{8, 8, 8, 8}},
-	}},
-	{name: "MPI_File_get_size", run: (*call).mpiFileGetSize, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "size", width: widths{8, 8, 8, 8}, shape: reference},
-	}},
-	{name: "MPI_File_get_group", run: (*call).mpiFileGetGroup, anytime: false, query: true, local: true, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "group", width: widths{handleSized, handleSized, 4, 4}, set: setGroup, shape: reference, fresh: true},
-	}},
-	{name: "MPI_File_get_amode", run: (*call).mpiFileGetAmode, anytime: false, query: true, local: true, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "amode", width: widths{4, 4, 4, 4}, set: setMode, shape: reference},
-	}},
-	{name: "MPI_File_set_info", run: (*call).mpiFileSetInfo, anytime: false, query: true, local: true, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-	}},
-	{name: "MPI_File_get_info", run: (*call).mpiFileGetInfo, anytime: false, query: true, local: true, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "info_used", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
-	}},
-	{name: "MPI_File_set_view", run: (*call).mpiFileSetView, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "disp", width: widths{8, 8, 8, 8}},
-		{name: "etype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "filetype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "datarep", width: widths{8, 8, 8, 8}, shape: text},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-	}},
-	{name: "MPI_File_get_view", run: (*call).mpiFileGetView, anytime: false, query: true, local: true, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "disp", width: widths{8, 8, 8, 8}, shape: reference},
-		{name: "etype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
-		{name: "filetype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
-		{name: "datarep", width: widths{8, 8, 8, 8}, shape: text},
-	}},
-	{name: "MPI_File_get_type_extent", run: (*call).mpiFileGetTypeExtent, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "extent", width: widths{8, 8, 8, 8}, shape: reference},
-	}},
-	{name: "MPI_Register_datarep", run: (*call).mpiRegisterDatarep, anytime: false, query: true, local: true, params: []param{
-		{name: "datarep", width: widths{8, 8, 8, 8}, shape: text},
-		{name: "read_conversion_fn", width: widths{8, 8, 8, 8}, shape: address},
-		{name: "write_conversion_fn", width: widths{8, 8, 8, 8}, shape: address},
-		{name: "dtype_file_extent_fn", width: widths{8, 8, 8, 8}, shape: address},
-		{name: "extra_state", width: widths{8, 8, 8, 8}, shape: address},
-	}},
-	{name: "MPI_File_set_atomicity", run: (*call).mpiFileSetAtomicity, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "flag", width: widths{4, 4, 4, 4}},
-	}},
-	{name: "MPI_File_get_atomicity", run: (*call).mpiFileGetAtomicity, anytime: false, query: true, local: true, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_File_sync", run: (*call).mpiFileSync, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-	}},
-	{name: "MPI_File_create_errhandler", run: (*call).mpiFileCreateErrhandler, anytime: false, query: true, local: true, params: []param{
-		{name: "file_errhandler_fn", width: widths{8, 8, 8, 8}, shape: address},
-		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler, shape: reference, fresh: true},
-	}},
-	{name: "MPI_File_set_errhandler", run: (*call).mpiFileSetErrhandler, anytime: false, query: true, local: true, params: []param{
-		{name: "file", width: widths{8, 8, 4, 4}, set: setFile, nullable: true},
-		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler},
-	}},
-	{name: "MPI_File_get_errhandler", run: (*call).mpiFileGetErrhandler, anytime: false, query: true, local: true, params: []param{
-		{name: "file", width: widths{8, 8, 4, 4}, set: setFile, nullable: true},
-		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler, shape: reference, fresh: true},
-	}},
-	{name: "MPI_File_call_errhandler", run: (*call).mpiFileCallErrhandler, anytime: false, query: true, local: true, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile, nullable: true},
-		{name: "errorcode", width: widths{4, 4, 4, 4}, set: setError},
-	}},
-	{name: "MPI_File_seek", run: (*call).mpiFileSeek, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "offset", width: widths{8, 8, 8, 8}},
-		{name: "whence", width: widths{4, 4, 4, 4}, set: setSeek},
-	}},
-	{name: "MPI_File_get_position", run: (*call).mpiFileGetPosition, anytime: false, query: true, local: true, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "offset", width: widths{8, 8, 8, 8}, shape: reference},
-	}},
-	{name: "MPI_File_get_byte_offset", run: (*call).mpiFileGetByteOffset, anytime: false, query: true, local: true, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "offset", width: widths{8, 8, 8, 8}},
-		{name: "disp", width: widths{8, 8, 8, 8}, shape: reference},
-	}},
-	{name: "MPI_File_seek_shared", run: (*call).mpiFileSeekShared, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "offset", width: widths{8, 8, 8, 8}},
-		{name: "whence", width: widths{4, 4, 4, 4}, set: setSeek},
-	}},
-	{name: "MPI_File_get_position_shared", run: (*call).mpiFileGetPositionShared, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "offset", width: widths{8, 8, 8, 8}, shape: reference},
-	}},
-	{name: "MPI_File_read_at", run: (*call).mpiFileReadAt, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "offset", width: widths{8, 8, 8, 8}},
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-	}},
-	{name: "MPI_File_iread_at", run: (*call).mpiFileIreadAt, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "offset", width: widths{8, 8, 8, 8}},
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_File_write_at", run: (*call).mpiFileWriteAt, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "offset", width: widths{8, 8, 8, 8}},
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-	}},
-	{name: "MPI_File_iwrite_at", run: (*call).mpiFileIwriteAt, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "offset", width: widths{8, 8, 8, 8}},
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_File_read_at_all", run: (*call).mpiFileReadAtAll, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "offset", width: widths{8, 8, 8, 8}},
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-	}},
-	{name: "MPI_File_iread_at_all", run: (*call).mpiFileIreadAtAll, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "offset", width: widths{8, 8, 8, 8}},
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_File_write_at_all", run: (*call).mpiFileWriteAtAll, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "offset", width: widths{8, 8, 8, 8}},
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-	}},
-	{name: "MPI_File_iwrite_at_all", run: (*call).mpiFileIwriteAtAll, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "offset", width: widths{8, 8, 8, 8}},
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_File_read", run: (*call).mpiFileRead, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-	}},
-	{name: "MPI_File_iread", run: (*call).mpiFileIread, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_File_write", run: (*call).mpiFileWrite, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-	}},
-	{name: "MPI_File_iwrite", run: (*call).mpiFileIwrite, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_File_read_all", run: (*call).mpiFileReadAll, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-	}},
-	{name: "MPI_File_iread_all", run: (*call).mpiFileIreadAll, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_File_write_all", run: (*call).mpiFileWriteAll, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-	}},
-	{name: "MPI_File_iwrite_all", run: (*call).mpiFileIwriteAll, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_File_read_shared", run: (*call).mpiFileReadShared, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-	}},
-	{name: "MPI_File_iread_shared", run: (*call).mpiFileIreadShared, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_File_write_shared", run: (*call).mpiFileWriteShared, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-	}},
-	{name: "MPI_File_iwrite_shared", run: (*call).mpiFileIwriteShared, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_File_read_ordered", run: (*call).mpiFileReadOrdered, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-	}},
-	{name: "MPI_File_write_ordered", run: (*call).mpiFileWriteOrdered, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-	}},
-	{name: "MPI_File_read_at_all_begin", run: (*call).mpiFileReadAtAllBegin, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "offset", width: widths{8, 8, 8, 8}},
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-	}},
-	{name: "MPI_File_read_at_all_end", run: (*call).mpiFileReadAtAllEnd, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "buf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-	}},
-	{name: "MPI_File_write_at_all_begin", run: (*call).mpiFileWriteAtAllBegin, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "offset", width: widths{8, 8, 8, 8}},
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-	}},
-	{name: "MPI_File_write_at_all_end", run: (*call).mpiFileWriteAtAllEnd, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "buf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-	}},
-	{name: "MPI_File_read_all_begin", run: (*call).mpiFileReadAllBegin, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-	}},
-	{name: "MPI_File_read_all_end", run: (*call).mpiFileReadAllEnd, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "buf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-	}},
-	{name: "MPI_File_write_all_begin", run: (*call).mpiFileWriteAllBegin, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-	}},
-	{name: "MPI_File_write_all_end", run: (*call).mpiFileWriteAllEnd, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "buf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-	}},
-	{name: "MPI_File_read_ordered_begin", run: (*call).mpiFileReadOrderedBegin, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-	}},
-	{name: "MPI_File_read_ordered_end", run: (*call).mpiFileReadOrderedEnd, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "buf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-	}},
-	{name: "MPI_File_write_ordered_begin", run: (*call).mpiFileWriteOrderedBegin, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "count", width: widths{4, 8, 4, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-	}},
-	{name: "MPI_File_write_ordered_end", run: (*call).mpiFileWriteOrderedEnd, anytime: false, query: false, local: false, params: []param{
-		{name: "fh", width: widths{8, 8, 4, 4}, set: setFile},
-		{name: "buf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-		{name: "status", width: widths{8, 8, 4, 4}, shape: address},
-	}},
-	{name: "MPI_Comm_spawn", run: (*call).mpiCommSpawn, anytime: false, query: false, local: false, params: []param{
-		{name: "command", width: widths{8, 8, 8, 8}, shape: text},
-		{name: "argv", width: widths{8, 8, 8, 8}, shape: text},
-		{name: "maxprocs", width: widths{4, 4, 4, 4}},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo},
-		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "intercomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
-		{name: "array_of_errcodes", width: widths{4, 4, 4, 4}, set: setError, shape: array},
-	}},
-	{name: "MPI_Comm_spawn_multiple", run: (*call).mpiCommSpawnMultiple, anytime: false, query: false, local: false, params: []param{
-		{name: "count", width: widths{4, 4, 4, 4}},
-		{name: "array_of_commands", width: widths{8, 8, 8, 8}, shape: text},
-		{name: "array_of_argv", width: widths{8, 8, 8, 8}, shape: text},
-		{name: "array_of_maxprocs", width: widths{4, 4, 4, 4}, shape: array},
-		{name: "array_of_info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: array, nullable: true},
-		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "intercomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
-		{name: "array_of_errcodes", width: widths{4, 4, 4, 4}, set: setError, shape: array},
-	}},
-	{name: "MPI_Comm_get_parent", run: (*call).mpiCommGetParent, anytime: false, query: true, local: true, params: []param{
-		{name: "parent", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Open_port", run: (*call).mpiOpenPort, anytime: false, query: false, local: false, params: []param{
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "port_name", width: widths{8, 8, 8, 8}, shape: text},
-	}},
-	{name: "MPI_Close_port", run: (*call).mpiClosePort, anytime: false, query: false, local: false, params: []param{
-		{name: "port_name", width: widths{8, 8, 8, 8}, shape: text},
-	}},
-	{name: "MPI_Comm_accept", run: (*call).mpiCommAccept, anytime: false, query: false, local: false, params: []param{
-		{name: "port_name", width: widths{8, 8, 8, 8}, shape: text},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo},
-		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "newcomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Comm_connect", run: (*call).mpiCommConnect, anytime: false, query: false, local: false, params: []param{
-		{name: "port_name", width: widths{8, 8, 8, 8}, shape: text},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo},
-		{name: "root", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "newcomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Comm_join", run: (*call).mpiCommJoin, anytime: false, query: false, local: false, params: []param{
-		{name: "fd", width: widths{4, 4, 4, 4}},
-		{name: "intercomm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Comm_disconnect", run: (*call).mpiCommDisconnect, anytime: false, query: false, local: false, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm, shape: reference},
-	}},
-	{name: "MPI_Publish_name", run: (*call).mpiPublishName, anytime: false, query: false, local: false, params: []param{
-		{name: "service_name", width: widths{8, 8, 8, 8}, shape: text},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "port_name", width: widths{8, 8, 8, 8}, shape: text},
-	}},
-	{name: "MPI_Unpublish_name", run: (*call).mpiUnpublishName, anytime: false, query: false, local: false, params: []param{
-		{name: "service_name", width: widths{8, 8, 8, 8}, shape: text},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "port_name", width: widths{8, 8, 8, 8}, shape: text},
-	}},
-	{name: "MPI_Lookup_name", run: (*call).mpiLookupName, anytime: false, query: false, local: false, params: []param{
-		{name: "service_name", width: widths{8, 8, 8, 8}, shape: text},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "port_name", width: widths{8, 8, 8, 8}, shape: text},
-	}},
-	{name: "MPI_Keyval_create", run: (*call).mpiKeyvalCreate, anytime: false, query: true, local: true, params: []param{
-		{name: "copy_fn", width: widths{8, 8, 8, 8}, set: setComm, shape: address},
-		{name: "delete_fn", width: widths{8, 8, 8, 8}, set: setComm, shape: address},
-		{name: "keyval", width: widths{4, 4, 4, 4}, set: setKeyval, shape: reference},
-		{name: "extra_state", width: widths{8, 8, 4, 4}, shape: address},
-	}},
-	{name: "MPI_Keyval_free", run: (*call).mpiKeyvalFree, anytime: false, query: true, local: true, params: []param{
-		{name: "keyval", width: widths{4, 4, 4, 4}, set: setKeyval, shape: reference},
-	}},
-	{name: "MPI_Attr_put", run: (*call).mpiAttrPut, anytime: false, query: false, local: true, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "keyval", width: widths{4, 4, 4, 4}, set: setKeyval},
-		{name: "attribute_val", width: widths{8, 8, 4, 4}, shape: address},
-	}},
-	{name: "MPI_Attr_get", run: (*call).mpiAttrGet, anytime: false, query: true, local: true, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "keyval", width: widths{4, 4, 4, 4}, set: setKeyval},
-		{name: "attribute_val", width: widths{8, 8, 4, 4}, shape: reference},
-		{name: "flag", width: widths{4, 4, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Attr_delete", run: (*call).mpiAttrDelete, anytime: false, query: false, local: true, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "keyval", width: widths{4, 4, 4, 4}, set: setKeyval},
-	}},
-	{name: "MPI_Errhandler_create", run: (*call).mpiErrhandlerCreate, anytime: false, query: true, local: true, params: []param{
-		{name: "comm_errhandler_fn", width: widths{8, 8, 8, 8}, shape: address},
-		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Errhandler_set", run: (*call).mpiErrhandlerSet, anytime: false, query: true, local: true, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler},
-	}},
-	{name: "MPI_Errhandler_get", run: (*call).mpiErrhandlerGet, anytime: false, query: true, local: true, params: []param{
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "errhandler", width: widths{handleSized, handleSized, 4, 4}, set: setErrhandler, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Type_hvector", run: (*call).mpiTypeHvector, anytime: false, query: true, local: true, params: []param{
-		{name: "count", width: widths{4, 4, 4, 4}},
-		{name: "blocklength", width: widths{4, 4, 4, 4}},
-		{name: "stride", width: widths{8, 8, 4, 4}},
-		{name: "oldtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Type_hindexed", run: (*call).mpiTypeHindexed, anytime: false, query: true, local: true, params: []param{
-		{name: "count", width: widths{4, 4, 4, 4}},
-		{name: "array_of_blocklengths", width: widths{4, 4, 4, 4}, shape: array},
-		{name: "array_of_displacements", width: widths{8, 8, 4, 4}, shape: array},
-		{name: "oldtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Type_struct", run: (*call).mpiTypeStruct, anytime: false, query: true, local: true, params: []param{
-		{name: "count", width: widths{4, 4, 4, 4}},
-		{name: "array_of_blocklengths", width: widths{4, 4, 4, 4}, shape: array},
-		{name: "array_of_displacements", width: widths{8, 8, 4, 4}, shape: array},
-		{name: "array_of_types", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: array},
-		{name: "newtype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Type_extent", run: (*call).mpiTypeExtent, anytime: false, query: true, local: true, params: []param{
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "extent", width: widths{8, 8, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Type_lb", run: (*call).mpiTypeLb, anytime: false, query: true, local: true, params: []param{
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "displacement", width: widths{8, 8, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Type_ub", run: (*call).mpiTypeUb, anytime: false, query: true, local: true, params: []param{
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "displacement", width: widths{8, 8, 4, 4}, shape: reference},
-	}},
-	{name: "MPI_Session_set_info", run: (*call).mpiSessionSetInfo, anytime: false, query: true, local: true, params: []param{
-		{name: "session", width: widths{handleSized, handleSized, 4, 4}, set: setSession},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-	}},
-	{name: "MPI_Psend_init_c", run: (*call).mpiPsendInitC, anytime: false, query: false, local: false, params: []param{
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "partitions", width: widths{4, 4, 4, 4}},
-		{name: "count", width: widths{8, 8, 8, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "dest", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_Precv_init_c", run: (*call).mpiPrecvInitC, anytime: false, query: false, local: false, params: []param{
-		{name: "buf", width: widths{8, 8, 8, 8}, section: viewed, set: setAddress, shape: address},
-		{name: "partitions", width: widths{4, 4, 4, 4}},
-		{name: "count", width: widths{8, 8, 8, 8}},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype},
-		{name: "source", width: widths{4, 4, 4, 4}, set: setRank},
-		{name: "tag", width: widths{4, 4, 4, 4}, set: setTag},
-		{name: "comm", width: widths{handleSized, handleSized, 4, 4}, set: setComm},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "request", width: widths{handleSized, handleSized, 4, 4}, set: setRequest, shape: reference, fresh: true},
-	}},
-	{name: "MPI_T_init_thread", run: (*call).mpiTInitThread, anytime: true, query: true, local: false, params: []param{
-		{name: "required", width: widths{4, 4, 4, 4}, set: setThreadLevel},
-		{name: "provided", width: widths{4, 4, 4, 4}, set: setThreadLevel, shape: reference},
-	}, tool: true, optional: false},
-	{name: "MPI_T_finalize", run: (*call).mpiTFinalize, anytime: true, query: true, local: false, params: []param{}, tool: true, optional: false},
-	{name: "MPI_T_enum_get_info", run: (*call).mpiTEnumGetInfo, anytime: true, query: true, local: false, params: []param{
-		{name: "enumtype", width: widths{8, 8, absent, absent}},
-		{name: "num", width: widths{4, 4, 4, 4}, shape: reference},
-		{name: "name", width: widths{8, 8, absent, absent}, shape: reference},
-		{name: "name_len", width: widths{absent, absent, absent, absent}, shape: address},
-	}, tool: true, optional: true},
-	{name: "MPI_T_enum_get_item", run: (*call).mpiTEnumGetItem, anytime: true, query: true, local: false, params: []param{
-		{name: "enumtype", width: widths{8, 8, absent, absent}},
-		{name: "index", width: widths{4, 4, 4, 4}},
-		{name: "value", width: widths{4, 4, 4, 4}, shape: reference},
-		{name: "name", width: widths{8, 8, absent, absent}, shape: reference},
-		{name: "name_len", width: widths{absent, absent, absent, absent}, shape: address},
-	}, tool: true, optional: true},
-	{name: "MPI_T_cvar_get_num", run: (*call).mpiTCvarGetNum, anytime: true, query: true, local: false, params: []param{
-		{name: "num_cvar", width: widths{4, 4, 4, 4}, shape: reference},
-	}, tool: true, optional: false},
-	{name: "MPI_T_cvar_get_info", run: (*call).mpiTCvarGetInfo, anytime: true, query: true, local: false, params: []param{
-		{name: "cvar_index", width: widths{4, 4, 4, 4}},
-		{name: "name", width: widths{8, 8, absent, absent}, shape: reference},
-		{name: "name_len", width: widths{absent, absent, absent, absent}, shape: address},
-		{name: "verbosity", width: widths{4, 4, 4, 4}, set: setVerbosity, shape: reference},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
-		{name: "enumtype", width: widths{8, 8, absent, absent}, shape: reference},
-		{name: "desc", width: widths{8, 8, absent, absent}, shape: reference},
-		{name: "desc_len", width: widths{absent, absent, absent, absent}, shape: address},
-		{name: "bind", width: widths{4, 4, 4, 4}, set: setBind, shape: reference},
-		{name: "scope", width: widths{4, 4, 4, 4}, set: setScope, shape: reference},
-	}, tool: true, optional: true},
-	{name: "MPI_T_cvar_get_index", run: (*call).mpiTCvarGetIndex, anytime: true, query: true, local: false, params: []param{
-		{name: "name", width: widths{8, 8, 8, 8}, shape: text},
-		{name: "cvar_index", width: widths{4, 4, 4, 4}, shape: reference},
-	}, tool: true, optional: false},
-	{name: "MPI_T_cvar_handle_alloc", run: (*call).mpiTCvarHandleAlloc, anytime: true, query: true, local: false, params: []param{
-		{name: "cvar_index", width: widths{4, 4, 4, 4}},
-		{name: "obj_handle", width: widths{absent, absent, absent, absent}, shape: address},
-		{name: "handle", width: widths{8, 8, absent, absent}, shape: reference},
-		{name: "count", width: widths{4, 4, 4, 4}, shape: reference},
-	}, tool: true, optional: false},
-	{name: "MPI_T_cvar_handle_free", run: (*call).mpiTCvarHandleFree, anytime: true, query: true, local: false, params: []param{
-		{name: "handle", width: widths{8, 8, absent, absent}, shape: reference},
-	}, tool: true, optional: false},
-	{name: "MPI_T_cvar_read", run: (*call).mpiTCvarRead, anytime: true, query: true, local: false, params: []param{
-		{name: "handle", width: widths{8, 8, absent, absent}},
-		{name: "buf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-	}, tool: true, optional: false},
-	{name: "MPI_T_cvar_write", run: (*call).mpiTCvarWrite, anytime: true, query: true, local: false, params: []param{
-		{name: "handle", width: widths{8, 8, absent, absent}},
-		{name: "buf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-	}, tool: true, optional: false},
-	{name: "MPI_T_pvar_get_num", run: (*call).mpiTPvarGetNum, anytime: true, query: true, local: false, params: []param{
-		{name: "num_pvar", width: widths{4, 4, 4, 4}, shape: reference},
-	}, tool: true, optional: false},
-	{name: "MPI_T_pvar_get_info", run: (*call).mpiTPvarGetInfo, anytime: true, query: true, local: false, params: []param{
-		{name: "pvar_index", width: widths{4, 4, 4, 4}},
-		{name: "name", width: widths{8, 8, absent, absent}, shape: reference},
-		{name: "name_len", width: widths{absent, absent, absent, absent}, shape: address},
-		{name: "verbosity", width: widths{4, 4, 4, 4}, set: setVerbosity, shape: reference},
-		{name: "var_class", width: widths{4, 4, 4, 4}, set: setPvarClass, shape: reference},
-		{name: "datatype", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: reference, fresh: true},
-		{name: "enumtype", width: widths{8, 8, absent, absent}, shape: reference},
-		{name: "desc", width: widths{8, 8, absent, absent}, shape: reference},
-		{name: "desc_len", width: widths{absent, absent, absent, absent}, shape: address},
-		{name: "bind", width: widths{4, 4, 4, 4}, set: setBind, shape: reference},
-		{name: "readonly", width: widths{4, 4, 4, 4}, shape: reference},
-		{name: "continuous", width: widths{4, 4, 4, 4}, shape: reference},
-		{name: "atomic", width: widths{4, 4, 4, 4}, shape: reference},
-	}, tool: true, optional: true},
-	{name: "MPI_T_pvar_get_index", run: (*call).mpiTPvarGetIndex, anytime: true, query: true, local: false, params: []param{
-		{name: "name", width: widths{8, 8, 8, 8}, shape: text},
-		{name: "var_class", width: widths{4, 4, 4, 4}, set: setPvarClass},
-		{name: "pvar_index", width: widths{4, 4, 4, 4}, shape: reference},
-	}, tool: true, optional: false},
-	{name: "MPI_T_pvar_session_create", run: (*call).mpiTPvarSessionCreate, anytime: true, query: true, local: false, params: []param{
-		{name: "pe_session", width: widths{8, 8, absent, absent}, shape: reference},
-	}, tool: true, optional: false},
-	{name: "MPI_T_pvar_session_free", run: (*call).mpiTPvarSessionFree, anytime: true, query: true, local: false, params: []param{
-		{name: "pe_session", width: widths{8, 8, absent, absent}, shape: reference},
-	}, tool: true, optional: false},
-	{name: "MPI_T_pvar_handle_alloc", run: (*call).mpiTPvarHandleAlloc, anytime: true, query: true, local: false, params: []param{
-		{name: "pe_session", width: widths{8, 8, absent, absent}},
-		{name: "pvar_index", width: widths{4, 4, 4, 4}},
-		{name: "obj_handle", width: widths{absent, absent, absent, absent}, shape: address},
-		{name: "handle", width: widths{8, 8, absent, absent}, shape: reference},
-		{name: "count", width: widths{4, 4, 4, 4}, shape: reference},
-	}, tool: true, optional: false},
-	{name: "MPI_T_pvar_handle_free", run: (*call).mpiTPvarHandleFree, anytime: true, query: true, local: false, params: []param{
-		{name: "pe_session", width: widths{8, 8, absent, absent}},
-		{name: "handle", width: widths{8, 8, absent, absent}, shape: reference},
-	}, tool: true, optional: false},
-	{name: "MPI_T_pvar_start", run: (*call).mpiTPvarStart, anytime: true, query: true, local: false, params: []param{
-		{name: "pe_session", width: widths{8, 8, absent, absent}},
-		{name: "handle", width: widths{8, 8, absent, absent}},
-	}, tool: true, optional: false},
-	{name: "MPI_T_pvar_stop", run: (*call).mpiTPvarStop, anytime: true, query: true, local: false, params: []param{
-		{name: "pe_session", width: widths{8, 8, absent, absent}},
-		{name: "handle", width: widths{8, 8, absent, absent}},
-	}, tool: true, optional: false},
-	{name: "MPI_T_pvar_read", run: (*call).mpiTPvarRead, anytime: true, query: true, local: false, params: []param{
-		{name: "pe_session", width: widths{8, 8, absent, absent}},
-		{name: "handle", width: widths{8, 8, absent, absent}},
-		{name: "buf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-	}, tool: true, optional: false},
-	{name: "MPI_T_pvar_write", run: (*call).mpiTPvarWrite, anytime: true, query: true, local: false, params: []param{
-		{name: "pe_session", width: widths{8, 8, absent, absent}},
-		{name: "handle", width: widths{8, 8, absent, absent}},
-		{name: "buf", width: widths{8, 8, 8, 8}, section: copiedIn, set: setAddress, shape: address},
-	}, tool: true, optional: false},
-	{name: "MPI_T_pvar_reset", run: (*call).mpiTPvarReset, anytime: true, query: true, local: false, params: []param{
-		{name: "pe_session", width: widths{8, 8, absent, absent}},
-		{name: "handle", width: widths{8, 8, absent, absent}},
-	}, tool: true, optional: false},
-	{name: "MPI_T_pvar_readreset", run: (*call).mpiTPvarReadreset, anytime: true, query: true, local: false, params: []param{
-		{name: "pe_session", width: widths{8, 8, absent, absent}},
-		{name: "handle", width: widths{8, 8, absent, absent}},
-		{name: "buf", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-	}, tool: true, optional: false},
-	{name: "MPI_T_category_get_num", run: (*call).mpiTCategoryGetNum, anytime: true, query: true, local: false, params: []param{
-		{name: "num_cat", width: widths{4, 4, 4, 4}, shape: reference},
-	}, tool: true, optional: false},
-	{name: "MPI_T_category_get_info", run: (*call).mpiTCategoryGetInfo, anytime: true, query: true, local: false, params: []param{
-		{name: "cat_index", width: widths{4, 4, 4, 4}},
-		{name: "name", width: widths{8, 8, absent, absent}, shape: reference},
-		{name: "name_len", width: widths{absent, absent, absent, absent}, shape: address},
-		{name: "desc", width: widths{8, 8, absent, absent}, shape: reference},
-		{name: "desc_len", width: widths{absent, absent, absent, absent}, shape: address},
-		{name: "num_cvars", width: widths{4, 4, 4, 4}, shape: reference},
-		{name: "num_pvars", width: widths{4, 4, 4, 4}, shape: reference},
-		{name: "num_categories", width: widths{4, 4, 4, 4}, shape: reference},
-	}, tool: true, optional: true},
-	{name: "MPI_T_category_get_num_events", run: (*call).mpiTCategoryGetNumEvents, anytime: true, query: true, local: false, params: []param{
-		{name: "cat_index", width: widths{4, 4, 4, 4}},
-		{name: "num_events", width: widths{4, 4, 4, 4}, shape: reference},
-	}, tool: true, optional: false},
-	{name: "MPI_T_category_get_index", run: (*call).mpiTCategoryGetIndex, anytime: true, query: true, local: false, params: []param{
-		{name: "name", width: widths{8, 8, 8, 8}, shape: text},
-		{name: "cat_index", width: widths{4, 4, 4, 4}, shape: reference},
-	}, tool: true, optional: false},
-	{name: "MPI_T_category_get_cvars", run: (*call).mpiTCategoryGetCvars, anytime: true, query: true, local: false, params: []param{
-		{name: "cat_index", width: widths{4, 4, 4, 4}},
-		{name: "len", width: widths{4, 4, 4, 4}},
-		{name: "indices", width: widths{4, 4, 4, 4}, shape: array},
-	}, tool: true, optional: false},
-	{name: "MPI_T_category_get_pvars", run: (*call).mpiTCategoryGetPvars, anytime: true, query: true, local: false, params: []param{
-		{name: "cat_index", width: widths{4, 4, 4, 4}},
-		{name: "len", width: widths{4, 4, 4, 4}},
-		{name: "indices", width: widths{4, 4, 4, 4}, shape: array},
-	}, tool: true, optional: false},
-	{name: "MPI_T_category_get_events", run: (*call).mpiTCategoryGetEvents, anytime: true, query: true, local: false, params: []param{
-		{name: "cat_index", width: widths{4, 4, 4, 4}},
-		{name: "len", width: widths{4, 4, 4, 4}},
-		{name: "indices", width: widths{4, 4, 4, 4}, shape: array},
-	}, tool: true, optional: false},
-	{name: "MPI_T_category_get_categories", run: (*call).mpiTCategoryGetCategories, anytime: true, query: true, local: false, params: []param{
-		{name: "cat_index", width: widths{4, 4, 4, 4}},
-		{name: "len", width: widths{4, 4, 4, 4}},
-		{name: "indices", width: widths{4, 4, 4, 4}, shape: array},
-	}, tool: true, optional: false},
-	{name: "MPI_T_category_changed", run: (*call).mpiTCategoryChanged, anytime: true, query: true, local: false, params: []param{
-		{name: "update_number", width: widths{4, 4, 4, 4}, shape: reference},
-	}, tool: true, optional: false},
-	{name: "MPI_T_source_get_num", run: (*call).mpiTSourceGetNum, anytime: true, query: true, local: false, params: []param{
-		{name: "num_sources", width: widths{4, 4, 4, 4}, shape: reference},
-	}, tool: true, optional: false},
-	{name: "MPI_T_source_get_info", run: (*call).mpiTSourceGetInfo, anytime: true, query: true, local: false, params: []param{
-		{name: "source_index", width: widths{4, 4, 4, 4}},
-		{name: "name", width: widths{8, 8, absent, absent}, shape: reference},
-		{name: "name_len", width: widths{absent, absent, absent, absent}, shape: address},
-		{name: "desc", width: widths{8, 8, absent, absent}, shape: reference},
-		{name: "desc_len", width: widths{absent, absent, absent, absent}, shape: address},
-		{name: "ordering", width: widths{4, 4, 4, 4}, set: setSourceOrder, shape: reference},
-		{name: "ticks_per_second", width: widths{8, 8, 8, 8}, shape: reference},
-		{name: "max_ticks", width: widths{8, 8, 8, 8}, shape: reference},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
-	}, tool: true, optional: true},
-	{name: "MPI_T_source_get_timestamp", run: (*call).mpiTSourceGetTimestamp, anytime: true, query: true, local: false, params: []param{
-		{name: "source_index", width: widths{4, 4, 4, 4}},
-		{name: "timestamp", width: widths{8, 8, 8, 8}, shape: reference},
-	}, tool: true, optional: false},
-	{name: "MPI_T_event_get_num", run: (*call).mpiTEventGetNum, anytime: true, query: true, local: false, params: []param{
-		{name: "num_events", width: widths{4, 4, 4, 4}, shape: reference},
-	}, tool: true, optional: false},
-	{name: "MPI_T_event_get_info", run: (*call).mpiTEventGetInfo, anytime: true, query: true, local: false, params: []param{
-		{name: "event_index", width: widths{4, 4, 4, 4}},
-		{name: "name", width: widths{8, 8, absent, absent}, shape: reference},
-		{name: "name_len", width: widths{absent, absent, absent, absent}, shape: address},
-		{name: "verbosity", width: widths{4, 4, 4, 4}, set: setVerbosity, shape: reference},
-		{name: "array_of_datatypes", width: widths{handleSized, handleSized, 4, 4}, set: setDatatype, shape: array},
-		{name: "array_of_displacements", width: widths{8, 8, 8, 8}, shape: array},
-		{name: "num_elements", width: widths{4, 4, 4, 4}, shape: reference},
-		{name: "enumtype", width: widths{8, 8, absent, absent}, shape: reference},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
-		{name: "desc", width: widths{8, 8, absent, absent}, shape: reference},
-		{name: "desc_len", width: widths{absent, absent, absent, absent}, shape: address},
-		{name: "bind", width: widths{4, 4, 4, 4}, set: setBind, shape: reference},
-	}, tool: true, optional: true},
-	{name: "MPI_T_event_get_index", run: (*call).mpiTEventGetIndex, anytime: true, query: true, local: false, params: []param{
-		{name: "name", width: widths{8, 8, 8, 8}, shape: text},
-		{name: "event_index", width: widths{4, 4, 4, 4}, shape: reference},
-	}, tool: true, optional: false},
-	{name: "MPI_T_event_handle_alloc", run: (*call).mpiTEventHandleAlloc, anytime: true, query: true, local: false, params: []param{
-		{name: "event_index", width: widths{4, 4, 4, 4}},
-		{name: "obj_handle", width: widths{8, 8, absent, absent}, shape: address},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "event_registration", width: widths{8, 8, absent, absent}, shape: reference},
-	}, tool: true, optional: false},
-	{name: "MPI_T_event_handle_set_info", run: (*call).mpiTEventHandleSetInfo, anytime: true, query: true, local: false, params: []param{
-		{name: "event_registration", width: widths{8, 8, absent, absent}},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-	}, tool: true, optional: false},
-	{name: "MPI_T_event_handle_get_info", run: (*call).mpiTEventHandleGetInfo, anytime: true, query: true, local: false, params: []param{
-		{name: "event_registration", width: widths{8, 8, absent, absent}},
-		{name: "info_used", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
-	}, tool: true, optional: false},
-	{name: "MPI_T_event_register_callback", run: (*call).mpiTEventRegisterCallback, anytime: true, query: true, local: false, params: []param{
-		{name: "event_registration", width: widths{8, 8, absent, absent}},
-		{name: "cb_safety", width: widths{4, 4, 4, 4}, set: setSafety},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-		{name: "user_data", width: widths{8, 8, 8, 8}, shape: address},
-		{name: "event_cb_function", width: widths{8, 8, 8, 8}, shape: address},
-	}, tool: true, optional: false},
-	{name: "MPI_T_event_callback_set_info", run: (*call).mpiTEventCallbackSetInfo, anytime: true, query: true, local: false, params: []param{
-		{name: "event_registration", width: widths{8, 8, absent, absent}},
-		{name: "cb_safety", width: widths{4, 4, 4, 4}, set: setSafety},
-		{name: "info", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, nullable: true},
-	}, tool: true, optional: false},
-	{name: "MPI_T_event_callback_get_info", run: (*call).mpiTEventCallbackGetInfo, anytime: true, query: true, local: false, params: []param{
-		{name: "event_registration", width: widths{8, 8, absent, absent}},
-		{name: "cb_safety", width: widths{4, 4, 4, 4}, set: setSafety},
-		{name: "info_used", width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: reference, fresh: true},
-	}, tool: true, optional: false},
-	{name: "MPI_T_event_set_dropped_handler", run: (*call).mpiTEventSetDroppedHandler, anytime: true, query: true, local: false, params: []param{
-		{name: "event_registration", width: widths{8, 8, absent, absent}},
-		{name: "dropped_cb_function", width: widths{8, 8, 8, 8}, shape: address},
-	}, tool: true, optional: false},
-	{name: "MPI_T_event_handle_free", run: (*call).mpiTEventHandleFree, anytime: true, query: true, local: false, params: []param{
-		{name: "event_registration", width: widths{8, 8, absent, absent}},
-		{name: "user_data", width: widths{8, 8, 8, 8}, shape: address},
-		{name: "free_cb_function", width: widths{8, 8, 8, 8}, shape: address},
-	}, tool: true, optional: false},
-	{name: "MPI_T_event_read", run: (*call).mpiTEventRead, anytime: true, query: true, local: false, params: []param{
-		{name: "event_instance", width: widths{8, 8, absent, absent}},
-		{name: "element_index", width: widths{4, 4, 4, 4}},
-		{name: "buffer", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-	}, tool: true, optional: false},
-	{name: "MPI_T_event_copy", run: (*call).mpiTEventCopy, anytime: true, query: true, local: false, params: []param{
-		{name: "event_instance", width: widths{8, 8, absent, absent}},
-		{name: "buffer", width: widths{8, 8, 8, 8}, section: copiedBack, set: setAddress, shape: address},
-	}, tool: true, optional: false},
-	{name: "MPI_T_event_get_timestamp", run: (*call).mpiTEventGetTimestamp, anytime: true, query: true, local: false, params: []param{
-		{name: "event_instance", width: widths{8, 8, absent, absent}},
-		{name: "event_timestamp", width: widths{8, 8, 8, 8}, shape: reference},
-	}, tool: true, optional: false},
-	{name: "MPI_T_event_get_source", run: (*call).mpiTEventGetSource, anytime: true, query: true, local: false, params: []param{
-		{name: "event_instance", width: widths{8, 8, absent, absent}},
-		{name: "source_index", width: widths{4, 4, 4, 4}, shape: reference},
-	}, tool: true, optional: false},
+	"dunlin/capi/frame"
+	"dunlin/core"
+	"dunlin/core/mem"
+	"dunlin/core/std"
+)
+
+var runners = [...]runner{
+	(*call).mpiInit,
+	(*call).mpiInitThread,
+	(*call).mpiFinalize,
+	(*call).mpiAbort,
+	(*call).mpiQueryThread,
+	(*call).mpiIsThreadMain,
+	(*call).mpiGetProcessorName,
+	(*call).mpiAbiGetInfo,
+	(*call).mpiAbiGetFortranInfo,
+	(*call).mpiAbiSetFortranInfo,
+	(*call).mpiAbiGetFortranBooleans,
+	(*call).mpiAbiSetFortranBooleans,
+	(*call).mpiGetHwResourceInfo,
+	(*call).mpiAllocMem,
+	(*call).mpiFreeMem,
+	(*call).mpiSessionInit,
+	(*call).mpiSessionFinalize,
+	(*call).mpiSessionGetInfo,
+	(*call).mpiSessionGetNumPsets,
+	(*call).mpiSessionGetNthPset,
+	(*call).mpiSessionGetPsetInfo,
+	(*call).mpiGroupFromSessionPset,
+	(*call).mpiCommCreateFromGroup,
+	(*call).mpiIntercommCreateFromGroups,
+	(*call).mpiSessionCreateErrhandler,
+	(*call).mpiSessionSetErrhandler,
+	(*call).mpiSessionGetErrhandler,
+	(*call).mpiSessionCallErrhandler,
+	(*call).mpiCommCreateErrhandler,
+	(*call).mpiCommSetErrhandler,
+	(*call).mpiCommGetErrhandler,
+	(*call).mpiCommCallErrhandler,
+	(*call).mpiErrhandlerFree,
+	(*call).mpiErrorClass,
+	(*call).mpiErrorString,
+	(*call).mpiAddErrorClass,
+	(*call).mpiAddErrorCode,
+	(*call).mpiAddErrorString,
+	(*call).mpiRemoveErrorClass,
+	(*call).mpiRemoveErrorCode,
+	(*call).mpiRemoveErrorString,
+	(*call).mpiInfoCreate,
+	(*call).mpiInfoCreateEnv,
+	(*call).mpiInfoDup,
+	(*call).mpiInfoFree,
+	(*call).mpiInfoSet,
+	(*call).mpiInfoDelete,
+	(*call).mpiInfoGet,
+	(*call).mpiInfoGetString,
+	(*call).mpiInfoGetValuelen,
+	(*call).mpiInfoGetNkeys,
+	(*call).mpiInfoGetNthkey,
+	(*call).mpiSend,
+	(*call).mpiIsend,
+	(*call).mpiSendInit,
+	(*call).mpiRsend,
+	(*call).mpiIrsend,
+	(*call).mpiRsendInit,
+	(*call).mpiSsend,
+	(*call).mpiIssend,
+	(*call).mpiSsendInit,
+	(*call).mpiBsend,
+	(*call).mpiIbsend,
+	(*call).mpiBsendInit,
+	(*call).mpiRecv,
+	(*call).mpiIrecv,
+	(*call).mpiRecvInit,
+	(*call).mpiSendrecv,
+	(*call).mpiIsendrecv,
+	(*call).mpiSendrecvReplace,
+	(*call).mpiIsendrecvReplace,
+	(*call).mpiProbe,
+	(*call).mpiIprobe,
+	(*call).mpiMprobe,
+	(*call).mpiImprobe,
+	(*call).mpiMrecv,
+	(*call).mpiImrecv,
+	(*call).mpiBufferAttach,
+	(*call).mpiBufferDetach,
+	(*call).mpiBufferFlush,
+	(*call).mpiBufferIflush,
+	(*call).mpiCommAttachBuffer,
+	(*call).mpiCommDetachBuffer,
+	(*call).mpiCommFlushBuffer,
+	(*call).mpiCommIflushBuffer,
+	(*call).mpiSessionAttachBuffer,
+	(*call).mpiSessionDetachBuffer,
+	(*call).mpiSessionFlushBuffer,
+	(*call).mpiSessionIflushBuffer,
+	(*call).mpiPsendInit,
+	(*call).mpiPrecvInit,
+	(*call).mpiPready,
+	(*call).mpiPreadyRange,
+	(*call).mpiPreadyList,
+	(*call).mpiParrived,
+	(*call).mpiStart,
+	(*call).mpiStartall,
+	(*call).mpiCancel,
+	(*call).mpiRequestFree,
+	(*call).mpiRequestGetStatus,
+	(*call).mpiRequestGetStatusAll,
+	(*call).mpiRequestGetStatusAny,
+	(*call).mpiRequestGetStatusSome,
+	(*call).mpiGrequestStart,
+	(*call).mpiGrequestComplete,
+	(*call).mpiWait,
+	(*call).mpiTest,
+	(*call).mpiWaitall,
+	(*call).mpiTestall,
+	(*call).mpiWaitany,
+	(*call).mpiTestany,
+	(*call).mpiWaitsome,
+	(*call).mpiTestsome,
+	(*call).mpiTestCancelled,
+	(*call).mpiGetCount,
+	(*call).mpiGetElements,
+	(*call).mpiGetElementsX,
+	(*call).mpiStatusSetElements,
+	(*call).mpiStatusSetElementsX,
+	(*call).mpiStatusSetCancelled,
+	(*call).mpiStatusGetSource,
+	(*call).mpiStatusGetTag,
+	(*call).mpiStatusGetError,
+	(*call).mpiStatusSetSource,
+	(*call).mpiStatusSetTag,
+	(*call).mpiStatusSetError,
+	(*call).mpiTypeContiguous,
+	(*call).mpiTypeVector,
+	(*call).mpiTypeCreateHvector,
+	(*call).mpiTypeIndexed,
+	(*call).mpiTypeCreateHindexed,
+	(*call).mpiTypeCreateIndexedBlock,
+	(*call).mpiTypeCreateHindexedBlock,
+	(*call).mpiTypeCreateStruct,
+	(*call).mpiTypeCreateSubarray,
+	(*call).mpiTypeCreateDarray,
+	(*call).mpiTypeCreateResized,
+	(*call).mpiTypeDup,
+	(*call).mpiTypeCreateF90Integer,
+	(*call).mpiTypeCreateF90Real,
+	(*call).mpiTypeCreateF90Complex,
+	(*call).mpiTypeMatchSize,
+	(*call).mpiTypeGetValueIndex,
+	(*call).mpiTypeCommit,
+	(*call).mpiTypeFree,
+	(*call).mpiTypeSize,
+	(*call).mpiTypeSizeX,
+	(*call).mpiTypeGetExtent,
+	(*call).mpiTypeGetExtentX,
+	(*call).mpiTypeGetTrueExtent,
+	(*call).mpiTypeGetTrueExtentX,
+	(*call).mpiTypeGetEnvelope,
+	(*call).mpiTypeGetContents,
+	(*call).mpiTypeSetName,
+	(*call).mpiTypeGetName,
+	(*call).mpiPack,
+	(*call).mpiUnpack,
+	(*call).mpiPackSize,
+	(*call).mpiPackExternal,
+	(*call).mpiUnpackExternal,
+	(*call).mpiPackExternalSize,
+	(*call).mpiBarrier,
+	(*call).mpiIbarrier,
+	(*call).mpiBarrierInit,
+	(*call).mpiBcast,
+	(*call).mpiIbcast,
+	(*call).mpiBcastInit,
+	(*call).mpiGather,
+	(*call).mpiIgather,
+	(*call).mpiGatherInit,
+	(*call).mpiGatherv,
+	(*call).mpiIgatherv,
+	(*call).mpiGathervInit,
+	(*call).mpiScatter,
+	(*call).mpiIscatter,
+	(*call).mpiScatterInit,
+	(*call).mpiScatterv,
+	(*call).mpiIscatterv,
+	(*call).mpiScattervInit,
+	(*call).mpiAllgather,
+	(*call).mpiIallgather,
+	(*call).mpiAllgatherInit,
+	(*call).mpiAllgatherv,
+	(*call).mpiIallgatherv,
+	(*call).mpiAllgathervInit,
+	(*call).mpiAlltoall,
+	(*call).mpiIalltoall,
+	(*call).mpiAlltoallInit,
+	(*call).mpiAlltoallv,
+	(*call).mpiIalltoallv,
+	(*call).mpiAlltoallvInit,
+	(*call).mpiAlltoallw,
+	(*call).mpiIalltoallw,
+	(*call).mpiAlltoallwInit,
+	(*call).mpiReduce,
+	(*call).mpiIreduce,
+	(*call).mpiReduceInit,
+	(*call).mpiAllreduce,
+	(*call).mpiIallreduce,
+	(*call).mpiAllreduceInit,
+	(*call).mpiReduceScatter,
+	(*call).mpiIreduceScatter,
+	(*call).mpiReduceScatterInit,
+	(*call).mpiReduceScatterBlock,
+	(*call).mpiIreduceScatterBlock,
+	(*call).mpiReduceScatterBlockInit,
+	(*call).mpiScan,
+	(*call).mpiIscan,
+	(*call).mpiScanInit,
+	(*call).mpiExscan,
+	(*call).mpiIexscan,
+	(*call).mpiExscanInit,
+	(*call).mpiNeighborAllgather,
+	(*call).mpiIneighborAllgather,
+	(*call).mpiNeighborAllgatherInit,
+	(*call).mpiNeighborAllgatherv,
+	(*call).mpiIneighborAllgatherv,
+	(*call).mpiNeighborAllgathervInit,
+	(*call).mpiNeighborAlltoall,
+	(*call).mpiIneighborAlltoall,
+	(*call).mpiNeighborAlltoallInit,
+	(*call).mpiNeighborAlltoallv,
+	(*call).mpiIneighborAlltoallv,
+	(*call).mpiNeighborAlltoallvInit,
+	(*call).mpiNeighborAlltoallw,
+	(*call).mpiIneighborAlltoallw,
+	(*call).mpiNeighborAlltoallwInit,
+	(*call).mpiReduceLocal,
+	(*call).mpiOpCreate,
+	(*call).mpiOpCommutative,
+	(*call).mpiOpFree,
+	(*call).mpiGroupSize,
+	(*call).mpiGroupRank,
+	(*call).mpiGroupTranslateRanks,
+	(*call).mpiGroupCompare,
+	(*call).mpiGroupUnion,
+	(*call).mpiGroupIntersection,
+	(*call).mpiGroupDifference,
+	(*call).mpiGroupIncl,
+	(*call).mpiGroupExcl,
+	(*call).mpiGroupRangeIncl,
+	(*call).mpiGroupRangeExcl,
+	(*call).mpiGroupFree,
+	(*call).mpiCommSize,
+	(*call).mpiCommRank,
+	(*call).mpiCommGroup,
+	(*call).mpiCommTestInter,
+	(*call).mpiCommRemoteSize,
+	(*call).mpiCommRemoteGroup,
+	(*call).mpiCommCompare,
+	(*call).mpiCommSetName,
+	(*call).mpiCommGetName,
+	(*call).mpiCommSetInfo,
+	(*call).mpiCommGetInfo,
+	(*call).mpiCommDup,
+	(*call).mpiCommDupWithInfo,
+	(*call).mpiCommIdup,
+	(*call).mpiCommIdupWithInfo,
+	(*call).mpiCommCreate,
+	(*call).mpiCommCreateGroup,
+	(*call).mpiCommSplit,
+	(*call).mpiCommSplitType,
+	(*call).mpiIntercommCreate,
+	(*call).mpiIntercommMerge,
+	(*call).mpiCommFree,
+	(*call).mpiCommCreateKeyval,
+	(*call).mpiCommFreeKeyval,
+	(*call).mpiCommSetAttr,
+	(*call).mpiCommGetAttr,
+	(*call).mpiCommDeleteAttr,
+	(*call).mpiTypeCreateKeyval,
+	(*call).mpiTypeFreeKeyval,
+	(*call).mpiTypeSetAttr,
+	(*call).mpiTypeGetAttr,
+	(*call).mpiTypeDeleteAttr,
+	(*call).mpiTopoTest,
+	(*call).mpiDimsCreate,
+	(*call).mpiCartCreate,
+	(*call).mpiCartSub,
+	(*call).mpiCartMap,
+	(*call).mpiCartdimGet,
+	(*call).mpiCartGet,
+	(*call).mpiCartRank,
+	(*call).mpiCartCoords,
+	(*call).mpiCartShift,
+	(*call).mpiGraphCreate,
+	(*call).mpiGraphMap,
+	(*call).mpiGraphdimsGet,
+	(*call).mpiGraphGet,
+	(*call).mpiGraphNeighborsCount,
+	(*call).mpiGraphNeighbors,
+	(*call).mpiDistGraphCreateAdjacent,
+	(*call).mpiDistGraphCreate,
+	(*call).mpiDistGraphNeighborsCount,
+	(*call).mpiDistGraphNeighbors,
+	(*call).mpiWinCreate,
+	(*call).mpiWinAllocate,
+	(*call).mpiWinAllocateShared,
+	(*call).mpiWinSharedQuery,
+	(*call).mpiWinCreateDynamic,
+	(*call).mpiWinAttach,
+	(*call).mpiWinDetach,
+	(*call).mpiWinFree,
+	(*call).mpiWinGetGroup,
+	(*call).mpiWinSetInfo,
+	(*call).mpiWinGetInfo,
+	(*call).mpiWinSetName,
+	(*call).mpiWinGetName,
+	(*call).mpiWinCreateKeyval,
+	(*call).mpiWinFreeKeyval,
+	(*call).mpiWinSetAttr,
+	(*call).mpiWinGetAttr,
+	(*call).mpiWinDeleteAttr,
+	(*call).mpiWinCreateErrhandler,
+	(*call).mpiWinSetErrhandler,
+	(*call).mpiWinGetErrhandler,
+	(*call).mpiWinCallErrhandler,
+	(*call).mpiPut,
+	(*call).mpiGet,
+	(*call).mpiAccumulate,
+	(*call).mpiGetAccumulate,
+	(*call).mpiFetchAndOp,
+	(*call).mpiCompareAndSwap,
+	(*call).mpiRput,
+	(*call).mpiRget,
+	(*call).mpiRaccumulate,
+	(*call).mpiRgetAccumulate,
+	(*call).mpiWinFence,
+	(*call).mpiWinPost,
+	(*call).mpiWinStart,
+	(*call).mpiWinComplete,
+	(*call).mpiWinWait,
+	(*call).mpiWinTest,
+	(*call).mpiWinLock,
+	(*call).mpiWinUnlock,
+	(*call).mpiWinLockAll,
+	(*call).mpiWinUnlockAll,
+	(*call).mpiWinFlush,
+	(*call).mpiWinFlushLocal,
+	(*call).mpiWinFlushAll,
+	(*call).mpiWinFlushLocalAll,
+	(*call).mpiWinSync,
+	(*call).mpiFileOpen,
+	(*call).mpiFileClose,
+	(*call).mpiFileDelete,
+	(*call).mpiFileSetSize,
+	(*call).mpiFilePreallocate,
+	(*call).mpiFileGetSize,
+	(*call).mpiFileGetGroup,
+	(*call).mpiFileGetAmode,
+	(*call).mpiFileSetInfo,
+	(*call).mpiFileGetInfo,
+	(*call).mpiFileSetView,
+	(*call).mpiFileGetView,
+	(*call).mpiFileGetTypeExtent,
+	(*call).mpiRegisterDatarep,
+	(*call).mpiFileSetAtomicity,
+	(*call).mpiFileGetAtomicity,
+	(*call).mpiFileSync,
+	(*call).mpiFileCreateErrhandler,
+	(*call).mpiFileSetErrhandler,
+	(*call).mpiFileGetErrhandler,
+	(*call).mpiFileCallErrhandler,
+	(*call).mpiFileSeek,
+	(*call).mpiFileGetPosition,
+	(*call).mpiFileGetByteOffset,
+	(*call).mpiFileSeekShared,
+	(*call).mpiFileGetPositionShared,
+	(*call).mpiFileReadAt,
+	(*call).mpiFileIreadAt,
+	(*call).mpiFileWriteAt,
+	(*call).mpiFileIwriteAt,
+	(*call).mpiFileReadAtAll,
+	(*call).mpiFileIreadAtAll,
+	(*call).mpiFileWriteAtAll,
+	(*call).mpiFileIwriteAtAll,
+	(*call).mpiFileRead,
+	(*call).mpiFileIread,
+	(*call).mpiFileWrite,
+	(*call).mpiFileIwrite,
+	(*call).mpiFileReadAll,
+	(*call).mpiFileIreadAll,
+	(*call).mpiFileWriteAll,
+	(*call).mpiFileIwriteAll,
+	(*call).mpiFileReadShared,
+	(*call).mpiFileIreadShared,
+	(*call).mpiFileWriteShared,
+	(*call).mpiFileIwriteShared,
+	(*call).mpiFileReadOrdered,
+	(*call).mpiFileWriteOrdered,
+	(*call).mpiFileReadAtAllBegin,
+	(*call).mpiFileReadAtAllEnd,
+	(*call).mpiFileWriteAtAllBegin,
+	(*call).mpiFileWriteAtAllEnd,
+	(*call).mpiFileReadAllBegin,
+	(*call).mpiFileReadAllEnd,
+	(*call).mpiFileWriteAllBegin,
+	(*call).mpiFileWriteAllEnd,
+	(*call).mpiFileReadOrderedBegin,
+	(*call).mpiFileReadOrderedEnd,
+	(*call).mpiFileWriteOrderedBegin,
+	(*call).mpiFileWriteOrderedEnd,
+	(*call).mpiCommSpawn,
+	(*call).mpiCommSpawnMultiple,
+	(*call).mpiCommGetParent,
+	(*call).mpiOpenPort,
+	(*call).mpiClosePort,
+	(*call).mpiCommAccept,
+	(*call).mpiCommConnect,
+	(*call).mpiCommJoin,
+	(*call).mpiCommDisconnect,
+	(*call).mpiPublishName,
+	(*call).mpiUnpublishName,
+	(*call).mpiLookupName,
+	(*call).mpiKeyvalCreate,
+	(*call).mpiKeyvalFree,
+	(*call).mpiAttrPut,
+	(*call).mpiAttrGet,
+	(*call).mpiAttrDelete,
+	(*call).mpiErrhandlerCreate,
+	(*call).mpiErrhandlerSet,
+	(*call).mpiErrhandlerGet,
+	(*call).mpiTypeHvector,
+	(*call).mpiTypeHindexed,
+	(*call).mpiTypeStruct,
+	(*call).mpiTypeExtent,
+	(*call).mpiTypeLb,
+	(*call).mpiTypeUb,
+	(*call).mpiSessionSetInfo,
+	(*call).mpiPsendInitC,
+	(*call).mpiPrecvInitC,
+	(*call).mpiTInitThread,
+	(*call).mpiTFinalize,
+	(*call).mpiTEnumGetInfo,
+	(*call).mpiTEnumGetItem,
+	(*call).mpiTCvarGetNum,
+	(*call).mpiTCvarGetInfo,
+	(*call).mpiTCvarGetIndex,
+	(*call).mpiTCvarHandleAlloc,
+	(*call).mpiTCvarHandleFree,
+	(*call).mpiTCvarRead,
+	(*call).mpiTCvarWrite,
+	(*call).mpiTPvarGetNum,
+	(*call).mpiTPvarGetInfo,
+	(*call).mpiTPvarGetIndex,
+	(*call).mpiTPvarSessionCreate,
+	(*call).mpiTPvarSessionFree,
+	(*call).mpiTPvarHandleAlloc,
+	(*call).mpiTPvarHandleFree,
+	(*call).mpiTPvarStart,
+	(*call).mpiTPvarStop,
+	(*call).mpiTPvarRead,
+	(*call).mpiTPvarWrite,
+	(*call).mpiTPvarReset,
+	(*call).mpiTPvarReadreset,
+	(*call).mpiTCategoryGetNum,
+	(*call).mpiTCategoryGetInfo,
+	(*call).mpiTCategoryGetNumEvents,
+	(*call).mpiTCategoryGetIndex,
+	(*call).mpiTCategoryGetCvars,
+	(*call).mpiTCategoryGetPvars,
+	(*call).mpiTCategoryGetEvents,
+	(*call).mpiTCategoryGetCategories,
+	(*call).mpiTCategoryChanged,
+	(*call).mpiTSourceGetNum,
+	(*call).mpiTSourceGetInfo,
+	(*call).mpiTSourceGetTimestamp,
+	(*call).mpiTEventGetNum,
+	(*call).mpiTEventGetInfo,
+	(*call).mpiTEventGetIndex,
+	(*call).mpiTEventHandleAlloc,
+	(*call).mpiTEventHandleSetInfo,
+	(*call).mpiTEventHandleGetInfo,
+	(*call).mpiTEventRegisterCallback,
+	(*call).mpiTEventCallbackSetInfo,
+	(*call).mpiTEventCallbackGetInfo,
+	(*call).mpiTEventSetDroppedHandler,
+	(*call).mpiTEventHandleFree,
+	(*call).mpiTEventRead,
+	(*call).mpiTEventCopy,
+	(*call).mpiTEventGetTimestamp,
+	(*call).mpiTEventGetSource,
 }
 
-func (c *call) mpiInit() error {
-	err := c.process.Init()
+func (c *call) mpiInit(f *frame.Call, p *core.Process) error {
+	err := p.Init()
 	return err
 }
 
-func (c *call) mpiInitThread() error {
-	inRequired := c.inInt(2)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiInitThread(f *frame.Call, p *core.Process) error {
+	inRequired := c.constant(setThreadLevel, f.Args[2])
+	if f.Args[3] == 0 {
+		return errRefused
 	}
-	outProvided, err := c.process.InitThread(inRequired)
+	outProvided, err := p.InitThread(inRequired)
 	if err != nil {
 		return err
 	}
-	c.outInt(3, outProvided)
+	putInt(f.Args[3], int(c.language(f).fromCore(setThreadLevel, int64(outProvided))))
 	return err
 }
 
-func (c *call) mpiFinalize() error {
-	err := c.process.Finalize()
+func (c *call) mpiFinalize(f *frame.Call, p *core.Process) error {
+	err := p.Finalize()
 	return err
 }
 
-func (c *call) mpiAbort() error {
-	inComm := c.inID(0)
-	inErrorcode := c.inInt(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiAbort(f *frame.Call, p *core.Process) error {
+	inComm := c.id(f.Args[0])
+	inErrorcode := int(f.Args[1])
+	err := p.Abort(inComm, inErrorcode)
+	return err
+}
+
+func (c *call) mpiQueryThread(f *frame.Call, p *core.Process) error {
+	if f.Args[0] == 0 {
+		return errRefused
 	}
-	err := c.process.Abort(inComm, inErrorcode)
-	return err
-}
-
-func (c *call) mpiQueryThread() error {
-	outProvided, err := c.process.QueryThread()
+	outProvided, err := p.QueryThread()
 	if err != nil {
 		return err
 	}
-	c.outInt(0, outProvided)
+	putInt(f.Args[0], int(c.language(f).fromCore(setThreadLevel, int64(outProvided))))
 	return err
 }
 
-func (c *call) mpiIsThreadMain() error {
-	outFlag, err := c.process.IsThreadMain()
+func (c *call) mpiIsThreadMain(f *frame.Call, p *core.Process) error {
+	if f.Args[0] == 0 {
+		return errRefused
+	}
+	outFlag, err := p.IsThreadMain()
 	if err != nil {
 		return err
 	}
-	c.outBool(0, outFlag)
+	putBool(f.Args[0], outFlag)
 	return err
 }
 
-func (c *call) mpiGetProcessorName() error {
-	outName, err := c.process.GetProcessorName()
+func (c *call) mpiGetProcessorName(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[1] == 0 {
+		return errRefused
+	}
+	outName, err := p.GetProcessorName()
 	if err != nil {
 		return err
 	}
@@ -3062,154 +564,207 @@ func (c *call) mpiGetProcessorName() error {
 	return err
 }
 
-func (c *call) mpiAbiGetInfo() error {
-	outInfo, err := c.process.AbiGetInfo()
+func (c *call) mpiAbiGetInfo(f *frame.Call, p *core.Process) error {
+	if f.Args[0] == 0 {
+		return errRefused
+	}
+	outInfo, err := p.AbiGetInfo()
 	if err != nil {
 		return err
 	}
-	c.outID(0, outInfo.Handle())
+	c.language(f).putHandle(setInfo, f.Args[0], outInfo.Handle())
 	return err
 }
 
-func (c *call) mpiAbiGetFortranInfo() error {
-	outInfo, err := c.process.AbiGetFortranInfo()
+func (c *call) mpiAbiGetFortranInfo(f *frame.Call, p *core.Process) error {
+	if f.Args[0] == 0 {
+		return errRefused
+	}
+	outInfo, err := p.AbiGetFortranInfo()
 	if err != nil {
 		return err
 	}
-	c.outID(0, outInfo.Handle())
+	c.language(f).putHandle(setInfo, f.Args[0], outInfo.Handle())
 	return err
 }
 
-func (c *call) mpiAbiSetFortranInfo() error {
-	inInfo := c.inInfo(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiAbiSetFortranInfo(f *frame.Call, p *core.Process) error {
+	inInfo := p.Infos.Get(c.id(f.Args[0]))
+	if inInfo == nil {
+		return errRefused
 	}
-	err := c.process.AbiSetFortranInfo(inInfo)
+	err := p.AbiSetFortranInfo(inInfo)
 	return err
 }
 
-func (c *call) mpiAbiGetFortranBooleans() error {
-	inLogicalSize := c.inInt(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiAbiGetFortranBooleans(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[1] == 0 || f.Args[2] == 0 || f.Args[3] == 0 {
+		return errRefused
 	}
-	outLogicalTrue, outLogicalFalse, outIsSet, err := c.process.AbiGetFortranBooleans(inLogicalSize)
+	inLogicalSize := int(f.Args[0])
+	outLogicalTrue, outLogicalFalse, outIsSet, err := p.AbiGetFortranBooleans(inLogicalSize)
 	if err != nil {
 		return err
 	}
 	c.outLogical(1, outLogicalTrue)
 	c.outLogical(2, outLogicalFalse)
-	c.outBool(3, outIsSet)
+	putBool(f.Args[3], outIsSet)
 	return err
 }
 
-func (c *call) mpiAbiSetFortranBooleans() error {
-	inLogicalSize := c.inInt(0)
+func (c *call) mpiAbiSetFortranBooleans(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[1] == 0 || f.Args[2] == 0 {
+		return errRefused
+	}
 	inLogicalTrue := c.inLogical(1)
+	if c.err != nil {
+		return errRefused
+	}
 	inLogicalFalse := c.inLogical(2)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	err := c.process.AbiSetFortranBooleans(inLogicalSize, inLogicalTrue, inLogicalFalse)
+	inLogicalSize := int(f.Args[0])
+	err := p.AbiSetFortranBooleans(inLogicalSize, inLogicalTrue, inLogicalFalse)
 	return err
 }
 
-func (c *call) mpiGetHwResourceInfo() error {
-	outHwInfo, err := c.process.GetHwResourceInfo()
+func (c *call) mpiGetHwResourceInfo(f *frame.Call, p *core.Process) error {
+	if f.Args[0] == 0 {
+		return errRefused
+	}
+	outHwInfo, err := p.GetHwResourceInfo()
 	if err != nil {
 		return err
 	}
-	c.outID(0, outHwInfo.Handle())
+	c.language(f).putHandle(setInfo, f.Args[0], outHwInfo.Handle())
 	return err
 }
 
-func (c *call) mpiAllocMem() error {
-	inSize := c.inCount(0)
-	inInfo := c.inInfo(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiAllocMem(f *frame.Call, p *core.Process) error {
+	if f.Args[2] == 0 {
+		return errRefused
 	}
-	outBaseptr, err := c.process.AllocMem(inSize, inInfo)
+	id1 := c.id(f.Args[1])
+	inInfo := p.Infos.Get(id1)
+	if inInfo == nil && id1 != std.INFO_NULL {
+		return errRefused
+	}
+	inSize := f.Args[0]
+	outBaseptr, err := p.AllocMem(inSize, inInfo)
 	if err != nil {
 		return err
 	}
-	c.outPointer(2, outBaseptr)
+	putWord(f.Args[2], int64(outBaseptr))
 	return err
 }
 
-func (c *call) mpiFreeMem() error {
+func (c *call) mpiFreeMem(f *frame.Call, p *core.Process) error {
+	c.prepare()
 	inBase := c.inBuffer(0)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	err := c.process.FreeMem(inBase)
+	err := p.FreeMem(inBase)
 	return err
 }
 
-func (c *call) mpiSessionInit() error {
-	inInfo := c.inInfo(0)
-	inErrhandler := c.inErrhandler(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiSessionInit(f *frame.Call, p *core.Process) error {
+	if f.Args[2] == 0 {
+		return errRefused
 	}
-	outSession, err := c.process.SessionInit(inInfo, inErrhandler)
+	id0 := c.id(f.Args[0])
+	inInfo := p.Infos.Get(id0)
+	if inInfo == nil && id0 != std.INFO_NULL {
+		return errRefused
+	}
+	inErrhandler := p.Errhandlers.Get(c.id(f.Args[1]))
+	if inErrhandler == nil {
+		return errRefused
+	}
+	outSession, err := p.SessionInit(inInfo, inErrhandler)
 	if err != nil {
 		return err
 	}
-	c.outID(2, outSession.Handle())
+	c.language(f).putHandle(setSession, f.Args[2], outSession.Handle())
 	return err
 }
 
-func (c *call) mpiSessionFinalize() error {
-	inSession := c.inSession(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiSessionFinalize(f *frame.Call, p *core.Process) error {
+	if f.Args[0] == 0 {
+		return errRefused
 	}
-	err := c.process.SessionFinalize(inSession)
+	inSession := p.Sessions.Get(c.language(f).handleAt(setSession, f.Args[0]))
+	if inSession == nil {
+		return errRefused
+	}
+	err := p.SessionFinalize(inSession)
 	if err != nil {
 		return err
 	}
-	c.outNull(0)
+	c.language(f).putNull(setSession, f.Args[0])
 	return err
 }
 
-func (c *call) mpiSessionGetInfo() error {
-	inSession := c.inSession(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiSessionGetInfo(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	outInfoUsed, err := c.process.SessionGetInfo(inSession)
+	inSession := p.Sessions.Get(c.id(f.Args[0]))
+	if inSession == nil {
+		return errRefused
+	}
+	outInfoUsed, err := p.SessionGetInfo(inSession)
 	if err != nil {
 		return err
 	}
-	c.outID(1, outInfoUsed.Handle())
+	c.language(f).putHandle(setInfo, f.Args[1], outInfoUsed.Handle())
 	return err
 }
 
-func (c *call) mpiSessionGetNumPsets() error {
-	inSession := c.inSession(0)
-	inInfo := c.inInfo(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiSessionGetNumPsets(f *frame.Call, p *core.Process) error {
+	if f.Args[2] == 0 {
+		return errRefused
 	}
-	outNpsetNames, err := c.process.SessionGetNumPsets(inSession, inInfo)
+	inSession := p.Sessions.Get(c.id(f.Args[0]))
+	if inSession == nil {
+		return errRefused
+	}
+	id1 := c.id(f.Args[1])
+	inInfo := p.Infos.Get(id1)
+	if inInfo == nil && id1 != std.INFO_NULL {
+		return errRefused
+	}
+	outNpsetNames, err := p.SessionGetNumPsets(inSession, inInfo)
 	if err != nil {
 		return err
 	}
-	c.outInt(2, outNpsetNames)
+	putInt(f.Args[2], outNpsetNames)
 	return err
 }
 
-func (c *call) mpiSessionGetNthPset() error {
-	inSession := c.inSession(0)
-	inInfo := c.inInfo(1)
-	inN := c.inInt(2)
+func (c *call) mpiSessionGetNthPset(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[3] == 0 {
+		return errRefused
+	}
+	inSession := p.Sessions.Get(c.id(f.Args[0]))
+	if inSession == nil {
+		return errRefused
+	}
+	id1 := c.id(f.Args[1])
+	inInfo := p.Infos.Get(id1)
+	if inInfo == nil && id1 != std.INFO_NULL {
+		return errRefused
+	}
 	inPsetLen := c.inBuflen(3)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outPsetLen, outPsetName, err := c.process.SessionGetNthPset(inSession, inInfo, inN, inPsetLen)
+	inN := int(f.Args[2])
+	outPsetLen, outPsetName, err := p.SessionGetNthPset(inSession, inInfo, inN, inPsetLen)
 	if err != nil {
 		return err
 	}
@@ -3218,193 +773,262 @@ func (c *call) mpiSessionGetNthPset() error {
 	return err
 }
 
-func (c *call) mpiSessionGetPsetInfo() error {
-	inSession := c.inSession(0)
+func (c *call) mpiSessionGetPsetInfo(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[2] == 0 {
+		return errRefused
+	}
+	inSession := p.Sessions.Get(c.id(f.Args[0]))
+	if inSession == nil {
+		return errRefused
+	}
 	inPsetName := c.inString(1)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outInfo, err := c.process.SessionGetPsetInfo(inSession, inPsetName)
+	outInfo, err := p.SessionGetPsetInfo(inSession, inPsetName)
 	if err != nil {
 		return err
 	}
-	c.outID(2, outInfo.Handle())
+	c.language(f).putHandle(setInfo, f.Args[2], outInfo.Handle())
 	return err
 }
 
-func (c *call) mpiGroupFromSessionPset() error {
-	inSession := c.inSession(0)
+func (c *call) mpiGroupFromSessionPset(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[2] == 0 {
+		return errRefused
+	}
+	inSession := p.Sessions.Get(c.id(f.Args[0]))
+	if inSession == nil {
+		return errRefused
+	}
 	inPsetName := c.inString(1)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outNewgroup, err := c.process.GroupFromSessionPset(inSession, inPsetName)
+	outNewgroup, err := p.GroupFromSessionPset(inSession, inPsetName)
 	if err != nil {
 		return err
 	}
-	c.outID(2, outNewgroup.Handle())
+	c.language(f).putHandle(setGroup, f.Args[2], outNewgroup.Handle())
 	return err
 }
 
-func (c *call) mpiCommCreateFromGroup() error {
-	inGroup := c.inGroup(0)
+func (c *call) mpiCommCreateFromGroup(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[4] == 0 {
+		return errRefused
+	}
+	inGroup := p.Groups.Get(c.id(f.Args[0]))
+	if inGroup == nil {
+		return errRefused
+	}
 	inStringtag := c.inStringTag(1)
-	inInfo := c.inInfo(2)
-	inErrhandler := c.inErrhandler(3)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outNewcomm, err := c.process.CommCreateFromGroup(inGroup, inStringtag, inInfo, inErrhandler)
+	id2 := c.id(f.Args[2])
+	inInfo := p.Infos.Get(id2)
+	if inInfo == nil && id2 != std.INFO_NULL {
+		return errRefused
+	}
+	inErrhandler := p.Errhandlers.Get(c.id(f.Args[3]))
+	if inErrhandler == nil {
+		return errRefused
+	}
+	outNewcomm, err := p.CommCreateFromGroup(inGroup, inStringtag, inInfo, inErrhandler)
 	if err != nil {
 		return err
 	}
-	c.outID(4, outNewcomm.Handle())
+	c.language(f).putHandle(setComm, f.Args[4], outNewcomm.Handle())
 	return err
 }
 
-func (c *call) mpiIntercommCreateFromGroups() error {
-	inLocalGroup := c.inGroup(0)
-	inLocalLeader := c.inInt(1)
-	inRemoteGroup := c.inGroup(2)
-	inRemoteLeader := c.inInt(3)
+func (c *call) mpiIntercommCreateFromGroups(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[7] == 0 {
+		return errRefused
+	}
+	inLocalGroup := p.Groups.Get(c.id(f.Args[0]))
+	if inLocalGroup == nil {
+		return errRefused
+	}
+	inRemoteGroup := p.Groups.Get(c.id(f.Args[2]))
+	if inRemoteGroup == nil {
+		return errRefused
+	}
 	inStringtag := c.inStringTag(4)
-	inInfo := c.inInfo(5)
-	inErrhandler := c.inErrhandler(6)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outNewintercomm, err := c.process.IntercommCreateFromGroups(inLocalGroup, inLocalLeader, inRemoteGroup, inRemoteLeader, inStringtag, inInfo, inErrhandler)
+	id5 := c.id(f.Args[5])
+	inInfo := p.Infos.Get(id5)
+	if inInfo == nil && id5 != std.INFO_NULL {
+		return errRefused
+	}
+	inErrhandler := p.Errhandlers.Get(c.id(f.Args[6]))
+	if inErrhandler == nil {
+		return errRefused
+	}
+	inLocalLeader := int(f.Args[1])
+	inRemoteLeader := int(f.Args[3])
+	outNewintercomm, err := p.IntercommCreateFromGroups(inLocalGroup, inLocalLeader, inRemoteGroup, inRemoteLeader, inStringtag, inInfo, inErrhandler)
 	if err != nil {
 		return err
 	}
-	c.outID(7, outNewintercomm.Handle())
+	c.language(f).putHandle(setComm, f.Args[7], outNewintercomm.Handle())
 	return err
 }
 
-func (c *call) mpiSessionCreateErrhandler() error {
+func (c *call) mpiSessionCreateErrhandler(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[1] == 0 {
+		return errRefused
+	}
 	inSessionErrhandlerFn := c.inErrorFunction(0)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outErrhandler, err := c.process.SessionCreateErrhandler(inSessionErrhandlerFn)
+	outErrhandler, err := p.SessionCreateErrhandler(inSessionErrhandlerFn)
 	if err != nil {
 		return err
 	}
-	c.outID(1, outErrhandler.Handle())
+	c.language(f).putHandle(setErrhandler, f.Args[1], outErrhandler.Handle())
 	return err
 }
 
-func (c *call) mpiSessionSetErrhandler() error {
-	inSession := c.inSession(0)
-	inErrhandler := c.inErrhandler(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiSessionSetErrhandler(f *frame.Call, p *core.Process) error {
+	inSession := p.Sessions.Get(c.id(f.Args[0]))
+	if inSession == nil {
+		return errRefused
 	}
-	err := c.process.SessionSetErrhandler(inSession, inErrhandler)
+	inErrhandler := p.Errhandlers.Get(c.id(f.Args[1]))
+	if inErrhandler == nil {
+		return errRefused
+	}
+	err := p.SessionSetErrhandler(inSession, inErrhandler)
 	return err
 }
 
-func (c *call) mpiSessionGetErrhandler() error {
-	inSession := c.inSession(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiSessionGetErrhandler(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	outErrhandler, err := c.process.SessionGetErrhandler(inSession)
+	inSession := p.Sessions.Get(c.id(f.Args[0]))
+	if inSession == nil {
+		return errRefused
+	}
+	outErrhandler, err := p.SessionGetErrhandler(inSession)
 	if err != nil {
 		return err
 	}
-	c.outID(1, outErrhandler.Handle())
+	c.language(f).putHandle(setErrhandler, f.Args[1], outErrhandler.Handle())
 	return err
 }
 
-func (c *call) mpiSessionCallErrhandler() error {
-	inSession := c.inSession(0)
-	inErrorcode := c.inInt(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiSessionCallErrhandler(f *frame.Call, p *core.Process) error {
+	inErrorcode := c.constant(setError, f.Args[1])
+	inSession := p.Sessions.Get(c.id(f.Args[0]))
+	if inSession == nil {
+		return errRefused
 	}
-	err := c.process.SessionCallErrhandler(inSession, inErrorcode)
+	err := p.SessionCallErrhandler(inSession, inErrorcode)
 	return err
 }
 
-func (c *call) mpiCommCreateErrhandler() error {
+func (c *call) mpiCommCreateErrhandler(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[1] == 0 {
+		return errRefused
+	}
 	inCommErrhandlerFn := c.inErrorFunction(0)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outErrhandler, err := c.process.CommCreateErrhandler(inCommErrhandlerFn)
+	outErrhandler, err := p.CommCreateErrhandler(inCommErrhandlerFn)
 	if err != nil {
 		return err
 	}
-	c.outID(1, outErrhandler.Handle())
+	c.language(f).putHandle(setErrhandler, f.Args[1], outErrhandler.Handle())
 	return err
 }
 
-func (c *call) mpiCommSetErrhandler() error {
-	inComm := c.inComm(0)
-	inErrhandler := c.inErrhandler(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiCommSetErrhandler(f *frame.Call, p *core.Process) error {
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil {
+		return errRefused
 	}
-	err := c.process.CommSetErrhandler(inComm, inErrhandler)
+	inErrhandler := p.Errhandlers.Get(c.id(f.Args[1]))
+	if inErrhandler == nil {
+		return errRefused
+	}
+	err := p.CommSetErrhandler(inComm, inErrhandler)
 	return err
 }
 
-func (c *call) mpiCommGetErrhandler() error {
-	inComm := c.inComm(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiCommGetErrhandler(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	outErrhandler, err := c.process.CommGetErrhandler(inComm)
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil {
+		return errRefused
+	}
+	outErrhandler, err := p.CommGetErrhandler(inComm)
 	if err != nil {
 		return err
 	}
-	c.outID(1, outErrhandler.Handle())
+	c.language(f).putHandle(setErrhandler, f.Args[1], outErrhandler.Handle())
 	return err
 }
 
-func (c *call) mpiCommCallErrhandler() error {
-	inComm := c.inComm(0)
-	inErrorcode := c.inInt(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiCommCallErrhandler(f *frame.Call, p *core.Process) error {
+	inErrorcode := c.constant(setError, f.Args[1])
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil {
+		return errRefused
 	}
-	err := c.process.CommCallErrhandler(inComm, inErrorcode)
+	err := p.CommCallErrhandler(inComm, inErrorcode)
 	return err
 }
 
-func (c *call) mpiErrhandlerFree() error {
-	inErrhandler := c.inErrhandler(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiErrhandlerFree(f *frame.Call, p *core.Process) error {
+	if f.Args[0] == 0 {
+		return errRefused
 	}
-	err := c.process.ErrhandlerFree(inErrhandler)
+	inErrhandler := p.Errhandlers.Get(c.language(f).handleAt(setErrhandler, f.Args[0]))
+	if inErrhandler == nil {
+		return errRefused
+	}
+	err := p.ErrhandlerFree(inErrhandler)
 	if err != nil {
 		return err
 	}
-	c.outNull(0)
+	c.language(f).putNull(setErrhandler, f.Args[0])
 	return err
 }
 
-func (c *call) mpiErrorClass() error {
-	inErrorcode := c.inInt(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiErrorClass(f *frame.Call, p *core.Process) error {
+	inErrorcode := c.constant(setError, f.Args[0])
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	outErrorclass, err := c.process.ErrorClass(inErrorcode)
+	outErrorclass, err := p.ErrorClass(inErrorcode)
 	if err != nil {
 		return err
 	}
-	c.outInt(1, outErrorclass)
+	putInt(f.Args[1], int(c.language(f).fromCore(setError, int64(outErrorclass))))
 	return err
 }
 
-func (c *call) mpiErrorString() error {
-	inErrorcode := c.inInt(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiErrorString(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	inErrorcode := c.constant(setError, f.Args[0])
+	if f.Args[2] == 0 {
+		return errRefused
 	}
-	outString, err := c.process.ErrorString(inErrorcode)
+	outString, err := p.ErrorString(inErrorcode)
 	if err != nil {
 		return err
 	}
@@ -3413,156 +1037,191 @@ func (c *call) mpiErrorString() error {
 	return err
 }
 
-func (c *call) mpiAddErrorClass() error {
-	outErrorclass, err := c.process.AddErrorClass()
+func (c *call) mpiAddErrorClass(f *frame.Call, p *core.Process) error {
+	if f.Args[0] == 0 {
+		return errRefused
+	}
+	outErrorclass, err := p.AddErrorClass()
 	if err != nil {
 		return err
 	}
-	c.outInt(0, outErrorclass)
+	putInt(f.Args[0], int(c.language(f).fromCore(setError, int64(outErrorclass))))
 	return err
 }
 
-func (c *call) mpiAddErrorCode() error {
-	inErrorclass := c.inInt(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiAddErrorCode(f *frame.Call, p *core.Process) error {
+	inErrorclass := c.constant(setError, f.Args[0])
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	outErrorcode, err := c.process.AddErrorCode(inErrorclass)
+	outErrorcode, err := p.AddErrorCode(inErrorclass)
 	if err != nil {
 		return err
 	}
-	c.outInt(1, outErrorcode)
+	putInt(f.Args[1], int(c.language(f).fromCore(setError, int64(outErrorcode))))
 	return err
 }
 
-func (c *call) mpiAddErrorString() error {
-	inErrorcode := c.inInt(0)
+func (c *call) mpiAddErrorString(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	inErrorcode := c.constant(setError, f.Args[0])
 	inString := c.inString(1)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	err := c.process.AddErrorString(inErrorcode, inString)
+	err := p.AddErrorString(inErrorcode, inString)
 	return err
 }
 
-func (c *call) mpiRemoveErrorClass() error {
-	inErrorclass := c.inInt(0)
-	if c.err != nil {
-		return c.err
-	}
-	err := c.process.RemoveErrorClass(inErrorclass)
+func (c *call) mpiRemoveErrorClass(f *frame.Call, p *core.Process) error {
+	inErrorclass := c.constant(setError, f.Args[0])
+	err := p.RemoveErrorClass(inErrorclass)
 	return err
 }
 
-func (c *call) mpiRemoveErrorCode() error {
-	inErrorcode := c.inInt(0)
-	if c.err != nil {
-		return c.err
-	}
-	err := c.process.RemoveErrorCode(inErrorcode)
+func (c *call) mpiRemoveErrorCode(f *frame.Call, p *core.Process) error {
+	inErrorcode := c.constant(setError, f.Args[0])
+	err := p.RemoveErrorCode(inErrorcode)
 	return err
 }
 
-func (c *call) mpiRemoveErrorString() error {
-	inErrorcode := c.inInt(0)
-	if c.err != nil {
-		return c.err
-	}
-	err := c.process.RemoveErrorString(inErrorcode)
+func (c *call) mpiRemoveErrorString(f *frame.Call, p *core.Process) error {
+	inErrorcode := c.constant(setError, f.Args[0])
+	err := p.RemoveErrorString(inErrorcode)
 	return err
 }
 
-func (c *call) mpiInfoCreate() error {
-	outInfo, err := c.process.InfoCreate()
+func (c *call) mpiInfoCreate(f *frame.Call, p *core.Process) error {
+	if f.Args[0] == 0 {
+		return errRefused
+	}
+	outInfo, err := p.InfoCreate()
 	if err != nil {
 		return err
 	}
-	c.outID(0, outInfo.Handle())
+	c.language(f).putHandle(setInfo, f.Args[0], outInfo.Handle())
 	return err
 }
 
-func (c *call) mpiInfoCreateEnv() error {
-	outInfo, err := c.process.InfoCreateEnv()
+func (c *call) mpiInfoCreateEnv(f *frame.Call, p *core.Process) error {
+	if f.Args[2] == 0 {
+		return errRefused
+	}
+	outInfo, err := p.InfoCreateEnv()
 	if err != nil {
 		return err
 	}
-	c.outID(2, outInfo.Handle())
+	c.language(f).putHandle(setInfo, f.Args[2], outInfo.Handle())
 	return err
 }
 
-func (c *call) mpiInfoDup() error {
-	inInfo := c.inInfo(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiInfoDup(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	outNewinfo, err := c.process.InfoDup(inInfo)
+	inInfo := p.Infos.Get(c.id(f.Args[0]))
+	if inInfo == nil {
+		return errRefused
+	}
+	outNewinfo, err := p.InfoDup(inInfo)
 	if err != nil {
 		return err
 	}
-	c.outID(1, outNewinfo.Handle())
+	c.language(f).putHandle(setInfo, f.Args[1], outNewinfo.Handle())
 	return err
 }
 
-func (c *call) mpiInfoFree() error {
-	inInfo := c.inInfo(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiInfoFree(f *frame.Call, p *core.Process) error {
+	if f.Args[0] == 0 {
+		return errRefused
 	}
-	err := c.process.InfoFree(inInfo)
+	inInfo := p.Infos.Get(c.language(f).handleAt(setInfo, f.Args[0]))
+	if inInfo == nil {
+		return errRefused
+	}
+	err := p.InfoFree(inInfo)
 	if err != nil {
 		return err
 	}
-	c.outNull(0)
+	c.language(f).putNull(setInfo, f.Args[0])
 	return err
 }
 
-func (c *call) mpiInfoSet() error {
-	inInfo := c.inInfo(0)
+func (c *call) mpiInfoSet(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	inInfo := p.Infos.Get(c.id(f.Args[0]))
+	if inInfo == nil {
+		return errRefused
+	}
 	inKey := c.inKey(1)
+	if c.err != nil {
+		return errRefused
+	}
 	inValue := c.inValue(2)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	err := c.process.InfoSet(inInfo, inKey, inValue)
+	err := p.InfoSet(inInfo, inKey, inValue)
 	return err
 }
 
-func (c *call) mpiInfoDelete() error {
-	inInfo := c.inInfo(0)
+func (c *call) mpiInfoDelete(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	inInfo := p.Infos.Get(c.id(f.Args[0]))
+	if inInfo == nil {
+		return errRefused
+	}
 	inKey := c.inString(1)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	err := c.process.InfoDelete(inInfo, inKey)
+	err := p.InfoDelete(inInfo, inKey)
 	return err
 }
 
-func (c *call) mpiInfoGet() error {
-	inInfo := c.inInfo(0)
-	inKey := c.inString(1)
-	inValuelen := c.inInt(2)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiInfoGet(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[4] == 0 {
+		return errRefused
 	}
-	outValue, outFlag, err := c.process.InfoGet(inInfo, inKey, inValuelen)
+	inInfo := p.Infos.Get(c.id(f.Args[0]))
+	if inInfo == nil {
+		return errRefused
+	}
+	inKey := c.inString(1)
+	if c.err != nil {
+		return errRefused
+	}
+	inValuelen := int(f.Args[2])
+	outValue, outFlag, err := p.InfoGet(inInfo, inKey, inValuelen)
 	if err != nil {
 		return err
 	}
 	if outFlag {
 		c.outString(3, outValue, inValuelen)
 	}
-	c.outBool(4, outFlag)
+	putBool(f.Args[4], outFlag)
 	return err
 }
 
-func (c *call) mpiInfoGetString() error {
-	inInfo := c.inInfo(0)
+func (c *call) mpiInfoGetString(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[2] == 0 || f.Args[4] == 0 {
+		return errRefused
+	}
+	inInfo := p.Infos.Get(c.id(f.Args[0]))
+	if inInfo == nil {
+		return errRefused
+	}
 	inKey := c.inString(1)
+	if c.err != nil {
+		return errRefused
+	}
 	inBuflen := c.inBuflen(2)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outBuflen, outValue, outFlag, err := c.process.InfoGetString(inInfo, inKey, inBuflen)
+	outBuflen, outValue, outFlag, err := p.InfoGetString(inInfo, inKey, inBuflen)
 	if err != nil {
 		return err
 	}
@@ -3572,47 +1231,58 @@ func (c *call) mpiInfoGetString() error {
 	if outFlag {
 		c.outString(3, outValue, inBuflen)
 	}
-	c.outBool(4, outFlag)
+	putBool(f.Args[4], outFlag)
 	return err
 }
 
-func (c *call) mpiInfoGetValuelen() error {
-	inInfo := c.inInfo(0)
+func (c *call) mpiInfoGetValuelen(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[2] == 0 || f.Args[3] == 0 {
+		return errRefused
+	}
+	inInfo := p.Infos.Get(c.id(f.Args[0]))
+	if inInfo == nil {
+		return errRefused
+	}
 	inKey := c.inString(1)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outValuelen, outFlag, err := c.process.InfoGetValuelen(inInfo, inKey)
+	outValuelen, outFlag, err := p.InfoGetValuelen(inInfo, inKey)
 	if err != nil {
 		return err
 	}
 	if outFlag {
-		c.outInt(2, outValuelen)
+		putInt(f.Args[2], outValuelen)
 	}
-	c.outBool(3, outFlag)
+	putBool(f.Args[3], outFlag)
 	return err
 }
 
-func (c *call) mpiInfoGetNkeys() error {
-	inInfo := c.inInfo(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiInfoGetNkeys(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	outNkeys, err := c.process.InfoGetNkeys(inInfo)
+	inInfo := p.Infos.Get(c.id(f.Args[0]))
+	if inInfo == nil {
+		return errRefused
+	}
+	outNkeys, err := p.InfoGetNkeys(inInfo)
 	if err != nil {
 		return err
 	}
-	c.outInt(1, outNkeys)
+	putInt(f.Args[1], outNkeys)
 	return err
 }
 
-func (c *call) mpiInfoGetNthkey() error {
-	inInfo := c.inInfo(0)
-	inN := c.inInt(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiInfoGetNthkey(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	inInfo := p.Infos.Get(c.id(f.Args[0]))
+	if inInfo == nil {
+		return errRefused
 	}
-	outKey, err := c.process.InfoGetNthkey(inInfo, inN)
+	inN := int(f.Args[1])
+	outKey, err := p.InfoGetNthkey(inInfo, inN)
 	if err != nil {
 		return err
 	}
@@ -3620,1483 +1290,1984 @@ func (c *call) mpiInfoGetNthkey() error {
 	return err
 }
 
-func (c *call) mpiSend() error {
-	data0 := c.inData(0, &namesBufCountDatatype)
-	inDest := c.inInt(3)
-	inTag := c.inInt(4)
-	inComm := c.inComm(5)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiSend(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.Send(data0, inDest, inTag, inComm)
+	inComm := p.Comms.Get(c.id(f.Args[5]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inDest := c.ranks.toCore(f.Args[3])
+	inTag := c.tags.toCore(f.Args[4])
+	operation, err := p.Send(data0, inDest, inTag, inComm)
 	if err != nil {
 		return err
 	}
-	_, err = c.process.Perform(operation)
+	_, err = p.Perform(operation)
 	return err
 }
 
-func (c *call) mpiIsend() error {
-	data0 := c.inData(0, &namesBufCountDatatype)
-	inDest := c.inInt(3)
-	inTag := c.inInt(4)
-	inComm := c.inComm(5)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiIsend(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.Send(data0, inDest, inTag, inComm)
+	if f.Args[6] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[5]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inDest := c.ranks.toCore(f.Args[3])
+	inTag := c.tags.toCore(f.Args[4])
+	operation, err := p.Send(data0, inDest, inTag, inComm)
 	if err != nil {
 		return err
 	}
-	outRequest, err := c.process.Begin(operation)
+	outRequest, err := p.Begin(operation)
 	if err != nil {
 		return err
 	}
-	c.outID(6, outRequest.Handle())
+	c.language(f).putRequest(f.Args[6], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiSendInit() error {
-	data0 := c.inData(0, &namesBufCountDatatype)
-	inDest := c.inInt(3)
-	inTag := c.inInt(4)
-	inComm := c.inComm(5)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiSendInit(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.Send(data0, inDest, inTag, inComm)
+	if f.Args[6] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[5]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inDest := c.ranks.toCore(f.Args[3])
+	inTag := c.tags.toCore(f.Args[4])
+	operation, err := p.Send(data0, inDest, inTag, inComm)
 	if err != nil {
 		return err
 	}
-	outRequest, err := c.process.Keep(operation)
+	outRequest, err := p.Keep(operation)
 	if err != nil {
 		return err
 	}
-	c.outID(6, outRequest.Handle())
+	c.language(f).putRequest(f.Args[6], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiRsend() error {
-	data0 := c.inData(0, &namesBufCountDatatype)
-	inDest := c.inInt(3)
-	inTag := c.inInt(4)
-	inComm := c.inComm(5)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiRsend(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.Send(data0, inDest, inTag, inComm)
+	inComm := p.Comms.Get(c.id(f.Args[5]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inDest := c.ranks.toCore(f.Args[3])
+	inTag := c.tags.toCore(f.Args[4])
+	operation, err := p.Send(data0, inDest, inTag, inComm)
 	if err != nil {
 		return err
 	}
-	_, err = c.process.Perform(operation)
+	_, err = p.Perform(operation)
 	return err
 }
 
-func (c *call) mpiIrsend() error {
-	data0 := c.inData(0, &namesBufCountDatatype)
-	inDest := c.inInt(3)
-	inTag := c.inInt(4)
-	inComm := c.inComm(5)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiIrsend(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.Send(data0, inDest, inTag, inComm)
+	if f.Args[6] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[5]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inDest := c.ranks.toCore(f.Args[3])
+	inTag := c.tags.toCore(f.Args[4])
+	operation, err := p.Send(data0, inDest, inTag, inComm)
 	if err != nil {
 		return err
 	}
-	outRequest, err := c.process.Begin(operation)
+	outRequest, err := p.Begin(operation)
 	if err != nil {
 		return err
 	}
-	c.outID(6, outRequest.Handle())
+	c.language(f).putRequest(f.Args[6], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiRsendInit() error {
-	data0 := c.inData(0, &namesBufCountDatatype)
-	inDest := c.inInt(3)
-	inTag := c.inInt(4)
-	inComm := c.inComm(5)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiRsendInit(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.Send(data0, inDest, inTag, inComm)
+	if f.Args[6] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[5]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inDest := c.ranks.toCore(f.Args[3])
+	inTag := c.tags.toCore(f.Args[4])
+	operation, err := p.Send(data0, inDest, inTag, inComm)
 	if err != nil {
 		return err
 	}
-	outRequest, err := c.process.Keep(operation)
+	outRequest, err := p.Keep(operation)
 	if err != nil {
 		return err
 	}
-	c.outID(6, outRequest.Handle())
+	c.language(f).putRequest(f.Args[6], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiSsend() error {
-	data0 := c.inData(0, &namesBufCountDatatype)
-	inDest := c.inInt(3)
-	inTag := c.inInt(4)
-	inComm := c.inComm(5)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiSsend(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.Ssend(data0, inDest, inTag, inComm)
+	inComm := p.Comms.Get(c.id(f.Args[5]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inDest := c.ranks.toCore(f.Args[3])
+	inTag := c.tags.toCore(f.Args[4])
+	operation, err := p.Ssend(data0, inDest, inTag, inComm)
 	if err != nil {
 		return err
 	}
-	_, err = c.process.Perform(operation)
+	_, err = p.Perform(operation)
 	return err
 }
 
-func (c *call) mpiIssend() error {
-	data0 := c.inData(0, &namesBufCountDatatype)
-	inDest := c.inInt(3)
-	inTag := c.inInt(4)
-	inComm := c.inComm(5)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiIssend(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.Ssend(data0, inDest, inTag, inComm)
+	if f.Args[6] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[5]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inDest := c.ranks.toCore(f.Args[3])
+	inTag := c.tags.toCore(f.Args[4])
+	operation, err := p.Ssend(data0, inDest, inTag, inComm)
 	if err != nil {
 		return err
 	}
-	outRequest, err := c.process.Begin(operation)
+	outRequest, err := p.Begin(operation)
 	if err != nil {
 		return err
 	}
-	c.outID(6, outRequest.Handle())
+	c.language(f).putRequest(f.Args[6], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiSsendInit() error {
-	data0 := c.inData(0, &namesBufCountDatatype)
-	inDest := c.inInt(3)
-	inTag := c.inInt(4)
-	inComm := c.inComm(5)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiSsendInit(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.Ssend(data0, inDest, inTag, inComm)
+	if f.Args[6] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[5]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inDest := c.ranks.toCore(f.Args[3])
+	inTag := c.tags.toCore(f.Args[4])
+	operation, err := p.Ssend(data0, inDest, inTag, inComm)
 	if err != nil {
 		return err
 	}
-	outRequest, err := c.process.Keep(operation)
+	outRequest, err := p.Keep(operation)
 	if err != nil {
 		return err
 	}
-	c.outID(6, outRequest.Handle())
+	c.language(f).putRequest(f.Args[6], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiBsend() error {
-	data0 := c.inData(0, &namesBufCountDatatype)
-	inDest := c.inInt(3)
-	inTag := c.inInt(4)
-	inComm := c.inComm(5)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiBsend(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.Bsend(data0, inDest, inTag, inComm)
+	inComm := p.Comms.Get(c.id(f.Args[5]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inDest := c.ranks.toCore(f.Args[3])
+	inTag := c.tags.toCore(f.Args[4])
+	operation, err := p.Bsend(data0, inDest, inTag, inComm)
 	if err != nil {
 		return err
 	}
-	_, err = c.process.Perform(operation)
+	_, err = p.Perform(operation)
 	return err
 }
 
-func (c *call) mpiIbsend() error {
-	data0 := c.inData(0, &namesBufCountDatatype)
-	inDest := c.inInt(3)
-	inTag := c.inInt(4)
-	inComm := c.inComm(5)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiIbsend(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.Bsend(data0, inDest, inTag, inComm)
+	if f.Args[6] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[5]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inDest := c.ranks.toCore(f.Args[3])
+	inTag := c.tags.toCore(f.Args[4])
+	operation, err := p.Bsend(data0, inDest, inTag, inComm)
 	if err != nil {
 		return err
 	}
-	outRequest, err := c.process.Begin(operation)
+	outRequest, err := p.Begin(operation)
 	if err != nil {
 		return err
 	}
-	c.outID(6, outRequest.Handle())
+	c.language(f).putRequest(f.Args[6], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiBsendInit() error {
-	data0 := c.inData(0, &namesBufCountDatatype)
-	inDest := c.inInt(3)
-	inTag := c.inInt(4)
-	inComm := c.inComm(5)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiBsendInit(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.Bsend(data0, inDest, inTag, inComm)
+	if f.Args[6] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[5]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inDest := c.ranks.toCore(f.Args[3])
+	inTag := c.tags.toCore(f.Args[4])
+	operation, err := p.Bsend(data0, inDest, inTag, inComm)
 	if err != nil {
 		return err
 	}
-	outRequest, err := c.process.Keep(operation)
+	outRequest, err := p.Keep(operation)
 	if err != nil {
 		return err
 	}
-	c.outID(6, outRequest.Handle())
+	c.language(f).putRequest(f.Args[6], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiRecv() error {
-	data0 := c.inData(0, &namesBufCountDatatype)
-	inSource := c.inInt(3)
-	inTag := c.inInt(4)
-	inComm := c.inComm(5)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiRecv(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.Recv(data0, inSource, inTag, inComm)
+	inComm := p.Comms.Get(c.id(f.Args[5]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inSource := c.ranks.toCore(f.Args[3])
+	inTag := c.tags.toCore(f.Args[4])
+	operation, err := p.Recv(data0, inSource, inTag, inComm)
 	if err != nil {
 		return err
 	}
-	outStatus, err := c.process.Perform(operation)
-	c.outStatus(6, outStatus)
+	outStatus, err := p.Perform(operation)
+	if f.Args[6] != frame.NoStatus {
+		c.putStatus(f.Args[6], outStatus)
+	}
 	return err
 }
 
-func (c *call) mpiIrecv() error {
-	data0 := c.inData(0, &namesBufCountDatatype)
-	inSource := c.inInt(3)
-	inTag := c.inInt(4)
-	inComm := c.inComm(5)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiIrecv(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.Recv(data0, inSource, inTag, inComm)
+	if f.Args[6] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[5]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inSource := c.ranks.toCore(f.Args[3])
+	inTag := c.tags.toCore(f.Args[4])
+	operation, err := p.Recv(data0, inSource, inTag, inComm)
 	if err != nil {
 		return err
 	}
-	outRequest, err := c.process.Begin(operation)
+	outRequest, err := p.Begin(operation)
 	if err != nil {
 		return err
 	}
-	c.outID(6, outRequest.Handle())
+	c.language(f).putRequest(f.Args[6], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiRecvInit() error {
-	data0 := c.inData(0, &namesBufCountDatatype)
-	inSource := c.inInt(3)
-	inTag := c.inInt(4)
-	inComm := c.inComm(5)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiRecvInit(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.Recv(data0, inSource, inTag, inComm)
+	if f.Args[6] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[5]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inSource := c.ranks.toCore(f.Args[3])
+	inTag := c.tags.toCore(f.Args[4])
+	operation, err := p.Recv(data0, inSource, inTag, inComm)
 	if err != nil {
 		return err
 	}
-	outRequest, err := c.process.Keep(operation)
+	outRequest, err := p.Keep(operation)
 	if err != nil {
 		return err
 	}
-	c.outID(6, outRequest.Handle())
+	c.language(f).putRequest(f.Args[6], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiSendrecv() error {
-	data0 := c.inData(0, &namesSendbufSendcountSendtype)
-	inDest := c.inInt(3)
-	inSendtag := c.inInt(4)
-	data5 := c.inData(5, &namesRecvbufRecvcountRecvtype)
-	inSource := c.inInt(8)
-	inRecvtag := c.inInt(9)
-	inComm := c.inComm(10)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiSendrecv(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.Sendrecv(data0, inDest, inSendtag, data5, inSource, inRecvtag, inComm)
+	data5 := core.Data{Addr: uintptr(f.Args[5]), Count: f.Args[6], Type: c.id(f.Args[7]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	if f.Args[5] < firstAddress {
+		c.unusualData(5, &data5)
+	}
+	inComm := p.Comms.Get(c.id(f.Args[10]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inDest := c.ranks.toCore(f.Args[3])
+	inSendtag := c.tags.toCore(f.Args[4])
+	inSource := c.ranks.toCore(f.Args[8])
+	inRecvtag := c.tags.toCore(f.Args[9])
+	operation, err := p.Sendrecv(data0, inDest, inSendtag, data5, inSource, inRecvtag, inComm)
 	if err != nil {
 		return err
 	}
-	outStatus, err := c.process.Perform(operation)
-	c.outStatus(11, outStatus)
+	outStatus, err := p.Perform(operation)
+	if f.Args[11] != frame.NoStatus {
+		c.putStatus(f.Args[11], outStatus)
+	}
 	return err
 }
 
-func (c *call) mpiIsendrecv() error {
-	data0 := c.inData(0, &namesSendbufSendcountSendtype)
-	inDest := c.inInt(3)
-	inSendtag := c.inInt(4)
-	data5 := c.inData(5, &namesRecvbufRecvcountRecvtype)
-	inSource := c.inInt(8)
-	inRecvtag := c.inInt(9)
-	inComm := c.inComm(10)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiIsendrecv(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.Sendrecv(data0, inDest, inSendtag, data5, inSource, inRecvtag, inComm)
+	data5 := core.Data{Addr: uintptr(f.Args[5]), Count: f.Args[6], Type: c.id(f.Args[7]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	if f.Args[5] < firstAddress {
+		c.unusualData(5, &data5)
+	}
+	if f.Args[11] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[10]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inDest := c.ranks.toCore(f.Args[3])
+	inSendtag := c.tags.toCore(f.Args[4])
+	inSource := c.ranks.toCore(f.Args[8])
+	inRecvtag := c.tags.toCore(f.Args[9])
+	operation, err := p.Sendrecv(data0, inDest, inSendtag, data5, inSource, inRecvtag, inComm)
 	if err != nil {
 		return err
 	}
-	outRequest, err := c.process.Begin(operation)
+	outRequest, err := p.Begin(operation)
 	if err != nil {
 		return err
 	}
-	c.outID(11, outRequest.Handle())
+	c.language(f).putRequest(f.Args[11], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiSendrecvReplace() error {
-	data0 := c.inData(0, &namesBufCountDatatype)
-	inDest := c.inInt(3)
-	inSendtag := c.inInt(4)
-	inSource := c.inInt(5)
-	inRecvtag := c.inInt(6)
-	inComm := c.inComm(7)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiSendrecvReplace(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.SendrecvReplace(data0, inDest, inSendtag, inSource, inRecvtag, inComm)
+	inComm := p.Comms.Get(c.id(f.Args[7]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inDest := c.ranks.toCore(f.Args[3])
+	inSendtag := c.tags.toCore(f.Args[4])
+	inSource := c.ranks.toCore(f.Args[5])
+	inRecvtag := c.tags.toCore(f.Args[6])
+	operation, err := p.SendrecvReplace(data0, inDest, inSendtag, inSource, inRecvtag, inComm)
 	if err != nil {
 		return err
 	}
-	outStatus, err := c.process.Perform(operation)
-	c.outStatus(8, outStatus)
+	outStatus, err := p.Perform(operation)
+	if f.Args[8] != frame.NoStatus {
+		c.putStatus(f.Args[8], outStatus)
+	}
 	return err
 }
 
-func (c *call) mpiIsendrecvReplace() error {
-	data0 := c.inData(0, &namesBufCountDatatype)
-	inDest := c.inInt(3)
-	inSendtag := c.inInt(4)
-	inSource := c.inInt(5)
-	inRecvtag := c.inInt(6)
-	inComm := c.inComm(7)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiIsendrecvReplace(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.SendrecvReplace(data0, inDest, inSendtag, inSource, inRecvtag, inComm)
+	if f.Args[8] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[7]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inDest := c.ranks.toCore(f.Args[3])
+	inSendtag := c.tags.toCore(f.Args[4])
+	inSource := c.ranks.toCore(f.Args[5])
+	inRecvtag := c.tags.toCore(f.Args[6])
+	operation, err := p.SendrecvReplace(data0, inDest, inSendtag, inSource, inRecvtag, inComm)
 	if err != nil {
 		return err
 	}
-	outRequest, err := c.process.Begin(operation)
+	outRequest, err := p.Begin(operation)
 	if err != nil {
 		return err
 	}
-	c.outID(8, outRequest.Handle())
+	c.language(f).putRequest(f.Args[8], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiProbe() error {
-	inSource := c.inInt(0)
-	inTag := c.inInt(1)
-	inComm := c.inComm(2)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiProbe(f *frame.Call, p *core.Process) error {
+	inComm := p.Comms.Get(c.id(f.Args[2]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
 	}
-	outStatus, err := c.process.Probe(inSource, inTag, inComm)
+	inSource := c.ranks.toCore(f.Args[0])
+	inTag := c.tags.toCore(f.Args[1])
+	outStatus, err := p.Probe(inSource, inTag, inComm)
 	if err != nil {
 		return err
 	}
-	c.outStatus(3, outStatus)
+	if f.Args[3] != frame.NoStatus {
+		c.putStatus(f.Args[3], outStatus)
+	}
 	return err
 }
 
-func (c *call) mpiIprobe() error {
-	inSource := c.inInt(0)
-	inTag := c.inInt(1)
-	inComm := c.inComm(2)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiIprobe(f *frame.Call, p *core.Process) error {
+	if f.Args[3] == 0 {
+		return errRefused
 	}
-	outFlag, outStatus, err := c.process.Iprobe(inSource, inTag, inComm)
+	inComm := p.Comms.Get(c.id(f.Args[2]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inSource := c.ranks.toCore(f.Args[0])
+	inTag := c.tags.toCore(f.Args[1])
+	outFlag, outStatus, err := p.Iprobe(inSource, inTag, inComm)
 	if err != nil {
 		return err
 	}
-	c.outBool(3, outFlag)
+	putBool(f.Args[3], outFlag)
 	if outFlag {
-		c.outStatus(4, outStatus)
+		if f.Args[4] != frame.NoStatus {
+			c.putStatus(f.Args[4], outStatus)
+		}
 	}
 	return err
 }
 
-func (c *call) mpiMprobe() error {
-	inSource := c.inInt(0)
-	inTag := c.inInt(1)
-	inComm := c.inComm(2)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiMprobe(f *frame.Call, p *core.Process) error {
+	if f.Args[3] == 0 {
+		return errRefused
 	}
-	outMessage, outStatus, err := c.process.Mprobe(inSource, inTag, inComm)
+	inComm := p.Comms.Get(c.id(f.Args[2]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inSource := c.ranks.toCore(f.Args[0])
+	inTag := c.tags.toCore(f.Args[1])
+	outMessage, outStatus, err := p.Mprobe(inSource, inTag, inComm)
 	if err != nil {
 		return err
 	}
-	c.outID(3, outMessage.Handle())
-	c.outStatus(4, outStatus)
+	c.language(f).putHandle(setMessage, f.Args[3], outMessage.Handle())
+	if f.Args[4] != frame.NoStatus {
+		c.putStatus(f.Args[4], outStatus)
+	}
 	return err
 }
 
-func (c *call) mpiImprobe() error {
-	inSource := c.inInt(0)
-	inTag := c.inInt(1)
-	inComm := c.inComm(2)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiImprobe(f *frame.Call, p *core.Process) error {
+	if f.Args[3] == 0 || f.Args[4] == 0 {
+		return errRefused
 	}
-	outFlag, outMessage, outStatus, err := c.process.Improbe(inSource, inTag, inComm)
+	inComm := p.Comms.Get(c.id(f.Args[2]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inSource := c.ranks.toCore(f.Args[0])
+	inTag := c.tags.toCore(f.Args[1])
+	outFlag, outMessage, outStatus, err := p.Improbe(inSource, inTag, inComm)
 	if err != nil {
 		return err
 	}
-	c.outBool(3, outFlag)
+	putBool(f.Args[3], outFlag)
 	if outFlag {
-		c.outID(4, outMessage.Handle())
+		c.language(f).putHandle(setMessage, f.Args[4], outMessage.Handle())
 	}
 	if outFlag {
-		c.outStatus(5, outStatus)
+		if f.Args[5] != frame.NoStatus {
+			c.putStatus(f.Args[5], outStatus)
+		}
 	}
 	return err
 }
 
-func (c *call) mpiMrecv() error {
-	data0 := c.inData(0, &namesBufCountDatatype)
-	inMessage := c.inMessage(3)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiMrecv(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.Mrecv(data0, inMessage)
+	if f.Args[3] == 0 {
+		return errRefused
+	}
+	inMessage := p.Messages.Get(c.language(f).handleAt(setMessage, f.Args[3]))
+	if inMessage == nil {
+		return errRefused
+	}
+	operation, err := p.Mrecv(data0, inMessage)
 	if err != nil {
 		return err
 	}
-	outStatus, err := c.process.Perform(operation)
-	c.outNull(3)
-	c.outStatus(4, outStatus)
+	outStatus, err := p.Perform(operation)
+	c.language(f).putNull(setMessage, f.Args[3])
+	if f.Args[4] != frame.NoStatus {
+		c.putStatus(f.Args[4], outStatus)
+	}
 	return err
 }
 
-func (c *call) mpiImrecv() error {
-	data0 := c.inData(0, &namesBufCountDatatype)
-	inMessage := c.inMessage(3)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiImrecv(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.Mrecv(data0, inMessage)
+	if f.Args[3] == 0 || f.Args[4] == 0 {
+		return errRefused
+	}
+	inMessage := p.Messages.Get(c.language(f).handleAt(setMessage, f.Args[3]))
+	if inMessage == nil {
+		return errRefused
+	}
+	operation, err := p.Mrecv(data0, inMessage)
 	if err != nil {
 		return err
 	}
-	outRequest, err := c.process.Begin(operation)
+	outRequest, err := p.Begin(operation)
 	if err != nil {
 		return err
 	}
-	c.outNull(3)
-	c.outID(4, outRequest.Handle())
+	c.language(f).putNull(setMessage, f.Args[3])
+	c.language(f).putRequest(f.Args[4], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiBufferAttach() error {
-	inBuffer := c.inBuffer(0)
-	inSize := c.inCount(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiBufferAttach(f *frame.Call, p *core.Process) error {
+	inBuffer := uintptr(f.Args[0])
+	if f.Args[0] < firstAddress {
+		inBuffer = c.unusualBuffer(0)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	err := c.process.BufferAttach(inBuffer, inSize)
+	inSize := f.Args[1]
+	err := p.BufferAttach(inBuffer, inSize)
 	return err
 }
 
-func (c *call) mpiBufferDetach() error {
-	outBufferAddr, outSize, err := c.process.BufferDetach()
+func (c *call) mpiBufferDetach(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[0] == 0 || f.Args[1] == 0 {
+		return errRefused
+	}
+	outBufferAddr, outSize, err := p.BufferDetach()
 	if err != nil {
 		return err
 	}
 	c.outDetached(0, outBufferAddr)
-	c.outCount(1, outSize)
+	putCount(f.Args[1], widthIn(f, 0b1010), outSize)
 	return err
 }
 
-func (c *call) mpiBufferFlush() error {
-	err := c.process.BufferFlush()
+func (c *call) mpiBufferFlush(f *frame.Call, p *core.Process) error {
+	err := p.BufferFlush()
 	return err
 }
 
-func (c *call) mpiBufferIflush() error {
-	outRequest, err := c.process.BufferIflush()
+func (c *call) mpiBufferIflush(f *frame.Call, p *core.Process) error {
+	if f.Args[0] == 0 {
+		return errRefused
+	}
+	outRequest, err := p.BufferIflush()
 	if err != nil {
 		return err
 	}
-	c.outID(0, outRequest.Handle())
+	c.language(f).putRequest(f.Args[0], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiCommAttachBuffer() error {
-	inComm := c.inComm(0)
-	inBuffer := c.inBuffer(1)
-	inSize := c.inCount(2)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiCommAttachBuffer(f *frame.Call, p *core.Process) error {
+	inBuffer := uintptr(f.Args[1])
+	if f.Args[1] < firstAddress {
+		inBuffer = c.unusualBuffer(1)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	err := c.process.CommAttachBuffer(inComm, inBuffer, inSize)
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inSize := f.Args[2]
+	err := p.CommAttachBuffer(inComm, inBuffer, inSize)
 	return err
 }
 
-func (c *call) mpiCommDetachBuffer() error {
-	inComm := c.inComm(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiCommDetachBuffer(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[1] == 0 || f.Args[2] == 0 {
+		return errRefused
 	}
-	outBufferAddr, outSize, err := c.process.CommDetachBuffer(inComm)
-	if err != nil {
-		return err
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
 	}
-	c.outDetached(1, outBufferAddr)
-	c.outCount(2, outSize)
-	return err
-}
-
-func (c *call) mpiCommFlushBuffer() error {
-	inComm := c.inComm(0)
-	if c.err != nil {
-		return c.err
-	}
-	err := c.process.CommFlushBuffer(inComm)
-	return err
-}
-
-func (c *call) mpiCommIflushBuffer() error {
-	inComm := c.inComm(0)
-	if c.err != nil {
-		return c.err
-	}
-	outRequest, err := c.process.CommIflushBuffer(inComm)
-	if err != nil {
-		return err
-	}
-	c.outID(1, outRequest.Handle())
-	return err
-}
-
-func (c *call) mpiSessionAttachBuffer() error {
-	inSession := c.inSession(0)
-	inBuffer := c.inBuffer(1)
-	inSize := c.inCount(2)
-	if c.err != nil {
-		return c.err
-	}
-	err := c.process.SessionAttachBuffer(inSession, inBuffer, inSize)
-	return err
-}
-
-func (c *call) mpiSessionDetachBuffer() error {
-	inSession := c.inSession(0)
-	if c.err != nil {
-		return c.err
-	}
-	outBufferAddr, outSize, err := c.process.SessionDetachBuffer(inSession)
+	outBufferAddr, outSize, err := p.CommDetachBuffer(inComm)
 	if err != nil {
 		return err
 	}
 	c.outDetached(1, outBufferAddr)
-	c.outCount(2, outSize)
+	putCount(f.Args[2], widthIn(f, 0b1010), outSize)
 	return err
 }
 
-func (c *call) mpiSessionFlushBuffer() error {
-	inSession := c.inSession(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiCommFlushBuffer(f *frame.Call, p *core.Process) error {
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
 	}
-	err := c.process.SessionFlushBuffer(inSession)
+	err := p.CommFlushBuffer(inComm)
 	return err
 }
 
-func (c *call) mpiSessionIflushBuffer() error {
-	inSession := c.inSession(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiCommIflushBuffer(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	outRequest, err := c.process.SessionIflushBuffer(inSession)
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	outRequest, err := p.CommIflushBuffer(inComm)
 	if err != nil {
 		return err
 	}
-	c.outID(1, outRequest.Handle())
+	c.language(f).putRequest(f.Args[1], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiPsendInit() error {
+func (c *call) mpiSessionAttachBuffer(f *frame.Call, p *core.Process) error {
+	inBuffer := uintptr(f.Args[1])
+	if f.Args[1] < firstAddress {
+		inBuffer = c.unusualBuffer(1)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	inSession := p.Sessions.Get(c.id(f.Args[0]))
+	if inSession == nil {
+		return errRefused
+	}
+	inSize := f.Args[2]
+	err := p.SessionAttachBuffer(inSession, inBuffer, inSize)
+	return err
+}
+
+func (c *call) mpiSessionDetachBuffer(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[1] == 0 || f.Args[2] == 0 {
+		return errRefused
+	}
+	inSession := p.Sessions.Get(c.id(f.Args[0]))
+	if inSession == nil {
+		return errRefused
+	}
+	outBufferAddr, outSize, err := p.SessionDetachBuffer(inSession)
+	if err != nil {
+		return err
+	}
+	c.outDetached(1, outBufferAddr)
+	putCount(f.Args[2], widthIn(f, 0b1010), outSize)
+	return err
+}
+
+func (c *call) mpiSessionFlushBuffer(f *frame.Call, p *core.Process) error {
+	inSession := p.Sessions.Get(c.id(f.Args[0]))
+	if inSession == nil {
+		return errRefused
+	}
+	err := p.SessionFlushBuffer(inSession)
+	return err
+}
+
+func (c *call) mpiSessionIflushBuffer(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 {
+		return errRefused
+	}
+	inSession := p.Sessions.Get(c.id(f.Args[0]))
+	if inSession == nil {
+		return errRefused
+	}
+	outRequest, err := p.SessionIflushBuffer(inSession)
+	if err != nil {
+		return err
+	}
+	c.language(f).putRequest(f.Args[1], outRequest.Handle())
+	return err
+}
+
+func (c *call) mpiPsendInit(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[8] == 0 {
+		return errRefused
+	}
 	data0 := c.inPartitions(0, &namesBufPartitionsCountDatatype)
-	inDest := c.inInt(4)
-	inTag := c.inInt(5)
-	inComm := c.inComm(6)
-	inInfo := c.inInfo(7)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outRequest, err := c.process.PsendInit(data0, inDest, inTag, inComm, inInfo)
+	inComm := p.Comms.Get(c.id(f.Args[6]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	id7 := c.id(f.Args[7])
+	inInfo := p.Infos.Get(id7)
+	if inInfo == nil && id7 != std.INFO_NULL {
+		return errRefused
+	}
+	inDest := c.ranks.toCore(f.Args[4])
+	inTag := c.tags.toCore(f.Args[5])
+	outRequest, err := p.PsendInit(data0, inDest, inTag, inComm, inInfo)
 	if err != nil {
 		return err
 	}
-	c.outID(8, outRequest.Handle())
+	c.language(f).putRequest(f.Args[8], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiPrecvInit() error {
+func (c *call) mpiPrecvInit(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[8] == 0 {
+		return errRefused
+	}
 	data0 := c.inPartitions(0, &namesBufPartitionsCountDatatype)
-	inSource := c.inInt(4)
-	inTag := c.inInt(5)
-	inComm := c.inComm(6)
-	inInfo := c.inInfo(7)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outRequest, err := c.process.PrecvInit(data0, inSource, inTag, inComm, inInfo)
+	inComm := p.Comms.Get(c.id(f.Args[6]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	id7 := c.id(f.Args[7])
+	inInfo := p.Infos.Get(id7)
+	if inInfo == nil && id7 != std.INFO_NULL {
+		return errRefused
+	}
+	inSource := c.ranks.toCore(f.Args[4])
+	inTag := c.tags.toCore(f.Args[5])
+	outRequest, err := p.PrecvInit(data0, inSource, inTag, inComm, inInfo)
 	if err != nil {
 		return err
 	}
-	c.outID(8, outRequest.Handle())
+	c.language(f).putRequest(f.Args[8], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiPready() error {
-	inPartition := c.inInt(0)
-	inRequest := c.inRequest(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiPready(f *frame.Call, p *core.Process) error {
+	inRequest := p.Requests.Get(c.dialects[frame.C].requestID(f.Args[1]))
+	if inRequest == nil || !inRequest.Live() {
+		return errRefused
 	}
-	err := c.process.Pready(inPartition, inRequest)
+	inPartition := int(f.Args[0])
+	err := p.Pready(inPartition, inRequest)
 	return err
 }
 
-func (c *call) mpiPreadyRange() error {
-	inPartitionLow := c.inInt(0)
-	inPartitionHigh := c.inInt(1)
-	inRequest := c.inRequest(2)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiPreadyRange(f *frame.Call, p *core.Process) error {
+	inRequest := p.Requests.Get(c.dialects[frame.C].requestID(f.Args[2]))
+	if inRequest == nil || !inRequest.Live() {
+		return errRefused
 	}
-	err := c.process.PreadyRange(inPartitionLow, inPartitionHigh, inRequest)
+	inPartitionLow := int(f.Args[0])
+	inPartitionHigh := int(f.Args[1])
+	err := p.PreadyRange(inPartitionLow, inPartitionHigh, inRequest)
 	return err
 }
 
-func (c *call) mpiPreadyList() error {
-	inLength := c.inLength(0)
+func (c *call) mpiPreadyList(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	inLength := int(f.Args[0])
+	if uint(inLength) > math.MaxInt32 {
+		return errRefused
+	}
 	inArrayOfPartitions := c.inIntArray(1, inLength)
-	inRequest := c.inRequest(2)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	err := c.process.PreadyList(inArrayOfPartitions, inRequest)
+	inRequest := p.Requests.Get(c.dialects[frame.C].requestID(f.Args[2]))
+	if inRequest == nil || !inRequest.Live() {
+		return errRefused
+	}
+	err := p.PreadyList(inArrayOfPartitions, inRequest)
 	return err
 }
 
-func (c *call) mpiParrived() error {
-	inRequest := c.inRequest(0)
-	inPartition := c.inInt(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiParrived(f *frame.Call, p *core.Process) error {
+	if f.Args[2] == 0 {
+		return errRefused
 	}
-	outFlag, err := c.process.Parrived(inRequest, inPartition)
+	inRequest := p.Requests.Get(c.dialects[frame.C].requestID(f.Args[0]))
+	if (inRequest == nil || !inRequest.Live()) && f.Args[0] != c.dialects[frame.C].nulls[setRequest] {
+		return errRefused
+	}
+	inPartition := int(f.Args[1])
+	outFlag, err := p.Parrived(inRequest, inPartition)
 	if err != nil {
 		return err
 	}
-	c.outBool(2, outFlag)
+	putBool(f.Args[2], outFlag)
 	return err
 }
 
-func (c *call) mpiStart() error {
-	inRequest := c.inRequest(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiStart(f *frame.Call, p *core.Process) error {
+	if f.Args[0] == 0 {
+		return errRefused
 	}
-	err := c.process.Start(inRequest)
+	value0 := c.language(f).valueAt(f.Args[0])
+	inRequest := p.Requests.Get(c.language(f).requestID(value0))
+	if inRequest == nil || !inRequest.Live() {
+		return errRefused
+	}
+	err := p.Start(inRequest)
 	return err
 }
 
-func (c *call) mpiStartall() error {
-	inCount := c.inLength(0)
-	inArrayOfRequests := c.inRequestArray(1, inCount)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiStartall(f *frame.Call, p *core.Process) error {
+	inCount := int(f.Args[0])
+	if uint(inCount) > math.MaxInt32 {
+		return errRefused
 	}
-	err := c.process.Startall(inArrayOfRequests)
+	inArrayOfRequests := c.requestArray(1, inCount, false)
+	if c.err != nil {
+		return errRefused
+	}
+	err := p.Startall(inArrayOfRequests)
 	return err
 }
 
-func (c *call) mpiCancel() error {
-	inRequest := c.inRequest(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiCancel(f *frame.Call, p *core.Process) error {
+	if f.Args[0] == 0 {
+		return errRefused
 	}
-	err := c.process.Cancel(inRequest)
+	value0 := c.language(f).valueAt(f.Args[0])
+	inRequest := p.Requests.Get(c.language(f).requestID(value0))
+	if inRequest == nil || !inRequest.Live() {
+		return errRefused
+	}
+	err := p.Cancel(inRequest)
 	return err
 }
 
-func (c *call) mpiRequestFree() error {
-	inRequest := c.inRequest(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiRequestFree(f *frame.Call, p *core.Process) error {
+	if f.Args[0] == 0 {
+		return errRefused
 	}
-	err := c.process.RequestFree(inRequest)
+	value0 := c.language(f).valueAt(f.Args[0])
+	inRequest := p.Requests.Get(c.language(f).requestID(value0))
+	if inRequest == nil || !inRequest.Live() {
+		return errRefused
+	}
+	err := p.RequestFree(inRequest)
 	if err != nil {
 		return err
 	}
-	c.outNull(0)
+	c.language(f).putNull(setRequest, f.Args[0])
 	return err
 }
 
-func (c *call) mpiRequestGetStatus() error {
-	inRequest := c.inRequest(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiRequestGetStatus(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	outFlag, outStatus, err := c.process.RequestGetStatus(inRequest)
-	c.outBool(1, outFlag)
+	inRequest := p.Requests.Get(c.dialects[frame.C].requestID(f.Args[0]))
+	if (inRequest == nil || !inRequest.Live()) && f.Args[0] != c.dialects[frame.C].nulls[setRequest] {
+		return errRefused
+	}
+	outFlag, outStatus, err := p.RequestGetStatus(inRequest)
+	putBool(f.Args[1], outFlag)
 	if outFlag {
-		c.outStatus(2, outStatus)
+		if f.Args[2] != frame.NoStatus {
+			c.putStatus(f.Args[2], outStatus)
+		}
 	}
 	return err
 }
 
-func (c *call) mpiRequestGetStatusAll() error {
-	inCount := c.inLength(0)
-	inArrayOfRequests := c.inRequestArray(1, inCount)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiRequestGetStatusAll(f *frame.Call, p *core.Process) error {
+	if f.Args[2] == 0 {
+		return errRefused
 	}
-	outFlag, outArrayOfStatuses, err := c.process.RequestGetStatusAll(inArrayOfRequests)
-	c.outBool(2, outFlag)
-	c.outStatusArray(3, outArrayOfStatuses, unlimited)
+	inCount := int(f.Args[0])
+	if uint(inCount) > math.MaxInt32 {
+		return errRefused
+	}
+	inArrayOfRequests := c.requestArray(1, inCount, true)
+	if c.err != nil {
+		return errRefused
+	}
+	outFlag, outArrayOfStatuses, err := p.RequestGetStatusAll(inArrayOfRequests)
+	putBool(f.Args[2], outFlag)
+	if f.Args[3] != frame.NoStatus {
+		c.putStatuses(f.Args[3], outArrayOfStatuses)
+	}
 	return err
 }
 
-func (c *call) mpiRequestGetStatusAny() error {
-	inCount := c.inLength(0)
-	inArrayOfRequests := c.inRequestArray(1, inCount)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiRequestGetStatusAny(f *frame.Call, p *core.Process) error {
+	if f.Args[2] == 0 || f.Args[3] == 0 {
+		return errRefused
 	}
-	outIndex, outFlag, outStatus, err := c.process.RequestGetStatusAny(inArrayOfRequests)
-	c.outIndex(2, outIndex)
-	c.outBool(3, outFlag)
+	inCount := int(f.Args[0])
+	if uint(inCount) > math.MaxInt32 {
+		return errRefused
+	}
+	inArrayOfRequests := c.requestArray(1, inCount, true)
+	if c.err != nil {
+		return errRefused
+	}
+	outIndex, outFlag, outStatus, err := p.RequestGetStatusAny(inArrayOfRequests)
+	putInt(f.Args[2], int(c.index(outIndex)))
+	putBool(f.Args[3], outFlag)
 	if outFlag {
-		c.outStatus(4, outStatus)
+		if f.Args[4] != frame.NoStatus {
+			c.putStatus(f.Args[4], outStatus)
+		}
 	}
 	return err
 }
 
-func (c *call) mpiRequestGetStatusSome() error {
-	inIncount := c.inLength(0)
-	inArrayOfRequests := c.inRequestArray(1, inIncount)
+func (c *call) mpiRequestGetStatusSome(f *frame.Call, p *core.Process) error {
+	if f.Args[2] == 0 {
+		return errRefused
+	}
+	inIncount := int(f.Args[0])
+	if uint(inIncount) > math.MaxInt32 {
+		return errRefused
+	}
+	inArrayOfRequests := c.requestArray(1, inIncount, true)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outOutcount, outArrayOfIndices, outArrayOfStatuses, err := c.process.RequestGetStatusSome(inArrayOfRequests)
-	c.outInt(2, outOutcount)
-	c.outIndexArray(3, outArrayOfIndices, unlimited)
-	c.outStatusArray(4, outArrayOfStatuses, unlimited)
+	outOutcount, outArrayOfIndices, outArrayOfStatuses, err := p.RequestGetStatusSome(inArrayOfRequests)
+	putInt(f.Args[2], outOutcount)
+	c.putIndices(3, outArrayOfIndices)
+	if f.Args[4] != frame.NoStatus {
+		c.putStatuses(f.Args[4], outArrayOfStatuses)
+	}
 	return err
 }
 
-func (c *call) mpiGrequestStart() error {
+func (c *call) mpiGrequestStart(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[4] == 0 {
+		return errRefused
+	}
 	inQueryFn := c.inQueryFunction(0)
+	if c.err != nil {
+		return errRefused
+	}
 	inFreeFn := c.inFreeFunction(1)
+	if c.err != nil {
+		return errRefused
+	}
 	inCancelFn := c.inCancelFunction(2)
+	if c.err != nil {
+		return errRefused
+	}
 	inExtraState := c.inRequestState(3)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outRequest, err := c.process.GrequestStart(inQueryFn, inFreeFn, inCancelFn, inExtraState)
+	outRequest, err := p.GrequestStart(inQueryFn, inFreeFn, inCancelFn, inExtraState)
 	if err != nil {
 		return err
 	}
-	c.outID(4, outRequest.Handle())
+	c.language(f).putRequest(f.Args[4], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiGrequestComplete() error {
-	inRequest := c.inRequest(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiGrequestComplete(f *frame.Call, p *core.Process) error {
+	inRequest := p.Requests.Get(c.dialects[frame.C].requestID(f.Args[0]))
+	if inRequest == nil || !inRequest.Live() {
+		return errRefused
 	}
-	err := c.process.GrequestComplete(inRequest)
+	err := p.GrequestComplete(inRequest)
 	return err
 }
 
-func (c *call) mpiWait() error {
-	inRequest := c.inRequest(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiWait(f *frame.Call, p *core.Process) error {
+	if f.Args[0] == 0 {
+		return errRefused
 	}
-	outRequest, outStatus, err := c.process.Wait(inRequest)
-	c.outID(0, outRequest.Handle())
-	c.outStatus(1, outStatus)
+	value0 := c.language(f).valueAt(f.Args[0])
+	inRequest := p.Requests.Get(c.language(f).requestID(value0))
+	if (inRequest == nil || !inRequest.Live()) && value0 != c.language(f).nulls[setRequest] {
+		return errRefused
+	}
+	outRequest, outStatus, err := p.Wait(inRequest)
+	c.language(f).putRequest(f.Args[0], outRequest.Handle())
+	if f.Args[1] != frame.NoStatus {
+		c.putStatus(f.Args[1], outStatus)
+	}
 	return err
 }
 
-func (c *call) mpiTest() error {
-	inRequest := c.inRequest(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiTest(f *frame.Call, p *core.Process) error {
+	if f.Args[0] == 0 || f.Args[1] == 0 {
+		return errRefused
 	}
-	outRequest, outFlag, outStatus, err := c.process.Test(inRequest)
-	c.outID(0, outRequest.Handle())
-	c.outBool(1, outFlag)
+	value0 := c.language(f).valueAt(f.Args[0])
+	inRequest := p.Requests.Get(c.language(f).requestID(value0))
+	if (inRequest == nil || !inRequest.Live()) && value0 != c.language(f).nulls[setRequest] {
+		return errRefused
+	}
+	outRequest, outFlag, outStatus, err := p.Test(inRequest)
+	c.language(f).putRequest(f.Args[0], outRequest.Handle())
+	putBool(f.Args[1], outFlag)
 	if outFlag {
-		c.outStatus(2, outStatus)
+		if f.Args[2] != frame.NoStatus {
+			c.putStatus(f.Args[2], outStatus)
+		}
 	}
 	return err
 }
 
-func (c *call) mpiWaitall() error {
-	inCount := c.inLength(0)
-	inArrayOfRequests := c.inRequestArray(1, inCount)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiWaitall(f *frame.Call, p *core.Process) error {
+	inCount := int(f.Args[0])
+	if uint(inCount) > math.MaxInt32 {
+		return errRefused
 	}
-	outArrayOfStatuses, err := c.process.Waitall(inArrayOfRequests)
-	c.outRequestArray(1, inArrayOfRequests, unlimited)
-	c.outStatusArray(2, outArrayOfStatuses, unlimited)
+	inArrayOfRequests := c.requestArray(1, inCount, true)
+	if c.err != nil {
+		return errRefused
+	}
+	outArrayOfStatuses, err := p.Waitall(inArrayOfRequests)
+	c.language(f).nullEnded(f.Args[1], 0, inArrayOfRequests)
+	if f.Args[2] != frame.NoStatus {
+		c.putStatuses(f.Args[2], outArrayOfStatuses)
+	}
 	return err
 }
 
-func (c *call) mpiTestall() error {
-	inCount := c.inLength(0)
-	inArrayOfRequests := c.inRequestArray(1, inCount)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiTestall(f *frame.Call, p *core.Process) error {
+	if f.Args[2] == 0 {
+		return errRefused
 	}
-	outFlag, outArrayOfStatuses, err := c.process.Testall(inArrayOfRequests)
-	c.outRequestArray(1, inArrayOfRequests, unlimited)
-	c.outBool(2, outFlag)
-	c.outStatusArray(3, outArrayOfStatuses, unlimited)
+	inCount := int(f.Args[0])
+	if uint(inCount) > math.MaxInt32 {
+		return errRefused
+	}
+	inArrayOfRequests := c.requestArray(1, inCount, true)
+	if c.err != nil {
+		return errRefused
+	}
+	outFlag, outArrayOfStatuses, err := p.Testall(inArrayOfRequests)
+	c.language(f).nullEnded(f.Args[1], 0, inArrayOfRequests)
+	putBool(f.Args[2], outFlag)
+	if f.Args[3] != frame.NoStatus {
+		c.putStatuses(f.Args[3], outArrayOfStatuses)
+	}
 	return err
 }
 
-func (c *call) mpiWaitany() error {
-	inCount := c.inLength(0)
-	inArrayOfRequests := c.inCandidateArray(1, inCount)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiWaitany(f *frame.Call, p *core.Process) error {
+	if f.Args[2] == 0 {
+		return errRefused
 	}
-	outIndex, outStatus, err := c.process.Waitany(inArrayOfRequests)
-	c.outCandidateArray(1, inArrayOfRequests, unlimited)
-	c.outChosen(2, outIndex)
-	c.outStatus(3, outStatus)
+	inCount := int(f.Args[0])
+	if uint(inCount) > math.MaxInt32 {
+		return errRefused
+	}
+	inArrayOfRequests := c.candidateArray(1, inCount, true)
+	if c.err != nil {
+		return errRefused
+	}
+	outIndex, outStatus, err := p.Waitany(inArrayOfRequests)
+	c.language(f).nullEnded(f.Args[1], c.passedOver, inArrayOfRequests)
+	putInt(f.Args[2], int(c.index(c.passedOver+outIndex)))
+	if f.Args[3] != frame.NoStatus {
+		c.putStatus(f.Args[3], outStatus)
+	}
 	return err
 }
 
-func (c *call) mpiTestany() error {
-	inCount := c.inLength(0)
-	inArrayOfRequests := c.inCandidateArray(1, inCount)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiTestany(f *frame.Call, p *core.Process) error {
+	if f.Args[2] == 0 || f.Args[3] == 0 {
+		return errRefused
 	}
-	outIndex, outFlag, outStatus, err := c.process.Testany(inArrayOfRequests)
-	c.outCandidateArray(1, inArrayOfRequests, unlimited)
-	c.outChosen(2, outIndex)
-	c.outBool(3, outFlag)
+	inCount := int(f.Args[0])
+	if uint(inCount) > math.MaxInt32 {
+		return errRefused
+	}
+	inArrayOfRequests := c.candidateArray(1, inCount, true)
+	if c.err != nil {
+		return errRefused
+	}
+	outIndex, outFlag, outStatus, err := p.Testany(inArrayOfRequests)
+	c.language(f).nullEnded(f.Args[1], c.passedOver, inArrayOfRequests)
+	putInt(f.Args[2], int(c.index(c.passedOver+outIndex)))
+	putBool(f.Args[3], outFlag)
 	if outFlag {
-		c.outStatus(4, outStatus)
+		if f.Args[4] != frame.NoStatus {
+			c.putStatus(f.Args[4], outStatus)
+		}
 	}
 	return err
 }
 
-func (c *call) mpiWaitsome() error {
-	inIncount := c.inLength(0)
-	inArrayOfRequests := c.inRequestArray(1, inIncount)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiWaitsome(f *frame.Call, p *core.Process) error {
+	if f.Args[2] == 0 {
+		return errRefused
 	}
-	outOutcount, outArrayOfIndices, outArrayOfStatuses, err := c.process.Waitsome(inArrayOfRequests)
-	c.outRequestArray(1, inArrayOfRequests, unlimited)
-	c.outInt(2, outOutcount)
-	c.outIndexArray(3, outArrayOfIndices, unlimited)
-	c.outStatusArray(4, outArrayOfStatuses, unlimited)
+	inIncount := int(f.Args[0])
+	if uint(inIncount) > math.MaxInt32 {
+		return errRefused
+	}
+	inArrayOfRequests := c.requestArray(1, inIncount, true)
+	if c.err != nil {
+		return errRefused
+	}
+	outOutcount, outArrayOfIndices, outArrayOfStatuses, err := p.Waitsome(inArrayOfRequests)
+	c.language(f).nullEnded(f.Args[1], 0, inArrayOfRequests)
+	putInt(f.Args[2], outOutcount)
+	c.putIndices(3, outArrayOfIndices)
+	if f.Args[4] != frame.NoStatus {
+		c.putStatuses(f.Args[4], outArrayOfStatuses)
+	}
 	return err
 }
 
-func (c *call) mpiTestsome() error {
-	inIncount := c.inLength(0)
-	inArrayOfRequests := c.inRequestArray(1, inIncount)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiTestsome(f *frame.Call, p *core.Process) error {
+	if f.Args[2] == 0 {
+		return errRefused
 	}
-	outOutcount, outArrayOfIndices, outArrayOfStatuses, err := c.process.Testsome(inArrayOfRequests)
-	c.outRequestArray(1, inArrayOfRequests, unlimited)
-	c.outInt(2, outOutcount)
-	c.outIndexArray(3, outArrayOfIndices, unlimited)
-	c.outStatusArray(4, outArrayOfStatuses, unlimited)
+	inIncount := int(f.Args[0])
+	if uint(inIncount) > math.MaxInt32 {
+		return errRefused
+	}
+	inArrayOfRequests := c.requestArray(1, inIncount, true)
+	if c.err != nil {
+		return errRefused
+	}
+	outOutcount, outArrayOfIndices, outArrayOfStatuses, err := p.Testsome(inArrayOfRequests)
+	c.language(f).nullEnded(f.Args[1], 0, inArrayOfRequests)
+	putInt(f.Args[2], outOutcount)
+	c.putIndices(3, outArrayOfIndices)
+	if f.Args[4] != frame.NoStatus {
+		c.putStatuses(f.Args[4], outArrayOfStatuses)
+	}
 	return err
 }
 
-func (c *call) mpiTestCancelled() error {
-	inStatus := c.inStatus(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiTestCancelled(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	outFlag, err := c.process.TestCancelled(inStatus)
+	if f.Args[0] == frame.NoStatus {
+		return errRefused
+	}
+	inStatus := c.status.load(uintptr(f.Args[0]))
+	outFlag, err := p.TestCancelled(inStatus)
 	if err != nil {
 		return err
 	}
-	c.outBool(1, outFlag)
+	putBool(f.Args[1], outFlag)
 	return err
 }
 
-func (c *call) mpiGetCount() error {
-	inStatus := c.inStatus(0)
-	inDatatype := c.inDatatype(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiGetCount(f *frame.Call, p *core.Process) error {
+	if f.Args[2] == 0 {
+		return errRefused
 	}
-	outCount, err := c.process.GetCount(inStatus, inDatatype)
+	if f.Args[0] == frame.NoStatus {
+		return errRefused
+	}
+	inStatus := c.status.load(uintptr(f.Args[0]))
+	inDatatype := p.Datatypes.Get(c.id(f.Args[1]))
+	if inDatatype == nil {
+		return errRefused
+	}
+	outCount, err := p.GetCount(inStatus, inDatatype)
 	if err != nil {
 		return err
 	}
-	c.outCount(2, outCount)
+	putCount(f.Args[2], widthIn(f, 0b1010), outCount)
 	return err
 }
 
-func (c *call) mpiGetElements() error {
-	inStatus := c.inStatus(0)
-	inDatatype := c.inDatatype(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiGetElements(f *frame.Call, p *core.Process) error {
+	if f.Args[2] == 0 {
+		return errRefused
 	}
-	outCount, err := c.process.GetElements(inStatus, inDatatype)
+	if f.Args[0] == frame.NoStatus {
+		return errRefused
+	}
+	inStatus := c.status.load(uintptr(f.Args[0]))
+	inDatatype := p.Datatypes.Get(c.id(f.Args[1]))
+	if inDatatype == nil {
+		return errRefused
+	}
+	outCount, err := p.GetElements(inStatus, inDatatype)
 	if err != nil {
 		return err
 	}
-	c.outCount(2, outCount)
+	putCount(f.Args[2], widthIn(f, 0b1010), outCount)
 	return err
 }
 
-func (c *call) mpiGetElementsX() error {
-	inStatus := c.inStatus(0)
-	inDatatype := c.inDatatype(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiGetElementsX(f *frame.Call, p *core.Process) error {
+	if f.Args[2] == 0 {
+		return errRefused
 	}
-	outCount, err := c.process.GetElements(inStatus, inDatatype)
+	if f.Args[0] == frame.NoStatus {
+		return errRefused
+	}
+	inStatus := c.status.load(uintptr(f.Args[0]))
+	inDatatype := p.Datatypes.Get(c.id(f.Args[1]))
+	if inDatatype == nil {
+		return errRefused
+	}
+	outCount, err := p.GetElements(inStatus, inDatatype)
 	if err != nil {
 		return err
 	}
-	c.outCount(2, outCount)
+	putCount(f.Args[2], 8, outCount)
 	return err
 }
 
-func (c *call) mpiStatusSetElements() error {
-	inStatus := c.inStatus(0)
-	inDatatype := c.inDatatype(1)
-	inCount := c.inCount(2)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiStatusSetElements(f *frame.Call, p *core.Process) error {
+	if f.Args[0] == frame.NoStatus {
+		return errRefused
 	}
-	outStatus, err := c.process.StatusSetElements(inStatus, inDatatype, inCount)
+	inStatus := c.status.load(uintptr(f.Args[0]))
+	inDatatype := p.Datatypes.Get(c.id(f.Args[1]))
+	if inDatatype == nil {
+		return errRefused
+	}
+	inCount := f.Args[2]
+	outStatus, err := p.StatusSetElements(inStatus, inDatatype, inCount)
 	if err != nil {
 		return err
 	}
-	c.outStatus(0, outStatus)
+	c.status.store(uintptr(f.Args[0]), outStatus)
 	return err
 }
 
-func (c *call) mpiStatusSetElementsX() error {
-	inStatus := c.inStatus(0)
-	inDatatype := c.inDatatype(1)
-	inCount := c.inCount(2)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiStatusSetElementsX(f *frame.Call, p *core.Process) error {
+	if f.Args[0] == frame.NoStatus {
+		return errRefused
 	}
-	outStatus, err := c.process.StatusSetElements(inStatus, inDatatype, inCount)
+	inStatus := c.status.load(uintptr(f.Args[0]))
+	inDatatype := p.Datatypes.Get(c.id(f.Args[1]))
+	if inDatatype == nil {
+		return errRefused
+	}
+	inCount := f.Args[2]
+	outStatus, err := p.StatusSetElements(inStatus, inDatatype, inCount)
 	if err != nil {
 		return err
 	}
-	c.outStatus(0, outStatus)
+	c.status.store(uintptr(f.Args[0]), outStatus)
 	return err
 }
 
-func (c *call) mpiStatusSetCancelled() error {
-	inStatus := c.inStatus(0)
-	inFlag := c.inBool(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiStatusSetCancelled(f *frame.Call, p *core.Process) error {
+	if f.Args[0] == frame.NoStatus {
+		return errRefused
 	}
-	outStatus, err := c.process.StatusSetCancelled(inStatus, inFlag)
+	inStatus := c.status.load(uintptr(f.Args[0]))
+	inFlag := f.Args[1] != 0
+	outStatus, err := p.StatusSetCancelled(inStatus, inFlag)
 	if err != nil {
 		return err
 	}
-	c.outStatus(0, outStatus)
+	c.status.store(uintptr(f.Args[0]), outStatus)
 	return err
 }
 
-func (c *call) mpiStatusGetSource() error {
-	inStatus := c.inStatus(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiStatusGetSource(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	outSource, err := c.process.StatusGetSource(inStatus)
+	if f.Args[0] == frame.NoStatus {
+		return errRefused
+	}
+	inStatus := c.status.load(uintptr(f.Args[0]))
+	outSource, err := p.StatusGetSource(inStatus)
 	if err != nil {
 		return err
 	}
-	c.outInt(1, outSource)
+	putInt(f.Args[1], outSource)
 	return err
 }
 
-func (c *call) mpiStatusGetTag() error {
-	inStatus := c.inStatus(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiStatusGetTag(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	outTag, err := c.process.StatusGetTag(inStatus)
+	if f.Args[0] == frame.NoStatus {
+		return errRefused
+	}
+	inStatus := c.status.load(uintptr(f.Args[0]))
+	outTag, err := p.StatusGetTag(inStatus)
 	if err != nil {
 		return err
 	}
-	c.outInt(1, outTag)
+	putInt(f.Args[1], outTag)
 	return err
 }
 
-func (c *call) mpiStatusGetError() error {
-	inStatus := c.inStatus(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiStatusGetError(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	outErr, err := c.process.StatusGetError(inStatus)
+	if f.Args[0] == frame.NoStatus {
+		return errRefused
+	}
+	inStatus := c.status.load(uintptr(f.Args[0]))
+	outErr, err := p.StatusGetError(inStatus)
 	if err != nil {
 		return err
 	}
-	c.outInt(1, outErr)
+	putInt(f.Args[1], outErr)
 	return err
 }
 
-func (c *call) mpiStatusSetSource() error {
-	inStatus := c.inStatus(0)
-	inSource := c.inInt(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiStatusSetSource(f *frame.Call, p *core.Process) error {
+	if f.Args[0] == frame.NoStatus {
+		return errRefused
 	}
-	outStatus, err := c.process.StatusSetSource(inStatus, inSource)
+	inStatus := c.status.load(uintptr(f.Args[0]))
+	inSource := int(f.Args[1])
+	outStatus, err := p.StatusSetSource(inStatus, inSource)
 	if err != nil {
 		return err
 	}
-	c.outStatus(0, outStatus)
+	c.status.store(uintptr(f.Args[0]), outStatus)
 	return err
 }
 
-func (c *call) mpiStatusSetTag() error {
-	inStatus := c.inStatus(0)
-	inTag := c.inInt(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiStatusSetTag(f *frame.Call, p *core.Process) error {
+	if f.Args[0] == frame.NoStatus {
+		return errRefused
 	}
-	outStatus, err := c.process.StatusSetTag(inStatus, inTag)
+	inStatus := c.status.load(uintptr(f.Args[0]))
+	inTag := int(f.Args[1])
+	outStatus, err := p.StatusSetTag(inStatus, inTag)
 	if err != nil {
 		return err
 	}
-	c.outStatus(0, outStatus)
+	c.status.store(uintptr(f.Args[0]), outStatus)
 	return err
 }
 
-func (c *call) mpiStatusSetError() error {
-	inStatus := c.inStatus(0)
-	inErr := c.inInt(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiStatusSetError(f *frame.Call, p *core.Process) error {
+	if f.Args[0] == frame.NoStatus {
+		return errRefused
 	}
-	outStatus, err := c.process.StatusSetError(inStatus, inErr)
+	inStatus := c.status.load(uintptr(f.Args[0]))
+	inErr := int(f.Args[1])
+	outStatus, err := p.StatusSetError(inStatus, inErr)
 	if err != nil {
 		return err
 	}
-	c.outStatus(0, outStatus)
+	c.status.store(uintptr(f.Args[0]), outStatus)
 	return err
 }
 
-func (c *call) mpiTypeContiguous() error {
-	inCount := c.inCount(0)
-	inOldtype := c.inDatatype(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiTypeContiguous(f *frame.Call, p *core.Process) error {
+	if f.Args[2] == 0 {
+		return errRefused
 	}
-	outNewtype, err := c.process.TypeContiguous(c.form(), inCount, inOldtype)
+	inOldtype := p.Datatypes.Get(c.id(f.Args[1]))
+	if inOldtype == nil {
+		return errRefused
+	}
+	inCount := f.Args[0]
+	outNewtype, err := p.TypeContiguous(c.form(), inCount, inOldtype)
 	if err != nil {
 		return err
 	}
-	c.outID(2, outNewtype.Handle())
+	c.language(f).putHandle(setDatatype, f.Args[2], outNewtype.Handle())
 	return err
 }
 
-func (c *call) mpiTypeVector() error {
-	inCount := c.inCount(0)
-	inBlocklength := c.inCount(1)
-	inStride := c.inCount(2)
-	inOldtype := c.inDatatype(3)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiTypeVector(f *frame.Call, p *core.Process) error {
+	if f.Args[4] == 0 {
+		return errRefused
 	}
-	outNewtype, err := c.process.TypeVector(c.form(), inCount, inBlocklength, inStride, inOldtype)
+	inOldtype := p.Datatypes.Get(c.id(f.Args[3]))
+	if inOldtype == nil {
+		return errRefused
+	}
+	inCount := f.Args[0]
+	inBlocklength := f.Args[1]
+	inStride := f.Args[2]
+	outNewtype, err := p.TypeVector(c.form(), inCount, inBlocklength, inStride, inOldtype)
 	if err != nil {
 		return err
 	}
-	c.outID(4, outNewtype.Handle())
+	c.language(f).putHandle(setDatatype, f.Args[4], outNewtype.Handle())
 	return err
 }
 
-func (c *call) mpiTypeCreateHvector() error {
-	inCount := c.inCount(0)
-	inBlocklength := c.inCount(1)
-	inStride := c.inCount(2)
-	inOldtype := c.inDatatype(3)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiTypeCreateHvector(f *frame.Call, p *core.Process) error {
+	if f.Args[4] == 0 {
+		return errRefused
 	}
-	outNewtype, err := c.process.TypeCreateHvector(c.form(), inCount, inBlocklength, inStride, inOldtype)
+	inOldtype := p.Datatypes.Get(c.id(f.Args[3]))
+	if inOldtype == nil {
+		return errRefused
+	}
+	inCount := f.Args[0]
+	inBlocklength := f.Args[1]
+	inStride := f.Args[2]
+	outNewtype, err := p.TypeCreateHvector(c.form(), inCount, inBlocklength, inStride, inOldtype)
 	if err != nil {
 		return err
 	}
-	c.outID(4, outNewtype.Handle())
+	c.language(f).putHandle(setDatatype, f.Args[4], outNewtype.Handle())
 	return err
 }
 
-func (c *call) mpiTypeIndexed() error {
-	inCount := c.inLength(0)
+func (c *call) mpiTypeIndexed(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[4] == 0 {
+		return errRefused
+	}
+	inCount := int(f.Args[0])
+	if uint(inCount) > math.MaxInt32 {
+		return errRefused
+	}
 	inArrayOfBlocklengths := c.inCountArray(1, inCount)
-	inArrayOfDisplacements := c.inCountArray(2, inCount)
-	inOldtype := c.inDatatype(3)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outNewtype, err := c.process.TypeIndexed(c.form(), inArrayOfBlocklengths, inArrayOfDisplacements, inOldtype)
+	inArrayOfDisplacements := c.inCountArray(2, inCount)
+	if c.err != nil {
+		return errRefused
+	}
+	inOldtype := p.Datatypes.Get(c.id(f.Args[3]))
+	if inOldtype == nil {
+		return errRefused
+	}
+	outNewtype, err := p.TypeIndexed(c.form(), inArrayOfBlocklengths, inArrayOfDisplacements, inOldtype)
 	if err != nil {
 		return err
 	}
-	c.outID(4, outNewtype.Handle())
+	c.language(f).putHandle(setDatatype, f.Args[4], outNewtype.Handle())
 	return err
 }
 
-func (c *call) mpiTypeCreateHindexed() error {
-	inCount := c.inLength(0)
+func (c *call) mpiTypeCreateHindexed(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[4] == 0 {
+		return errRefused
+	}
+	inCount := int(f.Args[0])
+	if uint(inCount) > math.MaxInt32 {
+		return errRefused
+	}
 	inArrayOfBlocklengths := c.inCountArray(1, inCount)
-	inArrayOfDisplacements := c.inCountArray(2, inCount)
-	inOldtype := c.inDatatype(3)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outNewtype, err := c.process.TypeCreateHindexed(c.form(), inArrayOfBlocklengths, inArrayOfDisplacements, inOldtype)
+	inArrayOfDisplacements := c.inCountArray(2, inCount)
+	if c.err != nil {
+		return errRefused
+	}
+	inOldtype := p.Datatypes.Get(c.id(f.Args[3]))
+	if inOldtype == nil {
+		return errRefused
+	}
+	outNewtype, err := p.TypeCreateHindexed(c.form(), inArrayOfBlocklengths, inArrayOfDisplacements, inOldtype)
 	if err != nil {
 		return err
 	}
-	c.outID(4, outNewtype.Handle())
+	c.language(f).putHandle(setDatatype, f.Args[4], outNewtype.Handle())
 	return err
 }
 
-func (c *call) mpiTypeCreateIndexedBlock() error {
-	inCount := c.inLength(0)
-	inBlocklength := c.inCount(1)
-	inArrayOfDisplacements := c.inCountArray(2, inCount)
-	inOldtype := c.inDatatype(3)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiTypeCreateIndexedBlock(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[4] == 0 {
+		return errRefused
 	}
-	outNewtype, err := c.process.TypeCreateIndexedBlock(c.form(), inBlocklength, inArrayOfDisplacements, inOldtype)
+	inCount := int(f.Args[0])
+	if uint(inCount) > math.MaxInt32 {
+		return errRefused
+	}
+	inArrayOfDisplacements := c.inCountArray(2, inCount)
+	if c.err != nil {
+		return errRefused
+	}
+	inOldtype := p.Datatypes.Get(c.id(f.Args[3]))
+	if inOldtype == nil {
+		return errRefused
+	}
+	inBlocklength := f.Args[1]
+	outNewtype, err := p.TypeCreateIndexedBlock(c.form(), inBlocklength, inArrayOfDisplacements, inOldtype)
 	if err != nil {
 		return err
 	}
-	c.outID(4, outNewtype.Handle())
+	c.language(f).putHandle(setDatatype, f.Args[4], outNewtype.Handle())
 	return err
 }
 
-func (c *call) mpiTypeCreateHindexedBlock() error {
-	inCount := c.inLength(0)
-	inBlocklength := c.inCount(1)
-	inArrayOfDisplacements := c.inCountArray(2, inCount)
-	inOldtype := c.inDatatype(3)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiTypeCreateHindexedBlock(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[4] == 0 {
+		return errRefused
 	}
-	outNewtype, err := c.process.TypeCreateHindexedBlock(c.form(), inBlocklength, inArrayOfDisplacements, inOldtype)
+	inCount := int(f.Args[0])
+	if uint(inCount) > math.MaxInt32 {
+		return errRefused
+	}
+	inArrayOfDisplacements := c.inCountArray(2, inCount)
+	if c.err != nil {
+		return errRefused
+	}
+	inOldtype := p.Datatypes.Get(c.id(f.Args[3]))
+	if inOldtype == nil {
+		return errRefused
+	}
+	inBlocklength := f.Args[1]
+	outNewtype, err := p.TypeCreateHindexedBlock(c.form(), inBlocklength, inArrayOfDisplacements, inOldtype)
 	if err != nil {
 		return err
 	}
-	c.outID(4, outNewtype.Handle())
+	c.language(f).putHandle(setDatatype, f.Args[4], outNewtype.Handle())
 	return err
 }
 
-func (c *call) mpiTypeCreateStruct() error {
-	inCount := c.inLength(0)
+func (c *call) mpiTypeCreateStruct(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[4] == 0 {
+		return errRefused
+	}
+	inCount := int(f.Args[0])
+	if uint(inCount) > math.MaxInt32 {
+		return errRefused
+	}
 	inArrayOfBlocklengths := c.inCountArray(1, inCount)
+	if c.err != nil {
+		return errRefused
+	}
 	inArrayOfDisplacements := c.inCountArray(2, inCount)
+	if c.err != nil {
+		return errRefused
+	}
 	inArrayOfTypes := c.inDatatypeArray(3, inCount)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outNewtype, err := c.process.TypeCreateStruct(c.form(), inArrayOfBlocklengths, inArrayOfDisplacements, inArrayOfTypes)
+	outNewtype, err := p.TypeCreateStruct(c.form(), inArrayOfBlocklengths, inArrayOfDisplacements, inArrayOfTypes)
 	if err != nil {
 		return err
 	}
-	c.outID(4, outNewtype.Handle())
+	c.language(f).putHandle(setDatatype, f.Args[4], outNewtype.Handle())
 	return err
 }
 
-func (c *call) mpiTypeCreateSubarray() error {
-	inNdims := c.inLength(0)
+func (c *call) mpiTypeCreateSubarray(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	inOrder := c.constant(setOrder, f.Args[4])
+	if f.Args[6] == 0 {
+		return errRefused
+	}
+	inNdims := int(f.Args[0])
+	if uint(inNdims) > math.MaxInt32 {
+		return errRefused
+	}
 	inArrayOfSizes := c.inCountArray(1, inNdims)
+	if c.err != nil {
+		return errRefused
+	}
 	inArrayOfSubsizes := c.inCountArray(2, inNdims)
+	if c.err != nil {
+		return errRefused
+	}
 	inArrayOfStarts := c.inCountArray(3, inNdims)
-	inOrder := c.inInt(4)
-	inOldtype := c.inDatatype(5)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outNewtype, err := c.process.TypeCreateSubarray(c.form(), inArrayOfSizes, inArrayOfSubsizes, inArrayOfStarts, inOrder, inOldtype)
+	inOldtype := p.Datatypes.Get(c.id(f.Args[5]))
+	if inOldtype == nil {
+		return errRefused
+	}
+	outNewtype, err := p.TypeCreateSubarray(c.form(), inArrayOfSizes, inArrayOfSubsizes, inArrayOfStarts, inOrder, inOldtype)
 	if err != nil {
 		return err
 	}
-	c.outID(6, outNewtype.Handle())
+	c.language(f).putHandle(setDatatype, f.Args[6], outNewtype.Handle())
 	return err
 }
 
-func (c *call) mpiTypeCreateDarray() error {
-	inNdims := c.inLength(2)
-	inSize := c.inInt(0)
-	inRank := c.inInt(1)
+func (c *call) mpiTypeCreateDarray(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	inOrder := c.constant(setOrder, f.Args[7])
+	if f.Args[9] == 0 {
+		return errRefused
+	}
+	inNdims := int(f.Args[2])
+	if uint(inNdims) > math.MaxInt32 {
+		return errRefused
+	}
 	inArrayOfGsizes := c.inCountArray(3, inNdims)
+	if c.err != nil {
+		return errRefused
+	}
 	inArrayOfDistribs := c.inIntArray(4, inNdims)
+	if c.err != nil {
+		return errRefused
+	}
 	inArrayOfDargs := c.inIntArray(5, inNdims)
+	if c.err != nil {
+		return errRefused
+	}
 	inArrayOfPsizes := c.inIntArray(6, inNdims)
-	inOrder := c.inInt(7)
-	inOldtype := c.inDatatype(8)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outNewtype, err := c.process.TypeCreateDarray(c.form(), inSize, inRank, inArrayOfGsizes, inArrayOfDistribs, inArrayOfDargs, inArrayOfPsizes, inOrder, inOldtype)
+	inOldtype := p.Datatypes.Get(c.id(f.Args[8]))
+	if inOldtype == nil {
+		return errRefused
+	}
+	inSize := int(f.Args[0])
+	inRank := int(f.Args[1])
+	outNewtype, err := p.TypeCreateDarray(c.form(), inSize, inRank, inArrayOfGsizes, inArrayOfDistribs, inArrayOfDargs, inArrayOfPsizes, inOrder, inOldtype)
 	if err != nil {
 		return err
 	}
-	c.outID(9, outNewtype.Handle())
+	c.language(f).putHandle(setDatatype, f.Args[9], outNewtype.Handle())
 	return err
 }
 
-func (c *call) mpiTypeCreateResized() error {
-	inOldtype := c.inDatatype(0)
-	inLb := c.inCount(1)
-	inExtent := c.inCount(2)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiTypeCreateResized(f *frame.Call, p *core.Process) error {
+	if f.Args[3] == 0 {
+		return errRefused
 	}
-	outNewtype, err := c.process.TypeCreateResized(c.form(), inOldtype, inLb, inExtent)
+	inOldtype := p.Datatypes.Get(c.id(f.Args[0]))
+	if inOldtype == nil {
+		return errRefused
+	}
+	inLb := f.Args[1]
+	inExtent := f.Args[2]
+	outNewtype, err := p.TypeCreateResized(c.form(), inOldtype, inLb, inExtent)
 	if err != nil {
 		return err
 	}
-	c.outID(3, outNewtype.Handle())
+	c.language(f).putHandle(setDatatype, f.Args[3], outNewtype.Handle())
 	return err
 }
 
-func (c *call) mpiTypeDup() error {
-	inOldtype := c.inDatatype(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiTypeDup(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	outNewtype, err := c.process.TypeDup(inOldtype)
+	inOldtype := p.Datatypes.Get(c.id(f.Args[0]))
+	if inOldtype == nil {
+		return errRefused
+	}
+	outNewtype, err := p.TypeDup(inOldtype)
 	if err != nil {
 		return err
 	}
-	c.outID(1, outNewtype.Handle())
+	c.language(f).putHandle(setDatatype, f.Args[1], outNewtype.Handle())
 	return err
 }
 
-func (c *call) mpiTypeCreateF90Integer() error {
-	inR := c.inInt(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiTypeCreateF90Integer(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	outNewtype, err := c.process.TypeCreateF90Integer(inR)
+	inR := int(f.Args[0])
+	outNewtype, err := p.TypeCreateF90Integer(inR)
 	if err != nil {
 		return err
 	}
-	c.outID(1, outNewtype.Handle())
+	c.language(f).putHandle(setDatatype, f.Args[1], outNewtype.Handle())
 	return err
 }
 
-func (c *call) mpiTypeCreateF90Real() error {
-	inP := c.inInt(0)
-	inR := c.inInt(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiTypeCreateF90Real(f *frame.Call, p *core.Process) error {
+	if f.Args[2] == 0 {
+		return errRefused
 	}
-	outNewtype, err := c.process.TypeCreateF90Real(inP, inR)
+	inP := int(f.Args[0])
+	inR := int(f.Args[1])
+	outNewtype, err := p.TypeCreateF90Real(inP, inR)
 	if err != nil {
 		return err
 	}
-	c.outID(2, outNewtype.Handle())
+	c.language(f).putHandle(setDatatype, f.Args[2], outNewtype.Handle())
 	return err
 }
 
-func (c *call) mpiTypeCreateF90Complex() error {
-	inP := c.inInt(0)
-	inR := c.inInt(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiTypeCreateF90Complex(f *frame.Call, p *core.Process) error {
+	if f.Args[2] == 0 {
+		return errRefused
 	}
-	outNewtype, err := c.process.TypeCreateF90Complex(inP, inR)
+	inP := int(f.Args[0])
+	inR := int(f.Args[1])
+	outNewtype, err := p.TypeCreateF90Complex(inP, inR)
 	if err != nil {
 		return err
 	}
-	c.outID(2, outNewtype.Handle())
+	c.language(f).putHandle(setDatatype, f.Args[2], outNewtype.Handle())
 	return err
 }
 
-func (c *call) mpiTypeMatchSize() error {
-	inTypeclass := c.inInt(0)
-	inSize := c.inInt(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiTypeMatchSize(f *frame.Call, p *core.Process) error {
+	inTypeclass := c.constant(setTypeClass, f.Args[0])
+	if f.Args[2] == 0 {
+		return errRefused
 	}
-	outDatatype, err := c.process.TypeMatchSize(inTypeclass, inSize)
+	inSize := int(f.Args[1])
+	outDatatype, err := p.TypeMatchSize(inTypeclass, inSize)
 	if err != nil {
 		return err
 	}
-	c.outID(2, outDatatype.Handle())
+	c.language(f).putHandle(setDatatype, f.Args[2], outDatatype.Handle())
 	return err
 }
 
-func (c *call) mpiTypeGetValueIndex() error {
-	inValueType := c.inDatatype(0)
-	inIndexType := c.inDatatype(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiTypeGetValueIndex(f *frame.Call, p *core.Process) error {
+	if f.Args[2] == 0 {
+		return errRefused
 	}
-	outPairType, err := c.process.TypeGetValueIndex(inValueType, inIndexType)
+	inValueType := p.Datatypes.Get(c.id(f.Args[0]))
+	if inValueType == nil {
+		return errRefused
+	}
+	inIndexType := p.Datatypes.Get(c.id(f.Args[1]))
+	if inIndexType == nil {
+		return errRefused
+	}
+	outPairType, err := p.TypeGetValueIndex(inValueType, inIndexType)
 	if err != nil {
 		return err
 	}
-	c.outID(2, outPairType.Handle())
+	c.language(f).putHandle(setDatatype, f.Args[2], outPairType.Handle())
 	return err
 }
 
-func (c *call) mpiTypeCommit() error {
-	inDatatype := c.inDatatype(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiTypeCommit(f *frame.Call, p *core.Process) error {
+	if f.Args[0] == 0 {
+		return errRefused
 	}
-	err := c.process.TypeCommit(inDatatype)
+	inDatatype := p.Datatypes.Get(c.language(f).handleAt(setDatatype, f.Args[0]))
+	if inDatatype == nil {
+		return errRefused
+	}
+	err := p.TypeCommit(inDatatype)
 	return err
 }
 
-func (c *call) mpiTypeFree() error {
-	inDatatype := c.inDatatype(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiTypeFree(f *frame.Call, p *core.Process) error {
+	if f.Args[0] == 0 {
+		return errRefused
 	}
-	err := c.process.TypeFree(inDatatype)
+	inDatatype := p.Datatypes.Get(c.language(f).handleAt(setDatatype, f.Args[0]))
+	if inDatatype == nil {
+		return errRefused
+	}
+	err := p.TypeFree(inDatatype)
 	if err != nil {
 		return err
 	}
-	c.outNull(0)
+	c.language(f).putNull(setDatatype, f.Args[0])
 	return err
 }
 
-func (c *call) mpiTypeSize() error {
-	inDatatype := c.inDatatype(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiTypeSize(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	outSize, err := c.process.TypeSize(inDatatype)
+	inDatatype := p.Datatypes.Get(c.id(f.Args[0]))
+	if inDatatype == nil {
+		return errRefused
+	}
+	outSize, err := p.TypeSize(inDatatype)
 	if err != nil {
 		return err
 	}
-	c.outCount(1, outSize)
+	putCount(f.Args[1], widthIn(f, 0b1010), outSize)
 	return err
 }
 
-func (c *call) mpiTypeSizeX() error {
-	inDatatype := c.inDatatype(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiTypeSizeX(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	outSize, err := c.process.TypeSize(inDatatype)
+	inDatatype := p.Datatypes.Get(c.id(f.Args[0]))
+	if inDatatype == nil {
+		return errRefused
+	}
+	outSize, err := p.TypeSize(inDatatype)
 	if err != nil {
 		return err
 	}
-	c.outCount(1, outSize)
+	putCount(f.Args[1], 8, outSize)
 	return err
 }
 
-func (c *call) mpiTypeGetExtent() error {
-	inDatatype := c.inDatatype(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiTypeGetExtent(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 || f.Args[2] == 0 {
+		return errRefused
 	}
-	outLb, outExtent, err := c.process.TypeGetExtent(inDatatype)
+	inDatatype := p.Datatypes.Get(c.id(f.Args[0]))
+	if inDatatype == nil {
+		return errRefused
+	}
+	outLb, outExtent, err := p.TypeGetExtent(inDatatype)
 	if err != nil {
 		return err
 	}
-	c.outCount(1, outLb)
-	c.outCount(2, outExtent)
+	putCount(f.Args[1], 8, outLb)
+	putCount(f.Args[2], 8, outExtent)
 	return err
 }
 
-func (c *call) mpiTypeGetExtentX() error {
-	inDatatype := c.inDatatype(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiTypeGetExtentX(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 || f.Args[2] == 0 {
+		return errRefused
 	}
-	outLb, outExtent, err := c.process.TypeGetExtent(inDatatype)
+	inDatatype := p.Datatypes.Get(c.id(f.Args[0]))
+	if inDatatype == nil {
+		return errRefused
+	}
+	outLb, outExtent, err := p.TypeGetExtent(inDatatype)
 	if err != nil {
 		return err
 	}
-	c.outCount(1, outLb)
-	c.outCount(2, outExtent)
+	putCount(f.Args[1], 8, outLb)
+	putCount(f.Args[2], 8, outExtent)
 	return err
 }
 
-func (c *call) mpiTypeGetTrueExtent() error {
-	inDatatype := c.inDatatype(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiTypeGetTrueExtent(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 || f.Args[2] == 0 {
+		return errRefused
 	}
-	outTrueLb, outTrueExtent, err := c.process.TypeGetTrueExtent(inDatatype)
+	inDatatype := p.Datatypes.Get(c.id(f.Args[0]))
+	if inDatatype == nil {
+		return errRefused
+	}
+	outTrueLb, outTrueExtent, err := p.TypeGetTrueExtent(inDatatype)
 	if err != nil {
 		return err
 	}
-	c.outCount(1, outTrueLb)
-	c.outCount(2, outTrueExtent)
+	putCount(f.Args[1], 8, outTrueLb)
+	putCount(f.Args[2], 8, outTrueExtent)
 	return err
 }
 
-func (c *call) mpiTypeGetTrueExtentX() error {
-	inDatatype := c.inDatatype(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiTypeGetTrueExtentX(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 || f.Args[2] == 0 {
+		return errRefused
 	}
-	outTrueLb, outTrueExtent, err := c.process.TypeGetTrueExtent(inDatatype)
+	inDatatype := p.Datatypes.Get(c.id(f.Args[0]))
+	if inDatatype == nil {
+		return errRefused
+	}
+	outTrueLb, outTrueExtent, err := p.TypeGetTrueExtent(inDatatype)
 	if err != nil {
 		return err
 	}
-	c.outCount(1, outTrueLb)
-	c.outCount(2, outTrueExtent)
+	putCount(f.Args[1], 8, outTrueLb)
+	putCount(f.Args[2], 8, outTrueExtent)
 	return err
 }
 
-func (c *call) mpiTypeGetEnvelope() error {
-	inDatatype := c.inDatatype(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiTypeGetEnvelope(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[1] == 0 || f.Args[2] == 0 || bool(c.form()) && f.Args[3] == 0 || f.Args[4] == 0 || f.Args[5] == 0 {
+		return errRefused
 	}
-	outNumIntegers, outNumAddresses, outNumLargeCounts, outNumDatatypes, outCombiner, err := c.process.TypeGetEnvelope(c.form(), inDatatype)
+	inDatatype := p.Datatypes.Get(c.id(f.Args[0]))
+	if inDatatype == nil {
+		return errRefused
+	}
+	outNumIntegers, outNumAddresses, outNumLargeCounts, outNumDatatypes, outCombiner, err := p.TypeGetEnvelope(c.form(), inDatatype)
 	if err != nil {
 		return err
 	}
-	c.outCount(1, outNumIntegers)
-	c.outCount(2, outNumAddresses)
+	putCount(f.Args[1], widthIn(f, 0b1010), outNumIntegers)
+	putCount(f.Args[2], widthIn(f, 0b1010), outNumAddresses)
 	c.outCount(3, outNumLargeCounts)
-	c.outCount(4, outNumDatatypes)
-	c.outInt(5, outCombiner)
+	putCount(f.Args[4], widthIn(f, 0b1010), outNumDatatypes)
+	putInt(f.Args[5], int(c.language(f).fromCore(setCombiner, int64(outCombiner))))
 	return err
 }
 
-func (c *call) mpiTypeGetContents() error {
-	inDatatype := c.inDatatype(0)
-	inMaxIntegers := c.inCount(1)
-	inMaxAddresses := c.inCount(2)
-	inMaxLargeCounts := c.inCount(3)
-	inMaxDatatypes := c.inCount(4)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiTypeGetContents(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	inDatatype := p.Datatypes.Get(c.id(f.Args[0]))
+	if inDatatype == nil {
+		return errRefused
 	}
-	outArrayOfIntegers, outArrayOfAddresses, outArrayOfLargeCounts, outArrayOfDatatypes, err := c.process.TypeGetContents(c.form(), inDatatype, inMaxIntegers, inMaxAddresses, inMaxLargeCounts, inMaxDatatypes)
+	inMaxLargeCounts := c.inCount(3)
+	if c.err != nil {
+		return errRefused
+	}
+	inMaxIntegers := f.Args[1]
+	inMaxAddresses := f.Args[2]
+	inMaxDatatypes := f.Args[4]
+	outArrayOfIntegers, outArrayOfAddresses, outArrayOfLargeCounts, outArrayOfDatatypes, err := p.TypeGetContents(c.form(), inDatatype, inMaxIntegers, inMaxAddresses, inMaxLargeCounts, inMaxDatatypes)
 	if err != nil {
 		return err
 	}
@@ -5107,22 +3278,31 @@ func (c *call) mpiTypeGetContents() error {
 	return err
 }
 
-func (c *call) mpiTypeSetName() error {
-	inDatatype := c.inDatatype(0)
+func (c *call) mpiTypeSetName(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	inDatatype := p.Datatypes.Get(c.id(f.Args[0]))
+	if inDatatype == nil {
+		return errRefused
+	}
 	inTypeName := c.inString(1)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	err := c.process.TypeSetName(inDatatype, inTypeName)
+	err := p.TypeSetName(inDatatype, inTypeName)
 	return err
 }
 
-func (c *call) mpiTypeGetName() error {
-	inDatatype := c.inDatatype(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiTypeGetName(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[2] == 0 {
+		return errRefused
 	}
-	outTypeName, err := c.process.TypeGetName(inDatatype)
+	id0 := c.id(f.Args[0])
+	inDatatype := p.Datatypes.Get(id0)
+	if inDatatype == nil && id0 != std.DATATYPE_NULL {
+		return errRefused
+	}
+	outTypeName, err := p.TypeGetName(inDatatype)
 	if err != nil {
 		return err
 	}
@@ -5131,1506 +3311,2577 @@ func (c *call) mpiTypeGetName() error {
 	return err
 }
 
-func (c *call) mpiPack() error {
-	data0 := c.inData(0, &namesInbufIncountDatatype)
-	inOutbuf := c.inBuffer(3)
-	inOutsize := c.inCount(4)
-	inPosition := c.inCount(5)
-	inComm := c.inComm(6)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiPack(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesInbufIncountDatatype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	outPosition, err := c.process.Pack(data0, inOutbuf, inOutsize, inPosition, inComm)
+	inOutbuf := uintptr(f.Args[3])
+	if f.Args[3] < firstAddress {
+		inOutbuf = c.unusualBuffer(3)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	if f.Args[5] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[6]))
+	if inComm == nil {
+		return errRefused
+	}
+	inOutsize := f.Args[4]
+	inPosition := mem.Integer(uintptr(f.Args[5]), widthIn(f, 0b1010))
+	outPosition, err := p.Pack(data0, inOutbuf, inOutsize, inPosition, inComm)
 	if err != nil {
 		return err
 	}
-	c.outCount(5, outPosition)
+	putCount(f.Args[5], widthIn(f, 0b1010), outPosition)
 	return err
 }
 
-func (c *call) mpiUnpack() error {
-	inInbuf := c.inBuffer(0)
-	inInsize := c.inCount(1)
-	inPosition := c.inCount(2)
-	data3 := c.inData(3, &namesOutbufOutcountDatatype)
-	inComm := c.inComm(6)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiUnpack(f *frame.Call, p *core.Process) error {
+	inInbuf := uintptr(f.Args[0])
+	if f.Args[0] < firstAddress {
+		inInbuf = c.unusualBuffer(0)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	outPosition, err := c.process.Unpack(inInbuf, inInsize, inPosition, data3, inComm)
+	data3 := core.Data{Addr: uintptr(f.Args[3]), Count: f.Args[4], Type: c.id(f.Args[5]), Names: &namesOutbufOutcountDatatype, Section: nil}
+	if f.Args[3] < firstAddress {
+		c.unusualData(3, &data3)
+	}
+	if f.Args[2] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[6]))
+	if inComm == nil {
+		return errRefused
+	}
+	inInsize := f.Args[1]
+	inPosition := mem.Integer(uintptr(f.Args[2]), widthIn(f, 0b1010))
+	outPosition, err := p.Unpack(inInbuf, inInsize, inPosition, data3, inComm)
 	if err != nil {
 		return err
 	}
-	c.outCount(2, outPosition)
+	putCount(f.Args[2], widthIn(f, 0b1010), outPosition)
 	return err
 }
 
-func (c *call) mpiPackSize() error {
-	inIncount := c.inCount(0)
-	inDatatype := c.inDatatype(1)
-	inComm := c.inComm(2)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiPackSize(f *frame.Call, p *core.Process) error {
+	if f.Args[3] == 0 {
+		return errRefused
 	}
-	outSize, err := c.process.PackSize(inIncount, inDatatype, inComm)
+	inDatatype := p.Datatypes.Get(c.id(f.Args[1]))
+	if inDatatype == nil {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[2]))
+	if inComm == nil {
+		return errRefused
+	}
+	inIncount := f.Args[0]
+	outSize, err := p.PackSize(inIncount, inDatatype, inComm)
 	if err != nil {
 		return err
 	}
-	c.outCount(3, outSize)
+	putCount(f.Args[3], widthIn(f, 0b1010), outSize)
 	return err
 }
 
-func (c *call) mpiPackExternal() error {
+func (c *call) mpiPackExternal(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	data1 := core.Data{Addr: uintptr(f.Args[1]), Count: f.Args[2], Type: c.id(f.Args[3]), Names: &namesInbufIncountDatatype, Section: nil}
+	if f.Args[1] < firstAddress {
+		c.unusualData(1, &data1)
+	}
+	inOutbuf := uintptr(f.Args[4])
+	if f.Args[4] < firstAddress {
+		inOutbuf = c.unusualBuffer(4)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	if f.Args[6] == 0 {
+		return errRefused
+	}
 	inDatarep := c.inString(0)
-	data1 := c.inData(1, &namesInbufIncountDatatype)
-	inOutbuf := c.inBuffer(4)
-	inOutsize := c.inCount(5)
-	inPosition := c.inCount(6)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outPosition, err := c.process.PackExternal(inDatarep, data1, inOutbuf, inOutsize, inPosition)
+	inOutsize := f.Args[5]
+	inPosition := mem.Integer(uintptr(f.Args[6]), 8)
+	outPosition, err := p.PackExternal(inDatarep, data1, inOutbuf, inOutsize, inPosition)
 	if err != nil {
 		return err
 	}
-	c.outCount(6, outPosition)
+	putCount(f.Args[6], 8, outPosition)
 	return err
 }
 
-func (c *call) mpiUnpackExternal() error {
+func (c *call) mpiUnpackExternal(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	inInbuf := uintptr(f.Args[1])
+	if f.Args[1] < firstAddress {
+		inInbuf = c.unusualBuffer(1)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	data4 := core.Data{Addr: uintptr(f.Args[4]), Count: f.Args[5], Type: c.id(f.Args[6]), Names: &namesOutbufOutcountDatatype, Section: nil}
+	if f.Args[4] < firstAddress {
+		c.unusualData(4, &data4)
+	}
+	if f.Args[3] == 0 {
+		return errRefused
+	}
 	inDatarep := c.inString(0)
-	inInbuf := c.inBuffer(1)
-	inInsize := c.inCount(2)
-	inPosition := c.inCount(3)
-	data4 := c.inData(4, &namesOutbufOutcountDatatype)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outPosition, err := c.process.UnpackExternal(inDatarep, inInbuf, inInsize, inPosition, data4)
+	inInsize := f.Args[2]
+	inPosition := mem.Integer(uintptr(f.Args[3]), 8)
+	outPosition, err := p.UnpackExternal(inDatarep, inInbuf, inInsize, inPosition, data4)
 	if err != nil {
 		return err
 	}
-	c.outCount(3, outPosition)
+	putCount(f.Args[3], 8, outPosition)
 	return err
 }
 
-func (c *call) mpiPackExternalSize() error {
+func (c *call) mpiPackExternalSize(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[3] == 0 {
+		return errRefused
+	}
 	inDatarep := c.inString(0)
-	inIncount := c.inCount(1)
-	inDatatype := c.inDatatype(2)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outSize, err := c.process.PackExternalSize(inDatarep, inIncount, inDatatype)
+	inDatatype := p.Datatypes.Get(c.id(f.Args[2]))
+	if inDatatype == nil {
+		return errRefused
+	}
+	inIncount := f.Args[1]
+	outSize, err := p.PackExternalSize(inDatarep, inIncount, inDatatype)
 	if err != nil {
 		return err
 	}
-	c.outCount(3, outSize)
+	putCount(f.Args[3], 8, outSize)
 	return err
 }
 
-func (c *call) mpiBarrier() error {
-	inComm := c.inComm(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiBarrier(f *frame.Call, p *core.Process) error {
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
 	}
-	operation, err := c.process.Barrier(inComm)
+	operation, err := p.Barrier(inComm)
 	if err != nil {
 		return err
 	}
-	_, err = c.process.Perform(operation)
+	_, err = p.Perform(operation)
 	return err
 }
 
-func (c *call) mpiIbarrier() error {
-	inComm := c.inComm(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiIbarrier(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	operation, err := c.process.Barrier(inComm)
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	operation, err := p.Barrier(inComm)
 	if err != nil {
 		return err
 	}
-	outRequest, err := c.process.Begin(operation)
+	outRequest, err := p.Begin(operation)
 	if err != nil {
 		return err
 	}
-	c.outID(1, outRequest.Handle())
+	c.language(f).putRequest(f.Args[1], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiBarrierInit() error {
-	inComm := c.inComm(0)
-	c.inInfo(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiBarrierInit(f *frame.Call, p *core.Process) error {
+	if f.Args[2] == 0 {
+		return errRefused
 	}
-	operation, err := c.process.Barrier(inComm)
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	id1 := c.id(f.Args[1])
+	inInfo := p.Infos.Get(id1)
+	if inInfo == nil && id1 != std.INFO_NULL {
+		return errRefused
+	}
+	operation, err := p.Barrier(inComm)
 	if err != nil {
 		return err
 	}
-	outRequest, err := c.process.Keep(operation)
+	outRequest, err := p.Keep(operation)
 	if err != nil {
 		return err
 	}
-	c.outID(2, outRequest.Handle())
+	c.language(f).putRequest(f.Args[2], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiBcast() error {
-	data0 := c.inData(0, &namesBufferCountDatatype)
-	inRoot := c.inInt(3)
-	inComm := c.inComm(4)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiBcast(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesBufferCountDatatype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.Bcast(data0, inRoot, inComm)
-	if err != nil {
-		return err
+	inComm := p.Comms.Get(c.id(f.Args[4]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
 	}
-	c.handOver(operation)
-	_, err = c.process.Perform(operation)
-	return err
-}
-
-func (c *call) mpiIbcast() error {
-	data0 := c.inData(0, &namesBufferCountDatatype)
-	inRoot := c.inInt(3)
-	inComm := c.inComm(4)
-	if c.err != nil {
-		return c.err
-	}
-	operation, err := c.process.Bcast(data0, inRoot, inComm)
-	if err != nil {
-		return err
-	}
-	c.handOver(operation)
-	outRequest, err := c.process.Begin(operation)
-	if err != nil {
-		return err
-	}
-	c.outID(5, outRequest.Handle())
-	return err
-}
-
-func (c *call) mpiBcastInit() error {
-	data0 := c.inData(0, &namesBufferCountDatatype)
-	inRoot := c.inInt(3)
-	inComm := c.inComm(4)
-	c.inInfo(5)
-	if c.err != nil {
-		return c.err
-	}
-	operation, err := c.process.Bcast(data0, inRoot, inComm)
+	inRoot := c.ranks.toCore(f.Args[3])
+	operation, err := p.Bcast(data0, inRoot, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := c.process.Keep(operation)
-	if err != nil {
-		return err
-	}
-	c.outID(6, outRequest.Handle())
+	_, err = p.Perform(operation)
 	return err
 }
 
-func (c *call) mpiGather() error {
-	data0 := c.inData(0, &namesSendbufSendcountSendtype)
-	data3 := c.inData(3, &namesRecvbufRecvcountRecvtype)
-	inRoot := c.inInt(6)
-	inComm := c.inComm(7)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiIbcast(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesBufferCountDatatype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.Gather(data0, data3, inRoot, inComm)
+	if f.Args[5] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[4]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inRoot := c.ranks.toCore(f.Args[3])
+	operation, err := p.Bcast(data0, inRoot, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	_, err = c.process.Perform(operation)
+	outRequest, err := p.Begin(operation)
+	if err != nil {
+		return err
+	}
+	c.language(f).putRequest(f.Args[5], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiIgather() error {
-	data0 := c.inData(0, &namesSendbufSendcountSendtype)
-	data3 := c.inData(3, &namesRecvbufRecvcountRecvtype)
-	inRoot := c.inInt(6)
-	inComm := c.inComm(7)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiBcastInit(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesBufferCountDatatype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.Gather(data0, data3, inRoot, inComm)
+	if f.Args[6] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[4]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	id5 := c.id(f.Args[5])
+	inInfo := p.Infos.Get(id5)
+	if inInfo == nil && id5 != std.INFO_NULL {
+		return errRefused
+	}
+	inRoot := c.ranks.toCore(f.Args[3])
+	operation, err := p.Bcast(data0, inRoot, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := c.process.Begin(operation)
+	outRequest, err := p.Keep(operation)
 	if err != nil {
 		return err
 	}
-	c.outID(8, outRequest.Handle())
+	c.language(f).putRequest(f.Args[6], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiGatherInit() error {
-	data0 := c.inData(0, &namesSendbufSendcountSendtype)
-	data3 := c.inData(3, &namesRecvbufRecvcountRecvtype)
-	inRoot := c.inInt(6)
-	inComm := c.inComm(7)
-	c.inInfo(8)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiGather(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.Gather(data0, data3, inRoot, inComm)
+	data3 := core.Data{Addr: uintptr(f.Args[3]), Count: f.Args[4], Type: c.id(f.Args[5]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	if f.Args[3] < firstAddress {
+		c.unusualData(3, &data3)
+	}
+	inComm := p.Comms.Get(c.id(f.Args[7]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inRoot := c.ranks.toCore(f.Args[6])
+	operation, err := p.Gather(data0, data3, inRoot, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := c.process.Keep(operation)
-	if err != nil {
-		return err
-	}
-	c.outID(9, outRequest.Handle())
+	_, err = p.Perform(operation)
 	return err
 }
 
-func (c *call) mpiGatherv() error {
-	data0 := c.inData(0, &namesSendbufSendcountSendtype)
-	data3 := c.inBlocks(3, &namesRecvbufRecvcountsDisplsRecvtype)
-	inRoot := c.inInt(7)
-	inComm := c.inComm(8)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiIgather(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.Gatherv(data0, data3, inRoot, inComm)
+	data3 := core.Data{Addr: uintptr(f.Args[3]), Count: f.Args[4], Type: c.id(f.Args[5]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	if f.Args[3] < firstAddress {
+		c.unusualData(3, &data3)
+	}
+	if f.Args[8] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[7]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inRoot := c.ranks.toCore(f.Args[6])
+	operation, err := p.Gather(data0, data3, inRoot, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	_, err = c.process.Perform(operation)
+	outRequest, err := p.Begin(operation)
+	if err != nil {
+		return err
+	}
+	c.language(f).putRequest(f.Args[8], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiIgatherv() error {
-	data0 := c.inData(0, &namesSendbufSendcountSendtype)
-	data3 := c.inBlocks(3, &namesRecvbufRecvcountsDisplsRecvtype)
-	inRoot := c.inInt(7)
-	inComm := c.inComm(8)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiGatherInit(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.Gatherv(data0, data3, inRoot, inComm)
+	data3 := core.Data{Addr: uintptr(f.Args[3]), Count: f.Args[4], Type: c.id(f.Args[5]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	if f.Args[3] < firstAddress {
+		c.unusualData(3, &data3)
+	}
+	if f.Args[9] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[7]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	id8 := c.id(f.Args[8])
+	inInfo := p.Infos.Get(id8)
+	if inInfo == nil && id8 != std.INFO_NULL {
+		return errRefused
+	}
+	inRoot := c.ranks.toCore(f.Args[6])
+	operation, err := p.Gather(data0, data3, inRoot, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := c.process.Begin(operation)
+	outRequest, err := p.Keep(operation)
 	if err != nil {
 		return err
 	}
-	c.outID(9, outRequest.Handle())
+	c.language(f).putRequest(f.Args[9], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiGathervInit() error {
-	data0 := c.inData(0, &namesSendbufSendcountSendtype)
-	data3 := c.inBlocks(3, &namesRecvbufRecvcountsDisplsRecvtype)
-	inRoot := c.inInt(7)
-	inComm := c.inComm(8)
-	c.inInfo(9)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiGatherv(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.Gatherv(data0, data3, inRoot, inComm)
+	inRecvbuf := uintptr(f.Args[3])
+	if f.Args[3] < firstAddress {
+		inRecvbuf = c.unusualBuffer(3)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	inComm := p.Comms.Get(c.id(f.Args[8]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	data3 := core.Blocks{Addr: inRecvbuf, Counts: core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)},
+		Displs: core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[6]), Names: &namesRecvbufRecvcountsDisplsRecvtype}
+	inRoot := c.ranks.toCore(f.Args[7])
+	operation, err := p.Gatherv(data0, data3, inRoot, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := c.process.Keep(operation)
-	if err != nil {
-		return err
-	}
-	c.outID(10, outRequest.Handle())
+	_, err = p.Perform(operation)
 	return err
 }
 
-func (c *call) mpiScatter() error {
-	data0 := c.inData(0, &namesSendbufSendcountSendtype)
-	data3 := c.inData(3, &namesRecvbufRecvcountRecvtype)
-	inRoot := c.inInt(6)
-	inComm := c.inComm(7)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiIgatherv(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.Scatter(data0, data3, inRoot, inComm)
+	inRecvbuf := uintptr(f.Args[3])
+	if f.Args[3] < firstAddress {
+		inRecvbuf = c.unusualBuffer(3)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	if f.Args[9] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[8]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	data3 := core.Blocks{Addr: inRecvbuf, Counts: core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)},
+		Displs: core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[6]), Names: &namesRecvbufRecvcountsDisplsRecvtype}
+	inRoot := c.ranks.toCore(f.Args[7])
+	operation, err := p.Gatherv(data0, data3, inRoot, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	_, err = c.process.Perform(operation)
+	outRequest, err := p.Begin(operation)
+	if err != nil {
+		return err
+	}
+	c.language(f).putRequest(f.Args[9], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiIscatter() error {
-	data0 := c.inData(0, &namesSendbufSendcountSendtype)
-	data3 := c.inData(3, &namesRecvbufRecvcountRecvtype)
-	inRoot := c.inInt(6)
-	inComm := c.inComm(7)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiGathervInit(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.Scatter(data0, data3, inRoot, inComm)
+	inRecvbuf := uintptr(f.Args[3])
+	if f.Args[3] < firstAddress {
+		inRecvbuf = c.unusualBuffer(3)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	if f.Args[10] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[8]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	id9 := c.id(f.Args[9])
+	inInfo := p.Infos.Get(id9)
+	if inInfo == nil && id9 != std.INFO_NULL {
+		return errRefused
+	}
+	data3 := core.Blocks{Addr: inRecvbuf, Counts: core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)},
+		Displs: core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[6]), Names: &namesRecvbufRecvcountsDisplsRecvtype}
+	inRoot := c.ranks.toCore(f.Args[7])
+	operation, err := p.Gatherv(data0, data3, inRoot, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := c.process.Begin(operation)
+	outRequest, err := p.Keep(operation)
 	if err != nil {
 		return err
 	}
-	c.outID(8, outRequest.Handle())
+	c.language(f).putRequest(f.Args[10], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiScatterInit() error {
-	data0 := c.inData(0, &namesSendbufSendcountSendtype)
-	data3 := c.inData(3, &namesRecvbufRecvcountRecvtype)
-	inRoot := c.inInt(6)
-	inComm := c.inComm(7)
-	c.inInfo(8)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiScatter(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.Scatter(data0, data3, inRoot, inComm)
+	data3 := core.Data{Addr: uintptr(f.Args[3]), Count: f.Args[4], Type: c.id(f.Args[5]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	if f.Args[3] < firstAddress {
+		c.unusualData(3, &data3)
+	}
+	inComm := p.Comms.Get(c.id(f.Args[7]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inRoot := c.ranks.toCore(f.Args[6])
+	operation, err := p.Scatter(data0, data3, inRoot, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := c.process.Keep(operation)
-	if err != nil {
-		return err
-	}
-	c.outID(9, outRequest.Handle())
+	_, err = p.Perform(operation)
 	return err
 }
 
-func (c *call) mpiScatterv() error {
-	data0 := c.inBlocks(0, &namesSendbufSendcountsDisplsSendtype)
-	data4 := c.inData(4, &namesRecvbufRecvcountRecvtype)
-	inRoot := c.inInt(7)
-	inComm := c.inComm(8)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiIscatter(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.Scatterv(data0, data4, inRoot, inComm)
+	data3 := core.Data{Addr: uintptr(f.Args[3]), Count: f.Args[4], Type: c.id(f.Args[5]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	if f.Args[3] < firstAddress {
+		c.unusualData(3, &data3)
+	}
+	if f.Args[8] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[7]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inRoot := c.ranks.toCore(f.Args[6])
+	operation, err := p.Scatter(data0, data3, inRoot, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	_, err = c.process.Perform(operation)
+	outRequest, err := p.Begin(operation)
+	if err != nil {
+		return err
+	}
+	c.language(f).putRequest(f.Args[8], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiIscatterv() error {
-	data0 := c.inBlocks(0, &namesSendbufSendcountsDisplsSendtype)
-	data4 := c.inData(4, &namesRecvbufRecvcountRecvtype)
-	inRoot := c.inInt(7)
-	inComm := c.inComm(8)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiScatterInit(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.Scatterv(data0, data4, inRoot, inComm)
+	data3 := core.Data{Addr: uintptr(f.Args[3]), Count: f.Args[4], Type: c.id(f.Args[5]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	if f.Args[3] < firstAddress {
+		c.unusualData(3, &data3)
+	}
+	if f.Args[9] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[7]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	id8 := c.id(f.Args[8])
+	inInfo := p.Infos.Get(id8)
+	if inInfo == nil && id8 != std.INFO_NULL {
+		return errRefused
+	}
+	inRoot := c.ranks.toCore(f.Args[6])
+	operation, err := p.Scatter(data0, data3, inRoot, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := c.process.Begin(operation)
+	outRequest, err := p.Keep(operation)
 	if err != nil {
 		return err
 	}
-	c.outID(9, outRequest.Handle())
+	c.language(f).putRequest(f.Args[9], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiScattervInit() error {
-	data0 := c.inBlocks(0, &namesSendbufSendcountsDisplsSendtype)
-	data4 := c.inData(4, &namesRecvbufRecvcountRecvtype)
-	inRoot := c.inInt(7)
-	inComm := c.inComm(8)
-	c.inInfo(9)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiScatterv(f *frame.Call, p *core.Process) error {
+	inSendbuf := uintptr(f.Args[0])
+	if f.Args[0] < firstAddress {
+		inSendbuf = c.unusualBuffer(0)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	operation, err := c.process.Scatterv(data0, data4, inRoot, inComm)
+	data4 := core.Data{Addr: uintptr(f.Args[4]), Count: f.Args[5], Type: c.id(f.Args[6]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	if f.Args[4] < firstAddress {
+		c.unusualData(4, &data4)
+	}
+	inComm := p.Comms.Get(c.id(f.Args[8]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	data0 := core.Blocks{Addr: inSendbuf, Counts: core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)},
+		Displs: core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[3]), Names: &namesSendbufSendcountsDisplsSendtype}
+	inRoot := c.ranks.toCore(f.Args[7])
+	operation, err := p.Scatterv(data0, data4, inRoot, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := c.process.Keep(operation)
-	if err != nil {
-		return err
-	}
-	c.outID(10, outRequest.Handle())
+	_, err = p.Perform(operation)
 	return err
 }
 
-func (c *call) mpiAllgather() error {
-	data0 := c.inData(0, &namesSendbufSendcountSendtype)
-	data3 := c.inData(3, &namesRecvbufRecvcountRecvtype)
-	inComm := c.inComm(6)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiIscatterv(f *frame.Call, p *core.Process) error {
+	inSendbuf := uintptr(f.Args[0])
+	if f.Args[0] < firstAddress {
+		inSendbuf = c.unusualBuffer(0)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	operation, err := c.process.Allgather(data0, data3, inComm)
+	data4 := core.Data{Addr: uintptr(f.Args[4]), Count: f.Args[5], Type: c.id(f.Args[6]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	if f.Args[4] < firstAddress {
+		c.unusualData(4, &data4)
+	}
+	if f.Args[9] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[8]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	data0 := core.Blocks{Addr: inSendbuf, Counts: core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)},
+		Displs: core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[3]), Names: &namesSendbufSendcountsDisplsSendtype}
+	inRoot := c.ranks.toCore(f.Args[7])
+	operation, err := p.Scatterv(data0, data4, inRoot, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	_, err = c.process.Perform(operation)
+	outRequest, err := p.Begin(operation)
+	if err != nil {
+		return err
+	}
+	c.language(f).putRequest(f.Args[9], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiIallgather() error {
-	data0 := c.inData(0, &namesSendbufSendcountSendtype)
-	data3 := c.inData(3, &namesRecvbufRecvcountRecvtype)
-	inComm := c.inComm(6)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiScattervInit(f *frame.Call, p *core.Process) error {
+	inSendbuf := uintptr(f.Args[0])
+	if f.Args[0] < firstAddress {
+		inSendbuf = c.unusualBuffer(0)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	operation, err := c.process.Allgather(data0, data3, inComm)
+	data4 := core.Data{Addr: uintptr(f.Args[4]), Count: f.Args[5], Type: c.id(f.Args[6]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	if f.Args[4] < firstAddress {
+		c.unusualData(4, &data4)
+	}
+	if f.Args[10] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[8]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	id9 := c.id(f.Args[9])
+	inInfo := p.Infos.Get(id9)
+	if inInfo == nil && id9 != std.INFO_NULL {
+		return errRefused
+	}
+	data0 := core.Blocks{Addr: inSendbuf, Counts: core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)},
+		Displs: core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[3]), Names: &namesSendbufSendcountsDisplsSendtype}
+	inRoot := c.ranks.toCore(f.Args[7])
+	operation, err := p.Scatterv(data0, data4, inRoot, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := c.process.Begin(operation)
+	outRequest, err := p.Keep(operation)
 	if err != nil {
 		return err
 	}
-	c.outID(7, outRequest.Handle())
+	c.language(f).putRequest(f.Args[10], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiAllgatherInit() error {
-	data0 := c.inData(0, &namesSendbufSendcountSendtype)
-	data3 := c.inData(3, &namesRecvbufRecvcountRecvtype)
-	inComm := c.inComm(6)
-	c.inInfo(7)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiAllgather(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.Allgather(data0, data3, inComm)
+	data3 := core.Data{Addr: uintptr(f.Args[3]), Count: f.Args[4], Type: c.id(f.Args[5]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	if f.Args[3] < firstAddress {
+		c.unusualData(3, &data3)
+	}
+	inComm := p.Comms.Get(c.id(f.Args[6]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	operation, err := p.Allgather(data0, data3, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := c.process.Keep(operation)
-	if err != nil {
-		return err
-	}
-	c.outID(8, outRequest.Handle())
+	_, err = p.Perform(operation)
 	return err
 }
 
-func (c *call) mpiAllgatherv() error {
-	data0 := c.inData(0, &namesSendbufSendcountSendtype)
-	data3 := c.inBlocks(3, &namesRecvbufRecvcountsDisplsRecvtype)
-	inComm := c.inComm(7)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiIallgather(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.Allgatherv(data0, data3, inComm)
+	data3 := core.Data{Addr: uintptr(f.Args[3]), Count: f.Args[4], Type: c.id(f.Args[5]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	if f.Args[3] < firstAddress {
+		c.unusualData(3, &data3)
+	}
+	if f.Args[7] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[6]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	operation, err := p.Allgather(data0, data3, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	_, err = c.process.Perform(operation)
+	outRequest, err := p.Begin(operation)
+	if err != nil {
+		return err
+	}
+	c.language(f).putRequest(f.Args[7], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiIallgatherv() error {
-	data0 := c.inData(0, &namesSendbufSendcountSendtype)
-	data3 := c.inBlocks(3, &namesRecvbufRecvcountsDisplsRecvtype)
-	inComm := c.inComm(7)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiAllgatherInit(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.Allgatherv(data0, data3, inComm)
+	data3 := core.Data{Addr: uintptr(f.Args[3]), Count: f.Args[4], Type: c.id(f.Args[5]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	if f.Args[3] < firstAddress {
+		c.unusualData(3, &data3)
+	}
+	if f.Args[8] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[6]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	id7 := c.id(f.Args[7])
+	inInfo := p.Infos.Get(id7)
+	if inInfo == nil && id7 != std.INFO_NULL {
+		return errRefused
+	}
+	operation, err := p.Allgather(data0, data3, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := c.process.Begin(operation)
+	outRequest, err := p.Keep(operation)
 	if err != nil {
 		return err
 	}
-	c.outID(8, outRequest.Handle())
+	c.language(f).putRequest(f.Args[8], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiAllgathervInit() error {
-	data0 := c.inData(0, &namesSendbufSendcountSendtype)
-	data3 := c.inBlocks(3, &namesRecvbufRecvcountsDisplsRecvtype)
-	inComm := c.inComm(7)
-	c.inInfo(8)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiAllgatherv(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.Allgatherv(data0, data3, inComm)
+	inRecvbuf := uintptr(f.Args[3])
+	if f.Args[3] < firstAddress {
+		inRecvbuf = c.unusualBuffer(3)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	inComm := p.Comms.Get(c.id(f.Args[7]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	data3 := core.Blocks{Addr: inRecvbuf, Counts: core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)},
+		Displs: core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[6]), Names: &namesRecvbufRecvcountsDisplsRecvtype}
+	operation, err := p.Allgatherv(data0, data3, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := c.process.Keep(operation)
-	if err != nil {
-		return err
-	}
-	c.outID(9, outRequest.Handle())
+	_, err = p.Perform(operation)
 	return err
 }
 
-func (c *call) mpiAlltoall() error {
-	data0 := c.inData(0, &namesSendbufSendcountSendtype)
-	data3 := c.inData(3, &namesRecvbufRecvcountRecvtype)
-	inComm := c.inComm(6)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiIallgatherv(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.Alltoall(data0, data3, inComm)
+	inRecvbuf := uintptr(f.Args[3])
+	if f.Args[3] < firstAddress {
+		inRecvbuf = c.unusualBuffer(3)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	if f.Args[8] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[7]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	data3 := core.Blocks{Addr: inRecvbuf, Counts: core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)},
+		Displs: core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[6]), Names: &namesRecvbufRecvcountsDisplsRecvtype}
+	operation, err := p.Allgatherv(data0, data3, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	_, err = c.process.Perform(operation)
+	outRequest, err := p.Begin(operation)
+	if err != nil {
+		return err
+	}
+	c.language(f).putRequest(f.Args[8], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiIalltoall() error {
-	data0 := c.inData(0, &namesSendbufSendcountSendtype)
-	data3 := c.inData(3, &namesRecvbufRecvcountRecvtype)
-	inComm := c.inComm(6)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiAllgathervInit(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.Alltoall(data0, data3, inComm)
+	inRecvbuf := uintptr(f.Args[3])
+	if f.Args[3] < firstAddress {
+		inRecvbuf = c.unusualBuffer(3)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	if f.Args[9] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[7]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	id8 := c.id(f.Args[8])
+	inInfo := p.Infos.Get(id8)
+	if inInfo == nil && id8 != std.INFO_NULL {
+		return errRefused
+	}
+	data3 := core.Blocks{Addr: inRecvbuf, Counts: core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)},
+		Displs: core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[6]), Names: &namesRecvbufRecvcountsDisplsRecvtype}
+	operation, err := p.Allgatherv(data0, data3, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := c.process.Begin(operation)
+	outRequest, err := p.Keep(operation)
 	if err != nil {
 		return err
 	}
-	c.outID(7, outRequest.Handle())
+	c.language(f).putRequest(f.Args[9], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiAlltoallInit() error {
-	data0 := c.inData(0, &namesSendbufSendcountSendtype)
-	data3 := c.inData(3, &namesRecvbufRecvcountRecvtype)
-	inComm := c.inComm(6)
-	c.inInfo(7)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiAlltoall(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.Alltoall(data0, data3, inComm)
+	data3 := core.Data{Addr: uintptr(f.Args[3]), Count: f.Args[4], Type: c.id(f.Args[5]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	if f.Args[3] < firstAddress {
+		c.unusualData(3, &data3)
+	}
+	inComm := p.Comms.Get(c.id(f.Args[6]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	operation, err := p.Alltoall(data0, data3, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := c.process.Keep(operation)
-	if err != nil {
-		return err
-	}
-	c.outID(8, outRequest.Handle())
+	_, err = p.Perform(operation)
 	return err
 }
 
-func (c *call) mpiAlltoallv() error {
-	data0 := c.inBlocks(0, &namesSendbufSendcountsSdisplsSendtype)
-	data4 := c.inBlocks(4, &namesRecvbufRecvcountsRdisplsRecvtype)
-	inComm := c.inComm(8)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiIalltoall(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.Alltoallv(data0, data4, inComm)
+	data3 := core.Data{Addr: uintptr(f.Args[3]), Count: f.Args[4], Type: c.id(f.Args[5]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	if f.Args[3] < firstAddress {
+		c.unusualData(3, &data3)
+	}
+	if f.Args[7] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[6]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	operation, err := p.Alltoall(data0, data3, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	_, err = c.process.Perform(operation)
+	outRequest, err := p.Begin(operation)
+	if err != nil {
+		return err
+	}
+	c.language(f).putRequest(f.Args[7], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiIalltoallv() error {
-	data0 := c.inBlocks(0, &namesSendbufSendcountsSdisplsSendtype)
-	data4 := c.inBlocks(4, &namesRecvbufRecvcountsRdisplsRecvtype)
-	inComm := c.inComm(8)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiAlltoallInit(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.Alltoallv(data0, data4, inComm)
+	data3 := core.Data{Addr: uintptr(f.Args[3]), Count: f.Args[4], Type: c.id(f.Args[5]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	if f.Args[3] < firstAddress {
+		c.unusualData(3, &data3)
+	}
+	if f.Args[8] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[6]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	id7 := c.id(f.Args[7])
+	inInfo := p.Infos.Get(id7)
+	if inInfo == nil && id7 != std.INFO_NULL {
+		return errRefused
+	}
+	operation, err := p.Alltoall(data0, data3, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := c.process.Begin(operation)
+	outRequest, err := p.Keep(operation)
 	if err != nil {
 		return err
 	}
-	c.outID(9, outRequest.Handle())
+	c.language(f).putRequest(f.Args[8], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiAlltoallvInit() error {
-	data0 := c.inBlocks(0, &namesSendbufSendcountsSdisplsSendtype)
-	data4 := c.inBlocks(4, &namesRecvbufRecvcountsRdisplsRecvtype)
-	inComm := c.inComm(8)
-	c.inInfo(9)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiAlltoallv(f *frame.Call, p *core.Process) error {
+	inSendbuf := uintptr(f.Args[0])
+	if f.Args[0] < firstAddress {
+		inSendbuf = c.unusualBuffer(0)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	operation, err := c.process.Alltoallv(data0, data4, inComm)
+	inRecvbuf := uintptr(f.Args[4])
+	if f.Args[4] < firstAddress {
+		inRecvbuf = c.unusualBuffer(4)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	inComm := p.Comms.Get(c.id(f.Args[8]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	data0 := core.Blocks{Addr: inSendbuf, Counts: core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)},
+		Displs: core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[3]), Names: &namesSendbufSendcountsSdisplsSendtype}
+	data4 := core.Blocks{Addr: inRecvbuf, Counts: core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)},
+		Displs: core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[7]), Names: &namesRecvbufRecvcountsRdisplsRecvtype}
+	operation, err := p.Alltoallv(data0, data4, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := c.process.Keep(operation)
-	if err != nil {
-		return err
-	}
-	c.outID(10, outRequest.Handle())
+	_, err = p.Perform(operation)
 	return err
 }
 
-func (c *call) mpiAlltoallw() error {
-	data0 := c.inBlocks(0, &namesSendbufSendcountsSdisplsSendtypes)
-	data4 := c.inBlocks(4, &namesRecvbufRecvcountsRdisplsRecvtypes)
-	inComm := c.inComm(8)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiIalltoallv(f *frame.Call, p *core.Process) error {
+	inSendbuf := uintptr(f.Args[0])
+	if f.Args[0] < firstAddress {
+		inSendbuf = c.unusualBuffer(0)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	operation, err := c.process.Alltoallv(data0, data4, inComm)
+	inRecvbuf := uintptr(f.Args[4])
+	if f.Args[4] < firstAddress {
+		inRecvbuf = c.unusualBuffer(4)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	if f.Args[9] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[8]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	data0 := core.Blocks{Addr: inSendbuf, Counts: core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)},
+		Displs: core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[3]), Names: &namesSendbufSendcountsSdisplsSendtype}
+	data4 := core.Blocks{Addr: inRecvbuf, Counts: core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)},
+		Displs: core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[7]), Names: &namesRecvbufRecvcountsRdisplsRecvtype}
+	operation, err := p.Alltoallv(data0, data4, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	_, err = c.process.Perform(operation)
+	outRequest, err := p.Begin(operation)
+	if err != nil {
+		return err
+	}
+	c.language(f).putRequest(f.Args[9], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiIalltoallw() error {
-	data0 := c.inBlocks(0, &namesSendbufSendcountsSdisplsSendtypes)
-	data4 := c.inBlocks(4, &namesRecvbufRecvcountsRdisplsRecvtypes)
-	inComm := c.inComm(8)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiAlltoallvInit(f *frame.Call, p *core.Process) error {
+	inSendbuf := uintptr(f.Args[0])
+	if f.Args[0] < firstAddress {
+		inSendbuf = c.unusualBuffer(0)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	operation, err := c.process.Alltoallv(data0, data4, inComm)
+	inRecvbuf := uintptr(f.Args[4])
+	if f.Args[4] < firstAddress {
+		inRecvbuf = c.unusualBuffer(4)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	if f.Args[10] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[8]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	id9 := c.id(f.Args[9])
+	inInfo := p.Infos.Get(id9)
+	if inInfo == nil && id9 != std.INFO_NULL {
+		return errRefused
+	}
+	data0 := core.Blocks{Addr: inSendbuf, Counts: core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)},
+		Displs: core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[3]), Names: &namesSendbufSendcountsSdisplsSendtype}
+	data4 := core.Blocks{Addr: inRecvbuf, Counts: core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)},
+		Displs: core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[7]), Names: &namesRecvbufRecvcountsRdisplsRecvtype}
+	operation, err := p.Alltoallv(data0, data4, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := c.process.Begin(operation)
+	outRequest, err := p.Keep(operation)
 	if err != nil {
 		return err
 	}
-	c.outID(9, outRequest.Handle())
+	c.language(f).putRequest(f.Args[10], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiAlltoallwInit() error {
-	data0 := c.inBlocks(0, &namesSendbufSendcountsSdisplsSendtypes)
-	data4 := c.inBlocks(4, &namesRecvbufRecvcountsRdisplsRecvtypes)
-	inComm := c.inComm(8)
-	c.inInfo(9)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiAlltoallw(f *frame.Call, p *core.Process) error {
+	inSendbuf := uintptr(f.Args[0])
+	if f.Args[0] < firstAddress {
+		inSendbuf = c.unusualBuffer(0)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	operation, err := c.process.Alltoallv(data0, data4, inComm)
+	inRecvbuf := uintptr(f.Args[4])
+	if f.Args[4] < firstAddress {
+		inRecvbuf = c.unusualBuffer(4)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	inComm := p.Comms.Get(c.id(f.Args[8]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	data0 := core.Blocks{Addr: inSendbuf, Counts: core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)},
+		Displs: core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}, Types: core.Array{Addr: uintptr(f.Args[3]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}, Names: &namesSendbufSendcountsSdisplsSendtypes}
+	data4 := core.Blocks{Addr: inRecvbuf, Counts: core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)},
+		Displs: core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}, Types: core.Array{Addr: uintptr(f.Args[7]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}, Names: &namesRecvbufRecvcountsRdisplsRecvtypes}
+	operation, err := p.Alltoallv(data0, data4, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := c.process.Keep(operation)
-	if err != nil {
-		return err
-	}
-	c.outID(10, outRequest.Handle())
+	_, err = p.Perform(operation)
 	return err
 }
 
-func (c *call) mpiReduce() error {
-	inSendbuf := c.inBuffer(0)
-	inRecvbuf := c.inBuffer(1)
-	inCount := c.inCount(2)
-	inDatatype := c.inID(3)
-	inOp := c.inID(4)
-	inRoot := c.inInt(5)
-	inComm := c.inComm(6)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiIalltoallw(f *frame.Call, p *core.Process) error {
+	inSendbuf := uintptr(f.Args[0])
+	if f.Args[0] < firstAddress {
+		inSendbuf = c.unusualBuffer(0)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	operation, err := c.process.ReduceByHandles(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inRoot, inComm)
+	inRecvbuf := uintptr(f.Args[4])
+	if f.Args[4] < firstAddress {
+		inRecvbuf = c.unusualBuffer(4)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	if f.Args[9] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[8]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	data0 := core.Blocks{Addr: inSendbuf, Counts: core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)},
+		Displs: core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}, Types: core.Array{Addr: uintptr(f.Args[3]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}, Names: &namesSendbufSendcountsSdisplsSendtypes}
+	data4 := core.Blocks{Addr: inRecvbuf, Counts: core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)},
+		Displs: core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}, Types: core.Array{Addr: uintptr(f.Args[7]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}, Names: &namesRecvbufRecvcountsRdisplsRecvtypes}
+	operation, err := p.Alltoallv(data0, data4, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	_, err = c.process.Perform(operation)
+	outRequest, err := p.Begin(operation)
+	if err != nil {
+		return err
+	}
+	c.language(f).putRequest(f.Args[9], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiIreduce() error {
-	inSendbuf := c.inBuffer(0)
-	inRecvbuf := c.inBuffer(1)
-	inCount := c.inCount(2)
-	inDatatype := c.inID(3)
-	inOp := c.inID(4)
-	inRoot := c.inInt(5)
-	inComm := c.inComm(6)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiAlltoallwInit(f *frame.Call, p *core.Process) error {
+	inSendbuf := uintptr(f.Args[0])
+	if f.Args[0] < firstAddress {
+		inSendbuf = c.unusualBuffer(0)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	operation, err := c.process.ReduceByHandles(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inRoot, inComm)
+	inRecvbuf := uintptr(f.Args[4])
+	if f.Args[4] < firstAddress {
+		inRecvbuf = c.unusualBuffer(4)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	if f.Args[10] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[8]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	id9 := c.id(f.Args[9])
+	inInfo := p.Infos.Get(id9)
+	if inInfo == nil && id9 != std.INFO_NULL {
+		return errRefused
+	}
+	data0 := core.Blocks{Addr: inSendbuf, Counts: core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)},
+		Displs: core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}, Types: core.Array{Addr: uintptr(f.Args[3]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}, Names: &namesSendbufSendcountsSdisplsSendtypes}
+	data4 := core.Blocks{Addr: inRecvbuf, Counts: core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)},
+		Displs: core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}, Types: core.Array{Addr: uintptr(f.Args[7]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}, Names: &namesRecvbufRecvcountsRdisplsRecvtypes}
+	operation, err := p.Alltoallv(data0, data4, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := c.process.Begin(operation)
+	outRequest, err := p.Keep(operation)
 	if err != nil {
 		return err
 	}
-	c.outID(7, outRequest.Handle())
+	c.language(f).putRequest(f.Args[10], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiReduceInit() error {
-	inSendbuf := c.inBuffer(0)
-	inRecvbuf := c.inBuffer(1)
-	inCount := c.inCount(2)
-	inDatatype := c.inID(3)
-	inOp := c.inID(4)
-	inRoot := c.inInt(5)
-	inComm := c.inComm(6)
-	c.inInfo(7)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiReduce(f *frame.Call, p *core.Process) error {
+	inSendbuf := uintptr(f.Args[0])
+	if f.Args[0] < firstAddress {
+		inSendbuf = c.unusualBuffer(0)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	operation, err := c.process.ReduceByHandles(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inRoot, inComm)
+	inRecvbuf := uintptr(f.Args[1])
+	if f.Args[1] < firstAddress {
+		inRecvbuf = c.unusualBuffer(1)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	inComm := p.Comms.Get(c.id(f.Args[6]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inCount := f.Args[2]
+	inDatatype := c.id(f.Args[3])
+	inOp := c.id(f.Args[4])
+	inRoot := c.ranks.toCore(f.Args[5])
+	operation, err := p.ReduceByHandles(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inRoot, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := c.process.Keep(operation)
-	if err != nil {
-		return err
-	}
-	c.outID(8, outRequest.Handle())
+	_, err = p.Perform(operation)
 	return err
 }
 
-func (c *call) mpiAllreduce() error {
-	inSendbuf := c.inBuffer(0)
-	inRecvbuf := c.inBuffer(1)
-	inCount := c.inCount(2)
-	inDatatype := c.inDatatype(3)
-	inOp := c.inOp(4)
-	inComm := c.inComm(5)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiIreduce(f *frame.Call, p *core.Process) error {
+	inSendbuf := uintptr(f.Args[0])
+	if f.Args[0] < firstAddress {
+		inSendbuf = c.unusualBuffer(0)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	operation, err := c.process.Allreduce(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inComm)
+	inRecvbuf := uintptr(f.Args[1])
+	if f.Args[1] < firstAddress {
+		inRecvbuf = c.unusualBuffer(1)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	if f.Args[7] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[6]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inCount := f.Args[2]
+	inDatatype := c.id(f.Args[3])
+	inOp := c.id(f.Args[4])
+	inRoot := c.ranks.toCore(f.Args[5])
+	operation, err := p.ReduceByHandles(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inRoot, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	_, err = c.process.Perform(operation)
+	outRequest, err := p.Begin(operation)
+	if err != nil {
+		return err
+	}
+	c.language(f).putRequest(f.Args[7], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiIallreduce() error {
-	inSendbuf := c.inBuffer(0)
-	inRecvbuf := c.inBuffer(1)
-	inCount := c.inCount(2)
-	inDatatype := c.inDatatype(3)
-	inOp := c.inOp(4)
-	inComm := c.inComm(5)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiReduceInit(f *frame.Call, p *core.Process) error {
+	inSendbuf := uintptr(f.Args[0])
+	if f.Args[0] < firstAddress {
+		inSendbuf = c.unusualBuffer(0)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	operation, err := c.process.Allreduce(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inComm)
+	inRecvbuf := uintptr(f.Args[1])
+	if f.Args[1] < firstAddress {
+		inRecvbuf = c.unusualBuffer(1)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	if f.Args[8] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[6]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	id7 := c.id(f.Args[7])
+	inInfo := p.Infos.Get(id7)
+	if inInfo == nil && id7 != std.INFO_NULL {
+		return errRefused
+	}
+	inCount := f.Args[2]
+	inDatatype := c.id(f.Args[3])
+	inOp := c.id(f.Args[4])
+	inRoot := c.ranks.toCore(f.Args[5])
+	operation, err := p.ReduceByHandles(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inRoot, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := c.process.Begin(operation)
+	outRequest, err := p.Keep(operation)
 	if err != nil {
 		return err
 	}
-	c.outID(6, outRequest.Handle())
+	c.language(f).putRequest(f.Args[8], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiAllreduceInit() error {
-	inSendbuf := c.inBuffer(0)
-	inRecvbuf := c.inBuffer(1)
-	inCount := c.inCount(2)
-	inDatatype := c.inDatatype(3)
-	inOp := c.inOp(4)
-	inComm := c.inComm(5)
-	c.inInfo(6)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiAllreduce(f *frame.Call, p *core.Process) error {
+	inSendbuf := uintptr(f.Args[0])
+	if f.Args[0] < firstAddress {
+		inSendbuf = c.unusualBuffer(0)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	operation, err := c.process.Allreduce(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inComm)
+	inRecvbuf := uintptr(f.Args[1])
+	if f.Args[1] < firstAddress {
+		inRecvbuf = c.unusualBuffer(1)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	inDatatype := p.Datatypes.Get(c.id(f.Args[3]))
+	if inDatatype == nil {
+		return errRefused
+	}
+	inOp := p.Ops.Get(c.id(f.Args[4]))
+	if inOp == nil {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[5]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inCount := f.Args[2]
+	operation, err := p.Allreduce(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := c.process.Keep(operation)
-	if err != nil {
-		return err
-	}
-	c.outID(7, outRequest.Handle())
+	_, err = p.Perform(operation)
 	return err
 }
 
-func (c *call) mpiReduceScatter() error {
-	inSendbuf := c.inBuffer(0)
-	inRecvbuf := c.inBuffer(1)
-	inRecvcounts := c.inArray(2)
-	inDatatype := c.inDatatype(3)
-	inOp := c.inOp(4)
-	inComm := c.inComm(5)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiIallreduce(f *frame.Call, p *core.Process) error {
+	inSendbuf := uintptr(f.Args[0])
+	if f.Args[0] < firstAddress {
+		inSendbuf = c.unusualBuffer(0)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	operation, err := c.process.ReduceScatter(inSendbuf, inRecvbuf, inRecvcounts, inDatatype, inOp, inComm)
+	inRecvbuf := uintptr(f.Args[1])
+	if f.Args[1] < firstAddress {
+		inRecvbuf = c.unusualBuffer(1)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	if f.Args[6] == 0 {
+		return errRefused
+	}
+	inDatatype := p.Datatypes.Get(c.id(f.Args[3]))
+	if inDatatype == nil {
+		return errRefused
+	}
+	inOp := p.Ops.Get(c.id(f.Args[4]))
+	if inOp == nil {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[5]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inCount := f.Args[2]
+	operation, err := p.Allreduce(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	_, err = c.process.Perform(operation)
+	outRequest, err := p.Begin(operation)
+	if err != nil {
+		return err
+	}
+	c.language(f).putRequest(f.Args[6], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiIreduceScatter() error {
-	inSendbuf := c.inBuffer(0)
-	inRecvbuf := c.inBuffer(1)
-	inRecvcounts := c.inArray(2)
-	inDatatype := c.inDatatype(3)
-	inOp := c.inOp(4)
-	inComm := c.inComm(5)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiAllreduceInit(f *frame.Call, p *core.Process) error {
+	inSendbuf := uintptr(f.Args[0])
+	if f.Args[0] < firstAddress {
+		inSendbuf = c.unusualBuffer(0)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	operation, err := c.process.ReduceScatter(inSendbuf, inRecvbuf, inRecvcounts, inDatatype, inOp, inComm)
+	inRecvbuf := uintptr(f.Args[1])
+	if f.Args[1] < firstAddress {
+		inRecvbuf = c.unusualBuffer(1)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	if f.Args[7] == 0 {
+		return errRefused
+	}
+	inDatatype := p.Datatypes.Get(c.id(f.Args[3]))
+	if inDatatype == nil {
+		return errRefused
+	}
+	inOp := p.Ops.Get(c.id(f.Args[4]))
+	if inOp == nil {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[5]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	id6 := c.id(f.Args[6])
+	inInfo := p.Infos.Get(id6)
+	if inInfo == nil && id6 != std.INFO_NULL {
+		return errRefused
+	}
+	inCount := f.Args[2]
+	operation, err := p.Allreduce(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := c.process.Begin(operation)
+	outRequest, err := p.Keep(operation)
 	if err != nil {
 		return err
 	}
-	c.outID(6, outRequest.Handle())
+	c.language(f).putRequest(f.Args[7], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiReduceScatterInit() error {
-	inSendbuf := c.inBuffer(0)
-	inRecvbuf := c.inBuffer(1)
-	inRecvcounts := c.inArray(2)
-	inDatatype := c.inDatatype(3)
-	inOp := c.inOp(4)
-	inComm := c.inComm(5)
-	c.inInfo(6)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiReduceScatter(f *frame.Call, p *core.Process) error {
+	inSendbuf := uintptr(f.Args[0])
+	if f.Args[0] < firstAddress {
+		inSendbuf = c.unusualBuffer(0)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	operation, err := c.process.ReduceScatter(inSendbuf, inRecvbuf, inRecvcounts, inDatatype, inOp, inComm)
+	inRecvbuf := uintptr(f.Args[1])
+	if f.Args[1] < firstAddress {
+		inRecvbuf = c.unusualBuffer(1)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	inDatatype := p.Datatypes.Get(c.id(f.Args[3]))
+	if inDatatype == nil {
+		return errRefused
+	}
+	inOp := p.Ops.Get(c.id(f.Args[4]))
+	if inOp == nil {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[5]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inRecvcounts := core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
+	operation, err := p.ReduceScatter(inSendbuf, inRecvbuf, inRecvcounts, inDatatype, inOp, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := c.process.Keep(operation)
-	if err != nil {
-		return err
-	}
-	c.outID(7, outRequest.Handle())
+	_, err = p.Perform(operation)
 	return err
 }
 
-func (c *call) mpiReduceScatterBlock() error {
-	inSendbuf := c.inBuffer(0)
-	inRecvbuf := c.inBuffer(1)
-	inRecvcount := c.inCount(2)
-	inDatatype := c.inDatatype(3)
-	inOp := c.inOp(4)
-	inComm := c.inComm(5)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiIreduceScatter(f *frame.Call, p *core.Process) error {
+	inSendbuf := uintptr(f.Args[0])
+	if f.Args[0] < firstAddress {
+		inSendbuf = c.unusualBuffer(0)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	operation, err := c.process.ReduceScatterBlock(inSendbuf, inRecvbuf, inRecvcount, inDatatype, inOp, inComm)
+	inRecvbuf := uintptr(f.Args[1])
+	if f.Args[1] < firstAddress {
+		inRecvbuf = c.unusualBuffer(1)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	if f.Args[6] == 0 {
+		return errRefused
+	}
+	inDatatype := p.Datatypes.Get(c.id(f.Args[3]))
+	if inDatatype == nil {
+		return errRefused
+	}
+	inOp := p.Ops.Get(c.id(f.Args[4]))
+	if inOp == nil {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[5]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inRecvcounts := core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
+	operation, err := p.ReduceScatter(inSendbuf, inRecvbuf, inRecvcounts, inDatatype, inOp, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	_, err = c.process.Perform(operation)
+	outRequest, err := p.Begin(operation)
+	if err != nil {
+		return err
+	}
+	c.language(f).putRequest(f.Args[6], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiIreduceScatterBlock() error {
-	inSendbuf := c.inBuffer(0)
-	inRecvbuf := c.inBuffer(1)
-	inRecvcount := c.inCount(2)
-	inDatatype := c.inDatatype(3)
-	inOp := c.inOp(4)
-	inComm := c.inComm(5)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiReduceScatterInit(f *frame.Call, p *core.Process) error {
+	inSendbuf := uintptr(f.Args[0])
+	if f.Args[0] < firstAddress {
+		inSendbuf = c.unusualBuffer(0)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	operation, err := c.process.ReduceScatterBlock(inSendbuf, inRecvbuf, inRecvcount, inDatatype, inOp, inComm)
+	inRecvbuf := uintptr(f.Args[1])
+	if f.Args[1] < firstAddress {
+		inRecvbuf = c.unusualBuffer(1)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	if f.Args[7] == 0 {
+		return errRefused
+	}
+	inDatatype := p.Datatypes.Get(c.id(f.Args[3]))
+	if inDatatype == nil {
+		return errRefused
+	}
+	inOp := p.Ops.Get(c.id(f.Args[4]))
+	if inOp == nil {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[5]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	id6 := c.id(f.Args[6])
+	inInfo := p.Infos.Get(id6)
+	if inInfo == nil && id6 != std.INFO_NULL {
+		return errRefused
+	}
+	inRecvcounts := core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
+	operation, err := p.ReduceScatter(inSendbuf, inRecvbuf, inRecvcounts, inDatatype, inOp, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := c.process.Begin(operation)
+	outRequest, err := p.Keep(operation)
 	if err != nil {
 		return err
 	}
-	c.outID(6, outRequest.Handle())
+	c.language(f).putRequest(f.Args[7], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiReduceScatterBlockInit() error {
-	inSendbuf := c.inBuffer(0)
-	inRecvbuf := c.inBuffer(1)
-	inRecvcount := c.inCount(2)
-	inDatatype := c.inDatatype(3)
-	inOp := c.inOp(4)
-	inComm := c.inComm(5)
-	c.inInfo(6)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiReduceScatterBlock(f *frame.Call, p *core.Process) error {
+	inSendbuf := uintptr(f.Args[0])
+	if f.Args[0] < firstAddress {
+		inSendbuf = c.unusualBuffer(0)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	operation, err := c.process.ReduceScatterBlock(inSendbuf, inRecvbuf, inRecvcount, inDatatype, inOp, inComm)
+	inRecvbuf := uintptr(f.Args[1])
+	if f.Args[1] < firstAddress {
+		inRecvbuf = c.unusualBuffer(1)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	inDatatype := p.Datatypes.Get(c.id(f.Args[3]))
+	if inDatatype == nil {
+		return errRefused
+	}
+	inOp := p.Ops.Get(c.id(f.Args[4]))
+	if inOp == nil {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[5]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inRecvcount := f.Args[2]
+	operation, err := p.ReduceScatterBlock(inSendbuf, inRecvbuf, inRecvcount, inDatatype, inOp, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := c.process.Keep(operation)
-	if err != nil {
-		return err
-	}
-	c.outID(7, outRequest.Handle())
+	_, err = p.Perform(operation)
 	return err
 }
 
-func (c *call) mpiScan() error {
-	inSendbuf := c.inBuffer(0)
-	inRecvbuf := c.inBuffer(1)
-	inCount := c.inCount(2)
-	inDatatype := c.inDatatype(3)
-	inOp := c.inOp(4)
-	inComm := c.inComm(5)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiIreduceScatterBlock(f *frame.Call, p *core.Process) error {
+	inSendbuf := uintptr(f.Args[0])
+	if f.Args[0] < firstAddress {
+		inSendbuf = c.unusualBuffer(0)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	operation, err := c.process.Scan(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inComm)
+	inRecvbuf := uintptr(f.Args[1])
+	if f.Args[1] < firstAddress {
+		inRecvbuf = c.unusualBuffer(1)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	if f.Args[6] == 0 {
+		return errRefused
+	}
+	inDatatype := p.Datatypes.Get(c.id(f.Args[3]))
+	if inDatatype == nil {
+		return errRefused
+	}
+	inOp := p.Ops.Get(c.id(f.Args[4]))
+	if inOp == nil {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[5]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inRecvcount := f.Args[2]
+	operation, err := p.ReduceScatterBlock(inSendbuf, inRecvbuf, inRecvcount, inDatatype, inOp, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	_, err = c.process.Perform(operation)
+	outRequest, err := p.Begin(operation)
+	if err != nil {
+		return err
+	}
+	c.language(f).putRequest(f.Args[6], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiIscan() error {
-	inSendbuf := c.inBuffer(0)
-	inRecvbuf := c.inBuffer(1)
-	inCount := c.inCount(2)
-	inDatatype := c.inDatatype(3)
-	inOp := c.inOp(4)
-	inComm := c.inComm(5)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiReduceScatterBlockInit(f *frame.Call, p *core.Process) error {
+	inSendbuf := uintptr(f.Args[0])
+	if f.Args[0] < firstAddress {
+		inSendbuf = c.unusualBuffer(0)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	operation, err := c.process.Scan(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inComm)
+	inRecvbuf := uintptr(f.Args[1])
+	if f.Args[1] < firstAddress {
+		inRecvbuf = c.unusualBuffer(1)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	if f.Args[7] == 0 {
+		return errRefused
+	}
+	inDatatype := p.Datatypes.Get(c.id(f.Args[3]))
+	if inDatatype == nil {
+		return errRefused
+	}
+	inOp := p.Ops.Get(c.id(f.Args[4]))
+	if inOp == nil {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[5]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	id6 := c.id(f.Args[6])
+	inInfo := p.Infos.Get(id6)
+	if inInfo == nil && id6 != std.INFO_NULL {
+		return errRefused
+	}
+	inRecvcount := f.Args[2]
+	operation, err := p.ReduceScatterBlock(inSendbuf, inRecvbuf, inRecvcount, inDatatype, inOp, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := c.process.Begin(operation)
+	outRequest, err := p.Keep(operation)
 	if err != nil {
 		return err
 	}
-	c.outID(6, outRequest.Handle())
+	c.language(f).putRequest(f.Args[7], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiScanInit() error {
-	inSendbuf := c.inBuffer(0)
-	inRecvbuf := c.inBuffer(1)
-	inCount := c.inCount(2)
-	inDatatype := c.inDatatype(3)
-	inOp := c.inOp(4)
-	inComm := c.inComm(5)
-	c.inInfo(6)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiScan(f *frame.Call, p *core.Process) error {
+	inSendbuf := uintptr(f.Args[0])
+	if f.Args[0] < firstAddress {
+		inSendbuf = c.unusualBuffer(0)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	operation, err := c.process.Scan(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inComm)
+	inRecvbuf := uintptr(f.Args[1])
+	if f.Args[1] < firstAddress {
+		inRecvbuf = c.unusualBuffer(1)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	inDatatype := p.Datatypes.Get(c.id(f.Args[3]))
+	if inDatatype == nil {
+		return errRefused
+	}
+	inOp := p.Ops.Get(c.id(f.Args[4]))
+	if inOp == nil {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[5]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inCount := f.Args[2]
+	operation, err := p.Scan(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := c.process.Keep(operation)
-	if err != nil {
-		return err
-	}
-	c.outID(7, outRequest.Handle())
+	_, err = p.Perform(operation)
 	return err
 }
 
-func (c *call) mpiExscan() error {
-	inSendbuf := c.inBuffer(0)
-	inRecvbuf := c.inBuffer(1)
-	inCount := c.inCount(2)
-	inDatatype := c.inDatatype(3)
-	inOp := c.inOp(4)
-	inComm := c.inComm(5)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiIscan(f *frame.Call, p *core.Process) error {
+	inSendbuf := uintptr(f.Args[0])
+	if f.Args[0] < firstAddress {
+		inSendbuf = c.unusualBuffer(0)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	operation, err := c.process.Exscan(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inComm)
+	inRecvbuf := uintptr(f.Args[1])
+	if f.Args[1] < firstAddress {
+		inRecvbuf = c.unusualBuffer(1)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	if f.Args[6] == 0 {
+		return errRefused
+	}
+	inDatatype := p.Datatypes.Get(c.id(f.Args[3]))
+	if inDatatype == nil {
+		return errRefused
+	}
+	inOp := p.Ops.Get(c.id(f.Args[4]))
+	if inOp == nil {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[5]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inCount := f.Args[2]
+	operation, err := p.Scan(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	_, err = c.process.Perform(operation)
+	outRequest, err := p.Begin(operation)
+	if err != nil {
+		return err
+	}
+	c.language(f).putRequest(f.Args[6], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiIexscan() error {
-	inSendbuf := c.inBuffer(0)
-	inRecvbuf := c.inBuffer(1)
-	inCount := c.inCount(2)
-	inDatatype := c.inDatatype(3)
-	inOp := c.inOp(4)
-	inComm := c.inComm(5)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiScanInit(f *frame.Call, p *core.Process) error {
+	inSendbuf := uintptr(f.Args[0])
+	if f.Args[0] < firstAddress {
+		inSendbuf = c.unusualBuffer(0)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	operation, err := c.process.Exscan(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inComm)
+	inRecvbuf := uintptr(f.Args[1])
+	if f.Args[1] < firstAddress {
+		inRecvbuf = c.unusualBuffer(1)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	if f.Args[7] == 0 {
+		return errRefused
+	}
+	inDatatype := p.Datatypes.Get(c.id(f.Args[3]))
+	if inDatatype == nil {
+		return errRefused
+	}
+	inOp := p.Ops.Get(c.id(f.Args[4]))
+	if inOp == nil {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[5]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	id6 := c.id(f.Args[6])
+	inInfo := p.Infos.Get(id6)
+	if inInfo == nil && id6 != std.INFO_NULL {
+		return errRefused
+	}
+	inCount := f.Args[2]
+	operation, err := p.Scan(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := c.process.Begin(operation)
+	outRequest, err := p.Keep(operation)
 	if err != nil {
 		return err
 	}
-	c.outID(6, outRequest.Handle())
+	c.language(f).putRequest(f.Args[7], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiExscanInit() error {
-	inSendbuf := c.inBuffer(0)
-	inRecvbuf := c.inBuffer(1)
-	inCount := c.inCount(2)
-	inDatatype := c.inDatatype(3)
-	inOp := c.inOp(4)
-	inComm := c.inComm(5)
-	c.inInfo(6)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiExscan(f *frame.Call, p *core.Process) error {
+	inSendbuf := uintptr(f.Args[0])
+	if f.Args[0] < firstAddress {
+		inSendbuf = c.unusualBuffer(0)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	operation, err := c.process.Exscan(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inComm)
+	inRecvbuf := uintptr(f.Args[1])
+	if f.Args[1] < firstAddress {
+		inRecvbuf = c.unusualBuffer(1)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	inDatatype := p.Datatypes.Get(c.id(f.Args[3]))
+	if inDatatype == nil {
+		return errRefused
+	}
+	inOp := p.Ops.Get(c.id(f.Args[4]))
+	if inOp == nil {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[5]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inCount := f.Args[2]
+	operation, err := p.Exscan(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := c.process.Keep(operation)
-	if err != nil {
-		return err
-	}
-	c.outID(7, outRequest.Handle())
+	_, err = p.Perform(operation)
 	return err
 }
 
-func (c *call) mpiNeighborAllgather() error {
-	data0 := c.inData(0, &namesSendbufSendcountSendtype)
-	data3 := c.inData(3, &namesRecvbufRecvcountRecvtype)
-	inComm := c.inComm(6)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiIexscan(f *frame.Call, p *core.Process) error {
+	inSendbuf := uintptr(f.Args[0])
+	if f.Args[0] < firstAddress {
+		inSendbuf = c.unusualBuffer(0)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	operation, err := c.process.NeighborAllgather(data0, data3, inComm)
+	inRecvbuf := uintptr(f.Args[1])
+	if f.Args[1] < firstAddress {
+		inRecvbuf = c.unusualBuffer(1)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	if f.Args[6] == 0 {
+		return errRefused
+	}
+	inDatatype := p.Datatypes.Get(c.id(f.Args[3]))
+	if inDatatype == nil {
+		return errRefused
+	}
+	inOp := p.Ops.Get(c.id(f.Args[4]))
+	if inOp == nil {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[5]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inCount := f.Args[2]
+	operation, err := p.Exscan(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	_, err = c.process.Perform(operation)
+	outRequest, err := p.Begin(operation)
+	if err != nil {
+		return err
+	}
+	c.language(f).putRequest(f.Args[6], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiIneighborAllgather() error {
-	data0 := c.inData(0, &namesSendbufSendcountSendtype)
-	data3 := c.inData(3, &namesRecvbufRecvcountRecvtype)
-	inComm := c.inComm(6)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiExscanInit(f *frame.Call, p *core.Process) error {
+	inSendbuf := uintptr(f.Args[0])
+	if f.Args[0] < firstAddress {
+		inSendbuf = c.unusualBuffer(0)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	operation, err := c.process.NeighborAllgather(data0, data3, inComm)
+	inRecvbuf := uintptr(f.Args[1])
+	if f.Args[1] < firstAddress {
+		inRecvbuf = c.unusualBuffer(1)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	if f.Args[7] == 0 {
+		return errRefused
+	}
+	inDatatype := p.Datatypes.Get(c.id(f.Args[3]))
+	if inDatatype == nil {
+		return errRefused
+	}
+	inOp := p.Ops.Get(c.id(f.Args[4]))
+	if inOp == nil {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[5]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	id6 := c.id(f.Args[6])
+	inInfo := p.Infos.Get(id6)
+	if inInfo == nil && id6 != std.INFO_NULL {
+		return errRefused
+	}
+	inCount := f.Args[2]
+	operation, err := p.Exscan(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := c.process.Begin(operation)
+	outRequest, err := p.Keep(operation)
 	if err != nil {
 		return err
 	}
-	c.outID(7, outRequest.Handle())
+	c.language(f).putRequest(f.Args[7], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiNeighborAllgatherInit() error {
-	data0 := c.inData(0, &namesSendbufSendcountSendtype)
-	data3 := c.inData(3, &namesRecvbufRecvcountRecvtype)
-	inComm := c.inComm(6)
-	c.inInfo(7)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiNeighborAllgather(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.NeighborAllgather(data0, data3, inComm)
+	data3 := core.Data{Addr: uintptr(f.Args[3]), Count: f.Args[4], Type: c.id(f.Args[5]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	if f.Args[3] < firstAddress {
+		c.unusualData(3, &data3)
+	}
+	inComm := p.Comms.Get(c.id(f.Args[6]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	operation, err := p.NeighborAllgather(data0, data3, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := c.process.Keep(operation)
-	if err != nil {
-		return err
-	}
-	c.outID(8, outRequest.Handle())
+	_, err = p.Perform(operation)
 	return err
 }
 
-func (c *call) mpiNeighborAllgatherv() error {
-	data0 := c.inData(0, &namesSendbufSendcountSendtype)
-	data3 := c.inBlocks(3, &namesRecvbufRecvcountsDisplsRecvtype)
-	inComm := c.inComm(7)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiIneighborAllgather(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.NeighborAllgatherv(data0, data3, inComm)
+	data3 := core.Data{Addr: uintptr(f.Args[3]), Count: f.Args[4], Type: c.id(f.Args[5]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	if f.Args[3] < firstAddress {
+		c.unusualData(3, &data3)
+	}
+	if f.Args[7] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[6]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	operation, err := p.NeighborAllgather(data0, data3, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	_, err = c.process.Perform(operation)
+	outRequest, err := p.Begin(operation)
+	if err != nil {
+		return err
+	}
+	c.language(f).putRequest(f.Args[7], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiIneighborAllgatherv() error {
-	data0 := c.inData(0, &namesSendbufSendcountSendtype)
-	data3 := c.inBlocks(3, &namesRecvbufRecvcountsDisplsRecvtype)
-	inComm := c.inComm(7)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiNeighborAllgatherInit(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.NeighborAllgatherv(data0, data3, inComm)
+	data3 := core.Data{Addr: uintptr(f.Args[3]), Count: f.Args[4], Type: c.id(f.Args[5]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	if f.Args[3] < firstAddress {
+		c.unusualData(3, &data3)
+	}
+	if f.Args[8] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[6]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	id7 := c.id(f.Args[7])
+	inInfo := p.Infos.Get(id7)
+	if inInfo == nil && id7 != std.INFO_NULL {
+		return errRefused
+	}
+	operation, err := p.NeighborAllgather(data0, data3, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := c.process.Begin(operation)
+	outRequest, err := p.Keep(operation)
 	if err != nil {
 		return err
 	}
-	c.outID(8, outRequest.Handle())
+	c.language(f).putRequest(f.Args[8], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiNeighborAllgathervInit() error {
-	data0 := c.inData(0, &namesSendbufSendcountSendtype)
-	data3 := c.inBlocks(3, &namesRecvbufRecvcountsDisplsRecvtype)
-	inComm := c.inComm(7)
-	c.inInfo(8)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiNeighborAllgatherv(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.NeighborAllgatherv(data0, data3, inComm)
+	inRecvbuf := uintptr(f.Args[3])
+	if f.Args[3] < firstAddress {
+		inRecvbuf = c.unusualBuffer(3)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	inComm := p.Comms.Get(c.id(f.Args[7]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	data3 := core.Blocks{Addr: inRecvbuf, Counts: core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)},
+		Displs: core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[6]), Names: &namesRecvbufRecvcountsDisplsRecvtype}
+	operation, err := p.NeighborAllgatherv(data0, data3, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := c.process.Keep(operation)
-	if err != nil {
-		return err
-	}
-	c.outID(9, outRequest.Handle())
+	_, err = p.Perform(operation)
 	return err
 }
 
-func (c *call) mpiNeighborAlltoall() error {
-	data0 := c.inData(0, &namesSendbufSendcountSendtype)
-	data3 := c.inData(3, &namesRecvbufRecvcountRecvtype)
-	inComm := c.inComm(6)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiIneighborAllgatherv(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.NeighborAlltoall(data0, data3, inComm)
+	inRecvbuf := uintptr(f.Args[3])
+	if f.Args[3] < firstAddress {
+		inRecvbuf = c.unusualBuffer(3)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	if f.Args[8] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[7]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	data3 := core.Blocks{Addr: inRecvbuf, Counts: core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)},
+		Displs: core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[6]), Names: &namesRecvbufRecvcountsDisplsRecvtype}
+	operation, err := p.NeighborAllgatherv(data0, data3, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	_, err = c.process.Perform(operation)
+	outRequest, err := p.Begin(operation)
+	if err != nil {
+		return err
+	}
+	c.language(f).putRequest(f.Args[8], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiIneighborAlltoall() error {
-	data0 := c.inData(0, &namesSendbufSendcountSendtype)
-	data3 := c.inData(3, &namesRecvbufRecvcountRecvtype)
-	inComm := c.inComm(6)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiNeighborAllgathervInit(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.NeighborAlltoall(data0, data3, inComm)
+	inRecvbuf := uintptr(f.Args[3])
+	if f.Args[3] < firstAddress {
+		inRecvbuf = c.unusualBuffer(3)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	if f.Args[9] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[7]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	id8 := c.id(f.Args[8])
+	inInfo := p.Infos.Get(id8)
+	if inInfo == nil && id8 != std.INFO_NULL {
+		return errRefused
+	}
+	data3 := core.Blocks{Addr: inRecvbuf, Counts: core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)},
+		Displs: core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[6]), Names: &namesRecvbufRecvcountsDisplsRecvtype}
+	operation, err := p.NeighborAllgatherv(data0, data3, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := c.process.Begin(operation)
+	outRequest, err := p.Keep(operation)
 	if err != nil {
 		return err
 	}
-	c.outID(7, outRequest.Handle())
+	c.language(f).putRequest(f.Args[9], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiNeighborAlltoallInit() error {
-	data0 := c.inData(0, &namesSendbufSendcountSendtype)
-	data3 := c.inData(3, &namesRecvbufRecvcountRecvtype)
-	inComm := c.inComm(6)
-	c.inInfo(7)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiNeighborAlltoall(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.NeighborAlltoall(data0, data3, inComm)
+	data3 := core.Data{Addr: uintptr(f.Args[3]), Count: f.Args[4], Type: c.id(f.Args[5]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	if f.Args[3] < firstAddress {
+		c.unusualData(3, &data3)
+	}
+	inComm := p.Comms.Get(c.id(f.Args[6]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	operation, err := p.NeighborAlltoall(data0, data3, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := c.process.Keep(operation)
-	if err != nil {
-		return err
-	}
-	c.outID(8, outRequest.Handle())
+	_, err = p.Perform(operation)
 	return err
 }
 
-func (c *call) mpiNeighborAlltoallv() error {
-	data0 := c.inBlocks(0, &namesSendbufSendcountsSdisplsSendtype)
-	data4 := c.inBlocks(4, &namesRecvbufRecvcountsRdisplsRecvtype)
-	inComm := c.inComm(8)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiIneighborAlltoall(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.NeighborAlltoallv(data0, data4, inComm)
+	data3 := core.Data{Addr: uintptr(f.Args[3]), Count: f.Args[4], Type: c.id(f.Args[5]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	if f.Args[3] < firstAddress {
+		c.unusualData(3, &data3)
+	}
+	if f.Args[7] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[6]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	operation, err := p.NeighborAlltoall(data0, data3, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	_, err = c.process.Perform(operation)
+	outRequest, err := p.Begin(operation)
+	if err != nil {
+		return err
+	}
+	c.language(f).putRequest(f.Args[7], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiIneighborAlltoallv() error {
-	data0 := c.inBlocks(0, &namesSendbufSendcountsSdisplsSendtype)
-	data4 := c.inBlocks(4, &namesRecvbufRecvcountsRdisplsRecvtype)
-	inComm := c.inComm(8)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiNeighborAlltoallInit(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	operation, err := c.process.NeighborAlltoallv(data0, data4, inComm)
+	data3 := core.Data{Addr: uintptr(f.Args[3]), Count: f.Args[4], Type: c.id(f.Args[5]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	if f.Args[3] < firstAddress {
+		c.unusualData(3, &data3)
+	}
+	if f.Args[8] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[6]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	id7 := c.id(f.Args[7])
+	inInfo := p.Infos.Get(id7)
+	if inInfo == nil && id7 != std.INFO_NULL {
+		return errRefused
+	}
+	operation, err := p.NeighborAlltoall(data0, data3, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := c.process.Begin(operation)
+	outRequest, err := p.Keep(operation)
 	if err != nil {
 		return err
 	}
-	c.outID(9, outRequest.Handle())
+	c.language(f).putRequest(f.Args[8], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiNeighborAlltoallvInit() error {
-	data0 := c.inBlocks(0, &namesSendbufSendcountsSdisplsSendtype)
-	data4 := c.inBlocks(4, &namesRecvbufRecvcountsRdisplsRecvtype)
-	inComm := c.inComm(8)
-	c.inInfo(9)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiNeighborAlltoallv(f *frame.Call, p *core.Process) error {
+	inSendbuf := uintptr(f.Args[0])
+	if f.Args[0] < firstAddress {
+		inSendbuf = c.unusualBuffer(0)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	operation, err := c.process.NeighborAlltoallv(data0, data4, inComm)
+	inRecvbuf := uintptr(f.Args[4])
+	if f.Args[4] < firstAddress {
+		inRecvbuf = c.unusualBuffer(4)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	inComm := p.Comms.Get(c.id(f.Args[8]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	data0 := core.Blocks{Addr: inSendbuf, Counts: core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)},
+		Displs: core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[3]), Names: &namesSendbufSendcountsSdisplsSendtype}
+	data4 := core.Blocks{Addr: inRecvbuf, Counts: core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)},
+		Displs: core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[7]), Names: &namesRecvbufRecvcountsRdisplsRecvtype}
+	operation, err := p.NeighborAlltoallv(data0, data4, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := c.process.Keep(operation)
-	if err != nil {
-		return err
-	}
-	c.outID(10, outRequest.Handle())
+	_, err = p.Perform(operation)
 	return err
 }
 
-func (c *call) mpiNeighborAlltoallw() error {
-	data0 := c.inBlocks(0, &namesSendbufSendcountsSdisplsSendtypes)
-	data4 := c.inBlocks(4, &namesRecvbufRecvcountsRdisplsRecvtypes)
-	inComm := c.inComm(8)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiIneighborAlltoallv(f *frame.Call, p *core.Process) error {
+	inSendbuf := uintptr(f.Args[0])
+	if f.Args[0] < firstAddress {
+		inSendbuf = c.unusualBuffer(0)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	operation, err := c.process.NeighborAlltoallv(data0, data4, inComm)
+	inRecvbuf := uintptr(f.Args[4])
+	if f.Args[4] < firstAddress {
+		inRecvbuf = c.unusualBuffer(4)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	if f.Args[9] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[8]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	data0 := core.Blocks{Addr: inSendbuf, Counts: core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)},
+		Displs: core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[3]), Names: &namesSendbufSendcountsSdisplsSendtype}
+	data4 := core.Blocks{Addr: inRecvbuf, Counts: core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)},
+		Displs: core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[7]), Names: &namesRecvbufRecvcountsRdisplsRecvtype}
+	operation, err := p.NeighborAlltoallv(data0, data4, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	_, err = c.process.Perform(operation)
+	outRequest, err := p.Begin(operation)
+	if err != nil {
+		return err
+	}
+	c.language(f).putRequest(f.Args[9], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiIneighborAlltoallw() error {
-	data0 := c.inBlocks(0, &namesSendbufSendcountsSdisplsSendtypes)
-	data4 := c.inBlocks(4, &namesRecvbufRecvcountsRdisplsRecvtypes)
-	inComm := c.inComm(8)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiNeighborAlltoallvInit(f *frame.Call, p *core.Process) error {
+	inSendbuf := uintptr(f.Args[0])
+	if f.Args[0] < firstAddress {
+		inSendbuf = c.unusualBuffer(0)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	operation, err := c.process.NeighborAlltoallv(data0, data4, inComm)
+	inRecvbuf := uintptr(f.Args[4])
+	if f.Args[4] < firstAddress {
+		inRecvbuf = c.unusualBuffer(4)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	if f.Args[10] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[8]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	id9 := c.id(f.Args[9])
+	inInfo := p.Infos.Get(id9)
+	if inInfo == nil && id9 != std.INFO_NULL {
+		return errRefused
+	}
+	data0 := core.Blocks{Addr: inSendbuf, Counts: core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)},
+		Displs: core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[3]), Names: &namesSendbufSendcountsSdisplsSendtype}
+	data4 := core.Blocks{Addr: inRecvbuf, Counts: core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)},
+		Displs: core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[7]), Names: &namesRecvbufRecvcountsRdisplsRecvtype}
+	operation, err := p.NeighborAlltoallv(data0, data4, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := c.process.Begin(operation)
+	outRequest, err := p.Keep(operation)
 	if err != nil {
 		return err
 	}
-	c.outID(9, outRequest.Handle())
+	c.language(f).putRequest(f.Args[10], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiNeighborAlltoallwInit() error {
-	data0 := c.inBlocks(0, &namesSendbufSendcountsSdisplsSendtypes)
-	data4 := c.inBlocks(4, &namesRecvbufRecvcountsRdisplsRecvtypes)
-	inComm := c.inComm(8)
-	c.inInfo(9)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiNeighborAlltoallw(f *frame.Call, p *core.Process) error {
+	inSendbuf := uintptr(f.Args[0])
+	if f.Args[0] < firstAddress {
+		inSendbuf = c.unusualBuffer(0)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	operation, err := c.process.NeighborAlltoallv(data0, data4, inComm)
+	inRecvbuf := uintptr(f.Args[4])
+	if f.Args[4] < firstAddress {
+		inRecvbuf = c.unusualBuffer(4)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	inComm := p.Comms.Get(c.id(f.Args[8]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	data0 := core.Blocks{Addr: inSendbuf, Counts: core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)},
+		Displs: core.Array{Addr: uintptr(f.Args[2]), Width: 8}, Types: core.Array{Addr: uintptr(f.Args[3]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}, Names: &namesSendbufSendcountsSdisplsSendtypes}
+	data4 := core.Blocks{Addr: inRecvbuf, Counts: core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)},
+		Displs: core.Array{Addr: uintptr(f.Args[6]), Width: 8}, Types: core.Array{Addr: uintptr(f.Args[7]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}, Names: &namesRecvbufRecvcountsRdisplsRecvtypes}
+	operation, err := p.NeighborAlltoallv(data0, data4, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := c.process.Keep(operation)
+	_, err = p.Perform(operation)
+	return err
+}
+
+func (c *call) mpiIneighborAlltoallw(f *frame.Call, p *core.Process) error {
+	inSendbuf := uintptr(f.Args[0])
+	if f.Args[0] < firstAddress {
+		inSendbuf = c.unusualBuffer(0)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	inRecvbuf := uintptr(f.Args[4])
+	if f.Args[4] < firstAddress {
+		inRecvbuf = c.unusualBuffer(4)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	if f.Args[9] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[8]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	data0 := core.Blocks{Addr: inSendbuf, Counts: core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)},
+		Displs: core.Array{Addr: uintptr(f.Args[2]), Width: 8}, Types: core.Array{Addr: uintptr(f.Args[3]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}, Names: &namesSendbufSendcountsSdisplsSendtypes}
+	data4 := core.Blocks{Addr: inRecvbuf, Counts: core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)},
+		Displs: core.Array{Addr: uintptr(f.Args[6]), Width: 8}, Types: core.Array{Addr: uintptr(f.Args[7]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}, Names: &namesRecvbufRecvcountsRdisplsRecvtypes}
+	operation, err := p.NeighborAlltoallv(data0, data4, inComm)
 	if err != nil {
 		return err
 	}
-	c.outID(10, outRequest.Handle())
-	return err
-}
-
-func (c *call) mpiReduceLocal() error {
-	inInbuf := c.inBuffer(0)
-	inInoutbuf := c.inBuffer(1)
-	inCount := c.inCount(2)
-	inDatatype := c.inDatatype(3)
-	inOp := c.inOp(4)
-	if c.err != nil {
-		return c.err
+	c.handOver(operation)
+	outRequest, err := p.Begin(operation)
+	if err != nil {
+		return err
 	}
-	err := c.process.ReduceLocal(inInbuf, inInoutbuf, inCount, inDatatype, inOp)
+	c.language(f).putRequest(f.Args[9], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiOpCreate() error {
+func (c *call) mpiNeighborAlltoallwInit(f *frame.Call, p *core.Process) error {
+	inSendbuf := uintptr(f.Args[0])
+	if f.Args[0] < firstAddress {
+		inSendbuf = c.unusualBuffer(0)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	inRecvbuf := uintptr(f.Args[4])
+	if f.Args[4] < firstAddress {
+		inRecvbuf = c.unusualBuffer(4)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	if f.Args[10] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[8]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	id9 := c.id(f.Args[9])
+	inInfo := p.Infos.Get(id9)
+	if inInfo == nil && id9 != std.INFO_NULL {
+		return errRefused
+	}
+	data0 := core.Blocks{Addr: inSendbuf, Counts: core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)},
+		Displs: core.Array{Addr: uintptr(f.Args[2]), Width: 8}, Types: core.Array{Addr: uintptr(f.Args[3]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}, Names: &namesSendbufSendcountsSdisplsSendtypes}
+	data4 := core.Blocks{Addr: inRecvbuf, Counts: core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)},
+		Displs: core.Array{Addr: uintptr(f.Args[6]), Width: 8}, Types: core.Array{Addr: uintptr(f.Args[7]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}, Names: &namesRecvbufRecvcountsRdisplsRecvtypes}
+	operation, err := p.NeighborAlltoallv(data0, data4, inComm)
+	if err != nil {
+		return err
+	}
+	c.handOver(operation)
+	outRequest, err := p.Keep(operation)
+	if err != nil {
+		return err
+	}
+	c.language(f).putRequest(f.Args[10], outRequest.Handle())
+	return err
+}
+
+func (c *call) mpiReduceLocal(f *frame.Call, p *core.Process) error {
+	inInbuf := uintptr(f.Args[0])
+	if f.Args[0] < firstAddress {
+		inInbuf = c.unusualBuffer(0)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	inInoutbuf := uintptr(f.Args[1])
+	if f.Args[1] < firstAddress {
+		inInoutbuf = c.unusualBuffer(1)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	inDatatype := p.Datatypes.Get(c.id(f.Args[3]))
+	if inDatatype == nil {
+		return errRefused
+	}
+	inOp := p.Ops.Get(c.id(f.Args[4]))
+	if inOp == nil {
+		return errRefused
+	}
+	inCount := f.Args[2]
+	err := p.ReduceLocal(inInbuf, inInoutbuf, inCount, inDatatype, inOp)
+	return err
+}
+
+func (c *call) mpiOpCreate(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[2] == 0 {
+		return errRefused
+	}
 	inUserFn := c.inUserFunction(0)
-	inCommute := c.inBool(1)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outOp, err := c.process.OpCreate(inUserFn, inCommute)
+	inCommute := f.Args[1] != 0
+	outOp, err := p.OpCreate(inUserFn, inCommute)
 	if err != nil {
 		return err
 	}
-	c.outID(2, outOp.Handle())
+	c.language(f).putHandle(setOp, f.Args[2], outOp.Handle())
 	return err
 }
 
-func (c *call) mpiOpCommutative() error {
-	inOp := c.inOp(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiOpCommutative(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	outCommute, err := c.process.OpCommutative(inOp)
+	inOp := p.Ops.Get(c.id(f.Args[0]))
+	if inOp == nil {
+		return errRefused
+	}
+	outCommute, err := p.OpCommutative(inOp)
 	if err != nil {
 		return err
 	}
-	c.outBool(1, outCommute)
+	putBool(f.Args[1], outCommute)
 	return err
 }
 
-func (c *call) mpiOpFree() error {
-	inOp := c.inOp(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiOpFree(f *frame.Call, p *core.Process) error {
+	if f.Args[0] == 0 {
+		return errRefused
 	}
-	err := c.process.OpFree(inOp)
+	inOp := p.Ops.Get(c.language(f).handleAt(setOp, f.Args[0]))
+	if inOp == nil {
+		return errRefused
+	}
+	err := p.OpFree(inOp)
 	if err != nil {
 		return err
 	}
-	c.outNull(0)
+	c.language(f).putNull(setOp, f.Args[0])
 	return err
 }
 
-func (c *call) mpiGroupSize() error {
-	inGroup := c.inGroup(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiGroupSize(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	outSize, err := c.process.GroupSize(inGroup)
+	inGroup := p.Groups.Get(c.id(f.Args[0]))
+	if inGroup == nil {
+		return errRefused
+	}
+	outSize, err := p.GroupSize(inGroup)
 	if err != nil {
 		return err
 	}
-	c.outInt(1, outSize)
+	putInt(f.Args[1], outSize)
 	return err
 }
 
-func (c *call) mpiGroupRank() error {
-	inGroup := c.inGroup(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiGroupRank(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	outRank, err := c.process.GroupRank(inGroup)
+	inGroup := p.Groups.Get(c.id(f.Args[0]))
+	if inGroup == nil {
+		return errRefused
+	}
+	outRank, err := p.GroupRank(inGroup)
 	if err != nil {
 		return err
 	}
-	c.outInt(1, outRank)
+	putInt(f.Args[1], outRank)
 	return err
 }
 
-func (c *call) mpiGroupTranslateRanks() error {
-	inN := c.inLength(1)
-	inGroup1 := c.inGroup(0)
+func (c *call) mpiGroupTranslateRanks(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	inN := int(f.Args[1])
+	if uint(inN) > math.MaxInt32 {
+		return errRefused
+	}
+	inGroup1 := p.Groups.Get(c.id(f.Args[0]))
+	if inGroup1 == nil {
+		return errRefused
+	}
 	inRanks1 := c.inIntArray(2, inN)
-	inGroup2 := c.inGroup(3)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outRanks2, err := c.process.GroupTranslateRanks(inGroup1, inRanks1, inGroup2)
+	inGroup2 := p.Groups.Get(c.id(f.Args[3]))
+	if inGroup2 == nil {
+		return errRefused
+	}
+	outRanks2, err := p.GroupTranslateRanks(inGroup1, inRanks1, inGroup2)
 	if err != nil {
 		return err
 	}
@@ -6638,243 +5889,343 @@ func (c *call) mpiGroupTranslateRanks() error {
 	return err
 }
 
-func (c *call) mpiGroupCompare() error {
-	inGroup1 := c.inGroup(0)
-	inGroup2 := c.inGroup(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiGroupCompare(f *frame.Call, p *core.Process) error {
+	if f.Args[2] == 0 {
+		return errRefused
 	}
-	outResult, err := c.process.GroupCompare(inGroup1, inGroup2)
+	inGroup1 := p.Groups.Get(c.id(f.Args[0]))
+	if inGroup1 == nil {
+		return errRefused
+	}
+	inGroup2 := p.Groups.Get(c.id(f.Args[1]))
+	if inGroup2 == nil {
+		return errRefused
+	}
+	outResult, err := p.GroupCompare(inGroup1, inGroup2)
 	if err != nil {
 		return err
 	}
-	c.outInt(2, outResult)
+	putInt(f.Args[2], int(c.language(f).fromCore(setComparison, int64(outResult))))
 	return err
 }
 
-func (c *call) mpiGroupUnion() error {
-	inGroup1 := c.inGroup(0)
-	inGroup2 := c.inGroup(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiGroupUnion(f *frame.Call, p *core.Process) error {
+	if f.Args[2] == 0 {
+		return errRefused
 	}
-	outNewgroup, err := c.process.GroupUnion(inGroup1, inGroup2)
+	inGroup1 := p.Groups.Get(c.id(f.Args[0]))
+	if inGroup1 == nil {
+		return errRefused
+	}
+	inGroup2 := p.Groups.Get(c.id(f.Args[1]))
+	if inGroup2 == nil {
+		return errRefused
+	}
+	outNewgroup, err := p.GroupUnion(inGroup1, inGroup2)
 	if err != nil {
 		return err
 	}
-	c.outID(2, outNewgroup.Handle())
+	c.language(f).putHandle(setGroup, f.Args[2], outNewgroup.Handle())
 	return err
 }
 
-func (c *call) mpiGroupIntersection() error {
-	inGroup1 := c.inGroup(0)
-	inGroup2 := c.inGroup(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiGroupIntersection(f *frame.Call, p *core.Process) error {
+	if f.Args[2] == 0 {
+		return errRefused
 	}
-	outNewgroup, err := c.process.GroupIntersection(inGroup1, inGroup2)
+	inGroup1 := p.Groups.Get(c.id(f.Args[0]))
+	if inGroup1 == nil {
+		return errRefused
+	}
+	inGroup2 := p.Groups.Get(c.id(f.Args[1]))
+	if inGroup2 == nil {
+		return errRefused
+	}
+	outNewgroup, err := p.GroupIntersection(inGroup1, inGroup2)
 	if err != nil {
 		return err
 	}
-	c.outID(2, outNewgroup.Handle())
+	c.language(f).putHandle(setGroup, f.Args[2], outNewgroup.Handle())
 	return err
 }
 
-func (c *call) mpiGroupDifference() error {
-	inGroup1 := c.inGroup(0)
-	inGroup2 := c.inGroup(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiGroupDifference(f *frame.Call, p *core.Process) error {
+	if f.Args[2] == 0 {
+		return errRefused
 	}
-	outNewgroup, err := c.process.GroupDifference(inGroup1, inGroup2)
+	inGroup1 := p.Groups.Get(c.id(f.Args[0]))
+	if inGroup1 == nil {
+		return errRefused
+	}
+	inGroup2 := p.Groups.Get(c.id(f.Args[1]))
+	if inGroup2 == nil {
+		return errRefused
+	}
+	outNewgroup, err := p.GroupDifference(inGroup1, inGroup2)
 	if err != nil {
 		return err
 	}
-	c.outID(2, outNewgroup.Handle())
+	c.language(f).putHandle(setGroup, f.Args[2], outNewgroup.Handle())
 	return err
 }
 
-func (c *call) mpiGroupIncl() error {
-	inN := c.inLength(1)
-	inGroup := c.inGroup(0)
+func (c *call) mpiGroupIncl(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[3] == 0 {
+		return errRefused
+	}
+	inN := int(f.Args[1])
+	if uint(inN) > math.MaxInt32 {
+		return errRefused
+	}
+	inGroup := p.Groups.Get(c.id(f.Args[0]))
+	if inGroup == nil {
+		return errRefused
+	}
 	inRanks := c.inIntArray(2, inN)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outNewgroup, err := c.process.GroupIncl(inGroup, inRanks)
+	outNewgroup, err := p.GroupIncl(inGroup, inRanks)
 	if err != nil {
 		return err
 	}
-	c.outID(3, outNewgroup.Handle())
+	c.language(f).putHandle(setGroup, f.Args[3], outNewgroup.Handle())
 	return err
 }
 
-func (c *call) mpiGroupExcl() error {
-	inN := c.inLength(1)
-	inGroup := c.inGroup(0)
+func (c *call) mpiGroupExcl(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[3] == 0 {
+		return errRefused
+	}
+	inN := int(f.Args[1])
+	if uint(inN) > math.MaxInt32 {
+		return errRefused
+	}
+	inGroup := p.Groups.Get(c.id(f.Args[0]))
+	if inGroup == nil {
+		return errRefused
+	}
 	inRanks := c.inIntArray(2, inN)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outNewgroup, err := c.process.GroupExcl(inGroup, inRanks)
+	outNewgroup, err := p.GroupExcl(inGroup, inRanks)
 	if err != nil {
 		return err
 	}
-	c.outID(3, outNewgroup.Handle())
+	c.language(f).putHandle(setGroup, f.Args[3], outNewgroup.Handle())
 	return err
 }
 
-func (c *call) mpiGroupRangeIncl() error {
-	inN := c.inLength(1)
-	inGroup := c.inGroup(0)
+func (c *call) mpiGroupRangeIncl(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[3] == 0 {
+		return errRefused
+	}
+	inN := int(f.Args[1])
+	if uint(inN) > math.MaxInt32 {
+		return errRefused
+	}
+	inGroup := p.Groups.Get(c.id(f.Args[0]))
+	if inGroup == nil {
+		return errRefused
+	}
 	inRanges := c.inRangeArray(2, inN)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outNewgroup, err := c.process.GroupRangeIncl(inGroup, inRanges)
+	outNewgroup, err := p.GroupRangeIncl(inGroup, inRanges)
 	if err != nil {
 		return err
 	}
-	c.outID(3, outNewgroup.Handle())
+	c.language(f).putHandle(setGroup, f.Args[3], outNewgroup.Handle())
 	return err
 }
 
-func (c *call) mpiGroupRangeExcl() error {
-	inN := c.inLength(1)
-	inGroup := c.inGroup(0)
+func (c *call) mpiGroupRangeExcl(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[3] == 0 {
+		return errRefused
+	}
+	inN := int(f.Args[1])
+	if uint(inN) > math.MaxInt32 {
+		return errRefused
+	}
+	inGroup := p.Groups.Get(c.id(f.Args[0]))
+	if inGroup == nil {
+		return errRefused
+	}
 	inRanges := c.inRangeArray(2, inN)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outNewgroup, err := c.process.GroupRangeExcl(inGroup, inRanges)
+	outNewgroup, err := p.GroupRangeExcl(inGroup, inRanges)
 	if err != nil {
 		return err
 	}
-	c.outID(3, outNewgroup.Handle())
+	c.language(f).putHandle(setGroup, f.Args[3], outNewgroup.Handle())
 	return err
 }
 
-func (c *call) mpiGroupFree() error {
-	inGroup := c.inGroup(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiGroupFree(f *frame.Call, p *core.Process) error {
+	if f.Args[0] == 0 {
+		return errRefused
 	}
-	err := c.process.GroupFree(inGroup)
+	inGroup := p.Groups.Get(c.language(f).handleAt(setGroup, f.Args[0]))
+	if inGroup == nil {
+		return errRefused
+	}
+	err := p.GroupFree(inGroup)
 	if err != nil {
 		return err
 	}
-	c.outNull(0)
+	c.language(f).putNull(setGroup, f.Args[0])
 	return err
 }
 
-func (c *call) mpiCommSize() error {
-	inComm := c.inComm(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiCommSize(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	outSize, err := c.process.CommSize(inComm)
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil {
+		return errRefused
+	}
+	outSize, err := p.CommSize(inComm)
 	if err != nil {
 		return err
 	}
-	c.outInt(1, outSize)
+	putInt(f.Args[1], outSize)
 	return err
 }
 
-func (c *call) mpiCommRank() error {
-	inComm := c.inComm(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiCommRank(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	outRank, err := c.process.CommRank(inComm)
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil {
+		return errRefused
+	}
+	outRank, err := p.CommRank(inComm)
 	if err != nil {
 		return err
 	}
-	c.outInt(1, outRank)
+	putInt(f.Args[1], outRank)
 	return err
 }
 
-func (c *call) mpiCommGroup() error {
-	inComm := c.inComm(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiCommGroup(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	outGroup, err := c.process.CommGroup(inComm)
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil {
+		return errRefused
+	}
+	outGroup, err := p.CommGroup(inComm)
 	if err != nil {
 		return err
 	}
-	c.outID(1, outGroup.Handle())
+	c.language(f).putHandle(setGroup, f.Args[1], outGroup.Handle())
 	return err
 }
 
-func (c *call) mpiCommTestInter() error {
-	inComm := c.inComm(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiCommTestInter(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	outFlag, err := c.process.CommTestInter(inComm)
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil {
+		return errRefused
+	}
+	outFlag, err := p.CommTestInter(inComm)
 	if err != nil {
 		return err
 	}
-	c.outBool(1, outFlag)
+	putBool(f.Args[1], outFlag)
 	return err
 }
 
-func (c *call) mpiCommRemoteSize() error {
-	inComm := c.inComm(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiCommRemoteSize(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	outSize, err := c.process.CommRemoteSize(inComm)
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil {
+		return errRefused
+	}
+	outSize, err := p.CommRemoteSize(inComm)
 	if err != nil {
 		return err
 	}
-	c.outInt(1, outSize)
+	putInt(f.Args[1], outSize)
 	return err
 }
 
-func (c *call) mpiCommRemoteGroup() error {
-	inComm := c.inComm(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiCommRemoteGroup(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	outGroup, err := c.process.CommRemoteGroup(inComm)
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil {
+		return errRefused
+	}
+	outGroup, err := p.CommRemoteGroup(inComm)
 	if err != nil {
 		return err
 	}
-	c.outID(1, outGroup.Handle())
+	c.language(f).putHandle(setGroup, f.Args[1], outGroup.Handle())
 	return err
 }
 
-func (c *call) mpiCommCompare() error {
-	inComm1 := c.inComm(0)
-	inComm2 := c.inComm(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiCommCompare(f *frame.Call, p *core.Process) error {
+	if f.Args[2] == 0 {
+		return errRefused
 	}
-	outResult, err := c.process.CommCompare(inComm1, inComm2)
+	inComm1 := p.Comms.Get(c.id(f.Args[0]))
+	if inComm1 == nil {
+		return errRefused
+	}
+	inComm2 := p.Comms.Get(c.id(f.Args[1]))
+	if inComm2 == nil {
+		return errRefused
+	}
+	outResult, err := p.CommCompare(inComm1, inComm2)
 	if err != nil {
 		return err
 	}
-	c.outInt(2, outResult)
+	putInt(f.Args[2], int(c.language(f).fromCore(setComparison, int64(outResult))))
 	return err
 }
 
-func (c *call) mpiCommSetName() error {
-	inComm := c.inComm(0)
+func (c *call) mpiCommSetName(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil {
+		return errRefused
+	}
 	inCommName := c.inString(1)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	err := c.process.CommSetName(inComm, inCommName)
+	err := p.CommSetName(inComm, inCommName)
 	return err
 }
 
-func (c *call) mpiCommGetName() error {
-	inComm := c.inComm(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiCommGetName(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[2] == 0 {
+		return errRefused
 	}
-	outCommName, err := c.process.CommGetName(inComm)
+	id0 := c.id(f.Args[0])
+	inComm := p.Comms.Get(id0)
+	if inComm == nil && id0 != std.COMM_NULL {
+		return errRefused
+	}
+	outCommName, err := p.CommGetName(inComm)
 	if err != nil {
 		return err
 	}
@@ -6883,210 +6234,280 @@ func (c *call) mpiCommGetName() error {
 	return err
 }
 
-func (c *call) mpiCommSetInfo() error {
-	inComm := c.inComm(0)
-	inInfo := c.inInfo(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiCommSetInfo(f *frame.Call, p *core.Process) error {
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil {
+		return errRefused
 	}
-	err := c.process.CommSetInfo(inComm, inInfo)
+	id1 := c.id(f.Args[1])
+	inInfo := p.Infos.Get(id1)
+	if inInfo == nil && id1 != std.INFO_NULL {
+		return errRefused
+	}
+	err := p.CommSetInfo(inComm, inInfo)
 	return err
 }
 
-func (c *call) mpiCommGetInfo() error {
-	inComm := c.inComm(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiCommGetInfo(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	outInfoUsed, err := c.process.CommGetInfo(inComm)
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil {
+		return errRefused
+	}
+	outInfoUsed, err := p.CommGetInfo(inComm)
 	if err != nil {
 		return err
 	}
-	c.outID(1, outInfoUsed.Handle())
+	c.language(f).putHandle(setInfo, f.Args[1], outInfoUsed.Handle())
 	return err
 }
 
-func (c *call) mpiCommDup() error {
-	inComm := c.inComm(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiCommDup(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	outNewcomm, err := c.process.CommDup(inComm)
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	outNewcomm, err := p.CommDup(inComm)
 	if err != nil {
 		return err
 	}
-	c.outID(1, outNewcomm.Handle())
+	c.language(f).putHandle(setComm, f.Args[1], outNewcomm.Handle())
 	return err
 }
 
-func (c *call) mpiCommDupWithInfo() error {
-	inComm := c.inComm(0)
-	inInfo := c.inInfo(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiCommDupWithInfo(f *frame.Call, p *core.Process) error {
+	if f.Args[2] == 0 {
+		return errRefused
 	}
-	outNewcomm, err := c.process.CommDupWithInfo(inComm, inInfo)
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	id1 := c.id(f.Args[1])
+	inInfo := p.Infos.Get(id1)
+	if inInfo == nil && id1 != std.INFO_NULL {
+		return errRefused
+	}
+	outNewcomm, err := p.CommDupWithInfo(inComm, inInfo)
 	if err != nil {
 		return err
 	}
-	c.outID(2, outNewcomm.Handle())
+	c.language(f).putHandle(setComm, f.Args[2], outNewcomm.Handle())
 	return err
 }
 
-func (c *call) mpiCommIdup() error {
-	inComm := c.inComm(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiCommIdup(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 || f.Args[2] == 0 {
+		return errRefused
 	}
-	outNewcomm, outRequest, err := c.process.CommIdup(inComm)
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	outNewcomm, outRequest, err := p.CommIdup(inComm)
 	if err != nil {
 		return err
 	}
-	c.outID(1, outNewcomm.Handle())
-	c.outID(2, outRequest.Handle())
+	c.language(f).putHandle(setComm, f.Args[1], outNewcomm.Handle())
+	c.language(f).putRequest(f.Args[2], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiCommIdupWithInfo() error {
-	inComm := c.inComm(0)
-	inInfo := c.inInfo(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiCommIdupWithInfo(f *frame.Call, p *core.Process) error {
+	if f.Args[2] == 0 || f.Args[3] == 0 {
+		return errRefused
 	}
-	outNewcomm, outRequest, err := c.process.CommIdupWithInfo(inComm, inInfo)
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	id1 := c.id(f.Args[1])
+	inInfo := p.Infos.Get(id1)
+	if inInfo == nil && id1 != std.INFO_NULL {
+		return errRefused
+	}
+	outNewcomm, outRequest, err := p.CommIdupWithInfo(inComm, inInfo)
 	if err != nil {
 		return err
 	}
-	c.outID(2, outNewcomm.Handle())
-	c.outID(3, outRequest.Handle())
+	c.language(f).putHandle(setComm, f.Args[2], outNewcomm.Handle())
+	c.language(f).putRequest(f.Args[3], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiCommCreate() error {
-	inComm := c.inComm(0)
-	inGroup := c.inGroup(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiCommCreate(f *frame.Call, p *core.Process) error {
+	if f.Args[2] == 0 {
+		return errRefused
 	}
-	outNewcomm, err := c.process.CommCreate(inComm, inGroup)
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inGroup := p.Groups.Get(c.id(f.Args[1]))
+	if inGroup == nil {
+		return errRefused
+	}
+	outNewcomm, err := p.CommCreate(inComm, inGroup)
 	if err != nil {
 		return err
 	}
-	c.outID(2, outNewcomm.Handle())
+	c.language(f).putHandle(setComm, f.Args[2], outNewcomm.Handle())
 	return err
 }
 
-func (c *call) mpiCommCreateGroup() error {
-	inComm := c.inComm(0)
-	inGroup := c.inGroup(1)
-	inTag := c.inInt(2)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiCommCreateGroup(f *frame.Call, p *core.Process) error {
+	if f.Args[3] == 0 {
+		return errRefused
 	}
-	outNewcomm, err := c.process.CommCreateGroup(inComm, inGroup, inTag)
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inGroup := p.Groups.Get(c.id(f.Args[1]))
+	if inGroup == nil {
+		return errRefused
+	}
+	inTag := c.tags.toCore(f.Args[2])
+	outNewcomm, err := p.CommCreateGroup(inComm, inGroup, inTag)
 	if err != nil {
 		return err
 	}
-	c.outID(3, outNewcomm.Handle())
+	c.language(f).putHandle(setComm, f.Args[3], outNewcomm.Handle())
 	return err
 }
 
-func (c *call) mpiCommSplit() error {
-	inComm := c.inComm(0)
-	inColor := c.inInt(1)
-	inKey := c.inInt(2)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiCommSplit(f *frame.Call, p *core.Process) error {
+	if f.Args[3] == 0 {
+		return errRefused
 	}
-	outNewcomm, err := c.process.CommSplit(inComm, inColor, inKey)
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inColor := int(f.Args[1])
+	inKey := int(f.Args[2])
+	outNewcomm, err := p.CommSplit(inComm, inColor, inKey)
 	if err != nil {
 		return err
 	}
-	c.outID(3, outNewcomm.Handle())
+	c.language(f).putHandle(setComm, f.Args[3], outNewcomm.Handle())
 	return err
 }
 
-func (c *call) mpiCommSplitType() error {
-	inComm := c.inComm(0)
-	inSplitType := c.inInt(1)
-	inKey := c.inInt(2)
-	inInfo := c.inInfo(3)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiCommSplitType(f *frame.Call, p *core.Process) error {
+	inSplitType := c.constant(setSplitType, f.Args[1])
+	if f.Args[4] == 0 {
+		return errRefused
 	}
-	outNewcomm, err := c.process.CommSplitType(inComm, inSplitType, inKey, inInfo)
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	id3 := c.id(f.Args[3])
+	inInfo := p.Infos.Get(id3)
+	if inInfo == nil && id3 != std.INFO_NULL {
+		return errRefused
+	}
+	inKey := int(f.Args[2])
+	outNewcomm, err := p.CommSplitType(inComm, inSplitType, inKey, inInfo)
 	if err != nil {
 		return err
 	}
-	c.outID(4, outNewcomm.Handle())
+	c.language(f).putHandle(setComm, f.Args[4], outNewcomm.Handle())
 	return err
 }
 
-func (c *call) mpiIntercommCreate() error {
-	inLocalComm := c.inComm(0)
-	inLocalLeader := c.inInt(1)
-	inPeerComm := c.inID(2)
-	inRemoteLeader := c.inInt(3)
-	inTag := c.inInt(4)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiIntercommCreate(f *frame.Call, p *core.Process) error {
+	if f.Args[5] == 0 {
+		return errRefused
 	}
-	outNewintercomm, err := c.process.IntercommCreate(inLocalComm, inLocalLeader, inPeerComm, inRemoteLeader, inTag)
+	inLocalComm := p.Comms.Get(c.id(f.Args[0]))
+	if inLocalComm == nil || !inLocalComm.Usable() {
+		return errRefused
+	}
+	inLocalLeader := int(f.Args[1])
+	inPeerComm := c.id(f.Args[2])
+	inRemoteLeader := int(f.Args[3])
+	inTag := c.tags.toCore(f.Args[4])
+	outNewintercomm, err := p.IntercommCreate(inLocalComm, inLocalLeader, inPeerComm, inRemoteLeader, inTag)
 	if err != nil {
 		return err
 	}
-	c.outID(5, outNewintercomm.Handle())
+	c.language(f).putHandle(setComm, f.Args[5], outNewintercomm.Handle())
 	return err
 }
 
-func (c *call) mpiIntercommMerge() error {
-	inIntercomm := c.inComm(0)
-	inHigh := c.inBool(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiIntercommMerge(f *frame.Call, p *core.Process) error {
+	if f.Args[2] == 0 {
+		return errRefused
 	}
-	outNewintracomm, err := c.process.IntercommMerge(inIntercomm, inHigh)
+	inIntercomm := p.Comms.Get(c.id(f.Args[0]))
+	if inIntercomm == nil || !inIntercomm.Usable() {
+		return errRefused
+	}
+	inHigh := f.Args[1] != 0
+	outNewintracomm, err := p.IntercommMerge(inIntercomm, inHigh)
 	if err != nil {
 		return err
 	}
-	c.outID(2, outNewintracomm.Handle())
+	c.language(f).putHandle(setComm, f.Args[2], outNewintracomm.Handle())
 	return err
 }
 
-func (c *call) mpiCommFree() error {
-	inComm := c.inComm(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiCommFree(f *frame.Call, p *core.Process) error {
+	if f.Args[0] == 0 {
+		return errRefused
 	}
-	err := c.process.CommFree(inComm)
+	inComm := p.Comms.Get(c.language(f).handleAt(setComm, f.Args[0]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	c.raiseOnComm(inComm)
+	err := p.CommFree(inComm)
 	if err != nil {
 		return err
 	}
-	c.outNull(0)
+	c.language(f).putNull(setComm, f.Args[0])
 	return err
 }
 
-func (c *call) mpiCommCreateKeyval() error {
+func (c *call) mpiCommCreateKeyval(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[2] == 0 {
+		return errRefused
+	}
 	inCommCopyAttrFn := c.inCopyFunction(0)
-	inCommDeleteAttrFn := c.inDeleteFunction(1)
-	inExtraState := c.inCount(3)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outCommKeyval, err := c.process.CommCreateKeyval(inCommCopyAttrFn, inCommDeleteAttrFn, inExtraState)
+	inCommDeleteAttrFn := c.inDeleteFunction(1)
+	if c.err != nil {
+		return errRefused
+	}
+	inExtraState := f.Args[3]
+	outCommKeyval, err := p.CommCreateKeyval(inCommCopyAttrFn, inCommDeleteAttrFn, inExtraState)
 	if err != nil {
 		return err
 	}
-	c.outInt(2, outCommKeyval)
+	putInt(f.Args[2], int(c.language(f).fromCore(setKeyval, int64(outCommKeyval))))
 	return err
 }
 
-func (c *call) mpiCommFreeKeyval() error {
+func (c *call) mpiCommFreeKeyval(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[0] == 0 {
+		return errRefused
+	}
 	inCommKeyval := c.inInt(0)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	err := c.process.CommFreeKeyval(inCommKeyval)
+	err := p.CommFreeKeyval(inCommKeyval)
 	if err != nil {
 		return err
 	}
@@ -7094,65 +6515,84 @@ func (c *call) mpiCommFreeKeyval() error {
 	return err
 }
 
-func (c *call) mpiCommSetAttr() error {
-	inComm := c.inComm(0)
-	inCommKeyval := c.inInt(1)
+func (c *call) mpiCommSetAttr(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	inCommKeyval := c.constant(setKeyval, f.Args[1])
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil {
+		return errRefused
+	}
 	inAttributeVal := c.inAttribute(2)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	err := c.process.CommSetAttr(inComm, inCommKeyval, inAttributeVal)
+	err := p.CommSetAttr(inComm, inCommKeyval, inAttributeVal)
 	return err
 }
 
-func (c *call) mpiCommGetAttr() error {
-	inComm := c.inComm(0)
-	inCommKeyval := c.inInt(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiCommGetAttr(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	inCommKeyval := c.constant(setKeyval, f.Args[1])
+	if f.Args[2] == 0 || f.Args[3] == 0 {
+		return errRefused
 	}
-	outAttributeVal, outFlag, err := c.process.CommGetAttr(inComm, inCommKeyval)
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil {
+		return errRefused
+	}
+	outAttributeVal, outFlag, err := p.CommGetAttr(inComm, inCommKeyval)
 	if err != nil {
 		return err
 	}
 	if outFlag {
 		c.outAttribute(2, outAttributeVal)
 	}
-	c.outBool(3, outFlag)
+	putBool(f.Args[3], outFlag)
 	return err
 }
 
-func (c *call) mpiCommDeleteAttr() error {
-	inComm := c.inComm(0)
-	inCommKeyval := c.inInt(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiCommDeleteAttr(f *frame.Call, p *core.Process) error {
+	inCommKeyval := c.constant(setKeyval, f.Args[1])
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil {
+		return errRefused
 	}
-	err := c.process.CommDeleteAttr(inComm, inCommKeyval)
+	err := p.CommDeleteAttr(inComm, inCommKeyval)
 	return err
 }
 
-func (c *call) mpiTypeCreateKeyval() error {
+func (c *call) mpiTypeCreateKeyval(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[2] == 0 {
+		return errRefused
+	}
 	inTypeCopyAttrFn := c.inCopyFunction(0)
-	inTypeDeleteAttrFn := c.inDeleteFunction(1)
-	inExtraState := c.inCount(3)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outTypeKeyval, err := c.process.TypeCreateKeyval(inTypeCopyAttrFn, inTypeDeleteAttrFn, inExtraState)
+	inTypeDeleteAttrFn := c.inDeleteFunction(1)
+	if c.err != nil {
+		return errRefused
+	}
+	inExtraState := f.Args[3]
+	outTypeKeyval, err := p.TypeCreateKeyval(inTypeCopyAttrFn, inTypeDeleteAttrFn, inExtraState)
 	if err != nil {
 		return err
 	}
-	c.outInt(2, outTypeKeyval)
+	putInt(f.Args[2], int(c.language(f).fromCore(setKeyval, int64(outTypeKeyval))))
 	return err
 }
 
-func (c *call) mpiTypeFreeKeyval() error {
+func (c *call) mpiTypeFreeKeyval(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[0] == 0 {
+		return errRefused
+	}
 	inTypeKeyval := c.inInt(0)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	err := c.process.TypeFreeKeyval(inTypeKeyval)
+	err := p.TypeFreeKeyval(inTypeKeyval)
 	if err != nil {
 		return err
 	}
@@ -7160,65 +6600,80 @@ func (c *call) mpiTypeFreeKeyval() error {
 	return err
 }
 
-func (c *call) mpiTypeSetAttr() error {
-	inDatatype := c.inDatatype(0)
-	inTypeKeyval := c.inInt(1)
+func (c *call) mpiTypeSetAttr(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	inTypeKeyval := c.constant(setKeyval, f.Args[1])
+	inDatatype := p.Datatypes.Get(c.id(f.Args[0]))
+	if inDatatype == nil {
+		return errRefused
+	}
 	inAttributeVal := c.inAttribute(2)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	err := c.process.TypeSetAttr(inDatatype, inTypeKeyval, inAttributeVal)
+	err := p.TypeSetAttr(inDatatype, inTypeKeyval, inAttributeVal)
 	return err
 }
 
-func (c *call) mpiTypeGetAttr() error {
-	inDatatype := c.inDatatype(0)
-	inTypeKeyval := c.inInt(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiTypeGetAttr(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	inTypeKeyval := c.constant(setKeyval, f.Args[1])
+	if f.Args[2] == 0 || f.Args[3] == 0 {
+		return errRefused
 	}
-	outAttributeVal, outFlag, err := c.process.TypeGetAttr(inDatatype, inTypeKeyval)
+	inDatatype := p.Datatypes.Get(c.id(f.Args[0]))
+	if inDatatype == nil {
+		return errRefused
+	}
+	outAttributeVal, outFlag, err := p.TypeGetAttr(inDatatype, inTypeKeyval)
 	if err != nil {
 		return err
 	}
 	if outFlag {
 		c.outAttribute(2, outAttributeVal)
 	}
-	c.outBool(3, outFlag)
+	putBool(f.Args[3], outFlag)
 	return err
 }
 
-func (c *call) mpiTypeDeleteAttr() error {
-	inDatatype := c.inDatatype(0)
-	inTypeKeyval := c.inInt(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiTypeDeleteAttr(f *frame.Call, p *core.Process) error {
+	inTypeKeyval := c.constant(setKeyval, f.Args[1])
+	inDatatype := p.Datatypes.Get(c.id(f.Args[0]))
+	if inDatatype == nil {
+		return errRefused
 	}
-	err := c.process.TypeDeleteAttr(inDatatype, inTypeKeyval)
+	err := p.TypeDeleteAttr(inDatatype, inTypeKeyval)
 	return err
 }
 
-func (c *call) mpiTopoTest() error {
-	inComm := c.inComm(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiTopoTest(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	outStatus, err := c.process.TopoTest(inComm)
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil {
+		return errRefused
+	}
+	outStatus, err := p.TopoTest(inComm)
 	if err != nil {
 		return err
 	}
-	c.outInt(1, outStatus)
+	putInt(f.Args[1], int(c.language(f).fromCore(setTopology, int64(outStatus))))
 	return err
 }
 
-func (c *call) mpiDimsCreate() error {
-	inNdims := c.inLength(1)
-	inNnodes := c.inInt(0)
+func (c *call) mpiDimsCreate(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	inNdims := int(f.Args[1])
+	if uint(inNdims) > math.MaxInt32 {
+		return errRefused
+	}
 	inDims := c.inIntArray(2, inNdims)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	err := c.process.DimsCreate(inNnodes, inDims)
+	inNnodes := int(f.Args[0])
+	err := p.DimsCreate(inNnodes, inDims)
 	if err != nil {
 		return err
 	}
@@ -7226,73 +6681,109 @@ func (c *call) mpiDimsCreate() error {
 	return err
 }
 
-func (c *call) mpiCartCreate() error {
-	inNdims := c.inLength(1)
-	inCommOld := c.inComm(0)
+func (c *call) mpiCartCreate(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[5] == 0 {
+		return errRefused
+	}
+	inNdims := int(f.Args[1])
+	if uint(inNdims) > math.MaxInt32 {
+		return errRefused
+	}
+	inCommOld := p.Comms.Get(c.id(f.Args[0]))
+	if inCommOld == nil || !inCommOld.Usable() {
+		return errRefused
+	}
 	inDims := c.inIntArray(2, inNdims)
-	inPeriods := c.inBoolArray(3, inNdims)
-	inReorder := c.inBool(4)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outCommCart, err := c.process.CartCreate(inCommOld, inDims, inPeriods, inReorder)
-	if err != nil {
-		return err
-	}
-	c.outID(5, outCommCart.Handle())
-	return err
-}
-
-func (c *call) mpiCartSub() error {
-	inComm := c.inComm(0)
-	inRemainDims := c.inArray(1)
-	if c.err != nil {
-		return c.err
-	}
-	outNewcomm, err := c.process.CartSub(inComm, inRemainDims)
-	if err != nil {
-		return err
-	}
-	c.outID(2, outNewcomm.Handle())
-	return err
-}
-
-func (c *call) mpiCartMap() error {
-	inNdims := c.inLength(1)
-	inComm := c.inComm(0)
-	inDims := c.inIntArray(2, inNdims)
 	inPeriods := c.inBoolArray(3, inNdims)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outNewrank, err := c.process.CartMap(inComm, inDims, inPeriods)
+	inReorder := f.Args[4] != 0
+	outCommCart, err := p.CartCreate(inCommOld, inDims, inPeriods, inReorder)
 	if err != nil {
 		return err
 	}
-	c.outInt(4, outNewrank)
+	c.language(f).putHandle(setComm, f.Args[5], outCommCart.Handle())
 	return err
 }
 
-func (c *call) mpiCartdimGet() error {
-	inComm := c.inComm(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiCartSub(f *frame.Call, p *core.Process) error {
+	if f.Args[2] == 0 {
+		return errRefused
 	}
-	outNdims, err := c.process.CartdimGet(inComm)
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inRemainDims := core.Array{Addr: uintptr(f.Args[1]), Width: 4}
+	outNewcomm, err := p.CartSub(inComm, inRemainDims)
 	if err != nil {
 		return err
 	}
-	c.outInt(1, outNdims)
+	c.language(f).putHandle(setComm, f.Args[2], outNewcomm.Handle())
 	return err
 }
 
-func (c *call) mpiCartGet() error {
-	inMaxdims := c.inLength(1)
-	inComm := c.inComm(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiCartMap(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[4] == 0 {
+		return errRefused
 	}
-	outDims, outPeriods, outCoords, err := c.process.CartGet(inComm)
+	inNdims := int(f.Args[1])
+	if uint(inNdims) > math.MaxInt32 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil {
+		return errRefused
+	}
+	inDims := c.inIntArray(2, inNdims)
+	if c.err != nil {
+		return errRefused
+	}
+	inPeriods := c.inBoolArray(3, inNdims)
+	if c.err != nil {
+		return errRefused
+	}
+	outNewrank, err := p.CartMap(inComm, inDims, inPeriods)
+	if err != nil {
+		return err
+	}
+	putInt(f.Args[4], outNewrank)
+	return err
+}
+
+func (c *call) mpiCartdimGet(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil {
+		return errRefused
+	}
+	outNdims, err := p.CartdimGet(inComm)
+	if err != nil {
+		return err
+	}
+	putInt(f.Args[1], outNdims)
+	return err
+}
+
+func (c *call) mpiCartGet(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	inMaxdims := int(f.Args[1])
+	if uint(inMaxdims) > math.MaxInt32 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil {
+		return errRefused
+	}
+	outDims, outPeriods, outCoords, err := p.CartGet(inComm)
 	if err != nil {
 		return err
 	}
@@ -7302,28 +6793,35 @@ func (c *call) mpiCartGet() error {
 	return err
 }
 
-func (c *call) mpiCartRank() error {
-	inComm := c.inComm(0)
-	inCoords := c.inArray(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiCartRank(f *frame.Call, p *core.Process) error {
+	if f.Args[2] == 0 {
+		return errRefused
 	}
-	outRank, err := c.process.CartRank(inComm, inCoords)
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil {
+		return errRefused
+	}
+	inCoords := core.Array{Addr: uintptr(f.Args[1]), Width: 4}
+	outRank, err := p.CartRank(inComm, inCoords)
 	if err != nil {
 		return err
 	}
-	c.outInt(2, outRank)
+	putInt(f.Args[2], outRank)
 	return err
 }
 
-func (c *call) mpiCartCoords() error {
-	inMaxdims := c.inLength(2)
-	inComm := c.inComm(0)
-	inRank := c.inInt(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiCartCoords(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	inMaxdims := int(f.Args[2])
+	if uint(inMaxdims) > math.MaxInt32 {
+		return errRefused
 	}
-	outCoords, err := c.process.CartCoords(inComm, inRank)
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil {
+		return errRefused
+	}
+	inRank := int(f.Args[1])
+	outCoords, err := p.CartCoords(inComm, inRank)
 	if err != nil {
 		return err
 	}
@@ -7331,77 +6829,110 @@ func (c *call) mpiCartCoords() error {
 	return err
 }
 
-func (c *call) mpiCartShift() error {
-	inComm := c.inComm(0)
-	inDirection := c.inInt(1)
-	inDisp := c.inInt(2)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiCartShift(f *frame.Call, p *core.Process) error {
+	if f.Args[3] == 0 || f.Args[4] == 0 {
+		return errRefused
 	}
-	outRankSource, outRankDest, err := c.process.CartShift(inComm, inDirection, inDisp)
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil {
+		return errRefused
+	}
+	inDirection := int(f.Args[1])
+	inDisp := int(f.Args[2])
+	outRankSource, outRankDest, err := p.CartShift(inComm, inDirection, inDisp)
 	if err != nil {
 		return err
 	}
-	c.outInt(3, outRankSource)
-	c.outInt(4, outRankDest)
+	putInt(f.Args[3], int(c.ranks.fromCore(int32(outRankSource))))
+	putInt(f.Args[4], int(c.ranks.fromCore(int32(outRankDest))))
 	return err
 }
 
-func (c *call) mpiGraphCreate() error {
-	inNnodes := c.inLength(1)
-	inCommOld := c.inComm(0)
+func (c *call) mpiGraphCreate(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[5] == 0 {
+		return errRefused
+	}
+	inNnodes := int(f.Args[1])
+	if uint(inNnodes) > math.MaxInt32 {
+		return errRefused
+	}
+	inCommOld := p.Comms.Get(c.id(f.Args[0]))
+	if inCommOld == nil || !inCommOld.Usable() {
+		return errRefused
+	}
 	inIndex := c.inIntArray(2, inNnodes)
-	inEdges := c.inArray(3)
-	inReorder := c.inBool(4)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outCommGraph, err := c.process.GraphCreate(inCommOld, inIndex, inEdges, inReorder)
+	inEdges := core.Array{Addr: uintptr(f.Args[3]), Width: 4}
+	inReorder := f.Args[4] != 0
+	outCommGraph, err := p.GraphCreate(inCommOld, inIndex, inEdges, inReorder)
 	if err != nil {
 		return err
 	}
-	c.outID(5, outCommGraph.Handle())
+	c.language(f).putHandle(setComm, f.Args[5], outCommGraph.Handle())
 	return err
 }
 
-func (c *call) mpiGraphMap() error {
-	inNnodes := c.inLength(1)
-	inComm := c.inComm(0)
+func (c *call) mpiGraphMap(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[4] == 0 {
+		return errRefused
+	}
+	inNnodes := int(f.Args[1])
+	if uint(inNnodes) > math.MaxInt32 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil {
+		return errRefused
+	}
 	inIndex := c.inIntArray(2, inNnodes)
-	inEdges := c.inArray(3)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outNewrank, err := c.process.GraphMap(inComm, inIndex, inEdges)
+	inEdges := core.Array{Addr: uintptr(f.Args[3]), Width: 4}
+	outNewrank, err := p.GraphMap(inComm, inIndex, inEdges)
 	if err != nil {
 		return err
 	}
-	c.outInt(4, outNewrank)
+	putInt(f.Args[4], outNewrank)
 	return err
 }
 
-func (c *call) mpiGraphdimsGet() error {
-	inComm := c.inComm(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiGraphdimsGet(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 || f.Args[2] == 0 {
+		return errRefused
 	}
-	outNnodes, outNedges, err := c.process.GraphdimsGet(inComm)
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil {
+		return errRefused
+	}
+	outNnodes, outNedges, err := p.GraphdimsGet(inComm)
 	if err != nil {
 		return err
 	}
-	c.outInt(1, outNnodes)
-	c.outInt(2, outNedges)
+	putInt(f.Args[1], outNnodes)
+	putInt(f.Args[2], outNedges)
 	return err
 }
 
-func (c *call) mpiGraphGet() error {
-	inMaxindex := c.inLength(1)
-	inMaxedges := c.inLength(2)
-	inComm := c.inComm(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiGraphGet(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	inMaxindex := int(f.Args[1])
+	if uint(inMaxindex) > math.MaxInt32 {
+		return errRefused
 	}
-	outIndex, outEdges, err := c.process.GraphGet(inComm)
+	inMaxedges := int(f.Args[2])
+	if uint(inMaxedges) > math.MaxInt32 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil {
+		return errRefused
+	}
+	outIndex, outEdges, err := p.GraphGet(inComm)
 	if err != nil {
 		return err
 	}
@@ -7410,28 +6941,35 @@ func (c *call) mpiGraphGet() error {
 	return err
 }
 
-func (c *call) mpiGraphNeighborsCount() error {
-	inComm := c.inComm(0)
-	inRank := c.inInt(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiGraphNeighborsCount(f *frame.Call, p *core.Process) error {
+	if f.Args[2] == 0 {
+		return errRefused
 	}
-	outNneighbors, err := c.process.GraphNeighborsCount(inComm, inRank)
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil {
+		return errRefused
+	}
+	inRank := int(f.Args[1])
+	outNneighbors, err := p.GraphNeighborsCount(inComm, inRank)
 	if err != nil {
 		return err
 	}
-	c.outInt(2, outNneighbors)
+	putInt(f.Args[2], outNneighbors)
 	return err
 }
 
-func (c *call) mpiGraphNeighbors() error {
-	inMaxneighbors := c.inLength(2)
-	inComm := c.inComm(0)
-	inRank := c.inInt(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiGraphNeighbors(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	inMaxneighbors := int(f.Args[2])
+	if uint(inMaxneighbors) > math.MaxInt32 {
+		return errRefused
 	}
-	outNeighbors, err := c.process.GraphNeighbors(inComm, inRank)
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil {
+		return errRefused
+	}
+	inRank := int(f.Args[1])
+	outNeighbors, err := p.GraphNeighbors(inComm, inRank)
 	if err != nil {
 		return err
 	}
@@ -7439,70 +6977,117 @@ func (c *call) mpiGraphNeighbors() error {
 	return err
 }
 
-func (c *call) mpiDistGraphCreateAdjacent() error {
-	inIndegree := c.inLength(1)
-	inOutdegree := c.inLength(4)
-	inCommOld := c.inComm(0)
+func (c *call) mpiDistGraphCreateAdjacent(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[9] == 0 {
+		return errRefused
+	}
+	inIndegree := int(f.Args[1])
+	if uint(inIndegree) > math.MaxInt32 {
+		return errRefused
+	}
+	inOutdegree := int(f.Args[4])
+	if uint(inOutdegree) > math.MaxInt32 {
+		return errRefused
+	}
+	inCommOld := p.Comms.Get(c.id(f.Args[0]))
+	if inCommOld == nil || !inCommOld.Usable() {
+		return errRefused
+	}
 	inSources := c.inIntArray(2, inIndegree)
-	inSourceweights := c.inArray(3)
+	if c.err != nil {
+		return errRefused
+	}
 	inDestinations := c.inIntArray(5, inOutdegree)
-	inDestweights := c.inArray(6)
-	inInfo := c.inInfo(7)
-	inReorder := c.inBool(8)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outCommDistGraph, err := c.process.DistGraphCreateAdjacent(inCommOld, inSources, inSourceweights, inDestinations, inDestweights, inInfo, inReorder)
+	id7 := c.id(f.Args[7])
+	inInfo := p.Infos.Get(id7)
+	if inInfo == nil && id7 != std.INFO_NULL {
+		return errRefused
+	}
+	inSourceweights := core.Array{Addr: uintptr(f.Args[3]), Width: 4}
+	inDestweights := core.Array{Addr: uintptr(f.Args[6]), Width: 4}
+	inReorder := f.Args[8] != 0
+	outCommDistGraph, err := p.DistGraphCreateAdjacent(inCommOld, inSources, inSourceweights, inDestinations, inDestweights, inInfo, inReorder)
 	if err != nil {
 		return err
 	}
-	c.outID(9, outCommDistGraph.Handle())
+	c.language(f).putHandle(setComm, f.Args[9], outCommDistGraph.Handle())
 	return err
 }
 
-func (c *call) mpiDistGraphCreate() error {
-	inN := c.inLength(1)
-	inCommOld := c.inComm(0)
+func (c *call) mpiDistGraphCreate(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[8] == 0 {
+		return errRefused
+	}
+	inN := int(f.Args[1])
+	if uint(inN) > math.MaxInt32 {
+		return errRefused
+	}
+	inCommOld := p.Comms.Get(c.id(f.Args[0]))
+	if inCommOld == nil || !inCommOld.Usable() {
+		return errRefused
+	}
 	inSources := c.inIntArray(2, inN)
+	if c.err != nil {
+		return errRefused
+	}
 	inDegrees := c.inIntArray(3, inN)
-	inDestinations := c.inArray(4)
-	inWeights := c.inArray(5)
-	inInfo := c.inInfo(6)
-	inReorder := c.inBool(7)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outCommDistGraph, err := c.process.DistGraphCreate(inCommOld, inSources, inDegrees, inDestinations, inWeights, inInfo, inReorder)
+	id6 := c.id(f.Args[6])
+	inInfo := p.Infos.Get(id6)
+	if inInfo == nil && id6 != std.INFO_NULL {
+		return errRefused
+	}
+	inDestinations := core.Array{Addr: uintptr(f.Args[4]), Width: 4, Translate: c.language(f).translators[setRank]}
+	inWeights := core.Array{Addr: uintptr(f.Args[5]), Width: 4}
+	inReorder := f.Args[7] != 0
+	outCommDistGraph, err := p.DistGraphCreate(inCommOld, inSources, inDegrees, inDestinations, inWeights, inInfo, inReorder)
 	if err != nil {
 		return err
 	}
-	c.outID(8, outCommDistGraph.Handle())
+	c.language(f).putHandle(setComm, f.Args[8], outCommDistGraph.Handle())
 	return err
 }
 
-func (c *call) mpiDistGraphNeighborsCount() error {
-	inComm := c.inComm(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiDistGraphNeighborsCount(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 || f.Args[2] == 0 || f.Args[3] == 0 {
+		return errRefused
 	}
-	outIndegree, outOutdegree, outWeighted, err := c.process.DistGraphNeighborsCount(inComm)
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil {
+		return errRefused
+	}
+	outIndegree, outOutdegree, outWeighted, err := p.DistGraphNeighborsCount(inComm)
 	if err != nil {
 		return err
 	}
-	c.outInt(1, outIndegree)
-	c.outInt(2, outOutdegree)
-	c.outBool(3, outWeighted)
+	putInt(f.Args[1], outIndegree)
+	putInt(f.Args[2], outOutdegree)
+	putBool(f.Args[3], outWeighted)
 	return err
 }
 
-func (c *call) mpiDistGraphNeighbors() error {
-	inMaxindegree := c.inLength(1)
-	inMaxoutdegree := c.inLength(4)
-	inComm := c.inComm(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiDistGraphNeighbors(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	inMaxindegree := int(f.Args[1])
+	if uint(inMaxindegree) > math.MaxInt32 {
+		return errRefused
 	}
-	outSources, outSourceweights, outDestinations, outDestweights, err := c.process.DistGraphNeighbors(inComm)
+	inMaxoutdegree := int(f.Args[4])
+	if uint(inMaxoutdegree) > math.MaxInt32 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil {
+		return errRefused
+	}
+	outSources, outSourceweights, outDestinations, outDestweights, err := p.DistGraphNeighbors(inComm)
 	if err != nil {
 		return err
 	}
@@ -7513,173 +7098,245 @@ func (c *call) mpiDistGraphNeighbors() error {
 	return err
 }
 
-func (c *call) mpiWinCreate() error {
-	inBase := c.inBuffer(0)
-	inSize := c.inCount(1)
-	inDispUnit := c.inCount(2)
-	inInfo := c.inInfo(3)
-	inComm := c.inComm(4)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiWinCreate(f *frame.Call, p *core.Process) error {
+	inBase := uintptr(f.Args[0])
+	if f.Args[0] < firstAddress {
+		inBase = c.unusualBuffer(0)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	outWin, err := c.process.WinCreate(inBase, inSize, inDispUnit, inInfo, inComm)
+	if f.Args[5] == 0 {
+		return errRefused
+	}
+	id3 := c.id(f.Args[3])
+	inInfo := p.Infos.Get(id3)
+	if inInfo == nil && id3 != std.INFO_NULL {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[4]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inSize := f.Args[1]
+	inDispUnit := f.Args[2]
+	outWin, err := p.WinCreate(inBase, inSize, inDispUnit, inInfo, inComm)
 	if err != nil {
 		return err
 	}
-	c.outID(5, outWin.Handle())
+	c.language(f).putHandle(setWin, f.Args[5], outWin.Handle())
 	return err
 }
 
-func (c *call) mpiWinAllocate() error {
-	inSize := c.inCount(0)
-	inDispUnit := c.inCount(1)
-	inInfo := c.inInfo(2)
-	inComm := c.inComm(3)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiWinAllocate(f *frame.Call, p *core.Process) error {
+	if f.Args[4] == 0 || f.Args[5] == 0 {
+		return errRefused
 	}
-	outBaseptr, outWin, err := c.process.WinAllocate(inSize, inDispUnit, inInfo, inComm)
+	id2 := c.id(f.Args[2])
+	inInfo := p.Infos.Get(id2)
+	if inInfo == nil && id2 != std.INFO_NULL {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[3]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inSize := f.Args[0]
+	inDispUnit := f.Args[1]
+	outBaseptr, outWin, err := p.WinAllocate(inSize, inDispUnit, inInfo, inComm)
 	if err != nil {
 		return err
 	}
-	c.outPointer(4, outBaseptr)
-	c.outID(5, outWin.Handle())
+	putWord(f.Args[4], int64(outBaseptr))
+	c.language(f).putHandle(setWin, f.Args[5], outWin.Handle())
 	return err
 }
 
-func (c *call) mpiWinAllocateShared() error {
-	inSize := c.inCount(0)
-	inDispUnit := c.inCount(1)
-	inInfo := c.inInfo(2)
-	inComm := c.inComm(3)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiWinAllocateShared(f *frame.Call, p *core.Process) error {
+	if f.Args[4] == 0 || f.Args[5] == 0 {
+		return errRefused
 	}
-	outBaseptr, outWin, err := c.process.WinAllocateShared(inSize, inDispUnit, inInfo, inComm)
+	id2 := c.id(f.Args[2])
+	inInfo := p.Infos.Get(id2)
+	if inInfo == nil && id2 != std.INFO_NULL {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[3]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inSize := f.Args[0]
+	inDispUnit := f.Args[1]
+	outBaseptr, outWin, err := p.WinAllocateShared(inSize, inDispUnit, inInfo, inComm)
 	if err != nil {
 		return err
 	}
-	c.outPointer(4, outBaseptr)
-	c.outID(5, outWin.Handle())
+	putWord(f.Args[4], int64(outBaseptr))
+	c.language(f).putHandle(setWin, f.Args[5], outWin.Handle())
 	return err
 }
 
-func (c *call) mpiWinSharedQuery() error {
-	inWin := c.inWin(0)
-	inRank := c.inInt(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiWinSharedQuery(f *frame.Call, p *core.Process) error {
+	if f.Args[2] == 0 || f.Args[3] == 0 || f.Args[4] == 0 {
+		return errRefused
 	}
-	outSize, outDispUnit, outBaseptr, err := c.process.WinSharedQuery(inWin, inRank)
+	inWin := p.Wins.Get(c.id(f.Args[0]))
+	if inWin == nil {
+		return errRefused
+	}
+	inRank := c.ranks.toCore(f.Args[1])
+	outSize, outDispUnit, outBaseptr, err := p.WinSharedQuery(inWin, inRank)
 	if err != nil {
 		return err
 	}
-	c.outCount(2, outSize)
-	c.outCount(3, outDispUnit)
-	c.outPointer(4, outBaseptr)
+	putCount(f.Args[2], 8, outSize)
+	putCount(f.Args[3], widthIn(f, 0b1010), outDispUnit)
+	putWord(f.Args[4], int64(outBaseptr))
 	return err
 }
 
-func (c *call) mpiWinCreateDynamic() error {
-	inInfo := c.inInfo(0)
-	inComm := c.inComm(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiWinCreateDynamic(f *frame.Call, p *core.Process) error {
+	if f.Args[2] == 0 {
+		return errRefused
 	}
-	outWin, err := c.process.WinCreateDynamic(inInfo, inComm)
+	id0 := c.id(f.Args[0])
+	inInfo := p.Infos.Get(id0)
+	if inInfo == nil && id0 != std.INFO_NULL {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[1]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	outWin, err := p.WinCreateDynamic(inInfo, inComm)
 	if err != nil {
 		return err
 	}
-	c.outID(2, outWin.Handle())
+	c.language(f).putHandle(setWin, f.Args[2], outWin.Handle())
 	return err
 }
 
-func (c *call) mpiWinAttach() error {
-	inWin := c.inWin(0)
-	inBase := c.inBuffer(1)
-	inSize := c.inCount(2)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiWinAttach(f *frame.Call, p *core.Process) error {
+	inBase := uintptr(f.Args[1])
+	if f.Args[1] < firstAddress {
+		inBase = c.unusualBuffer(1)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	err := c.process.WinAttach(inWin, inBase, inSize)
+	inWin := p.Wins.Get(c.id(f.Args[0]))
+	if inWin == nil {
+		return errRefused
+	}
+	inSize := f.Args[2]
+	err := p.WinAttach(inWin, inBase, inSize)
 	return err
 }
 
-func (c *call) mpiWinDetach() error {
-	inWin := c.inWin(0)
-	inBase := c.inBuffer(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiWinDetach(f *frame.Call, p *core.Process) error {
+	inBase := uintptr(f.Args[1])
+	if f.Args[1] < firstAddress {
+		inBase = c.unusualBuffer(1)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	err := c.process.WinDetach(inWin, inBase)
+	inWin := p.Wins.Get(c.id(f.Args[0]))
+	if inWin == nil {
+		return errRefused
+	}
+	err := p.WinDetach(inWin, inBase)
 	return err
 }
 
-func (c *call) mpiWinFree() error {
-	inWin := c.inWin(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiWinFree(f *frame.Call, p *core.Process) error {
+	if f.Args[0] == 0 {
+		return errRefused
 	}
-	err := c.process.WinFree(inWin)
+	inWin := p.Wins.Get(c.language(f).handleAt(setWin, f.Args[0]))
+	if inWin == nil {
+		return errRefused
+	}
+	c.raiseOnWin(inWin)
+	err := p.WinFree(inWin)
 	if err != nil {
 		return err
 	}
-	c.outNull(0)
+	c.language(f).putNull(setWin, f.Args[0])
 	return err
 }
 
-func (c *call) mpiWinGetGroup() error {
-	inWin := c.inWin(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiWinGetGroup(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	outGroup, err := c.process.WinGetGroup(inWin)
+	inWin := p.Wins.Get(c.id(f.Args[0]))
+	if inWin == nil {
+		return errRefused
+	}
+	outGroup, err := p.WinGetGroup(inWin)
 	if err != nil {
 		return err
 	}
-	c.outID(1, outGroup.Handle())
+	c.language(f).putHandle(setGroup, f.Args[1], outGroup.Handle())
 	return err
 }
 
-func (c *call) mpiWinSetInfo() error {
-	inWin := c.inWin(0)
-	inInfo := c.inInfo(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiWinSetInfo(f *frame.Call, p *core.Process) error {
+	inWin := p.Wins.Get(c.id(f.Args[0]))
+	if inWin == nil {
+		return errRefused
 	}
-	err := c.process.WinSetInfo(inWin, inInfo)
+	id1 := c.id(f.Args[1])
+	inInfo := p.Infos.Get(id1)
+	if inInfo == nil && id1 != std.INFO_NULL {
+		return errRefused
+	}
+	err := p.WinSetInfo(inWin, inInfo)
 	return err
 }
 
-func (c *call) mpiWinGetInfo() error {
-	inWin := c.inWin(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiWinGetInfo(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	outInfoUsed, err := c.process.WinGetInfo(inWin)
+	inWin := p.Wins.Get(c.id(f.Args[0]))
+	if inWin == nil {
+		return errRefused
+	}
+	outInfoUsed, err := p.WinGetInfo(inWin)
 	if err != nil {
 		return err
 	}
-	c.outID(1, outInfoUsed.Handle())
+	c.language(f).putHandle(setInfo, f.Args[1], outInfoUsed.Handle())
 	return err
 }
 
-func (c *call) mpiWinSetName() error {
-	inWin := c.inWin(0)
+func (c *call) mpiWinSetName(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	inWin := p.Wins.Get(c.id(f.Args[0]))
+	if inWin == nil {
+		return errRefused
+	}
 	inWinName := c.inString(1)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	err := c.process.WinSetName(inWin, inWinName)
+	err := p.WinSetName(inWin, inWinName)
 	return err
 }
 
-func (c *call) mpiWinGetName() error {
-	inWin := c.inWin(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiWinGetName(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[2] == 0 {
+		return errRefused
 	}
-	outWinName, err := c.process.WinGetName(inWin)
+	id0 := c.id(f.Args[0])
+	inWin := p.Wins.Get(id0)
+	if inWin == nil && id0 != std.WIN_NULL {
+		return errRefused
+	}
+	outWinName, err := p.WinGetName(inWin)
 	if err != nil {
 		return err
 	}
@@ -7688,27 +7345,38 @@ func (c *call) mpiWinGetName() error {
 	return err
 }
 
-func (c *call) mpiWinCreateKeyval() error {
-	inWinCopyAttrFn := c.inCopyFunction(0)
-	inWinDeleteAttrFn := c.inDeleteFunction(1)
-	inExtraState := c.inCount(3)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiWinCreateKeyval(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[2] == 0 {
+		return errRefused
 	}
-	outWinKeyval, err := c.process.WinCreateKeyval(inWinCopyAttrFn, inWinDeleteAttrFn, inExtraState)
+	inWinCopyAttrFn := c.inCopyFunction(0)
+	if c.err != nil {
+		return errRefused
+	}
+	inWinDeleteAttrFn := c.inDeleteFunction(1)
+	if c.err != nil {
+		return errRefused
+	}
+	inExtraState := f.Args[3]
+	outWinKeyval, err := p.WinCreateKeyval(inWinCopyAttrFn, inWinDeleteAttrFn, inExtraState)
 	if err != nil {
 		return err
 	}
-	c.outInt(2, outWinKeyval)
+	putInt(f.Args[2], int(c.language(f).fromCore(setKeyval, int64(outWinKeyval))))
 	return err
 }
 
-func (c *call) mpiWinFreeKeyval() error {
+func (c *call) mpiWinFreeKeyval(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[0] == 0 {
+		return errRefused
+	}
 	inWinKeyval := c.inInt(0)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	err := c.process.WinFreeKeyval(inWinKeyval)
+	err := p.WinFreeKeyval(inWinKeyval)
 	if err != nil {
 		return err
 	}
@@ -7716,415 +7384,577 @@ func (c *call) mpiWinFreeKeyval() error {
 	return err
 }
 
-func (c *call) mpiWinSetAttr() error {
-	inWin := c.inWin(0)
-	inWinKeyval := c.inInt(1)
+func (c *call) mpiWinSetAttr(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	inWinKeyval := c.constant(setKeyval, f.Args[1])
+	inWin := p.Wins.Get(c.id(f.Args[0]))
+	if inWin == nil {
+		return errRefused
+	}
 	inAttributeVal := c.inAttribute(2)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	err := c.process.WinSetAttr(inWin, inWinKeyval, inAttributeVal)
+	err := p.WinSetAttr(inWin, inWinKeyval, inAttributeVal)
 	return err
 }
 
-func (c *call) mpiWinGetAttr() error {
-	inWin := c.inWin(0)
-	inWinKeyval := c.inInt(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiWinGetAttr(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	inWinKeyval := c.constant(setKeyval, f.Args[1])
+	if f.Args[2] == 0 || f.Args[3] == 0 {
+		return errRefused
 	}
-	outAttributeVal, outFlag, err := c.process.WinGetAttr(inWin, inWinKeyval)
+	inWin := p.Wins.Get(c.id(f.Args[0]))
+	if inWin == nil {
+		return errRefused
+	}
+	outAttributeVal, outFlag, err := p.WinGetAttr(inWin, inWinKeyval)
 	if err != nil {
 		return err
 	}
 	if outFlag {
 		c.outAttribute(2, outAttributeVal)
 	}
-	c.outBool(3, outFlag)
+	putBool(f.Args[3], outFlag)
 	return err
 }
 
-func (c *call) mpiWinDeleteAttr() error {
-	inWin := c.inWin(0)
-	inWinKeyval := c.inInt(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiWinDeleteAttr(f *frame.Call, p *core.Process) error {
+	inWinKeyval := c.constant(setKeyval, f.Args[1])
+	inWin := p.Wins.Get(c.id(f.Args[0]))
+	if inWin == nil {
+		return errRefused
 	}
-	err := c.process.WinDeleteAttr(inWin, inWinKeyval)
+	err := p.WinDeleteAttr(inWin, inWinKeyval)
 	return err
 }
 
-func (c *call) mpiWinCreateErrhandler() error {
+func (c *call) mpiWinCreateErrhandler(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[1] == 0 {
+		return errRefused
+	}
 	inWinErrhandlerFn := c.inErrorFunction(0)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outErrhandler, err := c.process.WinCreateErrhandler(inWinErrhandlerFn)
+	outErrhandler, err := p.WinCreateErrhandler(inWinErrhandlerFn)
 	if err != nil {
 		return err
 	}
-	c.outID(1, outErrhandler.Handle())
+	c.language(f).putHandle(setErrhandler, f.Args[1], outErrhandler.Handle())
 	return err
 }
 
-func (c *call) mpiWinSetErrhandler() error {
-	inWin := c.inWin(0)
-	inErrhandler := c.inErrhandler(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiWinSetErrhandler(f *frame.Call, p *core.Process) error {
+	inWin := p.Wins.Get(c.id(f.Args[0]))
+	if inWin == nil {
+		return errRefused
 	}
-	err := c.process.WinSetErrhandler(inWin, inErrhandler)
+	inErrhandler := p.Errhandlers.Get(c.id(f.Args[1]))
+	if inErrhandler == nil {
+		return errRefused
+	}
+	err := p.WinSetErrhandler(inWin, inErrhandler)
 	return err
 }
 
-func (c *call) mpiWinGetErrhandler() error {
-	inWin := c.inWin(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiWinGetErrhandler(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	outErrhandler, err := c.process.WinGetErrhandler(inWin)
+	inWin := p.Wins.Get(c.id(f.Args[0]))
+	if inWin == nil {
+		return errRefused
+	}
+	outErrhandler, err := p.WinGetErrhandler(inWin)
 	if err != nil {
 		return err
 	}
-	c.outID(1, outErrhandler.Handle())
+	c.language(f).putHandle(setErrhandler, f.Args[1], outErrhandler.Handle())
 	return err
 }
 
-func (c *call) mpiWinCallErrhandler() error {
-	inWin := c.inWin(0)
-	inErrorcode := c.inInt(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiWinCallErrhandler(f *frame.Call, p *core.Process) error {
+	inErrorcode := c.constant(setError, f.Args[1])
+	inWin := p.Wins.Get(c.id(f.Args[0]))
+	if inWin == nil {
+		return errRefused
 	}
-	err := c.process.WinCallErrhandler(inWin, inErrorcode)
+	err := p.WinCallErrhandler(inWin, inErrorcode)
 	return err
 }
 
-func (c *call) mpiPut() error {
-	data0 := c.inData(0, &namesOriginAddrOriginCountOriginDatatype)
-	inTargetRank := c.inInt(3)
-	inTargetDisp := c.inCount(4)
-	inTargetCount := c.inCount(5)
-	inTargetDatatype := c.inDatatype(6)
-	inWin := c.inWin(7)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiPut(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesOriginAddrOriginCountOriginDatatype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	err := c.process.Put(data0, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inWin)
+	id6 := c.id(f.Args[6])
+	inTargetDatatype := p.Datatypes.Get(id6)
+	if inTargetDatatype == nil && id6 != std.DATATYPE_NULL {
+		return errRefused
+	}
+	inWin := p.Wins.Get(c.id(f.Args[7]))
+	if inWin == nil {
+		return errRefused
+	}
+	inTargetRank := c.ranks.toCore(f.Args[3])
+	inTargetDisp := f.Args[4]
+	inTargetCount := f.Args[5]
+	err := p.Put(data0, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inWin)
 	return err
 }
 
-func (c *call) mpiGet() error {
-	data0 := c.inData(0, &namesOriginAddrOriginCountOriginDatatype)
-	inTargetRank := c.inInt(3)
-	inTargetDisp := c.inCount(4)
-	inTargetCount := c.inCount(5)
-	inTargetDatatype := c.inDatatype(6)
-	inWin := c.inWin(7)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiGet(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesOriginAddrOriginCountOriginDatatype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	err := c.process.Get(data0, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inWin)
+	id6 := c.id(f.Args[6])
+	inTargetDatatype := p.Datatypes.Get(id6)
+	if inTargetDatatype == nil && id6 != std.DATATYPE_NULL {
+		return errRefused
+	}
+	inWin := p.Wins.Get(c.id(f.Args[7]))
+	if inWin == nil {
+		return errRefused
+	}
+	inTargetRank := c.ranks.toCore(f.Args[3])
+	inTargetDisp := f.Args[4]
+	inTargetCount := f.Args[5]
+	err := p.Get(data0, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inWin)
 	return err
 }
 
-func (c *call) mpiAccumulate() error {
-	data0 := c.inData(0, &namesOriginAddrOriginCountOriginDatatype)
-	inTargetRank := c.inInt(3)
-	inTargetDisp := c.inCount(4)
-	inTargetCount := c.inCount(5)
-	inTargetDatatype := c.inDatatype(6)
-	inOp := c.inOp(7)
-	inWin := c.inWin(8)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiAccumulate(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesOriginAddrOriginCountOriginDatatype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	err := c.process.Accumulate(data0, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inOp, inWin)
+	id6 := c.id(f.Args[6])
+	inTargetDatatype := p.Datatypes.Get(id6)
+	if inTargetDatatype == nil && id6 != std.DATATYPE_NULL {
+		return errRefused
+	}
+	inOp := p.Ops.Get(c.id(f.Args[7]))
+	if inOp == nil {
+		return errRefused
+	}
+	inWin := p.Wins.Get(c.id(f.Args[8]))
+	if inWin == nil {
+		return errRefused
+	}
+	inTargetRank := c.ranks.toCore(f.Args[3])
+	inTargetDisp := f.Args[4]
+	inTargetCount := f.Args[5]
+	err := p.Accumulate(data0, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inOp, inWin)
 	return err
 }
 
-func (c *call) mpiGetAccumulate() error {
-	data0 := c.inData(0, &namesOriginAddrOriginCountOriginDatatype)
-	data3 := c.inData(3, &namesResultAddrResultCountResultDatatype)
-	inTargetRank := c.inInt(6)
-	inTargetDisp := c.inCount(7)
-	inTargetCount := c.inCount(8)
-	inTargetDatatype := c.inDatatype(9)
-	inOp := c.inOp(10)
-	inWin := c.inWin(11)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiGetAccumulate(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesOriginAddrOriginCountOriginDatatype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	err := c.process.GetAccumulate(data0, data3, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inOp, inWin)
+	data3 := core.Data{Addr: uintptr(f.Args[3]), Count: f.Args[4], Type: c.id(f.Args[5]), Names: &namesResultAddrResultCountResultDatatype, Section: nil}
+	if f.Args[3] < firstAddress {
+		c.unusualData(3, &data3)
+	}
+	id9 := c.id(f.Args[9])
+	inTargetDatatype := p.Datatypes.Get(id9)
+	if inTargetDatatype == nil && id9 != std.DATATYPE_NULL {
+		return errRefused
+	}
+	inOp := p.Ops.Get(c.id(f.Args[10]))
+	if inOp == nil {
+		return errRefused
+	}
+	inWin := p.Wins.Get(c.id(f.Args[11]))
+	if inWin == nil {
+		return errRefused
+	}
+	inTargetRank := c.ranks.toCore(f.Args[6])
+	inTargetDisp := f.Args[7]
+	inTargetCount := f.Args[8]
+	err := p.GetAccumulate(data0, data3, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inOp, inWin)
 	return err
 }
 
-func (c *call) mpiFetchAndOp() error {
-	inOriginAddr := c.inBuffer(0)
-	inResultAddr := c.inBuffer(1)
-	inDatatype := c.inDatatype(2)
-	inTargetRank := c.inInt(3)
-	inTargetDisp := c.inCount(4)
-	inOp := c.inOp(5)
-	inWin := c.inWin(6)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiFetchAndOp(f *frame.Call, p *core.Process) error {
+	inOriginAddr := uintptr(f.Args[0])
+	if f.Args[0] < firstAddress {
+		inOriginAddr = c.unusualBuffer(0)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	err := c.process.FetchAndOp(inOriginAddr, inResultAddr, inDatatype, inTargetRank, inTargetDisp, inOp, inWin)
+	inResultAddr := uintptr(f.Args[1])
+	if f.Args[1] < firstAddress {
+		inResultAddr = c.unusualBuffer(1)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	inDatatype := p.Datatypes.Get(c.id(f.Args[2]))
+	if inDatatype == nil {
+		return errRefused
+	}
+	inOp := p.Ops.Get(c.id(f.Args[5]))
+	if inOp == nil {
+		return errRefused
+	}
+	inWin := p.Wins.Get(c.id(f.Args[6]))
+	if inWin == nil {
+		return errRefused
+	}
+	inTargetRank := c.ranks.toCore(f.Args[3])
+	inTargetDisp := f.Args[4]
+	err := p.FetchAndOp(inOriginAddr, inResultAddr, inDatatype, inTargetRank, inTargetDisp, inOp, inWin)
 	return err
 }
 
-func (c *call) mpiCompareAndSwap() error {
-	inOriginAddr := c.inBuffer(0)
-	inCompareAddr := c.inBuffer(1)
-	inResultAddr := c.inBuffer(2)
-	inDatatype := c.inDatatype(3)
-	inTargetRank := c.inInt(4)
-	inTargetDisp := c.inCount(5)
-	inWin := c.inWin(6)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiCompareAndSwap(f *frame.Call, p *core.Process) error {
+	inOriginAddr := uintptr(f.Args[0])
+	if f.Args[0] < firstAddress {
+		inOriginAddr = c.unusualBuffer(0)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	err := c.process.CompareAndSwap(inOriginAddr, inCompareAddr, inResultAddr, inDatatype, inTargetRank, inTargetDisp, inWin)
+	inCompareAddr := uintptr(f.Args[1])
+	if f.Args[1] < firstAddress {
+		inCompareAddr = c.unusualBuffer(1)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	inResultAddr := uintptr(f.Args[2])
+	if f.Args[2] < firstAddress {
+		inResultAddr = c.unusualBuffer(2)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	inDatatype := p.Datatypes.Get(c.id(f.Args[3]))
+	if inDatatype == nil {
+		return errRefused
+	}
+	inWin := p.Wins.Get(c.id(f.Args[6]))
+	if inWin == nil {
+		return errRefused
+	}
+	inTargetRank := c.ranks.toCore(f.Args[4])
+	inTargetDisp := f.Args[5]
+	err := p.CompareAndSwap(inOriginAddr, inCompareAddr, inResultAddr, inDatatype, inTargetRank, inTargetDisp, inWin)
 	return err
 }
 
-func (c *call) mpiRput() error {
-	data0 := c.inData(0, &namesOriginAddrOriginCountOriginDatatype)
-	inTargetRank := c.inInt(3)
-	inTargetDisp := c.inCount(4)
-	inTargetCount := c.inCount(5)
-	inTargetDatatype := c.inDatatype(6)
-	inWin := c.inWin(7)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiRput(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesOriginAddrOriginCountOriginDatatype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	outRequest, err := c.process.Rput(data0, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inWin)
+	if f.Args[8] == 0 {
+		return errRefused
+	}
+	id6 := c.id(f.Args[6])
+	inTargetDatatype := p.Datatypes.Get(id6)
+	if inTargetDatatype == nil && id6 != std.DATATYPE_NULL {
+		return errRefused
+	}
+	inWin := p.Wins.Get(c.id(f.Args[7]))
+	if inWin == nil {
+		return errRefused
+	}
+	inTargetRank := c.ranks.toCore(f.Args[3])
+	inTargetDisp := f.Args[4]
+	inTargetCount := f.Args[5]
+	outRequest, err := p.Rput(data0, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inWin)
 	if err != nil {
 		return err
 	}
-	c.outID(8, outRequest.Handle())
+	c.language(f).putRequest(f.Args[8], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiRget() error {
-	data0 := c.inData(0, &namesOriginAddrOriginCountOriginDatatype)
-	inTargetRank := c.inInt(3)
-	inTargetDisp := c.inCount(4)
-	inTargetCount := c.inCount(5)
-	inTargetDatatype := c.inDatatype(6)
-	inWin := c.inWin(7)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiRget(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesOriginAddrOriginCountOriginDatatype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	outRequest, err := c.process.Rget(data0, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inWin)
+	if f.Args[8] == 0 {
+		return errRefused
+	}
+	id6 := c.id(f.Args[6])
+	inTargetDatatype := p.Datatypes.Get(id6)
+	if inTargetDatatype == nil && id6 != std.DATATYPE_NULL {
+		return errRefused
+	}
+	inWin := p.Wins.Get(c.id(f.Args[7]))
+	if inWin == nil {
+		return errRefused
+	}
+	inTargetRank := c.ranks.toCore(f.Args[3])
+	inTargetDisp := f.Args[4]
+	inTargetCount := f.Args[5]
+	outRequest, err := p.Rget(data0, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inWin)
 	if err != nil {
 		return err
 	}
-	c.outID(8, outRequest.Handle())
+	c.language(f).putRequest(f.Args[8], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiRaccumulate() error {
-	data0 := c.inData(0, &namesOriginAddrOriginCountOriginDatatype)
-	inTargetRank := c.inInt(3)
-	inTargetDisp := c.inCount(4)
-	inTargetCount := c.inCount(5)
-	inTargetDatatype := c.inDatatype(6)
-	inOp := c.inOp(7)
-	inWin := c.inWin(8)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiRaccumulate(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesOriginAddrOriginCountOriginDatatype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	outRequest, err := c.process.Raccumulate(data0, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inOp, inWin)
+	if f.Args[9] == 0 {
+		return errRefused
+	}
+	id6 := c.id(f.Args[6])
+	inTargetDatatype := p.Datatypes.Get(id6)
+	if inTargetDatatype == nil && id6 != std.DATATYPE_NULL {
+		return errRefused
+	}
+	inOp := p.Ops.Get(c.id(f.Args[7]))
+	if inOp == nil {
+		return errRefused
+	}
+	inWin := p.Wins.Get(c.id(f.Args[8]))
+	if inWin == nil {
+		return errRefused
+	}
+	inTargetRank := c.ranks.toCore(f.Args[3])
+	inTargetDisp := f.Args[4]
+	inTargetCount := f.Args[5]
+	outRequest, err := p.Raccumulate(data0, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inOp, inWin)
 	if err != nil {
 		return err
 	}
-	c.outID(9, outRequest.Handle())
+	c.language(f).putRequest(f.Args[9], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiRgetAccumulate() error {
-	data0 := c.inData(0, &namesOriginAddrOriginCountOriginDatatype)
-	data3 := c.inData(3, &namesResultAddrResultCountResultDatatype)
-	inTargetRank := c.inInt(6)
-	inTargetDisp := c.inCount(7)
-	inTargetCount := c.inCount(8)
-	inTargetDatatype := c.inDatatype(9)
-	inOp := c.inOp(10)
-	inWin := c.inWin(11)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiRgetAccumulate(f *frame.Call, p *core.Process) error {
+	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesOriginAddrOriginCountOriginDatatype, Section: nil}
+	if f.Args[0] < firstAddress {
+		c.unusualData(0, &data0)
 	}
-	outRequest, err := c.process.RgetAccumulate(data0, data3, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inOp, inWin)
+	data3 := core.Data{Addr: uintptr(f.Args[3]), Count: f.Args[4], Type: c.id(f.Args[5]), Names: &namesResultAddrResultCountResultDatatype, Section: nil}
+	if f.Args[3] < firstAddress {
+		c.unusualData(3, &data3)
+	}
+	if f.Args[12] == 0 {
+		return errRefused
+	}
+	id9 := c.id(f.Args[9])
+	inTargetDatatype := p.Datatypes.Get(id9)
+	if inTargetDatatype == nil && id9 != std.DATATYPE_NULL {
+		return errRefused
+	}
+	inOp := p.Ops.Get(c.id(f.Args[10]))
+	if inOp == nil {
+		return errRefused
+	}
+	inWin := p.Wins.Get(c.id(f.Args[11]))
+	if inWin == nil {
+		return errRefused
+	}
+	inTargetRank := c.ranks.toCore(f.Args[6])
+	inTargetDisp := f.Args[7]
+	inTargetCount := f.Args[8]
+	outRequest, err := p.RgetAccumulate(data0, data3, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inOp, inWin)
 	if err != nil {
 		return err
 	}
-	c.outID(12, outRequest.Handle())
+	c.language(f).putRequest(f.Args[12], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiWinFence() error {
-	inAssert := c.inBits(0)
-	inWin := c.inWin(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiWinFence(f *frame.Call, p *core.Process) error {
+	inAssert := c.bits(setAssert, f.Args[0])
+	inWin := p.Wins.Get(c.id(f.Args[1]))
+	if inWin == nil {
+		return errRefused
 	}
-	err := c.process.WinFence(inAssert, inWin)
+	err := p.WinFence(inAssert, inWin)
 	return err
 }
 
-func (c *call) mpiWinPost() error {
-	inGroup := c.inGroup(0)
-	inAssert := c.inBits(1)
-	inWin := c.inWin(2)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiWinPost(f *frame.Call, p *core.Process) error {
+	inAssert := c.bits(setAssert, f.Args[1])
+	inGroup := p.Groups.Get(c.id(f.Args[0]))
+	if inGroup == nil {
+		return errRefused
 	}
-	err := c.process.WinPost(inGroup, inAssert, inWin)
+	inWin := p.Wins.Get(c.id(f.Args[2]))
+	if inWin == nil {
+		return errRefused
+	}
+	err := p.WinPost(inGroup, inAssert, inWin)
 	return err
 }
 
-func (c *call) mpiWinStart() error {
-	inGroup := c.inGroup(0)
-	inAssert := c.inBits(1)
-	inWin := c.inWin(2)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiWinStart(f *frame.Call, p *core.Process) error {
+	inAssert := c.bits(setAssert, f.Args[1])
+	inGroup := p.Groups.Get(c.id(f.Args[0]))
+	if inGroup == nil {
+		return errRefused
 	}
-	err := c.process.WinStart(inGroup, inAssert, inWin)
+	inWin := p.Wins.Get(c.id(f.Args[2]))
+	if inWin == nil {
+		return errRefused
+	}
+	err := p.WinStart(inGroup, inAssert, inWin)
 	return err
 }
 
-func (c *call) mpiWinComplete() error {
-	inWin := c.inWin(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiWinComplete(f *frame.Call, p *core.Process) error {
+	inWin := p.Wins.Get(c.id(f.Args[0]))
+	if inWin == nil {
+		return errRefused
 	}
-	err := c.process.WinComplete(inWin)
+	err := p.WinComplete(inWin)
 	return err
 }
 
-func (c *call) mpiWinWait() error {
-	inWin := c.inWin(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiWinWait(f *frame.Call, p *core.Process) error {
+	inWin := p.Wins.Get(c.id(f.Args[0]))
+	if inWin == nil {
+		return errRefused
 	}
-	err := c.process.WinWait(inWin)
+	err := p.WinWait(inWin)
 	return err
 }
 
-func (c *call) mpiWinTest() error {
-	inWin := c.inWin(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiWinTest(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	outFlag, err := c.process.WinTest(inWin)
+	inWin := p.Wins.Get(c.id(f.Args[0]))
+	if inWin == nil {
+		return errRefused
+	}
+	outFlag, err := p.WinTest(inWin)
 	if err != nil {
 		return err
 	}
-	c.outBool(1, outFlag)
+	putBool(f.Args[1], outFlag)
 	return err
 }
 
-func (c *call) mpiWinLock() error {
-	inLockType := c.inInt(0)
-	inRank := c.inInt(1)
-	inAssert := c.inBits(2)
-	inWin := c.inWin(3)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiWinLock(f *frame.Call, p *core.Process) error {
+	inLockType := c.constant(setLockType, f.Args[0])
+	inAssert := c.bits(setAssert, f.Args[2])
+	inWin := p.Wins.Get(c.id(f.Args[3]))
+	if inWin == nil {
+		return errRefused
 	}
-	err := c.process.WinLock(inLockType, inRank, inAssert, inWin)
+	inRank := c.ranks.toCore(f.Args[1])
+	err := p.WinLock(inLockType, inRank, inAssert, inWin)
 	return err
 }
 
-func (c *call) mpiWinUnlock() error {
-	inRank := c.inInt(0)
-	inWin := c.inWin(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiWinUnlock(f *frame.Call, p *core.Process) error {
+	inWin := p.Wins.Get(c.id(f.Args[1]))
+	if inWin == nil {
+		return errRefused
 	}
-	err := c.process.WinUnlock(inRank, inWin)
+	inRank := c.ranks.toCore(f.Args[0])
+	err := p.WinUnlock(inRank, inWin)
 	return err
 }
 
-func (c *call) mpiWinLockAll() error {
-	inAssert := c.inBits(0)
-	inWin := c.inWin(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiWinLockAll(f *frame.Call, p *core.Process) error {
+	inAssert := c.bits(setAssert, f.Args[0])
+	inWin := p.Wins.Get(c.id(f.Args[1]))
+	if inWin == nil {
+		return errRefused
 	}
-	err := c.process.WinLockAll(inAssert, inWin)
+	err := p.WinLockAll(inAssert, inWin)
 	return err
 }
 
-func (c *call) mpiWinUnlockAll() error {
-	inWin := c.inWin(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiWinUnlockAll(f *frame.Call, p *core.Process) error {
+	inWin := p.Wins.Get(c.id(f.Args[0]))
+	if inWin == nil {
+		return errRefused
 	}
-	err := c.process.WinUnlockAll(inWin)
+	err := p.WinUnlockAll(inWin)
 	return err
 }
 
-func (c *call) mpiWinFlush() error {
-	inRank := c.inInt(0)
-	inWin := c.inWin(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiWinFlush(f *frame.Call, p *core.Process) error {
+	inWin := p.Wins.Get(c.id(f.Args[1]))
+	if inWin == nil {
+		return errRefused
 	}
-	err := c.process.WinFlush(inRank, inWin)
+	inRank := c.ranks.toCore(f.Args[0])
+	err := p.WinFlush(inRank, inWin)
 	return err
 }
 
-func (c *call) mpiWinFlushLocal() error {
-	inRank := c.inInt(0)
-	inWin := c.inWin(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiWinFlushLocal(f *frame.Call, p *core.Process) error {
+	inWin := p.Wins.Get(c.id(f.Args[1]))
+	if inWin == nil {
+		return errRefused
 	}
-	err := c.process.WinFlushLocal(inRank, inWin)
+	inRank := c.ranks.toCore(f.Args[0])
+	err := p.WinFlushLocal(inRank, inWin)
 	return err
 }
 
-func (c *call) mpiWinFlushAll() error {
-	inWin := c.inWin(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiWinFlushAll(f *frame.Call, p *core.Process) error {
+	inWin := p.Wins.Get(c.id(f.Args[0]))
+	if inWin == nil {
+		return errRefused
 	}
-	err := c.process.WinFlushAll(inWin)
+	err := p.WinFlushAll(inWin)
 	return err
 }
 
-func (c *call) mpiWinFlushLocalAll() error {
-	inWin := c.inWin(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiWinFlushLocalAll(f *frame.Call, p *core.Process) error {
+	inWin := p.Wins.Get(c.id(f.Args[0]))
+	if inWin == nil {
+		return errRefused
 	}
-	err := c.process.WinFlushLocalAll(inWin)
+	err := p.WinFlushLocalAll(inWin)
 	return err
 }
 
-func (c *call) mpiWinSync() error {
-	inWin := c.inWin(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiWinSync(f *frame.Call, p *core.Process) error {
+	inWin := p.Wins.Get(c.id(f.Args[0]))
+	if inWin == nil {
+		return errRefused
 	}
-	err := c.process.WinSync(inWin)
+	err := p.WinSync(inWin)
 	return err
 }
 
-func (c *call) mpiFileOpen() error {
-	c.raiseOn(nil)
-	inComm := c.inComm(0)
+func (c *call) mpiFileOpen(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	inAmode := c.bits(setMode, f.Args[2])
+	if f.Args[4] == 0 {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
 	inFilename := c.inString(1)
-	inAmode := c.inBits(2)
-	inInfo := c.inInfo(3)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outFh, err := c.process.FileOpen(inComm, inFilename, inAmode, inInfo)
+	id3 := c.id(f.Args[3])
+	inInfo := p.Infos.Get(id3)
+	if inInfo == nil && id3 != std.INFO_NULL {
+		return errRefused
+	}
+	outFh, err := p.FileOpen(inComm, inFilename, inAmode, inInfo)
 	if err != nil {
 		return err
 	}
@@ -8132,79 +7962,101 @@ func (c *call) mpiFileOpen() error {
 	return err
 }
 
-func (c *call) mpiFileClose() error {
+func (c *call) mpiFileClose(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[0] == 0 {
+		return errRefused
+	}
 	inFh := c.inFile(0)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	err := c.process.FileClose(inFh)
+	err := p.FileClose(inFh)
 	c.outNull(0)
 	return err
 }
 
-func (c *call) mpiFileDelete() error {
-	c.raiseOn(nil)
+func (c *call) mpiFileDelete(f *frame.Call, p *core.Process) error {
+	c.prepare()
 	inFilename := c.inString(0)
-	inInfo := c.inInfo(1)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	err := c.process.FileDelete(inFilename, inInfo)
+	id1 := c.id(f.Args[1])
+	inInfo := p.Infos.Get(id1)
+	if inInfo == nil && id1 != std.INFO_NULL {
+		return errRefused
+	}
+	err := p.FileDelete(inFilename, inInfo)
 	return err
 }
 
-func (c *call) mpiFileSetSize() error {
+func (c *call) mpiFileSetSize(f *frame.Call, p *core.Process) error {
+	c.prepare()
 	inFh := c.inFile(0)
-	inSize := c.inCount(1)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	err := c.process.FileSetSize(inFh, inSize)
+	inSize := f.Args[1]
+	err := p.FileSetSize(inFh, inSize)
 	return err
 }
 
-func (c *call) mpiFilePreallocate() error {
+func (c *call) mpiFilePreallocate(f *frame.Call, p *core.Process) error {
+	c.prepare()
 	inFh := c.inFile(0)
-	inSize := c.inCount(1)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	err := c.process.FilePreallocate(inFh, inSize)
+	inSize := f.Args[1]
+	err := p.FilePreallocate(inFh, inSize)
 	return err
 }
 
-func (c *call) mpiFileGetSize() error {
+func (c *call) mpiFileGetSize(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[1] == 0 {
+		return errRefused
+	}
 	inFh := c.inFile(0)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outSize, err := c.process.FileGetSize(inFh)
+	outSize, err := p.FileGetSize(inFh)
 	if err != nil {
 		return err
 	}
-	c.outCount(1, outSize)
+	putCount(f.Args[1], 8, outSize)
 	return err
 }
 
-func (c *call) mpiFileGetGroup() error {
+func (c *call) mpiFileGetGroup(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[1] == 0 {
+		return errRefused
+	}
 	inFh := c.inFile(0)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outGroup, err := c.process.FileGetGroup(inFh)
+	outGroup, err := p.FileGetGroup(inFh)
 	if err != nil {
 		return err
 	}
-	c.outID(1, outGroup.Handle())
+	c.language(f).putHandle(setGroup, f.Args[1], outGroup.Handle())
 	return err
 }
 
-func (c *call) mpiFileGetAmode() error {
+func (c *call) mpiFileGetAmode(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[1] == 0 {
+		return errRefused
+	}
 	inFh := c.inFile(0)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outAmode, err := c.process.FileGetAmode(inFh)
+	outAmode, err := p.FileGetAmode(inFh)
 	if err != nil {
 		return err
 	}
@@ -8212,771 +8064,1095 @@ func (c *call) mpiFileGetAmode() error {
 	return err
 }
 
-func (c *call) mpiFileSetInfo() error {
+func (c *call) mpiFileSetInfo(f *frame.Call, p *core.Process) error {
+	c.prepare()
 	inFh := c.inFile(0)
-	inInfo := c.inInfo(1)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	err := c.process.FileSetInfo(inFh, inInfo)
+	id1 := c.id(f.Args[1])
+	inInfo := p.Infos.Get(id1)
+	if inInfo == nil && id1 != std.INFO_NULL {
+		return errRefused
+	}
+	err := p.FileSetInfo(inFh, inInfo)
 	return err
 }
 
-func (c *call) mpiFileGetInfo() error {
+func (c *call) mpiFileGetInfo(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[1] == 0 {
+		return errRefused
+	}
 	inFh := c.inFile(0)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outInfoUsed, err := c.process.FileGetInfo(inFh)
+	outInfoUsed, err := p.FileGetInfo(inFh)
 	if err != nil {
 		return err
 	}
-	c.outID(1, outInfoUsed.Handle())
+	c.language(f).putHandle(setInfo, f.Args[1], outInfoUsed.Handle())
 	return err
 }
 
-func (c *call) mpiFileSetView() error {
+func (c *call) mpiFileSetView(f *frame.Call, p *core.Process) error {
+	c.prepare()
 	inFh := c.inFile(0)
+	if c.err != nil {
+		return errRefused
+	}
 	inDisp := c.inDisplacement(1)
-	inEtype := c.inID(2)
-	inFiletype := c.inID(3)
-	inDatarep := c.inString(4)
-	inInfo := c.inInfo(5)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	err := c.process.FileSetView(inFh, inDisp, inEtype, inFiletype, inDatarep, inInfo)
+	inDatarep := c.inString(4)
+	if c.err != nil {
+		return errRefused
+	}
+	id5 := c.id(f.Args[5])
+	inInfo := p.Infos.Get(id5)
+	if inInfo == nil && id5 != std.INFO_NULL {
+		return errRefused
+	}
+	inEtype := c.id(f.Args[2])
+	inFiletype := c.id(f.Args[3])
+	err := p.FileSetView(inFh, inDisp, inEtype, inFiletype, inDatarep, inInfo)
 	return err
 }
 
-func (c *call) mpiFileGetView() error {
+func (c *call) mpiFileGetView(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[1] == 0 || f.Args[2] == 0 || f.Args[3] == 0 {
+		return errRefused
+	}
 	inFh := c.inFile(0)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outDisp, outEtype, outFiletype, outDatarep, err := c.process.FileGetView(inFh)
+	outDisp, outEtype, outFiletype, outDatarep, err := p.FileGetView(inFh)
 	if err != nil {
 		return err
 	}
-	c.outCount(1, outDisp)
-	c.outID(2, outEtype.Handle())
-	c.outID(3, outFiletype.Handle())
+	putCount(f.Args[1], 8, outDisp)
+	c.language(f).putHandle(setDatatype, f.Args[2], outEtype.Handle())
+	c.language(f).putHandle(setDatatype, f.Args[3], outFiletype.Handle())
 	c.outString(4, outDatarep, c.abi.limit("MAX_DATAREP_STRING")-1)
 	return err
 }
 
-func (c *call) mpiFileGetTypeExtent() error {
-	inFh := c.inFile(0)
-	inDatatype := c.inDatatype(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiFileGetTypeExtent(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[2] == 0 {
+		return errRefused
 	}
-	outExtent, err := c.process.FileGetTypeExtent(inFh, inDatatype)
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return errRefused
+	}
+	inDatatype := p.Datatypes.Get(c.id(f.Args[1]))
+	if inDatatype == nil {
+		return errRefused
+	}
+	outExtent, err := p.FileGetTypeExtent(inFh, inDatatype)
 	if err != nil {
 		return err
 	}
-	c.outCount(2, outExtent)
+	putCount(f.Args[2], 8, outExtent)
 	return err
 }
 
-func (c *call) mpiRegisterDatarep() error {
-	c.raiseOn(nil)
+func (c *call) mpiRegisterDatarep(f *frame.Call, p *core.Process) error {
+	c.prepare()
 	inDatarep := c.inString(0)
+	if c.err != nil {
+		return errRefused
+	}
 	inReadConversionFn := c.inConversionFunction(1)
+	if c.err != nil {
+		return errRefused
+	}
 	inWriteConversionFn := c.inConversionFunction(2)
+	if c.err != nil {
+		return errRefused
+	}
 	inDtypeFileExtentFn := c.inExtentFunction(3)
-	inExtraState := c.inCount(4)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	err := c.process.RegisterDatarep(inDatarep, inReadConversionFn, inWriteConversionFn, inDtypeFileExtentFn, inExtraState)
+	inExtraState := f.Args[4]
+	err := p.RegisterDatarep(inDatarep, inReadConversionFn, inWriteConversionFn, inDtypeFileExtentFn, inExtraState)
 	return err
 }
 
-func (c *call) mpiFileSetAtomicity() error {
+func (c *call) mpiFileSetAtomicity(f *frame.Call, p *core.Process) error {
+	c.prepare()
 	inFh := c.inFile(0)
-	inFlag := c.inBool(1)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	err := c.process.FileSetAtomicity(inFh, inFlag)
+	inFlag := f.Args[1] != 0
+	err := p.FileSetAtomicity(inFh, inFlag)
 	return err
 }
 
-func (c *call) mpiFileGetAtomicity() error {
+func (c *call) mpiFileGetAtomicity(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[1] == 0 {
+		return errRefused
+	}
 	inFh := c.inFile(0)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outFlag, err := c.process.FileGetAtomicity(inFh)
+	outFlag, err := p.FileGetAtomicity(inFh)
 	if err != nil {
 		return err
 	}
-	c.outBool(1, outFlag)
+	putBool(f.Args[1], outFlag)
 	return err
 }
 
-func (c *call) mpiFileSync() error {
+func (c *call) mpiFileSync(f *frame.Call, p *core.Process) error {
+	c.prepare()
 	inFh := c.inFile(0)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	err := c.process.FileSync(inFh)
+	err := p.FileSync(inFh)
 	return err
 }
 
-func (c *call) mpiFileCreateErrhandler() error {
+func (c *call) mpiFileCreateErrhandler(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[1] == 0 {
+		return errRefused
+	}
 	inFileErrhandlerFn := c.inErrorFunction(0)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outErrhandler, err := c.process.FileCreateErrhandler(inFileErrhandlerFn)
+	outErrhandler, err := p.FileCreateErrhandler(inFileErrhandlerFn)
 	if err != nil {
 		return err
 	}
-	c.outID(1, outErrhandler.Handle())
+	c.language(f).putHandle(setErrhandler, f.Args[1], outErrhandler.Handle())
 	return err
 }
 
-func (c *call) mpiFileSetErrhandler() error {
-	inFile := c.inFile(0)
-	inErrhandler := c.inErrhandler(1)
-	if c.err != nil {
-		return c.err
-	}
-	err := c.process.FileSetErrhandler(inFile, inErrhandler)
-	return err
-}
-
-func (c *call) mpiFileGetErrhandler() error {
+func (c *call) mpiFileSetErrhandler(f *frame.Call, p *core.Process) error {
+	c.prepare()
 	inFile := c.inFile(0)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outErrhandler, err := c.process.FileGetErrhandler(inFile)
+	inErrhandler := p.Errhandlers.Get(c.id(f.Args[1]))
+	if inErrhandler == nil {
+		return errRefused
+	}
+	err := p.FileSetErrhandler(inFile, inErrhandler)
+	return err
+}
+
+func (c *call) mpiFileGetErrhandler(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[1] == 0 {
+		return errRefused
+	}
+	inFile := c.inFile(0)
+	if c.err != nil {
+		return errRefused
+	}
+	outErrhandler, err := p.FileGetErrhandler(inFile)
 	if err != nil {
 		return err
 	}
-	c.outID(1, outErrhandler.Handle())
+	c.language(f).putHandle(setErrhandler, f.Args[1], outErrhandler.Handle())
 	return err
 }
 
-func (c *call) mpiFileCallErrhandler() error {
+func (c *call) mpiFileCallErrhandler(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	inErrorcode := c.constant(setError, f.Args[1])
 	inFh := c.inFile(0)
-	inErrorcode := c.inInt(1)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	err := c.process.FileCallErrhandler(inFh, inErrorcode)
+	err := p.FileCallErrhandler(inFh, inErrorcode)
 	return err
 }
 
-func (c *call) mpiFileSeek() error {
+func (c *call) mpiFileSeek(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	inWhence := c.constant(setSeek, f.Args[2])
 	inFh := c.inFile(0)
-	inOffset := c.inCount(1)
-	inWhence := c.inInt(2)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	err := c.process.FileSeek(inFh, inOffset, inWhence)
+	inOffset := f.Args[1]
+	err := p.FileSeek(inFh, inOffset, inWhence)
 	return err
 }
 
-func (c *call) mpiFileGetPosition() error {
+func (c *call) mpiFileGetPosition(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[1] == 0 {
+		return errRefused
+	}
 	inFh := c.inFile(0)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outOffset, err := c.process.FileGetPosition(inFh)
+	outOffset, err := p.FileGetPosition(inFh)
 	if err != nil {
 		return err
 	}
-	c.outCount(1, outOffset)
+	putCount(f.Args[1], 8, outOffset)
 	return err
 }
 
-func (c *call) mpiFileGetByteOffset() error {
-	inFh := c.inFile(0)
-	inOffset := c.inCount(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiFileGetByteOffset(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[2] == 0 {
+		return errRefused
 	}
-	outDisp, err := c.process.FileGetByteOffset(inFh, inOffset)
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return errRefused
+	}
+	inOffset := f.Args[1]
+	outDisp, err := p.FileGetByteOffset(inFh, inOffset)
 	if err != nil {
 		return err
 	}
-	c.outCount(2, outDisp)
+	putCount(f.Args[2], 8, outDisp)
 	return err
 }
 
-func (c *call) mpiFileSeekShared() error {
+func (c *call) mpiFileSeekShared(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	inWhence := c.constant(setSeek, f.Args[2])
 	inFh := c.inFile(0)
-	inOffset := c.inCount(1)
-	inWhence := c.inInt(2)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	err := c.process.FileSeekShared(inFh, inOffset, inWhence)
+	inOffset := f.Args[1]
+	err := p.FileSeekShared(inFh, inOffset, inWhence)
 	return err
 }
 
-func (c *call) mpiFileGetPositionShared() error {
+func (c *call) mpiFileGetPositionShared(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[1] == 0 {
+		return errRefused
+	}
 	inFh := c.inFile(0)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outOffset, err := c.process.FileGetPositionShared(inFh)
+	outOffset, err := p.FileGetPositionShared(inFh)
 	if err != nil {
 		return err
 	}
-	c.outCount(1, outOffset)
+	putCount(f.Args[1], 8, outOffset)
 	return err
 }
 
-func (c *call) mpiFileReadAt() error {
-	inFh := c.inFile(0)
-	inOffset := c.inCount(1)
-	data2 := c.inData(2, &namesBufCountDatatype)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiFileReadAt(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	data2 := core.Data{Addr: uintptr(f.Args[2]), Count: f.Args[3], Type: c.id(f.Args[4]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[2] < firstAddress {
+		c.unusualData(2, &data2)
 	}
-	operation, err := c.process.FileReadAt(inFh, inOffset, data2)
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return errRefused
+	}
+	inOffset := f.Args[1]
+	operation, err := p.FileReadAt(inFh, inOffset, data2)
 	if err != nil {
 		return err
 	}
-	outStatus, err := c.process.Perform(operation)
-	c.outStatus(5, outStatus)
+	outStatus, err := p.Perform(operation)
+	if f.Args[5] != frame.NoStatus {
+		c.putStatus(f.Args[5], outStatus)
+	}
 	return err
 }
 
-func (c *call) mpiFileIreadAt() error {
-	inFh := c.inFile(0)
-	inOffset := c.inCount(1)
-	data2 := c.inData(2, &namesBufCountDatatype)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiFileIreadAt(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	data2 := core.Data{Addr: uintptr(f.Args[2]), Count: f.Args[3], Type: c.id(f.Args[4]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[2] < firstAddress {
+		c.unusualData(2, &data2)
 	}
-	operation, err := c.process.FileReadAt(inFh, inOffset, data2)
+	if f.Args[5] == 0 {
+		return errRefused
+	}
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return errRefused
+	}
+	inOffset := f.Args[1]
+	operation, err := p.FileReadAt(inFh, inOffset, data2)
 	if err != nil {
 		return err
 	}
-	outRequest, err := c.process.Begin(operation)
+	outRequest, err := p.Begin(operation)
 	if err != nil {
 		return err
 	}
-	c.outID(5, outRequest.Handle())
+	c.language(f).putRequest(f.Args[5], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiFileWriteAt() error {
-	inFh := c.inFile(0)
-	inOffset := c.inCount(1)
-	data2 := c.inData(2, &namesBufCountDatatype)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiFileWriteAt(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	data2 := core.Data{Addr: uintptr(f.Args[2]), Count: f.Args[3], Type: c.id(f.Args[4]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[2] < firstAddress {
+		c.unusualData(2, &data2)
 	}
-	operation, err := c.process.FileWriteAt(inFh, inOffset, data2)
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return errRefused
+	}
+	inOffset := f.Args[1]
+	operation, err := p.FileWriteAt(inFh, inOffset, data2)
 	if err != nil {
 		return err
 	}
-	outStatus, err := c.process.Perform(operation)
-	c.outStatus(5, outStatus)
+	outStatus, err := p.Perform(operation)
+	if f.Args[5] != frame.NoStatus {
+		c.putStatus(f.Args[5], outStatus)
+	}
 	return err
 }
 
-func (c *call) mpiFileIwriteAt() error {
-	inFh := c.inFile(0)
-	inOffset := c.inCount(1)
-	data2 := c.inData(2, &namesBufCountDatatype)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiFileIwriteAt(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	data2 := core.Data{Addr: uintptr(f.Args[2]), Count: f.Args[3], Type: c.id(f.Args[4]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[2] < firstAddress {
+		c.unusualData(2, &data2)
 	}
-	operation, err := c.process.FileWriteAt(inFh, inOffset, data2)
+	if f.Args[5] == 0 {
+		return errRefused
+	}
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return errRefused
+	}
+	inOffset := f.Args[1]
+	operation, err := p.FileWriteAt(inFh, inOffset, data2)
 	if err != nil {
 		return err
 	}
-	outRequest, err := c.process.Begin(operation)
+	outRequest, err := p.Begin(operation)
 	if err != nil {
 		return err
 	}
-	c.outID(5, outRequest.Handle())
+	c.language(f).putRequest(f.Args[5], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiFileReadAtAll() error {
-	inFh := c.inFile(0)
-	inOffset := c.inCount(1)
-	data2 := c.inData(2, &namesBufCountDatatype)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiFileReadAtAll(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	data2 := core.Data{Addr: uintptr(f.Args[2]), Count: f.Args[3], Type: c.id(f.Args[4]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[2] < firstAddress {
+		c.unusualData(2, &data2)
 	}
-	operation, err := c.process.FileReadAtAll(inFh, inOffset, data2)
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return errRefused
+	}
+	inOffset := f.Args[1]
+	operation, err := p.FileReadAtAll(inFh, inOffset, data2)
 	if err != nil {
 		return err
 	}
-	outStatus, err := c.process.Perform(operation)
-	c.outStatus(5, outStatus)
+	outStatus, err := p.Perform(operation)
+	if f.Args[5] != frame.NoStatus {
+		c.putStatus(f.Args[5], outStatus)
+	}
 	return err
 }
 
-func (c *call) mpiFileIreadAtAll() error {
-	inFh := c.inFile(0)
-	inOffset := c.inCount(1)
-	data2 := c.inData(2, &namesBufCountDatatype)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiFileIreadAtAll(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	data2 := core.Data{Addr: uintptr(f.Args[2]), Count: f.Args[3], Type: c.id(f.Args[4]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[2] < firstAddress {
+		c.unusualData(2, &data2)
 	}
-	operation, err := c.process.FileReadAtAll(inFh, inOffset, data2)
+	if f.Args[5] == 0 {
+		return errRefused
+	}
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return errRefused
+	}
+	inOffset := f.Args[1]
+	operation, err := p.FileReadAtAll(inFh, inOffset, data2)
 	if err != nil {
 		return err
 	}
-	outRequest, err := c.process.Begin(operation)
+	outRequest, err := p.Begin(operation)
 	if err != nil {
 		return err
 	}
-	c.outID(5, outRequest.Handle())
+	c.language(f).putRequest(f.Args[5], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiFileWriteAtAll() error {
-	inFh := c.inFile(0)
-	inOffset := c.inCount(1)
-	data2 := c.inData(2, &namesBufCountDatatype)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiFileWriteAtAll(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	data2 := core.Data{Addr: uintptr(f.Args[2]), Count: f.Args[3], Type: c.id(f.Args[4]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[2] < firstAddress {
+		c.unusualData(2, &data2)
 	}
-	operation, err := c.process.FileWriteAtAll(inFh, inOffset, data2)
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return errRefused
+	}
+	inOffset := f.Args[1]
+	operation, err := p.FileWriteAtAll(inFh, inOffset, data2)
 	if err != nil {
 		return err
 	}
-	outStatus, err := c.process.Perform(operation)
-	c.outStatus(5, outStatus)
+	outStatus, err := p.Perform(operation)
+	if f.Args[5] != frame.NoStatus {
+		c.putStatus(f.Args[5], outStatus)
+	}
 	return err
 }
 
-func (c *call) mpiFileIwriteAtAll() error {
-	inFh := c.inFile(0)
-	inOffset := c.inCount(1)
-	data2 := c.inData(2, &namesBufCountDatatype)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiFileIwriteAtAll(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	data2 := core.Data{Addr: uintptr(f.Args[2]), Count: f.Args[3], Type: c.id(f.Args[4]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[2] < firstAddress {
+		c.unusualData(2, &data2)
 	}
-	operation, err := c.process.FileWriteAtAll(inFh, inOffset, data2)
+	if f.Args[5] == 0 {
+		return errRefused
+	}
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return errRefused
+	}
+	inOffset := f.Args[1]
+	operation, err := p.FileWriteAtAll(inFh, inOffset, data2)
 	if err != nil {
 		return err
 	}
-	outRequest, err := c.process.Begin(operation)
+	outRequest, err := p.Begin(operation)
 	if err != nil {
 		return err
 	}
-	c.outID(5, outRequest.Handle())
+	c.language(f).putRequest(f.Args[5], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiFileRead() error {
-	inFh := c.inFile(0)
-	data1 := c.inData(1, &namesBufCountDatatype)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiFileRead(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	data1 := core.Data{Addr: uintptr(f.Args[1]), Count: f.Args[2], Type: c.id(f.Args[3]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[1] < firstAddress {
+		c.unusualData(1, &data1)
 	}
-	operation, err := c.process.FileRead(inFh, data1)
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return errRefused
+	}
+	operation, err := p.FileRead(inFh, data1)
 	if err != nil {
 		return err
 	}
-	outStatus, err := c.process.Perform(operation)
-	c.outStatus(4, outStatus)
+	outStatus, err := p.Perform(operation)
+	if f.Args[4] != frame.NoStatus {
+		c.putStatus(f.Args[4], outStatus)
+	}
 	return err
 }
 
-func (c *call) mpiFileIread() error {
-	inFh := c.inFile(0)
-	data1 := c.inData(1, &namesBufCountDatatype)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiFileIread(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	data1 := core.Data{Addr: uintptr(f.Args[1]), Count: f.Args[2], Type: c.id(f.Args[3]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[1] < firstAddress {
+		c.unusualData(1, &data1)
 	}
-	operation, err := c.process.FileRead(inFh, data1)
+	if f.Args[4] == 0 {
+		return errRefused
+	}
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return errRefused
+	}
+	operation, err := p.FileRead(inFh, data1)
 	if err != nil {
 		return err
 	}
-	outRequest, err := c.process.Begin(operation)
+	outRequest, err := p.Begin(operation)
 	if err != nil {
 		return err
 	}
-	c.outID(4, outRequest.Handle())
+	c.language(f).putRequest(f.Args[4], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiFileWrite() error {
-	inFh := c.inFile(0)
-	data1 := c.inData(1, &namesBufCountDatatype)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiFileWrite(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	data1 := core.Data{Addr: uintptr(f.Args[1]), Count: f.Args[2], Type: c.id(f.Args[3]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[1] < firstAddress {
+		c.unusualData(1, &data1)
 	}
-	operation, err := c.process.FileWrite(inFh, data1)
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return errRefused
+	}
+	operation, err := p.FileWrite(inFh, data1)
 	if err != nil {
 		return err
 	}
-	outStatus, err := c.process.Perform(operation)
-	c.outStatus(4, outStatus)
+	outStatus, err := p.Perform(operation)
+	if f.Args[4] != frame.NoStatus {
+		c.putStatus(f.Args[4], outStatus)
+	}
 	return err
 }
 
-func (c *call) mpiFileIwrite() error {
-	inFh := c.inFile(0)
-	data1 := c.inData(1, &namesBufCountDatatype)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiFileIwrite(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	data1 := core.Data{Addr: uintptr(f.Args[1]), Count: f.Args[2], Type: c.id(f.Args[3]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[1] < firstAddress {
+		c.unusualData(1, &data1)
 	}
-	operation, err := c.process.FileWrite(inFh, data1)
+	if f.Args[4] == 0 {
+		return errRefused
+	}
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return errRefused
+	}
+	operation, err := p.FileWrite(inFh, data1)
 	if err != nil {
 		return err
 	}
-	outRequest, err := c.process.Begin(operation)
+	outRequest, err := p.Begin(operation)
 	if err != nil {
 		return err
 	}
-	c.outID(4, outRequest.Handle())
+	c.language(f).putRequest(f.Args[4], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiFileReadAll() error {
-	inFh := c.inFile(0)
-	data1 := c.inData(1, &namesBufCountDatatype)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiFileReadAll(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	data1 := core.Data{Addr: uintptr(f.Args[1]), Count: f.Args[2], Type: c.id(f.Args[3]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[1] < firstAddress {
+		c.unusualData(1, &data1)
 	}
-	operation, err := c.process.FileReadAll(inFh, data1)
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return errRefused
+	}
+	operation, err := p.FileReadAll(inFh, data1)
 	if err != nil {
 		return err
 	}
-	outStatus, err := c.process.Perform(operation)
-	c.outStatus(4, outStatus)
+	outStatus, err := p.Perform(operation)
+	if f.Args[4] != frame.NoStatus {
+		c.putStatus(f.Args[4], outStatus)
+	}
 	return err
 }
 
-func (c *call) mpiFileIreadAll() error {
-	inFh := c.inFile(0)
-	data1 := c.inData(1, &namesBufCountDatatype)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiFileIreadAll(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	data1 := core.Data{Addr: uintptr(f.Args[1]), Count: f.Args[2], Type: c.id(f.Args[3]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[1] < firstAddress {
+		c.unusualData(1, &data1)
 	}
-	operation, err := c.process.FileReadAll(inFh, data1)
+	if f.Args[4] == 0 {
+		return errRefused
+	}
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return errRefused
+	}
+	operation, err := p.FileReadAll(inFh, data1)
 	if err != nil {
 		return err
 	}
-	outRequest, err := c.process.Begin(operation)
+	outRequest, err := p.Begin(operation)
 	if err != nil {
 		return err
 	}
-	c.outID(4, outRequest.Handle())
+	c.language(f).putRequest(f.Args[4], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiFileWriteAll() error {
-	inFh := c.inFile(0)
-	data1 := c.inData(1, &namesBufCountDatatype)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiFileWriteAll(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	data1 := core.Data{Addr: uintptr(f.Args[1]), Count: f.Args[2], Type: c.id(f.Args[3]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[1] < firstAddress {
+		c.unusualData(1, &data1)
 	}
-	operation, err := c.process.FileWriteAll(inFh, data1)
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return errRefused
+	}
+	operation, err := p.FileWriteAll(inFh, data1)
 	if err != nil {
 		return err
 	}
-	outStatus, err := c.process.Perform(operation)
-	c.outStatus(4, outStatus)
+	outStatus, err := p.Perform(operation)
+	if f.Args[4] != frame.NoStatus {
+		c.putStatus(f.Args[4], outStatus)
+	}
 	return err
 }
 
-func (c *call) mpiFileIwriteAll() error {
-	inFh := c.inFile(0)
-	data1 := c.inData(1, &namesBufCountDatatype)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiFileIwriteAll(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	data1 := core.Data{Addr: uintptr(f.Args[1]), Count: f.Args[2], Type: c.id(f.Args[3]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[1] < firstAddress {
+		c.unusualData(1, &data1)
 	}
-	operation, err := c.process.FileWriteAll(inFh, data1)
+	if f.Args[4] == 0 {
+		return errRefused
+	}
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return errRefused
+	}
+	operation, err := p.FileWriteAll(inFh, data1)
 	if err != nil {
 		return err
 	}
-	outRequest, err := c.process.Begin(operation)
+	outRequest, err := p.Begin(operation)
 	if err != nil {
 		return err
 	}
-	c.outID(4, outRequest.Handle())
+	c.language(f).putRequest(f.Args[4], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiFileReadShared() error {
-	inFh := c.inFile(0)
-	data1 := c.inData(1, &namesBufCountDatatype)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiFileReadShared(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	data1 := core.Data{Addr: uintptr(f.Args[1]), Count: f.Args[2], Type: c.id(f.Args[3]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[1] < firstAddress {
+		c.unusualData(1, &data1)
 	}
-	operation, err := c.process.FileReadShared(inFh, data1)
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return errRefused
+	}
+	operation, err := p.FileReadShared(inFh, data1)
 	if err != nil {
 		return err
 	}
-	outStatus, err := c.process.Perform(operation)
-	c.outStatus(4, outStatus)
+	outStatus, err := p.Perform(operation)
+	if f.Args[4] != frame.NoStatus {
+		c.putStatus(f.Args[4], outStatus)
+	}
 	return err
 }
 
-func (c *call) mpiFileIreadShared() error {
-	inFh := c.inFile(0)
-	data1 := c.inData(1, &namesBufCountDatatype)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiFileIreadShared(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	data1 := core.Data{Addr: uintptr(f.Args[1]), Count: f.Args[2], Type: c.id(f.Args[3]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[1] < firstAddress {
+		c.unusualData(1, &data1)
 	}
-	operation, err := c.process.FileReadShared(inFh, data1)
+	if f.Args[4] == 0 {
+		return errRefused
+	}
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return errRefused
+	}
+	operation, err := p.FileReadShared(inFh, data1)
 	if err != nil {
 		return err
 	}
-	outRequest, err := c.process.Begin(operation)
+	outRequest, err := p.Begin(operation)
 	if err != nil {
 		return err
 	}
-	c.outID(4, outRequest.Handle())
+	c.language(f).putRequest(f.Args[4], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiFileWriteShared() error {
-	inFh := c.inFile(0)
-	data1 := c.inData(1, &namesBufCountDatatype)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiFileWriteShared(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	data1 := core.Data{Addr: uintptr(f.Args[1]), Count: f.Args[2], Type: c.id(f.Args[3]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[1] < firstAddress {
+		c.unusualData(1, &data1)
 	}
-	operation, err := c.process.FileWriteShared(inFh, data1)
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return errRefused
+	}
+	operation, err := p.FileWriteShared(inFh, data1)
 	if err != nil {
 		return err
 	}
-	outStatus, err := c.process.Perform(operation)
-	c.outStatus(4, outStatus)
+	outStatus, err := p.Perform(operation)
+	if f.Args[4] != frame.NoStatus {
+		c.putStatus(f.Args[4], outStatus)
+	}
 	return err
 }
 
-func (c *call) mpiFileIwriteShared() error {
-	inFh := c.inFile(0)
-	data1 := c.inData(1, &namesBufCountDatatype)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiFileIwriteShared(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	data1 := core.Data{Addr: uintptr(f.Args[1]), Count: f.Args[2], Type: c.id(f.Args[3]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[1] < firstAddress {
+		c.unusualData(1, &data1)
 	}
-	operation, err := c.process.FileWriteShared(inFh, data1)
+	if f.Args[4] == 0 {
+		return errRefused
+	}
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return errRefused
+	}
+	operation, err := p.FileWriteShared(inFh, data1)
 	if err != nil {
 		return err
 	}
-	outRequest, err := c.process.Begin(operation)
+	outRequest, err := p.Begin(operation)
 	if err != nil {
 		return err
 	}
-	c.outID(4, outRequest.Handle())
+	c.language(f).putRequest(f.Args[4], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiFileReadOrdered() error {
-	inFh := c.inFile(0)
-	data1 := c.inData(1, &namesBufCountDatatype)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiFileReadOrdered(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	data1 := core.Data{Addr: uintptr(f.Args[1]), Count: f.Args[2], Type: c.id(f.Args[3]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[1] < firstAddress {
+		c.unusualData(1, &data1)
 	}
-	operation, err := c.process.FileReadOrdered(inFh, data1)
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return errRefused
+	}
+	operation, err := p.FileReadOrdered(inFh, data1)
 	if err != nil {
 		return err
 	}
-	outStatus, err := c.process.Perform(operation)
-	c.outStatus(4, outStatus)
+	outStatus, err := p.Perform(operation)
+	if f.Args[4] != frame.NoStatus {
+		c.putStatus(f.Args[4], outStatus)
+	}
 	return err
 }
 
-func (c *call) mpiFileWriteOrdered() error {
-	inFh := c.inFile(0)
-	data1 := c.inData(1, &namesBufCountDatatype)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiFileWriteOrdered(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	data1 := core.Data{Addr: uintptr(f.Args[1]), Count: f.Args[2], Type: c.id(f.Args[3]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[1] < firstAddress {
+		c.unusualData(1, &data1)
 	}
-	operation, err := c.process.FileWriteOrdered(inFh, data1)
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return errRefused
+	}
+	operation, err := p.FileWriteOrdered(inFh, data1)
 	if err != nil {
 		return err
 	}
-	outStatus, err := c.process.Perform(operation)
-	c.outStatus(4, outStatus)
-	return err
-}
-
-func (c *call) mpiFileReadAtAllBegin() error {
-	inFh := c.inFile(0)
-	inOffset := c.inCount(1)
-	data2 := c.inData(2, &namesBufCountDatatype)
-	if c.err != nil {
-		return c.err
+	outStatus, err := p.Perform(operation)
+	if f.Args[4] != frame.NoStatus {
+		c.putStatus(f.Args[4], outStatus)
 	}
-	err := c.process.FileReadAtAllBegin(inFh, inOffset, data2)
 	return err
 }
 
-func (c *call) mpiFileReadAtAllEnd() error {
-	inFh := c.inFile(0)
-	inBuf := c.inBuffer(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiFileReadAtAllBegin(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	data2 := core.Data{Addr: uintptr(f.Args[2]), Count: f.Args[3], Type: c.id(f.Args[4]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[2] < firstAddress {
+		c.unusualData(2, &data2)
 	}
-	outStatus, err := c.process.FileReadAtAllEnd(inFh, inBuf)
-	c.outStatus(2, outStatus)
-	return err
-}
-
-func (c *call) mpiFileWriteAtAllBegin() error {
 	inFh := c.inFile(0)
-	inOffset := c.inCount(1)
-	data2 := c.inData(2, &namesBufCountDatatype)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	err := c.process.FileWriteAtAllBegin(inFh, inOffset, data2)
+	inOffset := f.Args[1]
+	err := p.FileReadAtAllBegin(inFh, inOffset, data2)
 	return err
 }
 
-func (c *call) mpiFileWriteAtAllEnd() error {
+func (c *call) mpiFileReadAtAllEnd(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	inBuf := uintptr(f.Args[1])
+	if f.Args[1] < firstAddress {
+		inBuf = c.unusualBuffer(1)
+		if c.err != nil {
+			return errRefused
+		}
+	}
 	inFh := c.inFile(0)
-	inBuf := c.inBuffer(1)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outStatus, err := c.process.FileWriteAtAllEnd(inFh, inBuf)
-	c.outStatus(2, outStatus)
+	outStatus, err := p.FileReadAtAllEnd(inFh, inBuf)
+	if f.Args[2] != frame.NoStatus {
+		c.putStatus(f.Args[2], outStatus)
+	}
 	return err
 }
 
-func (c *call) mpiFileReadAllBegin() error {
+func (c *call) mpiFileWriteAtAllBegin(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	data2 := core.Data{Addr: uintptr(f.Args[2]), Count: f.Args[3], Type: c.id(f.Args[4]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[2] < firstAddress {
+		c.unusualData(2, &data2)
+	}
 	inFh := c.inFile(0)
-	data1 := c.inData(1, &namesBufCountDatatype)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	err := c.process.FileReadAllBegin(inFh, data1)
+	inOffset := f.Args[1]
+	err := p.FileWriteAtAllBegin(inFh, inOffset, data2)
 	return err
 }
 
-func (c *call) mpiFileReadAllEnd() error {
+func (c *call) mpiFileWriteAtAllEnd(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	inBuf := uintptr(f.Args[1])
+	if f.Args[1] < firstAddress {
+		inBuf = c.unusualBuffer(1)
+		if c.err != nil {
+			return errRefused
+		}
+	}
 	inFh := c.inFile(0)
-	inBuf := c.inBuffer(1)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outStatus, err := c.process.FileReadAllEnd(inFh, inBuf)
-	c.outStatus(2, outStatus)
+	outStatus, err := p.FileWriteAtAllEnd(inFh, inBuf)
+	if f.Args[2] != frame.NoStatus {
+		c.putStatus(f.Args[2], outStatus)
+	}
 	return err
 }
 
-func (c *call) mpiFileWriteAllBegin() error {
+func (c *call) mpiFileReadAllBegin(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	data1 := core.Data{Addr: uintptr(f.Args[1]), Count: f.Args[2], Type: c.id(f.Args[3]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[1] < firstAddress {
+		c.unusualData(1, &data1)
+	}
 	inFh := c.inFile(0)
-	data1 := c.inData(1, &namesBufCountDatatype)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	err := c.process.FileWriteAllBegin(inFh, data1)
+	err := p.FileReadAllBegin(inFh, data1)
 	return err
 }
 
-func (c *call) mpiFileWriteAllEnd() error {
+func (c *call) mpiFileReadAllEnd(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	inBuf := uintptr(f.Args[1])
+	if f.Args[1] < firstAddress {
+		inBuf = c.unusualBuffer(1)
+		if c.err != nil {
+			return errRefused
+		}
+	}
 	inFh := c.inFile(0)
-	inBuf := c.inBuffer(1)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outStatus, err := c.process.FileWriteAllEnd(inFh, inBuf)
-	c.outStatus(2, outStatus)
+	outStatus, err := p.FileReadAllEnd(inFh, inBuf)
+	if f.Args[2] != frame.NoStatus {
+		c.putStatus(f.Args[2], outStatus)
+	}
 	return err
 }
 
-func (c *call) mpiFileReadOrderedBegin() error {
+func (c *call) mpiFileWriteAllBegin(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	data1 := core.Data{Addr: uintptr(f.Args[1]), Count: f.Args[2], Type: c.id(f.Args[3]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[1] < firstAddress {
+		c.unusualData(1, &data1)
+	}
 	inFh := c.inFile(0)
-	data1 := c.inData(1, &namesBufCountDatatype)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	err := c.process.FileReadOrderedBegin(inFh, data1)
+	err := p.FileWriteAllBegin(inFh, data1)
 	return err
 }
 
-func (c *call) mpiFileReadOrderedEnd() error {
+func (c *call) mpiFileWriteAllEnd(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	inBuf := uintptr(f.Args[1])
+	if f.Args[1] < firstAddress {
+		inBuf = c.unusualBuffer(1)
+		if c.err != nil {
+			return errRefused
+		}
+	}
 	inFh := c.inFile(0)
-	inBuf := c.inBuffer(1)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outStatus, err := c.process.FileReadOrderedEnd(inFh, inBuf)
-	c.outStatus(2, outStatus)
+	outStatus, err := p.FileWriteAllEnd(inFh, inBuf)
+	if f.Args[2] != frame.NoStatus {
+		c.putStatus(f.Args[2], outStatus)
+	}
 	return err
 }
 
-func (c *call) mpiFileWriteOrderedBegin() error {
+func (c *call) mpiFileReadOrderedBegin(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	data1 := core.Data{Addr: uintptr(f.Args[1]), Count: f.Args[2], Type: c.id(f.Args[3]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[1] < firstAddress {
+		c.unusualData(1, &data1)
+	}
 	inFh := c.inFile(0)
-	data1 := c.inData(1, &namesBufCountDatatype)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	err := c.process.FileWriteOrderedBegin(inFh, data1)
+	err := p.FileReadOrderedBegin(inFh, data1)
 	return err
 }
 
-func (c *call) mpiFileWriteOrderedEnd() error {
+func (c *call) mpiFileReadOrderedEnd(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	inBuf := uintptr(f.Args[1])
+	if f.Args[1] < firstAddress {
+		inBuf = c.unusualBuffer(1)
+		if c.err != nil {
+			return errRefused
+		}
+	}
 	inFh := c.inFile(0)
-	inBuf := c.inBuffer(1)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outStatus, err := c.process.FileWriteOrderedEnd(inFh, inBuf)
-	c.outStatus(2, outStatus)
+	outStatus, err := p.FileReadOrderedEnd(inFh, inBuf)
+	if f.Args[2] != frame.NoStatus {
+		c.putStatus(f.Args[2], outStatus)
+	}
 	return err
 }
 
-func (c *call) mpiCommSpawn() error {
+func (c *call) mpiFileWriteOrderedBegin(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	data1 := core.Data{Addr: uintptr(f.Args[1]), Count: f.Args[2], Type: c.id(f.Args[3]), Names: &namesBufCountDatatype, Section: nil}
+	if f.Args[1] < firstAddress {
+		c.unusualData(1, &data1)
+	}
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return errRefused
+	}
+	err := p.FileWriteOrderedBegin(inFh, data1)
+	return err
+}
+
+func (c *call) mpiFileWriteOrderedEnd(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	inBuf := uintptr(f.Args[1])
+	if f.Args[1] < firstAddress {
+		inBuf = c.unusualBuffer(1)
+		if c.err != nil {
+			return errRefused
+		}
+	}
+	inFh := c.inFile(0)
+	if c.err != nil {
+		return errRefused
+	}
+	outStatus, err := p.FileWriteOrderedEnd(inFh, inBuf)
+	if f.Args[2] != frame.NoStatus {
+		c.putStatus(f.Args[2], outStatus)
+	}
+	return err
+}
+
+func (c *call) mpiCommSpawn(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[6] == 0 {
+		return errRefused
+	}
 	inCommand := later(c, c.inString, 0)
-	inArgv := later(c, c.inArguments, 1)
-	inMaxprocs := c.inInt(2)
-	inInfo := c.inID(3)
-	inRoot := c.inInt(4)
-	inComm := c.inComm(5)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outIntercomm, outArrayOfErrcodes, err := c.process.CommSpawn(inCommand, inArgv, inMaxprocs, inInfo, inRoot, inComm)
-	c.outID(6, outIntercomm.Handle())
+	inArgv := later(c, c.inArguments, 1)
+	if c.err != nil {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[5]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inMaxprocs := int(f.Args[2])
+	inInfo := c.id(f.Args[3])
+	inRoot := c.ranks.toCore(f.Args[4])
+	outIntercomm, outArrayOfErrcodes, err := p.CommSpawn(inCommand, inArgv, inMaxprocs, inInfo, inRoot, inComm)
+	c.language(f).putHandle(setComm, f.Args[6], outIntercomm.Handle())
 	c.outErrcodeArray(7, outArrayOfErrcodes, unlimited)
 	return err
 }
 
-func (c *call) mpiCommSpawnMultiple() error {
-	inCount := c.inInt(0)
-	inArrayOfCommands := laterArray(c, c.inCommandsArray, 1)
-	inArrayOfArgv := laterArray(c, c.inArgumentListsArray, 2)
-	inArrayOfMaxprocs := laterArray(c, c.inIntArray, 3)
-	inArrayOfInfo := laterArray(c, c.inInfoArray, 4)
-	inRoot := c.inInt(5)
-	inComm := c.inComm(6)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiCommSpawnMultiple(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[7] == 0 {
+		return errRefused
 	}
-	outIntercomm, outArrayOfErrcodes, err := c.process.CommSpawnMultiple(inCount, inArrayOfCommands, inArrayOfArgv, inArrayOfMaxprocs, inArrayOfInfo, inRoot, inComm)
-	c.outID(7, outIntercomm.Handle())
+	inArrayOfCommands := laterArray(c, c.inCommandsArray, 1)
+	if c.err != nil {
+		return errRefused
+	}
+	inArrayOfArgv := laterArray(c, c.inArgumentListsArray, 2)
+	if c.err != nil {
+		return errRefused
+	}
+	inArrayOfMaxprocs := laterArray(c, c.inIntArray, 3)
+	if c.err != nil {
+		return errRefused
+	}
+	inArrayOfInfo := laterArray(c, c.inInfoArray, 4)
+	if c.err != nil {
+		return errRefused
+	}
+	inComm := p.Comms.Get(c.id(f.Args[6]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inCount := int(f.Args[0])
+	inRoot := c.ranks.toCore(f.Args[5])
+	outIntercomm, outArrayOfErrcodes, err := p.CommSpawnMultiple(inCount, inArrayOfCommands, inArrayOfArgv, inArrayOfMaxprocs, inArrayOfInfo, inRoot, inComm)
+	c.language(f).putHandle(setComm, f.Args[7], outIntercomm.Handle())
 	c.outErrcodeArray(8, outArrayOfErrcodes, unlimited)
 	return err
 }
 
-func (c *call) mpiCommGetParent() error {
-	outParent, err := c.process.CommGetParent()
+func (c *call) mpiCommGetParent(f *frame.Call, p *core.Process) error {
+	if f.Args[0] == 0 {
+		return errRefused
+	}
+	outParent, err := p.CommGetParent()
 	if err != nil {
 		return err
 	}
-	c.outID(0, outParent.Handle())
+	c.language(f).putHandle(setComm, f.Args[0], outParent.Handle())
 	return err
 }
 
-func (c *call) mpiOpenPort() error {
-	inInfo := c.inInfo(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiOpenPort(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	id0 := c.id(f.Args[0])
+	inInfo := p.Infos.Get(id0)
+	if inInfo == nil && id0 != std.INFO_NULL {
+		return errRefused
 	}
-	outPortName, err := c.process.OpenPort(inInfo)
+	outPortName, err := p.OpenPort(inInfo)
 	if err != nil {
 		return err
 	}
@@ -8984,102 +9160,142 @@ func (c *call) mpiOpenPort() error {
 	return err
 }
 
-func (c *call) mpiClosePort() error {
+func (c *call) mpiClosePort(f *frame.Call, p *core.Process) error {
+	c.prepare()
 	inPortName := c.inString(0)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	err := c.process.ClosePort(inPortName)
+	err := p.ClosePort(inPortName)
 	return err
 }
 
-func (c *call) mpiCommAccept() error {
+func (c *call) mpiCommAccept(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[4] == 0 {
+		return errRefused
+	}
 	inPortName := later(c, c.inString, 0)
-	inInfo := c.inID(1)
-	inRoot := c.inInt(2)
-	inComm := c.inComm(3)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outNewcomm, err := c.process.CommAccept(inPortName, inInfo, inRoot, inComm)
+	inComm := p.Comms.Get(c.id(f.Args[3]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inInfo := c.id(f.Args[1])
+	inRoot := c.ranks.toCore(f.Args[2])
+	outNewcomm, err := p.CommAccept(inPortName, inInfo, inRoot, inComm)
 	if err != nil {
 		return err
 	}
-	c.outID(4, outNewcomm.Handle())
+	c.language(f).putHandle(setComm, f.Args[4], outNewcomm.Handle())
 	return err
 }
 
-func (c *call) mpiCommConnect() error {
+func (c *call) mpiCommConnect(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[4] == 0 {
+		return errRefused
+	}
 	inPortName := later(c, c.inString, 0)
-	inInfo := c.inID(1)
-	inRoot := c.inInt(2)
-	inComm := c.inComm(3)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outNewcomm, err := c.process.CommConnect(inPortName, inInfo, inRoot, inComm)
+	inComm := p.Comms.Get(c.id(f.Args[3]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	inInfo := c.id(f.Args[1])
+	inRoot := c.ranks.toCore(f.Args[2])
+	outNewcomm, err := p.CommConnect(inPortName, inInfo, inRoot, inComm)
 	if err != nil {
 		return err
 	}
-	c.outID(4, outNewcomm.Handle())
+	c.language(f).putHandle(setComm, f.Args[4], outNewcomm.Handle())
 	return err
 }
 
-func (c *call) mpiCommJoin() error {
-	inFd := c.inInt(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiCommJoin(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	outIntercomm, err := c.process.CommJoin(inFd)
+	inFd := int(f.Args[0])
+	outIntercomm, err := p.CommJoin(inFd)
 	if err != nil {
 		return err
 	}
-	c.outID(1, outIntercomm.Handle())
+	c.language(f).putHandle(setComm, f.Args[1], outIntercomm.Handle())
 	return err
 }
 
-func (c *call) mpiCommDisconnect() error {
-	inComm := c.inComm(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiCommDisconnect(f *frame.Call, p *core.Process) error {
+	if f.Args[0] == 0 {
+		return errRefused
 	}
-	err := c.process.CommDisconnect(inComm)
+	inComm := p.Comms.Get(c.language(f).handleAt(setComm, f.Args[0]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	c.raiseOnComm(inComm)
+	err := p.CommDisconnect(inComm)
 	if err != nil {
 		return err
 	}
-	c.outNull(0)
+	c.language(f).putNull(setComm, f.Args[0])
 	return err
 }
 
-func (c *call) mpiPublishName() error {
+func (c *call) mpiPublishName(f *frame.Call, p *core.Process) error {
+	c.prepare()
 	inServiceName := c.inString(0)
-	inInfo := c.inInfo(1)
+	if c.err != nil {
+		return errRefused
+	}
+	id1 := c.id(f.Args[1])
+	inInfo := p.Infos.Get(id1)
+	if inInfo == nil && id1 != std.INFO_NULL {
+		return errRefused
+	}
 	inPortName := c.inString(2)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	err := c.process.PublishName(inServiceName, inInfo, inPortName)
+	err := p.PublishName(inServiceName, inInfo, inPortName)
 	return err
 }
 
-func (c *call) mpiUnpublishName() error {
+func (c *call) mpiUnpublishName(f *frame.Call, p *core.Process) error {
+	c.prepare()
 	inServiceName := c.inString(0)
-	inInfo := c.inInfo(1)
+	if c.err != nil {
+		return errRefused
+	}
+	id1 := c.id(f.Args[1])
+	inInfo := p.Infos.Get(id1)
+	if inInfo == nil && id1 != std.INFO_NULL {
+		return errRefused
+	}
 	inPortName := c.inString(2)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	err := c.process.UnpublishName(inServiceName, inInfo, inPortName)
+	err := p.UnpublishName(inServiceName, inInfo, inPortName)
 	return err
 }
 
-func (c *call) mpiLookupName() error {
+func (c *call) mpiLookupName(f *frame.Call, p *core.Process) error {
+	c.prepare()
 	inServiceName := c.inString(0)
-	inInfo := c.inInfo(1)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outPortName, err := c.process.LookupName(inServiceName, inInfo)
+	id1 := c.id(f.Args[1])
+	inInfo := p.Infos.Get(id1)
+	if inInfo == nil && id1 != std.INFO_NULL {
+		return errRefused
+	}
+	outPortName, err := p.LookupName(inServiceName, inInfo)
 	if err != nil {
 		return err
 	}
@@ -9087,27 +9303,38 @@ func (c *call) mpiLookupName() error {
 	return err
 }
 
-func (c *call) mpiKeyvalCreate() error {
-	inCopyFn := c.inOldCopyFunction(0)
-	inDeleteFn := c.inDeleteFunction(1)
-	inExtraState := c.inCount(3)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiKeyvalCreate(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[2] == 0 {
+		return errRefused
 	}
-	outKeyval, err := c.process.CommCreateKeyval(inCopyFn, inDeleteFn, inExtraState)
+	inCopyFn := c.inOldCopyFunction(0)
+	if c.err != nil {
+		return errRefused
+	}
+	inDeleteFn := c.inDeleteFunction(1)
+	if c.err != nil {
+		return errRefused
+	}
+	inExtraState := f.Args[3]
+	outKeyval, err := p.CommCreateKeyval(inCopyFn, inDeleteFn, inExtraState)
 	if err != nil {
 		return err
 	}
-	c.outInt(2, outKeyval)
+	putInt(f.Args[2], int(c.language(f).fromCore(setKeyval, int64(outKeyval))))
 	return err
 }
 
-func (c *call) mpiKeyvalFree() error {
+func (c *call) mpiKeyvalFree(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[0] == 0 {
+		return errRefused
+	}
 	inKeyval := c.inInt(0)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	err := c.process.CommFreeKeyval(inKeyval)
+	err := p.CommFreeKeyval(inKeyval)
 	if err != nil {
 		return err
 	}
@@ -9115,365 +9342,441 @@ func (c *call) mpiKeyvalFree() error {
 	return err
 }
 
-func (c *call) mpiAttrPut() error {
-	inComm := c.inComm(0)
-	inKeyval := c.inInt(1)
+func (c *call) mpiAttrPut(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	inKeyval := c.constant(setKeyval, f.Args[1])
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil {
+		return errRefused
+	}
 	inAttributeVal := c.inAttribute(2)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	err := c.process.CommSetAttr(inComm, inKeyval, inAttributeVal)
+	err := p.CommSetAttr(inComm, inKeyval, inAttributeVal)
 	return err
 }
 
-func (c *call) mpiAttrGet() error {
-	inComm := c.inComm(0)
-	inKeyval := c.inInt(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiAttrGet(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	inKeyval := c.constant(setKeyval, f.Args[1])
+	if f.Args[2] == 0 || f.Args[3] == 0 {
+		return errRefused
 	}
-	outAttributeVal, outFlag, err := c.process.CommGetAttr(inComm, inKeyval)
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil {
+		return errRefused
+	}
+	outAttributeVal, outFlag, err := p.CommGetAttr(inComm, inKeyval)
 	if err != nil {
 		return err
 	}
 	if outFlag {
 		c.outAttribute(2, outAttributeVal)
 	}
-	c.outBool(3, outFlag)
+	putBool(f.Args[3], outFlag)
 	return err
 }
 
-func (c *call) mpiAttrDelete() error {
-	inComm := c.inComm(0)
-	inKeyval := c.inInt(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiAttrDelete(f *frame.Call, p *core.Process) error {
+	inKeyval := c.constant(setKeyval, f.Args[1])
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil {
+		return errRefused
 	}
-	err := c.process.CommDeleteAttr(inComm, inKeyval)
+	err := p.CommDeleteAttr(inComm, inKeyval)
 	return err
 }
 
-func (c *call) mpiErrhandlerCreate() error {
+func (c *call) mpiErrhandlerCreate(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[1] == 0 {
+		return errRefused
+	}
 	inCommErrhandlerFn := c.inErrorFunction(0)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outErrhandler, err := c.process.CommCreateErrhandler(inCommErrhandlerFn)
+	outErrhandler, err := p.CommCreateErrhandler(inCommErrhandlerFn)
 	if err != nil {
 		return err
 	}
-	c.outID(1, outErrhandler.Handle())
+	c.language(f).putHandle(setErrhandler, f.Args[1], outErrhandler.Handle())
 	return err
 }
 
-func (c *call) mpiErrhandlerSet() error {
-	inComm := c.inComm(0)
-	inErrhandler := c.inErrhandler(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiErrhandlerSet(f *frame.Call, p *core.Process) error {
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil {
+		return errRefused
 	}
-	err := c.process.CommSetErrhandler(inComm, inErrhandler)
+	inErrhandler := p.Errhandlers.Get(c.id(f.Args[1]))
+	if inErrhandler == nil {
+		return errRefused
+	}
+	err := p.CommSetErrhandler(inComm, inErrhandler)
 	return err
 }
 
-func (c *call) mpiErrhandlerGet() error {
-	inComm := c.inComm(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiErrhandlerGet(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	outErrhandler, err := c.process.CommGetErrhandler(inComm)
+	inComm := p.Comms.Get(c.id(f.Args[0]))
+	if inComm == nil {
+		return errRefused
+	}
+	outErrhandler, err := p.CommGetErrhandler(inComm)
 	if err != nil {
 		return err
 	}
-	c.outID(1, outErrhandler.Handle())
+	c.language(f).putHandle(setErrhandler, f.Args[1], outErrhandler.Handle())
 	return err
 }
 
-func (c *call) mpiTypeHvector() error {
-	inCount := c.inCount(0)
-	inBlocklength := c.inCount(1)
-	inStride := c.inCount(2)
-	inOldtype := c.inDatatype(3)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiTypeHvector(f *frame.Call, p *core.Process) error {
+	if f.Args[4] == 0 {
+		return errRefused
 	}
-	outNewtype, err := c.process.TypeCreateHvector(c.form(), inCount, inBlocklength, inStride, inOldtype)
+	inOldtype := p.Datatypes.Get(c.id(f.Args[3]))
+	if inOldtype == nil {
+		return errRefused
+	}
+	inCount := f.Args[0]
+	inBlocklength := f.Args[1]
+	inStride := f.Args[2]
+	outNewtype, err := p.TypeCreateHvector(c.form(), inCount, inBlocklength, inStride, inOldtype)
 	if err != nil {
 		return err
 	}
-	c.outID(4, outNewtype.Handle())
+	c.language(f).putHandle(setDatatype, f.Args[4], outNewtype.Handle())
 	return err
 }
 
-func (c *call) mpiTypeHindexed() error {
-	inCount := c.inLength(0)
+func (c *call) mpiTypeHindexed(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[4] == 0 {
+		return errRefused
+	}
+	inCount := int(f.Args[0])
+	if uint(inCount) > math.MaxInt32 {
+		return errRefused
+	}
 	inArrayOfBlocklengths := c.inCountArray(1, inCount)
-	inArrayOfDisplacements := c.inCountArray(2, inCount)
-	inOldtype := c.inDatatype(3)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outNewtype, err := c.process.TypeCreateHindexed(c.form(), inArrayOfBlocklengths, inArrayOfDisplacements, inOldtype)
+	inArrayOfDisplacements := c.inCountArray(2, inCount)
+	if c.err != nil {
+		return errRefused
+	}
+	inOldtype := p.Datatypes.Get(c.id(f.Args[3]))
+	if inOldtype == nil {
+		return errRefused
+	}
+	outNewtype, err := p.TypeCreateHindexed(c.form(), inArrayOfBlocklengths, inArrayOfDisplacements, inOldtype)
 	if err != nil {
 		return err
 	}
-	c.outID(4, outNewtype.Handle())
+	c.language(f).putHandle(setDatatype, f.Args[4], outNewtype.Handle())
 	return err
 }
 
-func (c *call) mpiTypeStruct() error {
-	inCount := c.inLength(0)
+func (c *call) mpiTypeStruct(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[4] == 0 {
+		return errRefused
+	}
+	inCount := int(f.Args[0])
+	if uint(inCount) > math.MaxInt32 {
+		return errRefused
+	}
 	inArrayOfBlocklengths := c.inCountArray(1, inCount)
+	if c.err != nil {
+		return errRefused
+	}
 	inArrayOfDisplacements := c.inCountArray(2, inCount)
+	if c.err != nil {
+		return errRefused
+	}
 	inArrayOfTypes := c.inDatatypeArray(3, inCount)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outNewtype, err := c.process.TypeCreateStruct(c.form(), inArrayOfBlocklengths, inArrayOfDisplacements, inArrayOfTypes)
+	outNewtype, err := p.TypeCreateStruct(c.form(), inArrayOfBlocklengths, inArrayOfDisplacements, inArrayOfTypes)
 	if err != nil {
 		return err
 	}
-	c.outID(4, outNewtype.Handle())
+	c.language(f).putHandle(setDatatype, f.Args[4], outNewtype.Handle())
 	return err
 }
 
-func (c *call) mpiTypeExtent() error {
-	inDatatype := c.inDatatype(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiTypeExtent(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	outExtent, err := c.process.TypeExtent(inDatatype)
+	inDatatype := p.Datatypes.Get(c.id(f.Args[0]))
+	if inDatatype == nil {
+		return errRefused
+	}
+	outExtent, err := p.TypeExtent(inDatatype)
 	if err != nil {
 		return err
 	}
-	c.outCount(1, outExtent)
+	putCount(f.Args[1], widthIn(f, 0b0011), outExtent)
 	return err
 }
 
-func (c *call) mpiTypeLb() error {
-	inDatatype := c.inDatatype(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiTypeLb(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	outDisplacement, err := c.process.TypeLb(inDatatype)
+	inDatatype := p.Datatypes.Get(c.id(f.Args[0]))
+	if inDatatype == nil {
+		return errRefused
+	}
+	outDisplacement, err := p.TypeLb(inDatatype)
 	if err != nil {
 		return err
 	}
-	c.outCount(1, outDisplacement)
+	putCount(f.Args[1], widthIn(f, 0b0011), outDisplacement)
 	return err
 }
 
-func (c *call) mpiTypeUb() error {
-	inDatatype := c.inDatatype(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiTypeUb(f *frame.Call, p *core.Process) error {
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	outDisplacement, err := c.process.TypeUb(inDatatype)
+	inDatatype := p.Datatypes.Get(c.id(f.Args[0]))
+	if inDatatype == nil {
+		return errRefused
+	}
+	outDisplacement, err := p.TypeUb(inDatatype)
 	if err != nil {
 		return err
 	}
-	c.outCount(1, outDisplacement)
+	putCount(f.Args[1], widthIn(f, 0b0011), outDisplacement)
 	return err
 }
 
-func (c *call) mpiSessionSetInfo() error {
-	inSession := c.inSession(0)
-	inInfo := c.inInfo(1)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiSessionSetInfo(f *frame.Call, p *core.Process) error {
+	inSession := p.Sessions.Get(c.id(f.Args[0]))
+	if inSession == nil {
+		return errRefused
 	}
-	err := c.process.SessionSetInfo(inSession, inInfo)
+	id1 := c.id(f.Args[1])
+	inInfo := p.Infos.Get(id1)
+	if inInfo == nil && id1 != std.INFO_NULL {
+		return errRefused
+	}
+	err := p.SessionSetInfo(inSession, inInfo)
 	return err
 }
 
-func (c *call) mpiPsendInitC() error {
+func (c *call) mpiPsendInitC(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[8] == 0 {
+		return errRefused
+	}
 	data0 := c.inPartitions(0, &namesBufPartitionsCountDatatype)
-	inDest := c.inInt(4)
-	inTag := c.inInt(5)
-	inComm := c.inComm(6)
-	inInfo := c.inInfo(7)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outRequest, err := c.process.PsendInit(data0, inDest, inTag, inComm, inInfo)
+	inComm := p.Comms.Get(c.id(f.Args[6]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	id7 := c.id(f.Args[7])
+	inInfo := p.Infos.Get(id7)
+	if inInfo == nil && id7 != std.INFO_NULL {
+		return errRefused
+	}
+	inDest := c.ranks.toCore(f.Args[4])
+	inTag := c.tags.toCore(f.Args[5])
+	outRequest, err := p.PsendInit(data0, inDest, inTag, inComm, inInfo)
 	if err != nil {
 		return err
 	}
-	c.outID(8, outRequest.Handle())
+	c.language(f).putRequest(f.Args[8], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiPrecvInitC() error {
+func (c *call) mpiPrecvInitC(f *frame.Call, p *core.Process) error {
+	c.prepare()
+	if f.Args[8] == 0 {
+		return errRefused
+	}
 	data0 := c.inPartitions(0, &namesBufPartitionsCountDatatype)
-	inSource := c.inInt(4)
-	inTag := c.inInt(5)
-	inComm := c.inComm(6)
-	inInfo := c.inInfo(7)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outRequest, err := c.process.PrecvInit(data0, inSource, inTag, inComm, inInfo)
+	inComm := p.Comms.Get(c.id(f.Args[6]))
+	if inComm == nil || !inComm.Usable() {
+		return errRefused
+	}
+	id7 := c.id(f.Args[7])
+	inInfo := p.Infos.Get(id7)
+	if inInfo == nil && id7 != std.INFO_NULL {
+		return errRefused
+	}
+	inSource := c.ranks.toCore(f.Args[4])
+	inTag := c.tags.toCore(f.Args[5])
+	outRequest, err := p.PrecvInit(data0, inSource, inTag, inComm, inInfo)
 	if err != nil {
 		return err
 	}
-	c.outID(8, outRequest.Handle())
+	c.language(f).putRequest(f.Args[8], outRequest.Handle())
 	return err
 }
 
-func (c *call) mpiTInitThread() error {
-	inRequired := c.inInt(0)
-	if c.err != nil {
-		return c.err
+func (c *call) mpiTInitThread(f *frame.Call, p *core.Process) error {
+	inRequired := c.constant(setThreadLevel, f.Args[0])
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	outProvided, err := c.process.TInitThread(inRequired)
+	outProvided, err := p.TInitThread(inRequired)
 	if err != nil {
 		return err
 	}
-	c.outInt(1, outProvided)
+	putInt(f.Args[1], int(c.language(f).fromCore(setThreadLevel, int64(outProvided))))
 	return err
 }
 
-func (c *call) mpiTFinalize() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTFinalize(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-
-	if c.err != nil {
-		return c.err
-	}
-	err := c.process.TFinalize()
+	err := p.TFinalize()
 	return err
 }
 
-func (c *call) mpiTEnumGetInfo() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTEnumGetInfo(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-	inEnumtype := c.inCount(0)
-	if c.err != nil {
-		return c.err
-	}
-	outNum, outName, err := c.process.TEnumGetInfo(inEnumtype)
+	c.prepare()
+	inEnumtype := f.Args[0]
+	outNum, outName, err := p.TEnumGetInfo(inEnumtype)
 	if err != nil {
 		return err
 	}
-	if c.address(1) != 0 {
-		c.outInt(1, outNum)
+	if f.Args[1] != 0 {
+		putInt(f.Args[1], outNum)
 	}
 	c.outText(2, outName)
 	return err
 }
 
-func (c *call) mpiTEnumGetItem() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTEnumGetItem(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-	inEnumtype := c.inCount(0)
-	inIndex := c.inInt(1)
-	if c.err != nil {
-		return c.err
-	}
-	outValue, outName, err := c.process.TEnumGetItem(inEnumtype, inIndex)
+	c.prepare()
+	inEnumtype := f.Args[0]
+	inIndex := int(f.Args[1])
+	outValue, outName, err := p.TEnumGetItem(inEnumtype, inIndex)
 	if err != nil {
 		return err
 	}
-	if c.address(2) != 0 {
-		c.outInt(2, outValue)
+	if f.Args[2] != 0 {
+		putInt(f.Args[2], outValue)
 	}
 	c.outText(3, outName)
 	return err
 }
 
-func (c *call) mpiTCvarGetNum() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTCvarGetNum(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-
-	if c.err != nil {
-		return c.err
+	if f.Args[0] == 0 {
+		return errRefused
 	}
-	outNumCvar, err := c.process.TCvarGetNum()
+	outNumCvar, err := p.TCvarGetNum()
 	if err != nil {
 		return err
 	}
-	c.outInt(0, outNumCvar)
+	putInt(f.Args[0], outNumCvar)
 	return err
 }
 
-func (c *call) mpiTCvarGetInfo() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTCvarGetInfo(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-	inCvarIndex := c.inInt(0)
-	if c.err != nil {
-		return c.err
-	}
-	outName, outVerbosity, outDatatype, outEnumtype, outDesc, outBind, outScope, err := c.process.TCvarGetInfo(inCvarIndex)
+	c.prepare()
+	inCvarIndex := int(f.Args[0])
+	outName, outVerbosity, outDatatype, outEnumtype, outDesc, outBind, outScope, err := p.TCvarGetInfo(inCvarIndex)
 	if err != nil {
 		return err
 	}
 	c.outText(1, outName)
-	if c.address(3) != 0 {
-		c.outInt(3, outVerbosity)
+	if f.Args[3] != 0 {
+		putInt(f.Args[3], int(c.language(f).fromCore(setVerbosity, int64(outVerbosity))))
 	}
-	if c.address(4) != 0 {
-		c.outID(4, outDatatype.Handle())
+	if f.Args[4] != 0 {
+		c.language(f).putHandle(setDatatype, f.Args[4], outDatatype.Handle())
 	}
-	if c.address(5) != 0 {
-		c.outCount(5, outEnumtype)
+	if f.Args[5] != 0 {
+		putCount(f.Args[5], 8, outEnumtype)
 	}
 	c.outText(6, outDesc)
-	if c.address(8) != 0 {
-		c.outInt(8, outBind)
+	if f.Args[8] != 0 {
+		putInt(f.Args[8], int(c.language(f).fromCore(setBind, int64(outBind))))
 	}
-	if c.address(9) != 0 {
-		c.outInt(9, outScope)
+	if f.Args[9] != 0 {
+		putInt(f.Args[9], int(c.language(f).fromCore(setScope, int64(outScope))))
 	}
 	return err
 }
 
-func (c *call) mpiTCvarGetIndex() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTCvarGetIndex(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
+	}
+	c.prepare()
+	if f.Args[1] == 0 {
+		return errRefused
 	}
 	inName := c.inString(0)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outCvarIndex, err := c.process.TCvarGetIndex(inName)
+	outCvarIndex, err := p.TCvarGetIndex(inName)
 	if err != nil {
 		return err
 	}
-	c.outInt(1, outCvarIndex)
+	putInt(f.Args[1], outCvarIndex)
 	return err
 }
 
-func (c *call) mpiTCvarHandleAlloc() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTCvarHandleAlloc(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-	inCvarIndex := c.inInt(0)
-	if c.err != nil {
-		return c.err
+	if f.Args[2] == 0 || f.Args[3] == 0 {
+		return errRefused
 	}
-	outHandle, outCount, err := c.process.TCvarHandleAlloc(inCvarIndex)
+	inCvarIndex := int(f.Args[0])
+	outHandle, outCount, err := p.TCvarHandleAlloc(inCvarIndex)
 	if err != nil {
 		return err
 	}
-	c.outCount(2, outHandle)
-	c.outInt(3, outCount)
+	putCount(f.Args[2], 8, outHandle)
+	putInt(f.Args[3], outCount)
 	return err
 }
 
-func (c *call) mpiTCvarHandleFree() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTCvarHandleFree(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-	inHandle := c.inCount(0)
-	if c.err != nil {
-		return c.err
+	c.prepare()
+	if f.Args[0] == 0 {
+		return errRefused
 	}
-	err := c.process.TCvarHandleFree(inHandle)
+	inHandle := mem.Integer(uintptr(f.Args[0]), 8)
+	err := p.TCvarHandleFree(inHandle)
 	if err != nil {
 		return err
 	}
@@ -9481,131 +9784,138 @@ func (c *call) mpiTCvarHandleFree() error {
 	return err
 }
 
-func (c *call) mpiTCvarRead() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTCvarRead(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-	inHandle := c.inCount(0)
-	inBuf := c.inBuffer(1)
-	if c.err != nil {
-		return c.err
+	inBuf := uintptr(f.Args[1])
+	if f.Args[1] < firstAddress {
+		inBuf = c.unusualBuffer(1)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	err := c.process.TCvarRead(inHandle, inBuf)
+	inHandle := f.Args[0]
+	err := p.TCvarRead(inHandle, inBuf)
 	return err
 }
 
-func (c *call) mpiTCvarWrite() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTCvarWrite(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-	inHandle := c.inCount(0)
-	inBuf := c.inBuffer(1)
-	if c.err != nil {
-		return c.err
+	inBuf := uintptr(f.Args[1])
+	if f.Args[1] < firstAddress {
+		inBuf = c.unusualBuffer(1)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	err := c.process.TCvarWrite(inHandle, inBuf)
+	inHandle := f.Args[0]
+	err := p.TCvarWrite(inHandle, inBuf)
 	return err
 }
 
-func (c *call) mpiTPvarGetNum() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTPvarGetNum(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-
-	if c.err != nil {
-		return c.err
+	if f.Args[0] == 0 {
+		return errRefused
 	}
-	outNumPvar, err := c.process.TPvarGetNum()
+	outNumPvar, err := p.TPvarGetNum()
 	if err != nil {
 		return err
 	}
-	c.outInt(0, outNumPvar)
+	putInt(f.Args[0], outNumPvar)
 	return err
 }
 
-func (c *call) mpiTPvarGetInfo() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTPvarGetInfo(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-	inPvarIndex := c.inInt(0)
-	if c.err != nil {
-		return c.err
-	}
-	outName, outVerbosity, outVarClass, outDatatype, outEnumtype, outDesc, outBind, outReadonly, outContinuous, outAtomic, err := c.process.TPvarGetInfo(inPvarIndex)
+	c.prepare()
+	inPvarIndex := int(f.Args[0])
+	outName, outVerbosity, outVarClass, outDatatype, outEnumtype, outDesc, outBind, outReadonly, outContinuous, outAtomic, err := p.TPvarGetInfo(inPvarIndex)
 	if err != nil {
 		return err
 	}
 	c.outText(1, outName)
-	if c.address(3) != 0 {
-		c.outInt(3, outVerbosity)
+	if f.Args[3] != 0 {
+		putInt(f.Args[3], int(c.language(f).fromCore(setVerbosity, int64(outVerbosity))))
 	}
-	if c.address(4) != 0 {
-		c.outInt(4, outVarClass)
+	if f.Args[4] != 0 {
+		putInt(f.Args[4], int(c.language(f).fromCore(setPvarClass, int64(outVarClass))))
 	}
-	if c.address(5) != 0 {
-		c.outID(5, outDatatype.Handle())
+	if f.Args[5] != 0 {
+		c.language(f).putHandle(setDatatype, f.Args[5], outDatatype.Handle())
 	}
-	if c.address(6) != 0 {
-		c.outCount(6, outEnumtype)
+	if f.Args[6] != 0 {
+		putCount(f.Args[6], 8, outEnumtype)
 	}
 	c.outText(7, outDesc)
-	if c.address(9) != 0 {
-		c.outInt(9, outBind)
+	if f.Args[9] != 0 {
+		putInt(f.Args[9], int(c.language(f).fromCore(setBind, int64(outBind))))
 	}
-	if c.address(10) != 0 {
-		c.outBool(10, outReadonly)
+	if f.Args[10] != 0 {
+		putBool(f.Args[10], outReadonly)
 	}
-	if c.address(11) != 0 {
-		c.outBool(11, outContinuous)
+	if f.Args[11] != 0 {
+		putBool(f.Args[11], outContinuous)
 	}
-	if c.address(12) != 0 {
-		c.outBool(12, outAtomic)
+	if f.Args[12] != 0 {
+		putBool(f.Args[12], outAtomic)
 	}
 	return err
 }
 
-func (c *call) mpiTPvarGetIndex() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTPvarGetIndex(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
+	}
+	c.prepare()
+	inVarClass := c.constant(setPvarClass, f.Args[1])
+	if f.Args[2] == 0 {
+		return errRefused
 	}
 	inName := c.inString(0)
-	inVarClass := c.inInt(1)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outPvarIndex, err := c.process.TPvarGetIndex(inName, inVarClass)
+	outPvarIndex, err := p.TPvarGetIndex(inName, inVarClass)
 	if err != nil {
 		return err
 	}
-	c.outInt(2, outPvarIndex)
+	putInt(f.Args[2], outPvarIndex)
 	return err
 }
 
-func (c *call) mpiTPvarSessionCreate() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTPvarSessionCreate(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-
-	if c.err != nil {
-		return c.err
+	if f.Args[0] == 0 {
+		return errRefused
 	}
-	outPeSession, err := c.process.TPvarSessionCreate()
+	outPeSession, err := p.TPvarSessionCreate()
 	if err != nil {
 		return err
 	}
-	c.outCount(0, outPeSession)
+	putCount(f.Args[0], 8, outPeSession)
 	return err
 }
 
-func (c *call) mpiTPvarSessionFree() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTPvarSessionFree(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-	inPeSession := c.inCount(0)
-	if c.err != nil {
-		return c.err
+	c.prepare()
+	if f.Args[0] == 0 {
+		return errRefused
 	}
-	err := c.process.TPvarSessionFree(inPeSession)
+	inPeSession := mem.Integer(uintptr(f.Args[0]), 8)
+	err := p.TPvarSessionFree(inPeSession)
 	if err != nil {
 		return err
 	}
@@ -9613,34 +9923,35 @@ func (c *call) mpiTPvarSessionFree() error {
 	return err
 }
 
-func (c *call) mpiTPvarHandleAlloc() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTPvarHandleAlloc(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-	inPeSession := c.inCount(0)
-	inPvarIndex := c.inInt(1)
-	if c.err != nil {
-		return c.err
+	if f.Args[3] == 0 || f.Args[4] == 0 {
+		return errRefused
 	}
-	outHandle, outCount, err := c.process.TPvarHandleAlloc(inPeSession, inPvarIndex)
+	inPeSession := f.Args[0]
+	inPvarIndex := int(f.Args[1])
+	outHandle, outCount, err := p.TPvarHandleAlloc(inPeSession, inPvarIndex)
 	if err != nil {
 		return err
 	}
-	c.outCount(3, outHandle)
-	c.outInt(4, outCount)
+	putCount(f.Args[3], 8, outHandle)
+	putInt(f.Args[4], outCount)
 	return err
 }
 
-func (c *call) mpiTPvarHandleFree() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTPvarHandleFree(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-	inPeSession := c.inCount(0)
-	inHandle := c.inCount(1)
-	if c.err != nil {
-		return c.err
+	c.prepare()
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	err := c.process.TPvarHandleFree(inPeSession, inHandle)
+	inPeSession := f.Args[0]
+	inHandle := mem.Integer(uintptr(f.Args[1]), 8)
+	err := p.TPvarHandleFree(inPeSession, inHandle)
 	if err != nil {
 		return err
 	}
@@ -9648,188 +9959,173 @@ func (c *call) mpiTPvarHandleFree() error {
 	return err
 }
 
-func (c *call) mpiTPvarStart() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTPvarStart(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-	inPeSession := c.inCount(0)
-	inHandle := c.inCount(1)
-	if c.err != nil {
-		return c.err
-	}
-	err := c.process.TPvarStart(inPeSession, inHandle)
+	inPeSession := f.Args[0]
+	inHandle := f.Args[1]
+	err := p.TPvarStart(inPeSession, inHandle)
 	return err
 }
 
-func (c *call) mpiTPvarStop() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTPvarStop(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-	inPeSession := c.inCount(0)
-	inHandle := c.inCount(1)
-	if c.err != nil {
-		return c.err
-	}
-	err := c.process.TPvarStop(inPeSession, inHandle)
+	inPeSession := f.Args[0]
+	inHandle := f.Args[1]
+	err := p.TPvarStop(inPeSession, inHandle)
 	return err
 }
 
-func (c *call) mpiTPvarRead() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTPvarRead(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-	inPeSession := c.inCount(0)
-	inHandle := c.inCount(1)
-	inBuf := c.inBuffer(2)
-	if c.err != nil {
-		return c.err
+	inBuf := uintptr(f.Args[2])
+	if f.Args[2] < firstAddress {
+		inBuf = c.unusualBuffer(2)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	err := c.process.TPvarRead(inPeSession, inHandle, inBuf)
+	inPeSession := f.Args[0]
+	inHandle := f.Args[1]
+	err := p.TPvarRead(inPeSession, inHandle, inBuf)
 	return err
 }
 
-func (c *call) mpiTPvarWrite() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTPvarWrite(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-	inPeSession := c.inCount(0)
-	inHandle := c.inCount(1)
-	inBuf := c.inBuffer(2)
-	if c.err != nil {
-		return c.err
+	inBuf := uintptr(f.Args[2])
+	if f.Args[2] < firstAddress {
+		inBuf = c.unusualBuffer(2)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	err := c.process.TPvarWrite(inPeSession, inHandle, inBuf)
+	inPeSession := f.Args[0]
+	inHandle := f.Args[1]
+	err := p.TPvarWrite(inPeSession, inHandle, inBuf)
 	return err
 }
 
-func (c *call) mpiTPvarReset() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTPvarReset(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-	inPeSession := c.inCount(0)
-	inHandle := c.inCount(1)
-	if c.err != nil {
-		return c.err
-	}
-	err := c.process.TPvarReset(inPeSession, inHandle)
+	inPeSession := f.Args[0]
+	inHandle := f.Args[1]
+	err := p.TPvarReset(inPeSession, inHandle)
 	return err
 }
 
-func (c *call) mpiTPvarReadreset() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTPvarReadreset(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-	inPeSession := c.inCount(0)
-	inHandle := c.inCount(1)
-	inBuf := c.inBuffer(2)
-	if c.err != nil {
-		return c.err
+	inBuf := uintptr(f.Args[2])
+	if f.Args[2] < firstAddress {
+		inBuf = c.unusualBuffer(2)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	err := c.process.TPvarReadreset(inPeSession, inHandle, inBuf)
+	inPeSession := f.Args[0]
+	inHandle := f.Args[1]
+	err := p.TPvarReadreset(inPeSession, inHandle, inBuf)
 	return err
 }
 
-func (c *call) mpiTCategoryGetNum() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTCategoryGetNum(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-
-	if c.err != nil {
-		return c.err
+	if f.Args[0] == 0 {
+		return errRefused
 	}
-	outNumCat, err := c.process.TCategoryGetNum()
+	outNumCat, err := p.TCategoryGetNum()
 	if err != nil {
 		return err
 	}
-	c.outInt(0, outNumCat)
+	putInt(f.Args[0], outNumCat)
 	return err
 }
 
-func (c *call) mpiTCategoryGetInfo() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTCategoryGetInfo(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-	inCatIndex := c.inInt(0)
-	if c.err != nil {
-		return c.err
-	}
-	outName, outDesc, outNumCvars, outNumPvars, outNumCategories, err := c.process.TCategoryGetInfo(inCatIndex)
+	c.prepare()
+	inCatIndex := int(f.Args[0])
+	outName, outDesc, outNumCvars, outNumPvars, outNumCategories, err := p.TCategoryGetInfo(inCatIndex)
 	if err != nil {
 		return err
 	}
 	c.outText(1, outName)
 	c.outText(3, outDesc)
-	if c.address(5) != 0 {
-		c.outInt(5, outNumCvars)
+	if f.Args[5] != 0 {
+		putInt(f.Args[5], outNumCvars)
 	}
-	if c.address(6) != 0 {
-		c.outInt(6, outNumPvars)
+	if f.Args[6] != 0 {
+		putInt(f.Args[6], outNumPvars)
 	}
-	if c.address(7) != 0 {
-		c.outInt(7, outNumCategories)
+	if f.Args[7] != 0 {
+		putInt(f.Args[7], outNumCategories)
 	}
 	return err
 }
 
-func (c *call) mpiTCategoryGetNumEvents() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTCategoryGetNumEvents(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-	inCatIndex := c.inInt(0)
-	if c.err != nil {
-		return c.err
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	outNumEvents, err := c.process.TCategoryGetNumEvents(inCatIndex)
+	inCatIndex := int(f.Args[0])
+	outNumEvents, err := p.TCategoryGetNumEvents(inCatIndex)
 	if err != nil {
 		return err
 	}
-	c.outInt(1, outNumEvents)
+	putInt(f.Args[1], outNumEvents)
 	return err
 }
 
-func (c *call) mpiTCategoryGetIndex() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTCategoryGetIndex(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
+	}
+	c.prepare()
+	if f.Args[1] == 0 {
+		return errRefused
 	}
 	inName := c.inString(0)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outCatIndex, err := c.process.TCategoryGetIndex(inName)
+	outCatIndex, err := p.TCategoryGetIndex(inName)
 	if err != nil {
 		return err
 	}
-	c.outInt(1, outCatIndex)
+	putInt(f.Args[1], outCatIndex)
 	return err
 }
 
-func (c *call) mpiTCategoryGetCvars() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTCategoryGetCvars(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-	inLen := c.inLength(1)
-	inCatIndex := c.inInt(0)
-	if c.err != nil {
-		return c.err
+	c.prepare()
+	inLen := int(f.Args[1])
+	if uint(inLen) > math.MaxInt32 {
+		return errRefused
 	}
-	outIndices, err := c.process.TCategoryGetCvars(inCatIndex)
-	if err != nil {
-		return err
-	}
-	c.outIntArray(2, outIndices, inLen)
-	return err
-}
-
-func (c *call) mpiTCategoryGetPvars() error {
-	if err := c.process.CheckTool(); err != nil {
-		return err
-	}
-	inLen := c.inLength(1)
-	inCatIndex := c.inInt(0)
-	if c.err != nil {
-		return c.err
-	}
-	outIndices, err := c.process.TCategoryGetPvars(inCatIndex)
+	inCatIndex := int(f.Args[0])
+	outIndices, err := p.TCategoryGetCvars(inCatIndex)
 	if err != nil {
 		return err
 	}
@@ -9837,16 +10133,17 @@ func (c *call) mpiTCategoryGetPvars() error {
 	return err
 }
 
-func (c *call) mpiTCategoryGetEvents() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTCategoryGetPvars(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-	inLen := c.inLength(1)
-	inCatIndex := c.inInt(0)
-	if c.err != nil {
-		return c.err
+	c.prepare()
+	inLen := int(f.Args[1])
+	if uint(inLen) > math.MaxInt32 {
+		return errRefused
 	}
-	outIndices, err := c.process.TCategoryGetEvents(inCatIndex)
+	inCatIndex := int(f.Args[0])
+	outIndices, err := p.TCategoryGetPvars(inCatIndex)
 	if err != nil {
 		return err
 	}
@@ -9854,16 +10151,17 @@ func (c *call) mpiTCategoryGetEvents() error {
 	return err
 }
 
-func (c *call) mpiTCategoryGetCategories() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTCategoryGetEvents(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-	inLen := c.inLength(1)
-	inCatIndex := c.inInt(0)
-	if c.err != nil {
-		return c.err
+	c.prepare()
+	inLen := int(f.Args[1])
+	if uint(inLen) > math.MaxInt32 {
+		return errRefused
 	}
-	outIndices, err := c.process.TCategoryGetCategories(inCatIndex)
+	inCatIndex := int(f.Args[0])
+	outIndices, err := p.TCategoryGetEvents(inCatIndex)
 	if err != nil {
 		return err
 	}
@@ -9871,331 +10169,372 @@ func (c *call) mpiTCategoryGetCategories() error {
 	return err
 }
 
-func (c *call) mpiTCategoryChanged() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTCategoryGetCategories(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-
-	if c.err != nil {
-		return c.err
+	c.prepare()
+	inLen := int(f.Args[1])
+	if uint(inLen) > math.MaxInt32 {
+		return errRefused
 	}
-	outUpdateNumber, err := c.process.TCategoryChanged()
+	inCatIndex := int(f.Args[0])
+	outIndices, err := p.TCategoryGetCategories(inCatIndex)
 	if err != nil {
 		return err
 	}
-	c.outInt(0, outUpdateNumber)
+	c.outIntArray(2, outIndices, inLen)
 	return err
 }
 
-func (c *call) mpiTSourceGetNum() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTCategoryChanged(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-
-	if c.err != nil {
-		return c.err
+	if f.Args[0] == 0 {
+		return errRefused
 	}
-	outNumSources, err := c.process.TSourceGetNum()
+	outUpdateNumber, err := p.TCategoryChanged()
 	if err != nil {
 		return err
 	}
-	c.outInt(0, outNumSources)
+	putInt(f.Args[0], outUpdateNumber)
 	return err
 }
 
-func (c *call) mpiTSourceGetInfo() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTSourceGetNum(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-	inSourceIndex := c.inInt(0)
-	if c.err != nil {
-		return c.err
+	if f.Args[0] == 0 {
+		return errRefused
 	}
-	outName, outDesc, outOrdering, outTicksPerSecond, outMaxTicks, outInfo, err := c.process.TSourceGetInfo(inSourceIndex)
+	outNumSources, err := p.TSourceGetNum()
+	if err != nil {
+		return err
+	}
+	putInt(f.Args[0], outNumSources)
+	return err
+}
+
+func (c *call) mpiTSourceGetInfo(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
+		return err
+	}
+	c.prepare()
+	inSourceIndex := int(f.Args[0])
+	outName, outDesc, outOrdering, outTicksPerSecond, outMaxTicks, outInfo, err := p.TSourceGetInfo(inSourceIndex)
 	if err != nil {
 		return err
 	}
 	c.outText(1, outName)
 	c.outText(3, outDesc)
-	if c.address(5) != 0 {
-		c.outInt(5, outOrdering)
+	if f.Args[5] != 0 {
+		putInt(f.Args[5], int(c.language(f).fromCore(setSourceOrder, int64(outOrdering))))
 	}
-	if c.address(6) != 0 {
-		c.outCount(6, outTicksPerSecond)
+	if f.Args[6] != 0 {
+		putCount(f.Args[6], 8, outTicksPerSecond)
 	}
-	if c.address(7) != 0 {
-		c.outCount(7, outMaxTicks)
+	if f.Args[7] != 0 {
+		putCount(f.Args[7], 8, outMaxTicks)
 	}
-	if c.address(8) != 0 {
-		c.outID(8, outInfo.Handle())
+	if f.Args[8] != 0 {
+		c.language(f).putHandle(setInfo, f.Args[8], outInfo.Handle())
 	}
 	return err
 }
 
-func (c *call) mpiTSourceGetTimestamp() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTSourceGetTimestamp(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-	inSourceIndex := c.inInt(0)
-	if c.err != nil {
-		return c.err
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	outTimestamp, err := c.process.TSourceGetTimestamp(inSourceIndex)
+	inSourceIndex := int(f.Args[0])
+	outTimestamp, err := p.TSourceGetTimestamp(inSourceIndex)
 	if err != nil {
 		return err
 	}
-	c.outCount(1, outTimestamp)
+	putCount(f.Args[1], 8, outTimestamp)
 	return err
 }
 
-func (c *call) mpiTEventGetNum() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTEventGetNum(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-
-	if c.err != nil {
-		return c.err
+	if f.Args[0] == 0 {
+		return errRefused
 	}
-	outNumEvents, err := c.process.TEventGetNum()
+	outNumEvents, err := p.TEventGetNum()
 	if err != nil {
 		return err
 	}
-	c.outInt(0, outNumEvents)
+	putInt(f.Args[0], outNumEvents)
 	return err
 }
 
-func (c *call) mpiTEventGetInfo() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTEventGetInfo(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-	inEventIndex := c.inInt(0)
+	c.prepare()
 	inNumElements := c.inInt(6)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outName, outVerbosity, outArrayOfDatatypes, outArrayOfDisplacements, outNumElements, outEnumtype, outInfo, outDesc, outBind, err := c.process.TEventGetInfo(inEventIndex, inNumElements)
+	inEventIndex := int(f.Args[0])
+	outName, outVerbosity, outArrayOfDatatypes, outArrayOfDisplacements, outNumElements, outEnumtype, outInfo, outDesc, outBind, err := p.TEventGetInfo(inEventIndex, inNumElements)
 	if err != nil {
 		return err
 	}
 	c.outText(1, outName)
-	if c.address(3) != 0 {
-		c.outInt(3, outVerbosity)
+	if f.Args[3] != 0 {
+		putInt(f.Args[3], int(c.language(f).fromCore(setVerbosity, int64(outVerbosity))))
 	}
-	if c.address(4) != 0 {
+	if f.Args[4] != 0 {
 		c.outDatatypeArray(4, outArrayOfDatatypes, inNumElements)
 	}
-	if c.address(5) != 0 {
+	if f.Args[5] != 0 {
 		c.outCountArray(5, outArrayOfDisplacements, inNumElements)
 	}
-	if c.address(6) != 0 {
-		c.outInt(6, outNumElements)
+	if f.Args[6] != 0 {
+		putInt(f.Args[6], outNumElements)
 	}
-	if c.address(7) != 0 {
-		c.outCount(7, outEnumtype)
+	if f.Args[7] != 0 {
+		putCount(f.Args[7], 8, outEnumtype)
 	}
-	if c.address(8) != 0 {
-		c.outID(8, outInfo.Handle())
+	if f.Args[8] != 0 {
+		c.language(f).putHandle(setInfo, f.Args[8], outInfo.Handle())
 	}
 	c.outText(9, outDesc)
-	if c.address(11) != 0 {
-		c.outInt(11, outBind)
+	if f.Args[11] != 0 {
+		putInt(f.Args[11], int(c.language(f).fromCore(setBind, int64(outBind))))
 	}
 	return err
 }
 
-func (c *call) mpiTEventGetIndex() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTEventGetIndex(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
+	}
+	c.prepare()
+	if f.Args[1] == 0 {
+		return errRefused
 	}
 	inName := c.inString(0)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outEventIndex, err := c.process.TEventGetIndex(inName)
+	outEventIndex, err := p.TEventGetIndex(inName)
 	if err != nil {
 		return err
 	}
-	c.outInt(1, outEventIndex)
+	putInt(f.Args[1], outEventIndex)
 	return err
 }
 
-func (c *call) mpiTEventHandleAlloc() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTEventHandleAlloc(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-	inEventIndex := c.inInt(0)
+	c.prepare()
+	if f.Args[3] == 0 {
+		return errRefused
+	}
 	inObjHandle := c.inObject(1)
-	inInfo := c.inInfo(2)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	outEventRegistration, err := c.process.TEventHandleAlloc(inEventIndex, inObjHandle, inInfo)
+	id2 := c.id(f.Args[2])
+	inInfo := p.Infos.Get(id2)
+	if inInfo == nil && id2 != std.INFO_NULL {
+		return errRefused
+	}
+	inEventIndex := int(f.Args[0])
+	outEventRegistration, err := p.TEventHandleAlloc(inEventIndex, inObjHandle, inInfo)
 	if err != nil {
 		return err
 	}
-	c.outCount(3, outEventRegistration)
+	putCount(f.Args[3], 8, outEventRegistration)
 	return err
 }
 
-func (c *call) mpiTEventHandleSetInfo() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTEventHandleSetInfo(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-	inEventRegistration := c.inCount(0)
-	inInfo := c.inInfo(1)
-	if c.err != nil {
-		return c.err
+	id1 := c.id(f.Args[1])
+	inInfo := p.Infos.Get(id1)
+	if inInfo == nil && id1 != std.INFO_NULL {
+		return errRefused
 	}
-	err := c.process.TEventHandleSetInfo(inEventRegistration, inInfo)
+	inEventRegistration := f.Args[0]
+	err := p.TEventHandleSetInfo(inEventRegistration, inInfo)
 	return err
 }
 
-func (c *call) mpiTEventHandleGetInfo() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTEventHandleGetInfo(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-	inEventRegistration := c.inCount(0)
-	if c.err != nil {
-		return c.err
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	outInfoUsed, err := c.process.TEventHandleGetInfo(inEventRegistration)
+	inEventRegistration := f.Args[0]
+	outInfoUsed, err := p.TEventHandleGetInfo(inEventRegistration)
 	if err != nil {
 		return err
 	}
-	c.outID(1, outInfoUsed.Handle())
+	c.language(f).putHandle(setInfo, f.Args[1], outInfoUsed.Handle())
 	return err
 }
 
-func (c *call) mpiTEventRegisterCallback() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTEventRegisterCallback(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-	inEventRegistration := c.inCount(0)
-	inCbSafety := c.inInt(1)
-	inInfo := c.inInfo(2)
-	inUserData := c.inCount(3)
+	c.prepare()
+	inCbSafety := c.constant(setSafety, f.Args[1])
+	id2 := c.id(f.Args[2])
+	inInfo := p.Infos.Get(id2)
+	if inInfo == nil && id2 != std.INFO_NULL {
+		return errRefused
+	}
 	inEventCbFunction := c.inEventFunction(4)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	err := c.process.TEventRegisterCallback(inEventRegistration, inCbSafety, inInfo, inUserData, inEventCbFunction)
+	inEventRegistration := f.Args[0]
+	inUserData := f.Args[3]
+	err := p.TEventRegisterCallback(inEventRegistration, inCbSafety, inInfo, inUserData, inEventCbFunction)
 	return err
 }
 
-func (c *call) mpiTEventCallbackSetInfo() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTEventCallbackSetInfo(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-	inEventRegistration := c.inCount(0)
-	inCbSafety := c.inInt(1)
-	inInfo := c.inInfo(2)
-	if c.err != nil {
-		return c.err
+	inCbSafety := c.constant(setSafety, f.Args[1])
+	id2 := c.id(f.Args[2])
+	inInfo := p.Infos.Get(id2)
+	if inInfo == nil && id2 != std.INFO_NULL {
+		return errRefused
 	}
-	err := c.process.TEventCallbackSetInfo(inEventRegistration, inCbSafety, inInfo)
+	inEventRegistration := f.Args[0]
+	err := p.TEventCallbackSetInfo(inEventRegistration, inCbSafety, inInfo)
 	return err
 }
 
-func (c *call) mpiTEventCallbackGetInfo() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTEventCallbackGetInfo(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-	inEventRegistration := c.inCount(0)
-	inCbSafety := c.inInt(1)
-	if c.err != nil {
-		return c.err
+	inCbSafety := c.constant(setSafety, f.Args[1])
+	if f.Args[2] == 0 {
+		return errRefused
 	}
-	outInfoUsed, err := c.process.TEventCallbackGetInfo(inEventRegistration, inCbSafety)
+	inEventRegistration := f.Args[0]
+	outInfoUsed, err := p.TEventCallbackGetInfo(inEventRegistration, inCbSafety)
 	if err != nil {
 		return err
 	}
-	c.outID(2, outInfoUsed.Handle())
+	c.language(f).putHandle(setInfo, f.Args[2], outInfoUsed.Handle())
 	return err
 }
 
-func (c *call) mpiTEventSetDroppedHandler() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTEventSetDroppedHandler(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-	inEventRegistration := c.inCount(0)
+	c.prepare()
 	inDroppedCbFunction := c.inEventFunction(1)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	err := c.process.TEventSetDroppedHandler(inEventRegistration, inDroppedCbFunction)
+	inEventRegistration := f.Args[0]
+	err := p.TEventSetDroppedHandler(inEventRegistration, inDroppedCbFunction)
 	return err
 }
 
-func (c *call) mpiTEventHandleFree() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTEventHandleFree(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-	inEventRegistration := c.inCount(0)
-	inUserData := c.inCount(1)
+	c.prepare()
 	inFreeCbFunction := c.inEventFunction(2)
 	if c.err != nil {
-		return c.err
+		return errRefused
 	}
-	err := c.process.TEventHandleFree(inEventRegistration, inUserData, inFreeCbFunction)
+	inEventRegistration := f.Args[0]
+	inUserData := f.Args[1]
+	err := p.TEventHandleFree(inEventRegistration, inUserData, inFreeCbFunction)
 	return err
 }
 
-func (c *call) mpiTEventRead() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTEventRead(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-	inEventInstance := c.inCount(0)
-	inElementIndex := c.inInt(1)
-	inBuffer := c.inBuffer(2)
-	if c.err != nil {
-		return c.err
+	inBuffer := uintptr(f.Args[2])
+	if f.Args[2] < firstAddress {
+		inBuffer = c.unusualBuffer(2)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	err := c.process.TEventRead(inEventInstance, inElementIndex, inBuffer)
+	inEventInstance := f.Args[0]
+	inElementIndex := int(f.Args[1])
+	err := p.TEventRead(inEventInstance, inElementIndex, inBuffer)
 	return err
 }
 
-func (c *call) mpiTEventCopy() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTEventCopy(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-	inEventInstance := c.inCount(0)
-	inBuffer := c.inBuffer(1)
-	if c.err != nil {
-		return c.err
+	inBuffer := uintptr(f.Args[1])
+	if f.Args[1] < firstAddress {
+		inBuffer = c.unusualBuffer(1)
+		if c.err != nil {
+			return errRefused
+		}
 	}
-	err := c.process.TEventCopy(inEventInstance, inBuffer)
+	inEventInstance := f.Args[0]
+	err := p.TEventCopy(inEventInstance, inBuffer)
 	return err
 }
 
-func (c *call) mpiTEventGetTimestamp() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTEventGetTimestamp(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-	inEventInstance := c.inCount(0)
-	if c.err != nil {
-		return c.err
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	outEventTimestamp, err := c.process.TEventGetTimestamp(inEventInstance)
+	inEventInstance := f.Args[0]
+	outEventTimestamp, err := p.TEventGetTimestamp(inEventInstance)
 	if err != nil {
 		return err
 	}
-	c.outCount(1, outEventTimestamp)
+	putCount(f.Args[1], 8, outEventTimestamp)
 	return err
 }
 
-func (c *call) mpiTEventGetSource() error {
-	if err := c.process.CheckTool(); err != nil {
+func (c *call) mpiTEventGetSource(f *frame.Call, p *core.Process) error {
+	if err := p.CheckTool(); err != nil {
 		return err
 	}
-	inEventInstance := c.inCount(0)
-	if c.err != nil {
-		return c.err
+	if f.Args[1] == 0 {
+		return errRefused
 	}
-	outSourceIndex, err := c.process.TEventGetSource(inEventInstance)
+	inEventInstance := f.Args[0]
+	outSourceIndex, err := p.TEventGetSource(inEventInstance)
 	if err != nil {
 		return err
 	}
-	c.outInt(1, outSourceIndex)
+	putInt(f.Args[1], outSourceIndex)
 	return err
 }
 

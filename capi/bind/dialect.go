@@ -1,9 +1,6 @@
 package bind
 
 import (
-	"slices"
-
-	"dunlin/capi/frame"
 	"dunlin/core"
 	"dunlin/core/datatype"
 	"dunlin/core/handle"
@@ -22,40 +19,38 @@ type abi struct {
 	handleSize uintptr
 	longestKey int // of an info object
 	status     statusLayout
-	numbers    dialect               // where C's handles are addresses, these are Fortran's
+	predefined []predefinedHandle    // unless they are addresses
+	numbers    translations          // where C's handles are addresses, these are Fortran's
 	limit      func(name string) int // the MPI_MAX_ constants
 }
 
+type translations struct{ in, out [sets]translation }
+
 // A dialect is the values of an ABI's constants in one language.
 type dialect struct {
-	in, out     [sets]translation
+	handleSize uintptr // but for files
+	handles    handleValues
+	nulls      [setKeyval + 1]int64
+	translations
 	translators [sets]func(int64) int64 // toCore, for the arrays that the core reads
-	handles     handleValues
 }
 
-// with completes a copy of d. Any objects take the place of its numbers for handles.
-func (d dialect) with(handles handleValues, objects []frame.Object) *dialect {
-	d.handles = handles
-	ids, addresses := map[int64]int64{}, map[int64]int64{}
-	for _, object := range slices.Backward(objects) {
-		ids[int64(object.Address)], addresses[object.ID] = object.ID, int64(object.Address)
+// dialect returns C's or Fortran's. Any addresses take the place of its numbers for handles.
+func (a *abi) dialect(inC bool, addresses *immediates) *dialect {
+	d := &dialect{handleSize: 4, handles: a.handleValues(inC), translations: a.numbers}
+	if inC {
+		d.handleSize = a.handleSize
 	}
 	for s := noSet + 1; s < sets; s++ {
-		if len(objects) > 0 && s < setKeyval {
-			d.in[s], d.out[s] = lookUp(ids), lookUp(addresses)
+		if addresses != nil && s < setKeyval {
+			d.in[s], d.out[s] = addresses.predefinedID, addresses.predefinedValue
+		}
+		if s.holdsHandles() {
+			d.nulls[s] = d.fromCore(s, nulls[s])
 		}
 		d.translators[s] = func(value int64) int64 { return d.toCore(s, value) }
 	}
-	return &d
-}
-
-func lookUp(table map[int64]int64) translation {
-	return func(value int64) (int64, bool) {
-		if translated, ok := table[value]; ok {
-			return translated, true
-		}
-		return value, false
-	}
+	return d
 }
 
 func (s set) holdsHandles() bool { return s != noSet && s <= setKeyval }

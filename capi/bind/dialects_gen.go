@@ -49,8 +49,119 @@ const (
 )
 
 var abis = []*abi{
-	{name: "mpich", handleSize: 4, longestKey: 255, status: mpichStatus{},
-		numbers: dialect{
+	{name: "mpich", handleSize: 4, longestKey: 255, status: mpichStatus,
+		predefined: []predefinedHandle{
+			{67108864, 256},    // COMM_NULL
+			{1140850688, 257},  // COMM_WORLD
+			{1140850689, 258},  // COMM_SELF
+			{134217728, 264},   // GROUP_NULL
+			{1207959552, 265},  // GROUP_EMPTY
+			{201326592, 512},   // DATATYPE_NULL
+			{1275070531, 513},  // AINT
+			{1275070533, 514},  // COUNT
+			{1275070532, 515},  // OFFSET
+			{1275068687, 519},  // PACKED
+			{1275068931, 520},  // SHORT
+			{1275069445, 521},  // INT
+			{1275070471, 522},  // LONG
+			{1275070473, 523},  // LONG_LONG_INT
+			{1275070473, 523},  // LONG_LONG
+			{1275068932, 524},  // UNSIGNED_SHORT
+			{1275069446, 525},  // UNSIGNED
+			{1275070472, 526},  // UNSIGNED_LONG
+			{1275070489, 527},  // UNSIGNED_LONG_LONG
+			{1275069450, 528},  // FLOAT
+			{1275070528, 530},  // C_COMPLEX
+			{1275070528, 530},  // C_FLOAT_COMPLEX
+			{1275070516, 531},  // CXX_FLOAT_COMPLEX
+			{1275070475, 532},  // DOUBLE
+			{1275072577, 534},  // C_DOUBLE_COMPLEX
+			{1275072565, 535},  // CXX_DOUBLE_COMPLEX
+			{1275069469, 536},  // LOGICAL
+			{1275069467, 537},  // INTEGER
+			{1275069468, 538},  // REAL
+			{1275070494, 539},  // COMPLEX
+			{1275070495, 540},  // DOUBLE_PRECISION
+			{1275072546, 541},  // DOUBLE_COMPLEX
+			{1275068698, 542},  // CHARACTER
+			{1275072524, 544},  // LONG_DOUBLE
+			{1275076674, 548},  // C_LONG_DOUBLE_COMPLEX
+			{1275076662, 549},  // CXX_LONG_DOUBLE_COMPLEX
+			{-1946157056, 552}, // FLOAT_INT
+			{-1946157055, 553}, // DOUBLE_INT
+			{-1946157054, 554}, // LONG_INT
+			{1275070486, 555},  // 2INT
+			{-1946157053, 556}, // SHORT_INT
+			{-1946157052, 557}, // LONG_DOUBLE_INT
+			{1275070497, 560},  // 2REAL
+			{1275072547, 561},  // 2DOUBLE_PRECISION
+			{1275070496, 562},  // 2INTEGER
+			{1275068735, 568},  // C_BOOL
+			{1275068723, 569},  // CXX_BOOL
+			{1275069454, 572},  // WCHAR
+			{1275068727, 576},  // INT8_T
+			{1275068731, 577},  // UINT8_T
+			{1275068673, 579},  // CHAR
+			{1275068696, 580},  // SIGNED_CHAR
+			{1275068674, 581},  // UNSIGNED_CHAR
+			{1275068685, 583},  // BYTE
+			{1275068984, 584},  // INT16_T
+			{1275068988, 585},  // UINT16_T
+			{1275069497, 592},  // INT32_T
+			{1275069501, 593},  // UINT32_T
+			{1275070522, 600},  // INT64_T
+			{1275070526, 601},  // UINT64_T
+			{1275068743, 704},  // LOGICAL1
+			{1275068717, 705},  // INTEGER1
+			{1275069000, 712},  // LOGICAL2
+			{1275068975, 713},  // INTEGER2
+			{1275068966, 714},  // REAL2
+			{1275069513, 720},  // LOGICAL4
+			{1275069488, 721},  // INTEGER4
+			{1275069479, 722},  // REAL4
+			{1275069486, 723},  // COMPLEX4
+			{1275070538, 728},  // LOGICAL8
+			{1275070513, 729},  // INTEGER8
+			{1275070505, 730},  // REAL8
+			{1275070504, 731},  // COMPLEX8
+			{1275072587, 736},  // LOGICAL16
+			{1275072562, 737},  // INTEGER16
+			{1275072555, 738},  // REAL16
+			{1275072554, 739},  // COMPLEX16
+			{1275076652, 747},  // COMPLEX32
+			{1275068432, 766},  // LB
+			{1275068433, 767},  // UB
+			{1275068998, 752},  // C_FLOAT16
+			{1275069004, 753},  // BFLOAT16
+			{1275068999, 754},  // C_BF16
+			{402653184, 32},    // OP_NULL
+			{1476395011, 33},   // SUM
+			{1476395010, 34},   // MIN
+			{1476395009, 35},   // MAX
+			{1476395012, 36},   // PROD
+			{1476395014, 40},   // BAND
+			{1476395016, 41},   // BOR
+			{1476395018, 42},   // BXOR
+			{1476395013, 48},   // LAND
+			{1476395015, 49},   // LOR
+			{1476395017, 50},   // LXOR
+			{1476395019, 56},   // MINLOC
+			{1476395020, 57},   // MAXLOC
+			{1476395021, 60},   // REPLACE
+			{1476395022, 61},   // NO_OP
+			{738197504, 384},   // REQUEST_NULL
+			{738197504, 296},   // MESSAGE_NULL
+			{1811939328, 297},  // MESSAGE_NO_PROC
+			{469762048, 304},   // INFO_NULL
+			{1543503873, 305},  // INFO_ENV
+			{335544320, 320},   // ERRHANDLER_NULL
+			{1409286144, 321},  // ERRORS_ARE_FATAL
+			{1409286147, 322},  // ERRORS_ABORT
+			{1409286145, 323},  // ERRORS_RETURN
+			{536870912, 272},   // WIN_NULL
+			{939524096, 288},   // SESSION_NULL
+		},
+		numbers: translations{
 			in: [sets]translation{
 				setComm: func(value int64) (int64, bool) {
 					switch value {
@@ -1786,8 +1897,114 @@ var abis = []*abi{
 			return 0
 		},
 	},
-	{name: "standard", handleSize: 8, longestKey: 255, status: standardStatus{},
-		numbers: dialect{
+	{name: "standard", handleSize: 8, longestKey: 255, status: standardStatus,
+		predefined: []predefinedHandle{
+			{256, 256}, // COMM_NULL
+			{257, 257}, // COMM_WORLD
+			{258, 258}, // COMM_SELF
+			{264, 264}, // GROUP_NULL
+			{265, 265}, // GROUP_EMPTY
+			{512, 512}, // DATATYPE_NULL
+			{513, 513}, // AINT
+			{514, 514}, // COUNT
+			{515, 515}, // OFFSET
+			{519, 519}, // PACKED
+			{520, 520}, // SHORT
+			{521, 521}, // INT
+			{522, 522}, // LONG
+			{523, 523}, // LONG_LONG_INT
+			{523, 523}, // LONG_LONG
+			{524, 524}, // UNSIGNED_SHORT
+			{525, 525}, // UNSIGNED
+			{526, 526}, // UNSIGNED_LONG
+			{527, 527}, // UNSIGNED_LONG_LONG
+			{528, 528}, // FLOAT
+			{530, 530}, // C_COMPLEX
+			{530, 530}, // C_FLOAT_COMPLEX
+			{531, 531}, // CXX_FLOAT_COMPLEX
+			{532, 532}, // DOUBLE
+			{534, 534}, // C_DOUBLE_COMPLEX
+			{535, 535}, // CXX_DOUBLE_COMPLEX
+			{536, 536}, // LOGICAL
+			{537, 537}, // INTEGER
+			{538, 538}, // REAL
+			{539, 539}, // COMPLEX
+			{540, 540}, // DOUBLE_PRECISION
+			{541, 541}, // DOUBLE_COMPLEX
+			{542, 542}, // CHARACTER
+			{544, 544}, // LONG_DOUBLE
+			{548, 548}, // C_LONG_DOUBLE_COMPLEX
+			{549, 549}, // CXX_LONG_DOUBLE_COMPLEX
+			{552, 552}, // FLOAT_INT
+			{553, 553}, // DOUBLE_INT
+			{554, 554}, // LONG_INT
+			{555, 555}, // 2INT
+			{556, 556}, // SHORT_INT
+			{557, 557}, // LONG_DOUBLE_INT
+			{560, 560}, // 2REAL
+			{561, 561}, // 2DOUBLE_PRECISION
+			{562, 562}, // 2INTEGER
+			{568, 568}, // C_BOOL
+			{569, 569}, // CXX_BOOL
+			{572, 572}, // WCHAR
+			{576, 576}, // INT8_T
+			{577, 577}, // UINT8_T
+			{579, 579}, // CHAR
+			{580, 580}, // SIGNED_CHAR
+			{581, 581}, // UNSIGNED_CHAR
+			{583, 583}, // BYTE
+			{584, 584}, // INT16_T
+			{585, 585}, // UINT16_T
+			{592, 592}, // INT32_T
+			{593, 593}, // UINT32_T
+			{600, 600}, // INT64_T
+			{601, 601}, // UINT64_T
+			{704, 704}, // LOGICAL1
+			{705, 705}, // INTEGER1
+			{712, 712}, // LOGICAL2
+			{713, 713}, // INTEGER2
+			{714, 714}, // REAL2
+			{720, 720}, // LOGICAL4
+			{721, 721}, // INTEGER4
+			{722, 722}, // REAL4
+			{723, 723}, // COMPLEX4
+			{728, 728}, // LOGICAL8
+			{729, 729}, // INTEGER8
+			{730, 730}, // REAL8
+			{731, 731}, // COMPLEX8
+			{736, 736}, // LOGICAL16
+			{737, 737}, // INTEGER16
+			{738, 738}, // REAL16
+			{739, 739}, // COMPLEX16
+			{747, 747}, // COMPLEX32
+			{32, 32},   // OP_NULL
+			{33, 33},   // SUM
+			{34, 34},   // MIN
+			{35, 35},   // MAX
+			{36, 36},   // PROD
+			{40, 40},   // BAND
+			{41, 41},   // BOR
+			{42, 42},   // BXOR
+			{48, 48},   // LAND
+			{49, 49},   // LOR
+			{50, 50},   // LXOR
+			{56, 56},   // MINLOC
+			{57, 57},   // MAXLOC
+			{60, 60},   // REPLACE
+			{61, 61},   // NO_OP
+			{384, 384}, // REQUEST_NULL
+			{296, 296}, // MESSAGE_NULL
+			{297, 297}, // MESSAGE_NO_PROC
+			{304, 304}, // INFO_NULL
+			{305, 305}, // INFO_ENV
+			{320, 320}, // ERRHANDLER_NULL
+			{321, 321}, // ERRORS_ARE_FATAL
+			{322, 322}, // ERRORS_ABORT
+			{323, 323}, // ERRORS_RETURN
+			{272, 272}, // WIN_NULL
+			{288, 288}, // SESSION_NULL
+		},
+		numbers: translations{
 			in: [sets]translation{
 				setComm: func(value int64) (int64, bool) {
 					switch value {
@@ -3503,8 +3720,8 @@ var abis = []*abi{
 			return 0
 		},
 	},
-	{name: "openmpi", handleSize: 8, longestKey: 35, status: openmpiStatus{},
-		numbers: dialect{
+	{name: "openmpi", handleSize: 8, longestKey: 35, status: openmpiStatus,
+		numbers: translations{
 			in: [sets]translation{
 				setComm: func(value int64) (int64, bool) {
 					switch value {

@@ -9,14 +9,12 @@ import (
 	"dunlin/core/std"
 )
 
+var errNotOffered = errs.New(std.ERR_UNSUPPORTED_OPERATION, "Dunlin does not offer this extension of another MPI's")
+
 // extension describes a vendor's function that Dunlin does not offer.
 func extension(f *frame.Call) *function {
 	return &function{
-		name: unix.BytePtrToString(mem.At[byte](uintptr(f.Args[0]))), anytime: true, query: true,
-		params: []param{{name: "name"}, {name: "comm", set: setComm}},
-		run: func(c *call) error {
-			c.comm = c.process.Comms.Get(c.inID(1))
-			return errs.New(std.ERR_UNSUPPORTED_OPERATION, "Dunlin does not offer this extension of another MPI's")
-		},
+		name: unix.BytePtrToString(mem.At[byte](uintptr(f.Args[0]))), options: options{anytime: true, query: true},
+		params: []param{{name: "name"}, {"comm", traits{set: setComm, check: isObject}}},
 	}
 }

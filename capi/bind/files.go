@@ -11,13 +11,11 @@ import (
 	"dunlin/core/std"
 )
 
-// raiseOn gives the call's errors to a file's handler, or for nil to MPI_FILE_NULL's.
-func (c *call) raiseOn(f *core.File) { c.comm = c.process.ErrorsOf(f) }
-
+// inFile gives the call's errors to the file's handler, or if there is no such file to MPI_FILE_NULL's.
 func (c *call) inFile(i int) *core.File {
 	id := c.inID(i)
 	f := find(c, i, id, &c.process.Files)
-	if c.raiseOn(f); id == std.FILE_NULL && !c.params[i].nullable {
+	if c.raiseOnComm(c.process.ErrorsOf(f)); id == std.FILE_NULL && !c.params[i].nullable {
 		c.process.NullFileUsed()
 	}
 	return f

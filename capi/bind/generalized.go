@@ -53,7 +53,7 @@ func (c *call) inQueryFunction(i int) core.QueryFunction {
 	return func(state any) (core.Status, error) {
 		room := make([]int64, 4) // for any ABI's status
 		status := mem.Addr(room)
-		f.abi.status.store(status, 0, core.Status{Source: int32(f.fromCore(setRank, std.ANY_SOURCE)), Tag: int32(f.fromCore(setTag, std.ANY_TAG))})
+		f.abi.status.store(status, core.Status{Source: int32(f.fromCore(setRank, std.ANY_SOURCE)), Tag: int32(f.fromCore(setTag, std.ANY_TAG))})
 		err := f.callOnRequest("query", true, state, int64(status))
 		result := f.abi.status.load(status)
 		runtime.KeepAlive(room)

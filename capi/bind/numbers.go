@@ -11,24 +11,12 @@ import (
 )
 
 func (c *call) form() datatype.Form {
-	return c.frame.Binding == frame.LargeC || c.frame.Binding == frame.LargeFortran
+	return c.frame.Binding%frame.Fortran == frame.LargeC
 }
 
 func (c *call) inInt(i int) int { return int(c.get(i)) }
 
 func (c *call) outInt(i, value int) { c.putAt(i, 0, int64(value)) }
-
-// inBits translates constants that are ORed together. A bit that is none of them becomes core.Invalid's.
-func (c *call) inBits(i int) (bits int) {
-	for rest := uint32(c.raw(i)); rest != 0; rest &= rest - 1 {
-		bits |= int(c.toCore(c.params[i].set, int64(rest&-rest)))
-	}
-	return bits
-}
-
-func (c *call) inBool(i int) bool { return c.raw(i) != 0 }
-
-func (c *call) outBool(i int, value bool) { c.putAt(i, 0, number(value)) }
 
 func number(value bool) int64 {
 	if value {
@@ -44,12 +32,10 @@ func (c *call) inCount(i int) int64 {
 	return c.raw(i)
 }
 
-// outCount stores MPI_UNDEFINED for a count that does not fit, as the standard says.
 func (c *call) outCount(i int, value int64) {
-	if c.width(i) == 4 && value != int64(int32(value)) {
-		value = std.UNDEFINED
+	if c.width(i) != absent {
+		putCount(c.frame.Args[i], c.width(i), value)
 	}
-	c.putAt(i, 0, value)
 }
 
 func (c *call) inLength(i int) int {
@@ -75,8 +61,6 @@ func (c *call) index(value int) int64 {
 	}
 	return int64(value)
 }
-
-func (c *call) outIndex(i, value int) { c.putAt(i, 0, c.index(value)) }
 
 // inArray returns an array that the core reads itself.
 func (c *call) inArray(i int) core.Array {

@@ -10,7 +10,12 @@ import (
 
 // A param describes one parameter.
 type param struct {
-	name     string
+	name string
+	traits
+}
+
+type traits struct {
+	check    check
 	width    widths
 	set      set
 	shape    shape
@@ -58,8 +63,8 @@ func (c *call) fail(i, class int, format string, args ...any) {
 }
 
 func (c *call) failWith(err error) {
-	if c.err == nil {
-		c.err = err
+	if c.err == nil && err != nil {
+		c.err, c.irregular = err, true
 	}
 }
 
@@ -76,7 +81,7 @@ func (c *call) raw(i int) int64 {
 	switch {
 	case c.params[i].shape != reference:
 		return c.frame.Args[i]
-	case c.frame.Args[i] == 0: // perform has refused it
+	case c.frame.Args[i] == 0: // the call is being refused
 		return 0
 	}
 	return mem.Integer(c.address(i), c.width(i))

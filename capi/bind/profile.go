@@ -4,4 +4,4 @@ package bind
 func (b *Binding) Profile(table uintptr) { b.invoke(b.link.Profile, [7]uintptr{table}) }
 
 // FunctionName implements core.Profiler.
-func (*Binding) FunctionName(function int) string { return functions[function].name }
+func (*Binding) FunctionName(function int) string { return functionRows[function].name.String() }

@@ -24,7 +24,8 @@ func (c *call) raise(err error) {
 		return
 	}
 	message := c.describe(e)
-	handler, object := c.process.Handler(err, c.comm, c.win)
+	comm, win := c.owners()
+	handler, object := c.process.Handler(err, comm, win)
 	objectSet := setComm // a handle that was made at run time needs no translation
 	if h, session := c.sessionHandler(); h != nil {
 		if handler, object = h, session; session == std.SESSION_NULL {

@@ -43,7 +43,7 @@ func (c *call) inSection(i int) uintptr {
 			break
 		}
 		copied := c.process.CopySection(s, p.name, p.section == copiedBack)
-		c.copies = append(c.copies, copied)
+		c.copies, c.irregular = append(c.copies, copied), true
 		return copied.Addr()
 	}
 	return s.Addr

@@ -8,8 +8,6 @@ import (
 	"dunlin/core/std"
 )
 
-func (c *call) inSession(i int) *core.Session { return find(c, i, c.inID(i), &c.process.Sessions) }
-
 func (c *call) inStringTag(i int) string {
 	return c.inBounded(i, c.abi.limit("MAX_STRINGTAG_LEN"), std.ERR_ARG)
 }

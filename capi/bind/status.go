@@ -4,104 +4,112 @@ import (
 	"dunlin/capi/frame"
 	"dunlin/core"
 	"dunlin/core/mem"
-	"dunlin/core/std"
 )
 
-// A statusLayout reads and writes an ABI's MPI_Status, with values in that ABI's numbering.
-type statusLayout interface {
-	load(array uintptr) core.Status
-	store(array uintptr, element int, s core.Status)
+// A statusLayout says where the fields of an ABI's MPI_Status are.
+type statusLayout struct {
+	size uintptr
+	// countFirst is set for MPICH's: the count's low half, and then its high half above the bit for
+	// cancelled. Otherwise the public fields are followed by Open MPI's, which are free in the standard ABI.
+	countFirst bool
 }
 
-type mpichStatus struct {
-	countLow              uint32
-	countHighAndCancelled uint32
-	source, tag, err      int32
+var (
+	mpichStatus    = statusLayout{size: 20, countFirst: true}
+	openmpiStatus  = statusLayout{size: 24}
+	standardStatus = statusLayout{size: 32}
+)
+
+type publicStatus struct{ source, tag, err int32 }
+
+type countFirstStatus struct {
+	low, highAndCancelled uint32
+	publicStatus
 }
 
-func (mpichStatus) load(addr uintptr) core.Status {
-	s := mem.At[mpichStatus](addr)
-	return core.Status{
-		Source: s.source, Tag: s.tag, StatusNotes: core.StatusNotes{Error: int(s.err), Cancelled: s.countHighAndCancelled&1 != 0},
-		Bytes: int64(s.countHighAndCancelled>>1)<<32 | int64(s.countLow),
-	}
-}
-
-func (mpichStatus) store(addr uintptr, element int, from core.Status) {
-	s := &mem.Slice[mpichStatus](addr, element+1)[element]
-	s.countLow, s.countHighAndCancelled = uint32(from.Bytes), uint32(from.Bytes>>32<<1|number(from.Cancelled))
-	s.source, s.tag = from.Source, from.Tag
-	if from.HasError {
-		s.err = int32(from.Error)
-	}
-}
-
-// A countLastStatus has its public fields first. The rest is Open MPI's, and free in the standard ABI.
 type countLastStatus struct {
-	source, tag, err, cancelled int32
-	bytes                       [2]uint32 // Fortran's array and the standard ABI's status are not aligned for more
+	publicStatus
+	cancelled int32
+	low, high uint32 // Fortran's array and the standard ABI's status are not aligned for more
 }
 
-func (s *countLastStatus) get() core.Status {
-	return core.Status{Source: s.source, Tag: s.tag, StatusNotes: core.StatusNotes{Error: int(s.err), Cancelled: s.cancelled != 0},
-		Bytes: int64(s.bytes[1])<<32 | int64(s.bytes[0])}
+// load leaves the source, tag and error in the ABI's numbering, since the core never reads them.
+func (l *statusLayout) load(addr uintptr) core.Status {
+	var public *publicStatus
+	var bytes int64
+	var cancelled bool
+	if l.countFirst {
+		s := mem.At[countFirstStatus](addr)
+		public, bytes, cancelled = &s.publicStatus, int64(s.highAndCancelled>>1)<<32|int64(s.low), s.highAndCancelled&1 != 0
+	} else {
+		s := mem.At[countLastStatus](addr)
+		public, bytes, cancelled = &s.publicStatus, int64(s.high)<<32|int64(s.low), s.cancelled != 0
+	}
+	return core.Status{Source: public.source, Tag: public.tag, Bytes: bytes, StatusNotes: core.StatusNotes{Error: int(public.err), Cancelled: cancelled}}
 }
 
-func (s *countLastStatus) set(from core.Status) {
-	s.source, s.tag, s.cancelled = from.Source, from.Tag, int32(number(from.Cancelled))
-	s.bytes = [2]uint32{uint32(from.Bytes), uint32(from.Bytes >> 32)}
-	if from.HasError {
-		s.err = int32(from.Error)
+// store is the inverse of load.
+func (l *statusLayout) store(addr uintptr, s core.Status) {
+	public := l.storeCount(addr, s.Bytes, uint32(number(s.Cancelled)))
+	public.source, public.tag = s.Source, s.Tag
+	if s.HasError {
+		public.err = int32(s.Error)
 	}
 }
 
-type openmpiStatus struct{ countLastStatus }
-
-func (openmpiStatus) load(addr uintptr) core.Status { return mem.At[openmpiStatus](addr).get() }
-
-func (openmpiStatus) store(addr uintptr, element int, from core.Status) {
-	mem.Slice[openmpiStatus](addr, element+1)[element].set(from)
-}
-
-type standardStatus struct {
-	countLastStatus
-	_ [2]int32
-}
-
-func (standardStatus) load(addr uintptr) core.Status { return mem.At[standardStatus](addr).get() }
-
-func (standardStatus) store(addr uintptr, element int, from core.Status) {
-	mem.Slice[standardStatus](addr, element+1)[element].set(from)
-}
-
-// inStatus leaves the source, tag and error in the ABI's numbering, since the core never reads them.
-func (c *call) inStatus(i int) core.Status {
-	if c.address(i) == frame.NoStatus {
-		c.fail(i, std.ERR_ARG, "this call needs a real status, not MPI_STATUS_IGNORE or a null pointer")
-		return core.Status{}
+// storeCount fills in the private fields, and returns the others.
+func (l *statusLayout) storeCount(addr uintptr, bytes int64, cancelled uint32) *publicStatus {
+	if l.countFirst {
+		s := mem.At[countFirstStatus](addr)
+		s.low, s.highAndCancelled = uint32(bytes), uint32(bytes>>32<<1)|cancelled
+		return &s.publicStatus
 	}
-	c.statusCameIn = true
-	return c.abi.status.load(c.address(i))
+	s := mem.At[countLastStatus](addr)
+	s.cancelled, s.low, s.high = int32(cancelled), uint32(bytes), uint32(bytes>>32)
+	return &s.publicStatus
 }
 
-func (c *call) outStatus(i int, s core.Status) {
-	if c.address(i) != frame.NoStatus {
-		c.putStatus(i, 0, s)
+// putStatus stores a status that the core has made.
+func (b *Binding) putStatus(addr int64, s core.Status) {
+	public := b.status.storeCount(uintptr(addr), s.Bytes, uint32(number(s.Cancelled)))
+	public.source, public.tag = s.Source, s.Tag
+	if s.Source|s.Tag < 0 && !s.Verbatim {
+		public.source, public.tag = b.ranks.fromCore(s.Source), b.tags.fromCore(s.Tag)
+	}
+	if s.HasError {
+		public.err = b.errorCode(s.Error)
 	}
 }
 
-func (c *call) outStatusArray(i int, statuses []core.Status, _ int) {
-	for element := 0; c.address(i) != frame.NoStatus && element < len(statuses); element++ {
-		c.putStatus(i, element, statuses[element])
+// putStatuses is putStatus for each element, without a call for each.
+func (b *Binding) putStatuses(addr int64, statuses []core.Status) {
+	at := uintptr(addr)
+	for i := range statuses {
+		s := &statuses[i]
+		source, tag := s.Source, s.Tag
+		if source|tag < 0 && !s.Verbatim {
+			source, tag = b.ranks.fromCore(source), b.tags.fromCore(tag)
+		}
+		public := b.status.storeCount(at, s.Bytes, uint32(number(s.Cancelled)))
+		public.source, public.tag = source, tag
+		if s.HasError {
+			public.err = b.errorCode(s.Error)
+		}
+		at += b.status.size
 	}
 }
 
-func (c *call) putStatus(i, element int, s core.Status) {
-	if !c.statusCameIn && !s.Verbatim {
-		s.Source, s.Tag = int32(c.fromCore(setRank, int64(s.Source))), int32(c.fromCore(setTag, int64(s.Tag)))
+// errorCode takes MPI_SUCCESS to be 0, as the standard says.
+func (b *Binding) errorCode(class int) int32 {
+	if class == 0 {
+		return 0
 	}
-	if s.HasError && !c.statusCameIn {
-		s.Error = int(c.fromCore(setError, int64(s.Error)))
-	}
-	c.abi.status.store(c.address(i), element, s)
+	return b.failureCode(class)
+}
+
+// failureCode stays out of line so that errorCode can be inlined.
+//
+//go:noinline
+func (b *Binding) failureCode(class int) int32 {
+	return int32(b.dialects[frame.C].fromCore(setError, int64(class)))
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,18 +12,9 @@ import (
 // bindings writes the Go side of every call: decode the arguments, run the method, store the results.
 func bindings(table *api.API, methods methods) *file {
 	f := newGoFile("capi/bind/calls_gen.go", "bind")
-	f.line("import \"dunlin/core\"\n\nvar functions = [...]function{")
+	f.line("import (\n\"math\"\n\n\"dunlin/capi/frame\"\n\"dunlin/core\"\n\"dunlin/core/mem\"\n\"dunlin/core/std\"\n)\n\nvar runners = [...]runner{")
 	for _, function := range coreFunctionsInC(table) {
-		f.line("{name: \"MPI_%s\", run: (*call).%s, anytime: %t, query: %t, local: %t, params: []param{", function.Name,
-			runName(function), function.Has("anytime") || function.Has("tool"), function.Has("query") || function.Has("tool"), function.IsLocal())
-		for _, p := range function.Params {
-			f.line("%s,", describe(function, p))
-		}
-		if function.Has("tool") {
-			f.line("}, tool: true, optional: %t},", function.Has("optional"))
-		} else {
-			f.line("}},")
-		}
+		f.line("(*call).%s,", runName(function))
 	}
 	f.line("}")
 	names := map[string]string{}
@@ -41,71 +31,30 @@ func bindings(table *api.API, methods methods) *file {
 
 func runName(function *api.Function) string { return "mpi" + api.CamelCase(function.Name) }
 
-func describe(function *api.Function, p api.Param) string {
-	width := func(large bool) string {
-		switch {
-		case p.LargeOnly && !large || p.Kind.Codec == api.Ignored:
-			return "absent"
-		case p.Kind.Codec == api.Handle && p.Kind.Set != "File": // which is a pointer in every ABI
-			return "handleSized"
-		case cType(p.Kind, large) == "int":
-			return "4"
-		}
-		return "8"
-	}
-	fortran := func(form fortranForm) string {
-		if !form.has(p) {
-			return "absent"
-		}
-		return fmt.Sprint(cmp.Or(form.width(p.Kind), 8))
-	}
-	fields := fmt.Sprintf("name: %q, width: widths{%s, %s, %s, %s}", p.Name, width(false), width(true),
-		fortran(fortranForm{}), fortran(fortranForm{large: true}))
-	if use := sectionUse(function, p); use != "" {
-		fields += ", section: " + use
-	}
-	if p.Kind.Set != "" {
-		fields += ", set: set" + p.Kind.Set
-	}
-	switch {
-	case p.Kind.Codec == api.String:
-		fields += ", shape: text"
-	case p.Array:
-		fields += ", shape: array"
-	case byAddress(p):
-		fields += ", shape: reference"
-	case strings.HasSuffix(p.Kind.C, "*") || p.Kind.Codec == api.Status:
-		fields += ", shape: address"
-	}
-	if p.Mark == api.Out && p.Kind.Codec == api.Handle && !p.Array {
-		fields += ", fresh: true"
-	}
-	if p.Nullable {
-		fields += ", nullable: true"
-	}
-	return "{" + fields + "}"
-}
-
 // A binder collects the statements of one function's binding.
 type binder struct {
 	function *api.Function
 	names    map[string]string
 	methods  methods
 
-	decode, arguments, results, store []string
+	// Inputs are read in three groups, since a call makes the compiler spill every value that is live: first those
+	// that may need a call, then those that are checked, in the order of capi/bind's checkArguments, and then the rest.
+	early, checked, late []string
+	// described is set if a statement looks its parameter up in the function's description.
+	described bool
+
+	arguments, results, store []string
 }
 
 func (b *binder) write(f *file) {
 	if b.function.Has("form") {
 		b.arguments = append(b.arguments, "c.form()")
 	}
-	if b.function.Has("files") {
-		b.decode = append(b.decode, "c.raiseOn(nil)")
-	}
+	b.checkReferences()
 	params := b.function.Params
 	for i, p := range params {
 		if p.Kind.Codec == api.Length {
-			b.decode = append(b.decode, fmt.Sprintf("%s := c.inLength(%d)", variable(p.Name), i))
+			b.check(fmt.Sprintf("%s := int(%s)", variable(p.Name), arg(i)), fmt.Sprintf("uint(%s) > math.MaxInt32", variable(p.Name)))
 		}
 	}
 	for i, p := range params {
@@ -118,13 +67,21 @@ func (b *binder) write(f *file) {
 			b.data(i)
 		}
 	}
-	f.line("\nfunc (c *call) %s() error {", runName(b.function))
+	f.line("\nfunc (c *call) %s(f *frame.Call, p *core.Process) error {", runName(b.function))
 	if b.function.Has("tool") && !b.function.Has("anytime") {
-		f.line("if err := c.process.CheckTool(); err != nil {\nreturn err\n}")
+		f.line("if err := p.CheckTool(); err != nil {\nreturn err\n}")
 	}
-	if len(b.decode) > 0 || b.function.Has("tool") {
-		f.line("%s\nif c.err != nil {\nreturn c.err\n}", strings.Join(b.decode, "\n"))
+	if b.described {
+		f.line("c.prepare()")
 	}
+	for _, statement := range slices.Concat(b.early, b.checked, b.late) {
+		f.line("%s", statement)
+	}
+	b.run(f)
+}
+
+// run writes the rest of the function, from the call of its method on.
+func (b *binder) run(f *file) {
 	method := b.call(b.function.Method)
 	if b.function.Form != api.Plain {
 		step := map[api.Form]string{api.Blocking: "Perform", api.Immediate: "Begin", api.Persistent: "Keep"}[b.function.Form]
@@ -144,7 +101,7 @@ func (b *binder) write(f *file) {
 		if copies {
 			f.line("c.handOver(operation)")
 		}
-		method = "c.process." + step + "(operation)"
+		method = "p." + step + "(operation)"
 	}
 	assign := ":="
 	if slices.Equal(b.results, []string{"_"}) {
@@ -161,7 +118,7 @@ func (b *binder) call(method string) string {
 			arguments[i] = "&" + arguments[i]
 		}
 	}
-	return fmt.Sprintf("c.process.%s(%s)", method, strings.Join(arguments, ", "))
+	return fmt.Sprintf("p.%s(%s)", method, strings.Join(arguments, ", "))
 }
 
 // finish writes the method's call, the stores of its results, and the end of the block.
@@ -173,111 +130,34 @@ func (b *binder) finish(f *file, method, assign string) {
 	f.line("%s\n}", strings.Join(append(b.store, "return err"), "\n"))
 }
 
+func arg(i int) string { return fmt.Sprintf("f.Args[%d]", i) }
+
 func variable(name string) string { return "in" + api.CamelCase(name) }
 
 func result(name string) string { return "out" + api.CamelCase(name) }
 
-// data binds the { } group that starts at parameter i.
-func (b *binder) data(i int) {
-	var names, quoted []string
-	for _, p := range b.function.Params {
-		if p.Data == b.function.Params[i].Data {
-			names, quoted = append(names, p.Name), append(quoted, fmt.Sprintf("%q", p.Name))
+// language is the expression for the dialect of the caller's language.
+const language = "c.language(f)"
+
+// width returns the expression for the bytes of one value of a parameter that every binding has.
+func width(p api.Param) string {
+	if p.Kind.Codec == api.Handle {
+		return language + ".handleSize"
+	}
+	var wide, narrow int
+	for binding, bytes := range widths(p) {
+		switch bytes {
+		case "8":
+			wide |= 1 << binding
+		case "4":
+			narrow |= 1 << binding
 		}
 	}
-	list, decoder := "names"+api.CamelCase(strings.Join(names, "_")), "inData"
-	if len(names) == 4 && b.function.Params[i+1].Array {
-		decoder = "inBlocks"
-	} else if len(names) == 4 {
-		decoder = "inPartitions"
-	}
-	b.names[list] = strings.Join(quoted, ", ")
-	b.decode = append(b.decode, fmt.Sprintf("data%d := c.%s(%d, &%s)", i, decoder, i, list))
-	b.arguments = append(b.arguments, fmt.Sprintf("data%d", i))
-}
-
-func (b *binder) input(i int, p api.Param) {
-	if p.Mark == api.Out && p.Kind.Codec != api.Buffer {
-		return
-	}
-	codec := string(p.Kind.Codec)
-	if p.Kind.Codec == api.Handle {
-		codec = cmp.Or(p.Kind.Reader, p.Kind.Set)
-	} else if checked, ok := strings.CutPrefix(p.Kind.Name, "info"); ok {
-		codec = checked
-	} else if p.Kind.Reader != "" {
-		codec = p.Kind.Reader
-	}
-	var value string
 	switch {
-	case p.Mark == api.Lazy && p.Array:
-		value = fmt.Sprintf("laterArray(c, c.in%sArray, %d)", codec, i)
-	case p.Mark == api.Lazy && p.Kind.Codec != api.Handle:
-		value = fmt.Sprintf("later(c, c.in%s, %d)", codec, i)
-	case p.Mark == api.Lazy:
-		value = fmt.Sprintf("c.inID(%d)", i)
-	case p.Array && p.Length == "":
-		value = fmt.Sprintf("c.inArray(%d)", i)
-	case p.Array:
-		value = fmt.Sprintf("c.in%sArray(%d, %s)", codec, i, variable(p.Length))
-	default:
-		value = fmt.Sprintf("c.in%s(%d)", codec, i)
+	case wide == 0:
+		return "4"
+	case narrow == 0:
+		return "8"
 	}
-	if i >= b.function.Shared { // checked, but of no use to the method
-		b.decode = append(b.decode, value)
-		return
-	}
-	b.decode = append(b.decode, variable(p.Name)+" := "+value)
-	b.arguments = append(b.arguments, variable(p.Name))
-}
-
-func (b *binder) output(i int, p api.Param) {
-	value := result(p.Name)
-	var statement string
-	switch {
-	case p.Mark == api.Freed:
-		b.store = append(b.store, fmt.Sprintf("c.outNull(%d)", i))
-		return
-	case p.Mark != api.Out && p.Mark != api.InOut, p.Kind.Codec == api.Buffer:
-		return
-	case p.Kind.Name == "resultlen":
-		b.store = append(b.store, fmt.Sprintf("c.outResultlen(%d)", i))
-		return
-	case p.Mark == api.InOut && p.Array: // the method changes the slice that it was given
-		b.store = append(b.store, fmt.Sprintf("c.out%sArray(%d, %s, unlimited)", arrayCodec(p), i, variable(p.Name)))
-		return
-	case p.Kind.Codec == api.String:
-		statement = fmt.Sprintf("c.outString(%d, %s, %s)", i, value, limit(p))
-	case p.Array:
-		statement = fmt.Sprintf("c.out%sArray(%d, %s, %s)", arrayCodec(p), i, value, limit(p))
-	case p.Kind.Codec == api.Handle:
-		statement = fmt.Sprintf("c.outID(%d, %s.Handle())", i, value)
-	default:
-		statement = fmt.Sprintf("c.out%s(%d, %s)", p.Kind.Codec, i, value)
-	}
-	if b.function.Has("optional") && p.Kind.Name != "toolText" {
-		statement = fmt.Sprintf("if c.address(%d) != 0 {\n%s\n}", i, statement)
-	}
-	if p.If != "" {
-		statement = fmt.Sprintf("if %s {\n%s\n}", result(p.If), statement)
-	}
-	b.results, b.store = append(b.results, value), append(b.store, statement)
-}
-
-func arrayCodec(p api.Param) string {
-	if p.Kind.Codec == api.Handle {
-		return cmp.Or(p.Kind.Reader, p.Kind.Set)
-	}
-	return string(p.Kind.Codec)
-}
-
-// limit returns the most elements or characters that an output has room for.
-func limit(p api.Param) string {
-	switch p.Length {
-	case "":
-		return "unlimited"
-	case strings.ToUpper(p.Length):
-		return fmt.Sprintf("c.abi.limit(%q) - 1", p.Length)
-	}
-	return variable(p.Length)
+	return fmt.Sprintf("widthIn(f, %#04b)", wide)
 }

@@ -16,7 +16,9 @@ func dialects(table *api.API) *file {
 	}
 	f.line("sets\n)\n\nvar abis = []*abi{")
 	for _, a := range abis {
-		f.line("{name: %q, handleSize: %d, longestKey: %d, status: %sStatus{},\nnumbers: dialect{", a.name, a.handleSize, a.longestKey, a.name)
+		f.line("{name: %q, handleSize: %d, longestKey: %d, status: %sStatus,", a.name, a.handleSize, a.longestKey, a.name)
+		predefinedHandles(f, table, a)
+		f.line("numbers: translations{")
 		translations(f, table, a, "in", inward)
 		translations(f, table, a, "out", outward)
 		f.line("},\nlimit: func(name string) int {\nswitch name {")
@@ -35,6 +37,27 @@ func dialects(table *api.API) *file {
 	}
 	f.line("}")
 	return f
+}
+
+// predefinedHandles lists those that a frame can hold by value, unless they are addresses.
+func predefinedHandles(f *file, table *api.API, a abi) {
+	if a.objectSizes != nil {
+		return
+	}
+	f.line("predefined: []predefinedHandle{")
+	for _, set := range table.Sets {
+		if !api.IsHandleSet(set.Name) || set.Name == "File" {
+			continue
+		}
+		for _, c := range set.Constants {
+			if from, to := inward(c.Values[a.name], c.Values[api.Standard].C); from != "" {
+				for value := range strings.SplitSeq(from, ", ") {
+					f.line("{%s, %s}, // %s", value, to, c.Name)
+				}
+			}
+		}
+	}
+	f.line("},")
 }
 
 // number returns a constant's value in C, or in Fortran if C's is an address.

@@ -39,7 +39,7 @@ func newCFile(path string) *file {
 
 func generate(table *api.API, methods methods) []*file {
 	files := []*file{
-		coreConstants(table), bindings(table, methods), dialects(table), layouts(), settingsPage(), functionsPage(table),
+		coreConstants(table), bindings(table, methods), descriptions(table), dialects(table), layouts(), settingsPage(), functionsPage(table),
 		glossary(table),
 		cEntries(table), fortranEntries(table), fortranInclude(table, abis[0], false), fortranInclude(table, abis[0], true),
 		fortranModule(table, abis[0]), f08Module(table, abis[0]),

@@ -1,0 +1,116 @@
+package bind
+
+import (
+	"dunlin/capi/frame"
+	"dunlin/core"
+	"dunlin/core/handle"
+	"dunlin/core/mem"
+	"dunlin/core/std"
+)
+
+// This file has what the generated code uses with no description of the function. Most of it is inlined.
+
+// firstAddress is the lowest that is an ordinary buffer's. Sentinels and array sections lie below it.
+const firstAddress = 4096
+
+func (b *Binding) language(f *frame.Call) *dialect { return b.dialects[f.Binding%frame.Bindings] }
+
+// widthIn returns 8 if the call's binding has its bit set in wide, and otherwise 4.
+func widthIn(f *frame.Call, wide uint32) uintptr { return uintptr(4 + wide<<2>>(f.Binding%32)&4) }
+
+func putInt(addr int64, value int) { *mem.At[int32](uintptr(addr)) = int32(value) }
+
+func putBool(addr int64, value bool) { *mem.At[int32](uintptr(addr)) = int32(number(value)) }
+
+func putWord(addr, value int64) { *mem.At[int64](uintptr(addr)) = value }
+
+// putCount stores MPI_UNDEFINED for a count that does not fit, as the standard says.
+func putCount(addr int64, width uintptr, value int64) {
+	if width == 8 {
+		putWord(addr, value)
+		return
+	}
+	if value != int64(int32(value)) {
+		value = std.UNDEFINED
+	}
+	putInt(addr, int(value))
+}
+
+// putIndices stores positions in an array of requests.
+func (c *call) putIndices(i int, indices []int) {
+	if len(indices) > 0 && c.address(i) == 0 {
+		c.prepare()
+		c.present(i, len(indices))
+		return
+	}
+	first, to := number(c.fortran()), mem.Slice[int32](c.address(i), len(indices))
+	for element := range to {
+		to[element] = int32(first) + int32(indices[element])
+	}
+}
+
+// constant translates a value that the frame holds. The front end has made it C's.
+func (b *Binding) constant(s set, value int64) int { return int(b.dialects[frame.C].toCore(s, value)) }
+
+// bits translates constants that are ORed together. A bit that is none of them becomes core.Invalid's.
+func (b *Binding) bits(s set, value int64) int {
+	if value == 0 {
+		return 0
+	}
+	return b.eachBit(s, uint32(value))
+}
+
+func (b *Binding) eachBit(s set, value uint32) (bits int) {
+	for ; value != 0; value &= value - 1 {
+		bits |= b.constant(s, int64(value&-value))
+	}
+	return bits
+}
+
+// handleAt reads a handle from a variable.
+func (d *dialect) handleAt(s set, addr int64) handle.ID {
+	value := mem.Integer(uintptr(addr), d.handleSize)
+	if id, dynamic := d.handles.id(s, value); dynamic {
+		return id
+	}
+	return handle.ID(d.toCore(s, value))
+}
+
+func (d *dialect) putHandle(s set, addr int64, id handle.ID) {
+	value := d.nulls[s]
+	if id.Dynamic() {
+		value = d.handles.value(id)
+	} else if int64(id) != nulls[s] {
+		value = d.fromCore(s, int64(id))
+	}
+	store(uintptr(addr), d.handleSize, value)
+}
+
+func (d *dialect) putNull(s set, addr int64) { store(uintptr(addr), d.handleSize, d.nulls[s]) }
+
+// negatives translates a set whose constants are small negative numbers, and whose other values stay as they are.
+type negatives struct{ in, out [8]int32 }
+
+func (d *dialect) negatives(s set) (n negatives) {
+	for i := range n.in {
+		n.in[i], n.out[i] = int32(d.toCore(s, int64(^i))), int32(d.fromCore(s, int64(^i)))
+	}
+	return n
+}
+
+func (n *negatives) toCore(value int64) int {
+	if value >= 0 {
+		return int(value)
+	}
+	if i := uint64(^value); i < uint64(len(n.in)) {
+		return int(n.in[i])
+	}
+	return core.Invalid
+}
+
+func (n *negatives) fromCore(value int32) int32 {
+	if i := uint32(^value); i < uint32(len(n.out)) {
+		return n.out[i]
+	}
+	return value
+}

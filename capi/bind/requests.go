@@ -1,0 +1,124 @@
+package bind
+
+import (
+	"dunlin/core"
+	"dunlin/core/handle"
+	"dunlin/core/mem"
+	"dunlin/core/std"
+)
+
+// requestID returns 0 for a value that cannot be a request that was made at run time.
+func (d *dialect) requestID(value int64) handle.ID {
+	if serial := uint64(value - d.handles[handle.Request].zero); serial < handle.Serials {
+		return handle.Make(handle.Request, uint32(serial))
+	}
+	return 0
+}
+
+func (d *dialect) valueAt(addr int64) int64 { return mem.Integer(uintptr(addr), d.handleSize) }
+
+func (d *dialect) putRequest(addr int64, id handle.ID) {
+	value := d.nulls[setRequest]
+	if id != std.REQUEST_NULL {
+		value = d.handles[handle.Request].zero + int64(id%handle.Serials)
+	}
+	store(uintptr(addr), d.handleSize, value)
+}
+
+func (c *call) request(i int, id handle.ID) *core.Request {
+	r := find(c, i, id, &c.process.Requests)
+	if r != nil && !r.Live() {
+		c.failWith(c.process.Requests.Invalid(id, c.params[i].name))
+	}
+	return r
+}
+
+// surelyReadable is the longest array for which core.CheckLength is not worth a call.
+const surelyReadable = 1 << 16
+
+// requestArray reads n requests. If they may be null, those are nil.
+func (c *call) requestArray(i, n int, nullable bool) []*core.Request {
+	if c.address(i) == 0 || n > min(cap(c.requests), surelyReadable) {
+		return c.checkedRequestArray(i, n)
+	}
+	var valid bool
+	d, table, requests := c.language(c.frame), &c.process.Requests, c.requests[:n]
+	if d.handleSize == 4 {
+		valid = lookUp(d, table, mem.Slice[int32](c.address(i), n), requests, nullable)
+	} else {
+		valid = lookUp(d, table, mem.Slice[int64](c.address(i), n), requests, nullable)
+	}
+	if !valid {
+		return c.checkedRequestArray(i, n)
+	}
+	return requests
+}
+
+func lookUp[T int32 | int64](d *dialect, table *handle.Table[core.Request], values []T, requests []*core.Request, nullable bool) bool {
+	requests = requests[:len(values)]
+	for element, value := range values {
+		var r *core.Request
+		if int64(value) != d.nulls[setRequest] || !nullable {
+			if r = table.Get(d.requestID(int64(value))); r == nil || !r.Live() {
+				return false
+			}
+		}
+		requests[element] = r
+	}
+	return true
+}
+
+// checkedRequestArray is requestArray with an error that names the element. It grows the call's space only as
+// far as the handles are valid, since a length may be garbage.
+func (c *call) checkedRequestArray(i, n int) []*core.Request {
+	c.prepare()
+	c.requests, n = c.requests[:0], c.readable(i, n)
+	for element := 0; element < n && c.err == nil; element++ {
+		c.requests = append(c.requests, c.request(i, handle.ID(c.getAt(i, element))))
+		if c.err != nil {
+			c.blameElement(i, element)
+		}
+	}
+	return c.requests
+}
+
+// readable returns n, or 0 after refusing an array that cannot have so many elements.
+func (c *call) readable(i, n int) int {
+	if err := core.CheckLength(c.address(i), c.width(i), c.present(i, n), c.params[i].name); err != nil {
+		c.failWith(err)
+		return 0
+	}
+	return c.present(i, n)
+}
+
+// nullEnded stores the null handle for each request that is nil.
+func (d *dialect) nullEnded(addr int64, first int, requests []*core.Request) {
+	null, width := d.nulls[setRequest], d.handleSize
+	at := uintptr(addr) + uintptr(first)*width
+	for _, r := range requests {
+		if r == nil {
+			store(at, width, null)
+		}
+		at += width
+	}
+}
+
+// candidateArray returns only one request of a long array, if one has finished.
+func (c *call) candidateArray(i, n int, nullable bool) []*core.Request {
+	if c.address(i) == 0 || n > surelyReadable {
+		c.prepare()
+		n = c.readable(i, n)
+	}
+	d := c.language(c.frame)
+	at := func(element int) (*core.Request, bool) {
+		value := d.valueAt(c.frame.Args[i] + int64(element)*int64(d.handleSize))
+		r := c.process.Requests.Get(d.requestID(value))
+		return r, r != nil || value == d.nulls[setRequest]
+	}
+	var finished *core.Request
+	if c.passedOver, finished = c.chooser.Choose(n, at); finished == nil {
+		return c.requestArray(i, n, nullable)
+	}
+	c.requests = append(c.requests[:0], finished)
+	return c.requests
+}

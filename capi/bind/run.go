@@ -1,0 +1,162 @@
+package bind
+
+import (
+	"fmt"
+
+	"dunlin/capi/frame"
+	"dunlin/core"
+	"dunlin/core/errs"
+	"dunlin/core/mem"
+)
+
+// A call is one MPI call in progress.
+type call struct {
+	*Binding
+	frame *frame.Call
+
+	// These are valid only after prepare.
+	*function
+	*dialect // of the caller's language
+
+	// irregular is set with any of the next four, which conclude then clears.
+	irregular bool
+	err       error      // the first bad argument
+	comm      *core.Comm // whose handler gets any error, if the arguments will no longer tell
+	win       *core.Win  // likewise
+	copies    []*core.SectionCopy
+
+	requests   []*core.Request
+	passedOver int // requests of the program's array before those
+	lastString int // the length of the string that was stored last
+}
+
+// A runner is a generated function. It gets the call's frame and process too, which saves loading them.
+type runner func(c *call, f *frame.Call, p *core.Process) error
+
+// A Caller runs calls, one at a time.
+type Caller struct{ call }
+
+// NewCaller returns a Caller.
+func (b *Binding) NewCaller() *Caller { return &Caller{call{Binding: b}} }
+
+// Run runs one call from the front end.
+func (c *Caller) Run(f *frame.Call) {
+	b := c.Binding
+	p, direct, number := b.process, b.direct, int(f.Function)
+	if number >= len(direct) || b.stoppedBy != 0 || !b.tryEnter(f.Thread) {
+		c.runWithChecks(f)
+		return
+	}
+	c.frame = f
+	c.becomeCalling(p)
+	if err := direct[number](&c.call, f, p); err != nil || c.irregular {
+		c.conclude(err)
+	}
+	p.Leave()
+}
+
+func (b *Binding) tryEnter(thread uintptr) bool {
+	if !b.process.Owns(thread) {
+		return false
+	}
+	if b.process.Enter(thread); !b.process.Running() {
+		b.process.Leave()
+		return false
+	}
+	return true
+}
+
+// runWithChecks is Run for any function, on any thread and in any phase of the process.
+func (c *Caller) runWithChecks(f *frame.Call) {
+	switch {
+	case f.Function == frame.Fork:
+		c.fork(f)
+		return
+	case c.stoppedBy != 0:
+		c.runWhileStopped(f)
+		return
+	}
+	c.checkThread(f)
+	c.process.Enter(f.Thread)
+	c.begin(f)
+	c.becomeCalling(c.process)
+	c.performAlone()
+	c.process.Leave()
+}
+
+// becomeCalling stores nothing while one Caller makes all the calls.
+func (c *call) becomeCalling(p *core.Process) {
+	if current, _ := p.Calling.(*call); current != c {
+		p.Calling = c
+	}
+}
+
+// Interruption runs a call from a signal handler. The call that it interrupted may hold the lock,
+// and may be anywhere in its work, so only MPI_Abort and queries can go ahead.
+func (c *Caller) Interruption(f *frame.Call) {
+	if c.begin(f); !c.query {
+		c.process.Die(c.name + ": called from a signal handler that interrupted another MPI call: only MPI_Abort and local queries may be")
+	}
+	c.performAlone()
+}
+
+func (c *call) begin(f *frame.Call) {
+	c.frame = f
+	c.prepare()
+}
+
+// prepare comes before any method that takes a parameter's index.
+func (c *call) prepare() { c.function, c.dialect = functionOf(c.frame), c.language(c.frame) }
+
+// performAlone follows begin, and leaves the lock to its caller.
+func (c *call) performAlone() {
+	if err := c.perform(); err != nil || c.irregular {
+		c.conclude(err)
+	}
+}
+
+func (c *call) perform() error {
+	if !c.anytime {
+		if err := c.process.CheckRunning(c.query); err != nil {
+			return err
+		}
+	}
+	if c.link.Wide != 0 {
+		c.warnOfWideTypes()
+	}
+	switch c.frame.Function {
+	case frame.Exit:
+		return c.process.Exit()
+	case frame.Extension:
+		return errNotOffered
+	}
+	return runners[c.frame.Function](c, c.frame, c.process)
+}
+
+// conclude ends a call that has failed or is irregular.
+func (c *call) conclude(err error) {
+	if c.copies != nil {
+		c.process.ReturnSections(c.copies)
+	}
+	if err != nil || c.err != nil { // an output array may have been null
+		c.prepare()
+		c.raise(c.cause(err))
+	}
+	c.irregular, c.err, c.comm, c.win, c.copies = false, nil, nil, nil, nil
+}
+
+// Contain keeps a Go panic from the program. The core's state is unknown after one, so the job ends.
+func (c *Caller) Contain(cause any) {
+	name := "MPI"
+	if c.frame != nil {
+		name = functionOf(c.frame).name
+	}
+	switch cause := cause.(type) {
+	case *errs.Error:
+		c.process.Die(name + ": " + cause.Error())
+	case mem.Exhausted:
+		c.process.Die(fmt.Sprintf("%s: %v (MPI_ERR_NO_MEM)", name, cause))
+	default:
+		c.process.Die(fmt.Sprintf("%s: internal error in Dunlin, which is worth reporting: %v, at %s", name, cause, panicSite()))
+	}
+}
