@@ -1291,7 +1291,9 @@ func (c *call) mpiInfoGetNthkey(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiSend(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesBufCountDatatype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
@@ -1310,7 +1312,9 @@ func (c *call) mpiSend(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiIsend(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesBufCountDatatype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
@@ -1336,7 +1340,9 @@ func (c *call) mpiIsend(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiSendInit(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesBufCountDatatype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
@@ -1362,7 +1368,9 @@ func (c *call) mpiSendInit(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiRsend(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesBufCountDatatype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
@@ -1381,7 +1389,9 @@ func (c *call) mpiRsend(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiIrsend(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesBufCountDatatype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
@@ -1407,7 +1417,9 @@ func (c *call) mpiIrsend(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiRsendInit(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesBufCountDatatype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
@@ -1433,7 +1445,9 @@ func (c *call) mpiRsendInit(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiSsend(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesBufCountDatatype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
@@ -1452,7 +1466,9 @@ func (c *call) mpiSsend(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiIssend(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesBufCountDatatype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
@@ -1478,7 +1494,9 @@ func (c *call) mpiIssend(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiSsendInit(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesBufCountDatatype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
@@ -1504,7 +1522,9 @@ func (c *call) mpiSsendInit(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiBsend(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesBufCountDatatype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
@@ -1523,7 +1543,9 @@ func (c *call) mpiBsend(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiIbsend(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesBufCountDatatype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
@@ -1549,7 +1571,9 @@ func (c *call) mpiIbsend(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiBsendInit(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesBufCountDatatype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
@@ -1575,7 +1599,9 @@ func (c *call) mpiBsendInit(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiRecv(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesBufCountDatatype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
@@ -1597,7 +1623,9 @@ func (c *call) mpiRecv(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiIrecv(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesBufCountDatatype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
@@ -1623,7 +1651,9 @@ func (c *call) mpiIrecv(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiRecvInit(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesBufCountDatatype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
@@ -1649,11 +1679,15 @@ func (c *call) mpiRecvInit(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiSendrecv(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
-	data5 := core.Data{Addr: uintptr(f.Args[5]), Count: f.Args[6], Type: c.id(f.Args[7]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	var data5 core.Data
+	data5.Type = c.id(f.Args[7])
+	data5.Addr, data5.Count, data5.Names = uintptr(f.Args[5]), f.Args[6], &namesRecvbufRecvcountRecvtype
 	if f.Args[5] < firstAddress {
 		c.unusualData(5, &data5)
 	}
@@ -1677,11 +1711,15 @@ func (c *call) mpiSendrecv(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiIsendrecv(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
-	data5 := core.Data{Addr: uintptr(f.Args[5]), Count: f.Args[6], Type: c.id(f.Args[7]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	var data5 core.Data
+	data5.Type = c.id(f.Args[7])
+	data5.Addr, data5.Count, data5.Names = uintptr(f.Args[5]), f.Args[6], &namesRecvbufRecvcountRecvtype
 	if f.Args[5] < firstAddress {
 		c.unusualData(5, &data5)
 	}
@@ -1709,7 +1747,9 @@ func (c *call) mpiIsendrecv(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiSendrecvReplace(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesBufCountDatatype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
@@ -1733,7 +1773,9 @@ func (c *call) mpiSendrecvReplace(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiIsendrecvReplace(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesBufCountDatatype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
@@ -1848,7 +1890,9 @@ func (c *call) mpiImprobe(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiMrecv(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesBufCountDatatype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
@@ -1872,7 +1916,9 @@ func (c *call) mpiMrecv(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiImrecv(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesBufCountDatatype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
@@ -3312,7 +3358,9 @@ func (c *call) mpiTypeGetName(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiPack(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesInbufIncountDatatype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesInbufIncountDatatype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
@@ -3348,7 +3396,9 @@ func (c *call) mpiUnpack(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	data3 := core.Data{Addr: uintptr(f.Args[3]), Count: f.Args[4], Type: c.id(f.Args[5]), Names: &namesOutbufOutcountDatatype, Section: nil}
+	var data3 core.Data
+	data3.Type = c.id(f.Args[5])
+	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesOutbufOutcountDatatype
 	if f.Args[3] < firstAddress {
 		c.unusualData(3, &data3)
 	}
@@ -3392,7 +3442,9 @@ func (c *call) mpiPackSize(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiPackExternal(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	data1 := core.Data{Addr: uintptr(f.Args[1]), Count: f.Args[2], Type: c.id(f.Args[3]), Names: &namesInbufIncountDatatype, Section: nil}
+	var data1 core.Data
+	data1.Type = c.id(f.Args[3])
+	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesInbufIncountDatatype
 	if f.Args[1] < firstAddress {
 		c.unusualData(1, &data1)
 	}
@@ -3429,7 +3481,9 @@ func (c *call) mpiUnpackExternal(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	data4 := core.Data{Addr: uintptr(f.Args[4]), Count: f.Args[5], Type: c.id(f.Args[6]), Names: &namesOutbufOutcountDatatype, Section: nil}
+	var data4 core.Data
+	data4.Type = c.id(f.Args[6])
+	data4.Addr, data4.Count, data4.Names = uintptr(f.Args[4]), f.Args[5], &namesOutbufOutcountDatatype
 	if f.Args[4] < firstAddress {
 		c.unusualData(4, &data4)
 	}
@@ -3531,7 +3585,9 @@ func (c *call) mpiBarrierInit(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiBcast(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesBufferCountDatatype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufferCountDatatype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
@@ -3550,7 +3606,9 @@ func (c *call) mpiBcast(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiIbcast(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesBufferCountDatatype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufferCountDatatype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
@@ -3576,7 +3634,9 @@ func (c *call) mpiIbcast(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiBcastInit(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesBufferCountDatatype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufferCountDatatype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
@@ -3607,11 +3667,15 @@ func (c *call) mpiBcastInit(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiGather(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
-	data3 := core.Data{Addr: uintptr(f.Args[3]), Count: f.Args[4], Type: c.id(f.Args[5]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	var data3 core.Data
+	data3.Type = c.id(f.Args[5])
+	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
 	if f.Args[3] < firstAddress {
 		c.unusualData(3, &data3)
 	}
@@ -3630,11 +3694,15 @@ func (c *call) mpiGather(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiIgather(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
-	data3 := core.Data{Addr: uintptr(f.Args[3]), Count: f.Args[4], Type: c.id(f.Args[5]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	var data3 core.Data
+	data3.Type = c.id(f.Args[5])
+	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
 	if f.Args[3] < firstAddress {
 		c.unusualData(3, &data3)
 	}
@@ -3660,11 +3728,15 @@ func (c *call) mpiIgather(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiGatherInit(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
-	data3 := core.Data{Addr: uintptr(f.Args[3]), Count: f.Args[4], Type: c.id(f.Args[5]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	var data3 core.Data
+	data3.Type = c.id(f.Args[5])
+	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
 	if f.Args[3] < firstAddress {
 		c.unusualData(3, &data3)
 	}
@@ -3695,7 +3767,9 @@ func (c *call) mpiGatherInit(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiGatherv(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
@@ -3710,8 +3784,11 @@ func (c *call) mpiGatherv(f *frame.Call, p *core.Process) error {
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	data3 := core.Blocks{Addr: inRecvbuf, Counts: core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)},
-		Displs: core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[6]), Names: &namesRecvbufRecvcountsDisplsRecvtype}
+	var data3 core.Blocks
+	data3.Type = c.id(f.Args[6])
+	data3.Addr, data3.Names = inRecvbuf, &namesRecvbufRecvcountsDisplsRecvtype
+	data3.Counts = core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)}
+	data3.Displs = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
 	inRoot := c.ranks.toCore(f.Args[7])
 	operation, err := p.Gatherv(data0, data3, inRoot, inComm)
 	if err != nil {
@@ -3723,7 +3800,9 @@ func (c *call) mpiGatherv(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiIgatherv(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
@@ -3741,8 +3820,11 @@ func (c *call) mpiIgatherv(f *frame.Call, p *core.Process) error {
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	data3 := core.Blocks{Addr: inRecvbuf, Counts: core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)},
-		Displs: core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[6]), Names: &namesRecvbufRecvcountsDisplsRecvtype}
+	var data3 core.Blocks
+	data3.Type = c.id(f.Args[6])
+	data3.Addr, data3.Names = inRecvbuf, &namesRecvbufRecvcountsDisplsRecvtype
+	data3.Counts = core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)}
+	data3.Displs = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
 	inRoot := c.ranks.toCore(f.Args[7])
 	operation, err := p.Gatherv(data0, data3, inRoot, inComm)
 	if err != nil {
@@ -3758,7 +3840,9 @@ func (c *call) mpiIgatherv(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiGathervInit(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
@@ -3781,8 +3865,11 @@ func (c *call) mpiGathervInit(f *frame.Call, p *core.Process) error {
 	if inInfo == nil && id9 != std.INFO_NULL {
 		return errRefused
 	}
-	data3 := core.Blocks{Addr: inRecvbuf, Counts: core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)},
-		Displs: core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[6]), Names: &namesRecvbufRecvcountsDisplsRecvtype}
+	var data3 core.Blocks
+	data3.Type = c.id(f.Args[6])
+	data3.Addr, data3.Names = inRecvbuf, &namesRecvbufRecvcountsDisplsRecvtype
+	data3.Counts = core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)}
+	data3.Displs = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
 	inRoot := c.ranks.toCore(f.Args[7])
 	operation, err := p.Gatherv(data0, data3, inRoot, inComm)
 	if err != nil {
@@ -3798,11 +3885,15 @@ func (c *call) mpiGathervInit(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiScatter(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
-	data3 := core.Data{Addr: uintptr(f.Args[3]), Count: f.Args[4], Type: c.id(f.Args[5]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	var data3 core.Data
+	data3.Type = c.id(f.Args[5])
+	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
 	if f.Args[3] < firstAddress {
 		c.unusualData(3, &data3)
 	}
@@ -3821,11 +3912,15 @@ func (c *call) mpiScatter(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiIscatter(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
-	data3 := core.Data{Addr: uintptr(f.Args[3]), Count: f.Args[4], Type: c.id(f.Args[5]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	var data3 core.Data
+	data3.Type = c.id(f.Args[5])
+	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
 	if f.Args[3] < firstAddress {
 		c.unusualData(3, &data3)
 	}
@@ -3851,11 +3946,15 @@ func (c *call) mpiIscatter(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiScatterInit(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
-	data3 := core.Data{Addr: uintptr(f.Args[3]), Count: f.Args[4], Type: c.id(f.Args[5]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	var data3 core.Data
+	data3.Type = c.id(f.Args[5])
+	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
 	if f.Args[3] < firstAddress {
 		c.unusualData(3, &data3)
 	}
@@ -3893,7 +3992,9 @@ func (c *call) mpiScatterv(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	data4 := core.Data{Addr: uintptr(f.Args[4]), Count: f.Args[5], Type: c.id(f.Args[6]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	var data4 core.Data
+	data4.Type = c.id(f.Args[6])
+	data4.Addr, data4.Count, data4.Names = uintptr(f.Args[4]), f.Args[5], &namesRecvbufRecvcountRecvtype
 	if f.Args[4] < firstAddress {
 		c.unusualData(4, &data4)
 	}
@@ -3901,8 +4002,11 @@ func (c *call) mpiScatterv(f *frame.Call, p *core.Process) error {
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	data0 := core.Blocks{Addr: inSendbuf, Counts: core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)},
-		Displs: core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[3]), Names: &namesSendbufSendcountsDisplsSendtype}
+	var data0 core.Blocks
+	data0.Type = c.id(f.Args[3])
+	data0.Addr, data0.Names = inSendbuf, &namesSendbufSendcountsDisplsSendtype
+	data0.Counts = core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
+	data0.Displs = core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
 	inRoot := c.ranks.toCore(f.Args[7])
 	operation, err := p.Scatterv(data0, data4, inRoot, inComm)
 	if err != nil {
@@ -3921,7 +4025,9 @@ func (c *call) mpiIscatterv(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	data4 := core.Data{Addr: uintptr(f.Args[4]), Count: f.Args[5], Type: c.id(f.Args[6]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	var data4 core.Data
+	data4.Type = c.id(f.Args[6])
+	data4.Addr, data4.Count, data4.Names = uintptr(f.Args[4]), f.Args[5], &namesRecvbufRecvcountRecvtype
 	if f.Args[4] < firstAddress {
 		c.unusualData(4, &data4)
 	}
@@ -3932,8 +4038,11 @@ func (c *call) mpiIscatterv(f *frame.Call, p *core.Process) error {
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	data0 := core.Blocks{Addr: inSendbuf, Counts: core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)},
-		Displs: core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[3]), Names: &namesSendbufSendcountsDisplsSendtype}
+	var data0 core.Blocks
+	data0.Type = c.id(f.Args[3])
+	data0.Addr, data0.Names = inSendbuf, &namesSendbufSendcountsDisplsSendtype
+	data0.Counts = core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
+	data0.Displs = core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
 	inRoot := c.ranks.toCore(f.Args[7])
 	operation, err := p.Scatterv(data0, data4, inRoot, inComm)
 	if err != nil {
@@ -3956,7 +4065,9 @@ func (c *call) mpiScattervInit(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	data4 := core.Data{Addr: uintptr(f.Args[4]), Count: f.Args[5], Type: c.id(f.Args[6]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	var data4 core.Data
+	data4.Type = c.id(f.Args[6])
+	data4.Addr, data4.Count, data4.Names = uintptr(f.Args[4]), f.Args[5], &namesRecvbufRecvcountRecvtype
 	if f.Args[4] < firstAddress {
 		c.unusualData(4, &data4)
 	}
@@ -3972,8 +4083,11 @@ func (c *call) mpiScattervInit(f *frame.Call, p *core.Process) error {
 	if inInfo == nil && id9 != std.INFO_NULL {
 		return errRefused
 	}
-	data0 := core.Blocks{Addr: inSendbuf, Counts: core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)},
-		Displs: core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[3]), Names: &namesSendbufSendcountsDisplsSendtype}
+	var data0 core.Blocks
+	data0.Type = c.id(f.Args[3])
+	data0.Addr, data0.Names = inSendbuf, &namesSendbufSendcountsDisplsSendtype
+	data0.Counts = core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
+	data0.Displs = core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
 	inRoot := c.ranks.toCore(f.Args[7])
 	operation, err := p.Scatterv(data0, data4, inRoot, inComm)
 	if err != nil {
@@ -3989,11 +4103,15 @@ func (c *call) mpiScattervInit(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiAllgather(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
-	data3 := core.Data{Addr: uintptr(f.Args[3]), Count: f.Args[4], Type: c.id(f.Args[5]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	var data3 core.Data
+	data3.Type = c.id(f.Args[5])
+	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
 	if f.Args[3] < firstAddress {
 		c.unusualData(3, &data3)
 	}
@@ -4011,11 +4129,15 @@ func (c *call) mpiAllgather(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiIallgather(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
-	data3 := core.Data{Addr: uintptr(f.Args[3]), Count: f.Args[4], Type: c.id(f.Args[5]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	var data3 core.Data
+	data3.Type = c.id(f.Args[5])
+	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
 	if f.Args[3] < firstAddress {
 		c.unusualData(3, &data3)
 	}
@@ -4040,11 +4162,15 @@ func (c *call) mpiIallgather(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiAllgatherInit(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
-	data3 := core.Data{Addr: uintptr(f.Args[3]), Count: f.Args[4], Type: c.id(f.Args[5]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	var data3 core.Data
+	data3.Type = c.id(f.Args[5])
+	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
 	if f.Args[3] < firstAddress {
 		c.unusualData(3, &data3)
 	}
@@ -4074,7 +4200,9 @@ func (c *call) mpiAllgatherInit(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiAllgatherv(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
@@ -4089,8 +4217,11 @@ func (c *call) mpiAllgatherv(f *frame.Call, p *core.Process) error {
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	data3 := core.Blocks{Addr: inRecvbuf, Counts: core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)},
-		Displs: core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[6]), Names: &namesRecvbufRecvcountsDisplsRecvtype}
+	var data3 core.Blocks
+	data3.Type = c.id(f.Args[6])
+	data3.Addr, data3.Names = inRecvbuf, &namesRecvbufRecvcountsDisplsRecvtype
+	data3.Counts = core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)}
+	data3.Displs = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
 	operation, err := p.Allgatherv(data0, data3, inComm)
 	if err != nil {
 		return err
@@ -4101,7 +4232,9 @@ func (c *call) mpiAllgatherv(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiIallgatherv(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
@@ -4119,8 +4252,11 @@ func (c *call) mpiIallgatherv(f *frame.Call, p *core.Process) error {
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	data3 := core.Blocks{Addr: inRecvbuf, Counts: core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)},
-		Displs: core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[6]), Names: &namesRecvbufRecvcountsDisplsRecvtype}
+	var data3 core.Blocks
+	data3.Type = c.id(f.Args[6])
+	data3.Addr, data3.Names = inRecvbuf, &namesRecvbufRecvcountsDisplsRecvtype
+	data3.Counts = core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)}
+	data3.Displs = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
 	operation, err := p.Allgatherv(data0, data3, inComm)
 	if err != nil {
 		return err
@@ -4135,7 +4271,9 @@ func (c *call) mpiIallgatherv(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiAllgathervInit(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
@@ -4158,8 +4296,11 @@ func (c *call) mpiAllgathervInit(f *frame.Call, p *core.Process) error {
 	if inInfo == nil && id8 != std.INFO_NULL {
 		return errRefused
 	}
-	data3 := core.Blocks{Addr: inRecvbuf, Counts: core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)},
-		Displs: core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[6]), Names: &namesRecvbufRecvcountsDisplsRecvtype}
+	var data3 core.Blocks
+	data3.Type = c.id(f.Args[6])
+	data3.Addr, data3.Names = inRecvbuf, &namesRecvbufRecvcountsDisplsRecvtype
+	data3.Counts = core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)}
+	data3.Displs = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
 	operation, err := p.Allgatherv(data0, data3, inComm)
 	if err != nil {
 		return err
@@ -4174,11 +4315,15 @@ func (c *call) mpiAllgathervInit(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiAlltoall(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
-	data3 := core.Data{Addr: uintptr(f.Args[3]), Count: f.Args[4], Type: c.id(f.Args[5]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	var data3 core.Data
+	data3.Type = c.id(f.Args[5])
+	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
 	if f.Args[3] < firstAddress {
 		c.unusualData(3, &data3)
 	}
@@ -4196,11 +4341,15 @@ func (c *call) mpiAlltoall(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiIalltoall(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
-	data3 := core.Data{Addr: uintptr(f.Args[3]), Count: f.Args[4], Type: c.id(f.Args[5]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	var data3 core.Data
+	data3.Type = c.id(f.Args[5])
+	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
 	if f.Args[3] < firstAddress {
 		c.unusualData(3, &data3)
 	}
@@ -4225,11 +4374,15 @@ func (c *call) mpiIalltoall(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiAlltoallInit(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
-	data3 := core.Data{Addr: uintptr(f.Args[3]), Count: f.Args[4], Type: c.id(f.Args[5]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	var data3 core.Data
+	data3.Type = c.id(f.Args[5])
+	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
 	if f.Args[3] < firstAddress {
 		c.unusualData(3, &data3)
 	}
@@ -4277,10 +4430,16 @@ func (c *call) mpiAlltoallv(f *frame.Call, p *core.Process) error {
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	data0 := core.Blocks{Addr: inSendbuf, Counts: core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)},
-		Displs: core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[3]), Names: &namesSendbufSendcountsSdisplsSendtype}
-	data4 := core.Blocks{Addr: inRecvbuf, Counts: core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)},
-		Displs: core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[7]), Names: &namesRecvbufRecvcountsRdisplsRecvtype}
+	var data0 core.Blocks
+	data0.Type = c.id(f.Args[3])
+	data0.Addr, data0.Names = inSendbuf, &namesSendbufSendcountsSdisplsSendtype
+	data0.Counts = core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
+	data0.Displs = core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
+	var data4 core.Blocks
+	data4.Type = c.id(f.Args[7])
+	data4.Addr, data4.Names = inRecvbuf, &namesRecvbufRecvcountsRdisplsRecvtype
+	data4.Counts = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
+	data4.Displs = core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}
 	operation, err := p.Alltoallv(data0, data4, inComm)
 	if err != nil {
 		return err
@@ -4312,10 +4471,16 @@ func (c *call) mpiIalltoallv(f *frame.Call, p *core.Process) error {
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	data0 := core.Blocks{Addr: inSendbuf, Counts: core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)},
-		Displs: core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[3]), Names: &namesSendbufSendcountsSdisplsSendtype}
-	data4 := core.Blocks{Addr: inRecvbuf, Counts: core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)},
-		Displs: core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[7]), Names: &namesRecvbufRecvcountsRdisplsRecvtype}
+	var data0 core.Blocks
+	data0.Type = c.id(f.Args[3])
+	data0.Addr, data0.Names = inSendbuf, &namesSendbufSendcountsSdisplsSendtype
+	data0.Counts = core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
+	data0.Displs = core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
+	var data4 core.Blocks
+	data4.Type = c.id(f.Args[7])
+	data4.Addr, data4.Names = inRecvbuf, &namesRecvbufRecvcountsRdisplsRecvtype
+	data4.Counts = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
+	data4.Displs = core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}
 	operation, err := p.Alltoallv(data0, data4, inComm)
 	if err != nil {
 		return err
@@ -4356,10 +4521,16 @@ func (c *call) mpiAlltoallvInit(f *frame.Call, p *core.Process) error {
 	if inInfo == nil && id9 != std.INFO_NULL {
 		return errRefused
 	}
-	data0 := core.Blocks{Addr: inSendbuf, Counts: core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)},
-		Displs: core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[3]), Names: &namesSendbufSendcountsSdisplsSendtype}
-	data4 := core.Blocks{Addr: inRecvbuf, Counts: core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)},
-		Displs: core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[7]), Names: &namesRecvbufRecvcountsRdisplsRecvtype}
+	var data0 core.Blocks
+	data0.Type = c.id(f.Args[3])
+	data0.Addr, data0.Names = inSendbuf, &namesSendbufSendcountsSdisplsSendtype
+	data0.Counts = core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
+	data0.Displs = core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
+	var data4 core.Blocks
+	data4.Type = c.id(f.Args[7])
+	data4.Addr, data4.Names = inRecvbuf, &namesRecvbufRecvcountsRdisplsRecvtype
+	data4.Counts = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
+	data4.Displs = core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}
 	operation, err := p.Alltoallv(data0, data4, inComm)
 	if err != nil {
 		return err
@@ -4392,10 +4563,16 @@ func (c *call) mpiAlltoallw(f *frame.Call, p *core.Process) error {
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	data0 := core.Blocks{Addr: inSendbuf, Counts: core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)},
-		Displs: core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}, Types: core.Array{Addr: uintptr(f.Args[3]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}, Names: &namesSendbufSendcountsSdisplsSendtypes}
-	data4 := core.Blocks{Addr: inRecvbuf, Counts: core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)},
-		Displs: core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}, Types: core.Array{Addr: uintptr(f.Args[7]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}, Names: &namesRecvbufRecvcountsRdisplsRecvtypes}
+	var data0 core.Blocks
+	data0.Types = core.Array{Addr: uintptr(f.Args[3]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}
+	data0.Addr, data0.Names = inSendbuf, &namesSendbufSendcountsSdisplsSendtypes
+	data0.Counts = core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
+	data0.Displs = core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
+	var data4 core.Blocks
+	data4.Types = core.Array{Addr: uintptr(f.Args[7]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}
+	data4.Addr, data4.Names = inRecvbuf, &namesRecvbufRecvcountsRdisplsRecvtypes
+	data4.Counts = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
+	data4.Displs = core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}
 	operation, err := p.Alltoallv(data0, data4, inComm)
 	if err != nil {
 		return err
@@ -4427,10 +4604,16 @@ func (c *call) mpiIalltoallw(f *frame.Call, p *core.Process) error {
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	data0 := core.Blocks{Addr: inSendbuf, Counts: core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)},
-		Displs: core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}, Types: core.Array{Addr: uintptr(f.Args[3]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}, Names: &namesSendbufSendcountsSdisplsSendtypes}
-	data4 := core.Blocks{Addr: inRecvbuf, Counts: core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)},
-		Displs: core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}, Types: core.Array{Addr: uintptr(f.Args[7]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}, Names: &namesRecvbufRecvcountsRdisplsRecvtypes}
+	var data0 core.Blocks
+	data0.Types = core.Array{Addr: uintptr(f.Args[3]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}
+	data0.Addr, data0.Names = inSendbuf, &namesSendbufSendcountsSdisplsSendtypes
+	data0.Counts = core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
+	data0.Displs = core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
+	var data4 core.Blocks
+	data4.Types = core.Array{Addr: uintptr(f.Args[7]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}
+	data4.Addr, data4.Names = inRecvbuf, &namesRecvbufRecvcountsRdisplsRecvtypes
+	data4.Counts = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
+	data4.Displs = core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}
 	operation, err := p.Alltoallv(data0, data4, inComm)
 	if err != nil {
 		return err
@@ -4471,10 +4654,16 @@ func (c *call) mpiAlltoallwInit(f *frame.Call, p *core.Process) error {
 	if inInfo == nil && id9 != std.INFO_NULL {
 		return errRefused
 	}
-	data0 := core.Blocks{Addr: inSendbuf, Counts: core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)},
-		Displs: core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}, Types: core.Array{Addr: uintptr(f.Args[3]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}, Names: &namesSendbufSendcountsSdisplsSendtypes}
-	data4 := core.Blocks{Addr: inRecvbuf, Counts: core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)},
-		Displs: core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}, Types: core.Array{Addr: uintptr(f.Args[7]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}, Names: &namesRecvbufRecvcountsRdisplsRecvtypes}
+	var data0 core.Blocks
+	data0.Types = core.Array{Addr: uintptr(f.Args[3]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}
+	data0.Addr, data0.Names = inSendbuf, &namesSendbufSendcountsSdisplsSendtypes
+	data0.Counts = core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
+	data0.Displs = core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
+	var data4 core.Blocks
+	data4.Types = core.Array{Addr: uintptr(f.Args[7]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}
+	data4.Addr, data4.Names = inRecvbuf, &namesRecvbufRecvcountsRdisplsRecvtypes
+	data4.Counts = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
+	data4.Displs = core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}
 	operation, err := p.Alltoallv(data0, data4, inComm)
 	if err != nil {
 		return err
@@ -5254,11 +5443,15 @@ func (c *call) mpiExscanInit(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiNeighborAllgather(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
-	data3 := core.Data{Addr: uintptr(f.Args[3]), Count: f.Args[4], Type: c.id(f.Args[5]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	var data3 core.Data
+	data3.Type = c.id(f.Args[5])
+	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
 	if f.Args[3] < firstAddress {
 		c.unusualData(3, &data3)
 	}
@@ -5276,11 +5469,15 @@ func (c *call) mpiNeighborAllgather(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiIneighborAllgather(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
-	data3 := core.Data{Addr: uintptr(f.Args[3]), Count: f.Args[4], Type: c.id(f.Args[5]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	var data3 core.Data
+	data3.Type = c.id(f.Args[5])
+	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
 	if f.Args[3] < firstAddress {
 		c.unusualData(3, &data3)
 	}
@@ -5305,11 +5502,15 @@ func (c *call) mpiIneighborAllgather(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiNeighborAllgatherInit(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
-	data3 := core.Data{Addr: uintptr(f.Args[3]), Count: f.Args[4], Type: c.id(f.Args[5]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	var data3 core.Data
+	data3.Type = c.id(f.Args[5])
+	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
 	if f.Args[3] < firstAddress {
 		c.unusualData(3, &data3)
 	}
@@ -5339,7 +5540,9 @@ func (c *call) mpiNeighborAllgatherInit(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiNeighborAllgatherv(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
@@ -5354,8 +5557,11 @@ func (c *call) mpiNeighborAllgatherv(f *frame.Call, p *core.Process) error {
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	data3 := core.Blocks{Addr: inRecvbuf, Counts: core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)},
-		Displs: core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[6]), Names: &namesRecvbufRecvcountsDisplsRecvtype}
+	var data3 core.Blocks
+	data3.Type = c.id(f.Args[6])
+	data3.Addr, data3.Names = inRecvbuf, &namesRecvbufRecvcountsDisplsRecvtype
+	data3.Counts = core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)}
+	data3.Displs = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
 	operation, err := p.NeighborAllgatherv(data0, data3, inComm)
 	if err != nil {
 		return err
@@ -5366,7 +5572,9 @@ func (c *call) mpiNeighborAllgatherv(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiIneighborAllgatherv(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
@@ -5384,8 +5592,11 @@ func (c *call) mpiIneighborAllgatherv(f *frame.Call, p *core.Process) error {
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	data3 := core.Blocks{Addr: inRecvbuf, Counts: core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)},
-		Displs: core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[6]), Names: &namesRecvbufRecvcountsDisplsRecvtype}
+	var data3 core.Blocks
+	data3.Type = c.id(f.Args[6])
+	data3.Addr, data3.Names = inRecvbuf, &namesRecvbufRecvcountsDisplsRecvtype
+	data3.Counts = core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)}
+	data3.Displs = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
 	operation, err := p.NeighborAllgatherv(data0, data3, inComm)
 	if err != nil {
 		return err
@@ -5400,7 +5611,9 @@ func (c *call) mpiIneighborAllgatherv(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiNeighborAllgathervInit(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
@@ -5423,8 +5636,11 @@ func (c *call) mpiNeighborAllgathervInit(f *frame.Call, p *core.Process) error {
 	if inInfo == nil && id8 != std.INFO_NULL {
 		return errRefused
 	}
-	data3 := core.Blocks{Addr: inRecvbuf, Counts: core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)},
-		Displs: core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[6]), Names: &namesRecvbufRecvcountsDisplsRecvtype}
+	var data3 core.Blocks
+	data3.Type = c.id(f.Args[6])
+	data3.Addr, data3.Names = inRecvbuf, &namesRecvbufRecvcountsDisplsRecvtype
+	data3.Counts = core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)}
+	data3.Displs = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
 	operation, err := p.NeighborAllgatherv(data0, data3, inComm)
 	if err != nil {
 		return err
@@ -5439,11 +5655,15 @@ func (c *call) mpiNeighborAllgathervInit(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiNeighborAlltoall(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
-	data3 := core.Data{Addr: uintptr(f.Args[3]), Count: f.Args[4], Type: c.id(f.Args[5]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	var data3 core.Data
+	data3.Type = c.id(f.Args[5])
+	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
 	if f.Args[3] < firstAddress {
 		c.unusualData(3, &data3)
 	}
@@ -5461,11 +5681,15 @@ func (c *call) mpiNeighborAlltoall(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiIneighborAlltoall(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
-	data3 := core.Data{Addr: uintptr(f.Args[3]), Count: f.Args[4], Type: c.id(f.Args[5]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	var data3 core.Data
+	data3.Type = c.id(f.Args[5])
+	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
 	if f.Args[3] < firstAddress {
 		c.unusualData(3, &data3)
 	}
@@ -5490,11 +5714,15 @@ func (c *call) mpiIneighborAlltoall(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiNeighborAlltoallInit(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesSendbufSendcountSendtype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
-	data3 := core.Data{Addr: uintptr(f.Args[3]), Count: f.Args[4], Type: c.id(f.Args[5]), Names: &namesRecvbufRecvcountRecvtype, Section: nil}
+	var data3 core.Data
+	data3.Type = c.id(f.Args[5])
+	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
 	if f.Args[3] < firstAddress {
 		c.unusualData(3, &data3)
 	}
@@ -5542,10 +5770,16 @@ func (c *call) mpiNeighborAlltoallv(f *frame.Call, p *core.Process) error {
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	data0 := core.Blocks{Addr: inSendbuf, Counts: core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)},
-		Displs: core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[3]), Names: &namesSendbufSendcountsSdisplsSendtype}
-	data4 := core.Blocks{Addr: inRecvbuf, Counts: core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)},
-		Displs: core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[7]), Names: &namesRecvbufRecvcountsRdisplsRecvtype}
+	var data0 core.Blocks
+	data0.Type = c.id(f.Args[3])
+	data0.Addr, data0.Names = inSendbuf, &namesSendbufSendcountsSdisplsSendtype
+	data0.Counts = core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
+	data0.Displs = core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
+	var data4 core.Blocks
+	data4.Type = c.id(f.Args[7])
+	data4.Addr, data4.Names = inRecvbuf, &namesRecvbufRecvcountsRdisplsRecvtype
+	data4.Counts = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
+	data4.Displs = core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}
 	operation, err := p.NeighborAlltoallv(data0, data4, inComm)
 	if err != nil {
 		return err
@@ -5577,10 +5811,16 @@ func (c *call) mpiIneighborAlltoallv(f *frame.Call, p *core.Process) error {
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	data0 := core.Blocks{Addr: inSendbuf, Counts: core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)},
-		Displs: core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[3]), Names: &namesSendbufSendcountsSdisplsSendtype}
-	data4 := core.Blocks{Addr: inRecvbuf, Counts: core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)},
-		Displs: core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[7]), Names: &namesRecvbufRecvcountsRdisplsRecvtype}
+	var data0 core.Blocks
+	data0.Type = c.id(f.Args[3])
+	data0.Addr, data0.Names = inSendbuf, &namesSendbufSendcountsSdisplsSendtype
+	data0.Counts = core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
+	data0.Displs = core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
+	var data4 core.Blocks
+	data4.Type = c.id(f.Args[7])
+	data4.Addr, data4.Names = inRecvbuf, &namesRecvbufRecvcountsRdisplsRecvtype
+	data4.Counts = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
+	data4.Displs = core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}
 	operation, err := p.NeighborAlltoallv(data0, data4, inComm)
 	if err != nil {
 		return err
@@ -5621,10 +5861,16 @@ func (c *call) mpiNeighborAlltoallvInit(f *frame.Call, p *core.Process) error {
 	if inInfo == nil && id9 != std.INFO_NULL {
 		return errRefused
 	}
-	data0 := core.Blocks{Addr: inSendbuf, Counts: core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)},
-		Displs: core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[3]), Names: &namesSendbufSendcountsSdisplsSendtype}
-	data4 := core.Blocks{Addr: inRecvbuf, Counts: core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)},
-		Displs: core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}, Type: c.id(f.Args[7]), Names: &namesRecvbufRecvcountsRdisplsRecvtype}
+	var data0 core.Blocks
+	data0.Type = c.id(f.Args[3])
+	data0.Addr, data0.Names = inSendbuf, &namesSendbufSendcountsSdisplsSendtype
+	data0.Counts = core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
+	data0.Displs = core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
+	var data4 core.Blocks
+	data4.Type = c.id(f.Args[7])
+	data4.Addr, data4.Names = inRecvbuf, &namesRecvbufRecvcountsRdisplsRecvtype
+	data4.Counts = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
+	data4.Displs = core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}
 	operation, err := p.NeighborAlltoallv(data0, data4, inComm)
 	if err != nil {
 		return err
@@ -5657,10 +5903,16 @@ func (c *call) mpiNeighborAlltoallw(f *frame.Call, p *core.Process) error {
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	data0 := core.Blocks{Addr: inSendbuf, Counts: core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)},
-		Displs: core.Array{Addr: uintptr(f.Args[2]), Width: 8}, Types: core.Array{Addr: uintptr(f.Args[3]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}, Names: &namesSendbufSendcountsSdisplsSendtypes}
-	data4 := core.Blocks{Addr: inRecvbuf, Counts: core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)},
-		Displs: core.Array{Addr: uintptr(f.Args[6]), Width: 8}, Types: core.Array{Addr: uintptr(f.Args[7]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}, Names: &namesRecvbufRecvcountsRdisplsRecvtypes}
+	var data0 core.Blocks
+	data0.Types = core.Array{Addr: uintptr(f.Args[3]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}
+	data0.Addr, data0.Names = inSendbuf, &namesSendbufSendcountsSdisplsSendtypes
+	data0.Counts = core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
+	data0.Displs = core.Array{Addr: uintptr(f.Args[2]), Width: 8}
+	var data4 core.Blocks
+	data4.Types = core.Array{Addr: uintptr(f.Args[7]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}
+	data4.Addr, data4.Names = inRecvbuf, &namesRecvbufRecvcountsRdisplsRecvtypes
+	data4.Counts = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
+	data4.Displs = core.Array{Addr: uintptr(f.Args[6]), Width: 8}
 	operation, err := p.NeighborAlltoallv(data0, data4, inComm)
 	if err != nil {
 		return err
@@ -5692,10 +5944,16 @@ func (c *call) mpiIneighborAlltoallw(f *frame.Call, p *core.Process) error {
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	data0 := core.Blocks{Addr: inSendbuf, Counts: core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)},
-		Displs: core.Array{Addr: uintptr(f.Args[2]), Width: 8}, Types: core.Array{Addr: uintptr(f.Args[3]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}, Names: &namesSendbufSendcountsSdisplsSendtypes}
-	data4 := core.Blocks{Addr: inRecvbuf, Counts: core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)},
-		Displs: core.Array{Addr: uintptr(f.Args[6]), Width: 8}, Types: core.Array{Addr: uintptr(f.Args[7]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}, Names: &namesRecvbufRecvcountsRdisplsRecvtypes}
+	var data0 core.Blocks
+	data0.Types = core.Array{Addr: uintptr(f.Args[3]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}
+	data0.Addr, data0.Names = inSendbuf, &namesSendbufSendcountsSdisplsSendtypes
+	data0.Counts = core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
+	data0.Displs = core.Array{Addr: uintptr(f.Args[2]), Width: 8}
+	var data4 core.Blocks
+	data4.Types = core.Array{Addr: uintptr(f.Args[7]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}
+	data4.Addr, data4.Names = inRecvbuf, &namesRecvbufRecvcountsRdisplsRecvtypes
+	data4.Counts = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
+	data4.Displs = core.Array{Addr: uintptr(f.Args[6]), Width: 8}
 	operation, err := p.NeighborAlltoallv(data0, data4, inComm)
 	if err != nil {
 		return err
@@ -5736,10 +5994,16 @@ func (c *call) mpiNeighborAlltoallwInit(f *frame.Call, p *core.Process) error {
 	if inInfo == nil && id9 != std.INFO_NULL {
 		return errRefused
 	}
-	data0 := core.Blocks{Addr: inSendbuf, Counts: core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)},
-		Displs: core.Array{Addr: uintptr(f.Args[2]), Width: 8}, Types: core.Array{Addr: uintptr(f.Args[3]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}, Names: &namesSendbufSendcountsSdisplsSendtypes}
-	data4 := core.Blocks{Addr: inRecvbuf, Counts: core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)},
-		Displs: core.Array{Addr: uintptr(f.Args[6]), Width: 8}, Types: core.Array{Addr: uintptr(f.Args[7]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}, Names: &namesRecvbufRecvcountsRdisplsRecvtypes}
+	var data0 core.Blocks
+	data0.Types = core.Array{Addr: uintptr(f.Args[3]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}
+	data0.Addr, data0.Names = inSendbuf, &namesSendbufSendcountsSdisplsSendtypes
+	data0.Counts = core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
+	data0.Displs = core.Array{Addr: uintptr(f.Args[2]), Width: 8}
+	var data4 core.Blocks
+	data4.Types = core.Array{Addr: uintptr(f.Args[7]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}
+	data4.Addr, data4.Names = inRecvbuf, &namesRecvbufRecvcountsRdisplsRecvtypes
+	data4.Counts = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
+	data4.Displs = core.Array{Addr: uintptr(f.Args[6]), Width: 8}
 	operation, err := p.NeighborAlltoallv(data0, data4, inComm)
 	if err != nil {
 		return err
@@ -7487,7 +7751,9 @@ func (c *call) mpiWinCallErrhandler(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiPut(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesOriginAddrOriginCountOriginDatatype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesOriginAddrOriginCountOriginDatatype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
@@ -7508,7 +7774,9 @@ func (c *call) mpiPut(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiGet(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesOriginAddrOriginCountOriginDatatype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesOriginAddrOriginCountOriginDatatype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
@@ -7529,7 +7797,9 @@ func (c *call) mpiGet(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiAccumulate(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesOriginAddrOriginCountOriginDatatype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesOriginAddrOriginCountOriginDatatype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
@@ -7554,11 +7824,15 @@ func (c *call) mpiAccumulate(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiGetAccumulate(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesOriginAddrOriginCountOriginDatatype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesOriginAddrOriginCountOriginDatatype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
-	data3 := core.Data{Addr: uintptr(f.Args[3]), Count: f.Args[4], Type: c.id(f.Args[5]), Names: &namesResultAddrResultCountResultDatatype, Section: nil}
+	var data3 core.Data
+	data3.Type = c.id(f.Args[5])
+	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesResultAddrResultCountResultDatatype
 	if f.Args[3] < firstAddress {
 		c.unusualData(3, &data3)
 	}
@@ -7652,7 +7926,9 @@ func (c *call) mpiCompareAndSwap(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiRput(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesOriginAddrOriginCountOriginDatatype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesOriginAddrOriginCountOriginDatatype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
@@ -7680,7 +7956,9 @@ func (c *call) mpiRput(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiRget(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesOriginAddrOriginCountOriginDatatype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesOriginAddrOriginCountOriginDatatype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
@@ -7708,7 +7986,9 @@ func (c *call) mpiRget(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiRaccumulate(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesOriginAddrOriginCountOriginDatatype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesOriginAddrOriginCountOriginDatatype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
@@ -7740,11 +8020,15 @@ func (c *call) mpiRaccumulate(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiRgetAccumulate(f *frame.Call, p *core.Process) error {
-	data0 := core.Data{Addr: uintptr(f.Args[0]), Count: f.Args[1], Type: c.id(f.Args[2]), Names: &namesOriginAddrOriginCountOriginDatatype, Section: nil}
+	var data0 core.Data
+	data0.Type = c.id(f.Args[2])
+	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesOriginAddrOriginCountOriginDatatype
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
-	data3 := core.Data{Addr: uintptr(f.Args[3]), Count: f.Args[4], Type: c.id(f.Args[5]), Names: &namesResultAddrResultCountResultDatatype, Section: nil}
+	var data3 core.Data
+	data3.Type = c.id(f.Args[5])
+	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesResultAddrResultCountResultDatatype
 	if f.Args[3] < firstAddress {
 		c.unusualData(3, &data3)
 	}
@@ -8360,7 +8644,9 @@ func (c *call) mpiFileGetPositionShared(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileReadAt(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	data2 := core.Data{Addr: uintptr(f.Args[2]), Count: f.Args[3], Type: c.id(f.Args[4]), Names: &namesBufCountDatatype, Section: nil}
+	var data2 core.Data
+	data2.Type = c.id(f.Args[4])
+	data2.Addr, data2.Count, data2.Names = uintptr(f.Args[2]), f.Args[3], &namesBufCountDatatype
 	if f.Args[2] < firstAddress {
 		c.unusualData(2, &data2)
 	}
@@ -8382,7 +8668,9 @@ func (c *call) mpiFileReadAt(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileIreadAt(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	data2 := core.Data{Addr: uintptr(f.Args[2]), Count: f.Args[3], Type: c.id(f.Args[4]), Names: &namesBufCountDatatype, Section: nil}
+	var data2 core.Data
+	data2.Type = c.id(f.Args[4])
+	data2.Addr, data2.Count, data2.Names = uintptr(f.Args[2]), f.Args[3], &namesBufCountDatatype
 	if f.Args[2] < firstAddress {
 		c.unusualData(2, &data2)
 	}
@@ -8408,7 +8696,9 @@ func (c *call) mpiFileIreadAt(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileWriteAt(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	data2 := core.Data{Addr: uintptr(f.Args[2]), Count: f.Args[3], Type: c.id(f.Args[4]), Names: &namesBufCountDatatype, Section: nil}
+	var data2 core.Data
+	data2.Type = c.id(f.Args[4])
+	data2.Addr, data2.Count, data2.Names = uintptr(f.Args[2]), f.Args[3], &namesBufCountDatatype
 	if f.Args[2] < firstAddress {
 		c.unusualData(2, &data2)
 	}
@@ -8430,7 +8720,9 @@ func (c *call) mpiFileWriteAt(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileIwriteAt(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	data2 := core.Data{Addr: uintptr(f.Args[2]), Count: f.Args[3], Type: c.id(f.Args[4]), Names: &namesBufCountDatatype, Section: nil}
+	var data2 core.Data
+	data2.Type = c.id(f.Args[4])
+	data2.Addr, data2.Count, data2.Names = uintptr(f.Args[2]), f.Args[3], &namesBufCountDatatype
 	if f.Args[2] < firstAddress {
 		c.unusualData(2, &data2)
 	}
@@ -8456,7 +8748,9 @@ func (c *call) mpiFileIwriteAt(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileReadAtAll(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	data2 := core.Data{Addr: uintptr(f.Args[2]), Count: f.Args[3], Type: c.id(f.Args[4]), Names: &namesBufCountDatatype, Section: nil}
+	var data2 core.Data
+	data2.Type = c.id(f.Args[4])
+	data2.Addr, data2.Count, data2.Names = uintptr(f.Args[2]), f.Args[3], &namesBufCountDatatype
 	if f.Args[2] < firstAddress {
 		c.unusualData(2, &data2)
 	}
@@ -8478,7 +8772,9 @@ func (c *call) mpiFileReadAtAll(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileIreadAtAll(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	data2 := core.Data{Addr: uintptr(f.Args[2]), Count: f.Args[3], Type: c.id(f.Args[4]), Names: &namesBufCountDatatype, Section: nil}
+	var data2 core.Data
+	data2.Type = c.id(f.Args[4])
+	data2.Addr, data2.Count, data2.Names = uintptr(f.Args[2]), f.Args[3], &namesBufCountDatatype
 	if f.Args[2] < firstAddress {
 		c.unusualData(2, &data2)
 	}
@@ -8504,7 +8800,9 @@ func (c *call) mpiFileIreadAtAll(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileWriteAtAll(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	data2 := core.Data{Addr: uintptr(f.Args[2]), Count: f.Args[3], Type: c.id(f.Args[4]), Names: &namesBufCountDatatype, Section: nil}
+	var data2 core.Data
+	data2.Type = c.id(f.Args[4])
+	data2.Addr, data2.Count, data2.Names = uintptr(f.Args[2]), f.Args[3], &namesBufCountDatatype
 	if f.Args[2] < firstAddress {
 		c.unusualData(2, &data2)
 	}
@@ -8526,7 +8824,9 @@ func (c *call) mpiFileWriteAtAll(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileIwriteAtAll(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	data2 := core.Data{Addr: uintptr(f.Args[2]), Count: f.Args[3], Type: c.id(f.Args[4]), Names: &namesBufCountDatatype, Section: nil}
+	var data2 core.Data
+	data2.Type = c.id(f.Args[4])
+	data2.Addr, data2.Count, data2.Names = uintptr(f.Args[2]), f.Args[3], &namesBufCountDatatype
 	if f.Args[2] < firstAddress {
 		c.unusualData(2, &data2)
 	}
@@ -8552,7 +8852,9 @@ func (c *call) mpiFileIwriteAtAll(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileRead(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	data1 := core.Data{Addr: uintptr(f.Args[1]), Count: f.Args[2], Type: c.id(f.Args[3]), Names: &namesBufCountDatatype, Section: nil}
+	var data1 core.Data
+	data1.Type = c.id(f.Args[3])
+	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
 	if f.Args[1] < firstAddress {
 		c.unusualData(1, &data1)
 	}
@@ -8573,7 +8875,9 @@ func (c *call) mpiFileRead(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileIread(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	data1 := core.Data{Addr: uintptr(f.Args[1]), Count: f.Args[2], Type: c.id(f.Args[3]), Names: &namesBufCountDatatype, Section: nil}
+	var data1 core.Data
+	data1.Type = c.id(f.Args[3])
+	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
 	if f.Args[1] < firstAddress {
 		c.unusualData(1, &data1)
 	}
@@ -8598,7 +8902,9 @@ func (c *call) mpiFileIread(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileWrite(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	data1 := core.Data{Addr: uintptr(f.Args[1]), Count: f.Args[2], Type: c.id(f.Args[3]), Names: &namesBufCountDatatype, Section: nil}
+	var data1 core.Data
+	data1.Type = c.id(f.Args[3])
+	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
 	if f.Args[1] < firstAddress {
 		c.unusualData(1, &data1)
 	}
@@ -8619,7 +8925,9 @@ func (c *call) mpiFileWrite(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileIwrite(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	data1 := core.Data{Addr: uintptr(f.Args[1]), Count: f.Args[2], Type: c.id(f.Args[3]), Names: &namesBufCountDatatype, Section: nil}
+	var data1 core.Data
+	data1.Type = c.id(f.Args[3])
+	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
 	if f.Args[1] < firstAddress {
 		c.unusualData(1, &data1)
 	}
@@ -8644,7 +8952,9 @@ func (c *call) mpiFileIwrite(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileReadAll(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	data1 := core.Data{Addr: uintptr(f.Args[1]), Count: f.Args[2], Type: c.id(f.Args[3]), Names: &namesBufCountDatatype, Section: nil}
+	var data1 core.Data
+	data1.Type = c.id(f.Args[3])
+	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
 	if f.Args[1] < firstAddress {
 		c.unusualData(1, &data1)
 	}
@@ -8665,7 +8975,9 @@ func (c *call) mpiFileReadAll(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileIreadAll(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	data1 := core.Data{Addr: uintptr(f.Args[1]), Count: f.Args[2], Type: c.id(f.Args[3]), Names: &namesBufCountDatatype, Section: nil}
+	var data1 core.Data
+	data1.Type = c.id(f.Args[3])
+	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
 	if f.Args[1] < firstAddress {
 		c.unusualData(1, &data1)
 	}
@@ -8690,7 +9002,9 @@ func (c *call) mpiFileIreadAll(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileWriteAll(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	data1 := core.Data{Addr: uintptr(f.Args[1]), Count: f.Args[2], Type: c.id(f.Args[3]), Names: &namesBufCountDatatype, Section: nil}
+	var data1 core.Data
+	data1.Type = c.id(f.Args[3])
+	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
 	if f.Args[1] < firstAddress {
 		c.unusualData(1, &data1)
 	}
@@ -8711,7 +9025,9 @@ func (c *call) mpiFileWriteAll(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileIwriteAll(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	data1 := core.Data{Addr: uintptr(f.Args[1]), Count: f.Args[2], Type: c.id(f.Args[3]), Names: &namesBufCountDatatype, Section: nil}
+	var data1 core.Data
+	data1.Type = c.id(f.Args[3])
+	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
 	if f.Args[1] < firstAddress {
 		c.unusualData(1, &data1)
 	}
@@ -8736,7 +9052,9 @@ func (c *call) mpiFileIwriteAll(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileReadShared(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	data1 := core.Data{Addr: uintptr(f.Args[1]), Count: f.Args[2], Type: c.id(f.Args[3]), Names: &namesBufCountDatatype, Section: nil}
+	var data1 core.Data
+	data1.Type = c.id(f.Args[3])
+	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
 	if f.Args[1] < firstAddress {
 		c.unusualData(1, &data1)
 	}
@@ -8757,7 +9075,9 @@ func (c *call) mpiFileReadShared(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileIreadShared(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	data1 := core.Data{Addr: uintptr(f.Args[1]), Count: f.Args[2], Type: c.id(f.Args[3]), Names: &namesBufCountDatatype, Section: nil}
+	var data1 core.Data
+	data1.Type = c.id(f.Args[3])
+	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
 	if f.Args[1] < firstAddress {
 		c.unusualData(1, &data1)
 	}
@@ -8782,7 +9102,9 @@ func (c *call) mpiFileIreadShared(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileWriteShared(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	data1 := core.Data{Addr: uintptr(f.Args[1]), Count: f.Args[2], Type: c.id(f.Args[3]), Names: &namesBufCountDatatype, Section: nil}
+	var data1 core.Data
+	data1.Type = c.id(f.Args[3])
+	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
 	if f.Args[1] < firstAddress {
 		c.unusualData(1, &data1)
 	}
@@ -8803,7 +9125,9 @@ func (c *call) mpiFileWriteShared(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileIwriteShared(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	data1 := core.Data{Addr: uintptr(f.Args[1]), Count: f.Args[2], Type: c.id(f.Args[3]), Names: &namesBufCountDatatype, Section: nil}
+	var data1 core.Data
+	data1.Type = c.id(f.Args[3])
+	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
 	if f.Args[1] < firstAddress {
 		c.unusualData(1, &data1)
 	}
@@ -8828,7 +9152,9 @@ func (c *call) mpiFileIwriteShared(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileReadOrdered(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	data1 := core.Data{Addr: uintptr(f.Args[1]), Count: f.Args[2], Type: c.id(f.Args[3]), Names: &namesBufCountDatatype, Section: nil}
+	var data1 core.Data
+	data1.Type = c.id(f.Args[3])
+	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
 	if f.Args[1] < firstAddress {
 		c.unusualData(1, &data1)
 	}
@@ -8849,7 +9175,9 @@ func (c *call) mpiFileReadOrdered(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileWriteOrdered(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	data1 := core.Data{Addr: uintptr(f.Args[1]), Count: f.Args[2], Type: c.id(f.Args[3]), Names: &namesBufCountDatatype, Section: nil}
+	var data1 core.Data
+	data1.Type = c.id(f.Args[3])
+	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
 	if f.Args[1] < firstAddress {
 		c.unusualData(1, &data1)
 	}
@@ -8870,7 +9198,9 @@ func (c *call) mpiFileWriteOrdered(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileReadAtAllBegin(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	data2 := core.Data{Addr: uintptr(f.Args[2]), Count: f.Args[3], Type: c.id(f.Args[4]), Names: &namesBufCountDatatype, Section: nil}
+	var data2 core.Data
+	data2.Type = c.id(f.Args[4])
+	data2.Addr, data2.Count, data2.Names = uintptr(f.Args[2]), f.Args[3], &namesBufCountDatatype
 	if f.Args[2] < firstAddress {
 		c.unusualData(2, &data2)
 	}
@@ -8905,7 +9235,9 @@ func (c *call) mpiFileReadAtAllEnd(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileWriteAtAllBegin(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	data2 := core.Data{Addr: uintptr(f.Args[2]), Count: f.Args[3], Type: c.id(f.Args[4]), Names: &namesBufCountDatatype, Section: nil}
+	var data2 core.Data
+	data2.Type = c.id(f.Args[4])
+	data2.Addr, data2.Count, data2.Names = uintptr(f.Args[2]), f.Args[3], &namesBufCountDatatype
 	if f.Args[2] < firstAddress {
 		c.unusualData(2, &data2)
 	}
@@ -8940,7 +9272,9 @@ func (c *call) mpiFileWriteAtAllEnd(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileReadAllBegin(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	data1 := core.Data{Addr: uintptr(f.Args[1]), Count: f.Args[2], Type: c.id(f.Args[3]), Names: &namesBufCountDatatype, Section: nil}
+	var data1 core.Data
+	data1.Type = c.id(f.Args[3])
+	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
 	if f.Args[1] < firstAddress {
 		c.unusualData(1, &data1)
 	}
@@ -8974,7 +9308,9 @@ func (c *call) mpiFileReadAllEnd(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileWriteAllBegin(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	data1 := core.Data{Addr: uintptr(f.Args[1]), Count: f.Args[2], Type: c.id(f.Args[3]), Names: &namesBufCountDatatype, Section: nil}
+	var data1 core.Data
+	data1.Type = c.id(f.Args[3])
+	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
 	if f.Args[1] < firstAddress {
 		c.unusualData(1, &data1)
 	}
@@ -9008,7 +9344,9 @@ func (c *call) mpiFileWriteAllEnd(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileReadOrderedBegin(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	data1 := core.Data{Addr: uintptr(f.Args[1]), Count: f.Args[2], Type: c.id(f.Args[3]), Names: &namesBufCountDatatype, Section: nil}
+	var data1 core.Data
+	data1.Type = c.id(f.Args[3])
+	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
 	if f.Args[1] < firstAddress {
 		c.unusualData(1, &data1)
 	}
@@ -9042,7 +9380,9 @@ func (c *call) mpiFileReadOrderedEnd(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileWriteOrderedBegin(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	data1 := core.Data{Addr: uintptr(f.Args[1]), Count: f.Args[2], Type: c.id(f.Args[3]), Names: &namesBufCountDatatype, Section: nil}
+	var data1 core.Data
+	data1.Type = c.id(f.Args[3])
+	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
 	if f.Args[1] < firstAddress {
 		c.unusualData(1, &data1)
 	}

@@ -42,19 +42,22 @@ func (b *binder) data(i int) {
 	}
 	list, data := "names"+api.CamelCase(strings.Join(names, "_")), fmt.Sprint("data", i)
 	b.names[list], b.arguments = strings.Join(quoted, ", "), append(b.arguments, data)
+	// The compiler would build a literal elsewhere and copy it, which stalls.
 	switch {
-	case len(names) == 3: // naming every field saves zeroing it first
-		b.early = append(b.early,
-			fmt.Sprintf("%s := core.Data{Addr: uintptr(%s), Count: %s, Type: c.id(%s), Names: &%s, Section: nil}", data, arg(i), arg(i+1), arg(i+2), list),
+	case len(names) == 3:
+		b.early = append(b.early, "var "+data+" core.Data",
+			fmt.Sprintf("%s.Type = c.id(%s)", data, arg(i+2)),
+			fmt.Sprintf("%[1]s.Addr, %[1]s.Count, %[1]s.Names = uintptr(%s), %s, &%s", data, arg(i), arg(i+1), list),
 			fmt.Sprintf("if %s < firstAddress {\nc.unusualData(%d, &%s)\n}", arg(i), i, data))
 	case params[i+1].Array:
 		b.buffer(i, params[i])
-		types := fmt.Sprintf("Type: c.id(%s)", arg(i+3))
+		types := fmt.Sprintf("%s.Type = c.id(%s)", data, arg(i+3))
 		if params[i+3].Array {
-			types = "Types: " + coreArray(i+3, params[i+3])
+			types = data + ".Types = " + coreArray(i+3, params[i+3])
 		}
-		b.late = append(b.late, fmt.Sprintf("%s := core.Blocks{Addr: %s, Counts: %s,\nDispls: %s, %s, Names: &%s}",
-			data, variable(params[i].Name), coreArray(i+1, params[i+1]), coreArray(i+2, params[i+2]), types, list))
+		b.late = append(b.late, "var "+data+" core.Blocks", types,
+			fmt.Sprintf("%[1]s.Addr, %[1]s.Names = %s, &%s", data, variable(params[i].Name), list),
+			data+".Counts = "+coreArray(i+1, params[i+1]), data+".Displs = "+coreArray(i+2, params[i+2]))
 	default:
 		b.describedInput(data, fmt.Sprintf("c.inPartitions(%d, &%s)", i, list))
 	}
