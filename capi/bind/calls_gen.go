@@ -955,7 +955,7 @@ func (c *call) mpiCommCreateErrhandler(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiCommSetErrhandler(f *frame.Call, p *core.Process) error {
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil {
 		return errRefused
 	}
@@ -971,7 +971,7 @@ func (c *call) mpiCommGetErrhandler(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil {
 		return errRefused
 	}
@@ -985,7 +985,7 @@ func (c *call) mpiCommGetErrhandler(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiCommCallErrhandler(f *frame.Call, p *core.Process) error {
 	inErrorcode := c.constant(setError, f.Args[1])
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil {
 		return errRefused
 	}
@@ -1297,7 +1297,7 @@ func (c *call) mpiSend(f *frame.Call, p *core.Process) error {
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
-	inComm := p.Comms.Get(c.id(f.Args[5]))
+	inComm := p.Comms.Get(c.commID(f.Args[5]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1321,7 +1321,7 @@ func (c *call) mpiIsend(f *frame.Call, p *core.Process) error {
 	if f.Args[6] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[5]))
+	inComm := p.Comms.Get(c.commID(f.Args[5]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1349,7 +1349,7 @@ func (c *call) mpiSendInit(f *frame.Call, p *core.Process) error {
 	if f.Args[6] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[5]))
+	inComm := p.Comms.Get(c.commID(f.Args[5]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1374,7 +1374,7 @@ func (c *call) mpiRsend(f *frame.Call, p *core.Process) error {
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
-	inComm := p.Comms.Get(c.id(f.Args[5]))
+	inComm := p.Comms.Get(c.commID(f.Args[5]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1398,7 +1398,7 @@ func (c *call) mpiIrsend(f *frame.Call, p *core.Process) error {
 	if f.Args[6] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[5]))
+	inComm := p.Comms.Get(c.commID(f.Args[5]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1426,7 +1426,7 @@ func (c *call) mpiRsendInit(f *frame.Call, p *core.Process) error {
 	if f.Args[6] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[5]))
+	inComm := p.Comms.Get(c.commID(f.Args[5]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1451,7 +1451,7 @@ func (c *call) mpiSsend(f *frame.Call, p *core.Process) error {
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
-	inComm := p.Comms.Get(c.id(f.Args[5]))
+	inComm := p.Comms.Get(c.commID(f.Args[5]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1475,7 +1475,7 @@ func (c *call) mpiIssend(f *frame.Call, p *core.Process) error {
 	if f.Args[6] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[5]))
+	inComm := p.Comms.Get(c.commID(f.Args[5]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1503,7 +1503,7 @@ func (c *call) mpiSsendInit(f *frame.Call, p *core.Process) error {
 	if f.Args[6] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[5]))
+	inComm := p.Comms.Get(c.commID(f.Args[5]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1528,7 +1528,7 @@ func (c *call) mpiBsend(f *frame.Call, p *core.Process) error {
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
-	inComm := p.Comms.Get(c.id(f.Args[5]))
+	inComm := p.Comms.Get(c.commID(f.Args[5]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1552,7 +1552,7 @@ func (c *call) mpiIbsend(f *frame.Call, p *core.Process) error {
 	if f.Args[6] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[5]))
+	inComm := p.Comms.Get(c.commID(f.Args[5]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1580,7 +1580,7 @@ func (c *call) mpiBsendInit(f *frame.Call, p *core.Process) error {
 	if f.Args[6] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[5]))
+	inComm := p.Comms.Get(c.commID(f.Args[5]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1605,7 +1605,7 @@ func (c *call) mpiRecv(f *frame.Call, p *core.Process) error {
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
-	inComm := p.Comms.Get(c.id(f.Args[5]))
+	inComm := p.Comms.Get(c.commID(f.Args[5]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1632,7 +1632,7 @@ func (c *call) mpiIrecv(f *frame.Call, p *core.Process) error {
 	if f.Args[6] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[5]))
+	inComm := p.Comms.Get(c.commID(f.Args[5]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1660,7 +1660,7 @@ func (c *call) mpiRecvInit(f *frame.Call, p *core.Process) error {
 	if f.Args[6] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[5]))
+	inComm := p.Comms.Get(c.commID(f.Args[5]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1691,7 +1691,7 @@ func (c *call) mpiSendrecv(f *frame.Call, p *core.Process) error {
 	if f.Args[5] < firstAddress {
 		c.unusualData(5, &data5)
 	}
-	inComm := p.Comms.Get(c.id(f.Args[10]))
+	inComm := p.Comms.Get(c.commID(f.Args[10]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1726,7 +1726,7 @@ func (c *call) mpiIsendrecv(f *frame.Call, p *core.Process) error {
 	if f.Args[11] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[10]))
+	inComm := p.Comms.Get(c.commID(f.Args[10]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1753,7 +1753,7 @@ func (c *call) mpiSendrecvReplace(f *frame.Call, p *core.Process) error {
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
-	inComm := p.Comms.Get(c.id(f.Args[7]))
+	inComm := p.Comms.Get(c.commID(f.Args[7]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1782,7 +1782,7 @@ func (c *call) mpiIsendrecvReplace(f *frame.Call, p *core.Process) error {
 	if f.Args[8] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[7]))
+	inComm := p.Comms.Get(c.commID(f.Args[7]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1803,7 +1803,7 @@ func (c *call) mpiIsendrecvReplace(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiProbe(f *frame.Call, p *core.Process) error {
-	inComm := p.Comms.Get(c.id(f.Args[2]))
+	inComm := p.Comms.Get(c.commID(f.Args[2]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1823,7 +1823,7 @@ func (c *call) mpiIprobe(f *frame.Call, p *core.Process) error {
 	if f.Args[3] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[2]))
+	inComm := p.Comms.Get(c.commID(f.Args[2]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1846,7 +1846,7 @@ func (c *call) mpiMprobe(f *frame.Call, p *core.Process) error {
 	if f.Args[3] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[2]))
+	inComm := p.Comms.Get(c.commID(f.Args[2]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1867,7 +1867,7 @@ func (c *call) mpiImprobe(f *frame.Call, p *core.Process) error {
 	if f.Args[3] == 0 || f.Args[4] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[2]))
+	inComm := p.Comms.Get(c.commID(f.Args[2]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1994,7 +1994,7 @@ func (c *call) mpiCommAttachBuffer(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -2008,7 +2008,7 @@ func (c *call) mpiCommDetachBuffer(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 || f.Args[2] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -2022,7 +2022,7 @@ func (c *call) mpiCommDetachBuffer(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiCommFlushBuffer(f *frame.Call, p *core.Process) error {
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -2034,7 +2034,7 @@ func (c *call) mpiCommIflushBuffer(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -2115,7 +2115,7 @@ func (c *call) mpiPsendInit(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[6]))
+	inComm := p.Comms.Get(c.commID(f.Args[6]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -2143,7 +2143,7 @@ func (c *call) mpiPrecvInit(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[6]))
+	inComm := p.Comms.Get(c.commID(f.Args[6]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -3374,7 +3374,7 @@ func (c *call) mpiPack(f *frame.Call, p *core.Process) error {
 	if f.Args[5] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[6]))
+	inComm := p.Comms.Get(c.commID(f.Args[6]))
 	if inComm == nil {
 		return errRefused
 	}
@@ -3405,7 +3405,7 @@ func (c *call) mpiUnpack(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[6]))
+	inComm := p.Comms.Get(c.commID(f.Args[6]))
 	if inComm == nil {
 		return errRefused
 	}
@@ -3427,7 +3427,7 @@ func (c *call) mpiPackSize(f *frame.Call, p *core.Process) error {
 	if inDatatype == nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[2]))
+	inComm := p.Comms.Get(c.commID(f.Args[2]))
 	if inComm == nil {
 		return errRefused
 	}
@@ -3527,7 +3527,7 @@ func (c *call) mpiPackExternalSize(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiBarrier(f *frame.Call, p *core.Process) error {
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -3543,7 +3543,7 @@ func (c *call) mpiIbarrier(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -3563,7 +3563,7 @@ func (c *call) mpiBarrierInit(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -3591,7 +3591,7 @@ func (c *call) mpiBcast(f *frame.Call, p *core.Process) error {
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
-	inComm := p.Comms.Get(c.id(f.Args[4]))
+	inComm := p.Comms.Get(c.commID(f.Args[4]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -3615,7 +3615,7 @@ func (c *call) mpiIbcast(f *frame.Call, p *core.Process) error {
 	if f.Args[5] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[4]))
+	inComm := p.Comms.Get(c.commID(f.Args[4]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -3643,7 +3643,7 @@ func (c *call) mpiBcastInit(f *frame.Call, p *core.Process) error {
 	if f.Args[6] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[4]))
+	inComm := p.Comms.Get(c.commID(f.Args[4]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -3679,7 +3679,7 @@ func (c *call) mpiGather(f *frame.Call, p *core.Process) error {
 	if f.Args[3] < firstAddress {
 		c.unusualData(3, &data3)
 	}
-	inComm := p.Comms.Get(c.id(f.Args[7]))
+	inComm := p.Comms.Get(c.commID(f.Args[7]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -3709,7 +3709,7 @@ func (c *call) mpiIgather(f *frame.Call, p *core.Process) error {
 	if f.Args[8] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[7]))
+	inComm := p.Comms.Get(c.commID(f.Args[7]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -3743,7 +3743,7 @@ func (c *call) mpiGatherInit(f *frame.Call, p *core.Process) error {
 	if f.Args[9] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[7]))
+	inComm := p.Comms.Get(c.commID(f.Args[7]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -3780,7 +3780,7 @@ func (c *call) mpiGatherv(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	inComm := p.Comms.Get(c.id(f.Args[8]))
+	inComm := p.Comms.Get(c.commID(f.Args[8]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -3816,7 +3816,7 @@ func (c *call) mpiIgatherv(f *frame.Call, p *core.Process) error {
 	if f.Args[9] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[8]))
+	inComm := p.Comms.Get(c.commID(f.Args[8]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -3856,7 +3856,7 @@ func (c *call) mpiGathervInit(f *frame.Call, p *core.Process) error {
 	if f.Args[10] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[8]))
+	inComm := p.Comms.Get(c.commID(f.Args[8]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -3897,7 +3897,7 @@ func (c *call) mpiScatter(f *frame.Call, p *core.Process) error {
 	if f.Args[3] < firstAddress {
 		c.unusualData(3, &data3)
 	}
-	inComm := p.Comms.Get(c.id(f.Args[7]))
+	inComm := p.Comms.Get(c.commID(f.Args[7]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -3927,7 +3927,7 @@ func (c *call) mpiIscatter(f *frame.Call, p *core.Process) error {
 	if f.Args[8] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[7]))
+	inComm := p.Comms.Get(c.commID(f.Args[7]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -3961,7 +3961,7 @@ func (c *call) mpiScatterInit(f *frame.Call, p *core.Process) error {
 	if f.Args[9] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[7]))
+	inComm := p.Comms.Get(c.commID(f.Args[7]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -3998,7 +3998,7 @@ func (c *call) mpiScatterv(f *frame.Call, p *core.Process) error {
 	if f.Args[4] < firstAddress {
 		c.unusualData(4, &data4)
 	}
-	inComm := p.Comms.Get(c.id(f.Args[8]))
+	inComm := p.Comms.Get(c.commID(f.Args[8]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -4034,7 +4034,7 @@ func (c *call) mpiIscatterv(f *frame.Call, p *core.Process) error {
 	if f.Args[9] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[8]))
+	inComm := p.Comms.Get(c.commID(f.Args[8]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -4074,7 +4074,7 @@ func (c *call) mpiScattervInit(f *frame.Call, p *core.Process) error {
 	if f.Args[10] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[8]))
+	inComm := p.Comms.Get(c.commID(f.Args[8]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -4115,7 +4115,7 @@ func (c *call) mpiAllgather(f *frame.Call, p *core.Process) error {
 	if f.Args[3] < firstAddress {
 		c.unusualData(3, &data3)
 	}
-	inComm := p.Comms.Get(c.id(f.Args[6]))
+	inComm := p.Comms.Get(c.commID(f.Args[6]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -4144,7 +4144,7 @@ func (c *call) mpiIallgather(f *frame.Call, p *core.Process) error {
 	if f.Args[7] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[6]))
+	inComm := p.Comms.Get(c.commID(f.Args[6]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -4177,7 +4177,7 @@ func (c *call) mpiAllgatherInit(f *frame.Call, p *core.Process) error {
 	if f.Args[8] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[6]))
+	inComm := p.Comms.Get(c.commID(f.Args[6]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -4213,7 +4213,7 @@ func (c *call) mpiAllgatherv(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	inComm := p.Comms.Get(c.id(f.Args[7]))
+	inComm := p.Comms.Get(c.commID(f.Args[7]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -4248,7 +4248,7 @@ func (c *call) mpiIallgatherv(f *frame.Call, p *core.Process) error {
 	if f.Args[8] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[7]))
+	inComm := p.Comms.Get(c.commID(f.Args[7]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -4287,7 +4287,7 @@ func (c *call) mpiAllgathervInit(f *frame.Call, p *core.Process) error {
 	if f.Args[9] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[7]))
+	inComm := p.Comms.Get(c.commID(f.Args[7]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -4327,7 +4327,7 @@ func (c *call) mpiAlltoall(f *frame.Call, p *core.Process) error {
 	if f.Args[3] < firstAddress {
 		c.unusualData(3, &data3)
 	}
-	inComm := p.Comms.Get(c.id(f.Args[6]))
+	inComm := p.Comms.Get(c.commID(f.Args[6]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -4356,7 +4356,7 @@ func (c *call) mpiIalltoall(f *frame.Call, p *core.Process) error {
 	if f.Args[7] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[6]))
+	inComm := p.Comms.Get(c.commID(f.Args[6]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -4389,7 +4389,7 @@ func (c *call) mpiAlltoallInit(f *frame.Call, p *core.Process) error {
 	if f.Args[8] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[6]))
+	inComm := p.Comms.Get(c.commID(f.Args[6]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -4426,7 +4426,7 @@ func (c *call) mpiAlltoallv(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	inComm := p.Comms.Get(c.id(f.Args[8]))
+	inComm := p.Comms.Get(c.commID(f.Args[8]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -4467,7 +4467,7 @@ func (c *call) mpiIalltoallv(f *frame.Call, p *core.Process) error {
 	if f.Args[9] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[8]))
+	inComm := p.Comms.Get(c.commID(f.Args[8]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -4512,7 +4512,7 @@ func (c *call) mpiAlltoallvInit(f *frame.Call, p *core.Process) error {
 	if f.Args[10] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[8]))
+	inComm := p.Comms.Get(c.commID(f.Args[8]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -4559,7 +4559,7 @@ func (c *call) mpiAlltoallw(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	inComm := p.Comms.Get(c.id(f.Args[8]))
+	inComm := p.Comms.Get(c.commID(f.Args[8]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -4600,7 +4600,7 @@ func (c *call) mpiIalltoallw(f *frame.Call, p *core.Process) error {
 	if f.Args[9] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[8]))
+	inComm := p.Comms.Get(c.commID(f.Args[8]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -4645,7 +4645,7 @@ func (c *call) mpiAlltoallwInit(f *frame.Call, p *core.Process) error {
 	if f.Args[10] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[8]))
+	inComm := p.Comms.Get(c.commID(f.Args[8]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -4692,7 +4692,7 @@ func (c *call) mpiReduce(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	inComm := p.Comms.Get(c.id(f.Args[6]))
+	inComm := p.Comms.Get(c.commID(f.Args[6]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -4727,7 +4727,7 @@ func (c *call) mpiIreduce(f *frame.Call, p *core.Process) error {
 	if f.Args[7] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[6]))
+	inComm := p.Comms.Get(c.commID(f.Args[6]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -4766,7 +4766,7 @@ func (c *call) mpiReduceInit(f *frame.Call, p *core.Process) error {
 	if f.Args[8] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[6]))
+	inComm := p.Comms.Get(c.commID(f.Args[6]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -4815,7 +4815,7 @@ func (c *call) mpiAllreduce(f *frame.Call, p *core.Process) error {
 	if inOp == nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[5]))
+	inComm := p.Comms.Get(c.commID(f.Args[5]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -4855,7 +4855,7 @@ func (c *call) mpiIallreduce(f *frame.Call, p *core.Process) error {
 	if inOp == nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[5]))
+	inComm := p.Comms.Get(c.commID(f.Args[5]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -4899,7 +4899,7 @@ func (c *call) mpiAllreduceInit(f *frame.Call, p *core.Process) error {
 	if inOp == nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[5]))
+	inComm := p.Comms.Get(c.commID(f.Args[5]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -4945,7 +4945,7 @@ func (c *call) mpiReduceScatter(f *frame.Call, p *core.Process) error {
 	if inOp == nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[5]))
+	inComm := p.Comms.Get(c.commID(f.Args[5]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -4985,7 +4985,7 @@ func (c *call) mpiIreduceScatter(f *frame.Call, p *core.Process) error {
 	if inOp == nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[5]))
+	inComm := p.Comms.Get(c.commID(f.Args[5]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -5029,7 +5029,7 @@ func (c *call) mpiReduceScatterInit(f *frame.Call, p *core.Process) error {
 	if inOp == nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[5]))
+	inComm := p.Comms.Get(c.commID(f.Args[5]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -5075,7 +5075,7 @@ func (c *call) mpiReduceScatterBlock(f *frame.Call, p *core.Process) error {
 	if inOp == nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[5]))
+	inComm := p.Comms.Get(c.commID(f.Args[5]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -5115,7 +5115,7 @@ func (c *call) mpiIreduceScatterBlock(f *frame.Call, p *core.Process) error {
 	if inOp == nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[5]))
+	inComm := p.Comms.Get(c.commID(f.Args[5]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -5159,7 +5159,7 @@ func (c *call) mpiReduceScatterBlockInit(f *frame.Call, p *core.Process) error {
 	if inOp == nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[5]))
+	inComm := p.Comms.Get(c.commID(f.Args[5]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -5205,7 +5205,7 @@ func (c *call) mpiScan(f *frame.Call, p *core.Process) error {
 	if inOp == nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[5]))
+	inComm := p.Comms.Get(c.commID(f.Args[5]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -5245,7 +5245,7 @@ func (c *call) mpiIscan(f *frame.Call, p *core.Process) error {
 	if inOp == nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[5]))
+	inComm := p.Comms.Get(c.commID(f.Args[5]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -5289,7 +5289,7 @@ func (c *call) mpiScanInit(f *frame.Call, p *core.Process) error {
 	if inOp == nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[5]))
+	inComm := p.Comms.Get(c.commID(f.Args[5]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -5335,7 +5335,7 @@ func (c *call) mpiExscan(f *frame.Call, p *core.Process) error {
 	if inOp == nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[5]))
+	inComm := p.Comms.Get(c.commID(f.Args[5]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -5375,7 +5375,7 @@ func (c *call) mpiIexscan(f *frame.Call, p *core.Process) error {
 	if inOp == nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[5]))
+	inComm := p.Comms.Get(c.commID(f.Args[5]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -5419,7 +5419,7 @@ func (c *call) mpiExscanInit(f *frame.Call, p *core.Process) error {
 	if inOp == nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[5]))
+	inComm := p.Comms.Get(c.commID(f.Args[5]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -5455,7 +5455,7 @@ func (c *call) mpiNeighborAllgather(f *frame.Call, p *core.Process) error {
 	if f.Args[3] < firstAddress {
 		c.unusualData(3, &data3)
 	}
-	inComm := p.Comms.Get(c.id(f.Args[6]))
+	inComm := p.Comms.Get(c.commID(f.Args[6]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -5484,7 +5484,7 @@ func (c *call) mpiIneighborAllgather(f *frame.Call, p *core.Process) error {
 	if f.Args[7] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[6]))
+	inComm := p.Comms.Get(c.commID(f.Args[6]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -5517,7 +5517,7 @@ func (c *call) mpiNeighborAllgatherInit(f *frame.Call, p *core.Process) error {
 	if f.Args[8] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[6]))
+	inComm := p.Comms.Get(c.commID(f.Args[6]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -5553,7 +5553,7 @@ func (c *call) mpiNeighborAllgatherv(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	inComm := p.Comms.Get(c.id(f.Args[7]))
+	inComm := p.Comms.Get(c.commID(f.Args[7]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -5588,7 +5588,7 @@ func (c *call) mpiIneighborAllgatherv(f *frame.Call, p *core.Process) error {
 	if f.Args[8] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[7]))
+	inComm := p.Comms.Get(c.commID(f.Args[7]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -5627,7 +5627,7 @@ func (c *call) mpiNeighborAllgathervInit(f *frame.Call, p *core.Process) error {
 	if f.Args[9] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[7]))
+	inComm := p.Comms.Get(c.commID(f.Args[7]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -5667,7 +5667,7 @@ func (c *call) mpiNeighborAlltoall(f *frame.Call, p *core.Process) error {
 	if f.Args[3] < firstAddress {
 		c.unusualData(3, &data3)
 	}
-	inComm := p.Comms.Get(c.id(f.Args[6]))
+	inComm := p.Comms.Get(c.commID(f.Args[6]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -5696,7 +5696,7 @@ func (c *call) mpiIneighborAlltoall(f *frame.Call, p *core.Process) error {
 	if f.Args[7] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[6]))
+	inComm := p.Comms.Get(c.commID(f.Args[6]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -5729,7 +5729,7 @@ func (c *call) mpiNeighborAlltoallInit(f *frame.Call, p *core.Process) error {
 	if f.Args[8] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[6]))
+	inComm := p.Comms.Get(c.commID(f.Args[6]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -5766,7 +5766,7 @@ func (c *call) mpiNeighborAlltoallv(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	inComm := p.Comms.Get(c.id(f.Args[8]))
+	inComm := p.Comms.Get(c.commID(f.Args[8]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -5807,7 +5807,7 @@ func (c *call) mpiIneighborAlltoallv(f *frame.Call, p *core.Process) error {
 	if f.Args[9] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[8]))
+	inComm := p.Comms.Get(c.commID(f.Args[8]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -5852,7 +5852,7 @@ func (c *call) mpiNeighborAlltoallvInit(f *frame.Call, p *core.Process) error {
 	if f.Args[10] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[8]))
+	inComm := p.Comms.Get(c.commID(f.Args[8]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -5899,7 +5899,7 @@ func (c *call) mpiNeighborAlltoallw(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	inComm := p.Comms.Get(c.id(f.Args[8]))
+	inComm := p.Comms.Get(c.commID(f.Args[8]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -5940,7 +5940,7 @@ func (c *call) mpiIneighborAlltoallw(f *frame.Call, p *core.Process) error {
 	if f.Args[9] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[8]))
+	inComm := p.Comms.Get(c.commID(f.Args[8]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -5985,7 +5985,7 @@ func (c *call) mpiNeighborAlltoallwInit(f *frame.Call, p *core.Process) error {
 	if f.Args[10] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[8]))
+	inComm := p.Comms.Get(c.commID(f.Args[8]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -6353,7 +6353,7 @@ func (c *call) mpiCommSize(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil {
 		return errRefused
 	}
@@ -6369,7 +6369,7 @@ func (c *call) mpiCommRank(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil {
 		return errRefused
 	}
@@ -6385,7 +6385,7 @@ func (c *call) mpiCommGroup(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil {
 		return errRefused
 	}
@@ -6401,7 +6401,7 @@ func (c *call) mpiCommTestInter(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil {
 		return errRefused
 	}
@@ -6417,7 +6417,7 @@ func (c *call) mpiCommRemoteSize(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil {
 		return errRefused
 	}
@@ -6433,7 +6433,7 @@ func (c *call) mpiCommRemoteGroup(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil {
 		return errRefused
 	}
@@ -6449,11 +6449,11 @@ func (c *call) mpiCommCompare(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	inComm1 := p.Comms.Get(c.id(f.Args[0]))
+	inComm1 := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm1 == nil {
 		return errRefused
 	}
-	inComm2 := p.Comms.Get(c.id(f.Args[1]))
+	inComm2 := p.Comms.Get(c.commID(f.Args[1]))
 	if inComm2 == nil {
 		return errRefused
 	}
@@ -6467,7 +6467,7 @@ func (c *call) mpiCommCompare(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiCommSetName(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil {
 		return errRefused
 	}
@@ -6484,7 +6484,7 @@ func (c *call) mpiCommGetName(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	id0 := c.id(f.Args[0])
+	id0 := c.commID(f.Args[0])
 	inComm := p.Comms.Get(id0)
 	if inComm == nil && id0 != std.COMM_NULL {
 		return errRefused
@@ -6499,7 +6499,7 @@ func (c *call) mpiCommGetName(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiCommSetInfo(f *frame.Call, p *core.Process) error {
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil {
 		return errRefused
 	}
@@ -6516,7 +6516,7 @@ func (c *call) mpiCommGetInfo(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil {
 		return errRefused
 	}
@@ -6532,7 +6532,7 @@ func (c *call) mpiCommDup(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -6548,7 +6548,7 @@ func (c *call) mpiCommDupWithInfo(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -6569,7 +6569,7 @@ func (c *call) mpiCommIdup(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 || f.Args[2] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -6586,7 +6586,7 @@ func (c *call) mpiCommIdupWithInfo(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 || f.Args[3] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -6608,7 +6608,7 @@ func (c *call) mpiCommCreate(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -6628,7 +6628,7 @@ func (c *call) mpiCommCreateGroup(f *frame.Call, p *core.Process) error {
 	if f.Args[3] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -6649,7 +6649,7 @@ func (c *call) mpiCommSplit(f *frame.Call, p *core.Process) error {
 	if f.Args[3] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -6668,7 +6668,7 @@ func (c *call) mpiCommSplitType(f *frame.Call, p *core.Process) error {
 	if f.Args[4] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -6690,7 +6690,7 @@ func (c *call) mpiIntercommCreate(f *frame.Call, p *core.Process) error {
 	if f.Args[5] == 0 {
 		return errRefused
 	}
-	inLocalComm := p.Comms.Get(c.id(f.Args[0]))
+	inLocalComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inLocalComm == nil || !inLocalComm.Usable() {
 		return errRefused
 	}
@@ -6710,7 +6710,7 @@ func (c *call) mpiIntercommMerge(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	inIntercomm := p.Comms.Get(c.id(f.Args[0]))
+	inIntercomm := p.Comms.Get(c.commID(f.Args[0]))
 	if inIntercomm == nil || !inIntercomm.Usable() {
 		return errRefused
 	}
@@ -6782,7 +6782,7 @@ func (c *call) mpiCommFreeKeyval(f *frame.Call, p *core.Process) error {
 func (c *call) mpiCommSetAttr(f *frame.Call, p *core.Process) error {
 	c.prepare()
 	inCommKeyval := c.constant(setKeyval, f.Args[1])
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil {
 		return errRefused
 	}
@@ -6800,7 +6800,7 @@ func (c *call) mpiCommGetAttr(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 || f.Args[3] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil {
 		return errRefused
 	}
@@ -6817,7 +6817,7 @@ func (c *call) mpiCommGetAttr(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiCommDeleteAttr(f *frame.Call, p *core.Process) error {
 	inCommKeyval := c.constant(setKeyval, f.Args[1])
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil {
 		return errRefused
 	}
@@ -6914,7 +6914,7 @@ func (c *call) mpiTopoTest(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil {
 		return errRefused
 	}
@@ -6954,7 +6954,7 @@ func (c *call) mpiCartCreate(f *frame.Call, p *core.Process) error {
 	if uint(inNdims) > math.MaxInt32 {
 		return errRefused
 	}
-	inCommOld := p.Comms.Get(c.id(f.Args[0]))
+	inCommOld := p.Comms.Get(c.commID(f.Args[0]))
 	if inCommOld == nil || !inCommOld.Usable() {
 		return errRefused
 	}
@@ -6979,7 +6979,7 @@ func (c *call) mpiCartSub(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -7001,7 +7001,7 @@ func (c *call) mpiCartMap(f *frame.Call, p *core.Process) error {
 	if uint(inNdims) > math.MaxInt32 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil {
 		return errRefused
 	}
@@ -7025,7 +7025,7 @@ func (c *call) mpiCartdimGet(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil {
 		return errRefused
 	}
@@ -7043,7 +7043,7 @@ func (c *call) mpiCartGet(f *frame.Call, p *core.Process) error {
 	if uint(inMaxdims) > math.MaxInt32 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil {
 		return errRefused
 	}
@@ -7061,7 +7061,7 @@ func (c *call) mpiCartRank(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil {
 		return errRefused
 	}
@@ -7080,7 +7080,7 @@ func (c *call) mpiCartCoords(f *frame.Call, p *core.Process) error {
 	if uint(inMaxdims) > math.MaxInt32 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil {
 		return errRefused
 	}
@@ -7097,7 +7097,7 @@ func (c *call) mpiCartShift(f *frame.Call, p *core.Process) error {
 	if f.Args[3] == 0 || f.Args[4] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil {
 		return errRefused
 	}
@@ -7121,7 +7121,7 @@ func (c *call) mpiGraphCreate(f *frame.Call, p *core.Process) error {
 	if uint(inNnodes) > math.MaxInt32 {
 		return errRefused
 	}
-	inCommOld := p.Comms.Get(c.id(f.Args[0]))
+	inCommOld := p.Comms.Get(c.commID(f.Args[0]))
 	if inCommOld == nil || !inCommOld.Usable() {
 		return errRefused
 	}
@@ -7148,7 +7148,7 @@ func (c *call) mpiGraphMap(f *frame.Call, p *core.Process) error {
 	if uint(inNnodes) > math.MaxInt32 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil {
 		return errRefused
 	}
@@ -7169,7 +7169,7 @@ func (c *call) mpiGraphdimsGet(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 || f.Args[2] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil {
 		return errRefused
 	}
@@ -7192,7 +7192,7 @@ func (c *call) mpiGraphGet(f *frame.Call, p *core.Process) error {
 	if uint(inMaxedges) > math.MaxInt32 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil {
 		return errRefused
 	}
@@ -7209,7 +7209,7 @@ func (c *call) mpiGraphNeighborsCount(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil {
 		return errRefused
 	}
@@ -7228,7 +7228,7 @@ func (c *call) mpiGraphNeighbors(f *frame.Call, p *core.Process) error {
 	if uint(inMaxneighbors) > math.MaxInt32 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil {
 		return errRefused
 	}
@@ -7254,7 +7254,7 @@ func (c *call) mpiDistGraphCreateAdjacent(f *frame.Call, p *core.Process) error 
 	if uint(inOutdegree) > math.MaxInt32 {
 		return errRefused
 	}
-	inCommOld := p.Comms.Get(c.id(f.Args[0]))
+	inCommOld := p.Comms.Get(c.commID(f.Args[0]))
 	if inCommOld == nil || !inCommOld.Usable() {
 		return errRefused
 	}
@@ -7291,7 +7291,7 @@ func (c *call) mpiDistGraphCreate(f *frame.Call, p *core.Process) error {
 	if uint(inN) > math.MaxInt32 {
 		return errRefused
 	}
-	inCommOld := p.Comms.Get(c.id(f.Args[0]))
+	inCommOld := p.Comms.Get(c.commID(f.Args[0]))
 	if inCommOld == nil || !inCommOld.Usable() {
 		return errRefused
 	}
@@ -7323,7 +7323,7 @@ func (c *call) mpiDistGraphNeighborsCount(f *frame.Call, p *core.Process) error 
 	if f.Args[1] == 0 || f.Args[2] == 0 || f.Args[3] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil {
 		return errRefused
 	}
@@ -7347,7 +7347,7 @@ func (c *call) mpiDistGraphNeighbors(f *frame.Call, p *core.Process) error {
 	if uint(inMaxoutdegree) > math.MaxInt32 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil {
 		return errRefused
 	}
@@ -7378,7 +7378,7 @@ func (c *call) mpiWinCreate(f *frame.Call, p *core.Process) error {
 	if inInfo == nil && id3 != std.INFO_NULL {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[4]))
+	inComm := p.Comms.Get(c.commID(f.Args[4]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -7401,7 +7401,7 @@ func (c *call) mpiWinAllocate(f *frame.Call, p *core.Process) error {
 	if inInfo == nil && id2 != std.INFO_NULL {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[3]))
+	inComm := p.Comms.Get(c.commID(f.Args[3]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -7425,7 +7425,7 @@ func (c *call) mpiWinAllocateShared(f *frame.Call, p *core.Process) error {
 	if inInfo == nil && id2 != std.INFO_NULL {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[3]))
+	inComm := p.Comms.Get(c.commID(f.Args[3]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -7468,7 +7468,7 @@ func (c *call) mpiWinCreateDynamic(f *frame.Call, p *core.Process) error {
 	if inInfo == nil && id0 != std.INFO_NULL {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[1]))
+	inComm := p.Comms.Get(c.commID(f.Args[1]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -8225,7 +8225,7 @@ func (c *call) mpiFileOpen(f *frame.Call, p *core.Process) error {
 	if f.Args[4] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -9427,7 +9427,7 @@ func (c *call) mpiCommSpawn(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[5]))
+	inComm := p.Comms.Get(c.commID(f.Args[5]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -9461,7 +9461,7 @@ func (c *call) mpiCommSpawnMultiple(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[6]))
+	inComm := p.Comms.Get(c.commID(f.Args[6]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -9519,7 +9519,7 @@ func (c *call) mpiCommAccept(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[3]))
+	inComm := p.Comms.Get(c.commID(f.Args[3]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -9542,7 +9542,7 @@ func (c *call) mpiCommConnect(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[3]))
+	inComm := p.Comms.Get(c.commID(f.Args[3]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -9685,7 +9685,7 @@ func (c *call) mpiKeyvalFree(f *frame.Call, p *core.Process) error {
 func (c *call) mpiAttrPut(f *frame.Call, p *core.Process) error {
 	c.prepare()
 	inKeyval := c.constant(setKeyval, f.Args[1])
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil {
 		return errRefused
 	}
@@ -9703,7 +9703,7 @@ func (c *call) mpiAttrGet(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 || f.Args[3] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil {
 		return errRefused
 	}
@@ -9720,7 +9720,7 @@ func (c *call) mpiAttrGet(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiAttrDelete(f *frame.Call, p *core.Process) error {
 	inKeyval := c.constant(setKeyval, f.Args[1])
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil {
 		return errRefused
 	}
@@ -9746,7 +9746,7 @@ func (c *call) mpiErrhandlerCreate(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiErrhandlerSet(f *frame.Call, p *core.Process) error {
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil {
 		return errRefused
 	}
@@ -9762,7 +9762,7 @@ func (c *call) mpiErrhandlerGet(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[0]))
+	inComm := p.Comms.Get(c.commID(f.Args[0]))
 	if inComm == nil {
 		return errRefused
 	}
@@ -9922,7 +9922,7 @@ func (c *call) mpiPsendInitC(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[6]))
+	inComm := p.Comms.Get(c.commID(f.Args[6]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -9950,7 +9950,7 @@ func (c *call) mpiPrecvInitC(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.id(f.Args[6]))
+	inComm := p.Comms.Get(c.commID(f.Args[6]))
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}

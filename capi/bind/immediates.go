@@ -3,6 +3,7 @@ package bind
 import (
 	"dunlin/capi/frame"
 	"dunlin/core/handle"
+	"dunlin/core/std"
 )
 
 // A predefinedHandle is a handle's value in C, and its ID.
@@ -20,6 +21,7 @@ const slotBits = 11
 // whose multiplier is found by trial.
 type immediates struct {
 	firstDynamic int64
+	world        int64
 	multiplier   uint64
 	slots        [1 << slotBits]uint8 // indices into the next two, where 0 is for no handle
 	ids          [256]handle.ID
@@ -43,6 +45,7 @@ func (t *immediates) fill(a *abi, objects []frame.Object) {
 	for _, object := range objects {
 		add(int64(object.Address), handle.ID(object.ID))
 	}
+	t.world, _ = t.predefinedValue(std.COMM_WORLD)
 	// A hundred handles take about twenty trials. Multipliers must be odd, and far apart.
 	const golden = 0x9e3779b97f4a7c15
 	for t.multiplier = golden; !t.place(count); {
@@ -73,6 +76,14 @@ func (t *immediates) id(value int64) handle.ID {
 		return t.ids[i]
 	}
 	return 0
+}
+
+// commID is id for a communicator. With the commonest, what follows need not wait for the table's loads.
+func (t *immediates) commID(value int64) handle.ID {
+	if value == t.world {
+		return std.COMM_WORLD
+	}
+	return t.id(value)
 }
 
 // predefinedID is a translation.

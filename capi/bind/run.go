@@ -41,9 +41,8 @@ func (b *Binding) NewCaller() *Caller { return &Caller{call{Binding: b}} }
 
 // Run runs one call from the front end.
 func (c *Caller) Run(f *frame.Call) {
-	b := c.Binding
-	p, direct, number := b.process, b.direct, int(f.Function)
-	if number >= len(direct) || b.stoppedBy != 0 || !b.tryEnter(f.Thread) {
+	p, direct, number := c.process, c.direct, int(f.Function)
+	if number >= len(direct) || !p.TryEnter(f.Thread) {
 		c.runWithChecks(f)
 		return
 	}
@@ -52,18 +51,9 @@ func (c *Caller) Run(f *frame.Call) {
 	if err := direct[number](&c.call, f, p); err != nil || c.irregular {
 		c.conclude(err)
 	}
-	p.Leave()
-}
-
-func (b *Binding) tryEnter(thread uintptr) bool {
-	if !b.process.Owns(thread) {
-		return false
+	if !p.TryLeave() {
+		p.Leave()
 	}
-	if b.process.Enter(thread); !b.process.Running() {
-		b.process.Leave()
-		return false
-	}
-	return true
 }
 
 // runWithChecks is Run for any function, on any thread and in any phase of the process.
@@ -86,7 +76,7 @@ func (c *Caller) runWithChecks(f *frame.Call) {
 
 // becomeCalling stores nothing while one Caller makes all the calls.
 func (c *call) becomeCalling(p *core.Process) {
-	if current, _ := p.Calling.(*call); current != c {
+	if current, ok := p.Calling.(*call); !ok || current != c {
 		p.Calling = c
 	}
 }

@@ -50,9 +50,9 @@ func TestMistakeGetsOneLine(t *testing.T) {
 	}
 	inEachLanguage(t, func(t *testing.T, program string) {
 		for _, mistake := range mistakes {
-			for _, lane := range []string{"cold", "warm"} {
-				t.Run(mistake.name+" "+lane, func(t *testing.T) {
-					result := mpitest.Run(t, dunlin.Job(2, program, mistake.name, lane))
+			for _, start := range []string{"cold", "warm"} {
+				t.Run(mistake.name+" "+start, func(t *testing.T) {
+					result := mpitest.Run(t, dunlin.Job(2, program, mistake.name, start))
 					requireOneLine(t, result, mistake.line+`.*\(MPI_ERR_`+mistake.class+`\)`)
 					require.Equal(t, "before the mistake\n", result.Stdout)
 				})
@@ -94,7 +94,7 @@ func TestBadSetting(t *testing.T) {
 
 func TestSeveralBadSettings(t *testing.T) {
 	program := mpitest.Compile(t, dunlin, "programs/mistake.c")
-	job := besideGoodRank(program, "env", settings.Lane.Name+"=on", settings.UnexpectedMiB.Name+"=1G", program, "none", "cold")
+	job := besideGoodRank(program, "env", settings.Check.Name+"=maybe", settings.UnexpectedMiB.Name+"=1G", program, "none", "cold")
 	requireOneLine(t, mpitest.Run(t, job), `MPI_Init: DUNLIN_\w+=".*`)
 }
 
@@ -102,7 +102,7 @@ func TestGarbageArguments(t *testing.T) {
 	program := mpitest.Compile(t, dunlin, "programs/garbage.c", "-O0")
 	for seed := 1; seed <= 4; seed++ {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			job := dunlin.Job(1, program, strconv.Itoa(seed)).WithEnv(fmt.Sprint("DUNLIN_LANE=", seed%2), "DUNLIN_TCP_INTERFACES=lo", "DUNLIN_NAMES_DIR=names")
+			job := dunlin.Job(1, program, strconv.Itoa(seed)).WithEnv("DUNLIN_TCP_INTERFACES=lo", "DUNLIN_NAMES_DIR=names")
 			job.Dir = t.TempDir()
 			mpitest.RequirePassed(t, mpitest.Run(t, job), dunlin, 1)
 		})

@@ -42,10 +42,10 @@ func TestNewerCalls(t *testing.T) {
 	}
 }
 
-func TestContiguousBuffersTakeTheLane(t *testing.T) {
+func TestAProfilerSeesBuffersOfAnyShape(t *testing.T) {
 	t.Parallel()
-	program := mpitest.Compile(t, dunlin, checks, "programs/lane.f90", mpitest.Compile(t, dunlin, "programs/crossings.c", "-c"))
-	mpitest.RequirePassed(t, mpitest.Run(t, dunlin.Job(2, program).WithEnv("DUNLIN_LANE=")), dunlin, 2)
+	program := mpitest.Compile(t, dunlin, checks, "programs/profiled.f90")
+	mpitest.RequirePassed(t, mpitest.Run(t, dunlin.Job(2, program)), dunlin, 2)
 }
 
 func TestIntelsDescriptors(t *testing.T) {

@@ -138,6 +138,8 @@ func (b *binder) object(i int, p api.Param) {
 	name, set, id := variable(p.Name), p.Kind.Set, fmt.Sprintf("c.id(%s)", arg(i))
 	if isReference(p) {
 		id = fmt.Sprintf("%s.handleAt(set%s, %s)", language, set, arg(i))
+	} else if set == "Comm" {
+		id = fmt.Sprintf("c.commID(%s)", arg(i))
 	}
 	bad := name + " == nil"
 	if p.Nullable {

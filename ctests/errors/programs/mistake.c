@@ -1,5 +1,5 @@
 /* Rank 1 makes the mistake that the first argument names, while rank 0 waits. If the second is "warm",
- * the same calls have just succeeded many times, so the lane knows the communicator and datatype. */
+ * the same calls have just succeeded many times, so the next takes the shortest path. */
 #include <mpi.h>
 #include <stdio.h>
 #include <string.h>

@@ -3,18 +3,18 @@ program mistakes
   use mpi
   implicit none
   integer, parameter :: garbage = int(z'12345678')
-  character(len=32) :: mistake, lane
+  character(len=32) :: mistake, start
   integer :: data(4) = 0, ierror, rank, comm, datatype, i
 
   call get_command_argument(1, mistake)
-  call get_command_argument(2, lane)
+  call get_command_argument(2, start)
   if (mistake == 'before-init') call mpi_comm_rank(MPI_COMM_WORLD, rank, ierror)
   call mpi_init(ierror)
   call mpi_comm_rank(MPI_COMM_WORLD, rank, ierror)
   call mpi_comm_dup(MPI_COMM_WORLD, comm, ierror)
   call mpi_type_contiguous(1, MPI_INTEGER, datatype, ierror)
   call mpi_type_commit(datatype, ierror)
-  do i = 1, merge(100, 0, lane == 'warm')
+  do i = 1, merge(100, 0, start == 'warm')
     call mpi_comm_rank(comm, rank, ierror)
     call mpi_send(data, 1, datatype, 1 - rank, 0, comm, ierror)
     call mpi_recv(data, 1, datatype, 1 - rank, 0, comm, MPI_STATUS_IGNORE, ierror)

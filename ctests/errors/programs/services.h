@@ -164,7 +164,7 @@ static inline void tool_interface(void) {
     int code, index = random() % 4 ? (int)(random() % 30) : ANY;
     TRY_TOOL(MPI_T_init_thread(ONE_OF(MPI_THREAD_SINGLE, MPI_THREAD_SINGLE, ANY), &result));
     TRY_TOOL(MPI_T_cvar_get_info(index, text, &(int){ANY}, in, in, &names, NULL, &(int){ANY}, in, in));
-    TRY_TOOL(MPI_T_cvar_get_index(any_text("DUNLIN_LANE"), &result));
+    TRY_TOOL(MPI_T_cvar_get_index(any_text("DUNLIN_CHECK"), &result));
     TRY_TOOL(MPI_T_cvar_handle_alloc(index, NULL, &control, &result));
     TRY_TOOL(MPI_T_cvar_read(TOOL(control), random() % 4 ? value : NULL));
     TRY_TOOL(MPI_T_cvar_write(TOOL(control), NULL));

@@ -154,7 +154,7 @@ contains
     want(2, 3::3) = 99
     call check(all(table == want), 'MPI_Iallgatherv')
 
-    do i = 1, 3 ! the lane must leave these alone
+    do i = 1, 3 ! a repeated call must still see the gaps
       mine(1, :) = [1, rank, 3]
       call MPI_Allreduce(MPI_IN_PLACE, mine(1, :), 3, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD)
       call check_equal([mine(1, :), mine(2, :)], [nranks, nranks*(nranks - 1)/2, 3*nranks, -1, -1, -1], 'a reduction in place')
