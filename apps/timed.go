@@ -9,16 +9,18 @@ import (
 // A LongRun is a calculation for the benchmark. At a length of 1 it takes just over 10 s on 2 cores.
 type LongRun struct {
 	Name    string
+	Ranks   []int
 	prepare func(t mpitest.T, ranks int, length float64) calculation
 	ownTime func(t mpitest.T, dir string) float64 // if set, this counts and not the whole job
 }
 
 // LongRuns lists one for each application.
 var LongRuns = []LongRun{
-	{"LAMMPS", longLAMMPS, nil},
-	{"GROMACS", longGROMACS, nil},
-	{"Quantum ESPRESSO", longEspresso, nil},
-	{"HPL", longHPL, hplSeconds},
+	{"LAMMPS", []int{2, 4}, longLAMMPS, nil},
+	{"GROMACS", []int{2, 4}, longGROMACS, nil},
+	{"Quantum ESPRESSO", []int{2, 4}, longEspresso, nil},
+	{"HPL", []int{2, 4}, longHPL, hplSeconds},
+	{"ScaLAPACK's xdlu", []int{4}, longLU, nil},
 }
 
 func scaled(count int, length float64) int { return max(1, int(math.Round(float64(count)*length))) }

@@ -13,10 +13,19 @@ import (
 
 const shortestApp = 10 * time.Second
 
+// These spend enough of their time in MPI that a faster one must show.
+var talkative = []string{"4 ranks: Quantum ESPRESSO", "4 ranks: ScaLAPACK's xdlu"}
+
 func appCases() (cases []benchCase) {
 	for _, ranks := range []int{2, 4} {
 		for _, app := range apps.LongRuns {
-			cases = append(cases, benchCase{scene{name: fmt.Sprint(ranks, " ranks"), ranks: ranks, alone: true}, app.Name, app.Name, 0, 1})
+			c := benchCase{scene{name: fmt.Sprint(ranks, " ranks"), ranks: ranks, alone: true}, app.Name, app.Name, 0, 1}
+			if slices.Contains(talkative, c.String()) {
+				c.target = 0.95
+			}
+			if slices.Contains(app.Ranks, ranks) {
+				cases = append(cases, c)
+			}
 		}
 	}
 	return cases

@@ -14,6 +14,7 @@ type scene struct {
 
 var (
 	pair     = scene{name: "2 ranks", ranks: 2}
+	fresh    = scene{name: "2 ranks", ranks: 2, alone: true}
 	crowded  = scene{name: "8 ranks, 2 cores", ranks: 8, cores: 2}
 	abis     = scene{name: "ABIs", ranks: 2}
 	twoHosts = scene{name: "2 hosts", ranks: 2}
@@ -30,6 +31,9 @@ type benchCase struct {
 
 // emptyJob stands for the whole run, launcher included, of a program that does nothing.
 const emptyJob = ""
+
+// memory stands for the largest resident set among the ranks. Its figures are bytes, not seconds.
+const memory = "memory"
 
 const (
 	kiB = 1 << 10
@@ -56,6 +60,7 @@ var oneHostCases = []benchCase{
 	{pair, "collective file write 4 MiB, runs of 64 B", "writeshort", 4 * miB, 1},
 	{pair, "collective file write 4 MiB, runs of 4 KiB", "writelong", 4 * miB, 1},
 	{pair, "empty job", emptyJob, 0, 0.25},
+	{fresh, "memory after MPI_Init", memory, 0, 1},
 	{crowded, "allreduce 8 B", "allreduce", 8, 0.8},
 	{crowded, "exchange 4 KiB", "exchange", 4 * kiB, 1},
 	{crowded, "empty job", emptyJob, 0, 0.25},

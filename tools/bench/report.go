@@ -30,10 +30,12 @@ func timesAndRatios(cases []benchCase, contenders []*contender, ratioNames []str
 }
 
 func (c *contender) cell(benchCase benchCase) string {
-	if seconds, ok := c.median(benchCase); ok {
-		return formatTime(seconds)
-	}
-	if c.failed[benchCase] {
+	switch figure, ok := c.median(benchCase); {
+	case ok && benchCase.kernel == memory:
+		return fmt.Sprintf("%.1f MiB", figure/miB)
+	case ok:
+		return formatTime(figure)
+	case c.failed[benchCase]:
 		return "failed"
 	}
 	return "-"

@@ -37,6 +37,8 @@ extern int bytes, batch; /* of the current case */
 _Noreturn void fail(const char *problem, const char *subject);
 void *allocate(size_t length);
 
+double largest_resident_set(void); /* of any rank, in bytes */
+
 struct timing {
     double seconds;  /* for one operation, on the slowest rank */
     long operations; /* in all batches */

@@ -4,7 +4,7 @@
  *
  * Rank 0 prints the number of ranks and the library. Then for each case it prints the seconds that one
  * operation took, how many it did in all, and with `link` the bytes that crossed eth0 meanwhile.
- * `threads` asks for MPI_THREAD_MULTIPLE. */
+ * The case memory:0 gives bytes in place of seconds. `threads` asks for MPI_THREAD_MULTIPLE. */
 #include "kernel.h"
 #include <stdio.h>
 #include <stdlib.h>
@@ -48,7 +48,18 @@ static long link_bytes(void) {
            read_counter("/sys/class/net/eth0/statistics/tx_bytes");
 }
 
+static void report(const char *word, double figure, long operations, long carried) {
+    if (rank == 0) {
+        printf("%s %g %ld %ld\n", word, figure, operations, carried);
+        fflush(stdout);
+    }
+}
+
 static void run_case(const char *word, double budget, int counts_link) {
+    if (strcmp(word, "memory:0") == 0) {
+        report(word, largest_resident_set(), 0, 0);
+        return;
+    }
     char name[32];
     const struct kernel *k = sscanf(word, "%31[^:]:%d", name, &bytes) == 2 ? find_kernel(name) : NULL;
     if (!k || bytes < 0)
@@ -59,10 +70,7 @@ static void run_case(const char *word, double budget, int counts_link) {
     k->fixture->close();
     long carried = counts_link ? link_bytes() - before : 0;
     MPI_Barrier(WORLD); /* every rank has found its data intact */
-    if (rank == 0) {
-        printf("%s %g %ld %ld\n", word, timing.seconds, timing.operations, carried);
-        fflush(stdout);
-    }
+    report(word, timing.seconds, timing.operations, carried);
 }
 
 static int take_option(char ***words, const char *option) {
