@@ -10,6 +10,6 @@ var fatalEdits = []edit{
 	{"runtime/mem_linux.go", "if err == _EACCES {", "throw(\"out of memory\")\n\t\tif err == _EACCES {"},
 
 	// This buffer serves only FIPS mode. If its 32 MiB are over ulimit -d, the kernel kills a command without a word.
-	{"crypto/internal/fips140/drbg/entropy_fips140.go", "var memory entropy.ScratchBuffer", ""},
-	{"crypto/internal/fips140/drbg/entropy_fips140.go", "seed, err := entropy.Seed(&memory)", "var memory entropy.ScratchBuffer\n\tseed, err := entropy.Seed(&memory)"},
+	{"crypto/internal/fips140/drbg/*.go", "var memory entropy.ScratchBuffer", ""},
+	{"crypto/internal/fips140/drbg/*.go", "seed, err := entropy.Seed(&memory)", "var memory entropy.ScratchBuffer\n\tseed, err := entropy.Seed(&memory)"},
 }

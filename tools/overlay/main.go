@@ -6,7 +6,6 @@
 package main
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"log"
@@ -15,10 +14,6 @@ import (
 	"slices"
 	"strings"
 )
-
-// An edit replaces text that occurs exactly once in a file under GOROOT/src, in every series of Go
-// that tools/toolchain accepts.
-type edit struct{ file, old, new string }
 
 var editsFor = map[string][]edit{
 	"library": slices.Concat(fatalEdits, libraryEdits, forkEdits),
@@ -49,32 +44,25 @@ func write(edits []edit, files map[string]string, goroot, folder string) error {
 	if err := os.MkdirAll(folder, 0o755); err != nil {
 		return err
 	}
-	copies := map[string]string{}
-	for _, e := range edits {
-		original := filepath.Join(goroot, "src", e.file)
-		edited := filepath.Join(folder, strings.ReplaceAll(e.file, "/", "_")+".txt")
-		text, err := os.ReadFile(cmp.Or(copies[original], original))
-		if err != nil {
-			return err
-		}
-		if n := strings.Count(string(text), e.old); n != 1 {
-			return fmt.Errorf("this Go's runtime is not one that Dunlin knows: %s has %q %d times, not once", original, e.old, n)
-		}
-		if err := os.WriteFile(edited, []byte(strings.Replace(string(text), e.old, e.new, 1)), 0o644); err != nil {
-			return err
-		}
-		copies[original] = edited
+	sources := filepath.Join(goroot, "src")
+	texts, err := apply(edits, os.DirFS(sources))
+	if err != nil {
+		return fmt.Errorf("the runtime in %s is not one that Dunlin knows: %w", goroot, err)
 	}
 	for name, source := range files {
 		text, err := os.ReadFile(source)
 		if err != nil {
 			return err
 		}
-		added := filepath.Join(folder, name+".txt")
-		if err := os.WriteFile(added, []byte(strings.Replace(string(text), "package limit", "package runtime", 1)), 0o644); err != nil {
+		texts["runtime/"+name] = strings.Replace(string(text), "package limit", "package runtime", 1)
+	}
+	copies := map[string]string{}
+	for name, text := range texts {
+		copied := filepath.Join(folder, strings.ReplaceAll(name, "/", "_")+".txt")
+		if err := os.WriteFile(copied, []byte(text), 0o644); err != nil {
 			return err
 		}
-		copies[filepath.Join(goroot, "src", "runtime", name)] = added
+		copies[filepath.Join(sources, name)] = copied
 	}
 	description, err := json.Marshal(map[string]any{"Replace": copies})
 	if err != nil {
