@@ -95,13 +95,9 @@ func (c *Connection) openShm(chosen choice.Choice, copying bool, alarms Alarms) 
 		return local.Close()
 	}
 	c.Fabric, c.Carriers, c.HasRings = local, []fabric.Carrier{local}, local.Reaches
-	if c.Far = local.Far; copying {
+	if copying {
 		local.AllowCopies()
 		c.Copier = local
-	}
-	c.Rings = func(peer fabric.Peer) (out, in uintptr) {
-		link := local.Link(peer)
-		return mem.StaticAddr(&link.Out), mem.StaticAddr(&link.In)
 	}
 	return nil
 }

@@ -115,7 +115,7 @@ func (p *Process) open() (err error) {
 	p.watchNeighbour()
 	p.engine = p2p.New(p2p.Config{
 		Fabric: p.connection.Fabric, Peers: p.connection.Job.Size(), Shared: &p.shared,
-		Patience: p.patience(p.spin), Budget: p.budget, Far: p.connection.Far, Copier: p.connection.Copier,
+		Patience: p.patience(p.spin), Budget: p.budget, Copier: p.connection.Copier,
 		Calling: &p.Calling, Aborted: p.leave,
 		Lost: func(peer fabric.Peer, cause error) {
 			p.fail(fmt.Errorf("cannot talk to %s: %w", p.NameOf(peer), cause))

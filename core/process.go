@@ -194,10 +194,7 @@ type Connection struct {
 	Offer func()
 	// HasRings reports whether the lane can reach a peer. It is nil if the lane can reach none.
 	HasRings func(fabric.Peer) bool
-	// Rings returns the ends of the rings to such a peer, once it is connected.
-	Rings func(fabric.Peer) (out, in uintptr)
-	// Far and Copier are for p2p.Config.
-	Far    func(fabric.Peer) bool
+	// Copier is for p2p.Config.
 	Copier fabric.Copier
 
 	networks

@@ -200,9 +200,7 @@ func (p *Process) start(r *Request) error {
 }
 
 func (p *Process) send(t *p2p.Request) {
-	if p.shared.Busy != 0 { // a program that only sends small messages must not hold up its large ones
-		p.engine.Progress()
-	}
+	p.engine.Tend()
 	if t.Status.Cancelled = false; t.Rank != std.PROC_NULL {
 		p.engine.Send(t)
 	}

@@ -39,7 +39,7 @@ var pvars = sync.OnceValue(func() []*pvar {
 	}
 	all := []*pvar{
 		{"posted_recvq_length", level, messagesCategory, "Receives that no message has matched yet, those within collectives included.",
-			func(p *Process) int64 { return int64(p.shared.Posted) }},
+			ofEngine(func(p *Process) int64 { return p.engine.Census().Posted })},
 		{"unexpected_recvq_length", level, messagesCategory, "Messages that this rank has taken from the fabrics, and no receive has matched yet.",
 			ofEngine(func(p *Process) int64 { return p.engine.Census().Unexpected })},
 		{"unexpected_recvq_buffer_size", level, messagesCategory, "Bytes that those messages count against DUNLIN_UNEXPECTED_MIB.",

@@ -32,6 +32,17 @@ func (q *Queues[R, M]) Unpost(receive *Entry[R]) {
 	}
 }
 
+// FirstReceive returns the oldest receive, or nil. If it Accepts a message, it is the one that FindReceive would find.
+func (q *Queues[R, M]) FirstReceive() *Entry[R] {
+	if first := q.posted.entries.First(); first != nil {
+		return first.Item
+	}
+	return nil
+}
+
+// HoldsAny reports whether there is any unexpected message.
+func (q *Queues[R, M]) HoldsAny() bool { return q.unexpected.length != 0 }
+
 // FindReceive returns the receive that a message belongs to, or nil.
 func (q *Queues[R, M]) FindReceive(source, tag int32) *Entry[R] {
 	if !q.posted.has(byBoth) {

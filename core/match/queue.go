@@ -22,6 +22,11 @@ func (e *Entry[T]) matches(source, tag int32) bool {
 		(e.Source == source || e.Source == AnySource || source == AnySource)
 }
 
+// Accepts reports whether a receive can take a message.
+func (e *Entry[T]) Accepts(source, tag int32) bool {
+	return (e.Tag == tag || e.Tag == AnyTag) && (e.Source == source || e.Source == AnySource)
+}
+
 // A view is a way to look entries up.
 type view uint8
 

@@ -18,8 +18,19 @@ func vectorStream(dst, src *byte, n int)
 // Prefetch starts to load the cache line at addr.
 func Prefetch(addr uintptr)
 
-// Claim starts to take the cache line at addr from other cores, to write it.
-func Claim(addr uintptr)
+// streamLines is vectorStream for a positive multiple of 64, and then for one more line.
+//
+//go:noescape
+func streamLines(dst, src *byte, n int, last *[cacheLine]byte)
+
+// Claim starts to take the lines of n > 0 bytes from other cores, to write them.
+func Claim(addr uintptr, n int)
+
+// Demote pushes the lines of n > 0 bytes out to the shared cache. It needs Demotes.
+func Demote(addr uintptr, n int)
+
+// Pause passes the time between two looks at a word that another core will write.
+func Pause()
 
 // prefetchLines needs n > 0.
 //

@@ -10,6 +10,12 @@
 	store   Y2, 64(DI) \
 	store   Y3, 96(DI)
 
+#define STREAM64 \
+	VMOVDQU  (SI), Y0   \
+	VMOVDQU  32(SI), Y1 \
+	VMOVNTDQ Y0, (DI)   \
+	VMOVNTDQ Y1, 32(DI)
+
 // func vectorCopy(dst, src *byte, n int)
 TEXT ·vectorCopy(SB), NOSPLIT, $0-24
 	MOVQ dst+0(FP), DI
@@ -67,10 +73,54 @@ TEXT ·Prefetch(SB), NOSPLIT, $0-8
 	PREFETCHT0 (AX)
 	RET
 
-// func Claim(addr uintptr)
-TEXT ·Claim(SB), NOSPLIT, $0-8
+// func streamLines(dst, src *byte, n int, last *[64]byte)
+TEXT ·streamLines(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), DI
+	MOVQ src+8(FP), SI
+	MOVQ n+16(FP), CX
+
+	PCALIGN $32
+
+loop:
+	STREAM64
+	ADDQ $64, SI
+	ADDQ $64, DI
+	SUBQ $64, CX
+	JG   loop
+
+	MOVQ last+24(FP), SI
+	STREAM64
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func Claim(addr uintptr, n int)
+TEXT ·Claim(SB), NOSPLIT, $0-16
 	MOVQ addr+0(FP), AX
+	MOVQ n+8(FP), CX
+
+loop:
 	BYTE $0x0f; BYTE $0x0d; BYTE $0x08 // PREFETCHW (AX), which the assembler lacks
+	ADDQ $64, AX
+	SUBQ $64, CX
+	JG   loop
+	RET
+
+// func Demote(addr uintptr, n int)
+TEXT ·Demote(SB), NOSPLIT, $0-16
+	MOVQ addr+0(FP), AX
+	MOVQ n+8(FP), CX
+
+loop:
+	CLDEMOTE (AX)
+	ADDQ     $64, AX
+	SUBQ     $64, CX
+	JG       loop
+	RET
+
+// func Pause()
+TEXT ·Pause(SB), NOSPLIT, $0-0
+	PAUSE
 	RET
 
 // func prefetchLines(data *byte, n int)

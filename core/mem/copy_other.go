@@ -14,8 +14,16 @@ func vectorStream(dst, src *byte, n int) { vectorCopy(dst, src, n) }
 // Prefetch starts to load the cache line at addr, where the processor has a way to.
 func Prefetch(uintptr) {}
 
-// Claim starts to take the cache line at addr from other cores, where the processor has a way to.
-func Claim(uintptr) {}
+func streamLines(_, _ *byte, _ int, _ *[cacheLine]byte) {}
+
+// Claim starts to take the lines of n bytes from other cores, where the processor has a way to.
+func Claim(uintptr, int) {}
+
+// Demote pushes the lines of n bytes out to the shared cache, where the processor has a way to.
+func Demote(uintptr, int) {}
+
+// Pause passes the time between two looks at a word that another core will write.
+func Pause() {}
 
 func prefetchLines(*byte, int) {}
 

@@ -15,8 +15,8 @@ var static struct {
 	unused []byte
 }
 
-// Static returns a zeroed T outside Go's heap, on a cache line of its own, for state that C also
-// uses. T must hold no Go pointers. It lasts as long as the process.
+// Static returns a zeroed T outside Go's heap, on a cache line of its own, for state that C or the
+// kernel also uses. T must hold no Go pointers. It lasts as long as the process.
 func Static[T any]() *T {
 	var zero *T
 	size := (int(unsafe.Sizeof(*zero)) + cacheLine - 1) &^ (cacheLine - 1)

@@ -90,7 +90,7 @@ func (s *service) rest(pause time.Duration) bool {
 // needed and polled may run without the lock, since a stale answer only changes when the thread looks next.
 //
 //go:norace
-func (s *service) needed() bool { return s.served > 0 || s.shared.Busy > 0 || s.shared.Posted > 0 }
+func (s *service) needed() bool { return s.served > 0 || s.busy > 0 || s.posted > 0 }
 
 // polled reports whether the program has polled since the last call.
 //

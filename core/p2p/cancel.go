@@ -15,14 +15,14 @@ func (e *Engine) CancelSend(r *Request) {
 	case queued:
 		p := e.destination(r)
 		p.outbox.remove(r)
-		p.Backlog--
+		p.backlog--
 		if r.eager {
-			p.Credit += cost(r.size)
+			p.credit += cost(r.size)
 		}
 		e.cancelled(r)
 	case awaiting:
 		r.state = withdrawing
-		e.control(e.destination(r), header{Envelope: r.envelope(kindCancel), id: r.id})
+		e.control(e.destination(r), header{envelope: r.envelope(kindCancel), id: r.id})
 	}
 }
 
@@ -36,7 +36,7 @@ func (e *Engine) onCancel(p *peer, h *header) {
 		}
 		e.discard(e.unhold(q, &m.entry))
 	}
-	e.control(p, header{Envelope: Envelope{Kind: kindCancelled, Context: h.Context}, id: h.id})
+	e.control(p, header{envelope: envelope{Kind: kindCancelled, Context: h.Context}, id: h.id})
 }
 
 // onCancelled finishes a withdrawn send. When the receiver had matched the message and then freed

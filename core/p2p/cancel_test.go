@@ -17,7 +17,7 @@ func TestCancelReceive(t *testing.T) {
 			require.True(t, cancelled.Done() && cancelled.Status.Cancelled)
 
 			send := n.send(0, size, false)
-			for n.shared[1].Posted > 0 {
+			for n.ranks[1].Census().Posted > 0 {
 				n.ranks[0].Progress()
 				n.ranks[1].Progress()
 			}
@@ -60,7 +60,7 @@ func TestCancelsRacingWithReceives(t *testing.T) {
 					n.ranks[0].CancelSend(&sends[max(0, len(sends)-1-n.random.IntN(3))].Request)
 				}
 			case 2:
-				if n.shared[1].Posted == 0 {
+				if n.ranks[1].Census().Posted == 0 {
 					receives = append(receives, n.receive(std.ANY_TAG, 200))
 				}
 			default:
@@ -95,16 +95,16 @@ func TestLateAnswerToACancelLeavesOtherSendsAlone(t *testing.T) {
 		early, taken := n.newSend(p2p.Address{Context: contexts[0], Rank: 1}, 1, true), newTransfer(p2p.Address{Context: contexts[1]}, 1)
 		sender.Send(&early.Request)
 		n.settle()
-		for receiver.Receive(&taken.Request); n.shared[1].Busy > 0; {
+		for receiver.Receive(&taken.Request); n.ranks[1].Busy() > 0; {
 			receiver.Progress()
 		}
 		receiver.Release(contexts[1])
 
-		for sender.CancelSend(&early.Request); !early.Done() || n.shared[0].Busy > 0; {
+		for sender.CancelSend(&early.Request); !early.Done() || n.ranks[0].Busy() > 0; {
 			sender.Progress()
 		}
 		send, receive := n.send(0, 1, true), n.receive(0, 1)
-		for sender.PeerState(1).Backlog > 0 {
+		for sender.Census().Queued > 0 {
 			sender.Progress()
 		}
 		sender.CancelSend(&send.Request)

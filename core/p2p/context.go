@@ -55,6 +55,7 @@ type Context struct {
 	Local, Remote Members  // the same, except in an intercommunicator
 	Listener      Listener // may be nil
 	Auditor       Auditor  // may be nil
+	Taker         Taker    // may be nil
 
 	queues [Partitions + 1]*queues // nil until used
 	users  int
@@ -63,6 +64,12 @@ type Context struct {
 // A Listener learns of each point-to-point message that finds no receive. It is called in the middle
 // of progress, so it must leave any traffic to a Task.
 type Listener interface{ Arrived(source, tag int32) }
+
+// A Taker may deal with a short point-to-point message that finds no receive, where it lies. It is called in the
+// middle of progress, so of the engine it may use only TrySend, Nudge, Defer, Retry and Notify.
+type Taker interface {
+	Take(source, tag int32, data []byte) bool
+}
 
 // NewContext returns a context that can already receive. Fill in its members before sending.
 func (e *Engine) NewContext() (*Context, error) {

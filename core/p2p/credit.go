@@ -4,6 +4,9 @@ import (
 	"dunlin/fabric/fifo"
 )
 
+// MessageCost is the credit that an eager message takes on top of its size.
+const MessageCost = 256
+
 // shares divides the budget for unexpected data among the peers. In a job of some hundreds of ranks or
 // more, equal shares would each be too small for a few large eager messages, and ample ones too much in
 // all. So every peer starts with enough for small messages, and the first to run out get more.
@@ -29,23 +32,27 @@ func cost(size int64) int64 { return size + MessageCost }
 
 // repay notes that an eager message takes no memory here any more.
 func (e *Engine) repay(p *peer, size int64) {
-	if p.Slack -= cost(size); p.Slack < 0 {
-		owed := batch(p.share) - p.Slack
-		p.Slack = batch(p.share)
-		e.grantCredit(p, owed)
+	if p.slack -= size + MessageCost; p.slack < 0 {
+		e.returnCredit(p)
 	}
+}
+
+func (e *Engine) returnCredit(p *peer) {
+	owed := batch(p.share) - p.slack
+	p.slack = batch(p.share)
+	e.grantCredit(p, owed)
 }
 
 // raiseShare follows a peer's running out of credit.
 func (e *Engine) raiseShare(p *peer) {
 	if more := e.fullShare - p.share; more > 0 && more <= e.unshared {
 		e.unshared -= more
-		p.Slack += batch(e.fullShare) - batch(p.share)
+		p.slack += batch(e.fullShare) - batch(p.share)
 		p.share = e.fullShare
 		e.grantCredit(p, more)
 	}
 }
 
 func (e *Engine) grantCredit(p *peer, amount int64) {
-	e.control(p, header{Envelope: Envelope{Kind: kindCredit}, size: amount})
+	e.control(p, header{envelope: envelope{Kind: kindCredit}, size: amount})
 }

@@ -37,7 +37,7 @@ func (e *Engine) sendDirect(p *peer, r *Request, ticket uint64) {
 	data, _ := r.Buffer.Contiguous()
 	r.lender = e
 	e.loans++
-	e.shared.Busy++
+	e.busy++
 	e.direct.Deliver(p.id, data[:r.left], ticket, (*loan)(r))
 }
 
@@ -46,7 +46,7 @@ type loan Request
 
 // Complete implements fabric.Completion.
 func (l *loan) Complete() {
-	l.lender.shared.Busy--
+	l.lender.busy--
 	l.lender.loans--
 	l.lender.complete((*Request)(l))
 }

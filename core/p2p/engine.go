@@ -12,7 +12,7 @@ import (
 	"dunlin/core/profile"
 	"dunlin/core/site"
 	"dunlin/fabric"
-	"dunlin/fabric/fifo"
+	"dunlin/fabric/ring"
 )
 
 // EagerLimit is the largest message that is sent before the receiver asks for it.
@@ -26,8 +26,6 @@ type Config struct {
 	Patience Patience
 	Budget   int64 // unexpected data to hold for all peers together; the same on every rank
 
-	// Far, if set, reports whether a peer's frames are memory that is best written with streaming stores.
-	Far func(fabric.Peer) bool
 	// Copier, if set, moves large data from the peers that it can.
 	Copier fabric.Copier
 	// Calling, if set, holds the call of whichever thread has the lock.
@@ -44,7 +42,14 @@ type Engine struct {
 	direct   fabric.Direct  // nil if the fabric is not one
 	batcher  fabric.Batcher // likewise
 	shared   *Shared
+	inbox    *ring.Inbox // nil unless rings are all that the fabric has
 	maxFrame int
+	maxShort int // of a message in a short frame
+
+	busy      int    // things that need polling
+	posted    int    // receives in the matcher
+	shortcuts uint32 // calls that may have done without Progress
+
 	shares
 	buffering
 
@@ -89,43 +94,15 @@ type Engine struct {
 	staging []byte // for packing data that is then streamed
 }
 
-// peer is the state of the traffic with one process.
-type peer struct {
-	*Peer
-	id        fabric.Peer
-	connected bool
-	blocked   bool
-	stamped   bool // it has been sent a stamped message
-
-	directFrame int // from fabric.Direct
-
-	controls     []control // to send; they overtake messages
-	controlsSent int
-	outbox       queue // sends that are not out yet, in order
-	granted      queue // sends whose data the receiver has asked for, in the order that it asked
-
-	note []byte // as much as has arrived
-
-	expected queue // receives whose data is to come, in the order of their grants
-	// The eager message that is still arriving goes into one of these.
-	partial *Message
-	filling *Request
-
-	share    int64               // of the budget, for its messages
-	waiting  bool                // in Engine.waiting
-	heldCost int64               // of the data in unexpected messages
-	offers   fifo.List[*Message] // the held ones of up to EagerLimit that could be fetched, oldest first
-}
-
 // New returns an engine. Its methods need the lock in config.Shared.
 func New(config Config) *Engine {
 	const maxShort = 16 << 10 // a larger message gains from being in several frames
-	config.Shared.MaxBytes = uint32(min(maxShort, config.Fabric.MaxFrame()-dataOffset))
 	if config.Calling == nil {
 		config.Calling = new(site.Call)
 	}
 	e := &Engine{
 		config: config, shared: config.Shared,
+		maxShort:  min(maxShort, config.Fabric.MaxFrame()-dataOffset),
 		maxFrame:  chunkLimit(config.Fabric),
 		shares:    newShares(config.Budget, config.Peers),
 		peers:     make([]*peer, config.Peers),
@@ -138,9 +115,12 @@ func New(config Config) *Engine {
 // Widen replaces the fabric by one that contains it, with the same bell and no smaller MaxFrame.
 func (e *Engine) Widen(f fabric.Fabric) {
 	wasDirect := e.direct != nil
-	e.fabric = f
+	e.fabric, e.inbox = f, nil
+	if near, ok := f.(interface{ Inbox() *ring.Inbox }); ok {
+		e.inbox = near.Inbox()
+	}
 	if e.direct, _ = f.(fabric.Direct); e.direct != nil && !wasDirect {
-		e.shared.Busy += e.shared.Posted // as countPosted would have
+		e.busy += e.posted // as countPosted would have
 		for _, p := range e.peers {
 			if p != nil {
 				p.directFrame = e.direct.DirectFrame(p.id) // a router learns of the peer by this
@@ -153,41 +133,3 @@ func (e *Engine) Widen(f fabric.Fabric) {
 
 // Calling returns the MPI call that this thread is in, or nil.
 func (e *Engine) Calling() site.Call { return *e.config.Calling }
-
-func (e *Engine) peer(id fabric.Peer) *peer {
-	if uint(id) < uint(len(e.peers)) && e.peers[id] != nil {
-		return e.peers[id]
-	}
-	return e.newPeer(id)
-}
-
-func (e *Engine) newPeer(id fabric.Peer) (p *peer) {
-	if int(id) < e.config.Peers {
-		p = &peer{Peer: mem.Static[Peer](), id: id, share: e.firstShare}
-	} else {
-		p = e.admit(id)
-	}
-	p.Credit, p.Slack = p.share, batch(p.share)
-	if e.direct != nil {
-		p.directFrame = e.direct.DirectFrame(id)
-	}
-	if int(id) < len(e.Tallies) {
-		p.Tally = mem.Addr(e.Tallies[id:])
-	}
-	e.peers[id] = p
-	return p
-}
-
-func (e *Engine) connected(id fabric.Peer) *peer {
-	p := e.peer(id)
-	if !p.connected {
-		if err := e.fabric.Connect(id); err != nil {
-			e.config.Lost(id, err)
-		}
-		p.connected = true
-	}
-	return p
-}
-
-// PeerState connects to a peer and returns the state of the traffic with it.
-func (e *Engine) PeerState(id fabric.Peer) *Peer { return e.connected(id).Peer }

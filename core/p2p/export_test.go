@@ -1,6 +1,11 @@
 package p2p
 
-import "dunlin/core/deadlock"
+import (
+	"math"
+
+	"dunlin/core/deadlock"
+	"dunlin/fabric/ring"
+)
 
 // Counts returns a statement that has only its counts of frames.
 func (e *Engine) Counts() *deadlock.Statement {
@@ -14,5 +19,21 @@ func (e *Engine) SpendContextSlots() {
 	for len(e.contexts.objects) < MaxContexts {
 		e.contexts.objects, e.generations = append(e.contexts.objects, nil), append(e.generations, generations)
 		e.spentSlots = append(e.spentSlots, uint32(len(e.contexts.objects)))
+	}
+}
+
+// Busy returns the number of things that need polling.
+func (e *Engine) Busy() int { return e.busy }
+
+// SetFrameCounts sets the counts of frames to and from a peer.
+func (e *Engine) SetFrameCounts(id int32, sent, handled uint32) {
+	e.peer(id).sent, e.peer(id).handled = sent, handled
+}
+
+// StreamToAll has the engine use streaming stores on every ring.
+func (e *Engine) StreamToAll() {
+	for id := range int32(len(e.peers)) {
+		out := &e.peer(id).link.Out
+		out.Distance, out.TimeAt = ring.FarFrom, math.MaxUint64
 	}
 }

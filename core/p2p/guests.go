@@ -9,17 +9,17 @@ import (
 // guestShare is the credit between processes of different jobs, whose sizes and budgets need not agree.
 const guestShare = 4 * EagerLimit
 
-// admit makes room for a peer from another job. The lane never sees one.
+// admit makes room for a peer from another job.
 func (e *Engine) admit(id fabric.Peer) *peer {
 	if missing := int(id) + 1 - len(e.peers); missing > 0 {
 		e.peers = append(e.peers, make([]*peer, missing)...)
 	}
-	return &peer{Peer: new(Peer), id: id, share: guestShare}
+	return &peer{id: id, share: guestShare}
 }
 
 // Quiet reports whether nothing is under way with such a peer.
 func (e *Engine) Quiet(id fabric.Peer) bool {
-	return int(id) >= len(e.peers) || e.peers[id] == nil || !e.peers[id].blocked && e.peers[id].Held == 0
+	return int(id) >= len(e.peers) || e.peers[id] == nil || !e.peers[id].blocked && e.peers[id].held == 0
 }
 
 // Forget lets a quiet peer's number stand for another process.
@@ -32,7 +32,7 @@ func (e *Engine) Forget(id fabric.Peer) {
 // Renew restores the credit for a peer that is met again. It may have forgotten this one, and what it owed.
 func (e *Engine) Renew(id fabric.Peer) {
 	if int(id) < len(e.peers) && e.peers[id] != nil {
-		e.peers[id].Credit = max(e.peers[id].Credit, guestShare)
+		e.peers[id].credit = max(e.peers[id].credit, guestShare)
 	}
 }
 

@@ -11,10 +11,10 @@ import (
 
 // The kinds of frame for that.
 const (
-	kindStamped  = Stamped + iota // kindShort with a stamp
-	kindQuestion                  // what is your site id? 0 asks for nothing but the answer
-	kindAnswer                    // to question 0
-	kindWords                     // to any other, whose site is in the tag
+	kindStamped  = 0x80 + iota // kindShort with a stamp
+	kindQuestion               // what is your site id? 0 asks for nothing but the answer
+	kindAnswer                 // to question 0
+	kindWords                  // to any other, whose site is in the tag
 )
 
 const stampedSize = envelopeSize + int(unsafe.Sizeof(Stamp{}))
@@ -83,14 +83,14 @@ func (c *Context) Held(channel Channel, yield func(Sighting) bool) {
 
 // Ask has a process describe one of its sites, when it next makes progress.
 func (e *Engine) Ask(p fabric.Peer, site uint16) {
-	e.control(e.peer(p), header{Envelope: Envelope{Kind: kindQuestion}, id: uint32(site)})
+	e.control(e.peer(p), header{envelope: envelope{Kind: kindQuestion}, id: uint32(site)})
 }
 
 // Answer replies to Ask, unless the link is full.
 func (e *Engine) Answer(to fabric.Peer, site uint16, words string) {
 	p := e.connected(to)
 	if frame := e.fabric.Reserve(to, min(envelopeSize+len(words), e.maxFrame)); frame != nil {
-		*envelopeOf(frame) = Envelope{Kind: kindWords, Tag: int32(site)}
+		*envelopeOf(frame) = envelope{Kind: kindWords, Tag: int32(site)}
 		copy(frame[envelopeSize:], words)
 		e.commit(p)
 	}
@@ -111,14 +111,14 @@ func (e *Engine) AwaitDelivery(peers int) {
 
 // onInspection handles the frames of this file that are not messages.
 func (e *Engine) onInspection(p *peer, frame []byte) {
-	switch envelope := envelopeOf(frame); {
-	case envelope.Kind == kindAnswer:
+	switch first := envelopeOf(frame); {
+	case first.Kind == kindAnswer:
 		e.unanswered--
-	case envelope.Kind == kindWords:
-		e.Inspector.Answered(p.id, uint16(envelope.Tag), string(frame[envelopeSize:]))
+	case first.Kind == kindWords:
+		e.Inspector.Answered(p.id, uint16(first.Tag), string(frame[envelopeSize:]))
 	case headerOf(frame).id != 0:
 		e.Inspector.Questioned(p.id, uint16(headerOf(frame).id))
 	case !e.Inspector.Failing(): // else the peer must stay, to be asked about its side
-		e.control(p, header{Envelope: Envelope{Kind: kindAnswer}})
+		e.control(p, header{envelope: envelope{Kind: kindAnswer}})
 	}
 }

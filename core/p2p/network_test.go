@@ -9,6 +9,7 @@ import (
 	"dunlin/core/datatype"
 	"dunlin/core/p2p"
 	"dunlin/core/p2p/p2ptest"
+	"dunlin/fabric"
 	"dunlin/fabric/sim"
 )
 
@@ -23,17 +24,28 @@ const (
 type network struct {
 	*testing.T
 	ranks  []p2ptest.Rank
-	shared []*p2p.Shared
 	random *rand.Rand
 	source *rand.ChaCha8
 }
 
+// newNetwork joins a few ranks by rings for every third seed, and else by the simulated fabric.
 func newNetwork(t *testing.T, size int, seed uint64, budget int64) *network {
 	source := rand.NewChaCha8([32]byte{byte(seed), byte(seed >> 8)})
 	n := &network{T: t, source: source, random: rand.New(source)}
-	for rank, end := range sim.New(size, seed) {
-		config := p2ptest.Config(end, size, budget)
-		n.ranks, n.shared = append(n.ranks, p2ptest.NewRank(config, rank)), append(n.shared, config.Shared)
+	join := func(rank int, end fabric.Fabric) {
+		n.ranks = append(n.ranks, p2ptest.NewRank(p2ptest.Config(end, size, budget), rank))
+	}
+	if seed%3 != 2 || size > 8 {
+		for rank, end := range sim.New(size, seed) {
+			join(rank, end)
+		}
+		return n
+	}
+	for rank, end := range p2ptest.Rings(size) {
+		t.Cleanup(func() { require.NoError(t, end.Close()) })
+		if join(rank, end); seed%2 == 1 {
+			n.ranks[rank].StreamToAll()
+		}
 	}
 	return n
 }
@@ -58,16 +70,14 @@ func (n *network) settle() {
 	}
 }
 
-// requireQuiet checks that nothing is left that would keep the express lane from working.
+// requireQuiet checks that nothing is left that would make every call poll.
 func (n *network) requireQuiet() {
 	n.Helper()
 	n.settle()
-	for rank, shared := range n.shared {
-		require.Equal(n, [3]uint32{}, [3]uint32{shared.Posted, shared.Announced, shared.Busy}, "posted, announced, busy")
-		for other := range n.ranks {
-			peer := n.ranks[rank].PeerState(int32(other))
-			require.Equal(n, [2]uint32{}, [2]uint32{peer.Backlog, peer.Held}, "backlog, held")
-		}
+	for _, r := range n.ranks {
+		census := r.Census()
+		require.Equal(n, p2p.Census{Polls: census.Polls}, census)
+		require.Zero(n, r.Busy())
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 // pack moves the next part of a send into a frame, and reports whether it has gone past the caches.
 func (e *Engine) pack(p *peer, r *Request, room []byte) (streamed bool) {
 	r.left -= int64(len(room))
-	if len(room) < ring.StreamFrom || e.config.Far == nil || !e.config.Far(p.id) {
+	if len(room) < ring.StreamFrom || p.link == nil || !p.link.Out.Far() {
 		r.cursor.Pack(room)
 		return false
 	}
@@ -22,10 +22,15 @@ func (e *Engine) pack(p *peer, r *Request, room []byte) (streamed bool) {
 
 // stage returns a copy of the next n packed bytes of a send.
 func (e *Engine) stage(r *Request, n int) []byte {
+	room := e.stagingRoom(n)
+	return room[:r.cursor.Pack(room)]
+}
+
+func (e *Engine) stagingRoom(n int) []byte {
 	if e.staging == nil {
 		e.staging = make([]byte, e.maxFrame)
 	}
-	return e.staging[:r.cursor.Pack(e.staging[:n])]
+	return e.staging[:n]
 }
 
 // nextRun passes over up to n bytes of a contiguous buffer, and returns them.

@@ -1,35 +1,102 @@
 package p2p
 
-const (
-	// MessageCost is the credit that an eager message takes on top of its size.
-	MessageCost = 256
-
-	// NearWrap is where the 32-bit counters start, so that a fault in their wrapping shows in any test,
-	// and not only in a long job. It is even.
-	NearWrap = 1<<32 - 16
-
-	// Short is the Kind of a frame that holds a whole message, right after the Envelope.
-	Short = 1
+import (
+	"dunlin/core/profile"
+	"dunlin/fabric"
+	"dunlin/fabric/fifo"
+	"dunlin/fabric/ring"
 )
 
-// An Envelope starts every frame.
-type Envelope struct {
-	Kind    uint32
-	Context uint32 // as the receiver numbers it
-	Source  int32  // the sender's rank in the communicator
-	Tag     int32
+// NearWrap is where the 32-bit counters start, so that a fault in their wrapping shows in any test,
+// and not only in a long job. It is even.
+const NearWrap = 1<<32 - 16
+
+// peer is the state of the traffic with one process.
+type peer struct {
+	link    *ring.Link     // nil unless it shares memory with this process
+	tally   *profile.Tally // may be nil
+	credit  int64          // eager data that may still be sent
+	slack   int64          // eager data that may still be received before credit is due back
+	backlog uint32         // sends in the outbox
+	held    uint32         // its unexpected messages
+	sent    uint32         // frames, for the proof of a deadlock
+	handled uint32         // likewise
+
+	id        fabric.Peer
+	connected bool
+	blocked   bool
+	stamped   bool // it has been sent a stamped message
+
+	directFrame int // from fabric.Direct
+
+	controls     []control // to send; they overtake messages
+	controlsSent int
+	outbox       queue // sends that are not out yet, in order
+	granted      queue // sends whose data the receiver has asked for, in the order that it asked
+
+	note []byte // as much as has arrived
+
+	expected queue // receives whose data is to come, in the order of their grants
+	// The eager message that is still arriving goes into one of these.
+	partial *Message
+	filling *Request
+
+	share    int64               // of the budget, for its messages
+	waiting  bool                // in Engine.waiting
+	heldCost int64               // of the data in unexpected messages
+	offers   fifo.List[*Message] // the held ones of up to EagerLimit that could be fetched, oldest first
 }
 
-// A Peer is the state of the traffic with one process.
-type Peer struct {
-	Out     uintptr // *ring.Writer
-	In      uintptr // *ring.Reader
-	Credit  int64   // eager data that may still be sent
-	Slack   int64   // eager data that may still be received before credit is due back
-	Backlog uint32  // sends that Go has queued; they go first
-	Held    uint32  // unexpected messages that Go holds; they come first
-	Bulky   uint32  // its last message to reach Go was too large for the lane
-	Sent    uint32  // frames, for the proof of a deadlock
-	Handled uint32  // likewise
-	Tally   uintptr // *profile.Tally, or 0
+func (e *Engine) peer(id fabric.Peer) *peer {
+	if p := e.known(id); p != nil {
+		return p
+	}
+	return e.newPeer(id)
+}
+
+// known returns nil for a peer that has not been used.
+func (e *Engine) known(id fabric.Peer) *peer {
+	if peers := e.peers; uint(id) < uint(len(peers)) {
+		return peers[id]
+	}
+	return nil
+}
+
+func (e *Engine) newPeer(id fabric.Peer) (p *peer) {
+	if int(id) < e.config.Peers {
+		p = &peer{id: id, share: e.firstShare}
+	} else {
+		p = e.admit(id)
+	}
+	p.credit, p.slack = p.share, batch(p.share)
+	if e.direct != nil {
+		p.directFrame = e.direct.DirectFrame(id)
+	}
+	if near, ok := e.fabric.(interface{ Link(fabric.Peer) *ring.Link }); ok {
+		p.link = near.Link(id)
+	}
+	if int(id) < len(e.Tallies) {
+		p.tally = &e.Tallies[id]
+	}
+	e.peers[id] = p
+	return p
+}
+
+func (e *Engine) connected(id fabric.Peer) *peer {
+	p := e.peer(id)
+	if !p.connected {
+		if err := e.fabric.Connect(id); err != nil {
+			e.config.Lost(id, err)
+		}
+		p.connected = true
+	}
+	return p
+}
+
+// count adds a message to the profile.
+func (p *peer) count(size int64) {
+	if p.tally != nil {
+		p.tally.Messages++
+		p.tally.Bytes += uint64(size)
+	}
 }

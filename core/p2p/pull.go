@@ -17,7 +17,7 @@ func (e *Engine) prefersLending(p *peer, r *Request) bool {
 
 // lendingAddress returns where the receiver can pull a send's data from, or 0.
 func (e *Engine) lendingAddress(p *peer, r *Request) uintptr {
-	if r.size <= int64(e.shared.MaxBytes) || r.Fresh && mem.SlowBetweenCaches || e.config.Copier == nil {
+	if r.size <= int64(e.maxShort) || r.Fresh && mem.SlowBetweenCaches || e.config.Copier == nil {
 		return 0
 	}
 	if data, ok := r.Buffer.Contiguous(); ok && e.config.Copier.Copies(p.id) {
@@ -50,5 +50,5 @@ func (e *Engine) pull(r *Request, a *arrival) bool {
 
 // AskForHelp implements fabric.Helper.
 func (e handler) AskForHelp(p fabric.Peer) {
-	e.control(e.peer(p), header{Envelope: Envelope{Kind: kindHelp}})
+	e.control(e.peer(p), header{envelope: envelope{Kind: kindHelp}})
 }

@@ -1,6 +1,7 @@
 package p2p
 
 import (
+	"dunlin/core/datatype"
 	"dunlin/core/match"
 	"dunlin/core/mem"
 	"dunlin/fabric"
@@ -13,6 +14,7 @@ type Message struct {
 	entry   match.Entry[*Message]
 	data    []byte // room for an eager message
 	arrived int
+	small   [32]byte // which saves a block of scratch
 
 	offer fifo.Place[*Message] // in the list of offersLike
 	fetch *fetch               // while its data is being fetched
@@ -45,9 +47,11 @@ func (m *Message) Status() Status { return Status{Source: m.source, Tag: m.tag, 
 // Receive starts a receive. It may finish at once.
 func (e *Engine) Receive(r *Request) {
 	q := r.Context.queuesOf(r.Channel)
-	if entry := q.FindMessage(r.Rank, r.Tag); entry != nil {
-		e.ReceiveMessage(r, e.unhold(q, entry))
-		return
+	if q.HoldsAny() {
+		if entry := q.FindMessage(r.Rank, r.Tag); entry != nil {
+			e.ReceiveMessage(r, e.unhold(q, entry))
+			return
+		}
 	}
 	r.state = posted
 	r.posting.Source, r.posting.Tag, r.posting.Owner = r.Rank, r.Tag, r
@@ -55,11 +59,10 @@ func (e *Engine) Receive(r *Request) {
 	e.countPosted(1)
 }
 
-// countPosted keeps the lane from running collectives while a receive may be waiting for the network,
-// which only Go polls.
+// countPosted has calls poll while a receive may be waiting for the network, which a look at a ring does not cover.
 func (e *Engine) countPosted(change int) {
-	if e.shared.Posted += uint32(change); e.direct != nil {
-		e.shared.Busy += uint32(change)
+	if e.posted += change; e.direct != nil {
+		e.busy += change
 	}
 }
 
@@ -83,15 +86,78 @@ func (e *Engine) ReceiveMessage(r *Request, m *Message) {
 		m.fetch.receive, r.state = r, moving
 		return
 	}
+	if m.whole() && r.Sink == nil && m.size <= r.Buffer.Size() {
+		r.Buffer.Unpack(m.data)
+		r.Status, r.seen, r.sender = m.Status(), m.stamp, m.from.id
+		e.discard(m)
+		e.complete(r)
+		return
+	}
 	e.deliver(r, &m.arrival, m.data[:m.arrived])
 	e.recycle(m)
 }
 
+// TakeMessage receives a claimed message without a Request, if all of it is here and fits.
+func (e *Engine) TakeMessage(m *Message, b datatype.Buffer) bool {
+	if !m.whole() || m.size > b.Size() {
+		return false
+	}
+	b.Unpack(m.data)
+	e.discard(m)
+	return true
+}
+
+// whole reports whether all the data is here, and the sender needs no answer.
+func (m *Message) whole() bool {
+	return m.eager && m.id == 0 && m.fetch == nil && m.arrived == len(m.data)
+}
+
+// onShort handles a message in one frame, and reports whether a receive took it.
+func (e *Engine) onShort(p *peer, frame []byte) bool {
+	first := envelopeOf(frame)
+	data, stamp, id := openShort(frame)
+	if q := e.queuesFor(first.Context); q != nil && (e.Retag == nil || Channel(first.Context)%channels == PointToPoint) {
+		entry := q.FirstReceive()
+		if entry != nil && !entry.Accepts(first.Source, first.Tag) {
+			entry = q.FindReceive(first.Source, first.Tag)
+		}
+		if entry == nil {
+			if c := e.contexts.get(slotOf(first.Context)); c.Taker != nil && c.ID == first.Context && id == 0 && c.Taker.Take(first.Source, first.Tag, data) {
+				e.repay(p, int64(len(data)))
+				return true
+			}
+			m := e.newMessage()
+			m.describe(p, first, stamp, id, len(data))
+			e.hold(first.Context, q, m, data)
+			return false
+		}
+		if r := entry.Owner; r.Sink == nil && int64(len(data)) <= r.Buffer.Size() {
+			unpackShort(r.Buffer, data)
+			r.Status.Source, r.Status.Tag, r.Status.Bytes, r.Status.Dropped, r.Status.Cancelled = first.Source, first.Tag, int64(len(data)), 0, false
+			r.state, r.seen, r.sender = moving, *stamp, p.id
+			q.Unpost(entry)
+			if e.countPosted(-1); id != 0 {
+				e.grant(p, id, r)
+			} else {
+				e.complete(r)
+			}
+			e.repay(p, int64(len(data)))
+			return true
+		}
+	}
+	var a arrival
+	a.describe(p, first, stamp, id, len(data))
+	return e.onMessage(first.Context, &a, data)
+}
+
+// describe fills in the arrival of a short message, field by field, since a copy of a new struct would stall.
+func (a *arrival) describe(from *peer, first *envelope, stamp *Stamp, id uint32, size int) {
+	a.from, a.source, a.tag, a.size, a.stamp = from, first.Source, first.Tag, int64(size), *stamp
+	a.id, a.eager, a.offered, a.ticket, a.streamed = id, true, false, 0, true
+}
+
 // onMessage handles a message's first frame, and reports whether a receive took it.
 func (e *Engine) onMessage(context uint32, a *arrival, data []byte) bool {
-	if a.from.Bulky = 0; a.size > int64(e.shared.MaxBytes) {
-		a.from.Bulky = 1
-	}
 	if a.offered && a.size <= EagerLimit {
 		e.raiseShare(a.from)
 	}
@@ -108,12 +174,9 @@ func (e *Engine) onMessage(context uint32, a *arrival, data []byte) bool {
 		e.deliver(entry.Owner, a, data)
 		return true
 	}
-	e.hold(q, a, data)
-	if c := e.contexts.get(slotOf(context)); c.Listener != nil && c.ID == context {
-		c.Listener.Arrived(a.source, a.tag)
-	} else if c.Auditor != nil && a.collective() {
-		c.Auditor.Unmatched(a.sighting())
-	}
+	m := e.newMessage()
+	m.arrival = *a
+	e.hold(context, q, m, data)
 	return false
 }
 
@@ -136,7 +199,7 @@ func (e *Engine) deliver(r *Request, a *arrival, data []byte) {
 		if grant.ticket = e.receiveDirect(r, a); grant.ticket == 0 {
 			p.expected.push(r)
 		}
-		e.shared.Busy++
+		e.busy++
 	}
 	switch {
 	case a.id != 0 && r.left == 0:
@@ -149,7 +212,7 @@ func (e *Engine) deliver(r *Request, a *arrival, data []byte) {
 	}
 }
 
-func grantOf(id uint32) header { return header{Envelope: Envelope{Kind: kindGrant}, id: id} }
+func grantOf(id uint32) header { return header{envelope: envelope{Kind: kindGrant}, id: id} }
 
 // fill takes the next part of the message, and reports whether it was the last.
 func (r *Request) fill(data []byte, streamed bool) bool {
@@ -177,34 +240,37 @@ func (e *Engine) onMore(p *peer, data []byte, streamed bool) bool {
 func (e *Engine) onBulk(p *peer, data []byte, streamed bool) bool {
 	last := p.expected.first.fill(data, streamed)
 	if last {
-		e.shared.Busy--
+		e.busy--
 		e.complete(p.expected.pop())
 	}
 	return last
 }
 
-func (e *Engine) hold(q *queues, a *arrival, data []byte) {
-	var m *Message
-	if last := len(e.spare) - 1; last >= 0 {
-		m, e.spare = e.spare[last], e.spare[:last]
-	} else {
-		m = new(Message)
+func (e *Engine) newMessage() (m *Message) {
+	last := len(e.spare) - 1
+	if last < 0 {
+		return new(Message)
 	}
-	m.arrival, m.data, m.arrived = *a, nil, 0
-	m.streamed = false
+	m, e.spare = e.spare[last], e.spare[:last]
+	return m
+}
+
+// hold keeps a message, whose arrival is filled in, for a later receive.
+func (e *Engine) hold(context uint32, q *queues, m *Message, data []byte) {
+	a := &m.arrival
+	m.data, m.arrived, m.streamed = nil, len(data), false
 	if a.eager && a.size > 0 {
 		e.makeRoom(m)
-		if m.arrived = mem.Copy(m.data, data); m.arrived < len(m.data) {
+		if copyShort(m.data, data); m.arrived < len(m.data) {
 			a.from.partial = m
 		}
 	}
 	m.entry.Source, m.entry.Tag, m.entry.Owner = a.source, e.matchingTag(a), m
 	q.Hold(&m.entry)
-	if a.from.Held++; a.collective() {
+	if a.from.held++; a.collective() {
 		e.heldCollective++
 	}
 	if a.id != 0 {
-		e.shared.Announced++
 		e.announced[announcement{a.from.id, a.id}] = m
 	}
 	if a.offered {
@@ -212,10 +278,19 @@ func (e *Engine) hold(q *queues, a *arrival, data []byte) {
 		e.offersLike(m).Push(&m.offer, m)
 		e.fetchOffers(a.from)
 	}
+	if c := e.contexts.get(slotOf(context)); c.Listener != nil && c.ID == context {
+		c.Listener.Arrived(a.source, a.tag)
+	} else if c.Auditor != nil && a.collective() {
+		c.Auditor.Unmatched(a.sighting())
+	}
 }
 
 func (e *Engine) makeRoom(m *Message) {
-	m.data = e.Scratch.Get(int(m.size))
+	if m.size <= int64(len(m.small)) {
+		m.data = m.small[:m.size]
+	} else {
+		m.data = e.Scratch.Get(int(m.size))
+	}
 	m.from.heldCost += cost(m.size)
 	e.heldCost += cost(m.size)
 }
@@ -223,10 +298,12 @@ func (e *Engine) makeRoom(m *Message) {
 func (e *Engine) unhold(q *queues, entry *match.Entry[*Message]) *Message {
 	q.Release(entry)
 	m := entry.Owner
-	if m.from.Held--; m.collective() {
+	if m.from.held--; m.collective() {
 		e.heldCollective--
 	}
-	e.answering(m)
+	if m.id != 0 {
+		e.answering(m)
+	}
 	return m
 }
 
@@ -238,10 +315,6 @@ type announcement struct {
 
 // answering notes that a message can no longer be fetched or withdrawn.
 func (e *Engine) answering(m *Message) {
-	if m.id == 0 {
-		return
-	}
-	e.shared.Announced--
 	delete(e.announced, announcement{m.from.id, m.id})
 	if m.offered {
 		e.offers, e.stalling = e.offers-1, false
@@ -270,11 +343,15 @@ func (e *Engine) recycle(m *Message) {
 		m.from.partial = nil
 	}
 	if m.data != nil {
-		e.Scratch.Put(m.data)
+		if len(m.data) > len(m.small) {
+			e.Scratch.Put(m.data)
+		}
 		m.from.heldCost -= cost(m.size)
 		e.heldCost -= cost(m.size)
 	}
 	e.spare = append(e.spare, m)
-	e.fetchOffers(m.from)
-	e.fetchForWaiting()
+	if e.offers > 0 {
+		e.fetchOffers(m.from)
+		e.fetchForWaiting()
+	}
 }

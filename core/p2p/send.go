@@ -1,33 +1,69 @@
 package p2p
 
+import "dunlin/fabric/ring"
+
 // Send starts a send. It may finish at once.
 func (e *Engine) Send(r *Request) {
+	var stamp *Stamp
+	if r.Status = (Status{}); r.Stamp.Call != 0 {
+		stamp = &r.Stamp
+	}
+	switch {
+	case !r.Synchronous && e.TrySendBuffer(r.Address, r.Buffer, stamp):
+		e.complete(r)
+	case !r.Synchronous || stamp != nil || !e.trySynchronous(r):
+		e.sendInSteps(r)
+	}
+}
+
+// trySynchronous starts a synchronous send in one short frame, if it can.
+func (e *Engine) trySynchronous(r *Request) bool {
 	p := e.destination(r)
-	r.state, r.Status, r.id = queued, Status{}, 0
+	r.size = r.Buffer.Size()
+	// A cancel that is still queued may name an id that this send is about to reuse.
+	if p.link == nil || len(p.controls) > 0 || !e.admits(p, r.size) {
+		return false
+	}
+	data, contiguous := r.Buffer.Contiguous()
+	if !contiguous {
+		data = e.packed(r.Buffer)
+	}
+	id := e.awaiting.add(r)
+	if !p.link.Write(r.envelope(kindSynchronous).prefix(), &ring.Prefix{Low: uint64(id)}, data, true) {
+		e.awaiting.remove(id)
+		return false
+	}
+	r.state, r.id, r.eager, r.left = awaiting, id, true, 0
+	e.busy++
+	e.sentShort(p, r.size)
+	return true
+}
+
+// sendInSteps starts a send that needs several frames, an answer, or room.
+func (e *Engine) sendInSteps(r *Request) {
+	p := e.destination(r)
+	r.state, r.id = queued, 0
 	r.size = r.Buffer.Size()
 	r.left = r.size
 	r.cursor.Reset(r.Buffer)
-	if p.Tally != 0 {
-		e.Tallies[p.id].Messages++
-		e.Tallies[p.id].Bytes += uint64(r.size)
-	}
+	p.count(r.size)
 
 	// A synchronous send is eager only within one frame, so that a cancel cannot overtake its data.
 	r.eager = r.size <= EagerLimit && (!r.Synchronous || r.size <= e.chunk(p, r.size)) && !e.prefersLending(p, r)
-	if r.eager && p.Credit < cost(r.size) {
+	if r.eager && p.credit < cost(r.size) {
 		e.fabric.Poll(handler{e}) // credit may be on its way back
-		r.eager = p.Credit >= cost(r.size)
+		r.eager = p.credit >= cost(r.size)
 	}
 	if r.eager {
-		p.Credit -= cost(r.size)
+		p.credit -= cost(r.size)
 	}
 	// A cancel that is still queued may name an id that this send is about to reuse.
-	if p.Backlog == 0 && len(p.controls) == 0 && e.emit(p, r) {
+	if p.backlog == 0 && len(p.controls) == 0 && e.emit(p, r) {
 		e.sent(r)
 		return
 	}
 	p.outbox.push(r)
-	p.Backlog++
+	p.backlog++
 	e.block(p)
 }
 
@@ -35,9 +71,9 @@ func (e *Engine) destination(r *Request) *peer {
 	return e.connected(r.Context.members(r.Channel).Group.Process(int(r.Rank)))
 }
 
-func (r *Request) envelope(kind uint32) Envelope {
-	id := r.Context.members(r.Channel).ID(int(r.Rank)) + uint32(r.Channel)
-	return Envelope{Kind: kind, Context: id, Source: r.Context.Rank, Tag: r.Tag}
+func (a Address) envelope(kind uint32) envelope {
+	id := a.Context.members(a.Channel).ID(int(a.Rank)) + uint32(a.Channel)
+	return envelope{Kind: kind, Context: id, Source: a.Context.Rank, Tag: a.Tag}
 }
 
 // emit sends as much as there is room for of what goes out unasked, and reports whether that is all.
@@ -51,7 +87,7 @@ func (e *Engine) emit(p *peer, r *Request) bool {
 	}
 	if r.eager {
 		kind, length = kindEager, int(min(r.size, e.chunk(p, r.size)))
-		if r.size <= int64(e.shared.MaxBytes) && !r.Synchronous {
+		if r.size <= int64(e.maxShort) && !r.Synchronous {
 			if kind, offset = kindShort, envelopeSize; r.Stamp.Call != 0 {
 				kind, offset = kindStamped, stampedSize
 			}
@@ -64,7 +100,7 @@ func (e *Engine) emit(p *peer, r *Request) bool {
 	r.state = moving
 	if r.Synchronous || !r.eager {
 		r.state, r.id = awaiting, e.awaiting.add(r)
-		e.shared.Busy++
+		e.busy++
 	}
 	streamed := e.pack(p, r, frame[offset:])
 	// The header goes in last: the receiver polls its cache line, and would keep taking it back.
@@ -73,7 +109,7 @@ func (e *Engine) emit(p *peer, r *Request) bool {
 	} else if p.stamped = p.stamped || r.Stamp.Call != 0; kind == kindStamped {
 		*envelopeOf(frame), *stampOf(frame) = r.envelope(kind), r.Stamp
 	} else {
-		*headerOf(frame) = header{Envelope: r.envelope(kind), size: r.size, id: r.id, streamed: streamed, ticket: e.proposeDirect(p, r), stamp: r.Stamp}
+		*headerOf(frame) = header{envelope: r.envelope(kind), size: r.size, id: r.id, streamed: streamed, ticket: e.proposeDirect(p, r), stamp: r.Stamp}
 	}
 	e.commit(p)
 	return r.state == awaiting || e.stream(p, r, kindMore)
@@ -96,7 +132,7 @@ func (e *Engine) stream(p *peer, r *Request, kind uint32) bool {
 func (e *Engine) commit(p *peer) {
 	e.fabric.Commit(p.id)
 	e.committed++
-	p.Sent++
+	p.sent++
 }
 
 func (e *Engine) sent(r *Request) {
@@ -107,7 +143,7 @@ func (e *Engine) sent(r *Request) {
 
 // answered returns a send that no longer waits for its receiver.
 func (e *Engine) answered(id uint32) *Request {
-	e.shared.Busy--
+	e.busy--
 	return e.awaiting.remove(id)
 }
 
@@ -135,6 +171,18 @@ type control struct {
 
 func (c control) counts() bool { return c.Kind != kindNote }
 
+// grant tells a sender that all of its message has been received, and then completes r, if that is not nil.
+func (e *Engine) grant(p *peer, id uint32, r *Request) {
+	if p.link == nil || len(p.controls) > 0 || !p.link.Write(envelope{Kind: kindReceived}.prefix(), &ring.Prefix{Low: uint64(id)}, nil, true) {
+		e.controlThen(p, grantOf(id), r)
+		return
+	}
+	e.committed++
+	if p.sent++; r != nil {
+		e.complete(r)
+	}
+}
+
 // control sends a header, now or as soon as there is room.
 func (e *Engine) control(p *peer, h header) { e.controlThen(p, h, nil) }
 
@@ -156,7 +204,7 @@ func (e *Engine) flushControls(p *peer) bool {
 		copy(frame[dataOffset:], c.note)
 		*headerOf(frame) = c.header
 		if e.commit(p); !c.counts() {
-			p.Sent--
+			p.sent--
 		}
 		if c.completes != nil {
 			e.complete(c.completes)
@@ -171,7 +219,7 @@ func (e *Engine) block(p *peer) {
 	if !p.blocked {
 		p.blocked = true
 		e.blocked = append(e.blocked, p)
-		e.shared.Busy++
+		e.busy++
 		e.Notify()
 	}
 }
@@ -185,7 +233,7 @@ func (e *Engine) flush(p *peer) bool {
 		if !e.emit(p, p.outbox.first) {
 			return false
 		}
-		p.Backlog--
+		p.backlog--
 		e.sent(p.outbox.pop())
 	}
 	for p.granted.first != nil {
@@ -203,7 +251,7 @@ func (e *Engine) flushBlocked() {
 			last := len(e.blocked) - 1
 			e.blocked[i], e.blocked = e.blocked[last], e.blocked[:last]
 			p.blocked = false
-			e.shared.Busy--
+			e.busy--
 		}
 	}
 }

@@ -7,11 +7,7 @@ import (
 
 // Shared is what a process has before its engine, and shares with it.
 type Shared struct {
-	Lock      futex.BiasedLock
-	MaxBytes  uint32 // of a message in a Short frame
-	Posted    uint32 // receives in the matcher
-	Announced uint32 // unexpected messages whose senders wait for an answer
-	Busy      uint32 // there is work that needs polling
+	Lock futex.BiasedLock
 }
 
 // Unlocked runs f without the lock, and then restores *calling, which other holders may have changed.

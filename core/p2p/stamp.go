@@ -1,8 +1,5 @@
 package p2p
 
-// Stamped is the Kind of a frame that holds a whole message, after the Envelope and a Stamp.
-const Stamped = 0x80
-
 // A Stamp says what call a message belongs to, so that its receiver can compare (core/check).
 // Every collective's messages have one, and under DUNLIN_CHECK all of the program's do.
 type Stamp struct {

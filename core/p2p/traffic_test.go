@@ -55,6 +55,20 @@ func (s *stream) step(choice int) {
 			s.to.ReceiveMessage(&s.receives[0].Request, message)
 			s.receives = s.receives[1:]
 		}
+	case choice < 6 && len(s.receives) > 0:
+		r := s.receives[0]
+		if source, tag, bytes, ok := s.to.TryReceive(r.Address, r.Buffer); ok {
+			r.Status, s.receives = p2p.Status{Source: source, Tag: tag, Bytes: bytes}, s.receives[1:]
+		}
+	case choice == 6 && len(s.receives) > 0:
+		r := s.receives[0]
+		if message := s.to.ProbeSoon(r.Address, false, false); message != nil {
+			s.to.Receive(&r.Request)
+			s.to.Glance(&r.Request)
+			s.receives = s.receives[1:]
+		}
+	case choice == 7:
+		s.to.Step()
 	default:
 		s.from.Progress()
 	}
@@ -68,12 +82,13 @@ func TestRandomTraffic(t *testing.T) {
 		for pair := range size * size {
 			streams = append(streams, n.plan(pair/size, pair%size, 25))
 		}
-		choices := 5 + n.random.IntN(60) // the more, the further progress keeps up
+		choices := 9 + n.random.IntN(1<<n.random.IntN(7)) // the more, the further progress keeps up
 		for slices.ContainsFunc(streams, func(s *stream) bool { return len(s.sends)+len(s.receives) > 0 }) {
 			streams[n.random.IntN(len(streams))].step(n.random.IntN(choices))
 		}
 		n.requireQuiet()
 		for _, s := range streams {
+			require.Equal(t, s.from.Counts().Sent[s.to.World.Rank], s.to.Counts().Handled[s.from.World.Rank])
 			for receive, send := range s.partner {
 				n.requireDelivered(send, receive)
 			}

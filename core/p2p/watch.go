@@ -154,14 +154,14 @@ func (e *Engine) countFrames(s *deadlock.Statement) (sum uint64) {
 		if p == nil {
 			continue
 		}
-		sent := p.Sent
+		sent := p.sent
 		if p.outbox.first != nil || p.granted.first != nil || slices.ContainsFunc(p.controls[p.controlsSent:], control.counts) {
 			sent += deadlock.Backlog
 		}
-		if sent != 0 || p.Handled != 0 {
-			s.Sent[p.id], s.Handled[p.id] = sent, p.Handled
+		if sent != 0 || p.handled != 0 {
+			s.Sent[p.id], s.Handled[p.id] = sent, p.handled
 		}
-		sum += uint64(sent) + uint64(p.Handled)
+		sum += uint64(sent) + uint64(p.handled)
 	}
 	return sum
 }

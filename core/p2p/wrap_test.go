@@ -27,7 +27,8 @@ func TestContextIDsOutlastTheirGenerations(t *testing.T) {
 func TestFrameCountsAgreeAcrossTheirWrap(t *testing.T) {
 	for _, start := range []uint32{math.MaxInt32 - 3, math.MaxUint32 - 3} {
 		n := newNetwork(t, 2, 1, ampleCredit)
-		n.ranks[0].PeerState(1).Sent, n.ranks[1].PeerState(0).Handled = start, start
+		n.ranks[0].SetFrameCounts(1, start, 0)
+		n.ranks[1].SetFrameCounts(0, 0, start)
 		agree := func() bool { return n.ranks[0].Counts().Sent[1] == n.ranks[1].Counts().Handled[0] }
 		for range 8 {
 			send, receive := n.send(0, 1, false), n.receive(0, 1)

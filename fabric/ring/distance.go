@@ -23,9 +23,9 @@ const (
 
 // Far reports whether the next frame is better written with streaming stores.
 func (w *Writer) Far() bool {
-	if w.Position >= w.TimeAt && w.Mapped != 0 {
-		far := mem.Far(w.Control)
-		limit := atomic.LoadUint64(&mem.At[Control](w.Control).Head) + w.Mask + 1
+	if w.Position >= w.TimeAt && w.Mapped {
+		far := mem.Far(w.Data - controlSize)
+		limit := atomic.LoadUint64(&w.Control.Head) + w.Mask + 1
 		if w.TimeAt = w.Position + whenUnsure; limit != w.Limit { // or the load found this core's own copy
 			w.Limit = limit
 			w.vote(far)

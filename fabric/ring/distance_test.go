@@ -22,7 +22,7 @@ func TestOneTimingChangesNoSettledChoice(t *testing.T) {
 // A head that has not moved is in the writer's own cache, however far the reader is.
 func TestIdleReaderIsNotTimed(t *testing.T) {
 	q := newRing(t, 32*Line, 0)
-	q.w.Mapped, q.w.Distance = 1, farthest
+	q.w.Mapped, q.w.Distance = true, farthest
 	for range 2 * farthest {
 		q.w.TimeAt = 0
 		require.True(t, q.w.Far())

@@ -32,7 +32,7 @@ func newRing(t *testing.T, capacity int, position uint64) *testRing {
 
 	q := &testRing{writerBell: mem.Static[futex.Bell](), readerBell: mem.Static[futex.Bell](), maxFrame: maxFrame}
 	q.w, q.r = Writer(Open(memory, capacity, q.readerBell)), Reader(Open(memory, capacity, q.writerBell))
-	q.w.Position, q.r.Position, mem.At[Control](q.w.Control).Head = position, position, position
+	q.w.Position, q.r.Position, q.w.Control.Head = position, position, position
 	return q
 }
 

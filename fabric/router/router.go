@@ -9,6 +9,7 @@ import (
 
 	"dunlin/fabric"
 	"dunlin/fabric/futex"
+	"dunlin/fabric/ring"
 )
 
 // Config says which fabric serves which peer. All the fabrics ring Bell.
@@ -111,6 +112,14 @@ func (r *Router) NearFrame() int {
 		return r.MaxFrame()
 	}
 	return r.config.Near.MaxFrame()
+}
+
+// Link returns the near fabric's rings to a peer, or nil.
+func (r *Router) Link(p fabric.Peer) *ring.Link {
+	if near, ok := r.config.Near.(interface{ Link(fabric.Peer) *ring.Link }); ok {
+		return near.Link(p)
+	}
+	return nil
 }
 
 // Reserve implements fabric.Fabric.

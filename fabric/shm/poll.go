@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"dunlin/fabric"
+	"dunlin/fabric/ring"
 )
 
 // A rank polls only the rings that are in use. After each frame, a writer sees to it that its bit is
@@ -21,9 +22,7 @@ const (
 )
 
 type poller struct {
-	polled   []*Link
-	known    []uint64 // the bits of the station's that this rank has seen set, and not cleared since
-	next     int      // where in polled the next Poll starts
+	inbox    ring.Inbox
 	polls    uint
 	reviewed time.Time
 }
@@ -38,35 +37,29 @@ type watch struct {
 // Poll implements fabric.Fabric.
 func (f *Fabric) Poll(h fabric.Handler) (frames int) {
 	aborted := f.directory.aborted.Load() // before the rings, or it could overtake a frame
-	if len(f.polled) > fewRings {
+	if len(f.inbox.Links) > fewRings {
 		if f.polls++; f.polls%clockEvery == 0 && time.Since(f.reviewed) >= fabric.Settle {
 			f.review()
 		}
 	}
-	for word, known := range f.known {
+	for word, known := range f.inbox.Known {
 		if fresh := f.own.watched[word].Load() &^ known; fresh != 0 {
 			f.startPolling(word, fresh)
 		}
 	}
-	for range len(f.polled) {
-		link := f.polled[f.next]
-		if f.next++; f.next == len(f.polled) {
-			f.next = 0
-		}
-		for range burst {
-			frame := link.In.Peek()
-			if frame == nil {
-				break
-			}
-			more := h.Frame(link.peer, frame)
+	for range len(f.inbox.Links) {
+		link := f.inbox.Turn()
+		for left := burst; left > 0 && link.In.Ready(); left-- {
+			frame := link.In.Frame()
+			more := h.Frame(link.Peer, frame)
 			link.In.Consume(len(frame))
 			if frames++; !more {
 				return frames
 			}
 		}
 	}
-	if frames == 0 {
-		f.reclaimer.idle()
+	if frames == 0 && f.inbox.Chores {
+		f.inbox.Chores = f.reclaimer.idle() || len(f.inbox.Links) > fewRings
 	}
 	if aborted != 0 && frames == 0 {
 		h.Aborted(int(aborted &^ abortFlag))
@@ -75,28 +68,30 @@ func (f *Fabric) Poll(h fabric.Handler) (frames int) {
 }
 
 func (f *Fabric) startPolling(word int, fresh uint64) {
-	for f.known[word] |= fresh; fresh != 0; fresh &= fresh - 1 {
+	for f.inbox.Known[word] |= fresh; fresh != 0; fresh &= fresh - 1 {
 		if link := f.open(word*64 + bits.TrailingZeros64(fresh)); !link.isPolled {
-			link.isPolled, f.polled = true, append(f.polled, link)
+			link.isPolled, f.inbox.Links = true, append(f.inbox.Links, &link.Link)
 		}
 	}
+	f.inbox.Chores = true
 }
 
 func (f *Fabric) review() {
-	kept := f.polled[:0]
-	for _, link := range f.polled {
+	kept := f.inbox.Links[:0]
+	for _, rings := range f.inbox.Links {
+		link := f.links[rings.Peer]
 		word, bit := link.station/64, uint64(1)<<(link.station%64)
 		switch {
-		case link.position != link.In.Position || link.In.Peek() != nil:
+		case link.position != link.In.Position || link.In.Ready():
 			link.position = link.In.Position
-		case f.known[word]&bit != 0:
-			f.known[word] &^= bit
+		case f.inbox.Known[word]&bit != 0:
+			f.inbox.Known[word] &^= bit
 			f.own.watched[word].And(^bit)
 		default:
 			link.isPolled = false
 			continue
 		}
-		kept = append(kept, link)
+		kept = append(kept, rings)
 	}
-	f.polled, f.next, f.reviewed = kept, 0, time.Now()
+	f.inbox.Links, f.reviewed = kept, time.Now()
 }

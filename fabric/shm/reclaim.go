@@ -1,9 +1,6 @@
 package shm
 
-import (
-	"dunlin/core/mem"
-	"dunlin/fabric/ring"
-)
+import "dunlin/fabric/ring"
 
 // A reclaimer uses a rank's idle polls to take back the lines that its next frames will fill, which the
 // reader's cache still has from the last lap. It expects as much as was last written, to the same ring.
@@ -21,14 +18,17 @@ func (r *reclaimer) wrote(w *ring.Writer, length int) {
 	r.end = 0
 }
 
-func (r *reclaimer) idle() {
+// idle reports whether there is more to take back.
+func (r *reclaimer) idle() bool {
 	// A step is short, so that it delays no frame that arrives meanwhile.
 	const step = 16 * ring.Line
 	w := r.writer
 	if r.written > 0 {
 		r.next, r.end, r.written = w.Position+ring.Line, w.Position+min(r.written, w.Mask/2), 0
 	}
-	for stop := min(r.next+step, r.end); r.next < stop; r.next += ring.Line {
-		mem.Claim(w.Data + uintptr(r.next&w.Mask))
+	if stop := min(r.next+step, r.end); r.next < stop {
+		w.Claim(r.next, stop)
+		r.next = stop
 	}
+	return r.next < r.end
 }

@@ -15,11 +15,9 @@ import (
 	"dunlin/fabric/ring"
 )
 
-// A Link is this rank's ends of the rings that it shares with one peer. It lives outside Go's heap.
-type Link struct {
-	Out  ring.Writer
-	In   ring.Reader
-	peer fabric.Peer
+// A link is the rings that this rank shares with one peer.
+type link struct {
+	ring.Link
 	watch
 	copying permission
 	proof   uint64 // as read from the peer
@@ -30,7 +28,7 @@ type Fabric struct {
 	*segment
 	own      *station
 	reached  []bool  // by peer
-	links    []*Link // by peer; nil until used
+	links    []*link // by peer; nil until used
 	reserved int     // length of the frame being built
 	poller
 	reclaimer reclaimer
@@ -48,8 +46,9 @@ func Open(job fabric.Job, rings bool) (*Fabric, error) {
 	} else if absent != nil {
 		return nil, fmt.Errorf("%w: %w", ErrAbsent, absent)
 	}
-	f := &Fabric{segment: s, own: &s.stations[s.self], reached: make([]bool, job.Size()), links: make([]*Link, job.Size())}
-	f.known = make([]uint64, (len(s.ranks)+63)/64)
+	f := &Fabric{segment: s, own: &s.stations[s.self], reached: make([]bool, job.Size()), links: make([]*link, job.Size())}
+	words := (len(s.ranks) + 63) / 64
+	f.inbox = ring.Inbox{Watched: f.own.watched[:words], Known: make([]uint64, words), Aborted: &s.directory.aborted}
 	for i, rank := range s.ranks {
 		f.reached[rank] = s.stations[i].present.Load() != 0
 	}
@@ -68,10 +67,10 @@ func Usable() error {
 // Name implements fabric.Carrier.
 func (f *Fabric) Name() string { return "shm" }
 
-// Traffic implements fabric.Carrier. The rings' positions count the lane's frames too.
+// Traffic implements fabric.Carrier.
 func (f *Fabric) Traffic() (bytes int64, peers int) {
 	for _, link := range f.links {
-		if link != nil && link.peer != f.ranks[f.self] && link.Out.Position > 0 {
+		if link != nil && link.Peer != f.ranks[f.self] && link.Out.Position > 0 {
 			bytes += int64(link.Out.Position)
 			peers++
 		}
@@ -104,34 +103,38 @@ func (f *Fabric) Crowded() bool {
 	return rivals == 0 || rivals > cpus.Count()
 }
 
-// Link returns the rings of a connected peer, for the express lane.
-func (f *Fabric) Link(p fabric.Peer) *Link { return f.links[p] }
+// Link returns the rings of a peer, or nil if it has none.
+func (f *Fabric) Link(p fabric.Peer) *ring.Link {
+	if !f.Reaches(p) {
+		return nil
+	}
+	other, _ := slices.BinarySearch(f.ranks, p)
+	return &f.open(other).Link
+}
 
-// Far reports whether a peer has a ring from this rank that is best written with streaming stores.
-func (f *Fabric) Far(p fabric.Peer) bool { return f.Reaches(p) && f.links[p].Out.Far() }
+// Inbox returns what Poll looks at.
+func (f *Fabric) Inbox() *ring.Inbox { return &f.inbox }
 
 // Connect implements fabric.Fabric.
 func (f *Fabric) Connect(p fabric.Peer) error {
-	if !f.Reaches(p) {
+	if f.Link(p) == nil {
 		return fmt.Errorf("rank %d does not share memory with this one", p)
 	}
-	other, _ := slices.BinarySearch(f.ranks, p)
-	f.open(other)
 	return nil
 }
 
-func (f *Fabric) open(other int) *Link {
+func (f *Fabric) open(other int) *link {
 	if link := f.links[f.ranks[other]]; link != nil {
 		return link
 	}
 	theirs := &f.stations[other]
 	out, in := f.rings(other)
-	link := mem.Static[Link]()
-	link.peer, link.station = f.ranks[other], other
+	link := new(link)
+	link.Peer, link.station = f.ranks[other], other
 	link.Out = ring.Writer(ring.Open(out, f.capacity, &theirs.bell))
-	link.Out.Watched, link.Out.Bit = mem.StaticAddr(&theirs.watched[f.self/64]), 1<<(f.self%64)
+	link.Out.Watched, link.Out.Bit = &theirs.watched[f.self/64], 1<<(f.self%64)
 	link.In = ring.Reader(ring.Open(in, f.capacity, &theirs.bell))
-	f.links[link.peer] = link
+	f.links[link.Peer] = link
 	return link
 }
 
@@ -149,6 +152,7 @@ func (f *Fabric) Commit(p fabric.Peer) {
 	out := &f.links[p].Out
 	if out.Commit(f.reserved); mem.Reclaims && f.reserved >= ring.StreamFrom {
 		f.reclaimer.wrote(out, f.reserved)
+		f.inbox.Chores = true
 	}
 }
 

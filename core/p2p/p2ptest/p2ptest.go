@@ -8,11 +8,13 @@ import (
 	"sync/atomic"
 	"time"
 
+	"dunlin/core/boot"
 	"dunlin/core/group"
 	"dunlin/core/mem"
 	"dunlin/core/p2p"
 	"dunlin/fabric"
 	"dunlin/fabric/futex"
+	"dunlin/fabric/shm"
 	"dunlin/fabric/sim"
 )
 
@@ -27,7 +29,6 @@ func Config(f fabric.Fabric, size int, budget int64) p2p.Config {
 	return p2p.Config{
 		Fabric: f, Peers: size, Shared: new(p2p.Shared), Budget: budget,
 		Patience: p2p.Patience{Yield: 100 * time.Millisecond, Offer: runtime.Gosched, Sleep: (*futex.Bell).Sleep},
-		Far:      func(p fabric.Peer) bool { return p%2 == 1 },
 		Copier:   new(fickleCopier),
 		Lost:     func(p fabric.Peer, cause error) { panic(fmt.Errorf("lost rank %d: %w", p, cause)) },
 		Aborted:  func(status int) { panic(fmt.Errorf("aborted with status %d", status)) },
@@ -64,6 +65,23 @@ func NewRank(config p2p.Config, rank int) Rank {
 	world.Local = p2p.Members{Group: group.Range(config.Peers), IDs: ids}
 	world.Remote = world.Local
 	return Rank{engine, world}
+}
+
+// Rings returns the fabrics of ranks that share memory. The caller closes them.
+func Rings(size int) []fabric.Fabric {
+	ends := make([]fabric.Fabric, size)
+	var ranks sync.WaitGroup
+	for rank, job := range boot.InProcess(size) {
+		ranks.Go(func() {
+			end, err := shm.Open(job, true)
+			if err != nil {
+				panic(err)
+			}
+			ends[rank] = end
+		})
+	}
+	ranks.Wait()
+	return ends
 }
 
 // Run calls body on each of size ranks at once. Odd seeds leave little credit for eager messages.

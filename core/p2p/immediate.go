@@ -1,0 +1,126 @@
+package p2p
+
+import (
+	"unsafe"
+
+	"dunlin/core/datatype"
+	"dunlin/core/mem"
+	"dunlin/fabric/ring"
+)
+
+// A short message that can leave at once needs no Request. Its frame is the one that Send would make.
+
+// tendEvery is the most calls that look at only their own peer's ring while others may be waiting for this rank.
+const tendEvery = 256
+
+// Tend comes first in a call that may do without Progress, and keeps all other traffic moving.
+func (e *Engine) Tend() {
+	if e.shortcuts++; e.busy != 0 || e.shortcuts%tendEvery == 0 {
+		e.tend()
+	}
+}
+
+//go:noinline
+func (e *Engine) tend() {
+	if e.busy|e.posted|e.served|len(e.postponed) != 0 {
+		e.Progress()
+	}
+}
+
+// MaxShort returns the size of the largest short message.
+func (e *Engine) MaxShort() int { return e.maxShort }
+
+// Near reports whether a peer shares rings with this process.
+func (e *Engine) Near(a Address) bool { return e.peer(a.process()).link != nil }
+
+func (a Address) process() int32 { return a.Context.members(a.Channel).Group.Process(int(a.Rank)) }
+
+// admits reports whether a short message has credit, and would overtake none.
+func (e *Engine) admits(p *peer, size int64) bool {
+	return size <= int64(e.maxShort) && p.backlog == 0 && p.credit >= cost(size)
+}
+
+// CanSend reports whether TrySend would succeed. It does not know for a peer that is not Near.
+func (e *Engine) CanSend(a Address, size int) bool {
+	p := e.peer(a.process())
+	return p.link != nil && e.admits(p, int64(size)) && p.link.Out.HasRoom(stampedSize+size)
+}
+
+// TrySend sends a whole message now, or nothing. The stamp may be nil. It does not poll.
+func (e *Engine) TrySend(a Address, data []byte, stamp *Stamp) bool {
+	return e.trySend(a, data, stamp, true)
+}
+
+// TrySendLast is TrySend for a call that has nothing more to do.
+func (e *Engine) TrySendLast(a Address, data []byte) bool { return e.trySend(a, data, nil, false) }
+
+// TrySendBuffer is TrySend for any datatype.
+func (e *Engine) TrySendBuffer(a Address, b datatype.Buffer, stamp *Stamp) bool {
+	data, contiguous := b.Contiguous()
+	if !contiguous {
+		if !e.admits(e.peer(a.process()), b.Size()) {
+			return false
+		}
+		data = e.packed(b)
+	}
+	return e.trySend(a, data, stamp, true)
+}
+
+// packed returns a short message's data. Packed straight into a ring, it would contend with the reader for each line.
+func (e *Engine) packed(b datatype.Buffer) []byte {
+	room := e.stagingRoom(int(b.Size()))
+	b.Pack(room)
+	return room
+}
+
+func (e *Engine) trySend(a Address, data []byte, stamp *Stamp, busy bool) bool {
+	members := a.Context.members(a.Channel)
+	first := envelope{kindShort, members.ID(int(a.Rank)) + uint32(a.Channel), a.Context.Rank, a.Tag}
+	id := members.Group.Process(int(a.Rank))
+	p := e.known(id)
+	if p == nil {
+		p = e.newPeer(id)
+	}
+	size := int64(len(data))
+	if !e.admits(p, size) {
+		return false
+	}
+	if stamp != nil {
+		first.Kind, p.stamped = kindStamped, true
+	}
+	if p.link == nil {
+		if !e.writeToFabric(p, first, stamp, data) {
+			return false
+		}
+	} else if !p.link.Write(first.prefix(), (*ring.Prefix)(unsafe.Pointer(stamp)), data, busy) {
+		return false
+	}
+	e.sentShort(p, size)
+	return true
+}
+
+// writeToFabric is ring.Link.Write for a peer that has none.
+func (e *Engine) writeToFabric(p *peer, first envelope, stamp *Stamp, data []byte) bool {
+	offset := envelopeSize
+	if e.connected(p.id); stamp != nil {
+		offset = stampedSize
+	}
+	frame := e.fabric.Reserve(p.id, offset+len(data))
+	if frame == nil {
+		return false
+	}
+	mem.Copy(frame[offset:], data)
+	if *envelopeOf(frame) = first; stamp != nil {
+		*stampOf(frame) = *stamp
+	}
+	e.fabric.Commit(p.id)
+	return true
+}
+
+// sentShort does the accounts, once the message is on its way.
+func (e *Engine) sentShort(p *peer, size int64) {
+	p.credit -= cost(size)
+	p.sent++
+	e.committed++
+	p.count(size)
+}
