@@ -29,7 +29,7 @@ func (p *Process) readCheckSettings() error {
 // startChecks comes between making the engine and the first communicator.
 func (p *Process) startChecks() {
 	p.checks = check.New(p.engine, check.Config{
-		Self: p.process(), Thorough: p.thorough, Tolerant: p.tolerant, History: new(check.History),
+		Self: p.process(), Thorough: p.thorough, Tolerant: p.tolerant,
 		Comm: p.commOf, Stagger: 100 * time.Millisecond, Die: p.dieOfMistake,
 	})
 	for _, table := range p.tables() {

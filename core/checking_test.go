@@ -115,9 +115,9 @@ func (c planned) request(p *Process, comm *Comm, held *[][]int32) *Request {
 	for rank := range ranks {
 		counts[rank], displs[rank] = int32(c.count), int32(c.count)*int32(rank)
 	}
-	send, recv := Data{Addr: mem.Addr(out), Count: c.count, Type: c.of, Names: &testNames}, Data{Addr: mem.Addr(in), Count: c.count, Type: c.of, Names: &testNames}
-	each := func(d Data) Blocks {
-		return Blocks{Addr: d.Addr, Counts: Array{Addr: mem.Addr(counts), Width: 4}, Displs: Array{Addr: mem.Addr(displs), Width: 4}, Type: c.of, Names: d.Names}
+	send, recv := &Data{Addr: mem.Addr(out), Count: c.count, Type: c.of, Names: &testNames}, &Data{Addr: mem.Addr(in), Count: c.count, Type: c.of, Names: &testNames}
+	each := func(d *Data) *Blocks {
+		return &Blocks{Addr: d.Addr, Counts: Array{Addr: mem.Addr(counts), Width: 4}, Displs: Array{Addr: mem.Addr(displs), Width: 4}, Type: c.of, Names: d.Names}
 	}
 	t, op, root := p.Datatypes.Get(c.of), p.Ops.Get(c.op), c.root%ranks
 	return must(map[check.Kind]func() (*Request, error){
@@ -131,7 +131,7 @@ func (c planned) request(p *Process, comm *Comm, held *[][]int32) *Request {
 		check.Allgatherv:    func() (*Request, error) { return p.Allgatherv(send, each(recv), comm) },
 		check.Alltoall:      func() (*Request, error) { return p.Alltoall(send, recv, comm) },
 		check.Alltoallv:     func() (*Request, error) { return p.Alltoallv(each(send), each(recv), comm) },
-		check.Reduce:        func() (*Request, error) { return p.Reduce(send.Addr, recv.Addr, c.count, t, op, root, comm) },
+		check.Reduce:        func() (*Request, error) { return p.Reduce(send.Addr, recv.Addr, c.count, c.of, c.op, root, comm) },
 		check.Allreduce:     func() (*Request, error) { return p.Allreduce(send.Addr, recv.Addr, c.count, t, op, comm) },
 		check.ReduceScatter: func() (*Request, error) { return p.ReduceScatterBlock(send.Addr, recv.Addr, c.count, t, op, comm) },
 		check.Scan:          func() (*Request, error) { return p.Scan(send.Addr, recv.Addr, c.count, t, op, comm) },

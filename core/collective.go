@@ -9,15 +9,6 @@ import (
 	"dunlin/core/std"
 )
 
-// newCollective returns a request and its empty schedule.
-func (p *Process) newCollective(c *Comm) (*Request, *sched.Schedule) {
-	r := p.newRequest(collective, c)
-	r.schedule = p.spareSchedules.take()
-	r.schedule.OnDone = r
-	c.Draft(r.schedule)
-	return r, r.schedule
-}
-
 // enter gives a collective its place among the communicator's, unless it cannot run.
 func (r *Request) enter(form check.Form) error {
 	switch {
@@ -108,6 +99,9 @@ func checkTotal(blocks []datatype.Buffer, name string) error {
 
 // Barrier implements MPI_Barrier.
 func (p *Process) Barrier(c *Comm) (*Request, error) {
+	if r := p.repeat(c, planCall(check.Barrier), 0, 0, 0, 0, 0); r != nil {
+		return r, nil
+	}
 	r, s := p.newCollective(c)
 	s.Check.Declare(check.Barrier)
 	if c.Inter {
@@ -115,17 +109,20 @@ func (p *Process) Barrier(c *Comm) (*Request, error) {
 	} else {
 		coll.Barrier(s.Local())
 	}
-	return r, nil
+	return p.keep(r, sched.Region{}, sched.Region{}), nil
 }
 
 // Bcast implements MPI_Bcast.
-func (p *Process) Bcast(data Data, root int, c *Comm) (*Request, error) {
+func (p *Process) Bcast(data *Data, root int, c *Comm) (*Request, error) {
+	if r := p.repeat(c, rooted(check.Bcast, root)|data.planned(), 0, data.Count, handlePair(0, data.Type), 0, data.Addr); r != nil {
+		return r, nil
+	}
 	isRoot, member, rootErr := c.roles(root)
 	large, elastic := int64(largeData), !isRoot && !c.Inter && p.likeOpenMPI()
 	if elastic {
 		large = largeRoom
 	}
-	b, err := p.dataFor(only(isRoot || member, 1), &data, large)
+	b, err := p.dataFor(only(isRoot || member, 1), data, large)
 	if err = firstError(rootErr, err); err != nil {
 		return nil, err
 	}
@@ -137,26 +134,28 @@ func (p *Process) Bcast(data Data, root int, c *Comm) (*Request, error) {
 		coll.Bcast(s.Local(), b, root)
 	}
 	if elastic {
-		r.transfer.Buffer, r.transfer.Rank = b, int32(root)
-		s.AllowLess(broadcast{r})
+		r.plan.data, r.plan.root = b, root
+		s.AllowLess(broadcast{r.plan})
 	}
-	return r, nil
+	return p.keep(r, sched.Region{}, sched.RegionOf(b, 1)), nil
 }
 
-// A broadcast is a sched.Rewriter. The request's transfer, which has no other use, holds the buffer and root.
-type broadcast struct{ r *Request }
+// A broadcast is a sched.Rewriter.
+type broadcast struct{ *callPlan }
 
-func (b broadcast) Size() int64 { return b.r.transfer.Buffer.Size() }
+func (b broadcast) Size() int64 { return b.data.Size() }
 
 func (b broadcast) Rewrite(bytes int64) {
-	t := &b.r.transfer
-	coll.Bcast(b.r.schedule.Local(), t.Buffer.Slice(0, bytes/t.Buffer.Type.Size()), int(t.Rank))
+	coll.Bcast(b.schedule.Local(), b.data.Slice(0, bytes/b.data.Type.Size()), b.root)
 }
 
 // Gather implements MPI_Gather.
-func (p *Process) Gather(send, recv Data, root int, c *Comm) (*Request, error) {
+func (p *Process) Gather(send, recv *Data, root int, c *Comm) (*Request, error) {
+	if r := p.repeatData(c, rooted(check.Gather, root), send, recv); r != nil {
+		return r, nil
+	}
 	isRoot, member, rootErr := c.roles(root)
-	share, block, err := p.ownAndAll(c, gathering, &send, &recv, member, isRoot)
+	share, block, err := p.ownAndAll(c, gathering, send, recv, member, isRoot)
 	if err = firstError(rootErr, err); err != nil {
 		return nil, err
 	}
@@ -167,13 +166,17 @@ func (p *Process) Gather(send, recv Data, root int, c *Comm) (*Request, error) {
 	} else {
 		coll.Gather(s.Local(), share, block, root)
 	}
-	return r, nil
+	return p.keep(r, sched.RegionOf(share, 1), sched.RegionOf(block, c.Peers())), nil
 }
 
 // Gatherv implements MPI_Gatherv.
-func (p *Process) Gatherv(send Data, recv Blocks, root int, c *Comm) (*Request, error) {
+func (p *Process) Gatherv(send *Data, recv *Blocks, root int, c *Comm) (*Request, error) {
 	isRoot, member, rootErr := c.roles(root)
-	share, blocks, err := p.ownAndEach(c, gathering, &send, &recv, member, isRoot)
+	p.forgetArrays()
+	if r := p.repeatSides(c, rooted(check.Gatherv, root), dataSide(send), p.blocksSide(recv, only(isRoot, c.Peers()))); r != nil {
+		return r, nil
+	}
+	share, blocks, err := p.ownAndEach(c, gathering, send, recv, member, isRoot)
 	if err = firstError(rootErr, err); err != nil {
 		return nil, err
 	}
@@ -184,13 +187,16 @@ func (p *Process) Gatherv(send Data, recv Blocks, root int, c *Comm) (*Request, 
 	} else {
 		coll.Gatherv(s.Local(), share, blocks, root)
 	}
-	return r, nil
+	return p.keep(r, sched.RegionOf(share, 1), regionOfAll(blocks)), nil
 }
 
 // Scatter implements MPI_Scatter.
-func (p *Process) Scatter(send, recv Data, root int, c *Comm) (*Request, error) {
+func (p *Process) Scatter(send, recv *Data, root int, c *Comm) (*Request, error) {
+	if r := p.repeatData(c, rooted(check.Scatter, root), send, recv); r != nil {
+		return r, nil
+	}
 	isRoot, member, rootErr := c.roles(root)
-	share, block, err := p.ownAndAll(c, scattering, &recv, &send, member, isRoot)
+	share, block, err := p.ownAndAll(c, scattering, recv, send, member, isRoot)
 	if err = firstError(rootErr, err); err != nil {
 		return nil, err
 	}
@@ -201,13 +207,17 @@ func (p *Process) Scatter(send, recv Data, root int, c *Comm) (*Request, error) 
 	} else {
 		coll.Scatter(s.Local(), block, share, root)
 	}
-	return r, nil
+	return p.keep(r, sched.RegionOf(block, c.Peers()), sched.RegionOf(share, 1)), nil
 }
 
 // Scatterv implements MPI_Scatterv.
-func (p *Process) Scatterv(send Blocks, recv Data, root int, c *Comm) (*Request, error) {
+func (p *Process) Scatterv(send *Blocks, recv *Data, root int, c *Comm) (*Request, error) {
 	isRoot, member, rootErr := c.roles(root)
-	share, blocks, err := p.ownAndEach(c, scattering, &recv, &send, member, isRoot)
+	p.forgetArrays()
+	if r := p.repeatSides(c, rooted(check.Scatterv, root), p.blocksSide(send, only(isRoot, c.Peers())), dataSide(recv)); r != nil {
+		return r, nil
+	}
+	share, blocks, err := p.ownAndEach(c, scattering, recv, send, member, isRoot)
 	if err = firstError(rootErr, err); err != nil {
 		return nil, err
 	}
@@ -218,12 +228,15 @@ func (p *Process) Scatterv(send Blocks, recv Data, root int, c *Comm) (*Request,
 	} else {
 		coll.Scatterv(s.Local(), blocks, share, root)
 	}
-	return r, nil
+	return p.keep(r, regionOfAll(blocks), sched.RegionOf(share, 1)), nil
 }
 
 // Allgather implements MPI_Allgather.
-func (p *Process) Allgather(send, recv Data, c *Comm) (*Request, error) {
-	share, block, err := p.ownAndAll(c, gathering, &send, &recv, true, true)
+func (p *Process) Allgather(send, recv *Data, c *Comm) (*Request, error) {
+	if r := p.repeatData(c, planCall(check.Allgather), send, recv); r != nil {
+		return r, nil
+	}
+	share, block, err := p.ownAndAll(c, gathering, send, recv, true, true)
 	if err != nil {
 		return nil, err
 	}
@@ -235,12 +248,16 @@ func (p *Process) Allgather(send, recv Data, c *Comm) (*Request, error) {
 		s.Check.Of(block)
 		coll.Allgather(s.Local(), share, block)
 	}
-	return r, nil
+	return p.keep(r, sched.RegionOf(share, 1), sched.RegionOf(block, c.Peers())), nil
 }
 
 // Allgatherv implements MPI_Allgatherv.
-func (p *Process) Allgatherv(send Data, recv Blocks, c *Comm) (*Request, error) {
-	share, blocks, err := p.ownAndEach(c, gathering, &send, &recv, true, true)
+func (p *Process) Allgatherv(send *Data, recv *Blocks, c *Comm) (*Request, error) {
+	p.forgetArrays()
+	if r := p.repeatSides(c, planCall(check.Allgatherv), dataSide(send), p.blocksSide(recv, c.Peers())); r != nil {
+		return r, nil
+	}
+	share, blocks, err := p.ownAndEach(c, gathering, send, recv, true, true)
 	if err = firstError(err, checkTotal(blocks, recv.Names[1])); err != nil {
 		return nil, err
 	}
@@ -252,17 +269,20 @@ func (p *Process) Allgatherv(send Data, recv Blocks, c *Comm) (*Request, error) 
 		s.Check.Shares(len(blocks), func(rank int) int64 { return blocks[rank].Size() })
 		coll.Allgatherv(s.Local(), share, blocks)
 	}
-	return r, nil
+	return p.keep(r, sched.RegionOf(share, 1), regionOfAll(blocks)), nil
 }
 
 // Alltoall implements MPI_Alltoall.
-func (p *Process) Alltoall(send, recv Data, c *Comm) (*Request, error) {
+func (p *Process) Alltoall(send, recv *Data, c *Comm) (*Request, error) {
+	if r := p.repeatData(c, planCall(check.Alltoall), send, recv); r != nil {
+		return r, nil
+	}
 	inPlace := send.inPlace() && !c.Inter
 	if inPlace {
 		send = recv
 	}
-	out, outErr := p.dataFor(c.Peers(), &send, largeData)
-	in, err := p.dataFor(c.Peers(), &recv, largeRoom)
+	out, outErr := p.dataFor(c.Peers(), send, largeData)
+	in, err := p.dataFor(c.Peers(), recv, largeRoom)
 	if err = firstError(outErr, err); err == nil && !inPlace {
 		err = p.checkApart(c, out, in, "sendbuf")
 	}
@@ -277,17 +297,21 @@ func (p *Process) Alltoall(send, recv Data, c *Comm) (*Request, error) {
 		s.Check.Of(in)
 		coll.Alltoall(s.Local(), out, in)
 	}
-	return r, nil
+	return p.keep(r, sched.RegionOf(out, c.Peers()), sched.RegionOf(in, c.Peers())), nil
 }
 
 // Alltoallv implements MPI_Alltoallv and MPI_Alltoallw.
-func (p *Process) Alltoallv(send, recv Blocks, c *Comm) (*Request, error) {
+func (p *Process) Alltoallv(send, recv *Blocks, c *Comm) (*Request, error) {
 	inPlace := send.Addr == std.IN_PLACE && !c.Inter
+	p.forgetArrays()
+	if r := p.repeatSides(c, planCall(check.Alltoallv), p.blocksSide(send, only(!inPlace, c.Peers())), p.blocksSide(recv, c.Peers())); r != nil {
+		return r, nil
+	}
 	if inPlace {
 		send = recv
 	}
-	outs, outErr := p.blocks(&send, c.Peers(), nil, largeData, &p.sends)
-	ins, err := p.blocks(&recv, c.Peers(), nil, largeRoom, &p.recvs)
+	outs, outErr := p.blocks(send, c.Peers(), nil, largeData, &p.sends)
+	ins, err := p.blocks(recv, c.Peers(), nil, largeRoom, &p.recvs)
 	if err = firstError(outErr, err); err == nil && !inPlace {
 		err = p.checkAllApart(c, outs, ins, "sendbuf")
 	}
@@ -301,5 +325,5 @@ func (p *Process) Alltoallv(send, recv Blocks, c *Comm) (*Request, error) {
 	} else {
 		coll.Alltoallv(s.Local(), outs, ins)
 	}
-	return r, nil
+	return p.keep(r, regionOfAll(outs), regionOfAll(ins)), nil
 }

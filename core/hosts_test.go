@@ -13,24 +13,24 @@ import (
 )
 
 // A collectiveCall makes a request on the world. Each buffer has room for a block for every rank.
-type collectiveCall func(p *Process, send, recv Data) (*Request, error)
+type collectiveCall func(p *Process, send, recv *Data) (*Request, error)
 
 const someRoot = 5
 
 var collectiveCalls = map[string]collectiveCall{
-	"Barrier":   func(p *Process, _, _ Data) (*Request, error) { return p.Barrier(p.world) },
-	"Bcast":     func(p *Process, send, _ Data) (*Request, error) { return p.Bcast(send, someRoot, p.world) },
-	"Gather":    func(p *Process, send, recv Data) (*Request, error) { return p.Gather(send, recv, someRoot, p.world) },
-	"Scatter":   func(p *Process, send, recv Data) (*Request, error) { return p.Scatter(send, recv, someRoot, p.world) },
-	"Allgather": func(p *Process, send, recv Data) (*Request, error) { return p.Allgather(send, recv, p.world) },
-	"Alltoall":  func(p *Process, send, recv Data) (*Request, error) { return p.Alltoall(send, recv, p.world) },
-	"Reduce": func(p *Process, send, recv Data) (*Request, error) {
-		return p.Reduce(send.Addr, recv.Addr, send.Count, p.Datatypes.Get(std.INT), p.Ops.Get(std.SUM), someRoot, p.world)
+	"Barrier":   func(p *Process, _, _ *Data) (*Request, error) { return p.Barrier(p.world) },
+	"Bcast":     func(p *Process, send, _ *Data) (*Request, error) { return p.Bcast(send, someRoot, p.world) },
+	"Gather":    func(p *Process, send, recv *Data) (*Request, error) { return p.Gather(send, recv, someRoot, p.world) },
+	"Scatter":   func(p *Process, send, recv *Data) (*Request, error) { return p.Scatter(send, recv, someRoot, p.world) },
+	"Allgather": func(p *Process, send, recv *Data) (*Request, error) { return p.Allgather(send, recv, p.world) },
+	"Alltoall":  func(p *Process, send, recv *Data) (*Request, error) { return p.Alltoall(send, recv, p.world) },
+	"Reduce": func(p *Process, send, recv *Data) (*Request, error) {
+		return p.Reduce(send.Addr, recv.Addr, send.Count, std.INT, std.SUM, someRoot, p.world)
 	},
-	"Allreduce": func(p *Process, send, recv Data) (*Request, error) {
+	"Allreduce": func(p *Process, send, recv *Data) (*Request, error) {
 		return p.Allreduce(send.Addr, recv.Addr, send.Count, p.Datatypes.Get(std.INT), p.Ops.Get(std.SUM), p.world)
 	},
-	"ReduceScatter": func(p *Process, send, recv Data) (*Request, error) {
+	"ReduceScatter": func(p *Process, send, recv *Data) (*Request, error) {
 		return p.ReduceScatterBlock(send.Addr, recv.Addr, send.Count, p.Datatypes.Get(std.INT), p.Ops.Get(std.SUM), p.world)
 	},
 }
@@ -43,7 +43,7 @@ func (c *cluster) collective(name string, bytes int) traffic {
 	}
 	return c.step(func(p *Process) {
 		send, recv := make([]int32, room), make([]int32, room)
-		must(p.Perform(must(collectiveCalls[name](p, ints(send[:bytes/4]), ints(recv[:bytes/4])))))
+		must(p.Perform(must(collectiveCalls[name](p, new(ints(send[:bytes/4])), new(ints(recv[:bytes/4]))))))
 		runtime.KeepAlive(send)
 		runtime.KeepAlive(recv)
 	})
@@ -117,7 +117,7 @@ func TestPermutedCommunicatorsOnRandomLayouts(t *testing.T) {
 			for _, comm := range []*Comm{split, must(p.CommCreateGroup(p.world, must(p.CommGroup(split)), 0))} {
 				// One of each form is in flight at once.
 				mine, got := []int32{own}, make([]int32, 2*len(members))
-				gather := func(into []int32) *Request { return must(p.Allgather(ints(mine), ints(into[:1]), comm)) }
+				gather := func(into []int32) *Request { return must(p.Allgather(new(ints(mine)), new(ints(into[:1])), comm)) }
 				persistent := must(p.Keep(gather(got)))
 				requests := []*Request{must(p.Begin(gather(got[len(members):]))), persistent}
 				assert.NoError(t, p.Start(persistent))

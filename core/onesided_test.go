@@ -138,7 +138,7 @@ func (p *Process) openWindow(flavor int, cells int) (w *Win, memory []int32, bas
 	w = must(p.WinCreateDynamic(nil, p.world))
 	must(0, p.WinAttach(w, mem.Addr(memory), 4*int64(cells)))
 	own := []int64{int64(mem.Addr(memory))}
-	must(p.Perform(must(p.Allgather(Data{Addr: mem.Addr(own), Count: 1, Type: std.AINT, Names: &testNames}, Data{Addr: mem.Addr(bases), Count: 1, Type: std.AINT, Names: &testNames}, p.world))))
+	must(p.Perform(must(p.Allgather(&Data{Addr: mem.Addr(own), Count: 1, Type: std.AINT, Names: &testNames}, &Data{Addr: mem.Addr(bases), Count: 1, Type: std.AINT, Names: &testNames}, p.world))))
 	runtime.KeepAlive(own)
 	return w, memory, bases
 }

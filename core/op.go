@@ -66,7 +66,8 @@ func (o *Op) bind(id handle.ID) *op.Op {
 
 // OpCreate implements MPI_Op_create.
 func (p *Process) OpCreate(function UserFunction, commutative bool) (*Op, error) {
-	o := &Op{function: function, commutative: commutative}
+	o := p.spareOps.take()
+	o.function, o.commutative = function, commutative
 	o.id = p.Ops.Add(o)
 	return o, nil
 }
@@ -80,5 +81,7 @@ func (p *Process) OpFree(o *Op) error {
 		return errs.Arg(std.ERR_OP, "op", "a predefined operation cannot be freed")
 	}
 	p.Ops.Remove(o.id)
+	o.function.Call, o.bound = nil, nil // a reduction that is still running has its own copy
+	p.spareOps.put(o)
 	return nil
 }

@@ -15,7 +15,6 @@ import (
 	"dunlin/core/p2p"
 	"dunlin/core/profile"
 	"dunlin/core/rma"
-	"dunlin/core/sched"
 	"dunlin/core/site"
 	"dunlin/core/std"
 	"dunlin/fabric"
@@ -139,12 +138,13 @@ type Process struct {
 	tool toolState
 	dynamic
 
-	spareMessages  spares[Message]
-	spareSends     spares[p2p.Request]
-	spareSchedules spares[sched.Schedule]
-	awaitedEnds    uint64 // of requests that were awaited
-	looks          int    // at requests in arrays, for tests
-	spareRequests  []*Request
+	spareMessages spares[Message]
+	spareSends    spares[p2p.Request]
+	spareOps      spares[Op]
+	plans         plans
+	awaitedEnds   uint64 // of requests that were awaited
+	looks         int    // at requests in arrays, for tests
+	spareRequests []*Request
 	// Space for one call's arrays, valid until the lock is released.
 	statuses     []Status
 	indices      []int

@@ -46,19 +46,31 @@ func (p *Process) newReduction(kind check.Kind, count int64, t *Datatype, o *Op,
 	r, s := p.newCollective(c)
 	s.Check.Declare(kind).Of(datatype.Buffer{Count: count, Type: t.Type})
 	if o.predefined == nil {
-		r.shown = t
-		t.reductions++
+		r.show(t)
 	} else {
 		s.Check.With(o.predefined.ID())
 	}
 	return r, s
 }
 
-// ReduceByHandles implements MPI_Reduce. A rank that passes MPI_PROC_NULL has no other significant argument.
-func (p *Process) ReduceByHandles(send, recv uintptr, count int64, typeID, opID handle.ID, root int, c *Comm) (*Request, error) {
+// show keeps t's handle for a user's function.
+func (r *Request) show(t *Datatype) {
+	r.shown = t
+	t.reductions++
+}
+
+func (p *Process) keepReduction(r *Request, x *reduction) *Request {
+	return p.keep(r, sched.RegionOf(x.send, 1), sched.RegionOf(x.recv, 1))
+}
+
+// Reduce implements MPI_Reduce. A rank that passes MPI_PROC_NULL has no other significant argument.
+func (p *Process) Reduce(send, recv uintptr, count int64, typeID, opID handle.ID, root int, c *Comm) (*Request, error) {
 	if c.Inter && root == std.PROC_NULL {
 		r, s := p.newCollective(c)
 		s.Check.Declare(check.Reduce)
+		return r, nil
+	}
+	if r := p.repeat(c, rooted(check.Reduce, root), count, 0, handlePair(typeID, opID), send, recv); r != nil {
 		return r, nil
 	}
 	t, typeErr := p.Datatypes.Find(typeID, "datatype")
@@ -66,11 +78,6 @@ func (p *Process) ReduceByHandles(send, recv uintptr, count int64, typeID, opID 
 	if err := firstError(typeErr, opErr); err != nil {
 		return nil, err
 	}
-	return p.Reduce(send, recv, count, t, o, root, c)
-}
-
-// Reduce is the rest of MPI_Reduce.
-func (p *Process) Reduce(send, recv uintptr, count int64, t *Datatype, o *Op, root int, c *Comm) (*Request, error) {
 	var x reduction
 	isRoot, member, err := c.roles(root)
 	if err = firstError(err, x.check(p, c, send, recv, count, t, o, member, isRoot)); err != nil {
@@ -83,11 +90,14 @@ func (p *Process) Reduce(send, recv uintptr, count int64, t *Datatype, o *Op, ro
 	} else {
 		coll.Reduce(s.Local(), x.send, x.recv, x.op, root)
 	}
-	return r, nil
+	return p.keepReduction(r, &x), nil
 }
 
 // Allreduce implements MPI_Allreduce.
 func (p *Process) Allreduce(send, recv uintptr, count int64, t *Datatype, o *Op, c *Comm) (*Request, error) {
+	if r := p.repeat(c, planCall(check.Allreduce), count, 0, handlePair(t.id, o.id), send, recv); r != nil {
+		return r, nil
+	}
 	var x reduction
 	if err := x.check(p, c, send, recv, count, t, o, true, true); err != nil {
 		return nil, err
@@ -98,11 +108,17 @@ func (p *Process) Allreduce(send, recv uintptr, count int64, t *Datatype, o *Op,
 	} else {
 		coll.Allreduce(s.Local(), x.send, x.recv, x.op)
 	}
-	return r, nil
+	return p.keepReduction(r, &x), nil
 }
 
 // ReduceScatter implements MPI_Reduce_scatter.
 func (p *Process) ReduceScatter(send, recv uintptr, counts Array, t *Datatype, o *Op, c *Comm) (*Request, error) {
+	p.forgetArrays()
+	call := planCall(check.ReduceScatter) | withArrays
+	digest := p.noteArray(&counts, c.Size(), &call)
+	if r := p.repeat(c, call, digest, int64(counts.Width), handlePair(t.id, o.id), send, recv); r != nil {
+		return r, nil
+	}
 	if err := counts.check(c.Size(), "recvcounts"); err != nil {
 		return nil, err
 	}
@@ -117,6 +133,9 @@ func (p *Process) ReduceScatter(send, recv uintptr, counts Array, t *Datatype, o
 
 // ReduceScatterBlock implements MPI_Reduce_scatter_block.
 func (p *Process) ReduceScatterBlock(send, recv uintptr, count int64, t *Datatype, o *Op, c *Comm) (*Request, error) {
+	if r := p.repeat(c, planCall(check.ReduceScatter), count, 0, handlePair(t.id, o.id), send, recv); r != nil {
+		return r, nil
+	}
 	if count < 0 {
 		return nil, errs.Arg(std.ERR_COUNT, "recvcount", "it is negative")
 	}
@@ -154,16 +173,22 @@ func (p *Process) reduceScatter(send, recv uintptr, t *Datatype, o *Op, c *Comm)
 		s.Check.Shares(c.Size(), func(rank int) int64 { return p.counts[rank] * t.Size() })
 		coll.ReduceScatter(s.Local(), out, in, p.counts, combine)
 	}
-	return r, nil
+	return p.keep(r, sched.RegionOf(out, 1), sched.RegionOf(in, 1)), nil
 }
 
 // Scan implements MPI_Scan.
 func (p *Process) Scan(send, recv uintptr, count int64, t *Datatype, o *Op, c *Comm) (*Request, error) {
+	if r := p.repeat(c, planCall(check.Scan), count, 0, handlePair(t.id, o.id), send, recv); r != nil {
+		return r, nil
+	}
 	return p.prefix(check.Scan, coll.Scan, true, send, recv, count, t, o, c)
 }
 
 // Exscan implements MPI_Exscan.
 func (p *Process) Exscan(send, recv uintptr, count int64, t *Datatype, o *Op, c *Comm) (*Request, error) {
+	if r := p.repeat(c, planCall(check.Exscan), count, 0, handlePair(t.id, o.id), send, recv); r != nil {
+		return r, nil
+	}
 	return p.prefix(check.Exscan, coll.Exscan, c.Rank > 0 || send == std.IN_PLACE || send == recv, send, recv, count, t, o, c)
 }
 
@@ -175,7 +200,7 @@ func (p *Process) prefix(kind check.Kind, write func(sched.Team, datatype.Buffer
 	}
 	r, s := p.newReduction(kind, count, t, o, c)
 	write(s.Local(), x.send, x.recv, x.op)
-	return r, nil
+	return p.keepReduction(r, &x), nil
 }
 
 // ReduceLocal implements MPI_Reduce_local.

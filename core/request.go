@@ -55,6 +55,7 @@ type Request struct {
 	transfer p2p.Request
 	second   *p2p.Request    // the send of an exchange
 	schedule *sched.Schedule // of a collective
+	plan     *callPlan       // that a collective and its schedule are part of
 	message  *p2p.Message    // that a receive has claimed
 	staging  []byte          // a copy of the data to send
 	account  *bufferEpoch    // that pays for staging
@@ -127,10 +128,8 @@ func (p *Process) recycle(r *Request) {
 	}
 	switch r.operation {
 	case collective:
-		r.schedule.Clear()
-		p.spareSchedules.put(r.schedule)
 		p.dropSections(r.sections)
-		r.schedule, r.sections = nil, nil
+		r.sections = nil
 	case exchanging:
 		p.spareSends.put(r.second)
 		r.second = nil
@@ -143,7 +142,11 @@ func (p *Process) recycle(r *Request) {
 	}
 	p.engine.Release(r.comm.Context)
 	r.id, r.operation, r.persistent, r.active, r.abandoned = 0, unused, false, false, false
-	p.spareRequests = append(p.spareRequests, r)
+	if r.plan != nil {
+		p.endPlan(r.plan)
+	} else {
+		p.spareRequests = append(p.spareRequests, r)
+	}
 }
 
 // stage replaces b by a packed copy, which lasts as long as the request.
@@ -318,11 +321,17 @@ func (r *Request) countLoose(change int) {
 
 // Perform runs an operation to its end.
 func (p *Process) Perform(r *Request) (Status, error) {
+	if r.plan != nil && r.plan.kept {
+		return Status{}, p.performKept(r)
+	}
 	if r.operation == filing {
 		return p.performAccess(r)
 	}
 	if err := p.launch(r, check.Blocking); err != nil {
 		return Status{}, err
+	}
+	if r.operation == collective {
+		r.schedule.Spin()
 	}
 	if r.done() {
 		p.engine.Flush(true)

@@ -44,7 +44,7 @@ func lifeOfAJob(t *testing.T, hosts []int) map[string]cost {
 	measure("Barrier", func(p *Process) { must(p.Perform(must(p.Barrier(p.world)))) })
 	measure("Bcast", func(p *Process) {
 		value := []int32{p.world.Rank + 1}
-		must(p.Perform(must(p.Bcast(ints(value), 0, p.world))))
+		must(p.Perform(must(p.Bcast(new(ints(value)), 0, p.world))))
 		assert.EqualValues(t, 1, value[0])
 	})
 	measure("Allreduce", func(p *Process) { assert.EqualValues(t, size, p.sum(p.world, 1)) })
@@ -53,7 +53,7 @@ func lifeOfAJob(t *testing.T, hosts []int) map[string]cost {
 	measure("Allgather", func(p *Process) {
 		own, all := []int{int(p.world.Rank)}, make([]int, size)
 		block := func(values []int) Data { return ints(mem.Slice[int32](mem.Addr(values), 2)) }
-		must(p.Perform(must(p.Allgather(block(own), block(all), p.world))))
+		must(p.Perform(must(p.Allgather(new(block(own)), new(block(all)), p.world))))
 		assert.True(t, slices.Equal(ascending, all))
 		runtime.KeepAlive(own)
 	})
@@ -120,7 +120,7 @@ func TestOneRankOfAHundredThousand(t *testing.T) {
 		require.NoError(t, p.Init())
 		values := []int32{1, 2}
 		for _, call := range []string{"Barrier", "Bcast", "Reduce", "Allreduce"} {
-			must(collectiveCalls[call](p, ints(values[:1]), ints(values[1:])))
+			must(collectiveCalls[call](p, new(ints(values[:1])), new(ints(values[1:]))))
 		}
 		_, _, err := p.duplicate(p.world, nil)
 		require.NoError(t, err)

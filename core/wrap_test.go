@@ -77,8 +77,8 @@ func TestUntaggedCallsComeRoundInSilence(t *testing.T) {
 		own := make([]int32, 1)
 		for round := range int32(300) {
 			own[0] = round + world.Rank
-			must(p.Perform(must(p.Bcast(ints(nil), 0, world))))
-			must(p.Perform(must(p.Gatherv(ints(own), blocks, 0, world))))
+			must(p.Perform(must(p.Bcast(new(ints(nil)), 0, world))))
+			must(p.Perform(must(p.Gatherv(new(ints(own)), &blocks, 0, world))))
 			assert.True(t, world.Rank > 0 || all[2] == round+2)
 		}
 		assert.EqualValues(t, 3, p.sum(world, counts[0]+displs[0]))

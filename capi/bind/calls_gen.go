@@ -3596,7 +3596,7 @@ func (c *call) mpiBcast(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inRoot := c.ranks.toCore(f.Args[3])
-	operation, err := p.Bcast(data0, inRoot, inComm)
+	operation, err := p.Bcast(&data0, inRoot, inComm)
 	if err != nil {
 		return err
 	}
@@ -3620,7 +3620,7 @@ func (c *call) mpiIbcast(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inRoot := c.ranks.toCore(f.Args[3])
-	operation, err := p.Bcast(data0, inRoot, inComm)
+	operation, err := p.Bcast(&data0, inRoot, inComm)
 	if err != nil {
 		return err
 	}
@@ -3653,7 +3653,7 @@ func (c *call) mpiBcastInit(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inRoot := c.ranks.toCore(f.Args[3])
-	operation, err := p.Bcast(data0, inRoot, inComm)
+	operation, err := p.Bcast(&data0, inRoot, inComm)
 	if err != nil {
 		return err
 	}
@@ -3684,7 +3684,7 @@ func (c *call) mpiGather(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inRoot := c.ranks.toCore(f.Args[6])
-	operation, err := p.Gather(data0, data3, inRoot, inComm)
+	operation, err := p.Gather(&data0, &data3, inRoot, inComm)
 	if err != nil {
 		return err
 	}
@@ -3714,7 +3714,7 @@ func (c *call) mpiIgather(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inRoot := c.ranks.toCore(f.Args[6])
-	operation, err := p.Gather(data0, data3, inRoot, inComm)
+	operation, err := p.Gather(&data0, &data3, inRoot, inComm)
 	if err != nil {
 		return err
 	}
@@ -3753,7 +3753,7 @@ func (c *call) mpiGatherInit(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inRoot := c.ranks.toCore(f.Args[6])
-	operation, err := p.Gather(data0, data3, inRoot, inComm)
+	operation, err := p.Gather(&data0, &data3, inRoot, inComm)
 	if err != nil {
 		return err
 	}
@@ -3790,7 +3790,7 @@ func (c *call) mpiGatherv(f *frame.Call, p *core.Process) error {
 	data3.Counts = core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)}
 	data3.Displs = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
 	inRoot := c.ranks.toCore(f.Args[7])
-	operation, err := p.Gatherv(data0, data3, inRoot, inComm)
+	operation, err := p.Gatherv(&data0, &data3, inRoot, inComm)
 	if err != nil {
 		return err
 	}
@@ -3826,7 +3826,7 @@ func (c *call) mpiIgatherv(f *frame.Call, p *core.Process) error {
 	data3.Counts = core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)}
 	data3.Displs = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
 	inRoot := c.ranks.toCore(f.Args[7])
-	operation, err := p.Gatherv(data0, data3, inRoot, inComm)
+	operation, err := p.Gatherv(&data0, &data3, inRoot, inComm)
 	if err != nil {
 		return err
 	}
@@ -3871,7 +3871,7 @@ func (c *call) mpiGathervInit(f *frame.Call, p *core.Process) error {
 	data3.Counts = core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)}
 	data3.Displs = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
 	inRoot := c.ranks.toCore(f.Args[7])
-	operation, err := p.Gatherv(data0, data3, inRoot, inComm)
+	operation, err := p.Gatherv(&data0, &data3, inRoot, inComm)
 	if err != nil {
 		return err
 	}
@@ -3902,7 +3902,7 @@ func (c *call) mpiScatter(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inRoot := c.ranks.toCore(f.Args[6])
-	operation, err := p.Scatter(data0, data3, inRoot, inComm)
+	operation, err := p.Scatter(&data0, &data3, inRoot, inComm)
 	if err != nil {
 		return err
 	}
@@ -3932,7 +3932,7 @@ func (c *call) mpiIscatter(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inRoot := c.ranks.toCore(f.Args[6])
-	operation, err := p.Scatter(data0, data3, inRoot, inComm)
+	operation, err := p.Scatter(&data0, &data3, inRoot, inComm)
 	if err != nil {
 		return err
 	}
@@ -3971,7 +3971,7 @@ func (c *call) mpiScatterInit(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inRoot := c.ranks.toCore(f.Args[6])
-	operation, err := p.Scatter(data0, data3, inRoot, inComm)
+	operation, err := p.Scatter(&data0, &data3, inRoot, inComm)
 	if err != nil {
 		return err
 	}
@@ -4008,7 +4008,7 @@ func (c *call) mpiScatterv(f *frame.Call, p *core.Process) error {
 	data0.Counts = core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
 	data0.Displs = core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
 	inRoot := c.ranks.toCore(f.Args[7])
-	operation, err := p.Scatterv(data0, data4, inRoot, inComm)
+	operation, err := p.Scatterv(&data0, &data4, inRoot, inComm)
 	if err != nil {
 		return err
 	}
@@ -4044,7 +4044,7 @@ func (c *call) mpiIscatterv(f *frame.Call, p *core.Process) error {
 	data0.Counts = core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
 	data0.Displs = core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
 	inRoot := c.ranks.toCore(f.Args[7])
-	operation, err := p.Scatterv(data0, data4, inRoot, inComm)
+	operation, err := p.Scatterv(&data0, &data4, inRoot, inComm)
 	if err != nil {
 		return err
 	}
@@ -4089,7 +4089,7 @@ func (c *call) mpiScattervInit(f *frame.Call, p *core.Process) error {
 	data0.Counts = core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
 	data0.Displs = core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
 	inRoot := c.ranks.toCore(f.Args[7])
-	operation, err := p.Scatterv(data0, data4, inRoot, inComm)
+	operation, err := p.Scatterv(&data0, &data4, inRoot, inComm)
 	if err != nil {
 		return err
 	}
@@ -4119,7 +4119,7 @@ func (c *call) mpiAllgather(f *frame.Call, p *core.Process) error {
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	operation, err := p.Allgather(data0, data3, inComm)
+	operation, err := p.Allgather(&data0, &data3, inComm)
 	if err != nil {
 		return err
 	}
@@ -4148,7 +4148,7 @@ func (c *call) mpiIallgather(f *frame.Call, p *core.Process) error {
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	operation, err := p.Allgather(data0, data3, inComm)
+	operation, err := p.Allgather(&data0, &data3, inComm)
 	if err != nil {
 		return err
 	}
@@ -4186,7 +4186,7 @@ func (c *call) mpiAllgatherInit(f *frame.Call, p *core.Process) error {
 	if inInfo == nil && id7 != std.INFO_NULL {
 		return errRefused
 	}
-	operation, err := p.Allgather(data0, data3, inComm)
+	operation, err := p.Allgather(&data0, &data3, inComm)
 	if err != nil {
 		return err
 	}
@@ -4222,7 +4222,7 @@ func (c *call) mpiAllgatherv(f *frame.Call, p *core.Process) error {
 	data3.Addr, data3.Names = inRecvbuf, &namesRecvbufRecvcountsDisplsRecvtype
 	data3.Counts = core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)}
 	data3.Displs = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
-	operation, err := p.Allgatherv(data0, data3, inComm)
+	operation, err := p.Allgatherv(&data0, &data3, inComm)
 	if err != nil {
 		return err
 	}
@@ -4257,7 +4257,7 @@ func (c *call) mpiIallgatherv(f *frame.Call, p *core.Process) error {
 	data3.Addr, data3.Names = inRecvbuf, &namesRecvbufRecvcountsDisplsRecvtype
 	data3.Counts = core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)}
 	data3.Displs = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
-	operation, err := p.Allgatherv(data0, data3, inComm)
+	operation, err := p.Allgatherv(&data0, &data3, inComm)
 	if err != nil {
 		return err
 	}
@@ -4301,7 +4301,7 @@ func (c *call) mpiAllgathervInit(f *frame.Call, p *core.Process) error {
 	data3.Addr, data3.Names = inRecvbuf, &namesRecvbufRecvcountsDisplsRecvtype
 	data3.Counts = core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)}
 	data3.Displs = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
-	operation, err := p.Allgatherv(data0, data3, inComm)
+	operation, err := p.Allgatherv(&data0, &data3, inComm)
 	if err != nil {
 		return err
 	}
@@ -4331,7 +4331,7 @@ func (c *call) mpiAlltoall(f *frame.Call, p *core.Process) error {
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	operation, err := p.Alltoall(data0, data3, inComm)
+	operation, err := p.Alltoall(&data0, &data3, inComm)
 	if err != nil {
 		return err
 	}
@@ -4360,7 +4360,7 @@ func (c *call) mpiIalltoall(f *frame.Call, p *core.Process) error {
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	operation, err := p.Alltoall(data0, data3, inComm)
+	operation, err := p.Alltoall(&data0, &data3, inComm)
 	if err != nil {
 		return err
 	}
@@ -4398,7 +4398,7 @@ func (c *call) mpiAlltoallInit(f *frame.Call, p *core.Process) error {
 	if inInfo == nil && id7 != std.INFO_NULL {
 		return errRefused
 	}
-	operation, err := p.Alltoall(data0, data3, inComm)
+	operation, err := p.Alltoall(&data0, &data3, inComm)
 	if err != nil {
 		return err
 	}
@@ -4440,7 +4440,7 @@ func (c *call) mpiAlltoallv(f *frame.Call, p *core.Process) error {
 	data4.Addr, data4.Names = inRecvbuf, &namesRecvbufRecvcountsRdisplsRecvtype
 	data4.Counts = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
 	data4.Displs = core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}
-	operation, err := p.Alltoallv(data0, data4, inComm)
+	operation, err := p.Alltoallv(&data0, &data4, inComm)
 	if err != nil {
 		return err
 	}
@@ -4481,7 +4481,7 @@ func (c *call) mpiIalltoallv(f *frame.Call, p *core.Process) error {
 	data4.Addr, data4.Names = inRecvbuf, &namesRecvbufRecvcountsRdisplsRecvtype
 	data4.Counts = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
 	data4.Displs = core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}
-	operation, err := p.Alltoallv(data0, data4, inComm)
+	operation, err := p.Alltoallv(&data0, &data4, inComm)
 	if err != nil {
 		return err
 	}
@@ -4531,7 +4531,7 @@ func (c *call) mpiAlltoallvInit(f *frame.Call, p *core.Process) error {
 	data4.Addr, data4.Names = inRecvbuf, &namesRecvbufRecvcountsRdisplsRecvtype
 	data4.Counts = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
 	data4.Displs = core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}
-	operation, err := p.Alltoallv(data0, data4, inComm)
+	operation, err := p.Alltoallv(&data0, &data4, inComm)
 	if err != nil {
 		return err
 	}
@@ -4573,7 +4573,7 @@ func (c *call) mpiAlltoallw(f *frame.Call, p *core.Process) error {
 	data4.Addr, data4.Names = inRecvbuf, &namesRecvbufRecvcountsRdisplsRecvtypes
 	data4.Counts = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
 	data4.Displs = core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}
-	operation, err := p.Alltoallv(data0, data4, inComm)
+	operation, err := p.Alltoallv(&data0, &data4, inComm)
 	if err != nil {
 		return err
 	}
@@ -4614,7 +4614,7 @@ func (c *call) mpiIalltoallw(f *frame.Call, p *core.Process) error {
 	data4.Addr, data4.Names = inRecvbuf, &namesRecvbufRecvcountsRdisplsRecvtypes
 	data4.Counts = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
 	data4.Displs = core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}
-	operation, err := p.Alltoallv(data0, data4, inComm)
+	operation, err := p.Alltoallv(&data0, &data4, inComm)
 	if err != nil {
 		return err
 	}
@@ -4664,7 +4664,7 @@ func (c *call) mpiAlltoallwInit(f *frame.Call, p *core.Process) error {
 	data4.Addr, data4.Names = inRecvbuf, &namesRecvbufRecvcountsRdisplsRecvtypes
 	data4.Counts = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
 	data4.Displs = core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}
-	operation, err := p.Alltoallv(data0, data4, inComm)
+	operation, err := p.Alltoallv(&data0, &data4, inComm)
 	if err != nil {
 		return err
 	}
@@ -4700,7 +4700,7 @@ func (c *call) mpiReduce(f *frame.Call, p *core.Process) error {
 	inDatatype := c.id(f.Args[3])
 	inOp := c.id(f.Args[4])
 	inRoot := c.ranks.toCore(f.Args[5])
-	operation, err := p.ReduceByHandles(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inRoot, inComm)
+	operation, err := p.Reduce(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inRoot, inComm)
 	if err != nil {
 		return err
 	}
@@ -4735,7 +4735,7 @@ func (c *call) mpiIreduce(f *frame.Call, p *core.Process) error {
 	inDatatype := c.id(f.Args[3])
 	inOp := c.id(f.Args[4])
 	inRoot := c.ranks.toCore(f.Args[5])
-	operation, err := p.ReduceByHandles(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inRoot, inComm)
+	operation, err := p.Reduce(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inRoot, inComm)
 	if err != nil {
 		return err
 	}
@@ -4779,7 +4779,7 @@ func (c *call) mpiReduceInit(f *frame.Call, p *core.Process) error {
 	inDatatype := c.id(f.Args[3])
 	inOp := c.id(f.Args[4])
 	inRoot := c.ranks.toCore(f.Args[5])
-	operation, err := p.ReduceByHandles(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inRoot, inComm)
+	operation, err := p.Reduce(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inRoot, inComm)
 	if err != nil {
 		return err
 	}
@@ -5459,7 +5459,7 @@ func (c *call) mpiNeighborAllgather(f *frame.Call, p *core.Process) error {
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	operation, err := p.NeighborAllgather(data0, data3, inComm)
+	operation, err := p.NeighborAllgather(&data0, &data3, inComm)
 	if err != nil {
 		return err
 	}
@@ -5488,7 +5488,7 @@ func (c *call) mpiIneighborAllgather(f *frame.Call, p *core.Process) error {
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	operation, err := p.NeighborAllgather(data0, data3, inComm)
+	operation, err := p.NeighborAllgather(&data0, &data3, inComm)
 	if err != nil {
 		return err
 	}
@@ -5526,7 +5526,7 @@ func (c *call) mpiNeighborAllgatherInit(f *frame.Call, p *core.Process) error {
 	if inInfo == nil && id7 != std.INFO_NULL {
 		return errRefused
 	}
-	operation, err := p.NeighborAllgather(data0, data3, inComm)
+	operation, err := p.NeighborAllgather(&data0, &data3, inComm)
 	if err != nil {
 		return err
 	}
@@ -5562,7 +5562,7 @@ func (c *call) mpiNeighborAllgatherv(f *frame.Call, p *core.Process) error {
 	data3.Addr, data3.Names = inRecvbuf, &namesRecvbufRecvcountsDisplsRecvtype
 	data3.Counts = core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)}
 	data3.Displs = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
-	operation, err := p.NeighborAllgatherv(data0, data3, inComm)
+	operation, err := p.NeighborAllgatherv(&data0, &data3, inComm)
 	if err != nil {
 		return err
 	}
@@ -5597,7 +5597,7 @@ func (c *call) mpiIneighborAllgatherv(f *frame.Call, p *core.Process) error {
 	data3.Addr, data3.Names = inRecvbuf, &namesRecvbufRecvcountsDisplsRecvtype
 	data3.Counts = core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)}
 	data3.Displs = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
-	operation, err := p.NeighborAllgatherv(data0, data3, inComm)
+	operation, err := p.NeighborAllgatherv(&data0, &data3, inComm)
 	if err != nil {
 		return err
 	}
@@ -5641,7 +5641,7 @@ func (c *call) mpiNeighborAllgathervInit(f *frame.Call, p *core.Process) error {
 	data3.Addr, data3.Names = inRecvbuf, &namesRecvbufRecvcountsDisplsRecvtype
 	data3.Counts = core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)}
 	data3.Displs = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
-	operation, err := p.NeighborAllgatherv(data0, data3, inComm)
+	operation, err := p.NeighborAllgatherv(&data0, &data3, inComm)
 	if err != nil {
 		return err
 	}
@@ -5671,7 +5671,7 @@ func (c *call) mpiNeighborAlltoall(f *frame.Call, p *core.Process) error {
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	operation, err := p.NeighborAlltoall(data0, data3, inComm)
+	operation, err := p.NeighborAlltoall(&data0, &data3, inComm)
 	if err != nil {
 		return err
 	}
@@ -5700,7 +5700,7 @@ func (c *call) mpiIneighborAlltoall(f *frame.Call, p *core.Process) error {
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	operation, err := p.NeighborAlltoall(data0, data3, inComm)
+	operation, err := p.NeighborAlltoall(&data0, &data3, inComm)
 	if err != nil {
 		return err
 	}
@@ -5738,7 +5738,7 @@ func (c *call) mpiNeighborAlltoallInit(f *frame.Call, p *core.Process) error {
 	if inInfo == nil && id7 != std.INFO_NULL {
 		return errRefused
 	}
-	operation, err := p.NeighborAlltoall(data0, data3, inComm)
+	operation, err := p.NeighborAlltoall(&data0, &data3, inComm)
 	if err != nil {
 		return err
 	}
@@ -5780,7 +5780,7 @@ func (c *call) mpiNeighborAlltoallv(f *frame.Call, p *core.Process) error {
 	data4.Addr, data4.Names = inRecvbuf, &namesRecvbufRecvcountsRdisplsRecvtype
 	data4.Counts = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
 	data4.Displs = core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}
-	operation, err := p.NeighborAlltoallv(data0, data4, inComm)
+	operation, err := p.NeighborAlltoallv(&data0, &data4, inComm)
 	if err != nil {
 		return err
 	}
@@ -5821,7 +5821,7 @@ func (c *call) mpiIneighborAlltoallv(f *frame.Call, p *core.Process) error {
 	data4.Addr, data4.Names = inRecvbuf, &namesRecvbufRecvcountsRdisplsRecvtype
 	data4.Counts = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
 	data4.Displs = core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}
-	operation, err := p.NeighborAlltoallv(data0, data4, inComm)
+	operation, err := p.NeighborAlltoallv(&data0, &data4, inComm)
 	if err != nil {
 		return err
 	}
@@ -5871,7 +5871,7 @@ func (c *call) mpiNeighborAlltoallvInit(f *frame.Call, p *core.Process) error {
 	data4.Addr, data4.Names = inRecvbuf, &namesRecvbufRecvcountsRdisplsRecvtype
 	data4.Counts = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
 	data4.Displs = core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}
-	operation, err := p.NeighborAlltoallv(data0, data4, inComm)
+	operation, err := p.NeighborAlltoallv(&data0, &data4, inComm)
 	if err != nil {
 		return err
 	}
@@ -5913,7 +5913,7 @@ func (c *call) mpiNeighborAlltoallw(f *frame.Call, p *core.Process) error {
 	data4.Addr, data4.Names = inRecvbuf, &namesRecvbufRecvcountsRdisplsRecvtypes
 	data4.Counts = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
 	data4.Displs = core.Array{Addr: uintptr(f.Args[6]), Width: 8}
-	operation, err := p.NeighborAlltoallv(data0, data4, inComm)
+	operation, err := p.NeighborAlltoallv(&data0, &data4, inComm)
 	if err != nil {
 		return err
 	}
@@ -5954,7 +5954,7 @@ func (c *call) mpiIneighborAlltoallw(f *frame.Call, p *core.Process) error {
 	data4.Addr, data4.Names = inRecvbuf, &namesRecvbufRecvcountsRdisplsRecvtypes
 	data4.Counts = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
 	data4.Displs = core.Array{Addr: uintptr(f.Args[6]), Width: 8}
-	operation, err := p.NeighborAlltoallv(data0, data4, inComm)
+	operation, err := p.NeighborAlltoallv(&data0, &data4, inComm)
 	if err != nil {
 		return err
 	}
@@ -6004,7 +6004,7 @@ func (c *call) mpiNeighborAlltoallwInit(f *frame.Call, p *core.Process) error {
 	data4.Addr, data4.Names = inRecvbuf, &namesRecvbufRecvcountsRdisplsRecvtypes
 	data4.Counts = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
 	data4.Displs = core.Array{Addr: uintptr(f.Args[6]), Width: 8}
-	operation, err := p.NeighborAlltoallv(data0, data4, inComm)
+	operation, err := p.NeighborAlltoallv(&data0, &data4, inComm)
 	if err != nil {
 		return err
 	}

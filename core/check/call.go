@@ -1,6 +1,8 @@
 package check
 
 import (
+	"unsafe"
+
 	"dunlin/core/datatype"
 	"dunlin/core/limit"
 	"dunlin/core/p2p"
@@ -20,8 +22,8 @@ type Call struct {
 	data    *datatype.Type // of the bytes that the stamp counts
 	err     error
 
-	elastic, shortened bool         // see AllowLess
-	patience           *limit.Limit // see PassesOver
+	elastic, shortened, tookLess bool         // see AllowLess
+	patience                     *limit.Limit // see PassesOver
 }
 
 // A Plan is the sends and receives of a call.
@@ -34,10 +36,16 @@ type Plan interface {
 
 // Close ends the call for good.
 func (c *Call) Close() {
-	if c.ledger != nil && c.form != 0 {
+	c.Leave()
+	c.ledger, c.Stamp = nil, p2p.Stamp{}
+}
+
+// Leave undoes Enter or Keep.
+func (c *Call) Leave() {
+	if c.form != 0 && c.ledger != nil {
 		c.ledger.leave(c)
 	}
-	c.ledger, c.Call, c.form = nil, 0, 0
+	c.form = 0
 }
 
 // Declare says what the program has called.
@@ -82,15 +90,11 @@ func (c *Call) Shares(ranks int, size func(rank int) int64) {
 
 // Start begins a run.
 func (c *Call) Start() {
-	const few = 8
-	c.running, c.err = true, nil
-	if l := c.ledger; l != nil {
-		if l.monitor.History.Calls%PollEvery == PollEvery-1 {
-			l.monitor.engine.Progress()
-		}
-		if l.monitor.engine.HoldsCollective() {
-			l.review(few)
-		}
+	if c.running = true; c.err != nil {
+		c.err = nil
+	}
+	if l := c.ledger; l != nil && (l.monitor.history.calls%pollEvery == pollEvery-1 || l.monitor.engine.HoldsCollective()) {
+		l.lookForStrays()
 	}
 }
 
@@ -100,9 +104,25 @@ func (c *Call) End() error {
 		c.ledger.monitor.Settle()
 	}
 	if c.running = false; c.form != Persistent {
-		c.Close() // the program may not wait for it until the tags have come round
+		c.Leave() // the program may not wait for it until the tags have come round
 	}
 	return c.err
+}
+
+// Thorough reports whether each message needs Mark or Received, whatever its stamp.
+func (c *Call) Thorough() bool { return c.ledger != nil && c.ledger.monitor.Thorough }
+
+// Expects reports whether a message has this call's stamp. If it also fills its receive, then Received has
+// nothing to say, unless the call is Thorough.
+func (c *Call) Expects(theirs *p2p.Stamp) bool {
+	type allButSite struct {
+		rootAndBytes uint64
+		typeToCount  uint32
+		callAndOp    uint16
+	}
+	const _ = uint(unsafe.Offsetof(theirs.Site)-14) + uint(14-unsafe.Offsetof(theirs.Site))
+	a, b := (*allButSite)(unsafe.Pointer(&c.Stamp)), (*allButSite)(unsafe.Pointer(theirs))
+	return a.rootAndBytes == b.rootAndBytes && a.typeToCount == b.typeToCount && a.callAndOp == b.callAndOp
 }
 
 // typedByMessage reports whether the call has no one type to compare.
@@ -195,9 +215,9 @@ func (c *Call) Received(r *p2p.Request) {
 	}
 }
 
-// Copied judges the data that a rank gives itself.
+// Copied judges the data that a rank gives itself, if the sizes differ or the call is Thorough.
 func (c *Call) Copied(dst, src datatype.Buffer) {
-	if c.ledger == nil || src.Size() == dst.Size() && !c.ledger.monitor.Thorough {
+	if c.ledger == nil {
 		return
 	}
 	m := c.ledger.monitor

@@ -2,22 +2,38 @@ package check
 
 import "dunlin/core/p2p"
 
-// A Record is a collective call that has ended.
-type Record struct {
-	Stamp   p2p.Stamp
-	Context uint32
-	Tag     int32
+// A record is a collective call that has ended.
+type record struct {
+	stamp   p2p.Stamp
+	context uint32
+	tag     int32
 }
 
-// A History has the latest calls that may have left a message behind, to explain one that turns up.
-type History struct {
-	Calls   uint32
-	Records [HistoryLength]Record
+// A history has the latest calls that may have left a message behind, to explain one that turns up.
+type history struct {
+	calls   uint32
+	records [HistoryLength]record
 }
 
 const (
 	// HistoryLength is how many calls are remembered.
 	HistoryLength = 512
-	// PollEvery makes a rank whose calls never wait see such a message while it remembers its own call.
-	PollEvery = HistoryLength / 4
+	// pollEvery makes a rank whose calls never wait see such a message while it remembers its own call.
+	pollEvery = HistoryLength / 4
 )
+
+func (m *Monitor) remember(context uint32, c *Call) {
+	r := &m.history.records[m.history.calls%HistoryLength]
+	r.stamp, r.context, r.tag = c.Stamp, context, c.tag
+	m.history.calls++
+}
+
+// latest returns the last of a context's calls that is wanted, or nil.
+func (m *Monitor) latest(context uint32, wanted func(*record) bool) *p2p.Stamp {
+	for back := range uint32(HistoryLength) {
+		if r := &m.history.records[(m.history.calls-1-back)%HistoryLength]; r.stamp.Call != 0 && r.context == context && wanted(r) {
+			return &r.stamp
+		}
+	}
+	return nil
+}

@@ -74,6 +74,33 @@ func (l *Ledger) review(limit int) {
 	}
 }
 
+// lookForStrays comes at the start of a call. A rank that is merely behind holds early messages all the time,
+// so most calls look no further than the first of those.
+func (l *Ledger) lookForStrays() {
+	const few = 8
+	m := l.monitor
+	if m.history.calls%pollEvery == pollEvery-1 {
+		m.engine.Progress()
+		l.review(few)
+		return
+	}
+	for channel := p2p.Collective; channel <= p2p.LocalCollective; channel++ {
+		left := few
+		l.context.Held(channel, func(s p2p.Sighting) bool {
+			c := l.find(s.Tag)
+			switch {
+			case s.Call == 0 || c != nil && c.Expects(&s.Stamp) && m.closing == nil:
+			case c == nil && Kind(s.Call) != Finalize && m.closing == nil && !l.isPast(s.Tag):
+				return false
+			default:
+				l.Unmatched(s)
+			}
+			left--
+			return left > 0
+		})
+	}
+}
+
 // Stalled implements p2p.Inspector.
 func (m *Monitor) Stalled() {
 	for c := range m.engine.Contexts() {
@@ -114,23 +141,8 @@ func (m *Monitor) Dropped(context uint32, channel p2p.Channel, s p2p.Sighting) {
 	}
 }
 
-func (m *Monitor) remember(context uint32, c *Call) {
-	m.History.Records[m.History.Calls%HistoryLength] = Record{Stamp: c.Stamp, Context: context, Tag: c.tag}
-	m.History.Calls++
-}
-
-// latest returns the last of a context's calls that is wanted, or nil.
-func (m *Monitor) latest(context uint32, wanted func(*Record) bool) *p2p.Stamp {
-	for back := range uint32(HistoryLength) {
-		if r := &m.History.Records[(m.History.Calls-1-back)%HistoryLength]; r.Stamp.Call != 0 && r.Context == context && wanted(r) {
-			return &r.Stamp
-		}
-	}
-	return nil
-}
-
 func (m *Monitor) lastWithTag(context uint32, tag int32) *p2p.Stamp {
-	return m.latest(context, func(r *Record) bool { return r.Tag == tag })
+	return m.latest(context, func(r *record) bool { return r.tag == tag })
 }
 
 // recall returns the call that this rank has made in the place of a message's, or nil.
@@ -143,7 +155,7 @@ func (m *Monitor) recall(context uint32, s *p2p.Sighting) *p2p.Stamp {
 
 // lastInPlace is recall, but may return an older call, since the count of untagged calls comes round.
 func (m *Monitor) lastInPlace(context uint32, s *p2p.Sighting) *p2p.Stamp {
-	return m.latest(context, func(r *Record) bool { return r.Tag == s.Tag && lead(&r.Stamp, &s.Stamp) == 0 })
+	return m.latest(context, func(r *record) bool { return r.tag == s.Tag && lead(&r.stamp, &s.Stamp) == 0 })
 }
 
 // What a rank can say of a call that it does not know.

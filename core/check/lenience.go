@@ -58,7 +58,7 @@ func (c *Call) takesLess(s *p2p.Sighting) bool {
 	m := c.ledger.monitor
 	m.warn(m.mismatch(std.ERR_COUNT, largerCount, c.ledger.context.ID, &c.Stamp, s, -1))
 	c.SetBytes(s.Bytes())
-	c.elastic, c.shortened = false, true
+	c.elastic, c.shortened, c.tookLess = false, true, true
 	c.Plan.Wake()
 	return true
 }

@@ -21,9 +21,8 @@ import (
 // Config is what a Monitor needs from its process.
 type Config struct {
 	Self     fabric.Peer
-	Thorough bool     // DUNLIN_CHECK
-	Tolerant bool     // DUNLIN_TOLERATE
-	History  *History // which the lane adds to too
+	Thorough bool // DUNLIN_CHECK
+	Tolerant bool // DUNLIN_TOLERATE
 	// Comm names a context's communicator, and reports whether its errors end the job.
 	Comm func(context uint32) (label string, fatal bool)
 	// Stagger is how much longer a rank waits with its report for each bit of its number.
@@ -46,12 +45,15 @@ type Monitor struct {
 
 	failure   *problem // that is about to end the job
 	reporting bool
+
+	excuses uint64
+	history history
 }
 
 // New returns a monitor, which from now on inspects the engine's traffic.
 func New(engine *p2p.Engine, config Config) *Monitor {
 	m := &Monitor{Config: config, engine: engine}
-	m.History.Calls = p2p.NearWrap
+	m.history.calls = p2p.NearWrap
 	if engine.Inspector = m; m.Tolerant {
 		engine.Retag = matchByKind
 	}
@@ -133,7 +135,7 @@ func (m *Monitor) condemn(p *problem) {
 		m.warn(p)
 	} else if m.failure == nil {
 		m.failure = p
-		m.engine.BeginOperation() // keeps the lane out
+		m.engine.BeginOperation() // so that the next call makes progress
 		m.engine.Defer(m)
 	}
 }

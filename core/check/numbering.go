@@ -62,21 +62,15 @@ func matchByKind(s p2p.Stamp, tag int32) int32 {
 // A series counts a communicator's blocking calls, or its immediate ones.
 type series struct {
 	first, mask int32 // of its tags
-	// These point to the lane's Team while it takes turns at the calls, and otherwise to own.
-	next     *int32
-	untagged *uint8
-	own      struct {
-		next     int32
-		untagged uint8
-	}
+	next        int32
+	untagged    uint8
 }
 
 func (s *series) start(first, mask int32) {
-	s.first, s.mask, s.own.next = first, mask, int32(p2p.NearWrap&uint32(mask))
-	s.next, s.untagged = &s.own.next, &s.own.untagged
+	s.first, s.mask, s.next = first, mask, int32(p2p.NearWrap&uint32(mask))
 }
 
-func (s *series) countUntagged() { *s.untagged = (*s.untagged + 1) & untaggedMask }
+func (s *series) countUntagged() { s.untagged = (s.untagged + 1) & untaggedMask }
 
 // isPast reports whether this rank has made the call that has a tag, as far as counting tells.
 func (l *Ledger) isPast(tag int32) bool {
@@ -86,18 +80,22 @@ func (l *Ledger) isPast(tag int32) bool {
 	} else if tag < 0 {
 		return false
 	}
-	return (*s.next-1-(tag-s.first))&s.mask <= s.mask/2
+	return (s.next-1-(tag-s.first))&s.mask <= s.mask/2
 }
 
 // add opens a call that has a tag of its own.
 func (l *Ledger) add(c *Call) {
 	if l.newest != nil {
-		if l.older == nil {
-			l.older = map[int32]*Call{}
-		}
-		l.older[l.newest.tag] = l.newest
+		l.shelve()
 	}
 	l.newest = c
+}
+
+func (l *Ledger) shelve() {
+	if l.older == nil {
+		l.older = map[int32]*Call{}
+	}
+	l.older[l.newest.tag] = l.newest
 }
 
 // find returns the open call that has a tag, or nil.
@@ -120,7 +118,7 @@ func (l *Ledger) leave(c *Call) {
 // Skip counts calls of a form without their being made, so that a test can reach the end of the tags.
 func (l *Ledger) Skip(form Form, calls int32) {
 	if s := l.seriesFor(form); form != Persistent {
-		*s.next = (*s.next + calls) & s.mask
+		s.next = (s.next + calls) & s.mask
 	} else {
 		l.persistents += uint64(calls)
 	}
@@ -146,8 +144,20 @@ func (l *Ledger) Draft(c *Call) {
 	}
 	c.Stamp = p2p.Stamp{Call: uint8(cmp.Or(l.expected, internal)), Root: p2p.NoRoot, Site: l.monitor.Here()}
 	c.SetBytes(anySize)
-	c.ledger, c.data, c.elastic, c.shortened, l.expected = l, nil, false, false, 0
+	c.ledger, c.data, c.elastic, c.shortened, c.tookLess, l.expected = l, nil, false, false, false, 0
 }
+
+// Repeat is Draft and all that was declared, for a call that has ended and is made again.
+func (c *Call) Repeat() {
+	l := c.ledger
+	if site := l.monitor.Here(); c.Site != site {
+		c.Site = site
+	}
+	l.expected = 0
+}
+
+// Repeatable reports whether the last run has left the call as it was declared.
+func (c *Call) Repeatable() bool { return !c.tookLess }
 
 // isEmpty reports whether every rank knows that the call moves nothing.
 func (c *Call) isEmpty(inter bool) bool { return c.Bytes() == 0 && !inter && Kind(c.Call) > Barrier }
@@ -155,16 +165,20 @@ func (c *Call) isEmpty(inter bool) bool { return c.Bytes() == 0 && !inter && Kin
 // Enter counts a call that is not persistent.
 func (l *Ledger) Enter(c *Call, form Form, inter bool) Tags {
 	kind, s := Kind(c.Call), l.seriesFor(form)
-	if c.tag, c.form, c.Untagged = s.first+*s.next, form, *s.untagged; form != Blocking {
-		c.Untagged |= p2p.Nonblocking
+	untagged := s.untagged
+	if c.tag, c.form = s.first+s.next, form; form != Blocking {
+		untagged |= p2p.Nonblocking
+	}
+	if c.Untagged != untagged { // the stamp is about to be read whole, which a narrow store would stall
+		c.Untagged = untagged
 	}
 	if form == Immediate {
 		l.blocking.countUntagged() // so that a difference in the order of the two gets a warning
 	}
 	switch {
 	case kind == Finalize: // its root and type say how many calls there have been
-		c.Root, c.Type = c.tag, uint16(*l.immediate.next)+uint16(l.persistents)
-		c.tag, *s.untagged = kindTag(c.Call), 0
+		c.Root, c.Type = c.tag, uint16(l.immediate.next)+uint16(l.persistents)
+		c.tag, s.untagged = kindTag(c.Call), 0
 	case c.isEmpty(inter):
 		s.countUntagged()
 		c.form = 0 // nothing will look for it but in the history
@@ -172,7 +186,7 @@ func (l *Ledger) Enter(c *Call, form Form, inter bool) Tags {
 	case form == Blocking && (kind.skippable() || inter && kind.hasRoot()):
 		s.countUntagged()
 	default:
-		if *s.next, *s.untagged = (*s.next+1)&s.mask, 0; c.ledger != nil {
+		if s.next, s.untagged = (s.next+1)&s.mask, 0; c.ledger != nil {
 			l.add(c)
 		}
 	}

@@ -12,13 +12,13 @@ import (
 // A Kind is what a call does. Its blocking, nonblocking and persistent forms are one kind.
 type Kind uint8
 
-// The kinds, in an order that the methods below rely on. The lane's numbers must fit it, or kindNames does not compile.
+// The kinds, in an order that the methods below rely on.
 const (
-	message   Kind = p2p.MessageCall
-	Barrier   Kind = p2p.Barrier
-	Allreduce Kind = p2p.Allreduce
-	Bcast     Kind = p2p.Bcast
-	Reduce    Kind = iota + 1
+	message Kind = iota + p2p.MessageCall
+	Barrier
+	Allreduce
+	Bcast
+	Reduce
 	ReduceScatter
 	Scan
 	Exscan
@@ -26,10 +26,10 @@ const (
 	Gatherv
 	Scatter
 	Scatterv
-	Allgather  Kind = p2p.Allgather
-	Allgatherv Kind = iota + 1
-	Alltoall   Kind = p2p.Alltoall
-	Alltoallv  Kind = iota + 1
+	Allgather
+	Allgatherv
+	Alltoall
+	Alltoallv
 	Neighbors
 	Finalize
 	Release // of a window or file

@@ -54,8 +54,12 @@ func (m *Monitor) warn(p *problem) {
 
 // Excuse warns of a harmless mistake in this thread's call. In the rule, %s stands for the communicator.
 func (m *Monitor) Excuse(context uint32, rule, details string) {
+	m.excuses++
 	m.warn(&problem{rule: rule, context: context, parties: []party{{process: m.Self, site: m.Here(), name: "a call", details: details}}})
 }
+
+// Excuses counts the calls of Excuse.
+func (m *Monitor) Excuses() uint64 { return m.excuses }
 
 // HasWarnings reports whether TakeFindings has any.
 func (m *Monitor) HasWarnings() bool { return len(m.warnings) > 0 }

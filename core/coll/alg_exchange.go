@@ -47,13 +47,13 @@ func exchange(t sched.Team, sends, recvs blocks) {
 
 // stageSize has room for many small blocks or one large one: programs work in place to save memory.
 func stageSize(t sched.Team, sends blocks) int64 {
-	bytes := int64(64 << 10)
+	var total, largest int64
 	for peer := range t.Size {
-		if peer != t.Rank {
-			bytes = max(bytes, sends(peer).Size())
+		if bytes := sends(peer).Size(); peer != t.Rank {
+			total, largest = min(total+bytes, 64<<10), max(largest, bytes)
 		}
 	}
-	return bytes
+	return max(total, largest)
 }
 
 // interExchange swaps a block with every rank of the other group.

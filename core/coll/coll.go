@@ -21,7 +21,6 @@ type buffer = datatype.Buffer
 
 const (
 	// fewRanks is the most ranks for which a message to each costs less than another round.
-	// The express lane relies on barriers and small allreduces taking that one round: see lane.Team.
 	fewRanks = 8
 	// window is the most peers that a rank has requests in flight with, where it can choose.
 	window = 16

@@ -25,6 +25,7 @@ type Comm struct {
 
 	engine *p2p.Engine
 	hostOf group.HostOf
+	spare  *sched.Schedule // for the next Perform
 }
 
 // Predefined returns a communicator that needs no exchange, because all its members make it at
@@ -51,9 +52,7 @@ func open(engine *p2p.Engine, hostOf group.HostOf) (*Comm, error) {
 func (c *Comm) setMembers(members p2p.Members) { c.Local, c.Remote = members, members }
 
 // Free gives the context up, once its operations have ended.
-func (c *Comm) Free() {
-	c.engine.Release(c.Context)
-}
+func (c *Comm) Free() { c.engine.Release(c.Context) }
 
 // Size returns the size of the local group.
 func (c *Comm) Size() int { return c.Local.Group.Size() }
@@ -107,7 +106,25 @@ func (c *Comm) Keep(s *sched.Schedule) error {
 
 // Perform runs a collective operation to its end.
 func (c *Comm) Perform(write func(s *sched.Schedule)) error {
-	return c.PerformOn(new(sched.Schedule), write)
+	s := c.takeSchedule()
+	err := c.PerformOn(s, write)
+	c.putSchedule(s)
+	return err
+}
+
+func (c *Comm) takeSchedule() (s *sched.Schedule) {
+	if s, c.spare = c.spare, nil; s == nil {
+		s = new(sched.Schedule)
+	}
+	return s
+}
+
+// putSchedule keeps a schedule only for a small communicator, where making one is much of a call.
+func (c *Comm) putSchedule(s *sched.Schedule) {
+	const fewRanks = 16
+	if c.Size() <= fewRanks && s.Trim() {
+		c.spare = s
+	}
 }
 
 // PerformOn is Perform with a schedule that the caller keeps for the next time.
@@ -120,8 +137,8 @@ func (c *Comm) PerformOn(s *sched.Schedule, write func(s *sched.Schedule)) error
 
 func (c *Comm) finish(s *sched.Schedule) error {
 	c.Retain()
-	s.Start()
-	c.engine.WaitFor(s.Done, s.Needs)
+	s.Perform()
+	c.engine.Flush(false)
 	c.engine.Release(c.Context)
 	s.Clear()
 	return s.Err()
@@ -129,16 +146,17 @@ func (c *Comm) finish(s *sched.Schedule) error {
 
 // Data returns values as a message, and keeps them alive for as long as the schedule.
 func Data[T any](s *sched.Schedule, values []T) datatype.Buffer {
-	s.Keep(values)
+	s.Keep(unsafe.SliceData(values))
 	var one T
 	return datatype.Bytes(mem.Bytes(mem.Addr(values), len(values)*int(unsafe.Sizeof(one))))
 }
 
 // share writes the steps that tell every member of both groups one value from each.
 func share[T any](c *Comm, s *sched.Schedule, own T) (local, remote []T) {
-	mine := Data(s, []T{own})
-	block := func(all []T) datatype.Buffer { return Data(s, all).Slice(0, mine.Count) }
 	local = make([]T, c.Size())
+	local[c.Rank] = own
+	mine := Data(s, local[c.Rank:c.Rank+1])
+	block := func(all []T) datatype.Buffer { return Data(s, all).Slice(0, mine.Count) }
 	coll.Allgather(s.Local(), mine, block(local))
 	if !c.Inter {
 		return local, local

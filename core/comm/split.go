@@ -42,16 +42,17 @@ func (c *Comm) self() group.Process { return c.Local.Group.Process(int(c.Rank)) 
 
 // choose returns the members of a group that chose a color, ordered by their keys.
 func choose(from *group.Group, choices []choice, color int32) p2p.Members {
-	var ranks []int
+	const few = 32 // then the lists are on the stack
+	ranks := make([]int, 0, few)
 	for rank, theirs := range choices {
 		if theirs.color == color {
 			ranks = append(ranks, rank)
 		}
 	}
 	slices.SortStableFunc(ranks, func(a, b int) int { return cmp.Compare(choices[a].key, choices[b].key) })
-	processes, ids := make([]group.Process, len(ranks)), make([]uint32, len(ranks))
+	processes, ids := make([]group.Process, 0, few), make([]uint32, len(ranks))
 	for i, rank := range ranks {
-		processes[i], ids[i] = from.Process(rank), choices[rank].id
+		processes, ids[i] = append(processes, from.Process(rank)), choices[rank].id
 	}
 	return p2p.Members{Group: group.New(processes), IDs: compact(ids)}
 }
@@ -85,12 +86,13 @@ func (c *Comm) CreateGroup(members *group.Group, tag int32) (*Comm, error) {
 	}
 	d.Rank = int32(own)
 	d.setMembers(p2p.Members{Group: members, IDs: make([]uint32, len(ranks))})
-	s := new(sched.Schedule)
+	s := c.takeSchedule()
 	s.Reset(c.engine, c.Context, tag)
 	s.SetLayout(d.Layout())
 	mine := Data(s, []uint32{d.ID})
 	coll.Allgather(s.Subset(ranks, own), mine, Data(s, d.Local.IDs).Slice(0, mine.Count))
 	err = c.finish(s)
+	c.putSchedule(s)
 	d.setMembers(p2p.Members{Group: members, IDs: compact(d.Local.IDs)})
 	return d.unless(err)
 }

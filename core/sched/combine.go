@@ -15,7 +15,8 @@ func CanCombine(o *op.Op, t *datatype.Type) bool {
 // That saves a pass over the data. The two buffers may be the same.
 func (t Team) ReceiveCombined(o *op.Op, own, result datatype.Buffer, from int) {
 	t.combines = true
-	t.steps = append(t.steps, step{action: receive, channel: p2p.Channel(t.channel), rank: t.commRank(from), op: o, src: own, dst: result})
+	st := t.transfer(receive, from)
+	st.op, st.src, st.dst = o, own, result
 }
 
 const largestValue = 32

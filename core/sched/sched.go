@@ -10,7 +10,6 @@ import (
 
 	"dunlin/core/check"
 	"dunlin/core/datatype"
-	"dunlin/core/errs"
 	"dunlin/core/group"
 	"dunlin/core/mem"
 	"dunlin/core/op"
@@ -30,13 +29,14 @@ const (
 )
 
 type step struct {
-	action   action
-	mutual   bool
-	rank     int32
-	channel  p2p.Channel
-	dst, src datatype.Buffer
-	op       *op.Op
-	call     func() error
+	action           action
+	mutual           bool
+	dstSide, srcSide uint8 // see Move
+	rank             int32
+	channel          p2p.Channel
+	dst, src         datatype.Buffer
+	op               *op.Op
+	call             func() error
 }
 
 // A Schedule is one rank's part in one collective operation. Reset makes it ready for steps.
@@ -49,39 +49,32 @@ type Schedule struct {
 	engine  *p2p.Engine
 	context *p2p.Context
 	tags    check.Tags
+	steps   []step
+	state
+
 	layout  *group.Layout
 	subset  []int32 // the communicator's rank for each member
-	steps   []step
 	scratch [][]byte
 	kept    []any
-	mute    bool
 
-	combines bool     // it has a ReceiveCombined
-	shortage error    // of scratch memory, so that it cannot run
-	rewriter Rewriter // until it has heard from the root of a broadcast
-	probing  bool     // for that first message
-
-	requests []*transfer // reused after each fence
-	started  int         // of those
-	pending  int         // of those
-	next     int         // step
-	running  bool
-	parked   bool // waiting for pending to reach 0
-	err      error
+	combines      bool     // it has a ReceiveCombined
+	sided         bool     // the steps know which of the program's buffers they use
+	shortage      error    // of scratch memory, so that it cannot run
+	elastic       Rewriter // from AllowLess
+	rewriter      Rewriter // the same, until it has heard from the root of the broadcast
+	receivesWhole bool     // in its first step
+	probing       bool     // for the first message of one that does not
 }
 
 // Reset empties the schedule for an operation whose messages carry the given tag.
 func (s *Schedule) Reset(engine *p2p.Engine, context *p2p.Context, tag int32) {
 	s.Clear()
-	s.engine, s.context, s.tags, s.mute = engine, context, check.Tags{Send: tag, Receive: tag}, false
-	s.layout, s.subset, s.combines, s.rewriter, s.Check.Plan = nil, nil, false, nil, s
+	s.engine, s.context, s.tags = engine, context, check.Tags{Send: tag, Receive: tag}
+	s.layout, s.subset, s.combines, s.sided, s.elastic, s.rewriter, s.Check.Plan = nil, nil, false, false, nil, nil, s
 }
 
 // SetTags replaces the tag from Reset, before the first run.
 func (s *Schedule) SetTags(tags check.Tags) { s.tags = tags }
-
-// SkipSends leaves out the sends that are written from now on, because the express lane has made them.
-func (s *Schedule) SkipSends() { s.mute = true }
 
 // Clear gives back the schedule's scratch memory and forgets its steps.
 func (s *Schedule) Clear() {
@@ -90,25 +83,45 @@ func (s *Schedule) Clear() {
 		s.engine.Scratch.Put(block)
 	}
 	clear(s.scratch)
-	s.steps, s.scratch, s.kept, s.shortage = s.steps[:0], s.scratch[:0], nil, nil
+	clear(s.kept)
+	s.steps, s.scratch, s.kept, s.shortage = s.steps[:0], s.scratch[:0], s.kept[:0], nil
+}
+
+// add appends a step, for the caller to fill in. That is faster than copying one there.
+func (s *Schedule) add(a action) *step {
+	n := len(s.steps)
+	if n == cap(s.steps) {
+		s.steps = append(s.steps, step{})
+	}
+	s.steps = s.steps[:n+1]
+	st := &s.steps[n]
+	*st = step{}
+	st.action = a
+	return st
 }
 
 // Fence holds later steps back until every send and receive so far has finished.
 // A schedule ends with one by itself.
-func (s *Schedule) Fence() { s.steps = append(s.steps, step{action: fence}) }
+func (s *Schedule) Fence() {
+	if n := len(s.steps); n > 0 && s.steps[n-1].action != fence {
+		s.add(fence)
+	}
+}
 
 // Copy copies src to dst, whose layouts may differ.
 func (s *Schedule) Copy(dst, src datatype.Buffer) {
-	s.steps = append(s.steps, step{action: copyData, dst: dst, src: src})
+	st := s.add(copyData)
+	st.dst, st.src = dst, src
 }
 
 // Reduce sets inout to (in o inout).
 func (s *Schedule) Reduce(o *op.Op, in, inout datatype.Buffer) {
-	s.steps = append(s.steps, step{action: reduce, op: o, dst: inout, src: in})
+	st := s.add(reduce)
+	st.op, st.dst, st.src = o, inout, in
 }
 
 // Call runs f. Its error becomes the operation's, and the remaining steps still run.
-func (s *Schedule) Call(f func() error) { s.steps = append(s.steps, step{action: call, call: f}) }
+func (s *Schedule) Call(f func() error) { s.add(call).call = f }
 
 // Later has write add steps at this point once the run gets here, so that they can depend on what
 // has arrived. Such a schedule runs only once.
@@ -168,109 +181,3 @@ func (s *Schedule) requireScratch() {
 
 // Keep holds on to Go memory that the steps know only by its address.
 func (s *Schedule) Keep(memory any) { s.kept = append(s.kept, memory) }
-
-// Start runs the steps as far as they go now. Progress does the rest.
-func (s *Schedule) Start() {
-	s.next, s.started, s.running, s.err = 0, 0, true, nil
-	s.engine.BeginOperation()
-	s.requireScratch()
-	if s.Check.Start(); s.rewriter == nil || s.mayReceive() {
-		s.Run()
-	}
-}
-
-// Done reports whether the run has ended.
-func (s *Schedule) Done() bool { return !s.running }
-
-// Err returns the run's first error.
-func (s *Schedule) Err() error { return s.err }
-
-// Run implements p2p.Task.
-func (s *Schedule) Run() {
-	for ; s.next < len(s.steps); s.next++ {
-		switch st := &s.steps[s.next]; st.action {
-		case send:
-			r := s.request(st, st.src, s.tags.Send)
-			r.Fresh, r.Mutual = s.combines, st.mutual
-			s.Check.Mark(&r.Request)
-			s.engine.Send(&r.Request)
-		case receive:
-			r := s.request(st, st.dst, s.tags.Receive)
-			if r.Stamp.Call = 0; st.op != nil {
-				r.combineWith(st.op, st.src)
-			}
-			s.engine.Receive(&r.Request)
-		case fence:
-			if s.rewriter != nil && s.rewrite() {
-				continue
-			}
-			if s.parked = s.pending > 0; s.parked {
-				return
-			}
-			s.started = 0
-		case copyData:
-			s.Check.Copied(st.dst, st.src)
-			if extra := st.src.Size() - st.dst.Size(); extra > 0 {
-				s.truncated(s.context.Rank, st.dst.Size(), extra)
-			}
-			datatype.Copy(st.dst, st.src)
-		case reduce:
-			if st.op.IsUser() && s.engine.InBackground() {
-				s.engine.Postpone(s)
-				return
-			}
-			st.op.Apply(st.src, st.dst)
-		case call:
-			s.fail(st.call())
-		}
-	}
-	if s.parked = s.pending > 0; s.parked {
-		return
-	}
-	if mismatch := s.Check.End(); mismatch != nil {
-		s.err = mismatch
-	}
-	s.running = false
-	s.engine.EndOperation()
-	if s.OnDone != nil {
-		s.OnDone.ScheduleDone()
-	}
-}
-
-func (s *Schedule) request(st *step, buffer datatype.Buffer, tag int32) *transfer {
-	if s.started == len(s.requests) {
-		s.requests = append(s.requests, &transfer{Request: p2p.Request{Watcher: s}})
-	}
-	r := s.requests[s.started]
-	s.started++
-	s.pending++
-	r.Address = p2p.Address{Context: s.context, Channel: st.channel, Rank: st.rank, Tag: tag}
-	r.Buffer, r.Sink = buffer, nil
-	return r
-}
-
-// RequestDone implements p2p.Watcher.
-func (s *Schedule) RequestDone(r *p2p.Request) {
-	if r.Stamp.Call == 0 && !r.Status.Cancelled {
-		s.Check.Received(r)
-	}
-	if r.Status.Dropped > 0 {
-		s.truncated(r.Rank, r.Status.Bytes, r.Status.Dropped)
-	}
-	if s.pending--; s.pending == 0 && s.parked {
-		s.parked = false
-		s.engine.Defer(s)
-	}
-}
-
-func (s *Schedule) fail(err error) {
-	if s.err == nil {
-		s.err = err
-	}
-}
-
-func (s *Schedule) truncated(rank int32, expected, extra int64) {
-	if !s.Check.Tolerates() {
-		s.fail(errs.New(std.ERR_TRUNCATE, "rank %d sent %d bytes where this rank expects %d: the counts or datatypes do not agree", rank, expected+extra, expected))
-	}
-}

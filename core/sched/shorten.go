@@ -21,7 +21,8 @@ type Rewriter interface {
 // AllowLess lets the root of the broadcast that has been written send less than this rank expects.
 func (s *Schedule) AllowLess(r Rewriter) {
 	if s.firstReceive().Context != nil {
-		s.rewriter = r
+		s.elastic, s.rewriter = r, r
+		s.receivesWhole = s.steps[0].action == receive && s.steps[0].dst.Size() == r.Size()
 		s.Check.AllowLess()
 	}
 }
@@ -39,12 +40,12 @@ func (s *Schedule) firstReceive() p2p.Address {
 // shorter message too. One for a piece is not, and so has to wait until its message has been seen. So has one
 // that matches by kind, which could take a later broadcast's message.
 func (s *Schedule) mayReceive() bool {
-	byKind := s.tags.Receive != s.tags.Send
-	if first := &s.steps[0]; first.action == receive && first.dst.Size() == s.rewriter.Size() && !byKind {
+	if byKind := s.tags.Receive != s.tags.Send; s.receivesWhole && !byKind {
 		return true
 	}
 	s.lookAround()
 	if s.probing = !s.seen(); s.probing {
+		s.count()
 		s.engine.Retry(s)
 	}
 	return !s.probing
@@ -90,6 +91,10 @@ func (s *Schedule) Wake() {
 
 // rewrite runs at the fence after the one receive, and reports whether the steps have been replaced.
 func (s *Schedule) rewrite() bool {
+	if s.started == 0 { // its message was as expected
+		s.rewriter = nil
+		return false
+	}
 	if s.pending > 0 {
 		s.lookAround()
 	}

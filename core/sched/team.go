@@ -79,23 +79,22 @@ func (t Team) Across(place int) Team {
 }
 
 // Send starts to send b to a member.
-func (t Team) Send(b datatype.Buffer, to int) {
-	if !t.mute {
-		t.steps = append(t.steps, step{action: send, channel: p2p.Channel(t.channel), rank: t.commRank(to), src: b})
-	}
-}
+func (t Team) Send(b datatype.Buffer, to int) { t.transfer(send, to).src = b }
 
 // Swap starts to send one buffer to a member, and to receive another from it.
 func (t Team) Swap(out, in datatype.Buffer, with int) {
-	if t.Send(out, with); !t.mute {
-		t.steps[len(t.steps)-1].mutual = true
-	}
+	st := t.transfer(send, with)
+	st.src, st.mutual = out, true
 	t.Receive(in, with)
 }
 
 // Receive starts to receive b from a member.
-func (t Team) Receive(b datatype.Buffer, from int) {
-	t.steps = append(t.steps, step{action: receive, channel: p2p.Channel(t.channel), rank: t.commRank(from), dst: b})
+func (t Team) Receive(b datatype.Buffer, from int) { t.transfer(receive, from).dst = b }
+
+func (t Team) transfer(a action, member int) *step {
+	st := t.add(a)
+	st.channel, st.rank = p2p.Channel(t.channel), t.commRank(member)
+	return st
 }
 
 func (t Team) commRank(member int) int32 {

@@ -86,10 +86,8 @@ func TestAReportNamesTheSettingThatGetsPastIt(t *testing.T) {
 
 func TestRanksMayDifferInTolerance(t *testing.T) {
 	t.Parallel()
-	for lane := range 2 {
-		program := harmlessFor(t, mpich)
-		result := mpitest.Run(t, dunlin.Job(2, program, "none", ":", "-n", "2", "env", tolerant, program, "none").WithEnv(fmt.Sprint("DUNLIN_LANE=", lane)))
-		mpitest.RequirePassed(t, result, dunlin, 4)
-		require.Empty(t, result.Stderr)
-	}
+	program := harmlessFor(t, mpich)
+	result := mpitest.Run(t, dunlin.Job(2, program, "none", ":", "-n", "2", "env", tolerant, program, "none"))
+	mpitest.RequirePassed(t, result, dunlin, 4)
+	require.Empty(t, result.Stderr)
 }

@@ -26,7 +26,7 @@ func (p program) siteRow(t *testing.T, call, mark, calls, ranks string) string {
 	return `\|` + call + `\|` + strings.TrimPrefix(p.pattern(t, mark), "at ") + `(\|[^|]*){3}\|` + calls + `\|[^|]*\|` + ranks + `\|`
 }
 
-// Ranks 0 and 1 share a host, so the lane carries their messages, and TCP those of ranks 1 and 2.
+// Ranks 0 and 1 share a host, so shared memory carries their messages, and TCP those of ranks 1 and 2.
 func TestProfileCountsCallsAndBytes(t *testing.T) {
 	t.Parallel()
 	const markup = `<b onclick="x">&amp;`

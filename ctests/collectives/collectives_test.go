@@ -36,7 +36,7 @@ func TestReductionsGiveTheSameBits(t *testing.T) {
 	digests := map[string]string{}
 	for name, layout := range layouts {
 		// The layout alone decides, whatever carries the messages.
-		for _, setting := range []string{"DUNLIN_LANE=1", "DUNLIN_LANE=0", "DUNLIN_FABRICS=tcp"} {
+		for _, setting := range []string{"DUNLIN_CHECK=0", "DUNLIN_CHECK=1", "DUNLIN_FABRICS=tcp"} {
 			result := threeHosts.Run(t, job(layout.flags, program).WithEnv(setting))
 			result.RequireSuccess(t)
 			lines := strings.SplitN(result.Stdout, "\n", 3)

@@ -12,7 +12,7 @@ static const char *name;
 
 static int is(const char *wanted) { return strcmp(name, wanted) == 0; }
 
-/* Each kind of call, with values that are new each time, and often enough for the express lane to join in. */
+/* Each kind of call, with values that are new each time, and often enough for kept schedules to run. */
 static void check_later_calls(MPI_Comm comm) {
     static int serial;
     for (int round = 0; round < 3; round++) {

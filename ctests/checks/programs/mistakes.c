@@ -93,7 +93,7 @@ static void collectives(void) {
     }
 }
 
-/* Only the tenth round is wrong, and by then the lane runs these calls. */
+/* Only the tenth round is wrong, and by then these calls run kept schedules. */
 static void late_collectives(void) {
     for (int round = 1; strncmp(name, "late-", 5) == 0 && round <= 20; round++) {
         int wrong = last && round == 10, block = wrong && is("late-size") ? 1 : 2;
@@ -284,7 +284,7 @@ int main(int argc, char **argv) {
     MPI_Comm_rank(WORLD, &rank);
     MPI_Comm_size(WORLD, &size);
     name = argv[1], last = rank == size - 1;
-    for (int i = 0; i < 3; i++) { /* so that the lane knows all that it needs */
+    for (int i = 0; i < 3; i++) { /* so that the wrong call repeats an earlier one */
         MPI_Barrier(WORLD);
         MPI_Allreduce(out, in, 1, MPI_INT, MPI_SUM, WORLD);
         MPI_Allreduce(out, in, 1, MPI_INT, MPI_MAX, WORLD);
