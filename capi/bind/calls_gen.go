@@ -7,6 +7,7 @@ import (
 
 	"dunlin/capi/frame"
 	"dunlin/core"
+	"dunlin/core/handle"
 	"dunlin/core/mem"
 	"dunlin/core/std"
 )
@@ -510,7 +511,8 @@ func (c *call) mpiInitThread(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	putInt(f.Args[3], int(c.language(f).fromCore(setThreadLevel, int64(outProvided))))
+	language := c.language(f)
+	putInt(f.Args[3], int(language.fromCore(setThreadLevel, int64(outProvided))))
 	return err
 }
 
@@ -534,7 +536,8 @@ func (c *call) mpiQueryThread(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	putInt(f.Args[0], int(c.language(f).fromCore(setThreadLevel, int64(outProvided))))
+	language := c.language(f)
+	putInt(f.Args[0], int(language.fromCore(setThreadLevel, int64(outProvided))))
 	return err
 }
 
@@ -572,7 +575,12 @@ func (c *call) mpiAbiGetInfo(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setInfo, f.Args[0], outInfo.Handle())
+	language := c.language(f)
+	if id := outInfo.Handle(); id.Dynamic() {
+		language.putAdded(setInfo, f.Args[0], id)
+	} else {
+		language.putDefined(setInfo, f.Args[0], id)
+	}
 	return err
 }
 
@@ -584,7 +592,12 @@ func (c *call) mpiAbiGetFortranInfo(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setInfo, f.Args[0], outInfo.Handle())
+	language := c.language(f)
+	if id := outInfo.Handle(); id.Dynamic() {
+		language.putAdded(setInfo, f.Args[0], id)
+	} else {
+		language.putDefined(setInfo, f.Args[0], id)
+	}
 	return err
 }
 
@@ -639,7 +652,12 @@ func (c *call) mpiGetHwResourceInfo(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setInfo, f.Args[0], outHwInfo.Handle())
+	language := c.language(f)
+	if id := outHwInfo.Handle(); id.Dynamic() {
+		language.putAdded(setInfo, f.Args[0], id)
+	} else {
+		language.putDefined(setInfo, f.Args[0], id)
+	}
 	return err
 }
 
@@ -647,9 +665,8 @@ func (c *call) mpiAllocMem(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	id1 := c.id(f.Args[1])
-	inInfo := p.Infos.Get(id1)
-	if inInfo == nil && id1 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[1]))
+	if (inInfo == nil) && f.Args[1] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	inSize := f.Args[0]
@@ -675,9 +692,8 @@ func (c *call) mpiSessionInit(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	id0 := c.id(f.Args[0])
-	inInfo := p.Infos.Get(id0)
-	if inInfo == nil && id0 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[0]))
+	if (inInfo == nil) && f.Args[0] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	inErrhandler := p.Errhandlers.Get(c.id(f.Args[1]))
@@ -688,7 +704,12 @@ func (c *call) mpiSessionInit(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setSession, f.Args[2], outSession.Handle())
+	language := c.language(f)
+	if id := outSession.Handle(); id.Dynamic() {
+		language.putAdded(setSession, f.Args[2], id)
+	} else {
+		language.putDefined(setSession, f.Args[2], id)
+	}
 	return err
 }
 
@@ -696,7 +717,9 @@ func (c *call) mpiSessionFinalize(f *frame.Call, p *core.Process) error {
 	if f.Args[0] == 0 {
 		return errRefused
 	}
-	inSession := p.Sessions.Get(c.language(f).handleAt(setSession, f.Args[0]))
+	language := c.language(f)
+	value0 := language.valueAt(f.Args[0])
+	inSession := p.Sessions.Added(language.addedID(setSession, value0))
 	if inSession == nil {
 		return errRefused
 	}
@@ -704,7 +727,7 @@ func (c *call) mpiSessionFinalize(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putNull(setSession, f.Args[0])
+	language.putNull(setSession, f.Args[0])
 	return err
 }
 
@@ -712,7 +735,7 @@ func (c *call) mpiSessionGetInfo(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inSession := p.Sessions.Get(c.id(f.Args[0]))
+	inSession := p.Sessions.Added(f.Args[0] - c.offset)
 	if inSession == nil {
 		return errRefused
 	}
@@ -720,7 +743,12 @@ func (c *call) mpiSessionGetInfo(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setInfo, f.Args[1], outInfoUsed.Handle())
+	language := c.language(f)
+	if id := outInfoUsed.Handle(); id.Dynamic() {
+		language.putAdded(setInfo, f.Args[1], id)
+	} else {
+		language.putDefined(setInfo, f.Args[1], id)
+	}
 	return err
 }
 
@@ -728,13 +756,12 @@ func (c *call) mpiSessionGetNumPsets(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	inSession := p.Sessions.Get(c.id(f.Args[0]))
+	inSession := p.Sessions.Added(f.Args[0] - c.offset)
 	if inSession == nil {
 		return errRefused
 	}
-	id1 := c.id(f.Args[1])
-	inInfo := p.Infos.Get(id1)
-	if inInfo == nil && id1 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[1]))
+	if (inInfo == nil) && f.Args[1] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	outNpsetNames, err := p.SessionGetNumPsets(inSession, inInfo)
@@ -750,13 +777,12 @@ func (c *call) mpiSessionGetNthPset(f *frame.Call, p *core.Process) error {
 	if f.Args[3] == 0 {
 		return errRefused
 	}
-	inSession := p.Sessions.Get(c.id(f.Args[0]))
+	inSession := p.Sessions.Added(f.Args[0] - c.offset)
 	if inSession == nil {
 		return errRefused
 	}
-	id1 := c.id(f.Args[1])
-	inInfo := p.Infos.Get(id1)
-	if inInfo == nil && id1 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[1]))
+	if (inInfo == nil) && f.Args[1] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	inPsetLen := c.inBuflen(3)
@@ -778,7 +804,7 @@ func (c *call) mpiSessionGetPsetInfo(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	inSession := p.Sessions.Get(c.id(f.Args[0]))
+	inSession := p.Sessions.Added(f.Args[0] - c.offset)
 	if inSession == nil {
 		return errRefused
 	}
@@ -790,7 +816,12 @@ func (c *call) mpiSessionGetPsetInfo(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setInfo, f.Args[2], outInfo.Handle())
+	language := c.language(f)
+	if id := outInfo.Handle(); id.Dynamic() {
+		language.putAdded(setInfo, f.Args[2], id)
+	} else {
+		language.putDefined(setInfo, f.Args[2], id)
+	}
 	return err
 }
 
@@ -799,7 +830,7 @@ func (c *call) mpiGroupFromSessionPset(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	inSession := p.Sessions.Get(c.id(f.Args[0]))
+	inSession := p.Sessions.Added(f.Args[0] - c.offset)
 	if inSession == nil {
 		return errRefused
 	}
@@ -811,7 +842,12 @@ func (c *call) mpiGroupFromSessionPset(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setGroup, f.Args[2], outNewgroup.Handle())
+	language := c.language(f)
+	if id := outNewgroup.Handle(); id.Dynamic() {
+		language.putAdded(setGroup, f.Args[2], id)
+	} else {
+		language.putDefined(setGroup, f.Args[2], id)
+	}
 	return err
 }
 
@@ -828,9 +864,8 @@ func (c *call) mpiCommCreateFromGroup(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	id2 := c.id(f.Args[2])
-	inInfo := p.Infos.Get(id2)
-	if inInfo == nil && id2 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[2]))
+	if (inInfo == nil) && f.Args[2] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	inErrhandler := p.Errhandlers.Get(c.id(f.Args[3]))
@@ -841,7 +876,12 @@ func (c *call) mpiCommCreateFromGroup(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setComm, f.Args[4], outNewcomm.Handle())
+	language := c.language(f)
+	if id := outNewcomm.Handle(); id.Dynamic() {
+		language.putAdded(setComm, f.Args[4], id)
+	} else {
+		language.putDefined(setComm, f.Args[4], id)
+	}
 	return err
 }
 
@@ -862,9 +902,8 @@ func (c *call) mpiIntercommCreateFromGroups(f *frame.Call, p *core.Process) erro
 	if c.err != nil {
 		return errRefused
 	}
-	id5 := c.id(f.Args[5])
-	inInfo := p.Infos.Get(id5)
-	if inInfo == nil && id5 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[5]))
+	if (inInfo == nil) && f.Args[5] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	inErrhandler := p.Errhandlers.Get(c.id(f.Args[6]))
@@ -877,7 +916,12 @@ func (c *call) mpiIntercommCreateFromGroups(f *frame.Call, p *core.Process) erro
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setComm, f.Args[7], outNewintercomm.Handle())
+	language := c.language(f)
+	if id := outNewintercomm.Handle(); id.Dynamic() {
+		language.putAdded(setComm, f.Args[7], id)
+	} else {
+		language.putDefined(setComm, f.Args[7], id)
+	}
 	return err
 }
 
@@ -894,12 +938,17 @@ func (c *call) mpiSessionCreateErrhandler(f *frame.Call, p *core.Process) error 
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setErrhandler, f.Args[1], outErrhandler.Handle())
+	language := c.language(f)
+	if id := outErrhandler.Handle(); id.Dynamic() {
+		language.putAdded(setErrhandler, f.Args[1], id)
+	} else {
+		language.putDefined(setErrhandler, f.Args[1], id)
+	}
 	return err
 }
 
 func (c *call) mpiSessionSetErrhandler(f *frame.Call, p *core.Process) error {
-	inSession := p.Sessions.Get(c.id(f.Args[0]))
+	inSession := p.Sessions.Added(f.Args[0] - c.offset)
 	if inSession == nil {
 		return errRefused
 	}
@@ -915,7 +964,7 @@ func (c *call) mpiSessionGetErrhandler(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inSession := p.Sessions.Get(c.id(f.Args[0]))
+	inSession := p.Sessions.Added(f.Args[0] - c.offset)
 	if inSession == nil {
 		return errRefused
 	}
@@ -923,13 +972,18 @@ func (c *call) mpiSessionGetErrhandler(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setErrhandler, f.Args[1], outErrhandler.Handle())
+	language := c.language(f)
+	if id := outErrhandler.Handle(); id.Dynamic() {
+		language.putAdded(setErrhandler, f.Args[1], id)
+	} else {
+		language.putDefined(setErrhandler, f.Args[1], id)
+	}
 	return err
 }
 
 func (c *call) mpiSessionCallErrhandler(f *frame.Call, p *core.Process) error {
 	inErrorcode := c.constant(setError, f.Args[1])
-	inSession := p.Sessions.Get(c.id(f.Args[0]))
+	inSession := p.Sessions.Added(f.Args[0] - c.offset)
 	if inSession == nil {
 		return errRefused
 	}
@@ -950,12 +1004,25 @@ func (c *call) mpiCommCreateErrhandler(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setErrhandler, f.Args[1], outErrhandler.Handle())
+	language := c.language(f)
+	if id := outErrhandler.Handle(); id.Dynamic() {
+		language.putAdded(setErrhandler, f.Args[1], id)
+	} else {
+		language.putDefined(setErrhandler, f.Args[1], id)
+	}
 	return err
 }
 
 func (c *call) mpiCommSetErrhandler(f *frame.Call, p *core.Process) error {
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil {
 		return errRefused
 	}
@@ -971,7 +1038,15 @@ func (c *call) mpiCommGetErrhandler(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil {
 		return errRefused
 	}
@@ -979,13 +1054,26 @@ func (c *call) mpiCommGetErrhandler(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setErrhandler, f.Args[1], outErrhandler.Handle())
+	language := c.language(f)
+	if id := outErrhandler.Handle(); id.Dynamic() {
+		language.putAdded(setErrhandler, f.Args[1], id)
+	} else {
+		language.putDefined(setErrhandler, f.Args[1], id)
+	}
 	return err
 }
 
 func (c *call) mpiCommCallErrhandler(f *frame.Call, p *core.Process) error {
 	inErrorcode := c.constant(setError, f.Args[1])
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil {
 		return errRefused
 	}
@@ -997,7 +1085,12 @@ func (c *call) mpiErrhandlerFree(f *frame.Call, p *core.Process) error {
 	if f.Args[0] == 0 {
 		return errRefused
 	}
-	inErrhandler := p.Errhandlers.Get(c.language(f).handleAt(setErrhandler, f.Args[0]))
+	language := c.language(f)
+	value0 := language.valueAt(f.Args[0])
+	inErrhandler := p.Errhandlers.Added(language.addedID(setErrhandler, value0))
+	if inErrhandler == nil {
+		inErrhandler = p.Errhandlers.Get(handle.ID(language.toCore(setErrhandler, value0)))
+	}
 	if inErrhandler == nil {
 		return errRefused
 	}
@@ -1005,7 +1098,7 @@ func (c *call) mpiErrhandlerFree(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putNull(setErrhandler, f.Args[0])
+	language.putNull(setErrhandler, f.Args[0])
 	return err
 }
 
@@ -1018,7 +1111,8 @@ func (c *call) mpiErrorClass(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	putInt(f.Args[1], int(c.language(f).fromCore(setError, int64(outErrorclass))))
+	language := c.language(f)
+	putInt(f.Args[1], int(language.fromCore(setError, int64(outErrorclass))))
 	return err
 }
 
@@ -1045,7 +1139,8 @@ func (c *call) mpiAddErrorClass(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	putInt(f.Args[0], int(c.language(f).fromCore(setError, int64(outErrorclass))))
+	language := c.language(f)
+	putInt(f.Args[0], int(language.fromCore(setError, int64(outErrorclass))))
 	return err
 }
 
@@ -1058,7 +1153,8 @@ func (c *call) mpiAddErrorCode(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	putInt(f.Args[1], int(c.language(f).fromCore(setError, int64(outErrorcode))))
+	language := c.language(f)
+	putInt(f.Args[1], int(language.fromCore(setError, int64(outErrorcode))))
 	return err
 }
 
@@ -1099,7 +1195,12 @@ func (c *call) mpiInfoCreate(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setInfo, f.Args[0], outInfo.Handle())
+	language := c.language(f)
+	if id := outInfo.Handle(); id.Dynamic() {
+		language.putAdded(setInfo, f.Args[0], id)
+	} else {
+		language.putDefined(setInfo, f.Args[0], id)
+	}
 	return err
 }
 
@@ -1111,7 +1212,12 @@ func (c *call) mpiInfoCreateEnv(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setInfo, f.Args[2], outInfo.Handle())
+	language := c.language(f)
+	if id := outInfo.Handle(); id.Dynamic() {
+		language.putAdded(setInfo, f.Args[2], id)
+	} else {
+		language.putDefined(setInfo, f.Args[2], id)
+	}
 	return err
 }
 
@@ -1127,7 +1233,12 @@ func (c *call) mpiInfoDup(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setInfo, f.Args[1], outNewinfo.Handle())
+	language := c.language(f)
+	if id := outNewinfo.Handle(); id.Dynamic() {
+		language.putAdded(setInfo, f.Args[1], id)
+	} else {
+		language.putDefined(setInfo, f.Args[1], id)
+	}
 	return err
 }
 
@@ -1135,7 +1246,12 @@ func (c *call) mpiInfoFree(f *frame.Call, p *core.Process) error {
 	if f.Args[0] == 0 {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.language(f).handleAt(setInfo, f.Args[0]))
+	language := c.language(f)
+	value0 := language.valueAt(f.Args[0])
+	inInfo := p.Infos.Added(language.addedID(setInfo, value0))
+	if inInfo == nil {
+		inInfo = p.Infos.Get(handle.ID(language.toCore(setInfo, value0)))
+	}
 	if inInfo == nil {
 		return errRefused
 	}
@@ -1143,7 +1259,7 @@ func (c *call) mpiInfoFree(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putNull(setInfo, f.Args[0])
+	language.putNull(setInfo, f.Args[0])
 	return err
 }
 
@@ -1297,7 +1413,15 @@ func (c *call) mpiSend(f *frame.Call, p *core.Process) error {
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[5]))
+	var inComm *core.Comm
+	switch f.Args[5] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[5] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1321,7 +1445,15 @@ func (c *call) mpiIsend(f *frame.Call, p *core.Process) error {
 	if f.Args[6] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[5]))
+	var inComm *core.Comm
+	switch f.Args[5] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[5] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1335,7 +1467,8 @@ func (c *call) mpiIsend(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[6], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[6], outRequest)
 	return err
 }
 
@@ -1349,7 +1482,15 @@ func (c *call) mpiSendInit(f *frame.Call, p *core.Process) error {
 	if f.Args[6] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[5]))
+	var inComm *core.Comm
+	switch f.Args[5] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[5] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1363,7 +1504,8 @@ func (c *call) mpiSendInit(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[6], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[6], outRequest)
 	return err
 }
 
@@ -1374,7 +1516,15 @@ func (c *call) mpiRsend(f *frame.Call, p *core.Process) error {
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[5]))
+	var inComm *core.Comm
+	switch f.Args[5] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[5] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1398,7 +1548,15 @@ func (c *call) mpiIrsend(f *frame.Call, p *core.Process) error {
 	if f.Args[6] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[5]))
+	var inComm *core.Comm
+	switch f.Args[5] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[5] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1412,7 +1570,8 @@ func (c *call) mpiIrsend(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[6], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[6], outRequest)
 	return err
 }
 
@@ -1426,7 +1585,15 @@ func (c *call) mpiRsendInit(f *frame.Call, p *core.Process) error {
 	if f.Args[6] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[5]))
+	var inComm *core.Comm
+	switch f.Args[5] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[5] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1440,7 +1607,8 @@ func (c *call) mpiRsendInit(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[6], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[6], outRequest)
 	return err
 }
 
@@ -1451,7 +1619,15 @@ func (c *call) mpiSsend(f *frame.Call, p *core.Process) error {
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[5]))
+	var inComm *core.Comm
+	switch f.Args[5] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[5] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1475,7 +1651,15 @@ func (c *call) mpiIssend(f *frame.Call, p *core.Process) error {
 	if f.Args[6] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[5]))
+	var inComm *core.Comm
+	switch f.Args[5] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[5] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1489,7 +1673,8 @@ func (c *call) mpiIssend(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[6], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[6], outRequest)
 	return err
 }
 
@@ -1503,7 +1688,15 @@ func (c *call) mpiSsendInit(f *frame.Call, p *core.Process) error {
 	if f.Args[6] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[5]))
+	var inComm *core.Comm
+	switch f.Args[5] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[5] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1517,7 +1710,8 @@ func (c *call) mpiSsendInit(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[6], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[6], outRequest)
 	return err
 }
 
@@ -1528,7 +1722,15 @@ func (c *call) mpiBsend(f *frame.Call, p *core.Process) error {
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[5]))
+	var inComm *core.Comm
+	switch f.Args[5] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[5] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1552,7 +1754,15 @@ func (c *call) mpiIbsend(f *frame.Call, p *core.Process) error {
 	if f.Args[6] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[5]))
+	var inComm *core.Comm
+	switch f.Args[5] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[5] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1566,7 +1776,8 @@ func (c *call) mpiIbsend(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[6], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[6], outRequest)
 	return err
 }
 
@@ -1580,7 +1791,15 @@ func (c *call) mpiBsendInit(f *frame.Call, p *core.Process) error {
 	if f.Args[6] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[5]))
+	var inComm *core.Comm
+	switch f.Args[5] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[5] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1594,7 +1813,8 @@ func (c *call) mpiBsendInit(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[6], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[6], outRequest)
 	return err
 }
 
@@ -1605,7 +1825,15 @@ func (c *call) mpiRecv(f *frame.Call, p *core.Process) error {
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[5]))
+	var inComm *core.Comm
+	switch f.Args[5] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[5] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1632,7 +1860,15 @@ func (c *call) mpiIrecv(f *frame.Call, p *core.Process) error {
 	if f.Args[6] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[5]))
+	var inComm *core.Comm
+	switch f.Args[5] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[5] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1646,7 +1882,8 @@ func (c *call) mpiIrecv(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[6], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[6], outRequest)
 	return err
 }
 
@@ -1660,7 +1897,15 @@ func (c *call) mpiRecvInit(f *frame.Call, p *core.Process) error {
 	if f.Args[6] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[5]))
+	var inComm *core.Comm
+	switch f.Args[5] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[5] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1674,7 +1919,8 @@ func (c *call) mpiRecvInit(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[6], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[6], outRequest)
 	return err
 }
 
@@ -1691,7 +1937,15 @@ func (c *call) mpiSendrecv(f *frame.Call, p *core.Process) error {
 	if f.Args[5] < firstAddress {
 		c.unusualData(5, &data5)
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[10]))
+	var inComm *core.Comm
+	switch f.Args[10] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[10] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1726,7 +1980,15 @@ func (c *call) mpiIsendrecv(f *frame.Call, p *core.Process) error {
 	if f.Args[11] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[10]))
+	var inComm *core.Comm
+	switch f.Args[10] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[10] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1742,7 +2004,8 @@ func (c *call) mpiIsendrecv(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[11], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[11], outRequest)
 	return err
 }
 
@@ -1753,7 +2016,15 @@ func (c *call) mpiSendrecvReplace(f *frame.Call, p *core.Process) error {
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[7]))
+	var inComm *core.Comm
+	switch f.Args[7] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[7] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1782,7 +2053,15 @@ func (c *call) mpiIsendrecvReplace(f *frame.Call, p *core.Process) error {
 	if f.Args[8] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[7]))
+	var inComm *core.Comm
+	switch f.Args[7] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[7] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1798,12 +2077,21 @@ func (c *call) mpiIsendrecvReplace(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[8], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[8], outRequest)
 	return err
 }
 
 func (c *call) mpiProbe(f *frame.Call, p *core.Process) error {
-	inComm := p.Comms.Get(c.commID(f.Args[2]))
+	var inComm *core.Comm
+	switch f.Args[2] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[2] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1823,7 +2111,15 @@ func (c *call) mpiIprobe(f *frame.Call, p *core.Process) error {
 	if f.Args[3] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[2]))
+	var inComm *core.Comm
+	switch f.Args[2] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[2] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1846,7 +2142,15 @@ func (c *call) mpiMprobe(f *frame.Call, p *core.Process) error {
 	if f.Args[3] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[2]))
+	var inComm *core.Comm
+	switch f.Args[2] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[2] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1856,7 +2160,12 @@ func (c *call) mpiMprobe(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setMessage, f.Args[3], outMessage.Handle())
+	language := c.language(f)
+	if id := outMessage.Handle(); id.Dynamic() {
+		language.putAdded(setMessage, f.Args[3], id)
+	} else {
+		language.putDefined(setMessage, f.Args[3], id)
+	}
 	if f.Args[4] != frame.NoStatus {
 		c.putStatus(f.Args[4], outStatus)
 	}
@@ -1867,7 +2176,15 @@ func (c *call) mpiImprobe(f *frame.Call, p *core.Process) error {
 	if f.Args[3] == 0 || f.Args[4] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[2]))
+	var inComm *core.Comm
+	switch f.Args[2] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[2] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -1878,8 +2195,13 @@ func (c *call) mpiImprobe(f *frame.Call, p *core.Process) error {
 		return err
 	}
 	putBool(f.Args[3], outFlag)
+	language := c.language(f)
 	if outFlag {
-		c.language(f).putHandle(setMessage, f.Args[4], outMessage.Handle())
+		if id := outMessage.Handle(); id.Dynamic() {
+			language.putAdded(setMessage, f.Args[4], id)
+		} else {
+			language.putDefined(setMessage, f.Args[4], id)
+		}
 	}
 	if outFlag {
 		if f.Args[5] != frame.NoStatus {
@@ -1899,7 +2221,12 @@ func (c *call) mpiMrecv(f *frame.Call, p *core.Process) error {
 	if f.Args[3] == 0 {
 		return errRefused
 	}
-	inMessage := p.Messages.Get(c.language(f).handleAt(setMessage, f.Args[3]))
+	language := c.language(f)
+	value3 := language.valueAt(f.Args[3])
+	inMessage := p.Messages.Added(language.addedID(setMessage, value3))
+	if inMessage == nil {
+		inMessage = p.Messages.Get(handle.ID(language.toCore(setMessage, value3)))
+	}
 	if inMessage == nil {
 		return errRefused
 	}
@@ -1908,7 +2235,7 @@ func (c *call) mpiMrecv(f *frame.Call, p *core.Process) error {
 		return err
 	}
 	outStatus, err := p.Perform(operation)
-	c.language(f).putNull(setMessage, f.Args[3])
+	language.putNull(setMessage, f.Args[3])
 	if f.Args[4] != frame.NoStatus {
 		c.putStatus(f.Args[4], outStatus)
 	}
@@ -1925,7 +2252,12 @@ func (c *call) mpiImrecv(f *frame.Call, p *core.Process) error {
 	if f.Args[3] == 0 || f.Args[4] == 0 {
 		return errRefused
 	}
-	inMessage := p.Messages.Get(c.language(f).handleAt(setMessage, f.Args[3]))
+	language := c.language(f)
+	value3 := language.valueAt(f.Args[3])
+	inMessage := p.Messages.Added(language.addedID(setMessage, value3))
+	if inMessage == nil {
+		inMessage = p.Messages.Get(handle.ID(language.toCore(setMessage, value3)))
+	}
 	if inMessage == nil {
 		return errRefused
 	}
@@ -1937,8 +2269,8 @@ func (c *call) mpiImrecv(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putNull(setMessage, f.Args[3])
-	c.language(f).putRequest(f.Args[4], outRequest.Handle())
+	language.putNull(setMessage, f.Args[3])
+	language.putRequest(f.Args[4], outRequest)
 	return err
 }
 
@@ -1982,7 +2314,8 @@ func (c *call) mpiBufferIflush(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[0], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[0], outRequest)
 	return err
 }
 
@@ -1994,7 +2327,15 @@ func (c *call) mpiCommAttachBuffer(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -2008,7 +2349,15 @@ func (c *call) mpiCommDetachBuffer(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 || f.Args[2] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -2022,7 +2371,15 @@ func (c *call) mpiCommDetachBuffer(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiCommFlushBuffer(f *frame.Call, p *core.Process) error {
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -2034,7 +2391,15 @@ func (c *call) mpiCommIflushBuffer(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -2042,7 +2407,8 @@ func (c *call) mpiCommIflushBuffer(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[1], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[1], outRequest)
 	return err
 }
 
@@ -2054,7 +2420,7 @@ func (c *call) mpiSessionAttachBuffer(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	inSession := p.Sessions.Get(c.id(f.Args[0]))
+	inSession := p.Sessions.Added(f.Args[0] - c.offset)
 	if inSession == nil {
 		return errRefused
 	}
@@ -2068,7 +2434,7 @@ func (c *call) mpiSessionDetachBuffer(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 || f.Args[2] == 0 {
 		return errRefused
 	}
-	inSession := p.Sessions.Get(c.id(f.Args[0]))
+	inSession := p.Sessions.Added(f.Args[0] - c.offset)
 	if inSession == nil {
 		return errRefused
 	}
@@ -2082,7 +2448,7 @@ func (c *call) mpiSessionDetachBuffer(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiSessionFlushBuffer(f *frame.Call, p *core.Process) error {
-	inSession := p.Sessions.Get(c.id(f.Args[0]))
+	inSession := p.Sessions.Added(f.Args[0] - c.offset)
 	if inSession == nil {
 		return errRefused
 	}
@@ -2094,7 +2460,7 @@ func (c *call) mpiSessionIflushBuffer(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inSession := p.Sessions.Get(c.id(f.Args[0]))
+	inSession := p.Sessions.Added(f.Args[0] - c.offset)
 	if inSession == nil {
 		return errRefused
 	}
@@ -2102,7 +2468,8 @@ func (c *call) mpiSessionIflushBuffer(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[1], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[1], outRequest)
 	return err
 }
 
@@ -2115,13 +2482,20 @@ func (c *call) mpiPsendInit(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[6]))
+	var inComm *core.Comm
+	switch f.Args[6] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[6] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	id7 := c.id(f.Args[7])
-	inInfo := p.Infos.Get(id7)
-	if inInfo == nil && id7 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[7]))
+	if (inInfo == nil) && f.Args[7] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	inDest := c.ranks.toCore(f.Args[4])
@@ -2130,7 +2504,8 @@ func (c *call) mpiPsendInit(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[8], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[8], outRequest)
 	return err
 }
 
@@ -2143,13 +2518,20 @@ func (c *call) mpiPrecvInit(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[6]))
+	var inComm *core.Comm
+	switch f.Args[6] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[6] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	id7 := c.id(f.Args[7])
-	inInfo := p.Infos.Get(id7)
-	if inInfo == nil && id7 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[7]))
+	if (inInfo == nil) && f.Args[7] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	inSource := c.ranks.toCore(f.Args[4])
@@ -2158,12 +2540,13 @@ func (c *call) mpiPrecvInit(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[8], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[8], outRequest)
 	return err
 }
 
 func (c *call) mpiPready(f *frame.Call, p *core.Process) error {
-	inRequest := p.Requests.Get(c.dialects[frame.C].requestID(f.Args[1]))
+	inRequest := p.Requests.Added(f.Args[1] - c.offset)
 	if inRequest == nil || !inRequest.Live() {
 		return errRefused
 	}
@@ -2173,7 +2556,7 @@ func (c *call) mpiPready(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiPreadyRange(f *frame.Call, p *core.Process) error {
-	inRequest := p.Requests.Get(c.dialects[frame.C].requestID(f.Args[2]))
+	inRequest := p.Requests.Added(f.Args[2] - c.offset)
 	if inRequest == nil || !inRequest.Live() {
 		return errRefused
 	}
@@ -2193,7 +2576,7 @@ func (c *call) mpiPreadyList(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	inRequest := p.Requests.Get(c.dialects[frame.C].requestID(f.Args[2]))
+	inRequest := p.Requests.Added(f.Args[2] - c.offset)
 	if inRequest == nil || !inRequest.Live() {
 		return errRefused
 	}
@@ -2205,7 +2588,7 @@ func (c *call) mpiParrived(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	inRequest := p.Requests.Get(c.dialects[frame.C].requestID(f.Args[0]))
+	inRequest := p.Requests.Added(f.Args[0] - c.offset)
 	if (inRequest == nil || !inRequest.Live()) && f.Args[0] != c.dialects[frame.C].nulls[setRequest] {
 		return errRefused
 	}
@@ -2222,8 +2605,9 @@ func (c *call) mpiStart(f *frame.Call, p *core.Process) error {
 	if f.Args[0] == 0 {
 		return errRefused
 	}
-	value0 := c.language(f).valueAt(f.Args[0])
-	inRequest := p.Requests.Get(c.language(f).requestID(value0))
+	language := c.language(f)
+	value0 := language.valueAt(f.Args[0])
+	inRequest := p.Requests.Added(language.addedID(setRequest, value0))
 	if inRequest == nil || !inRequest.Live() {
 		return errRefused
 	}
@@ -2248,8 +2632,9 @@ func (c *call) mpiCancel(f *frame.Call, p *core.Process) error {
 	if f.Args[0] == 0 {
 		return errRefused
 	}
-	value0 := c.language(f).valueAt(f.Args[0])
-	inRequest := p.Requests.Get(c.language(f).requestID(value0))
+	language := c.language(f)
+	value0 := language.valueAt(f.Args[0])
+	inRequest := p.Requests.Added(language.addedID(setRequest, value0))
 	if inRequest == nil || !inRequest.Live() {
 		return errRefused
 	}
@@ -2261,8 +2646,9 @@ func (c *call) mpiRequestFree(f *frame.Call, p *core.Process) error {
 	if f.Args[0] == 0 {
 		return errRefused
 	}
-	value0 := c.language(f).valueAt(f.Args[0])
-	inRequest := p.Requests.Get(c.language(f).requestID(value0))
+	language := c.language(f)
+	value0 := language.valueAt(f.Args[0])
+	inRequest := p.Requests.Added(language.addedID(setRequest, value0))
 	if inRequest == nil || !inRequest.Live() {
 		return errRefused
 	}
@@ -2270,7 +2656,7 @@ func (c *call) mpiRequestFree(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putNull(setRequest, f.Args[0])
+	language.putNull(setRequest, f.Args[0])
 	return err
 }
 
@@ -2278,7 +2664,7 @@ func (c *call) mpiRequestGetStatus(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inRequest := p.Requests.Get(c.dialects[frame.C].requestID(f.Args[0]))
+	inRequest := p.Requests.Added(f.Args[0] - c.offset)
 	if (inRequest == nil || !inRequest.Live()) && f.Args[0] != c.dialects[frame.C].nulls[setRequest] {
 		return errRefused
 	}
@@ -2381,12 +2767,13 @@ func (c *call) mpiGrequestStart(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[4], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[4], outRequest)
 	return err
 }
 
 func (c *call) mpiGrequestComplete(f *frame.Call, p *core.Process) error {
-	inRequest := p.Requests.Get(c.dialects[frame.C].requestID(f.Args[0]))
+	inRequest := p.Requests.Added(f.Args[0] - c.offset)
 	if inRequest == nil || !inRequest.Live() {
 		return errRefused
 	}
@@ -2398,13 +2785,14 @@ func (c *call) mpiWait(f *frame.Call, p *core.Process) error {
 	if f.Args[0] == 0 {
 		return errRefused
 	}
-	value0 := c.language(f).valueAt(f.Args[0])
-	inRequest := p.Requests.Get(c.language(f).requestID(value0))
-	if (inRequest == nil || !inRequest.Live()) && value0 != c.language(f).nulls[setRequest] {
+	language := c.language(f)
+	value0 := language.valueAt(f.Args[0])
+	inRequest := p.Requests.Added(language.addedID(setRequest, value0))
+	if (inRequest == nil || !inRequest.Live()) && value0 != language.nulls[setRequest] {
 		return errRefused
 	}
 	outRequest, outStatus, err := p.Wait(inRequest)
-	c.language(f).putRequest(f.Args[0], outRequest.Handle())
+	language.putRequest(f.Args[0], outRequest)
 	if f.Args[1] != frame.NoStatus {
 		c.putStatus(f.Args[1], outStatus)
 	}
@@ -2415,13 +2803,14 @@ func (c *call) mpiTest(f *frame.Call, p *core.Process) error {
 	if f.Args[0] == 0 || f.Args[1] == 0 {
 		return errRefused
 	}
-	value0 := c.language(f).valueAt(f.Args[0])
-	inRequest := p.Requests.Get(c.language(f).requestID(value0))
-	if (inRequest == nil || !inRequest.Live()) && value0 != c.language(f).nulls[setRequest] {
+	language := c.language(f)
+	value0 := language.valueAt(f.Args[0])
+	inRequest := p.Requests.Added(language.addedID(setRequest, value0))
+	if (inRequest == nil || !inRequest.Live()) && value0 != language.nulls[setRequest] {
 		return errRefused
 	}
 	outRequest, outFlag, outStatus, err := p.Test(inRequest)
-	c.language(f).putRequest(f.Args[0], outRequest.Handle())
+	language.putRequest(f.Args[0], outRequest)
 	putBool(f.Args[1], outFlag)
 	if outFlag {
 		if f.Args[2] != frame.NoStatus {
@@ -2441,7 +2830,8 @@ func (c *call) mpiWaitall(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	outArrayOfStatuses, err := p.Waitall(inArrayOfRequests)
-	c.language(f).nullEnded(f.Args[1], 0, inArrayOfRequests)
+	language := c.language(f)
+	language.nullEnded(f.Args[1], 0, inArrayOfRequests)
 	if f.Args[2] != frame.NoStatus {
 		c.putStatuses(f.Args[2], outArrayOfStatuses)
 	}
@@ -2461,7 +2851,8 @@ func (c *call) mpiTestall(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	outFlag, outArrayOfStatuses, err := p.Testall(inArrayOfRequests)
-	c.language(f).nullEnded(f.Args[1], 0, inArrayOfRequests)
+	language := c.language(f)
+	language.nullEnded(f.Args[1], 0, inArrayOfRequests)
 	putBool(f.Args[2], outFlag)
 	if f.Args[3] != frame.NoStatus {
 		c.putStatuses(f.Args[3], outArrayOfStatuses)
@@ -2482,7 +2873,8 @@ func (c *call) mpiWaitany(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	outIndex, outStatus, err := p.Waitany(inArrayOfRequests)
-	c.language(f).nullEnded(f.Args[1], c.passedOver, inArrayOfRequests)
+	language := c.language(f)
+	language.nullEnded(f.Args[1], c.passedOver, inArrayOfRequests)
 	putInt(f.Args[2], int(c.index(c.passedOver+outIndex)))
 	if f.Args[3] != frame.NoStatus {
 		c.putStatus(f.Args[3], outStatus)
@@ -2503,7 +2895,8 @@ func (c *call) mpiTestany(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	outIndex, outFlag, outStatus, err := p.Testany(inArrayOfRequests)
-	c.language(f).nullEnded(f.Args[1], c.passedOver, inArrayOfRequests)
+	language := c.language(f)
+	language.nullEnded(f.Args[1], c.passedOver, inArrayOfRequests)
 	putInt(f.Args[2], int(c.index(c.passedOver+outIndex)))
 	putBool(f.Args[3], outFlag)
 	if outFlag {
@@ -2527,7 +2920,8 @@ func (c *call) mpiWaitsome(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	outOutcount, outArrayOfIndices, outArrayOfStatuses, err := p.Waitsome(inArrayOfRequests)
-	c.language(f).nullEnded(f.Args[1], 0, inArrayOfRequests)
+	language := c.language(f)
+	language.nullEnded(f.Args[1], 0, inArrayOfRequests)
 	putInt(f.Args[2], outOutcount)
 	c.putIndices(3, outArrayOfIndices)
 	if f.Args[4] != frame.NoStatus {
@@ -2549,7 +2943,8 @@ func (c *call) mpiTestsome(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	outOutcount, outArrayOfIndices, outArrayOfStatuses, err := p.Testsome(inArrayOfRequests)
-	c.language(f).nullEnded(f.Args[1], 0, inArrayOfRequests)
+	language := c.language(f)
+	language.nullEnded(f.Args[1], 0, inArrayOfRequests)
 	putInt(f.Args[2], outOutcount)
 	c.putIndices(3, outArrayOfIndices)
 	if f.Args[4] != frame.NoStatus {
@@ -2787,7 +3182,12 @@ func (c *call) mpiTypeContiguous(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setDatatype, f.Args[2], outNewtype.Handle())
+	language := c.language(f)
+	if id := outNewtype.Handle(); id.Dynamic() {
+		language.putAdded(setDatatype, f.Args[2], id)
+	} else {
+		language.putDefined(setDatatype, f.Args[2], id)
+	}
 	return err
 }
 
@@ -2806,7 +3206,12 @@ func (c *call) mpiTypeVector(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setDatatype, f.Args[4], outNewtype.Handle())
+	language := c.language(f)
+	if id := outNewtype.Handle(); id.Dynamic() {
+		language.putAdded(setDatatype, f.Args[4], id)
+	} else {
+		language.putDefined(setDatatype, f.Args[4], id)
+	}
 	return err
 }
 
@@ -2825,7 +3230,12 @@ func (c *call) mpiTypeCreateHvector(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setDatatype, f.Args[4], outNewtype.Handle())
+	language := c.language(f)
+	if id := outNewtype.Handle(); id.Dynamic() {
+		language.putAdded(setDatatype, f.Args[4], id)
+	} else {
+		language.putDefined(setDatatype, f.Args[4], id)
+	}
 	return err
 }
 
@@ -2854,7 +3264,12 @@ func (c *call) mpiTypeIndexed(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setDatatype, f.Args[4], outNewtype.Handle())
+	language := c.language(f)
+	if id := outNewtype.Handle(); id.Dynamic() {
+		language.putAdded(setDatatype, f.Args[4], id)
+	} else {
+		language.putDefined(setDatatype, f.Args[4], id)
+	}
 	return err
 }
 
@@ -2883,7 +3298,12 @@ func (c *call) mpiTypeCreateHindexed(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setDatatype, f.Args[4], outNewtype.Handle())
+	language := c.language(f)
+	if id := outNewtype.Handle(); id.Dynamic() {
+		language.putAdded(setDatatype, f.Args[4], id)
+	} else {
+		language.putDefined(setDatatype, f.Args[4], id)
+	}
 	return err
 }
 
@@ -2909,7 +3329,12 @@ func (c *call) mpiTypeCreateIndexedBlock(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setDatatype, f.Args[4], outNewtype.Handle())
+	language := c.language(f)
+	if id := outNewtype.Handle(); id.Dynamic() {
+		language.putAdded(setDatatype, f.Args[4], id)
+	} else {
+		language.putDefined(setDatatype, f.Args[4], id)
+	}
 	return err
 }
 
@@ -2935,7 +3360,12 @@ func (c *call) mpiTypeCreateHindexedBlock(f *frame.Call, p *core.Process) error 
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setDatatype, f.Args[4], outNewtype.Handle())
+	language := c.language(f)
+	if id := outNewtype.Handle(); id.Dynamic() {
+		language.putAdded(setDatatype, f.Args[4], id)
+	} else {
+		language.putDefined(setDatatype, f.Args[4], id)
+	}
 	return err
 }
 
@@ -2964,7 +3394,12 @@ func (c *call) mpiTypeCreateStruct(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setDatatype, f.Args[4], outNewtype.Handle())
+	language := c.language(f)
+	if id := outNewtype.Handle(); id.Dynamic() {
+		language.putAdded(setDatatype, f.Args[4], id)
+	} else {
+		language.putDefined(setDatatype, f.Args[4], id)
+	}
 	return err
 }
 
@@ -2998,7 +3433,12 @@ func (c *call) mpiTypeCreateSubarray(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setDatatype, f.Args[6], outNewtype.Handle())
+	language := c.language(f)
+	if id := outNewtype.Handle(); id.Dynamic() {
+		language.putAdded(setDatatype, f.Args[6], id)
+	} else {
+		language.putDefined(setDatatype, f.Args[6], id)
+	}
 	return err
 }
 
@@ -3038,7 +3478,12 @@ func (c *call) mpiTypeCreateDarray(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setDatatype, f.Args[9], outNewtype.Handle())
+	language := c.language(f)
+	if id := outNewtype.Handle(); id.Dynamic() {
+		language.putAdded(setDatatype, f.Args[9], id)
+	} else {
+		language.putDefined(setDatatype, f.Args[9], id)
+	}
 	return err
 }
 
@@ -3056,7 +3501,12 @@ func (c *call) mpiTypeCreateResized(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setDatatype, f.Args[3], outNewtype.Handle())
+	language := c.language(f)
+	if id := outNewtype.Handle(); id.Dynamic() {
+		language.putAdded(setDatatype, f.Args[3], id)
+	} else {
+		language.putDefined(setDatatype, f.Args[3], id)
+	}
 	return err
 }
 
@@ -3072,7 +3522,12 @@ func (c *call) mpiTypeDup(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setDatatype, f.Args[1], outNewtype.Handle())
+	language := c.language(f)
+	if id := outNewtype.Handle(); id.Dynamic() {
+		language.putAdded(setDatatype, f.Args[1], id)
+	} else {
+		language.putDefined(setDatatype, f.Args[1], id)
+	}
 	return err
 }
 
@@ -3085,7 +3540,12 @@ func (c *call) mpiTypeCreateF90Integer(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setDatatype, f.Args[1], outNewtype.Handle())
+	language := c.language(f)
+	if id := outNewtype.Handle(); id.Dynamic() {
+		language.putAdded(setDatatype, f.Args[1], id)
+	} else {
+		language.putDefined(setDatatype, f.Args[1], id)
+	}
 	return err
 }
 
@@ -3099,7 +3559,12 @@ func (c *call) mpiTypeCreateF90Real(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setDatatype, f.Args[2], outNewtype.Handle())
+	language := c.language(f)
+	if id := outNewtype.Handle(); id.Dynamic() {
+		language.putAdded(setDatatype, f.Args[2], id)
+	} else {
+		language.putDefined(setDatatype, f.Args[2], id)
+	}
 	return err
 }
 
@@ -3113,7 +3578,12 @@ func (c *call) mpiTypeCreateF90Complex(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setDatatype, f.Args[2], outNewtype.Handle())
+	language := c.language(f)
+	if id := outNewtype.Handle(); id.Dynamic() {
+		language.putAdded(setDatatype, f.Args[2], id)
+	} else {
+		language.putDefined(setDatatype, f.Args[2], id)
+	}
 	return err
 }
 
@@ -3127,7 +3597,12 @@ func (c *call) mpiTypeMatchSize(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setDatatype, f.Args[2], outDatatype.Handle())
+	language := c.language(f)
+	if id := outDatatype.Handle(); id.Dynamic() {
+		language.putAdded(setDatatype, f.Args[2], id)
+	} else {
+		language.putDefined(setDatatype, f.Args[2], id)
+	}
 	return err
 }
 
@@ -3147,7 +3622,12 @@ func (c *call) mpiTypeGetValueIndex(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setDatatype, f.Args[2], outPairType.Handle())
+	language := c.language(f)
+	if id := outPairType.Handle(); id.Dynamic() {
+		language.putAdded(setDatatype, f.Args[2], id)
+	} else {
+		language.putDefined(setDatatype, f.Args[2], id)
+	}
 	return err
 }
 
@@ -3155,7 +3635,12 @@ func (c *call) mpiTypeCommit(f *frame.Call, p *core.Process) error {
 	if f.Args[0] == 0 {
 		return errRefused
 	}
-	inDatatype := p.Datatypes.Get(c.language(f).handleAt(setDatatype, f.Args[0]))
+	language := c.language(f)
+	value0 := language.valueAt(f.Args[0])
+	inDatatype := p.Datatypes.Added(language.addedID(setDatatype, value0))
+	if inDatatype == nil {
+		inDatatype = p.Datatypes.Get(handle.ID(language.toCore(setDatatype, value0)))
+	}
 	if inDatatype == nil {
 		return errRefused
 	}
@@ -3167,7 +3652,12 @@ func (c *call) mpiTypeFree(f *frame.Call, p *core.Process) error {
 	if f.Args[0] == 0 {
 		return errRefused
 	}
-	inDatatype := p.Datatypes.Get(c.language(f).handleAt(setDatatype, f.Args[0]))
+	language := c.language(f)
+	value0 := language.valueAt(f.Args[0])
+	inDatatype := p.Datatypes.Added(language.addedID(setDatatype, value0))
+	if inDatatype == nil {
+		inDatatype = p.Datatypes.Get(handle.ID(language.toCore(setDatatype, value0)))
+	}
 	if inDatatype == nil {
 		return errRefused
 	}
@@ -3175,7 +3665,7 @@ func (c *call) mpiTypeFree(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putNull(setDatatype, f.Args[0])
+	language.putNull(setDatatype, f.Args[0])
 	return err
 }
 
@@ -3296,7 +3786,8 @@ func (c *call) mpiTypeGetEnvelope(f *frame.Call, p *core.Process) error {
 	putCount(f.Args[2], widthIn(f, 0b1010), outNumAddresses)
 	c.outCount(3, outNumLargeCounts)
 	putCount(f.Args[4], widthIn(f, 0b1010), outNumDatatypes)
-	putInt(f.Args[5], int(c.language(f).fromCore(setCombiner, int64(outCombiner))))
+	language := c.language(f)
+	putInt(f.Args[5], int(language.fromCore(setCombiner, int64(outCombiner))))
 	return err
 }
 
@@ -3343,9 +3834,8 @@ func (c *call) mpiTypeGetName(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	id0 := c.id(f.Args[0])
-	inDatatype := p.Datatypes.Get(id0)
-	if inDatatype == nil && id0 != std.DATATYPE_NULL {
+	inDatatype := p.Datatypes.Get(c.id(f.Args[0]))
+	if (inDatatype == nil) && f.Args[0] != c.dialects[frame.C].nulls[setDatatype] {
 		return errRefused
 	}
 	outTypeName, err := p.TypeGetName(inDatatype)
@@ -3374,7 +3864,15 @@ func (c *call) mpiPack(f *frame.Call, p *core.Process) error {
 	if f.Args[5] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[6]))
+	var inComm *core.Comm
+	switch f.Args[6] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[6] - c.offset)
+	}
 	if inComm == nil {
 		return errRefused
 	}
@@ -3405,7 +3903,15 @@ func (c *call) mpiUnpack(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[6]))
+	var inComm *core.Comm
+	switch f.Args[6] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[6] - c.offset)
+	}
 	if inComm == nil {
 		return errRefused
 	}
@@ -3427,7 +3933,15 @@ func (c *call) mpiPackSize(f *frame.Call, p *core.Process) error {
 	if inDatatype == nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[2]))
+	var inComm *core.Comm
+	switch f.Args[2] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[2] - c.offset)
+	}
 	if inComm == nil {
 		return errRefused
 	}
@@ -3527,7 +4041,15 @@ func (c *call) mpiPackExternalSize(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiBarrier(f *frame.Call, p *core.Process) error {
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -3543,7 +4065,15 @@ func (c *call) mpiIbarrier(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -3555,7 +4085,8 @@ func (c *call) mpiIbarrier(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[1], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[1], outRequest)
 	return err
 }
 
@@ -3563,13 +4094,20 @@ func (c *call) mpiBarrierInit(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	id1 := c.id(f.Args[1])
-	inInfo := p.Infos.Get(id1)
-	if inInfo == nil && id1 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[1]))
+	if (inInfo == nil) && f.Args[1] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	operation, err := p.Barrier(inComm)
@@ -3580,7 +4118,8 @@ func (c *call) mpiBarrierInit(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[2], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[2], outRequest)
 	return err
 }
 
@@ -3591,7 +4130,15 @@ func (c *call) mpiBcast(f *frame.Call, p *core.Process) error {
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[4]))
+	var inComm *core.Comm
+	switch f.Args[4] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[4] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -3615,7 +4162,15 @@ func (c *call) mpiIbcast(f *frame.Call, p *core.Process) error {
 	if f.Args[5] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[4]))
+	var inComm *core.Comm
+	switch f.Args[4] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[4] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -3629,7 +4184,8 @@ func (c *call) mpiIbcast(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[5], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[5], outRequest)
 	return err
 }
 
@@ -3643,13 +4199,20 @@ func (c *call) mpiBcastInit(f *frame.Call, p *core.Process) error {
 	if f.Args[6] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[4]))
+	var inComm *core.Comm
+	switch f.Args[4] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[4] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	id5 := c.id(f.Args[5])
-	inInfo := p.Infos.Get(id5)
-	if inInfo == nil && id5 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[5]))
+	if (inInfo == nil) && f.Args[5] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	inRoot := c.ranks.toCore(f.Args[3])
@@ -3662,7 +4225,8 @@ func (c *call) mpiBcastInit(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[6], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[6], outRequest)
 	return err
 }
 
@@ -3679,7 +4243,15 @@ func (c *call) mpiGather(f *frame.Call, p *core.Process) error {
 	if f.Args[3] < firstAddress {
 		c.unusualData(3, &data3)
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[7]))
+	var inComm *core.Comm
+	switch f.Args[7] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[7] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -3709,7 +4281,15 @@ func (c *call) mpiIgather(f *frame.Call, p *core.Process) error {
 	if f.Args[8] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[7]))
+	var inComm *core.Comm
+	switch f.Args[7] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[7] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -3723,7 +4303,8 @@ func (c *call) mpiIgather(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[8], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[8], outRequest)
 	return err
 }
 
@@ -3743,13 +4324,20 @@ func (c *call) mpiGatherInit(f *frame.Call, p *core.Process) error {
 	if f.Args[9] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[7]))
+	var inComm *core.Comm
+	switch f.Args[7] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[7] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	id8 := c.id(f.Args[8])
-	inInfo := p.Infos.Get(id8)
-	if inInfo == nil && id8 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[8]))
+	if (inInfo == nil) && f.Args[8] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	inRoot := c.ranks.toCore(f.Args[6])
@@ -3762,7 +4350,8 @@ func (c *call) mpiGatherInit(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[9], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[9], outRequest)
 	return err
 }
 
@@ -3780,7 +4369,15 @@ func (c *call) mpiGatherv(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[8]))
+	var inComm *core.Comm
+	switch f.Args[8] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[8] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -3816,7 +4413,15 @@ func (c *call) mpiIgatherv(f *frame.Call, p *core.Process) error {
 	if f.Args[9] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[8]))
+	var inComm *core.Comm
+	switch f.Args[8] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[8] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -3835,7 +4440,8 @@ func (c *call) mpiIgatherv(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[9], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[9], outRequest)
 	return err
 }
 
@@ -3856,13 +4462,20 @@ func (c *call) mpiGathervInit(f *frame.Call, p *core.Process) error {
 	if f.Args[10] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[8]))
+	var inComm *core.Comm
+	switch f.Args[8] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[8] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	id9 := c.id(f.Args[9])
-	inInfo := p.Infos.Get(id9)
-	if inInfo == nil && id9 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[9]))
+	if (inInfo == nil) && f.Args[9] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	var data3 core.Blocks
@@ -3880,7 +4493,8 @@ func (c *call) mpiGathervInit(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[10], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[10], outRequest)
 	return err
 }
 
@@ -3897,7 +4511,15 @@ func (c *call) mpiScatter(f *frame.Call, p *core.Process) error {
 	if f.Args[3] < firstAddress {
 		c.unusualData(3, &data3)
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[7]))
+	var inComm *core.Comm
+	switch f.Args[7] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[7] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -3927,7 +4549,15 @@ func (c *call) mpiIscatter(f *frame.Call, p *core.Process) error {
 	if f.Args[8] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[7]))
+	var inComm *core.Comm
+	switch f.Args[7] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[7] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -3941,7 +4571,8 @@ func (c *call) mpiIscatter(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[8], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[8], outRequest)
 	return err
 }
 
@@ -3961,13 +4592,20 @@ func (c *call) mpiScatterInit(f *frame.Call, p *core.Process) error {
 	if f.Args[9] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[7]))
+	var inComm *core.Comm
+	switch f.Args[7] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[7] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	id8 := c.id(f.Args[8])
-	inInfo := p.Infos.Get(id8)
-	if inInfo == nil && id8 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[8]))
+	if (inInfo == nil) && f.Args[8] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	inRoot := c.ranks.toCore(f.Args[6])
@@ -3980,7 +4618,8 @@ func (c *call) mpiScatterInit(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[9], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[9], outRequest)
 	return err
 }
 
@@ -3998,7 +4637,15 @@ func (c *call) mpiScatterv(f *frame.Call, p *core.Process) error {
 	if f.Args[4] < firstAddress {
 		c.unusualData(4, &data4)
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[8]))
+	var inComm *core.Comm
+	switch f.Args[8] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[8] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -4034,7 +4681,15 @@ func (c *call) mpiIscatterv(f *frame.Call, p *core.Process) error {
 	if f.Args[9] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[8]))
+	var inComm *core.Comm
+	switch f.Args[8] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[8] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -4053,7 +4708,8 @@ func (c *call) mpiIscatterv(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[9], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[9], outRequest)
 	return err
 }
 
@@ -4074,13 +4730,20 @@ func (c *call) mpiScattervInit(f *frame.Call, p *core.Process) error {
 	if f.Args[10] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[8]))
+	var inComm *core.Comm
+	switch f.Args[8] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[8] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	id9 := c.id(f.Args[9])
-	inInfo := p.Infos.Get(id9)
-	if inInfo == nil && id9 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[9]))
+	if (inInfo == nil) && f.Args[9] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	var data0 core.Blocks
@@ -4098,7 +4761,8 @@ func (c *call) mpiScattervInit(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[10], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[10], outRequest)
 	return err
 }
 
@@ -4115,7 +4779,15 @@ func (c *call) mpiAllgather(f *frame.Call, p *core.Process) error {
 	if f.Args[3] < firstAddress {
 		c.unusualData(3, &data3)
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[6]))
+	var inComm *core.Comm
+	switch f.Args[6] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[6] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -4144,7 +4816,15 @@ func (c *call) mpiIallgather(f *frame.Call, p *core.Process) error {
 	if f.Args[7] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[6]))
+	var inComm *core.Comm
+	switch f.Args[6] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[6] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -4157,7 +4837,8 @@ func (c *call) mpiIallgather(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[7], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[7], outRequest)
 	return err
 }
 
@@ -4177,13 +4858,20 @@ func (c *call) mpiAllgatherInit(f *frame.Call, p *core.Process) error {
 	if f.Args[8] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[6]))
+	var inComm *core.Comm
+	switch f.Args[6] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[6] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	id7 := c.id(f.Args[7])
-	inInfo := p.Infos.Get(id7)
-	if inInfo == nil && id7 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[7]))
+	if (inInfo == nil) && f.Args[7] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	operation, err := p.Allgather(&data0, &data3, inComm)
@@ -4195,7 +4883,8 @@ func (c *call) mpiAllgatherInit(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[8], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[8], outRequest)
 	return err
 }
 
@@ -4213,7 +4902,15 @@ func (c *call) mpiAllgatherv(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[7]))
+	var inComm *core.Comm
+	switch f.Args[7] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[7] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -4248,7 +4945,15 @@ func (c *call) mpiIallgatherv(f *frame.Call, p *core.Process) error {
 	if f.Args[8] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[7]))
+	var inComm *core.Comm
+	switch f.Args[7] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[7] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -4266,7 +4971,8 @@ func (c *call) mpiIallgatherv(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[8], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[8], outRequest)
 	return err
 }
 
@@ -4287,13 +4993,20 @@ func (c *call) mpiAllgathervInit(f *frame.Call, p *core.Process) error {
 	if f.Args[9] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[7]))
+	var inComm *core.Comm
+	switch f.Args[7] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[7] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	id8 := c.id(f.Args[8])
-	inInfo := p.Infos.Get(id8)
-	if inInfo == nil && id8 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[8]))
+	if (inInfo == nil) && f.Args[8] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	var data3 core.Blocks
@@ -4310,7 +5023,8 @@ func (c *call) mpiAllgathervInit(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[9], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[9], outRequest)
 	return err
 }
 
@@ -4327,7 +5041,15 @@ func (c *call) mpiAlltoall(f *frame.Call, p *core.Process) error {
 	if f.Args[3] < firstAddress {
 		c.unusualData(3, &data3)
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[6]))
+	var inComm *core.Comm
+	switch f.Args[6] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[6] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -4356,7 +5078,15 @@ func (c *call) mpiIalltoall(f *frame.Call, p *core.Process) error {
 	if f.Args[7] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[6]))
+	var inComm *core.Comm
+	switch f.Args[6] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[6] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -4369,7 +5099,8 @@ func (c *call) mpiIalltoall(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[7], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[7], outRequest)
 	return err
 }
 
@@ -4389,13 +5120,20 @@ func (c *call) mpiAlltoallInit(f *frame.Call, p *core.Process) error {
 	if f.Args[8] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[6]))
+	var inComm *core.Comm
+	switch f.Args[6] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[6] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	id7 := c.id(f.Args[7])
-	inInfo := p.Infos.Get(id7)
-	if inInfo == nil && id7 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[7]))
+	if (inInfo == nil) && f.Args[7] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	operation, err := p.Alltoall(&data0, &data3, inComm)
@@ -4407,7 +5145,8 @@ func (c *call) mpiAlltoallInit(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[8], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[8], outRequest)
 	return err
 }
 
@@ -4426,7 +5165,15 @@ func (c *call) mpiAlltoallv(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[8]))
+	var inComm *core.Comm
+	switch f.Args[8] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[8] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -4467,7 +5214,15 @@ func (c *call) mpiIalltoallv(f *frame.Call, p *core.Process) error {
 	if f.Args[9] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[8]))
+	var inComm *core.Comm
+	switch f.Args[8] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[8] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -4490,7 +5245,8 @@ func (c *call) mpiIalltoallv(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[9], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[9], outRequest)
 	return err
 }
 
@@ -4512,13 +5268,20 @@ func (c *call) mpiAlltoallvInit(f *frame.Call, p *core.Process) error {
 	if f.Args[10] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[8]))
+	var inComm *core.Comm
+	switch f.Args[8] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[8] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	id9 := c.id(f.Args[9])
-	inInfo := p.Infos.Get(id9)
-	if inInfo == nil && id9 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[9]))
+	if (inInfo == nil) && f.Args[9] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	var data0 core.Blocks
@@ -4540,7 +5303,8 @@ func (c *call) mpiAlltoallvInit(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[10], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[10], outRequest)
 	return err
 }
 
@@ -4559,17 +5323,26 @@ func (c *call) mpiAlltoallw(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[8]))
+	var inComm *core.Comm
+	switch f.Args[8] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[8] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	var data0 core.Blocks
-	data0.Types = core.Array{Addr: uintptr(f.Args[3]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}
+	language := c.language(f)
+	data0.Types = core.Array{Addr: uintptr(f.Args[3]), Width: language.handleSize, Translate: language.translators[setDatatype]}
 	data0.Addr, data0.Names = inSendbuf, &namesSendbufSendcountsSdisplsSendtypes
 	data0.Counts = core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
 	data0.Displs = core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
 	var data4 core.Blocks
-	data4.Types = core.Array{Addr: uintptr(f.Args[7]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}
+	data4.Types = core.Array{Addr: uintptr(f.Args[7]), Width: language.handleSize, Translate: language.translators[setDatatype]}
 	data4.Addr, data4.Names = inRecvbuf, &namesRecvbufRecvcountsRdisplsRecvtypes
 	data4.Counts = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
 	data4.Displs = core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}
@@ -4600,17 +5373,26 @@ func (c *call) mpiIalltoallw(f *frame.Call, p *core.Process) error {
 	if f.Args[9] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[8]))
+	var inComm *core.Comm
+	switch f.Args[8] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[8] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	var data0 core.Blocks
-	data0.Types = core.Array{Addr: uintptr(f.Args[3]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}
+	language := c.language(f)
+	data0.Types = core.Array{Addr: uintptr(f.Args[3]), Width: language.handleSize, Translate: language.translators[setDatatype]}
 	data0.Addr, data0.Names = inSendbuf, &namesSendbufSendcountsSdisplsSendtypes
 	data0.Counts = core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
 	data0.Displs = core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
 	var data4 core.Blocks
-	data4.Types = core.Array{Addr: uintptr(f.Args[7]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}
+	data4.Types = core.Array{Addr: uintptr(f.Args[7]), Width: language.handleSize, Translate: language.translators[setDatatype]}
 	data4.Addr, data4.Names = inRecvbuf, &namesRecvbufRecvcountsRdisplsRecvtypes
 	data4.Counts = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
 	data4.Displs = core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}
@@ -4623,7 +5405,7 @@ func (c *call) mpiIalltoallw(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[9], outRequest.Handle())
+	language.putRequest(f.Args[9], outRequest)
 	return err
 }
 
@@ -4645,22 +5427,30 @@ func (c *call) mpiAlltoallwInit(f *frame.Call, p *core.Process) error {
 	if f.Args[10] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[8]))
+	var inComm *core.Comm
+	switch f.Args[8] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[8] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	id9 := c.id(f.Args[9])
-	inInfo := p.Infos.Get(id9)
-	if inInfo == nil && id9 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[9]))
+	if (inInfo == nil) && f.Args[9] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	var data0 core.Blocks
-	data0.Types = core.Array{Addr: uintptr(f.Args[3]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}
+	language := c.language(f)
+	data0.Types = core.Array{Addr: uintptr(f.Args[3]), Width: language.handleSize, Translate: language.translators[setDatatype]}
 	data0.Addr, data0.Names = inSendbuf, &namesSendbufSendcountsSdisplsSendtypes
 	data0.Counts = core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
 	data0.Displs = core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
 	var data4 core.Blocks
-	data4.Types = core.Array{Addr: uintptr(f.Args[7]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}
+	data4.Types = core.Array{Addr: uintptr(f.Args[7]), Width: language.handleSize, Translate: language.translators[setDatatype]}
 	data4.Addr, data4.Names = inRecvbuf, &namesRecvbufRecvcountsRdisplsRecvtypes
 	data4.Counts = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
 	data4.Displs = core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}
@@ -4673,7 +5463,7 @@ func (c *call) mpiAlltoallwInit(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[10], outRequest.Handle())
+	language.putRequest(f.Args[10], outRequest)
 	return err
 }
 
@@ -4692,7 +5482,15 @@ func (c *call) mpiReduce(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[6]))
+	var inComm *core.Comm
+	switch f.Args[6] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[6] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -4727,7 +5525,15 @@ func (c *call) mpiIreduce(f *frame.Call, p *core.Process) error {
 	if f.Args[7] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[6]))
+	var inComm *core.Comm
+	switch f.Args[6] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[6] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -4744,7 +5550,8 @@ func (c *call) mpiIreduce(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[7], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[7], outRequest)
 	return err
 }
 
@@ -4766,13 +5573,20 @@ func (c *call) mpiReduceInit(f *frame.Call, p *core.Process) error {
 	if f.Args[8] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[6]))
+	var inComm *core.Comm
+	switch f.Args[6] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[6] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	id7 := c.id(f.Args[7])
-	inInfo := p.Infos.Get(id7)
-	if inInfo == nil && id7 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[7]))
+	if (inInfo == nil) && f.Args[7] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	inCount := f.Args[2]
@@ -4788,7 +5602,8 @@ func (c *call) mpiReduceInit(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[8], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[8], outRequest)
 	return err
 }
 
@@ -4815,7 +5630,15 @@ func (c *call) mpiAllreduce(f *frame.Call, p *core.Process) error {
 	if inOp == nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[5]))
+	var inComm *core.Comm
+	switch f.Args[5] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[5] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -4855,7 +5678,15 @@ func (c *call) mpiIallreduce(f *frame.Call, p *core.Process) error {
 	if inOp == nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[5]))
+	var inComm *core.Comm
+	switch f.Args[5] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[5] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -4869,7 +5700,8 @@ func (c *call) mpiIallreduce(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[6], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[6], outRequest)
 	return err
 }
 
@@ -4899,13 +5731,20 @@ func (c *call) mpiAllreduceInit(f *frame.Call, p *core.Process) error {
 	if inOp == nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[5]))
+	var inComm *core.Comm
+	switch f.Args[5] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[5] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	id6 := c.id(f.Args[6])
-	inInfo := p.Infos.Get(id6)
-	if inInfo == nil && id6 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[6]))
+	if (inInfo == nil) && f.Args[6] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	inCount := f.Args[2]
@@ -4918,7 +5757,8 @@ func (c *call) mpiAllreduceInit(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[7], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[7], outRequest)
 	return err
 }
 
@@ -4945,7 +5785,15 @@ func (c *call) mpiReduceScatter(f *frame.Call, p *core.Process) error {
 	if inOp == nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[5]))
+	var inComm *core.Comm
+	switch f.Args[5] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[5] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -4985,7 +5833,15 @@ func (c *call) mpiIreduceScatter(f *frame.Call, p *core.Process) error {
 	if inOp == nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[5]))
+	var inComm *core.Comm
+	switch f.Args[5] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[5] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -4999,7 +5855,8 @@ func (c *call) mpiIreduceScatter(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[6], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[6], outRequest)
 	return err
 }
 
@@ -5029,13 +5886,20 @@ func (c *call) mpiReduceScatterInit(f *frame.Call, p *core.Process) error {
 	if inOp == nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[5]))
+	var inComm *core.Comm
+	switch f.Args[5] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[5] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	id6 := c.id(f.Args[6])
-	inInfo := p.Infos.Get(id6)
-	if inInfo == nil && id6 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[6]))
+	if (inInfo == nil) && f.Args[6] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	inRecvcounts := core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
@@ -5048,7 +5912,8 @@ func (c *call) mpiReduceScatterInit(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[7], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[7], outRequest)
 	return err
 }
 
@@ -5075,7 +5940,15 @@ func (c *call) mpiReduceScatterBlock(f *frame.Call, p *core.Process) error {
 	if inOp == nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[5]))
+	var inComm *core.Comm
+	switch f.Args[5] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[5] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -5115,7 +5988,15 @@ func (c *call) mpiIreduceScatterBlock(f *frame.Call, p *core.Process) error {
 	if inOp == nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[5]))
+	var inComm *core.Comm
+	switch f.Args[5] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[5] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -5129,7 +6010,8 @@ func (c *call) mpiIreduceScatterBlock(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[6], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[6], outRequest)
 	return err
 }
 
@@ -5159,13 +6041,20 @@ func (c *call) mpiReduceScatterBlockInit(f *frame.Call, p *core.Process) error {
 	if inOp == nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[5]))
+	var inComm *core.Comm
+	switch f.Args[5] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[5] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	id6 := c.id(f.Args[6])
-	inInfo := p.Infos.Get(id6)
-	if inInfo == nil && id6 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[6]))
+	if (inInfo == nil) && f.Args[6] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	inRecvcount := f.Args[2]
@@ -5178,7 +6067,8 @@ func (c *call) mpiReduceScatterBlockInit(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[7], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[7], outRequest)
 	return err
 }
 
@@ -5205,7 +6095,15 @@ func (c *call) mpiScan(f *frame.Call, p *core.Process) error {
 	if inOp == nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[5]))
+	var inComm *core.Comm
+	switch f.Args[5] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[5] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -5245,7 +6143,15 @@ func (c *call) mpiIscan(f *frame.Call, p *core.Process) error {
 	if inOp == nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[5]))
+	var inComm *core.Comm
+	switch f.Args[5] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[5] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -5259,7 +6165,8 @@ func (c *call) mpiIscan(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[6], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[6], outRequest)
 	return err
 }
 
@@ -5289,13 +6196,20 @@ func (c *call) mpiScanInit(f *frame.Call, p *core.Process) error {
 	if inOp == nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[5]))
+	var inComm *core.Comm
+	switch f.Args[5] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[5] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	id6 := c.id(f.Args[6])
-	inInfo := p.Infos.Get(id6)
-	if inInfo == nil && id6 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[6]))
+	if (inInfo == nil) && f.Args[6] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	inCount := f.Args[2]
@@ -5308,7 +6222,8 @@ func (c *call) mpiScanInit(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[7], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[7], outRequest)
 	return err
 }
 
@@ -5335,7 +6250,15 @@ func (c *call) mpiExscan(f *frame.Call, p *core.Process) error {
 	if inOp == nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[5]))
+	var inComm *core.Comm
+	switch f.Args[5] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[5] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -5375,7 +6298,15 @@ func (c *call) mpiIexscan(f *frame.Call, p *core.Process) error {
 	if inOp == nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[5]))
+	var inComm *core.Comm
+	switch f.Args[5] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[5] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -5389,7 +6320,8 @@ func (c *call) mpiIexscan(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[6], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[6], outRequest)
 	return err
 }
 
@@ -5419,13 +6351,20 @@ func (c *call) mpiExscanInit(f *frame.Call, p *core.Process) error {
 	if inOp == nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[5]))
+	var inComm *core.Comm
+	switch f.Args[5] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[5] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	id6 := c.id(f.Args[6])
-	inInfo := p.Infos.Get(id6)
-	if inInfo == nil && id6 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[6]))
+	if (inInfo == nil) && f.Args[6] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	inCount := f.Args[2]
@@ -5438,7 +6377,8 @@ func (c *call) mpiExscanInit(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[7], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[7], outRequest)
 	return err
 }
 
@@ -5455,7 +6395,15 @@ func (c *call) mpiNeighborAllgather(f *frame.Call, p *core.Process) error {
 	if f.Args[3] < firstAddress {
 		c.unusualData(3, &data3)
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[6]))
+	var inComm *core.Comm
+	switch f.Args[6] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[6] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -5484,7 +6432,15 @@ func (c *call) mpiIneighborAllgather(f *frame.Call, p *core.Process) error {
 	if f.Args[7] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[6]))
+	var inComm *core.Comm
+	switch f.Args[6] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[6] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -5497,7 +6453,8 @@ func (c *call) mpiIneighborAllgather(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[7], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[7], outRequest)
 	return err
 }
 
@@ -5517,13 +6474,20 @@ func (c *call) mpiNeighborAllgatherInit(f *frame.Call, p *core.Process) error {
 	if f.Args[8] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[6]))
+	var inComm *core.Comm
+	switch f.Args[6] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[6] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	id7 := c.id(f.Args[7])
-	inInfo := p.Infos.Get(id7)
-	if inInfo == nil && id7 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[7]))
+	if (inInfo == nil) && f.Args[7] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	operation, err := p.NeighborAllgather(&data0, &data3, inComm)
@@ -5535,7 +6499,8 @@ func (c *call) mpiNeighborAllgatherInit(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[8], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[8], outRequest)
 	return err
 }
 
@@ -5553,7 +6518,15 @@ func (c *call) mpiNeighborAllgatherv(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[7]))
+	var inComm *core.Comm
+	switch f.Args[7] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[7] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -5588,7 +6561,15 @@ func (c *call) mpiIneighborAllgatherv(f *frame.Call, p *core.Process) error {
 	if f.Args[8] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[7]))
+	var inComm *core.Comm
+	switch f.Args[7] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[7] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -5606,7 +6587,8 @@ func (c *call) mpiIneighborAllgatherv(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[8], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[8], outRequest)
 	return err
 }
 
@@ -5627,13 +6609,20 @@ func (c *call) mpiNeighborAllgathervInit(f *frame.Call, p *core.Process) error {
 	if f.Args[9] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[7]))
+	var inComm *core.Comm
+	switch f.Args[7] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[7] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	id8 := c.id(f.Args[8])
-	inInfo := p.Infos.Get(id8)
-	if inInfo == nil && id8 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[8]))
+	if (inInfo == nil) && f.Args[8] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	var data3 core.Blocks
@@ -5650,7 +6639,8 @@ func (c *call) mpiNeighborAllgathervInit(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[9], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[9], outRequest)
 	return err
 }
 
@@ -5667,7 +6657,15 @@ func (c *call) mpiNeighborAlltoall(f *frame.Call, p *core.Process) error {
 	if f.Args[3] < firstAddress {
 		c.unusualData(3, &data3)
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[6]))
+	var inComm *core.Comm
+	switch f.Args[6] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[6] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -5696,7 +6694,15 @@ func (c *call) mpiIneighborAlltoall(f *frame.Call, p *core.Process) error {
 	if f.Args[7] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[6]))
+	var inComm *core.Comm
+	switch f.Args[6] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[6] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -5709,7 +6715,8 @@ func (c *call) mpiIneighborAlltoall(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[7], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[7], outRequest)
 	return err
 }
 
@@ -5729,13 +6736,20 @@ func (c *call) mpiNeighborAlltoallInit(f *frame.Call, p *core.Process) error {
 	if f.Args[8] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[6]))
+	var inComm *core.Comm
+	switch f.Args[6] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[6] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	id7 := c.id(f.Args[7])
-	inInfo := p.Infos.Get(id7)
-	if inInfo == nil && id7 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[7]))
+	if (inInfo == nil) && f.Args[7] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	operation, err := p.NeighborAlltoall(&data0, &data3, inComm)
@@ -5747,7 +6761,8 @@ func (c *call) mpiNeighborAlltoallInit(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[8], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[8], outRequest)
 	return err
 }
 
@@ -5766,7 +6781,15 @@ func (c *call) mpiNeighborAlltoallv(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[8]))
+	var inComm *core.Comm
+	switch f.Args[8] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[8] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -5807,7 +6830,15 @@ func (c *call) mpiIneighborAlltoallv(f *frame.Call, p *core.Process) error {
 	if f.Args[9] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[8]))
+	var inComm *core.Comm
+	switch f.Args[8] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[8] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -5830,7 +6861,8 @@ func (c *call) mpiIneighborAlltoallv(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[9], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[9], outRequest)
 	return err
 }
 
@@ -5852,13 +6884,20 @@ func (c *call) mpiNeighborAlltoallvInit(f *frame.Call, p *core.Process) error {
 	if f.Args[10] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[8]))
+	var inComm *core.Comm
+	switch f.Args[8] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[8] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	id9 := c.id(f.Args[9])
-	inInfo := p.Infos.Get(id9)
-	if inInfo == nil && id9 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[9]))
+	if (inInfo == nil) && f.Args[9] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	var data0 core.Blocks
@@ -5880,7 +6919,8 @@ func (c *call) mpiNeighborAlltoallvInit(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[10], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[10], outRequest)
 	return err
 }
 
@@ -5899,17 +6939,26 @@ func (c *call) mpiNeighborAlltoallw(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[8]))
+	var inComm *core.Comm
+	switch f.Args[8] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[8] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	var data0 core.Blocks
-	data0.Types = core.Array{Addr: uintptr(f.Args[3]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}
+	language := c.language(f)
+	data0.Types = core.Array{Addr: uintptr(f.Args[3]), Width: language.handleSize, Translate: language.translators[setDatatype]}
 	data0.Addr, data0.Names = inSendbuf, &namesSendbufSendcountsSdisplsSendtypes
 	data0.Counts = core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
 	data0.Displs = core.Array{Addr: uintptr(f.Args[2]), Width: 8}
 	var data4 core.Blocks
-	data4.Types = core.Array{Addr: uintptr(f.Args[7]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}
+	data4.Types = core.Array{Addr: uintptr(f.Args[7]), Width: language.handleSize, Translate: language.translators[setDatatype]}
 	data4.Addr, data4.Names = inRecvbuf, &namesRecvbufRecvcountsRdisplsRecvtypes
 	data4.Counts = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
 	data4.Displs = core.Array{Addr: uintptr(f.Args[6]), Width: 8}
@@ -5940,17 +6989,26 @@ func (c *call) mpiIneighborAlltoallw(f *frame.Call, p *core.Process) error {
 	if f.Args[9] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[8]))
+	var inComm *core.Comm
+	switch f.Args[8] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[8] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	var data0 core.Blocks
-	data0.Types = core.Array{Addr: uintptr(f.Args[3]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}
+	language := c.language(f)
+	data0.Types = core.Array{Addr: uintptr(f.Args[3]), Width: language.handleSize, Translate: language.translators[setDatatype]}
 	data0.Addr, data0.Names = inSendbuf, &namesSendbufSendcountsSdisplsSendtypes
 	data0.Counts = core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
 	data0.Displs = core.Array{Addr: uintptr(f.Args[2]), Width: 8}
 	var data4 core.Blocks
-	data4.Types = core.Array{Addr: uintptr(f.Args[7]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}
+	data4.Types = core.Array{Addr: uintptr(f.Args[7]), Width: language.handleSize, Translate: language.translators[setDatatype]}
 	data4.Addr, data4.Names = inRecvbuf, &namesRecvbufRecvcountsRdisplsRecvtypes
 	data4.Counts = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
 	data4.Displs = core.Array{Addr: uintptr(f.Args[6]), Width: 8}
@@ -5963,7 +7021,7 @@ func (c *call) mpiIneighborAlltoallw(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[9], outRequest.Handle())
+	language.putRequest(f.Args[9], outRequest)
 	return err
 }
 
@@ -5985,22 +7043,30 @@ func (c *call) mpiNeighborAlltoallwInit(f *frame.Call, p *core.Process) error {
 	if f.Args[10] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[8]))
+	var inComm *core.Comm
+	switch f.Args[8] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[8] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	id9 := c.id(f.Args[9])
-	inInfo := p.Infos.Get(id9)
-	if inInfo == nil && id9 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[9]))
+	if (inInfo == nil) && f.Args[9] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	var data0 core.Blocks
-	data0.Types = core.Array{Addr: uintptr(f.Args[3]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}
+	language := c.language(f)
+	data0.Types = core.Array{Addr: uintptr(f.Args[3]), Width: language.handleSize, Translate: language.translators[setDatatype]}
 	data0.Addr, data0.Names = inSendbuf, &namesSendbufSendcountsSdisplsSendtypes
 	data0.Counts = core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
 	data0.Displs = core.Array{Addr: uintptr(f.Args[2]), Width: 8}
 	var data4 core.Blocks
-	data4.Types = core.Array{Addr: uintptr(f.Args[7]), Width: c.language(f).handleSize, Translate: c.language(f).translators[setDatatype]}
+	data4.Types = core.Array{Addr: uintptr(f.Args[7]), Width: language.handleSize, Translate: language.translators[setDatatype]}
 	data4.Addr, data4.Names = inRecvbuf, &namesRecvbufRecvcountsRdisplsRecvtypes
 	data4.Counts = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
 	data4.Displs = core.Array{Addr: uintptr(f.Args[6]), Width: 8}
@@ -6013,7 +7079,7 @@ func (c *call) mpiNeighborAlltoallwInit(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[10], outRequest.Handle())
+	language.putRequest(f.Args[10], outRequest)
 	return err
 }
 
@@ -6059,7 +7125,12 @@ func (c *call) mpiOpCreate(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setOp, f.Args[2], outOp.Handle())
+	language := c.language(f)
+	if id := outOp.Handle(); id.Dynamic() {
+		language.putAdded(setOp, f.Args[2], id)
+	} else {
+		language.putDefined(setOp, f.Args[2], id)
+	}
 	return err
 }
 
@@ -6083,7 +7154,12 @@ func (c *call) mpiOpFree(f *frame.Call, p *core.Process) error {
 	if f.Args[0] == 0 {
 		return errRefused
 	}
-	inOp := p.Ops.Get(c.language(f).handleAt(setOp, f.Args[0]))
+	language := c.language(f)
+	value0 := language.valueAt(f.Args[0])
+	inOp := p.Ops.Added(language.addedID(setOp, value0))
+	if inOp == nil {
+		inOp = p.Ops.Get(handle.ID(language.toCore(setOp, value0)))
+	}
 	if inOp == nil {
 		return errRefused
 	}
@@ -6091,7 +7167,7 @@ func (c *call) mpiOpFree(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putNull(setOp, f.Args[0])
+	language.putNull(setOp, f.Args[0])
 	return err
 }
 
@@ -6169,7 +7245,8 @@ func (c *call) mpiGroupCompare(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	putInt(f.Args[2], int(c.language(f).fromCore(setComparison, int64(outResult))))
+	language := c.language(f)
+	putInt(f.Args[2], int(language.fromCore(setComparison, int64(outResult))))
 	return err
 }
 
@@ -6189,7 +7266,12 @@ func (c *call) mpiGroupUnion(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setGroup, f.Args[2], outNewgroup.Handle())
+	language := c.language(f)
+	if id := outNewgroup.Handle(); id.Dynamic() {
+		language.putAdded(setGroup, f.Args[2], id)
+	} else {
+		language.putDefined(setGroup, f.Args[2], id)
+	}
 	return err
 }
 
@@ -6209,7 +7291,12 @@ func (c *call) mpiGroupIntersection(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setGroup, f.Args[2], outNewgroup.Handle())
+	language := c.language(f)
+	if id := outNewgroup.Handle(); id.Dynamic() {
+		language.putAdded(setGroup, f.Args[2], id)
+	} else {
+		language.putDefined(setGroup, f.Args[2], id)
+	}
 	return err
 }
 
@@ -6229,7 +7316,12 @@ func (c *call) mpiGroupDifference(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setGroup, f.Args[2], outNewgroup.Handle())
+	language := c.language(f)
+	if id := outNewgroup.Handle(); id.Dynamic() {
+		language.putAdded(setGroup, f.Args[2], id)
+	} else {
+		language.putDefined(setGroup, f.Args[2], id)
+	}
 	return err
 }
 
@@ -6254,7 +7346,12 @@ func (c *call) mpiGroupIncl(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setGroup, f.Args[3], outNewgroup.Handle())
+	language := c.language(f)
+	if id := outNewgroup.Handle(); id.Dynamic() {
+		language.putAdded(setGroup, f.Args[3], id)
+	} else {
+		language.putDefined(setGroup, f.Args[3], id)
+	}
 	return err
 }
 
@@ -6279,7 +7376,12 @@ func (c *call) mpiGroupExcl(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setGroup, f.Args[3], outNewgroup.Handle())
+	language := c.language(f)
+	if id := outNewgroup.Handle(); id.Dynamic() {
+		language.putAdded(setGroup, f.Args[3], id)
+	} else {
+		language.putDefined(setGroup, f.Args[3], id)
+	}
 	return err
 }
 
@@ -6304,7 +7406,12 @@ func (c *call) mpiGroupRangeIncl(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setGroup, f.Args[3], outNewgroup.Handle())
+	language := c.language(f)
+	if id := outNewgroup.Handle(); id.Dynamic() {
+		language.putAdded(setGroup, f.Args[3], id)
+	} else {
+		language.putDefined(setGroup, f.Args[3], id)
+	}
 	return err
 }
 
@@ -6329,7 +7436,12 @@ func (c *call) mpiGroupRangeExcl(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setGroup, f.Args[3], outNewgroup.Handle())
+	language := c.language(f)
+	if id := outNewgroup.Handle(); id.Dynamic() {
+		language.putAdded(setGroup, f.Args[3], id)
+	} else {
+		language.putDefined(setGroup, f.Args[3], id)
+	}
 	return err
 }
 
@@ -6337,7 +7449,12 @@ func (c *call) mpiGroupFree(f *frame.Call, p *core.Process) error {
 	if f.Args[0] == 0 {
 		return errRefused
 	}
-	inGroup := p.Groups.Get(c.language(f).handleAt(setGroup, f.Args[0]))
+	language := c.language(f)
+	value0 := language.valueAt(f.Args[0])
+	inGroup := p.Groups.Added(language.addedID(setGroup, value0))
+	if inGroup == nil {
+		inGroup = p.Groups.Get(handle.ID(language.toCore(setGroup, value0)))
+	}
 	if inGroup == nil {
 		return errRefused
 	}
@@ -6345,7 +7462,7 @@ func (c *call) mpiGroupFree(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putNull(setGroup, f.Args[0])
+	language.putNull(setGroup, f.Args[0])
 	return err
 }
 
@@ -6353,7 +7470,15 @@ func (c *call) mpiCommSize(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil {
 		return errRefused
 	}
@@ -6369,7 +7494,15 @@ func (c *call) mpiCommRank(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil {
 		return errRefused
 	}
@@ -6385,7 +7518,15 @@ func (c *call) mpiCommGroup(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil {
 		return errRefused
 	}
@@ -6393,7 +7534,12 @@ func (c *call) mpiCommGroup(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setGroup, f.Args[1], outGroup.Handle())
+	language := c.language(f)
+	if id := outGroup.Handle(); id.Dynamic() {
+		language.putAdded(setGroup, f.Args[1], id)
+	} else {
+		language.putDefined(setGroup, f.Args[1], id)
+	}
 	return err
 }
 
@@ -6401,7 +7547,15 @@ func (c *call) mpiCommTestInter(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil {
 		return errRefused
 	}
@@ -6417,7 +7571,15 @@ func (c *call) mpiCommRemoteSize(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil {
 		return errRefused
 	}
@@ -6433,7 +7595,15 @@ func (c *call) mpiCommRemoteGroup(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil {
 		return errRefused
 	}
@@ -6441,7 +7611,12 @@ func (c *call) mpiCommRemoteGroup(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setGroup, f.Args[1], outGroup.Handle())
+	language := c.language(f)
+	if id := outGroup.Handle(); id.Dynamic() {
+		language.putAdded(setGroup, f.Args[1], id)
+	} else {
+		language.putDefined(setGroup, f.Args[1], id)
+	}
 	return err
 }
 
@@ -6449,11 +7624,27 @@ func (c *call) mpiCommCompare(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	inComm1 := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm1 *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm1 = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm1 = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm1 = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm1 == nil {
 		return errRefused
 	}
-	inComm2 := p.Comms.Get(c.commID(f.Args[1]))
+	var inComm2 *core.Comm
+	switch f.Args[1] {
+	case c.world:
+		inComm2 = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm2 = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm2 = p.Comms.Added(f.Args[1] - c.offset)
+	}
 	if inComm2 == nil {
 		return errRefused
 	}
@@ -6461,13 +7652,22 @@ func (c *call) mpiCommCompare(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	putInt(f.Args[2], int(c.language(f).fromCore(setComparison, int64(outResult))))
+	language := c.language(f)
+	putInt(f.Args[2], int(language.fromCore(setComparison, int64(outResult))))
 	return err
 }
 
 func (c *call) mpiCommSetName(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil {
 		return errRefused
 	}
@@ -6484,9 +7684,16 @@ func (c *call) mpiCommGetName(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	id0 := c.commID(f.Args[0])
-	inComm := p.Comms.Get(id0)
-	if inComm == nil && id0 != std.COMM_NULL {
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
+	if (inComm == nil) && f.Args[0] != c.dialects[frame.C].nulls[setComm] {
 		return errRefused
 	}
 	outCommName, err := p.CommGetName(inComm)
@@ -6499,13 +7706,20 @@ func (c *call) mpiCommGetName(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiCommSetInfo(f *frame.Call, p *core.Process) error {
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil {
 		return errRefused
 	}
-	id1 := c.id(f.Args[1])
-	inInfo := p.Infos.Get(id1)
-	if inInfo == nil && id1 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[1]))
+	if (inInfo == nil) && f.Args[1] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	err := p.CommSetInfo(inComm, inInfo)
@@ -6516,7 +7730,15 @@ func (c *call) mpiCommGetInfo(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil {
 		return errRefused
 	}
@@ -6524,7 +7746,12 @@ func (c *call) mpiCommGetInfo(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setInfo, f.Args[1], outInfoUsed.Handle())
+	language := c.language(f)
+	if id := outInfoUsed.Handle(); id.Dynamic() {
+		language.putAdded(setInfo, f.Args[1], id)
+	} else {
+		language.putDefined(setInfo, f.Args[1], id)
+	}
 	return err
 }
 
@@ -6532,7 +7759,15 @@ func (c *call) mpiCommDup(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -6540,7 +7775,12 @@ func (c *call) mpiCommDup(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setComm, f.Args[1], outNewcomm.Handle())
+	language := c.language(f)
+	if id := outNewcomm.Handle(); id.Dynamic() {
+		language.putAdded(setComm, f.Args[1], id)
+	} else {
+		language.putDefined(setComm, f.Args[1], id)
+	}
 	return err
 }
 
@@ -6548,20 +7788,32 @@ func (c *call) mpiCommDupWithInfo(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	id1 := c.id(f.Args[1])
-	inInfo := p.Infos.Get(id1)
-	if inInfo == nil && id1 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[1]))
+	if (inInfo == nil) && f.Args[1] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	outNewcomm, err := p.CommDupWithInfo(inComm, inInfo)
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setComm, f.Args[2], outNewcomm.Handle())
+	language := c.language(f)
+	if id := outNewcomm.Handle(); id.Dynamic() {
+		language.putAdded(setComm, f.Args[2], id)
+	} else {
+		language.putDefined(setComm, f.Args[2], id)
+	}
 	return err
 }
 
@@ -6569,7 +7821,15 @@ func (c *call) mpiCommIdup(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 || f.Args[2] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -6577,8 +7837,13 @@ func (c *call) mpiCommIdup(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setComm, f.Args[1], outNewcomm.Handle())
-	c.language(f).putRequest(f.Args[2], outRequest.Handle())
+	language := c.language(f)
+	if id := outNewcomm.Handle(); id.Dynamic() {
+		language.putAdded(setComm, f.Args[1], id)
+	} else {
+		language.putDefined(setComm, f.Args[1], id)
+	}
+	language.putRequest(f.Args[2], outRequest)
 	return err
 }
 
@@ -6586,21 +7851,33 @@ func (c *call) mpiCommIdupWithInfo(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 || f.Args[3] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	id1 := c.id(f.Args[1])
-	inInfo := p.Infos.Get(id1)
-	if inInfo == nil && id1 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[1]))
+	if (inInfo == nil) && f.Args[1] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	outNewcomm, outRequest, err := p.CommIdupWithInfo(inComm, inInfo)
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setComm, f.Args[2], outNewcomm.Handle())
-	c.language(f).putRequest(f.Args[3], outRequest.Handle())
+	language := c.language(f)
+	if id := outNewcomm.Handle(); id.Dynamic() {
+		language.putAdded(setComm, f.Args[2], id)
+	} else {
+		language.putDefined(setComm, f.Args[2], id)
+	}
+	language.putRequest(f.Args[3], outRequest)
 	return err
 }
 
@@ -6608,7 +7885,15 @@ func (c *call) mpiCommCreate(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -6620,7 +7905,12 @@ func (c *call) mpiCommCreate(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setComm, f.Args[2], outNewcomm.Handle())
+	language := c.language(f)
+	if id := outNewcomm.Handle(); id.Dynamic() {
+		language.putAdded(setComm, f.Args[2], id)
+	} else {
+		language.putDefined(setComm, f.Args[2], id)
+	}
 	return err
 }
 
@@ -6628,7 +7918,15 @@ func (c *call) mpiCommCreateGroup(f *frame.Call, p *core.Process) error {
 	if f.Args[3] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -6641,7 +7939,12 @@ func (c *call) mpiCommCreateGroup(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setComm, f.Args[3], outNewcomm.Handle())
+	language := c.language(f)
+	if id := outNewcomm.Handle(); id.Dynamic() {
+		language.putAdded(setComm, f.Args[3], id)
+	} else {
+		language.putDefined(setComm, f.Args[3], id)
+	}
 	return err
 }
 
@@ -6649,7 +7952,15 @@ func (c *call) mpiCommSplit(f *frame.Call, p *core.Process) error {
 	if f.Args[3] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -6659,7 +7970,12 @@ func (c *call) mpiCommSplit(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setComm, f.Args[3], outNewcomm.Handle())
+	language := c.language(f)
+	if id := outNewcomm.Handle(); id.Dynamic() {
+		language.putAdded(setComm, f.Args[3], id)
+	} else {
+		language.putDefined(setComm, f.Args[3], id)
+	}
 	return err
 }
 
@@ -6668,13 +7984,20 @@ func (c *call) mpiCommSplitType(f *frame.Call, p *core.Process) error {
 	if f.Args[4] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	id3 := c.id(f.Args[3])
-	inInfo := p.Infos.Get(id3)
-	if inInfo == nil && id3 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[3]))
+	if (inInfo == nil) && f.Args[3] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	inKey := int(f.Args[2])
@@ -6682,7 +8005,12 @@ func (c *call) mpiCommSplitType(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setComm, f.Args[4], outNewcomm.Handle())
+	language := c.language(f)
+	if id := outNewcomm.Handle(); id.Dynamic() {
+		language.putAdded(setComm, f.Args[4], id)
+	} else {
+		language.putDefined(setComm, f.Args[4], id)
+	}
 	return err
 }
 
@@ -6690,7 +8018,15 @@ func (c *call) mpiIntercommCreate(f *frame.Call, p *core.Process) error {
 	if f.Args[5] == 0 {
 		return errRefused
 	}
-	inLocalComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inLocalComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inLocalComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inLocalComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inLocalComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inLocalComm == nil || !inLocalComm.Usable() {
 		return errRefused
 	}
@@ -6702,7 +8038,12 @@ func (c *call) mpiIntercommCreate(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setComm, f.Args[5], outNewintercomm.Handle())
+	language := c.language(f)
+	if id := outNewintercomm.Handle(); id.Dynamic() {
+		language.putAdded(setComm, f.Args[5], id)
+	} else {
+		language.putDefined(setComm, f.Args[5], id)
+	}
 	return err
 }
 
@@ -6710,7 +8051,15 @@ func (c *call) mpiIntercommMerge(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	inIntercomm := p.Comms.Get(c.commID(f.Args[0]))
+	var inIntercomm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inIntercomm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inIntercomm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inIntercomm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inIntercomm == nil || !inIntercomm.Usable() {
 		return errRefused
 	}
@@ -6719,7 +8068,12 @@ func (c *call) mpiIntercommMerge(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setComm, f.Args[2], outNewintracomm.Handle())
+	language := c.language(f)
+	if id := outNewintracomm.Handle(); id.Dynamic() {
+		language.putAdded(setComm, f.Args[2], id)
+	} else {
+		language.putDefined(setComm, f.Args[2], id)
+	}
 	return err
 }
 
@@ -6727,7 +8081,12 @@ func (c *call) mpiCommFree(f *frame.Call, p *core.Process) error {
 	if f.Args[0] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.language(f).handleAt(setComm, f.Args[0]))
+	language := c.language(f)
+	value0 := language.valueAt(f.Args[0])
+	inComm := p.Comms.Added(language.addedID(setComm, value0))
+	if inComm == nil {
+		inComm = p.Comms.Get(handle.ID(language.toCore(setComm, value0)))
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -6736,7 +8095,7 @@ func (c *call) mpiCommFree(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putNull(setComm, f.Args[0])
+	language.putNull(setComm, f.Args[0])
 	return err
 }
 
@@ -6758,7 +8117,8 @@ func (c *call) mpiCommCreateKeyval(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	putInt(f.Args[2], int(c.language(f).fromCore(setKeyval, int64(outCommKeyval))))
+	language := c.language(f)
+	putInt(f.Args[2], int(language.fromCore(setKeyval, int64(outCommKeyval))))
 	return err
 }
 
@@ -6780,27 +8140,38 @@ func (c *call) mpiCommFreeKeyval(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiCommSetAttr(f *frame.Call, p *core.Process) error {
-	c.prepare()
 	inCommKeyval := c.constant(setKeyval, f.Args[1])
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil {
 		return errRefused
 	}
-	inAttributeVal := c.inAttribute(2)
-	if c.err != nil {
-		return errRefused
-	}
+	inAttributeVal := newValue(f.Args[2], c.fortran())
 	err := p.CommSetAttr(inComm, inCommKeyval, inAttributeVal)
 	return err
 }
 
 func (c *call) mpiCommGetAttr(f *frame.Call, p *core.Process) error {
-	c.prepare()
 	inCommKeyval := c.constant(setKeyval, f.Args[1])
 	if f.Args[2] == 0 || f.Args[3] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil {
 		return errRefused
 	}
@@ -6808,8 +8179,9 @@ func (c *call) mpiCommGetAttr(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
+	language := c.language(f)
 	if outFlag {
-		c.outAttribute(2, outAttributeVal)
+		store(uintptr(f.Args[2]), 8, language.view(outAttributeVal, c.fortran()))
 	}
 	putBool(f.Args[3], outFlag)
 	return err
@@ -6817,7 +8189,15 @@ func (c *call) mpiCommGetAttr(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiCommDeleteAttr(f *frame.Call, p *core.Process) error {
 	inCommKeyval := c.constant(setKeyval, f.Args[1])
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil {
 		return errRefused
 	}
@@ -6843,7 +8223,8 @@ func (c *call) mpiTypeCreateKeyval(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	putInt(f.Args[2], int(c.language(f).fromCore(setKeyval, int64(outTypeKeyval))))
+	language := c.language(f)
+	putInt(f.Args[2], int(language.fromCore(setKeyval, int64(outTypeKeyval))))
 	return err
 }
 
@@ -6865,22 +8246,17 @@ func (c *call) mpiTypeFreeKeyval(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiTypeSetAttr(f *frame.Call, p *core.Process) error {
-	c.prepare()
 	inTypeKeyval := c.constant(setKeyval, f.Args[1])
 	inDatatype := p.Datatypes.Get(c.id(f.Args[0]))
 	if inDatatype == nil {
 		return errRefused
 	}
-	inAttributeVal := c.inAttribute(2)
-	if c.err != nil {
-		return errRefused
-	}
+	inAttributeVal := newValue(f.Args[2], c.fortran())
 	err := p.TypeSetAttr(inDatatype, inTypeKeyval, inAttributeVal)
 	return err
 }
 
 func (c *call) mpiTypeGetAttr(f *frame.Call, p *core.Process) error {
-	c.prepare()
 	inTypeKeyval := c.constant(setKeyval, f.Args[1])
 	if f.Args[2] == 0 || f.Args[3] == 0 {
 		return errRefused
@@ -6893,8 +8269,9 @@ func (c *call) mpiTypeGetAttr(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
+	language := c.language(f)
 	if outFlag {
-		c.outAttribute(2, outAttributeVal)
+		store(uintptr(f.Args[2]), 8, language.view(outAttributeVal, c.fortran()))
 	}
 	putBool(f.Args[3], outFlag)
 	return err
@@ -6914,7 +8291,15 @@ func (c *call) mpiTopoTest(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil {
 		return errRefused
 	}
@@ -6922,7 +8307,8 @@ func (c *call) mpiTopoTest(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	putInt(f.Args[1], int(c.language(f).fromCore(setTopology, int64(outStatus))))
+	language := c.language(f)
+	putInt(f.Args[1], int(language.fromCore(setTopology, int64(outStatus))))
 	return err
 }
 
@@ -6954,7 +8340,15 @@ func (c *call) mpiCartCreate(f *frame.Call, p *core.Process) error {
 	if uint(inNdims) > math.MaxInt32 {
 		return errRefused
 	}
-	inCommOld := p.Comms.Get(c.commID(f.Args[0]))
+	var inCommOld *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inCommOld = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inCommOld = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inCommOld = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inCommOld == nil || !inCommOld.Usable() {
 		return errRefused
 	}
@@ -6971,7 +8365,12 @@ func (c *call) mpiCartCreate(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setComm, f.Args[5], outCommCart.Handle())
+	language := c.language(f)
+	if id := outCommCart.Handle(); id.Dynamic() {
+		language.putAdded(setComm, f.Args[5], id)
+	} else {
+		language.putDefined(setComm, f.Args[5], id)
+	}
 	return err
 }
 
@@ -6979,7 +8378,15 @@ func (c *call) mpiCartSub(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -6988,7 +8395,12 @@ func (c *call) mpiCartSub(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setComm, f.Args[2], outNewcomm.Handle())
+	language := c.language(f)
+	if id := outNewcomm.Handle(); id.Dynamic() {
+		language.putAdded(setComm, f.Args[2], id)
+	} else {
+		language.putDefined(setComm, f.Args[2], id)
+	}
 	return err
 }
 
@@ -7001,7 +8413,15 @@ func (c *call) mpiCartMap(f *frame.Call, p *core.Process) error {
 	if uint(inNdims) > math.MaxInt32 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil {
 		return errRefused
 	}
@@ -7025,7 +8445,15 @@ func (c *call) mpiCartdimGet(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil {
 		return errRefused
 	}
@@ -7043,7 +8471,15 @@ func (c *call) mpiCartGet(f *frame.Call, p *core.Process) error {
 	if uint(inMaxdims) > math.MaxInt32 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil {
 		return errRefused
 	}
@@ -7061,7 +8497,15 @@ func (c *call) mpiCartRank(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil {
 		return errRefused
 	}
@@ -7080,7 +8524,15 @@ func (c *call) mpiCartCoords(f *frame.Call, p *core.Process) error {
 	if uint(inMaxdims) > math.MaxInt32 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil {
 		return errRefused
 	}
@@ -7097,7 +8549,15 @@ func (c *call) mpiCartShift(f *frame.Call, p *core.Process) error {
 	if f.Args[3] == 0 || f.Args[4] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil {
 		return errRefused
 	}
@@ -7121,7 +8581,15 @@ func (c *call) mpiGraphCreate(f *frame.Call, p *core.Process) error {
 	if uint(inNnodes) > math.MaxInt32 {
 		return errRefused
 	}
-	inCommOld := p.Comms.Get(c.commID(f.Args[0]))
+	var inCommOld *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inCommOld = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inCommOld = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inCommOld = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inCommOld == nil || !inCommOld.Usable() {
 		return errRefused
 	}
@@ -7135,7 +8603,12 @@ func (c *call) mpiGraphCreate(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setComm, f.Args[5], outCommGraph.Handle())
+	language := c.language(f)
+	if id := outCommGraph.Handle(); id.Dynamic() {
+		language.putAdded(setComm, f.Args[5], id)
+	} else {
+		language.putDefined(setComm, f.Args[5], id)
+	}
 	return err
 }
 
@@ -7148,7 +8621,15 @@ func (c *call) mpiGraphMap(f *frame.Call, p *core.Process) error {
 	if uint(inNnodes) > math.MaxInt32 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil {
 		return errRefused
 	}
@@ -7169,7 +8650,15 @@ func (c *call) mpiGraphdimsGet(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 || f.Args[2] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil {
 		return errRefused
 	}
@@ -7192,7 +8681,15 @@ func (c *call) mpiGraphGet(f *frame.Call, p *core.Process) error {
 	if uint(inMaxedges) > math.MaxInt32 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil {
 		return errRefused
 	}
@@ -7209,7 +8706,15 @@ func (c *call) mpiGraphNeighborsCount(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil {
 		return errRefused
 	}
@@ -7228,7 +8733,15 @@ func (c *call) mpiGraphNeighbors(f *frame.Call, p *core.Process) error {
 	if uint(inMaxneighbors) > math.MaxInt32 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil {
 		return errRefused
 	}
@@ -7254,7 +8767,15 @@ func (c *call) mpiDistGraphCreateAdjacent(f *frame.Call, p *core.Process) error 
 	if uint(inOutdegree) > math.MaxInt32 {
 		return errRefused
 	}
-	inCommOld := p.Comms.Get(c.commID(f.Args[0]))
+	var inCommOld *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inCommOld = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inCommOld = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inCommOld = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inCommOld == nil || !inCommOld.Usable() {
 		return errRefused
 	}
@@ -7266,9 +8787,8 @@ func (c *call) mpiDistGraphCreateAdjacent(f *frame.Call, p *core.Process) error 
 	if c.err != nil {
 		return errRefused
 	}
-	id7 := c.id(f.Args[7])
-	inInfo := p.Infos.Get(id7)
-	if inInfo == nil && id7 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[7]))
+	if (inInfo == nil) && f.Args[7] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	inSourceweights := core.Array{Addr: uintptr(f.Args[3]), Width: 4}
@@ -7278,7 +8798,12 @@ func (c *call) mpiDistGraphCreateAdjacent(f *frame.Call, p *core.Process) error 
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setComm, f.Args[9], outCommDistGraph.Handle())
+	language := c.language(f)
+	if id := outCommDistGraph.Handle(); id.Dynamic() {
+		language.putAdded(setComm, f.Args[9], id)
+	} else {
+		language.putDefined(setComm, f.Args[9], id)
+	}
 	return err
 }
 
@@ -7291,7 +8816,15 @@ func (c *call) mpiDistGraphCreate(f *frame.Call, p *core.Process) error {
 	if uint(inN) > math.MaxInt32 {
 		return errRefused
 	}
-	inCommOld := p.Comms.Get(c.commID(f.Args[0]))
+	var inCommOld *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inCommOld = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inCommOld = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inCommOld = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inCommOld == nil || !inCommOld.Usable() {
 		return errRefused
 	}
@@ -7303,19 +8836,23 @@ func (c *call) mpiDistGraphCreate(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	id6 := c.id(f.Args[6])
-	inInfo := p.Infos.Get(id6)
-	if inInfo == nil && id6 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[6]))
+	if (inInfo == nil) && f.Args[6] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
-	inDestinations := core.Array{Addr: uintptr(f.Args[4]), Width: 4, Translate: c.language(f).translators[setRank]}
+	language := c.language(f)
+	inDestinations := core.Array{Addr: uintptr(f.Args[4]), Width: 4, Translate: language.translators[setRank]}
 	inWeights := core.Array{Addr: uintptr(f.Args[5]), Width: 4}
 	inReorder := f.Args[7] != 0
 	outCommDistGraph, err := p.DistGraphCreate(inCommOld, inSources, inDegrees, inDestinations, inWeights, inInfo, inReorder)
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setComm, f.Args[8], outCommDistGraph.Handle())
+	if id := outCommDistGraph.Handle(); id.Dynamic() {
+		language.putAdded(setComm, f.Args[8], id)
+	} else {
+		language.putDefined(setComm, f.Args[8], id)
+	}
 	return err
 }
 
@@ -7323,7 +8860,15 @@ func (c *call) mpiDistGraphNeighborsCount(f *frame.Call, p *core.Process) error 
 	if f.Args[1] == 0 || f.Args[2] == 0 || f.Args[3] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil {
 		return errRefused
 	}
@@ -7347,7 +8892,15 @@ func (c *call) mpiDistGraphNeighbors(f *frame.Call, p *core.Process) error {
 	if uint(inMaxoutdegree) > math.MaxInt32 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil {
 		return errRefused
 	}
@@ -7373,12 +8926,19 @@ func (c *call) mpiWinCreate(f *frame.Call, p *core.Process) error {
 	if f.Args[5] == 0 {
 		return errRefused
 	}
-	id3 := c.id(f.Args[3])
-	inInfo := p.Infos.Get(id3)
-	if inInfo == nil && id3 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[3]))
+	if (inInfo == nil) && f.Args[3] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[4]))
+	var inComm *core.Comm
+	switch f.Args[4] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[4] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -7388,7 +8948,12 @@ func (c *call) mpiWinCreate(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setWin, f.Args[5], outWin.Handle())
+	language := c.language(f)
+	if id := outWin.Handle(); id.Dynamic() {
+		language.putAdded(setWin, f.Args[5], id)
+	} else {
+		language.putDefined(setWin, f.Args[5], id)
+	}
 	return err
 }
 
@@ -7396,12 +8961,19 @@ func (c *call) mpiWinAllocate(f *frame.Call, p *core.Process) error {
 	if f.Args[4] == 0 || f.Args[5] == 0 {
 		return errRefused
 	}
-	id2 := c.id(f.Args[2])
-	inInfo := p.Infos.Get(id2)
-	if inInfo == nil && id2 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[2]))
+	if (inInfo == nil) && f.Args[2] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[3]))
+	var inComm *core.Comm
+	switch f.Args[3] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[3] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -7412,7 +8984,12 @@ func (c *call) mpiWinAllocate(f *frame.Call, p *core.Process) error {
 		return err
 	}
 	putWord(f.Args[4], int64(outBaseptr))
-	c.language(f).putHandle(setWin, f.Args[5], outWin.Handle())
+	language := c.language(f)
+	if id := outWin.Handle(); id.Dynamic() {
+		language.putAdded(setWin, f.Args[5], id)
+	} else {
+		language.putDefined(setWin, f.Args[5], id)
+	}
 	return err
 }
 
@@ -7420,12 +8997,19 @@ func (c *call) mpiWinAllocateShared(f *frame.Call, p *core.Process) error {
 	if f.Args[4] == 0 || f.Args[5] == 0 {
 		return errRefused
 	}
-	id2 := c.id(f.Args[2])
-	inInfo := p.Infos.Get(id2)
-	if inInfo == nil && id2 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[2]))
+	if (inInfo == nil) && f.Args[2] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[3]))
+	var inComm *core.Comm
+	switch f.Args[3] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[3] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -7436,7 +9020,12 @@ func (c *call) mpiWinAllocateShared(f *frame.Call, p *core.Process) error {
 		return err
 	}
 	putWord(f.Args[4], int64(outBaseptr))
-	c.language(f).putHandle(setWin, f.Args[5], outWin.Handle())
+	language := c.language(f)
+	if id := outWin.Handle(); id.Dynamic() {
+		language.putAdded(setWin, f.Args[5], id)
+	} else {
+		language.putDefined(setWin, f.Args[5], id)
+	}
 	return err
 }
 
@@ -7444,7 +9033,7 @@ func (c *call) mpiWinSharedQuery(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 || f.Args[3] == 0 || f.Args[4] == 0 {
 		return errRefused
 	}
-	inWin := p.Wins.Get(c.id(f.Args[0]))
+	inWin := p.Wins.Added(f.Args[0] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
@@ -7463,12 +9052,19 @@ func (c *call) mpiWinCreateDynamic(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	id0 := c.id(f.Args[0])
-	inInfo := p.Infos.Get(id0)
-	if inInfo == nil && id0 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[0]))
+	if (inInfo == nil) && f.Args[0] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[1]))
+	var inComm *core.Comm
+	switch f.Args[1] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[1] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -7476,7 +9072,12 @@ func (c *call) mpiWinCreateDynamic(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setWin, f.Args[2], outWin.Handle())
+	language := c.language(f)
+	if id := outWin.Handle(); id.Dynamic() {
+		language.putAdded(setWin, f.Args[2], id)
+	} else {
+		language.putDefined(setWin, f.Args[2], id)
+	}
 	return err
 }
 
@@ -7488,7 +9089,7 @@ func (c *call) mpiWinAttach(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	inWin := p.Wins.Get(c.id(f.Args[0]))
+	inWin := p.Wins.Added(f.Args[0] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
@@ -7505,7 +9106,7 @@ func (c *call) mpiWinDetach(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	inWin := p.Wins.Get(c.id(f.Args[0]))
+	inWin := p.Wins.Added(f.Args[0] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
@@ -7517,7 +9118,9 @@ func (c *call) mpiWinFree(f *frame.Call, p *core.Process) error {
 	if f.Args[0] == 0 {
 		return errRefused
 	}
-	inWin := p.Wins.Get(c.language(f).handleAt(setWin, f.Args[0]))
+	language := c.language(f)
+	value0 := language.valueAt(f.Args[0])
+	inWin := p.Wins.Added(language.addedID(setWin, value0))
 	if inWin == nil {
 		return errRefused
 	}
@@ -7526,7 +9129,7 @@ func (c *call) mpiWinFree(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putNull(setWin, f.Args[0])
+	language.putNull(setWin, f.Args[0])
 	return err
 }
 
@@ -7534,7 +9137,7 @@ func (c *call) mpiWinGetGroup(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inWin := p.Wins.Get(c.id(f.Args[0]))
+	inWin := p.Wins.Added(f.Args[0] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
@@ -7542,18 +9145,22 @@ func (c *call) mpiWinGetGroup(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setGroup, f.Args[1], outGroup.Handle())
+	language := c.language(f)
+	if id := outGroup.Handle(); id.Dynamic() {
+		language.putAdded(setGroup, f.Args[1], id)
+	} else {
+		language.putDefined(setGroup, f.Args[1], id)
+	}
 	return err
 }
 
 func (c *call) mpiWinSetInfo(f *frame.Call, p *core.Process) error {
-	inWin := p.Wins.Get(c.id(f.Args[0]))
+	inWin := p.Wins.Added(f.Args[0] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
-	id1 := c.id(f.Args[1])
-	inInfo := p.Infos.Get(id1)
-	if inInfo == nil && id1 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[1]))
+	if (inInfo == nil) && f.Args[1] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	err := p.WinSetInfo(inWin, inInfo)
@@ -7564,7 +9171,7 @@ func (c *call) mpiWinGetInfo(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inWin := p.Wins.Get(c.id(f.Args[0]))
+	inWin := p.Wins.Added(f.Args[0] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
@@ -7572,13 +9179,18 @@ func (c *call) mpiWinGetInfo(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setInfo, f.Args[1], outInfoUsed.Handle())
+	language := c.language(f)
+	if id := outInfoUsed.Handle(); id.Dynamic() {
+		language.putAdded(setInfo, f.Args[1], id)
+	} else {
+		language.putDefined(setInfo, f.Args[1], id)
+	}
 	return err
 }
 
 func (c *call) mpiWinSetName(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	inWin := p.Wins.Get(c.id(f.Args[0]))
+	inWin := p.Wins.Added(f.Args[0] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
@@ -7595,9 +9207,8 @@ func (c *call) mpiWinGetName(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	id0 := c.id(f.Args[0])
-	inWin := p.Wins.Get(id0)
-	if inWin == nil && id0 != std.WIN_NULL {
+	inWin := p.Wins.Added(f.Args[0] - c.offset)
+	if (inWin == nil) && f.Args[0] != c.dialects[frame.C].nulls[setWin] {
 		return errRefused
 	}
 	outWinName, err := p.WinGetName(inWin)
@@ -7627,7 +9238,8 @@ func (c *call) mpiWinCreateKeyval(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	putInt(f.Args[2], int(c.language(f).fromCore(setKeyval, int64(outWinKeyval))))
+	language := c.language(f)
+	putInt(f.Args[2], int(language.fromCore(setKeyval, int64(outWinKeyval))))
 	return err
 }
 
@@ -7649,27 +9261,22 @@ func (c *call) mpiWinFreeKeyval(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiWinSetAttr(f *frame.Call, p *core.Process) error {
-	c.prepare()
 	inWinKeyval := c.constant(setKeyval, f.Args[1])
-	inWin := p.Wins.Get(c.id(f.Args[0]))
+	inWin := p.Wins.Added(f.Args[0] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
-	inAttributeVal := c.inAttribute(2)
-	if c.err != nil {
-		return errRefused
-	}
+	inAttributeVal := newValue(f.Args[2], c.fortran())
 	err := p.WinSetAttr(inWin, inWinKeyval, inAttributeVal)
 	return err
 }
 
 func (c *call) mpiWinGetAttr(f *frame.Call, p *core.Process) error {
-	c.prepare()
 	inWinKeyval := c.constant(setKeyval, f.Args[1])
 	if f.Args[2] == 0 || f.Args[3] == 0 {
 		return errRefused
 	}
-	inWin := p.Wins.Get(c.id(f.Args[0]))
+	inWin := p.Wins.Added(f.Args[0] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
@@ -7677,8 +9284,9 @@ func (c *call) mpiWinGetAttr(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
+	language := c.language(f)
 	if outFlag {
-		c.outAttribute(2, outAttributeVal)
+		store(uintptr(f.Args[2]), 8, language.view(outAttributeVal, c.fortran()))
 	}
 	putBool(f.Args[3], outFlag)
 	return err
@@ -7686,7 +9294,7 @@ func (c *call) mpiWinGetAttr(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiWinDeleteAttr(f *frame.Call, p *core.Process) error {
 	inWinKeyval := c.constant(setKeyval, f.Args[1])
-	inWin := p.Wins.Get(c.id(f.Args[0]))
+	inWin := p.Wins.Added(f.Args[0] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
@@ -7707,12 +9315,17 @@ func (c *call) mpiWinCreateErrhandler(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setErrhandler, f.Args[1], outErrhandler.Handle())
+	language := c.language(f)
+	if id := outErrhandler.Handle(); id.Dynamic() {
+		language.putAdded(setErrhandler, f.Args[1], id)
+	} else {
+		language.putDefined(setErrhandler, f.Args[1], id)
+	}
 	return err
 }
 
 func (c *call) mpiWinSetErrhandler(f *frame.Call, p *core.Process) error {
-	inWin := p.Wins.Get(c.id(f.Args[0]))
+	inWin := p.Wins.Added(f.Args[0] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
@@ -7728,7 +9341,7 @@ func (c *call) mpiWinGetErrhandler(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inWin := p.Wins.Get(c.id(f.Args[0]))
+	inWin := p.Wins.Added(f.Args[0] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
@@ -7736,13 +9349,18 @@ func (c *call) mpiWinGetErrhandler(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setErrhandler, f.Args[1], outErrhandler.Handle())
+	language := c.language(f)
+	if id := outErrhandler.Handle(); id.Dynamic() {
+		language.putAdded(setErrhandler, f.Args[1], id)
+	} else {
+		language.putDefined(setErrhandler, f.Args[1], id)
+	}
 	return err
 }
 
 func (c *call) mpiWinCallErrhandler(f *frame.Call, p *core.Process) error {
 	inErrorcode := c.constant(setError, f.Args[1])
-	inWin := p.Wins.Get(c.id(f.Args[0]))
+	inWin := p.Wins.Added(f.Args[0] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
@@ -7757,12 +9375,11 @@ func (c *call) mpiPut(f *frame.Call, p *core.Process) error {
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
-	id6 := c.id(f.Args[6])
-	inTargetDatatype := p.Datatypes.Get(id6)
-	if inTargetDatatype == nil && id6 != std.DATATYPE_NULL {
+	inTargetDatatype := p.Datatypes.Get(c.id(f.Args[6]))
+	if (inTargetDatatype == nil) && f.Args[6] != c.dialects[frame.C].nulls[setDatatype] {
 		return errRefused
 	}
-	inWin := p.Wins.Get(c.id(f.Args[7]))
+	inWin := p.Wins.Added(f.Args[7] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
@@ -7780,12 +9397,11 @@ func (c *call) mpiGet(f *frame.Call, p *core.Process) error {
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
-	id6 := c.id(f.Args[6])
-	inTargetDatatype := p.Datatypes.Get(id6)
-	if inTargetDatatype == nil && id6 != std.DATATYPE_NULL {
+	inTargetDatatype := p.Datatypes.Get(c.id(f.Args[6]))
+	if (inTargetDatatype == nil) && f.Args[6] != c.dialects[frame.C].nulls[setDatatype] {
 		return errRefused
 	}
-	inWin := p.Wins.Get(c.id(f.Args[7]))
+	inWin := p.Wins.Added(f.Args[7] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
@@ -7803,16 +9419,15 @@ func (c *call) mpiAccumulate(f *frame.Call, p *core.Process) error {
 	if f.Args[0] < firstAddress {
 		c.unusualData(0, &data0)
 	}
-	id6 := c.id(f.Args[6])
-	inTargetDatatype := p.Datatypes.Get(id6)
-	if inTargetDatatype == nil && id6 != std.DATATYPE_NULL {
+	inTargetDatatype := p.Datatypes.Get(c.id(f.Args[6]))
+	if (inTargetDatatype == nil) && f.Args[6] != c.dialects[frame.C].nulls[setDatatype] {
 		return errRefused
 	}
 	inOp := p.Ops.Get(c.id(f.Args[7]))
 	if inOp == nil {
 		return errRefused
 	}
-	inWin := p.Wins.Get(c.id(f.Args[8]))
+	inWin := p.Wins.Added(f.Args[8] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
@@ -7836,16 +9451,15 @@ func (c *call) mpiGetAccumulate(f *frame.Call, p *core.Process) error {
 	if f.Args[3] < firstAddress {
 		c.unusualData(3, &data3)
 	}
-	id9 := c.id(f.Args[9])
-	inTargetDatatype := p.Datatypes.Get(id9)
-	if inTargetDatatype == nil && id9 != std.DATATYPE_NULL {
+	inTargetDatatype := p.Datatypes.Get(c.id(f.Args[9]))
+	if (inTargetDatatype == nil) && f.Args[9] != c.dialects[frame.C].nulls[setDatatype] {
 		return errRefused
 	}
 	inOp := p.Ops.Get(c.id(f.Args[10]))
 	if inOp == nil {
 		return errRefused
 	}
-	inWin := p.Wins.Get(c.id(f.Args[11]))
+	inWin := p.Wins.Added(f.Args[11] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
@@ -7879,7 +9493,7 @@ func (c *call) mpiFetchAndOp(f *frame.Call, p *core.Process) error {
 	if inOp == nil {
 		return errRefused
 	}
-	inWin := p.Wins.Get(c.id(f.Args[6]))
+	inWin := p.Wins.Added(f.Args[6] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
@@ -7915,7 +9529,7 @@ func (c *call) mpiCompareAndSwap(f *frame.Call, p *core.Process) error {
 	if inDatatype == nil {
 		return errRefused
 	}
-	inWin := p.Wins.Get(c.id(f.Args[6]))
+	inWin := p.Wins.Added(f.Args[6] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
@@ -7935,12 +9549,11 @@ func (c *call) mpiRput(f *frame.Call, p *core.Process) error {
 	if f.Args[8] == 0 {
 		return errRefused
 	}
-	id6 := c.id(f.Args[6])
-	inTargetDatatype := p.Datatypes.Get(id6)
-	if inTargetDatatype == nil && id6 != std.DATATYPE_NULL {
+	inTargetDatatype := p.Datatypes.Get(c.id(f.Args[6]))
+	if (inTargetDatatype == nil) && f.Args[6] != c.dialects[frame.C].nulls[setDatatype] {
 		return errRefused
 	}
-	inWin := p.Wins.Get(c.id(f.Args[7]))
+	inWin := p.Wins.Added(f.Args[7] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
@@ -7951,7 +9564,8 @@ func (c *call) mpiRput(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[8], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[8], outRequest)
 	return err
 }
 
@@ -7965,12 +9579,11 @@ func (c *call) mpiRget(f *frame.Call, p *core.Process) error {
 	if f.Args[8] == 0 {
 		return errRefused
 	}
-	id6 := c.id(f.Args[6])
-	inTargetDatatype := p.Datatypes.Get(id6)
-	if inTargetDatatype == nil && id6 != std.DATATYPE_NULL {
+	inTargetDatatype := p.Datatypes.Get(c.id(f.Args[6]))
+	if (inTargetDatatype == nil) && f.Args[6] != c.dialects[frame.C].nulls[setDatatype] {
 		return errRefused
 	}
-	inWin := p.Wins.Get(c.id(f.Args[7]))
+	inWin := p.Wins.Added(f.Args[7] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
@@ -7981,7 +9594,8 @@ func (c *call) mpiRget(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[8], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[8], outRequest)
 	return err
 }
 
@@ -7995,16 +9609,15 @@ func (c *call) mpiRaccumulate(f *frame.Call, p *core.Process) error {
 	if f.Args[9] == 0 {
 		return errRefused
 	}
-	id6 := c.id(f.Args[6])
-	inTargetDatatype := p.Datatypes.Get(id6)
-	if inTargetDatatype == nil && id6 != std.DATATYPE_NULL {
+	inTargetDatatype := p.Datatypes.Get(c.id(f.Args[6]))
+	if (inTargetDatatype == nil) && f.Args[6] != c.dialects[frame.C].nulls[setDatatype] {
 		return errRefused
 	}
 	inOp := p.Ops.Get(c.id(f.Args[7]))
 	if inOp == nil {
 		return errRefused
 	}
-	inWin := p.Wins.Get(c.id(f.Args[8]))
+	inWin := p.Wins.Added(f.Args[8] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
@@ -8015,7 +9628,8 @@ func (c *call) mpiRaccumulate(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[9], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[9], outRequest)
 	return err
 }
 
@@ -8035,16 +9649,15 @@ func (c *call) mpiRgetAccumulate(f *frame.Call, p *core.Process) error {
 	if f.Args[12] == 0 {
 		return errRefused
 	}
-	id9 := c.id(f.Args[9])
-	inTargetDatatype := p.Datatypes.Get(id9)
-	if inTargetDatatype == nil && id9 != std.DATATYPE_NULL {
+	inTargetDatatype := p.Datatypes.Get(c.id(f.Args[9]))
+	if (inTargetDatatype == nil) && f.Args[9] != c.dialects[frame.C].nulls[setDatatype] {
 		return errRefused
 	}
 	inOp := p.Ops.Get(c.id(f.Args[10]))
 	if inOp == nil {
 		return errRefused
 	}
-	inWin := p.Wins.Get(c.id(f.Args[11]))
+	inWin := p.Wins.Added(f.Args[11] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
@@ -8055,13 +9668,14 @@ func (c *call) mpiRgetAccumulate(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[12], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[12], outRequest)
 	return err
 }
 
 func (c *call) mpiWinFence(f *frame.Call, p *core.Process) error {
 	inAssert := c.bits(setAssert, f.Args[0])
-	inWin := p.Wins.Get(c.id(f.Args[1]))
+	inWin := p.Wins.Added(f.Args[1] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
@@ -8075,7 +9689,7 @@ func (c *call) mpiWinPost(f *frame.Call, p *core.Process) error {
 	if inGroup == nil {
 		return errRefused
 	}
-	inWin := p.Wins.Get(c.id(f.Args[2]))
+	inWin := p.Wins.Added(f.Args[2] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
@@ -8089,7 +9703,7 @@ func (c *call) mpiWinStart(f *frame.Call, p *core.Process) error {
 	if inGroup == nil {
 		return errRefused
 	}
-	inWin := p.Wins.Get(c.id(f.Args[2]))
+	inWin := p.Wins.Added(f.Args[2] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
@@ -8098,7 +9712,7 @@ func (c *call) mpiWinStart(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiWinComplete(f *frame.Call, p *core.Process) error {
-	inWin := p.Wins.Get(c.id(f.Args[0]))
+	inWin := p.Wins.Added(f.Args[0] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
@@ -8107,7 +9721,7 @@ func (c *call) mpiWinComplete(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiWinWait(f *frame.Call, p *core.Process) error {
-	inWin := p.Wins.Get(c.id(f.Args[0]))
+	inWin := p.Wins.Added(f.Args[0] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
@@ -8119,7 +9733,7 @@ func (c *call) mpiWinTest(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inWin := p.Wins.Get(c.id(f.Args[0]))
+	inWin := p.Wins.Added(f.Args[0] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
@@ -8134,7 +9748,7 @@ func (c *call) mpiWinTest(f *frame.Call, p *core.Process) error {
 func (c *call) mpiWinLock(f *frame.Call, p *core.Process) error {
 	inLockType := c.constant(setLockType, f.Args[0])
 	inAssert := c.bits(setAssert, f.Args[2])
-	inWin := p.Wins.Get(c.id(f.Args[3]))
+	inWin := p.Wins.Added(f.Args[3] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
@@ -8144,7 +9758,7 @@ func (c *call) mpiWinLock(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiWinUnlock(f *frame.Call, p *core.Process) error {
-	inWin := p.Wins.Get(c.id(f.Args[1]))
+	inWin := p.Wins.Added(f.Args[1] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
@@ -8155,7 +9769,7 @@ func (c *call) mpiWinUnlock(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiWinLockAll(f *frame.Call, p *core.Process) error {
 	inAssert := c.bits(setAssert, f.Args[0])
-	inWin := p.Wins.Get(c.id(f.Args[1]))
+	inWin := p.Wins.Added(f.Args[1] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
@@ -8164,7 +9778,7 @@ func (c *call) mpiWinLockAll(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiWinUnlockAll(f *frame.Call, p *core.Process) error {
-	inWin := p.Wins.Get(c.id(f.Args[0]))
+	inWin := p.Wins.Added(f.Args[0] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
@@ -8173,7 +9787,7 @@ func (c *call) mpiWinUnlockAll(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiWinFlush(f *frame.Call, p *core.Process) error {
-	inWin := p.Wins.Get(c.id(f.Args[1]))
+	inWin := p.Wins.Added(f.Args[1] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
@@ -8183,7 +9797,7 @@ func (c *call) mpiWinFlush(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiWinFlushLocal(f *frame.Call, p *core.Process) error {
-	inWin := p.Wins.Get(c.id(f.Args[1]))
+	inWin := p.Wins.Added(f.Args[1] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
@@ -8193,7 +9807,7 @@ func (c *call) mpiWinFlushLocal(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiWinFlushAll(f *frame.Call, p *core.Process) error {
-	inWin := p.Wins.Get(c.id(f.Args[0]))
+	inWin := p.Wins.Added(f.Args[0] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
@@ -8202,7 +9816,7 @@ func (c *call) mpiWinFlushAll(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiWinFlushLocalAll(f *frame.Call, p *core.Process) error {
-	inWin := p.Wins.Get(c.id(f.Args[0]))
+	inWin := p.Wins.Added(f.Args[0] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
@@ -8211,7 +9825,7 @@ func (c *call) mpiWinFlushLocalAll(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiWinSync(f *frame.Call, p *core.Process) error {
-	inWin := p.Wins.Get(c.id(f.Args[0]))
+	inWin := p.Wins.Added(f.Args[0] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
@@ -8225,7 +9839,15 @@ func (c *call) mpiFileOpen(f *frame.Call, p *core.Process) error {
 	if f.Args[4] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -8233,9 +9855,8 @@ func (c *call) mpiFileOpen(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	id3 := c.id(f.Args[3])
-	inInfo := p.Infos.Get(id3)
-	if inInfo == nil && id3 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[3]))
+	if (inInfo == nil) && f.Args[3] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	outFh, err := p.FileOpen(inComm, inFilename, inAmode, inInfo)
@@ -8266,9 +9887,8 @@ func (c *call) mpiFileDelete(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	id1 := c.id(f.Args[1])
-	inInfo := p.Infos.Get(id1)
-	if inInfo == nil && id1 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[1]))
+	if (inInfo == nil) && f.Args[1] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	err := p.FileDelete(inFilename, inInfo)
@@ -8327,7 +9947,12 @@ func (c *call) mpiFileGetGroup(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setGroup, f.Args[1], outGroup.Handle())
+	language := c.language(f)
+	if id := outGroup.Handle(); id.Dynamic() {
+		language.putAdded(setGroup, f.Args[1], id)
+	} else {
+		language.putDefined(setGroup, f.Args[1], id)
+	}
 	return err
 }
 
@@ -8354,9 +9979,8 @@ func (c *call) mpiFileSetInfo(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	id1 := c.id(f.Args[1])
-	inInfo := p.Infos.Get(id1)
-	if inInfo == nil && id1 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[1]))
+	if (inInfo == nil) && f.Args[1] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	err := p.FileSetInfo(inFh, inInfo)
@@ -8376,7 +10000,12 @@ func (c *call) mpiFileGetInfo(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setInfo, f.Args[1], outInfoUsed.Handle())
+	language := c.language(f)
+	if id := outInfoUsed.Handle(); id.Dynamic() {
+		language.putAdded(setInfo, f.Args[1], id)
+	} else {
+		language.putDefined(setInfo, f.Args[1], id)
+	}
 	return err
 }
 
@@ -8394,9 +10023,8 @@ func (c *call) mpiFileSetView(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	id5 := c.id(f.Args[5])
-	inInfo := p.Infos.Get(id5)
-	if inInfo == nil && id5 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[5]))
+	if (inInfo == nil) && f.Args[5] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	inEtype := c.id(f.Args[2])
@@ -8419,8 +10047,17 @@ func (c *call) mpiFileGetView(f *frame.Call, p *core.Process) error {
 		return err
 	}
 	putCount(f.Args[1], 8, outDisp)
-	c.language(f).putHandle(setDatatype, f.Args[2], outEtype.Handle())
-	c.language(f).putHandle(setDatatype, f.Args[3], outFiletype.Handle())
+	language := c.language(f)
+	if id := outEtype.Handle(); id.Dynamic() {
+		language.putAdded(setDatatype, f.Args[2], id)
+	} else {
+		language.putDefined(setDatatype, f.Args[2], id)
+	}
+	if id := outFiletype.Handle(); id.Dynamic() {
+		language.putAdded(setDatatype, f.Args[3], id)
+	} else {
+		language.putDefined(setDatatype, f.Args[3], id)
+	}
 	c.outString(4, outDatarep, c.abi.limit("MAX_DATAREP_STRING")-1)
 	return err
 }
@@ -8520,7 +10157,12 @@ func (c *call) mpiFileCreateErrhandler(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setErrhandler, f.Args[1], outErrhandler.Handle())
+	language := c.language(f)
+	if id := outErrhandler.Handle(); id.Dynamic() {
+		language.putAdded(setErrhandler, f.Args[1], id)
+	} else {
+		language.putDefined(setErrhandler, f.Args[1], id)
+	}
 	return err
 }
 
@@ -8551,7 +10193,12 @@ func (c *call) mpiFileGetErrhandler(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setErrhandler, f.Args[1], outErrhandler.Handle())
+	language := c.language(f)
+	if id := outErrhandler.Handle(); id.Dynamic() {
+		language.putAdded(setErrhandler, f.Args[1], id)
+	} else {
+		language.putDefined(setErrhandler, f.Args[1], id)
+	}
 	return err
 }
 
@@ -8690,7 +10337,8 @@ func (c *call) mpiFileIreadAt(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[5], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[5], outRequest)
 	return err
 }
 
@@ -8742,7 +10390,8 @@ func (c *call) mpiFileIwriteAt(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[5], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[5], outRequest)
 	return err
 }
 
@@ -8794,7 +10443,8 @@ func (c *call) mpiFileIreadAtAll(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[5], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[5], outRequest)
 	return err
 }
 
@@ -8846,7 +10496,8 @@ func (c *call) mpiFileIwriteAtAll(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[5], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[5], outRequest)
 	return err
 }
 
@@ -8896,7 +10547,8 @@ func (c *call) mpiFileIread(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[4], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[4], outRequest)
 	return err
 }
 
@@ -8946,7 +10598,8 @@ func (c *call) mpiFileIwrite(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[4], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[4], outRequest)
 	return err
 }
 
@@ -8996,7 +10649,8 @@ func (c *call) mpiFileIreadAll(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[4], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[4], outRequest)
 	return err
 }
 
@@ -9046,7 +10700,8 @@ func (c *call) mpiFileIwriteAll(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[4], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[4], outRequest)
 	return err
 }
 
@@ -9096,7 +10751,8 @@ func (c *call) mpiFileIreadShared(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[4], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[4], outRequest)
 	return err
 }
 
@@ -9146,7 +10802,8 @@ func (c *call) mpiFileIwriteShared(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[4], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[4], outRequest)
 	return err
 }
 
@@ -9427,7 +11084,15 @@ func (c *call) mpiCommSpawn(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[5]))
+	var inComm *core.Comm
+	switch f.Args[5] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[5] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -9435,7 +11100,12 @@ func (c *call) mpiCommSpawn(f *frame.Call, p *core.Process) error {
 	inInfo := c.id(f.Args[3])
 	inRoot := c.ranks.toCore(f.Args[4])
 	outIntercomm, outArrayOfErrcodes, err := p.CommSpawn(inCommand, inArgv, inMaxprocs, inInfo, inRoot, inComm)
-	c.language(f).putHandle(setComm, f.Args[6], outIntercomm.Handle())
+	language := c.language(f)
+	if id := outIntercomm.Handle(); id.Dynamic() {
+		language.putAdded(setComm, f.Args[6], id)
+	} else {
+		language.putDefined(setComm, f.Args[6], id)
+	}
 	c.outErrcodeArray(7, outArrayOfErrcodes, unlimited)
 	return err
 }
@@ -9461,14 +11131,27 @@ func (c *call) mpiCommSpawnMultiple(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[6]))
+	var inComm *core.Comm
+	switch f.Args[6] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[6] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	inCount := int(f.Args[0])
 	inRoot := c.ranks.toCore(f.Args[5])
 	outIntercomm, outArrayOfErrcodes, err := p.CommSpawnMultiple(inCount, inArrayOfCommands, inArrayOfArgv, inArrayOfMaxprocs, inArrayOfInfo, inRoot, inComm)
-	c.language(f).putHandle(setComm, f.Args[7], outIntercomm.Handle())
+	language := c.language(f)
+	if id := outIntercomm.Handle(); id.Dynamic() {
+		language.putAdded(setComm, f.Args[7], id)
+	} else {
+		language.putDefined(setComm, f.Args[7], id)
+	}
 	c.outErrcodeArray(8, outArrayOfErrcodes, unlimited)
 	return err
 }
@@ -9481,15 +11164,19 @@ func (c *call) mpiCommGetParent(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setComm, f.Args[0], outParent.Handle())
+	language := c.language(f)
+	if id := outParent.Handle(); id.Dynamic() {
+		language.putAdded(setComm, f.Args[0], id)
+	} else {
+		language.putDefined(setComm, f.Args[0], id)
+	}
 	return err
 }
 
 func (c *call) mpiOpenPort(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	id0 := c.id(f.Args[0])
-	inInfo := p.Infos.Get(id0)
-	if inInfo == nil && id0 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[0]))
+	if (inInfo == nil) && f.Args[0] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	outPortName, err := p.OpenPort(inInfo)
@@ -9519,7 +11206,15 @@ func (c *call) mpiCommAccept(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[3]))
+	var inComm *core.Comm
+	switch f.Args[3] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[3] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -9529,7 +11224,12 @@ func (c *call) mpiCommAccept(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setComm, f.Args[4], outNewcomm.Handle())
+	language := c.language(f)
+	if id := outNewcomm.Handle(); id.Dynamic() {
+		language.putAdded(setComm, f.Args[4], id)
+	} else {
+		language.putDefined(setComm, f.Args[4], id)
+	}
 	return err
 }
 
@@ -9542,7 +11242,15 @@ func (c *call) mpiCommConnect(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[3]))
+	var inComm *core.Comm
+	switch f.Args[3] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[3] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -9552,7 +11260,12 @@ func (c *call) mpiCommConnect(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setComm, f.Args[4], outNewcomm.Handle())
+	language := c.language(f)
+	if id := outNewcomm.Handle(); id.Dynamic() {
+		language.putAdded(setComm, f.Args[4], id)
+	} else {
+		language.putDefined(setComm, f.Args[4], id)
+	}
 	return err
 }
 
@@ -9565,7 +11278,12 @@ func (c *call) mpiCommJoin(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setComm, f.Args[1], outIntercomm.Handle())
+	language := c.language(f)
+	if id := outIntercomm.Handle(); id.Dynamic() {
+		language.putAdded(setComm, f.Args[1], id)
+	} else {
+		language.putDefined(setComm, f.Args[1], id)
+	}
 	return err
 }
 
@@ -9573,7 +11291,12 @@ func (c *call) mpiCommDisconnect(f *frame.Call, p *core.Process) error {
 	if f.Args[0] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.language(f).handleAt(setComm, f.Args[0]))
+	language := c.language(f)
+	value0 := language.valueAt(f.Args[0])
+	inComm := p.Comms.Added(language.addedID(setComm, value0))
+	if inComm == nil {
+		inComm = p.Comms.Get(handle.ID(language.toCore(setComm, value0)))
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
@@ -9582,7 +11305,7 @@ func (c *call) mpiCommDisconnect(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putNull(setComm, f.Args[0])
+	language.putNull(setComm, f.Args[0])
 	return err
 }
 
@@ -9592,9 +11315,8 @@ func (c *call) mpiPublishName(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	id1 := c.id(f.Args[1])
-	inInfo := p.Infos.Get(id1)
-	if inInfo == nil && id1 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[1]))
+	if (inInfo == nil) && f.Args[1] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	inPortName := c.inString(2)
@@ -9611,9 +11333,8 @@ func (c *call) mpiUnpublishName(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	id1 := c.id(f.Args[1])
-	inInfo := p.Infos.Get(id1)
-	if inInfo == nil && id1 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[1]))
+	if (inInfo == nil) && f.Args[1] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	inPortName := c.inString(2)
@@ -9630,9 +11351,8 @@ func (c *call) mpiLookupName(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	id1 := c.id(f.Args[1])
-	inInfo := p.Infos.Get(id1)
-	if inInfo == nil && id1 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[1]))
+	if (inInfo == nil) && f.Args[1] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	outPortName, err := p.LookupName(inServiceName, inInfo)
@@ -9661,7 +11381,8 @@ func (c *call) mpiKeyvalCreate(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	putInt(f.Args[2], int(c.language(f).fromCore(setKeyval, int64(outKeyval))))
+	language := c.language(f)
+	putInt(f.Args[2], int(language.fromCore(setKeyval, int64(outKeyval))))
 	return err
 }
 
@@ -9683,27 +11404,38 @@ func (c *call) mpiKeyvalFree(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiAttrPut(f *frame.Call, p *core.Process) error {
-	c.prepare()
 	inKeyval := c.constant(setKeyval, f.Args[1])
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil {
 		return errRefused
 	}
-	inAttributeVal := c.inAttribute(2)
-	if c.err != nil {
-		return errRefused
-	}
+	inAttributeVal := newValue(f.Args[2], c.fortran())
 	err := p.CommSetAttr(inComm, inKeyval, inAttributeVal)
 	return err
 }
 
 func (c *call) mpiAttrGet(f *frame.Call, p *core.Process) error {
-	c.prepare()
 	inKeyval := c.constant(setKeyval, f.Args[1])
 	if f.Args[2] == 0 || f.Args[3] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil {
 		return errRefused
 	}
@@ -9711,8 +11443,9 @@ func (c *call) mpiAttrGet(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
+	language := c.language(f)
 	if outFlag {
-		c.outAttribute(2, outAttributeVal)
+		store(uintptr(f.Args[2]), widthIn(f, 0b0011), language.view(outAttributeVal, c.fortran()))
 	}
 	putBool(f.Args[3], outFlag)
 	return err
@@ -9720,7 +11453,15 @@ func (c *call) mpiAttrGet(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiAttrDelete(f *frame.Call, p *core.Process) error {
 	inKeyval := c.constant(setKeyval, f.Args[1])
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil {
 		return errRefused
 	}
@@ -9741,12 +11482,25 @@ func (c *call) mpiErrhandlerCreate(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setErrhandler, f.Args[1], outErrhandler.Handle())
+	language := c.language(f)
+	if id := outErrhandler.Handle(); id.Dynamic() {
+		language.putAdded(setErrhandler, f.Args[1], id)
+	} else {
+		language.putDefined(setErrhandler, f.Args[1], id)
+	}
 	return err
 }
 
 func (c *call) mpiErrhandlerSet(f *frame.Call, p *core.Process) error {
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil {
 		return errRefused
 	}
@@ -9762,7 +11516,15 @@ func (c *call) mpiErrhandlerGet(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[0]))
+	var inComm *core.Comm
+	switch f.Args[0] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[0] - c.offset)
+	}
 	if inComm == nil {
 		return errRefused
 	}
@@ -9770,7 +11532,12 @@ func (c *call) mpiErrhandlerGet(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setErrhandler, f.Args[1], outErrhandler.Handle())
+	language := c.language(f)
+	if id := outErrhandler.Handle(); id.Dynamic() {
+		language.putAdded(setErrhandler, f.Args[1], id)
+	} else {
+		language.putDefined(setErrhandler, f.Args[1], id)
+	}
 	return err
 }
 
@@ -9789,7 +11556,12 @@ func (c *call) mpiTypeHvector(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setDatatype, f.Args[4], outNewtype.Handle())
+	language := c.language(f)
+	if id := outNewtype.Handle(); id.Dynamic() {
+		language.putAdded(setDatatype, f.Args[4], id)
+	} else {
+		language.putDefined(setDatatype, f.Args[4], id)
+	}
 	return err
 }
 
@@ -9818,7 +11590,12 @@ func (c *call) mpiTypeHindexed(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setDatatype, f.Args[4], outNewtype.Handle())
+	language := c.language(f)
+	if id := outNewtype.Handle(); id.Dynamic() {
+		language.putAdded(setDatatype, f.Args[4], id)
+	} else {
+		language.putDefined(setDatatype, f.Args[4], id)
+	}
 	return err
 }
 
@@ -9847,7 +11624,12 @@ func (c *call) mpiTypeStruct(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setDatatype, f.Args[4], outNewtype.Handle())
+	language := c.language(f)
+	if id := outNewtype.Handle(); id.Dynamic() {
+		language.putAdded(setDatatype, f.Args[4], id)
+	} else {
+		language.putDefined(setDatatype, f.Args[4], id)
+	}
 	return err
 }
 
@@ -9900,13 +11682,12 @@ func (c *call) mpiTypeUb(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiSessionSetInfo(f *frame.Call, p *core.Process) error {
-	inSession := p.Sessions.Get(c.id(f.Args[0]))
+	inSession := p.Sessions.Added(f.Args[0] - c.offset)
 	if inSession == nil {
 		return errRefused
 	}
-	id1 := c.id(f.Args[1])
-	inInfo := p.Infos.Get(id1)
-	if inInfo == nil && id1 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[1]))
+	if (inInfo == nil) && f.Args[1] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	err := p.SessionSetInfo(inSession, inInfo)
@@ -9922,13 +11703,20 @@ func (c *call) mpiPsendInitC(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[6]))
+	var inComm *core.Comm
+	switch f.Args[6] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[6] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	id7 := c.id(f.Args[7])
-	inInfo := p.Infos.Get(id7)
-	if inInfo == nil && id7 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[7]))
+	if (inInfo == nil) && f.Args[7] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	inDest := c.ranks.toCore(f.Args[4])
@@ -9937,7 +11725,8 @@ func (c *call) mpiPsendInitC(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[8], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[8], outRequest)
 	return err
 }
 
@@ -9950,13 +11739,20 @@ func (c *call) mpiPrecvInitC(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	inComm := p.Comms.Get(c.commID(f.Args[6]))
+	var inComm *core.Comm
+	switch f.Args[6] {
+	case c.world:
+		inComm = p.Comms.Defined(std.COMM_WORLD)
+	case c.self:
+		inComm = p.Comms.Defined(std.COMM_SELF)
+	default:
+		inComm = p.Comms.Added(f.Args[6] - c.offset)
+	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	id7 := c.id(f.Args[7])
-	inInfo := p.Infos.Get(id7)
-	if inInfo == nil && id7 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[7]))
+	if (inInfo == nil) && f.Args[7] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	inSource := c.ranks.toCore(f.Args[4])
@@ -9965,7 +11761,8 @@ func (c *call) mpiPrecvInitC(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putRequest(f.Args[8], outRequest.Handle())
+	language := c.language(f)
+	language.putRequest(f.Args[8], outRequest)
 	return err
 }
 
@@ -9978,7 +11775,8 @@ func (c *call) mpiTInitThread(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	putInt(f.Args[1], int(c.language(f).fromCore(setThreadLevel, int64(outProvided))))
+	language := c.language(f)
+	putInt(f.Args[1], int(language.fromCore(setThreadLevel, int64(outProvided))))
 	return err
 }
 
@@ -10051,21 +11849,26 @@ func (c *call) mpiTCvarGetInfo(f *frame.Call, p *core.Process) error {
 		return err
 	}
 	c.outText(1, outName)
+	language := c.language(f)
 	if f.Args[3] != 0 {
-		putInt(f.Args[3], int(c.language(f).fromCore(setVerbosity, int64(outVerbosity))))
+		putInt(f.Args[3], int(language.fromCore(setVerbosity, int64(outVerbosity))))
 	}
 	if f.Args[4] != 0 {
-		c.language(f).putHandle(setDatatype, f.Args[4], outDatatype.Handle())
+		if id := outDatatype.Handle(); id.Dynamic() {
+			language.putAdded(setDatatype, f.Args[4], id)
+		} else {
+			language.putDefined(setDatatype, f.Args[4], id)
+		}
 	}
 	if f.Args[5] != 0 {
 		putCount(f.Args[5], 8, outEnumtype)
 	}
 	c.outText(6, outDesc)
 	if f.Args[8] != 0 {
-		putInt(f.Args[8], int(c.language(f).fromCore(setBind, int64(outBind))))
+		putInt(f.Args[8], int(language.fromCore(setBind, int64(outBind))))
 	}
 	if f.Args[9] != 0 {
-		putInt(f.Args[9], int(c.language(f).fromCore(setScope, int64(outScope))))
+		putInt(f.Args[9], int(language.fromCore(setScope, int64(outScope))))
 	}
 	return err
 }
@@ -10182,21 +11985,26 @@ func (c *call) mpiTPvarGetInfo(f *frame.Call, p *core.Process) error {
 		return err
 	}
 	c.outText(1, outName)
+	language := c.language(f)
 	if f.Args[3] != 0 {
-		putInt(f.Args[3], int(c.language(f).fromCore(setVerbosity, int64(outVerbosity))))
+		putInt(f.Args[3], int(language.fromCore(setVerbosity, int64(outVerbosity))))
 	}
 	if f.Args[4] != 0 {
-		putInt(f.Args[4], int(c.language(f).fromCore(setPvarClass, int64(outVarClass))))
+		putInt(f.Args[4], int(language.fromCore(setPvarClass, int64(outVarClass))))
 	}
 	if f.Args[5] != 0 {
-		c.language(f).putHandle(setDatatype, f.Args[5], outDatatype.Handle())
+		if id := outDatatype.Handle(); id.Dynamic() {
+			language.putAdded(setDatatype, f.Args[5], id)
+		} else {
+			language.putDefined(setDatatype, f.Args[5], id)
+		}
 	}
 	if f.Args[6] != 0 {
 		putCount(f.Args[6], 8, outEnumtype)
 	}
 	c.outText(7, outDesc)
 	if f.Args[9] != 0 {
-		putInt(f.Args[9], int(c.language(f).fromCore(setBind, int64(outBind))))
+		putInt(f.Args[9], int(language.fromCore(setBind, int64(outBind))))
 	}
 	if f.Args[10] != 0 {
 		putBool(f.Args[10], outReadonly)
@@ -10569,8 +12377,9 @@ func (c *call) mpiTSourceGetInfo(f *frame.Call, p *core.Process) error {
 	}
 	c.outText(1, outName)
 	c.outText(3, outDesc)
+	language := c.language(f)
 	if f.Args[5] != 0 {
-		putInt(f.Args[5], int(c.language(f).fromCore(setSourceOrder, int64(outOrdering))))
+		putInt(f.Args[5], int(language.fromCore(setSourceOrder, int64(outOrdering))))
 	}
 	if f.Args[6] != 0 {
 		putCount(f.Args[6], 8, outTicksPerSecond)
@@ -10579,7 +12388,11 @@ func (c *call) mpiTSourceGetInfo(f *frame.Call, p *core.Process) error {
 		putCount(f.Args[7], 8, outMaxTicks)
 	}
 	if f.Args[8] != 0 {
-		c.language(f).putHandle(setInfo, f.Args[8], outInfo.Handle())
+		if id := outInfo.Handle(); id.Dynamic() {
+			language.putAdded(setInfo, f.Args[8], id)
+		} else {
+			language.putDefined(setInfo, f.Args[8], id)
+		}
 	}
 	return err
 }
@@ -10630,8 +12443,9 @@ func (c *call) mpiTEventGetInfo(f *frame.Call, p *core.Process) error {
 		return err
 	}
 	c.outText(1, outName)
+	language := c.language(f)
 	if f.Args[3] != 0 {
-		putInt(f.Args[3], int(c.language(f).fromCore(setVerbosity, int64(outVerbosity))))
+		putInt(f.Args[3], int(language.fromCore(setVerbosity, int64(outVerbosity))))
 	}
 	if f.Args[4] != 0 {
 		c.outDatatypeArray(4, outArrayOfDatatypes, inNumElements)
@@ -10646,11 +12460,15 @@ func (c *call) mpiTEventGetInfo(f *frame.Call, p *core.Process) error {
 		putCount(f.Args[7], 8, outEnumtype)
 	}
 	if f.Args[8] != 0 {
-		c.language(f).putHandle(setInfo, f.Args[8], outInfo.Handle())
+		if id := outInfo.Handle(); id.Dynamic() {
+			language.putAdded(setInfo, f.Args[8], id)
+		} else {
+			language.putDefined(setInfo, f.Args[8], id)
+		}
 	}
 	c.outText(9, outDesc)
 	if f.Args[11] != 0 {
-		putInt(f.Args[11], int(c.language(f).fromCore(setBind, int64(outBind))))
+		putInt(f.Args[11], int(language.fromCore(setBind, int64(outBind))))
 	}
 	return err
 }
@@ -10687,9 +12505,8 @@ func (c *call) mpiTEventHandleAlloc(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	id2 := c.id(f.Args[2])
-	inInfo := p.Infos.Get(id2)
-	if inInfo == nil && id2 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[2]))
+	if (inInfo == nil) && f.Args[2] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	inEventIndex := int(f.Args[0])
@@ -10705,9 +12522,8 @@ func (c *call) mpiTEventHandleSetInfo(f *frame.Call, p *core.Process) error {
 	if err := p.CheckTool(); err != nil {
 		return err
 	}
-	id1 := c.id(f.Args[1])
-	inInfo := p.Infos.Get(id1)
-	if inInfo == nil && id1 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[1]))
+	if (inInfo == nil) && f.Args[1] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	inEventRegistration := f.Args[0]
@@ -10727,7 +12543,12 @@ func (c *call) mpiTEventHandleGetInfo(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setInfo, f.Args[1], outInfoUsed.Handle())
+	language := c.language(f)
+	if id := outInfoUsed.Handle(); id.Dynamic() {
+		language.putAdded(setInfo, f.Args[1], id)
+	} else {
+		language.putDefined(setInfo, f.Args[1], id)
+	}
 	return err
 }
 
@@ -10737,9 +12558,8 @@ func (c *call) mpiTEventRegisterCallback(f *frame.Call, p *core.Process) error {
 	}
 	c.prepare()
 	inCbSafety := c.constant(setSafety, f.Args[1])
-	id2 := c.id(f.Args[2])
-	inInfo := p.Infos.Get(id2)
-	if inInfo == nil && id2 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[2]))
+	if (inInfo == nil) && f.Args[2] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	inEventCbFunction := c.inEventFunction(4)
@@ -10757,9 +12577,8 @@ func (c *call) mpiTEventCallbackSetInfo(f *frame.Call, p *core.Process) error {
 		return err
 	}
 	inCbSafety := c.constant(setSafety, f.Args[1])
-	id2 := c.id(f.Args[2])
-	inInfo := p.Infos.Get(id2)
-	if inInfo == nil && id2 != std.INFO_NULL {
+	inInfo := p.Infos.Get(c.id(f.Args[2]))
+	if (inInfo == nil) && f.Args[2] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	inEventRegistration := f.Args[0]
@@ -10780,7 +12599,12 @@ func (c *call) mpiTEventCallbackGetInfo(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.language(f).putHandle(setInfo, f.Args[2], outInfoUsed.Handle())
+	language := c.language(f)
+	if id := outInfoUsed.Handle(); id.Dynamic() {
+		language.putAdded(setInfo, f.Args[2], id)
+	} else {
+		language.putDefined(setInfo, f.Args[2], id)
+	}
 	return err
 }
 

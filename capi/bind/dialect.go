@@ -31,6 +31,7 @@ type dialect struct {
 	handleSize uintptr // but for files
 	handles    handleValues
 	nulls      [setKeyval + 1]int64
+	offsets    [setKeyval + 1]int64 // from the ID of a handle that was made at run time to its value
 	translations
 	translators [sets]func(int64) int64 // toCore, for the arrays that the core reads
 }
@@ -46,7 +47,8 @@ func (a *abi) dialect(inC bool, addresses *immediates) *dialect {
 			d.in[s], d.out[s] = addresses.predefinedID, addresses.predefinedValue
 		}
 		if s.holdsHandles() {
-			d.nulls[s] = d.fromCore(s, nulls[s])
+			first := handle.Make(kindOf[s], 0)
+			d.nulls[s], d.offsets[s] = d.fromCore(s, nulls[s]), d.handles.value(first)-int64(first)
 		}
 		d.translators[s] = func(value int64) int64 { return d.toCore(s, value) }
 	}

@@ -13,7 +13,7 @@ import (
 // firstAddress is the lowest that is an ordinary buffer's. Sentinels and array sections lie below it.
 const firstAddress = 4096
 
-func (b *Binding) language(f *frame.Call) *dialect { return b.dialects[f.Binding%frame.Bindings] }
+func (c *call) language(f *frame.Call) *dialect { return c.languages[f.Binding%frame.Bindings] }
 
 // widthIn returns 8 if the call's binding has its bit set in wide, and otherwise 4.
 func widthIn(f *frame.Call, wide uint32) uintptr { return uintptr(4 + wide<<2>>(f.Binding%32)&4) }
@@ -67,23 +67,18 @@ func (b *Binding) eachBit(s set, value uint32) (bits int) {
 	return bits
 }
 
-// handleAt reads a handle from a variable.
-func (d *dialect) handleAt(s set, addr int64) handle.ID {
-	value := mem.Integer(uintptr(addr), d.handleSize)
-	if id, dynamic := d.handles.id(s, value); dynamic {
-		return id
-	}
-	return handle.ID(d.toCore(s, value))
+func (d *dialect) valueAt(addr int64) int64 { return mem.Integer(uintptr(addr), d.handleSize) }
+
+// addedID returns a value's ID if it is a handle that was made at run time, and otherwise a number that is no
+// such handle's ID.
+func (d *dialect) addedID(s set, value int64) int64 { return value - d.offsets[s] }
+
+func (d *dialect) putAdded(s set, addr int64, id handle.ID) {
+	store(uintptr(addr), d.handleSize, int64(id)+d.offsets[s])
 }
 
-func (d *dialect) putHandle(s set, addr int64, id handle.ID) {
-	value := d.nulls[s]
-	if id.Dynamic() {
-		value = d.handles.value(id)
-	} else if int64(id) != nulls[s] {
-		value = d.fromCore(s, int64(id))
-	}
-	store(uintptr(addr), d.handleSize, value)
+func (d *dialect) putDefined(s set, addr int64, id handle.ID) {
+	store(uintptr(addr), d.handleSize, d.fromCore(s, int64(id)))
 }
 
 func (d *dialect) putNull(s set, addr int64) { store(uintptr(addr), d.handleSize, d.nulls[s]) }

@@ -20,17 +20,17 @@ const slotBits = 11
 // The predefined ones may be addresses, which are known only at run time. So they are in a perfect hash table,
 // whose multiplier is found by trial.
 type immediates struct {
-	firstDynamic int64
-	world        int64
-	multiplier   uint64
-	slots        [1 << slotBits]uint8 // indices into the next two, where 0 is for no handle
-	ids          [256]handle.ID
-	values       [256]int64
-	indexOf      [1024]uint8 // by ID
+	offset      int64 // from the ID of a handle that was made at run time to its value
+	world, self int64
+	multiplier  uint64
+	slots       [1 << slotBits]uint8 // indices into the next two, where 0 is for no handle
+	ids         [256]handle.ID
+	values      [256]int64
+	indexOf     [1024]uint8 // by ID
 }
 
 func (t *immediates) fill(a *abi, objects []frame.Object) {
-	t.firstDynamic = a.handleValues(true)[0].zero
+	t.offset = a.handleValues(true)[handle.Comm].zero - int64(handle.Make(handle.Comm, 0))
 	count := 1
 	add := func(value int64, id handle.ID) {
 		t.values[count], t.ids[count] = value, id
@@ -46,6 +46,7 @@ func (t *immediates) fill(a *abi, objects []frame.Object) {
 		add(int64(object.Address), handle.ID(object.ID))
 	}
 	t.world, _ = t.predefinedValue(std.COMM_WORLD)
+	t.self, _ = t.predefinedValue(std.COMM_SELF)
 	// A hundred handles take about twenty trials. Multipliers must be odd, and far apart.
 	const golden = 0x9e3779b97f4a7c15
 	for t.multiplier = golden; !t.place(count); {
@@ -69,21 +70,13 @@ func (t *immediates) place(count int) bool {
 
 // id returns 0 for a value that cannot be a handle.
 func (t *immediates) id(value int64) handle.ID {
-	if uint64(value-t.firstDynamic) < handle.Kinds*handle.Serials {
-		return handle.ID(value)
-	}
 	if i := t.slots[uint64(value)*t.multiplier>>(64-slotBits)]; t.values[i] == value {
 		return t.ids[i]
 	}
-	return 0
-}
-
-// commID is id for a communicator. With the commonest, what follows need not wait for the table's loads.
-func (t *immediates) commID(value int64) handle.ID {
-	if value == t.world {
-		return std.COMM_WORLD
+	if id := value - t.offset; id>>30 == 3 { // it has 32 bits, and is dynamic
+		return handle.ID(id)
 	}
-	return t.id(value)
+	return 0
 }
 
 // predefinedID is a translation.

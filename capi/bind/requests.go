@@ -1,26 +1,17 @@
 package bind
 
 import (
+	"slices"
+
 	"dunlin/core"
 	"dunlin/core/handle"
 	"dunlin/core/mem"
-	"dunlin/core/std"
 )
 
-// requestID returns 0 for a value that cannot be a request that was made at run time.
-func (d *dialect) requestID(value int64) handle.ID {
-	if serial := uint64(value - d.handles[handle.Request].zero); serial < handle.Serials {
-		return handle.Make(handle.Request, uint32(serial))
-	}
-	return 0
-}
-
-func (d *dialect) valueAt(addr int64) int64 { return mem.Integer(uintptr(addr), d.handleSize) }
-
-func (d *dialect) putRequest(addr int64, id handle.ID) {
+func (d *dialect) putRequest(addr int64, r *core.Request) {
 	value := d.nulls[setRequest]
-	if id != std.REQUEST_NULL {
-		value = d.handles[handle.Request].zero + int64(id%handle.Serials)
+	if r != nil {
+		value = int64(r.Handle()) + d.offsets[setRequest]
 	}
 	store(uintptr(addr), d.handleSize, value)
 }
@@ -41,25 +32,26 @@ func (c *call) requestArray(i, n int, nullable bool) []*core.Request {
 	if c.address(i) == 0 || n > min(cap(c.requests), surelyReadable) {
 		return c.checkedRequestArray(i, n)
 	}
+	d, index, requests := c.language(c.frame), c.process.Requests.Index(), c.requests[:n]
 	var valid bool
-	d, table, requests := c.language(c.frame), &c.process.Requests, c.requests[:n]
 	if d.handleSize == 4 {
-		valid = lookUp(d, table, mem.Slice[int32](c.address(i), n), requests, nullable)
+		valid = lookUp(d, index, mem.Slice[int32](c.address(i), n), requests)
 	} else {
-		valid = lookUp(d, table, mem.Slice[int64](c.address(i), n), requests, nullable)
+		valid = lookUp(d, index, mem.Slice[int64](c.address(i), n), requests)
 	}
-	if !valid {
+	if !valid || !nullable && slices.Contains(requests, nil) {
 		return c.checkedRequestArray(i, n)
 	}
 	return requests
 }
 
-func lookUp[T int32 | int64](d *dialect, table *handle.Table[core.Request], values []T, requests []*core.Request, nullable bool) bool {
+func lookUp[T int32 | int64](d *dialect, index handle.Index[core.Request], values []T, requests []*core.Request) bool {
 	requests = requests[:len(values)]
+	null, offset := d.nulls[setRequest], d.offsets[setRequest]
 	for element, value := range values {
 		var r *core.Request
-		if int64(value) != d.nulls[setRequest] || !nullable {
-			if r = table.Get(d.requestID(int64(value))); r == nil || !r.Live() {
+		if int64(value) != null {
+			if r = index.Added(int64(value) - offset); r == nil || !r.Live() {
 				return false
 			}
 		}
@@ -112,7 +104,7 @@ func (c *call) candidateArray(i, n int, nullable bool) []*core.Request {
 	d := c.language(c.frame)
 	at := func(element int) (*core.Request, bool) {
 		value := d.valueAt(c.frame.Args[i] + int64(element)*int64(d.handleSize))
-		r := c.process.Requests.Get(d.requestID(value))
+		r := c.process.Requests.Added(d.addedID(setRequest, value))
 		return r, r != nil || value == d.nulls[setRequest]
 	}
 	var finished *core.Request

@@ -12,7 +12,8 @@ import (
 // A call is one MPI call in progress.
 type call struct {
 	*Binding
-	frame *frame.Call
+	frame     *frame.Call
+	languages [frame.Bindings]*dialect // the binding's, one load nearer
 
 	// These are valid only after prepare.
 	*function
@@ -37,7 +38,7 @@ type runner func(c *call, f *frame.Call, p *core.Process) error
 type Caller struct{ call }
 
 // NewCaller returns a Caller.
-func (b *Binding) NewCaller() *Caller { return &Caller{call{Binding: b}} }
+func (b *Binding) NewCaller() *Caller { return &Caller{call{Binding: b, languages: b.dialects}} }
 
 // Run runs one call from the front end.
 func (c *Caller) Run(f *frame.Call) {
@@ -46,14 +47,31 @@ func (c *Caller) Run(f *frame.Call) {
 		c.runWithChecks(f)
 		return
 	}
-	c.frame = f
-	c.becomeCalling(p)
+	// Each rare case ends in a return, so that the compiler keeps it out of the common one's way.
+	if c.frame != f || p.Calling != &c.call {
+		c.runAfresh(f)
+		return
+	}
 	if err := direct[number](&c.call, f, p); err != nil || c.irregular {
-		c.conclude(err)
+		c.concludeAndLeave(err)
+		return
 	}
 	if !p.TryLeave() {
 		p.Leave()
 	}
+}
+
+// runAfresh is the rest of Run after another Caller's call, or with another frame.
+func (c *Caller) runAfresh(f *frame.Call) {
+	c.frame, c.process.Calling = f, &c.call
+	c.concludeAndLeave(runners[f.Function](&c.call, f, c.process))
+}
+
+func (c *call) concludeAndLeave(err error) {
+	if err != nil || c.irregular {
+		c.conclude(err)
+	}
+	c.process.Leave()
 }
 
 // runWithChecks is Run for any function, on any thread and in any phase of the process.
@@ -69,16 +87,8 @@ func (c *Caller) runWithChecks(f *frame.Call) {
 	c.checkThread(f)
 	c.process.Enter(f.Thread)
 	c.begin(f)
-	c.becomeCalling(c.process)
-	c.performAlone()
-	c.process.Leave()
-}
-
-// becomeCalling stores nothing while one Caller makes all the calls.
-func (c *call) becomeCalling(p *core.Process) {
-	if current, ok := p.Calling.(*call); !ok || current != c {
-		p.Calling = c
-	}
+	c.process.Calling = &c.call
+	c.concludeAndLeave(c.perform())
 }
 
 // Interruption runs a call from a signal handler. The call that it interrupted may hold the lock,

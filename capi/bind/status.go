@@ -4,6 +4,7 @@ import (
 	"dunlin/capi/frame"
 	"dunlin/core"
 	"dunlin/core/mem"
+	"dunlin/core/std"
 )
 
 // A statusLayout says where the fields of an ABI's MPI_Status are.
@@ -77,13 +78,15 @@ func (b *Binding) putStatus(addr int64, s core.Status) {
 		public.source, public.tag = b.ranks.fromCore(s.Source), b.tags.fromCore(s.Tag)
 	}
 	if s.HasError {
-		public.err = b.errorCode(s.Error)
+		if public.err = std.SUCCESS; s.Error != std.SUCCESS { // which is 0 in every ABI
+			public.err = int32(b.dialects[frame.C].fromCore(setError, int64(s.Error)))
+		}
 	}
 }
 
-// putStatuses is putStatus for each element, without a call for each.
+// putStatuses is putStatus for each element. Its first loop makes no call, and so keeps everything in registers.
 func (b *Binding) putStatuses(addr int64, statuses []core.Status) {
-	at := uintptr(addr)
+	at, failures := uintptr(addr), 0
 	for i := range statuses {
 		s := &statuses[i]
 		source, tag := s.Source, s.Tag
@@ -93,23 +96,13 @@ func (b *Binding) putStatuses(addr int64, statuses []core.Status) {
 		public := b.status.storeCount(at, s.Bytes, uint32(number(s.Cancelled)))
 		public.source, public.tag = source, tag
 		if s.HasError {
-			public.err = b.errorCode(s.Error)
+			public.err, failures = std.SUCCESS, failures|s.Error
 		}
 		at += b.status.size
 	}
-}
-
-// errorCode takes MPI_SUCCESS to be 0, as the standard says.
-func (b *Binding) errorCode(class int) int32 {
-	if class == 0 {
-		return 0
+	if failures != 0 {
+		for i, s := range statuses {
+			b.putStatus(addr+int64(i)*int64(b.status.size), s)
+		}
 	}
-	return b.failureCode(class)
-}
-
-// failureCode stays out of line so that errorCode can be inlined.
-//
-//go:noinline
-func (b *Binding) failureCode(class int) int32 {
-	return int32(b.dialects[frame.C].fromCore(setError, int64(class)))
 }

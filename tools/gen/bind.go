@@ -12,7 +12,7 @@ import (
 // bindings writes the Go side of every call: decode the arguments, run the method, store the results.
 func bindings(table *api.API, methods methods) *file {
 	f := newGoFile("capi/bind/calls_gen.go", "bind")
-	f.line("import (\n\"math\"\n\n\"dunlin/capi/frame\"\n\"dunlin/core\"\n\"dunlin/core/mem\"\n\"dunlin/core/std\"\n)\n\nvar runners = [...]runner{")
+	f.line("import (\n\"math\"\n\n\"dunlin/capi/frame\"\n\"dunlin/core\"\n\"dunlin/core/handle\"\n\"dunlin/core/mem\"\n\"dunlin/core/std\"\n)\n\nvar runners = [...]runner{")
 	for _, function := range coreFunctionsInC(table) {
 		f.line("(*call).%s,", runName(function))
 	}
@@ -74,7 +74,12 @@ func (b *binder) write(f *file) {
 	if b.described {
 		f.line("c.prepare()")
 	}
-	for _, statement := range slices.Concat(b.early, b.checked, b.late) {
+	inputs := slices.Concat(b.early, b.checked, b.late)
+	declared := declareLanguage(inputs)
+	if len(declared) == len(inputs) {
+		b.store = declareLanguage(b.store)
+	}
+	for _, statement := range declared {
 		f.line("%s", statement)
 	}
 	b.run(f)
@@ -136,8 +141,16 @@ func variable(name string) string { return "in" + api.CamelCase(name) }
 
 func result(name string) string { return "out" + api.CamelCase(name) }
 
-// language is the expression for the dialect of the caller's language.
-const language = "c.language(f)"
+// language is the variable for the dialect of the caller's language.
+const language = "language"
+
+// declareLanguage puts that variable in front of the first statement that uses it.
+func declareLanguage(statements []string) []string {
+	if i := slices.IndexFunc(statements, func(s string) bool { return strings.Contains(s, language+".") }); i >= 0 {
+		return slices.Insert(statements, i, language+" := c.language(f)")
+	}
+	return statements
+}
 
 // width returns the expression for the bytes of one value of a parameter that every binding has.
 func width(p api.Param) string {

@@ -94,8 +94,6 @@ func (b *binder) input(i int, p api.Param) {
 	switch {
 	case codec == api.Buffer && set == "Address":
 		b.buffer(i, p)
-	case isObject(p) && set == "Request":
-		b.request(i, p)
 	case isObject(p) && set != "File":
 		b.object(i, p)
 	case codec == api.Handle && byValue && p.Mark == api.Lazy:
@@ -115,6 +113,8 @@ func (b *binder) input(i int, p api.Param) {
 		define(&b.late, "%s", arg(i))
 	case codec == "Bool":
 		define(&b.late, "%s != 0", arg(i))
+	case codec == "Attribute":
+		define(&b.late, "newValue(%s, c.fortran())", arg(i))
 	case codec == "Bits":
 		define(&b.early, "c.bits(set%s, %s)", set, arg(i))
 	case codec != "Int":
@@ -133,44 +133,39 @@ func (b *binder) describedInput(name, value string) {
 	b.check(name+" := "+value, "c.err != nil")
 }
 
-// object looks up a handle's object.
+// object looks up a handle's object, in the shortest way for the handles that its kind commonly has.
 func (b *binder) object(i int, p api.Param) {
-	name, set, id := variable(p.Name), p.Kind.Set, fmt.Sprintf("c.id(%s)", arg(i))
+	name, set, value, dialect := variable(p.Name), p.Kind.Set, arg(i), "c.dialects[frame.C]"
+	table, added := "p."+set+"s", value+"-c.offset"
 	if isReference(p) {
-		id = fmt.Sprintf("%s.handleAt(set%s, %s)", language, set, arg(i))
-	} else if set == "Comm" {
-		id = fmt.Sprintf("c.commID(%s)", arg(i))
+		value, dialect = fmt.Sprint("value", i), language
+		added = fmt.Sprintf("%s.addedID(set%s, %s)", dialect, set, value)
+		b.checked = append(b.checked, fmt.Sprintf("%s := %s.valueAt(%s)", value, dialect, arg(i)))
+	}
+	find := fmt.Sprintf("%s := %s.Added(%s)", name, table, added)
+	switch {
+	case set == "Request", set == "Win", set == "Session": // only the null one is predefined
+	case isReference(p):
+		find += fmt.Sprintf("\nif %[1]s == nil {\n%[1]s = %s.Get(handle.ID(%s.toCore(set%s, %s)))\n}", name, table, dialect, set, value)
+	case set == "Comm":
+		find = fmt.Sprintf("var %[1]s *core.Comm\nswitch %s {\ncase c.world:\n%[1]s = p.Comms.Defined(std.COMM_WORLD)\n"+
+			"case c.self:\n%[1]s = p.Comms.Defined(std.COMM_SELF)\ndefault:\n%[1]s = p.Comms.Added(%[3]s)\n}", name, value, added)
+	default:
+		find = fmt.Sprintf("%s := %s.Get(c.id(%s))", name, table, value)
 	}
 	bad := name + " == nil"
+	if set == "Request" {
+		bad += " || !" + name + ".Live()"
+	} else if set == "Comm" && !b.function.IsLocal() {
+		bad += " || !" + name + ".Usable()"
+	}
 	if p.Nullable {
-		b.checked = append(b.checked, fmt.Sprintf("id%d := %s", i, id))
-		id = fmt.Sprint("id", i)
-		bad += fmt.Sprintf(" && %s != std.%s_NULL", id, strings.ToUpper(set))
+		bad = fmt.Sprintf("(%s) && %s != %s.nulls[set%s]", bad, value, dialect, set)
 	}
-	if set == "Comm" && !b.function.IsLocal() {
-		if bad += " || "; p.Nullable {
-			bad += name + " != nil && "
-		}
-		bad += "!" + name + ".Usable()"
-	}
-	b.check(fmt.Sprintf("%s := p.%ss.Get(%s)", name, set, id), bad)
+	b.check(find, bad)
 	if p.Mark == api.Freed && (set == "Comm" || set == "Win") {
 		b.checked = append(b.checked, fmt.Sprintf("c.raiseOn%s(%s)", set, name))
 	}
-}
-
-// request is object for the kind whose handles are in variables on every common path.
-func (b *binder) request(i int, p api.Param) {
-	name, dialect, value := variable(p.Name), "c.dialects[frame.C]", arg(i)
-	if isReference(p) {
-		dialect, value = language, fmt.Sprint("value", i)
-		b.checked = append(b.checked, fmt.Sprintf("%s := %s.valueAt(%s)", value, dialect, arg(i)))
-	}
-	bad := fmt.Sprintf("%s == nil || !%s.Live()", name, name)
-	if p.Nullable {
-		bad = fmt.Sprintf("(%s) && %s != %s.nulls[setRequest]", bad, value, dialect)
-	}
-	b.check(fmt.Sprintf("%s := p.Requests.Get(%s.requestID(%s))", name, dialect, value), bad)
 }
 
 // reader returns the call of the method that reads a parameter by its description.

@@ -60,11 +60,14 @@ func (b *binder) put(i int, p api.Param, value string) string {
 	case p.Array:
 		return b.byDescription("%sArray(%d, %s, %s)", arrayCodec(p), i, value, limit(p))
 	case codec == api.Handle && set == "Request":
-		return fmt.Sprintf("%s.putRequest(%s, %s.Handle())", language, addr, value)
+		return fmt.Sprintf("%s.putRequest(%s, %s)", language, addr, value)
 	case codec == api.Handle && set == "File":
 		return b.byDescription("ID(%d, %s.Handle())", i, value)
 	case codec == api.Handle:
-		return fmt.Sprintf("%s.putHandle(set%s, %s, %s.Handle())", language, set, addr, value)
+		return fmt.Sprintf("if id := %s.Handle(); id.Dynamic() {\n%[2]s.putAdded(set%[3]s, %[4]s, id)\n} else {\n%[2]s.putDefined(set%[3]s, %[4]s, id)\n}",
+			value, language, set, addr)
+	case codec == "Attribute":
+		return fmt.Sprintf("store(uintptr(%s), %s, %s.view(%s, c.fortran()))", addr, width(p), language, value)
 	case codec == "Int" && set == "":
 		return fmt.Sprintf("putInt(%s, %s)", addr, value)
 	case codec == "Int" && set == "Rank":
