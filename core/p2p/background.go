@@ -8,10 +8,10 @@ import (
 	"dunlin/fabric/futex"
 )
 
-// The service thread makes progress while the program does not. It shares a core with the program,
-// and a ring of the bell costs the sender a system call, so it keeps out of the way of a program that
-// is polling: it only looks in now and then. Once a whole look finds no polls, it takes over, and
-// sleeps on the bell between frames. So it never wakes while nothing happens.
+// The service thread makes progress while the program does not. It shares a core with the program, and
+// waking it by the fabric's bell costs a sender a system call. So it sleeps on a timer, and leaves the lock
+// alone as long as the program has polled since the last look. If the program has not, the thread polls.
+// If the program has made no call at all, the thread then sleeps on the bell, until a frame comes.
 const (
 	soonestLook = 250 * time.Microsecond // after it has been of use
 	servingLook = time.Millisecond       // at most, while other ranks depend on it
@@ -26,8 +26,9 @@ type service struct {
 	stopping atomic.Bool
 	stopped  chan struct{}
 
-	seenPolls uint64
-	onBell    bool // under the lock
+	seenPolls     uint64
+	seenShortcuts uint32
+	onBell        bool // under the lock
 }
 
 // StartService starts the service thread, if it is not running. contain is deferred there.
@@ -67,13 +68,13 @@ func (e *Engine) Postpone(t Task) { e.postponed = append(e.postponed, t) }
 
 func (s *service) run() {
 	for pause := soonestLook; s.rest(pause); {
-		polled := s.polled()
+		away := s.away()
 		limit := latestLook
 		if s.needed() {
 			limit = servingLook
 		}
 		pause = min(2*pause, limit)
-		if !polled && s.attend() {
+		if away && s.attend() {
 			pause = soonestLook
 		}
 	}
@@ -87,18 +88,27 @@ func (s *service) rest(pause time.Duration) bool {
 	return !s.stopping.Load()
 }
 
-// needed and polled may run without the lock, since a stale answer only changes when the thread looks next.
+// away, needed and polled may run without the lock, since a stale answer only changes when the thread looks next.
 //
 //go:norace
 func (s *service) needed() bool { return s.served > 0 || s.busy > 0 || s.posted > 0 }
 
-// polled reports whether the program has polled since the last call.
+// away reports whether the program has left frames unread. A call that takes a shortcut reads only one ring.
+//
+//go:norace
+func (s *service) away() bool {
+	seen := s.seenShortcuts
+	s.seenShortcuts = s.shortcuts
+	return !s.polled() && (s.seenShortcuts == seen || s.needed())
+}
+
+// polled reports whether the program has polled since the last call, or will once it has a processor.
 //
 //go:norace
 func (s *service) polled() bool {
 	seen := s.seenPolls
 	s.seenPolls = s.polls
-	return s.seenPolls != seen
+	return s.seenPolls != seen || s.yielders > 0
 }
 
 func (s *service) lock() {
@@ -135,10 +145,12 @@ func (s *service) attend() (useful bool) {
 		}
 		timeout = s.untilAlarm(timeout)
 		s.onBell = true
+		s.deep++
 		s.shared.Lock.Unlock()
 		bell.Sleep(ticket, timeout)
 		s.lock()
 		s.onBell = false
+		s.deep--
 	}
 	return useful
 }

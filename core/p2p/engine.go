@@ -63,9 +63,9 @@ type Engine struct {
 	spareFetches []*fetch
 	tasks        []Task
 	committed    int // frames sent, to tell progress from idleness
-	sleepers     int
-	attempts     []Attempter
-	alarm        time.Duration // the most that the next sleep may last; 0 for no limit
+	roles
+	attempts []Attempter
+	alarm    time.Duration // the most that the next sleep may last; 0 for no limit
 
 	watch *watcher // nil unless it looks for deadlock
 	loans int      // buffers that the fabric has, and other work outside the engine

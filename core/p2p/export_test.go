@@ -37,3 +37,6 @@ func (e *Engine) StreamToAll() {
 		out.Distance, out.TimeAt = ring.FarFrom, math.MaxUint64
 	}
 }
+
+// Resting returns how many waits are asleep.
+func (e *Engine) Resting() int { return e.resting }

@@ -11,12 +11,14 @@ import (
 )
 
 // Needs collects what a long wait is waiting for. Whatever a wait leaves out can only hide a deadlock,
-// except that one with Any must list everything that could end it.
+// except that one with Any must list everything that could end it. A wait that lists only transfers and
+// messages may sleep until one of those has ended or come.
 type Needs struct {
 	// Any is set if one need is enough.
 	Any bool
 
 	engine   *Engine
+	sleeper  *sleeper // if set, the needs become its events, or are unknown
 	needs    []deadlock.Need
 	known    map[needKey]bool
 	unknown  bool
@@ -47,6 +49,8 @@ func (n *Needs) Transfer(r *Request) {
 	offered := r.state == awaiting && n.engine.offerable(r)
 	switch {
 	case r.Done():
+	case n.sleeper != nil:
+		n.await(event{request: r})
 	case r.Context == nil || r.Channel == PointToPoint && r.state != posted && r.state != awaiting:
 		n.Unknown() // it is under way
 	case r.internal():
@@ -74,6 +78,10 @@ func (n *Needs) Transfer(r *Request) {
 
 // Transfers adds the sends and receives whose watchers are wanted.
 func (n *Needs) Transfers(wanted func(Watcher) bool) {
+	if n.sleeper != nil {
+		n.Unknown() // the wait may not need them all
+		return
+	}
 	found := false
 	for r := range n.engine.unfinished {
 		if wanted(r.Watcher) {
@@ -86,6 +94,10 @@ func (n *Needs) Transfers(wanted func(Watcher) bool) {
 
 // Message adds the arrival of a message of the program's.
 func (n *Needs) Message(a Address) {
+	if n.sleeper != nil {
+		n.await(event{queues: a.Context.queuesOf(a.Channel), source: a.Rank, tag: a.Tag})
+		return
+	}
 	if len(n.receives) < mostTexts {
 		n.receives = append(n.receives, a)
 	}
@@ -115,6 +127,10 @@ func (n *Needs) Posted(c *Context, tag int32, text string) {
 }
 
 func (n *Needs) add(a Address, need deadlock.Need, text func() string) {
+	if n.sleeper != nil {
+		n.Unknown()
+		return
+	}
 	key := needKey{a.Context.members(a.Channel).Group, a.Rank, need.Internal, need.Offered}
 	if n.known[key] {
 		return

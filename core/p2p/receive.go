@@ -267,6 +267,7 @@ func (e *Engine) hold(context uint32, q *queues, m *Message, data []byte) {
 	}
 	m.entry.Source, m.entry.Tag, m.entry.Owner = a.source, e.matchingTag(a), m
 	q.Hold(&m.entry)
+	e.notifyArrival(q, m.entry.Source, m.entry.Tag)
 	if a.from.held++; a.collective() {
 		e.heldCollective++
 	}

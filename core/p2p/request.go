@@ -77,7 +77,7 @@ func (e *Engine) complete(r *Request) {
 	if r.Watcher != nil {
 		r.Watcher.RequestDone(r)
 	}
-	e.Notify()
+	e.notifyDone(r)
 }
 
 // A queue is a list of requests, first in, first out.

@@ -3,7 +3,6 @@ package p2p
 import (
 	"time"
 
-	"dunlin/fabric"
 	"dunlin/fabric/futex"
 )
 
@@ -26,7 +25,7 @@ func (e *Engine) Test(done func() bool) bool {
 		if !worked {
 			// Programs call this in a loop, while the rank that they wait for may need the processor.
 			if e.config.Patience.Spin == 0 || e.shared.Lock.Wanted() {
-				e.Unlocked(e.config.Patience.Offer)
+				e.yield()
 			}
 			break
 		}
@@ -39,13 +38,15 @@ func (e *Engine) Test(done func() bool) bool {
 func (e *Engine) Pause(turns int) bool {
 	const mostSpins, mostYields = 400, 8 // some microseconds, or a few turns
 	switch patience := &e.config.Patience; {
-	case e.sleepers > 0 || e.shared.Lock.Wanted():
+	case e.waiters > 0 || e.shared.Lock.Wanted():
 		return false
 	case patience.Spin > 0:
 		futex.Relax()
 		return turns < mostSpins
 	case turns < mostYields && patience.Yield > 0:
+		e.yielders++
 		patience.Offer()
+		e.yielders--
 		return true
 	}
 	return false
@@ -54,43 +55,81 @@ func (e *Engine) Pause(turns int) bool {
 // Wait makes progress until done reports true. Other threads get the lock meanwhile.
 func (e *Engine) Wait(done func() bool) { e.WaitFor(done, nil) }
 
-// WaitFor is a Wait that can be proved to be deadlocked. If it lasts, needs says what it is waiting for.
+// WaitFor is a Wait that can be proved to be deadlocked, and that other threads' messages do not wake.
+// If it lasts, needs says what it is waiting for.
 func (e *Engine) WaitFor(done func() bool, needs func(*Needs)) {
-	var v vigil
-	const clockEvery = 64
-	patience := &e.config.Patience
-	var idleSince time.Time
-	idle, spinning := 0, patience.Spin > 0
-	for !done() {
-		if e.shared.Lock.Wanted() {
-			e.Unlocked(patience.Offer)
-			spinning = false
+	if !done() {
+		var v vigil
+		e.waiters++
+		e.waits++
+		for id := e.waits; ; {
+			if !e.poll(id, done, &v, needs) && !e.sleep(id, done, &v, needs) {
+				continue
+			}
+			if e.poller == id {
+				e.poller = 0
+			}
+			if e.resting == 0 || !e.handOver() || done() {
+				break
+			}
 		}
-		if e.Progress() {
-			idle, spinning = 0, patience.Spin > 0
-			continue
+		if e.waiters--; v.long != nil {
+			e.endVigil(&v)
 		}
-		if idle++; spinning && idle%clockEvery != 0 || done() {
-			continue
-		}
-		if idle == 1 || idle == clockEvery && spinning || idleSince.IsZero() {
-			idleSince = time.Now()
-		}
-		switch waited := time.Since(idleSince); {
-		case spinning && waited < patience.Spin:
-		case waited < patience.Spin+patience.Yield:
-			spinning = false
-			e.keepVigil(&v, needs)
-			e.Unlocked(patience.Offer)
-		default:
-			e.sleep(done, &v, needs)
-			idle, spinning = 0, false
-		}
-	}
-	if v.long != nil {
-		e.endVigil(&v)
 	}
 	e.Flush(false)
+}
+
+// poll makes a wait the poller. It reports whether the wait is over, and otherwise returns when its
+// patience has run out or a newer wait has taken over.
+func (e *Engine) poll(id uint64, done func() bool, v *vigil, needs func(*Needs)) bool {
+	const spinsPerClock, yieldsPerClock = 256, 8
+	if e.poller = id; e.waiters > 1 {
+		e.relieveSentry()
+	}
+	patience := &e.config.Patience
+	var idleSince time.Time
+	for idle, spinning := 0, patience.Spin > 0; ; {
+		worked := e.Progress()
+		if done() {
+			return true
+		}
+		wanted := e.shared.Lock.Wanted()
+		switch idle++; {
+		case worked:
+			idle, idleSince, spinning = 0, time.Time{}, patience.Spin > 0
+		case patience.Spin+patience.Yield == 0:
+			return false
+		case idle%yieldsPerClock != 0 || spinning && idle%spinsPerClock != 0:
+		case idleSince.IsZero():
+			idleSince = time.Now()
+		default:
+			waited := time.Since(idleSince)
+			if waited >= patience.Spin+patience.Yield {
+				return false
+			}
+			if spinning = spinning && waited < patience.Spin; !spinning {
+				e.keepVigil(v, needs, true)
+			}
+		}
+		if wanted || !spinning && !worked {
+			e.yield()
+			spinning = false
+		}
+		if e.poller != id {
+			if e.poller != 0 {
+				return false
+			}
+			e.poller = id
+		}
+	}
+}
+
+// yield offers the processor and the lock to other threads.
+func (e *Engine) yield() {
+	e.yielders++
+	e.shared.Unlocked(e.config.Calling, e.config.Patience.Offer)
+	e.yielders--
 }
 
 // Flush keeps the fabric from holding frames back while the program goes on to other things.
@@ -98,27 +137,6 @@ func (e *Engine) WaitFor(done func() bool, needs func(*Needs)) {
 func (e *Engine) Flush(moreLikely bool) {
 	if e.batcher != nil {
 		e.batcher.Flush(moreLikely)
-	}
-}
-
-// sleep returns when there has been progress, or done reports true.
-func (e *Engine) sleep(done func() bool, v *vigil, needs func(*Needs)) {
-	bell := e.fabric.Bell()
-	var settled uint32
-	for {
-		ticket := bell.Arm()
-		if e.Progress() || done() {
-			return
-		}
-		e.keepVigil(v, needs)
-		timeout := time.Second
-		if ticket != settled {
-			timeout, settled = fabric.Settle, ticket
-		}
-		timeout = e.untilAlarm(timeout)
-		e.sleepers++
-		e.Unlocked(func() { e.config.Patience.Sleep(bell, ticket, timeout) })
-		e.sleepers--
 	}
 }
 
@@ -132,7 +150,7 @@ func (e *Engine) untilAlarm(timeout time.Duration) time.Duration {
 	return timeout
 }
 
-// Notify wakes this process's sleeping threads, after something that they may be waiting for.
+// Notify wakes the threads that sleep on the fabric's bell, after something that they may be waiting for.
 func (e *Engine) Notify() {
 	if e.sleepers > 0 {
 		e.fabric.Bell().Ring()
@@ -142,5 +160,11 @@ func (e *Engine) Notify() {
 // Waker returns a function that any thread may call, without the lock, to have the engine poll.
 func (e *Engine) Waker() func() { return e.fabric.Bell().Ring }
 
-// Unlocked runs f without the lock.
-func (e *Engine) Unlocked(f func()) { e.shared.Unlocked(e.config.Calling, f) }
+// Unlocked runs f without the lock. f may take any time, so other waits do not rely on this thread meanwhile.
+func (e *Engine) Unlocked(f func()) {
+	if e.resting > 0 && e.sentry == nil {
+		e.poller = 0
+		e.promote()
+	}
+	e.shared.Unlocked(e.config.Calling, f)
+}

@@ -26,14 +26,20 @@ type watcher struct {
 	waits   []*longWait
 	serial  uint64
 	timed   bool // since the last look, something has said that it will happen by itself
+
+	// A statement needs an account from every long wait, all at one stamp. A round collects them.
+	stamp    uint64
+	owed     int       // accounts
+	roundEnd time.Time // no other round begins before then, unless this one leads to a statement
 }
 
 // A longWait is a thread's account of its wait, which only that thread can give.
 type longWait struct {
-	needs *Needs // nil if it has none
-	stamp uint64
-	at    time.Time
-	call  deadlock.Wait
+	needs   *Needs // nil if it has none
+	stamp   uint64
+	owes    bool     // an account, in this round
+	sleeper *sleeper // or nil
+	call    deadlock.Wait
 }
 
 // A vigil follows one wait.
@@ -59,7 +65,8 @@ func (e *Engine) ExpectChange(delay time.Duration) {
 func (e *Engine) CountOutsideWork(change int) { e.loans += change }
 
 // keepVigil runs when a Progress has found nothing to do and the wait is not over.
-func (e *Engine) keepVigil(v *vigil, describe func(*Needs)) {
+// A follower leaves the inquiry's timers to the thread that leads, unless it has just moved them.
+func (e *Engine) keepVigil(v *vigil, describe func(*Needs), leads bool) {
 	w := e.watch
 	if w == nil || describe == nil {
 		return
@@ -83,6 +90,7 @@ func (e *Engine) keepVigil(v *vigil, describe func(*Needs)) {
 	if w.inquiry.Due(now) {
 		if own := e.state(v.long, describe, now); own != nil {
 			e.report(w.inquiry.Look(now, own))
+			leads = true
 		}
 		if w.inquiry.MustBuffer() && e.room < endlessRoom && e.config.Budget > 0 {
 			e.bufferUpTo(endlessRoom)
@@ -90,9 +98,11 @@ func (e *Engine) keepVigil(v *vigil, describe func(*Needs)) {
 			return
 		}
 	}
-	if next := w.inquiry.Next(now); next > 0 && w.inquiry.Due(now) {
+	switch next := w.inquiry.Next(now); {
+	case !leads:
+	case w.inquiry.Due(now) && (next > 0 || now.Before(w.roundEnd)):
 		e.WakeWithin(w.Pace)
-	} else if next > 0 {
+	case next > 0:
 		e.WakeWithin(next)
 	}
 }
@@ -124,18 +134,22 @@ func (e *Engine) state(own *longWait, describe func(*Needs), now time.Time) *dea
 	if w.timed = false; timed || e.loans > 0 || len(e.tasks)+len(e.postponed) > 0 {
 		return nil
 	}
+	inRound := now.Before(w.roundEnd)
+	if inRound && !own.owes {
+		return nil
+	}
 	s := &deadlock.Statement{Rank: w.Rank, Serial: w.serial, Withholds: e.withholds()}
-	stamp := w.serial + e.countFrames(s)
-	renewed := own.stamp != stamp || now.Sub(own.at) > w.Pace
-	own.needs, own.stamp, own.at = &Needs{engine: e}, stamp, now
+	if stamp := w.serial + e.ends + e.countFrames(s); !inRound {
+		e.beginRound(stamp, now)
+	} else if stamp != w.stamp {
+		return nil
+	}
+	own.needs, own.stamp, own.owes = &Needs{engine: e}, w.stamp, false
 	describe(own.needs)
+	if w.owed--; w.owed > 0 {
+		return nil // the last thread to give its account makes the statement
+	}
 	for _, l := range w.waits {
-		if l.stamp != stamp || now.Sub(l.at) > w.Pace {
-			if renewed {
-				e.Notify() // the last thread to renew its account makes the statement
-			}
-			return nil
-		}
 		wait := l.call
 		wait.Any, wait.Needs = l.needs.Any, l.needs.list()
 		s.Waits = append(s.Waits, wait)
@@ -144,7 +158,29 @@ func (e *Engine) state(own *longWait, describe func(*Needs), now time.Time) *dea
 	if s.Background = e.backgroundPeers(); !w.Sign(s, len(w.waits)) {
 		return nil
 	}
+	w.roundEnd = time.Time{}
 	return s
+}
+
+// beginRound wakes the long waits whose accounts may be out of date. That of a wait that has slept
+// through no event and no frame is not.
+func (e *Engine) beginRound(stamp uint64, now time.Time) {
+	const threadsPerPace = 256 // so that rounds that fail take a bounded share of the time
+	w := e.watch
+	if w.stamp, w.owed = stamp, 0; len(w.waits) > 1 {
+		w.roundEnd = now.Add(w.Pace + w.Pace*time.Duration(len(w.waits))/threadsPerPace)
+	}
+	for _, l := range w.waits {
+		subscribed := l.sleeper != nil && l.sleeper.subscribed
+		if l.owes = !subscribed || l.stamp != stamp; l.owes {
+			if w.owed++; subscribed {
+				e.disturb(l.sleeper)
+			}
+		}
+	}
+	if e.unsubscribed > 0 {
+		e.Notify()
+	}
 }
 
 // countFrames returns the sum of the counts.

@@ -54,25 +54,26 @@ const (
 
 // TryEnter takes the lock if thread has the bias. thread must not be 0.
 func (l *BiasedLock) TryEnter(thread uintptr) bool {
-	b := l.bias.Load()
-	if b == nil || atomic.LoadUintptr(&b.thread) != thread {
-		return false
+	if b := l.bias.Load(); b != nil {
+		if atomic.LoadUintptr(&b.thread) == thread {
+			if storeRelease(&b.state, inside); atomic.LoadUintptr(&b.thread) != 0 {
+				return true
+			}
+			storeRelease(&b.state, outside)
+		}
 	}
-	if storeRelease(&b.state, inside); atomic.LoadUintptr(&b.thread) != 0 {
-		return true
-	}
-	storeRelease(&b.state, outside)
 	return false
 }
 
 // TryLeave releases the lock if its holder has the bias.
 func (l *BiasedLock) TryLeave() bool {
-	b := l.bias.Load()
-	if b == nil || atomic.LoadUintptr(&b.thread) == 0 {
-		return false
+	if b := l.bias.Load(); b != nil {
+		if atomic.LoadUintptr(&b.thread) != 0 {
+			storeRelease(&b.state, outside)
+			return true
+		}
 	}
-	storeRelease(&b.state, outside)
-	return true
+	return false
 }
 
 // Enter takes the lock for a thread, which may earn the bias that way. For thread 0 it is Lock.

@@ -37,6 +37,16 @@ func (b *Bell) Arm() (ticket uint32) { return atomic.OrUint32((*uint32)(b), 1) |
 // Armed reports whether a thread is asleep on the bell, or about to be.
 func (b *Bell) Armed() bool { return atomic.LoadUint32((*uint32)(b))&1 != 0 }
 
+// Count returns a ticket without arming the bell. A Sleep on it ends at the first Ring after an Arm.
+func (b *Bell) Count() (ticket uint32) { return atomic.LoadUint32((*uint32)(b)) }
+
+// Disarm undoes Arm. Threads that are asleep stay so until the first Ring after another Arm.
+func (b *Bell) Disarm() {
+	if ticket := b.Count(); ticket&1 != 0 {
+		atomic.CompareAndSwapUint32((*uint32)(b), ticket, ticket+1)
+	}
+}
+
 // Sleep returns once the bell has rung since Arm, or after the timeout, or for no reason.
 func (b *Bell) Sleep(ticket uint32, timeout time.Duration) { wait((*uint32)(b), ticket, timeout) }
 

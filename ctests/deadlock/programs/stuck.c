@@ -136,6 +136,13 @@ static void receive_beside(void *(*run)(void *)) {
 
 static void threads_all_stuck(void) { receive_beside(receive_in_thread); }
 
+static void threads_many_stuck(void) {
+    pthread_t thread;
+    for (int i = 0; i < 100; i++)
+        pthread_create(&thread, NULL, receive_in_thread, NULL);
+    receive(other, 0);
+}
+
 static void threads_late(void) { receive_beside(send_late); }
 
 /* Every rank waits for rank 0, each in its own way. */
@@ -231,6 +238,7 @@ int main(int argc, char **argv) {
                      SCENARIO(lock_order),
                      SCENARIO(no_post),
                      SCENARIO(threads_all_stuck),
+                     SCENARIO(threads_many_stuck),
                      SCENARIO(threads_late),
                      SCENARIO(threads_generalized),
                      SCENARIO(other_job),
