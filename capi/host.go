@@ -3,15 +3,29 @@ package main
 /*
 #cgo CFLAGS: -Wall -Wextra -Werror -Wno-unused-parameter
 #cgo LDFLAGS: -Wl,--wrap=pthread_attr_init -Wl,--wrap=pthread_create
+#include <errno.h>
+#include <linux/futex.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
-int call_program(uintptr_t function, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
+typedef int callback(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
+
+static int call_function(uintptr_t function, uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f, uintptr_t g) {
+    return ((callback *)function)(a, b, c, d, e, f, g);
+}
 
 int program_threads(void);
 
-void sleep_on(uintptr_t word, uint32_t value, int64_t nanoseconds);
+static void sleep_on(uintptr_t word, uintptr_t value, int64_t nanoseconds) {
+    int saved_errno = errno;
+    syscall(SYS_futex, word, FUTEX_WAIT, (uint32_t)value, &(struct timespec){nanoseconds / 1000000000, nanoseconds % 1000000000});
+    errno = saved_errno;
+}
+
+static uintptr_t address_of_sleep_on(void) { return (uintptr_t)sleep_on; }
 
 static uintptr_t allocate(size_t size) {
     void *memory;
@@ -33,6 +47,7 @@ import (
 	"unsafe"
 
 	"dunlin/capi/frame"
+	"dunlin/capi/resident"
 	"dunlin/core"
 	"dunlin/core/diag"
 	"dunlin/core/mem"
@@ -43,8 +58,11 @@ import (
 type host struct{ link *frame.Link }
 
 func invoke(function uintptr, args [7]uintptr) int32 {
+	if result, isResident := resident.Invoke(function, &args); isResident {
+		return result
+	}
 	word := func(i int) C.uintptr_t { return C.uintptr_t(args[i]) }
-	return int32(C.call_program(C.uintptr_t(function), word(0), word(1), word(2), word(3), word(4), word(5), word(6)))
+	return int32(C.call_function(C.uintptr_t(function), word(0), word(1), word(2), word(3), word(4), word(5), word(6)))
 }
 
 // Get reads C's environment, which follows the program's setenv calls. Go's is empty.
@@ -110,9 +128,12 @@ func (h host) OpensSessions() bool { return invoke(h.link.Sessions, [7]uintptr{}
 
 func (h host) page() *diag.Page { return mem.At[diag.Page](h.link.Page) }
 
+var sleepOn = uintptr(C.address_of_sleep_on())
+
+// Sleep leaves Go, so that a signal handler may call MPI just as a callback may.
 func (h host) Sleep(bell *futex.Bell, ticket uint32, timeout time.Duration) {
 	h.page().Stamp()
-	C.sleep_on(C.uintptr_t(mem.StaticAddr(bell)), C.uint32_t(ticket), C.int64_t(timeout))
+	invoke(sleepOn, [7]uintptr{mem.StaticAddr(bell), uintptr(ticket), uintptr(timeout)})
 }
 
 func (host) Threads() int { return int(C.program_threads()) }

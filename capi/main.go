@@ -1,68 +1,94 @@
-// Capi is libdunlin.so, the core as a C library. A front end loads it on first need and enters it
-// through the exports here. It must be built with the runtime overlay: see the Makefile.
+// Capi is libdunlin.so, the core as a C library. A front end loads it on first need, and enters it through
+// residents. It must be built with the runtime overlay: see the Makefile.
 package main
 
+/*
+#include <stdint.h>
+
+void announce_core(uintptr_t core);
+uintptr_t address_of_outlive_main(void), address_of_start_thread(void);
+*/
 import "C"
 
 import (
 	"runtime"
-	"sync"
+	"unsafe"
 
 	"dunlin/capi/bind"
 	"dunlin/capi/frame"
+	"dunlin/capi/resident"
 	"dunlin/core"
+	"dunlin/core/fpmode"
 	"dunlin/core/mem"
 )
 
-var binding *bind.Binding
+var (
+	binding *bind.Binding
+	callers []*bind.Caller // one for each resident
+	offer   frame.Core
+)
 
-// DunlinAttach connects the core to the front end's frame.Link.
-//
-//export DunlinAttach
-func DunlinAttach(link uintptr) {
-	h := host{mem.At[frame.Link](link)}
-	process := core.New(h)
-	process.Page = h.page()
-	binding = bind.New(h.link, process, invoke)
-	process.Profiler = binding
-	binding.Describe(process.Page)
+func init() {
+	runtime.MemProfileRate = 0
+	fpmode.Switch = resident.DefaultFloatingPoint
+	offer = frame.Core{
+		Entry: resident.Entry(), Run: funcValue((*bind.Caller).Run), Manage: funcValue(manage), First: resident.New(),
+		OutliveMain: uintptr(C.address_of_outlive_main()), StartThread: uintptr(C.address_of_start_thread()),
+	}
+	C.announce_core(C.uintptr_t(mem.StaticAddr(&offer)))
 }
 
-// DunlinCall runs the frame.Call at the address. Front ends reach it through crossing.c.
-//
-//export DunlinCall
-func DunlinCall(call uintptr) {
-	c := callers.Get().(*bind.Caller)
-	defer contain(c)
-	c.Run(mem.At[frame.Call](call))
-	callers.Put(c)
-}
+// funcValue returns the word that stands for a function that is no closure.
+func funcValue(f func(*bind.Caller, *frame.Call)) uintptr { return *(*uintptr)(unsafe.Pointer(&f)) }
 
-var callers = sync.Pool{New: func() any { return binding.NewCaller() }}
-
-func contain(c *bind.Caller) {
-	if cause := recover(); cause != nil {
-		c.Contain(cause)
+// manage runs the front end's own requests. It holds a lock for those that make a resident.
+func manage(c *bind.Caller, f *frame.Call) {
+	switch f.Function {
+	case frame.Attach:
+		attach(mem.At[frame.Link](uintptr(f.Args[0])))
+	case frame.Adopt:
+		resident.KeepRoom(uintptr(f.Args[1]))
+		replenish(f)
+		if !binding.Stopped() {
+			addProcessors()
+		}
+	case frame.Borrow:
+		resident.HoldCollections(1) // one would wait for the call that was interrupted
+		replenish(f)
+	case frame.Interruption:
+		c.Interruption(mem.At[frame.Call](uintptr(f.Args[0])))
+		resident.HoldCollections(-1)
+	case frame.ThreadEnd:
+		endIdleThreads()
 	}
 }
 
-// DunlinInterruption runs a signal handler's call, while the thread that it interrupted is inside MPI.
-//
-//export DunlinInterruption
-func DunlinInterruption(call uintptr) { binding.NewCaller().Interruption(mem.At[frame.Call](call)) }
+func attach(link *frame.Link) {
+	resident.Connect(link.Leave, func(c unsafe.Pointer, cause any) {
+		if c != nil {
+			(*bind.Caller)(c).Contain(cause)
+		}
+	})
+	resident.ProbeFence()
+	h := host{link}
+	process := core.New(h)
+	process.Page = h.page()
+	binding = bind.New(link, process, invoke)
+	process.Profiler = binding
+	binding.Describe(process.Page)
+	addCaller(offer.First)
+}
 
-var sizing sync.Mutex
+func addCaller(r uintptr) {
+	callers = append(callers, binding.NewCaller())
+	resident.SetContext(r, unsafe.Pointer(callers[len(callers)-1]))
+}
 
-// DunlinThreads says how many of the program's threads can be in the core at once. Each needs a
-// processor of the runtime's, or it would wait for another that is spinning.
-//
-//export DunlinThreads
-func DunlinThreads(threads uintptr) {
-	sizing.Lock()
-	defer sizing.Unlock()
-	// Keep room for the collector and for the next thread to make this call.
-	if wanted := int(threads) + 2; wanted > runtime.GOMAXPROCS(0) {
-		runtime.GOMAXPROCS(2 * wanted)
+func replenish(f *frame.Call) {
+	if f.Args[0] != 0 {
+		r := resident.New()
+		addCaller(r)
+		f.Args[0] = int64(r)
 	}
 }
 

@@ -10,6 +10,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <xmmintrin.h>
 
 int __real_pthread_attr_init(pthread_attr_t *attributes);
 
@@ -49,6 +50,7 @@ struct start {
 static void *run_counted(void *mapped) {
     struct start start = *(struct start *)mapped;
     munmap(mapped, sizeof start);
+    _mm_setcsr(_MM_MASK_MASK); /* a thread inherits the floating-point mode of its maker */
     own_threads++;
     void *result = start.run(start.argument);
     own_threads--;
@@ -116,9 +118,25 @@ static void *exit_after_program(void *unused) {
 
 /* After main calls pthread_exit, the process must end with the program's last thread, and the
  * runtime's threads never end. */
-void DunlinOutliveMain(void) {
+static void outlive_main(void) {
     pthread_t thread;
     pthread_attr_t attributes;
     __wrap_pthread_attr_init(&attributes);
     __wrap_pthread_create(&thread, &attributes, exit_after_program, NULL);
+}
+
+__attribute__((visibility("hidden"))) uintptr_t address_of_outlive_main(void) {
+    return (uintptr_t)outlive_main;
+}
+
+/* For a thread that is not counted as the runtime's. */
+static void start_thread(pthread_t *thread, void *(*run)(void *), void *argument) {
+    pthread_attr_t attributes;
+    __wrap_pthread_attr_init(&attributes);
+    if (__real_pthread_create(thread, &attributes, run, argument) != 0)
+        die_without_thread();
+}
+
+__attribute__((visibility("hidden"))) uintptr_t address_of_start_thread(void) {
+    return (uintptr_t)start_thread;
 }

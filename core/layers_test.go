@@ -24,7 +24,7 @@ var layers = []string{
 	"core/dyn core/rma core/mpiio",
 	"fabric/shm fabric/sim fabric/tcp fabric/router fabric/psm2 fabric/verbs",
 	"fabric/choice",
-	"core core/p2p/p2ptest fabric/fabrictest capi/frame capi/world",
+	"core core/p2p/p2ptest fabric/fabrictest capi/frame capi/resident",
 	"capi/bind",
 	"capi",
 }

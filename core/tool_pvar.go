@@ -50,7 +50,10 @@ var pvars = sync.OnceValue(func() []*pvar {
 			ofEngine(func(p *Process) int64 { return p.engine.Census().Queued })},
 		{"progress_polls", std.T_PVAR_CLASS_COUNTER, messagesCategory, "Times that the program's threads have polled the fabrics.",
 			ofEngine(func(p *Process) int64 { return p.engine.Census().Polls })},
-		{"heap_allocations", std.T_PVAR_CLASS_COUNTER, processCategory, "Objects that Dunlin has allocated on its garbage-collected heap.", heapAllocations},
+		{"heap_allocations", std.T_PVAR_CLASS_COUNTER, processCategory, "Objects that Dunlin has allocated on its garbage-collected heap.",
+			func(*Process) int64 { return int64(heapStatistics().Mallocs) }},
+		{"heap_collections", std.T_PVAR_CLASS_COUNTER, processCategory, "Garbage collections of that heap.",
+			func(*Process) int64 { return int64(heapStatistics().NumGC) }},
 		{"state", std.T_PVAR_CLASS_STATE, processCategory, "Whether MPI can be used. A process is idle between sessions.",
 			func(p *Process) int64 { return int64(p.phase) }},
 		handles("communicator", func(p *Process) int { return p.Comms.Len() }),
@@ -69,10 +72,9 @@ var pvars = sync.OnceValue(func() []*pvar {
 	return all
 })
 
-func heapAllocations(*Process) int64 {
-	var stats runtime.MemStats
+func heapStatistics() (stats runtime.MemStats) {
 	runtime.ReadMemStats(&stats)
-	return int64(stats.Mallocs)
+	return stats
 }
 
 type carried struct {

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"dunlin/capi/frame"
-	"dunlin/capi/world"
+	"dunlin/capi/resident"
 	"dunlin/core/std"
 )
 
@@ -18,6 +18,9 @@ type forking struct {
 	stoppedBy int // the process that has stopped it, or 0
 	forked    bool
 }
+
+// Stopped reports whether the world is stopped, for a fork or in its child.
+func (b *Binding) Stopped() bool { return b.stoppedBy != 0 }
 
 // fork runs one stage of a fork.
 func (b *Binding) fork(f *frame.Call) {
@@ -37,19 +40,19 @@ func (b *Binding) fork(f *frame.Call) {
 
 // stop needs the lock, which start or becomeChild releases.
 func (b *Binding) stop() {
-	world.Stop()
+	resident.StopWorld()
 	b.stoppedBy = os.Getpid()
 }
 
 func (b *Binding) start() {
 	b.stoppedBy = 0
-	world.Start()
+	resident.StartWorld()
 	b.process.Unlock()
 }
 
 func (b *Binding) becomeChild() {
 	if !b.forked {
-		world.Keep()
+		resident.KeepStopped()
 		b.forked = true
 		b.process.Forked()
 	}

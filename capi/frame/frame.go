@@ -56,28 +56,59 @@ type Section struct {
 // Its address would not do: a program may hold a stub's.
 const NoConversion = -0x4e554c4c
 
-// A Call is one MPI call.
+// A Call is one MPI call. It is a diag.Slot too, and stays the same during the call.
 type Call struct {
-	// Args are in the order of the function's row, as the program passed them, except that
-	// Fortran's scalar inputs are values here, and the handles among them are C's.
-	Args     [MaxArgs]int64
-	Lengths  [2]int64 // of Fortran's strings
-	Caller   uintptr  // the return address
-	Thread   uintptr  // a number that no other living thread has
+	Turn     uint64
+	Caller   uintptr // the return address
 	Function uint16
 	Binding  uint16
-	Result   int32
+	Holder   int32
+	// Args are in the order of the function's row, as the program passed them, except that
+	// Fortran's scalar inputs are values here, and the handles among them are C's.
+	Args  [MaxArgs]int64
+	Spare uint32
 
+	// Result and Handler are 0 unless the call fails.
+	Result int32
 	// When Handler is set, the front end calls it with Object and Code after the core has
 	// returned, since it may throw or longjmp.
 	Handler uintptr
 	Object  int64
 	Code    int32
+
+	Thread  uintptr  // the kernel's number for it
+	Lengths [2]int64 // of Fortran's strings
+	Padding [9]int64
 }
+
+// A Core is what the core offers the front end that loads it.
+type Core struct {
+	Entry       uintptr // for crossing_amd64.S, which needs it first
+	Run, Manage uintptr // the Go functions for the program's calls, and for the front end's requests
+	First       uintptr // a resident
+	OutliveMain uintptr // void (*)(void): end the process with the program's last thread
+	StartThread uintptr // void (*)(pthread_t *, void *(*)(void *), void *)
+}
+
+// The Functions of the requests to Core.Manage.
+const (
+	// Attach comes first. Its argument is a Link.
+	Attach = 0xff00 + iota
+	// Adopt readies a resident for a thread. If the first argument is not 0, a new resident replaces it.
+	// The second is the room that the thread's signal handlers may expect.
+	Adopt
+	// Borrow is like Adopt, for the one Interruption that must follow.
+	Borrow
+	// Interruption runs the Call in its argument for a signal handler that has interrupted another.
+	Interruption
+	// ThreadEnd says that the calling thread is ending.
+	ThreadEnd
+)
 
 // A Link is what a front end offers the core that it loads.
 type Link struct {
 	ABI      uintptr // its name, as a C string
+	Leave    uintptr // the way from a resident to a function of the program's
 	Started  uintptr // void (*)(void): MPI can be used
 	Finished uintptr // void (*)(void): it no longer can
 	Reached  uintptr // void (*)(int): a milestone

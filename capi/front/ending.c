@@ -140,7 +140,7 @@ __attribute__((destructor)) static void conclude_exit(void) {
 }
 
 /* main's own arrays can overflow the stack before any MPI call. From that call on, each calling thread has
- * an alternate stack from the Go runtime. */
+ * an alternate stack (resident.c). */
 __attribute__((constructor)) static void watch_from_load(void) {
     static char room[256 << 10];
     stack_t current;

@@ -1,7 +1,8 @@
-/* The way into the core, which keeps the Go runtime and the program from disturbing each other. */
+/* What the front end does for the core: its start, its milestones and the error handlers that it chooses. */
 #define _GNU_SOURCE
 #include "entry.h"
 #include "abi.h"
+#include "call.h"
 #include "ending.h"
 #include "fork.h"
 #include "object.h"
@@ -9,21 +10,20 @@
 
 #include <pthread.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-#include <xmmintrin.h>
 
 bool has_initialized, has_finalized;
 _Atomic bool core_is_loaded;
 
-static struct core core;
-static atomic_uint threads;
-static pthread_key_t thread_key;
-static __thread bool thread_known;
+void block_signals(sigset_t *previous) {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, previous);
+}
 
 static void started(void) {
     static bool has_started;
@@ -41,8 +41,6 @@ static void started(void) {
     }
 }
 
-static void start_profile(struct profile_table *table) { profile = table; }
-
 static void finished(void) {
     if (page != NULL)
         page->header.phase = DIAG_FINALIZED;
@@ -52,11 +50,11 @@ static void finished(void) {
 static bool exit_is_hooked;
 
 static void leave_job(void) {
-    struct frame_call call = {0};
     exit_is_hooked = false;
     if (!forked) {
         fflush(stdout);
-        enter_core(&call, FRAME_EXIT, FRAME_C);
+        struct resident *resident = begin_call();
+        run_call(resident, resident->call, FRAME_EXIT, FRAME_C, 0);
     }
 }
 
@@ -79,16 +77,10 @@ static int imports_session_init(struct dl_phdr_info *object, UNUSED size_t size,
 
 static int opens_sessions(void) { return dl_iterate_phdr(imports_session_init, NULL) == 1; }
 
-static void thread_ended(void *unused) {
-    (void)unused;
-    threads--;
-    if (gettid() == getpid() && !forked)
-        core.outlive_main();
-}
-
-static void load(void) {
+const struct frame_link *start_core(struct frame_core *core) {
     static struct frame_link link;
     link = (struct frame_link){.abi = (uintptr_t)ABI_NAME,
+                               .leave = (uintptr_t)leave_core,
                                .started = (uintptr_t)started,
                                .finished = (uintptr_t)finished,
                                .reached = (uintptr_t)reached,
@@ -106,65 +98,19 @@ static void load(void) {
 #endif
     check_rivals();
     watch_for_ending();
-    pthread_key_create(&thread_key, thread_ended);
     core_is_loaded = true;
-    load_core(&core, &link);
+    load_core(core);
+    return &link;
 }
 
-/* The runtime's threads inherit this mask and floating-point mode, so they never take the program's
- * signals or traps. The runtime also unblocks some signals on a thread's first call, which restoring the
- * mask undoes. */
-void introduce_thread(void) {
-    static pthread_once_t loaded = PTHREAD_ONCE_INIT;
-    if (thread_known)
-        return;
-    sigset_t all, previous;
-    unsigned mxcsr = _mm_getcsr();
-    _mm_setcsr(_MM_MASK_MASK);
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    pthread_once(&loaded, load);
-    pthread_setspecific(thread_key, &thread_known);
-    core.threads(++threads);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    _mm_setcsr(mxcsr);
-    thread_known = true;
-}
-
-void run_in_core(struct frame_call *call) {
-    struct frame_call *outer = call_in_core;
-    call_in_core = call;
-    core.call(call);
-    call_in_core = outer;
-}
-
-int enter_core(struct frame_call *call, int function, int binding) {
-    call->function = (uint16_t)function;
-    call->binding = (uint16_t)binding;
-    call->result = MPI_SUCCESS;
-    call->handler = 0;
-
-    if (own_slot == NULL)
-        claim_slot();
-    call->thread = (uintptr_t)own_slot;
-    if (forked) {
-        run_in_child(call);
-    } else {
-        if (!thread_known)
-            introduce_thread();
-        note_new_code(call->caller);
-        if (profile == NULL)
-            run_in_core(call);
-        else
-            run_timed(call, run_in_core);
-    }
-
-    if (call->handler != 0) {
-        note_return();             /* the handler may not come back */
-        int64_t code = call->code; /* as wide as an INTEGER under -fdefault-integer-8 */
-        ((void (*)(void *, void *, ...))call->handler)(&call->object, &code);
-        if (call->result != MPI_SUCCESS)
-            return (int)code; /* which the handler may have changed */
-    }
-    return call->result;
+int end_with_error(struct resident *resident, struct frame_call *call) {
+    void (*handler)(void *, void *, ...) = (void (*)(void *, void *, ...))call->handler;
+    int result = call->result;
+    int64_t object = call->object, code = call->code; /* as wide as an INTEGER under -fdefault-integer-8 */
+    call->result = MPI_SUCCESS, call->handler = 0;
+    set_state(resident, FRAME_RESIDENT_IDLE); /* the handler may not come back */
+    if (handler == NULL)
+        return result;
+    handler(&object, &code);
+    return result == MPI_SUCCESS ? result : (int)code; /* which the handler may have changed */
 }

@@ -4,9 +4,11 @@
 
 #include "abi.h"
 
+#include <signal.h>
 #include <stdbool.h>
 
 #define INTERNAL __attribute__((visibility("hidden")))
+#define PER_THREAD __thread __attribute__((tls_model("initial-exec")))
 #define UNUSED __attribute__((unused))
 
 /* MPI_X is a weak alias of PMPI_X, so that a profiler can replace it. */
@@ -40,26 +42,15 @@ static inline void set_ierror(int *ierror, int code) {
         *ierror = code;
 }
 
-/* Runs a call in the core, then any error handler, and returns the error code. */
-INTERNAL int enter_core(struct frame_call *call, int function, int binding);
-
-/* The same, from the function that the program called. */
-#define ENTER_CORE(call, function, binding)                                                                  \
-    ((call)->caller = (uintptr_t)__builtin_return_address(0), enter_core(call, function, binding))
-
 INTERNAL extern bool has_initialized, has_finalized;
 
-/* The core's exports. */
-struct core {
-    void (*attach)(const struct frame_link *link);
-    void (*call)(struct frame_call *call);
-    void (*interrupt)(struct frame_call *call);
-    void (*threads)(uintptr_t count);
-    void (*outlive_main)(void);
-};
+INTERNAL void block_signals(sigset_t *previous);
 
 /* Loads the core, or ends the process with the reason. Signals must be blocked. */
-INTERNAL void load_core(struct core *core, const struct frame_link *link);
+INTERNAL void load_core(struct frame_core *core);
+
+/* The same, with all that must come before. It returns what the front end offers the core. */
+INTERNAL const struct frame_link *start_core(struct frame_core *core);
 
 /* Ends the process if another MPI library in it would get some of its calls. */
 INTERNAL void check_rivals(void);

@@ -1,7 +1,7 @@
 /* Names that a program or a vendor's library imports, and that are not in the standard. */
 #pragma once
 
-#include "entry.h"
+#include "call.h"
 
 #define EXTENSION_NAMES(name, target)                                                                        \
     WEAK_ALIAS(name, target);                                                                                \
@@ -12,8 +12,10 @@
     ALL_SPELLINGS(lower, upper, target)
 
 static inline int refuse(const char *name, MPI_Comm comm) {
-    struct frame_call call = {.args = {(intptr_t)name, (intptr_t)comm}};
-    return ENTER_CORE(&call, FRAME_EXTENSION, FRAME_C);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)name, call->args[1] = (intptr_t)comm;
+    return RUN_CALL(resident, call, FRAME_EXTENSION, FRAME_C);
 }
 
 /* The answers of tools/api/extensions.txt. */

@@ -1,12 +1,13 @@
-/* What fork.c and entry.c share. */
+/* The state of a forked child. */
 #pragma once
 
-#include "entry.h"
+#include "resident.h"
 
 /* Set in a process that was forked after the core began to load. */
 INTERNAL extern bool forked;
-INTERNAL void run_in_child(struct frame_call *call);
+
+/* Set there unless MPI was busy at the time. */
+INTERNAL extern bool child_has_core;
+INTERNAL runner run_in_child;
 
 INTERNAL extern _Atomic bool core_is_loaded;
-INTERNAL void introduce_thread(void);
-INTERNAL void run_in_core(struct frame_call *call);

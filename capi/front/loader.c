@@ -6,11 +6,15 @@
 
 #include <dlfcn.h>
 #include <limits.h>
+#include <linux/membarrier.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 /* The runtime reserves 1.25 GiB of address space, and malloc 64 MiB for each of its threads that
  * starts another, though only a few MiB are touched. With less, the runtime would die with a stack dump. */
@@ -67,15 +71,19 @@ static void *find(void *library, const char *name) {
     return function;
 }
 
-void load_core(struct core *core, const struct frame_link *link) {
+/* The runtime and the core's lock use membarrier. Registering takes tens of milliseconds once a process has
+ * several threads, and the core then does it later. A task folder has two links more than it has threads. */
+static void register_for_membarrier(void) {
+    struct stat tasks;
+    if (stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == 3)
+        syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0);
+}
+
+void load_core(struct frame_core *core) {
     char path[PATH_MAX + 32];
     check_address_space();
+    register_for_membarrier();
     snprintf(path, sizeof path, "%s/libdunlin.so", library_folder);
-    void *library = open_core(path);
-    core->attach = find(library, "DunlinAttach");
-    core->call = find(library, "DunlinEnter");
-    core->interrupt = find(library, "DunlinInterrupt");
-    core->outlive_main = find(library, "DunlinOutliveMain");
-    core->threads = find(library, "DunlinThreads");
-    core->attach(link);
+    const struct frame_core *(*start)(void) = find(open_core(path), "DunlinStart");
+    *core = *start();
 }

@@ -17,12 +17,7 @@
 
 struct diag_page *page;
 int page_file = -1;
-PER_THREAD struct diag_slot *own_slot;
-PER_THREAD struct frame_call *call_in_core;
-
-/* For the threads that the page has no room for. */
-static struct diag_slot unread_slot;
-static pthread_key_t slot_key;
+uint32_t seen_code[CODE_PAGES];
 
 int rank_from_launcher(void) {
     const char *rank = getenv("PMI_RANK");
@@ -78,13 +73,11 @@ static int count_loads(struct dl_phdr_info *object, UNUSED size_t size, void *lo
 }
 
 void note_new_code(uintptr_t caller) {
-    enum { CODE_PAGES = 509 };
-    static uintptr_t seen[CODE_PAGES];
     static unsigned long long loads_noted;
-    uintptr_t code_page = caller >> 12, *entry = &seen[code_page % CODE_PAGES];
-    if (__atomic_load_n(entry, __ATOMIC_RELAXED) == code_page)
+    uint32_t code_page = (uint32_t)(caller >> 12);
+    __atomic_store_n(&seen_code[code_page % CODE_PAGES], code_page, __ATOMIC_RELAXED);
+    if (page == NULL) /* a forked child may have the loader's lock held */
         return;
-    __atomic_store_n(entry, code_page, __ATOMIC_RELAXED);
     unsigned long long loads;
     dl_iterate_phdr(count_loads, &loads);
     if (__atomic_exchange_n(&loads_noted, loads, __ATOMIC_RELAXED) != loads)
@@ -148,20 +141,16 @@ void open_page(void) {
         send_page(launcher);
 }
 
-static void leave_page_to_parent(void) {
-    page = NULL;
-    own_slot = &unread_slot;
-}
+static void leave_page_to_parent(void) { page = NULL; }
 
-/* The slot keeps its last call until another thread needs it. */
-static void release_slot(void *slot) {
-    own_slot = &unread_slot;
-    if (page != NULL)
-        __atomic_store_n(&((struct diag_slot *)slot)->thread, -gettid(), __ATOMIC_RELEASE);
+void release_slots(void) {
+    int32_t thread = gettid();
+    for (uint32_t i = 0; page != NULL && i < page->header.slots_used; i++)
+        if (__atomic_load_n(&page->slots[i].thread, __ATOMIC_RELAXED) == thread)
+            __atomic_store_n(&page->slots[i].thread, -thread, __ATOMIC_RELEASE);
 }
 
 static void prepare(void) {
-    pthread_key_create(&slot_key, release_slot);
     pthread_atfork(NULL, NULL, leave_page_to_parent);
     open_page();
 }
@@ -173,27 +162,21 @@ static void raise_to(uint32_t *value, uint32_t least) {
         continue;
 }
 
-void claim_slot(void) {
+struct frame_call *claim_slot(void) {
     static pthread_once_t prepared = PTHREAD_ONCE_INIT;
-    int saved_errno = errno;
-    own_slot = &unread_slot;
     pthread_once(&prepared, prepare);
-    for (uint32_t i = 0; page != NULL && i < DIAG_SLOTS && own_slot == &unread_slot; i++) {
-        struct diag_slot *slot = &page->slots[i];
-        int32_t holder = __atomic_load_n(&slot->thread, __ATOMIC_RELAXED);
-        if (holder <= 0 && __atomic_compare_exchange_n(&slot->thread, &holder, gettid(), false,
-                                                       __ATOMIC_ACQUIRE, __ATOMIC_RELAXED)) {
-            own_slot = slot;
+    for (uint32_t i = 0; page != NULL && i < DIAG_SLOTS; i++) {
+        struct frame_call *slot = (struct frame_call *)&page->slots[i];
+        int32_t holder = __atomic_load_n(&slot->holder, __ATOMIC_RELAXED);
+        /* A fiber that its thread left in a callback may yet go on with its call. */
+        if (holder <= 0 && slot->turn % 2 == 0 &&
+            __atomic_compare_exchange_n(&slot->holder, &holder, gettid(), false, __ATOMIC_ACQUIRE,
+                                        __ATOMIC_RELAXED)) {
             if (holder == 0) /* just below the wrap, so that tests cross it */
                 ((turn_half *)&slot->turn)[CALLS] = UINT32_MAX - 2;
             raise_to(&page->header.slots_used, i + 1);
-            pthread_setspecific(slot_key, slot);
+            return slot;
         }
     }
-    errno = saved_errno;
-}
-
-void note_outer_call(void) {
-    struct frame_call *call = call_in_core;
-    note_call(call->args, ~0u, call->function, call->binding, call->caller);
+    return NULL;
 }

@@ -1,10 +1,10 @@
 #define _GNU_SOURCE
 #include "profile.h"
-#include "page.h"
+#include "resident.h"
 
 #include <time.h>
 
-struct profile_table *profile;
+static struct profile_table *profile;
 
 static uint64_t now(void) {
     struct timespec time;
@@ -28,14 +28,19 @@ static struct profile_entry *entry_for(const struct frame_call *call) {
     return &profile->others[call->function];
 }
 
-void run_timed(struct frame_call *call, void (*run_in_core)(struct frame_call *call)) {
+static void run_timed(struct resident *resident, struct frame_call *call, uintptr_t function) {
     /* A call from a callback is part of the one that made the callback. */
-    bool counts = call_in_core == NULL && call->function < PROFILE_FUNCTIONS;
+    bool counts = calls_outside == 0 && call->function < PROFILE_FUNCTIONS;
     uint64_t start = now();
-    run_in_core(call);
+    cross_to_core(resident, call, function);
     if (counts) {
         struct profile_entry *entry = entry_for(call);
         __atomic_fetch_add(&entry->nanoseconds, now() - start, __ATOMIC_RELAXED);
         __atomic_fetch_add(&entry->calls, 1, __ATOMIC_RELEASE);
     }
+}
+
+void start_profile(struct profile_table *table) {
+    profile = table;
+    reroute_calls(run_timed);
 }

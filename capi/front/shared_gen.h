@@ -22,6 +22,15 @@ enum {
     FRAME_BEFORE_FORK = 0,
     FRAME_IN_PARENT = 1,
     FRAME_IN_CHILD = 2,
+    FRAME_ATTACH = 65280,
+    FRAME_ADOPT = 65281,
+    FRAME_BORROW = 65282,
+    FRAME_INTERRUPTION = 65283,
+    FRAME_THREAD_END = 65284,
+    FRAME_RESIDENT_FRONT_BYTES = 320,
+    FRAME_RESIDENT_IDLE = 0,
+    FRAME_RESIDENT_INSIDE = 1,
+    FRAME_RESIDENT_OUTSIDE = 2,
     FRAME_NO_CONVERSION = -1314212940,
     FRAME_WIDE_INTEGER = 1,
     FRAME_WIDE_REAL = 2,
@@ -39,7 +48,7 @@ enum {
 };
 
 #define FRAME_SECTION_TAG (-0x4000000000000000l)
-#define DIAG_MAGIC 0x31656761706e7564ul
+#define DIAG_MAGIC 0x32656761706e7564ul
 #define DIAG_FILE_NAME "dunlin-page"
 #define HANDLE_POINTER 0xd0000000000l
 #define HANDLE_Comm 0xc4000000u
@@ -55,21 +64,36 @@ enum {
 #define HANDLE_Session 0xf0000000u
 
 struct frame_call {
-    int64_t args[13];
-    int64_t lengths[2];
+    uint64_t turn;
     uintptr_t caller;
-    uintptr_t thread;
     uint16_t function;
     uint16_t binding;
+    int32_t holder;
+    int64_t args[13];
+    uint32_t spare;
     int32_t result;
     uintptr_t handler;
     int64_t object;
     int32_t code;
+    uintptr_t thread;
+    int64_t lengths[2];
+    int64_t padding[9];
 };
-_Static_assert(sizeof(struct frame_call) == 168, "C and Go disagree");
+_Static_assert(sizeof(struct frame_call) == 256, "C and Go disagree");
+
+struct frame_core {
+    uintptr_t entry;
+    uintptr_t run;
+    uintptr_t manage;
+    uintptr_t first;
+    uintptr_t outlive_main;
+    uintptr_t start_thread;
+};
+_Static_assert(sizeof(struct frame_core) == 48, "C and Go disagree");
 
 struct frame_link {
     uintptr_t abi;
+    uintptr_t leave;
     uintptr_t started;
     uintptr_t finished;
     uintptr_t reached;
@@ -82,7 +106,7 @@ struct frame_link {
     uintptr_t objects;
     uintptr_t object_count;
 };
-_Static_assert(sizeof(struct frame_link) == 96, "C and Go disagree");
+_Static_assert(sizeof(struct frame_link) == 104, "C and Go disagree");
 
 struct frame_object {
     uintptr_t address;
@@ -154,8 +178,10 @@ struct diag_slot {
     uint16_t binding;
     int32_t thread;
     int64_t args[13];
+    uint32_t spare;
+    uint32_t rest[31];
 };
-_Static_assert(sizeof(struct diag_slot) == 128, "C and Go disagree");
+_Static_assert(sizeof(struct diag_slot) == 256, "C and Go disagree");
 
 struct diag_stamp {
     uint64_t turn;
@@ -177,4 +203,4 @@ struct diag_page {
     uint8_t map[262144];
     uint8_t glossary[262144];
 };
-_Static_assert(sizeof(struct diag_page) == 579328, "C and Go disagree");
+_Static_assert(sizeof(struct diag_page) == 612096, "C and Go disagree");

@@ -2,7 +2,7 @@
 
 #include "fortran/sentinels.h"
 #include "fortran/vtab.h"
-#include "capi/front/page.h"
+#include "capi/front/call.h"
 #include "descriptor.h"
 
 void pmpi_initialized_(void *flag, void *ierror);
@@ -46,967 +46,1043 @@ CASED_NAMES(MPI_Pcontrol, pmpi_pcontrol_f08_);
 WEAK_ALIAS(mpi_pcontrol_f08_, pmpi_pcontrol_f08_); WEAK_ALIAS(pmpir_pcontrol_f08_, pmpi_pcontrol_f08_); OTHER_UNDERSCORES(mpi_pcontrol_f08, pmpi_pcontrol_f08_);
 
 void pmpi_free_mem_f08ts_(void *base, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section base_section;
-    call.args[0] = (intptr_t)f08_buffer(base, &base_section);
-    set_ierror(ierror, NOTED(&call, 14, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 14, FRAME_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(base, &base_section);
+    set_ierror(ierror, RUN_CALL(resident, call, 14, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_free_mem_f08ts_, pmpi_free_mem_f08ts_); WEAK_ALIAS(pmpir_free_mem_f08ts_, pmpi_free_mem_f08ts_); OTHER_UNDERSCORES(mpi_free_mem_f08ts, pmpi_free_mem_f08ts_);
 
 void pmpi_send_f08ts_(void *buf, const int32_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *tag, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buf_section;
-    call.args[0] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[1] = (intptr_t)*count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)*dest;
-    call.args[4] = (intptr_t)*tag;
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 52, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 52, FRAME_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[1] = (intptr_t)*count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)*dest;
+    call->args[4] = (intptr_t)*tag;
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 52, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_send_f08ts_, pmpi_send_f08ts_); WEAK_ALIAS(pmpir_send_f08ts_, pmpi_send_f08ts_); OTHER_UNDERSCORES(mpi_send_f08ts, pmpi_send_f08ts_);
 
 void pmpi_send_c_f08ts_(void *buf, const int64_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *tag, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buf_section;
-    call.args[0] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[1] = (intptr_t)*count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)*dest;
-    call.args[4] = (intptr_t)*tag;
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 52, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 52, FRAME_LARGE_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[1] = (intptr_t)*count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)*dest;
+    call->args[4] = (intptr_t)*tag;
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 52, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_send_c_f08ts_, pmpi_send_c_f08ts_); WEAK_ALIAS(pmpir_send_c_f08ts_, pmpi_send_c_f08ts_); WEAK_ALIAS(mpi_send_f08ts_large_, pmpi_send_c_f08ts_); WEAK_ALIAS(pmpi_send_f08ts_large_, pmpi_send_c_f08ts_); WEAK_ALIAS(pmpir_send_f08ts_large_, pmpi_send_c_f08ts_); OTHER_UNDERSCORES(mpi_send_c_f08ts, pmpi_send_c_f08ts_);
 
 void pmpi_isend_f08ts_(void *buf, const int32_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *tag, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buf_section;
-    call.args[0] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[1] = (intptr_t)*count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)*dest;
-    call.args[4] = (intptr_t)*tag;
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 53, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 53, FRAME_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[1] = (intptr_t)*count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)*dest;
+    call->args[4] = (intptr_t)*tag;
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[6] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 53, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_isend_f08ts_, pmpi_isend_f08ts_); WEAK_ALIAS(pmpir_isend_f08ts_, pmpi_isend_f08ts_); OTHER_UNDERSCORES(mpi_isend_f08ts, pmpi_isend_f08ts_);
 
 void pmpi_isend_c_f08ts_(void *buf, const int64_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *tag, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buf_section;
-    call.args[0] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[1] = (intptr_t)*count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)*dest;
-    call.args[4] = (intptr_t)*tag;
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 53, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 53, FRAME_LARGE_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[1] = (intptr_t)*count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)*dest;
+    call->args[4] = (intptr_t)*tag;
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[6] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 53, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_isend_c_f08ts_, pmpi_isend_c_f08ts_); WEAK_ALIAS(pmpir_isend_c_f08ts_, pmpi_isend_c_f08ts_); WEAK_ALIAS(mpi_isend_f08ts_large_, pmpi_isend_c_f08ts_); WEAK_ALIAS(pmpi_isend_f08ts_large_, pmpi_isend_c_f08ts_); WEAK_ALIAS(pmpir_isend_f08ts_large_, pmpi_isend_c_f08ts_); OTHER_UNDERSCORES(mpi_isend_c_f08ts, pmpi_isend_c_f08ts_);
 
 void pmpi_send_init_f08ts_(void *buf, const int32_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *tag, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buf_section;
-    call.args[0] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[1] = (intptr_t)*count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)*dest;
-    call.args[4] = (intptr_t)*tag;
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 54, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 54, FRAME_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[1] = (intptr_t)*count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)*dest;
+    call->args[4] = (intptr_t)*tag;
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[6] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 54, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_send_init_f08ts_, pmpi_send_init_f08ts_); WEAK_ALIAS(pmpir_send_init_f08ts_, pmpi_send_init_f08ts_); OTHER_UNDERSCORES(mpi_send_init_f08ts, pmpi_send_init_f08ts_);
 
 void pmpi_send_init_c_f08ts_(void *buf, const int64_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *tag, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buf_section;
-    call.args[0] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[1] = (intptr_t)*count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)*dest;
-    call.args[4] = (intptr_t)*tag;
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 54, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 54, FRAME_LARGE_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[1] = (intptr_t)*count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)*dest;
+    call->args[4] = (intptr_t)*tag;
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[6] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 54, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_send_init_c_f08ts_, pmpi_send_init_c_f08ts_); WEAK_ALIAS(pmpir_send_init_c_f08ts_, pmpi_send_init_c_f08ts_); WEAK_ALIAS(mpi_send_init_f08ts_large_, pmpi_send_init_c_f08ts_); WEAK_ALIAS(pmpi_send_init_f08ts_large_, pmpi_send_init_c_f08ts_); WEAK_ALIAS(pmpir_send_init_f08ts_large_, pmpi_send_init_c_f08ts_); OTHER_UNDERSCORES(mpi_send_init_c_f08ts, pmpi_send_init_c_f08ts_);
 
 void pmpi_rsend_f08ts_(void *buf, const int32_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *tag, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buf_section;
-    call.args[0] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[1] = (intptr_t)*count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)*dest;
-    call.args[4] = (intptr_t)*tag;
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 55, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 55, FRAME_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[1] = (intptr_t)*count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)*dest;
+    call->args[4] = (intptr_t)*tag;
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 55, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_rsend_f08ts_, pmpi_rsend_f08ts_); WEAK_ALIAS(pmpir_rsend_f08ts_, pmpi_rsend_f08ts_); OTHER_UNDERSCORES(mpi_rsend_f08ts, pmpi_rsend_f08ts_);
 
 void pmpi_rsend_c_f08ts_(void *buf, const int64_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *tag, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buf_section;
-    call.args[0] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[1] = (intptr_t)*count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)*dest;
-    call.args[4] = (intptr_t)*tag;
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 55, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 55, FRAME_LARGE_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[1] = (intptr_t)*count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)*dest;
+    call->args[4] = (intptr_t)*tag;
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 55, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_rsend_c_f08ts_, pmpi_rsend_c_f08ts_); WEAK_ALIAS(pmpir_rsend_c_f08ts_, pmpi_rsend_c_f08ts_); WEAK_ALIAS(mpi_rsend_f08ts_large_, pmpi_rsend_c_f08ts_); WEAK_ALIAS(pmpi_rsend_f08ts_large_, pmpi_rsend_c_f08ts_); WEAK_ALIAS(pmpir_rsend_f08ts_large_, pmpi_rsend_c_f08ts_); OTHER_UNDERSCORES(mpi_rsend_c_f08ts, pmpi_rsend_c_f08ts_);
 
 void pmpi_irsend_f08ts_(void *buf, const int32_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *tag, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buf_section;
-    call.args[0] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[1] = (intptr_t)*count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)*dest;
-    call.args[4] = (intptr_t)*tag;
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 56, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 56, FRAME_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[1] = (intptr_t)*count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)*dest;
+    call->args[4] = (intptr_t)*tag;
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[6] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 56, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_irsend_f08ts_, pmpi_irsend_f08ts_); WEAK_ALIAS(pmpir_irsend_f08ts_, pmpi_irsend_f08ts_); OTHER_UNDERSCORES(mpi_irsend_f08ts, pmpi_irsend_f08ts_);
 
 void pmpi_irsend_c_f08ts_(void *buf, const int64_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *tag, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buf_section;
-    call.args[0] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[1] = (intptr_t)*count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)*dest;
-    call.args[4] = (intptr_t)*tag;
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 56, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 56, FRAME_LARGE_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[1] = (intptr_t)*count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)*dest;
+    call->args[4] = (intptr_t)*tag;
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[6] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 56, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_irsend_c_f08ts_, pmpi_irsend_c_f08ts_); WEAK_ALIAS(pmpir_irsend_c_f08ts_, pmpi_irsend_c_f08ts_); WEAK_ALIAS(mpi_irsend_f08ts_large_, pmpi_irsend_c_f08ts_); WEAK_ALIAS(pmpi_irsend_f08ts_large_, pmpi_irsend_c_f08ts_); WEAK_ALIAS(pmpir_irsend_f08ts_large_, pmpi_irsend_c_f08ts_); OTHER_UNDERSCORES(mpi_irsend_c_f08ts, pmpi_irsend_c_f08ts_);
 
 void pmpi_rsend_init_f08ts_(void *buf, const int32_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *tag, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buf_section;
-    call.args[0] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[1] = (intptr_t)*count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)*dest;
-    call.args[4] = (intptr_t)*tag;
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 57, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 57, FRAME_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[1] = (intptr_t)*count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)*dest;
+    call->args[4] = (intptr_t)*tag;
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[6] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 57, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_rsend_init_f08ts_, pmpi_rsend_init_f08ts_); WEAK_ALIAS(pmpir_rsend_init_f08ts_, pmpi_rsend_init_f08ts_); OTHER_UNDERSCORES(mpi_rsend_init_f08ts, pmpi_rsend_init_f08ts_);
 
 void pmpi_rsend_init_c_f08ts_(void *buf, const int64_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *tag, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buf_section;
-    call.args[0] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[1] = (intptr_t)*count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)*dest;
-    call.args[4] = (intptr_t)*tag;
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 57, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 57, FRAME_LARGE_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[1] = (intptr_t)*count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)*dest;
+    call->args[4] = (intptr_t)*tag;
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[6] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 57, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_rsend_init_c_f08ts_, pmpi_rsend_init_c_f08ts_); WEAK_ALIAS(pmpir_rsend_init_c_f08ts_, pmpi_rsend_init_c_f08ts_); WEAK_ALIAS(mpi_rsend_init_f08ts_large_, pmpi_rsend_init_c_f08ts_); WEAK_ALIAS(pmpi_rsend_init_f08ts_large_, pmpi_rsend_init_c_f08ts_); WEAK_ALIAS(pmpir_rsend_init_f08ts_large_, pmpi_rsend_init_c_f08ts_); OTHER_UNDERSCORES(mpi_rsend_init_c_f08ts, pmpi_rsend_init_c_f08ts_);
 
 void pmpi_ssend_f08ts_(void *buf, const int32_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *tag, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buf_section;
-    call.args[0] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[1] = (intptr_t)*count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)*dest;
-    call.args[4] = (intptr_t)*tag;
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 58, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 58, FRAME_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[1] = (intptr_t)*count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)*dest;
+    call->args[4] = (intptr_t)*tag;
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 58, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_ssend_f08ts_, pmpi_ssend_f08ts_); WEAK_ALIAS(pmpir_ssend_f08ts_, pmpi_ssend_f08ts_); OTHER_UNDERSCORES(mpi_ssend_f08ts, pmpi_ssend_f08ts_);
 
 void pmpi_ssend_c_f08ts_(void *buf, const int64_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *tag, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buf_section;
-    call.args[0] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[1] = (intptr_t)*count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)*dest;
-    call.args[4] = (intptr_t)*tag;
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 58, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 58, FRAME_LARGE_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[1] = (intptr_t)*count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)*dest;
+    call->args[4] = (intptr_t)*tag;
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 58, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_ssend_c_f08ts_, pmpi_ssend_c_f08ts_); WEAK_ALIAS(pmpir_ssend_c_f08ts_, pmpi_ssend_c_f08ts_); WEAK_ALIAS(mpi_ssend_f08ts_large_, pmpi_ssend_c_f08ts_); WEAK_ALIAS(pmpi_ssend_f08ts_large_, pmpi_ssend_c_f08ts_); WEAK_ALIAS(pmpir_ssend_f08ts_large_, pmpi_ssend_c_f08ts_); OTHER_UNDERSCORES(mpi_ssend_c_f08ts, pmpi_ssend_c_f08ts_);
 
 void pmpi_issend_f08ts_(void *buf, const int32_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *tag, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buf_section;
-    call.args[0] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[1] = (intptr_t)*count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)*dest;
-    call.args[4] = (intptr_t)*tag;
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 59, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 59, FRAME_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[1] = (intptr_t)*count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)*dest;
+    call->args[4] = (intptr_t)*tag;
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[6] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 59, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_issend_f08ts_, pmpi_issend_f08ts_); WEAK_ALIAS(pmpir_issend_f08ts_, pmpi_issend_f08ts_); OTHER_UNDERSCORES(mpi_issend_f08ts, pmpi_issend_f08ts_);
 
 void pmpi_issend_c_f08ts_(void *buf, const int64_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *tag, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buf_section;
-    call.args[0] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[1] = (intptr_t)*count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)*dest;
-    call.args[4] = (intptr_t)*tag;
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 59, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 59, FRAME_LARGE_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[1] = (intptr_t)*count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)*dest;
+    call->args[4] = (intptr_t)*tag;
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[6] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 59, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_issend_c_f08ts_, pmpi_issend_c_f08ts_); WEAK_ALIAS(pmpir_issend_c_f08ts_, pmpi_issend_c_f08ts_); WEAK_ALIAS(mpi_issend_f08ts_large_, pmpi_issend_c_f08ts_); WEAK_ALIAS(pmpi_issend_f08ts_large_, pmpi_issend_c_f08ts_); WEAK_ALIAS(pmpir_issend_f08ts_large_, pmpi_issend_c_f08ts_); OTHER_UNDERSCORES(mpi_issend_c_f08ts, pmpi_issend_c_f08ts_);
 
 void pmpi_ssend_init_f08ts_(void *buf, const int32_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *tag, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buf_section;
-    call.args[0] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[1] = (intptr_t)*count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)*dest;
-    call.args[4] = (intptr_t)*tag;
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 60, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 60, FRAME_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[1] = (intptr_t)*count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)*dest;
+    call->args[4] = (intptr_t)*tag;
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[6] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 60, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_ssend_init_f08ts_, pmpi_ssend_init_f08ts_); WEAK_ALIAS(pmpir_ssend_init_f08ts_, pmpi_ssend_init_f08ts_); OTHER_UNDERSCORES(mpi_ssend_init_f08ts, pmpi_ssend_init_f08ts_);
 
 void pmpi_ssend_init_c_f08ts_(void *buf, const int64_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *tag, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buf_section;
-    call.args[0] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[1] = (intptr_t)*count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)*dest;
-    call.args[4] = (intptr_t)*tag;
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 60, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 60, FRAME_LARGE_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[1] = (intptr_t)*count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)*dest;
+    call->args[4] = (intptr_t)*tag;
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[6] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 60, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_ssend_init_c_f08ts_, pmpi_ssend_init_c_f08ts_); WEAK_ALIAS(pmpir_ssend_init_c_f08ts_, pmpi_ssend_init_c_f08ts_); WEAK_ALIAS(mpi_ssend_init_f08ts_large_, pmpi_ssend_init_c_f08ts_); WEAK_ALIAS(pmpi_ssend_init_f08ts_large_, pmpi_ssend_init_c_f08ts_); WEAK_ALIAS(pmpir_ssend_init_f08ts_large_, pmpi_ssend_init_c_f08ts_); OTHER_UNDERSCORES(mpi_ssend_init_c_f08ts, pmpi_ssend_init_c_f08ts_);
 
 void pmpi_bsend_f08ts_(void *buf, const int32_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *tag, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buf_section;
-    call.args[0] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[1] = (intptr_t)*count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)*dest;
-    call.args[4] = (intptr_t)*tag;
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 61, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 61, FRAME_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[1] = (intptr_t)*count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)*dest;
+    call->args[4] = (intptr_t)*tag;
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 61, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_bsend_f08ts_, pmpi_bsend_f08ts_); WEAK_ALIAS(pmpir_bsend_f08ts_, pmpi_bsend_f08ts_); OTHER_UNDERSCORES(mpi_bsend_f08ts, pmpi_bsend_f08ts_);
 
 void pmpi_bsend_c_f08ts_(void *buf, const int64_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *tag, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buf_section;
-    call.args[0] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[1] = (intptr_t)*count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)*dest;
-    call.args[4] = (intptr_t)*tag;
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 61, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 61, FRAME_LARGE_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[1] = (intptr_t)*count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)*dest;
+    call->args[4] = (intptr_t)*tag;
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 61, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_bsend_c_f08ts_, pmpi_bsend_c_f08ts_); WEAK_ALIAS(pmpir_bsend_c_f08ts_, pmpi_bsend_c_f08ts_); WEAK_ALIAS(mpi_bsend_f08ts_large_, pmpi_bsend_c_f08ts_); WEAK_ALIAS(pmpi_bsend_f08ts_large_, pmpi_bsend_c_f08ts_); WEAK_ALIAS(pmpir_bsend_f08ts_large_, pmpi_bsend_c_f08ts_); OTHER_UNDERSCORES(mpi_bsend_c_f08ts, pmpi_bsend_c_f08ts_);
 
 void pmpi_ibsend_f08ts_(void *buf, const int32_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *tag, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buf_section;
-    call.args[0] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[1] = (intptr_t)*count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)*dest;
-    call.args[4] = (intptr_t)*tag;
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 62, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 62, FRAME_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[1] = (intptr_t)*count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)*dest;
+    call->args[4] = (intptr_t)*tag;
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[6] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 62, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_ibsend_f08ts_, pmpi_ibsend_f08ts_); WEAK_ALIAS(pmpir_ibsend_f08ts_, pmpi_ibsend_f08ts_); OTHER_UNDERSCORES(mpi_ibsend_f08ts, pmpi_ibsend_f08ts_);
 
 void pmpi_ibsend_c_f08ts_(void *buf, const int64_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *tag, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buf_section;
-    call.args[0] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[1] = (intptr_t)*count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)*dest;
-    call.args[4] = (intptr_t)*tag;
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 62, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 62, FRAME_LARGE_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[1] = (intptr_t)*count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)*dest;
+    call->args[4] = (intptr_t)*tag;
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[6] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 62, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_ibsend_c_f08ts_, pmpi_ibsend_c_f08ts_); WEAK_ALIAS(pmpir_ibsend_c_f08ts_, pmpi_ibsend_c_f08ts_); WEAK_ALIAS(mpi_ibsend_f08ts_large_, pmpi_ibsend_c_f08ts_); WEAK_ALIAS(pmpi_ibsend_f08ts_large_, pmpi_ibsend_c_f08ts_); WEAK_ALIAS(pmpir_ibsend_f08ts_large_, pmpi_ibsend_c_f08ts_); OTHER_UNDERSCORES(mpi_ibsend_c_f08ts, pmpi_ibsend_c_f08ts_);
 
 void pmpi_bsend_init_f08ts_(void *buf, const int32_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *tag, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buf_section;
-    call.args[0] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[1] = (intptr_t)*count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)*dest;
-    call.args[4] = (intptr_t)*tag;
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 63, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 63, FRAME_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[1] = (intptr_t)*count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)*dest;
+    call->args[4] = (intptr_t)*tag;
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[6] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 63, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_bsend_init_f08ts_, pmpi_bsend_init_f08ts_); WEAK_ALIAS(pmpir_bsend_init_f08ts_, pmpi_bsend_init_f08ts_); OTHER_UNDERSCORES(mpi_bsend_init_f08ts, pmpi_bsend_init_f08ts_);
 
 void pmpi_bsend_init_c_f08ts_(void *buf, const int64_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *tag, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buf_section;
-    call.args[0] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[1] = (intptr_t)*count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)*dest;
-    call.args[4] = (intptr_t)*tag;
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 63, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 63, FRAME_LARGE_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[1] = (intptr_t)*count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)*dest;
+    call->args[4] = (intptr_t)*tag;
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[6] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 63, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_bsend_init_c_f08ts_, pmpi_bsend_init_c_f08ts_); WEAK_ALIAS(pmpir_bsend_init_c_f08ts_, pmpi_bsend_init_c_f08ts_); WEAK_ALIAS(mpi_bsend_init_f08ts_large_, pmpi_bsend_init_c_f08ts_); WEAK_ALIAS(pmpi_bsend_init_f08ts_large_, pmpi_bsend_init_c_f08ts_); WEAK_ALIAS(pmpir_bsend_init_f08ts_large_, pmpi_bsend_init_c_f08ts_); OTHER_UNDERSCORES(mpi_bsend_init_c_f08ts, pmpi_bsend_init_c_f08ts_);
 
 void pmpi_recv_f08ts_(void *buf, const int32_t *count, const int32_t *datatype, const int32_t *source, const int32_t *tag, const int32_t *comm, void *status, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buf_section;
-    call.args[0] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[1] = (intptr_t)*count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)*source;
-    call.args[4] = (intptr_t)*tag;
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[6] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 64, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 64, FRAME_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[1] = (intptr_t)*count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)*source;
+    call->args[4] = (intptr_t)*tag;
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[6] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, RUN_CALL(resident, call, 64, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_recv_f08ts_, pmpi_recv_f08ts_); WEAK_ALIAS(pmpir_recv_f08ts_, pmpi_recv_f08ts_); OTHER_UNDERSCORES(mpi_recv_f08ts, pmpi_recv_f08ts_);
 
 void pmpi_recv_c_f08ts_(void *buf, const int64_t *count, const int32_t *datatype, const int32_t *source, const int32_t *tag, const int32_t *comm, void *status, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buf_section;
-    call.args[0] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[1] = (intptr_t)*count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)*source;
-    call.args[4] = (intptr_t)*tag;
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[6] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 64, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 64, FRAME_LARGE_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[1] = (intptr_t)*count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)*source;
+    call->args[4] = (intptr_t)*tag;
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[6] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, RUN_CALL(resident, call, 64, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_recv_c_f08ts_, pmpi_recv_c_f08ts_); WEAK_ALIAS(pmpir_recv_c_f08ts_, pmpi_recv_c_f08ts_); WEAK_ALIAS(mpi_recv_f08ts_large_, pmpi_recv_c_f08ts_); WEAK_ALIAS(pmpi_recv_f08ts_large_, pmpi_recv_c_f08ts_); WEAK_ALIAS(pmpir_recv_f08ts_large_, pmpi_recv_c_f08ts_); OTHER_UNDERSCORES(mpi_recv_c_f08ts, pmpi_recv_c_f08ts_);
 
 void pmpi_irecv_f08ts_(void *buf, const int32_t *count, const int32_t *datatype, const int32_t *source, const int32_t *tag, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buf_section;
-    call.args[0] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[1] = (intptr_t)*count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)*source;
-    call.args[4] = (intptr_t)*tag;
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 65, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 65, FRAME_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[1] = (intptr_t)*count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)*source;
+    call->args[4] = (intptr_t)*tag;
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[6] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 65, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_irecv_f08ts_, pmpi_irecv_f08ts_); WEAK_ALIAS(pmpir_irecv_f08ts_, pmpi_irecv_f08ts_); OTHER_UNDERSCORES(mpi_irecv_f08ts, pmpi_irecv_f08ts_);
 
 void pmpi_irecv_c_f08ts_(void *buf, const int64_t *count, const int32_t *datatype, const int32_t *source, const int32_t *tag, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buf_section;
-    call.args[0] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[1] = (intptr_t)*count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)*source;
-    call.args[4] = (intptr_t)*tag;
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 65, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 65, FRAME_LARGE_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[1] = (intptr_t)*count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)*source;
+    call->args[4] = (intptr_t)*tag;
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[6] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 65, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_irecv_c_f08ts_, pmpi_irecv_c_f08ts_); WEAK_ALIAS(pmpir_irecv_c_f08ts_, pmpi_irecv_c_f08ts_); WEAK_ALIAS(mpi_irecv_f08ts_large_, pmpi_irecv_c_f08ts_); WEAK_ALIAS(pmpi_irecv_f08ts_large_, pmpi_irecv_c_f08ts_); WEAK_ALIAS(pmpir_irecv_f08ts_large_, pmpi_irecv_c_f08ts_); OTHER_UNDERSCORES(mpi_irecv_c_f08ts, pmpi_irecv_c_f08ts_);
 
 void pmpi_recv_init_f08ts_(void *buf, const int32_t *count, const int32_t *datatype, const int32_t *source, const int32_t *tag, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buf_section;
-    call.args[0] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[1] = (intptr_t)*count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)*source;
-    call.args[4] = (intptr_t)*tag;
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 66, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 66, FRAME_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[1] = (intptr_t)*count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)*source;
+    call->args[4] = (intptr_t)*tag;
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[6] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 66, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_recv_init_f08ts_, pmpi_recv_init_f08ts_); WEAK_ALIAS(pmpir_recv_init_f08ts_, pmpi_recv_init_f08ts_); OTHER_UNDERSCORES(mpi_recv_init_f08ts, pmpi_recv_init_f08ts_);
 
 void pmpi_recv_init_c_f08ts_(void *buf, const int64_t *count, const int32_t *datatype, const int32_t *source, const int32_t *tag, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buf_section;
-    call.args[0] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[1] = (intptr_t)*count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)*source;
-    call.args[4] = (intptr_t)*tag;
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 66, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 66, FRAME_LARGE_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[1] = (intptr_t)*count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)*source;
+    call->args[4] = (intptr_t)*tag;
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[6] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 66, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_recv_init_c_f08ts_, pmpi_recv_init_c_f08ts_); WEAK_ALIAS(pmpir_recv_init_c_f08ts_, pmpi_recv_init_c_f08ts_); WEAK_ALIAS(mpi_recv_init_f08ts_large_, pmpi_recv_init_c_f08ts_); WEAK_ALIAS(pmpi_recv_init_f08ts_large_, pmpi_recv_init_c_f08ts_); WEAK_ALIAS(pmpir_recv_init_f08ts_large_, pmpi_recv_init_c_f08ts_); OTHER_UNDERSCORES(mpi_recv_init_c_f08ts, pmpi_recv_init_c_f08ts_);
 
 void pmpi_sendrecv_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, const int32_t *dest, const int32_t *sendtag, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *source, const int32_t *recvtag, const int32_t *comm, void *status, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
-    call.args[3] = (intptr_t)*dest;
-    call.args[4] = (intptr_t)*sendtag;
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[3] = (intptr_t)*dest;
+    call->args[4] = (intptr_t)*sendtag;
     struct frame_section recvbuf_section;
-    call.args[5] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[6] = (intptr_t)*recvcount;
-    call.args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[8] = (intptr_t)*source;
-    call.args[9] = (intptr_t)*recvtag;
-    call.args[10] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[11] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 67, FRAME_FORTRAN, 0x7ff, ENTER_CORE(&call, 67, FRAME_FORTRAN)));
+    call->args[5] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[6] = (intptr_t)*recvcount;
+    call->args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[8] = (intptr_t)*source;
+    call->args[9] = (intptr_t)*recvtag;
+    call->args[10] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[11] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, RUN_CALL(resident, call, 67, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_sendrecv_f08ts_, pmpi_sendrecv_f08ts_); WEAK_ALIAS(pmpir_sendrecv_f08ts_, pmpi_sendrecv_f08ts_); OTHER_UNDERSCORES(mpi_sendrecv_f08ts, pmpi_sendrecv_f08ts_);
 
 void pmpi_sendrecv_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32_t *sendtype, const int32_t *dest, const int32_t *sendtag, void *recvbuf, const int64_t *recvcount, const int32_t *recvtype, const int32_t *source, const int32_t *recvtag, const int32_t *comm, void *status, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
-    call.args[3] = (intptr_t)*dest;
-    call.args[4] = (intptr_t)*sendtag;
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[3] = (intptr_t)*dest;
+    call->args[4] = (intptr_t)*sendtag;
     struct frame_section recvbuf_section;
-    call.args[5] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[6] = (intptr_t)*recvcount;
-    call.args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[8] = (intptr_t)*source;
-    call.args[9] = (intptr_t)*recvtag;
-    call.args[10] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[11] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 67, FRAME_LARGE_FORTRAN, 0x7ff, ENTER_CORE(&call, 67, FRAME_LARGE_FORTRAN)));
+    call->args[5] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[6] = (intptr_t)*recvcount;
+    call->args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[8] = (intptr_t)*source;
+    call->args[9] = (intptr_t)*recvtag;
+    call->args[10] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[11] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, RUN_CALL(resident, call, 67, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_sendrecv_c_f08ts_, pmpi_sendrecv_c_f08ts_); WEAK_ALIAS(pmpir_sendrecv_c_f08ts_, pmpi_sendrecv_c_f08ts_); WEAK_ALIAS(mpi_sendrecv_f08ts_large_, pmpi_sendrecv_c_f08ts_); WEAK_ALIAS(pmpi_sendrecv_f08ts_large_, pmpi_sendrecv_c_f08ts_); WEAK_ALIAS(pmpir_sendrecv_f08ts_large_, pmpi_sendrecv_c_f08ts_); OTHER_UNDERSCORES(mpi_sendrecv_c_f08ts, pmpi_sendrecv_c_f08ts_);
 
 void pmpi_isendrecv_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, const int32_t *dest, const int32_t *sendtag, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *source, const int32_t *recvtag, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
-    call.args[3] = (intptr_t)*dest;
-    call.args[4] = (intptr_t)*sendtag;
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[3] = (intptr_t)*dest;
+    call->args[4] = (intptr_t)*sendtag;
     struct frame_section recvbuf_section;
-    call.args[5] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[6] = (intptr_t)*recvcount;
-    call.args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[8] = (intptr_t)*source;
-    call.args[9] = (intptr_t)*recvtag;
-    call.args[10] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[11] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 68, FRAME_FORTRAN, 0x7ff, ENTER_CORE(&call, 68, FRAME_FORTRAN)));
+    call->args[5] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[6] = (intptr_t)*recvcount;
+    call->args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[8] = (intptr_t)*source;
+    call->args[9] = (intptr_t)*recvtag;
+    call->args[10] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[11] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 68, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_isendrecv_f08ts_, pmpi_isendrecv_f08ts_); WEAK_ALIAS(pmpir_isendrecv_f08ts_, pmpi_isendrecv_f08ts_); OTHER_UNDERSCORES(mpi_isendrecv_f08ts, pmpi_isendrecv_f08ts_);
 
 void pmpi_isendrecv_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32_t *sendtype, const int32_t *dest, const int32_t *sendtag, void *recvbuf, const int64_t *recvcount, const int32_t *recvtype, const int32_t *source, const int32_t *recvtag, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
-    call.args[3] = (intptr_t)*dest;
-    call.args[4] = (intptr_t)*sendtag;
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[3] = (intptr_t)*dest;
+    call->args[4] = (intptr_t)*sendtag;
     struct frame_section recvbuf_section;
-    call.args[5] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[6] = (intptr_t)*recvcount;
-    call.args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[8] = (intptr_t)*source;
-    call.args[9] = (intptr_t)*recvtag;
-    call.args[10] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[11] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 68, FRAME_LARGE_FORTRAN, 0x7ff, ENTER_CORE(&call, 68, FRAME_LARGE_FORTRAN)));
+    call->args[5] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[6] = (intptr_t)*recvcount;
+    call->args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[8] = (intptr_t)*source;
+    call->args[9] = (intptr_t)*recvtag;
+    call->args[10] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[11] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 68, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_isendrecv_c_f08ts_, pmpi_isendrecv_c_f08ts_); WEAK_ALIAS(pmpir_isendrecv_c_f08ts_, pmpi_isendrecv_c_f08ts_); WEAK_ALIAS(mpi_isendrecv_f08ts_large_, pmpi_isendrecv_c_f08ts_); WEAK_ALIAS(pmpi_isendrecv_f08ts_large_, pmpi_isendrecv_c_f08ts_); WEAK_ALIAS(pmpir_isendrecv_f08ts_large_, pmpi_isendrecv_c_f08ts_); OTHER_UNDERSCORES(mpi_isendrecv_c_f08ts, pmpi_isendrecv_c_f08ts_);
 
 void pmpi_sendrecv_replace_f08ts_(void *buf, const int32_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *sendtag, const int32_t *source, const int32_t *recvtag, const int32_t *comm, void *status, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buf_section;
-    call.args[0] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[1] = (intptr_t)*count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)*dest;
-    call.args[4] = (intptr_t)*sendtag;
-    call.args[5] = (intptr_t)*source;
-    call.args[6] = (intptr_t)*recvtag;
-    call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[8] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 69, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 69, FRAME_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[1] = (intptr_t)*count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)*dest;
+    call->args[4] = (intptr_t)*sendtag;
+    call->args[5] = (intptr_t)*source;
+    call->args[6] = (intptr_t)*recvtag;
+    call->args[7] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[8] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, RUN_CALL(resident, call, 69, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_sendrecv_replace_f08ts_, pmpi_sendrecv_replace_f08ts_); WEAK_ALIAS(pmpir_sendrecv_replace_f08ts_, pmpi_sendrecv_replace_f08ts_); OTHER_UNDERSCORES(mpi_sendrecv_replace_f08ts, pmpi_sendrecv_replace_f08ts_);
 
 void pmpi_sendrecv_replace_c_f08ts_(void *buf, const int64_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *sendtag, const int32_t *source, const int32_t *recvtag, const int32_t *comm, void *status, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buf_section;
-    call.args[0] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[1] = (intptr_t)*count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)*dest;
-    call.args[4] = (intptr_t)*sendtag;
-    call.args[5] = (intptr_t)*source;
-    call.args[6] = (intptr_t)*recvtag;
-    call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[8] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 69, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 69, FRAME_LARGE_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[1] = (intptr_t)*count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)*dest;
+    call->args[4] = (intptr_t)*sendtag;
+    call->args[5] = (intptr_t)*source;
+    call->args[6] = (intptr_t)*recvtag;
+    call->args[7] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[8] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, RUN_CALL(resident, call, 69, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_sendrecv_replace_c_f08ts_, pmpi_sendrecv_replace_c_f08ts_); WEAK_ALIAS(pmpir_sendrecv_replace_c_f08ts_, pmpi_sendrecv_replace_c_f08ts_); WEAK_ALIAS(mpi_sendrecv_replace_f08ts_large_, pmpi_sendrecv_replace_c_f08ts_); WEAK_ALIAS(pmpi_sendrecv_replace_f08ts_large_, pmpi_sendrecv_replace_c_f08ts_); WEAK_ALIAS(pmpir_sendrecv_replace_f08ts_large_, pmpi_sendrecv_replace_c_f08ts_); OTHER_UNDERSCORES(mpi_sendrecv_replace_c_f08ts, pmpi_sendrecv_replace_c_f08ts_);
 
 void pmpi_isendrecv_replace_f08ts_(void *buf, const int32_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *sendtag, const int32_t *source, const int32_t *recvtag, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buf_section;
-    call.args[0] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[1] = (intptr_t)*count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)*dest;
-    call.args[4] = (intptr_t)*sendtag;
-    call.args[5] = (intptr_t)*source;
-    call.args[6] = (intptr_t)*recvtag;
-    call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 70, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 70, FRAME_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[1] = (intptr_t)*count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)*dest;
+    call->args[4] = (intptr_t)*sendtag;
+    call->args[5] = (intptr_t)*source;
+    call->args[6] = (intptr_t)*recvtag;
+    call->args[7] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[8] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 70, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_isendrecv_replace_f08ts_, pmpi_isendrecv_replace_f08ts_); WEAK_ALIAS(pmpir_isendrecv_replace_f08ts_, pmpi_isendrecv_replace_f08ts_); OTHER_UNDERSCORES(mpi_isendrecv_replace_f08ts, pmpi_isendrecv_replace_f08ts_);
 
 void pmpi_isendrecv_replace_c_f08ts_(void *buf, const int64_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *sendtag, const int32_t *source, const int32_t *recvtag, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buf_section;
-    call.args[0] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[1] = (intptr_t)*count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)*dest;
-    call.args[4] = (intptr_t)*sendtag;
-    call.args[5] = (intptr_t)*source;
-    call.args[6] = (intptr_t)*recvtag;
-    call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 70, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 70, FRAME_LARGE_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[1] = (intptr_t)*count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)*dest;
+    call->args[4] = (intptr_t)*sendtag;
+    call->args[5] = (intptr_t)*source;
+    call->args[6] = (intptr_t)*recvtag;
+    call->args[7] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[8] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 70, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_isendrecv_replace_c_f08ts_, pmpi_isendrecv_replace_c_f08ts_); WEAK_ALIAS(pmpir_isendrecv_replace_c_f08ts_, pmpi_isendrecv_replace_c_f08ts_); WEAK_ALIAS(mpi_isendrecv_replace_f08ts_large_, pmpi_isendrecv_replace_c_f08ts_); WEAK_ALIAS(pmpi_isendrecv_replace_f08ts_large_, pmpi_isendrecv_replace_c_f08ts_); WEAK_ALIAS(pmpir_isendrecv_replace_f08ts_large_, pmpi_isendrecv_replace_c_f08ts_); OTHER_UNDERSCORES(mpi_isendrecv_replace_c_f08ts, pmpi_isendrecv_replace_c_f08ts_);
 
 void pmpi_mrecv_f08ts_(void *buf, const int32_t *count, const int32_t *datatype, void *message, void *status, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buf_section;
-    call.args[0] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[1] = (intptr_t)*count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)message;
-    call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 75, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 75, FRAME_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[1] = (intptr_t)*count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)message;
+    call->args[4] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, RUN_CALL(resident, call, 75, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_mrecv_f08ts_, pmpi_mrecv_f08ts_); WEAK_ALIAS(pmpir_mrecv_f08ts_, pmpi_mrecv_f08ts_); OTHER_UNDERSCORES(mpi_mrecv_f08ts, pmpi_mrecv_f08ts_);
 
 void pmpi_mrecv_c_f08ts_(void *buf, const int64_t *count, const int32_t *datatype, void *message, void *status, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buf_section;
-    call.args[0] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[1] = (intptr_t)*count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)message;
-    call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 75, FRAME_LARGE_FORTRAN, 0x7, ENTER_CORE(&call, 75, FRAME_LARGE_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[1] = (intptr_t)*count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)message;
+    call->args[4] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, RUN_CALL(resident, call, 75, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_mrecv_c_f08ts_, pmpi_mrecv_c_f08ts_); WEAK_ALIAS(pmpir_mrecv_c_f08ts_, pmpi_mrecv_c_f08ts_); WEAK_ALIAS(mpi_mrecv_f08ts_large_, pmpi_mrecv_c_f08ts_); WEAK_ALIAS(pmpi_mrecv_f08ts_large_, pmpi_mrecv_c_f08ts_); WEAK_ALIAS(pmpir_mrecv_f08ts_large_, pmpi_mrecv_c_f08ts_); OTHER_UNDERSCORES(mpi_mrecv_c_f08ts, pmpi_mrecv_c_f08ts_);
 
 void pmpi_imrecv_f08ts_(void *buf, const int32_t *count, const int32_t *datatype, void *message, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buf_section;
-    call.args[0] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[1] = (intptr_t)*count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)message;
-    call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 76, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 76, FRAME_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[1] = (intptr_t)*count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)message;
+    call->args[4] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 76, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_imrecv_f08ts_, pmpi_imrecv_f08ts_); WEAK_ALIAS(pmpir_imrecv_f08ts_, pmpi_imrecv_f08ts_); OTHER_UNDERSCORES(mpi_imrecv_f08ts, pmpi_imrecv_f08ts_);
 
 void pmpi_imrecv_c_f08ts_(void *buf, const int64_t *count, const int32_t *datatype, void *message, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buf_section;
-    call.args[0] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[1] = (intptr_t)*count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)message;
-    call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 76, FRAME_LARGE_FORTRAN, 0x7, ENTER_CORE(&call, 76, FRAME_LARGE_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[1] = (intptr_t)*count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)message;
+    call->args[4] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 76, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_imrecv_c_f08ts_, pmpi_imrecv_c_f08ts_); WEAK_ALIAS(pmpir_imrecv_c_f08ts_, pmpi_imrecv_c_f08ts_); WEAK_ALIAS(mpi_imrecv_f08ts_large_, pmpi_imrecv_c_f08ts_); WEAK_ALIAS(pmpi_imrecv_f08ts_large_, pmpi_imrecv_c_f08ts_); WEAK_ALIAS(pmpir_imrecv_f08ts_large_, pmpi_imrecv_c_f08ts_); OTHER_UNDERSCORES(mpi_imrecv_c_f08ts, pmpi_imrecv_c_f08ts_);
 
 void pmpi_buffer_attach_f08ts_(void *buffer, const int32_t *size, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buffer_section;
-    call.args[0] = (intptr_t)f08_buffer(buffer, &buffer_section);
-    call.args[1] = (intptr_t)*size;
-    set_ierror(ierror, NOTED(&call, 77, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 77, FRAME_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buffer, &buffer_section);
+    call->args[1] = (intptr_t)*size;
+    set_ierror(ierror, RUN_CALL(resident, call, 77, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_buffer_attach_f08ts_, pmpi_buffer_attach_f08ts_); WEAK_ALIAS(pmpir_buffer_attach_f08ts_, pmpi_buffer_attach_f08ts_); OTHER_UNDERSCORES(mpi_buffer_attach_f08ts, pmpi_buffer_attach_f08ts_);
 
 void pmpi_buffer_attach_c_f08ts_(void *buffer, const int64_t *size, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buffer_section;
-    call.args[0] = (intptr_t)f08_buffer(buffer, &buffer_section);
-    call.args[1] = (intptr_t)*size;
-    set_ierror(ierror, NOTED(&call, 77, FRAME_LARGE_FORTRAN, 0x3, ENTER_CORE(&call, 77, FRAME_LARGE_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buffer, &buffer_section);
+    call->args[1] = (intptr_t)*size;
+    set_ierror(ierror, RUN_CALL(resident, call, 77, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_buffer_attach_c_f08ts_, pmpi_buffer_attach_c_f08ts_); WEAK_ALIAS(pmpir_buffer_attach_c_f08ts_, pmpi_buffer_attach_c_f08ts_); WEAK_ALIAS(mpi_buffer_attach_f08ts_large_, pmpi_buffer_attach_c_f08ts_); WEAK_ALIAS(pmpi_buffer_attach_f08ts_large_, pmpi_buffer_attach_c_f08ts_); WEAK_ALIAS(pmpir_buffer_attach_f08ts_large_, pmpi_buffer_attach_c_f08ts_); OTHER_UNDERSCORES(mpi_buffer_attach_c_f08ts, pmpi_buffer_attach_c_f08ts_);
 
 void pmpi_buffer_detach_f08_(void *buffer_addr, void *size, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)buffer_addr;
-    call.args[1] = (intptr_t)size;
-    set_ierror(ierror, NOTED(&call, 78, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 78, FRAME_FORTRAN)));
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)buffer_addr;
+    call->args[1] = (intptr_t)size;
+    set_ierror(ierror, RUN_CALL(resident, call, 78, FRAME_FORTRAN));
     f08_returned(buffer_addr);
 }
 WEAK_ALIAS(mpi_buffer_detach_f08_, pmpi_buffer_detach_f08_); WEAK_ALIAS(pmpir_buffer_detach_f08_, pmpi_buffer_detach_f08_); OTHER_UNDERSCORES(mpi_buffer_detach_f08, pmpi_buffer_detach_f08_);
 
 void pmpi_buffer_detach_c_f08_(void *buffer_addr, void *size, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)buffer_addr;
-    call.args[1] = (intptr_t)size;
-    set_ierror(ierror, NOTED(&call, 78, FRAME_LARGE_FORTRAN, 0x0, ENTER_CORE(&call, 78, FRAME_LARGE_FORTRAN)));
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)buffer_addr;
+    call->args[1] = (intptr_t)size;
+    set_ierror(ierror, RUN_CALL(resident, call, 78, FRAME_LARGE_FORTRAN));
     f08_returned(buffer_addr);
 }
 WEAK_ALIAS(mpi_buffer_detach_c_f08_, pmpi_buffer_detach_c_f08_); WEAK_ALIAS(pmpir_buffer_detach_c_f08_, pmpi_buffer_detach_c_f08_); WEAK_ALIAS(mpi_buffer_detach_f08_large_, pmpi_buffer_detach_c_f08_); WEAK_ALIAS(pmpi_buffer_detach_f08_large_, pmpi_buffer_detach_c_f08_); WEAK_ALIAS(pmpir_buffer_detach_f08_large_, pmpi_buffer_detach_c_f08_); OTHER_UNDERSCORES(mpi_buffer_detach_c_f08, pmpi_buffer_detach_c_f08_);
 
 void pmpi_comm_attach_buffer_f08ts_(const int32_t *comm, void *buffer, const int32_t *size, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     struct frame_section buffer_section;
-    call.args[1] = (intptr_t)f08_buffer(buffer, &buffer_section);
-    call.args[2] = (intptr_t)*size;
-    set_ierror(ierror, NOTED(&call, 81, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 81, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buffer, &buffer_section);
+    call->args[2] = (intptr_t)*size;
+    set_ierror(ierror, RUN_CALL(resident, call, 81, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_comm_attach_buffer_f08ts_, pmpi_comm_attach_buffer_f08ts_); WEAK_ALIAS(pmpir_comm_attach_buffer_f08ts_, pmpi_comm_attach_buffer_f08ts_); OTHER_UNDERSCORES(mpi_comm_attach_buffer_f08ts, pmpi_comm_attach_buffer_f08ts_);
 
 void pmpi_comm_attach_buffer_c_f08ts_(const int32_t *comm, void *buffer, const int64_t *size, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(Comm, *comm);
     struct frame_section buffer_section;
-    call.args[1] = (intptr_t)f08_buffer(buffer, &buffer_section);
-    call.args[2] = (intptr_t)*size;
-    set_ierror(ierror, NOTED(&call, 81, FRAME_LARGE_FORTRAN, 0x7, ENTER_CORE(&call, 81, FRAME_LARGE_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buffer, &buffer_section);
+    call->args[2] = (intptr_t)*size;
+    set_ierror(ierror, RUN_CALL(resident, call, 81, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_comm_attach_buffer_c_f08ts_, pmpi_comm_attach_buffer_c_f08ts_); WEAK_ALIAS(pmpir_comm_attach_buffer_c_f08ts_, pmpi_comm_attach_buffer_c_f08ts_); WEAK_ALIAS(mpi_comm_attach_buffer_f08ts_large_, pmpi_comm_attach_buffer_c_f08ts_); WEAK_ALIAS(pmpi_comm_attach_buffer_f08ts_large_, pmpi_comm_attach_buffer_c_f08ts_); WEAK_ALIAS(pmpir_comm_attach_buffer_f08ts_large_, pmpi_comm_attach_buffer_c_f08ts_); OTHER_UNDERSCORES(mpi_comm_attach_buffer_c_f08ts, pmpi_comm_attach_buffer_c_f08ts_);
 
 void pmpi_comm_detach_buffer_f08_(const int32_t *comm, void *buffer_addr, void *size, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[1] = (intptr_t)buffer_addr;
-    call.args[2] = (intptr_t)size;
-    set_ierror(ierror, NOTED(&call, 82, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 82, FRAME_FORTRAN)));
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[1] = (intptr_t)buffer_addr;
+    call->args[2] = (intptr_t)size;
+    set_ierror(ierror, RUN_CALL(resident, call, 82, FRAME_FORTRAN));
     f08_returned(buffer_addr);
 }
 WEAK_ALIAS(mpi_comm_detach_buffer_f08_, pmpi_comm_detach_buffer_f08_); WEAK_ALIAS(pmpir_comm_detach_buffer_f08_, pmpi_comm_detach_buffer_f08_); OTHER_UNDERSCORES(mpi_comm_detach_buffer_f08, pmpi_comm_detach_buffer_f08_);
 
 void pmpi_comm_detach_buffer_c_f08_(const int32_t *comm, void *buffer_addr, void *size, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[1] = (intptr_t)buffer_addr;
-    call.args[2] = (intptr_t)size;
-    set_ierror(ierror, NOTED(&call, 82, FRAME_LARGE_FORTRAN, 0x1, ENTER_CORE(&call, 82, FRAME_LARGE_FORTRAN)));
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[1] = (intptr_t)buffer_addr;
+    call->args[2] = (intptr_t)size;
+    set_ierror(ierror, RUN_CALL(resident, call, 82, FRAME_LARGE_FORTRAN));
     f08_returned(buffer_addr);
 }
 WEAK_ALIAS(mpi_comm_detach_buffer_c_f08_, pmpi_comm_detach_buffer_c_f08_); WEAK_ALIAS(pmpir_comm_detach_buffer_c_f08_, pmpi_comm_detach_buffer_c_f08_); WEAK_ALIAS(mpi_comm_detach_buffer_f08_large_, pmpi_comm_detach_buffer_c_f08_); WEAK_ALIAS(pmpi_comm_detach_buffer_f08_large_, pmpi_comm_detach_buffer_c_f08_); WEAK_ALIAS(pmpir_comm_detach_buffer_f08_large_, pmpi_comm_detach_buffer_c_f08_); OTHER_UNDERSCORES(mpi_comm_detach_buffer_c_f08, pmpi_comm_detach_buffer_c_f08_);
 
 void pmpi_session_attach_buffer_f08ts_(const int32_t *session, void *buffer, const int32_t *size, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(Session, *session);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(Session, *session);
     struct frame_section buffer_section;
-    call.args[1] = (intptr_t)f08_buffer(buffer, &buffer_section);
-    call.args[2] = (intptr_t)*size;
-    set_ierror(ierror, NOTED(&call, 85, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 85, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buffer, &buffer_section);
+    call->args[2] = (intptr_t)*size;
+    set_ierror(ierror, RUN_CALL(resident, call, 85, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_session_attach_buffer_f08ts_, pmpi_session_attach_buffer_f08ts_); WEAK_ALIAS(pmpir_session_attach_buffer_f08ts_, pmpi_session_attach_buffer_f08ts_); OTHER_UNDERSCORES(mpi_session_attach_buffer_f08ts, pmpi_session_attach_buffer_f08ts_);
 
 void pmpi_session_attach_buffer_c_f08ts_(const int32_t *session, void *buffer, const int64_t *size, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(Session, *session);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(Session, *session);
     struct frame_section buffer_section;
-    call.args[1] = (intptr_t)f08_buffer(buffer, &buffer_section);
-    call.args[2] = (intptr_t)*size;
-    set_ierror(ierror, NOTED(&call, 85, FRAME_LARGE_FORTRAN, 0x7, ENTER_CORE(&call, 85, FRAME_LARGE_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buffer, &buffer_section);
+    call->args[2] = (intptr_t)*size;
+    set_ierror(ierror, RUN_CALL(resident, call, 85, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_session_attach_buffer_c_f08ts_, pmpi_session_attach_buffer_c_f08ts_); WEAK_ALIAS(pmpir_session_attach_buffer_c_f08ts_, pmpi_session_attach_buffer_c_f08ts_); WEAK_ALIAS(mpi_session_attach_buffer_f08ts_large_, pmpi_session_attach_buffer_c_f08ts_); WEAK_ALIAS(pmpi_session_attach_buffer_f08ts_large_, pmpi_session_attach_buffer_c_f08ts_); WEAK_ALIAS(pmpir_session_attach_buffer_f08ts_large_, pmpi_session_attach_buffer_c_f08ts_); OTHER_UNDERSCORES(mpi_session_attach_buffer_c_f08ts, pmpi_session_attach_buffer_c_f08ts_);
 
 void pmpi_session_detach_buffer_f08_(const int32_t *session, void *buffer_addr, void *size, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(Session, *session);
-    call.args[1] = (intptr_t)buffer_addr;
-    call.args[2] = (intptr_t)size;
-    set_ierror(ierror, NOTED(&call, 86, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 86, FRAME_FORTRAN)));
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(Session, *session);
+    call->args[1] = (intptr_t)buffer_addr;
+    call->args[2] = (intptr_t)size;
+    set_ierror(ierror, RUN_CALL(resident, call, 86, FRAME_FORTRAN));
     f08_returned(buffer_addr);
 }
 WEAK_ALIAS(mpi_session_detach_buffer_f08_, pmpi_session_detach_buffer_f08_); WEAK_ALIAS(pmpir_session_detach_buffer_f08_, pmpi_session_detach_buffer_f08_); OTHER_UNDERSCORES(mpi_session_detach_buffer_f08, pmpi_session_detach_buffer_f08_);
 
 void pmpi_session_detach_buffer_c_f08_(const int32_t *session, void *buffer_addr, void *size, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(Session, *session);
-    call.args[1] = (intptr_t)buffer_addr;
-    call.args[2] = (intptr_t)size;
-    set_ierror(ierror, NOTED(&call, 86, FRAME_LARGE_FORTRAN, 0x1, ENTER_CORE(&call, 86, FRAME_LARGE_FORTRAN)));
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(Session, *session);
+    call->args[1] = (intptr_t)buffer_addr;
+    call->args[2] = (intptr_t)size;
+    set_ierror(ierror, RUN_CALL(resident, call, 86, FRAME_LARGE_FORTRAN));
     f08_returned(buffer_addr);
 }
 WEAK_ALIAS(mpi_session_detach_buffer_c_f08_, pmpi_session_detach_buffer_c_f08_); WEAK_ALIAS(pmpir_session_detach_buffer_c_f08_, pmpi_session_detach_buffer_c_f08_); WEAK_ALIAS(mpi_session_detach_buffer_f08_large_, pmpi_session_detach_buffer_c_f08_); WEAK_ALIAS(pmpi_session_detach_buffer_f08_large_, pmpi_session_detach_buffer_c_f08_); WEAK_ALIAS(pmpir_session_detach_buffer_f08_large_, pmpi_session_detach_buffer_c_f08_); OTHER_UNDERSCORES(mpi_session_detach_buffer_c_f08, pmpi_session_detach_buffer_c_f08_);
 
 void pmpi_psend_init_f08ts_(void *buf, const int32_t *partitions, const int64_t *count, const int32_t *datatype, const int32_t *dest, const int32_t *tag, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buf_section;
-    call.args[0] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[1] = (intptr_t)*partitions;
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)*dest;
-    call.args[5] = (intptr_t)*tag;
-    call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[7] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 89, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 89, FRAME_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[1] = (intptr_t)*partitions;
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)*dest;
+    call->args[5] = (intptr_t)*tag;
+    call->args[6] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[7] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[8] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 89, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_psend_init_f08ts_, pmpi_psend_init_f08ts_); WEAK_ALIAS(pmpir_psend_init_f08ts_, pmpi_psend_init_f08ts_); OTHER_UNDERSCORES(mpi_psend_init_f08ts, pmpi_psend_init_f08ts_);
 
 void pmpi_precv_init_f08ts_(void *buf, const int32_t *partitions, const int64_t *count, const int32_t *datatype, const int32_t *source, const int32_t *tag, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buf_section;
-    call.args[0] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[1] = (intptr_t)*partitions;
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)*source;
-    call.args[5] = (intptr_t)*tag;
-    call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[7] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 90, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 90, FRAME_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[1] = (intptr_t)*partitions;
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)*source;
+    call->args[5] = (intptr_t)*tag;
+    call->args[6] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[7] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[8] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 90, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_precv_init_f08ts_, pmpi_precv_init_f08ts_); WEAK_ALIAS(pmpir_precv_init_f08ts_, pmpi_precv_init_f08ts_); OTHER_UNDERSCORES(mpi_precv_init_f08ts, pmpi_precv_init_f08ts_);
 
 void pmpi_get_count_c_f08_(void *status, const int32_t *datatype, void *count, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)fortran_status(status);
-    call.args[1] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[2] = (intptr_t)count;
-    set_ierror(ierror, NOTED(&call, 114, FRAME_LARGE_FORTRAN, 0x2, ENTER_CORE(&call, 114, FRAME_LARGE_FORTRAN)));
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)fortran_status(status);
+    call->args[1] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[2] = (intptr_t)count;
+    set_ierror(ierror, RUN_CALL(resident, call, 114, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_get_count_c_f08_, pmpi_get_count_c_f08_); WEAK_ALIAS(pmpir_get_count_c_f08_, pmpi_get_count_c_f08_); WEAK_ALIAS(mpi_get_count_f08_large_, pmpi_get_count_c_f08_); WEAK_ALIAS(pmpi_get_count_f08_large_, pmpi_get_count_c_f08_); WEAK_ALIAS(pmpir_get_count_f08_large_, pmpi_get_count_c_f08_); OTHER_UNDERSCORES(mpi_get_count_c_f08, pmpi_get_count_c_f08_);
 
 void pmpi_get_elements_c_f08_(void *status, const int32_t *datatype, void *count, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)fortran_status(status);
-    call.args[1] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[2] = (intptr_t)count;
-    set_ierror(ierror, NOTED(&call, 115, FRAME_LARGE_FORTRAN, 0x2, ENTER_CORE(&call, 115, FRAME_LARGE_FORTRAN)));
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)fortran_status(status);
+    call->args[1] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[2] = (intptr_t)count;
+    set_ierror(ierror, RUN_CALL(resident, call, 115, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_get_elements_c_f08_, pmpi_get_elements_c_f08_); WEAK_ALIAS(pmpir_get_elements_c_f08_, pmpi_get_elements_c_f08_); WEAK_ALIAS(mpi_get_elements_f08_large_, pmpi_get_elements_c_f08_); WEAK_ALIAS(pmpi_get_elements_f08_large_, pmpi_get_elements_c_f08_); WEAK_ALIAS(pmpir_get_elements_f08_large_, pmpi_get_elements_c_f08_); OTHER_UNDERSCORES(mpi_get_elements_c_f08, pmpi_get_elements_c_f08_);
 
 void pmpi_status_set_elements_c_f08_(void *status, const int32_t *datatype, const int64_t *count, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)fortran_status(status);
-    call.args[1] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[2] = (intptr_t)*count;
-    set_ierror(ierror, NOTED(&call, 117, FRAME_LARGE_FORTRAN, 0x6, ENTER_CORE(&call, 117, FRAME_LARGE_FORTRAN)));
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)fortran_status(status);
+    call->args[1] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[2] = (intptr_t)*count;
+    set_ierror(ierror, RUN_CALL(resident, call, 117, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_status_set_elements_c_f08_, pmpi_status_set_elements_c_f08_); WEAK_ALIAS(pmpir_status_set_elements_c_f08_, pmpi_status_set_elements_c_f08_); WEAK_ALIAS(mpi_status_set_elements_f08_large_, pmpi_status_set_elements_c_f08_); WEAK_ALIAS(pmpi_status_set_elements_f08_large_, pmpi_status_set_elements_c_f08_); WEAK_ALIAS(pmpir_status_set_elements_f08_large_, pmpi_status_set_elements_c_f08_); OTHER_UNDERSCORES(mpi_status_set_elements_c_f08, pmpi_status_set_elements_c_f08_);
 
 void pmpi_type_contiguous_c_f08_(const int64_t *count, const int32_t *oldtype, void *newtype, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)*count;
-    call.args[1] = (intptr_t)C_HANDLE(Datatype, *oldtype);
-    call.args[2] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 126, FRAME_LARGE_FORTRAN, 0x3, ENTER_CORE(&call, 126, FRAME_LARGE_FORTRAN)));
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)*count;
+    call->args[1] = (intptr_t)C_HANDLE(Datatype, *oldtype);
+    call->args[2] = (intptr_t)newtype;
+    set_ierror(ierror, RUN_CALL(resident, call, 126, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_type_contiguous_c_f08_, pmpi_type_contiguous_c_f08_); WEAK_ALIAS(pmpir_type_contiguous_c_f08_, pmpi_type_contiguous_c_f08_); WEAK_ALIAS(mpi_type_contiguous_f08_large_, pmpi_type_contiguous_c_f08_); WEAK_ALIAS(pmpi_type_contiguous_f08_large_, pmpi_type_contiguous_c_f08_); WEAK_ALIAS(pmpir_type_contiguous_f08_large_, pmpi_type_contiguous_c_f08_); OTHER_UNDERSCORES(mpi_type_contiguous_c_f08, pmpi_type_contiguous_c_f08_);
 
 void pmpi_type_vector_c_f08_(const int64_t *count, const int64_t *blocklength, const int64_t *stride, const int32_t *oldtype, void *newtype, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)*count;
-    call.args[1] = (intptr_t)*blocklength;
-    call.args[2] = (intptr_t)*stride;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *oldtype);
-    call.args[4] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 127, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 127, FRAME_LARGE_FORTRAN)));
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)*count;
+    call->args[1] = (intptr_t)*blocklength;
+    call->args[2] = (intptr_t)*stride;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *oldtype);
+    call->args[4] = (intptr_t)newtype;
+    set_ierror(ierror, RUN_CALL(resident, call, 127, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_type_vector_c_f08_, pmpi_type_vector_c_f08_); WEAK_ALIAS(pmpir_type_vector_c_f08_, pmpi_type_vector_c_f08_); WEAK_ALIAS(mpi_type_vector_f08_large_, pmpi_type_vector_c_f08_); WEAK_ALIAS(pmpi_type_vector_f08_large_, pmpi_type_vector_c_f08_); WEAK_ALIAS(pmpir_type_vector_f08_large_, pmpi_type_vector_c_f08_); OTHER_UNDERSCORES(mpi_type_vector_c_f08, pmpi_type_vector_c_f08_);
 
 void pmpi_type_create_hvector_c_f08_(const int64_t *count, const int64_t *blocklength, const int64_t *stride, const int32_t *oldtype, void *newtype, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)*count;
-    call.args[1] = (intptr_t)*blocklength;
-    call.args[2] = (intptr_t)*stride;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *oldtype);
-    call.args[4] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 128, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 128, FRAME_LARGE_FORTRAN)));
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)*count;
+    call->args[1] = (intptr_t)*blocklength;
+    call->args[2] = (intptr_t)*stride;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *oldtype);
+    call->args[4] = (intptr_t)newtype;
+    set_ierror(ierror, RUN_CALL(resident, call, 128, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_type_create_hvector_c_f08_, pmpi_type_create_hvector_c_f08_); WEAK_ALIAS(pmpir_type_create_hvector_c_f08_, pmpi_type_create_hvector_c_f08_); WEAK_ALIAS(mpi_type_create_hvector_f08_large_, pmpi_type_create_hvector_c_f08_); WEAK_ALIAS(pmpi_type_create_hvector_f08_large_, pmpi_type_create_hvector_c_f08_); WEAK_ALIAS(pmpir_type_create_hvector_f08_large_, pmpi_type_create_hvector_c_f08_); OTHER_UNDERSCORES(mpi_type_create_hvector_c_f08, pmpi_type_create_hvector_c_f08_);
 
 void pmpi_type_indexed_c_f08_(const int64_t *count, void *array_of_blocklengths, void *array_of_displacements, const int32_t *oldtype, void *newtype, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)*count;
-    call.args[1] = (intptr_t)array_of_blocklengths;
-    call.args[2] = (intptr_t)array_of_displacements;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *oldtype);
-    call.args[4] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 129, FRAME_LARGE_FORTRAN, 0x9, ENTER_CORE(&call, 129, FRAME_LARGE_FORTRAN)));
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)*count;
+    call->args[1] = (intptr_t)array_of_blocklengths;
+    call->args[2] = (intptr_t)array_of_displacements;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *oldtype);
+    call->args[4] = (intptr_t)newtype;
+    set_ierror(ierror, RUN_CALL(resident, call, 129, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_type_indexed_c_f08_, pmpi_type_indexed_c_f08_); WEAK_ALIAS(pmpir_type_indexed_c_f08_, pmpi_type_indexed_c_f08_); WEAK_ALIAS(mpi_type_indexed_f08_large_, pmpi_type_indexed_c_f08_); WEAK_ALIAS(pmpi_type_indexed_f08_large_, pmpi_type_indexed_c_f08_); WEAK_ALIAS(pmpir_type_indexed_f08_large_, pmpi_type_indexed_c_f08_); OTHER_UNDERSCORES(mpi_type_indexed_c_f08, pmpi_type_indexed_c_f08_);
 
 void pmpi_type_create_hindexed_c_f08_(const int64_t *count, void *array_of_blocklengths, void *array_of_displacements, const int32_t *oldtype, void *newtype, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)*count;
-    call.args[1] = (intptr_t)array_of_blocklengths;
-    call.args[2] = (intptr_t)array_of_displacements;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *oldtype);
-    call.args[4] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 130, FRAME_LARGE_FORTRAN, 0x9, ENTER_CORE(&call, 130, FRAME_LARGE_FORTRAN)));
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)*count;
+    call->args[1] = (intptr_t)array_of_blocklengths;
+    call->args[2] = (intptr_t)array_of_displacements;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *oldtype);
+    call->args[4] = (intptr_t)newtype;
+    set_ierror(ierror, RUN_CALL(resident, call, 130, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_type_create_hindexed_c_f08_, pmpi_type_create_hindexed_c_f08_); WEAK_ALIAS(pmpir_type_create_hindexed_c_f08_, pmpi_type_create_hindexed_c_f08_); WEAK_ALIAS(mpi_type_create_hindexed_f08_large_, pmpi_type_create_hindexed_c_f08_); WEAK_ALIAS(pmpi_type_create_hindexed_f08_large_, pmpi_type_create_hindexed_c_f08_); WEAK_ALIAS(pmpir_type_create_hindexed_f08_large_, pmpi_type_create_hindexed_c_f08_); OTHER_UNDERSCORES(mpi_type_create_hindexed_c_f08, pmpi_type_create_hindexed_c_f08_);
 
 void pmpi_type_create_indexed_block_c_f08_(const int64_t *count, const int64_t *blocklength, void *array_of_displacements, const int32_t *oldtype, void *newtype, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)*count;
-    call.args[1] = (intptr_t)*blocklength;
-    call.args[2] = (intptr_t)array_of_displacements;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *oldtype);
-    call.args[4] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 131, FRAME_LARGE_FORTRAN, 0xb, ENTER_CORE(&call, 131, FRAME_LARGE_FORTRAN)));
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)*count;
+    call->args[1] = (intptr_t)*blocklength;
+    call->args[2] = (intptr_t)array_of_displacements;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *oldtype);
+    call->args[4] = (intptr_t)newtype;
+    set_ierror(ierror, RUN_CALL(resident, call, 131, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_type_create_indexed_block_c_f08_, pmpi_type_create_indexed_block_c_f08_); WEAK_ALIAS(pmpir_type_create_indexed_block_c_f08_, pmpi_type_create_indexed_block_c_f08_); WEAK_ALIAS(mpi_type_create_indexed_block_f08_large_, pmpi_type_create_indexed_block_c_f08_); WEAK_ALIAS(pmpi_type_create_indexed_block_f08_large_, pmpi_type_create_indexed_block_c_f08_); WEAK_ALIAS(pmpir_type_create_indexed_block_f08_large_, pmpi_type_create_indexed_block_c_f08_); OTHER_UNDERSCORES(mpi_type_create_indexed_block_c_f08, pmpi_type_create_indexed_block_c_f08_);
 
 void pmpi_type_create_hindexed_block_c_f08_(const int64_t *count, const int64_t *blocklength, void *array_of_displacements, const int32_t *oldtype, void *newtype, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)*count;
-    call.args[1] = (intptr_t)*blocklength;
-    call.args[2] = (intptr_t)array_of_displacements;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *oldtype);
-    call.args[4] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 132, FRAME_LARGE_FORTRAN, 0xb, ENTER_CORE(&call, 132, FRAME_LARGE_FORTRAN)));
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)*count;
+    call->args[1] = (intptr_t)*blocklength;
+    call->args[2] = (intptr_t)array_of_displacements;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *oldtype);
+    call->args[4] = (intptr_t)newtype;
+    set_ierror(ierror, RUN_CALL(resident, call, 132, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_type_create_hindexed_block_c_f08_, pmpi_type_create_hindexed_block_c_f08_); WEAK_ALIAS(pmpir_type_create_hindexed_block_c_f08_, pmpi_type_create_hindexed_block_c_f08_); WEAK_ALIAS(mpi_type_create_hindexed_block_f08_large_, pmpi_type_create_hindexed_block_c_f08_); WEAK_ALIAS(pmpi_type_create_hindexed_block_f08_large_, pmpi_type_create_hindexed_block_c_f08_); WEAK_ALIAS(pmpir_type_create_hindexed_block_f08_large_, pmpi_type_create_hindexed_block_c_f08_); OTHER_UNDERSCORES(mpi_type_create_hindexed_block_c_f08, pmpi_type_create_hindexed_block_c_f08_);
 
 void pmpi_type_create_struct_c_f08_(const int64_t *count, void *array_of_blocklengths, void *array_of_displacements, void *array_of_types, void *newtype, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)*count;
-    call.args[1] = (intptr_t)array_of_blocklengths;
-    call.args[2] = (intptr_t)array_of_displacements;
-    call.args[3] = (intptr_t)array_of_types;
-    call.args[4] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 133, FRAME_LARGE_FORTRAN, 0x1, ENTER_CORE(&call, 133, FRAME_LARGE_FORTRAN)));
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)*count;
+    call->args[1] = (intptr_t)array_of_blocklengths;
+    call->args[2] = (intptr_t)array_of_displacements;
+    call->args[3] = (intptr_t)array_of_types;
+    call->args[4] = (intptr_t)newtype;
+    set_ierror(ierror, RUN_CALL(resident, call, 133, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_type_create_struct_c_f08_, pmpi_type_create_struct_c_f08_); WEAK_ALIAS(pmpir_type_create_struct_c_f08_, pmpi_type_create_struct_c_f08_); WEAK_ALIAS(mpi_type_create_struct_f08_large_, pmpi_type_create_struct_c_f08_); WEAK_ALIAS(pmpi_type_create_struct_f08_large_, pmpi_type_create_struct_c_f08_); WEAK_ALIAS(pmpir_type_create_struct_f08_large_, pmpi_type_create_struct_c_f08_); OTHER_UNDERSCORES(mpi_type_create_struct_c_f08, pmpi_type_create_struct_c_f08_);
 
 void pmpi_type_create_subarray_c_f08_(const int32_t *ndims, void *array_of_sizes, void *array_of_subsizes, void *array_of_starts, const int32_t *order, const int32_t *oldtype, void *newtype, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)*ndims;
-    call.args[1] = (intptr_t)array_of_sizes;
-    call.args[2] = (intptr_t)array_of_subsizes;
-    call.args[3] = (intptr_t)array_of_starts;
-    call.args[4] = (intptr_t)*order;
-    call.args[5] = (intptr_t)C_HANDLE(Datatype, *oldtype);
-    call.args[6] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 134, FRAME_LARGE_FORTRAN, 0x31, ENTER_CORE(&call, 134, FRAME_LARGE_FORTRAN)));
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)*ndims;
+    call->args[1] = (intptr_t)array_of_sizes;
+    call->args[2] = (intptr_t)array_of_subsizes;
+    call->args[3] = (intptr_t)array_of_starts;
+    call->args[4] = (intptr_t)*order;
+    call->args[5] = (intptr_t)C_HANDLE(Datatype, *oldtype);
+    call->args[6] = (intptr_t)newtype;
+    set_ierror(ierror, RUN_CALL(resident, call, 134, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_type_create_subarray_c_f08_, pmpi_type_create_subarray_c_f08_); WEAK_ALIAS(pmpir_type_create_subarray_c_f08_, pmpi_type_create_subarray_c_f08_); WEAK_ALIAS(mpi_type_create_subarray_f08_large_, pmpi_type_create_subarray_c_f08_); WEAK_ALIAS(pmpi_type_create_subarray_f08_large_, pmpi_type_create_subarray_c_f08_); WEAK_ALIAS(pmpir_type_create_subarray_f08_large_, pmpi_type_create_subarray_c_f08_); OTHER_UNDERSCORES(mpi_type_create_subarray_c_f08, pmpi_type_create_subarray_c_f08_);
 
 void pmpi_type_create_darray_c_f08_(const int32_t *size, const int32_t *rank, const int32_t *ndims, void *array_of_gsizes, void *array_of_distribs, void *array_of_dargs, void *array_of_psizes, const int32_t *order, const int32_t *oldtype, void *newtype, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)*size;
-    call.args[1] = (intptr_t)*rank;
-    call.args[2] = (intptr_t)*ndims;
-    call.args[3] = (intptr_t)array_of_gsizes;
-    call.args[4] = (intptr_t)array_of_distribs;
-    call.args[5] = (intptr_t)array_of_dargs;
-    call.args[6] = (intptr_t)array_of_psizes;
-    call.args[7] = (intptr_t)*order;
-    call.args[8] = (intptr_t)C_HANDLE(Datatype, *oldtype);
-    call.args[9] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 135, FRAME_LARGE_FORTRAN, 0x187, ENTER_CORE(&call, 135, FRAME_LARGE_FORTRAN)));
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)*size;
+    call->args[1] = (intptr_t)*rank;
+    call->args[2] = (intptr_t)*ndims;
+    call->args[3] = (intptr_t)array_of_gsizes;
+    call->args[4] = (intptr_t)array_of_distribs;
+    call->args[5] = (intptr_t)array_of_dargs;
+    call->args[6] = (intptr_t)array_of_psizes;
+    call->args[7] = (intptr_t)*order;
+    call->args[8] = (intptr_t)C_HANDLE(Datatype, *oldtype);
+    call->args[9] = (intptr_t)newtype;
+    set_ierror(ierror, RUN_CALL(resident, call, 135, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_type_create_darray_c_f08_, pmpi_type_create_darray_c_f08_); WEAK_ALIAS(pmpir_type_create_darray_c_f08_, pmpi_type_create_darray_c_f08_); WEAK_ALIAS(mpi_type_create_darray_f08_large_, pmpi_type_create_darray_c_f08_); WEAK_ALIAS(pmpi_type_create_darray_f08_large_, pmpi_type_create_darray_c_f08_); WEAK_ALIAS(pmpir_type_create_darray_f08_large_, pmpi_type_create_darray_c_f08_); OTHER_UNDERSCORES(mpi_type_create_darray_c_f08, pmpi_type_create_darray_c_f08_);
 
 void pmpi_type_create_resized_c_f08_(const int32_t *oldtype, const int64_t *lb, const int64_t *extent, void *newtype, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(Datatype, *oldtype);
-    call.args[1] = (intptr_t)*lb;
-    call.args[2] = (intptr_t)*extent;
-    call.args[3] = (intptr_t)newtype;
-    set_ierror(ierror, NOTED(&call, 136, FRAME_LARGE_FORTRAN, 0x7, ENTER_CORE(&call, 136, FRAME_LARGE_FORTRAN)));
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(Datatype, *oldtype);
+    call->args[1] = (intptr_t)*lb;
+    call->args[2] = (intptr_t)*extent;
+    call->args[3] = (intptr_t)newtype;
+    set_ierror(ierror, RUN_CALL(resident, call, 136, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_type_create_resized_c_f08_, pmpi_type_create_resized_c_f08_); WEAK_ALIAS(pmpir_type_create_resized_c_f08_, pmpi_type_create_resized_c_f08_); WEAK_ALIAS(mpi_type_create_resized_f08_large_, pmpi_type_create_resized_c_f08_); WEAK_ALIAS(pmpi_type_create_resized_f08_large_, pmpi_type_create_resized_c_f08_); WEAK_ALIAS(pmpir_type_create_resized_f08_large_, pmpi_type_create_resized_c_f08_); OTHER_UNDERSCORES(mpi_type_create_resized_c_f08, pmpi_type_create_resized_c_f08_);
 
 void pmpi_type_size_c_f08_(const int32_t *datatype, void *size, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[1] = (intptr_t)size;
-    set_ierror(ierror, NOTED(&call, 145, FRAME_LARGE_FORTRAN, 0x1, ENTER_CORE(&call, 145, FRAME_LARGE_FORTRAN)));
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[1] = (intptr_t)size;
+    set_ierror(ierror, RUN_CALL(resident, call, 145, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_type_size_c_f08_, pmpi_type_size_c_f08_); WEAK_ALIAS(pmpir_type_size_c_f08_, pmpi_type_size_c_f08_); WEAK_ALIAS(mpi_type_size_f08_large_, pmpi_type_size_c_f08_); WEAK_ALIAS(pmpi_type_size_f08_large_, pmpi_type_size_c_f08_); WEAK_ALIAS(pmpir_type_size_f08_large_, pmpi_type_size_c_f08_); OTHER_UNDERSCORES(mpi_type_size_c_f08, pmpi_type_size_c_f08_);
 
 void pmpi_type_get_extent_c_f08_(const int32_t *datatype, void *lb, void *extent, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[1] = (intptr_t)lb;
-    call.args[2] = (intptr_t)extent;
-    set_ierror(ierror, NOTED(&call, 147, FRAME_LARGE_FORTRAN, 0x1, ENTER_CORE(&call, 147, FRAME_LARGE_FORTRAN)));
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[1] = (intptr_t)lb;
+    call->args[2] = (intptr_t)extent;
+    set_ierror(ierror, RUN_CALL(resident, call, 147, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_type_get_extent_c_f08_, pmpi_type_get_extent_c_f08_); WEAK_ALIAS(pmpir_type_get_extent_c_f08_, pmpi_type_get_extent_c_f08_); WEAK_ALIAS(mpi_type_get_extent_f08_large_, pmpi_type_get_extent_c_f08_); WEAK_ALIAS(pmpi_type_get_extent_f08_large_, pmpi_type_get_extent_c_f08_); WEAK_ALIAS(pmpir_type_get_extent_f08_large_, pmpi_type_get_extent_c_f08_); OTHER_UNDERSCORES(mpi_type_get_extent_c_f08, pmpi_type_get_extent_c_f08_);
 
 void pmpi_type_get_true_extent_c_f08_(const int32_t *datatype, void *true_lb, void *true_extent, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[1] = (intptr_t)true_lb;
-    call.args[2] = (intptr_t)true_extent;
-    set_ierror(ierror, NOTED(&call, 149, FRAME_LARGE_FORTRAN, 0x1, ENTER_CORE(&call, 149, FRAME_LARGE_FORTRAN)));
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[1] = (intptr_t)true_lb;
+    call->args[2] = (intptr_t)true_extent;
+    set_ierror(ierror, RUN_CALL(resident, call, 149, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_type_get_true_extent_c_f08_, pmpi_type_get_true_extent_c_f08_); WEAK_ALIAS(pmpir_type_get_true_extent_c_f08_, pmpi_type_get_true_extent_c_f08_); WEAK_ALIAS(mpi_type_get_true_extent_f08_large_, pmpi_type_get_true_extent_c_f08_); WEAK_ALIAS(pmpi_type_get_true_extent_f08_large_, pmpi_type_get_true_extent_c_f08_); WEAK_ALIAS(pmpir_type_get_true_extent_f08_large_, pmpi_type_get_true_extent_c_f08_); OTHER_UNDERSCORES(mpi_type_get_true_extent_c_f08, pmpi_type_get_true_extent_c_f08_);
 
 void pmpi_type_get_envelope_c_f08_(const int32_t *datatype, void *num_integers, void *num_addresses, void *num_large_counts, void *num_datatypes, void *combiner, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[1] = (intptr_t)num_integers;
-    call.args[2] = (intptr_t)num_addresses;
-    call.args[3] = (intptr_t)num_large_counts;
-    call.args[4] = (intptr_t)num_datatypes;
-    call.args[5] = (intptr_t)combiner;
-    set_ierror(ierror, NOTED(&call, 151, FRAME_LARGE_FORTRAN, 0x1, ENTER_CORE(&call, 151, FRAME_LARGE_FORTRAN)));
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[1] = (intptr_t)num_integers;
+    call->args[2] = (intptr_t)num_addresses;
+    call->args[3] = (intptr_t)num_large_counts;
+    call->args[4] = (intptr_t)num_datatypes;
+    call->args[5] = (intptr_t)combiner;
+    set_ierror(ierror, RUN_CALL(resident, call, 151, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_type_get_envelope_c_f08_, pmpi_type_get_envelope_c_f08_); WEAK_ALIAS(pmpir_type_get_envelope_c_f08_, pmpi_type_get_envelope_c_f08_); WEAK_ALIAS(mpi_type_get_envelope_f08_large_, pmpi_type_get_envelope_c_f08_); WEAK_ALIAS(pmpi_type_get_envelope_f08_large_, pmpi_type_get_envelope_c_f08_); WEAK_ALIAS(pmpir_type_get_envelope_f08_large_, pmpi_type_get_envelope_c_f08_); OTHER_UNDERSCORES(mpi_type_get_envelope_c_f08, pmpi_type_get_envelope_c_f08_);
 
 void pmpi_type_get_contents_c_f08_(const int32_t *datatype, const int64_t *max_integers, const int64_t *max_addresses, const int64_t *max_large_counts, const int64_t *max_datatypes, void *array_of_integers, void *array_of_addresses, void *array_of_large_counts, void *array_of_datatypes, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[1] = (intptr_t)*max_integers;
-    call.args[2] = (intptr_t)*max_addresses;
-    call.args[3] = (intptr_t)*max_large_counts;
-    call.args[4] = (intptr_t)*max_datatypes;
-    call.args[5] = (intptr_t)array_of_integers;
-    call.args[6] = (intptr_t)array_of_addresses;
-    call.args[7] = (intptr_t)array_of_large_counts;
-    call.args[8] = (intptr_t)array_of_datatypes;
-    set_ierror(ierror, NOTED(&call, 152, FRAME_LARGE_FORTRAN, 0x17, ENTER_CORE(&call, 152, FRAME_LARGE_FORTRAN)));
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[1] = (intptr_t)*max_integers;
+    call->args[2] = (intptr_t)*max_addresses;
+    call->args[3] = (intptr_t)*max_large_counts;
+    call->args[4] = (intptr_t)*max_datatypes;
+    call->args[5] = (intptr_t)array_of_integers;
+    call->args[6] = (intptr_t)array_of_addresses;
+    call->args[7] = (intptr_t)array_of_large_counts;
+    call->args[8] = (intptr_t)array_of_datatypes;
+    set_ierror(ierror, RUN_CALL(resident, call, 152, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_type_get_contents_c_f08_, pmpi_type_get_contents_c_f08_); WEAK_ALIAS(pmpir_type_get_contents_c_f08_, pmpi_type_get_contents_c_f08_); WEAK_ALIAS(mpi_type_get_contents_f08_large_, pmpi_type_get_contents_c_f08_); WEAK_ALIAS(pmpi_type_get_contents_f08_large_, pmpi_type_get_contents_c_f08_); WEAK_ALIAS(pmpir_type_get_contents_f08_large_, pmpi_type_get_contents_c_f08_); OTHER_UNDERSCORES(mpi_type_get_contents_c_f08, pmpi_type_get_contents_c_f08_);
 
@@ -1026,3390 +1102,3618 @@ CASED_NAMES(MPI_Aint_diff, pmpi_aint_diff_f08_);
 WEAK_ALIAS(mpi_aint_diff_f08_, pmpi_aint_diff_f08_); WEAK_ALIAS(pmpir_aint_diff_f08_, pmpi_aint_diff_f08_); OTHER_UNDERSCORES(mpi_aint_diff_f08, pmpi_aint_diff_f08_);
 
 void pmpi_pack_f08ts_(void *inbuf, const int32_t *incount, const int32_t *datatype, void *outbuf, const int32_t *outsize, void *position, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section inbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(inbuf, &inbuf_section);
-    call.args[1] = (intptr_t)*incount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[0] = (intptr_t)f08_buffer(inbuf, &inbuf_section);
+    call->args[1] = (intptr_t)*incount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
     struct frame_section outbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(outbuf, &outbuf_section);
-    call.args[4] = (intptr_t)*outsize;
-    call.args[5] = (intptr_t)position;
-    call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 155, FRAME_FORTRAN, 0x5f, ENTER_CORE(&call, 155, FRAME_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(outbuf, &outbuf_section);
+    call->args[4] = (intptr_t)*outsize;
+    call->args[5] = (intptr_t)position;
+    call->args[6] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 155, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_pack_f08ts_, pmpi_pack_f08ts_); WEAK_ALIAS(pmpir_pack_f08ts_, pmpi_pack_f08ts_); OTHER_UNDERSCORES(mpi_pack_f08ts, pmpi_pack_f08ts_);
 
 void pmpi_pack_c_f08ts_(void *inbuf, const int64_t *incount, const int32_t *datatype, void *outbuf, const int64_t *outsize, void *position, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section inbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(inbuf, &inbuf_section);
-    call.args[1] = (intptr_t)*incount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[0] = (intptr_t)f08_buffer(inbuf, &inbuf_section);
+    call->args[1] = (intptr_t)*incount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
     struct frame_section outbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(outbuf, &outbuf_section);
-    call.args[4] = (intptr_t)*outsize;
-    call.args[5] = (intptr_t)position;
-    call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 155, FRAME_LARGE_FORTRAN, 0x5f, ENTER_CORE(&call, 155, FRAME_LARGE_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(outbuf, &outbuf_section);
+    call->args[4] = (intptr_t)*outsize;
+    call->args[5] = (intptr_t)position;
+    call->args[6] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 155, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_pack_c_f08ts_, pmpi_pack_c_f08ts_); WEAK_ALIAS(pmpir_pack_c_f08ts_, pmpi_pack_c_f08ts_); WEAK_ALIAS(mpi_pack_f08ts_large_, pmpi_pack_c_f08ts_); WEAK_ALIAS(pmpi_pack_f08ts_large_, pmpi_pack_c_f08ts_); WEAK_ALIAS(pmpir_pack_f08ts_large_, pmpi_pack_c_f08ts_); OTHER_UNDERSCORES(mpi_pack_c_f08ts, pmpi_pack_c_f08ts_);
 
 void pmpi_unpack_f08ts_(void *inbuf, const int32_t *insize, void *position, void *outbuf, const int32_t *outcount, const int32_t *datatype, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section inbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(inbuf, &inbuf_section);
-    call.args[1] = (intptr_t)*insize;
-    call.args[2] = (intptr_t)position;
+    call->args[0] = (intptr_t)f08_buffer(inbuf, &inbuf_section);
+    call->args[1] = (intptr_t)*insize;
+    call->args[2] = (intptr_t)position;
     struct frame_section outbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(outbuf, &outbuf_section);
-    call.args[4] = (intptr_t)*outcount;
-    call.args[5] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 156, FRAME_FORTRAN, 0x7b, ENTER_CORE(&call, 156, FRAME_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(outbuf, &outbuf_section);
+    call->args[4] = (intptr_t)*outcount;
+    call->args[5] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[6] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 156, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_unpack_f08ts_, pmpi_unpack_f08ts_); WEAK_ALIAS(pmpir_unpack_f08ts_, pmpi_unpack_f08ts_); OTHER_UNDERSCORES(mpi_unpack_f08ts, pmpi_unpack_f08ts_);
 
 void pmpi_unpack_c_f08ts_(void *inbuf, const int64_t *insize, void *position, void *outbuf, const int64_t *outcount, const int32_t *datatype, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section inbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(inbuf, &inbuf_section);
-    call.args[1] = (intptr_t)*insize;
-    call.args[2] = (intptr_t)position;
+    call->args[0] = (intptr_t)f08_buffer(inbuf, &inbuf_section);
+    call->args[1] = (intptr_t)*insize;
+    call->args[2] = (intptr_t)position;
     struct frame_section outbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(outbuf, &outbuf_section);
-    call.args[4] = (intptr_t)*outcount;
-    call.args[5] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 156, FRAME_LARGE_FORTRAN, 0x7b, ENTER_CORE(&call, 156, FRAME_LARGE_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(outbuf, &outbuf_section);
+    call->args[4] = (intptr_t)*outcount;
+    call->args[5] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[6] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 156, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_unpack_c_f08ts_, pmpi_unpack_c_f08ts_); WEAK_ALIAS(pmpir_unpack_c_f08ts_, pmpi_unpack_c_f08ts_); WEAK_ALIAS(mpi_unpack_f08ts_large_, pmpi_unpack_c_f08ts_); WEAK_ALIAS(pmpi_unpack_f08ts_large_, pmpi_unpack_c_f08ts_); WEAK_ALIAS(pmpir_unpack_f08ts_large_, pmpi_unpack_c_f08ts_); OTHER_UNDERSCORES(mpi_unpack_c_f08ts, pmpi_unpack_c_f08ts_);
 
 void pmpi_pack_size_c_f08_(const int64_t *incount, const int32_t *datatype, const int32_t *comm, void *size, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)*incount;
-    call.args[1] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[2] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[3] = (intptr_t)size;
-    set_ierror(ierror, NOTED(&call, 157, FRAME_LARGE_FORTRAN, 0x7, ENTER_CORE(&call, 157, FRAME_LARGE_FORTRAN)));
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)*incount;
+    call->args[1] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[2] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[3] = (intptr_t)size;
+    set_ierror(ierror, RUN_CALL(resident, call, 157, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_pack_size_c_f08_, pmpi_pack_size_c_f08_); WEAK_ALIAS(pmpir_pack_size_c_f08_, pmpi_pack_size_c_f08_); WEAK_ALIAS(mpi_pack_size_f08_large_, pmpi_pack_size_c_f08_); WEAK_ALIAS(pmpi_pack_size_f08_large_, pmpi_pack_size_c_f08_); WEAK_ALIAS(pmpir_pack_size_f08_large_, pmpi_pack_size_c_f08_); OTHER_UNDERSCORES(mpi_pack_size_c_f08, pmpi_pack_size_c_f08_);
 
 void pmpi_pack_external_f08ts_(void *datarep, void *inbuf, const int32_t *incount, const int32_t *datatype, void *outbuf, const int64_t *outsize, void *position, MPI_Fint *ierror, int datarep_length) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)datarep;
-    call.lengths[0] = datarep_length;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)datarep;
+    call->lengths[0] = datarep_length;
     struct frame_section inbuf_section;
-    call.args[1] = (intptr_t)f08_buffer(inbuf, &inbuf_section);
-    call.args[2] = (intptr_t)*incount;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[1] = (intptr_t)f08_buffer(inbuf, &inbuf_section);
+    call->args[2] = (intptr_t)*incount;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     struct frame_section outbuf_section;
-    call.args[4] = (intptr_t)f08_buffer(outbuf, &outbuf_section);
-    call.args[5] = (intptr_t)*outsize;
-    call.args[6] = (intptr_t)position;
-    set_ierror(ierror, NOTED(&call, 158, FRAME_FORTRAN, 0x3e, ENTER_CORE(&call, 158, FRAME_FORTRAN)));
+    call->args[4] = (intptr_t)f08_buffer(outbuf, &outbuf_section);
+    call->args[5] = (intptr_t)*outsize;
+    call->args[6] = (intptr_t)position;
+    set_ierror(ierror, RUN_CALL(resident, call, 158, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_pack_external_f08ts_, pmpi_pack_external_f08ts_); WEAK_ALIAS(pmpir_pack_external_f08ts_, pmpi_pack_external_f08ts_); OTHER_UNDERSCORES(mpi_pack_external_f08ts, pmpi_pack_external_f08ts_);
 
 void pmpi_pack_external_c_f08ts_(void *datarep, void *inbuf, const int64_t *incount, const int32_t *datatype, void *outbuf, const int64_t *outsize, void *position, MPI_Fint *ierror, int datarep_length) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)datarep;
-    call.lengths[0] = datarep_length;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)datarep;
+    call->lengths[0] = datarep_length;
     struct frame_section inbuf_section;
-    call.args[1] = (intptr_t)f08_buffer(inbuf, &inbuf_section);
-    call.args[2] = (intptr_t)*incount;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[1] = (intptr_t)f08_buffer(inbuf, &inbuf_section);
+    call->args[2] = (intptr_t)*incount;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
     struct frame_section outbuf_section;
-    call.args[4] = (intptr_t)f08_buffer(outbuf, &outbuf_section);
-    call.args[5] = (intptr_t)*outsize;
-    call.args[6] = (intptr_t)position;
-    set_ierror(ierror, NOTED(&call, 158, FRAME_LARGE_FORTRAN, 0x3e, ENTER_CORE(&call, 158, FRAME_LARGE_FORTRAN)));
+    call->args[4] = (intptr_t)f08_buffer(outbuf, &outbuf_section);
+    call->args[5] = (intptr_t)*outsize;
+    call->args[6] = (intptr_t)position;
+    set_ierror(ierror, RUN_CALL(resident, call, 158, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_pack_external_c_f08ts_, pmpi_pack_external_c_f08ts_); WEAK_ALIAS(pmpir_pack_external_c_f08ts_, pmpi_pack_external_c_f08ts_); WEAK_ALIAS(mpi_pack_external_f08ts_large_, pmpi_pack_external_c_f08ts_); WEAK_ALIAS(pmpi_pack_external_f08ts_large_, pmpi_pack_external_c_f08ts_); WEAK_ALIAS(pmpir_pack_external_f08ts_large_, pmpi_pack_external_c_f08ts_); OTHER_UNDERSCORES(mpi_pack_external_c_f08ts, pmpi_pack_external_c_f08ts_);
 
 void pmpi_unpack_external_f08ts_(void *datarep, void *inbuf, const int64_t *insize, void *position, void *outbuf, const int32_t *outcount, const int32_t *datatype, MPI_Fint *ierror, int datarep_length) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)datarep;
-    call.lengths[0] = datarep_length;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)datarep;
+    call->lengths[0] = datarep_length;
     struct frame_section inbuf_section;
-    call.args[1] = (intptr_t)f08_buffer(inbuf, &inbuf_section);
-    call.args[2] = (intptr_t)*insize;
-    call.args[3] = (intptr_t)position;
+    call->args[1] = (intptr_t)f08_buffer(inbuf, &inbuf_section);
+    call->args[2] = (intptr_t)*insize;
+    call->args[3] = (intptr_t)position;
     struct frame_section outbuf_section;
-    call.args[4] = (intptr_t)f08_buffer(outbuf, &outbuf_section);
-    call.args[5] = (intptr_t)*outcount;
-    call.args[6] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 159, FRAME_FORTRAN, 0x76, ENTER_CORE(&call, 159, FRAME_FORTRAN)));
+    call->args[4] = (intptr_t)f08_buffer(outbuf, &outbuf_section);
+    call->args[5] = (intptr_t)*outcount;
+    call->args[6] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    set_ierror(ierror, RUN_CALL(resident, call, 159, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_unpack_external_f08ts_, pmpi_unpack_external_f08ts_); WEAK_ALIAS(pmpir_unpack_external_f08ts_, pmpi_unpack_external_f08ts_); OTHER_UNDERSCORES(mpi_unpack_external_f08ts, pmpi_unpack_external_f08ts_);
 
 void pmpi_unpack_external_c_f08ts_(void *datarep, void *inbuf, const int64_t *insize, void *position, void *outbuf, const int64_t *outcount, const int32_t *datatype, MPI_Fint *ierror, int datarep_length) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)datarep;
-    call.lengths[0] = datarep_length;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)datarep;
+    call->lengths[0] = datarep_length;
     struct frame_section inbuf_section;
-    call.args[1] = (intptr_t)f08_buffer(inbuf, &inbuf_section);
-    call.args[2] = (intptr_t)*insize;
-    call.args[3] = (intptr_t)position;
+    call->args[1] = (intptr_t)f08_buffer(inbuf, &inbuf_section);
+    call->args[2] = (intptr_t)*insize;
+    call->args[3] = (intptr_t)position;
     struct frame_section outbuf_section;
-    call.args[4] = (intptr_t)f08_buffer(outbuf, &outbuf_section);
-    call.args[5] = (intptr_t)*outcount;
-    call.args[6] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 159, FRAME_LARGE_FORTRAN, 0x76, ENTER_CORE(&call, 159, FRAME_LARGE_FORTRAN)));
+    call->args[4] = (intptr_t)f08_buffer(outbuf, &outbuf_section);
+    call->args[5] = (intptr_t)*outcount;
+    call->args[6] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    set_ierror(ierror, RUN_CALL(resident, call, 159, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_unpack_external_c_f08ts_, pmpi_unpack_external_c_f08ts_); WEAK_ALIAS(pmpir_unpack_external_c_f08ts_, pmpi_unpack_external_c_f08ts_); WEAK_ALIAS(mpi_unpack_external_f08ts_large_, pmpi_unpack_external_c_f08ts_); WEAK_ALIAS(pmpi_unpack_external_f08ts_large_, pmpi_unpack_external_c_f08ts_); WEAK_ALIAS(pmpir_unpack_external_f08ts_large_, pmpi_unpack_external_c_f08ts_); OTHER_UNDERSCORES(mpi_unpack_external_c_f08ts, pmpi_unpack_external_c_f08ts_);
 
 void pmpi_pack_external_size_c_f08_(void *datarep, const int64_t *incount, const int32_t *datatype, void *size, MPI_Fint *ierror, int datarep_length) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)datarep;
-    call.lengths[0] = datarep_length;
-    call.args[1] = (intptr_t)*incount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)size;
-    set_ierror(ierror, NOTED(&call, 160, FRAME_LARGE_FORTRAN, 0x6, ENTER_CORE(&call, 160, FRAME_LARGE_FORTRAN)));
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)datarep;
+    call->lengths[0] = datarep_length;
+    call->args[1] = (intptr_t)*incount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)size;
+    set_ierror(ierror, RUN_CALL(resident, call, 160, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_pack_external_size_c_f08_, pmpi_pack_external_size_c_f08_); WEAK_ALIAS(pmpir_pack_external_size_c_f08_, pmpi_pack_external_size_c_f08_); WEAK_ALIAS(mpi_pack_external_size_f08_large_, pmpi_pack_external_size_c_f08_); WEAK_ALIAS(pmpi_pack_external_size_f08_large_, pmpi_pack_external_size_c_f08_); WEAK_ALIAS(pmpir_pack_external_size_f08_large_, pmpi_pack_external_size_c_f08_); OTHER_UNDERSCORES(mpi_pack_external_size_c_f08, pmpi_pack_external_size_c_f08_);
 
 void pmpi_bcast_f08ts_(void *buffer, const int32_t *count, const int32_t *datatype, const int32_t *root, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buffer_section;
-    call.args[0] = (intptr_t)f08_buffer(buffer, &buffer_section);
-    call.args[1] = (intptr_t)*count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)*root;
-    call.args[4] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 164, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 164, FRAME_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buffer, &buffer_section);
+    call->args[1] = (intptr_t)*count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)*root;
+    call->args[4] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 164, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_bcast_f08ts_, pmpi_bcast_f08ts_); WEAK_ALIAS(pmpir_bcast_f08ts_, pmpi_bcast_f08ts_); OTHER_UNDERSCORES(mpi_bcast_f08ts, pmpi_bcast_f08ts_);
 
 void pmpi_bcast_c_f08ts_(void *buffer, const int64_t *count, const int32_t *datatype, const int32_t *root, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buffer_section;
-    call.args[0] = (intptr_t)f08_buffer(buffer, &buffer_section);
-    call.args[1] = (intptr_t)*count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)*root;
-    call.args[4] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 164, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 164, FRAME_LARGE_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buffer, &buffer_section);
+    call->args[1] = (intptr_t)*count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)*root;
+    call->args[4] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 164, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_bcast_c_f08ts_, pmpi_bcast_c_f08ts_); WEAK_ALIAS(pmpir_bcast_c_f08ts_, pmpi_bcast_c_f08ts_); WEAK_ALIAS(mpi_bcast_f08ts_large_, pmpi_bcast_c_f08ts_); WEAK_ALIAS(pmpi_bcast_f08ts_large_, pmpi_bcast_c_f08ts_); WEAK_ALIAS(pmpir_bcast_f08ts_large_, pmpi_bcast_c_f08ts_); OTHER_UNDERSCORES(mpi_bcast_c_f08ts, pmpi_bcast_c_f08ts_);
 
 void pmpi_ibcast_f08ts_(void *buffer, const int32_t *count, const int32_t *datatype, const int32_t *root, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buffer_section;
-    call.args[0] = (intptr_t)f08_buffer(buffer, &buffer_section);
-    call.args[1] = (intptr_t)*count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)*root;
-    call.args[4] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[5] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 165, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 165, FRAME_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buffer, &buffer_section);
+    call->args[1] = (intptr_t)*count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)*root;
+    call->args[4] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[5] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 165, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_ibcast_f08ts_, pmpi_ibcast_f08ts_); WEAK_ALIAS(pmpir_ibcast_f08ts_, pmpi_ibcast_f08ts_); OTHER_UNDERSCORES(mpi_ibcast_f08ts, pmpi_ibcast_f08ts_);
 
 void pmpi_ibcast_c_f08ts_(void *buffer, const int64_t *count, const int32_t *datatype, const int32_t *root, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buffer_section;
-    call.args[0] = (intptr_t)f08_buffer(buffer, &buffer_section);
-    call.args[1] = (intptr_t)*count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)*root;
-    call.args[4] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[5] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 165, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 165, FRAME_LARGE_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buffer, &buffer_section);
+    call->args[1] = (intptr_t)*count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)*root;
+    call->args[4] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[5] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 165, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_ibcast_c_f08ts_, pmpi_ibcast_c_f08ts_); WEAK_ALIAS(pmpir_ibcast_c_f08ts_, pmpi_ibcast_c_f08ts_); WEAK_ALIAS(mpi_ibcast_f08ts_large_, pmpi_ibcast_c_f08ts_); WEAK_ALIAS(pmpi_ibcast_f08ts_large_, pmpi_ibcast_c_f08ts_); WEAK_ALIAS(pmpir_ibcast_f08ts_large_, pmpi_ibcast_c_f08ts_); OTHER_UNDERSCORES(mpi_ibcast_c_f08ts, pmpi_ibcast_c_f08ts_);
 
 void pmpi_bcast_init_f08ts_(void *buffer, const int32_t *count, const int32_t *datatype, const int32_t *root, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buffer_section;
-    call.args[0] = (intptr_t)f08_buffer(buffer, &buffer_section);
-    call.args[1] = (intptr_t)*count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)*root;
-    call.args[4] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[5] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 166, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 166, FRAME_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buffer, &buffer_section);
+    call->args[1] = (intptr_t)*count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)*root;
+    call->args[4] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[5] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[6] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 166, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_bcast_init_f08ts_, pmpi_bcast_init_f08ts_); WEAK_ALIAS(pmpir_bcast_init_f08ts_, pmpi_bcast_init_f08ts_); OTHER_UNDERSCORES(mpi_bcast_init_f08ts, pmpi_bcast_init_f08ts_);
 
 void pmpi_bcast_init_c_f08ts_(void *buffer, const int64_t *count, const int32_t *datatype, const int32_t *root, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section buffer_section;
-    call.args[0] = (intptr_t)f08_buffer(buffer, &buffer_section);
-    call.args[1] = (intptr_t)*count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)*root;
-    call.args[4] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[5] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 166, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 166, FRAME_LARGE_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(buffer, &buffer_section);
+    call->args[1] = (intptr_t)*count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)*root;
+    call->args[4] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[5] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[6] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 166, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_bcast_init_c_f08ts_, pmpi_bcast_init_c_f08ts_); WEAK_ALIAS(pmpir_bcast_init_c_f08ts_, pmpi_bcast_init_c_f08ts_); WEAK_ALIAS(mpi_bcast_init_f08ts_large_, pmpi_bcast_init_c_f08ts_); WEAK_ALIAS(pmpi_bcast_init_f08ts_large_, pmpi_bcast_init_c_f08ts_); WEAK_ALIAS(pmpir_bcast_init_f08ts_large_, pmpi_bcast_init_c_f08ts_); OTHER_UNDERSCORES(mpi_bcast_init_c_f08ts, pmpi_bcast_init_c_f08ts_);
 
 void pmpi_gather_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *root, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)*recvcount;
-    call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[6] = (intptr_t)*root;
-    call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 167, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 167, FRAME_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)*recvcount;
+    call->args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[6] = (intptr_t)*root;
+    call->args[7] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 167, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_gather_f08ts_, pmpi_gather_f08ts_); WEAK_ALIAS(pmpir_gather_f08ts_, pmpi_gather_f08ts_); OTHER_UNDERSCORES(mpi_gather_f08ts, pmpi_gather_f08ts_);
 
 void pmpi_gather_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32_t *sendtype, void *recvbuf, const int64_t *recvcount, const int32_t *recvtype, const int32_t *root, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)*recvcount;
-    call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[6] = (intptr_t)*root;
-    call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 167, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 167, FRAME_LARGE_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)*recvcount;
+    call->args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[6] = (intptr_t)*root;
+    call->args[7] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 167, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_gather_c_f08ts_, pmpi_gather_c_f08ts_); WEAK_ALIAS(pmpir_gather_c_f08ts_, pmpi_gather_c_f08ts_); WEAK_ALIAS(mpi_gather_f08ts_large_, pmpi_gather_c_f08ts_); WEAK_ALIAS(pmpi_gather_f08ts_large_, pmpi_gather_c_f08ts_); WEAK_ALIAS(pmpir_gather_f08ts_large_, pmpi_gather_c_f08ts_); OTHER_UNDERSCORES(mpi_gather_c_f08ts, pmpi_gather_c_f08ts_);
 
 void pmpi_igather_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *root, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)*recvcount;
-    call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[6] = (intptr_t)*root;
-    call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 168, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 168, FRAME_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)*recvcount;
+    call->args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[6] = (intptr_t)*root;
+    call->args[7] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[8] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 168, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_igather_f08ts_, pmpi_igather_f08ts_); WEAK_ALIAS(pmpir_igather_f08ts_, pmpi_igather_f08ts_); OTHER_UNDERSCORES(mpi_igather_f08ts, pmpi_igather_f08ts_);
 
 void pmpi_igather_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32_t *sendtype, void *recvbuf, const int64_t *recvcount, const int32_t *recvtype, const int32_t *root, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)*recvcount;
-    call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[6] = (intptr_t)*root;
-    call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 168, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 168, FRAME_LARGE_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)*recvcount;
+    call->args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[6] = (intptr_t)*root;
+    call->args[7] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[8] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 168, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_igather_c_f08ts_, pmpi_igather_c_f08ts_); WEAK_ALIAS(pmpir_igather_c_f08ts_, pmpi_igather_c_f08ts_); WEAK_ALIAS(mpi_igather_f08ts_large_, pmpi_igather_c_f08ts_); WEAK_ALIAS(pmpi_igather_f08ts_large_, pmpi_igather_c_f08ts_); WEAK_ALIAS(pmpir_igather_f08ts_large_, pmpi_igather_c_f08ts_); OTHER_UNDERSCORES(mpi_igather_c_f08ts, pmpi_igather_c_f08ts_);
 
 void pmpi_gather_init_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *root, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)*recvcount;
-    call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[6] = (intptr_t)*root;
-    call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[8] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 169, FRAME_FORTRAN, 0x1ff, ENTER_CORE(&call, 169, FRAME_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)*recvcount;
+    call->args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[6] = (intptr_t)*root;
+    call->args[7] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[8] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[9] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 169, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_gather_init_f08ts_, pmpi_gather_init_f08ts_); WEAK_ALIAS(pmpir_gather_init_f08ts_, pmpi_gather_init_f08ts_); OTHER_UNDERSCORES(mpi_gather_init_f08ts, pmpi_gather_init_f08ts_);
 
 void pmpi_gather_init_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32_t *sendtype, void *recvbuf, const int64_t *recvcount, const int32_t *recvtype, const int32_t *root, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)*recvcount;
-    call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[6] = (intptr_t)*root;
-    call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[8] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 169, FRAME_LARGE_FORTRAN, 0x1ff, ENTER_CORE(&call, 169, FRAME_LARGE_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)*recvcount;
+    call->args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[6] = (intptr_t)*root;
+    call->args[7] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[8] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[9] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 169, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_gather_init_c_f08ts_, pmpi_gather_init_c_f08ts_); WEAK_ALIAS(pmpir_gather_init_c_f08ts_, pmpi_gather_init_c_f08ts_); WEAK_ALIAS(mpi_gather_init_f08ts_large_, pmpi_gather_init_c_f08ts_); WEAK_ALIAS(pmpi_gather_init_f08ts_large_, pmpi_gather_init_c_f08ts_); WEAK_ALIAS(pmpir_gather_init_f08ts_large_, pmpi_gather_init_c_f08ts_); OTHER_UNDERSCORES(mpi_gather_init_c_f08ts, pmpi_gather_init_c_f08ts_);
 
 void pmpi_gatherv_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *displs, const int32_t *recvtype, const int32_t *root, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)recvcounts;
-    call.args[5] = (intptr_t)displs;
-    call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[7] = (intptr_t)*root;
-    call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 170, FRAME_FORTRAN, 0x1cf, ENTER_CORE(&call, 170, FRAME_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)recvcounts;
+    call->args[5] = (intptr_t)displs;
+    call->args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[7] = (intptr_t)*root;
+    call->args[8] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 170, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_gatherv_f08ts_, pmpi_gatherv_f08ts_); WEAK_ALIAS(pmpir_gatherv_f08ts_, pmpi_gatherv_f08ts_); OTHER_UNDERSCORES(mpi_gatherv_f08ts, pmpi_gatherv_f08ts_);
 
 void pmpi_gatherv_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *displs, const int32_t *recvtype, const int32_t *root, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)recvcounts;
-    call.args[5] = (intptr_t)displs;
-    call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[7] = (intptr_t)*root;
-    call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 170, FRAME_LARGE_FORTRAN, 0x1cf, ENTER_CORE(&call, 170, FRAME_LARGE_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)recvcounts;
+    call->args[5] = (intptr_t)displs;
+    call->args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[7] = (intptr_t)*root;
+    call->args[8] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 170, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_gatherv_c_f08ts_, pmpi_gatherv_c_f08ts_); WEAK_ALIAS(pmpir_gatherv_c_f08ts_, pmpi_gatherv_c_f08ts_); WEAK_ALIAS(mpi_gatherv_f08ts_large_, pmpi_gatherv_c_f08ts_); WEAK_ALIAS(pmpi_gatherv_f08ts_large_, pmpi_gatherv_c_f08ts_); WEAK_ALIAS(pmpir_gatherv_f08ts_large_, pmpi_gatherv_c_f08ts_); OTHER_UNDERSCORES(mpi_gatherv_c_f08ts, pmpi_gatherv_c_f08ts_);
 
 void pmpi_igatherv_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *displs, const int32_t *recvtype, const int32_t *root, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)recvcounts;
-    call.args[5] = (intptr_t)displs;
-    call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[7] = (intptr_t)*root;
-    call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 171, FRAME_FORTRAN, 0x1cf, ENTER_CORE(&call, 171, FRAME_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)recvcounts;
+    call->args[5] = (intptr_t)displs;
+    call->args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[7] = (intptr_t)*root;
+    call->args[8] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[9] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 171, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_igatherv_f08ts_, pmpi_igatherv_f08ts_); WEAK_ALIAS(pmpir_igatherv_f08ts_, pmpi_igatherv_f08ts_); OTHER_UNDERSCORES(mpi_igatherv_f08ts, pmpi_igatherv_f08ts_);
 
 void pmpi_igatherv_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *displs, const int32_t *recvtype, const int32_t *root, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)recvcounts;
-    call.args[5] = (intptr_t)displs;
-    call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[7] = (intptr_t)*root;
-    call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 171, FRAME_LARGE_FORTRAN, 0x1cf, ENTER_CORE(&call, 171, FRAME_LARGE_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)recvcounts;
+    call->args[5] = (intptr_t)displs;
+    call->args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[7] = (intptr_t)*root;
+    call->args[8] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[9] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 171, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_igatherv_c_f08ts_, pmpi_igatherv_c_f08ts_); WEAK_ALIAS(pmpir_igatherv_c_f08ts_, pmpi_igatherv_c_f08ts_); WEAK_ALIAS(mpi_igatherv_f08ts_large_, pmpi_igatherv_c_f08ts_); WEAK_ALIAS(pmpi_igatherv_f08ts_large_, pmpi_igatherv_c_f08ts_); WEAK_ALIAS(pmpir_igatherv_f08ts_large_, pmpi_igatherv_c_f08ts_); OTHER_UNDERSCORES(mpi_igatherv_c_f08ts, pmpi_igatherv_c_f08ts_);
 
 void pmpi_gatherv_init_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *displs, const int32_t *recvtype, const int32_t *root, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)recvcounts;
-    call.args[5] = (intptr_t)displs;
-    call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[7] = (intptr_t)*root;
-    call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[9] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[10] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 172, FRAME_FORTRAN, 0x3cf, ENTER_CORE(&call, 172, FRAME_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)recvcounts;
+    call->args[5] = (intptr_t)displs;
+    call->args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[7] = (intptr_t)*root;
+    call->args[8] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[9] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[10] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 172, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_gatherv_init_f08ts_, pmpi_gatherv_init_f08ts_); WEAK_ALIAS(pmpir_gatherv_init_f08ts_, pmpi_gatherv_init_f08ts_); OTHER_UNDERSCORES(mpi_gatherv_init_f08ts, pmpi_gatherv_init_f08ts_);
 
 void pmpi_gatherv_init_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *displs, const int32_t *recvtype, const int32_t *root, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)recvcounts;
-    call.args[5] = (intptr_t)displs;
-    call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[7] = (intptr_t)*root;
-    call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[9] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[10] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 172, FRAME_LARGE_FORTRAN, 0x3cf, ENTER_CORE(&call, 172, FRAME_LARGE_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)recvcounts;
+    call->args[5] = (intptr_t)displs;
+    call->args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[7] = (intptr_t)*root;
+    call->args[8] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[9] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[10] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 172, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_gatherv_init_c_f08ts_, pmpi_gatherv_init_c_f08ts_); WEAK_ALIAS(pmpir_gatherv_init_c_f08ts_, pmpi_gatherv_init_c_f08ts_); WEAK_ALIAS(mpi_gatherv_init_f08ts_large_, pmpi_gatherv_init_c_f08ts_); WEAK_ALIAS(pmpi_gatherv_init_f08ts_large_, pmpi_gatherv_init_c_f08ts_); WEAK_ALIAS(pmpir_gatherv_init_f08ts_large_, pmpi_gatherv_init_c_f08ts_); OTHER_UNDERSCORES(mpi_gatherv_init_c_f08ts, pmpi_gatherv_init_c_f08ts_);
 
 void pmpi_scatter_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *root, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)*recvcount;
-    call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[6] = (intptr_t)*root;
-    call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 173, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 173, FRAME_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)*recvcount;
+    call->args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[6] = (intptr_t)*root;
+    call->args[7] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 173, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_scatter_f08ts_, pmpi_scatter_f08ts_); WEAK_ALIAS(pmpir_scatter_f08ts_, pmpi_scatter_f08ts_); OTHER_UNDERSCORES(mpi_scatter_f08ts, pmpi_scatter_f08ts_);
 
 void pmpi_scatter_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32_t *sendtype, void *recvbuf, const int64_t *recvcount, const int32_t *recvtype, const int32_t *root, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)*recvcount;
-    call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[6] = (intptr_t)*root;
-    call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 173, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 173, FRAME_LARGE_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)*recvcount;
+    call->args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[6] = (intptr_t)*root;
+    call->args[7] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 173, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_scatter_c_f08ts_, pmpi_scatter_c_f08ts_); WEAK_ALIAS(pmpir_scatter_c_f08ts_, pmpi_scatter_c_f08ts_); WEAK_ALIAS(mpi_scatter_f08ts_large_, pmpi_scatter_c_f08ts_); WEAK_ALIAS(pmpi_scatter_f08ts_large_, pmpi_scatter_c_f08ts_); WEAK_ALIAS(pmpir_scatter_f08ts_large_, pmpi_scatter_c_f08ts_); OTHER_UNDERSCORES(mpi_scatter_c_f08ts, pmpi_scatter_c_f08ts_);
 
 void pmpi_iscatter_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *root, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)*recvcount;
-    call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[6] = (intptr_t)*root;
-    call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 174, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 174, FRAME_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)*recvcount;
+    call->args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[6] = (intptr_t)*root;
+    call->args[7] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[8] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 174, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_iscatter_f08ts_, pmpi_iscatter_f08ts_); WEAK_ALIAS(pmpir_iscatter_f08ts_, pmpi_iscatter_f08ts_); OTHER_UNDERSCORES(mpi_iscatter_f08ts, pmpi_iscatter_f08ts_);
 
 void pmpi_iscatter_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32_t *sendtype, void *recvbuf, const int64_t *recvcount, const int32_t *recvtype, const int32_t *root, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)*recvcount;
-    call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[6] = (intptr_t)*root;
-    call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 174, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 174, FRAME_LARGE_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)*recvcount;
+    call->args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[6] = (intptr_t)*root;
+    call->args[7] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[8] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 174, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_iscatter_c_f08ts_, pmpi_iscatter_c_f08ts_); WEAK_ALIAS(pmpir_iscatter_c_f08ts_, pmpi_iscatter_c_f08ts_); WEAK_ALIAS(mpi_iscatter_f08ts_large_, pmpi_iscatter_c_f08ts_); WEAK_ALIAS(pmpi_iscatter_f08ts_large_, pmpi_iscatter_c_f08ts_); WEAK_ALIAS(pmpir_iscatter_f08ts_large_, pmpi_iscatter_c_f08ts_); OTHER_UNDERSCORES(mpi_iscatter_c_f08ts, pmpi_iscatter_c_f08ts_);
 
 void pmpi_scatter_init_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *root, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)*recvcount;
-    call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[6] = (intptr_t)*root;
-    call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[8] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 175, FRAME_FORTRAN, 0x1ff, ENTER_CORE(&call, 175, FRAME_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)*recvcount;
+    call->args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[6] = (intptr_t)*root;
+    call->args[7] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[8] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[9] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 175, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_scatter_init_f08ts_, pmpi_scatter_init_f08ts_); WEAK_ALIAS(pmpir_scatter_init_f08ts_, pmpi_scatter_init_f08ts_); OTHER_UNDERSCORES(mpi_scatter_init_f08ts, pmpi_scatter_init_f08ts_);
 
 void pmpi_scatter_init_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32_t *sendtype, void *recvbuf, const int64_t *recvcount, const int32_t *recvtype, const int32_t *root, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)*recvcount;
-    call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[6] = (intptr_t)*root;
-    call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[8] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 175, FRAME_LARGE_FORTRAN, 0x1ff, ENTER_CORE(&call, 175, FRAME_LARGE_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)*recvcount;
+    call->args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[6] = (intptr_t)*root;
+    call->args[7] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[8] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[9] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 175, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_scatter_init_c_f08ts_, pmpi_scatter_init_c_f08ts_); WEAK_ALIAS(pmpir_scatter_init_c_f08ts_, pmpi_scatter_init_c_f08ts_); WEAK_ALIAS(mpi_scatter_init_f08ts_large_, pmpi_scatter_init_c_f08ts_); WEAK_ALIAS(pmpi_scatter_init_f08ts_large_, pmpi_scatter_init_c_f08ts_); WEAK_ALIAS(pmpir_scatter_init_f08ts_large_, pmpi_scatter_init_c_f08ts_); OTHER_UNDERSCORES(mpi_scatter_init_c_f08ts, pmpi_scatter_init_c_f08ts_);
 
 void pmpi_scatterv_f08ts_(void *sendbuf, void *sendcounts, void *displs, const int32_t *sendtype, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *root, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)sendcounts;
-    call.args[2] = (intptr_t)displs;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)sendcounts;
+    call->args[2] = (intptr_t)displs;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[5] = (intptr_t)*recvcount;
-    call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[7] = (intptr_t)*root;
-    call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 176, FRAME_FORTRAN, 0x1f9, ENTER_CORE(&call, 176, FRAME_FORTRAN)));
+    call->args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[5] = (intptr_t)*recvcount;
+    call->args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[7] = (intptr_t)*root;
+    call->args[8] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 176, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_scatterv_f08ts_, pmpi_scatterv_f08ts_); WEAK_ALIAS(pmpir_scatterv_f08ts_, pmpi_scatterv_f08ts_); OTHER_UNDERSCORES(mpi_scatterv_f08ts, pmpi_scatterv_f08ts_);
 
 void pmpi_scatterv_c_f08ts_(void *sendbuf, void *sendcounts, void *displs, const int32_t *sendtype, void *recvbuf, const int64_t *recvcount, const int32_t *recvtype, const int32_t *root, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)sendcounts;
-    call.args[2] = (intptr_t)displs;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)sendcounts;
+    call->args[2] = (intptr_t)displs;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[5] = (intptr_t)*recvcount;
-    call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[7] = (intptr_t)*root;
-    call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 176, FRAME_LARGE_FORTRAN, 0x1f9, ENTER_CORE(&call, 176, FRAME_LARGE_FORTRAN)));
+    call->args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[5] = (intptr_t)*recvcount;
+    call->args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[7] = (intptr_t)*root;
+    call->args[8] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 176, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_scatterv_c_f08ts_, pmpi_scatterv_c_f08ts_); WEAK_ALIAS(pmpir_scatterv_c_f08ts_, pmpi_scatterv_c_f08ts_); WEAK_ALIAS(mpi_scatterv_f08ts_large_, pmpi_scatterv_c_f08ts_); WEAK_ALIAS(pmpi_scatterv_f08ts_large_, pmpi_scatterv_c_f08ts_); WEAK_ALIAS(pmpir_scatterv_f08ts_large_, pmpi_scatterv_c_f08ts_); OTHER_UNDERSCORES(mpi_scatterv_c_f08ts, pmpi_scatterv_c_f08ts_);
 
 void pmpi_iscatterv_f08ts_(void *sendbuf, void *sendcounts, void *displs, const int32_t *sendtype, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *root, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)sendcounts;
-    call.args[2] = (intptr_t)displs;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)sendcounts;
+    call->args[2] = (intptr_t)displs;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[5] = (intptr_t)*recvcount;
-    call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[7] = (intptr_t)*root;
-    call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 177, FRAME_FORTRAN, 0x1f9, ENTER_CORE(&call, 177, FRAME_FORTRAN)));
+    call->args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[5] = (intptr_t)*recvcount;
+    call->args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[7] = (intptr_t)*root;
+    call->args[8] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[9] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 177, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_iscatterv_f08ts_, pmpi_iscatterv_f08ts_); WEAK_ALIAS(pmpir_iscatterv_f08ts_, pmpi_iscatterv_f08ts_); OTHER_UNDERSCORES(mpi_iscatterv_f08ts, pmpi_iscatterv_f08ts_);
 
 void pmpi_iscatterv_c_f08ts_(void *sendbuf, void *sendcounts, void *displs, const int32_t *sendtype, void *recvbuf, const int64_t *recvcount, const int32_t *recvtype, const int32_t *root, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)sendcounts;
-    call.args[2] = (intptr_t)displs;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)sendcounts;
+    call->args[2] = (intptr_t)displs;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[5] = (intptr_t)*recvcount;
-    call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[7] = (intptr_t)*root;
-    call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 177, FRAME_LARGE_FORTRAN, 0x1f9, ENTER_CORE(&call, 177, FRAME_LARGE_FORTRAN)));
+    call->args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[5] = (intptr_t)*recvcount;
+    call->args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[7] = (intptr_t)*root;
+    call->args[8] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[9] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 177, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_iscatterv_c_f08ts_, pmpi_iscatterv_c_f08ts_); WEAK_ALIAS(pmpir_iscatterv_c_f08ts_, pmpi_iscatterv_c_f08ts_); WEAK_ALIAS(mpi_iscatterv_f08ts_large_, pmpi_iscatterv_c_f08ts_); WEAK_ALIAS(pmpi_iscatterv_f08ts_large_, pmpi_iscatterv_c_f08ts_); WEAK_ALIAS(pmpir_iscatterv_f08ts_large_, pmpi_iscatterv_c_f08ts_); OTHER_UNDERSCORES(mpi_iscatterv_c_f08ts, pmpi_iscatterv_c_f08ts_);
 
 void pmpi_scatterv_init_f08ts_(void *sendbuf, void *sendcounts, void *displs, const int32_t *sendtype, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *root, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)sendcounts;
-    call.args[2] = (intptr_t)displs;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)sendcounts;
+    call->args[2] = (intptr_t)displs;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[5] = (intptr_t)*recvcount;
-    call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[7] = (intptr_t)*root;
-    call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[9] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[10] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 178, FRAME_FORTRAN, 0x3f9, ENTER_CORE(&call, 178, FRAME_FORTRAN)));
+    call->args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[5] = (intptr_t)*recvcount;
+    call->args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[7] = (intptr_t)*root;
+    call->args[8] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[9] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[10] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 178, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_scatterv_init_f08ts_, pmpi_scatterv_init_f08ts_); WEAK_ALIAS(pmpir_scatterv_init_f08ts_, pmpi_scatterv_init_f08ts_); OTHER_UNDERSCORES(mpi_scatterv_init_f08ts, pmpi_scatterv_init_f08ts_);
 
 void pmpi_scatterv_init_c_f08ts_(void *sendbuf, void *sendcounts, void *displs, const int32_t *sendtype, void *recvbuf, const int64_t *recvcount, const int32_t *recvtype, const int32_t *root, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)sendcounts;
-    call.args[2] = (intptr_t)displs;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)sendcounts;
+    call->args[2] = (intptr_t)displs;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[5] = (intptr_t)*recvcount;
-    call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[7] = (intptr_t)*root;
-    call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[9] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[10] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 178, FRAME_LARGE_FORTRAN, 0x3f9, ENTER_CORE(&call, 178, FRAME_LARGE_FORTRAN)));
+    call->args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[5] = (intptr_t)*recvcount;
+    call->args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[7] = (intptr_t)*root;
+    call->args[8] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[9] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[10] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 178, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_scatterv_init_c_f08ts_, pmpi_scatterv_init_c_f08ts_); WEAK_ALIAS(pmpir_scatterv_init_c_f08ts_, pmpi_scatterv_init_c_f08ts_); WEAK_ALIAS(mpi_scatterv_init_f08ts_large_, pmpi_scatterv_init_c_f08ts_); WEAK_ALIAS(pmpi_scatterv_init_f08ts_large_, pmpi_scatterv_init_c_f08ts_); WEAK_ALIAS(pmpir_scatterv_init_f08ts_large_, pmpi_scatterv_init_c_f08ts_); OTHER_UNDERSCORES(mpi_scatterv_init_c_f08ts, pmpi_scatterv_init_c_f08ts_);
 
 void pmpi_allgather_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)*recvcount;
-    call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 179, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 179, FRAME_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)*recvcount;
+    call->args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[6] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 179, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_allgather_f08ts_, pmpi_allgather_f08ts_); WEAK_ALIAS(pmpir_allgather_f08ts_, pmpi_allgather_f08ts_); OTHER_UNDERSCORES(mpi_allgather_f08ts, pmpi_allgather_f08ts_);
 
 void pmpi_allgather_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32_t *sendtype, void *recvbuf, const int64_t *recvcount, const int32_t *recvtype, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)*recvcount;
-    call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 179, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 179, FRAME_LARGE_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)*recvcount;
+    call->args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[6] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 179, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_allgather_c_f08ts_, pmpi_allgather_c_f08ts_); WEAK_ALIAS(pmpir_allgather_c_f08ts_, pmpi_allgather_c_f08ts_); WEAK_ALIAS(mpi_allgather_f08ts_large_, pmpi_allgather_c_f08ts_); WEAK_ALIAS(pmpi_allgather_f08ts_large_, pmpi_allgather_c_f08ts_); WEAK_ALIAS(pmpir_allgather_f08ts_large_, pmpi_allgather_c_f08ts_); OTHER_UNDERSCORES(mpi_allgather_c_f08ts, pmpi_allgather_c_f08ts_);
 
 void pmpi_iallgather_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)*recvcount;
-    call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 180, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 180, FRAME_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)*recvcount;
+    call->args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[6] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[7] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 180, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_iallgather_f08ts_, pmpi_iallgather_f08ts_); WEAK_ALIAS(pmpir_iallgather_f08ts_, pmpi_iallgather_f08ts_); OTHER_UNDERSCORES(mpi_iallgather_f08ts, pmpi_iallgather_f08ts_);
 
 void pmpi_iallgather_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32_t *sendtype, void *recvbuf, const int64_t *recvcount, const int32_t *recvtype, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)*recvcount;
-    call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 180, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 180, FRAME_LARGE_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)*recvcount;
+    call->args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[6] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[7] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 180, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_iallgather_c_f08ts_, pmpi_iallgather_c_f08ts_); WEAK_ALIAS(pmpir_iallgather_c_f08ts_, pmpi_iallgather_c_f08ts_); WEAK_ALIAS(mpi_iallgather_f08ts_large_, pmpi_iallgather_c_f08ts_); WEAK_ALIAS(pmpi_iallgather_f08ts_large_, pmpi_iallgather_c_f08ts_); WEAK_ALIAS(pmpir_iallgather_f08ts_large_, pmpi_iallgather_c_f08ts_); OTHER_UNDERSCORES(mpi_iallgather_c_f08ts, pmpi_iallgather_c_f08ts_);
 
 void pmpi_allgather_init_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)*recvcount;
-    call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[7] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 181, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 181, FRAME_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)*recvcount;
+    call->args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[6] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[7] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[8] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 181, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_allgather_init_f08ts_, pmpi_allgather_init_f08ts_); WEAK_ALIAS(pmpir_allgather_init_f08ts_, pmpi_allgather_init_f08ts_); OTHER_UNDERSCORES(mpi_allgather_init_f08ts, pmpi_allgather_init_f08ts_);
 
 void pmpi_allgather_init_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32_t *sendtype, void *recvbuf, const int64_t *recvcount, const int32_t *recvtype, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)*recvcount;
-    call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[7] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 181, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 181, FRAME_LARGE_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)*recvcount;
+    call->args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[6] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[7] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[8] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 181, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_allgather_init_c_f08ts_, pmpi_allgather_init_c_f08ts_); WEAK_ALIAS(pmpir_allgather_init_c_f08ts_, pmpi_allgather_init_c_f08ts_); WEAK_ALIAS(mpi_allgather_init_f08ts_large_, pmpi_allgather_init_c_f08ts_); WEAK_ALIAS(pmpi_allgather_init_f08ts_large_, pmpi_allgather_init_c_f08ts_); WEAK_ALIAS(pmpir_allgather_init_f08ts_large_, pmpi_allgather_init_c_f08ts_); OTHER_UNDERSCORES(mpi_allgather_init_c_f08ts, pmpi_allgather_init_c_f08ts_);
 
 void pmpi_allgatherv_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *displs, const int32_t *recvtype, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)recvcounts;
-    call.args[5] = (intptr_t)displs;
-    call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 182, FRAME_FORTRAN, 0xcf, ENTER_CORE(&call, 182, FRAME_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)recvcounts;
+    call->args[5] = (intptr_t)displs;
+    call->args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[7] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 182, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_allgatherv_f08ts_, pmpi_allgatherv_f08ts_); WEAK_ALIAS(pmpir_allgatherv_f08ts_, pmpi_allgatherv_f08ts_); OTHER_UNDERSCORES(mpi_allgatherv_f08ts, pmpi_allgatherv_f08ts_);
 
 void pmpi_allgatherv_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *displs, const int32_t *recvtype, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)recvcounts;
-    call.args[5] = (intptr_t)displs;
-    call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 182, FRAME_LARGE_FORTRAN, 0xcf, ENTER_CORE(&call, 182, FRAME_LARGE_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)recvcounts;
+    call->args[5] = (intptr_t)displs;
+    call->args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[7] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 182, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_allgatherv_c_f08ts_, pmpi_allgatherv_c_f08ts_); WEAK_ALIAS(pmpir_allgatherv_c_f08ts_, pmpi_allgatherv_c_f08ts_); WEAK_ALIAS(mpi_allgatherv_f08ts_large_, pmpi_allgatherv_c_f08ts_); WEAK_ALIAS(pmpi_allgatherv_f08ts_large_, pmpi_allgatherv_c_f08ts_); WEAK_ALIAS(pmpir_allgatherv_f08ts_large_, pmpi_allgatherv_c_f08ts_); OTHER_UNDERSCORES(mpi_allgatherv_c_f08ts, pmpi_allgatherv_c_f08ts_);
 
 void pmpi_iallgatherv_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *displs, const int32_t *recvtype, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)recvcounts;
-    call.args[5] = (intptr_t)displs;
-    call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 183, FRAME_FORTRAN, 0xcf, ENTER_CORE(&call, 183, FRAME_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)recvcounts;
+    call->args[5] = (intptr_t)displs;
+    call->args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[7] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[8] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 183, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_iallgatherv_f08ts_, pmpi_iallgatherv_f08ts_); WEAK_ALIAS(pmpir_iallgatherv_f08ts_, pmpi_iallgatherv_f08ts_); OTHER_UNDERSCORES(mpi_iallgatherv_f08ts, pmpi_iallgatherv_f08ts_);
 
 void pmpi_iallgatherv_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *displs, const int32_t *recvtype, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)recvcounts;
-    call.args[5] = (intptr_t)displs;
-    call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 183, FRAME_LARGE_FORTRAN, 0xcf, ENTER_CORE(&call, 183, FRAME_LARGE_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)recvcounts;
+    call->args[5] = (intptr_t)displs;
+    call->args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[7] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[8] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 183, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_iallgatherv_c_f08ts_, pmpi_iallgatherv_c_f08ts_); WEAK_ALIAS(pmpir_iallgatherv_c_f08ts_, pmpi_iallgatherv_c_f08ts_); WEAK_ALIAS(mpi_iallgatherv_f08ts_large_, pmpi_iallgatherv_c_f08ts_); WEAK_ALIAS(pmpi_iallgatherv_f08ts_large_, pmpi_iallgatherv_c_f08ts_); WEAK_ALIAS(pmpir_iallgatherv_f08ts_large_, pmpi_iallgatherv_c_f08ts_); OTHER_UNDERSCORES(mpi_iallgatherv_c_f08ts, pmpi_iallgatherv_c_f08ts_);
 
 void pmpi_allgatherv_init_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *displs, const int32_t *recvtype, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)recvcounts;
-    call.args[5] = (intptr_t)displs;
-    call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[8] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 184, FRAME_FORTRAN, 0x1cf, ENTER_CORE(&call, 184, FRAME_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)recvcounts;
+    call->args[5] = (intptr_t)displs;
+    call->args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[7] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[8] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[9] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 184, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_allgatherv_init_f08ts_, pmpi_allgatherv_init_f08ts_); WEAK_ALIAS(pmpir_allgatherv_init_f08ts_, pmpi_allgatherv_init_f08ts_); OTHER_UNDERSCORES(mpi_allgatherv_init_f08ts, pmpi_allgatherv_init_f08ts_);
 
 void pmpi_allgatherv_init_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *displs, const int32_t *recvtype, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)recvcounts;
-    call.args[5] = (intptr_t)displs;
-    call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[8] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 184, FRAME_LARGE_FORTRAN, 0x1cf, ENTER_CORE(&call, 184, FRAME_LARGE_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)recvcounts;
+    call->args[5] = (intptr_t)displs;
+    call->args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[7] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[8] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[9] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 184, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_allgatherv_init_c_f08ts_, pmpi_allgatherv_init_c_f08ts_); WEAK_ALIAS(pmpir_allgatherv_init_c_f08ts_, pmpi_allgatherv_init_c_f08ts_); WEAK_ALIAS(mpi_allgatherv_init_f08ts_large_, pmpi_allgatherv_init_c_f08ts_); WEAK_ALIAS(pmpi_allgatherv_init_f08ts_large_, pmpi_allgatherv_init_c_f08ts_); WEAK_ALIAS(pmpir_allgatherv_init_f08ts_large_, pmpi_allgatherv_init_c_f08ts_); OTHER_UNDERSCORES(mpi_allgatherv_init_c_f08ts, pmpi_allgatherv_init_c_f08ts_);
 
 void pmpi_alltoall_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)*recvcount;
-    call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 185, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 185, FRAME_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)*recvcount;
+    call->args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[6] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 185, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_alltoall_f08ts_, pmpi_alltoall_f08ts_); WEAK_ALIAS(pmpir_alltoall_f08ts_, pmpi_alltoall_f08ts_); OTHER_UNDERSCORES(mpi_alltoall_f08ts, pmpi_alltoall_f08ts_);
 
 void pmpi_alltoall_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32_t *sendtype, void *recvbuf, const int64_t *recvcount, const int32_t *recvtype, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)*recvcount;
-    call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 185, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 185, FRAME_LARGE_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)*recvcount;
+    call->args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[6] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 185, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_alltoall_c_f08ts_, pmpi_alltoall_c_f08ts_); WEAK_ALIAS(pmpir_alltoall_c_f08ts_, pmpi_alltoall_c_f08ts_); WEAK_ALIAS(mpi_alltoall_f08ts_large_, pmpi_alltoall_c_f08ts_); WEAK_ALIAS(pmpi_alltoall_f08ts_large_, pmpi_alltoall_c_f08ts_); WEAK_ALIAS(pmpir_alltoall_f08ts_large_, pmpi_alltoall_c_f08ts_); OTHER_UNDERSCORES(mpi_alltoall_c_f08ts, pmpi_alltoall_c_f08ts_);
 
 void pmpi_ialltoall_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)*recvcount;
-    call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 186, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 186, FRAME_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)*recvcount;
+    call->args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[6] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[7] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 186, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_ialltoall_f08ts_, pmpi_ialltoall_f08ts_); WEAK_ALIAS(pmpir_ialltoall_f08ts_, pmpi_ialltoall_f08ts_); OTHER_UNDERSCORES(mpi_ialltoall_f08ts, pmpi_ialltoall_f08ts_);
 
 void pmpi_ialltoall_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32_t *sendtype, void *recvbuf, const int64_t *recvcount, const int32_t *recvtype, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)*recvcount;
-    call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 186, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 186, FRAME_LARGE_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)*recvcount;
+    call->args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[6] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[7] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 186, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_ialltoall_c_f08ts_, pmpi_ialltoall_c_f08ts_); WEAK_ALIAS(pmpir_ialltoall_c_f08ts_, pmpi_ialltoall_c_f08ts_); WEAK_ALIAS(mpi_ialltoall_f08ts_large_, pmpi_ialltoall_c_f08ts_); WEAK_ALIAS(pmpi_ialltoall_f08ts_large_, pmpi_ialltoall_c_f08ts_); WEAK_ALIAS(pmpir_ialltoall_f08ts_large_, pmpi_ialltoall_c_f08ts_); OTHER_UNDERSCORES(mpi_ialltoall_c_f08ts, pmpi_ialltoall_c_f08ts_);
 
 void pmpi_alltoall_init_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)*recvcount;
-    call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[7] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 187, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 187, FRAME_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)*recvcount;
+    call->args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[6] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[7] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[8] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 187, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_alltoall_init_f08ts_, pmpi_alltoall_init_f08ts_); WEAK_ALIAS(pmpir_alltoall_init_f08ts_, pmpi_alltoall_init_f08ts_); OTHER_UNDERSCORES(mpi_alltoall_init_f08ts, pmpi_alltoall_init_f08ts_);
 
 void pmpi_alltoall_init_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32_t *sendtype, void *recvbuf, const int64_t *recvcount, const int32_t *recvtype, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)*recvcount;
-    call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[7] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 187, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 187, FRAME_LARGE_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)*recvcount;
+    call->args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[6] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[7] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[8] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 187, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_alltoall_init_c_f08ts_, pmpi_alltoall_init_c_f08ts_); WEAK_ALIAS(pmpir_alltoall_init_c_f08ts_, pmpi_alltoall_init_c_f08ts_); WEAK_ALIAS(mpi_alltoall_init_f08ts_large_, pmpi_alltoall_init_c_f08ts_); WEAK_ALIAS(pmpi_alltoall_init_f08ts_large_, pmpi_alltoall_init_c_f08ts_); WEAK_ALIAS(pmpir_alltoall_init_f08ts_large_, pmpi_alltoall_init_c_f08ts_); OTHER_UNDERSCORES(mpi_alltoall_init_c_f08ts, pmpi_alltoall_init_c_f08ts_);
 
 void pmpi_alltoallv_f08ts_(void *sendbuf, void *sendcounts, void *sdispls, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *rdispls, const int32_t *recvtype, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)sendcounts;
-    call.args[2] = (intptr_t)sdispls;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)sendcounts;
+    call->args[2] = (intptr_t)sdispls;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[5] = (intptr_t)recvcounts;
-    call.args[6] = (intptr_t)rdispls;
-    call.args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 188, FRAME_FORTRAN, 0x199, ENTER_CORE(&call, 188, FRAME_FORTRAN)));
+    call->args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[5] = (intptr_t)recvcounts;
+    call->args[6] = (intptr_t)rdispls;
+    call->args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[8] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 188, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_alltoallv_f08ts_, pmpi_alltoallv_f08ts_); WEAK_ALIAS(pmpir_alltoallv_f08ts_, pmpi_alltoallv_f08ts_); OTHER_UNDERSCORES(mpi_alltoallv_f08ts, pmpi_alltoallv_f08ts_);
 
 void pmpi_alltoallv_c_f08ts_(void *sendbuf, void *sendcounts, void *sdispls, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *rdispls, const int32_t *recvtype, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)sendcounts;
-    call.args[2] = (intptr_t)sdispls;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)sendcounts;
+    call->args[2] = (intptr_t)sdispls;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[5] = (intptr_t)recvcounts;
-    call.args[6] = (intptr_t)rdispls;
-    call.args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 188, FRAME_LARGE_FORTRAN, 0x199, ENTER_CORE(&call, 188, FRAME_LARGE_FORTRAN)));
+    call->args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[5] = (intptr_t)recvcounts;
+    call->args[6] = (intptr_t)rdispls;
+    call->args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[8] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 188, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_alltoallv_c_f08ts_, pmpi_alltoallv_c_f08ts_); WEAK_ALIAS(pmpir_alltoallv_c_f08ts_, pmpi_alltoallv_c_f08ts_); WEAK_ALIAS(mpi_alltoallv_f08ts_large_, pmpi_alltoallv_c_f08ts_); WEAK_ALIAS(pmpi_alltoallv_f08ts_large_, pmpi_alltoallv_c_f08ts_); WEAK_ALIAS(pmpir_alltoallv_f08ts_large_, pmpi_alltoallv_c_f08ts_); OTHER_UNDERSCORES(mpi_alltoallv_c_f08ts, pmpi_alltoallv_c_f08ts_);
 
 void pmpi_ialltoallv_f08ts_(void *sendbuf, void *sendcounts, void *sdispls, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *rdispls, const int32_t *recvtype, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)sendcounts;
-    call.args[2] = (intptr_t)sdispls;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)sendcounts;
+    call->args[2] = (intptr_t)sdispls;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[5] = (intptr_t)recvcounts;
-    call.args[6] = (intptr_t)rdispls;
-    call.args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 189, FRAME_FORTRAN, 0x199, ENTER_CORE(&call, 189, FRAME_FORTRAN)));
+    call->args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[5] = (intptr_t)recvcounts;
+    call->args[6] = (intptr_t)rdispls;
+    call->args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[8] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[9] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 189, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_ialltoallv_f08ts_, pmpi_ialltoallv_f08ts_); WEAK_ALIAS(pmpir_ialltoallv_f08ts_, pmpi_ialltoallv_f08ts_); OTHER_UNDERSCORES(mpi_ialltoallv_f08ts, pmpi_ialltoallv_f08ts_);
 
 void pmpi_ialltoallv_c_f08ts_(void *sendbuf, void *sendcounts, void *sdispls, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *rdispls, const int32_t *recvtype, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)sendcounts;
-    call.args[2] = (intptr_t)sdispls;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)sendcounts;
+    call->args[2] = (intptr_t)sdispls;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[5] = (intptr_t)recvcounts;
-    call.args[6] = (intptr_t)rdispls;
-    call.args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 189, FRAME_LARGE_FORTRAN, 0x199, ENTER_CORE(&call, 189, FRAME_LARGE_FORTRAN)));
+    call->args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[5] = (intptr_t)recvcounts;
+    call->args[6] = (intptr_t)rdispls;
+    call->args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[8] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[9] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 189, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_ialltoallv_c_f08ts_, pmpi_ialltoallv_c_f08ts_); WEAK_ALIAS(pmpir_ialltoallv_c_f08ts_, pmpi_ialltoallv_c_f08ts_); WEAK_ALIAS(mpi_ialltoallv_f08ts_large_, pmpi_ialltoallv_c_f08ts_); WEAK_ALIAS(pmpi_ialltoallv_f08ts_large_, pmpi_ialltoallv_c_f08ts_); WEAK_ALIAS(pmpir_ialltoallv_f08ts_large_, pmpi_ialltoallv_c_f08ts_); OTHER_UNDERSCORES(mpi_ialltoallv_c_f08ts, pmpi_ialltoallv_c_f08ts_);
 
 void pmpi_alltoallv_init_f08ts_(void *sendbuf, void *sendcounts, void *sdispls, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *rdispls, const int32_t *recvtype, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)sendcounts;
-    call.args[2] = (intptr_t)sdispls;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)sendcounts;
+    call->args[2] = (intptr_t)sdispls;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[5] = (intptr_t)recvcounts;
-    call.args[6] = (intptr_t)rdispls;
-    call.args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[9] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[10] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 190, FRAME_FORTRAN, 0x399, ENTER_CORE(&call, 190, FRAME_FORTRAN)));
+    call->args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[5] = (intptr_t)recvcounts;
+    call->args[6] = (intptr_t)rdispls;
+    call->args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[8] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[9] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[10] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 190, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_alltoallv_init_f08ts_, pmpi_alltoallv_init_f08ts_); WEAK_ALIAS(pmpir_alltoallv_init_f08ts_, pmpi_alltoallv_init_f08ts_); OTHER_UNDERSCORES(mpi_alltoallv_init_f08ts, pmpi_alltoallv_init_f08ts_);
 
 void pmpi_alltoallv_init_c_f08ts_(void *sendbuf, void *sendcounts, void *sdispls, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *rdispls, const int32_t *recvtype, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)sendcounts;
-    call.args[2] = (intptr_t)sdispls;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)sendcounts;
+    call->args[2] = (intptr_t)sdispls;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[5] = (intptr_t)recvcounts;
-    call.args[6] = (intptr_t)rdispls;
-    call.args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[9] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[10] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 190, FRAME_LARGE_FORTRAN, 0x399, ENTER_CORE(&call, 190, FRAME_LARGE_FORTRAN)));
+    call->args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[5] = (intptr_t)recvcounts;
+    call->args[6] = (intptr_t)rdispls;
+    call->args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[8] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[9] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[10] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 190, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_alltoallv_init_c_f08ts_, pmpi_alltoallv_init_c_f08ts_); WEAK_ALIAS(pmpir_alltoallv_init_c_f08ts_, pmpi_alltoallv_init_c_f08ts_); WEAK_ALIAS(mpi_alltoallv_init_f08ts_large_, pmpi_alltoallv_init_c_f08ts_); WEAK_ALIAS(pmpi_alltoallv_init_f08ts_large_, pmpi_alltoallv_init_c_f08ts_); WEAK_ALIAS(pmpir_alltoallv_init_f08ts_large_, pmpi_alltoallv_init_c_f08ts_); OTHER_UNDERSCORES(mpi_alltoallv_init_c_f08ts, pmpi_alltoallv_init_c_f08ts_);
 
 void pmpi_alltoallw_f08ts_(void *sendbuf, void *sendcounts, void *sdispls, void *sendtypes, void *recvbuf, void *recvcounts, void *rdispls, void *recvtypes, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)sendcounts;
-    call.args[2] = (intptr_t)sdispls;
-    call.args[3] = (intptr_t)sendtypes;
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)sendcounts;
+    call->args[2] = (intptr_t)sdispls;
+    call->args[3] = (intptr_t)sendtypes;
     struct frame_section recvbuf_section;
-    call.args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[5] = (intptr_t)recvcounts;
-    call.args[6] = (intptr_t)rdispls;
-    call.args[7] = (intptr_t)recvtypes;
-    call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 191, FRAME_FORTRAN, 0x111, ENTER_CORE(&call, 191, FRAME_FORTRAN)));
+    call->args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[5] = (intptr_t)recvcounts;
+    call->args[6] = (intptr_t)rdispls;
+    call->args[7] = (intptr_t)recvtypes;
+    call->args[8] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 191, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_alltoallw_f08ts_, pmpi_alltoallw_f08ts_); WEAK_ALIAS(pmpir_alltoallw_f08ts_, pmpi_alltoallw_f08ts_); OTHER_UNDERSCORES(mpi_alltoallw_f08ts, pmpi_alltoallw_f08ts_);
 
 void pmpi_alltoallw_c_f08ts_(void *sendbuf, void *sendcounts, void *sdispls, void *sendtypes, void *recvbuf, void *recvcounts, void *rdispls, void *recvtypes, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)sendcounts;
-    call.args[2] = (intptr_t)sdispls;
-    call.args[3] = (intptr_t)sendtypes;
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)sendcounts;
+    call->args[2] = (intptr_t)sdispls;
+    call->args[3] = (intptr_t)sendtypes;
     struct frame_section recvbuf_section;
-    call.args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[5] = (intptr_t)recvcounts;
-    call.args[6] = (intptr_t)rdispls;
-    call.args[7] = (intptr_t)recvtypes;
-    call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 191, FRAME_LARGE_FORTRAN, 0x111, ENTER_CORE(&call, 191, FRAME_LARGE_FORTRAN)));
+    call->args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[5] = (intptr_t)recvcounts;
+    call->args[6] = (intptr_t)rdispls;
+    call->args[7] = (intptr_t)recvtypes;
+    call->args[8] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 191, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_alltoallw_c_f08ts_, pmpi_alltoallw_c_f08ts_); WEAK_ALIAS(pmpir_alltoallw_c_f08ts_, pmpi_alltoallw_c_f08ts_); WEAK_ALIAS(mpi_alltoallw_f08ts_large_, pmpi_alltoallw_c_f08ts_); WEAK_ALIAS(pmpi_alltoallw_f08ts_large_, pmpi_alltoallw_c_f08ts_); WEAK_ALIAS(pmpir_alltoallw_f08ts_large_, pmpi_alltoallw_c_f08ts_); OTHER_UNDERSCORES(mpi_alltoallw_c_f08ts, pmpi_alltoallw_c_f08ts_);
 
 void pmpi_ialltoallw_f08ts_(void *sendbuf, void *sendcounts, void *sdispls, void *sendtypes, void *recvbuf, void *recvcounts, void *rdispls, void *recvtypes, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)sendcounts;
-    call.args[2] = (intptr_t)sdispls;
-    call.args[3] = (intptr_t)sendtypes;
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)sendcounts;
+    call->args[2] = (intptr_t)sdispls;
+    call->args[3] = (intptr_t)sendtypes;
     struct frame_section recvbuf_section;
-    call.args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[5] = (intptr_t)recvcounts;
-    call.args[6] = (intptr_t)rdispls;
-    call.args[7] = (intptr_t)recvtypes;
-    call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 192, FRAME_FORTRAN, 0x111, ENTER_CORE(&call, 192, FRAME_FORTRAN)));
+    call->args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[5] = (intptr_t)recvcounts;
+    call->args[6] = (intptr_t)rdispls;
+    call->args[7] = (intptr_t)recvtypes;
+    call->args[8] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[9] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 192, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_ialltoallw_f08ts_, pmpi_ialltoallw_f08ts_); WEAK_ALIAS(pmpir_ialltoallw_f08ts_, pmpi_ialltoallw_f08ts_); OTHER_UNDERSCORES(mpi_ialltoallw_f08ts, pmpi_ialltoallw_f08ts_);
 
 void pmpi_ialltoallw_c_f08ts_(void *sendbuf, void *sendcounts, void *sdispls, void *sendtypes, void *recvbuf, void *recvcounts, void *rdispls, void *recvtypes, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)sendcounts;
-    call.args[2] = (intptr_t)sdispls;
-    call.args[3] = (intptr_t)sendtypes;
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)sendcounts;
+    call->args[2] = (intptr_t)sdispls;
+    call->args[3] = (intptr_t)sendtypes;
     struct frame_section recvbuf_section;
-    call.args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[5] = (intptr_t)recvcounts;
-    call.args[6] = (intptr_t)rdispls;
-    call.args[7] = (intptr_t)recvtypes;
-    call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 192, FRAME_LARGE_FORTRAN, 0x111, ENTER_CORE(&call, 192, FRAME_LARGE_FORTRAN)));
+    call->args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[5] = (intptr_t)recvcounts;
+    call->args[6] = (intptr_t)rdispls;
+    call->args[7] = (intptr_t)recvtypes;
+    call->args[8] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[9] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 192, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_ialltoallw_c_f08ts_, pmpi_ialltoallw_c_f08ts_); WEAK_ALIAS(pmpir_ialltoallw_c_f08ts_, pmpi_ialltoallw_c_f08ts_); WEAK_ALIAS(mpi_ialltoallw_f08ts_large_, pmpi_ialltoallw_c_f08ts_); WEAK_ALIAS(pmpi_ialltoallw_f08ts_large_, pmpi_ialltoallw_c_f08ts_); WEAK_ALIAS(pmpir_ialltoallw_f08ts_large_, pmpi_ialltoallw_c_f08ts_); OTHER_UNDERSCORES(mpi_ialltoallw_c_f08ts, pmpi_ialltoallw_c_f08ts_);
 
 void pmpi_alltoallw_init_f08ts_(void *sendbuf, void *sendcounts, void *sdispls, void *sendtypes, void *recvbuf, void *recvcounts, void *rdispls, void *recvtypes, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)sendcounts;
-    call.args[2] = (intptr_t)sdispls;
-    call.args[3] = (intptr_t)sendtypes;
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)sendcounts;
+    call->args[2] = (intptr_t)sdispls;
+    call->args[3] = (intptr_t)sendtypes;
     struct frame_section recvbuf_section;
-    call.args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[5] = (intptr_t)recvcounts;
-    call.args[6] = (intptr_t)rdispls;
-    call.args[7] = (intptr_t)recvtypes;
-    call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[9] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[10] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 193, FRAME_FORTRAN, 0x311, ENTER_CORE(&call, 193, FRAME_FORTRAN)));
+    call->args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[5] = (intptr_t)recvcounts;
+    call->args[6] = (intptr_t)rdispls;
+    call->args[7] = (intptr_t)recvtypes;
+    call->args[8] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[9] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[10] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 193, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_alltoallw_init_f08ts_, pmpi_alltoallw_init_f08ts_); WEAK_ALIAS(pmpir_alltoallw_init_f08ts_, pmpi_alltoallw_init_f08ts_); OTHER_UNDERSCORES(mpi_alltoallw_init_f08ts, pmpi_alltoallw_init_f08ts_);
 
 void pmpi_alltoallw_init_c_f08ts_(void *sendbuf, void *sendcounts, void *sdispls, void *sendtypes, void *recvbuf, void *recvcounts, void *rdispls, void *recvtypes, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)sendcounts;
-    call.args[2] = (intptr_t)sdispls;
-    call.args[3] = (intptr_t)sendtypes;
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)sendcounts;
+    call->args[2] = (intptr_t)sdispls;
+    call->args[3] = (intptr_t)sendtypes;
     struct frame_section recvbuf_section;
-    call.args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[5] = (intptr_t)recvcounts;
-    call.args[6] = (intptr_t)rdispls;
-    call.args[7] = (intptr_t)recvtypes;
-    call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[9] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[10] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 193, FRAME_LARGE_FORTRAN, 0x311, ENTER_CORE(&call, 193, FRAME_LARGE_FORTRAN)));
+    call->args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[5] = (intptr_t)recvcounts;
+    call->args[6] = (intptr_t)rdispls;
+    call->args[7] = (intptr_t)recvtypes;
+    call->args[8] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[9] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[10] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 193, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_alltoallw_init_c_f08ts_, pmpi_alltoallw_init_c_f08ts_); WEAK_ALIAS(pmpir_alltoallw_init_c_f08ts_, pmpi_alltoallw_init_c_f08ts_); WEAK_ALIAS(mpi_alltoallw_init_f08ts_large_, pmpi_alltoallw_init_c_f08ts_); WEAK_ALIAS(pmpi_alltoallw_init_f08ts_large_, pmpi_alltoallw_init_c_f08ts_); WEAK_ALIAS(pmpir_alltoallw_init_f08ts_large_, pmpi_alltoallw_init_c_f08ts_); OTHER_UNDERSCORES(mpi_alltoallw_init_c_f08ts, pmpi_alltoallw_init_c_f08ts_);
 
 void pmpi_reduce_f08ts_(void *sendbuf, void *recvbuf, const int32_t *count, const int32_t *datatype, const int32_t *op, const int32_t *root, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
     struct frame_section recvbuf_section;
-    call.args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[5] = (intptr_t)*root;
-    call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 194, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 194, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[5] = (intptr_t)*root;
+    call->args[6] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 194, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_reduce_f08ts_, pmpi_reduce_f08ts_); WEAK_ALIAS(pmpir_reduce_f08ts_, pmpi_reduce_f08ts_); OTHER_UNDERSCORES(mpi_reduce_f08ts, pmpi_reduce_f08ts_);
 
 void pmpi_reduce_c_f08ts_(void *sendbuf, void *recvbuf, const int64_t *count, const int32_t *datatype, const int32_t *op, const int32_t *root, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
     struct frame_section recvbuf_section;
-    call.args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[5] = (intptr_t)*root;
-    call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 194, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 194, FRAME_LARGE_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[5] = (intptr_t)*root;
+    call->args[6] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 194, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_reduce_c_f08ts_, pmpi_reduce_c_f08ts_); WEAK_ALIAS(pmpir_reduce_c_f08ts_, pmpi_reduce_c_f08ts_); WEAK_ALIAS(mpi_reduce_f08ts_large_, pmpi_reduce_c_f08ts_); WEAK_ALIAS(pmpi_reduce_f08ts_large_, pmpi_reduce_c_f08ts_); WEAK_ALIAS(pmpir_reduce_f08ts_large_, pmpi_reduce_c_f08ts_); OTHER_UNDERSCORES(mpi_reduce_c_f08ts, pmpi_reduce_c_f08ts_);
 
 void pmpi_ireduce_f08ts_(void *sendbuf, void *recvbuf, const int32_t *count, const int32_t *datatype, const int32_t *op, const int32_t *root, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
     struct frame_section recvbuf_section;
-    call.args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[5] = (intptr_t)*root;
-    call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 195, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 195, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[5] = (intptr_t)*root;
+    call->args[6] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[7] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 195, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_ireduce_f08ts_, pmpi_ireduce_f08ts_); WEAK_ALIAS(pmpir_ireduce_f08ts_, pmpi_ireduce_f08ts_); OTHER_UNDERSCORES(mpi_ireduce_f08ts, pmpi_ireduce_f08ts_);
 
 void pmpi_ireduce_c_f08ts_(void *sendbuf, void *recvbuf, const int64_t *count, const int32_t *datatype, const int32_t *op, const int32_t *root, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
     struct frame_section recvbuf_section;
-    call.args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[5] = (intptr_t)*root;
-    call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 195, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 195, FRAME_LARGE_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[5] = (intptr_t)*root;
+    call->args[6] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[7] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 195, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_ireduce_c_f08ts_, pmpi_ireduce_c_f08ts_); WEAK_ALIAS(pmpir_ireduce_c_f08ts_, pmpi_ireduce_c_f08ts_); WEAK_ALIAS(mpi_ireduce_f08ts_large_, pmpi_ireduce_c_f08ts_); WEAK_ALIAS(pmpi_ireduce_f08ts_large_, pmpi_ireduce_c_f08ts_); WEAK_ALIAS(pmpir_ireduce_f08ts_large_, pmpi_ireduce_c_f08ts_); OTHER_UNDERSCORES(mpi_ireduce_c_f08ts, pmpi_ireduce_c_f08ts_);
 
 void pmpi_reduce_init_f08ts_(void *sendbuf, void *recvbuf, const int32_t *count, const int32_t *datatype, const int32_t *op, const int32_t *root, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
     struct frame_section recvbuf_section;
-    call.args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[5] = (intptr_t)*root;
-    call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[7] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 196, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 196, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[5] = (intptr_t)*root;
+    call->args[6] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[7] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[8] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 196, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_reduce_init_f08ts_, pmpi_reduce_init_f08ts_); WEAK_ALIAS(pmpir_reduce_init_f08ts_, pmpi_reduce_init_f08ts_); OTHER_UNDERSCORES(mpi_reduce_init_f08ts, pmpi_reduce_init_f08ts_);
 
 void pmpi_reduce_init_c_f08ts_(void *sendbuf, void *recvbuf, const int64_t *count, const int32_t *datatype, const int32_t *op, const int32_t *root, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
     struct frame_section recvbuf_section;
-    call.args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[5] = (intptr_t)*root;
-    call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[7] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 196, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 196, FRAME_LARGE_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[5] = (intptr_t)*root;
+    call->args[6] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[7] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[8] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 196, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_reduce_init_c_f08ts_, pmpi_reduce_init_c_f08ts_); WEAK_ALIAS(pmpir_reduce_init_c_f08ts_, pmpi_reduce_init_c_f08ts_); WEAK_ALIAS(mpi_reduce_init_f08ts_large_, pmpi_reduce_init_c_f08ts_); WEAK_ALIAS(pmpi_reduce_init_f08ts_large_, pmpi_reduce_init_c_f08ts_); WEAK_ALIAS(pmpir_reduce_init_f08ts_large_, pmpi_reduce_init_c_f08ts_); OTHER_UNDERSCORES(mpi_reduce_init_c_f08ts, pmpi_reduce_init_c_f08ts_);
 
 void pmpi_allreduce_f08ts_(void *sendbuf, void *recvbuf, const int32_t *count, const int32_t *datatype, const int32_t *op, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
     struct frame_section recvbuf_section;
-    call.args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 197, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 197, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 197, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_allreduce_f08ts_, pmpi_allreduce_f08ts_); WEAK_ALIAS(pmpir_allreduce_f08ts_, pmpi_allreduce_f08ts_); OTHER_UNDERSCORES(mpi_allreduce_f08ts, pmpi_allreduce_f08ts_);
 
 void pmpi_allreduce_c_f08ts_(void *sendbuf, void *recvbuf, const int64_t *count, const int32_t *datatype, const int32_t *op, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
     struct frame_section recvbuf_section;
-    call.args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 197, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 197, FRAME_LARGE_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 197, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_allreduce_c_f08ts_, pmpi_allreduce_c_f08ts_); WEAK_ALIAS(pmpir_allreduce_c_f08ts_, pmpi_allreduce_c_f08ts_); WEAK_ALIAS(mpi_allreduce_f08ts_large_, pmpi_allreduce_c_f08ts_); WEAK_ALIAS(pmpi_allreduce_f08ts_large_, pmpi_allreduce_c_f08ts_); WEAK_ALIAS(pmpir_allreduce_f08ts_large_, pmpi_allreduce_c_f08ts_); OTHER_UNDERSCORES(mpi_allreduce_c_f08ts, pmpi_allreduce_c_f08ts_);
 
 void pmpi_iallreduce_f08ts_(void *sendbuf, void *recvbuf, const int32_t *count, const int32_t *datatype, const int32_t *op, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
     struct frame_section recvbuf_section;
-    call.args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 198, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 198, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[6] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 198, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_iallreduce_f08ts_, pmpi_iallreduce_f08ts_); WEAK_ALIAS(pmpir_iallreduce_f08ts_, pmpi_iallreduce_f08ts_); OTHER_UNDERSCORES(mpi_iallreduce_f08ts, pmpi_iallreduce_f08ts_);
 
 void pmpi_iallreduce_c_f08ts_(void *sendbuf, void *recvbuf, const int64_t *count, const int32_t *datatype, const int32_t *op, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
     struct frame_section recvbuf_section;
-    call.args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 198, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 198, FRAME_LARGE_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[6] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 198, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_iallreduce_c_f08ts_, pmpi_iallreduce_c_f08ts_); WEAK_ALIAS(pmpir_iallreduce_c_f08ts_, pmpi_iallreduce_c_f08ts_); WEAK_ALIAS(mpi_iallreduce_f08ts_large_, pmpi_iallreduce_c_f08ts_); WEAK_ALIAS(pmpi_iallreduce_f08ts_large_, pmpi_iallreduce_c_f08ts_); WEAK_ALIAS(pmpir_iallreduce_f08ts_large_, pmpi_iallreduce_c_f08ts_); OTHER_UNDERSCORES(mpi_iallreduce_c_f08ts, pmpi_iallreduce_c_f08ts_);
 
 void pmpi_allreduce_init_f08ts_(void *sendbuf, void *recvbuf, const int32_t *count, const int32_t *datatype, const int32_t *op, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
     struct frame_section recvbuf_section;
-    call.args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[6] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 199, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 199, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[6] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[7] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 199, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_allreduce_init_f08ts_, pmpi_allreduce_init_f08ts_); WEAK_ALIAS(pmpir_allreduce_init_f08ts_, pmpi_allreduce_init_f08ts_); OTHER_UNDERSCORES(mpi_allreduce_init_f08ts, pmpi_allreduce_init_f08ts_);
 
 void pmpi_allreduce_init_c_f08ts_(void *sendbuf, void *recvbuf, const int64_t *count, const int32_t *datatype, const int32_t *op, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
     struct frame_section recvbuf_section;
-    call.args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[6] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 199, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 199, FRAME_LARGE_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[6] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[7] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 199, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_allreduce_init_c_f08ts_, pmpi_allreduce_init_c_f08ts_); WEAK_ALIAS(pmpir_allreduce_init_c_f08ts_, pmpi_allreduce_init_c_f08ts_); WEAK_ALIAS(mpi_allreduce_init_f08ts_large_, pmpi_allreduce_init_c_f08ts_); WEAK_ALIAS(pmpi_allreduce_init_f08ts_large_, pmpi_allreduce_init_c_f08ts_); WEAK_ALIAS(pmpir_allreduce_init_f08ts_large_, pmpi_allreduce_init_c_f08ts_); OTHER_UNDERSCORES(mpi_allreduce_init_c_f08ts, pmpi_allreduce_init_c_f08ts_);
 
 void pmpi_reduce_scatter_f08ts_(void *sendbuf, void *recvbuf, void *recvcounts, const int32_t *datatype, const int32_t *op, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
     struct frame_section recvbuf_section;
-    call.args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[2] = (intptr_t)recvcounts;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 200, FRAME_FORTRAN, 0x3b, ENTER_CORE(&call, 200, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[2] = (intptr_t)recvcounts;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 200, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_reduce_scatter_f08ts_, pmpi_reduce_scatter_f08ts_); WEAK_ALIAS(pmpir_reduce_scatter_f08ts_, pmpi_reduce_scatter_f08ts_); OTHER_UNDERSCORES(mpi_reduce_scatter_f08ts, pmpi_reduce_scatter_f08ts_);
 
 void pmpi_reduce_scatter_c_f08ts_(void *sendbuf, void *recvbuf, void *recvcounts, const int32_t *datatype, const int32_t *op, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
     struct frame_section recvbuf_section;
-    call.args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[2] = (intptr_t)recvcounts;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 200, FRAME_LARGE_FORTRAN, 0x3b, ENTER_CORE(&call, 200, FRAME_LARGE_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[2] = (intptr_t)recvcounts;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 200, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_reduce_scatter_c_f08ts_, pmpi_reduce_scatter_c_f08ts_); WEAK_ALIAS(pmpir_reduce_scatter_c_f08ts_, pmpi_reduce_scatter_c_f08ts_); WEAK_ALIAS(mpi_reduce_scatter_f08ts_large_, pmpi_reduce_scatter_c_f08ts_); WEAK_ALIAS(pmpi_reduce_scatter_f08ts_large_, pmpi_reduce_scatter_c_f08ts_); WEAK_ALIAS(pmpir_reduce_scatter_f08ts_large_, pmpi_reduce_scatter_c_f08ts_); OTHER_UNDERSCORES(mpi_reduce_scatter_c_f08ts, pmpi_reduce_scatter_c_f08ts_);
 
 void pmpi_ireduce_scatter_f08ts_(void *sendbuf, void *recvbuf, void *recvcounts, const int32_t *datatype, const int32_t *op, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
     struct frame_section recvbuf_section;
-    call.args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[2] = (intptr_t)recvcounts;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 201, FRAME_FORTRAN, 0x3b, ENTER_CORE(&call, 201, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[2] = (intptr_t)recvcounts;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[6] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 201, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_ireduce_scatter_f08ts_, pmpi_ireduce_scatter_f08ts_); WEAK_ALIAS(pmpir_ireduce_scatter_f08ts_, pmpi_ireduce_scatter_f08ts_); OTHER_UNDERSCORES(mpi_ireduce_scatter_f08ts, pmpi_ireduce_scatter_f08ts_);
 
 void pmpi_ireduce_scatter_c_f08ts_(void *sendbuf, void *recvbuf, void *recvcounts, const int32_t *datatype, const int32_t *op, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
     struct frame_section recvbuf_section;
-    call.args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[2] = (intptr_t)recvcounts;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 201, FRAME_LARGE_FORTRAN, 0x3b, ENTER_CORE(&call, 201, FRAME_LARGE_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[2] = (intptr_t)recvcounts;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[6] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 201, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_ireduce_scatter_c_f08ts_, pmpi_ireduce_scatter_c_f08ts_); WEAK_ALIAS(pmpir_ireduce_scatter_c_f08ts_, pmpi_ireduce_scatter_c_f08ts_); WEAK_ALIAS(mpi_ireduce_scatter_f08ts_large_, pmpi_ireduce_scatter_c_f08ts_); WEAK_ALIAS(pmpi_ireduce_scatter_f08ts_large_, pmpi_ireduce_scatter_c_f08ts_); WEAK_ALIAS(pmpir_ireduce_scatter_f08ts_large_, pmpi_ireduce_scatter_c_f08ts_); OTHER_UNDERSCORES(mpi_ireduce_scatter_c_f08ts, pmpi_ireduce_scatter_c_f08ts_);
 
 void pmpi_reduce_scatter_init_f08ts_(void *sendbuf, void *recvbuf, void *recvcounts, const int32_t *datatype, const int32_t *op, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
     struct frame_section recvbuf_section;
-    call.args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[2] = (intptr_t)recvcounts;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[6] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 202, FRAME_FORTRAN, 0x7b, ENTER_CORE(&call, 202, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[2] = (intptr_t)recvcounts;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[6] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[7] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 202, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_reduce_scatter_init_f08ts_, pmpi_reduce_scatter_init_f08ts_); WEAK_ALIAS(pmpir_reduce_scatter_init_f08ts_, pmpi_reduce_scatter_init_f08ts_); OTHER_UNDERSCORES(mpi_reduce_scatter_init_f08ts, pmpi_reduce_scatter_init_f08ts_);
 
 void pmpi_reduce_scatter_init_c_f08ts_(void *sendbuf, void *recvbuf, void *recvcounts, const int32_t *datatype, const int32_t *op, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
     struct frame_section recvbuf_section;
-    call.args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[2] = (intptr_t)recvcounts;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[6] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 202, FRAME_LARGE_FORTRAN, 0x7b, ENTER_CORE(&call, 202, FRAME_LARGE_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[2] = (intptr_t)recvcounts;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[6] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[7] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 202, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_reduce_scatter_init_c_f08ts_, pmpi_reduce_scatter_init_c_f08ts_); WEAK_ALIAS(pmpir_reduce_scatter_init_c_f08ts_, pmpi_reduce_scatter_init_c_f08ts_); WEAK_ALIAS(mpi_reduce_scatter_init_f08ts_large_, pmpi_reduce_scatter_init_c_f08ts_); WEAK_ALIAS(pmpi_reduce_scatter_init_f08ts_large_, pmpi_reduce_scatter_init_c_f08ts_); WEAK_ALIAS(pmpir_reduce_scatter_init_f08ts_large_, pmpi_reduce_scatter_init_c_f08ts_); OTHER_UNDERSCORES(mpi_reduce_scatter_init_c_f08ts, pmpi_reduce_scatter_init_c_f08ts_);
 
 void pmpi_reduce_scatter_block_f08ts_(void *sendbuf, void *recvbuf, const int32_t *recvcount, const int32_t *datatype, const int32_t *op, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
     struct frame_section recvbuf_section;
-    call.args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[2] = (intptr_t)*recvcount;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 203, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 203, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[2] = (intptr_t)*recvcount;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 203, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_reduce_scatter_block_f08ts_, pmpi_reduce_scatter_block_f08ts_); WEAK_ALIAS(pmpir_reduce_scatter_block_f08ts_, pmpi_reduce_scatter_block_f08ts_); OTHER_UNDERSCORES(mpi_reduce_scatter_block_f08ts, pmpi_reduce_scatter_block_f08ts_);
 
 void pmpi_reduce_scatter_block_c_f08ts_(void *sendbuf, void *recvbuf, const int64_t *recvcount, const int32_t *datatype, const int32_t *op, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
     struct frame_section recvbuf_section;
-    call.args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[2] = (intptr_t)*recvcount;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 203, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 203, FRAME_LARGE_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[2] = (intptr_t)*recvcount;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 203, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_reduce_scatter_block_c_f08ts_, pmpi_reduce_scatter_block_c_f08ts_); WEAK_ALIAS(pmpir_reduce_scatter_block_c_f08ts_, pmpi_reduce_scatter_block_c_f08ts_); WEAK_ALIAS(mpi_reduce_scatter_block_f08ts_large_, pmpi_reduce_scatter_block_c_f08ts_); WEAK_ALIAS(pmpi_reduce_scatter_block_f08ts_large_, pmpi_reduce_scatter_block_c_f08ts_); WEAK_ALIAS(pmpir_reduce_scatter_block_f08ts_large_, pmpi_reduce_scatter_block_c_f08ts_); OTHER_UNDERSCORES(mpi_reduce_scatter_block_c_f08ts, pmpi_reduce_scatter_block_c_f08ts_);
 
 void pmpi_ireduce_scatter_block_f08ts_(void *sendbuf, void *recvbuf, const int32_t *recvcount, const int32_t *datatype, const int32_t *op, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
     struct frame_section recvbuf_section;
-    call.args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[2] = (intptr_t)*recvcount;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 204, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 204, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[2] = (intptr_t)*recvcount;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[6] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 204, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_ireduce_scatter_block_f08ts_, pmpi_ireduce_scatter_block_f08ts_); WEAK_ALIAS(pmpir_ireduce_scatter_block_f08ts_, pmpi_ireduce_scatter_block_f08ts_); OTHER_UNDERSCORES(mpi_ireduce_scatter_block_f08ts, pmpi_ireduce_scatter_block_f08ts_);
 
 void pmpi_ireduce_scatter_block_c_f08ts_(void *sendbuf, void *recvbuf, const int64_t *recvcount, const int32_t *datatype, const int32_t *op, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
     struct frame_section recvbuf_section;
-    call.args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[2] = (intptr_t)*recvcount;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 204, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 204, FRAME_LARGE_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[2] = (intptr_t)*recvcount;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[6] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 204, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_ireduce_scatter_block_c_f08ts_, pmpi_ireduce_scatter_block_c_f08ts_); WEAK_ALIAS(pmpir_ireduce_scatter_block_c_f08ts_, pmpi_ireduce_scatter_block_c_f08ts_); WEAK_ALIAS(mpi_ireduce_scatter_block_f08ts_large_, pmpi_ireduce_scatter_block_c_f08ts_); WEAK_ALIAS(pmpi_ireduce_scatter_block_f08ts_large_, pmpi_ireduce_scatter_block_c_f08ts_); WEAK_ALIAS(pmpir_ireduce_scatter_block_f08ts_large_, pmpi_ireduce_scatter_block_c_f08ts_); OTHER_UNDERSCORES(mpi_ireduce_scatter_block_c_f08ts, pmpi_ireduce_scatter_block_c_f08ts_);
 
 void pmpi_reduce_scatter_block_init_f08ts_(void *sendbuf, void *recvbuf, const int32_t *recvcount, const int32_t *datatype, const int32_t *op, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
     struct frame_section recvbuf_section;
-    call.args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[2] = (intptr_t)*recvcount;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[6] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 205, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 205, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[2] = (intptr_t)*recvcount;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[6] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[7] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 205, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_reduce_scatter_block_init_f08ts_, pmpi_reduce_scatter_block_init_f08ts_); WEAK_ALIAS(pmpir_reduce_scatter_block_init_f08ts_, pmpi_reduce_scatter_block_init_f08ts_); OTHER_UNDERSCORES(mpi_reduce_scatter_block_init_f08ts, pmpi_reduce_scatter_block_init_f08ts_);
 
 void pmpi_reduce_scatter_block_init_c_f08ts_(void *sendbuf, void *recvbuf, const int64_t *recvcount, const int32_t *datatype, const int32_t *op, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
     struct frame_section recvbuf_section;
-    call.args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[2] = (intptr_t)*recvcount;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[6] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 205, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 205, FRAME_LARGE_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[2] = (intptr_t)*recvcount;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[6] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[7] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 205, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_reduce_scatter_block_init_c_f08ts_, pmpi_reduce_scatter_block_init_c_f08ts_); WEAK_ALIAS(pmpir_reduce_scatter_block_init_c_f08ts_, pmpi_reduce_scatter_block_init_c_f08ts_); WEAK_ALIAS(mpi_reduce_scatter_block_init_f08ts_large_, pmpi_reduce_scatter_block_init_c_f08ts_); WEAK_ALIAS(pmpi_reduce_scatter_block_init_f08ts_large_, pmpi_reduce_scatter_block_init_c_f08ts_); WEAK_ALIAS(pmpir_reduce_scatter_block_init_f08ts_large_, pmpi_reduce_scatter_block_init_c_f08ts_); OTHER_UNDERSCORES(mpi_reduce_scatter_block_init_c_f08ts, pmpi_reduce_scatter_block_init_c_f08ts_);
 
 void pmpi_scan_f08ts_(void *sendbuf, void *recvbuf, const int32_t *count, const int32_t *datatype, const int32_t *op, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
     struct frame_section recvbuf_section;
-    call.args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 206, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 206, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 206, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_scan_f08ts_, pmpi_scan_f08ts_); WEAK_ALIAS(pmpir_scan_f08ts_, pmpi_scan_f08ts_); OTHER_UNDERSCORES(mpi_scan_f08ts, pmpi_scan_f08ts_);
 
 void pmpi_scan_c_f08ts_(void *sendbuf, void *recvbuf, const int64_t *count, const int32_t *datatype, const int32_t *op, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
     struct frame_section recvbuf_section;
-    call.args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 206, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 206, FRAME_LARGE_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 206, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_scan_c_f08ts_, pmpi_scan_c_f08ts_); WEAK_ALIAS(pmpir_scan_c_f08ts_, pmpi_scan_c_f08ts_); WEAK_ALIAS(mpi_scan_f08ts_large_, pmpi_scan_c_f08ts_); WEAK_ALIAS(pmpi_scan_f08ts_large_, pmpi_scan_c_f08ts_); WEAK_ALIAS(pmpir_scan_f08ts_large_, pmpi_scan_c_f08ts_); OTHER_UNDERSCORES(mpi_scan_c_f08ts, pmpi_scan_c_f08ts_);
 
 void pmpi_iscan_f08ts_(void *sendbuf, void *recvbuf, const int32_t *count, const int32_t *datatype, const int32_t *op, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
     struct frame_section recvbuf_section;
-    call.args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 207, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 207, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[6] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 207, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_iscan_f08ts_, pmpi_iscan_f08ts_); WEAK_ALIAS(pmpir_iscan_f08ts_, pmpi_iscan_f08ts_); OTHER_UNDERSCORES(mpi_iscan_f08ts, pmpi_iscan_f08ts_);
 
 void pmpi_iscan_c_f08ts_(void *sendbuf, void *recvbuf, const int64_t *count, const int32_t *datatype, const int32_t *op, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
     struct frame_section recvbuf_section;
-    call.args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 207, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 207, FRAME_LARGE_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[6] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 207, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_iscan_c_f08ts_, pmpi_iscan_c_f08ts_); WEAK_ALIAS(pmpir_iscan_c_f08ts_, pmpi_iscan_c_f08ts_); WEAK_ALIAS(mpi_iscan_f08ts_large_, pmpi_iscan_c_f08ts_); WEAK_ALIAS(pmpi_iscan_f08ts_large_, pmpi_iscan_c_f08ts_); WEAK_ALIAS(pmpir_iscan_f08ts_large_, pmpi_iscan_c_f08ts_); OTHER_UNDERSCORES(mpi_iscan_c_f08ts, pmpi_iscan_c_f08ts_);
 
 void pmpi_scan_init_f08ts_(void *sendbuf, void *recvbuf, const int32_t *count, const int32_t *datatype, const int32_t *op, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
     struct frame_section recvbuf_section;
-    call.args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[6] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 208, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 208, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[6] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[7] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 208, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_scan_init_f08ts_, pmpi_scan_init_f08ts_); WEAK_ALIAS(pmpir_scan_init_f08ts_, pmpi_scan_init_f08ts_); OTHER_UNDERSCORES(mpi_scan_init_f08ts, pmpi_scan_init_f08ts_);
 
 void pmpi_scan_init_c_f08ts_(void *sendbuf, void *recvbuf, const int64_t *count, const int32_t *datatype, const int32_t *op, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
     struct frame_section recvbuf_section;
-    call.args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[6] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 208, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 208, FRAME_LARGE_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[6] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[7] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 208, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_scan_init_c_f08ts_, pmpi_scan_init_c_f08ts_); WEAK_ALIAS(pmpir_scan_init_c_f08ts_, pmpi_scan_init_c_f08ts_); WEAK_ALIAS(mpi_scan_init_f08ts_large_, pmpi_scan_init_c_f08ts_); WEAK_ALIAS(pmpi_scan_init_f08ts_large_, pmpi_scan_init_c_f08ts_); WEAK_ALIAS(pmpir_scan_init_f08ts_large_, pmpi_scan_init_c_f08ts_); OTHER_UNDERSCORES(mpi_scan_init_c_f08ts, pmpi_scan_init_c_f08ts_);
 
 void pmpi_exscan_f08ts_(void *sendbuf, void *recvbuf, const int32_t *count, const int32_t *datatype, const int32_t *op, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
     struct frame_section recvbuf_section;
-    call.args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 209, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 209, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 209, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_exscan_f08ts_, pmpi_exscan_f08ts_); WEAK_ALIAS(pmpir_exscan_f08ts_, pmpi_exscan_f08ts_); OTHER_UNDERSCORES(mpi_exscan_f08ts, pmpi_exscan_f08ts_);
 
 void pmpi_exscan_c_f08ts_(void *sendbuf, void *recvbuf, const int64_t *count, const int32_t *datatype, const int32_t *op, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
     struct frame_section recvbuf_section;
-    call.args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 209, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 209, FRAME_LARGE_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 209, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_exscan_c_f08ts_, pmpi_exscan_c_f08ts_); WEAK_ALIAS(pmpir_exscan_c_f08ts_, pmpi_exscan_c_f08ts_); WEAK_ALIAS(mpi_exscan_f08ts_large_, pmpi_exscan_c_f08ts_); WEAK_ALIAS(pmpi_exscan_f08ts_large_, pmpi_exscan_c_f08ts_); WEAK_ALIAS(pmpir_exscan_f08ts_large_, pmpi_exscan_c_f08ts_); OTHER_UNDERSCORES(mpi_exscan_c_f08ts, pmpi_exscan_c_f08ts_);
 
 void pmpi_iexscan_f08ts_(void *sendbuf, void *recvbuf, const int32_t *count, const int32_t *datatype, const int32_t *op, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
     struct frame_section recvbuf_section;
-    call.args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 210, FRAME_FORTRAN, 0x3f, ENTER_CORE(&call, 210, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[6] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 210, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_iexscan_f08ts_, pmpi_iexscan_f08ts_); WEAK_ALIAS(pmpir_iexscan_f08ts_, pmpi_iexscan_f08ts_); OTHER_UNDERSCORES(mpi_iexscan_f08ts, pmpi_iexscan_f08ts_);
 
 void pmpi_iexscan_c_f08ts_(void *sendbuf, void *recvbuf, const int64_t *count, const int32_t *datatype, const int32_t *op, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
     struct frame_section recvbuf_section;
-    call.args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[6] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 210, FRAME_LARGE_FORTRAN, 0x3f, ENTER_CORE(&call, 210, FRAME_LARGE_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[6] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 210, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_iexscan_c_f08ts_, pmpi_iexscan_c_f08ts_); WEAK_ALIAS(pmpir_iexscan_c_f08ts_, pmpi_iexscan_c_f08ts_); WEAK_ALIAS(mpi_iexscan_f08ts_large_, pmpi_iexscan_c_f08ts_); WEAK_ALIAS(pmpi_iexscan_f08ts_large_, pmpi_iexscan_c_f08ts_); WEAK_ALIAS(pmpir_iexscan_f08ts_large_, pmpi_iexscan_c_f08ts_); OTHER_UNDERSCORES(mpi_iexscan_c_f08ts, pmpi_iexscan_c_f08ts_);
 
 void pmpi_exscan_init_f08ts_(void *sendbuf, void *recvbuf, const int32_t *count, const int32_t *datatype, const int32_t *op, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
     struct frame_section recvbuf_section;
-    call.args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[6] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 211, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 211, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[6] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[7] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 211, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_exscan_init_f08ts_, pmpi_exscan_init_f08ts_); WEAK_ALIAS(pmpir_exscan_init_f08ts_, pmpi_exscan_init_f08ts_); OTHER_UNDERSCORES(mpi_exscan_init_f08ts, pmpi_exscan_init_f08ts_);
 
 void pmpi_exscan_init_c_f08ts_(void *sendbuf, void *recvbuf, const int64_t *count, const int32_t *datatype, const int32_t *op, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
     struct frame_section recvbuf_section;
-    call.args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[5] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[6] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 211, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 211, FRAME_LARGE_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[5] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[6] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[7] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 211, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_exscan_init_c_f08ts_, pmpi_exscan_init_c_f08ts_); WEAK_ALIAS(pmpir_exscan_init_c_f08ts_, pmpi_exscan_init_c_f08ts_); WEAK_ALIAS(mpi_exscan_init_f08ts_large_, pmpi_exscan_init_c_f08ts_); WEAK_ALIAS(pmpi_exscan_init_f08ts_large_, pmpi_exscan_init_c_f08ts_); WEAK_ALIAS(pmpir_exscan_init_f08ts_large_, pmpi_exscan_init_c_f08ts_); OTHER_UNDERSCORES(mpi_exscan_init_c_f08ts, pmpi_exscan_init_c_f08ts_);
 
 void pmpi_neighbor_allgather_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)*recvcount;
-    call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 212, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 212, FRAME_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)*recvcount;
+    call->args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[6] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 212, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_neighbor_allgather_f08ts_, pmpi_neighbor_allgather_f08ts_); WEAK_ALIAS(pmpir_neighbor_allgather_f08ts_, pmpi_neighbor_allgather_f08ts_); OTHER_UNDERSCORES(mpi_neighbor_allgather_f08ts, pmpi_neighbor_allgather_f08ts_);
 
 void pmpi_neighbor_allgather_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32_t *sendtype, void *recvbuf, const int64_t *recvcount, const int32_t *recvtype, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)*recvcount;
-    call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 212, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 212, FRAME_LARGE_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)*recvcount;
+    call->args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[6] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 212, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_neighbor_allgather_c_f08ts_, pmpi_neighbor_allgather_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_allgather_c_f08ts_, pmpi_neighbor_allgather_c_f08ts_); WEAK_ALIAS(mpi_neighbor_allgather_f08ts_large_, pmpi_neighbor_allgather_c_f08ts_); WEAK_ALIAS(pmpi_neighbor_allgather_f08ts_large_, pmpi_neighbor_allgather_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_allgather_f08ts_large_, pmpi_neighbor_allgather_c_f08ts_); OTHER_UNDERSCORES(mpi_neighbor_allgather_c_f08ts, pmpi_neighbor_allgather_c_f08ts_);
 
 void pmpi_ineighbor_allgather_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)*recvcount;
-    call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 213, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 213, FRAME_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)*recvcount;
+    call->args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[6] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[7] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 213, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_ineighbor_allgather_f08ts_, pmpi_ineighbor_allgather_f08ts_); WEAK_ALIAS(pmpir_ineighbor_allgather_f08ts_, pmpi_ineighbor_allgather_f08ts_); OTHER_UNDERSCORES(mpi_ineighbor_allgather_f08ts, pmpi_ineighbor_allgather_f08ts_);
 
 void pmpi_ineighbor_allgather_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32_t *sendtype, void *recvbuf, const int64_t *recvcount, const int32_t *recvtype, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)*recvcount;
-    call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 213, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 213, FRAME_LARGE_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)*recvcount;
+    call->args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[6] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[7] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 213, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_ineighbor_allgather_c_f08ts_, pmpi_ineighbor_allgather_c_f08ts_); WEAK_ALIAS(pmpir_ineighbor_allgather_c_f08ts_, pmpi_ineighbor_allgather_c_f08ts_); WEAK_ALIAS(mpi_ineighbor_allgather_f08ts_large_, pmpi_ineighbor_allgather_c_f08ts_); WEAK_ALIAS(pmpi_ineighbor_allgather_f08ts_large_, pmpi_ineighbor_allgather_c_f08ts_); WEAK_ALIAS(pmpir_ineighbor_allgather_f08ts_large_, pmpi_ineighbor_allgather_c_f08ts_); OTHER_UNDERSCORES(mpi_ineighbor_allgather_c_f08ts, pmpi_ineighbor_allgather_c_f08ts_);
 
 void pmpi_neighbor_allgather_init_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)*recvcount;
-    call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[7] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 214, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 214, FRAME_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)*recvcount;
+    call->args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[6] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[7] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[8] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 214, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_neighbor_allgather_init_f08ts_, pmpi_neighbor_allgather_init_f08ts_); WEAK_ALIAS(pmpir_neighbor_allgather_init_f08ts_, pmpi_neighbor_allgather_init_f08ts_); OTHER_UNDERSCORES(mpi_neighbor_allgather_init_f08ts, pmpi_neighbor_allgather_init_f08ts_);
 
 void pmpi_neighbor_allgather_init_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32_t *sendtype, void *recvbuf, const int64_t *recvcount, const int32_t *recvtype, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)*recvcount;
-    call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[7] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 214, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 214, FRAME_LARGE_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)*recvcount;
+    call->args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[6] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[7] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[8] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 214, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_neighbor_allgather_init_c_f08ts_, pmpi_neighbor_allgather_init_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_allgather_init_c_f08ts_, pmpi_neighbor_allgather_init_c_f08ts_); WEAK_ALIAS(mpi_neighbor_allgather_init_f08ts_large_, pmpi_neighbor_allgather_init_c_f08ts_); WEAK_ALIAS(pmpi_neighbor_allgather_init_f08ts_large_, pmpi_neighbor_allgather_init_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_allgather_init_f08ts_large_, pmpi_neighbor_allgather_init_c_f08ts_); OTHER_UNDERSCORES(mpi_neighbor_allgather_init_c_f08ts, pmpi_neighbor_allgather_init_c_f08ts_);
 
 void pmpi_neighbor_allgatherv_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *displs, const int32_t *recvtype, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)recvcounts;
-    call.args[5] = (intptr_t)displs;
-    call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 215, FRAME_FORTRAN, 0xcf, ENTER_CORE(&call, 215, FRAME_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)recvcounts;
+    call->args[5] = (intptr_t)displs;
+    call->args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[7] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 215, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_neighbor_allgatherv_f08ts_, pmpi_neighbor_allgatherv_f08ts_); WEAK_ALIAS(pmpir_neighbor_allgatherv_f08ts_, pmpi_neighbor_allgatherv_f08ts_); OTHER_UNDERSCORES(mpi_neighbor_allgatherv_f08ts, pmpi_neighbor_allgatherv_f08ts_);
 
 void pmpi_neighbor_allgatherv_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *displs, const int32_t *recvtype, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)recvcounts;
-    call.args[5] = (intptr_t)displs;
-    call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 215, FRAME_LARGE_FORTRAN, 0xcf, ENTER_CORE(&call, 215, FRAME_LARGE_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)recvcounts;
+    call->args[5] = (intptr_t)displs;
+    call->args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[7] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 215, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_neighbor_allgatherv_c_f08ts_, pmpi_neighbor_allgatherv_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_allgatherv_c_f08ts_, pmpi_neighbor_allgatherv_c_f08ts_); WEAK_ALIAS(mpi_neighbor_allgatherv_f08ts_large_, pmpi_neighbor_allgatherv_c_f08ts_); WEAK_ALIAS(pmpi_neighbor_allgatherv_f08ts_large_, pmpi_neighbor_allgatherv_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_allgatherv_f08ts_large_, pmpi_neighbor_allgatherv_c_f08ts_); OTHER_UNDERSCORES(mpi_neighbor_allgatherv_c_f08ts, pmpi_neighbor_allgatherv_c_f08ts_);
 
 void pmpi_ineighbor_allgatherv_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *displs, const int32_t *recvtype, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)recvcounts;
-    call.args[5] = (intptr_t)displs;
-    call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 216, FRAME_FORTRAN, 0xcf, ENTER_CORE(&call, 216, FRAME_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)recvcounts;
+    call->args[5] = (intptr_t)displs;
+    call->args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[7] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[8] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 216, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_ineighbor_allgatherv_f08ts_, pmpi_ineighbor_allgatherv_f08ts_); WEAK_ALIAS(pmpir_ineighbor_allgatherv_f08ts_, pmpi_ineighbor_allgatherv_f08ts_); OTHER_UNDERSCORES(mpi_ineighbor_allgatherv_f08ts, pmpi_ineighbor_allgatherv_f08ts_);
 
 void pmpi_ineighbor_allgatherv_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *displs, const int32_t *recvtype, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)recvcounts;
-    call.args[5] = (intptr_t)displs;
-    call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 216, FRAME_LARGE_FORTRAN, 0xcf, ENTER_CORE(&call, 216, FRAME_LARGE_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)recvcounts;
+    call->args[5] = (intptr_t)displs;
+    call->args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[7] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[8] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 216, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_ineighbor_allgatherv_c_f08ts_, pmpi_ineighbor_allgatherv_c_f08ts_); WEAK_ALIAS(pmpir_ineighbor_allgatherv_c_f08ts_, pmpi_ineighbor_allgatherv_c_f08ts_); WEAK_ALIAS(mpi_ineighbor_allgatherv_f08ts_large_, pmpi_ineighbor_allgatherv_c_f08ts_); WEAK_ALIAS(pmpi_ineighbor_allgatherv_f08ts_large_, pmpi_ineighbor_allgatherv_c_f08ts_); WEAK_ALIAS(pmpir_ineighbor_allgatherv_f08ts_large_, pmpi_ineighbor_allgatherv_c_f08ts_); OTHER_UNDERSCORES(mpi_ineighbor_allgatherv_c_f08ts, pmpi_ineighbor_allgatherv_c_f08ts_);
 
 void pmpi_neighbor_allgatherv_init_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *displs, const int32_t *recvtype, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)recvcounts;
-    call.args[5] = (intptr_t)displs;
-    call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[8] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 217, FRAME_FORTRAN, 0x1cf, ENTER_CORE(&call, 217, FRAME_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)recvcounts;
+    call->args[5] = (intptr_t)displs;
+    call->args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[7] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[8] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[9] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 217, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_neighbor_allgatherv_init_f08ts_, pmpi_neighbor_allgatherv_init_f08ts_); WEAK_ALIAS(pmpir_neighbor_allgatherv_init_f08ts_, pmpi_neighbor_allgatherv_init_f08ts_); OTHER_UNDERSCORES(mpi_neighbor_allgatherv_init_f08ts, pmpi_neighbor_allgatherv_init_f08ts_);
 
 void pmpi_neighbor_allgatherv_init_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *displs, const int32_t *recvtype, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)recvcounts;
-    call.args[5] = (intptr_t)displs;
-    call.args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[7] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[8] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 217, FRAME_LARGE_FORTRAN, 0x1cf, ENTER_CORE(&call, 217, FRAME_LARGE_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)recvcounts;
+    call->args[5] = (intptr_t)displs;
+    call->args[6] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[7] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[8] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[9] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 217, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_neighbor_allgatherv_init_c_f08ts_, pmpi_neighbor_allgatherv_init_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_allgatherv_init_c_f08ts_, pmpi_neighbor_allgatherv_init_c_f08ts_); WEAK_ALIAS(mpi_neighbor_allgatherv_init_f08ts_large_, pmpi_neighbor_allgatherv_init_c_f08ts_); WEAK_ALIAS(pmpi_neighbor_allgatherv_init_f08ts_large_, pmpi_neighbor_allgatherv_init_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_allgatherv_init_f08ts_large_, pmpi_neighbor_allgatherv_init_c_f08ts_); OTHER_UNDERSCORES(mpi_neighbor_allgatherv_init_c_f08ts, pmpi_neighbor_allgatherv_init_c_f08ts_);
 
 void pmpi_neighbor_alltoall_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)*recvcount;
-    call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 218, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 218, FRAME_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)*recvcount;
+    call->args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[6] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 218, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_neighbor_alltoall_f08ts_, pmpi_neighbor_alltoall_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoall_f08ts_, pmpi_neighbor_alltoall_f08ts_); OTHER_UNDERSCORES(mpi_neighbor_alltoall_f08ts, pmpi_neighbor_alltoall_f08ts_);
 
 void pmpi_neighbor_alltoall_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32_t *sendtype, void *recvbuf, const int64_t *recvcount, const int32_t *recvtype, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)*recvcount;
-    call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 218, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 218, FRAME_LARGE_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)*recvcount;
+    call->args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[6] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 218, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_neighbor_alltoall_c_f08ts_, pmpi_neighbor_alltoall_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoall_c_f08ts_, pmpi_neighbor_alltoall_c_f08ts_); WEAK_ALIAS(mpi_neighbor_alltoall_f08ts_large_, pmpi_neighbor_alltoall_c_f08ts_); WEAK_ALIAS(pmpi_neighbor_alltoall_f08ts_large_, pmpi_neighbor_alltoall_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoall_f08ts_large_, pmpi_neighbor_alltoall_c_f08ts_); OTHER_UNDERSCORES(mpi_neighbor_alltoall_c_f08ts, pmpi_neighbor_alltoall_c_f08ts_);
 
 void pmpi_ineighbor_alltoall_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)*recvcount;
-    call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 219, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 219, FRAME_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)*recvcount;
+    call->args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[6] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[7] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 219, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_ineighbor_alltoall_f08ts_, pmpi_ineighbor_alltoall_f08ts_); WEAK_ALIAS(pmpir_ineighbor_alltoall_f08ts_, pmpi_ineighbor_alltoall_f08ts_); OTHER_UNDERSCORES(mpi_ineighbor_alltoall_f08ts, pmpi_ineighbor_alltoall_f08ts_);
 
 void pmpi_ineighbor_alltoall_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32_t *sendtype, void *recvbuf, const int64_t *recvcount, const int32_t *recvtype, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)*recvcount;
-    call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[7] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 219, FRAME_LARGE_FORTRAN, 0x7f, ENTER_CORE(&call, 219, FRAME_LARGE_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)*recvcount;
+    call->args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[6] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[7] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 219, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_ineighbor_alltoall_c_f08ts_, pmpi_ineighbor_alltoall_c_f08ts_); WEAK_ALIAS(pmpir_ineighbor_alltoall_c_f08ts_, pmpi_ineighbor_alltoall_c_f08ts_); WEAK_ALIAS(mpi_ineighbor_alltoall_f08ts_large_, pmpi_ineighbor_alltoall_c_f08ts_); WEAK_ALIAS(pmpi_ineighbor_alltoall_f08ts_large_, pmpi_ineighbor_alltoall_c_f08ts_); WEAK_ALIAS(pmpir_ineighbor_alltoall_f08ts_large_, pmpi_ineighbor_alltoall_c_f08ts_); OTHER_UNDERSCORES(mpi_ineighbor_alltoall_c_f08ts, pmpi_ineighbor_alltoall_c_f08ts_);
 
 void pmpi_neighbor_alltoall_init_f08ts_(void *sendbuf, const int32_t *sendcount, const int32_t *sendtype, void *recvbuf, const int32_t *recvcount, const int32_t *recvtype, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)*recvcount;
-    call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[7] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 220, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 220, FRAME_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)*recvcount;
+    call->args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[6] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[7] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[8] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 220, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_neighbor_alltoall_init_f08ts_, pmpi_neighbor_alltoall_init_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoall_init_f08ts_, pmpi_neighbor_alltoall_init_f08ts_); OTHER_UNDERSCORES(mpi_neighbor_alltoall_init_f08ts, pmpi_neighbor_alltoall_init_f08ts_);
 
 void pmpi_neighbor_alltoall_init_c_f08ts_(void *sendbuf, const int64_t *sendcount, const int32_t *sendtype, void *recvbuf, const int64_t *recvcount, const int32_t *recvtype, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)*sendcount;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)*sendcount;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[4] = (intptr_t)*recvcount;
-    call.args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[6] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[7] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 220, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 220, FRAME_LARGE_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[4] = (intptr_t)*recvcount;
+    call->args[5] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[6] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[7] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[8] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 220, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_neighbor_alltoall_init_c_f08ts_, pmpi_neighbor_alltoall_init_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoall_init_c_f08ts_, pmpi_neighbor_alltoall_init_c_f08ts_); WEAK_ALIAS(mpi_neighbor_alltoall_init_f08ts_large_, pmpi_neighbor_alltoall_init_c_f08ts_); WEAK_ALIAS(pmpi_neighbor_alltoall_init_f08ts_large_, pmpi_neighbor_alltoall_init_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoall_init_f08ts_large_, pmpi_neighbor_alltoall_init_c_f08ts_); OTHER_UNDERSCORES(mpi_neighbor_alltoall_init_c_f08ts, pmpi_neighbor_alltoall_init_c_f08ts_);
 
 void pmpi_neighbor_alltoallv_f08ts_(void *sendbuf, void *sendcounts, void *sdispls, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *rdispls, const int32_t *recvtype, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)sendcounts;
-    call.args[2] = (intptr_t)sdispls;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)sendcounts;
+    call->args[2] = (intptr_t)sdispls;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[5] = (intptr_t)recvcounts;
-    call.args[6] = (intptr_t)rdispls;
-    call.args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 221, FRAME_FORTRAN, 0x199, ENTER_CORE(&call, 221, FRAME_FORTRAN)));
+    call->args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[5] = (intptr_t)recvcounts;
+    call->args[6] = (intptr_t)rdispls;
+    call->args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[8] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 221, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_neighbor_alltoallv_f08ts_, pmpi_neighbor_alltoallv_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoallv_f08ts_, pmpi_neighbor_alltoallv_f08ts_); OTHER_UNDERSCORES(mpi_neighbor_alltoallv_f08ts, pmpi_neighbor_alltoallv_f08ts_);
 
 void pmpi_neighbor_alltoallv_c_f08ts_(void *sendbuf, void *sendcounts, void *sdispls, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *rdispls, const int32_t *recvtype, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)sendcounts;
-    call.args[2] = (intptr_t)sdispls;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)sendcounts;
+    call->args[2] = (intptr_t)sdispls;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[5] = (intptr_t)recvcounts;
-    call.args[6] = (intptr_t)rdispls;
-    call.args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 221, FRAME_LARGE_FORTRAN, 0x199, ENTER_CORE(&call, 221, FRAME_LARGE_FORTRAN)));
+    call->args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[5] = (intptr_t)recvcounts;
+    call->args[6] = (intptr_t)rdispls;
+    call->args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[8] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 221, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_neighbor_alltoallv_c_f08ts_, pmpi_neighbor_alltoallv_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoallv_c_f08ts_, pmpi_neighbor_alltoallv_c_f08ts_); WEAK_ALIAS(mpi_neighbor_alltoallv_f08ts_large_, pmpi_neighbor_alltoallv_c_f08ts_); WEAK_ALIAS(pmpi_neighbor_alltoallv_f08ts_large_, pmpi_neighbor_alltoallv_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoallv_f08ts_large_, pmpi_neighbor_alltoallv_c_f08ts_); OTHER_UNDERSCORES(mpi_neighbor_alltoallv_c_f08ts, pmpi_neighbor_alltoallv_c_f08ts_);
 
 void pmpi_ineighbor_alltoallv_f08ts_(void *sendbuf, void *sendcounts, void *sdispls, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *rdispls, const int32_t *recvtype, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)sendcounts;
-    call.args[2] = (intptr_t)sdispls;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)sendcounts;
+    call->args[2] = (intptr_t)sdispls;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[5] = (intptr_t)recvcounts;
-    call.args[6] = (intptr_t)rdispls;
-    call.args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 222, FRAME_FORTRAN, 0x199, ENTER_CORE(&call, 222, FRAME_FORTRAN)));
+    call->args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[5] = (intptr_t)recvcounts;
+    call->args[6] = (intptr_t)rdispls;
+    call->args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[8] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[9] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 222, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_ineighbor_alltoallv_f08ts_, pmpi_ineighbor_alltoallv_f08ts_); WEAK_ALIAS(pmpir_ineighbor_alltoallv_f08ts_, pmpi_ineighbor_alltoallv_f08ts_); OTHER_UNDERSCORES(mpi_ineighbor_alltoallv_f08ts, pmpi_ineighbor_alltoallv_f08ts_);
 
 void pmpi_ineighbor_alltoallv_c_f08ts_(void *sendbuf, void *sendcounts, void *sdispls, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *rdispls, const int32_t *recvtype, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)sendcounts;
-    call.args[2] = (intptr_t)sdispls;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)sendcounts;
+    call->args[2] = (intptr_t)sdispls;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[5] = (intptr_t)recvcounts;
-    call.args[6] = (intptr_t)rdispls;
-    call.args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 222, FRAME_LARGE_FORTRAN, 0x199, ENTER_CORE(&call, 222, FRAME_LARGE_FORTRAN)));
+    call->args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[5] = (intptr_t)recvcounts;
+    call->args[6] = (intptr_t)rdispls;
+    call->args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[8] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[9] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 222, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_ineighbor_alltoallv_c_f08ts_, pmpi_ineighbor_alltoallv_c_f08ts_); WEAK_ALIAS(pmpir_ineighbor_alltoallv_c_f08ts_, pmpi_ineighbor_alltoallv_c_f08ts_); WEAK_ALIAS(mpi_ineighbor_alltoallv_f08ts_large_, pmpi_ineighbor_alltoallv_c_f08ts_); WEAK_ALIAS(pmpi_ineighbor_alltoallv_f08ts_large_, pmpi_ineighbor_alltoallv_c_f08ts_); WEAK_ALIAS(pmpir_ineighbor_alltoallv_f08ts_large_, pmpi_ineighbor_alltoallv_c_f08ts_); OTHER_UNDERSCORES(mpi_ineighbor_alltoallv_c_f08ts, pmpi_ineighbor_alltoallv_c_f08ts_);
 
 void pmpi_neighbor_alltoallv_init_f08ts_(void *sendbuf, void *sendcounts, void *sdispls, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *rdispls, const int32_t *recvtype, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)sendcounts;
-    call.args[2] = (intptr_t)sdispls;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)sendcounts;
+    call->args[2] = (intptr_t)sdispls;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[5] = (intptr_t)recvcounts;
-    call.args[6] = (intptr_t)rdispls;
-    call.args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[9] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[10] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 223, FRAME_FORTRAN, 0x399, ENTER_CORE(&call, 223, FRAME_FORTRAN)));
+    call->args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[5] = (intptr_t)recvcounts;
+    call->args[6] = (intptr_t)rdispls;
+    call->args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[8] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[9] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[10] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 223, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_neighbor_alltoallv_init_f08ts_, pmpi_neighbor_alltoallv_init_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoallv_init_f08ts_, pmpi_neighbor_alltoallv_init_f08ts_); OTHER_UNDERSCORES(mpi_neighbor_alltoallv_init_f08ts, pmpi_neighbor_alltoallv_init_f08ts_);
 
 void pmpi_neighbor_alltoallv_init_c_f08ts_(void *sendbuf, void *sendcounts, void *sdispls, const int32_t *sendtype, void *recvbuf, void *recvcounts, void *rdispls, const int32_t *recvtype, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)sendcounts;
-    call.args[2] = (intptr_t)sdispls;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *sendtype);
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)sendcounts;
+    call->args[2] = (intptr_t)sdispls;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *sendtype);
     struct frame_section recvbuf_section;
-    call.args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[5] = (intptr_t)recvcounts;
-    call.args[6] = (intptr_t)rdispls;
-    call.args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
-    call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[9] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[10] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 223, FRAME_LARGE_FORTRAN, 0x399, ENTER_CORE(&call, 223, FRAME_LARGE_FORTRAN)));
+    call->args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[5] = (intptr_t)recvcounts;
+    call->args[6] = (intptr_t)rdispls;
+    call->args[7] = (intptr_t)C_HANDLE(Datatype, *recvtype);
+    call->args[8] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[9] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[10] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 223, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_neighbor_alltoallv_init_c_f08ts_, pmpi_neighbor_alltoallv_init_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoallv_init_c_f08ts_, pmpi_neighbor_alltoallv_init_c_f08ts_); WEAK_ALIAS(mpi_neighbor_alltoallv_init_f08ts_large_, pmpi_neighbor_alltoallv_init_c_f08ts_); WEAK_ALIAS(pmpi_neighbor_alltoallv_init_f08ts_large_, pmpi_neighbor_alltoallv_init_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoallv_init_f08ts_large_, pmpi_neighbor_alltoallv_init_c_f08ts_); OTHER_UNDERSCORES(mpi_neighbor_alltoallv_init_c_f08ts, pmpi_neighbor_alltoallv_init_c_f08ts_);
 
 void pmpi_neighbor_alltoallw_f08ts_(void *sendbuf, void *sendcounts, void *sdispls, void *sendtypes, void *recvbuf, void *recvcounts, void *rdispls, void *recvtypes, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)sendcounts;
-    call.args[2] = (intptr_t)sdispls;
-    call.args[3] = (intptr_t)sendtypes;
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)sendcounts;
+    call->args[2] = (intptr_t)sdispls;
+    call->args[3] = (intptr_t)sendtypes;
     struct frame_section recvbuf_section;
-    call.args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[5] = (intptr_t)recvcounts;
-    call.args[6] = (intptr_t)rdispls;
-    call.args[7] = (intptr_t)recvtypes;
-    call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 224, FRAME_FORTRAN, 0x111, ENTER_CORE(&call, 224, FRAME_FORTRAN)));
+    call->args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[5] = (intptr_t)recvcounts;
+    call->args[6] = (intptr_t)rdispls;
+    call->args[7] = (intptr_t)recvtypes;
+    call->args[8] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 224, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_neighbor_alltoallw_f08ts_, pmpi_neighbor_alltoallw_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoallw_f08ts_, pmpi_neighbor_alltoallw_f08ts_); OTHER_UNDERSCORES(mpi_neighbor_alltoallw_f08ts, pmpi_neighbor_alltoallw_f08ts_);
 
 void pmpi_neighbor_alltoallw_c_f08ts_(void *sendbuf, void *sendcounts, void *sdispls, void *sendtypes, void *recvbuf, void *recvcounts, void *rdispls, void *recvtypes, const int32_t *comm, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)sendcounts;
-    call.args[2] = (intptr_t)sdispls;
-    call.args[3] = (intptr_t)sendtypes;
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)sendcounts;
+    call->args[2] = (intptr_t)sdispls;
+    call->args[3] = (intptr_t)sendtypes;
     struct frame_section recvbuf_section;
-    call.args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[5] = (intptr_t)recvcounts;
-    call.args[6] = (intptr_t)rdispls;
-    call.args[7] = (intptr_t)recvtypes;
-    call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    set_ierror(ierror, NOTED(&call, 224, FRAME_LARGE_FORTRAN, 0x111, ENTER_CORE(&call, 224, FRAME_LARGE_FORTRAN)));
+    call->args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[5] = (intptr_t)recvcounts;
+    call->args[6] = (intptr_t)rdispls;
+    call->args[7] = (intptr_t)recvtypes;
+    call->args[8] = (intptr_t)C_HANDLE(Comm, *comm);
+    set_ierror(ierror, RUN_CALL(resident, call, 224, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_neighbor_alltoallw_c_f08ts_, pmpi_neighbor_alltoallw_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoallw_c_f08ts_, pmpi_neighbor_alltoallw_c_f08ts_); WEAK_ALIAS(mpi_neighbor_alltoallw_f08ts_large_, pmpi_neighbor_alltoallw_c_f08ts_); WEAK_ALIAS(pmpi_neighbor_alltoallw_f08ts_large_, pmpi_neighbor_alltoallw_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoallw_f08ts_large_, pmpi_neighbor_alltoallw_c_f08ts_); OTHER_UNDERSCORES(mpi_neighbor_alltoallw_c_f08ts, pmpi_neighbor_alltoallw_c_f08ts_);
 
 void pmpi_ineighbor_alltoallw_f08ts_(void *sendbuf, void *sendcounts, void *sdispls, void *sendtypes, void *recvbuf, void *recvcounts, void *rdispls, void *recvtypes, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)sendcounts;
-    call.args[2] = (intptr_t)sdispls;
-    call.args[3] = (intptr_t)sendtypes;
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)sendcounts;
+    call->args[2] = (intptr_t)sdispls;
+    call->args[3] = (intptr_t)sendtypes;
     struct frame_section recvbuf_section;
-    call.args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[5] = (intptr_t)recvcounts;
-    call.args[6] = (intptr_t)rdispls;
-    call.args[7] = (intptr_t)recvtypes;
-    call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 225, FRAME_FORTRAN, 0x111, ENTER_CORE(&call, 225, FRAME_FORTRAN)));
+    call->args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[5] = (intptr_t)recvcounts;
+    call->args[6] = (intptr_t)rdispls;
+    call->args[7] = (intptr_t)recvtypes;
+    call->args[8] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[9] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 225, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_ineighbor_alltoallw_f08ts_, pmpi_ineighbor_alltoallw_f08ts_); WEAK_ALIAS(pmpir_ineighbor_alltoallw_f08ts_, pmpi_ineighbor_alltoallw_f08ts_); OTHER_UNDERSCORES(mpi_ineighbor_alltoallw_f08ts, pmpi_ineighbor_alltoallw_f08ts_);
 
 void pmpi_ineighbor_alltoallw_c_f08ts_(void *sendbuf, void *sendcounts, void *sdispls, void *sendtypes, void *recvbuf, void *recvcounts, void *rdispls, void *recvtypes, const int32_t *comm, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)sendcounts;
-    call.args[2] = (intptr_t)sdispls;
-    call.args[3] = (intptr_t)sendtypes;
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)sendcounts;
+    call->args[2] = (intptr_t)sdispls;
+    call->args[3] = (intptr_t)sendtypes;
     struct frame_section recvbuf_section;
-    call.args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[5] = (intptr_t)recvcounts;
-    call.args[6] = (intptr_t)rdispls;
-    call.args[7] = (intptr_t)recvtypes;
-    call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 225, FRAME_LARGE_FORTRAN, 0x111, ENTER_CORE(&call, 225, FRAME_LARGE_FORTRAN)));
+    call->args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[5] = (intptr_t)recvcounts;
+    call->args[6] = (intptr_t)rdispls;
+    call->args[7] = (intptr_t)recvtypes;
+    call->args[8] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[9] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 225, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_ineighbor_alltoallw_c_f08ts_, pmpi_ineighbor_alltoallw_c_f08ts_); WEAK_ALIAS(pmpir_ineighbor_alltoallw_c_f08ts_, pmpi_ineighbor_alltoallw_c_f08ts_); WEAK_ALIAS(mpi_ineighbor_alltoallw_f08ts_large_, pmpi_ineighbor_alltoallw_c_f08ts_); WEAK_ALIAS(pmpi_ineighbor_alltoallw_f08ts_large_, pmpi_ineighbor_alltoallw_c_f08ts_); WEAK_ALIAS(pmpir_ineighbor_alltoallw_f08ts_large_, pmpi_ineighbor_alltoallw_c_f08ts_); OTHER_UNDERSCORES(mpi_ineighbor_alltoallw_c_f08ts, pmpi_ineighbor_alltoallw_c_f08ts_);
 
 void pmpi_neighbor_alltoallw_init_f08ts_(void *sendbuf, void *sendcounts, void *sdispls, void *sendtypes, void *recvbuf, void *recvcounts, void *rdispls, void *recvtypes, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)sendcounts;
-    call.args[2] = (intptr_t)sdispls;
-    call.args[3] = (intptr_t)sendtypes;
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)sendcounts;
+    call->args[2] = (intptr_t)sdispls;
+    call->args[3] = (intptr_t)sendtypes;
     struct frame_section recvbuf_section;
-    call.args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[5] = (intptr_t)recvcounts;
-    call.args[6] = (intptr_t)rdispls;
-    call.args[7] = (intptr_t)recvtypes;
-    call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[9] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[10] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 226, FRAME_FORTRAN, 0x311, ENTER_CORE(&call, 226, FRAME_FORTRAN)));
+    call->args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[5] = (intptr_t)recvcounts;
+    call->args[6] = (intptr_t)rdispls;
+    call->args[7] = (intptr_t)recvtypes;
+    call->args[8] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[9] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[10] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 226, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_neighbor_alltoallw_init_f08ts_, pmpi_neighbor_alltoallw_init_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoallw_init_f08ts_, pmpi_neighbor_alltoallw_init_f08ts_); OTHER_UNDERSCORES(mpi_neighbor_alltoallw_init_f08ts, pmpi_neighbor_alltoallw_init_f08ts_);
 
 void pmpi_neighbor_alltoallw_init_c_f08ts_(void *sendbuf, void *sendcounts, void *sdispls, void *sendtypes, void *recvbuf, void *recvcounts, void *rdispls, void *recvtypes, const int32_t *comm, const int32_t *info, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section sendbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
-    call.args[1] = (intptr_t)sendcounts;
-    call.args[2] = (intptr_t)sdispls;
-    call.args[3] = (intptr_t)sendtypes;
+    call->args[0] = (intptr_t)f08_buffer(sendbuf, &sendbuf_section);
+    call->args[1] = (intptr_t)sendcounts;
+    call->args[2] = (intptr_t)sdispls;
+    call->args[3] = (intptr_t)sendtypes;
     struct frame_section recvbuf_section;
-    call.args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
-    call.args[5] = (intptr_t)recvcounts;
-    call.args[6] = (intptr_t)rdispls;
-    call.args[7] = (intptr_t)recvtypes;
-    call.args[8] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[9] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[10] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 226, FRAME_LARGE_FORTRAN, 0x311, ENTER_CORE(&call, 226, FRAME_LARGE_FORTRAN)));
+    call->args[4] = (intptr_t)f08_buffer(recvbuf, &recvbuf_section);
+    call->args[5] = (intptr_t)recvcounts;
+    call->args[6] = (intptr_t)rdispls;
+    call->args[7] = (intptr_t)recvtypes;
+    call->args[8] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[9] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[10] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 226, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_neighbor_alltoallw_init_c_f08ts_, pmpi_neighbor_alltoallw_init_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoallw_init_c_f08ts_, pmpi_neighbor_alltoallw_init_c_f08ts_); WEAK_ALIAS(mpi_neighbor_alltoallw_init_f08ts_large_, pmpi_neighbor_alltoallw_init_c_f08ts_); WEAK_ALIAS(pmpi_neighbor_alltoallw_init_f08ts_large_, pmpi_neighbor_alltoallw_init_c_f08ts_); WEAK_ALIAS(pmpir_neighbor_alltoallw_init_f08ts_large_, pmpi_neighbor_alltoallw_init_c_f08ts_); OTHER_UNDERSCORES(mpi_neighbor_alltoallw_init_c_f08ts, pmpi_neighbor_alltoallw_init_c_f08ts_);
 
 void pmpi_reduce_local_f08ts_(void *inbuf, void *inoutbuf, const int32_t *count, const int32_t *datatype, const int32_t *op, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section inbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(inbuf, &inbuf_section);
+    call->args[0] = (intptr_t)f08_buffer(inbuf, &inbuf_section);
     struct frame_section inoutbuf_section;
-    call.args[1] = (intptr_t)f08_buffer(inoutbuf, &inoutbuf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)C_HANDLE(Op, *op);
-    set_ierror(ierror, NOTED(&call, 227, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 227, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(inoutbuf, &inoutbuf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)C_HANDLE(Op, *op);
+    set_ierror(ierror, RUN_CALL(resident, call, 227, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_reduce_local_f08ts_, pmpi_reduce_local_f08ts_); WEAK_ALIAS(pmpir_reduce_local_f08ts_, pmpi_reduce_local_f08ts_); OTHER_UNDERSCORES(mpi_reduce_local_f08ts, pmpi_reduce_local_f08ts_);
 
 void pmpi_reduce_local_c_f08ts_(void *inbuf, void *inoutbuf, const int64_t *count, const int32_t *datatype, const int32_t *op, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section inbuf_section;
-    call.args[0] = (intptr_t)f08_buffer(inbuf, &inbuf_section);
+    call->args[0] = (intptr_t)f08_buffer(inbuf, &inbuf_section);
     struct frame_section inoutbuf_section;
-    call.args[1] = (intptr_t)f08_buffer(inoutbuf, &inoutbuf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)C_HANDLE(Op, *op);
-    set_ierror(ierror, NOTED(&call, 227, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 227, FRAME_LARGE_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(inoutbuf, &inoutbuf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)C_HANDLE(Op, *op);
+    set_ierror(ierror, RUN_CALL(resident, call, 227, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_reduce_local_c_f08ts_, pmpi_reduce_local_c_f08ts_); WEAK_ALIAS(pmpir_reduce_local_c_f08ts_, pmpi_reduce_local_c_f08ts_); WEAK_ALIAS(mpi_reduce_local_f08ts_large_, pmpi_reduce_local_c_f08ts_); WEAK_ALIAS(pmpi_reduce_local_f08ts_large_, pmpi_reduce_local_c_f08ts_); WEAK_ALIAS(pmpir_reduce_local_f08ts_large_, pmpi_reduce_local_c_f08ts_); OTHER_UNDERSCORES(mpi_reduce_local_c_f08ts, pmpi_reduce_local_c_f08ts_);
 
 void pmpi_op_create_c_f08_(void *user_fn, const int32_t *commute, void *op, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)user_fn;
-    call.args[1] = (intptr_t)*commute;
-    call.args[2] = (intptr_t)op;
-    set_ierror(ierror, NOTED(&call, 228, FRAME_LARGE_FORTRAN, 0x2, ENTER_CORE(&call, 228, FRAME_LARGE_FORTRAN)));
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)user_fn;
+    call->args[1] = (intptr_t)*commute;
+    call->args[2] = (intptr_t)op;
+    set_ierror(ierror, RUN_CALL(resident, call, 228, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_op_create_c_f08_, pmpi_op_create_c_f08_); WEAK_ALIAS(pmpir_op_create_c_f08_, pmpi_op_create_c_f08_); WEAK_ALIAS(mpi_op_create_f08_large_, pmpi_op_create_c_f08_); WEAK_ALIAS(pmpi_op_create_f08_large_, pmpi_op_create_c_f08_); WEAK_ALIAS(pmpir_op_create_f08_large_, pmpi_op_create_c_f08_); OTHER_UNDERSCORES(mpi_op_create_c_f08, pmpi_op_create_c_f08_);
 
 void pmpi_win_create_f08ts_(void *base, const int64_t *size, const int32_t *disp_unit, const int32_t *info, const int32_t *comm, void *win, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section base_section;
-    call.args[0] = (intptr_t)f08_buffer(base, &base_section);
-    call.args[1] = (intptr_t)*size;
-    call.args[2] = (intptr_t)*disp_unit;
-    call.args[3] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[4] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[5] = (intptr_t)win;
-    set_ierror(ierror, NOTED(&call, 295, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 295, FRAME_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(base, &base_section);
+    call->args[1] = (intptr_t)*size;
+    call->args[2] = (intptr_t)*disp_unit;
+    call->args[3] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[4] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[5] = (intptr_t)win;
+    set_ierror(ierror, RUN_CALL(resident, call, 295, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_win_create_f08ts_, pmpi_win_create_f08ts_); WEAK_ALIAS(pmpir_win_create_f08ts_, pmpi_win_create_f08ts_); OTHER_UNDERSCORES(mpi_win_create_f08ts, pmpi_win_create_f08ts_);
 
 void pmpi_win_create_c_f08ts_(void *base, const int64_t *size, const int64_t *disp_unit, const int32_t *info, const int32_t *comm, void *win, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section base_section;
-    call.args[0] = (intptr_t)f08_buffer(base, &base_section);
-    call.args[1] = (intptr_t)*size;
-    call.args[2] = (intptr_t)*disp_unit;
-    call.args[3] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[4] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[5] = (intptr_t)win;
-    set_ierror(ierror, NOTED(&call, 295, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 295, FRAME_LARGE_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(base, &base_section);
+    call->args[1] = (intptr_t)*size;
+    call->args[2] = (intptr_t)*disp_unit;
+    call->args[3] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[4] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[5] = (intptr_t)win;
+    set_ierror(ierror, RUN_CALL(resident, call, 295, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_win_create_c_f08ts_, pmpi_win_create_c_f08ts_); WEAK_ALIAS(pmpir_win_create_c_f08ts_, pmpi_win_create_c_f08ts_); WEAK_ALIAS(mpi_win_create_f08ts_large_, pmpi_win_create_c_f08ts_); WEAK_ALIAS(pmpi_win_create_f08ts_large_, pmpi_win_create_c_f08ts_); WEAK_ALIAS(pmpir_win_create_f08ts_large_, pmpi_win_create_c_f08ts_); OTHER_UNDERSCORES(mpi_win_create_c_f08ts, pmpi_win_create_c_f08ts_);
 
 void pmpi_win_allocate_c_f08_(const int64_t *size, const int64_t *disp_unit, const int32_t *info, const int32_t *comm, void *baseptr, void *win, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)*size;
-    call.args[1] = (intptr_t)*disp_unit;
-    call.args[2] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[3] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[4] = (intptr_t)baseptr;
-    call.args[5] = (intptr_t)win;
-    set_ierror(ierror, NOTED(&call, 296, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 296, FRAME_LARGE_FORTRAN)));
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)*size;
+    call->args[1] = (intptr_t)*disp_unit;
+    call->args[2] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[3] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[4] = (intptr_t)baseptr;
+    call->args[5] = (intptr_t)win;
+    set_ierror(ierror, RUN_CALL(resident, call, 296, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_win_allocate_c_f08_, pmpi_win_allocate_c_f08_); WEAK_ALIAS(pmpir_win_allocate_c_f08_, pmpi_win_allocate_c_f08_); WEAK_ALIAS(mpi_win_allocate_f08_large_, pmpi_win_allocate_c_f08_); WEAK_ALIAS(pmpi_win_allocate_f08_large_, pmpi_win_allocate_c_f08_); WEAK_ALIAS(pmpir_win_allocate_f08_large_, pmpi_win_allocate_c_f08_); OTHER_UNDERSCORES(mpi_win_allocate_c_f08, pmpi_win_allocate_c_f08_);
 
 void pmpi_win_allocate_shared_c_f08_(const int64_t *size, const int64_t *disp_unit, const int32_t *info, const int32_t *comm, void *baseptr, void *win, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)*size;
-    call.args[1] = (intptr_t)*disp_unit;
-    call.args[2] = (intptr_t)C_HANDLE(Info, *info);
-    call.args[3] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[4] = (intptr_t)baseptr;
-    call.args[5] = (intptr_t)win;
-    set_ierror(ierror, NOTED(&call, 297, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 297, FRAME_LARGE_FORTRAN)));
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)*size;
+    call->args[1] = (intptr_t)*disp_unit;
+    call->args[2] = (intptr_t)C_HANDLE(Info, *info);
+    call->args[3] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[4] = (intptr_t)baseptr;
+    call->args[5] = (intptr_t)win;
+    set_ierror(ierror, RUN_CALL(resident, call, 297, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_win_allocate_shared_c_f08_, pmpi_win_allocate_shared_c_f08_); WEAK_ALIAS(pmpir_win_allocate_shared_c_f08_, pmpi_win_allocate_shared_c_f08_); WEAK_ALIAS(mpi_win_allocate_shared_f08_large_, pmpi_win_allocate_shared_c_f08_); WEAK_ALIAS(pmpi_win_allocate_shared_f08_large_, pmpi_win_allocate_shared_c_f08_); WEAK_ALIAS(pmpir_win_allocate_shared_f08_large_, pmpi_win_allocate_shared_c_f08_); OTHER_UNDERSCORES(mpi_win_allocate_shared_c_f08, pmpi_win_allocate_shared_c_f08_);
 
 void pmpi_win_shared_query_c_f08_(const int32_t *win, const int32_t *rank, void *size, void *disp_unit, void *baseptr, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(Win, *win);
-    call.args[1] = (intptr_t)*rank;
-    call.args[2] = (intptr_t)size;
-    call.args[3] = (intptr_t)disp_unit;
-    call.args[4] = (intptr_t)baseptr;
-    set_ierror(ierror, NOTED(&call, 298, FRAME_LARGE_FORTRAN, 0x3, ENTER_CORE(&call, 298, FRAME_LARGE_FORTRAN)));
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(Win, *win);
+    call->args[1] = (intptr_t)*rank;
+    call->args[2] = (intptr_t)size;
+    call->args[3] = (intptr_t)disp_unit;
+    call->args[4] = (intptr_t)baseptr;
+    set_ierror(ierror, RUN_CALL(resident, call, 298, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_win_shared_query_c_f08_, pmpi_win_shared_query_c_f08_); WEAK_ALIAS(pmpir_win_shared_query_c_f08_, pmpi_win_shared_query_c_f08_); WEAK_ALIAS(mpi_win_shared_query_f08_large_, pmpi_win_shared_query_c_f08_); WEAK_ALIAS(pmpi_win_shared_query_f08_large_, pmpi_win_shared_query_c_f08_); WEAK_ALIAS(pmpir_win_shared_query_f08_large_, pmpi_win_shared_query_c_f08_); OTHER_UNDERSCORES(mpi_win_shared_query_c_f08, pmpi_win_shared_query_c_f08_);
 
 void pmpi_win_attach_f08ts_(const int32_t *win, void *base, const int64_t *size, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(Win, *win);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(Win, *win);
     struct frame_section base_section;
-    call.args[1] = (intptr_t)f08_buffer(base, &base_section);
-    call.args[2] = (intptr_t)*size;
-    set_ierror(ierror, NOTED(&call, 300, FRAME_FORTRAN, 0x7, ENTER_CORE(&call, 300, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(base, &base_section);
+    call->args[2] = (intptr_t)*size;
+    set_ierror(ierror, RUN_CALL(resident, call, 300, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_win_attach_f08ts_, pmpi_win_attach_f08ts_); WEAK_ALIAS(pmpir_win_attach_f08ts_, pmpi_win_attach_f08ts_); OTHER_UNDERSCORES(mpi_win_attach_f08ts, pmpi_win_attach_f08ts_);
 
 void pmpi_win_detach_f08ts_(const int32_t *win, void *base, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(Win, *win);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(Win, *win);
     struct frame_section base_section;
-    call.args[1] = (intptr_t)f08_buffer(base, &base_section);
-    set_ierror(ierror, NOTED(&call, 301, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 301, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(base, &base_section);
+    set_ierror(ierror, RUN_CALL(resident, call, 301, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_win_detach_f08ts_, pmpi_win_detach_f08ts_); WEAK_ALIAS(pmpir_win_detach_f08ts_, pmpi_win_detach_f08ts_); OTHER_UNDERSCORES(mpi_win_detach_f08ts, pmpi_win_detach_f08ts_);
 
 void pmpi_put_f08ts_(void *origin_addr, const int32_t *origin_count, const int32_t *origin_datatype, const int32_t *target_rank, const int64_t *target_disp, const int32_t *target_count, const int32_t *target_datatype, const int32_t *win, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section origin_addr_section;
-    call.args[0] = (intptr_t)f08_buffer(origin_addr, &origin_addr_section);
-    call.args[1] = (intptr_t)*origin_count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *origin_datatype);
-    call.args[3] = (intptr_t)*target_rank;
-    call.args[4] = (intptr_t)*target_disp;
-    call.args[5] = (intptr_t)*target_count;
-    call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
-    call.args[7] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 317, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 317, FRAME_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(origin_addr, &origin_addr_section);
+    call->args[1] = (intptr_t)*origin_count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *origin_datatype);
+    call->args[3] = (intptr_t)*target_rank;
+    call->args[4] = (intptr_t)*target_disp;
+    call->args[5] = (intptr_t)*target_count;
+    call->args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
+    call->args[7] = (intptr_t)C_HANDLE(Win, *win);
+    set_ierror(ierror, RUN_CALL(resident, call, 317, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_put_f08ts_, pmpi_put_f08ts_); WEAK_ALIAS(pmpir_put_f08ts_, pmpi_put_f08ts_); OTHER_UNDERSCORES(mpi_put_f08ts, pmpi_put_f08ts_);
 
 void pmpi_put_c_f08ts_(void *origin_addr, const int64_t *origin_count, const int32_t *origin_datatype, const int32_t *target_rank, const int64_t *target_disp, const int64_t *target_count, const int32_t *target_datatype, const int32_t *win, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section origin_addr_section;
-    call.args[0] = (intptr_t)f08_buffer(origin_addr, &origin_addr_section);
-    call.args[1] = (intptr_t)*origin_count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *origin_datatype);
-    call.args[3] = (intptr_t)*target_rank;
-    call.args[4] = (intptr_t)*target_disp;
-    call.args[5] = (intptr_t)*target_count;
-    call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
-    call.args[7] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 317, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 317, FRAME_LARGE_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(origin_addr, &origin_addr_section);
+    call->args[1] = (intptr_t)*origin_count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *origin_datatype);
+    call->args[3] = (intptr_t)*target_rank;
+    call->args[4] = (intptr_t)*target_disp;
+    call->args[5] = (intptr_t)*target_count;
+    call->args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
+    call->args[7] = (intptr_t)C_HANDLE(Win, *win);
+    set_ierror(ierror, RUN_CALL(resident, call, 317, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_put_c_f08ts_, pmpi_put_c_f08ts_); WEAK_ALIAS(pmpir_put_c_f08ts_, pmpi_put_c_f08ts_); WEAK_ALIAS(mpi_put_f08ts_large_, pmpi_put_c_f08ts_); WEAK_ALIAS(pmpi_put_f08ts_large_, pmpi_put_c_f08ts_); WEAK_ALIAS(pmpir_put_f08ts_large_, pmpi_put_c_f08ts_); OTHER_UNDERSCORES(mpi_put_c_f08ts, pmpi_put_c_f08ts_);
 
 void pmpi_get_f08ts_(void *origin_addr, const int32_t *origin_count, const int32_t *origin_datatype, const int32_t *target_rank, const int64_t *target_disp, const int32_t *target_count, const int32_t *target_datatype, const int32_t *win, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section origin_addr_section;
-    call.args[0] = (intptr_t)f08_buffer(origin_addr, &origin_addr_section);
-    call.args[1] = (intptr_t)*origin_count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *origin_datatype);
-    call.args[3] = (intptr_t)*target_rank;
-    call.args[4] = (intptr_t)*target_disp;
-    call.args[5] = (intptr_t)*target_count;
-    call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
-    call.args[7] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 318, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 318, FRAME_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(origin_addr, &origin_addr_section);
+    call->args[1] = (intptr_t)*origin_count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *origin_datatype);
+    call->args[3] = (intptr_t)*target_rank;
+    call->args[4] = (intptr_t)*target_disp;
+    call->args[5] = (intptr_t)*target_count;
+    call->args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
+    call->args[7] = (intptr_t)C_HANDLE(Win, *win);
+    set_ierror(ierror, RUN_CALL(resident, call, 318, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_get_f08ts_, pmpi_get_f08ts_); WEAK_ALIAS(pmpir_get_f08ts_, pmpi_get_f08ts_); OTHER_UNDERSCORES(mpi_get_f08ts, pmpi_get_f08ts_);
 
 void pmpi_get_c_f08ts_(void *origin_addr, const int64_t *origin_count, const int32_t *origin_datatype, const int32_t *target_rank, const int64_t *target_disp, const int64_t *target_count, const int32_t *target_datatype, const int32_t *win, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section origin_addr_section;
-    call.args[0] = (intptr_t)f08_buffer(origin_addr, &origin_addr_section);
-    call.args[1] = (intptr_t)*origin_count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *origin_datatype);
-    call.args[3] = (intptr_t)*target_rank;
-    call.args[4] = (intptr_t)*target_disp;
-    call.args[5] = (intptr_t)*target_count;
-    call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
-    call.args[7] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 318, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 318, FRAME_LARGE_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(origin_addr, &origin_addr_section);
+    call->args[1] = (intptr_t)*origin_count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *origin_datatype);
+    call->args[3] = (intptr_t)*target_rank;
+    call->args[4] = (intptr_t)*target_disp;
+    call->args[5] = (intptr_t)*target_count;
+    call->args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
+    call->args[7] = (intptr_t)C_HANDLE(Win, *win);
+    set_ierror(ierror, RUN_CALL(resident, call, 318, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_get_c_f08ts_, pmpi_get_c_f08ts_); WEAK_ALIAS(pmpir_get_c_f08ts_, pmpi_get_c_f08ts_); WEAK_ALIAS(mpi_get_f08ts_large_, pmpi_get_c_f08ts_); WEAK_ALIAS(pmpi_get_f08ts_large_, pmpi_get_c_f08ts_); WEAK_ALIAS(pmpir_get_f08ts_large_, pmpi_get_c_f08ts_); OTHER_UNDERSCORES(mpi_get_c_f08ts, pmpi_get_c_f08ts_);
 
 void pmpi_accumulate_f08ts_(void *origin_addr, const int32_t *origin_count, const int32_t *origin_datatype, const int32_t *target_rank, const int64_t *target_disp, const int32_t *target_count, const int32_t *target_datatype, const int32_t *op, const int32_t *win, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section origin_addr_section;
-    call.args[0] = (intptr_t)f08_buffer(origin_addr, &origin_addr_section);
-    call.args[1] = (intptr_t)*origin_count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *origin_datatype);
-    call.args[3] = (intptr_t)*target_rank;
-    call.args[4] = (intptr_t)*target_disp;
-    call.args[5] = (intptr_t)*target_count;
-    call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
-    call.args[7] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[8] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 319, FRAME_FORTRAN, 0x1ff, ENTER_CORE(&call, 319, FRAME_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(origin_addr, &origin_addr_section);
+    call->args[1] = (intptr_t)*origin_count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *origin_datatype);
+    call->args[3] = (intptr_t)*target_rank;
+    call->args[4] = (intptr_t)*target_disp;
+    call->args[5] = (intptr_t)*target_count;
+    call->args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
+    call->args[7] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[8] = (intptr_t)C_HANDLE(Win, *win);
+    set_ierror(ierror, RUN_CALL(resident, call, 319, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_accumulate_f08ts_, pmpi_accumulate_f08ts_); WEAK_ALIAS(pmpir_accumulate_f08ts_, pmpi_accumulate_f08ts_); OTHER_UNDERSCORES(mpi_accumulate_f08ts, pmpi_accumulate_f08ts_);
 
 void pmpi_accumulate_c_f08ts_(void *origin_addr, const int64_t *origin_count, const int32_t *origin_datatype, const int32_t *target_rank, const int64_t *target_disp, const int64_t *target_count, const int32_t *target_datatype, const int32_t *op, const int32_t *win, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section origin_addr_section;
-    call.args[0] = (intptr_t)f08_buffer(origin_addr, &origin_addr_section);
-    call.args[1] = (intptr_t)*origin_count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *origin_datatype);
-    call.args[3] = (intptr_t)*target_rank;
-    call.args[4] = (intptr_t)*target_disp;
-    call.args[5] = (intptr_t)*target_count;
-    call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
-    call.args[7] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[8] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 319, FRAME_LARGE_FORTRAN, 0x1ff, ENTER_CORE(&call, 319, FRAME_LARGE_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(origin_addr, &origin_addr_section);
+    call->args[1] = (intptr_t)*origin_count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *origin_datatype);
+    call->args[3] = (intptr_t)*target_rank;
+    call->args[4] = (intptr_t)*target_disp;
+    call->args[5] = (intptr_t)*target_count;
+    call->args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
+    call->args[7] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[8] = (intptr_t)C_HANDLE(Win, *win);
+    set_ierror(ierror, RUN_CALL(resident, call, 319, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_accumulate_c_f08ts_, pmpi_accumulate_c_f08ts_); WEAK_ALIAS(pmpir_accumulate_c_f08ts_, pmpi_accumulate_c_f08ts_); WEAK_ALIAS(mpi_accumulate_f08ts_large_, pmpi_accumulate_c_f08ts_); WEAK_ALIAS(pmpi_accumulate_f08ts_large_, pmpi_accumulate_c_f08ts_); WEAK_ALIAS(pmpir_accumulate_f08ts_large_, pmpi_accumulate_c_f08ts_); OTHER_UNDERSCORES(mpi_accumulate_c_f08ts, pmpi_accumulate_c_f08ts_);
 
 void pmpi_get_accumulate_f08ts_(void *origin_addr, const int32_t *origin_count, const int32_t *origin_datatype, void *result_addr, const int32_t *result_count, const int32_t *result_datatype, const int32_t *target_rank, const int64_t *target_disp, const int32_t *target_count, const int32_t *target_datatype, const int32_t *op, const int32_t *win, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section origin_addr_section;
-    call.args[0] = (intptr_t)f08_buffer(origin_addr, &origin_addr_section);
-    call.args[1] = (intptr_t)*origin_count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *origin_datatype);
+    call->args[0] = (intptr_t)f08_buffer(origin_addr, &origin_addr_section);
+    call->args[1] = (intptr_t)*origin_count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *origin_datatype);
     struct frame_section result_addr_section;
-    call.args[3] = (intptr_t)f08_buffer(result_addr, &result_addr_section);
-    call.args[4] = (intptr_t)*result_count;
-    call.args[5] = (intptr_t)C_HANDLE(Datatype, *result_datatype);
-    call.args[6] = (intptr_t)*target_rank;
-    call.args[7] = (intptr_t)*target_disp;
-    call.args[8] = (intptr_t)*target_count;
-    call.args[9] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
-    call.args[10] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[11] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 320, FRAME_FORTRAN, 0xfff, ENTER_CORE(&call, 320, FRAME_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(result_addr, &result_addr_section);
+    call->args[4] = (intptr_t)*result_count;
+    call->args[5] = (intptr_t)C_HANDLE(Datatype, *result_datatype);
+    call->args[6] = (intptr_t)*target_rank;
+    call->args[7] = (intptr_t)*target_disp;
+    call->args[8] = (intptr_t)*target_count;
+    call->args[9] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
+    call->args[10] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[11] = (intptr_t)C_HANDLE(Win, *win);
+    set_ierror(ierror, RUN_CALL(resident, call, 320, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_get_accumulate_f08ts_, pmpi_get_accumulate_f08ts_); WEAK_ALIAS(pmpir_get_accumulate_f08ts_, pmpi_get_accumulate_f08ts_); OTHER_UNDERSCORES(mpi_get_accumulate_f08ts, pmpi_get_accumulate_f08ts_);
 
 void pmpi_get_accumulate_c_f08ts_(void *origin_addr, const int64_t *origin_count, const int32_t *origin_datatype, void *result_addr, const int64_t *result_count, const int32_t *result_datatype, const int32_t *target_rank, const int64_t *target_disp, const int64_t *target_count, const int32_t *target_datatype, const int32_t *op, const int32_t *win, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section origin_addr_section;
-    call.args[0] = (intptr_t)f08_buffer(origin_addr, &origin_addr_section);
-    call.args[1] = (intptr_t)*origin_count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *origin_datatype);
+    call->args[0] = (intptr_t)f08_buffer(origin_addr, &origin_addr_section);
+    call->args[1] = (intptr_t)*origin_count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *origin_datatype);
     struct frame_section result_addr_section;
-    call.args[3] = (intptr_t)f08_buffer(result_addr, &result_addr_section);
-    call.args[4] = (intptr_t)*result_count;
-    call.args[5] = (intptr_t)C_HANDLE(Datatype, *result_datatype);
-    call.args[6] = (intptr_t)*target_rank;
-    call.args[7] = (intptr_t)*target_disp;
-    call.args[8] = (intptr_t)*target_count;
-    call.args[9] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
-    call.args[10] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[11] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 320, FRAME_LARGE_FORTRAN, 0xfff, ENTER_CORE(&call, 320, FRAME_LARGE_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(result_addr, &result_addr_section);
+    call->args[4] = (intptr_t)*result_count;
+    call->args[5] = (intptr_t)C_HANDLE(Datatype, *result_datatype);
+    call->args[6] = (intptr_t)*target_rank;
+    call->args[7] = (intptr_t)*target_disp;
+    call->args[8] = (intptr_t)*target_count;
+    call->args[9] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
+    call->args[10] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[11] = (intptr_t)C_HANDLE(Win, *win);
+    set_ierror(ierror, RUN_CALL(resident, call, 320, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_get_accumulate_c_f08ts_, pmpi_get_accumulate_c_f08ts_); WEAK_ALIAS(pmpir_get_accumulate_c_f08ts_, pmpi_get_accumulate_c_f08ts_); WEAK_ALIAS(mpi_get_accumulate_f08ts_large_, pmpi_get_accumulate_c_f08ts_); WEAK_ALIAS(pmpi_get_accumulate_f08ts_large_, pmpi_get_accumulate_c_f08ts_); WEAK_ALIAS(pmpir_get_accumulate_f08ts_large_, pmpi_get_accumulate_c_f08ts_); OTHER_UNDERSCORES(mpi_get_accumulate_c_f08ts, pmpi_get_accumulate_c_f08ts_);
 
 void pmpi_fetch_and_op_f08ts_(void *origin_addr, void *result_addr, const int32_t *datatype, const int32_t *target_rank, const int64_t *target_disp, const int32_t *op, const int32_t *win, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section origin_addr_section;
-    call.args[0] = (intptr_t)f08_buffer(origin_addr, &origin_addr_section);
+    call->args[0] = (intptr_t)f08_buffer(origin_addr, &origin_addr_section);
     struct frame_section result_addr_section;
-    call.args[1] = (intptr_t)f08_buffer(result_addr, &result_addr_section);
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[3] = (intptr_t)*target_rank;
-    call.args[4] = (intptr_t)*target_disp;
-    call.args[5] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[6] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 321, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 321, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(result_addr, &result_addr_section);
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[3] = (intptr_t)*target_rank;
+    call->args[4] = (intptr_t)*target_disp;
+    call->args[5] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[6] = (intptr_t)C_HANDLE(Win, *win);
+    set_ierror(ierror, RUN_CALL(resident, call, 321, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_fetch_and_op_f08ts_, pmpi_fetch_and_op_f08ts_); WEAK_ALIAS(pmpir_fetch_and_op_f08ts_, pmpi_fetch_and_op_f08ts_); OTHER_UNDERSCORES(mpi_fetch_and_op_f08ts, pmpi_fetch_and_op_f08ts_);
 
 void pmpi_compare_and_swap_f08ts_(void *origin_addr, void *compare_addr, void *result_addr, const int32_t *datatype, const int32_t *target_rank, const int64_t *target_disp, const int32_t *win, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section origin_addr_section;
-    call.args[0] = (intptr_t)f08_buffer(origin_addr, &origin_addr_section);
+    call->args[0] = (intptr_t)f08_buffer(origin_addr, &origin_addr_section);
     struct frame_section compare_addr_section;
-    call.args[1] = (intptr_t)f08_buffer(compare_addr, &compare_addr_section);
+    call->args[1] = (intptr_t)f08_buffer(compare_addr, &compare_addr_section);
     struct frame_section result_addr_section;
-    call.args[2] = (intptr_t)f08_buffer(result_addr, &result_addr_section);
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)*target_rank;
-    call.args[5] = (intptr_t)*target_disp;
-    call.args[6] = (intptr_t)C_HANDLE(Win, *win);
-    set_ierror(ierror, NOTED(&call, 322, FRAME_FORTRAN, 0x7f, ENTER_CORE(&call, 322, FRAME_FORTRAN)));
+    call->args[2] = (intptr_t)f08_buffer(result_addr, &result_addr_section);
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)*target_rank;
+    call->args[5] = (intptr_t)*target_disp;
+    call->args[6] = (intptr_t)C_HANDLE(Win, *win);
+    set_ierror(ierror, RUN_CALL(resident, call, 322, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_compare_and_swap_f08ts_, pmpi_compare_and_swap_f08ts_); WEAK_ALIAS(pmpir_compare_and_swap_f08ts_, pmpi_compare_and_swap_f08ts_); OTHER_UNDERSCORES(mpi_compare_and_swap_f08ts, pmpi_compare_and_swap_f08ts_);
 
 void pmpi_rput_f08ts_(void *origin_addr, const int32_t *origin_count, const int32_t *origin_datatype, const int32_t *target_rank, const int64_t *target_disp, const int32_t *target_count, const int32_t *target_datatype, const int32_t *win, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section origin_addr_section;
-    call.args[0] = (intptr_t)f08_buffer(origin_addr, &origin_addr_section);
-    call.args[1] = (intptr_t)*origin_count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *origin_datatype);
-    call.args[3] = (intptr_t)*target_rank;
-    call.args[4] = (intptr_t)*target_disp;
-    call.args[5] = (intptr_t)*target_count;
-    call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
-    call.args[7] = (intptr_t)C_HANDLE(Win, *win);
-    call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 323, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 323, FRAME_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(origin_addr, &origin_addr_section);
+    call->args[1] = (intptr_t)*origin_count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *origin_datatype);
+    call->args[3] = (intptr_t)*target_rank;
+    call->args[4] = (intptr_t)*target_disp;
+    call->args[5] = (intptr_t)*target_count;
+    call->args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
+    call->args[7] = (intptr_t)C_HANDLE(Win, *win);
+    call->args[8] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 323, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_rput_f08ts_, pmpi_rput_f08ts_); WEAK_ALIAS(pmpir_rput_f08ts_, pmpi_rput_f08ts_); OTHER_UNDERSCORES(mpi_rput_f08ts, pmpi_rput_f08ts_);
 
 void pmpi_rput_c_f08ts_(void *origin_addr, const int64_t *origin_count, const int32_t *origin_datatype, const int32_t *target_rank, const int64_t *target_disp, const int64_t *target_count, const int32_t *target_datatype, const int32_t *win, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section origin_addr_section;
-    call.args[0] = (intptr_t)f08_buffer(origin_addr, &origin_addr_section);
-    call.args[1] = (intptr_t)*origin_count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *origin_datatype);
-    call.args[3] = (intptr_t)*target_rank;
-    call.args[4] = (intptr_t)*target_disp;
-    call.args[5] = (intptr_t)*target_count;
-    call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
-    call.args[7] = (intptr_t)C_HANDLE(Win, *win);
-    call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 323, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 323, FRAME_LARGE_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(origin_addr, &origin_addr_section);
+    call->args[1] = (intptr_t)*origin_count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *origin_datatype);
+    call->args[3] = (intptr_t)*target_rank;
+    call->args[4] = (intptr_t)*target_disp;
+    call->args[5] = (intptr_t)*target_count;
+    call->args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
+    call->args[7] = (intptr_t)C_HANDLE(Win, *win);
+    call->args[8] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 323, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_rput_c_f08ts_, pmpi_rput_c_f08ts_); WEAK_ALIAS(pmpir_rput_c_f08ts_, pmpi_rput_c_f08ts_); WEAK_ALIAS(mpi_rput_f08ts_large_, pmpi_rput_c_f08ts_); WEAK_ALIAS(pmpi_rput_f08ts_large_, pmpi_rput_c_f08ts_); WEAK_ALIAS(pmpir_rput_f08ts_large_, pmpi_rput_c_f08ts_); OTHER_UNDERSCORES(mpi_rput_c_f08ts, pmpi_rput_c_f08ts_);
 
 void pmpi_rget_f08ts_(void *origin_addr, const int32_t *origin_count, const int32_t *origin_datatype, const int32_t *target_rank, const int64_t *target_disp, const int32_t *target_count, const int32_t *target_datatype, const int32_t *win, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section origin_addr_section;
-    call.args[0] = (intptr_t)f08_buffer(origin_addr, &origin_addr_section);
-    call.args[1] = (intptr_t)*origin_count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *origin_datatype);
-    call.args[3] = (intptr_t)*target_rank;
-    call.args[4] = (intptr_t)*target_disp;
-    call.args[5] = (intptr_t)*target_count;
-    call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
-    call.args[7] = (intptr_t)C_HANDLE(Win, *win);
-    call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 324, FRAME_FORTRAN, 0xff, ENTER_CORE(&call, 324, FRAME_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(origin_addr, &origin_addr_section);
+    call->args[1] = (intptr_t)*origin_count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *origin_datatype);
+    call->args[3] = (intptr_t)*target_rank;
+    call->args[4] = (intptr_t)*target_disp;
+    call->args[5] = (intptr_t)*target_count;
+    call->args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
+    call->args[7] = (intptr_t)C_HANDLE(Win, *win);
+    call->args[8] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 324, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_rget_f08ts_, pmpi_rget_f08ts_); WEAK_ALIAS(pmpir_rget_f08ts_, pmpi_rget_f08ts_); OTHER_UNDERSCORES(mpi_rget_f08ts, pmpi_rget_f08ts_);
 
 void pmpi_rget_c_f08ts_(void *origin_addr, const int64_t *origin_count, const int32_t *origin_datatype, const int32_t *target_rank, const int64_t *target_disp, const int64_t *target_count, const int32_t *target_datatype, const int32_t *win, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section origin_addr_section;
-    call.args[0] = (intptr_t)f08_buffer(origin_addr, &origin_addr_section);
-    call.args[1] = (intptr_t)*origin_count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *origin_datatype);
-    call.args[3] = (intptr_t)*target_rank;
-    call.args[4] = (intptr_t)*target_disp;
-    call.args[5] = (intptr_t)*target_count;
-    call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
-    call.args[7] = (intptr_t)C_HANDLE(Win, *win);
-    call.args[8] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 324, FRAME_LARGE_FORTRAN, 0xff, ENTER_CORE(&call, 324, FRAME_LARGE_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(origin_addr, &origin_addr_section);
+    call->args[1] = (intptr_t)*origin_count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *origin_datatype);
+    call->args[3] = (intptr_t)*target_rank;
+    call->args[4] = (intptr_t)*target_disp;
+    call->args[5] = (intptr_t)*target_count;
+    call->args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
+    call->args[7] = (intptr_t)C_HANDLE(Win, *win);
+    call->args[8] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 324, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_rget_c_f08ts_, pmpi_rget_c_f08ts_); WEAK_ALIAS(pmpir_rget_c_f08ts_, pmpi_rget_c_f08ts_); WEAK_ALIAS(mpi_rget_f08ts_large_, pmpi_rget_c_f08ts_); WEAK_ALIAS(pmpi_rget_f08ts_large_, pmpi_rget_c_f08ts_); WEAK_ALIAS(pmpir_rget_f08ts_large_, pmpi_rget_c_f08ts_); OTHER_UNDERSCORES(mpi_rget_c_f08ts, pmpi_rget_c_f08ts_);
 
 void pmpi_raccumulate_f08ts_(void *origin_addr, const int32_t *origin_count, const int32_t *origin_datatype, const int32_t *target_rank, const int64_t *target_disp, const int32_t *target_count, const int32_t *target_datatype, const int32_t *op, const int32_t *win, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section origin_addr_section;
-    call.args[0] = (intptr_t)f08_buffer(origin_addr, &origin_addr_section);
-    call.args[1] = (intptr_t)*origin_count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *origin_datatype);
-    call.args[3] = (intptr_t)*target_rank;
-    call.args[4] = (intptr_t)*target_disp;
-    call.args[5] = (intptr_t)*target_count;
-    call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
-    call.args[7] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[8] = (intptr_t)C_HANDLE(Win, *win);
-    call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 325, FRAME_FORTRAN, 0x1ff, ENTER_CORE(&call, 325, FRAME_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(origin_addr, &origin_addr_section);
+    call->args[1] = (intptr_t)*origin_count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *origin_datatype);
+    call->args[3] = (intptr_t)*target_rank;
+    call->args[4] = (intptr_t)*target_disp;
+    call->args[5] = (intptr_t)*target_count;
+    call->args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
+    call->args[7] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[8] = (intptr_t)C_HANDLE(Win, *win);
+    call->args[9] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 325, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_raccumulate_f08ts_, pmpi_raccumulate_f08ts_); WEAK_ALIAS(pmpir_raccumulate_f08ts_, pmpi_raccumulate_f08ts_); OTHER_UNDERSCORES(mpi_raccumulate_f08ts, pmpi_raccumulate_f08ts_);
 
 void pmpi_raccumulate_c_f08ts_(void *origin_addr, const int64_t *origin_count, const int32_t *origin_datatype, const int32_t *target_rank, const int64_t *target_disp, const int64_t *target_count, const int32_t *target_datatype, const int32_t *op, const int32_t *win, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section origin_addr_section;
-    call.args[0] = (intptr_t)f08_buffer(origin_addr, &origin_addr_section);
-    call.args[1] = (intptr_t)*origin_count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *origin_datatype);
-    call.args[3] = (intptr_t)*target_rank;
-    call.args[4] = (intptr_t)*target_disp;
-    call.args[5] = (intptr_t)*target_count;
-    call.args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
-    call.args[7] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[8] = (intptr_t)C_HANDLE(Win, *win);
-    call.args[9] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 325, FRAME_LARGE_FORTRAN, 0x1ff, ENTER_CORE(&call, 325, FRAME_LARGE_FORTRAN)));
+    call->args[0] = (intptr_t)f08_buffer(origin_addr, &origin_addr_section);
+    call->args[1] = (intptr_t)*origin_count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *origin_datatype);
+    call->args[3] = (intptr_t)*target_rank;
+    call->args[4] = (intptr_t)*target_disp;
+    call->args[5] = (intptr_t)*target_count;
+    call->args[6] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
+    call->args[7] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[8] = (intptr_t)C_HANDLE(Win, *win);
+    call->args[9] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 325, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_raccumulate_c_f08ts_, pmpi_raccumulate_c_f08ts_); WEAK_ALIAS(pmpir_raccumulate_c_f08ts_, pmpi_raccumulate_c_f08ts_); WEAK_ALIAS(mpi_raccumulate_f08ts_large_, pmpi_raccumulate_c_f08ts_); WEAK_ALIAS(pmpi_raccumulate_f08ts_large_, pmpi_raccumulate_c_f08ts_); WEAK_ALIAS(pmpir_raccumulate_f08ts_large_, pmpi_raccumulate_c_f08ts_); OTHER_UNDERSCORES(mpi_raccumulate_c_f08ts, pmpi_raccumulate_c_f08ts_);
 
 void pmpi_rget_accumulate_f08ts_(void *origin_addr, const int32_t *origin_count, const int32_t *origin_datatype, void *result_addr, const int32_t *result_count, const int32_t *result_datatype, const int32_t *target_rank, const int64_t *target_disp, const int32_t *target_count, const int32_t *target_datatype, const int32_t *op, const int32_t *win, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section origin_addr_section;
-    call.args[0] = (intptr_t)f08_buffer(origin_addr, &origin_addr_section);
-    call.args[1] = (intptr_t)*origin_count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *origin_datatype);
+    call->args[0] = (intptr_t)f08_buffer(origin_addr, &origin_addr_section);
+    call->args[1] = (intptr_t)*origin_count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *origin_datatype);
     struct frame_section result_addr_section;
-    call.args[3] = (intptr_t)f08_buffer(result_addr, &result_addr_section);
-    call.args[4] = (intptr_t)*result_count;
-    call.args[5] = (intptr_t)C_HANDLE(Datatype, *result_datatype);
-    call.args[6] = (intptr_t)*target_rank;
-    call.args[7] = (intptr_t)*target_disp;
-    call.args[8] = (intptr_t)*target_count;
-    call.args[9] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
-    call.args[10] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[11] = (intptr_t)C_HANDLE(Win, *win);
-    call.args[12] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 326, FRAME_FORTRAN, 0xfff, ENTER_CORE(&call, 326, FRAME_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(result_addr, &result_addr_section);
+    call->args[4] = (intptr_t)*result_count;
+    call->args[5] = (intptr_t)C_HANDLE(Datatype, *result_datatype);
+    call->args[6] = (intptr_t)*target_rank;
+    call->args[7] = (intptr_t)*target_disp;
+    call->args[8] = (intptr_t)*target_count;
+    call->args[9] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
+    call->args[10] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[11] = (intptr_t)C_HANDLE(Win, *win);
+    call->args[12] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 326, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_rget_accumulate_f08ts_, pmpi_rget_accumulate_f08ts_); WEAK_ALIAS(pmpir_rget_accumulate_f08ts_, pmpi_rget_accumulate_f08ts_); OTHER_UNDERSCORES(mpi_rget_accumulate_f08ts, pmpi_rget_accumulate_f08ts_);
 
 void pmpi_rget_accumulate_c_f08ts_(void *origin_addr, const int64_t *origin_count, const int32_t *origin_datatype, void *result_addr, const int64_t *result_count, const int32_t *result_datatype, const int32_t *target_rank, const int64_t *target_disp, const int64_t *target_count, const int32_t *target_datatype, const int32_t *op, const int32_t *win, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
     struct frame_section origin_addr_section;
-    call.args[0] = (intptr_t)f08_buffer(origin_addr, &origin_addr_section);
-    call.args[1] = (intptr_t)*origin_count;
-    call.args[2] = (intptr_t)C_HANDLE(Datatype, *origin_datatype);
+    call->args[0] = (intptr_t)f08_buffer(origin_addr, &origin_addr_section);
+    call->args[1] = (intptr_t)*origin_count;
+    call->args[2] = (intptr_t)C_HANDLE(Datatype, *origin_datatype);
     struct frame_section result_addr_section;
-    call.args[3] = (intptr_t)f08_buffer(result_addr, &result_addr_section);
-    call.args[4] = (intptr_t)*result_count;
-    call.args[5] = (intptr_t)C_HANDLE(Datatype, *result_datatype);
-    call.args[6] = (intptr_t)*target_rank;
-    call.args[7] = (intptr_t)*target_disp;
-    call.args[8] = (intptr_t)*target_count;
-    call.args[9] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
-    call.args[10] = (intptr_t)C_HANDLE(Op, *op);
-    call.args[11] = (intptr_t)C_HANDLE(Win, *win);
-    call.args[12] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 326, FRAME_LARGE_FORTRAN, 0xfff, ENTER_CORE(&call, 326, FRAME_LARGE_FORTRAN)));
+    call->args[3] = (intptr_t)f08_buffer(result_addr, &result_addr_section);
+    call->args[4] = (intptr_t)*result_count;
+    call->args[5] = (intptr_t)C_HANDLE(Datatype, *result_datatype);
+    call->args[6] = (intptr_t)*target_rank;
+    call->args[7] = (intptr_t)*target_disp;
+    call->args[8] = (intptr_t)*target_count;
+    call->args[9] = (intptr_t)C_HANDLE(Datatype, *target_datatype);
+    call->args[10] = (intptr_t)C_HANDLE(Op, *op);
+    call->args[11] = (intptr_t)C_HANDLE(Win, *win);
+    call->args[12] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 326, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_rget_accumulate_c_f08ts_, pmpi_rget_accumulate_c_f08ts_); WEAK_ALIAS(pmpir_rget_accumulate_c_f08ts_, pmpi_rget_accumulate_c_f08ts_); WEAK_ALIAS(mpi_rget_accumulate_f08ts_large_, pmpi_rget_accumulate_c_f08ts_); WEAK_ALIAS(pmpi_rget_accumulate_f08ts_large_, pmpi_rget_accumulate_c_f08ts_); WEAK_ALIAS(pmpir_rget_accumulate_f08ts_large_, pmpi_rget_accumulate_c_f08ts_); OTHER_UNDERSCORES(mpi_rget_accumulate_c_f08ts, pmpi_rget_accumulate_c_f08ts_);
 
 void pmpi_file_get_type_extent_c_f08_(const int32_t *fh, const int32_t *datatype, void *extent, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
-    call.args[1] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[2] = (intptr_t)extent;
-    set_ierror(ierror, NOTED(&call, 354, FRAME_LARGE_FORTRAN, 0x3, ENTER_CORE(&call, 354, FRAME_LARGE_FORTRAN)));
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call->args[1] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[2] = (intptr_t)extent;
+    set_ierror(ierror, RUN_CALL(resident, call, 354, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_get_type_extent_c_f08_, pmpi_file_get_type_extent_c_f08_); WEAK_ALIAS(pmpir_file_get_type_extent_c_f08_, pmpi_file_get_type_extent_c_f08_); WEAK_ALIAS(mpi_file_get_type_extent_f08_large_, pmpi_file_get_type_extent_c_f08_); WEAK_ALIAS(pmpi_file_get_type_extent_f08_large_, pmpi_file_get_type_extent_c_f08_); WEAK_ALIAS(pmpir_file_get_type_extent_f08_large_, pmpi_file_get_type_extent_c_f08_); OTHER_UNDERSCORES(mpi_file_get_type_extent_c_f08, pmpi_file_get_type_extent_c_f08_);
 
 void pmpi_register_datarep_c_f08_(void *datarep, void *read_conversion_fn, void *write_conversion_fn, void *dtype_file_extent_fn, const int64_t *extra_state, MPI_Fint *ierror, int datarep_length) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)datarep;
-    call.lengths[0] = datarep_length;
-    call.args[1] = (intptr_t)read_conversion_fn;
-    call.args[2] = (intptr_t)write_conversion_fn;
-    call.args[3] = (intptr_t)dtype_file_extent_fn;
-    call.args[4] = (intptr_t)*extra_state;
-    set_ierror(ierror, NOTED(&call, 355, FRAME_LARGE_FORTRAN, 0x0, ENTER_CORE(&call, 355, FRAME_LARGE_FORTRAN)));
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)datarep;
+    call->lengths[0] = datarep_length;
+    call->args[1] = (intptr_t)read_conversion_fn;
+    call->args[2] = (intptr_t)write_conversion_fn;
+    call->args[3] = (intptr_t)dtype_file_extent_fn;
+    call->args[4] = (intptr_t)*extra_state;
+    set_ierror(ierror, RUN_CALL(resident, call, 355, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_register_datarep_c_f08_, pmpi_register_datarep_c_f08_); WEAK_ALIAS(pmpir_register_datarep_c_f08_, pmpi_register_datarep_c_f08_); WEAK_ALIAS(mpi_register_datarep_f08_large_, pmpi_register_datarep_c_f08_); WEAK_ALIAS(pmpi_register_datarep_f08_large_, pmpi_register_datarep_c_f08_); WEAK_ALIAS(pmpir_register_datarep_f08_large_, pmpi_register_datarep_c_f08_); OTHER_UNDERSCORES(mpi_register_datarep_c_f08, pmpi_register_datarep_c_f08_);
 
 void pmpi_file_read_at_f08ts_(const int32_t *fh, const int64_t *offset, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
-    call.args[1] = (intptr_t)*offset;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call->args[1] = (intptr_t)*offset;
     struct frame_section buf_section;
-    call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[3] = (intptr_t)*count;
-    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[5] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 368, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 368, FRAME_FORTRAN)));
+    call->args[2] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[3] = (intptr_t)*count;
+    call->args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[5] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, RUN_CALL(resident, call, 368, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_read_at_f08ts_, pmpi_file_read_at_f08ts_); WEAK_ALIAS(pmpir_file_read_at_f08ts_, pmpi_file_read_at_f08ts_); OTHER_UNDERSCORES(mpi_file_read_at_f08ts, pmpi_file_read_at_f08ts_);
 
 void pmpi_file_read_at_c_f08ts_(const int32_t *fh, const int64_t *offset, void *buf, const int64_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
-    call.args[1] = (intptr_t)*offset;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call->args[1] = (intptr_t)*offset;
     struct frame_section buf_section;
-    call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[3] = (intptr_t)*count;
-    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[5] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 368, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 368, FRAME_LARGE_FORTRAN)));
+    call->args[2] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[3] = (intptr_t)*count;
+    call->args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[5] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, RUN_CALL(resident, call, 368, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_read_at_c_f08ts_, pmpi_file_read_at_c_f08ts_); WEAK_ALIAS(pmpir_file_read_at_c_f08ts_, pmpi_file_read_at_c_f08ts_); WEAK_ALIAS(mpi_file_read_at_f08ts_large_, pmpi_file_read_at_c_f08ts_); WEAK_ALIAS(pmpi_file_read_at_f08ts_large_, pmpi_file_read_at_c_f08ts_); WEAK_ALIAS(pmpir_file_read_at_f08ts_large_, pmpi_file_read_at_c_f08ts_); OTHER_UNDERSCORES(mpi_file_read_at_c_f08ts, pmpi_file_read_at_c_f08ts_);
 
 void pmpi_file_iread_at_f08ts_(const int32_t *fh, const int64_t *offset, void *buf, const int32_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
-    call.args[1] = (intptr_t)*offset;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call->args[1] = (intptr_t)*offset;
     struct frame_section buf_section;
-    call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[3] = (intptr_t)*count;
-    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[5] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 369, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 369, FRAME_FORTRAN)));
+    call->args[2] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[3] = (intptr_t)*count;
+    call->args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[5] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 369, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_iread_at_f08ts_, pmpi_file_iread_at_f08ts_); WEAK_ALIAS(pmpir_file_iread_at_f08ts_, pmpi_file_iread_at_f08ts_); OTHER_UNDERSCORES(mpi_file_iread_at_f08ts, pmpi_file_iread_at_f08ts_);
 
 void pmpi_file_iread_at_c_f08ts_(const int32_t *fh, const int64_t *offset, void *buf, const int64_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
-    call.args[1] = (intptr_t)*offset;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call->args[1] = (intptr_t)*offset;
     struct frame_section buf_section;
-    call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[3] = (intptr_t)*count;
-    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[5] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 369, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 369, FRAME_LARGE_FORTRAN)));
+    call->args[2] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[3] = (intptr_t)*count;
+    call->args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[5] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 369, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_iread_at_c_f08ts_, pmpi_file_iread_at_c_f08ts_); WEAK_ALIAS(pmpir_file_iread_at_c_f08ts_, pmpi_file_iread_at_c_f08ts_); WEAK_ALIAS(mpi_file_iread_at_f08ts_large_, pmpi_file_iread_at_c_f08ts_); WEAK_ALIAS(pmpi_file_iread_at_f08ts_large_, pmpi_file_iread_at_c_f08ts_); WEAK_ALIAS(pmpir_file_iread_at_f08ts_large_, pmpi_file_iread_at_c_f08ts_); OTHER_UNDERSCORES(mpi_file_iread_at_c_f08ts, pmpi_file_iread_at_c_f08ts_);
 
 void pmpi_file_write_at_f08ts_(const int32_t *fh, const int64_t *offset, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
-    call.args[1] = (intptr_t)*offset;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call->args[1] = (intptr_t)*offset;
     struct frame_section buf_section;
-    call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[3] = (intptr_t)*count;
-    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[5] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 370, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 370, FRAME_FORTRAN)));
+    call->args[2] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[3] = (intptr_t)*count;
+    call->args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[5] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, RUN_CALL(resident, call, 370, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_write_at_f08ts_, pmpi_file_write_at_f08ts_); WEAK_ALIAS(pmpir_file_write_at_f08ts_, pmpi_file_write_at_f08ts_); OTHER_UNDERSCORES(mpi_file_write_at_f08ts, pmpi_file_write_at_f08ts_);
 
 void pmpi_file_write_at_c_f08ts_(const int32_t *fh, const int64_t *offset, void *buf, const int64_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
-    call.args[1] = (intptr_t)*offset;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call->args[1] = (intptr_t)*offset;
     struct frame_section buf_section;
-    call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[3] = (intptr_t)*count;
-    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[5] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 370, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 370, FRAME_LARGE_FORTRAN)));
+    call->args[2] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[3] = (intptr_t)*count;
+    call->args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[5] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, RUN_CALL(resident, call, 370, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_write_at_c_f08ts_, pmpi_file_write_at_c_f08ts_); WEAK_ALIAS(pmpir_file_write_at_c_f08ts_, pmpi_file_write_at_c_f08ts_); WEAK_ALIAS(mpi_file_write_at_f08ts_large_, pmpi_file_write_at_c_f08ts_); WEAK_ALIAS(pmpi_file_write_at_f08ts_large_, pmpi_file_write_at_c_f08ts_); WEAK_ALIAS(pmpir_file_write_at_f08ts_large_, pmpi_file_write_at_c_f08ts_); OTHER_UNDERSCORES(mpi_file_write_at_c_f08ts, pmpi_file_write_at_c_f08ts_);
 
 void pmpi_file_iwrite_at_f08ts_(const int32_t *fh, const int64_t *offset, void *buf, const int32_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
-    call.args[1] = (intptr_t)*offset;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call->args[1] = (intptr_t)*offset;
     struct frame_section buf_section;
-    call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[3] = (intptr_t)*count;
-    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[5] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 371, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 371, FRAME_FORTRAN)));
+    call->args[2] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[3] = (intptr_t)*count;
+    call->args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[5] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 371, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_iwrite_at_f08ts_, pmpi_file_iwrite_at_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_at_f08ts_, pmpi_file_iwrite_at_f08ts_); OTHER_UNDERSCORES(mpi_file_iwrite_at_f08ts, pmpi_file_iwrite_at_f08ts_);
 
 void pmpi_file_iwrite_at_c_f08ts_(const int32_t *fh, const int64_t *offset, void *buf, const int64_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
-    call.args[1] = (intptr_t)*offset;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call->args[1] = (intptr_t)*offset;
     struct frame_section buf_section;
-    call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[3] = (intptr_t)*count;
-    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[5] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 371, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 371, FRAME_LARGE_FORTRAN)));
+    call->args[2] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[3] = (intptr_t)*count;
+    call->args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[5] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 371, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_iwrite_at_c_f08ts_, pmpi_file_iwrite_at_c_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_at_c_f08ts_, pmpi_file_iwrite_at_c_f08ts_); WEAK_ALIAS(mpi_file_iwrite_at_f08ts_large_, pmpi_file_iwrite_at_c_f08ts_); WEAK_ALIAS(pmpi_file_iwrite_at_f08ts_large_, pmpi_file_iwrite_at_c_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_at_f08ts_large_, pmpi_file_iwrite_at_c_f08ts_); OTHER_UNDERSCORES(mpi_file_iwrite_at_c_f08ts, pmpi_file_iwrite_at_c_f08ts_);
 
 void pmpi_file_read_at_all_f08ts_(const int32_t *fh, const int64_t *offset, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
-    call.args[1] = (intptr_t)*offset;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call->args[1] = (intptr_t)*offset;
     struct frame_section buf_section;
-    call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[3] = (intptr_t)*count;
-    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[5] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 372, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 372, FRAME_FORTRAN)));
+    call->args[2] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[3] = (intptr_t)*count;
+    call->args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[5] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, RUN_CALL(resident, call, 372, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_read_at_all_f08ts_, pmpi_file_read_at_all_f08ts_); WEAK_ALIAS(pmpir_file_read_at_all_f08ts_, pmpi_file_read_at_all_f08ts_); OTHER_UNDERSCORES(mpi_file_read_at_all_f08ts, pmpi_file_read_at_all_f08ts_);
 
 void pmpi_file_read_at_all_c_f08ts_(const int32_t *fh, const int64_t *offset, void *buf, const int64_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
-    call.args[1] = (intptr_t)*offset;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call->args[1] = (intptr_t)*offset;
     struct frame_section buf_section;
-    call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[3] = (intptr_t)*count;
-    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[5] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 372, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 372, FRAME_LARGE_FORTRAN)));
+    call->args[2] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[3] = (intptr_t)*count;
+    call->args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[5] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, RUN_CALL(resident, call, 372, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_read_at_all_c_f08ts_, pmpi_file_read_at_all_c_f08ts_); WEAK_ALIAS(pmpir_file_read_at_all_c_f08ts_, pmpi_file_read_at_all_c_f08ts_); WEAK_ALIAS(mpi_file_read_at_all_f08ts_large_, pmpi_file_read_at_all_c_f08ts_); WEAK_ALIAS(pmpi_file_read_at_all_f08ts_large_, pmpi_file_read_at_all_c_f08ts_); WEAK_ALIAS(pmpir_file_read_at_all_f08ts_large_, pmpi_file_read_at_all_c_f08ts_); OTHER_UNDERSCORES(mpi_file_read_at_all_c_f08ts, pmpi_file_read_at_all_c_f08ts_);
 
 void pmpi_file_iread_at_all_f08ts_(const int32_t *fh, const int64_t *offset, void *buf, const int32_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
-    call.args[1] = (intptr_t)*offset;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call->args[1] = (intptr_t)*offset;
     struct frame_section buf_section;
-    call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[3] = (intptr_t)*count;
-    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[5] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 373, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 373, FRAME_FORTRAN)));
+    call->args[2] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[3] = (intptr_t)*count;
+    call->args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[5] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 373, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_iread_at_all_f08ts_, pmpi_file_iread_at_all_f08ts_); WEAK_ALIAS(pmpir_file_iread_at_all_f08ts_, pmpi_file_iread_at_all_f08ts_); OTHER_UNDERSCORES(mpi_file_iread_at_all_f08ts, pmpi_file_iread_at_all_f08ts_);
 
 void pmpi_file_iread_at_all_c_f08ts_(const int32_t *fh, const int64_t *offset, void *buf, const int64_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
-    call.args[1] = (intptr_t)*offset;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call->args[1] = (intptr_t)*offset;
     struct frame_section buf_section;
-    call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[3] = (intptr_t)*count;
-    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[5] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 373, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 373, FRAME_LARGE_FORTRAN)));
+    call->args[2] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[3] = (intptr_t)*count;
+    call->args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[5] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 373, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_iread_at_all_c_f08ts_, pmpi_file_iread_at_all_c_f08ts_); WEAK_ALIAS(pmpir_file_iread_at_all_c_f08ts_, pmpi_file_iread_at_all_c_f08ts_); WEAK_ALIAS(mpi_file_iread_at_all_f08ts_large_, pmpi_file_iread_at_all_c_f08ts_); WEAK_ALIAS(pmpi_file_iread_at_all_f08ts_large_, pmpi_file_iread_at_all_c_f08ts_); WEAK_ALIAS(pmpir_file_iread_at_all_f08ts_large_, pmpi_file_iread_at_all_c_f08ts_); OTHER_UNDERSCORES(mpi_file_iread_at_all_c_f08ts, pmpi_file_iread_at_all_c_f08ts_);
 
 void pmpi_file_write_at_all_f08ts_(const int32_t *fh, const int64_t *offset, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
-    call.args[1] = (intptr_t)*offset;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call->args[1] = (intptr_t)*offset;
     struct frame_section buf_section;
-    call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[3] = (intptr_t)*count;
-    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[5] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 374, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 374, FRAME_FORTRAN)));
+    call->args[2] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[3] = (intptr_t)*count;
+    call->args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[5] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, RUN_CALL(resident, call, 374, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_write_at_all_f08ts_, pmpi_file_write_at_all_f08ts_); WEAK_ALIAS(pmpir_file_write_at_all_f08ts_, pmpi_file_write_at_all_f08ts_); OTHER_UNDERSCORES(mpi_file_write_at_all_f08ts, pmpi_file_write_at_all_f08ts_);
 
 void pmpi_file_write_at_all_c_f08ts_(const int32_t *fh, const int64_t *offset, void *buf, const int64_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
-    call.args[1] = (intptr_t)*offset;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call->args[1] = (intptr_t)*offset;
     struct frame_section buf_section;
-    call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[3] = (intptr_t)*count;
-    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[5] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 374, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 374, FRAME_LARGE_FORTRAN)));
+    call->args[2] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[3] = (intptr_t)*count;
+    call->args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[5] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, RUN_CALL(resident, call, 374, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_write_at_all_c_f08ts_, pmpi_file_write_at_all_c_f08ts_); WEAK_ALIAS(pmpir_file_write_at_all_c_f08ts_, pmpi_file_write_at_all_c_f08ts_); WEAK_ALIAS(mpi_file_write_at_all_f08ts_large_, pmpi_file_write_at_all_c_f08ts_); WEAK_ALIAS(pmpi_file_write_at_all_f08ts_large_, pmpi_file_write_at_all_c_f08ts_); WEAK_ALIAS(pmpir_file_write_at_all_f08ts_large_, pmpi_file_write_at_all_c_f08ts_); OTHER_UNDERSCORES(mpi_file_write_at_all_c_f08ts, pmpi_file_write_at_all_c_f08ts_);
 
 void pmpi_file_iwrite_at_all_f08ts_(const int32_t *fh, const int64_t *offset, void *buf, const int32_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
-    call.args[1] = (intptr_t)*offset;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call->args[1] = (intptr_t)*offset;
     struct frame_section buf_section;
-    call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[3] = (intptr_t)*count;
-    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[5] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 375, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 375, FRAME_FORTRAN)));
+    call->args[2] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[3] = (intptr_t)*count;
+    call->args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[5] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 375, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_iwrite_at_all_f08ts_, pmpi_file_iwrite_at_all_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_at_all_f08ts_, pmpi_file_iwrite_at_all_f08ts_); OTHER_UNDERSCORES(mpi_file_iwrite_at_all_f08ts, pmpi_file_iwrite_at_all_f08ts_);
 
 void pmpi_file_iwrite_at_all_c_f08ts_(const int32_t *fh, const int64_t *offset, void *buf, const int64_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
-    call.args[1] = (intptr_t)*offset;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call->args[1] = (intptr_t)*offset;
     struct frame_section buf_section;
-    call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[3] = (intptr_t)*count;
-    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[5] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 375, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 375, FRAME_LARGE_FORTRAN)));
+    call->args[2] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[3] = (intptr_t)*count;
+    call->args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[5] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 375, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_iwrite_at_all_c_f08ts_, pmpi_file_iwrite_at_all_c_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_at_all_c_f08ts_, pmpi_file_iwrite_at_all_c_f08ts_); WEAK_ALIAS(mpi_file_iwrite_at_all_f08ts_large_, pmpi_file_iwrite_at_all_c_f08ts_); WEAK_ALIAS(pmpi_file_iwrite_at_all_f08ts_large_, pmpi_file_iwrite_at_all_c_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_at_all_f08ts_large_, pmpi_file_iwrite_at_all_c_f08ts_); OTHER_UNDERSCORES(mpi_file_iwrite_at_all_c_f08ts, pmpi_file_iwrite_at_all_c_f08ts_);
 
 void pmpi_file_read_f08ts_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
     struct frame_section buf_section;
-    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 376, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 376, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, RUN_CALL(resident, call, 376, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_read_f08ts_, pmpi_file_read_f08ts_); WEAK_ALIAS(pmpir_file_read_f08ts_, pmpi_file_read_f08ts_); OTHER_UNDERSCORES(mpi_file_read_f08ts, pmpi_file_read_f08ts_);
 
 void pmpi_file_read_c_f08ts_(const int32_t *fh, void *buf, const int64_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
     struct frame_section buf_section;
-    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 376, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 376, FRAME_LARGE_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, RUN_CALL(resident, call, 376, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_read_c_f08ts_, pmpi_file_read_c_f08ts_); WEAK_ALIAS(pmpir_file_read_c_f08ts_, pmpi_file_read_c_f08ts_); WEAK_ALIAS(mpi_file_read_f08ts_large_, pmpi_file_read_c_f08ts_); WEAK_ALIAS(pmpi_file_read_f08ts_large_, pmpi_file_read_c_f08ts_); WEAK_ALIAS(pmpir_file_read_f08ts_large_, pmpi_file_read_c_f08ts_); OTHER_UNDERSCORES(mpi_file_read_c_f08ts, pmpi_file_read_c_f08ts_);
 
 void pmpi_file_iread_f08ts_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
     struct frame_section buf_section;
-    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 377, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 377, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 377, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_iread_f08ts_, pmpi_file_iread_f08ts_); WEAK_ALIAS(pmpir_file_iread_f08ts_, pmpi_file_iread_f08ts_); OTHER_UNDERSCORES(mpi_file_iread_f08ts, pmpi_file_iread_f08ts_);
 
 void pmpi_file_iread_c_f08ts_(const int32_t *fh, void *buf, const int64_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
     struct frame_section buf_section;
-    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 377, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 377, FRAME_LARGE_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 377, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_iread_c_f08ts_, pmpi_file_iread_c_f08ts_); WEAK_ALIAS(pmpir_file_iread_c_f08ts_, pmpi_file_iread_c_f08ts_); WEAK_ALIAS(mpi_file_iread_f08ts_large_, pmpi_file_iread_c_f08ts_); WEAK_ALIAS(pmpi_file_iread_f08ts_large_, pmpi_file_iread_c_f08ts_); WEAK_ALIAS(pmpir_file_iread_f08ts_large_, pmpi_file_iread_c_f08ts_); OTHER_UNDERSCORES(mpi_file_iread_c_f08ts, pmpi_file_iread_c_f08ts_);
 
 void pmpi_file_write_f08ts_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
     struct frame_section buf_section;
-    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 378, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 378, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, RUN_CALL(resident, call, 378, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_write_f08ts_, pmpi_file_write_f08ts_); WEAK_ALIAS(pmpir_file_write_f08ts_, pmpi_file_write_f08ts_); OTHER_UNDERSCORES(mpi_file_write_f08ts, pmpi_file_write_f08ts_);
 
 void pmpi_file_write_c_f08ts_(const int32_t *fh, void *buf, const int64_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
     struct frame_section buf_section;
-    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 378, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 378, FRAME_LARGE_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, RUN_CALL(resident, call, 378, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_write_c_f08ts_, pmpi_file_write_c_f08ts_); WEAK_ALIAS(pmpir_file_write_c_f08ts_, pmpi_file_write_c_f08ts_); WEAK_ALIAS(mpi_file_write_f08ts_large_, pmpi_file_write_c_f08ts_); WEAK_ALIAS(pmpi_file_write_f08ts_large_, pmpi_file_write_c_f08ts_); WEAK_ALIAS(pmpir_file_write_f08ts_large_, pmpi_file_write_c_f08ts_); OTHER_UNDERSCORES(mpi_file_write_c_f08ts, pmpi_file_write_c_f08ts_);
 
 void pmpi_file_iwrite_f08ts_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
     struct frame_section buf_section;
-    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 379, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 379, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 379, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_iwrite_f08ts_, pmpi_file_iwrite_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_f08ts_, pmpi_file_iwrite_f08ts_); OTHER_UNDERSCORES(mpi_file_iwrite_f08ts, pmpi_file_iwrite_f08ts_);
 
 void pmpi_file_iwrite_c_f08ts_(const int32_t *fh, void *buf, const int64_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
     struct frame_section buf_section;
-    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 379, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 379, FRAME_LARGE_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 379, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_iwrite_c_f08ts_, pmpi_file_iwrite_c_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_c_f08ts_, pmpi_file_iwrite_c_f08ts_); WEAK_ALIAS(mpi_file_iwrite_f08ts_large_, pmpi_file_iwrite_c_f08ts_); WEAK_ALIAS(pmpi_file_iwrite_f08ts_large_, pmpi_file_iwrite_c_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_f08ts_large_, pmpi_file_iwrite_c_f08ts_); OTHER_UNDERSCORES(mpi_file_iwrite_c_f08ts, pmpi_file_iwrite_c_f08ts_);
 
 void pmpi_file_read_all_f08ts_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
     struct frame_section buf_section;
-    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 380, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 380, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, RUN_CALL(resident, call, 380, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_read_all_f08ts_, pmpi_file_read_all_f08ts_); WEAK_ALIAS(pmpir_file_read_all_f08ts_, pmpi_file_read_all_f08ts_); OTHER_UNDERSCORES(mpi_file_read_all_f08ts, pmpi_file_read_all_f08ts_);
 
 void pmpi_file_read_all_c_f08ts_(const int32_t *fh, void *buf, const int64_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
     struct frame_section buf_section;
-    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 380, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 380, FRAME_LARGE_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, RUN_CALL(resident, call, 380, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_read_all_c_f08ts_, pmpi_file_read_all_c_f08ts_); WEAK_ALIAS(pmpir_file_read_all_c_f08ts_, pmpi_file_read_all_c_f08ts_); WEAK_ALIAS(mpi_file_read_all_f08ts_large_, pmpi_file_read_all_c_f08ts_); WEAK_ALIAS(pmpi_file_read_all_f08ts_large_, pmpi_file_read_all_c_f08ts_); WEAK_ALIAS(pmpir_file_read_all_f08ts_large_, pmpi_file_read_all_c_f08ts_); OTHER_UNDERSCORES(mpi_file_read_all_c_f08ts, pmpi_file_read_all_c_f08ts_);
 
 void pmpi_file_iread_all_f08ts_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
     struct frame_section buf_section;
-    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 381, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 381, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 381, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_iread_all_f08ts_, pmpi_file_iread_all_f08ts_); WEAK_ALIAS(pmpir_file_iread_all_f08ts_, pmpi_file_iread_all_f08ts_); OTHER_UNDERSCORES(mpi_file_iread_all_f08ts, pmpi_file_iread_all_f08ts_);
 
 void pmpi_file_iread_all_c_f08ts_(const int32_t *fh, void *buf, const int64_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
     struct frame_section buf_section;
-    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 381, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 381, FRAME_LARGE_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 381, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_iread_all_c_f08ts_, pmpi_file_iread_all_c_f08ts_); WEAK_ALIAS(pmpir_file_iread_all_c_f08ts_, pmpi_file_iread_all_c_f08ts_); WEAK_ALIAS(mpi_file_iread_all_f08ts_large_, pmpi_file_iread_all_c_f08ts_); WEAK_ALIAS(pmpi_file_iread_all_f08ts_large_, pmpi_file_iread_all_c_f08ts_); WEAK_ALIAS(pmpir_file_iread_all_f08ts_large_, pmpi_file_iread_all_c_f08ts_); OTHER_UNDERSCORES(mpi_file_iread_all_c_f08ts, pmpi_file_iread_all_c_f08ts_);
 
 void pmpi_file_write_all_f08ts_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
     struct frame_section buf_section;
-    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 382, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 382, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, RUN_CALL(resident, call, 382, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_write_all_f08ts_, pmpi_file_write_all_f08ts_); WEAK_ALIAS(pmpir_file_write_all_f08ts_, pmpi_file_write_all_f08ts_); OTHER_UNDERSCORES(mpi_file_write_all_f08ts, pmpi_file_write_all_f08ts_);
 
 void pmpi_file_write_all_c_f08ts_(const int32_t *fh, void *buf, const int64_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
     struct frame_section buf_section;
-    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 382, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 382, FRAME_LARGE_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, RUN_CALL(resident, call, 382, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_write_all_c_f08ts_, pmpi_file_write_all_c_f08ts_); WEAK_ALIAS(pmpir_file_write_all_c_f08ts_, pmpi_file_write_all_c_f08ts_); WEAK_ALIAS(mpi_file_write_all_f08ts_large_, pmpi_file_write_all_c_f08ts_); WEAK_ALIAS(pmpi_file_write_all_f08ts_large_, pmpi_file_write_all_c_f08ts_); WEAK_ALIAS(pmpir_file_write_all_f08ts_large_, pmpi_file_write_all_c_f08ts_); OTHER_UNDERSCORES(mpi_file_write_all_c_f08ts, pmpi_file_write_all_c_f08ts_);
 
 void pmpi_file_iwrite_all_f08ts_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
     struct frame_section buf_section;
-    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 383, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 383, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 383, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_iwrite_all_f08ts_, pmpi_file_iwrite_all_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_all_f08ts_, pmpi_file_iwrite_all_f08ts_); OTHER_UNDERSCORES(mpi_file_iwrite_all_f08ts, pmpi_file_iwrite_all_f08ts_);
 
 void pmpi_file_iwrite_all_c_f08ts_(const int32_t *fh, void *buf, const int64_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
     struct frame_section buf_section;
-    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 383, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 383, FRAME_LARGE_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 383, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_iwrite_all_c_f08ts_, pmpi_file_iwrite_all_c_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_all_c_f08ts_, pmpi_file_iwrite_all_c_f08ts_); WEAK_ALIAS(mpi_file_iwrite_all_f08ts_large_, pmpi_file_iwrite_all_c_f08ts_); WEAK_ALIAS(pmpi_file_iwrite_all_f08ts_large_, pmpi_file_iwrite_all_c_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_all_f08ts_large_, pmpi_file_iwrite_all_c_f08ts_); OTHER_UNDERSCORES(mpi_file_iwrite_all_c_f08ts, pmpi_file_iwrite_all_c_f08ts_);
 
 void pmpi_file_read_shared_f08ts_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
     struct frame_section buf_section;
-    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 384, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 384, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, RUN_CALL(resident, call, 384, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_read_shared_f08ts_, pmpi_file_read_shared_f08ts_); WEAK_ALIAS(pmpir_file_read_shared_f08ts_, pmpi_file_read_shared_f08ts_); OTHER_UNDERSCORES(mpi_file_read_shared_f08ts, pmpi_file_read_shared_f08ts_);
 
 void pmpi_file_read_shared_c_f08ts_(const int32_t *fh, void *buf, const int64_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
     struct frame_section buf_section;
-    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 384, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 384, FRAME_LARGE_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, RUN_CALL(resident, call, 384, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_read_shared_c_f08ts_, pmpi_file_read_shared_c_f08ts_); WEAK_ALIAS(pmpir_file_read_shared_c_f08ts_, pmpi_file_read_shared_c_f08ts_); WEAK_ALIAS(mpi_file_read_shared_f08ts_large_, pmpi_file_read_shared_c_f08ts_); WEAK_ALIAS(pmpi_file_read_shared_f08ts_large_, pmpi_file_read_shared_c_f08ts_); WEAK_ALIAS(pmpir_file_read_shared_f08ts_large_, pmpi_file_read_shared_c_f08ts_); OTHER_UNDERSCORES(mpi_file_read_shared_c_f08ts, pmpi_file_read_shared_c_f08ts_);
 
 void pmpi_file_iread_shared_f08ts_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
     struct frame_section buf_section;
-    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 385, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 385, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 385, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_iread_shared_f08ts_, pmpi_file_iread_shared_f08ts_); WEAK_ALIAS(pmpir_file_iread_shared_f08ts_, pmpi_file_iread_shared_f08ts_); OTHER_UNDERSCORES(mpi_file_iread_shared_f08ts, pmpi_file_iread_shared_f08ts_);
 
 void pmpi_file_iread_shared_c_f08ts_(const int32_t *fh, void *buf, const int64_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
     struct frame_section buf_section;
-    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 385, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 385, FRAME_LARGE_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 385, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_iread_shared_c_f08ts_, pmpi_file_iread_shared_c_f08ts_); WEAK_ALIAS(pmpir_file_iread_shared_c_f08ts_, pmpi_file_iread_shared_c_f08ts_); WEAK_ALIAS(mpi_file_iread_shared_f08ts_large_, pmpi_file_iread_shared_c_f08ts_); WEAK_ALIAS(pmpi_file_iread_shared_f08ts_large_, pmpi_file_iread_shared_c_f08ts_); WEAK_ALIAS(pmpir_file_iread_shared_f08ts_large_, pmpi_file_iread_shared_c_f08ts_); OTHER_UNDERSCORES(mpi_file_iread_shared_c_f08ts, pmpi_file_iread_shared_c_f08ts_);
 
 void pmpi_file_write_shared_f08ts_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
     struct frame_section buf_section;
-    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 386, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 386, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, RUN_CALL(resident, call, 386, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_write_shared_f08ts_, pmpi_file_write_shared_f08ts_); WEAK_ALIAS(pmpir_file_write_shared_f08ts_, pmpi_file_write_shared_f08ts_); OTHER_UNDERSCORES(mpi_file_write_shared_f08ts, pmpi_file_write_shared_f08ts_);
 
 void pmpi_file_write_shared_c_f08ts_(const int32_t *fh, void *buf, const int64_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
     struct frame_section buf_section;
-    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 386, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 386, FRAME_LARGE_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, RUN_CALL(resident, call, 386, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_write_shared_c_f08ts_, pmpi_file_write_shared_c_f08ts_); WEAK_ALIAS(pmpir_file_write_shared_c_f08ts_, pmpi_file_write_shared_c_f08ts_); WEAK_ALIAS(mpi_file_write_shared_f08ts_large_, pmpi_file_write_shared_c_f08ts_); WEAK_ALIAS(pmpi_file_write_shared_f08ts_large_, pmpi_file_write_shared_c_f08ts_); WEAK_ALIAS(pmpir_file_write_shared_f08ts_large_, pmpi_file_write_shared_c_f08ts_); OTHER_UNDERSCORES(mpi_file_write_shared_c_f08ts, pmpi_file_write_shared_c_f08ts_);
 
 void pmpi_file_iwrite_shared_f08ts_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
     struct frame_section buf_section;
-    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 387, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 387, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 387, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_iwrite_shared_f08ts_, pmpi_file_iwrite_shared_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_shared_f08ts_, pmpi_file_iwrite_shared_f08ts_); OTHER_UNDERSCORES(mpi_file_iwrite_shared_f08ts, pmpi_file_iwrite_shared_f08ts_);
 
 void pmpi_file_iwrite_shared_c_f08ts_(const int32_t *fh, void *buf, const int64_t *count, const int32_t *datatype, void *request, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
     struct frame_section buf_section;
-    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)request;
-    set_ierror(ierror, NOTED(&call, 387, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 387, FRAME_LARGE_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)request;
+    set_ierror(ierror, RUN_CALL(resident, call, 387, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_iwrite_shared_c_f08ts_, pmpi_file_iwrite_shared_c_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_shared_c_f08ts_, pmpi_file_iwrite_shared_c_f08ts_); WEAK_ALIAS(mpi_file_iwrite_shared_f08ts_large_, pmpi_file_iwrite_shared_c_f08ts_); WEAK_ALIAS(pmpi_file_iwrite_shared_f08ts_large_, pmpi_file_iwrite_shared_c_f08ts_); WEAK_ALIAS(pmpir_file_iwrite_shared_f08ts_large_, pmpi_file_iwrite_shared_c_f08ts_); OTHER_UNDERSCORES(mpi_file_iwrite_shared_c_f08ts, pmpi_file_iwrite_shared_c_f08ts_);
 
 void pmpi_file_read_ordered_f08ts_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
     struct frame_section buf_section;
-    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 388, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 388, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, RUN_CALL(resident, call, 388, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_read_ordered_f08ts_, pmpi_file_read_ordered_f08ts_); WEAK_ALIAS(pmpir_file_read_ordered_f08ts_, pmpi_file_read_ordered_f08ts_); OTHER_UNDERSCORES(mpi_file_read_ordered_f08ts, pmpi_file_read_ordered_f08ts_);
 
 void pmpi_file_read_ordered_c_f08ts_(const int32_t *fh, void *buf, const int64_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
     struct frame_section buf_section;
-    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 388, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 388, FRAME_LARGE_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, RUN_CALL(resident, call, 388, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_read_ordered_c_f08ts_, pmpi_file_read_ordered_c_f08ts_); WEAK_ALIAS(pmpir_file_read_ordered_c_f08ts_, pmpi_file_read_ordered_c_f08ts_); WEAK_ALIAS(mpi_file_read_ordered_f08ts_large_, pmpi_file_read_ordered_c_f08ts_); WEAK_ALIAS(pmpi_file_read_ordered_f08ts_large_, pmpi_file_read_ordered_c_f08ts_); WEAK_ALIAS(pmpir_file_read_ordered_f08ts_large_, pmpi_file_read_ordered_c_f08ts_); OTHER_UNDERSCORES(mpi_file_read_ordered_c_f08ts, pmpi_file_read_ordered_c_f08ts_);
 
 void pmpi_file_write_ordered_f08ts_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
     struct frame_section buf_section;
-    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 389, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 389, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, RUN_CALL(resident, call, 389, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_write_ordered_f08ts_, pmpi_file_write_ordered_f08ts_); WEAK_ALIAS(pmpir_file_write_ordered_f08ts_, pmpi_file_write_ordered_f08ts_); OTHER_UNDERSCORES(mpi_file_write_ordered_f08ts, pmpi_file_write_ordered_f08ts_);
 
 void pmpi_file_write_ordered_c_f08ts_(const int32_t *fh, void *buf, const int64_t *count, const int32_t *datatype, void *status, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
     struct frame_section buf_section;
-    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    call.args[4] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 389, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 389, FRAME_LARGE_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    call->args[4] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, RUN_CALL(resident, call, 389, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_write_ordered_c_f08ts_, pmpi_file_write_ordered_c_f08ts_); WEAK_ALIAS(pmpir_file_write_ordered_c_f08ts_, pmpi_file_write_ordered_c_f08ts_); WEAK_ALIAS(mpi_file_write_ordered_f08ts_large_, pmpi_file_write_ordered_c_f08ts_); WEAK_ALIAS(pmpi_file_write_ordered_f08ts_large_, pmpi_file_write_ordered_c_f08ts_); WEAK_ALIAS(pmpir_file_write_ordered_f08ts_large_, pmpi_file_write_ordered_c_f08ts_); OTHER_UNDERSCORES(mpi_file_write_ordered_c_f08ts, pmpi_file_write_ordered_c_f08ts_);
 
 void pmpi_file_read_at_all_begin_f08ts_(const int32_t *fh, const int64_t *offset, void *buf, const int32_t *count, const int32_t *datatype, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
-    call.args[1] = (intptr_t)*offset;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call->args[1] = (intptr_t)*offset;
     struct frame_section buf_section;
-    call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[3] = (intptr_t)*count;
-    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 390, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 390, FRAME_FORTRAN)));
+    call->args[2] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[3] = (intptr_t)*count;
+    call->args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    set_ierror(ierror, RUN_CALL(resident, call, 390, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_read_at_all_begin_f08ts_, pmpi_file_read_at_all_begin_f08ts_); WEAK_ALIAS(pmpir_file_read_at_all_begin_f08ts_, pmpi_file_read_at_all_begin_f08ts_); OTHER_UNDERSCORES(mpi_file_read_at_all_begin_f08ts, pmpi_file_read_at_all_begin_f08ts_);
 
 void pmpi_file_read_at_all_begin_c_f08ts_(const int32_t *fh, const int64_t *offset, void *buf, const int64_t *count, const int32_t *datatype, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
-    call.args[1] = (intptr_t)*offset;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call->args[1] = (intptr_t)*offset;
     struct frame_section buf_section;
-    call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[3] = (intptr_t)*count;
-    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 390, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 390, FRAME_LARGE_FORTRAN)));
+    call->args[2] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[3] = (intptr_t)*count;
+    call->args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    set_ierror(ierror, RUN_CALL(resident, call, 390, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_read_at_all_begin_c_f08ts_, pmpi_file_read_at_all_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_read_at_all_begin_c_f08ts_, pmpi_file_read_at_all_begin_c_f08ts_); WEAK_ALIAS(mpi_file_read_at_all_begin_f08ts_large_, pmpi_file_read_at_all_begin_c_f08ts_); WEAK_ALIAS(pmpi_file_read_at_all_begin_f08ts_large_, pmpi_file_read_at_all_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_read_at_all_begin_f08ts_large_, pmpi_file_read_at_all_begin_c_f08ts_); OTHER_UNDERSCORES(mpi_file_read_at_all_begin_c_f08ts, pmpi_file_read_at_all_begin_c_f08ts_);
 
 void pmpi_file_read_at_all_end_f08ts_(const int32_t *fh, void *buf, void *status, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
     struct frame_section buf_section;
-    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[2] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 391, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 391, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[2] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, RUN_CALL(resident, call, 391, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_read_at_all_end_f08ts_, pmpi_file_read_at_all_end_f08ts_); WEAK_ALIAS(pmpir_file_read_at_all_end_f08ts_, pmpi_file_read_at_all_end_f08ts_); OTHER_UNDERSCORES(mpi_file_read_at_all_end_f08ts, pmpi_file_read_at_all_end_f08ts_);
 
 void pmpi_file_write_at_all_begin_f08ts_(const int32_t *fh, const int64_t *offset, void *buf, const int32_t *count, const int32_t *datatype, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
-    call.args[1] = (intptr_t)*offset;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call->args[1] = (intptr_t)*offset;
     struct frame_section buf_section;
-    call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[3] = (intptr_t)*count;
-    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 392, FRAME_FORTRAN, 0x1f, ENTER_CORE(&call, 392, FRAME_FORTRAN)));
+    call->args[2] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[3] = (intptr_t)*count;
+    call->args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    set_ierror(ierror, RUN_CALL(resident, call, 392, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_write_at_all_begin_f08ts_, pmpi_file_write_at_all_begin_f08ts_); WEAK_ALIAS(pmpir_file_write_at_all_begin_f08ts_, pmpi_file_write_at_all_begin_f08ts_); OTHER_UNDERSCORES(mpi_file_write_at_all_begin_f08ts, pmpi_file_write_at_all_begin_f08ts_);
 
 void pmpi_file_write_at_all_begin_c_f08ts_(const int32_t *fh, const int64_t *offset, void *buf, const int64_t *count, const int32_t *datatype, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
-    call.args[1] = (intptr_t)*offset;
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
+    call->args[1] = (intptr_t)*offset;
     struct frame_section buf_section;
-    call.args[2] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[3] = (intptr_t)*count;
-    call.args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 392, FRAME_LARGE_FORTRAN, 0x1f, ENTER_CORE(&call, 392, FRAME_LARGE_FORTRAN)));
+    call->args[2] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[3] = (intptr_t)*count;
+    call->args[4] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    set_ierror(ierror, RUN_CALL(resident, call, 392, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_write_at_all_begin_c_f08ts_, pmpi_file_write_at_all_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_write_at_all_begin_c_f08ts_, pmpi_file_write_at_all_begin_c_f08ts_); WEAK_ALIAS(mpi_file_write_at_all_begin_f08ts_large_, pmpi_file_write_at_all_begin_c_f08ts_); WEAK_ALIAS(pmpi_file_write_at_all_begin_f08ts_large_, pmpi_file_write_at_all_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_write_at_all_begin_f08ts_large_, pmpi_file_write_at_all_begin_c_f08ts_); OTHER_UNDERSCORES(mpi_file_write_at_all_begin_c_f08ts, pmpi_file_write_at_all_begin_c_f08ts_);
 
 void pmpi_file_write_at_all_end_f08ts_(const int32_t *fh, void *buf, void *status, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
     struct frame_section buf_section;
-    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[2] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 393, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 393, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[2] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, RUN_CALL(resident, call, 393, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_write_at_all_end_f08ts_, pmpi_file_write_at_all_end_f08ts_); WEAK_ALIAS(pmpir_file_write_at_all_end_f08ts_, pmpi_file_write_at_all_end_f08ts_); OTHER_UNDERSCORES(mpi_file_write_at_all_end_f08ts, pmpi_file_write_at_all_end_f08ts_);
 
 void pmpi_file_read_all_begin_f08ts_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
     struct frame_section buf_section;
-    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 394, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 394, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    set_ierror(ierror, RUN_CALL(resident, call, 394, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_read_all_begin_f08ts_, pmpi_file_read_all_begin_f08ts_); WEAK_ALIAS(pmpir_file_read_all_begin_f08ts_, pmpi_file_read_all_begin_f08ts_); OTHER_UNDERSCORES(mpi_file_read_all_begin_f08ts, pmpi_file_read_all_begin_f08ts_);
 
 void pmpi_file_read_all_begin_c_f08ts_(const int32_t *fh, void *buf, const int64_t *count, const int32_t *datatype, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
     struct frame_section buf_section;
-    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 394, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 394, FRAME_LARGE_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    set_ierror(ierror, RUN_CALL(resident, call, 394, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_read_all_begin_c_f08ts_, pmpi_file_read_all_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_read_all_begin_c_f08ts_, pmpi_file_read_all_begin_c_f08ts_); WEAK_ALIAS(mpi_file_read_all_begin_f08ts_large_, pmpi_file_read_all_begin_c_f08ts_); WEAK_ALIAS(pmpi_file_read_all_begin_f08ts_large_, pmpi_file_read_all_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_read_all_begin_f08ts_large_, pmpi_file_read_all_begin_c_f08ts_); OTHER_UNDERSCORES(mpi_file_read_all_begin_c_f08ts, pmpi_file_read_all_begin_c_f08ts_);
 
 void pmpi_file_read_all_end_f08ts_(const int32_t *fh, void *buf, void *status, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
     struct frame_section buf_section;
-    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[2] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 395, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 395, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[2] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, RUN_CALL(resident, call, 395, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_read_all_end_f08ts_, pmpi_file_read_all_end_f08ts_); WEAK_ALIAS(pmpir_file_read_all_end_f08ts_, pmpi_file_read_all_end_f08ts_); OTHER_UNDERSCORES(mpi_file_read_all_end_f08ts, pmpi_file_read_all_end_f08ts_);
 
 void pmpi_file_write_all_begin_f08ts_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
     struct frame_section buf_section;
-    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 396, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 396, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    set_ierror(ierror, RUN_CALL(resident, call, 396, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_write_all_begin_f08ts_, pmpi_file_write_all_begin_f08ts_); WEAK_ALIAS(pmpir_file_write_all_begin_f08ts_, pmpi_file_write_all_begin_f08ts_); OTHER_UNDERSCORES(mpi_file_write_all_begin_f08ts, pmpi_file_write_all_begin_f08ts_);
 
 void pmpi_file_write_all_begin_c_f08ts_(const int32_t *fh, void *buf, const int64_t *count, const int32_t *datatype, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
     struct frame_section buf_section;
-    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 396, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 396, FRAME_LARGE_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    set_ierror(ierror, RUN_CALL(resident, call, 396, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_write_all_begin_c_f08ts_, pmpi_file_write_all_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_write_all_begin_c_f08ts_, pmpi_file_write_all_begin_c_f08ts_); WEAK_ALIAS(mpi_file_write_all_begin_f08ts_large_, pmpi_file_write_all_begin_c_f08ts_); WEAK_ALIAS(pmpi_file_write_all_begin_f08ts_large_, pmpi_file_write_all_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_write_all_begin_f08ts_large_, pmpi_file_write_all_begin_c_f08ts_); OTHER_UNDERSCORES(mpi_file_write_all_begin_c_f08ts, pmpi_file_write_all_begin_c_f08ts_);
 
 void pmpi_file_write_all_end_f08ts_(const int32_t *fh, void *buf, void *status, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
     struct frame_section buf_section;
-    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[2] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 397, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 397, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[2] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, RUN_CALL(resident, call, 397, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_write_all_end_f08ts_, pmpi_file_write_all_end_f08ts_); WEAK_ALIAS(pmpir_file_write_all_end_f08ts_, pmpi_file_write_all_end_f08ts_); OTHER_UNDERSCORES(mpi_file_write_all_end_f08ts, pmpi_file_write_all_end_f08ts_);
 
 void pmpi_file_read_ordered_begin_f08ts_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
     struct frame_section buf_section;
-    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 398, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 398, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    set_ierror(ierror, RUN_CALL(resident, call, 398, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_read_ordered_begin_f08ts_, pmpi_file_read_ordered_begin_f08ts_); WEAK_ALIAS(pmpir_file_read_ordered_begin_f08ts_, pmpi_file_read_ordered_begin_f08ts_); OTHER_UNDERSCORES(mpi_file_read_ordered_begin_f08ts, pmpi_file_read_ordered_begin_f08ts_);
 
 void pmpi_file_read_ordered_begin_c_f08ts_(const int32_t *fh, void *buf, const int64_t *count, const int32_t *datatype, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
     struct frame_section buf_section;
-    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 398, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 398, FRAME_LARGE_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    set_ierror(ierror, RUN_CALL(resident, call, 398, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_read_ordered_begin_c_f08ts_, pmpi_file_read_ordered_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_read_ordered_begin_c_f08ts_, pmpi_file_read_ordered_begin_c_f08ts_); WEAK_ALIAS(mpi_file_read_ordered_begin_f08ts_large_, pmpi_file_read_ordered_begin_c_f08ts_); WEAK_ALIAS(pmpi_file_read_ordered_begin_f08ts_large_, pmpi_file_read_ordered_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_read_ordered_begin_f08ts_large_, pmpi_file_read_ordered_begin_c_f08ts_); OTHER_UNDERSCORES(mpi_file_read_ordered_begin_c_f08ts, pmpi_file_read_ordered_begin_c_f08ts_);
 
 void pmpi_file_read_ordered_end_f08ts_(const int32_t *fh, void *buf, void *status, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
     struct frame_section buf_section;
-    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[2] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 399, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 399, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[2] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, RUN_CALL(resident, call, 399, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_read_ordered_end_f08ts_, pmpi_file_read_ordered_end_f08ts_); WEAK_ALIAS(pmpir_file_read_ordered_end_f08ts_, pmpi_file_read_ordered_end_f08ts_); OTHER_UNDERSCORES(mpi_file_read_ordered_end_f08ts, pmpi_file_read_ordered_end_f08ts_);
 
 void pmpi_file_write_ordered_begin_f08ts_(const int32_t *fh, void *buf, const int32_t *count, const int32_t *datatype, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
     struct frame_section buf_section;
-    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 400, FRAME_FORTRAN, 0xf, ENTER_CORE(&call, 400, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    set_ierror(ierror, RUN_CALL(resident, call, 400, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_write_ordered_begin_f08ts_, pmpi_file_write_ordered_begin_f08ts_); WEAK_ALIAS(pmpir_file_write_ordered_begin_f08ts_, pmpi_file_write_ordered_begin_f08ts_); OTHER_UNDERSCORES(mpi_file_write_ordered_begin_f08ts, pmpi_file_write_ordered_begin_f08ts_);
 
 void pmpi_file_write_ordered_begin_c_f08ts_(const int32_t *fh, void *buf, const int64_t *count, const int32_t *datatype, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
     struct frame_section buf_section;
-    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[2] = (intptr_t)*count;
-    call.args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
-    set_ierror(ierror, NOTED(&call, 400, FRAME_LARGE_FORTRAN, 0xf, ENTER_CORE(&call, 400, FRAME_LARGE_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[2] = (intptr_t)*count;
+    call->args[3] = (intptr_t)C_HANDLE(Datatype, *datatype);
+    set_ierror(ierror, RUN_CALL(resident, call, 400, FRAME_LARGE_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_write_ordered_begin_c_f08ts_, pmpi_file_write_ordered_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_write_ordered_begin_c_f08ts_, pmpi_file_write_ordered_begin_c_f08ts_); WEAK_ALIAS(mpi_file_write_ordered_begin_f08ts_large_, pmpi_file_write_ordered_begin_c_f08ts_); WEAK_ALIAS(pmpi_file_write_ordered_begin_f08ts_large_, pmpi_file_write_ordered_begin_c_f08ts_); WEAK_ALIAS(pmpir_file_write_ordered_begin_f08ts_large_, pmpi_file_write_ordered_begin_c_f08ts_); OTHER_UNDERSCORES(mpi_file_write_ordered_begin_c_f08ts, pmpi_file_write_ordered_begin_c_f08ts_);
 
 void pmpi_file_write_ordered_end_f08ts_(const int32_t *fh, void *buf, void *status, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(File, *fh);
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(File, *fh);
     struct frame_section buf_section;
-    call.args[1] = (intptr_t)f08_buffer(buf, &buf_section);
-    call.args[2] = (intptr_t)fortran_status(status);
-    set_ierror(ierror, NOTED(&call, 401, FRAME_FORTRAN, 0x3, ENTER_CORE(&call, 401, FRAME_FORTRAN)));
+    call->args[1] = (intptr_t)f08_buffer(buf, &buf_section);
+    call->args[2] = (intptr_t)fortran_status(status);
+    set_ierror(ierror, RUN_CALL(resident, call, 401, FRAME_FORTRAN));
 }
 WEAK_ALIAS(mpi_file_write_ordered_end_f08ts_, pmpi_file_write_ordered_end_f08ts_); WEAK_ALIAS(pmpir_file_write_ordered_end_f08ts_, pmpi_file_write_ordered_end_f08ts_); OTHER_UNDERSCORES(mpi_file_write_ordered_end_f08ts, pmpi_file_write_ordered_end_f08ts_);
 

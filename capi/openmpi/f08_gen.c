@@ -2,7 +2,7 @@
 
 #include "fortran/sentinels.h"
 #include "fortran/vtab.h"
-#include "capi/front/page.h"
+#include "capi/front/call.h"
 
 void pmpi_initialized_(void *flag, void *ierror);
 void pmpi_initialized_f08_(void *flag, void *ierror) { pmpi_initialized_(flag, ierror ? ierror : &(MPI_Fint){0}); }
@@ -45,30 +45,33 @@ CASED_NAMES(MPI_Pcontrol, pmpi_pcontrol_f08_);
 WEAK_ALIAS(mpi_pcontrol_f08_, pmpi_pcontrol_f08_);
 
 void pmpi_buffer_detach_f08_(void *buffer_addr, void *size, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)buffer_addr;
-    call.args[1] = (intptr_t)size;
-    set_ierror(ierror, NOTED(&call, 78, FRAME_FORTRAN, 0x0, ENTER_CORE(&call, 78, FRAME_FORTRAN)));
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)buffer_addr;
+    call->args[1] = (intptr_t)size;
+    set_ierror(ierror, RUN_CALL(resident, call, 78, FRAME_FORTRAN));
     f08_returned(buffer_addr);
 }
 WEAK_ALIAS(mpi_buffer_detach_f08_, pmpi_buffer_detach_f08_);
 
 void pmpi_comm_detach_buffer_f08_(const int32_t *comm, void *buffer_addr, void *size, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(Comm, *comm);
-    call.args[1] = (intptr_t)buffer_addr;
-    call.args[2] = (intptr_t)size;
-    set_ierror(ierror, NOTED(&call, 82, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 82, FRAME_FORTRAN)));
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(Comm, *comm);
+    call->args[1] = (intptr_t)buffer_addr;
+    call->args[2] = (intptr_t)size;
+    set_ierror(ierror, RUN_CALL(resident, call, 82, FRAME_FORTRAN));
     f08_returned(buffer_addr);
 }
 WEAK_ALIAS(mpi_comm_detach_buffer_f08_, pmpi_comm_detach_buffer_f08_);
 
 void pmpi_session_detach_buffer_f08_(const int32_t *session, void *buffer_addr, void *size, MPI_Fint *ierror) {
-    struct frame_call call;
-    call.args[0] = (intptr_t)C_HANDLE(Session, *session);
-    call.args[1] = (intptr_t)buffer_addr;
-    call.args[2] = (intptr_t)size;
-    set_ierror(ierror, NOTED(&call, 86, FRAME_FORTRAN, 0x1, ENTER_CORE(&call, 86, FRAME_FORTRAN)));
+    struct resident *resident = begin_call();
+    struct frame_call *call = resident->call;
+    call->args[0] = (intptr_t)C_HANDLE(Session, *session);
+    call->args[1] = (intptr_t)buffer_addr;
+    call->args[2] = (intptr_t)size;
+    set_ierror(ierror, RUN_CALL(resident, call, 86, FRAME_FORTRAN));
     f08_returned(buffer_addr);
 }
 WEAK_ALIAS(mpi_session_detach_buffer_f08_, pmpi_session_detach_buffer_f08_);

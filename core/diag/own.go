@@ -3,22 +3,30 @@ package diag
 import (
 	"fmt"
 	"sync/atomic"
-	"unsafe"
 
 	"dunlin/core/site"
 )
 
-// Inside returns a copy of the slot at an address, if that is on the page and its thread is in a call.
-func (p *Page) Inside(address uintptr) (slot Slot, inside bool) {
-	if p == nil {
+// shown returns the index of the slot that says what a thread is doing, or -1. Of calls that nest, that is the last.
+func shown(slots []Slot, thread int32) int {
+	found := -1
+	for i := range slots {
+		if s := &slots[i]; s.Thread == thread && (atomic.LoadUint64(&s.Turn)%2 == 1 || found < 0 && s.Spare == 0) {
+			found = i
+		}
+	}
+	return found
+}
+
+// Inside returns a copy of a thread's slot, if it has one and is in a call.
+func (p *Page) Inside(thread uintptr) (slot Slot, inside bool) {
+	if p == nil || thread == 0 {
 		return slot, false
 	}
-	i := (address - uintptr(unsafe.Pointer(&p.Slots))) / unsafe.Sizeof(slot)
-	if i >= Slots || atomic.LoadUint64(&p.Slots[i].Turn)%2 == 0 {
-		return slot, false
+	if i := shown(p.Slots[:min(atomic.LoadUint32(&p.Header.SlotsUsed), Slots)], int32(thread)); i >= 0 {
+		slot = p.Slots[i]
 	}
-	slot = p.Slots[i]
-	return slot, slot.Thread > 0
+	return slot, slot.Turn%2 == 1
 }
 
 // Describe puts a slot of this process's own page into words.

@@ -10,7 +10,7 @@ import (
 )
 
 // Magic starts a page, and changes with its layout. All else that a release may change is in the Glossary.
-const Magic = 0x31_65_67_61_70_6e_75_64 // "dunpage1"
+const Magic = 0x32_65_67_61_70_6e_75_64 // "dunpage2"
 
 // FileName is the name of a page's memory file.
 const FileName = "dunlin-page"
@@ -76,7 +76,7 @@ type Fault struct {
 	Overflow     uint64 // the bytes of stack in use, if running out of it was the fault
 }
 
-// A Slot is one thread's current or last call.
+// A Slot is a thread's current or last call. A thread has more than one once its calls have nested.
 type Slot struct {
 	Turn     uint64 // changes when a call starts or returns, and is odd in between
 	Caller   uint64
@@ -84,6 +84,8 @@ type Slot struct {
 	Binding  uint16
 	Thread   int32 // negated once it has ended
 	Args     [MaxArgs]int64
+	Spare    uint32     // 1 if the thread has made a call in another slot since
+	Rest     [31]uint32 // of the frame in which the core reads the call
 }
 
 // A Stamp says when a Turn was first seen, since a call cannot afford to read the clock.

@@ -161,7 +161,7 @@ func (r *Reader) Read() (*Snapshot, error) {
 	s := &Snapshot{Header: h, code: site.Map(readAt[byte](r, unsafe.Offsetof(layout.Map), min(h.MapBytes, uint32(len(layout.Map)))))}
 	for i, slot := range slots {
 		c := Call{Thread: int(max(slot.Thread, -slot.Thread)), Inside: slot.Turn%2 == 1, threadEnded: slot.Thread < 0, caller: slot.Caller}
-		if c.Function, c.Arguments = words.call(&slot, named); slot.Caller == 0 || c.Function == "" {
+		if c.Function, c.Arguments = words.call(&slot, named); slot.Caller == 0 || c.Function == "" || shown(slots, slot.Thread) != i {
 			continue
 		}
 		if again[i].Turn = slot.Turn; again[i] != slot {

@@ -27,7 +27,7 @@ func coreFunctionsInC(table *api.API) []*api.Function {
 // Each only lays its arguments out in a frame.
 func cEntries(table *api.API) *file {
 	f := newCFile("capi/front/entries_gen.h")
-	f.line("#include \"capi/front/sentinels.h\"\n#include \"capi/front/page.h\"")
+	f.line("#include \"capi/front/sentinels.h\"\n#include \"capi/front/call.h\"")
 	for number, function := range coreFunctionsInC(table) {
 		if function.Has("removed") {
 			f.line("\n#ifndef MPI_ABI_VERSION")
@@ -39,13 +39,13 @@ func cEntries(table *api.API) *file {
 			if large {
 				binding = "FRAME_LARGE_C"
 			}
-			f.line("\n%s {\n    struct frame_call call;", cPrototype(function, "PMPI_", large))
+			f.line("\n%s {\n%s", cPrototype(function, "PMPI_", large), beginCall)
 			for i, p := range function.Params {
 				if large || !p.LargeOnly {
-					f.line("    call.args[%d] = (intptr_t)%s;", i, wrap(p.Kind.InC, p.Name))
+					f.line("    call->args[%d] = (intptr_t)%s;", i, wrap(p.Kind.InC, p.Name))
 				}
 			}
-			f.line("    return %s;\n}\nC_NAMES(%s);", enter(function, number, binding), cName(function, large))
+			f.line("    return %s;\n}\nC_NAMES(%s);", enter(number, binding), cName(function, large))
 		}
 		if function.Has("removed") || function.Has("only") {
 			f.line("#endif")
@@ -57,7 +57,7 @@ func cEntries(table *api.API) *file {
 // fortranEntries writes the entry points that mpif.h and the mpi module call.
 func fortranEntries(table *api.API) *file {
 	f := newCFile("fortran/entries_gen.h")
-	f.line("#include \"fortran/sentinels.h\"\n#include \"capi/front/page.h\"")
+	f.line("#include \"fortran/sentinels.h\"\n#include \"capi/front/call.h\"")
 	for number, function := range coreFunctions(table) {
 		name := strings.ToLower(function.Name)
 		fortranEntry(f, "pmpi_"+name+"_", function, number, fortranForm{})
@@ -90,28 +90,26 @@ func fortranEntry(f *file, symbol string, function *api.Function, number int, fo
 			}
 		}
 		params = append(params, declaration)
-		body = append(body, fmt.Sprintf("call.args[%d] = (intptr_t)%s;", i, value))
+		body = append(body, fmt.Sprintf("call->args[%d] = (intptr_t)%s;", i, value))
 		if p.Kind.Codec == api.String {
 			// Compilers disagree on the width of a hidden length; all set the low half.
-			body = append(body, fmt.Sprintf("call.lengths[%d] = %s_length;", len(lengths), p.Name))
+			body = append(body, fmt.Sprintf("call->lengths[%d] = %s_length;", len(lengths), p.Name))
 			lengths = append(lengths, "int "+p.Name+"_length")
 		}
 	}
 	params = append(append(params, "MPI_Fint *ierror"), lengths...)
-	f.line("\nvoid %s(%s) {\n    struct frame_call call;", symbol, strings.Join(params, ", "))
+	f.line("\nvoid %s(%s) {\n%s", symbol, strings.Join(params, ", "), beginCall)
 	for _, statement := range body {
 		f.line("    %s", statement)
 	}
-	f.line("    set_ierror(ierror, %s);%s\n}", enter(function, number, form.binding()), strings.Join(after, ""))
+	f.line("    set_ierror(ierror, %s);%s\n}", enter(number, form.binding()), strings.Join(after, ""))
 }
 
-// enter returns the expression that makes a call whose frame is ready, and notes it on the diagnosis page.
-func enter(function *api.Function, number int, binding string) string {
-	return fmt.Sprintf("NOTED(&call, %d, %s, %#x, %s)", number, binding, notedMask(function), laneOrCore(function, number, binding))
-}
+const beginCall = "    struct resident *resident = begin_call();\n    struct frame_call *call = resident->call;"
 
-func laneOrCore(function *api.Function, number int, binding string) string {
-	return fmt.Sprintf("ENTER_CORE(&call, %d, %s)", number, binding)
+// enter returns the expression that makes a call whose frame is ready.
+func enter(number int, binding string) string {
+	return fmt.Sprintf("RUN_CALL(resident, call, %d, %s)", number, binding)
 }
 
 func wrap(function, argument string) string {

@@ -114,7 +114,7 @@ func f08Extension(f *file, e api.Extension, a abi) {
 // f08Entries writes the entry points that only mpi_f08 has, and the data of an ABI's modules.
 func f08Entries(table *api.API, a abi) *file {
 	f := newCFile("capi/" + a.name + "/f08_gen.c")
-	f.line("#include \"fortran/sentinels.h\"\n#include \"fortran/vtab.h\"\n#include \"capi/front/page.h\"")
+	f.line("#include \"fortran/sentinels.h\"\n#include \"fortran/vtab.h\"\n#include \"capi/front/call.h\"")
 	if a.f08.descriptors {
 		f.line("#include \"descriptor.h\"")
 	}

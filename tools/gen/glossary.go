@@ -54,13 +54,3 @@ func notedKind(kind api.Kind) string {
 	}
 	return cmp.Or(kind.Set, "Number")
 }
-
-// notedMask has a bit for each of a function's noted parameters.
-func notedMask(function *api.Function) (mask int) {
-	for i, p := range function.Params {
-		if isNoted(p) {
-			mask |= 1 << i
-		}
-	}
-	return mask
-}

@@ -32,6 +32,9 @@ func layouts() *file {
 		{"FRAME_EXTENSION", frame.Extension}, {"FRAME_NO_STATUS", frame.NoStatus}, {"FRAME_UNWEIGHTED", std.UNWEIGHTED}, {"FRAME_WEIGHTS_EMPTY", std.WEIGHTS_EMPTY},
 		{"FRAME_EXIT", frame.Exit}, {"FRAME_INITIALIZED", frame.Initialized}, {"FRAME_FINALIZED", frame.Finalized}, {"FRAME_IDLE", frame.Idle},
 		{"FRAME_FORK", frame.Fork}, {"FRAME_BEFORE_FORK", frame.BeforeFork}, {"FRAME_IN_PARENT", frame.InParent}, {"FRAME_IN_CHILD", frame.InChild},
+		{"FRAME_ATTACH", frame.Attach}, {"FRAME_ADOPT", frame.Adopt}, {"FRAME_BORROW", frame.Borrow}, {"FRAME_INTERRUPTION", frame.Interruption}, {"FRAME_THREAD_END", frame.ThreadEnd},
+		{"FRAME_RESIDENT_FRONT_BYTES", frame.ResidentFrontBytes}, {"FRAME_RESIDENT_IDLE", frame.ResidentIdle},
+		{"FRAME_RESIDENT_INSIDE", frame.ResidentInside}, {"FRAME_RESIDENT_OUTSIDE", frame.ResidentOutside},
 		{"FRAME_NO_CONVERSION", frame.NoConversion},
 		{"FRAME_WIDE_INTEGER", frame.WideInteger}, {"FRAME_WIDE_REAL", frame.WideReal},
 		{"HANDLE_SERIALS", handle.Serials}, {"HANDLE_FIRST_STANDARD", frame.FirstStandardHandle},
@@ -49,7 +52,7 @@ func layouts() *file {
 		f.line("#define HANDLE_%s %#xu", set, handle.Make(handleKinds[set], 0))
 	}
 	for _, value := range []any{
-		frame.Call{}, frame.Link{}, frame.Object{}, frame.Section{},
+		frame.Call{}, frame.Core{}, frame.Link{}, frame.Object{}, frame.Section{},
 		profile.Entry{}, profile.Table{}, profile.Tally{},
 		diag.Fault{}, diag.Header{}, diag.Slot{}, diag.Stamp{}, diag.Name{}, diag.Page{},
 	} {

@@ -16,10 +16,6 @@ var libraryEdits = []edit{
 	{"runtime/sigtab_linux_generic.go", `_SigNotify + _SigUnblock + _SigIgn, "SIGCHLD`, `_SigNotify + _SigIgn, "SIGCHLD`},
 	{"runtime/sigtab_linux_generic.go", `_SigSetStack + _SigUnblock, "signal 34"`, `_SigSetStack, "signal 34"`},
 
-	// On a coroutine's stack, every call would read /proc/self/maps for the thread's stack bounds, only
-	// to fall back on an estimate. The estimate serves everywhere.
-	{"runtime/cgocall.go", "if !signal && _cgo_getstackbound != nil {", "if false {"},
-
 	// A thread's first malloc or free reserves 64 MiB of address space. The runtime uses them only for a
 	// few words at a time, such as a new thread's arguments, so each block can be a page.
 	{"runtime/cgo/libcgo.h", "#undef nil", `#include <sys/mman.h>

@@ -11,20 +11,31 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
 
 var editsFor = map[string][]edit{
-	"library": slices.Concat(fatalEdits, libraryEdits, forkEdits),
+	"library": slices.Concat(fatalEdits, libraryEdits, residentEdits),
 	"tools":   slices.Concat(fatalEdits, toolEdits),
 }
 
 // filesFor has the files that are added to package runtime, or replace one of its own.
 var filesFor = map[string]map[string]string{
-	"library": {"dunlin_fatal.go": fatalFile, "dunlin_shortage.go": shortageFile, "netpoll_epoll.go": "tools/overlay/_runtime/netpoll.go"},
-	"tools":   {"dunlin_fatal.go": fatalFile, "dunlin_shortage.go": shortageFile},
+	"library": {
+		"dunlin_fatal.go": fatalFile, "dunlin_shortage.go": shortageFile, "netpoll_epoll.go": "tools/overlay/_runtime/netpoll.go",
+		"dunlin_resident.go":        "tools/overlay/_runtime/resident.go",
+		"dunlin_resident_evict.go":  "tools/overlay/_runtime/resident_evict.go",
+		"dunlin_resident_fork.go":   "tools/overlay/_runtime/resident_fork.go",
+		"dunlin_resident_stack.go":  "tools/overlay/_runtime/resident_stack.go",
+		"dunlin_resident_amd64.s":   "tools/overlay/_runtime/resident_amd64.s",
+		"dunlin_resident_states.go": "capi/frame/resident.go",
+	},
+	"tools": {"dunlin_fatal.go": fatalFile, "dunlin_shortage.go": shortageFile},
 }
+
+var packageClause = regexp.MustCompile(`(?m)^package \w+$`)
 
 func main() {
 	log.SetFlags(0)
