@@ -65,7 +65,7 @@ func write(edits []edit, files map[string]string, goroot, folder string) error {
 		if err != nil {
 			return err
 		}
-		texts["runtime/"+name] = strings.Replace(string(text), "package limit", "package runtime", 1)
+		texts["runtime/"+name] = packageClause.ReplaceAllString(string(text), "package runtime")
 	}
 	copies := map[string]string{}
 	for name, text := range texts {
