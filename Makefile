@@ -55,7 +55,7 @@ endif
 $(CHOSEN_GO): FORCE
 	+@tools/toolchain "$(GO)" $(@D)
 
-$(OBJ)/%/overlay.json: $(CHOSEN_GO) $(call sources,tools/overlay) core/limit/shortage.go
+$(OBJ)/%/overlay.json: $(CHOSEN_GO) $(call sources,tools/overlay) core/limit/shortage.go capi/frame/resident.go
 	$(CHOSEN_GO) run ./tools/overlay $* "$$($(CHOSEN_GO) env GOROOT)" $(@D) || tools/toolchain --advise
 
 # Valgrind cannot read Go's DWARF 5. PGO may name a pprof profile to optimise the core by.
