@@ -29,6 +29,7 @@ type roles struct {
 	resting      int // asleep in any role
 	sleepers     int // of those, on the fabric's bell
 	unsubscribed int // of those, with no events
+	waking       int // have been woken, and do not yet have the lock
 	deep         int // threads on the fabric's bell for so long that it must stay armed
 
 	sentry    *sleeper
@@ -96,7 +97,9 @@ func (e *Engine) sleep(id uint64, done func() bool, v *vigil, needs func(*Needs)
 			e.unsubscribed--
 		}
 		e.unsubscribe(s)
-		woken = s.woken.Swap(false)
+		if woken = s.woken.Swap(false); woken {
+			e.waking--
+		}
 		hopeful, polled = woken, false
 	}
 	e.freeSleeper(s, v)
@@ -118,7 +121,7 @@ func (e *Engine) sleepOnFabric(ticket uint32, timeout time.Duration, deep bool) 
 }
 
 func (e *Engine) follow(s *sleeper, timeout time.Duration, hopeful bool) {
-	const mostYields = 32
+	const mostYields = 8
 	e.resting++
 	if patience := &e.config.Patience; hopeful {
 		s.join(&e.hopefuls)
@@ -174,6 +177,7 @@ func (e *Engine) promote() {
 
 func (e *Engine) wake(s *sleeper) {
 	s.woken.Store(true)
+	e.waking++
 	e.disturb(s)
 	e.unsubscribe(s)
 }

@@ -3,6 +3,7 @@ package p2p
 import (
 	"time"
 
+	"dunlin/core/mem"
 	"dunlin/fabric/futex"
 )
 
@@ -41,7 +42,7 @@ func (e *Engine) Pause(turns int) bool {
 	case e.waiters > 0 || e.shared.Lock.Wanted():
 		return false
 	case patience.Spin > 0:
-		futex.Relax()
+		mem.Pause()
 		return turns < mostSpins
 	case turns < mostYields && patience.Yield > 0:
 		e.yielders++
@@ -94,7 +95,7 @@ func (e *Engine) poll(id uint64, done func() bool, v *vigil, needs func(*Needs))
 		if done() {
 			return true
 		}
-		wanted := e.shared.Lock.Wanted()
+		wanted := e.waking > 0 || e.shared.Lock.Wanted() // a woken thread may need this processor
 		switch idle++; {
 		case worked:
 			idle, idleSince, spinning = 0, time.Time{}, patience.Spin > 0

@@ -39,6 +39,7 @@ type longWait struct {
 	stamp   uint64
 	owes    bool     // an account, in this round
 	sleeper *sleeper // or nil
+	caller  uintptr  // until call has its site
 	call    deadlock.Wait
 }
 
@@ -83,7 +84,7 @@ func (e *Engine) keepVigil(v *vigil, describe func(*Needs), leads bool) {
 		if e.Inspector != nil {
 			e.Inspector.Stalled()
 		}
-		v.long = &longWait{call: callOf(e.Calling())}
+		v.long = newLongWait(e.Calling())
 		w.waits = append(w.waits, v.long)
 		w.serial++
 	}
@@ -120,11 +121,11 @@ func (e *Engine) report(f *deadlock.Finding) {
 	}
 }
 
-func callOf(call site.Call) deadlock.Wait {
+func newLongWait(call site.Call) *longWait {
 	if call == nil {
-		return deadlock.Wait{Name: "exit", Call: "exit"} // where a process with sessions leaves its job
+		return &longWait{call: deadlock.Wait{Name: "exit", Call: "exit"}} // where a process with sessions leaves its job
 	}
-	return deadlock.Wait{Name: call.Name(), Call: call.Text(), Site: site.OwnMap().Caller(call.Caller())}
+	return &longWait{call: deadlock.Wait{Name: call.Name(), Call: call.Text()}, caller: call.Caller()}
 }
 
 // state returns this rank's statement, or nil if something may happen here without a frame coming.
@@ -149,6 +150,7 @@ func (e *Engine) state(own *longWait, describe func(*Needs), now time.Time) *dea
 	if w.owed--; w.owed > 0 {
 		return nil // the last thread to give its account makes the statement
 	}
+	w.findSites()
 	for _, l := range w.waits {
 		wait := l.call
 		wait.Any, wait.Needs = l.needs.Any, l.needs.list()
@@ -160,6 +162,24 @@ func (e *Engine) state(own *longWait, describe func(*Needs), now time.Time) *dea
 	}
 	w.roundEnd = time.Time{}
 	return s
+}
+
+// findSites reads the memory map once at most, since each thread's stack makes that longer.
+func (w *watcher) findSites() {
+	var code site.Map
+	sites := map[uintptr]site.Site{}
+	for _, l := range w.waits {
+		if l.caller == 0 {
+			continue
+		}
+		if len(sites) == 0 {
+			code = site.OwnMap()
+		}
+		if _, known := sites[l.caller]; !known {
+			sites[l.caller] = code.Caller(l.caller)
+		}
+		l.call.Site, l.caller = sites[l.caller], 0
+	}
 }
 
 // beginRound wakes the long waits whose accounts may be out of date. That of a wait that has slept

@@ -126,7 +126,7 @@ func TestBiasedLockExcludes(t *testing.T) {
 				for range 1 + random.IntN(8*longStreak)*min(int(thread), 1) {
 					l.Enter(thread)
 					seen := total
-					Relax()
+					CurrentThread() // takes a moment
 					total, each[thread] = seen+1, each[thread]+1
 					l.Unlock()
 				}

@@ -5,7 +5,3 @@ TEXT ·CurrentThread(SB), NOSPLIT|NOFRAME, $0-8
 	MOVQ 0(FS), AX
 	MOVQ AX, ret+0(FP)
 	RET
-
-TEXT ·Relax(SB), NOSPLIT|NOFRAME, $0-0
-	PAUSE
-	RET

@@ -6,6 +6,3 @@ import "golang.org/x/sys/unix"
 
 // CurrentThread returns a number that changes if the caller moves to another of the C library's threads.
 func CurrentThread() uintptr { return uintptr(unix.Gettid()) }
-
-// Relax tells the processor that the caller is spinning.
-func Relax() {}
