@@ -8,153 +8,152 @@ import (
 	"dunlin/core/std"
 )
 
-func (p *Process) createKey(noun string, copier attr.CopyFunction, deleter attr.DeleteFunction, state int64) (int, error) {
-	key := &attr.Key{Noun: noun, Copy: copier, Delete: deleter, State: state, Users: 1}
-	key.ID = p.Keys.Add(key)
-	key.Dispose = func() { p.Keys.Remove(key.ID) }
+func (p *Process) createKey(kind uint8, copier attr.CopyFunction, deleter attr.DeleteFunction, state int64) (int, error) {
+	key := p.spareKeys.take()
+	key.Kind, key.Copy, key.Delete, key.State = kind, copier, deleter, state
+	key.Users, key.Freed, key.Owner, key.ID = 1, false, (*keyOwner)(p), p.Keys.Add(key)
 	return int(key.ID), nil
 }
 
-// key finds a keyval for objects of one kind. Only reading is allowed with a predefined one.
-func (p *Process) key(keyval int, noun string, reading bool) (*attr.Key, error) {
-	key, err := p.Keys.Find(handle.ID(keyval), "keyval")
-	switch {
-	case err != nil:
-		return nil, err
-	case key.Noun != noun:
-		return nil, errs.Arg(std.ERR_KEYVAL, "keyval", "it is for a %s, not a %s", key.Noun, noun)
-	case !reading && !key.ID.Dynamic():
-		return nil, errs.Arg(std.ERR_KEYVAL, "keyval", "a predefined attribute can only be read")
-	}
-	return key, nil
+type keyOwner Process
+
+// DisposeOfKey implements attr.Keys.
+func (o *keyOwner) DisposeOfKey(key *attr.Key) {
+	o.Keys.Remove(key.ID)
+	o.spareKeys.keep((*Process)(o), key)
 }
 
-func (p *Process) freeKey(keyval int, noun string) error {
-	key, err := p.key(keyval, noun, false)
-	// While attributes still use the key, other MPIs let a program free it twice.
-	if err == nil && !key.Freed {
+// ownKey returns a keyval that the program has made for objects of one kind, or nil.
+func (p *Process) ownKey(keyval int, kind uint8) *attr.Key {
+	if key := p.Keys.Get(handle.ID(keyval)); key != nil && key.Kind == kind && key.Owner != nil {
+		return key
+	}
+	return nil
+}
+
+// badKey says why ownKey has found none.
+func (p *Process) badKey(keyval int, kind uint8) error {
+	nouns := map[uint8]string{handle.Comm: p.Comms.Noun, handle.Datatype: p.Datatypes.Noun, handle.Win: p.Wins.Noun}
+	switch key, err := p.Keys.Find(handle.ID(keyval), "keyval"); {
+	case err != nil:
+		return err
+	case key.Kind != kind:
+		return errs.Arg(std.ERR_KEYVAL, "keyval", "it is for a %s, not a %s", nouns[key.Kind], nouns[kind])
+	}
+	return errs.Arg(std.ERR_KEYVAL, "keyval", "a predefined attribute can only be read")
+}
+
+func (p *Process) freeKey(keyval int, kind uint8) error {
+	key := p.ownKey(keyval, kind)
+	if key == nil {
+		return p.badKey(keyval, kind)
+	}
+	if !key.Freed { // while attributes still use the key, other MPIs let a program free it twice
 		key.Freed = true
 		key.Release()
 	}
-	return err
+	return nil
 }
 
-// A holder is an object that has attributes.
-type holder struct {
-	id         handle.ID
-	noun       string
-	list       *attr.List
-	predefined map[handle.ID]*attr.Value
-}
-
-// The standard promises the environment on MPI_COMM_WORLD, and programs ask any communicator.
-func (p *Process) ofComm(c *Comm) holder {
-	return holder{c.id, p.Comms.Noun, &c.attributes, p.environment}
-}
-
-func (p *Process) ofWin(w *Win) holder { return holder{w.id, p.Wins.Noun, &w.attributes, w.predefined} }
-
-func (p *Process) ofType(t *Datatype) holder {
-	return holder{t.id, p.Datatypes.Noun, &t.attributes, nil}
-}
-
-func (p *Process) setAttribute(h holder, keyval int, value *attr.Value) error {
-	key, err := p.key(keyval, h.noun, false)
-	if err != nil {
-		return err
+func (p *Process) setAttribute(list *attr.List, kind uint8, id handle.ID, keyval int, value attr.Value) error {
+	if key := p.ownKey(keyval, kind); key != nil {
+		return list.Set(id, key, value)
 	}
-	return h.list.Set(h.id, key, value)
+	return p.badKey(keyval, kind)
 }
 
-func (p *Process) getAttribute(h holder, keyval int) (*attr.Value, bool, error) {
-	key, err := p.key(keyval, h.noun, true)
-	if err != nil {
-		if p.Keys.Get(handle.ID(keyval)) != nil {
-			err = p.letPass(check.OtherKindKey, nil, err)
-		}
-		return nil, false, err
+// getAttribute gives any communicator the environment. The standard promises it on MPI_COMM_WORLD, and
+// programs ask others.
+func (p *Process) getAttribute(list *attr.List, kind uint8, keyval int) (*attr.Value, bool, error) {
+	key := p.Keys.Get(handle.ID(keyval))
+	switch {
+	case key == nil:
+		return nil, false, p.badKey(keyval, kind)
+	case key.Kind != kind:
+		return nil, false, p.letPass(check.OtherKindKey, nil, p.badKey(keyval, kind))
+	case key.Predefined != nil:
+		return key.Predefined, true, nil
 	}
-	value, predefined := h.predefined[key.ID]
-	if !predefined {
-		value = h.list.Get(key)
-	}
+	value := list.Get(key)
 	return value, value != nil, nil
 }
 
-func (p *Process) deleteAttribute(h holder, keyval int) error {
-	key, err := p.key(keyval, h.noun, false)
-	if err != nil {
-		return err
+func (p *Process) deleteAttribute(list *attr.List, kind uint8, id handle.ID, keyval int) error {
+	if key := p.ownKey(keyval, kind); key != nil {
+		return list.Delete(id, key)
 	}
-	return h.list.Delete(h.id, key)
+	return p.badKey(keyval, kind)
 }
 
 // CommCreateKeyval implements MPI_Comm_create_keyval.
 func (p *Process) CommCreateKeyval(copier attr.CopyFunction, deleter attr.DeleteFunction, state int64) (int, error) {
-	return p.createKey(p.Comms.Noun, copier, deleter, state)
+	return p.createKey(handle.Comm, copier, deleter, state)
 }
 
 // CommFreeKeyval implements MPI_Comm_free_keyval.
-func (p *Process) CommFreeKeyval(keyval int) error { return p.freeKey(keyval, p.Comms.Noun) }
+func (p *Process) CommFreeKeyval(keyval int) error { return p.freeKey(keyval, handle.Comm) }
 
 // CommSetAttr implements MPI_Comm_set_attr.
-func (p *Process) CommSetAttr(c *Comm, keyval int, value *attr.Value) error {
-	return p.setAttribute(p.ofComm(c), keyval, value)
+func (p *Process) CommSetAttr(c *Comm, keyval int, value attr.Value) error {
+	return p.setAttribute(&c.attributes, handle.Comm, c.id, keyval, value)
 }
 
 // CommGetAttr implements MPI_Comm_get_attr.
 func (p *Process) CommGetAttr(c *Comm, keyval int) (*attr.Value, bool, error) {
-	return p.getAttribute(p.ofComm(c), keyval)
+	return p.getAttribute(&c.attributes, handle.Comm, keyval)
 }
 
 // CommDeleteAttr implements MPI_Comm_delete_attr.
 func (p *Process) CommDeleteAttr(c *Comm, keyval int) error {
-	return p.deleteAttribute(p.ofComm(c), keyval)
+	return p.deleteAttribute(&c.attributes, handle.Comm, c.id, keyval)
 }
 
 // TypeCreateKeyval implements MPI_Type_create_keyval.
 func (p *Process) TypeCreateKeyval(copier attr.CopyFunction, deleter attr.DeleteFunction, state int64) (int, error) {
-	return p.createKey(p.Datatypes.Noun, copier, deleter, state)
+	return p.createKey(handle.Datatype, copier, deleter, state)
 }
 
 // TypeFreeKeyval implements MPI_Type_free_keyval.
-func (p *Process) TypeFreeKeyval(keyval int) error { return p.freeKey(keyval, p.Datatypes.Noun) }
+func (p *Process) TypeFreeKeyval(keyval int) error { return p.freeKey(keyval, handle.Datatype) }
 
 // TypeSetAttr implements MPI_Type_set_attr.
-func (p *Process) TypeSetAttr(t *Datatype, keyval int, value *attr.Value) error {
+func (p *Process) TypeSetAttr(t *Datatype, keyval int, value attr.Value) error {
 	t.reusable = false
-	return p.setAttribute(p.ofType(t), keyval, value)
+	return p.setAttribute(&t.attributes, handle.Datatype, t.id, keyval, value)
 }
 
 // TypeGetAttr implements MPI_Type_get_attr.
 func (p *Process) TypeGetAttr(t *Datatype, keyval int) (*attr.Value, bool, error) {
-	return p.getAttribute(p.ofType(t), keyval)
+	return p.getAttribute(&t.attributes, handle.Datatype, keyval)
 }
 
 // TypeDeleteAttr implements MPI_Type_delete_attr.
 func (p *Process) TypeDeleteAttr(t *Datatype, keyval int) error {
-	return p.deleteAttribute(p.ofType(t), keyval)
+	return p.deleteAttribute(&t.attributes, handle.Datatype, t.id, keyval)
 }
 
 // WinCreateKeyval implements MPI_Win_create_keyval.
 func (p *Process) WinCreateKeyval(copier attr.CopyFunction, deleter attr.DeleteFunction, state int64) (int, error) {
-	return p.createKey(p.Wins.Noun, copier, deleter, state)
+	return p.createKey(handle.Win, copier, deleter, state)
 }
 
 // WinFreeKeyval implements MPI_Win_free_keyval.
-func (p *Process) WinFreeKeyval(keyval int) error { return p.freeKey(keyval, p.Wins.Noun) }
+func (p *Process) WinFreeKeyval(keyval int) error { return p.freeKey(keyval, handle.Win) }
 
 // WinSetAttr implements MPI_Win_set_attr.
-func (p *Process) WinSetAttr(w *Win, keyval int, value *attr.Value) error {
-	return p.setAttribute(p.ofWin(w), keyval, value)
+func (p *Process) WinSetAttr(w *Win, keyval int, value attr.Value) error {
+	return p.setAttribute(&w.attributes, handle.Win, w.id, keyval, value)
 }
 
 // WinGetAttr implements MPI_Win_get_attr.
 func (p *Process) WinGetAttr(w *Win, keyval int) (*attr.Value, bool, error) {
-	return p.getAttribute(p.ofWin(w), keyval)
+	if i := uint(keyval - std.WIN_BASE); i < uint(len(w.predefined)) {
+		return &w.predefined[i], true, nil
+	}
+	return p.getAttribute(&w.attributes, handle.Win, keyval)
 }
 
 // WinDeleteAttr implements MPI_Win_delete_attr.
 func (p *Process) WinDeleteAttr(w *Win, keyval int) error {
-	return p.deleteAttribute(p.ofWin(w), keyval)
+	return p.deleteAttribute(&w.attributes, handle.Win, w.id, keyval)
 }

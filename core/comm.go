@@ -126,7 +126,11 @@ func (p *Process) CommGetName(c *Comm) (string, error) {
 
 // objectName cuts a name as the standard says.
 func objectName(name string) string {
-	return strings.TrimRight(name[:min(len(name), std.MAX_OBJECT_NAME-1)], " ")
+	n := min(len(name), std.MAX_OBJECT_NAME-1)
+	for n > 0 && name[n-1] == ' ' {
+		n--
+	}
+	return name[:n]
 }
 
 // commHints are the hints that a communicator keeps. None changes how it works.
@@ -134,6 +138,9 @@ var commHints = []string{"mpi_assert_no_any_tag", "mpi_assert_no_any_source", "m
 
 // CommSetInfo implements MPI_Comm_set_info.
 func (p *Process) CommSetInfo(c *Comm, hints *Info) error {
+	if hints == nil {
+		return nil
+	}
 	for _, key := range commHints {
 		if value, _ := hints.get(key); value == "true" || value == "false" {
 			c.hints = c.hints.Clone()
@@ -147,14 +154,14 @@ func (p *Process) CommSetInfo(c *Comm, hints *Info) error {
 
 // CommGetInfo implements MPI_Comm_get_info.
 func (p *Process) CommGetInfo(c *Comm) (*Info, error) {
-	used := info.New()
+	used := p.copyInfo(nil)
 	for _, key := range commHints {
 		value, _ := c.hints.Get(key)
 		if err := used.Set(key, cmp.Or(value, "false")); err != nil {
 			return nil, err
 		}
 	}
-	return p.newInfo(used), nil
+	return used, nil
 }
 
 // CommFree implements MPI_Comm_free.

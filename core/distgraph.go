@@ -40,7 +40,7 @@ func weightsOf(a Array, n int, name string) ([]int, error) {
 
 // DistGraphCreateAdjacent implements MPI_Dist_graph_create_adjacent.
 func (p *Process) DistGraphCreateAdjacent(c *Comm, sources []int, sourceWeights Array, dests []int, destWeights Array, hints *Info, _ bool) (*Comm, error) {
-	t := &topo.DistGraph{Sources: sources, Dests: dests, Weighted: sourceWeights.Addr != std.UNWEIGHTED && destWeights.Addr != std.UNWEIGHTED}
+	t := &topo.DistGraph{Sources: slices.Clone(sources), Dests: slices.Clone(dests), Weighted: sourceWeights.Addr != std.UNWEIGHTED && destWeights.Addr != std.UNWEIGHTED}
 	var sourceErr, destErr error
 	t.SourceWeights, sourceErr = weightsOf(sourceWeights, len(sources), "sourceweights")
 	t.DestWeights, destErr = weightsOf(destWeights, len(dests), "destweights")

@@ -7,34 +7,31 @@ import (
 	"strings"
 
 	"dunlin/core/attr"
-	"dunlin/core/check"
-	"dunlin/core/errs"
 	"dunlin/core/handle"
 	"dunlin/core/info"
 	"dunlin/core/std"
 )
 
 func (p *Process) defineEnvironment() {
-	p.environment = map[handle.ID]*attr.Value{
-		std.TAG_UB:          {Form: attr.Integer, Word: math.MaxInt32},
-		std.HOST:            {Form: attr.Rank, Word: std.PROC_NULL},
-		std.IO:              {Form: attr.Rank, Word: std.ANY_SOURCE},
-		std.WTIME_IS_GLOBAL: {Form: attr.Integer},
-		std.APPNUM:          nil,
-		std.UNIVERSE_SIZE:   nil,
-		std.LASTUSEDCODE:    &p.errorCodes.lastUsed,
+	define := func(id handle.ID, value *attr.Value) {
+		p.Keys.Define(id, &attr.Key{ID: id, Kind: handle.Comm, Predefined: value})
 	}
-	for id := range p.environment {
-		p.Keys.Define(id, &attr.Key{ID: id, Noun: p.Comms.Noun})
-	}
+	define(std.TAG_UB, &attr.Value{Form: attr.Integer, Word: math.MaxInt32})
+	define(std.HOST, &attr.Value{Form: attr.Rank, Word: std.PROC_NULL})
+	define(std.IO, &attr.Value{Form: attr.Rank, Word: std.ANY_SOURCE})
+	define(std.WTIME_IS_GLOBAL, &attr.Value{Form: attr.Integer})
+	define(std.LASTUSEDCODE, &p.errorCodes.lastUsed)
 	// What the launcher does not know stays unset.
+	var number, universe *attr.Value
 	facts := p.connection.Job.Facts()
 	if facts.AppNum >= 0 {
-		p.environment[std.APPNUM] = &attr.Value{Form: attr.Integer, Word: int64(facts.AppNum)}
+		number = &attr.Value{Form: attr.Integer, Word: int64(facts.AppNum)}
 	}
 	if facts.UniverseSize > 0 {
-		p.environment[std.UNIVERSE_SIZE] = &attr.Value{Form: attr.Integer, Word: int64(max(facts.UniverseSize, facts.Size))}
+		universe = &attr.Value{Form: attr.Integer, Word: int64(max(facts.UniverseSize, facts.Size))}
 	}
+	define(std.APPNUM, number)
+	define(std.UNIVERSE_SIZE, universe)
 }
 
 var threadLevels = map[int]string{
@@ -69,29 +66,13 @@ func (p *Process) describeEnvironment(withJob bool) *info.Info {
 }
 
 // GetProcessorName implements MPI_Get_processor_name. The name need not resolve.
-func (p *Process) GetProcessorName() (string, error) { return os.Hostname() }
-
-// AllocMem implements MPI_Alloc_mem.
-func (p *Process) AllocMem(size int64, _ *Info) (uintptr, error) {
-	if size < 0 {
-		return 0, errs.Arg(std.ERR_ARG, "size", "it is negative")
-	}
-	address := p.host.Allocate(max(size, 1))
-	if address == 0 {
-		return 0, errs.Arg(std.ERR_NO_MEM, "size", "there is not that much memory")
-	}
-	p.allocations[address] = true
-	return address, nil
-}
-
-// FreeMem implements MPI_Free_mem.
-func (p *Process) FreeMem(base uintptr) error {
-	if base != 0 && !p.allocations[base] {
-		if err := p.letPass(check.NotFromAllocMem, nil, errs.Arg(std.ERR_BASE, "base", "it is not from MPI_Alloc_mem, or has been freed")); err != nil {
-			return err
+func (p *Process) GetProcessorName() (string, error) {
+	if p.processorName == nil {
+		name, err := os.Hostname()
+		if err != nil {
+			return "", err
 		}
+		p.processorName = &name
 	}
-	delete(p.allocations, base)
-	p.host.Release(base)
-	return nil
+	return *p.processorName, nil
 }

@@ -97,8 +97,10 @@ func (h *Errhandler) checkFor(noun string) error {
 }
 
 func (p *Process) setErrhandler(current **Errhandler, h *Errhandler, noun string) error {
-	if err := h.checkFor(noun); err != nil && p.letPass(check.OtherKindHandler, *current, err) != nil {
-		return err
+	if !h.Serves(noun) {
+		if err := h.checkFor(noun); p.letPass(check.OtherKindHandler, *current, err) != nil {
+			return err
+		}
 	}
 	old := *current
 	h.used = true
@@ -169,6 +171,7 @@ type errorCodes struct {
 	classes  []int // in order; the last has not been removed
 	lastUsed attr.Value
 	latest   map[int]string // by class, the last message
+	texts    [128]*string   // what MPI_Error_string has said of the first classes, since that message
 }
 
 type addedCode struct {
@@ -192,7 +195,11 @@ func (e *errorCodes) add(class int) int {
 }
 
 // Remember keeps an error's message for MPI_Error_string.
-func (p *Process) Remember(code int, message string) { p.errorCodes.latest[code] = message }
+func (p *Process) Remember(code int, message string) {
+	if p.errorCodes.latest[code] = message; uint(code) < uint(len(p.errorCodes.texts)) {
+		p.errorCodes.texts[code] = nil
+	}
+}
 
 // ErrorClass implements MPI_Error_class.
 func (p *Process) ErrorClass(code int) (int, error) {
@@ -210,6 +217,10 @@ func (p *Process) ErrorString(code int) (string, error) {
 	if added := p.errorCodes.find(code); added != nil {
 		return added.text, nil
 	}
+	texts := p.errorCodes.texts[:]
+	if uint(code) < uint(len(texts)) && texts[code] != nil {
+		return *texts[code], nil
+	}
 	code, err := p.ErrorClass(code)
 	if err != nil {
 		return "", err
@@ -217,6 +228,9 @@ func (p *Process) ErrorString(code int) (string, error) {
 	text := std.ErrorName(code) + ": " + errs.Meaning(code)
 	if latest, ok := p.errorCodes.latest[code]; ok {
 		text = fmt.Sprintf("%s, most recently in %s", text, latest)
+	}
+	if code < len(texts) {
+		texts[code] = &text
 	}
 	return text, nil
 }

@@ -25,8 +25,8 @@ func (p *Process) newGroup(s *Session, members *group.Group, err error) (*Group,
 	case members.Size() == 0:
 		return p.Groups.Get(std.GROUP_EMPTY), nil
 	}
-	g := &Group{Group: members, session: s}
-	g.id = p.Groups.Add(g)
+	g := p.spareGroups.take()
+	g.Group, g.session, g.id = members, s, p.Groups.Add(g)
 	return g, nil
 }
 
@@ -34,6 +34,9 @@ func (p *Process) newGroup(s *Session, members *group.Group, err error) (*Group,
 func (p *Process) GroupFree(g *Group) error {
 	if g.id.Dynamic() {
 		p.Groups.Remove(g.id)
+		if p.spareGroups.keep(p, g) {
+			g.Group, g.session = nil, nil
+		}
 	}
 	return nil
 }

@@ -14,6 +14,7 @@ import (
 type Info struct {
 	id handle.ID
 	*info.Info
+	own info.Info // which Info may point to
 }
 
 // Handle returns the object's handle.
@@ -34,25 +35,39 @@ func (i *Info) checkOwned() error {
 }
 
 func (p *Process) newInfo(contents *info.Info) *Info {
-	i := &Info{Info: contents}
-	i.id = p.Infos.Add(i)
+	i := p.spareInfos.take()
+	i.Info, i.id = contents, p.Infos.Add(i)
+	return i
+}
+
+// copyInfo gives a handle to a copy of contents.
+func (p *Process) copyInfo(contents *info.Info) *Info {
+	i := p.newInfo(nil)
+	i.Info = &i.own
+	i.Assign(contents)
 	return i
 }
 
 // InfoCreate implements MPI_Info_create.
-func (p *Process) InfoCreate() (*Info, error) { return p.newInfo(info.New()), nil }
+func (p *Process) InfoCreate() (*Info, error) { return p.copyInfo(nil), nil }
 
 // InfoCreateEnv implements MPI_Info_create_env.
 func (p *Process) InfoCreateEnv() (*Info, error) { return p.newInfo(p.describeEnvironment(false)), nil }
 
 // InfoDup implements MPI_Info_dup.
-func (p *Process) InfoDup(i *Info) (*Info, error) { return p.newInfo(i.Clone()), nil }
+func (p *Process) InfoDup(i *Info) (*Info, error) { return p.copyInfo(i.Info), nil }
+
+// mostKeysKept bounds the memory of a freed object that waits to be used again.
+const mostKeysKept = 16
 
 // InfoFree implements MPI_Info_free.
 func (p *Process) InfoFree(i *Info) error {
 	err := i.checkOwned()
 	if err == nil {
 		p.Infos.Remove(i.id)
+		if i.Len() <= mostKeysKept {
+			p.spareInfos.keep(p, i)
+		}
 	}
 	return err
 }

@@ -125,11 +125,14 @@ type Process struct {
 	deadlockPace time.Duration
 
 	world, self   *Comm
-	environment   map[handle.ID]*attr.Value // the predefined attributes
+	processorName *string
+	spareGroups   recycler[Group]
+	spareInfos    recycler[Info]
+	spareKeys     recycler[attr.Key]
 	unnamed       map[*datatype.Type]*Datatype
 	typePool      typePool
 	errorCodes    errorCodes
-	allocations   map[uintptr]bool
+	allocations   allocations
 	attached      *attachedBuffer
 	deferredLocks rma.Deferred
 	files         files
@@ -155,7 +158,7 @@ type Process struct {
 
 // New returns a process that has not called MPI_Init.
 func New(host Host) *Process {
-	p := &Process{host: host, deadlockPace: deadlockPace, allocations: map[uintptr]bool{}}
+	p := &Process{host: host, deadlockPace: deadlockPace}
 	p.Comms.Kind = handle.Kind{Number: handle.Comm, Noun: "communicator", Null: std.COMM_NULL, Class: std.ERR_COMM}
 	p.Groups.Kind = handle.Kind{Number: handle.Group, Noun: "group", Null: std.GROUP_NULL, Class: std.ERR_GROUP}
 	p.Datatypes.Kind = handle.Kind{Number: handle.Datatype, Noun: "datatype", Null: std.DATATYPE_NULL, Class: std.ERR_TYPE}

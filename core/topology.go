@@ -89,12 +89,12 @@ func (p *Process) CartCreate(c *Comm, dims []int, periods []bool, _ bool) (*Comm
 }
 
 // CartMap implements MPI_Cart_map.
-func (p *Process) CartMap(c *Comm, dims []int, periods []bool) (int, error) {
-	t, err := topo.NewCart(dims, periods)
+func (p *Process) CartMap(c *Comm, dims []int, _ []bool) (int, error) {
+	size, err := topo.CartSize(dims)
 	if err != nil {
 		return 0, err
 	}
-	return c.place(t.Size(), "dims")
+	return c.place(size, "dims")
 }
 
 // CartSub implements MPI_Cart_sub.
@@ -117,8 +117,11 @@ func (p *Process) CartSub(c *Comm, remain Array) (*Comm, error) {
 
 // CartdimGet implements MPI_Cartdim_get.
 func (p *Process) CartdimGet(c *Comm) (int, error) {
-	dims, _, _, err := p.CartGet(c)
-	return len(dims), err
+	t, err := c.cart()
+	if err != nil {
+		return 0, err
+	}
+	return len(t.Dims), nil
 }
 
 // CartGet implements MPI_Cart_get.
@@ -136,9 +139,12 @@ func (p *Process) CartRank(c *Comm, coords Array) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	values, err := coords.ints(len(t.Dims), "coords")
-	if err != nil {
+	if err := coords.check(len(t.Dims), "coords"); err != nil {
 		return 0, err
+	}
+	values := make([]int, 0, 4)
+	for i := range t.Dims {
+		values = append(values, int(coords.at(i)))
 	}
 	return t.Rank(values)
 }
@@ -153,7 +159,10 @@ func (c *Comm) checkRank(rank int) error {
 // CartCoords implements MPI_Cart_coords.
 func (p *Process) CartCoords(c *Comm, rank int) ([]int, error) {
 	t, err := c.cart()
-	if err = firstError(err, c.checkRank(rank)); err != nil {
+	if err == nil {
+		err = c.checkRank(rank)
+	}
+	if err != nil {
 		return nil, err
 	}
 	return t.Coords(rank), nil
@@ -164,6 +173,9 @@ func (p *Process) CartShift(c *Comm, direction, displacement int) (source, dest 
 	t, err := c.cart()
 	if err != nil {
 		return 0, 0, err
+	}
+	if displacement == 1 && uint(direction) < uint(len(t.Dims)) {
+		return c.sources[2*direction], c.sources[2*direction+1], nil
 	}
 	return t.Shift(int(c.Rank), direction, displacement)
 }

@@ -20,7 +20,7 @@ type Win struct {
 	comm       *Comm // what its requests hold on to
 	name       string
 	attributes attr.List
-	predefined map[handle.ID]*attr.Value
+	predefined [5]attr.Value // from std.WIN_BASE on
 	hints      *info.Info
 	errhandler *Errhandler
 }
@@ -33,7 +33,7 @@ func (w *Win) Label() string { return label(w.name, w.id) }
 
 func (p *Process) defineWindowKeys() {
 	for id := handle.ID(std.WIN_BASE); id <= std.WIN_MODEL; id++ {
-		p.Keys.Define(id, &attr.Key{ID: id, Noun: p.Wins.Noun})
+		p.Keys.Define(id, &attr.Key{ID: id, Kind: handle.Win})
 	}
 }
 
@@ -59,12 +59,12 @@ func (p *Process) newWin(c *Comm, spec rma.Spec, hints *Info) (*Win, error) {
 	}
 	own := made.Own()
 	w.Window, w.comm = made, &Comm{Comm: made.Comm}
-	w.predefined = map[handle.ID]*attr.Value{
-		std.WIN_BASE:          {Form: attr.Pointer, Word: int64(own.Base)},
-		std.WIN_SIZE:          {Form: attr.Integer, Word: own.Size},
-		std.WIN_DISP_UNIT:     {Form: attr.Integer, Word: own.Unit},
-		std.WIN_CREATE_FLAVOR: {Form: attr.Flavor, Word: int64(spec.Flavor)},
-		std.WIN_MODEL:         {Form: attr.Model, Word: std.WIN_UNIFIED},
+	w.predefined = [...]attr.Value{
+		0:                                    {Form: attr.Pointer, Word: int64(own.Base)},
+		std.WIN_SIZE - std.WIN_BASE:          {Form: attr.Integer, Word: own.Size},
+		std.WIN_DISP_UNIT - std.WIN_BASE:     {Form: attr.Integer, Word: own.Unit},
+		std.WIN_CREATE_FLAVOR - std.WIN_BASE: {Form: attr.Flavor, Word: int64(spec.Flavor)},
+		std.WIN_MODEL - std.WIN_BASE:         {Form: attr.Model, Word: std.WIN_UNIFIED},
 	}
 	w.id, w.comm.win = p.Wins.Add(w), w
 	w.WinID = int32(w.id)

@@ -1,7 +1,10 @@
 package bind
 
 import (
+	"dunlin/capi/frame"
 	"dunlin/core"
+	"dunlin/core/handle"
+	"dunlin/core/mem"
 	"dunlin/core/std"
 )
 
@@ -14,12 +17,41 @@ func (c *call) present(i, n int) int {
 	return n
 }
 
-func readArray[T any](c *call, i, n int, convert func(int64) T) []T {
+// scratch is the memory of a call's arrays and strings. The core copies any array that it keeps.
+type scratch struct {
+	ints    [len(frame.Call{}.Args)][]int // by parameter
+	counts  [len(frame.Call{}.Args)][]int64
+	bools   []bool
+	ranges  [][3]int
+	types   []*core.Datatype
+	strings [32]string // recent ones, by their hash
+}
+
+// longestKept is the most elements for which a call keeps memory.
+const longestKept = 4096
+
+// roomFor returns memory for the n elements of a parameter, or for none after refusing them.
+func roomFor[T any](c *call, i, n int, kept *[]T) []T {
+	if n <= cap(*kept) && c.address(i) != 0 {
+		return (*kept)[:n]
+	}
+	return moreRoom(c, i, n, kept)
+}
+
+func moreRoom[T any](c *call, i, n int, kept *[]T) []T {
 	if err := core.CheckArray(c.address(i), c.width(i), c.present(i, n), c.params[i].name); err != nil {
 		c.failWith(err)
 		return nil
 	}
-	values := make([]T, c.present(i, n))
+	room := make([]T, c.present(i, n))
+	if n <= longestKept {
+		*kept = room
+	}
+	return room
+}
+
+func readArray[T any](c *call, i, n int, convert func(int64) T) []T {
+	values := moreRoom(c, i, n, new([]T))
 	for element := range values {
 		values[element] = convert(c.getAt(i, element))
 	}
@@ -32,28 +64,69 @@ func writeArray[T any](c *call, i int, values []T, limit int, convert func(T) in
 	}
 }
 
-func (c *call) inIntArray(i, n int) []int {
-	return readArray(c, i, n, func(value int64) int { return int(value) })
+// unchanged reports whether translation leaves the values of a set alone if they are not negative.
+func (s set) unchanged() bool { return s == noSet || s == setRank }
+
+func readIntegers[T int | int64](c *call, i, n int, kept *[]T) []T {
+	values, s, addr, width := roomFor(c, i, n, kept), c.params[i].set, c.address(i), c.width(i)
+	for element := range values {
+		value := mem.Integer(addr+uintptr(element)*width, width)
+		if value < 0 || !s.unchanged() {
+			value = c.toCore(s, value)
+		}
+		values[element] = T(value)
+	}
+	return values
 }
 
-func (c *call) outIntArray(i int, values []int, limit int) {
-	writeArray(c, i, values, limit, func(value int) int64 { return int64(value) })
+func writeIntegers[T int | int64](c *call, i int, values []T, limit int) {
+	s, addr, width := c.params[i].set, c.address(i), c.width(i)
+	n := min(len(values), limit)
+	if addr == 0 || width == absent {
+		c.present(i, n)
+		return
+	}
+	for element := range n {
+		value := int64(values[element])
+		if value < 0 || !s.unchanged() {
+			value = c.fromCore(s, value)
+		}
+		store(addr+uintptr(element)*width, width, value)
+	}
 }
 
-func same(value int64) int64 { return value }
+func (c *call) inIntArray(i, n int) []int { return readIntegers(c, i, n, &c.scratch.ints[i]) }
 
-func (c *call) inCountArray(i, n int) []int64 { return readArray(c, i, n, same) }
+func (c *call) outIntArray(i int, values []int, limit int) { writeIntegers(c, i, values, limit) }
 
-func (c *call) outCountArray(i int, values []int64, limit int) { writeArray(c, i, values, limit, same) }
+func (c *call) inCountArray(i, n int) []int64 { return readIntegers(c, i, n, &c.scratch.counts[i]) }
+
+func (c *call) outCountArray(i int, values []int64, limit int) { writeIntegers(c, i, values, limit) }
 
 func (c *call) inBoolArray(i, n int) []bool {
-	return readArray(c, i, n, func(value int64) bool { return value != 0 })
+	values := roomFor(c, i, n, &c.scratch.bools)
+	for element, value := range mem.Slice[int32](c.address(i), len(values)) {
+		values[element] = value != 0
+	}
+	return values
 }
 
-func (c *call) outBoolArray(i int, values []bool, limit int) { writeArray(c, i, values, limit, number) }
+func (c *call) outBoolArray(i int, values []bool, limit int) {
+	to := mem.Slice[int32](c.address(i), c.present(i, min(len(values), limit)))
+	for element := range to {
+		to[element] = int32(number(values[element]))
+	}
+}
 
-func (c *call) outIndexArray(i int, values []int, limit int) {
-	writeArray(c, i, values, limit, c.index)
+func (c *call) inDatatypeArray(i, n int) []*core.Datatype {
+	types := roomFor(c, i, n, &c.scratch.types)
+	for element := range types {
+		id := handle.ID(c.getAt(i, element))
+		if types[element] = c.process.Datatypes.Get(id); types[element] == nil {
+			find(c, i, id, &c.process.Datatypes)
+		}
+	}
+	return types
 }
 
 func (c *call) outWeightArray(i int, values []int, limit int) {
@@ -64,7 +137,7 @@ func (c *call) outWeightArray(i int, values []int, limit int) {
 
 func (c *call) inRangeArray(i, n int) [][3]int {
 	values := c.inIntArray(i, 3*n)
-	ranges := make([][3]int, len(values)/3)
+	ranges := roomFor(c, i, len(values)/3, &c.scratch.ranges)
 	for r := range ranges {
 		ranges[r] = [3]int(values[3*r:])
 	}

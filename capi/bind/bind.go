@@ -30,10 +30,11 @@ type Binding struct {
 	ranks, tags negatives
 	immediates
 
-	link    *frame.Link
-	abi     *abi
-	invoke  Invoker
-	chooser core.Chooser // under the process's lock
+	link      *frame.Link
+	abi       *abi
+	callbacks callbacks
+	invoke    Invoker
+	chooser   core.Chooser // under the process's lock
 }
 
 // New returns the binding for a front end.

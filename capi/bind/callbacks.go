@@ -2,7 +2,6 @@ package bind
 
 import (
 	"math"
-	"runtime"
 
 	"dunlin/core"
 	"dunlin/core/attr"
@@ -19,23 +18,65 @@ type callback struct {
 	address uintptr
 	set     set // of the handle that it takes
 	fortran bool
+	narrow  bool // it works on default Fortran integers
 }
 
 func (c *call) callback(i int) callback {
-	return callback{c.Binding, c.dialect, c.address(i), c.params[i].set, c.fortran()}
+	return callback{c.Binding, c.dialect, c.address(i), c.params[i].set, c.fortran(), false}
 }
 
-// call passes the addresses of the cells that byAddress names, and the values of the others.
-// A cell serves any narrower integer too, since the machine is little-endian.
-func (f callback) call(cells []int64, byAddress func(cell int) bool) (result int32) {
+// cells are a callback's arguments. One serves any narrower integer too, since the machine is little-endian.
+type cells [7]int64
+
+// callbacks is what a Binding keeps for them, under the process's lock.
+type callbacks struct {
+	spareCells []*cells // on the heap, where they do not move
+	copier     remembered[attr.CopyFunction]
+	deleter    remembered[attr.DeleteFunction]
+	reducer    remembered[func(in, inout uintptr, count int64, t handle.ID)]
+}
+
+// A remembered is the last closure of its kind, which serves again for the same function of the program's.
+type remembered[F any] struct {
+	of      callback
+	closure F
+}
+
+func (f *callback) takeCells() *cells {
+	spare := f.callbacks.spareCells
+	if len(spare) == 0 {
+		return new(cells)
+	}
+	f.callbacks.spareCells = spare[:len(spare)-1]
+	return spare[len(spare)-1]
+}
+
+func (f *callback) putCells(c *cells) { f.callbacks.spareCells = append(f.callbacks.spareCells, c) }
+
+// callWith passes the addresses of the cells from firstByAddress on, and the values of those before.
+func (f *callback) callWith(c *cells, firstByAddress int) (result int32) {
 	var args [7]uintptr
-	for i, value := range cells {
-		if args[i] = uintptr(value); byAddress(i) {
-			args[i] = mem.Addr(cells[i:])
+	for i, addr := 0, mem.Addr(c[:]); i < len(args); i++ {
+		if args[i] = addr + 8*uintptr(i); i < firstByAddress {
+			args[i] = uintptr(c[i])
 		}
 	}
 	f.process.Unlocked(func() { result = f.invoke(f.address, args) })
-	runtime.KeepAlive(cells)
+	return result
+}
+
+// call passes the addresses of the values that byAddress names, and the others themselves.
+func (f callback) call(values []int64, byAddress func(cell int) bool) (result int32) {
+	var args [7]uintptr
+	c := f.takeCells()
+	for i, value := range values {
+		if c[i], args[i] = value, uintptr(value); byAddress(i) {
+			args[i] = mem.Addr(c[i:])
+		}
+	}
+	f.process.Unlocked(func() { result = f.invoke(f.address, args) })
+	copy(values, c[:])
+	f.putCells(c)
 	return result
 }
 
@@ -52,32 +93,39 @@ func (c *call) inErrorFunction(i int) core.ErrorFunction {
 
 func (c *call) inUserFunction(i int) core.UserFunction {
 	c.requireFunction(i)
-	f := c.callback(i)
-	var spare []int64 // nil while a thread is using it
-	function := core.UserFunction{MaxCount: math.MaxInt32, Call: func(in, inout uintptr, count int64, t handle.ID) {
-		cells := append(spare[:0], int64(in), int64(inout), count, f.fromCore(setDatatype, int64(t)))
-		spare = nil
-		f.call(cells, func(cell int) bool { return cell >= 2 })
-		spare = cells
-	}}
+	last := &c.callbacks.reducer
+	if f := c.callback(i); last.of != f {
+		last.of, last.closure = f, new(f).reduce
+	}
+	function := core.UserFunction{MaxCount: math.MaxInt32, Call: last.closure}
 	if c.form() {
 		function.MaxCount = math.MaxInt64
 	}
 	return function
 }
 
-// callOnAttribute calls a copy or delete function. Fortran takes everything by address, and then
-// an error code. C takes only the cells from firstOutput on by address, and returns the code.
-func (f callback) callOnAttribute(a attr.Call, rest []int64, firstOutput int, what string) ([]int64, error) {
-	cells := append([]int64{f.fromCore(f.set, int64(a.Object)), f.fromCore(setKeyval, int64(a.Key))}, rest...)
+func (f *callback) reduce(in, inout uintptr, count int64, t handle.ID) {
+	c := f.takeCells()
+	c[0], c[1], c[2], c[3] = int64(in), int64(inout), count, f.fromCore(setDatatype, int64(t))
+	f.callWith(c, 2)
+	f.putCells(c)
+}
+
+// callOnAttribute calls a copy or delete function of n arguments. Fortran takes everything by address, and then
+// an error code. C takes only those after the first four by address, and returns the code.
+func (f *callback) callOnAttribute(a *attr.Call, c *cells, n int, what string) error {
+	c[0], c[1], c[4], c[5], c[6] = f.fromCore(f.set, int64(a.Object)), f.fromCore(setKeyval, int64(a.Key)), 0, 0, 0
+	var code int32
 	if f.fortran {
-		cells = append(cells, 0)
+		f.callWith(c, 0)
+		code = int32(c[n])
+	} else {
+		code = f.callWith(c, 4)
 	}
-	code := f.call(cells, func(cell int) bool { return f.fortran || cell >= firstOutput })
-	if f.fortran {
-		code = int32(cells[len(cells)-1])
+	if code == 0 {
+		return nil
 	}
-	return cells, f.failure(code, "an attribute's", what)
+	return f.failure(code, "an attribute's", what)
 }
 
 // failure turns what a callback returned into an error.
@@ -92,54 +140,67 @@ func (f callback) failure(code int32, whose, what string) error {
 	return errs.New(class, "%s %s function returned %d", whose, what, code)
 }
 
-func (c *call) inCopyFunction(i int) attr.CopyFunction { return c.callback(i).copier(false) }
+func (c *call) inCopyFunction(i int) attr.CopyFunction { return c.copier(i, false) }
 
-func (c *call) inOldCopyFunction(i int) attr.CopyFunction { return c.callback(i).copier(c.fortran()) }
+func (c *call) inOldCopyFunction(i int) attr.CopyFunction { return c.copier(i, c.fortran()) }
 
 // standardDupFunction is MPI_COMM_DUP_FN and its like in the standard ABI.
 const standardDupFunction = 1
 
-// copier makes a copy function. A narrow one works on default Fortran integers.
-func (f callback) copier(narrow bool) attr.CopyFunction {
-	switch f.address {
-	case 0:
+func (c *call) copier(i int, narrow bool) attr.CopyFunction {
+	f, last := c.callback(i), &c.callbacks.copier
+	switch f.narrow = narrow; {
+	case f.address == 0:
 		return nil
-	case standardDupFunction:
+	case f.address == standardDupFunction:
 		return func(a attr.Call) (*attr.Value, error) { return a.Value, nil }
+	case last.of != f:
+		last.of, last.closure = f, new(f).copyAttribute
 	}
-	return func(a attr.Call) (*attr.Value, error) {
-		const copied, flag = 4, 5
-		seen := f.view(a.Value, f.fortran)
-		cells, err := f.callOnAttribute(a, []int64{a.State, seen, 0, 0}, copied, "copy")
-		if err != nil || int32(cells[flag]) == 0 {
-			return nil, err
-		}
-		if narrow {
-			cells[copied] = int64(int32(cells[copied]))
-		}
-		if cells[copied] == seen { // it keeps its form, whichever language copied it
-			return a.Value, nil
-		}
-		return newValue(cells[copied], f.fortran), nil
+	return last.closure
+}
+
+func (f *callback) copyAttribute(a attr.Call) (*attr.Value, error) {
+	c, seen := f.takeCells(), f.view(a.Value, f.fortran)
+	c[2], c[3] = a.State, seen
+	err := f.callOnAttribute(&a, c, 6, "copy")
+	copied, flag := c[4], int32(c[5])
+	if f.putCells(c); f.narrow {
+		copied = int64(int32(copied))
 	}
+	switch {
+	case err != nil || flag == 0:
+		return nil, err
+	case copied == seen: // it keeps its form, whichever language copied it
+		return a.Value, nil
+	}
+	return new(newValue(copied, f.fortran)), nil
 }
 
 func (c *call) inDeleteFunction(i int) attr.DeleteFunction {
-	f := c.callback(i)
-	if f.address == 0 {
+	f, last := c.callback(i), &c.callbacks.deleter
+	switch {
+	case f.address == 0:
 		return nil
+	case last.of != f:
+		last.of, last.closure = f, new(f).deleteAttribute
 	}
-	return func(a attr.Call) error {
-		_, err := f.callOnAttribute(a, []int64{f.view(a.Value, f.fortran), a.State}, unlimited, "delete")
-		return err
-	}
+	return last.closure
 }
 
-func newValue(word int64, fortran bool) *attr.Value {
+func (f *callback) deleteAttribute(a attr.Call) error {
+	c := f.takeCells()
+	c[2], c[3] = f.view(a.Value, f.fortran), a.State
+	err := f.callOnAttribute(&a, c, 4, "delete")
+	f.putCells(c)
+	return err
+}
+
+func newValue(word int64, fortran bool) attr.Value {
 	if fortran {
-		return &attr.Value{Word: word, Form: attr.Integer}
+		return attr.Value{Word: word, Form: attr.Integer}
 	}
-	return &attr.Value{Word: word, Form: attr.Pointer}
+	return attr.Value{Word: word, Form: attr.Pointer}
 }
 
 // view returns an attribute's value as a language sees it.
@@ -162,6 +223,6 @@ func (d *dialect) view(v *attr.Value, fortran bool) int64 {
 	return int64(mem.StaticAddr(&v.Cell))
 }
 
-func (c *call) inAttribute(i int) *attr.Value { return newValue(c.raw(i), c.fortran()) }
+func (c *call) inAttribute(i int) attr.Value { return newValue(c.raw(i), c.fortran()) }
 
 func (c *call) outAttribute(i int, v *attr.Value) { c.putAt(i, 0, c.view(v, c.fortran())) }

@@ -19,10 +19,6 @@ func find[T any](c *call, i int, id handle.ID, table *handle.Table[T]) *T {
 	return object
 }
 
-func (c *call) inDatatypeArray(i, n int) []*core.Datatype {
-	return readArray(c, i, n, func(id int64) *core.Datatype { return find(c, i, handle.ID(id), &c.process.Datatypes) })
-}
-
 func (c *call) outDatatypeArray(i int, types []*core.Datatype, limit int) {
 	writeArray(c, i, types, limit, func(t *core.Datatype) int64 { return int64(t.Handle()) })
 }

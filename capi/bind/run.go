@@ -29,6 +29,7 @@ type call struct {
 	requests   []*core.Request
 	passedOver int // requests of the program's array before those
 	lastString int // the length of the string that was stored last
+	scratch    scratch
 }
 
 // A runner is a generated function. It gets the call's frame and process too, which saves loading them.

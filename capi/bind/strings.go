@@ -1,9 +1,7 @@
 package bind
 
 import (
-	"strings"
-
-	"golang.org/x/sys/unix"
+	"bytes"
 
 	"dunlin/core/mem"
 	"dunlin/core/std"
@@ -36,17 +34,47 @@ func (c *call) inBounded(i, limit, class int) string {
 }
 
 func (c *call) inString(i int) string {
+	var text []byte
 	switch {
+	case !c.fortran() && c.address(i) == 0:
+		c.fail(i, std.ERR_ARG, "it must be a string")
 	case !c.fortran():
-		if c.address(i) == 0 {
-			c.fail(i, std.ERR_ARG, "it must be a string")
-		}
-		return unix.BytePtrToString(mem.At[byte](c.address(i)))
+		text = cString(c.address(i))
 	case c.params[i].name == "key" || c.params[i].name == "value": // in an info object, blanks go from both ends
-		return strings.Trim(string(c.fortranString(i)), " ")
+		text = bytes.Trim(c.fortranString(i), " ")
+	default:
+		text = bytes.TrimRight(c.fortranString(i), " ")
 	}
-	return strings.TrimRight(string(c.fortranString(i)), " ")
+	return c.scratch.intern(text)
 }
+
+// cString reads nothing past the end, which valgrind would report.
+func cString(addr uintptr) []byte {
+	end := addr
+	for *mem.At[byte](end) != 0 {
+		end++
+	}
+	return mem.Bytes(addr, int(end-addr))
+}
+
+// intern returns a copy of text. It needs no new one for a key or name that the program has passed lately.
+func (s *scratch) intern(text []byte) string {
+	const longest = 256
+	n := len(text)
+	if n == 0 || n > longest {
+		return string(text)
+	}
+	sample := uint32(n) | uint32(text[0])<<8 | uint32(text[n/2])<<16 | uint32(text[n-1])<<24
+	set := s.strings[sample*0x9e3779b1>>28*2:][:2]
+	if set[0] != string(text) {
+		if set[0], set[1] = set[1], set[0]; set[0] != string(text) {
+			set[0] = string(text)
+		}
+	}
+	return set[0]
+}
+
+const blanks = "                                                                "
 
 // outString stores at most limit characters. With a negative limit it stores nothing at all.
 func (c *call) outString(i int, value string, limit int) {
@@ -58,11 +86,14 @@ func (c *call) outString(i int, value string, limit int) {
 	case c.fortran():
 		memory := c.fortranString(i)
 		c.lastString = copy(memory, value)
-		copy(memory[c.lastString:], strings.Repeat(" ", len(memory)))
+		for rest := memory[c.lastString:]; len(rest) > 0; {
+			rest = rest[copy(rest, blanks):]
+		}
 	case c.address(i) == 0:
 		c.fail(i, std.ERR_ARG, "it must point to room for a string")
 	default:
-		c.lastString = copy(mem.Bytes(c.address(i), len(value)+1), value+"\x00") - 1
+		memory := mem.Bytes(c.address(i), len(value)+1)
+		memory[len(value)], c.lastString = 0, copy(memory, value)
 	}
 }
 

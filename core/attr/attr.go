@@ -24,6 +24,8 @@ type Value struct {
 	Word int64
 	Form Form
 	Cell int64 // what C's pointer to an integer points to
+
+	shared bool // with a duplicate, or with a copy function that is running
 }
 
 // A Call is the arguments of a copy or delete function.
@@ -39,18 +41,24 @@ type CopyFunction func(Call) (*Value, error)
 // A DeleteFunction disposes of a value.
 type DeleteFunction func(Call) error
 
+// Keys are what must hear that a key has lost its last user.
+type Keys interface{ DisposeOfKey(*Key) }
+
 // A Key is a keyval. Its functions may be nil.
 type Key struct {
-	ID     handle.ID
-	Noun   string // the kind of object that it is for
-	Copy   CopyFunction
-	Delete DeleteFunction
-	State  int64
+	ID         handle.ID
+	Kind       uint8 // of the handles that it is for
+	Copy       CopyFunction
+	Delete     DeleteFunction
+	State      int64
+	Predefined *Value // which all objects have
 
 	// A key outlives the program's handle while attributes use it.
-	Users   int
-	Freed   bool
-	Dispose func()
+	Users int
+	Freed bool
+	Owner Keys
+
+	spare *Value
 }
 
 // Owned reports whether the program has yet to free the key.
@@ -59,12 +67,12 @@ func (k *Key) Owned() bool { return !k.Freed }
 // Release drops one user of the key.
 func (k *Key) Release() {
 	if k.Users--; k.Users == 0 {
-		k.Dispose()
+		k.Owner.DisposeOfKey(k)
 	}
 }
 
 // A List is one object's attributes, oldest first. Any function of a key may change it.
-type List struct{ values ordered.Map[*Key, *Value] }
+type List struct{ values ordered.Short[*Key, *Value] }
 
 // Len returns the number of attributes.
 func (l *List) Len() int { return l.values.Len() }
@@ -76,13 +84,27 @@ func (l *List) Get(key *Key) *Value {
 }
 
 // Set stores a value, after deleting any that key had.
-func (l *List) Set(object handle.ID, key *Key, value *Value) error {
+func (l *List) Set(object handle.ID, key *Key, value Value) (err error) {
 	key.Users++
-	defer key.Release()
-	err := l.Delete(object, key)
-	if err == nil {
-		l.add(key, value)
+	old := l.Get(key)
+	switch {
+	case old == nil:
+	case key.Delete == nil && !old.shared && l.values.Key(l.Len()-1) == key:
+		*old = value
+		key.Users--
+		return nil
+	default:
+		err = l.delete(object, key, old)
 	}
+	if err == nil {
+		stored := key.spare
+		if key.spare = nil; stored == nil {
+			stored = new(Value)
+		}
+		*stored = value
+		l.add(key, stored)
+	}
+	key.Release()
 	return err
 }
 
@@ -94,19 +116,26 @@ func (l *List) add(key *Key, value *Value) {
 
 // Delete removes key's value, if it has one and the delete function agrees.
 func (l *List) Delete(object handle.ID, key *Key) error {
-	value := l.Get(key)
-	if value == nil {
-		return nil
-	}
-	if key.Delete != nil {
-		if err := key.Delete(Call{object, key.ID, key.State, value}); err != nil {
-			return err
-		}
-	}
-	if l.values.Delete(key) {
-		key.Release()
+	if value := l.Get(key); value != nil {
+		return l.delete(object, key, value)
 	}
 	return nil
+}
+
+func (l *List) delete(object handle.ID, key *Key, value *Value) (err error) {
+	key.Users++ // the function may free it
+	if key.Delete != nil {
+		err = key.Delete(Call{object, key.ID, key.State, value})
+	}
+	if err == nil {
+		if value, found := l.values.Delete(key); found {
+			if key.Users--; !value.shared {
+				key.spare = value
+			}
+		}
+	}
+	key.Release()
+	return err
 }
 
 // Clear deletes all attributes, newest first.
@@ -121,16 +150,20 @@ func (l *List) Clear(object handle.ID) error {
 
 // CopyTo gives a duplicate of the object the attributes that their copy functions allow.
 func (l *List) CopyTo(object handle.ID, duplicate *List) error {
+	if l.Len() == 0 {
+		return nil
+	}
 	for key, value := range l.values.All {
 		if key.Copy == nil {
 			continue
 		}
+		key.Users, value.shared = key.Users+1, true
 		copied, err := key.Copy(Call{object, key.ID, key.State, value})
-		if err != nil {
-			return err
-		}
-		if copied != nil {
+		if err == nil && copied != nil {
 			duplicate.add(key, copied)
+		}
+		if key.Release(); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -32,7 +32,16 @@ type Group struct {
 const scanLimit = 32
 
 // New returns the group of some distinct processes, in rank order.
-func New(members []Process) *Group { return adopt(slices.Clone(members)) }
+func New(members []Process) *Group {
+	var b builder
+	for rank, p := range members {
+		if b.add(p); b.members != nil && rank+1 < len(members) {
+			b.size, b.members = len(members), slices.Clone(members)
+			break
+		}
+	}
+	return b.group()
+}
 
 // Range returns the group of processes 0 to n-1.
 func Range(n int) *Group { return &Group{size: n, stride: 1} }
@@ -43,23 +52,6 @@ func ascending(n int) []int32 {
 		numbers[i] = int32(i)
 	}
 	return numbers
-}
-
-func adopt(members []Process) *Group {
-	g := &Group{size: len(members), stride: 1}
-	if len(members) > 0 {
-		g.first = members[0]
-	}
-	if len(members) > 1 {
-		g.stride = members[1] - members[0]
-	}
-	for rank := 2; rank < len(members); rank++ {
-		if members[rank]-members[rank-1] != g.stride {
-			g.members = slices.Clip(members)
-			break
-		}
-	}
-	return g
 }
 
 // Size returns the number of members.
@@ -86,6 +78,10 @@ func (g *Group) Process(rank int) Process {
 func (g *Group) Rank(p Process) int {
 	var rank int
 	switch {
+	case g.members == nil && g.stride == 1:
+		if rank = int(p) - int(g.first); g.hasRank(rank) {
+			return rank
+		}
 	case g.members == nil:
 		rank = int((p - g.first) / g.stride)
 	case g.Size() <= scanLimit:
@@ -124,9 +120,7 @@ func (g *Group) Below(n int) bool {
 // Contains reports whether p is a member.
 func (g *Group) Contains(p Process) bool { return g.Rank(p) != std.UNDEFINED }
 
-func (g *Group) lacks(p Process) bool { return !g.Contains(p) }
-
-func (g *Group) hasRank(rank int) bool { return rank >= 0 && rank < g.Size() }
+func (g *Group) hasRank(rank int) bool { return uint(rank) < uint(g.size) }
 
 // Compare returns std.IDENT, std.SIMILAR or std.UNEQUAL.
 func (g *Group) Compare(other *Group) int {
@@ -135,27 +129,26 @@ func (g *Group) Compare(other *Group) int {
 		return std.UNEQUAL
 	case g == other || g.first == other.first && g.stride == other.stride && slices.Equal(g.members, other.members):
 		return std.IDENT
-	case slices.ContainsFunc(g.Members(), other.lacks):
-		return std.UNEQUAL
+	}
+	for rank := range g.size {
+		if !other.Contains(g.Process(rank)) {
+			return std.UNEQUAL
+		}
 	}
 	return std.SIMILAR
 }
 
-// TranslateRanks returns the ranks that some members of g have in other, or std.UNDEFINED for those
-// that have none. std.PROC_NULL stays as it is.
+// TranslateRanks replaces ranks of g by those that the members have in other, or std.UNDEFINED for
+// those that have none. std.PROC_NULL stays as it is.
 func (g *Group) TranslateRanks(ranks []int, other *Group) ([]int, error) {
-	translated := make([]int, len(ranks))
 	for i, rank := range ranks {
-		switch {
-		case rank == std.PROC_NULL:
-			translated[i] = rank
-		case g.hasRank(rank):
-			translated[i] = other.Rank(g.Process(rank))
-		default:
+		if g.hasRank(rank) {
+			ranks[i] = other.Rank(g.Process(rank))
+		} else if rank != std.PROC_NULL {
 			return nil, g.errNoRank("ranks1", i, rank)
 		}
 	}
-	return translated, nil
+	return ranks, nil
 }
 
 func (g *Group) errNoRank(name string, element, rank int) error {
@@ -168,15 +161,27 @@ func (g *Group) errNoRank(name string, element, rank int) error {
 
 // Union returns the members of g, and then those of other that g lacks.
 func (g *Group) Union(other *Group) *Group {
-	return adopt(slices.Concat(g.Members(), other.without(g.Contains)))
+	b := builder{g.size, g.first, g.stride, slices.Clip(g.members)}
+	b.addFrom(other, g, false)
+	return g.unlessChanged(&b)
 }
 
 // Intersection returns the members of g that other has.
-func (g *Group) Intersection(other *Group) *Group { return New(g.without(other.lacks)) }
+func (g *Group) Intersection(other *Group) *Group { return g.filter(other, true) }
 
 // Difference returns the members of g that other lacks.
-func (g *Group) Difference(other *Group) *Group { return New(g.without(other.Contains)) }
+func (g *Group) Difference(other *Group) *Group { return g.filter(other, false) }
 
-func (g *Group) without(unwanted func(Process) bool) []Process {
-	return slices.DeleteFunc(g.Members(), unwanted)
+func (g *Group) filter(other *Group, shared bool) *Group {
+	var b builder
+	b.addFrom(g, other, shared)
+	return g.unlessChanged(&b)
+}
+
+// unlessChanged returns what only adding to g, or only taking from it, has made.
+func (g *Group) unlessChanged(b *builder) *Group {
+	if b.size == g.size {
+		return g
+	}
+	return b.group()
 }

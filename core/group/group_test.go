@@ -76,7 +76,7 @@ func TestSetOperationsAgainstLists(t *testing.T) {
 			require.Equal(t, p, g.Process(rank))
 			ranks, want = append(ranks, rank), append(want, rankIn(b, p))
 		}
-		got, err := g.TranslateRanks(ranks, h)
+		got, err := g.TranslateRanks(slices.Clone(ranks), h)
 		require.NoError(t, err)
 		require.Equal(t, want, got)
 	})

@@ -6,93 +6,83 @@ import (
 )
 
 // Incl returns the members with the given ranks, in that order.
-func (g *Group) Incl(ranks []int) (*Group, error) { return g.selectRanks(ranks).included() }
+func (g *Group) Incl(ranks []int) (*Group, error) { return g.subset(ranks, nil, true) }
 
 // Excl returns all members but those with the given ranks.
-func (g *Group) Excl(ranks []int) (*Group, error) { return g.selectRanks(ranks).excluded() }
+func (g *Group) Excl(ranks []int) (*Group, error) { return g.subset(ranks, nil, false) }
 
 // RangeIncl is Incl with the ranks as triplets of first, last and stride.
-func (g *Group) RangeIncl(ranges [][3]int) (*Group, error) { return g.selectRanges(ranges).included() }
+func (g *Group) RangeIncl(ranges [][3]int) (*Group, error) { return g.subset(nil, ranges, true) }
 
 // RangeExcl is Excl with the ranks as triplets of first, last and stride.
-func (g *Group) RangeExcl(ranges [][3]int) (*Group, error) { return g.selectRanges(ranges).excluded() }
+func (g *Group) RangeExcl(ranges [][3]int) (*Group, error) { return g.subset(nil, ranges, false) }
 
-// A selection is some distinct members of a group, or the reason why a parameter names none such.
-type selection struct {
-	from      *Group
-	parameter string
-	taken     []bool // by rank
-	members   []Process
-	err       error
-}
+// A selection has a bit for each rank of a group.
+type selection []uint64
 
-func (g *Group) newSelection(parameter string) *selection {
-	return &selection{from: g, parameter: parameter, taken: make([]bool, g.Size())}
-}
+func (s selection) has(rank int) bool { return s[uint(rank)/64]&(1<<(uint(rank)%64)) != 0 }
 
-func (g *Group) selectRanks(ranks []int) *selection {
-	s := g.newSelection("ranks")
-	for i := 0; i < len(ranks) && s.err == nil; i++ {
-		s.err = s.take(i, ranks[i])
+// take adds a rank of g that is not yet in s.
+func (s selection) take(g *Group, rank int) bool {
+	if !g.hasRank(rank) || s.has(rank) {
+		return false
 	}
-	return s
+	s[uint(rank)/64] |= 1 << (uint(rank) % 64)
+	return true
 }
 
-func (g *Group) selectRanges(ranges [][3]int) *selection {
-	s := g.newSelection("ranges")
-	for i := 0; i < len(ranges) && s.err == nil; i++ {
-		s.err = s.takeRange(i, ranges[i][0], ranges[i][1], ranges[i][2])
+func (g *Group) errNotTaken(name string, element, rank int) error {
+	if !g.hasRank(rank) {
+		return g.errNoRank(name, element, rank)
 	}
-	return s
+	return errs.Arg(std.ERR_RANK, name, "element %d names rank %d a second time", element, rank)
 }
 
-func (s *selection) take(element, rank int) error {
-	if !s.from.hasRank(rank) {
-		return s.from.errNoRank(s.parameter, element, rank)
+// subset demands valid ranks only of those that it computes: a range's last may lie outside.
+func (g *Group) subset(ranks []int, ranges [][3]int, included bool) (*Group, error) {
+	taken := make(selection, 4)
+	if g.size > 64*len(taken) {
+		taken = make(selection, (g.size+63)/64)
 	}
-	if s.taken[rank] {
-		return errs.Arg(std.ERR_RANK, s.parameter, "element %d names rank %d a second time", element, rank)
+	var named builder
+	for i, rank := range ranks {
+		if !taken.take(g, rank) {
+			return nil, g.errNotTaken("ranks", i, rank)
+		}
+		named.add(g.Process(rank))
 	}
-	s.taken[rank] = true
-	s.members = append(s.members, s.from.Process(rank))
-	return nil
+	for i, r := range ranges {
+		rank, last, stride := r[0], r[1], r[2]
+		if err := checkRange(i, rank, last, stride); err != nil {
+			return nil, err
+		}
+		for more := true; more; rank += stride {
+			if !taken.take(g, rank) {
+				return nil, g.errNotTaken("ranges", i, rank)
+			}
+			named.add(g.Process(rank))
+			more = stride > 0 && rank <= last-stride || stride < 0 && rank+stride >= last
+		}
+	}
+	if included {
+		return named.group(), nil
+	}
+	var rest builder
+	for rank := range g.size {
+		if !taken.has(rank) {
+			rest.add(g.Process(rank))
+		}
+	}
+	return rest.group(), nil
 }
 
-// takeRange demands valid ranks only of those that it computes: last itself may lie outside.
-func (s *selection) takeRange(element, first, last, stride int) error {
+func checkRange(element, first, last, stride int) error {
 	if stride == 0 {
-		return errs.Arg(std.ERR_ARG, s.parameter, "element %d has a stride of 0", element)
+		return errs.Arg(std.ERR_ARG, "ranges", "element %d has a stride of 0", element)
 	}
 	if first != last && (first < last) != (stride > 0) {
-		return errs.Arg(std.ERR_ARG, s.parameter, "element %d cannot get from %d to %d with a stride of %d",
+		return errs.Arg(std.ERR_ARG, "ranges", "element %d cannot get from %d to %d with a stride of %d",
 			element, first, last, stride)
 	}
-	for rank := first; ; rank += stride {
-		if err := s.take(element, rank); err != nil {
-			return err
-		}
-		if stride > 0 && rank > last-stride || stride < 0 && rank+stride < last {
-			return nil
-		}
-	}
-}
-
-func (s *selection) included() (*Group, error) {
-	if s.err != nil {
-		return nil, s.err
-	}
-	return adopt(s.members), nil
-}
-
-func (s *selection) excluded() (*Group, error) {
-	if s.err != nil {
-		return nil, s.err
-	}
-	rest := make([]Process, 0, s.from.Size()-len(s.members))
-	for rank, taken := range s.taken {
-		if !taken {
-			rest = append(rest, s.from.Process(rank))
-		}
-	}
-	return adopt(rest), nil
+	return nil
 }

@@ -2,7 +2,6 @@
 package info
 
 import (
-	"cmp"
 	"iter"
 
 	"dunlin/core/errs"
@@ -18,20 +17,24 @@ const (
 )
 
 // An Info is not safe for concurrent change. The zero Info is empty, and a nil one reads as empty.
-type Info struct{ entries ordered.Map[string, string] }
+type Info struct{ entries ordered.Short[string, string] }
 
 // New returns an empty Info.
 func New() *Info { return new(Info) }
 
 // CheckKey tells whether key is a possible key.
 func CheckKey(key string) error {
-	if key == "" {
+	if uint(len(key)-1) < MaxKey {
+		return nil
+	}
+	return errKey(len(key))
+}
+
+func errKey(length int) error {
+	if length == 0 {
 		return errs.Arg(std.ERR_INFO_KEY, "key", "a key cannot be empty")
 	}
-	if len(key) > MaxKey {
-		return errs.Arg(std.ERR_INFO_KEY, "key", "it has %d characters, and the limit is %d", len(key), MaxKey)
-	}
-	return nil
+	return errs.Arg(std.ERR_INFO_KEY, "key", "it has %d characters, and the limit is %d", length, MaxKey)
 }
 
 // Set adds a key, or gives it a new value in its old place.
@@ -54,7 +57,7 @@ func (in *Info) Delete(key string) error {
 	if err := CheckKey(key); err != nil {
 		return err
 	}
-	if !in.entries.Delete(key) {
+	if _, found := in.entries.Delete(key); !found {
 		return errs.Arg(std.ERR_INFO_NOKEY, "key", "the info object has no such key")
 	}
 	return nil
@@ -77,12 +80,18 @@ func (in *Info) All() iter.Seq2[string, string] { return in.read().All }
 // Clone returns an independent copy, which is never nil.
 func (in *Info) Clone() *Info {
 	clone := New()
-	for key, value := range in.All() {
-		clone.entries.Set(key, value)
-	}
+	clone.Assign(in)
 	return clone
 }
 
+// Assign replaces the contents by other's.
+func (in *Info) Assign(other *Info) { in.entries.Assign(other.read()) }
+
 var empty Info
 
-func (in *Info) read() *ordered.Map[string, string] { return &cmp.Or(in, &empty).entries }
+func (in *Info) read() *ordered.Short[string, string] {
+	if in == nil {
+		return &empty.entries
+	}
+	return &in.entries
+}

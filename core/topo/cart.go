@@ -12,21 +12,42 @@ import (
 type Cart struct {
 	Dims    []int
 	Periods []bool
+	coords  []int // of every rank in turn, if the grid is small
+}
+
+// CartSize returns the number of ranks of a grid.
+func CartSize(dims []int) (int, error) {
+	size := 1
+	for i, extent := range dims {
+		if extent <= 0 {
+			return 0, errs.Arg(std.ERR_DIMS, "dims", "dims[%d] is %d, and must be positive", i, extent)
+		}
+		if extent > math.MaxInt32 || size*extent > math.MaxInt32 {
+			return 0, errs.Arg(std.ERR_DIMS, "dims", "the grid %v has more ranks than any communicator", dims)
+		}
+		size *= extent
+	}
+	return size, nil
 }
 
 // NewCart returns a grid with copies of dims and periods, which have the same length.
 func NewCart(dims []int, periods []bool) (*Cart, error) {
-	size := 1
-	for i, extent := range dims {
-		if extent <= 0 {
-			return nil, errs.Arg(std.ERR_DIMS, "dims", "dims[%d] is %d, and must be positive", i, extent)
-		}
-		if extent > math.MaxInt32/size {
-			return nil, errs.Arg(std.ERR_DIMS, "dims", "the grid %v has more ranks than any communicator", dims)
-		}
-		size *= extent
+	if _, err := CartSize(dims); err != nil {
+		return nil, err
 	}
-	return &Cart{Dims: slices.Clone(dims), Periods: slices.Clone(periods)}, nil
+	c := &Cart{Dims: slices.Clone(dims), Periods: slices.Clone(periods)}
+	c.tabulate()
+	return c, nil
+}
+
+func (c *Cart) tabulate() {
+	const most = 1024
+	if size, n := c.Size(), len(c.Dims); size*n <= most {
+		c.coords = make([]int, size*n)
+		for rank := range size {
+			c.locate(c.coords[rank*n:][:n], rank)
+		}
+	}
 }
 
 // Kind implements Topology.
@@ -43,11 +64,19 @@ func product(factors []int) int {
 	return result
 }
 
-// Coords returns the coordinates of a rank of the grid.
+// Coords returns the coordinates of a rank of the grid. The caller must not change them.
 func (c *Cart) Coords(rank int) []int {
-	coords := make([]int, len(c.Dims))
-	for i, extent := range slices.Backward(c.Dims) {
-		coords[i], rank = rank%extent, rank/extent
+	n := len(c.Dims)
+	if c.coords != nil {
+		return c.coords[rank*n:][:n:n]
+	}
+	return c.locate(make([]int, n), rank)
+}
+
+func (c *Cart) locate(coords []int, rank int) []int {
+	rest := uint32(rank)
+	for i := len(coords) - 1; i >= 0; i-- {
+		coords[i], rest = int(rest%uint32(c.Dims[i])), rest/uint32(c.Dims[i])
 	}
 	return coords
 }
@@ -67,8 +96,13 @@ func (c *Cart) Rank(coords []int) (int, error) {
 
 func (c *Cart) wrap(dimension, coord int) (wrapped int, inside bool) {
 	extent := c.Dims[dimension]
-	wrapped = (coord%extent + extent) % extent
-	return wrapped, wrapped == coord || c.Periods[dimension]
+	if uint(coord) < uint(extent) {
+		return coord, true
+	}
+	if coord %= extent; coord < 0 {
+		coord += extent
+	}
+	return coord, c.Periods[dimension]
 }
 
 // Shift returns the ranks disp steps behind and ahead of rank, or std.PROC_NULL past an edge.
@@ -76,12 +110,12 @@ func (c *Cart) Shift(rank, direction, disp int) (source, dest int, err error) {
 	if direction < 0 || direction >= len(c.Dims) {
 		return 0, 0, errs.Arg(std.ERR_ARG, "direction", "the grid has %d dimensions, numbered from 0", len(c.Dims))
 	}
-	return c.step(rank, direction, -disp), c.step(rank, direction, disp), nil
+	stride := product(c.Dims[direction+1:])
+	from := int(uint32(rank) / uint32(stride) % uint32(c.Dims[direction]))
+	return c.step(rank, direction, from, stride, -disp), c.step(rank, direction, from, stride, disp), nil
 }
 
-func (c *Cart) step(rank, dimension, disp int) int {
-	stride := product(c.Dims[dimension+1:])
-	from := rank / stride % c.Dims[dimension]
+func (c *Cart) step(rank, dimension, from, stride, disp int) int {
 	to, inside := c.wrap(dimension, from+disp)
 	if !inside {
 		return std.PROC_NULL
@@ -93,7 +127,8 @@ func (c *Cart) step(rank, dimension, disp int) int {
 func (c *Cart) Neighbors(rank int) (sources, dests []int) {
 	neighbors := make([]int, 0, 2*len(c.Dims))
 	for dimension := range c.Dims {
-		neighbors = append(neighbors, c.step(rank, dimension, -1), c.step(rank, dimension, 1))
+		below, above, _ := c.Shift(rank, dimension, 1)
+		neighbors = append(neighbors, below, above)
 	}
 	return neighbors, neighbors
 }
@@ -109,5 +144,6 @@ func (c *Cart) Sub(rank int, remain []bool) (sub *Cart, color int) {
 			color = color*c.Dims[i] + coord
 		}
 	}
+	sub.tabulate()
 	return sub, color
 }

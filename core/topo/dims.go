@@ -31,30 +31,52 @@ func DimsCreate(nnodes int, dims []int) error {
 	if free == 0 && rest > 1 {
 		return errs.Arg(std.ERR_DIMS, "dims", "the grid %v has %d nodes, not %d, and no extent is left to choose", dims, nnodes/rest, nnodes)
 	}
-	factors := balance(rest, free)
+	var s search
+	factors := s.balance(uint32(rest), free)
 	for i := range dims {
-		if dims[i] == 0 {
-			dims[i], factors = factors[0], factors[1:]
+		if dims[i] != 0 {
+			continue
+		}
+		if dims[i] = 1; len(factors) > 0 {
+			dims[i], factors = int(factors[0]), factors[1:]
 		}
 	}
 	return nil
 }
 
-// balance returns count factors whose product is n.
-func balance(n, count int) []int {
-	primes := primeFactors(n)
-	if count >= len(primes) {
-		return append(primes, slices.Repeat([]int{1}, count-len(primes))...)
-	}
-	s := search{primes: primes, divisors: divisors(n), trial: make([]int, count), spread: math.MaxInt}
-	s.choose(0, n, n)
-	return s.best
+// A search tries factorisations in lexicographic order, and drops those that cannot beat the best.
+type search struct {
+	primes        [mostPrimes]uint32 // smallest first, with repeats
+	trial, best   [mostPrimes]uint32
+	count, spread int // of best
+	found         int // primes
 }
 
-// primeFactors returns them largest first, with repeats.
-func primeFactors(n int) []int {
-	var primes []int
-	for p := 2; p*p <= n; p++ {
+// mostPrimes is enough for the factors of any int32.
+const mostPrimes = 31
+
+// balance returns count factors whose product is n, largest first, but for any that are 1.
+func (s *search) balance(n uint32, count int) []uint32 {
+	if count == 1 {
+		s.best[0] = n
+		return s.best[:1]
+	}
+	primes := s.factorize(n)
+	if count >= len(primes) {
+		slices.Reverse(primes)
+		return primes
+	}
+	s.count, s.spread = count, math.MaxInt32
+	s.choose(divisors(make([]uint32, 0, 64), primes), 0, n, n)
+	return s.best[:count]
+}
+
+func (s *search) factorize(n uint32) []uint32 {
+	primes := s.primes[:0]
+	for ; n%2 == 0; n /= 2 {
+		primes = append(primes, 2)
+	}
+	for p := uint32(3); p*p <= n; p += 2 {
 		for ; n%p == 0; n /= p {
 			primes = append(primes, p)
 		}
@@ -62,67 +84,74 @@ func primeFactors(n int) []int {
 	if n > 1 {
 		primes = append(primes, n)
 	}
-	slices.Reverse(primes)
+	s.found = len(primes)
 	return primes
 }
 
-func divisors(n int) []int {
-	var all []int
-	for d := 1; d*d <= n; d++ {
-		if n%d == 0 {
-			all = append(all, d, n/d)
+// divisors appends those of the primes' product, in order.
+func divisors(all, primes []uint32) []uint32 {
+	all = append(all, 1)
+	from := 0 // a repeated prime multiplies only what it has just made
+	for i, p := range primes {
+		if i > 0 && p != primes[i-1] {
+			from = 0
 		}
+		end := len(all)
+		for _, d := range all[from:] {
+			all = append(all, d*p)
+		}
+		from = end
 	}
 	slices.Sort(all)
-	return slices.Compact(all)
-}
-
-// A search tries factorisations in lexicographic order, and drops those that cannot beat the best.
-type search struct {
-	primes, divisors []int
-	trial, best      []int
-	spread           int // of best
+	return all
 }
 
 // choose fills trial from position i on with factors of rest that are at most limit.
-func (s *search) choose(i, rest, limit int) {
-	after := len(s.trial) - i - 1
+func (s *search) choose(divisors []uint32, i int, rest, limit uint32) {
+	after := s.count - i - 1
 	if after == 0 {
 		s.trial[i] = rest
-		if spread := s.trial[0] - rest; rest <= limit && (spread < s.spread || spread == s.spread && tailIsLarger(s.trial, s.best)) {
-			s.best, s.spread = append(s.best[:0], s.trial...), spread
+		spread := int(s.trial[0]) - int(rest)
+		if rest <= limit && (spread < s.spread || spread == s.spread && tailIsLarger(s.trial[:s.count], s.best[:s.count])) {
+			s.best, s.spread = s.trial, spread
 		}
 		return
 	}
-	least := root(rest, after+1)
-	if largest := slices.IndexFunc(s.primes, func(p int) bool { return rest%p == 0 }); largest >= 0 {
-		least = max(least, s.primes[largest])
+	largest := s.found - 1
+	for largest > 0 && rest%s.primes[largest] != 0 {
+		largest--
 	}
-	first, _ := slices.BinarySearch(s.divisors, least)
-	for _, factor := range s.divisors[first:] {
+	for _, factor := range divisors {
+		// This factor is the largest of those left.
+		if rest > 1 && factor < s.primes[largest] || !exceeds(int(factor), after+1, rest-1) {
+			continue
+		}
 		s.trial[i] = factor
 		// The last factor is at most the geometric mean of those still to come.
-		if factor > limit || s.trial[0]-root(rest/factor, after) > s.spread {
+		if factor > limit || exceeds(int(s.trial[0])-s.spread, after, rest/factor) {
 			return
 		}
 		if rest%factor == 0 {
-			s.choose(i+1, rest/factor, factor)
+			s.choose(divisors, i+1, rest/factor, factor)
 		}
 	}
 }
 
+// exceeds reports whether base is positive and its kth power is more than n.
+func exceeds(base, k int, n uint32) bool {
+	power := 1
+	for ; k > 0 && base > 0 && power <= int(n); k-- {
+		power *= base
+	}
+	return base > 0 && power > int(n)
+}
+
 // tailIsLarger compares two factorisations from their smallest factors up.
-func tailIsLarger(a, b []int) bool {
+func tailIsLarger(a, b []uint32) bool {
 	for i := range slices.Backward(a) {
 		if a[i] != b[i] {
 			return a[i] > b[i]
 		}
 	}
 	return false
-}
-
-// root returns the k-th root of n, rounded down.
-func root(n, k int) int {
-	const roundingError = 1e-9
-	return int(math.Pow(float64(n), 1/float64(k)) + roundingError)
 }

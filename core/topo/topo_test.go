@@ -1,6 +1,7 @@
 package topo
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -26,7 +27,7 @@ func TestCartIsRowMajor(t *testing.T) {
 	require.Equal(t, 24, c.Size())
 	require.Equal(t, []int{1, 1, 3}, c.Coords(19))
 	for rank := range c.Size() {
-		coords := c.Coords(rank)
+		coords := slices.Clone(c.Coords(rank))
 		coords[0], coords[2] = coords[0]-6, coords[2]+8
 		got, err := c.Rank(coords)
 		require.NoError(t, err)
@@ -37,7 +38,7 @@ func TestCartIsRowMajor(t *testing.T) {
 func TestShiftAgreesWithCoordinates(t *testing.T) {
 	c := grid(t)
 	moved := func(rank, direction, disp int) int {
-		coords := c.Coords(rank)
+		coords := slices.Clone(c.Coords(rank))
 		coords[direction] += disp
 		if to, err := c.Rank(coords); err == nil {
 			return to
@@ -60,8 +61,8 @@ func TestSubKeepsTheOrderOfRanks(t *testing.T) {
 	members := map[int]int{}
 	for rank := range c.Size() {
 		sub, color := c.Sub(rank, []bool{true, false, true})
-		require.Equal(t, &Cart{Dims: []int{2, 4}, Periods: []bool{true, true}}, sub)
-		coords := c.Coords(rank)
+		require.Equal(t, []any{[]int{2, 4}, []bool{true, true}}, []any{sub.Dims, sub.Periods})
+		coords := slices.Clone(c.Coords(rank))
 		require.Equal(t, []int{coords[0], coords[2]}, sub.Coords(members[color]))
 		members[color]++
 	}

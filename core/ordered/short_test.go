@@ -1,0 +1,34 @@
+package ordered
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+)
+
+func TestShortAgreesWithMap(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var want Map[int, int]
+		got, spare := new(Short[int, int]), new(Short[int, int])
+		for step, change := range rapid.SliceOfN(rapid.IntRange(-short, 3*short), 0, 200).Draw(t, "keys, negative to delete") {
+			switch old, _ := want.Get(-change); {
+			case change > 0:
+				require.Equal(t, want.Set(change, step), got.Set(change, step))
+			case change < 0:
+				value, deleted := got.Delete(-change)
+				require.Equal(t, []any{old, want.Delete(-change)}, []any{value, deleted})
+			default:
+				spare.Assign(got)
+				got, spare = spare, got
+			}
+		}
+		n := 0
+		for key, value := range got.All {
+			wanted, _ := want.Get(key)
+			require.Equal(t, [...]int{want.Key(n), want.Key(n), wanted}, [...]int{key, got.Key(n), value})
+			n++
+		}
+		require.Equal(t, [...]int{want.Len(), want.Len()}, [...]int{n, got.Len()})
+	})
+}
