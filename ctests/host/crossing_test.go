@@ -23,7 +23,10 @@ func TestCrossingUnderStress(t *testing.T) {
 		t.Run("membarrier refused "+refusal, func(t *testing.T) {
 			job := dunlin.Job(2, "-bind-to", "none", stress, strconv.Itoa(seed), seconds, refusal)
 			job.Timeout = length + 2*time.Minute
-			requirePasses(t, job)
+			result := mpitest.Run(t, job).RequireSuccess(t)
+			t.Log(result.Stdout)
+			require.Contains(t, result.Stdout, "passed on 2 ranks of Dunlin")
+			require.Empty(t, result.Stderr)
 		})
 	}
 }
@@ -45,4 +48,13 @@ func TestPerfReachesTheProgramsFrames(t *testing.T) {
 	t.Logf("%d of %d samples", reaching, inCore)
 	require.Positive(t, inCore)
 	require.GreaterOrEqual(t, reaching, inCore*9/10)
+}
+
+func TestDebuggerReachesTheProgramsFrames(t *testing.T) {
+	gdb := mpitest.RequireProgram(t, "gdb", "install the Debian package gdb")
+	for _, optimisation := range []string{"-O0", "-O2"} {
+		result := mpitest.Run(t, mpitest.Command{Args: []string{gdb, "-nx", "-batch", "-ex", "set breakpoint pending on",
+			"-ex", "break dunlin/core.(*Process).TypeVector", "-ex", "run", "-ex", "backtrace", program(t, "profiled.c", "-g", optimisation)}})
+		require.Regexp(t, `(?s)#0 .*TypeVector.*MPI_Type_vector.* exchange .* solve .* main `, result.Stdout, result)
+	}
 }

@@ -77,8 +77,10 @@ func allocStackFor(gp *g, size uintptr) stack {
 			throw("out of memory")
 		}
 	}
-	used := gp.stack.hi - gp.sched.sp + stackGuard
-	tellValgrindDefined(r.spill.hi-used, used) // it has seen the last call's frames there end
+	// Valgrind would object to the holes in the frames, and to their going where the last call's have ended.
+	used := gp.stack.hi - gp.sched.sp
+	tellValgrindDefined(gp.sched.sp, used)
+	tellValgrindDefined(r.spill.hi-used-stackGuard, used+stackGuard)
 	return stack{r.spill.hi - size, r.spill.hi}
 }
 
