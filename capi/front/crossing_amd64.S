@@ -5,16 +5,15 @@
 #define PUSH(register) push register; .cfi_adjust_cfa_offset 8; .cfi_rel_offset register, 0
 #define POP(register) pop register; .cfi_adjust_cfa_offset -8; .cfi_restore register
 
-/* DWARF, for .cfi_escape. */
+/* DWARF, for .cfi_escape. Valgrind dies of operations that branch or reorder the stack. */
 #define DEF_CFA_EXPRESSION 0x0f
 #define RSP 0x77, 0
 #define RBP 0x76, 0
-#define OVER 0x14
 #define GREATER 0x2b
-#define SKIP_ONE_IF 0x28, 1, 0
-#define SWAP 0x16
-#define DROP 0x13
-#define PLUS 0x23
+#define MINUS 0x1c
+#define TIMES 0x1e
+#define PLUS 0x22
+#define ADD 0x23
 
     .text
 
@@ -29,7 +28,7 @@ FUNCTION(cross_to_core)
     /* An unwinder that has come through Go's frames has the right rsp if it used their tables, as gdb does, or
      * the right rbp if it followed their frame pointers, as perf does. The other one is too low. */
     mov %rsp, %rbp
-    .cfi_escape DEF_CFA_EXPRESSION, 14, RSP, RBP, OVER, OVER, GREATER, SKIP_ONE_IF, SWAP, DROP, PLUS, 56
+    .cfi_escape DEF_CFA_EXPRESSION, 16, RSP, RBP, GREATER, RSP, RBP, MINUS, TIMES, RBP, PLUS, ADD, 56
     call *core(%rip)
     .cfi_def_cfa %rsp, 56
     POP(%r15)
