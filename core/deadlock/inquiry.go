@@ -5,6 +5,8 @@ import (
 	"maps"
 	"math"
 	"time"
+
+	"dunlin/core/fpmode"
 )
 
 // A rank that has waited long asks those that it waits for, then those that they wait for, and so on.
@@ -183,6 +185,7 @@ func (q *Inquiry) sweep(now time.Time, own *Statement) {
 	q.follow(q.heard, own)
 	if q.finding = q.judge(now); q.finding != nil {
 		// Where there are many deadlocks, this gives the lowest rank's census time to arrive.
+		fpmode.Default()
 		q.due = now.Add(time.Duration(float64(q.pace) * math.Log(float64(q.rank+1)) / math.Log(float64(q.size+1))))
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"dunlin/core/fpmode"
 	"dunlin/core/site"
 )
 
@@ -69,7 +70,10 @@ func principal(calls []Call) []Call {
 	if len(calls) == 0 {
 		return nil
 	}
-	return []Call{slices.MinFunc(calls, func(a, b Call) int { return int(10 * (a.Seconds - b.Seconds)) })}
+	return []Call{slices.MinFunc(calls, func(a, b Call) int {
+		fpmode.Default()
+		return int(10 * (a.Seconds - b.Seconds))
+	})}
 }
 
 func isOneOf(at site.Site, prefixes string) bool {

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"dunlin/core/fpmode"
 	"dunlin/core/site"
 )
 
@@ -154,6 +155,7 @@ func (r *Reader) Read() (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
+	fpmode.Default()
 	slots, again := r.slots(&h), r.slots(&h)
 	stamps := readAt[Stamp](r, unsafe.Offsetof(layout.Stamps), uint32(len(slots)))
 	named := (*[names]Name)(readAt[Name](r, unsafe.Offsetof(layout.Names), names))

@@ -9,6 +9,7 @@ import (
 
 	"dunlin/core/boot/pmi"
 	"dunlin/core/errs"
+	"dunlin/core/fpmode"
 	"dunlin/core/std"
 )
 
@@ -106,6 +107,7 @@ func Patience(hints Hints, usual time.Duration) (time.Duration, error) {
 	if !found {
 		return usual, nil
 	}
+	fpmode.Default()
 	seconds, err := strconv.ParseFloat(text, 64)
 	if err != nil || math.IsNaN(seconds) || seconds < 0 || seconds > math.MaxInt32 {
 		return 0, badHint("timeout", text, "a number of seconds, or 0 for no limit")

@@ -7,6 +7,7 @@ import (
 	"dunlin/core/coll"
 	"dunlin/core/comm"
 	"dunlin/core/datatype"
+	"dunlin/core/fpmode"
 	"dunlin/core/group"
 	"dunlin/core/sched"
 )
@@ -70,6 +71,7 @@ func (a *Access) meet() {
 
 // gathers reports whether the ranks should go through aggregators. The cards are those with data, by offset.
 func (p plan) gathers(cards []card, networked bool) bool {
+	fpmode.Default()
 	var bytes, runs float64 // as integers, their sums could wrap
 	var reached int64
 	interleaved := false
