@@ -9,7 +9,7 @@ import (
 )
 
 // A Datatype is one handle to a datatype. Whatever keeps it or its Type after the lock is released
-// must first call Committed or pin.
+// must first call Committed or pin, or else lend.
 type Datatype struct {
 	*datatype.Type
 	id         handle.ID
@@ -19,8 +19,10 @@ type Datatype struct {
 	reusable   bool // it owns its Type, and no callback has been given its handle
 	name       string
 	attributes attr.List
-	reductions int // with a user's function, which need the handle even after MPI_Type_free
-	footprint  int // while it is in the pool
+	reductions int         // with a user's function, which need the handle even after MPI_Type_free
+	users      int         // types and requests that have it on loan
+	members    []*Datatype // that it has on loan
+	footprint  int         // while it is in the pool
 }
 
 // Committed reports whether t is fit for communication, and pins it for that.
@@ -33,6 +35,16 @@ func (t *Datatype) Committed() bool {
 func (t *Datatype) pin() *datatype.Type {
 	t.pinned = true
 	return t.Type
+}
+
+// lend keeps t as it is until giveBack, and returns it. It returns nil if t will stay so anyway.
+// A loan that is never given back only leaves t to the collector.
+func (t *Datatype) lend() *Datatype {
+	if t.pinned || !t.reusable {
+		return nil
+	}
+	t.users++
+	return t
 }
 
 // Handle returns the datatype's handle.
@@ -95,7 +107,9 @@ func (p *Process) TypeFree(t *Datatype) error {
 	}
 	if t.freed = true; t.reductions == 0 {
 		p.Datatypes.Remove(t.id)
-		p.typePool.put(t)
+		if t.users == 0 {
+			p.typePool.put(t)
+		}
 	}
 	return nil
 }
@@ -170,7 +184,7 @@ func (p *Process) TypeGetEnvelope(form datatype.Form, t *Datatype) (integers, ad
 	return int64(e.Integers), int64(e.Addresses), int64(e.LargeCounts), int64(e.Types), e.Combiner, err
 }
 
-// Integers are a constructor's integer arguments. Some are constants, depending on the combiner.
+// Integers are a constructor's integer arguments. Some are constants, depending on the combiner. They must not be changed.
 type Integers struct {
 	Combiner int
 	Values   []int64
@@ -179,21 +193,30 @@ type Integers struct {
 // TypeGetContents implements MPI_Type_get_contents.
 func (p *Process) TypeGetContents(form datatype.Form, t *Datatype, maxIntegers, maxAddresses, maxLargeCounts, maxTypes int64,
 ) (_ Integers, addresses, largeCounts []int64, types []*Datatype, _ error) {
-	room := func(name string, given int64, needed int) error {
-		if given < int64(needed) {
-			return errs.Arg(std.ERR_ARG, name, "the datatype has %d", needed)
-		}
-		return nil
+	e, err := envelopeOf(form, t)
+	switch {
+	case err != nil:
+	case maxIntegers < int64(e.Integers):
+		err = errNoRoom("max_integers", e.Integers)
+	case maxAddresses < int64(e.Addresses):
+		err = errNoRoom("max_addresses", e.Addresses)
+	case maxLargeCounts < int64(e.LargeCounts):
+		err = errNoRoom("max_large_counts", e.LargeCounts)
+	case maxTypes < int64(e.Types):
+		err = errNoRoom("max_datatypes", e.Types)
 	}
-	e, formErr := envelopeOf(form, t)
-	contents, err := t.Contents()
-	if err = firstError(formErr, err, room("max_integers", maxIntegers, e.Integers), room("max_addresses", maxAddresses, e.Addresses),
-		room("max_large_counts", maxLargeCounts, e.LargeCounts), room("max_datatypes", maxTypes, e.Types)); err != nil {
-		return Integers{}, nil, nil, nil, err
+	contents, named := t.pin().Contents() // the new handles share its members
+	if named != nil || err != nil {
+		return Integers{}, nil, nil, nil, firstError(named, err)
 	}
+	types = p.typePool.handed[:0]
 	for _, old := range contents.Types {
 		handed, _ := p.newDatatype(old, nil)
 		types = append(types, handed)
 	}
 	return Integers{e.Combiner, contents.Integers}, contents.Addresses, contents.LargeCounts, types, nil
+}
+
+func errNoRoom(name string, needed int) error {
+	return errs.Arg(std.ERR_ARG, name, "the datatype has %d", needed)
 }

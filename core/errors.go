@@ -81,8 +81,13 @@ func (p *Process) Handler(err error, c *Comm, w *Win) (*Errhandler, handle.ID) {
 }
 
 func (p *Process) createErrhandler(function ErrorFunction, noun string) (*Errhandler, error) {
-	h := &Errhandler{Function: function, noun: noun, users: 1}
-	h.id = p.Errhandlers.Add(h)
+	// None is used again: an object keeps its handler even if the program frees that too often.
+	if len(p.newErrhandlers) == 0 {
+		p.newErrhandlers = make([]Errhandler, 16)
+	}
+	h := &p.newErrhandlers[0]
+	p.newErrhandlers = p.newErrhandlers[1:]
+	h.Function, h.noun, h.users, h.id = function, noun, 1, p.Errhandlers.Add(h)
 	return h, nil
 }
 

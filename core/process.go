@@ -124,19 +124,20 @@ type Process struct {
 	meetings     int  // of those, before
 	deadlockPace time.Duration
 
-	world, self   *Comm
-	processorName *string
-	spareGroups   recycler[Group]
-	spareInfos    recycler[Info]
-	spareKeys     recycler[attr.Key]
-	unnamed       map[*datatype.Type]*Datatype
-	typePool      typePool
-	errorCodes    errorCodes
-	allocations   allocations
-	attached      *attachedBuffer
-	deferredLocks rma.Deferred
-	files         files
-	serviced      bool // the service thread has been started
+	world, self    *Comm
+	processorName  *string
+	newErrhandlers []Errhandler
+	spareGroups    recycler[Group]
+	spareInfos     recycler[Info]
+	spareKeys      recycler[attr.Key]
+	unnamed        map[*datatype.Type]*Datatype
+	typePool       typePool
+	errorCodes     errorCodes
+	allocations    allocations
+	attached       *attachedBuffer
+	deferredLocks  rma.Deferred
+	files          files
+	serviced       bool // the service thread has been started
 
 	tool toolState
 	dynamic

@@ -4,13 +4,14 @@ import "dunlin/core/datatype"
 
 // A typePool keeps freed datatypes, since some programs make and free one for every message.
 //
-// A type's memory is rebuilt only if it was never pinned. Nothing has to report that it has finished with
+// A type's memory is rebuilt only if it was never pinned and is not on loan. Nothing has to report that it has finished with
 // a pinned one: that stays as it is for good, and comes back only for the very same arguments.
 type typePool struct {
 	blank       []*Datatype // to rebuild, the last one first
 	blankBytes  int
 	pinned      [1 << pinnedBits]*Datatype // by the hash of their arguments
 	pinnedBytes int
+	handed      [8]*Datatype // memory for MPI_Type_get_contents
 }
 
 const (
@@ -55,10 +56,39 @@ func (pool *typePool) build(draft datatype.Draft) (*Datatype, error) {
 	return t, err
 }
 
-// put takes a type whose handle has ended.
+// adopt keeps the type that t has been built on.
+func (t *Datatype) adopt(member *Datatype) {
+	switch {
+	case member.pinned || !member.reusable:
+	case member.Footprint() > mostPooledForOne: // which also bounds the depth of giveBack
+		member.pinned = true
+	default:
+		t.members = append(t.members, member.lend())
+	}
+}
+
+// giveBack ends a loan.
+func (pool *typePool) giveBack(t *Datatype) {
+	if t.users--; t.users == 0 && t.freed && t.reductions == 0 {
+		pool.put(t)
+	}
+}
+
+// put takes a type whose handle and loans have ended.
 func (pool *typePool) put(t *Datatype) {
+	if t.pinned = t.pinned || !t.reusable; len(t.members) > 0 {
+		for i, member := range t.members {
+			member.pinned, t.members[i] = member.pinned || t.pinned, nil
+			pool.giveBack(member)
+		}
+		t.members = t.members[:0]
+	}
 	switch t.footprint = t.Footprint(); {
-	case !t.reusable || t.footprint > mostPooledForOne:
+	case !t.reusable:
+	case t.footprint > mostPooledForOne:
+		if !t.pinned { // a blank type may still point to it
+			t.Discard()
+		}
 	case !t.pinned:
 		if pool.blankBytes+t.footprint <= mostPooled {
 			pool.blank, pool.blankBytes = append(pool.blank, t), pool.blankBytes+t.footprint

@@ -32,7 +32,7 @@ func (l layout) block(length, first int32) (indices []int32) {
 func drawLayout(p *Process, random *rand.Rand, old layout) (l layout) {
 	count, length, gap := 1+random.Int32N(3), 1+random.Int32N(2), random.Int32N(3)
 	stride := length + gap
-	switch random.IntN(4) {
+	switch random.IntN(6) {
 	case 0:
 		l.Datatype = must(p.TypeVector(false, int64(count), int64(length), int64(stride), old.Datatype))
 		for i := range count {
@@ -46,6 +46,16 @@ func drawLayout(p *Process, random *rand.Rand, old layout) (l layout) {
 		l.indices = old.block(length, gap)
 	case 3:
 		l.Datatype, l.indices = must(p.TypeDup(old.Datatype)), old.indices
+	case 4:
+		l.Datatype = must(p.TypeCreateStruct(false, []int64{1, int64(length)}, []int64{0, 4 * int64(stride*old.extent)}, []*Datatype{old.Datatype, old.Datatype}))
+		l.indices = append(old.block(1, 0), old.block(length, stride)...)
+	case 5:
+		outer := must(p.TypeContiguous(false, int64(count), old.Datatype))
+		_, _, _, members, _ := p.TypeGetContents(false, outer, 1, 0, 0, 1)
+		if l = (layout{members[0], old.indices, 0}); l.IsPredefined() {
+			l.Datatype = must(p.TypeDup(l.Datatype))
+		}
+		must(0, p.TypeFree(outer))
 	}
 	_, extent := l.Extent()
 	l.extent = int32(extent / 4)
@@ -121,7 +131,12 @@ func typeMakers(p *Process) map[string]func(n int64) (*Datatype, error) {
 		"vector":     func(n int64) (*Datatype, error) { return p.TypeVector(false, 4, 2, n, double) },
 		"nested":     func(n int64) (*Datatype, error) { return p.TypeVector(false, 4, 2, n, column) },
 		"resized":    func(n int64) (*Datatype, error) { return p.TypeCreateResized(false, column, 0, n) },
-		"dup":        func(int64) (*Datatype, error) { return p.TypeDup(column) },
+		"on a freed type": func(n int64) (*Datatype, error) {
+			padded := must(p.TypeCreateResized(false, double, 0, 8*n))
+			made := must(p.TypeContiguous(false, 4, padded))
+			return made, p.TypeFree(padded)
+		},
+		"dup": func(int64) (*Datatype, error) { return p.TypeDup(column) },
 		"indexed": func(n int64) (*Datatype, error) {
 			return p.TypeIndexed(false, []int64{1, 2, 1, 3}, []int64{0, 3, 7, 9 + n}, double)
 		},

@@ -68,13 +68,21 @@ func writeArray[T any](c *call, i int, values []T, limit int, convert func(T) in
 func (s set) unchanged() bool { return s == noSet || s == setRank }
 
 func readIntegers[T int | int64](c *call, i, n int, kept *[]T) []T {
-	values, s, addr, width := roomFor(c, i, n, kept), c.params[i].set, c.address(i), c.width(i)
-	for element := range values {
-		value := mem.Integer(addr+uintptr(element)*width, width)
-		if value < 0 || !s.unchanged() {
-			value = c.toCore(s, value)
+	values := roomFor(c, i, n, kept)
+	var signs int64
+	if c.width(i) == 4 {
+		for element, value := range mem.Slice[int32](c.address(i), len(values)) {
+			values[element], signs = T(value), signs|int64(value)
 		}
-		values[element] = T(value)
+	} else {
+		for element, value := range mem.Slice[int64](c.address(i), len(values)) {
+			values[element], signs = T(value), signs|value
+		}
+	}
+	if s := c.params[i].set; s != noSet && (signs < 0 || !s.unchanged()) {
+		for element, value := range values {
+			values[element] = T(c.toCore(s, int64(value)))
+		}
 	}
 	return values
 }
@@ -99,7 +107,13 @@ func (c *call) inIntArray(i, n int) []int { return readIntegers(c, i, n, &c.scra
 
 func (c *call) outIntArray(i int, values []int, limit int) { writeIntegers(c, i, values, limit) }
 
-func (c *call) inCountArray(i, n int) []int64 { return readIntegers(c, i, n, &c.scratch.counts[i]) }
+// inCountArray may return the program's own memory.
+func (c *call) inCountArray(i, n int) []int64 {
+	if n <= longestKept && c.width(i) == 8 && c.address(i) != 0 && c.address(i)%8 == 0 {
+		return mem.Slice[int64](c.address(i), n)
+	}
+	return readIntegers(c, i, n, &c.scratch.counts[i])
+}
 
 func (c *call) outCountArray(i int, values []int64, limit int) { writeIntegers(c, i, values, limit) }
 
@@ -120,11 +134,14 @@ func (c *call) outBoolArray(i int, values []bool, limit int) {
 
 func (c *call) inDatatypeArray(i, n int) []*core.Datatype {
 	types := roomFor(c, i, n, &c.scratch.types)
+	addr, width := c.address(i), c.width(i)
+	var t *core.Datatype
+	var last int64
 	for element := range types {
-		id := handle.ID(c.getAt(i, element))
-		if types[element] = c.process.Datatypes.Get(id); types[element] == nil {
-			find(c, i, id, &c.process.Datatypes)
+		if value := mem.Integer(addr+uintptr(element)*width, width); t == nil || value != last {
+			t, last = find(c, i, handle.ID(c.toCore(setDatatype, value)), &c.process.Datatypes), value
 		}
+		types[element] = t
 	}
 	return types
 }
@@ -147,6 +164,10 @@ func (c *call) inRangeArray(i, n int) [][3]int {
 // outContentArray translates the constants among a constructor's integer arguments.
 func (c *call) outContentArray(i int, integers core.Integers, limit int) {
 	values := integers.Values
+	if integers.Combiner == std.COMBINER_DARRAY || integers.Combiner == std.COMBINER_SUBARRAY {
+		values = append(c.scratch.counts[i][:0], values...)
+		c.scratch.counts[i] = values
+	}
 	translate := func(s set, part []int64) {
 		for j, value := range part {
 			part[j] = c.fromCore(s, value)

@@ -12,16 +12,18 @@ func (d Draft) Build() (_ *Type, err error) {
 	var a arithmetic
 	t := d.t
 	r := &t.recipe
-	t.room.empty()
+	if t.room.empty(); t.digest.Load() != nil {
+		t.digest.Store(nil)
+	}
 	switch n := r.numbers; r.combiner {
 	case std.COMBINER_DUP:
 		t.shape = r.types[0].shape
 	case std.COMBINER_CONTIGUOUS:
-		err = t.buildVector(&a, n[0], 1, 1, r.types[0].extent)
+		return t.buildVector(n[0], 1, 1, r.types[0].extent)
 	case std.COMBINER_VECTOR:
-		err = t.buildVector(&a, n[0], n[1], n[2], r.types[0].extent)
+		return t.buildVector(n[0], n[1], n[2], r.types[0].extent)
 	case std.COMBINER_HVECTOR:
-		err = t.buildVector(&a, n[0], n[1], n[2], 1)
+		return t.buildVector(n[0], n[1], n[2], 1)
 	case std.COMBINER_INDEXED:
 		err = t.buildList(&a, r.list(0, 0), r.list(0, 1), r.types[0].extent)
 	case std.COMBINER_HINDEXED, std.COMBINER_STRUCT:
@@ -53,24 +55,24 @@ func (t *Type) complete(a *arithmetic) (*Type, error) {
 	return t, nil
 }
 
-func (t *Type) buildVector(a *arithmetic, count, blocklength, stride, unit int64) error {
-	switch {
+func (t *Type) buildVector(count, blocklength, stride, unit int64) (*Type, error) {
+	var a arithmetic
+	switch old := t.recipe.types[0]; {
+	case t.strideSolid(count, blocklength, stride, unit):
+		return t, nil
 	case count < 0:
-		return checkCount("count", count)
+		return nil, checkCount("count", count)
 	case blocklength < 0:
-		return errBlocklength()
+		return nil, errBlocklength()
 	case count == 0 || blocklength == 0:
 		t.shape = shape{}
-		return nil
+	default:
+		t.shape = old.shape
+		if t.repeat(&a, blocklength, old.extent, &t.room); count > 1 { // or else the stride may be anything
+			t.repeat(&a, count, a.mul(stride, unit), &t.room)
+		}
 	}
-	old := t.recipe.types[0]
-	if t.shape = old.shape; blocklength > 1 {
-		t.repeat(a, blocklength, old.extent, &t.room)
-	}
-	if count > 1 { // or else the stride may be anything
-		t.repeat(a, count, a.mul(stride, unit), &t.room)
-	}
-	return nil
+	return t.complete(&a)
 }
 
 func (t *Type) buildBlocks(a *arithmetic, unit int64) error {
@@ -83,6 +85,10 @@ func (t *Type) buildBlocks(a *arithmetic, unit int64) error {
 
 // buildList joins blocks. A single length or type serves all of them.
 func (t *Type) buildList(a *arithmetic, lengths, displacements []int64, unit int64) error {
+	if t.listSolid(lengths, displacements, unit) {
+		t.room.finish(&t.loop)
+		return nil
+	}
 	types := t.recipe.types
 	t.shape, t.room.parts = shape{}, slices.Grow(t.room.parts, len(displacements))
 	for i, displacement := range displacements {

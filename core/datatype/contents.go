@@ -71,18 +71,24 @@ type Contents struct {
 	Types                            []*Type
 }
 
-// Contents returns what MPI_Type_get_contents_c does, in slices that the caller may change.
-func (t *Type) Contents() (Contents, error) {
+// Contents returns what MPI_Type_get_contents_c does, in slices that the caller must not change.
+func (t *Type) Contents() (c Contents, err error) {
 	r := &t.recipe
 	if r.combiner == std.COMBINER_NAMED {
-		return Contents{}, errs.Arg(std.ERR_TYPE, "datatype", "a named type has no contents")
+		return c, errs.Arg(std.ERR_TYPE, "datatype", "a named type has no contents")
 	}
 	from, to := r.wide()
-	c := Contents{Integers: slices.Concat(r.numbers[:from], r.numbers[to:]), Types: slices.Clone(r.types)}
-	if wide := slices.Concat(r.numbers[from:to]); r.form == LargeCount {
-		c.LargeCounts = wide
-	} else {
-		c.Addresses = wide
+	if c.Types = r.types; to < len(r.numbers) {
+		c.Integers = slices.Concat(r.numbers[:from], r.numbers[to:])
+	} else if from > 0 {
+		c.Integers = r.numbers[:from]
+	}
+	switch {
+	case from == to:
+	case r.form == LargeCount:
+		c.LargeCounts = r.numbers[from:to]
+	default:
+		c.Addresses = r.numbers[from:to]
 	}
 	return c, nil
 }

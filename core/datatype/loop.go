@@ -86,8 +86,10 @@ func (p partList) stride() (stride int64, regular bool) {
 	if len(p) > 1 {
 		stride = p[1].offset - p[0].offset
 	}
+	first := &p[0]
+	inner, size, offset, end := first.loop, first.end, first.offset, first.end
 	for i := 1; i < len(p); i++ {
-		if p[i].loop != p[0].loop || p.size(i) != p[0].end || p[i].offset-p[i-1].offset != stride {
+		if offset, end = offset+stride, end+size; p[i].offset != offset || p[i].end != end || p[i].loop != inner {
 			return 0, false
 		}
 	}

@@ -41,9 +41,7 @@ func HindexedBlock(form Form, blocklength int64, displacements []int64, old *Typ
 // Struct builds AsStruct.
 func Struct(form Form, blocklengths, displacements []int64, types []*Type) (*Type, error) {
 	d := new(Type).AsStruct(form, blocklengths, displacements)
-	for _, member := range types {
-		d.Member(member)
-	}
+	copy(d.Members(), types)
 	return d.Build()
 }
 

@@ -154,7 +154,7 @@ func TestATypeBuiltAgainKeepsNothingOfItsPast(t *testing.T) {
 				must(d.Build())
 				require.Equal(t, want.shape, used.shape)
 				summary := func(t *Type) []any {
-					return []any{t.lb, t.extent, t.dense, t.fewItems, t.basic, t.elements, t.externalSize, t.Digest(t.size)}
+					return []any{t.lb, t.extent, t.dense, t.solid, t.fewItems, t.basic, t.elements, t.externalSize, t.Digest(t.size)}
 				}
 				require.Equal(t, summary(want), summary(used))
 			}

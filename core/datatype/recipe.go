@@ -24,8 +24,8 @@ func (t *Type) describe(combiner int, form Form, old *Type, n int, a, b, c int64
 	if r.numbers == nil {
 		r.numbers, r.types = t.fewNumbers[:], t.oneType[:]
 	}
-	for i := 1; i < len(r.types); i++ {
-		r.types[i] = nil
+	if len(r.types) > 1 {
+		clear(r.types)
 	}
 	r.combiner, r.form, r.types = combiner, form, r.types[:1]
 	first := r.numbers[:3]
@@ -38,9 +38,7 @@ func (t *Type) describe(combiner int, form Form, old *Type, n int, a, b, c int64
 func (d Draft) with(lists ...[]int64) Draft {
 	numbers := slices.Grow(d.t.recipe.numbers, len(lists)*len(lists[0])+1)
 	for _, list := range lists {
-		for _, n := range list { // quicker than a call for short lists, and a small part of the work on long ones
-			numbers = append(numbers, n)
-		}
+		numbers = append(numbers, list...)
 	}
 	d.t.recipe.numbers = numbers
 	return d
@@ -93,15 +91,15 @@ func (t *Type) AsHindexedBlock(form Form, blocklength int64, displacements []int
 	return t.describe(std.COMBINER_HINDEXED_BLOCK, form, old, 2, int64(len(displacements)), blocklength, 0).with(displacements)
 }
 
-// AsStruct is AsHindexed with a type for each block, which Member must add.
+// AsStruct is AsHindexed with a type for each block, which the caller must store in Members.
 func (t *Type) AsStruct(form Form, blocklengths, displacements []int64) Draft {
 	d := t.describe(std.COMBINER_STRUCT, form, nil, 1, int64(len(displacements)), 0, 0).with(blocklengths, displacements)
-	t.recipe.types = slices.Grow(t.recipe.types[:0], len(displacements))
+	t.recipe.types = slices.Grow(t.recipe.types[:0], len(displacements))[:len(displacements)]
 	return d
 }
 
-// Member gives the type of a structure's next block.
-func (d Draft) Member(member *Type) { d.t.recipe.types = append(d.t.recipe.types, member) }
+// Members returns the list of a structure's types.
+func (d Draft) Members() []*Type { return d.t.recipe.types }
 
 // AsSubarray describes a box within an array of old.
 func (t *Type) AsSubarray(form Form, sizes, subsizes, starts []int64, order int, old *Type) Draft {
@@ -119,14 +117,17 @@ func (t *Type) AsResized(form Form, old *Type, lb, extent int64) Draft {
 	return t.describe(std.COMBINER_RESIZED, form, old, 2, lb, extent, 0)
 }
 
-// Hash sums up the constructor's arguments. Its high bits are the best.
+// Hash sums up the constructor's arguments, or the two ends of long ones. Its high bits are the best.
 func (t *Type) Hash() uint64 {
-	const odd = 0x9e3779b97f4a7c15
-	sum := uint64(t.recipe.combiner)
-	for _, n := range t.recipe.numbers {
-		sum = (sum + uint64(n)) * odd
+	const odd, most = 0x9e3779b97f4a7c15, 8
+	r := &t.recipe
+	sum := uint64(r.combiner)
+	for i := 0; i < len(r.numbers); i++ {
+		if sum = (sum + uint64(r.numbers[i])) * odd; i == most {
+			i = max(i, len(r.numbers)-most)
+		}
 	}
-	for _, member := range t.recipe.types {
+	for _, member := range r.types[:min(len(r.types), most)] {
 		sum = (sum + uint64(member.size+member.extent<<20+int64(member.id)<<40)) * odd
 	}
 	return sum

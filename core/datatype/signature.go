@@ -34,12 +34,11 @@ func (t *Type) countOf(i int) int64 {
 // sumSignature sets the totals of a derived type. None exceeds the size, so none overflows.
 func (t *Type) sumSignature() {
 	const huge = 1 << 30
-	if t.digest.Load() != nil {
-		t.digest.Store(nil)
-	}
 	t.basic, t.elements, t.externalSize, t.inherited = nil, 0, 0, 0
 	for i, member := range t.recipe.types {
-		t.inherited = min(t.inherited+member.Footprint(), huge)
+		if member.kind == Derived {
+			t.inherited = min(t.inherited+member.Footprint(), huge)
+		}
 		count := t.countOf(i)
 		if count == 0 {
 			continue

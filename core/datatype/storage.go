@@ -10,7 +10,7 @@ type storage struct {
 	runEnd int64 // where the last part ends, if it is a run
 }
 
-// empty drops the contents, and with them any pointer into other types.
+// empty drops the contents, and leaves no pointer to a loop anywhere in the parts' memory.
 func (s *storage) empty() {
 	if len(s.loops) > 0 {
 		clear(s.loops)

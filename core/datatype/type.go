@@ -17,6 +17,7 @@ type Type struct {
 	shape
 	lb, extent int64
 	dense      bool
+	solid      bool   // see solid.go
 	fewItems   uint64 // any count below this surely Holds
 
 	// The type signature, summed up.
@@ -102,21 +103,29 @@ var constructorNames = [...]string{
 	std.COMBINER_VALUE_INDEX - std.COMBINER_NAMED:    "get_value_index",
 }
 
-// Footprint returns a bound on the bytes of memory that t keeps alive, or at least a gigabyte.
+// Footprint estimates the bytes of memory that t keeps alive, up to a gigabyte or so.
 func (t *Type) Footprint() int {
+	const forEachNumber = 8 + int(unsafe.Sizeof(part{}))
 	if t.IsPredefined() {
 		return 0
 	}
-	return t.inherited + int(unsafe.Sizeof(*t)) + 8*(cap(t.recipe.numbers)+cap(t.recipe.types)) +
-		int(unsafe.Sizeof(part{}))*cap(t.room.parts) + 2*int(unsafe.Sizeof(loop{}))*cap(t.room.loops)
+	return t.inherited + int(unsafe.Sizeof(*t)) + forEachNumber*cap(t.recipe.numbers) + 2*int(unsafe.Sizeof(loop{}))*cap(t.room.loops)
 }
+
+// Discard lets go of the lists of a type that nothing will use again.
+func (t *Type) Discard() { t.shape, t.recipe, t.room, t.oneType[0] = shape{}, recipe{}, storage{}, nil }
 
 // setBounds sets all that follows from a type's shape.
 func (t *Type) setBounds(a *arithmetic) {
-	const small = 1 << 30
 	t.lb, t.extent = t.bounds(a)
-	t.dense, t.fewItems = t.size == 0 || t.loop.isRun() && t.extent == t.size, 0
+	t.classify()
+}
+
+func (t *Type) classify() {
+	const small = 1 << 30
+	whole := t.loop.isRun() && t.extent == t.size
+	t.dense, t.fewItems, t.solid = t.size == 0 || whole, 0, false
 	if uint64(t.size|(t.extent+small)|(t.data.low+small)|(t.data.high+small)) < 2*small {
-		t.fewItems = 2 * small
+		t.fewItems, t.solid = 2*small, whole && t.size < moderate && !t.any()
 	}
 }

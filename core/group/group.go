@@ -4,7 +4,7 @@ package group
 import (
 	"cmp"
 	"slices"
-	"sync"
+	"sync/atomic"
 
 	"dunlin/core/errs"
 	"dunlin/core/std"
@@ -20,12 +20,8 @@ type Group struct {
 	first, stride Process
 	members       []Process
 
-	// A large, irregular group gets an index when it is first searched.
-	indexOnce sync.Once
-	byProcess []int32 // ranks
-
-	layoutOnce sync.Once
-	layout     *Layout
+	byProcess atomic.Pointer[[]int32] // the ranks of a large, irregular group, once it has been searched
+	layout    atomic.Pointer[Layout]  // nil until needed
 }
 
 // scanLimit is the size up to which a scan beats an index.
@@ -96,17 +92,19 @@ func (g *Group) Rank(p Process) int {
 }
 
 func (g *Group) search(p Process) int {
-	g.indexOnce.Do(func() {
-		g.byProcess = ascending(g.Size())
-		slices.SortFunc(g.byProcess, func(a, b int32) int { return cmp.Compare(g.members[a], g.members[b]) })
-	})
-	i, found := slices.BinarySearchFunc(g.byProcess, p, func(rank int32, p Process) int {
+	if g.byProcess.Load() == nil {
+		ranks := ascending(g.Size())
+		slices.SortFunc(ranks, func(a, b int32) int { return cmp.Compare(g.members[a], g.members[b]) })
+		g.byProcess.Store(&ranks)
+	}
+	ranks := *g.byProcess.Load()
+	i, found := slices.BinarySearchFunc(ranks, p, func(rank int32, p Process) int {
 		return cmp.Compare(g.members[rank], p)
 	})
 	if !found {
 		return std.UNDEFINED
 	}
-	return int(g.byProcess[i])
+	return int(ranks[i])
 }
 
 // Below reports whether every member's number is less than n.

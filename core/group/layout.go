@@ -1,6 +1,9 @@
 package group
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // HostOf returns a number that the processes of one host share.
 type HostOf = func(process int) int
@@ -21,9 +24,18 @@ type Layout struct {
 
 // Layout returns the group's layout, or nil if it is within one host. The first call works it out.
 func (g *Group) Layout(hostOf HostOf) *Layout {
-	g.layoutOnce.Do(func() { g.layout = newLayout(g.size, func(rank int) int { return hostOf(int(g.Process(rank))) }) })
-	return g.layout
+	l := g.layout.Load()
+	if l == nil {
+		g.layout.CompareAndSwap(nil, cmp.Or(newLayout(g.size, func(rank int) int { return hostOf(int(g.Process(rank))) }), oneHost))
+		l = g.layout.Load()
+	}
+	if l == oneHost {
+		return nil
+	}
+	return l
 }
+
+var oneHost = new(Layout)
 
 func newLayout(size int, hostOf func(rank int) int) *Layout {
 	elsewhere := 1
