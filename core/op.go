@@ -20,7 +20,10 @@ type Op struct {
 	predefined  *op.Op
 	function    UserFunction
 	commutative bool
-	bound       map[handle.ID]*op.Op // the function, for each datatype that it has lately been used on
+	// It was last found fit for the predefined datatype with this handle.
+	lastType handle.ID
+	last     *op.Op
+	bound    map[handle.ID]*op.Op // the function, for each datatype that it has lately been used on
 }
 
 // Handle returns the operation's handle.
@@ -81,7 +84,7 @@ func (p *Process) OpFree(o *Op) error {
 		return errs.Arg(std.ERR_OP, "op", "a predefined operation cannot be freed")
 	}
 	p.Ops.Remove(o.id)
-	o.function.Call, o.bound = nil, nil // a reduction that is still running has its own copy
+	o.function.Call, o.bound, o.lastType = nil, nil, 0 // a reduction that is still running has its own copy
 	p.spareOps.put(o)
 	return nil
 }

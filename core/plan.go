@@ -20,6 +20,8 @@ type callPlan struct {
 	addresses  [2]uintptr // of the send and receive buffers, as the program passed them
 	kept       bool       // in its set
 	idle       bool       // and free for another call
+	ready      bool       // and that needs no more than the same key and addresses
+	simple     bool       // it is ready whenever it is idle
 	movable    bool       // to other addresses
 	handlesEnd bool       // it has some that the program can free
 	removals   uint64     // when it was kept
@@ -49,9 +51,6 @@ type planCall uint64
 const (
 	sameBlock  planCall = 1 << (8 + iota) // goes to every neighbour
 	withArrays                            // that have been noted
-	sendInPlace
-	recvInPlace
-	sameAddress
 	unrepeatable
 )
 
@@ -84,37 +83,39 @@ func (k *plans) set(c *Comm, call planCall, send, recv int64, handles uint64) *[
 
 // repeat returns the request of an earlier call like this one, or nil.
 func (p *Process) repeat(c *Comm, call planCall, sendCount, recvCount int64, handles uint64, send, recv uintptr) *Request {
-	if send == std.IN_PLACE {
-		call |= sendInPlace
-	}
-	if recv == std.IN_PLACE {
-		call |= recvInPlace
-	}
-	if send == recv {
-		call |= sameAddress
-	}
-	if len(p.copies) > 0 {
-		call |= unrepeatable
-	}
-	for _, k := range p.plans.set(c, call, sendCount, recvCount, handles) {
-		if k == nil || k.key.call != call || k.key.send != sendCount || k.key.recv != recvCount || k.key.handles != handles || k.key.comm != c || !k.idle {
-			continue
+	set := p.plans.set(c, call, sendCount, recvCount, handles)
+	for i := range set {
+		k := set[i]
+		if k != nil && k.key.matches(c, call, sendCount, recvCount, handles) && k.addresses[0] == send && k.addresses[1] == recv &&
+			k.ready && len(p.copies) == 0 {
+			k.ready, k.idle = false, false
+			c.Retain()
+			return &k.request
 		}
-		if k.handlesEnd && k.removals != p.removals() || call&withArrays != 0 && !slices.Equal(k.arrays, p.plans.arrays) {
-			continue
-		}
-		if (k.addresses[0] != send || k.addresses[1] != recv) && !k.move(send, recv) {
-			continue
-		}
-		k.idle = false
-		k.schedule.Repeat()
-		if k.shown != nil {
-			k.request.show(k.shown)
-		}
-		c.Retain()
-		return &k.request
 	}
+	return p.adapt(c, call, sendCount, recvCount, handles, send, recv)
+}
+
+func (k *planKey) matches(c *Comm, call planCall, send, recv int64, handles uint64) bool {
+	return k.call == call && k.send == send && k.recv == recv && k.handles == handles && k.comm == c
+}
+
+// adapt is repeat for a plan that needs a closer look, or other addresses.
+func (p *Process) adapt(c *Comm, call planCall, sendCount, recvCount int64, handles uint64, send, recv uintptr) *Request {
 	w := &p.plans
+	for _, k := range w.set(c, call, sendCount, recvCount, handles) {
+		switch {
+		case k == nil || !k.key.matches(c, call, sendCount, recvCount, handles) || !k.idle || len(p.copies) > 0:
+		case k.handlesEnd && k.removals != p.removals():
+		case call&withArrays != 0 && !slices.Equal(k.arrays, w.arrays):
+		case k.addresses[0] == send && k.addresses[1] == recv || k.move(send, recv):
+			if k.ready, k.idle = false, false; k.shown != nil {
+				k.request.show(k.shown)
+			}
+			c.Retain()
+			return &k.request
+		}
+	}
 	w.key.comm, w.key.call, w.key.send, w.key.recv, w.key.handles = c, call, sendCount, recvCount, handles
 	w.addresses[0], w.addresses[1], w.excuses = send, recv, p.checks.Excuses()
 	return nil
@@ -125,7 +126,11 @@ func (p *Process) removals() uint64 { return p.Datatypes.Removals() + p.Ops.Remo
 
 // move makes a plan fit other buffers, unless the checks might have something to say about those.
 func (k *callPlan) move(send, recv uintptr) bool {
-	sendBy, recvBy := send-k.addresses[0], recv-k.addresses[1]
+	wasSend, wasRecv := k.addresses[0], k.addresses[1]
+	if (send == std.IN_PLACE) != (wasSend == std.IN_PLACE) || (recv == std.IN_PLACE) != (wasRecv == std.IN_PLACE) || (send == recv) != (wasSend == wasRecv) {
+		return false
+	}
+	sendBy, recvBy := send-wasSend, recv-wasRecv
 	sends, recvs := k.regions[0].Moved(sendBy), k.regions[1].Moved(recvBy)
 	if !k.movable || !ordinary(send, sends) || !ordinary(recv, recvs) || sends.Overlaps(recvs) {
 		return false
@@ -145,12 +150,12 @@ func ordinary(address uintptr, r sched.Region) bool {
 func (p *Process) keep(r *Request, sends, recvs sched.Region) *Request {
 	k, w := r.plan, &p.plans
 	call := w.key.call
-	if call&sendInPlace != 0 {
+	if w.addresses[0] == std.IN_PLACE {
 		sends, recvs = sched.Region{}, recvs.Join(sends)
-	} else if call&recvInPlace != 0 {
+	} else if w.addresses[1] == std.IN_PLACE {
 		sends, recvs = sends.Join(recvs), sched.Region{}
 	}
-	if call&unrepeatable != 0 || p.thorough || w.excuses != p.checks.Excuses() ||
+	if call&unrepeatable != 0 || p.thorough || len(p.copies) > 0 || w.excuses != p.checks.Excuses() ||
 		max(sends.High-sends.Low, recvs.High-recvs.Low) >= largeData || !k.schedule.Trim() {
 		return r
 	}
@@ -158,7 +163,7 @@ func (p *Process) keep(r *Request, sends, recvs sched.Region) *Request {
 	k.regions[0], k.regions[1] = sends, recvs
 	k.movable = ordinary(k.addresses[0], sends) && ordinary(k.addresses[1], recvs) && !sends.Overlaps(recvs)
 	k.handlesEnd, k.removals = handle.ID(w.key.handles).Dynamic() || handle.ID(w.key.handles>>32).Dynamic(), p.removals()
-	if call&withArrays != 0 {
+	if k.simple = !k.handlesEnd && call&withArrays == 0; call&withArrays != 0 {
 		k.arrays = append(k.arrays[:0], w.arrays...)
 	}
 	way := p.vacate(w.set(w.key.comm, call, w.key.send, w.key.recv, w.key.handles))
@@ -189,7 +194,7 @@ func (p *Process) vacate(set *[planWays]*callPlan) **callPlan {
 func (p *Process) endPlan(k *callPlan) {
 	if k.kept && k.schedule.Repeatable() {
 		k.schedule.Check.Leave()
-		k.idle, k.request.operation = true, collective
+		k.idle, k.ready, k.request.operation = true, k.simple, collective
 	} else {
 		p.discardPlan(k)
 	}
@@ -200,7 +205,7 @@ func (p *Process) discardPlan(k *callPlan) {
 		set := p.plans.set(k.key.comm, k.key.call, k.key.send, k.key.recv, k.key.handles)
 		set[slices.Index(set[:], k)] = nil
 	}
-	k.kept, k.idle = false, false
+	k.kept, k.idle, k.ready = false, false, false
 	k.schedule.Clear()
 	p.plans.spare.put(k)
 }

@@ -205,14 +205,32 @@ func (p *Process) prefix(kind check.Kind, write func(sched.Team, datatype.Buffer
 
 // ReduceLocal implements MPI_Reduce_local.
 func (p *Process) ReduceLocal(in, inout uintptr, count int64, t *Datatype, o *Op) error {
+	const few = 1 << 20
+	if o.lastType != t.id || in == inout || min(in, inout) < firstAddress || uint64(count) > few || len(p.copies) > 0 {
+		return p.checkAndReduceLocal(in, inout, count, t, o)
+	}
+	if o.predefined != nil {
+		o.predefined.ApplyValues(t.Type, in, inout, int(count))
+	} else {
+		o.last.Apply(datatype.Buffer{Addr: in, Count: count, Type: t.Type}, datatype.Buffer{Addr: inout, Count: count, Type: t.Type})
+	}
+	return nil
+}
+
+func (p *Process) checkAndReduceLocal(in, inout uintptr, count int64, t *Datatype, o *Op) error {
+	excuses := p.checks.Excuses()
 	left, leftErr := p.operand(in, count, t, &Names{"inbuf", "count", "datatype"})
 	right, rightErr := p.operand(inout, count, t, &Names{"inoutbuf", "count", "datatype"})
 	combine, err := p.reductionOp(nil, o, t)
 	if err = firstError(leftErr, rightErr, err); err == nil {
 		err = p.checkApart(nil, left, right, "inbuf")
 	}
-	if err == nil {
-		combine.Apply(left, right)
+	if err != nil {
+		return err
 	}
-	return err
+	if !t.id.Dynamic() && left.Type == t.Type && excuses == p.checks.Excuses() {
+		o.lastType, o.last = t.id, combine
+	}
+	combine.Apply(left, right)
+	return nil
 }

@@ -16,14 +16,15 @@ type Call struct {
 	Plan Plan
 
 	ledger  *Ledger
+	entry   entry
 	tag     int32
 	form    Form // 0 until it is entered
 	running bool
 	data    *datatype.Type // of the bytes that the stamp counts
 	err     error
 
-	elastic, shortened, tookLess bool         // see AllowLess
-	patience                     *limit.Limit // see PassesOver
+	elastic, shortened bool         // see AllowLess
+	patience           *limit.Limit // see PassesOver
 }
 
 // A Plan is the sends and receives of a call.
@@ -90,23 +91,27 @@ func (c *Call) Shares(ranks int, size func(rank int) int64) {
 
 // Start begins a run.
 func (c *Call) Start() {
-	if c.running = true; c.err != nil {
-		c.err = nil
-	}
-	if l := c.ledger; l != nil && (l.monitor.history.calls%pollEvery == pollEvery-1 || l.monitor.engine.HoldsCollective()) {
+	c.running = true
+	if l := c.ledger; l != nil && (l.monitor.history.calls%pollEvery == pollEvery-1 || l.engine.HoldsCollective()) {
 		l.lookForStrays()
 	}
 }
 
 // End ends a run, and returns any mismatch that does not end the job.
-func (c *Call) End() error {
-	if c.ledger != nil {
-		c.ledger.monitor.Settle()
+func (c *Call) End() (err error) {
+	l := c.ledger
+	if l == nil {
+		return nil
 	}
-	if c.running = false; c.form != Persistent {
-		c.Leave() // the program may not wait for it until the tags have come round
+	l.monitor.Settle()
+	if c.running = false; c.form != Persistent && c.form != 0 {
+		c.form = 0
+		l.leave(c) // the program may not wait for it until the tags have come round
 	}
-	return c.err
+	if err = c.err; err != nil {
+		c.err = nil
+	}
+	return err
 }
 
 // Thorough reports whether each message needs Mark or Received, whatever its stamp.

@@ -14,6 +14,7 @@ import (
 // made another call than this one did.
 type Ledger struct {
 	monitor  *Monitor // nil if the process has none
+	engine   *p2p.Engine
 	context  *p2p.Context
 	expected Kind
 
@@ -27,7 +28,7 @@ type Ledger struct {
 
 // Attach starts a ledger.
 func (l *Ledger) Attach(engine *p2p.Engine, context *p2p.Context) {
-	l.context = context
+	l.engine, l.context = engine, context
 	l.blocking.start(0, BlockingTags-1)
 	l.immediate.start(firstImmediateTag, ImmediateTags-1)
 	if l.monitor, _ = engine.Inspector.(*Monitor); l.monitor != nil {
@@ -80,7 +81,7 @@ func (l *Ledger) lookForStrays() {
 	const few = 8
 	m := l.monitor
 	if m.history.calls%pollEvery == pollEvery-1 {
-		m.engine.Progress()
+		m.engine.Sample()
 		l.review(few)
 		return
 	}

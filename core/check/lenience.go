@@ -29,6 +29,7 @@ func (c *Call) AllowLess() { c.elastic, c.patience = true, nil }
 func (c *Call) PassesOver(tag int32) bool {
 	m := c.ledger.monitor
 	if tag == c.tag || m.countsDiffer || c.ledger.isPast(tag) {
+		c.patience = nil
 		return false
 	}
 	if c.patience == nil {
@@ -37,6 +38,9 @@ func (c *Call) PassesOver(tag int32) bool {
 	m.countsDiffer = c.patience.Expired()
 	return !m.countsDiffer
 }
+
+// AllowsLess reports whether AllowLess still holds, since no root has had less.
+func (c *Call) AllowsLess() bool { return c.elastic }
 
 // Shortened reports whether the plan must be written again, for the size that Shorten returns.
 func (c *Call) Shortened() bool { return c.shortened }
@@ -58,7 +62,7 @@ func (c *Call) takesLess(s *p2p.Sighting) bool {
 	m := c.ledger.monitor
 	m.warn(m.mismatch(std.ERR_COUNT, largerCount, c.ledger.context.ID, &c.Stamp, s, -1))
 	c.SetBytes(s.Bytes())
-	c.elastic, c.shortened, c.tookLess = false, true, true
+	c.elastic, c.shortened = false, true
 	c.Plan.Wake()
 	return true
 }

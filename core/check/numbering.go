@@ -91,6 +91,7 @@ func (l *Ledger) add(c *Call) {
 	l.newest = c
 }
 
+//go:noinline
 func (l *Ledger) shelve() {
 	if l.older == nil {
 		l.older = map[int32]*Call{}
@@ -109,10 +110,17 @@ func (l *Ledger) find(tag int32) *Call {
 func (l *Ledger) leave(c *Call) {
 	if l.newest == c {
 		l.newest = nil
-	} else if l.older[c.tag] == c {
-		delete(l.older, c.tag)
+	} else if len(l.older) > 0 {
+		l.unshelve(c)
 	}
 	l.monitor.remember(l.context.ID, c)
+}
+
+//go:noinline
+func (l *Ledger) unshelve(c *Call) {
+	if l.older[c.tag] == c {
+		delete(l.older, c.tag)
+	}
 }
 
 // Skip counts calls of a form without their being made, so that a test can reach the end of the tags.
@@ -139,58 +147,95 @@ func (l *Ledger) Expect(kind Kind) { l.expected = kind }
 
 // Draft begins a call, which is the library's own until Declare. It counts only from Enter or Keep on.
 func (l *Ledger) Draft(c *Call) {
-	if l.monitor == nil {
+	if c.entry.form = 0; l.monitor == nil {
 		return
 	}
-	c.Stamp = p2p.Stamp{Call: uint8(cmp.Or(l.expected, internal)), Root: p2p.NoRoot, Site: l.monitor.Here()}
+	c.Stamp = p2p.Stamp{Call: uint8(cmp.Or(l.expected, internal)), Root: p2p.NoRoot}
 	c.SetBytes(anySize)
-	c.ledger, c.data, c.elastic, c.shortened, c.tookLess, l.expected = l, nil, false, false, false, 0
+	c.ledger, c.data, c.elastic, c.shortened, l.expected = l, nil, false, false, 0
 }
-
-// Repeat is Draft and all that was declared, for a call that has ended and is made again.
-func (c *Call) Repeat() {
-	l := c.ledger
-	if site := l.monitor.Here(); c.Site != site {
-		c.Site = site
-	}
-	l.expected = 0
-}
-
-// Repeatable reports whether the last run has left the call as it was declared.
-func (c *Call) Repeatable() bool { return !c.tookLess }
 
 // isEmpty reports whether every rank knows that the call moves nothing.
 func (c *Call) isEmpty(inter bool) bool { return c.Bytes() == 0 && !inter && Kind(c.Call) > Barrier }
 
-// Enter counts a call that is not persistent.
-func (l *Ledger) Enter(c *Call, form Form, inter bool) Tags {
-	kind, s := Kind(c.Call), l.seriesFor(form)
-	untagged := s.untagged
-	if c.tag, c.form = s.first+s.next, form; form != Blocking {
-		untagged |= p2p.Nonblocking
+// A counting says how a call gets its tag.
+type counting uint8
+
+const (
+	ownTag counting = iota
+	nextTag
+	noMessages
+	lastTag
+)
+
+// An entry is what Enter works out about a call, and need not again while it is made in one form and place.
+type entry struct {
+	caller      uintptr
+	form        Form
+	counting    counting
+	nonblocking uint8 // for the stamp
+	byKind      bool  // its receives match so
+	series      *series
+}
+
+func (l *Ledger) prepare(c *Call, form Form) {
+	e, kind, inter := &c.entry, Kind(c.Call), l.context.Local.Group != l.context.Remote.Group
+	e.caller, e.form, e.series, e.byKind, e.nonblocking = l.caller(), form, l.seriesFor(form), form == Blocking && c.Tolerates(), 0
+	if form != Blocking {
+		e.nonblocking = p2p.Nonblocking
 	}
-	if c.Untagged != untagged { // the stamp is about to be read whole, which a narrow store would stall
-		c.Untagged = untagged
-	}
-	if form == Immediate {
-		l.blocking.countUntagged() // so that a difference in the order of the two gets a warning
+	if c.ledger != nil {
+		c.Site = l.monitor.Here()
 	}
 	switch {
-	case kind == Finalize: // its root and type say how many calls there have been
-		c.Root, c.Type = c.tag, uint16(l.immediate.next)+uint16(l.persistents)
-		c.tag, s.untagged = kindTag(c.Call), 0
+	case kind == Finalize:
+		e.counting = lastTag
 	case c.isEmpty(inter):
-		s.countUntagged()
-		c.form = 0 // nothing will look for it but in the history
-		l.monitor.remember(l.context.ID, c)
+		e.counting = noMessages
 	case form == Blocking && (kind.skippable() || inter && kind.hasRoot()):
-		s.countUntagged()
+		e.counting = nextTag
 	default:
+		e.counting = ownTag
+	}
+}
+
+func (l *Ledger) caller() uintptr {
+	if call := l.engine.Calling(); call != nil {
+		return call.Caller()
+	}
+	return 0
+}
+
+// Enter counts a call that is not persistent. A call that has ended may be entered again.
+func (l *Ledger) Enter(c *Call, form Form) Tags {
+	e := &c.entry
+	if e.form != form || e.caller != l.caller() {
+		l.prepare(c, form)
+	}
+	s := e.series
+	c.tag, c.form = s.first+s.next, e.form
+	if untagged := s.untagged | e.nonblocking; c.Untagged != untagged { // a narrow store would stall the reading of the stamp
+		c.Untagged = untagged
+	}
+	if e.form == Immediate {
+		l.blocking.countUntagged() // so that a difference in the order of the two gets a warning
+	}
+	switch e.counting {
+	case ownTag:
 		if s.next, s.untagged = (s.next+1)&s.mask, 0; c.ledger != nil {
 			l.add(c)
 		}
+	case nextTag:
+		s.countUntagged()
+	case noMessages:
+		s.countUntagged()
+		c.form = 0 // nothing will look for it but in the history
+		l.monitor.remember(l.context.ID, c)
+	case lastTag: // its root and type say how many calls there have been
+		c.Root, c.Type = c.tag, uint16(l.immediate.next)+uint16(l.persistents)
+		c.tag, s.untagged = kindTag(c.Call), 0
 	}
-	if form == Blocking && c.Tolerates() {
+	if e.byKind {
 		return Tags{c.tag, kindTag(c.Call)}
 	}
 	return Tags{c.tag, c.tag}
@@ -212,6 +257,7 @@ func (l *Ledger) Keep(c *Call, vote func(inUse bool) (bool, error)) (Tags, error
 			break
 		}
 	}
+	l.prepare(c, Persistent)
 	c.tag, c.form, c.Untagged = tag(), Persistent, p2p.Nonblocking
 	l.add(c)
 	l.persistents++

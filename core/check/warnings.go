@@ -59,7 +59,12 @@ func (m *Monitor) Excuse(context uint32, rule, details string) {
 }
 
 // Excuses counts the calls of Excuse.
-func (m *Monitor) Excuses() uint64 { return m.excuses }
+func (m *Monitor) Excuses() uint64 {
+	if m == nil { // a session has not needed the fabrics yet
+		return 0
+	}
+	return m.excuses
+}
 
 // HasWarnings reports whether TakeFindings has any.
 func (m *Monitor) HasWarnings() bool { return len(m.warnings) > 0 }

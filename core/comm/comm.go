@@ -84,7 +84,7 @@ func (c *Comm) Draft(s *sched.Schedule) {
 
 // Enter gives a blocking or immediate operation its place among the communicator's.
 func (c *Comm) Enter(s *sched.Schedule, form check.Form) {
-	s.SetTags(c.Ledger.Enter(&s.Check, form, c.Inter))
+	s.SetTags(c.Ledger.Enter(&s.Check, form))
 }
 
 // Prepare is Draft and Enter, for an exchange of the library's own that may go on after its call.

@@ -2,6 +2,7 @@ package op
 
 import (
 	"cmp"
+	"unsafe"
 
 	"dunlin/core/mem"
 	"dunlin/core/std"
@@ -13,8 +14,27 @@ type integer interface {
 
 type realNumber interface{ integer | float32 | float64 }
 
-type number interface {
-	realNumber | complex64 | complex128
+// A Loop computes inout = in op inout on n values, for one operation and one format.
+type Loop func(in, inout uintptr, n int)
+
+// loops are those of a format that Go has, by operation.
+type loops [std.LXOR - std.SUM + 1]Loop
+
+func orderedLoops[T realNumber]() loops {
+	return loops{0: sum[T], std.PROD - std.SUM: product[T], std.MIN - std.SUM: least[T], std.MAX - std.SUM: most[T]}
+}
+
+// integerLoops takes the loops for which the sign does not matter from U, the unsigned type of T's size.
+func integerLoops[T, U integer]() loops {
+	return loops{
+		0: sum[U], std.PROD - std.SUM: product[U], std.MIN - std.SUM: least[T], std.MAX - std.SUM: most[T],
+		std.BAND - std.SUM: andBits[U], std.BOR - std.SUM: orBits[U], std.BXOR - std.SUM: xorBits[U],
+		std.LAND - std.SUM: andTruths[U], std.LOR - std.SUM: orTruths[U], std.LXOR - std.SUM: xorTruths[U],
+	}
+}
+
+func complexLoops[T complex64 | complex128]() loops {
+	return loops{0: sum[T], std.PROD - std.SUM: product[T]}
 }
 
 // operands returns slices that the compiler knows to be equally long, so loops check no bounds.
@@ -22,76 +42,87 @@ func operands[T any](in, inout uintptr, n int) (a, b []T) {
 	return mem.Slice[T](in, n)[:n], mem.Slice[T](inout, n)[:n]
 }
 
-func reduceNumbers[T number](id int, in, inout uintptr, n int) {
-	a, b := operands[T](in, inout, n)
-	if id == std.PROD {
-		for i := range a {
-			b[i] *= a[i]
-		}
-		return
-	}
-	i := 0
-	for ; i < n-3; i += 4 { // sums are most of all reductions
-		x, y := a[i:i+4:i+4], b[i:i+4:i+4]
-		y[0] += x[0]
-		y[1] += x[1]
-		y[2] += x[2]
-		y[3] += x[3]
-	}
-	for ; i < n; i++ {
-		b[i] += a[i]
+// The loops are small enough for the compiler to make each instance a function with no calls.
+
+func sum[T realNumber | complex64 | complex128](in, inout uintptr, n int) {
+	for ; n > 0; n-- {
+		a, b := mem.At[T](in), mem.At[T](inout)
+		*b += *a
+		in, inout = in+unsafe.Sizeof(*a), inout+unsafe.Sizeof(*a)
 	}
 }
 
-// reduceOrdered lets a NaN win and puts -0 below +0, as Go's min and max do. That makes them truly
+func product[T realNumber | complex64 | complex128](in, inout uintptr, n int) {
+	for ; n > 0; n-- {
+		a, b := mem.At[T](in), mem.At[T](inout)
+		*b *= *a
+		in, inout = in+unsafe.Sizeof(*a), inout+unsafe.Sizeof(*a)
+	}
+}
+
+// least and most let a NaN win and put -0 below +0, as Go's min and max do. That makes them truly
 // commutative, so ranks that combine the operands in different orders still agree.
-func reduceOrdered[T realNumber](id int, in, inout uintptr, n int) {
-	a, b := operands[T](in, inout, n)
-	switch id {
-	case std.MIN:
-		for i := range a {
-			b[i] = min(a[i], b[i])
-		}
-	case std.MAX:
-		for i := range a {
-			b[i] = max(a[i], b[i])
-		}
-	default:
-		reduceNumbers[T](id, in, inout, n)
+func least[T realNumber](in, inout uintptr, n int) {
+	for ; n > 0; n-- {
+		a, b := mem.At[T](in), mem.At[T](inout)
+		*b = min(*a, *b)
+		in, inout = in+unsafe.Sizeof(*a), inout+unsafe.Sizeof(*a)
 	}
 }
 
-func reduceIntegers[T integer](id int, in, inout uintptr, n int) {
-	a, b := operands[T](in, inout, n)
-	switch id {
-	case std.SUM, std.PROD:
-		reduceNumbers[T](id, in, inout, n)
-	case std.BAND:
-		for i := range a {
-			b[i] &= a[i]
-		}
-	case std.BOR:
-		for i := range a {
-			b[i] |= a[i]
-		}
-	case std.BXOR:
-		for i := range a {
-			b[i] ^= a[i]
-		}
-	case std.LAND:
-		for i := range a {
-			b[i] = truth(a[i]) & truth(b[i])
-		}
-	case std.LOR:
-		for i := range a {
-			b[i] = truth(a[i] | b[i])
-		}
-	case std.LXOR:
-		for i := range a {
-			b[i] = truth(a[i]) ^ truth(b[i])
-		}
-	default:
-		reduceOrdered[T](id, in, inout, n)
+func most[T realNumber](in, inout uintptr, n int) {
+	for ; n > 0; n-- {
+		a, b := mem.At[T](in), mem.At[T](inout)
+		*b = max(*a, *b)
+		in, inout = in+unsafe.Sizeof(*a), inout+unsafe.Sizeof(*a)
+	}
+}
+
+func andBits[T integer](in, inout uintptr, n int) {
+	for ; n > 0; n-- {
+		a, b := mem.At[T](in), mem.At[T](inout)
+		*b &= *a
+		in, inout = in+unsafe.Sizeof(*a), inout+unsafe.Sizeof(*a)
+	}
+}
+
+func orBits[T integer](in, inout uintptr, n int) {
+	for ; n > 0; n-- {
+		a, b := mem.At[T](in), mem.At[T](inout)
+		*b |= *a
+		in, inout = in+unsafe.Sizeof(*a), inout+unsafe.Sizeof(*a)
+	}
+}
+
+func xorBits[T integer](in, inout uintptr, n int) {
+	for ; n > 0; n-- {
+		a, b := mem.At[T](in), mem.At[T](inout)
+		*b ^= *a
+		in, inout = in+unsafe.Sizeof(*a), inout+unsafe.Sizeof(*a)
+	}
+}
+
+func andTruths[T integer](in, inout uintptr, n int) {
+	for ; n > 0; n-- {
+		a, b := mem.At[T](in), mem.At[T](inout)
+		*b = truth(*a) & truth(*b)
+		in, inout = in+unsafe.Sizeof(*a), inout+unsafe.Sizeof(*a)
+	}
+}
+
+func orTruths[T integer](in, inout uintptr, n int) {
+	for ; n > 0; n-- {
+		a, b := mem.At[T](in), mem.At[T](inout)
+		*b = truth(*a | *b)
+		in, inout = in+unsafe.Sizeof(*a), inout+unsafe.Sizeof(*a)
+	}
+}
+
+func xorTruths[T integer](in, inout uintptr, n int) {
+	for ; n > 0; n-- {
+		a, b := mem.At[T](in), mem.At[T](inout)
+		*b = truth(*a) ^ truth(*b)
+		in, inout = in+unsafe.Sizeof(*a), inout+unsafe.Sizeof(*a)
 	}
 }
 

@@ -133,7 +133,17 @@ func (o *Op) ApplyValues(t *datatype.Type, in, inout uintptr, n int) {
 		}
 		in, inout = in+uintptr(done*size), inout+uintptr(done*size)
 	}
-	formatOf(t).reduce(o.id, in, inout, n)
+	formatOf(t).apply(o.id, in, inout, n)
+}
+
+// ShortLoop returns what ApplyValues comes to for so few items of t, or nil if that is more than a Loop.
+// The caller must call fpmode.Default first if isFloat is set.
+func (o *Op) ShortLoop(t *datatype.Type, n int64) (loop Loop, isFloat bool) {
+	kind := t.Kind()
+	if !o.kinds.has(kind) || kind == datatype.Pair || n >= vector.Unit || n*t.Size() >= vector.Unit {
+		return nil, false
+	}
+	return formatOf(t).loops[o.id-std.SUM], floats.has(kind)
 }
 
 // A stage holds packed pieces of both operands, and fits the first-level cache.

@@ -56,7 +56,7 @@ func TestVectorKernelsAgreeWithThePortableOnes(t *testing.T) {
 				in, got := awkward(random, bytes+1)[1:], awkward(random, bytes+3+64)
 				want, n := slices.Clone(got), bytes/int(basic.Size())
 				o.ApplyValues(basic, mem.Addr(in), mem.Addr(got[3:]), n)
-				formatOf(basic).reduce(o.id, mem.Addr(in), mem.Addr(want[3:]), n)
+				formatOf(basic).apply(o.id, mem.Addr(in), mem.Addr(want[3:]), n)
 				forgetPayloads(basic, got[3:][:bytes])
 				forgetPayloads(basic, want[3:][:bytes])
 				require.Equal(t, want, got, "%v on %d bytes of %v", o, bytes, basic)

@@ -20,5 +20,5 @@ func (s *Schedule) Needs(n *p2p.Needs) {
 
 // ReceivesFrom implements check.Plan.
 func (s *Schedule) ReceivesFrom(rank int32) bool {
-	return slices.ContainsFunc(s.steps, func(st step) bool { return st.action == receive && st.rank == rank })
+	return slices.ContainsFunc(s.steps, func(st step) bool { return st.receives() && st.rank == rank })
 }

@@ -66,14 +66,9 @@ func (s *Schedule) Trim() bool {
 }
 
 // Repeatable reports whether the last run has left the steps as they were written, and found no fault in them.
-func (s *Schedule) Repeatable() bool { return s.err == nil && s.Check.Repeatable() }
-
-// Repeat readies such a schedule for a new call. Enter or Keep of its communicator follows.
-func (s *Schedule) Repeat() {
-	if s.Check.Repeat(); s.elastic != nil {
-		s.rewriter = s.elastic
-		s.Check.AllowLess()
-	}
+// Enter or Keep of its communicator then makes it a new call.
+func (s *Schedule) Repeatable() bool {
+	return s.err == nil && (s.rewriter == nil || s.Check.AllowsLess())
 }
 
 // Move makes the steps follow the program's buffers, of which only the first lay in the given region.

@@ -3,21 +3,16 @@ package sched
 import (
 	"dunlin/core/datatype"
 	"dunlin/core/errs"
+	"dunlin/core/fpmode"
+	"dunlin/core/mem"
 	"dunlin/core/p2p"
 	"dunlin/core/std"
 )
 
-// A short message needs no p2p.Request. A send goes out at once if there is room. A receive is put off until
-// the next fence, which takes its message where it lies. Whatever does not work that way is posted as a request,
-// and progress then runs the remaining steps.
-
 // state is that of a run.
 type state struct {
-	next        int   // step
-	putOff      int   // receives since the last fence that are neither done nor posted
-	firstPutOff int   // step
-	short       int64 // the longest message that may go without a request; negative if none may
-	view        p2p.View
+	next int // step
+	view p2p.View
 
 	requests []*transfer // reused after each fence
 	started  int         // of those
@@ -26,11 +21,13 @@ type state struct {
 	running   bool
 	counted   bool // by the engine, as an operation that needs progress
 	parked    bool // waiting for pending to reach 0
-	lingering bool // at a fence, with receives put off until Spin or the next progress
+	lingering bool // at a take, until Spin or the next progress
+	unsure    bool // a broadcast with a Rewriter has not heard from its root
+	probing   bool // for that first message
 	err       error
 }
 
-// A patience says what a fence does about a message that has not come.
+// A patience says what a take does if its message has not come.
 type patience uint8
 
 const (
@@ -51,6 +48,7 @@ func (s *Schedule) Perform() {
 	}
 }
 
+//go:noinline
 func (s *Schedule) wait() { s.engine.WaitFor(s.Done, s.Needs) }
 
 // Spin goes on with a run that the caller is about to wait for, as far as its messages come within microseconds.
@@ -58,7 +56,6 @@ func (s *Schedule) Spin() {
 	if s.lingering {
 		s.lingering = false
 		s.engine.Withdraw(s)
-		s.uncount()
 		s.run(spinning)
 	}
 }
@@ -66,6 +63,7 @@ func (s *Schedule) Spin() {
 // Run implements p2p.Task.
 func (s *Schedule) Run() {
 	s.lingering = false
+	s.count() // so that its end wakes any thread that waits for it
 	s.run(posting)
 }
 
@@ -76,77 +74,95 @@ func (s *Schedule) Done() bool { return !s.running }
 func (s *Schedule) Err() error { return s.err }
 
 func (s *Schedule) start(p patience) {
-	s.next, s.started, s.running, s.short = 0, 0, true, int64(s.engine.MaxShort())
-	if s.err != nil {
+	if !s.compiled {
+		s.compile()
+	}
+	if s.next, s.started, s.running = 0, 0, true; s.err != nil {
 		s.err = nil
 	}
-	if s.combines || s.Check.Thorough() {
-		s.short = -1
-	}
-	s.requireScratch()
+	s.unsure = s.rewriter != nil && s.Check.AllowsLess()
 	s.engine.Tend()
-	if s.Check.Start(); s.rewriter == nil || s.mayReceive() {
+	if s.Check.Start(); !s.unsure || s.mayReceive() {
 		s.run(p)
 	}
 }
 
 func (s *Schedule) run(p patience) {
-	for ; s.next < len(s.steps); s.next++ {
+	for ; uint(s.next) < uint(len(s.steps)); s.next++ {
 		switch st := &s.steps[s.next]; st.action {
-		case send:
-			if st.src.Size() > s.short || !s.engine.TrySendBuffer(s.address(st, s.tags.Send), st.src, s.stamp()) {
-				s.postSend(st)
+		case sendShort:
+			if !st.plain || !s.engine.TrySend(s.address(st, s.tags.Send), mem.Bytes(st.src.Addr, int(st.bytes)), s.stamp()) {
+				s.sendPacked(st)
 			}
-		case receive:
-			if s.pending > 0 || st.dst.Size() > s.short {
-				s.postPutOff()
-				s.postReceive(st)
-			} else if s.putOff++; s.putOff == 1 {
-				s.firstPutOff = s.next
+		case take:
+			if !s.take(st, p) {
+				return
 			}
+		case copyBytes:
+			copy(mem.Bytes(st.dst.Addr, int(st.bytes)), mem.Bytes(st.src.Addr, int(st.bytes)))
+		case reduceShort:
+			if st.isFloat {
+				fpmode.Default()
+			}
+			st.loop(st.src.Addr, st.dst.Addr, int(st.dst.Count))
 		case fence:
-			if s.putOff > 0 && !s.collect(p) {
+			if s.started != 0 && !s.passFence() {
 				return
 			}
-			if s.rewriter != nil && s.rewrite() {
-				continue
-			}
-			if s.pending > 0 {
-				s.park()
+		default:
+			if !s.runOther(st) {
 				return
 			}
-			s.started = 0
-		case copyData:
-			s.copy(st)
-		case reduce:
-			if st.op.IsUser() && s.engine.InBackground() {
-				s.postPutOff()
-				s.engine.Postpone(s)
-				return
-			}
-			st.op.Apply(st.src, st.dst)
-		case call:
-			s.postPutOff()
-			s.fail(st.call())
 		}
 	}
-	switch {
-	case s.putOff > 0 && !s.collect(p):
-	case s.pending > 0:
+	if s.pending > 0 {
 		s.park()
-	default:
-		if mismatch := s.Check.End(); mismatch != nil {
-			s.err = mismatch
-		}
-		s.running = false
-		if s.uncount(); s.OnDone != nil {
-			s.OnDone.ScheduleDone()
-		}
+		return
+	}
+	if mismatch := s.Check.End(); mismatch != nil {
+		s.err = mismatch
+	}
+	s.running = false
+	if s.uncount(); s.OnDone != nil {
+		s.OnDone.ScheduleDone()
 	}
 }
 
+// runOther runs a step that has no quick form, and reports whether the run can go on.
+func (s *Schedule) runOther(st *step) bool {
+	switch st.action {
+	case send:
+		s.postSend(st)
+	case receive:
+		s.postReceive(st)
+	case copyData:
+		s.copy(st)
+	case reduce:
+		if st.op.IsUser() && s.engine.InBackground() {
+			s.engine.Postpone(s)
+			return false
+		}
+		st.op.Apply(st.src, st.dst)
+	default:
+		s.fail(st.call())
+	}
+	return true
+}
+
+func (s *Schedule) passFence() bool {
+	switch {
+	case s.unsure && s.rewrite():
+	case s.pending > 0:
+		s.park()
+		return false
+	default:
+		s.started = 0
+	}
+	return true
+}
+
 func (s *Schedule) address(st *step, tag int32) p2p.Address {
-	return p2p.Address{Context: s.context, Channel: st.channel, Rank: st.rank, Tag: tag}
+	return p2p.Address{Context: s.context, Channel: p2p.Channel(st.channel), Rank: st.rank, Tag: tag}
 }
 
 func (s *Schedule) stamp() *p2p.Stamp {
@@ -156,37 +172,38 @@ func (s *Schedule) stamp() *p2p.Stamp {
 	return &s.Check.Stamp
 }
 
-// collect takes the messages of the receives that were put off, or posts those. It reports false if it lingers.
-func (s *Schedule) collect(p patience) bool {
-	for v := &s.view; s.pending == 0; s.firstPutOff++ {
-		st := &s.steps[s.firstPutOff]
-		if st.action != receive {
-			continue
-		}
-		var found bool
-		if from := s.address(st, s.tags.Receive); p == spinning {
-			found = s.engine.Await(v, from)
-		} else {
-			found = s.engine.Peek(v, from)
-		}
-		if !found && p == lingering {
+func (s *Schedule) sendPacked(st *step) {
+	if st.plain || !s.engine.TrySendBuffer(s.address(st, s.tags.Send), st.src, s.stamp()) {
+		s.postSend(st)
+	}
+}
+
+// take receives a message where it lies if it is just as expected, and otherwise posts the receive.
+// It reports false if it lingers.
+func (s *Schedule) take(st *step, p patience) bool {
+	v, found := &s.view, false
+	switch {
+	case s.pending > 0: // it may have to come after one of those
+	case p == spinning:
+		found = s.engine.Await(v, s.address(st, s.tags.Receive))
+	default:
+		if found = s.engine.Peek(v, s.address(st, s.tags.Receive)); !found && p == lingering {
 			s.lingering = true
-			s.count()
 			s.engine.Defer(s)
 			return false
 		}
-		if !found || int64(len(v.Data)) != st.dst.Size() || v.Tag != s.tags.Send || !s.Check.Expects(v.Stamp) {
-			break
-		}
-		if len(v.Data) > 0 {
-			v.Unpack(st.dst)
-		}
-		s.engine.Consume(v)
-		if s.putOff--; s.putOff == 0 {
-			return true
-		}
 	}
-	s.postPutOff()
+	if !found || len(v.Data) != int(st.bytes) || v.Tag != s.tags.Send || !s.Check.Expects(v.Stamp) {
+		s.postReceive(st)
+		return true
+	}
+	if st.plain {
+		v.CopyTo(mem.Bytes(st.dst.Addr, len(v.Data)))
+	} else {
+		v.Unpack(st.dst)
+	}
+	s.unsure = false
+	s.engine.Consume(v)
 	return true
 }
 
@@ -216,15 +233,6 @@ func (s *Schedule) uncount() {
 	if s.counted {
 		s.counted = false
 		s.engine.EndOperation()
-	}
-}
-
-func (s *Schedule) postPutOff() {
-	for ; s.putOff > 0; s.firstPutOff++ {
-		if st := &s.steps[s.firstPutOff]; st.action == receive {
-			s.putOff--
-			s.postReceive(st)
-		}
 	}
 }
 

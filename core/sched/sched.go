@@ -26,16 +26,26 @@ const (
 	copyData
 	reduce
 	call
+
+	// The quick forms of the above, which compile chooses.
+	sendShort
+	take
+	copyBytes
+	reduceShort
 )
 
 type step struct {
 	action           action
 	mutual           bool
+	plain            bool  // a take's buffer is its bytes
+	isFloat          bool  // of a reduceShort
 	dstSide, srcSide uint8 // see Move
+	channel          uint8
 	rank             int32
-	channel          p2p.Channel
+	bytes            int32 // in a quick form
 	dst, src         datatype.Buffer
 	op               *op.Op
+	loop             op.Loop
 	call             func() error
 }
 
@@ -57,20 +67,20 @@ type Schedule struct {
 	scratch [][]byte
 	kept    []any
 
-	combines      bool     // it has a ReceiveCombined
-	sided         bool     // the steps know which of the program's buffers they use
-	shortage      error    // of scratch memory, so that it cannot run
-	elastic       Rewriter // from AllowLess
-	rewriter      Rewriter // the same, until it has heard from the root of the broadcast
+	compiled bool
+	combines bool  // it has a ReceiveCombined
+	sided    bool  // the steps know which of the program's buffers they use
+	shortage error // of scratch memory, so that it cannot run
+
+	rewriter      Rewriter // from AllowLess
 	receivesWhole bool     // in its first step
-	probing       bool     // for the first message of one that does not
 }
 
 // Reset empties the schedule for an operation whose messages carry the given tag.
 func (s *Schedule) Reset(engine *p2p.Engine, context *p2p.Context, tag int32) {
 	s.Clear()
 	s.engine, s.context, s.tags = engine, context, check.Tags{Send: tag, Receive: tag}
-	s.layout, s.subset, s.combines, s.sided, s.elastic, s.rewriter, s.Check.Plan = nil, nil, false, false, nil, nil, s
+	s.layout, s.subset, s.combines, s.sided, s.rewriter, s.Check.Plan = nil, nil, false, false, nil, s
 }
 
 // SetTags replaces the tag from Reset, before the first run.
@@ -85,6 +95,7 @@ func (s *Schedule) Clear() {
 	clear(s.scratch)
 	clear(s.kept)
 	s.steps, s.scratch, s.kept, s.shortage = s.steps[:0], s.scratch[:0], s.kept[:0], nil
+	s.compiled = false
 }
 
 // add appends a step, for the caller to fill in. That is faster than copying one there.

@@ -21,7 +21,7 @@ type Rewriter interface {
 // AllowLess lets the root of the broadcast that has been written send less than this rank expects.
 func (s *Schedule) AllowLess(r Rewriter) {
 	if s.firstReceive().Context != nil {
-		s.elastic, s.rewriter = r, r
+		s.rewriter = r
 		s.receivesWhole = s.steps[0].action == receive && s.steps[0].dst.Size() == r.Size()
 		s.Check.AllowLess()
 	}
@@ -29,8 +29,8 @@ func (s *Schedule) AllowLess(r Rewriter) {
 
 func (s *Schedule) firstReceive() p2p.Address {
 	for i := range s.steps {
-		if st := &s.steps[i]; st.action == receive {
-			return p2p.Address{Context: s.context, Channel: st.channel, Rank: st.rank, Tag: s.tags.Receive}
+		if st := &s.steps[i]; st.receives() {
+			return s.address(st, s.tags.Receive)
 		}
 	}
 	return p2p.Address{}
@@ -40,9 +40,10 @@ func (s *Schedule) firstReceive() p2p.Address {
 // shorter message too. One for a piece is not, and so has to wait until its message has been seen. So has one
 // that matches by kind, which could take a later broadcast's message.
 func (s *Schedule) mayReceive() bool {
-	if byKind := s.tags.Receive != s.tags.Send; s.receivesWhole && !byKind {
-		return true
-	}
+	return s.receivesWhole && s.tags.Receive == s.tags.Send || s.probe()
+}
+
+func (s *Schedule) probe() bool {
 	s.lookAround()
 	if s.probing = !s.seen(); s.probing {
 		s.count()
@@ -61,7 +62,7 @@ func (s *Schedule) seen() bool {
 		s.engine.ExpectChange(10 * time.Millisecond)
 		return false
 	}
-	s.rewriter = nil
+	s.unsure = false
 	return true
 }
 
@@ -91,10 +92,6 @@ func (s *Schedule) Wake() {
 
 // rewrite runs at the fence after the one receive, and reports whether the steps have been replaced.
 func (s *Schedule) rewrite() bool {
-	if s.started == 0 { // its message was as expected
-		s.rewriter = nil
-		return false
-	}
 	if s.pending > 0 {
 		s.lookAround()
 	}
@@ -106,7 +103,7 @@ func (s *Schedule) rewrite() bool {
 	case s.pending > 0:
 		return false
 	case !s.Check.Shortened():
-		s.rewriter = nil
+		s.unsure = false
 		return false
 	}
 	s.writeAgain()
@@ -117,8 +114,7 @@ func (s *Schedule) rewrite() bool {
 }
 
 func (s *Schedule) writeAgain() {
-	rewriter := s.rewriter
-	s.steps, s.rewriter = s.steps[:0], nil
-	rewriter.Rewrite(s.Check.Shorten())
+	s.steps, s.unsure = s.steps[:0], false
+	s.rewriter.Rewrite(s.Check.Shorten())
 	s.requireScratch()
 }

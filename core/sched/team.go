@@ -93,7 +93,7 @@ func (t Team) Receive(b datatype.Buffer, from int) { t.transfer(receive, from).d
 
 func (t Team) transfer(a action, member int) *step {
 	st := t.add(a)
-	st.channel, st.rank = p2p.Channel(t.channel), t.commRank(member)
+	st.channel, st.rank = t.channel, t.commRank(member)
 	return st
 }
 
