@@ -87,7 +87,6 @@ func TestWhatCrossesBetweenHosts(t *testing.T) {
 	}
 }
 
-// The express lane sends these messages itself, wherever the rest of the job is.
 func TestCommunicatorWithinAHostSendsToEveryRank(t *testing.T) {
 	const ranks, perHost = 12, 4
 	c := startCluster(t, inTurn(ranks, ranks/perHost), sim.Calm(ranks))

@@ -11,7 +11,7 @@ import (
 	"dunlin/core/std"
 )
 
-// The lane's counters, and the tags of all but persistent collectives, wrap early in every job: see lane.NearWrap.
+// The tags of all but persistent collectives wrap early in every job: see p2p.NearWrap.
 
 // sumOf returns a request that adds up cells[0] into cells[1].
 func (p *Process) sumOf(cells []int32, c *Comm) *Request {

@@ -28,7 +28,7 @@ func TestFaultIsThePrograms(t *testing.T) {
 }
 
 func TestSignalHandlerCanAbort(t *testing.T) {
-	for _, moment := range []string{"fault", "lane", "core", "asleep"} {
+	for _, moment := range []string{"fault", "short", "long", "asleep"} {
 		for _, level := range []string{"single", "multiple"} {
 			t.Run(moment+"-"+level, func(t *testing.T) {
 				result := mpitest.Run(t, dunlin.Job(2, program(t, "handler_aborts.c"), moment, level))

@@ -64,7 +64,7 @@ contains
     type(MPI_Request) :: requests(2)
     type(MPI_Status) :: status, statuses(2)
     type(MPI_Message) :: message
-    do round = 1, 4 ! the later ones take the lane
+    do round = 1, 4 ! a repeated call takes the shortest path
       out = [rank, round, 7]
       ierror = -1
       call MPI_Irecv(in, 3, MPI_INTEGER, left, round, MPI_COMM_WORLD, requests(1), ierror)

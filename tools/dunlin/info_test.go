@@ -13,12 +13,12 @@ import (
 )
 
 func TestInfoShowsTheInstallation(t *testing.T) {
-	output := mpitest.Run(t, command(dunlin, "info").WithEnv("DUNLIN_LANE=0")).RequireSuccess(t).Stdout
+	output := mpitest.Run(t, command(dunlin, "info").WithEnv("DUNLIN_SINGLE_COPY=0")).RequireSuccess(t).Stdout
 	require.Contains(t, output, "Dunlin "+version.Dunlin)
 	require.Regexp(t, `MPICH and Intel MPI +installed +libmpi\.so\.12 .*libmpifort\.so\.12`, output)
 	require.Regexp(t, `Open MPI +installed +libmpi\.so\.40 .*libmpi_mpifh\.so\.40`, output)
 	require.Regexp(t, `standard +installed +libmpi_abi\.so\.1\n`, output)
-	require.Regexp(t, `DUNLIN_LANE +0 +set; the default is 1`, output)
+	require.Regexp(t, `DUNLIN_SINGLE_COPY +0 +set; the default is 1`, output)
 	for _, setting := range settings.All {
 		require.Contains(t, output, setting.Name)
 	}

@@ -133,7 +133,7 @@ int main(int argc, char **argv) {
     MPI_Comm_dup(MPI_COMM_WORLD, &named);
     MPI_Comm_set_name(named, "grid");
     int culprit = argc > 2 ? atoi(argv[2]) : size - 1;
-    for (int i = 0; i < 3; i++) /* the later ones can take the lane */
+    for (int i = 0; i < 3; i++) /* a repeated call takes the shortest path */
         MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_MAX, named); /* [allreduce] */
     if (is("array"))
         use_stack(4 << 20);

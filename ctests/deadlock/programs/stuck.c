@@ -21,7 +21,7 @@ static void ring(void) { receive((rank + 1) % size, 3); }
 
 static void wildcard(void) { receive(MPI_ANY_SOURCE, MPI_ANY_TAG); }
 
-/* The lane carries the first messages, so its counts must agree with Go's. */
+/* The first messages need no request, and must be counted all the same. */
 static void wrong_tag(void) {
     for (int i = 0; i < 100; i++)
         MPI_Sendrecv(cells, 1, MPI_INT, other, 0, cells + 1, 1, MPI_INT, other, 0, WORLD, IGNORE);

@@ -22,7 +22,7 @@ static void run_commands(void) {
 
 int main(int argc, char **argv) {
     start_test(&argc, &argv);
-    work_the_core(1); /* the lane could now make the child's send */
+    work_the_core(1); /* the child's send would now find its ring ready */
     pid_t child = fork();
     if (child == 0)
         be_the_child();

@@ -32,6 +32,6 @@ int main(int argc, char **argv) {
     for (;;) {
         if (strcmp(argv[1], "asleep") == 0)
             MPI_Probe(1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-        MPI_Allreduce(out, in, strcmp(argv[1], "lane") == 0 ? 1 : 4096, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+        MPI_Allreduce(out, in, strcmp(argv[1], "short") == 0 ? 1 : 4096, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
     }
 }

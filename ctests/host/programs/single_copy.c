@@ -42,7 +42,7 @@ static void every_size(void) {
     }
 }
 
-/* Messages that are too large for the lane, but small enough to be eager. Each rank is late in turn, and
+/* Messages that are too large for one frame, but small enough to be eager. Each rank is late in turn, and
  * moves traffic meanwhile, so that they are also met before their receives. */
 static void medium_sizes(void) {
     enum { FLOOD = 60 };

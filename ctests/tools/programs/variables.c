@@ -204,19 +204,19 @@ int main(int argc, char **argv) {
     OK(MPI_T_pvar_session_create(&session));
     test_catalogue();
     check_state("unstarted");
-    MPI_T_cvar_handle fabrics = control("DUNLIN_FABRICS"), lane = control("DUNLIN_LANE");
+    MPI_T_cvar_handle fabrics = control("DUNLIN_FABRICS"), copying = control("DUNLIN_SINGLE_COPY");
     OK(MPI_T_cvar_write(fabrics, argv[1]));
-    CHECK_EQ(MPI_T_cvar_write(lane, &(MPI_Count){2}), MPI_T_ERR_INVALID);
+    CHECK_EQ(MPI_T_cvar_write(copying, &(MPI_Count){3}), MPI_T_ERR_INVALID);
     snprintf(used_name, sizeof used_name, "%s_bytes_sent", argv[1]);
     snprintf(unused_name, sizeof unused_name, "%s_bytes_sent", argv[2]);
     MPI_T_pvar_handle used = counter(used_name, MPI_T_PVAR_CLASS_AGGREGATE);
 
     start_test(&argc, &argv);
-    setenv("DUNLIN_LANE", "0", 1); /* too late */
-    OK(MPI_T_cvar_read(lane, &number));
+    setenv("DUNLIN_SINGLE_COPY", "0", 1); /* too late */
+    OK(MPI_T_cvar_read(copying, &number));
     OK(MPI_T_cvar_read(fabrics, text));
     CHECK(number == 1 && strcmp(text, argv[1]) == 0);
-    CHECK_EQ(MPI_T_cvar_write(lane, &number), MPI_T_ERR_CVAR_SET_NEVER);
+    CHECK_EQ(MPI_T_cvar_write(copying, &number), MPI_T_ERR_CVAR_SET_NEVER);
     check_state("running");
     test_queues();
     test_traffic(used, counter(unused_name, MPI_T_PVAR_CLASS_AGGREGATE));
@@ -227,9 +227,9 @@ int main(int argc, char **argv) {
 
     check_state("finished");
     CHECK(reading(used) >= 1100000 && reading(used) < 1120000);
-    OK(MPI_T_cvar_handle_free(&lane));
+    OK(MPI_T_cvar_handle_free(&copying));
     OK(MPI_T_pvar_session_free(&session));
-    CHECK(lane == MPI_T_CVAR_HANDLE_NULL && session == MPI_T_PVAR_SESSION_NULL);
+    CHECK(copying == MPI_T_CVAR_HANDLE_NULL && session == MPI_T_PVAR_SESSION_NULL);
     CHECK_EQ(MPI_T_pvar_start(session, used), MPI_T_ERR_INVALID_SESSION);
     OK(MPI_T_finalize());
     CHECK_EQ(MPI_T_finalize(), MPI_T_ERR_NOT_INITIALIZED);
