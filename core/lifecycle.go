@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"dunlin/core/boot"
 	"dunlin/core/comm"
 	"dunlin/core/errs"
@@ -45,7 +43,7 @@ func (p *Process) InitThread(required int) (provided int, err error) {
 			return 0, err
 		}
 	}
-	p.worldPhase, p.worldLevel, p.worldThread = running, required, unix.Gettid()
+	p.worldPhase, p.worldLevel, p.worldThread = running, required, p.thread()
 	p.addUser(required)
 	if err := p.open(); err != nil {
 		return 0, err
@@ -136,7 +134,7 @@ func (p *Process) open() (err error) {
 // addUser counts MPI_Init or a session. Two users know nothing of each other's threads.
 func (p *Process) addUser(threadLevel int) {
 	if p.users++; p.users == 1 && !p.tolerant {
-		p.threadLevel, p.mainThread = max(p.threadLevel, threadLevel), unix.Gettid()
+		p.threadLevel, p.mainThread = max(p.threadLevel, threadLevel), p.thread()
 	} else {
 		p.threadLevel = std.THREAD_MULTIPLE
 	}
@@ -163,6 +161,7 @@ func (p *Process) admitCalls() {
 func (p *Process) removeUser() {
 	if p.users--; p.users == 0 {
 		p.stopRunning(idle)
+		p.releaseAllKept()
 		p.host.Finished()
 		p.host.Reached(Idle)
 	}
@@ -284,6 +283,7 @@ func (p *Process) leaveJob() error {
 	p.engine.StopService()
 	p.settleTraffic()
 	p.stopRunning(finished)
+	p.releaseAllKept()
 	p.host.Finished()
 	p.debugTraffic()
 	p.publishProfile(profile.Finalized)
@@ -303,5 +303,5 @@ func (p *Process) QueryThread() (int, error) {
 
 // IsThreadMain implements MPI_Is_thread_main.
 func (p *Process) IsThreadMain() (bool, error) {
-	return unix.Gettid() == cmp.Or(p.worldThread, p.mainThread), nil
+	return p.thread() == cmp.Or(p.worldThread, p.mainThread), nil
 }

@@ -109,7 +109,7 @@ type Process struct {
 	tolerant    bool // DUNLIN_TOLERATE
 	overlap     overlap
 	threadLevel int
-	mainThread  int
+	mainThread  uintptr
 	debugLevel  int64
 
 	users   int  // MPI_Init and the open sessions
@@ -117,8 +117,9 @@ type Process struct {
 	budget  int64
 	spin    time.Duration
 
-	worldPhase              phase // of MPI_Init's use alone
-	worldLevel, worldThread int
+	worldPhase  phase // of MPI_Init's use alone
+	worldLevel  int
+	worldThread uintptr
 
 	meeting      bool // in the barrier of MPI_Finalize
 	meetings     int  // of those, before

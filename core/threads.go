@@ -39,6 +39,9 @@ func (p *Process) Unlocked(f func()) {
 	}
 }
 
+// thread returns the number of the thread whose call has the lock.
+func (p *Process) thread() uintptr { return p.shared.Lock.Holder() }
+
 // mayBias keeps TryEnter's promise. A thread that takes over revokes the bias by entering.
 func (p *Process) mayBias(thread uintptr) bool {
 	return p.phase == running && (p.Owns(thread) || p.overlap.owner.CompareAndSwap(0, thread))

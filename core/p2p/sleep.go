@@ -121,12 +121,12 @@ func (e *Engine) sleepOnFabric(ticket uint32, timeout time.Duration, deep bool) 
 }
 
 func (e *Engine) follow(s *sleeper, timeout time.Duration, hopeful bool) {
-	const mostYields = 8
+	const hope = 5 * time.Microsecond // about what a sleep costs
 	e.resting++
 	if patience := &e.config.Patience; hopeful {
 		s.join(&e.hopefuls)
 		e.shared.Unlocked(e.config.Calling, func() {
-			for yields := 0; yields < mostYields && patience.Yield > 0 && !s.woken.Load(); yields++ {
+			for start := time.Now(); !s.woken.Load() && time.Since(start) < min(hope, patience.Yield); {
 				patience.Offer()
 			}
 		})

@@ -109,7 +109,7 @@ func (e *Engine) poll(id uint64, done func() bool, v *vigil, needs func(*Needs))
 			if waited >= patience.Spin+patience.Yield {
 				return false
 			}
-			if spinning = spinning && waited < patience.Spin; !spinning {
+			if spinning = spinning && waited < patience.Spin && e.waiters == 1; !spinning { // threads may outnumber processors
 				e.keepVigil(v, needs, true)
 			}
 		}
