@@ -125,13 +125,6 @@ func (c *call) inBoolArray(i, n int) []bool {
 	return values
 }
 
-func (c *call) outBoolArray(i int, values []bool, limit int) {
-	to := mem.Slice[int32](c.address(i), c.present(i, min(len(values), limit)))
-	for element := range to {
-		to[element] = int32(number(values[element]))
-	}
-}
-
 func (c *call) inDatatypeArray(i, n int) []*core.Datatype {
 	types := roomFor(c, i, n, &c.scratch.types)
 	addr, width := c.address(i), c.width(i)
@@ -144,12 +137,6 @@ func (c *call) inDatatypeArray(i, n int) []*core.Datatype {
 		types[element] = t
 	}
 	return types
-}
-
-func (c *call) outWeightArray(i int, values []int, limit int) {
-	if addr := c.address(i); addr != std.UNWEIGHTED && addr != std.WEIGHTS_EMPTY {
-		c.outIntArray(i, values, limit)
-	}
 }
 
 func (c *call) inRangeArray(i, n int) [][3]int {

@@ -222,7 +222,3 @@ func (d *dialect) view(v *attr.Value, fortran bool) int64 {
 	}
 	return int64(mem.StaticAddr(&v.Cell))
 }
-
-func (c *call) inAttribute(i int) attr.Value { return newValue(c.raw(i), c.fortran()) }
-
-func (c *call) outAttribute(i int, v *attr.Value) { c.putAt(i, 0, c.view(v, c.fortran())) }

@@ -512,7 +512,7 @@ func (c *call) mpiInitThread(f *frame.Call, p *core.Process) error {
 		return err
 	}
 	language := c.language(f)
-	putInt(f.Args[3], int(language.fromCore(setThreadLevel, int64(outProvided))))
+	language.putConstant(setThreadLevel, f.Args[3], outProvided)
 	return err
 }
 
@@ -537,7 +537,7 @@ func (c *call) mpiQueryThread(f *frame.Call, p *core.Process) error {
 		return err
 	}
 	language := c.language(f)
-	putInt(f.Args[0], int(language.fromCore(setThreadLevel, int64(outProvided))))
+	language.putConstant(setThreadLevel, f.Args[0], outProvided)
 	return err
 }
 
@@ -562,8 +562,8 @@ func (c *call) mpiGetProcessorName(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.outString(0, outName, c.abi.limit("MAX_PROCESSOR_NAME")-1)
-	c.outResultlen(1)
+	c.outString(0, outName, c.abi.limits[maxProcessorName]-1)
+	putInt(f.Args[1], c.lastString)
 	return err
 }
 
@@ -856,7 +856,10 @@ func (c *call) mpiCommCreateFromGroup(f *frame.Call, p *core.Process) error {
 	if f.Args[4] == 0 {
 		return errRefused
 	}
-	inGroup := p.Groups.Get(c.id(f.Args[0]))
+	inGroup := p.Groups.Added(f.Args[0] - c.offset)
+	if inGroup == nil {
+		inGroup = p.Groups.Defined(c.id(f.Args[0]))
+	}
 	if inGroup == nil {
 		return errRefused
 	}
@@ -890,11 +893,17 @@ func (c *call) mpiIntercommCreateFromGroups(f *frame.Call, p *core.Process) erro
 	if f.Args[7] == 0 {
 		return errRefused
 	}
-	inLocalGroup := p.Groups.Get(c.id(f.Args[0]))
+	inLocalGroup := p.Groups.Added(f.Args[0] - c.offset)
+	if inLocalGroup == nil {
+		inLocalGroup = p.Groups.Defined(c.id(f.Args[0]))
+	}
 	if inLocalGroup == nil {
 		return errRefused
 	}
-	inRemoteGroup := p.Groups.Get(c.id(f.Args[2]))
+	inRemoteGroup := p.Groups.Added(f.Args[2] - c.offset)
+	if inRemoteGroup == nil {
+		inRemoteGroup = p.Groups.Defined(c.id(f.Args[2]))
+	}
 	if inRemoteGroup == nil {
 		return errRefused
 	}
@@ -1089,7 +1098,7 @@ func (c *call) mpiErrhandlerFree(f *frame.Call, p *core.Process) error {
 	value0 := language.valueAt(f.Args[0])
 	inErrhandler := p.Errhandlers.Added(language.addedID(setErrhandler, value0))
 	if inErrhandler == nil {
-		inErrhandler = p.Errhandlers.Get(handle.ID(language.toCore(setErrhandler, value0)))
+		inErrhandler = p.Errhandlers.Defined(handle.ID(language.toCore(setErrhandler, value0)))
 	}
 	if inErrhandler == nil {
 		return errRefused
@@ -1112,7 +1121,7 @@ func (c *call) mpiErrorClass(f *frame.Call, p *core.Process) error {
 		return err
 	}
 	language := c.language(f)
-	putInt(f.Args[1], int(language.fromCore(setError, int64(outErrorclass))))
+	language.putConstant(setError, f.Args[1], outErrorclass)
 	return err
 }
 
@@ -1126,8 +1135,8 @@ func (c *call) mpiErrorString(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.outString(1, outString, c.abi.limit("MAX_ERROR_STRING")-1)
-	c.outResultlen(2)
+	c.outString(1, outString, c.abi.limits[maxErrorString]-1)
+	putInt(f.Args[2], c.lastString)
 	return err
 }
 
@@ -1140,7 +1149,7 @@ func (c *call) mpiAddErrorClass(f *frame.Call, p *core.Process) error {
 		return err
 	}
 	language := c.language(f)
-	putInt(f.Args[0], int(language.fromCore(setError, int64(outErrorclass))))
+	language.putConstant(setError, f.Args[0], outErrorclass)
 	return err
 }
 
@@ -1154,7 +1163,7 @@ func (c *call) mpiAddErrorCode(f *frame.Call, p *core.Process) error {
 		return err
 	}
 	language := c.language(f)
-	putInt(f.Args[1], int(language.fromCore(setError, int64(outErrorcode))))
+	language.putConstant(setError, f.Args[1], outErrorcode)
 	return err
 }
 
@@ -1250,7 +1259,7 @@ func (c *call) mpiInfoFree(f *frame.Call, p *core.Process) error {
 	value0 := language.valueAt(f.Args[0])
 	inInfo := p.Infos.Added(language.addedID(setInfo, value0))
 	if inInfo == nil {
-		inInfo = p.Infos.Get(handle.ID(language.toCore(setInfo, value0)))
+		inInfo = p.Infos.Defined(handle.ID(language.toCore(setInfo, value0)))
 	}
 	if inInfo == nil {
 		return errRefused
@@ -2225,7 +2234,7 @@ func (c *call) mpiMrecv(f *frame.Call, p *core.Process) error {
 	value3 := language.valueAt(f.Args[3])
 	inMessage := p.Messages.Added(language.addedID(setMessage, value3))
 	if inMessage == nil {
-		inMessage = p.Messages.Get(handle.ID(language.toCore(setMessage, value3)))
+		inMessage = p.Messages.Defined(handle.ID(language.toCore(setMessage, value3)))
 	}
 	if inMessage == nil {
 		return errRefused
@@ -2256,7 +2265,7 @@ func (c *call) mpiImrecv(f *frame.Call, p *core.Process) error {
 	value3 := language.valueAt(f.Args[3])
 	inMessage := p.Messages.Added(language.addedID(setMessage, value3))
 	if inMessage == nil {
-		inMessage = p.Messages.Get(handle.ID(language.toCore(setMessage, value3)))
+		inMessage = p.Messages.Defined(handle.ID(language.toCore(setMessage, value3)))
 	}
 	if inMessage == nil {
 		return errRefused
@@ -2735,7 +2744,7 @@ func (c *call) mpiRequestGetStatusSome(f *frame.Call, p *core.Process) error {
 	}
 	outOutcount, outArrayOfIndices, outArrayOfStatuses, err := p.RequestGetStatusSome(inArrayOfRequests)
 	putInt(f.Args[2], outOutcount)
-	c.putIndices(3, outArrayOfIndices)
+	c.putIndices(3, outArrayOfIndices, unlimited)
 	if f.Args[4] != frame.NoStatus {
 		c.putStatuses(f.Args[4], outArrayOfStatuses)
 	}
@@ -2923,7 +2932,7 @@ func (c *call) mpiWaitsome(f *frame.Call, p *core.Process) error {
 	language := c.language(f)
 	language.nullEnded(f.Args[1], 0, inArrayOfRequests)
 	putInt(f.Args[2], outOutcount)
-	c.putIndices(3, outArrayOfIndices)
+	c.putIndices(3, outArrayOfIndices, unlimited)
 	if f.Args[4] != frame.NoStatus {
 		c.putStatuses(f.Args[4], outArrayOfStatuses)
 	}
@@ -2946,7 +2955,7 @@ func (c *call) mpiTestsome(f *frame.Call, p *core.Process) error {
 	language := c.language(f)
 	language.nullEnded(f.Args[1], 0, inArrayOfRequests)
 	putInt(f.Args[2], outOutcount)
-	c.putIndices(3, outArrayOfIndices)
+	c.putIndices(3, outArrayOfIndices, unlimited)
 	if f.Args[4] != frame.NoStatus {
 		c.putStatuses(f.Args[4], outArrayOfStatuses)
 	}
@@ -3639,7 +3648,7 @@ func (c *call) mpiTypeCommit(f *frame.Call, p *core.Process) error {
 	value0 := language.valueAt(f.Args[0])
 	inDatatype := p.Datatypes.Added(language.addedID(setDatatype, value0))
 	if inDatatype == nil {
-		inDatatype = p.Datatypes.Get(handle.ID(language.toCore(setDatatype, value0)))
+		inDatatype = p.Datatypes.Defined(handle.ID(language.toCore(setDatatype, value0)))
 	}
 	if inDatatype == nil {
 		return errRefused
@@ -3656,7 +3665,7 @@ func (c *call) mpiTypeFree(f *frame.Call, p *core.Process) error {
 	value0 := language.valueAt(f.Args[0])
 	inDatatype := p.Datatypes.Added(language.addedID(setDatatype, value0))
 	if inDatatype == nil {
-		inDatatype = p.Datatypes.Get(handle.ID(language.toCore(setDatatype, value0)))
+		inDatatype = p.Datatypes.Defined(handle.ID(language.toCore(setDatatype, value0)))
 	}
 	if inDatatype == nil {
 		return errRefused
@@ -3787,7 +3796,7 @@ func (c *call) mpiTypeGetEnvelope(f *frame.Call, p *core.Process) error {
 	c.outCount(3, outNumLargeCounts)
 	putCount(f.Args[4], widthIn(f, 0b1010), outNumDatatypes)
 	language := c.language(f)
-	putInt(f.Args[5], int(language.fromCore(setCombiner, int64(outCombiner))))
+	language.putConstant(setCombiner, f.Args[5], outCombiner)
 	return err
 }
 
@@ -3842,8 +3851,8 @@ func (c *call) mpiTypeGetName(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.outString(1, outTypeName, c.abi.limit("MAX_OBJECT_NAME")-1)
-	c.outResultlen(2)
+	c.outString(1, outTypeName, c.abi.limits[maxObjectName]-1)
+	putInt(f.Args[2], c.lastString)
 	return err
 }
 
@@ -7158,7 +7167,7 @@ func (c *call) mpiOpFree(f *frame.Call, p *core.Process) error {
 	value0 := language.valueAt(f.Args[0])
 	inOp := p.Ops.Added(language.addedID(setOp, value0))
 	if inOp == nil {
-		inOp = p.Ops.Get(handle.ID(language.toCore(setOp, value0)))
+		inOp = p.Ops.Defined(handle.ID(language.toCore(setOp, value0)))
 	}
 	if inOp == nil {
 		return errRefused
@@ -7175,7 +7184,10 @@ func (c *call) mpiGroupSize(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inGroup := p.Groups.Get(c.id(f.Args[0]))
+	inGroup := p.Groups.Added(f.Args[0] - c.offset)
+	if inGroup == nil {
+		inGroup = p.Groups.Defined(c.id(f.Args[0]))
+	}
 	if inGroup == nil {
 		return errRefused
 	}
@@ -7191,7 +7203,10 @@ func (c *call) mpiGroupRank(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inGroup := p.Groups.Get(c.id(f.Args[0]))
+	inGroup := p.Groups.Added(f.Args[0] - c.offset)
+	if inGroup == nil {
+		inGroup = p.Groups.Defined(c.id(f.Args[0]))
+	}
 	if inGroup == nil {
 		return errRefused
 	}
@@ -7209,7 +7224,10 @@ func (c *call) mpiGroupTranslateRanks(f *frame.Call, p *core.Process) error {
 	if uint(inN) > math.MaxInt32 {
 		return errRefused
 	}
-	inGroup1 := p.Groups.Get(c.id(f.Args[0]))
+	inGroup1 := p.Groups.Added(f.Args[0] - c.offset)
+	if inGroup1 == nil {
+		inGroup1 = p.Groups.Defined(c.id(f.Args[0]))
+	}
 	if inGroup1 == nil {
 		return errRefused
 	}
@@ -7217,7 +7235,10 @@ func (c *call) mpiGroupTranslateRanks(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	inGroup2 := p.Groups.Get(c.id(f.Args[3]))
+	inGroup2 := p.Groups.Added(f.Args[3] - c.offset)
+	if inGroup2 == nil {
+		inGroup2 = p.Groups.Defined(c.id(f.Args[3]))
+	}
 	if inGroup2 == nil {
 		return errRefused
 	}
@@ -7225,7 +7246,7 @@ func (c *call) mpiGroupTranslateRanks(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.outIntArray(4, outRanks2, unlimited)
+	c.putRanks(4, outRanks2, unlimited)
 	return err
 }
 
@@ -7233,11 +7254,17 @@ func (c *call) mpiGroupCompare(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	inGroup1 := p.Groups.Get(c.id(f.Args[0]))
+	inGroup1 := p.Groups.Added(f.Args[0] - c.offset)
+	if inGroup1 == nil {
+		inGroup1 = p.Groups.Defined(c.id(f.Args[0]))
+	}
 	if inGroup1 == nil {
 		return errRefused
 	}
-	inGroup2 := p.Groups.Get(c.id(f.Args[1]))
+	inGroup2 := p.Groups.Added(f.Args[1] - c.offset)
+	if inGroup2 == nil {
+		inGroup2 = p.Groups.Defined(c.id(f.Args[1]))
+	}
 	if inGroup2 == nil {
 		return errRefused
 	}
@@ -7246,7 +7273,7 @@ func (c *call) mpiGroupCompare(f *frame.Call, p *core.Process) error {
 		return err
 	}
 	language := c.language(f)
-	putInt(f.Args[2], int(language.fromCore(setComparison, int64(outResult))))
+	language.putConstant(setComparison, f.Args[2], outResult)
 	return err
 }
 
@@ -7254,11 +7281,17 @@ func (c *call) mpiGroupUnion(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	inGroup1 := p.Groups.Get(c.id(f.Args[0]))
+	inGroup1 := p.Groups.Added(f.Args[0] - c.offset)
+	if inGroup1 == nil {
+		inGroup1 = p.Groups.Defined(c.id(f.Args[0]))
+	}
 	if inGroup1 == nil {
 		return errRefused
 	}
-	inGroup2 := p.Groups.Get(c.id(f.Args[1]))
+	inGroup2 := p.Groups.Added(f.Args[1] - c.offset)
+	if inGroup2 == nil {
+		inGroup2 = p.Groups.Defined(c.id(f.Args[1]))
+	}
 	if inGroup2 == nil {
 		return errRefused
 	}
@@ -7279,11 +7312,17 @@ func (c *call) mpiGroupIntersection(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	inGroup1 := p.Groups.Get(c.id(f.Args[0]))
+	inGroup1 := p.Groups.Added(f.Args[0] - c.offset)
+	if inGroup1 == nil {
+		inGroup1 = p.Groups.Defined(c.id(f.Args[0]))
+	}
 	if inGroup1 == nil {
 		return errRefused
 	}
-	inGroup2 := p.Groups.Get(c.id(f.Args[1]))
+	inGroup2 := p.Groups.Added(f.Args[1] - c.offset)
+	if inGroup2 == nil {
+		inGroup2 = p.Groups.Defined(c.id(f.Args[1]))
+	}
 	if inGroup2 == nil {
 		return errRefused
 	}
@@ -7304,11 +7343,17 @@ func (c *call) mpiGroupDifference(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	inGroup1 := p.Groups.Get(c.id(f.Args[0]))
+	inGroup1 := p.Groups.Added(f.Args[0] - c.offset)
+	if inGroup1 == nil {
+		inGroup1 = p.Groups.Defined(c.id(f.Args[0]))
+	}
 	if inGroup1 == nil {
 		return errRefused
 	}
-	inGroup2 := p.Groups.Get(c.id(f.Args[1]))
+	inGroup2 := p.Groups.Added(f.Args[1] - c.offset)
+	if inGroup2 == nil {
+		inGroup2 = p.Groups.Defined(c.id(f.Args[1]))
+	}
 	if inGroup2 == nil {
 		return errRefused
 	}
@@ -7334,7 +7379,10 @@ func (c *call) mpiGroupIncl(f *frame.Call, p *core.Process) error {
 	if uint(inN) > math.MaxInt32 {
 		return errRefused
 	}
-	inGroup := p.Groups.Get(c.id(f.Args[0]))
+	inGroup := p.Groups.Added(f.Args[0] - c.offset)
+	if inGroup == nil {
+		inGroup = p.Groups.Defined(c.id(f.Args[0]))
+	}
 	if inGroup == nil {
 		return errRefused
 	}
@@ -7364,7 +7412,10 @@ func (c *call) mpiGroupExcl(f *frame.Call, p *core.Process) error {
 	if uint(inN) > math.MaxInt32 {
 		return errRefused
 	}
-	inGroup := p.Groups.Get(c.id(f.Args[0]))
+	inGroup := p.Groups.Added(f.Args[0] - c.offset)
+	if inGroup == nil {
+		inGroup = p.Groups.Defined(c.id(f.Args[0]))
+	}
 	if inGroup == nil {
 		return errRefused
 	}
@@ -7394,7 +7445,10 @@ func (c *call) mpiGroupRangeIncl(f *frame.Call, p *core.Process) error {
 	if uint(inN) > math.MaxInt32 {
 		return errRefused
 	}
-	inGroup := p.Groups.Get(c.id(f.Args[0]))
+	inGroup := p.Groups.Added(f.Args[0] - c.offset)
+	if inGroup == nil {
+		inGroup = p.Groups.Defined(c.id(f.Args[0]))
+	}
 	if inGroup == nil {
 		return errRefused
 	}
@@ -7424,7 +7478,10 @@ func (c *call) mpiGroupRangeExcl(f *frame.Call, p *core.Process) error {
 	if uint(inN) > math.MaxInt32 {
 		return errRefused
 	}
-	inGroup := p.Groups.Get(c.id(f.Args[0]))
+	inGroup := p.Groups.Added(f.Args[0] - c.offset)
+	if inGroup == nil {
+		inGroup = p.Groups.Defined(c.id(f.Args[0]))
+	}
 	if inGroup == nil {
 		return errRefused
 	}
@@ -7453,7 +7510,7 @@ func (c *call) mpiGroupFree(f *frame.Call, p *core.Process) error {
 	value0 := language.valueAt(f.Args[0])
 	inGroup := p.Groups.Added(language.addedID(setGroup, value0))
 	if inGroup == nil {
-		inGroup = p.Groups.Get(handle.ID(language.toCore(setGroup, value0)))
+		inGroup = p.Groups.Defined(handle.ID(language.toCore(setGroup, value0)))
 	}
 	if inGroup == nil {
 		return errRefused
@@ -7653,7 +7710,7 @@ func (c *call) mpiCommCompare(f *frame.Call, p *core.Process) error {
 		return err
 	}
 	language := c.language(f)
-	putInt(f.Args[2], int(language.fromCore(setComparison, int64(outResult))))
+	language.putConstant(setComparison, f.Args[2], outResult)
 	return err
 }
 
@@ -7700,8 +7757,8 @@ func (c *call) mpiCommGetName(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.outString(1, outCommName, c.abi.limit("MAX_OBJECT_NAME")-1)
-	c.outResultlen(2)
+	c.outString(1, outCommName, c.abi.limits[maxObjectName]-1)
+	putInt(f.Args[2], c.lastString)
 	return err
 }
 
@@ -7897,7 +7954,10 @@ func (c *call) mpiCommCreate(f *frame.Call, p *core.Process) error {
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	inGroup := p.Groups.Get(c.id(f.Args[1]))
+	inGroup := p.Groups.Added(f.Args[1] - c.offset)
+	if inGroup == nil {
+		inGroup = p.Groups.Defined(c.id(f.Args[1]))
+	}
 	if inGroup == nil {
 		return errRefused
 	}
@@ -7930,7 +7990,10 @@ func (c *call) mpiCommCreateGroup(f *frame.Call, p *core.Process) error {
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	inGroup := p.Groups.Get(c.id(f.Args[1]))
+	inGroup := p.Groups.Added(f.Args[1] - c.offset)
+	if inGroup == nil {
+		inGroup = p.Groups.Defined(c.id(f.Args[1]))
+	}
 	if inGroup == nil {
 		return errRefused
 	}
@@ -8085,7 +8148,7 @@ func (c *call) mpiCommFree(f *frame.Call, p *core.Process) error {
 	value0 := language.valueAt(f.Args[0])
 	inComm := p.Comms.Added(language.addedID(setComm, value0))
 	if inComm == nil {
-		inComm = p.Comms.Get(handle.ID(language.toCore(setComm, value0)))
+		inComm = p.Comms.Defined(handle.ID(language.toCore(setComm, value0)))
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
@@ -8140,7 +8203,7 @@ func (c *call) mpiCommFreeKeyval(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiCommSetAttr(f *frame.Call, p *core.Process) error {
-	inCommKeyval := c.constant(setKeyval, f.Args[1])
+	inCommKeyval := c.keyval(f.Args[1])
 	var inComm *core.Comm
 	switch f.Args[0] {
 	case c.world:
@@ -8159,7 +8222,7 @@ func (c *call) mpiCommSetAttr(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiCommGetAttr(f *frame.Call, p *core.Process) error {
-	inCommKeyval := c.constant(setKeyval, f.Args[1])
+	inCommKeyval := c.keyval(f.Args[1])
 	if f.Args[2] == 0 || f.Args[3] == 0 {
 		return errRefused
 	}
@@ -8188,7 +8251,7 @@ func (c *call) mpiCommGetAttr(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiCommDeleteAttr(f *frame.Call, p *core.Process) error {
-	inCommKeyval := c.constant(setKeyval, f.Args[1])
+	inCommKeyval := c.keyval(f.Args[1])
 	var inComm *core.Comm
 	switch f.Args[0] {
 	case c.world:
@@ -8246,7 +8309,7 @@ func (c *call) mpiTypeFreeKeyval(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiTypeSetAttr(f *frame.Call, p *core.Process) error {
-	inTypeKeyval := c.constant(setKeyval, f.Args[1])
+	inTypeKeyval := c.keyval(f.Args[1])
 	inDatatype := p.Datatypes.Get(c.id(f.Args[0]))
 	if inDatatype == nil {
 		return errRefused
@@ -8257,7 +8320,7 @@ func (c *call) mpiTypeSetAttr(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiTypeGetAttr(f *frame.Call, p *core.Process) error {
-	inTypeKeyval := c.constant(setKeyval, f.Args[1])
+	inTypeKeyval := c.keyval(f.Args[1])
 	if f.Args[2] == 0 || f.Args[3] == 0 {
 		return errRefused
 	}
@@ -8278,7 +8341,7 @@ func (c *call) mpiTypeGetAttr(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiTypeDeleteAttr(f *frame.Call, p *core.Process) error {
-	inTypeKeyval := c.constant(setKeyval, f.Args[1])
+	inTypeKeyval := c.keyval(f.Args[1])
 	inDatatype := p.Datatypes.Get(c.id(f.Args[0]))
 	if inDatatype == nil {
 		return errRefused
@@ -8308,7 +8371,7 @@ func (c *call) mpiTopoTest(f *frame.Call, p *core.Process) error {
 		return err
 	}
 	language := c.language(f)
-	putInt(f.Args[1], int(language.fromCore(setTopology, int64(outStatus))))
+	language.putConstant(setTopology, f.Args[1], outStatus)
 	return err
 }
 
@@ -8327,7 +8390,7 @@ func (c *call) mpiDimsCreate(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.outIntArray(2, inDims, unlimited)
+	c.putInts(2, inDims, unlimited)
 	return err
 }
 
@@ -8466,7 +8529,6 @@ func (c *call) mpiCartdimGet(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiCartGet(f *frame.Call, p *core.Process) error {
-	c.prepare()
 	inMaxdims := int(f.Args[1])
 	if uint(inMaxdims) > math.MaxInt32 {
 		return errRefused
@@ -8487,9 +8549,9 @@ func (c *call) mpiCartGet(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.outIntArray(2, outDims, inMaxdims)
-	c.outBoolArray(3, outPeriods, inMaxdims)
-	c.outIntArray(4, outCoords, inMaxdims)
+	c.putInts(2, outDims, inMaxdims)
+	c.putBools(3, outPeriods, inMaxdims)
+	c.putInts(4, outCoords, inMaxdims)
 	return err
 }
 
@@ -8519,7 +8581,6 @@ func (c *call) mpiCartRank(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiCartCoords(f *frame.Call, p *core.Process) error {
-	c.prepare()
 	inMaxdims := int(f.Args[2])
 	if uint(inMaxdims) > math.MaxInt32 {
 		return errRefused
@@ -8541,7 +8602,7 @@ func (c *call) mpiCartCoords(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.outIntArray(3, outCoords, inMaxdims)
+	c.putInts(3, outCoords, inMaxdims)
 	return err
 }
 
@@ -8672,7 +8733,6 @@ func (c *call) mpiGraphdimsGet(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiGraphGet(f *frame.Call, p *core.Process) error {
-	c.prepare()
 	inMaxindex := int(f.Args[1])
 	if uint(inMaxindex) > math.MaxInt32 {
 		return errRefused
@@ -8697,8 +8757,8 @@ func (c *call) mpiGraphGet(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.outIntArray(3, outIndex, inMaxindex)
-	c.outIntArray(4, outEdges, inMaxedges)
+	c.putInts(3, outIndex, inMaxindex)
+	c.putInts(4, outEdges, inMaxedges)
 	return err
 }
 
@@ -8728,7 +8788,6 @@ func (c *call) mpiGraphNeighborsCount(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiGraphNeighbors(f *frame.Call, p *core.Process) error {
-	c.prepare()
 	inMaxneighbors := int(f.Args[2])
 	if uint(inMaxneighbors) > math.MaxInt32 {
 		return errRefused
@@ -8750,7 +8809,7 @@ func (c *call) mpiGraphNeighbors(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.outIntArray(3, outNeighbors, inMaxneighbors)
+	c.putInts(3, outNeighbors, inMaxneighbors)
 	return err
 }
 
@@ -8883,7 +8942,6 @@ func (c *call) mpiDistGraphNeighborsCount(f *frame.Call, p *core.Process) error 
 }
 
 func (c *call) mpiDistGraphNeighbors(f *frame.Call, p *core.Process) error {
-	c.prepare()
 	inMaxindegree := int(f.Args[1])
 	if uint(inMaxindegree) > math.MaxInt32 {
 		return errRefused
@@ -8908,10 +8966,10 @@ func (c *call) mpiDistGraphNeighbors(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.outIntArray(2, outSources, inMaxindegree)
-	c.outWeightArray(3, outSourceweights, inMaxindegree)
-	c.outIntArray(5, outDestinations, inMaxoutdegree)
-	c.outWeightArray(6, outDestweights, inMaxoutdegree)
+	c.putRanks(2, outSources, inMaxindegree)
+	c.putWeights(3, outSourceweights, inMaxindegree)
+	c.putRanks(5, outDestinations, inMaxoutdegree)
+	c.putWeights(6, outDestweights, inMaxoutdegree)
 	return err
 }
 
@@ -9215,8 +9273,8 @@ func (c *call) mpiWinGetName(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.outString(1, outWinName, c.abi.limit("MAX_OBJECT_NAME")-1)
-	c.outResultlen(2)
+	c.outString(1, outWinName, c.abi.limits[maxObjectName]-1)
+	putInt(f.Args[2], c.lastString)
 	return err
 }
 
@@ -9261,7 +9319,7 @@ func (c *call) mpiWinFreeKeyval(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiWinSetAttr(f *frame.Call, p *core.Process) error {
-	inWinKeyval := c.constant(setKeyval, f.Args[1])
+	inWinKeyval := c.keyval(f.Args[1])
 	inWin := p.Wins.Added(f.Args[0] - c.offset)
 	if inWin == nil {
 		return errRefused
@@ -9272,7 +9330,7 @@ func (c *call) mpiWinSetAttr(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiWinGetAttr(f *frame.Call, p *core.Process) error {
-	inWinKeyval := c.constant(setKeyval, f.Args[1])
+	inWinKeyval := c.keyval(f.Args[1])
 	if f.Args[2] == 0 || f.Args[3] == 0 {
 		return errRefused
 	}
@@ -9293,7 +9351,7 @@ func (c *call) mpiWinGetAttr(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiWinDeleteAttr(f *frame.Call, p *core.Process) error {
-	inWinKeyval := c.constant(setKeyval, f.Args[1])
+	inWinKeyval := c.keyval(f.Args[1])
 	inWin := p.Wins.Added(f.Args[0] - c.offset)
 	if inWin == nil {
 		return errRefused
@@ -9685,7 +9743,10 @@ func (c *call) mpiWinFence(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiWinPost(f *frame.Call, p *core.Process) error {
 	inAssert := c.bits(setAssert, f.Args[1])
-	inGroup := p.Groups.Get(c.id(f.Args[0]))
+	inGroup := p.Groups.Added(f.Args[0] - c.offset)
+	if inGroup == nil {
+		inGroup = p.Groups.Defined(c.id(f.Args[0]))
+	}
 	if inGroup == nil {
 		return errRefused
 	}
@@ -9699,7 +9760,10 @@ func (c *call) mpiWinPost(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiWinStart(f *frame.Call, p *core.Process) error {
 	inAssert := c.bits(setAssert, f.Args[1])
-	inGroup := p.Groups.Get(c.id(f.Args[0]))
+	inGroup := p.Groups.Added(f.Args[0] - c.offset)
+	if inGroup == nil {
+		inGroup = p.Groups.Defined(c.id(f.Args[0]))
+	}
 	if inGroup == nil {
 		return errRefused
 	}
@@ -10058,7 +10122,7 @@ func (c *call) mpiFileGetView(f *frame.Call, p *core.Process) error {
 	} else {
 		language.putDefined(setDatatype, f.Args[3], id)
 	}
-	c.outString(4, outDatarep, c.abi.limit("MAX_DATAREP_STRING")-1)
+	c.outString(4, outDatarep, c.abi.limits[maxDatarepString]-1)
 	return err
 }
 
@@ -11183,7 +11247,7 @@ func (c *call) mpiOpenPort(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.outString(1, outPortName, c.abi.limit("MAX_PORT_NAME")-1)
+	c.outString(1, outPortName, c.abi.limits[maxPortName]-1)
 	return err
 }
 
@@ -11295,7 +11359,7 @@ func (c *call) mpiCommDisconnect(f *frame.Call, p *core.Process) error {
 	value0 := language.valueAt(f.Args[0])
 	inComm := p.Comms.Added(language.addedID(setComm, value0))
 	if inComm == nil {
-		inComm = p.Comms.Get(handle.ID(language.toCore(setComm, value0)))
+		inComm = p.Comms.Defined(handle.ID(language.toCore(setComm, value0)))
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
@@ -11359,7 +11423,7 @@ func (c *call) mpiLookupName(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.outString(2, outPortName, c.abi.limit("MAX_PORT_NAME")-1)
+	c.outString(2, outPortName, c.abi.limits[maxPortName]-1)
 	return err
 }
 
@@ -11404,7 +11468,7 @@ func (c *call) mpiKeyvalFree(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiAttrPut(f *frame.Call, p *core.Process) error {
-	inKeyval := c.constant(setKeyval, f.Args[1])
+	inKeyval := c.keyval(f.Args[1])
 	var inComm *core.Comm
 	switch f.Args[0] {
 	case c.world:
@@ -11423,7 +11487,7 @@ func (c *call) mpiAttrPut(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiAttrGet(f *frame.Call, p *core.Process) error {
-	inKeyval := c.constant(setKeyval, f.Args[1])
+	inKeyval := c.keyval(f.Args[1])
 	if f.Args[2] == 0 || f.Args[3] == 0 {
 		return errRefused
 	}
@@ -11452,7 +11516,7 @@ func (c *call) mpiAttrGet(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiAttrDelete(f *frame.Call, p *core.Process) error {
-	inKeyval := c.constant(setKeyval, f.Args[1])
+	inKeyval := c.keyval(f.Args[1])
 	var inComm *core.Comm
 	switch f.Args[0] {
 	case c.world:
@@ -11776,7 +11840,7 @@ func (c *call) mpiTInitThread(f *frame.Call, p *core.Process) error {
 		return err
 	}
 	language := c.language(f)
-	putInt(f.Args[1], int(language.fromCore(setThreadLevel, int64(outProvided))))
+	language.putConstant(setThreadLevel, f.Args[1], outProvided)
 	return err
 }
 
@@ -11851,7 +11915,7 @@ func (c *call) mpiTCvarGetInfo(f *frame.Call, p *core.Process) error {
 	c.outText(1, outName)
 	language := c.language(f)
 	if f.Args[3] != 0 {
-		putInt(f.Args[3], int(language.fromCore(setVerbosity, int64(outVerbosity))))
+		language.putConstant(setVerbosity, f.Args[3], outVerbosity)
 	}
 	if f.Args[4] != 0 {
 		if id := outDatatype.Handle(); id.Dynamic() {
@@ -11865,10 +11929,10 @@ func (c *call) mpiTCvarGetInfo(f *frame.Call, p *core.Process) error {
 	}
 	c.outText(6, outDesc)
 	if f.Args[8] != 0 {
-		putInt(f.Args[8], int(language.fromCore(setBind, int64(outBind))))
+		language.putConstant(setBind, f.Args[8], outBind)
 	}
 	if f.Args[9] != 0 {
-		putInt(f.Args[9], int(language.fromCore(setScope, int64(outScope))))
+		language.putConstant(setScope, f.Args[9], outScope)
 	}
 	return err
 }
@@ -11987,10 +12051,10 @@ func (c *call) mpiTPvarGetInfo(f *frame.Call, p *core.Process) error {
 	c.outText(1, outName)
 	language := c.language(f)
 	if f.Args[3] != 0 {
-		putInt(f.Args[3], int(language.fromCore(setVerbosity, int64(outVerbosity))))
+		language.putConstant(setVerbosity, f.Args[3], outVerbosity)
 	}
 	if f.Args[4] != 0 {
-		putInt(f.Args[4], int(language.fromCore(setPvarClass, int64(outVarClass))))
+		language.putConstant(setPvarClass, f.Args[4], outVarClass)
 	}
 	if f.Args[5] != 0 {
 		if id := outDatatype.Handle(); id.Dynamic() {
@@ -12004,7 +12068,7 @@ func (c *call) mpiTPvarGetInfo(f *frame.Call, p *core.Process) error {
 	}
 	c.outText(7, outDesc)
 	if f.Args[9] != 0 {
-		putInt(f.Args[9], int(language.fromCore(setBind, int64(outBind))))
+		language.putConstant(setBind, f.Args[9], outBind)
 	}
 	if f.Args[10] != 0 {
 		putBool(f.Args[10], outReadonly)
@@ -12267,7 +12331,6 @@ func (c *call) mpiTCategoryGetCvars(f *frame.Call, p *core.Process) error {
 	if err := p.CheckTool(); err != nil {
 		return err
 	}
-	c.prepare()
 	inLen := int(f.Args[1])
 	if uint(inLen) > math.MaxInt32 {
 		return errRefused
@@ -12277,7 +12340,7 @@ func (c *call) mpiTCategoryGetCvars(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.outIntArray(2, outIndices, inLen)
+	c.putInts(2, outIndices, inLen)
 	return err
 }
 
@@ -12285,7 +12348,6 @@ func (c *call) mpiTCategoryGetPvars(f *frame.Call, p *core.Process) error {
 	if err := p.CheckTool(); err != nil {
 		return err
 	}
-	c.prepare()
 	inLen := int(f.Args[1])
 	if uint(inLen) > math.MaxInt32 {
 		return errRefused
@@ -12295,7 +12357,7 @@ func (c *call) mpiTCategoryGetPvars(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.outIntArray(2, outIndices, inLen)
+	c.putInts(2, outIndices, inLen)
 	return err
 }
 
@@ -12303,7 +12365,6 @@ func (c *call) mpiTCategoryGetEvents(f *frame.Call, p *core.Process) error {
 	if err := p.CheckTool(); err != nil {
 		return err
 	}
-	c.prepare()
 	inLen := int(f.Args[1])
 	if uint(inLen) > math.MaxInt32 {
 		return errRefused
@@ -12313,7 +12374,7 @@ func (c *call) mpiTCategoryGetEvents(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.outIntArray(2, outIndices, inLen)
+	c.putInts(2, outIndices, inLen)
 	return err
 }
 
@@ -12321,7 +12382,6 @@ func (c *call) mpiTCategoryGetCategories(f *frame.Call, p *core.Process) error {
 	if err := p.CheckTool(); err != nil {
 		return err
 	}
-	c.prepare()
 	inLen := int(f.Args[1])
 	if uint(inLen) > math.MaxInt32 {
 		return errRefused
@@ -12331,7 +12391,7 @@ func (c *call) mpiTCategoryGetCategories(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.outIntArray(2, outIndices, inLen)
+	c.putInts(2, outIndices, inLen)
 	return err
 }
 
@@ -12379,7 +12439,7 @@ func (c *call) mpiTSourceGetInfo(f *frame.Call, p *core.Process) error {
 	c.outText(3, outDesc)
 	language := c.language(f)
 	if f.Args[5] != 0 {
-		putInt(f.Args[5], int(language.fromCore(setSourceOrder, int64(outOrdering))))
+		language.putConstant(setSourceOrder, f.Args[5], outOrdering)
 	}
 	if f.Args[6] != 0 {
 		putCount(f.Args[6], 8, outTicksPerSecond)
@@ -12445,7 +12505,7 @@ func (c *call) mpiTEventGetInfo(f *frame.Call, p *core.Process) error {
 	c.outText(1, outName)
 	language := c.language(f)
 	if f.Args[3] != 0 {
-		putInt(f.Args[3], int(language.fromCore(setVerbosity, int64(outVerbosity))))
+		language.putConstant(setVerbosity, f.Args[3], outVerbosity)
 	}
 	if f.Args[4] != 0 {
 		c.outDatatypeArray(4, outArrayOfDatatypes, inNumElements)
@@ -12468,7 +12528,7 @@ func (c *call) mpiTEventGetInfo(f *frame.Call, p *core.Process) error {
 	}
 	c.outText(9, outDesc)
 	if f.Args[11] != 0 {
-		putInt(f.Args[11], int(language.fromCore(setBind, int64(outBind))))
+		language.putConstant(setBind, f.Args[11], outBind)
 	}
 	return err
 }

@@ -2661,7 +2661,7 @@ var paramRows = [...]paramRow{
 	{label{10021, 10027}, traits{width: widths{8, 8, 4, 4}, shape: address}},                                   // status
 	// MPI_Comm_spawn
 	{label{11762, 11769}, traits{width: widths{8, 8, 8, 8}, shape: text}},                                                     // command
-	{label{9633, 9637}, traits{width: widths{8, 8, 8, 8}, shape: text}},                                                       // argv
+	{label{9633, 9637}, traits{width: widths{8, 8, 8, 8}, shape: text, several: true}},                                        // argv
 	{label{11769, 11777}, traits{width: widths{4, 4, 4, 4}}},                                                                  // maxprocs
 	{label{9683, 9687}, traits{width: widths{handleSized, handleSized, 4, 4}, set: setInfo}},                                  // info
 	{label{10805, 10809}, traits{width: widths{4, 4, 4, 4}, set: setRank}},                                                    // root
@@ -2670,8 +2670,8 @@ var paramRows = [...]paramRow{
 	{label{11777, 11794}, traits{width: widths{4, 4, 4, 4}, set: setError, shape: array}},                                     // array_of_errcodes
 	// MPI_Comm_spawn_multiple
 	{label{9988, 9993}, traits{width: widths{4, 4, 4, 4}}},                                                                    // count
-	{label{11794, 11811}, traits{width: widths{8, 8, 8, 8}, shape: text}},                                                     // array_of_commands
-	{label{11811, 11824}, traits{width: widths{8, 8, 8, 8}, shape: text}},                                                     // array_of_argv
+	{label{11794, 11811}, traits{width: widths{8, 8, 8, 8}, shape: text, several: true}},                                      // array_of_commands
+	{label{11811, 11824}, traits{width: widths{8, 8, 8, 8}, shape: text, several: true}},                                      // array_of_argv
 	{label{11824, 11841}, traits{width: widths{4, 4, 4, 4}, shape: array}},                                                    // array_of_maxprocs
 	{label{11841, 11854}, traits{width: widths{handleSized, handleSized, 4, 4}, set: setInfo, shape: array, nullable: true}},  // array_of_info
 	{label{10805, 10809}, traits{width: widths{4, 4, 4, 4}, set: setRank}},                                                    // root

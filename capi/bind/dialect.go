@@ -19,9 +19,9 @@ type abi struct {
 	handleSize uintptr
 	longestKey int // of an info object
 	status     statusLayout
-	predefined []predefinedHandle    // unless they are addresses
-	numbers    translations          // where C's handles are addresses, these are Fortran's
-	limit      func(name string) int // the MPI_MAX_ constants
+	predefined []predefinedHandle // unless they are addresses
+	numbers    translations       // where C's handles are addresses, these are Fortran's
+	limits     [limits]int        // the MPI_MAX_ constants
 }
 
 type translations struct{ in, out [sets]translation }

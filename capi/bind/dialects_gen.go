@@ -48,6 +48,20 @@ const (
 	sets
 )
 
+const (
+	maxDatarepString        = 0
+	maxErrorString          = 1
+	maxInfoKey              = 2
+	maxInfoVal              = 3
+	maxLibraryVersionString = 4
+	maxObjectName           = 5
+	maxPortName             = 6
+	maxProcessorName        = 7
+	maxStringtagLen         = 8
+	maxPsetNameLen          = 9
+	limits                  = 10
+)
+
 var abis = []*abi{
 	{name: "mpich", handleSize: 4, longestKey: 255, status: mpichStatus,
 		predefined: []predefinedHandle{
@@ -1871,30 +1885,17 @@ var abis = []*abi{
 				},
 			},
 		},
-		limit: func(name string) int {
-			switch name {
-			case "MAX_DATAREP_STRING":
-				return 128
-			case "MAX_ERROR_STRING":
-				return 512
-			case "MAX_INFO_KEY":
-				return 255
-			case "MAX_INFO_VAL":
-				return 1024
-			case "MAX_LIBRARY_VERSION_STRING":
-				return 8192
-			case "MAX_OBJECT_NAME":
-				return 128
-			case "MAX_PORT_NAME":
-				return 256
-			case "MAX_PROCESSOR_NAME":
-				return 128
-			case "MAX_STRINGTAG_LEN":
-				return 256
-			case "MAX_PSET_NAME_LEN":
-				return 256
-			}
-			return 0
+		limits: [limits]int{
+			maxDatarepString:        128,
+			maxErrorString:          512,
+			maxInfoKey:              255,
+			maxInfoVal:              1024,
+			maxLibraryVersionString: 8192,
+			maxObjectName:           128,
+			maxPortName:             256,
+			maxProcessorName:        128,
+			maxStringtagLen:         256,
+			maxPsetNameLen:          256,
 		},
 	},
 	{name: "standard", handleSize: 8, longestKey: 255, status: standardStatus,
@@ -3694,30 +3695,17 @@ var abis = []*abi{
 				},
 			},
 		},
-		limit: func(name string) int {
-			switch name {
-			case "MAX_DATAREP_STRING":
-				return 128
-			case "MAX_ERROR_STRING":
-				return 512
-			case "MAX_INFO_KEY":
-				return 256
-			case "MAX_INFO_VAL":
-				return 1024
-			case "MAX_LIBRARY_VERSION_STRING":
-				return 8192
-			case "MAX_OBJECT_NAME":
-				return 128
-			case "MAX_PORT_NAME":
-				return 1024
-			case "MAX_PROCESSOR_NAME":
-				return 256
-			case "MAX_STRINGTAG_LEN":
-				return 1024
-			case "MAX_PSET_NAME_LEN":
-				return 1024
-			}
-			return 0
+		limits: [limits]int{
+			maxDatarepString:        128,
+			maxErrorString:          512,
+			maxInfoKey:              256,
+			maxInfoVal:              1024,
+			maxLibraryVersionString: 8192,
+			maxObjectName:           128,
+			maxPortName:             1024,
+			maxProcessorName:        256,
+			maxStringtagLen:         1024,
+			maxPsetNameLen:          1024,
 		},
 	},
 	{name: "openmpi", handleSize: 8, longestKey: 35, status: openmpiStatus,
@@ -5391,30 +5379,17 @@ var abis = []*abi{
 				},
 			},
 		},
-		limit: func(name string) int {
-			switch name {
-			case "MAX_DATAREP_STRING":
-				return 128
-			case "MAX_ERROR_STRING":
-				return 256
-			case "MAX_INFO_KEY":
-				return 36
-			case "MAX_INFO_VAL":
-				return 256
-			case "MAX_LIBRARY_VERSION_STRING":
-				return 256
-			case "MAX_OBJECT_NAME":
-				return 64
-			case "MAX_PORT_NAME":
-				return 1024
-			case "MAX_PROCESSOR_NAME":
-				return 256
-			case "MAX_STRINGTAG_LEN":
-				return 1024
-			case "MAX_PSET_NAME_LEN":
-				return 512
-			}
-			return 0
+		limits: [limits]int{
+			maxDatarepString:        128,
+			maxErrorString:          256,
+			maxInfoKey:              36,
+			maxInfoVal:              256,
+			maxLibraryVersionString: 256,
+			maxObjectName:           64,
+			maxPortName:             1024,
+			maxProcessorName:        256,
+			maxStringtagLen:         1024,
+			maxPsetNameLen:          512,
 		},
 	},
 }

@@ -36,17 +36,67 @@ func putCount(addr int64, width uintptr, value int64) {
 	putInt(addr, int(value))
 }
 
-// putIndices stores positions in an array of requests.
-func (c *call) putIndices(i int, indices []int) {
-	if len(indices) > 0 && c.address(i) == 0 {
+// room returns the part of an output array that takes n elements, or none after refusing a null array.
+func (c *call) room(i, n int) []int32 {
+	if c.address(i) == 0 {
 		c.prepare()
-		c.present(i, len(indices))
-		return
+		n = c.present(i, n)
 	}
-	first, to := number(c.fortran()), mem.Slice[int32](c.address(i), len(indices))
-	for element := range to {
-		to[element] = int32(first) + int32(indices[element])
+	return mem.Slice[int32](c.address(i), n)
+}
+
+// putInts and the like store at most limit values.
+func (c *call) putInts(i int, values []int, limit int) {
+	to := c.room(i, min(len(values), limit))
+	for element, value := range values[:len(to)] {
+		to[element] = int32(value)
 	}
+}
+
+func (c *call) putRanks(i int, values []int, limit int) {
+	to := c.room(i, min(len(values), limit))
+	for element, value := range values[:len(to)] {
+		to[element] = c.ranks.fromCore(int32(value))
+	}
+}
+
+func (c *call) putBools(i int, values []bool, limit int) {
+	to := c.room(i, min(len(values), limit))
+	for element, value := range values[:len(to)] {
+		to[element] = int32(number(value))
+	}
+}
+
+func (c *call) putWeights(i int, values []int, limit int) {
+	if addr := c.address(i); addr != std.UNWEIGHTED && addr != std.WEIGHTS_EMPTY {
+		c.putInts(i, values, limit)
+	}
+}
+
+// putIndices stores positions in an array of requests, which Fortran counts from 1.
+func (c *call) putIndices(i int, values []int, limit int) {
+	to, first := c.room(i, min(len(values), limit)), int32(number(c.fortran()))
+	for element, value := range values[:len(to)] {
+		to[element] = first + int32(value)
+	}
+}
+
+// putConstant is for a set that holds no handles.
+func (d *dialect) putConstant(s set, addr int64, value int) {
+	translated, _ := d.out[s](int64(value))
+	putInt(addr, int(translated))
+}
+
+// keyval is constant for the one kind of handle that the core takes as a number.
+func (b *Binding) keyval(value int64) int {
+	d := b.dialects[frame.C]
+	if id, dynamic := d.handles.id(setKeyval, value); dynamic {
+		return int(id)
+	}
+	if id, predefined := d.in[setKeyval](value); predefined {
+		return int(id)
+	}
+	return 0
 }
 
 // constant translates a value that the frame holds. The front end has made it C's.

@@ -11,7 +11,7 @@ import (
 
 func (c *call) warnOfWideTypes() {
 	for i, p := range c.params {
-		if c.fortran() && p.set.holdsHandles() && p.set != setKeyval && !p.fresh && (p.shape == immediate || p.shape == reference) {
+		if p.set.holdsHandles() && p.set != setKeyval && !p.fresh && (p.shape == immediate || p.shape == reference) {
 			c.warnOfWideTypesAt(c.inID(i))
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"dunlin/capi/frame"
-	"dunlin/core"
 	"dunlin/core/datatype"
 	"dunlin/core/mem"
 	"dunlin/core/std"
@@ -60,11 +59,6 @@ func (c *call) index(value int) int64 {
 		value++
 	}
 	return int64(value)
-}
-
-// inArray returns an array that the core reads itself.
-func (c *call) inArray(i int) core.Array {
-	return core.Array{Addr: c.address(i), Width: c.width(i), Translate: c.translators[c.params[i].set]}
 }
 
 // outLogical stores a Fortran LOGICAL of any size.

@@ -20,6 +20,7 @@ type traits struct {
 	set      set
 	shape    shape
 	section  sectionUse
+	several  bool // strings, in an array
 	nullable bool
 	fresh    bool // a handle that the call makes
 }

@@ -87,7 +87,7 @@ func (c *call) show(i int) string {
 		return ""
 	case value == 0 && p.shape != immediate:
 		return "=NULL"
-	case p.shape == array:
+	case p.shape == array, p.several:
 		return ""
 	case p.shape == text:
 		return fmt.Sprintf("=%.40q", c.inString(i))

@@ -87,8 +87,7 @@ func (c *Caller) runWithChecks(f *frame.Call) {
 	}
 	c.checkThread(f)
 	c.process.Enter(f.Thread)
-	c.begin(f)
-	c.process.Calling = &c.call
+	c.frame, c.process.Calling = f, &c.call
 	c.concludeAndLeave(c.perform())
 }
 
@@ -117,19 +116,20 @@ func (c *call) performAlone() {
 }
 
 func (c *call) perform() error {
-	if !c.anytime {
-		if err := c.process.CheckRunning(c.query); err != nil {
-			return err
-		}
-	}
-	if c.link.Wide != 0 {
-		c.warnOfWideTypes()
-	}
 	switch c.frame.Function {
 	case frame.Exit:
 		return c.process.Exit()
 	case frame.Extension:
 		return errNotOffered
+	}
+	if options := &functionRows[c.frame.Function].options; !options.anytime {
+		if err := c.process.CheckRunning(options.query); err != nil {
+			return err
+		}
+	}
+	if c.link.Wide != 0 && c.fortran() {
+		c.prepare()
+		c.warnOfWideTypes()
 	}
 	return runners[c.frame.Function](c, c.frame, c.process)
 }

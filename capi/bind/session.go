@@ -9,7 +9,7 @@ import (
 )
 
 func (c *call) inStringTag(i int) string {
-	return c.inBounded(i, c.abi.limit("MAX_STRINGTAG_LEN"), std.ERR_ARG)
+	return c.inBounded(i, c.abi.limits[maxStringtagLen], std.ERR_ARG)
 }
 
 // sessionHandler returns the error handler of the call's session, or the one that it was given for

@@ -22,7 +22,7 @@ func (c *call) fortranString(i int) []byte {
 func (c *call) inKey(i int) string { return c.inBounded(i, c.abi.longestKey, std.ERR_INFO_KEY) }
 
 func (c *call) inValue(i int) string {
-	return c.inBounded(i, c.abi.limit("MAX_INFO_VAL"), std.ERR_INFO_VALUE)
+	return c.inBounded(i, c.abi.limits[maxInfoVal], std.ERR_INFO_VALUE)
 }
 
 func (c *call) inBounded(i, limit, class int) string {
@@ -96,8 +96,6 @@ func (c *call) outString(i int, value string, limit int) {
 		memory[len(value)], c.lastString = 0, copy(memory, value)
 	}
 }
-
-func (c *call) outResultlen(i int) { c.outInt(i, c.lastString) }
 
 // inBuflen returns how many characters fit a buffer, or -1 if it has no room at all.
 func (c *call) inBuflen(i int) int {

@@ -123,6 +123,8 @@ func (b *binder) input(i int, p api.Param) {
 		define(&b.late, "int(%s)", arg(i))
 	case set == "Rank", set == "Tag":
 		define(&b.late, "c.%ss.toCore(%s)", strings.ToLower(set), arg(i))
+	case set == "Keyval":
+		define(&b.early, "c.keyval(%s)", arg(i))
 	default:
 		define(&b.early, "c.constant(set%s, %s)", set, arg(i))
 	}
@@ -146,7 +148,9 @@ func (b *binder) object(i int, p api.Param) {
 	switch {
 	case set == "Request", set == "Win", set == "Session": // only the null one is predefined
 	case isReference(p):
-		find += fmt.Sprintf("\nif %[1]s == nil {\n%[1]s = %s.Get(handle.ID(%s.toCore(set%s, %s)))\n}", name, table, dialect, set, value)
+		find += fmt.Sprintf("\nif %[1]s == nil {\n%[1]s = %s.Defined(handle.ID(%s.toCore(set%s, %s)))\n}", name, table, dialect, set, value)
+	case set == "Group":
+		find += fmt.Sprintf("\nif %[1]s == nil {\n%[1]s = %s.Defined(c.id(%s))\n}", name, table, value)
 	case set == "Comm":
 		find = fmt.Sprintf("var %[1]s *core.Comm\nswitch %s {\ncase c.world:\n%[1]s = p.Comms.Defined(std.COMM_WORLD)\n"+
 			"case c.self:\n%[1]s = p.Comms.Defined(std.COMM_SELF)\ndefault:\n%[1]s = p.Comms.Added(%[3]s)\n}", name, value, added)

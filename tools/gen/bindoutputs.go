@@ -16,7 +16,7 @@ func (b *binder) output(i int, p api.Param) {
 		b.store = append(b.store, b.byDescription("Null(%d)", i))
 	case p.Mark != api.Out && p.Mark != api.InOut, p.Kind.Codec == api.Buffer:
 	case p.Kind.Name == "resultlen":
-		b.store = append(b.store, b.byDescription("Resultlen(%d)", i))
+		b.store = append(b.store, fmt.Sprintf("putInt(%s, c.lastString)", arg(i)))
 	case p.Mark == api.InOut && p.Array && p.Kind.Set == "Request":
 		first := "0"
 		if p.Kind.Name == "candidate" {
@@ -24,7 +24,7 @@ func (b *binder) output(i int, p api.Param) {
 		}
 		b.store = append(b.store, fmt.Sprintf("%s.nullEnded(%s, %s, %s)", language, arg(i), first, variable(p.Name)))
 	case p.Mark == api.InOut && p.Array: // the method changes the slice that it was given
-		b.store = append(b.store, b.byDescription("%sArray(%d, %s, unlimited)", arrayCodec(p), i, variable(p.Name)))
+		b.store = append(b.store, b.put(i, api.Param{Kind: p.Kind, Array: true}, variable(p.Name)))
 	default:
 		statement := b.put(i, p, result(p.Name))
 		if b.function.Has("optional") && p.Kind.Name != "toolText" {
@@ -43,6 +43,9 @@ func (b *binder) byDescription(format string, args ...any) string {
 	return "c.out" + fmt.Sprintf(format, args...)
 }
 
+// directArrays names capi/bind's put methods for arrays, by kind.
+var directArrays = map[string]string{"int": "Ints", "Rank": "Ranks", "bool": "Bools", "weights": "Weights", "index": "Indices"}
+
 // put returns the statement that stores one of the method's results.
 func (b *binder) put(i int, p api.Param, value string) string {
 	addr, set := arg(i), p.Kind.Set
@@ -55,8 +58,8 @@ func (b *binder) put(i int, p api.Param, value string) string {
 		return fmt.Sprintf("if %s != frame.NoStatus {\nc.putStatus(%s, %s)\n}", addr, addr, value)
 	case codec == api.String:
 		return b.byDescription("String(%d, %s, %s)", i, value, limit(p))
-	case codec == "Index" && p.Array:
-		return fmt.Sprintf("c.putIndices(%d, %s)", i, value)
+	case p.Array && directArrays[p.Kind.Name] != "":
+		return fmt.Sprintf("c.put%s(%d, %s, %s)", directArrays[p.Kind.Name], i, value, limit(p))
 	case p.Array:
 		return b.byDescription("%sArray(%d, %s, %s)", arrayCodec(p), i, value, limit(p))
 	case codec == api.Handle && set == "Request":
@@ -72,8 +75,10 @@ func (b *binder) put(i int, p api.Param, value string) string {
 		return fmt.Sprintf("putInt(%s, %s)", addr, value)
 	case codec == "Int" && set == "Rank":
 		return fmt.Sprintf("putInt(%s, int(c.ranks.fromCore(int32(%s))))", addr, value)
+	case codec == "Int" && set == "Keyval":
+		return fmt.Sprintf("putInt(%s, int(%s.fromCore(setKeyval, int64(%s))))", addr, language, value)
 	case codec == "Int":
-		return fmt.Sprintf("putInt(%s, int(%s.fromCore(set%s, int64(%s))))", addr, language, set, value)
+		return fmt.Sprintf("%s.putConstant(set%s, %s, %s)", language, set, addr, value)
 	case codec == "Bool":
 		return fmt.Sprintf("putBool(%s, %s)", addr, value)
 	case codec == "Index":
@@ -101,7 +106,7 @@ func limit(p api.Param) string {
 	case "":
 		return "unlimited"
 	case strings.ToUpper(p.Length):
-		return fmt.Sprintf("c.abi.limit(%q) - 1", p.Length)
+		return fmt.Sprintf("c.abi.limits[%s] - 1", limitName(p.Length))
 	}
 	return variable(p.Length)
 }

@@ -140,6 +140,9 @@ func traits(function *api.Function, p api.Param) string {
 	if p.Mark == api.Out && p.Kind.Codec == api.Handle && !p.Array {
 		fields += ", fresh: true"
 	}
+	if p.Kind.Texts != "" {
+		fields += ", several: true"
+	}
 	if p.Nullable {
 		fields += ", nullable: true"
 	}

@@ -14,22 +14,22 @@ func dialects(table *api.API) *file {
 	for _, set := range table.Sets {
 		f.line("set%s", set.Name)
 	}
-	f.line("sets\n)\n\nvar abis = []*abi{")
+	f.line("sets\n)\n\nconst (")
+	for i, c := range limits(table) {
+		f.line("%s = %d", limitName(c.Name), i)
+	}
+	f.line("limits = %d\n)\n\nvar abis = []*abi{", len(limits(table)))
 	for _, a := range abis {
 		f.line("{name: %q, handleSize: %d, longestKey: %d, status: %sStatus,", a.name, a.handleSize, a.longestKey, a.name)
 		predefinedHandles(f, table, a)
 		f.line("numbers: translations{")
 		translations(f, table, a, "in", inward)
 		translations(f, table, a, "out", outward)
-		f.line("},\nlimit: func(name string) int {\nswitch name {")
-		for _, set := range table.Sets {
-			for _, c := range set.Constants {
-				if strings.HasPrefix(c.Name, "MAX_") {
-					f.line("case %q:\nreturn %d", c.Name, c.Values[a.name].C)
-				}
-			}
+		f.line("},\nlimits: [limits]int{")
+		for _, c := range limits(table) {
+			f.line("%s: %d,", limitName(c.Name), c.Values[a.name].C)
 		}
-		f.line("}\nreturn 0\n},\n},")
+		f.line("},\n},")
 	}
 	f.line("}\n\n// nulls has the core's null handle for each set that has one.\nvar nulls = [sets]int64{\nsetKeyval: std.KEYVAL_INVALID,")
 	for _, name := range api.HandleSets {
@@ -37,6 +37,23 @@ func dialects(table *api.API) *file {
 	}
 	f.line("}")
 	return f
+}
+
+// limits returns the MPI_MAX_ constants.
+func limits(table *api.API) (found []api.Constant) {
+	for _, set := range table.Sets {
+		for _, c := range set.Constants {
+			if strings.HasPrefix(c.Name, "MAX_") {
+				found = append(found, c)
+			}
+		}
+	}
+	return found
+}
+
+// limitName turns MAX_INFO_VAL into maxInfoVal.
+func limitName(name string) string {
+	return "max" + api.CamelCase(strings.ToLower(strings.TrimPrefix(name, "MAX_")))
 }
 
 // predefinedHandles lists those that a frame can hold by value, unless they are addresses.
