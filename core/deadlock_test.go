@@ -105,7 +105,7 @@ func (a *actor) groupOf(rank int) *Group {
 }
 
 func (a *actor) put(target int) {
-	must(0, a.Put(ints(source[:1]), target, int64(a.rank), 1, a.Datatypes.Get(std.INT), a.win))
+	must(0, a.Put(new(ints(source[:1])), target, int64(a.rank), 1, a.Datatypes.Get(std.INT), a.win))
 }
 
 // await receives from a rank in one of several ways, none of which can end without that rank's message.

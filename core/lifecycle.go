@@ -139,7 +139,7 @@ func (p *Process) addUser(threadLevel int) {
 		p.threadLevel = std.THREAD_MULTIPLE
 	}
 	if p.threadLevel == std.THREAD_MULTIPLE {
-		p.deferredLocks.Threads = true
+		p.oneSided.Threads = true
 		p.overlap.allowed.Store(true)
 	}
 	p.admitCalls()

@@ -79,22 +79,83 @@ func alike(a, b *datatype.Type) bool {
 	return a != nil && b != nil && a.Size() == b.Size() && (a.Kind() == b.Kind() || integer(a) && integer(b))
 }
 
-// access starts an access whose description gave err.
-func (w *Win) access(a *rma.Access, err error) error {
+// access starts an access of any shape. o is nil in a put or a get.
+func (p *Process) access(origin, result *Data, t target, o *Op, c *rma.Completion) (err error) {
+	a := rma.Access{Completion: c}
+	if o == nil {
+		err = p.describe(&a, origin, result, t)
+	} else {
+		err = p.describeUpdate(&a, origin, result, t, o)
+	}
 	if err != nil {
 		return err
 	}
-	return w.Start(a)
+	return t.Win.Start(&a)
 }
 
-// requested is access for the forms that return a request.
-func (p *Process) requested(w *Win, a *rma.Access, err error) (*Request, error) {
-	if err != nil {
-		return nil, err
+// isElement reports whether a type can be that of an rma.Run.
+func isElement(t *Datatype) bool { return t != nil && t.ID() != 0 && t.Dense() && t.Size() > 0 }
+
+// isRun reports whether data is count elements of t, as the target's is.
+func (d *Data) isRun(count int64, t *Datatype) bool {
+	const most = 1 << 40
+	return d.Count == count && d.Type == t.id && d.Addr >= firstAddress && d.Section == nil && uint64(count-1) < most
+}
+
+// combines reports whether o can be used on a window's elements of type t without any excuse.
+func (o *Op) combines(t *Datatype) bool {
+	return o.predefined != nil && o.predefined.Check(t.Type) == nil
+}
+
+func (p *Process) put(origin *Data, rank int, disp, count int64, t *Datatype, w *Win, c *rma.Completion) error {
+	if isElement(t) && origin.isRun(count, t) && (w.Put(origin.Addr, count*t.Size(), rank, disp) ||
+		w.StartRun(&rma.Run{Origin: origin.Addr, Count: count, Type: t.Type, Completion: c}, rank, disp)) {
+		return nil
 	}
+	return p.access(origin, nil, target{rank, disp, count, t, w}, nil, c)
+}
+
+func (p *Process) get(result *Data, rank int, disp, count int64, t *Datatype, w *Win, c *rma.Completion) error {
+	if isElement(t) && result.isRun(count, t) && (w.Get(result.Addr, count*t.Size(), rank, disp) ||
+		w.StartRun(&rma.Run{Result: result.Addr, Count: count, Type: t.Type, Completion: c}, rank, disp)) {
+		return nil
+	}
+	return p.access(nil, result, target{rank, disp, count, t, w}, nil, c)
+}
+
+func (p *Process) accumulate(origin *Data, rank int, disp, count int64, t *Datatype, o *Op, w *Win, c *rma.Completion) error {
+	if isElement(t) && origin.isRun(count, t) && o.id != std.NO_OP && o.combines(t) &&
+		w.StartRun(&rma.Run{Origin: origin.Addr, Count: count, Type: t.Type, Op: o.predefined, Completion: c}, rank, disp) {
+		return nil
+	}
+	return p.access(origin, nil, target{rank, disp, count, t, w}, o, c)
+}
+
+func (p *Process) getAccumulate(origin, result *Data, rank int, disp, count int64, t *Datatype, o *Op, w *Win, c *rma.Completion) error {
+	if isElement(t) && result.isRun(count, t) && (o.id == std.NO_OP || origin.isRun(count, t)) && o.combines(t) &&
+		w.StartRun(&rma.Run{Origin: o.operand(origin.Addr), Result: result.Addr, Count: count, Type: t.Type, Op: o.predefined, Completion: c}, rank, disp) {
+		return nil
+	}
+	return p.access(origin, result, target{rank, disp, count, t, w}, o, c)
+}
+
+// operand returns a run's origin.
+func (o *Op) operand(addr uintptr) uintptr {
+	if o.id == std.NO_OP {
+		return 0
+	}
+	return addr
+}
+
+// newAccess returns the request for an access, which goes to requested with the outcome of starting that.
+func (p *Process) newAccess(w *Win) *Request {
 	r := p.newRequest(accessing, w.comm)
-	r.access, a.Completion = rma.Completion{}, &r.access
-	if err := w.Start(a); err != nil {
+	r.access = rma.Completion{}
+	return r
+}
+
+func (p *Process) requested(r *Request, err error) (*Request, error) {
+	if err != nil {
 		p.recycle(r)
 		return nil, err
 	}
@@ -103,51 +164,47 @@ func (p *Process) requested(w *Win, a *rma.Access, err error) (*Request, error) 
 }
 
 // Put implements MPI_Put.
-func (p *Process) Put(origin Data, rank int, disp, count int64, t *Datatype, w *Win) error {
-	var a rma.Access
-	return w.access(&a, p.describe(&a, &origin, nil, target{rank, disp, count, t, w}))
+func (p *Process) Put(origin *Data, rank int, disp, count int64, t *Datatype, w *Win) error {
+	return p.put(origin, rank, disp, count, t, w, nil)
 }
 
 // Rput implements MPI_Rput.
-func (p *Process) Rput(origin Data, rank int, disp, count int64, t *Datatype, w *Win) (*Request, error) {
-	var a rma.Access
-	return p.requested(w, &a, p.describe(&a, &origin, nil, target{rank, disp, count, t, w}))
+func (p *Process) Rput(origin *Data, rank int, disp, count int64, t *Datatype, w *Win) (*Request, error) {
+	r := p.newAccess(w)
+	return p.requested(r, p.put(origin, rank, disp, count, t, w, &r.access))
 }
 
 // Get implements MPI_Get.
-func (p *Process) Get(result Data, rank int, disp, count int64, t *Datatype, w *Win) error {
-	var a rma.Access
-	return w.access(&a, p.describe(&a, nil, &result, target{rank, disp, count, t, w}))
+func (p *Process) Get(result *Data, rank int, disp, count int64, t *Datatype, w *Win) error {
+	return p.get(result, rank, disp, count, t, w, nil)
 }
 
 // Rget implements MPI_Rget.
-func (p *Process) Rget(result Data, rank int, disp, count int64, t *Datatype, w *Win) (*Request, error) {
-	var a rma.Access
-	return p.requested(w, &a, p.describe(&a, nil, &result, target{rank, disp, count, t, w}))
+func (p *Process) Rget(result *Data, rank int, disp, count int64, t *Datatype, w *Win) (*Request, error) {
+	r := p.newAccess(w)
+	return p.requested(r, p.get(result, rank, disp, count, t, w, &r.access))
 }
 
 // Accumulate implements MPI_Accumulate.
-func (p *Process) Accumulate(origin Data, rank int, disp, count int64, t *Datatype, o *Op, w *Win) error {
-	var a rma.Access
-	return w.access(&a, p.describeUpdate(&a, &origin, nil, target{rank, disp, count, t, w}, o))
+func (p *Process) Accumulate(origin *Data, rank int, disp, count int64, t *Datatype, o *Op, w *Win) error {
+	return p.accumulate(origin, rank, disp, count, t, o, w, nil)
 }
 
 // Raccumulate implements MPI_Raccumulate.
-func (p *Process) Raccumulate(origin Data, rank int, disp, count int64, t *Datatype, o *Op, w *Win) (*Request, error) {
-	var a rma.Access
-	return p.requested(w, &a, p.describeUpdate(&a, &origin, nil, target{rank, disp, count, t, w}, o))
+func (p *Process) Raccumulate(origin *Data, rank int, disp, count int64, t *Datatype, o *Op, w *Win) (*Request, error) {
+	r := p.newAccess(w)
+	return p.requested(r, p.accumulate(origin, rank, disp, count, t, o, w, &r.access))
 }
 
 // GetAccumulate implements MPI_Get_accumulate.
-func (p *Process) GetAccumulate(origin, result Data, rank int, disp, count int64, t *Datatype, o *Op, w *Win) error {
-	var a rma.Access
-	return w.access(&a, p.describeUpdate(&a, &origin, &result, target{rank, disp, count, t, w}, o))
+func (p *Process) GetAccumulate(origin, result *Data, rank int, disp, count int64, t *Datatype, o *Op, w *Win) error {
+	return p.getAccumulate(origin, result, rank, disp, count, t, o, w, nil)
 }
 
 // RgetAccumulate implements MPI_Rget_accumulate.
-func (p *Process) RgetAccumulate(origin, result Data, rank int, disp, count int64, t *Datatype, o *Op, w *Win) (*Request, error) {
-	var a rma.Access
-	return p.requested(w, &a, p.describeUpdate(&a, &origin, &result, target{rank, disp, count, t, w}, o))
+func (p *Process) RgetAccumulate(origin, result *Data, rank int, disp, count int64, t *Datatype, o *Op, w *Win) (*Request, error) {
+	r := p.newAccess(w)
+	return p.requested(r, p.getAccumulate(origin, result, rank, disp, count, t, o, w, &r.access))
 }
 
 // FetchAndOp implements MPI_Fetch_and_op.
@@ -155,7 +212,7 @@ func (p *Process) FetchAndOp(origin, result uintptr, t *Datatype, rank int, disp
 	if !t.IsPredefined() {
 		return errs.Arg(std.ERR_TYPE, "datatype", "it must be a predefined datatype")
 	}
-	return p.GetAccumulate(Data{Addr: origin, Count: 1, Type: t.id, Names: &originNames}, Data{Addr: result, Count: 1, Type: t.id, Names: &resultNames}, rank, disp, 1, t, o, w)
+	return p.getAccumulate(&Data{Addr: origin, Count: 1, Type: t.id, Names: &originNames}, &Data{Addr: result, Count: 1, Type: t.id, Names: &resultNames}, rank, disp, 1, t, o, w, nil)
 }
 
 // CompareAndSwap implements MPI_Compare_and_swap.
@@ -168,8 +225,16 @@ func (p *Process) CompareAndSwap(origin, compare, result uintptr, t *Datatype, r
 			return err
 		}
 	}
+	if isElement(t) && min(origin, compare, result) >= firstAddress &&
+		w.StartRun(&rma.Run{Origin: origin, Result: result, Compare: compare, Count: 1, Type: t.Type}, rank, disp) {
+		return nil
+	}
 	a := rma.Access{Op: op.Predefined(std.REPLACE)}
-	a.Compare, err = checkBuffer(compare, 1, t, &compareNames)
-	return w.access(&a, firstError(err,
-		p.describe(&a, &Data{Addr: origin, Count: 1, Type: t.id, Names: &originNames}, &Data{Addr: result, Count: 1, Type: t.id, Names: &resultNames}, target{rank, disp, 1, t, w})))
+	if a.Compare, err = checkBuffer(compare, 1, t, &compareNames); err == nil {
+		err = p.describe(&a, &Data{Addr: origin, Count: 1, Type: t.id, Names: &originNames}, &Data{Addr: result, Count: 1, Type: t.id, Names: &resultNames}, target{rank, disp, 1, t, w})
+	}
+	if err != nil {
+		return err
+	}
+	return w.Start(&a)
 }

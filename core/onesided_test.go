@@ -82,15 +82,15 @@ func (p *Process) issue(w *Win, s step, base int64) (result []int32) {
 	var err error
 	switch s.kind {
 	case "put":
-		result, err = nil, p.Put(origin, s.target, disp, 1, layout, w)
+		result, err = nil, p.Put(&origin, s.target, disp, 1, layout, w)
 	case "sum":
-		result, err = nil, p.Accumulate(origin, s.target, disp, 1, layout, sum, w)
+		result, err = nil, p.Accumulate(&origin, s.target, disp, 1, layout, sum, w)
 	case "get":
-		err = p.Get(fetched, s.target, disp, 1, layout, w)
+		err = p.Get(&fetched, s.target, disp, 1, layout, w)
 	case "fetch-sum":
-		err = p.GetAccumulate(origin, fetched, s.target, disp, 1, layout, sum, w)
+		err = p.GetAccumulate(&origin, &fetched, s.target, disp, 1, layout, sum, w)
 	case "replace":
-		_, _, err = p.Wait(must(p.RgetAccumulate(origin, fetched, s.target, disp, 1, layout, p.Ops.Get(std.REPLACE), w)))
+		_, _, err = p.Wait(must(p.RgetAccumulate(&origin, &fetched, s.target, disp, 1, layout, p.Ops.Get(std.REPLACE), w)))
 	case "swap":
 		result[1] = 1
 		err = p.CompareAndSwap(origin.Addr, mem.Addr(result[1:]), fetched.Addr, element, s.target, disp, w)

@@ -136,7 +136,7 @@ type Process struct {
 	errorCodes     errorCodes
 	allocations    allocations
 	attached       *attachedBuffer
-	deferredLocks  rma.Deferred
+	oneSided       rma.Process
 	files          files
 	serviced       bool // the service thread has been started
 

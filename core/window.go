@@ -47,11 +47,11 @@ func (p *Process) newWin(c *Comm, spec rma.Spec, hints *Info) (*Win, error) {
 		return nil, errs.Arg(std.ERR_DISP, "disp_unit", "it must be at least 1")
 	}
 	p.startService()
-	p.deferredLocks.Threads = p.threadLevel == std.THREAD_MULTIPLE
+	p.oneSided.Threads = p.threadLevel == std.THREAD_MULTIPLE
 	w := &Win{errhandler: p.Errhandlers.Get(std.ERRORS_ARE_FATAL), hints: info.New()}
 	made, err := rma.New(c.Comm, spec, rma.Place{
 		LetPass: func(m *check.Mistake, refusal error) error { return p.letPass(m, w.errhandler, refusal) },
-		Engine:  p.engine, Deferred: &p.deferredLocks,
+		Engine:  p.engine, Process: &p.oneSided,
 		Island: p.island(c), Direct: p.connection.HasRings != nil, Share: p.connection.Share, Network: p.connection.rdma(),
 	})
 	if err != nil {
@@ -67,7 +67,6 @@ func (p *Process) newWin(c *Comm, spec rma.Spec, hints *Info) (*Win, error) {
 		std.WIN_MODEL - std.WIN_BASE:         {Form: attr.Model, Word: std.WIN_UNIFIED},
 	}
 	w.id, w.comm.win = p.Wins.Add(w), w
-	w.WinID = int32(w.id)
 	if spec.Flavor == std.WIN_FLAVOR_SHARED {
 		err = w.hints.Set("alloc_shared_noncontig", strconv.FormatBool(!spec.Contiguous))
 	}

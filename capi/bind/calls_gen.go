@@ -9444,7 +9444,7 @@ func (c *call) mpiPut(f *frame.Call, p *core.Process) error {
 	inTargetRank := c.ranks.toCore(f.Args[3])
 	inTargetDisp := f.Args[4]
 	inTargetCount := f.Args[5]
-	err := p.Put(data0, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inWin)
+	err := p.Put(&data0, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inWin)
 	return err
 }
 
@@ -9466,7 +9466,7 @@ func (c *call) mpiGet(f *frame.Call, p *core.Process) error {
 	inTargetRank := c.ranks.toCore(f.Args[3])
 	inTargetDisp := f.Args[4]
 	inTargetCount := f.Args[5]
-	err := p.Get(data0, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inWin)
+	err := p.Get(&data0, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inWin)
 	return err
 }
 
@@ -9492,7 +9492,7 @@ func (c *call) mpiAccumulate(f *frame.Call, p *core.Process) error {
 	inTargetRank := c.ranks.toCore(f.Args[3])
 	inTargetDisp := f.Args[4]
 	inTargetCount := f.Args[5]
-	err := p.Accumulate(data0, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inOp, inWin)
+	err := p.Accumulate(&data0, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inOp, inWin)
 	return err
 }
 
@@ -9524,7 +9524,7 @@ func (c *call) mpiGetAccumulate(f *frame.Call, p *core.Process) error {
 	inTargetRank := c.ranks.toCore(f.Args[6])
 	inTargetDisp := f.Args[7]
 	inTargetCount := f.Args[8]
-	err := p.GetAccumulate(data0, data3, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inOp, inWin)
+	err := p.GetAccumulate(&data0, &data3, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inOp, inWin)
 	return err
 }
 
@@ -9618,7 +9618,7 @@ func (c *call) mpiRput(f *frame.Call, p *core.Process) error {
 	inTargetRank := c.ranks.toCore(f.Args[3])
 	inTargetDisp := f.Args[4]
 	inTargetCount := f.Args[5]
-	outRequest, err := p.Rput(data0, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inWin)
+	outRequest, err := p.Rput(&data0, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inWin)
 	if err != nil {
 		return err
 	}
@@ -9648,7 +9648,7 @@ func (c *call) mpiRget(f *frame.Call, p *core.Process) error {
 	inTargetRank := c.ranks.toCore(f.Args[3])
 	inTargetDisp := f.Args[4]
 	inTargetCount := f.Args[5]
-	outRequest, err := p.Rget(data0, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inWin)
+	outRequest, err := p.Rget(&data0, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inWin)
 	if err != nil {
 		return err
 	}
@@ -9682,7 +9682,7 @@ func (c *call) mpiRaccumulate(f *frame.Call, p *core.Process) error {
 	inTargetRank := c.ranks.toCore(f.Args[3])
 	inTargetDisp := f.Args[4]
 	inTargetCount := f.Args[5]
-	outRequest, err := p.Raccumulate(data0, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inOp, inWin)
+	outRequest, err := p.Raccumulate(&data0, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inOp, inWin)
 	if err != nil {
 		return err
 	}
@@ -9722,7 +9722,7 @@ func (c *call) mpiRgetAccumulate(f *frame.Call, p *core.Process) error {
 	inTargetRank := c.ranks.toCore(f.Args[6])
 	inTargetDisp := f.Args[7]
 	inTargetCount := f.Args[8]
-	outRequest, err := p.RgetAccumulate(data0, data3, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inOp, inWin)
+	outRequest, err := p.RgetAccumulate(&data0, &data3, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inOp, inWin)
 	if err != nil {
 		return err
 	}

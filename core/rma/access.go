@@ -8,11 +8,11 @@ import (
 	"dunlin/core/datatype"
 	"dunlin/core/errs"
 	"dunlin/core/op"
-	"dunlin/core/p2p"
 	"dunlin/core/std"
 )
 
-// An Access is any one-sided operation. It reads the target into Result, and then changes it with Origin.
+// An Access is any one-sided operation, of which a Run is the common case.
+// It reads the target into Result, and then changes it with Origin.
 type Access struct {
 	Rank                    int
 	Disp                    int64
@@ -57,13 +57,13 @@ func (w *Window) Start(a *Access) error {
 	if err := w.locate(a, t); err != nil {
 		return err
 	}
-	if err := w.enter(t); err != nil || a.Target.Size() == 0 {
+	if err := w.enter(t, a.Rank); err != nil || a.Target.Size() == 0 {
 		return err
 	}
-	if t.Control == 0 {
-		w.link(int32(a.Rank)).add(a)
-		if w.Epoch == Locking && t.Hold == Closed { // no unlock will complete it
-			return w.reach(completeThere, a.Rank)
+	if t.control == nil {
+		w.link(a.Rank).add(a)
+		if w.epoch == locking && t.hold == closed { // no unlock will complete it
+			return w.reach(completeThere, t)
 		}
 		return nil
 	}
@@ -73,12 +73,14 @@ func (w *Window) Start(a *Access) error {
 			return err
 		}
 	}
-	a.apply(controlOf(t))
+	w.process.beforeLoad()
+	a.apply(t.control)
+	w.process.stored = true
 	return nil
 }
 
 // locate sets the access's offset in the target's window.
-func (w *Window) locate(a *Access, t *laneTarget) error {
+func (w *Window) locate(a *Access, t *target) error {
 	low, length := a.Target.Span()
 	switch {
 	case w.Flavor == std.WIN_FLAVOR_DYNAMIC, length == 0: // only the target knows what it has attached
@@ -102,17 +104,20 @@ func (w *Window) locate(a *Access, t *laneTarget) error {
 	return nil
 }
 
+// opens reports whether the epoch allows an access to t without more ado.
+func (w *Window) opens(t *target) bool { return t.hold >= posted || w.epoch == fenceActive }
+
 // enter returns once the epoch allows an access to t.
-func (w *Window) enter(t *laneTarget) error {
+func (w *Window) enter(t *target, rank int) error {
 	switch {
-	case w.Epoch == Fenced:
-		w.Epoch = FenceActive
-	case t.Hold == Expected:
-		w.engine.WaitFor(func() bool { return t.Hold != Expected }, func(n *p2p.Needs) { w.needsPost(n, t) })
-	case t.Hold != Closed, w.Epoch == FenceActive:
-	case w.Epoch == Locking:
+	case w.epoch == fenced:
+		w.epoch = fenceActive
+	case t.hold == expected:
+		w.link(rank).awaitPost()
+	case t.hold != closed, w.epoch == fenceActive:
+	case w.epoch == locking:
 		return w.LetPass(check.UnlockedTarget, errs.Arg(std.ERR_RMA_SYNC, "target_rank", "other ranks are locked, but not this one"))
-	case w.Epoch == Started:
+	case w.epoch == started:
 		return errs.Arg(std.ERR_RMA_SYNC, "target_rank", "it is not in the group of MPI_Win_start")
 	default:
 		return errs.New(std.ERR_RMA_SYNC, "no epoch is open: call MPI_Win_fence, MPI_Win_lock, MPI_Win_lock_all or MPI_Win_start first")
@@ -126,8 +131,8 @@ func (a *Access) apply(c *control) {
 		c.latch()
 		defer c.unlatch()
 	}
-	if expected, _ := a.Compare.Contiguous(); expected != nil {
-		a.swapIf(expected)
+	if wanted, _ := a.Compare.Contiguous(); wanted != nil {
+		a.swapIf(wanted)
 		return
 	}
 	if a.Result.Size() > 0 {
@@ -143,11 +148,11 @@ func (a *Access) apply(c *control) {
 }
 
 // swapIf stores the result last, since programs get away with giving it the other buffers' place.
-func (a *Access) swapIf(expected []byte) {
+func (a *Access) swapIf(wanted []byte) {
 	var room [32]byte
 	current, _ := a.Target.Contiguous()
 	old := room[:copy(room[:], current)]
-	if bytes.Equal(old, expected) {
+	if bytes.Equal(old, wanted) {
 		datatype.Copy(a.Target, a.Origin)
 	}
 	result, _ := a.Result.Contiguous()

@@ -1,12 +1,10 @@
 package rma
 
 import (
-	"cmp"
-	"slices"
-
 	"dunlin/core/datatype"
 	"dunlin/core/errs"
 	"dunlin/core/group"
+	"dunlin/core/mem"
 	"dunlin/core/std"
 )
 
@@ -25,94 +23,145 @@ func (w *Window) Fence(asserts int) error {
 	if err := checkAsserts(asserts, anyAssert); err != nil {
 		return err
 	}
-	if w.Epoch != FenceActive {
+	if w.epoch != fenceActive {
 		if err := w.CheckIdle(); err != nil {
 			return err
 		}
 	}
-	err := w.reachAll(completeThere)
-	if w.Epoch = Fenced; asserts&std.MODE_NOSUCCEED != 0 {
-		w.Epoch = NoEpoch
+	err := w.meet(fencing)
+	if w.epoch = fenced; asserts&std.MODE_NOSUCCEED != 0 {
+		w.epoch = noEpoch
 	}
-	return cmp.Or(err, w.barrier())
+	return err
 }
 
-// ranksOf returns the window's rank for each member of a group, which last until the next call.
-func (w *Window) ranksOf(g *group.Group, asserts int) ([]int32, error) {
-	w.ranks = slices.Grow(w.ranks[:0], g.Size())
-	ranks := w.ranks[:g.Size()]
-	for i := range ranks {
-		if ranks[i] = int32(w.Comm.Local.Group.Rank(g.Process(i))); ranks[i] == std.UNDEFINED {
-			return nil, errs.Arg(std.ERR_GROUP, "group", "its rank %d is not in the window", i)
+// members are the links to the ranks of a group.
+type members []*link
+
+// find replaces m with the members of a group.
+func (m *members) find(w *Window, g *group.Group) error {
+	*m = (*m)[:0]
+	for i := range g.Size() {
+		rank := w.Comm.Local.Group.Rank(g.Process(i))
+		if rank == std.UNDEFINED {
+			return errs.Arg(std.ERR_GROUP, "group", "its rank %d is not in the window", i)
 		}
+		*m = append(*m, w.link(rank))
 	}
-	return ranks, checkAsserts(asserts, anyAssert)
+	return nil
 }
 
 // Post implements MPI_Win_post. It tells the origins even under MPI_MODE_NOCHECK, so a program that
 // asserts that on one side only does not hang.
 func (w *Window) Post(g *group.Group, asserts int) error {
-	origins, err := w.ranksOf(g, asserts)
-	switch {
-	case err != nil:
+	if err := checkAsserts(asserts, anyAssert); err != nil {
 		return err
-	case w.exposed, w.Epoch == FenceActive:
+	}
+	if w.exposed || w.epoch == fenceActive {
 		return w.CheckIdle()
 	}
-	w.exposed, w.uncompleted = true, len(origins)
-	for _, rank := range origins {
-		w.receive(rank, tagComplete, datatype.Buffer{}, sequel{then: func(t *transfer) { t.window.uncompleted-- }})
-		w.send(rank, tagPost, datatype.Buffer{}, sequel{})
-	}
-	return nil
-}
-
-// Begin implements MPI_Win_start. The first access to each target waits for its post.
-func (w *Window) Begin(g *group.Group, asserts int) error {
-	targets, err := w.ranksOf(g, asserts)
-	if err = cmp.Or(err, w.checkNoAccessEpoch()); err != nil {
+	if err := w.exposure.find(w, g); err != nil {
 		return err
 	}
-	w.Epoch, w.started = Started, append(w.started[:0], targets...)
-	for _, rank := range targets {
-		w.targets[rank].Hold = Expected
-		w.receive(rank, tagPost, datatype.Buffer{}, sequel{then: func(t *transfer) { t.window.targets[t.Rank].Hold = Posted }})
+	w.exposed = true
+	for _, l := range w.exposure {
+		if l.due[complete]++; l.out != nil {
+			mem.Publish(&l.out[post], l.due[complete])
+			continue
+		}
+		if l.visitor.resume(); !w.trySend(l.rank, tagAnswer, nil) {
+			w.send(l.rank, tagAnswer, datatype.Buffer{}, sequel{})
+		}
+		if l.visitor.stage == received {
+			w.engine.Progress()
+		}
+	}
+	w.endSignals()
+	return nil
+}
+
+// Begin implements MPI_Win_start. It does not wait for the posts.
+func (w *Window) Begin(g *group.Group, asserts int) error {
+	if err := checkAsserts(asserts, anyAssert); err != nil {
+		return err
+	}
+	if err := w.checkNoAccessEpoch(); err != nil {
+		return err
+	}
+	if err := w.access.find(w, g); err != nil {
+		return err
+	}
+	w.epoch = started
+	for _, l := range w.access {
+		l.due[post]++
+		w.targets[l.rank].hold = expected
 	}
 	return nil
 }
 
-// Complete implements MPI_Win_complete.
+// awaitPost precedes an access to a target of MPI_Win_start. Batches can go ahead, and wait at the target.
+func (l *link) awaitPost() {
+	if t := &l.targets[l.rank]; t.control != nil || l.byRDMA {
+		l.hear(members{l}, post)
+		t.hold = posted
+	}
+}
+
+// Complete implements MPI_Win_complete. It tells every target first, so that one that has posted
+// does not wait for one that has not.
 func (w *Window) Complete() error {
-	if w.Epoch != Started {
+	if w.epoch != started {
 		return errs.New(std.ERR_RMA_SYNC, "there has been no MPI_Win_start")
 	}
-	err := w.reachAll(completeThere)
-	// A target that has posted must not wait for one that has not.
-	w.engine.WaitFor(func() bool {
-		w.started = slices.DeleteFunc(w.started, func(rank int32) bool {
-			t := &w.targets[rank]
-			if t.Hold == Expected {
-				return false
-			}
-			t.Hold = Closed
-			w.send(rank, tagComplete, datatype.Buffer{}, sequel{})
-			return true
-		})
-		return len(w.started) == 0
-	}, w.needsPosts)
-	w.Epoch = NoEpoch
-	return err
+	for _, l := range w.access {
+		if l.out != nil {
+			mem.Publish(&l.out[complete], l.due[post])
+		} else {
+			l.dispatchLast(header{flags: completes})
+		}
+	}
+	w.endSignals()
+	w.hear(w.access, post)
+	for _, l := range w.access {
+		if l.out == nil {
+			l.awaitLast()
+		}
+		w.targets[l.rank].hold = closed
+	}
+	w.epoch = noEpoch
+	w.process.completeStores()
+	w.giveWay()
+	return w.takeFault()
+}
+
+// dispatchLast sends the batch that ends an active epoch. The target's own call completes it there, so
+// it needs no answer, unless the target may refuse an access or the next epoch's RDMA could overtake it.
+func (l *link) dispatchLast(h header) {
+	l.awaitRemote()
+	l.dispatch(h, (l.batch != nil || l.unconfirmed) && l.confirms())
+	l.unconfirmed = false
+}
+
+func (l *link) confirms() bool { return l.Flavor == std.WIN_FLAVOR_DYNAMIC || l.byRDMA }
+
+func (l *link) awaitLast() {
+	if l.confirms() {
+		l.await(completeThere)
+	} else {
+		l.await(completeHere)
+	}
 }
 
 // Wait implements MPI_Win_wait and, if it may not block, MPI_Win_test.
 func (w *Window) Wait(block bool) (bool, error) {
-	if !w.exposed {
+	switch {
+	case !w.exposed:
 		return false, errs.New(std.ERR_RMA_SYNC, "there has been no MPI_Win_post")
+	case block:
+		w.hear(w.exposure, complete)
+	case !w.exposure.heard(complete) && !w.engine.Test(func() bool { return w.exposure.heard(complete) }):
+		return false, nil
 	}
-	completed := func() bool { return w.uncompleted == 0 }
-	if block {
-		w.engine.WaitFor(completed, w.needsCompletions)
-	}
-	w.exposed = !w.engine.Test(completed)
-	return !w.exposed, nil
+	w.exposed = false
+	return true, nil
 }

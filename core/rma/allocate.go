@@ -20,7 +20,8 @@ import (
 	"dunlin/core/std"
 )
 
-// allocate gives the window its memory: one mapping for the members on a host, with their controls first.
+// allocate gives the window its memory: one mapping for the members on a host, with their controls
+// and signals first.
 func (w *Window) allocate(cards []card, place Place) error {
 	var near []int32
 	for rank, c := range cards {
@@ -74,9 +75,9 @@ func layOut(cards []card, near []int32, contiguous bool) (offsets []int64, size 
 	if err := unix.Sysinfo(&host); err != nil {
 		return nil, 0, err
 	}
-	// Shared memory is not accounted for until it is touched, when it would be too late for an error.
+	// shared memory is not accounted for until it is touched, when it would be too late for an error.
 	limit := int64(host.Totalram+host.Totalswap) * int64(host.Unit)
-	size = int64(len(near)) * int64(unsafe.Sizeof(control{}))
+	size = int64(len(near))*int64(unsafe.Sizeof(control{})) + int64(pairsAmong(len(near)))*int64(unsafe.Sizeof(pair{})) + int64(unsafe.Sizeof(bias{}))
 	for i, rank := range near {
 		if i == 0 || !contiguous {
 			size = (size + page - 1) &^ (page - 1)
@@ -91,16 +92,20 @@ func layOut(cards []card, near []int32, contiguous bool) (offsets []int64, size 
 
 func (w *Window) adopt(near []int32, offsets []int64, contiguous bool) {
 	start := mem.Addr(w.mapping)
-	controls := mem.Slice[control](start, len(near))
+	w.bias = mem.At[bias](start)
+	controls := mem.Slice[control](start+unsafe.Sizeof(bias{}), len(near))
+	w.pairs = mem.Slice[pair](mem.Addr(controls)+uintptr(len(near))*unsafe.Sizeof(control{}), pairsAmong(len(near)))
 	for i, rank := range near {
 		t := &w.targets[rank]
-		t.Base, t.Control = start+uintptr(offsets[i]), mem.StaticAddr(&controls[i])
+		t.Base, t.control = start+uintptr(offsets[i]), &controls[i]
 		if t.Size == 0 && w.Flavor == std.WIN_FLAVOR_SHARED && !contiguous {
 			t.Base = 0 // as in MPICH and Open MPI
 		}
 	}
 	w.near, w.place = near, slices.Index(near, w.Comm.Rank)
-	w.own = &controls[w.place]
+	if w.own = &controls[w.place]; len(near) < len(w.targets) {
+		w.bias = nil
+	}
 }
 
 func (w *Window) unmap() {
@@ -109,9 +114,9 @@ func (w *Window) unmap() {
 	}
 	_ = unix.Munmap(w.mapping) // it cannot fail for a whole mapping
 	for _, rank := range w.near {
-		w.targets[rank].Base, w.targets[rank].Control = 0, 0
+		w.targets[rank].Base, w.targets[rank].control = 0, nil
 	}
-	w.mapping, w.own = nil, nil
+	w.mapping, w.own, w.pairs, w.bias = nil, nil, nil, nil
 }
 
 // lastToFail returns the highest rank that failed, or -1.
@@ -134,13 +139,13 @@ func (w *Window) SharedQuery(rank int) (size, unit int64, base uintptr, err erro
 		return 0, 0, 0, errs.Arg(std.ERR_RMA_FLAVOR, "win", "a dynamic window has no memory to query")
 	}
 	if rank == std.PROC_NULL {
-		rank = max(0, slices.IndexFunc(w.targets, func(t laneTarget) bool { return t.Size > 0 }))
+		rank = max(0, slices.IndexFunc(w.targets, func(t target) bool { return t.Size > 0 }))
 	}
 	if err := w.checkRank(rank, "rank"); err != nil {
 		return 0, 0, 0, err
 	}
 	t := &w.targets[rank]
-	if t.Control == 0 {
+	if t.control == nil {
 		return 0, t.Unit, 0, nil
 	}
 	return t.Size, t.Unit, t.Base, nil

@@ -8,34 +8,58 @@ import (
 	"dunlin/core/mem"
 )
 
-// A batch is a header and then its accesses. Each access is its kind, the id of its operation (or 0), the
-// sizes of its origin, compare and result data, its target buffer, and then the origin and compare data.
+// A batch is a header and then its accesses, each of which starts with a byte for its kind. A Run is an
+// entry. Any other access goes on with the id of its operation (or 0), the sizes of its origin, compare
+// and result data, and its target buffer. Both end with the origin and compare data.
 // The answer is a fault and then the results.
 type header struct {
-	answer int64  // bytes; 0 if none is wanted
-	lock   uint32 // to take first: lane.Shared, lane.Exclusive or 0
-	unlock uint32 // to give back at the end
+	answer       uint32 // bytes; 0 if none is wanted
+	lock, unlock hold   // to take first, and to give back at the end; closed for none
+	flags        flags
+	ends         ending
 }
+
+type flags uint8
+
+const (
+	afterPost flags = 1 << iota // the batch waits until its target has posted to its origin
+	hasApart                    // some of its data is in messages of its own
+	completes                   // it ends the epoch of MPI_Win_start
+)
 
 // The kinds of access in a batch.
 const (
-	whole int64 = iota
+	whole byte = iota
 	firstPiece
 	nextPiece // which has no target buffer
+	run
 )
+
+// An entry is short enough for a batch with one atomic operation to cross in one cache line.
+type entry struct {
+	kind, op             uint8
+	element              uint16 // a std constant
+	count                uint16
+	hasOrigin, hasResult bool
+	offset               int64
+}
+
+// swapOp stands in an entry for MPI_Compare_and_swap.
+const swapOp = 0xff
 
 // A fault is the first access since the last answer that left the attached memory. It is empty if none did.
 type fault = region
 
 const (
 	headerSize = int(unsafe.Sizeof(header{}))
+	entrySize  = int(unsafe.Sizeof(entry{}))
 	faultSize  = int64(unsafe.Sizeof(fault{}))
 
 	// inlineLimit is the most data of a put or get that is copied through a batch or an answer.
 	inlineLimit = 8 << 10
 )
 
-// at views the start of a block from the scratch pool.
+// at views the start of a block.
 func at[T any](block []byte) *T { return mem.At[T](mem.Addr(block)) }
 
 // apart reports whether an access's data of that size goes in a message of its own.
@@ -49,11 +73,27 @@ func (a *Access) appendTo(wire []byte) []byte {
 	if a.Op != nil {
 		id = a.Op.ID()
 	}
-	wire = a.Target.AppendTo(datatype.AppendInts(wire, whole, int64(id), a.Origin.Size(), a.Compare.Size(), a.fetched()))
+	wire = a.Target.AppendTo(datatype.AppendInts(append(wire, whole), int64(id), a.Origin.Size(), a.Compare.Size(), a.fetched()))
 	if !apart(a.Op != nil, a.Origin.Size()) {
 		wire = appendPacked(wire, a.Origin)
 	}
 	return appendPacked(wire, a.Compare)
+}
+
+func (r *Run) appendTo(wire []byte, offset int64) []byte {
+	start, size := len(wire), int(r.size())
+	wire = slices.Grow(wire, entrySize+2*size)[:start+entrySize]
+	e := at[entry](wire[start:])
+	e.kind, e.op, e.element, e.count, e.offset = run, 0, uint16(r.Type.ID()), uint16(r.Count), offset
+	if e.hasOrigin, e.hasResult = r.Origin != 0, r.Result != 0; e.hasOrigin {
+		wire = append(wire, mem.Bytes(r.Origin, size)...)
+	}
+	if r.Compare != 0 {
+		e.op, wire = swapOp, append(wire, mem.Bytes(r.Compare, size)...)
+	} else if r.Op != nil {
+		e.op = uint8(r.Op.ID())
+	}
+	return wire
 }
 
 func appendPacked(wire []byte, data datatype.Buffer) []byte {

@@ -1,6 +1,7 @@
 package rma
 
 import (
+	"math/bits"
 	"sync/atomic"
 
 	"golang.org/x/sys/unix"
@@ -11,26 +12,63 @@ import (
 // maxNear is the most ranks that can share memory.
 const maxNear = 2048
 
-// A control guards one target's memory. A target takes its own lock for the origins that cannot reach it.
+// A control guards one target's memory, and lies where all who reach that directly share it. A target
+// takes its own lock for the origins that cannot. Each part has the pair of cache lines that a core fetches.
 type control struct {
-	laneControl
-	// The writer at the head of the queue says here what Completions will be after it, and since when it waits.
+	requests, completions atomic.Uint64 // of the lock
+	latched               uint64        // during each accumulate
+	// The writer at the head of the queue says here what completions will be after it, and since when it waits.
 	afterFirstWriter atomic.Uint64
 	firstWriterSince atomic.Int64
 	_                [88]byte
-	waiters          [maxNear / 64]atomic.Uint64 // by place
-}
 
-func controlOf(t *laneTarget) *control { return mem.At[control](t.Control) }
+	lockedAll uint64 // see bias
+	_         [120]byte
+
+	// These have waited long for the lock, or for a signal or flag of its owner's.
+	wanted  atomic.Uint64
+	waiters [maxNear / 64]atomic.Uint64 // by place
+	_       [120]byte
+}
 
 // latch makes an accumulate atomic. Its holder never waits for anything, but may have lost its processor.
 func (c *control) latch() {
+	if atomic.SwapUint64(&c.latched, 1) != 0 {
+		c.contend()
+	}
+}
+
+func (c *control) contend() {
 	const spins = 200
-	for tries := 0; atomic.LoadUint32(&c.Latch) != 0 || !atomic.CompareAndSwapUint32(&c.Latch, 0, 1); tries++ {
+	for tries := 0; atomic.LoadUint64(&c.latched) != 0 || atomic.SwapUint64(&c.latched, 1) != 0; tries++ {
 		if tries > spins {
 			_, _, _ = unix.Syscall(unix.SYS_SCHED_YIELD, 0, 0, 0)
 		}
 	}
 }
 
-func (c *control) unlatch() { atomic.StoreUint32(&c.Latch, 0) }
+func (c *control) unlatch() { mem.Publish(&c.latched, 0) }
+
+// watch makes the next wake of c reach this rank. A waker that has only stored, with no barrier, can miss
+// a rank that has just begun to watch. That rank then looks again before its first long sleep.
+func (w *Window) watch(c *control) {
+	if word, bit := &c.waiters[w.place/64], uint64(1)<<(w.place%64); word.Load()&bit == 0 {
+		word.Or(bit)
+		c.wanted.Store(1)
+	}
+}
+
+func (w *Window) wake(c *control) {
+	if c.wanted.Load() != 0 {
+		w.wakeWaiters(c)
+	}
+}
+
+func (w *Window) wakeWaiters(c *control) {
+	c.wanted.Store(0)
+	for word := 0; word*64 < len(w.near); word++ {
+		for set := c.waiters[word].Swap(0); set != 0; set &= set - 1 {
+			w.engine.Nudge(w.peer(w.near[word*64+bits.TrailingZeros64(set)]))
+		}
+	}
+}

@@ -1,8 +1,6 @@
 package rma
 
 import (
-	"math/bits"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -17,18 +15,22 @@ import (
 // as long as that writer had waited before, so each such delay is more likely to let the writer in.
 const leastPatience, mostPatience = time.Millisecond, time.Second
 
-func weight(hold uint32) uint64 {
-	if hold == Exclusive {
-		return Writer
+// Each word of a lock counts writers in its low half and readers in its high half. A reader waits for
+// the writers that asked before it, and a writer for everyone.
+const oneWriter, oneReader = 1, 1 << 32
+
+func weight(hold hold) uint64 {
+	if hold == exclusive {
+		return oneWriter
 	}
-	return Reader
+	return oneReader
 }
 
 // A turn is a place in the queue for a lock.
 type turn struct {
 	*Window
 	*control
-	hold   uint32
+	hold   hold
 	before uint64        // the requests
 	since  time.Duration // it began to wait; 0 if it has not
 }
@@ -40,28 +42,34 @@ func now() time.Duration {
 	return time.Duration(t.Nano())
 }
 
-func (w *Window) request(c *control, hold uint32) turn {
-	return turn{Window: w, control: c, hold: hold, before: atomic.AddUint64(&c.Requests, weight(hold)) - weight(hold)}
+func (w *Window) request(c *control, hold hold) turn {
+	return turn{Window: w, control: c, hold: hold, before: c.request(hold)}
+}
+
+// request joins the queue, and returns the earlier requests.
+func (c *control) request(hold hold) uint64 {
+	return c.requests.Add(weight(hold)) - weight(hold)
+}
+
+// isFree reports whether those of the earlier requests that exclude this one have finished.
+func (c *control) isFree(hold hold, before uint64) bool {
+	left := before - c.completions.Load()
+	return left == 0 || hold == shared && uint32(left) == 0
 }
 
 // writersGone reports whether every earlier writer has finished.
 func (t *turn) writersGone() bool {
-	return uint32(atomic.LoadUint64(&t.Completions)) == uint32(t.before)
+	return uint32(t.completions.Load()) == uint32(t.before)
 }
 
-func (t *turn) reached() bool {
-	return t.hold == Shared && t.writersGone() || atomic.LoadUint64(&t.Completions) == t.before
-}
+func (t *turn) reached() bool { return t.isFree(t.hold, t.before) }
 
 // come reports whether the turn has come. If not, the next release wakes this rank.
 func (t *turn) come() bool {
 	if t.reached() {
 		return true
 	}
-	if word, bit := &t.waiters[t.place/64], uint64(1)<<(t.place%64); word.Load()&bit == 0 {
-		word.Or(bit)
-		atomic.StoreUint32(&t.Wanted, 1)
-	}
+	t.watch(t.control)
 	return t.reached()
 }
 
@@ -73,10 +81,10 @@ func (t *turn) granted() bool {
 	if t.since == 0 {
 		t.since = now()
 	}
-	if t.hold == Shared {
+	if t.hold == shared {
 		return t.passWriter()
 	}
-	if after := t.before + Writer; t.writersGone() && t.afterFirstWriter.Load() != after {
+	if after := t.before + oneWriter; t.writersGone() && t.afterFirstWriter.Load() != after {
 		t.firstWriterSince.Store(int64(t.since))
 		t.afterFirstWriter.Store(after)
 	}
@@ -86,16 +94,16 @@ func (t *turn) granted() bool {
 // isWaiting reports whether the writer that has said after is the first, and does not hold the lock yet.
 // One from 2^32 writers ago has the same number, but no place in the queue ahead of this turn.
 func (t *turn) isWaiting(after, completions uint64) bool {
-	return uint32(after) == uint32(completions)+1 && after != completions+Writer && after-completions <= t.before-completions
+	return uint32(after) == uint32(completions)+1 && after != completions+oneWriter && after-completions <= t.before-completions
 }
 
 // passWriter takes back an earlier reader's completion, so that the first writer waits for this one's too.
 func (t *turn) passWriter() bool {
-	completions, after := atomic.LoadUint64(&t.Completions), t.afterFirstWriter.Load()
+	completions, after := t.completions.Load(), t.afterFirstWriter.Load()
 	patience := min(max(t.since-time.Duration(t.firstWriterSince.Load()), leastPatience), mostPatience)
 	writerWaits := t.isWaiting(after, completions)
 	waited := now() - t.since
-	if !writerWaits || waited < patience || !atomic.CompareAndSwapUint64(&t.Completions, completions, completions-Reader) {
+	if !writerWaits || waited < patience || !t.completions.CompareAndSwap(completions, completions-oneReader) {
 		if writerWaits {
 			t.engine.ExpectChange(max(patience-waited, leastPatience))
 		} else {
@@ -121,19 +129,7 @@ func (t *spentTurn) Attempt() bool {
 	return true
 }
 
-func (w *Window) release(c *control, hold uint32) {
-	atomic.AddUint64(&c.Completions, weight(hold))
-	w.wakeWaiters(c)
-}
-
-func (w *Window) wakeWaiters(c *control) {
-	if atomic.LoadUint32(&c.Wanted) == 0 {
-		return
-	}
-	atomic.StoreUint32(&c.Wanted, 0)
-	for word := 0; word*64 < len(w.near); word++ {
-		for set := c.waiters[word].Swap(0); set != 0; set &= set - 1 {
-			w.engine.Nudge(w.Comm.Local.Group.Process(int(w.near[word*64+bits.TrailingZeros64(set)])))
-		}
-	}
+func (w *Window) release(c *control, hold hold) {
+	c.completions.Add(weight(hold))
+	w.wake(c)
 }

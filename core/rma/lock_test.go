@@ -12,8 +12,8 @@ func nearWraps(t *testing.T, test func(t *testing.T, w *Window, c *control)) {
 	for _, writers := range []uint64{5, math.MaxUint32 - 2, math.MaxUint32 - 1, math.MaxUint32} {
 		for _, readers := range []uint64{0, 5, math.MaxUint32 - 1, math.MaxUint32} {
 			c := new(control)
-			c.Requests = writers*Writer + readers*Reader
-			c.Completions = c.Requests
+			c.requests.Store(writers*oneWriter + readers*oneReader)
+			c.completions.Store(c.requests.Load())
 			test(t, new(Window), c)
 		}
 	}
@@ -21,7 +21,7 @@ func nearWraps(t *testing.T, test func(t *testing.T, w *Window, c *control)) {
 
 func TestLocksAreGrantedInOrderAcrossTheWrap(t *testing.T) {
 	nearWraps(t, func(t *testing.T, w *Window, c *control) {
-		holds := []uint32{Shared, Exclusive, Shared, Shared, Exclusive, Exclusive, Shared}
+		holds := []hold{shared, exclusive, shared, shared, exclusive, exclusive, shared}
 		var queue []turn
 		for _, hold := range holds {
 			queue = append(queue, w.request(c, hold))
@@ -29,7 +29,7 @@ func TestLocksAreGrantedInOrderAcrossTheWrap(t *testing.T) {
 		for first := range queue {
 			want := true
 			for i := first; i < len(queue); i++ {
-				want = want && (i == first || holds[first] == Shared && holds[i] == Shared)
+				want = want && (i == first || holds[first] == shared && holds[i] == shared)
 				require.Equal(t, want, queue[i].reached(), "turn %d, with %d done, from %#x", i, first, queue[0].before)
 			}
 			w.release(c, holds[first])
@@ -39,15 +39,15 @@ func TestLocksAreGrantedInOrderAcrossTheWrap(t *testing.T) {
 
 func TestAReaderPassesOnlyAWriterThatWaits(t *testing.T) {
 	nearWraps(t, func(t *testing.T, w *Window, c *control) {
-		longAgo := c.Requests + Writer - 1<<32
-		holder, reader := w.request(c, Exclusive), w.request(c, Shared)
+		longAgo := c.requests.Load() + oneWriter - 1<<32
+		holder, reader := w.request(c, exclusive), w.request(c, shared)
 		require.True(t, holder.granted())
-		require.False(t, reader.isWaiting(c.afterFirstWriter.Load(), c.Completions), "from %#x", holder.before)
-		require.False(t, reader.isWaiting(longAgo, c.Completions), "from %#x", holder.before)
+		require.False(t, reader.isWaiting(c.afterFirstWriter.Load(), c.completions.Load()), "from %#x", holder.before)
+		require.False(t, reader.isWaiting(longAgo, c.completions.Load()), "from %#x", holder.before)
 
-		w.release(c, Exclusive)
-		writer, passer := w.request(c, Exclusive), w.request(c, Shared)
+		w.release(c, exclusive)
+		writer, passer := w.request(c, exclusive), w.request(c, shared)
 		require.False(t, writer.granted())
-		require.True(t, passer.isWaiting(c.afterFirstWriter.Load(), c.Completions), "from %#x", holder.before)
+		require.True(t, passer.isWaiting(c.afterFirstWriter.Load(), c.completions.Load()), "from %#x", holder.before)
 	})
 }

@@ -14,7 +14,13 @@ func (w *Window) needsLock(n *p2p.Needs, rank int32) {
 	n.Progress(w.Comm.Context, match.AnySource, fmt.Sprintf("the lock on rank %d of %%[2]s", rank))
 }
 
-func (l *link) needs(n *p2p.Needs) { l.needsLock(n, l.rank) }
+func (l *link) needs(n *p2p.Needs) {
+	if l.targets[l.rank].hold == expected && !l.heard(post) { // it holds the batches back until then
+		l.needsSignal(n, post)
+	} else {
+		l.needsLock(n, l.rank)
+	}
+}
 
 // Needs states what an access with a request may be waiting for.
 func (w *Window) Needs(n *p2p.Needs) {
@@ -27,29 +33,23 @@ func (w *Window) Needs(n *p2p.Needs) {
 	n.Progress(w.Comm.Context, match.AnySource, "an access to %[2]s")
 }
 
-const toPost = "%s to call MPI_Win_post on %s"
-
-func (w *Window) needsPosts(n *p2p.Needs) { n.Posted(w.Comm.Context, tagPost, toPost) }
-
-func (w *Window) needsPost(n *p2p.Needs, t *laneTarget) {
-	n.Progress(w.Comm.Context, w.rankOf(t), toPost)
-}
-
-func (w *Window) rankOf(t *laneTarget) (rank int32) {
-	for &w.targets[rank] != t {
-		rank++
+func (l *link) needsSignal(n *p2p.Needs, s signal) {
+	text := "%s to call MPI_Win_fence or MPI_Win_free on %s"
+	switch {
+	case s == post:
+		text = "%s to call MPI_Win_post on %s"
+	case s == complete:
+		text = "%s to call MPI_Win_complete on %s"
+	case len(l.targets) > radix:
+		text = "%s to get further in MPI_Win_fence or MPI_Win_free on %s"
 	}
-	return rank
-}
-
-func (w *Window) needsCompletions(n *p2p.Needs) {
-	n.Posted(w.Comm.Context, tagComplete, "%s to call MPI_Win_complete on %s")
+	n.Progress(l.Comm.Context, l.rank, text)
 }
 
 // Locked returns the ranks on which this one has a lock of MPI_Win_lock's, or has asked for one.
 func (w *Window) Locked() (ranks []int32) {
 	for rank, t := range w.targets {
-		if t.Hold >= Shared {
+		if t.hold >= shared {
 			ranks = append(ranks, int32(rank))
 		}
 	}

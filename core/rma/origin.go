@@ -1,8 +1,6 @@
 package rma
 
 import (
-	"cmp"
-
 	"dunlin/core/check"
 	"dunlin/core/datatype"
 )
@@ -14,17 +12,22 @@ const (
 	mostMoving = 64
 )
 
-// A link is an origin's traffic with a target whose memory it cannot reach.
+// A link is a rank's dealings with another member. With one that shares its memory, those are only signals.
 type link struct {
 	*Window
-	rank  int32
-	batch *batch // being filled; may be nil
+	rank int32
+	signaller
+	visitor visitor
 
-	locked      uint32 // as the target has been asked to
-	unconfirmed bool   // accesses have gone since the last batch that wanted an answer
-	inPieces    bool   // an access is going in several batches
-	moving      int    // messages, by weight
-	borrowed    int    // of the program's buffers
+	batch       *batch // being filled; may be nil
+	first, last *batch // that wait for their answers
+	heldAnswers int    // that the engine has, or is delivering
+
+	locked      hold // as the target has been asked to
+	unconfirmed bool // accesses have gone that the target may not have carried out
+	inPieces    bool // an access is going in several batches
+	moving      int  // messages, by weight
+	borrowed    int  // of the program's buffers
 
 	byRDMA bool // the network reaches the target's memory
 	flying int  // accesses that it has
@@ -36,9 +39,8 @@ type batch struct {
 	answer  int64 // bytes of those
 
 	// Once it has gone:
-	link  *link
-	parts int    // messages that are still moving
-	reply []byte // room for the answer
+	parts int    // its sending and its answer, while those last
+	next  *batch // that waits for an answer
 }
 
 // weight counts a batch as several messages if a datatype has made it long.
@@ -51,11 +53,18 @@ type result struct {
 	completion *Completion
 }
 
-func (w *Window) link(rank int32) *link {
-	l := w.links[rank]
-	if l == nil {
-		l = &link{Window: w, rank: rank, byRDMA: w.exposedHere(rank)}
-		w.links[rank] = l
+func (w *Window) link(rank int) *link {
+	if l := w.targets[rank].link; l != nil {
+		return l
+	}
+	return w.newLink(rank)
+}
+
+func (w *Window) newLink(rank int) *link {
+	t, l := &w.targets[rank], &link{Window: w, rank: int32(rank)}
+	t.link, l.visitor.link = l, l
+	if l.connectSignals(); t.control == nil {
+		l.byRDMA, w.links = w.exposedHere(l.rank), append(w.links, l)
 	}
 	return l
 }
@@ -82,25 +91,43 @@ func (l *link) add(a *Access) {
 	}
 	b := l.filling()
 	b.wire = a.appendTo(b.wire)
-	urgent := a.Completion != nil // no flush need follow
 	switch fetched, atomic := a.fetched(), a.Op != nil; {
 	case apart(atomic, a.Origin.Size()):
-		l.dispatch(false, false) // first, so that the target expects the data
+		l.dispatch(header{flags: hasApart}, false) // first, so that the target expects the data
 		l.send(l.rank, tagPutData, a.Origin, l.borrow(a.Completion))
 		l.throttle()
 		return
 	case apart(atomic, fetched):
 		l.receive(l.rank, tagGetData, a.Result, l.borrow(a.Completion))
-		urgent = true
+		l.dispatch(header{flags: hasApart}, false)
+		l.throttle()
+		return
 	case fetched > 0:
-		r := result{size: fetched, completion: a.Completion}
-		r.place.Reset(a.Result)
-		l.expect(r)
+		l.expectIn(a.Result, fetched, a.Completion)
 	}
-	if urgent || len(b.wire) >= fullBatch || b.answer >= fullBatch {
-		l.dispatch(false, false)
+	l.added(a.Completion)
+}
+
+func (l *link) addRun(r *Run, offset int64) {
+	b := l.filling()
+	if b.wire = r.appendTo(b.wire, offset); r.Result != 0 {
+		l.expectIn(datatype.Buffer{Addr: r.Result, Count: r.Count, Type: r.Type}, r.size(), r.Completion)
+	}
+	l.added(r.Completion)
+}
+
+// added sends the batch if it is full, or if its last access has a request, which no flush need follow.
+func (l *link) added(c *Completion) {
+	if c != nil || len(l.batch.wire) >= fullBatch || l.batch.answer >= fullBatch {
+		l.dispatch(header{}, false)
 		l.throttle()
 	}
+}
+
+func (l *link) expectIn(place datatype.Buffer, size int64, c *Completion) {
+	r := result{size: size, completion: c}
+	r.place.Reset(place)
+	l.expect(r)
 }
 
 // expect adds a result to the batch's answer.
@@ -116,64 +143,95 @@ func (l *link) borrow(c *Completion) sequel {
 	l.moving++
 	l.borrowed++
 	c.add(1)
-	return sequel{completion: c, then: func(t *transfer) {
-		l := t.window.links[t.Rank]
-		l.moving--
-		l.borrowed--
+	return sequel{link: l, completion: c, then: func(t *transfer) {
+		t.link.moving--
+		t.link.borrowed--
 		t.completion.add(-1)
 	}}
 }
 
 func (l *link) throttle() {
-	l.engine.Progress()
-	l.engine.WaitFor(func() bool { return l.moving < mostMoving }, l.needs)
+	if l.moving > 1 {
+		l.engine.Progress()
+		l.engine.WaitFor(func() bool { return l.moving < mostMoving }, l.needs)
+	}
+	l.engine.Flush(false)
 }
 
-// dispatch sends the batch. The first of a passive epoch asks for the lock.
-func (l *link) dispatch(confirm, unlock bool) {
-	b, h := l.filling(), header{}
-	if hold := l.targets[l.rank].Hold; hold >= Shared && l.locked == 0 {
+// dispatch completes the header and sends the batch. The first of a passive epoch asks for the lock.
+func (l *link) dispatch(h header, confirm bool) {
+	b := l.filling()
+	switch hold := l.targets[l.rank].hold; {
+	case hold == expected:
+		h.flags |= afterPost
+	case hold >= shared && l.locked == closed:
 		h.lock, l.locked = hold, hold
 	}
-	if unlock {
-		h.unlock, l.locked = l.locked, 0
+	if h.unlock != closed {
+		l.locked = closed
 	}
-	b.link, b.parts = l, 1
-	finish := sequel{batch: b, then: func(t *transfer) {
-		if t.batch.parts--; t.batch.parts == 0 {
-			t.batch.link.finish(t.batch, t.batch.reply)
-		}
-	}}
-	if l.batch, l.unconfirmed = nil, !confirm && b.answer == 0; !l.unconfirmed {
-		h.answer, b.parts = faultSize+b.answer, 2
-		b.reply = l.engine.Scratch.Get(int(h.answer))
-		l.receive(l.rank, tagAnswer, datatype.Bytes(b.reply), finish)
-	}
-	*at[header](b.wire) = h
 	l.moving += b.weight()
-	l.send(l.rank, tagBatch, datatype.Bytes(b.wire), finish)
+	b.parts = 1
+	if l.batch, l.unconfirmed = nil, !confirm && b.answer == 0; !l.unconfirmed {
+		h.answer, b.parts = uint32(faultSize+b.answer), 2
+		if l.first == nil {
+			l.first = b
+		} else {
+			l.last.next = b
+		}
+		l.last = b
+	}
+	if *at[header](b.wire) = h; l.trySend(l.rank, tagBatch, b.wire) {
+		l.endPart(b)
+		return
+	}
+	l.send(l.rank, tagBatch, datatype.Bytes(b.wire), sequel{link: l, batch: b, then: func(t *transfer) { t.link.endPart(t.batch) }})
 }
 
-func (l *link) finish(b *batch, answer []byte) {
-	l.moving -= b.weight()
-	if answer != nil {
-		if f := *at[fault](answer); f != (fault{}) && l.fault == nil {
-			l.fault = cmp.Or(l.LetPass(check.OutsideWindow, errUnattached(l.rank, f)), errUnattached(l.rank, f))
-		}
-		rest := answer[faultSize:]
-		for _, r := range b.results {
-			r.place.Unpack(rest[:r.size])
-			rest = rest[r.size:]
-			l.borrowed--
-			r.completion.add(-1)
-		}
-		l.engine.Scratch.Put(answer)
+func (l *link) endPart(b *batch) {
+	if b.parts--; b.parts > 0 {
+		return
 	}
-	if cap(b.wire) <= 4*fullBatch {
+	if l.moving -= b.weight(); cap(b.wire) <= 4*fullBatch {
 		clear(b.results)
-		*b = batch{wire: b.wire[:headerSize], results: b.results[:0]}
+		b.wire, b.results, b.answer = b.wire[:headerSize], b.results[:0], 0
 		l.spareBatches = append(l.spareBatches, b)
 	}
+}
+
+func (l *link) onAnswer(answer []byte) {
+	if len(answer) == 0 {
+		l.in[post]++
+		return
+	}
+	b := l.first
+	l.first, b.next = b.next, nil
+	if f := at[fault](answer); *f != (fault{}) && l.fault == nil {
+		l.fault = errUnattached(l.rank, *f)
+		_ = l.LetPass(check.OutsideWindow, l.fault) // it adds the way past; the target has refused in any case
+	}
+	rest := answer[faultSize:]
+	for i := range b.results {
+		r := &b.results[i]
+		r.place.Unpack(rest[:r.size])
+		rest = rest[r.size:]
+		l.borrowed--
+		r.completion.add(-1)
+	}
+	l.endPart(b)
+}
+
+// An answerTask receives the answers that the engine holds, one after another.
+type answerTask link
+
+// Run implements p2p.Task.
+func (a *answerTask) Run() {
+	(*link)(a).receiveHeld(tagAnswer, func(t *transfer) {
+		t.link.onAnswer(t.scratch)
+		if t.link.heldAnswers--; t.link.heldAnswers > 0 {
+			(*answerTask)(t.link).Run()
+		}
+	})
 }
 
 // What a synchronising call must achieve.
@@ -187,30 +245,41 @@ const (
 
 // push sends whatever the goal needs. The lock is not asked for until there is an access.
 func (l *link) push(g goal) {
-	if g == unlocked && l.locked != 0 {
+	if g == unlocked && l.locked != closed {
 		l.awaitRemote() // the lock must outlast them
 	}
 	switch {
 	case g == completeHere:
 		if l.batch != nil {
-			l.dispatch(false, false)
+			l.dispatch(header{}, false)
 		}
-	case l.batch != nil, l.unconfirmed, g == unlocked && l.locked != 0:
-		l.dispatch(true, g == unlocked)
+	case g == unlocked && (l.batch != nil || l.unconfirmed || l.locked != closed) && l.targets[l.rank].hold >= shared:
+		l.dispatch(header{unlock: l.targets[l.rank].hold}, true)
+	case l.batch != nil, l.unconfirmed:
+		l.dispatch(header{}, true)
 	}
 }
 
 func (l *link) await(g goal) {
 	l.awaitRemote() // first, so that a wait for the device never looks like one for the target
-	l.engine.WaitFor(func() bool { return l.moving == 0 || g == completeHere && l.borrowed == 0 }, l.needs)
+	for turns := 0; !l.hasReached(g); turns++ {
+		if !l.step(turns) {
+			l.engine.WaitFor(func() bool { return l.hasReached(g) }, l.needs)
+			return
+		}
+	}
+	l.engine.Flush(false)
 }
 
+func (l *link) hasReached(g goal) bool { return l.moving == 0 || g == completeHere && l.borrowed == 0 }
+
 // reach achieves a goal for one target.
-func (w *Window) reach(g goal, rank int) error {
-	if l := w.links[int32(rank)]; l != nil {
+func (w *Window) reach(g goal, t *target) error {
+	if l := t.link; l != nil && (l.batch != nil || l.unconfirmed || l.moving+l.flying > 0 || g == unlocked) {
 		l.push(g)
 		l.await(g)
 	}
+	w.giveWay()
 	return w.takeFault()
 }
 
@@ -226,6 +295,8 @@ func (w *Window) reachAll(g goal) error {
 }
 
 func (w *Window) takeFault() (err error) {
-	err, w.fault = w.fault, nil
+	if err = w.fault; err != nil {
+		w.fault = nil
+	}
 	return err
 }

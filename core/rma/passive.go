@@ -1,7 +1,7 @@
 package rma
 
 import (
-	"sync/atomic"
+	"cmp"
 
 	"dunlin/core/check"
 	"dunlin/core/errs"
@@ -20,20 +20,31 @@ func (w *Window) Lock(lockType, rank, asserts int) error {
 	if err := w.checkRank(rank, "rank"); err != nil {
 		return err
 	}
-	if w.Epoch != Locking {
+	if w.epoch != locking {
 		if err := w.checkNoAccessEpoch(); err != nil {
 			return err
 		}
 	}
-	if w.targets[rank].Hold != Closed {
+	if w.targets[rank].hold != closed {
 		return errs.Arg(std.ERR_RMA_SYNC, "rank", "this process has locked it already")
 	}
-	w.deferred.settle()
-	w.Epoch = Locking
-	w.Locks++
-	t := &w.targets[rank]
-	if w.acquire(t, lockType, asserts); t.Control == 0 && t.Hold != Unchecked {
-		w.deferred.add(w.link(int32(rank)))
+	w.process.settle()
+	w.epoch = locking
+	w.locks++
+	hold, t := shared, &w.targets[rank]
+	if asserts != 0 {
+		hold = unchecked
+	} else if lockType == std.LOCK_EXCLUSIVE {
+		hold = exclusive
+	}
+	switch t.hold = hold; {
+	case hold == unchecked:
+	case t.control == nil:
+		w.process.deferLock(w.link(rank))
+	case hold == exclusive && w.bias != nil:
+		w.acquireDespiteBias(t, rank)
+	default:
+		w.acquire(t, rank)
 	}
 	return nil
 }
@@ -46,68 +57,73 @@ func (w *Window) LockAll(asserts int) error {
 	if err := w.checkNoAccessEpoch(); err != nil {
 		return err
 	}
-	w.deferred.settle()
-	w.Epoch = LockedAll
+	w.process.settle()
+	w.epoch = lockedAll
+	hold := unchecked
+	if asserts == 0 {
+		hold, w.flagged = shared, w.raiseFlag()
+	}
+	queues := hold == shared && !w.flagged
 	for rank := range w.targets {
-		w.acquire(&w.targets[rank], std.LOCK_SHARED, asserts)
+		t := &w.targets[rank]
+		if t.hold = hold; queues && t.control != nil {
+			w.acquire(t, rank)
+		}
+	}
+	if queues {
+		w.considerBias()
 	}
 	return nil
 }
 
-func (w *Window) acquire(t *laneTarget, lockType, asserts int) {
-	switch {
-	case asserts&std.MODE_NOCHECK != 0:
-		t.Hold = Unchecked
-		return
-	case lockType == std.LOCK_SHARED:
-		t.Hold = Shared
-	default:
-		t.Hold = Exclusive
-	}
-	if c := controlOf(t); c != nil {
-		turn, granted := w.request(c, t.Hold), false
-		w.engine.WaitFor(func() bool {
-			granted = granted || turn.granted()
-			return granted
-		}, func(n *p2p.Needs) { w.needsLock(n, w.rankOf(t)) })
+// acquire takes the lock that a near target's hold names.
+func (w *Window) acquire(t *target, rank int) {
+	if before := t.control.request(t.hold); !t.control.isFree(t.hold, before) {
+		w.queue(turn{Window: w, control: t.control, hold: t.hold, before: before}, rank)
 	}
 }
 
-func (w *Window) letGo(t *laneTarget) {
-	if c := controlOf(t); c != nil && t.Hold >= Shared {
-		w.release(c, t.Hold)
+func (w *Window) queue(t turn, rank int) {
+	for turns := 0; !t.reached(); turns++ {
+		if !w.engine.Pause(turns) {
+			granted := false
+			w.engine.WaitFor(func() bool {
+				granted = granted || t.granted()
+				return granted
+			}, func(n *p2p.Needs) { w.needsLock(n, int32(rank)) })
+			return
+		}
 	}
-	t.Hold = Closed
 }
 
 // Unlock implements MPI_Win_unlock.
-func (w *Window) Unlock(rank int) error {
-	if rank == std.PROC_NULL { // which is also what the lane passes on when it has left a waiter to wake
-		for _, rank := range w.near {
-			w.wakeWaiters(controlOf(&w.targets[rank]))
-		}
-		w.giveWay()
-		return nil
-	}
-	if err := w.checkLocked(rank); err != nil {
-		return err
-	}
-	if w.Epoch == LockedAll {
+func (w *Window) Unlock(rank int) (err error) {
+	t := w.locked(rank)
+	switch {
+	case t == nil:
+		return w.refuseUnlocked(rank)
+	case w.epoch == lockedAll:
 		return errs.New(std.ERR_RMA_SYNC, "the epoch is from MPI_Win_lock_all: end it with MPI_Win_unlock_all")
+	case t.control == nil:
+		w.process.undefer(t.link)
+		err = w.reach(unlocked, t)
+	case t.hold == unchecked:
+		w.process.completeStores()
+	default:
+		w.release(t.control, t.hold)
+		w.process.stored = false // that was a barrier
 	}
-	w.deferred.remove(w.links[int32(rank)])
-	err := w.reach(unlocked, rank)
-	w.letGo(&w.targets[rank])
-	if w.Locks--; w.Locks == 0 {
-		w.Epoch = NoEpoch
+	t.hold = closed
+	if w.locks--; w.locks == 0 {
+		w.epoch = noEpoch
 	}
-	w.giveWayIfDirect(rank)
+	w.giveWay()
 	return err
 }
 
 // UnlockAll implements MPI_Win_unlock_all.
 func (w *Window) UnlockAll() error {
-	if w.Epoch != LockedAll {
+	if w.epoch != lockedAll {
 		return errs.New(std.ERR_RMA_SYNC, "there has been no MPI_Win_lock_all")
 	}
 	return w.closeAll()
@@ -117,44 +133,63 @@ func (w *Window) UnlockAll() error {
 func (w *Window) closeAll() error {
 	err := w.reachAll(unlocked)
 	for rank := range w.targets {
-		w.letGo(&w.targets[rank])
+		t := &w.targets[rank]
+		if t.control != nil && t.hold >= shared && !w.flagged {
+			w.release(t.control, t.hold)
+		}
+		t.hold = closed
 	}
-	w.Epoch, w.Locks = NoEpoch, 0
+	if w.flagged {
+		w.lowerFlag()
+	}
+	w.epoch, w.locks, w.flagged = noEpoch, 0, false
+	w.process.completeStores()
 	w.giveWay()
 	return err
 }
 
-func (w *Window) checkLocked(rank int) error {
-	if err := w.checkRank(rank, "rank"); err != nil {
-		return err
-	}
-	if w.targets[rank].Hold < Unchecked {
-		return errs.Arg(std.ERR_RMA_SYNC, "rank", "this process has not locked it")
+// locked returns a target that this process has locked, or nil.
+func (w *Window) locked(rank int) *target {
+	if uint(rank) < uint(len(w.targets)) && w.targets[rank].hold >= unchecked {
+		return &w.targets[rank]
 	}
 	return nil
 }
 
-// Flush implements MPI_Win_flush and, if local, MPI_Win_flush_local.
-func (w *Window) Flush(rank int, local bool) error {
+func (w *Window) refuseUnlocked(rank int) error {
 	if rank == std.PROC_NULL {
 		return nil
 	}
-	if err := w.checkLocked(rank); err != nil {
-		if errs.Class(err) == std.ERR_RMA_SYNC && w.Epoch == Locking {
+	return cmp.Or(w.checkRank(rank, "rank"), errs.Arg(std.ERR_RMA_SYNC, "rank", "this process has not locked it"))
+}
+
+// Flush implements MPI_Win_flush and, if local, MPI_Win_flush_local.
+func (w *Window) Flush(rank int, local bool) error {
+	t := w.locked(rank)
+	switch {
+	case t == nil:
+		err := w.refuseUnlocked(rank)
+		if err != nil && errs.Class(err) == std.ERR_RMA_SYNC && w.epoch == locking {
 			err = w.LetPass(check.UnlockedTarget, err)
 		}
 		return err
+	case t.control == nil:
+		return w.reach(flushGoal(local), t)
 	}
-	defer w.giveWayIfDirect(rank)
-	return w.reach(flushGoal(local), rank)
+	w.process.completeStores()
+	w.giveWay()
+	return nil
 }
 
 // FlushAll implements MPI_Win_flush_all and, if local, MPI_Win_flush_local_all.
 func (w *Window) FlushAll(local bool) error {
-	if w.Epoch != Locking && w.Epoch != LockedAll {
+	if w.epoch != locking && w.epoch != lockedAll {
 		return errs.New(std.ERR_RMA_SYNC, "this process has locked no rank")
 	}
-	defer w.giveWay()
+	w.process.completeStores()
+	if w.giveWay(); len(w.links) == 0 {
+		return nil
+	}
 	return w.reachAll(flushGoal(local))
 }
 
@@ -166,17 +201,22 @@ func flushGoal(local bool) goal {
 }
 
 // Sync implements MPI_Win_sync.
-func (w *Window) Sync() { w.giveWay() }
-
-// giveWay ends a call that a program may make in a loop, while it waits for a value in a window.
-// It is a memory barrier too.
-func (w *Window) giveWay() {
-	atomic.AddUint32(&w.Calls, 0)
-	w.engine.Test(func() bool { return false })
+func (w *Window) Sync() {
+	w.process.barrier()
+	w.giveWay()
 }
 
-func (w *Window) giveWayIfDirect(rank int) {
-	if w.targets[rank].Control != 0 {
-		w.giveWay()
+// giveWay ends a call that a program may make in a loop, while it waits for a value in a window.
+// Now and then it moves other traffic, and offers the processor.
+func (w *Window) giveWay() {
+	const every = 16
+	if w.calls++; w.calls%every == 0 {
+		w.poll()
+	}
+}
+
+func (w *Window) poll() {
+	if !w.engine.NothingNew() {
+		w.engine.Test(func() bool { return false })
 	}
 }

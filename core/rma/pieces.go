@@ -25,7 +25,7 @@ func (l *link) addInPieces(a *Access) {
 	for position, kind := int64(0), firstPiece; position < a.span(); position, kind = position+step, nextPiece {
 		b := l.filling()
 		originSize, resultSize := min(step, origin.Remaining()), max(0, min(step, a.fetched()-position))
-		b.wire = datatype.AppendInts(b.wire, kind, int64(a.Op.ID()), originSize, 0, resultSize)
+		b.wire = datatype.AppendInts(append(b.wire, kind), int64(a.Op.ID()), originSize, 0, resultSize)
 		if kind == firstPiece {
 			b.wire = a.Target.AppendTo(b.wire)
 		}
@@ -34,7 +34,7 @@ func (l *link) addInPieces(a *Access) {
 			fetched.SetPosition(position)
 			l.expect(result{fetched, resultSize, a.Completion})
 		}
-		l.dispatch(false, false)
+		l.dispatch(header{}, false)
 		l.throttle()
 	}
 	l.inPieces = false

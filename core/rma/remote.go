@@ -51,10 +51,14 @@ func (w *Window) expose(cards []card, network Network) error {
 		}
 	}
 	w.network, w.exposures = network, make([]exposure, len(cards))
-	return w.Comm.Perform(func(s *sched.Schedule) {
+	err := w.Comm.Perform(func(s *sched.Schedule) {
 		mine := comm.Data(s, own)
 		coll.Allgather(s.Local(), mine, comm.Data(s, w.exposures).Slice(0, mine.Count))
 	})
+	for _, l := range w.links { // of the origins that were quicker
+		l.byRDMA = w.exposedHere(l.rank)
+	}
+	return err
 }
 
 func (w *Window) unexpose() {
@@ -74,7 +78,7 @@ func (w *Window) exposedHere(rank int32) bool {
 // then the lock is held if it was asked for, and the access overtakes nothing. The first access of an
 // epoch with a lock goes in the batch that asks for it, which is a round trip fewer.
 func (l *link) tryRemote(a *Access) bool {
-	if !l.byRDMA || a.outside || a.Op != nil || l.batch != nil || l.unconfirmed || l.moving > 0 || l.locked == 0 && l.targets[l.rank].Hold >= Shared {
+	if !l.byRDMA || a.outside || a.Op != nil || l.batch != nil || l.unconfirmed || l.moving > 0 || l.locked == 0 && l.targets[l.rank].hold >= shared {
 		return false
 	}
 	local, move := a.Origin, fabric.Remote.Put

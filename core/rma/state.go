@@ -1,56 +1,40 @@
 package rma
 
-// A laneWindow is one rank's state of a window. It is in Go's heap, where nothing moves.
-type laneWindow struct {
-	WinID   int32 // the handle
-	Size    int32
-	Targets uintptr // *[Size]Target
-	Epoch   uint32
-	Locks   uint32 // targets locked one by one
-	Calls   uint32 // to flush or unlock
-}
+// An epoch is the kind of a window's access epoch.
+type epoch uint8
 
-// The access epochs.
+// Another kind may begin in the first two.
 const (
-	NoEpoch     = iota
-	Locking     // MPI_Win_lock
-	Fenced      // MPI_Win_fence, unless another kind follows
-	Started     // MPI_Win_start
-	FenceActive // after an access; this and the next open every target
-	LockedAll
+	noEpoch     epoch = iota
+	fenced            // MPI_Win_fence, with no access yet
+	fenceActive       // after an access
+	started           // MPI_Win_start
+	locking           // MPI_Win_lock
+	lockedAll
 )
 
-// A laneTarget is one member's part of a window.
-type laneTarget struct {
-	Base    uintptr
-	Size    int64
-	Unit    int64
-	Control uintptr // *Control; 0 unless loads and stores reach the memory
-	Hold    uint32
+// Memory is one member's part of a window. Its Base is 0 where loads and stores do not reach it.
+type Memory struct {
+	Base       uintptr
+	Size, Unit int64
 }
 
-// How an origin holds a target.
-const (
-	Closed   = iota
-	Expected // it is in the group of MPI_Win_start, and has not posted yet
-	Posted
-	Unchecked // locked with MPI_MODE_NOCHECK
-	Shared
-	Exclusive
-)
-
-// A laneControl is in memory that all who can reach the target directly share.
-//
-// Its lock is first come, first served. Each word counts writers in its low half and readers in its
-// high half. A reader waits for the writers that asked before it, and a writer for everyone.
-type laneControl struct {
-	Requests, Completions uint64
-	Wanted                uint32 // a waiter must be woken
-	Latch                 uint32 // held for each accumulate
+// A target is what a rank keeps for each member.
+type target struct {
+	Memory
+	control *control // nil unless loads and stores reach the memory
+	link    *link    // nil until used
+	hold    hold
 }
 
-// What a lock adds to the words of a Control.
+// A hold is how an origin holds a target.
+type hold uint8
+
 const (
-	Writer = 1
-	Reader = 1 << 32
+	closed   hold = iota
+	expected      // it is in the group of MPI_Win_start, and has not been seen to post
+	posted
+	unchecked // locked with MPI_MODE_NOCHECK
+	shared
+	exclusive
 )

@@ -7,12 +7,10 @@ import (
 
 // The tags of a window's messages.
 const (
-	tagBatch = iota
-	tagAnswer
+	tagBatch   = iota
+	tagAnswer  // an empty one is the signal of MPI_Win_post, which must not queue behind a batch that waits
 	tagPutData // of an access too large for its batch
 	tagGetData
-	tagPost
-	tagComplete
 )
 
 // A transfer is a message on its way.
@@ -26,13 +24,17 @@ type transfer struct {
 type sequel struct {
 	then       func(*transfer) // may be nil
 	batch      *batch
-	visitor    *visitor
+	link       *link
 	completion *Completion
 	scratch    []byte // to give back
 }
 
 func (w *Window) send(rank, tag int32, data datatype.Buffer, s sequel) {
 	w.engine.Send(w.newTransfer(rank, tag, data, s))
+}
+
+func (w *Window) trySend(rank, tag int32, data []byte) bool {
+	return w.engine.TrySend(w.address(rank, tag), data, nil)
 }
 
 func (w *Window) receive(rank, tag int32, data datatype.Buffer, s sequel) {
@@ -54,6 +56,49 @@ func (w *Window) newTransfer(rank, tag int32, data datatype.Buffer, s sequel) *p
 	t.Address, t.Buffer, t.sequel = w.address(rank, tag), data, s
 	w.moving++
 	return &t.Request
+}
+
+// step comes between the looks of a short wait. Once it reports false, the caller goes on with WaitFor.
+func (w *Window) step(turns int) bool {
+	const mostFrames = 32
+	if len(w.links) == 0 {
+		return w.engine.Pause(turns)
+	}
+	return turns < mostFrames && w.engine.Step()
+}
+
+// Take implements p2p.Taker.
+func (w *Window) Take(source, tag int32, data []byte) bool {
+	switch l := w.link(int(source)); {
+	case tag == tagBatch && l.visitor.held == 0 && l.visitor.stage == idle:
+		l.visitor.take(data)
+	case tag == tagAnswer && l.heldAnswers == 0:
+		l.onAnswer(data)
+	default:
+		return false
+	}
+	w.engine.Notify()
+	return true
+}
+
+// Arrived implements p2p.Listener, for the messages that Take has left to the engine.
+func (w *Window) Arrived(source, tag int32) {
+	switch l := w.link(int(source)); tag {
+	case tagBatch:
+		l.visitor.held++
+		w.engine.Defer(&l.visitor)
+	case tagAnswer:
+		if l.heldAnswers++; l.heldAnswers == 1 {
+			w.engine.Defer((*answerTask)(l))
+		}
+	}
+}
+
+// receiveHeld receives the link's oldest message with a tag into the sequel's scratch.
+func (l *link) receiveHeld(tag int32, then func(*transfer)) {
+	m := l.engine.Probe(l.address(l.rank, tag), true)
+	room := l.engine.Scratch.Get(int(m.Status().Bytes))
+	l.engine.ReceiveMessage(l.newTransfer(l.rank, tag, datatype.Bytes(room), sequel{then: then, link: l, scratch: room}), m)
 }
 
 // RequestDone implements p2p.Watcher.

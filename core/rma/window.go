@@ -13,7 +13,6 @@ import (
 	"dunlin/core/comm"
 	"dunlin/core/datatype"
 	"dunlin/core/errs"
-	"dunlin/core/mem"
 	"dunlin/core/p2p"
 	"dunlin/core/sched"
 	"dunlin/core/std"
@@ -29,8 +28,8 @@ type Spec struct {
 
 // A Place is what a window needs from its process.
 type Place struct {
-	Engine   *p2p.Engine
-	Deferred *Deferred
+	Engine  *p2p.Engine
+	Process *Process
 	// Island is the same for the ranks that can share memory.
 	Island int
 	// Direct allows a window to use shared memory where the program has not asked for it.
@@ -45,35 +44,40 @@ type Place struct {
 
 // A Window is one rank's part in a window. Its methods need the engine's lock.
 type Window struct {
-	laneWindow
+	targets []target
+	epoch   epoch
+	flagged bool  // MPI_Win_lock_all holds the locks through the bias
+	calls   uint8 // see giveWay
+	locks   int   // targets locked one by one
+	process *Process
+
 	Comm    *comm.Comm
 	Flavor  int
 	LetPass func(m *check.Mistake, refusal error) error
-	targets []laneTarget
 
 	engine      *p2p.Engine
-	deferred    *Deferred
 	own         *control
 	near        []int32 // the ranks that share own; a waiter is known by its place here
 	place       int     // of this rank
 	mapping     []byte
 	attachments attachments
 
-	links        map[int32]*link    // to the targets of batches
-	visitors     map[int32]*visitor // from their origins
-	moving       int                // transfers
+	links        []*link // those that messages go over
+	moving       int     // transfers
 	spare        []*transfer
 	spareBatches []*batch
 	layouts      datatype.Layouts // of the origins' datatypes
-	fence        sched.Schedule
-	fault        error // that a target has reported, and no call yet
+	fault        error            // that a target has reported, and no call yet
 
 	remote
 
-	ranks       []int32
-	started     []int32
-	exposed     bool // between MPI_Win_post and MPI_Win_wait
-	uncompleted int  // origins of that epoch
+	pairs        []pair // of the near ranks
+	bias         *bias  // nil unless every member is near
+	slowLockAlls int
+	meetings
+
+	access, exposure members // of the groups of MPI_Win_start and MPI_Win_post
+	exposed          bool    // between MPI_Win_post and MPI_Win_wait
 }
 
 // A card is what a member tells the others.
@@ -89,11 +93,10 @@ type card struct {
 // New makes a window. It is collective over parent.
 func New(parent *comm.Comm, spec Spec, place Place) (*Window, error) {
 	w := &Window{
-		Flavor: spec.Flavor, LetPass: place.LetPass, engine: place.Engine, deferred: place.Deferred, targets: make([]laneTarget, parent.Size()),
-		own: new(control), near: []int32{parent.Rank}, links: map[int32]*link{}, visitors: map[int32]*visitor{},
+		Flavor: spec.Flavor, LetPass: place.LetPass, engine: place.Engine, process: place.Process, targets: make([]target, parent.Size()),
+		own: new(control), near: []int32{parent.Rank},
 	}
-	w.Size, w.Targets = int32(len(w.targets)), mem.Addr(w.targets)
-	w.targets[parent.Rank] = laneTarget{Base: spec.Base, Control: mem.StaticAddr(w.own)}
+	w.targets[parent.Rank] = target{Memory: Memory{Base: spec.Base}, control: w.own}
 	cards, err := w.introduce(parent, spec, place)
 	if err != nil {
 		return nil, err
@@ -111,6 +114,7 @@ func New(parent *comm.Comm, spec Spec, place Place) (*Window, error) {
 		w.discard()
 		return nil, err
 	}
+	w.chooseMeetings()
 	w.engine.Serve(w.servedCount())
 	return w, nil
 }
@@ -122,7 +126,7 @@ func (w *Window) introduce(parent *comm.Comm, spec Spec, place Place) (cards []c
 	cards = make([]card, parent.Size())
 	if failure := parent.Perform(func(s *sched.Schedule) {
 		if w.Comm, err = parent.Dup(s); err == nil {
-			w.Comm.Listener = w
+			w.Comm.Listener, w.Comm.Taker = w, w
 			mine := comm.Data(s, own)
 			s.Fence()
 			coll.Allgather(s.Local(), mine, comm.Data(s, cards).Slice(0, mine.Count))
@@ -142,11 +146,7 @@ func (w *Window) servedCount() int {
 }
 
 // Own returns this rank's part.
-func (w *Window) Own() *laneTarget { return &w.targets[w.Comm.Rank] }
-
-func (w *Window) barrier() error {
-	return w.Comm.PerformOn(&w.fence, func(s *sched.Schedule) { coll.Barrier(s.Local()) })
-}
+func (w *Window) Own() *Memory { return &w.targets[w.Comm.Rank].Memory }
 
 // CheckIdle refuses a window that is in an epoch.
 func (w *Window) CheckIdle() error {
@@ -157,36 +157,39 @@ func (w *Window) CheckIdle() error {
 }
 
 func (w *Window) checkNoAccessEpoch() error {
-	if w.Epoch == NoEpoch || w.Epoch == Fenced {
+	if w.epoch <= fenced {
 		return nil
 	}
+	return w.errOpenEpoch()
+}
+
+func (w *Window) errOpenEpoch() error {
 	return errs.New(std.ERR_RMA_SYNC, "%s", [...]string{
-		Locking:     "an epoch of MPI_Win_lock is still open: call MPI_Win_unlock first",
-		LockedAll:   "the epoch of MPI_Win_lock_all is still open: call MPI_Win_unlock_all first",
-		Started:     "the epoch of MPI_Win_start is still open: call MPI_Win_complete first",
-		FenceActive: "there have been accesses since the last MPI_Win_fence: call it again first",
-	}[w.Epoch])
+		locking:     "an epoch of MPI_Win_lock is still open: call MPI_Win_unlock first",
+		lockedAll:   "the epoch of MPI_Win_lock_all is still open: call MPI_Win_unlock_all first",
+		started:     "the epoch of MPI_Win_start is still open: call MPI_Win_complete first",
+		fenceActive: "there have been accesses since the last MPI_Win_fence: call it again first",
+	}[w.epoch])
 }
 
 // PrepareFree refuses a window that is in an epoch, or else ends that epoch.
 func (w *Window) PrepareFree() error {
 	err := w.CheckIdle()
-	if err == nil || w.exposed || w.Epoch == Started { // ending those needs other ranks' calls
+	if err == nil || w.exposed || w.epoch == started { // ending those needs other ranks' calls
 		return err
 	}
 	if err := w.LetPass(check.FreeInEpoch, err); err != nil {
 		return err
 	}
 	for _, l := range w.links {
-		w.deferred.remove(l)
+		w.process.undefer(l)
 	}
 	return w.closeAll()
 }
 
 // Free ends an idle window. It is collective, so that no origin still needs this rank.
 func (w *Window) Free() error {
-	w.Comm.Ledger.Expect(check.Release)
-	err := w.barrier()
+	err := w.meet(freeing)
 	w.engine.Wait(func() bool { return w.moving == 0 })
 	w.engine.Serve(-w.servedCount())
 	w.discard()
@@ -194,15 +197,19 @@ func (w *Window) Free() error {
 }
 
 func (w *Window) discard() {
-	w.Comm.Listener = nil
+	w.Comm.Listener, w.Comm.Taker = nil, nil
 	w.Comm.Free()
 	w.unexpose()
 	w.unmap()
 }
 
 func (w *Window) checkRank(rank int, name string) error {
-	if uint(rank) >= uint(len(w.targets)) {
-		return errs.Arg(std.ERR_RANK, name, "the window has ranks 0 to %d", len(w.targets)-1)
+	if uint(rank) < uint(len(w.targets)) {
+		return nil
 	}
-	return nil
+	return w.errRank(name)
+}
+
+func (w *Window) errRank(name string) error {
+	return errs.Arg(std.ERR_RANK, name, "the window has ranks 0 to %d", len(w.targets)-1)
 }

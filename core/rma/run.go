@@ -1,0 +1,162 @@
+package rma
+
+import (
+	"bytes"
+	"math/bits"
+
+	"dunlin/core/datatype"
+	"dunlin/core/mem"
+	"dunlin/core/op"
+	"dunlin/core/std"
+)
+
+// A Run is an access whose buffers are all Count elements of one named type without gaps.
+// It reads the target into Result, and then changes it with Origin.
+type Run struct {
+	Origin, Result, Compare uintptr // 0 for those that it does not have
+	Count                   int64   // positive
+	Type                    *datatype.Type
+	Op                      *op.Op      // nil in a put, a get or a swap
+	Completion              *Completion // may be nil
+}
+
+func (r *Run) size() int64 { return r.Count * r.Type.Size() }
+
+// offset returns where size bytes at a displacement begin, and whether they are within the memory.
+func (m *Memory) offset(disp, size int64) (int64, bool) {
+	high, low := bits.Mul64(uint64(disp), uint64(m.Unit))
+	return int64(low), high == 0 && size <= m.Size && low <= uint64(m.Size-size)
+}
+
+// Put copies size bytes to a near target in an open epoch, or reports false.
+func (w *Window) Put(origin uintptr, size int64, rank int, disp int64) bool {
+	if uint(rank) >= uint(len(w.targets)) {
+		return false
+	}
+	t := &w.targets[rank]
+	offset, within := t.offset(disp, size)
+	if !within || t.control == nil || !w.opens(t) {
+		return false
+	}
+	w.process.stored = true
+	if to := t.Base + uintptr(offset); size == 8 {
+		*mem.At[uint64](to) = *mem.At[uint64](origin)
+	} else {
+		move(to, origin, size)
+	}
+	return true
+}
+
+// Get is Put in the other direction.
+func (w *Window) Get(result uintptr, size int64, rank int, disp int64) bool {
+	if uint(rank) >= uint(len(w.targets)) {
+		return false
+	}
+	t := &w.targets[rank]
+	offset, within := t.offset(disp, size)
+	if !within || t.control == nil || !w.opens(t) {
+		return false
+	}
+	w.process.beforeLoad()
+	if from := t.Base + uintptr(offset); size == 8 {
+		*mem.At[uint64](result) = *mem.At[uint64](from)
+	} else {
+		move(result, from, size)
+	}
+	return true
+}
+
+func move(to, from uintptr, size int64) {
+	switch size {
+	case 8:
+		*mem.At[uint64](to) = *mem.At[uint64](from)
+	case 4:
+		*mem.At[uint32](to) = *mem.At[uint32](from)
+	default:
+		mem.Copy(mem.Bytes(to, int(size)), mem.Bytes(from, int(size)))
+	}
+}
+
+// StartRun begins an access, or reports false and leaves it to Start: one that is wrong, or rare.
+func (w *Window) StartRun(r *Run, rank int, disp int64) bool {
+	if uint(rank) >= uint(len(w.targets)) {
+		return false
+	}
+	t, size := &w.targets[rank], r.size()
+	offset, within := t.offset(disp, size)
+	if !within {
+		if offset = disp; w.Flavor != std.WIN_FLAVOR_DYNAMIC || t.control != nil { // only a far target checks for itself
+			return false
+		}
+	}
+	if !w.opens(t) && (w.epoch != fenced && t.hold != expected || w.enter(t, rank) != nil) {
+		return false
+	}
+	if t.control != nil {
+		w.process.beforeLoad()
+		r.apply(t.Base+uintptr(offset), t.control)
+		w.process.stored = w.process.stored || r.Origin != 0
+		return true
+	}
+	l := w.link(rank)
+	if size > inlineLimit || l.byRDMA && r.Op == nil && r.Compare == 0 {
+		return false
+	}
+	l.addRun(r, offset)
+	return true
+}
+
+// apply carries the run out on memory that this process can reach.
+func (r *Run) apply(target uintptr, c *control) {
+	size := r.size()
+	switch {
+	case r.Op == nil && r.Result == 0:
+		move(target, r.Origin, size)
+	case r.Op == nil && r.Origin == 0:
+		move(r.Result, target, size)
+	case r.Result != 0 && r.Count == 1:
+		r.fetchOne(target, size, c)
+	default:
+		if c.latch(); r.Result != 0 {
+			move(r.Result, target, size)
+		}
+		r.combine(target, size)
+		c.unlatch()
+	}
+}
+
+// fetchOne stores the result last, since programs get away with giving it the other buffers' place.
+func (r *Run) fetchOne(target uintptr, size int64, c *control) {
+	if size == 8 {
+		c.latch()
+		old := *mem.At[uint64](target)
+		if r.Compare == 0 {
+			r.combine(target, size)
+		} else if old == *mem.At[uint64](r.Compare) {
+			*mem.At[uint64](target) = *mem.At[uint64](r.Origin)
+		}
+		c.unlatch()
+		*mem.At[uint64](r.Result) = old
+		return
+	}
+	var room [32]byte
+	c.latch()
+	old := room[:copy(room[:], mem.Bytes(target, int(size)))]
+	if r.Compare == 0 {
+		r.combine(target, size)
+	} else if bytes.Equal(old, mem.Bytes(r.Compare, len(old))) {
+		move(target, r.Origin, size)
+	}
+	c.unlatch()
+	copy(mem.Bytes(r.Result, len(old)), old)
+}
+
+func (r *Run) combine(target uintptr, size int64) {
+	switch {
+	case r.Origin == 0:
+	case r.Op.ID() == std.REPLACE:
+		move(target, r.Origin, size)
+	default:
+		r.Op.ApplyValues(r.Type, r.Origin, target, int(r.Count))
+	}
+}

@@ -1,0 +1,103 @@
+package rma
+
+import (
+	"slices"
+	"sync/atomic"
+
+	"dunlin/core/p2p"
+)
+
+// Active-target calls tell other ranks how far they have got by counting up words. Each pair of near ranks has
+// one cache line for its words. Between other ranks they travel with the batches and answers.
+
+// A signal is one of those words.
+type signal int
+
+const (
+	post     signal = iota // how often the sender has posted to the receiver
+	complete               // how often it has completed an epoch on it
+	// meeting and the next word serve in turn, since a rank may be one meeting ahead.
+	meeting
+)
+
+type (
+	signals [4]uint64
+	pair    [2]signals // from the rank in the earlier place, and from the other
+)
+
+// pairsAmong returns the number of pairs. Memory is only used for those that signal.
+func pairsAmong(near int) int { return near * (near - 1) / 2 }
+
+// A signaller is a link's part in that.
+type signaller struct {
+	in, out *signals // out is nil if messages carry them
+	due     signals  // what in has to reach
+	private signals
+
+	meetingsHeard uint64 // by message
+}
+
+func (l *link) connectSignals() {
+	place, near := slices.BinarySearch(l.near, l.rank)
+	switch {
+	case !near:
+		l.in = &l.private
+	case place == l.place:
+		l.in, l.out = &l.private, &l.private
+	case place < l.place:
+		p := &l.pairs[pairsAmong(l.place)+place]
+		l.in, l.out = &p[0], &p[1]
+	default:
+		p := &l.pairs[pairsAmong(place)+l.place]
+		l.in, l.out = &p[1], &p[0]
+	}
+}
+
+// endSignals follows the sending of some.
+func (w *Window) endSignals() {
+	w.wake(w.own)
+	w.engine.Flush(false)
+}
+
+func (l *link) heard(s signal) bool { return atomic.LoadUint64(&l.in[s]) >= l.due[s] }
+
+func (m members) heard(s signal) bool {
+	for _, l := range m {
+		if !l.heard(s) {
+			return false
+		}
+	}
+	return true
+}
+
+// hear waits for a signal from each of some members.
+func (w *Window) hear(from members, s signal) {
+	for turns := 0; !from.heard(s); turns++ {
+		if !w.step(turns) {
+			w.hearWithProgress(from, s)
+			return
+		}
+	}
+}
+
+func (w *Window) hearWithProgress(from members, s signal) {
+	w.engine.WaitFor(func() bool {
+		for _, l := range from {
+			if !l.heard(s) {
+				if l.out != nil {
+					w.watch(w.targets[l.rank].control)
+				}
+				if !l.heard(s) {
+					return false
+				}
+			}
+		}
+		return true
+	}, func(n *p2p.Needs) {
+		for _, l := range from {
+			if !l.heard(s) {
+				l.needsSignal(n, s)
+			}
+		}
+	})
+}
