@@ -25,7 +25,7 @@ func (o *keyOwner) DisposeOfKey(key *attr.Key) {
 
 // ownKey returns a keyval that the program has made for objects of one kind, or nil.
 func (p *Process) ownKey(keyval int, kind uint8) *attr.Key {
-	if key := p.Keys.Get(handle.ID(keyval)); key != nil && key.Kind == kind && key.Owner != nil {
+	if key := p.Keys.Added(int64(keyval)); key != nil && key.Kind == kind {
 		return key
 	}
 	return nil

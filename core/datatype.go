@@ -170,18 +170,17 @@ func (p *Process) TypeGetName(t *Datatype) (string, error) {
 	return t.name, nil
 }
 
-func envelopeOf(form datatype.Form, t *Datatype) (datatype.Envelope, error) {
-	e := t.Envelope()
-	if e.LargeCounts > 0 && form == datatype.Ordinary {
-		return e, errs.Arg(std.ERR_TYPE, "datatype", "it was made with large counts, so only this function's _c form can describe it")
-	}
-	return e, nil
+func errLargeCounts() error {
+	return errs.Arg(std.ERR_TYPE, "datatype", "it was made with large counts, so only this function's _c form can describe it")
 }
 
 // TypeGetEnvelope implements MPI_Type_get_envelope.
-func (p *Process) TypeGetEnvelope(form datatype.Form, t *Datatype) (integers, addresses, largeCounts, types int64, combiner int, _ error) {
-	e, err := envelopeOf(form, t)
-	return int64(e.Integers), int64(e.Addresses), int64(e.LargeCounts), int64(e.Types), e.Combiner, err
+func (p *Process) TypeGetEnvelope(form datatype.Form, t *Datatype) (integers, addresses, largeCounts, types int64, combiner int, err error) {
+	e := t.Envelope()
+	if e.LargeCounts > 0 && form == datatype.Ordinary {
+		err = errLargeCounts()
+	}
+	return int64(e.Integers), int64(e.Addresses), int64(e.LargeCounts), int64(e.Types), t.Combiner(), err
 }
 
 // Integers are a constructor's integer arguments. Some are constants, depending on the combiner. They must not be changed.
@@ -193,9 +192,10 @@ type Integers struct {
 // TypeGetContents implements MPI_Type_get_contents.
 func (p *Process) TypeGetContents(form datatype.Form, t *Datatype, maxIntegers, maxAddresses, maxLargeCounts, maxTypes int64,
 ) (_ Integers, addresses, largeCounts []int64, types []*Datatype, _ error) {
-	e, err := envelopeOf(form, t)
-	switch {
-	case err != nil:
+	var err error
+	switch e := t.Envelope(); {
+	case e.LargeCounts > 0 && form == datatype.Ordinary:
+		err = errLargeCounts()
 	case maxIntegers < int64(e.Integers):
 		err = errNoRoom("max_integers", e.Integers)
 	case maxAddresses < int64(e.Addresses):
@@ -214,7 +214,7 @@ func (p *Process) TypeGetContents(form datatype.Form, t *Datatype, maxIntegers, 
 		handed, _ := p.newDatatype(old, nil)
 		types = append(types, handed)
 	}
-	return Integers{e.Combiner, contents.Integers}, contents.Addresses, contents.LargeCounts, types, nil
+	return Integers{t.Combiner(), contents.Integers}, contents.Addresses, contents.LargeCounts, types, nil
 }
 
 func errNoRoom(name string, needed int) error {

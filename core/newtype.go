@@ -4,9 +4,15 @@ import "dunlin/core/datatype"
 
 // derive gives a handle to a type that has been described in the pool's memory. old may be nil.
 func (p *Process) derive(old *Datatype, draft datatype.Draft) (*Datatype, error) {
-	t, err := p.typePool.build(draft)
-	if err != nil {
-		return nil, err
+	var t *Datatype
+	if p.typePool.pinnedBytes > 0 {
+		t = p.typePool.takeSame(draft)
+	}
+	if t == nil {
+		t = p.typePool.takeNext()
+		if _, err := draft.Build(); err != nil {
+			return nil, err
+		}
 	}
 	t.id, t.committed, t.freed = p.Datatypes.Add(t), false, false
 	if old != nil && old.reusable {

@@ -71,19 +71,19 @@ func (p *Process) packPlainly(data *Data, packed uintptr, size, position int64, 
 }
 
 // Pack implements MPI_Pack.
-func (p *Process) Pack(data Data, out uintptr, size, position int64, _ *Comm) (int64, error) {
-	if end, done := p.packPlainly(&data, out, size, position, false); done {
+func (p *Process) Pack(data *Data, out uintptr, size, position int64, _ *Comm) (int64, error) {
+	if end, done := p.packPlainly(data, out, size, position, false); done {
 		return end, nil
 	}
-	return p.convert(&data, packedSpace{out, size, position, "outbuf", "outsize"}, (*datatype.Type).Size, func(packed []byte, b datatype.Buffer) error {
+	return p.convert(data, packedSpace{out, size, position, "outbuf", "outsize"}, (*datatype.Type).Size, func(packed []byte, b datatype.Buffer) error {
 		b.Pack(packed)
 		return nil
 	})
 }
 
 // Unpack implements MPI_Unpack.
-func (p *Process) Unpack(in uintptr, size, position int64, data Data, c *Comm) (int64, error) {
-	if end, done := p.packPlainly(&data, in, size, position, true); done {
+func (p *Process) Unpack(in uintptr, size, position int64, data *Data, c *Comm) (int64, error) {
+	if end, done := p.packPlainly(data, in, size, position, true); done {
 		return end, nil
 	}
 	space := packedSpace{in, size, position, "inbuf", "insize"}
@@ -91,7 +91,7 @@ func (p *Process) Unpack(in uintptr, size, position int64, data Data, c *Comm) (
 		b.Unpack(packed)
 		return nil
 	}
-	end, err := p.convert(&data, space, (*datatype.Type).Size, unpack)
+	end, err := p.convert(data, space, (*datatype.Type).Size, unpack)
 	if errs.Class(err) != std.ERR_TRUNCATE || position > size {
 		return end, err
 	} else if !p.tolerant && (size > 0 || !p.ignoresErrors(c)) {
@@ -100,7 +100,7 @@ func (p *Process) Unpack(in uintptr, size, position int64, data Data, c *Comm) (
 	// MPICH unpacks the elements that there are, and every vendor takes an empty buffer.
 	p.excuse(c, "an unpacking%s finds less data than its count says", fmt.Sprintf("%d bytes", size-position))
 	data.Count = (size - position) / p.Datatypes.Get(data.Type).Size()
-	return p.convert(&data, space, (*datatype.Type).Size, unpack)
+	return p.convert(data, space, (*datatype.Type).Size, unpack)
 }
 
 // PackExternal implements MPI_Pack_external.

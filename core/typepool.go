@@ -21,7 +21,7 @@ const (
 	mostPooledForOne = 128 << 10
 )
 
-// next returns the memory in which to describe a type for build.
+// next returns the memory in which to describe a type for derive.
 func (pool *typePool) next() *datatype.Type {
 	if len(pool.blank) == 0 {
 		pool.allocate()
@@ -40,20 +40,24 @@ func (pool *typePool) allocate() {
 
 func (pool *typePool) slot(t *Datatype) **Datatype { return &pool.pinned[t.Hash()>>(64-pinnedBits)] }
 
-// build returns the type that has been described in next's memory.
-func (pool *typePool) build(draft datatype.Draft) (*Datatype, error) {
+// takeSame returns a pinned type with the arguments of the draft in next's memory, or nil.
+func (pool *typePool) takeSame(draft datatype.Draft) *Datatype {
+	slot := pool.slot(pool.blank[len(pool.blank)-1])
+	t := *slot
+	if t == nil || !draft.Repeats(t.Type) {
+		return nil
+	}
+	*slot, pool.pinnedBytes = nil, pool.pinnedBytes-t.footprint
+	return t
+}
+
+// takeNext returns the owner of next's memory.
+func (pool *typePool) takeNext() *Datatype {
 	last := len(pool.blank) - 1
 	t := pool.blank[last]
-	if pool.pinnedBytes > 0 {
-		if slot := pool.slot(t); *slot != nil && draft.Repeats((*slot).Type) {
-			t, *slot = *slot, nil
-			pool.pinnedBytes -= t.footprint
-			return t, nil
-		}
-	}
-	pool.blank[last], pool.blank, pool.blankBytes = nil, pool.blank[:last], pool.blankBytes-t.footprint
-	_, err := draft.Build()
-	return t, err
+	pool.blank[last], pool.blank = nil, pool.blank[:last]
+	pool.blankBytes -= t.footprint
+	return t
 }
 
 // adopt keeps the type that t has been built on.

@@ -85,7 +85,7 @@ func TestFreedTypesServeWhatStillUsesThem(t *testing.T) {
 					must(0, p.TypeFree(l.Datatype))
 					live = slices.Delete(live, at, at+1)
 				case step == 8:
-					must(p.Pack(data, mem.Addr(got), 4*int64(len(got)), 0, world))
+					must(p.Pack(&data, mem.Addr(got), 4*int64(len(got)), 0, world))
 					check()
 				case step == 9: // a persistent send reads its type only when it is started
 					send := must(p.Keep(must(p.Send(data, 0, tag, world))))

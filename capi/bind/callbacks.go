@@ -56,10 +56,10 @@ func (f *callback) putCells(c *cells) { f.callbacks.spareCells = append(f.callba
 // callWith passes the addresses of the cells from firstByAddress on, and the values of those before.
 func (f *callback) callWith(c *cells, firstByAddress int) (result int32) {
 	var args [7]uintptr
-	for i, addr := 0, mem.Addr(c[:]); i < len(args); i++ {
-		if args[i] = addr + 8*uintptr(i); i < firstByAddress {
-			args[i] = uintptr(c[i])
-		}
+	addr := mem.Addr(c[:])
+	args[0], args[1], args[2], args[3], args[4], args[5], args[6] = addr, addr+8, addr+16, addr+24, addr+32, addr+40, addr+48
+	for i, value := range c[:firstByAddress] {
+		args[i] = uintptr(value)
 	}
 	f.process.Unlocked(func() { result = f.invoke(f.address, args) })
 	return result
@@ -75,7 +75,9 @@ func (f callback) call(values []int64, byAddress func(cell int) bool) (result in
 		}
 	}
 	f.process.Unlocked(func() { result = f.invoke(f.address, args) })
-	copy(values, c[:])
+	for i := range values {
+		values[i] = c[i]
+	}
 	f.putCells(c)
 	return result
 }
@@ -205,9 +207,14 @@ func newValue(word int64, fortran bool) attr.Value {
 
 // view returns an attribute's value as a language sees it.
 func (d *dialect) view(v *attr.Value, fortran bool) int64 {
-	switch v.Cell = v.Word; v.Form {
-	case attr.Pointer:
+	if v.Form == attr.Pointer {
 		return v.Word
+	}
+	return d.viewInteger(v, fortran)
+}
+
+func (d *dialect) viewInteger(v *attr.Value, fortran bool) int64 {
+	switch v.Cell = v.Word; v.Form {
 	case attr.Rank:
 		v.Cell = d.fromCore(setRank, v.Word)
 	case attr.Code:

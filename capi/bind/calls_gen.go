@@ -3887,7 +3887,7 @@ func (c *call) mpiPack(f *frame.Call, p *core.Process) error {
 	}
 	inOutsize := f.Args[4]
 	inPosition := mem.Integer(uintptr(f.Args[5]), widthIn(f, 0b1010))
-	outPosition, err := p.Pack(data0, inOutbuf, inOutsize, inPosition, inComm)
+	outPosition, err := p.Pack(&data0, inOutbuf, inOutsize, inPosition, inComm)
 	if err != nil {
 		return err
 	}
@@ -3926,7 +3926,7 @@ func (c *call) mpiUnpack(f *frame.Call, p *core.Process) error {
 	}
 	inInsize := f.Args[1]
 	inPosition := mem.Integer(uintptr(f.Args[2]), widthIn(f, 0b1010))
-	outPosition, err := p.Unpack(inInbuf, inInsize, inPosition, data3, inComm)
+	outPosition, err := p.Unpack(inInbuf, inInsize, inPosition, &data3, inComm)
 	if err != nil {
 		return err
 	}

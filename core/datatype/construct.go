@@ -55,11 +55,9 @@ func (t *Type) complete(a *arithmetic) (*Type, error) {
 	return t, nil
 }
 
-func (t *Type) buildVector(count, blocklength, stride, unit int64) (*Type, error) {
+func (t *Type) buildAnyVector(count, blocklength, stride, unit int64) (*Type, error) {
 	var a arithmetic
 	switch old := t.recipe.types[0]; {
-	case t.strideSolid(count, blocklength, stride, unit):
-		return t, nil
 	case count < 0:
 		return nil, checkCount("count", count)
 	case blocklength < 0:

@@ -90,11 +90,12 @@ func TestContentsInBothForms(t *testing.T) {
 		} {
 			made := must(c.make(f))
 			assert.Equal(t, want, must(made.Contents()), made)
-			assert.Equal(t, Envelope{c.combiner, len(want.Integers), len(want.Addresses), len(want.LargeCounts), 1},
+			assert.Equal(t, Envelope{len(want.Integers), len(want.Addresses), len(want.LargeCounts), 1},
 				made.Envelope(), made)
+			assert.Equal(t, c.combiner, made.Combiner())
 		}
 	}
-	assert.Equal(t, Envelope{Combiner: std.COMBINER_NAMED}, Predefined(std.TWO_INT).Envelope())
+	assert.Equal(t, []any{std.COMBINER_NAMED, Envelope{}}, []any{Predefined(std.TWO_INT).Combiner(), Predefined(std.TWO_INT).Envelope()})
 }
 
 func TestFortranKinds(t *testing.T) {
@@ -121,7 +122,7 @@ func TestValueIndex(t *testing.T) {
 	assert.Nil(t, ValueIndex(Dup(double), integer))
 	pair := ValueIndex(char, Predefined(std.INT64_T))
 	assert.Equal(t, both(0, 16), both(pair.Extent()))
-	assert.Equal(t, Envelope{Combiner: std.COMBINER_VALUE_INDEX, Types: 2}, pair.Envelope())
+	assert.Equal(t, []any{std.COMBINER_VALUE_INDEX, Envelope{Types: 2}}, []any{pair.Combiner(), pair.Envelope()})
 	assert.Same(t, pair, ValueIndex(char, Predefined(std.INT64_T)))
 }
 

@@ -41,21 +41,21 @@ func (r *recipe) wide() (from, to int) {
 	return n, n
 }
 
-// An Envelope names a type's constructor and gives the lengths of its Contents.
-type Envelope struct {
-	Combiner                                int
-	Integers, Addresses, LargeCounts, Types int
-}
+// Combiner names a type's constructor.
+func (t *Type) Combiner() int { return t.recipe.combiner }
+
+// An Envelope gives the lengths of a type's Contents.
+type Envelope struct{ Integers, Addresses, LargeCounts, Types int }
 
 // Envelope returns what MPI_Type_get_envelope_c does. The ordinary binding must refuse a type
 // that has large counts.
 func (t *Type) Envelope() Envelope {
 	r := &t.recipe
 	if r.combiner == std.COMBINER_NAMED {
-		return Envelope{Combiner: r.combiner}
+		return Envelope{}
 	}
 	from, to := r.wide()
-	e := Envelope{Combiner: r.combiner, Integers: len(r.numbers) - (to - from), Types: len(r.types)}
+	e := Envelope{Integers: len(r.numbers) - (to - from), Types: len(r.types)}
 	if r.form == LargeCount {
 		e.LargeCounts = to - from
 	} else {

@@ -6,8 +6,7 @@ import (
 )
 
 // Most derived types are made of solid ones: small, gap-free and without marks, as the scalars are. With
-// moderate arguments nothing can then overflow, and only the bounds of the data matter. These
-// functions do what buildVector and buildList would, or return false.
+// moderate arguments nothing can then overflow, and only the bounds of the data matter.
 
 const (
 	moderate = 1 << 20 // a count, a length or a solid type's size
@@ -16,12 +15,12 @@ const (
 
 func within(x, limit int64) bool { return uint64(x+limit) < uint64(2*limit) }
 
-// strideSolid also does what complete would.
-func (t *Type) strideSolid(count, blocklength, stride, unit int64) bool {
+// buildVector also does what complete would.
+func (t *Type) buildVector(count, blocklength, stride, unit int64) (*Type, error) {
 	old := t.recipe.types[0]
 	step := stride * unit
 	if !old.solid || uint64((count-1)|(blocklength-1)) >= moderate || !within(stride, near) || !within(step, near) || step&(old.align-1) != 0 {
-		return false
+		return t.buildAnyVector(count, blocklength, stride, unit)
 	}
 	block, reach := blocklength*old.size, (count-1)*step
 	low, high := old.lb+min(reach, 0), old.lb+block+max(reach, 0)
@@ -36,15 +35,13 @@ func (t *Type) strideSolid(count, blocklength, stride, unit int64) bool {
 	t.classify()
 	t.basic, t.elements, t.externalSize = old.basic, count*blocklength*old.elements, count*blocklength*old.externalSize
 	t.inherited = old.Footprint()
-	return true
+	return t, nil
 }
 
+// listSolid collects the parts that buildList would, or returns false. It works in passes,
+// each of which can keep its state in registers.
 func (t *Type) listSolid(lengths, displacements []int64, unit int64) bool {
-	const far = 1 << 60
-	types, limit := t.recipe.types, int64(near)
-	if unit == 1 {
-		limit = far // they may be addresses
-	}
+	types := t.recipe.types
 	if len(displacements) == 0 || len(displacements) > moderate {
 		return false
 	}
@@ -55,30 +52,57 @@ func (t *Type) listSolid(lengths, displacements []int64, unit int64) bool {
 		}
 		t.align = max(t.align, member.align)
 	}
-	parts := slices.Grow(t.room.parts, len(displacements))[:len(displacements)]
-	t.room.parts = parts[:0]
-	length, member := lengths[0], types[0]
-	var n int
-	var size int64
-	low, high, end := int64(math.MaxInt64), int64(math.MinInt64), int64(math.MinInt64)
+	var longest int64
+	for _, length := range lengths {
+		longest |= length - 1
+	}
+	blocks := slices.Grow(t.room.parts, len(displacements))[:len(displacements)]
+	if t.room.parts = blocks[:0]; uint64(longest) >= moderate || !place(blocks, displacements, unit, types[0].lb, lengths[0]*types[0].size) {
+		return false
+	}
+	if len(types) > 1 {
+		for i, member := range types {
+			blocks[i].offset, blocks[i].end = displacements[i]+member.lb, lengths[i]*member.size
+		}
+	} else if size := types[0].size; len(lengths) > 1 {
+		for i, length := range lengths {
+			blocks[i].end = length * size
+		}
+	}
+	n, low, high := joinBlocks(blocks)
+	t.size, t.data, t.marks, t.room.parts = blocks[n-1].end, interval{low, high, true}, marks{}, blocks[:n]
+	return true
+}
+
+// place gives each block its offset, and a size in place of its end. It fails for one that is too far away.
+func place(blocks []part, displacements []int64, unit, lb, size int64) bool {
+	limit := int64(near)
+	if unit == 1 {
+		limit = 1 << 60 // they may be addresses
+	}
+	var all int64
+	blocks = blocks[:len(displacements)]
 	for i, displacement := range displacements {
-		if i < len(lengths) {
-			length = lengths[i]
-		}
-		if i < len(types) {
-			member = types[i]
-		}
-		if uint64(length-1) >= moderate || !within(displacement, limit) {
-			return false
-		}
-		start, bytes := displacement*unit+member.lb, length*member.size
-		if size += bytes; start != end {
-			parts[n].offset = start
+		b := &blocks[i]
+		b.offset, b.end, all = displacement*unit+lb, size, all|(displacement+limit)
+	}
+	return uint64(all) < uint64(2*limit)
+}
+
+// joinBlocks turns placed blocks into n parts, and returns their bounds.
+func joinBlocks(blocks []part) (n int, low, high int64) {
+	var size int64
+	var last *part
+	low, high = math.MaxInt64, math.MinInt64
+	for i, end := 0, high; i < len(blocks); i++ {
+		start, bytes := blocks[i].offset, blocks[i].end
+		if start != end {
+			last, low = &blocks[n], min(low, start)
+			last.offset = start
 			n++
 		}
-		parts[n-1].end, end = size, start+bytes
-		low, high = min(low, start), max(high, end)
+		size, end = size+bytes, start+bytes
+		last.end, high = size, max(high, end)
 	}
-	t.size, t.data, t.marks, t.room.parts = size, interval{low, high, true}, marks{}, parts[:n]
-	return true
+	return n, low, high
 }
