@@ -2744,7 +2744,11 @@ func (c *call) mpiRequestGetStatusSome(f *frame.Call, p *core.Process) error {
 	}
 	outOutcount, outArrayOfIndices, outArrayOfStatuses, err := p.RequestGetStatusSome(inArrayOfRequests)
 	putInt(f.Args[2], outOutcount)
-	c.putIndices(3, outArrayOfIndices, unlimited)
+	if values := outArrayOfIndices; f.Args[3] != 0 {
+		c.putIndices(f.Args[3], values)
+	} else {
+		c.refuseNull(3, len(values))
+	}
 	if f.Args[4] != frame.NoStatus {
 		c.putStatuses(f.Args[4], outArrayOfStatuses)
 	}
@@ -2932,7 +2936,11 @@ func (c *call) mpiWaitsome(f *frame.Call, p *core.Process) error {
 	language := c.language(f)
 	language.nullEnded(f.Args[1], 0, inArrayOfRequests)
 	putInt(f.Args[2], outOutcount)
-	c.putIndices(3, outArrayOfIndices, unlimited)
+	if values := outArrayOfIndices; f.Args[3] != 0 {
+		c.putIndices(f.Args[3], values)
+	} else {
+		c.refuseNull(3, len(values))
+	}
 	if f.Args[4] != frame.NoStatus {
 		c.putStatuses(f.Args[4], outArrayOfStatuses)
 	}
@@ -2955,7 +2963,11 @@ func (c *call) mpiTestsome(f *frame.Call, p *core.Process) error {
 	language := c.language(f)
 	language.nullEnded(f.Args[1], 0, inArrayOfRequests)
 	putInt(f.Args[2], outOutcount)
-	c.putIndices(3, outArrayOfIndices, unlimited)
+	if values := outArrayOfIndices; f.Args[3] != 0 {
+		c.putIndices(f.Args[3], values)
+	} else {
+		c.refuseNull(3, len(values))
+	}
 	if f.Args[4] != frame.NoStatus {
 		c.putStatuses(f.Args[4], outArrayOfStatuses)
 	}
@@ -7246,7 +7258,11 @@ func (c *call) mpiGroupTranslateRanks(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.putRanks(4, outRanks2, unlimited)
+	if values := outRanks2; f.Args[4] != 0 {
+		c.putRanks(f.Args[4], values)
+	} else {
+		c.refuseNull(4, len(values))
+	}
 	return err
 }
 
@@ -8390,7 +8406,11 @@ func (c *call) mpiDimsCreate(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.putInts(2, inDims, unlimited)
+	if values := inDims; f.Args[2] != 0 {
+		putInts(f.Args[2], values)
+	} else {
+		c.refuseNull(2, len(values))
+	}
 	return err
 }
 
@@ -8549,9 +8569,21 @@ func (c *call) mpiCartGet(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.putInts(2, outDims, inMaxdims)
-	c.putBools(3, outPeriods, inMaxdims)
-	c.putInts(4, outCoords, inMaxdims)
+	if values := outDims[:min(len(outDims), inMaxdims)]; f.Args[2] != 0 {
+		putInts(f.Args[2], values)
+	} else {
+		c.refuseNull(2, len(values))
+	}
+	if values := outPeriods[:min(len(outPeriods), inMaxdims)]; f.Args[3] != 0 {
+		putBools(f.Args[3], values)
+	} else {
+		c.refuseNull(3, len(values))
+	}
+	if values := outCoords[:min(len(outCoords), inMaxdims)]; f.Args[4] != 0 {
+		putInts(f.Args[4], values)
+	} else {
+		c.refuseNull(4, len(values))
+	}
 	return err
 }
 
@@ -8602,7 +8634,11 @@ func (c *call) mpiCartCoords(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.putInts(3, outCoords, inMaxdims)
+	if values := outCoords[:min(len(outCoords), inMaxdims)]; f.Args[3] != 0 {
+		putInts(f.Args[3], values)
+	} else {
+		c.refuseNull(3, len(values))
+	}
 	return err
 }
 
@@ -8757,8 +8793,16 @@ func (c *call) mpiGraphGet(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.putInts(3, outIndex, inMaxindex)
-	c.putInts(4, outEdges, inMaxedges)
+	if values := outIndex[:min(len(outIndex), inMaxindex)]; f.Args[3] != 0 {
+		putInts(f.Args[3], values)
+	} else {
+		c.refuseNull(3, len(values))
+	}
+	if values := outEdges[:min(len(outEdges), inMaxedges)]; f.Args[4] != 0 {
+		putInts(f.Args[4], values)
+	} else {
+		c.refuseNull(4, len(values))
+	}
 	return err
 }
 
@@ -8809,7 +8853,11 @@ func (c *call) mpiGraphNeighbors(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.putInts(3, outNeighbors, inMaxneighbors)
+	if values := outNeighbors[:min(len(outNeighbors), inMaxneighbors)]; f.Args[3] != 0 {
+		putInts(f.Args[3], values)
+	} else {
+		c.refuseNull(3, len(values))
+	}
 	return err
 }
 
@@ -8966,10 +9014,26 @@ func (c *call) mpiDistGraphNeighbors(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.putRanks(2, outSources, inMaxindegree)
-	c.putWeights(3, outSourceweights, inMaxindegree)
-	c.putRanks(5, outDestinations, inMaxoutdegree)
-	c.putWeights(6, outDestweights, inMaxoutdegree)
+	if values := outSources[:min(len(outSources), inMaxindegree)]; f.Args[2] != 0 {
+		c.putRanks(f.Args[2], values)
+	} else {
+		c.refuseNull(2, len(values))
+	}
+	if values := outSourceweights[:min(len(outSourceweights), inMaxindegree)]; f.Args[3] != 0 {
+		putWeights(f.Args[3], values)
+	} else {
+		c.refuseNull(3, len(values))
+	}
+	if values := outDestinations[:min(len(outDestinations), inMaxoutdegree)]; f.Args[5] != 0 {
+		c.putRanks(f.Args[5], values)
+	} else {
+		c.refuseNull(5, len(values))
+	}
+	if values := outDestweights[:min(len(outDestweights), inMaxoutdegree)]; f.Args[6] != 0 {
+		putWeights(f.Args[6], values)
+	} else {
+		c.refuseNull(6, len(values))
+	}
 	return err
 }
 
@@ -12340,7 +12404,11 @@ func (c *call) mpiTCategoryGetCvars(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.putInts(2, outIndices, inLen)
+	if values := outIndices[:min(len(outIndices), inLen)]; f.Args[2] != 0 {
+		putInts(f.Args[2], values)
+	} else {
+		c.refuseNull(2, len(values))
+	}
 	return err
 }
 
@@ -12357,7 +12425,11 @@ func (c *call) mpiTCategoryGetPvars(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.putInts(2, outIndices, inLen)
+	if values := outIndices[:min(len(outIndices), inLen)]; f.Args[2] != 0 {
+		putInts(f.Args[2], values)
+	} else {
+		c.refuseNull(2, len(values))
+	}
 	return err
 }
 
@@ -12374,7 +12446,11 @@ func (c *call) mpiTCategoryGetEvents(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.putInts(2, outIndices, inLen)
+	if values := outIndices[:min(len(outIndices), inLen)]; f.Args[2] != 0 {
+		putInts(f.Args[2], values)
+	} else {
+		c.refuseNull(2, len(values))
+	}
 	return err
 }
 
@@ -12391,7 +12467,11 @@ func (c *call) mpiTCategoryGetCategories(f *frame.Call, p *core.Process) error {
 	if err != nil {
 		return err
 	}
-	c.putInts(2, outIndices, inLen)
+	if values := outIndices[:min(len(outIndices), inLen)]; f.Args[2] != 0 {
+		putInts(f.Args[2], values)
+	} else {
+		c.refuseNull(2, len(values))
+	}
 	return err
 }
 

@@ -36,48 +36,41 @@ func putCount(addr int64, width uintptr, value int64) {
 	putInt(addr, int(value))
 }
 
-// room returns the part of an output array that takes n elements, or none after refusing a null array.
-func (c *call) room(i, n int) []int32 {
-	if c.address(i) == 0 {
-		c.prepare()
-		n = c.present(i, n)
-	}
-	return mem.Slice[int32](c.address(i), n)
+// refuseNull is for an output array that is null, which it may be if it takes no elements.
+func (c *call) refuseNull(i, n int) {
+	c.prepare()
+	c.present(i, n)
 }
 
-// putInts and the like store at most limit values.
-func (c *call) putInts(i int, values []int, limit int) {
-	to := c.room(i, min(len(values), limit))
-	for element, value := range values[:len(to)] {
-		to[element] = int32(value)
+func putInts(addr int64, values []int) {
+	for i, value := range values {
+		putInt(addr+4*int64(i), value)
 	}
 }
 
-func (c *call) putRanks(i int, values []int, limit int) {
-	to := c.room(i, min(len(values), limit))
-	for element, value := range values[:len(to)] {
-		to[element] = c.ranks.fromCore(int32(value))
+func (b *Binding) putRanks(addr int64, values []int) {
+	for i, value := range values {
+		putInt(addr+4*int64(i), int(b.ranks.fromCore(int32(value))))
 	}
 }
 
-func (c *call) putBools(i int, values []bool, limit int) {
-	to := c.room(i, min(len(values), limit))
-	for element, value := range values[:len(to)] {
-		to[element] = int32(number(value))
+func putBools(addr int64, values []bool) {
+	for i, value := range values {
+		putBool(addr+4*int64(i), value)
 	}
 }
 
-func (c *call) putWeights(i int, values []int, limit int) {
-	if addr := c.address(i); addr != std.UNWEIGHTED && addr != std.WEIGHTS_EMPTY {
-		c.putInts(i, values, limit)
+func putWeights(addr int64, values []int) {
+	if addr != std.UNWEIGHTED && addr != std.WEIGHTS_EMPTY {
+		putInts(addr, values)
 	}
 }
 
 // putIndices stores positions in an array of requests, which Fortran counts from 1.
-func (c *call) putIndices(i int, values []int, limit int) {
-	to, first := c.room(i, min(len(values), limit)), int32(number(c.fortran()))
-	for element, value := range values[:len(to)] {
-		to[element] = first + int32(value)
+func (c *call) putIndices(addr int64, values []int) {
+	first := int(number(c.fortran()))
+	for i, value := range values {
+		putInt(addr+4*int64(i), first+value)
 	}
 }
 

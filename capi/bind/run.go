@@ -48,18 +48,20 @@ func (c *Caller) Run(f *frame.Call) {
 		c.runWithChecks(f)
 		return
 	}
-	// Each rare case ends in a return, so that the compiler keeps it out of the common one's way.
-	if c.frame != f || p.Calling != &c.call {
-		c.runAfresh(f)
-		return
+	// Conditions that are joined by || would cost this path more jumps.
+	if p.Calling == &c.call {
+		if c.frame == f {
+			if err := direct[number](&c.call, f, p); err != nil {
+				c.concludeAndLeave(err)
+			} else if c.irregular {
+				c.concludeAndLeave(nil)
+			} else if !p.TryLeave() {
+				p.Leave()
+			}
+			return
+		}
 	}
-	if err := direct[number](&c.call, f, p); err != nil || c.irregular {
-		c.concludeAndLeave(err)
-		return
-	}
-	if !p.TryLeave() {
-		p.Leave()
-	}
+	c.runAfresh(f)
 }
 
 // runAfresh is the rest of Run after another Caller's call, or with another frame.

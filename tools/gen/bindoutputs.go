@@ -43,8 +43,10 @@ func (b *binder) byDescription(format string, args ...any) string {
 	return "c.out" + fmt.Sprintf(format, args...)
 }
 
-// directArrays names capi/bind's put methods for arrays, by kind.
-var directArrays = map[string]string{"int": "Ints", "Rank": "Ranks", "bool": "Bools", "weights": "Weights", "index": "Indices"}
+// directArrays names the functions of capi/bind's that store arrays, by kind.
+var directArrays = map[string]string{
+	"int": "putInts", "Rank": "c.putRanks", "bool": "putBools", "weights": "putWeights", "index": "c.putIndices",
+}
 
 // put returns the statement that stores one of the method's results.
 func (b *binder) put(i int, p api.Param, value string) string {
@@ -59,7 +61,11 @@ func (b *binder) put(i int, p api.Param, value string) string {
 	case codec == api.String:
 		return b.byDescription("String(%d, %s, %s)", i, value, limit(p))
 	case p.Array && directArrays[p.Kind.Name] != "":
-		return fmt.Sprintf("c.put%s(%d, %s, %s)", directArrays[p.Kind.Name], i, value, limit(p))
+		if p.Length != "" {
+			value = fmt.Sprintf("%[1]s[:min(len(%[1]s), %s)]", value, limit(p))
+		}
+		return fmt.Sprintf("if values := %s; %s != 0 {\n%s(%[2]s, values)\n} else {\nc.refuseNull(%[4]d, len(values))\n}",
+			value, addr, directArrays[p.Kind.Name], i)
 	case p.Array:
 		return b.byDescription("%sArray(%d, %s, %s)", arrayCodec(p), i, value, limit(p))
 	case codec == api.Handle && set == "Request":
