@@ -13,6 +13,10 @@ type Link struct {
 	// Peer is the owner's number for the other process.
 	Peer  int32
 	heard uint64 // the position of In when a frame was last demoted
+
+	answered    uint64 // the position of In when the last frame was written
+	anticipated uint64 // the position of Out at the last Anticipate
+	claimed     uint64 // and the end of the lines that it took
 }
 
 // A Prefix is 16 bytes at the start of a frame, in a form that travels in registers.
@@ -35,28 +39,61 @@ func (l *Link) Write(first Prefix, second *Prefix, data []byte, busy bool) bool 
 	if w.Position+space(length) >= w.Limit && !w.findRoom(length) {
 		return false
 	}
+	claimed := w.Position+space(length) <= l.claimed
 	frame := unsafe.Add(unsafe.Pointer((*End)(w).header(w.Position)), Header)
 	if uint(len(data)-8) <= 8 {
 		mem.CopyWords(unsafe.Add(frame, offset), unsafe.Pointer(unsafe.SliceData(data)), len(data))
 	} else if len(data) > 0 {
-		w.fill((*End)(w).frame(length)[offset:], data, length)
+		w.fill((*End)(w).frame(length)[offset:], data, length, claimed)
 	}
 	// The prefixes go in last: the reader polls their cache line, and would keep taking it back.
 	if *(*Prefix)(frame) = first; second != nil {
 		*(*Prefix)(unsafe.Add(frame, prefixSize)) = *second
 	}
-	if w.Commit(length); Header+length > Line {
-		l.demote(length)
-		w.reclaim(length, busy)
+	switch w.Commit(length); {
+	case l.answered == l.In.Position && !claimed && length < StreamFrom:
+		w.claimAhead(space(length))
+	case Header+length > Line:
+		if l.demote(length); !claimed || mem.OnIntel {
+			w.reclaim(length, busy)
+		}
 	}
+	l.answered = l.In.Position
 	return true
 }
 
+// claimAhead is for a stream of frames with no answers. A store to a line that the reader has a copy of holds up
+// all later ones, so lines are taken early, and further ahead than the reader's processor fetches.
+func (w *Writer) claimAhead(size uint64) {
+	const ahead = 8 * Line
+	if start := w.Position + ahead; start+size < w.Limit {
+		w.Claim(start, start+size)
+	}
+}
+
+// Anticipate is for the reader of an answer. The peer has read this side's last frames by then, and fetched the lines
+// after them. Taking as many back now overlaps with the work before the next frames.
+func (l *Link) Anticipate() {
+	if l.Out.Position != l.anticipated {
+		l.claimNext()
+	}
+}
+
+func (l *Link) claimNext() {
+	const most = 4<<10 + 2*Line
+	w := &l.Out
+	size := w.Position - l.anticipated
+	if l.anticipated = w.Position; size <= most && w.Position+size < w.Limit {
+		l.claimed = w.Position + size
+		w.Claim(w.Position, l.claimed)
+	}
+}
+
 // fill copies the data of a frame of length bytes.
-func (w *Writer) fill(room, data []byte, length int) {
+func (w *Writer) fill(room, data []byte, length int, claimed bool) {
 	if len(data) < StreamFrom {
 		copy(room, data)
-	} else if w.fetchHeaderAfter(length); w.Far() {
+	} else if w.fetchHeaderAfter(length); !claimed && w.Far() {
 		mem.StreamPadded(room, data) // a frame owns all of its last line
 	} else {
 		mem.Copy(room, data)
