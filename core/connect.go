@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sys/unix"
-
 	"dunlin/core/boot/starter"
 	"dunlin/core/limit"
 	"dunlin/core/mem"
@@ -31,7 +29,7 @@ func Connect(env starter.Env, alarms Alarms) (*Connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Connection{Job: job, Share: shm.Region, Offer: func() { _, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0) }}
+	c := &Connection{Job: job, Share: shm.Region, Offer: futex.Yield}
 	alarms.Joined(c)
 	return c, c.opening.run(func() error { return c.openFabrics(env, alarms) })
 }

@@ -70,7 +70,8 @@ func (s *service) run() {
 	for pause := soonestLook; s.rest(pause); {
 		away := s.away()
 		limit := latestLook
-		if s.needed() {
+		// On a crowded host, a look takes the processor from a rank that has work.
+		if s.needed() && (away || s.config.Patience.Spin > 0) {
 			limit = servingLook
 		}
 		pause = min(2*pause, limit)
