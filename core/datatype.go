@@ -9,7 +9,7 @@ import (
 )
 
 // A Datatype is one handle to a datatype. Whatever keeps it or its Type after the lock is released
-// must first call Committed or pin, or else lend.
+// must first call Committed or pin.
 type Datatype struct {
 	*datatype.Type
 	id         handle.ID
@@ -20,8 +20,8 @@ type Datatype struct {
 	name       string
 	attributes attr.List
 	reductions int         // with a user's function, which need the handle even after MPI_Type_free
-	users      int         // types and requests that have it on loan
-	members    []*Datatype // that it has on loan
+	users      int         // types that are built on it, and have not pinned it
+	members    []*Datatype // of which it is a user
 	footprint  int         // while it is in the pool
 }
 
@@ -35,16 +35,6 @@ func (t *Datatype) Committed() bool {
 func (t *Datatype) pin() *datatype.Type {
 	t.pinned = true
 	return t.Type
-}
-
-// lend keeps t as it is until giveBack, and returns it. It returns nil if t will stay so anyway.
-// A loan that is never given back only leaves t to the collector.
-func (t *Datatype) lend() *Datatype {
-	if t.pinned || !t.reusable {
-		return nil
-	}
-	t.users++
-	return t
 }
 
 // Handle returns the datatype's handle.

@@ -4,8 +4,8 @@ import "dunlin/core/datatype"
 
 // A typePool keeps freed datatypes, since some programs make and free one for every message.
 //
-// A type's memory is rebuilt only if it was never pinned and is not on loan. Nothing has to report that it has finished with
-// a pinned one: that stays as it is for good, and comes back only for the very same arguments.
+// A type's memory is rebuilt only if it was never pinned and no type is built on it. Nothing has to report that
+// it has finished with a pinned one: that stays as it is for good, and comes back only for the very same arguments.
 type typePool struct {
 	blank       []*Datatype // to rebuild, the last one first
 	blankBytes  int
@@ -64,26 +64,27 @@ func (pool *typePool) takeNext() *Datatype {
 func (t *Datatype) adopt(member *Datatype) {
 	switch {
 	case member.pinned || !member.reusable:
-	case member.Footprint() > mostPooledForOne: // which also bounds the depth of giveBack
+	case member.Footprint() > mostPooledForOne: // which also bounds the depth of release
 		member.pinned = true
 	default:
-		t.members = append(t.members, member.lend())
+		member.users++
+		t.members = append(t.members, member)
 	}
 }
 
-// giveBack ends a loan.
-func (pool *typePool) giveBack(t *Datatype) {
+// release undoes adopt.
+func (pool *typePool) release(t *Datatype) {
 	if t.users--; t.users == 0 && t.freed && t.reductions == 0 {
 		pool.put(t)
 	}
 }
 
-// put takes a type whose handle and loans have ended.
+// put takes a type that has no handle and no users.
 func (pool *typePool) put(t *Datatype) {
 	if t.pinned = t.pinned || !t.reusable; len(t.members) > 0 {
 		for i, member := range t.members {
 			member.pinned, t.members[i] = member.pinned || t.pinned, nil
-			pool.giveBack(member)
+			pool.release(member)
 		}
 		t.members = t.members[:0]
 	}
