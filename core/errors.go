@@ -23,6 +23,7 @@ type Errhandler struct {
 	Function ErrorFunction
 	noun     string // of the objects that it is for; "" if it is predefined
 	used     bool   // it has been set on some object
+	retained bool   // so an object may have it, even once the program has freed it too often
 	users    int    // objects, and handles that the program has not freed
 }
 
@@ -41,7 +42,7 @@ func (p *Process) defineErrhandlers() {
 }
 
 func (h *Errhandler) retain() *Errhandler {
-	h.users++
+	h.users, h.retained = h.users+1, true
 	return h
 }
 
@@ -81,12 +82,7 @@ func (p *Process) Handler(err error, c *Comm, w *Win) (*Errhandler, handle.ID) {
 }
 
 func (p *Process) createErrhandler(function ErrorFunction, noun string) (*Errhandler, error) {
-	// None is used again: an object keeps its handler even if the program frees that too often.
-	if len(p.newErrhandlers) == 0 {
-		p.newErrhandlers = make([]Errhandler, 16)
-	}
-	h := &p.newErrhandlers[0]
-	p.newErrhandlers = p.newErrhandlers[1:]
+	h := p.spareHandlers.take()
 	h.Function, h.noun, h.users, h.id = function, noun, 1, p.Errhandlers.Add(h)
 	return h, nil
 }
@@ -147,7 +143,9 @@ func (p *Process) CommGetErrhandler(c *Comm) (*Errhandler, error) { return c.err
 // ErrhandlerFree implements MPI_Errhandler_free.
 func (p *Process) ErrhandlerFree(h *Errhandler) error {
 	if h.users--; h.users == 0 && h.id.Dynamic() {
-		p.Errhandlers.Remove(h.id)
+		if p.Errhandlers.Remove(h.id); !h.retained {
+			p.spareHandlers.keep(p, h)
+		}
 	}
 	return nil
 }

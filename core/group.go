@@ -57,39 +57,39 @@ func (p *Process) GroupCompare(a, b *Group) (int, error) { return a.Compare(b.Gr
 
 // GroupUnion implements MPI_Group_union.
 func (p *Process) GroupUnion(a, b *Group) (*Group, error) {
-	return p.newGroup(cmp.Or(a.session, b.session), a.Union(b.Group), nil)
+	return p.newGroup(cmp.Or(a.session, b.session), p.groupMaker.Union(a.Group, b.Group), nil)
 }
 
 // GroupIntersection implements MPI_Group_intersection.
 func (p *Process) GroupIntersection(a, b *Group) (*Group, error) {
-	return p.newGroup(cmp.Or(a.session, b.session), a.Intersection(b.Group), nil)
+	return p.newGroup(cmp.Or(a.session, b.session), p.groupMaker.Intersection(a.Group, b.Group), nil)
 }
 
 // GroupDifference implements MPI_Group_difference.
 func (p *Process) GroupDifference(a, b *Group) (*Group, error) {
-	return p.newGroup(cmp.Or(a.session, b.session), a.Difference(b.Group), nil)
+	return p.newGroup(cmp.Or(a.session, b.session), p.groupMaker.Difference(a.Group, b.Group), nil)
 }
 
 // GroupIncl implements MPI_Group_incl.
 func (p *Process) GroupIncl(g *Group, ranks []int) (*Group, error) {
-	members, err := g.Incl(ranks)
+	members, err := p.groupMaker.Incl(g.Group, ranks)
 	return p.newGroup(g.session, members, err)
 }
 
 // GroupExcl implements MPI_Group_excl.
 func (p *Process) GroupExcl(g *Group, ranks []int) (*Group, error) {
-	members, err := g.Excl(ranks)
+	members, err := p.groupMaker.Excl(g.Group, ranks)
 	return p.newGroup(g.session, members, err)
 }
 
 // GroupRangeIncl implements MPI_Group_range_incl.
 func (p *Process) GroupRangeIncl(g *Group, ranges [][3]int) (*Group, error) {
-	members, err := g.RangeIncl(ranges)
+	members, err := p.groupMaker.RangeIncl(g.Group, ranges)
 	return p.newGroup(g.session, members, err)
 }
 
 // GroupRangeExcl implements MPI_Group_range_excl.
 func (p *Process) GroupRangeExcl(g *Group, ranges [][3]int) (*Group, error) {
-	members, err := g.RangeExcl(ranges)
+	members, err := p.groupMaker.RangeExcl(g.Group, ranges)
 	return p.newGroup(g.session, members, err)
 }

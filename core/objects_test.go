@@ -31,12 +31,14 @@ func TestLocalCallsAllocateNothing(t *testing.T) {
 			"groups": func() {
 				must(p.GroupTranslateRanks(members, ranks, members))
 				must(0, p.GroupFree(must(p.CommGroup(grid))))
+				must(0, p.GroupFree(must(p.GroupIncl(members, ranks))))
 			},
 			"grids": func() {
 				must(p.CartCoords(grid, must(p.CartRank(grid, Array{Addr: mem.Addr(origin), Width: 4}))))
 				must(0, p.DimsCreate(720, append(ranks[:0], 0)))
 				ranks[0] = 0
 			},
+			"handlers": func() { must(0, p.ErrhandlerFree(must(p.CommCreateErrhandler(ErrorFunction{Address: 1})))) },
 			"strings": func() {
 				must(p.ErrorString(std.ERR_RANK))
 				must(p.GetProcessorName())

@@ -11,6 +11,7 @@ import (
 	"dunlin/core/check"
 	"dunlin/core/datatype"
 	"dunlin/core/diag"
+	"dunlin/core/group"
 	"dunlin/core/handle"
 	"dunlin/core/p2p"
 	"dunlin/core/profile"
@@ -125,20 +126,21 @@ type Process struct {
 	meetings     int  // of those, before
 	deadlockPace time.Duration
 
-	world, self    *Comm
-	processorName  *string
-	newErrhandlers []Errhandler
-	spareGroups    recycler[Group]
-	spareInfos     recycler[Info]
-	spareKeys      recycler[attr.Key]
-	unnamed        map[*datatype.Type]*Datatype
-	typePool       typePool
-	errorCodes     errorCodes
-	allocations    allocations
-	attached       *attachedBuffer
-	oneSided       rma.Process
-	files          files
-	serviced       bool // the service thread has been started
+	world, self   *Comm
+	processorName *string
+	spareHandlers recycler[Errhandler]
+	groupMaker    group.Maker
+	spareGroups   recycler[Group]
+	spareInfos    recycler[Info]
+	spareKeys     recycler[attr.Key]
+	unnamed       map[*datatype.Type]*Datatype
+	typePool      typePool
+	errorCodes    errorCodes
+	allocations   allocations
+	attached      *attachedBuffer
+	oneSided      rma.Process
+	files         files
+	serviced      bool // the service thread has been started
 
 	tool toolState
 	dynamic

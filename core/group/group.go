@@ -30,13 +30,13 @@ const scanLimit = 32
 // New returns the group of some distinct processes, in rank order.
 func New(members []Process) *Group {
 	var b builder
-	for rank, p := range members {
-		if b.add(p); b.members != nil && rank+1 < len(members) {
-			b.size, b.members = len(members), slices.Clone(members)
+	for _, p := range members {
+		if b.add(p); len(b.members) > 0 {
+			b.size, b.members = len(members), members
 			break
 		}
 	}
-	return b.group()
+	return (*Maker)(nil).finish(&b)
 }
 
 // Range returns the group of processes 0 to n-1.
@@ -157,29 +157,8 @@ func (g *Group) errNoRank(name string, element, rank int) error {
 		element, rank, g.Size()-1)
 }
 
-// Union returns the members of g, and then those of other that g lacks.
-func (g *Group) Union(other *Group) *Group {
-	b := builder{g.size, g.first, g.stride, slices.Clip(g.members)}
-	b.addFrom(other, g, false)
-	return g.unlessChanged(&b)
-}
+// Union is Maker.Union.
+func (g *Group) Union(other *Group) *Group { return (*Maker)(nil).Union(g, other) }
 
-// Intersection returns the members of g that other has.
-func (g *Group) Intersection(other *Group) *Group { return g.filter(other, true) }
-
-// Difference returns the members of g that other lacks.
-func (g *Group) Difference(other *Group) *Group { return g.filter(other, false) }
-
-func (g *Group) filter(other *Group, shared bool) *Group {
-	var b builder
-	b.addFrom(g, other, shared)
-	return g.unlessChanged(&b)
-}
-
-// unlessChanged returns what only adding to g, or only taking from it, has made.
-func (g *Group) unlessChanged(b *builder) *Group {
-	if b.size == g.size {
-		return g
-	}
-	return b.group()
-}
+// Intersection is Maker.Intersection.
+func (g *Group) Intersection(other *Group) *Group { return (*Maker)(nil).Intersection(g, other) }

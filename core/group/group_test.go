@@ -67,9 +67,9 @@ func TestSetOperationsAgainstLists(t *testing.T) {
 		g, h := New(a), New(b)
 		common, onlyA := split(a, b)
 		_, onlyB := split(b, a)
-		requireMembers(t, slices.Concat(a, onlyB), g.Union(h))
-		requireMembers(t, common, g.Intersection(h))
-		requireMembers(t, onlyA, g.Difference(h))
+		requireMembers(t, slices.Concat(a, onlyB), maker.Union(g, h))
+		requireMembers(t, common, maker.Intersection(g, h))
+		requireMembers(t, onlyA, maker.Difference(g, h))
 
 		ranks, want := []int{std.PROC_NULL}, []int{std.PROC_NULL}
 		for rank, p := range a {
@@ -111,15 +111,15 @@ func TestSubsetsAgainstLists(t *testing.T) {
 			}
 		}
 		g := New(members)
-		expect(chosen)(g.Incl(ranks))
-		expect(chosen)(g.RangeIncl(ranges))
-		expect(rest)(g.Excl(ranks))
-		expect(rest)(g.RangeExcl(ranges))
+		expect(chosen)(maker.Incl(g, ranks))
+		expect(chosen)(maker.RangeIncl(g, ranges))
+		expect(rest)(maker.Excl(g, ranks))
+		expect(rest)(maker.RangeExcl(g, ranges))
 	})
 }
 
 func TestEvenlySpacedGroupsKeepNoList(t *testing.T) {
-	column, err := Range(10_000).RangeIncl([][3]int{{9907, 0, -100}})
+	column, err := maker.RangeIncl(Range(10_000), [][3]int{{9907, 0, -100}})
 	require.NoError(t, err)
 	assert.Nil(t, column.members)
 	for _, hostOf := range []HostOf{func(p int) int { return p / 300 }, func(p int) int { return p % 7 }} {
@@ -136,7 +136,7 @@ func TestCompare(t *testing.T) {
 }
 
 func TestOnlyComputedRanksHaveToExist(t *testing.T) {
-	g, err := Range(4).RangeIncl([][3]int{{0, 5, 3}, {1, math.MaxInt, math.MaxInt}, {2, -1, math.MinInt}})
+	g, err := maker.RangeIncl(Range(4), [][3]int{{0, 5, 3}, {1, math.MaxInt, math.MaxInt}, {2, -1, math.MinInt}})
 	require.NoError(t, err)
 	requireMembers(t, []Process{0, 3, 1, 2}, g)
 }
@@ -149,11 +149,14 @@ func TestBadArguments(t *testing.T) {
 		}
 	}
 	g := Range(4)
-	refused(std.ERR_RANK, "ranks: element 1 names rank 4, but the group has ranks 0 to 3")(g.Incl([]int{0, 4}))
-	refused(std.ERR_RANK, "ranks: element 1 names rank 2 a second time")(g.Excl([]int{2, 2}))
+	refused(std.ERR_RANK, "ranks: element 1 names rank 4, but the group has ranks 0 to 3")(maker.Incl(g, []int{0, 4}))
+	refused(std.ERR_RANK, "ranks: element 1 names rank 2 a second time")(maker.Excl(g, []int{2, 2}))
 	refused(std.ERR_RANK, "ranks1: element 0 names rank 0, but the group is empty")(Range(0).TranslateRanks([]int{0}, g))
-	refused(std.ERR_ARG, "ranges: element 0 has a stride of 0")(g.RangeIncl([][3]int{{1, 1, 0}}))
-	refused(std.ERR_ARG, "ranges: element 0 cannot get from 3 to 1 with a stride of 1")(g.RangeExcl([][3]int{{3, 1, 1}}))
+	refused(std.ERR_ARG, "ranges: element 0 has a stride of 0")(maker.RangeIncl(g, [][3]int{{1, 1, 0}}))
+	refused(std.ERR_ARG, "ranges: element 0 cannot get from 3 to 1 with a stride of 1")(maker.RangeExcl(g, [][3]int{{3, 1, 1}}))
 	refused(std.ERR_RANK, "ranges: element 0 names rank 4, but the group has ranks 0 to 3")(
-		g.RangeIncl([][3]int{{0, math.MaxInt, 1}}))
+		maker.RangeIncl(g, [][3]int{{0, math.MaxInt, 1}}))
 }
+
+// maker serves all tests, so that it meets groups which differ little.
+var maker Maker

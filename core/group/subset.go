@@ -6,16 +6,20 @@ import (
 )
 
 // Incl returns the members with the given ranks, in that order.
-func (g *Group) Incl(ranks []int) (*Group, error) { return g.subset(ranks, nil, true) }
+func (m *Maker) Incl(g *Group, ranks []int) (*Group, error) { return m.subset(g, ranks, nil, true) }
 
 // Excl returns all members but those with the given ranks.
-func (g *Group) Excl(ranks []int) (*Group, error) { return g.subset(ranks, nil, false) }
+func (m *Maker) Excl(g *Group, ranks []int) (*Group, error) { return m.subset(g, ranks, nil, false) }
 
 // RangeIncl is Incl with the ranks as triplets of first, last and stride.
-func (g *Group) RangeIncl(ranges [][3]int) (*Group, error) { return g.subset(nil, ranges, true) }
+func (m *Maker) RangeIncl(g *Group, ranges [][3]int) (*Group, error) {
+	return m.subset(g, nil, ranges, true)
+}
 
 // RangeExcl is Excl with the ranks as triplets of first, last and stride.
-func (g *Group) RangeExcl(ranges [][3]int) (*Group, error) { return g.subset(nil, ranges, false) }
+func (m *Maker) RangeExcl(g *Group, ranges [][3]int) (*Group, error) {
+	return m.subset(g, nil, ranges, false)
+}
 
 // A selection has a bit for each rank of a group.
 type selection []uint64
@@ -39,12 +43,12 @@ func (g *Group) errNotTaken(name string, element, rank int) error {
 }
 
 // subset demands valid ranks only of those that it computes: a range's last may lie outside.
-func (g *Group) subset(ranks []int, ranges [][3]int, included bool) (*Group, error) {
+func (m *Maker) subset(g *Group, ranks []int, ranges [][3]int, included bool) (*Group, error) {
 	taken := make(selection, 4)
 	if g.size > 64*len(taken) {
 		taken = make(selection, (g.size+63)/64)
 	}
-	var named builder
+	named := m.begin()
 	for i, rank := range ranks {
 		if !taken.take(g, rank) {
 			return nil, g.errNotTaken("ranks", i, rank)
@@ -65,15 +69,15 @@ func (g *Group) subset(ranks []int, ranges [][3]int, included bool) (*Group, err
 		}
 	}
 	if included {
-		return named.group(), nil
+		return m.finish(&named), nil
 	}
-	var rest builder
+	rest := m.begin()
 	for rank := range g.size {
 		if !taken.has(rank) {
 			rest.add(g.Process(rank))
 		}
 	}
-	return rest.group(), nil
+	return m.finish(&rest), nil
 }
 
 func checkRange(element, first, last, stride int) error {
