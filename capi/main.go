@@ -11,7 +11,6 @@ uintptr_t address_of_outlive_main(void), address_of_start_thread(void);
 import "C"
 
 import (
-	"runtime"
 	"unsafe"
 
 	"dunlin/capi/bind"
@@ -29,7 +28,6 @@ var (
 )
 
 func init() {
-	runtime.MemProfileRate = 0
 	fpmode.Switch = resident.DefaultFloatingPoint
 	offer = frame.Core{
 		Entry: resident.Entry(), Run: funcValue((*bind.Caller).Run), Manage: funcValue(manage), First: resident.New(),

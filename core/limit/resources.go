@@ -32,6 +32,9 @@ func OnMemory() string { return word((*shortage).ofMemory) }
 // OnProcesses is like OnDescriptors, for a fork that has failed with EAGAIN.
 func OnProcesses() string { return word((*shortage).ofProcesses) }
 
+// word is not inlined, or every caller would have its 9 KiB in its frame.
+//
+//go:noinline
 func word(describe func(*shortage)) string {
 	s := new(shortage)
 	describe(s)

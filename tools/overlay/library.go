@@ -39,6 +39,9 @@ static inline void *map_block(size_t size) {
 		`envs = []string{"GOMAXPROCS=4", "GODEBUG=` + godebug + `"}`},
 	{"runtime/proc.go", "return env, true", `env = "` + godebug + `"; return env, true`},
 
+	// Sampling allocations would use floats, and page in the tables for unwinding.
+	{"runtime/mprof.go", "var MemProfileRate int = 512 * 1024", "var MemProfileRate int"},
+
 	// It opens no cgroup files.
 	{"runtime/cgroup_linux.go", "c, err := cgroup.OpenCPU(cgroupScratch[:])", "c, err := cgroup.CPU{}, error(cgroup.ErrNoCgroup)"},
 

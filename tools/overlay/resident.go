@@ -30,7 +30,6 @@ var residentEdits = []edit{
 	after("runtime/mgcmark.go", "func gcAssistAlloc(gp *g) {", "defaultFloatingPoint()"),
 	after("runtime/mgcpacer.go", "func (c *gcControllerState) revise() {", "defaultFloatingPoint()"),
 	after("runtime/mgcsweep.go", "func deductSweepCredit(spanBytes uintptr, callerSweepPages uintptr) {", "defaultFloatingPoint()"),
-	after("runtime/malloc.go", "func fastexprand(mean int) int32 {", "defaultFloatingPoint()"),
 	after("runtime/proc.go", "func stopTheWorld(reason stwReason) worldStop {", "defaultFloatingPoint()"),
 	after("runtime/cgocall.go", "func cgocall(fn, arg unsafe.Pointer) int32 {", "defaultFloatingPoint()"),
 }
