@@ -161,13 +161,14 @@ func (p *Process) bufferFor(c *Comm) *attachedBuffer {
 	return cmp.Or(c.attached, p.attached)
 }
 
+func (b *attachedBuffer) fits(size int64) bool { return size <= b.size-b.used-bufferedCost(0) }
+
 // checkRoom refuses a message that an attached buffer has no room for.
 func (p *Process) checkRoom(b *attachedBuffer, size int64) error {
 	if b == nil {
 		return errs.New(std.ERR_BUFFER, "a buffered send needs MPI_Buffer_attach first")
 	}
-	fits := func() bool { return size <= b.size-b.used-bufferedCost(0) }
-	if !fits() && !p.engine.Test(fits) {
+	if !b.fits(size) && !p.engine.Test(func() bool { return b.fits(size) }) {
 		return errs.New(std.ERR_BUFFER, "the message has %d bytes, plus MPI_BSEND_OVERHEAD, and the attached buffer has %d of its %d free", size, b.size-b.used, b.size)
 	}
 	return nil
@@ -184,6 +185,9 @@ func (p *Process) sendBuffered(r *Request) error {
 		if err := p.excuseUnbuffered(r.comm, size, refusal); err != nil {
 			return err
 		}
+	}
+	if p.engine.Tend(); !p.thorough && p.engine.TrySendBuffer(r.transfer.Address, r.transfer.Buffer, nil) {
+		return nil
 	}
 	copied := p.newTransfer(sending, r.comm, r.transfer.Address, r.transfer.Buffer)
 	if err := copied.stage(&copied.transfer.Buffer); err != nil {

@@ -21,7 +21,16 @@ func (p *Process) retire(r *Request) (*Request, Status, error) {
 	if !r.pending() {
 		return r, emptyStatus, nil
 	}
-	status, err := r.outcome()
+	if r == p.sent {
+		return nil, Status{Source: std.ANY_SOURCE, Tag: std.ANY_TAG}, nil
+	}
+	var status Status
+	var err error
+	if t := &r.transfer.Status; r.operation == receiving && t.Dropped == 0 && !r.inFlight {
+		status = statusOf(t)
+	} else {
+		status, err = r.outcome()
+	}
 	switch {
 	case r.persistent:
 		r.active = false
@@ -36,13 +45,36 @@ func (p *Process) retire(r *Request) (*Request, Status, error) {
 
 // Wait implements MPI_Wait.
 func (p *Process) Wait(r *Request) (*Request, Status, error) {
-	p.engine.WaitFor(r.settled, r.needs)
+	if r.settled() || p.finishSoon(r) {
+		p.engine.Flush(false)
+	} else {
+		p.engine.WaitFor(r.settled, r.needs)
+	}
 	return p.retire(r)
+}
+
+// test makes what progress it can without waiting, and reports whether r is settled.
+func (p *Process) test(r *Request) bool {
+	switch e := p.engine; {
+	case r.settled():
+		p.passOver()
+		return true
+	case e.NothingNew():
+		return false
+	default:
+		return r.single() && e.Glance(&r.transfer) || e.Test(r.settled)
+	}
+}
+
+// passOver takes the place of progress in a test that has found what it looked for.
+func (p *Process) passOver() {
+	p.engine.Tend()
+	p.engine.Flush(false)
 }
 
 // Test implements MPI_Test.
 func (p *Process) Test(r *Request) (*Request, bool, Status, error) {
-	if !p.engine.Test(r.settled) {
+	if !p.test(r) {
 		return r, false, Status{}, nil
 	}
 	r, status, err := p.retire(r)
@@ -60,7 +92,7 @@ func (p *Process) inspect(r *Request) (*Request, Status, error) {
 
 // RequestGetStatus implements MPI_Request_get_status.
 func (p *Process) RequestGetStatus(r *Request) (bool, Status, error) {
-	if !p.engine.Test(r.settled) {
+	if !p.test(r) {
 		return false, Status{}, nil
 	}
 	_, status, err := p.inspect(r)
@@ -72,7 +104,7 @@ func (p *Process) RequestGetStatusAll(requests []*Request) (bool, []Status, erro
 	if !p.testAll(requests) {
 		return false, nil, nil
 	}
-	statuses, err := p.endEach(requests, (*Request).settled, true)
+	statuses, err := p.endEach(requests, allOf, true)
 	return true, statuses, err
 }
 
@@ -81,7 +113,7 @@ func (p *Process) RequestGetStatusAny(requests []*Request) (int, bool, Status, e
 	if !p.testAny(requests) {
 		return std.UNDEFINED, false, Status{}, nil
 	}
-	index := slices.IndexFunc(requests, (*Request).finished)
+	index, _ := firstFinished(requests)
 	if index < 0 {
 		return std.UNDEFINED, true, emptyStatus, nil
 	}
@@ -91,18 +123,16 @@ func (p *Process) RequestGetStatusAny(requests []*Request) (int, bool, Status, e
 
 // RequestGetStatusSome implements MPI_Request_get_status_some.
 func (p *Process) RequestGetStatusSome(requests []*Request) (int, []int, []Status, error) {
-	if p.testAny(requests); !slices.ContainsFunc(requests, (*Request).pending) {
-		return std.UNDEFINED, nil, nil, nil
+	if !p.testSome(requests) {
+		return 0, nil, nil, nil
 	}
-	statuses, err := p.endEach(requests, (*Request).finished, true)
-	return len(statuses), p.indices, statuses, err
+	return p.endFinished(requests, true)
 }
 
 // Waitall implements MPI_Waitall. Like the calls below, it sets the requests that it frees to nil.
 func (p *Process) Waitall(requests []*Request) ([]Status, error) {
-	rest := scan{process: p, requests: requests}
-	p.engine.WaitFor(rest.allSettled, rest.needsAll)
-	return p.retireEach(requests, (*Request).settled)
+	p.awaitAll(requests)
+	return p.endEach(requests, allOf, false)
 }
 
 // Testall implements MPI_Testall.
@@ -110,7 +140,7 @@ func (p *Process) Testall(requests []*Request) (bool, []Status, error) {
 	if !p.testAll(requests) {
 		return false, nil, nil
 	}
-	statuses, err := p.retireEach(requests, (*Request).settled)
+	statuses, err := p.endEach(requests, allOf, false)
 	return true, statuses, err
 }
 
@@ -133,67 +163,84 @@ func (p *Process) Testany(requests []*Request) (int, bool, Status, error) {
 func (p *Process) Waitsome(requests []*Request) (int, []int, []Status, error) {
 	p.engine.Progress() // or one request that is already done would hide the others
 	p.awaitAny(requests)
-	return p.retireFinished(requests)
+	return p.endFinished(requests, false)
 }
 
 // Testsome implements MPI_Testsome.
 func (p *Process) Testsome(requests []*Request) (int, []int, []Status, error) {
-	p.testAny(requests)
-	return p.retireFinished(requests)
+	if !p.testSome(requests) {
+		return 0, nil, nil, nil
+	}
+	return p.endFinished(requests, false)
 }
 
 func (p *Process) retireFirst(requests []*Request) (index int, status Status, err error) {
-	if index = slices.IndexFunc(requests, (*Request).finished); index < 0 {
+	if index, _ = firstFinished(requests); index < 0 {
 		return std.UNDEFINED, emptyStatus, nil
 	}
 	requests[index], status, err = p.retire(requests[index])
 	return index, status, err
 }
 
-func (p *Process) retireFinished(requests []*Request) (int, []int, []Status, error) {
-	if !slices.ContainsFunc(requests, (*Request).pending) {
+// endFinished is for requests of which one has finished, or none is pending.
+func (p *Process) endFinished(requests []*Request, onlyInspect bool) (int, []int, []Status, error) {
+	statuses, err := p.endEach(requests, someOf, onlyInspect)
+	if len(statuses) == 0 {
 		return std.UNDEFINED, nil, nil, nil
 	}
-	statuses, err := p.retireEach(requests, (*Request).finished)
 	return len(statuses), p.indices, statuses, err
 }
 
-// retireEach retires the chosen requests, and leaves their positions in p.indices.
-func (p *Process) retireEach(requests []*Request, chosen func(*Request) bool) ([]Status, error) {
-	return p.endEach(requests, chosen, false)
-}
+// A selection says which requests of an array a call ends.
+type selection bool
 
-func (p *Process) endEach(requests []*Request, chosen func(*Request) bool, onlyInspect bool) ([]Status, error) {
+const (
+	allOf  selection = false // and they are settled
+	someOf selection = true  // those that have finished, whose positions go into p.indices
+)
+
+func (p *Process) endEach(requests []*Request, chosen selection, onlyInspect bool) ([]Status, error) {
 	var failure error
 	// A generalized request's functions may make calls that want this space too.
-	statuses, indices := p.statuses[:0], p.indices[:0]
+	statuses, indices := slices.Grow(p.statuses[:0], len(requests)), p.indices[:0]
 	p.statuses, p.indices = nil, nil
 	for i, r := range requests {
-		if !chosen(r) {
-			continue
+		if chosen == someOf {
+			if !r.finished() {
+				continue
+			}
+			indices = append(indices, i)
 		}
-		var remains *Request
-		var status Status
+		statuses = statuses[:len(statuses)+1]
+		status := &statuses[len(statuses)-1]
 		var err error
-		if onlyInspect {
-			remains, status, err = p.inspect(r)
-		} else {
-			remains, status, err = p.retire(r)
-		}
-		if remains != nil && !remains.Live() { // it was in the array twice
-			remains = nil
-		}
-		if raised, ok := errors.AsType[commError](err); ok {
-			status.Error = errs.Class(err)
-			if failure == nil {
-				failure = commError{errs.New(std.ERR_IN_STATUS, "a request failed with %s: %v", std.ErrorName(status.Error), err), raised.comm}
+		switch {
+		case onlyInspect:
+			_, *status, err = p.inspect(r)
+		case r != nil && r == p.sent:
+			requests[i], *status = nil, Status{Source: std.ANY_SOURCE, Tag: std.ANY_TAG}
+		default:
+			if r, *status, err = p.retire(r); r == nil || !r.Live() { // one that is not was in the array twice
+				requests[i] = nil
 			}
 		}
-		requests[i], statuses, indices = remains, append(statuses, status), append(indices, i)
+		if err != nil {
+			failure = firstError(failure, failedInStatus(status, err))
+		}
 	}
 	for i := 0; failure != nil && i < len(statuses); i++ {
 		statuses[i].HasError = true
 	}
 	p.statuses, p.indices = statuses, indices
 	return statuses, failure
+}
+
+// failedInStatus notes the error of one request of an array, and returns that of the call.
+func failedInStatus(status *Status, err error) error {
+	raised, ok := errors.AsType[commError](err)
+	if !ok {
+		return nil
+	}
+	status.Error = errs.Class(err)
+	return commError{errs.New(std.ERR_IN_STATUS, "a request failed with %s: %v", std.ErrorName(status.Error), err), raised.comm}
 }

@@ -2,6 +2,7 @@ package core
 
 import (
 	"math"
+	"math/bits"
 
 	"dunlin/core/datatype"
 	"dunlin/core/errs"
@@ -76,10 +77,26 @@ func (a *Array) ints(n int, name string) ([]int, error) {
 // firstAddress is the lowest address that a program's data can have.
 const firstAddress = 4096
 
+// plainly reports whether it takes only a glance to see that data of datatype t passes buffer's checks.
+func (d *Data) plainly(t *Datatype) bool {
+	return t != nil && t.committed && d.Section == nil && (d.Addr >= firstAddress || d.Count == 0)
+}
+
+// borrow is buffer for a call that is done with the data before it lets go of the lock. It fails
+// for anything unusual, and under DUNLIN_CHECK, which needs a Request.
+func (p *Process) borrow(d *Data) (_ datatype.Buffer, ok bool) {
+	if t := p.Datatypes.Get(d.Type); d.plainly(t) && t.Holds(d.Count) && !p.thorough {
+		return datatype.Buffer{Addr: d.Addr, Count: d.Count, Type: t.Type}, true
+	}
+	return datatype.Buffer{}, false
+}
+
 // buffer checks message data.
 func (p *Process) buffer(d *Data) (datatype.Buffer, error) {
 	t := p.Datatypes.Get(d.Type)
 	switch {
+	case d.plainly(t) && t.Holds(d.Count):
+		return datatype.Buffer{Addr: d.Addr, Count: d.Count, Type: t.pin()}, nil
 	case d.Count == 0 && (t == nil || !t.Committed()): // MPICH does not look at the datatype then
 		return datatype.Bytes(nil), nil
 	case t != nil && d.Section != nil:
@@ -188,7 +205,7 @@ func (p *Process) block(b *Blocks, i, n int, names *Names) (datatype.Buffer, err
 		_, unit = t.Extent()
 	}
 	const addressSpace = 1 << 57
-	if math.Abs(float64(displacement)*float64(unit)) >= addressSpace {
+	if high, low := bits.Mul64(uint64(max(displacement, -displacement)), uint64(max(unit, -unit))); high != 0 || low >= addressSpace {
 		return datatype.Buffer{}, errs.Arg(std.ERR_ARG, b.Names[2], "element %d is %d, which in units of %d bytes is beyond any memory", i, displacement, unit)
 	}
 	if b.Addr == std.IN_PLACE {

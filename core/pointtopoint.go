@@ -21,10 +21,22 @@ func checkTag(tag int, name string) error {
 	return nil
 }
 
+// hasPeer reports whether a send or receive can name a rank.
+func (c *Comm) hasPeer(rank int) bool { return uint(rank) < uint(c.Peers()) }
+
+// accepts reports whether a receive has a valid tag and can get a message.
+func (c *Comm) accepts(source, tag int) bool {
+	return (c.hasPeer(source) || source == std.ANY_SOURCE) && (tag >= 0 || tag == std.ANY_TAG)
+}
+
+func (c *Comm) address(rank, tag int) p2p.Address {
+	return p2p.Address{Context: c.Context, Rank: int32(rank), Tag: int32(tag)}
+}
+
 // destination checks where a send goes.
 func (c *Comm) destination(dest, tag int, tagName string) (p2p.Address, error) {
-	a := p2p.Address{Context: c.Context, Rank: int32(dest), Tag: int32(tag)}
-	if uint(dest) >= uint(c.Peers()) && dest != std.PROC_NULL {
+	a := c.address(dest, tag)
+	if !c.hasPeer(dest) && dest != std.PROC_NULL {
 		return a, c.noSuchRank(std.ERR_RANK, "dest")
 	}
 	return a, checkTag(tag, tagName)
@@ -32,8 +44,8 @@ func (c *Comm) destination(dest, tag int, tagName string) (p2p.Address, error) {
 
 // origin checks what a receive accepts.
 func (c *Comm) origin(source, tag int, tagName string) (p2p.Address, error) {
-	a := p2p.Address{Context: c.Context, Rank: int32(source), Tag: int32(tag)}
-	if uint(source) >= uint(c.Peers()) && source != std.PROC_NULL && source != std.ANY_SOURCE {
+	a := c.address(source, tag)
+	if !c.hasPeer(source) && source != std.PROC_NULL && source != std.ANY_SOURCE {
 		return a, c.noSuchRank(std.ERR_RANK, "source")
 	}
 	if tag == std.ANY_TAG {

@@ -16,19 +16,42 @@ type Message struct {
 // Handle returns the message's handle.
 func (m *Message) Handle() handle.ID { return m.id }
 
-// probe looks for a message. It finds nil, with a status, from MPI_PROC_NULL.
-func (p *Process) probe(source, tag int, c *Comm, wait, claim bool) (m *p2p.Message, found bool, _ Status, _ error) {
-	from, err := c.origin(source, tag, "tag")
-	if err != nil || source == std.PROC_NULL {
-		return nil, err == nil, statusOf(&fromNobody), err
+// matched returns the status of a message that a probe has found. It is nil from MPI_PROC_NULL.
+func matched(m *p2p.Message) Status {
+	if m == nil {
+		return Status{Source: std.PROC_NULL, Tag: std.ANY_TAG}
 	}
-	// Another thread may free the communicator meanwhile. A claimed message keeps it until MPI_Mrecv.
-	c.Retain()
-	defer func() {
-		if m == nil || !claim {
-			p.engine.Release(c.Context)
+	source, tag, bytes := m.Envelope()
+	return Status{Source: source, Tag: tag, Bytes: bytes}
+}
+
+// probe looks for a message. From MPI_PROC_NULL it finds nil.
+func (p *Process) probe(source, tag int, c *Comm, wait, claim bool) (m *p2p.Message, found bool, err error) {
+	if !c.accepts(source, tag) {
+		_, err = c.origin(source, tag, "tag")
+		return nil, err == nil, err
+	}
+	e, from := p.engine, c.address(source, tag)
+	e.Tend()
+	if m = e.Probe(from, claim); m == nil {
+		if !wait && e.NothingNew() {
+			return nil, false, nil
 		}
-	}()
+		if m = e.ProbeSoon(from, claim, wait); m == nil {
+			m = p.search(from, wait, claim)
+			return m, m != nil, nil
+		}
+	}
+	if claim { // the message keeps its communicator until MPI_Mrecv
+		c.Retain()
+	}
+	e.Flush(true)
+	return m, true, nil
+}
+
+// search is the part of probe that may let go of the lock. Another thread may free the communicator meanwhile.
+func (p *Process) search(from p2p.Address, wait, claim bool) (m *p2p.Message) {
+	from.Context.Retain()
 	look := func() bool {
 		if m == nil {
 			m = p.engine.Probe(from, claim)
@@ -37,32 +60,42 @@ func (p *Process) probe(source, tag int, c *Comm, wait, claim bool) (m *p2p.Mess
 	}
 	if wait {
 		p.engine.WaitFor(look, func(n *p2p.Needs) { n.Message(from) })
-	} else if !look() && !p.engine.Test(look) {
-		return nil, false, Status{}, nil
+	} else {
+		p.engine.Test(look)
 	}
-	return m, true, statusOf(new(m.Status())), nil
+	if m == nil || !claim {
+		p.engine.Release(from.Context)
+	}
+	return m
 }
 
 func (p *Process) claim(source, tag int, c *Comm, wait bool) (bool, *Message, Status, error) {
-	claimed, found, status, err := p.probe(source, tag, c, wait, true)
+	claimed, found, err := p.probe(source, tag, c, wait, true)
 	if claimed == nil {
-		return found, p.Messages.Get(std.MESSAGE_NO_PROC), status, err
+		return found, p.Messages.Get(std.MESSAGE_NO_PROC), matched(nil), err
 	}
 	m := p.spareMessages.take()
 	m.id, m.comm, m.claimed = p.Messages.Add(m), c, claimed
-	return true, m, status, nil
+	return true, m, matched(claimed), nil
+}
+
+// endMessage follows the start of a claimed message's receive.
+func (p *Process) endMessage(m *Message) {
+	p.Messages.Remove(m.id)
+	p.engine.Release(m.comm.Context)
+	p.spareMessages.put(m)
 }
 
 // Probe implements MPI_Probe.
 func (p *Process) Probe(source, tag int, c *Comm) (Status, error) {
-	_, _, status, err := p.probe(source, tag, c, true, false)
-	return status, err
+	m, _, err := p.probe(source, tag, c, true, false)
+	return matched(m), err
 }
 
 // Iprobe implements MPI_Iprobe.
 func (p *Process) Iprobe(source, tag int, c *Comm) (bool, Status, error) {
-	_, found, status, err := p.probe(source, tag, c, false, false)
-	return found, status, err
+	m, found, err := p.probe(source, tag, c, false, false)
+	return found, matched(m), err
 }
 
 // Mprobe implements MPI_Mprobe.
@@ -87,8 +120,6 @@ func (p *Process) Mrecv(data Data, m *Message) (*Request, error) {
 	}
 	r := p.newTransfer(receiving, m.comm, p2p.Address{}, b)
 	r.message = m.claimed
-	p.Messages.Remove(m.id)
-	p.engine.Release(m.comm.Context)
-	p.spareMessages.put(m)
+	p.endMessage(m)
 	return r, nil
 }

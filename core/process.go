@@ -149,9 +149,10 @@ type Process struct {
 	spareSends    spares[p2p.Request]
 	spareOps      spares[Op]
 	plans         plans
-	awaitedEnds   uint64 // of requests that were awaited
-	looks         int    // at requests in arrays, for tests
-	spareRequests []*Request
+	awaitedEnds   uint64   // of requests that were awaited
+	looks         int      // at requests in arrays, for tests
+	sent          *Request // see sentRequest
+	spareRequests spares[Request]
 	// Space for one call's arrays, valid until the lock is released.
 	statuses     []Status
 	indices      []int

@@ -75,21 +75,14 @@ func (r *Request) Handle() handle.ID {
 	return r.id
 }
 
-// Live reports whether the program may hold the request's handle. The lane keeps some in stock.
+// Live reports whether the program may hold the request's handle.
 func (r *Request) Live() bool { return r.operation != unused }
 
-func (p *Process) blankRequest() *Request {
-	if last := len(p.spareRequests) - 1; last >= 0 {
-		r := p.spareRequests[last]
-		p.spareRequests = p.spareRequests[:last]
-		return r
-	}
-	r := &Request{process: p}
-	r.transfer.Watcher = r
-	return r
+func (p *Process) newRequest(o operation, c *Comm) *Request {
+	r := p.spareRequests.take()
+	r.process = p
+	return r.use(o, c)
 }
-
-func (p *Process) newRequest(o operation, c *Comm) *Request { return p.blankRequest().use(o, c) }
 
 func (p *Process) newActivity(a activity, c *Comm) *Request {
 	r := p.newRequest(delegated, c)
@@ -142,10 +135,11 @@ func (p *Process) recycle(r *Request) {
 	}
 	p.engine.Release(r.comm.Context)
 	r.id, r.operation, r.persistent, r.active, r.abandoned = 0, unused, false, false, false
+	r.awaited, r.transfer.Watcher = false, nil
 	if r.plan != nil {
 		p.endPlan(r.plan)
 	} else {
-		p.spareRequests = append(p.spareRequests, r)
+		p.spareRequests.put(r)
 	}
 }
 
@@ -223,7 +217,17 @@ func (p *Process) receive(r *Request) {
 
 var fromNobody = p2p.Status{Source: std.PROC_NULL, Tag: std.ANY_TAG}
 
+// single reports whether r.transfer is all that there is to wait for.
+func (r *Request) single() bool { return r.operation <= receiving }
+
 func (r *Request) done() bool {
+	if r.operation > receiving {
+		return r.partsDone()
+	}
+	return r.transfer.Done()
+}
+
+func (r *Request) partsDone() bool {
 	switch r.operation {
 	case exchanging:
 		return r.transfer.Done() && r.second.Done()
@@ -233,10 +237,21 @@ func (r *Request) done() bool {
 		return r.access.Done()
 	case filing:
 		return r.file.Done()
-	case delegated:
-		return r.activity.done()
 	}
-	return r.transfer.Done()
+	return r.activity.done()
+}
+
+// finishSoon waits briefly for a request that has started, and reports whether it is done.
+func (p *Process) finishSoon(r *Request) bool {
+	switch e := p.engine; {
+	case r.single():
+		return e.Finish(&r.transfer)
+	case r.operation == exchanging:
+		return e.Finish(&r.transfer) && e.Finish(r.second)
+	case r.operation == collective:
+		r.schedule.Spin()
+	}
+	return r.done()
 }
 
 // outcome returns the status and error of a request that is done.
@@ -298,6 +313,9 @@ func (r *Request) Run() {
 
 // abandon lets a request finish without the program.
 func (p *Process) abandon(r *Request) {
+	if r == p.sent {
+		return
+	}
 	if p.thorough {
 		p.ground(r)
 	}
@@ -308,7 +326,7 @@ func (p *Process) abandon(r *Request) {
 	if r.id != 0 {
 		p.Requests.Remove(r.id)
 	}
-	r.id, r.abandoned = 0, true
+	r.id, r.abandoned, r.transfer.Watcher = 0, true, r
 	r.countLoose(1)
 }
 
@@ -330,16 +348,13 @@ func (p *Process) Perform(r *Request) (Status, error) {
 	if err := p.launch(r, check.Blocking); err != nil {
 		return Status{}, err
 	}
-	if r.operation == collective {
-		r.schedule.Spin()
-	}
-	if r.done() {
-		p.engine.Flush(true)
+	if waits := !r.done(); !waits || p.finishSoon(r) {
+		p.engine.Flush(!waits)
 	} else {
 		p.engine.WaitFor(r.done, r.needs)
 	}
 	status, err := r.outcome()
-	if errs.Class(err) == std.ERR_TRUNCATE && r.operation != collective {
+	if err != nil && errs.Class(err) == std.ERR_TRUNCATE && r.operation != collective {
 		errs.From(err).Arg = r.countName()
 	}
 	p.recycle(r)

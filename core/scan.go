@@ -17,11 +17,32 @@ type scan struct {
 
 // allSettled drops the requests that it has seen settled.
 func (s *scan) allSettled() bool {
-	for len(s.requests) > 0 && s.requests[0].settled() {
-		s.requests = s.requests[1:]
-		s.process.looks++
+	n := 0
+	for n < len(s.requests) && s.requests[n].settled() {
+		n++
 	}
+	s.requests = s.requests[n:]
+	s.process.looks += n
 	return len(s.requests) == 0
+}
+
+// firstFinished returns the index of a finished request, or else -1 and whether any is pending.
+func firstFinished(requests []*Request) (index int, pending bool) {
+	for i, r := range requests {
+		if r.pending() {
+			if r.done() {
+				return i, true
+			}
+			pending = true
+		}
+	}
+	return -1, pending
+}
+
+// anyFinished is for a short array. It is also true if none is pending.
+func anyFinished(requests []*Request) bool {
+	index, pending := firstFinished(requests)
+	return index >= 0 || !pending
 }
 
 // anyFinished is also true if none is pending.
@@ -42,7 +63,7 @@ func (s *scan) anyFinished() bool {
 		case r.operation == delegated || r.operation == filing:
 			first, last = min(first, i), i+1
 		default:
-			r.awaited = true
+			r.awaited, r.transfer.Watcher = true, r
 		}
 		pending = true
 	}
@@ -63,16 +84,63 @@ func (p *Process) catchUp(requests []*Request) {
 func (p *Process) testAll(requests []*Request) bool {
 	p.catchUp(requests)
 	rest := scan{process: p, requests: requests}
-	return p.engine.Test(rest.allSettled)
+	for !rest.allSettled() {
+		if p.engine.NothingNew() {
+			return false
+		}
+		if r := rest.requests[0]; !r.single() || !p.engine.Glance(&r.transfer) {
+			return p.engine.Test(rest.allSettled)
+		}
+	}
+	p.passOver()
+	return true
+}
+
+func (p *Process) awaitAll(requests []*Request) {
+	for i, r := range requests {
+		if !r.settled() && !p.finishSoon(r) {
+			rest := scan{process: p, requests: requests[i:]}
+			p.looks += i
+			p.engine.WaitFor(rest.allSettled, rest.needsAll)
+			return
+		}
+	}
+	p.looks += len(requests)
+	p.engine.Flush(false)
 }
 
 func (p *Process) testAny(requests []*Request) bool {
+	if len(requests) <= longArray && anyFinished(requests) {
+		p.passOver()
+		return true
+	}
+	return p.testSome(requests)
+}
+
+// testSome is a testAny that polls first, or one request that is already done would hide the others.
+func (p *Process) testSome(requests []*Request) bool {
+	if len(requests) <= longArray {
+		if p.engine.NothingNew() {
+			return anyFinished(requests)
+		}
+		return p.engine.Test(func() bool { return anyFinished(requests) })
+	}
 	p.catchUp(requests)
 	s := scan{process: p, requests: requests}
 	return p.engine.Test(s.anyFinished)
 }
 
 func (p *Process) awaitAny(requests []*Request) {
+	const mostSteps = 4 // frames, which may each end some other request
+	for steps := 0; len(requests) <= longArray; steps++ {
+		if anyFinished(requests) {
+			p.engine.Flush(false)
+			return
+		}
+		if steps == mostSteps || !p.engine.Step() {
+			break
+		}
+	}
 	p.catchUp(requests)
 	s := scan{process: p, requests: requests}
 	p.engine.WaitFor(s.anyFinished, s.needsAny)

@@ -60,7 +60,7 @@ var pvars = sync.OnceValue(func() []*pvar {
 		handles("group", func(p *Process) int { return p.Groups.Len() }),
 		handles("datatype", func(p *Process) int { return p.Datatypes.Len() }),
 		handles("window", func(p *Process) int { return p.Wins.Len() }),
-		handles("request", func(p *Process) int { return p.Requests.Len() }),
+		handles("request", (*Process).programRequests),
 	}
 	for _, name := range choice.Names() {
 		all = append(all,

@@ -1436,11 +1436,7 @@ func (c *call) mpiSend(f *frame.Call, p *core.Process) error {
 	}
 	inDest := c.ranks.toCore(f.Args[3])
 	inTag := c.tags.toCore(f.Args[4])
-	operation, err := p.Send(data0, inDest, inTag, inComm)
-	if err != nil {
-		return err
-	}
-	_, err = p.Perform(operation)
+	_, err := p.PerformSend(&data0, inDest, inTag, inComm)
 	return err
 }
 
@@ -1468,11 +1464,7 @@ func (c *call) mpiIsend(f *frame.Call, p *core.Process) error {
 	}
 	inDest := c.ranks.toCore(f.Args[3])
 	inTag := c.tags.toCore(f.Args[4])
-	operation, err := p.Send(data0, inDest, inTag, inComm)
-	if err != nil {
-		return err
-	}
-	outRequest, err := p.Begin(operation)
+	outRequest, err := p.BeginSend(&data0, inDest, inTag, inComm)
 	if err != nil {
 		return err
 	}
@@ -1539,11 +1531,7 @@ func (c *call) mpiRsend(f *frame.Call, p *core.Process) error {
 	}
 	inDest := c.ranks.toCore(f.Args[3])
 	inTag := c.tags.toCore(f.Args[4])
-	operation, err := p.Send(data0, inDest, inTag, inComm)
-	if err != nil {
-		return err
-	}
-	_, err = p.Perform(operation)
+	_, err := p.PerformSend(&data0, inDest, inTag, inComm)
 	return err
 }
 
@@ -1571,11 +1559,7 @@ func (c *call) mpiIrsend(f *frame.Call, p *core.Process) error {
 	}
 	inDest := c.ranks.toCore(f.Args[3])
 	inTag := c.tags.toCore(f.Args[4])
-	operation, err := p.Send(data0, inDest, inTag, inComm)
-	if err != nil {
-		return err
-	}
-	outRequest, err := p.Begin(operation)
+	outRequest, err := p.BeginSend(&data0, inDest, inTag, inComm)
 	if err != nil {
 		return err
 	}
@@ -1745,11 +1729,7 @@ func (c *call) mpiBsend(f *frame.Call, p *core.Process) error {
 	}
 	inDest := c.ranks.toCore(f.Args[3])
 	inTag := c.tags.toCore(f.Args[4])
-	operation, err := p.Bsend(data0, inDest, inTag, inComm)
-	if err != nil {
-		return err
-	}
-	_, err = p.Perform(operation)
+	_, err := p.PerformBsend(&data0, inDest, inTag, inComm)
 	return err
 }
 
@@ -1777,11 +1757,7 @@ func (c *call) mpiIbsend(f *frame.Call, p *core.Process) error {
 	}
 	inDest := c.ranks.toCore(f.Args[3])
 	inTag := c.tags.toCore(f.Args[4])
-	operation, err := p.Bsend(data0, inDest, inTag, inComm)
-	if err != nil {
-		return err
-	}
-	outRequest, err := p.Begin(operation)
+	outRequest, err := p.BeginBsend(&data0, inDest, inTag, inComm)
 	if err != nil {
 		return err
 	}
@@ -1848,11 +1824,7 @@ func (c *call) mpiRecv(f *frame.Call, p *core.Process) error {
 	}
 	inSource := c.ranks.toCore(f.Args[3])
 	inTag := c.tags.toCore(f.Args[4])
-	operation, err := p.Recv(data0, inSource, inTag, inComm)
-	if err != nil {
-		return err
-	}
-	outStatus, err := p.Perform(operation)
+	outStatus, err := p.PerformRecv(&data0, inSource, inTag, inComm)
 	if f.Args[6] != frame.NoStatus {
 		c.putStatus(f.Args[6], outStatus)
 	}
@@ -1883,11 +1855,7 @@ func (c *call) mpiIrecv(f *frame.Call, p *core.Process) error {
 	}
 	inSource := c.ranks.toCore(f.Args[3])
 	inTag := c.tags.toCore(f.Args[4])
-	operation, err := p.Recv(data0, inSource, inTag, inComm)
-	if err != nil {
-		return err
-	}
-	outRequest, err := p.Begin(operation)
+	outRequest, err := p.BeginRecv(&data0, inSource, inTag, inComm)
 	if err != nil {
 		return err
 	}
@@ -1962,11 +1930,7 @@ func (c *call) mpiSendrecv(f *frame.Call, p *core.Process) error {
 	inSendtag := c.tags.toCore(f.Args[4])
 	inSource := c.ranks.toCore(f.Args[8])
 	inRecvtag := c.tags.toCore(f.Args[9])
-	operation, err := p.Sendrecv(data0, inDest, inSendtag, data5, inSource, inRecvtag, inComm)
-	if err != nil {
-		return err
-	}
-	outStatus, err := p.Perform(operation)
+	outStatus, err := p.PerformSendrecv(&data0, inDest, inSendtag, &data5, inSource, inRecvtag, inComm)
 	if f.Args[11] != frame.NoStatus {
 		c.putStatus(f.Args[11], outStatus)
 	}
@@ -2005,11 +1969,7 @@ func (c *call) mpiIsendrecv(f *frame.Call, p *core.Process) error {
 	inSendtag := c.tags.toCore(f.Args[4])
 	inSource := c.ranks.toCore(f.Args[8])
 	inRecvtag := c.tags.toCore(f.Args[9])
-	operation, err := p.Sendrecv(data0, inDest, inSendtag, data5, inSource, inRecvtag, inComm)
-	if err != nil {
-		return err
-	}
-	outRequest, err := p.Begin(operation)
+	outRequest, err := p.BeginSendrecv(&data0, inDest, inSendtag, &data5, inSource, inRecvtag, inComm)
 	if err != nil {
 		return err
 	}
@@ -2041,11 +2001,7 @@ func (c *call) mpiSendrecvReplace(f *frame.Call, p *core.Process) error {
 	inSendtag := c.tags.toCore(f.Args[4])
 	inSource := c.ranks.toCore(f.Args[5])
 	inRecvtag := c.tags.toCore(f.Args[6])
-	operation, err := p.SendrecvReplace(data0, inDest, inSendtag, inSource, inRecvtag, inComm)
-	if err != nil {
-		return err
-	}
-	outStatus, err := p.Perform(operation)
+	outStatus, err := p.PerformSendrecvReplace(&data0, inDest, inSendtag, inSource, inRecvtag, inComm)
 	if f.Args[8] != frame.NoStatus {
 		c.putStatus(f.Args[8], outStatus)
 	}
@@ -2078,11 +2034,7 @@ func (c *call) mpiIsendrecvReplace(f *frame.Call, p *core.Process) error {
 	inSendtag := c.tags.toCore(f.Args[4])
 	inSource := c.ranks.toCore(f.Args[5])
 	inRecvtag := c.tags.toCore(f.Args[6])
-	operation, err := p.SendrecvReplace(data0, inDest, inSendtag, inSource, inRecvtag, inComm)
-	if err != nil {
-		return err
-	}
-	outRequest, err := p.Begin(operation)
+	outRequest, err := p.BeginSendrecvReplace(&data0, inDest, inSendtag, inSource, inRecvtag, inComm)
 	if err != nil {
 		return err
 	}
@@ -2239,11 +2191,7 @@ func (c *call) mpiMrecv(f *frame.Call, p *core.Process) error {
 	if inMessage == nil {
 		return errRefused
 	}
-	operation, err := p.Mrecv(data0, inMessage)
-	if err != nil {
-		return err
-	}
-	outStatus, err := p.Perform(operation)
+	outStatus, err := p.PerformMrecv(&data0, inMessage)
 	language.putNull(setMessage, f.Args[3])
 	if f.Args[4] != frame.NoStatus {
 		c.putStatus(f.Args[4], outStatus)

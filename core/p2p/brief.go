@@ -1,18 +1,12 @@
 package p2p
 
-import (
-	"dunlin/core/match"
-	"dunlin/core/mem"
-)
+import "dunlin/core/match"
 
 // Most waits are over in microseconds, with the next frame from a known peer. So a wait begins by watching only
 // that ring, with the lock held. Whatever is not over by then goes on in WaitFor.
-const (
-	// briefly is how many times it looks, and yields is how many of those there are on a crowded host.
-	briefly, yields = 400, 8
-	// mostFrames is how many it handles, so that a peer that never stops sending cannot keep the others waiting.
-	mostFrames = 64
-)
+
+// mostFrames is how many such a wait handles, so that a peer that never stops sending cannot keep the others waiting.
+const mostFrames = 64
 
 // sourceOf returns the peer that an address names, or nil for any.
 func (e *Engine) sourceOf(a Address) *peer {
@@ -27,18 +21,14 @@ func (e *Engine) sourceOf(a Address) *peer {
 }
 
 // awaitFrame returns a peer whose ring has a frame, or nil. The peer is source, unless that is nil.
-func (e *Engine) awaitFrame(source *peer, patience int) *peer {
+func (e *Engine) awaitFrame(source *peer, wait bool) *peer {
 	if source == nil && e.inbox == nil || source != nil && source.link == nil {
 		return nil
 	}
-	crowded := e.config.Patience.Spin == 0
-	if crowded {
-		patience = min(patience, yields)
-	}
 	// Other ranks may be waiting for this one.
-	attentive := source == nil || e.busy != 0 || crowded && e.posted != 0
-	for ; ; patience-- {
-		last := patience == 0 || e.shared.Lock.Wanted() || attentive && e.hasNews()
+	attentive := source == nil || e.busy != 0 || e.posted != 0 && e.config.Patience.Spin == 0
+	for turns := 0; ; turns++ {
+		last := !wait || attentive && e.hasNews()
 		if source != nil {
 			if source.link.In.Ready() {
 				return source
@@ -46,13 +36,8 @@ func (e *Engine) awaitFrame(source *peer, patience int) *peer {
 		} else if link := e.inbox.Ready(); link != nil {
 			return e.peer(link.Peer)
 		}
-		switch {
-		case last:
+		if last || !e.Pause(turns) {
 			return nil
-		case crowded:
-			e.config.Patience.Offer()
-		default:
-			mem.Pause()
 		}
 	}
 }
@@ -63,10 +48,10 @@ func (e *Engine) hasNews() bool {
 }
 
 // step handles the next frame from source, or from any peer if that is nil, and reports whether there was one.
-func (e *Engine) step(source *peer, patience int) bool {
+func (e *Engine) step(source *peer, wait bool) bool {
 	p := source
 	if p == nil || p.link == nil || !p.link.In.Ready() {
-		if p = e.awaitFrame(source, patience); p == nil {
+		if p = e.awaitFrame(source, wait); p == nil {
 			return false
 		}
 	}
@@ -77,20 +62,20 @@ func (e *Engine) step(source *peer, patience int) bool {
 }
 
 // Step handles the next frame from any peer, for which it waits briefly, and reports whether there was one.
-func (e *Engine) Step() bool { return e.step(nil, briefly) }
+func (e *Engine) Step() bool { return e.step(nil, true) }
 
 // Finish waits briefly for a request, and reports whether it is done.
-func (e *Engine) Finish(r *Request) bool { return r.state == done || e.finish(r, briefly) }
+func (e *Engine) Finish(r *Request) bool { return r.state == done || e.finish(r, true) }
 
 // Glance is a Finish that takes only what has come.
-func (e *Engine) Glance(r *Request) bool { return r.state == done || e.finish(r, 0) }
+func (e *Engine) Glance(r *Request) bool { return r.state == done || e.finish(r, false) }
 
-func (e *Engine) finish(r *Request, patience int) bool {
-	if r.state != posted && r.state != awaiting {
+func (e *Engine) finish(r *Request, wait bool) bool {
+	if e.shortcuts++; e.shortcuts%tendEvery == 0 || r.state != posted && r.state != awaiting {
 		return false
 	}
 	source, state := e.sourceOf(r.Address), r.state
-	for left := mostFrames; left > 0 && r.state == state && e.step(source, patience); {
+	for left := mostFrames; left > 0 && r.state == state && e.step(source, wait); {
 		left--
 	}
 	return r.state == done
@@ -98,12 +83,8 @@ func (e *Engine) finish(r *Request, patience int) bool {
 
 // ProbeSoon is Probe for a message that has come, or with wait set comes soon.
 func (e *Engine) ProbeSoon(a Address, claim, wait bool) *Message {
-	patience := 0
-	if wait {
-		patience = briefly
-	}
 	source := e.sourceOf(a)
-	for left := mostFrames; left > 0 && e.step(source, patience); left-- {
+	for left := mostFrames; left > 0 && e.step(source, wait); left-- {
 		if m := e.Probe(a, claim); m != nil {
 			return m
 		}

@@ -97,9 +97,12 @@ func (c *Context) Retain() { c.users++ }
 
 // Release undoes NewContext or Retain. The last one drops messages that were never received.
 func (e *Engine) Release(c *Context) {
-	if c.users--; c.users > 0 {
-		return
+	if c.users--; c.users == 0 {
+		e.free(c)
 	}
+}
+
+func (e *Engine) free(c *Context) {
 	for channel, q := range c.queues {
 		for q != nil {
 			entry := q.FindMessage(match.AnySource, match.AnyTag)

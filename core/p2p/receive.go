@@ -44,6 +44,9 @@ func (a *arrival) offerID() uint32 {
 // Status describes the message.
 func (m *Message) Status() Status { return Status{Source: m.source, Tag: m.tag, Bytes: m.size} }
 
+// Envelope is Status in a form that stays in registers.
+func (m *Message) Envelope() (source, tag int32, bytes int64) { return m.source, m.tag, m.size }
+
 // Receive starts a receive. It may finish at once.
 func (e *Engine) Receive(r *Request) {
 	q := r.Context.queuesOf(r.Channel)

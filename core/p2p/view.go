@@ -39,12 +39,12 @@ func openShort(frame []byte) (data []byte, stamp *Stamp, id uint32) {
 }
 
 // Peek finds the message that a receive would take now. If it fails, a Request must be posted.
-func (e *Engine) Peek(v *View, a Address) bool { return e.look(v, a, 0) }
+func (e *Engine) Peek(v *View, a Address) bool { return e.look(v, a, false) }
 
 // Await is a Peek that waits briefly.
-func (e *Engine) Await(v *View, a Address) bool { return e.look(v, a, briefly) }
+func (e *Engine) Await(v *View, a Address) bool { return e.look(v, a, true) }
 
-func (e *Engine) look(v *View, a Address, patience int) bool {
+func (e *Engine) look(v *View, a Address, wait bool) bool {
 	q := a.Context.queuesOf(a.Channel)
 	if e.Retag != nil && a.Channel != PointToPoint {
 		return false
@@ -62,7 +62,7 @@ func (e *Engine) look(v *View, a Address, patience int) bool {
 	for range mostFrames {
 		p := source
 		if p == nil || p.link == nil || !p.link.In.Ready() {
-			if p = e.awaitFrame(source, patience); p == nil {
+			if p = e.awaitFrame(source, wait); p == nil {
 				return false
 			}
 		}
@@ -102,7 +102,7 @@ func (e *Engine) Consume(v *View) {
 func (e *Engine) TryReceive(a Address, b datatype.Buffer) (source, tag int32, bytes int64, ok bool) {
 	var v View
 	room := b.Size()
-	if !e.look(&v, a, briefly) || int64(len(v.Data)) > room || v.id != 0 && !v.from.canAnswer() {
+	if !e.look(&v, a, true) || int64(len(v.Data)) > room || v.id != 0 && !v.from.canAnswer() {
 		return 0, 0, 0, false
 	}
 	unpackShort(b, v.Data)
