@@ -200,7 +200,7 @@ type Connection struct {
 	Connected func() bool
 	// Offer lets other threads run.
 	Offer func()
-	// HasRings reports whether the lane can reach a peer. It is nil if the lane can reach none.
+	// HasRings reports whether a peer shares memory with this process. It is nil if none does.
 	HasRings func(fabric.Peer) bool
 	// Copier is for p2p.Config.
 	Copier fabric.Copier

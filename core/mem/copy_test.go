@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"math/rand/v2"
 	"testing"
+
+	"github.com/stretchr/testify/require"
 )
 
 func TestCopyAgreesWithTheBuiltIn(t *testing.T) {
@@ -39,6 +41,26 @@ func TestStridedCopyAgreesWithALoop(t *testing.T) {
 			if !bytes.Equal(got, want) || done > 0 && done >= count {
 				t.Fatalf("wrong copy of %d of %d values with size and strides %v", done, count, shape)
 			}
+		}
+	}
+}
+
+func TestStreamPaddedWritesOnlyItsOwnLines(t *testing.T) {
+	const guard = 0xee
+	src := make([]byte, 9000)
+	for i := range src {
+		src[i] = byte(i % 199)
+	}
+	for size := 2 * cacheLine; size < len(src); size += 1 + size/50 {
+		for _, offset := range []int{0, 24, 40} {
+			memory := bytes.Repeat([]byte{guard}, size+5*cacheLine)
+			start := cacheLine + int(-Addr(memory)%cacheLine) + offset
+			StreamPadded(memory[start:start+size], src[:size])
+			drained := make([]byte, size)
+			Drain(drained, memory[start:])
+			require.Equal(t, src[:size], drained)
+			require.EqualValues(t, guard, memory[start-1])
+			require.EqualValues(t, guard, memory[start-offset+(offset+size+cacheLine-1)&^(cacheLine-1)])
 		}
 	}
 }

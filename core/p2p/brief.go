@@ -22,7 +22,7 @@ func (e *Engine) sourceOf(a Address) *peer {
 
 // awaitFrame returns a peer whose ring has a frame, or nil. The peer is source, unless that is nil.
 func (e *Engine) awaitFrame(source *peer, wait bool) *peer {
-	if source == nil && e.inbox == nil || source != nil && source.link == nil {
+	if source == nil && (e.inbox == nil || !e.inbox.Complete()) || source != nil && source.link == nil {
 		return nil
 	}
 	// Other ranks may be waiting for this one.
@@ -56,6 +56,7 @@ func (e *Engine) step(source *peer, wait bool) bool {
 		}
 	}
 	frame := p.link.In.Frame()
+	p.link.Anticipate()
 	e.handle(p, frame)
 	p.link.In.Consume(len(frame))
 	return true

@@ -73,6 +73,7 @@ func (e *Engine) look(v *View, a Address, wait bool) bool {
 				return false
 			}
 			if q.FirstReceive() == nil || q.FindReceive(first.Source, first.Tag) == nil {
+				p.link.Anticipate()
 				v.Data, v.Stamp, v.id = openShort(frame)
 				v.Source, v.Tag, v.from, v.length = first.Source, first.Tag, p, len(frame)
 				return true

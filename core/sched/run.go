@@ -197,7 +197,7 @@ func (s *Schedule) take(st *step, p patience) bool {
 		s.postReceive(st)
 		return true
 	}
-	if v.Anticipate(); st.plain {
+	if st.plain {
 		v.CopyTo(mem.Bytes(st.dst.Addr, len(v.Data)))
 	} else {
 		v.Unpack(st.dst)

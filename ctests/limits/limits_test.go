@@ -3,11 +3,9 @@ package limits
 
 import (
 	"fmt"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
-	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -90,23 +88,11 @@ func TestCancellingSends(t *testing.T) {
 	}
 }
 
-func TestSmallCallsTakeTheLane(t *testing.T) {
-	pipes := []string{filepath.Join(t.TempDir(), "0"), filepath.Join(t.TempDir(), "1")}
-	for _, pipe := range pipes {
-		require.NoError(t, syscall.Mkfifo(pipe, 0o600))
-	}
-	crossings := job(t, 2, "crossings.c", pipes...)
-	require.Less(t, measure(t, crossings.WithEnv("DUNLIN_LANE="), "percent"), 5.0)
-	require.Equal(t, 100.0, measure(t, crossings.WithEnv("DUNLIN_LANE=0"), "percent"))
-}
-
-func TestCollectivesAgreeWithAndWithoutTheLane(t *testing.T) {
+func TestSmallCollectivesAgreeInEveryForm(t *testing.T) {
 	dunlin := mpitest.Dunlin()
 	program := mpitest.Compile(t, dunlin, "programs/either_way.c", "-lm")
 	for _, ranks := range []int{2, 3, 8, 9} {
 		mpitest.RequirePassed(t, mpitest.Run(t, dunlin.Job(ranks, program)), dunlin, ranks)
-		mixed := dunlin.Job(ranks-1, program, ":", "-n", "1", "-env", "DUNLIN_LANE", "0", program)
-		mpitest.RequirePassed(t, mpitest.Run(t, mixed), dunlin, ranks)
 	}
 }
 
@@ -120,6 +106,6 @@ func TestMakingAndFreeingLeavesNothing(t *testing.T) {
 	require.Less(t, measure(t, job(t, 1, "churn.c", "programs/churn.c"), "MB more"), 1.5)
 }
 
-func TestLaneEdges(t *testing.T) { requirePasses(t, job(t, 3, "lane_edges.c")) }
+func TestRingEdges(t *testing.T) { requirePasses(t, job(t, 3, "ring_edges.c")) }
 
-func TestRingStampsWrapInTheLane(t *testing.T) { requirePasses(t, job(t, 2, "long_stream.c")) }
+func TestRingStampsWrap(t *testing.T) { requirePasses(t, job(t, 2, "long_stream.c")) }

@@ -14,9 +14,9 @@ func TestMessagesMoveWhileRanksCompute(t *testing.T) {
 	require.Empty(t, requirePassedOverTCP(t, result.Result, 2))
 }
 
-func TestTheLaneDoesNotStarveTheNetwork(t *testing.T) {
+func TestQuickCallsDoNotStarveTheNetwork(t *testing.T) {
 	hosts := mpitest.Hosts{Count: 2}
-	result := hosts.Run(t, across(t, hosts, 3, program(t, "busy_lane.c")))
+	result := hosts.Run(t, across(t, hosts, 3, program(t, "quick_calls.c")))
 	require.Empty(t, requirePassedOverTCP(t, result.Result, 3))
 }
 

@@ -117,8 +117,8 @@ func (f *Fabric) mustDeliver() bool {
 func (f *Fabric) undelivered() error {
 	for _, l := range f.links {
 		if !l.saidGoodbye && !l.heardGoodbye && f.aborted == nil {
-			return fmt.Errorf("rank %d has not taken its last messages in %.0f s, so it is stopped or the path to it is down (%s=0 waits for ever)",
-				l.peer, f.partingTime.Seconds(), settings.DeadHostSeconds.Name)
+			return fmt.Errorf("rank %d has not taken its last messages in %d s, so it is stopped or the path to it is down (%s=0 waits for ever)",
+				l.peer, f.partingTime.Round(time.Second)/time.Second, settings.DeadHostSeconds.Name)
 		}
 	}
 	return nil

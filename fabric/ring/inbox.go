@@ -22,12 +22,17 @@ func (b *Inbox) Quiet() bool {
 			return false
 		}
 	}
+	return b.Complete() && b.Aborted.Load() == 0
+}
+
+// Complete reports whether Links has every ring that is in use.
+func (b *Inbox) Complete() bool {
 	for word, known := range b.Known {
 		if b.Watched[word].Load()&^known != 0 {
 			return false
 		}
 	}
-	return b.Aborted.Load() == 0
+	return true
 }
 
 // Turn returns each of the links in turn. There must be one.

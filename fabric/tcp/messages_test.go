@@ -74,7 +74,7 @@ func TestLargeMessageGoesDirectly(t *testing.T) {
 	require.True(t, string(p.ranks[1].scratch[2*lookAhead:]) == string(make([]byte, scratchSize-2*lookAhead)))
 }
 
-// The lane does not poll sockets, so it must stand back while a receive is posted.
+// A call that looks at only one ring must still poll the sockets while a receive is posted.
 func TestPostedReceiveKeepsTheLaneOut(t *testing.T) {
 	p := newPair(t)
 	send, receive := p.requests(nil, nil)

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"dunlin/core/fpmode"
 	"dunlin/core/settings"
 	"dunlin/fabric"
 	"dunlin/fabric/service"
@@ -167,6 +168,7 @@ func (c *portCall) overdue() {
 }
 
 func (c *portCall) unaccepted() {
+	fpmode.Default()
 	c.end(fmt.Errorf("the port on %s is open, but has not accepted within %g s (%s or the info key timeout sets that, and 0 waits for ever)",
 		c.dial.card.host, c.patience.Seconds(), settings.ConnectSeconds.Name))
 }

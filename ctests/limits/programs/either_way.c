@@ -1,4 +1,4 @@
-/* Small collectives give the same bits on ranks with and without the lane, whatever else is going on. */
+/* Small collectives give the same bits in their blocking and nonblocking forms, whatever else is going on. */
 #include "limits.h"
 
 #include <math.h>
@@ -36,7 +36,7 @@ static void fill(void *data, MPI_Datatype type, int count, int awkward) {
 
 static int datum(int round, int from, int to, int at) { return ((round * 9 + from) * 9 + to) * 5000 + at; }
 
-/* Sizes are on both sides of each of the lane's limits. */
+/* Sizes are on both sides of each limit of the short algorithms. */
 static void move_blocks(MPI_Comm comm, int round, uint64_t *common) {
     enum { LONGEST = 4200, RANKS = 9, BLANK = -1 };
     static int sent[RANKS * LONGEST], received[RANKS * LONGEST + 1];
@@ -80,7 +80,7 @@ int main(int argc, char **argv) {
         MPI_Request request;
         fill(mine, type, count, next(&common) % 4 == 0);
         if (next(&state) % 200 == 0)
-            usleep(500); /* so that the others' lanes give up waiting */
+            usleep(500); /* so that the others' brief waits run out */
         if (chatter)
             MPI_Send(&token, 1, MPI_INT, right, 0, comm);
         memcpy(blocking, mine, sizeof mine);
@@ -91,7 +91,6 @@ int main(int argc, char **argv) {
             MPI_Recv(&token, 1, MPI_INT, left, 0, comm, MPI_STATUS_IGNORE);
         CHECK_EQ(token, round);
 
-        /* The nonblocking form never takes the lane. */
         MPI_Iallreduce(mine, reference, count, type, op, comm, &request);
         MPI_Wait(&request, MPI_STATUS_IGNORE);
         CHECK(memcmp(blocking, reference, sizeof blocking) == 0);

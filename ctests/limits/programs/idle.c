@@ -30,7 +30,7 @@ static void meet(const char *call) {
 
 int main(int argc, char **argv) {
     start_test(&argc, &argv);
-    meet(argv[1]); /* so that the lane knows the call */
+    meet(argv[1]); /* so that the first call's set-up is over */
     MPI_Barrier(MPI_COMM_WORLD);
     double start = MPI_Wtime();
     clock_t used = clock();

@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 
+	"dunlin/core/fpmode"
 	"dunlin/core/settings"
 	"dunlin/fabric"
 )
@@ -41,6 +42,7 @@ func (p Port) Describe() string {
 	if p.Ethernet {
 		return fmt.Sprintf("%v (RoCE, GID %d, %v)", p, p.GIDIndex, p.GID.Unmap())
 	}
+	fpmode.Default()
 	return fmt.Sprintf("%v (InfiniBand, %g Gb/s)", p, p.rate)
 }
 
@@ -120,6 +122,7 @@ func list(devices fs.FS) (ports []Port) {
 			Device: device, Number: uint8(number),
 			Ethernet: read(devices, folder, "link_layer") == "Ethernet", state: label(read(devices, folder, "state")),
 		}
+		fpmode.Default()
 		_, _ = fmt.Sscan(read(devices, folder, "rate"), &p.rate) // one with no rate comes last
 		ports = append(ports, p)
 	}

@@ -1,8 +1,8 @@
-/* Ranks 0 and 1 share a host and do nothing but barriers, which the lane can run. A synchronous send from
+/* Ranks 0 and 1 share a host and do nothing but barriers, which need only their rings. A synchronous send from
  * rank 2 needs an answer from rank 0, which has posted the receive. */
 #include "network.h"
 
-/* The lane never has to wait for a rank that has come already. */
+/* A barrier does not have to poll for a rank that has come already. */
 static void arrive_last(void) {
     if (rank == 0)
         usleep(5000);

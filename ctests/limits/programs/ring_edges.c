@@ -1,24 +1,5 @@
-/* The lane's copies, at the sizes and distances where they change, and its fairness to wildcards. */
-#include "../../../capi/front/ring.h"
+/* Short messages round and round a ring, and fairness to wildcards. */
 #include "../../standard/payload.h"
-
-/* Which way a real ring takes depends on the machine. */
-static void test_copies(uint64_t distance, bool vectors) {
-    enum { MOST = 2 * 4096 + 2 * RING_LINE, START = RING_HEADER + sizeof(struct lane_envelope) };
-    static _Alignas(RING_LINE) unsigned char frame[START + MOST + 2 * RING_LINE];
-    const struct ring_end end = {.distance = distance, .vectors = vectors};
-    for (int bytes = RING_STREAM_FROM; bytes <= MOST; bytes += bytes % 4096 < 4096 - RING_LINE ? 61 : 1) {
-        describe("%d bytes at distance %d", bytes, (int)distance);
-        unsigned char *out = new_payload(bytes, bytes), *in = new_inbox(bytes);
-        memset(frame, GUARD, sizeof frame);
-        ring_fill(&end, (char *)frame + START, (char *)out, bytes);
-        ring_drain(&end, (char *)in, (char *)frame + START, bytes);
-        CHECK_PAYLOAD(in, bytes, bytes);
-        CHECK_EQ(frame[START - 1], GUARD);
-        CHECK_EQ(frame[ring_space(START - RING_HEADER + bytes)], GUARD);
-        free(out), free(in);
-    }
-}
 
 /* Enough to go round a ring several times, so that old data lies where each header is to come. */
 static void test_laps(void) {
@@ -53,10 +34,6 @@ static void test_wildcard_starves_nobody(void) {
 
 int main(int argc, char **argv) {
     start_test(&argc, &argv);
-    test_copies(0, false);
-    test_copies(0, __builtin_cpu_supports("avx2"));
-    test_copies(RING_FAR_FROM, false);
-    test_copies(RING_FAR_FROM, __builtin_cpu_supports("avx2"));
     test_laps();
     test_wildcard_starves_nobody();
     return finish_test();
