@@ -172,8 +172,7 @@ func (p *Process) Gather(send, recv *Data, root int, c *Comm) (*Request, error) 
 // Gatherv implements MPI_Gatherv.
 func (p *Process) Gatherv(send *Data, recv *Blocks, root int, c *Comm) (*Request, error) {
 	isRoot, member, rootErr := c.roles(root)
-	p.forgetArrays()
-	if r := p.repeatSides(c, rooted(check.Gatherv, root), dataSide(send), p.blocksSide(recv, only(isRoot, c.Peers()))); r != nil {
+	if r := p.repeatGathering(c, rooted(check.Gatherv, root), send, recv, only(isRoot, c.Peers())); r != nil {
 		return r, nil
 	}
 	share, blocks, err := p.ownAndEach(c, gathering, send, recv, member, isRoot)
@@ -213,8 +212,7 @@ func (p *Process) Scatter(send, recv *Data, root int, c *Comm) (*Request, error)
 // Scatterv implements MPI_Scatterv.
 func (p *Process) Scatterv(send *Blocks, recv *Data, root int, c *Comm) (*Request, error) {
 	isRoot, member, rootErr := c.roles(root)
-	p.forgetArrays()
-	if r := p.repeatSides(c, rooted(check.Scatterv, root), p.blocksSide(send, only(isRoot, c.Peers())), dataSide(recv)); r != nil {
+	if r := p.repeatScattering(c, rooted(check.Scatterv, root), send, only(isRoot, c.Peers()), recv); r != nil {
 		return r, nil
 	}
 	share, blocks, err := p.ownAndEach(c, scattering, recv, send, member, isRoot)
@@ -253,8 +251,7 @@ func (p *Process) Allgather(send, recv *Data, c *Comm) (*Request, error) {
 
 // Allgatherv implements MPI_Allgatherv.
 func (p *Process) Allgatherv(send *Data, recv *Blocks, c *Comm) (*Request, error) {
-	p.forgetArrays()
-	if r := p.repeatSides(c, planCall(check.Allgatherv), dataSide(send), p.blocksSide(recv, c.Peers())); r != nil {
+	if r := p.repeatGathering(c, planCall(check.Allgatherv), send, recv, c.Peers()); r != nil {
 		return r, nil
 	}
 	share, blocks, err := p.ownAndEach(c, gathering, send, recv, true, true)
@@ -303,8 +300,7 @@ func (p *Process) Alltoall(send, recv *Data, c *Comm) (*Request, error) {
 // Alltoallv implements MPI_Alltoallv and MPI_Alltoallw.
 func (p *Process) Alltoallv(send, recv *Blocks, c *Comm) (*Request, error) {
 	inPlace := send.Addr == std.IN_PLACE && !c.Inter
-	p.forgetArrays()
-	if r := p.repeatSides(c, planCall(check.Alltoallv), p.blocksSide(send, only(!inPlace, c.Peers())), p.blocksSide(recv, c.Peers())); r != nil {
+	if r := p.repeatExchange(c, planCall(check.Alltoallv), send, only(!inPlace, c.Peers()), recv, c.Peers()); r != nil {
 		return r, nil
 	}
 	if inPlace {

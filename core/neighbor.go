@@ -67,8 +67,7 @@ func (p *Process) NeighborAllgather(send, recv *Data, c *Comm) (*Request, error)
 
 // NeighborAllgatherv implements MPI_Neighbor_allgatherv.
 func (p *Process) NeighborAllgatherv(send *Data, recv *Blocks, c *Comm) (*Request, error) {
-	p.forgetArrays()
-	if r := p.repeatSides(c, planCall(check.Neighbors)|sameBlock, dataSide(send), p.blocksSide(recv, reached(c.sources))); r != nil {
+	if r := p.repeatGathering(c, planCall(check.Neighbors)|sameBlock, send, recv, reached(c.sources)); r != nil {
 		return r, nil
 	}
 	return p.neighborExchange(c, p.evenly(send, 0), p.varying(recv))
@@ -84,8 +83,7 @@ func (p *Process) NeighborAlltoall(send, recv *Data, c *Comm) (*Request, error) 
 
 // NeighborAlltoallv implements MPI_Neighbor_alltoallv and MPI_Neighbor_alltoallw.
 func (p *Process) NeighborAlltoallv(send, recv *Blocks, c *Comm) (*Request, error) {
-	p.forgetArrays()
-	if r := p.repeatSides(c, planCall(check.Neighbors), p.blocksSide(send, reached(c.dests)), p.blocksSide(recv, reached(c.sources))); r != nil {
+	if r := p.repeatExchange(c, planCall(check.Neighbors), send, reached(c.dests), recv, reached(c.sources)); r != nil {
 		return r, nil
 	}
 	return p.neighborExchange(c, p.varying(send), p.varying(recv))

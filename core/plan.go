@@ -26,7 +26,7 @@ type callPlan struct {
 	handlesEnd bool       // it has some that the program can free
 	removals   uint64     // when it was kept
 	regions    [2]sched.Region
-	arrays     []uint32  // see noteArray
+	arrays     []uint32  // what was noted of its arrays
 	shown      *Datatype // see Request.shown
 
 	request  Request
@@ -71,7 +71,7 @@ type plans struct {
 
 	key       planKey
 	addresses [2]uintptr
-	arrays    []uint32
+	arrays    noted
 	excuses   uint64
 }
 
@@ -107,7 +107,7 @@ func (p *Process) adapt(c *Comm, call planCall, sendCount, recvCount int64, hand
 		switch {
 		case k == nil || !k.key.matches(c, call, sendCount, recvCount, handles) || !k.idle || len(p.copies) > 0:
 		case k.handlesEnd && k.removals != p.removals():
-		case call&withArrays != 0 && !slices.Equal(k.arrays, w.arrays):
+		case call&withArrays != 0 && !w.arrays.equals(k.arrays):
 		case k.addresses[0] == send && k.addresses[1] == recv || k.move(send, recv):
 			if k.ready, k.idle = false, false; k.shown != nil {
 				k.request.show(k.shown)
@@ -155,7 +155,7 @@ func (p *Process) keep(r *Request, sends, recvs sched.Region) *Request {
 	} else if w.addresses[1] == std.IN_PLACE {
 		sends, recvs = sends.Join(recvs), sched.Region{}
 	}
-	if call&unrepeatable != 0 || p.thorough || len(p.copies) > 0 || w.excuses != p.checks.Excuses() ||
+	if call&unrepeatable != 0 || call&withArrays != 0 && w.arrays.length > mostNoted || p.thorough || len(p.copies) > 0 || w.excuses != p.checks.Excuses() ||
 		max(sends.High-sends.Low, recvs.High-recvs.Low) >= largeData || !k.schedule.Trim() {
 		return r
 	}
@@ -164,7 +164,7 @@ func (p *Process) keep(r *Request, sends, recvs sched.Region) *Request {
 	k.movable = ordinary(k.addresses[0], sends) && ordinary(k.addresses[1], recvs) && !sends.Overlaps(recvs)
 	k.handlesEnd, k.removals = handle.ID(w.key.handles).Dynamic() || handle.ID(w.key.handles>>32).Dynamic(), p.removals()
 	if k.simple = !k.handlesEnd && call&withArrays == 0; call&withArrays != 0 {
-		k.arrays = append(k.arrays[:0], w.arrays...)
+		k.arrays = append(k.arrays[:0], w.arrays.words[:w.arrays.length]...)
 	}
 	way := p.vacate(w.set(w.key.comm, call, w.key.send, w.key.recv, w.key.handles))
 	*way = k
@@ -224,8 +224,12 @@ func (p *Process) newCollective(c *Comm) (*Request, *sched.Schedule) {
 // performKept is Perform for the request of a plan that is kept, and so has nothing unusual about it.
 func (p *Process) performKept(r *Request) error {
 	c, s := r.comm, r.schedule
-	c.Enter(s, check.Blocking)
-	s.Perform()
+	if s.IsLocal() {
+		s.PerformLocal()
+	} else {
+		c.Enter(s, check.Blocking)
+		s.Perform()
+	}
 	if err := s.Err(); err != nil || r.shown != nil {
 		if p.recycle(r); err != nil {
 			return commError{err, c}
@@ -233,6 +237,10 @@ func (p *Process) performKept(r *Request) error {
 		return nil
 	}
 	p.engine.Release(c.Context)
-	p.endPlan(r.plan)
+	if k := r.plan; k.kept && s.Repeatable() {
+		k.idle, k.ready = true, k.simple
+	} else {
+		p.discardPlan(k)
+	}
 	return nil
 }

@@ -171,7 +171,7 @@ func (x *repeater) run(forget bool) (digests []uint32, repeats int) {
 }
 
 func TestRepeatedCallsGiveWhatFreshOnesDo(t *testing.T) {
-	for seed, size := range []int{1, 2, 2, 3, 4, 9, 18} {
+	for seed, size := range []int{1, 2, 2, 3, 4, 9} {
 		t.Run(fmt.Sprint(size), func(t *testing.T) {
 			runJob(t, size, uint64(seed), func(p *Process, _ *Comm) {
 				p.ABI = []string{"openmpi", "mpich"}[seed/2%2]

@@ -1,6 +1,8 @@
 package core
 
 import (
+	"slices"
+
 	"dunlin/core/datatype"
 	"dunlin/core/handle"
 	"dunlin/core/mem"
@@ -21,52 +23,68 @@ func (d *Data) planned() planCall {
 	return 0
 }
 
-// noteArray adds n elements to those that a call withArrays is known by. It returns a digest of them, so
-// that calls which differ only there get different sets.
-func (p *Process) noteArray(a *Array, n int, call *planCall) (digest int64) {
-	const mostElements = 64
-	if n > mostElements || n > 0 && a.Addr < firstAddress {
-		*call |= unrepeatable
+// A noted is the contents of a call's arrays.
+type noted struct {
+	words  [mostNoted]uint32
+	length int // more than fit, if the call is not to be kept
+}
+
+const mostNoted = 256
+
+// add notes n elements. It returns a digest of them, so that calls which differ only there get different sets.
+func (w *noted) add(a *Array, n int) (digest int64) {
+	first, words := w.length, n*int(a.Width/4)
+	if w.length += words; w.length > mostNoted || a.Addr < firstAddress {
+		w.length = mostNoted + 1
 		return 0
 	}
-	noted := p.plans.arrays
-	for _, word := range mem.Slice[uint32](a.Addr, n*int(a.Width)/4) {
-		noted, digest = append(noted, word), digest*31+int64(word)
+	for i := range words {
+		word := *mem.At[uint32](a.Addr + uintptr(4*i))
+		w.words[uint(first+i)%mostNoted], digest = word, digest*31+int64(word)
 	}
-	p.plans.arrays = noted
 	return digest
 }
 
-// anyType stands for an array of datatypes, any of which may be freed.
-var anyType = handle.Make(handle.Datatype, 0)
-
-// A planSide is the send or receive half of a call withArrays.
-type planSide struct {
-	call    planCall
-	count   int64
-	handle  handle.ID
-	address uintptr
-}
-
-func dataSide(d *Data) planSide { return planSide{d.planned(), d.Count, d.Type, d.Addr} }
-
-// blocksSide notes the arrays for n ranks.
-func (p *Process) blocksSide(b *Blocks, n int) planSide {
-	var call planCall
-	digest := p.noteArray(&b.Counts, n, &call)*31 + p.noteArray(&b.Displs, n, &call)
-	id := b.Type
-	if b.Types.Width != 0 {
-		digest, id = digest+p.noteArray(&b.Types, n, &call), anyType
+// addBlocks notes the arrays for n ranks, and returns what stands for them in a key.
+func (w *noted) addBlocks(b *Blocks, n int) (count int64) {
+	if n > 0 {
+		if count = w.add(&b.Counts, n)*31 + w.add(&b.Displs, n); b.Types.Width != 0 {
+			count = count*31 + w.add(&b.Types, n)
+		}
+		count = count<<12 | int64(b.Counts.Width<<8|b.Displs.Width<<4|b.Types.Width)
 	}
-	return planSide{call, digest<<16 | int64(b.Counts.Width<<8|b.Displs.Width<<4|b.Types.Width), id, b.Addr}
+	return count
 }
 
-// forgetArrays comes before a call's arrays are noted.
-func (p *Process) forgetArrays() { p.plans.arrays = p.plans.arrays[:0] }
+func (w *noted) equals(words []uint32) bool {
+	return len(words) == w.length && slices.Equal(words, w.words[:len(words)])
+}
 
-// repeatSides is repeat for a call withArrays.
-func (p *Process) repeatSides(c *Comm, call planCall, send, recv planSide) *Request {
-	return p.repeat(c, call|withArrays|send.call|recv.call, send.count, recv.count, handlePair(send.handle, recv.handle), send.address, recv.address)
+// plannedType returns the datatype, or for an array of them one that stands for any that can be freed.
+func (b *Blocks) plannedType() handle.ID {
+	if b.Types.Width != 0 {
+		return handle.Make(handle.Datatype, 0)
+	}
+	return b.Type
+}
+
+// repeatGathering is repeat for a call that receives blocks from n ranks.
+func (p *Process) repeatGathering(c *Comm, call planCall, send *Data, recv *Blocks, n int) *Request {
+	p.plans.arrays.length = 0
+	return p.adapt(c, call|withArrays|send.planned(), send.Count, p.plans.arrays.addBlocks(recv, n), handlePair(send.Type, recv.plannedType()), send.Addr, recv.Addr)
+}
+
+// repeatScattering is repeat for a call that sends blocks to n ranks.
+func (p *Process) repeatScattering(c *Comm, call planCall, send *Blocks, n int, recv *Data) *Request {
+	p.plans.arrays.length = 0
+	return p.adapt(c, call|withArrays|recv.planned(), p.plans.arrays.addBlocks(send, n), recv.Count, handlePair(send.plannedType(), recv.Type), send.Addr, recv.Addr)
+}
+
+// repeatExchange is repeat for a call with blocks on both sides.
+func (p *Process) repeatExchange(c *Comm, call planCall, send *Blocks, dests int, recv *Blocks, sources int) *Request {
+	w := &p.plans.arrays
+	w.length = 0
+	return p.adapt(c, call|withArrays, w.addBlocks(send, dests), w.addBlocks(recv, sources), handlePair(send.plannedType(), recv.plannedType()), send.Addr, recv.Addr)
 }
 
 func regionOfAll(blocks []datatype.Buffer) (all sched.Region) {

@@ -113,10 +113,9 @@ func (p *Process) Allreduce(send, recv uintptr, count int64, t *Datatype, o *Op,
 
 // ReduceScatter implements MPI_Reduce_scatter.
 func (p *Process) ReduceScatter(send, recv uintptr, counts Array, t *Datatype, o *Op, c *Comm) (*Request, error) {
-	p.forgetArrays()
-	call := planCall(check.ReduceScatter) | withArrays
-	digest := p.noteArray(&counts, c.Size(), &call)
-	if r := p.repeat(c, call, digest, int64(counts.Width), handlePair(t.id, o.id), send, recv); r != nil {
+	p.plans.arrays.length = 0
+	digest := p.plans.arrays.add(&counts, c.Size())
+	if r := p.adapt(c, planCall(check.ReduceScatter)|withArrays, digest, int64(counts.Width), handlePair(t.id, o.id), send, recv); r != nil {
 		return r, nil
 	}
 	if err := counts.check(c.Size(), "recvcounts"); err != nil {

@@ -1,6 +1,8 @@
 package sched
 
 import (
+	"slices"
+
 	"dunlin/core/datatype"
 )
 
@@ -24,6 +26,8 @@ func (s *Schedule) compile() {
 	if last := len(s.steps) - 1; last >= 0 && s.steps[last].action == fence && s.rewriter == nil {
 		s.steps = s.steps[:last]
 	}
+	s.local = s.context.Local.Group == s.context.Remote.Group && s.context.Local.Group.Size() == 1 &&
+		!slices.ContainsFunc(s.steps, func(st step) bool { return st.action != copyBytes })
 }
 
 // compileRound takes the steps between two fences. A take waits for its message, so takes go last. That is

@@ -51,6 +51,21 @@ func (s *Schedule) Perform() {
 //go:noinline
 func (s *Schedule) wait() { s.engine.WaitFor(s.Done, s.Needs) }
 
+// IsLocal reports whether an earlier run has found only copies, on a communicator with no other rank to compare calls with.
+func (s *Schedule) IsLocal() bool { return s.local }
+
+// PerformLocal is Perform for such a schedule, which need not be entered.
+func (s *Schedule) PerformLocal() {
+	s.engine.Tend()
+	for i := range s.steps {
+		s.steps[i].copyBytes()
+	}
+}
+
+func (st *step) copyBytes() {
+	copy(mem.Bytes(st.dst.Addr, int(st.bytes)), mem.Bytes(st.src.Addr, int(st.bytes)))
+}
+
 // Spin goes on with a run that the caller is about to wait for, as far as its messages come within microseconds.
 func (s *Schedule) Spin() {
 	if s.lingering {
@@ -99,7 +114,7 @@ func (s *Schedule) run(p patience) {
 				return
 			}
 		case copyBytes:
-			copy(mem.Bytes(st.dst.Addr, int(st.bytes)), mem.Bytes(st.src.Addr, int(st.bytes)))
+			st.copyBytes()
 		case reduceShort:
 			if st.isFloat {
 				fpmode.Default()
@@ -187,7 +202,9 @@ func (s *Schedule) take(st *step, p patience) bool {
 	case p == spinning:
 		found = s.engine.Await(v, s.address(st, s.tags.Receive))
 	default:
-		if found = s.engine.Peek(v, s.address(st, s.tags.Receive)); !found && p == lingering {
+		// An answer has hardly come yet, and to look would take its line from the peer that is about to write it.
+		answer := p == lingering && s.next > 0 && s.steps[0].action == sendShort
+		if found = !answer && s.engine.Peek(v, s.address(st, s.tags.Receive)); !found && p == lingering {
 			s.lingering = true
 			s.engine.Defer(s)
 			return false

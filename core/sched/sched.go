@@ -2,7 +2,7 @@
 // and that serves the blocking, nonblocking and persistent call alike.
 //
 // Steps start in the order written. Copy, Reduce and Call act at once when their turn comes.
-// Send and Receive only start, and a Fence waits for all that have started.
+// Send and Receive only start, and a Fence waits for all that have started. A short receive may start as late as that.
 package sched
 
 import (
@@ -68,6 +68,7 @@ type Schedule struct {
 	kept    []any
 
 	compiled bool
+	local    bool  // see IsLocal
 	combines bool  // it has a ReceiveCombined
 	sided    bool  // the steps know which of the program's buffers they use
 	shortage error // of scratch memory, so that it cannot run
@@ -95,7 +96,7 @@ func (s *Schedule) Clear() {
 	clear(s.scratch)
 	clear(s.kept)
 	s.steps, s.scratch, s.kept, s.shortage = s.steps[:0], s.scratch[:0], s.kept[:0], nil
-	s.compiled = false
+	s.compiled, s.local = false, false
 }
 
 // add appends a step, for the caller to fill in. That is faster than copying one there.
