@@ -158,5 +158,12 @@ func TestBadArguments(t *testing.T) {
 		maker.RangeIncl(g, [][3]int{{0, math.MaxInt, 1}}))
 }
 
+func TestAGroupMadeAgainHasTodaysLayout(t *testing.T) {
+	for hosts := 1; hosts <= 3; hosts++ {
+		l := maker.Union(Range(4), Range(6)).Layout(func(process int) int { return process % hosts })
+		require.True(t, l == nil && hosts == 1 || l != nil && l.Hosts() == hosts)
+	}
+}
+
 // maker serves all tests, so that it meets groups which differ little.
 var maker Maker

@@ -65,7 +65,9 @@ func (m *Maker) finish(b *builder) *Group {
 	}
 	m.list = b.members
 	slot := &m.recent[uint32(Process(b.size)+b.first<<8+b.stride<<20)*0x9e3779b1>>28]
-	if g := *slot; g == nil || g.size != b.size || g.first != b.first || g.stride != b.stride || !slices.Equal(g.members, b.members) {
+	// One with a layout is not used again: a number may have passed to a process on another host.
+	if g := *slot; g == nil || g.size != b.size || g.first != b.first || g.stride != b.stride ||
+		!slices.Equal(g.members, b.members) || g.layout.Load() != nil {
 		*slot = b.newGroup()
 	}
 	return *slot
