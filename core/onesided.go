@@ -108,17 +108,29 @@ func (o *Op) combines(t *Datatype) bool {
 }
 
 func (p *Process) put(origin *Data, rank int, disp, count int64, t *Datatype, w *Win, c *rma.Completion) error {
-	if isElement(t) && origin.isRun(count, t) && (w.Put(origin.Addr, count*t.Size(), rank, disp) ||
-		w.StartRun(&rma.Run{Origin: origin.Addr, Count: count, Type: t.Type, Completion: c}, rank, disp)) {
-		return nil
+	if isElement(t) && origin.isRun(count, t) {
+		size := count * t.Size()
+		if to := w.Direct(rank, disp, size, true); to != 0 {
+			rma.Move(to, origin.Addr, size)
+			return nil
+		}
+		if w.StartRun(&rma.Run{Origin: origin.Addr, Count: count, Type: t.Type, Completion: c}, rank, disp) {
+			return nil
+		}
 	}
 	return p.access(origin, nil, target{rank, disp, count, t, w}, nil, c)
 }
 
 func (p *Process) get(result *Data, rank int, disp, count int64, t *Datatype, w *Win, c *rma.Completion) error {
-	if isElement(t) && result.isRun(count, t) && (w.Get(result.Addr, count*t.Size(), rank, disp) ||
-		w.StartRun(&rma.Run{Result: result.Addr, Count: count, Type: t.Type, Completion: c}, rank, disp)) {
-		return nil
+	if isElement(t) && result.isRun(count, t) {
+		size := count * t.Size()
+		if from := w.Direct(rank, disp, size, false); from != 0 {
+			rma.Move(result.Addr, from, size)
+			return nil
+		}
+		if w.StartRun(&rma.Run{Result: result.Addr, Count: count, Type: t.Type, Completion: c}, rank, disp) {
+			return nil
+		}
 	}
 	return p.access(nil, result, target{rank, disp, count, t, w}, nil, c)
 }
@@ -147,20 +159,24 @@ func (o *Op) operand(addr uintptr) uintptr {
 	return addr
 }
 
-// newAccess returns the request for an access, which goes to requested with the outcome of starting that.
-func (p *Process) newAccess(w *Win) *Request {
-	r := p.newRequest(accessing, w.comm)
-	r.access = rma.Completion{}
+// newAccess returns a blank request, which goes to requested with the outcome of starting its access.
+func (p *Process) newAccess() *Request {
+	r := p.spareRequests.take()
+	r.process, r.access = p, rma.Completion{}
 	return r
 }
 
-func (p *Process) requested(r *Request, err error) (*Request, error) {
-	if err != nil {
-		p.recycle(r)
+func (p *Process) requested(w *Win, r *Request, err error) (*Request, error) {
+	switch {
+	case err != nil:
+		p.spareRequests.put(r)
 		return nil, err
+	case r.access.Done() && !p.thorough: // DUNLIN_CHECK finds requests that nobody waits for
+		p.spareRequests.put(r)
+		return p.sentRequest(), nil
 	}
 	r.access.OnDone = r
-	return p.Begin(r)
+	return p.Begin(r.use(accessing, w.comm))
 }
 
 // Put implements MPI_Put.
@@ -170,8 +186,8 @@ func (p *Process) Put(origin *Data, rank int, disp, count int64, t *Datatype, w 
 
 // Rput implements MPI_Rput.
 func (p *Process) Rput(origin *Data, rank int, disp, count int64, t *Datatype, w *Win) (*Request, error) {
-	r := p.newAccess(w)
-	return p.requested(r, p.put(origin, rank, disp, count, t, w, &r.access))
+	r := p.newAccess()
+	return p.requested(w, r, p.put(origin, rank, disp, count, t, w, &r.access))
 }
 
 // Get implements MPI_Get.
@@ -181,8 +197,8 @@ func (p *Process) Get(result *Data, rank int, disp, count int64, t *Datatype, w 
 
 // Rget implements MPI_Rget.
 func (p *Process) Rget(result *Data, rank int, disp, count int64, t *Datatype, w *Win) (*Request, error) {
-	r := p.newAccess(w)
-	return p.requested(r, p.get(result, rank, disp, count, t, w, &r.access))
+	r := p.newAccess()
+	return p.requested(w, r, p.get(result, rank, disp, count, t, w, &r.access))
 }
 
 // Accumulate implements MPI_Accumulate.
@@ -192,8 +208,8 @@ func (p *Process) Accumulate(origin *Data, rank int, disp, count int64, t *Datat
 
 // Raccumulate implements MPI_Raccumulate.
 func (p *Process) Raccumulate(origin *Data, rank int, disp, count int64, t *Datatype, o *Op, w *Win) (*Request, error) {
-	r := p.newAccess(w)
-	return p.requested(r, p.accumulate(origin, rank, disp, count, t, o, w, &r.access))
+	r := p.newAccess()
+	return p.requested(w, r, p.accumulate(origin, rank, disp, count, t, o, w, &r.access))
 }
 
 // GetAccumulate implements MPI_Get_accumulate.
@@ -203,8 +219,8 @@ func (p *Process) GetAccumulate(origin, result *Data, rank int, disp, count int6
 
 // RgetAccumulate implements MPI_Rget_accumulate.
 func (p *Process) RgetAccumulate(origin, result *Data, rank int, disp, count int64, t *Datatype, o *Op, w *Win) (*Request, error) {
-	r := p.newAccess(w)
-	return p.requested(r, p.getAccumulate(origin, result, rank, disp, count, t, o, w, &r.access))
+	r := p.newAccess()
+	return p.requested(w, r, p.getAccumulate(origin, result, rank, disp, count, t, o, w, &r.access))
 }
 
 // FetchAndOp implements MPI_Fetch_and_op.

@@ -77,25 +77,30 @@ func (p *Process) issue(w *Win, s step, base int64) (result []int32) {
 	element := p.Datatypes.Get(std.INT)
 	layout := must(p.TypeVector(false, int64(s.count), 1, int64(s.stride), element))
 	must(0, p.TypeCommit(layout))
+	defer func() { must(0, p.TypeFree(layout)) }()
+	count, shape := int64(1), layout
+	if s.stride == 1 && s.at%4 != 0 {
+		count, shape = int64(s.count), element
+	}
 	result, disp := make([]int32, s.count+1), base+4*int64(s.at)
 	origin, fetched, sum := ints(s.values), ints(result[:s.count]), p.Ops.Get(handle.ID(std.SUM))
 	var err error
 	switch s.kind {
 	case "put":
-		result, err = nil, p.Put(&origin, s.target, disp, 1, layout, w)
+		result, err = nil, p.Put(&origin, s.target, disp, count, shape, w)
 	case "sum":
-		result, err = nil, p.Accumulate(&origin, s.target, disp, 1, layout, sum, w)
+		result, err = nil, p.Accumulate(&origin, s.target, disp, count, shape, sum, w)
 	case "get":
-		err = p.Get(&fetched, s.target, disp, 1, layout, w)
+		err = p.Get(&fetched, s.target, disp, count, shape, w)
 	case "fetch-sum":
-		err = p.GetAccumulate(&origin, &fetched, s.target, disp, 1, layout, sum, w)
+		err = p.GetAccumulate(&origin, &fetched, s.target, disp, count, shape, sum, w)
 	case "replace":
-		_, _, err = p.Wait(must(p.RgetAccumulate(&origin, &fetched, s.target, disp, 1, layout, p.Ops.Get(std.REPLACE), w)))
+		_, _, err = p.Wait(must(p.RgetAccumulate(&origin, &fetched, s.target, disp, count, shape, p.Ops.Get(std.REPLACE), w)))
 	case "swap":
 		result[1] = 1
 		err = p.CompareAndSwap(origin.Addr, mem.Addr(result[1:]), fetched.Addr, element, s.target, disp, w)
 	}
-	must(0, firstError(err, p.TypeFree(layout)))
+	must(0, err)
 	return result
 }
 
@@ -129,8 +134,11 @@ func (p *Process) openWindow(flavor int, cells int) (w *Win, memory []int32, bas
 	switch flavor {
 	case std.WIN_FLAVOR_CREATE:
 		return must(p.WinCreate(mem.Addr(memory), 4*int64(cells), 1, nil, p.world)), memory, bases
-	case std.WIN_FLAVOR_ALLOCATE: // pairs of ranks share memory, so an element has near and far origins
-		p.connection.Island, p.connection.Share = int(p.world.Rank/2), shm.Region
+	case std.WIN_FLAVOR_ALLOCATE, std.WIN_FLAVOR_SHARED:
+		// In the first only pairs of ranks share memory, so an element has near and far origins.
+		if p.connection.Share = shm.Region; flavor == std.WIN_FLAVOR_ALLOCATE {
+			p.connection.Island = int(p.world.Rank / 2)
+		}
 		p.connection.HasRings = func(fabric.Peer) bool { return false }
 		base, w, err := p.WinAllocate(4*int64(cells), 1, nil, p.world)
 		return must(w, err), mem.Slice[int32](base, cells), bases
@@ -144,8 +152,8 @@ func (p *Process) openWindow(flavor int, cells int) (w *Win, memory []int32, bas
 }
 
 func TestRandomEpochsAgreeWithAModel(t *testing.T) {
-	for seed := range uint64(12) {
-		size, flavor := 2+int(seed%4), std.WIN_FLAVOR_CREATE+int(seed%3)
+	for seed := range uint64(16) {
+		size, flavor := 2+int(seed%4), std.WIN_FLAVOR_CREATE+int(seed/4)
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			runJob(t, size, seed, func(p *Process, world *Comm) {
 				random, model := rand.New(rand.NewPCG(seed, 0)), make([][]int32, size)

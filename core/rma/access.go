@@ -104,17 +104,23 @@ func (w *Window) locate(a *Access, t *target) error {
 	return nil
 }
 
-// opens reports whether the epoch allows an access to t without more ado.
-func (w *Window) opens(t *target) bool { return t.hold >= posted || w.epoch == fenceActive }
+// opens reports whether the epoch allows an access to t at once, and notes that there has been one.
+func (w *Window) opens(t *target) bool {
+	if t.hold >= posted || w.epoch == fenceActive {
+		return true
+	}
+	if w.epoch == fenced {
+		w.epoch = fenceActive
+	}
+	return w.epoch == fenceActive
+}
 
 // enter returns once the epoch allows an access to t.
 func (w *Window) enter(t *target, rank int) error {
 	switch {
-	case w.epoch == fenced:
-		w.epoch = fenceActive
+	case w.opens(t):
 	case t.hold == expected:
 		w.link(rank).awaitPost()
-	case t.hold != closed, w.epoch == fenceActive:
 	case w.epoch == locking:
 		return w.LetPass(check.UnlockedTarget, errs.Arg(std.ERR_RMA_SYNC, "target_rank", "other ranks are locked, but not this one"))
 	case w.epoch == started:

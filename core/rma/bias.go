@@ -1,6 +1,7 @@
 package rma
 
 import (
+	"slices"
 	"sync/atomic"
 
 	"dunlin/core/mem"
@@ -48,7 +49,9 @@ func (w *Window) considerBias() {
 	if w.slowLockAlls++; w.bias == nil || w.slowLockAlls%restoreAfter != 0 {
 		return
 	}
-	if state := w.bias.state.Load(); state%biasPhases == revoked {
+	// A writer in a queue would have to begin again, and might starve.
+	hasWriter := func(t target) bool { return uint32(t.control.requests.Load()-t.control.completions.Load()) != 0 }
+	if state := w.bias.state.Load(); state%biasPhases == revoked && !slices.ContainsFunc(w.targets, hasWriter) {
 		w.bias.state.CompareAndSwap(state, state+1)
 	}
 }

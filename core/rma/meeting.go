@@ -7,7 +7,6 @@ import (
 	"dunlin/core/coll"
 	"dunlin/core/mem"
 	"dunlin/core/sched"
-	"dunlin/core/std"
 )
 
 // A meeting is a fence, or the end of the window: it completes every access and waits for every member.
@@ -44,7 +43,7 @@ type round struct{ to, from members }
 
 // chooseMeetings comes to the same answer on every member.
 func (w *Window) chooseMeetings() {
-	byBatches := (w.Flavor == std.WIN_FLAVOR_CREATE || w.Flavor == std.WIN_FLAVOR_DYNAMIC) && w.exposures == nil
+	byBatches := !w.isAllocated() && w.exposures == nil
 	w.bySignals = len(w.near) == len(w.targets) || byBatches && len(w.targets) <= radix
 }
 
@@ -63,7 +62,7 @@ func (w *Window) meet(own ending) error {
 	var err error
 	if !w.bySignals {
 		err = w.reachAll(completeThere)
-	} else if all := w.exchange(own); all == own {
+	} else if w.exchange(own) == own {
 		return w.takeFault()
 	}
 	// After signals that differ, the barrier's checks report which calls did.

@@ -28,50 +28,35 @@ func (m *Memory) offset(disp, size int64) (int64, bool) {
 	return int64(low), high == 0 && size <= m.Size && low <= uint64(m.Size-size)
 }
 
-// Put copies size bytes to a near target in an open epoch, or reports false.
-func (w *Window) Put(origin uintptr, size int64, rank int, disp int64) bool {
+// Direct returns the address of size bytes of a near target, for a put or a get to copy at once.
+// It returns 0 for any other, and unless the epoch and the window allow the access.
+func (w *Window) Direct(rank int, disp, size int64, put bool) uintptr {
 	if uint(rank) >= uint(len(w.targets)) {
-		return false
+		return 0
 	}
 	t := &w.targets[rank]
 	offset, within := t.offset(disp, size)
 	if !within || t.control == nil || !w.opens(t) {
-		return false
+		return 0
 	}
-	w.process.stored = true
-	if to := t.Base + uintptr(offset); size == 8 {
-		*mem.At[uint64](to) = *mem.At[uint64](origin)
+	if put {
+		w.process.stored = true
 	} else {
-		move(to, origin, size)
+		w.process.beforeLoad()
 	}
-	return true
+	return t.Base + uintptr(offset)
 }
 
-// Get is Put in the other direction.
-func (w *Window) Get(result uintptr, size int64, rank int, disp int64) bool {
-	if uint(rank) >= uint(len(w.targets)) {
-		return false
-	}
-	t := &w.targets[rank]
-	offset, within := t.offset(disp, size)
-	if !within || t.control == nil || !w.opens(t) {
-		return false
-	}
-	w.process.beforeLoad()
-	if from := t.Base + uintptr(offset); size == 8 {
-		*mem.At[uint64](result) = *mem.At[uint64](from)
-	} else {
-		move(result, from, size)
-	}
-	return true
-}
-
-func move(to, from uintptr, size int64) {
-	switch size {
-	case 8:
+// Move copies between buffers that do not overlap.
+func Move(to, from uintptr, size int64) {
+	const short = 256 // for which mem.Copy would only be one more call
+	switch {
+	case size == 8:
 		*mem.At[uint64](to) = *mem.At[uint64](from)
-	case 4:
+	case size == 4:
 		*mem.At[uint32](to) = *mem.At[uint32](from)
+	case size <= short:
+		copy(mem.Bytes(to, int(size)), mem.Bytes(from, int(size)))
 	default:
 		mem.Copy(mem.Bytes(to, int(size)), mem.Bytes(from, int(size)))
 	}
@@ -89,7 +74,9 @@ func (w *Window) StartRun(r *Run, rank int, disp int64) bool {
 			return false
 		}
 	}
-	if !w.opens(t) && (w.epoch != fenced && t.hold != expected || w.enter(t, rank) != nil) {
+	if t.hold == expected {
+		w.link(rank).awaitPost()
+	} else if !w.opens(t) {
 		return false
 	}
 	if t.control != nil {
@@ -111,14 +98,14 @@ func (r *Run) apply(target uintptr, c *control) {
 	size := r.size()
 	switch {
 	case r.Op == nil && r.Result == 0:
-		move(target, r.Origin, size)
+		Move(target, r.Origin, size)
 	case r.Op == nil && r.Origin == 0:
-		move(r.Result, target, size)
+		Move(r.Result, target, size)
 	case r.Result != 0 && r.Count == 1:
 		r.fetchOne(target, size, c)
 	default:
 		if c.latch(); r.Result != 0 {
-			move(r.Result, target, size)
+			Move(r.Result, target, size)
 		}
 		r.combine(target, size)
 		c.unlatch()
@@ -145,7 +132,7 @@ func (r *Run) fetchOne(target uintptr, size int64, c *control) {
 	if r.Compare == 0 {
 		r.combine(target, size)
 	} else if bytes.Equal(old, mem.Bytes(r.Compare, len(old))) {
-		move(target, r.Origin, size)
+		Move(target, r.Origin, size)
 	}
 	c.unlatch()
 	copy(mem.Bytes(r.Result, len(old)), old)
@@ -155,7 +142,7 @@ func (r *Run) combine(target uintptr, size int64) {
 	switch {
 	case r.Origin == 0:
 	case r.Op.ID() == std.REPLACE:
-		move(target, r.Origin, size)
+		Move(target, r.Origin, size)
 	default:
 		r.Op.ApplyValues(r.Type, r.Origin, target, int(r.Count))
 	}

@@ -2,7 +2,8 @@
 //
 // An origin reaches its own memory, and on its host any that MPI allocated, with loads and stores.
 // For any other it collects the accesses in a batch, which the target's progress carries out. A
-// batch also asks for the lock and gives it back, so a short epoch is one round trip.
+// batch also asks for the lock and gives it back, so a short epoch is one round trip, and it carries
+// the signal that ends an active epoch.
 package rma
 
 import (
@@ -104,7 +105,7 @@ func New(parent *comm.Comm, spec Spec, place Place) (*Window, error) {
 	for rank, c := range cards {
 		w.targets[rank].Size, w.targets[rank].Unit = c.size, c.unit
 	}
-	if spec.Flavor == std.WIN_FLAVOR_ALLOCATE || spec.Flavor == std.WIN_FLAVOR_SHARED {
+	if w.isAllocated() {
 		if err := w.allocate(cards, place); err != nil {
 			w.Comm.Free()
 			return nil, err
@@ -122,7 +123,9 @@ func New(parent *comm.Comm, spec Spec, place Place) (*Window, error) {
 // introduce makes the window's own communicator. Batches may come as soon as it has this rank's card.
 func (w *Window) introduce(parent *comm.Comm, spec Spec, place Place) (cards []card, err error) {
 	own := []card{{size: spec.Size, unit: spec.Unit, island: int32(place.Island), contiguous: spec.Contiguous, secluded: !place.Direct, remote: place.Network.Remote != nil}}
-	copy(own[0].token[:], rand.Text())
+	if w.isAllocated() {
+		copy(own[0].token[:], rand.Text())
+	}
 	cards = make([]card, parent.Size())
 	if failure := parent.Perform(func(s *sched.Schedule) {
 		if w.Comm, err = parent.Dup(s); err == nil {
@@ -135,6 +138,10 @@ func (w *Window) introduce(parent *comm.Comm, spec Spec, place Place) (cards []c
 		return nil, failure
 	}
 	return cards, err
+}
+
+func (w *Window) isAllocated() bool {
+	return w.Flavor == std.WIN_FLAVOR_ALLOCATE || w.Flavor == std.WIN_FLAVOR_SHARED
 }
 
 // servedCount is 1 if any origin needs this rank's help.

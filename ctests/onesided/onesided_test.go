@@ -1,6 +1,7 @@
 package onesided
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -115,6 +116,27 @@ func TestAccessOutsideTheWindowNamesTheOffsets(t *testing.T) {
 					require.Regexp(t, `\b101[56]\b.*\b1000\b`, messages(result))
 				}
 			})
+		})
+	}
+}
+
+// Ten ranks need more than one round of signals.
+func TestAFenceThatIsLeftOutIsReported(t *testing.T) {
+	for _, c := range []struct {
+		ranks                  int
+		flavor, instead, cause string
+	}{
+		{3, "own", "free", `(?s)the calls differ.*MPI_Win_fence.*MPI_Win_free`},
+		{2, "allocated", "free", `(?s)the calls differ.*MPI_Win_fence.*MPI_Win_free`},
+		{10, "allocated", "free", `(?s)the calls differ.*MPI_Win_fence.*MPI_Win_free`},
+		{3, "own", "wait", `(?s)deadlock.*waits for rank 2 to call MPI_Win_fence .*on window grid`},
+		{3, "allocated", "wait", `(?s)deadlock.*waits for rank 2 to call MPI_Win_fence .*on window grid`},
+	} {
+		t.Run(fmt.Sprint(c.ranks, " ", c.flavor, " ", c.instead), func(t *testing.T) {
+			t.Parallel()
+			result := oneHost.run(t, c.ranks, program(t, "left_out.c"), c.flavor, c.instead)
+			require.NotZero(t, result.Status, result)
+			require.Regexp(t, c.cause, result.Stderr+result.Details)
 		})
 	}
 }

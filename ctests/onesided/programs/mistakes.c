@@ -49,7 +49,7 @@ static void check_strided(struct window *w, MPI_Aint offset, MPI_Aint stride) {
 static void outside_the_window(struct window *w) {
     MPI_Aint end = at(w, w->next, BYTES);
     begin_epoch(w, LOCK_ALL);
-    CHECK_EQ(fetch_and_op(w, w->next, LONGS - 1, MPI_SUM, 0), 0); /* so that the lane knows the call */
+    CHECK_EQ(fetch_and_op(w, w->next, LONGS - 1, MPI_SUM, 0), 0);
     check_transfers(w, at(w, w->next, BYTES - 8), 2, MPI_LONG, MPI_ERR_RMA_RANGE);
     check_transfers(w, end, 2, MPI_LONG, MPI_ERR_RMA_RANGE);
     check_transfers(w, LONG_MAX, 2, MPI_LONG, MPI_ERR_RMA_RANGE);

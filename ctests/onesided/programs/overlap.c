@@ -68,7 +68,7 @@ int main(int argc, char **argv) {
         message(absent, peer, 4 * LARGE);
         message(peer, absent, 4 * LARGE);
         message(peer, absent, SMALL);
-        message(peer, absent, SMALL); /* now that the lane knows the call */
+        message(peer, absent, SMALL); /* a repeated call may take a shorter path */
         collectives();
     }
     return finish_test();
