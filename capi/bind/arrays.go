@@ -19,12 +19,13 @@ func (c *call) present(i, n int) int {
 
 // scratch is the memory of a call's arrays and strings. The core copies any array that it keeps.
 type scratch struct {
-	ints    [len(frame.Call{}.Args)][]int // by parameter
-	counts  [len(frame.Call{}.Args)][]int64
-	bools   []bool
-	ranges  [][3]int
-	types   []*core.Datatype
-	strings [32]string // recent ones, by their hash
+	ints     [len(frame.Call{}.Args)][]int // by parameter
+	counts   [len(frame.Call{}.Args)][]int64
+	bools    []bool
+	ranges   [][3]int
+	types    []*core.Datatype
+	sections *sections
+	strings  [32]string // recent ones, by their hash
 }
 
 // longestKept is the most elements for which a call keeps memory.

@@ -23,9 +23,21 @@ const (
 
 func (c *call) isSection(i int) bool { return c.frame.Args[i] < frame.SectionTag/2 && c.fortran() }
 
+// sections is the memory of a call's array sections.
+type sections struct {
+	byParameter [len(frame.Call{}.Args)]datatype.Section
+	views       datatype.Views
+}
+
 func (c *call) section(i int) *datatype.Section {
 	s := mem.At[frame.Section](uintptr(c.frame.Args[i] - frame.SectionTag))
-	return &datatype.Section{Addr: s.Addr, Element: s.Element, Counts: s.Counts[:s.Rank], Strides: s.Strides[:s.Rank]}
+	if c.scratch.sections == nil {
+		c.scratch.sections = new(sections)
+	}
+	section := &c.scratch.sections.byParameter[i]
+	section.Addr, section.Element, section.Counts, section.Strides = s.Addr, s.Element, s.Counts[:s.Rank], s.Strides[:s.Rank]
+	section.Known = &c.scratch.sections.views
+	return section
 }
 
 // inSection returns the address that stands for a section.

@@ -1,6 +1,8 @@
 package datatype
 
 import (
+	"slices"
+
 	"dunlin/core/errs"
 	"dunlin/core/std"
 )
@@ -11,6 +13,39 @@ type Section struct {
 	Addr            uintptr // of the first element
 	Element         int64   // bytes
 	Counts, Strides []int64 // of each dimension, the fastest first; strides are bytes
+	Known           *Views  // may be nil
+}
+
+// Views remembers the last few small views, which do not depend on a section's address. The types that they
+// were made of must never change.
+type Views struct {
+	recent [8]knownView
+	next   int
+}
+
+type knownView struct {
+	of, view        *Type
+	count, element  int64
+	counts, strides []int64
+}
+
+func (v *Views) find(s *Section, count int64, t *Type) *Type {
+	for i := 0; v != nil && i < len(v.recent); i++ {
+		k := &v.recent[i]
+		if k.of == t && k.count == count && k.element == s.Element && slices.Equal(k.counts, s.Counts) && slices.Equal(k.strides, s.Strides) {
+			return k.view
+		}
+	}
+	return nil
+}
+
+func (v *Views) add(s *Section, count int64, t, view *Type) {
+	const mostParts, mostBytes = 64, 16 << 10
+	if v != nil && cap(view.room.parts) <= mostParts && view.Footprint() <= mostBytes {
+		k := &v.recent[v.next]
+		*k = knownView{t, view, count, s.Element, append(k.counts[:0], s.Counts...), append(k.strides[:0], s.Strides...)}
+		v.next = (v.next + 1) % len(v.recent)
+	}
 }
 
 // Size returns the bytes of the packed form.
@@ -32,6 +67,9 @@ const mostRepeated = 16 << 20
 
 // View returns where count items of t, laid over the packed form, really are. It has their type signature.
 func (s *Section) View(count int64, t *Type) (Buffer, error) {
+	if view := s.Known.find(s, count, t); view != nil {
+		return Buffer{s.Addr, 1, view}, nil
+	}
 	offset, length := Buffer{Count: count, Type: t}.Span()
 	if length == 0 {
 		return Buffer{s.Addr, count, t}, nil
@@ -58,6 +96,7 @@ func (s *Section) View(count int64, t *Type) (Buffer, error) {
 	if _, err := view.complete(&m.arithmetic); err != nil {
 		return Buffer{}, err
 	}
+	s.Known.add(s, count, t, view)
 	return Buffer{s.Addr, 1, view}, nil
 }
 
