@@ -16,13 +16,17 @@ func (r *Request) finished() bool { return r.pending() && r.done() }
 
 func (r *Request) settled() bool { return !r.pending() || r.done() }
 
+func (r *Request) commonStatus() Status {
+	return Status{Source: r.transfer.Status.Source, Tag: std.ANY_TAG}
+}
+
 // retire ends a settled request, and returns what its handle becomes.
 func (p *Process) retire(r *Request) (*Request, Status, error) {
 	if !r.pending() {
 		return r, emptyStatus, nil
 	}
-	if r == p.sent {
-		return nil, Status{Source: std.ANY_SOURCE, Tag: std.ANY_TAG}, nil
+	if r.common {
+		return nil, r.commonStatus(), nil
 	}
 	var status Status
 	var err error
@@ -45,9 +49,15 @@ func (p *Process) retire(r *Request) (*Request, Status, error) {
 
 // Wait implements MPI_Wait.
 func (p *Process) Wait(r *Request) (*Request, Status, error) {
-	if r.settled() || p.finishSoon(r) {
+	switch {
+	case r == nil:
+		return nil, Status{Source: std.ANY_SOURCE, Tag: std.ANY_TAG, StatusNotes: StatusNotes{HasError: true}}, nil
+	case r.common:
 		p.engine.Flush(false)
-	} else {
+		return nil, r.commonStatus(), nil
+	case !r.active || p.finishSoon(r):
+		p.engine.Flush(false)
+	default:
 		p.engine.WaitFor(r.settled, r.needs)
 	}
 	return p.retire(r)
@@ -217,8 +227,8 @@ func (p *Process) endEach(requests []*Request, chosen selection, onlyInspect boo
 		switch {
 		case onlyInspect:
 			_, *status, err = p.inspect(r)
-		case r != nil && r == p.sent:
-			requests[i], *status = nil, Status{Source: std.ANY_SOURCE, Tag: std.ANY_TAG}
+		case r != nil && r.common:
+			requests[i], *status = nil, r.commonStatus()
 		default:
 			if r, *status, err = p.retire(r); r == nil || !r.Live() { // one that is not was in the array twice
 				requests[i] = nil

@@ -33,24 +33,32 @@ func (p *Process) sendNow(data *Data, dest, tag int, c *Comm, last bool) bool {
 // sentRequest returns the one finished request that stands for every send that has left at once.
 func (p *Process) sentRequest() *Request {
 	if p.sent == nil {
-		p.makeSentRequest()
+		p.sent = p.newCommonRequest(sending)
 	}
 	return p.sent
 }
 
-func (p *Process) makeSentRequest() {
+// emptyRequest is the same for every receive from MPI_PROC_NULL.
+func (p *Process) emptyRequest() *Request {
+	if p.empty == nil {
+		p.empty = p.newCommonRequest(receiving)
+	}
+	return p.empty
+}
+
+func (p *Process) newCommonRequest(o operation) *Request {
 	p.startService()
-	p.sent = p.newRequest(sending, p.self)
-	p.sent.id, p.sent.active = p.Requests.Add(p.sent), true
+	r := p.newRequest(o, p.self)
+	r.id, r.active, r.common = p.Requests.Add(r), true, true
+	if r.transfer.Status = fromNobody; o == sending {
+		r.transfer.Status.Source = std.ANY_SOURCE
+	}
+	p.commonRequests++
+	return r
 }
 
 // programRequests returns the number of request handles that the program has yet to free.
-func (p *Process) programRequests() int {
-	if p.sent != nil {
-		return p.Requests.Len() - 1
-	}
-	return p.Requests.Len()
-}
+func (p *Process) programRequests() int { return p.Requests.Len() - p.commonRequests }
 
 func (p *Process) performChecked(r *Request, err error) (Status, error) {
 	if err != nil {
@@ -125,6 +133,9 @@ func (p *Process) PerformRecv(data *Data, source, tag int, c *Comm) (Status, err
 // BeginRecv implements MPI_Irecv.
 func (p *Process) BeginRecv(data *Data, source, tag int, c *Comm) (*Request, error) {
 	if !c.accepts(source, tag) || p.thorough || !p.serviced {
+		if _, ok := p.borrow(data); ok && source == std.PROC_NULL && c.accepts(std.ANY_SOURCE, tag) {
+			return p.emptyRequest(), nil
+		}
 		return p.beginChecked(p.Recv(*data, source, tag, c))
 	}
 	b, err := p.buffer(data)

@@ -145,14 +145,15 @@ type Process struct {
 	tool toolState
 	dynamic
 
-	spareMessages spares[Message]
-	spareSends    spares[p2p.Request]
-	spareOps      spares[Op]
-	plans         plans
-	awaitedEnds   uint64   // of requests that were awaited
-	looks         int      // at requests in arrays, for tests
-	sent          *Request // see sentRequest
-	spareRequests spares[Request]
+	spareMessages  spares[Message]
+	spareSends     spares[p2p.Request]
+	spareOps       spares[Op]
+	plans          plans
+	awaitedEnds    uint64   // of requests that were awaited
+	looks          int      // at requests in arrays, for tests
+	sent, empty    *Request // see sentRequest
+	commonRequests int
+	spareRequests  spares[Request]
 	// Space for one call's arrays, valid until the lock is released.
 	statuses     []Status
 	indices      []int

@@ -50,6 +50,7 @@ type Request struct {
 	active     bool // started, and the program has not yet seen it complete
 	inFlight   bool // DUNLIN_CHECK is watching its buffers
 	awaited    bool // a call that waits for any of several has seen it unfinished
+	common     bool // it stands for many operations that ended at once, and is never freed
 	abandoned  bool // the program has no handle; it goes away when it is done
 
 	transfer p2p.Request
@@ -313,7 +314,7 @@ func (r *Request) Run() {
 
 // abandon lets a request finish without the program.
 func (p *Process) abandon(r *Request) {
-	if r == p.sent {
+	if r.common {
 		return
 	}
 	if p.thorough {

@@ -82,7 +82,9 @@ func (p *Process) catchUp(requests []*Request) {
 }
 
 func (p *Process) testAll(requests []*Request) bool {
-	p.catchUp(requests)
+	if len(requests) >= longArray {
+		p.catchUp(requests)
+	}
 	rest := scan{process: p, requests: requests}
 	for !rest.allSettled() {
 		if p.engine.NothingNew() {
@@ -110,9 +112,17 @@ func (p *Process) awaitAll(requests []*Request) {
 }
 
 func (p *Process) testAny(requests []*Request) bool {
-	if len(requests) <= longArray && anyFinished(requests) {
-		p.passOver()
-		return true
+	if len(requests) <= longArray {
+		if anyFinished(requests) {
+			p.passOver()
+			return true
+		}
+		if p.engine.NothingNew() {
+			return false
+		}
+		if p.engine.Step(false) && anyFinished(requests) {
+			return true
+		}
 	}
 	return p.testSome(requests)
 }
@@ -137,7 +147,7 @@ func (p *Process) awaitAny(requests []*Request) {
 			p.engine.Flush(false)
 			return
 		}
-		if steps == mostSteps || !p.engine.Step() {
+		if steps == mostSteps || !p.engine.Step(true) {
 			break
 		}
 	}

@@ -54,6 +54,8 @@ func (e *Engine) step(source *peer, wait bool) bool {
 		if p = e.awaitFrame(source, wait); p == nil {
 			return false
 		}
+	} else if e.posted > 2 {
+		p.link.FetchAhead(len(p.link.In.Frame()), e.posted)
 	}
 	frame := p.link.In.Frame()
 	p.link.Anticipate()
@@ -62,8 +64,8 @@ func (e *Engine) step(source *peer, wait bool) bool {
 	return true
 }
 
-// Step handles the next frame from any peer, for which it waits briefly, and reports whether there was one.
-func (e *Engine) Step() bool { return e.step(nil, true) }
+// Step handles the next frame from any peer, for which it may wait briefly, and reports whether there was one.
+func (e *Engine) Step(wait bool) bool { return e.step(nil, wait) }
 
 // Finish waits briefly for a request, and reports whether it is done.
 func (e *Engine) Finish(r *Request) bool { return r.state == done || e.finish(r, true) }

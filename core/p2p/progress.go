@@ -98,7 +98,13 @@ func (e *Engine) work() bool {
 // handler keeps fabric.Handler's methods out of the engine's interface.
 type handler struct{ *Engine }
 
-func (e handler) Frame(from fabric.Peer, frame []byte) bool { return e.handle(e.peer(from), frame) }
+func (e handler) Frame(from fabric.Peer, frame []byte) bool {
+	p := e.peer(from)
+	if p.link != nil {
+		p.link.Anticipate()
+	}
+	return e.handle(p, frame)
+}
 
 // handle acts on a frame, and reports whether to go on to the next.
 func (e *Engine) handle(p *peer, frame []byte) bool {

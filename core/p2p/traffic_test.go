@@ -68,7 +68,7 @@ func (s *stream) step(choice int) {
 			s.receives = s.receives[1:]
 		}
 	case choice == 7:
-		s.to.Step()
+		s.to.Step(true)
 	default:
 		s.from.Progress()
 	}

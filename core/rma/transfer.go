@@ -64,7 +64,7 @@ func (w *Window) step(turns int) bool {
 	if len(w.links) == 0 {
 		return w.engine.Pause(turns)
 	}
-	return turns < mostFrames && w.engine.Step()
+	return turns < mostFrames && w.engine.Step(true)
 }
 
 // Take implements p2p.Taker.

@@ -15,8 +15,10 @@ type Link struct {
 	heard uint64 // the position of In when a frame was last demoted
 
 	answered    uint64 // the position of In when the last frame was written
+	streamed    bool   // that frame was long enough for streaming stores
 	anticipated uint64 // the position of Out at the last Anticipate
 	claimed     uint64 // and the end of the lines that it took
+	fetched     uint64 // the position of In up to which FetchAhead has gone
 }
 
 // A Prefix is 16 bytes at the start of a frame, in a form that travels in registers.
@@ -58,7 +60,9 @@ func (l *Link) Write(first Prefix, second *Prefix, data []byte, busy bool) bool 
 			w.reclaim(length, busy)
 		}
 	}
-	l.answered = l.In.Position
+	if l.answered, l.streamed = l.In.Position, length >= StreamFrom; !busy { // an answer to this is likely to be answered at once, and a claim would delay that
+		l.anticipated = w.Position
+	}
 	return true
 }
 
@@ -80,12 +84,25 @@ func (l *Link) Anticipate() {
 }
 
 func (l *Link) claimNext() {
-	const most = 4<<10 + 2*Line
-	w := &l.Out
+	w, most := &l.Out, uint64(4<<10+2*Line)
+	if w.Distance >= FarFrom && l.streamed { // more lines than these are streamed sooner than they are claimed
+		most = 24 * Line
+	}
 	size := w.Position - l.anticipated
 	if l.anticipated = w.Position; size <= most && w.Position+size < w.Limit {
 		l.claimed = w.Position + size
 		w.Claim(w.Position, l.claimed)
+	}
+}
+
+// FetchAhead starts to load the frames that are likely to follow the next, in case they are like it. Else each one's
+// header would be a cache miss of its own. It is for a reader that has found the frame waiting, and so is behind.
+func (l *Link) FetchAhead(length, frames int) {
+	const most = 16 * Line
+	r := &l.In
+	start, end := max(l.fetched, r.Position+Line), r.Position+min(space(length)*uint64(frames), most)
+	for l.fetched = max(l.fetched, end); start < end; start += Line {
+		mem.Prefetch(r.Data + uintptr(start&r.Mask))
 	}
 }
 
