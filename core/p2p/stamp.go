@@ -16,11 +16,6 @@ type Stamp struct {
 // Values in a Stamp. core/check has the other calls.
 const (
 	MessageCall = 1 // point-to-point
-	Barrier     = 2
-	Allreduce   = 3
-	Bcast       = 4
-	Allgather   = 13
-	Alltoall    = 15
 	NoRoot      = -1
 
 	Nonblocking = 0x80
