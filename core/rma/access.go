@@ -73,7 +73,6 @@ func (w *Window) Start(a *Access) error {
 			return err
 		}
 	}
-	w.process.beforeLoad()
 	a.apply(t.control)
 	w.process.stored = true
 	return nil

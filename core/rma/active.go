@@ -129,7 +129,6 @@ func (w *Window) Complete() error {
 		w.targets[l.rank].hold = closed
 	}
 	w.epoch = noEpoch
-	w.process.completeStores()
 	w.giveWay()
 	return w.takeFault()
 }

@@ -175,8 +175,9 @@ func (w *Window) Flush(rank int, local bool) error {
 		return err
 	case t.control == nil:
 		return w.reach(flushGoal(local), t)
+	case !local:
+		w.process.completeStores()
 	}
-	w.process.completeStores()
 	w.giveWay()
 	return nil
 }
@@ -186,7 +187,9 @@ func (w *Window) FlushAll(local bool) error {
 	if w.epoch != locking && w.epoch != lockedAll {
 		return errs.New(std.ERR_RMA_SYNC, "this process has locked no rank")
 	}
-	w.process.completeStores()
+	if !local {
+		w.process.completeStores()
+	}
 	if w.giveWay(); len(w.links) == 0 {
 		return nil
 	}

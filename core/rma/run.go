@@ -41,8 +41,6 @@ func (w *Window) Direct(rank int, disp, size int64, put bool) uintptr {
 	}
 	if put {
 		w.process.stored = true
-	} else {
-		w.process.beforeLoad()
 	}
 	return t.Base + uintptr(offset)
 }
@@ -80,7 +78,6 @@ func (w *Window) StartRun(r *Run, rank int, disp int64) bool {
 		return false
 	}
 	if t.control != nil {
-		w.process.beforeLoad()
 		r.apply(t.Base+uintptr(offset), t.control)
 		w.process.stored = w.process.stored || r.Origin != 0
 		return true
