@@ -58,8 +58,10 @@ void note_surroundings(void) {
     struct rlimit stack;
     if (page == NULL || __atomic_test_and_set(&busy, __ATOMIC_ACQUIRE))
         return;
-    int saved_errno = errno;
+    int saved_errno = errno, cancellable;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable); /* the runtime would wait for the call */
     copy_map();
+    pthread_setcancelstate(cancellable, NULL);
     getrlimit(RLIMIT_STACK, &stack);
     page->header.stack_limit = stack.rlim_cur;
     page->header.stack_max = stack.rlim_max;

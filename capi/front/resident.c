@@ -185,13 +185,22 @@ static void start(void) {
     manage(pool, FRAME_ATTACH, (intptr_t)link, 0);
 }
 
+/* This holds from before a resident is inside Go until after it has left, so that a signal handler never runs
+ * Go on top of one that the runtime may have to wait for. */
+static bool is_in_call(void) {
+    struct resident *resident = current_resident;
+    return resident != &none && resident->state & FRAME_RESIDENT_INSIDE;
+}
+
 struct resident *find_resident(void) {
     static pthread_once_t started = PTHREAD_ONCE_INIT;
-    if (current_resident->state == FRAME_RESIDENT_INSIDE || (forked && !child_has_core))
+    if (is_in_call() || (forked && !child_has_core))
         return find_proxy();
-    if (spares != NULL) {
-        make_current(pop(&spares));
-        return current_resident;
+    struct resident *spare = __atomic_load_n(&spares, __ATOMIC_RELAXED); /* once: a handler may take it too */
+    if (spare != NULL) {
+        spares = spare->next_idle;
+        make_current(spare);
+        return spare;
     }
     int saved_errno = errno;
     sigset_t previous;
@@ -217,16 +226,16 @@ typedef int callback(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uint
 static __attribute__((noinline)) void come_back(struct resident *resident) {
     if (thread_id == 0)
         introduce_thread();
-    set_state(resident, FRAME_RESIDENT_INSIDE);
     make_current(resident);
+    set_state(resident, FRAME_RESIDENT_INSIDE);
     calls_outside -= calls_outside > 0;
 }
 
 /* leave_core calls this on the program's stack. A fiber may come back from it on another thread. */
 INTERNAL int run_callback(struct resident *resident, callback *function, const uintptr_t *a) {
     calls_outside++;
-    current_resident = &none;
     set_state(resident, FRAME_RESIDENT_INSIDE | FRAME_RESIDENT_OUTSIDE);
+    current_resident = &none;
     int result = function(a[0], a[1], a[2], a[3], a[4], a[5], a[6]);
     come_back(resident);
     return result;

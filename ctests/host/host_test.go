@@ -37,6 +37,8 @@ func TestSelfCheckingPrograms(t *testing.T) {
 	for _, line := range []string{
 		"lazy_start.c",
 		"handler_stack.c",
+		"handler_anywhere.c",
+		"cancelled_thread.c",
 		"signal_state.c default", "signal_state.c handled", "signal_state.c ignored",
 		"signal_wait.c",
 		"no_interruptions.c",
