@@ -80,7 +80,7 @@ func (p *Process) PerformSend(data *Data, dest, tag int, c *Comm) (Status, error
 		p.engine.Flush(true)
 		return Status{}, nil
 	}
-	return p.performChecked(p.Send(*data, dest, tag, c))
+	return p.performChecked(p.newSend(sending, data, dest, tag, c))
 }
 
 // BeginSend implements MPI_Isend and MPI_Irsend.
@@ -88,7 +88,7 @@ func (p *Process) BeginSend(data *Data, dest, tag int, c *Comm) (*Request, error
 	if p.sendNow(data, dest, tag, c, false) {
 		return p.sentRequest(), nil
 	}
-	return p.beginChecked(p.Send(*data, dest, tag, c))
+	return p.beginChecked(p.newSend(sending, data, dest, tag, c))
 }
 
 // couldBuffer reports whether a buffered send has room. One that leaves at once need not use it.
@@ -104,7 +104,7 @@ func (p *Process) PerformBsend(data *Data, dest, tag int, c *Comm) (Status, erro
 		p.engine.Flush(true)
 		return Status{}, nil
 	}
-	return p.performChecked(p.Bsend(*data, dest, tag, c))
+	return p.performChecked(p.newSend(buffering, data, dest, tag, c))
 }
 
 // BeginBsend implements MPI_Ibsend.
@@ -112,7 +112,7 @@ func (p *Process) BeginBsend(data *Data, dest, tag int, c *Comm) (*Request, erro
 	if p.couldBuffer(data, c) && p.sendNow(data, dest, tag, c, false) {
 		return p.sentRequest(), nil
 	}
-	return p.beginChecked(p.Bsend(*data, dest, tag, c))
+	return p.beginChecked(p.newSend(buffering, data, dest, tag, c))
 }
 
 // PerformRecv implements MPI_Recv.
@@ -127,7 +127,7 @@ func (p *Process) PerformRecv(data *Data, source, tag int, c *Comm) (Status, err
 	} else if ok && source == std.PROC_NULL && c.accepts(std.ANY_SOURCE, tag) {
 		return Status{Source: std.PROC_NULL, Tag: std.ANY_TAG}, nil
 	}
-	return p.performChecked(p.Recv(*data, source, tag, c))
+	return p.performChecked(p.newReceive(data, source, tag, c))
 }
 
 // BeginRecv implements MPI_Irecv.
@@ -136,7 +136,7 @@ func (p *Process) BeginRecv(data *Data, source, tag int, c *Comm) (*Request, err
 		if _, ok := p.borrow(data); ok && source == std.PROC_NULL && c.accepts(std.ANY_SOURCE, tag) {
 			return p.emptyRequest(), nil
 		}
-		return p.beginChecked(p.Recv(*data, source, tag, c))
+		return p.beginChecked(p.newReceive(data, source, tag, c))
 	}
 	b, err := p.buffer(data)
 	if err != nil {

@@ -110,7 +110,11 @@ func (p *Process) Ssend(data Data, dest, tag int, c *Comm) (*Request, error) {
 
 // Recv implements MPI_Recv.
 func (p *Process) Recv(data Data, source, tag int, c *Comm) (*Request, error) {
-	b, err := p.incoming(&data, source)
+	return p.newReceive(&data, source, tag, c)
+}
+
+func (p *Process) newReceive(data *Data, source, tag int, c *Comm) (*Request, error) {
+	b, err := p.incoming(data, source)
 	if err != nil {
 		return nil, err
 	}
