@@ -8,9 +8,15 @@ import (
 )
 
 // Build checks the constructor's arguments, and does all the work that makes the type fit for use.
-func (d Draft) Build() (_ *Type, err error) {
+func (d Draft) Build() (*Type, error) {
+	if d.t.built {
+		return d.t, nil
+	}
+	return d.t.build()
+}
+
+func (t *Type) build() (_ *Type, err error) {
 	var a arithmetic
-	t := d.t
 	r := &t.recipe
 	if t.room.empty(); t.digest.Load() != nil {
 		t.digest.Store(nil)

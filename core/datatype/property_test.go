@@ -161,3 +161,17 @@ func TestATypeBuiltAgainKeepsNothingOfItsPast(t *testing.T) {
 		}
 	})
 }
+
+func TestRepeatedArgumentsGiveTheSameType(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		used, member := new(Type), new(Type)
+		for range 20 {
+			must(member.AsContiguous(form, between(t, 1, 2, "member"), char).Build())
+			old, count := rapid.SampledFrom([]*Type{double, double, member}).Draw(t, "old"), between(t, 2, 3, "count")
+			describe := rapid.SampledFrom([]func(*Type, Form, int64, int64, int64, *Type) Draft{(*Type).AsVector, (*Type).AsHvector}).Draw(t, "constructor")
+			if draft := describe(used, form, count, 1, 16, old); rapid.Bool().Draw(t, "built") {
+				require.Equal(t, must(describe(new(Type), form, count, 1, 16, old).Build()).shape, must(draft.Build()).shape)
+			}
+		}
+	})
+}

@@ -21,7 +21,12 @@ type Draft struct{ t *Type }
 // describe begins a recipe of up to three numbers. Lists may follow.
 func (t *Type) describe(combiner int, form Form, old *Type, n int, a, b, c int64) Draft {
 	r := &t.recipe
-	if r.numbers == nil {
+	if t.built && r.combiner == combiner && r.form == form && r.types[0] == old {
+		if was := r.numbers[:3]; was[0] == a && was[1] == b && was[2] == c {
+			return Draft{t}
+		}
+	}
+	if t.built = false; r.numbers == nil {
 		r.numbers, r.types = t.fewNumbers[:], t.oneType[:]
 	}
 	if len(r.types) > 1 {

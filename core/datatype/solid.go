@@ -34,7 +34,7 @@ func (t *Type) buildVector(count, blocklength, stride, unit int64) (*Type, error
 	t.lb, t.extent = low, high-low
 	t.classify()
 	t.basic, t.elements, t.externalSize = old.basic, count*blocklength*old.elements, count*blocklength*old.externalSize
-	t.inherited = old.Footprint()
+	t.inherited, t.built = old.Footprint(), old.IsPredefined()
 	return t, nil
 }
 

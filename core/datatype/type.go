@@ -34,6 +34,7 @@ type Type struct {
 	recipe     recipe
 	fewNumbers [3]int64 // the memory of most recipes
 	oneType    [1]*Type
+	built      bool // from the recipe as it stands, which has no lists and a member that never changes
 	room       storage
 	inherited  int // the members' Footprint
 }
@@ -113,7 +114,9 @@ func (t *Type) Footprint() int {
 }
 
 // Discard lets go of the lists of a type that nothing will use again.
-func (t *Type) Discard() { t.shape, t.recipe, t.room, t.oneType[0] = shape{}, recipe{}, storage{}, nil }
+func (t *Type) Discard() {
+	t.shape, t.recipe, t.room, t.oneType[0], t.built = shape{}, recipe{}, storage{}, nil, false
+}
 
 // setBounds sets all that follows from a type's shape.
 func (t *Type) setBounds(a *arithmetic) {
