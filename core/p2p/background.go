@@ -28,6 +28,7 @@ type service struct {
 
 	seenPolls     uint64
 	seenShortcuts uint32
+	excuses       int  // looks since it last saw a poll
 	onBell        bool // under the lock
 }
 
@@ -107,9 +108,14 @@ func (s *service) away() bool {
 //
 //go:norace
 func (s *service) polled() bool {
+	const mostExcuses = 4 // a signal handler may never return to the yield
 	seen := s.seenPolls
-	s.seenPolls = s.polls
-	return s.seenPolls != seen || s.yielders > 0
+	if s.seenPolls = s.polls; s.seenPolls != seen {
+		s.excuses = 0
+		return true
+	}
+	s.excuses++
+	return s.yielders > 0 && s.excuses <= mostExcuses
 }
 
 func (s *service) lock() {
