@@ -50,7 +50,8 @@ func StreamPadded(dst, src []byte) {
 	body := (len(dst) - head - 1) &^ (cacheLine - 1)
 	copy(last[:], src[head+body:])
 	streamLines(&dst[head], &src[head], body, &last)
-	copy(dst[:head], src)
+	copy(dst[:head], src) // its line comes from the reader while the others drain
+	fenceStores()
 }
 
 // Drain is Copy for a src that another core has just written. Each block is on its way while the last is copied.

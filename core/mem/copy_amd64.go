@@ -18,10 +18,13 @@ func vectorStream(dst, src *byte, n int)
 // Prefetch starts to load the cache line at addr.
 func Prefetch(addr uintptr)
 
-// streamLines is vectorStream for a positive multiple of 64, and then for one more line.
+// streamLines is vectorStream for a positive multiple of 64, and then for one more line. It needs fenceStores.
 //
 //go:noescape
 func streamLines(dst, src *byte, n int, last *[cacheLine]byte)
+
+// fenceStores orders streaming stores before any that follow.
+func fenceStores()
 
 // Claim starts to take the lines of n > 0 bytes from other cores, to write them.
 func Claim(addr uintptr, n int)

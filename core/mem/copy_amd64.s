@@ -90,8 +90,12 @@ loop:
 
 	MOVQ last+24(FP), SI
 	STREAM64
-	SFENCE
 	VZEROUPPER
+	RET
+
+// func fenceStores()
+TEXT ·fenceStores(SB), NOSPLIT, $0-0
+	SFENCE
 	RET
 
 // func Claim(addr uintptr, n int)

@@ -16,6 +16,8 @@ func Prefetch(uintptr) {}
 
 func streamLines(_, _ *byte, _ int, _ *[cacheLine]byte) {}
 
+func fenceStores() {}
+
 // Claim starts to take the lines of n bytes from other cores, where the processor has a way to.
 func Claim(uintptr, int) {}
 

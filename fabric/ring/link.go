@@ -60,9 +60,7 @@ func (l *Link) Write(first Prefix, second *Prefix, data []byte, busy bool) bool 
 			w.reclaim(length, busy)
 		}
 	}
-	if l.answered, l.streamed = l.In.Position, length >= StreamFrom; !busy { // an answer to this is likely to be answered at once, and a claim would delay that
-		l.anticipated = w.Position
-	}
+	l.answered, l.streamed = l.In.Position, length >= StreamFrom
 	return true
 }
 
