@@ -129,6 +129,7 @@ func list(devices fs.FS) (ports []Port) {
 	slices.SortStableFunc(ports, func(a, b Port) int {
 		switch {
 		case a.Ethernet == b.Ethernet:
+			fpmode.Default()
 			return cmp.Compare(b.rate, a.rate)
 		case a.Ethernet:
 			return 1
