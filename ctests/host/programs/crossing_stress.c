@@ -35,7 +35,7 @@ struct flow {
     char *caller_frame;
     jmp_buf escape;
     ucontext_t context, *scheduler;
-    bool done;
+    bool done, patient;
 };
 
 /* Fibers change threads, so the compiler must not keep a thread's variable's address. */
@@ -72,6 +72,37 @@ static void churn(unsigned seed, int rounds) {
     MPI_Info_free(&kept);
 }
 
+/* One call that leaves a megabyte behind. */
+static void make_large_garbage(void) {
+    enum { BLOCKS = 100000 };
+    static MPI_Aint displacements[BLOCKS];
+    MPI_Datatype type;
+    MPI_Type_create_hindexed_block(BLOCKS, 0, displacements, MPI_CHAR, &type);
+    MPI_Type_free(&type);
+}
+
+static long long count_collections(void) {
+    static MPI_T_pvar_handle handle;
+    static MPI_T_pvar_session session;
+    long long value;
+    int index, count;
+    if (handle == 0) {
+        MPI_T_init_thread(MPI_THREAD_MULTIPLE, &count);
+        MPI_T_pvar_session_create(&session);
+        CHECK_EQ(MPI_T_pvar_get_index("heap_collections", MPI_T_PVAR_CLASS_COUNTER, &index), MPI_SUCCESS);
+        MPI_T_pvar_handle_alloc(session, index, NULL, &handle, &count);
+        MPI_T_pvar_start(session, handle);
+    }
+    CHECK_EQ(MPI_T_pvar_read(session, handle, &value), MPI_SUCCESS);
+    return value;
+}
+
+/* The first may have begun already, and only the end of the third shows that the second has swept. */
+static void await_collections(void) {
+    for (long long end = count_collections() + 3; count_collections() < end;)
+        make_large_garbage();
+}
+
 static void yield(struct flow *flow) {
     if (flow->scheduler != NULL)
         CHECK_EQ(swapcontext(&flow->context, flow->scheduler), 0);
@@ -86,6 +117,8 @@ static __attribute__((noinline)) void scribble(struct flow *flow) {
     memcpy(kept, from, size);
     memset(from, 0x5a, size);
     churn(flow->seed, 2000);
+    if (flow->patient)
+        await_collections();
     memcpy(from, kept, size);
     free(kept);
 }
@@ -312,29 +345,16 @@ static void *run_worker(void *argument) {
     return NULL;
 }
 
-/* One call that leaves a megabyte behind. */
-static void make_large_garbage(void) {
-    enum { BLOCKS = 100000 };
-    static MPI_Aint displacements[BLOCKS];
-    MPI_Datatype type;
-    MPI_Type_create_hindexed_block(BLOCKS, 0, displacements, MPI_CHAR, &type);
-    MPI_Type_free(&type);
-}
-
-static long long count_collections(void) {
-    static MPI_T_pvar_handle handle;
-    static MPI_T_pvar_session session;
-    long long value;
-    int index, count;
-    if (handle == 0) {
-        MPI_T_init_thread(MPI_THREAD_MULTIPLE, &count);
-        MPI_T_pvar_session_create(&session);
-        CHECK_EQ(MPI_T_pvar_get_index("heap_collections", MPI_T_PVAR_CLASS_COUNTER, &index), MPI_SUCCESS);
-        MPI_T_pvar_handle_alloc(session, index, NULL, &handle, &count);
-        MPI_T_pvar_start(session, handle);
-    }
-    CHECK_EQ(MPI_T_pvar_read(session, handle, &value), MPI_SUCCESS);
-    return value;
+/* Leaves nothing to chance: whole collections pass while a callback has the frames above it scribbled over.
+ * The runtime notices if they free an object that later ones find in use. */
+static void collect_in_callback(void) {
+    struct flow flow = {.antic = SCRIBBLE, .patient = true};
+    *own_flow() = &flow;
+    feenableexcept(FE_ALL_EXCEPT);
+    copy_communicator(&flow, MPI_COMM_SELF);
+    await_collections();
+    fedisableexcept(FE_ALL_EXCEPT);
+    MPI_Comm_delete_attr(MPI_COMM_SELF, callback_key);
 }
 
 static void fork_and_ask(void) {
@@ -360,6 +380,7 @@ int main(int argc, char **argv) {
     snprintf(current_case, sizeof current_case, "seed %s", argv[1]);
     MPI_Op_create(sum, 1, &checked_sum);
     MPI_Comm_create_keyval(copy_attribute, MPI_COMM_NULL_DELETE_FN, &callback_key, NULL);
+    collect_in_callback();
 
     unsigned seed = (unsigned)(atoi(argv[1]) * 2 + rank);
     for (int i = 0; i < WORKERS; i++) {
@@ -370,7 +391,6 @@ int main(int argc, char **argv) {
     }
     enum { FEWEST_COLLECTIONS = 150 };
     double end = MPI_Wtime() + seconds;
-    count_collections();
     for (long tick = 1; MPI_Wtime() < end || count_collections() < FEWEST_COLLECTIONS; tick++) {
         usleep(200);
         kill(getpid(), SIGUSR1);
