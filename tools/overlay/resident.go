@@ -20,6 +20,8 @@ var residentEdits = []edit{
 	{"runtime/stack.go", "stackfree(old)", "freeStackOf(gp, old)"},
 	before("runtime/panic.go", "preprintpanics(&p)", "residentPanicked(e)"),
 
+	// A collection waits for the call that a signal handler has interrupted, so the handler's must not wait for one.
+	after("runtime/mgcmark.go", "func gcAssistAlloc(gp *g) {", "if collectionsHeld.Load() != 0 { return }"),
 	before("runtime/mgc.go", "mp := acquirem()\n\tif gp := getg(); gp == mp.g0 ||", "if collectionsHeld.Load() != 0 { return }"),
 
 	// There is a processor for each of the program's threads. The heap does not need a collector for each.
