@@ -58,9 +58,9 @@ $(CHOSEN_GO): FORCE
 $(OBJ)/%/overlay.json: $(CHOSEN_GO) $(call sources,tools/overlay) core/limit/shortage.go capi/frame/resident.go
 	$(CHOSEN_GO) run ./tools/overlay $* "$$($(CHOSEN_GO) env GOROOT)" $(@D) || tools/toolchain --advise
 
-# Valgrind cannot read Go's DWARF 5. PGO may name a pprof profile to optimise the core by.
-$(BUILD)/lib/libdunlin.so: $(OBJ)/library/overlay.json $(call sources,core fabric capi) $(PGO)
-	GOEXPERIMENT=nodwarf5 CGO_ENABLED=1 CC="$(CC)" $(CHOSEN_GO) build -overlay $< -buildmode=c-shared $(PGO:%=-pgo=%) -trimpath -o $(OBJ)/libdunlin.so ./capi
+# Valgrind cannot read Go's DWARF 5.
+$(BUILD)/lib/libdunlin.so: $(OBJ)/library/overlay.json $(call sources,core fabric capi)
+	GOEXPERIMENT=nodwarf5 CGO_ENABLED=1 CC="$(CC)" $(CHOSEN_GO) build -overlay $< -buildmode=c-shared -trimpath -o $(OBJ)/libdunlin.so ./capi
 	install -D $(OBJ)/libdunlin.so $@
 
 compile = mkdir -p $(@D) && $(CC) $(FRONT_FLAGS) -I$($(1)_INCLUDE) -Icapi/$(1) $(CFLAGS) -c $< -o $@
