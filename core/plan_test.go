@@ -170,21 +170,31 @@ func (x *repeater) run(forget bool) (digests []uint32, repeats int) {
 	return digests, repeats
 }
 
+func compareWithFresh(t *testing.T, p *Process, seed int) {
+	p.ABI = []string{"openmpi", "mpich"}[seed/2%2]
+	run := func(forget bool) ([]uint32, int) {
+		return (&repeater{Process: p, random: rand.New(rand.NewPCG(uint64(seed), 3))}).run(forget)
+	}
+	got, repeats := run(false)
+	want, none := run(true)
+	assert.Zero(t, none)
+	assert.Greater(t, repeats, len(got)/2)
+	assert.True(t, slices.Equal(want, got), "seed %d, rank %d", seed, p.world.Rank)
+}
+
 func TestRepeatedCallsGiveWhatFreshOnesDo(t *testing.T) {
 	for seed, size := range []int{1, 2, 2, 3, 4, 9} {
 		t.Run(fmt.Sprint(size), func(t *testing.T) {
-			runJob(t, size, uint64(seed), func(p *Process, _ *Comm) {
-				p.ABI = []string{"openmpi", "mpich"}[seed/2%2]
-				run := func(forget bool) ([]uint32, int) {
-					return (&repeater{Process: p, random: rand.New(rand.NewPCG(uint64(seed), 3))}).run(forget)
-				}
-				got, repeats := run(false)
-				want, none := run(true)
-				assert.Zero(t, none)
-				assert.Greater(t, repeats, len(got)/2)
-				assert.True(t, slices.Equal(want, got))
-			})
+			runJob(t, size, uint64(seed), func(p *Process, _ *Comm) { compareWithFresh(t, p, seed) })
 		})
+	}
+}
+
+// Where ranks alternate among hosts, the algorithms have steps that put blocks in order.
+func TestRepeatedCallsAcrossHostsFollowTheirBuffers(t *testing.T) {
+	for seed, hosts := range [][]int{inTurn(6, 2), inBlocks(6, 2), inTurn(9, 3)} {
+		alarm := watch(hosts, uint64(seed), func(int) bool { return false }, func(p *Process) { compareWithFresh(t, p, seed) })
+		assert.Empty(t, alarm)
 	}
 }
 

@@ -85,14 +85,13 @@ func (h *hosts) reorder(dst, src buffer, toHostOrder bool) {
 		return
 	}
 	layout := h.Layout
-	h.within.Call(func() error {
+	h.within.Rearrange(dst, src, func(dst, src buffer) {
 		inHostOrder(layout, func(to, from int) {
 			if !toHostOrder {
 				to, from = from, to
 			}
 			datatype.Copy(run(dst, to, 1), run(src, from, 1))
 		})
-		return nil
 	})
 }
 

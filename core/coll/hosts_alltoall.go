@@ -37,6 +37,7 @@ func alltoallByHost(t sched.Team, sendBlock, recvBlock buffer) {
 }
 
 // retile copies a host's outgoing blocks from rows to tiles, or its incoming ones back, in one step.
+// Both are scratch, which never moves.
 // A row has a rank's blocks. A tile has those between two hosts, by sender and then by receiver.
 func (h *hosts) retile(rows, tiles buffer, outgoing bool) {
 	l, places := h.Layout, h.within.Size

@@ -133,7 +133,19 @@ func (s *Schedule) Reduce(o *op.Op, in, inout datatype.Buffer) {
 }
 
 // Call runs f. Its error becomes the operation's, and the remaining steps still run.
+// Move cannot reach the addresses that f knows, so Rearrange is for work on the program's buffers.
 func (s *Schedule) Call(f func() error) { s.add(call).call = f }
+
+// Rearrange has f copy blocks, of which dst and src are the first. f is given those as they are after any Move.
+func (s *Schedule) Rearrange(dst, src datatype.Buffer, f func(dst, src datatype.Buffer)) {
+	st := s.add(call)
+	st.dst, st.src = dst, src
+	st.call = func() error {
+		running := &s.steps[s.next]
+		f(running.dst, running.src)
+		return nil
+	}
+}
 
 // Later has write add steps at this point once the run gets here, so that they can depend on what
 // has arrived. Such a schedule runs only once.
