@@ -150,6 +150,9 @@ func (p *Process) lastBarrier(stay bool) (anyStays bool, err error) {
 	if stay {
 		anyStays, err = vote(true)
 	} else {
+		for w := range p.Wins.All {
+			w.Abandon()
+		}
 		p.checks.LastCall(&p.world.Ledger, func() { anyStays, err = vote(false) })
 	}
 	if err != nil {

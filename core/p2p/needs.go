@@ -117,15 +117,6 @@ func (n *Needs) Progress(c *Context, rank int32, text string) {
 	n.add(a, deadlock.Need{Internal: true}, func() string { return fmt.Sprintf(text, n.who(a), n.engine.watch.Label(c)) })
 }
 
-// Posted is Progress for the source of each receive that is posted with a tag.
-func (n *Needs) Posted(c *Context, tag int32, text string) {
-	for r := range c.queuesOf(PointToPoint).Receives {
-		if r.Tag == tag {
-			n.Progress(c, r.Rank, text)
-		}
-	}
-}
-
 func (n *Needs) add(a Address, need deadlock.Need, text func() string) {
 	if n.sleeper != nil {
 		n.Unknown()

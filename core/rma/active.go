@@ -69,12 +69,10 @@ func (w *Window) Post(g *group.Group, asserts int) error {
 			mem.Publish(&l.out[post], l.due[complete])
 			continue
 		}
-		if l.visitor.resume(); !w.trySend(l.rank, tagAnswer, nil) {
+		if !w.trySend(l.rank, tagAnswer, nil) {
 			w.send(l.rank, tagAnswer, datatype.Buffer{}, sequel{})
 		}
-		if l.visitor.stage == received {
-			w.engine.Progress()
-		}
+		l.visitor.catchUp()
 	}
 	w.endSignals()
 	return nil

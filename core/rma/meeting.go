@@ -24,6 +24,7 @@ type ending uint8
 const (
 	fencing ending = 1 << iota
 	freeing
+	finalizing // see Abandon
 
 	endingBits = iota // in a signal, under the number of the meeting
 )
@@ -34,9 +35,10 @@ type meetings struct {
 	met       uint64
 	barrier   sched.Schedule
 
-	// A rank may leave a meeting while its target still lacks a third rank's last batch. The target
-	// holds its later batches back until that meeting is settled.
-	settled, heardOfNext uint64
+	// A rank may leave a meeting while its target still lacks a third rank's last batch, or still uses its
+	// window for accesses of its own. The target holds later batches back until it has settled that meeting too.
+	settled   uint64
+	abandoned bool
 }
 
 type round struct{ to, from members }
@@ -72,13 +74,18 @@ func (w *Window) meet(own ending) error {
 	return cmp.Or(err, w.Comm.PerformOn(&w.barrier, func(s *sched.Schedule) { coll.Barrier(s.Local()) }))
 }
 
-// exchange meets by signals, and returns the calls of all members.
-func (w *Window) exchange(known ending) ending {
+// nextMeeting returns the word that signals it, and what that holds but for the calls.
+func (w *Window) nextMeeting() (s signal, number uint64) {
 	if w.rounds == nil {
 		w.planRounds()
 	}
 	w.met++
-	s, number := meeting+signal(w.met%2), w.met<<endingBits
+	return meeting + signal(w.met%2), w.met << endingBits
+}
+
+// exchange meets by signals, and returns the calls of all members.
+func (w *Window) exchange(known ending) ending {
+	s, number := w.nextMeeting()
 	for i := range w.rounds {
 		r := &w.rounds[i]
 		for _, l := range r.to {
@@ -100,6 +107,10 @@ func (w *Window) exchange(known ending) ending {
 	for _, l := range w.links {
 		l.awaitLast()
 	}
+	w.settled = w.met
+	for _, l := range w.links {
+		l.visitor.catchUp()
+	}
 	w.giveWay()
 	return known
 }
@@ -108,10 +119,33 @@ func (w *Window) exchange(known ending) ending {
 func (l *link) hearMeeting(calls ending) {
 	l.meetingsHeard++
 	l.in[meeting+signal(l.meetingsHeard%2)] = l.meetingsHeard<<endingBits | uint64(calls)
-	if l.heardOfNext++; int(l.heardOfNext) == len(l.targets)-1 {
-		l.settled, l.heardOfNext = l.settled+1, 0
-		for _, other := range l.links {
-			other.visitor.resume()
-		}
+	if l.abandoned {
+		l.engine.Defer((*refusal)(l))
 	}
 }
+
+// Abandon is for a window that the program has not freed, when its process can make no more calls. Members
+// that come to another meeting go on to the barrier, whose checks report the call that was left out.
+func (w *Window) Abandon() {
+	if !w.bySignals || w.abandoned {
+		return
+	}
+	w.abandoned = true
+	s, number := w.nextMeeting()
+	for _, r := range w.rounds {
+		for _, l := range r.to {
+			if l.out != nil {
+				mem.Publish(&l.out[s], number|uint64(finalizing))
+			} else if l.meetingsHeard > w.settled { // any other may be ending too
+				(*refusal)(l).Run()
+			}
+		}
+	}
+	w.endSignals()
+}
+
+// A refusal answers the signal of a member that waits in a meeting on an abandoned window.
+type refusal link
+
+// Run implements p2p.Task.
+func (r *refusal) Run() { (*link)(r).dispatch(header{ends: finalizing}, false) }

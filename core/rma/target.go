@@ -92,10 +92,11 @@ func (v *visitor) admit() bool {
 	return true
 }
 
-// resume follows something that admit may have been waiting for.
-func (v *visitor) resume() {
+// catchUp follows something that admit may have been waiting for.
+func (v *visitor) catchUp() {
 	if v.stage == received {
 		v.engine.Defer(v)
+		v.engine.Progress()
 	}
 }
 

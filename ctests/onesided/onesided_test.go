@@ -18,6 +18,10 @@ func TestEveryPairOfSixteenRanks(t *testing.T) {
 	inEach(t, []setup{oneHost, twoHosts}, func(t *testing.T, s setup) { s.requirePasses(t, 16, "every_pair.c") })
 }
 
+func TestAFenceKeepsTheNextEpochOffATargetsOwnBuffers(t *testing.T) {
+	inEach(t, everywhere, func(t *testing.T, s setup) { s.requirePasses(t, 4, "hand_on.c") })
+}
+
 func TestEpochsNeedNothingOfTheTarget(t *testing.T) {
 	for _, pastime := range []string{"sleeps", "computes", "chats", "reduces"} {
 		t.Run(pastime, func(t *testing.T) {
@@ -122,6 +126,7 @@ func TestAccessOutsideTheWindowNamesTheOffsets(t *testing.T) {
 
 // Ten ranks need more than one round of signals.
 func TestAFenceThatIsLeftOutIsReported(t *testing.T) {
+	const leftOut = `(?s)one rank has left a call out.*MPI_Win_fence.*is in MPI_Finalize`
 	for _, c := range []struct {
 		ranks                  int
 		flavor, instead, cause string
@@ -129,6 +134,9 @@ func TestAFenceThatIsLeftOutIsReported(t *testing.T) {
 		{3, "own", "free", `(?s)the calls differ.*MPI_Win_fence.*MPI_Win_free`},
 		{2, "allocated", "free", `(?s)the calls differ.*MPI_Win_fence.*MPI_Win_free`},
 		{10, "allocated", "free", `(?s)the calls differ.*MPI_Win_fence.*MPI_Win_free`},
+		{3, "own", "finalize", leftOut},
+		{3, "allocated", "finalize", leftOut},
+		{10, "allocated", "finalize", leftOut},
 		{3, "own", "wait", `(?s)deadlock.*waits for rank 2 to call MPI_Win_fence .*on window grid`},
 		{3, "allocated", "wait", `(?s)deadlock.*waits for rank 2 to call MPI_Win_fence .*on window grid`},
 	} {
@@ -139,4 +147,12 @@ func TestAFenceThatIsLeftOutIsReported(t *testing.T) {
 			require.Regexp(t, c.cause, result.Stderr+result.Details)
 		})
 	}
+}
+
+func TestAWindowThatNoRankFreesIsNoMismatch(t *testing.T) {
+	inEach(t, []setup{oneHost, loopback}, func(t *testing.T, s setup) {
+		for _, flavor := range []string{"own", "allocated"} {
+			require.Empty(t, messages(s.run(t, 3, program(t, "left_out.c"), flavor, "leak").RequireSuccess(t)))
+		}
+	})
 }
