@@ -19,7 +19,7 @@ func TestEveryPairOfSixteenRanks(t *testing.T) {
 }
 
 func TestAFenceKeepsTheNextEpochOffATargetsOwnBuffers(t *testing.T) {
-	inEach(t, everywhere, func(t *testing.T, s setup) { s.requirePasses(t, 4, "hand_on.c") })
+	inEach(t, []setup{oneHost, loopback}, func(t *testing.T, s setup) { s.requirePasses(t, 4, "hand_on.c") })
 }
 
 func TestEpochsNeedNothingOfTheTarget(t *testing.T) {

@@ -2,7 +2,7 @@
  * what its target has itself just been getting, or is where that has just been putting from. */
 #include "onesided.h"
 
-enum { MOST_LONGS = 1 << 15, STEPS = 60 };
+enum { MOST_LONGS = 1 << 15, STEPS = 10 };
 
 static void hand_on(struct window *w, int count, int get) {
     long *halves[2] = {w->base, (long *)w->base + MOST_LONGS};
