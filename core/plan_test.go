@@ -22,7 +22,7 @@ import (
 type repeater struct {
 	*Process
 	random         *rand.Rand
-	comm           *Comm
+	comm, inter    *Comm
 	spaced         *Datatype
 	user           *Op
 	memory         []int32
@@ -34,9 +34,10 @@ type repeatedCall struct {
 	kind, root               int
 	count                    int64
 	inPlace, derived, byUser bool
+	between                  bool // the even ranks and the odd ones, if the call can be
 }
 
-const repeatedKinds, slotLength, slots = 19, 512, 4
+const repeatedKinds, interKinds, slotLength, slots = 20, 15, 512, 4
 
 func (x *repeater) renewType() {
 	if x.spaced != nil {
@@ -74,13 +75,32 @@ func (x *repeater) renewArrays() {
 	}
 }
 
-func (x *repeater) request(c repeatedCall) (*Request, error) {
+// join makes an intercommunicator of two equal groups, if there is one.
+func (x *repeater) join() {
+	if parity := int(x.world.Rank % 2); x.world.Size()%2 == 0 {
+		half := must(x.CommSplit(x.world, parity, 0))
+		x.inter = must(x.IntercommCreate(half, 0, x.world.id, 1-parity, 0))
+		must(0, x.CommFree(half))
+	}
+}
+
+// request makes a call with its buffers in two slots.
+func (x *repeater) request(c repeatedCall, places []int) (*Request, error) {
 	// The ends of each slot are for negative strides and displacements.
-	places := x.random.Perm(slots)
 	out, in := mem.Addr(x.memory[places[0]*slotLength+64:]), mem.Addr(x.memory[places[1]*slotLength+64+x.random.IntN(2):])
 	comm, integer, o, id := x.comm, x.Datatypes.Get(std.INT), x.Ops.Get(std.SUM), handle.ID(std.INT)
 	if c.derived {
 		id = x.spaced.id
+	}
+	if c.between && c.kind < interKinds && x.inter != nil {
+		switch comm, c.inPlace = x.inter, false; {
+		case c.root == int(x.world.Rank):
+			c.root = std.ROOT
+		case c.root%2 == int(x.world.Rank%2):
+			c.root = std.PROC_NULL
+		default:
+			c.root /= 2
+		}
 	}
 	if c.byUser {
 		o = x.user
@@ -89,6 +109,14 @@ func (x *repeater) request(c repeatedCall) (*Request, error) {
 	counts := Array{Addr: mem.Addr(x.counts), Width: 4}
 	blocks := func(at uintptr) *Blocks {
 		return &Blocks{Addr: at, Counts: counts, Displs: Array{Addr: mem.Addr(x.displs), Width: 4}, Type: id, Names: &testNames}
+	}
+	types, bytes := make([]int32, len(x.counts)), make([]int32, len(x.counts))
+	defer runtime.KeepAlive([][]int32{types, bytes})
+	for i := range types {
+		types[i], bytes[i] = int32(id), 20*(x.displs[i]+2)
+	}
+	typed := func(at uintptr) *Blocks {
+		return &Blocks{Addr: at, Counts: counts, Displs: Array{Addr: mem.Addr(bytes), Width: 4}, Types: Array{Addr: mem.Addr(types), Width: 4}, Names: &testNames}
 	}
 	share := func(at uintptr) *Data { return &Data{Addr: at, Count: int64(x.counts[0]), Type: id, Names: &testNames} }
 	own, atRoot := out, out
@@ -108,6 +136,7 @@ func (x *repeater) request(c repeatedCall) (*Request, error) {
 		func() (*Request, error) { return x.Allgatherv(share(own), blocks(in), comm) },
 		func() (*Request, error) { return x.Alltoall(data(own), data(in), comm) },
 		func() (*Request, error) { return x.Alltoallv(blocks(own), blocks(in), comm) },
+		func() (*Request, error) { return x.Alltoallv(typed(own), typed(in), comm) },
 		func() (*Request, error) { return x.Reduce(atRoot, in, c.count, std.INT, o.id, c.root, comm) },
 		func() (*Request, error) { return x.Allreduce(own, in, c.count, integer, o, comm) },
 		func() (*Request, error) { return x.ReduceScatter(own, in, counts, integer, o, comm) },
@@ -142,11 +171,12 @@ func (x *repeater) run(forget bool) (digests []uint32, repeats int) {
 	for _, change := range changes {
 		change()
 	}
+	x.join()
 	for kind := range repeatedKinds {
 		coin := func() bool { return x.random.IntN(2) == 0 }
 		var calls [3]repeatedCall
 		for i := range calls {
-			calls[i] = repeatedCall{kind, x.random.IntN(size), x.random.Int64N(4), coin(), coin(), coin()}
+			calls[i] = repeatedCall{kind, x.random.IntN(size), x.random.Int64N(4), coin(), coin(), coin(), coin()}
 		}
 		for range 40 {
 			if x.random.IntN(8) == 0 {
@@ -159,13 +189,23 @@ func (x *repeater) run(forget bool) (digests []uint32, repeats int) {
 				clear(x.plans.sets[:])
 			}
 			turn, before := x.plans.turn, x.plans.sets
-			r := must(x.request(pick(x.random, calls[:]...)))
+			call, places := pick(x.random, calls[:]...), x.random.Perm(slots)
+			r := must(x.request(call, places))
 			if r.plan.kept && turn == x.plans.turn && before == x.plans.sets {
 				repeats++
 			}
-			x.complete(r)
+			if x.random.IntN(6) == 0 { // the same call again, while this one has its plan
+				r = must(x.Begin(r))
+				x.complete(must(x.request(call, places[2:])))
+				must(x.Waitall([]*Request{r}))
+			} else {
+				x.complete(r)
+			}
 			digests = append(digests, crc32.ChecksumIEEE(mem.Bytes(mem.Addr(x.memory), 4*len(x.memory))))
 		}
+	}
+	if x.inter != nil {
+		must(0, x.CommFree(x.inter))
 	}
 	return digests, repeats
 }
@@ -196,6 +236,25 @@ func TestRepeatedCallsAcrossHostsFollowTheirBuffers(t *testing.T) {
 		alarm := watch(hosts, uint64(seed), func(int) bool { return false }, func(p *Process) { compareWithFresh(t, p, seed) })
 		assert.Empty(t, alarm)
 	}
+}
+
+func TestAPlanOutlastsTheCallsThatDisplaceIt(t *testing.T) {
+	runJob(t, 2, 0, func(p *Process, world *Comm) {
+		const others = 8 * planWays << planSetBits
+		integer, cells, spare := p.Datatypes.Get(std.INT), make([]int32, 2), make([]int32, others)
+		displacing := false
+		add := must(p.OpCreate(UserFunction{MaxCount: 1, Call: func(in, inout uintptr, _ int64, _ handle.ID) {
+			for count := int64(0); displacing && count < others; count++ {
+				must(p.Perform(must(p.Allreduce(std.IN_PLACE, mem.Addr(spare), count, integer, p.Ops.Get(std.SUM), p.self))))
+			}
+			*mem.At[int32](inout) += *mem.At[int32](in)
+		}}, false))
+		for round := range int32(6) {
+			cells[0], displacing = round+world.Rank, round%3 == 1
+			must(p.Perform(must(p.Allreduce(mem.Addr(cells), mem.Addr(cells[1:]), 1, integer, add, world))))
+			assert.Equal(t, 2*round+1, cells[1])
+		}
+	})
 }
 
 func TestRepeatedCallsAreStillChecked(t *testing.T) {
