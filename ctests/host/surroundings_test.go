@@ -2,6 +2,7 @@ package host
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"sort"
 	"strconv"
@@ -92,4 +93,18 @@ func TestRuntimeThreadsTakeFewArenas(t *testing.T) {
 		sizes = append(sizes, mib)
 	}
 	require.Less(t, slices.Min(sizes), 1490, sizes)
+}
+
+// The room for signal handlers follows the limit on the stack, and is only reserved.
+func TestLockedMemoryIgnoresTheStackLimit(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("only root is sure to be able to lock so much")
+	}
+	residentMiB := func(kib string) int {
+		result := mpitest.Run(t, mpitest.Command{Args: after("ulimit -s "+kib, program(t, "locked.c"))})
+		mib, err := strconv.Atoi(strings.TrimSpace(result.RequireSuccess(t).Stdout))
+		require.NoError(t, err)
+		return mib
+	}
+	require.Less(t, residentMiB("65536"), residentMiB("1024")+32)
 }

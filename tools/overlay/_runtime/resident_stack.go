@@ -7,7 +7,11 @@
 
 package runtime
 
-import "unsafe"
+import (
+	"internal/goarch"
+	"internal/runtime/syscall/linux"
+	"unsafe"
+)
 
 const (
 	residentWindow    = 8 << 10 // the smallest threads and coroutines have twice this
@@ -20,12 +24,18 @@ const (
 // mapStack returns the zero stack if there is no memory.
 func mapStack(size uintptr) stack {
 	const noReserve, forStack = 0x4000, 0x20000
+	const munlock, mprotect = 150*goarch.IsAmd64 + 229*goarch.IsArm64, 10*goarch.IsAmd64 + 226*goarch.IsArm64
 	size = alignUp(size, physPageSize) + physPageSize
-	memory, err := sysMmap(nil, size, _PROT_READ|_PROT_WRITE, _MAP_ANON|_MAP_PRIVATE|noReserve|forStack, -1, 0)
+	memory, err := sysMmap(nil, size, _PROT_NONE, _MAP_ANON|_MAP_PRIVATE|noReserve|forStack, -1, 0)
 	if err != 0 {
 		return stack{}
 	}
-	sysMmap(memory, physPageSize, _PROT_NONE, _MAP_ANON|_MAP_PRIVATE|_MAP_FIXED, -1, 0)
+	// After mlockall, all the room for handlers would be made resident as soon as it was writable.
+	linux.Syscall6(munlock, uintptr(memory), size, 0, 0, 0, 0)
+	if _, _, errno := linux.Syscall6(mprotect, uintptr(memory)+physPageSize, size-physPageSize, _PROT_READ|_PROT_WRITE, 0, 0, 0); errno != 0 {
+		sysMunmap(memory, size)
+		return stack{}
+	}
 	sysNoHugePageOS(memory, size)
 	return stack{uintptr(memory), uintptr(memory) + size}
 }
