@@ -33,6 +33,9 @@ type callbacks struct {
 	spareCells []*cells // on the heap, where they do not move
 	copier     remembered[attr.CopyFunction]
 	deleter    remembered[attr.DeleteFunction]
+	query      remembered[core.QueryFunction]
+	free       remembered[core.FreeFunction]
+	cancel     remembered[core.CancelFunction]
 	reducer    remembered[func(in, inout uintptr, count int64, t handle.ID)]
 }
 
@@ -66,7 +69,7 @@ func (f *callback) callWith(c *cells, firstByAddress int) (result int32) {
 }
 
 // call passes the addresses of the values that byAddress names, and the others themselves.
-func (f callback) call(values []int64, byAddress func(cell int) bool) (result int32) {
+func (f *callback) call(values []int64, byAddress func(cell int) bool) (result int32) {
 	var args [7]uintptr
 	c := f.takeCells()
 	for i, value := range values {
@@ -131,7 +134,7 @@ func (f *callback) callOnAttribute(a *attr.Call, c *cells, n int, what string) e
 }
 
 // failure turns what a callback returned into an error.
-func (f callback) failure(code int32, whose, what string) error {
+func (f *callback) failure(code int32, whose, what string) error {
 	if code == 0 {
 		return nil
 	}

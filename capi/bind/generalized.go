@@ -1,8 +1,6 @@
 package bind
 
 import (
-	"runtime"
-
 	"dunlin/core"
 	"dunlin/core/mem"
 	"dunlin/core/std"
@@ -25,12 +23,13 @@ func (c *call) inRequestState(i int) *requestState {
 
 // callOnRequest calls a generalized request's function. Fortran takes everything by address, and then
 // an error code. A status is an address in both languages.
-func (f callback) callOnRequest(what string, hasStatus bool, extra any, rest ...int64) error {
+func (f *callback) callOnRequest(what string, hasStatus bool, extra any, rest ...int64) error {
 	if f.address == 0 {
 		return nil
 	}
 	state := extra.(*requestState)
-	cells := append([]int64{state.value}, rest...)
+	cells := append(make([]int64, 0, 3), state.value)
+	cells = append(cells, rest...)
 	inVariable := state.variable != 0 && *mem.At[int64](state.variable) == state.value
 	if inVariable {
 		cells[0] = int64(state.variable)
@@ -49,27 +48,43 @@ func (f callback) callOnRequest(what string, hasStatus bool, extra any, rest ...
 }
 
 func (c *call) inQueryFunction(i int) core.QueryFunction {
-	f := c.callback(i)
-	return func(state any) (core.Status, error) {
-		room := make([]int64, 4) // for any ABI's status
-		status := mem.Addr(room)
-		f.abi.status.store(status, core.Status{Source: int32(f.fromCore(setRank, std.ANY_SOURCE)), Tag: int32(f.fromCore(setTag, std.ANY_TAG))})
-		err := f.callOnRequest("query", true, state, int64(status))
-		result := f.abi.status.load(status)
-		runtime.KeepAlive(room)
-		result.Error, result.Verbatim = std.SUCCESS, true
-		return result, err
+	last := &c.callbacks.query
+	if f := c.callback(i); last.of != f {
+		last.of, last.closure = f, new(f).queryRequest
 	}
+	return last.closure
+}
+
+func (f *callback) queryRequest(state any) (core.Status, error) {
+	room := f.takeCells() // enough for any ABI's status
+	*room = cells{}
+	status := mem.Addr(room[:])
+	f.abi.status.store(status, core.Status{Source: int32(f.fromCore(setRank, std.ANY_SOURCE)), Tag: int32(f.fromCore(setTag, std.ANY_TAG))})
+	err := f.callOnRequest("query", true, state, int64(status))
+	result := f.abi.status.load(status)
+	f.putCells(room)
+	result.Error, result.Verbatim = std.SUCCESS, true
+	return result, err
 }
 
 func (c *call) inFreeFunction(i int) core.FreeFunction {
-	f := c.callback(i)
-	return func(state any) error { return f.callOnRequest("free", false, state) }
+	last := &c.callbacks.free
+	if f := c.callback(i); last.of != f {
+		last.of, last.closure = f, new(f).freeRequest
+	}
+	return last.closure
 }
 
+func (f *callback) freeRequest(state any) error { return f.callOnRequest("free", false, state) }
+
 func (c *call) inCancelFunction(i int) core.CancelFunction {
-	f := c.callback(i)
-	return func(state any, complete bool) error {
-		return f.callOnRequest("cancel", false, state, number(complete))
+	last := &c.callbacks.cancel
+	if f := c.callback(i); last.of != f {
+		last.of, last.closure = f, new(f).cancelRequest
 	}
+	return last.closure
+}
+
+func (f *callback) cancelRequest(state any, complete bool) error {
+	return f.callOnRequest("cancel", false, state, number(complete))
 }
