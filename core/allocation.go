@@ -39,9 +39,10 @@ func (p *Process) AllocMem(size int64, _ *Info) (uintptr, error) {
 		}
 	}
 	address := p.host.Allocate(size)
-	switch {
-	case address == 0:
+	if address == 0 {
 		return 0, errs.Arg(std.ERR_NO_MEM, "size", "there is not that much memory")
+	}
+	switch p.allocations.forget(address); {
 	case vacant != nil:
 		p.releaseKept(vacant)
 		*vacant = allocation{address, int32(size), true}
@@ -51,6 +52,16 @@ func (p *Process) AllocMem(size int64, _ *Info) (uintptr, error) {
 		p.allocations.others[address] = true
 	}
 	return address, nil
+}
+
+// forget drops any older block at an address that C's allocator has just returned. The program has given that one
+// to free, which other MPIs allow.
+func (all *allocations) forget(address uintptr) {
+	for i := range all.few {
+		if all.few[i].address == address {
+			all.few[i] = allocation{}
+		}
+	}
 }
 
 // FreeMem implements MPI_Free_mem.

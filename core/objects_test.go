@@ -89,3 +89,12 @@ func TestAllocMemGivesEachBlockToOneUser(t *testing.T) {
 	p.releaseAllKept()
 	assert.Empty(t, host.sizes)
 }
+
+func TestAllocMemAfterABlockWentToFree(t *testing.T) {
+	host := heapHost{sizes: map[uintptr]int64{}, next: new(uintptr)}
+	p := New(host)
+	host.Release(must(p.AllocMem(1000, nil)))
+	*host.next = 0 // so a smaller block gets the same address
+	assert.NoError(t, p.FreeMem(must(p.AllocMem(10, nil))))
+	assert.GreaterOrEqual(t, host.sizes[must(p.AllocMem(1000, nil))], int64(1000))
+}
