@@ -116,7 +116,11 @@ func (c *call) inCountArray(i, n int) []int64 {
 	return readIntegers(c, i, n, &c.scratch.counts[i])
 }
 
-func (c *call) outCountArray(i int, values []int64, limit int) { writeIntegers(c, i, values, limit) }
+func (c *call) outCountArray(i int, values []int64, limit int) {
+	if len(values) > 0 {
+		writeIntegers(c, i, values, limit)
+	}
+}
 
 func (c *call) inBoolArray(i, n int) []bool {
 	values := roomFor(c, i, n, &c.scratch.bools)

@@ -36,13 +36,25 @@ type callbacks struct {
 	query      remembered[core.QueryFunction]
 	free       remembered[core.FreeFunction]
 	cancel     remembered[core.CancelFunction]
-	reducer    remembered[func(in, inout uintptr, count int64, t handle.ID)]
+	reducer    remembered[reducer]
 }
+
+type reducer = func(in, inout uintptr, count int64, t handle.ID)
 
 // A remembered is the last closure of its kind, which serves again for the same function of the program's.
 type remembered[F any] struct {
 	of      callback
 	closure F
+}
+
+// get returns the closure that method makes of a parameter's function.
+func (r *remembered[F]) get(c *call, i int, narrow bool, method func(*callback) F) F {
+	if f := &r.of; f.address != c.address(i) || f.dialect != c.dialect || f.set != c.params[i].set || f.narrow != narrow {
+		*f = c.callback(i)
+		f.narrow = narrow
+		r.closure = method(new(*f))
+	}
+	return r.closure
 }
 
 func (f *callback) takeCells() *cells {
@@ -98,11 +110,8 @@ func (c *call) inErrorFunction(i int) core.ErrorFunction {
 
 func (c *call) inUserFunction(i int) core.UserFunction {
 	c.requireFunction(i)
-	last := &c.callbacks.reducer
-	if f := c.callback(i); last.of != f {
-		last.of, last.closure = f, new(f).reduce
-	}
-	function := core.UserFunction{MaxCount: math.MaxInt32, Call: last.closure}
+	reduce := c.callbacks.reducer.get(c, i, false, func(f *callback) reducer { return f.reduce })
+	function := core.UserFunction{MaxCount: math.MaxInt32, Call: reduce}
 	if c.form() {
 		function.MaxCount = math.MaxInt64
 	}
@@ -153,16 +162,13 @@ func (c *call) inOldCopyFunction(i int) attr.CopyFunction { return c.copier(i, c
 const standardDupFunction = 1
 
 func (c *call) copier(i int, narrow bool) attr.CopyFunction {
-	f, last := c.callback(i), &c.callbacks.copier
-	switch f.narrow = narrow; {
-	case f.address == 0:
+	switch c.address(i) {
+	case 0:
 		return nil
-	case f.address == standardDupFunction:
+	case standardDupFunction:
 		return func(a attr.Call) (*attr.Value, error) { return a.Value, nil }
-	case last.of != f:
-		last.of, last.closure = f, new(f).copyAttribute
 	}
-	return last.closure
+	return c.callbacks.copier.get(c, i, narrow, func(f *callback) attr.CopyFunction { return f.copyAttribute })
 }
 
 func (f *callback) copyAttribute(a attr.Call) (*attr.Value, error) {
@@ -183,14 +189,10 @@ func (f *callback) copyAttribute(a attr.Call) (*attr.Value, error) {
 }
 
 func (c *call) inDeleteFunction(i int) attr.DeleteFunction {
-	f, last := c.callback(i), &c.callbacks.deleter
-	switch {
-	case f.address == 0:
+	if c.address(i) == 0 {
 		return nil
-	case last.of != f:
-		last.of, last.closure = f, new(f).deleteAttribute
 	}
-	return last.closure
+	return c.callbacks.deleter.get(c, i, false, func(f *callback) attr.DeleteFunction { return f.deleteAttribute })
 }
 
 func (f *callback) deleteAttribute(a attr.Call) error {

@@ -2192,7 +2192,9 @@ func (c *call) mpiMrecv(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	outStatus, err := p.PerformMrecv(&data0, inMessage)
-	language.putNull(setMessage, f.Args[3])
+	if err == nil || p.Messages.Added(language.addedID(setMessage, value3)) == nil {
+		language.putNull(setMessage, f.Args[3])
+	}
 	if f.Args[4] != frame.NoStatus {
 		c.putStatus(f.Args[4], outStatus)
 	}
@@ -3739,7 +3741,6 @@ func (c *call) mpiTypeGetTrueExtentX(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiTypeGetEnvelope(f *frame.Call, p *core.Process) error {
-	c.prepare()
 	if f.Args[1] == 0 || f.Args[2] == 0 || bool(c.form()) && f.Args[3] == 0 || f.Args[4] == 0 || f.Args[5] == 0 {
 		return errRefused
 	}
@@ -3753,7 +3754,9 @@ func (c *call) mpiTypeGetEnvelope(f *frame.Call, p *core.Process) error {
 	}
 	putCount(f.Args[1], widthIn(f, 0b1010), outNumIntegers)
 	putCount(f.Args[2], widthIn(f, 0b1010), outNumAddresses)
-	c.outCount(3, outNumLargeCounts)
+	if c.form() {
+		putWord(f.Args[3], outNumLargeCounts)
+	}
 	putCount(f.Args[4], widthIn(f, 0b1010), outNumDatatypes)
 	language := c.language(f)
 	language.putConstant(setCombiner, f.Args[5], outCombiner)
@@ -8150,19 +8153,16 @@ func (c *call) mpiCommCreateKeyval(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiCommFreeKeyval(f *frame.Call, p *core.Process) error {
-	c.prepare()
 	if f.Args[0] == 0 {
 		return errRefused
 	}
-	inCommKeyval := c.inInt(0)
-	if c.err != nil {
-		return errRefused
-	}
+	language := c.language(f)
+	inCommKeyval := int(language.toCore(setKeyval, mem.Integer(uintptr(f.Args[0]), 4)))
 	err := p.CommFreeKeyval(inCommKeyval)
 	if err != nil {
 		return err
 	}
-	c.outNull(0)
+	putInt(f.Args[0], int(language.nulls[setKeyval]))
 	return err
 }
 
@@ -8256,19 +8256,16 @@ func (c *call) mpiTypeCreateKeyval(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiTypeFreeKeyval(f *frame.Call, p *core.Process) error {
-	c.prepare()
 	if f.Args[0] == 0 {
 		return errRefused
 	}
-	inTypeKeyval := c.inInt(0)
-	if c.err != nil {
-		return errRefused
-	}
+	language := c.language(f)
+	inTypeKeyval := int(language.toCore(setKeyval, mem.Integer(uintptr(f.Args[0]), 4)))
 	err := p.TypeFreeKeyval(inTypeKeyval)
 	if err != nil {
 		return err
 	}
-	c.outNull(0)
+	putInt(f.Args[0], int(language.nulls[setKeyval]))
 	return err
 }
 
@@ -9314,19 +9311,16 @@ func (c *call) mpiWinCreateKeyval(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiWinFreeKeyval(f *frame.Call, p *core.Process) error {
-	c.prepare()
 	if f.Args[0] == 0 {
 		return errRefused
 	}
-	inWinKeyval := c.inInt(0)
-	if c.err != nil {
-		return errRefused
-	}
+	language := c.language(f)
+	inWinKeyval := int(language.toCore(setKeyval, mem.Integer(uintptr(f.Args[0]), 4)))
 	err := p.WinFreeKeyval(inWinKeyval)
 	if err != nil {
 		return err
 	}
-	c.outNull(0)
+	putInt(f.Args[0], int(language.nulls[setKeyval]))
 	return err
 }
 
@@ -11463,19 +11457,16 @@ func (c *call) mpiKeyvalCreate(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiKeyvalFree(f *frame.Call, p *core.Process) error {
-	c.prepare()
 	if f.Args[0] == 0 {
 		return errRefused
 	}
-	inKeyval := c.inInt(0)
-	if c.err != nil {
-		return errRefused
-	}
+	language := c.language(f)
+	inKeyval := int(language.toCore(setKeyval, mem.Integer(uintptr(f.Args[0]), 4)))
 	err := p.CommFreeKeyval(inKeyval)
 	if err != nil {
 		return err
 	}
-	c.outNull(0)
+	putInt(f.Args[0], int(language.nulls[setKeyval]))
 	return err
 }
 

@@ -48,11 +48,7 @@ func (f *callback) callOnRequest(what string, hasStatus bool, extra any, rest ..
 }
 
 func (c *call) inQueryFunction(i int) core.QueryFunction {
-	last := &c.callbacks.query
-	if f := c.callback(i); last.of != f {
-		last.of, last.closure = f, new(f).queryRequest
-	}
-	return last.closure
+	return c.callbacks.query.get(c, i, false, func(f *callback) core.QueryFunction { return f.queryRequest })
 }
 
 func (f *callback) queryRequest(state any) (core.Status, error) {
@@ -68,21 +64,13 @@ func (f *callback) queryRequest(state any) (core.Status, error) {
 }
 
 func (c *call) inFreeFunction(i int) core.FreeFunction {
-	last := &c.callbacks.free
-	if f := c.callback(i); last.of != f {
-		last.of, last.closure = f, new(f).freeRequest
-	}
-	return last.closure
+	return c.callbacks.free.get(c, i, false, func(f *callback) core.FreeFunction { return f.freeRequest })
 }
 
 func (f *callback) freeRequest(state any) error { return f.callOnRequest("free", false, state) }
 
 func (c *call) inCancelFunction(i int) core.CancelFunction {
-	last := &c.callbacks.cancel
-	if f := c.callback(i); last.of != f {
-		last.of, last.closure = f, new(f).cancelRequest
-	}
-	return last.closure
+	return c.callbacks.cancel.get(c, i, false, func(f *callback) core.CancelFunction { return f.cancelRequest })
 }
 
 func (f *callback) cancelRequest(state any, complete bool) error {

@@ -31,12 +31,6 @@ func (c *call) inCount(i int) int64 {
 	return c.raw(i)
 }
 
-func (c *call) outCount(i int, value int64) {
-	if c.width(i) != absent {
-		putCount(c.frame.Args[i], c.width(i), value)
-	}
-}
-
 func (c *call) inLength(i int) int {
 	n := int(c.raw(i))
 	switch name := c.params[i].name; {

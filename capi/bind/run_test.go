@@ -138,6 +138,21 @@ func TestARefusedCallLeavesNothingBehind(t *testing.T) {
 	})
 }
 
+func TestOnlyAReceiveThatHasBegunEndsItsMessage(t *testing.T) {
+	inEachDialect(t, func(t *testing.T, p *program) {
+		world, integer, d := p.inC(setComm, std.COMM_WORLD), p.inC(setDatatype, std.INT), p.language(&p.frame)
+		message, request := p.at(10), p.at(11)
+		for count, class := range map[int64]int{2: std.SUCCESS, 1: std.ERR_TRUNCATE} {
+			require.Zero(t, p.run("MPI_Isend", p.at(0), 2, integer, 0, 0, world, request))
+			require.Zero(t, p.run("MPI_Mprobe", 0, 0, world, message, frame.NoStatus))
+			require.Equal(t, std.ERR_COUNT, p.run("MPI_Mrecv", p.at(1), -1, integer, message, frame.NoStatus))
+			require.Equal(t, class, p.run("MPI_Mrecv", p.at(1), count, integer, message, frame.NoStatus))
+			require.Equal(t, d.nulls[setMessage], d.valueAt(message))
+			require.Zero(t, p.run("MPI_Wait", request, frame.NoStatus))
+		}
+	})
+}
+
 func TestStatusesInAnArray(t *testing.T) {
 	inEachDialect(t, func(t *testing.T, p *program) {
 		const untouched = 0x55555555_55555555

@@ -107,6 +107,8 @@ func (b *binder) input(i int, p api.Param) {
 		define(&b.checked, "c.status.load(uintptr(%s))", arg(i))
 	case codec == "Count" && isReference(p) && !p.LargeOnly:
 		define(&b.late, "mem.Integer(uintptr(%s), %s)", arg(i), width(p))
+	case set == "Keyval" && isReference(p):
+		define(&b.checked, "int(%[1]s.toCore(setKeyval, mem.Integer(uintptr(%[2]s), 4)))", language, arg(i))
 	case !byValue:
 		b.describedInput(name, reader(i, p))
 	case codec == "Count":

@@ -10,6 +10,12 @@ import (
 
 func (b *binder) output(i int, p api.Param) {
 	switch {
+	case p.Mark == api.Freed && p.Kind.Set == "Message" && b.function.Form == api.Blocking:
+		// A receive that is refused leaves its message, and one that fails does not.
+		b.store = append(b.store, fmt.Sprintf("if err == nil || p.Messages.Added(%[1]s.addedID(setMessage, value%[2]d)) == nil {\n%[1]s.putNull(setMessage, %[3]s)\n}",
+			language, i, arg(i)))
+	case p.Mark == api.Freed && p.Kind.Set == "Keyval":
+		b.store = append(b.store, fmt.Sprintf("putInt(%s, int(%s.nulls[setKeyval]))", arg(i), language))
 	case p.Mark == api.Freed && p.Kind.Codec == api.Handle && p.Kind.Set != "File":
 		b.store = append(b.store, fmt.Sprintf("%s.putNull(set%s, %s)", language, p.Kind.Set, arg(i)))
 	case p.Mark == api.Freed:
@@ -93,7 +99,9 @@ func (b *binder) put(i int, p api.Param, value string) string {
 		return fmt.Sprintf("putInt(%s, int(c.index(c.passedOver+%s)))", addr, value)
 	case codec == "Pointer":
 		return fmt.Sprintf("putWord(%s, int64(%s))", addr, value)
-	case codec == "Count" && !p.LargeOnly:
+	case codec == "Count" && p.LargeOnly:
+		return fmt.Sprintf("if c.form() {\nputWord(%s, %s)\n}", addr, value)
+	case codec == "Count":
 		return fmt.Sprintf("putCount(%s, %s, %s)", addr, width(p), value)
 	}
 	return b.byDescription("%s(%d, %s)", p.Kind.Codec, i, value)
