@@ -79,11 +79,24 @@ static void register_for_membarrier(void) {
         syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0);
 }
 
+/* The core's megabyte of relocations is read once, and would count as every rank's resident memory. */
+static int release_relocations(struct dl_phdr_info *object, UNUSED size_t size, void *code) {
+    if (!holds(object, (uintptr_t)code))
+        return 0;
+    uintptr_t page_size = (uintptr_t)getpagesize(), start = (uintptr_t)dynamic_address(object, DT_RELA);
+    uintptr_t first = (start + page_size - 1) & -page_size,
+              end = (start + dynamic_value(object, DT_RELASZ)) & -page_size;
+    if (first < end)
+        madvise((void *)first, end - first, MADV_DONTNEED);
+    return 1;
+}
+
 void load_core(struct frame_core *core) {
     char path[PATH_MAX + 32];
     check_address_space();
     register_for_membarrier();
     snprintf(path, sizeof path, "%s/libdunlin.so", library_folder);
     const struct frame_core *(*start)(void) = find(open_core(path), "DunlinStart");
+    dl_iterate_phdr(release_relocations, start);
     *core = *start();
 }
