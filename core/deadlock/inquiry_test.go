@@ -19,6 +19,22 @@ func with(s *Statement, change func(*Statement)) *Statement {
 	return s
 }
 
+func TestAStatementDoesNotGrowWithThreadsThatWaitAlike(t *testing.T) {
+	from := func(rank Rank) []Need { return []Need{{From: RanksOf(rank)}} }
+	var s Statement
+	for range 800 {
+		s.Add(Wait{Needs: from(1)})
+	}
+	require.Len(t, s.Waits, mostAtPlace)
+	for _, other := range []Wait{
+		{}, {Needs: from(2)}, {Needs: from(1), Any: true},
+		{Needs: []Need{{From: RanksOf(1), Internal: true}}}, {Needs: []Need{{From: RanksOf(1), Offered: true}}},
+	} {
+		require.True(t, s.Add(other), other)
+		require.False(t, s.Add(other), other)
+	}
+}
+
 func TestProofs(t *testing.T) {
 	final := func(s *Statement) { s.Final = true }
 	internal := func(s *Statement) { s.Waits[0].Needs[0].Internal = true }

@@ -20,7 +20,7 @@ type Statement struct {
 	Rank Rank
 	// Serial changes whenever a thread begins or ends a long wait.
 	Serial uint64
-	Waits  []Wait // one for each thread
+	Waits  []Wait // of its threads
 	// Final is set in MPI_Finalize's barrier, which nobody leaves while another rank is outside.
 	Final bool
 	// Finals counts those that the rank has left: a job with sessions has several.
@@ -38,6 +38,22 @@ type Statement struct {
 	Host  string
 	PID   int
 	Hints []string // such as a message that nearly fits
+}
+
+// Add adds a thread's wait, and reports whether it was needed. It is not if a report would not show it,
+// and it could end only when an earlier one could.
+func (s *Statement) Add(w Wait) bool {
+	if len(s.Waits) >= mostAtPlace && slices.ContainsFunc(s.Waits, w.endsWith) {
+		return false
+	}
+	s.Waits = append(s.Waits, w)
+	return true
+}
+
+func (w Wait) endsWith(other Wait) bool {
+	return w.Any == other.Any && slices.EqualFunc(w.Needs, other.Needs, func(a, b Need) bool {
+		return a.Internal == b.Internal && a.Offered == b.Offered && slices.Equal(a.From, b.From)
+	})
 }
 
 // Backlog is a count that no receiver reaches. A lesser one could agree with a later statement of the

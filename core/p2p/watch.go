@@ -150,18 +150,31 @@ func (e *Engine) state(own *longWait, describe func(*Needs), now time.Time) *dea
 	if w.owed--; w.owed > 0 {
 		return nil // the last thread to give its account makes the statement
 	}
-	w.findSites()
-	for _, l := range w.waits {
-		wait := l.call
-		wait.Any, wait.Needs = l.needs.Any, l.needs.list()
-		s.Waits = append(s.Waits, wait)
-		s.Hints = append(s.Hints, l.needs.allHints()...)
-	}
-	if s.Background = e.backgroundPeers(); !w.Sign(s, len(w.waits)) {
+	if !w.Sign(s, len(w.waits)) {
 		return nil
 	}
-	w.roundEnd = time.Time{}
+	w.addWaits(s)
+	s.Background, w.roundEnd = e.backgroundPeers(), time.Time{}
 	return s
+}
+
+// addWaits puts the accounts in a statement, and their hints before any that it has.
+func (w *watcher) addWaits(s *deadlock.Statement) {
+	w.findSites()
+	var hints []string
+	for _, l := range w.waits {
+		wait := l.call
+		wait.Needs = l.needs.list()
+		if wait.Any = l.needs.Any; !s.Add(wait) || len(hints) >= mostHints {
+			continue
+		}
+		for _, hint := range l.needs.allHints() {
+			if !slices.Contains(hints, hint) {
+				hints = append(hints, hint)
+			}
+		}
+	}
+	s.Hints = append(hints, s.Hints...)
 }
 
 // findSites reads the memory map once at most, since each thread's stack makes that longer.

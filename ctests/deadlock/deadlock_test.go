@@ -73,7 +73,7 @@ var deadlocks = []struct {
 	{"lock_order", 2, []string{"waits for the lock on rank 1 of window grid", "has locked, or is locking, ranks 0-1"}},
 	{"no_post", 2, []string{"@complete", "waits for rank 1 to call MPI_Win_post on window grid", "MPI_Win_fence(assert=0, win=grid) @fence"}},
 	{"threads_all_stuck", 2, []string{"another thread: MPI_Recv", "@thread", "@receive"}},
-	{"threads_many_stuck", 2, []string{"another thread: MPI_Recv", "@thread"}},
+	{"threads_many_stuck", 2, []string{"another thread: MPI_Recv", "@thread", "fits but for its tag"}},
 }
 
 // onOneAndTwoHosts runs a job both ways, at the same time as other such jobs: they mostly sleep.

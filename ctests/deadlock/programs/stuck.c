@@ -138,6 +138,7 @@ static void threads_all_stuck(void) { receive_beside(receive_in_thread); }
 
 static void threads_many_stuck(void) {
     pthread_t thread;
+    MPI_Send(cells, 1, MPI_INT, other, 5, WORLD);
     for (int i = 0; i < 100; i++)
         pthread_create(&thread, NULL, receive_in_thread, NULL);
     receive(other, 0);
