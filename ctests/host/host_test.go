@@ -48,7 +48,7 @@ func TestSelfCheckingPrograms(t *testing.T) {
 		"unwind.cpp",
 		"thread_crowd.c",
 		"thread_turnover.c",
-		"coroutines.c",
+		"coroutines.c", "fiber_moves.c",
 		"backtrace.c",
 		"descriptors.c",
 		"main_thread_exits.c",
