@@ -3,6 +3,7 @@ package tcp
 import (
 	"crypto/rand"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -16,15 +17,13 @@ import (
 type pair struct {
 	ranks   []rank
 	engines [2]p2ptest.Rank
-	shared  [2]*p2p.Shared
 }
 
 func newPair(t *testing.T) *pair {
 	p := &pair{ranks: openJob(t, boot.InProcess(2))}
 	t.Cleanup(func() { closeAll(t, p.ranks) })
 	for i, r := range p.ranks {
-		config := p2ptest.Config(r.Fabric, 2, 1<<20)
-		p.engines[i], p.shared[i] = p2ptest.NewRank(config, i), config.Shared
+		p.engines[i] = p2ptest.NewRank(p2ptest.Config(r.Fabric, 2, 1<<20), i)
 	}
 	return p
 }
@@ -75,13 +74,17 @@ func TestLargeMessageGoesDirectly(t *testing.T) {
 }
 
 // A call that looks at only one ring must still poll the sockets while a receive is posted.
-func TestPostedReceiveKeepsTheLaneOut(t *testing.T) {
+func TestQuickCallsPollForAPostedReceive(t *testing.T) {
+	const calls = 200 // too few for the poll that comes now and then in any case
 	p := newPair(t)
 	send, receive := p.requests(nil, nil)
+	p.move(send, receive)
 	p.engines[1].Receive(receive)
-	require.NotZero(t, p.shared[1].Busy)
-	for p.engines[0].Send(send); !receive.Done(); {
-		p.engines[1].Progress()
+	p.engines[0].Send(send)
+	p.engines[0].Flush(false)
+	for call := 0; call < calls && !receive.Done(); call++ {
+		time.Sleep(time.Duration(call) * time.Millisecond)
+		p.engines[1].Tend()
 	}
-	require.Zero(t, p.shared[1].Busy)
+	require.True(t, receive.Done())
 }
