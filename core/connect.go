@@ -29,7 +29,7 @@ func Connect(env starter.Env, alarms Alarms) (*Connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Connection{Job: job, Share: shm.Region, Offer: futex.Yield}
+	c := &Connection{Job: job, Borrow: shm.Borrow, Share: shm.Region, Offer: futex.Yield}
 	alarms.Joined(c)
 	return c, c.opening.run(func() error { return c.openFabrics(env, alarms) })
 }

@@ -135,6 +135,9 @@ func (p *Process) openWindow(flavor int, cells int) (w *Win, memory []int32, bas
 	case std.WIN_FLAVOR_CREATE:
 		return must(p.WinCreate(mem.Addr(memory), 4*int64(cells), 1, nil, p.world)), memory, bases
 	case std.WIN_FLAVOR_ALLOCATE, std.WIN_FLAVOR_SHARED:
+		if p.connection.Borrow = shm.Borrow; p.world.Rank == 3 { // so the larger jobs fall back to Share
+			p.connection.Borrow = func(_ fabric.Loan, size int) ([]byte, error) { return shm.Borrow(fabric.Loan{}, size) }
+		}
 		// In the first only pairs of ranks share memory, so an element has near and far origins.
 		if p.connection.Share = shm.Region; flavor == std.WIN_FLAVOR_ALLOCATE {
 			p.connection.Island = int(p.world.Rank / 2)

@@ -191,8 +191,9 @@ type Connection struct {
 	Carriers []fabric.Carrier
 	// Island is the lowest rank that can share memory with this one.
 	Island int
-	// Share is rma.Place.Share.
-	Share func(token string, ranks, size int) (memory []byte, done func(), err error)
+	// Borrow and Share are rma.Place's.
+	Borrow func(loan fabric.Loan, size int) ([]byte, error)
+	Share  func(token string, ranks, size int) (memory []byte, done func(), err error)
 	// Crowded is set when ranks must share processors.
 	Crowded bool
 	// Networked is set when some peers have no rings.

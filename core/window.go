@@ -11,6 +11,7 @@ import (
 	"dunlin/core/info"
 	"dunlin/core/rma"
 	"dunlin/core/std"
+	"dunlin/fabric/shm"
 )
 
 // A Win is a window, with all that a program can hang on one.
@@ -52,7 +53,8 @@ func (p *Process) newWin(c *Comm, spec rma.Spec, hints *Info) (*Win, error) {
 	made, err := rma.New(c.Comm, spec, rma.Place{
 		LetPass: func(m *check.Mistake, refusal error) error { return p.letPass(m, w.errhandler, refusal) },
 		Engine:  p.engine, Process: &p.oneSided,
-		Island: p.island(c), Direct: p.connection.HasRings != nil, Share: p.connection.Share, Network: p.connection.rdma(),
+		Island: p.island(c), Direct: p.connection.HasRings != nil, Network: p.connection.rdma(),
+		Lend: shm.Lend, Borrow: p.connection.Borrow, Share: p.connection.Share,
 	})
 	if err != nil {
 		return nil, err

@@ -29,24 +29,31 @@ func (w *Window) allocate(cards []card, place Place) error {
 			near = append(near, int32(rank))
 		}
 	}
-	if w.Flavor == std.WIN_FLAVOR_SHARED {
-		if len(near) < len(cards) {
-			return errs.Arg(std.ERR_RMA_SHARED, "comm", "its ranks cannot all share memory: make one with MPI_Comm_split_type")
-		}
-		return w.mapTogether(cards, near, place)
+	alone, mustShare := []int32{w.Comm.Rank}, w.Flavor == std.WIN_FLAVOR_SHARED
+	if mustShare && len(near) < len(cards) {
+		return errs.Arg(std.ERR_RMA_SHARED, "comm", "its ranks cannot all share memory: make one with MPI_Comm_split_type")
 	}
-	alone := []int32{w.Comm.Rank}
-	if !place.Direct {
+	if !mustShare && !place.Direct {
 		near = alone
 	}
-	if w.mapTogether(cards, near, place) == nil {
+	first := &cards[near[0]]
+	if w.mapTogether(cards, near, func(size int) ([]byte, func(), error) {
+		memory, err := place.Borrow(first.loan, size)
+		return memory, nil, err
+	}) == nil {
 		return nil
 	}
-	return w.mapTogether(cards, alone, place) // a limit on files, say, does not apply to this
+	err := w.mapTogether(cards, near, func(size int) ([]byte, func(), error) {
+		return place.Share(string(first.token[:]), len(near), size)
+	})
+	if err == nil || mustShare {
+		return err
+	}
+	return w.mapTogether(cards, alone, nil) // a limit on files, say, does not apply to this
 }
 
-// mapTogether succeeds on every member or on none.
-func (w *Window) mapTogether(cards []card, near []int32, place Place) error {
+// mapTogether succeeds on every member or on none. It needs share only for several near ranks.
+func (w *Window) mapTogether(cards []card, near []int32, share func(size int) (memory []byte, done func(), err error)) error {
 	contiguous := w.Flavor == std.WIN_FLAVOR_SHARED && slices.ContainsFunc(cards, func(c card) bool { return c.contiguous })
 	offsets, size, err := layOut(cards, near, contiguous)
 	switch {
@@ -55,7 +62,7 @@ func (w *Window) mapTogether(cards []card, near []int32, place Place) error {
 		w.mapping, err = unix.Mmap(-1, 0, int(size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
 	default:
 		var done func()
-		if w.mapping, done, err = place.Share(string(cards[near[0]].token[:]), len(near), int(size)); done != nil {
+		if w.mapping, done, err = share(int(size)); done != nil {
 			defer done()
 		}
 	}

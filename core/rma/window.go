@@ -17,6 +17,7 @@ import (
 	"dunlin/core/p2p"
 	"dunlin/core/sched"
 	"dunlin/core/std"
+	"dunlin/fabric"
 )
 
 // A Spec is one rank's arguments for making a window.
@@ -35,7 +36,10 @@ type Place struct {
 	Island int
 	// Direct allows a window to use shared memory where the program has not asked for it.
 	Direct bool
-	// Share maps the same memory for that many ranks with one token. Once all have it, they call done.
+	// Lend makes a file that the island can map with Borrow, until end is called.
+	Lend   func() (loan fabric.Loan, end func())
+	Borrow func(loan fabric.Loan, size int) ([]byte, error)
+	// Share is for where that fails. It maps the same memory for that many ranks with one token. Once all have it, they call done.
 	Share func(token string, ranks, size int) (memory []byte, done func(), err error)
 	// Network reaches the memory of other hosts.
 	Network Network
@@ -89,6 +93,7 @@ type card struct {
 	secluded   bool // it uses no shared memory
 	remote     bool // it has RDMA
 	token      [26]byte
+	loan       fabric.Loan
 }
 
 // New makes a window. It is collective over parent.
@@ -98,7 +103,14 @@ func New(parent *comm.Comm, spec Spec, place Place) (*Window, error) {
 		own: new(control), near: []int32{parent.Rank},
 	}
 	w.targets[parent.Rank] = target{Memory: Memory{Base: spec.Base}, control: w.own}
-	cards, err := w.introduce(parent, spec, place)
+	own := card{size: spec.Size, unit: spec.Unit, island: int32(place.Island), contiguous: spec.Contiguous, secluded: !place.Direct, remote: place.Network.Remote != nil}
+	if w.isAllocated() && parent.Size() > 1 {
+		var end func()
+		own.loan, end = place.Lend()
+		defer end()
+		copy(own.token[:], rand.Text())
+	}
+	cards, err := w.introduce(parent, own)
 	if err != nil {
 		return nil, err
 	}
@@ -121,16 +133,12 @@ func New(parent *comm.Comm, spec Spec, place Place) (*Window, error) {
 }
 
 // introduce makes the window's own communicator. Batches may come as soon as it has this rank's card.
-func (w *Window) introduce(parent *comm.Comm, spec Spec, place Place) (cards []card, err error) {
-	own := []card{{size: spec.Size, unit: spec.Unit, island: int32(place.Island), contiguous: spec.Contiguous, secluded: !place.Direct, remote: place.Network.Remote != nil}}
-	if w.isAllocated() {
-		copy(own[0].token[:], rand.Text())
-	}
+func (w *Window) introduce(parent *comm.Comm, own card) (cards []card, err error) {
 	cards = make([]card, parent.Size())
 	if failure := parent.Perform(func(s *sched.Schedule) {
 		if w.Comm, err = parent.Dup(s); err == nil {
 			w.Comm.Listener, w.Comm.Taker = w, w
-			mine := comm.Data(s, own)
+			mine := comm.Data(s, []card{own})
 			s.Fence()
 			coll.Allgather(s.Local(), mine, comm.Data(s, cards).Slice(0, mine.Count))
 		}
