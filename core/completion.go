@@ -20,6 +20,11 @@ func (r *Request) commonStatus() Status {
 	return Status{Source: r.transfer.Status.Source, Tag: std.ANY_TAG}
 }
 
+// receivedWell reports whether a settled request is a receive with nothing to report but its status.
+func (r *Request) receivedWell() bool {
+	return r.operation == receiving && r.transfer.Status.Dropped == 0 && !r.inFlight
+}
+
 // retire ends a settled request, and returns what its handle becomes.
 func (p *Process) retire(r *Request) (*Request, Status, error) {
 	if !r.pending() {
@@ -30,8 +35,8 @@ func (p *Process) retire(r *Request) (*Request, Status, error) {
 	}
 	var status Status
 	var err error
-	if t := &r.transfer.Status; r.operation == receiving && t.Dropped == 0 && !r.inFlight {
-		status = statusOf(t)
+	if r.receivedWell() {
+		status = statusOf(&r.transfer.Status)
 	} else {
 		status, err = r.outcome()
 	}
@@ -209,12 +214,37 @@ const (
 	someOf selection = true  // those that have finished, whose positions go into p.indices
 )
 
+// endOrdinary ends settled requests up to the first that is null, persistent, or could fail or run the program's
+// code. It returns their number.
+func (p *Process) endOrdinary(requests []*Request, statuses []Status) int {
+	statuses = statuses[:len(requests)]
+	for i, r := range requests {
+		switch {
+		case r == nil || r.persistent:
+			return i
+		case r.common:
+			statuses[i] = r.commonStatus()
+		case r.receivedWell():
+			statuses[i] = statusOf(&r.transfer.Status)
+			p.recycle(r)
+		default:
+			return i
+		}
+		requests[i] = nil
+	}
+	return len(requests)
+}
+
 func (p *Process) endEach(requests []*Request, chosen selection, onlyInspect bool) ([]Status, error) {
 	var failure error
 	// A generalized request's functions may make calls that want this space too.
 	statuses, indices := slices.Grow(p.statuses[:0], len(requests)), p.indices[:0]
 	p.statuses, p.indices = nil, nil
-	for i, r := range requests {
+	if chosen == allOf && !onlyInspect {
+		statuses = statuses[:p.endOrdinary(requests, statuses)]
+	}
+	for i := len(statuses); i < len(requests); i++ {
+		r := requests[i]
 		if chosen == someOf {
 			if !r.finished() {
 				continue
@@ -224,15 +254,10 @@ func (p *Process) endEach(requests []*Request, chosen selection, onlyInspect boo
 		statuses = statuses[:len(statuses)+1]
 		status := &statuses[len(statuses)-1]
 		var err error
-		switch {
-		case onlyInspect:
+		if onlyInspect {
 			_, *status, err = p.inspect(r)
-		case r != nil && r.common:
-			requests[i], *status = nil, r.commonStatus()
-		default:
-			if r, *status, err = p.retire(r); r == nil || !r.Live() { // one that is not was in the array twice
-				requests[i] = nil
-			}
+		} else if r, *status, err = p.retire(r); r == nil || !r.Live() { // one that is not was in the array twice
+			requests[i] = nil
 		}
 		if err != nil {
 			failure = firstError(failure, failedInStatus(status, err))

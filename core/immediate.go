@@ -117,8 +117,14 @@ func (p *Process) BeginBsend(data *Data, dest, tag int, c *Comm) (*Request, erro
 
 // PerformRecv implements MPI_Recv.
 func (p *Process) PerformRecv(data *Data, source, tag int, c *Comm) (Status, error) {
+	p.engine.Tend()
+	return p.receiveTended(data, source, tag, c)
+}
+
+// receiveTended keeps the lock until it is done with the datatype and communicator, or has retained them. Once an
+// exchange's message has left, another thread may know that it can free them.
+func (p *Process) receiveTended(data *Data, source, tag int, c *Comm) (Status, error) {
 	e := p.engine
-	e.Tend()
 	if b, ok := p.borrow(data); ok && c.accepts(source, tag) {
 		if source, tag, bytes, ok := e.TryReceive(c.address(source, tag), b); ok {
 			e.Flush(true)
@@ -164,7 +170,7 @@ func (p *Process) PerformSendrecv(send *Data, dest, sendTag int, recv *Data, sou
 		return p.performChecked(p.Sendrecv(*send, dest, sendTag, *recv, source, recvTag, c))
 	}
 	p.engine.Flush(source == std.PROC_NULL)
-	status, err := p.PerformRecv(recv, source, recvTag, c)
+	status, err := p.receiveTended(recv, source, recvTag, c)
 	if err != nil && errs.Class(err) == std.ERR_TRUNCATE {
 		errs.From(err).Arg = recv.Names[1]
 	}
@@ -183,7 +189,7 @@ func (p *Process) BeginSendrecv(send *Data, dest, sendTag int, recv *Data, sourc
 func (p *Process) PerformSendrecvReplace(data *Data, dest, sendTag, source, recvTag int, c *Comm) (Status, error) {
 	if p.sendFirst(data, dest, sendTag, data, source, recvTag, c) {
 		p.engine.Flush(source == std.PROC_NULL)
-		return p.PerformRecv(data, source, recvTag, c)
+		return p.receiveTended(data, source, recvTag, c)
 	}
 	return p.performChecked(p.SendrecvReplace(*data, dest, sendTag, source, recvTag, c))
 }

@@ -1,6 +1,8 @@
 package core
 
 import (
+	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -60,6 +62,69 @@ func TestAReceiveWithoutARequestKeepsItsTurn(t *testing.T) {
 
 		_, err := p.PerformSendrecv(new(ints(values[:2])), 0, 0, at(5), 0, 0, p.world)
 		assert.Equal(t, std.ERR_TRUNCATE, errs.Class(err))
+	})
+}
+
+// Each message goes to the earliest receive that fits it, whichever call happens to take it from the ring.
+func TestEveryMixOfCallsMatchesInOrder(t *testing.T) {
+	alone(t, func(p *Process) {
+		random := rand.New(rand.NewPCG(1, 2))
+		for range 300 {
+			n := 1 + random.IntN(100)
+			tags, got := make([]int, n), make([]int32, n)
+			for i := range tags {
+				tags[i] = random.IntN(3)
+			}
+			var left, want []int32
+			for i := range n {
+				left = append(left, int32(i))
+			}
+			sent := 0
+			sendUpTo := func(end int) {
+				for ; sent < end; sent++ {
+					must(p.PerformSend(new(ints([]int32{int32(sent)})), 0, tags[sent], p.world))
+				}
+			}
+			requests, wantTags := make([]*Request, n), make([]int, n)
+			for i := range n {
+				source, tag := []int{0, 0, std.ANY_SOURCE}[random.IntN(3)], tags[left[random.IntN(len(left))]]
+				at := slices.IndexFunc(left, func(m int32) bool { return tags[m] == tag })
+				if random.IntN(4) == 0 {
+					tag, at = std.ANY_TAG, 0
+				}
+				want, wantTags[i] = append(want, left[at]), tags[left[at]]
+				left = slices.Delete(left, at, at+1)
+				if data := ints(got[i : i+1]); random.IntN(20) == 0 {
+					sendUpTo(int(want[i]) + 1)
+					assert.EqualValues(t, wantTags[i], must(p.PerformRecv(&data, source, tag, p.world)).Tag)
+					wantTags[i] = std.ANY_TAG // of a null request
+				} else {
+					requests[i] = must(p.BeginRecv(&data, source, tag, p.world))
+				}
+			}
+			sendUpTo(n)
+			for i, status := range must(p.Waitall(requests)) {
+				assert.EqualValues(t, wantTags[i], status.Tag)
+			}
+			assert.Equal(t, want, got)
+			assert.Zero(t, p.programRequests())
+		}
+	})
+}
+
+func TestWaitallEndsARepeatedReceiveOnceAndReportsALaterTruncation(t *testing.T) {
+	alone(t, func(p *Process) {
+		sent, got := []int32{1, 2}, []int32{0, 0}
+		first, second := must(p.BeginRecv(new(ints(got[:1])), 0, 0, p.world)), must(p.BeginRecv(new(ints(got[1:])), 0, 0, p.world))
+		must(p.PerformSend(new(ints(sent[1:])), 0, 0, p.world))
+		requests := []*Request{first, must(p.BeginSend(new(ints(sent)), 0, 0, p.world)), first, second}
+		statuses, err := p.Waitall(requests)
+		assert.Equal(t, std.ERR_IN_STATUS, errs.Class(err))
+		for i, class := range []int{std.SUCCESS, std.SUCCESS, std.SUCCESS, std.ERR_TRUNCATE} {
+			assert.True(t, statuses[i].HasError && statuses[i].Error == class && requests[i] == nil, i)
+		}
+		assert.Equal(t, []int32{2, 1}, got)
+		assert.Zero(t, p.programRequests())
 	})
 }
 

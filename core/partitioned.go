@@ -133,7 +133,10 @@ func (t *partitioned) makePieces(watcher p2p.Watcher) error {
 
 // restage moves a piece between the staging and the program's buffer, if it needs that.
 func (t *partitioned) restage(piece *p2p.Request, move func(*datatype.Cursor, []byte)) {
-	if packed, _ := piece.Buffer.Contiguous(); t.staging != nil && len(packed) > 0 {
+	if t.staging == nil {
+		return
+	}
+	if packed, _ := piece.Buffer.Contiguous(); len(packed) > 0 {
 		var cursor datatype.Cursor
 		cursor.Reset(t.buffer)
 		cursor.SetPosition(int64(piece.Buffer.Addr - mem.Addr(t.staging)))
@@ -370,6 +373,13 @@ func (r *partitionedReceive) RequestDone(piece *p2p.Request) {
 }
 
 func (r *partitionedReceive) done() bool { return r.matched && r.left == 0 }
+
+// finishSoon waits briefly for the pieces.
+func (r *partitionedReceive) finishSoon() {
+	for i := 0; i < len(r.pieces) && r.process.engine.Finish(&r.pieces[i]); {
+		i++
+	}
+}
 
 func (r *partitionedReceive) needs(n *p2p.Needs) {
 	n.Progress(r.comm.Context, r.peer.Rank, "partitions from %s on %s")

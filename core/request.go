@@ -251,6 +251,10 @@ func (p *Process) finishSoon(r *Request) bool {
 		return e.Finish(&r.transfer) && e.Finish(r.second)
 	case r.operation == collective:
 		r.schedule.Spin()
+	case r.operation == delegated:
+		if receive, ok := r.activity.(*partitionedReceive); ok {
+			receive.finishSoon()
+		}
 	}
 	return r.done()
 }

@@ -100,6 +100,9 @@ func (p *Process) testAll(requests []*Request) bool {
 
 func (p *Process) awaitAll(requests []*Request) {
 	for i, r := range requests {
+		if r == nil || r.single() && r.transfer.Done() { // settled, without a call
+			continue
+		}
 		if !r.settled() && !p.finishSoon(r) {
 			rest := scan{process: p, requests: requests[i:]}
 			p.looks += i

@@ -81,7 +81,37 @@ func (e *Engine) finish(r *Request, wait bool) bool {
 	for left := mostFrames; left > 0 && r.state == state && e.step(source, wait); {
 		left--
 	}
-	return r.state == done
+	if r.state != done {
+		return false
+	}
+	if e.posted != 0 && source != nil && source.link != nil {
+		e.drain(source, r.Context.queuesOf(r.Channel), r.Rank)
+	}
+	return true
+}
+
+// drain handles the short messages that have come from a rank, while the oldest receive is for that rank.
+// It looks no further, since a look at an empty ring takes the line from its writer.
+func (e *Engine) drain(p *peer, q *queues, rank int32) {
+	const fetchEvery = 4
+	in := &p.link.In
+	for n := range mostFrames {
+		if next := q.FirstReceive(); next == nil || next.Source != rank || !in.Ready() {
+			return
+		}
+		frame := in.Frame()
+		if envelopeOf(frame).Kind != kindShort {
+			return
+		}
+		if n%fetchEvery == 0 {
+			p.link.FetchAhead(len(frame), e.posted)
+		}
+		p.handled++
+		received := e.onShort(p, frame)
+		if in.Consume(len(frame)); !received {
+			return
+		}
+	}
 }
 
 // ProbeSoon is Probe for a message that has come, or with wait set comes soon.
