@@ -51,7 +51,7 @@ func New(link *frame.Link, process *core.Process, invoke Invoker) *Binding {
 	if link.Wide == 0 {
 		b.direct = runners[:]
 	}
-	b.immediates.fill(a, objects)
+	b.fill(a, objects)
 	var addresses *immediates
 	if len(objects) > 0 {
 		addresses = &b.immediates

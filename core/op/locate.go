@@ -52,7 +52,7 @@ func locateNative[V, I realNumber](id int, at spacing, in, inout uintptr, n int)
 		if id == std.MAXLOC {
 			a, b = b, a
 		}
-		if !(b < a) && (below(a, b) || !below(b, a) && below(index, *mem.At[I](inout + at.index))) {
+		if worse := b < a; !worse && (below(a, b) || !below(b, a) && below(index, *mem.At[I](inout + at.index))) {
 			*mem.At[V](inout), *mem.At[I](inout + at.index) = value, index
 		}
 		in, inout = in+at.next, inout+at.next

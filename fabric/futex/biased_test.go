@@ -108,6 +108,7 @@ func TestUsed(t *testing.T) {
 		require.False(t, l.Used())
 	}
 	l.Lock()
+	require.Zero(t, l.Holder())
 	l.Unlock()
 	require.False(t, l.Used())
 }

@@ -1,5 +1,5 @@
-/* Ranks 0 and 1 share a host and do nothing but barriers, which need only their rings. A synchronous send from
- * rank 2 needs an answer from rank 0, which has posted the receive. */
+/* Ranks 0 and 1 share a host and do nothing but barriers, which need only their rings. A synchronous send
+ * from rank 2 needs an answer from rank 0, which has posted the receive. */
 #include "network.h"
 
 /* A barrier does not have to poll for a rank that has come already. */
