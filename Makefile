@@ -43,7 +43,7 @@ PRODUCTS := $(addprefix $(BUILD)/, \
     $(addprefix bin/,dunlin mpiexec mpirun) \
     $(addprefix include/,mpi.h mpi_abi/mpi.h mpif.h checked/mpif.h $(if $(HAVE_FORTRAN),mpi.mod mpi_f08.mod)))
 
-.PHONY: all generate demo test test-race test-other-go test-apps bench lint clean FORCE
+.PHONY: all generate demo test test-race test-other-go test-apps bench profile lint clean FORCE
 .DELETE_ON_ERROR:
 
 all: $(PRODUCTS)
@@ -58,9 +58,12 @@ $(CHOSEN_GO): FORCE
 $(OBJ)/%/overlay.json: $(CHOSEN_GO) $(call sources,tools/overlay) core/limit/shortage.go capi/frame/resident.go
 	$(CHOSEN_GO) run ./tools/overlay $* "$$($(CHOSEN_GO) env GOROOT)" $(@D) || tools/toolchain --advise
 
+# What the compiler inlines the core by. `make profile` renews it.
+PROFILE ?= capi/core.pprof
+
 # Valgrind cannot read Go's DWARF 5.
-$(BUILD)/lib/libdunlin.so: $(OBJ)/library/overlay.json $(call sources,core fabric capi)
-	GOEXPERIMENT=nodwarf5 CGO_ENABLED=1 CC="$(CC)" $(CHOSEN_GO) build -overlay $< -buildmode=c-shared -trimpath -o $(OBJ)/libdunlin.so ./capi
+$(BUILD)/lib/libdunlin.so: $(OBJ)/library/overlay.json $(call sources,core fabric capi) $(PROFILE)
+	GOEXPERIMENT=nodwarf5 CGO_ENABLED=1 CC="$(CC)" $(CHOSEN_GO) build -overlay $< -buildmode=c-shared -pgo=$(or $(PROFILE),off) -trimpath -o $(OBJ)/libdunlin.so ./capi
 	install -D $(OBJ)/libdunlin.so $@
 
 compile = mkdir -p $(@D) && $(CC) $(FRONT_FLAGS) -I$($(1)_INCLUDE) -Icapi/$(1) $(CFLAGS) -c $< -o $@
@@ -156,6 +159,13 @@ bench:
 	tools/setup build test apps
 	$(MAKE) all
 	$(CHOSEN_GO) run ./tools/bench $(BENCH)
+
+profile:
+	tools/setup build test
+	$(MAKE) BUILD=$(BUILD)/plain PROFILE= all
+	$(CHOSEN_GO) build -o $(OBJ)/bench ./tools/bench
+	DUNLIN_BUILD=$(abspath $(BUILD)/plain) perf record -q -N -g -F 10000 -e cpu-clock -o $(OBJ)/perf.data $(OBJ)/bench -quick -languages c -peers '' >/dev/null
+	$(CHOSEN_GO) run ./tools/pgo $(BUILD)/plain/lib/libdunlin.so $(OBJ)/perf.data capi/core.pprof
 
 lint:
 	tools/setup build lint
