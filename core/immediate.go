@@ -1,6 +1,8 @@
 package core
 
 import (
+	"errors"
+
 	"dunlin/core/errs"
 	"dunlin/core/std"
 )
@@ -60,9 +62,20 @@ func (p *Process) newCommonRequest(o operation) *Request {
 // programRequests returns the number of request handles that the program has yet to free.
 func (p *Process) programRequests() int { return p.Requests.Len() - p.commonRequests }
 
+// A refusedError is the error of a PerformM whose operation has not begun.
+type refusedError struct{ error }
+
+func (e refusedError) Unwrap() error { return e.error }
+
+// Refused reports whether a PerformM has failed without results. One that fails later, by truncation say, has them.
+func Refused(err error) bool {
+	_, refused := errors.AsType[refusedError](err)
+	return refused
+}
+
 func (p *Process) performChecked(r *Request, err error) (Status, error) {
 	if err != nil {
-		return Status{}, err
+		return Status{}, refusedError{err}
 	}
 	return p.Perform(r)
 }

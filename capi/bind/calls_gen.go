@@ -1825,6 +1825,9 @@ func (c *call) mpiRecv(f *frame.Call, p *core.Process) error {
 	inSource := c.ranks.toCore(f.Args[3])
 	inTag := c.tags.toCore(f.Args[4])
 	outStatus, err := p.PerformRecv(&data0, inSource, inTag, inComm)
+	if err != nil && core.Refused(err) {
+		return err
+	}
 	if f.Args[6] != frame.NoStatus {
 		c.putStatus(f.Args[6], outStatus)
 	}
@@ -1931,6 +1934,9 @@ func (c *call) mpiSendrecv(f *frame.Call, p *core.Process) error {
 	inSource := c.ranks.toCore(f.Args[8])
 	inRecvtag := c.tags.toCore(f.Args[9])
 	outStatus, err := p.PerformSendrecv(&data0, inDest, inSendtag, &data5, inSource, inRecvtag, inComm)
+	if err != nil && core.Refused(err) {
+		return err
+	}
 	if f.Args[11] != frame.NoStatus {
 		c.putStatus(f.Args[11], outStatus)
 	}
@@ -2002,6 +2008,9 @@ func (c *call) mpiSendrecvReplace(f *frame.Call, p *core.Process) error {
 	inSource := c.ranks.toCore(f.Args[5])
 	inRecvtag := c.tags.toCore(f.Args[6])
 	outStatus, err := p.PerformSendrecvReplace(&data0, inDest, inSendtag, inSource, inRecvtag, inComm)
+	if err != nil && core.Refused(err) {
+		return err
+	}
 	if f.Args[8] != frame.NoStatus {
 		c.putStatus(f.Args[8], outStatus)
 	}
@@ -2192,9 +2201,10 @@ func (c *call) mpiMrecv(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	outStatus, err := p.PerformMrecv(&data0, inMessage)
-	if err == nil || p.Messages.Added(language.addedID(setMessage, value3)) == nil {
-		language.putNull(setMessage, f.Args[3])
+	if err != nil && core.Refused(err) {
+		return err
 	}
+	language.putNull(setMessage, f.Args[3])
 	if f.Args[4] != frame.NoStatus {
 		c.putStatus(f.Args[4], outStatus)
 	}

@@ -95,6 +95,9 @@ func (b *binder) run(f *file) {
 			b.results = []string{"_"}
 		}
 		_, direct := b.methods[step+b.function.Method]
+		if direct && b.function.Form == api.Blocking && len(b.store) > 0 {
+			b.store = slices.Insert(b.store, 0, "if err != nil && core.Refused(err) {\nreturn err\n}")
+		}
 		if direct && copies { // only a request can hold the copies of array sections
 			f.line("if c.copies == nil {")
 			b.finish(f, b.call(step+b.function.Method), ":=")

@@ -10,10 +10,6 @@ import (
 
 func (b *binder) output(i int, p api.Param) {
 	switch {
-	case p.Mark == api.Freed && p.Kind.Set == "Message" && b.function.Form == api.Blocking:
-		// A receive that is refused leaves its message, and one that fails does not.
-		b.store = append(b.store, fmt.Sprintf("if err == nil || p.Messages.Added(%[1]s.addedID(setMessage, value%[2]d)) == nil {\n%[1]s.putNull(setMessage, %[3]s)\n}",
-			language, i, arg(i)))
 	case p.Mark == api.Freed && p.Kind.Set == "Keyval":
 		b.store = append(b.store, fmt.Sprintf("putInt(%s, int(%s.nulls[setKeyval]))", arg(i), language))
 	case p.Mark == api.Freed && p.Kind.Codec == api.Handle && p.Kind.Set != "File":
