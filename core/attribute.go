@@ -9,7 +9,7 @@ import (
 )
 
 func (p *Process) createKey(kind uint8, copier attr.CopyFunction, deleter attr.DeleteFunction, state int64) (int, error) {
-	key := p.spareKeys.take()
+	key := p.spareKeys.Take()
 	key.Kind, key.Copy, key.Delete, key.State = kind, copier, deleter, state
 	key.Users, key.Freed, key.Owner, key.ID = 1, false, (*keyOwner)(p), p.Keys.Add(key)
 	return int(key.ID), nil

@@ -82,7 +82,7 @@ func (p *Process) Handler(err error, c *Comm, w *Win) (*Errhandler, handle.ID) {
 }
 
 func (p *Process) createErrhandler(function ErrorFunction, noun string) (*Errhandler, error) {
-	h := p.spareHandlers.take()
+	h := p.spareHandlers.Take()
 	h.Function, h.noun, h.users, h.id = function, noun, 1, p.Errhandlers.Add(h)
 	return h, nil
 }

@@ -25,7 +25,7 @@ func (p *Process) newGroup(s *Session, members *group.Group, err error) (*Group,
 	case members.Size() == 0:
 		return p.Groups.Get(std.GROUP_EMPTY), nil
 	}
-	g := p.spareGroups.take()
+	g := p.spareGroups.Take()
 	g.Group, g.session, g.id = members, s, p.Groups.Add(g)
 	return g, nil
 }

@@ -35,7 +35,7 @@ func (i *Info) checkOwned() error {
 }
 
 func (p *Process) newInfo(contents *info.Info) *Info {
-	i := p.spareInfos.take()
+	i := p.spareInfos.Take()
 	i.Info, i.id = contents, p.Infos.Add(i)
 	return i
 }

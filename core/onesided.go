@@ -161,7 +161,7 @@ func (o *Op) operand(addr uintptr) uintptr {
 
 // newAccess returns a blank request, which goes to requested with the outcome of starting its access.
 func (p *Process) newAccess() *Request {
-	r := p.spareRequests.take()
+	r := p.spareRequests.Take()
 	r.process, r.access = p, rma.Completion{}
 	return r
 }
@@ -169,10 +169,10 @@ func (p *Process) newAccess() *Request {
 func (p *Process) requested(w *Win, r *Request, err error) (*Request, error) {
 	switch {
 	case err != nil:
-		p.spareRequests.put(r)
+		p.spareRequests.Put(r)
 		return nil, err
 	case r.access.Done() && !p.thorough: // DUNLIN_CHECK finds requests that nobody waits for
-		p.spareRequests.put(r)
+		p.spareRequests.Put(r)
 		return p.sentRequest(), nil
 	}
 	r.access.OnDone = r

@@ -69,7 +69,7 @@ func (o *Op) bind(id handle.ID) *op.Op {
 
 // OpCreate implements MPI_Op_create.
 func (p *Process) OpCreate(function UserFunction, commutative bool) (*Op, error) {
-	o := p.spareOps.take()
+	o := p.spareOps.Take()
 	o.function, o.commutative = function, commutative
 	o.id = p.Ops.Add(o)
 	return o, nil
@@ -85,6 +85,6 @@ func (p *Process) OpFree(o *Op) error {
 	}
 	p.Ops.Remove(o.id)
 	o.function.Call, o.bound, o.lastType = nil, nil, 0 // a reduction that is still running has its own copy
-	p.spareOps.put(o)
+	p.spareOps.Put(o)
 	return nil
 }

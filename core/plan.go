@@ -5,6 +5,7 @@ import (
 
 	"dunlin/core/check"
 	"dunlin/core/datatype"
+	"dunlin/core/freelist"
 	"dunlin/core/handle"
 	"dunlin/core/sched"
 	"dunlin/core/std"
@@ -67,7 +68,7 @@ const (
 type plans struct {
 	sets  [1 << planSetBits][planWays]*callPlan
 	turn  uint8 // picks the way to replace
-	spare spares[callPlan]
+	spare freelist.List[callPlan]
 
 	key       planKey
 	addresses [2]uintptr
@@ -207,12 +208,12 @@ func (p *Process) discardPlan(k *callPlan) {
 	}
 	k.kept, k.idle, k.ready = false, false, false
 	k.schedule.Clear()
-	p.plans.spare.put(k)
+	p.plans.spare.Put(k)
 }
 
 // newCollective returns a request and its empty schedule.
 func (p *Process) newCollective(c *Comm) (*Request, *sched.Schedule) {
-	k := p.plans.spare.take()
+	k := p.plans.spare.Take()
 	r, s := &k.request, &k.schedule
 	if r.plan == nil {
 		r.process, r.plan, r.schedule, s.OnDone = p, k, s, r

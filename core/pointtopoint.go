@@ -135,7 +135,7 @@ func (p *Process) Sendrecv(send Data, dest, sendTag int, recv Data, source, recv
 		return nil, err
 	}
 	r := p.newTransfer(exchanging, c, from, in)
-	r.second = p.spareSends.take()
+	r.second = p.spareSends.Take()
 	r.second.Watcher = r
 	r.second.Address, r.second.Buffer = to, out
 	return r, nil

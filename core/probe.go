@@ -74,7 +74,7 @@ func (p *Process) claim(source, tag int, c *Comm, wait bool) (bool, *Message, St
 	if claimed == nil {
 		return found, p.Messages.Get(std.MESSAGE_NO_PROC), matched(nil), err
 	}
-	m := p.spareMessages.take()
+	m := p.spareMessages.Take()
 	m.id, m.comm, m.claimed = p.Messages.Add(m), c, claimed
 	return true, m, matched(claimed), nil
 }
@@ -83,7 +83,7 @@ func (p *Process) claim(source, tag int, c *Comm, wait bool) (bool, *Message, St
 func (p *Process) endMessage(m *Message) {
 	p.Messages.Remove(m.id)
 	p.engine.Release(m.comm.Context)
-	p.spareMessages.put(m)
+	p.spareMessages.Put(m)
 }
 
 // Probe implements MPI_Probe.

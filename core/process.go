@@ -11,6 +11,7 @@ import (
 	"dunlin/core/check"
 	"dunlin/core/datatype"
 	"dunlin/core/diag"
+	"dunlin/core/freelist"
 	"dunlin/core/group"
 	"dunlin/core/handle"
 	"dunlin/core/p2p"
@@ -145,15 +146,15 @@ type Process struct {
 	tool toolState
 	dynamic
 
-	spareMessages  spares[Message]
-	spareSends     spares[p2p.Request]
-	spareOps       spares[Op]
+	spareMessages  freelist.List[Message]
+	spareSends     freelist.List[p2p.Request]
+	spareOps       freelist.List[Op]
 	plans          plans
 	awaitedEnds    uint64   // of requests that were awaited
 	looks          int      // at requests in arrays, for tests
 	sent, empty    *Request // see sentRequest
 	commonRequests int
-	spareRequests  spares[Request]
+	spareRequests  freelist.List[Request]
 	// Space for one call's arrays, valid until the lock is released.
 	statuses     []Status
 	indices      []int

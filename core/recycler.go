@@ -1,29 +1,20 @@
 package core
 
-import "dunlin/core/std"
+import (
+	"dunlin/core/freelist"
+	"dunlin/core/std"
+)
 
 // A recycler keeps a few freed objects to use again.
-type recycler[T any] struct {
-	count   int
-	objects [16]*T
-}
-
-// take returns an object as it was kept, or a zero one.
-func (r *recycler[T]) take() *T {
-	if r.count == 0 {
-		return new(T)
-	}
-	r.count--
-	return r.objects[r.count]
-}
+type recycler[T any] struct{ freelist.List[T] }
 
 // keep reports whether it has kept the object. It does not while another thread may be waiting in a call
 // that was given its handle.
 func (r *recycler[T]) keep(p *Process, object *T) bool {
-	if r.count == len(r.objects) || p.threadLevel == std.THREAD_MULTIPLE {
+	const most = 16
+	if len(r.List) == most || p.threadLevel == std.THREAD_MULTIPLE {
 		return false
 	}
-	r.objects[r.count] = object
-	r.count++
+	r.Put(object)
 	return true
 }

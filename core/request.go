@@ -80,7 +80,7 @@ func (r *Request) Handle() handle.ID {
 func (r *Request) Live() bool { return r.operation != unused }
 
 func (p *Process) newRequest(o operation, c *Comm) *Request {
-	r := p.spareRequests.take()
+	r := p.spareRequests.Take()
 	r.process = p
 	return r.use(o, c)
 }
@@ -125,7 +125,7 @@ func (p *Process) recycle(r *Request) {
 		p.dropSections(r.sections)
 		r.sections = nil
 	case exchanging:
-		p.spareSends.put(r.second)
+		p.spareSends.Put(r.second)
 		r.second = nil
 	case filing:
 		r.file = nil
@@ -140,7 +140,7 @@ func (p *Process) recycle(r *Request) {
 	if r.plan != nil {
 		p.endPlan(r.plan)
 	} else {
-		p.spareRequests.put(r)
+		p.spareRequests.Put(r)
 	}
 }
 

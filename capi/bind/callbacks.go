@@ -6,6 +6,7 @@ import (
 	"dunlin/core"
 	"dunlin/core/attr"
 	"dunlin/core/errs"
+	"dunlin/core/freelist"
 	"dunlin/core/handle"
 	"dunlin/core/mem"
 	"dunlin/core/std"
@@ -30,7 +31,7 @@ type cells [7]int64
 
 // callbacks is what a Binding keeps for them, under the process's lock.
 type callbacks struct {
-	spareCells []*cells // on the heap, where they do not move
+	spareCells freelist.List[cells] // on the heap, where they do not move
 	copier     remembered[attr.CopyFunction]
 	deleter    remembered[attr.DeleteFunction]
 	query      remembered[core.QueryFunction]
@@ -57,17 +58,6 @@ func (r *remembered[F]) get(c *call, i int, narrow bool, method func(*callback) 
 	return r.closure
 }
 
-func (f *callback) takeCells() *cells {
-	spare := f.callbacks.spareCells
-	if len(spare) == 0 {
-		return new(cells)
-	}
-	f.callbacks.spareCells = spare[:len(spare)-1]
-	return spare[len(spare)-1]
-}
-
-func (f *callback) putCells(c *cells) { f.callbacks.spareCells = append(f.callbacks.spareCells, c) }
-
 // callWith passes the addresses of the cells from firstByAddress on, and the values of those before.
 func (f *callback) callWith(c *cells, firstByAddress int) (result int32) {
 	var args [7]uintptr
@@ -83,7 +73,7 @@ func (f *callback) callWith(c *cells, firstByAddress int) (result int32) {
 // call passes the addresses of the values that byAddress names, and the others themselves.
 func (f *callback) call(values []int64, byAddress func(cell int) bool) (result int32) {
 	var args [7]uintptr
-	c := f.takeCells()
+	c := f.callbacks.spareCells.Take()
 	for i, value := range values {
 		if c[i], args[i] = value, uintptr(value); byAddress(i) {
 			args[i] = mem.Addr(c[i:])
@@ -93,7 +83,7 @@ func (f *callback) call(values []int64, byAddress func(cell int) bool) (result i
 	for i := range values {
 		values[i] = c[i]
 	}
-	f.putCells(c)
+	f.callbacks.spareCells.Put(c)
 	return result
 }
 
@@ -119,10 +109,10 @@ func (c *call) inUserFunction(i int) core.UserFunction {
 }
 
 func (f *callback) reduce(in, inout uintptr, count int64, t handle.ID) {
-	c := f.takeCells()
+	c := f.callbacks.spareCells.Take()
 	c[0], c[1], c[2], c[3] = int64(in), int64(inout), count, f.fromCore(setDatatype, int64(t))
 	f.callWith(c, 2)
-	f.putCells(c)
+	f.callbacks.spareCells.Put(c)
 }
 
 // callOnAttribute calls a copy or delete function of n arguments. Fortran takes everything by address, and then
@@ -172,11 +162,11 @@ func (c *call) copier(i int, narrow bool) attr.CopyFunction {
 }
 
 func (f *callback) copyAttribute(a attr.Call) (*attr.Value, error) {
-	c, seen := f.takeCells(), f.view(a.Value, f.fortran)
+	c, seen := f.callbacks.spareCells.Take(), f.view(a.Value, f.fortran)
 	c[2], c[3] = a.State, seen
 	err := f.callOnAttribute(&a, c, 6, "copy")
 	copied, flag := c[4], int32(c[5])
-	if f.putCells(c); f.narrow {
+	if f.callbacks.spareCells.Put(c); f.narrow {
 		copied = int64(int32(copied))
 	}
 	switch {
@@ -196,10 +186,10 @@ func (c *call) inDeleteFunction(i int) attr.DeleteFunction {
 }
 
 func (f *callback) deleteAttribute(a attr.Call) error {
-	c := f.takeCells()
+	c := f.callbacks.spareCells.Take()
 	c[2], c[3] = f.view(a.Value, f.fortran), a.State
 	err := f.callOnAttribute(&a, c, 4, "delete")
-	f.putCells(c)
+	f.callbacks.spareCells.Put(c)
 	return err
 }
 

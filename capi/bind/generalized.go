@@ -52,13 +52,13 @@ func (c *call) inQueryFunction(i int) core.QueryFunction {
 }
 
 func (f *callback) queryRequest(state any) (core.Status, error) {
-	room := f.takeCells() // enough for any ABI's status
+	room := f.callbacks.spareCells.Take() // enough for any ABI's status
 	*room = cells{}
 	status := mem.Addr(room[:])
 	f.abi.status.store(status, core.Status{Source: int32(f.fromCore(setRank, std.ANY_SOURCE)), Tag: int32(f.fromCore(setTag, std.ANY_TAG))})
 	err := f.callOnRequest("query", true, state, int64(status))
 	result := f.abi.status.load(status)
-	f.putCells(room)
+	f.callbacks.spareCells.Put(room)
 	result.Error, result.Verbatim = std.SUCCESS, true
 	return result, err
 }

@@ -8,6 +8,7 @@ package p2p
 import (
 	"time"
 
+	"dunlin/core/freelist"
 	"dunlin/core/mem"
 	"dunlin/core/profile"
 	"dunlin/core/site"
@@ -60,7 +61,7 @@ type Engine struct {
 	spentSlots   []uint32       // of contexts: they have been through all their generations
 	awaiting     slots[Request] // sends that wait for the receiver's answer
 	announced    map[announcement]*Message
-	spareFetches []*fetch
+	spareFetches freelist.List[fetch]
 	tasks        []Task
 	committed    int // frames sent, to tell progress from idleness
 	roles
@@ -89,9 +90,9 @@ type Engine struct {
 	heldCollective int // messages
 
 	// Scratch is memory for the duration of an operation.
-	Scratch mem.Pool
-	spare   []*Message
-	staging []byte // for packing data that is then streamed
+	Scratch       mem.Pool
+	spareMessages freelist.List[Message]
+	staging       []byte // for packing data that is then streamed
 }
 
 // New returns an engine. Its methods need the lock in config.Shared.

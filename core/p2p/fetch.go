@@ -57,13 +57,9 @@ func (e *Engine) fetchForWaiting() {
 	}
 }
 
-func (e *Engine) newFetch(m *Message) (f *fetch) {
-	if last := len(e.spareFetches) - 1; last >= 0 {
-		f, e.spareFetches = e.spareFetches[last], e.spareFetches[:last]
-	} else {
-		f = &fetch{engine: e}
-	}
-	f.message, f.receive, f.unwanted = m, nil, false
+func (e *Engine) newFetch(m *Message) *fetch {
+	f := e.spareFetches.Take()
+	f.engine, f.message, f.receive, f.unwanted = e, m, nil, false
 	return f
 }
 
@@ -80,5 +76,5 @@ func (f *fetch) Run() {
 	case f.unwanted:
 		f.engine.discard(m)
 	}
-	f.engine.spareFetches = append(f.engine.spareFetches, f)
+	f.engine.spareFetches.Put(f)
 }

@@ -129,7 +129,7 @@ func (e *Engine) onShort(p *peer, frame []byte) bool {
 				e.repay(p, int64(len(data)))
 				return true
 			}
-			m := e.newMessage()
+			m := e.spareMessages.Take()
 			m.describe(p, first, stamp, id, len(data))
 			e.hold(first.Context, q, m, data)
 			return false
@@ -177,7 +177,7 @@ func (e *Engine) onMessage(context uint32, a *arrival, data []byte) bool {
 		e.deliver(entry.Owner, a, data)
 		return true
 	}
-	m := e.newMessage()
+	m := e.spareMessages.Take()
 	m.arrival = *a
 	e.hold(context, q, m, data)
 	return false
@@ -247,15 +247,6 @@ func (e *Engine) onBulk(p *peer, data []byte, streamed bool) bool {
 		e.complete(p.expected.pop())
 	}
 	return last
-}
-
-func (e *Engine) newMessage() (m *Message) {
-	last := len(e.spare) - 1
-	if last < 0 {
-		return new(Message)
-	}
-	m, e.spare = e.spare[last], e.spare[:last]
-	return m
 }
 
 // hold keeps a message, whose arrival is filled in, for a later receive.
@@ -353,7 +344,7 @@ func (e *Engine) recycle(m *Message) {
 		m.from.heldCost -= cost(m.size)
 		e.heldCost -= cost(m.size)
 	}
-	e.spare = append(e.spare, m)
+	e.spareMessages.Put(m)
 	if e.offers > 0 {
 		e.fetchOffers(m.from)
 		e.fetchForWaiting()

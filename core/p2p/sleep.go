@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"dunlin/core/freelist"
 	"dunlin/core/mem"
 	"dunlin/fabric"
 	"dunlin/fabric/fifo"
@@ -37,7 +38,7 @@ type roles struct {
 	hopefuls  fifo.List[*sleeper] // followers that yield for a while before they sleep
 
 	subscribers   map[event][]*sleeper // oldest first
-	spareSleepers []*sleeper
+	spareSleepers freelist.List[sleeper]
 	ends          uint64 // of requests, while a thread was resting
 }
 
@@ -58,7 +59,7 @@ func (e *Engine) sleep(id uint64, done func() bool, v *vigil, needs func(*Needs)
 	if polled {
 		e.poller = 0
 	}
-	s := e.newSleeper()
+	s := e.spareSleepers.Take()
 	var settled uint32
 	for hopeful, woken, subscribes := !polled, false, e.threaded; ; {
 		follows := subscribes && !polled && (e.sentry != nil || hopeful && e.poller != 0)
@@ -193,21 +194,13 @@ func (e *Engine) disturb(s *sleeper) {
 	}
 }
 
-func (e *Engine) newSleeper() *sleeper {
-	last := len(e.spareSleepers) - 1
-	if last < 0 {
-		return new(sleeper)
-	}
-	s := e.spareSleepers[last]
-	e.spareSleepers = e.spareSleepers[:last]
-	return s
-}
-
 func (e *Engine) freeSleeper(s *sleeper, v *vigil) {
 	if len(s.events) > 0 {
 		e.passOn(s.events[0])
 	}
-	if s.events, e.spareSleepers = s.events[:0], append(e.spareSleepers, s); v.long != nil {
+	s.events = s.events[:0]
+	e.spareSleepers.Put(s)
+	if v.long != nil {
 		v.long.sleeper = nil
 	}
 }

@@ -73,10 +73,8 @@ func (l *link) filling() *batch {
 	if l.batch != nil {
 		return l.batch
 	}
-	if last := len(l.spareBatches) - 1; last >= 0 {
-		l.batch, l.spareBatches = l.spareBatches[last], l.spareBatches[:last]
-	} else {
-		l.batch = &batch{wire: make([]byte, headerSize, 128)}
+	if l.batch = l.spareBatches.Take(); l.batch.wire == nil {
+		l.batch.wire = make([]byte, headerSize, 128)
 	}
 	return l.batch
 }
@@ -195,7 +193,7 @@ func (l *link) endPart(b *batch) {
 	if l.moving -= b.weight(); cap(b.wire) <= 4*fullBatch {
 		clear(b.results)
 		b.wire, b.results, b.answer = b.wire[:headerSize], b.results[:0], 0
-		l.spareBatches = append(l.spareBatches, b)
+		l.spareBatches.Put(b)
 	}
 }
 

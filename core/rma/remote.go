@@ -5,6 +5,7 @@ import (
 
 	"dunlin/core/coll"
 	"dunlin/core/comm"
+	"dunlin/core/freelist"
 	"dunlin/core/mem"
 	"dunlin/core/sched"
 	"dunlin/core/std"
@@ -34,7 +35,7 @@ type remote struct {
 	network     Network
 	exposures   []exposure // by rank; nil if there are none
 	hide        func()
-	spareRemote []*remoteAccess
+	spareRemote freelist.List[remoteAccess]
 }
 
 // expose is collective. A dynamic window has no exposure, since an origin could not know its keys.
@@ -107,12 +108,8 @@ type remoteAccess struct {
 	completion *Completion
 }
 
-func (l *link) beginRemote(c *Completion) (r *remoteAccess) {
-	if last := len(l.spareRemote) - 1; last >= 0 {
-		r, l.spareRemote = l.spareRemote[last], l.spareRemote[:last]
-	} else {
-		r = new(remoteAccess)
-	}
+func (l *link) beginRemote(c *Completion) *remoteAccess {
+	r := l.spareRemote.Take()
 	*r = remoteAccess{l, c}
 	l.flying++
 	c.add(1)
@@ -126,7 +123,7 @@ func (r *remoteAccess) Complete() { r.engine.Defer(r) }
 // Run implements p2p.Task.
 func (r *remoteAccess) Run() {
 	l, c := r.link, r.completion
-	l.spareRemote = append(l.spareRemote, r)
+	l.spareRemote.Put(r)
 	l.flying--
 	c.add(-1)
 	l.engine.EndOperation()

@@ -46,13 +46,8 @@ func (w *Window) address(rank, tag int32) p2p.Address {
 }
 
 func (w *Window) newTransfer(rank, tag int32, data datatype.Buffer, s sequel) *p2p.Request {
-	var t *transfer
-	if last := len(w.spare) - 1; last >= 0 {
-		t, w.spare = w.spare[last], w.spare[:last]
-	} else {
-		t = &transfer{window: w}
-		t.Watcher = t
-	}
+	t := w.spareTransfers.Take()
+	t.window, t.Watcher = w, t
 	t.Address, t.Buffer, t.sequel = w.address(rank, tag), data, s
 	w.moving++
 	return &t.Request
@@ -114,6 +109,6 @@ func (t *transfer) Run() {
 		w.engine.Scratch.Put(t.scratch)
 	}
 	t.Buffer, t.sequel = datatype.Buffer{}, sequel{}
-	w.spare = append(w.spare, t)
+	w.spareTransfers.Put(t)
 	w.engine.Notify()
 }

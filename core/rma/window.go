@@ -14,6 +14,7 @@ import (
 	"dunlin/core/comm"
 	"dunlin/core/datatype"
 	"dunlin/core/errs"
+	"dunlin/core/freelist"
 	"dunlin/core/p2p"
 	"dunlin/core/sched"
 	"dunlin/core/std"
@@ -67,12 +68,12 @@ type Window struct {
 	mapping     []byte
 	attachments attachments
 
-	links        []*link // those that messages go over
-	moving       int     // transfers
-	spare        []*transfer
-	spareBatches []*batch
-	layouts      datatype.Layouts // of the origins' datatypes
-	fault        error            // that a target has reported, and no call yet
+	links          []*link // those that messages go over
+	moving         int     // transfers
+	spareTransfers freelist.List[transfer]
+	spareBatches   freelist.List[batch]
+	layouts        datatype.Layouts // of the origins' datatypes
+	fault          error            // that a target has reported, and no call yet
 
 	remote
 
