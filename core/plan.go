@@ -21,8 +21,7 @@ type callPlan struct {
 	addresses  [2]uintptr // of the send and receive buffers, as the program passed them
 	kept       bool       // in its set
 	idle       bool       // and free for another call
-	ready      bool       // and that needs no more than the same key and addresses
-	simple     bool       // it is ready whenever it is idle
+	simple     bool       // such a call needs no more than the same key and addresses
 	movable    bool       // to other addresses
 	handlesEnd bool       // it has some that the program can free
 	removals   uint64     // when it was kept
@@ -88,8 +87,8 @@ func (p *Process) repeat(c *Comm, call planCall, sendCount, recvCount int64, han
 	for i := range set {
 		k := set[i]
 		if k != nil && k.key.matches(c, call, sendCount, recvCount, handles) && k.addresses[0] == send && k.addresses[1] == recv &&
-			k.ready && len(p.copies) == 0 {
-			k.ready, k.idle = false, false
+			k.idle && k.simple && len(p.copies) == 0 {
+			k.idle = false
 			c.Retain()
 			return &k.request
 		}
@@ -110,7 +109,7 @@ func (p *Process) adapt(c *Comm, call planCall, sendCount, recvCount int64, hand
 		case k.handlesEnd && k.removals != p.removals():
 		case call&withArrays != 0 && !w.arrays.equals(k.arrays):
 		case k.addresses[0] == send && k.addresses[1] == recv || k.move(send, recv):
-			if k.ready, k.idle = false, false; k.shown != nil {
+			if k.idle = false; k.shown != nil {
 				k.request.show(k.shown)
 			}
 			c.Retain()
@@ -191,11 +190,11 @@ func (p *Process) vacate(set *[planWays]*callPlan) **callPlan {
 	return way
 }
 
-// endPlan ends the use of a plan whose request has been recycled.
+// endPlan follows the end of a plan's request.
 func (p *Process) endPlan(k *callPlan) {
 	if k.kept && k.schedule.Repeatable() {
 		k.schedule.Check.Leave()
-		k.idle, k.ready, k.request.operation = true, k.simple, collective
+		k.idle, k.request.operation = true, collective
 	} else {
 		p.discardPlan(k)
 	}
@@ -206,7 +205,7 @@ func (p *Process) discardPlan(k *callPlan) {
 		set := p.plans.set(k.key.comm, k.key.call, k.key.send, k.key.recv, k.key.handles)
 		set[slices.Index(set[:], k)] = nil
 	}
-	k.kept, k.idle, k.ready = false, false, false
+	k.kept, k.idle = false, false
 	k.schedule.Clear()
 	p.plans.spare.Put(k)
 }
@@ -238,10 +237,6 @@ func (p *Process) performKept(r *Request) error {
 		return nil
 	}
 	p.engine.Release(c.Context)
-	if k := r.plan; k.kept && s.Repeatable() {
-		k.idle, k.ready = true, k.simple
-	} else {
-		p.discardPlan(k)
-	}
+	p.endPlan(r.plan)
 	return nil
 }
