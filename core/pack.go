@@ -59,7 +59,7 @@ func (p *Process) convert(data *Data, space packedSpace, size func(*datatype.Typ
 // nothing, so it does not pin the type.
 func (p *Process) packPlainly(data *Data, packed uintptr, size, position int64, unpacking bool) (end int64, done bool) {
 	t := p.Datatypes.Get(data.Type)
-	if t == nil || !t.committed || !t.Holds(data.Count) || min(data.Addr, packed) < firstAddress || data.Section != nil || len(p.copies) > 0 {
+	if !data.plainly(t) || !t.Holds(data.Count) || packed < firstAddress || len(p.copies) > 0 {
 		return 0, false
 	}
 	n := data.Count * t.Size()

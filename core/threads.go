@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 )
 
-// A thread is known by its slot on the diagnosis page, which also says what it is doing.
+// A thread is known by the kernel's number for it. The diagnosis page says what it is doing.
 
 // TryEnter takes the lock for a call if that is quick. It then also stands for Owns and CheckRunning.
 // It fails after any Lock, until the thread has made some calls by Enter.

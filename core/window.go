@@ -48,7 +48,6 @@ func (p *Process) newWin(c *Comm, spec rma.Spec, hints *Info) (*Win, error) {
 		return nil, errs.Arg(std.ERR_DISP, "disp_unit", "it must be at least 1")
 	}
 	p.startService()
-	p.oneSided.Threads = p.threadLevel == std.THREAD_MULTIPLE
 	w := &Win{errhandler: p.Errhandlers.Get(std.ERRORS_ARE_FATAL), hints: info.New()}
 	made, err := rma.New(c.Comm, spec, rma.Place{
 		LetPass: func(m *check.Mistake, refusal error) error { return p.letPass(m, w.errhandler, refusal) },

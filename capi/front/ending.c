@@ -121,11 +121,10 @@ static bool exits_early(void) {
 
 /* A later exit handler may yet call MPI_Finalize, so this only notes where exit was called. */
 static void note_exit(void) {
-    sigset_t all, previous;
+    sigset_t previous;
     if (!exits_early())
         return;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    block_signals(&previous);
     note_surroundings();
     note_trace(NULL);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);

@@ -13,11 +13,7 @@ func (e *Engine) sourceOf(a Address) *peer {
 	if a.Rank == match.AnySource {
 		return nil
 	}
-	id := a.Context.members(a.Channel).Group.Process(int(a.Rank))
-	if p := e.known(id); p != nil {
-		return p
-	}
-	return e.newPeer(id)
+	return e.peer(a.process())
 }
 
 // awaitFrame returns a peer whose ring has a frame, or nil. The peer is source, unless that is nil.

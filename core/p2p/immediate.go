@@ -30,20 +30,11 @@ func (e *Engine) tend() {
 // MaxShort returns the size of the largest short message.
 func (e *Engine) MaxShort() int { return e.maxShort }
 
-// Near reports whether a peer shares rings with this process.
-func (e *Engine) Near(a Address) bool { return e.peer(a.process()).link != nil }
-
 func (a Address) process() int32 { return a.Context.members(a.Channel).Group.Process(int(a.Rank)) }
 
 // admits reports whether a short message has credit, and would overtake none.
 func (e *Engine) admits(p *peer, size int64) bool {
 	return size <= int64(e.maxShort) && p.backlog == 0 && p.credit >= cost(size)
-}
-
-// CanSend reports whether TrySend would succeed. It does not know for a peer that is not Near.
-func (e *Engine) CanSend(a Address, size int) bool {
-	p := e.peer(a.process())
-	return p.link != nil && e.admits(p, int64(size)) && p.link.Out.HasRoom(stampedSize+size)
 }
 
 // TrySend sends a whole message now, or nothing. The stamp may be nil. It does not poll.
@@ -74,13 +65,7 @@ func (e *Engine) packed(b datatype.Buffer) []byte {
 }
 
 func (e *Engine) trySend(a Address, data []byte, stamp *Stamp, busy bool) bool {
-	members := a.Context.members(a.Channel)
-	first := envelope{kindShort, members.ID(int(a.Rank)) + uint32(a.Channel), a.Context.Rank, a.Tag}
-	id := members.Group.Process(int(a.Rank))
-	p := e.known(id)
-	if p == nil {
-		p = e.newPeer(id)
-	}
+	first, p := a.envelope(kindShort), e.peer(a.process())
 	size := int64(len(data))
 	if !e.admits(p, size) {
 		return false

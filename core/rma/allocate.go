@@ -82,7 +82,7 @@ func layOut(cards []card, near []int32, contiguous bool) (offsets []int64, size 
 	if err := unix.Sysinfo(&host); err != nil {
 		return nil, 0, err
 	}
-	// shared memory is not accounted for until it is touched, when it would be too late for an error.
+	// Shared memory is not accounted for until it is touched, when it would be too late for an error.
 	limit := int64(host.Totalram+host.Totalswap) * int64(host.Unit)
 	size = int64(len(near))*int64(unsafe.Sizeof(control{})) + int64(pairsAmong(len(near)))*int64(unsafe.Sizeof(pair{})) + int64(unsafe.Sizeof(bias{}))
 	for i, rank := range near {

@@ -4,9 +4,8 @@ import (
 	"math/bits"
 	"sync/atomic"
 
-	"golang.org/x/sys/unix"
-
 	"dunlin/core/mem"
+	"dunlin/fabric/futex"
 )
 
 // maxNear is the most ranks that can share memory.
@@ -42,7 +41,7 @@ func (c *control) contend() {
 	const spins = 200
 	for tries := 0; atomic.LoadUint64(&c.latched) != 0 || atomic.SwapUint64(&c.latched, 1) != 0; tries++ {
 		if tries > spins {
-			_, _, _ = unix.Syscall(unix.SYS_SCHED_YIELD, 0, 0, 0)
+			futex.Yield()
 		}
 	}
 }

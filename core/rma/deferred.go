@@ -39,7 +39,7 @@ func (p *Process) settleOwn() {
 	thread := p.thread()
 	if i := slices.IndexFunc(p.deferred, func(lock deferredLock) bool { return lock.thread == thread }); i >= 0 {
 		l := p.deferred[i].link
-		if p.undefer(l); l.locked == 0 {
+		if p.undefer(l); l.locked == closed {
 			l.dispatch(header{}, true)
 		}
 		l.push(completeThere)

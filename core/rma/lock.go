@@ -42,10 +42,6 @@ func now() time.Duration {
 	return time.Duration(t.Nano())
 }
 
-func (w *Window) request(c *control, hold hold) turn {
-	return turn{Window: w, control: c, hold: hold, before: c.request(hold)}
-}
-
 // request joins the queue, and returns the earlier requests.
 func (c *control) request(hold hold) uint64 {
 	return c.requests.Add(weight(hold)) - weight(hold)

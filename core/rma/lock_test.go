@@ -7,6 +7,10 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+func (w *Window) request(c *control, hold hold) turn {
+	return turn{Window: w, control: c, hold: hold, before: c.request(hold)}
+}
+
 // The counts of writers and of readers each cross their wrap, alone and together.
 func nearWraps(t *testing.T, test func(t *testing.T, w *Window, c *control)) {
 	for _, writers := range []uint64{5, math.MaxUint32 - 2, math.MaxUint32 - 1, math.MaxUint32} {

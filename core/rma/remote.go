@@ -79,7 +79,7 @@ func (w *Window) exposedHere(rank int32) bool {
 // then the lock is held if it was asked for, and the access overtakes nothing. The first access of an
 // epoch with a lock goes in the batch that asks for it, which is a round trip fewer.
 func (l *link) tryRemote(a *Access) bool {
-	if !l.byRDMA || a.outside || a.Op != nil || l.batch != nil || l.unconfirmed || l.moving > 0 || l.locked == 0 && l.targets[l.rank].hold >= shared {
+	if !l.byRDMA || a.outside || a.Op != nil || l.batch != nil || l.unconfirmed || l.moving > 0 || l.locked == closed && l.targets[l.rank].hold >= shared {
 		return false
 	}
 	local, move := a.Origin, fabric.Remote.Put

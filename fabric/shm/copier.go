@@ -10,6 +10,7 @@ import (
 
 	"dunlin/core/mem"
 	"dunlin/fabric"
+	"dunlin/fabric/futex"
 )
 
 // An identity lets a peer check that a process id means the same rank to it, which PID namespaces can break.
@@ -97,7 +98,7 @@ func (h *half) withdraw(station int) (done bool) {
 	h.state.CompareAndSwap(int32(station), withdrawn)
 	for polls := 0; h.state.Load() == beingCopied; polls++ {
 		if polls > spins {
-			_, _, _ = unix.Syscall(unix.SYS_SCHED_YIELD, 0, 0, 0)
+			futex.Yield()
 		}
 	}
 	return h.state.Load() == copied
