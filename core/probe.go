@@ -119,7 +119,6 @@ func (p *Process) Mrecv(data Data, m *Message) (*Request, error) {
 		return nil, commError{err, m.comm}
 	}
 	r := p.newTransfer(receiving, m.comm, p2p.Address{}, b)
-	r.message = m.claimed
-	p.endMessage(m)
+	r.message = m
 	return r, nil
 }

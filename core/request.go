@@ -57,7 +57,7 @@ type Request struct {
 	second   *p2p.Request    // the send of an exchange
 	schedule *sched.Schedule // of a collective
 	plan     *callPlan       // that a collective and its schedule are part of
-	message  *p2p.Message    // that a receive has claimed
+	message  *Message        // that a receive is for, until it starts
 	staging  []byte          // a copy of the data to send
 	account  *bufferEpoch    // that pays for staging
 	activity activity
@@ -160,6 +160,7 @@ func (p *Process) launch(r *Request, form check.Form) error {
 		err = p.start(r)
 	}
 	if err != nil {
+		r.message = nil // the program keeps its handle, and may try again
 		p.recycle(r)
 	}
 	return err
@@ -207,7 +208,8 @@ func (p *Process) send(t *p2p.Request) {
 func (p *Process) receive(r *Request) {
 	switch {
 	case r.message != nil:
-		p.engine.ReceiveMessage(&r.transfer, r.message)
+		p.engine.ReceiveMessage(&r.transfer, r.message.claimed)
+		p.endMessage(r.message)
 		r.message = nil
 	case r.transfer.Rank == std.PROC_NULL:
 		r.transfer.Status = fromNobody
@@ -351,7 +353,7 @@ func (p *Process) Perform(r *Request) (Status, error) {
 		return p.performAccess(r)
 	}
 	if err := p.launch(r, check.Blocking); err != nil {
-		return Status{}, err
+		return Status{}, refusedError{err}
 	}
 	if waits := !r.done(); !waits || p.finishSoon(r) {
 		p.engine.Flush(!waits)

@@ -19,6 +19,33 @@
         CHECK_EQ(status.MPI_TAG, 0);                                                                         \
     } while (0)
 
+/* DUNLIN_CHECK=1 refuses these at a later step, once their requests exist. */
+static void receive_into_a_busy_buffer(int peer) {
+    MPI_Comm comm = MPI_COMM_WORLD;
+    int out[3] = {10, 11, 12}, busy = 0, in = 0;
+    MPI_Message message;
+    MPI_Request pending, refused, sends[3];
+    MPI_Irecv(&busy, 1, MPI_INT, peer, 0, comm, &pending);
+    for (int tag = 0; tag < 3; tag++)
+        MPI_Isend(&out[tag], 1, MPI_INT, peer, tag, comm, &sends[tag]);
+    MPI_Mprobe(peer, 1, comm, &message, MPI_STATUS_IGNORE);
+
+    CHECK_REFUSED(MPI_Recv(&busy, 1, MPI_INT, peer, 2, comm, &status), MPI_ERR_BUFFER);
+    CHECK_REFUSED(MPI_Sendrecv(out, 1, MPI_INT, peer, 3, &busy, 1, MPI_INT, peer, 3, comm, &status),
+                  MPI_ERR_BUFFER);
+    CHECK_REFUSED(MPI_Mrecv(&busy, 1, MPI_INT, &message, &status), MPI_ERR_BUFFER);
+    CHECK_CLASS(MPI_Imrecv(&busy, 1, MPI_INT, &message, &refused), MPI_ERR_BUFFER);
+
+    CHECK_EQ(MPI_Recv(&in, 1, MPI_INT, peer, 2, comm, MPI_STATUS_IGNORE), MPI_SUCCESS);
+    CHECK_EQ(in, 12);
+    CHECK_EQ(MPI_Mrecv(&in, 1, MPI_INT, &message, MPI_STATUS_IGNORE), MPI_SUCCESS);
+    CHECK_EQ(in, 11);
+    MPI_Wait(&pending, MPI_STATUS_IGNORE);
+    CHECK_EQ(busy, 10);
+    for (int tag = 0; tag < 3; tag++)
+        MPI_Wait(&sends[tag], MPI_STATUS_IGNORE);
+}
+
 int main(int argc, char **argv) {
     int out[2] = {1, 2}, in[2] = {0};
     MPI_Comm comm = MPI_COMM_WORLD;
@@ -50,5 +77,8 @@ int main(int argc, char **argv) {
     CHECK_TRUNCATED(MPI_Recv(in, 0, MPI_INT, peer, 0, comm, &status));
     MPI_Wait(&send, MPI_STATUS_IGNORE);
     CHECK_TRUNCATED(MPI_Sendrecv(out, 2, MPI_INT, peer, 0, in, 0, MPI_INT, peer, 0, comm, &status));
+
+    if (strcmp(getenv("DUNLIN_CHECK"), "1") == 0)
+        receive_into_a_busy_buffer(peer);
     return finish_test();
 }
