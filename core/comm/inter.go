@@ -25,6 +25,13 @@ type member struct {
 	id      uint32
 }
 
+// A roster is what the leaders swap first. If both groups fit in theirs, they need swap nothing more.
+type roster struct {
+	size        int32
+	severalJobs bool
+	first       [8]member
+}
+
 // Connect implements MPI_Intercomm_create. Only the leader needs the bridge.
 func (c *Comm) Connect(leader int, bridge Bridge) (*Comm, error) {
 	d, err := open(c.engine, c.hostOf)
@@ -35,27 +42,29 @@ func (c *Comm) Connect(leader int, bridge Bridge) (*Comm, error) {
 	if err := c.Perform(func(s *sched.Schedule) { ours, _ = share(c, s, member{c.self(), d.ID}) }); err != nil {
 		return d.unless(err)
 	}
-	const severalJobs = -1
-	own, size := []int64{int64(len(ours))}, make([]int64, 1)
+	rosters := make([]roster, 2)
+	own, other := &rosters[0], &rosters[1]
+	own.size, own.severalJobs = int32(len(ours)), bridge.SeveralJobs
+	copy(own.first[:], ours)
 	if int(c.Rank) == leader {
-		if bridge.SeveralJobs {
-			own[0] = severalJobs
-		}
-		if err := swap(bridge, own, size); err != nil {
+		if err := swap(bridge, rosters[:1], rosters[1:]); err != nil {
 			return d.unless(err)
 		}
-		if bridge.SeveralJobs {
-			size[0] = severalJobs
-		}
+		other.severalJobs = other.severalJobs || own.severalJobs
 	}
-	if err := c.Perform(func(s *sched.Schedule) { coll.Bcast(s.Local(), Data(s, size), leader) }); err != nil {
+	if err := c.Perform(func(s *sched.Schedule) { coll.Bcast(s.Local(), Data(s, rosters[1:]), leader) }); err != nil {
 		return d.unless(err)
-	} else if size[0] == severalJobs {
+	} else if other.severalJobs {
 		return d.unless(ErrSeveralJobs)
 	}
-	theirs := make([]member, size[0])
-	if err := trade(c, leader, bridge, ours, theirs); err != nil {
-		return d.unless(err)
+	var theirs []member
+	if int(max(own.size, other.size)) <= len(other.first) {
+		theirs = other.first[:other.size]
+	} else {
+		theirs = make([]member, other.size)
+		if err := trade(c, leader, bridge, ours, theirs); err != nil {
+			return d.unless(err)
+		}
 	}
 	if slices.ContainsFunc(theirs, func(m member) bool { return c.Local.Group.Contains(m.process) }) {
 		return d.unless(ErrOverlap())
@@ -75,7 +84,8 @@ func trade[T any](c *Comm, leader int, bridge Bridge, ours, theirs []T) error {
 }
 
 func swap[T any](bridge Bridge, ours, theirs []T) error {
-	s := new(sched.Schedule)
+	s := bridge.Comm.takeSchedule()
+	defer bridge.Comm.putSchedule(s)
 	s.Reset(bridge.Comm.engine, bridge.Comm.Context, bridge.Tag)
 	other := s.Subset([]int32{bridge.Rank}, 0)
 	other.Receive(Data(s, theirs), 0)
