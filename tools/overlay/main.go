@@ -17,8 +17,8 @@ import (
 )
 
 var editsFor = map[string][]edit{
-	"library": slices.Concat(fatalEdits, libraryEdits, residentEdits),
-	"tools":   slices.Concat(fatalEdits, toolEdits),
+	"library": slices.Concat(fatalEdits, stopEdits, libraryEdits, residentEdits),
+	"tools":   slices.Concat(fatalEdits, stopEdits, toolEdits),
 }
 
 // filesFor has the files that are added to package runtime, or replace one of its own.

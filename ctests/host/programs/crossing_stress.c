@@ -389,9 +389,11 @@ int main(int argc, char **argv) {
             workers[i].fibers[j] = (struct flow){.seed = (unsigned)rand_r(&seed), .done = true};
         CHECK_EQ(pthread_create(&threads[i], NULL, run_worker, &workers[i]), 0);
     }
-    enum { FEWEST_COLLECTIONS = 150 };
+    /* A tick takes under a second on a loaded machine, and a minute if it waits for the runtime's monitor. */
+    enum { FEWEST_COLLECTIONS = 150, LONGEST_TICK_SECONDS = 20 };
     double end = MPI_Wtime() + seconds;
     for (long tick = 1; MPI_Wtime() < end || count_collections() < FEWEST_COLLECTIONS; tick++) {
+        double began = MPI_Wtime();
         usleep(200);
         kill(getpid(), SIGUSR1);
         make_large_garbage();
@@ -399,6 +401,7 @@ int main(int argc, char **argv) {
             fork_and_ask();
         if (tick == 100 && strcmp(refusal, "later") == 0)
             CHECK(deny_system_call(SYS_membarrier));
+        CHECK(MPI_Wtime() - began < LONGEST_TICK_SECONDS);
     }
     stopping = true;
     for (int i = 0; i < WORKERS; i++)
