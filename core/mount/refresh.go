@@ -86,6 +86,18 @@ func Forget(path string) {
 	}
 }
 
+// ReturnDelegation makes a client of NFS give up its read delegation for a closed file, if the file may be written.
+// While the client has one, not even Refresh changes the size or the pages that it remembers. Opening for
+// writing returns it, and Linux's server grants another only if the file is open for reading too.
+func ReturnDelegation(path string) {
+	if KindAt(path) != NFS {
+		return
+	}
+	if fd, err := Open(path, unix.O_WRONLY|unix.O_NONBLOCK|unix.O_NOCTTY|unix.O_CLOEXEC, 0); err == nil {
+		unix.Close(fd)
+	}
+}
+
 // Open is open(2), with direct I/O on NFS and SMB. It must be asked for that early: SMB's client would otherwise fail
 // each access while it has a lease, and NFS's would accept a delegation, and then not ask the server about locks.
 func Open(path string, flags int, permissions uint32) (int, error) {

@@ -34,6 +34,7 @@ type File struct {
 	path      string // absolute
 	sameFile  bool   // all ranks have opened one file, so that any can write for the others
 	oneClient bool   // and through one mount on one host
+	twoMounts bool   // of NFS on some host, and the file may be written
 	hints     hints
 	view      view
 	atomic    bool
@@ -109,6 +110,12 @@ func (f *File) Close() error {
 		}
 		return first(f.syncChanges(), f.close())
 	})
+	if f.twoMounts && err == nil {
+		// The server does not recall one mount's delegation when the other writes. The ranks wait for each
+		// other again, since a file that is open somewhere cannot be deleted cleanly.
+		f.outside(func() { mount.ReturnDelegation(f.path) })
+		err = f.agree(nil)
+	}
 	if doomed {
 		err = first(err, f.onKeeper(func() error { return Delete(f.path) }))
 	}

@@ -58,6 +58,7 @@ const (
 	otherFile   = 1 << iota // than the keeper's
 	otherDevice             // likewise
 	opaqueCache             // a file system that is mount.Opaque, and not trusted
+	onNFS
 )
 
 // openEverywhere has only the keeper create the file. So a folder that the hosts do not share is an
@@ -82,12 +83,31 @@ func (f *File) openEverywhere(getenv func(string) string) error {
 		return err
 	}
 	found, err := f.union(flag(own.inode != kept.inode || own.differsFrom(kept), otherFile) | flag(own.device != kept.device, otherDevice) |
-		flag(own.kind == mount.Opaque && trusted == 0, opaqueCache))
+		flag(own.kind == mount.Opaque && trusted == 0, opaqueCache) | flag(own.kind == mount.NFS && f.regular, onNFS))
 	f.sameFile, f.oneClient = found&otherFile == 0, found&otherDevice == 0 && !f.hints.spread
-	if err == nil && found&opaqueCache != 0 && !f.oneClient && !f.has(std.MODE_RDONLY) {
+	if err != nil || f.oneClient || f.has(std.MODE_RDONLY) {
+		return err
+	}
+	if found&onNFS != 0 && found&otherDevice != 0 {
+		f.twoMounts, err = f.anyHostHasTwoMounts(own)
+	}
+	if err == nil && found&opaqueCache != 0 {
 		return f.shareOpaque()
 	}
 	return err
+}
+
+// anyHostHasTwoMounts reports whether two ranks under one kernel reach the file through different caches.
+func (f *File) anyHostHasTwoMounts(own identity) (bool, error) {
+	all, err := comm.Allgather(f.Comm, struct{ boot, device uint32 }{own.boot, uint32(own.device)})
+	devices := map[uint32]uint32{}
+	for _, m := range all {
+		if device, seen := devices[m.boot]; seen && device != m.device {
+			return true, err
+		}
+		devices[m.boot] = m.device
+	}
+	return false, err
 }
 
 func flag(set bool, bit int64) int64 {
@@ -105,7 +125,7 @@ func (f *File) openHere(found *identity) error {
 	}
 	f.hints.blockSize = int64(stat.Blksize) //nolint:unconvert // it is narrower on arm64
 	*found = identity{name: crc32.ChecksumIEEE([]byte(path)), kind: f.kind, device: int64(stat.Dev), inode: int64(stat.Ino)}
-	if f.kind == mount.Local && f.hints.spread { // hosts that are made alike number their files alike
+	if (f.kind == mount.Local || f.kind == mount.NFS) && f.hints.spread { // hosts that are made alike number their files alike
 		found.boot = crc32.ChecksumIEEE([]byte(mount.Boot()))
 	}
 	if f.path, err = anchored(path); err != nil && f.has(std.MODE_DELETE_ON_CLOSE) {

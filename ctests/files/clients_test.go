@@ -66,7 +66,7 @@ func TestOnNFS(t *testing.T) {
 		}
 	}
 	trials = append(trials, onNFS("twice-4.1", "clients", 2, 300, clients), onNFS("twice-4.1", "standard", 2, 300, standard, "."))
-	for _, name := range []string{"sizes", "resized-elsewhere", "names"} {
+	for _, name := range []string{"sizes", "resized-elsewhere", "read-plainly", "names"} {
 		trials = append(trials, onNFS("twice-4.0", name, 2, 3, clients, name))
 	}
 	mpitest.RunTrials(t, trials, func(c mpitest.Command) mpitest.Command {

@@ -32,6 +32,9 @@ static void publish(MPI_File file) {
 /* NFS 3 hides a change to a folder that comes within one tick of the server's clock after another. */
 static void let_clock_tick(void) { usleep(20000); }
 
+/* Linux's NFS server grants no delegation for a file until a tick after its last writer has closed it. */
+static void let_server_close(void) { usleep(50000); }
+
 static void look_for(const char *name) {
     CHECK(access(name, F_OK) != 0);
     MPI_Barrier(WORLD);
@@ -202,6 +205,7 @@ static void sizes(void) {
     CHECK_EQ(ask(MPI_File_get_position, file), 500);
     MPI_File_close(&file);
     for (int round = 0; round < 2; round++) {
+        let_server_close();
         file = open_on(WORLD, "sized", MPI_MODE_WRONLY | MPI_MODE_APPEND);
         CHECK_EQ(ask(MPI_File_get_position, file), 500 + 10 * round);
         MPI_File_write_ordered(file, out, rank == 1 ? 10 : 0, MPI_BYTE, MPI_STATUS_IGNORE);
@@ -230,6 +234,33 @@ static void resized_elsewhere(void) {
         MPI_File_close(&file);
         MPI_Barrier(WORLD);
     }
+}
+
+/* The program reads a file by itself while it is open, and again once one rank has written and all have closed. */
+static void read_plainly(void) {
+    FILE *log = fopen("log", "a"); /* version 4.0 delegates only to a user who has some file open */
+    for (int round = 0; round < 4; round++) {
+        let_server_close();
+        MPI_File file = open_on(WORLD, "plain", CREATE);
+        for (int closed = 0; closed < 2; closed++) {
+            FILE *plain = fopen("plain", "r");
+            CHECK_EQ(fread(in, 1, BYTES, plain), round + closed);
+            fclose(plain);
+            for (int i = 0; i < round + closed; i++)
+                CHECK_EQ(in[i], 'a' + round + closed);
+            MPI_Barrier(WORLD);
+            if (!closed) {
+                memset(out, 'b' + round, round + 1);
+                MPI_File_write_at(file, 0, out, rank == round % 2 ? round + 1 : 0, MPI_BYTE, MPI_STATUS_IGNORE);
+                MPI_File_close(&file);
+            }
+        }
+    }
+    MPI_File file = open_on(WORLD, "plain", MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE);
+    fclose(fopen("plain", "r"));
+    MPI_File_close(&file);
+    look_for("plain");
+    fclose(log);
 }
 
 /* Each rank needs only its own data back. */
@@ -292,6 +323,7 @@ int main(int argc, char **argv) {
                      {"many-pages", many_pages},
                      {"sizes", sizes},
                      {"resized-elsewhere", resized_elsewhere},
+                     {"read-plainly", read_plainly},
                      {"unshared", unshared},
                      {"atomic", atomic},
                      {"names", names}};
