@@ -236,7 +236,7 @@ static void resized_elsewhere(void) {
     }
 }
 
-/* The program reads a file by itself while it is open, and again once one rank has written and all have closed. */
+/* The program reads a file by itself while it is open, and again after the ranks have closed it. */
 static void read_plainly(void) {
     FILE *log = fopen("log", "a"); /* version 4.0 delegates only to a user who has some file open */
     for (int round = 0; round < 4; round++) {
@@ -251,7 +251,8 @@ static void read_plainly(void) {
             MPI_Barrier(WORLD);
             if (!closed) {
                 memset(out, 'b' + round, round + 1);
-                MPI_File_write_at(file, 0, out, rank == round % 2 ? round + 1 : 0, MPI_BYTE, MPI_STATUS_IGNORE);
+                MPI_File_write_at(file, 0, out, rank == round % 2 ? round + 1 : 0, MPI_BYTE,
+                                  MPI_STATUS_IGNORE);
                 MPI_File_close(&file);
             }
         }
