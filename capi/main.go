@@ -57,7 +57,7 @@ func manage(c *bind.Caller, f *frame.Call) {
 		c.Interruption(mem.At[frame.Call](uintptr(f.Args[0])))
 		resident.HoldCollections(-1)
 	case frame.ThreadEnd:
-		endIdleThreads()
+		noteThreadEnd()
 	}
 }
 

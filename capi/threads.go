@@ -3,6 +3,7 @@ package main
 import (
 	"runtime"
 	"sync/atomic"
+	"time"
 
 	"dunlin/capi/resident"
 )
@@ -15,22 +16,36 @@ func addProcessors() {
 	}
 }
 
-var endingThreads atomic.Bool
+// threadsEnded counts the program's, and is 0 unless trimThreads is running.
+var threadsEnded atomic.Int64
 
-// endIdleThreads ends the threads that the runtime has started to hand processors to many residents at once.
-// By itself it ends a thread only with a goroutine that is locked to it.
-func endIdleThreads() {
-	const kept = 2
-	if resident.IdleThreads() <= kept || endingThreads.Swap(true) {
-		return
+func noteThreadEnd() {
+	if threadsEnded.Add(1) == 1 {
+		go trimThreads()
 	}
-	go func() {
-		defer endingThreads.Store(false)
-		for locked := make(chan struct{}); resident.IdleThreads() >= kept; <-locked {
-			go func() {
-				runtime.LockOSThread()
-				locked <- struct{}{}
-			}()
+}
+
+// trimThreads ends the threads that the runtime has started to hand processors to many residents at once.
+// It keeps looking for a while: some are not idle yet, and evicting the ended threads' residents starts more.
+func trimThreads() {
+	const tolerated, kept = 4, 2
+	for {
+		ended := threadsEnded.Load()
+		time.Sleep(time.Second)
+		if resident.IdleThreads() > tolerated {
+			endIdleThreads(kept)
+		} else if threadsEnded.CompareAndSwap(ended, 0) {
+			return
 		}
-	}()
+	}
+}
+
+// endIdleThreads relies on the runtime ending a thread with a goroutine that is locked to it.
+func endIdleThreads(kept int) {
+	for locked := make(chan struct{}); resident.IdleThreads() >= kept; <-locked {
+		go func() {
+			runtime.LockOSThread()
+			locked <- struct{}{}
+		}()
+	}
 }
