@@ -94,6 +94,8 @@ func ReturnDelegation(path string) {
 		return
 	}
 	if fd, err := Open(path, unix.O_WRONLY|unix.O_NONBLOCK|unix.O_NOCTTY|unix.O_CLOEXEC, 0); err == nil {
+		// The client takes any change that it learns of on returning one for its own, and keeps its pages.
+		_ = unix.Fadvise(fd, 0, 0, unix.FADV_DONTNEED) // it fails only for what has no cache
 		unix.Close(fd)
 	}
 }

@@ -30,11 +30,19 @@ count after0 0; count after1 1
 echo "packets to the server: $((after0 - before0)) $((after1 - before1))" >&2
 exit $status`
 
+// asOwnHost gives each client a name and a boot id of its own, or the two would count as one host's two mounts.
+const asOwnHost = `client=$((PMI_RANK % 2))
+echo client$client >/proc/sys/kernel/hostname &&
+mount -n --bind /sys/class/net/nfs$client/ifindex /proc/sys/kernel/random/boot_id && exec "$@"`
+
 var packets = regexp.MustCompile(`packets to the server: (\d+) (\d+)\n`)
 
 // onNFS is a job that must pass on a kind of mount, while each client sends the server more than the least packets.
 func onNFS(kind, folder string, ranks, least int, words ...string) mpitest.Trial {
 	name := fmt.Sprintf("%s-%s", folder, kind)
+	if !strings.HasPrefix(kind, "twice") {
+		words = slices.Concat([]string{"unshare", "--mount", "--uts", "sh", "-c", asOwnHost, "sh"}, words)
+	}
 	job := onClients(ranks, "/run/nfs/"+kind, name, words...)
 	job.Args, job.Timeout = slices.Concat([]string{"sh", "-c", countPackets, name}, job.Args), 5*time.Minute
 	return mpitest.Trial{Name: name, Job: job, Check: func(t *testing.T, result mpitest.Result, _ string) {

@@ -236,26 +236,28 @@ static void resized_elsewhere(void) {
     }
 }
 
+static void check_plainly(int bytes, int mark) {
+    FILE *plain = fopen("plain", "r");
+    CHECK_EQ(fread(in, 1, BYTES, plain), bytes);
+    fclose(plain);
+    for (int i = 0; i < bytes; i++)
+        CHECK_EQ(in[i], mark);
+    MPI_Barrier(WORLD);
+}
+
 /* The program reads a file by itself while it is open, and again after the ranks have closed it. */
 static void read_plainly(void) {
     FILE *log = fopen("log", "a"); /* version 4.0 delegates only to a user who has some file open */
-    for (int round = 0; round < 4; round++) {
+    const int sizes[] = {0, 1, 2, 3, 3, 3, 3, 3};
+    for (int round = 0; round + 1 < LENGTH(sizes); round++) {
         let_server_close();
         MPI_File file = open_on(WORLD, "plain", CREATE);
-        for (int closed = 0; closed < 2; closed++) {
-            FILE *plain = fopen("plain", "r");
-            CHECK_EQ(fread(in, 1, BYTES, plain), round + closed);
-            fclose(plain);
-            for (int i = 0; i < round + closed; i++)
-                CHECK_EQ(in[i], 'a' + round + closed);
-            MPI_Barrier(WORLD);
-            if (!closed) {
-                memset(out, 'b' + round, round + 1);
-                MPI_File_write_at(file, 0, out, rank == round % 2 ? round + 1 : 0, MPI_BYTE,
-                                  MPI_STATUS_IGNORE);
-                MPI_File_close(&file);
-            }
-        }
+        check_plainly(sizes[round], 'a' + round);
+        memset(out, 'b' + round, sizes[round + 1]);
+        MPI_File_write_at(file, 0, out, rank == round % 2 ? sizes[round + 1] : 0, MPI_BYTE,
+                          MPI_STATUS_IGNORE);
+        MPI_File_close(&file);
+        check_plainly(sizes[round + 1], 'b' + round);
     }
     MPI_File file = open_on(WORLD, "plain", MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE);
     fclose(fopen("plain", "r"));
