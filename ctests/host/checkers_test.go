@@ -13,10 +13,7 @@ import (
 // A memory checker must find nothing in a correct program, and still find a mistake. Valgrind
 // also sees one that happens inside MPI.
 func TestMemoryCheckers(t *testing.T) {
-	valgrind := []string{
-		mpitest.RequireProgram(t, "valgrind", "run tools/setup test"), "-q", "--leak-check=full", "--error-exitcode=9",
-		"--suppressions=" + mpitest.BuildPath("share", "dunlin", "dunlin.supp"), program(t, "memory_checked.c"),
-	}
+	valgrind := append(mpitest.Memcheck(t), program(t, "memory_checked.c"))
 	for finding, command := range map[string][]string{
 		"Invalid write":        valgrind,
 		"heap-buffer-overflow": {program(t, "memory_checked.c", "-fsanitize=address,undefined")},

@@ -2,8 +2,15 @@ package limits
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
 	"testing"
+	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"dunlin/tools/mpitest"
@@ -31,7 +38,35 @@ func TestSteadyTrafficAllocatesNothing(t *testing.T) {
 	}
 }
 
-// Caches make the ratio up to 8. A search through all the objects makes it 60 or more.
+// Instructions, because caches and page faults alone make the time up to 27 times as long.
+// Growing tables and garbage make the ratio up to 1.8, and a search through all the objects 30 or more.
 func TestAnObjectCostsTheSameAmongMany(t *testing.T) {
-	require.Less(t, measure(t, job(t, 1, "many_objects.c"), `\w+`), 25.0)
+	const kinds = 12
+	counts := instructions(t, "many_objects.c")
+	require.Len(t, counts, 2*kinds)
+	for label, few := range counts {
+		if kind, ok := strings.CutPrefix(label, "1000 "); ok {
+			ratio := counts["100000 "+kind] / few / 100
+			t.Logf("%s: %.2f", kind, ratio)
+			assert.Greater(t, ratio, 0.5, "%s: the count has missed work", kind)
+			assert.Less(t, ratio, 6.0, kind)
+		}
+	}
+}
+
+// instructions runs one rank under callgrind, and returns the main thread's count for each dump's label.
+func instructions(t *testing.T, source string) map[string]float64 {
+	t.Helper()
+	counted := dunlin.Job(1, append(mpitest.Valgrind(t), "--tool=callgrind", "--separate-threads=yes",
+		"--combine-dumps=yes", "--callgrind-out-file=counts", mpitest.Compile(t, dunlin, "programs/"+source))...)
+	counted.Dir, counted.Timeout = t.TempDir(), 10*time.Minute
+	requirePasses(t, counted)
+	dumps, err := os.ReadFile(filepath.Join(counted.Dir, "counts"))
+	require.NoError(t, err)
+	counts := map[string]float64{}
+	for _, match := range regexp.MustCompile(`(?s)Client Request: ([^\n]+).*?\ntotals: (\d+)`).FindAllSubmatch(dumps, -1) {
+		counts[string(match[1])], err = strconv.ParseFloat(string(match[2]), 64)
+		require.NoError(t, err)
+	}
+	return counts
 }

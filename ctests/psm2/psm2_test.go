@@ -125,10 +125,7 @@ func TestLibraryIsAQuietGuest(t *testing.T) {
 func TestMemoryCheckersFindNothing(t *testing.T) {
 	t.Parallel()
 	const source = "../host/programs/memory_checked.c"
-	valgrind := []string{
-		mpitest.RequireProgram(t, "valgrind", "run tools/setup test"), "-q", "--leak-check=full", "--error-exitcode=9",
-		"--suppressions=" + mpitest.BuildPath("share", "dunlin", "dunlin.supp"), program(t, source),
-	}
+	valgrind := append(mpitest.Memcheck(t), program(t, source))
 	for _, words := range [][]string{valgrind, {program(t, source, "-fsanitize=address,undefined")}} {
 		result := oneHost.Run(t, forced(t, 2, words...).WithEnv("ASAN_OPTIONS=verify_asan_link_order=0")).Result // the adapter is preloaded
 		mpitest.RequirePassed(t, result, dunlin, 2)

@@ -1,9 +1,8 @@
-/* Makes, uses and frees many objects of each kind. It prints how much dearer one is among 100 times as many.
- */
+/* Makes, uses and frees 1,000 objects of each kind, and then 100,000. Callgrind counts the instructions. */
 #include "limits.h"
 
 #include <stdint.h>
-#include <time.h>
+#include <valgrind/callgrind.h>
 
 enum { FEW = 1000, MANY = 100 * FEW };
 
@@ -150,12 +149,11 @@ static void cancelled_sends(int n) {
     MPI_Waitall(n, requests, MPI_STATUSES_IGNORE);
 }
 
-/* Processor time, so that other jobs matter little. */
-static double cost(void (*work)(int), int n, int repeats) {
-    clock_t began = clock();
-    for (int i = 0; i < repeats; i++)
-        work(n);
-    return (double)(clock() - began);
+static void count(const char *name, void (*work)(int), int n) {
+    describe("%d %s", n, name);
+    CALLGRIND_ZERO_STATS;
+    work(n);
+    CALLGRIND_DUMP_STATS_AT(current_case);
 }
 
 int main(int argc, char **argv) {
@@ -172,9 +170,9 @@ int main(int argc, char **argv) {
     for (int i = 0; i < LENGTH(kinds); i++) {
         if (argc > 1 && strcmp(argv[1], kinds[i].name) != 0)
             continue;
-        describe("%s", kinds[i].name);
-        double few = cost(kinds[i].work, FEW, MANY / FEW);
-        report(kinds[i].name, cost(kinds[i].work, MANY, 1) / few);
+        kinds[i].work(FEW); /* so that the first call's set-up is over */
+        count(kinds[i].name, kinds[i].work, FEW);
+        count(kinds[i].name, kinds[i].work, MANY);
     }
     return finish_test();
 }
