@@ -1,5 +1,7 @@
-/* Spends a second in MPI, two calls below main, for a profiler to sample. */
+/* Spends two seconds of processor time in MPI, two calls below main, for a profiler to sample. */
 #include "host.h"
+
+#include <time.h>
 
 static __attribute__((noinline)) void exchange(int round) {
     double value = round, total;
@@ -13,11 +15,11 @@ static __attribute__((noinline)) void exchange(int round) {
 }
 
 static __attribute__((noinline)) void solve(void) {
-    double end = MPI_Wtime() + 1;
+    clock_t end = clock() + 2 * CLOCKS_PER_SEC; /* a busy machine must not thin out the samples */
     for (int go_on = 1; go_on;) {
         for (int round = 0; round < 100; round++)
             exchange(round);
-        go_on = MPI_Wtime() < end;
+        go_on = clock() < end;
         MPI_Bcast(&go_on, 1, MPI_INT, 0, MPI_COMM_WORLD);
     }
 }
