@@ -28,10 +28,22 @@ func liveHeap() int {
 	return int(stats.HeapAlloc)
 }
 
+// settledHeap waits until the heap stops falling. An earlier job's goroutines hold its memory until
+// they have ended, which can be after the job has.
+func settledHeap() int {
+	for heap := liveHeap(); ; {
+		time.Sleep(100 * time.Millisecond)
+		before := heap
+		if heap = liveHeap(); heap >= before {
+			return heap
+		}
+	}
+}
+
 // lifeOfAJob runs the usual steps of a job, and logs the table that docs/scaling.md quotes.
 func lifeOfAJob(t *testing.T, hosts []int) map[string]cost {
 	size, costs := len(hosts), map[string]cost{}
-	heap := liveHeap()
+	heap := settledHeap()
 	c := newCluster(hosts, sim.Calm(size))
 	measure := func(name string, body func(p *Process)) {
 		sent, before := c.step(body), heap

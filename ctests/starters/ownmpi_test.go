@@ -112,7 +112,7 @@ func TestWhatIsMeantToRunAloneIsQuiet(t *testing.T) {
 		{nil, own.start("-n 1", mpitest.Compile(t, mpitest.Plain(), "programs/lookalike.c"))},
 		{nil, own.start(own.local, "test", "-x", static(t, "census"))},
 		{slices.Repeat(censusOf("MPICH", 1), 2), ownJob(own.local+" -genv DUNLIN_ALONE 1", static(t, "census"))},
-		{slices.Repeat(censusOf("MPICH", 2), 2), ownJob(own.local, mpich4.start("-launcher fork -n 2", static(t, "census"))...)},
+		{slices.Repeat(censusOf("MPICH", 2), 2), ownJob(own.local+" -stdin none", mpich4.start("-launcher fork -n 2", static(t, "census"))...)},
 		{slices.Repeat(censusOf("MPICH", 2), 2), ownJob(own.local, installed, "-n", "2", static(t, "census"))},
 		{append(censusOf("MPICH", 2), slices.Repeat(census(1), 4)...), ownJob(own.local, static(t, "census"), program(t, "census"))},
 		{append(census(2), slices.Repeat(census(1), 4)...), own.start(own.local, program(t, "census"), "env -i "+program(t, "census"))},

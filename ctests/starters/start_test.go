@@ -73,6 +73,9 @@ func TestChildrenOfRanksAreJobsOfOne(t *testing.T) {
 	})
 }
 
+// Hydra fails if its input ends just as its job does, and an outer launcher may end it at any time.
+const noInput = " </dev/null"
+
 func TestNearerLauncherWins(t *testing.T) {
 	srunNone := srun("none", "", "srun", "--mpi=none")
 	for _, pair := range [][2]launcher{
@@ -85,6 +88,9 @@ func TestNearerLauncherWins(t *testing.T) {
 			t.Parallel()
 			// Within Slurm, Hydra would need a step of its own.
 			words := append([]string{"env", "HYDRA_LAUNCHER=fork"}, inner.start(inner.local, program(t, "census"))...)
+			if inner.name == mpich4.name {
+				words = append([]string{"sh", "-c", `exec "$@"` + noInput, "sh"}, words...)
+			}
 			requireLines(t, slices.Repeat(census(2), 2), run(t, outer.start(outer.local, words...)...))
 		})
 	}
@@ -92,7 +98,7 @@ func TestNearerLauncherWins(t *testing.T) {
 
 func TestRankStartsAJobOfItsOwn(t *testing.T) {
 	underEach(t, []launcher{mpich4, srunPMIx, own}, func(t *testing.T, inner launcher) {
-		command := strings.Join(inner.start(inner.local, program(t, "census")), " ")
+		command := strings.Join(inner.start(inner.local, program(t, "census")), " ") + noInput
 		requireLines(t, slices.Repeat(census(2), 5), run(t, mpich4.start(mpich4.local, program(t, "census"), command)...))
 	})
 }
