@@ -1,6 +1,7 @@
 package limits
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -39,22 +40,23 @@ func TestSteadyTrafficAllocatesNothing(t *testing.T) {
 }
 
 // Instructions, because caches and page faults alone make the time up to 27 times as long.
-// Growing tables and garbage make the ratio up to 1.8, and a search through all the objects 30 or more.
+// Growing tables and garbage make the ratio 2 or so, and a search through all the objects 60 or more.
 func TestAnObjectCostsTheSameAmongMany(t *testing.T) {
 	const kinds = 12
 	counts := instructions(t, "many_objects.c")
 	require.Len(t, counts, 2*kinds)
 	for label, few := range counts {
 		if kind, ok := strings.CutPrefix(label, "1000 "); ok {
-			ratio := counts["100000 "+kind] / few / 100
+			many := counts["100000 "+kind]
+			ratio := many / few / 100
 			t.Logf("%s: %.2f", kind, ratio)
-			assert.Greater(t, ratio, 0.5, "%s: the count has missed work", kind)
+			assert.Greater(t, many, 100*100_000.0, "%s: no call takes so few instructions", kind)
 			assert.Less(t, ratio, 6.0, kind)
 		}
 	}
 }
 
-// instructions runs one rank under callgrind, and returns the main thread's count for each dump's label.
+// instructions runs one rank under callgrind, and returns the main thread's least count for each label.
 func instructions(t *testing.T, source string) map[string]float64 {
 	t.Helper()
 	counted := dunlin.Job(1, append(mpitest.Valgrind(t), "--tool=callgrind", "--separate-threads=yes",
@@ -65,8 +67,10 @@ func instructions(t *testing.T, source string) map[string]float64 {
 	require.NoError(t, err)
 	counts := map[string]float64{}
 	for _, match := range regexp.MustCompile(`(?s)Client Request: ([^\n]+).*?\ntotals: (\d+)`).FindAllSubmatch(dumps, -1) {
-		counts[string(match[1])], err = strconv.ParseFloat(string(match[2]), 64)
+		label := string(match[1])
+		count, err := strconv.ParseFloat(string(match[2]), 64)
 		require.NoError(t, err)
+		counts[label] = min(count, cmp.Or(counts[label], count))
 	}
 	return counts
 }

@@ -170,8 +170,9 @@ int main(int argc, char **argv) {
     for (int i = 0; i < LENGTH(kinds); i++) {
         if (argc > 1 && strcmp(argv[1], kinds[i].name) != 0)
             continue;
-        kinds[i].work(FEW); /* so that the first call's set-up is over */
-        count(kinds[i].name, kinds[i].work, FEW);
+        /* Set-up or a garbage collection can double so short a count. The test takes the least. */
+        for (int repeat = 0; repeat < 4; repeat++)
+            count(kinds[i].name, kinds[i].work, FEW);
         count(kinds[i].name, kinds[i].work, MANY);
     }
     return finish_test();
