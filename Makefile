@@ -55,7 +55,7 @@ endif
 $(CHOSEN_GO): FORCE
 	+@tools/toolchain "$(GO)" $(@D)
 
-$(OBJ)/%/overlay.json: $(CHOSEN_GO) $(call sources,tools/overlay) core/limit/shortage.go capi/frame/resident.go
+$(OBJ)/%/overlay.json: $(CHOSEN_GO) $(call sources,tools/overlay) fabric/sys/limit/shortage.go capi/frame/resident.go
 	$(CHOSEN_GO) run ./tools/overlay $* "$$($(CHOSEN_GO) env GOROOT)" $(@D) || tools/toolchain --advise
 
 # What the compiler inlines the core by. `make profile` renews it.
@@ -92,7 +92,7 @@ $(BUILD)/lib/libdunlin-audit.so: $(wildcard capi/audit/*.[ch])
 	@mkdir -p $(@D)
 	$(CC) $(WARNINGS) -shared -fPIC -O2 -nostdlib -ffreestanding -fno-stack-protector $(filter %.c,$^) -o $@
 
-$(BUILD)/bin/mpiexec: $(OBJ)/tools/overlay.json $(call sources,tools/mpiexec tools/swap core/boot core/limit core/deadlock core/diag core/profile core/site core/settings core/version)
+$(BUILD)/bin/mpiexec: $(OBJ)/tools/overlay.json $(call sources,tools/mpiexec tools/swap core/boot fabric/sys core/deadlock core/diag core/profile core/site core/version)
 	CGO_ENABLED=0 $(CHOSEN_GO) build -overlay $< -trimpath -o $@ ./tools/mpiexec && touch $@
 
 $(BUILD)/bin/dunlin: $(OBJ)/tools/overlay.json $(call sources,tools/dunlin tools/swap tools/mpiexec/proc tools/mpiexec/status core fabric)

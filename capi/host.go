@@ -40,6 +40,7 @@ static void release(uintptr_t memory) { free((void *)memory); }
 import "C"
 
 import (
+	"dunlin/core/connect"
 	"fmt"
 	"os"
 	"strings"
@@ -50,8 +51,8 @@ import (
 	"dunlin/capi/resident"
 	"dunlin/core"
 	"dunlin/core/diag"
-	"dunlin/core/mem"
-	"dunlin/fabric/futex"
+	"dunlin/fabric/sys/futex"
+	"dunlin/fabric/sys/mem"
 )
 
 // host implements core.Host for a real process.
@@ -86,13 +87,13 @@ func (host) Unset(name string) {
 }
 
 // Connect may go on beside the program once it has joined, and then must not race with its setenv calls.
-func (h host) Connect(alarms core.Alarms) (*core.Connection, error) {
+func (h host) Connect(alarms connect.Alarms) (*connect.Connection, error) {
 	env, joined := &frozenEnv{host: h}, alarms.Joined
-	alarms.Joined = func(c *core.Connection) {
+	alarms.Joined = func(c *connect.Connection) {
 		env.freeze()
 		joined(c)
 	}
-	return core.Connect(env, alarms)
+	return connect.Open(env, alarms)
 }
 
 type frozenEnv struct {
@@ -131,9 +132,9 @@ func (h host) page() *diag.Page { return mem.At[diag.Page](h.link.Page) }
 var sleepOn = uintptr(C.address_of_sleep_on())
 
 // Sleep leaves Go, so that a signal handler may call MPI just as a callback may.
-func (h host) Sleep(bell *futex.Bell, ticket uint32, timeout time.Duration) {
+func (h host) Sleep(wakeup *futex.Event, ticket uint32, timeout time.Duration) {
 	h.page().Stamp()
-	invoke(sleepOn, [7]uintptr{mem.StaticAddr(bell), uintptr(ticket), uintptr(timeout)})
+	invoke(sleepOn, [7]uintptr{mem.StaticAddr(wakeup), uintptr(ticket), uintptr(timeout)})
 }
 
 func (host) Threads() int { return int(C.program_threads()) }

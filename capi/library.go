@@ -13,7 +13,7 @@ static const char *file_of(uintptr_t code) {
 */
 import "C"
 
-import "dunlin/core/mem"
+import "dunlin/fabric/sys/mem"
 
 func (h host) Library() string {
 	return C.GoString(C.file_of(C.uintptr_t(h.link.Started))) + " (" + C.GoString(mem.At[C.char](h.link.ABI)) + " ABI)"

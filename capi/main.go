@@ -17,8 +17,8 @@ import (
 	"dunlin/capi/frame"
 	"dunlin/capi/resident"
 	"dunlin/core"
-	"dunlin/core/fpmode"
-	"dunlin/core/mem"
+	"dunlin/fabric/sys/fpmode"
+	"dunlin/fabric/sys/mem"
 )
 
 var (

@@ -1,5 +1,5 @@
 /* Names the limit that keeps the core from loading, or the runtime from having a thread. No Go code can run
- * then: core/limit has the same words for the rest. Each function adds to the line of a process that is
+ * then: fabric/sys/limit has the same words for the rest. Each function adds to the line of a process that is
  * about to end. */
 #pragma once
 

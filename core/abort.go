@@ -13,8 +13,8 @@ import (
 	"dunlin/core/boot"
 	"dunlin/core/diag"
 	"dunlin/core/handle"
-	"dunlin/core/limit"
 	"dunlin/core/profile"
+	"dunlin/fabric/sys/limit"
 )
 
 // Abort implements MPI_Abort. It always ends the whole job.

@@ -6,8 +6,8 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"dunlin/core/errs"
-	"dunlin/core/mem"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 func TestAliasedBuffersAreRefusedOnlyWhereErrorsReturn(t *testing.T) {

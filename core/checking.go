@@ -13,8 +13,8 @@ import (
 	"dunlin/core/handle"
 	"dunlin/core/p2p"
 	"dunlin/core/sched"
-	"dunlin/core/settings"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/settings"
 )
 
 // This file joins core/check to the process.

@@ -2,6 +2,7 @@ package core
 
 import (
 	"cmp"
+	"dunlin/core/connect"
 	"fmt"
 	"math/rand/v2"
 	"runtime"
@@ -18,9 +19,9 @@ import (
 	"dunlin/core/boot"
 	"dunlin/core/check"
 	"dunlin/core/handle"
-	"dunlin/core/mem"
 	"dunlin/core/std"
 	"dunlin/fabric/sim"
+	"dunlin/fabric/sys/mem"
 )
 
 // watchedHost stops its rank at the first thing that any rank says.
@@ -56,7 +57,7 @@ func watch(hosts []int, seed uint64, thorough func(rank int) bool, body func(p *
 		if thorough(rank) {
 			h.env["DUNLIN_CHECK"] = "1"
 		}
-		h.connection = &Connection{Job: job, Fabric: ends[rank], Crowded: true, Offer: h.offer}
+		h.connection = &connect.Connection{Job: job, Fabric: ends[rank], Crowded: true, Offer: h.offer}
 		ranks.Go(func() {
 			defer func() {
 				if h.dead.Load() { // if that was on its service thread, this one has run on as no real process would

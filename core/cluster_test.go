@@ -1,6 +1,7 @@
 package core
 
 import (
+	"dunlin/core/connect"
 	"runtime"
 	"sync"
 	"testing"
@@ -37,7 +38,7 @@ func placed(ranks int, hostOf func(rank int) int) []int {
 var neverSleep = map[string]string{"DUNLIN_DEADLOCK": "off", "DUNLIN_SPIN_US": "1000000000"} // a sleeping rank would take a thread
 
 func clusterRank(job boot.Job, end *sim.End) *Process {
-	c := &Connection{Job: job, Fabric: end, Crowded: true, Offer: runtime.Gosched}
+	c := &connect.Connection{Job: job, Fabric: end, Crowded: true, Offer: runtime.Gosched}
 	for job.Host(c.Island) != job.Host(job.Rank()) {
 		c.Island++
 	}

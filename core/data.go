@@ -7,8 +7,8 @@ import (
 	"dunlin/core/datatype"
 	"dunlin/core/errs"
 	"dunlin/core/handle"
-	"dunlin/core/mem"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 // Invalid stands for a value that is none of the constants that its parameter takes.

@@ -10,8 +10,8 @@ import (
 
 	"dunlin/core/deadlock"
 	"dunlin/core/p2p"
-	"dunlin/core/settings"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/settings"
 )
 
 // deadlockPace makes a report take just over 1 s as a rule, and 3 s at worst.

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"dunlin/core/connect"
 	"fmt"
 	"math/rand/v2"
 	"runtime"
@@ -14,10 +15,10 @@ import (
 
 	"dunlin/core/boot"
 	"dunlin/core/group"
-	"dunlin/core/mem"
 	"dunlin/core/std"
-	"dunlin/fabric/futex"
 	"dunlin/fabric/sim"
+	"dunlin/fabric/sys/futex"
+	"dunlin/fabric/sys/mem"
 )
 
 const testPace = 500 * time.Microsecond
@@ -42,8 +43,8 @@ func (h reportingHost) Exit(int) {
 	select {}
 }
 
-func (reportingHost) Sleep(bell *futex.Bell, ticket uint32, timeout time.Duration) {
-	bell.Sleep(ticket, min(timeout, 4*testPace))
+func (reportingHost) Sleep(wakeup *futex.Event, ticket uint32, timeout time.Duration) {
+	wakeup.Sleep(ticket, min(timeout, 4*testPace))
 }
 
 // An actor is a rank of a random program.
@@ -64,7 +65,7 @@ func play(t *testing.T, size int, seed uint64, scenes []scene, tolerant bool) st
 	var ranks sync.WaitGroup
 	for rank, job := range boot.InProcess(size) {
 		ranks.Go(func() {
-			connection := &Connection{Job: job, Fabric: ends[rank], Island: rank, Crowded: true, Offer: runtime.Gosched}
+			connection := &connect.Connection{Job: job, Fabric: ends[rank], Island: rank, Crowded: true, Offer: runtime.Gosched}
 			a := &actor{rank: rank, size: size}
 			a.Process = New(reportingHost{testHost{env: env, connection: connection}, reports, a, tolerant})
 			a.deadlockPace = testPace

@@ -2,6 +2,7 @@ package core
 
 import (
 	"cmp"
+	"dunlin/core/connect"
 	"errors"
 	"fmt"
 	"time"
@@ -12,8 +13,8 @@ import (
 	"dunlin/core/errs"
 	"dunlin/core/group"
 	"dunlin/core/handle"
-	"dunlin/core/settings"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/settings"
 )
 
 // dynamic is a process's dealings with other jobs.
@@ -39,14 +40,14 @@ func (p *Process) openDirectory() error {
 	if p.directory != nil {
 		return nil
 	}
-	key, err := p.connection.openGuests(p.host.Get, Alarms{Fail: func(cause error) { p.Die(cause.Error()) }, Warn: p.say})
+	key, err := p.connection.OpenInterJob(p.host.Get, connect.Alarms{Fail: func(cause error) { p.Die(cause.Error()) }, Warn: p.say})
 	if err != nil {
 		return err
 	}
 	p.engine.Widen(p.connection.Fabric)
 	p.startService() // a former partner can close its connection only if this process reads to the end
 	p.directory = dyn.New(dyn.Config{
-		Job: p.connection.Job, Key: key, Engine: p.engine, Network: p.connection.guests,
+		Job: p.connection.Job, Key: key, Engine: p.engine, Network: p.connection.InterJob,
 		Groups: func(yield func(*group.Group) bool) { p.Groups.All(func(g *Group) bool { return yield(g.Group) }) },
 	})
 	return nil
@@ -119,11 +120,11 @@ func (p *Process) CommConnect(port AtRoot[string], hints handle.ID, root int, c 
 		name, nameErr := port()
 		given, hintsErr := p.findHints(hints)
 		usual, settingErr := settings.ConnectSeconds.Read(p.host.Get)
-		patience, err := dyn.Patience(given.get, time.Duration(usual)*time.Second)
+		timeout, err := dyn.Patience(given.get, time.Duration(usual)*time.Second)
 		if err = firstError(nameErr, hintsErr, settingErr, err); err != nil {
 			return nil, err
 		}
-		return p.directory.Call(name, patience, ours)
+		return p.directory.Call(name, timeout, ours)
 	})
 }
 

@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"dunlin/core/handle"
-	"dunlin/core/mem"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 func dawdle(random *rand.Rand) {

@@ -1,11 +1,12 @@
 package core
 
 import (
+	"dunlin/core/connect"
 	"errors"
 	"time"
 
 	"dunlin/core/boot"
-	"dunlin/core/limit"
+	"dunlin/fabric/sys/limit"
 )
 
 // LockWithin is Lock that gives up after a while, and reports whether it has the lock.
@@ -36,7 +37,7 @@ func (p *Process) LockWithin(wait time.Duration) bool {
 func (p *Process) Forked() {
 	p.Page, p.profile = nil, nil
 	if p.connection != nil {
-		p.connection = &Connection{Job: childsJob{p.connection.Job}, Island: p.connection.Island}
+		p.connection = &connect.Connection{Job: childsJob{p.connection.Job}, Island: p.connection.Island}
 	}
 	p.Unlock()
 }

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"dunlin/core/connect"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -15,7 +16,7 @@ import (
 
 // alone runs a job of one rank, which talks to itself through a ring.
 func alone(t *testing.T, body func(p *Process)) {
-	c := &Connection{Job: boot.InProcess(1)[0], Fabric: p2ptest.Rings(1)[0], Offer: func() {}}
+	c := &connect.Connection{Job: boot.InProcess(1)[0], Fabric: p2ptest.Rings(1)[0], Offer: func() {}}
 	p := New(testHost{env: neverSleep, connection: c})
 	p.Lock()
 	defer p.Unlock()

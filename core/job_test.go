@@ -1,6 +1,7 @@
 package core
 
 import (
+	"dunlin/core/connect"
 	"fmt"
 	"runtime"
 	"sync"
@@ -11,16 +12,16 @@ import (
 
 	"dunlin/core/boot"
 	"dunlin/core/handle"
-	"dunlin/core/mem"
 	"dunlin/core/std"
-	"dunlin/fabric/futex"
 	"dunlin/fabric/sim"
+	"dunlin/fabric/sys/futex"
+	"dunlin/fabric/sys/mem"
 )
 
 // testHost runs a rank as a goroutine. What it leaves to the nil Host, no test may need.
 type testHost struct {
 	Host
-	connection *Connection
+	connection *connect.Connection
 	env        map[string]string
 }
 
@@ -34,13 +35,13 @@ func (testHost) Print(text string)        { panic(text) }
 func (testHost) Flush()                   {}
 func (testHost) Exit(status int)          { panic(fmt.Sprint("exit ", status)) }
 
-func (h testHost) Connect(alarms Alarms) (*Connection, error) {
+func (h testHost) Connect(alarms connect.Alarms) (*connect.Connection, error) {
 	alarms.Joined(h.connection)
 	return h.connection, nil
 }
 
-func (testHost) Sleep(bell *futex.Bell, ticket uint32, timeout time.Duration) {
-	bell.Sleep(ticket, timeout)
+func (testHost) Sleep(wakeup *futex.Event, ticket uint32, timeout time.Duration) {
+	wakeup.Sleep(ticket, timeout)
 }
 
 // runJob runs body on each rank of a job over the simulated fabric, between Init and Finalize.
@@ -54,7 +55,7 @@ func runJob(t *testing.T, size int, seed uint64, body func(p *Process, world *Co
 	var ranks sync.WaitGroup
 	for rank, job := range boot.InProcess(size) {
 		ranks.Go(func() {
-			p := New(testHost{env: env, connection: &Connection{Job: job, Fabric: ends[rank], Crowded: true, Offer: runtime.Gosched}})
+			p := New(testHost{env: env, connection: &connect.Connection{Job: job, Fabric: ends[rank], Crowded: true, Offer: runtime.Gosched}})
 			p.deadlockPace = time.Millisecond // so that every test would meet a false alarm
 			p.Lock()
 			defer p.Unlock()

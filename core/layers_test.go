@@ -12,7 +12,7 @@ import (
 // A package may import only from the layers before its own. So nothing below core knows a
 // concrete fabric, and nothing in core knows an ABI.
 var layers = []string{
-	"core/std core/fpmode core/freelist core/ordered core/boot/procfs core/mount core/limit core/version core/settings core/mem fabric/futex core/boot/pmi core/boot/dl fabric/fifo fabric/memlock core/site",
+	"core/std fabric/sys/fpmode fabric/sys/freelist core/ordered fabric/sys/procfs core/mount fabric/sys/limit core/version fabric/sys/settings fabric/sys/mem fabric/sys/futex core/boot/pmi fabric/sys/dl fabric/sys/fifo fabric/sys/memlock core/site",
 	"core/deadlock fabric/service core/diag core/errs core/profile fabric fabric/ring core/boot",
 	"fabric/verbs/ibv fabric/verbs/port core/handle core/info core/group core/datatype core/match core/topo core/boot/pmix core/boot/libpmi",
 	"core/op/vector",
@@ -24,6 +24,7 @@ var layers = []string{
 	"core/dyn core/rma core/mpiio",
 	"fabric/shm fabric/sim fabric/tcp fabric/router fabric/psm2 fabric/verbs",
 	"fabric/choice",
+	"core/connect",
 	"core core/p2p/p2ptest fabric/fabrictest capi/frame capi/resident",
 	"capi/bind",
 	"capi",

@@ -2,6 +2,7 @@ package core
 
 import (
 	"cmp"
+	"dunlin/core/connect"
 	"errors"
 	"fmt"
 	"time"
@@ -13,9 +14,9 @@ import (
 	"dunlin/core/handle"
 	"dunlin/core/p2p"
 	"dunlin/core/profile"
-	"dunlin/core/settings"
 	"dunlin/core/std"
 	"dunlin/fabric"
+	"dunlin/fabric/sys/settings"
 )
 
 // MPI_Init and each session are users of one instance. The first of them joins the job, which a
@@ -56,7 +57,7 @@ func (p *Process) InitThread(required int) (provided int, err error) {
 }
 
 // join makes the process a rank, and defines what needs no other rank.
-func (p *Process) join(connect func(Alarms) error) error {
+func (p *Process) join(open func(connect.Alarms) error) error {
 	if p.connection != nil {
 		return errs.New(std.ERR_OTHER, "an earlier attempt to start MPI failed")
 	}
@@ -65,8 +66,8 @@ func (p *Process) join(connect func(Alarms) error) error {
 	spin, spinErr := settings.SpinMicroseconds.Read(p.host.Get)
 	debugLevel, debugErr := settings.DebugLevel(p.host.Get)
 	stay, stayErr := settings.LateSessions.Read(p.host.Get)
-	if err := connect(Alarms{
-		Joined: func(c *Connection) { p.connection = c; p.introduce(c.Job, boot.FamilyOf(c.Job).Socket) }, Fail: p.fail, Warn: p.say,
+	if err := open(connect.Alarms{
+		Joined: func(c *connect.Connection) { p.connection = c; p.introduce(c.Job, boot.FamilyOf(c.Job).Socket) }, Fail: p.fail, Warn: p.say,
 	}); err != nil {
 		return err
 	}
@@ -85,26 +86,26 @@ func (p *Process) join(connect func(Alarms) error) error {
 	return nil
 }
 
-func (p *Process) connect(alarms Alarms) (err error) {
+func (p *Process) connect(alarms connect.Alarms) (err error) {
 	p.connection, err = p.host.Connect(alarms)
 	return err
 }
 
 // connectInBackground returns once the launcher has answered. That happens on the calling thread, which may hold
 // the dynamic loader's lock.
-func (p *Process) connectInBackground(alarms Alarms) error {
+func (p *Process) connectInBackground(alarms connect.Alarms) error {
 	note := alarms.Joined
-	alarms.Joined = func(c *Connection) {
+	alarms.Joined = func(c *connect.Connection) {
 		note(c)
-		c.opening = newOpening(alarms.Fail)
+		c.OpenInBackground(alarms.Fail)
 	}
 	return p.connect(alarms)
 }
 
 // open waits for the fabrics, and starts the traffic if this is the first to need it.
 func (p *Process) open() (err error) {
-	if p.engine == nil && p.connection.opening != nil {
-		p.Unlocked(p.connection.opening.await)
+	if p.engine == nil && p.connection.InBackground() {
+		p.Unlocked(p.connection.Await)
 	}
 	if p.engine != nil {
 		return nil
@@ -113,7 +114,7 @@ func (p *Process) open() (err error) {
 	p.watchNeighbour()
 	p.engine = p2p.New(p2p.Config{
 		Fabric: p.connection.Fabric, Peers: p.connection.Job.Size(), Shared: &p.shared,
-		Patience: p.patience(p.spin), Budget: p.budget, Copier: p.connection.Copier,
+		WaitPolicy: p.waitPolicy(p.spin), Budget: p.budget, Copier: p.connection.Copier,
 		Calling: &p.Calling, Aborted: p.leave,
 		Lost: func(peer fabric.Peer, cause error) {
 			p.fail(fmt.Errorf("cannot talk to %s: %w", p.NameOf(peer), cause))
@@ -173,13 +174,13 @@ func (p *Process) stopRunning(next phase) {
 	p.shared.Lock.Unbias()
 }
 
-func (p *Process) patience(polling time.Duration) p2p.Patience {
-	patience := p2p.Patience{Yield: polling, Offer: p.connection.Offer, Sleep: p.host.Sleep}
+func (p *Process) waitPolicy(polling time.Duration) p2p.WaitPolicy {
+	waitPolicy := p2p.WaitPolicy{Yield: polling, Offer: p.connection.Offer, Sleep: p.host.Sleep}
 	if !p.connection.Crowded {
 		// Past this, a yield adds little to the wait, and helps if the host is busier than it looks.
-		patience.Spin = min(polling, 50*time.Microsecond)
+		waitPolicy.Spin = min(polling, 50*time.Microsecond)
 	}
-	return patience
+	return waitPolicy
 }
 
 func (p *Process) process() group.Process { return group.Process(p.connection.Job.Rank()) }

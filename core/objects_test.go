@@ -7,8 +7,8 @@ import (
 
 	"dunlin/core/attr"
 	"dunlin/core/errs"
-	"dunlin/core/mem"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 func TestLocalCallsAllocateNothing(t *testing.T) {

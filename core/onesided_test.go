@@ -10,10 +10,10 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"dunlin/core/handle"
-	"dunlin/core/mem"
 	"dunlin/core/std"
 	"dunlin/fabric"
 	"dunlin/fabric/shm"
+	"dunlin/fabric/sys/mem"
 )
 
 // Each window has a stripe that only one origin uses, for each origin, and then cells that all add to.

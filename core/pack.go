@@ -5,8 +5,8 @@ import (
 
 	"dunlin/core/datatype"
 	"dunlin/core/errs"
-	"dunlin/core/mem"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 // A packedSpace is the packed side of a pack or unpack call.

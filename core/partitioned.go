@@ -8,9 +8,9 @@ import (
 
 	"dunlin/core/datatype"
 	"dunlin/core/errs"
-	"dunlin/core/mem"
 	"dunlin/core/p2p"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 // A partitioned send tells its receive once how it cuts its data into pieces, and which tags those have.

@@ -5,10 +5,10 @@ import (
 
 	"dunlin/core/check"
 	"dunlin/core/datatype"
-	"dunlin/core/freelist"
 	"dunlin/core/handle"
 	"dunlin/core/sched"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/freelist"
 )
 
 // Programs make the same few collective calls again and again. So a call that has passed its checks keeps its

@@ -13,8 +13,8 @@ import (
 	"dunlin/core/datatype"
 	"dunlin/core/errs"
 	"dunlin/core/handle"
-	"dunlin/core/mem"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 // A repeater makes a few calls again and again, while their buffers move and their arrays and objects change.

@@ -5,8 +5,8 @@ import (
 
 	"dunlin/core/datatype"
 	"dunlin/core/handle"
-	"dunlin/core/mem"
 	"dunlin/core/sched"
+	"dunlin/fabric/sys/mem"
 )
 
 // This file turns a collective's Data and Blocks into what its plan is known by.

@@ -4,6 +4,7 @@
 package core
 
 import (
+	"dunlin/core/connect"
 	"time"
 
 	"dunlin/core/attr"
@@ -11,7 +12,6 @@ import (
 	"dunlin/core/check"
 	"dunlin/core/datatype"
 	"dunlin/core/diag"
-	"dunlin/core/freelist"
 	"dunlin/core/group"
 	"dunlin/core/handle"
 	"dunlin/core/p2p"
@@ -19,8 +19,8 @@ import (
 	"dunlin/core/rma"
 	"dunlin/core/site"
 	"dunlin/core/std"
-	"dunlin/fabric"
-	"dunlin/fabric/futex"
+	"dunlin/fabric/sys/freelist"
+	"dunlin/fabric/sys/futex"
 )
 
 // A Host is the program that a Process runs in.
@@ -28,7 +28,7 @@ type Host interface {
 	boot.Env
 	Set(name, value string)
 	// Connect joins the job and opens the fabric.
-	Connect(Alarms) (*Connection, error)
+	Connect(connect.Alarms) (*connect.Connection, error)
 	// Library names the file and the ABI that the program calls.
 	Library() string
 	// Launcher returns the path of Dunlin's mpiexec, and the program's environment.
@@ -41,7 +41,7 @@ type Host interface {
 	// OpensSessions reports whether the executable itself calls MPI_Session_init.
 	OpensSessions() bool
 	// Sleep is Bell.Sleep, in such a way that a backtrace shows the program's own frames.
-	Sleep(bell *futex.Bell, ticket uint32, timeout time.Duration)
+	Sleep(wakeup *futex.Event, ticket uint32, timeout time.Duration)
 	// Threads returns how many the program has, or more.
 	Threads() int
 	// Print writes a line to stderr.
@@ -104,7 +104,7 @@ type Process struct {
 	host        Host
 	shared      p2p.Shared
 	phase       phase
-	connection  *Connection
+	connection  *connect.Connection
 	engine      *p2p.Engine
 	checks      *check.Monitor
 	thorough    bool // DUNLIN_CHECK
@@ -182,40 +182,4 @@ func New(host Host) *Process {
 	p.defineFiles()
 	p.Infos.Define(std.INFO_ENV, &Info{id: std.INFO_ENV})
 	return p
-}
-
-// A Connection is a process's place in its job.
-type Connection struct {
-	Job    boot.Job
-	Fabric fabric.Fabric
-	// Carriers are the fabrics that Fabric consists of.
-	Carriers []fabric.Carrier
-	// Island is the lowest rank that can share memory with this one.
-	Island int
-	// Borrow and Share are rma.Place's.
-	Borrow func(loan fabric.Loan, size int) ([]byte, error)
-	Share  func(token string, ranks, size int) (memory []byte, done func(), err error)
-	// Crowded is set when ranks must share processors.
-	Crowded bool
-	// Networked is set when some peers have no rings.
-	Networked bool
-	// Connected reports whether every peer that was called has answered. It is set if Networked is.
-	Connected func() bool
-	// Offer lets other threads run.
-	Offer func()
-	// HasRings reports whether a peer shares memory with this process. It is nil if none does.
-	HasRings func(fabric.Peer) bool
-	// Copier is for p2p.Config.
-	Copier fabric.Copier
-
-	networks
-}
-
-// Alarms is how fabrics speak up, from any thread and without the lock.
-type Alarms struct {
-	// Joined comes before the others, with a connection that is still being made.
-	Joined func(*Connection)
-	// Fail ends the job.
-	Fail func(error)
-	Warn func(string)
 }

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"dunlin/core/mem"
 	"dunlin/core/profile"
+	"dunlin/fabric/sys/mem"
 )
 
 // This file joins core/profile to the process.

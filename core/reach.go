@@ -3,8 +3,8 @@ package core
 import (
 	"dunlin/core/datatype"
 	"dunlin/core/errs"
-	"dunlin/core/mem"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 // This file checks that the memory which a count or displacement names is there.

@@ -1,8 +1,8 @@
 package core
 
 import (
-	"dunlin/core/freelist"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/freelist"
 )
 
 // A recycler keeps a few freed objects to use again.

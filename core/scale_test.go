@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dunlin/core/boot"
-	"dunlin/core/mem"
 	"dunlin/fabric/sim"
+	"dunlin/fabric/sys/mem"
 )
 
 // A cost is what a step of a job took.

@@ -6,8 +6,8 @@ import (
 
 	"dunlin/core/datatype"
 	"dunlin/core/errs"
-	"dunlin/core/mem"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 // sectionBuffer is buffer for data in an array section, which moves with no copy.

@@ -7,9 +7,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"dunlin/core/mem"
-	"dunlin/core/settings"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
+	"dunlin/fabric/sys/settings"
 )
 
 // A cvar is a control variable: one of the settings. Writing it sets the environment variable.

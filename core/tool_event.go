@@ -8,8 +8,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"dunlin/core/handle"
-	"dunlin/core/mem"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 // The one type of event is a message that arrives before its receive. It uses the listener that every

@@ -4,9 +4,9 @@ import (
 	"runtime"
 	"sync"
 
-	"dunlin/core/mem"
 	"dunlin/core/std"
 	"dunlin/fabric/choice"
+	"dunlin/fabric/sys/mem"
 )
 
 // A pvar is a performance variable. Each is worked out when it is read, from state that the library keeps anyway.

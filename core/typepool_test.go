@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"dunlin/core/datatype"
-	"dunlin/core/mem"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 // A layout is a datatype of ints, with the indices that it takes.

@@ -52,7 +52,7 @@ func (p *Process) newWin(c *Comm, spec rma.Spec, hints *Info) (*Win, error) {
 	made, err := rma.New(c.Comm, spec, rma.Place{
 		LetPass: func(m *check.Mistake, refusal error) error { return p.letPass(m, w.errhandler, refusal) },
 		Engine:  p.engine, Process: &p.oneSided,
-		Island: p.island(c), Direct: p.connection.HasRings != nil, Network: p.connection.rdma(),
+		Island: p.island(c), Direct: p.connection.HasRings != nil, Network: p.connection.RDMA(),
 		Lend: shm.Lend, Borrow: p.connection.Borrow, Share: p.connection.Share,
 	})
 	if err != nil {

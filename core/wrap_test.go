@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"dunlin/core/check"
-	"dunlin/core/mem"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 // The tags of all but persistent collectives wrap early in every job: see p2p.NearWrap.

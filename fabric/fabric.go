@@ -5,7 +5,7 @@ package fabric
 import (
 	"time"
 
-	"dunlin/fabric/futex"
+	"dunlin/fabric/sys/futex"
 )
 
 // A Peer is an index into a process's table of the processes that it knows, itself included.
@@ -34,7 +34,7 @@ type Fabric interface {
 
 	// Bell rings when Poll or Reserve may have something new. A ring can be lost in the first
 	// microseconds after arming: sleep for only Settle at first, then look again.
-	Bell() *futex.Bell
+	Wakeup() *futex.Event
 
 	// Abort tells every peer that it can reach at once that the job is over.
 	Abort(status int)

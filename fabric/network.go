@@ -3,7 +3,7 @@ package fabric
 import (
 	"errors"
 
-	"dunlin/fabric/futex"
+	"dunlin/fabric/sys/futex"
 )
 
 // A Network is a fabric that reaches other hosts. It must also carry a rank's frames to itself and to
@@ -62,7 +62,7 @@ type Setup struct {
 	// after the barrier, and it may wait for the launcher.
 	Reaches func(Peer) bool
 	// Bell is the one that the rank sleeps on.
-	Bell *futex.Bell
+	Wakeup *futex.Event
 	// Fail ends the job, and Warn prints a message. Any thread may call them.
 	Fail func(error)
 	Warn func(string)

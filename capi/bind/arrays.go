@@ -4,8 +4,8 @@ import (
 	"dunlin/capi/frame"
 	"dunlin/core"
 	"dunlin/core/handle"
-	"dunlin/core/mem"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 // present returns n, or 0 after refusing a null array that should have n elements.

@@ -14,7 +14,7 @@ import (
 
 	"dunlin/capi/frame"
 	"dunlin/core"
-	"dunlin/core/mem"
+	"dunlin/fabric/sys/mem"
 )
 
 // An Invoker calls a C function with up to seven integer arguments.

@@ -6,10 +6,10 @@ import (
 	"dunlin/core"
 	"dunlin/core/attr"
 	"dunlin/core/errs"
-	"dunlin/core/freelist"
 	"dunlin/core/handle"
-	"dunlin/core/mem"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/freelist"
+	"dunlin/fabric/sys/mem"
 )
 
 // A callback is a function of the program's. It outlives the call that passed it.

@@ -8,8 +8,8 @@ import (
 	"dunlin/capi/frame"
 	"dunlin/core"
 	"dunlin/core/handle"
-	"dunlin/core/mem"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 var runners = [...]runner{

@@ -4,8 +4,8 @@ import (
 	"dunlin/capi/frame"
 	"dunlin/core"
 	"dunlin/core/handle"
-	"dunlin/core/mem"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 // This file has what the generated code uses with no description of the function. Most of it is inlined.

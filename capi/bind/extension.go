@@ -5,8 +5,8 @@ import (
 
 	"dunlin/capi/frame"
 	"dunlin/core/errs"
-	"dunlin/core/mem"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 var errNotOffered = errs.New(std.ERR_UNSUPPORTED_OPERATION, "Dunlin does not offer this extension of another MPI's")

@@ -2,8 +2,8 @@ package bind
 
 import (
 	"dunlin/core"
-	"dunlin/core/mem"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 // A requestState is a generalized request's extra state. Other MPIs give a Fortran function the program's own

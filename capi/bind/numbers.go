@@ -5,8 +5,8 @@ import (
 
 	"dunlin/capi/frame"
 	"dunlin/core/datatype"
-	"dunlin/core/mem"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 func (c *call) form() datatype.Form {

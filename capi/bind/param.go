@@ -5,7 +5,7 @@ import (
 
 	"dunlin/capi/frame"
 	"dunlin/core/errs"
-	"dunlin/core/mem"
+	"dunlin/fabric/sys/mem"
 )
 
 // A param describes one parameter.

@@ -12,8 +12,8 @@ import (
 	"dunlin/capi/frame"
 	"dunlin/core"
 	"dunlin/core/errs"
-	"dunlin/core/mem"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 // raise gives a failed call to its error handler.

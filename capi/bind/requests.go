@@ -5,7 +5,7 @@ import (
 
 	"dunlin/core"
 	"dunlin/core/handle"
-	"dunlin/core/mem"
+	"dunlin/fabric/sys/mem"
 )
 
 func (d *dialect) putRequest(addr int64, r *core.Request) {

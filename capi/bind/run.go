@@ -6,7 +6,7 @@ import (
 	"dunlin/capi/frame"
 	"dunlin/core"
 	"dunlin/core/errs"
-	"dunlin/core/mem"
+	"dunlin/fabric/sys/mem"
 )
 
 // A call is one MPI call in progress.

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"dunlin/core/connect"
 	"math/rand/v2"
 	"runtime"
 	"slices"
@@ -11,9 +12,9 @@ import (
 	"dunlin/capi/frame"
 	"dunlin/core"
 	"dunlin/core/boot"
-	"dunlin/core/mem"
 	"dunlin/core/std"
 	"dunlin/fabric/sim"
+	"dunlin/fabric/sys/mem"
 )
 
 // loneHost runs a job of one rank. What it leaves to the nil Host, no test may need.
@@ -28,8 +29,8 @@ func (loneHost) Threads() int           { return 1 }
 func (loneHost) Print(text string)      { panic(text) }
 func (loneHost) Flush()                 {}
 
-func (loneHost) Connect(alarms core.Alarms) (*core.Connection, error) {
-	c := &core.Connection{Job: boot.InProcess(1)[0], Fabric: sim.New(1, 0)[0], Crowded: true, Offer: runtime.Gosched}
+func (loneHost) Connect(alarms connect.Alarms) (*connect.Connection, error) {
+	c := &connect.Connection{Job: boot.InProcess(1)[0], Fabric: sim.New(1, 0)[0], Crowded: true, Offer: runtime.Gosched}
 	alarms.Joined(c)
 	return c, nil
 }

@@ -6,8 +6,8 @@ import (
 	"dunlin/capi/frame"
 	"dunlin/core"
 	"dunlin/core/datatype"
-	"dunlin/core/mem"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 // A sectionUse says what becomes of a buffer that is an array section with gaps.

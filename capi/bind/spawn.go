@@ -7,8 +7,8 @@ import (
 
 	"dunlin/core"
 	"dunlin/core/handle"
-	"dunlin/core/mem"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 // later puts off reading an argument that may be garbage on all ranks but the root.

@@ -3,8 +3,8 @@ package bind
 import (
 	"dunlin/capi/frame"
 	"dunlin/core"
-	"dunlin/core/mem"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 // A statusLayout says where the fields of an ABI's MPI_Status are.

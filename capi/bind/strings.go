@@ -3,8 +3,8 @@ package bind
 import (
 	"bytes"
 
-	"dunlin/core/mem"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 // fortranString returns the memory of a CHARACTER argument.

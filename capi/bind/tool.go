@@ -3,8 +3,8 @@ package bind
 import (
 	"dunlin/core"
 	"dunlin/core/handle"
-	"dunlin/core/mem"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 // failInTool returns one of the tool interface's own codes, and calls no handler.

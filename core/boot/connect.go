@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"dunlin/core/boot/pmi"
-	"dunlin/core/settings"
+	"dunlin/fabric/sys/settings"
 )
 
 // errRankTaken tells a rank's child, which has a copy of the rank's environment, from the rank.

@@ -4,9 +4,9 @@ import (
 	"unsafe"
 
 	"dunlin/core/datatype"
-	"dunlin/core/limit"
 	"dunlin/core/p2p"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/limit"
 )
 
 // A Call is one rank's part in a collective operation. The zero Call is not open, and checks nothing.

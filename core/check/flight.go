@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"dunlin/core/datatype"
-	"dunlin/core/mem"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 // A Flight is the program's memory that one operation may use, from its start until the program sees it end.

@@ -3,9 +3,9 @@ package check
 import (
 	"math"
 
-	"dunlin/core/limit"
 	"dunlin/core/p2p"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/limit"
 )
 
 // This file has the mismatches that other MPIs run with right results. They get a warning.

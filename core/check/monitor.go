@@ -12,10 +12,10 @@ import (
 	"time"
 
 	"dunlin/core/errs"
-	"dunlin/core/limit"
 	"dunlin/core/p2p"
 	"dunlin/core/std"
 	"dunlin/fabric"
+	"dunlin/fabric/sys/limit"
 )
 
 // Config is what a Monitor needs from its process.

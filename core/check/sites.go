@@ -4,9 +4,9 @@ import (
 	"math"
 	"strings"
 
-	"dunlin/core/limit"
 	"dunlin/core/site"
 	"dunlin/fabric"
+	"dunlin/fabric/sys/limit"
 )
 
 // A site is a place where the program calls one MPI function. Its number fits a stamp, and only its own

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"dunlin/core/deadlock"
-	"dunlin/core/limit"
 	"dunlin/fabric"
+	"dunlin/fabric/sys/limit"
 )
 
 // Warnings wait for MPI_Finalize, where rank 0 prints each once for the whole job.

@@ -7,12 +7,12 @@ import (
 
 	"dunlin/core/datatype"
 	"dunlin/core/group"
-	"dunlin/core/mem"
 	"dunlin/core/op"
 	"dunlin/core/p2p"
 	"dunlin/core/p2p/p2ptest"
 	"dunlin/core/sched"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 // The tests' data is 64-bit words, always an even number of them. A layout says where they lie.

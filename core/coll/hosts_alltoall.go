@@ -1,8 +1,8 @@
 package coll
 
 import (
-	"dunlin/core/mem"
 	"dunlin/core/sched"
+	"dunlin/fabric/sys/mem"
 )
 
 // transposesByHost reports whether an alltoall should make one message for each pair of hosts.

@@ -9,10 +9,10 @@ import (
 	"golang.org/x/sys/unix"
 
 	"dunlin/core/datatype"
-	"dunlin/core/mem"
 	"dunlin/core/p2p/p2ptest"
 	"dunlin/core/sched"
 	"dunlin/fabric/sim"
+	"dunlin/fabric/sys/mem"
 )
 
 func complete(r p2ptest.Rank, hosts placement, write func(t sched.Team)) {

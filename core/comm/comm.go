@@ -10,11 +10,11 @@ import (
 	"dunlin/core/coll"
 	"dunlin/core/datatype"
 	"dunlin/core/group"
-	"dunlin/core/mem"
 	"dunlin/core/op"
 	"dunlin/core/p2p"
 	"dunlin/core/sched"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 // A Comm is a communicator's groups and contexts.

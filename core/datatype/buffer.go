@@ -4,8 +4,8 @@ import (
 	"runtime"
 	"sync"
 
-	"dunlin/core/mem"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 // A Buffer is Count items of Type in the program's memory. The zero Buffer is empty.

@@ -3,7 +3,7 @@ package datatype
 import (
 	"runtime"
 
-	"dunlin/core/mem"
+	"dunlin/fabric/sys/mem"
 )
 
 // A Cursor packs or unpacks a buffer piece by piece, and may stop at any byte. Its whole state is

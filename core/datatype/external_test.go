@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"dunlin/core/errs"
-	"dunlin/core/mem"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 func fromHex(s string) []byte { return must(hex.DecodeString(strings.ReplaceAll(s, " ", ""))) }

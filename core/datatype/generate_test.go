@@ -10,8 +10,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"dunlin/core/mem"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 func init() {

@@ -1,6 +1,6 @@
 package datatype
 
-import "dunlin/core/mem"
+import "dunlin/fabric/sys/mem"
 
 const (
 	shortRun = 32  // the most that two moves copy

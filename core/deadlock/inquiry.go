@@ -6,7 +6,7 @@ import (
 	"math"
 	"time"
 
-	"dunlin/core/fpmode"
+	"dunlin/fabric/sys/fpmode"
 )
 
 // A rank that has waited long asks those that it waits for, then those that they wait for, and so on.

@@ -7,8 +7,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"dunlin/core/fpmode"
 	"dunlin/core/site"
+	"dunlin/fabric/sys/fpmode"
 )
 
 // A Death is what is known of a rank that has ended, or is about to.

@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"dunlin/core/fpmode"
 	"dunlin/core/site"
+	"dunlin/fabric/sys/fpmode"
 )
 
 // ErrNoPage is for a process without a page, or a file that is not one.

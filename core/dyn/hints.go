@@ -9,8 +9,8 @@ import (
 
 	"dunlin/core/boot/pmi"
 	"dunlin/core/errs"
-	"dunlin/core/fpmode"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/fpmode"
 )
 
 // MaxRanks is the size of the largest job that mpiexec starts.

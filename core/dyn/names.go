@@ -15,9 +15,9 @@ import (
 
 	"dunlin/core/errs"
 	"dunlin/core/mount"
-	"dunlin/core/settings"
 	"dunlin/core/std"
 	"dunlin/fabric/service"
+	"dunlin/fabric/sys/settings"
 )
 
 // A published name is a file in a folder of the user's. It appears whole, with a line about its publisher

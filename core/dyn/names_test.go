@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"dunlin/core/settings"
+	"dunlin/fabric/sys/settings"
 )
 
 func namesIn(folder string) func(string) string {

@@ -10,10 +10,10 @@ import (
 	"golang.org/x/sys/unix"
 
 	"dunlin/core/errs"
-	"dunlin/core/limit"
-	"dunlin/core/settings"
 	"dunlin/core/std"
 	"dunlin/fabric"
+	"dunlin/fabric/sys/limit"
+	"dunlin/fabric/sys/settings"
 )
 
 // OpenPort implements MPI_Open_port.

@@ -13,9 +13,9 @@ import (
 	"dunlin/core/boot"
 	"dunlin/core/boot/pmi"
 	"dunlin/core/errs"
-	"dunlin/core/limit"
 	"dunlin/core/std"
 	"dunlin/fabric/service"
+	"dunlin/fabric/sys/limit"
 )
 
 // A Launcher is the mpiexec to start, in a process that is not a rank of one.

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"dunlin/core/limit"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/limit"
 )
 
 // An Error is a failed MPI call.

@@ -3,7 +3,7 @@ package match
 import (
 	"math/bits"
 
-	"dunlin/fabric/fifo"
+	"dunlin/fabric/sys/fifo"
 )
 
 // An Entry is the place of one receive or message in the queues. Its owner embeds it, so queueing

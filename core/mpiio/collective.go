@@ -7,9 +7,9 @@ import (
 	"dunlin/core/coll"
 	"dunlin/core/comm"
 	"dunlin/core/datatype"
-	"dunlin/core/fpmode"
 	"dunlin/core/group"
 	"dunlin/core/sched"
+	"dunlin/fabric/sys/fpmode"
 )
 
 // A card is what a rank tells the others at the start of a collective access.

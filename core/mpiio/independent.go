@@ -2,7 +2,7 @@ package mpiio
 
 import (
 	"dunlin/core/datatype"
-	"dunlin/core/mem"
+	"dunlin/fabric/sys/mem"
 )
 
 const (

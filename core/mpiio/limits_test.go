@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dunlin/core/datatype"
-	"dunlin/core/mem"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 // repeated is n bytes that take the memory of one.

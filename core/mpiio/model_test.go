@@ -13,8 +13,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"dunlin/core/datatype"
-	"dunlin/core/mem"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 // A pattern is a datatype whose bytes ascend, and its model: the offset of each.

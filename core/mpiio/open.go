@@ -15,8 +15,8 @@ import (
 	"dunlin/core/mount"
 	"dunlin/core/p2p"
 	"dunlin/core/sched"
-	"dunlin/core/settings"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/settings"
 )
 
 // Open implements MPI_File_open. given may be nil.

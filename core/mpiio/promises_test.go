@@ -15,9 +15,9 @@ import (
 	"dunlin/core/comm"
 	"dunlin/core/datatype"
 	"dunlin/core/errs"
-	"dunlin/core/mem"
 	"dunlin/core/p2p/p2ptest"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 // zeros is data that stays alive.

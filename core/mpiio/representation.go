@@ -4,8 +4,8 @@ import (
 	"dunlin/core/datatype"
 	"dunlin/core/errs"
 	"dunlin/core/handle"
-	"dunlin/core/mem"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 // A Converter is a program's function between its buffer and the file's form of count elements, from position on.

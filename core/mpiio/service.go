@@ -2,8 +2,8 @@ package mpiio
 
 import (
 	"dunlin/core/datatype"
-	"dunlin/core/mem"
 	"dunlin/core/p2p"
+	"dunlin/fabric/sys/mem"
 )
 
 // A keeperService is something that the keeper does for all ranks. The others ask by message, which the

@@ -6,8 +6,8 @@ import (
 	"dunlin/core/coll"
 	"dunlin/core/comm"
 	"dunlin/core/datatype"
-	"dunlin/core/mem"
 	"dunlin/core/sched"
+	"dunlin/fabric/sys/mem"
 )
 
 // A twoPhase moves a collective access's data by way of aggregators. The file is cut into windows, which

@@ -6,8 +6,8 @@ import (
 
 	"github.com/x448/float16"
 
-	"dunlin/core/mem"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 // A half is a floating-point number of 16 bits. A float32 has over twice its precision, so a sum or

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"math/bits"
 
-	"dunlin/core/mem"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 // An int128 is Fortran's INTEGER*16 or LOGICAL*16.

@@ -2,9 +2,9 @@ package op
 
 import (
 	"dunlin/core/datatype"
-	"dunlin/core/fpmode"
-	"dunlin/core/mem"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/fpmode"
+	"dunlin/fabric/sys/mem"
 )
 
 // A spacing says where a pair's index lies, and where the next pair does.

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"unsafe"
 
-	"dunlin/core/mem"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 type integer interface {

@@ -6,10 +6,10 @@ import (
 
 	"dunlin/core/datatype"
 	"dunlin/core/errs"
-	"dunlin/core/fpmode"
-	"dunlin/core/mem"
 	"dunlin/core/op/vector"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/fpmode"
+	"dunlin/fabric/sys/mem"
 )
 
 // An Op is a predefined or user-defined operation.

@@ -10,8 +10,8 @@ import (
 	"slices"
 
 	"dunlin/core/datatype"
-	"dunlin/core/mem"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 func init() { must(0, flag.Set("rapid.seed", cmp.Or(os.Getenv("RAPID_SEED"), "1"))) }

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dunlin/core/datatype"
-	"dunlin/core/mem"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 // awkward returns random bytes, in which many values are zeros, infinities, NaNs or the ends of a range.

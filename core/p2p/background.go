@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"dunlin/fabric"
-	"dunlin/fabric/futex"
+	"dunlin/fabric/sys/futex"
 )
 
 // The service thread makes progress while the program does not. It shares a core with the program, and
@@ -22,14 +22,14 @@ const (
 
 type service struct {
 	*Engine
-	nap      futex.Bell
+	nap      futex.Event
 	stopping atomic.Bool
 	stopped  chan struct{}
 
 	seenPolls     uint64
 	seenShortcuts uint32
 	excuses       int  // looks since it last saw a poll
-	onBell        bool // under the lock
+	onWakeup      bool // under the lock
 }
 
 // StartService starts the service thread, if it is not running. contain is deferred there.
@@ -50,9 +50,9 @@ func (e *Engine) StartService(contain func()) {
 func (e *Engine) StopService() {
 	if s := e.service; s != nil {
 		s.stopping.Store(true) // it looks at this under the lock
-		s.nap.Ring()
-		e.fabric.Bell().Ring()
-		if s.onBell {
+		s.nap.Wake()
+		e.fabric.Wakeup().Wake()
+		if s.onWakeup {
 			e.Unlocked(func() { <-s.stopped }) // the bell is about to be unmapped
 		}
 	}
@@ -72,7 +72,7 @@ func (s *service) run() {
 		away := s.away()
 		limit := latestLook
 		// On a crowded host, a look takes the processor from a rank that has work.
-		if s.needed() && (away || s.config.Patience.Spin > 0) {
+		if s.needed() && (away || s.config.WaitPolicy.Spin > 0) {
 			limit = servingLook
 		}
 		pause = min(2*pause, limit)
@@ -132,17 +132,17 @@ func (s *service) attend() (useful bool) {
 		if s.polled() && s.sleepers == 0 {
 			break
 		}
-		bell := s.fabric.Bell()
+		wakeup := s.fabric.Wakeup()
 		if s.sleepers == 0 {
 			needed := s.needed()
 			useful = s.work() && (needed || s.needed()) || useful
 			if s.shared.Lock.Used() || s.shared.Lock.Wanted() {
 				break
 			}
-		} else if settled != 0 && !bell.Armed() { // the sleeper is waking
+		} else if settled != 0 && !wakeup.Armed() { // the sleeper is waking
 			break
 		}
-		ticket := bell.Arm()
+		ticket := wakeup.Arm()
 		if s.sleepers == 0 && s.poll() {
 			continue
 		}
@@ -151,12 +151,12 @@ func (s *service) attend() (useful bool) {
 			timeout, settled = fabric.Settle, ticket
 		}
 		timeout = s.untilAlarm(timeout)
-		s.onBell = true
+		s.onWakeup = true
 		s.deep++
 		s.shared.Lock.Unlock()
-		bell.Sleep(ticket, timeout)
+		wakeup.Sleep(ticket, timeout)
 		s.lock()
-		s.onBell = false
+		s.onWakeup = false
 		s.deep--
 	}
 	return useful
@@ -168,7 +168,7 @@ func (s *service) work() (worked bool) {
 	for polls, last := 0, time.Now(); polls < least || !s.shared.Lock.Wanted(); polls++ {
 		if s.poll() {
 			worked, last = true, time.Now()
-		} else if !worked || !s.needed() || s.config.Patience.Spin == 0 || time.Since(last) > linger {
+		} else if !worked || !s.needed() || s.config.WaitPolicy.Spin == 0 || time.Since(last) > linger {
 			break
 		}
 	}

@@ -22,7 +22,7 @@ func (e *Engine) awaitFrame(source *peer, wait bool) *peer {
 		return nil
 	}
 	// Other ranks may be waiting for this one.
-	attentive := source == nil || e.busy != 0 || e.posted != 0 && e.config.Patience.Spin == 0
+	attentive := source == nil || e.busy != 0 || e.posted != 0 && e.config.WaitPolicy.Spin == 0
 	for turns := 0; ; turns++ {
 		last := !wait || attentive && e.hasNews()
 		if source != nil {
@@ -124,5 +124,5 @@ func (e *Engine) ProbeSoon(a Address, claim, wait bool) *Message {
 // NothingNew reports whether Test would neither find anything to do nor offer the processor. It counts as a poll.
 func (e *Engine) NothingNew() bool {
 	e.polls++
-	return e.hasNoChores() && e.config.Patience.Spin != 0 && !e.shared.Lock.Wanted() && e.inbox.Quiet()
+	return e.hasNoChores() && e.config.WaitPolicy.Spin != 0 && !e.shared.Lock.Wanted() && e.inbox.Quiet()
 }

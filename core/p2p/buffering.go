@@ -4,8 +4,8 @@ import (
 	"math"
 	"time"
 
-	"dunlin/core/limit"
-	"dunlin/fabric/fifo"
+	"dunlin/fabric/sys/fifo"
+	"dunlin/fabric/sys/limit"
 )
 
 // MPI need not buffer a send, but vendors buffer any number of messages up to some size, and programs rely on it.

@@ -1,7 +1,7 @@
 package p2p
 
 import (
-	"dunlin/fabric/fifo"
+	"dunlin/fabric/sys/fifo"
 )
 
 // MessageCost is the credit that an eager message takes on top of its size.

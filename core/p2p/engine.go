@@ -8,12 +8,12 @@ package p2p
 import (
 	"time"
 
-	"dunlin/core/freelist"
-	"dunlin/core/mem"
 	"dunlin/core/profile"
 	"dunlin/core/site"
 	"dunlin/fabric"
 	"dunlin/fabric/ring"
+	"dunlin/fabric/sys/freelist"
+	"dunlin/fabric/sys/mem"
 )
 
 // EagerLimit is the largest message that is sent before the receiver asks for it.
@@ -21,11 +21,11 @@ const EagerLimit = 64 << 10
 
 // Config is what an Engine needs from its process.
 type Config struct {
-	Fabric   fabric.Fabric
-	Peers    int
-	Shared   *Shared
-	Patience Patience
-	Budget   int64 // unexpected data to hold for all peers together; the same on every rank
+	Fabric     fabric.Fabric
+	Peers      int
+	Shared     *Shared
+	WaitPolicy WaitPolicy
+	Budget     int64 // unexpected data to hold for all peers together; the same on every rank
 
 	// Copier, if set, moves large data from the peers that it can.
 	Copier fabric.Copier

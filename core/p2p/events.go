@@ -86,7 +86,7 @@ func (e *Engine) notifyDone(r *Request) {
 
 func (e *Engine) wakeForRequest(r *Request) {
 	if e.ends++; e.unsubscribed > 0 {
-		e.fabric.Bell().Ring()
+		e.fabric.Wakeup().Wake()
 	}
 	for e.wakeFirst(event{request: r}) {
 	}

@@ -4,8 +4,8 @@ import (
 	"unsafe"
 
 	"dunlin/core/datatype"
-	"dunlin/core/mem"
 	"dunlin/fabric/ring"
+	"dunlin/fabric/sys/mem"
 )
 
 // A short message that can leave at once needs no Request. Its frame is the one that Send would make.

@@ -7,7 +7,7 @@ import (
 	"dunlin/core/deadlock"
 	"dunlin/core/group"
 	"dunlin/core/match"
-	"dunlin/core/settings"
+	"dunlin/fabric/sys/settings"
 )
 
 // Needs collects what a long wait is waiting for. Whatever a wait leaves out can only hide a deadlock,

@@ -1,8 +1,8 @@
 package p2p
 
 import (
-	"dunlin/core/mem"
 	"dunlin/fabric/ring"
+	"dunlin/fabric/sys/mem"
 )
 
 // pack moves the next part of a send into a frame, and reports whether it has gone past the caches.

@@ -3,8 +3,8 @@ package p2p
 import (
 	"dunlin/core/profile"
 	"dunlin/fabric"
-	"dunlin/fabric/fifo"
 	"dunlin/fabric/ring"
+	"dunlin/fabric/sys/fifo"
 )
 
 // NearWrap is where the 32-bit counters start, so that a fault in their wrapping shows in any test,

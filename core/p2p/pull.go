@@ -1,8 +1,8 @@
 package p2p
 
 import (
-	"dunlin/core/mem"
 	"dunlin/fabric"
+	"dunlin/fabric/sys/mem"
 )
 
 // With a fabric.Copier, an announcement carries the address of data that has no gaps. The receiver pulls it
@@ -12,7 +12,7 @@ import (
 // prefersLending reports whether a send that could be eager should wait to be pulled. A ring is as fast only
 // while each side has just its own copy to make.
 func (e *Engine) prefersLending(p *peer, r *Request) bool {
-	return r.Mutual && e.config.Patience.Spin > 0 && p.directFrame == 0 && e.lendingAddress(p, r) != 0
+	return r.Mutual && e.config.WaitPolicy.Spin > 0 && p.directFrame == 0 && e.lendingAddress(p, r) != 0
 }
 
 // lendingAddress returns where the receiver can pull a send's data from, or 0.
@@ -38,7 +38,7 @@ func (e *Engine) pull(r *Request, a *arrival) bool {
 	}
 	var helper fabric.Helper
 	// A rank that is sending too is likely to be in an exchange, whose other side has its own data to pull.
-	if r.left > EagerLimit && e.awaiting.count() == 0 && e.config.Patience.Spin > 0 {
+	if r.left > EagerLimit && e.awaiting.count() == 0 && e.config.WaitPolicy.Spin > 0 {
 		helper = handler{e}
 	}
 	if !copier.Pull(a.from.id, room[:r.left], uintptr(a.ticket), helper) {

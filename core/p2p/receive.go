@@ -3,9 +3,9 @@ package p2p
 import (
 	"dunlin/core/datatype"
 	"dunlin/core/match"
-	"dunlin/core/mem"
 	"dunlin/fabric"
-	"dunlin/fabric/fifo"
+	"dunlin/fabric/sys/fifo"
+	"dunlin/fabric/sys/mem"
 )
 
 // A Message has arrived, at least in part, and has no receive yet.

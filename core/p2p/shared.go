@@ -2,7 +2,7 @@ package p2p
 
 import (
 	"dunlin/core/site"
-	"dunlin/fabric/futex"
+	"dunlin/fabric/sys/futex"
 )
 
 // Shared is what a process has before its engine, and shares with it.

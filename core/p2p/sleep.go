@@ -5,11 +5,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"dunlin/core/freelist"
-	"dunlin/core/mem"
 	"dunlin/fabric"
-	"dunlin/fabric/fifo"
-	"dunlin/fabric/futex"
+	"dunlin/fabric/sys/fifo"
+	"dunlin/fabric/sys/freelist"
+	"dunlin/fabric/sys/futex"
+	"dunlin/fabric/sys/mem"
 )
 
 // A message must not cost work for every thread that waits. So the threads have roles:
@@ -46,7 +46,7 @@ type roles struct {
 type sleeper struct {
 	needs      Needs
 	events     []event
-	bell       *futex.Bell
+	wakeup     *futex.Event
 	list       *fifo.List[*sleeper] // nil unless it follows
 	place      fifo.Place[*sleeper]
 	subscribed bool
@@ -64,9 +64,9 @@ func (e *Engine) sleep(id uint64, done func() bool, v *vigil, needs func(*Needs)
 	for hopeful, woken, subscribes := !polled, false, e.threaded; ; {
 		follows := subscribes && !polled && (e.sentry != nil || hopeful && e.poller != 0)
 		// While another thread polls, a sender has no need to wake the sentry.
-		ticket, armed := e.fabric.Bell().Count(), !subscribes || !follows && e.poller == 0
+		ticket, armed := e.fabric.Wakeup().Count(), !subscribes || !follows && e.poller == 0
 		if armed {
-			ticket = e.fabric.Bell().Arm()
+			ticket = e.fabric.Wakeup().Arm()
 		}
 		poller, sentry := e.poller, e.sentry
 		worked := e.Progress()
@@ -113,8 +113,8 @@ func (e *Engine) sleepOnFabric(ticket uint32, timeout time.Duration, deep bool) 
 	}
 	e.resting++
 	e.sleepers++
-	bell := e.fabric.Bell()
-	e.shared.Unlocked(e.config.Calling, func() { e.config.Patience.Sleep(bell, ticket, timeout) })
+	wakeup := e.fabric.Wakeup()
+	e.shared.Unlocked(e.config.Calling, func() { e.config.WaitPolicy.Sleep(wakeup, ticket, timeout) })
 	e.sleepers--
 	if e.resting--; deep {
 		e.deep--
@@ -124,25 +124,25 @@ func (e *Engine) sleepOnFabric(ticket uint32, timeout time.Duration, deep bool) 
 func (e *Engine) follow(s *sleeper, timeout time.Duration, hopeful bool) {
 	const hope = 5 * time.Microsecond // about what a sleep costs
 	e.resting++
-	if patience := &e.config.Patience; hopeful {
+	if waitPolicy := &e.config.WaitPolicy; hopeful {
 		s.join(&e.hopefuls)
 		e.shared.Unlocked(e.config.Calling, func() {
-			for start := time.Now(); !s.woken.Load() && time.Since(start) < min(hope, patience.Yield); {
-				patience.Offer()
+			for start := time.Now(); !s.woken.Load() && time.Since(start) < min(hope, waitPolicy.Yield); {
+				waitPolicy.Offer()
 			}
 		})
 	} else {
 		s.join(&e.followers)
-		ticket := s.bell.Arm()
-		e.shared.Unlocked(e.config.Calling, func() { patience.Sleep(s.bell, ticket, timeout) })
-		s.bell.Disarm()
+		ticket := s.wakeup.Arm()
+		e.shared.Unlocked(e.config.Calling, func() { waitPolicy.Sleep(s.wakeup, ticket, timeout) })
+		s.wakeup.Disarm()
 	}
 	e.resting--
 }
 
 func (s *sleeper) join(list *fifo.List[*sleeper]) {
-	if s.list = list; s.bell == nil {
-		s.bell = mem.Static[futex.Bell]()
+	if s.list = list; s.wakeup == nil {
+		s.wakeup = mem.Static[futex.Event]()
 	}
 	list.Push(&s.place, s)
 }
@@ -150,7 +150,7 @@ func (s *sleeper) join(list *fifo.List[*sleeper]) {
 // relieveSentry spares senders the system call of waking the sentry, now that a thread polls.
 func (e *Engine) relieveSentry() {
 	if e.threaded = true; e.sentry != nil && e.deep == 0 {
-		e.fabric.Bell().Disarm()
+		e.fabric.Wakeup().Disarm()
 	}
 }
 
@@ -161,9 +161,9 @@ func (e *Engine) handOver() (polled bool) {
 	}
 	if e.sentry == nil || e.hopefuls.First() != nil {
 		e.promote()
-	} else if bell := e.fabric.Bell(); !bell.Armed() {
-		if bell.Arm(); e.Progress() { // frames came before, and there may be more
-			bell.Ring()
+	} else if wakeup := e.fabric.Wakeup(); !wakeup.Armed() {
+		if wakeup.Arm(); e.Progress() { // frames came before, and there may be more
+			wakeup.Wake()
 		}
 		return true
 	}
@@ -186,11 +186,11 @@ func (e *Engine) wake(s *sleeper) {
 // disturb has a sleeper look around once.
 func (e *Engine) disturb(s *sleeper) {
 	if s.list != nil {
-		s.bell.Ring()
+		s.wakeup.Wake()
 	} else {
-		bell := e.fabric.Bell()
-		bell.Arm()
-		bell.Ring()
+		wakeup := e.fabric.Wakeup()
+		wakeup.Arm()
+		wakeup.Wake()
 	}
 }
 

@@ -13,8 +13,8 @@ import (
 	"dunlin/core/p2p"
 	"dunlin/core/p2p/p2ptest"
 	"dunlin/fabric"
-	"dunlin/fabric/futex"
 	"dunlin/fabric/sim"
+	"dunlin/fabric/sys/futex"
 )
 
 // A threadedRank counts how often its waits look whether they are over.
@@ -33,14 +33,14 @@ func newThreadedPair(t *testing.T, seed uint64, yield time.Duration) (pair [2]*t
 	threads = new(sync.WaitGroup)
 	for rank, end := range sim.New(2, seed) {
 		config := p2ptest.Config(end, 2, ampleCredit)
-		config.Patience.Yield = yield
-		config.Patience.Sleep = func(bell *futex.Bell, ticket uint32, timeout time.Duration) {
+		config.WaitPolicy.Yield = yield
+		config.WaitPolicy.Sleep = func(wakeup *futex.Event, ticket uint32, timeout time.Duration) {
 			const forever = time.Minute
 			if timeout > fabric.Settle {
 				timeout = forever
 			}
 			start := time.Now()
-			if bell.Sleep(ticket, timeout); time.Since(start) >= forever {
+			if wakeup.Sleep(ticket, timeout); time.Since(start) >= forever {
 				t.Error("nothing woke a thread")
 			}
 		}

@@ -129,7 +129,7 @@ func TestThreadsShareAnEngine(t *testing.T) {
 	var exchanged [2]int
 	for rank, end := range sim.New(2, 1) {
 		config := p2ptest.Config(end, 2, littleCredit)
-		config.Patience.Yield = 0
+		config.WaitPolicy.Yield = 0
 		r := p2ptest.NewRank(config, rank)
 		for tag := range int32(threadsPerRank) {
 			threads.Go(func() {

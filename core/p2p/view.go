@@ -5,7 +5,7 @@ import (
 
 	"dunlin/core/datatype"
 	"dunlin/core/match"
-	"dunlin/core/mem"
+	"dunlin/fabric/sys/mem"
 )
 
 // A receive whose message is held, or is the next in its sender's ring, needs no Request.

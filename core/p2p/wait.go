@@ -3,16 +3,16 @@ package p2p
 import (
 	"time"
 
-	"dunlin/core/mem"
-	"dunlin/fabric/futex"
+	"dunlin/fabric/sys/futex"
+	"dunlin/fabric/sys/mem"
 )
 
 // Patience says how a thread waits: it spins, then offers its processor to others, then sleeps.
-type Patience struct {
+type WaitPolicy struct {
 	Spin  time.Duration
 	Yield time.Duration
 	Offer func()
-	Sleep func(bell *futex.Bell, ticket uint32, timeout time.Duration)
+	Sleep func(wakeup *futex.Event, ticket uint32, timeout time.Duration)
 }
 
 // Test makes progress until done reports true or nothing more can be done now, and returns done's answer.
@@ -25,7 +25,7 @@ func (e *Engine) Test(done func() bool) bool {
 		}
 		if !worked {
 			// Programs call this in a loop, while the rank that they wait for may need the processor.
-			if e.config.Patience.Spin == 0 || e.shared.Lock.Wanted() {
+			if e.config.WaitPolicy.Spin == 0 || e.shared.Lock.Wanted() {
 				e.yield()
 			}
 			break
@@ -38,15 +38,15 @@ func (e *Engine) Test(done func() bool) bool {
 // makes no progress. Once it reports false, the caller must go on with WaitFor.
 func (e *Engine) Pause(turns int) bool {
 	const mostSpins, mostYields = 400, 8 // some microseconds, or a few turns
-	switch patience := &e.config.Patience; {
+	switch waitPolicy := &e.config.WaitPolicy; {
 	case e.waiters > 0 || e.shared.Lock.Wanted():
 		return false
-	case patience.Spin > 0:
+	case waitPolicy.Spin > 0:
 		mem.Pause()
 		return turns < mostSpins
-	case turns < mostYields && patience.Yield > 0:
+	case turns < mostYields && waitPolicy.Yield > 0:
 		e.yielders++
-		patience.Offer()
+		waitPolicy.Offer()
 		e.yielders--
 		return true
 	}
@@ -88,9 +88,9 @@ func (e *Engine) poll(id uint64, done func() bool, v *vigil, needs func(*Needs))
 	if e.poller = id; e.waiters > 1 {
 		e.relieveSentry()
 	}
-	patience := &e.config.Patience
+	waitPolicy := &e.config.WaitPolicy
 	var idleSince time.Time
-	for idle, spinning := 0, patience.Spin > 0; ; {
+	for idle, spinning := 0, waitPolicy.Spin > 0; ; {
 		worked := e.Progress()
 		if done() {
 			return true
@@ -98,18 +98,18 @@ func (e *Engine) poll(id uint64, done func() bool, v *vigil, needs func(*Needs))
 		wanted := e.waking > 0 || e.shared.Lock.Wanted() // a woken thread may need this processor
 		switch idle++; {
 		case worked:
-			idle, idleSince, spinning = 0, time.Time{}, patience.Spin > 0
-		case patience.Spin+patience.Yield == 0:
+			idle, idleSince, spinning = 0, time.Time{}, waitPolicy.Spin > 0
+		case waitPolicy.Spin+waitPolicy.Yield == 0:
 			return false
 		case idle%yieldsPerClock != 0 || spinning && idle%spinsPerClock != 0:
 		case idleSince.IsZero():
 			idleSince = time.Now()
 		default:
 			waited := time.Since(idleSince)
-			if waited >= patience.Spin+patience.Yield {
+			if waited >= waitPolicy.Spin+waitPolicy.Yield {
 				return false
 			}
-			if spinning = spinning && waited < patience.Spin && e.waiters == 1; !spinning { // threads may outnumber processors
+			if spinning = spinning && waited < waitPolicy.Spin && e.waiters == 1; !spinning { // threads may outnumber processors
 				e.keepVigil(v, needs, true)
 			}
 		}
@@ -129,7 +129,7 @@ func (e *Engine) poll(id uint64, done func() bool, v *vigil, needs func(*Needs))
 // yield offers the processor and the lock to other threads.
 func (e *Engine) yield() {
 	e.yielders++
-	e.shared.Unlocked(e.config.Calling, e.config.Patience.Offer)
+	e.shared.Unlocked(e.config.Calling, e.config.WaitPolicy.Offer)
 	e.yielders--
 }
 
@@ -154,12 +154,12 @@ func (e *Engine) untilAlarm(timeout time.Duration) time.Duration {
 // Notify wakes the threads that sleep on the fabric's bell, after something that they may be waiting for.
 func (e *Engine) Notify() {
 	if e.sleepers > 0 {
-		e.fabric.Bell().Ring()
+		e.fabric.Wakeup().Wake()
 	}
 }
 
 // Waker returns a function that any thread may call, without the lock, to have the engine poll.
-func (e *Engine) Waker() func() { return e.fabric.Bell().Ring }
+func (e *Engine) Waker() func() { return e.fabric.Wakeup().Wake }
 
 // Unlocked runs f without the lock. f may take any time, so other waits do not rely on this thread meanwhile.
 func (e *Engine) Unlocked(f func()) {

@@ -7,8 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"dunlin/core/mem"
 	"dunlin/core/site"
+	"dunlin/fabric/sys/mem"
 )
 
 // Variable is how mpiexec asks for a profile.

@@ -4,8 +4,8 @@ import (
 	"dunlin/core/datatype"
 	"dunlin/core/errs"
 	"dunlin/core/group"
-	"dunlin/core/mem"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 func checkAsserts(asserts, allowed int) error {

@@ -14,10 +14,10 @@ import (
 	"dunlin/core/comm"
 	"dunlin/core/datatype"
 	"dunlin/core/errs"
-	"dunlin/core/mem"
 	"dunlin/core/op"
 	"dunlin/core/sched"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 // allocate gives the window its memory: one mapping for the members on a host, with their controls

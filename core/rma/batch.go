@@ -5,7 +5,7 @@ import (
 	"unsafe"
 
 	"dunlin/core/datatype"
-	"dunlin/core/mem"
+	"dunlin/fabric/sys/mem"
 )
 
 // A batch is a header and then its accesses, each of which starts with a byte for its kind. A Run is an

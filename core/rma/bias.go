@@ -4,8 +4,8 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"dunlin/core/mem"
 	"dunlin/core/p2p"
+	"dunlin/fabric/sys/mem"
 )
 
 // A bias lets MPI_Win_lock_all raise one flag of its own rank's, in place of taking every member's lock.

@@ -4,8 +4,8 @@ import (
 	"math/bits"
 	"sync/atomic"
 
-	"dunlin/core/mem"
-	"dunlin/fabric/futex"
+	"dunlin/fabric/sys/futex"
+	"dunlin/fabric/sys/mem"
 )
 
 // maxNear is the most ranks that can share memory.

@@ -96,12 +96,12 @@ func (t *turn) isWaiting(after, completions uint64) bool {
 // passWriter takes back an earlier reader's completion, so that the first writer waits for this one's too.
 func (t *turn) passWriter() bool {
 	completions, after := t.completions.Load(), t.afterFirstWriter.Load()
-	patience := min(max(t.since-time.Duration(t.firstWriterSince.Load()), leastPatience), mostPatience)
+	waitPolicy := min(max(t.since-time.Duration(t.firstWriterSince.Load()), leastPatience), mostPatience)
 	writerWaits := t.isWaiting(after, completions)
 	waited := now() - t.since
-	if !writerWaits || waited < patience || !t.completions.CompareAndSwap(completions, completions-oneReader) {
+	if !writerWaits || waited < waitPolicy || !t.completions.CompareAndSwap(completions, completions-oneReader) {
 		if writerWaits {
-			t.engine.ExpectChange(max(patience-waited, leastPatience))
+			t.engine.ExpectChange(max(waitPolicy-waited, leastPatience))
 		} else {
 			t.engine.WakeWithin(max(waited, leastPatience)) // a writer may yet say that it waits
 		}

@@ -5,8 +5,8 @@ import (
 
 	"dunlin/core/check"
 	"dunlin/core/coll"
-	"dunlin/core/mem"
 	"dunlin/core/sched"
+	"dunlin/fabric/sys/mem"
 )
 
 // A meeting is a fence, or the end of the window: it completes every access and waits for every member.

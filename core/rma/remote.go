@@ -5,11 +5,11 @@ import (
 
 	"dunlin/core/coll"
 	"dunlin/core/comm"
-	"dunlin/core/freelist"
-	"dunlin/core/mem"
 	"dunlin/core/sched"
 	"dunlin/core/std"
 	"dunlin/fabric"
+	"dunlin/fabric/sys/freelist"
+	"dunlin/fabric/sys/mem"
 )
 
 // Over a fabric.Remote, a contiguous put or get goes by RDMA and the target takes no part. Locks and

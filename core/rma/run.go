@@ -5,9 +5,9 @@ import (
 	"math/bits"
 
 	"dunlin/core/datatype"
-	"dunlin/core/mem"
 	"dunlin/core/op"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 // A Run is an access whose buffers are all Count elements of one named type without gaps.

@@ -5,9 +5,9 @@ import (
 
 	"dunlin/core/check"
 	"dunlin/core/datatype"
-	"dunlin/core/mem"
 	"dunlin/core/op"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 // A visitor carries out one origin's batches, in order. It takes the next only when it is done with

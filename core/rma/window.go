@@ -14,11 +14,11 @@ import (
 	"dunlin/core/comm"
 	"dunlin/core/datatype"
 	"dunlin/core/errs"
-	"dunlin/core/freelist"
 	"dunlin/core/p2p"
 	"dunlin/core/sched"
 	"dunlin/core/std"
 	"dunlin/fabric"
+	"dunlin/fabric/sys/freelist"
 )
 
 // A Spec is one rank's arguments for making a window.

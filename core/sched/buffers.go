@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"dunlin/core/datatype"
-	"dunlin/core/mem"
+	"dunlin/fabric/sys/mem"
 )
 
 // Buffers returns the memory, other than scratch, that the steps are known to read and to write.

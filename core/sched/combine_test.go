@@ -7,9 +7,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dunlin/core/datatype"
-	"dunlin/core/mem"
 	"dunlin/core/op"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 func TestCombiningTakesAnyPiecesAndNoMoreThanFits(t *testing.T) {

@@ -3,10 +3,10 @@ package sched
 import (
 	"dunlin/core/datatype"
 	"dunlin/core/errs"
-	"dunlin/core/fpmode"
-	"dunlin/core/mem"
 	"dunlin/core/p2p"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/fpmode"
+	"dunlin/fabric/sys/mem"
 )
 
 // state is that of a run.
@@ -28,12 +28,12 @@ type state struct {
 }
 
 // A patience says what a take does if its message has not come.
-type patience uint8
+type waitPolicy uint8
 
 const (
-	posting   patience = iota // posts its receive
-	lingering                 // leaves that to the next progress, since the program may wait before then
-	spinning                  // waits a few microseconds first
+	posting   waitPolicy = iota // posts its receive
+	lingering                   // leaves that to the next progress, since the program may wait before then
+	spinning                    // waits a few microseconds first
 )
 
 // Start runs the steps as far as they go now. Progress does the rest.
@@ -88,7 +88,7 @@ func (s *Schedule) Done() bool { return !s.running }
 // Err returns the run's first error.
 func (s *Schedule) Err() error { return s.err }
 
-func (s *Schedule) start(p patience) {
+func (s *Schedule) start(p waitPolicy) {
 	if !s.compiled {
 		s.compile()
 	}
@@ -102,7 +102,7 @@ func (s *Schedule) start(p patience) {
 	}
 }
 
-func (s *Schedule) run(p patience) {
+func (s *Schedule) run(p waitPolicy) {
 	for ; uint(s.next) < uint(len(s.steps)); s.next++ {
 		switch st := &s.steps[s.next]; st.action {
 		case sendShort:
@@ -195,7 +195,7 @@ func (s *Schedule) sendPacked(st *step) {
 
 // take receives a message where it lies if it is just as expected, and otherwise posts the receive.
 // It reports false if it lingers.
-func (s *Schedule) take(st *step, p patience) bool {
+func (s *Schedule) take(st *step, p waitPolicy) bool {
 	v, found := &s.view, false
 	switch {
 	case s.pending > 0: // it may have to come after one of those

@@ -11,10 +11,10 @@ import (
 	"dunlin/core/check"
 	"dunlin/core/datatype"
 	"dunlin/core/group"
-	"dunlin/core/mem"
 	"dunlin/core/op"
 	"dunlin/core/p2p"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 type action uint8

@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"dunlin/core/settings"
+	"dunlin/fabric/sys/settings"
 	"dunlin/tools/mpitest"
 )
 

@@ -14,7 +14,7 @@ import (
 
 var (
 	floatArithmetic = regexp.MustCompile(`:\t(?:v?(?:(?:add|sub|mul|div|sqrt|min|max|round|u?comi|cmp[a-z_]*|hadd|fn?m(?:add|sub)\d+)[sp][sdh]|cvt\w+))\s`)
-	modeSwitch      = regexp.MustCompile(`<dunlin/core/fpmode\.Switch>|<runtime\.(?:switch|default)FloatingPoint`)
+	modeSwitch      = regexp.MustCompile(`<dunlin/fabric/sys/fpmode\.Switch>|<runtime\.(?:switch|default)FloatingPoint`)
 	generated       = regexp.MustCompile(`(\.func\d+|\.abi0)+$`)
 )
 

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"dunlin/core/settings"
 	"dunlin/fabric"
 	"dunlin/fabric/shm"
+	"dunlin/fabric/sys/settings"
 	"dunlin/fabric/tcp"
 )
 

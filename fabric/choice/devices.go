@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"dunlin/core/settings"
 	"dunlin/fabric"
+	"dunlin/fabric/sys/settings"
 )
 
 // Each rank opens the devices that it can, and publishes a card that lists them. A pair uses the best

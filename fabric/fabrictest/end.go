@@ -7,8 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"dunlin/core/mem"
 	"dunlin/fabric"
+	"dunlin/fabric/sys/mem"
 )
 
 // An end is a fabric that numbers the frames that it sends, and checks those that it receives.
@@ -65,7 +65,7 @@ func (e *end) poll() bool {
 func (e *end) await(try func() bool) {
 	var settled uint32
 	for {
-		ticket := e.Bell().Arm()
+		ticket := e.Wakeup().Arm()
 		if try() {
 			return
 		}
@@ -73,7 +73,7 @@ func (e *end) await(try func() bool) {
 		if ticket != settled {
 			timeout, settled = fabric.Settle, ticket
 		}
-		e.Bell().Sleep(ticket, timeout)
+		e.Wakeup().Sleep(ticket, timeout)
 	}
 }
 
@@ -88,8 +88,8 @@ func (e *end) receiveUntil(total int) {
 // flood sends to a peer until it is refused many times in a row, or has sent more than any fabric
 // should hold.
 func (e *end) flood(to fabric.Peer) {
-	const patience, unbounded = 100, 64 << 20
-	for refusals, bytes := 0, 0; refusals < patience; refusals++ {
+	const waitPolicy, unbounded = 100, 64 << 20
+	for refusals, bytes := 0, 0; refusals < waitPolicy; refusals++ {
 		for ; e.trySend(to); refusals = 0 {
 			if bytes += e.length(e.sent[to]); bytes > unbounded {
 				e.t.Fatal("no back-pressure")

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"dunlin/fabric"
-	"dunlin/fabric/memlock"
+	"dunlin/fabric/sys/memlock"
 )
 
 // The library aborts the process for much that it could have refused. This file foresees those cases.

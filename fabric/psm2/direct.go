@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"dunlin/fabric"
-	"dunlin/fabric/memlock"
+	"dunlin/fabric/sys/memlock"
 )
 
 // Large data goes from one program's buffer to the other's, in pieces that have one tag, so they match in order.

@@ -10,9 +10,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"dunlin/core/limit"
-	"dunlin/core/settings"
 	"dunlin/fabric"
+	"dunlin/fabric/sys/limit"
+	"dunlin/fabric/sys/settings"
 )
 
 // abortTime is the longest that a rank puts off its exit to pass on an abort.
@@ -65,14 +65,14 @@ func (f *Fabric) Close() error {
 	f.lock.Lock()
 	f.closing = true
 	f.lock.Unlock()
-	for bell, deadline := f.setup.Bell, limit.New(f.partingTime); ; {
-		ticket := bell.Arm()
+	for wakeup, deadline := f.setup.Wakeup, limit.New(f.partingTime); ; {
+		ticket := wakeup.Arm()
 		idle := f.Poll(discard{}) == 0
 		if f.part() || deadline.Expired() && !f.mustDeliver() {
 			break
 		}
 		if idle {
-			bell.Sleep(ticket, limit.Step)
+			wakeup.Sleep(ticket, limit.Step)
 		}
 	}
 	f.stopPump()

@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"dunlin/core/boot/dl"
-	"dunlin/core/mem"
+	"dunlin/fabric/sys/dl"
+	"dunlin/fabric/sys/mem"
 )
 
 // An endpoint is the library, as Go calls it. Only one thread at a time may.

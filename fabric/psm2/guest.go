@@ -28,7 +28,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"dunlin/core/boot/dl"
+	"dunlin/fabric/sys/dl"
 )
 
 // This file keeps the library from showing in the program, which runs during its start if it uses MPI sessions.

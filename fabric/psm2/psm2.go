@@ -10,12 +10,12 @@ import (
 	"strconv"
 	"time"
 
-	"dunlin/core/limit"
-	"dunlin/core/mem"
-	"dunlin/core/settings"
 	"dunlin/fabric"
-	"dunlin/fabric/futex"
-	"dunlin/fabric/memlock"
+	"dunlin/fabric/sys/futex"
+	"dunlin/fabric/sys/limit"
+	"dunlin/fabric/sys/mem"
+	"dunlin/fabric/sys/memlock"
+	"dunlin/fabric/sys/settings"
 )
 
 const (
@@ -261,7 +261,7 @@ func (f *Fabric) fail(cause error) {
 func (f *Fabric) MaxFrame() int { return maxFrame }
 
 // Bell implements fabric.Fabric.
-func (f *Fabric) Bell() *futex.Bell { return f.setup.Bell }
+func (f *Fabric) Wakeup() *futex.Event { return f.setup.Wakeup }
 
 // Reach implements fabric.Bounded.
 func (f *Fabric) Reach() fabric.Reach { return f.reach }

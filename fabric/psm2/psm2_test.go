@@ -11,12 +11,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dunlin/core/boot"
-	"dunlin/core/boot/dl"
-	"dunlin/core/mem"
 	"dunlin/fabric"
 	"dunlin/fabric/fabrictest"
-	"dunlin/fabric/futex"
-	"dunlin/fabric/memlock"
+	"dunlin/fabric/sys/dl"
+	"dunlin/fabric/sys/futex"
+	"dunlin/fabric/sys/mem"
+	"dunlin/fabric/sys/memlock"
 	"dunlin/tools/mpitest"
 )
 
@@ -46,7 +46,7 @@ func opener(t *testing.T, ranks int) func(t *testing.T, size int) []fabric.Fabri
 		setup := fabric.Setup{Getenv: os.Getenv, JobKey: [16]byte([]byte(rand.Text())), Fail: func(cause error) { t.Error(cause) }}
 		jobs := boot.InProcess(size)
 		for rank, job := range jobs {
-			setup.Job, setup.Bell = job, new(futex.Bell)
+			setup.Job, setup.Wakeup = job, new(futex.Event)
 			f, err := openWith(paths[rank], pieces[rank%2], setup)
 			require.NoError(t, err)
 			fabrics = append(fabrics, f)

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"dunlin/fabric/futex"
+	"dunlin/fabric/sys/futex"
 )
 
 // The pump polls the library while the program sleeps or computes. That answers calls, moves what the program
@@ -20,7 +20,7 @@ const (
 )
 
 type pump struct {
-	nap      futex.Bell
+	nap      futex.Event
 	polls    atomic.Uint32 // by the program
 	stopping atomic.Bool
 	stopped  chan struct{}
@@ -42,7 +42,7 @@ func (f *Fabric) startPump() {
 
 func (f *Fabric) stopPump() {
 	f.stopping.Store(true)
-	f.nap.Ring()
+	f.nap.Wake()
 	<-f.stopped
 }
 
@@ -54,7 +54,7 @@ func (f *Fabric) runPump() {
 		if f.stopping.Load() {
 			return
 		}
-		polls, asleep := f.polls.Load(), f.setup.Bell.Armed()
+		polls, asleep := f.polls.Load(), f.setup.Wakeup.Armed()
 		if polls != seenPolls && !asleep {
 			seenPolls, pause = polls, min(2*pause, longestPause)
 		} else {
@@ -76,7 +76,7 @@ func (f *Fabric) runPump() {
 
 // wantsPump reports, once after any traffic, that a thread is about to sleep and so needs the pump awake.
 func (f *Fabric) wantsPump() bool {
-	if f.rousedAt == f.events || !f.setup.Bell.Armed() {
+	if f.rousedAt == f.events || !f.setup.Wakeup.Armed() {
 		return false
 	}
 	f.rousedAt = f.events

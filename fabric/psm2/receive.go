@@ -65,7 +65,7 @@ func (f *Fabric) progress() (news bool) {
 // ringIf also rings for the inbox.
 func (f *Fabric) ringIf(news bool) {
 	if news || f.handled < len(f.inbox) {
-		f.setup.Bell.Ring()
+		f.setup.Wakeup.Wake()
 	}
 }
 
@@ -148,7 +148,7 @@ func (f *Fabric) Poll(h fabric.Handler) (steps int) {
 	aborted, rouse := f.aborted, steps == 0 && f.wantsPump()
 	f.lock.Unlock()
 	if rouse {
-		f.nap.Ring()
+		f.nap.Wake()
 	}
 	if aborted != nil && steps == 0 {
 		h.Aborted(*aborted)

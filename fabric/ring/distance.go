@@ -3,7 +3,7 @@ package ring
 import (
 	"sync/atomic"
 
-	"dunlin/core/mem"
+	"dunlin/fabric/sys/mem"
 )
 
 // When the two ends share a cache, plain stores reach the reader twice as fast as streaming ones, which go

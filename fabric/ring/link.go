@@ -3,7 +3,7 @@ package ring
 import (
 	"unsafe"
 
-	"dunlin/core/mem"
+	"dunlin/fabric/sys/mem"
 )
 
 // A Link is one process's ends of the two rings that it shares with another.

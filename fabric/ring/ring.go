@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"dunlin/core/mem"
-	"dunlin/fabric/futex"
+	"dunlin/fabric/sys/futex"
+	"dunlin/fabric/sys/mem"
 )
 
 const (
@@ -35,17 +35,17 @@ type Control struct {
 
 // End is what each side knows.
 type End struct {
-	Data     uintptr
-	Mask     uint64 // capacity - 1
-	Position uint64 // of the next frame, in the stream
-	Control  *Control
-	PeerBell *futex.Bell
-	Limit    uint64         // the writer may fill the stream up to here without asking again
-	Watched  *atomic.Uint64 // a word in which the writer keeps Bit set, or the reader may stop looking at the ring
-	Bit      uint64
-	TimeAt   uint64 // the position at which the writer next times the way to the reader
-	Distance uint64 // what such timings say
-	Mapped   bool   // the writer has asked for all of the pages
+	Data       uintptr
+	Mask       uint64 // capacity - 1
+	Position   uint64 // of the next frame, in the stream
+	Control    *Control
+	PeerWakeup *futex.Event
+	Limit      uint64         // the writer may fill the stream up to here without asking again
+	Watched    *atomic.Uint64 // a word in which the writer keeps Bit set, or the reader may stop looking at the ring
+	Bit        uint64
+	TimeAt     uint64 // the position at which the writer next times the way to the reader
+	Distance   uint64 // what such timings say
+	Mapped     bool   // the writer has asked for all of the pages
 }
 
 // A Writer is the sending end of a ring.
@@ -59,9 +59,9 @@ type Reader End
 func Size(capacity, maxFrame int) int { return controlSize + capacity + int(space(maxFrame)) }
 
 // Open returns one end of the ring in memory, which starts zeroed and outlives the end.
-func Open(memory []byte, capacity int, peerBell *futex.Bell) End {
+func Open(memory []byte, capacity int, peerWakeup *futex.Event) End {
 	base := mem.Addr(memory)
-	return End{Control: mem.At[Control](base), Data: base + controlSize, PeerBell: peerBell, Mask: uint64(capacity - 1),
+	return End{Control: mem.At[Control](base), Data: base + controlSize, PeerWakeup: peerWakeup, Mask: uint64(capacity - 1),
 		Limit: uint64(min(capacity, firstUse)), Watched: mem.At[atomic.Uint64](base)}
 }
 
@@ -129,7 +129,7 @@ func (w *Writer) Commit(length int) {
 		w.Watched.Or(w.Bit)
 	}
 	mem.Prefetch(uintptr(unsafe.Pointer(next)) + Line) // where the next Commit is likely to look
-	w.PeerBell.Ring()
+	w.PeerWakeup.Wake()
 }
 
 // Ready reports whether there is a frame.
@@ -159,5 +159,5 @@ func (r *Reader) Consume(length int) {
 
 func (r *Reader) wakeWriter() {
 	atomic.StoreUint32(&r.Control.Starved, 0)
-	r.PeerBell.Ring()
+	r.PeerWakeup.Wake()
 }

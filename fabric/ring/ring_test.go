@@ -10,15 +10,15 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
-	"dunlin/core/mem"
-	"dunlin/fabric/futex"
+	"dunlin/fabric/sys/futex"
+	"dunlin/fabric/sys/mem"
 )
 
 type testRing struct {
-	w                      Writer
-	r                      Reader
-	writerBell, readerBell *futex.Bell
-	maxFrame               int
+	w                          Writer
+	r                          Reader
+	writerWakeup, readerWakeup *futex.Event
+	maxFrame                   int
 }
 
 // newRing returns a ring whose stream starts at position, and whose memory ends at a guard page.
@@ -30,8 +30,8 @@ func newRing(t *testing.T, capacity int, position uint64) *testRing {
 	require.NoError(t, unix.Mprotect(mapping[page:], unix.PROT_NONE))
 	memory := mapping[page-Size(capacity, maxFrame) : page]
 
-	q := &testRing{writerBell: mem.Static[futex.Bell](), readerBell: mem.Static[futex.Bell](), maxFrame: maxFrame}
-	q.w, q.r = Writer(Open(memory, capacity, q.readerBell)), Reader(Open(memory, capacity, q.writerBell))
+	q := &testRing{writerWakeup: mem.Static[futex.Event](), readerWakeup: mem.Static[futex.Event](), maxFrame: maxFrame}
+	q.w, q.r = Writer(Open(memory, capacity, q.readerWakeup)), Reader(Open(memory, capacity, q.writerWakeup))
 	q.w.Position, q.r.Position, q.w.Control.Head = position, position, position
 	return q
 }
@@ -88,18 +88,18 @@ func TestFrameIsHiddenUntilCommitted(t *testing.T) {
 
 func TestBells(t *testing.T) {
 	q := newRing(t, 4*Line, 0)
-	reader, writer := q.readerBell.Arm(), q.writerBell.Arm()
+	reader, writer := q.readerWakeup.Arm(), q.writerWakeup.Arm()
 	q.w.Reserve(1)
 	q.w.Commit(1)
-	require.NotEqual(t, reader, q.readerBell.Arm())
+	require.NotEqual(t, reader, q.readerWakeup.Arm())
 	q.r.Consume(1)
-	require.Equal(t, writer, q.writerBell.Arm(), "the writer was not waiting for room")
+	require.Equal(t, writer, q.writerWakeup.Arm(), "the writer was not waiting for room")
 
 	for q.w.Reserve(1) != nil {
 		q.w.Commit(1)
 	}
 	q.r.Consume(1)
-	require.NotEqual(t, writer, q.writerBell.Arm())
+	require.NotEqual(t, writer, q.writerWakeup.Arm())
 	require.NotNil(t, q.w.Reserve(1))
 }
 

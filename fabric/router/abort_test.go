@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dunlin/fabric"
-	"dunlin/fabric/futex"
 	"dunlin/fabric/router"
+	"dunlin/fabric/sys/futex"
 )
 
 // A scripted fabric delivers its frames one to a Poll, and then reports an abort if it has heard of one.
@@ -56,7 +56,7 @@ func TestAbortComesAfterEveryFabricsFramesAndOnceInAPoll(t *testing.T) {
 				inner[i].heard = hearers>>i&1 != 0
 			}
 			inner[busy].frames = frames
-			r := router.New(router.Config{Bell: new(futex.Bell), Near: &inner[0]})
+			r := router.New(router.Config{Wakeup: new(futex.Event), Near: &inner[0]})
 			r.Add(&inner[1])
 			r.Add(&inner[2])
 			var got events
@@ -73,7 +73,7 @@ func TestAbortComesAfterEveryFabricsFramesAndOnceInAPoll(t *testing.T) {
 }
 
 func TestAbortDoesNotOvertakeAFrameThatCameDuringThePoll(t *testing.T) {
-	r := router.New(router.Config{Bell: new(futex.Bell), Near: &scripted{frames: 1, late: true}})
+	r := router.New(router.Config{Wakeup: new(futex.Event), Near: &scripted{frames: 1, late: true}})
 	r.Add(&scripted{heard: true})
 	var got events
 	r.Poll(&got)

@@ -62,7 +62,7 @@ func (r *Router) pollNetworks(h fabric.Handler) int {
 	}
 	r.turns++
 	for i := range uint(len(networks)) {
-		if n := networks[(r.turns+i)%uint(len(networks))]; !n.spare || r.turns%spareEvery == 0 || r.config.Bell.Armed() {
+		if n := networks[(r.turns+i)%uint(len(networks))]; !n.spare || r.turns%spareEvery == 0 || r.config.Wakeup.Armed() {
 			if frames := n.Poll(h); frames > 0 {
 				return frames
 			}

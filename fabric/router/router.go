@@ -8,13 +8,13 @@ import (
 	"sync/atomic"
 
 	"dunlin/fabric"
-	"dunlin/fabric/futex"
 	"dunlin/fabric/ring"
+	"dunlin/fabric/sys/futex"
 )
 
 // Config says which fabric serves which peer. All the fabrics ring Bell.
 type Config struct {
-	Bell *futex.Bell
+	Wakeup *futex.Event
 	// Near serves the peers that it Reaches. Both may be nil.
 	Near    fabric.Fabric
 	Reaches func(fabric.Peer) bool
@@ -160,7 +160,7 @@ func (r *Router) Via(p fabric.Peer) (fabric.Fabric, error) {
 }
 
 // Bell implements fabric.Fabric.
-func (r *Router) Bell() *futex.Bell { return r.config.Bell }
+func (r *Router) Wakeup() *futex.Event { return r.config.Wakeup }
 
 // Abort implements fabric.Fabric.
 func (r *Router) Abort(status int) {

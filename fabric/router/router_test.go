@@ -37,7 +37,7 @@ func open(t *testing.T, job boot.Job, networks int) (*router.Router, error) {
 		return nil, err
 	}
 	opened := make([]fabric.Network, networks)
-	r := router.New(router.Config{Bell: near.Bell(), Near: near, Reaches: near.Reaches, Choose: func(p fabric.Peer) (fabric.Network, error) {
+	r := router.New(router.Config{Wakeup: near.Wakeup(), Near: near, Reaches: near.Reaches, Choose: func(p fabric.Peer) (fabric.Network, error) {
 		if int(p) >= job.Size() {
 			return nil, fmt.Errorf("peer %d is a stranger", p)
 		}
@@ -45,7 +45,7 @@ func open(t *testing.T, job boot.Job, networks int) (*router.Router, error) {
 		return opened[(int(p)+job.Rank()+1)/2%networks], nil
 	}})
 	for i := range opened {
-		options := tcp.Options{Config: config, Bell: near.Bell(), Fail: func(cause error) { t.Error(cause) }}
+		options := tcp.Options{Config: config, Wakeup: near.Wakeup(), Fail: func(cause error) { t.Error(cause) }}
 		if opened[i], err = tcp.Open(renamed{job, fmt.Sprint(i)}, options); err != nil {
 			return nil, err
 		}

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"dunlin/fabric/futex"
+	"dunlin/fabric/sys/futex"
 )
 
 // A Thread runs handlers with its lock held. Every method but Run and Stop needs that lock, which

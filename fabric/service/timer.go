@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"dunlin/core/limit"
+	"dunlin/fabric/sys/limit"
 )
 
 // A Timer runs a handler on the thread. It can be set again and again without allocating.

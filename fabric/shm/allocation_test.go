@@ -7,12 +7,12 @@ import (
 
 	"dunlin/core/coll"
 	"dunlin/core/datatype"
-	"dunlin/core/mem"
 	"dunlin/core/op"
 	"dunlin/core/p2p"
 	"dunlin/core/p2p/p2ptest"
 	"dunlin/core/sched"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 // A job is ranks that take turns on the test's goroutine.

@@ -8,9 +8,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"dunlin/core/mem"
 	"dunlin/fabric"
-	"dunlin/fabric/futex"
+	"dunlin/fabric/sys/futex"
+	"dunlin/fabric/sys/mem"
 )
 
 // An identity lets a peer check that a process id means the same rank to it, which PID namespaces can break.

@@ -9,9 +9,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"dunlin/core/mem"
 	"dunlin/fabric"
 	"dunlin/fabric/shm"
+	"dunlin/fabric/sys/mem"
 )
 
 type helper func()

@@ -5,7 +5,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"dunlin/core/limit"
+	"dunlin/fabric/sys/limit"
 )
 
 // Region maps the same zeroed memory for that many ranks of this host, which all give one secret token.

@@ -9,11 +9,11 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"dunlin/core/limit"
-	"dunlin/core/mem"
 	"dunlin/fabric"
-	"dunlin/fabric/futex"
 	"dunlin/fabric/ring"
+	"dunlin/fabric/sys/futex"
+	"dunlin/fabric/sys/limit"
+	"dunlin/fabric/sys/mem"
 )
 
 // MaxRanks is the most ranks that one host can run.
@@ -31,7 +31,7 @@ const abortFlag = 1 << 8
 
 // A station is a rank's public face. Everything in it is read often and written rarely.
 type station struct {
-	bell    futex.Bell
+	wakeup  futex.Event
 	present atomic.Uint32                // it has mapped the segment
 	watched [MaxRanks / 64]atomic.Uint64 // by station: its ring to here is in use (poll.go)
 	_       [120]byte

@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"dunlin/core/limit"
 	"dunlin/fabric"
+	"dunlin/fabric/sys/limit"
 )
 
 // share returns a memory file that is the same for all of the job's ranks on this host.

@@ -9,10 +9,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"dunlin/core/mem"
 	"dunlin/fabric"
-	"dunlin/fabric/futex"
 	"dunlin/fabric/ring"
+	"dunlin/fabric/sys/futex"
+	"dunlin/fabric/sys/mem"
 )
 
 // A link is the rings that this rank shares with one peer.
@@ -131,9 +131,9 @@ func (f *Fabric) open(other int) *link {
 	out, in := f.rings(other)
 	link := new(link)
 	link.Peer, link.station = f.ranks[other], other
-	link.Out = ring.Writer(ring.Open(out, f.capacity, &theirs.bell))
+	link.Out = ring.Writer(ring.Open(out, f.capacity, &theirs.wakeup))
 	link.Out.Watched, link.Out.Bit = &theirs.watched[f.self/64], 1<<(f.self%64)
-	link.In = ring.Reader(ring.Open(in, f.capacity, &theirs.bell))
+	link.In = ring.Reader(ring.Open(in, f.capacity, &theirs.wakeup))
 	f.links[link.Peer] = link
 	return link
 }
@@ -157,13 +157,13 @@ func (f *Fabric) Commit(p fabric.Peer) {
 }
 
 // Bell implements fabric.Fabric.
-func (f *Fabric) Bell() *futex.Bell { return &f.own.bell }
+func (f *Fabric) Wakeup() *futex.Event { return &f.own.wakeup }
 
 // Abort implements fabric.Fabric.
 func (f *Fabric) Abort(status int) {
 	f.directory.aborted.CompareAndSwap(0, abortFlag|uint32(uint8(status)))
 	for i := range f.stations {
-		f.stations[i].bell.Ring()
+		f.stations[i].wakeup.Wake()
 	}
 }
 

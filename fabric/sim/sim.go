@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 
 	"dunlin/fabric"
-	"dunlin/fabric/futex"
+	"dunlin/fabric/sys/futex"
 )
 
 // capacity is the most frames in flight from one rank to another.
@@ -28,7 +28,7 @@ type End struct {
 	network  *network
 	self     fabric.Peer
 	random   *rand.Rand
-	bell     futex.Bell
+	wakeup   futex.Event
 	building []byte
 	links    map[fabric.Peer]*link // from this end
 	visiting []*link
@@ -80,7 +80,7 @@ func (e *End) TakeSent() map[fabric.Peer]Tally {
 func (e *End) stall() bool {
 	stalled := !e.network.calm && e.random.IntN(4) == 0
 	if stalled {
-		e.bell.Ring()
+		e.wakeup.Wake()
 	}
 	return stalled
 }
@@ -121,7 +121,7 @@ func (e *End) Commit(p fabric.Peer) {
 		l.to.waiting = append(l.to.waiting, l)
 	}
 	l.frames, e.building = append(l.frames, e.building), nil
-	l.to.bell.Ring()
+	l.to.wakeup.Wake()
 }
 
 // Poll implements fabric.Fabric.
@@ -154,18 +154,18 @@ func (e *End) take(l *link) []byte {
 		i := slices.Index(e.waiting, l)
 		e.waiting = slices.Delete(e.waiting, i, i+1)
 	}
-	l.from.bell.Ring()
+	l.from.wakeup.Wake()
 	return frame
 }
 
 // Bell implements fabric.Fabric.
-func (e *End) Bell() *futex.Bell { return &e.bell }
+func (e *End) Wakeup() *futex.Event { return &e.wakeup }
 
 // Abort implements fabric.Fabric.
 func (e *End) Abort(status int) {
 	e.network.aborted.Store(&status)
 	for _, end := range e.network.ends {
-		end.bell.Ring()
+		end.wakeup.Wake()
 	}
 }
 

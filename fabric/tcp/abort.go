@@ -5,8 +5,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"dunlin/core/limit"
 	"dunlin/fabric"
+	"dunlin/fabric/sys/limit"
 )
 
 // abortTime is the longest that a rank puts off its exit to pass on an abort.
@@ -83,7 +83,7 @@ func (a *answer) answerAbort() {
 			a.close()
 			a.aborted.CompareAndSwap(nil, new(int(status[0])))
 			a.spread(status[0])
-			a.options.Bell.Ring()
+			a.options.Wakeup.Wake()
 		})
 	}
 }

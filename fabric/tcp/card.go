@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"dunlin/core/settings"
 	"dunlin/fabric"
+	"dunlin/fabric/sys/settings"
 )
 
 // maxAddresses keeps a card within what every launcher stores.

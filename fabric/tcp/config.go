@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"dunlin/core/settings"
+	"dunlin/fabric/sys/settings"
 )
 
 // Config is what the settings say about TCP.

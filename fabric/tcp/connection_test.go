@@ -39,8 +39,8 @@ func (r rank) post(to fabric.Peer) {
 
 func (r rank) take(frames int) {
 	for in := new(inbox); in.frames < frames; {
-		if ticket := r.Bell().Arm(); r.Poll(in) == 0 {
-			r.Bell().Sleep(ticket, longEnough)
+		if ticket := r.Wakeup().Arm(); r.Poll(in) == 0 {
+			r.Wakeup().Sleep(ticket, longEnough)
 		}
 	}
 }
@@ -319,9 +319,9 @@ func TestRoomAlwaysRingsTheBell(t *testing.T) {
 		r.record(l, recordFrame, 8, 8)
 		r.hold(l)
 		r.setFull(l, true)
-		r.Bell().Arm()
+		r.Wakeup().Arm()
 		r.takeOver()
-		assert.False(t, r.Bell().Armed())
+		assert.False(t, r.Wakeup().Armed())
 	})
 	closeAll(t, ranks)
 }

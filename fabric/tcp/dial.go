@@ -11,10 +11,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"dunlin/core/limit"
-	"dunlin/core/settings"
 	"dunlin/fabric"
 	"dunlin/fabric/service"
+	"dunlin/fabric/sys/limit"
+	"dunlin/fabric/sys/settings"
 )
 
 const (

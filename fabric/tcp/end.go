@@ -70,14 +70,14 @@ func (f *Fabric) Close() error {
 		f.flush(l)
 	}
 	f.thread.Unlock()
-	for bell := f.options.Bell; ; {
-		ticket := bell.Arm()
+	for wakeup := f.options.Wakeup; ; {
+		ticket := wakeup.Arm()
 		idle := f.Poll(discard{}) == 0
 		if f.parted() {
 			break
 		}
 		if idle {
-			bell.Sleep(ticket, time.Second)
+			wakeup.Sleep(ticket, time.Second)
 		}
 	}
 	f.errands.Wait()

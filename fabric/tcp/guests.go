@@ -289,7 +289,7 @@ func (g *Guests) releaseAll(job fabric.JobKey) {
 			l.released.Store(true)
 		}
 	}
-	g.options.Bell.Ring()
+	g.options.Wakeup.Wake()
 }
 
 // readHello accepts a call from any process that knows the secret of what it calls.

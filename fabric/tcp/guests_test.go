@@ -14,7 +14,7 @@ import (
 
 	"dunlin/core/boot"
 	"dunlin/fabric"
-	"dunlin/fabric/futex"
+	"dunlin/fabric/sys/futex"
 )
 
 // openGuest returns the only rank of a job.
@@ -22,7 +22,7 @@ func openGuest(t *testing.T, job byte) *Guests {
 	config, err := ReadConfig(func(name string) string { return map[string]string{"DUNLIN_TCP_INTERFACES": "127.0.0.1"}[name] })
 	require.NoError(t, err)
 	g, err := OpenGuests(boot.Alone(), fabric.JobKey{job}, Options{
-		Config: config, Bell: new(futex.Bell), Fail: func(cause error) { t.Error(cause) }, Warn: func(text string) { t.Error(text) },
+		Config: config, Wakeup: new(futex.Event), Fail: func(cause error) { t.Error(cause) }, Warn: func(text string) { t.Error(text) },
 	})
 	require.NoError(t, err)
 	return g

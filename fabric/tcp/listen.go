@@ -9,9 +9,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"dunlin/core/limit"
-	"dunlin/core/settings"
 	"dunlin/fabric/service"
+	"dunlin/fabric/sys/limit"
+	"dunlin/fabric/sys/settings"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"dunlin/core/mem"
 	"dunlin/fabric"
+	"dunlin/fabric/sys/mem"
 )
 
 var called = netip.MustParseAddrPort("127.0.0.1:5000")

@@ -12,10 +12,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"dunlin/core/fpmode"
-	"dunlin/core/settings"
 	"dunlin/fabric"
 	"dunlin/fabric/service"
+	"dunlin/fabric/sys/fpmode"
+	"dunlin/fabric/sys/settings"
 )
 
 // A call to a port starts like any other, under the port's own secret. The port sends its message when the
@@ -43,7 +43,7 @@ func (s *swap) Result() ([]byte, error) { return s.theirs, s.err }
 func (s *swap) finish(err error) {
 	s.err = err
 	s.done.Store(true)
-	s.options.Bell.Ring()
+	s.options.Wakeup.Wake()
 }
 
 // A port implements fabric.Port.

@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"dunlin/core/mem"
 	"dunlin/fabric"
+	"dunlin/fabric/sys/mem"
 )
 
 const (
@@ -83,13 +83,13 @@ func (f *Fabric) Poll(h fabric.Handler) int {
 	if f.chores.Load() {
 		f.doChores(&v)
 	}
-	switch bell := f.options.Bell; {
+	switch wakeup := f.options.Wakeup; {
 	case f.turns.len() > 0:
-		bell.Ring() // another thread may be asleep, and no socket will tell of this input
+		wakeup.Wake() // another thread may be asleep, and no socket will tell of this input
 	case v.work > 0:
 	case f.aborted.Load() != nil:
 		h.Aborted(*f.aborted.Load())
-	case bell.Armed() && !f.listening.Load():
+	case wakeup.Armed() && !f.listening.Load():
 		f.wakeWhenReady()
 	}
 	return v.work
@@ -156,7 +156,7 @@ func (f *Fabric) wakeWhenReady() {
 
 func (f *Fabric) wakeSleeper() {
 	f.listening.Store(false)
-	f.options.Bell.Ring()
+	f.options.Wakeup.Wake()
 }
 
 // serve handles the input that a link has, or else reads once and handles that.
@@ -223,7 +223,7 @@ func (f *Fabric) readOwn(l *link, room []byte) int {
 	if l.head += n; !l.unsent() {
 		f.dropOutput(l)
 	}
-	f.options.Bell.Ring()
+	f.options.Wakeup.Wake()
 	return n
 }
 

@@ -6,9 +6,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"dunlin/core/mem"
 	"dunlin/fabric"
 	"dunlin/fabric/service"
+	"dunlin/fabric/sys/mem"
 )
 
 const (
@@ -105,7 +105,7 @@ func (f *Fabric) Commit(fabric.Peer) {
 	switch l := f.building; {
 	case l.peer == f.self:
 		f.chores.Store(true)
-		f.options.Bell.Ring()
+		f.options.Wakeup.Wake()
 	case l.isFull:
 	case l.tail-l.head < holdBytes && (l.isHeld || f.inBurst(l)):
 		f.hold(l)
@@ -175,7 +175,7 @@ func (f *Fabric) Deliver(p fabric.Peer, data []byte, _ uint64, done fabric.Compl
 // flush makes one attempt to send what a link has, and sees to it that the rest follows.
 func (f *Fabric) flush(l *link) {
 	if l.isFull {
-		defer f.options.Bell.Ring() // a thread may be waiting for the room that this makes
+		defer f.options.Wakeup.Wake() // a thread may be waiting for the room that this makes
 	}
 	if l.ended || l.broken != nil {
 		f.dropOutput(l)
@@ -231,7 +231,7 @@ func (f *Fabric) write(l *link) error {
 	if first.data = first.data[direct:]; len(first.data) == 0 {
 		f.finished.push(l.lent.pop().done)
 		f.chores.Store(true)
-		f.options.Bell.Ring()
+		f.options.Wakeup.Wake()
 	}
 	return err
 }

@@ -17,17 +17,17 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"dunlin/core/mem"
 	"dunlin/fabric"
-	"dunlin/fabric/futex"
 	"dunlin/fabric/service"
+	"dunlin/fabric/sys/futex"
+	"dunlin/fabric/sys/mem"
 )
 
 // Options is what a fabric needs from its process.
 type Options struct {
 	Config
 	// Bell is the one that the rank sleeps on.
-	Bell *futex.Bell
+	Wakeup *futex.Event
 	// Fail ends the job, and Warn prints a message. They are called in the background, since the program
 	// may not call MPI for hours.
 	Fail func(error)
@@ -191,7 +191,7 @@ func (f *Fabric) establish(l *link, h *handshake) {
 	if f.flush(l); f.guests != nil {
 		f.guests.welcome(l)
 	}
-	f.options.Bell.Ring()
+	f.options.Wakeup.Wake()
 }
 
 func (f *Fabric) control(operation int, l *link, events uint32) {
@@ -217,14 +217,14 @@ func (f *Fabric) hangUpSocket(l *link) {
 		f.open.Add(-1)
 	}
 	l.fd = -1
-	f.options.Bell.Ring()
+	f.options.Wakeup.Wake()
 }
 
 // MaxFrame implements fabric.Fabric.
 func (f *Fabric) MaxFrame() int { return maxFrame }
 
 // Bell implements fabric.Fabric.
-func (f *Fabric) Bell() *futex.Bell { return f.options.Bell }
+func (f *Fabric) Wakeup() *futex.Event { return f.options.Wakeup }
 
 // Name implements fabric.Carrier.
 func (f *Fabric) Name() string { return "tcp" }

@@ -11,7 +11,7 @@ import (
 	"dunlin/core/boot"
 	"dunlin/fabric"
 	"dunlin/fabric/fabrictest"
-	"dunlin/fabric/futex"
+	"dunlin/fabric/sys/futex"
 	"dunlin/tools/mpitest"
 )
 
@@ -32,7 +32,7 @@ func openJob(t testing.TB, jobs []boot.Job, settings ...string) []rank {
 		opening.Go(func() {
 			r := rank{failures: make(chan error, 1), warnings: make(chan string, 100)}
 			r.Fabric, errs[i] = Open(job, Options{
-				Config: config, Bell: new(futex.Bell),
+				Config: config, Wakeup: new(futex.Event),
 				Fail: func(cause error) { r.failures <- cause }, Warn: func(text string) { r.warnings <- text },
 			})
 			if ranks[i] = r; errs[i] != nil {

@@ -7,8 +7,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"dunlin/core/settings"
 	"dunlin/fabric"
+	"dunlin/fabric/sys/settings"
 )
 
 // A dead host is found by watches: idle connections, on which the two kernels exchange keep-alives

@@ -7,9 +7,9 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"dunlin/core/settings"
 	"dunlin/fabric"
 	"dunlin/fabric/service"
+	"dunlin/fabric/sys/settings"
 	"dunlin/fabric/verbs/ibv"
 )
 
@@ -184,6 +184,6 @@ func (f *Fabric) stopDialling(l *link) {
 		l.wanted = false
 		f.dialling--
 		f.thread.Cancel(&l.redial)
-		f.setup.Bell.Ring()
+		f.setup.Wakeup.Wake()
 	}
 }

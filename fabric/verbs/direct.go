@@ -5,9 +5,9 @@ package verbs
 import (
 	"encoding/binary"
 
-	"dunlin/core/mem"
 	"dunlin/fabric"
-	"dunlin/fabric/fifo"
+	"dunlin/fabric/sys/fifo"
+	"dunlin/fabric/sys/mem"
 	"dunlin/fabric/verbs/ibv"
 )
 

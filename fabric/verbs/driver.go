@@ -10,8 +10,8 @@ import (
 	"fmt"
 	"time"
 
-	"dunlin/core/settings"
 	"dunlin/fabric"
+	"dunlin/fabric/sys/settings"
 	"dunlin/fabric/verbs/port"
 )
 

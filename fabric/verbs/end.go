@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"dunlin/core/limit"
 	"dunlin/fabric"
+	"dunlin/fabric/sys/limit"
 )
 
 // abortTime is the longest that a rank puts off its exit to pass on an abort.
@@ -77,7 +77,7 @@ func (f *Fabric) end(l *link) {
 			f.unpin(chunk.region)
 		}
 	}
-	f.setup.Bell.Ring()
+	f.setup.Wakeup.Wake()
 }
 
 // Close implements fabric.Fabric. A link is done with once the peer's device has acknowledged its goodbye,
@@ -95,14 +95,14 @@ func (f *Fabric) Close() error {
 		f.advance(l)
 	}
 	f.thread.Unlock()
-	for bell := f.setup.Bell; ; {
-		ticket := bell.Arm()
+	for wakeup := f.setup.Wakeup; ; {
+		ticket := wakeup.Arm()
 		idle := f.Poll(discard{}) == 0
 		if f.parted() {
 			break
 		}
 		if idle {
-			bell.Sleep(ticket, time.Second)
+			wakeup.Sleep(ticket, time.Second)
 		}
 	}
 	f.errands.Wait()

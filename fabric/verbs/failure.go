@@ -9,9 +9,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"dunlin/core/settings"
 	"dunlin/fabric"
 	"dunlin/fabric/service"
+	"dunlin/fabric/sys/settings"
 	"dunlin/fabric/verbs/ibv"
 )
 
@@ -166,7 +166,7 @@ func (f *Fabric) startPulse() {
 			f.probe()
 		}
 		f.catchUp(true)
-		f.setup.Bell.Ring()
+		f.setup.Wakeup.Wake()
 		f.startPulse()
 	}
 	f.thread.Within(f.deadAfter/4, &f.pulse)

@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"dunlin/core/mem"
 	"dunlin/fabric"
+	"dunlin/fabric/sys/mem"
 )
 
 var impatient = []string{"DUNLIN_VERBS_TIMEOUT=13", "DUNLIN_DEAD_HOST_S=2"}

@@ -16,7 +16,7 @@ import (
 
 	"dunlin/core/boot"
 	"dunlin/fabric"
-	"dunlin/fabric/futex"
+	"dunlin/fabric/sys/futex"
 	"dunlin/tools/mpitest"
 )
 
@@ -51,7 +51,7 @@ func (s setup) open(t testing.TB, size int) []*rank {
 		getenv := mpitest.Getenv(slices.Concat(os.Environ(), []string{"DUNLIN_VERBS_DEVICE=" + device}, s.settings)...)
 		r := &rank{failures: make(chan error, 1), warnings: make(chan string, size)}
 		network, err := open(fabric.Setup{
-			Job: job, Getenv: getenv, JobKey: [16]byte{1, 2, 3}, Required: true, Bell: new(futex.Bell), Reaches: func(fabric.Peer) bool { return true },
+			Job: job, Getenv: getenv, JobKey: [16]byte{1, 2, 3}, Required: true, Wakeup: new(futex.Event), Reaches: func(fabric.Peer) bool { return true },
 			Fail: func(cause error) { r.failures <- cause }, Warn: func(text string) { r.warnings <- text },
 		})
 		require.NoError(t, err)

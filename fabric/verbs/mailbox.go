@@ -160,7 +160,7 @@ func (f *Fabric) announce(content letter, whom func() (_ fabric.Peer, ok bool)) 
 		f.thread.Lock()
 		f.unannounced--
 		f.thread.Unlock()
-		f.setup.Bell.Ring()
+		f.setup.Wakeup.Wake()
 	})
 }
 

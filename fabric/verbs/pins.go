@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"os"
 
-	"dunlin/core/mem"
 	"dunlin/fabric"
-	"dunlin/fabric/memlock"
+	"dunlin/fabric/sys/mem"
+	"dunlin/fabric/sys/memlock"
 	"dunlin/fabric/verbs/ibv"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"dunlin/core/boot"
 	"dunlin/fabric"
-	"dunlin/fabric/memlock"
+	"dunlin/fabric/sys/memlock"
 )
 
 // The figures are those of mlx5. Soft-RoCE charges nothing for a queue.

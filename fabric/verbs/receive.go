@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"dunlin/fabric"
-	"dunlin/fabric/fifo"
+	"dunlin/fabric/sys/fifo"
 	"dunlin/fabric/verbs/ibv"
 )
 
@@ -63,7 +63,7 @@ func (f *Fabric) repost(s slot) error {
 func (f *Fabric) Poll(h fabric.Handler) (count int) {
 	f.thread.Lock()
 	if f.inbox.Len() == 0 {
-		f.catchUp(f.setup.Bell.Armed())
+		f.catchUp(f.setup.Wakeup.Armed())
 	}
 	for count, f.steps = f.steps, 0; f.finished.Len() > 0; count++ {
 		done := f.finished.Pop()
@@ -186,7 +186,7 @@ func (f *Fabric) onChannel() {
 		}
 	}
 	f.catchUp(false)
-	f.setup.Bell.Ring()
+	f.setup.Wakeup.Wake()
 }
 
 // replenish frees the receive buffers of a rank that is not polling. Peers' credits may add up to more than
@@ -205,5 +205,5 @@ func (f *Fabric) replenish() {
 		a.frame, a.buffer = frame, noSlot
 	}
 	f.check(f.reposts.Share(f.srq))
-	f.setup.Bell.Ring()
+	f.setup.Wakeup.Wake()
 }

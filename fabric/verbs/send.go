@@ -3,9 +3,9 @@
 package verbs
 
 import (
-	"dunlin/core/mem"
 	"dunlin/fabric"
-	"dunlin/fabric/fifo"
+	"dunlin/fabric/sys/fifo"
+	"dunlin/fabric/sys/mem"
 	"dunlin/fabric/verbs/ibv"
 )
 
@@ -72,7 +72,7 @@ func (f *Fabric) Reserve(p fabric.Peer, n int) []byte {
 	f.thread.Lock()
 	l := f.links[p]
 	if !f.takesFrame(l, n) {
-		if f.catchUp(f.setup.Bell.Armed()); !f.takesFrame(l, n) {
+		if f.catchUp(f.setup.Wakeup.Armed()); !f.takesFrame(l, n) {
 			f.thread.Unlock()
 			return nil
 		}

@@ -10,11 +10,11 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"dunlin/core/boot/dl"
-	"dunlin/core/mem"
 	"dunlin/fabric"
-	"dunlin/fabric/futex"
 	"dunlin/fabric/service"
+	"dunlin/fabric/sys/dl"
+	"dunlin/fabric/sys/futex"
+	"dunlin/fabric/sys/mem"
 	"dunlin/fabric/verbs/ibv"
 )
 
@@ -134,7 +134,7 @@ func (f *Fabric) linkTo(p fabric.Peer) *link {
 func (f *Fabric) MaxFrame() int { return bufferSize }
 
 // Bell implements fabric.Fabric.
-func (f *Fabric) Bell() *futex.Bell { return f.setup.Bell }
+func (f *Fabric) Wakeup() *futex.Event { return f.setup.Wakeup }
 
 // Flush implements fabric.Batcher. Nothing is held back.
 func (f *Fabric) Flush(bool) {}

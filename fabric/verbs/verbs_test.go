@@ -13,9 +13,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
-	"dunlin/core/mem"
 	"dunlin/fabric"
 	"dunlin/fabric/fabrictest"
+	"dunlin/fabric/sys/mem"
 	"dunlin/fabric/verbs/ibv"
 )
 
@@ -106,9 +106,9 @@ func TestSleepingAndLargeDataMakeNoGarbage(t *testing.T) {
 	assert.Zero(t, testing.AllocsPerRun(20, func() {
 		a.Deliver(1, data, b.Expect(0, room, b.expect()), a.expect())
 		for a.pending+b.pending > 0 {
-			ticket := a.Bell().Arm()
+			ticket := a.Wakeup().Arm()
 			if a.Poll(a)+b.Poll(b) == 0 {
-				a.Bell().Sleep(ticket, time.Millisecond)
+				a.Wakeup().Sleep(ticket, time.Millisecond)
 			}
 		}
 	}))

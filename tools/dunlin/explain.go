@@ -8,8 +8,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"dunlin/core/diag"
-	"dunlin/core/limit"
 	"dunlin/core/site"
+	"dunlin/fabric/sys/limit"
 )
 
 // explainEnding is for a dying rank that no launcher will report on. It runs `dunlin explain` with its

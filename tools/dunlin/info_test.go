@@ -7,8 +7,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"dunlin/core/settings"
 	"dunlin/core/version"
+	"dunlin/fabric/sys/settings"
 	"dunlin/tools/mpitest"
 )
 

@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"dunlin/core/settings"
 	"dunlin/core/version"
 	"dunlin/fabric/choice"
+	"dunlin/fabric/sys/settings"
 	"dunlin/fabric/tcp"
 	"dunlin/tools/dunlin/inspect"
 	"dunlin/tools/swap"

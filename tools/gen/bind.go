@@ -12,7 +12,7 @@ import (
 // bindings writes the Go side of every call: decode the arguments, run the method, store the results.
 func bindings(table *api.API, methods methods) *file {
 	f := newGoFile("capi/bind/calls_gen.go", "bind")
-	f.line("import (\n\"math\"\n\n\"dunlin/capi/frame\"\n\"dunlin/core\"\n\"dunlin/core/handle\"\n\"dunlin/core/mem\"\n\"dunlin/core/std\"\n)\n\nvar runners = [...]runner{")
+	f.line("import (\n\"math\"\n\n\"dunlin/capi/frame\"\n\"dunlin/core\"\n\"dunlin/core/handle\"\n\"dunlin/fabric/sys/mem\"\n\"dunlin/core/std\"\n)\n\nvar runners = [...]runner{")
 	for _, function := range coreFunctionsInC(table) {
 		f.line("(*call).%s,", runName(function))
 	}

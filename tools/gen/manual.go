@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"dunlin/core/settings"
+	"dunlin/fabric/sys/settings"
 	"dunlin/tools/api"
 )
 

@@ -1,6 +1,6 @@
 package main
 
-const fatalFile, shortageFile = "tools/overlay/_runtime/fatal.go", "core/limit/shortage.go"
+const fatalFile, shortageFile = "tools/overlay/_runtime/fatal.go", "fabric/sys/limit/shortage.go"
 
 // Every throw and every panic that is not recovered ends in one line, in place of a dump.
 var fatalEdits = []edit{

@@ -10,8 +10,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"dunlin/core/boot"
-	"dunlin/core/boot/dl"
 	"dunlin/core/boot/pmi"
+	"dunlin/fabric/sys/dl"
 )
 
 // A Library is a loaded libpmi and, after Join, the session with srun.

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"dunlin/core/boot"
-	"dunlin/core/boot/dl"
+	"dunlin/fabric/sys/dl"
 )
 
 // ErrNoJob reports a server that admits a rank, and cannot tell it the size of its job.

@@ -9,7 +9,7 @@ import (
 
 	"dunlin/core/boot"
 	"dunlin/core/boot/pmi"
-	"dunlin/core/boot/procfs"
+	"dunlin/fabric/sys/procfs"
 )
 
 // A rank's children inherit its launcher's variables, most of which must stay because programs read

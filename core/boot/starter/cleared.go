@@ -10,8 +10,8 @@ import (
 
 	"dunlin/core/boot"
 	"dunlin/core/boot/pmi"
-	"dunlin/core/boot/procfs"
-	"dunlin/core/settings"
+	"dunlin/fabric/sys/procfs"
+	"dunlin/fabric/sys/settings"
 )
 
 // A process whose environment names no launcher may still be a rank, behind "env -i" or in a container. Its

@@ -9,7 +9,7 @@ import (
 
 	"dunlin/core/boot"
 	"dunlin/core/boot/pmi"
-	"dunlin/core/boot/procfs"
+	"dunlin/fabric/sys/procfs"
 )
 
 // findNearest picks among the launchers whose variables are set, since an outer launcher's are

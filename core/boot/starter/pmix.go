@@ -8,8 +8,8 @@ import (
 
 	"dunlin/core/boot"
 	"dunlin/core/boot/pmix"
-	"dunlin/core/boot/procfs"
-	"dunlin/core/settings"
+	"dunlin/fabric/sys/procfs"
+	"dunlin/fabric/sys/settings"
 )
 
 // joinPMIx is for a server that is not known to be Slurm's. In a container that hides the ancestors, its name tells.

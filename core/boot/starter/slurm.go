@@ -8,7 +8,7 @@ import (
 
 	"dunlin/core/boot"
 	"dunlin/core/boot/libpmi"
-	"dunlin/core/boot/procfs"
+	"dunlin/fabric/sys/procfs"
 )
 
 const (

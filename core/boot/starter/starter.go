@@ -10,8 +10,8 @@ import (
 
 	"dunlin/core/boot"
 	"dunlin/core/boot/pmi"
-	"dunlin/core/boot/procfs"
-	"dunlin/core/settings"
+	"dunlin/fabric/sys/procfs"
+	"dunlin/fabric/sys/settings"
 )
 
 // Env is the host program's environment.

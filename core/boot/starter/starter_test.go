@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"dunlin/core/boot/procfs"
+	"dunlin/fabric/sys/procfs"
 )
 
 type mapEnv map[string]string

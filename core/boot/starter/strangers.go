@@ -4,8 +4,8 @@ import (
 	"fmt"
 
 	"dunlin/core/boot"
-	"dunlin/core/boot/procfs"
-	"dunlin/core/settings"
+	"dunlin/fabric/sys/procfs"
+	"dunlin/fabric/sys/settings"
 )
 
 // strangers are the signs of a launcher that has offered no way to talk to it.

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"dunlin/core/boot"
-	"dunlin/core/boot/procfs"
+	"dunlin/fabric/sys/procfs"
 )
 
 // watchJob is for a launcher that tells nothing of the other ranks. parent is its process on this host.

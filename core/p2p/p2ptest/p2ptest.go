@@ -10,12 +10,12 @@ import (
 
 	"dunlin/core/boot"
 	"dunlin/core/group"
-	"dunlin/core/mem"
 	"dunlin/core/p2p"
 	"dunlin/fabric"
-	"dunlin/fabric/futex"
 	"dunlin/fabric/shm"
 	"dunlin/fabric/sim"
+	"dunlin/fabric/sys/futex"
+	"dunlin/fabric/sys/mem"
 )
 
 // A Rank is one process of a test, with the lock held.
@@ -28,10 +28,10 @@ type Rank struct {
 func Config(f fabric.Fabric, size int, budget int64) p2p.Config {
 	return p2p.Config{
 		Fabric: f, Peers: size, Shared: new(p2p.Shared), Budget: budget,
-		Patience: p2p.Patience{Yield: 100 * time.Millisecond, Offer: runtime.Gosched, Sleep: (*futex.Bell).Sleep},
-		Copier:   new(fickleCopier),
-		Lost:     func(p fabric.Peer, cause error) { panic(fmt.Errorf("lost rank %d: %w", p, cause)) },
-		Aborted:  func(status int) { panic(fmt.Errorf("aborted with status %d", status)) },
+		WaitPolicy: p2p.WaitPolicy{Yield: 100 * time.Millisecond, Offer: runtime.Gosched, Sleep: (*futex.Event).Sleep},
+		Copier:     new(fickleCopier),
+		Lost:       func(p fabric.Peer, cause error) { panic(fmt.Errorf("lost rank %d: %w", p, cause)) },
+		Aborted:    func(status int) { panic(fmt.Errorf("aborted with status %d", status)) },
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"dunlin/core/mem"
+	"dunlin/fabric/sys/mem"
 )
 
 // A Device is an open adapter with one protection domain. It owns all that it makes, but for regions.

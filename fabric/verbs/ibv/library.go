@@ -34,8 +34,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"dunlin/core/boot/dl"
-	"dunlin/core/mem"
+	"dunlin/fabric/sys/dl"
+	"dunlin/fabric/sys/mem"
 )
 
 const soname = "libibverbs.so.1"

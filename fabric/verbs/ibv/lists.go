@@ -1,6 +1,6 @@
 package ibv
 
-import "dunlin/core/mem"
+import "dunlin/fabric/sys/mem"
 
 // ListLength is the most requests that go to the driver in one call.
 const ListLength = 64

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"dunlin/core/mem"
+	"dunlin/fabric/sys/mem"
 )
 
 // NewChannel returns a channel whose descriptor does not block.

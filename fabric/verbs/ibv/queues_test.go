@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"dunlin/core/boot/dl"
+	"dunlin/fabric/sys/dl"
 	"dunlin/tools/mpitest"
 )
 

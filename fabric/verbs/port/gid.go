@@ -6,7 +6,7 @@ import (
 	"net/netip"
 	"strconv"
 
-	"dunlin/core/settings"
+	"dunlin/fabric/sys/settings"
 )
 
 // A gidWish is what the setting allows. On RoCE, indexes differ between hosts and containers, and subnets do not.

@@ -14,9 +14,9 @@ import (
 	"strconv"
 	"strings"
 
-	"dunlin/core/fpmode"
-	"dunlin/core/settings"
 	"dunlin/fabric"
+	"dunlin/fabric/sys/fpmode"
+	"dunlin/fabric/sys/settings"
 )
 
 // Devices is the kernel's list of RDMA devices.

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"dunlin/core/limit"
+	"dunlin/fabric/sys/limit"
 	"dunlin/tools/mpiexec/proc"
 )
 

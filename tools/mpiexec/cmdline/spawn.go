@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"dunlin/core/boot/pmi"
-	"dunlin/core/settings"
+	"dunlin/fabric/sys/settings"
 	"dunlin/tools/mpiexec/bind"
 	"dunlin/tools/mpiexec/hosts"
 	"dunlin/tools/mpiexec/place"

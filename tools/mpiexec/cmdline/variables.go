@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"dunlin/core/settings"
+	"dunlin/fabric/sys/settings"
 )
 
 // A variable of another MPI stands for a flag, unless one of its rivals has been given.

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"dunlin/core/limit"
+	"dunlin/fabric/sys/limit"
 )
 
 // Lookup returns a name's addresses, or nil if they are not known. It is asked only about names that

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"dunlin/core/diag"
-	"dunlin/core/limit"
 	"dunlin/core/site"
+	"dunlin/fabric/sys/limit"
 	"dunlin/tools/mpiexec/place"
 )
 

@@ -4,7 +4,7 @@ import (
 	"math"
 	"time"
 
-	"dunlin/core/limit"
+	"dunlin/fabric/sys/limit"
 )
 
 // A clock is for the deadlines of the state's goroutine. It stands still while the process is suspended, and

@@ -5,8 +5,8 @@ import (
 	"sync"
 
 	"dunlin/core/boot/pmi"
-	"dunlin/core/limit"
-	"dunlin/core/settings"
+	"dunlin/fabric/sys/limit"
+	"dunlin/fabric/sys/settings"
 	"dunlin/tools/mpiexec/stray"
 )
 

@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"dunlin/core/boot"
-	"dunlin/core/boot/procfs"
+	"dunlin/fabric/sys/procfs"
 	"dunlin/tools/mpiexec/proc"
 )
 

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"dunlin/core/boot/pmi"
-	"dunlin/core/limit"
+	"dunlin/fabric/sys/limit"
 	"dunlin/tools/mpiexec/bind"
 	"dunlin/tools/mpiexec/hosts"
 	"dunlin/tools/mpiexec/proc"

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"dunlin/core/settings"
+	"dunlin/fabric/sys/settings"
 	"dunlin/tools/mpiexec/bind"
 	"dunlin/tools/mpiexec/cmdline"
 	"dunlin/tools/mpiexec/place"

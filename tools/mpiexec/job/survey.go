@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"dunlin/core/diag"
-	"dunlin/core/limit"
+	"dunlin/fabric/sys/limit"
 	"dunlin/tools/mpiexec/status"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"dunlin/core/limit"
+	"dunlin/fabric/sys/limit"
 	"dunlin/tools/mpiexec/link"
 	"dunlin/tools/mpiexec/remote"
 )

@@ -11,7 +11,7 @@ import (
 
 	"dunlin/core/boot"
 	"dunlin/core/boot/pmi"
-	"dunlin/core/boot/procfs"
+	"dunlin/fabric/sys/procfs"
 )
 
 // This file serves MPICH's and Intel MPI's own libraries as Hydra does: on a socket that the rank inherits.

@@ -17,7 +17,7 @@ import (
 
 	"dunlin/core/boot"
 	"dunlin/core/boot/pmi"
-	"dunlin/core/boot/procfs"
+	"dunlin/fabric/sys/procfs"
 )
 
 // A Handler follows the processes that act as ranks. A rank may have several, one after another.

@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"dunlin/core/limit"
+	"dunlin/fabric/sys/limit"
 )
 
 // Shortage names the limit that an error comes from, in words that follow the error's. It returns "" for other errors.

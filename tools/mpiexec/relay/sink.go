@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"dunlin/core/limit"
+	"dunlin/fabric/sys/limit"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"dunlin/core/limit"
+	"dunlin/fabric/sys/limit"
 )
 
 // Each side of a connection proves that it has the secret, without sending it:

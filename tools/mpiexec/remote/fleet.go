@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"dunlin/core/limit"
 	"dunlin/core/version"
+	"dunlin/fabric/sys/limit"
 	"dunlin/tools/mpiexec/hosts"
 	"dunlin/tools/mpiexec/link"
 	"dunlin/tools/mpiexec/proc"

@@ -18,7 +18,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"dunlin/core/limit"
+	"dunlin/fabric/sys/limit"
 	"dunlin/tools/mpiexec/link"
 	"dunlin/tools/mpiexec/proc"
 )

@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"dunlin/core/limit"
+	"dunlin/fabric/sys/limit"
 	"dunlin/tools/mpiexec/proc"
 )
 

@@ -16,7 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"dunlin/core/diag"
-	"dunlin/core/limit"
+	"dunlin/fabric/sys/limit"
 )
 
 // patience allows for mpiexec's own wait for its hosts.

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"dunlin/core/boot/pmi"
-	"dunlin/core/boot/procfs"
-	"dunlin/core/settings"
+	"dunlin/fabric/sys/procfs"
+	"dunlin/fabric/sys/settings"
 	"dunlin/tools/swap"
 )
 

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"dunlin/core/boot/procfs"
+	"dunlin/fabric/sys/procfs"
 )
 
 const (

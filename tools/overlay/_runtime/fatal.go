@@ -1,4 +1,4 @@
-// This file is compiled into the Go runtime, with core/limit/shortage.go. It runs on the system stack,
+// This file is compiled into the Go runtime, with fabric/sys/limit/shortage.go. It runs on the system stack,
 // possibly before there is a heap.
 
 package runtime

@@ -189,7 +189,7 @@ func scanEvicted(gp *g, gcw *gcWork) bool {
 	return true
 }
 
-// defaultFloatingPoint is core/fpmode.Default. The runtime's own functions that use floats call it too.
+// defaultFloatingPoint is fabric/sys/fpmode.Default. The runtime's own functions that use floats call it too.
 //
 //go:linkname defaultFloatingPoint
 //go:nosplit

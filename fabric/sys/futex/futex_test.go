@@ -14,37 +14,37 @@ import (
 const forever = 24 * time.Hour
 
 func TestRingBetweenArmAndSleepIsNotLost(t *testing.T) {
-	var bell Bell
-	bell.Ring()
-	require.Zero(t, bell, "nobody was listening")
+	var wakeup Event
+	wakeup.Wake()
+	require.Zero(t, wakeup, "nobody was listening")
 
-	slow := bell.Arm()
-	require.Equal(t, slow, bell.Arm())
-	bell.Ring()
-	require.NotEqual(t, slow, bell.Arm(), "another thread arming again must not hide the ring")
-	bell.Sleep(slow, forever)
+	slow := wakeup.Arm()
+	require.Equal(t, slow, wakeup.Arm())
+	wakeup.Wake()
+	require.NotEqual(t, slow, wakeup.Arm(), "another thread arming again must not hide the ring")
+	wakeup.Sleep(slow, forever)
 }
 
 func TestSleepEndsAtItsTimeout(t *testing.T) {
-	var bell Bell
-	ticket := bell.Arm()
-	bell.Sleep(ticket, time.Microsecond)
-	require.Equal(t, ticket, bell.Arm())
+	var wakeup Event
+	ticket := wakeup.Arm()
+	wakeup.Sleep(ticket, time.Microsecond)
+	require.Equal(t, ticket, wakeup.Arm())
 }
 
 func TestBellWakesEverySleeper(t *testing.T) {
 	const threads, rounds = 4, 2000
-	var bell Bell
+	var wakeup Event
 	var turn atomic.Int32
 	var group sync.WaitGroup
 	for thread := range int32(threads) {
 		group.Go(func() {
 			for mine := thread; mine < threads*rounds; mine += threads {
-				for ticket := bell.Arm(); turn.Load() != mine; ticket = bell.Arm() {
-					bell.Sleep(ticket, forever)
+				for ticket := wakeup.Arm(); turn.Load() != mine; ticket = wakeup.Arm() {
+					wakeup.Sleep(ticket, forever)
 				}
 				turn.Add(1)
-				bell.Ring()
+				wakeup.Wake()
 			}
 		})
 	}
@@ -90,12 +90,12 @@ func TestMutexShowsThatItIsWanted(t *testing.T) {
 }
 
 func TestBellRingsAcrossItsWrap(t *testing.T) {
-	bell := Bell(1<<32 - 4)
+	wakeup := Event(1<<32 - 4)
 	for range 4 {
-		ticket := bell.Arm()
+		ticket := wakeup.Arm()
 		require.NotZero(t, ticket, "sleepers take 0 for no ticket")
-		bell.Ring()
-		require.False(t, bell.Armed())
-		bell.Sleep(ticket, forever)
+		wakeup.Wake()
+		require.False(t, wakeup.Armed())
+		wakeup.Sleep(ticket, forever)
 	}
 }

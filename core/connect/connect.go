@@ -1,4 +1,4 @@
-package core
+package connect
 
 import (
 	"errors"
@@ -7,23 +7,23 @@ import (
 	"strings"
 
 	"dunlin/core/boot/starter"
-	"dunlin/core/limit"
-	"dunlin/core/mem"
-	"dunlin/core/settings"
 	"dunlin/fabric"
 	"dunlin/fabric/choice"
-	"dunlin/fabric/futex"
 	"dunlin/fabric/router"
 	"dunlin/fabric/shm"
+	"dunlin/fabric/sys/futex"
+	"dunlin/fabric/sys/limit"
+	"dunlin/fabric/sys/mem"
+	"dunlin/fabric/sys/settings"
 	"dunlin/fabric/tcp"
 )
 
 // descriptorsToStart is enough for a launcher's library and every fabric.
 const descriptorsToStart = 32
 
-// Connect joins the job that the environment names, over shared memory where that reaches and over
+// Open joins the job that the environment names, over shared memory where that reaches and over
 // networks elsewhere. After an error the connection is nil, or good only for ending the job.
-func Connect(env starter.Env, alarms Alarms) (*Connection, error) {
+func Open(env starter.Env, alarms Alarms) (*Connection, error) {
 	limit.WantDescriptors(descriptorsToStart)
 	job, err := starter.Join(env)
 	if err != nil {
@@ -102,7 +102,7 @@ func (c *Connection) openShm(chosen choice.Choice, copying bool, alarms Alarms) 
 
 // openNetworks also opens TCP when devices reach every rank: it finds dead hosts and spreads an abort.
 func (c *Connection) openNetworks(chosen choice.Choice, env starter.Env, alarms Alarms) error {
-	setup := fabric.Setup{Getenv: env.Get, Bell: c.Bell(), Fail: alarms.Fail, Warn: alarms.Warn, MustCopy: underValgrind(env)}
+	setup := fabric.Setup{Getenv: env.Get, Wakeup: c.Wakeup(), Fail: alarms.Fail, Warn: alarms.Warn, MustCopy: underValgrind(env)}
 	setup.HostServed = c.HasRings != nil && !slices.ContainsFunc(fabric.Neighbours(c.Job), func(p fabric.Peer) bool { return !c.HasRings(p) })
 	if err := c.opening.load(func() error { return c.devices.Start(setup) }); err != nil {
 		return err
@@ -118,7 +118,7 @@ func (c *Connection) openNetworks(chosen choice.Choice, env starter.Env, alarms 
 	if err != nil {
 		return err
 	}
-	if c.TCP, err = tcp.Open(c.Job, tcp.Options{Config: config, Bell: c.Bell(), Fail: alarms.Fail, Warn: alarms.Warn}); err != nil {
+	if c.TCP, err = tcp.Open(c.Job, tcp.Options{Config: config, Wakeup: c.Wakeup(), Fail: alarms.Fail, Warn: alarms.Warn}); err != nil {
 		return err
 	}
 	c.addNetwork(c.TCP)
@@ -136,26 +136,26 @@ type networks struct {
 	// Router is nil until there is a network.
 	Router *router.Router
 
-	opening *opening // nil unless the fabrics open in the background
-	devices *choice.Devices
-	guests  fabric.Guests // nil until the process deals with another job
-	bell    *futex.Bell   // if there is no shared memory
+	opening  *opening // nil unless the fabrics open in the background
+	devices  *choice.Devices
+	InterJob fabric.Guests // nil until the process deals with another job
+	wakeup   *futex.Event  // if there is no shared memory
 }
 
 // Bell returns the bell that every fabric of this process rings.
-func (c *Connection) Bell() *futex.Bell {
+func (c *Connection) Wakeup() *futex.Event {
 	if c.Fabric != nil {
-		return c.Fabric.Bell()
+		return c.Fabric.Wakeup()
 	}
-	if c.bell == nil {
-		c.bell = mem.Static[futex.Bell]()
+	if c.wakeup == nil {
+		c.wakeup = mem.Static[futex.Event]()
 	}
-	return c.bell
+	return c.wakeup
 }
 
 func (c *Connection) addNetwork(network fabric.Network) {
 	if c.Router == nil {
-		c.Router = router.New(router.Config{Bell: c.Bell(), Near: c.Fabric, Reaches: c.HasRings, Choose: c.networkFor})
+		c.Router = router.New(router.Config{Wakeup: c.Wakeup(), Near: c.Fabric, Reaches: c.HasRings, Choose: c.networkFor})
 	}
 	c.Router.Add(network)
 	c.Fabric, c.Carriers, c.Networked, c.Connected = c.Router, append(c.Carriers, network), true, c.Router.Connected
@@ -163,7 +163,7 @@ func (c *Connection) addNetwork(network fabric.Network) {
 
 func (c *Connection) networkFor(peer fabric.Peer) (fabric.Network, error) {
 	if int(peer) >= c.Job.Size() {
-		return c.guests, nil
+		return c.InterJob, nil
 	}
 	if device, err := c.devices.Shared(peer); device != nil || err != nil {
 		return device, err

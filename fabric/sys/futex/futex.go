@@ -27,37 +27,37 @@ func wake(word *uint32, threads int) {
 //go:noinline
 func Yield() { _, _ = unix.RawSyscallNoError(unix.SYS_SCHED_YIELD, 0, 0, 0) }
 
-// A Bell wakes a process's sleeping threads. It is odd while armed, and only ever counts up,
+// A Event wakes a process's sleeping threads. It is odd while armed, and only ever counts up,
 // so a thread that is slow to fall asleep cannot miss a ring.
-type Bell uint32
+type Event uint32
 
-// Arm makes the next Ring end a Sleep on the returned ticket. Look for work between the two.
-func (b *Bell) Arm() (ticket uint32) { return atomic.OrUint32((*uint32)(b), 1) | 1 }
+// Arm makes the next Wake end a Sleep on the returned ticket. Look for work between the two.
+func (b *Event) Arm() (ticket uint32) { return atomic.OrUint32((*uint32)(b), 1) | 1 }
 
 // Armed reports whether a thread is asleep on the bell, or about to be.
-func (b *Bell) Armed() bool { return atomic.LoadUint32((*uint32)(b))&1 != 0 }
+func (b *Event) Armed() bool { return atomic.LoadUint32((*uint32)(b))&1 != 0 }
 
-// Count returns a ticket without arming the bell. A Sleep on it ends at the first Ring after an Arm.
-func (b *Bell) Count() (ticket uint32) { return atomic.LoadUint32((*uint32)(b)) }
+// Count returns a ticket without arming the bell. A Sleep on it ends at the first Wake after an Arm.
+func (b *Event) Count() (ticket uint32) { return atomic.LoadUint32((*uint32)(b)) }
 
-// Disarm undoes Arm. Threads that are asleep stay so until the first Ring after another Arm.
-func (b *Bell) Disarm() {
+// Disarm undoes Arm. Threads that are asleep stay so until the first Wake after another Arm.
+func (b *Event) Disarm() {
 	if ticket := b.Count(); ticket&1 != 0 {
 		atomic.CompareAndSwapUint32((*uint32)(b), ticket, ticket+1)
 	}
 }
 
 // Sleep returns once the bell has rung since Arm, or after the timeout, or for no reason.
-func (b *Bell) Sleep(ticket uint32, timeout time.Duration) { wait((*uint32)(b), ticket, timeout) }
+func (b *Event) Sleep(ticket uint32, timeout time.Duration) { wait((*uint32)(b), ticket, timeout) }
 
-// Ring wakes every sleeper. It costs one load when there is none.
-func (b *Bell) Ring() {
+// Wake wakes every sleeper. It costs one load when there is none.
+func (b *Event) Wake() {
 	if ticket := atomic.LoadUint32((*uint32)(b)); ticket&1 != 0 {
 		b.wake(ticket)
 	}
 }
 
-func (b *Bell) wake(ticket uint32) {
+func (b *Event) wake(ticket uint32) {
 	if atomic.CompareAndSwapUint32((*uint32)(b), ticket, ticket+1) {
 		wake((*uint32)(b), math.MaxInt32)
 	}

@@ -1,6 +1,6 @@
-package core
+package connect
 
-import "dunlin/core/boot/dl"
+import "dunlin/fabric/sys/dl"
 
 // An opening is the part of Connect that takes every rank, when it goes on beside a program that has
 // only opened a session. A nil opening does everything on the calling thread.

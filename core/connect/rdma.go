@@ -1,13 +1,13 @@
-package core
+package connect
 
 import (
 	"dunlin/core/rma"
 	"dunlin/fabric"
 )
 
-// rdma returns the network by which windows reach memory on other hosts directly, if there is one.
+// RDMA returns the network by which windows reach memory on other hosts directly, if there is one.
 // Only the best device counts: Omni-Path has verbs beside PSM2, and would pin every window for nothing.
-func (c *Connection) rdma() rma.Network {
+func (c *Connection) RDMA() rma.Network {
 	if c.devices == nil || len(c.devices.Open) == 0 {
 		return rma.Network{}
 	}

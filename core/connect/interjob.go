@@ -1,18 +1,18 @@
-package core
+package connect
 
 import (
 	"crypto/sha256"
 
-	"dunlin/core/limit"
 	"dunlin/fabric"
 	"dunlin/fabric/choice"
 	"dunlin/fabric/shm"
+	"dunlin/fabric/sys/limit"
 	"dunlin/fabric/tcp"
 )
 
-// openGuests adds the network to other jobs, and returns the key by which they know this one.
+// OpenInterJob adds the network to other jobs, and returns the key by which they know this one.
 // Settings that allow no network still let it reach the jobs on this host.
-func (c *Connection) openGuests(getenv func(string) string, alarms Alarms) (key fabric.JobKey, _ error) {
+func (c *Connection) OpenInterJob(getenv func(string) string, alarms Alarms) (key fabric.JobKey, _ error) {
 	limit.WantDescriptors(descriptorsToStart)
 	token, err := shm.JobToken(c.Job)
 	if err != nil {
@@ -31,11 +31,11 @@ func (c *Connection) openGuests(getenv func(string) string, alarms Alarms) (key 
 	if err != nil {
 		return key, err
 	}
-	guests, err := tcp.OpenGuests(c.Job, key, tcp.Options{Config: config, Bell: c.Bell(), Fail: alarms.Fail, Warn: alarms.Warn})
+	guests, err := tcp.OpenGuests(c.Job, key, tcp.Options{Config: config, Wakeup: c.Wakeup(), Fail: alarms.Fail, Warn: alarms.Warn})
 	if err != nil {
 		return key, err
 	}
-	c.guests = guests
+	c.InterJob = guests
 	c.addNetwork(guests)
 	return key, nil
 }
