@@ -57,7 +57,7 @@ func (a *Array) at(i int) int64 {
 
 // check refuses a null array that should have n elements.
 func (a *Array) check(n int, name string) error {
-	if n > 0 && a.Addr < firstAddress {
+	if n > 0 && a.Addr < mem.FirstAddress {
 		return errs.Arg(std.ERR_ARG, name, "it must be an array of %d elements", n)
 	}
 	return nil
@@ -74,12 +74,9 @@ func (a *Array) ints(n int, name string) ([]int, error) {
 	return values, nil
 }
 
-// firstAddress is the lowest address that a program's data can have.
-const firstAddress = 4096
-
 // plainly reports whether it takes only a glance to see that data of datatype t passes buffer's checks.
 func (d *Data) plainly(t *Datatype) bool {
-	return t != nil && t.committed && d.Section == nil && (d.Addr >= firstAddress || d.Count == 0)
+	return t != nil && t.committed && d.Section == nil && (d.Addr >= mem.FirstAddress || d.Count == 0)
 }
 
 // borrow is buffer for a call that is done with the data before it lets go of the lock. It fails
@@ -142,7 +139,7 @@ func checkBuffer(addr uintptr, count int64, t *Datatype, names *Names) (datatype
 		err = errs.Arg(std.ERR_TYPE, names[2], "the datatype needs MPI_Type_commit first")
 	case count > 1 && !t.Holds(count):
 		err = errs.Arg(std.ERR_COUNT, names[1], "that many elements of %d bytes do not fit in memory", t.Size())
-	case addr < firstAddress && b.Size() > 0:
+	case addr < mem.FirstAddress && b.Size() > 0:
 		err = checkLowAddress(b, names[0])
 	}
 	return b, err
@@ -153,7 +150,7 @@ func checkLowAddress(b datatype.Buffer, name string) error {
 	switch start, _ := b.Type.TrueExtent(); {
 	case b.Addr == std.IN_PLACE:
 		return errs.Arg(std.ERR_BUFFER, name, "MPI_IN_PLACE is not allowed here")
-	case b.Addr+uintptr(start) < firstAddress:
+	case b.Addr+uintptr(start) < mem.FirstAddress:
 		return errs.Arg(std.ERR_BUFFER, name, "the buffer is null, and should hold %d bytes", b.Size())
 	}
 	return nil

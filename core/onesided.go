@@ -7,6 +7,7 @@ import (
 	"dunlin/core/op"
 	"dunlin/core/rma"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 // A target is the arguments that say where an access goes.
@@ -29,7 +30,7 @@ func (p *Process) describe(a *rma.Access, origin, result *Data, t target) (err e
 	a.Rank, a.Disp = t.Rank, t.Disp
 	switch {
 	case t.Type != nil:
-		a.Target, err = checkBuffer(firstAddress, t.Count, t.Type, &targetNames)
+		a.Target, err = checkBuffer(mem.FirstAddress, t.Count, t.Type, &targetNames)
 	case t.Count != 0:
 		err = p.Datatypes.Invalid(std.DATATYPE_NULL, targetNames[2])
 	}
@@ -99,7 +100,7 @@ func isElement(t *Datatype) bool { return t != nil && t.ID() != 0 && t.Dense() &
 // isRun reports whether data is count elements of t, as the target's is.
 func (d *Data) isRun(count int64, t *Datatype) bool {
 	const most = 1 << 40
-	return d.Count == count && d.Type == t.id && d.Addr >= firstAddress && d.Section == nil && uint64(count-1) < most
+	return d.Count == count && d.Type == t.id && d.Addr >= mem.FirstAddress && d.Section == nil && uint64(count-1) < most
 }
 
 // combines reports whether o can be used on a window's elements of type t without any excuse.
@@ -241,7 +242,7 @@ func (p *Process) CompareAndSwap(origin, compare, result uintptr, t *Datatype, r
 			return err
 		}
 	}
-	if isElement(t) && min(origin, compare, result) >= firstAddress &&
+	if isElement(t) && min(origin, compare, result) >= mem.FirstAddress &&
 		w.StartRun(&rma.Run{Origin: origin, Result: result, Compare: compare, Count: 1, Type: t.Type}, rank, disp) {
 		return nil
 	}

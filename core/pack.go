@@ -26,7 +26,7 @@ func (s packedSpace) take(n int64) ([]byte, error) {
 		return nil, errs.Arg(std.ERR_ARG, "position", "it is negative")
 	case n > s.size-s.position:
 		return nil, errs.Arg(std.ERR_TRUNCATE, s.sizeName, "the data takes %d bytes from position %d on", n, s.position)
-	case n > 0 && s.addr < firstAddress:
+	case n > 0 && s.addr < mem.FirstAddress:
 		return nil, errs.Arg(std.ERR_BUFFER, s.addrName, "it is null")
 	}
 	return mem.Bytes(s.addr+uintptr(s.position), int(n)), nil
@@ -59,7 +59,7 @@ func (p *Process) convert(data *Data, space packedSpace, size func(*datatype.Typ
 // nothing, so it does not pin the type.
 func (p *Process) packPlainly(data *Data, packed uintptr, size, position int64, unpacking bool) (end int64, done bool) {
 	t := p.Datatypes.Get(data.Type)
-	if !data.plainly(t) || !t.Holds(data.Count) || packed < firstAddress || len(p.copies) > 0 {
+	if !data.plainly(t) || !t.Holds(data.Count) || packed < mem.FirstAddress || len(p.copies) > 0 {
 		return 0, false
 	}
 	n := data.Count * t.Size()

@@ -9,6 +9,7 @@ import (
 	"dunlin/core/sched"
 	"dunlin/core/std"
 	"dunlin/fabric/sys/freelist"
+	"dunlin/fabric/sys/mem"
 )
 
 // Programs make the same few collective calls again and again. So a call that has passed its checks keeps its
@@ -143,7 +144,7 @@ func (k *callPlan) move(send, recv uintptr) bool {
 
 // ordinary reports whether a buffer is neither null nor MPI_BOTTOM, or has no data.
 func ordinary(address uintptr, r sched.Region) bool {
-	return r.Empty() || address >= firstAddress && r.Low >= firstAddress && r.Low < r.High
+	return r.Empty() || address >= mem.FirstAddress && r.Low >= mem.FirstAddress && r.Low < r.High
 }
 
 // keep makes r the answer to the call that repeat has just missed, if it is small and drew no warning.

@@ -34,7 +34,7 @@ const mostNoted = 256
 // add notes n elements. It returns a digest of them, so that calls which differ only there get different sets.
 func (w *noted) add(a *Array, n int) (digest int64) {
 	first, words := w.length, n*int(a.Width/4)
-	if w.length += words; w.length > mostNoted || a.Addr < firstAddress {
+	if w.length += words; w.length > mostNoted || a.Addr < mem.FirstAddress {
 		w.length = mostNoted + 1
 		return 0
 	}

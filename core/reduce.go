@@ -9,6 +9,7 @@ import (
 	"dunlin/core/op"
 	"dunlin/core/sched"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 var (
@@ -205,7 +206,7 @@ func (p *Process) prefix(kind check.Kind, write func(sched.Team, datatype.Buffer
 // ReduceLocal implements MPI_Reduce_local.
 func (p *Process) ReduceLocal(in, inout uintptr, count int64, t *Datatype, o *Op) error {
 	const few = 1 << 20
-	if o.lastType != t.id || in == inout || min(in, inout) < firstAddress || uint64(count) > few || len(p.copies) > 0 {
+	if o.lastType != t.id || in == inout || min(in, inout) < mem.FirstAddress || uint64(count) > few || len(p.copies) > 0 {
 		return p.checkAndReduceLocal(in, inout, count, t, o)
 	}
 	if o.predefined != nil {

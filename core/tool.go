@@ -5,6 +5,7 @@ import (
 
 	"dunlin/core/errs"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/mem"
 )
 
 // The tool interface, MPI_T. Its handles are serial numbers, so a stale one is always recognised.
@@ -55,7 +56,7 @@ func byHandle[T any](table map[int64]T, handle int64) (T, error) {
 }
 
 func checkToolBuffer(addr uintptr) error {
-	if addr < firstAddress {
+	if addr < mem.FirstAddress {
 		return toolError(std.T_ERR_INVALID)
 	}
 	return nil

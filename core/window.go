@@ -12,6 +12,7 @@ import (
 	"dunlin/core/rma"
 	"dunlin/core/std"
 	"dunlin/fabric/shm"
+	"dunlin/fabric/sys/mem"
 )
 
 // A Win is a window, with all that a program can hang on one.
@@ -77,7 +78,7 @@ func (p *Process) newWin(c *Comm, spec rma.Spec, hints *Info) (*Win, error) {
 // WinCreate implements MPI_Win_create.
 func (p *Process) WinCreate(base uintptr, size, unit int64, hints *Info, c *Comm) (*Win, error) {
 	// From MPI_BOTTOM, a window holds absolute addresses.
-	if base < firstAddress && size > 0 && size <= firstAddress {
+	if base < mem.FirstAddress && size > 0 && size <= mem.FirstAddress {
 		if err := p.letPass(check.NullWindow, c.errhandler, errs.Arg(std.ERR_BASE, "base", "the memory is null, and should hold %d bytes", size)); err != nil {
 			return nil, err
 		}

@@ -5,10 +5,11 @@ import (
 
 	"dunlin/capi/frame"
 	"dunlin/core"
+	"dunlin/fabric/sys/mem"
 )
 
 func (c *call) inBuffer(i int) uintptr {
-	if c.frame.Args[i] >= firstAddress || c.params[i].set != setAddress && !c.isSection(i) {
+	if c.frame.Args[i] >= mem.FirstAddress || c.params[i].set != setAddress && !c.isSection(i) {
 		return c.address(i)
 	}
 	return c.unusualBuffer(i)

@@ -1419,7 +1419,7 @@ func (c *call) mpiSend(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	var inComm *core.Comm
@@ -1444,7 +1444,7 @@ func (c *call) mpiIsend(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	if f.Args[6] == 0 {
@@ -1477,7 +1477,7 @@ func (c *call) mpiSendInit(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	if f.Args[6] == 0 {
@@ -1514,7 +1514,7 @@ func (c *call) mpiRsend(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	var inComm *core.Comm
@@ -1539,7 +1539,7 @@ func (c *call) mpiIrsend(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	if f.Args[6] == 0 {
@@ -1572,7 +1572,7 @@ func (c *call) mpiRsendInit(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	if f.Args[6] == 0 {
@@ -1609,7 +1609,7 @@ func (c *call) mpiSsend(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	var inComm *core.Comm
@@ -1638,7 +1638,7 @@ func (c *call) mpiIssend(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	if f.Args[6] == 0 {
@@ -1675,7 +1675,7 @@ func (c *call) mpiSsendInit(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	if f.Args[6] == 0 {
@@ -1712,7 +1712,7 @@ func (c *call) mpiBsend(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	var inComm *core.Comm
@@ -1737,7 +1737,7 @@ func (c *call) mpiIbsend(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	if f.Args[6] == 0 {
@@ -1770,7 +1770,7 @@ func (c *call) mpiBsendInit(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	if f.Args[6] == 0 {
@@ -1807,7 +1807,7 @@ func (c *call) mpiRecv(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	var inComm *core.Comm
@@ -1838,7 +1838,7 @@ func (c *call) mpiIrecv(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	if f.Args[6] == 0 {
@@ -1871,7 +1871,7 @@ func (c *call) mpiRecvInit(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	if f.Args[6] == 0 {
@@ -1908,13 +1908,13 @@ func (c *call) mpiSendrecv(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	var data5 core.Data
 	data5.Type = c.id(f.Args[7])
 	data5.Addr, data5.Count, data5.Names = uintptr(f.Args[5]), f.Args[6], &namesRecvbufRecvcountRecvtype
-	if f.Args[5] < firstAddress {
+	if f.Args[5] < mem.FirstAddress {
 		c.unusualData(5, &data5)
 	}
 	var inComm *core.Comm
@@ -1947,13 +1947,13 @@ func (c *call) mpiIsendrecv(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	var data5 core.Data
 	data5.Type = c.id(f.Args[7])
 	data5.Addr, data5.Count, data5.Names = uintptr(f.Args[5]), f.Args[6], &namesRecvbufRecvcountRecvtype
-	if f.Args[5] < firstAddress {
+	if f.Args[5] < mem.FirstAddress {
 		c.unusualData(5, &data5)
 	}
 	if f.Args[11] == 0 {
@@ -1988,7 +1988,7 @@ func (c *call) mpiSendrecvReplace(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	var inComm *core.Comm
@@ -2021,7 +2021,7 @@ func (c *call) mpiIsendrecvReplace(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	if f.Args[8] == 0 {
@@ -2185,7 +2185,7 @@ func (c *call) mpiMrecv(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	if f.Args[3] == 0 {
@@ -2215,7 +2215,7 @@ func (c *call) mpiImrecv(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	if f.Args[3] == 0 || f.Args[4] == 0 {
@@ -2245,7 +2245,7 @@ func (c *call) mpiImrecv(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiBufferAttach(f *frame.Call, p *core.Process) error {
 	inBuffer := uintptr(f.Args[0])
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		inBuffer = c.unusualBuffer(0)
 		if c.err != nil {
 			return errRefused
@@ -2290,7 +2290,7 @@ func (c *call) mpiBufferIflush(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiCommAttachBuffer(f *frame.Call, p *core.Process) error {
 	inBuffer := uintptr(f.Args[1])
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		inBuffer = c.unusualBuffer(1)
 		if c.err != nil {
 			return errRefused
@@ -2383,7 +2383,7 @@ func (c *call) mpiCommIflushBuffer(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiSessionAttachBuffer(f *frame.Call, p *core.Process) error {
 	inBuffer := uintptr(f.Args[1])
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		inBuffer = c.unusualBuffer(1)
 		if c.err != nil {
 			return errRefused
@@ -3833,11 +3833,11 @@ func (c *call) mpiPack(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesInbufIncountDatatype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	inOutbuf := uintptr(f.Args[3])
-	if f.Args[3] < firstAddress {
+	if f.Args[3] < mem.FirstAddress {
 		inOutbuf = c.unusualBuffer(3)
 		if c.err != nil {
 			return errRefused
@@ -3870,7 +3870,7 @@ func (c *call) mpiPack(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiUnpack(f *frame.Call, p *core.Process) error {
 	inInbuf := uintptr(f.Args[0])
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		inInbuf = c.unusualBuffer(0)
 		if c.err != nil {
 			return errRefused
@@ -3879,7 +3879,7 @@ func (c *call) mpiUnpack(f *frame.Call, p *core.Process) error {
 	var data3 core.Data
 	data3.Type = c.id(f.Args[5])
 	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesOutbufOutcountDatatype
-	if f.Args[3] < firstAddress {
+	if f.Args[3] < mem.FirstAddress {
 		c.unusualData(3, &data3)
 	}
 	if f.Args[2] == 0 {
@@ -3941,11 +3941,11 @@ func (c *call) mpiPackExternal(f *frame.Call, p *core.Process) error {
 	var data1 core.Data
 	data1.Type = c.id(f.Args[3])
 	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesInbufIncountDatatype
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		c.unusualData(1, &data1)
 	}
 	inOutbuf := uintptr(f.Args[4])
-	if f.Args[4] < firstAddress {
+	if f.Args[4] < mem.FirstAddress {
 		inOutbuf = c.unusualBuffer(4)
 		if c.err != nil {
 			return errRefused
@@ -3971,7 +3971,7 @@ func (c *call) mpiPackExternal(f *frame.Call, p *core.Process) error {
 func (c *call) mpiUnpackExternal(f *frame.Call, p *core.Process) error {
 	c.prepare()
 	inInbuf := uintptr(f.Args[1])
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		inInbuf = c.unusualBuffer(1)
 		if c.err != nil {
 			return errRefused
@@ -3980,7 +3980,7 @@ func (c *call) mpiUnpackExternal(f *frame.Call, p *core.Process) error {
 	var data4 core.Data
 	data4.Type = c.id(f.Args[6])
 	data4.Addr, data4.Count, data4.Names = uintptr(f.Args[4]), f.Args[5], &namesOutbufOutcountDatatype
-	if f.Args[4] < firstAddress {
+	if f.Args[4] < mem.FirstAddress {
 		c.unusualData(4, &data4)
 	}
 	if f.Args[3] == 0 {
@@ -4109,7 +4109,7 @@ func (c *call) mpiBcast(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufferCountDatatype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	var inComm *core.Comm
@@ -4138,7 +4138,7 @@ func (c *call) mpiIbcast(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufferCountDatatype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	if f.Args[5] == 0 {
@@ -4175,7 +4175,7 @@ func (c *call) mpiBcastInit(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufferCountDatatype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	if f.Args[6] == 0 {
@@ -4216,13 +4216,13 @@ func (c *call) mpiGather(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	var data3 core.Data
 	data3.Type = c.id(f.Args[5])
 	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
-	if f.Args[3] < firstAddress {
+	if f.Args[3] < mem.FirstAddress {
 		c.unusualData(3, &data3)
 	}
 	var inComm *core.Comm
@@ -4251,13 +4251,13 @@ func (c *call) mpiIgather(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	var data3 core.Data
 	data3.Type = c.id(f.Args[5])
 	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
-	if f.Args[3] < firstAddress {
+	if f.Args[3] < mem.FirstAddress {
 		c.unusualData(3, &data3)
 	}
 	if f.Args[8] == 0 {
@@ -4294,13 +4294,13 @@ func (c *call) mpiGatherInit(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	var data3 core.Data
 	data3.Type = c.id(f.Args[5])
 	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
-	if f.Args[3] < firstAddress {
+	if f.Args[3] < mem.FirstAddress {
 		c.unusualData(3, &data3)
 	}
 	if f.Args[9] == 0 {
@@ -4341,11 +4341,11 @@ func (c *call) mpiGatherv(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	inRecvbuf := uintptr(f.Args[3])
-	if f.Args[3] < firstAddress {
+	if f.Args[3] < mem.FirstAddress {
 		inRecvbuf = c.unusualBuffer(3)
 		if c.err != nil {
 			return errRefused
@@ -4382,11 +4382,11 @@ func (c *call) mpiIgatherv(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	inRecvbuf := uintptr(f.Args[3])
-	if f.Args[3] < firstAddress {
+	if f.Args[3] < mem.FirstAddress {
 		inRecvbuf = c.unusualBuffer(3)
 		if c.err != nil {
 			return errRefused
@@ -4431,11 +4431,11 @@ func (c *call) mpiGathervInit(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	inRecvbuf := uintptr(f.Args[3])
-	if f.Args[3] < firstAddress {
+	if f.Args[3] < mem.FirstAddress {
 		inRecvbuf = c.unusualBuffer(3)
 		if c.err != nil {
 			return errRefused
@@ -4484,13 +4484,13 @@ func (c *call) mpiScatter(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	var data3 core.Data
 	data3.Type = c.id(f.Args[5])
 	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
-	if f.Args[3] < firstAddress {
+	if f.Args[3] < mem.FirstAddress {
 		c.unusualData(3, &data3)
 	}
 	var inComm *core.Comm
@@ -4519,13 +4519,13 @@ func (c *call) mpiIscatter(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	var data3 core.Data
 	data3.Type = c.id(f.Args[5])
 	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
-	if f.Args[3] < firstAddress {
+	if f.Args[3] < mem.FirstAddress {
 		c.unusualData(3, &data3)
 	}
 	if f.Args[8] == 0 {
@@ -4562,13 +4562,13 @@ func (c *call) mpiScatterInit(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	var data3 core.Data
 	data3.Type = c.id(f.Args[5])
 	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
-	if f.Args[3] < firstAddress {
+	if f.Args[3] < mem.FirstAddress {
 		c.unusualData(3, &data3)
 	}
 	if f.Args[9] == 0 {
@@ -4607,7 +4607,7 @@ func (c *call) mpiScatterInit(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiScatterv(f *frame.Call, p *core.Process) error {
 	inSendbuf := uintptr(f.Args[0])
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		inSendbuf = c.unusualBuffer(0)
 		if c.err != nil {
 			return errRefused
@@ -4616,7 +4616,7 @@ func (c *call) mpiScatterv(f *frame.Call, p *core.Process) error {
 	var data4 core.Data
 	data4.Type = c.id(f.Args[6])
 	data4.Addr, data4.Count, data4.Names = uintptr(f.Args[4]), f.Args[5], &namesRecvbufRecvcountRecvtype
-	if f.Args[4] < firstAddress {
+	if f.Args[4] < mem.FirstAddress {
 		c.unusualData(4, &data4)
 	}
 	var inComm *core.Comm
@@ -4648,7 +4648,7 @@ func (c *call) mpiScatterv(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiIscatterv(f *frame.Call, p *core.Process) error {
 	inSendbuf := uintptr(f.Args[0])
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		inSendbuf = c.unusualBuffer(0)
 		if c.err != nil {
 			return errRefused
@@ -4657,7 +4657,7 @@ func (c *call) mpiIscatterv(f *frame.Call, p *core.Process) error {
 	var data4 core.Data
 	data4.Type = c.id(f.Args[6])
 	data4.Addr, data4.Count, data4.Names = uintptr(f.Args[4]), f.Args[5], &namesRecvbufRecvcountRecvtype
-	if f.Args[4] < firstAddress {
+	if f.Args[4] < mem.FirstAddress {
 		c.unusualData(4, &data4)
 	}
 	if f.Args[9] == 0 {
@@ -4697,7 +4697,7 @@ func (c *call) mpiIscatterv(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiScattervInit(f *frame.Call, p *core.Process) error {
 	inSendbuf := uintptr(f.Args[0])
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		inSendbuf = c.unusualBuffer(0)
 		if c.err != nil {
 			return errRefused
@@ -4706,7 +4706,7 @@ func (c *call) mpiScattervInit(f *frame.Call, p *core.Process) error {
 	var data4 core.Data
 	data4.Type = c.id(f.Args[6])
 	data4.Addr, data4.Count, data4.Names = uintptr(f.Args[4]), f.Args[5], &namesRecvbufRecvcountRecvtype
-	if f.Args[4] < firstAddress {
+	if f.Args[4] < mem.FirstAddress {
 		c.unusualData(4, &data4)
 	}
 	if f.Args[10] == 0 {
@@ -4752,13 +4752,13 @@ func (c *call) mpiAllgather(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	var data3 core.Data
 	data3.Type = c.id(f.Args[5])
 	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
-	if f.Args[3] < firstAddress {
+	if f.Args[3] < mem.FirstAddress {
 		c.unusualData(3, &data3)
 	}
 	var inComm *core.Comm
@@ -4786,13 +4786,13 @@ func (c *call) mpiIallgather(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	var data3 core.Data
 	data3.Type = c.id(f.Args[5])
 	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
-	if f.Args[3] < firstAddress {
+	if f.Args[3] < mem.FirstAddress {
 		c.unusualData(3, &data3)
 	}
 	if f.Args[7] == 0 {
@@ -4828,13 +4828,13 @@ func (c *call) mpiAllgatherInit(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	var data3 core.Data
 	data3.Type = c.id(f.Args[5])
 	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
-	if f.Args[3] < firstAddress {
+	if f.Args[3] < mem.FirstAddress {
 		c.unusualData(3, &data3)
 	}
 	if f.Args[8] == 0 {
@@ -4874,11 +4874,11 @@ func (c *call) mpiAllgatherv(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	inRecvbuf := uintptr(f.Args[3])
-	if f.Args[3] < firstAddress {
+	if f.Args[3] < mem.FirstAddress {
 		inRecvbuf = c.unusualBuffer(3)
 		if c.err != nil {
 			return errRefused
@@ -4914,11 +4914,11 @@ func (c *call) mpiIallgatherv(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	inRecvbuf := uintptr(f.Args[3])
-	if f.Args[3] < firstAddress {
+	if f.Args[3] < mem.FirstAddress {
 		inRecvbuf = c.unusualBuffer(3)
 		if c.err != nil {
 			return errRefused
@@ -4962,11 +4962,11 @@ func (c *call) mpiAllgathervInit(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	inRecvbuf := uintptr(f.Args[3])
-	if f.Args[3] < firstAddress {
+	if f.Args[3] < mem.FirstAddress {
 		inRecvbuf = c.unusualBuffer(3)
 		if c.err != nil {
 			return errRefused
@@ -5014,13 +5014,13 @@ func (c *call) mpiAlltoall(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	var data3 core.Data
 	data3.Type = c.id(f.Args[5])
 	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
-	if f.Args[3] < firstAddress {
+	if f.Args[3] < mem.FirstAddress {
 		c.unusualData(3, &data3)
 	}
 	var inComm *core.Comm
@@ -5048,13 +5048,13 @@ func (c *call) mpiIalltoall(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	var data3 core.Data
 	data3.Type = c.id(f.Args[5])
 	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
-	if f.Args[3] < firstAddress {
+	if f.Args[3] < mem.FirstAddress {
 		c.unusualData(3, &data3)
 	}
 	if f.Args[7] == 0 {
@@ -5090,13 +5090,13 @@ func (c *call) mpiAlltoallInit(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	var data3 core.Data
 	data3.Type = c.id(f.Args[5])
 	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
-	if f.Args[3] < firstAddress {
+	if f.Args[3] < mem.FirstAddress {
 		c.unusualData(3, &data3)
 	}
 	if f.Args[8] == 0 {
@@ -5134,14 +5134,14 @@ func (c *call) mpiAlltoallInit(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiAlltoallv(f *frame.Call, p *core.Process) error {
 	inSendbuf := uintptr(f.Args[0])
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		inSendbuf = c.unusualBuffer(0)
 		if c.err != nil {
 			return errRefused
 		}
 	}
 	inRecvbuf := uintptr(f.Args[4])
-	if f.Args[4] < firstAddress {
+	if f.Args[4] < mem.FirstAddress {
 		inRecvbuf = c.unusualBuffer(4)
 		if c.err != nil {
 			return errRefused
@@ -5180,14 +5180,14 @@ func (c *call) mpiAlltoallv(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiIalltoallv(f *frame.Call, p *core.Process) error {
 	inSendbuf := uintptr(f.Args[0])
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		inSendbuf = c.unusualBuffer(0)
 		if c.err != nil {
 			return errRefused
 		}
 	}
 	inRecvbuf := uintptr(f.Args[4])
-	if f.Args[4] < firstAddress {
+	if f.Args[4] < mem.FirstAddress {
 		inRecvbuf = c.unusualBuffer(4)
 		if c.err != nil {
 			return errRefused
@@ -5234,14 +5234,14 @@ func (c *call) mpiIalltoallv(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiAlltoallvInit(f *frame.Call, p *core.Process) error {
 	inSendbuf := uintptr(f.Args[0])
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		inSendbuf = c.unusualBuffer(0)
 		if c.err != nil {
 			return errRefused
 		}
 	}
 	inRecvbuf := uintptr(f.Args[4])
-	if f.Args[4] < firstAddress {
+	if f.Args[4] < mem.FirstAddress {
 		inRecvbuf = c.unusualBuffer(4)
 		if c.err != nil {
 			return errRefused
@@ -5292,14 +5292,14 @@ func (c *call) mpiAlltoallvInit(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiAlltoallw(f *frame.Call, p *core.Process) error {
 	inSendbuf := uintptr(f.Args[0])
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		inSendbuf = c.unusualBuffer(0)
 		if c.err != nil {
 			return errRefused
 		}
 	}
 	inRecvbuf := uintptr(f.Args[4])
-	if f.Args[4] < firstAddress {
+	if f.Args[4] < mem.FirstAddress {
 		inRecvbuf = c.unusualBuffer(4)
 		if c.err != nil {
 			return errRefused
@@ -5339,14 +5339,14 @@ func (c *call) mpiAlltoallw(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiIalltoallw(f *frame.Call, p *core.Process) error {
 	inSendbuf := uintptr(f.Args[0])
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		inSendbuf = c.unusualBuffer(0)
 		if c.err != nil {
 			return errRefused
 		}
 	}
 	inRecvbuf := uintptr(f.Args[4])
-	if f.Args[4] < firstAddress {
+	if f.Args[4] < mem.FirstAddress {
 		inRecvbuf = c.unusualBuffer(4)
 		if c.err != nil {
 			return errRefused
@@ -5393,14 +5393,14 @@ func (c *call) mpiIalltoallw(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiAlltoallwInit(f *frame.Call, p *core.Process) error {
 	inSendbuf := uintptr(f.Args[0])
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		inSendbuf = c.unusualBuffer(0)
 		if c.err != nil {
 			return errRefused
 		}
 	}
 	inRecvbuf := uintptr(f.Args[4])
-	if f.Args[4] < firstAddress {
+	if f.Args[4] < mem.FirstAddress {
 		inRecvbuf = c.unusualBuffer(4)
 		if c.err != nil {
 			return errRefused
@@ -5451,14 +5451,14 @@ func (c *call) mpiAlltoallwInit(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiReduce(f *frame.Call, p *core.Process) error {
 	inSendbuf := uintptr(f.Args[0])
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		inSendbuf = c.unusualBuffer(0)
 		if c.err != nil {
 			return errRefused
 		}
 	}
 	inRecvbuf := uintptr(f.Args[1])
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		inRecvbuf = c.unusualBuffer(1)
 		if c.err != nil {
 			return errRefused
@@ -5491,14 +5491,14 @@ func (c *call) mpiReduce(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiIreduce(f *frame.Call, p *core.Process) error {
 	inSendbuf := uintptr(f.Args[0])
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		inSendbuf = c.unusualBuffer(0)
 		if c.err != nil {
 			return errRefused
 		}
 	}
 	inRecvbuf := uintptr(f.Args[1])
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		inRecvbuf = c.unusualBuffer(1)
 		if c.err != nil {
 			return errRefused
@@ -5539,14 +5539,14 @@ func (c *call) mpiIreduce(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiReduceInit(f *frame.Call, p *core.Process) error {
 	inSendbuf := uintptr(f.Args[0])
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		inSendbuf = c.unusualBuffer(0)
 		if c.err != nil {
 			return errRefused
 		}
 	}
 	inRecvbuf := uintptr(f.Args[1])
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		inRecvbuf = c.unusualBuffer(1)
 		if c.err != nil {
 			return errRefused
@@ -5591,14 +5591,14 @@ func (c *call) mpiReduceInit(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiAllreduce(f *frame.Call, p *core.Process) error {
 	inSendbuf := uintptr(f.Args[0])
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		inSendbuf = c.unusualBuffer(0)
 		if c.err != nil {
 			return errRefused
 		}
 	}
 	inRecvbuf := uintptr(f.Args[1])
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		inRecvbuf = c.unusualBuffer(1)
 		if c.err != nil {
 			return errRefused
@@ -5636,14 +5636,14 @@ func (c *call) mpiAllreduce(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiIallreduce(f *frame.Call, p *core.Process) error {
 	inSendbuf := uintptr(f.Args[0])
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		inSendbuf = c.unusualBuffer(0)
 		if c.err != nil {
 			return errRefused
 		}
 	}
 	inRecvbuf := uintptr(f.Args[1])
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		inRecvbuf = c.unusualBuffer(1)
 		if c.err != nil {
 			return errRefused
@@ -5689,14 +5689,14 @@ func (c *call) mpiIallreduce(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiAllreduceInit(f *frame.Call, p *core.Process) error {
 	inSendbuf := uintptr(f.Args[0])
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		inSendbuf = c.unusualBuffer(0)
 		if c.err != nil {
 			return errRefused
 		}
 	}
 	inRecvbuf := uintptr(f.Args[1])
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		inRecvbuf = c.unusualBuffer(1)
 		if c.err != nil {
 			return errRefused
@@ -5746,14 +5746,14 @@ func (c *call) mpiAllreduceInit(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiReduceScatter(f *frame.Call, p *core.Process) error {
 	inSendbuf := uintptr(f.Args[0])
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		inSendbuf = c.unusualBuffer(0)
 		if c.err != nil {
 			return errRefused
 		}
 	}
 	inRecvbuf := uintptr(f.Args[1])
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		inRecvbuf = c.unusualBuffer(1)
 		if c.err != nil {
 			return errRefused
@@ -5791,14 +5791,14 @@ func (c *call) mpiReduceScatter(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiIreduceScatter(f *frame.Call, p *core.Process) error {
 	inSendbuf := uintptr(f.Args[0])
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		inSendbuf = c.unusualBuffer(0)
 		if c.err != nil {
 			return errRefused
 		}
 	}
 	inRecvbuf := uintptr(f.Args[1])
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		inRecvbuf = c.unusualBuffer(1)
 		if c.err != nil {
 			return errRefused
@@ -5844,14 +5844,14 @@ func (c *call) mpiIreduceScatter(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiReduceScatterInit(f *frame.Call, p *core.Process) error {
 	inSendbuf := uintptr(f.Args[0])
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		inSendbuf = c.unusualBuffer(0)
 		if c.err != nil {
 			return errRefused
 		}
 	}
 	inRecvbuf := uintptr(f.Args[1])
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		inRecvbuf = c.unusualBuffer(1)
 		if c.err != nil {
 			return errRefused
@@ -5901,14 +5901,14 @@ func (c *call) mpiReduceScatterInit(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiReduceScatterBlock(f *frame.Call, p *core.Process) error {
 	inSendbuf := uintptr(f.Args[0])
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		inSendbuf = c.unusualBuffer(0)
 		if c.err != nil {
 			return errRefused
 		}
 	}
 	inRecvbuf := uintptr(f.Args[1])
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		inRecvbuf = c.unusualBuffer(1)
 		if c.err != nil {
 			return errRefused
@@ -5946,14 +5946,14 @@ func (c *call) mpiReduceScatterBlock(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiIreduceScatterBlock(f *frame.Call, p *core.Process) error {
 	inSendbuf := uintptr(f.Args[0])
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		inSendbuf = c.unusualBuffer(0)
 		if c.err != nil {
 			return errRefused
 		}
 	}
 	inRecvbuf := uintptr(f.Args[1])
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		inRecvbuf = c.unusualBuffer(1)
 		if c.err != nil {
 			return errRefused
@@ -5999,14 +5999,14 @@ func (c *call) mpiIreduceScatterBlock(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiReduceScatterBlockInit(f *frame.Call, p *core.Process) error {
 	inSendbuf := uintptr(f.Args[0])
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		inSendbuf = c.unusualBuffer(0)
 		if c.err != nil {
 			return errRefused
 		}
 	}
 	inRecvbuf := uintptr(f.Args[1])
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		inRecvbuf = c.unusualBuffer(1)
 		if c.err != nil {
 			return errRefused
@@ -6056,14 +6056,14 @@ func (c *call) mpiReduceScatterBlockInit(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiScan(f *frame.Call, p *core.Process) error {
 	inSendbuf := uintptr(f.Args[0])
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		inSendbuf = c.unusualBuffer(0)
 		if c.err != nil {
 			return errRefused
 		}
 	}
 	inRecvbuf := uintptr(f.Args[1])
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		inRecvbuf = c.unusualBuffer(1)
 		if c.err != nil {
 			return errRefused
@@ -6101,14 +6101,14 @@ func (c *call) mpiScan(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiIscan(f *frame.Call, p *core.Process) error {
 	inSendbuf := uintptr(f.Args[0])
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		inSendbuf = c.unusualBuffer(0)
 		if c.err != nil {
 			return errRefused
 		}
 	}
 	inRecvbuf := uintptr(f.Args[1])
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		inRecvbuf = c.unusualBuffer(1)
 		if c.err != nil {
 			return errRefused
@@ -6154,14 +6154,14 @@ func (c *call) mpiIscan(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiScanInit(f *frame.Call, p *core.Process) error {
 	inSendbuf := uintptr(f.Args[0])
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		inSendbuf = c.unusualBuffer(0)
 		if c.err != nil {
 			return errRefused
 		}
 	}
 	inRecvbuf := uintptr(f.Args[1])
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		inRecvbuf = c.unusualBuffer(1)
 		if c.err != nil {
 			return errRefused
@@ -6211,14 +6211,14 @@ func (c *call) mpiScanInit(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiExscan(f *frame.Call, p *core.Process) error {
 	inSendbuf := uintptr(f.Args[0])
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		inSendbuf = c.unusualBuffer(0)
 		if c.err != nil {
 			return errRefused
 		}
 	}
 	inRecvbuf := uintptr(f.Args[1])
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		inRecvbuf = c.unusualBuffer(1)
 		if c.err != nil {
 			return errRefused
@@ -6256,14 +6256,14 @@ func (c *call) mpiExscan(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiIexscan(f *frame.Call, p *core.Process) error {
 	inSendbuf := uintptr(f.Args[0])
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		inSendbuf = c.unusualBuffer(0)
 		if c.err != nil {
 			return errRefused
 		}
 	}
 	inRecvbuf := uintptr(f.Args[1])
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		inRecvbuf = c.unusualBuffer(1)
 		if c.err != nil {
 			return errRefused
@@ -6309,14 +6309,14 @@ func (c *call) mpiIexscan(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiExscanInit(f *frame.Call, p *core.Process) error {
 	inSendbuf := uintptr(f.Args[0])
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		inSendbuf = c.unusualBuffer(0)
 		if c.err != nil {
 			return errRefused
 		}
 	}
 	inRecvbuf := uintptr(f.Args[1])
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		inRecvbuf = c.unusualBuffer(1)
 		if c.err != nil {
 			return errRefused
@@ -6368,13 +6368,13 @@ func (c *call) mpiNeighborAllgather(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	var data3 core.Data
 	data3.Type = c.id(f.Args[5])
 	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
-	if f.Args[3] < firstAddress {
+	if f.Args[3] < mem.FirstAddress {
 		c.unusualData(3, &data3)
 	}
 	var inComm *core.Comm
@@ -6402,13 +6402,13 @@ func (c *call) mpiIneighborAllgather(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	var data3 core.Data
 	data3.Type = c.id(f.Args[5])
 	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
-	if f.Args[3] < firstAddress {
+	if f.Args[3] < mem.FirstAddress {
 		c.unusualData(3, &data3)
 	}
 	if f.Args[7] == 0 {
@@ -6444,13 +6444,13 @@ func (c *call) mpiNeighborAllgatherInit(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	var data3 core.Data
 	data3.Type = c.id(f.Args[5])
 	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
-	if f.Args[3] < firstAddress {
+	if f.Args[3] < mem.FirstAddress {
 		c.unusualData(3, &data3)
 	}
 	if f.Args[8] == 0 {
@@ -6490,11 +6490,11 @@ func (c *call) mpiNeighborAllgatherv(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	inRecvbuf := uintptr(f.Args[3])
-	if f.Args[3] < firstAddress {
+	if f.Args[3] < mem.FirstAddress {
 		inRecvbuf = c.unusualBuffer(3)
 		if c.err != nil {
 			return errRefused
@@ -6530,11 +6530,11 @@ func (c *call) mpiIneighborAllgatherv(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	inRecvbuf := uintptr(f.Args[3])
-	if f.Args[3] < firstAddress {
+	if f.Args[3] < mem.FirstAddress {
 		inRecvbuf = c.unusualBuffer(3)
 		if c.err != nil {
 			return errRefused
@@ -6578,11 +6578,11 @@ func (c *call) mpiNeighborAllgathervInit(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	inRecvbuf := uintptr(f.Args[3])
-	if f.Args[3] < firstAddress {
+	if f.Args[3] < mem.FirstAddress {
 		inRecvbuf = c.unusualBuffer(3)
 		if c.err != nil {
 			return errRefused
@@ -6630,13 +6630,13 @@ func (c *call) mpiNeighborAlltoall(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	var data3 core.Data
 	data3.Type = c.id(f.Args[5])
 	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
-	if f.Args[3] < firstAddress {
+	if f.Args[3] < mem.FirstAddress {
 		c.unusualData(3, &data3)
 	}
 	var inComm *core.Comm
@@ -6664,13 +6664,13 @@ func (c *call) mpiIneighborAlltoall(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	var data3 core.Data
 	data3.Type = c.id(f.Args[5])
 	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
-	if f.Args[3] < firstAddress {
+	if f.Args[3] < mem.FirstAddress {
 		c.unusualData(3, &data3)
 	}
 	if f.Args[7] == 0 {
@@ -6706,13 +6706,13 @@ func (c *call) mpiNeighborAlltoallInit(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	var data3 core.Data
 	data3.Type = c.id(f.Args[5])
 	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
-	if f.Args[3] < firstAddress {
+	if f.Args[3] < mem.FirstAddress {
 		c.unusualData(3, &data3)
 	}
 	if f.Args[8] == 0 {
@@ -6750,14 +6750,14 @@ func (c *call) mpiNeighborAlltoallInit(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiNeighborAlltoallv(f *frame.Call, p *core.Process) error {
 	inSendbuf := uintptr(f.Args[0])
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		inSendbuf = c.unusualBuffer(0)
 		if c.err != nil {
 			return errRefused
 		}
 	}
 	inRecvbuf := uintptr(f.Args[4])
-	if f.Args[4] < firstAddress {
+	if f.Args[4] < mem.FirstAddress {
 		inRecvbuf = c.unusualBuffer(4)
 		if c.err != nil {
 			return errRefused
@@ -6796,14 +6796,14 @@ func (c *call) mpiNeighborAlltoallv(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiIneighborAlltoallv(f *frame.Call, p *core.Process) error {
 	inSendbuf := uintptr(f.Args[0])
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		inSendbuf = c.unusualBuffer(0)
 		if c.err != nil {
 			return errRefused
 		}
 	}
 	inRecvbuf := uintptr(f.Args[4])
-	if f.Args[4] < firstAddress {
+	if f.Args[4] < mem.FirstAddress {
 		inRecvbuf = c.unusualBuffer(4)
 		if c.err != nil {
 			return errRefused
@@ -6850,14 +6850,14 @@ func (c *call) mpiIneighborAlltoallv(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiNeighborAlltoallvInit(f *frame.Call, p *core.Process) error {
 	inSendbuf := uintptr(f.Args[0])
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		inSendbuf = c.unusualBuffer(0)
 		if c.err != nil {
 			return errRefused
 		}
 	}
 	inRecvbuf := uintptr(f.Args[4])
-	if f.Args[4] < firstAddress {
+	if f.Args[4] < mem.FirstAddress {
 		inRecvbuf = c.unusualBuffer(4)
 		if c.err != nil {
 			return errRefused
@@ -6908,14 +6908,14 @@ func (c *call) mpiNeighborAlltoallvInit(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiNeighborAlltoallw(f *frame.Call, p *core.Process) error {
 	inSendbuf := uintptr(f.Args[0])
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		inSendbuf = c.unusualBuffer(0)
 		if c.err != nil {
 			return errRefused
 		}
 	}
 	inRecvbuf := uintptr(f.Args[4])
-	if f.Args[4] < firstAddress {
+	if f.Args[4] < mem.FirstAddress {
 		inRecvbuf = c.unusualBuffer(4)
 		if c.err != nil {
 			return errRefused
@@ -6955,14 +6955,14 @@ func (c *call) mpiNeighborAlltoallw(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiIneighborAlltoallw(f *frame.Call, p *core.Process) error {
 	inSendbuf := uintptr(f.Args[0])
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		inSendbuf = c.unusualBuffer(0)
 		if c.err != nil {
 			return errRefused
 		}
 	}
 	inRecvbuf := uintptr(f.Args[4])
-	if f.Args[4] < firstAddress {
+	if f.Args[4] < mem.FirstAddress {
 		inRecvbuf = c.unusualBuffer(4)
 		if c.err != nil {
 			return errRefused
@@ -7009,14 +7009,14 @@ func (c *call) mpiIneighborAlltoallw(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiNeighborAlltoallwInit(f *frame.Call, p *core.Process) error {
 	inSendbuf := uintptr(f.Args[0])
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		inSendbuf = c.unusualBuffer(0)
 		if c.err != nil {
 			return errRefused
 		}
 	}
 	inRecvbuf := uintptr(f.Args[4])
-	if f.Args[4] < firstAddress {
+	if f.Args[4] < mem.FirstAddress {
 		inRecvbuf = c.unusualBuffer(4)
 		if c.err != nil {
 			return errRefused
@@ -7067,14 +7067,14 @@ func (c *call) mpiNeighborAlltoallwInit(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiReduceLocal(f *frame.Call, p *core.Process) error {
 	inInbuf := uintptr(f.Args[0])
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		inInbuf = c.unusualBuffer(0)
 		if c.err != nil {
 			return errRefused
 		}
 	}
 	inInoutbuf := uintptr(f.Args[1])
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		inInoutbuf = c.unusualBuffer(1)
 		if c.err != nil {
 			return errRefused
@@ -8994,7 +8994,7 @@ func (c *call) mpiDistGraphNeighbors(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiWinCreate(f *frame.Call, p *core.Process) error {
 	inBase := uintptr(f.Args[0])
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		inBase = c.unusualBuffer(0)
 		if c.err != nil {
 			return errRefused
@@ -9160,7 +9160,7 @@ func (c *call) mpiWinCreateDynamic(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiWinAttach(f *frame.Call, p *core.Process) error {
 	inBase := uintptr(f.Args[1])
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		inBase = c.unusualBuffer(1)
 		if c.err != nil {
 			return errRefused
@@ -9177,7 +9177,7 @@ func (c *call) mpiWinAttach(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiWinDetach(f *frame.Call, p *core.Process) error {
 	inBase := uintptr(f.Args[1])
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		inBase = c.unusualBuffer(1)
 		if c.err != nil {
 			return errRefused
@@ -9446,7 +9446,7 @@ func (c *call) mpiPut(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesOriginAddrOriginCountOriginDatatype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	inTargetDatatype := p.Datatypes.Get(c.id(f.Args[6]))
@@ -9468,7 +9468,7 @@ func (c *call) mpiGet(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesOriginAddrOriginCountOriginDatatype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	inTargetDatatype := p.Datatypes.Get(c.id(f.Args[6]))
@@ -9490,7 +9490,7 @@ func (c *call) mpiAccumulate(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesOriginAddrOriginCountOriginDatatype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	inTargetDatatype := p.Datatypes.Get(c.id(f.Args[6]))
@@ -9516,13 +9516,13 @@ func (c *call) mpiGetAccumulate(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesOriginAddrOriginCountOriginDatatype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	var data3 core.Data
 	data3.Type = c.id(f.Args[5])
 	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesResultAddrResultCountResultDatatype
-	if f.Args[3] < firstAddress {
+	if f.Args[3] < mem.FirstAddress {
 		c.unusualData(3, &data3)
 	}
 	inTargetDatatype := p.Datatypes.Get(c.id(f.Args[9]))
@@ -9546,14 +9546,14 @@ func (c *call) mpiGetAccumulate(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFetchAndOp(f *frame.Call, p *core.Process) error {
 	inOriginAddr := uintptr(f.Args[0])
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		inOriginAddr = c.unusualBuffer(0)
 		if c.err != nil {
 			return errRefused
 		}
 	}
 	inResultAddr := uintptr(f.Args[1])
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		inResultAddr = c.unusualBuffer(1)
 		if c.err != nil {
 			return errRefused
@@ -9579,21 +9579,21 @@ func (c *call) mpiFetchAndOp(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiCompareAndSwap(f *frame.Call, p *core.Process) error {
 	inOriginAddr := uintptr(f.Args[0])
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		inOriginAddr = c.unusualBuffer(0)
 		if c.err != nil {
 			return errRefused
 		}
 	}
 	inCompareAddr := uintptr(f.Args[1])
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		inCompareAddr = c.unusualBuffer(1)
 		if c.err != nil {
 			return errRefused
 		}
 	}
 	inResultAddr := uintptr(f.Args[2])
-	if f.Args[2] < firstAddress {
+	if f.Args[2] < mem.FirstAddress {
 		inResultAddr = c.unusualBuffer(2)
 		if c.err != nil {
 			return errRefused
@@ -9617,7 +9617,7 @@ func (c *call) mpiRput(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesOriginAddrOriginCountOriginDatatype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	if f.Args[8] == 0 {
@@ -9647,7 +9647,7 @@ func (c *call) mpiRget(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesOriginAddrOriginCountOriginDatatype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	if f.Args[8] == 0 {
@@ -9677,7 +9677,7 @@ func (c *call) mpiRaccumulate(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesOriginAddrOriginCountOriginDatatype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	if f.Args[9] == 0 {
@@ -9711,13 +9711,13 @@ func (c *call) mpiRgetAccumulate(f *frame.Call, p *core.Process) error {
 	var data0 core.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesOriginAddrOriginCountOriginDatatype
-	if f.Args[0] < firstAddress {
+	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
 	var data3 core.Data
 	data3.Type = c.id(f.Args[5])
 	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesResultAddrResultCountResultDatatype
-	if f.Args[3] < firstAddress {
+	if f.Args[3] < mem.FirstAddress {
 		c.unusualData(3, &data3)
 	}
 	if f.Args[12] == 0 {
@@ -10374,7 +10374,7 @@ func (c *call) mpiFileReadAt(f *frame.Call, p *core.Process) error {
 	var data2 core.Data
 	data2.Type = c.id(f.Args[4])
 	data2.Addr, data2.Count, data2.Names = uintptr(f.Args[2]), f.Args[3], &namesBufCountDatatype
-	if f.Args[2] < firstAddress {
+	if f.Args[2] < mem.FirstAddress {
 		c.unusualData(2, &data2)
 	}
 	inFh := c.inFile(0)
@@ -10398,7 +10398,7 @@ func (c *call) mpiFileIreadAt(f *frame.Call, p *core.Process) error {
 	var data2 core.Data
 	data2.Type = c.id(f.Args[4])
 	data2.Addr, data2.Count, data2.Names = uintptr(f.Args[2]), f.Args[3], &namesBufCountDatatype
-	if f.Args[2] < firstAddress {
+	if f.Args[2] < mem.FirstAddress {
 		c.unusualData(2, &data2)
 	}
 	if f.Args[5] == 0 {
@@ -10427,7 +10427,7 @@ func (c *call) mpiFileWriteAt(f *frame.Call, p *core.Process) error {
 	var data2 core.Data
 	data2.Type = c.id(f.Args[4])
 	data2.Addr, data2.Count, data2.Names = uintptr(f.Args[2]), f.Args[3], &namesBufCountDatatype
-	if f.Args[2] < firstAddress {
+	if f.Args[2] < mem.FirstAddress {
 		c.unusualData(2, &data2)
 	}
 	inFh := c.inFile(0)
@@ -10451,7 +10451,7 @@ func (c *call) mpiFileIwriteAt(f *frame.Call, p *core.Process) error {
 	var data2 core.Data
 	data2.Type = c.id(f.Args[4])
 	data2.Addr, data2.Count, data2.Names = uintptr(f.Args[2]), f.Args[3], &namesBufCountDatatype
-	if f.Args[2] < firstAddress {
+	if f.Args[2] < mem.FirstAddress {
 		c.unusualData(2, &data2)
 	}
 	if f.Args[5] == 0 {
@@ -10480,7 +10480,7 @@ func (c *call) mpiFileReadAtAll(f *frame.Call, p *core.Process) error {
 	var data2 core.Data
 	data2.Type = c.id(f.Args[4])
 	data2.Addr, data2.Count, data2.Names = uintptr(f.Args[2]), f.Args[3], &namesBufCountDatatype
-	if f.Args[2] < firstAddress {
+	if f.Args[2] < mem.FirstAddress {
 		c.unusualData(2, &data2)
 	}
 	inFh := c.inFile(0)
@@ -10504,7 +10504,7 @@ func (c *call) mpiFileIreadAtAll(f *frame.Call, p *core.Process) error {
 	var data2 core.Data
 	data2.Type = c.id(f.Args[4])
 	data2.Addr, data2.Count, data2.Names = uintptr(f.Args[2]), f.Args[3], &namesBufCountDatatype
-	if f.Args[2] < firstAddress {
+	if f.Args[2] < mem.FirstAddress {
 		c.unusualData(2, &data2)
 	}
 	if f.Args[5] == 0 {
@@ -10533,7 +10533,7 @@ func (c *call) mpiFileWriteAtAll(f *frame.Call, p *core.Process) error {
 	var data2 core.Data
 	data2.Type = c.id(f.Args[4])
 	data2.Addr, data2.Count, data2.Names = uintptr(f.Args[2]), f.Args[3], &namesBufCountDatatype
-	if f.Args[2] < firstAddress {
+	if f.Args[2] < mem.FirstAddress {
 		c.unusualData(2, &data2)
 	}
 	inFh := c.inFile(0)
@@ -10557,7 +10557,7 @@ func (c *call) mpiFileIwriteAtAll(f *frame.Call, p *core.Process) error {
 	var data2 core.Data
 	data2.Type = c.id(f.Args[4])
 	data2.Addr, data2.Count, data2.Names = uintptr(f.Args[2]), f.Args[3], &namesBufCountDatatype
-	if f.Args[2] < firstAddress {
+	if f.Args[2] < mem.FirstAddress {
 		c.unusualData(2, &data2)
 	}
 	if f.Args[5] == 0 {
@@ -10586,7 +10586,7 @@ func (c *call) mpiFileRead(f *frame.Call, p *core.Process) error {
 	var data1 core.Data
 	data1.Type = c.id(f.Args[3])
 	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		c.unusualData(1, &data1)
 	}
 	inFh := c.inFile(0)
@@ -10609,7 +10609,7 @@ func (c *call) mpiFileIread(f *frame.Call, p *core.Process) error {
 	var data1 core.Data
 	data1.Type = c.id(f.Args[3])
 	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		c.unusualData(1, &data1)
 	}
 	if f.Args[4] == 0 {
@@ -10637,7 +10637,7 @@ func (c *call) mpiFileWrite(f *frame.Call, p *core.Process) error {
 	var data1 core.Data
 	data1.Type = c.id(f.Args[3])
 	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		c.unusualData(1, &data1)
 	}
 	inFh := c.inFile(0)
@@ -10660,7 +10660,7 @@ func (c *call) mpiFileIwrite(f *frame.Call, p *core.Process) error {
 	var data1 core.Data
 	data1.Type = c.id(f.Args[3])
 	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		c.unusualData(1, &data1)
 	}
 	if f.Args[4] == 0 {
@@ -10688,7 +10688,7 @@ func (c *call) mpiFileReadAll(f *frame.Call, p *core.Process) error {
 	var data1 core.Data
 	data1.Type = c.id(f.Args[3])
 	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		c.unusualData(1, &data1)
 	}
 	inFh := c.inFile(0)
@@ -10711,7 +10711,7 @@ func (c *call) mpiFileIreadAll(f *frame.Call, p *core.Process) error {
 	var data1 core.Data
 	data1.Type = c.id(f.Args[3])
 	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		c.unusualData(1, &data1)
 	}
 	if f.Args[4] == 0 {
@@ -10739,7 +10739,7 @@ func (c *call) mpiFileWriteAll(f *frame.Call, p *core.Process) error {
 	var data1 core.Data
 	data1.Type = c.id(f.Args[3])
 	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		c.unusualData(1, &data1)
 	}
 	inFh := c.inFile(0)
@@ -10762,7 +10762,7 @@ func (c *call) mpiFileIwriteAll(f *frame.Call, p *core.Process) error {
 	var data1 core.Data
 	data1.Type = c.id(f.Args[3])
 	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		c.unusualData(1, &data1)
 	}
 	if f.Args[4] == 0 {
@@ -10790,7 +10790,7 @@ func (c *call) mpiFileReadShared(f *frame.Call, p *core.Process) error {
 	var data1 core.Data
 	data1.Type = c.id(f.Args[3])
 	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		c.unusualData(1, &data1)
 	}
 	inFh := c.inFile(0)
@@ -10813,7 +10813,7 @@ func (c *call) mpiFileIreadShared(f *frame.Call, p *core.Process) error {
 	var data1 core.Data
 	data1.Type = c.id(f.Args[3])
 	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		c.unusualData(1, &data1)
 	}
 	if f.Args[4] == 0 {
@@ -10841,7 +10841,7 @@ func (c *call) mpiFileWriteShared(f *frame.Call, p *core.Process) error {
 	var data1 core.Data
 	data1.Type = c.id(f.Args[3])
 	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		c.unusualData(1, &data1)
 	}
 	inFh := c.inFile(0)
@@ -10864,7 +10864,7 @@ func (c *call) mpiFileIwriteShared(f *frame.Call, p *core.Process) error {
 	var data1 core.Data
 	data1.Type = c.id(f.Args[3])
 	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		c.unusualData(1, &data1)
 	}
 	if f.Args[4] == 0 {
@@ -10892,7 +10892,7 @@ func (c *call) mpiFileReadOrdered(f *frame.Call, p *core.Process) error {
 	var data1 core.Data
 	data1.Type = c.id(f.Args[3])
 	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		c.unusualData(1, &data1)
 	}
 	inFh := c.inFile(0)
@@ -10915,7 +10915,7 @@ func (c *call) mpiFileWriteOrdered(f *frame.Call, p *core.Process) error {
 	var data1 core.Data
 	data1.Type = c.id(f.Args[3])
 	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		c.unusualData(1, &data1)
 	}
 	inFh := c.inFile(0)
@@ -10938,7 +10938,7 @@ func (c *call) mpiFileReadAtAllBegin(f *frame.Call, p *core.Process) error {
 	var data2 core.Data
 	data2.Type = c.id(f.Args[4])
 	data2.Addr, data2.Count, data2.Names = uintptr(f.Args[2]), f.Args[3], &namesBufCountDatatype
-	if f.Args[2] < firstAddress {
+	if f.Args[2] < mem.FirstAddress {
 		c.unusualData(2, &data2)
 	}
 	inFh := c.inFile(0)
@@ -10953,7 +10953,7 @@ func (c *call) mpiFileReadAtAllBegin(f *frame.Call, p *core.Process) error {
 func (c *call) mpiFileReadAtAllEnd(f *frame.Call, p *core.Process) error {
 	c.prepare()
 	inBuf := uintptr(f.Args[1])
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		inBuf = c.unusualBuffer(1)
 		if c.err != nil {
 			return errRefused
@@ -10975,7 +10975,7 @@ func (c *call) mpiFileWriteAtAllBegin(f *frame.Call, p *core.Process) error {
 	var data2 core.Data
 	data2.Type = c.id(f.Args[4])
 	data2.Addr, data2.Count, data2.Names = uintptr(f.Args[2]), f.Args[3], &namesBufCountDatatype
-	if f.Args[2] < firstAddress {
+	if f.Args[2] < mem.FirstAddress {
 		c.unusualData(2, &data2)
 	}
 	inFh := c.inFile(0)
@@ -10990,7 +10990,7 @@ func (c *call) mpiFileWriteAtAllBegin(f *frame.Call, p *core.Process) error {
 func (c *call) mpiFileWriteAtAllEnd(f *frame.Call, p *core.Process) error {
 	c.prepare()
 	inBuf := uintptr(f.Args[1])
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		inBuf = c.unusualBuffer(1)
 		if c.err != nil {
 			return errRefused
@@ -11012,7 +11012,7 @@ func (c *call) mpiFileReadAllBegin(f *frame.Call, p *core.Process) error {
 	var data1 core.Data
 	data1.Type = c.id(f.Args[3])
 	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		c.unusualData(1, &data1)
 	}
 	inFh := c.inFile(0)
@@ -11026,7 +11026,7 @@ func (c *call) mpiFileReadAllBegin(f *frame.Call, p *core.Process) error {
 func (c *call) mpiFileReadAllEnd(f *frame.Call, p *core.Process) error {
 	c.prepare()
 	inBuf := uintptr(f.Args[1])
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		inBuf = c.unusualBuffer(1)
 		if c.err != nil {
 			return errRefused
@@ -11048,7 +11048,7 @@ func (c *call) mpiFileWriteAllBegin(f *frame.Call, p *core.Process) error {
 	var data1 core.Data
 	data1.Type = c.id(f.Args[3])
 	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		c.unusualData(1, &data1)
 	}
 	inFh := c.inFile(0)
@@ -11062,7 +11062,7 @@ func (c *call) mpiFileWriteAllBegin(f *frame.Call, p *core.Process) error {
 func (c *call) mpiFileWriteAllEnd(f *frame.Call, p *core.Process) error {
 	c.prepare()
 	inBuf := uintptr(f.Args[1])
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		inBuf = c.unusualBuffer(1)
 		if c.err != nil {
 			return errRefused
@@ -11084,7 +11084,7 @@ func (c *call) mpiFileReadOrderedBegin(f *frame.Call, p *core.Process) error {
 	var data1 core.Data
 	data1.Type = c.id(f.Args[3])
 	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		c.unusualData(1, &data1)
 	}
 	inFh := c.inFile(0)
@@ -11098,7 +11098,7 @@ func (c *call) mpiFileReadOrderedBegin(f *frame.Call, p *core.Process) error {
 func (c *call) mpiFileReadOrderedEnd(f *frame.Call, p *core.Process) error {
 	c.prepare()
 	inBuf := uintptr(f.Args[1])
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		inBuf = c.unusualBuffer(1)
 		if c.err != nil {
 			return errRefused
@@ -11120,7 +11120,7 @@ func (c *call) mpiFileWriteOrderedBegin(f *frame.Call, p *core.Process) error {
 	var data1 core.Data
 	data1.Type = c.id(f.Args[3])
 	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		c.unusualData(1, &data1)
 	}
 	inFh := c.inFile(0)
@@ -11134,7 +11134,7 @@ func (c *call) mpiFileWriteOrderedBegin(f *frame.Call, p *core.Process) error {
 func (c *call) mpiFileWriteOrderedEnd(f *frame.Call, p *core.Process) error {
 	c.prepare()
 	inBuf := uintptr(f.Args[1])
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		inBuf = c.unusualBuffer(1)
 		if c.err != nil {
 			return errRefused
@@ -12009,7 +12009,7 @@ func (c *call) mpiTCvarRead(f *frame.Call, p *core.Process) error {
 		return err
 	}
 	inBuf := uintptr(f.Args[1])
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		inBuf = c.unusualBuffer(1)
 		if c.err != nil {
 			return errRefused
@@ -12025,7 +12025,7 @@ func (c *call) mpiTCvarWrite(f *frame.Call, p *core.Process) error {
 		return err
 	}
 	inBuf := uintptr(f.Args[1])
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		inBuf = c.unusualBuffer(1)
 		if c.err != nil {
 			return errRefused
@@ -12209,7 +12209,7 @@ func (c *call) mpiTPvarRead(f *frame.Call, p *core.Process) error {
 		return err
 	}
 	inBuf := uintptr(f.Args[2])
-	if f.Args[2] < firstAddress {
+	if f.Args[2] < mem.FirstAddress {
 		inBuf = c.unusualBuffer(2)
 		if c.err != nil {
 			return errRefused
@@ -12226,7 +12226,7 @@ func (c *call) mpiTPvarWrite(f *frame.Call, p *core.Process) error {
 		return err
 	}
 	inBuf := uintptr(f.Args[2])
-	if f.Args[2] < firstAddress {
+	if f.Args[2] < mem.FirstAddress {
 		inBuf = c.unusualBuffer(2)
 		if c.err != nil {
 			return errRefused
@@ -12253,7 +12253,7 @@ func (c *call) mpiTPvarReadreset(f *frame.Call, p *core.Process) error {
 		return err
 	}
 	inBuf := uintptr(f.Args[2])
-	if f.Args[2] < firstAddress {
+	if f.Args[2] < mem.FirstAddress {
 		inBuf = c.unusualBuffer(2)
 		if c.err != nil {
 			return errRefused
@@ -12731,7 +12731,7 @@ func (c *call) mpiTEventRead(f *frame.Call, p *core.Process) error {
 		return err
 	}
 	inBuffer := uintptr(f.Args[2])
-	if f.Args[2] < firstAddress {
+	if f.Args[2] < mem.FirstAddress {
 		inBuffer = c.unusualBuffer(2)
 		if c.err != nil {
 			return errRefused
@@ -12748,7 +12748,7 @@ func (c *call) mpiTEventCopy(f *frame.Call, p *core.Process) error {
 		return err
 	}
 	inBuffer := uintptr(f.Args[1])
-	if f.Args[1] < firstAddress {
+	if f.Args[1] < mem.FirstAddress {
 		inBuffer = c.unusualBuffer(1)
 		if c.err != nil {
 			return errRefused

@@ -10,9 +10,6 @@ import (
 
 // This file has what the generated code uses with no description of the function. Most of it is inlined.
 
-// firstAddress is the lowest that is an ordinary buffer's. Sentinels and array sections lie below it.
-const firstAddress = 4096
-
 func (c *call) language(f *frame.Call) *dialect { return c.languages[f.Binding%frame.Bindings] }
 
 // widthIn returns 8 if the call's binding has its bit set in wide, and otherwise 4.

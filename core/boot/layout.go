@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"dunlin/core/boot/pmi"
+	"dunlin/fabric/sys/procfs"
 )
 
 // A layout holds the host of each rank.
@@ -71,7 +72,6 @@ func surveyLayout(job Job) (layout, error) {
 // Those that can be read are enough.
 func hostIdentity() string {
 	name, _ := os.Hostname()
-	kernel, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	network, _ := os.Readlink("/proc/self/ns/net")
-	return name + "@" + string(kernel) + network
+	return name + "@" + procfs.BootID() + network
 }

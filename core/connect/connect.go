@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"dunlin/core/boot/starter"
 	"dunlin/fabric"
@@ -71,11 +70,9 @@ func (c *Connection) openFabrics(env starter.Env, alarms Alarms) error {
 func wantsSingleCopy(env starter.Env) (bool, error) {
 	const whereFaster, always = 1, 2
 	level, err := settings.SingleCopy.Read(env.Get)
-	return !underValgrind(env) && (level == always || level == whereFaster && mem.OnIntel), err
+	// Valgrind would not see that a peer has filled a buffer, and would report each use of it.
+	return !mem.UnderValgrind() && (level == always || level == whereFaster && mem.OnIntel), err
 }
-
-// Valgrind would not see that a peer or a device has filled a buffer, and would report each use of it.
-func underValgrind(env starter.Env) bool { return strings.Contains(env.Get("LD_PRELOAD"), "vgpreload") }
 
 // openShm also runs when shared memory may carry nothing, to learn which ranks are close.
 func (c *Connection) openShm(chosen choice.Choice, copying bool, alarms Alarms) error {
@@ -102,7 +99,7 @@ func (c *Connection) openShm(chosen choice.Choice, copying bool, alarms Alarms) 
 
 // openNetworks also opens TCP when devices reach every rank: it finds dead hosts and spreads an abort.
 func (c *Connection) openNetworks(chosen choice.Choice, env starter.Env, alarms Alarms) error {
-	setup := fabric.Setup{Getenv: env.Get, Wakeup: c.Wakeup(), Fail: alarms.Fail, Warn: alarms.Warn, MustCopy: underValgrind(env)}
+	setup := fabric.Setup{Getenv: env.Get, Wakeup: c.Wakeup(), Fail: alarms.Fail, Warn: alarms.Warn, MustCopy: mem.UnderValgrind()}
 	setup.HostServed = c.HasRings != nil && !slices.ContainsFunc(fabric.Neighbours(c.Job), func(p fabric.Peer) bool { return !c.HasRings(p) })
 	if err := c.opening.load(func() error { return c.devices.Start(setup) }); err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"dunlin/core/mount"
+	"dunlin/fabric/sys/procfs"
 )
 
 // A publisher identifies a process well enough to tell, without a lock, whether it still runs.
@@ -49,7 +50,7 @@ func thisProcess(fd int) publisher {
 		namespace = ""
 	}
 	_, err := lock(fd, unix.F_OFD_GETLK, publishedByte)
-	return publisher{host, mount.Boot(), namespace, os.Getpid(), startOf(os.Getpid()), err == nil && mount.SharesLocks(fd)}
+	return publisher{host, procfs.BootID(), namespace, os.Getpid(), startOf(os.Getpid()), err == nil && mount.SharesLocks(fd)}
 }
 
 // startOf returns when a process started, or nothing if it has ended. proc_pid_stat(5) has the fields.

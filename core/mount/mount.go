@@ -62,12 +62,6 @@ func (k Kind) Caches() bool { return k >= NFS }
 // Direct reports whether direct I/O is all that it takes to get past the client's cache.
 func (k Kind) Direct() bool { return k == NFS || k == SMB }
 
-// Boot identifies the running kernel, or is empty if /proc does not tell.
-func Boot() string {
-	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
-	return strings.TrimSpace(string(id))
-}
-
 // SharesLocks reports whether a lock on an open file is seen on every host that sees the file.
 func SharesLocks(fd int) bool {
 	var stat unix.Stat_t

@@ -16,6 +16,7 @@ import (
 	"dunlin/core/p2p"
 	"dunlin/core/sched"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/procfs"
 	"dunlin/fabric/sys/settings"
 )
 
@@ -126,7 +127,7 @@ func (f *File) openHere(found *identity) error {
 	f.hints.blockSize = int64(stat.Blksize) //nolint:unconvert // it is narrower on arm64
 	*found = identity{name: crc32.ChecksumIEEE([]byte(path)), kind: f.kind, device: int64(stat.Dev), inode: int64(stat.Ino)}
 	if f.kind == mount.NFS || f.kind == mount.Local && f.hints.spread { // hosts that are made alike number their files alike
-		found.boot = crc32.ChecksumIEEE([]byte(mount.Boot()))
+		found.boot = crc32.ChecksumIEEE([]byte(procfs.BootID()))
 	}
 	if f.path, err = anchored(path); err != nil && f.has(std.MODE_DELETE_ON_CLOSE) {
 		return failure(err, "find the folder of %q", f.name)

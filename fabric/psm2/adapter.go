@@ -13,6 +13,7 @@ import (
 
 	"dunlin/fabric"
 	"dunlin/fabric/sys/memlock"
+	"dunlin/fabric/sys/procfs"
 )
 
 // The library aborts the process for much that it could have refused. This file foresees those cases.
@@ -52,8 +53,7 @@ func (a adapters) chosen() (_ unit, mustTell bool) {
 func (a adapters) reach(usesFiles bool, host int) fabric.Reach {
 	var shm, pids unix.Stat_t
 	_, _ = unix.Stat("/dev/shm", &shm), unix.Stat("/proc/self/ns/pid", &pids) // what is missing tells no ranks apart
-	boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
-	files := fmt.Sprint(string(boot), shm.Dev, shm.Ino, pids.Ino)
+	files := fmt.Sprint(procfs.BootID(), shm.Dev, shm.Ino, pids.Ino)
 	if !a.inUse() {
 		return fabric.Reach{Segment: files}
 	}

@@ -48,7 +48,7 @@ func (b *binder) data(i int) {
 		b.early = append(b.early, "var "+data+" core.Data",
 			fmt.Sprintf("%s.Type = c.id(%s)", data, arg(i+2)),
 			fmt.Sprintf("%[1]s.Addr, %[1]s.Count, %[1]s.Names = uintptr(%s), %s, &%s", data, arg(i), arg(i+1), list),
-			fmt.Sprintf("if %s < firstAddress {\nc.unusualData(%d, &%s)\n}", arg(i), i, data))
+			fmt.Sprintf("if %s < mem.FirstAddress {\nc.unusualData(%d, &%s)\n}", arg(i), i, data))
 	case params[i+1].Array:
 		b.buffer(i, params[i])
 		types := fmt.Sprintf("%s.Type = c.id(%s)", data, arg(i+3))
@@ -74,7 +74,7 @@ func coreArray(i int, p api.Param) string {
 
 func (b *binder) buffer(i int, p api.Param) {
 	name := variable(p.Name)
-	b.early = append(b.early, fmt.Sprintf("%s := uintptr(%s)\nif %s < firstAddress {\n%s = c.unusualBuffer(%d)\n%s\n}",
+	b.early = append(b.early, fmt.Sprintf("%s := uintptr(%s)\nif %s < mem.FirstAddress {\n%s = c.unusualBuffer(%d)\n%s\n}",
 		name, arg(i), arg(i), name, i, refuseIf("c.err != nil")))
 }
 

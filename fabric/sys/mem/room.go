@@ -2,9 +2,7 @@ package mem
 
 import (
 	"fmt"
-	"os"
 	"strings"
-	"sync"
 
 	"golang.org/x/sys/unix"
 )
@@ -57,7 +55,7 @@ func Mapped(addr uintptr, n int64) bool {
 	if addr >= addressSpace || uint64(n) >= addressSpace {
 		return false
 	}
-	if underValgrind() {
+	if UnderValgrind() { // it takes msync for a read of the whole range, and checks buffers itself
 		return true
 	}
 	skew := addr % uintptr(unix.Getpagesize())
@@ -65,9 +63,3 @@ func Mapped(addr uintptr, n int64) bool {
 	_, _, errno := unix.Syscall(unix.SYS_MSYNC, addr-skew, uintptr(n)+skew, unix.MS_ASYNC)
 	return errno != unix.ENOMEM
 }
-
-// Valgrind takes msync for a read of the whole range, and checks buffers itself.
-var underValgrind = sync.OnceValue(func() bool {
-	maps, _ := os.ReadFile("/proc/self/maps")
-	return strings.Contains(string(maps), "/vgpreload_")
-})

@@ -4,6 +4,9 @@ package mem
 
 import "unsafe"
 
+// FirstAddress is the lowest address that a program's data can have. Null pointers and MPI's sentinels lie below it.
+const FirstAddress = 4096
+
 // At returns the T at addr. Addresses stay integers until they are used, because MPI's
 // sentinels, such as (void *)1, abort the runtime when it finds them in a pointer.
 func At[T any](addr uintptr) *T {
