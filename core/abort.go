@@ -69,7 +69,7 @@ func (p *Process) say(message string) {
 // who starts a message with the rank, which before MPI_Init only the launcher can tell.
 func (p *Process) who() string {
 	if p.connection != nil {
-		if name := boot.FamilyOf(p.connection.Job).Name; name != "" {
+		if name := boot.SpawnInfoOf(p.connection.Job).Name; name != "" {
 			return fmt.Sprintf("rank %d of spawned job %s: ", p.process(), name)
 		}
 		return fmt.Sprintf("rank %d: ", p.process())

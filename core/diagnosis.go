@@ -16,6 +16,7 @@ import (
 	"dunlin/core/diag"
 	"dunlin/core/site"
 	"dunlin/fabric"
+	"dunlin/fabric/sys/descriptor"
 )
 
 // This file is the core's part in saying which rank went first. Dunlin's mpiexec knows that by itself.
@@ -66,7 +67,7 @@ func (p *Process) watchNeighbour() {
 	if next == job.Rank() || pid == 0 {
 		return
 	}
-	ended, err := diag.AboveStdio(unix.PidfdOpen(pid, 0))
+	ended, err := descriptor.AboveStdio(unix.PidfdOpen(pid, 0))
 	if errors.Is(err, unix.ESRCH) {
 		go p.mournUnread(next)
 	}
@@ -119,7 +120,7 @@ func (p *Process) mourn(rank int, page *diag.Reader, oom diag.OOM) {
 	death.Host, _ = os.Hostname()
 	message := fmt.Sprintf("cannot talk to rank %d on %s: %v", rank, death.Host, fabric.ErrVanished)
 	if s.Ending == 0 { // so it could not speak for itself
-		if death.Learn(s, new(site.Describer)); oom.Seen {
+		if death.AddSnapshot(s, new(site.Describer)); oom.Seen {
 			death.Signal = unix.SIGKILL
 		}
 		message = strings.TrimSuffix(message+"\n"+death.Details().String(), "\n")

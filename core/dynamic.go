@@ -2,10 +2,11 @@ package core
 
 import (
 	"cmp"
-	"dunlin/core/connect"
 	"errors"
 	"fmt"
 	"time"
+
+	"dunlin/core/connect"
 
 	"dunlin/core/boot"
 	"dunlin/core/comm"
@@ -175,7 +176,7 @@ func (p *Process) LookupName(service string, _ *Info) (string, error) {
 
 // meetParents is the end of MPI_Init in a spawned job.
 func (p *Process) meetParents() (err error) {
-	port := boot.FamilyOf(p.connection.Job).ParentPort
+	port := boot.SpawnInfoOf(p.connection.Job).ParentPort
 	if port == "" {
 		return nil
 	}

@@ -9,7 +9,7 @@ func (p *Process) WinFence(asserts int, w *Win) error { return w.Fence(asserts) 
 func (p *Process) WinPost(g *Group, asserts int, w *Win) error { return w.Post(g.Group, asserts) }
 
 // WinStart implements MPI_Win_start.
-func (p *Process) WinStart(g *Group, asserts int, w *Win) error { return w.Begin(g.Group, asserts) }
+func (p *Process) WinStart(g *Group, asserts int, w *Win) error { return w.Start(g.Group, asserts) }
 
 // WinComplete implements MPI_Win_complete.
 func (p *Process) WinComplete(w *Win) error { return w.Complete() }

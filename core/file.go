@@ -66,7 +66,7 @@ func (p *Process) NullFileUsed() {
 // settleFiles waits for accesses that the program has not.
 func (p *Process) settleFiles() {
 	for f := range p.Files.All {
-		f.Settle()
+		f.WaitIdle()
 	}
 }
 
@@ -89,7 +89,7 @@ func (p *Process) FileOpen(c *Comm, name string, mode int, hints *Info) (*File, 
 	}
 	f := &File{File: opened, errhandler: p.files.null.errhandler.retain(), errhandlerSet: p.files.null.errhandlerSet}
 	f.id, f.comm = p.Files.Add(f), &Comm{Comm: opened.Comm, file: f, session: c.session}
-	f.Unwritten = func(err error) { p.warnOnce(f, err, "the program gets an error code, and may not notice") }
+	f.OnWriteError = func(err error) { p.warnOnce(f, err, "the program gets an error code, and may not notice") }
 	return f, nil
 }
 

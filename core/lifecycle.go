@@ -2,10 +2,11 @@ package core
 
 import (
 	"cmp"
-	"dunlin/core/connect"
 	"errors"
 	"fmt"
 	"time"
+
+	"dunlin/core/connect"
 
 	"dunlin/core/boot"
 	"dunlin/core/comm"
@@ -67,7 +68,7 @@ func (p *Process) join(open func(connect.Alarms) error) error {
 	debugLevel, debugErr := settings.DebugLevel(p.host.Get)
 	stay, stayErr := settings.LateSessions.Read(p.host.Get)
 	if err := open(connect.Alarms{
-		Joined: func(c *connect.Connection) { p.connection = c; p.introduce(c.Job, boot.FamilyOf(c.Job).Socket) }, Fail: p.fail, Warn: p.say,
+		Joined: func(c *connect.Connection) { p.connection = c; p.introduce(c.Job, boot.SpawnInfoOf(c.Job).Socket) }, Fail: p.fail, Warn: p.say,
 	}); err != nil {
 		return err
 	}

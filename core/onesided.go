@@ -47,7 +47,7 @@ func (p *Process) describe(a *rma.Access, origin, result *Data, t target) (err e
 	case result != nil && a.Result.Size() < room:
 		err = errs.Arg(std.ERR_TRUNCATE, result.Names[1], "that is %d bytes, and the target has %d", a.Result.Size(), room)
 		if origin == nil {
-			err = t.Win.LetPass(check.ShortResult, err)
+			err = t.Win.Tolerate(check.ShortResult, err)
 		}
 	}
 	return err
@@ -91,7 +91,7 @@ func (p *Process) access(origin, result *Data, t target, o *Op, c *rma.Completio
 	if err != nil {
 		return err
 	}
-	return t.Win.Start(&a)
+	return t.Win.Issue(&a)
 }
 
 // isElement reports whether a type can be that of an rma.Run.
@@ -111,11 +111,11 @@ func (o *Op) combines(t *Datatype) bool {
 func (p *Process) put(origin *Data, rank int, disp, count int64, t *Datatype, w *Win, c *rma.Completion) error {
 	if isElement(t) && origin.isRun(count, t) {
 		size := count * t.Size()
-		if to := w.Direct(rank, disp, size, true); to != 0 {
+		if to := w.DirectAddress(rank, disp, size, true); to != 0 {
 			rma.Move(to, origin.Addr, size)
 			return nil
 		}
-		if w.StartRun(&rma.Run{Origin: origin.Addr, Count: count, Type: t.Type, Completion: c}, rank, disp) {
+		if w.IssueSimple(&rma.SimpleAccess{Origin: origin.Addr, Count: count, Type: t.Type, Completion: c}, rank, disp) {
 			return nil
 		}
 	}
@@ -125,11 +125,11 @@ func (p *Process) put(origin *Data, rank int, disp, count int64, t *Datatype, w 
 func (p *Process) get(result *Data, rank int, disp, count int64, t *Datatype, w *Win, c *rma.Completion) error {
 	if isElement(t) && result.isRun(count, t) {
 		size := count * t.Size()
-		if from := w.Direct(rank, disp, size, false); from != 0 {
+		if from := w.DirectAddress(rank, disp, size, false); from != 0 {
 			rma.Move(result.Addr, from, size)
 			return nil
 		}
-		if w.StartRun(&rma.Run{Result: result.Addr, Count: count, Type: t.Type, Completion: c}, rank, disp) {
+		if w.IssueSimple(&rma.SimpleAccess{Result: result.Addr, Count: count, Type: t.Type, Completion: c}, rank, disp) {
 			return nil
 		}
 	}
@@ -138,7 +138,7 @@ func (p *Process) get(result *Data, rank int, disp, count int64, t *Datatype, w 
 
 func (p *Process) accumulate(origin *Data, rank int, disp, count int64, t *Datatype, o *Op, w *Win, c *rma.Completion) error {
 	if isElement(t) && origin.isRun(count, t) && o.id != std.NO_OP && o.combines(t) &&
-		w.StartRun(&rma.Run{Origin: origin.Addr, Count: count, Type: t.Type, Op: o.predefined, Completion: c}, rank, disp) {
+		w.IssueSimple(&rma.SimpleAccess{Origin: origin.Addr, Count: count, Type: t.Type, Op: o.predefined, Completion: c}, rank, disp) {
 		return nil
 	}
 	return p.access(origin, nil, target{rank, disp, count, t, w}, o, c)
@@ -146,7 +146,7 @@ func (p *Process) accumulate(origin *Data, rank int, disp, count int64, t *Datat
 
 func (p *Process) getAccumulate(origin, result *Data, rank int, disp, count int64, t *Datatype, o *Op, w *Win, c *rma.Completion) error {
 	if isElement(t) && result.isRun(count, t) && (o.id == std.NO_OP || origin.isRun(count, t)) && o.combines(t) &&
-		w.StartRun(&rma.Run{Origin: o.operand(origin.Addr), Result: result.Addr, Count: count, Type: t.Type, Op: o.predefined, Completion: c}, rank, disp) {
+		w.IssueSimple(&rma.SimpleAccess{Origin: o.operand(origin.Addr), Result: result.Addr, Count: count, Type: t.Type, Op: o.predefined, Completion: c}, rank, disp) {
 		return nil
 	}
 	return p.access(origin, result, target{rank, disp, count, t, w}, o, c)
@@ -236,14 +236,14 @@ func (p *Process) FetchAndOp(origin, result uintptr, t *Datatype, rank int, disp
 func (p *Process) CompareAndSwap(origin, compare, result uintptr, t *Datatype, rank int, disp int64, w *Win) (err error) {
 	if kind := t.Kind(); kind != datatype.Signed && kind != datatype.Unsigned && kind != datatype.Logical && kind != datatype.Byte {
 		if err = errs.Arg(std.ERR_TYPE, "datatype", "it must be a predefined integer, logical or byte type"); kind == datatype.Float {
-			err = w.LetPass(check.SwapOfReals, err)
+			err = w.Tolerate(check.SwapOfReals, err)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	if isElement(t) && min(origin, compare, result) >= mem.FirstAddress &&
-		w.StartRun(&rma.Run{Origin: origin, Result: result, Compare: compare, Count: 1, Type: t.Type}, rank, disp) {
+		w.IssueSimple(&rma.SimpleAccess{Origin: origin, Result: result, Compare: compare, Count: 1, Type: t.Type}, rank, disp) {
 		return nil
 	}
 	a := rma.Access{Op: op.Predefined(std.REPLACE)}
@@ -253,5 +253,5 @@ func (p *Process) CompareAndSwap(origin, compare, result uintptr, t *Datatype, r
 	if err != nil {
 		return err
 	}
-	return w.Start(&a)
+	return w.Issue(&a)
 }

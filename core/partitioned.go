@@ -109,7 +109,7 @@ func (t *partitioned) makePieces(watcher p2p.Watcher) error {
 	size := min(t.buffer.Size(), t.cut.bytes)
 	memory, contiguous := t.buffer.Contiguous()
 	if !contiguous && (t.cut.pieceBytes%t.buffer.Type.Size() != 0 || size%t.buffer.Type.Size() != 0) {
-		if err := mem.Room(size); err != nil {
+		if err := mem.CheckAvailable(size); err != nil {
 			return outOfMemory(err)
 		}
 		t.staging = make([]byte, size)
@@ -192,7 +192,7 @@ func (p *Process) PsendInit(data Partitions, dest, tag int, c *Comm, _ *Info) (*
 		return nil, err
 	}
 	partitions := data.Number
-	if err := mem.Room(int64(partitions)); err != nil {
+	if err := mem.CheckAvailable(int64(partitions)); err != nil {
 		return nil, outOfMemory(err)
 	}
 	s.perPiece = (partitions + maxPieces - 1) / maxPieces

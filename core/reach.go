@@ -71,7 +71,7 @@ func CheckArray(addr, width uintptr, n int, name string) error {
 	if err := CheckLength(addr, width, n, name); err != nil {
 		return err
 	}
-	return outOfMemory(mem.Room(int64(n) * bytesForEach))
+	return outOfMemory(mem.CheckAvailable(int64(n) * bytesForEach))
 }
 
 // outOfMemory gives mem.Exhausted its error class.

@@ -71,7 +71,7 @@ func (p *Process) SessionFinalize(s *Session) error {
 	}
 	for f := range p.Files.All {
 		if f.comm != nil && f.comm.session == s {
-			f.Settle()
+			f.WaitIdle()
 		}
 	}
 	err := p.freeLeftovers()

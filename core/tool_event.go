@@ -5,10 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"dunlin/core/handle"
 	"dunlin/core/std"
+	"dunlin/fabric/sys/clock"
 	"dunlin/fabric/sys/mem"
 )
 
@@ -69,7 +68,7 @@ type listeners struct {
 func (l *listeners) Arrived(source, tag int32) {
 	for _, r := range l.registrations {
 		if len(l.waiting) < maxEvents {
-			l.waiting = append(l.waiting, event{r, [2]int32{source, tag}, monotonicTime()})
+			l.waiting = append(l.waiting, event{r, [2]int32{source, tag}, int64(clock.Monotonic())})
 		} else {
 			r.dropped++
 		}
@@ -78,13 +77,6 @@ func (l *listeners) Arrived(source, tag int32) {
 		l.scheduled = true
 		l.process.engine.Defer(l.events)
 	}
-}
-
-// monotonicTime is MPI_Wtime's clock, in nanoseconds.
-func monotonicTime() int64 {
-	var now unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // Linux always has it
-	return now.Nano()
 }
 
 // Run implements p2p.Task.
@@ -168,7 +160,7 @@ func (p *Process) TSourceGetInfo(index int) (name, meaning string, order int, pe
 // TSourceGetTimestamp implements MPI_T_source_get_timestamp.
 func (p *Process) TSourceGetTimestamp(index int) (int64, error) {
 	_, err := atIndex(eventSources, index)
-	return monotonicTime(), err
+	return int64(clock.Monotonic()), err
 }
 
 // TEventGetNum implements MPI_T_event_get_num.

@@ -50,16 +50,16 @@ func (p *Process) newWin(c *Comm, spec rma.Spec, hints *Info) (*Win, error) {
 	}
 	p.startService()
 	w := &Win{errhandler: p.Errhandlers.Get(std.ERRORS_ARE_FATAL), hints: info.New()}
-	made, err := rma.New(c.Comm, spec, rma.Place{
-		LetPass: func(m *check.Mistake, refusal error) error { return p.letPass(m, w.errhandler, refusal) },
-		Engine:  p.engine, Process: &p.oneSided,
-		Island: p.island(c), Direct: p.connection.HasRings != nil, Network: p.connection.RDMA(),
+	made, err := rma.New(c.Comm, spec, rma.Config{
+		Tolerate: func(m *check.Mistake, refusal error) error { return p.letPass(m, w.errhandler, refusal) },
+		Engine:   p.engine, Process: &p.oneSided,
+		SharedDomain: p.island(c), MayShare: p.connection.HasRings != nil, Network: p.connection.RDMA(),
 		Lend: shm.Lend, Borrow: p.connection.Borrow, Share: p.connection.Share,
 	})
 	if err != nil {
 		return nil, err
 	}
-	own := made.Own()
+	own := made.LocalMemory()
 	w.Window, w.comm = made, &Comm{Comm: made.Comm}
 	w.predefined = [...]attr.Value{
 		0:                                    {Form: attr.Pointer, Word: int64(own.Base)},
@@ -107,7 +107,7 @@ func withBase(w *Win, err error) (uintptr, *Win, error) {
 	if err != nil {
 		return 0, nil, err
 	}
-	return w.Own().Base, w, nil
+	return w.LocalMemory().Base, w, nil
 }
 
 // WinSharedQuery implements MPI_Win_shared_query.

@@ -26,7 +26,7 @@ func (c *call) isSection(i int) bool { return c.frame.Args[i] < frame.SectionTag
 // sections is the memory of a call's array sections.
 type sections struct {
 	byParameter [len(frame.Call{}.Args)]datatype.Section
-	views       datatype.Views
+	views       datatype.ViewCache
 }
 
 func (c *call) section(i int) *datatype.Section {
@@ -36,7 +36,7 @@ func (c *call) section(i int) *datatype.Section {
 	}
 	section := &c.scratch.sections.byParameter[i]
 	section.Addr, section.Element, section.Counts, section.Strides = s.Addr, s.Element, s.Counts[:s.Rank], s.Strides[:s.Rank]
-	section.Known = &c.scratch.sections.views
+	section.Cache = &c.scratch.sections.views
 	return section
 }
 

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"dunlin/fabric/sys/descriptor"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -94,12 +96,12 @@ func listenTowards(peer string) (socket int, address netip.AddrPort, err error) 
 
 // openUDP connects or binds a new socket, and returns its own address.
 func openUDP(family int, attach func(int, unix.Sockaddr) error, to netip.AddrPort) (socket int, own netip.AddrPort, err error) {
-	fd, err := unix.Socket(family, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
+	fd, err := descriptor.AboveStdio(unix.Socket(family, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0))
 	if err != nil {
 		return -1, own, err
 	}
-	defer unix.Close(fd)
 	if err = attach(fd, socketAddress(to)); err != nil {
+		unix.Close(fd)
 		return -1, own, err
 	}
 	switch name, _ := unix.Getsockname(fd); name := name.(type) {
@@ -108,8 +110,7 @@ func openUDP(family int, attach func(int, unix.Sockaddr) error, to netip.AddrPor
 	case *unix.SockaddrInet6:
 		own = netip.AddrPortFrom(netip.AddrFrom16(name.Addr), uint16(name.Port))
 	}
-	socket, err = aboveStdio(fd)
-	return socket, own, err
+	return fd, own, nil
 }
 
 func socketAddress(address netip.AddrPort) unix.Sockaddr {

@@ -19,7 +19,7 @@ type client struct {
 	conn
 	space      string // the name of the job's key-value space
 	shortLines bool
-	family     Family
+	family     SpawnInfo
 }
 
 // greet opens the PMI session and asks what the launcher knows about the job.

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"dunlin/core/boot/pmi"
+	"dunlin/fabric/sys/descriptor"
 	"dunlin/fabric/sys/settings"
 )
 
@@ -21,14 +22,14 @@ const OneInitAdvice = "A Slurm step serves one MPI_Init in each task: " +
 
 // JoinInherited joins over the socket that Hydra, Flux or Slurm left open.
 func JoinInherited(env Env, watch Watch, slurm bool) (Job, error) {
-	descriptor := env.Get(pmi.DescriptorVariable)
-	fd, err := strconv.Atoi(descriptor)
+	number := env.Get(pmi.DescriptorVariable)
+	fd, err := strconv.Atoi(number)
 	if err == nil {
 		_, err = unix.GetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_TYPE)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s=%s is not an open socket: a wrapper must leave it open, "+
-			"and a process that is not a rank must set %s=1", pmi.DescriptorVariable, descriptor, settings.Alone.Name)
+			"and a process that is not a rank must set %s=1", pmi.DescriptorVariable, number, settings.Alone.Name)
 	}
 	unix.CloseOnExec(fd)
 
@@ -46,9 +47,9 @@ func JoinInherited(env Env, watch Watch, slurm bool) (Job, error) {
 		return nil, err
 	}
 	if slurm {
-		return AdoptStep(c, facts, watch, env)
+		return JoinSlurmStep(c, facts, watch, env)
 	}
-	return Adopt(c, facts, watch)
+	return JoinForeign(c, facts, watch)
 }
 
 // AddressAt returns the address of the rank for which Dunlin's mpiexec has made a descriptor, if it has.
@@ -95,7 +96,7 @@ func Join(env Env) (Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	job, err := joinMpiexec(&client{conn: conn{fd: fd}, family: Family{Socket: address.Socket}}, address.Rank)
+	job, err := joinMpiexec(&client{conn: conn{fd: fd}, family: SpawnInfo{Socket: address.Socket}}, address.Rank)
 	if err != nil {
 		unix.Close(fd)
 		if errors.Is(err, errRankTaken) {
@@ -160,17 +161,7 @@ func dial(name string) (int, error) {
 }
 
 func unixSocket() (int, error) {
-	fd, err := unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return -1, err
-	}
-	defer unix.Close(fd)
-	return aboveStdio(fd)
-}
-
-// aboveStdio copies a descriptor. If the program has closed stdout, a socket must not take its place.
-func aboveStdio(fd int) (int, error) {
-	return unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, unix.Stderr+1)
+	return descriptor.AboveStdio(unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0))
 }
 
 // connectToOwnUser checks the peer because anyone can take an abstract name once mpiexec has gone.

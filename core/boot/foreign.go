@@ -33,8 +33,8 @@ type foreign struct {
 	hasSaid  atomic.Bool // that it is waiting
 }
 
-// Adopt makes a Job of a session with another launcher than Dunlin's. It is collective.
-func Adopt(session Session, facts Facts, watch Watch) (Job, error) {
+// JoinForeign makes a Job of a session with another launcher than Dunlin's. It is collective.
+func JoinForeign(session Session, facts Facts, watch Watch) (Job, error) {
 	job := &foreign{member: member{session: session, facts: facts}, watch: watch}
 	if err := job.offerLifeline(); err != nil {
 		return nil, err
@@ -50,9 +50,9 @@ func Adopt(session Session, facts Facts, watch Watch) (Job, error) {
 	return job, nil
 }
 
-// AdoptStep is Adopt for Slurm's PMI-1 interfaces, whose abort srun reports as a death by signal.
+// JoinSlurmStep is Adopt for Slurm's PMI-1 interfaces, whose abort srun reports as a death by signal.
 // For the status to arrive, every rank must exit with it, even one that is computing.
-func AdoptStep(session Session, facts Facts, watch Watch, env Env) (Job, error) {
+func JoinSlurmStep(session Session, facts Facts, watch Watch, env Env) (Job, error) {
 	job := &foreign{member: member{session: session, facts: facts}, watch: watch}
 	job.alarm = &alarm{job: job}
 	err := job.alarm.set(env.Get("SLURM_LAUNCH_NODE_IPADDR"), func(status int) {

@@ -69,7 +69,7 @@ func (rs *regions) clash(r *region, wanted func(*region) bool) *region {
 func (r *region) stretches() []stretch {
 	const most = 1 << 20
 	if r.exact == nil {
-		for addr, size := range r.data.Stretches {
+		for addr, size := range r.data.Runs {
 			if r.exact = append(r.exact, stretch{addr, addr + uintptr(size)}); len(r.exact) > most {
 				r.exact = []stretch{}
 				break
@@ -98,7 +98,7 @@ func checksum(b datatype.Buffer) (sum uint32) {
 	if whole, ok := b.Contiguous(); ok {
 		return crc32.ChecksumIEEE(whole)
 	}
-	for addr, size := range b.Stretches {
+	for addr, size := range b.Runs {
 		sum = crc32.Update(sum, crc32.IEEETable, mem.Bytes(addr, int(size)))
 	}
 	return sum

@@ -102,8 +102,8 @@ const (
 	Unordered
 )
 
-// A Course sums up the runs that data lies in.
-type Course struct {
+// A RunSummary sums up the runs that data lies in.
+type RunSummary struct {
 	Low, High int64
 	Runs      int64 // some may touch
 	Order     Order
@@ -111,23 +111,23 @@ type Course struct {
 	first, last int64 // where those runs start
 }
 
-// Course returns the buffer's course, in addresses. It takes time for the type's description, not for its data.
-func (b Buffer) Course() Course {
+// RunSummary returns the buffer's course, in addresses. It takes time for the type's description, not for its data.
+func (b Buffer) RunSummary() RunSummary {
 	if b.Size() == 0 {
-		return Course{}
+		return RunSummary{}
 	}
 	items := b.Type.loop.repeated(b.Count, b.Type.extent)
 	return items.course().shifted(int64(b.Addr))
 }
 
-func runCourse(size int64) Course { return Course{High: size, Runs: 1} }
+func runCourse(size int64) RunSummary { return RunSummary{High: size, Runs: 1} }
 
-func (c Course) shifted(by int64) Course {
+func (c RunSummary) shifted(by int64) RunSummary {
 	c.Low, c.High, c.first, c.last = c.Low+by, c.High+by, c.first+by, c.last+by
 	return c
 }
 
-func (c Course) then(next Course) Course {
+func (c RunSummary) then(next RunSummary) RunSummary {
 	switch {
 	case c.Runs == 0:
 		return next
@@ -136,11 +136,11 @@ func (c Course) then(next Course) Course {
 	case next.first < c.High:
 		c.Order = max(c.Order, Overlapping)
 	}
-	return Course{min(c.Low, next.Low), max(c.High, next.High), c.Runs + next.Runs, max(c.Order, next.Order), c.first, next.last}
+	return RunSummary{min(c.Low, next.Low), max(c.High, next.High), c.Runs + next.Runs, max(c.Order, next.Order), c.first, next.last}
 }
 
-func (l *loop) course() Course {
-	var body Course
+func (l *loop) course() RunSummary {
+	var body RunSummary
 	switch {
 	case l.inner != nil:
 		body = l.inner.course()

@@ -21,7 +21,7 @@ func TestAPartIsThoseBytes(t *testing.T) {
 		if n == 0 {
 			return
 		}
-		offsets, base, course := p.offsets[from:from+n], int64(p.Addr), part.Course()
+		offsets, base, course := p.offsets[from:from+n], int64(p.Addr), part.RunSummary()
 		require.Equal(t, both(base+slices.Min(offsets), base+slices.Max(offsets)+1), both(course.Low, course.High))
 		ascending := slices.IsSorted(offsets) && len(slices.Compact(slices.Clone(offsets))) == len(offsets)
 		require.Equal(t, ascending, course.Order == Ascending)

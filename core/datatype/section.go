@@ -10,15 +10,15 @@ import (
 // A Section is a Fortran array whose elements are not adjacent. A count and a datatype apply to it as
 // if they were: to its packed form.
 type Section struct {
-	Addr            uintptr // of the first element
-	Element         int64   // bytes
-	Counts, Strides []int64 // of each dimension, the fastest first; strides are bytes
-	Known           *Views  // may be nil
+	Addr            uintptr    // of the first element
+	Element         int64      // bytes
+	Counts, Strides []int64    // of each dimension, the fastest first; strides are bytes
+	Cache           *ViewCache // may be nil
 }
 
-// Views remembers the last few small views, which do not depend on a section's address. The types that they
+// ViewCache remembers the last few small views, which do not depend on a section's address. The types that they
 // were made of must never change.
-type Views struct {
+type ViewCache struct {
 	recent [8]knownView
 	next   int
 }
@@ -29,7 +29,7 @@ type knownView struct {
 	counts, strides []int64
 }
 
-func (v *Views) find(s *Section, count int64, t *Type) *Type {
+func (v *ViewCache) find(s *Section, count int64, t *Type) *Type {
 	for i := 0; v != nil && i < len(v.recent); i++ {
 		k := &v.recent[i]
 		if k.of == t && k.count == count && k.element == s.Element && slices.Equal(k.counts, s.Counts) && slices.Equal(k.strides, s.Strides) {
@@ -39,7 +39,7 @@ func (v *Views) find(s *Section, count int64, t *Type) *Type {
 	return nil
 }
 
-func (v *Views) add(s *Section, count int64, t, view *Type) {
+func (v *ViewCache) add(s *Section, count int64, t, view *Type) {
 	const mostParts, mostBytes = 64, 16 << 10
 	if v != nil && cap(view.room.parts) <= mostParts && view.Footprint() <= mostBytes {
 		k := &v.recent[v.next]
@@ -67,7 +67,7 @@ const mostRepeated = 16 << 20
 
 // View returns where count items of t, laid over the packed form, really are. It has their type signature.
 func (s *Section) View(count int64, t *Type) (Buffer, error) {
-	if view := s.Known.find(s, count, t); view != nil {
+	if view := s.Cache.find(s, count, t); view != nil {
 		return Buffer{s.Addr, 1, view}, nil
 	}
 	offset, length := Buffer{Count: count, Type: t}.Span()
@@ -96,7 +96,7 @@ func (s *Section) View(count int64, t *Type) (Buffer, error) {
 	if _, err := view.complete(&m.arithmetic); err != nil {
 		return Buffer{}, err
 	}
-	s.Known.add(s, count, t, view)
+	s.Cache.add(s, count, t, view)
 	return Buffer{s.Addr, 1, view}, nil
 }
 

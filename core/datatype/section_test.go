@@ -62,13 +62,13 @@ func TestSectionViewAgreesWithACopy(t *testing.T) {
 }
 
 func TestRememberedViewsAreTheSame(t *testing.T) {
-	random, known := rand.New(rand.NewPCG(9, 0)), new(Views)
+	random, known := rand.New(rand.NewPCG(9, 0)), new(ViewCache)
 	for range 5000 {
 		s := Section{Addr: uintptr(random.Uint32()), Element: 4 << random.IntN(2),
 			Counts: []int64{2 + random.Int64N(2), 2}, Strides: []int64{16, 100 + 4*random.Int64N(2)}}
 		count, item := 3+random.Int64N(2), Predefined([]int{std.INT, std.SHORT}[random.IntN(2)])
 		want := must(s.View(count, item))
-		s.Known = known
+		s.Cache = known
 		got := must(s.View(count, item))
 		require.Equal(t, want.AppendTo(nil), got.AppendTo(nil))
 		require.Same(t, got.Type, must(s.View(count, item)).Type)

@@ -11,7 +11,7 @@ import (
 type Reader struct {
 	Rest   []byte
 	Failed bool
-	Known  *Layouts // may be nil
+	Cache  *LayoutCache // may be nil
 }
 
 // AppendInts adds numbers for a Reader.
@@ -107,8 +107,8 @@ func (r *Reader) Buffer() Buffer {
 	return Buffer{uintptr(r.Int()), r.Int(), r.layout(element)}
 }
 
-// Layouts remembers the last few types that Readers have built, so that reading them again makes no garbage.
-type Layouts struct {
+// LayoutCache remembers the last few types that Readers have built, so that reading them again makes no garbage.
+type LayoutCache struct {
 	wires [16][]byte
 	types [16]*Type
 	next  int
@@ -116,7 +116,7 @@ type Layouts struct {
 
 func (r *Reader) layout(element *Type) *Type {
 	const longestKept = 64 << 10
-	known, start := r.Known, r.Rest
+	known, start := r.Cache, r.Rest
 	for i := 0; known != nil && i < len(known.types) && known.types[i] != nil; i++ {
 		if known.types[i].basic == element && bytes.HasPrefix(start, known.wires[i]) {
 			r.Rest = start[len(known.wires[i]):]

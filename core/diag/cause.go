@@ -54,7 +54,7 @@ func (d *Death) lastCall() string {
 	if len(d.Calls) > most {
 		lines = append(lines, fmt.Sprintf("and %d more threads were in MPI", len(d.Calls)-most))
 	}
-	if len(lines) == 0 && d.Phase == Starting && (d.Paged || d.Signal != 0) {
+	if len(lines) == 0 && d.Phase == Starting && (d.HasPage || d.Signal != 0) {
 		return "none: it had not called MPI_Init"
 	}
 	return strings.Join(lines, "\n")
@@ -123,10 +123,10 @@ func (d *Death) cause() (cause, try string) {
 	case d.Ending == Exited:
 		return "the program called exit, or Fortran's STOP, or met a runtime error, before MPI_Finalize",
 			"look for its own message above. Call MPI_Finalize before a normal end, and MPI_Abort to end the job"
-	case d.Paged && d.Phase == Running && d.Status > 0:
+	case d.HasPage && d.Phase == Running && d.Status > 0:
 		return "it ended without running its exit handlers, as after _exit, or behind a wrapper that hides a signal",
 			"look for its own message above, and for a signal handler of the program's that exits"
-	case d.Paged:
+	case d.HasPage:
 		return "", ""
 	case d.Status == 127 || d.Status == 126:
 		return "that is the status of a shell or the loader when a command or a shared library cannot be found or run",
@@ -147,7 +147,7 @@ func (d *Death) signalCause() (cause, try string) {
 			"give threads more stack, with OMP_STACKSIZE or pthread_attr_setstacksize, or " + heapAdvice
 	case f.Overflow != 0:
 		return fmt.Sprintf("stack overflow: it needed at least %s, and %s", size(f.Overflow), d.stackLimit()), d.stackAdvice()
-	case f.Code <= 0 && !d.Itself:
+	case f.Code <= 0 && !d.SelfSent:
 		return fmt.Sprintf("process %d sent it %s", f.Sender, signalName(sig)), "find out what that process is: a user's kill, or a watchdog"
 	case f.Code <= 0 && sig == unix.SIGABRT:
 		return "it called abort, as a failed assertion, an uncaught exception or a damaged heap does", "look for its own message above"

@@ -21,11 +21,11 @@ type Death struct {
 	Stack  Limit
 
 	// The rest is from its page, if it had one.
-	Paged         bool
+	HasPage       bool
 	Phase, Ending uint32
 	Message       string
 	Fault         Fault
-	Itself        bool     // sent the signal
+	SelfSent      bool     // sent the signal
 	Thread        int      // that ended it, if that is not the main one
 	Trace         []string // innermost first
 	InDunlin      bool     // the fault was in Dunlin's code
@@ -38,14 +38,14 @@ type Limit struct{ Soft, Hard uint64 }
 // Stack returns the limit on the main thread's stack.
 func (h *Header) Stack() Limit { return Limit{h.StackLimit, h.StackMax} }
 
-// Learn adds what a page says. With a nil describer it reads none of the program's files.
-func (d *Death) Learn(s *Snapshot, describer *site.Describer) {
-	d.Paged, d.Phase, d.Ending = true, s.Phase, s.Ending
+// AddSnapshot adds what a page says. With a nil describer it reads none of the program's files.
+func (d *Death) AddSnapshot(s *Snapshot, describer *site.Describer) {
+	d.HasPage, d.Phase, d.Ending = true, s.Phase, s.Ending
 	lines := strings.Split(cString(s.Message[:]), "\n")
 	for i := range lines {
 		lines[i] = printable(lines[i], len(s.Message))
 	}
-	d.Message, d.Fault, d.Itself = strings.Join(lines, "\n"), s.Fault, s.Fault.Sender == s.PID
+	d.Message, d.Fault, d.SelfSent = strings.Join(lines, "\n"), s.Fault, s.Fault.Sender == s.PID
 	if s.StackLimit != 0 {
 		d.Stack = s.Stack()
 	}

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// A Fate is how a rank stood just before a launcher began to end it.
-type Fate struct {
+// A RankSummary is how a rank stood just before a launcher began to end it.
+type RankSummary struct {
 	Rank   int
 	Host   string
 	Kind   string // Death.Kind
@@ -15,9 +15,9 @@ type Fate struct {
 	Stack  uint64 // its limit
 }
 
-// Fate sums up a rank that may still be running.
-func (d *Death) Fate(rank int) Fate {
-	f := Fate{Rank: rank, Host: d.Host, Kind: d.Kind(), Stack: d.Stack.Soft}
+// RankSummary sums up a rank that may still be running.
+func (d *Death) Summary(rank int) RankSummary {
+	f := RankSummary{Rank: rank, Host: d.Host, Kind: d.Kind(), Stack: d.Stack.Soft}
 	if len(d.Calls) > 0 && d.Calls[0].Inside {
 		f.Inside = d.Calls[0].Function
 	}
@@ -25,16 +25,16 @@ func (d *Death) Fate(rank int) Fate {
 }
 
 // AddOthers adds a line for the ranks that failed by themselves, and one for all the rest. fates are in order.
-func (d *Details) AddOthers(fates []Fate) {
-	failed := slices.DeleteFunc(slices.Clone(fates), func(f Fate) bool { return f.Kind == "" })
-	d.Also = listGroups(failed, "; ", func(f Fate) string { return f.Kind }, func(like []Fate) string {
+func (d *Details) AddOthers(fates []RankSummary) {
+	failed := slices.DeleteFunc(slices.Clone(fates), func(f RankSummary) bool { return f.Kind == "" })
+	d.Also = listGroups(failed, "; ", func(f RankSummary) string { return f.Kind }, func(like []RankSummary) string {
 		return fmt.Sprintf("%s (%s)", Ranks(numbersOf(like)), like[0].Kind)
 	})
-	rest := slices.DeleteFunc(slices.Clone(fates), func(f Fate) bool { return f.Kind != "" })
+	rest := slices.DeleteFunc(slices.Clone(fates), func(f RankSummary) bool { return f.Kind != "" })
 	if len(rest) == 0 {
 		return
 	}
-	d.Others = Ranks(numbersOf(rest)) + " merely lost a peer: " + listGroups(rest, ", ", func(f Fate) string { return f.Inside }, func(like []Fate) string {
+	d.Others = Ranks(numbersOf(rest)) + " merely lost a peer: " + listGroups(rest, ", ", func(f RankSummary) string { return f.Inside }, func(like []RankSummary) string {
 		if like[0].Inside == "" {
 			return fmt.Sprint(len(like), " outside MPI")
 		}
@@ -43,11 +43,11 @@ func (d *Details) AddOthers(fates []Fate) {
 }
 
 // AddLimits adds the limits on the stack that differ from own.
-func (d *Details) AddLimits(own Limit, fates []Fate) {
-	fates = slices.DeleteFunc(slices.Clone(fates), func(f Fate) bool { return f.Stack == own.Soft || f.Stack == 0 })
-	d.Limits = listGroups(fates, "; ", func(f Fate) string { return LimitText(f.Stack) }, func(like []Fate) string {
+func (d *Details) AddLimits(own Limit, fates []RankSummary) {
+	fates = slices.DeleteFunc(slices.Clone(fates), func(f RankSummary) bool { return f.Stack == own.Soft || f.Stack == 0 })
+	d.Limits = listGroups(fates, "; ", func(f RankSummary) string { return LimitText(f.Stack) }, func(like []RankSummary) string {
 		var hosts []string
-		for _, together := range partition(like, func(f Fate) string { return f.Host }) {
+		for _, together := range partition(like, func(f RankSummary) string { return f.Host }) {
 			hosts = append(hosts, together[0].Host)
 		}
 		return fmt.Sprintf("it is %s for %s on %s", LimitText(like[0].Stack), Ranks(numbersOf(like)), Hosts(hosts))
@@ -55,10 +55,10 @@ func (d *Details) AddLimits(own Limit, fates []Fate) {
 }
 
 // listGroups describes the largest few groups.
-func listGroups(fates []Fate, separator string, key func(Fate) string, describe func([]Fate) string) string {
+func listGroups(fates []RankSummary, separator string, key func(RankSummary) string, describe func([]RankSummary) string) string {
 	const most = 4
 	groups := partition(fates, key)
-	slices.SortStableFunc(groups, func(a, b []Fate) int { return len(b) - len(a) })
+	slices.SortStableFunc(groups, func(a, b []RankSummary) int { return len(b) - len(a) })
 	var parts []string
 	for _, like := range groups[:min(len(groups), most)] {
 		parts = append(parts, describe(like))
@@ -69,7 +69,7 @@ func listGroups(fates []Fate, separator string, key func(Fate) string, describe 
 	return strings.Join(parts, separator)
 }
 
-func numbersOf(fates []Fate) (numbers []int) {
+func numbersOf(fates []RankSummary) (numbers []int) {
 	for _, f := range fates {
 		numbers = append(numbers, f.Rank)
 	}

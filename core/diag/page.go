@@ -6,6 +6,8 @@ package diag
 import (
 	"sync/atomic"
 
+	"dunlin/fabric/sys/clock"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -158,14 +160,8 @@ func (p *Page) Stamp() {
 func stamp(stamps []Stamp, slots []Slot) {
 	for i := range slots {
 		if turn := atomic.LoadUint64(&slots[i].Turn); turn != stamps[i].Turn {
-			stamps[i].At = now()
+			stamps[i].At = int64(clock.Monotonic())
 			atomic.StoreUint64(&stamps[i].Turn, turn)
 		}
 	}
-}
-
-func now() int64 {
-	var t unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &t) // it cannot fail
-	return t.Nano()
 }

@@ -91,7 +91,7 @@ func FuzzScribbledPage(f *testing.F) {
 			return
 		}
 		death := Death{Signal: unix.Signal(s.Fault.Signal)}
-		death.Learn(s, new(site.Describer))
+		death.AddSnapshot(s, new(site.Describer))
 		job := Job{Ranks: []Rank{{Calls: s.Calls}, {Calls: s.Calls[:len(s.Calls)/2]}}}
 		job.Arrange()
 		text := death.Kind() + death.Details().String() + job.Table()

@@ -13,6 +13,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"dunlin/core/site"
+	"dunlin/fabric/sys/clock"
+	"dunlin/fabric/sys/descriptor"
 	"dunlin/fabric/sys/fpmode"
 )
 
@@ -51,7 +53,7 @@ func Open(pid int) (*Reader, error) {
 			continue // it may be watching another rank's
 		}
 		if target, _ := os.Readlink(folder + entry.Name()); target == "/memfd:"+FileName+" (deleted)" {
-			fd, err := AboveStdio(unix.Open(folder+entry.Name(), unix.O_RDONLY|unix.O_CLOEXEC, 0))
+			fd, err := descriptor.AboveStdio(unix.Open(folder+entry.Name(), unix.O_RDONLY|unix.O_CLOEXEC, 0))
 			if err != nil {
 				return nil, err
 			}
@@ -59,15 +61,6 @@ func Open(pid int) (*Reader, error) {
 		}
 	}
 	return nil, ErrNoPage
-}
-
-// AboveStdio moves a new descriptor, so that it cannot stand in for one that the program has closed.
-func AboveStdio(fd int, err error) (int, error) {
-	if err != nil {
-		return -1, err
-	}
-	defer unix.Close(fd)
-	return unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, unix.Stderr+1)
 }
 
 // layout only lends its offsets.
@@ -113,7 +106,7 @@ func (r *Reader) age(i int, turn uint64, ranks Stamp) (age time.Duration, moved 
 	}
 	for _, s := range []Stamp{own, ranks} {
 		if s.Turn == turn && s.At > 0 {
-			age = max(age, time.Duration(now()-s.At))
+			age = max(age, clock.Monotonic()-time.Duration(s.At))
 		}
 	}
 	return age, own.Turn != turn

@@ -46,9 +46,9 @@ func requireOneScreen(t *testing.T, text string) {
 }
 
 func TestReportOnManyRanks(t *testing.T) {
-	var fates []Fate
+	var fates []RankSummary
 	for rank := range 256 {
-		f := Fate{Rank: rank, Host: fmt.Sprint("node", rank%32), Inside: fmt.Sprint("MPI_", rank%14), Stack: uint64(1+rank%2) << 20}
+		f := RankSummary{Rank: rank, Host: fmt.Sprint("node", rank%32), Inside: fmt.Sprint("MPI_", rank%14), Stack: uint64(1+rank%2) << 20}
 		if rank%2 == 0 {
 			f.Kind = "stack overflow"
 		}

@@ -88,7 +88,7 @@ func describe(job boot.Job) string {
 	host, _ := os.Hostname() // only messages need these
 	program, _ := os.Executable()
 	which := "another job"
-	if name := boot.FamilyOf(job).Name; name != "" {
+	if name := boot.SpawnInfoOf(job).Name; name != "" {
 		which = "spawned job " + name
 	}
 	return fmt.Sprintf("rank %d of %s (%.32s, pid %d on %s)", job.Rank(), which, filepath.Base(program), os.Getpid(), host)

@@ -43,7 +43,7 @@ func (d *Directory) spawn(request pmi.Spawn, launcher Launcher, ours []byte) (_ 
 		return nil, fmt.Errorf("the commands and their arguments take more than %d MiB", pmi.SpawnMax>>20)
 	}
 	var socket int
-	if family := boot.FamilyOf(d.Job); family.Spawns() {
+	if family := boot.SpawnInfoOf(d.Job); family.Spawns() {
 		socket, err = family.Dial()
 	} else {
 		socket, err = d.startLauncher(launcher)
@@ -101,7 +101,7 @@ func (d *Directory) reap(options int) {
 
 // AwaitLaunchers comes last, under a launcher that would kill the spawned jobs once this rank has ended.
 func (d *Directory) AwaitLaunchers() {
-	if boot.FamilyOf(d.Job).Foreign {
+	if boot.SpawnInfoOf(d.Job).Foreign {
 		d.reap(0)
 	}
 }

@@ -11,9 +11,9 @@ import (
 type Entry[T any] struct {
 	Source, Tag int32
 	Owner       T
-	inOrder     fifo.Place[*Entry[T]]
+	inOrder     fifo.Node[*Entry[T]]
 	order       uint64
-	inIndex     [views]fifo.Place[*Entry[T]]
+	inIndex     [views]fifo.Node[*Entry[T]]
 }
 
 // matches relies on only one side ever holding wildcards.

@@ -46,7 +46,7 @@ type Access struct {
 	data       datatype.Buffer // in the file's representation
 	position   int64           // in the view
 	region     datatype.Buffer
-	course     datatype.Course // of the region
+	course     datatype.RunSummary // of the region
 
 	schedule  *sched.Schedule // of a collective access
 	next      func()          // what follows the schedule's run
@@ -142,7 +142,7 @@ func (a *Access) convert() error {
 	}
 	if err != nil {
 		err = errs.New(errs.Class(err), "cannot write %q: %v", f.name, err)
-		f.Unwritten(err)
+		f.OnWriteError(err)
 	}
 	return err
 }
@@ -157,7 +157,7 @@ func (a *Access) locate() (err error) {
 	if a.region, err = f.region(a.position, a.data.Size()); err != nil {
 		return err
 	}
-	if a.course = a.region.Course(); a.byOwnPointer() {
+	if a.course = a.region.RunSummary(); a.byOwnPointer() {
 		f.position += a.region.Size()
 	}
 	return nil
@@ -230,7 +230,7 @@ func (a *Access) offload(work func() error, then func()) {
 	var err error
 	j := job{func() { err = work() }, func() {
 		if a.err = first(a.err, err); err != nil && a.is(Write) {
-			a.file.Unwritten(err)
+			a.file.OnWriteError(err)
 		}
 		then()
 	}}

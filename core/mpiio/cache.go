@@ -66,7 +66,7 @@ func (d *disk) confirmSize(claimed int64) (size int64, err error) {
 }
 
 // guard runs an access to the bytes of a course, with what atomic mode and the file system need around it.
-func (d *disk) guard(c datatype.Course, writing, atomic bool, access func() error) error {
+func (d *disk) guard(c datatype.RunSummary, writing, atomic bool, access func() error) error {
 	if writing {
 		if err := d.checkLimit(c.High); err != nil {
 			return err

@@ -14,7 +14,7 @@ import (
 	"dunlin/core/errs"
 	"dunlin/core/mount"
 	"dunlin/core/std"
-	"dunlin/fabric/service"
+	"dunlin/fabric/sys/descriptor"
 )
 
 // A disk is an open file of the operating system's. Its methods may take long, and run without the engine's lock.
@@ -77,7 +77,7 @@ func (d *disk) open(flags int, permissions uint32) (stat unix.Stat_t, err error)
 	try := func(flags int) error {
 		d.readable = flags&unix.O_WRONLY == 0
 		return uninterrupted(func() (err error) {
-			d.fd, err = service.Own(mount.Open(path, flags|unix.O_CLOEXEC, permissions))
+			d.fd, err = descriptor.AboveStdio(mount.Open(path, flags|unix.O_CLOEXEC, permissions))
 			return err
 		})
 	}

@@ -27,7 +27,7 @@ type File struct {
 	Comm *comm.Comm
 	Mode int
 	// Unwritten is told of each failure of this rank's to store data.
-	Unwritten func(error)
+	OnWriteError func(error)
 
 	disk
 	engine    *p2p.Engine
@@ -75,15 +75,15 @@ func (f *File) onKeeper(work func() error) (err error) {
 	return f.agree(err)
 }
 
-// Settle waits for this rank's accesses.
-func (f *File) Settle() { f.engine.Wait(func() bool { return f.pending == 0 }) }
+// WaitIdle waits for this rank's accesses.
+func (f *File) WaitIdle() { f.engine.Wait(func() bool { return f.pending == 0 }) }
 
 // flush ends this rank's accesses and then their way to the disk. It also reports a failure that no call has.
 func (f *File) flush(work func() error) error {
-	f.Settle()
+	f.WaitIdle()
 	err := f.unlocked(work)
 	if err != nil {
-		f.Unwritten(err)
+		f.OnWriteError(err)
 	}
 	err, f.unheard = first(f.unheard, err), nil
 	return f.agree(err)
@@ -101,7 +101,7 @@ func (f *File) Sync() error {
 
 // Close implements MPI_File_close. The file is closed even if it fails.
 func (f *File) Close() error {
-	f.Settle()
+	f.WaitIdle()
 	f.Comm.Ledger.Expect(check.Release)
 	doomed := f.has(std.MODE_DELETE_ON_CLOSE)
 	err := f.flush(func() error {
@@ -132,7 +132,7 @@ func (f *File) Size() (size int64, err error) {
 		f.outside(func() { size, err = f.size() })
 		return size, err
 	}
-	whole := datatype.Course{High: maxOffset}
+	whole := datatype.RunSummary{High: maxOffset}
 	f.holding(whole, func() {
 		err = f.guard(whole, false, true, func() (err error) {
 			size, err = f.size()
@@ -149,7 +149,7 @@ func (f *File) SetSize(size int64) error { return f.changeSize(size, f.resize) }
 func (f *File) Preallocate(size int64) error { return f.changeSize(size, f.allocate) }
 
 func (f *File) changeSize(size int64, change func(int64) error) error {
-	f.Settle()
+	f.WaitIdle()
 	err := first(f.checkAllowed(true), f.checkSeekable())
 	if size < 0 {
 		err = f.refuse(std.ERR_ARG, "size", "it is negative")
@@ -191,7 +191,7 @@ func (f *File) Atomic() bool { return f.atomic }
 
 // SetAtomic implements MPI_File_set_atomicity.
 func (f *File) SetAtomic(atomic bool) error {
-	f.Settle()
+	f.WaitIdle()
 	if err := f.agreeOn(nil, flag(atomic, 1), "flag"); err != nil {
 		return err
 	}

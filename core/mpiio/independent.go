@@ -105,7 +105,7 @@ func (a *Access) sieve(stage []byte, always bool) (err error) {
 	for whole := true; whole && a.moved < a.region.Size(); {
 		start := a.region.AddrOf(a.moved)
 		part := a.region.Part(a.moved, a.region.BytesBefore(start+uintptr(len(stage)))-a.moved)
-		course := part.Course()
+		course := part.RunSummary()
 		span := course.High - course.Low
 		if course.Runs == 1 || !always && span-part.Size() > course.Runs*sievedGap {
 			whole, err = a.moveNext(part, stage)

@@ -63,7 +63,7 @@ func TestExternal32WritesNothingOfDataThatDoesNotFit(t *testing.T) {
 	long, path := datatype.Predefined(std.LONG), newPath(t, nil)
 	team{ranks: 2}.run(t, path, std.MODE_RDWR, func(f *File, rank int) {
 		told := 0
-		f.Unwritten = func(error) { told++ }
+		f.OnWriteError = func(error) { told++ }
 		must(0, f.SetView(View{0, long, long, external32}, nil))
 		out := []int64{1, 5000000000 * int64(rank)}
 		_, err := f.perform(Write|Ordered, 0, datatype.Buffer{Addr: mem.Addr(out), Count: 2, Type: long})

@@ -25,7 +25,7 @@ func isHeld(err error) bool { return errors.Is(err, unix.EAGAIN) || errors.Is(er
 func (d *disk) probeLocks() { d.lockable = d.lock(unix.F_OFD_GETLK, unix.F_RDLCK, 0, 1) == nil }
 
 // locked runs an access under the file system's lock.
-func (d *disk) locked(c datatype.Course, writing bool, access func() error) error {
+func (d *disk) locked(c datatype.RunSummary, writing bool, access func() error) error {
 	kind := int16(unix.F_WRLCK)
 	if !writing && d.readable {
 		kind = unix.F_RDLCK
@@ -52,7 +52,7 @@ type rangeLock struct {
 }
 
 // acquire calls held once no other rank's access overlaps the course.
-func (r *rangeLocks) acquire(c datatype.Course, held func(release func(then func()))) {
+func (r *rangeLocks) acquire(c datatype.RunSummary, held func(release func(then func()))) {
 	if !r.needed {
 		held(func(then func()) { then() })
 		return
@@ -93,7 +93,7 @@ func (r *rangeLocks) serve(rank int32, q question, answer func(int64)) {
 }
 
 // holding runs work on this thread, without the engine's lock, while no other rank's access overlaps the course.
-func (f *File) holding(c datatype.Course, work func()) {
+func (f *File) holding(c datatype.RunSummary, work func()) {
 	var release func(then func())
 	f.ranges.acquire(c, func(r func(then func())) {
 		release = r

@@ -22,7 +22,7 @@ import (
 
 // Open implements MPI_File_open. given may be nil.
 func Open(engine *p2p.Engine, parent *comm.Comm, name string, mode int, given *info.Info, getenv func(string) string) (*File, error) {
-	f := &File{Mode: mode, Unwritten: func(error) {}, disk: disk{name: fileName(name), fd: -1}, engine: engine, view: wholeFile()}
+	f := &File{Mode: mode, OnWriteError: func(error) {}, disk: disk{name: fileName(name), fd: -1}, engine: engine, view: wholeFile()}
 	f.worker.engine, f.hints = engine, defaultHints(parent)
 	f.SetHints(given)
 	var err error

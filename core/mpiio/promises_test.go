@@ -78,7 +78,7 @@ func TestOneRanksFailureIsEveryones(t *testing.T) {
 				path, hints := newPath(t, zeros), map[string]string{"romio_cb_write": gather, "romio_cb_read": gather, "cb_buffer_size": "1024"}
 				var told atomic.Int32
 				team{ranks: 3, hints: hints}.run(t, path, std.MODE_RDWR, func(f *File, _ int) {
-					f.Unwritten = func(error) { told.Add(1) }
+					f.OnWriteError = func(error) { told.Add(1) }
 					f.viewInTurns(100)
 					data := make([]byte, 4000)
 					n, err := f.perform(Write|At|All, 0, datatype.Bytes(data))

@@ -208,7 +208,7 @@ func (p *twoPhase) store() error {
 			return true
 		})
 	}
-	course := datatype.Course{Low: p.low, High: p.high}
+	course := datatype.RunSummary{Low: p.low, High: p.high}
 	for range p.covered.runs {
 		course.Runs++
 	}
@@ -225,7 +225,7 @@ func (p *twoPhase) store() error {
 func (p *twoPhase) read(then func()) {
 	var got int64
 	p.onAggregator(func() error {
-		return p.file.guard(datatype.Course{Low: p.low, High: p.high}, false, false, func() (err error) {
+		return p.file.guard(datatype.RunSummary{Low: p.low, High: p.high}, false, false, func() (err error) {
 			got, err = p.file.readAt(p.buffer[:p.high-p.low], p.low)
 			return err
 		})

@@ -30,7 +30,7 @@ func (f *File) View() View { return f.view.View }
 
 // SetView implements MPI_File_set_view. A rank whose arguments are no View passes the reason, for the others to hear.
 func (f *File) SetView(given View, refusal error) error {
-	f.Settle()
+	f.WaitIdle()
 	var v view
 	var name int64
 	if refusal == nil {
@@ -80,7 +80,7 @@ func (f *File) checkViewType(t *datatype.Type, rep *Representation, name string)
 	if err != nil {
 		return nil, err
 	}
-	switch course := (datatype.Buffer{Count: 1, Type: stored}).Course(); {
+	switch course := (datatype.Buffer{Count: 1, Type: stored}).RunSummary(); {
 	case course.Low < 0:
 		err = f.refuse(std.ERR_IO, name, "it has the displacement %d, and a view's cannot be negative", course.Low)
 	case course.Order == datatype.Unordered:

@@ -16,8 +16,8 @@ type Message struct {
 	arrived int
 	small   [32]byte // which saves a block of scratch
 
-	offer fifo.Place[*Message] // in the list of offersLike
-	fetch *fetch               // while its data is being fetched
+	offer fifo.Node[*Message] // in the list of offersLike
+	fetch *fetch              // while its data is being fetched
 }
 
 // An arrival is what a message's first frame says about it.

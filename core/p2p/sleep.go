@@ -48,7 +48,7 @@ type sleeper struct {
 	events     []event
 	wakeup     *futex.Event
 	list       *fifo.List[*sleeper] // nil unless it follows
-	place      fifo.Place[*sleeper]
+	place      fifo.Node[*sleeper]
 	subscribed bool
 	woken      atomic.Bool
 }

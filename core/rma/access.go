@@ -45,8 +45,8 @@ func (c *Completion) add(parts int) {
 	}
 }
 
-// Start checks an access and begins it.
-func (w *Window) Start(a *Access) error {
+// Issue checks an access and begins it.
+func (w *Window) Issue(a *Access) error {
 	if a.Rank == std.PROC_NULL {
 		return nil
 	}
@@ -69,7 +69,7 @@ func (w *Window) Start(a *Access) error {
 	}
 	a.Target.Addr += t.Base
 	if piece, found := w.unattached(a.Target); found {
-		if err := w.LetPass(check.OutsideWindow, errUnattached(int32(a.Rank), piece)); err != nil {
+		if err := w.Tolerate(check.OutsideWindow, errUnattached(int32(a.Rank), piece)); err != nil {
 			return err
 		}
 	}
@@ -94,7 +94,7 @@ func (w *Window) locate(a *Access, t *target) error {
 	if first := offset + low; first < 0 || length > t.Size-first {
 		refusal := errs.Arg(std.ERR_RMA_RANGE, "target_disp", "the access reaches bytes %d to %d, and rank %d's window has %d bytes (its displacement unit is %d)",
 			first, first+length-1, a.Rank, t.Size, t.Unit)
-		if err := w.LetPass(check.OutsideWindow, refusal); err != nil {
+		if err := w.Tolerate(check.OutsideWindow, refusal); err != nil {
 			return err
 		}
 		a.outside = true
@@ -121,7 +121,7 @@ func (w *Window) enter(t *target, rank int) error {
 	case t.hold == expected:
 		w.link(rank).awaitPost()
 	case w.epoch == locking:
-		return w.LetPass(check.UnlockedTarget, errs.Arg(std.ERR_RMA_SYNC, "target_rank", "other ranks are locked, but not this one"))
+		return w.Tolerate(check.UnlockedTarget, errs.Arg(std.ERR_RMA_SYNC, "target_rank", "other ranks are locked, but not this one"))
 	case w.epoch == started:
 		return errs.Arg(std.ERR_RMA_SYNC, "target_rank", "it is not in the group of MPI_Win_start")
 	default:

@@ -78,8 +78,8 @@ func (w *Window) Post(g *group.Group, asserts int) error {
 	return nil
 }
 
-// Begin implements MPI_Win_start. It does not wait for the posts.
-func (w *Window) Begin(g *group.Group, asserts int) error {
+// Start implements MPI_Win_start. It does not wait for the posts.
+func (w *Window) Start(g *group.Group, asserts int) error {
 	if err := checkAsserts(asserts, anyAssert); err != nil {
 		return err
 	}

@@ -22,10 +22,10 @@ import (
 
 // allocate gives the window its memory: one mapping for the members on a host, with their controls
 // and signals first.
-func (w *Window) allocate(cards []card, place Place) error {
+func (w *Window) allocate(cards []card, place Config) error {
 	var near []int32
 	for rank, c := range cards {
-		if int(c.island) == place.Island {
+		if int(c.island) == place.SharedDomain {
 			near = append(near, int32(rank))
 		}
 	}
@@ -33,7 +33,7 @@ func (w *Window) allocate(cards []card, place Place) error {
 	if mustShare && len(near) < len(cards) {
 		return errs.Arg(std.ERR_RMA_SHARED, "comm", "its ranks cannot all share memory: make one with MPI_Comm_split_type")
 	}
-	if !mustShare && !place.Direct {
+	if !mustShare && !place.MayShare {
 		near = alone
 	}
 	first := &cards[near[0]]

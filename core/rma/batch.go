@@ -80,7 +80,7 @@ func (a *Access) appendTo(wire []byte) []byte {
 	return appendPacked(wire, a.Compare)
 }
 
-func (r *Run) appendTo(wire []byte, offset int64) []byte {
+func (r *SimpleAccess) appendTo(wire []byte, offset int64) []byte {
 	start, size := len(wire), int(r.size())
 	wire = slices.Grow(wire, entrySize+2*size)[:start+entrySize]
 	e := at[entry](wire[start:])

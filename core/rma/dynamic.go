@@ -54,7 +54,7 @@ func (w *Window) Attach(base uintptr, size int64) error {
 	}
 	if size > 0 {
 		refusal := errs.Arg(std.ERR_RMA_ATTACH, "base", "the memory overlaps what is attached from %#x to %#x", next.start, next.end-1)
-		if err := w.LetPass(check.AttachOverlaps, refusal); err != nil {
+		if err := w.Tolerate(check.AttachOverlaps, refusal); err != nil {
 			return err
 		}
 	}
@@ -79,7 +79,7 @@ func (w *Window) Detach(base uintptr) error {
 	}
 	r, found := a.firstEndingAfter(base)
 	if !found || r.start != base {
-		return w.LetPass(check.DetachUnattached, errs.Arg(std.ERR_BASE, "base", "no memory is attached at this address"))
+		return w.Tolerate(check.DetachUnattached, errs.Arg(std.ERR_BASE, "base", "no memory is attached at this address"))
 	}
 	a.starts.Delete(r.end)
 	return nil

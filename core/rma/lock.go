@@ -3,7 +3,7 @@ package rma
 import (
 	"time"
 
-	"golang.org/x/sys/unix"
+	"dunlin/fabric/sys/clock"
 )
 
 // A lock is first come, first served, so that writers do not starve. Kept strictly, that would deadlock:
@@ -33,13 +33,6 @@ type turn struct {
 	hold   hold
 	before uint64        // the requests
 	since  time.Duration // it began to wait; 0 if it has not
-}
-
-// now is the same clock for all ranks of a host.
-func now() time.Duration {
-	var t unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &t) // it cannot fail for this clock
-	return time.Duration(t.Nano())
 }
 
 // request joins the queue, and returns the earlier requests.
@@ -75,7 +68,7 @@ func (t *turn) granted() bool {
 		return true
 	}
 	if t.since == 0 {
-		t.since = now()
+		t.since = clock.Monotonic()
 	}
 	if t.hold == shared {
 		return t.passWriter()
@@ -98,7 +91,7 @@ func (t *turn) passWriter() bool {
 	completions, after := t.completions.Load(), t.afterFirstWriter.Load()
 	waitPolicy := min(max(t.since-time.Duration(t.firstWriterSince.Load()), leastPatience), mostPatience)
 	writerWaits := t.isWaiting(after, completions)
-	waited := now() - t.since
+	waited := clock.Monotonic() - t.since
 	if !writerWaits || waited < waitPolicy || !t.completions.CompareAndSwap(completions, completions-oneReader) {
 		if writerWaits {
 			t.engine.ExpectChange(max(waitPolicy-waited, leastPatience))

@@ -106,7 +106,7 @@ func (l *link) add(a *Access) {
 	l.added(a.Completion)
 }
 
-func (l *link) addRun(r *Run, offset int64) {
+func (l *link) addRun(r *SimpleAccess, offset int64) {
 	b := l.filling()
 	if b.wire = r.appendTo(b.wire, offset); r.Result != 0 {
 		l.expectIn(datatype.Buffer{Addr: r.Result, Count: r.Count, Type: r.Type}, r.size(), r.Completion)
@@ -206,7 +206,7 @@ func (l *link) onAnswer(answer []byte) {
 	l.first, b.next = b.next, nil
 	if f := at[fault](answer); *f != (fault{}) && l.fault == nil {
 		l.fault = errUnattached(l.rank, *f)
-		_ = l.LetPass(check.OutsideWindow, l.fault) // it adds the way past; the target has refused in any case
+		_ = l.Tolerate(check.OutsideWindow, l.fault) // it adds the way past; the target has refused in any case
 	}
 	rest := answer[faultSize:]
 	for i := range b.results {

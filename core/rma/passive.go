@@ -170,7 +170,7 @@ func (w *Window) Flush(rank int, local bool) error {
 	case t == nil:
 		err := w.refuseUnlocked(rank)
 		if err != nil && errs.Class(err) == std.ERR_RMA_SYNC && w.epoch == locking {
-			err = w.LetPass(check.UnlockedTarget, err)
+			err = w.Tolerate(check.UnlockedTarget, err)
 		}
 		return err
 	case t.control == nil:

@@ -46,7 +46,7 @@ func (w *Window) expose(cards []card, network Network) error {
 		return nil
 	}
 	own := []exposure{{}}
-	if t := w.Own(); network.Remote != nil && t.Base != 0 && t.Size > 0 {
+	if t := w.LocalMemory(); network.Remote != nil && t.Base != 0 && t.Size > 0 {
 		if own[0].key, w.hide = network.Expose(mem.Bytes(t.Base, int(t.Size))); w.hide != nil {
 			own[0].base = t.Base
 		}

@@ -10,9 +10,9 @@ import (
 	"dunlin/fabric/sys/mem"
 )
 
-// A Run is an access whose buffers are all Count elements of one named type without gaps.
+// A SimpleAccess is an access whose buffers are all Count elements of one named type without gaps.
 // It reads the target into Result, and then changes it with Origin.
-type Run struct {
+type SimpleAccess struct {
 	Origin, Result, Compare uintptr // 0 for those that it does not have
 	Count                   int64   // positive
 	Type                    *datatype.Type
@@ -20,7 +20,7 @@ type Run struct {
 	Completion              *Completion // may be nil
 }
 
-func (r *Run) size() int64 { return r.Count * r.Type.Size() }
+func (r *SimpleAccess) size() int64 { return r.Count * r.Type.Size() }
 
 // offset returns where size bytes at a displacement begin, and whether they are within the memory.
 func (m *Memory) offset(disp, size int64) (int64, bool) {
@@ -28,9 +28,9 @@ func (m *Memory) offset(disp, size int64) (int64, bool) {
 	return int64(low), high == 0 && size <= m.Size && low <= uint64(m.Size-size)
 }
 
-// Direct returns the address of size bytes of a near target, for a put or a get to copy at once.
+// DirectAddress returns the address of size bytes of a near target, for a put or a get to copy at once.
 // It returns 0 for any other, and unless the epoch and the window allow the access.
-func (w *Window) Direct(rank int, disp, size int64, put bool) uintptr {
+func (w *Window) DirectAddress(rank int, disp, size int64, put bool) uintptr {
 	if uint(rank) >= uint(len(w.targets)) {
 		return 0
 	}
@@ -60,8 +60,8 @@ func Move(to, from uintptr, size int64) {
 	}
 }
 
-// StartRun begins an access, or reports false and leaves it to Start: one that is wrong, or rare.
-func (w *Window) StartRun(r *Run, rank int, disp int64) bool {
+// IssueSimple begins an access, or reports false and leaves it to Start: one that is wrong, or rare.
+func (w *Window) IssueSimple(r *SimpleAccess, rank int, disp int64) bool {
 	if uint(rank) >= uint(len(w.targets)) {
 		return false
 	}
@@ -91,7 +91,7 @@ func (w *Window) StartRun(r *Run, rank int, disp int64) bool {
 }
 
 // apply carries the run out on memory that this process can reach.
-func (r *Run) apply(target uintptr, c *control) {
+func (r *SimpleAccess) apply(target uintptr, c *control) {
 	size := r.size()
 	switch {
 	case r.Op == nil && r.Result == 0:
@@ -110,7 +110,7 @@ func (r *Run) apply(target uintptr, c *control) {
 }
 
 // fetchOne stores the result last, since programs get away with giving it the other buffers' place.
-func (r *Run) fetchOne(target uintptr, size int64, c *control) {
+func (r *SimpleAccess) fetchOne(target uintptr, size int64, c *control) {
 	if size == 8 {
 		c.latch()
 		old := *mem.At[uint64](target)
@@ -135,7 +135,7 @@ func (r *Run) fetchOne(target uintptr, size int64, c *control) {
 	copy(mem.Bytes(r.Result, len(old)), old)
 }
 
-func (r *Run) combine(target uintptr, size int64) {
+func (r *SimpleAccess) combine(target uintptr, size int64) {
 	switch {
 	case r.Origin == 0:
 	case r.Op.ID() == std.REPLACE:

@@ -133,7 +133,7 @@ func (v *visitor) execute(wire []byte) {
 			rest, results = v.executeRun(rest, results)
 			continue
 		}
-		r := datatype.Reader{Rest: rest[1:], Known: &v.layouts}
+		r := datatype.Reader{Rest: rest[1:], Cache: &v.layouts}
 		results = v.executeNext(rest[0], &r, results)
 		rest = r.Rest
 	}
@@ -142,9 +142,9 @@ func (v *visitor) execute(wire []byte) {
 // executeRun returns the rest of the batch, and the room that is left for results.
 func (v *visitor) executeRun(wire, results []byte) (rest, room []byte) {
 	e := at[entry](wire)
-	var r Run
+	var r SimpleAccess
 	r.Type, r.Count = datatype.Predefined(int(e.element)), int64(e.count)
-	size, place := r.size(), v.Own().Base+uintptr(e.offset)
+	size, place := r.size(), v.LocalMemory().Base+uintptr(e.offset)
 	if rest, room = wire[entrySize:], results; e.hasOrigin {
 		r.Origin, rest = mem.Addr(rest), rest[size:]
 	}
@@ -167,7 +167,7 @@ func (v *visitor) executeRun(wire, results []byte) (rest, room []byte) {
 // refuses reports whether an access leaves the attached memory, and notes the fault for the origin.
 func (v *visitor) refuses(target datatype.Buffer) bool {
 	piece, outside := v.unattached(target)
-	if !outside || v.LetPass(check.OutsideWindow, errUnattached(v.Comm.Rank, piece)) == nil {
+	if !outside || v.Tolerate(check.OutsideWindow, errUnattached(v.Comm.Rank, piece)) == nil {
 		return false
 	}
 	if v.fault == (fault{}) {
@@ -182,7 +182,7 @@ func (v *visitor) executeNext(kind byte, r *datatype.Reader, results []byte) []b
 	originSize, compareSize, fetched, atomic := r.Int(), r.Int(), r.Int(), a.Op != nil
 	if kind != nextPiece {
 		a.Target = r.Buffer()
-		a.Target.Addr += v.Own().Base
+		a.Target.Addr += v.LocalMemory().Base
 	}
 	var origin []byte
 	if !apart(atomic, originSize) {

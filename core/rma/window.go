@@ -29,14 +29,14 @@ type Spec struct {
 	Contiguous bool // of a shared window
 }
 
-// A Place is what a window needs from its process.
-type Place struct {
+// A Config is what a window needs from its process.
+type Config struct {
 	Engine  *p2p.Engine
 	Process *Process
 	// Island is the same for the ranks that can share memory.
-	Island int
+	SharedDomain int
 	// Direct allows a window to use shared memory where the program has not asked for it.
-	Direct bool
+	MayShare bool
 	// Lend makes a file that the island can map with Borrow, until end is called.
 	Lend   func() (loan fabric.Loan, end func())
 	Borrow func(loan fabric.Loan, size int) ([]byte, error)
@@ -44,8 +44,8 @@ type Place struct {
 	Share func(token string, ranks, size int) (memory []byte, done func(), err error)
 	// Network reaches the memory of other hosts.
 	Network Network
-	// LetPass returns nil if a call may go on after a mistake, and otherwise its refusal.
-	LetPass func(m *check.Mistake, refusal error) error
+	// Tolerate returns nil if a call may go on after a mistake, and otherwise its refusal.
+	Tolerate func(m *check.Mistake, refusal error) error
 }
 
 // A Window is one rank's part in a window. Its methods need the engine's lock.
@@ -57,9 +57,9 @@ type Window struct {
 	locks   int   // targets locked one by one
 	process *Process
 
-	Comm    *comm.Comm
-	Flavor  int
-	LetPass func(m *check.Mistake, refusal error) error
+	Comm     *comm.Comm
+	Flavor   int
+	Tolerate func(m *check.Mistake, refusal error) error
 
 	engine      *p2p.Engine
 	own         *control
@@ -72,8 +72,8 @@ type Window struct {
 	moving         int     // transfers
 	spareTransfers freelist.List[transfer]
 	spareBatches   freelist.List[batch]
-	layouts        datatype.Layouts // of the origins' datatypes
-	fault          error            // that a target has reported, and no call yet
+	layouts        datatype.LayoutCache // of the origins' datatypes
+	fault          error                // that a target has reported, and no call yet
 
 	remote
 
@@ -98,13 +98,13 @@ type card struct {
 }
 
 // New makes a window. It is collective over parent.
-func New(parent *comm.Comm, spec Spec, place Place) (*Window, error) {
+func New(parent *comm.Comm, spec Spec, place Config) (*Window, error) {
 	w := &Window{
-		Flavor: spec.Flavor, LetPass: place.LetPass, engine: place.Engine, process: place.Process, targets: make([]target, parent.Size()),
+		Flavor: spec.Flavor, Tolerate: place.Tolerate, engine: place.Engine, process: place.Process, targets: make([]target, parent.Size()),
 		own: new(control), near: []int32{parent.Rank},
 	}
 	w.targets[parent.Rank] = target{Memory: Memory{Base: spec.Base}, control: w.own}
-	own := card{size: spec.Size, unit: spec.Unit, island: int32(place.Island), contiguous: spec.Contiguous, secluded: !place.Direct, remote: place.Network.Remote != nil}
+	own := card{size: spec.Size, unit: spec.Unit, island: int32(place.SharedDomain), contiguous: spec.Contiguous, secluded: !place.MayShare, remote: place.Network.Remote != nil}
 	if w.isAllocated() && parent.Size() > 1 {
 		var end func()
 		own.loan, end = place.Lend()
@@ -161,8 +161,8 @@ func (w *Window) servedCount() int {
 	return 0
 }
 
-// Own returns this rank's part.
-func (w *Window) Own() *Memory { return &w.targets[w.Comm.Rank].Memory }
+// LocalMemory returns this rank's part.
+func (w *Window) LocalMemory() *Memory { return &w.targets[w.Comm.Rank].Memory }
 
 // CheckIdle refuses a window that is in an epoch.
 func (w *Window) CheckIdle() error {
@@ -194,7 +194,7 @@ func (w *Window) PrepareFree() error {
 	if err == nil || w.exposed || w.epoch == started { // ending those needs other ranks' calls
 		return err
 	}
-	if err := w.LetPass(check.FreeInEpoch, err); err != nil {
+	if err := w.Tolerate(check.FreeInEpoch, err); err != nil {
 		return err
 	}
 	for _, l := range w.links {

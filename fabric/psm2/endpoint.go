@@ -31,7 +31,7 @@ var faults = []unix.Signal{unix.SIGSEGV, unix.SIGBUS, unix.SIGILL, unix.SIGFPE}
 // No signal can interrupt the driver meanwhile, and the library's own thread inherits that mask.
 func openEndpoint(path string, key [16]byte, settings map[string]string) (e *endpoint, err error) {
 	e = &endpoint{c: mem.Static[C.struct_endpoint]()}
-	dl.Sheltered(func() {
+	dl.WithSignalsBlocked(func() {
 		defer excuseLeaks()()
 		defer lendSettings(settings)()
 		if err = e.load(path); err == nil {
@@ -137,6 +137,6 @@ func (e *endpoint) finished(i int) (t tag, length int, context uintptr, _ error)
 }
 
 func (e *endpoint) close() (err error) {
-	dl.Sheltered(func() { err = e.check(C.dunlin_psm2_close(e.c)) }, faults...)
+	dl.WithSignalsBlocked(func() { err = e.check(C.dunlin_psm2_close(e.c)) }, faults...)
 	return err
 }

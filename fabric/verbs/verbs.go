@@ -76,7 +76,7 @@ func open(setup fabric.Setup) (fabric.Network, error) {
 		links: make([]*link, setup.Job.Size()), byQP: map[uint32]*link{},
 		pins: pins{limit: memlockLimit(), regions: map[*ibv.Region]struct{}{}},
 	}
-	dl.Sheltered(func() { err = f.openDevice() })
+	dl.WithSignalsBlocked(func() { err = f.openDevice() })
 	if err == nil {
 		err = f.start()
 	}

@@ -22,7 +22,7 @@ func explainEnding() int {
 	}
 	death := diag.Death{Status: -1, Signal: unix.Signal(s.Fault.Signal)}
 	death.Host, _ = os.Hostname()
-	death.Learn(s, new(site.Describer))
+	death.AddSnapshot(s, new(site.Describer))
 	how := "is exiting without calling MPI_Finalize"
 	if death.Signal != 0 {
 		how = "is being killed by " + diag.SignalText(death.Signal)

@@ -37,7 +37,7 @@ func Load(path string) (*Library, error) {
 func (l *Library) Join(tasks int, watch boot.Watch, env boot.Env) (boot.Job, error) {
 	var spawned, rank, size int32
 	var err error
-	dl.Sheltered(func() { err = l.check("PMI_Init", l.init.Call(uintptr(unsafe.Pointer(&spawned)))) })
+	dl.WithSignalsBlocked(func() { err = l.check("PMI_Init", l.init.Call(uintptr(unsafe.Pointer(&spawned)))) })
 	if err = cmp.Or(err,
 		l.check("PMI_Get_rank", l.rank.Call(uintptr(unsafe.Pointer(&rank)))),
 		l.check("PMI_Get_size", l.size.Call(uintptr(unsafe.Pointer(&size)))),
@@ -49,7 +49,7 @@ func (l *Library) Join(tasks int, watch boot.Watch, env boot.Env) (boot.Job, err
 		return nil, fmt.Errorf("%s makes this rank %d of %d, but srun started %d tasks", l.path, rank, size, tasks)
 	}
 	// The universe is the step, as that library's PMI_Get_universe_size has it.
-	return boot.AdoptStep(l, boot.Facts{Rank: int(rank), Size: tasks, AppNum: -1, UniverseSize: tasks}, watch, env)
+	return boot.JoinSlurmStep(l, boot.Facts{Rank: int(rank), Size: tasks, AppNum: -1, UniverseSize: tasks}, watch, env)
 }
 
 func (l *Library) check(call string, status int) error {
@@ -67,7 +67,7 @@ func (l *Library) Put(key, value string) error {
 // Barrier is sheltered because the library fails on an interrupted accept. It may wait for long, so
 // the signals that end a job still arrive.
 func (l *Library) Barrier() (err error) {
-	dl.Sheltered(func() {
+	dl.WithSignalsBlocked(func() {
 		if err = l.check("PMI_KVS_Commit", l.commit.Call(uintptr(unsafe.Pointer(&l.space)))); err == nil {
 			err = l.check("PMI_Barrier", l.barrier.Call())
 		}
@@ -86,7 +86,7 @@ func (l *Library) Get(_ int, key string) (string, error) {
 
 // Abort does not return.
 func (l *Library) Abort(status int, _ string) {
-	dl.Sheltered(func() { l.abort.Call(uintptr(status), 0) })
+	dl.WithSignalsBlocked(func() { l.abort.Call(uintptr(status), 0) })
 }
 
 // Finalize implements boot.Session.

@@ -42,7 +42,7 @@ func Load(path string) (*Library, error) {
 // which gives every task program number 0, even under --multi-prog.
 func (l *Library) Join(watch boot.Watch, slurm bool) (boot.Job, error) {
 	var status int
-	dl.Sheltered(func() { status = l.init.Call(uintptr(unsafe.Pointer(&l.self)), 0, 0) })
+	dl.WithSignalsBlocked(func() { status = l.init.Call(uintptr(unsafe.Pointer(&l.self)), 0, 0) })
 	if err := l.check("PMIx_Init", status); err != nil {
 		return nil, err
 	}
@@ -66,7 +66,7 @@ func (l *Library) Join(watch boot.Watch, slurm bool) (boot.Job, error) {
 			facts.AppSize = facts.Size
 		}
 	}
-	return boot.Adopt(l, facts, watch)
+	return boot.JoinForeign(l, facts, watch)
 }
 
 func (l *Library) check(call string, status int) error {

@@ -7,10 +7,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Sheltered runs calls that may start threads or open sockets. The threads inherit a mask that
+// WithSignalsBlocked runs calls that may start threads or open sockets. The threads inherit a mask that
 // blocks every signal but those spared, so they never take the program's, and no call is interrupted.
 // The sockets do not take the place of a stdin, stdout or stderr that the program has closed.
-func Sheltered(calls func(), spared ...unix.Signal) {
+func WithSignalsBlocked(calls func(), spared ...unix.Signal) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	var blocked, previous unix.Sigset_t

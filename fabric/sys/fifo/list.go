@@ -1,22 +1,22 @@
 package fifo
 
-// A Place is where an item is in a List. The item holds it, so a List allocates nothing.
-type Place[T any] struct {
+// A Node is where an item is in a List. The item holds it, so a List allocates nothing.
+type Node[T any] struct {
 	Item       T
-	prev, next *Place[T]
+	prev, next *Node[T]
 }
 
 // Next returns the place after p, or nil.
-func (p *Place[T]) Next() *Place[T] { return p.next }
+func (p *Node[T]) Next() *Node[T] { return p.next }
 
 // A List is a queue that items can also leave out of turn. The zero value is empty.
-type List[T any] struct{ first, last *Place[T] }
+type List[T any] struct{ first, last *Node[T] }
 
 // First returns the oldest item's place, or nil.
-func (l *List[T]) First() *Place[T] { return l.first }
+func (l *List[T]) First() *Node[T] { return l.first }
 
 // Push adds an item, at a place that is in no list.
-func (l *List[T]) Push(p *Place[T], item T) {
+func (l *List[T]) Push(p *Node[T], item T) {
 	p.Item, p.prev, p.next = item, l.last, nil
 	if l.last == nil {
 		l.first = p
@@ -27,7 +27,7 @@ func (l *List[T]) Push(p *Place[T], item T) {
 }
 
 // Remove takes out a place that is in l.
-func (l *List[T]) Remove(p *Place[T]) {
+func (l *List[T]) Remove(p *Node[T]) {
 	if p.prev == nil {
 		l.first = p.next
 	} else {

@@ -35,9 +35,9 @@ func tryMap(size int) ([]byte, error) {
 	return block, nil
 }
 
-// Room returns Exhausted if so many more bytes cannot be had. It comes before an allocation whose size
+// CheckAvailable returns Exhausted if so many more bytes cannot be had. It comes before an allocation whose size
 // is the program's choice, because Go's runtime cannot recover from one that fails.
-func Room(bytes int64) error {
+func CheckAvailable(bytes int64) error {
 	const few = 16 << 20
 	if uint64(bytes) < few {
 		return nil

@@ -17,7 +17,7 @@ const locateLimit = 5 * time.Second
 // A census is news of a host's ranks, as they stood before mpiexec began to end them.
 type census struct {
 	Host  int
-	Fates []diag.Fate
+	Fates []diag.RankSummary
 	// Rank and Death are of the host's report, if that is about a rank.
 	Rank  int
 	Death *diag.Death
@@ -38,9 +38,9 @@ func (j *job) takeCensus() {
 		}
 		death := j.death(&failure{rank: r, member: r.member, page: r.page})
 		if s := r.page.read(); s != nil {
-			death.Learn(s, nil)
+			death.AddSnapshot(s, nil)
 		}
-		c.Fates = append(c.Fates, death.Fate(r.number))
+		c.Fates = append(c.Fates, death.Summary(r.number))
 	}
 	if f != nil && f.rank != nil {
 		c.Rank, c.Death, c.page = f.rank.number, new(j.death(f)), f.page.read()
@@ -61,13 +61,13 @@ func (j *job) sendCensus(c *census) {
 		located, death, page := make(chan diag.Death, 1), *c.Death, *c.page
 		page.Calls = slices.Clone(page.Calls)
 		go func() {
-			death.Learn(&page, new(site.Describer))
+			death.AddSnapshot(&page, new(site.Describer))
 			located <- death
 		}()
 		select {
 		case *c.Death = <-located:
 		case <-limit.NewTimer(locateLimit).C:
-			c.Death.Learn(c.page, nil)
+			c.Death.AddSnapshot(c.page, nil)
 		}
 	}
 	j.post(func() { j.tell(*c) })
@@ -79,14 +79,14 @@ func (h *head) details() string {
 	if _, words := h.cause(); first == nil || words != first.Text {
 		return ""
 	}
-	var fates []diag.Fate
+	var fates []diag.RankSummary
 	var own census
 	for _, c := range h.censuses {
 		if fates = append(fates, c.Fates...); c.Host == first.Host {
 			own = c
 		}
 	}
-	slices.SortFunc(fates, func(a, b diag.Fate) int { return a.Rank - b.Rank })
+	slices.SortFunc(fates, func(a, b diag.RankSummary) int { return a.Rank - b.Rank })
 	var details diag.Details
 	switch {
 	case first.Kind == hostLost && h.job.started:
@@ -97,7 +97,7 @@ func (h *head) details() string {
 	case first.Kind >= launcherFailed || own.Death == nil || own.Death.Ending == diag.Stopped:
 		return ""
 	default:
-		fates = slices.DeleteFunc(fates, func(f diag.Fate) bool { return f.Rank == own.Rank })
+		fates = slices.DeleteFunc(fates, func(f diag.RankSummary) bool { return f.Rank == own.Rank })
 		if details = own.Death.Details(); details == (diag.Details{}) {
 			return "" // as for a program that uses no MPI
 		} else if own.Death.StackMatters() {

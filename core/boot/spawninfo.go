@@ -1,7 +1,7 @@
 package boot
 
-// A Family is what a launcher has to do with spawning.
-type Family struct {
+// A SpawnInfo is what a launcher has to do with spawning.
+type SpawnInfo struct {
 	// Name and ParentPort are set in a spawned job.
 	Name, ParentPort string
 	// Foreign is set under another launcher than Dunlin's, which ends whatever its ranks leave running.
@@ -10,19 +10,19 @@ type Family struct {
 	Socket string
 }
 
-// FamilyOf returns the zero Family for a process that has no launcher.
-func FamilyOf(job Job) Family {
+// SpawnInfoOf returns the zero Family for a process that has no launcher.
+func SpawnInfoOf(job Job) SpawnInfo {
 	switch job := job.(type) {
 	case *member:
 		return job.session.(*client).family
 	case *foreign:
-		return Family{Foreign: true}
+		return SpawnInfo{Foreign: true}
 	}
-	return Family{}
+	return SpawnInfo{}
 }
 
 // Spawns reports whether the launcher takes a pmi.Spawn.
-func (f Family) Spawns() bool { return f.Socket != "" }
+func (f SpawnInfo) Spawns() bool { return f.Socket != "" }
 
 // Dial opens a connection for one.
-func (f Family) Dial() (fd int, err error) { return dial(f.Socket) }
+func (f SpawnInfo) Dial() (fd int, err error) { return dial(f.Socket) }
