@@ -57,13 +57,13 @@ func (w *Window) Issue(a *Access) error {
 	if err := w.locate(a, t); err != nil {
 		return err
 	}
-	if err := w.enter(t, a.Rank); err != nil || a.Target.Size() == 0 {
+	if err := w.awaitEpoch(t, a.Rank); err != nil || a.Target.Size() == 0 {
 		return err
 	}
 	if t.control == nil {
 		w.link(a.Rank).add(a)
-		if w.epoch == locking && t.hold == closed { // no unlock will complete it
-			return w.reach(completeThere, t)
+		if w.epoch == locking && t.mode == closed { // no unlock will complete it
+			return w.completeTarget(remoteCompletion, t)
 		}
 		return nil
 	}
@@ -103,9 +103,9 @@ func (w *Window) locate(a *Access, t *target) error {
 	return nil
 }
 
-// opens reports whether the epoch allows an access to t at once, and notes that there has been one.
-func (w *Window) opens(t *target) bool {
-	if t.hold >= posted || w.epoch == fenceActive {
+// allows reports whether the epoch allows an access to t at once, and notes that there has been one.
+func (w *Window) allows(t *target) bool {
+	if t.mode >= posted || w.epoch == fenceActive {
 		return true
 	}
 	if w.epoch == fenced {
@@ -114,11 +114,11 @@ func (w *Window) opens(t *target) bool {
 	return w.epoch == fenceActive
 }
 
-// enter returns once the epoch allows an access to t.
-func (w *Window) enter(t *target, rank int) error {
+// awaitEpoch returns once the epoch allows an access to t.
+func (w *Window) awaitEpoch(t *target, rank int) error {
 	switch {
-	case w.opens(t):
-	case t.hold == expected:
+	case w.allows(t):
+	case t.mode == awaitingPost:
 		w.link(rank).awaitPost()
 	case w.epoch == locking:
 		return w.Tolerate(check.UnlockedTarget, errs.Arg(std.ERR_RMA_SYNC, "target_rank", "other ranks are locked, but not this one"))

@@ -28,7 +28,7 @@ func (w *Window) Fence(asserts int) error {
 			return err
 		}
 	}
-	err := w.meet(fencing)
+	err := w.synchronize(inFence)
 	if w.epoch = fenced; asserts&std.MODE_NOSUCCEED != 0 {
 		w.epoch = noEpoch
 	}
@@ -65,16 +65,16 @@ func (w *Window) Post(g *group.Group, asserts int) error {
 	}
 	w.exposed = true
 	for _, l := range w.exposure {
-		if l.due[complete]++; l.out != nil {
-			mem.Publish(&l.out[post], l.due[complete])
+		if l.due[signalComplete]++; l.out != nil {
+			mem.Publish(&l.out[signalPost], l.due[signalComplete])
 			continue
 		}
-		if !w.trySend(l.rank, tagAnswer, nil) {
-			w.send(l.rank, tagAnswer, datatype.Buffer{}, sequel{})
+		if !w.trySend(l.rank, tagReply, nil) {
+			w.send(l.rank, tagReply, datatype.Buffer{}, continuation{})
 		}
-		l.visitor.catchUp()
+		l.server.resume()
 	}
-	w.endSignals()
+	w.flushSignals()
 	return nil
 }
 
@@ -91,8 +91,8 @@ func (w *Window) Start(g *group.Group, asserts int) error {
 	}
 	w.epoch = started
 	for _, l := range w.access {
-		l.due[post]++
-		w.targets[l.rank].hold = expected
+		l.due[signalPost]++
+		w.targets[l.rank].mode = awaitingPost
 	}
 	return nil
 }
@@ -100,8 +100,8 @@ func (w *Window) Start(g *group.Group, asserts int) error {
 // awaitPost precedes an access to a target of MPI_Win_start. Batches can go ahead, and wait at the target.
 func (l *link) awaitPost() {
 	if t := &l.targets[l.rank]; t.control != nil || l.byRDMA {
-		l.hear(members{l}, post)
-		t.hold = posted
+		l.awaitSignal(members{l}, signalPost)
+		t.mode = posted
 	}
 }
 
@@ -113,39 +113,39 @@ func (w *Window) Complete() error {
 	}
 	for _, l := range w.access {
 		if l.out != nil {
-			mem.Publish(&l.out[complete], l.due[post])
+			mem.Publish(&l.out[signalComplete], l.due[signalPost])
 		} else {
-			l.dispatchLast(header{flags: completes})
+			l.sendLastBatch(header{flags: completes})
 		}
 	}
-	w.endSignals()
-	w.hear(w.access, post)
+	w.flushSignals()
+	w.awaitSignal(w.access, signalPost)
 	for _, l := range w.access {
 		if l.out == nil {
 			l.awaitLast()
 		}
-		w.targets[l.rank].hold = closed
+		w.targets[l.rank].mode = closed
 	}
 	w.epoch = noEpoch
-	w.giveWay()
+	w.pollSometimes()
 	return w.takeFault()
 }
 
-// dispatchLast sends the batch that ends an active epoch. The target's own call completes it there, so
+// sendLastBatch sends the batch that ends an active epoch. The target's own call completes it there, so
 // it needs no answer, unless the target may refuse an access or the next epoch's RDMA could overtake it.
-func (l *link) dispatchLast(h header) {
+func (l *link) sendLastBatch(h header) {
 	l.awaitRemote()
-	l.dispatch(h, (l.batch != nil || l.unconfirmed) && l.confirms())
+	l.sendBatch(h, (l.batch != nil || l.unconfirmed) && l.needsLastReply())
 	l.unconfirmed = false
 }
 
-func (l *link) confirms() bool { return l.Flavor == std.WIN_FLAVOR_DYNAMIC || l.byRDMA }
+func (l *link) needsLastReply() bool { return l.Flavor == std.WIN_FLAVOR_DYNAMIC || l.byRDMA }
 
 func (l *link) awaitLast() {
-	if l.confirms() {
-		l.await(completeThere)
+	if l.needsLastReply() {
+		l.await(remoteCompletion)
 	} else {
-		l.await(completeHere)
+		l.await(localCompletion)
 	}
 }
 
@@ -155,8 +155,8 @@ func (w *Window) Wait(block bool) (bool, error) {
 	case !w.exposed:
 		return false, errs.New(std.ERR_RMA_SYNC, "there has been no MPI_Win_post")
 	case block:
-		w.hear(w.exposure, complete)
-	case !w.exposure.heard(complete) && !w.engine.Test(func() bool { return w.exposure.heard(complete) }):
+		w.awaitSignal(w.exposure, signalComplete)
+	case !w.exposure.signalled(signalComplete) && !w.engine.Test(func() bool { return w.exposure.signalled(signalComplete) }):
 		return false, nil
 	}
 	w.exposed = false

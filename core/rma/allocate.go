@@ -22,40 +22,40 @@ import (
 
 // allocate gives the window its memory: one mapping for the members on a host, with their controls
 // and signals first.
-func (w *Window) allocate(cards []card, place Config) error {
+func (w *Window) allocate(infos []memberInfo, config Config) error {
 	var near []int32
-	for rank, c := range cards {
-		if int(c.island) == place.SharedDomain {
+	for rank, c := range infos {
+		if int(c.domain) == config.SharedDomain {
 			near = append(near, int32(rank))
 		}
 	}
 	alone, mustShare := []int32{w.Comm.Rank}, w.Flavor == std.WIN_FLAVOR_SHARED
-	if mustShare && len(near) < len(cards) {
+	if mustShare && len(near) < len(infos) {
 		return errs.Arg(std.ERR_RMA_SHARED, "comm", "its ranks cannot all share memory: make one with MPI_Comm_split_type")
 	}
-	if !mustShare && !place.MayShare {
+	if !mustShare && !config.MayShare {
 		near = alone
 	}
-	first := &cards[near[0]]
-	if w.mapTogether(cards, near, func(size int) ([]byte, func(), error) {
-		memory, err := place.Borrow(first.loan, size)
+	first := &infos[near[0]]
+	if w.mapTogether(infos, near, func(size int) ([]byte, func(), error) {
+		memory, err := config.Borrow(first.loan, size)
 		return memory, nil, err
 	}) == nil {
 		return nil
 	}
-	err := w.mapTogether(cards, near, func(size int) ([]byte, func(), error) {
-		return place.Share(string(first.token[:]), len(near), size)
+	err := w.mapTogether(infos, near, func(size int) ([]byte, func(), error) {
+		return config.Share(string(first.token[:]), len(near), size)
 	})
 	if err == nil || mustShare {
 		return err
 	}
-	return w.mapTogether(cards, alone, nil) // a limit on files, say, does not apply to this
+	return w.mapTogether(infos, alone, nil) // a limit on files, say, does not apply to this
 }
 
 // mapTogether succeeds on every member or on none. It needs share only for several near ranks.
-func (w *Window) mapTogether(cards []card, near []int32, share func(size int) (memory []byte, done func(), err error)) error {
-	contiguous := w.Flavor == std.WIN_FLAVOR_SHARED && slices.ContainsFunc(cards, func(c card) bool { return c.contiguous })
-	offsets, size, err := layOut(cards, near, contiguous)
+func (w *Window) mapTogether(infos []memberInfo, near []int32, share func(size int) (memory []byte, done func(), err error)) error {
+	contiguous := w.Flavor == std.WIN_FLAVOR_SHARED && slices.ContainsFunc(infos, func(c memberInfo) bool { return c.contiguous })
+	offsets, size, err := layOut(infos, near, contiguous)
 	switch {
 	case err != nil:
 	case len(near) == 1:
@@ -67,7 +67,7 @@ func (w *Window) mapTogether(cards []card, near []int32, share func(size int) (m
 		}
 	}
 	if err == nil {
-		w.adopt(near, offsets, contiguous)
+		w.useMapping(near, offsets, contiguous)
 	}
 	if failed, agreeErr := w.lastToFail(err != nil); failed >= 0 || agreeErr != nil {
 		w.unmap()
@@ -76,7 +76,7 @@ func (w *Window) mapTogether(cards []card, near []int32, share func(size int) (m
 	return nil
 }
 
-func layOut(cards []card, near []int32, contiguous bool) (offsets []int64, size int64, err error) {
+func layOut(infos []memberInfo, near []int32, contiguous bool) (offsets []int64, size int64, err error) {
 	page := int64(os.Getpagesize())
 	var host unix.Sysinfo_t
 	if err := unix.Sysinfo(&host); err != nil {
@@ -89,15 +89,15 @@ func layOut(cards []card, near []int32, contiguous bool) (offsets []int64, size 
 		if i == 0 || !contiguous {
 			size = (size + page - 1) &^ (page - 1)
 		}
-		if cards[rank].size > limit-size {
+		if infos[rank].size > limit-size {
 			return nil, 0, errors.New("it is larger than this host's memory")
 		}
-		offsets, size = append(offsets, size), size+cards[rank].size
+		offsets, size = append(offsets, size), size+infos[rank].size
 	}
 	return offsets, size, nil
 }
 
-func (w *Window) adopt(near []int32, offsets []int64, contiguous bool) {
+func (w *Window) useMapping(near []int32, offsets []int64, contiguous bool) {
 	start := mem.Addr(w.mapping)
 	w.bias = mem.At[bias](start)
 	controls := mem.Slice[control](start+unsafe.Sizeof(bias{}), len(near))
@@ -109,8 +109,8 @@ func (w *Window) adopt(near []int32, offsets []int64, contiguous bool) {
 			t.Base = 0 // as in MPICH and Open MPI
 		}
 	}
-	w.near, w.place = near, slices.Index(near, w.Comm.Rank)
-	if w.own = &controls[w.place]; len(near) < len(w.targets) {
+	w.near, w.nearIndex = near, slices.Index(near, w.Comm.Rank)
+	if w.own = &controls[w.nearIndex]; len(near) < len(w.targets) {
 		w.bias = nil
 	}
 }

@@ -13,26 +13,26 @@ import (
 // and result data, and its target buffer. Both end with the origin and compare data.
 // The answer is a fault and then the results.
 type header struct {
-	answer       uint32 // bytes; 0 if none is wanted
-	lock, unlock hold   // to take first, and to give back at the end; closed for none
+	reply        uint32 // bytes; 0 if none is wanted
+	lock, unlock mode   // to take first, and to give back at the end; closed for none
 	flags        flags
-	ends         ending
+	barrier      callSet
 }
 
 type flags uint8
 
 const (
-	afterPost flags = 1 << iota // the batch waits until its target has posted to its origin
-	hasApart                    // some of its data is in messages of its own
-	completes                   // it ends the epoch of MPI_Win_start
+	afterPost       flags = 1 << iota // the batch waits until its target has posted to its origin
+	hasSeparateData                   // some of its data is in messages of its own
+	completes                         // it ends the epoch of MPI_Win_start
 )
 
 // The kinds of access in a batch.
 const (
-	whole byte = iota
+	general byte = iota
 	firstPiece
 	nextPiece // which has no target buffer
-	run
+	simple
 )
 
 // An entry is short enough for a batch with one atomic operation to cross in one cache line.
@@ -62,8 +62,8 @@ const (
 // at views the start of a block.
 func at[T any](block []byte) *T { return mem.At[T](mem.Addr(block)) }
 
-// apart reports whether an access's data of that size goes in a message of its own.
-func apart(atomic bool, size int64) bool { return !atomic && size > inlineLimit }
+// goesSeparately reports whether an access's data of that size goes in a message of its own.
+func goesSeparately(atomic bool, size int64) bool { return !atomic && size > inlineLimit }
 
 // fetched returns the bytes that an access reads.
 func (a *Access) fetched() int64 { return min(a.Result.Size(), a.Target.Size()) }
@@ -73,8 +73,8 @@ func (a *Access) appendTo(wire []byte) []byte {
 	if a.Op != nil {
 		id = a.Op.ID()
 	}
-	wire = a.Target.AppendTo(datatype.AppendInts(append(wire, whole), int64(id), a.Origin.Size(), a.Compare.Size(), a.fetched()))
-	if !apart(a.Op != nil, a.Origin.Size()) {
+	wire = a.Target.AppendTo(datatype.AppendInts(append(wire, general), int64(id), a.Origin.Size(), a.Compare.Size(), a.fetched()))
+	if !goesSeparately(a.Op != nil, a.Origin.Size()) {
 		wire = appendPacked(wire, a.Origin)
 	}
 	return appendPacked(wire, a.Compare)
@@ -84,7 +84,7 @@ func (r *SimpleAccess) appendTo(wire []byte, offset int64) []byte {
 	start, size := len(wire), int(r.size())
 	wire = slices.Grow(wire, entrySize+2*size)[:start+entrySize]
 	e := at[entry](wire[start:])
-	e.kind, e.op, e.element, e.count, e.offset = run, 0, uint16(r.Type.ID()), uint16(r.Count), offset
+	e.kind, e.op, e.element, e.count, e.offset = simple, 0, uint16(r.Type.ID()), uint16(r.Count), offset
 	if e.hasOrigin, e.hasResult = r.Origin != 0, r.Result != 0; e.hasOrigin {
 		wire = append(wire, mem.Bytes(r.Origin, size)...)
 	}

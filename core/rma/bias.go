@@ -44,8 +44,8 @@ func (w *Window) lowerFlag() {
 	w.wake(w.own)
 }
 
-// considerBias needs a shared lock on every member, so that no writer is at work.
-func (w *Window) considerBias() {
+// maybeRestoreBias needs a shared lock on every member, so that no writer is at work.
+func (w *Window) maybeRestoreBias() {
 	if w.slowLockAlls++; w.bias == nil || w.slowLockAlls%restoreAfter != 0 {
 		return
 	}

@@ -25,9 +25,9 @@ type control struct {
 	_         [120]byte
 
 	// These have waited long for the lock, or for a signal or flag of its owner's.
-	wanted  atomic.Uint64
-	waiters [maxNear / 64]atomic.Uint64 // by place
-	_       [120]byte
+	hasWaiters atomic.Uint64
+	waiters    [maxNear / 64]atomic.Uint64 // by place
+	_          [120]byte
 }
 
 // latch makes an accumulate atomic. Its holder never waits for anything, but may have lost its processor.
@@ -51,20 +51,20 @@ func (c *control) unlatch() { mem.Publish(&c.latched, 0) }
 // watch makes the next wake of c reach this rank. A waker that has only stored, with no barrier, can miss
 // a rank that has just begun to watch. That rank then looks again before its first long sleep.
 func (w *Window) watch(c *control) {
-	if word, bit := &c.waiters[w.place/64], uint64(1)<<(w.place%64); word.Load()&bit == 0 {
+	if word, bit := &c.waiters[w.nearIndex/64], uint64(1)<<(w.nearIndex%64); word.Load()&bit == 0 {
 		word.Or(bit)
-		c.wanted.Store(1)
+		c.hasWaiters.Store(1)
 	}
 }
 
 func (w *Window) wake(c *control) {
-	if c.wanted.Load() != 0 {
+	if c.hasWaiters.Load() != 0 {
 		w.wakeWaiters(c)
 	}
 }
 
 func (w *Window) wakeWaiters(c *control) {
-	c.wanted.Store(0)
+	c.hasWaiters.Store(0)
 	for word := 0; word*64 < len(w.near); word++ {
 		for set := c.waiters[word].Swap(0); set != 0; set &= set - 1 {
 			w.engine.Nudge(w.peer(w.near[word*64+bits.TrailingZeros64(set)]))

@@ -28,21 +28,21 @@ func (p *Process) undefer(l *link) {
 	p.deferred = slices.DeleteFunc(p.deferred, func(lock deferredLock) bool { return lock.link == l })
 }
 
-// settle waits for the calling thread's deferred lock, of which it has at most one.
-func (p *Process) settle() {
+// awaitDeferredLock waits for the calling thread's deferred lock, of which it has at most one.
+func (p *Process) awaitDeferredLock() {
 	if len(p.deferred) > 0 {
-		p.settleOwn()
+		p.awaitOwnDeferredLock()
 	}
 }
 
-func (p *Process) settleOwn() {
+func (p *Process) awaitOwnDeferredLock() {
 	thread := p.thread()
 	if i := slices.IndexFunc(p.deferred, func(lock deferredLock) bool { return lock.thread == thread }); i >= 0 {
 		l := p.deferred[i].link
 		if p.undefer(l); l.locked == closed {
-			l.dispatch(header{}, true)
+			l.sendBatch(header{}, true)
 		}
-		l.push(completeThere)
-		l.await(completeThere)
+		l.sendFor(remoteCompletion)
+		l.await(remoteCompletion)
 	}
 }

@@ -13,48 +13,48 @@ import (
 //
 // So a reader that has waited long enough passes a writer that is itself still waiting. Long enough is
 // as long as that writer had waited before, so each such delay is more likely to let the writer in.
-const leastPatience, mostPatience = time.Millisecond, time.Second
+const minPassDelay, maxPassDelay = time.Millisecond, time.Second
 
 // Each word of a lock counts writers in its low half and readers in its high half. A reader waits for
 // the writers that asked before it, and a writer for everyone.
 const oneWriter, oneReader = 1, 1 << 32
 
-func weight(hold hold) uint64 {
-	if hold == exclusive {
+func increment(m mode) uint64 {
+	if m == exclusive {
 		return oneWriter
 	}
 	return oneReader
 }
 
-// A turn is a place in the queue for a lock.
-type turn struct {
+// A ticket is a place in the queue for a lock.
+type ticket struct {
 	*Window
 	*control
-	hold   hold
+	mode   mode
 	before uint64        // the requests
 	since  time.Duration // it began to wait; 0 if it has not
 }
 
 // request joins the queue, and returns the earlier requests.
-func (c *control) request(hold hold) uint64 {
-	return c.requests.Add(weight(hold)) - weight(hold)
+func (c *control) request(m mode) uint64 {
+	return c.requests.Add(increment(m)) - increment(m)
 }
 
 // isFree reports whether those of the earlier requests that exclude this one have finished.
-func (c *control) isFree(hold hold, before uint64) bool {
+func (c *control) isFree(m mode, before uint64) bool {
 	left := before - c.completions.Load()
-	return left == 0 || hold == shared && uint32(left) == 0
+	return left == 0 || m == shared && uint32(left) == 0
 }
 
 // writersGone reports whether every earlier writer has finished.
-func (t *turn) writersGone() bool {
+func (t *ticket) writersGone() bool {
 	return uint32(t.completions.Load()) == uint32(t.before)
 }
 
-func (t *turn) reached() bool { return t.isFree(t.hold, t.before) }
+func (t *ticket) reached() bool { return t.isFree(t.mode, t.before) }
 
-// come reports whether the turn has come. If not, the next release wakes this rank.
-func (t *turn) come() bool {
+// reachedOrWatch reports whether the turn has come. If not, the next release wakes this rank.
+func (t *ticket) reachedOrWatch() bool {
 	if t.reached() {
 		return true
 	}
@@ -63,14 +63,14 @@ func (t *turn) come() bool {
 }
 
 // granted reports whether the caller now holds the lock.
-func (t *turn) granted() bool {
-	if t.come() {
+func (t *ticket) granted() bool {
+	if t.reachedOrWatch() {
 		return true
 	}
 	if t.since == 0 {
 		t.since = clock.Monotonic()
 	}
-	if t.hold == shared {
+	if t.mode == shared {
 		return t.passWriter()
 	}
 	if after := t.before + oneWriter; t.writersGone() && t.afterFirstWriter.Load() != after {
@@ -82,43 +82,43 @@ func (t *turn) granted() bool {
 
 // isWaiting reports whether the writer that has said after is the first, and does not hold the lock yet.
 // One from 2^32 writers ago has the same number, but no place in the queue ahead of this turn.
-func (t *turn) isWaiting(after, completions uint64) bool {
+func (t *ticket) isWaiting(after, completions uint64) bool {
 	return uint32(after) == uint32(completions)+1 && after != completions+oneWriter && after-completions <= t.before-completions
 }
 
 // passWriter takes back an earlier reader's completion, so that the first writer waits for this one's too.
-func (t *turn) passWriter() bool {
+func (t *ticket) passWriter() bool {
 	completions, after := t.completions.Load(), t.afterFirstWriter.Load()
-	waitPolicy := min(max(t.since-time.Duration(t.firstWriterSince.Load()), leastPatience), mostPatience)
+	delay := min(max(t.since-time.Duration(t.firstWriterSince.Load()), minPassDelay), maxPassDelay)
 	writerWaits := t.isWaiting(after, completions)
 	waited := clock.Monotonic() - t.since
-	if !writerWaits || waited < waitPolicy || !t.completions.CompareAndSwap(completions, completions-oneReader) {
+	if !writerWaits || waited < delay || !t.completions.CompareAndSwap(completions, completions-oneReader) {
 		if writerWaits {
-			t.engine.ExpectChange(max(waitPolicy-waited, leastPatience))
+			t.engine.ExpectChange(max(delay-waited, minPassDelay))
 		} else {
-			t.engine.WakeWithin(max(waited, leastPatience)) // a writer may yet say that it waits
+			t.engine.WakeWithin(max(waited, minPassDelay)) // a writer may yet say that it waits
 		}
 		return false
 	}
-	t.moving++
-	t.engine.Retry(&spentTurn{*t})
+	t.pending++
+	t.engine.Retry(&skippedTicket{*t})
 	return true
 }
 
-// A spentTurn is the place of a reader that has gone ahead. Later writers still count on it.
-type spentTurn struct{ turn }
+// A skippedTicket is the place of a reader that has gone ahead. Later writers still count on it.
+type skippedTicket struct{ ticket }
 
 // Attempt implements p2p.Attempter.
-func (t *spentTurn) Attempt() bool {
-	if !t.come() {
+func (t *skippedTicket) Attempt() bool {
+	if !t.reachedOrWatch() {
 		return false
 	}
-	t.release(t.control, t.hold)
-	t.moving--
+	t.release(t.control, t.mode)
+	t.pending--
 	return true
 }
 
-func (w *Window) release(c *control, hold hold) {
-	c.completions.Add(weight(hold))
+func (w *Window) release(c *control, m mode) {
+	c.completions.Add(increment(m))
 	w.wake(c)
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func (w *Window) request(c *control, hold hold) turn {
-	return turn{Window: w, control: c, hold: hold, before: c.request(hold)}
+func (w *Window) request(c *control, m mode) ticket {
+	return ticket{Window: w, control: c, mode: m, before: c.request(m)}
 }
 
 // The counts of writers and of readers each cross their wrap, alone and together.
@@ -25,10 +25,10 @@ func nearWraps(t *testing.T, test func(t *testing.T, w *Window, c *control)) {
 
 func TestLocksAreGrantedInOrderAcrossTheWrap(t *testing.T) {
 	nearWraps(t, func(t *testing.T, w *Window, c *control) {
-		holds := []hold{shared, exclusive, shared, shared, exclusive, exclusive, shared}
-		var queue []turn
-		for _, hold := range holds {
-			queue = append(queue, w.request(c, hold))
+		holds := []mode{shared, exclusive, shared, shared, exclusive, exclusive, shared}
+		var queue []ticket
+		for _, m := range holds {
+			queue = append(queue, w.request(c, m))
 		}
 		for first := range queue {
 			want := true

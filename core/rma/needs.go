@@ -15,8 +15,8 @@ func (w *Window) needsLock(n *p2p.Needs, rank int32) {
 }
 
 func (l *link) needs(n *p2p.Needs) {
-	if l.targets[l.rank].hold == expected && !l.heard(post) { // it holds the batches back until then
-		l.needsSignal(n, post)
+	if l.targets[l.rank].mode == awaitingPost && !l.signalled(signalPost) { // it holds the batches back until then
+		l.needsSignal(n, signalPost)
 	} else {
 		l.needsLock(n, l.rank)
 	}
@@ -25,7 +25,7 @@ func (l *link) needs(n *p2p.Needs) {
 // Needs states what an access with a request may be waiting for.
 func (w *Window) Needs(n *p2p.Needs) {
 	for _, l := range w.links {
-		if l.flying > 0 {
+		if l.rdmaInFlight > 0 {
 			n.Unknown() // the device needs no peer
 			return
 		}
@@ -36,9 +36,9 @@ func (w *Window) Needs(n *p2p.Needs) {
 func (l *link) needsSignal(n *p2p.Needs, s signal) {
 	text := "%s to call MPI_Win_fence or MPI_Win_free on %s"
 	switch {
-	case s == post:
+	case s == signalPost:
 		text = "%s to call MPI_Win_post on %s"
-	case s == complete:
+	case s == signalComplete:
 		text = "%s to call MPI_Win_complete on %s"
 	case len(l.targets) > radix:
 		text = "%s to get further in MPI_Win_fence or MPI_Win_free on %s"
@@ -49,7 +49,7 @@ func (l *link) needsSignal(n *p2p.Needs, s signal) {
 // Locked returns the ranks on which this one has a lock of MPI_Win_lock's, or has asked for one.
 func (w *Window) Locked() (ranks []int32) {
 	for rank, t := range w.targets {
-		if t.hold >= shared {
+		if t.mode >= shared {
 			ranks = append(ranks, int32(rank))
 		}
 	}

@@ -8,8 +8,8 @@ import (
 const (
 	// A batch goes once it or its answer has fullBatch bytes.
 	fullBatch = 32 << 10
-	// An origin waits while it has mostMoving messages on their way to or from one target.
-	mostMoving = 64
+	// An origin waits while it has maxInFlight messages on their way to or from one target.
+	maxInFlight = 64
 )
 
 // A link is a rank's dealings with another member. With one that shares its memory, those are only signals.
@@ -17,26 +17,26 @@ type link struct {
 	*Window
 	rank int32
 	signaller
-	visitor visitor
+	server server
 
 	batch       *batch // being filled; may be nil
 	first, last *batch // that wait for their answers
-	heldAnswers int    // that the engine has, or is delivering
+	heldReplies int    // that the engine has, or is delivering
 
-	locked      hold // as the target has been asked to
+	locked      mode // as the target has been asked to
 	unconfirmed bool // accesses have gone that the target may not have carried out
 	inPieces    bool // an access is going in several batches
-	moving      int  // messages, by weight
-	borrowed    int  // of the program's buffers
+	inFlight    int  // messages, by weight
+	buffersHeld int  // of the program's buffers
 
-	byRDMA bool // the network reaches the target's memory
-	flying int  // accesses that it has
+	byRDMA       bool // the network reaches the target's memory
+	rdmaInFlight int  // accesses that it has
 }
 
 type batch struct {
 	wire    []byte
 	results []result
-	answer  int64 // bytes of those
+	reply   int64 // bytes of those
 
 	// Once it has gone:
 	parts int    // its sending and its answer, while those last
@@ -48,7 +48,7 @@ func (b *batch) weight() int { return 1 + len(b.wire)/(2*fullBatch) }
 
 // A result is where a part of an answer goes.
 type result struct {
-	place      datatype.Cursor
+	dest       datatype.Cursor
 	size       int64
 	completion *Completion
 }
@@ -62,18 +62,18 @@ func (w *Window) link(rank int) *link {
 
 func (w *Window) newLink(rank int) *link {
 	t, l := &w.targets[rank], &link{Window: w, rank: int32(rank)}
-	t.link, l.visitor.link = l, l
+	t.link, l.server.link = l, l
 	if l.connectSignals(); t.control == nil {
 		l.byRDMA, w.links = w.exposedHere(l.rank), append(w.links, l)
 	}
 	return l
 }
 
-func (l *link) filling() *batch {
+func (l *link) currentBatch() *batch {
 	if l.batch != nil {
 		return l.batch
 	}
-	if l.batch = l.spareBatches.Take(); l.batch.wire == nil {
+	if l.batch = l.freeBatches.Take(); l.batch.wire == nil {
 		l.batch.wire = make([]byte, headerSize, 128)
 	}
 	return l.batch
@@ -87,17 +87,17 @@ func (l *link) add(a *Access) {
 		l.addInPieces(a)
 		return
 	}
-	b := l.filling()
+	b := l.currentBatch()
 	b.wire = a.appendTo(b.wire)
 	switch fetched, atomic := a.fetched(), a.Op != nil; {
-	case apart(atomic, a.Origin.Size()):
-		l.dispatch(header{flags: hasApart}, false) // first, so that the target expects the data
-		l.send(l.rank, tagPutData, a.Origin, l.borrow(a.Completion))
+	case goesSeparately(atomic, a.Origin.Size()):
+		l.sendBatch(header{flags: hasSeparateData}, false) // first, so that the target expects the data
+		l.send(l.rank, tagPutData, a.Origin, l.holdBuffer(a.Completion))
 		l.throttle()
 		return
-	case apart(atomic, fetched):
-		l.receive(l.rank, tagGetData, a.Result, l.borrow(a.Completion))
-		l.dispatch(header{flags: hasApart}, false)
+	case goesSeparately(atomic, fetched):
+		l.receive(l.rank, tagGetData, a.Result, l.holdBuffer(a.Completion))
+		l.sendBatch(header{flags: hasSeparateData}, false)
 		l.throttle()
 		return
 	case fetched > 0:
@@ -106,8 +106,8 @@ func (l *link) add(a *Access) {
 	l.added(a.Completion)
 }
 
-func (l *link) addRun(r *SimpleAccess, offset int64) {
-	b := l.filling()
+func (l *link) addSimple(r *SimpleAccess, offset int64) {
+	b := l.currentBatch()
 	if b.wire = r.appendTo(b.wire, offset); r.Result != 0 {
 		l.expectIn(datatype.Buffer{Addr: r.Result, Count: r.Count, Type: r.Type}, r.size(), r.Completion)
 	}
@@ -116,62 +116,62 @@ func (l *link) addRun(r *SimpleAccess, offset int64) {
 
 // added sends the batch if it is full, or if its last access has a request, which no flush need follow.
 func (l *link) added(c *Completion) {
-	if c != nil || len(l.batch.wire) >= fullBatch || l.batch.answer >= fullBatch {
-		l.dispatch(header{}, false)
+	if c != nil || len(l.batch.wire) >= fullBatch || l.batch.reply >= fullBatch {
+		l.sendBatch(header{}, false)
 		l.throttle()
 	}
 }
 
 func (l *link) expectIn(place datatype.Buffer, size int64, c *Completion) {
 	r := result{size: size, completion: c}
-	r.place.Reset(place)
+	r.dest.Reset(place)
 	l.expect(r)
 }
 
 // expect adds a result to the batch's answer.
 func (l *link) expect(r result) {
 	b := l.batch
-	b.results, b.answer = append(b.results, r), b.answer+r.size
-	l.borrowed++
+	b.results, b.reply = append(b.results, r), b.reply+r.size
+	l.buffersHeld++
 	r.completion.add(1)
 }
 
-// borrow counts a message that uses the program's buffer, and returns what ends that.
-func (l *link) borrow(c *Completion) sequel {
-	l.moving++
-	l.borrowed++
+// holdBuffer counts a message that uses the program's buffer, and returns what ends that.
+func (l *link) holdBuffer(c *Completion) continuation {
+	l.inFlight++
+	l.buffersHeld++
 	c.add(1)
-	return sequel{link: l, completion: c, then: func(t *transfer) {
-		t.link.moving--
-		t.link.borrowed--
+	return continuation{link: l, completion: c, then: func(t *transfer) {
+		t.link.inFlight--
+		t.link.buffersHeld--
 		t.completion.add(-1)
 	}}
 }
 
 func (l *link) throttle() {
-	if l.moving > 1 {
+	if l.inFlight > 1 {
 		l.engine.Progress()
-		l.engine.WaitFor(func() bool { return l.moving < mostMoving }, l.needs)
+		l.engine.WaitFor(func() bool { return l.inFlight < maxInFlight }, l.needs)
 	}
 	l.engine.Flush(false)
 }
 
-// dispatch completes the header and sends the batch. The first of a passive epoch asks for the lock.
-func (l *link) dispatch(h header, confirm bool) {
-	b := l.filling()
-	switch hold := l.targets[l.rank].hold; {
-	case hold == expected:
+// sendBatch completes the header and sends the batch. The first of a passive epoch asks for the lock.
+func (l *link) sendBatch(h header, confirm bool) {
+	b := l.currentBatch()
+	switch m := l.targets[l.rank].mode; {
+	case m == awaitingPost:
 		h.flags |= afterPost
-	case hold >= shared && l.locked == closed:
-		h.lock, l.locked = hold, hold
+	case m >= shared && l.locked == closed:
+		h.lock, l.locked = m, m
 	}
 	if h.unlock != closed {
 		l.locked = closed
 	}
-	l.moving += b.weight()
+	l.inFlight += b.weight()
 	b.parts = 1
-	if l.batch, l.unconfirmed = nil, !confirm && b.answer == 0; !l.unconfirmed {
-		h.answer, b.parts = uint32(faultSize+b.answer), 2
+	if l.batch, l.unconfirmed = nil, !confirm && b.reply == 0; !l.unconfirmed {
+		h.reply, b.parts = uint32(faultSize+b.reply), 2
 		if l.first == nil {
 			l.first = b
 		} else {
@@ -183,51 +183,51 @@ func (l *link) dispatch(h header, confirm bool) {
 		l.endPart(b)
 		return
 	}
-	l.send(l.rank, tagBatch, datatype.Bytes(b.wire), sequel{link: l, batch: b, then: func(t *transfer) { t.link.endPart(t.batch) }})
+	l.send(l.rank, tagBatch, datatype.Bytes(b.wire), continuation{link: l, batch: b, then: func(t *transfer) { t.link.endPart(t.batch) }})
 }
 
 func (l *link) endPart(b *batch) {
 	if b.parts--; b.parts > 0 {
 		return
 	}
-	if l.moving -= b.weight(); cap(b.wire) <= 4*fullBatch {
+	if l.inFlight -= b.weight(); cap(b.wire) <= 4*fullBatch {
 		clear(b.results)
-		b.wire, b.results, b.answer = b.wire[:headerSize], b.results[:0], 0
-		l.spareBatches.Put(b)
+		b.wire, b.results, b.reply = b.wire[:headerSize], b.results[:0], 0
+		l.freeBatches.Put(b)
 	}
 }
 
-func (l *link) onAnswer(answer []byte) {
-	if len(answer) == 0 {
-		l.in[post]++
+func (l *link) onReply(reply []byte) {
+	if len(reply) == 0 {
+		l.in[signalPost]++
 		return
 	}
 	b := l.first
 	l.first, b.next = b.next, nil
-	if f := at[fault](answer); *f != (fault{}) && l.fault == nil {
+	if f := at[fault](reply); *f != (fault{}) && l.fault == nil {
 		l.fault = errUnattached(l.rank, *f)
 		_ = l.Tolerate(check.OutsideWindow, l.fault) // it adds the way past; the target has refused in any case
 	}
-	rest := answer[faultSize:]
+	rest := reply[faultSize:]
 	for i := range b.results {
 		r := &b.results[i]
-		r.place.Unpack(rest[:r.size])
+		r.dest.Unpack(rest[:r.size])
 		rest = rest[r.size:]
-		l.borrowed--
+		l.buffersHeld--
 		r.completion.add(-1)
 	}
 	l.endPart(b)
 }
 
 // An answerTask receives the answers that the engine holds, one after another.
-type answerTask link
+type replyTask link
 
 // Run implements p2p.Task.
-func (a *answerTask) Run() {
-	(*link)(a).receiveHeld(tagAnswer, func(t *transfer) {
-		t.link.onAnswer(t.scratch)
-		if t.link.heldAnswers--; t.link.heldAnswers > 0 {
-			(*answerTask)(t.link).Run()
+func (a *replyTask) Run() {
+	(*link)(a).receiveHeld(tagReply, func(t *transfer) {
+		t.link.onReply(t.scratch)
+		if t.link.heldReplies--; t.link.heldReplies > 0 {
+			(*replyTask)(t.link).Run()
 		}
 	})
 }
@@ -236,32 +236,32 @@ func (a *answerTask) Run() {
 type goal uint8
 
 const (
-	completeHere goal = iota
-	completeThere
+	localCompletion goal = iota
+	remoteCompletion
 	unlocked
 )
 
-// push sends whatever the goal needs. The lock is not asked for until there is an access.
-func (l *link) push(g goal) {
+// sendFor sends whatever the goal needs. The lock is not asked for until there is an access.
+func (l *link) sendFor(g goal) {
 	if g == unlocked && l.locked != closed {
 		l.awaitRemote() // the lock must outlast them
 	}
 	switch {
-	case g == completeHere:
+	case g == localCompletion:
 		if l.batch != nil {
-			l.dispatch(header{}, false)
+			l.sendBatch(header{}, false)
 		}
-	case g == unlocked && (l.batch != nil || l.unconfirmed || l.locked != closed) && l.targets[l.rank].hold >= shared:
-		l.dispatch(header{unlock: l.targets[l.rank].hold}, true)
+	case g == unlocked && (l.batch != nil || l.unconfirmed || l.locked != closed) && l.targets[l.rank].mode >= shared:
+		l.sendBatch(header{unlock: l.targets[l.rank].mode}, true)
 	case l.batch != nil, l.unconfirmed:
-		l.dispatch(header{}, true)
+		l.sendBatch(header{}, true)
 	}
 }
 
 func (l *link) await(g goal) {
 	l.awaitRemote() // first, so that a wait for the device never looks like one for the target
-	for turns := 0; !l.hasReached(g); turns++ {
-		if !l.step(turns) {
+	for polls := 0; !l.hasReached(g); polls++ {
+		if !l.step(polls) {
 			l.engine.WaitFor(func() bool { return l.hasReached(g) }, l.needs)
 			return
 		}
@@ -269,22 +269,24 @@ func (l *link) await(g goal) {
 	l.engine.Flush(false)
 }
 
-func (l *link) hasReached(g goal) bool { return l.moving == 0 || g == completeHere && l.borrowed == 0 }
+func (l *link) hasReached(g goal) bool {
+	return l.inFlight == 0 || g == localCompletion && l.buffersHeld == 0
+}
 
-// reach achieves a goal for one target.
-func (w *Window) reach(g goal, t *target) error {
-	if l := t.link; l != nil && (l.batch != nil || l.unconfirmed || l.moving+l.flying > 0 || g == unlocked) {
-		l.push(g)
+// completeTarget achieves a goal for one target.
+func (w *Window) completeTarget(g goal, t *target) error {
+	if l := t.link; l != nil && (l.batch != nil || l.unconfirmed || l.inFlight+l.rdmaInFlight > 0 || g == unlocked) {
+		l.sendFor(g)
 		l.await(g)
 	}
-	w.giveWay()
+	w.pollSometimes()
 	return w.takeFault()
 }
 
-// reachAll achieves a goal for every target, in one round trip.
-func (w *Window) reachAll(g goal) error {
+// completeAll achieves a goal for every target, in one round trip.
+func (w *Window) completeAll(g goal) error {
 	for _, l := range w.links {
-		l.push(g)
+		l.sendFor(g)
 	}
 	for _, l := range w.links {
 		l.await(g)

@@ -25,23 +25,23 @@ func (w *Window) Lock(lockType, rank, asserts int) error {
 			return err
 		}
 	}
-	if w.targets[rank].hold != closed {
+	if w.targets[rank].mode != closed {
 		return errs.Arg(std.ERR_RMA_SYNC, "rank", "this process has locked it already")
 	}
-	w.process.settle()
+	w.process.awaitDeferredLock()
 	w.epoch = locking
 	w.locks++
-	hold, t := shared, &w.targets[rank]
+	m, t := shared, &w.targets[rank]
 	if asserts != 0 {
-		hold = unchecked
+		m = noCheck
 	} else if lockType == std.LOCK_EXCLUSIVE {
-		hold = exclusive
+		m = exclusive
 	}
-	switch t.hold = hold; {
-	case hold == unchecked:
+	switch t.mode = m; {
+	case m == noCheck:
 	case t.control == nil:
 		w.process.deferLock(w.link(rank))
-	case hold == exclusive && w.bias != nil:
+	case m == exclusive && w.bias != nil:
 		w.acquireDespiteBias(t, rank)
 	default:
 		w.acquire(t, rank)
@@ -57,35 +57,35 @@ func (w *Window) LockAll(asserts int) error {
 	if err := w.checkNoAccessEpoch(); err != nil {
 		return err
 	}
-	w.process.settle()
+	w.process.awaitDeferredLock()
 	w.epoch = lockedAll
-	hold := unchecked
+	m := noCheck
 	if asserts == 0 {
-		hold, w.flagged = shared, w.raiseFlag()
+		m, w.lockedByFlag = shared, w.raiseFlag()
 	}
-	queues := hold == shared && !w.flagged
+	queues := m == shared && !w.lockedByFlag
 	for rank := range w.targets {
 		t := &w.targets[rank]
-		if t.hold = hold; queues && t.control != nil {
+		if t.mode = m; queues && t.control != nil {
 			w.acquire(t, rank)
 		}
 	}
 	if queues {
-		w.considerBias()
+		w.maybeRestoreBias()
 	}
 	return nil
 }
 
 // acquire takes the lock that a near target's hold names.
 func (w *Window) acquire(t *target, rank int) {
-	if before := t.control.request(t.hold); !t.control.isFree(t.hold, before) {
-		w.queue(turn{Window: w, control: t.control, hold: t.hold, before: before}, rank)
+	if before := t.control.request(t.mode); !t.control.isFree(t.mode, before) {
+		w.queue(ticket{Window: w, control: t.control, mode: t.mode, before: before}, rank)
 	}
 }
 
-func (w *Window) queue(t turn, rank int) {
-	for turns := 0; !t.reached(); turns++ {
-		if !w.engine.Pause(turns) {
+func (w *Window) queue(t ticket, rank int) {
+	for polls := 0; !t.reached(); polls++ {
+		if !w.engine.Pause(polls) {
 			granted := false
 			w.engine.WaitFor(func() bool {
 				granted = granted || t.granted()
@@ -106,18 +106,18 @@ func (w *Window) Unlock(rank int) (err error) {
 		return errs.New(std.ERR_RMA_SYNC, "the epoch is from MPI_Win_lock_all: end it with MPI_Win_unlock_all")
 	case t.control == nil:
 		w.process.undefer(t.link)
-		err = w.reach(unlocked, t)
-	case t.hold == unchecked:
+		err = w.completeTarget(unlocked, t)
+	case t.mode == noCheck:
 		w.process.completeStores()
 	default:
-		w.release(t.control, t.hold)
+		w.release(t.control, t.mode)
 		w.process.stored = false // that was a barrier
 	}
-	t.hold = closed
+	t.mode = closed
 	if w.locks--; w.locks == 0 {
 		w.epoch = noEpoch
 	}
-	w.giveWay()
+	w.pollSometimes()
 	return err
 }
 
@@ -131,26 +131,26 @@ func (w *Window) UnlockAll() error {
 
 // closeAll completes every access and gives back every lock.
 func (w *Window) closeAll() error {
-	err := w.reachAll(unlocked)
+	err := w.completeAll(unlocked)
 	for rank := range w.targets {
 		t := &w.targets[rank]
-		if t.control != nil && t.hold >= shared && !w.flagged {
-			w.release(t.control, t.hold)
+		if t.control != nil && t.mode >= shared && !w.lockedByFlag {
+			w.release(t.control, t.mode)
 		}
-		t.hold = closed
+		t.mode = closed
 	}
-	if w.flagged {
+	if w.lockedByFlag {
 		w.lowerFlag()
 	}
-	w.epoch, w.locks, w.flagged = noEpoch, 0, false
+	w.epoch, w.locks, w.lockedByFlag = noEpoch, 0, false
 	w.process.completeStores()
-	w.giveWay()
+	w.pollSometimes()
 	return err
 }
 
 // locked returns a target that this process has locked, or nil.
 func (w *Window) locked(rank int) *target {
-	if uint(rank) < uint(len(w.targets)) && w.targets[rank].hold >= unchecked {
+	if uint(rank) < uint(len(w.targets)) && w.targets[rank].mode >= noCheck {
 		return &w.targets[rank]
 	}
 	return nil
@@ -174,11 +174,11 @@ func (w *Window) Flush(rank int, local bool) error {
 		}
 		return err
 	case t.control == nil:
-		return w.reach(flushGoal(local), t)
+		return w.completeTarget(flushGoal(local), t)
 	case !local:
 		w.process.completeStores()
 	}
-	w.giveWay()
+	w.pollSometimes()
 	return nil
 }
 
@@ -190,28 +190,28 @@ func (w *Window) FlushAll(local bool) error {
 	if !local {
 		w.process.completeStores()
 	}
-	if w.giveWay(); len(w.links) == 0 {
+	if w.pollSometimes(); len(w.links) == 0 {
 		return nil
 	}
-	return w.reachAll(flushGoal(local))
+	return w.completeAll(flushGoal(local))
 }
 
 func flushGoal(local bool) goal {
 	if local {
-		return completeHere
+		return localCompletion
 	}
-	return completeThere
+	return remoteCompletion
 }
 
 // Sync implements MPI_Win_sync.
 func (w *Window) Sync() {
-	w.process.barrier()
-	w.giveWay()
+	w.process.memoryBarrier()
+	w.pollSometimes()
 }
 
-// giveWay ends a call that a program may make in a loop, while it waits for a value in a window.
+// pollSometimes ends a call that a program may make in a loop, while it waits for a value in a window.
 // Now and then it moves other traffic, and offers the processor.
-func (w *Window) giveWay() {
+func (w *Window) pollSometimes() {
 	const every = 16
 	if w.calls++; w.calls%every == 0 {
 		w.poll()

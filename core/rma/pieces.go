@@ -23,7 +23,7 @@ func (l *link) addInPieces(a *Access) {
 	origin.Reset(a.Origin)
 	fetched.Reset(a.Result)
 	for position, kind := int64(0), firstPiece; position < a.span(); position, kind = position+step, nextPiece {
-		b := l.filling()
+		b := l.currentBatch()
 		originSize, resultSize := min(step, origin.Remaining()), max(0, min(step, a.fetched()-position))
 		b.wire = datatype.AppendInts(append(b.wire, kind), int64(a.Op.ID()), originSize, 0, resultSize)
 		if kind == firstPiece {
@@ -34,7 +34,7 @@ func (l *link) addInPieces(a *Access) {
 			fetched.SetPosition(position)
 			l.expect(result{fetched, resultSize, a.Completion})
 		}
-		l.dispatch(header{}, false)
+		l.sendBatch(header{}, false)
 		l.throttle()
 	}
 	l.inPieces = false
@@ -47,24 +47,24 @@ type pieces struct {
 	element *datatype.Type
 }
 
-func (v *visitor) beginPieces(target datatype.Buffer) {
-	v.pieces = pieces{}
+func (s *server) beginPieces(target datatype.Buffer) {
+	s.pieces = pieces{}
 	if target.Size() > 0 {
-		v.pieces.rest.Reset(target)
-		v.pieces.element = target.Type.Basic()
+		s.pieces.rest.Reset(target)
+		s.pieces.element = target.Type.Basic()
 	}
 }
 
-func (v *visitor) applyPiece(o *op.Op, origin, result []byte) {
-	rest := &v.pieces.rest
+func (s *server) applyPiece(o *op.Op, origin, result []byte) {
+	rest := &s.pieces.rest
 	if rest.Remaining() == 0 {
 		clear(result)
 		return
 	}
-	stage, start := v.engine.Scratch.Get(max(len(origin), len(result))), *rest
-	defer v.engine.Scratch.Put(stage)
-	v.own.latch()
-	defer v.own.unlatch()
+	stage, start := s.engine.Scratch.Get(max(len(origin), len(result))), *rest
+	defer s.engine.Scratch.Put(stage)
+	s.own.latch()
+	defer s.own.unlatch()
 	rest.Pack(stage)
 	copy(result, stage)
 	switch {
@@ -72,7 +72,7 @@ func (v *visitor) applyPiece(o *op.Op, origin, result []byte) {
 	case o.ID() == std.REPLACE:
 		start.Unpack(origin)
 	default:
-		o.ApplyPacked(v.pieces.element, origin, stage[:len(origin)])
+		o.ApplyPacked(s.pieces.element, origin, stage[:len(origin)])
 		start.Unpack(stage)
 	}
 }

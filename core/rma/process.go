@@ -17,11 +17,11 @@ type Process struct {
 // completeStores is the flush of accesses to near targets. On x86 only a store needs a barrier for that.
 func (p *Process) completeStores() {
 	if p.stored || runtime.GOARCH != "amd64" {
-		p.barrier()
+		p.memoryBarrier()
 	}
 }
 
-func (p *Process) barrier() {
+func (p *Process) memoryBarrier() {
 	atomic.AddUint32(&p.word, 0)
 	p.stored = false
 }

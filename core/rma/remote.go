@@ -32,17 +32,17 @@ type exposure struct {
 }
 
 type remote struct {
-	network     Network
-	exposures   []exposure // by rank; nil if there are none
-	hide        func()
-	spareRemote freelist.List[remoteAccess]
+	network    Network
+	exposures  []exposure // by rank; nil if there are none
+	hide       func()
+	freeRemote freelist.List[remoteAccess]
 }
 
 // expose is collective. A dynamic window has no exposure, since an origin could not know its keys.
-func (w *Window) expose(cards []card, network Network) error {
-	apart := slices.ContainsFunc(cards, func(c card) bool { return c.island != cards[0].island || c.secluded })
-	if w.Flavor == std.WIN_FLAVOR_DYNAMIC || w.Flavor == std.WIN_FLAVOR_SHARED || len(cards) == 1 || !apart ||
-		!slices.ContainsFunc(cards, func(c card) bool { return c.remote }) {
+func (w *Window) expose(infos []memberInfo, network Network) error {
+	apart := slices.ContainsFunc(infos, func(c memberInfo) bool { return c.domain != infos[0].domain || c.isolated })
+	if w.Flavor == std.WIN_FLAVOR_DYNAMIC || w.Flavor == std.WIN_FLAVOR_SHARED || len(infos) == 1 || !apart ||
+		!slices.ContainsFunc(infos, func(c memberInfo) bool { return c.hasRDMA }) {
 		return nil
 	}
 	own := []exposure{{}}
@@ -51,7 +51,7 @@ func (w *Window) expose(cards []card, network Network) error {
 			own[0].base = t.Base
 		}
 	}
-	w.network, w.exposures = network, make([]exposure, len(cards))
+	w.network, w.exposures = network, make([]exposure, len(infos))
 	err := w.Comm.Perform(func(s *sched.Schedule) {
 		mine := comm.Data(s, own)
 		coll.Allgather(s.Local(), mine, comm.Data(s, w.exposures).Slice(0, mine.Count))
@@ -79,7 +79,7 @@ func (w *Window) exposedHere(rank int32) bool {
 // then the lock is held if it was asked for, and the access overtakes nothing. The first access of an
 // epoch with a lock goes in the batch that asks for it, which is a round trip fewer.
 func (l *link) tryRemote(a *Access) bool {
-	if !l.byRDMA || a.outside || a.Op != nil || l.batch != nil || l.unconfirmed || l.moving > 0 || l.locked == closed && l.targets[l.rank].hold >= shared {
+	if !l.byRDMA || a.outside || a.Op != nil || l.batch != nil || l.unconfirmed || l.inFlight > 0 || l.locked == closed && l.targets[l.rank].mode >= shared {
 		return false
 	}
 	local, move := a.Origin, fabric.Remote.Put
@@ -96,8 +96,8 @@ func (l *link) tryRemote(a *Access) bool {
 	}
 	at := l.exposures[l.rank]
 	move(l.network.Remote, l.peer(l.rank), data, at.base+a.Target.Addr+uintptr(offset), at.key, l.beginRemote(a.Completion))
-	if l.flying >= mostRemote {
-		l.engine.Wait(func() bool { return l.flying < mostRemote })
+	if l.rdmaInFlight >= mostRemote {
+		l.engine.Wait(func() bool { return l.rdmaInFlight < mostRemote })
 	}
 	return true
 }
@@ -109,9 +109,9 @@ type remoteAccess struct {
 }
 
 func (l *link) beginRemote(c *Completion) *remoteAccess {
-	r := l.spareRemote.Take()
+	r := l.freeRemote.Take()
 	*r = remoteAccess{l, c}
-	l.flying++
+	l.rdmaInFlight++
 	c.add(1)
 	l.engine.BeginOperation()
 	return r
@@ -123,14 +123,14 @@ func (r *remoteAccess) Complete() { r.engine.Defer(r) }
 // Run implements p2p.Task.
 func (r *remoteAccess) Run() {
 	l, c := r.link, r.completion
-	l.spareRemote.Put(r)
-	l.flying--
+	l.freeRemote.Put(r)
+	l.rdmaInFlight--
 	c.add(-1)
 	l.engine.EndOperation()
 }
 
 func (l *link) awaitRemote() {
-	if l.flying > 0 {
-		l.engine.Wait(func() bool { return l.flying == 0 })
+	if l.rdmaInFlight > 0 {
+		l.engine.Wait(func() bool { return l.rdmaInFlight == 0 })
 	}
 }

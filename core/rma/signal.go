@@ -14,10 +14,10 @@ import (
 type signal int
 
 const (
-	post     signal = iota // how often the sender has posted to the receiver
-	complete               // how often it has completed an epoch on it
+	signalPost     signal = iota // how often the sender has posted to the receiver
+	signalComplete               // how often it has completed an epoch on it
 	// meeting and the next word serve in turn, since a rank may be one meeting ahead.
-	meeting
+	signalBarrier
 )
 
 type (
@@ -34,7 +34,7 @@ type signaller struct {
 	due     signals  // what in has to reach
 	private signals
 
-	meetingsHeard uint64 // by message
+	barriersReceived uint64 // by message
 }
 
 func (l *link) connectSignals() {
@@ -42,52 +42,52 @@ func (l *link) connectSignals() {
 	switch {
 	case !near:
 		l.in = &l.private
-	case place == l.place:
+	case place == l.nearIndex:
 		l.in, l.out = &l.private, &l.private
-	case place < l.place:
-		p := &l.pairs[pairsAmong(l.place)+place]
+	case place < l.nearIndex:
+		p := &l.pairs[pairsAmong(l.nearIndex)+place]
 		l.in, l.out = &p[0], &p[1]
 	default:
-		p := &l.pairs[pairsAmong(place)+l.place]
+		p := &l.pairs[pairsAmong(place)+l.nearIndex]
 		l.in, l.out = &p[1], &p[0]
 	}
 }
 
-// endSignals follows the sending of some.
-func (w *Window) endSignals() {
+// flushSignals follows the sending of some.
+func (w *Window) flushSignals() {
 	w.wake(w.own)
 	w.engine.Flush(false)
 }
 
-func (l *link) heard(s signal) bool { return atomic.LoadUint64(&l.in[s]) >= l.due[s] }
+func (l *link) signalled(s signal) bool { return atomic.LoadUint64(&l.in[s]) >= l.due[s] }
 
-func (m members) heard(s signal) bool {
+func (m members) signalled(s signal) bool {
 	for _, l := range m {
-		if !l.heard(s) {
+		if !l.signalled(s) {
 			return false
 		}
 	}
 	return true
 }
 
-// hear waits for a signal from each of some members.
-func (w *Window) hear(from members, s signal) {
-	for turns := 0; !from.heard(s); turns++ {
-		if !w.step(turns) {
-			w.hearWithProgress(from, s)
+// awaitSignal waits for a signal from each of some members.
+func (w *Window) awaitSignal(from members, s signal) {
+	for polls := 0; !from.signalled(s); polls++ {
+		if !w.step(polls) {
+			w.awaitSignalWithProgress(from, s)
 			return
 		}
 	}
 }
 
-func (w *Window) hearWithProgress(from members, s signal) {
+func (w *Window) awaitSignalWithProgress(from members, s signal) {
 	w.engine.WaitFor(func() bool {
 		for _, l := range from {
-			if !l.heard(s) {
+			if !l.signalled(s) {
 				if l.out != nil {
 					w.watch(w.targets[l.rank].control)
 				}
-				if !l.heard(s) {
+				if !l.signalled(s) {
 					return false
 				}
 			}
@@ -95,7 +95,7 @@ func (w *Window) hearWithProgress(from members, s signal) {
 		return true
 	}, func(n *p2p.Needs) {
 		for _, l := range from {
-			if !l.heard(s) {
+			if !l.signalled(s) {
 				l.needsSignal(n, s)
 			}
 		}

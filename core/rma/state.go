@@ -24,17 +24,17 @@ type target struct {
 	Memory
 	control *control // nil unless loads and stores reach the memory
 	link    *link    // nil until used
-	hold    hold
+	mode    mode
 }
 
-// A hold is how an origin holds a target.
-type hold uint8
+// A mode is how an origin holds a target.
+type mode uint8
 
 const (
-	closed   hold = iota
-	expected      // it is in the group of MPI_Win_start, and has not been seen to post
+	closed       mode = iota
+	awaitingPost      // it is in the group of MPI_Win_start, and has not been seen to post
 	posted
-	unchecked // locked with MPI_MODE_NOCHECK
+	noCheck // locked with MPI_MODE_NOCHECK
 	shared
 	exclusive
 )

@@ -10,19 +10,19 @@ import (
 	"dunlin/fabric/sys/mem"
 )
 
-// A visitor carries out one origin's batches, in order. It takes the next only when it is done with
+// A server carries out one origin's batches, in order. It takes the next only when it is done with
 // one, so those that wait for the lock count against the origin's credit.
-type visitor struct {
+type server struct {
 	*link
-	stage  stage
-	held   int // batches that the engine has
-	header header
-	wire   []byte // of a batch that has to wait
-	turn   turn
-	answer []byte
-	fault  fault
-	pieces pieces
-	lent   int // messages that use the window's memory
+	stage        stage
+	held         int // batches that the engine has
+	header       header
+	wire         []byte // of a batch that has to wait
+	ticket       ticket
+	reply        []byte
+	fault        fault
+	pieces       pieces
+	dataMessages int // messages that use the window's memory
 }
 
 type stage uint8
@@ -33,118 +33,118 @@ const (
 	received
 	queueing // for the lock
 	finishing
-	answering
+	replying
 )
 
 // take carries a batch out where it lies, in the middle of progress, or as much as can be done there.
-func (v *visitor) take(wire []byte) {
-	v.stage, v.header = received, *at[header](wire)
-	if v.header.flags&hasApart != 0 || !v.admit() {
-		v.wire = v.engine.Scratch.Get(len(wire))
-		copy(v.wire, wire)
-		v.engine.Defer(v)
+func (s *server) take(wire []byte) {
+	s.stage, s.header = received, *at[header](wire)
+	if s.header.flags&hasSeparateData != 0 || !s.admit() {
+		s.wire = s.engine.Scratch.Get(len(wire))
+		copy(s.wire, wire)
+		s.engine.Defer(s)
 		return
 	}
-	if v.execute(wire); !v.mustWait() {
-		v.finish()
+	if s.execute(wire); !s.mustWait() {
+		s.finish()
 	}
-	if v.stage == answering { // which takes a request
-		v.engine.Defer(v)
+	if s.stage == replying { // which takes a request
+		s.engine.Defer(s)
 	}
 }
 
 // Run implements p2p.Task. It goes as far as it can.
-func (v *visitor) Run() {
-	if v.stage == received && v.admit() {
-		v.executeKept()
+func (s *server) Run() {
+	if s.stage == received && s.admit() {
+		s.executeKept()
 	}
-	if v.stage == finishing && !v.mustWait() {
-		v.finish()
+	if s.stage == finishing && !s.mustWait() {
+		s.finish()
 	}
-	if answer := v.answer; v.stage == answering {
-		v.stage, v.answer = idle, nil
-		v.send(v.rank, tagAnswer, datatype.Bytes(answer), sequel{scratch: answer})
+	if reply := s.reply; s.stage == replying {
+		s.stage, s.reply = idle, nil
+		s.send(s.rank, tagReply, datatype.Bytes(reply), continuation{scratch: reply})
 	}
-	if v.stage == idle && v.held > 0 {
-		v.stage = receiving
-		v.held--
-		v.receiveHeld(tagBatch, func(t *transfer) {
-			v := &t.link.visitor
-			v.stage, v.header, v.wire, t.scratch = received, *at[header](t.scratch), t.scratch, nil
-			v.Run()
+	if s.stage == idle && s.held > 0 {
+		s.stage = receiving
+		s.held--
+		s.receiveHeld(tagBatch, func(t *transfer) {
+			s := &t.link.server
+			s.stage, s.header, s.wire, t.scratch = received, *at[header](t.scratch), t.scratch, nil
+			s.Run()
 		})
 	}
-	v.engine.Notify()
+	s.engine.Notify()
 }
 
 // admit reports whether the batch may be carried out now. If not, whatever changes that runs the visitor.
-func (v *visitor) admit() bool {
-	if v.meetingsHeard > v.settled || v.header.flags&afterPost != 0 && v.heard(complete) {
+func (s *server) admit() bool {
+	if s.barriersReceived > s.barriersDone || s.header.flags&afterPost != 0 && s.signalled(signalComplete) {
 		return false
 	}
-	if lock := v.header.lock; lock != closed {
-		if before := v.own.request(lock); !v.own.isFree(lock, before) {
-			v.stage, v.turn = queueing, turn{Window: v.Window, control: v.own, hold: lock, before: before}
-			v.engine.Retry(v)
+	if lock := s.header.lock; lock != closed {
+		if before := s.own.request(lock); !s.own.isFree(lock, before) {
+			s.stage, s.ticket = queueing, ticket{Window: s.Window, control: s.own, mode: lock, before: before}
+			s.engine.Retry(s)
 			return false
 		}
 	}
 	return true
 }
 
-// catchUp follows something that admit may have been waiting for.
-func (v *visitor) catchUp() {
-	if v.stage == received {
-		v.engine.Defer(v)
-		v.engine.Progress()
+// resume follows something that admit may have been waiting for.
+func (s *server) resume() {
+	if s.stage == received {
+		s.engine.Defer(s)
+		s.engine.Progress()
 	}
 }
 
 // Attempt implements p2p.Attempter, while the visitor waits for the lock.
-func (v *visitor) Attempt() bool {
-	if !v.turn.granted() {
+func (s *server) Attempt() bool {
+	if !s.ticket.granted() {
 		return false
 	}
-	v.executeKept()
-	v.Run()
+	s.executeKept()
+	s.Run()
 	return true
 }
 
 // mustWait reports whether the batch tells anybody that it is done, while data is still moving.
-func (v *visitor) mustWait() bool {
-	return v.lent > 0 && (v.answer != nil || v.header.flags&completes != 0 || v.header.ends != 0)
+func (s *server) mustWait() bool {
+	return s.dataMessages > 0 && (s.reply != nil || s.header.flags&completes != 0 || s.header.barrier != 0)
 }
 
-func (v *visitor) executeKept() {
-	v.execute(v.wire)
-	v.engine.Scratch.Put(v.wire)
-	v.wire = nil
+func (s *server) executeKept() {
+	s.execute(s.wire)
+	s.engine.Scratch.Put(s.wire)
+	s.wire = nil
 }
 
-func (v *visitor) execute(wire []byte) {
-	v.stage = finishing
+func (s *server) execute(wire []byte) {
+	s.stage = finishing
 	var results []byte
-	if size := v.header.answer; size > 0 {
-		v.answer = v.engine.Scratch.Get(int(size))
-		results = v.answer[faultSize:]
+	if size := s.header.reply; size > 0 {
+		s.reply = s.engine.Scratch.Get(int(size))
+		results = s.reply[faultSize:]
 	}
 	for rest := wire[headerSize:]; len(rest) > 0; {
-		if rest[0] == run {
-			rest, results = v.executeRun(rest, results)
+		if rest[0] == simple {
+			rest, results = s.executeSimple(rest, results)
 			continue
 		}
-		r := datatype.Reader{Rest: rest[1:], Cache: &v.layouts}
-		results = v.executeNext(rest[0], &r, results)
+		r := datatype.Reader{Rest: rest[1:], Cache: &s.layouts}
+		results = s.executeNext(rest[0], &r, results)
 		rest = r.Rest
 	}
 }
 
-// executeRun returns the rest of the batch, and the room that is left for results.
-func (v *visitor) executeRun(wire, results []byte) (rest, room []byte) {
+// executeSimple returns the rest of the batch, and the room that is left for results.
+func (s *server) executeSimple(wire, results []byte) (rest, room []byte) {
 	e := at[entry](wire)
 	var r SimpleAccess
 	r.Type, r.Count = datatype.Predefined(int(e.element)), int64(e.count)
-	size, place := r.size(), v.LocalMemory().Base+uintptr(e.offset)
+	size, place := r.size(), s.LocalMemory().Base+uintptr(e.offset)
 	if rest, room = wire[entrySize:], results; e.hasOrigin {
 		r.Origin, rest = mem.Addr(rest), rest[size:]
 	}
@@ -156,96 +156,96 @@ func (v *visitor) executeRun(wire, results []byte) (rest, room []byte) {
 	} else if e.op != 0 {
 		r.Op = op.Predefined(int(e.op))
 	}
-	if v.Flavor == std.WIN_FLAVOR_DYNAMIC && v.refuses(datatype.Buffer{Addr: place, Count: r.Count, Type: r.Type}) {
+	if s.Flavor == std.WIN_FLAVOR_DYNAMIC && s.refuses(datatype.Buffer{Addr: place, Count: r.Count, Type: r.Type}) {
 		clear(results[:len(results)-len(room)])
 	} else {
-		r.apply(place, v.own)
+		r.apply(place, s.own)
 	}
 	return rest, room
 }
 
 // refuses reports whether an access leaves the attached memory, and notes the fault for the origin.
-func (v *visitor) refuses(target datatype.Buffer) bool {
-	piece, outside := v.unattached(target)
-	if !outside || v.Tolerate(check.OutsideWindow, errUnattached(v.Comm.Rank, piece)) == nil {
+func (s *server) refuses(target datatype.Buffer) bool {
+	piece, outside := s.unattached(target)
+	if !outside || s.Tolerate(check.OutsideWindow, errUnattached(s.Comm.Rank, piece)) == nil {
 		return false
 	}
-	if v.fault == (fault{}) {
-		v.fault = piece
+	if s.fault == (fault{}) {
+		s.fault = piece
 	}
 	return true
 }
 
 // executeNext returns the room that is left for results.
-func (v *visitor) executeNext(kind byte, r *datatype.Reader, results []byte) []byte {
+func (s *server) executeNext(kind byte, r *datatype.Reader, results []byte) []byte {
 	a := Access{Op: op.Predefined(int(r.Int()))}
 	originSize, compareSize, fetched, atomic := r.Int(), r.Int(), r.Int(), a.Op != nil
 	if kind != nextPiece {
 		a.Target = r.Buffer()
-		a.Target.Addr += v.LocalMemory().Base
+		a.Target.Addr += s.LocalMemory().Base
 	}
 	var origin []byte
-	if !apart(atomic, originSize) {
+	if !goesSeparately(atomic, originSize) {
 		origin = r.Bytes(originSize)
 	}
 	if a.Compare = datatype.Bytes(r.Bytes(compareSize)); r.Failed {
-		panic(fmt.Sprintf("a batch from rank %d is damaged: something has overwritten memory", v.rank))
+		panic(fmt.Sprintf("a batch from rank %d is damaged: something has overwritten memory", s.rank))
 	}
-	refused := v.refuses(a.Target)
+	refused := s.refuses(a.Target)
 	if refused {
 		a.Target = datatype.Buffer{}
 	}
 	if kind == firstPiece {
-		v.beginPieces(a.Target)
+		s.beginPieces(a.Target)
 	}
 	switch {
-	case kind != whole:
-		v.applyPiece(a.Op, origin, results[:fetched])
+	case kind != general:
+		s.applyPiece(a.Op, origin, results[:fetched])
 		return results[fetched:]
-	case apart(atomic, originSize):
-		v.receive(v.rank, tagPutData, a.Target, v.lend())
-	case apart(atomic, fetched):
-		v.send(v.rank, tagGetData, a.Target, v.lend())
+	case goesSeparately(atomic, originSize):
+		s.receive(s.rank, tagPutData, a.Target, s.beginDataMessage())
+	case goesSeparately(atomic, fetched):
+		s.send(s.rank, tagGetData, a.Target, s.beginDataMessage())
 	case refused:
 		clear(results[:fetched])
 		return results[fetched:]
 	default:
 		a.Origin, a.Result = datatype.Bytes(origin), datatype.Bytes(results[:fetched])
-		a.apply(v.own)
+		a.apply(s.own)
 		return results[fetched:]
 	}
 	return results
 }
 
-// lend counts a message that uses the window's memory, and returns what ends that.
-func (v *visitor) lend() sequel {
-	v.lent++
-	return sequel{link: v.link, then: func(t *transfer) {
-		t.link.visitor.lent--
-		t.link.visitor.Run()
+// beginDataMessage counts a message that uses the window's memory, and returns what ends that.
+func (s *server) beginDataMessage() continuation {
+	s.dataMessages++
+	return continuation{link: s.link, then: func(t *transfer) {
+		t.link.server.dataMessages--
+		t.link.server.Run()
 	}}
 }
 
 // finish leaves the visitor idle, unless the answer cannot go at once.
-func (v *visitor) finish() {
-	h := &v.header
+func (s *server) finish() {
+	h := &s.header
 	if h.unlock != closed {
-		v.release(v.own, h.unlock)
+		s.release(s.own, h.unlock)
 	}
 	if h.flags&completes != 0 {
-		v.in[complete]++
+		s.in[signalComplete]++
 	}
-	if h.ends != 0 {
-		v.hearMeeting(h.ends)
+	if h.barrier != 0 {
+		s.receiveBarrier(h.barrier)
 	}
-	if v.stage = idle; v.answer == nil {
+	if s.stage = idle; s.reply == nil {
 		return
 	}
-	*at[fault](v.answer), v.fault = v.fault, fault{}
-	if !v.trySend(v.rank, tagAnswer, v.answer) {
-		v.stage = answering
+	*at[fault](s.reply), s.fault = s.fault, fault{}
+	if !s.trySend(s.rank, tagReply, s.reply) {
+		s.stage = replying
 		return
 	}
-	v.engine.Scratch.Put(v.answer)
-	v.answer = nil
+	s.engine.Scratch.Put(s.reply)
+	s.reply = nil
 }

@@ -8,7 +8,7 @@ import (
 // The tags of a window's messages.
 const (
 	tagBatch   = iota
-	tagAnswer  // an empty one is the signal of MPI_Win_post, which must not queue behind a batch that waits
+	tagReply   // an empty one is the signal of MPI_Win_post, which must not queue behind a batch that waits
 	tagPutData // of an access too large for its batch
 	tagGetData
 )
@@ -17,11 +17,11 @@ const (
 type transfer struct {
 	p2p.Request
 	window *Window
-	sequel
+	continuation
 }
 
-// A sequel is what follows a message, in a task. It is data, since a closure would be garbage.
-type sequel struct {
+// A continuation is what follows a message, in a task. It is data, since a closure would be garbage.
+type continuation struct {
 	then       func(*transfer) // may be nil
 	batch      *batch
 	link       *link
@@ -29,7 +29,7 @@ type sequel struct {
 	scratch    []byte // to give back
 }
 
-func (w *Window) send(rank, tag int32, data datatype.Buffer, s sequel) {
+func (w *Window) send(rank, tag int32, data datatype.Buffer, s continuation) {
 	w.engine.Send(w.newTransfer(rank, tag, data, s))
 }
 
@@ -37,7 +37,7 @@ func (w *Window) trySend(rank, tag int32, data []byte) bool {
 	return w.engine.TrySend(w.address(rank, tag), data, nil)
 }
 
-func (w *Window) receive(rank, tag int32, data datatype.Buffer, s sequel) {
+func (w *Window) receive(rank, tag int32, data datatype.Buffer, s continuation) {
 	w.engine.Receive(w.newTransfer(rank, tag, data, s))
 }
 
@@ -45,30 +45,30 @@ func (w *Window) address(rank, tag int32) p2p.Address {
 	return p2p.Address{Context: w.Comm.Context, Rank: rank, Tag: tag}
 }
 
-func (w *Window) newTransfer(rank, tag int32, data datatype.Buffer, s sequel) *p2p.Request {
-	t := w.spareTransfers.Take()
+func (w *Window) newTransfer(rank, tag int32, data datatype.Buffer, s continuation) *p2p.Request {
+	t := w.freeTransfers.Take()
 	t.window, t.Watcher = w, t
-	t.Address, t.Buffer, t.sequel = w.address(rank, tag), data, s
-	w.moving++
+	t.Address, t.Buffer, t.continuation = w.address(rank, tag), data, s
+	w.pending++
 	return &t.Request
 }
 
 // step comes between the looks of a short wait. Once it reports false, the caller goes on with WaitFor.
-func (w *Window) step(turns int) bool {
+func (w *Window) step(polls int) bool {
 	const mostFrames = 32
 	if len(w.links) == 0 {
-		return w.engine.Pause(turns)
+		return w.engine.Pause(polls)
 	}
-	return turns < mostFrames && w.engine.Step(true)
+	return polls < mostFrames && w.engine.Step(true)
 }
 
 // Take implements p2p.Taker.
 func (w *Window) Take(source, tag int32, data []byte) bool {
 	switch l := w.link(int(source)); {
-	case tag == tagBatch && l.visitor.held == 0 && l.visitor.stage == idle:
-		l.visitor.take(data)
-	case tag == tagAnswer && l.heldAnswers == 0:
-		l.onAnswer(data)
+	case tag == tagBatch && l.server.held == 0 && l.server.stage == idle:
+		l.server.take(data)
+	case tag == tagReply && l.heldReplies == 0:
+		l.onReply(data)
 	default:
 		return false
 	}
@@ -80,11 +80,11 @@ func (w *Window) Take(source, tag int32, data []byte) bool {
 func (w *Window) Arrived(source, tag int32) {
 	switch l := w.link(int(source)); tag {
 	case tagBatch:
-		l.visitor.held++
-		w.engine.Defer(&l.visitor)
-	case tagAnswer:
-		if l.heldAnswers++; l.heldAnswers == 1 {
-			w.engine.Defer((*answerTask)(l))
+		l.server.held++
+		w.engine.Defer(&l.server)
+	case tagReply:
+		if l.heldReplies++; l.heldReplies == 1 {
+			w.engine.Defer((*replyTask)(l))
 		}
 	}
 }
@@ -93,7 +93,7 @@ func (w *Window) Arrived(source, tag int32) {
 func (l *link) receiveHeld(tag int32, then func(*transfer)) {
 	m := l.engine.Probe(l.address(l.rank, tag), true)
 	room := l.engine.Scratch.Get(int(m.Status().Bytes))
-	l.engine.ReceiveMessage(l.newTransfer(l.rank, tag, datatype.Bytes(room), sequel{then: then, link: l, scratch: room}), m)
+	l.engine.ReceiveMessage(l.newTransfer(l.rank, tag, datatype.Bytes(room), continuation{then: then, link: l, scratch: room}), m)
 }
 
 // RequestDone implements p2p.Watcher.
@@ -102,13 +102,13 @@ func (t *transfer) RequestDone(*p2p.Request) { t.window.engine.Defer(t) }
 // Run implements p2p.Task.
 func (t *transfer) Run() {
 	w := t.window
-	if w.moving--; t.then != nil {
+	if w.pending--; t.then != nil {
 		t.then(t)
 	}
 	if t.scratch != nil {
 		w.engine.Scratch.Put(t.scratch)
 	}
-	t.Buffer, t.sequel = datatype.Buffer{}, sequel{}
-	w.spareTransfers.Put(t)
+	t.Buffer, t.continuation = datatype.Buffer{}, continuation{}
+	w.freeTransfers.Put(t)
 	w.engine.Notify()
 }

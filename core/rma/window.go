@@ -50,12 +50,12 @@ type Config struct {
 
 // A Window is one rank's part in a window. Its methods need the engine's lock.
 type Window struct {
-	targets []target
-	epoch   epoch
-	flagged bool  // MPI_Win_lock_all holds the locks through the bias
-	calls   uint8 // see giveWay
-	locks   int   // targets locked one by one
-	process *Process
+	targets      []target
+	epoch        epoch
+	lockedByFlag bool  // MPI_Win_lock_all holds the locks through the bias
+	calls        uint8 // see pollSometimes
+	locks        int   // targets locked one by one
+	process      *Process
 
 	Comm     *comm.Comm
 	Flavor   int
@@ -64,89 +64,89 @@ type Window struct {
 	engine      *p2p.Engine
 	own         *control
 	near        []int32 // the ranks that share own; a waiter is known by its place here
-	place       int     // of this rank
+	nearIndex   int     // of this rank
 	mapping     []byte
 	attachments attachments
 
-	links          []*link // those that messages go over
-	moving         int     // transfers
-	spareTransfers freelist.List[transfer]
-	spareBatches   freelist.List[batch]
-	layouts        datatype.LayoutCache // of the origins' datatypes
-	fault          error                // that a target has reported, and no call yet
+	links         []*link // those that messages go over
+	pending       int     // transfers
+	freeTransfers freelist.List[transfer]
+	freeBatches   freelist.List[batch]
+	layouts       datatype.LayoutCache // of the origins' datatypes
+	fault         error                // that a target has reported, and no call yet
 
 	remote
 
 	pairs        []pair // of the near ranks
 	bias         *bias  // nil unless every member is near
 	slowLockAlls int
-	meetings
+	barrierState
 
 	access, exposure members // of the groups of MPI_Win_start and MPI_Win_post
 	exposed          bool    // between MPI_Win_post and MPI_Win_wait
 }
 
-// A card is what a member tells the others.
-type card struct {
+// A memberInfo is what a member tells the others.
+type memberInfo struct {
 	size, unit int64
-	island     int32
+	domain     int32
 	contiguous bool
-	secluded   bool // it uses no shared memory
-	remote     bool // it has RDMA
+	isolated   bool // it uses no shared memory
+	hasRDMA    bool // it has RDMA
 	token      [26]byte
 	loan       fabric.Loan
 }
 
 // New makes a window. It is collective over parent.
-func New(parent *comm.Comm, spec Spec, place Config) (*Window, error) {
+func New(parent *comm.Comm, spec Spec, config Config) (*Window, error) {
 	w := &Window{
-		Flavor: spec.Flavor, Tolerate: place.Tolerate, engine: place.Engine, process: place.Process, targets: make([]target, parent.Size()),
+		Flavor: spec.Flavor, Tolerate: config.Tolerate, engine: config.Engine, process: config.Process, targets: make([]target, parent.Size()),
 		own: new(control), near: []int32{parent.Rank},
 	}
 	w.targets[parent.Rank] = target{Memory: Memory{Base: spec.Base}, control: w.own}
-	own := card{size: spec.Size, unit: spec.Unit, island: int32(place.SharedDomain), contiguous: spec.Contiguous, secluded: !place.MayShare, remote: place.Network.Remote != nil}
+	own := memberInfo{size: spec.Size, unit: spec.Unit, domain: int32(config.SharedDomain), contiguous: spec.Contiguous, isolated: !config.MayShare, hasRDMA: config.Network.Remote != nil}
 	if w.isAllocated() && parent.Size() > 1 {
 		var end func()
-		own.loan, end = place.Lend()
+		own.loan, end = config.Lend()
 		defer end()
 		copy(own.token[:], rand.Text())
 	}
-	cards, err := w.introduce(parent, own)
+	infos, err := w.exchangeInfo(parent, own)
 	if err != nil {
 		return nil, err
 	}
-	for rank, c := range cards {
+	for rank, c := range infos {
 		w.targets[rank].Size, w.targets[rank].Unit = c.size, c.unit
 	}
 	if w.isAllocated() {
-		if err := w.allocate(cards, place); err != nil {
+		if err := w.allocate(infos, config); err != nil {
 			w.Comm.Free()
 			return nil, err
 		}
 	}
-	if err := w.expose(cards, place.Network); err != nil {
+	if err := w.expose(infos, config.Network); err != nil {
 		w.discard()
 		return nil, err
 	}
-	w.chooseMeetings()
+	w.chooseBarrier()
 	w.engine.Serve(w.servedCount())
 	return w, nil
 }
 
-// introduce makes the window's own communicator. Batches may come as soon as it has this rank's card.
-func (w *Window) introduce(parent *comm.Comm, own card) (cards []card, err error) {
-	cards = make([]card, parent.Size())
+// exchangeInfo makes the window's own communicator. Batches may come as soon as it has this rank's card.
+func (w *Window) exchangeInfo(parent *comm.Comm, own memberInfo) (infos []memberInfo, err error) {
+	infos = make([]memberInfo, parent.Size())
 	if failure := parent.Perform(func(s *sched.Schedule) {
 		if w.Comm, err = parent.Dup(s); err == nil {
 			w.Comm.Listener, w.Comm.Taker = w, w
-			mine := comm.Data(s, []card{own})
+			mine := comm.Data(s, []memberInfo{own})
 			s.Fence()
-			coll.Allgather(s.Local(), mine, comm.Data(s, cards).Slice(0, mine.Count))
+			coll.Allgather(s.Local(), mine, comm.Data(s, infos).Slice(0, mine.Count))
 		}
 	}); failure != nil {
 		return nil, failure
 	}
-	return cards, err
+	return infos, err
 }
 
 func (w *Window) isAllocated() bool {
@@ -205,8 +205,8 @@ func (w *Window) PrepareFree() error {
 
 // Free ends an idle window. It is collective, so that no origin still needs this rank.
 func (w *Window) Free() error {
-	err := w.meet(freeing)
-	w.engine.Wait(func() bool { return w.moving == 0 })
+	err := w.synchronize(inFree)
+	w.engine.Wait(func() bool { return w.pending == 0 })
 	w.engine.Serve(-w.servedCount())
 	w.discard()
 	return err

@@ -18,33 +18,33 @@ import (
 // radix is how many ranks meet in one round.
 const radix = 8
 
-// An ending is a set of the calls that members have come to a meeting with.
-type ending uint8
+// A callSet is a set of the calls that members have come to a meeting with.
+type callSet uint8
 
 const (
-	fencing ending = 1 << iota
-	freeing
-	finalizing // see Abandon
+	inFence callSet = 1 << iota
+	inFree
+	inFinalize // see Abandon
 
-	endingBits = iota // in a signal, under the number of the meeting
+	callBits = iota // in a signal, under the number of the meeting
 )
 
-type meetings struct {
-	bySignals bool
-	rounds    []round // nil until the first
-	met       uint64
-	barrier   sched.Schedule
+type barrierState struct {
+	bySignals       bool
+	rounds          []round // nil until the first
+	barriersEntered uint64
+	fallback        sched.Schedule
 
 	// A rank may leave a meeting while its target still lacks a third rank's last batch, or still uses its
 	// window for accesses of its own. The target holds later batches back until it has settled that meeting too.
-	settled   uint64
-	abandoned bool
+	barriersDone uint64
+	abandoned    bool
 }
 
 type round struct{ to, from members }
 
-// chooseMeetings comes to the same answer on every member.
-func (w *Window) chooseMeetings() {
+// chooseBarrier comes to the same answer on every member.
+func (w *Window) chooseBarrier() {
 	byBatches := !w.isAllocated() && w.exposures == nil
 	w.bySignals = len(w.near) == len(w.targets) || byBatches && len(w.targets) <= radix
 }
@@ -60,67 +60,67 @@ func (w *Window) planRounds() {
 	}
 }
 
-func (w *Window) meet(own ending) error {
+func (w *Window) synchronize(own callSet) error {
 	var err error
 	if !w.bySignals {
-		err = w.reachAll(completeThere)
-	} else if w.exchange(own) == own {
+		err = w.completeAll(remoteCompletion)
+	} else if w.signalBarrier(own) == own {
 		return w.takeFault()
 	}
 	// After signals that differ, the barrier's checks report which calls did.
-	if own == freeing {
+	if own == inFree {
 		w.Comm.Ledger.Expect(check.Release)
 	}
-	return cmp.Or(err, w.Comm.PerformOn(&w.barrier, func(s *sched.Schedule) { coll.Barrier(s.Local()) }))
+	return cmp.Or(err, w.Comm.PerformOn(&w.fallback, func(s *sched.Schedule) { coll.Barrier(s.Local()) }))
 }
 
-// nextMeeting returns the word that signals it, and what that holds but for the calls.
-func (w *Window) nextMeeting() (s signal, number uint64) {
+// nextBarrier returns the word that signals it, and what that holds but for the calls.
+func (w *Window) nextBarrier() (s signal, number uint64) {
 	if w.rounds == nil {
 		w.planRounds()
 	}
-	w.met++
-	return meeting + signal(w.met%2), w.met << endingBits
+	w.barriersEntered++
+	return signalBarrier + signal(w.barriersEntered%2), w.barriersEntered << callBits
 }
 
-// exchange meets by signals, and returns the calls of all members.
-func (w *Window) exchange(known ending) ending {
-	s, number := w.nextMeeting()
+// signalBarrier meets by signals, and returns the calls of all members.
+func (w *Window) signalBarrier(known callSet) callSet {
+	s, number := w.nextBarrier()
 	for i := range w.rounds {
 		r := &w.rounds[i]
 		for _, l := range r.to {
 			if l.out != nil {
 				mem.Publish(&l.out[s], number|uint64(known))
 			} else {
-				l.dispatchLast(header{ends: known})
+				l.sendLastBatch(header{barrier: known})
 			}
 		}
-		w.endSignals()
+		w.flushSignals()
 		for _, l := range r.from {
 			l.due[s] = number
 		}
-		w.hear(r.from, s)
+		w.awaitSignal(r.from, s)
 		for _, l := range r.from {
-			known |= ending(l.in[s] - number)
+			known |= callSet(l.in[s] - number)
 		}
 	}
 	for _, l := range w.links {
 		l.awaitLast()
 	}
-	w.settled = w.met
+	w.barriersDone = w.barriersEntered
 	for _, l := range w.links {
-		l.visitor.catchUp()
+		l.server.resume()
 	}
-	w.giveWay()
+	w.pollSometimes()
 	return known
 }
 
-// hearMeeting takes the signal at the end of a batch.
-func (l *link) hearMeeting(calls ending) {
-	l.meetingsHeard++
-	l.in[meeting+signal(l.meetingsHeard%2)] = l.meetingsHeard<<endingBits | uint64(calls)
+// receiveBarrier takes the signal at the end of a batch.
+func (l *link) receiveBarrier(calls callSet) {
+	l.barriersReceived++
+	l.in[signalBarrier+signal(l.barriersReceived%2)] = l.barriersReceived<<callBits | uint64(calls)
 	if l.abandoned {
-		l.engine.Defer((*refusal)(l))
+		l.engine.Defer((*abandonNotice)(l))
 	}
 }
 
@@ -131,21 +131,21 @@ func (w *Window) Abandon() {
 		return
 	}
 	w.abandoned = true
-	s, number := w.nextMeeting()
+	s, number := w.nextBarrier()
 	for _, r := range w.rounds {
 		for _, l := range r.to {
 			if l.out != nil {
-				mem.Publish(&l.out[s], number|uint64(finalizing))
-			} else if l.meetingsHeard > w.settled { // any other may be ending too
-				(*refusal)(l).Run()
+				mem.Publish(&l.out[s], number|uint64(inFinalize))
+			} else if l.barriersReceived > w.barriersDone { // any other may be ending too
+				(*abandonNotice)(l).Run()
 			}
 		}
 	}
-	w.endSignals()
+	w.flushSignals()
 }
 
-// A refusal answers the signal of a member that waits in a meeting on an abandoned window.
-type refusal link
+// An abandonNotice answers the signal of a member that waits in a meeting on an abandoned window.
+type abandonNotice link
 
 // Run implements p2p.Task.
-func (r *refusal) Run() { (*link)(r).dispatch(header{ends: finalizing}, false) }
+func (r *abandonNotice) Run() { (*link)(r).sendBatch(header{barrier: inFinalize}, false) }

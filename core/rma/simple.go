@@ -36,7 +36,7 @@ func (w *Window) DirectAddress(rank int, disp, size int64, put bool) uintptr {
 	}
 	t := &w.targets[rank]
 	offset, within := t.offset(disp, size)
-	if !within || t.control == nil || !w.opens(t) {
+	if !within || t.control == nil || !w.allows(t) {
 		return 0
 	}
 	if put {
@@ -72,9 +72,9 @@ func (w *Window) IssueSimple(r *SimpleAccess, rank int, disp int64) bool {
 			return false
 		}
 	}
-	if t.hold == expected {
+	if t.mode == awaitingPost {
 		w.link(rank).awaitPost()
-	} else if !w.opens(t) {
+	} else if !w.allows(t) {
 		return false
 	}
 	if t.control != nil {
@@ -86,7 +86,7 @@ func (w *Window) IssueSimple(r *SimpleAccess, rank int, disp int64) bool {
 	if size > inlineLimit || l.byRDMA && r.Op == nil && r.Compare == 0 {
 		return false
 	}
-	l.addRun(r, offset)
+	l.addSimple(r, offset)
 	return true
 }
 
