@@ -186,7 +186,7 @@ func (p *Process) sendBuffered(r *Request) error {
 			return err
 		}
 	}
-	if p.engine.Tend(); !p.thorough && p.engine.TrySendBuffer(r.transfer.Address, r.transfer.Buffer, nil) {
+	if p.engine.ProgressIfDue(); !p.thorough && p.engine.TrySendBuffer(r.transfer.Address, r.transfer.Buffer, nil) {
 		return nil
 	}
 	copied := p.newTransfer(sending, r.comm, r.transfer.Address, r.transfer.Buffer)
@@ -194,7 +194,7 @@ func (p *Process) sendBuffered(r *Request) error {
 		p.recycle(copied)
 		return err
 	}
-	if copied.transfer.Stamp = r.transfer.Stamp; refusal == nil {
+	if copied.transfer.Signature = r.transfer.Signature; refusal == nil {
 		copied.account = b.newest
 		b.used += bufferedCost(size)
 		b.newest.messages++

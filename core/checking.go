@@ -75,7 +75,7 @@ func (p *Process) commOf(context uint32) (label string, fatal bool) {
 // dieOfMistake is Die for a report of several lines, which many ranks may make at once. Dunlin's mpiexec
 // reads the first from its page.
 func (p *Process) dieOfMistake(report string) {
-	report += "\n  " + check.WayPast
+	report += "\n  " + check.TolerateHint
 	if p.Page == nil || !p.connection.Job.Launched() || len(report) > len(p.Page.Header.Message) {
 		p.Die(report)
 		return
@@ -98,8 +98,8 @@ func (p *Process) depart(r *Request) error {
 	var reads, writes []datatype.Buffer
 	send := func(t *p2p.Request) {
 		if r.staging != nil { // a packed copy of what the receive replaces
-			t.Stamp = p.checks.MessageStamp(r.transfer.Buffer, r.flight.Site)
-		} else if t.Stamp = p.checks.MessageStamp(t.Buffer, r.flight.Site); t.Rank != std.PROC_NULL {
+			t.Signature = p.checks.MessageSignature(r.transfer.Buffer, r.flight.Site)
+		} else if t.Signature = p.checks.MessageSignature(t.Buffer, r.flight.Site); t.Rank != std.PROC_NULL {
 			reads = append(reads, t.Buffer)
 		}
 	}
@@ -116,7 +116,7 @@ func (p *Process) depart(r *Request) error {
 	case collective:
 		reads, writes = r.schedule.Buffers()
 	}
-	if err := p.checks.Depart(&r.flight, r.comm.ID, reads, writes, r.operation == collective); err != nil {
+	if err := p.checks.BeginUse(&r.flight, r.comm.ID, reads, writes, r.operation == collective); err != nil {
 		return commError{err, r.comm}
 	}
 	r.inFlight = true
@@ -126,7 +126,7 @@ func (p *Process) depart(r *Request) error {
 // land ends them, once the program sees that it has ended.
 func (p *Process) land(r *Request) error {
 	r.inFlight = false
-	err := p.checks.Land(&r.flight)
+	err := p.checks.EndUse(&r.flight)
 	if r.operation == receiving || r.operation == exchanging {
 		err = firstError(err, p.checks.MessageReceived(r.comm.ID, &r.transfer, r.flight.Site))
 	}
@@ -135,7 +135,7 @@ func (p *Process) land(r *Request) error {
 
 // ground ends them for a request that the program has given up.
 func (p *Process) ground(r *Request) {
-	p.checks.Forget(&r.flight)
+	p.checks.DropUse(&r.flight)
 	r.inFlight, r.flight.Site = false, 0
 }
 
@@ -143,17 +143,17 @@ func (p *Process) ground(r *Request) {
 // no stray message goes unseen, and no warning unsaid.
 func (p *Process) lastBarrier(stay bool) (anyStays bool, err error) {
 	vote := func(yes bool) (bool, error) {
-		p.world.Ledger.Expect(check.Finalize)
+		p.world.CallLog.Expect(check.Finalize)
 		return p.world.Any(yes)
 	}
-	p.engine.AwaitDelivery(p.world.Size())
+	p.checks.AwaitDelivery(p.world.Size())
 	if stay {
 		anyStays, err = vote(true)
 	} else {
 		for w := range p.Wins.All {
 			w.Abandon()
 		}
-		p.checks.LastCall(&p.world.Ledger, func() { anyStays, err = vote(false) })
+		p.checks.FinalBarrier(&p.world.CallLog, func() { anyStays, err = vote(false) })
 	}
 	if err != nil {
 		return false, err
@@ -170,7 +170,7 @@ func (p *Process) lastBarrier(stay bool) (anyStays bool, err error) {
 }
 
 func (p *Process) findLeftovers() {
-	p.checks.FindLeftovers()
+	p.checks.WarnOfUnreceived()
 	for _, table := range p.tables() {
 		for noun, origin := range table.Leaks {
 			p.checks.Leaked(noun, origin)
@@ -182,7 +182,7 @@ func (p *Process) findLeftovers() {
 func (p *Process) shareWarnings() error {
 	own, _ := json.Marshal(p.checks.TakeFindings(true))
 	sizes, texts := make([]int, p.world.Size()), make([][]byte, p.world.Size())
-	p.world.Ledger.Expect(check.Finalize)
+	p.world.CallLog.Expect(check.Finalize)
 	err := p.world.Perform(func(s *sched.Schedule) {
 		coll.Gather(s.Local(), comm.Data(s, []int{len(own)}), comm.Data(s, sizes[:1]), 0)
 		s.Fence()

@@ -45,9 +45,9 @@ func (h watchedHost) offer() {
 	runtime.Gosched()
 }
 
-// watch runs body on ranks that lie on the given hosts, and returns the first error, warning or
+// firstAlarm runs body on ranks that lie on the given hosts, and returns the first error, warning or
 // report of deadlock. The chosen ranks have DUNLIN_CHECK.
-func watch(hosts []int, seed uint64, thorough func(rank int) bool, body func(p *Process)) string {
+func firstAlarm(hosts []int, seed uint64, thorough func(rank int) bool, body func(p *Process)) string {
 	var said atomic.Pointer[string]
 	var ranks sync.WaitGroup
 	ends := sim.New(len(hosts), seed)
@@ -179,7 +179,7 @@ func TestCorrectCollectivesNeverAlarm(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 2))
 		hosts, calls := randomJob(random)
 		thorough := random.Uint32() & pick[uint32](random, 0, ^uint32(0))
-		alarm := watch(hosts, seed, func(rank int) bool { return thorough>>rank&1 == 1 }, func(p *Process) { makeCalls(p, calls) })
+		alarm := firstAlarm(hosts, seed, func(rank int) bool { return thorough>>rank&1 == 1 }, func(p *Process) { makeCalls(p, calls) })
 		require.Empty(t, alarm, "seed %d", seed)
 	}
 }
@@ -212,7 +212,7 @@ func TestMismatchedCollectivesNeverPass(t *testing.T) {
 		calls[at].kind, calls[at].comm, calls[at].count = pick(random, mistake.kinds...), random.IntN(2), calls[at].count+1
 		wrong := slices.Clone(calls)
 		mistake.make(random, &wrong[at])
-		alarm := watch(hosts, seed, func(int) bool { return false }, func(p *Process) {
+		alarm := firstAlarm(hosts, seed, func(int) bool { return false }, func(p *Process) {
 			if int(p.world.Rank) == culprit {
 				makeCalls(p, wrong)
 			} else {

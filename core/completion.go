@@ -74,16 +74,16 @@ func (p *Process) test(r *Request) bool {
 	case r.settled():
 		p.passOver()
 		return true
-	case e.NothingNew():
+	case e.Idle():
 		return false
 	default:
-		return r.single() && e.Glance(&r.transfer) || e.Test(r.settled)
+		return r.single() && e.TryFinish(&r.transfer) || e.Test(r.settled)
 	}
 }
 
 // passOver takes the place of progress in a test that has found what it looked for.
 func (p *Process) passOver() {
-	p.engine.Tend()
+	p.engine.ProgressIfDue()
 	p.engine.Flush(false)
 }
 

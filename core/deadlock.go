@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"dunlin/core/deadlock"
+	"dunlin/core/deadlock/watch"
 	"dunlin/core/p2p"
 	"dunlin/core/std"
 	"dunlin/fabric/sys/settings"
@@ -40,13 +41,14 @@ func (p *Process) watchForDeadlock() error {
 	default:
 		return settings.Deadlock.Refuse(p.host.Get, "it must be end, keep or off")
 	}
-	p.engine.WatchForDeadlock(p2p.Watch{
-		Rank: p.process(), Size: int32(p.connection.Job.Size()), Pace: p.deadlockPace, Label: p.labelOf, Sign: w.sign, Found: w.found,
+	watch.Start(p.engine, watch.Config{
+		Rank: p.process(), Size: int32(p.connection.Job.Size()), Pace: p.deadlockPace,
+		Label: p.labelOf, Stalled: p.checks.ReviewAll, Complete: w.complete, Found: w.found,
 	})
 	return nil
 }
 
-func (w *deadlockWatch) sign(s *deadlock.Statement, waiting int) bool {
+func (w *deadlockWatch) complete(s *deadlock.Statement, waiting int) bool {
 	s.Final, s.Finals = w.meeting, w.meetings
 	if w.threadLevel == std.THREAD_MULTIPLE && (!s.Final || w.users > 1) && w.host.Threads() != waiting {
 		if w.computing() {

@@ -13,7 +13,7 @@ import (
 // sendNow reports whether a message has left. With last set, the call has nothing more to do.
 func (p *Process) sendNow(data *Data, dest, tag int, c *Comm, last bool) bool {
 	e := p.engine
-	e.Tend()
+	e.ProgressIfDue()
 	b, ok := p.borrow(data)
 	switch {
 	case !ok || tag < 0:
@@ -130,7 +130,7 @@ func (p *Process) BeginBsend(data *Data, dest, tag int, c *Comm) (*Request, erro
 
 // PerformRecv implements MPI_Recv.
 func (p *Process) PerformRecv(data *Data, source, tag int, c *Comm) (Status, error) {
-	p.engine.Tend()
+	p.engine.ProgressIfDue()
 	return p.receiveTended(data, source, tag, c)
 }
 

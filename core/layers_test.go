@@ -14,10 +14,10 @@ import (
 var layers = []string{
 	"core/std fabric/sys/clock fabric/sys/descriptor fabric/sys/fpmode fabric/sys/freelist core/ordered fabric/sys/procfs core/mount fabric/sys/limit core/version fabric/sys/settings fabric/sys/mem fabric/sys/futex core/boot/pmi fabric/sys/dl fabric/sys/fifo fabric/sys/memlock core/site",
 	"core/deadlock fabric/service core/diag core/errs core/profile fabric fabric/ring core/boot",
-	"fabric/verbs/ibv fabric/verbs/port core/handle core/info core/group core/datatype core/match core/topo core/boot/pmix core/boot/libpmi",
+	"fabric/verbs/ibv fabric/verbs/port core/handle core/info core/group core/datatype core/match core/wire core/topo core/boot/pmix core/boot/libpmi",
 	"core/op/vector",
 	"core/attr core/op core/p2p core/boot/starter",
-	"core/check",
+	"core/check core/deadlock/watch",
 	"core/sched",
 	"core/coll",
 	"core/comm",

@@ -29,13 +29,13 @@ func (p *Process) excuse(c *Comm, rule, details string) {
 		context = c.ID
 	}
 	if p.connected() {
-		p.checks.Excuse(context, rule, details)
+		p.checks.WarnOfCall(context, rule, details)
 	}
 }
 
 // tolerable adds the way past it to an error.
 func tolerable(err error) error {
-	errs.From(err).Cause += "; " + check.WayPast
+	errs.From(err).Cause += "; " + check.TolerateHint
 	return err
 }
 

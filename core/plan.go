@@ -118,7 +118,7 @@ func (p *Process) adapt(c *Comm, call planCall, sendCount, recvCount int64, hand
 		}
 	}
 	w.key.comm, w.key.call, w.key.send, w.key.recv, w.key.handles = c, call, sendCount, recvCount, handles
-	w.addresses[0], w.addresses[1], w.excuses = send, recv, p.checks.Excuses()
+	w.addresses[0], w.addresses[1], w.excuses = send, recv, p.checks.CallWarnings()
 	return nil
 }
 
@@ -156,7 +156,7 @@ func (p *Process) keep(r *Request, sends, recvs sched.Region) *Request {
 	} else if w.addresses[1] == std.IN_PLACE {
 		sends, recvs = sends.Join(recvs), sched.Region{}
 	}
-	if call&unrepeatable != 0 || call&withArrays != 0 && w.arrays.length > mostNoted || p.thorough || len(p.copies) > 0 || w.excuses != p.checks.Excuses() ||
+	if call&unrepeatable != 0 || call&withArrays != 0 && w.arrays.length > mostNoted || p.thorough || len(p.copies) > 0 || w.excuses != p.checks.CallWarnings() ||
 		max(sends.High-sends.Low, recvs.High-recvs.Low) >= largeData || !k.schedule.Trim() {
 		return r
 	}

@@ -233,7 +233,7 @@ func TestRepeatedCallsGiveWhatFreshOnesDo(t *testing.T) {
 // Where ranks alternate among hosts, the algorithms have steps that put blocks in order.
 func TestRepeatedCallsAcrossHostsFollowTheirBuffers(t *testing.T) {
 	for seed, hosts := range [][]int{inTurn(6, 2), inBlocks(6, 2), inTurn(9, 3)} {
-		alarm := watch(hosts, uint64(seed), func(int) bool { return false }, func(p *Process) { compareWithFresh(t, p, seed) })
+		alarm := firstAlarm(hosts, uint64(seed), func(int) bool { return false }, func(p *Process) { compareWithFresh(t, p, seed) })
 		assert.Empty(t, alarm)
 	}
 }

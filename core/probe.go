@@ -32,9 +32,9 @@ func (p *Process) probe(source, tag int, c *Comm, wait, claim bool) (m *p2p.Mess
 		return nil, err == nil, err
 	}
 	e, from := p.engine, c.address(source, tag)
-	e.Tend()
+	e.ProgressIfDue()
 	if m = e.Probe(from, claim); m == nil {
-		if !wait && e.NothingNew() {
+		if !wait && e.Idle() {
 			return nil, false, nil
 		}
 		if m = e.ProbeSoon(from, claim, wait); m == nil {

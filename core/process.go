@@ -4,12 +4,12 @@
 package core
 
 import (
-	"dunlin/core/connect"
 	"time"
 
 	"dunlin/core/attr"
 	"dunlin/core/boot"
 	"dunlin/core/check"
+	"dunlin/core/connect"
 	"dunlin/core/datatype"
 	"dunlin/core/diag"
 	"dunlin/core/group"
@@ -17,7 +17,6 @@ import (
 	"dunlin/core/p2p"
 	"dunlin/core/profile"
 	"dunlin/core/rma"
-	"dunlin/core/site"
 	"dunlin/core/std"
 	"dunlin/fabric/sys/freelist"
 	"dunlin/fabric/sys/futex"
@@ -97,7 +96,7 @@ type Process struct {
 	profile  *profile.Recorder // nil unless mpiexec has asked for one
 
 	// Calling is the call of the thread that has the lock. It is nil after Lock.
-	Calling site.Call
+	Calling p2p.Call
 	// Page tells other processes about this one. It may be nil.
 	Page *diag.Page
 

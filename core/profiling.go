@@ -6,7 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"dunlin/core/p2p"
 	"dunlin/core/profile"
+	"dunlin/fabric"
 	"dunlin/fabric/sys/mem"
 )
 
@@ -27,7 +29,7 @@ func (p *Process) startProfile() {
 	}
 	host, _ := os.Hostname()
 	p.profile = profile.Start(job.Rank(), job.Size(), host, p.Profiler.FunctionName, job.Put)
-	p.engine.Tallies = p.profile.Sent
+	p.engine.Observer.Traffic = func(to fabric.Peer) *p2p.Traffic { return (*p2p.Traffic)(&p.profile.Sent[to]) }
 	p.Profiler.Profile(mem.StaticAddr(p.profile.Table))
 }
 

@@ -218,7 +218,7 @@ func (p *Process) ReduceLocal(in, inout uintptr, count int64, t *Datatype, o *Op
 }
 
 func (p *Process) checkAndReduceLocal(in, inout uintptr, count int64, t *Datatype, o *Op) error {
-	excuses := p.checks.Excuses()
+	excuses := p.checks.CallWarnings()
 	left, leftErr := p.operand(in, count, t, &Names{"inbuf", "count", "datatype"})
 	right, rightErr := p.operand(inout, count, t, &Names{"inoutbuf", "count", "datatype"})
 	combine, err := p.reductionOp(nil, o, t)
@@ -228,7 +228,7 @@ func (p *Process) checkAndReduceLocal(in, inout uintptr, count int64, t *Datatyp
 	if err != nil {
 		return err
 	}
-	if !t.id.Dynamic() && left.Type == t.Type && excuses == p.checks.Excuses() {
+	if !t.id.Dynamic() && left.Type == t.Type && excuses == p.checks.CallWarnings() {
 		o.lastType, o.last = t.id, combine
 	}
 	combine.Apply(left, right)

@@ -63,7 +63,7 @@ type Request struct {
 	activity activity
 	sections []*SectionCopy
 	access   rma.Completion
-	flight   check.Flight
+	flight   check.BufferUse
 	file     *mpiio.Access
 	shown    *Datatype // whose handle a user's reduction or conversion function gets
 }
@@ -199,7 +199,7 @@ func (p *Process) start(r *Request) error {
 }
 
 func (p *Process) send(t *p2p.Request) {
-	p.engine.Tend()
+	p.engine.ProgressIfDue()
 	if t.Status.Cancelled = false; t.Rank != std.PROC_NULL {
 		p.engine.Send(t)
 	}

@@ -87,10 +87,10 @@ func (p *Process) testAll(requests []*Request) bool {
 	}
 	rest := scan{process: p, requests: requests}
 	for !rest.allSettled() {
-		if p.engine.NothingNew() {
+		if p.engine.Idle() {
 			return false
 		}
-		if r := rest.requests[0]; !r.single() || !p.engine.Glance(&r.transfer) {
+		if r := rest.requests[0]; !r.single() || !p.engine.TryFinish(&r.transfer) {
 			return p.engine.Test(rest.allSettled)
 		}
 	}
@@ -120,7 +120,7 @@ func (p *Process) testAny(requests []*Request) bool {
 			p.passOver()
 			return true
 		}
-		if p.engine.NothingNew() {
+		if p.engine.Idle() {
 			return false
 		}
 		if p.engine.Step(false) && anyFinished(requests) {
@@ -133,7 +133,7 @@ func (p *Process) testAny(requests []*Request) bool {
 // testSome is a testAny that polls first, or one request that is already done would hide the others.
 func (p *Process) testSome(requests []*Request) bool {
 	if len(requests) <= longArray {
-		if p.engine.NothingNew() {
+		if p.engine.Idle() {
 			return anyFinished(requests)
 		}
 		return p.engine.Test(func() bool { return anyFinished(requests) })

@@ -26,8 +26,8 @@ func TestOldRequestsOutliveATurnOfTheTags(t *testing.T) {
 		// Each half of a turn stops just short of the old requests' place, or of the opposite one.
 		for range 2 {
 			const calls = 8
-			world.Ledger.Skip(check.Blocking, check.BlockingTags/2-calls)
-			world.Ledger.Skip(check.Immediate, check.ImmediateTags/2-calls)
+			world.CallLog.Skip(check.Blocking, check.BlockingTags/2-calls)
+			world.CallLog.Skip(check.Immediate, check.ImmediateTags/2-calls)
 			for range calls + 2 {
 				kept[1], fresh[1] = 0, 0
 				both := []*Request{old[0], nil}
@@ -52,14 +52,14 @@ func TestPersistentTagsPassOverThoseInUse(t *testing.T) {
 	runJob(t, 3, 0, func(p *Process, world *Comm) {
 		kept, fresh := []int32{1, 0}, []int32{100, 0}
 		old, freedByOne := must(p.Keep(p.sumOf(kept, world))), must(p.Keep(p.sumOf(kept, world)))
-		world.Ledger.Skip(check.Persistent, 298)
+		world.CallLog.Skip(check.Persistent, 298)
 		freedByOthers := must(p.Keep(p.sumOf(kept, world)))
 		if world.Rank == 0 {
 			assert.NoError(t, p.RequestFree(freedByOne))
 		} else {
 			assert.NoError(t, p.RequestFree(freedByOthers))
 		}
-		world.Ledger.Skip(check.Persistent, check.PersistentTags-304)
+		world.CallLog.Skip(check.Persistent, check.PersistentTags-304)
 		for range 310 {
 			both := []*Request{old, must(p.Keep(p.sumOf(fresh, world)))}
 			must(0, firstError(p.Start(both[world.Rank%2]), p.Start(both[1-world.Rank%2])))

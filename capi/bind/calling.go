@@ -6,7 +6,7 @@ import (
 	"dunlin/core/handle"
 )
 
-// Name implements site.Call.
+// Name implements p2p.Call.
 func (c *call) Name() string {
 	if int(c.frame.Function) >= len(functionRows) {
 		return functionOf(c.frame).name
@@ -18,10 +18,10 @@ func (c *call) Name() string {
 	return name.String()
 }
 
-// Caller implements site.Call.
+// Caller implements p2p.Call.
 func (c *call) Caller() uintptr { return c.frame.Caller }
 
-// Text implements site.Call. It leaves out addresses and arrays.
+// Text implements p2p.Call. It leaves out addresses and arrays.
 func (c *call) Text() string {
 	c.prepare()
 	var args []string

@@ -6,21 +6,22 @@ import (
 	"dunlin/core/datatype"
 	"dunlin/core/p2p"
 	"dunlin/core/std"
+	"dunlin/core/wire"
 	"dunlin/fabric/sys/limit"
 )
 
 // A Call is one rank's part in a collective operation. The zero Call is not open, and checks nothing.
 type Call struct {
-	p2p.Stamp
+	wire.Signature
 	// Plan is the schedule that the call is part of.
 	Plan Plan
 
-	ledger  *Ledger
+	ledger  *CallLog
 	entry   entry
 	tag     int32
 	form    Form // 0 until it is entered
 	running bool
-	data    *datatype.Type // of the bytes that the stamp counts
+	data    *datatype.Type // of the bytes that the signature counts
 	err     error
 
 	elastic, shortened bool         // see AllowLess
@@ -38,7 +39,7 @@ type Plan interface {
 // Close ends the call for good.
 func (c *Call) Close() {
 	c.Leave()
-	c.ledger, c.Stamp = nil, p2p.Stamp{}
+	c.ledger, c.Signature = nil, wire.Signature{}
 }
 
 // Leave undoes Enter or Keep.
@@ -59,7 +60,7 @@ func (c *Call) Declare(kind Kind) *Call {
 
 // From gives the root. On an intercommunicator that is a rank of the root's own group.
 func (c *Call) From(root int) *Call {
-	if c.Root = int32(max(root, p2p.NoRoot)); root == std.ROOT {
+	if c.Root = int32(max(root, wire.NoRoot)); root == std.ROOT {
 		c.Root = c.ledger.context.Rank
 	}
 	return c
@@ -103,7 +104,7 @@ func (c *Call) End() (err error) {
 	if l == nil {
 		return nil
 	}
-	l.monitor.Settle()
+	l.monitor.EndIfFailed()
 	if c.running = false; c.form != Persistent && c.form != 0 {
 		c.form = 0
 		l.leave(c) // the program may not wait for it until the tags have come round
@@ -114,19 +115,19 @@ func (c *Call) End() (err error) {
 	return err
 }
 
-// Thorough reports whether each message needs Mark or Received, whatever its stamp.
+// Thorough reports whether each message needs Mark or Received, whatever its signature.
 func (c *Call) Thorough() bool { return c.ledger != nil && c.ledger.monitor.Thorough }
 
-// Expects reports whether a message has this call's stamp. If it also fills its receive, then Received has
+// Expects reports whether a message has this call's signature. If it also fills its receive, then Received has
 // nothing to say, unless the call is Thorough.
-func (c *Call) Expects(theirs *p2p.Stamp) bool {
+func (c *Call) Expects(theirs *wire.Signature) bool {
 	type allButSite struct {
 		rootAndBytes uint64
 		typeToCount  uint32
 		callAndOp    uint16
 	}
 	const _ = uint(unsafe.Offsetof(theirs.Site)-14) + uint(14-unsafe.Offsetof(theirs.Site))
-	a, b := (*allButSite)(unsafe.Pointer(&c.Stamp)), (*allButSite)(unsafe.Pointer(theirs))
+	a, b := (*allButSite)(unsafe.Pointer(&c.Signature)), (*allButSite)(unsafe.Pointer(theirs))
 	return a.rootAndBytes == b.rootAndBytes && a.typeToCount == b.typeToCount && a.callAndOp == b.callAndOp
 }
 
@@ -135,11 +136,11 @@ func (c *Call) typedByMessage() bool {
 	return c.ledger.monitor.Thorough && c.data == nil && !Kind(c.Call).hidden()
 }
 
-// Mark stamps one of the call's sends.
+// Mark signatures one of the call's sends.
 func (c *Call) Mark(r *p2p.Request) {
-	r.Stamp = c.Stamp
+	r.Signature = c.Signature
 	if c.ledger != nil && c.typedByMessage() {
-		r.Stamp.Type = c.ledger.monitor.typeCode(r.Buffer.Type, r.Buffer.Size())
+		r.Signature.Type = c.ledger.monitor.typeCode(r.Buffer.Type, r.Buffer.Size())
 	}
 }
 
@@ -150,10 +151,10 @@ const (
 	roomToSpare   = "a collective%s receives less than its count says"
 )
 
-// difference returns how a message's stamp differs from this rank's, or MPI_SUCCESS.
-func difference(own *p2p.Stamp, theirs *p2p.Sighting) (class int, rule string) {
+// difference returns how a message's signature differs from this rank's, or MPI_SUCCESS.
+func difference(own *wire.Signature, theirs *p2p.MessageInfo) (class int, rule string) {
 	kind, bytes := Kind(own.Call), theirs.Bytes()
-	rootsDiffer := own.Root != theirs.Root && own.Root != p2p.NoRoot && theirs.Root != p2p.NoRoot && kind != Finalize
+	rootsDiffer := own.Root != theirs.Root && own.Root != wire.NoRoot && theirs.Root != wire.NoRoot && kind != Finalize
 	sized := bytes != anySize && own.Bytes() != anySize
 	switch {
 	case own.Call != theirs.Call:
@@ -169,25 +170,25 @@ func difference(own *p2p.Stamp, theirs *p2p.Sighting) (class int, rule string) {
 		return std.ERR_COUNT, sizes
 	case rootsDiffer:
 		return std.ERR_COUNT, "mismatched collectives%s: the arrays of counts differ"
-	case own.Type != theirs.Type && !combineAlike(own, &theirs.Stamp):
+	case own.Type != theirs.Type && !combineAlike(own, &theirs.Signature):
 		return std.ERR_TYPE, "mismatched collectives%s: the datatypes of a reduction differ"
 	}
 	return std.SUCCESS, ""
 }
 
-// agrees compares stamps, and deals with any difference.
-func (c *Call) agrees(s *p2p.Sighting) bool {
-	class, rule := difference(&c.Stamp, s)
+// agrees compares signatures, and deals with any difference.
+func (c *Call) agrees(s *p2p.MessageInfo) bool {
+	class, rule := difference(&c.Signature, s)
 	if class == std.SUCCESS || c.takesLess(s) {
 		return true
 	}
 	m := c.ledger.monitor
-	if lead(&s.Stamp, &c.Stamp) != 0 && !m.Tolerant { // it is from another call, for which no error can be returned
-		m.stray(c.ledger.context.ID, s, &c.Stamp, forgotten)
+	if lead(&s.Signature, &c.Signature) != 0 && !m.Tolerant { // it is from another call, for which no error can be returned
+		m.stray(c.ledger.context.ID, s, &c.Signature, forgotten)
 		return false
 	}
 	// With another call or root the messages take other ways, so the call may never end.
-	if p := m.mismatch(class, rule, c.ledger.context.ID, &c.Stamp, s, -1); class == std.ERR_OTHER || class == std.ERR_ROOT {
+	if p := m.mismatch(class, rule, c.ledger.context.ID, &c.Signature, s, -1); class == std.ERR_OTHER || class == std.ERR_ROOT {
 		m.condemn(p)
 	} else {
 		c.raise(p)
@@ -203,11 +204,11 @@ func (c *Call) raise(p *problem) {
 
 // Received judges a message that one of the call's receives has taken.
 func (c *Call) Received(r *p2p.Request) {
-	s := r.Sighting()
+	s := r.Received()
 	if c.ledger == nil || s.Call == 0 || !c.agrees(&s) {
 		return
 	}
-	if s.Tag != c.tag || lead(&s.Stamp, &c.Stamp) != 0 {
+	if s.Tag != c.tag || lead(&s.Signature, &c.Signature) != 0 {
 		c.outOfStep(&s)
 	}
 	if !c.shortened {
@@ -226,19 +227,19 @@ func (c *Call) Copied(dst, src datatype.Buffer) {
 		return
 	}
 	m := c.ledger.monitor
-	s := p2p.Sighting{Stamp: c.Stamp, From: m.Self, Size: src.Size()}
+	s := p2p.MessageInfo{Signature: c.Signature, From: m.Self, Size: src.Size()}
 	s.Type = m.typeCode(src.Type, s.Size)
 	if c.fits(&s, dst); m.Thorough && !Kind(c.Call).hidden() {
 		c.compare(&s, s.Size, dst.Type, false)
 	}
 }
 
-func (c *Call) fits(s *p2p.Sighting, room datatype.Buffer) {
+func (c *Call) fits(s *p2p.MessageInfo, room datatype.Buffer) {
 	want := room.Size()
 	if s.Size == want || s.Size < want && Kind(c.Call).hidden() { // as at the end of a file
 		return
 	}
-	m, kind, own := c.ledger.monitor, Kind(c.Call), c.Stamp
+	m, kind, own := c.ledger.monitor, Kind(c.Call), c.Signature
 	own.Type = m.typeCode(room.Type, want)
 	p := m.mismatch(std.ERR_COUNT, sizes, c.ledger.context.ID, &own, s, want)
 	switch oneBlock := c.Bytes() == anySize || kind.hasCounts() || want == c.Bytes(); {
@@ -256,7 +257,7 @@ func (c *Call) fits(s *p2p.Sighting, room datatype.Buffer) {
 
 // compare checks type signatures. Algorithms pack data as bytes, so unless both types are surely
 // the program's own, a lookalike means nothing.
-func (c *Call) compare(s *p2p.Sighting, size int64, t *datatype.Type, bothOwn bool) {
+func (c *Call) compare(s *p2p.MessageInfo, size int64, t *datatype.Type, bothOwn bool) {
 	m := c.ledger.monitor
 	if t == nil {
 		return
@@ -265,7 +266,7 @@ func (c *Call) compare(s *p2p.Sighting, size int64, t *datatype.Type, bothOwn bo
 	if likeness == same || likeness == lookalike && !bothOwn {
 		return
 	}
-	own, theirs := c.Stamp, *s
+	own, theirs := c.Signature, *s
 	own.Type, theirs.Size = m.typeCode(t, size), size
 	if p := m.mismatch(std.ERR_TYPE, unlikeTypes, c.ledger.context.ID, &own, &theirs, size); likeness == unlike {
 		c.raise(p)
@@ -276,8 +277,8 @@ func (c *Call) compare(s *p2p.Sighting, size int64, t *datatype.Type, bothOwn bo
 }
 
 // mismatch shows both sides. If want is not negative, it shows that and the message's size in place of the calls'.
-func (m *Monitor) mismatch(class int, rule string, context uint32, own *p2p.Stamp, s *p2p.Sighting, want int64) *problem {
-	ours, theirs := m.side(&p2p.Sighting{Stamp: *own, From: m.Self}, want), m.side(s, -1)
+func (m *Monitor) mismatch(class int, rule string, context uint32, own *wire.Signature, s *p2p.MessageInfo, want int64) *problem {
+	ours, theirs := m.side(&p2p.MessageInfo{Signature: *own, From: m.Self}, want), m.side(s, -1)
 	if want >= 0 {
 		theirs = m.side(s, s.Size)
 		ours.details, theirs.details = "expects "+ours.details, "sends "+theirs.details
@@ -288,8 +289,8 @@ func (m *Monitor) mismatch(class int, rule string, context uint32, own *p2p.Stam
 	return &problem{class: class, rule: rule, context: context, parties: inOrder(theirs, ours)}
 }
 
-func (m *Monitor) side(s *p2p.Sighting, size int64) party {
-	return party{process: s.From, site: s.Site, name: kindNames[Kind(s.Call)], details: arguments(&s.Stamp, size)}
+func (m *Monitor) side(s *p2p.MessageInfo, size int64) party {
+	return party{process: s.From, site: s.Site, name: kindNames[Kind(s.Call)], details: arguments(&s.Signature, size)}
 }
 
 func inOrder(a, b party) []party {

@@ -11,8 +11,8 @@ import (
 	"dunlin/fabric/sys/mem"
 )
 
-// A Flight is the program's memory that one operation may use, from its start until the program sees it end.
-type Flight struct {
+// A BufferUse is the program's memory that one operation may use, from its start until the program sees it end.
+type BufferUse struct {
 	Site    uint16
 	context uint32
 	regions []*region
@@ -23,7 +23,7 @@ type stretch struct{ low, high uintptr }
 type region struct {
 	stretch // from the first byte to the last
 	data    datatype.Buffer
-	flight  *Flight
+	flight  *BufferUse
 	written bool
 	sum     uint32    // of data that is only read
 	exact   []stretch // in order; nil until needed
@@ -104,15 +104,15 @@ func checksum(b datatype.Buffer) (sum uint32) {
 	return sum
 }
 
-func (f *Flight) region(b datatype.Buffer, written bool) *region {
+func (f *BufferUse) region(b datatype.Buffer, written bool) *region {
 	offset, length := b.Span()
 	low := b.Addr + uintptr(offset)
 	return &region{stretch: stretch{low, low + uintptr(length)}, data: b, flight: f, written: written}
 }
 
-// Depart begins a flight, unless it would share memory with another and one of them writes it.
+// BeginUse begins a flight, unless it would share memory with another and one of them writes it.
 // With inPlace, the operation may write what it reads.
-func (m *Monitor) Depart(f *Flight, context uint32, reads, writes []datatype.Buffer, inPlace bool) error {
+func (m *Monitor) BeginUse(f *BufferUse, context uint32, reads, writes []datatype.Buffer, inPlace bool) error {
 	f.context = context
 	foreign := func(r *region) bool { return r.flight != f }
 	seen := map[datatype.Buffer]bool{}
@@ -128,8 +128,8 @@ func (m *Monitor) Depart(f *Flight, context uint32, reads, writes []datatype.Buf
 		}
 		if other != nil {
 			err := m.raise(&problem{class: std.ERR_BUFFER, rule: "buffers in use%s overlap", context: context, parties: []party{m.user(other), m.user(r)}})
-			if m.Settle(); err != nil {
-				m.Forget(f)
+			if m.EndIfFailed(); err != nil {
+				m.DropUse(f)
 				return err
 			}
 		}
@@ -154,12 +154,12 @@ func (m *Monitor) user(r *region) party {
 	return party{process: m.Self, site: r.flight.Site, name: "a call", details: fmt.Sprintf("%s %d bytes from %#x on", verb, r.data.Size(), r.low)}
 }
 
-// Land ends a flight, and checks that the program has left alone what it was sending.
-func (m *Monitor) Land(f *Flight) (err error) {
-	defer m.Forget(f)
+// EndUse ends a flight, and checks that the program has left alone what it was sending.
+func (m *Monitor) EndUse(f *BufferUse) (err error) {
+	defer m.DropUse(f)
 	for _, r := range f.regions {
 		if !r.written && checksum(r.data) != r.sum {
-			defer m.Settle()
+			defer m.EndIfFailed()
 			return m.raise(&problem{class: std.ERR_BUFFER, rule: "a buffer was modified while it was being sent%s", context: f.context,
 				parties: []party{m.user(r), {process: m.Self, site: m.Here(), name: "a call", details: "ends that operation"}}})
 		}
@@ -167,8 +167,8 @@ func (m *Monitor) Land(f *Flight) (err error) {
 	return nil
 }
 
-// Forget ends a flight that the program will not see end.
-func (m *Monitor) Forget(f *Flight) {
+// DropUse ends a flight that the program will not see end.
+func (m *Monitor) DropUse(f *BufferUse) {
 	for _, r := range f.regions {
 		if r.written {
 			m.written.remove(r)

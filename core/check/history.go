@@ -1,12 +1,12 @@
 package check
 
-import "dunlin/core/p2p"
+import "dunlin/core/wire"
 
 // A record is a collective call that has ended.
 type record struct {
-	stamp   p2p.Stamp
-	context uint32
-	tag     int32
+	signature wire.Signature
+	context   uint32
+	tag       int32
 }
 
 // A history has the latest calls that may have left a message behind, to explain one that turns up.
@@ -24,15 +24,15 @@ const (
 
 func (m *Monitor) remember(context uint32, c *Call) {
 	r := &m.history.records[m.history.calls%HistoryLength]
-	r.stamp, r.context, r.tag = c.Stamp, context, c.tag
+	r.signature, r.context, r.tag = c.Signature, context, c.tag
 	m.history.calls++
 }
 
 // latest returns the last of a context's calls that is wanted, or nil.
-func (m *Monitor) latest(context uint32, wanted func(*record) bool) *p2p.Stamp {
+func (m *Monitor) latest(context uint32, wanted func(*record) bool) *wire.Signature {
 	for back := range uint32(HistoryLength) {
-		if r := &m.history.records[(m.history.calls-1-back)%HistoryLength]; r.stamp.Call != 0 && r.context == context && wanted(r) {
-			return &r.stamp
+		if r := &m.history.records[(m.history.calls-1-back)%HistoryLength]; r.signature.Call != 0 && r.context == context && wanted(r) {
+			return &r.signature
 		}
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 
 	"dunlin/core/p2p"
 	"dunlin/core/std"
+	"dunlin/core/wire"
 	"dunlin/fabric/sys/limit"
 )
 
@@ -55,12 +56,12 @@ func (c *Call) Shorten() int64 {
 func (c *Call) Review() { c.ledger.review(math.MaxInt) }
 
 // takesLess takes the root's size from a broadcast's message, if that is smaller and allowed.
-func (c *Call) takesLess(s *p2p.Sighting) bool {
+func (c *Call) takesLess(s *p2p.MessageInfo) bool {
 	if !c.elastic || s.Call != c.Call || s.Root != c.Root || s.Bytes() >= c.Bytes() || s.Bytes()%c.data.Size() != 0 {
 		return false
 	}
 	m := c.ledger.monitor
-	m.warn(m.mismatch(std.ERR_COUNT, largerCount, c.ledger.context.ID, &c.Stamp, s, -1))
+	m.warn(m.mismatch(std.ERR_COUNT, largerCount, c.ledger.context.ID, &c.Signature, s, -1))
 	c.SetBytes(s.Bytes())
 	c.elastic, c.shortened = false, true
 	c.Plan.Wake()
@@ -78,18 +79,18 @@ type doubt struct {
 // If this rank's extra call was like the sender's, then it may have been the same call with a count of 0
 // by mistake, and the message is its data. Nothing can tell yet. But then one of the sender's calls will be
 // left over in the end, so the doubt is kept until then.
-func (c *Call) outOfStep(s *p2p.Sighting) {
+func (c *Call) outOfStep(s *p2p.MessageInfo) {
 	m, context := c.ledger.monitor, c.ledger.context.ID
 	if Kind(c.Call) == Finalize && (s.Root != c.Root || s.Type != c.Type) { // a last call has been left out, which has its own warning
 		return
 	}
-	ours, theirs := m.side(&p2p.Sighting{Stamp: c.Stamp, From: m.Self}, -1), m.side(s, -1)
+	ours, theirs := m.side(&p2p.MessageInfo{Signature: c.Signature, From: m.Self}, -1), m.side(s, -1)
 	if s.Tag != c.tag {
 		m.warn(&problem{rule: reordered, context: context, parties: inOrder(ours, theirs), general: true})
 		return
 	}
 	more, fewer := &theirs, &ours
-	if lead(&s.Stamp, &c.Stamp) < 0 {
+	if lead(&s.Signature, &c.Signature) < 0 {
 		more, fewer = fewer, more
 	}
 	more.lead, fewer.lead = "makes it before ", "goes straight to "
@@ -105,7 +106,7 @@ func (c *Call) outOfStep(s *p2p.Sighting) {
 }
 
 // goesUnanswered reports whether a message's sender may well go on, although it is never received.
-func goesUnanswered(s *p2p.Sighting) bool {
+func goesUnanswered(s *p2p.MessageInfo) bool {
 	kind := Kind(s.Call)
-	return s.Size <= p2p.EagerLimit && (kind.oneWay() || s.Untagged&p2p.Nonblocking != 0 && !kind.hidden())
+	return s.Size <= p2p.EagerLimit && (kind.oneWay() || s.Untagged&wire.Nonblocking != 0 && !kind.hidden())
 }

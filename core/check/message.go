@@ -6,6 +6,7 @@ import (
 	"dunlin/core/datatype"
 	"dunlin/core/p2p"
 	"dunlin/core/std"
+	"dunlin/core/wire"
 )
 
 // This file has the thorough checks of point-to-point messages.
@@ -15,14 +16,14 @@ const (
 	lookalikeTypes = "the datatypes of a send and its receive%s differ, though the bytes keep their meaning"
 )
 
-// MessageStamp returns the stamp for a send of b from a site.
-func (m *Monitor) MessageStamp(b datatype.Buffer, site uint16) p2p.Stamp {
-	return p2p.Stamp{Call: uint8(message), Type: m.typeCode(b.Type, b.Size()), Site: site}
+// MessageSignature returns the signature for a send of b from a site.
+func (m *Monitor) MessageSignature(b datatype.Buffer, site uint16) wire.Signature {
+	return wire.Signature{Call: uint8(message), Type: m.typeCode(b.Type, b.Size()), Site: site}
 }
 
 // MessageReceived compares the types of a finished receive, which was made at a site, and its message.
 func (m *Monitor) MessageReceived(context uint32, r *p2p.Request, site uint16) error {
-	s := r.Sighting()
+	s := r.Received()
 	if r.Status.Bytes == 0 || r.Status.Dropped > 0 {
 		return nil
 	}
@@ -37,26 +38,26 @@ func (m *Monitor) MessageReceived(context uint32, r *p2p.Request, site uint16) e
 		m.warn(p)
 		return nil
 	}
-	defer m.Settle()
+	defer m.EndIfFailed()
 	return m.raise(p)
 }
 
-func (m *Monitor) sender(s *p2p.Sighting) party {
+func (m *Monitor) sender(s *p2p.MessageInfo) party {
 	return party{process: s.From, site: s.Site, name: kindNames[message], details: fmt.Sprintf("%s, tag=%d", amount(s.Size, s.Type), s.Tag)}
 }
 
-func (m *Monitor) leftOver(context uint32, s *p2p.Sighting) {
+func (m *Monitor) leftOver(context uint32, s *p2p.MessageInfo) {
 	if m.Thorough {
 		m.warn(&problem{class: std.ERR_OTHER, rule: "a message%s was never received", context: context,
 			parties: []party{m.sender(s), {process: m.Self, instead: "has no receive for it"}}})
 	}
 }
 
-// FindLeftovers warns of the program's messages that have no receive.
-func (m *Monitor) FindLeftovers() {
+// WarnOfUnreceived warns of the program's messages that have no receive.
+func (m *Monitor) WarnOfUnreceived() {
 	for c := range m.engine.Contexts() {
 		if c.Listener == nil {
-			c.Held(p2p.PointToPoint, func(s p2p.Sighting) bool {
+			c.Held(p2p.PointToPoint, func(s p2p.MessageInfo) bool {
 				m.leftOver(c.ID, &s)
 				return true
 			})

@@ -1,7 +1,7 @@
 // Package check finds mistakes in how a program uses MPI: collectives that do not match, and on
 // request wrong types, misused buffers and what is left over at the end. docs/checking.md has the rules.
 //
-// Nothing is sent for its sake while all is well. Messages carry a stamp of their call, which the
+// Nothing is sent for its sake while all is well. Messages carry a signature of their call, which the
 // receiver compares with its own.
 package check
 
@@ -14,6 +14,7 @@ import (
 	"dunlin/core/errs"
 	"dunlin/core/p2p"
 	"dunlin/core/std"
+	"dunlin/core/wire"
 	"dunlin/fabric"
 	"dunlin/fabric/sys/limit"
 )
@@ -36,6 +37,7 @@ type Monitor struct {
 	Config
 	engine *p2p.Engine
 	sites
+	unconfirmed int // peers that AwaitDelivery waits for
 
 	closing      *closing           // set while no collective call can follow
 	doubts       map[doubt]*problem // see outOfStep
@@ -54,8 +56,10 @@ type Monitor struct {
 func New(engine *p2p.Engine, config Config) *Monitor {
 	m := &Monitor{Config: config, engine: engine}
 	m.history.calls = p2p.NearWrap
-	if engine.Inspector = m; m.Tolerant {
-		engine.Retag = matchByKind
+	o := &engine.Observer
+	o.Unmatched, o.Dropped, o.Control[wire.TopicCheck], o.Owner = unmatched, m.dropped, m.onControl, m
+	if m.Tolerant {
+		o.MatchTag = matchByKind
 	}
 	return m
 }
@@ -81,8 +85,8 @@ type problem struct {
 	general  bool // as a warning it is given once, wherever and however often it is seen
 }
 
-// WayPast ends every report.
-const WayPast = "DUNLIN_TOLERATE=1 makes this a warning"
+// TolerateHint ends every report.
+const TolerateHint = "DUNLIN_TOLERATE=1 makes this a warning"
 
 const otherCall = "mismatched collectives%s: the calls differ"
 
@@ -118,7 +122,7 @@ func (m *Monitor) text(p *problem, label string, patience *limit.Limit) (headlin
 }
 
 // raise returns the error for a call that can go on, or sees to it that the job ends if that is what the error would do.
-// Then the next Settle or progress does not return.
+// Then the next EndIfFailed or progress does not return.
 func (m *Monitor) raise(p *problem) error {
 	label, fatal := m.Comm(p.context)
 	if fatal || m.Tolerant {
@@ -126,7 +130,7 @@ func (m *Monitor) raise(p *problem) error {
 		return nil
 	}
 	headline, lines := m.text(p, label, new(limit.Limit))
-	return errs.New(p.class, "%s;%s; %s", headline, strings.ReplaceAll(strings.Join(lines, ";"), "  rank", " rank"), WayPast)
+	return errs.New(p.class, "%s;%s; %s", headline, strings.ReplaceAll(strings.Join(lines, ";"), "  rank", " rank"), TolerateHint)
 }
 
 // condemn ends the job whatever the error handler, for a problem that no call could return from.
@@ -140,11 +144,8 @@ func (m *Monitor) condemn(p *problem) {
 	}
 }
 
-// Failing implements p2p.Inspector.
-func (m *Monitor) Failing() bool { return m.failure != nil }
-
-// Settle ends the job if a problem calls for that. It must not be called in the middle of a poll.
-func (m *Monitor) Settle() {
+// EndIfFailed ends the job if a problem calls for that. It must not be called in the middle of a poll.
+func (m *Monitor) EndIfFailed() {
 	if m.failure != nil {
 		m.Run()
 	}

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"dunlin/core/p2p"
+	"dunlin/core/wire"
 )
 
 // Members make a communicator's collective calls in the same order, so counting the calls gives each a tag
@@ -12,7 +13,7 @@ import (
 //
 // A call that a rank can leave out on other MPIs, because it has no data in it, is not counted: it borrows the
 // next call's tag. That is safe if no rank has data, or if the call blocks, since messages with one tag match
-// in order. Stamps say how many such calls came before, so the checks can still tell which call is meant.
+// in order. Signatures say how many such calls came before, so the checks can still tell which call is meant.
 //
 // The exchanges of MPI_Finalize have a fixed tag, so that they match whatever came before.
 
@@ -45,15 +46,15 @@ const (
 
 	// tagsPerVote is how many persistent tags the members reserve at once, after those have come round.
 	tagsPerVote  = 256
-	untaggedMask = p2p.Nonblocking - 1
+	untaggedMask = wire.Nonblocking - 1
 )
 
 func kindTag(call uint8) int32 { return firstKindTag + int32(call) }
 
-// matchByKind is p2p.Engine.Retag under DUNLIN_TOLERATE. As in other MPIs, a blocking call then takes each
+// matchByKind is p2p.Observer.MatchTag under DUNLIN_TOLERATE. As in other MPIs, a blocking call then takes each
 // rank's oldest message from the same kind of call.
-func matchByKind(s p2p.Stamp, tag int32) int32 {
-	if s.Call > p2p.MessageCall && s.Untagged&p2p.Nonblocking == 0 {
+func matchByKind(s wire.Signature, tag int32) int32 {
+	if s.Call > wire.MessageCall && s.Untagged&wire.Nonblocking == 0 {
 		return kindTag(s.Call)
 	}
 	return tag
@@ -73,7 +74,7 @@ func (s *series) start(first, mask int32) {
 func (s *series) countUntagged() { s.untagged = (s.untagged + 1) & untaggedMask }
 
 // isPast reports whether this rank has made the call that has a tag, as far as counting tells.
-func (l *Ledger) isPast(tag int32) bool {
+func (l *CallLog) isPast(tag int32) bool {
 	s := &l.blocking
 	if tag >= firstImmediateTag && tag < firstKindTag {
 		s = &l.immediate
@@ -84,7 +85,7 @@ func (l *Ledger) isPast(tag int32) bool {
 }
 
 // add opens a call that has a tag of its own.
-func (l *Ledger) add(c *Call) {
+func (l *CallLog) add(c *Call) {
 	if l.newest != nil {
 		l.shelve()
 	}
@@ -92,7 +93,7 @@ func (l *Ledger) add(c *Call) {
 }
 
 //go:noinline
-func (l *Ledger) shelve() {
+func (l *CallLog) shelve() {
 	if l.older == nil {
 		l.older = map[int32]*Call{}
 	}
@@ -100,14 +101,14 @@ func (l *Ledger) shelve() {
 }
 
 // find returns the open call that has a tag, or nil.
-func (l *Ledger) find(tag int32) *Call {
+func (l *CallLog) find(tag int32) *Call {
 	if l.newest != nil && l.newest.tag == tag {
 		return l.newest
 	}
 	return l.older[tag]
 }
 
-func (l *Ledger) leave(c *Call) {
+func (l *CallLog) leave(c *Call) {
 	if l.newest == c {
 		l.newest = nil
 	} else if len(l.older) > 0 {
@@ -117,14 +118,14 @@ func (l *Ledger) leave(c *Call) {
 }
 
 //go:noinline
-func (l *Ledger) unshelve(c *Call) {
+func (l *CallLog) unshelve(c *Call) {
 	if l.older[c.tag] == c {
 		delete(l.older, c.tag)
 	}
 }
 
 // Skip counts calls of a form without their being made, so that a test can reach the end of the tags.
-func (l *Ledger) Skip(form Form, calls int32) {
+func (l *CallLog) Skip(form Form, calls int32) {
 	if s := l.seriesFor(form); form != Persistent {
 		s.next = (s.next + calls) & s.mask
 	} else {
@@ -132,7 +133,7 @@ func (l *Ledger) Skip(form Form, calls int32) {
 	}
 }
 
-func (l *Ledger) seriesFor(form Form) *series {
+func (l *CallLog) seriesFor(form Form) *series {
 	if form == Immediate {
 		return &l.immediate
 	}
@@ -140,17 +141,17 @@ func (l *Ledger) seriesFor(form Form) *series {
 }
 
 // lead returns how many more untagged calls came before one call than before another with the same tag.
-func lead(a, b *p2p.Stamp) int8 { return int8(a.Untagged-b.Untagged) << 1 >> 1 }
+func lead(a, b *wire.Signature) int8 { return int8(a.Untagged-b.Untagged) << 1 >> 1 }
 
 // Expect declares the next call, so that no other exchange of the library's can pass for it.
-func (l *Ledger) Expect(kind Kind) { l.expected = kind }
+func (l *CallLog) Expect(kind Kind) { l.expected = kind }
 
 // Draft begins a call, which is the library's own until Declare. It counts only from Enter or Keep on.
-func (l *Ledger) Draft(c *Call) {
+func (l *CallLog) Draft(c *Call) {
 	if c.entry.form = 0; l.monitor == nil {
 		return
 	}
-	c.Stamp = p2p.Stamp{Call: uint8(cmp.Or(l.expected, internal)), Root: p2p.NoRoot}
+	c.Signature = wire.Signature{Call: uint8(cmp.Or(l.expected, internal)), Root: wire.NoRoot}
 	c.SetBytes(anySize)
 	c.ledger, c.data, c.elastic, c.shortened, l.expected = l, nil, false, false, 0
 }
@@ -173,16 +174,16 @@ type entry struct {
 	caller      uintptr
 	form        Form
 	counting    counting
-	nonblocking uint8 // for the stamp
+	nonblocking uint8 // for the signature
 	byKind      bool  // its receives match so
 	series      *series
 }
 
-func (l *Ledger) prepare(c *Call, form Form) {
+func (l *CallLog) prepare(c *Call, form Form) {
 	e, kind, inter := &c.entry, Kind(c.Call), l.context.Local.Group != l.context.Remote.Group
 	e.caller, e.form, e.series, e.byKind, e.nonblocking = l.caller(), form, l.seriesFor(form), form == Blocking && c.Tolerates(), 0
 	if form != Blocking {
-		e.nonblocking = p2p.Nonblocking
+		e.nonblocking = wire.Nonblocking
 	}
 	if c.ledger != nil {
 		c.Site = l.monitor.Here()
@@ -199,7 +200,7 @@ func (l *Ledger) prepare(c *Call, form Form) {
 	}
 }
 
-func (l *Ledger) caller() uintptr {
+func (l *CallLog) caller() uintptr {
 	if call := l.engine.Calling(); call != nil {
 		return call.Caller()
 	}
@@ -207,14 +208,14 @@ func (l *Ledger) caller() uintptr {
 }
 
 // Enter counts a call that is not persistent. A call that has ended may be entered again.
-func (l *Ledger) Enter(c *Call, form Form) Tags {
+func (l *CallLog) Enter(c *Call, form Form) Tags {
 	e := &c.entry
 	if e.form != form || e.caller != l.caller() {
 		l.prepare(c, form)
 	}
 	s := e.series
 	c.tag, c.form = s.first+s.next, e.form
-	if untagged := s.untagged | e.nonblocking; c.Untagged != untagged { // a narrow store would stall the reading of the stamp
+	if untagged := s.untagged | e.nonblocking; c.Untagged != untagged { // a narrow store would stall the reading of the signature
 		c.Untagged = untagged
 	}
 	if e.form == Immediate {
@@ -244,7 +245,7 @@ func (l *Ledger) Enter(c *Call, form Form) Tags {
 // Keep is Enter for a persistent call, which takes a tag even if it is empty: no later call would show the mistake
 // of a count that is 0 on one rank. Once the tags have come round, an old call may still have one on any member.
 // vote is a collective that reports whether any member says so.
-func (l *Ledger) Keep(c *Call, vote func(inUse bool) (bool, error)) (Tags, error) {
+func (l *CallLog) Keep(c *Call, vote func(inUse bool) (bool, error)) (Tags, error) {
 	tag := func() int32 { return firstPersistentTag + int32(l.persistents%PersistentTags) }
 	for ; l.persistents >= PersistentTags && l.persistents%tagsPerVote == 0; l.persistents += tagsPerVote {
 		inUse := false
@@ -258,7 +259,7 @@ func (l *Ledger) Keep(c *Call, vote func(inUse bool) (bool, error)) (Tags, error
 		}
 	}
 	l.prepare(c, Persistent)
-	c.tag, c.form, c.Untagged = tag(), Persistent, p2p.Nonblocking
+	c.tag, c.form, c.Untagged = tag(), Persistent, wire.Nonblocking
 	l.add(c)
 	l.persistents++
 	l.blocking.countUntagged()

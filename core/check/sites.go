@@ -9,7 +9,7 @@ import (
 	"dunlin/fabric/sys/limit"
 )
 
-// A site is a place where the program calls one MPI function. Its number fits a stamp, and only its own
+// A site is a place where the program calls one MPI function. Its number fits a signature, and only its own
 // process can say what it means. 0 is unknown.
 type sites struct {
 	known   []callSite // from firstSite on
@@ -75,32 +75,19 @@ func (m *Monitor) describe(process fabric.Peer, number uint16, patience *limit.L
 	switch {
 	case number == 0 || answered():
 	case process == m.Self:
-		m.Answered(process, number, m.words(number))
+		m.learn(process, number, m.words(number))
 	case !patience.Expired():
-		m.engine.Ask(process, number)
+		m.send(process, askSite, number, "")
 		m.poll(patience, answered)
 	}
 	name, place, _ = strings.Cut(m.answers[q], " ")
 	return name, place
 }
 
-// Answered implements p2p.Inspector.
-func (m *Monitor) Answered(by fabric.Peer, number uint16, words string) {
-	if m.answers == nil {
-		m.answers = map[question]string{}
+// learn keeps a process's description of one of its sites.
+func (s *sites) learn(process fabric.Peer, number uint16, words string) {
+	if s.answers == nil {
+		s.answers = map[question]string{}
 	}
-	m.answers[question{by, number}] = words
+	s.answers[question{process, number}] = words
 }
-
-// Questioned implements p2p.Inspector.
-func (m *Monitor) Questioned(by fabric.Peer, number uint16) {
-	m.engine.Defer(reply{m, question{by, number}})
-}
-
-type reply struct {
-	*Monitor
-	question
-}
-
-// Run implements p2p.Task.
-func (r reply) Run() { r.engine.Answer(r.process, r.site, r.words(r.site)) }

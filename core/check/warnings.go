@@ -52,14 +52,14 @@ func (m *Monitor) warn(p *problem) {
 	}
 }
 
-// Excuse warns of a harmless mistake in this thread's call. In the rule, %s stands for the communicator.
-func (m *Monitor) Excuse(context uint32, rule, details string) {
+// WarnOfCall warns of a harmless mistake in this thread's call. In the rule, %s stands for the communicator.
+func (m *Monitor) WarnOfCall(context uint32, rule, details string) {
 	m.excuses++
 	m.warn(&problem{rule: rule, context: context, parties: []party{{process: m.Self, site: m.Here(), name: "a call", details: details}}})
 }
 
-// Excuses counts the calls of Excuse.
-func (m *Monitor) Excuses() uint64 {
+// CallWarnings counts the calls of WarnOfCall.
+func (m *Monitor) CallWarnings() uint64 {
 	if m == nil { // a session has not needed the fabrics yet
 		return 0
 	}

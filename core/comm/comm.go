@@ -20,8 +20,8 @@ import (
 // A Comm is a communicator's groups and contexts.
 type Comm struct {
 	*p2p.Context
-	Inter  bool
-	Ledger check.Ledger
+	Inter   bool
+	CallLog check.CallLog
 
 	engine *p2p.Engine
 	hostOf group.HostOf
@@ -44,7 +44,7 @@ func open(engine *p2p.Engine, hostOf group.HostOf) (*Comm, error) {
 	context, err := engine.NewContext()
 	c := &Comm{Context: context, engine: engine, hostOf: hostOf}
 	if err == nil {
-		c.Ledger.Attach(engine, context)
+		c.CallLog.Attach(engine, context)
 	}
 	return c, err
 }
@@ -79,12 +79,12 @@ func (c *Comm) Compare(other *Comm) int {
 func (c *Comm) Draft(s *sched.Schedule) {
 	s.Reset(c.engine, c.Context, 0)
 	s.SetLayout(c.Layout())
-	c.Ledger.Draft(&s.Check)
+	c.CallLog.Draft(&s.Check)
 }
 
 // Enter gives a blocking or immediate operation its place among the communicator's.
 func (c *Comm) Enter(s *sched.Schedule, form check.Form) {
-	s.SetTags(c.Ledger.Enter(&s.Check, form))
+	s.SetTags(c.CallLog.Enter(&s.Check, form))
 }
 
 // Prepare is Draft and Enter, for an exchange of the library's own that may go on after its call.
@@ -95,7 +95,7 @@ func (c *Comm) Prepare(s *sched.Schedule) {
 
 // Keep is Enter for a persistent operation. It waits for the other members only once the tags have come round.
 func (c *Comm) Keep(s *sched.Schedule) error {
-	tags, err := c.Ledger.Keep(&s.Check, func(inUse bool) (bool, error) {
+	tags, err := c.CallLog.Keep(&s.Check, func(inUse bool) (bool, error) {
 		var local, remote []bool
 		err := c.Perform(func(s *sched.Schedule) { local, remote = share(c, s, inUse) })
 		return slices.Contains(local, true) || slices.Contains(remote, true), err

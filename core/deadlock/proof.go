@@ -80,7 +80,7 @@ func (p *proof) couldEnd(w Wait) bool {
 
 func (p *proof) couldBeMet(n Need) bool {
 	for r := range n.From.All() {
-		if !p.stuck[r] || n.Internal && !p.silent[r] || n.Offered && p.buffering && p.statements[r].Withholds {
+		if !p.stuck[r] || n.Internal && !p.silent[r] || n.Bufferable && p.buffering && p.statements[r].Withholds {
 			return true
 		}
 	}

@@ -52,7 +52,7 @@ func (s *Statement) Add(w Wait) bool {
 
 func (w Wait) endsWith(other Wait) bool {
 	return w.Any == other.Any && slices.EqualFunc(w.Needs, other.Needs, func(a, b Need) bool {
-		return a.Internal == b.Internal && a.Offered == b.Offered && slices.Equal(a.From, b.From)
+		return a.Internal == b.Internal && a.Bufferable == b.Bufferable && slices.Equal(a.From, b.From)
 	})
 }
 
@@ -73,8 +73,8 @@ type Need struct {
 	From Ranks
 	// Internal is set if that rank's progress could do so. Otherwise it takes a new call by its program.
 	Internal bool
-	// Offered is set for a send that waits only because that rank has not buffered it.
-	Offered bool
+	// Bufferable is set for a send that waits only because that rank has not buffered it.
+	Bufferable bool
 	// Text completes "waits for". It is empty for a step of a collective's algorithm.
 	Text string
 }

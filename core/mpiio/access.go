@@ -83,7 +83,7 @@ func (f *File) Prepare(spec Spec, refusal error) (*Access, error) {
 		if a.is(Write) {
 			kind = check.WriteAll
 		}
-		f.Comm.Ledger.Expect(kind)
+		f.Comm.CallLog.Expect(kind)
 		f.Comm.Prepare(a.schedule)
 	}
 	err := a.err

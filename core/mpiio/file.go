@@ -102,7 +102,7 @@ func (f *File) Sync() error {
 // Close implements MPI_File_close. The file is closed even if it fails.
 func (f *File) Close() error {
 	f.WaitIdle()
-	f.Comm.Ledger.Expect(check.Release)
+	f.Comm.CallLog.Expect(check.Release)
 	doomed := f.has(std.MODE_DELETE_ON_CLOSE)
 	err := f.flush(func() error {
 		if doomed {

@@ -1,6 +1,9 @@
 package p2p
 
-import "dunlin/core/match"
+import (
+	"dunlin/core/match"
+	"dunlin/core/wire"
+)
 
 // Most waits are over in microseconds, with the next frame from a known peer. So a wait begins by watching only
 // that ring, with the lock held. Whatever is not over by then goes on in WaitFor.
@@ -66,8 +69,8 @@ func (e *Engine) Step(wait bool) bool { return e.step(nil, wait) }
 // Finish waits briefly for a request, and reports whether it is done.
 func (e *Engine) Finish(r *Request) bool { return r.state == done || e.finish(r, true) }
 
-// Glance is a Finish that takes only what has come.
-func (e *Engine) Glance(r *Request) bool { return r.state == done || e.finish(r, false) }
+// TryFinish is a Finish that takes only what has come.
+func (e *Engine) TryFinish(r *Request) bool { return r.state == done || e.finish(r, false) }
 
 func (e *Engine) finish(r *Request, wait bool) bool {
 	if e.shortcuts++; e.shortcuts%tendEvery == 0 || r.state != posted && r.state != awaiting {
@@ -96,7 +99,7 @@ func (e *Engine) drain(p *peer, q *queues, rank int32) {
 			return
 		}
 		frame := in.Frame()
-		if envelopeOf(frame).Kind != kindShort {
+		if wire.EnvelopeOf(frame).Kind != wire.Short {
 			return
 		}
 		if n%fetchEvery == 0 {
@@ -121,8 +124,8 @@ func (e *Engine) ProbeSoon(a Address, claim, wait bool) *Message {
 	return nil
 }
 
-// NothingNew reports whether Test would neither find anything to do nor offer the processor. It counts as a poll.
-func (e *Engine) NothingNew() bool {
+// Idle reports whether Test would neither find anything to do nor offer the processor. It counts as a poll.
+func (e *Engine) Idle() bool {
 	e.polls++
 	return e.hasNoChores() && e.config.WaitPolicy.Spin != 0 && !e.shared.Lock.Wanted() && e.inbox.Quiet()
 }

@@ -35,6 +35,13 @@ type buffering struct {
 // BufferAnySize lifts BufferedLimit for this rank's sends.
 func (e *Engine) BufferAnySize() { e.anySize = true }
 
+// BufferAll makes this rank buffer any number of messages, and reports whether that is a change.
+func (e *Engine) BufferAll() bool {
+	before := e.room
+	e.bufferUpTo(endlessRoom)
+	return e.room != before
+}
+
 // offerable reports whether the receiver may take a send's data before it has a receive.
 func (e *Engine) offerable(r *Request) bool {
 	return !r.Synchronous && (r.size <= BufferedLimit || e.anySize)
@@ -83,6 +90,6 @@ func (e *Engine) bufferUpTo(room int64) {
 // excuse completes the send of a dropped offer, as if the message had been buffered.
 func (e *Engine) excuse(p *peer, offer uint32) {
 	if offer != 0 && e.config.Budget > 0 {
-		e.control(p, grantOf(offer))
+		e.sendHeader(p, grantOf(offer))
 	}
 }

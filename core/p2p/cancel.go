@@ -1,5 +1,7 @@
 package p2p
 
+import "dunlin/core/wire"
+
 // CancelReceive cancels a receive that has not matched. Any other finishes as it would have.
 func (e *Engine) CancelReceive(r *Request) {
 	if r.state == posted {
@@ -22,29 +24,29 @@ func (e *Engine) CancelSend(r *Request) {
 		e.cancelled(r)
 	case awaiting:
 		r.state = withdrawing
-		e.control(e.destination(r), header{envelope: r.envelope(kindCancel), id: r.id})
+		e.sendHeader(e.destination(r), wire.Header{Envelope: r.envelope(wire.Cancel), ID: r.id})
 	}
 }
 
 // onCancel withdraws a message. If it is not held, it has matched and its grant is the answer,
 // or its communicator is gone.
-func (e *Engine) onCancel(p *peer, h *header) {
+func (e *Engine) onCancel(p *peer, h *wire.Header) {
 	if q := e.queuesFor(h.Context); q != nil {
-		m := e.announced[announcement{p.id, h.id}]
+		m := e.announced[announcement{p.id, h.ID}]
 		if m == nil {
 			return
 		}
 		e.discard(e.unhold(q, &m.entry))
 	}
-	e.control(p, header{envelope: envelope{Kind: kindCancelled, Context: h.Context}, id: h.id})
+	e.sendHeader(p, wire.Header{Envelope: wire.Envelope{Kind: wire.Cancelled, Context: h.Context}, ID: h.ID})
 }
 
 // onCancelled finishes a withdrawn send. When the receiver had matched the message and then freed
 // the communicator, a grant came first and the id may belong to another send by now.
-func (e *Engine) onCancelled(p *peer, h *header) {
-	r := e.awaiting.get(h.id)
-	if r != nil && r.state == withdrawing && e.destination(r) == p && r.envelope(kindCancel).Context == h.Context {
-		e.cancelled(e.answered(h.id))
+func (e *Engine) onCancelled(p *peer, h *wire.Header) {
+	r := e.awaiting.get(h.ID)
+	if r != nil && r.state == withdrawing && e.destination(r) == p && r.envelope(wire.Cancel).Context == h.Context {
+		e.cancelled(e.answered(h.ID))
 	}
 }
 

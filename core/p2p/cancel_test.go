@@ -17,7 +17,7 @@ func TestCancelReceive(t *testing.T) {
 			require.True(t, cancelled.Done() && cancelled.Status.Cancelled)
 
 			send := n.send(0, size, false)
-			for n.ranks[1].Census().Posted > 0 {
+			for n.ranks[1].Stats().Posted > 0 {
 				n.ranks[0].Progress()
 				n.ranks[1].Progress()
 			}
@@ -60,7 +60,7 @@ func TestCancelsRacingWithReceives(t *testing.T) {
 					n.ranks[0].CancelSend(&sends[max(0, len(sends)-1-n.random.IntN(3))].Request)
 				}
 			case 2:
-				if n.ranks[1].Census().Posted == 0 {
+				if n.ranks[1].Stats().Posted == 0 {
 					receives = append(receives, n.receive(std.ANY_TAG, 200))
 				}
 			default:
@@ -104,7 +104,7 @@ func TestLateAnswerToACancelLeavesOtherSendsAlone(t *testing.T) {
 			sender.Progress()
 		}
 		send, receive := n.send(0, 1, true), n.receive(0, 1)
-		for sender.Census().Queued > 0 {
+		for sender.Stats().Queued > 0 {
 			sender.Progress()
 		}
 		sender.CancelSend(&send.Request)

@@ -54,8 +54,8 @@ type Context struct {
 	Rank          int32
 	Local, Remote Members  // the same, except in an intercommunicator
 	Listener      Listener // may be nil
-	Auditor       Auditor  // may be nil
 	Taker         Taker    // may be nil
+	Observed      any      // for the Observer's own use
 
 	queues [Partitions + 1]*queues // nil until used
 	users  int
@@ -66,7 +66,7 @@ type Context struct {
 type Listener interface{ Arrived(source, tag int32) }
 
 // A Taker may deal with a short point-to-point message that finds no receive, where it lies. It is called in the
-// middle of progress, so of the engine it may use only TrySend, Nudge, Defer, Retry and Notify.
+// middle of progress, so of the engine it may use only TrySend, WakePeer, Defer, Retry and Notify.
 type Taker interface {
 	Take(source, tag int32, data []byte) bool
 }

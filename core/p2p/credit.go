@@ -1,6 +1,7 @@
 package p2p
 
 import (
+	"dunlin/core/wire"
 	"dunlin/fabric/sys/fifo"
 )
 
@@ -54,5 +55,5 @@ func (e *Engine) raiseShare(p *peer) {
 }
 
 func (e *Engine) grantCredit(p *peer, amount int64) {
-	e.control(p, header{envelope: envelope{Kind: kindCredit}, size: amount})
+	e.sendHeader(p, wire.Header{Envelope: wire.Envelope{Kind: wire.Credit}, Size: amount})
 }

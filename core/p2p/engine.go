@@ -8,8 +8,7 @@ package p2p
 import (
 	"time"
 
-	"dunlin/core/profile"
-	"dunlin/core/site"
+	"dunlin/core/wire"
 	"dunlin/fabric"
 	"dunlin/fabric/ring"
 	"dunlin/fabric/sys/freelist"
@@ -30,7 +29,7 @@ type Config struct {
 	// Copier, if set, moves large data from the peers that it can.
 	Copier fabric.Copier
 	// Calling, if set, holds the call of whichever thread has the lock.
-	Calling *site.Call
+	Calling *Call
 	// Lost and Aborted end the process.
 	Lost    func(p fabric.Peer, cause error)
 	Aborted func(status int)
@@ -68,8 +67,8 @@ type Engine struct {
 	attempts []Attempter
 	alarm    time.Duration // the most that the next sleep may last; 0 for no limit
 
-	watch *watcher // nil unless it looks for deadlock
-	loans int      // buffers that the fabric has, and other work outside the engine
+	timers uint64 // calls of ExpectChange
+	loans  int    // buffers that the fabric has, and other work outside the engine
 
 	service    *service // nil until it is needed
 	background bool     // it holds the lock
@@ -80,13 +79,8 @@ type Engine struct {
 	// Released, if set, learns of each context that has been given up. It may be in the middle of progress.
 	Released func(*Context)
 
-	// Tallies, if set before any traffic, count what goes to each of the first peers.
-	Tallies []profile.Tally
-	// Inspector may be nil.
-	Inspector Inspector
-	// Retag, if set, gives the tag under which a message matches. Its status keeps the one that it came with.
-	Retag          func(stamp Stamp, tag int32) int32
-	unanswered     int // questions of AwaitDelivery
+	// Observer is how diagnosis follows the engine.
+	Observer       Observer
 	heldCollective int // messages
 
 	// Scratch is memory for the duration of an operation.
@@ -99,11 +93,11 @@ type Engine struct {
 func New(config Config) *Engine {
 	const maxShort = 16 << 10 // a larger message gains from being in several frames
 	if config.Calling == nil {
-		config.Calling = new(site.Call)
+		config.Calling = new(Call)
 	}
 	e := &Engine{
 		config: config, shared: config.Shared,
-		maxShort:  min(maxShort, config.Fabric.MaxFrame()-dataOffset),
+		maxShort:  min(maxShort, config.Fabric.MaxFrame()-wire.HeaderSize),
 		maxFrame:  chunkLimit(config.Fabric),
 		shares:    newShares(config.Budget, config.Peers),
 		peers:     make([]*peer, config.Peers),
@@ -131,6 +125,3 @@ func (e *Engine) Widen(f fabric.Fabric) {
 	e.batcher, _ = f.(fabric.Batcher)
 	e.Notify() // a sleeper has yet to poll the new part
 }
-
-// Calling returns the MPI call that this thread is in, or nil.
-func (e *Engine) Calling() site.Call { return *e.config.Calling }

@@ -21,7 +21,7 @@ func (e *Engine) listEvents(s *sleeper, needs func(*Needs)) bool {
 	}
 	s.events, s.needs = s.events[:0], Needs{engine: e, sleeper: s}
 	needs(&s.needs)
-	return !s.needs.unknown && len(s.events) > 0 && len(s.events) <= mostEvents
+	return !s.needs.unlisted && len(s.events) > 0 && len(s.events) <= mostEvents
 }
 
 // await keeps only the last event of a wait that needs all of them.
@@ -32,7 +32,7 @@ func (n *Needs) await(ev event) {
 	n.sleeper.events = append(n.sleeper.events, ev)
 }
 
-func (e *Engine) subscribe(s *sleeper, v *vigil) {
+func (e *Engine) subscribe(s *sleeper, v *idleWait) {
 	if e.subscribers == nil {
 		e.subscribers = map[event][]*sleeper{}
 	}

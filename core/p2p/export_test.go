@@ -3,16 +3,11 @@ package p2p
 import (
 	"math"
 
-	"dunlin/core/deadlock"
 	"dunlin/fabric/ring"
 )
 
-// Counts returns a statement that has only its counts of frames.
-func (e *Engine) Counts() *deadlock.Statement {
-	s := new(deadlock.Statement)
-	e.countFrames(s)
-	return s
-}
+// Counts returns the state of the traffic with a peer.
+func (e *Engine) Counts(id int32) PeerState { return e.peer(id).state() }
 
 // SpendContextSlots puts the engine where it is after 2^29 communicators have come and gone.
 func (e *Engine) SpendContextSlots() {

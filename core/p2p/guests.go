@@ -1,8 +1,6 @@
 package p2p
 
 import (
-	"iter"
-
 	"dunlin/fabric"
 )
 
@@ -33,17 +31,6 @@ func (e *Engine) Forget(id fabric.Peer) {
 func (e *Engine) Renew(id fabric.Peer) {
 	if int(id) < len(e.peers) && e.peers[id] != nil {
 		e.peers[id].credit = max(e.peers[id].credit, guestShare)
-	}
-}
-
-// Contexts visits those that are in use. One that is being made may have no groups yet.
-func (e *Engine) Contexts() iter.Seq[*Context] {
-	return func(yield func(*Context) bool) {
-		for _, c := range e.contexts.objects {
-			if c != nil && !yield(c) {
-				return
-			}
-		}
 	}
 }
 

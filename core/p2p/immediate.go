@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"dunlin/core/datatype"
+	"dunlin/core/wire"
 	"dunlin/fabric/ring"
 	"dunlin/fabric/sys/mem"
 )
@@ -13,8 +14,8 @@ import (
 // tendEvery is the most calls that look at only their own peer's ring while others may be waiting for this rank.
 const tendEvery = 256
 
-// Tend comes first in a call that may do without Progress, and keeps all other traffic moving.
-func (e *Engine) Tend() {
+// ProgressIfDue comes first in a call that may do without Progress, and keeps all other traffic moving.
+func (e *Engine) ProgressIfDue() {
 	if e.shortcuts++; e.busy != 0 || e.shortcuts%tendEvery == 0 {
 		e.tend()
 	}
@@ -37,16 +38,16 @@ func (e *Engine) admits(p *peer, size int64) bool {
 	return size <= int64(e.maxShort) && p.backlog == 0 && p.credit >= cost(size)
 }
 
-// TrySend sends a whole message now, or nothing. The stamp may be nil. It does not poll.
-func (e *Engine) TrySend(a Address, data []byte, stamp *Stamp) bool {
-	return e.trySend(a, data, stamp, true)
+// TrySend sends a whole message now, or nothing. The signature may be nil. It does not poll.
+func (e *Engine) TrySend(a Address, data []byte, signature *wire.Signature) bool {
+	return e.trySend(a, data, signature, true)
 }
 
 // TrySendLast is TrySend for a call that has nothing more to do.
 func (e *Engine) TrySendLast(a Address, data []byte) bool { return e.trySend(a, data, nil, false) }
 
 // TrySendBuffer is TrySend for any datatype.
-func (e *Engine) TrySendBuffer(a Address, b datatype.Buffer, stamp *Stamp) bool {
+func (e *Engine) TrySendBuffer(a Address, b datatype.Buffer, signature *wire.Signature) bool {
 	data, contiguous := b.Contiguous()
 	if !contiguous {
 		if !e.admits(e.peer(a.process()), b.Size()) {
@@ -54,7 +55,7 @@ func (e *Engine) TrySendBuffer(a Address, b datatype.Buffer, stamp *Stamp) bool 
 		}
 		data = e.packed(b)
 	}
-	return e.trySend(a, data, stamp, true)
+	return e.trySend(a, data, signature, true)
 }
 
 // packed returns a short message's data. Packed straight into a ring, it would contend with the reader for each line.
@@ -64,20 +65,20 @@ func (e *Engine) packed(b datatype.Buffer) []byte {
 	return room
 }
 
-func (e *Engine) trySend(a Address, data []byte, stamp *Stamp, busy bool) bool {
-	first, p := a.envelope(kindShort), e.peer(a.process())
+func (e *Engine) trySend(a Address, data []byte, signature *wire.Signature, busy bool) bool {
+	first, p := a.envelope(wire.Short), e.peer(a.process())
 	size := int64(len(data))
 	if !e.admits(p, size) {
 		return false
 	}
-	if stamp != nil {
-		first.Kind, p.stamped = kindStamped, true
+	if signature != nil {
+		first.Kind, p.signed = wire.ShortSigned, true
 	}
 	if p.link == nil {
-		if !e.writeToFabric(p, first, stamp, data) {
+		if !e.writeToFabric(p, first, signature, data) {
 			return false
 		}
-	} else if !p.link.Write(first.prefix(), (*ring.Prefix)(unsafe.Pointer(stamp)), data, busy) {
+	} else if !p.link.Write(first.Prefix(), (*ring.Prefix)(unsafe.Pointer(signature)), data, busy) {
 		return false
 	}
 	e.sentShort(p, size)
@@ -85,18 +86,18 @@ func (e *Engine) trySend(a Address, data []byte, stamp *Stamp, busy bool) bool {
 }
 
 // writeToFabric is ring.Link.Write for a peer that has none.
-func (e *Engine) writeToFabric(p *peer, first envelope, stamp *Stamp, data []byte) bool {
-	offset := envelopeSize
-	if e.connected(p.id); stamp != nil {
-		offset = stampedSize
+func (e *Engine) writeToFabric(p *peer, first wire.Envelope, signature *wire.Signature, data []byte) bool {
+	offset := wire.EnvelopeSize
+	if e.connected(p.id); signature != nil {
+		offset = wire.SignedSize
 	}
 	frame := e.fabric.Reserve(p.id, offset+len(data))
 	if frame == nil {
 		return false
 	}
 	mem.Copy(frame[offset:], data)
-	if *envelopeOf(frame) = first; stamp != nil {
-		*stampOf(frame) = *stamp
+	if *wire.EnvelopeOf(frame) = first; signature != nil {
+		*wire.SignatureOf(frame) = *signature
 	}
 	e.fabric.Commit(p.id)
 	return true

@@ -75,8 +75,8 @@ func (n *network) requireQuiet() {
 	n.Helper()
 	n.settle()
 	for _, r := range n.ranks {
-		census := r.Census()
-		require.Equal(n, p2p.Census{Polls: census.Polls}, census)
+		census := r.Stats()
+		require.Equal(n, p2p.Stats{Polls: census.Polls}, census)
 		require.Zero(n, r.Busy())
 	}
 }

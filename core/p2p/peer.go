@@ -1,7 +1,6 @@
 package p2p
 
 import (
-	"dunlin/core/profile"
 	"dunlin/fabric"
 	"dunlin/fabric/ring"
 	"dunlin/fabric/sys/fifo"
@@ -13,28 +12,28 @@ const NearWrap = 1<<32 - 16
 
 // peer is the state of the traffic with one process.
 type peer struct {
-	link    *ring.Link     // nil unless it shares memory with this process
-	tally   *profile.Tally // may be nil
-	credit  int64          // eager data that may still be sent
-	slack   int64          // eager data that may still be received before credit is due back
-	backlog uint32         // sends in the outbox
-	held    uint32         // its unexpected messages
-	sent    uint32         // frames, for the proof of a deadlock
-	handled uint32         // likewise
+	link    *ring.Link // nil unless it shares memory with this process
+	traffic *Traffic   // may be nil
+	credit  int64      // eager data that may still be sent
+	slack   int64      // eager data that may still be received before credit is due back
+	backlog uint32     // sends in the outbox
+	held    uint32     // its unexpected messages
+	sent    uint32     // frames, except those of control messages
+	handled uint32     // likewise
 
 	id        fabric.Peer
 	connected bool
 	blocked   bool
-	stamped   bool // it has been sent a stamped message
+	signed    bool // it has been sent a signed message
 
 	directFrame int // from fabric.Direct
 
-	controls     []control // to send; they overtake messages
-	controlsSent int
-	outbox       queue // sends that are not out yet, in order
-	granted      queue // sends whose data the receiver has asked for, in the order that it asked
+	headers     []queuedHeader // to send; they overtake messages
+	headersSent int
+	outbox      queue // sends that are not out yet, in order
+	granted     queue // sends whose data the receiver has asked for, in the order that it asked
 
-	note []byte // as much as has arrived
+	control []byte // as much of a control message as has arrived
 
 	expected queue // receives whose data is to come, in the order of their grants
 	// The eager message that is still arriving goes into one of these.
@@ -75,8 +74,8 @@ func (e *Engine) newPeer(id fabric.Peer) (p *peer) {
 	if near, ok := e.fabric.(interface{ Link(fabric.Peer) *ring.Link }); ok {
 		p.link = near.Link(id)
 	}
-	if int(id) < len(e.Tallies) {
-		p.tally = &e.Tallies[id]
+	if e.Observer.Traffic != nil && int(id) < e.config.Peers {
+		p.traffic = e.Observer.Traffic(id)
 	}
 	e.peers[id] = p
 	return p
@@ -93,10 +92,10 @@ func (e *Engine) connected(id fabric.Peer) *peer {
 	return p
 }
 
-// count adds a message to the profile.
+// count adds a message to the peer's Traffic.
 func (p *peer) count(size int64) {
-	if p.tally != nil {
-		p.tally.Messages++
-		p.tally.Bytes += uint64(size)
+	if p.traffic != nil {
+		p.traffic.Messages++
+		p.traffic.Bytes += uint64(size)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"dunlin/core/wire"
 	"dunlin/fabric"
 )
 
@@ -28,7 +29,7 @@ func (e *Engine) Withdraw(t Task) {
 	}
 }
 
-// An Attempter waits for something that no frame brings. Whoever makes that happen calls Nudge.
+// An Attempter waits for something that no frame brings. Whoever makes that happen calls WakePeer.
 type Attempter interface {
 	// Attempt reports whether the wait is over. It keeps the lock.
 	Attempt() bool
@@ -51,9 +52,9 @@ func (e *Engine) attempt() (succeeded bool) {
 	return succeeded
 }
 
-// Nudge makes a peer, or this process, look again at whatever it is waiting for.
-func (e *Engine) Nudge(peer fabric.Peer) {
-	e.control(e.peer(peer), header{envelope: envelope{Kind: kindCredit}})
+// WakePeer makes a peer, or this process, look again at whatever it is waiting for.
+func (e *Engine) WakePeer(peer fabric.Peer) {
+	e.sendHeader(e.peer(peer), wire.Header{Envelope: wire.Envelope{Kind: wire.Credit}})
 }
 
 // Progress does whatever can be done without waiting, and reports whether there was anything.
@@ -108,44 +109,55 @@ func (e handler) Frame(from fabric.Peer, frame []byte) bool {
 
 // handle acts on a frame, and reports whether to go on to the next.
 func (e *Engine) handle(p *peer, frame []byte) bool {
-	received := false
-	p.handled++
-	switch kind := envelopeOf(frame).Kind; kind {
-	case kindShort, kindStamped, kindSynchronous:
+	var received bool
+	switch kind := wire.EnvelopeOf(frame).Kind; {
+	case kind <= wire.ShortSync && kind >= wire.Short:
+		p.handled++
 		received = e.onShort(p, frame)
-	case kindReceived:
-		e.complete(e.answered(uint32(secondOf(frame).Low)))
+	case kind == wire.Ack:
+		p.handled++
+		e.complete(e.answered(wire.IDOf(frame)))
 		return false // the next frame is likely to be a reply, which has no receive yet
-	case kindQuestion, kindAnswer, kindWords:
-		e.onInspection(p, frame)
-	case kindEager, kindAnnounce, kindOffer:
-		h := headerOf(frame)
-		a := arrival{from: p, source: h.Source, tag: h.Tag, size: h.size, stamp: h.stamp, id: h.id, eager: h.Kind == kindEager, offered: h.Kind == kindOffer, ticket: h.ticket, streamed: h.streamed}
-		data := frame[dataOffset:]
-		received = e.onMessage(h.Context, &a, data) && int64(len(data)) == a.size
-	case kindMore:
-		received = e.onMore(p, frame[dataOffset:], headerOf(frame).streamed)
-	case kindBulk:
-		received = e.onBulk(p, frame[dataOffset:], headerOf(frame).streamed)
-	case kindGrant:
-		e.onGrant(p, headerOf(frame))
-		return false // the data is wanted now
-	case kindHelp:
-		e.config.Copier.Help(p.id)
-	case kindCredit:
-		p.credit += headerOf(frame).size
-	case kindCancel:
-		e.onCancel(p, headerOf(frame))
-	case kindCancelled:
-		e.onCancelled(p, headerOf(frame))
-	case kindNote:
-		p.handled--
-		e.onNote(p, frame)
+	case kind == wire.Control:
+		e.onControl(p, frame)
 	default:
-		e.config.Lost(p.id, fmt.Errorf("it sent a frame of unknown kind %d: something has overwritten memory", kind))
+		p.handled++
+		if received = e.onHeader(p, frame); kind == wire.CTS {
+			return false // the data is wanted now
+		}
 	}
 	// With no receive left, the next message is better off where it is than copied aside.
 	return !received || e.posted > 0
+}
+
+// onHeader handles a frame that has a wire.Header, and reports whether that finished a receive.
+func (e *Engine) onHeader(p *peer, frame []byte) (received bool) {
+	switch kind := wire.EnvelopeOf(frame).Kind; kind {
+	case wire.Eager, wire.RTS, wire.BufferableRTS:
+		h, data := wire.HeaderOf(frame), frame[wire.HeaderSize:]
+		a := arrival{
+			from: p, source: h.Source, tag: h.Tag, size: h.Size, signature: h.Signature, id: h.ID,
+			eager: kind == wire.Eager, offered: kind == wire.BufferableRTS, ticket: h.Ticket, streamed: h.Streamed,
+		}
+		return e.onMessage(h.Context, &a, data) && int64(len(data)) == a.size
+	case wire.EagerData:
+		return e.onMore(p, frame[wire.HeaderSize:], wire.HeaderOf(frame).Streamed)
+	case wire.Data:
+		return e.onBulk(p, frame[wire.HeaderSize:], wire.HeaderOf(frame).Streamed)
+	case wire.CTS:
+		e.onGrant(p, wire.HeaderOf(frame))
+	case wire.Help:
+		e.config.Copier.Help(p.id)
+	case wire.Credit:
+		p.credit += wire.HeaderOf(frame).Size
+	case wire.Cancel:
+		e.onCancel(p, wire.HeaderOf(frame))
+	case wire.Cancelled:
+		e.onCancelled(p, wire.HeaderOf(frame))
+	default:
+		e.config.Lost(p.id, fmt.Errorf("it sent a frame of unknown kind %d: something has overwritten memory", kind))
+	}
+	return false
 }
 
 func (e handler) Lost(p fabric.Peer, cause error) { e.config.Lost(p, cause) }

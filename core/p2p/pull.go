@@ -1,6 +1,7 @@
 package p2p
 
 import (
+	"dunlin/core/wire"
 	"dunlin/fabric"
 	"dunlin/fabric/sys/mem"
 )
@@ -50,5 +51,5 @@ func (e *Engine) pull(r *Request, a *arrival) bool {
 
 // AskForHelp implements fabric.Helper.
 func (e handler) AskForHelp(p fabric.Peer) {
-	e.control(e.peer(p), header{envelope: envelope{Kind: kindHelp}})
+	e.sendHeader(e.peer(p), wire.Header{Envelope: wire.Envelope{Kind: wire.Help}})
 }

@@ -3,6 +3,7 @@ package p2p
 import (
 	"dunlin/core/datatype"
 	"dunlin/core/match"
+	"dunlin/core/wire"
 	"dunlin/fabric"
 	"dunlin/fabric/sys/fifo"
 	"dunlin/fabric/sys/mem"
@@ -25,7 +26,7 @@ type arrival struct {
 	from        *peer
 	source, tag int32
 	size        int64
-	stamp       Stamp
+	signature   wire.Signature
 	id          uint32 // set if the sender waits for an answer
 	eager       bool   // its data comes unasked
 	offered     bool   // it took no credit, even if it has become eager by a fetch
@@ -39,6 +40,16 @@ func (a *arrival) offerID() uint32 {
 		return a.id
 	}
 	return 0
+}
+
+func (a *arrival) collective() bool { return a.signature.Call > wire.MessageCall }
+
+// matchingTag returns the tag of the receives that can take a message.
+func (e *Engine) matchingTag(a *arrival) int32 {
+	if e.Observer.MatchTag == nil {
+		return a.tag
+	}
+	return e.Observer.MatchTag(a.signature, a.tag)
 }
 
 // Status describes the message.
@@ -91,7 +102,7 @@ func (e *Engine) ReceiveMessage(r *Request, m *Message) {
 	}
 	if m.whole() && r.Sink == nil && m.size <= r.Buffer.Size() {
 		r.Buffer.Unpack(m.data)
-		r.Status, r.seen, r.sender = m.Status(), m.stamp, m.from.id
+		r.Status, r.seen, r.sender = m.Status(), m.signature, m.from.id
 		e.discard(m)
 		e.complete(r)
 		return
@@ -117,9 +128,9 @@ func (m *Message) whole() bool {
 
 // onShort handles a message in one frame, and reports whether a receive took it.
 func (e *Engine) onShort(p *peer, frame []byte) bool {
-	first := envelopeOf(frame)
-	data, stamp, id := openShort(frame)
-	if q := e.queuesFor(first.Context); q != nil && (e.Retag == nil || Channel(first.Context)%channels == PointToPoint) {
+	first := wire.EnvelopeOf(frame)
+	data, signature, id := openShort(frame)
+	if q := e.queuesFor(first.Context); q != nil && (e.Observer.MatchTag == nil || Channel(first.Context)%channels == PointToPoint) {
 		entry := q.FirstReceive()
 		if entry != nil && !entry.Accepts(first.Source, first.Tag) {
 			entry = q.FindReceive(first.Source, first.Tag)
@@ -130,14 +141,14 @@ func (e *Engine) onShort(p *peer, frame []byte) bool {
 				return true
 			}
 			m := e.spareMessages.Take()
-			m.describe(p, first, stamp, id, len(data))
+			m.describe(p, first, signature, id, len(data))
 			e.hold(first.Context, q, m, data)
 			return false
 		}
 		if r := entry.Owner; r.Sink == nil && int64(len(data)) <= r.Buffer.Size() {
 			unpackShort(r.Buffer, data)
 			r.Status.Source, r.Status.Tag, r.Status.Bytes, r.Status.Dropped, r.Status.Cancelled = first.Source, first.Tag, int64(len(data)), 0, false
-			r.state, r.seen, r.sender = moving, *stamp, p.id
+			r.state, r.seen, r.sender = moving, *signature, p.id
 			q.Unpost(entry)
 			if e.countPosted(-1); id != 0 {
 				e.grant(p, id, r)
@@ -149,13 +160,13 @@ func (e *Engine) onShort(p *peer, frame []byte) bool {
 		}
 	}
 	var a arrival
-	a.describe(p, first, stamp, id, len(data))
+	a.describe(p, first, signature, id, len(data))
 	return e.onMessage(first.Context, &a, data)
 }
 
 // describe fills in the arrival of a short message, field by field, since a copy of a new struct would stall.
-func (a *arrival) describe(from *peer, first *envelope, stamp *Stamp, id uint32, size int) {
-	a.from, a.source, a.tag, a.size, a.stamp = from, first.Source, first.Tag, int64(size), *stamp
+func (a *arrival) describe(from *peer, first *wire.Envelope, signature *wire.Signature, id uint32, size int) {
+	a.from, a.source, a.tag, a.size, a.signature = from, first.Source, first.Tag, int64(size), *signature
 	a.id, a.eager, a.offered, a.ticket, a.streamed = id, true, false, 0, true
 }
 
@@ -187,7 +198,7 @@ func (e *Engine) onMessage(context uint32, a *arrival, data []byte) bool {
 func (e *Engine) deliver(r *Request, a *arrival, data []byte) {
 	fits := min(a.size, r.Buffer.Size())
 	r.Status = Status{Source: a.source, Tag: a.tag, Bytes: fits, Dropped: a.size - fits}
-	r.state, r.seen, r.sender = moving, a.stamp, a.from.id
+	r.state, r.seen, r.sender = moving, a.signature, a.from.id
 	r.cursor.Reset(r.Buffer)
 	p := a.from
 	grant := grantOf(a.id)
@@ -198,8 +209,8 @@ func (e *Engine) deliver(r *Request, a *arrival, data []byte) {
 		}
 		e.settle(a)
 	} else if r.left = fits; fits > 0 && !e.pull(r, a) {
-		grant.size = fits
-		if grant.ticket = e.receiveDirect(r, a); grant.ticket == 0 {
+		grant.Size = fits
+		if grant.Ticket = e.receiveDirect(r, a); grant.Ticket == 0 {
 			p.expected.push(r)
 		}
 		e.busy++
@@ -207,15 +218,17 @@ func (e *Engine) deliver(r *Request, a *arrival, data []byte) {
 	switch {
 	case a.id != 0 && r.left == 0:
 		// Not before the grant is out: this rank may then leave MPI, and the sender would wait for good.
-		e.controlThen(p, grant, r)
+		e.sendHeaderThen(p, grant, r)
 	case a.id != 0:
-		e.control(p, grant)
+		e.sendHeader(p, grant)
 	case r.left == 0:
 		e.complete(r)
 	}
 }
 
-func grantOf(id uint32) header { return header{envelope: envelope{Kind: kindGrant}, id: id} }
+func grantOf(id uint32) wire.Header {
+	return wire.Header{Envelope: wire.Envelope{Kind: wire.CTS}, ID: id}
+}
 
 // fill takes the next part of the message, and reports whether it was the last.
 func (r *Request) fill(data []byte, streamed bool) bool {
@@ -275,8 +288,8 @@ func (e *Engine) hold(context uint32, q *queues, m *Message, data []byte) {
 	}
 	if c := e.contexts.get(slotOf(context)); c.Listener != nil && c.ID == context {
 		c.Listener.Arrived(a.source, a.tag)
-	} else if c.Auditor != nil && a.collective() {
-		c.Auditor.Unmatched(a.sighting())
+	} else if a.collective() && e.Observer.Unmatched != nil {
+		e.Observer.Unmatched(c, a.info())
 	}
 }
 

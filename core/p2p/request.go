@@ -3,6 +3,7 @@ package p2p
 import (
 	"dunlin/core/datatype"
 	"dunlin/core/match"
+	"dunlin/core/wire"
 	"dunlin/fabric"
 )
 
@@ -36,11 +37,11 @@ type Request struct {
 	Address
 	Buffer      datatype.Buffer
 	Synchronous bool
-	Fresh       bool    // a send's data was just computed, so it is still in this core's cache
-	Mutual      bool    // a send's receiver has data for this rank too, so waiting for it costs nothing
-	Watcher     Watcher // optional
-	Sink        Sink    // of a receive; optional
-	Stamp       Stamp   // of a send; optional
+	Fresh       bool           // a send's data was just computed, so it is still in this core's cache
+	Mutual      bool           // a send's receiver has data for this rank too, so waiting for it costs nothing
+	Watcher     Watcher        // optional
+	Sink        Sink           // of a receive; optional
+	Signature   wire.Signature // of a send; optional
 
 	Status Status
 
@@ -52,8 +53,8 @@ type Request struct {
 	cursor  datatype.Cursor
 	posting match.Entry[*Request]
 	next    *Request
-	prev    *Request // in a queue, unless it is the first
-	seen    Stamp    // on the message that a receive took
+	prev    *Request       // in a queue, unless it is the first
+	seen    wire.Signature // on the message that a receive took
 	sender  fabric.Peer
 	lender  *Engine // has lent the buffer to the fabric
 }

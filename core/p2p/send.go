@@ -1,17 +1,17 @@
 package p2p
 
-import "dunlin/fabric/ring"
+import "dunlin/core/wire"
 
 // Send starts a send. It may finish at once.
 func (e *Engine) Send(r *Request) {
-	var stamp *Stamp
-	if r.Status = (Status{}); r.Stamp.Call != 0 {
-		stamp = &r.Stamp
+	var signature *wire.Signature
+	if r.Status = (Status{}); r.Signature.Call != 0 {
+		signature = &r.Signature
 	}
 	switch {
-	case !r.Synchronous && e.TrySendBuffer(r.Address, r.Buffer, stamp):
+	case !r.Synchronous && e.TrySendBuffer(r.Address, r.Buffer, signature):
 		e.complete(r)
-	case !r.Synchronous || stamp != nil || !e.trySynchronous(r):
+	case !r.Synchronous || signature != nil || !e.trySynchronous(r):
 		e.sendInSteps(r)
 	}
 }
@@ -21,7 +21,7 @@ func (e *Engine) trySynchronous(r *Request) bool {
 	p := e.destination(r)
 	r.size = r.Buffer.Size()
 	// A cancel that is still queued may name an id that this send is about to reuse.
-	if p.link == nil || len(p.controls) > 0 || !e.admits(p, r.size) {
+	if p.link == nil || len(p.headers) > 0 || !e.admits(p, r.size) {
 		return false
 	}
 	data, contiguous := r.Buffer.Contiguous()
@@ -29,7 +29,7 @@ func (e *Engine) trySynchronous(r *Request) bool {
 		data = e.packed(r.Buffer)
 	}
 	id := e.awaiting.add(r)
-	if !p.link.Write(r.envelope(kindSynchronous).prefix(), &ring.Prefix{Low: uint64(id)}, data, true) {
+	if !p.link.Write(r.envelope(wire.ShortSync).Prefix(), wire.IDPrefix(id), data, true) {
 		e.awaiting.remove(id)
 		return false
 	}
@@ -58,7 +58,7 @@ func (e *Engine) sendInSteps(r *Request) {
 		p.credit -= cost(r.size)
 	}
 	// A cancel that is still queued may name an id that this send is about to reuse.
-	if p.backlog == 0 && len(p.controls) == 0 && e.emit(p, r) {
+	if p.backlog == 0 && len(p.headers) == 0 && e.emit(p, r) {
 		e.sent(r)
 		return
 	}
@@ -71,25 +71,25 @@ func (e *Engine) destination(r *Request) *peer {
 	return e.connected(r.Context.members(r.Channel).Group.Process(int(r.Rank)))
 }
 
-func (a Address) envelope(kind uint32) envelope {
+func (a Address) envelope(kind wire.Kind) wire.Envelope {
 	id := a.Context.members(a.Channel).ID(int(a.Rank)) + uint32(a.Channel)
-	return envelope{Kind: kind, Context: id, Source: a.Context.Rank, Tag: a.Tag}
+	return wire.Envelope{Kind: kind, Context: id, Source: a.Context.Rank, Tag: a.Tag}
 }
 
 // emit sends as much as there is room for of what goes out unasked, and reports whether that is all.
 func (e *Engine) emit(p *peer, r *Request) bool {
 	if r.state == moving {
-		return e.stream(p, r, kindMore)
+		return e.stream(p, r, wire.EagerData)
 	}
-	kind, offset, length := uint32(kindAnnounce), dataOffset, 0
+	kind, offset, length := wire.RTS, wire.HeaderSize, 0
 	if e.offerable(r) {
-		kind = kindOffer
+		kind = wire.BufferableRTS
 	}
 	if r.eager {
-		kind, length = kindEager, int(min(r.size, e.chunk(p, r.size)))
+		kind, length = wire.Eager, int(min(r.size, e.chunk(p, r.size)))
 		if r.size <= int64(e.maxShort) && !r.Synchronous {
-			if kind, offset = kindShort, envelopeSize; r.Stamp.Call != 0 {
-				kind, offset = kindStamped, stampedSize
+			if kind, offset = wire.Short, wire.EnvelopeSize; r.Signature.Call != 0 {
+				kind, offset = wire.ShortSigned, wire.SignedSize
 			}
 		}
 	}
@@ -104,26 +104,26 @@ func (e *Engine) emit(p *peer, r *Request) bool {
 	}
 	streamed := e.pack(p, r, frame[offset:])
 	// The header goes in last: the receiver polls its cache line, and would keep taking it back.
-	if kind == kindShort {
-		*envelopeOf(frame) = r.envelope(kind)
-	} else if p.stamped = p.stamped || r.Stamp.Call != 0; kind == kindStamped {
-		*envelopeOf(frame), *stampOf(frame) = r.envelope(kind), r.Stamp
+	if kind == wire.Short {
+		*wire.EnvelopeOf(frame) = r.envelope(kind)
+	} else if p.signed = p.signed || r.Signature.Call != 0; kind == wire.ShortSigned {
+		*wire.EnvelopeOf(frame), *wire.SignatureOf(frame) = r.envelope(kind), r.Signature
 	} else {
-		*headerOf(frame) = header{envelope: r.envelope(kind), size: r.size, id: r.id, streamed: streamed, ticket: e.proposeDirect(p, r), stamp: r.Stamp}
+		*wire.HeaderOf(frame) = wire.Header{Envelope: r.envelope(kind), Size: r.size, ID: r.id, Streamed: streamed, Ticket: e.proposeDirect(p, r), Signature: r.Signature}
 	}
 	e.commit(p)
-	return r.state == awaiting || e.stream(p, r, kindMore)
+	return r.state == awaiting || e.stream(p, r, wire.EagerData)
 }
 
 // stream sends the rest of r's data as far as there is room, and reports whether that is all.
-func (e *Engine) stream(p *peer, r *Request, kind uint32) bool {
+func (e *Engine) stream(p *peer, r *Request, kind wire.Kind) bool {
 	for r.left > 0 {
-		frame := e.fabric.Reserve(p.id, dataOffset+int(min(r.left, e.chunk(p, r.size))))
+		frame := e.fabric.Reserve(p.id, wire.HeaderSize+int(min(r.left, e.chunk(p, r.size))))
 		if frame == nil {
 			return false
 		}
-		streamed := e.pack(p, r, frame[dataOffset:])
-		envelopeOf(frame).Kind, headerOf(frame).streamed = kind, streamed
+		streamed := e.pack(p, r, frame[wire.HeaderSize:])
+		wire.EnvelopeOf(frame).Kind, wire.HeaderOf(frame).Streamed = kind, streamed
 		e.commit(p)
 	}
 	return true
@@ -148,70 +148,30 @@ func (e *Engine) answered(id uint32) *Request {
 }
 
 // onGrant queues the data that a receiver asked for.
-func (e *Engine) onGrant(p *peer, h *header) {
-	r := e.answered(h.id)
-	if r.left = h.size; r.left == 0 {
+func (e *Engine) onGrant(p *peer, h *wire.Header) {
+	r := e.answered(h.ID)
+	if r.left = h.Size; r.left == 0 {
 		e.complete(r)
 		return
 	}
-	if r.state = moving; h.ticket != 0 {
-		e.sendDirect(p, r, h.ticket)
+	if r.state = moving; h.Ticket != 0 {
+		e.sendDirect(p, r, h.Ticket)
 		return
 	}
 	p.granted.push(r)
 	e.block(p)
 }
 
-// A control is a frame that is only a header, or part of a note.
-type control struct {
-	header
-	completes *Request // once the frame is out; may be nil
-	note      []byte
-}
-
-func (c control) counts() bool { return c.Kind != kindNote }
-
 // grant tells a sender that all of its message has been received, and then completes r, if that is not nil.
 func (e *Engine) grant(p *peer, id uint32, r *Request) {
-	if p.link == nil || len(p.controls) > 0 || !p.link.Write(envelope{Kind: kindReceived}.prefix(), &ring.Prefix{Low: uint64(id)}, nil, true) {
-		e.controlThen(p, grantOf(id), r)
+	if p.link == nil || len(p.headers) > 0 || !p.link.Write(wire.Envelope{Kind: wire.Ack}.Prefix(), wire.IDPrefix(id), nil, true) {
+		e.sendHeaderThen(p, grantOf(id), r)
 		return
 	}
 	e.committed++
 	if p.sent++; r != nil {
 		e.complete(r)
 	}
-}
-
-// control sends a header, now or as soon as there is room.
-func (e *Engine) control(p *peer, h header) { e.controlThen(p, h, nil) }
-
-func (e *Engine) controlThen(p *peer, h header, completes *Request) {
-	e.connected(p.id)
-	p.controls = append(p.controls, control{header: h, completes: completes})
-	if !e.flushControls(p) {
-		e.block(p)
-	}
-}
-
-func (e *Engine) flushControls(p *peer) bool {
-	for ; p.controlsSent < len(p.controls); p.controlsSent++ {
-		c := &p.controls[p.controlsSent]
-		frame := e.fabric.Reserve(p.id, dataOffset+len(c.note))
-		if frame == nil {
-			return false
-		}
-		copy(frame[dataOffset:], c.note)
-		*headerOf(frame) = c.header
-		if e.commit(p); !c.counts() {
-			p.sent--
-		}
-		if c.completes != nil {
-			e.complete(c.completes)
-		}
-	}
-	p.controls, p.controlsSent = p.controls[:0], 0
-	return true
 }
 
 // block leaves p's frames to progress.
@@ -226,7 +186,7 @@ func (e *Engine) block(p *peer) {
 
 // flush sends what there is room for, and reports whether that is all.
 func (e *Engine) flush(p *peer) bool {
-	if !e.flushControls(p) {
+	if !e.flushHeaders(p) {
 		return false
 	}
 	for p.outbox.first != nil {
@@ -237,7 +197,7 @@ func (e *Engine) flush(p *peer) bool {
 		e.sent(p.outbox.pop())
 	}
 	for p.granted.first != nil {
-		if !e.stream(p, p.granted.first, kindBulk) {
+		if !e.stream(p, p.granted.first, wire.Data) {
 			return false
 		}
 		e.complete(p.granted.pop())

@@ -1,7 +1,6 @@
 package p2p
 
 import (
-	"dunlin/core/site"
 	"dunlin/fabric/sys/futex"
 )
 
@@ -10,8 +9,18 @@ type Shared struct {
 	Lock futex.BiasedLock
 }
 
+// A Call is the MPI call that holds the lock. The engine only keeps it with its thread.
+type Call interface {
+	// Name is the function's, as in "MPI_Recv".
+	Name() string
+	// Text is the name and the arguments that a reader can use.
+	Text() string
+	// Caller is the return address.
+	Caller() uintptr
+}
+
 // Unlocked runs f without the lock, and then restores *calling, which other holders may have changed.
-func (s *Shared) Unlocked(calling *site.Call, f func()) {
+func (s *Shared) Unlocked(calling *Call, f func()) {
 	call, thread, before := *calling, s.Lock.Holder(), futex.CurrentThread()
 	if !s.Lock.TryLeave() {
 		s.Lock.Unlock()

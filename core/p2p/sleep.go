@@ -54,7 +54,7 @@ type sleeper struct {
 }
 
 // sleep reports whether the wait is over, and otherwise returns when it should poll again.
-func (e *Engine) sleep(id uint64, done func() bool, v *vigil, needs func(*Needs)) (over bool) {
+func (e *Engine) sleep(id uint64, done func() bool, v *idleWait, needs func(*Needs)) (over bool) {
 	polled := e.poller == id
 	if polled {
 		e.poller = 0
@@ -73,7 +73,7 @@ func (e *Engine) sleep(id uint64, done func() bool, v *vigil, needs func(*Needs)
 		if over = done(); over || (worked || woken) && e.poller == 0 {
 			break
 		}
-		e.keepVigil(v, needs, !follows)
+		e.observeIdle(v, needs, follows)
 		if can := e.listEvents(s, needs); can != subscribes || poller != e.poller || sentry != e.sentry {
 			subscribes = can
 			continue // the role was chosen on facts that have changed
@@ -194,7 +194,7 @@ func (e *Engine) disturb(s *sleeper) {
 	}
 }
 
-func (e *Engine) freeSleeper(s *sleeper, v *vigil) {
+func (e *Engine) freeSleeper(s *sleeper, v *idleWait) {
 	if len(s.events) > 0 {
 		e.passOn(s.events[0])
 	}

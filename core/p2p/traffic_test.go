@@ -64,7 +64,7 @@ func (s *stream) step(choice int) {
 		r := s.receives[0]
 		if message := s.to.ProbeSoon(r.Address, false, false); message != nil {
 			s.to.Receive(&r.Request)
-			s.to.Glance(&r.Request)
+			s.to.TryFinish(&r.Request)
 			s.receives = s.receives[1:]
 		}
 	case choice == 7:
@@ -88,7 +88,7 @@ func TestRandomTraffic(t *testing.T) {
 		}
 		n.requireQuiet()
 		for _, s := range streams {
-			require.Equal(t, s.from.Counts().Sent[s.to.World.Rank], s.to.Counts().Handled[s.from.World.Rank])
+			require.Equal(t, s.from.Counts(s.to.World.Rank).Sent, s.to.Counts(s.from.World.Rank).Handled)
 			for receive, send := range s.partner {
 				n.requireDelivered(send, receive)
 			}

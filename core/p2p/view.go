@@ -5,6 +5,7 @@ import (
 
 	"dunlin/core/datatype"
 	"dunlin/core/match"
+	"dunlin/core/wire"
 	"dunlin/fabric/sys/mem"
 )
 
@@ -14,7 +15,7 @@ import (
 // They last until the engine next polls or lets go of its lock. Until Consume, any receive can still take the message.
 type View struct {
 	Data        []byte
-	Stamp       *Stamp // zero if the message has none
+	Signature   *wire.Signature // zero if the message has none
 	Source, Tag int32
 
 	from   *peer
@@ -24,18 +25,18 @@ type View struct {
 	id     uint32   // set if its sender waits for an answer
 }
 
-// unstamped is never written.
-var unstamped Stamp
+// unsigned is never written.
+var unsigned wire.Signature
 
 // openShort returns the parts of a frame that holds a whole message.
-func openShort(frame []byte) (data []byte, stamp *Stamp, id uint32) {
-	switch envelopeOf(frame).Kind {
-	case kindShort:
-		return frame[envelopeSize:], &unstamped, 0
-	case kindStamped:
-		return frame[stampedSize:], stampOf(frame), 0
+func openShort(frame []byte) (data []byte, signature *wire.Signature, id uint32) {
+	switch wire.EnvelopeOf(frame).Kind {
+	case wire.Short:
+		return frame[wire.EnvelopeSize:], &unsigned, 0
+	case wire.ShortSigned:
+		return frame[wire.SignedSize:], wire.SignatureOf(frame), 0
 	}
-	return frame[stampedSize:], &unstamped, uint32(secondOf(frame).Low)
+	return frame[wire.SignedSize:], &unsigned, wire.IDOf(frame)
 }
 
 // Peek finds the message that a receive would take now. If it fails, a Request must be posted.
@@ -46,13 +47,13 @@ func (e *Engine) Await(v *View, a Address) bool { return e.look(v, a, true) }
 
 func (e *Engine) look(v *View, a Address, wait bool) bool {
 	q := a.Context.queuesOf(a.Channel)
-	if e.Retag != nil && a.Channel != PointToPoint {
+	if e.Observer.MatchTag != nil && a.Channel != PointToPoint {
 		return false
 	}
 	if q.HoldsAny() {
 		if entry := q.FindMessage(a.Rank, a.Tag); entry != nil {
 			m := entry.Owner
-			v.Data, v.Stamp, v.Source, v.Tag = m.data, &m.stamp, m.source, m.tag
+			v.Data, v.Signature, v.Source, v.Tag = m.data, &m.signature, m.source, m.tag
 			v.from, v.held, v.queues = m.from, m, q
 			return m.whole()
 		}
@@ -68,13 +69,13 @@ func (e *Engine) look(v *View, a Address, wait bool) bool {
 		}
 		frame := p.link.In.Frame()
 		// A context has one rank for each peer, so the source needs no comparing.
-		if first := envelopeOf(frame); first.Context == context && (first.Tag == a.Tag || a.Tag == match.AnyTag) {
-			if first.Kind != kindShort && first.Kind != kindStamped && first.Kind != kindSynchronous {
+		if first := wire.EnvelopeOf(frame); first.Context == context && (first.Tag == a.Tag || a.Tag == match.AnyTag) {
+			if first.Kind != wire.Short && first.Kind != wire.ShortSigned && first.Kind != wire.ShortSync {
 				return false
 			}
 			if q.FirstReceive() == nil || q.FindReceive(first.Source, first.Tag) == nil {
 				p.link.Anticipate()
-				v.Data, v.Stamp, v.id = openShort(frame)
+				v.Data, v.Signature, v.id = openShort(frame)
 				v.Source, v.Tag, v.from, v.length = first.Source, first.Tag, p, len(frame)
 				return true
 			}
@@ -112,7 +113,7 @@ func (e *Engine) TryReceive(a Address, b datatype.Buffer) (source, tag int32, by
 }
 
 // canAnswer reports whether a grant would leave at once. Else the rank might leave MPI while its sender waits.
-func (p *peer) canAnswer() bool { return len(p.controls) == 0 && p.link.Out.HasRoom(stampedSize) }
+func (p *peer) canAnswer() bool { return len(p.headers) == 0 && p.link.Out.HasRoom(wire.SignedSize) }
 
 // CopyTo copies as much of the data as fits.
 func (v *View) CopyTo(dst []byte) { copyShort(dst, v.Data[:min(len(dst), len(v.Data))]) }

@@ -56,11 +56,11 @@ func (e *Engine) Pause(turns int) bool {
 // Wait makes progress until done reports true. Other threads get the lock meanwhile.
 func (e *Engine) Wait(done func() bool) { e.WaitFor(done, nil) }
 
-// WaitFor is a Wait that can be proved to be deadlocked, and that other threads' messages do not wake.
+// WaitFor is a Wait that the Observer can see, and that other threads' messages do not wake.
 // If it lasts, needs says what it is waiting for.
 func (e *Engine) WaitFor(done func() bool, needs func(*Needs)) {
 	if !done() {
-		var v vigil
+		var v idleWait
 		e.waiters++
 		e.waits++
 		for id := e.waits; ; {
@@ -75,7 +75,7 @@ func (e *Engine) WaitFor(done func() bool, needs func(*Needs)) {
 			}
 		}
 		if e.waiters--; v.long != nil {
-			e.endVigil(&v)
+			v.long.observer.End()
 		}
 	}
 	e.Flush(false)
@@ -83,7 +83,7 @@ func (e *Engine) WaitFor(done func() bool, needs func(*Needs)) {
 
 // poll makes a wait the poller. It reports whether the wait is over, and otherwise returns when its
 // patience has run out or a newer wait has taken over.
-func (e *Engine) poll(id uint64, done func() bool, v *vigil, needs func(*Needs)) bool {
+func (e *Engine) poll(id uint64, done func() bool, v *idleWait, needs func(*Needs)) bool {
 	const spinsPerClock, yieldsPerClock = 256, 8
 	if e.poller = id; e.waiters > 1 {
 		e.relieveSentry()
@@ -110,7 +110,7 @@ func (e *Engine) poll(id uint64, done func() bool, v *vigil, needs func(*Needs))
 				return false
 			}
 			if spinning = spinning && waited < waitPolicy.Spin && e.waiters == 1; !spinning { // threads may outnumber processors
-				e.keepVigil(v, needs, true)
+				e.observeIdle(v, needs, false)
 			}
 		}
 		if wanted || !spinning && !worked {
@@ -143,6 +143,16 @@ func (e *Engine) Flush(moreLikely bool) {
 
 // WakeWithin limits the next sleep, for something that waits for a time. It says so whenever it is asked.
 func (e *Engine) WakeWithin(delay time.Duration) { e.alarm = e.untilAlarm(delay) }
+
+// ExpectChange is WakeWithin for a wait that will then end by itself, and so is no deadlock.
+func (e *Engine) ExpectChange(delay time.Duration) {
+	e.WakeWithin(delay)
+	e.timers++
+}
+
+// CountOutsideWork adds to the count of things that end by themselves, such as a write to a file.
+// While there are any, this rank is in no deadlock.
+func (e *Engine) CountOutsideWork(change int) { e.loans += change }
 
 func (e *Engine) untilAlarm(timeout time.Duration) time.Duration {
 	if e.alarm != 0 {

@@ -29,7 +29,10 @@ func TestFrameCountsAgreeAcrossTheirWrap(t *testing.T) {
 		n := newNetwork(t, 2, 1, ampleCredit)
 		n.ranks[0].SetFrameCounts(1, start, 0)
 		n.ranks[1].SetFrameCounts(0, 0, start)
-		agree := func() bool { return n.ranks[0].Counts().Sent[1] == n.ranks[1].Counts().Handled[0] }
+		agree := func() bool {
+			to := n.ranks[0].Counts(1)
+			return !to.Backlog && to.Sent == n.ranks[1].Counts(0).Handled
+		}
 		for range 8 {
 			send, receive := n.send(0, 1, false), n.receive(0, 1)
 			require.False(t, agree())

@@ -69,7 +69,7 @@ func (w *Window) synchronize(own callSet) error {
 	}
 	// After signals that differ, the barrier's checks report which calls did.
 	if own == inFree {
-		w.Comm.Ledger.Expect(check.Release)
+		w.Comm.CallLog.Expect(check.Release)
 	}
 	return cmp.Or(err, w.Comm.PerformOn(&w.fallback, func(s *sched.Schedule) { coll.Barrier(s.Local()) }))
 }

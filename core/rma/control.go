@@ -67,7 +67,7 @@ func (w *Window) wakeWaiters(c *control) {
 	c.hasWaiters.Store(0)
 	for word := 0; word*64 < len(w.near); word++ {
 		for set := c.waiters[word].Swap(0); set != 0; set &= set - 1 {
-			w.engine.Nudge(w.peer(w.near[word*64+bits.TrailingZeros64(set)]))
+			w.engine.WakePeer(w.peer(w.near[word*64+bits.TrailingZeros64(set)]))
 		}
 	}
 }

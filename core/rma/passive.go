@@ -219,7 +219,7 @@ func (w *Window) pollSometimes() {
 }
 
 func (w *Window) poll() {
-	if !w.engine.NothingNew() {
+	if !w.engine.Idle() {
 		w.engine.Test(func() bool { return false })
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"dunlin/core/errs"
 	"dunlin/core/p2p"
 	"dunlin/core/std"
+	"dunlin/core/wire"
 	"dunlin/fabric/sys/fpmode"
 	"dunlin/fabric/sys/mem"
 )
@@ -56,7 +57,7 @@ func (s *Schedule) IsLocal() bool { return s.local }
 
 // PerformLocal is Perform for such a schedule, which need not be entered.
 func (s *Schedule) PerformLocal() {
-	s.engine.Tend()
+	s.engine.ProgressIfDue()
 	for i := range s.steps {
 		s.steps[i].copyBytes()
 	}
@@ -96,7 +97,7 @@ func (s *Schedule) start(p waitPolicy) {
 		s.err = nil
 	}
 	s.unsure = s.rewriter != nil && s.Check.AllowsLess()
-	s.engine.Tend()
+	s.engine.ProgressIfDue()
 	if s.Check.Start(); !s.unsure || s.mayReceive() {
 		s.run(p)
 	}
@@ -106,7 +107,7 @@ func (s *Schedule) run(p waitPolicy) {
 	for ; uint(s.next) < uint(len(s.steps)); s.next++ {
 		switch st := &s.steps[s.next]; st.action {
 		case sendShort:
-			if !st.plain || !s.engine.TrySend(s.address(st, s.tags.Send), mem.Bytes(st.src.Addr, int(st.bytes)), s.stamp()) {
+			if !st.plain || !s.engine.TrySend(s.address(st, s.tags.Send), mem.Bytes(st.src.Addr, int(st.bytes)), s.signature()) {
 				s.sendPacked(st)
 			}
 		case take:
@@ -180,15 +181,15 @@ func (s *Schedule) address(st *step, tag int32) p2p.Address {
 	return p2p.Address{Context: s.context, Channel: p2p.Channel(st.channel), Rank: st.rank, Tag: tag}
 }
 
-func (s *Schedule) stamp() *p2p.Stamp {
+func (s *Schedule) signature() *wire.Signature {
 	if s.Check.Call == 0 {
 		return nil
 	}
-	return &s.Check.Stamp
+	return &s.Check.Signature
 }
 
 func (s *Schedule) sendPacked(st *step) {
-	if st.plain || !s.engine.TrySendBuffer(s.address(st, s.tags.Send), st.src, s.stamp()) {
+	if st.plain || !s.engine.TrySendBuffer(s.address(st, s.tags.Send), st.src, s.signature()) {
 		s.postSend(st)
 	}
 }
@@ -210,7 +211,7 @@ func (s *Schedule) take(st *step, p waitPolicy) bool {
 			return false
 		}
 	}
-	if !found || len(v.Data) != int(st.bytes) || v.Tag != s.tags.Send || !s.Check.Expects(v.Stamp) {
+	if !found || len(v.Data) != int(st.bytes) || v.Tag != s.tags.Send || !s.Check.Expects(v.Signature) {
 		s.postReceive(st)
 		return true
 	}
@@ -262,7 +263,7 @@ func (s *Schedule) postSend(st *step) {
 
 func (s *Schedule) postReceive(st *step) {
 	r := s.request(st, st.dst, s.tags.Receive)
-	if r.Stamp.Call = 0; st.op != nil {
+	if r.Signature.Call = 0; st.op != nil {
 		r.combineWith(st.op, st.src)
 	}
 	s.engine.Receive(&r.Request)
@@ -281,7 +282,7 @@ func (s *Schedule) request(st *step, buffer datatype.Buffer, tag int32) *transfe
 
 // RequestDone implements p2p.Watcher.
 func (s *Schedule) RequestDone(r *p2p.Request) {
-	if r.Stamp.Call == 0 && !r.Status.Cancelled {
+	if r.Signature.Call == 0 && !r.Status.Cancelled {
 		s.Check.Received(r)
 	}
 	if r.Status.Dropped > 0 {

@@ -14,16 +14,6 @@ type Site struct {
 	Offset uint64 // in that file
 }
 
-// A Call is an MPI call in progress.
-type Call interface {
-	// Name is the function's, as in "MPI_Recv".
-	Name() string
-	// Text is the name and the arguments that a reader can use.
-	Text() string
-	// Caller is the return address.
-	Caller() uintptr
-}
-
 // A Map is the text of a process's /proc/PID/maps, or of its executable lines.
 type Map string
 

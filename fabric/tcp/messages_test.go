@@ -84,7 +84,7 @@ func TestQuickCallsPollForAPostedReceive(t *testing.T) {
 	p.engines[0].Flush(false)
 	for call := 0; call < calls && !receive.Done(); call++ {
 		time.Sleep(time.Duration(call) * time.Millisecond)
-		p.engines[1].Tend()
+		p.engines[1].ProgressIfDue()
 	}
 	require.True(t, receive.Done())
 }

@@ -8,7 +8,7 @@ import (
 	"dunlin/core/p2p"
 )
 
-// Statements are made at different times, and two that agree prove that nothing is on its way.
+// Counts are read at different times, and two that agree prove that nothing is on its way.
 func TestCountsNeverAgreeInTheMiddleOfAMessage(t *testing.T) {
 	onPairs(t, 100*p2p.EagerLimit, func(n *network) {
 		var last *transfer
@@ -18,10 +18,12 @@ func TestCountsNeverAgreeInTheMiddleOfAMessage(t *testing.T) {
 		}
 		stated := map[uint32]bool{}
 		for !last.Done() {
-			stated[n.ranks[0].Counts().Sent[1]] = true
+			if to := n.ranks[0].Counts(1); !to.Backlog {
+				stated[to.Sent] = true
+			}
 			n.ranks[0].Progress()
 			for n.ranks[1].Progress() && !last.Done() {
-				require.False(t, stated[n.ranks[1].Counts().Handled[0]])
+				require.False(t, stated[n.ranks[1].Counts(0).Handled])
 			}
 		}
 	})

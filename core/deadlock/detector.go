@@ -19,8 +19,8 @@ import (
 
 // The times, in paces.
 const (
-	// Patience is how long a wait lasts before it takes part.
-	Patience     = 2
+	// LongWait is how long a wait lasts before it takes part.
+	LongWait     = 2
 	deferral     = 3
 	doubtfulTime = 12 // that a deadlock which is in doubt must last
 	censusTime   = 2  // since its last answer
@@ -45,15 +45,15 @@ const (
 	buffering
 )
 
-// An Inquiry is one rank's part in the protocol.
-type Inquiry struct {
+// An Detector is one rank's part in the protocol.
+type Detector struct {
 	rank, size Rank
 	pace       time.Duration
 	send       func(to Rank, note []byte)
 
 	askers     map[Rank]question // that have had no answer
 	unanswered map[Rank]bool
-	news       bool // since the last Look
+	news       bool // since the last Step
 
 	// A finding needs two sweeps to agree. One ends a pace after its last answer.
 	heard, previous map[Rank]*Statement
@@ -68,13 +68,13 @@ type Inquiry struct {
 }
 
 // New returns the inquiry of a rank. send must not wait.
-func New(rank, size Rank, pace time.Duration, send func(to Rank, note []byte)) *Inquiry {
-	return &Inquiry{rank: rank, size: size, pace: pace, send: send,
+func New(rank, size Rank, pace time.Duration, send func(to Rank, note []byte)) *Detector {
+	return &Detector{rank: rank, size: size, pace: pace, send: send,
 		askers: map[Rank]question{}, unanswered: map[Rank]bool{}, heard: map[Rank]*Statement{}}
 }
 
-// Hear takes a note from another rank's inquiry. It sends nothing, and ignores a damaged note.
-func (q *Inquiry) Hear(from Rank, data []byte) {
+// Receive takes a note from another rank's inquiry. It sends nothing, and ignores a damaged note.
+func (q *Detector) Receive(from Rank, data []byte) {
 	var n note
 	if json.Unmarshal(data, &n) != nil {
 		return
@@ -88,7 +88,7 @@ func (q *Inquiry) Hear(from Rank, data []byte) {
 	}
 	if n.Question == buffering {
 		if q.buffers = true; q.finding != nil && q.finding.Unbuffered {
-			q.Rest()
+			q.Stop()
 		}
 		return
 	}
@@ -103,21 +103,21 @@ func (q *Inquiry) Hear(from Rank, data []byte) {
 }
 
 // MustBuffer reports whether the job has been found to rely on buffering.
-func (q *Inquiry) MustBuffer() bool { return q.buffers }
+func (q *Detector) MustBuffer() bool { return q.buffers }
 
-// Due reports whether Look has anything to do.
-func (q *Inquiry) Due(now time.Time) bool { return q.news || !now.Before(q.due) }
+// Due reports whether Step has anything to do.
+func (q *Detector) Due(now time.Time) bool { return q.news || !now.Before(q.due) }
 
 // Next returns how soon that will be so without a note, or 0 if there is no hurry.
-func (q *Inquiry) Next(now time.Time) time.Duration {
+func (q *Detector) Next(now time.Time) time.Duration {
 	if q.finding == nil && len(q.heard) <= 1 && !now.Before(q.deferUntil) {
 		return 0
 	}
 	return max(q.due.Sub(now), time.Millisecond)
 }
 
-// Look does what is due, for a rank that is waiting as own says. It returns a finding only once.
-func (q *Inquiry) Look(now time.Time, own *Statement) *Finding {
+// Step does what is due, for a rank that is waiting as own says. It returns a finding only once.
+func (q *Detector) Step(now time.Time, own *Statement) *Finding {
 	q.news = false
 	q.answer(now, own)
 	switch {
@@ -134,8 +134,8 @@ func (q *Inquiry) Look(now time.Time, own *Statement) *Finding {
 	return nil
 }
 
-// Rest follows the end of a long wait. It returns a finding about other ranks that cannot be put off.
-func (q *Inquiry) Rest() *Finding {
+// Stop follows the end of a long wait. It returns a finding about other ranks that cannot be put off.
+func (q *Detector) Stop() *Finding {
 	f := q.finding
 	if f != nil && f.Unbuffered {
 		f = nil // its ranks will find it again
@@ -147,11 +147,11 @@ func (q *Inquiry) Rest() *Finding {
 	return f
 }
 
-func (q *Inquiry) forget() {
+func (q *Detector) forget() {
 	q.heard, q.previous, q.doubtSince = map[Rank]*Statement{}, nil, time.Time{}
 }
 
-func (q *Inquiry) answer(now time.Time, own *Statement) {
+func (q *Detector) answer(now time.Time, own *Statement) {
 	var answer []byte
 	for asker, asked := range q.askers {
 		if asker > q.rank && asked == probing && !own.Final {
@@ -166,7 +166,7 @@ func (q *Inquiry) answer(now time.Time, own *Statement) {
 	}
 }
 
-func (q *Inquiry) ask(r Rank, asked question) {
+func (q *Detector) ask(r Rank, asked question) {
 	if r != q.rank && r >= 0 && r < q.size && (!q.unanswered[r] || asked > probing) {
 		q.unanswered[r] = true
 		data, _ := json.Marshal(note{Question: asked})
@@ -174,7 +174,7 @@ func (q *Inquiry) ask(r Rank, asked question) {
 	}
 }
 
-func (q *Inquiry) sweep(now time.Time, own *Statement) {
+func (q *Detector) sweep(now time.Time, own *Statement) {
 	if q.answered {
 		q.answered, q.due = false, now.Add(q.pace)
 	} else if !now.Before(q.due) {
@@ -192,7 +192,7 @@ func (q *Inquiry) sweep(now time.Time, own *Statement) {
 
 // follow asks the ranks that own leads to through the known statements, if this sweep has not heard
 // them. One running rank settles a wildcard, so it goes through a set in steps that double.
-func (q *Inquiry) follow(known map[Rank]*Statement, own *Statement) {
+func (q *Detector) follow(known map[Rank]*Statement, own *Statement) {
 	seen := map[Rank]bool{q.rank: true}
 	for queue := []*Statement{own}; len(queue) > 0; queue = queue[1:] {
 		for set := range queue[0].sets {
@@ -213,7 +213,7 @@ func (q *Inquiry) follow(known map[Rank]*Statement, own *Statement) {
 	}
 }
 
-func (q *Inquiry) judge(now time.Time) *Finding {
+func (q *Detector) judge(now time.Time) *Finding {
 	steady := maps.Clone(q.heard)
 	maps.DeleteFunc(steady, func(r Rank, s *Statement) bool { return q.previous[r] == nil || q.previous[r].Serial != s.Serial })
 	unbuffered := proveWith(steady, false)
@@ -235,7 +235,7 @@ func (q *Inquiry) judge(now time.Time) *Finding {
 		q.doubtSince = now
 	}
 	switch likely := prove(steady); {
-	case now.Sub(q.doubtSince) < (doubtfulTime-Patience)*q.pace:
+	case now.Sub(q.doubtSince) < (doubtfulTime-LongWait)*q.pace:
 	case len(likely.stuck) < len(unbuffered.stuck):
 		return &Finding{Unbuffered: true, proof: unbuffered, size: q.size}
 	case q.reported == 0:
@@ -245,7 +245,7 @@ func (q *Inquiry) judge(now time.Time) *Finding {
 }
 
 // orderBuffering returns the finding if it is the first that this rank knows of.
-func (q *Inquiry) orderBuffering(now time.Time) *Finding {
+func (q *Detector) orderBuffering(now time.Time) *Finding {
 	f, first := q.finding, !q.buffers
 	if now.Before(q.due) {
 		return nil
@@ -256,14 +256,14 @@ func (q *Inquiry) orderBuffering(now time.Time) *Finding {
 			q.send(r, order)
 		}
 	}
-	q.Rest()
+	q.Stop()
 	if q.buffers = true; !first {
 		return nil
 	}
 	return f
 }
 
-func (q *Inquiry) count(now time.Time) *Finding {
+func (q *Detector) count(now time.Time) *Finding {
 	counted := min(q.size, mostCounted)
 	if !q.counting && !now.Before(q.due) {
 		q.counting, q.due = true, now.Add(censusTime*q.pace)
@@ -275,7 +275,7 @@ func (q *Inquiry) count(now time.Time) *Finding {
 		q.answered, q.due = false, now.Add(censusTime*q.pace)
 	}
 	if q.counting && (len(q.unanswered) == 0 || !now.Before(q.due)) {
-		return q.Rest()
+		return q.Stop()
 	}
 	return nil
 }

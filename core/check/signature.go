@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"dunlin/core/datatype"
-	"dunlin/core/p2p"
 	"dunlin/core/std"
+	"dunlin/core/wire"
 )
 
 // A Kind is what a call does. Its blocking, nonblocking and persistent forms are one kind.
@@ -14,7 +14,7 @@ type Kind uint8
 
 // The kinds, in an order that the methods below rely on.
 const (
-	message Kind = iota + p2p.MessageCall
+	message Kind = iota + wire.MessageCall
 	Barrier
 	Allreduce
 	Bcast
@@ -50,7 +50,7 @@ var kindNames = map[Kind]string{
 // hidden reports whether the messages are the library's own.
 func (k Kind) hidden() bool { return k >= Finalize }
 
-// hasCounts reports whether the stamp's root is a digest of counts.
+// hasCounts reports whether the signature's root is a digest of counts.
 func (k Kind) hasCounts() bool { return k == Allgatherv || k == ReduceScatter }
 
 // movesBlocks reports whether a block can have more room than data, with nothing out of place.
@@ -69,12 +69,12 @@ func (k Kind) skippable() bool {
 // hasRoot reports whether an intercommunicator's ranks can pass MPI_PROC_NULL.
 func (k Kind) hasRoot() bool { return k == Bcast || k == Reduce || k >= Gather && k <= Scatterv }
 
-const anySize = p2p.AnySize
+const anySize = wire.AnySize
 
-// mixed marks a stamp's Type as a digest.
+// mixed marks a signature's Type as a digest.
 const mixed = 1 << 15
 
-// typeCode returns a stamp's Type for the first size bytes of a buffer of t.
+// typeCode returns a signature's Type for the first size bytes of a buffer of t.
 func (m *Monitor) typeCode(t *datatype.Type, size int64) uint16 {
 	switch {
 	case size == 0:
@@ -121,7 +121,7 @@ func compareTypes(code uint16, size int64, t *datatype.Type) likeness {
 func isRaw(t *datatype.Type) bool { return t != nil && t.Size() == 1 }
 
 // combineAlike reports whether two ranks' reductions take the same bytes for the same numbers.
-func combineAlike(a, b *p2p.Stamp) bool {
+func combineAlike(a, b *wire.Signature) bool {
 	ours, theirs := datatype.Predefined(int(a.Type)), datatype.Predefined(int(b.Type))
 	if ours == nil || theirs == nil || a.Op == 0 || b.Op == 0 || a.Op == std.BAND || a.Op == std.BOR || a.Op == std.BXOR {
 		return true
@@ -142,7 +142,7 @@ func amount(size int64, code uint16) string {
 }
 
 // arguments describes a collective call. The size is that of one message, or negative.
-func arguments(s *p2p.Stamp, size int64) string {
+func arguments(s *wire.Signature, size int64) string {
 	var parts []string
 	switch kind := Kind(s.Call); {
 	case kind == Finalize:
@@ -161,7 +161,7 @@ func arguments(s *p2p.Stamp, size int64) string {
 	if s.Op != 0 {
 		parts = append(parts, "op="+std.HandleName(int(s.Op)))
 	}
-	if s.Root != p2p.NoRoot && !Kind(s.Call).hasCounts() {
+	if s.Root != wire.NoRoot && !Kind(s.Call).hasCounts() {
 		parts = append(parts, fmt.Sprint("root=", s.Root))
 	}
 	return strings.Join(parts, ", ")

@@ -1,19 +1,19 @@
-package p2p
+package wire
 
-// A Stamp says what call a message belongs to, so that its receiver can compare (core/check).
+// A Signature is a call signature. It says what call a message belongs to, so that its receiver can compare (core/check).
 // Every collective's messages have one, and under DUNLIN_CHECK all of the program's do.
-type Stamp struct {
+type Signature struct {
 	Root      int32  // NoRoot, or a digest of the counts in a call that has no root and must agree on them
 	BytesLow  uint32 // with BytesHigh, the size that the ranks must agree on
 	Type      uint16 // the std constant that all elements have, a digest of them, or 0
 	BytesHigh uint8
 	Untagged  uint8  // the calls without a tag of their own since the last with one, and the bit Nonblocking
-	Call      uint8  // 0 in a message without a stamp
+	Call      uint8  // 0 in a message without a signature
 	Op        uint8  // a std constant, or 0
 	Site      uint16 // as the sender numbers them; last, because it need not agree
 }
 
-// Values in a Stamp. core/check has the other calls.
+// Values in a Signature. core/check has the other calls.
 const (
 	MessageCall = 1 // point-to-point
 	NoRoot      = -1
@@ -24,10 +24,10 @@ const (
 )
 
 // Bytes returns the size.
-func (s *Stamp) Bytes() int64 { return int64(s.BytesHigh)<<32 | int64(s.BytesLow) }
+func (s *Signature) Bytes() int64 { return int64(s.BytesHigh)<<32 | int64(s.BytesLow) }
 
 // SetBytes sets the size.
-func (s *Stamp) SetBytes(n int64) {
+func (s *Signature) SetBytes(n int64) {
 	n = min(n, AnySize)
 	s.BytesLow, s.BytesHigh = uint32(n), uint8(n>>32)
 }

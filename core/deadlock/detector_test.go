@@ -28,7 +28,7 @@ func TestAStatementDoesNotGrowWithThreadsThatWaitAlike(t *testing.T) {
 	require.Len(t, s.Waits, mostAtPlace)
 	for _, other := range []Wait{
 		{}, {Needs: from(2)}, {Needs: from(1), Any: true},
-		{Needs: []Need{{From: RanksOf(1), Internal: true}}}, {Needs: []Need{{From: RanksOf(1), Offered: true}}},
+		{Needs: []Need{{From: RanksOf(1), Internal: true}}}, {Needs: []Need{{From: RanksOf(1), Bufferable: true}}},
 	} {
 		require.True(t, s.Add(other), other)
 		require.False(t, s.Add(other), other)
@@ -66,18 +66,18 @@ func TestProofs(t *testing.T) {
 
 // inquire runs ranks that wait as they say for 20 paces, or run if they say nothing.
 func inquire(statements []*Statement) (findings []*Finding, notes int) {
-	var inquiries []*Inquiry
+	var inquiries []*Detector
 	for rank := range Rank(len(statements)) {
 		inquiries = append(inquiries, New(rank, Rank(len(statements)), time.Second, func(to Rank, note []byte) {
 			notes++
-			inquiries[to].Hear(rank, note)
+			inquiries[to].Receive(rank, note)
 		}))
 	}
 	for tick := range 2000 {
 		now := time.Unix(1, 0).Add(time.Duration(tick) * 10 * time.Millisecond)
 		for rank, q := range inquiries {
 			if statements[rank] != nil && q.Due(now) {
-				if f := q.Look(now, statements[rank]); f != nil {
+				if f := q.Step(now, statements[rank]); f != nil {
 					findings = append(findings, f)
 				}
 			}
@@ -144,9 +144,9 @@ func FuzzNote(f *testing.F) {
 		q := New(0, 2, time.Second, func(to Rank, _ []byte) { require.Equal(t, Rank(1), to) })
 		for second := range int64(12) {
 			if second%2 == 0 {
-				q.Hear(1, data)
+				q.Receive(1, data)
 			}
-			if finding := q.Look(time.Unix(second, 0), waiting(0, 1)); finding != nil {
+			if finding := q.Step(time.Unix(second, 0), waiting(0, 1)); finding != nil {
 				require.Contains(t, finding.Report(true), "deadlock")
 			}
 		}
@@ -156,7 +156,7 @@ func FuzzNote(f *testing.F) {
 func TestOneRankWarnsOfBuffering(t *testing.T) {
 	statements := make([]*Statement, 64)
 	for rank := range Rank(len(statements)) {
-		statements[rank] = with(waiting(rank, rank^1), func(s *Statement) { s.Withholds, s.Waits[0].Needs[0].Offered = true, true })
+		statements[rank] = with(waiting(rank, rank^1), func(s *Statement) { s.Withholds, s.Waits[0].Needs[0].Bufferable = true, true })
 	}
 	findings, _ := inquire(statements)
 	require.Len(t, findings, 1)
