@@ -8,6 +8,8 @@ import (
 	"dunlin/fabric/sys/limit"
 )
 
+// An offer is an RTS whose send may be buffered. The receiver may fetch its data before it has a receive (fetch.go).
+//
 // MPI need not buffer a send, but vendors buffer any number of messages up to some size, and programs rely on it.
 // A rank keeps to its budget, and leaves messages over EagerLimit with their senders, only until that holds the job up:
 //
@@ -15,7 +17,7 @@ import (
 //   - No proof covers a loop that polls, or another job. So once a rank has spent stallTime in MPI with nothing
 //     to do and no offer taken, it buffers up to stallFactor times its budget.
 const (
-	// BufferedLimit is the largest message for which it does, unless BufferAnySize is called.
+	// BufferedLimit is the largest message that is buffered, unless BufferAnySize is called.
 	BufferedLimit = 256 << 10
 
 	stallTime   = 3 * time.Second // a thread that sleeps counts only part of its time
@@ -23,6 +25,7 @@ const (
 	endlessRoom = 1 << 50
 )
 
+// buffering is the state of the offers that have no receive.
 type buffering struct {
 	offers      int                 // that are held
 	largeOffers fifo.List[*Message] // those over EagerLimit, oldest first
@@ -42,11 +45,12 @@ func (e *Engine) BufferAll() bool {
 	return e.room != before
 }
 
-// offerable reports whether the receiver may take a send's data before it has a receive.
-func (e *Engine) offerable(r *Request) bool {
+// bufferable reports whether the receiver may take a send's data before it has a receive.
+func (e *Engine) bufferable(r *Request) bool {
 	return !r.Synchronous && (r.size <= BufferedLimit || e.anySize)
 }
 
+// offersLike returns the list that an offer belongs in.
 func (e *Engine) offersLike(m *Message) *fifo.List[*Message] {
 	if m.size > EagerLimit {
 		return &e.largeOffers
@@ -87,9 +91,9 @@ func (e *Engine) bufferUpTo(room int64) {
 	}
 }
 
-// excuse completes the send of a dropped offer, as if the message had been buffered.
-func (e *Engine) excuse(p *peer, offer uint32) {
+// releaseSender completes the send of a dropped offer, as if the message had been buffered.
+func (e *Engine) releaseSender(p *peer, offer uint32) {
 	if offer != 0 && e.config.Budget > 0 {
-		e.sendHeader(p, grantOf(offer))
+		e.sendHeader(p, ctsFor(offer))
 	}
 }

@@ -28,11 +28,11 @@ func (e *Engine) CancelSend(r *Request) {
 	}
 }
 
-// onCancel withdraws a message. If it is not held, it has matched and its grant is the answer,
+// onCancel withdraws a message. If it is not held, it has matched and its CTS is the answer,
 // or its communicator is gone.
 func (e *Engine) onCancel(p *peer, h *wire.Header) {
 	if q := e.queuesFor(h.Context); q != nil {
-		m := e.announced[announcement{p.id, h.ID}]
+		m := e.unanswered[sendID{p.id, h.ID}]
 		if m == nil {
 			return
 		}
@@ -42,7 +42,7 @@ func (e *Engine) onCancel(p *peer, h *wire.Header) {
 }
 
 // onCancelled finishes a withdrawn send. When the receiver had matched the message and then freed
-// the communicator, a grant came first and the id may belong to another send by now.
+// the communicator, a CTS came first and the id may belong to another send by now.
 func (e *Engine) onCancelled(p *peer, h *wire.Header) {
 	r := e.awaiting.get(h.ID)
 	if r != nil && r.state == withdrawing && e.destination(r) == p && r.envelope(wire.Cancel).Context == h.Context {

@@ -24,9 +24,9 @@ const (
 	channels = 1 << channelBits
 )
 
-// A context id is a generation, a slot and a channel. The generation keeps a stray message for a
+// A context id is a generation, a slot and a channel. The generation keeps a late message for a
 // freed communicator from reaching the next one in its slot. A slot that has been through all its
-// generations rests until every other has, so an id returns only after 2^29 communicators.
+// generations is unused until every other has, so an id returns only after 2^29 communicators.
 const (
 	channelBits = 3
 	slotBits    = 20
@@ -71,23 +71,40 @@ type Taker interface {
 	Take(source, tag int32, data []byte) bool
 }
 
+// A contextTable gives contexts their ids.
+type contextTable struct {
+	slots[Context]
+	generations []uint32 // by slot
+	spent       []uint32 // the slots that have been through all their generations
+}
+
 // NewContext returns a context that can already receive. Fill in its members before sending.
-func (e *Engine) NewContext() (*Context, error) {
-	if e.contexts.count() == MaxContexts {
-		slices.Reverse(e.spentSlots) // the oldest is taken first
-		e.contexts.free, e.spentSlots = e.spentSlots, nil
+func (e *Engine) NewContext() (*Context, error) { return e.contexts.open() }
+
+func (t *contextTable) open() (*Context, error) {
+	if t.count() == MaxContexts {
+		slices.Reverse(t.spent) // the oldest is taken first
+		t.free, t.spent = t.spent, nil
 	}
-	if e.contexts.count() == MaxContexts {
+	if t.count() == MaxContexts {
 		return nil, errs.New(std.ERR_OTHER, "this rank already has %d communicators, the most that it can: free some", MaxContexts)
 	}
 	c := &Context{users: 1}
-	slot := e.contexts.add(c)
-	if int(slot) > len(e.generations) {
-		e.generations = append(e.generations, 0)
+	slot := t.add(c)
+	if int(slot) > len(t.generations) {
+		t.generations = append(t.generations, 0)
 	}
-	c.ID = (e.generations[slot-1]<<slotBits | slot) << channelBits
-	e.generations[slot-1]++
+	c.ID = (t.generations[slot-1]<<slotBits | slot) << channelBits
+	t.generations[slot-1]++
 	return c, nil
+}
+
+func (t *contextTable) close(c *Context) {
+	if slot := slotOf(c.ID); t.generations[slot-1]%generations == 0 {
+		t.objects[slot-1], t.spent = nil, append(t.spent, slot)
+	} else {
+		t.remove(slot)
+	}
 }
 
 func slotOf(id uint32) uint32 { return id >> channelBits & MaxContexts }
@@ -114,15 +131,10 @@ func (e *Engine) free(c *Context) {
 			}
 			from, offer := entry.Owner.from, entry.Owner.offerID()
 			e.discard(e.unhold(q, entry))
-			e.excuse(from, offer)
+			e.releaseSender(from, offer)
 		}
 	}
-	if slot := slotOf(c.ID); e.generations[slot-1]%generations == 0 {
-		e.contexts.objects[slot-1], e.spentSlots = nil, append(e.spentSlots, slot)
-	} else {
-		e.contexts.remove(slot)
-	}
-	if e.Released != nil {
+	if e.contexts.close(c); e.Released != nil {
 		e.Released(c)
 	}
 }

@@ -31,8 +31,8 @@ func batch(share int64) int64 { return share / 4 }
 
 func cost(size int64) int64 { return size + MessageCost }
 
-// repay notes that an eager message takes no memory here any more.
-func (e *Engine) repay(p *peer, size int64) {
+// freeCredit notes that an eager message takes no memory here any more.
+func (e *Engine) freeCredit(p *peer, size int64) {
 	if p.slack -= size + MessageCost; p.slack < 0 {
 		e.returnCredit(p)
 	}
@@ -41,7 +41,7 @@ func (e *Engine) repay(p *peer, size int64) {
 func (e *Engine) returnCredit(p *peer) {
 	owed := batch(p.share) - p.slack
 	p.slack = batch(p.share)
-	e.grantCredit(p, owed)
+	e.sendCredit(p, owed)
 }
 
 // raiseShare follows a peer's running out of credit.
@@ -50,10 +50,10 @@ func (e *Engine) raiseShare(p *peer) {
 		e.unshared -= more
 		p.slack += batch(e.fullShare) - batch(p.share)
 		p.share = e.fullShare
-		e.grantCredit(p, more)
+		e.sendCredit(p, more)
 	}
 }
 
-func (e *Engine) grantCredit(p *peer, amount int64) {
+func (e *Engine) sendCredit(p *peer, amount int64) {
 	e.sendHeader(p, wire.Header{Envelope: wire.Envelope{Kind: wire.Credit}, Size: amount})
 }

@@ -1,17 +1,18 @@
 // Package p2p moves messages over a fabric: protocols, flow control, matching and progress.
+// docs/internals/messages.md explains them, and core/wire has the frames.
 //
-// A message of up to EagerLimit bytes is sent at once while its sender has credit. Any other is
-// announced, and its data follows when a receive has matched it. All work happens on the calling
-// thread, under the engine's lock, and allocates nothing once the pools are warm.
+// A message of up to EagerLimit bytes is eager while its sender has credit. Any other begins with an RTS, and its
+// data follows the receiver's CTS. All work happens on the calling thread, under the engine's lock, and allocates
+// nothing once the free lists are warm.
+//
+// A send starts in short.go if it can leave at once, and otherwise in send.go. A receive starts in view.go if its
+// message is already here, and otherwise in receive.go. progress.go handles the frames that arrive.
 package p2p
 
 import (
-	"time"
-
 	"dunlin/core/wire"
 	"dunlin/fabric"
 	"dunlin/fabric/ring"
-	"dunlin/fabric/sys/freelist"
 	"dunlin/fabric/sys/mem"
 )
 
@@ -46,29 +47,16 @@ type Engine struct {
 	maxFrame int
 	maxShort int // of a message in a short frame
 
-	busy      int    // things that need polling
-	posted    int    // receives in the matcher
-	shortcuts uint32 // calls that may have done without Progress
+	peers []*peer // nil until used
 
+	// Each part is declared in the file that does most with it.
+	activity
+	sends
+	contexts contextTable
+	unexpected
 	shares
 	buffering
-
-	peers        []*peer // nil until used
-	blocked      []*peer // those with frames to send and no room
-	contexts     slots[Context]
-	generations  []uint32       // by context slot
-	spentSlots   []uint32       // of contexts: they have been through all their generations
-	awaiting     slots[Request] // sends that wait for the receiver's answer
-	announced    map[announcement]*Message
-	spareFetches freelist.List[fetch]
-	tasks        []Task
-	committed    int // frames sent, to tell progress from idleness
-	roles
-	attempts []Attempter
-	alarm    time.Duration // the most that the next sleep may last; 0 for no limit
-
-	timers uint64 // calls of ExpectChange
-	loans  int    // buffers that the fabric has, and other work outside the engine
+	threads
 
 	service    *service // nil until it is needed
 	background bool     // it holds the lock
@@ -78,15 +66,10 @@ type Engine struct {
 
 	// Released, if set, learns of each context that has been given up. It may be in the middle of progress.
 	Released func(*Context)
-
 	// Observer is how diagnosis follows the engine.
-	Observer       Observer
-	heldCollective int // messages
-
+	Observer Observer
 	// Scratch is memory for the duration of an operation.
-	Scratch       mem.Pool
-	spareMessages freelist.List[Message]
-	staging       []byte // for packing data that is then streamed
+	Scratch mem.Pool
 }
 
 // New returns an engine. Its methods need the lock in config.Shared.
@@ -97,17 +80,17 @@ func New(config Config) *Engine {
 	}
 	e := &Engine{
 		config: config, shared: config.Shared,
-		maxShort:  min(maxShort, config.Fabric.MaxFrame()-wire.HeaderSize),
-		maxFrame:  chunkLimit(config.Fabric),
-		shares:    newShares(config.Budget, config.Peers),
-		peers:     make([]*peer, config.Peers),
-		announced: map[announcement]*Message{},
+		maxShort:   min(maxShort, config.Fabric.MaxFrame()-wire.HeaderSize),
+		maxFrame:   chunkLimit(config.Fabric),
+		shares:     newShares(config.Budget, config.Peers),
+		peers:      make([]*peer, config.Peers),
+		unexpected: unexpected{unanswered: map[sendID]*Message{}},
 	}
 	e.Widen(config.Fabric)
 	return e
 }
 
-// Widen replaces the fabric by one that contains it, with the same bell and no smaller MaxFrame.
+// Widen replaces the fabric by one that contains it, with the same Wakeup and no smaller MaxFrame.
 func (e *Engine) Widen(f fabric.Fabric) {
 	wasDirect := e.direct != nil
 	e.fabric, e.inbox = f, nil

@@ -63,8 +63,8 @@ func (e *Engine) unsubscribe(s *sleeper) {
 	if s.list != nil {
 		s.list.Remove(&s.place)
 		s.list = nil
-	} else if e.sentry == s {
-		e.sentry = nil
+	} else if e.leader == s {
+		e.leader = nil
 	}
 }
 
@@ -79,13 +79,13 @@ func (e *Engine) wakeFirst(ev event) bool {
 
 // notifyDone follows the end of a request.
 func (e *Engine) notifyDone(r *Request) {
-	if e.resting > 0 {
+	if e.asleep > 0 {
 		e.wakeForRequest(r)
 	}
 }
 
 func (e *Engine) wakeForRequest(r *Request) {
-	if e.ends++; e.unsubscribed > 0 {
+	if e.completions++; e.unsubscribed > 0 {
 		e.fabric.Wakeup().Wake()
 	}
 	for e.wakeFirst(event{request: r}) {
@@ -94,7 +94,7 @@ func (e *Engine) wakeForRequest(r *Request) {
 
 // notifyArrival follows the arrival of a message that no receive has matched.
 func (e *Engine) notifyArrival(q *queues, source, tag int32) {
-	if e.resting > 0 {
+	if e.asleep > 0 {
 		e.wakeForMessage(q, source, tag)
 	}
 }
@@ -108,8 +108,8 @@ func (e *Engine) wakeForMessage(q *queues, source, tag int32) {
 	}
 }
 
-// passOn wakes the next of the probes that are alike, if there is still a message for it.
-func (e *Engine) passOn(ev event) {
+// wakeNextProbe wakes the next of the probes that are alike, if there is still a message for it.
+func (e *Engine) wakeNextProbe(ev event) {
 	if ev.queues != nil && ev.queues.FindMessage(ev.source, ev.tag) != nil {
 		e.wakeFirst(ev)
 	}

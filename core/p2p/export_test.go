@@ -12,8 +12,8 @@ func (e *Engine) Counts(id int32) PeerState { return e.peer(id).state() }
 // SpendContextSlots puts the engine where it is after 2^29 communicators have come and gone.
 func (e *Engine) SpendContextSlots() {
 	for len(e.contexts.objects) < MaxContexts {
-		e.contexts.objects, e.generations = append(e.contexts.objects, nil), append(e.generations, generations)
-		e.spentSlots = append(e.spentSlots, uint32(len(e.contexts.objects)))
+		e.contexts.objects, e.contexts.generations = append(e.contexts.objects, nil), append(e.contexts.generations, generations)
+		e.contexts.spent = append(e.contexts.spent, uint32(len(e.contexts.objects)))
 	}
 }
 
@@ -33,5 +33,5 @@ func (e *Engine) StreamToAll() {
 	}
 }
 
-// Resting returns how many waits are asleep.
-func (e *Engine) Resting() int { return e.resting }
+// Asleep returns how many waits are asleep.
+func (e *Engine) Asleep() int { return e.asleep }

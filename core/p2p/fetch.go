@@ -58,7 +58,7 @@ func (e *Engine) fetchForWaiting() {
 }
 
 func (e *Engine) newFetch(m *Message) *fetch {
-	f := e.spareFetches.Take()
+	f := e.freeFetches.Take()
 	f.engine, f.message, f.receive, f.unwanted = e, m, nil, false
 	return f
 }
@@ -76,5 +76,5 @@ func (f *fetch) Run() {
 	case f.unwanted:
 		f.engine.discard(m)
 	}
-	f.engine.spareFetches.Put(f)
+	f.engine.freeFetches.Put(f)
 }

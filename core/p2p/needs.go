@@ -84,7 +84,7 @@ func (n *Needs) Transfer(r *Request) {
 	case r.state == posted:
 		n.Message(r.Address)
 	case r.state == awaiting:
-		n.add(Need{Kind: NeedReceiver, Address: r.Address, Size: r.size, Synchronous: r.Synchronous, Bufferable: n.engine.offerable(r)})
+		n.add(Need{Kind: NeedReceiver, Address: r.Address, Size: r.size, Synchronous: r.Synchronous, Bufferable: n.engine.bufferable(r)})
 	default:
 		n.add(Need{Kind: NeedTransfer, Address: r.Address})
 	}

@@ -75,8 +75,8 @@ func (n *network) requireQuiet() {
 	n.Helper()
 	n.settle()
 	for _, r := range n.ranks {
-		census := r.Stats()
-		require.Equal(n, p2p.Stats{Polls: census.Polls}, census)
+		stats := r.Stats()
+		require.Equal(n, p2p.Stats{Polls: stats.Polls}, stats)
 		require.Zero(n, r.Busy())
 	}
 }
@@ -128,5 +128,5 @@ func (n *network) requireDelivered(send, receive *transfer) {
 	require.Zero(n, receive.data[:fits+1][fits], "written past the end")
 }
 
-// sizes reaches every protocol: in one frame, in several, and announced.
+// sizes reaches every protocol: in one frame, in several, and by rendezvous.
 var sizes = []int{0, 1, 100, 9000, p2p.EagerLimit, p2p.EagerLimit + 1}

@@ -97,7 +97,7 @@ func (w *LongWait) Subscribed() bool { return w.sleeper != nil && w.sleeper.subs
 // Wake brings the wait's next Idle forward.
 func (w *LongWait) Wake() {
 	if w.Subscribed() {
-		w.engine.disturb(w.sleeper)
+		w.engine.interrupt(w.sleeper)
 	} else if w.engine.unsubscribed > 0 {
 		w.engine.Notify()
 	}

@@ -12,6 +12,7 @@ const NearWrap = 1<<32 - 16
 
 // peer is the state of the traffic with one process.
 type peer struct {
+	// What a short message needs comes first.
 	link    *ring.Link // nil unless it shares memory with this process
 	traffic *Traffic   // may be nil
 	credit  int64      // eager data that may still be sent
@@ -24,18 +25,18 @@ type peer struct {
 	id        fabric.Peer
 	connected bool
 	blocked   bool
-	signed    bool // it has been sent a signed message
+	signed    bool // it has been sent a message with a call signature
 
 	directFrame int // from fabric.Direct
 
 	headers     []queuedHeader // to send; they overtake messages
 	headersSent int
 	outbox      queue // sends that are not out yet, in order
-	granted     queue // sends whose data the receiver has asked for, in the order that it asked
+	cleared     queue // sends whose data the receiver has asked for, in the order that it asked
 
 	control []byte // as much of a control message as has arrived
 
-	expected queue // receives whose data is to come, in the order of their grants
+	expected queue // receives whose data is to come, in the order of their CTS frames
 	// The eager message that is still arriving goes into one of these.
 	partial *Message
 	filling *Request

@@ -8,6 +8,17 @@ import (
 	"dunlin/fabric"
 )
 
+// activity is the work that is under way.
+type activity struct {
+	busy      int    // things that need polling
+	posted    int    // receives that have not matched
+	shortcuts uint32 // calls that may have done without Progress
+	committed int    // frames sent, to tell progress from idleness
+	tasks     []Task
+	attempts  []Attempter
+	loans     int // buffers that the fabric has, and other work that ends by itself
+}
+
 // A Task is work that follows from finished requests, such as the next round of a collective.
 // It runs between polls, and may release the lock.
 type Task interface{ Run() }
@@ -62,14 +73,14 @@ func (e *Engine) Progress() bool {
 	if !e.background {
 		e.polls++
 	}
-	if e.hasNoChores() && e.inbox.Quiet() {
+	if e.onlyInbox() && e.inbox.Quiet() {
 		return false
 	}
 	return e.work()
 }
 
-// hasNoChores reports whether only news in the inbox could give Progress something to do.
-func (e *Engine) hasNoChores() bool {
+// onlyInbox reports whether only a frame in the inbox could give Progress something to do.
+func (e *Engine) onlyInbox() bool {
 	return e.inbox != nil && !e.inbox.Chores && len(e.blocked)|len(e.attempts)|len(e.tasks)|len(e.postponed)|e.offers == 0
 }
 
@@ -133,19 +144,19 @@ func (e *Engine) handle(p *peer, frame []byte) bool {
 // onHeader handles a frame that has a wire.Header, and reports whether that finished a receive.
 func (e *Engine) onHeader(p *peer, frame []byte) (received bool) {
 	switch kind := wire.EnvelopeOf(frame).Kind; kind {
-	case wire.Eager, wire.RTS, wire.BufferableRTS:
+	case wire.Eager, wire.RTS, wire.Offer:
 		h, data := wire.HeaderOf(frame), frame[wire.HeaderSize:]
 		a := arrival{
 			from: p, source: h.Source, tag: h.Tag, size: h.Size, signature: h.Signature, id: h.ID,
-			eager: kind == wire.Eager, offered: kind == wire.BufferableRTS, ticket: h.Ticket, streamed: h.Streamed,
+			eager: kind == wire.Eager, offered: kind == wire.Offer, ticket: h.Ticket, streamed: h.Streamed,
 		}
 		return e.onMessage(h.Context, &a, data) && int64(len(data)) == a.size
 	case wire.EagerData:
-		return e.onMore(p, frame[wire.HeaderSize:], wire.HeaderOf(frame).Streamed)
+		return e.onEagerData(p, frame[wire.HeaderSize:], wire.HeaderOf(frame).Streamed)
 	case wire.Data:
-		return e.onBulk(p, frame[wire.HeaderSize:], wire.HeaderOf(frame).Streamed)
+		return e.onData(p, frame[wire.HeaderSize:], wire.HeaderOf(frame).Streamed)
 	case wire.CTS:
-		e.onGrant(p, wire.HeaderOf(frame))
+		e.onCTS(p, wire.HeaderOf(frame))
 	case wire.Help:
 		e.config.Copier.Help(p.id)
 	case wire.Credit:

@@ -27,7 +27,7 @@ func TestWhichSendsWaitForTheirReceive(t *testing.T) {
 	}
 }
 
-func TestTruncationSparesTheNextMessage(t *testing.T) {
+func TestTruncationLeavesTheNextMessageWhole(t *testing.T) {
 	onPairs(t, ampleCredit, func(n *network) {
 		for _, size := range sizes[1:] {
 			for i, room := range []int{0, size / 2, size - 1, size - 1} {
@@ -105,8 +105,8 @@ func TestMessagesForAFreedContextVanish(t *testing.T) {
 	onPairs(t, 4*p2p.EagerLimit, func(n *network) {
 		for round := range 24 { // enough to run out of credit, if dropping lost any
 			old := n.newContexts()
-			stray := n.newSend(p2p.Address{Context: old[0], Rank: 1}, p2p.EagerLimit, false)
-			n.ranks[0].Send(&stray.Request)
+			late := n.newSend(p2p.Address{Context: old[0], Rank: 1}, p2p.EagerLimit, false)
+			n.ranks[0].Send(&late.Request)
 			for range []int{0, 3, 1000}[round%3] { // so that none, some or all of it has arrived
 				n.ranks[0].Progress()
 				n.ranks[1].Progress()
@@ -114,7 +114,7 @@ func TestMessagesForAFreedContextVanish(t *testing.T) {
 			n.ranks[1].Release(old[1])
 			successor := n.newContexts()[1]
 			n.settle()
-			require.True(t, stray.Done())
+			require.True(t, late.Done())
 			require.Nil(t, n.ranks[1].Probe(p2p.Address{Context: successor}, false))
 		}
 	})

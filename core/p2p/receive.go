@@ -1,25 +1,9 @@
 package p2p
 
 import (
-	"dunlin/core/datatype"
-	"dunlin/core/match"
 	"dunlin/core/wire"
-	"dunlin/fabric"
-	"dunlin/fabric/sys/fifo"
 	"dunlin/fabric/sys/mem"
 )
-
-// A Message has arrived, at least in part, and has no receive yet.
-type Message struct {
-	arrival
-	entry   match.Entry[*Message]
-	data    []byte // room for an eager message
-	arrived int
-	small   [32]byte // which saves a block of scratch
-
-	offer fifo.Node[*Message] // in the list of offersLike
-	fetch *fetch              // while its data is being fetched
-}
 
 // An arrival is what a message's first frame says about it.
 type arrival struct {
@@ -29,7 +13,7 @@ type arrival struct {
 	signature   wire.Signature
 	id          uint32 // set if the sender waits for an answer
 	eager       bool   // its data comes unasked
-	offered     bool   // it took no credit, even if it has become eager by a fetch
+	offered     bool   // it came as a wire.Offer, and so took no credit, even if a fetch has made it eager
 	ticket      uint64 // set if its data can come without frames
 	streamed    bool   // its first data may be in no cache
 }
@@ -52,12 +36,6 @@ func (e *Engine) matchingTag(a *arrival) int32 {
 	return e.Observer.MatchTag(a.signature, a.tag)
 }
 
-// Status describes the message.
-func (m *Message) Status() Status { return Status{Source: m.source, Tag: m.tag, Bytes: m.size} }
-
-// Envelope is Status in a form that stays in registers.
-func (m *Message) Envelope() (source, tag int32, bytes int64) { return m.source, m.tag, m.size }
-
 // Receive starts a receive. It may finish at once.
 func (e *Engine) Receive(r *Request) {
 	q := r.Context.queuesOf(r.Channel)
@@ -73,57 +51,11 @@ func (e *Engine) Receive(r *Request) {
 	e.countPosted(1)
 }
 
-// countPosted has calls poll while a receive may be waiting for the network, which a look at a ring does not cover.
+// countPosted also counts the receive as busy if there is a network, since the shortcuts look only at rings.
 func (e *Engine) countPosted(change int) {
 	if e.posted += change; e.direct != nil {
 		e.busy += change
 	}
-}
-
-// Probe returns the message that a receive would take now, or nil. With claim set, nothing else
-// can match the message, and the caller passes it to ReceiveMessage.
-func (e *Engine) Probe(a Address, claim bool) *Message {
-	q := a.Context.queuesOf(a.Channel)
-	entry := q.FindMessage(a.Rank, a.Tag)
-	if entry == nil {
-		return nil
-	}
-	if claim {
-		e.unhold(q, entry)
-	}
-	return entry.Owner
-}
-
-// ReceiveMessage starts to receive a claimed message.
-func (e *Engine) ReceiveMessage(r *Request, m *Message) {
-	if m.fetch != nil {
-		m.fetch.receive, r.state = r, moving
-		return
-	}
-	if m.whole() && r.Sink == nil && m.size <= r.Buffer.Size() {
-		r.Buffer.Unpack(m.data)
-		r.Status, r.seen, r.sender = m.Status(), m.signature, m.from.id
-		e.discard(m)
-		e.complete(r)
-		return
-	}
-	e.deliver(r, &m.arrival, m.data[:m.arrived])
-	e.recycle(m)
-}
-
-// TakeMessage receives a claimed message without a Request, if all of it is here and fits.
-func (e *Engine) TakeMessage(m *Message, b datatype.Buffer) bool {
-	if !m.whole() || m.size > b.Size() {
-		return false
-	}
-	b.Unpack(m.data)
-	e.discard(m)
-	return true
-}
-
-// whole reports whether all the data is here, and the sender needs no answer.
-func (m *Message) whole() bool {
-	return m.eager && m.id == 0 && m.fetch == nil && m.arrived == len(m.data)
 }
 
 // onShort handles a message in one frame, and reports whether a receive took it.
@@ -137,10 +69,10 @@ func (e *Engine) onShort(p *peer, frame []byte) bool {
 		}
 		if entry == nil {
 			if c := e.contexts.get(slotOf(first.Context)); c.Taker != nil && c.ID == first.Context && id == 0 && c.Taker.Take(first.Source, first.Tag, data) {
-				e.repay(p, int64(len(data)))
+				e.freeCredit(p, int64(len(data)))
 				return true
 			}
-			m := e.spareMessages.Take()
+			m := e.freeMessages.Take()
 			m.describe(p, first, signature, id, len(data))
 			e.hold(first.Context, q, m, data)
 			return false
@@ -151,11 +83,11 @@ func (e *Engine) onShort(p *peer, frame []byte) bool {
 			r.state, r.seen, r.sender = moving, *signature, p.id
 			q.Unpost(entry)
 			if e.countPosted(-1); id != 0 {
-				e.grant(p, id, r)
+				e.sendAck(p, id, r)
 			} else {
 				e.complete(r)
 			}
-			e.repay(p, int64(len(data)))
+			e.freeCredit(p, int64(len(data)))
 			return true
 		}
 	}
@@ -178,8 +110,8 @@ func (e *Engine) onMessage(context uint32, a *arrival, data []byte) bool {
 	q := e.queuesFor(context)
 	if q == nil {
 		e.dropped(context, a)
-		e.settle(a)
-		e.excuse(a.from, a.offerID())
+		e.freeCreditOf(a)
+		e.releaseSender(a.from, a.offerID())
 		return false
 	}
 	if entry := q.FindReceive(a.source, e.matchingTag(a)); entry != nil {
@@ -188,7 +120,7 @@ func (e *Engine) onMessage(context uint32, a *arrival, data []byte) bool {
 		e.deliver(entry.Owner, a, data)
 		return true
 	}
-	m := e.spareMessages.Take()
+	m := e.freeMessages.Take()
 	m.arrival = *a
 	e.hold(context, q, m, data)
 	return false
@@ -201,32 +133,32 @@ func (e *Engine) deliver(r *Request, a *arrival, data []byte) {
 	r.state, r.seen, r.sender = moving, a.signature, a.from.id
 	r.cursor.Reset(r.Buffer)
 	p := a.from
-	grant := grantOf(a.id)
+	cts := ctsFor(a.id)
 	if a.eager {
 		r.left = a.size
 		if !r.fill(data, a.streamed) {
 			p.filling = r
 		}
-		e.settle(a)
+		e.freeCreditOf(a)
 	} else if r.left = fits; fits > 0 && !e.pull(r, a) {
-		grant.Size = fits
-		if grant.Ticket = e.receiveDirect(r, a); grant.Ticket == 0 {
+		cts.Size = fits
+		if cts.Ticket = e.receiveDirect(r, a); cts.Ticket == 0 {
 			p.expected.push(r)
 		}
 		e.busy++
 	}
 	switch {
 	case a.id != 0 && r.left == 0:
-		// Not before the grant is out: this rank may then leave MPI, and the sender would wait for good.
-		e.sendHeaderThen(p, grant, r)
+		// Not before the CTS is out: this rank may then leave MPI, and the sender would wait for good.
+		e.sendHeaderThen(p, cts, r)
 	case a.id != 0:
-		e.sendHeader(p, grant)
+		e.sendHeader(p, cts)
 	case r.left == 0:
 		e.complete(r)
 	}
 }
 
-func grantOf(id uint32) wire.Header {
+func ctsFor(id uint32) wire.Header {
 	return wire.Header{Envelope: wire.Envelope{Kind: wire.CTS}, ID: id}
 }
 
@@ -237,8 +169,8 @@ func (r *Request) fill(data []byte, streamed bool) bool {
 	return r.left == 0
 }
 
-// onMore handles more of an eager message, and reports whether that finished a receive.
-func (e *Engine) onMore(p *peer, data []byte, streamed bool) bool {
+// onEagerData handles more of an eager message, and reports whether that finished a receive.
+func (e *Engine) onEagerData(p *peer, data []byte, streamed bool) bool {
 	if r := p.filling; r != nil && r.fill(data, streamed) {
 		p.filling = nil
 		e.complete(r)
@@ -252,114 +184,12 @@ func (e *Engine) onMore(p *peer, data []byte, streamed bool) bool {
 	return false
 }
 
-// onBulk handles granted data, and reports whether that finished a receive.
-func (e *Engine) onBulk(p *peer, data []byte, streamed bool) bool {
+// onData handles the data that a CTS asked for, and reports whether that finished a receive.
+func (e *Engine) onData(p *peer, data []byte, streamed bool) bool {
 	last := p.expected.first.fill(data, streamed)
 	if last {
 		e.busy--
 		e.complete(p.expected.pop())
 	}
 	return last
-}
-
-// hold keeps a message, whose arrival is filled in, for a later receive.
-func (e *Engine) hold(context uint32, q *queues, m *Message, data []byte) {
-	a := &m.arrival
-	m.data, m.arrived, m.streamed = nil, len(data), false
-	if a.eager && a.size > 0 {
-		e.makeRoom(m)
-		if copyShort(m.data, data); m.arrived < len(m.data) {
-			a.from.partial = m
-		}
-	}
-	m.entry.Source, m.entry.Tag, m.entry.Owner = a.source, e.matchingTag(a), m
-	q.Hold(&m.entry)
-	e.notifyArrival(q, m.entry.Source, m.entry.Tag)
-	if a.from.held++; a.collective() {
-		e.heldCollective++
-	}
-	if a.id != 0 {
-		e.announced[announcement{a.from.id, a.id}] = m
-	}
-	if a.offered {
-		e.offers++
-		e.offersLike(m).Push(&m.offer, m)
-		e.fetchOffers(a.from)
-	}
-	if c := e.contexts.get(slotOf(context)); c.Listener != nil && c.ID == context {
-		c.Listener.Arrived(a.source, a.tag)
-	} else if a.collective() && e.Observer.Unmatched != nil {
-		e.Observer.Unmatched(c, a.info())
-	}
-}
-
-func (e *Engine) makeRoom(m *Message) {
-	if m.size <= int64(len(m.small)) {
-		m.data = m.small[:m.size]
-	} else {
-		m.data = e.Scratch.Get(int(m.size))
-	}
-	m.from.heldCost += cost(m.size)
-	e.heldCost += cost(m.size)
-}
-
-func (e *Engine) unhold(q *queues, entry *match.Entry[*Message]) *Message {
-	q.Release(entry)
-	m := entry.Owner
-	if m.from.held--; m.collective() {
-		e.heldCollective--
-	}
-	if m.id != 0 {
-		e.answering(m)
-	}
-	return m
-}
-
-// An announcement names a held message whose sender waits for an answer.
-type announcement struct {
-	from fabric.Peer
-	id   uint32
-}
-
-// answering notes that a message can no longer be fetched or withdrawn.
-func (e *Engine) answering(m *Message) {
-	delete(e.announced, announcement{m.from.id, m.id})
-	if m.offered {
-		e.offers, e.stalling = e.offers-1, false
-		e.offersLike(m).Remove(&m.offer)
-	}
-}
-
-// settle returns the credit of a message that is received or dropped.
-func (e *Engine) settle(a *arrival) {
-	if a.eager && !a.offered {
-		e.repay(a.from, a.size)
-	}
-}
-
-func (e *Engine) discard(m *Message) {
-	if m.fetch != nil {
-		m.fetch.unwanted = true
-		return
-	}
-	e.settle(&m.arrival)
-	e.recycle(m)
-}
-
-func (e *Engine) recycle(m *Message) {
-	if m.from.partial == m {
-		m.from.partial = nil
-	}
-	if m.data != nil {
-		if len(m.data) > len(m.small) {
-			e.Scratch.Put(m.data)
-		}
-		m.from.heldCost -= cost(m.size)
-		e.heldCost -= cost(m.size)
-	}
-	e.spareMessages.Put(m)
-	if e.offers > 0 {
-		e.fetchOffers(m.from)
-		e.fetchForWaiting()
-	}
 }

@@ -2,6 +2,13 @@ package p2p
 
 import "dunlin/core/wire"
 
+// sends holds the sends that are not done. Those that wait for room are in their peer's queues.
+type sends struct {
+	awaiting slots[Request] // for a CTS or Ack, by the ID in their first frame
+	blocked  []*peer        // those with frames to send and no room
+	staging  []byte         // for packing data before it goes into a frame
+}
+
 // Send starts a send. It may finish at once.
 func (e *Engine) Send(r *Request) {
 	var signature *wire.Signature
@@ -21,7 +28,7 @@ func (e *Engine) trySynchronous(r *Request) bool {
 	p := e.destination(r)
 	r.size = r.Buffer.Size()
 	// A cancel that is still queued may name an id that this send is about to reuse.
-	if p.link == nil || len(p.headers) > 0 || !e.admits(p, r.size) {
+	if p.link == nil || len(p.headers) > 0 || !e.canSendShort(p, r.size) {
 		return false
 	}
 	data, contiguous := r.Buffer.Contiguous()
@@ -57,8 +64,7 @@ func (e *Engine) sendInSteps(r *Request) {
 	if r.eager {
 		p.credit -= cost(r.size)
 	}
-	// A cancel that is still queued may name an id that this send is about to reuse.
-	if p.backlog == 0 && len(p.headers) == 0 && e.emit(p, r) {
+	if p.backlog == 0 && len(p.headers) == 0 && e.emit(p, r) { // behind any cancel, as in trySynchronous
 		e.sent(r)
 		return
 	}
@@ -76,14 +82,14 @@ func (a Address) envelope(kind wire.Kind) wire.Envelope {
 	return wire.Envelope{Kind: kind, Context: id, Source: a.Context.Rank, Tag: a.Tag}
 }
 
-// emit sends as much as there is room for of what goes out unasked, and reports whether that is all.
+// emit sends an RTS, or as much of an eager message as there is room for, and reports whether that is all.
 func (e *Engine) emit(p *peer, r *Request) bool {
 	if r.state == moving {
 		return e.stream(p, r, wire.EagerData)
 	}
 	kind, offset, length := wire.RTS, wire.HeaderSize, 0
-	if e.offerable(r) {
-		kind = wire.BufferableRTS
+	if e.bufferable(r) {
+		kind = wire.Offer
 	}
 	if r.eager {
 		kind, length = wire.Eager, int(min(r.size, e.chunk(p, r.size)))
@@ -129,12 +135,14 @@ func (e *Engine) stream(p *peer, r *Request, kind wire.Kind) bool {
 	return true
 }
 
+// commit sends the frame that was reserved, and counts it.
 func (e *Engine) commit(p *peer) {
 	e.fabric.Commit(p.id)
 	e.committed++
 	p.sent++
 }
 
+// sent follows the last frame that goes out unasked.
 func (e *Engine) sent(r *Request) {
 	if r.state != awaiting {
 		e.complete(r)
@@ -147,8 +155,8 @@ func (e *Engine) answered(id uint32) *Request {
 	return e.awaiting.remove(id)
 }
 
-// onGrant queues the data that a receiver asked for.
-func (e *Engine) onGrant(p *peer, h *wire.Header) {
+// onCTS queues the data that a receiver asked for.
+func (e *Engine) onCTS(p *peer, h *wire.Header) {
 	r := e.answered(h.ID)
 	if r.left = h.Size; r.left == 0 {
 		e.complete(r)
@@ -158,14 +166,14 @@ func (e *Engine) onGrant(p *peer, h *wire.Header) {
 		e.sendDirect(p, r, h.Ticket)
 		return
 	}
-	p.granted.push(r)
+	p.cleared.push(r)
 	e.block(p)
 }
 
-// grant tells a sender that all of its message has been received, and then completes r, if that is not nil.
-func (e *Engine) grant(p *peer, id uint32, r *Request) {
+// sendAck tells a sender that all of its message has been received, and then completes r, if that is not nil.
+func (e *Engine) sendAck(p *peer, id uint32, r *Request) {
 	if p.link == nil || len(p.headers) > 0 || !p.link.Write(wire.Envelope{Kind: wire.Ack}.Prefix(), wire.IDPrefix(id), nil, true) {
-		e.sendHeaderThen(p, grantOf(id), r)
+		e.sendHeaderThen(p, ctsFor(id), r)
 		return
 	}
 	e.committed++
@@ -196,11 +204,11 @@ func (e *Engine) flush(p *peer) bool {
 		p.backlog--
 		e.sent(p.outbox.pop())
 	}
-	for p.granted.first != nil {
-		if !e.stream(p, p.granted.first, wire.Data) {
+	for p.cleared.first != nil {
+		if !e.stream(p, p.cleared.first, wire.Data) {
 			return false
 		}
-		e.complete(p.granted.pop())
+		e.complete(p.cleared.pop())
 	}
 	return true
 }

@@ -12,34 +12,37 @@ import (
 	"dunlin/fabric/sys/mem"
 )
 
-// A message must not cost work for every thread that waits. So the threads have roles:
+// threads is the state of the threads that wait. A message must not cost work for each of them, so they have roles:
 //
 //   - The poller spins or yields between polls. It is the newest wait, which is the likeliest to end soon.
-//   - The sentry sleeps on the fabric's bell, which senders ring, and polls when it wakes.
-//   - Followers sleep on bells of their own, until a request or message that they need has come.
+//   - The leader sleeps on the fabric's Wakeup, the futex that senders wake, and polls when it wakes.
+//   - Followers sleep on futexes of their own, until a request or message that they need has come.
 //
-// While there are followers, there is a poller or a sentry, or a thread has been woken to become one.
-// A wait whose needs are not all requests or messages sleeps on the fabric's bell, and wakes for any frame.
-type roles struct {
+// While there are followers, there is a poller or a leader, or a thread has been woken to become one.
+// A wait whose needs are not all requests or messages sleeps on the fabric's Wakeup, and wakes for any frame.
+type threads struct {
 	waits    uint64 // so far; each is known by its number
 	waiters  int
 	poller   uint64 // or 0
 	yielders int
 	threaded bool // two waits have overlapped
 
-	resting      int // asleep in any role
-	sleepers     int // of those, on the fabric's bell
+	asleep       int // in any role
+	sleepers     int // of those, on the fabric's Wakeup
 	unsubscribed int // of those, with no events
 	waking       int // have been woken, and do not yet have the lock
-	deep         int // threads on the fabric's bell for so long that it must stay armed
+	deep         int // threads on the fabric's Wakeup for so long that it must stay armed
 
-	sentry    *sleeper
+	leader    *sleeper
 	followers fifo.List[*sleeper]
-	hopefuls  fifo.List[*sleeper] // followers that yield for a while before they sleep
+	yielding  fifo.List[*sleeper] // followers that yield for a while before they sleep
 
-	subscribers   map[event][]*sleeper // oldest first
-	spareSleepers freelist.List[sleeper]
-	ends          uint64 // of requests, while a thread was resting
+	subscribers  map[event][]*sleeper // oldest first
+	freeSleepers freelist.List[sleeper]
+	completions  uint64 // of requests, while a thread was asleep
+
+	alarm  time.Duration // the most that the next sleep may last; 0 for no limit
+	timers uint64        // calls of ExpectChange
 }
 
 // A sleeper is a wait that knows which events can end it.
@@ -59,22 +62,22 @@ func (e *Engine) sleep(id uint64, done func() bool, v *idleWait, needs func(*Nee
 	if polled {
 		e.poller = 0
 	}
-	s := e.spareSleepers.Take()
+	s := e.freeSleepers.Take()
 	var settled uint32
-	for hopeful, woken, subscribes := !polled, false, e.threaded; ; {
-		follows := subscribes && !polled && (e.sentry != nil || hopeful && e.poller != 0)
-		// While another thread polls, a sender has no need to wake the sentry.
+	for briefly, woken, subscribes := !polled, false, e.threaded; ; {
+		follows := subscribes && !polled && (e.leader != nil || briefly && e.poller != 0)
+		// While another thread polls, a sender has no need to wake the leader.
 		ticket, armed := e.fabric.Wakeup().Count(), !subscribes || !follows && e.poller == 0
 		if armed {
 			ticket = e.fabric.Wakeup().Arm()
 		}
-		poller, sentry := e.poller, e.sentry
+		poller, leader := e.poller, e.leader
 		worked := e.Progress()
 		if over = done(); over || (worked || woken) && e.poller == 0 {
 			break
 		}
 		e.observeIdle(v, needs, follows)
-		if can := e.listEvents(s, needs); can != subscribes || poller != e.poller || sentry != e.sentry {
+		if can := e.listEvents(s, needs); can != subscribes || poller != e.poller || leader != e.leader {
 			subscribes = can
 			continue // the role was chosen on facts that have changed
 		}
@@ -87,10 +90,10 @@ func (e *Engine) sleep(id uint64, done func() bool, v *idleWait, needs func(*Nee
 		switch timeout = e.untilAlarm(timeout); {
 		case follows:
 			e.subscribe(s, v)
-			e.follow(s, timeout, hopeful)
+			e.follow(s, timeout, briefly)
 		case subscribes:
 			e.subscribe(s, v)
-			e.sentry = s
+			e.leader = s
 			e.sleepOnFabric(ticket, timeout, timeout > fabric.Settle)
 		default:
 			e.unsubscribed++
@@ -101,7 +104,7 @@ func (e *Engine) sleep(id uint64, done func() bool, v *idleWait, needs func(*Nee
 		if woken = s.woken.Swap(false); woken {
 			e.waking--
 		}
-		hopeful, polled = woken, false
+		briefly, polled = woken, false
 	}
 	e.freeSleeper(s, v)
 	return over
@@ -111,23 +114,24 @@ func (e *Engine) sleepOnFabric(ticket uint32, timeout time.Duration, deep bool) 
 	if deep {
 		e.deep++
 	}
-	e.resting++
+	e.asleep++
 	e.sleepers++
 	wakeup := e.fabric.Wakeup()
 	e.shared.Unlocked(e.config.Calling, func() { e.config.WaitPolicy.Sleep(wakeup, ticket, timeout) })
 	e.sleepers--
-	if e.resting--; deep {
+	if e.asleep--; deep {
 		e.deep--
 	}
 }
 
-func (e *Engine) follow(s *sleeper, timeout time.Duration, hopeful bool) {
-	const hope = 5 * time.Microsecond // about what a sleep costs
-	e.resting++
-	if waitPolicy := &e.config.WaitPolicy; hopeful {
-		s.join(&e.hopefuls)
+// follow sleeps as a follower, or with briefly set only yields for a moment.
+func (e *Engine) follow(s *sleeper, timeout time.Duration, briefly bool) {
+	const sleepCost = 5 * time.Microsecond
+	e.asleep++
+	if waitPolicy := &e.config.WaitPolicy; briefly {
+		s.join(&e.yielding)
 		e.shared.Unlocked(e.config.Calling, func() {
-			for start := time.Now(); !s.woken.Load() && time.Since(start) < min(hope, waitPolicy.Yield); {
+			for start := time.Now(); !s.woken.Load() && time.Since(start) < min(sleepCost, waitPolicy.Yield); {
 				waitPolicy.Offer()
 			}
 		})
@@ -137,7 +141,7 @@ func (e *Engine) follow(s *sleeper, timeout time.Duration, hopeful bool) {
 		e.shared.Unlocked(e.config.Calling, func() { waitPolicy.Sleep(s.wakeup, ticket, timeout) })
 		s.wakeup.Disarm()
 	}
-	e.resting--
+	e.asleep--
 }
 
 func (s *sleeper) join(list *fifo.List[*sleeper]) {
@@ -147,9 +151,9 @@ func (s *sleeper) join(list *fifo.List[*sleeper]) {
 	list.Push(&s.place, s)
 }
 
-// relieveSentry spares senders the system call of waking the sentry, now that a thread polls.
-func (e *Engine) relieveSentry() {
-	if e.threaded = true; e.sentry != nil && e.deep == 0 {
+// disarmLeader saves senders the system call of waking the leader, now that a thread polls.
+func (e *Engine) disarmLeader() {
+	if e.threaded = true; e.leader != nil && e.deep == 0 {
 		e.fabric.Wakeup().Disarm()
 	}
 }
@@ -159,7 +163,7 @@ func (e *Engine) handOver() (polled bool) {
 	if e.poller != 0 {
 		return false
 	}
-	if e.sentry == nil || e.hopefuls.First() != nil {
+	if e.leader == nil || e.yielding.First() != nil {
 		e.promote()
 	} else if wakeup := e.fabric.Wakeup(); !wakeup.Armed() {
 		if wakeup.Arm(); e.Progress() { // frames came before, and there may be more
@@ -170,8 +174,9 @@ func (e *Engine) handOver() (polled bool) {
 	return false
 }
 
+// promote wakes a follower to poll.
 func (e *Engine) promote() {
-	if next := cmp.Or(e.hopefuls.First(), e.followers.First()); next != nil {
+	if next := cmp.Or(e.yielding.First(), e.followers.First()); next != nil {
 		e.wake(next.Item)
 	}
 }
@@ -179,12 +184,12 @@ func (e *Engine) promote() {
 func (e *Engine) wake(s *sleeper) {
 	s.woken.Store(true)
 	e.waking++
-	e.disturb(s)
+	e.interrupt(s)
 	e.unsubscribe(s)
 }
 
-// disturb has a sleeper look around once.
-func (e *Engine) disturb(s *sleeper) {
+// interrupt ends a sleep. The thread polls once, and sleeps again unless its wait is over.
+func (e *Engine) interrupt(s *sleeper) {
 	if s.list != nil {
 		s.wakeup.Wake()
 	} else {
@@ -196,10 +201,10 @@ func (e *Engine) disturb(s *sleeper) {
 
 func (e *Engine) freeSleeper(s *sleeper, v *idleWait) {
 	if len(s.events) > 0 {
-		e.passOn(s.events[0])
+		e.wakeNextProbe(s.events[0])
 	}
 	s.events = s.events[:0]
-	e.spareSleepers.Put(s)
+	e.freeSleepers.Put(s)
 	if v.long != nil {
 		v.long.sleeper = nil
 	}

@@ -27,7 +27,7 @@ type Snapshot struct {
 // Snapshot takes constant time.
 func (e *Engine) Snapshot() Snapshot {
 	return Snapshot{
-		Active: e.loans > 0 || len(e.tasks)+len(e.postponed) > 0, Timers: e.timers, Completions: e.ends,
+		Active: e.loans > 0 || len(e.tasks)+len(e.postponed) > 0, Timers: e.timers, Completions: e.completions,
 		Withholds: e.withholds(), Unbuffered: e.config.Budget == 0,
 	}
 }
@@ -65,7 +65,7 @@ func (e *Engine) Peers(yield func(PeerState) bool) {
 }
 
 func (p *peer) state() PeerState {
-	backlog := p.outbox.first != nil || p.granted.first != nil || slices.ContainsFunc(p.headers[p.headersSent:], queuedHeader.isTraffic)
+	backlog := p.outbox.first != nil || p.cleared.first != nil || slices.ContainsFunc(p.headers[p.headersSent:], queuedHeader.isTraffic)
 	return PeerState{Peer: p.id, Sent: p.sent, Handled: p.handled, Backlog: backlog, Signed: p.signed}
 }
 
@@ -123,7 +123,7 @@ func (e *Engine) unfinished(yield func(*Request) bool) {
 	requests = append(requests, e.awaiting.objects...)
 	for p := range e.usedPeers {
 		requests = append(requests, p.filling)
-		for _, q := range []queue{p.outbox, p.granted, p.expected} {
+		for _, q := range []queue{p.outbox, p.cleared, p.expected} {
 			for r := q.first; r != nil; r = r.next {
 				requests = append(requests, r)
 			}

@@ -128,11 +128,11 @@ func withNoNeeds(r *threadedRank, tag int32) byte {
 	return x.data[0]
 }
 
-// awaitResting returns once so many of the rank's threads are asleep.
-func (r *threadedRank) awaitResting(threads int) {
-	for resting := 0; resting < threads; time.Sleep(time.Millisecond) {
+// awaitAsleep returns once so many of the rank's threads are asleep.
+func (r *threadedRank) awaitAsleep(threads int) {
+	for asleep := 0; asleep < threads; time.Sleep(time.Millisecond) {
 		r.lock.Lock()
-		resting = r.Resting()
+		asleep = r.Asleep()
 		r.lock.Unlock()
 	}
 }
@@ -147,7 +147,7 @@ func TestAMessageCostsNoWorkForOtherWaits(t *testing.T) {
 		for tag := range int32(waiters) {
 			pair[1].thread(func() { assert.EqualValues(t, 7, receive(pair[1], tag)) })
 		}
-		pair[1].awaitResting(waiters)
+		pair[1].awaitAsleep(waiters)
 		pair[0].thread(func() {
 			for _, tag := range rand.New(rand.NewPCG(1, 1)).Perm(waiters) {
 				pair[0].send(int32(tag), 7)
@@ -171,7 +171,7 @@ func TestAMessageEndsEveryProbeForIt(t *testing.T) {
 			}
 		})
 	}
-	pair[1].awaitResting(probes)
+	pair[1].awaitAsleep(probes)
 	pair[0].thread(func() { pair[0].send(0, 7) })
 	threads.Wait()
 }

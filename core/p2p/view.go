@@ -94,10 +94,10 @@ func (e *Engine) Consume(v *View) {
 	}
 	p := v.from
 	if p.link.In.Consume(v.length); v.id != 0 {
-		e.grant(p, v.id, nil)
+		e.sendAck(p, v.id, nil)
 	}
 	p.handled++
-	e.repay(p, int64(len(v.Data)))
+	e.freeCredit(p, int64(len(v.Data)))
 }
 
 // TryReceive receives a message that is here or comes soon, if it is short and fits.
@@ -112,7 +112,7 @@ func (e *Engine) TryReceive(a Address, b datatype.Buffer) (source, tag int32, by
 	return v.Source, v.Tag, int64(len(v.Data)), true
 }
 
-// canAnswer reports whether a grant would leave at once. Else the rank might leave MPI while its sender waits.
+// canAnswer reports whether an Ack would leave at once. Else the rank might leave MPI while its sender waits.
 func (p *peer) canAnswer() bool { return len(p.headers) == 0 && p.link.Out.HasRoom(wire.SignedSize) }
 
 // CopyTo copies as much of the data as fits.

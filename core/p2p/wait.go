@@ -7,11 +7,11 @@ import (
 	"dunlin/fabric/sys/mem"
 )
 
-// Patience says how a thread waits: it spins, then offers its processor to others, then sleeps.
+// A WaitPolicy says how a thread waits: it spins, then offers its processor to others, then sleeps.
 type WaitPolicy struct {
 	Spin  time.Duration
 	Yield time.Duration
-	Offer func()
+	Offer func() // yields the processor
 	Sleep func(wakeup *futex.Event, ticket uint32, timeout time.Duration)
 }
 
@@ -34,7 +34,7 @@ func (e *Engine) Test(done func() bool) bool {
 	return false
 }
 
-// Pause comes between the looks of a short wait, which has paused turns times so far. It keeps the lock and
+// Pause comes between the polls of a spin, which has paused turns times so far. It keeps the lock and
 // makes no progress. Once it reports false, the caller must go on with WaitFor.
 func (e *Engine) Pause(turns int) bool {
 	const mostSpins, mostYields = 400, 8 // some microseconds, or a few turns
@@ -70,7 +70,7 @@ func (e *Engine) WaitFor(done func() bool, needs func(*Needs)) {
 			if e.poller == id {
 				e.poller = 0
 			}
-			if e.resting == 0 || !e.handOver() || done() {
+			if e.asleep == 0 || !e.handOver() || done() {
 				break
 			}
 		}
@@ -81,12 +81,12 @@ func (e *Engine) WaitFor(done func() bool, needs func(*Needs)) {
 	e.Flush(false)
 }
 
-// poll makes a wait the poller. It reports whether the wait is over, and otherwise returns when its
-// patience has run out or a newer wait has taken over.
+// poll makes a wait the poller. It reports whether the wait is over, and otherwise returns when it is
+// time to sleep or a newer wait has taken over.
 func (e *Engine) poll(id uint64, done func() bool, v *idleWait, needs func(*Needs)) bool {
 	const spinsPerClock, yieldsPerClock = 256, 8
 	if e.poller = id; e.waiters > 1 {
-		e.relieveSentry()
+		e.disarmLeader()
 	}
 	waitPolicy := &e.config.WaitPolicy
 	var idleSince time.Time
@@ -141,7 +141,7 @@ func (e *Engine) Flush(moreLikely bool) {
 	}
 }
 
-// WakeWithin limits the next sleep, for something that waits for a time. It says so whenever it is asked.
+// WakeWithin limits the next sleep, for a wait that depends on the time. The wait repeats it before each sleep.
 func (e *Engine) WakeWithin(delay time.Duration) { e.alarm = e.untilAlarm(delay) }
 
 // ExpectChange is WakeWithin for a wait that will then end by itself, and so is no deadlock.
@@ -161,7 +161,7 @@ func (e *Engine) untilAlarm(timeout time.Duration) time.Duration {
 	return timeout
 }
 
-// Notify wakes the threads that sleep on the fabric's bell, after something that they may be waiting for.
+// Notify wakes the threads that sleep on the fabric's Wakeup, after something that they may be waiting for.
 func (e *Engine) Notify() {
 	if e.sleepers > 0 {
 		e.fabric.Wakeup().Wake()
@@ -173,7 +173,7 @@ func (e *Engine) Waker() func() { return e.fabric.Wakeup().Wake }
 
 // Unlocked runs f without the lock. f may take any time, so other waits do not rely on this thread meanwhile.
 func (e *Engine) Unlocked(f func()) {
-	if e.resting > 0 && e.sentry == nil {
+	if e.asleep > 0 && e.leader == nil {
 		e.poller = 0
 		e.promote()
 	}

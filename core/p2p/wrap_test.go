@@ -13,7 +13,7 @@ func TestContextIDsOutlastTheirGenerations(t *testing.T) {
 		for range count {
 			c, err := engine.NewContext()
 			require.NoError(t, err)
-			require.False(t, seen[c.ID], "a stray message for an earlier communicator would reach this one")
+			require.False(t, seen[c.ID], "a late message for an earlier communicator would reach this one")
 			seen[c.ID] = true
 			engine.Release(c)
 		}

@@ -29,17 +29,17 @@ const (
 
 // These kinds have a Header before any data.
 const (
-	Eager         Kind = Ack + 1 + iota // the start of a message; ID is set if the sender wants a CTS of no bytes
-	EagerData                           // more of the last Eager
-	RTS                                 // request to send: a message's envelope and size, without data
-	BufferableRTS                       // the same, for a send that the receiver may buffer before it has a receive
-	CTS                                 // clear to send: message ID has matched, so send Size bytes of it
-	Data                                // for the oldest unfinished CTS
-	Credit                              // Size more bytes of eager data may be sent
-	Cancel                              // withdraw message ID, unless it has matched
-	Cancelled                           // message ID is withdrawn
-	Help                                // the receiver is copying a message out of the sender, which may do half of that
-	Control                             // part of a control message on the Topic in ID, with Size bytes still to come
+	Eager     Kind = Ack + 1 + iota // the start of a message; ID is set if the sender wants a CTS of no bytes
+	EagerData                       // more of the last Eager
+	RTS                             // request to send: a message's envelope and size, without data
+	Offer                           // an RTS for a send that the receiver may buffer before it has a receive
+	CTS                             // clear to send: message ID has matched, so send Size bytes of it
+	Data                            // for the oldest unfinished CTS
+	Credit                          // Size more bytes of eager data may be sent
+	Cancel                          // withdraw message ID, unless it has matched
+	Cancelled                       // message ID is withdrawn
+	Help                            // the receiver is copying a message out of the sender, which may do half of that
+	Control                         // part of a control message on the Topic in ID, with Size bytes still to come
 )
 
 // A Topic says whom a control message is for.

@@ -11,18 +11,18 @@ import (
 
 // A short message that can leave at once needs no Request. Its frame is the one that Send would make.
 
-// tendEvery is the most calls that look at only their own peer's ring while others may be waiting for this rank.
-const tendEvery = 256
+// progressEvery is the most calls that look at only their own peer's ring while others may be waiting for this rank.
+const progressEvery = 256
 
 // ProgressIfDue comes first in a call that may do without Progress, and keeps all other traffic moving.
 func (e *Engine) ProgressIfDue() {
-	if e.shortcuts++; e.busy != 0 || e.shortcuts%tendEvery == 0 {
-		e.tend()
+	if e.shortcuts++; e.busy != 0 || e.shortcuts%progressEvery == 0 {
+		e.progressIfNeeded()
 	}
 }
 
 //go:noinline
-func (e *Engine) tend() {
+func (e *Engine) progressIfNeeded() {
 	if e.busy|e.posted|e.served|len(e.postponed) != 0 {
 		e.Progress()
 	}
@@ -33,8 +33,8 @@ func (e *Engine) MaxShort() int { return e.maxShort }
 
 func (a Address) process() int32 { return a.Context.members(a.Channel).Group.Process(int(a.Rank)) }
 
-// admits reports whether a short message has credit, and would overtake none.
-func (e *Engine) admits(p *peer, size int64) bool {
+// canSendShort reports whether a short message has credit, and would overtake none.
+func (e *Engine) canSendShort(p *peer, size int64) bool {
 	return size <= int64(e.maxShort) && p.backlog == 0 && p.credit >= cost(size)
 }
 
@@ -50,7 +50,7 @@ func (e *Engine) TrySendLast(a Address, data []byte) bool { return e.trySend(a, 
 func (e *Engine) TrySendBuffer(a Address, b datatype.Buffer, signature *wire.Signature) bool {
 	data, contiguous := b.Contiguous()
 	if !contiguous {
-		if !e.admits(e.peer(a.process()), b.Size()) {
+		if !e.canSendShort(e.peer(a.process()), b.Size()) {
 			return false
 		}
 		data = e.packed(b)
@@ -58,7 +58,7 @@ func (e *Engine) TrySendBuffer(a Address, b datatype.Buffer, signature *wire.Sig
 	return e.trySend(a, data, signature, true)
 }
 
-// packed returns a short message's data. Packed straight into a ring, it would contend with the reader for each line.
+// packed returns a short message's data. Packed straight into a ring, it would contend with the reader for each cache line.
 func (e *Engine) packed(b datatype.Buffer) []byte {
 	room := e.stagingRoom(int(b.Size()))
 	b.Pack(room)
@@ -68,7 +68,7 @@ func (e *Engine) packed(b datatype.Buffer) []byte {
 func (e *Engine) trySend(a Address, data []byte, signature *wire.Signature, busy bool) bool {
 	first, p := a.envelope(wire.Short), e.peer(a.process())
 	size := int64(len(data))
-	if !e.admits(p, size) {
+	if !e.canSendShort(p, size) {
 		return false
 	}
 	if signature != nil {
@@ -103,7 +103,7 @@ func (e *Engine) writeToFabric(p *peer, first wire.Envelope, signature *wire.Sig
 	return true
 }
 
-// sentShort does the accounts, once the message is on its way.
+// sentShort takes the credit and counts the message, once it is on its way.
 func (e *Engine) sentShort(p *peer, size int64) {
 	p.credit -= cost(size)
 	p.sent++

@@ -5,7 +5,7 @@ import (
 	"dunlin/core/wire"
 )
 
-// Most waits are over in microseconds, with the next frame from a known peer. So a wait begins by watching only
+// Most waits are over in microseconds, with the next frame from a known peer. So a wait begins by spinning on only
 // that ring, with the lock held. Whatever is not over by then goes on in WaitFor.
 
 // mostFrames is how many such a wait handles, so that a peer that never stops sending cannot keep the others waiting.
@@ -24,10 +24,10 @@ func (e *Engine) awaitFrame(source *peer, wait bool) *peer {
 	if source == nil && (e.inbox == nil || !e.inbox.Complete()) || source != nil && source.link == nil {
 		return nil
 	}
-	// Other ranks may be waiting for this one.
-	attentive := source == nil || e.busy != 0 || e.posted != 0 && e.config.WaitPolicy.Spin == 0
+	// If other ranks may be waiting for this one, anything else to do ends the spin.
+	interruptible := source == nil || e.busy != 0 || e.posted != 0 && e.config.WaitPolicy.Spin == 0
 	for turns := 0; ; turns++ {
-		last := !wait || attentive && e.hasNews()
+		last := !wait || interruptible && e.mayHaveWork()
 		if source != nil {
 			if source.link.In.Ready() {
 				return source
@@ -41,8 +41,8 @@ func (e *Engine) awaitFrame(source *peer, wait bool) *peer {
 	}
 }
 
-// hasNews reports whether Progress may have something to do.
-func (e *Engine) hasNews() bool {
+// mayHaveWork reports whether Progress may have something to do.
+func (e *Engine) mayHaveWork() bool {
 	return e.inbox == nil || len(e.blocked)|len(e.attempts)|len(e.tasks) != 0 || !e.inbox.Quiet()
 }
 
@@ -73,7 +73,7 @@ func (e *Engine) Finish(r *Request) bool { return r.state == done || e.finish(r,
 func (e *Engine) TryFinish(r *Request) bool { return r.state == done || e.finish(r, false) }
 
 func (e *Engine) finish(r *Request, wait bool) bool {
-	if e.shortcuts++; e.shortcuts%tendEvery == 0 || r.state != posted && r.state != awaiting {
+	if e.shortcuts++; e.shortcuts%progressEvery == 0 || r.state != posted && r.state != awaiting {
 		return false
 	}
 	source, state := e.sourceOf(r.Address), r.state
@@ -90,7 +90,7 @@ func (e *Engine) finish(r *Request, wait bool) bool {
 }
 
 // drain handles the short messages that have come from a rank, while the oldest receive is for that rank.
-// It looks no further, since a look at an empty ring takes the line from its writer.
+// It stops there, since reading an empty ring takes its next cache line away from the writer.
 func (e *Engine) drain(p *peer, q *queues, rank int32) {
 	const fetchEvery = 4
 	in := &p.link.In
@@ -127,5 +127,5 @@ func (e *Engine) ProbeSoon(a Address, claim, wait bool) *Message {
 // Idle reports whether Test would neither find anything to do nor offer the processor. It counts as a poll.
 func (e *Engine) Idle() bool {
 	e.polls++
-	return e.hasNoChores() && e.config.WaitPolicy.Spin != 0 && !e.shared.Lock.Wanted() && e.inbox.Quiet()
+	return e.onlyInbox() && e.config.WaitPolicy.Spin != 0 && !e.shared.Lock.Wanted() && e.inbox.Quiet()
 }
