@@ -16,7 +16,7 @@ type Call struct {
 	// Plan is the schedule that the call is part of.
 	Plan Plan
 
-	ledger  *CallLog
+	log     *CallLog
 	entry   entry
 	tag     int32
 	form    Form // 0 until it is entered
@@ -24,8 +24,8 @@ type Call struct {
 	data    *datatype.Type // of the bytes that the signature counts
 	err     error
 
-	elastic, shortened bool         // see AllowLess
-	patience           *limit.Limit // see PassesOver
+	allowsLess, shortened bool         // see AllowLess
+	deadline              *limit.Limit // see PassesOver
 }
 
 // A Plan is the sends and receives of a call.
@@ -39,13 +39,13 @@ type Plan interface {
 // Close ends the call for good.
 func (c *Call) Close() {
 	c.Leave()
-	c.ledger, c.Signature = nil, wire.Signature{}
+	c.log, c.Signature = nil, wire.Signature{}
 }
 
 // Leave undoes Enter or Keep.
 func (c *Call) Leave() {
-	if c.form != 0 && c.ledger != nil {
-		c.ledger.leave(c)
+	if c.form != 0 && c.log != nil {
+		c.log.leave(c)
 	}
 	c.form = 0
 }
@@ -61,7 +61,7 @@ func (c *Call) Declare(kind Kind) *Call {
 // From gives the root. On an intercommunicator that is a rank of the root's own group.
 func (c *Call) From(root int) *Call {
 	if c.Root = int32(max(root, wire.NoRoot)); root == std.ROOT {
-		c.Root = c.ledger.context.Rank
+		c.Root = c.log.context.Rank
 	}
 	return c
 }
@@ -69,7 +69,7 @@ func (c *Call) From(root int) *Call {
 // Of gives the data, or one rank's block of it, that all ranks must describe alike.
 func (c *Call) Of(b datatype.Buffer) *Call {
 	c.SetBytes(b.Size())
-	c.data, c.Type = b.Type, c.ledger.monitor.typeCode(b.Type, b.Size())
+	c.data, c.Type = b.Type, c.log.monitor.typeCode(b.Type, b.Size())
 	return c
 }
 
@@ -93,14 +93,14 @@ func (c *Call) Shares(ranks int, size func(rank int) int64) {
 // Start begins a run.
 func (c *Call) Start() {
 	c.running = true
-	if l := c.ledger; l != nil && (l.monitor.history.calls%pollEvery == pollEvery-1 || l.engine.HoldsCollective()) {
-		l.lookForStrays()
+	if l := c.log; l != nil && (l.monitor.history.calls%pollEvery == pollEvery-1 || l.engine.HoldsCollective()) {
+		l.reviewOldest()
 	}
 }
 
 // End ends a run, and returns any mismatch that does not end the job.
 func (c *Call) End() (err error) {
-	l := c.ledger
+	l := c.log
 	if l == nil {
 		return nil
 	}
@@ -116,7 +116,7 @@ func (c *Call) End() (err error) {
 }
 
 // Thorough reports whether each message needs Mark or Received, whatever its signature.
-func (c *Call) Thorough() bool { return c.ledger != nil && c.ledger.monitor.Thorough }
+func (c *Call) Thorough() bool { return c.log != nil && c.log.monitor.Thorough }
 
 // Expects reports whether a message has this call's signature. If it also fills its receive, then Received has
 // nothing to say, unless the call is Thorough.
@@ -133,14 +133,14 @@ func (c *Call) Expects(theirs *wire.Signature) bool {
 
 // typedByMessage reports whether the call has no one type to compare.
 func (c *Call) typedByMessage() bool {
-	return c.ledger.monitor.Thorough && c.data == nil && !Kind(c.Call).hidden()
+	return c.log.monitor.Thorough && c.data == nil && !Kind(c.Call).isInternal()
 }
 
 // Mark signatures one of the call's sends.
 func (c *Call) Mark(r *p2p.Request) {
 	r.Signature = c.Signature
-	if c.ledger != nil && c.typedByMessage() {
-		r.Signature.Type = c.ledger.monitor.typeCode(r.Buffer.Type, r.Buffer.Size())
+	if c.log != nil && c.typedByMessage() {
+		r.Signature.Type = c.log.monitor.typeCode(r.Buffer.Type, r.Buffer.Size())
 	}
 }
 
@@ -148,7 +148,7 @@ func (c *Call) Mark(r *p2p.Request) {
 const (
 	sizes         = "mismatched collectives%s: the sizes differ"
 	internalSizes = "mismatched collectives%s: the calls or their arguments differ"
-	roomToSpare   = "a collective%s receives less than its count says"
+	receivesLess  = "a collective%s receives less than its count says"
 )
 
 // difference returns how a message's signature differs from this rank's, or MPI_SUCCESS.
@@ -165,7 +165,7 @@ func difference(own *wire.Signature, theirs *p2p.MessageInfo) (class int, rule s
 		return std.ERR_OP, "mismatched collectives%s: the operations differ"
 	case sized && bytes > own.Bytes():
 		return std.ERR_TRUNCATE, sizes
-	// A single short block is judged by where it lands.
+	// A single short block is judged by the receive that takes it.
 	case sized && bytes < own.Bytes() && (!kind.movesBlocks() || kind.hasCounts() || theirs.Size != bytes):
 		return std.ERR_COUNT, sizes
 	case rootsDiffer:
@@ -182,14 +182,14 @@ func (c *Call) agrees(s *p2p.MessageInfo) bool {
 	if class == std.SUCCESS || c.takesLess(s) {
 		return true
 	}
-	m := c.ledger.monitor
+	m := c.log.monitor
 	if lead(&s.Signature, &c.Signature) != 0 && !m.Tolerant { // it is from another call, for which no error can be returned
-		m.stray(c.ledger.context.ID, s, &c.Signature, forgotten)
+		m.noOpenCall(c.log.context.ID, s, &c.Signature, forgotten)
 		return false
 	}
 	// With another call or root the messages take other ways, so the call may never end.
-	if p := m.mismatch(class, rule, c.ledger.context.ID, &c.Signature, s, -1); class == std.ERR_OTHER || class == std.ERR_ROOT {
-		m.condemn(p)
+	if p := m.mismatch(class, rule, c.log.context.ID, &c.Signature, s, -1); class == std.ERR_OTHER || class == std.ERR_ROOT {
+		m.failJob(p)
 	} else {
 		c.raise(p)
 	}
@@ -198,14 +198,14 @@ func (c *Call) agrees(s *p2p.MessageInfo) bool {
 
 func (c *Call) raise(p *problem) {
 	if c.err == nil {
-		c.err = c.ledger.monitor.raise(p)
+		c.err = c.log.monitor.raise(p)
 	}
 }
 
 // Received judges a message that one of the call's receives has taken.
 func (c *Call) Received(r *p2p.Request) {
 	s := r.Received()
-	if c.ledger == nil || s.Call == 0 || !c.agrees(&s) {
+	if c.log == nil || s.Call == 0 || !c.agrees(&s) {
 		return
 	}
 	if s.Tag != c.tag || lead(&s.Signature, &c.Signature) != 0 {
@@ -214,7 +214,7 @@ func (c *Call) Received(r *p2p.Request) {
 	if !c.shortened {
 		c.fits(&s, r.Buffer)
 	}
-	if m := c.ledger.monitor; m.Thorough && c.data != nil && s.Bytes() != anySize {
+	if m := c.log.monitor; m.Thorough && c.data != nil && s.Bytes() != anySize {
 		c.compare(&s, s.Bytes(), c.data, true)
 	} else if c.typedByMessage() {
 		c.compare(&s, s.Size, r.Buffer.Type, false)
@@ -223,32 +223,32 @@ func (c *Call) Received(r *p2p.Request) {
 
 // Copied judges the data that a rank gives itself, if the sizes differ or the call is Thorough.
 func (c *Call) Copied(dst, src datatype.Buffer) {
-	if c.ledger == nil {
+	if c.log == nil {
 		return
 	}
-	m := c.ledger.monitor
+	m := c.log.monitor
 	s := p2p.MessageInfo{Signature: c.Signature, From: m.Self, Size: src.Size()}
 	s.Type = m.typeCode(src.Type, s.Size)
-	if c.fits(&s, dst); m.Thorough && !Kind(c.Call).hidden() {
+	if c.fits(&s, dst); m.Thorough && !Kind(c.Call).isInternal() {
 		c.compare(&s, s.Size, dst.Type, false)
 	}
 }
 
 func (c *Call) fits(s *p2p.MessageInfo, room datatype.Buffer) {
 	want := room.Size()
-	if s.Size == want || s.Size < want && Kind(c.Call).hidden() { // as at the end of a file
+	if s.Size == want || s.Size < want && Kind(c.Call).isInternal() { // as at the end of a file
 		return
 	}
-	m, kind, own := c.ledger.monitor, Kind(c.Call), c.Signature
+	m, kind, own := c.log.monitor, Kind(c.Call), c.Signature
 	own.Type = m.typeCode(room.Type, want)
-	p := m.mismatch(std.ERR_COUNT, sizes, c.ledger.context.ID, &own, s, want)
+	p := m.mismatch(std.ERR_COUNT, sizes, c.log.context.ID, &own, s, want)
 	switch oneBlock := c.Bytes() == anySize || kind.hasCounts() || want == c.Bytes(); {
-	case kind.hidden():
+	case kind.isInternal():
 		p.class, p.rule = std.ERR_OTHER, internalSizes
 	case s.Size > want:
 		p.class = std.ERR_TRUNCATE
 	case kind.movesBlocks() && oneBlock:
-		p.rule = roomToSpare
+		p.rule = receivesLess
 		m.warn(p)
 		return
 	}
@@ -256,22 +256,22 @@ func (c *Call) fits(s *p2p.MessageInfo, room datatype.Buffer) {
 }
 
 // compare checks type signatures. Algorithms pack data as bytes, so unless both types are surely
-// the program's own, a lookalike means nothing.
+// the program's own, a difference only in name means nothing.
 func (c *Call) compare(s *p2p.MessageInfo, size int64, t *datatype.Type, bothOwn bool) {
-	m := c.ledger.monitor
+	m := c.log.monitor
 	if t == nil {
 		return
 	}
-	likeness := compareTypes(s.Type, size, t)
-	if likeness == same || likeness == lookalike && !bothOwn {
+	match := compareTypes(s.Type, size, t)
+	if match == same || match == compatible && !bothOwn {
 		return
 	}
 	own, theirs := c.Signature, *s
 	own.Type, theirs.Size = m.typeCode(t, size), size
-	if p := m.mismatch(std.ERR_TYPE, unlikeTypes, c.ledger.context.ID, &own, &theirs, size); likeness == unlike {
+	if p := m.mismatch(std.ERR_TYPE, differentTypes, c.log.context.ID, &own, &theirs, size); match == different {
 		c.raise(p)
 	} else {
-		p.rule = lookalikeTypes
+		p.rule = compatibleTypes
 		m.warn(p)
 	}
 }
@@ -283,7 +283,7 @@ func (m *Monitor) mismatch(class int, rule string, context uint32, own *wire.Sig
 		theirs = m.side(s, s.Size)
 		ours.details, theirs.details = "expects "+ours.details, "sends "+theirs.details
 	}
-	if Kind(own.Call).hidden() && want >= 0 {
+	if Kind(own.Call).isInternal() && want >= 0 {
 		ours.details, theirs.details = "", ""
 	}
 	return &problem{class: class, rule: rule, context: context, parties: inOrder(theirs, ours)}

@@ -42,7 +42,7 @@ type reply struct {
 }
 
 // Run implements p2p.Task.
-func (r reply) Run() { r.monitor.send(r.process, describeSite, r.site, r.monitor.words(r.site)) }
+func (r reply) Run() { r.monitor.send(r.process, describeSite, r.site, r.monitor.describeOwn(r.site)) }
 
 // AwaitDelivery returns once every message with a signature that has gone to one of the first peers has arrived.
 // Frames stay in order, so the answer to a later one proves it.

@@ -12,8 +12,8 @@ import (
 // This file has the thorough checks of point-to-point messages.
 
 const (
-	unlikeTypes    = "the datatypes of a send and its receive%s differ"
-	lookalikeTypes = "the datatypes of a send and its receive%s differ, though the bytes keep their meaning"
+	differentTypes  = "the datatypes of a send and its receive%s differ"
+	compatibleTypes = "the datatypes of a send and its receive%s differ, though the bytes keep their meaning"
 )
 
 // MessageSignature returns the signature for a send of b from a site.
@@ -27,14 +27,14 @@ func (m *Monitor) MessageReceived(context uint32, r *p2p.Request, site uint16) e
 	if r.Status.Bytes == 0 || r.Status.Dropped > 0 {
 		return nil
 	}
-	likeness := compareTypes(s.Type, s.Size, r.Buffer.Type)
-	if likeness == same {
+	match := compareTypes(s.Type, s.Size, r.Buffer.Type)
+	if match == same {
 		return nil
 	}
 	own := party{process: m.Self, site: site, name: "a receive", details: amount(r.Buffer.Size(), m.typeCode(r.Buffer.Type, r.Buffer.Size()))}
-	p := &problem{class: std.ERR_TYPE, rule: unlikeTypes, context: context, parties: []party{m.sender(&s), own}}
-	if likeness == lookalike {
-		p.rule = lookalikeTypes
+	p := &problem{class: std.ERR_TYPE, rule: differentTypes, context: context, parties: []party{m.sender(&s), own}}
+	if match == compatible {
+		p.rule = compatibleTypes
 		m.warn(p)
 		return nil
 	}
@@ -46,7 +46,7 @@ func (m *Monitor) sender(s *p2p.MessageInfo) party {
 	return party{process: s.From, site: s.Site, name: kindNames[message], details: fmt.Sprintf("%s, tag=%d", amount(s.Size, s.Type), s.Tag)}
 }
 
-func (m *Monitor) leftOver(context uint32, s *p2p.MessageInfo) {
+func (m *Monitor) unreceived(context uint32, s *p2p.MessageInfo) {
 	if m.Thorough {
 		m.warn(&problem{class: std.ERR_OTHER, rule: "a message%s was never received", context: context,
 			parties: []party{m.sender(s), {process: m.Self, instead: "has no receive for it"}}})
@@ -58,7 +58,7 @@ func (m *Monitor) WarnOfUnreceived() {
 	for c := range m.engine.Contexts() {
 		if c.Listener == nil {
 			c.Held(p2p.PointToPoint, func(s p2p.MessageInfo) bool {
-				m.leftOver(c.ID, &s)
+				m.unreceived(c.ID, &s)
 				return true
 			})
 		}

@@ -1,7 +1,7 @@
 // Package check finds mistakes in how a program uses MPI: collectives that do not match, and on
 // request wrong types, misused buffers and what is left over at the end. docs/checking.md has the rules.
 //
-// Nothing is sent for its sake while all is well. Messages carry a signature of their call, which the
+// Nothing is sent for its sake while all is well. Messages carry a call signature (wire.Signature), which the
 // receiver compares with its own.
 package check
 
@@ -39,20 +39,20 @@ type Monitor struct {
 	sites
 	unconfirmed int // peers that AwaitDelivery waits for
 
-	closing      *closing           // set while no collective call can follow
-	doubts       map[doubt]*problem // see outOfStep
-	countsDiffer bool               // see PassesOver
+	finalBarrier *finalBarrier        // set while no collective call can follow
+	suspected    map[callKey]*problem // to report if they are confirmed: see outOfStep
+	countsDiffer bool                 // see PassesOver
 	warnings     map[warningKey]*warning
-	flights
+	buffersInUse
 
 	failure   *problem // that is about to end the job
 	reporting bool
 
-	excuses uint64
-	history history
+	callWarnings uint64 // see CallWarnings
+	history      history
 }
 
-// New returns a monitor, which from now on inspects the engine's traffic.
+// New returns a monitor, which observes the engine's traffic.
 func New(engine *p2p.Engine, config Config) *Monitor {
 	m := &Monitor{Config: config, engine: engine}
 	m.history.calls = p2p.NearWrap
@@ -64,7 +64,7 @@ func New(engine *p2p.Engine, config Config) *Monitor {
 	return m
 }
 
-// A party is one side of a problem.
+// A party is one process's side of a problem.
 type party struct {
 	process fabric.Peer
 	site    uint16 // as that process numbers them
@@ -90,11 +90,11 @@ const TolerateHint = "DUNLIN_TOLERATE=1 makes this a warning"
 
 const otherCall = "mismatched collectives%s: the calls differ"
 
-// text lays a problem out. It waits for other processes to describe their sites for as long as patience lasts.
-func (m *Monitor) text(p *problem, label string, patience *limit.Limit) (headline string, lines []string) {
+// text lays a problem out. It waits for other processes to describe their sites until the deadline.
+func (m *Monitor) text(p *problem, label string, deadline *limit.Limit) (headline string, lines []string) {
 	var names []string
 	for _, side := range p.parties {
-		name, place := m.describe(side.process, side.site, patience)
+		name, place := m.describe(side.process, side.site, deadline)
 		if name == "" {
 			name = side.name
 		} else {
@@ -126,15 +126,15 @@ func (m *Monitor) text(p *problem, label string, patience *limit.Limit) (headlin
 func (m *Monitor) raise(p *problem) error {
 	label, fatal := m.Comm(p.context)
 	if fatal || m.Tolerant {
-		m.condemn(p)
+		m.failJob(p)
 		return nil
 	}
 	headline, lines := m.text(p, label, new(limit.Limit))
 	return errs.New(p.class, "%s;%s; %s", headline, strings.ReplaceAll(strings.Join(lines, ";"), "  rank", " rank"), TolerateHint)
 }
 
-// condemn ends the job whatever the error handler, for a problem that no call could return from.
-func (m *Monitor) condemn(p *problem) {
+// failJob ends the job whatever the error handler, for a problem that no call could return from.
+func (m *Monitor) failJob(p *problem) {
 	if m.Tolerant {
 		m.warn(p)
 	} else if m.failure == nil {
@@ -151,29 +151,29 @@ func (m *Monitor) EndIfFailed() {
 	}
 }
 
-// answerPatience is for a rank that may be computing, or reading a large program's debug information.
-const answerPatience = 2 * time.Second
+// answerTimeout is for a rank that may be computing, or reading a large program's debug information.
+const answerTimeout = 2 * time.Second
 
-// Run implements p2p.Task.
+// Run reports the failure, as a p2p.Task.
 func (m *Monitor) Run() {
 	if m.reporting {
 		return
 	}
 	m.reporting = true
-	// Many ranks may see one mistake. The lowest speaks first, and its abort silences the others.
-	turns := bits.Len(uint(m.Self))
+	// Many ranks may see one mistake. The lowest reports first, and its abort ends the others before they do.
+	delays := bits.Len(uint(m.Self))
 	if m.failure.indirect {
-		turns += 20
+		delays += 20
 	}
-	m.poll(new(limit.New(time.Duration(turns)*m.Stagger)), func() bool { return false })
+	m.poll(new(limit.New(time.Duration(delays)*m.Stagger)), func() bool { return false })
 	label, _ := m.Comm(m.failure.context)
-	headline, lines := m.text(m.failure, label, new(limit.New(answerPatience)))
+	headline, lines := m.text(m.failure, label, new(limit.New(answerTimeout)))
 	m.Die(fmt.Sprintf("%s (%s)\n%s", headline, std.ErrorName(m.failure.class), strings.Join(lines, "\n")))
 }
 
 // poll is not the engine's Wait, which would take the delay for a sign of deadlock.
-func (m *Monitor) poll(patience *limit.Limit, done func() bool) {
-	for !done() && !patience.Expired() {
+func (m *Monitor) poll(deadline *limit.Limit, done func() bool) {
+	for !done() && !deadline.Expired() {
 		if !m.engine.Progress() {
 			m.engine.Flush(false)
 			time.Sleep(time.Millisecond)

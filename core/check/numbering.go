@@ -87,13 +87,13 @@ func (l *CallLog) isPast(tag int32) bool {
 // add opens a call that has a tag of its own.
 func (l *CallLog) add(c *Call) {
 	if l.newest != nil {
-		l.shelve()
+		l.moveToOlder()
 	}
 	l.newest = c
 }
 
 //go:noinline
-func (l *CallLog) shelve() {
+func (l *CallLog) moveToOlder() {
 	if l.older == nil {
 		l.older = map[int32]*Call{}
 	}
@@ -112,13 +112,13 @@ func (l *CallLog) leave(c *Call) {
 	if l.newest == c {
 		l.newest = nil
 	} else if len(l.older) > 0 {
-		l.unshelve(c)
+		l.removeOlder(c)
 	}
 	l.monitor.remember(l.context.ID, c)
 }
 
 //go:noinline
-func (l *CallLog) unshelve(c *Call) {
+func (l *CallLog) removeOlder(c *Call) {
 	if l.older[c.tag] == c {
 		delete(l.older, c.tag)
 	}
@@ -153,7 +153,7 @@ func (l *CallLog) Draft(c *Call) {
 	}
 	c.Signature = wire.Signature{Call: uint8(cmp.Or(l.expected, internal)), Root: wire.NoRoot}
 	c.SetBytes(anySize)
-	c.ledger, c.data, c.elastic, c.shortened, l.expected = l, nil, false, false, 0
+	c.log, c.data, c.allowsLess, c.shortened, l.expected = l, nil, false, false, 0
 }
 
 // isEmpty reports whether every rank knows that the call moves nothing.
@@ -185,7 +185,7 @@ func (l *CallLog) prepare(c *Call, form Form) {
 	if form != Blocking {
 		e.nonblocking = wire.Nonblocking
 	}
-	if c.ledger != nil {
+	if c.log != nil {
 		c.Site = l.monitor.Here()
 	}
 	switch {
@@ -223,7 +223,7 @@ func (l *CallLog) Enter(c *Call, form Form) Tags {
 	}
 	switch e.counting {
 	case ownTag:
-		if s.next, s.untagged = (s.next+1)&s.mask, 0; c.ledger != nil {
+		if s.next, s.untagged = (s.next+1)&s.mask, 0; c.log != nil {
 			l.add(c)
 		}
 	case nextTag:

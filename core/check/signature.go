@@ -47,8 +47,8 @@ var kindNames = map[Kind]string{
 	internal: "a collective call that manages a communicator, window or file",
 }
 
-// hidden reports whether the messages are the library's own.
-func (k Kind) hidden() bool { return k >= Finalize }
+// isInternal reports whether the messages are the library's own.
+func (k Kind) isInternal() bool { return k >= Finalize }
 
 // hasCounts reports whether the signature's root is a digest of counts.
 func (k Kind) hasCounts() bool { return k == Allgatherv || k == ReduceScatter }
@@ -89,17 +89,17 @@ func (m *Monitor) typeCode(t *datatype.Type, size int64) uint16 {
 
 func digestCode(t *datatype.Type, size int64) uint16 { return mixed | uint16(t.Digest(size)>>49) }
 
-// A likeness is how well the types of a send and a receive match.
-type likeness uint8
+// A typeMatch is how well the types of a send and a receive match.
+type typeMatch uint8
 
 const (
-	same      likeness = iota // as far as is known
-	lookalike                 // against the standard, but every bit keeps its meaning
-	unlike
+	same       typeMatch = iota // as far as is known
+	compatible                  // against the standard, but every bit keeps its meaning
+	different
 )
 
 // compareTypes takes the code of a message of the given size, and the type that receives it.
-func compareTypes(code uint16, size int64, t *datatype.Type) likeness {
+func compareTypes(code uint16, size int64, t *datatype.Type) typeMatch {
 	if code == 0 || size == 0 {
 		return same
 	}
@@ -108,11 +108,11 @@ func compareTypes(code uint16, size int64, t *datatype.Type) likeness {
 	case theirs == ours && ours != nil || code == std.PACKED || ours != nil && ours.ID() == std.PACKED:
 		return same
 	case isRaw(theirs) || isRaw(ours):
-		return lookalike
+		return compatible
 	case theirs == nil && digestCode(t, size) != code, theirs != nil && theirs.Digest(size) != t.Digest(size):
-		return unlike
+		return different
 	case theirs != nil && ours != nil && ours.ID() != 0 && theirs.Kind() != datatype.Pair && ours.Kind() != datatype.Pair:
-		return lookalike
+		return compatible
 	}
 	return same
 }
@@ -147,7 +147,7 @@ func arguments(s *wire.Signature, size int64) string {
 	switch kind := Kind(s.Call); {
 	case kind == Finalize:
 		return ""
-	case kind == Barrier || kind.hidden() && size < 0:
+	case kind == Barrier || kind.isInternal() && size < 0:
 	case size >= 0:
 		parts = append(parts, amount(size, s.Type))
 	case s.Bytes() == anySize:

@@ -9,12 +9,12 @@ import (
 	"dunlin/fabric/sys/limit"
 )
 
-// A site is a place where the program calls one MPI function. Its number fits a signature, and only its own
-// process can say what it means. 0 is unknown.
+// sites numbers the call sites. A site is a place where the program calls one MPI function. Its number fits
+// a signature, and only its own process can say what it means. 0 is unknown.
 type sites struct {
 	known   []callSite // from firstSite on
 	numbers map[callSite]uint16
-	recent  [64]uint16 // by address, to spare a collective the map
+	recent  [64]uint16 // by address, so that a collective needs no map lookup
 
 	describer site.Describer
 	answers   map[question]string
@@ -56,8 +56,8 @@ func (s *sites) number(here callSite) uint16 {
 	return s.numbers[here]
 }
 
-// words returns the function's name, a space and the place, or "".
-func (s *sites) words(number uint16) string {
+// describeOwn returns the function's name, a space and the place, or "".
+func (s *sites) describeOwn(number uint16) string {
 	if number < firstSite || int(number-firstSite) >= len(s.known) {
 		return ""
 	}
@@ -66,7 +66,7 @@ func (s *sites) words(number uint16) string {
 }
 
 // describe returns what is known of any process's site.
-func (m *Monitor) describe(process fabric.Peer, number uint16, patience *limit.Limit) (name, place string) {
+func (m *Monitor) describe(process fabric.Peer, number uint16, deadline *limit.Limit) (name, place string) {
 	q := question{process, number}
 	answered := func() bool {
 		_, ok := m.answers[q]
@@ -75,19 +75,19 @@ func (m *Monitor) describe(process fabric.Peer, number uint16, patience *limit.L
 	switch {
 	case number == 0 || answered():
 	case process == m.Self:
-		m.learn(process, number, m.words(number))
-	case !patience.Expired():
+		m.learn(process, number, m.describeOwn(number))
+	case !deadline.Expired():
 		m.send(process, askSite, number, "")
-		m.poll(patience, answered)
+		m.poll(deadline, answered)
 	}
 	name, place, _ = strings.Cut(m.answers[q], " ")
 	return name, place
 }
 
 // learn keeps a process's description of one of its sites.
-func (s *sites) learn(process fabric.Peer, number uint16, words string) {
+func (s *sites) learn(process fabric.Peer, number uint16, description string) {
 	if s.answers == nil {
 		s.answers = map[question]string{}
 	}
-	s.answers[question{process, number}] = words
+	s.answers[question{process, number}] = description
 }

@@ -54,7 +54,7 @@ func (m *Monitor) warn(p *problem) {
 
 // WarnOfCall warns of a harmless mistake in this thread's call. In the rule, %s stands for the communicator.
 func (m *Monitor) WarnOfCall(context uint32, rule, details string) {
-	m.excuses++
+	m.callWarnings++
 	m.warn(&problem{rule: rule, context: context, parties: []party{{process: m.Self, site: m.Here(), name: "a call", details: details}}})
 }
 
@@ -63,7 +63,7 @@ func (m *Monitor) CallWarnings() uint64 {
 	if m == nil { // a session has not needed the fabrics yet
 		return 0
 	}
-	return m.excuses
+	return m.callWarnings
 }
 
 // HasWarnings reports whether TakeFindings has any.
@@ -79,12 +79,12 @@ type Finding struct {
 
 // TakeFindings returns the warnings so far. With canAsk, the other ranks are in MPI and will describe their sides.
 func (m *Monitor) TakeFindings(canAsk bool) (findings []Finding) {
-	warnings, patience := m.warnings, new(limit.Limit)
+	warnings, deadline := m.warnings, new(limit.Limit)
 	if m.warnings = nil; canAsk {
-		*patience = limit.New(5 * answerPatience)
+		*deadline = limit.New(5 * answerTimeout)
 	}
 	for key, w := range warnings {
-		headline, lines := m.text(w.first, w.label, patience)
+		headline, lines := m.text(w.first, w.label, deadline)
 		name, place := m.describe(key.from, key.site, new(limit.Limit))
 		findings = append(findings, Finding{key.rule + name + place, strings.Join(append([]string{headline}, lines...), "\n"), w.count, []fabric.Peer{m.Self}})
 	}

@@ -6,7 +6,7 @@ import (
 	"dunlin/core/sched"
 )
 
-// In these algorithms a rank looks after the pieces of the ranks that follow it round the ring.
+// In these algorithms a rank holds the pieces of the ranks that follow it round the ring.
 // Each round halves their number, rounding up, or undoes that. So for any number of ranks there
 // are log2 rounds, and a rank sends no more than the other ranks' pieces once.
 
@@ -19,15 +19,15 @@ func circulantRound(size, round int) (kept, passed int) {
 	return before - before/2, before / 2
 }
 
-// halving is scatterReduced for commutative operations.
+// halving is a reduce-scatter: scatterReduced for commutative operations.
 func (r *reduction) halving(send, work pieces) {
 	if r.Size == 1 {
 		move(r.Team, work.whole, send.whole)
 	}
-	var landing pieces
+	var incoming pieces
 	for round := range circulantRounds(r.Size) {
 		kept, passed := circulantRound(r.Size, round)
-		putSpan(r.Team, send.span(r.Rank+kept, passed), wrap(r.Rank+kept, r.Size))
+		sendSpan(r.Team, send.span(r.Rank+kept, passed), wrap(r.Rank+kept, r.Size))
 		if kept > passed {
 			odd := r.Rank + passed // nothing arrives for this piece yet
 			move(r.Team, work.of(odd), send.of(odd))
@@ -42,13 +42,13 @@ func (r *reduction) halving(send, work pieces) {
 			}
 			r.Fence()
 		case send.whole == work.whole:
-			if landing.ranks == 0 {
-				landing = work.over(r.spare(work.whole))
+			if incoming.ranks == 0 {
+				incoming = work.over(r.temporary(work.whole))
 			}
-			getSpan(r.Team, landing.span(r.Rank, passed), from)
-			r.reduceSpan(landing.span(r.Rank, passed), result)
+			receiveSpan(r.Team, incoming.span(r.Rank, passed), from)
+			r.reduceSpan(incoming.span(r.Rank, passed), result)
 		default:
-			getSpan(r.Team, result, from)
+			receiveSpan(r.Team, result, from)
 			r.reduceSpan(own, result)
 		}
 		send = work
@@ -65,28 +65,28 @@ func (r *reduction) reduceSpan(in, inout [2]buffer) {
 	}
 }
 
-// spread gives every rank all pieces, starting from its own. If a rank is complete already, its
-// buffer is only read.
-func spread(t sched.Team, p pieces, complete int) {
+// doubling is an allgather: it gives every rank all pieces, starting from its own. If a rank is complete
+// already, its buffer is only read.
+func doubling(t sched.Team, p pieces, complete int) {
 	for round := circulantRounds(t.Size) - 1; round >= 0; round-- {
 		held, passed := circulantRound(t.Size, round)
 		if to := wrap(t.Rank-held, t.Size); to != complete {
-			putSpan(t, p.span(t.Rank, passed), to)
+			sendSpan(t, p.span(t.Rank, passed), to)
 		}
 		if from := wrap(t.Rank+held, t.Size); t.Rank != complete {
-			getSpan(t, p.span(from, passed), from)
+			receiveSpan(t, p.span(from, passed), from)
 		}
 		t.Fence()
 	}
 }
 
-// spreadBlocks is spread with a message for each block, for blocks that lie anywhere.
-func spreadBlocks(t sched.Team, all []buffer) {
-	spreadEach(t, func(owner int, putOrGet transfer, peer int) { putOrGet(t, all[owner], peer) })
+// doublingBlocks is doubling with a message for each block, for blocks that lie anywhere.
+func doublingBlocks(t sched.Team, all []buffer) {
+	doublingEach(t, func(owner int, sendOrReceive transfer, peer int) { sendOrReceive(t, all[owner], peer) })
 }
 
-// spreadEach is spread for any data. carry puts or gets all that one rank started with.
-func spreadEach(t sched.Team, carry func(owner int, putOrGet transfer, peer int)) {
+// doublingEach is doubling for any data. carry sends or receives all that one rank started with.
+func doublingEach(t sched.Team, carry func(owner int, sendOrReceive transfer, peer int)) {
 	for round := circulantRounds(t.Size) - 1; round >= 0; round-- {
 		held, passed := circulantRound(t.Size, round)
 		to, from := wrap(t.Rank-held, t.Size), wrap(t.Rank+held, t.Size)
@@ -94,8 +94,8 @@ func spreadEach(t sched.Team, carry func(owner int, putOrGet transfer, peer int)
 			if i > 0 && i%window == 0 {
 				t.Fence()
 			}
-			carry(wrap(t.Rank+i, t.Size), put, to)
-			carry(wrap(from+i, t.Size), get, from)
+			carry(wrap(t.Rank+i, t.Size), sendIfAny, to)
+			carry(wrap(from+i, t.Size), receiveIfAny, from)
 		}
 		t.Fence()
 	}

@@ -36,8 +36,8 @@ func exchange(t sched.Team, sends, recvs blocks) {
 		if bytes > 0 && recv.Size() > 0 {
 			t.Swap(send, recv, peer)
 		} else {
-			put(t, send, peer)
-			get(t, recv, peer)
+			sendIfAny(t, send, peer)
+			receiveIfAny(t, recv, peer)
 		}
 		inFlight++
 	}
@@ -65,8 +65,8 @@ func interExchange(s *sched.Schedule, sends, recvs blocks) {
 			s.Fence()
 		}
 		if peer := wrap(round-local.Rank, rounds); peer < remote.Size {
-			put(remote, sends(peer), peer)
-			get(remote, recvs(peer), peer)
+			sendIfAny(remote, sends(peer), peer)
+			receiveIfAny(remote, recvs(peer), peer)
 		}
 	}
 	s.Fence()

@@ -9,7 +9,7 @@ func (r *reduction) fitsFlat(bytes int64) bool {
 func (r *reduction) flat(sends blocks, result buffer) {
 	for distance := 1; distance < r.Size; distance++ {
 		to := wrap(r.Rank+distance, r.Size)
-		put(r.Team, sends(to), to)
+		sendIfAny(r.Team, sends(to), to)
 	}
 	r.fold(sends(r.Rank), result)
 }

@@ -17,7 +17,7 @@ func (r *reduction) merge(send, recv buffer, root int) {
 			return
 		}
 		if from := holder(r.Rank^width, width); from < r.Size {
-			r.absorb(&result, from)
+			r.combineFrom(&result, from)
 		}
 	}
 	move(r.Team, recv, result.value)

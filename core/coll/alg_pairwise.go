@@ -8,18 +8,18 @@ func (r *reduction) pairwise(send pieces, result buffer) {
 	var higher buffer
 	for distance := 1; distance < r.Size; distance++ {
 		to, from := wrap(r.Rank+distance, r.Size), wrap(r.Rank-distance, r.Size)
-		put(r.Team, send.of(to), to)
+		sendIfAny(r.Team, send.of(to), to)
 		switch {
 		case result.Count == 0:
 			r.Fence()
 		case from < r.Rank || lower.anyOrder:
-			r.absorb(&lower, from)
+			r.combineFrom(&lower, from)
 		case from == r.Size-1:
-			higher = r.spare(result)
+			higher = r.temporary(result)
 			r.Receive(higher, from)
 			r.Fence()
 		default:
-			r.Receive(r.landing(&lower), from)
+			r.Receive(r.incoming(&lower), from)
 			r.Fence()
 			r.Reduce(r.op, lower.free, higher)
 		}

@@ -9,7 +9,7 @@ func (r *reduction) prefixDoubling(send, recv buffer, first int) {
 			r.Send(recv, to)
 		}
 		if from := r.Rank - covered; from >= first {
-			r.absorb(&result, from)
+			r.combineFrom(&result, from)
 		}
 	}
 }
@@ -20,7 +20,7 @@ func (r *reduction) prefixChain(send, recv buffer, first int) {
 	move(r.Team, recv, send)
 	if r.Rank > first {
 		result := newPartial(recv, recv, false)
-		r.absorb(&result, r.Rank-1)
+		r.combineFrom(&result, r.Rank-1)
 	} else {
 		r.Fence()
 	}

@@ -49,8 +49,8 @@ func (t tree) bcast(b buffer) {
 	t.Fence()
 }
 
-// report passes an empty message up, once the whole subtree has.
-func (t tree) report() {
+// fanIn passes an empty message up, once the whole subtree has.
+func (t tree) fanIn() {
 	for child := range t.children {
 		t.Receive(buffer{}, child)
 	}
@@ -64,11 +64,11 @@ func (t tree) report() {
 // scatter passes each subtree's pieces down.
 func (t tree) scatter(p pieces) {
 	if t.Rank != t.root {
-		getSpan(t.Team, p.span(t.Rank, t.subtree()), t.parent)
+		receiveSpan(t.Team, p.span(t.Rank, t.subtree()), t.parent)
 		t.Fence()
 	}
 	for child, n := range t.children {
-		putSpan(t.Team, p.span(child, n), child)
+		sendSpan(t.Team, p.span(child, n), child)
 	}
 	t.Fence()
 }
@@ -76,11 +76,11 @@ func (t tree) scatter(p pieces) {
 // gather is the reverse of scatter.
 func (t tree) gather(p pieces) {
 	for child, n := range t.children {
-		getSpan(t.Team, p.span(child, n), child)
+		receiveSpan(t.Team, p.span(child, n), child)
 	}
 	t.Fence()
 	if t.Rank != t.root {
-		putSpan(t.Team, p.span(t.Rank, t.subtree()), t.parent)
+		sendSpan(t.Team, p.span(t.Rank, t.subtree()), t.parent)
 		t.Fence()
 	}
 }

@@ -13,7 +13,7 @@ func Allgather(t sched.Team, send, recvBlock buffer) {
 		exchange(t, repeated(send), consecutive(recvBlock))
 	default:
 		move(t, run(recvBlock, t.Rank, 1), send)
-		spread(t, evenPieces(t, run(recvBlock, 0, t.Size), 0), nobody)
+		doubling(t, evenPieces(t, run(recvBlock, 0, t.Size), 0), noRank)
 	}
 }
 
@@ -31,12 +31,12 @@ func Allgatherv(t sched.Team, send buffer, recvs []buffer) {
 	packed := unevenPieces(t, func(rank int) int64 { return recvs[rank].Size() })
 	total := packed.start(t.Size)
 	if total > int64(t.Size)*(2<<10) { // a message for each block now costs less than packing
-		spreadBlocks(t, recvs)
+		doublingBlocks(t, recvs)
 		return
 	}
 	packed = packed.over(t.ScratchBytes(total))
 	move(t, packed.of(t.Rank), recvs[t.Rank])
-	spread(t, packed, nobody)
+	doubling(t, packed, noRank)
 	for rank, recv := range recvs {
 		if rank != t.Rank {
 			move(t, recv, packed.of(rank))

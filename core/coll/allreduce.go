@@ -28,11 +28,11 @@ func (r *reduction) allreduce(send, recv buffer) {
 	}
 }
 
-// allreduceSplit reduces a piece on each rank, and spreads them.
+// allreduceSplit reduces a piece on each rank, and gathers them on all.
 func (r *reduction) allreduceSplit(send, recv buffer) {
 	work := evenPieces(r.Team, recv, 0)
 	r.scatterReduced(work.over(send), work)
-	spread(r.Team, work, nobody)
+	doubling(r.Team, work, noRank)
 }
 
 // InterAllreduce combines the buffers of the other group on every rank.

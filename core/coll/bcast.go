@@ -26,7 +26,7 @@ func bcastSplit(t sched.Team, b buffer, root int) {
 	inPackedForm(t, b, root, func(packed buffer) {
 		p := evenPieces(t, packed, root)
 		newTree(t, root, radixFor(t.Size)).scatter(p)
-		spread(t, p, root)
+		doubling(t, p, root)
 	})
 }
 
@@ -50,11 +50,11 @@ func InterBcast(s *sched.Schedule, b buffer, root int) {
 	switch local := s.Local(); root {
 	case std.PROC_NULL:
 	case std.ROOT:
-		put(s.Remote(), b, leader)
+		sendIfAny(s.Remote(), b, leader)
 		s.Fence()
 	default:
 		if local.Rank == leader {
-			get(s.Remote(), b, root)
+			receiveIfAny(s.Remote(), b, root)
 			s.Fence()
 		}
 		Bcast(local, b, leader)

@@ -24,8 +24,8 @@ const (
 	fewRanks = 8
 	// window is the most peers that a rank has requests in flight with, where it can choose.
 	window = 16
-	// nobody stands in for a rank.
-	nobody = -1
+	// noRank is for an argument that may name a rank.
+	noRank = -1
 )
 
 // radixFor returns the fan-out for messages whose cost is mostly latency.
@@ -47,14 +47,14 @@ func wrap(rank, size int) int {
 	return rank
 }
 
-// put and get leave out empty messages, which both ends know to be empty.
-func put(t sched.Team, b buffer, to int) {
+// sendIfAny and receiveIfAny leave out empty messages, which both ends know to be empty.
+func sendIfAny(t sched.Team, b buffer, to int) {
 	if b.Size() > 0 {
 		t.Send(b, to)
 	}
 }
 
-func get(t sched.Team, b buffer, from int) {
+func receiveIfAny(t sched.Team, b buffer, from int) {
 	if b.Size() > 0 {
 		t.Receive(b, from)
 	}

@@ -64,7 +64,7 @@ func segmented(algorithm func(r *reduction, send, recv buffer, root int)) func(s
 
 func rootless(algorithm func(r *reduction, send, recv buffer)) reducer {
 	return func(t sched.Team, send, recv buffer, o *op.Op) {
-		segmented(func(r *reduction, send, recv buffer, _ int) { algorithm(r, send, recv) })(t, send, recv, o, nobody)
+		segmented(func(r *reduction, send, recv buffer, _ int) { algorithm(r, send, recv) })(t, send, recv, o, noRank)
 	}
 }
 
@@ -79,9 +79,9 @@ func TestAlgorithms(t *testing.T) {
 		"scatterBlocks": scattering(func(t sched.Team, sendBlock, recv buffer, root int) {
 			newTree(t, root, 3).scatterBlocks(sendBlock, recv)
 		}),
-		"spreadBlocks": allgatheringUnevenly(func(t sched.Team, send buffer, recvs []buffer) {
+		"doublingBlocks": allgatheringUnevenly(func(t sched.Team, send buffer, recvs []buffer) {
 			move(t, recvs[t.Rank], send)
-			spreadBlocks(t, recvs)
+			doublingBlocks(t, recvs)
 		}),
 		"bruck":          transposing(bruck),
 		"merge":          reducing(segmented((*reduction).merge)),

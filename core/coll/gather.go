@@ -37,14 +37,14 @@ func InterGather(s *sched.Schedule, send, recvBlock buffer, root int) {
 	case root >= 0 && worthForwarding(local.Size, send.Size()):
 		block := leaderBlocks(local, send.Size())
 		Gather(local, send, block, leader)
-		put(remote, run(block, 0, local.Size), root)
+		sendIfAny(remote, run(block, 0, local.Size), root)
 		s.Fence()
 	default:
-		interLinear(remote, get, consecutive(recvBlock), put, send, root)
+		interLinear(remote, receiveIfAny, consecutive(recvBlock), sendIfAny, send, root)
 	}
 }
 
 // InterGatherv is InterGather with blocks of any size and place.
 func InterGatherv(s *sched.Schedule, send buffer, recvs []buffer, root int) {
-	interLinear(s.Remote(), get, listed(recvs), put, send, root)
+	interLinear(s.Remote(), receiveIfAny, listed(recvs), sendIfAny, send, root)
 }

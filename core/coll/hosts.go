@@ -9,9 +9,9 @@ import (
 // A team with a layout works on two levels: within each host, and across the hosts among one rank
 // from each. Either level is a team without a layout, so it chooses among the plain algorithms.
 //
-// Small data crosses between one leader on each host. Large data is cut into rails: the ranks at
-// place 0 carry the first, those at place 1 the second, and so on. The same bytes cross, but several
-// cores and connections share the work. The algorithms are in the hosts_ files.
+// A rank's place is its number within its host. Small data crosses between one leader on each host. Large data
+// is cut into lanes: the ranks at place 0 carry the first, those at place 1 the second, and so on. The same bytes
+// cross, but several cores and connections share the work. The algorithms are in the hosts_ files.
 
 // hosts is a rank's view of the two levels.
 type hosts struct {
@@ -33,15 +33,15 @@ func byHost(t sched.Team, root int) hosts {
 
 func (h *hosts) leads() bool { return h.within.Rank == h.leader }
 
-// rails returns how many rails the given bytes are worth. Every host must have a rank for each.
-func (h *hosts) rails(bytes int64) int {
-	const leastOnARail = 64 << 10
-	return int(max(1, min(int64(h.Fewest), bytes/leastOnARail)))
+// lanes returns how many lanes the given bytes are worth. Every host must have a rank for each.
+func (h *hosts) lanes(bytes int64) int {
+	const leastOnALane = 64 << 10
+	return int(max(1, min(int64(h.Fewest), bytes/leastOnALane)))
 }
 
-// onRails divides a buffer among this host's first ranks, and leaves the others' pieces empty.
-func (h *hosts) onRails(whole buffer, rails int) pieces {
-	return pieces{whole: whole, ranks: h.within.Size, holders: rails}
+// onLanes divides a buffer among this host's first ranks, and leaves the others' pieces empty.
+func (h *hosts) onLanes(whole buffer, lanes int) pieces {
+	return pieces{whole: whole, ranks: h.within.Size, holders: lanes}
 }
 
 // hostPieces divides a block for every rank, in host order, among the hosts.

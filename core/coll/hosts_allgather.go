@@ -12,7 +12,7 @@ func worthAMessageEach(t sched.Team, total int64) bool { return total > int64(t.
 
 func allgatherByHost(t sched.Team, send, recvBlock buffer) {
 	if worthAMessageEach(t, int64(t.Size)*recvBlock.Size()) {
-		allgatherOnRails(t, send, consecutive(recvBlock))
+		allgatherOnLanes(t, send, consecutive(recvBlock))
 		return
 	}
 	h := byHost(t, 0)
@@ -31,7 +31,7 @@ func allgathervByHost(t sched.Team, send buffer, recvs []buffer) {
 	packed := h.sumByHost(bytes)
 	total := packed.start(h.Hosts())
 	if worthAMessageEach(t, total) {
-		allgatherOnRails(t, send, listed(recvs))
+		allgatherOnLanes(t, send, listed(recvs))
 		return
 	}
 	packed.whole = t.ScratchBytes(total)
@@ -53,35 +53,35 @@ func allgatherPieces(t sched.Team, p pieces) {
 	if t.Size <= fewRanks {
 		exchange(t, repeated(p.of(t.Rank)), p.of)
 	} else {
-		spread(t, p, nobody)
+		doubling(t, p, noRank)
 	}
 }
 
-// allgatherOnRails moves every block as a message of its own, straight into its place. The block
-// from place p goes on rail p modulo the number of rails.
-func allgatherOnRails(t sched.Team, send buffer, recvs blocks) {
+// allgatherOnLanes moves every block as a message of its own, straight into its place. The block
+// from place p goes on lane p modulo the number of lanes.
+func allgatherOnLanes(t sched.Team, send buffer, recvs blocks) {
 	h := byHost(t, 0)
-	own, rails := h.within.Rank, h.Fewest
-	railFrom := func(host, rail int, team sched.Team, putOrGet transfer, peer int) {
-		for place := rail; rail < rails && place < h.Size(host); place += rails {
-			putOrGet(team, recvs(h.Rank(host, place)), peer)
+	own, lanes := h.within.Rank, h.Fewest
+	laneFrom := func(host, lane int, team sched.Team, sendOrReceive transfer, peer int) {
+		for place := lane; lane < lanes && place < h.Size(host); place += lanes {
+			sendOrReceive(team, recvs(h.Rank(host, place)), peer)
 		}
 	}
 	move(t, recvs(t.Rank), send)
-	if own >= rails {
-		put(h.within, send, own%rails)
+	if own >= lanes {
+		sendIfAny(h.within, send, own%lanes)
 		t.Fence()
 	} else {
-		for place := own + rails; place < h.within.Size; place += rails {
-			get(h.within, recvs(h.Rank(h.across.Rank, place)), place)
+		for place := own + lanes; place < h.within.Size; place += lanes {
+			receiveIfAny(h.within, recvs(h.Rank(h.across.Rank, place)), place)
 		}
 		t.Fence()
 		across := t.Across(own)
-		spreadEach(across, func(host int, putOrGet transfer, peer int) { railFrom(host, own, across, putOrGet, peer) })
+		doublingEach(across, func(host int, sendOrReceive transfer, peer int) { laneFrom(host, own, across, sendOrReceive, peer) })
 	}
-	spreadEach(h.within, func(rail int, putOrGet transfer, peer int) {
+	doublingEach(h.within, func(lane int, sendOrReceive transfer, peer int) {
 		for host := range h.Hosts() {
-			railFrom(host, rail, h.within, putOrGet, peer)
+			laneFrom(host, lane, h.within, sendOrReceive, peer)
 		}
 	})
 }

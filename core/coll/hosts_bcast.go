@@ -8,7 +8,7 @@ import (
 func barrierByHost(t sched.Team) {
 	h := byHost(t, 0)
 	local := newTree(h.within, h.leader, radixFor(h.within.Size))
-	local.report()
+	local.fanIn()
 	if h.leads() {
 		Barrier(h.across)
 	}
@@ -18,8 +18,8 @@ func barrierByHost(t sched.Team) {
 // bcastByHost brings each byte into each host once.
 func bcastByHost(t sched.Team, b buffer, root int) {
 	h := byHost(t, root)
-	rails := h.rails(b.Size())
-	if rails == 1 {
+	lanes := h.lanes(b.Size())
+	if lanes == 1 {
 		if h.leads() {
 			Bcast(h.across, b, h.rootHost)
 		}
@@ -27,12 +27,12 @@ func bcastByHost(t sched.Team, b buffer, root int) {
 		return
 	}
 	inPackedForm(t, b, root, func(packed buffer) {
-		p, complete := h.onRails(packed, rails), nobody
+		p, complete := h.onLanes(packed, lanes), noRank
 		if h.across.Rank == h.rootHost {
 			newTree(h.within, h.leader, radixFor(h.within.Size)).scatter(p)
 			complete = h.leader
 		}
 		Bcast(t.Across(h.within.Rank), p.of(h.within.Rank), h.rootHost)
-		spread(h.within, p, complete)
+		doubling(h.within, p, complete)
 	})
 }

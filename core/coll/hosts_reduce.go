@@ -19,18 +19,18 @@ const hostSegment = 4 << 20
 type hostReduction struct {
 	hosts
 	inner, outer reduction
-	rails        int
+	lanes        int
 	partial      buffer // this host's result, on a rank that has no room for it
 }
 
 func newHostReduction(t sched.Team, send buffer, o *op.Op, root int) hostReduction {
 	h := byHost(t, root)
-	rails := int(min(int64(h.rails(min(send.Size(), hostSegment))), send.Count))
+	lanes := int(min(int64(h.lanes(min(send.Size(), hostSegment))), send.Count))
 	across := h.across
-	if rails > 1 {
+	if lanes > 1 {
 		across = t.Across(h.within.Rank)
 	}
-	return hostReduction{hosts: h, inner: reduction{Team: h.within, op: o}, outer: reduction{Team: across, op: o}, rails: rails}
+	return hostReduction{hosts: h, inner: reduction{Team: h.within, op: o}, outer: reduction{Team: across, op: o}, lanes: lanes}
 }
 
 func (r *hostReduction) inSegments(send, recv buffer, reduce func(send, recv buffer)) {
@@ -40,9 +40,9 @@ func (r *hostReduction) inSegments(send, recv buffer, reduce func(send, recv buf
 	})
 }
 
-// allreduce has only the ranks of one rail compute each item, so all get the same bits.
+// allreduce has only the ranks of one lane compute each item, so all get the same bits.
 func (r *hostReduction) allreduce(send, recv buffer) {
-	if r.rails == 1 {
+	if r.lanes == 1 {
 		r.inner.reduce(send, recv, r.leader)
 		if r.leads() {
 			r.outer.allreduce(recv, recv)
@@ -50,29 +50,29 @@ func (r *hostReduction) allreduce(send, recv buffer) {
 		Bcast(r.within, recv, r.leader)
 		return
 	}
-	work := r.onRails(recv, r.rails)
+	work := r.onLanes(recv, r.lanes)
 	r.inner.scatterReduced(work.over(send), work)
 	own := work.of(r.within.Rank)
 	r.outer.allreduce(own, own)
-	spread(r.within, work, nobody)
+	doubling(r.within, work, noRank)
 }
 
 func (r *hostReduction) reduce(send, recv buffer) {
 	atRootHost := r.across.Rank == r.rootHost
-	if isRoot := atRootHost && r.leads(); !isRoot && (r.rails > 1 || r.leads()) {
+	if isRoot := atRootHost && r.leads(); !isRoot && (r.lanes > 1 || r.leads()) {
 		if r.partial.Count == 0 {
 			r.partial = r.within.Scratch(send)
 		}
 		recv = r.partial.Slice(0, send.Count)
 	}
-	if r.rails == 1 {
+	if r.lanes == 1 {
 		r.inner.reduce(send, recv, r.leader)
 		if r.leads() {
 			r.outer.reduce(recv, recv, r.rootHost)
 		}
 		return
 	}
-	work := r.onRails(recv, r.rails)
+	work := r.onLanes(recv, r.lanes)
 	r.inner.scatterReduced(work.over(send), work)
 	own := work.of(r.within.Rank)
 	r.outer.reduce(own, own, r.rootHost)

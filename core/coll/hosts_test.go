@@ -69,7 +69,7 @@ func TestLargeCollectivesOnSeveralHosts(t *testing.T) {
 }
 
 func TestReductionsOfSeveralSegmentsOnSeveralHosts(t *testing.T) {
-	const words = hostSegment/8 + 2 // the last segment has too few items for all rails
+	const words = hostSegment/8 + 2 // the last segment has too few items for all lanes
 	for _, name := range []string{"Reduce", "Allreduce"} {
 		playPlaced(t, blocked(2, 2), []int{words}, collectives[name].scenario)
 	}

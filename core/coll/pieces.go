@@ -62,12 +62,12 @@ func (p pieces) longest() (count int64) {
 	return count
 }
 
-func putSpan(t sched.Team, span [2]buffer, to int) {
-	put(t, span[0], to)
-	put(t, span[1], to)
+func sendSpan(t sched.Team, span [2]buffer, to int) {
+	sendIfAny(t, span[0], to)
+	sendIfAny(t, span[1], to)
 }
 
-func getSpan(t sched.Team, span [2]buffer, from int) {
-	get(t, span[0], from)
-	get(t, span[1], from)
+func receiveSpan(t sched.Team, span [2]buffer, from int) {
+	receiveIfAny(t, span[0], from)
+	receiveIfAny(t, span[1], from)
 }

@@ -35,7 +35,7 @@ func (r *reduction) reduce(send, recv buffer, root int) {
 // reduceSplit reduces a piece on each rank, and gathers them.
 func (r *reduction) reduceSplit(send, recv buffer, root int) {
 	if r.Rank != root {
-		recv = r.spare(send)
+		recv = r.temporary(send)
 	}
 	work := evenPieces(r.Team, recv, root)
 	r.scatterReduced(work.over(send), work)
@@ -45,9 +45,9 @@ func (r *reduction) reduceSplit(send, recv buffer, root int) {
 // InterReduce combines the buffers of the other group at the root.
 func InterReduce(s *sched.Schedule, send, recv buffer, o *op.Op, root int) {
 	if root == std.ROOT {
-		get(s.Remote(), recv, leader)
+		receiveIfAny(s.Remote(), recv, leader)
 	} else if root != std.PROC_NULL {
-		put(s.Remote(), reduceToLeader(s.Local(), send, o), root)
+		sendIfAny(s.Remote(), reduceToLeader(s.Local(), send, o), root)
 	}
 	s.Fence()
 }

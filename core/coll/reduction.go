@@ -11,20 +11,20 @@ type reduction struct {
 	op *op.Op
 
 	// Scratch is reused from one segment to the next, and the first segment is the longest.
-	spares [3]buffer
-	taken  int
+	temporaries [3]buffer
+	taken       int
 }
 
-// spare returns scratch like b, which lasts until the end of the segment.
-func (r *reduction) spare(b buffer) buffer {
-	spare := &r.spares[r.taken]
-	if r.taken++; spare.Count < b.Count {
-		*spare = r.Scratch(b)
+// temporary returns scratch like b, which lasts until the end of the segment.
+func (r *reduction) temporary(b buffer) buffer {
+	temporary := &r.temporaries[r.taken]
+	if r.taken++; temporary.Count < b.Count {
+		*temporary = r.Scratch(b)
 	}
-	return spare.Slice(0, b.Count)
+	return temporary.Slice(0, b.Count)
 }
 
-// inSegments applies a reduction to one stretch of the buffers at a time, so that data is combined
+// inSegments applies a reduction to one segment of the buffers at a time, so that data is combined
 // while it is still in the cache, and scratch does not grow with the message.
 func (r *reduction) inSegments(send, recv buffer, bytes int64, reduce func(send, recv buffer)) {
 	const mostSegments = 1 << 14 // since their steps take memory too
@@ -88,18 +88,18 @@ func newPartial(own, home buffer, anyOrder bool) partial {
 	return partial{value: own, free: home, anyOrder: anyOrder}
 }
 
-// landing returns where p's next operand is to arrive.
-func (r *reduction) landing(p *partial) buffer {
+// incoming returns where p's next operand is to arrive.
+func (r *reduction) incoming(p *partial) buffer {
 	if p.free.Count == 0 {
-		p.free = r.spare(p.value)
+		p.free = r.temporary(p.value)
 	}
 	return p.free
 }
 
-// absorb receives the result for the range of ranks next to p's, on the side where from is, and
+// combineFrom receives the result for the range of ranks next to p's, on the side where from is, and
 // combines the two. It waits for every send in flight.
-func (r *reduction) absorb(p *partial, from int) {
-	operand := r.landing(p)
+func (r *reduction) combineFrom(p *partial, from int) {
+	operand := r.incoming(p)
 	r.Receive(operand, from)
 	onLeft := from < r.Rank
 	if p.anyOrder {
@@ -107,7 +107,7 @@ func (r *reduction) absorb(p *partial, from int) {
 	}
 	if onLeft && !p.writable {
 		own := p.value
-		p.value, p.writable = r.spare(own), true
+		p.value, p.writable = r.temporary(own), true
 		r.Copy(p.value, own)
 	}
 	r.Fence()

@@ -34,15 +34,15 @@ func InterScatter(s *sched.Schedule, sendBlock, recv buffer, root int) {
 		s.Fence()
 	case root >= 0 && worthForwarding(local.Size, recv.Size()):
 		block := leaderBlocks(local, recv.Size())
-		get(remote, run(block, 0, local.Size), root)
+		receiveIfAny(remote, run(block, 0, local.Size), root)
 		s.Fence()
 		Scatter(local, block, recv, leader)
 	default:
-		interLinear(remote, put, consecutive(sendBlock), get, recv, root)
+		interLinear(remote, sendIfAny, consecutive(sendBlock), receiveIfAny, recv, root)
 	}
 }
 
 // InterScatterv is InterScatter with blocks of any size and place.
 func InterScatterv(s *sched.Schedule, sends []buffer, recv buffer, root int) {
-	interLinear(s.Remote(), put, listed(sends), get, recv, root)
+	interLinear(s.Remote(), sendIfAny, listed(sends), receiveIfAny, recv, root)
 }

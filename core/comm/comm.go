@@ -14,7 +14,6 @@ import (
 	"dunlin/core/p2p"
 	"dunlin/core/sched"
 	"dunlin/core/std"
-	"dunlin/fabric/sys/mem"
 )
 
 // A Comm is a communicator's groups and contexts.
@@ -25,7 +24,7 @@ type Comm struct {
 
 	engine *p2p.Engine
 	hostOf group.HostOf
-	spare  *sched.Schedule // for the next Perform
+	idle   *sched.Schedule // for the next Perform
 }
 
 // Predefined returns a communicator that needs no exchange, because all its members make it at
@@ -113,17 +112,17 @@ func (c *Comm) Perform(write func(s *sched.Schedule)) error {
 }
 
 func (c *Comm) takeSchedule() (s *sched.Schedule) {
-	if s, c.spare = c.spare, nil; s == nil {
+	if s, c.idle = c.idle, nil; s == nil {
 		s = new(sched.Schedule)
 	}
 	return s
 }
 
-// putSchedule keeps a schedule only for a small communicator, where making one is much of a call.
+// putSchedule keeps a schedule only for a small communicator, where making one would be much of a call's time.
 func (c *Comm) putSchedule(s *sched.Schedule) {
 	const fewRanks = 16
 	if c.Size() <= fewRanks && s.Trim() {
-		c.spare = s
+		c.idle = s
 	}
 }
 
@@ -147,8 +146,18 @@ func (c *Comm) finish(s *sched.Schedule) error {
 // Data returns values as a message, and keeps them alive for as long as the schedule.
 func Data[T any](s *sched.Schedule, values []T) datatype.Buffer {
 	s.Keep(unsafe.SliceData(values))
+	return datatype.Bytes(Bytes(values))
+}
+
+// Bytes returns the memory of values that hold no pointers.
+func Bytes[T any](values []T) []byte {
 	var one T
-	return datatype.Bytes(mem.Bytes(mem.Addr(values), len(values)*int(unsafe.Sizeof(one))))
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(one)))
+}
+
+// bcast copies the root's values to every member.
+func bcast[T any](c *Comm, values []T, root int) error {
+	return c.Perform(func(s *sched.Schedule) { coll.Bcast(s.Local(), Data(s, values), root) })
 }
 
 // share writes the steps that tell every member of both groups one value from each.

@@ -23,7 +23,7 @@ func (c *Comm) FromGroup(members *group.Group, name string) (*Comm, error) {
 // groups, so they make one communicator of them, and take it as two.
 func (c *Comm) FromGroups(local, remote *group.Group, name string) (*Comm, error) {
 	if local.Intersection(remote).Size() > 0 {
-		return nil, errs.New(std.ERR_GROUP, "the two groups of an intercommunicator must have no process in common")
+		return nil, errs.New(std.ERR_GROUP, overlap)
 	}
 	first, second := local, remote
 	if c.Local.Group.Rank(first.Process(0)) > c.Local.Group.Rank(second.Process(0)) {

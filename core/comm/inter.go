@@ -3,7 +3,6 @@ package comm
 import (
 	"slices"
 
-	"dunlin/core/coll"
 	"dunlin/core/errs"
 	"dunlin/core/group"
 	"dunlin/core/p2p"
@@ -25,8 +24,8 @@ type member struct {
 	id      uint32
 }
 
-// A roster is what the leaders swap first. If both groups fit in theirs, they need swap nothing more.
-type roster struct {
+// A groupSummary is what the leaders swap first. If both groups fit in theirs, they need swap nothing more.
+type groupSummary struct {
 	size        int32
 	severalJobs bool
 	first       [8]member
@@ -38,49 +37,49 @@ func (c *Comm) Connect(leader int, bridge Bridge) (*Comm, error) {
 	if err != nil {
 		return nil, err
 	}
-	var ours []member
-	if err := c.Perform(func(s *sched.Schedule) { ours, _ = share(c, s, member{c.self(), d.ID}) }); err != nil {
-		return d.unless(err)
+	ours, err := Allgather(c, member{c.self(), d.ID})
+	if err != nil {
+		return d.orFree(err)
 	}
-	rosters := make([]roster, 2)
-	own, other := &rosters[0], &rosters[1]
+	summaries := make([]groupSummary, 2)
+	own, other := &summaries[0], &summaries[1]
 	own.size, own.severalJobs = int32(len(ours)), bridge.SeveralJobs
 	copy(own.first[:], ours)
 	if int(c.Rank) == leader {
-		if err := swap(bridge, rosters[:1], rosters[1:]); err != nil {
-			return d.unless(err)
+		if err := swap(bridge, summaries[:1], summaries[1:]); err != nil {
+			return d.orFree(err)
 		}
 		other.severalJobs = other.severalJobs || own.severalJobs
 	}
-	if err := c.Perform(func(s *sched.Schedule) { coll.Bcast(s.Local(), Data(s, rosters[1:]), leader) }); err != nil {
-		return d.unless(err)
+	if err := bcast(c, summaries[1:], leader); err != nil {
+		return d.orFree(err)
 	} else if other.severalJobs {
-		return d.unless(ErrSeveralJobs)
+		return d.orFree(ErrSeveralJobs)
 	}
 	var theirs []member
 	if int(max(own.size, other.size)) <= len(other.first) {
 		theirs = other.first[:other.size]
 	} else {
 		theirs = make([]member, other.size)
-		if err := trade(c, leader, bridge, ours, theirs); err != nil {
-			return d.unless(err)
+		if err := swapAndBcast(c, leader, bridge, ours, theirs); err != nil {
+			return d.orFree(err)
 		}
 	}
 	if slices.ContainsFunc(theirs, func(m member) bool { return c.Local.Group.Contains(m.process) }) {
-		return d.unless(ErrOverlap())
+		return d.orFree(ErrOverlap())
 	}
 	d.Rank, d.Inter, d.Local, d.Remote = c.Rank, true, membersOf(ours), membersOf(theirs)
 	return d, nil
 }
 
-// trade has the leaders swap values, and each tell its group what it got.
-func trade[T any](c *Comm, leader int, bridge Bridge, ours, theirs []T) error {
+// swapAndBcast has the leaders swap values, and each tell its group what it got.
+func swapAndBcast[T any](c *Comm, leader int, bridge Bridge, ours, theirs []T) error {
 	if int(c.Rank) == leader {
 		if err := swap(bridge, ours, theirs); err != nil {
 			return err
 		}
 	}
-	return c.Perform(func(s *sched.Schedule) { coll.Bcast(s.Local(), Data(s, theirs), leader) })
+	return bcast(c, theirs, leader)
 }
 
 func swap[T any](bridge Bridge, ours, theirs []T) error {
@@ -93,9 +92,11 @@ func swap[T any](bridge Bridge, ours, theirs []T) error {
 	return bridge.Comm.finish(s)
 }
 
+const overlap = "the two groups of an intercommunicator must have no process in common"
+
 // ErrOverlap refuses two groups for an intercommunicator.
 func ErrOverlap() error {
-	return errs.New(std.ERR_COMM, "the two groups of an intercommunicator must have no process in common")
+	return errs.New(std.ERR_COMM, overlap)
 }
 
 func membersOf(list []member) p2p.Members {
@@ -118,7 +119,7 @@ func (c *Comm) Merge(high, leads bool) (*Comm, error) {
 	}
 	var ours, theirs []vote
 	if err := c.Perform(func(s *sched.Schedule) { ours, theirs = share(c, s, vote{d.ID, high}) }); err != nil {
-		return d.unless(err)
+		return d.orFree(err)
 	}
 	list := func(g *group.Group, votes []vote) (members []member) {
 		for rank, v := range votes {

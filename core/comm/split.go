@@ -94,11 +94,11 @@ func (c *Comm) CreateGroup(members *group.Group, tag int32) (*Comm, error) {
 	err = c.finish(s)
 	c.putSchedule(s)
 	d.setMembers(p2p.Members{Group: members, IDs: compact(d.Local.IDs)})
-	return d.unless(err)
+	return d.orFree(err)
 }
 
-// unless returns the new communicator, or frees it if making it failed.
-func (c *Comm) unless(err error) (*Comm, error) {
+// orFree returns the new communicator, or frees it if making it failed.
+func (c *Comm) orFree(err error) (*Comm, error) {
 	if err != nil {
 		c.Free()
 		return nil, err

@@ -64,26 +64,26 @@ func TestProofs(t *testing.T) {
 	}
 }
 
-// inquire runs ranks that wait as they say for 20 paces, or run if they say nothing.
-func inquire(statements []*Statement) (findings []*Finding, notes int) {
-	var inquiries []*Detector
+// detect runs ranks that wait as they say for 20 paces, or run if they say nothing.
+func detect(statements []*Statement) (findings []*Finding, messages int) {
+	var detectors []*Detector
 	for rank := range Rank(len(statements)) {
-		inquiries = append(inquiries, New(rank, Rank(len(statements)), time.Second, func(to Rank, note []byte) {
-			notes++
-			inquiries[to].Receive(rank, note)
+		detectors = append(detectors, New(rank, Rank(len(statements)), time.Second, func(to Rank, data []byte) {
+			messages++
+			detectors[to].Receive(rank, data)
 		}))
 	}
 	for tick := range 2000 {
 		now := time.Unix(1, 0).Add(time.Duration(tick) * 10 * time.Millisecond)
-		for rank, q := range inquiries {
-			if statements[rank] != nil && q.Due(now) {
-				if f := q.Step(now, statements[rank]); f != nil {
+		for rank, d := range detectors {
+			if statements[rank] != nil && d.Due(now) {
+				if f := d.Step(now, statements[rank]); f != nil {
 					findings = append(findings, f)
 				}
 			}
 		}
 	}
-	return findings, notes
+	return findings, messages
 }
 
 func TestTrafficGrowsWithTheRanksAndOneOfThemReports(t *testing.T) {
@@ -108,9 +108,9 @@ func TestTrafficGrowsWithTheRanksAndOneOfThemReports(t *testing.T) {
 				statements[rank] = waiting(rank, c.waitsFor(rank)...)
 			}
 		}
-		findings, notes := inquire(statements)
+		findings, messages := detect(statements)
 		require.Len(t, findings, c.findings, name)
-		require.Less(t, notes, 3*20*size, name)
+		require.Less(t, messages, 3*20*size, name)
 	}
 }
 
@@ -136,17 +136,17 @@ func TestReportsOn256RanksFitAScreen(t *testing.T) {
 	}
 }
 
-func FuzzNote(f *testing.F) {
-	seed, _ := json.Marshal(note{Answer: waiting(1, 0)})
+func FuzzReceive(f *testing.F) {
+	seed, _ := json.Marshal(message{Answer: waiting(1, 0)})
 	f.Add(seed)
 	f.Add([]byte(`{"Question":3}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		q := New(0, 2, time.Second, func(to Rank, _ []byte) { require.Equal(t, Rank(1), to) })
+		d := New(0, 2, time.Second, func(to Rank, _ []byte) { require.Equal(t, Rank(1), to) })
 		for second := range int64(12) {
 			if second%2 == 0 {
-				q.Receive(1, data)
+				d.Receive(1, data)
 			}
-			if finding := q.Step(time.Unix(second, 0), waiting(0, 1)); finding != nil {
+			if finding := d.Step(time.Unix(second, 0), waiting(0, 1)); finding != nil {
 				require.Contains(t, finding.Report(true), "deadlock")
 			}
 		}
@@ -158,7 +158,7 @@ func TestOneRankWarnsOfBuffering(t *testing.T) {
 	for rank := range Rank(len(statements)) {
 		statements[rank] = with(waiting(rank, rank^1), func(s *Statement) { s.Withholds, s.Waits[0].Needs[0].Bufferable = true, true })
 	}
-	findings, _ := inquire(statements)
+	findings, _ := detect(statements)
 	require.Len(t, findings, 1)
 	require.True(t, findings[0].Unbuffered)
 
@@ -166,7 +166,7 @@ func TestOneRankWarnsOfBuffering(t *testing.T) {
 	for _, s := range statements {
 		s.Waits[0].Needs = append(s.Waits[0].Needs, Need{From: RanksOf(s.Rank ^ 1)})
 	}
-	findings, _ = inquire(statements)
+	findings, _ = detect(statements)
 	require.Len(t, findings, 1)
 	require.True(t, findings[0].Certain)
 }

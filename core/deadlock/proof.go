@@ -6,8 +6,8 @@ import (
 )
 
 // Statements were made at different times, which does no harm. Suppose that the counts of every pair
-// in a set agree, and that each member needs another member. The first to go on after its statement
-// would need a frame that another sent after its own, and so would not be the first.
+// in a set agree, and that each member needs another member. Take the first member to go on after its statement.
+// It needs a frame that another member sent after its own statement, so that member went on earlier still.
 
 // A proof starts from the belief that every rank that has made a statement is stuck, and drops those
 // that could go on, until no more can be dropped.

@@ -18,7 +18,7 @@ type Finding struct {
 	Unbuffered bool
 
 	proof  *proof
-	others map[Rank]*Statement // from the census
+	others map[Rank]*Statement // from the survey
 	size   Rank
 }
 
@@ -28,19 +28,16 @@ const mostPlaces, mostAtPlace, mostNeeds, mostInCycle = 6, 3, 3, 8
 // fullScreen is the number of lines after which no more calls are begun.
 const fullScreen = 17
 
-func (f *Finding) census() question {
+func (f *Finding) survey() question {
 	if f.Certain {
-		return censusAfterProof
+		return surveyAfterProof
 	}
-	return censusInDoubt
+	return surveyInDoubt
 }
-
-// Stuck returns the ranks that are proved to be.
-func (f *Finding) Stuck() []Rank { return f.proof.ranks() }
 
 // Report returns the lines that explain the finding. With processes, they say where the ranks run.
 func (f *Finding) Report(processes bool) string {
-	// A census can only add to a proof.
+	// A survey can only add to a proof.
 	all := map[Rank]*Statement{}
 	maps.Copy(all, f.others)
 	maps.Copy(all, f.proof.statements)
@@ -67,7 +64,7 @@ func (f *Finding) Report(processes bool) string {
 		return strings.Join(r.lines, "\n")
 	}
 	var running []Rank
-	for rank := range min(f.size, mostCounted) {
+	for rank := range min(f.size, mostSurveyed) {
 		if all[rank] == nil {
 			running = append(running, rank)
 		}
@@ -80,9 +77,10 @@ func (f *Finding) Report(processes bool) string {
 			r.line("  rank %d is pid %d on %s", rank, all[rank].PID, all[rank].Host)
 		}
 	}
-	if i := slices.IndexFunc(f.Stuck(), func(rank Rank) bool { return all[rank].Doubt != "" }); i >= 0 && !f.Certain {
-		doubter := all[f.Stuck()[i]]
-		r.line("  It cannot be proved, because rank %d %s. The job carries on.", doubter.Rank, doubter.Doubt)
+	stuck := f.proof.ranks()
+	if i := slices.IndexFunc(stuck, func(rank Rank) bool { return all[rank].Doubt != "" }); i >= 0 && !f.Certain {
+		uncertain := all[stuck[i]]
+		r.line("  It cannot be proved, because rank %d %s. The job carries on.", uncertain.Rank, uncertain.Doubt)
 	}
 	return strings.Join(r.lines, "\n")
 }
@@ -140,16 +138,16 @@ func (r *reporter) places(cycle []Rank) [][]Rank {
 }
 
 func (r *reporter) place(ranks []Rank) {
-	kinds := groupBy(ranks, func(rank Rank) string { return strings.Join(r.account(rank), "\n") })
+	kinds := groupBy(ranks, func(rank Rank) string { return strings.Join(r.describe(rank), "\n") })
 	for shown := 0; len(kinds) > 0 && shown < mostAtPlace && len(r.lines) < fullScreen; shown++ {
 		alike := kinds[0]
 		kinds = kinds[1:]
-		account := r.account(alike[0])
-		r.line("  %v: %s", RanksOf(alike...), account[0])
+		lines := r.describe(alike[0])
+		r.line("  %v: %s", RanksOf(alike...), lines[0])
 		if partners := r.partners(alike); len(partners) > 0 {
 			r.line("      waits for %v", partners)
 		}
-		for _, detail := range account[1:] {
+		for _, detail := range lines[1:] {
 			r.line("      %s", detail)
 		}
 	}
@@ -166,8 +164,8 @@ func (r *reporter) needs(rank Rank, w Wait) []Need {
 	return w.Needs
 }
 
-// account returns a rank's call, and then what there is to say about it.
-func (r *reporter) account(rank Rank) (lines []string) {
+// describe returns a rank's call, and then what there is to say about it.
+func (r *reporter) describe(rank Rank) (lines []string) {
 	s := r.all[rank]
 	for i, w := range s.Waits[:min(len(s.Waits), mostAtPlace)] {
 		call := w.Call + " at " + r.describer.Describe(w.Site)

@@ -56,8 +56,8 @@ func (w Wait) endsWith(other Wait) bool {
 	})
 }
 
-// Backlog is a count that no receiver reaches. A lesser one could agree with a later statement of the
-// receiver's, made after only some of the waiting frames had followed.
+// Backlog puts a count of sent frames beyond what the receiver can have handled. A smaller addition could agree
+// with a later statement of the receiver's, made after only some of the waiting frames had followed.
 const Backlog = 1 << 31
 
 // A Wait is a call that ends once all of its needs are met, or with Any, one of them.

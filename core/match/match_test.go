@@ -161,7 +161,7 @@ func TestStepsGrowWithTheNumberOfMessages(t *testing.T) {
 	}
 }
 
-// A probe or a stray message keeps the index in use while the queue grows.
+// A probe or an unwanted message keeps the index in use while the queue grows.
 func TestStepsWhileAnIndexGrows(t *testing.T) {
 	var q Queues[int, int]
 	for i, entries := 0, make([]entry, many); i < many; i++ {

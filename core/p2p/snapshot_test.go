@@ -8,8 +8,8 @@ import (
 	"dunlin/core/p2p"
 )
 
-// Counts are read at different times, and two that agree prove that nothing is on its way.
-func TestCountsNeverAgreeInTheMiddleOfAMessage(t *testing.T) {
+// Without a backlog, all the frames of every send have been counted.
+func TestBacklogCoversTheMiddleOfAMessage(t *testing.T) {
 	onPairs(t, 100*p2p.EagerLimit, func(n *network) {
 		var last *transfer
 		for range 16 {

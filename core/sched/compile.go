@@ -6,8 +6,8 @@ import (
 	"dunlin/core/datatype"
 )
 
-// compile gives steps their quick forms, in which a short message needs no p2p.Request. It goes out at once if there
-// is room, and is taken where it lies. The steps of a Later or a Rewriter go without.
+// compile gives steps their short forms, in which a short message needs no p2p.Request. It goes out at once if there
+// is room, and is received where it lies. The steps of a Later or a Rewriter go without.
 func (s *Schedule) compile() {
 	s.compiled = true
 	s.requireScratch()
@@ -30,10 +30,10 @@ func (s *Schedule) compile() {
 		!slices.ContainsFunc(s.steps, func(st step) bool { return st.action != copyBytes })
 }
 
-// compileRound takes the steps between two fences. A take waits for its message, so takes go last. That is
+// compileRound compiles the steps between two fences. A receiveShort waits for its message, so those go last. That is
 // possible if no receive is long, and nothing but sends and copies follows the first.
 func compileRound(steps []step, short int64) {
-	firstReceive, takes := -1, true
+	firstReceive, allShort := -1, true
 	for i := range steps {
 		switch st := &steps[i]; st.action {
 		case send:
@@ -41,7 +41,7 @@ func compileRound(steps []step, short int64) {
 				st.action, st.bytes, st.plain = sendShort, int32(size), isPlain(st.src)
 			}
 		case receive:
-			if takes = takes && st.dst.Size() <= short; firstReceive < 0 {
+			if allShort = allShort && st.dst.Size() <= short; firstReceive < 0 {
 				firstReceive = i
 			}
 		case copyData:
@@ -49,24 +49,24 @@ func compileRound(steps []step, short int64) {
 				st.action, st.bytes = copyBytes, int32(size)
 			}
 		case reduce:
-			takes = takes && firstReceive < 0
+			allShort = allShort && firstReceive < 0
 			if st.src.Type == st.dst.Type && st.src.Count == st.dst.Count && st.src.Count > 0 {
 				if st.loop, st.isFloat = st.op.ShortLoop(st.src.Type, st.src.Count); st.loop != nil {
 					st.action = reduceShort
 				}
 			}
 		default:
-			takes = takes && firstReceive < 0
+			allShort = allShort && firstReceive < 0
 		}
 	}
 	const mostMoved = 64
-	if !takes || firstReceive < 0 || len(steps) > mostMoved {
+	if !allShort || firstReceive < 0 || len(steps) > mostMoved {
 		return
 	}
 	others := firstReceive
 	for i := firstReceive; i < len(steps); i++ {
 		if st := &steps[i]; st.action == receive {
-			st.action, st.bytes, st.plain = take, int32(st.dst.Size()), isPlain(st.dst)
+			st.action, st.bytes, st.plain = receiveShort, int32(st.dst.Size()), isPlain(st.dst)
 		} else {
 			moved := *st
 			copy(steps[others+1:i+1], steps[others:i])
@@ -79,4 +79,4 @@ func compileRound(steps []step, short int64) {
 // isPlain reports whether a buffer's data is the bytes at its address.
 func isPlain(b datatype.Buffer) bool { return b.Size() == 0 || b.Gapless() && firstByte(b) == b.Addr }
 
-func (st *step) receives() bool { return st.action == receive || st.action == take }
+func (st *step) receives() bool { return st.action == receive || st.action == receiveShort }

@@ -19,30 +19,30 @@ type state struct {
 	started  int         // of those
 	pending  int         // of those
 
-	running   bool
-	counted   bool // by the engine, as an operation that needs progress
-	parked    bool // waiting for pending to reach 0
-	lingering bool // at a take, until Spin or the next progress
-	unsure    bool // a broadcast with a Rewriter has not heard from its root
-	probing   bool // for that first message
-	err       error
+	running     bool
+	counted     bool // by the engine, as an operation that needs progress
+	parked      bool // waiting for pending to reach 0
+	deferred    bool // at a receiveShort, until Spin or the next progress
+	sizeUnknown bool // a broadcast with a Rewriter has not heard from its root
+	probing     bool // for that first message
+	err         error
 }
 
-// A patience says what a take does if its message has not come.
-type waitPolicy uint8
+// An ifMissing says what a receiveShort does if its message has not come.
+type ifMissing uint8
 
 const (
-	posting   waitPolicy = iota // posts its receive
-	lingering                   // leaves that to the next progress, since the program may wait before then
-	spinning                    // waits a few microseconds first
+	postNow   ifMissing = iota // posts its receive
+	postLater                  // leaves that to the next progress, since the program may wait before then
+	spinFirst                  // waits a few microseconds first
 )
 
 // Start runs the steps as far as they go now. Progress does the rest.
-func (s *Schedule) Start() { s.start(lingering) }
+func (s *Schedule) Start() { s.start(postLater) }
 
 // Perform runs the steps to their end.
 func (s *Schedule) Perform() {
-	if s.start(spinning); s.running {
+	if s.start(spinFirst); s.running {
 		s.wait()
 	} else {
 		s.engine.Flush(true)
@@ -69,18 +69,18 @@ func (st *step) copyBytes() {
 
 // Spin goes on with a run that the caller is about to wait for, as far as its messages come within microseconds.
 func (s *Schedule) Spin() {
-	if s.lingering {
-		s.lingering = false
+	if s.deferred {
+		s.deferred = false
 		s.engine.Withdraw(s)
-		s.run(spinning)
+		s.run(spinFirst)
 	}
 }
 
 // Run implements p2p.Task.
 func (s *Schedule) Run() {
-	s.lingering = false
+	s.deferred = false
 	s.count() // so that its end wakes any thread that waits for it
-	s.run(posting)
+	s.run(postNow)
 }
 
 // Done reports whether the run has ended.
@@ -89,29 +89,29 @@ func (s *Schedule) Done() bool { return !s.running }
 // Err returns the run's first error.
 func (s *Schedule) Err() error { return s.err }
 
-func (s *Schedule) start(p waitPolicy) {
+func (s *Schedule) start(p ifMissing) {
 	if !s.compiled {
 		s.compile()
 	}
 	if s.next, s.started, s.running = 0, 0, true; s.err != nil {
 		s.err = nil
 	}
-	s.unsure = s.rewriter != nil && s.Check.AllowsLess()
+	s.sizeUnknown = s.rewriter != nil && s.Check.AllowsLess()
 	s.engine.ProgressIfDue()
-	if s.Check.Start(); !s.unsure || s.mayReceive() {
+	if s.Check.Start(); !s.sizeUnknown || s.mayReceive() {
 		s.run(p)
 	}
 }
 
-func (s *Schedule) run(p waitPolicy) {
+func (s *Schedule) run(p ifMissing) {
 	for ; uint(s.next) < uint(len(s.steps)); s.next++ {
 		switch st := &s.steps[s.next]; st.action {
 		case sendShort:
 			if !st.plain || !s.engine.TrySend(s.address(st, s.tags.Send), mem.Bytes(st.src.Addr, int(st.bytes)), s.signature()) {
 				s.sendPacked(st)
 			}
-		case take:
-			if !s.take(st, p) {
+		case receiveShort:
+			if !s.receiveShort(st, p) {
 				return
 			}
 		case copyBytes:
@@ -144,7 +144,7 @@ func (s *Schedule) run(p waitPolicy) {
 	}
 }
 
-// runOther runs a step that has no quick form, and reports whether the run can go on.
+// runOther runs a step that has no short form, and reports whether the run can go on.
 func (s *Schedule) runOther(st *step) bool {
 	switch st.action {
 	case send:
@@ -167,7 +167,7 @@ func (s *Schedule) runOther(st *step) bool {
 
 func (s *Schedule) passFence() bool {
 	switch {
-	case s.unsure && s.rewrite():
+	case s.sizeUnknown && s.rewrite():
 	case s.pending > 0:
 		s.park()
 		return false
@@ -194,19 +194,19 @@ func (s *Schedule) sendPacked(st *step) {
 	}
 }
 
-// take receives a message where it lies if it is just as expected, and otherwise posts the receive.
-// It reports false if it lingers.
-func (s *Schedule) take(st *step, p waitPolicy) bool {
+// receiveShort receives a message where it lies if it is just as expected, and otherwise posts the receive.
+// It reports false if it leaves the step for later.
+func (s *Schedule) receiveShort(st *step, p ifMissing) bool {
 	v, found := &s.view, false
 	switch {
 	case s.pending > 0: // it may have to come after one of those
-	case p == spinning:
+	case p == spinFirst:
 		found = s.engine.Await(v, s.address(st, s.tags.Receive))
 	default:
-		// An answer has hardly come yet, and to look would take its line from the peer that is about to write it.
-		answer := p == lingering && s.next > 0 && s.steps[0].action == sendShort
-		if found = !answer && s.engine.Peek(v, s.address(st, s.tags.Receive)); !found && p == lingering {
-			s.lingering = true
+		// The answer to a send is unlikely to be here yet, and to look would take its cache line from the peer that is about to write it.
+		answer := p == postLater && s.next > 0 && s.steps[0].action == sendShort
+		if found = !answer && s.engine.Peek(v, s.address(st, s.tags.Receive)); !found && p == postLater {
+			s.deferred = true
 			s.engine.Defer(s)
 			return false
 		}
@@ -220,7 +220,7 @@ func (s *Schedule) take(st *step, p waitPolicy) bool {
 	} else {
 		v.Unpack(st.dst)
 	}
-	s.unsure = false
+	s.sizeUnknown = false
 	s.engine.Consume(v)
 	return true
 }

@@ -27,22 +27,22 @@ const (
 	reduce
 	call
 
-	// The quick forms of the above, which compile chooses.
+	// The short forms of the above, which compile chooses.
 	sendShort
-	take
+	receiveShort
 	copyBytes
 	reduceShort
 )
 
 type step struct {
 	action           action
-	mutual           bool
-	plain            bool  // a take's buffer is its bytes
+	mutual           bool  // a send of a Swap
+	plain            bool  // a short step's buffer is its bytes
 	isFloat          bool  // of a reduceShort
-	dstSide, srcSide uint8 // see Move
+	dstSide, srcSide uint8 // which of the program's buffers they lie in: see Move
 	channel          uint8
 	rank             int32
-	bytes            int32 // in a quick form
+	bytes            int32 // in a short form
 	dst, src         datatype.Buffer
 	op               *op.Op
 	loop             op.Loop

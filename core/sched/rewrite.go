@@ -44,7 +44,7 @@ func (s *Schedule) mayReceive() bool {
 }
 
 func (s *Schedule) probe() bool {
-	s.lookAround()
+	s.reviewEarly()
 	if s.probing = !s.seen(); s.probing {
 		s.count()
 		s.engine.Retry(s)
@@ -52,7 +52,7 @@ func (s *Schedule) probe() bool {
 	return !s.probing
 }
 
-// seen reports whether the first message has come, and has the steps fit it.
+// seen reports whether the first message has come. If so, the steps now fit it.
 func (s *Schedule) seen() bool {
 	if s.Check.Shortened() {
 		s.writeAgain()
@@ -62,7 +62,7 @@ func (s *Schedule) seen() bool {
 		s.engine.ExpectChange(10 * time.Millisecond)
 		return false
 	}
-	s.unsure = false
+	s.sizeUnknown = false
 	return true
 }
 
@@ -74,8 +74,8 @@ func (s *Schedule) Attempt() bool {
 	return !s.probing
 }
 
-// lookAround has the messages judged that came before the call, perhaps from another rank than was planned.
-func (s *Schedule) lookAround() {
+// reviewEarly checks the messages that came before the call. One may be from another rank than was planned.
+func (s *Schedule) reviewEarly() {
 	from := s.firstReceive()
 	if from.Rank = match.AnySource; s.engine.HoldsCollective() && s.engine.Probe(from, false) != nil {
 		s.Check.Review()
@@ -93,7 +93,7 @@ func (s *Schedule) Wake() {
 // rewrite runs at the fence after the one receive, and reports whether the steps have been replaced.
 func (s *Schedule) rewrite() bool {
 	if s.pending > 0 {
-		s.lookAround()
+		s.reviewEarly()
 	}
 	r := &s.requests[0].Request
 	if s.Check.Shortened() {
@@ -103,7 +103,7 @@ func (s *Schedule) rewrite() bool {
 	case s.pending > 0:
 		return false
 	case !s.Check.Shortened():
-		s.unsure = false
+		s.sizeUnknown = false
 		return false
 	}
 	s.writeAgain()
@@ -114,7 +114,7 @@ func (s *Schedule) rewrite() bool {
 }
 
 func (s *Schedule) writeAgain() {
-	s.steps, s.unsure = s.steps[:0], false
+	s.steps, s.sizeUnknown = s.steps[:0], false
 	s.rewriter.Rewrite(s.Check.Shorten())
 	s.requireScratch()
 }

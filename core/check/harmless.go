@@ -19,29 +19,29 @@ const (
 )
 
 // Tolerates reports whether the call is to go on after any mismatch.
-func (c *Call) Tolerates() bool { return c.ledger != nil && c.ledger.monitor.Tolerant }
+func (c *Call) Tolerates() bool { return c.log != nil && c.log.monitor.Tolerant }
 
 // AllowLess lets a broadcast's root have less data than this rank. The first message decides.
-func (c *Call) AllowLess() { c.elastic, c.patience = true, nil }
+func (c *Call) AllowLess() { c.allowsLess, c.deadline = true, nil }
 
 // PassesOver reports whether a broadcast that matches by kind should leave a message for now, because its tag is a
 // later call's. This call's own may be shorter, and so come from another rank. If none comes, the ranks have
 // counted different calls, and waiting is no use again.
 func (c *Call) PassesOver(tag int32) bool {
-	m := c.ledger.monitor
-	if tag == c.tag || m.countsDiffer || c.ledger.isPast(tag) {
-		c.patience = nil
+	m := c.log.monitor
+	if tag == c.tag || m.countsDiffer || c.log.isPast(tag) {
+		c.deadline = nil
 		return false
 	}
-	if c.patience == nil {
-		c.patience = new(limit.New(answerPatience))
+	if c.deadline == nil {
+		c.deadline = new(limit.New(answerTimeout))
 	}
-	m.countsDiffer = c.patience.Expired()
+	m.countsDiffer = c.deadline.Expired()
 	return !m.countsDiffer
 }
 
 // AllowsLess reports whether AllowLess still holds, since no root has had less.
-func (c *Call) AllowsLess() bool { return c.elastic }
+func (c *Call) AllowsLess() bool { return c.allowsLess }
 
 // Shortened reports whether the plan must be written again, for the size that Shorten returns.
 func (c *Call) Shortened() bool { return c.shortened }
@@ -53,23 +53,23 @@ func (c *Call) Shorten() int64 {
 }
 
 // Review judges the messages that are waiting for the call.
-func (c *Call) Review() { c.ledger.review(math.MaxInt) }
+func (c *Call) Review() { c.log.review(math.MaxInt) }
 
 // takesLess takes the root's size from a broadcast's message, if that is smaller and allowed.
 func (c *Call) takesLess(s *p2p.MessageInfo) bool {
-	if !c.elastic || s.Call != c.Call || s.Root != c.Root || s.Bytes() >= c.Bytes() || s.Bytes()%c.data.Size() != 0 {
+	if !c.allowsLess || s.Call != c.Call || s.Root != c.Root || s.Bytes() >= c.Bytes() || s.Bytes()%c.data.Size() != 0 {
 		return false
 	}
-	m := c.ledger.monitor
-	m.warn(m.mismatch(std.ERR_COUNT, largerCount, c.ledger.context.ID, &c.Signature, s, -1))
+	m := c.log.monitor
+	m.warn(m.mismatch(std.ERR_COUNT, largerCount, c.log.context.ID, &c.Signature, s, -1))
 	c.SetBytes(s.Bytes())
-	c.elastic, c.shortened = false, true
+	c.allowsLess, c.shortened = false, true
 	c.Plan.Wake()
 	return true
 }
 
-// A doubt is about one kind of call on one context.
-type doubt struct {
+// A callKey is one kind of call on one context.
+type callKey struct {
 	context uint32
 	call    uint8
 }
@@ -78,9 +78,9 @@ type doubt struct {
 //
 // If this rank's extra call was like the sender's, then it may have been the same call with a count of 0
 // by mistake, and the message is its data. Nothing can tell yet. But then one of the sender's calls will be
-// left over in the end, so the doubt is kept until then.
+// left over in the end, so the problem is kept until then.
 func (c *Call) outOfStep(s *p2p.MessageInfo) {
-	m, context := c.ledger.monitor, c.ledger.context.ID
+	m, context := c.log.monitor, c.log.context.ID
 	if Kind(c.Call) == Finalize && (s.Root != c.Root || s.Type != c.Type) { // a last call has been left out, which has its own warning
 		return
 	}
@@ -95,18 +95,18 @@ func (c *Call) outOfStep(s *p2p.MessageInfo) {
 	}
 	more.lead, fewer.lead = "makes it before ", "goes straight to "
 	if own := m.lastInPlace(context, s); own != nil && own.Call == s.Call && own.Root == s.Root {
-		if m.doubts == nil {
-			m.doubts = map[doubt]*problem{}
+		if m.suspected == nil {
+			m.suspected = map[callKey]*problem{}
 		}
-		if key := (doubt{context, s.Call}); m.doubts[key] == nil {
-			m.doubts[key] = m.notTaken(context, own, s)
+		if key := (callKey{context, s.Call}); m.suspected[key] == nil {
+			m.suspected[key] = m.notTaken(context, own, s)
 		}
 	}
 	m.warn(&problem{rule: skipped, context: context, parties: inOrder(ours, theirs), general: true})
 }
 
-// goesUnanswered reports whether a message's sender may well go on, although it is never received.
-func goesUnanswered(s *p2p.MessageInfo) bool {
+// senderGoesOn reports whether a message's sender may well go on, although it is never received.
+func senderGoesOn(s *p2p.MessageInfo) bool {
 	kind := Kind(s.Call)
-	return s.Size <= p2p.EagerLimit && (kind.oneWay() || s.Untagged&wire.Nonblocking != 0 && !kind.hidden())
+	return s.Size <= p2p.EagerLimit && (kind.oneWay() || s.Untagged&wire.Nonblocking != 0 && !kind.isInternal())
 }

@@ -3,7 +3,6 @@ package comm
 import (
 	"errors"
 	"hash/crc32"
-	"unsafe"
 
 	"dunlin/core/coll"
 	"dunlin/core/group"
@@ -35,13 +34,13 @@ func Allgather[T any](c *Comm, own T) (all []T, err error) {
 // Broadcast returns the root's values, however many they are.
 func Broadcast[T any](c *Comm, root int, values []T) ([]T, error) {
 	count := []int64{int64(len(values))}
-	if err := c.Perform(func(s *sched.Schedule) { coll.Bcast(s.Local(), Data(s, count), root) }); err != nil {
+	if err := bcast(c, count, root); err != nil {
 		return nil, err
 	}
 	if int(c.Rank) != root {
 		values = make([]T, count[0])
 	}
-	return values, c.Perform(func(s *sched.Schedule) { coll.Bcast(s.Local(), Data(s, values), root) })
+	return values, bcast(c, values, root)
 }
 
 // Barrier waits for every member of both groups.
@@ -65,17 +64,11 @@ func (b Bridge) Swap(ours []byte) ([]byte, error) {
 	return theirs, swap(b, ours, theirs)
 }
 
-// Among returns a stand-in for the world, for FromGroup and FromGroups on processes of several jobs.
+// Among returns a communicator to use in place of the world, for FromGroup and FromGroups on processes of several jobs.
 // Its ranks are not the world's, so names must end in the suffix, which depends on who the members are.
 func Among[Identity any](world *Comm, members *group.Group, who []Identity) (_ *Comm, suffix string) {
 	all := p2p.Members{Group: members, IDs: []uint32{world.ID}}
 	sum := crc32.ChecksumIEEE(Bytes(who))
 	return &Comm{Context: world.Among(all, int32(members.Rank(world.self()))), engine: world.engine, hostOf: world.hostOf},
 		string(Bytes([]uint32{sum}))
-}
-
-// Bytes returns the memory of values that hold no pointers.
-func Bytes[T any](values []T) []byte {
-	var one T
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(one)))
 }

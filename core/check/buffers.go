@@ -18,19 +18,19 @@ type BufferUse struct {
 	regions []*region
 }
 
-type stretch struct{ low, high uintptr }
+type interval struct{ low, high uintptr }
 
 type region struct {
-	stretch // from the first byte to the last
-	data    datatype.Buffer
-	flight  *BufferUse
-	written bool
-	sum     uint32    // of data that is only read
-	exact   []stretch // in order; nil until needed
+	interval // from the first byte to the last
+	data     datatype.Buffer
+	use      *BufferUse
+	written  bool
+	sum      uint32     // of data that is only read
+	exact    []interval // in order; nil until needed
 }
 
-// flights has the regions in use.
-type flights struct{ read, written regions }
+// buffersInUse has the regions in use.
+type buffersInUse struct{ read, written regions }
 
 // regions are ordered by their low ends.
 type regions struct {
@@ -55,32 +55,32 @@ func (rs *regions) remove(r *region) {
 	}
 }
 
-// clash returns a region that shares a byte with r and is wanted.
-func (rs *regions) clash(r *region, wanted func(*region) bool) *region {
+// overlapping returns a region that shares a byte with r and is wanted.
+func (rs *regions) overlapping(r *region, wanted func(*region) bool) *region {
 	for _, other := range rs.all[rs.from(r.low-min(r.low, rs.longest)):rs.from(r.high)] {
-		if other.high > r.low && wanted(other) && intersect(r.stretches(), other.stretches()) {
+		if other.high > r.low && wanted(other) && intersect(r.blocks(), other.blocks()) {
 			return other
 		}
 	}
 	return nil
 }
 
-// stretches returns none for data in so many pieces that the list would outgrow it.
-func (r *region) stretches() []stretch {
+// blocks returns none for data in so many pieces that the list would outgrow it.
+func (r *region) blocks() []interval {
 	const most = 1 << 20
 	if r.exact == nil {
 		for addr, size := range r.data.Runs {
-			if r.exact = append(r.exact, stretch{addr, addr + uintptr(size)}); len(r.exact) > most {
-				r.exact = []stretch{}
+			if r.exact = append(r.exact, interval{addr, addr + uintptr(size)}); len(r.exact) > most {
+				r.exact = []interval{}
 				break
 			}
 		}
-		slices.SortFunc(r.exact, func(a, b stretch) int { return cmp.Compare(a.low, b.low) })
+		slices.SortFunc(r.exact, func(a, b interval) int { return cmp.Compare(a.low, b.low) })
 	}
 	return r.exact
 }
 
-func intersect(a, b []stretch) bool {
+func intersect(a, b []interval) bool {
 	for len(a) > 0 && len(b) > 0 {
 		switch {
 		case a[0].high <= b[0].low:
@@ -107,14 +107,14 @@ func checksum(b datatype.Buffer) (sum uint32) {
 func (f *BufferUse) region(b datatype.Buffer, written bool) *region {
 	offset, length := b.Span()
 	low := b.Addr + uintptr(offset)
-	return &region{stretch: stretch{low, low + uintptr(length)}, data: b, flight: f, written: written}
+	return &region{interval: interval{low, low + uintptr(length)}, data: b, use: f, written: written}
 }
 
-// BeginUse begins a flight, unless it would share memory with another and one of them writes it.
+// BeginUse begins a use, unless it would share memory with another and one of them writes it.
 // With inPlace, the operation may write what it reads.
 func (m *Monitor) BeginUse(f *BufferUse, context uint32, reads, writes []datatype.Buffer, inPlace bool) error {
 	f.context = context
-	foreign := func(r *region) bool { return r.flight != f }
+	foreign := func(r *region) bool { return r.use != f }
 	seen := map[datatype.Buffer]bool{}
 	for i, b := range slices.Concat(writes, reads) {
 		if b.Size() == 0 || inPlace && seen[b] {
@@ -122,9 +122,9 @@ func (m *Monitor) BeginUse(f *BufferUse, context uint32, reads, writes []datatyp
 		}
 		seen[b] = true
 		r := f.region(b, i < len(writes))
-		other := m.written.clash(r, func(r *region) bool { return foreign(r) || !inPlace })
+		other := m.written.overlapping(r, func(r *region) bool { return foreign(r) || !inPlace })
 		if other == nil && r.written {
-			other = m.read.clash(r, foreign)
+			other = m.read.overlapping(r, foreign)
 		}
 		if other != nil {
 			err := m.raise(&problem{class: std.ERR_BUFFER, rule: "buffers in use%s overlap", context: context, parties: []party{m.user(other), m.user(r)}})
@@ -135,7 +135,7 @@ func (m *Monitor) BeginUse(f *BufferUse, context uint32, reads, writes []datatyp
 		}
 		if r.written {
 			m.written.add(r)
-		} else if m.written.clash(r, func(r *region) bool { return !foreign(r) }) == nil && len(r.stretches()) > 0 {
+		} else if m.written.overlapping(r, func(r *region) bool { return !foreign(r) }) == nil && len(r.blocks()) > 0 {
 			r.sum = checksum(b)
 			m.read.add(r)
 		} else {
@@ -151,10 +151,10 @@ func (m *Monitor) user(r *region) party {
 	if r.written {
 		verb = "writes"
 	}
-	return party{process: m.Self, site: r.flight.Site, name: "a call", details: fmt.Sprintf("%s %d bytes from %#x on", verb, r.data.Size(), r.low)}
+	return party{process: m.Self, site: r.use.Site, name: "a call", details: fmt.Sprintf("%s %d bytes from %#x on", verb, r.data.Size(), r.low)}
 }
 
-// EndUse ends a flight, and checks that the program has left alone what it was sending.
+// EndUse ends a use, and checks that the program has left alone what it was sending.
 func (m *Monitor) EndUse(f *BufferUse) (err error) {
 	defer m.DropUse(f)
 	for _, r := range f.regions {
@@ -167,7 +167,7 @@ func (m *Monitor) EndUse(f *BufferUse) (err error) {
 	return nil
 }
 
-// DropUse ends a flight that the program will not see end.
+// DropUse ends a use that the program will not see end.
 func (m *Monitor) DropUse(f *BufferUse) {
 	for _, r := range f.regions {
 		if r.written {
