@@ -40,7 +40,7 @@ func settledHeap() int {
 	}
 }
 
-// lifeOfAJob runs the usual steps of a job, and logs the table that docs/scaling.md quotes.
+// lifeOfAJob runs the usual steps of a job, and logs the table that docs/internals/measurements.md quotes.
 func lifeOfAJob(t *testing.T, hosts []int) map[string]cost {
 	size, costs := len(hosts), map[string]cost{}
 	heap := settledHeap()

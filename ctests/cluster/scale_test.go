@@ -23,7 +23,7 @@ func TestKMeansOnFourHosts(t *testing.T) {
 	}
 }
 
-// With -v this prints the table in docs/scaling.md.
+// With -v this prints the table in docs/internals/measurements.md.
 func TestAlltoallOnSixteenHosts(t *testing.T) {
 	alltoall, hosts := mpitest.Compile(t, dunlin, "programs/alltoall.c"), mpitest.Hosts{Count: 16}
 	table := "\n| Ranks | Whole job | First alltoall | Second | Peak memory of a rank, mean | Most |\n"

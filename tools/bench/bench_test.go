@@ -84,7 +84,7 @@ func TestANarrowedRunAcrossHostsPrintsAndLeavesThePage(t *testing.T) {
 	program := filepath.Join(t.TempDir(), "bench")
 	mpitest.Run(t, mpitest.Command{Args: []string{"go", "build", "-o", program}}).RequireSuccess(t)
 	page := func() string {
-		text, err := os.ReadFile(inRepository(pageName))
+		text, err := os.ReadFile(inRepository(pageOf(hostsPart)))
 		require.NoError(t, err)
 		return string(text)
 	}

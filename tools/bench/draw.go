@@ -12,7 +12,7 @@ import (
 	"dunlin/tools/mpitest"
 )
 
-const plotName = "docs/sweep.svg"
+const plotName = "docs/internals/sweep.svg"
 
 // A curve is a line for the program in the folder plot.
 type curve struct {

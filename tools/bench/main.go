@@ -1,5 +1,5 @@
 // Bench times Dunlin beside the other MPIs that are installed, in interleaved rounds.
-// It prints Markdown tables, and writes them into docs/performance.md.
+// It prints Markdown tables, and writes them into the manual.
 package main
 
 import (

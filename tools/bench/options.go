@@ -28,7 +28,7 @@ type options struct {
 }
 
 func parseOptions() (o options) {
-	flag.StringVar(&o.parts, "parts", strings.Join(partNames(), ","), "run this `list` of parts, and rewrite only their blocks of "+pageName)
+	flag.StringVar(&o.parts, "parts", strings.Join(partNames(), ","), "run this `list` of parts, and rewrite only their blocks of the manual")
 	flag.BoolVar(&o.quick, "quick", false, "run only the wide scene, in fewer rounds")
 	flag.StringVar(&o.languages, "languages", strings.Join(languageNames(), ","), "run the wide scene in this `list` of languages")
 	flag.BoolVar(&o.printOnly, "print", false, "write no file; -cases, -peers, -languages, -from and -to imply this")

@@ -9,16 +9,23 @@ import (
 	"dunlin/tools/mpitest"
 )
 
-const pageName = "docs/performance.md"
+// pageOf returns the page that holds a part's block. Users read the applications' times; the long tables are kept apart.
+func pageOf(part string) string {
+	if part == "apps" {
+		return "docs/performance.md"
+	}
+	return "docs/internals/measurements.md"
+}
 
 func inRepository(name string) string { return filepath.Join(mpitest.ModuleRoot(), name) }
 
-// publish prints a block, and unless o forbids it puts it on the page.
+// publish prints a block, and unless o forbids it puts it on its page.
 func (o options) publish(name, block string) error {
 	fmt.Println(block)
 	if !o.writes() {
 		return nil
 	}
+	pageName := pageOf(name)
 	old, err := os.ReadFile(inRepository(pageName))
 	if err != nil {
 		return err

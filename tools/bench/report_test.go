@@ -64,10 +64,10 @@ func TestOnlyTheNamedBlockIsReplaced(t *testing.T) {
 }
 
 func TestThePageHasABlockForEachPart(t *testing.T) {
-	page, err := os.ReadFile(inRepository(pageName))
-	require.NoError(t, err)
 	for _, name := range partNames() {
-		_, err := replaceBlock(string(page), name, "")
+		page, err := os.ReadFile(inRepository(pageOf(name)))
+		require.NoError(t, err)
+		_, err = replaceBlock(string(page), name, "")
 		require.NoError(t, err)
 	}
 }

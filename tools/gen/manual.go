@@ -18,6 +18,7 @@ func settingsPage() *file {
 	f := newManualPage("docs/settings.md", "Settings")
 	f.line("`MPI_Init` reads these environment variables, and stops with a message if one is not valid.")
 	f.line("[mpiexec](mpiexec.md) and the [compiler wrappers](compiling.md) list their own.\n")
+	f.line("    DUNLIN_DEBUG=1 mpiexec -n 4 ./solver   # set one for every rank\n    dunlin info                            # show the values in force\n")
 	f.line("| Variable | Default | Meaning |\n|---|---|---|")
 	for _, s := range settings.All {
 		f.line("| `%s` | %d | %s |", s.Name, s.Default, s.Meaning)
@@ -32,6 +33,7 @@ func functionsPage(table *api.API) *file {
 	f := newManualPage("docs/functions.md", "Functions")
 	f.line("Each of these exists in C and Fortran, as `MPI_` and `PMPI_`. A `*` marks one that also has a large-count")
 	f.line("`_c` form in C. Only C has the [tool interface](tools-interface.md). [Behaviour and limits](behaviour.md) has what the standard leaves open.")
+	f.line("\n    dunlin info ./solver   # does Dunlin have every function that this program calls?")
 	sections := map[string][]string{}
 	var order []string
 	for _, function := range table.InC() {

@@ -8,7 +8,7 @@ WRAPPERS := mpicxx mpic++ mpiCC mpif77 mpif90 mpifort mpicc_abi mpicxx_abi
 PKG_CONFIG_ALIASES := mpi mpi-c mpi-cxx mpi-fort mpich ompi ompi-c ompi-cxx ompi-fort
 # In the order of compiling. The Fortran wrapper builds them again for another gfortran.
 MODULE_SOURCES := fortran/mpi_gen.f90 fortran/mpi_f08_gen.f90
-DOCUMENTS := README.md $(wildcard docs/*.md examples/kmeans/*)
+DOCUMENTS := README.md CHANGELOG.md $(wildcard CONTRIBUTING.md docs/*.md docs/internals/* examples/kmeans/*)
 
 TREE := bin include lib share
 TARBALL := $(BUILD)/dist/dunlin-$(VERSION)-linux-x86_64.tar.gz

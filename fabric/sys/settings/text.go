@@ -16,7 +16,7 @@ type Text struct {
 // The settings that hold words.
 var (
 	Fabrics = Text{"DUNLIN_FABRICS", "all that are usable",
-		"The fabrics that may carry messages: some of `shm`, `psm2`, `verbs` and `tcp`, [such as](fabrics.md) `shm,tcp`. If it is not set, `I_MPI_FABRICS` counts. Give every rank the same value."}
+		"The [fabrics](fabrics.md) that may carry messages: some of `shm`, `psm2`, `verbs` and `tcp`, such as `shm,tcp`. If it is not set, `I_MPI_FABRICS` counts. Give every rank the same value."}
 	TCPInterfaces = Text{"DUNLIN_TCP_INTERFACES", "all",
 		"The interfaces that TCP may use, by name, pattern or subnet, best first: `ib0,eth*,10.1.0.0/16`. `^docker0` leaves one out."}
 	TCPPorts = Text{"DUNLIN_TCP_PORTS", "any",

@@ -3,7 +3,7 @@ package settings
 // The settings of InfiniBand and RoCE.
 var (
 	VerbsDevice = Text{"DUNLIN_VERBS_DEVICE", "the fastest active one",
-		"The device, or device and port, for [verbs](verbs.md): `mlx5_1` or `mlx4_0:2`. Of a list, each host takes the first that is active there."}
+		"The device, or device and port, for [verbs](fabrics.md#infiniband-and-roce): `mlx5_1` or `mlx4_0:2`. Of a list, each host takes the first that is active there."}
 	VerbsGID = Text{"DUNLIN_VERBS_GID", "RoCE v2 over IPv4",
 		"The port's address on RoCE: an index into its GID table, or a subnet such as `10.1.0.0/16`."}
 
