@@ -11,7 +11,7 @@ import (
 	"dunlin/core/std"
 )
 
-// An Access is any one-sided operation, of which a Run is the common case.
+// An Access is any one-sided operation, of which a SimpleAccess is the common case.
 // It reads the target into Result, and then changes it with Origin.
 type Access struct {
 	Rank                    int
@@ -23,13 +23,13 @@ type Access struct {
 	// Completion, if set, follows the use of the origin's buffers.
 	Completion *Completion
 
-	outside bool // the window, and so the memory that an adapter may touch
+	outside bool // it reaches outside the window, which RDMA cannot
 }
 
 // A Completion tells when an access is complete at its origin.
 type Completion struct {
-	left int
-	// OnDone, if set, is told when that was not at once.
+	left int // messages and results that still use the origin's buffers
+	// OnDone, if set, is called when an access completes later than the call that issued it.
 	OnDone interface{ ScheduleDone() }
 }
 

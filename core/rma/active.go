@@ -97,7 +97,7 @@ func (w *Window) Start(g *group.Group, asserts int) error {
 	return nil
 }
 
-// awaitPost precedes an access to a target of MPI_Win_start. Batches can go ahead, and wait at the target.
+// awaitPost precedes an access to a target of MPI_Win_start. A batch need not wait here: the target holds it back.
 func (l *link) awaitPost() {
 	if t := &l.targets[l.rank]; t.control != nil || l.byRDMA {
 		l.awaitSignal(members{l}, signalPost)
@@ -132,7 +132,7 @@ func (w *Window) Complete() error {
 }
 
 // sendLastBatch sends the batch that ends an active epoch. The target's own call completes it there, so
-// it needs no answer, unless the target may refuse an access or the next epoch's RDMA could overtake it.
+// it needs no reply, unless the target may refuse an access or the next epoch's RDMA could overtake it.
 func (l *link) sendLastBatch(h header) {
 	l.awaitRemote()
 	l.sendBatch(h, (l.batch != nil || l.unconfirmed) && l.needsLastReply())

@@ -52,7 +52,7 @@ func (w *Window) allocate(infos []memberInfo, config Config) error {
 	return w.mapTogether(infos, alone, nil) // a limit on files, say, does not apply to this
 }
 
-// mapTogether succeeds on every member or on none. It needs share only for several near ranks.
+// mapTogether succeeds on every member or on none. It calls share only if there are several near ranks.
 func (w *Window) mapTogether(infos []memberInfo, near []int32, share func(size int) (memory []byte, done func(), err error)) error {
 	contiguous := w.Flavor == std.WIN_FLAVOR_SHARED && slices.ContainsFunc(infos, func(c memberInfo) bool { return c.contiguous })
 	offsets, size, err := layOut(infos, near, contiguous)
@@ -76,6 +76,7 @@ func (w *Window) mapTogether(infos []memberInfo, near []int32, share func(size i
 	return nil
 }
 
+// layOut returns where each near rank's memory lies in the mapping, after the bias, the controls and the pairs.
 func layOut(infos []memberInfo, near []int32, contiguous bool) (offsets []int64, size int64, err error) {
 	page := int64(os.Getpagesize())
 	var host unix.Sysinfo_t

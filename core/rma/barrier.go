@@ -9,16 +9,16 @@ import (
 	"dunlin/fabric/sys/mem"
 )
 
-// A meeting is a fence, or the end of the window: it completes every access and waits for every member.
+// MPI_Win_fence and MPI_Win_free are the window's barriers: they complete every access and wait for every member.
 //
-// Near ranks meet by signals, in the rounds of a dissemination barrier. A few ranks that reach each other
-// only by batches send each other one, which has both their last accesses and the signal. Any others
-// flush, and then make a barrier.
+// If all members are near, they run a dissemination barrier on signals. In a small window whose members reach
+// each other only by batches, each sends each other one batch, with both its last accesses and the signal.
+// Any other window flushes, and then runs MPI_Barrier.
 
-// radix is how many ranks meet in one round.
+// radix is how many ranks signal each other in one round.
 const radix = 8
 
-// A callSet is a set of the calls that members have come to a meeting with.
+// A callSet is a set of the calls that members have entered a barrier from. It has one bit in a correct program.
 type callSet uint8
 
 const (
@@ -26,17 +26,17 @@ const (
 	inFree
 	inFinalize // see Abandon
 
-	callBits = iota // in a signal, under the number of the meeting
+	callBits = iota // the low bits of a signal; the rest is the barrier's number
 )
 
 type barrierState struct {
 	bySignals       bool
 	rounds          []round // nil until the first
 	barriersEntered uint64
-	fallback        sched.Schedule
+	fallback        sched.Schedule // of MPI_Barrier
 
-	// A rank may leave a meeting while its target still lacks a third rank's last batch, or still uses its
-	// window for accesses of its own. The target holds later batches back until it has settled that meeting too.
+	// An origin may leave a barrier while its target still lacks a third rank's last batch, or still uses its
+	// window for accesses of its own. So the target holds that origin's later batches back until it is done too.
 	barriersDone uint64
 	abandoned    bool
 }
@@ -60,21 +60,22 @@ func (w *Window) planRounds() {
 	}
 }
 
+// synchronize is the window's barrier.
 func (w *Window) synchronize(own callSet) error {
 	var err error
 	if !w.bySignals {
 		err = w.completeAll(remoteCompletion)
-	} else if w.signalBarrier(own) == own {
+	} else if w.barrierBySignals(own) == own {
 		return w.takeFault()
 	}
-	// After signals that differ, the barrier's checks report which calls did.
+	// If the members came from different calls, the checks of collectives report which.
 	if own == inFree {
 		w.Comm.CallLog.Expect(check.Release)
 	}
 	return cmp.Or(err, w.Comm.PerformOn(&w.fallback, func(s *sched.Schedule) { coll.Barrier(s.Local()) }))
 }
 
-// nextBarrier returns the word that signals it, and what that holds but for the calls.
+// nextBarrier returns the next barrier's signal, and its value without the callSet.
 func (w *Window) nextBarrier() (s signal, number uint64) {
 	if w.rounds == nil {
 		w.planRounds()
@@ -83,8 +84,8 @@ func (w *Window) nextBarrier() (s signal, number uint64) {
 	return signalBarrier + signal(w.barriersEntered%2), w.barriersEntered << callBits
 }
 
-// signalBarrier meets by signals, and returns the calls of all members.
-func (w *Window) signalBarrier(known callSet) callSet {
+// barrierBySignals returns the calls that the members have come from.
+func (w *Window) barrierBySignals(known callSet) callSet {
 	s, number := w.nextBarrier()
 	for i := range w.rounds {
 		r := &w.rounds[i]
@@ -125,7 +126,7 @@ func (l *link) receiveBarrier(calls callSet) {
 }
 
 // Abandon is for a window that the program has not freed, when its process can make no more calls. Members
-// that come to another meeting go on to the barrier, whose checks report the call that was left out.
+// that enter another barrier go on to MPI_Barrier, whose checks report the call that was left out.
 func (w *Window) Abandon() {
 	if !w.bySignals || w.abandoned {
 		return
@@ -144,7 +145,7 @@ func (w *Window) Abandon() {
 	w.flushSignals()
 }
 
-// An abandonNotice answers the signal of a member that waits in a meeting on an abandoned window.
+// An abandonNotice answers the signal of a member that waits in a barrier of an abandoned window.
 type abandonNotice link
 
 // Run implements p2p.Task.

@@ -8,15 +8,20 @@ import (
 	"dunlin/fabric/sys/mem"
 )
 
-// A batch is a header and then its accesses, each of which starts with a byte for its kind. A Run is an
-// entry. Any other access goes on with the id of its operation (or 0), the sizes of its origin, compare
-// and result data, and its target buffer. Both end with the origin and compare data.
-// The answer is a fault and then the results.
+// A header starts a batch. The accesses follow, and the first byte of each is its kind:
+//
+//	simple      entry, origin data, compare data
+//	general     kind, operation, 3 sizes, target buffer, origin data, compare data
+//	firstPiece  the same
+//	nextPiece   the same without the target buffer
+//
+// The operation is a std constant, or 0 for a put or a get. The sizes are those of the origin, compare and
+// result data. These four are varints. A reply is a fault and then the results, in the order of the accesses.
 type header struct {
 	reply        uint32 // bytes; 0 if none is wanted
-	lock, unlock mode   // to take first, and to give back at the end; closed for none
+	lock, unlock mode   // to take first, and to release at the end; closed for none
 	flags        flags
-	barrier      callSet
+	barrier      callSet // not 0 if the batch is its origin's last before a barrier
 }
 
 type flags uint8
@@ -31,11 +36,11 @@ const (
 const (
 	general byte = iota
 	firstPiece
-	nextPiece // which has no target buffer
+	nextPiece
 	simple
 )
 
-// An entry is short enough for a batch with one atomic operation to cross in one cache line.
+// An entry describes a SimpleAccess. It is short enough for a batch with one atomic operation to fit a cache line.
 type entry struct {
 	kind, op             uint8
 	element              uint16 // a std constant
@@ -47,7 +52,7 @@ type entry struct {
 // swapOp stands in an entry for MPI_Compare_and_swap.
 const swapOp = 0xff
 
-// A fault is the first access since the last answer that left the attached memory. It is empty if none did.
+// A fault is the first access since the last reply that left the attached memory. It is empty if none did.
 type fault = region
 
 const (
@@ -55,7 +60,7 @@ const (
 	entrySize  = int(unsafe.Sizeof(entry{}))
 	faultSize  = int64(unsafe.Sizeof(fault{}))
 
-	// inlineLimit is the most data of a put or get that is copied through a batch or an answer.
+	// inlineLimit is the most data of a put or get that is copied through a batch or a reply.
 	inlineLimit = 8 << 10
 )
 

@@ -8,9 +8,10 @@ import (
 	"dunlin/fabric/sys/mem"
 )
 
-// A bias lets MPI_Win_lock_all raise one flag of its own rank's, in place of taking every member's lock.
-// A writer first revokes the bias and waits for the flags to fall. Ranks that go on to lock all many times
-// restore it. Its state only counts up, so a slow rank cannot take a later revocation for its own.
+// A bias lets MPI_Win_lock_all set one flag, its own rank's control.lockedAll, in place of taking every member's
+// lock. A writer (a rank that wants an exclusive lock) first revokes the bias and waits until all flags are clear.
+// Ranks that go on to lock all many times restore it. Its state only counts up, so a slow rank cannot mistake a
+// later revocation for its own.
 type bias struct {
 	state atomic.Uint64
 	_     [120]byte

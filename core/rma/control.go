@@ -11,12 +11,12 @@ import (
 // maxNear is the most ranks that can share memory.
 const maxNear = 2048
 
-// A control guards one target's memory, and lies where all who reach that directly share it. A target
-// takes its own lock for the origins that cannot. Each part has the pair of cache lines that a core fetches.
+// A control holds the lock and the latch of one target's memory. It lies where the near ranks share it, and the
+// target takes both on behalf of the far ones. Each group of fields fills the pair of cache lines that a core fetches.
 type control struct {
 	requests, completions atomic.Uint64 // of the lock
-	latched               uint64        // during each accumulate
-	// The writer at the head of the queue says here what completions will be after it, and since when it waits.
+	latched               uint64        // 1 during an accumulate
+	// The writer at the head of the queue stores here what completions will be once it has released, and when it began to wait.
 	afterFirstWriter atomic.Uint64
 	firstWriterSince atomic.Int64
 	_                [88]byte
@@ -24,13 +24,13 @@ type control struct {
 	lockedAll uint64 // see bias
 	_         [120]byte
 
-	// These have waited long for the lock, or for a signal or flag of its owner's.
+	// The ranks that want a wake-up when the lock is released, or the target changes a signal or lockedAll.
 	hasWaiters atomic.Uint64
-	waiters    [maxNear / 64]atomic.Uint64 // by place
+	waiters    [maxNear / 64]atomic.Uint64 // a bit for each index in Window.near
 	_          [120]byte
 }
 
-// latch makes an accumulate atomic. Its holder never waits for anything, but may have lost its processor.
+// latch takes the spin lock that makes an accumulate atomic. Its holder never waits for anything, but may have lost its processor.
 func (c *control) latch() {
 	if atomic.SwapUint64(&c.latched, 1) != 0 {
 		c.contend()
@@ -49,7 +49,7 @@ func (c *control) contend() {
 func (c *control) unlatch() { mem.Publish(&c.latched, 0) }
 
 // watch makes the next wake of c reach this rank. A waker that has only stored, with no barrier, can miss
-// a rank that has just begun to watch. That rank then looks again before its first long sleep.
+// a rank that has just begun to watch. So that rank checks again before its first long sleep.
 func (w *Window) watch(c *control) {
 	if word, bit := &c.waiters[w.nearIndex/64], uint64(1)<<(w.nearIndex%64); word.Load()&bit == 0 {
 		word.Or(bit)

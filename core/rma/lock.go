@@ -6,16 +6,17 @@ import (
 	"dunlin/fabric/sys/clock"
 )
 
-// A lock is first come, first served, so that writers do not starve. Kept strictly, that would deadlock:
+// A target's lock is a ticket lock, so that writers (exclusive locks) do not starve among readers (shared ones).
+// Strict order would deadlock:
 //
 //	reader A holds 0 and asks for 1, behind a writer that waits for B
 //	reader B holds 1 and asks for 0, behind a writer that waits for A
 //
-// So a reader that has waited long enough passes a writer that is itself still waiting. Long enough is
-// as long as that writer had waited before, so each such delay is more likely to let the writer in.
+// So a reader passes a writer that is itself still waiting, once the reader has waited as long as the writer had
+// when the reader arrived. That delay grows from pass to pass, within these bounds, and so lets the writer in.
 const minPassDelay, maxPassDelay = time.Millisecond, time.Second
 
-// Each word of a lock counts writers in its low half and readers in its high half. A reader waits for
+// Both counters of a lock have writers in the low half and readers in the high half. A reader waits for
 // the writers that asked before it, and a writer for everyone.
 const oneWriter, oneReader = 1, 1 << 32
 
@@ -31,8 +32,8 @@ type ticket struct {
 	*Window
 	*control
 	mode   mode
-	before uint64        // the requests
-	since  time.Duration // it began to wait; 0 if it has not
+	before uint64        // control.requests before this one
+	since  time.Duration // when it began to wait; 0 if it has not
 }
 
 // request joins the queue, and returns the earlier requests.
@@ -53,7 +54,7 @@ func (t *ticket) writersGone() bool {
 
 func (t *ticket) reached() bool { return t.isFree(t.mode, t.before) }
 
-// reachedOrWatch reports whether the turn has come. If not, the next release wakes this rank.
+// reachedOrWatch reports whether the ticket's turn has come. If not, the next release wakes this rank.
 func (t *ticket) reachedOrWatch() bool {
 	if t.reached() {
 		return true
@@ -80,13 +81,14 @@ func (t *ticket) granted() bool {
 	return false
 }
 
-// isWaiting reports whether the writer that has said after is the first, and does not hold the lock yet.
-// One from 2^32 writers ago has the same number, but no place in the queue ahead of this turn.
+// isWaiting reports whether the writer that stored after, in afterFirstWriter, heads the queue and does not hold
+// the lock yet. One from 2^32 writers ago has the same number, but is not between the head and this ticket.
 func (t *ticket) isWaiting(after, completions uint64) bool {
 	return uint32(after) == uint32(completions)+1 && after != completions+oneWriter && after-completions <= t.before-completions
 }
 
-// passWriter takes back an earlier reader's completion, so that the first writer waits for this one's too.
+// passWriter lets a reader in ahead of the first writer, if it has waited long enough. It takes back an earlier
+// reader's completion, so that the writer waits for this reader too.
 func (t *ticket) passWriter() bool {
 	completions, after := t.completions.Load(), t.afterFirstWriter.Load()
 	delay := min(max(t.since-time.Duration(t.firstWriterSince.Load()), minPassDelay), maxPassDelay)
@@ -105,7 +107,7 @@ func (t *ticket) passWriter() bool {
 	return true
 }
 
-// A skippedTicket is the place of a reader that has gone ahead. Later writers still count on it.
+// A skippedTicket is that of a reader that has passed a writer. Later writers count it, so it is released when its turn comes.
 type skippedTicket struct{ ticket }
 
 // Attempt implements p2p.Attempter.

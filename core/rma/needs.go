@@ -7,7 +7,7 @@ import (
 	"dunlin/core/p2p"
 )
 
-// This file says what a window's waits depend on, for the proof of a deadlock.
+// This file tells deadlock detection what a window's waits depend on.
 
 // needsLock depends on every member, since a rank that is running cannot be asked what it holds.
 func (w *Window) needsLock(n *p2p.Needs, rank int32) {

@@ -6,13 +6,13 @@ import (
 )
 
 const (
-	// A batch goes once it or its answer has fullBatch bytes.
+	// A batch is sent once it or its reply has fullBatch bytes.
 	fullBatch = 32 << 10
 	// An origin waits while it has maxInFlight messages on their way to or from one target.
 	maxInFlight = 64
 )
 
-// A link is a rank's dealings with another member. With one that shares its memory, those are only signals.
+// A link is a rank's state for one other member, as its origin and as its target. For a near one, only the signals are used.
 type link struct {
 	*Window
 	rank int32
@@ -20,17 +20,17 @@ type link struct {
 	server server
 
 	batch       *batch // being filled; may be nil
-	first, last *batch // that wait for their answers
-	heldReplies int    // that the engine has, or is delivering
+	first, last *batch // that wait for their replies
+	heldReplies int    // that wait in the engine's unexpected queue, or are being received
 
-	locked      mode // as the target has been asked to
+	locked      mode // the lock that a batch has asked the target for
 	unconfirmed bool // accesses have gone that the target may not have carried out
 	inPieces    bool // an access is going in several batches
-	inFlight    int  // messages, by weight
-	buffersHeld int  // of the program's buffers
+	inFlight    int  // messages; see batch.weight
+	buffersHeld int  // the program's buffers that accesses still use
 
 	byRDMA       bool // the network reaches the target's memory
-	rdmaInFlight int  // accesses that it has
+	rdmaInFlight int  // accesses
 }
 
 type batch struct {
@@ -38,15 +38,15 @@ type batch struct {
 	results []result
 	reply   int64 // bytes of those
 
-	// Once it has gone:
-	parts int    // its sending and its answer, while those last
-	next  *batch // that waits for an answer
+	// Once it has been sent:
+	parts int    // still to end, of the send and the reply
+	next  *batch // that waits for a reply
 }
 
 // weight counts a batch as several messages if a datatype has made it long.
 func (b *batch) weight() int { return 1 + len(b.wire)/(2*fullBatch) }
 
-// A result is where a part of an answer goes.
+// A result is where a part of a reply goes.
 type result struct {
 	dest       datatype.Cursor
 	size       int64
@@ -128,7 +128,7 @@ func (l *link) expectIn(place datatype.Buffer, size int64, c *Completion) {
 	l.expect(r)
 }
 
-// expect adds a result to the batch's answer.
+// expect adds a result to the batch's reply.
 func (l *link) expect(r result) {
 	b := l.batch
 	b.results, b.reply = append(b.results, r), b.reply+r.size
@@ -136,7 +136,7 @@ func (l *link) expect(r result) {
 	r.completion.add(1)
 }
 
-// holdBuffer counts a message that uses the program's buffer, and returns what ends that.
+// holdBuffer counts a message that uses the program's buffer, and returns the continuation that counts it off.
 func (l *link) holdBuffer(c *Completion) continuation {
 	l.inFlight++
 	l.buffersHeld++
@@ -148,6 +148,7 @@ func (l *link) holdBuffer(c *Completion) continuation {
 	}}
 }
 
+// throttle keeps the origin from running far ahead of the target.
 func (l *link) throttle() {
 	if l.inFlight > 1 {
 		l.engine.Progress()
@@ -157,6 +158,7 @@ func (l *link) throttle() {
 }
 
 // sendBatch completes the header and sends the batch. The first of a passive epoch asks for the lock.
+// With confirm, it asks for a reply even if it fetches nothing.
 func (l *link) sendBatch(h header, confirm bool) {
 	b := l.currentBatch()
 	switch m := l.targets[l.rank].mode; {
@@ -198,7 +200,7 @@ func (l *link) endPart(b *batch) {
 }
 
 func (l *link) onReply(reply []byte) {
-	if len(reply) == 0 {
+	if len(reply) == 0 { // see tagReply
 		l.in[signalPost]++
 		return
 	}
@@ -206,7 +208,7 @@ func (l *link) onReply(reply []byte) {
 	l.first, b.next = b.next, nil
 	if f := at[fault](reply); *f != (fault{}) && l.fault == nil {
 		l.fault = errUnattached(l.rank, *f)
-		_ = l.Tolerate(check.OutsideWindow, l.fault) // it adds the way past; the target has refused in any case
+		_ = l.Tolerate(check.OutsideWindow, l.fault) // only to add its advice to the error: the target has refused already
 	}
 	rest := reply[faultSize:]
 	for i := range b.results {
@@ -219,7 +221,7 @@ func (l *link) onReply(reply []byte) {
 	l.endPart(b)
 }
 
-// An answerTask receives the answers that the engine holds, one after another.
+// A replyTask receives the replies that the engine holds, one after another.
 type replyTask link
 
 // Run implements p2p.Task.
@@ -232,7 +234,7 @@ func (a *replyTask) Run() {
 	})
 }
 
-// What a synchronising call must achieve.
+// A goal is what a synchronising call must achieve.
 type goal uint8
 
 const (

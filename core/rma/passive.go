@@ -76,7 +76,7 @@ func (w *Window) LockAll(asserts int) error {
 	return nil
 }
 
-// acquire takes the lock that a near target's hold names.
+// acquire takes the lock that a near target's mode names.
 func (w *Window) acquire(t *target, rank int) {
 	if before := t.control.request(t.mode); !t.control.isFree(t.mode, before) {
 		w.queue(ticket{Window: w, control: t.control, mode: t.mode, before: before}, rank)
@@ -129,7 +129,7 @@ func (w *Window) UnlockAll() error {
 	return w.closeAll()
 }
 
-// closeAll completes every access and gives back every lock.
+// closeAll completes every access and releases every lock.
 func (w *Window) closeAll() error {
 	err := w.completeAll(unlocked)
 	for rank := range w.targets {
@@ -210,7 +210,7 @@ func (w *Window) Sync() {
 }
 
 // pollSometimes ends a call that a program may make in a loop, while it waits for a value in a window.
-// Now and then it moves other traffic, and offers the processor.
+// Every 16th time, it makes progress and offers the processor.
 func (w *Window) pollSometimes() {
 	const every = 16
 	if w.calls++; w.calls%every == 0 {

@@ -41,7 +41,7 @@ func (l *link) addInPieces(a *Access) {
 	l.engine.Notify()
 }
 
-// pieces is a target's place in such an access.
+// pieces is how far a target has got in such an access.
 type pieces struct {
 	rest    datatype.Cursor // at its end if the access was refused
 	element *datatype.Type

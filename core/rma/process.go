@@ -10,8 +10,8 @@ type Process struct {
 	Threads  bool // may call MPI at once
 	deferred []deferredLock
 
-	stored bool // to a target, since the last memory barrier
-	word   uint32
+	stored bool   // to a target, since the last memory barrier
+	word   uint32 // for the atomic instruction that is the memory barrier
 }
 
 // completeStores is the flush of accesses to near targets. On x86 only a store needs a barrier for that.

@@ -7,32 +7,30 @@ import (
 	"dunlin/core/p2p"
 )
 
-// Active-target calls tell other ranks how far they have got by counting up words. Each pair of near ranks has
-// one cache line for its words. Between other ranks they travel with the batches and answers.
-
-// A signal is one of those words.
+// A signal is a counter by which an active-target call tells another rank how far it has got. Each pair of near
+// ranks has one cache line for its signals. Between far ranks they travel with the batches and replies.
 type signal int
 
 const (
 	signalPost     signal = iota // how often the sender has posted to the receiver
 	signalComplete               // how often it has completed an epoch on it
-	// meeting and the next word serve in turn, since a rank may be one meeting ahead.
+	// Barriers alternate between this signal and the next, since a rank may be one barrier ahead.
 	signalBarrier
 )
 
 type (
 	signals [4]uint64
-	pair    [2]signals // from the rank in the earlier place, and from the other
+	pair    [2]signals // from the lower rank, and from the higher
 )
 
 // pairsAmong returns the number of pairs. Memory is only used for those that signal.
 func pairsAmong(near int) int { return near * (near - 1) / 2 }
 
-// A signaller is a link's part in that.
+// A signaller is a link's signals.
 type signaller struct {
 	in, out *signals // out is nil if messages carry them
 	due     signals  // what in has to reach
-	private signals
+	private signals  // in, for a far member or the rank itself
 
 	barriersReceived uint64 // by message
 }
@@ -53,7 +51,7 @@ func (l *link) connectSignals() {
 	}
 }
 
-// flushSignals follows the sending of some.
+// flushSignals wakes the near ranks that wait for a signal, and pushes out those that go by message.
 func (w *Window) flushSignals() {
 	w.wake(w.own)
 	w.engine.Flush(false)

@@ -60,7 +60,7 @@ func Move(to, from uintptr, size int64) {
 	}
 }
 
-// IssueSimple begins an access, or reports false and leaves it to Start: one that is wrong, or rare.
+// IssueSimple begins an access, or reports false and leaves it to Issue: one that is wrong, or rare.
 func (w *Window) IssueSimple(r *SimpleAccess, rank int, disp int64) bool {
 	if uint(rank) >= uint(len(w.targets)) {
 		return false
@@ -90,7 +90,7 @@ func (w *Window) IssueSimple(r *SimpleAccess, rank int, disp int64) bool {
 	return true
 }
 
-// apply carries the run out on memory that this process can reach.
+// apply carries the access out on memory that this process can reach.
 func (r *SimpleAccess) apply(target uintptr, c *control) {
 	size := r.size()
 	switch {

@@ -3,7 +3,7 @@ package rma
 // An epoch is the kind of a window's access epoch.
 type epoch uint8
 
-// Another kind may begin in the first two.
+// A new epoch of any kind may begin from the first two.
 const (
 	noEpoch     epoch = iota
 	fenced            // MPI_Win_fence, with no access yet
@@ -27,7 +27,7 @@ type target struct {
 	mode    mode
 }
 
-// A mode is how an origin holds a target.
+// A mode is a target's state in the origin's access epoch. From posted on, it may be accessed at once.
 type mode uint8
 
 const (

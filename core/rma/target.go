@@ -10,19 +10,19 @@ import (
 	"dunlin/fabric/sys/mem"
 )
 
-// A server carries out one origin's batches, in order. It takes the next only when it is done with
-// one, so those that wait for the lock count against the origin's credit.
+// A server is the target's side of a link. It carries out that origin's batches, in order. It takes the next
+// only when it is done with one, so those that wait for the lock count against the origin's credit.
 type server struct {
 	*link
 	stage        stage
-	held         int // batches that the engine has
+	held         int // batches in the engine's unexpected queue
 	header       header
 	wire         []byte // of a batch that has to wait
 	ticket       ticket
 	reply        []byte
 	fault        fault
 	pieces       pieces
-	dataMessages int // messages that use the window's memory
+	dataMessages int // under way to or from the window's memory
 }
 
 type stage uint8
@@ -36,7 +36,7 @@ const (
 	replying
 )
 
-// take carries a batch out where it lies, in the middle of progress, or as much as can be done there.
+// take carries a batch out in the fabric's own buffer, in the middle of progress. What cannot be done there is left to Run.
 func (s *server) take(wire []byte) {
 	s.stage, s.header = received, *at[header](wire)
 	if s.header.flags&hasSeparateData != 0 || !s.admit() {
@@ -48,7 +48,7 @@ func (s *server) take(wire []byte) {
 	if s.execute(wire); !s.mustWait() {
 		s.finish()
 	}
-	if s.stage == replying { // which takes a request
+	if s.stage == replying { // the reply needs a request, which cannot start here
 		s.engine.Defer(s)
 	}
 }
@@ -77,7 +77,7 @@ func (s *server) Run() {
 	s.engine.Notify()
 }
 
-// admit reports whether the batch may be carried out now. If not, whatever changes that runs the visitor.
+// admit reports whether the batch may be carried out now. If not, whatever changes that runs the server.
 func (s *server) admit() bool {
 	if s.barriersReceived > s.barriersDone || s.header.flags&afterPost != 0 && s.signalled(signalComplete) {
 		return false
@@ -92,7 +92,7 @@ func (s *server) admit() bool {
 	return true
 }
 
-// resume follows something that admit may have been waiting for.
+// resume tries a held batch again, after a post or a barrier.
 func (s *server) resume() {
 	if s.stage == received {
 		s.engine.Defer(s)
@@ -100,7 +100,7 @@ func (s *server) resume() {
 	}
 }
 
-// Attempt implements p2p.Attempter, while the visitor waits for the lock.
+// Attempt implements p2p.Attempter, while the server waits for the lock.
 func (s *server) Attempt() bool {
 	if !s.ticket.granted() {
 		return false
@@ -217,7 +217,7 @@ func (s *server) executeNext(kind byte, r *datatype.Reader, results []byte) []by
 	return results
 }
 
-// beginDataMessage counts a message that uses the window's memory, and returns what ends that.
+// beginDataMessage counts a message that uses the window's memory, and returns the continuation that counts it off.
 func (s *server) beginDataMessage() continuation {
 	s.dataMessages++
 	return continuation{link: s.link, then: func(t *transfer) {
@@ -226,7 +226,7 @@ func (s *server) beginDataMessage() continuation {
 	}}
 }
 
-// finish leaves the visitor idle, unless the answer cannot go at once.
+// finish leaves the server idle, unless the reply cannot go at once.
 func (s *server) finish() {
 	h := &s.header
 	if h.unlock != closed {

@@ -26,7 +26,7 @@ type continuation struct {
 	batch      *batch
 	link       *link
 	completion *Completion
-	scratch    []byte // to give back
+	scratch    []byte // to return to the pool
 }
 
 func (w *Window) send(rank, tag int32, data datatype.Buffer, s continuation) {
@@ -53,7 +53,7 @@ func (w *Window) newTransfer(rank, tag int32, data datatype.Buffer, s continuati
 	return &t.Request
 }
 
-// step comes between the looks of a short wait. Once it reports false, the caller goes on with WaitFor.
+// step comes between the polls of a short wait. Once it reports false, the caller goes on with WaitFor.
 func (w *Window) step(polls int) bool {
 	const mostFrames = 32
 	if len(w.links) == 0 {
@@ -89,7 +89,7 @@ func (w *Window) Arrived(source, tag int32) {
 	}
 }
 
-// receiveHeld receives the link's oldest message with a tag into the sequel's scratch.
+// receiveHeld receives the link's oldest message with a tag into the continuation's scratch.
 func (l *link) receiveHeld(tag int32, then func(*transfer)) {
 	m := l.engine.Probe(l.address(l.rank, tag), true)
 	room := l.engine.Scratch.Get(int(m.Status().Bytes))

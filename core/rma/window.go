@@ -1,9 +1,9 @@
-// Package rma is one-sided communication.
+// Package rma is one-sided communication. docs/internals/windows.md describes the design.
 //
-// An origin reaches its own memory, and on its host any that MPI allocated, with loads and stores.
-// For any other it collects the accesses in a batch, which the target's progress carries out. A
-// batch also asks for the lock and gives it back, so a short epoch is one round trip, and it carries
-// the signal that ends an active epoch.
+// A target is near if the origin reaches its memory with loads and stores: the origin itself, and the ranks
+// of its host if MPI allocated the window. Any other target is far. The origin collects its accesses to a far
+// target in a batch, a message that the target's progress carries out. A batch can also take and release the
+// target's lock, so a short epoch is one round trip, and it carries the signal that ends an active epoch.
 package rma
 
 import (
@@ -33,11 +33,11 @@ type Spec struct {
 type Config struct {
 	Engine  *p2p.Engine
 	Process *Process
-	// Island is the same for the ranks that can share memory.
+	// SharedDomain is the same number on all ranks that can share memory with each other.
 	SharedDomain int
-	// Direct allows a window to use shared memory where the program has not asked for it.
+	// MayShare allows a window to use shared memory where the program has not asked for it.
 	MayShare bool
-	// Lend makes a file that the island can map with Borrow, until end is called.
+	// Lend makes a file that the domain's ranks can map with Borrow, until end is called.
 	Lend   func() (loan fabric.Loan, end func())
 	Borrow func(loan fabric.Loan, size int) ([]byte, error)
 	// Share is for where that fails. It maps the same memory for that many ranks with one token. Once all have it, they call done.
@@ -63,23 +63,23 @@ type Window struct {
 
 	engine      *p2p.Engine
 	own         *control
-	near        []int32 // the ranks that share own; a waiter is known by its place here
-	nearIndex   int     // of this rank
+	near        []int32 // the ranks that share this one's mapping, in order
+	nearIndex   int     // this rank's index in near
 	mapping     []byte
 	attachments attachments
 
-	links         []*link // those that messages go over
-	pending       int     // transfers
+	links         []*link // to the far members that have been used
+	pending       int     // transfers under way
 	freeTransfers freelist.List[transfer]
 	freeBatches   freelist.List[batch]
 	layouts       datatype.LayoutCache // of the origins' datatypes
-	fault         error                // that a target has reported, and no call yet
+	fault         error                // reported by a target, and not yet returned by a call
 
 	remote
 
-	pairs        []pair // of the near ranks
+	pairs        []pair // the near ranks' signals
 	bias         *bias  // nil unless every member is near
-	slowLockAlls int
+	slowLockAlls int    // calls of MPI_Win_lock_all that have taken each member's lock
 	barrierState
 
 	access, exposure members // of the groups of MPI_Win_start and MPI_Win_post
@@ -92,8 +92,8 @@ type memberInfo struct {
 	domain     int32
 	contiguous bool
 	isolated   bool // it uses no shared memory
-	hasRDMA    bool // it has RDMA
-	token      [26]byte
+	hasRDMA    bool
+	token      [26]byte // for Config.Share
 	loan       fabric.Loan
 }
 
@@ -133,7 +133,7 @@ func New(parent *comm.Comm, spec Spec, config Config) (*Window, error) {
 	return w, nil
 }
 
-// exchangeInfo makes the window's own communicator. Batches may come as soon as it has this rank's card.
+// exchangeInfo makes the window's own communicator. Batches may come as soon as the others have this rank's info.
 func (w *Window) exchangeInfo(parent *comm.Comm, own memberInfo) (infos []memberInfo, err error) {
 	infos = make([]memberInfo, parent.Size())
 	if failure := parent.Perform(func(s *sched.Schedule) {
