@@ -62,8 +62,9 @@ func (s *server) Run() {
 		s.finish()
 	}
 	if reply := s.reply; s.stage == replying {
-		s.stage, s.reply = idle, nil
+		// The send may poll. If the server were idle then, the next batch's reply could overtake this one.
 		s.send(s.rank, tagReply, datatype.Bytes(reply), continuation{scratch: reply})
+		s.stage, s.reply = idle, nil
 	}
 	if s.stage == idle && s.held > 0 {
 		s.stage = receiving
