@@ -184,12 +184,24 @@ func TestCorrectCollectivesNeverAlarm(t *testing.T) {
 	}
 }
 
+// alarmWithCulprit is firstAlarm for a job in which one rank makes other calls than the rest.
+func alarmWithCulprit(hosts []int, seed uint64, culprit int, wrong, right []planned) string {
+	return firstAlarm(hosts, seed, func(int) bool { return false }, func(p *Process) {
+		if int(p.world.Rank) == culprit {
+			makeCalls(p, wrong)
+		} else {
+			makeCalls(p, right)
+		}
+	})
+}
+
 func TestMismatchedCollectivesNeverPass(t *testing.T) {
 	mistakes := []struct {
 		rule  string
 		kinds []check.Kind
 		make  func(random *rand.Rand, c *planned)
 		// Ranks that all wait to receive send nothing, and are left to the proof of deadlock.
+		// The next test shows that no others are.
 		mayStick bool
 	}{
 		{"the calls differ", plannedKinds, func(random *rand.Rand, c *planned) {
@@ -203,29 +215,47 @@ func TestMismatchedCollectivesNeverPass(t *testing.T) {
 		{"the sizes differ|receives less", slices.DeleteFunc(slices.Clone(plannedKinds), func(k check.Kind) bool { return k == check.Barrier }),
 			func(random *rand.Rand, c *planned) { c.count += pick[int64](random, 1, 900) }, true},
 	}
-	const seeds = 100
-	stuckJobs := 0
-	for seed := range uint64(seeds) {
+	for seed := range uint64(100) {
 		random, mistake := rand.New(rand.NewPCG(seed, 3)), mistakes[int(seed)%len(mistakes)]
 		hosts, calls := randomJob(random)
 		at, culprit := random.IntN(len(calls)), random.IntN(len(hosts))
 		calls[at].kind, calls[at].comm, calls[at].count = pick(random, mistake.kinds...), random.IntN(2), calls[at].count+1
 		wrong := slices.Clone(calls)
 		mistake.make(random, &wrong[at])
-		alarm := firstAlarm(hosts, seed, func(int) bool { return false }, func(p *Process) {
-			if int(p.world.Rank) == culprit {
-				makeCalls(p, wrong)
-			} else {
-				makeCalls(p, calls)
-			}
-		})
+		alarm := alarmWithCulprit(hosts, seed, culprit, wrong, calls)
 		about := fmt.Sprintf("seed %d: rank %d of %v has %+v for %+v", seed, culprit, hosts, wrong[at], calls[at])
 		if strings.Contains(alarm, "deadlock") && mistake.mayStick {
-			stuckJobs++
-		} else if assert.Regexp(t, mistake.rule, alarm, about) {
+			continue
+		}
+		if assert.Regexp(t, mistake.rule, alarm, about) {
 			assert.Contains(t, alarm, fmt.Sprintf("\n  rank %d: MPI_", culprit), about)
 			assert.Equal(t, 2, strings.Count(alarm, "\n  rank "), about)
 		}
 	}
-	assert.Less(t, stuckJobs, seeds/8) // 9 as a rule; which report comes first can depend on timing
+}
+
+// One rank of three waits for the wrong root, which sends it nothing, so the job is stuck. But the true root's
+// message reaches that rank whatever the timing, so the report must name the mistake and not the deadlock.
+func TestStuckRankReportsTheMismatchThatItHasReceived(t *testing.T) {
+	const ranks = 3
+	seed := uint64(0)
+	for _, kind := range []check.Kind{check.Bcast, check.Scatter, check.Scatterv} {
+		// A rank in MPI_Scatterv cannot tell that message from a later call's, since a root may skip empty blocks.
+		for _, culpritsKind := range []check.Kind{check.Bcast, check.Scatter} {
+			for form := range forms {
+				for culprit := range ranks {
+					right := planned{kind: kind, root: culprit + 1, count: 3, op: std.SUM, of: std.INT, form: form}
+					wrong := right
+					wrong.kind, wrong.root = culpritsKind, culprit+2
+					seed++
+					alarm := alarmWithCulprit(inBlocks(ranks, ranks), seed, culprit, []planned{wrong}, []planned{right})
+					rule := "the calls differ"
+					if kind == culpritsKind {
+						rule = "the roots differ"
+					}
+					assert.Contains(t, alarm, rule, "rank %d has %+v for %+v", culprit, wrong, right)
+				}
+			}
+		}
+	}
 }
