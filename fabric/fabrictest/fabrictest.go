@@ -15,12 +15,7 @@ import (
 type Opener func(t *testing.T, size int) []fabric.Fabric
 
 // Run tests the fabrics that open returns, and closes them.
-func Run(t *testing.T, open Opener) { run(t, open, 4) }
-
-// RunScarce is Run where senders race for too few buffers, so that each gets on but their shares are uneven.
-func RunScarce(t *testing.T, open Opener) { run(t, open, 50) }
-
-func run(t *testing.T, open Opener, unevenness int) {
+func Run(t *testing.T, open Opener) {
 	for _, test := range []struct {
 		name string
 		size int
@@ -33,7 +28,8 @@ func run(t *testing.T, open Opener, unevenness int) {
 		{"BackPressure", 3, backPressure},
 		{"HandlerEndsPoll", 2, handlerEndsPoll},
 		{"HandlerSends", 2, handlerSends},
-		{"Fairness", 4, func(t *testing.T, ends []*end) { fairness(t, ends, unevenness) }},
+		{"Fairness", 4, evenShares},
+		{"NoStarvation", 4, noStarvation},
 		{"WakeUps", 2, wakeUps},
 		{"AbsentSender", 2, absentSender},
 		{"Direct", 2, direct},
@@ -152,27 +148,6 @@ func handlerSends(t *testing.T, ends []*end) {
 		ends[0].receiveUntil(ends[1].sent[0])
 	}
 	require.Equal(t, ends[1].sent[0], ends[0].received[1])
-}
-
-// fairness keeps every sender's queue full, while the receiver takes one frame a poll.
-// Each must get more than an even share divided by unevenness.
-func fairness(t *testing.T, ends []*end, unevenness int) {
-	const polls = 300
-	receiver, senders := ends[0], ends[1:]
-	for _, sender := range senders { // connecting may take any number of polls
-		sender.send(0)
-	}
-	receiver.receiveUntil(len(senders))
-	receiver.onFrame = func(fabric.Peer) bool { return false }
-	for range polls {
-		for _, sender := range senders {
-			sender.flood(0)
-		}
-		receiver.await(receiver.poll)
-	}
-	for _, sender := range senders {
-		require.Greater(t, receiver.received[sender.self], polls/len(senders)/unevenness)
-	}
 }
 
 // wakeUps plays ping-pong, with each side asleep while it waits.

@@ -244,7 +244,7 @@ func lowerLimit(t *testing.T) {
 
 func TestContractWithLowLimit(t *testing.T) {
 	lowerLimit(t)
-	fabrictest.RunScarce(t, setup{adjust: func(f *Fabric) { f.warned = true }}.fabrics)
+	setup{adjust: func(f *Fabric) { f.warned = true }}.contract(t)
 }
 
 func TestLowLimitGetsOneWarning(t *testing.T) {
