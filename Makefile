@@ -126,15 +126,18 @@ demo:
 	$(BUILD)/bin/mpicc -O2 $(WARNINGS) $(wildcard examples/kmeans/*.c) -o $(OBJ)/kmeans -lm
 	$(BUILD)/bin/mpiexec -n 4 $(OBJ)/kmeans
 
-# Two packages at a time, since many of the black-box tests mostly wait. The linters run vet.
+# The linters run vet.
+GO_TEST = tools/left-out $(BUILD)/left-out.txt $(CHOSEN_GO) test -count=1 -vet=off
+
+# Two packages at a time, since many of the black-box tests mostly wait.
 test:
 	tools/setup build test
 	$(MAKE) all
-	$(CHOSEN_GO) test -count=1 -p 2 -vet=off -timeout 25m ./...
+	$(GO_TEST) -p 2 -timeout 25m ./...
 
 test-race:
 	tools/setup build test
-	$(CHOSEN_GO) test -count=1 -race -vet=off -timeout 25m ./core/... ./fabric/...
+	$(GO_TEST) -race -timeout 25m ./core/... ./fabric/...
 
 SHORTAGE_TESTS := TestFewDescriptors|TestLittleMemory|TestFewThreads|TestCommandsUnderLowLimits|TestTheRuntimeNeverPrintsADump
 STANDARD_PROGRAMS := threads_multiple|p2p_random|coll_user_ops|error_handlers|attributes|type_transfer|rma_threads|cxx|callbacks
@@ -146,14 +149,14 @@ test-other-go:
 	set -e; releases=$$(tools/toolchain --others $(CHOSEN_GO)); for release in $$releases; do \
 	    $(MAKE) all BUILD=$(BUILD)/$$release GOTOOLCHAIN=$$release; \
 	    export DUNLIN_BUILD=$(abspath $(BUILD))/$$release; \
-	    $(CHOSEN_GO) test -count=1 -p 2 -vet=off ./ctests/host ./ftests/host; \
-	    $(CHOSEN_GO) test -count=1 -p 2 -vet=off -run '$(CROSS_SECTION)' ./ctests ./ftests ./ctests/limits; \
+	    $(GO_TEST) -p 2 ./ctests/host ./ftests/host; \
+	    $(GO_TEST) -p 2 -run '$(CROSS_SECTION)' ./ctests ./ftests ./ctests/limits; \
 	done
 
 test-apps:
 	tools/setup build apps
 	$(MAKE) all
-	$(CHOSEN_GO) test -count=1 -tags apps -v ./apps
+	$(GO_TEST) -tags apps -v ./apps
 
 bench:
 	tools/setup build test apps

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -123,7 +124,9 @@ func TestOtherABIs(t *testing.T) {
 func TestCoreDumpShowsTheProgramsFault(t *testing.T) {
 	t.Parallel()
 	mpitest.RequireProgram(t, "gdb", "install the Debian package gdb")
-	require.Regexp(t, `^core[^/]*$`, readFile(t, "/proc/sys/kernel/core_pattern"), "set the sysctl kernel.core_pattern to core")
+	mpitest.Need{Advice: "core dumps in the current folder: set the sysctl kernel.core_pattern to core", Met: func() bool {
+		return regexp.MustCompile(`^core[^/]*$`).MatchString(readFile(t, "/proc/sys/kernel/core_pattern"))
+	}}.Check(t)
 	runAll(t, mpitest.Hosts{}, "", []ending{
 		ends(`cd $dir; ulimit -Sc unlimited; mpiexec -n 1 $c null; gdb -batch -ex 'p $_siginfo.si_code' $c core*`, 0,
 			`and dumped core\n`, `#0 +(0x\w+ in )?fail \(\) at \S*[null]`, `\$1 = 1\n`),
@@ -132,13 +135,15 @@ func TestCoreDumpShowsTheProgramsFault(t *testing.T) {
 
 // memoryGroup makes a cgroup with a limit, and returns the file through which a process enters it.
 func memoryGroup(t *testing.T, bytes int) string {
+	mpitest.Root.Check(t)
 	own := diag.MemoryGroupOf(os.Getpid())
 	parent, limit, swap := "/sys/fs/cgroup", "memory.max", "memory.swap.max"
 	if own.V1 { // only version 1 allows a child beside processes
 		parent, limit, swap = "/sys/fs/cgroup/memory"+own.Path, "memory.limit_in_bytes", "memory.swappiness"
 	}
+	mpitest.Writable(parent).Check(t)
 	group, err := os.MkdirTemp(parent, "dunlin-test-")
-	require.NoError(t, err, "this test needs root, and a memory cgroup that it may write to")
+	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, os.Remove(group)) })
 	require.NoError(t, os.WriteFile(filepath.Join(group, limit), fmt.Append(nil, bytes), 0))
 	_ = os.WriteFile(filepath.Join(group, swap), []byte("0"), 0) // there may be no swap

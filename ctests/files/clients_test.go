@@ -2,7 +2,6 @@ package files
 
 import (
 	"fmt"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -78,14 +77,15 @@ func TestOnNFS(t *testing.T) {
 		trials = append(trials, onNFS("twice-4.0", name, 2, 3, clients, name))
 	}
 	mpitest.RunTrials(t, trials, func(c mpitest.Command) mpitest.Command {
-		testbed := filepath.Join(mpitest.ModuleRoot(), "tools", "testbed")
-		c.Args = slices.Concat([]string{testbed + "/softroce-vm", "-n", "-w", "-t", "1200", testbed + "/nfs-clients"}, c.Args)
+		c.Args = slices.Concat([]string{mpitest.TestbedPath("softroce-vm"), "-n", "-w", "-t", "1200", mpitest.TestbedPath("nfs-clients")}, c.Args)
 		return c.WithEnv("DUNLIN_SPIN_US=0") // the ranks share one processor
 	})
 }
 
 // onFUSE gives the ranks two mounts of one folder.
 func onFUSE(t *testing.T, options string, job mpitest.Command) mpitest.Result {
+	mpitest.Root.Check(t)
+	mpitest.Writable("/dev/fuse").Check(t)
 	mpitest.RequireProgram(t, "bindfs", "install the Debian package bindfs")
 	return afterMounting(t, "mkdir store 0 1; for client in 0 1; do bindfs "+options+" store $client; done", job)
 }

@@ -20,6 +20,7 @@ func scenario(t *testing.T, ranks int, name, dir string) mpitest.Command {
 
 // afterMounting runs a job in an empty folder, after a script whose mounts and daemons end with it.
 func afterMounting(t *testing.T, script string, job mpitest.Command) mpitest.Result {
+	mpitest.Root.Check(t)
 	unshare := mpitest.RequireProgram(t, "unshare", "install the Debian package util-linux")
 	job.Dir = t.TempDir()
 	job.Args = slices.Concat([]string{unshare, "--mount", "--pid", "--fork", "--kill-child", "--mount-proc",
@@ -34,6 +35,7 @@ func onTmpfs(t *testing.T, ranks int, name, options string) mpitest.Result {
 
 func TestClosingReportsWhatTheDiskCouldNotKeep(t *testing.T) {
 	t.Parallel()
+	mpitest.Writable("/dev/loop-control").Check(t)
 	const thinDisk = `mkdir store disk; mount -t tmpfs -o size=4m store store
 truncate -s 32m store/image; mkfs.ext4 -q -O ^has_journal store/image; mount -o loop store/image disk`
 	result := afterMounting(t, thinDisk, scenario(t, 3, "late", "disk"))

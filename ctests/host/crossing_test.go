@@ -32,6 +32,7 @@ func TestCrossingUnderStress(t *testing.T) {
 }
 
 func TestPerfReachesTheProgramsFrames(t *testing.T) {
+	mpitest.Perf.Check(t)
 	perf := mpitest.RequireProgram(t, "perf", "install the Debian package linux-perf")
 	samples := filepath.Join(t.TempDir(), "perf.data")
 	record := dunlin.Job(1, perf, "record", "-q", "-N", "-e", "cpu-clock:u", "-F", "499", "--call-graph", "dwarf", "-o", samples, program(t, "profiled.c", "-O2"))

@@ -119,7 +119,8 @@ func TestHaskell(t *testing.T) {
 func TestContainer(t *testing.T) {
 	const ranks, hostName = 3, "nowhere.invalid"
 	unshare := []string{mpitest.RequireProgram(t, "unshare", "install the Debian package util-linux")}
-	if os.Geteuid() != 0 {
+	if !mpitest.Root.Met() {
+		mpitest.UserNamespaces.Check(t)
 		unshare = append(unshare, "--user", "--map-root-user")
 	}
 	// Some systems' resolvers answer for the host's own name, whatever it is.

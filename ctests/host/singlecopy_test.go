@@ -26,6 +26,9 @@ func TestLargeMessagesArriveWhateverTheSystemAllows(t *testing.T) {
 		"both have pid 1":   {"unshare", "--user", "--map-current-user", "--pid", "--fork"},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if slices.Contains(wrapper, "--user") {
+				mpitest.UserNamespaces.Check(t)
+			}
 			requirePasses(t, copyingJob(t, wrapper, "sizes"))
 			requirePasses(t, copyingJob(t, wrapper, "medium").WithEnv("DUNLIN_UNEXPECTED_MIB=1"))
 		})

@@ -2,7 +2,6 @@ package host
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"sort"
 	"strconv"
@@ -97,9 +96,7 @@ func TestRuntimeThreadsTakeFewArenas(t *testing.T) {
 
 // The room for signal handlers follows the limit on the stack, and is only reserved.
 func TestLockedMemoryIgnoresTheStackLimit(t *testing.T) {
-	if os.Geteuid() != 0 {
-		t.Skip("only root is sure to be able to lock so much")
-	}
+	mpitest.Root.Check(t) // only root is sure to be able to lock so much
 	residentMiB := func(kib string) int {
 		result := mpitest.Run(t, mpitest.Command{Args: after("ulimit -s "+kib, program(t, "locked.c"))})
 		mib, err := strconv.Atoi(strings.TrimSpace(result.RequireSuccess(t).Stdout))

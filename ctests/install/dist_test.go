@@ -33,9 +33,10 @@ example() { # MANUAL MPICC MPIEXEC
 }
 `
 
-// withoutCheckout runs a script as on a machine that never had the source or the build tree. It needs root.
+// withoutCheckout runs a script as on a machine that never had the source or the build tree.
 func withoutCheckout(t *testing.T, env []string, script string, alsoHidden ...string) string {
 	t.Helper()
+	mpitest.Root.Check(t)
 	args := []string{"unshare", "--mount", "sh", "-exc", sandbox + script, "sh", mpitest.BuildPath(), mpitest.ModuleRoot()}
 	return runIn(t, t.TempDir(), env, append(args, alsoHidden...)...)
 }

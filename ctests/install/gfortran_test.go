@@ -33,6 +33,7 @@ func treeByGfortran15(t *testing.T) string {
 
 func TestOtherGfortranInParallelFromAReadOnlyTree(t *testing.T) {
 	t.Parallel()
+	mpitest.Root.Check(t)
 	tree, home, build := treeByGfortran15(t), t.TempDir(), t.TempDir()
 	const script = `mount --bind -o ro "$0" "$0" && seq 6 | xargs -P 6 -I N "$0/bin/mpifort" programs/hello.f90 -o "$1/helloN"`
 	result := mpitest.Run(t, mpitest.Command{

@@ -55,8 +55,8 @@ func onPath(tree string) []string { return []string{"PATH=" + tree + "/bin:" + o
 // requireRivals makes sure that a build system has other MPIs to choose.
 func requireRivals(t *testing.T) {
 	t.Helper()
-	require.NoError(t, mpitest.OpenMPI4().Installed())
-	require.NoError(t, mpitest.MPICH4().Installed())
+	mpitest.OpenMPI4().Require(t)
+	mpitest.MPICH4().Require(t)
 	run(t, nil, "pkg-config", "--exists", "ompi-c", "mpich")
 }
 

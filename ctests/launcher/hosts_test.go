@@ -23,7 +23,7 @@ func again(t *testing.T, hosts mpitest.Hosts, prefix, tests string) {
 	result := hosts.Run(t, command)
 	require.Zero(t, result.Status, result.Stdout+result.Stderr)
 	for _, name := range names {
-		require.Contains(t, result.Stdout, "--- PASS: Test"+name+" ")
+		require.Regexp(t, "--- (PASS|SKIP): Test"+name+" ", result.Stdout) // one that is skipped reports that itself
 	}
 }
 

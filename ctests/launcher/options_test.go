@@ -27,7 +27,7 @@ func TestVendorsCommandLinesMeanTheSame(t *testing.T) {
 	} {
 		t.Run(c.vendor.ID, func(t *testing.T) {
 			t.Parallel()
-			require.NoError(t, c.vendor.Installed())
+			c.vendor.Require(t)
 			job := c.vendor.Mpiexec(append(strings.Fields(c.flags), "sh", "-c", "echo "+c.shows)...).WithEnv("B=b")
 			want := lines(mpitest.Hosts{Count: 1}.Run(t, job).RequireSuccess(t).Stdout)
 			require.Greater(t, len(want), 1)

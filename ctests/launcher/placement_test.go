@@ -89,7 +89,7 @@ func TestHostsOwnCPUsDecideTheLayout(t *testing.T) {
 
 func TestHostsWithOneShortName(t *testing.T) {
 	t.Parallel()
-	require.NoError(t, mpitest.MPICH4().Installed())
+	mpitest.MPICH4().Require(t)
 	result := mpitest.Hosts{Count: 2, Slurm: true}.Run(t, shell(`set -e
 		printf '192.0.2.1 node.east.test\n192.0.2.2 node.west.test\n' >>/etc/hosts
 		hostname node; on-host host2 hostname node

@@ -1,6 +1,7 @@
 package launcher
 
 import (
+	"dunlin/tools/mpitest"
 	"strings"
 	"syscall"
 	"testing"
@@ -19,6 +20,9 @@ func TestNoRankSurvivesSIGKILL(t *testing.T) {
 	} {
 		for where := range strings.FieldsSeq(c.places) {
 			t.Run(name+" "+where, func(t *testing.T) {
+				if strings.Contains(c.script, "unshare --user") {
+					mpitest.UserNamespaces.Check(t)
+				}
 				job := start(t, dunlin.Job(2, wrapped(c.script, program(t, "linger.c"), where)...))
 				pids := job.ready(2)
 				job.signal(syscall.SIGKILL)

@@ -96,6 +96,9 @@ func TestRanksBehindWrappersJoin(t *testing.T) {
 		"own PID namespace":  `exec unshare --user --map-current-user --pid --fork "$@"`,
 	} {
 		t.Run(name, func(t *testing.T) {
+			if strings.Contains(script, "unshare --user") {
+				mpitest.UserNamespaces.Check(t)
+			}
 			requireLines(t, greetings(3), run(t, 3, wrapped(script, program(t, "hello.c"))...))
 		})
 	}
@@ -107,6 +110,7 @@ func TestWrapperRunsProgramsInTurn(t *testing.T) {
 }
 
 func TestHostNameNeedNotResolve(t *testing.T) {
+	mpitest.UserNamespaces.Check(t)
 	script := `unshare --user --map-root-user --uts --net sh -c 'hostname nowhere.invalid && exec "$@"' sh "$mpiexec" -n 2 "$1"`
 	requireLines(t, greetings(2), mpitest.Run(t, shell(script, program(t, "hello.c"))))
 }
@@ -137,6 +141,7 @@ var allowedCPUs = []string{"grep", "Cpus_allowed_list", "/proc/self/status"}
 
 // alone runs a script where it sees no other job's cores, which are claimed by network namespace.
 func alone(t *testing.T, script string) []string {
+	mpitest.UserNamespaces.Check(t)
 	command := shell(script, allowedCPUs...).WithEnv("OMP_NUM_THREADS=1")
 	command.Args = append([]string{"unshare", "--user", "--map-current-user", "--net"}, command.Args...)
 	return lines(mpitest.Run(t, command).RequireSuccess(t).Stdout)

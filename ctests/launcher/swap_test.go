@@ -14,7 +14,7 @@ func TestVendorsProgramsRunOnDunlin(t *testing.T) {
 	for _, vendor := range []mpitest.MPI{mpitest.MPICH4(), mpitest.MPICH5(), mpitest.IntelMPI()} {
 		for tag, flag := range map[string]string{"RPATH": "-Wl,--disable-new-dtags", "RUNPATH": "-Wl,--enable-new-dtags"} {
 			t.Run(vendor.ID+" "+tag, func(t *testing.T) {
-				require.NoError(t, vendor.Installed())
+				vendor.Require(t)
 				hello := mpitest.Compile(t, vendor, "programs/hello.c", flag)
 				requireLines(t, greetings(3), run(t, 3, hello))
 				requireLines(t, greetings(3), run(t, 3, wrapped(`LD_LIBRARY_PATH= "$@"; true`, hello)...))

@@ -61,6 +61,7 @@ func TestFewDescriptors(t *testing.T) {
 }
 
 func TestLittleMemory(t *testing.T) {
+	mpitest.Root.Check(t)
 	for _, test := range []struct {
 		resource, limit string
 		spares          []int // before MPI_Init
@@ -79,6 +80,7 @@ func TestLittleMemory(t *testing.T) {
 }
 
 func TestFewThreads(t *testing.T) {
+	mpitest.Root.Check(t)
 	for _, most := range []string{"1", "2", "3"} {
 		for _, command := range [][]string{starved(t, "nothing", 0, "init"), dunlin.Job(1, "true").Args} {
 			require.True(t, failsInOneLine(t, "ulimit -u, which is "+most, unprivileged, []string{"prlimit", "--nproc=" + most}, command))
@@ -91,6 +93,7 @@ func TestFewThreadsInACgroup(t *testing.T) {
 	if _, err := os.Stat(root); err != nil {
 		root = filepath.Dir(root)
 	}
+	mpitest.Writable(root).Check(t)
 	outer := filepath.Join(root, fmt.Sprint("dunlin-test-", os.Getpid()))
 	for _, group := range []string{outer, outer + "/inner"} {
 		require.NoError(t, os.Mkdir(group, 0o755))

@@ -13,7 +13,7 @@ import (
 
 // underHydra is across with MPICH's launcher, which does not look for dead hosts by itself.
 func underHydra(t *testing.T, hosts mpitest.Hosts, ranks int, words ...string) mpitest.Command {
-	require.NoError(t, mpitest.MPICH5().Installed())
+	mpitest.MPICH5().Require(t)
 	c := across(t, hosts, ranks, words...)
 	c.Args = slices.Concat(mpitest.MPICH5().Launcher, c.Args[len(dunlin.Launcher):])
 	return c

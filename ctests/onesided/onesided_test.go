@@ -86,6 +86,7 @@ func TestLargeAccessesNeedNoCopyOfTheData(t *testing.T) {
 }
 
 func TestSharedWindowLargerThanDevShm(t *testing.T) {
+	mpitest.UserNamespaces.Check(t)
 	c := dunlin.Job(2, program(t, "large_shared.c"))
 	c.Args = append([]string{mpitest.RequireProgram(t, "unshare", "install the Debian package util-linux"),
 		"--user", "--map-root-user", "--mount",

@@ -24,10 +24,11 @@ func TestMain(m *testing.M) {
 	if os.Getenv("NETNS_HOSTS") != "" {
 		os.Exit(m.Run())
 	}
+	mpitest.Root.CheckInTestMain()
 	cmd := mpitest.Hosts{Count: 3, Slurm: true}.Command(mpitest.Command{Args: os.Args}).Cmd(context.Background())
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	if err := cmd.Run(); err != nil {
-		fmt.Println("on the test hosts, which need root and `tools/setup test`:", err)
+		fmt.Println("on the test hosts, which need `tools/setup test`:", err)
 		os.Exit(1)
 	}
 }

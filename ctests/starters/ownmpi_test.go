@@ -26,10 +26,7 @@ func contained(words ...string) []string {
 }
 
 // overTCP lets the vendors' libraries reach other hosts.
-var overTCP = []string{
-	"env", "UCX_TLS=self,sm,tcp", "FI_PROVIDER=tcp", "I_MPI_ROOT=" + mpitest.PeersPath("impi"),
-	"FI_PROVIDER_PATH=" + mpitest.PeersPath("impi", "lib"),
-}
+var overTCP = []string{"env", "UCX_TLS=self,sm,tcp", "FI_PROVIDER=tcp"}
 
 func ownJob(flags string, words ...string) []string {
 	return slices.Concat(overTCP, own.start(flags, words...))
@@ -48,16 +45,20 @@ func TestMPICHAndIntelMPIRunAsOneJob(t *testing.T) {
 			return contained(mpitest.Compile(t, m, "programs/"+name+".c"))
 		}
 	}
+	intel := func(settings ...string) func(*testing.T, string) []string {
+		settings = append(settings, "I_MPI_ROOT="+mpitest.PeersPath("impi"), "FI_PROVIDER_PATH="+mpitest.PeersPath("impi", "lib"))
+		return func(t *testing.T, name string) []string {
+			return slices.Concat([]string{"env"}, settings, built(mpitest.IntelMPI())(t, name))
+		}
+	}
 	for name, c := range map[string]struct {
 		library string
 		command func(t *testing.T, name string) []string
 	}{
-		"static":    {"MPICH", func(t *testing.T, name string) []string { return []string{static(t, name)} }},
-		"MPICH 5":   {"MPICH", built(mpitest.MPICH5())},
-		"Intel MPI": {"Intel(R)", built(mpitest.IntelMPI())},
-		"Intel MPI over PMI-2": {"Intel(R)", func(t *testing.T, name string) []string {
-			return append([]string{"env", "I_MPI_PMI_LIBRARY=" + libpmi2}, built(mpitest.IntelMPI())(t, name)...)
-		}},
+		"static":               {"MPICH", func(t *testing.T, name string) []string { return []string{static(t, name)} }},
+		"MPICH 5":              {"MPICH", built(mpitest.MPICH5())},
+		"Intel MPI":            {"Intel(R)", intel()},
+		"Intel MPI over PMI-2": {"Intel(R)", intel("I_MPI_PMI_LIBRARY=" + libpmi2)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			for size, flags := range map[int]string{2: own.local, 3: "-hosts host1,host2 -ppn 1 -n 3"} {

@@ -20,7 +20,7 @@ var dunlin = mpitest.Dunlin()
 // inGuest has rxe0, and rxe1 and rxe2 with 2% of the packets between them lost.
 // Where nothing is lost, chunks have the size that they have on an adapter.
 func inGuest(c mpitest.Command) mpitest.Command {
-	guest := filepath.Join(mpitest.ModuleRoot(), "tools", "testbed", "softroce-vm")
+	guest := mpitest.TestbedPath("softroce-vm")
 	c.Args = slices.Concat([]string{guest, "-w", "-l", "2", "-t", fmt.Sprint(int(c.Timeout.Seconds()))}, c.Args)
 	return c.WithEnv("DUNLIN_VERBS_DEVICE=rxe0", "DUNLIN_VERBS_CHUNK_KIB=1024", "DUNLIN_SPIN_US=0") // the ranks share one processor
 }

@@ -81,7 +81,7 @@ func (v vendor) hasFortran() bool { return len(v.libraries) > 1 }
 
 // include asks the vendor's wrapper where its headers are.
 func (v vendor) include(t *testing.T) string {
-	require.NoError(t, v.mpi.Installed())
+	v.mpi.Require(t)
 	shown := mpitest.Run(t, mpitest.Command{Args: []string{v.mpi.Wrappers.C, "-show"}, Env: v.mpi.Env}).RequireSuccess(t)
 	match := regexp.MustCompile(`\s-I(\S+)`).FindStringSubmatch(shown.Stdout)
 	require.NotNil(t, match, shown)

@@ -48,10 +48,9 @@ func (h Hosts) List() string { return strings.Join(h.Names(), ",") }
 func (h Hosts) Command(c Command) Command { return h.through(nil, c) }
 
 func (h Hosts) through(wrapper []string, c Command) Command {
-	testbed := filepath.Join(ModuleRoot(), "tools", "testbed")
-	args := []string{filepath.Join(testbed, "netns-hosts"), "-n", strconv.Itoa(h.Count)}
+	args := []string{TestbedPath("netns-hosts"), "-n", strconv.Itoa(h.Count)}
 	if h.Slurm {
-		args = append(args, filepath.Join(testbed, "slurm-local"))
+		args = append(args, TestbedPath("slurm-local"))
 	}
 	c.Args, c.Env = slices.Concat(args, wrapper, []string{"env"}, c.Env, c.Args), nil
 	return c

@@ -12,9 +12,8 @@ import (
 
 // BusyHFI returns the settings that show libpsm2 an adapter which never has a free context.
 func BusyHFI(t testing.TB) []string {
-	testbed := filepath.Join(ModuleRoot(), "tools", "testbed")
-	preload := Compile(t, Plain(), filepath.Join(testbed, "fakehfi.c"), "-shared", "-fPIC")
-	return []string{"LD_PRELOAD=" + preload, "HFI_SYSFS_PATH=" + filepath.Join(testbed, "sys", "hfi1_0")}
+	preload := Compile(t, Plain(), TestbedPath("fakehfi.c"), "-shared", "-fPIC")
+	return []string{"LD_PRELOAD=" + preload, "HFI_SYSFS_PATH=" + TestbedPath("sys", "hfi1_0")}
 }
 
 // WorkingHFI returns the settings with which libpsm2 carries messages between the processes that share a /dev/shm.

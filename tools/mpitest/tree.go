@@ -5,7 +5,7 @@
 //	result := mpitest.Run(t, mpitest.Dunlin().Job(4, program))
 //	result.RequireSuccess(t)
 //
-// A missing prerequisite fails a test and says what to install; it never skips.
+// A missing package of Debian's fails a test, and the message says what to install. See Need for what may skip one.
 package mpitest
 
 import (
