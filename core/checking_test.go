@@ -2,7 +2,6 @@ package core
 
 import (
 	"cmp"
-	"dunlin/core/connect"
 	"fmt"
 	"math/rand/v2"
 	"runtime"
@@ -12,6 +11,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"dunlin/core/connect"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"

@@ -1,7 +1,6 @@
 package core
 
 import (
-	"dunlin/core/connect"
 	"fmt"
 	"math/rand/v2"
 	"runtime"
@@ -10,6 +9,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"dunlin/core/connect"
 
 	"github.com/stretchr/testify/require"
 
@@ -38,7 +39,7 @@ func (h reportingHost) Print(text string) {
 }
 
 func (h reportingHost) Exit(int) {
-	h.actor.engine.StopService()
+	h.actor.engine.StopProgressThread()
 	h.actor.Unlock()
 	select {}
 }

@@ -149,8 +149,8 @@ func (p *Process) CommDisconnect(c *Comm) error {
 		return err
 	}
 	if p.directory != nil {
-		p.directory.Network.Parting(1)
-		defer p.directory.Network.Parting(-1)
+		p.directory.Network.Disconnecting(1)
+		defer p.directory.Network.Disconnecting(-1)
 	}
 	// Every rank has finished its receives when it gets here.
 	return firstError(c.Barrier(), p.CommFree(c))

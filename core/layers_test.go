@@ -13,7 +13,10 @@ import (
 // concrete fabric, and nothing in core knows an ABI.
 var layers = []string{
 	"core/std fabric/sys/clock fabric/sys/descriptor fabric/sys/fpmode fabric/sys/freelist core/ordered fabric/sys/procfs core/mount fabric/sys/limit core/version fabric/sys/settings fabric/sys/mem fabric/sys/futex core/boot/pmi fabric/sys/dl fabric/sys/fifo fabric/sys/memlock core/site",
-	"core/deadlock fabric/service core/diag core/errs core/profile fabric fabric/ring core/boot",
+	"core/deadlock fabric/progress core/diag core/errs core/profile fabric/ring core/boot",
+	"fabric",
+	"fabric/control fabric/interjob",
+	"fabric/driver",
 	"fabric/verbs/ibv fabric/verbs/port core/handle core/info core/group core/datatype core/match core/wire core/topo core/boot/pmix core/boot/libpmi",
 	"core/op/vector",
 	"core/attr core/op core/p2p core/boot/starter",

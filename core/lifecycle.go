@@ -115,7 +115,7 @@ func (p *Process) open() (err error) {
 	p.watchNeighbour()
 	p.engine = p2p.New(p2p.Config{
 		Fabric: p.connection.Fabric, Peers: p.connection.Job.Size(), Shared: &p.shared,
-		WaitPolicy: p.waitPolicy(p.spin), Budget: p.budget, Copier: p.connection.Copier,
+		WaitPolicy: p.waitPolicy(p.spin), Budget: p.budget,
 		Calling: &p.Calling, Aborted: p.leave,
 		Lost: func(peer fabric.Peer, cause error) {
 			p.fail(fmt.Errorf("cannot talk to %s: %w", p.NameOf(peer), cause))
@@ -282,7 +282,7 @@ func (p *Process) meet(stay bool) (anyStays bool, err error) {
 // leaveJob follows the last barrier.
 func (p *Process) leaveJob() error {
 	p.partWithJobs()
-	p.engine.StopService()
+	p.engine.StopProgressThread()
 	p.settleTraffic()
 	p.stopRunning(finished)
 	p.releaseAllKept()

@@ -84,9 +84,5 @@ func (p *Process) startService() {
 		return
 	}
 	p.serviced = true
-	p.engine.StartService(func() {
-		if cause := recover(); cause != nil {
-			p.Die(fmt.Sprintf("Dunlin's service thread cannot go on: %v", cause))
-		}
-	})
+	p.engine.StartProgressThread(func(cause error) { p.Die(fmt.Sprintf("Dunlin's service thread cannot go on: %v", cause)) })
 }

@@ -8,6 +8,9 @@ import (
 	"dunlin/core/boot/starter"
 	"dunlin/fabric"
 	"dunlin/fabric/choice"
+	"dunlin/fabric/control"
+	"dunlin/fabric/driver"
+	"dunlin/fabric/interjob"
 	"dunlin/fabric/router"
 	"dunlin/fabric/shm"
 	"dunlin/fabric/sys/futex"
@@ -89,17 +92,17 @@ func (c *Connection) openShm(chosen choice.Choice, copying bool, alarms Alarms) 
 	if c.Island, c.Crowded = int(local.First()), local.Crowded(); !wanted {
 		return local.Close()
 	}
-	c.Fabric, c.Carriers, c.HasRings = local, []fabric.Carrier{local}, local.Reaches
+	c.local, c.Fabric, c.Carriers, c.HasRings = local, local, []fabric.Fabric{local}, local.Reaches
+	local.Join(c.control(alarms))
 	if copying {
 		local.AllowCopies()
-		c.Copier = local
 	}
 	return nil
 }
 
 // openNetworks also opens TCP when devices reach every rank: it finds dead hosts and spreads an abort.
 func (c *Connection) openNetworks(chosen choice.Choice, env starter.Env, alarms Alarms) error {
-	setup := fabric.Setup{Getenv: env.Get, Wakeup: c.Wakeup(), Fail: alarms.Fail, Warn: alarms.Warn, MustCopy: mem.UnderValgrind()}
+	setup := driver.Setup{Getenv: env.Get, Control: c.control(alarms), Warn: alarms.Warn, MustCopy: mem.UnderValgrind()}
 	setup.HostServed = c.HasRings != nil && !slices.ContainsFunc(fabric.Neighbours(c.Job), func(p fabric.Peer) bool { return !c.HasRings(p) })
 	if err := c.opening.load(func() error { return c.devices.Start(setup) }); err != nil {
 		return err
@@ -115,7 +118,7 @@ func (c *Connection) openNetworks(chosen choice.Choice, env starter.Env, alarms 
 	if err != nil {
 		return err
 	}
-	if c.TCP, err = tcp.Open(c.Job, tcp.Options{Config: config, Wakeup: c.Wakeup(), Fail: alarms.Fail, Warn: alarms.Warn}); err != nil {
+	if c.TCP, err = tcp.Open(c.Job, tcp.Options{Config: config, Control: c.Control, Warn: alarms.Warn}); err != nil {
 		return err
 	}
 	c.addNetwork(c.TCP)
@@ -130,35 +133,38 @@ func (c *Connection) openNetworks(chosen choice.Choice, env starter.Env, alarms 
 type networks struct {
 	// TCP serves every peer that nothing better does, in this job. It may be nil.
 	TCP *tcp.Fabric
+	// Control is shared by the fabrics. It is nil until one is open.
+	Control *control.Control
 	// Router is nil until there is a network.
 	Router *router.Router
 
-	opening  *opening // nil unless the fabrics open in the background
+	local    *shm.Fabric // nil unless shared memory carries frames
+	opening  *opening    // nil unless the fabrics open in the background
 	devices  *choice.Devices
-	InterJob fabric.Guests // nil until the process deals with another job
-	wakeup   *futex.Event  // if there is no shared memory
+	InterJob interjob.Network // nil until the process deals with another job
 }
 
-// Bell returns the bell that every fabric of this process rings.
-func (c *Connection) Wakeup() *futex.Event {
-	if c.Fabric != nil {
-		return c.Fabric.Wakeup()
+// control makes Control, whose event is in shared memory if there is any.
+func (c *Connection) control(alarms Alarms) *control.Control {
+	if c.Control == nil {
+		config := control.Config{Job: c.Job, Wakeup: mem.Static[futex.Event](), Fail: alarms.Fail}
+		if c.local != nil {
+			config.Wakeup = c.local.Wakeup()
+		}
+		c.Control = control.New(config)
 	}
-	if c.wakeup == nil {
-		c.wakeup = mem.Static[futex.Event]()
-	}
-	return c.wakeup
+	return c.Control
 }
 
-func (c *Connection) addNetwork(network fabric.Network) {
+func (c *Connection) addNetwork(network fabric.Fabric) {
 	if c.Router == nil {
-		c.Router = router.New(router.Config{Wakeup: c.Wakeup(), Near: c.Fabric, Reaches: c.HasRings, Choose: c.networkFor})
+		c.Router = router.New(router.Config{Control: c.Control, Near: c.Fabric, Reaches: c.HasRings, Choose: c.networkFor})
 	}
 	c.Router.Add(network)
-	c.Fabric, c.Carriers, c.Networked, c.Connected = c.Router, append(c.Carriers, network), true, c.Router.Connected
+	c.Fabric, c.Carriers, c.Networked, c.Connected = c.Router, append(c.Carriers, network), true, c.Control.Connected
 }
 
-func (c *Connection) networkFor(peer fabric.Peer) (fabric.Network, error) {
+func (c *Connection) networkFor(peer fabric.Peer) (fabric.Fabric, error) {
 	if int(peer) >= c.Job.Size() {
 		return c.InterJob, nil
 	}

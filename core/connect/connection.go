@@ -11,7 +11,7 @@ type Connection struct {
 	Job    boot.Job
 	Fabric fabric.Fabric
 	// Carriers are the fabrics that Fabric consists of.
-	Carriers []fabric.Carrier
+	Carriers []fabric.Fabric
 	// Island is the lowest rank that can share memory with this one.
 	Island int
 	// Borrow and Share are rma.Place's.
@@ -27,8 +27,6 @@ type Connection struct {
 	Offer func()
 	// HasRings reports whether a peer shares memory with this process. It is nil if none does.
 	HasRings func(fabric.Peer) bool
-	// Copier is for p2p.Config.
-	Copier fabric.Copier
 
 	networks
 }

@@ -3,8 +3,8 @@ package connect
 import (
 	"crypto/sha256"
 
-	"dunlin/fabric"
 	"dunlin/fabric/choice"
+	"dunlin/fabric/interjob"
 	"dunlin/fabric/shm"
 	"dunlin/fabric/sys/limit"
 	"dunlin/fabric/tcp"
@@ -12,14 +12,14 @@ import (
 
 // OpenInterJob adds the network to other jobs, and returns the key by which they know this one.
 // Settings that allow no network still let it reach the jobs on this host.
-func (c *Connection) OpenInterJob(getenv func(string) string, alarms Alarms) (key fabric.JobKey, _ error) {
+func (c *Connection) OpenInterJob(getenv func(string) string, alarms Alarms) (key interjob.JobKey, _ error) {
 	limit.WantDescriptors(descriptorsToStart)
 	token, err := shm.JobToken(c.Job)
 	if err != nil {
 		return key, err
 	}
 	digest := sha256.Sum256([]byte(token))
-	key = fabric.JobKey(digest[:])
+	key = interjob.JobKey(digest[:])
 	chosen, err := choice.Read(getenv)
 	if err != nil {
 		return key, err
@@ -31,7 +31,7 @@ func (c *Connection) OpenInterJob(getenv func(string) string, alarms Alarms) (ke
 	if err != nil {
 		return key, err
 	}
-	guests, err := tcp.OpenGuests(c.Job, key, tcp.Options{Config: config, Wakeup: c.Wakeup(), Fail: alarms.Fail, Warn: alarms.Warn})
+	guests, err := tcp.OpenGuests(c.Job, key, tcp.Options{Config: config, Control: c.control(alarms), Warn: alarms.Warn})
 	if err != nil {
 		return key, err
 	}

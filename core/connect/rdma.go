@@ -11,12 +11,9 @@ func (c *Connection) RDMA() rma.Network {
 	if c.devices == nil || len(c.devices.Open) == 0 {
 		return rma.Network{}
 	}
-	remote, ok := c.devices.Open[0].(fabric.Remote)
-	if !ok {
-		return rma.Network{}
-	}
-	return rma.Network{Remote: remote, Reaches: func(peer fabric.Peer) bool {
+	best := c.devices.Open[0]
+	return rma.Network{Remote: best.Capabilities().OneSided, Reaches: func(peer fabric.Peer) bool {
 		via, _ := c.Router.Via(peer) // a message to the peer reports the error
-		return any(via) == any(remote)
+		return via == best
 	}}
 }

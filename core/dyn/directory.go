@@ -18,15 +18,15 @@ import (
 	"dunlin/core/comm"
 	"dunlin/core/group"
 	"dunlin/core/p2p"
-	"dunlin/fabric"
+	"dunlin/fabric/interjob"
 )
 
 // Config is what a Directory needs from its process.
 type Config struct {
 	Job     boot.Job
-	Key     fabric.JobKey
+	Key     interjob.JobKey
 	Engine  *p2p.Engine
-	Network fabric.Guests // the engine's fabric includes it
+	Network interjob.Network // the engine's fabric includes it
 	// Groups visits those that the program has handles for.
 	Groups iter.Seq[*group.Group]
 }
@@ -36,25 +36,25 @@ type Directory struct {
 	Config
 	own    card
 	guests map[group.Process]*guest
-	jobs   map[fabric.JobKey]*job
+	jobs   map[interjob.JobKey]*job
 	hosts  int // numbers given out, own job's included
 
-	ports     map[string]fabric.Port
+	ports     map[string]interjob.Port
 	launchers []int // the pids of the mpiexecs that this process has started, and not reaped
 	spawned   int
 }
 
 // A card is what a process tells those that it meets.
 type card struct {
-	fabric.Identity
+	interjob.Identity
 	jobSize, host int32
 	context       uint32 // its id for the communicator that is being made
-	address       [fabric.MaxAddress + 1]byte
+	address       [interjob.MaxAddress + 1]byte
 	name          [160]byte
 }
 
 type guest struct {
-	fabric.Identity
+	interjob.Identity
 	job  *job
 	host int
 	name string
@@ -62,7 +62,7 @@ type guest struct {
 
 // A job is another than this process's own.
 type job struct {
-	key    fabric.JobKey
+	key    interjob.JobKey
 	size   int
 	hosts  map[int32]int // from its numbers to this process's
 	guests int
@@ -72,8 +72,8 @@ type job struct {
 // New returns a directory that knows no other job yet.
 func New(config Config) *Directory {
 	d := &Directory{
-		Config: config, guests: map[group.Process]*guest{}, jobs: map[fabric.JobKey]*job{},
-		hosts: config.Job.Size(), ports: map[string]fabric.Port{},
+		Config: config, guests: map[group.Process]*guest{}, jobs: map[interjob.JobKey]*job{},
+		hosts: config.Job.Size(), ports: map[string]interjob.Port{},
 	}
 	rank := d.Job.Rank()
 	d.own = card{Identity: d.identity(group.Process(rank)), jobSize: int32(d.Job.Size()), host: int32(d.Job.Host(rank))}
@@ -105,11 +105,11 @@ func (d *Directory) Name(p group.Process) string {
 // Host is group.HostOf for a guest. Jobs share no memory, so they count as sharing no host.
 func (d *Directory) Host(p group.Process) int { return d.guests[p].host }
 
-func (d *Directory) identity(p group.Process) fabric.Identity {
+func (d *Directory) identity(p group.Process) interjob.Identity {
 	if g := d.guests[p]; g != nil {
 		return g.Identity
 	}
-	return fabric.Identity{Job: d.Key, Rank: p}
+	return interjob.Identity{Job: d.Key, Rank: p}
 }
 
 // Compare orders two processes as every other process does.
@@ -181,7 +181,7 @@ func (d *Directory) Offset(c *comm.Comm) (offset int) {
 // Among returns what stands in for the world in making a communicator from groups with guests.
 func (d *Directory) Among(world *comm.Comm, members *group.Group) (_ *comm.Comm, suffix string) {
 	processes := slices.SortedFunc(slices.Values(members.Members()), d.Compare)
-	who := make([]fabric.Identity, len(processes))
+	who := make([]interjob.Identity, len(processes))
 	for i, p := range processes {
 		who[i] = d.identity(p)
 	}
@@ -197,7 +197,7 @@ func (d *Directory) Settle(c *comm.Comm) error {
 		if !j.held {
 			j.held = true
 			d.Network.Hold(j.key, true)
-			d.Network.Anchor(members[d.Job.Rank()%len(members)])
+			d.Network.Monitor(members[d.Job.Rank()%len(members)])
 			for _, p := range members {
 				d.Engine.Renew(p)
 			}

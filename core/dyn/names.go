@@ -16,7 +16,7 @@ import (
 	"dunlin/core/errs"
 	"dunlin/core/mount"
 	"dunlin/core/std"
-	"dunlin/fabric/service"
+	"dunlin/fabric/sys/descriptor"
 	"dunlin/fabric/sys/settings"
 )
 
@@ -57,7 +57,7 @@ func unusable(class int, cause error) error {
 }
 
 func open(path string, flags int) (int, error) {
-	fd, err := service.Own(mount.Open(path, flags|unix.O_CLOEXEC|unix.O_NOFOLLOW, 0o600))
+	fd, err := descriptor.AboveStdio(mount.Open(path, flags|unix.O_CLOEXEC|unix.O_NOFOLLOW, 0o600))
 	if err != nil {
 		return -1, &os.PathError{Op: "open", Path: path, Err: err}
 	}

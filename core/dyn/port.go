@@ -11,7 +11,7 @@ import (
 
 	"dunlin/core/errs"
 	"dunlin/core/std"
-	"dunlin/fabric"
+	"dunlin/fabric/interjob"
 	"dunlin/fabric/sys/limit"
 	"dunlin/fabric/sys/settings"
 )
@@ -57,7 +57,7 @@ func (d *Directory) Call(name string, patience time.Duration, ours []byte) ([]by
 }
 
 // await blames no argument, since a message must not show a port's secret.
-func (d *Directory) await(swap fabric.Swap) ([]byte, error) {
+func (d *Directory) await(swap interjob.Exchange) ([]byte, error) {
 	d.Engine.Wait(swap.Done)
 	theirs, err := swap.Result()
 	if err != nil {
@@ -70,7 +70,7 @@ func (d *Directory) await(swap fabric.Swap) ([]byte, error) {
 func (d *Directory) Join(socket int, patience time.Duration, ours []byte) ([]byte, error) {
 	name := d.OpenPort()
 	defer func() { _ = d.ClosePort(name) }() // it is open
-	own, other := make([]byte, fabric.MaxAddress+1), make([]byte, fabric.MaxAddress+1)
+	own, other := make([]byte, interjob.MaxAddress+1), make([]byte, interjob.MaxAddress+1)
 	copy(own, name)
 	err := d.writeAll(socket, own)
 	for unread := other; len(unread) > 0 && err == nil; {

@@ -14,7 +14,7 @@ import (
 	"dunlin/core/boot/pmi"
 	"dunlin/core/errs"
 	"dunlin/core/std"
-	"dunlin/fabric/service"
+	"dunlin/fabric/sys/descriptor"
 	"dunlin/fabric/sys/limit"
 )
 
@@ -85,7 +85,7 @@ func (d *Directory) startLauncher(launcher Launcher) (int, error) {
 		return -1, fmt.Errorf("cannot run %s, which starts the processes: %w", path, err)
 	}
 	d.launchers = append(d.launchers, pid)
-	return service.Own(ends[0], nil)
+	return descriptor.AboveStdio(ends[0], nil)
 }
 
 func (d *Directory) reap(options int) {

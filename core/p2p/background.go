@@ -5,179 +5,166 @@ import (
 	"time"
 
 	"dunlin/fabric"
-	"dunlin/fabric/sys/futex"
+	"dunlin/fabric/progress"
 )
 
-// The service thread makes progress while the program does not. It shares a core with the program, and
-// waking it by the fabric's bell costs a sender a system call. So it sleeps on a timer, and leaves the lock
-// alone as long as the program has polled since the last look. If the program has not, the thread polls.
-// If the program has made no call at all, the thread then sleeps on the bell, until a frame comes.
+// The engine's progress thread polls while the program does not. It shares a core with the program, and a sender
+// that has to wake it pays a system call. So it wakes on a timer, every 1 to 8 ms. If the program has polled since
+// the last time, the thread leaves the lock alone. Otherwise it polls. If the program has made no call at all,
+// the thread then sleeps on the fabric's Wakeup until a frame comes.
+//
+// It waits for the engine's lock and runs tasks of any length, so it is not the thread that serves the networks.
 const (
-	soonestLook = 250 * time.Microsecond // after it has been of use
-	servingLook = time.Millisecond       // at most, while other ranks depend on it
-	latestLook  = 8 * time.Millisecond
+	shortestPause = 250 * time.Microsecond // after it has been of use
+	servingPause  = time.Millisecond       // at most, while other ranks depend on it
+	longestPause  = 8 * time.Millisecond
 	// linger is how long it polls for the next frame of an exchange.
 	linger = 30 * time.Microsecond
 )
 
-type service struct {
+type progressThread struct {
 	*Engine
-	nap      futex.Event
+	client   *progress.Client
+	timer    progress.Timer
+	pause    time.Duration
 	stopping atomic.Bool
-	stopped  chan struct{}
 
 	seenPolls     uint64
 	seenShortcuts uint32
-	excuses       int  // looks since it last saw a poll
-	onWakeup      bool // under the lock
+	missedPolls   int // times that it has woken since it last saw a poll
 }
 
-// StartService starts the service thread, if it is not running. contain is deferred there.
-func (e *Engine) StartService(contain func()) {
-	if e.service != nil {
+// StartProgressThread starts that thread, if it is not running. After a panic there, fail should end the process.
+func (e *Engine) StartProgressThread(fail func(error)) {
+	if e.progressThread != nil {
 		return
 	}
-	s := &service{Engine: e, stopped: make(chan struct{}), seenPolls: e.polls}
-	e.service = s
-	go func() {
-		defer close(s.stopped)
-		defer contain()
-		s.run()
-	}()
+	t := &progressThread{Engine: e, client: progress.New(fail).NewClient(), pause: shortestPause, seenPolls: e.polls}
+	e.progressThread, t.timer.Handler = t, t.onTimer
+	t.client.Lock()
+	defer t.client.Unlock()
+	t.client.Within(t.pause, &t.timer)
 }
 
-// StopService returns once the service thread has done its last work.
-func (e *Engine) StopService() {
-	if s := e.service; s != nil {
-		s.stopping.Store(true) // it looks at this under the lock
-		s.nap.Wake()
+// StopProgressThread returns once that thread has ended. It releases the lock meanwhile.
+func (e *Engine) StopProgressThread() {
+	if t := e.progressThread; t != nil {
+		t.stopping.Store(true) // it looks at this under the lock
 		e.fabric.Wakeup().Wake()
-		if s.onWakeup {
-			e.Unlocked(func() { <-s.stopped }) // the bell is about to be unmapped
-		}
+		e.Unlocked(t.client.Stop)
 	}
 }
 
 // Serve adds to the count of things that other ranks may ask for at any time.
 func (e *Engine) Serve(change int) { e.served += change }
 
-// InBackground reports whether the service thread is the one making progress.
+// InBackground reports whether the progress thread is the one making progress.
 func (e *Engine) InBackground() bool { return e.background }
 
 // Postpone leaves a task that runs the program's code to one of the program's threads.
 func (e *Engine) Postpone(t Task) { e.postponed = append(e.postponed, t) }
 
-func (s *service) run() {
-	for pause := soonestLook; s.rest(pause); {
-		away := s.away()
-		limit := latestLook
-		// On a crowded host, a look takes the processor from a rank that has work.
-		if s.needed() && (away || s.config.WaitPolicy.Spin > 0) {
-			limit = servingLook
-		}
-		pause = min(2*pause, limit)
-		if away && s.attend() {
-			pause = soonestLook
-		}
+func (t *progressThread) onTimer() {
+	away := t.programAway()
+	limit := longestPause
+	// On a crowded host, waking takes the processor from a rank that has work.
+	if t.needed() && (away || t.config.WaitPolicy.Spin > 0) {
+		limit = servingPause
 	}
-}
-
-// rest reports whether the thread should go on.
-func (s *service) rest(pause time.Duration) bool {
-	if ticket := s.nap.Arm(); !s.stopping.Load() {
-		s.nap.Sleep(ticket, pause)
+	t.pause = min(2*t.pause, limit)
+	if away && t.standIn() {
+		t.pause = shortestPause
 	}
-	return !s.stopping.Load()
+	t.client.Within(t.pause, &t.timer)
 }
 
-// away, needed and polled may run without the lock, since a stale answer only changes when the thread looks next.
+// needed reports whether another rank may be waiting for this one. Like programAway and programPolled it may
+// run without the lock, since a stale answer only changes when the thread wakes next.
 //
 //go:norace
-func (s *service) needed() bool { return s.served > 0 || s.busy > 0 || s.posted > 0 }
+func (t *progressThread) needed() bool { return t.served > 0 || t.busy > 0 || t.posted > 0 }
 
-// away reports whether the program has left frames unread. A call that takes a shortcut reads only one ring.
+// programAway reports whether the program has left frames unread. A call that takes a shortcut reads only one ring.
 //
 //go:norace
-func (s *service) away() bool {
-	seen := s.seenShortcuts
-	s.seenShortcuts = s.shortcuts
-	return !s.polled() && (s.seenShortcuts == seen || s.needed())
+func (t *progressThread) programAway() bool {
+	seen := t.seenShortcuts
+	t.seenShortcuts = t.shortcuts
+	return !t.programPolled() && (t.seenShortcuts == seen || t.needed())
 }
 
-// polled reports whether the program has polled since the last call, or will once it has a processor.
+// programPolled reports whether the program has polled since the last call, or will once it has a processor.
 //
 //go:norace
-func (s *service) polled() bool {
-	const mostExcuses = 4 // a signal handler may never return to the yield
-	seen := s.seenPolls
-	if s.seenPolls = s.polls; s.seenPolls != seen {
-		s.excuses = 0
+func (t *progressThread) programPolled() bool {
+	const mostMissed = 4 // a signal handler may never return to the thread that yielded
+	seen := t.seenPolls
+	if t.seenPolls = t.polls; t.seenPolls != seen {
+		t.missedPolls = 0
 		return true
 	}
-	s.excuses++
-	return s.yielders > 0 && s.excuses <= mostExcuses
+	t.missedPolls++
+	return t.yielders > 0 && t.missedPolls <= mostMissed
 }
 
-func (s *service) lock() {
-	s.shared.Lock.Lock()
-	*s.config.Calling = nil
+func (t *progressThread) lock() {
+	t.shared.Lock.Lock()
+	*t.config.Calling = nil
 }
 
-// attend makes progress until the program is back, and reports whether that was of use.
-func (s *service) attend() (useful bool) {
-	s.lock()
-	defer s.shared.Lock.Unlock()
+// standIn makes progress until the program is back, and reports whether that was of use.
+func (t *progressThread) standIn() (useful bool) {
+	t.lock()
+	defer t.shared.Lock.Unlock()
 	var settled uint32
-	for !s.stopping.Load() {
-		if s.polled() && s.sleepers == 0 {
+	for !t.stopping.Load() {
+		if t.programPolled() && t.sleepers == 0 {
 			break
 		}
-		wakeup := s.fabric.Wakeup()
-		if s.sleepers == 0 {
-			needed := s.needed()
-			useful = s.work() && (needed || s.needed()) || useful
-			if s.shared.Lock.Used() || s.shared.Lock.Wanted() {
+		wakeup := t.fabric.Wakeup()
+		if t.sleepers == 0 {
+			needed := t.needed()
+			useful = t.pollWhileBusy() && (needed || t.needed()) || useful
+			if t.shared.Lock.Used() || t.shared.Lock.Wanted() {
 				break
 			}
-		} else if settled != 0 && !wakeup.Armed() { // the sleeper is waking
+		} else if settled != 0 && !wakeup.Armed() { // a thread of the program's is waking
 			break
 		}
 		ticket := wakeup.Arm()
-		if s.sleepers == 0 && s.poll() {
+		if t.sleepers == 0 && t.pollOnce() || t.stopping.Load() { // a task may have released the lock
 			continue
 		}
 		timeout := time.Hour
 		if ticket != settled {
 			timeout, settled = fabric.Settle, ticket
 		}
-		timeout = s.untilAlarm(timeout)
-		s.onWakeup = true
-		s.deep++
-		s.shared.Lock.Unlock()
+		timeout = t.untilAlarm(timeout)
+		t.deep++
+		t.shared.Lock.Unlock()
 		wakeup.Sleep(ticket, timeout)
-		s.lock()
-		s.onWakeup = false
-		s.deep--
+		t.lock()
+		t.deep--
 	}
 	return useful
 }
 
-// work polls for as long as frames keep coming and the program stays away.
-func (s *service) work() (worked bool) {
+// pollWhileBusy polls for as long as frames keep coming and the program stays away.
+func (t *progressThread) pollWhileBusy() (worked bool) {
 	const least = 8 // polls, or a program that is always asking for the lock would starve its peers
-	for polls, last := 0, time.Now(); polls < least || !s.shared.Lock.Wanted(); polls++ {
-		if s.poll() {
+	for polls, last := 0, time.Now(); polls < least || !t.shared.Lock.Wanted(); polls++ {
+		if t.pollOnce() {
 			worked, last = true, time.Now()
-		} else if !worked || !s.needed() || s.config.WaitPolicy.Spin == 0 || time.Since(last) > linger {
+		} else if !worked || !t.needed() || t.config.WaitPolicy.Spin == 0 || time.Since(last) > linger {
 			break
 		}
 	}
 	return worked
 }
 
-func (s *service) poll() bool {
-	s.background = true
-	worked := s.Progress()
-	s.background = false
+func (t *progressThread) pollOnce() bool {
+	t.background = true
+	worked := t.Progress()
+	t.background = false
 	return worked
 }

@@ -46,6 +46,7 @@ func (e *Engine) onCancel(p *peer, h *wire.Header) {
 func (e *Engine) onCancelled(p *peer, h *wire.Header) {
 	r := e.awaiting.get(h.ID)
 	if r != nil && r.state == withdrawing && e.destination(r) == p && r.envelope(wire.Cancel).Context == h.Context {
+		e.releaseSource(r)
 		e.cancelled(e.answered(h.ID))
 	}
 }

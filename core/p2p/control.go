@@ -12,7 +12,7 @@ import (
 type queuedHeader struct {
 	wire.Header
 	completes *Request // once the frame is out; may be nil
-	data      []byte   // of a control message
+	data      []byte   // of a control message, or the tail of a key
 }
 
 // isTraffic reports whether the frame is counted in PeerState.
@@ -26,6 +26,12 @@ func (e *Engine) sendHeaderThen(p *peer, h wire.Header, completes *Request) {
 }
 
 func (e *Engine) enqueue(p *peer, h queuedHeader) {
+	if p.loss != nil {
+		if h.completes != nil {
+			e.complete(h.completes)
+		}
+		return
+	}
 	e.connected(p.id)
 	if p.headers = append(p.headers, h); !e.flushHeaders(p) {
 		e.block(p)

@@ -27,42 +27,41 @@ type Config struct {
 	WaitPolicy WaitPolicy
 	Budget     int64 // unexpected data to hold for all peers together; the same on every rank
 
-	// Copier, if set, moves large data from the peers that it can.
-	Copier fabric.Copier
 	// Calling, if set, holds the call of whichever thread has the lock.
 	Calling *Call
-	// Lost and Aborted end the process.
+	// Lost and Aborted end the process. Lost is for a peer that cannot be connected, or has sent nonsense.
 	Lost    func(p fabric.Peer, cause error)
 	Aborted func(status int)
 }
 
 // An Engine is one process's end of all its traffic.
 type Engine struct {
-	config   Config
-	fabric   fabric.Fabric
-	direct   fabric.Direct  // nil if the fabric is not one
-	batcher  fabric.Batcher // likewise
-	shared   *Shared
-	inbox    *ring.Inbox // nil unless rings are all that the fabric has
-	maxFrame int
-	maxShort int // of a message in a short frame
+	config      Config
+	fabric      fabric.Fabric
+	flushFabric func(moreLikely bool) // nil unless the fabric holds frames back
+	networked   bool                  // some frames are in no ring
+	shared      *Shared
+	inbox       *ring.Inbox // nil unless rings are all that the fabric has
+	maxFrame    int         // that every peer takes
+	maxShort    int         // of a message in a short frame
 
 	peers []*peer // nil until used
 
 	// Each part is declared in the file that does most with it.
 	activity
 	sends
+	bulk
 	contexts contextTable
 	unexpected
 	shares
 	buffering
 	threads
 
-	service    *service // nil until it is needed
-	background bool     // it holds the lock
-	polls      uint64   // by the program's threads
-	served     int
-	postponed  []Task
+	progressThread *progressThread // nil until it is needed
+	background     bool            // it holds the lock
+	polls          uint64          // by the program's threads
+	served         int
+	postponed      []Task
 
 	// Released, if set, learns of each context that has been given up. It may be in the middle of progress.
 	Released func(*Context)
@@ -80,8 +79,8 @@ func New(config Config) *Engine {
 	}
 	e := &Engine{
 		config: config, shared: config.Shared,
-		maxShort:   min(maxShort, config.Fabric.MaxFrame()-wire.HeaderSize),
-		maxFrame:   chunkLimit(config.Fabric),
+		maxShort:   min(maxShort, config.Fabric.Capabilities().MaxFrame-wire.HeaderSize),
+		bulk:       bulk{releases: map[*Request]func(){}},
 		shares:     newShares(config.Budget, config.Peers),
 		peers:      make([]*peer, config.Peers),
 		unexpected: unexpected{unanswered: map[sendID]*Message{}},
@@ -92,19 +91,15 @@ func New(config Config) *Engine {
 
 // Widen replaces the fabric by one that contains it, with the same Wakeup and no smaller MaxFrame.
 func (e *Engine) Widen(f fabric.Fabric) {
-	wasDirect := e.direct != nil
-	e.fabric, e.inbox = f, nil
-	if near, ok := f.(interface{ Inbox() *ring.Inbox }); ok {
-		e.inbox = near.Inbox()
-	}
-	if e.direct, _ = f.(fabric.Direct); e.direct != nil && !wasDirect {
+	can := f.Capabilities()
+	if can.Network && !e.networked {
 		e.busy += e.posted // as countPosted would have
-		for _, p := range e.peers {
-			if p != nil {
-				p.directFrame = e.direct.DirectFrame(p.id) // a router learns of the peer by this
-			}
+	}
+	e.fabric, e.inbox, e.flushFabric, e.networked, e.maxFrame = f, can.Inbox, can.Flush, can.Network, can.MaxFrame
+	for _, p := range e.peers {
+		if p != nil && p.connected {
+			e.connect(p) // the new fabric has yet to learn of it
 		}
 	}
-	e.batcher, _ = f.(fabric.Batcher)
 	e.Notify() // a sleeper has yet to poll the new part
 }

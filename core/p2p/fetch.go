@@ -69,7 +69,9 @@ func (f *fetch) RequestDone(*Request) { f.engine.Defer(f) }
 // Run implements Task.
 func (f *fetch) Run() {
 	m := f.message
-	m.fetch, m.arrived = nil, len(m.data)
+	if m.fetch = nil; f.TakeError() == nil { // otherwise the receive that takes the message fails
+		m.arrived = len(m.data)
+	}
 	switch {
 	case f.receive != nil:
 		f.engine.ReceiveMessage(f.receive, m)

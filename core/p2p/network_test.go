@@ -78,6 +78,7 @@ func (n *network) requireQuiet() {
 		stats := r.Stats()
 		require.Equal(n, p2p.Stats{Polls: stats.Polls}, stats)
 		require.Zero(n, r.Busy())
+		require.Zero(n, r.Exposed())
 	}
 }
 

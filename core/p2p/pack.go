@@ -2,7 +2,6 @@ package p2p
 
 import (
 	"dunlin/core/wire"
-	"dunlin/fabric"
 	"dunlin/fabric/ring"
 	"dunlin/fabric/sys/mem"
 )
@@ -29,8 +28,8 @@ func (e *Engine) stage(r *Request, n int) []byte {
 }
 
 func (e *Engine) stagingRoom(n int) []byte {
-	if e.staging == nil {
-		e.staging = make([]byte, e.maxFrame)
+	if len(e.staging) < n {
+		e.staging = make([]byte, max(2*n, e.maxFrame))
 	}
 	return e.staging[:n]
 }
@@ -75,26 +74,18 @@ func (r *Request) store(data []byte) {
 	r.cursor.Unpack(data)
 }
 
-// chunkLimit returns the largest frame for a peer that data cannot reach directly.
-func chunkLimit(f fabric.Fabric) int {
-	if router, ok := f.(interface{ NearFrame() int }); ok {
-		return router.NearFrame()
-	}
-	return f.MaxFrame()
-}
-
 // chunk returns how much of a message of the given size goes into one frame. The receiver copies
 // one chunk out while the sender copies the next in, so even a medium message needs several.
 func (e *Engine) chunk(p *peer, size int64) int64 {
 	if size <= int64(e.maxShort) {
 		return size
 	}
-	if p.directFrame > 0 {
-		return int64(p.directFrame - wire.HeaderSize)
+	most := int64(p.endpoint.MaxFrame - wire.HeaderSize)
+	if p.endpoint.CostlyFrames {
+		return most
 	}
 	// A frame costs about as much as this many bytes, and the last one's copy overlaps with nothing.
 	const frameCost, unit = 4 << 10, 128
-	most := int64(e.maxFrame - wire.HeaderSize)
 	if size/most*frameCost >= most {
 		return most
 	}

@@ -13,7 +13,7 @@ const NearWrap = 1<<32 - 16
 // peer is the state of the traffic with one process.
 type peer struct {
 	// What a short message needs comes first.
-	link    *ring.Link // nil unless it shares memory with this process
+	link    *ring.Link // the endpoint's Ring
 	traffic *Traffic   // may be nil
 	credit  int64      // eager data that may still be sent
 	slack   int64      // eager data that may still be received before credit is due back
@@ -27,7 +27,9 @@ type peer struct {
 	blocked   bool
 	signed    bool // it has been sent a message with a call signature
 
-	directFrame int // from fabric.Direct
+	endpoint fabric.Endpoint // once it is connected
+	loss     error           // why it is lost
+	failed   []*transfer     // while it is not known whether this process survives that
 
 	headers     []queuedHeader // to send; they overtake messages
 	headersSent int
@@ -66,14 +68,11 @@ func (e *Engine) newPeer(id fabric.Peer) (p *peer) {
 	if int(id) < e.config.Peers {
 		p = &peer{id: id, share: e.firstShare}
 	} else {
-		p = e.admit(id)
+		p = e.newInterJobPeer(id)
 	}
 	p.credit, p.slack = p.share, batch(p.share)
-	if e.direct != nil {
-		p.directFrame = e.direct.DirectFrame(id)
-	}
-	if near, ok := e.fabric.(interface{ Link(fabric.Peer) *ring.Link }); ok {
-		p.link = near.Link(id)
+	if e.inbox != nil { // rings cost nothing to connect
+		e.connect(p)
 	}
 	if e.Observer.Traffic != nil && int(id) < e.config.Peers {
 		p.traffic = e.Observer.Traffic(id)
@@ -85,12 +84,17 @@ func (e *Engine) newPeer(id fabric.Peer) (p *peer) {
 func (e *Engine) connected(id fabric.Peer) *peer {
 	p := e.peer(id)
 	if !p.connected {
-		if err := e.fabric.Connect(id); err != nil {
-			e.config.Lost(id, err)
-		}
-		p.connected = true
+		e.connect(p)
 	}
 	return p
+}
+
+func (e *Engine) connect(p *peer) {
+	var err error
+	if p.endpoint, err = e.fabric.Connect(p.id); err != nil {
+		e.config.Lost(p.id, err)
+	}
+	p.link, p.connected = p.endpoint.Ring, true
 }
 
 // count adds a message to the peer's Traffic.

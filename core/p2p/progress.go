@@ -10,13 +10,13 @@ import (
 
 // activity is the work that is under way.
 type activity struct {
-	busy      int    // things that need polling
-	posted    int    // receives that have not matched
-	shortcuts uint32 // calls that may have done without Progress
-	committed int    // frames sent, to tell progress from idleness
-	tasks     []Task
-	attempts  []Attempter
-	loans     int // buffers that the fabric has, and other work that ends by itself
+	busy        int    // things that need polling
+	posted      int    // receives that have not matched
+	shortcuts   uint32 // calls that may have done without Progress
+	committed   int    // frames sent, to tell progress from idleness
+	tasks       []Task
+	attempts    []Attempter
+	outsideWork int // buffers that the fabric has, and other work that ends by itself
 }
 
 // A Task is work that follows from finished requests, such as the next round of a collective.
@@ -114,6 +114,8 @@ func (e handler) Frame(from fabric.Peer, frame []byte) bool {
 	p := e.peer(from)
 	if p.link != nil {
 		p.link.Anticipate()
+	} else if !p.connected { // it has connected to this process, so that is cheap, and it may have a ring
+		e.connect(p)
 	}
 	return e.handle(p, frame)
 }
@@ -144,21 +146,20 @@ func (e *Engine) handle(p *peer, frame []byte) bool {
 // onHeader handles a frame that has a wire.Header, and reports whether that finished a receive.
 func (e *Engine) onHeader(p *peer, frame []byte) (received bool) {
 	switch kind := wire.EnvelopeOf(frame).Kind; kind {
-	case wire.Eager, wire.RTS, wire.Offer:
+	case wire.Eager:
 		h, data := wire.HeaderOf(frame), frame[wire.HeaderSize:]
-		a := arrival{
-			from: p, source: h.Source, tag: h.Tag, size: h.Size, signature: h.Signature, id: h.ID,
-			eager: kind == wire.Eager, offered: kind == wire.Offer, ticket: h.Ticket, streamed: h.Streamed,
-		}
+		a := arrival{from: p, source: h.Source, tag: h.Tag, size: h.Size, signature: h.Signature, id: h.ID, eager: true, streamed: h.Streamed}
 		return e.onMessage(h.Context, &a, data) && int64(len(data)) == a.size
+	case wire.RTS, wire.Offer:
+		h := wire.HeaderOf(frame)
+		a := arrival{from: p, source: h.Source, tag: h.Tag, size: h.Size, signature: h.Signature, id: h.ID, offered: kind == wire.Offer, key: wire.KeyOf(frame)}
+		return e.onMessage(h.Context, &a, nil) && a.size == 0
 	case wire.EagerData:
 		return e.onEagerData(p, frame[wire.HeaderSize:], wire.HeaderOf(frame).Streamed)
 	case wire.Data:
 		return e.onData(p, frame[wire.HeaderSize:], wire.HeaderOf(frame).Streamed)
 	case wire.CTS:
-		e.onCTS(p, wire.HeaderOf(frame))
-	case wire.Help:
-		e.config.Copier.Help(p.id)
+		e.onCTS(p, frame)
 	case wire.Credit:
 		p.credit += wire.HeaderOf(frame).Size
 	case wire.Cancel:
@@ -170,8 +171,6 @@ func (e *Engine) onHeader(p *peer, frame []byte) (received bool) {
 	}
 	return false
 }
-
-func (e handler) Lost(p fabric.Peer, cause error) { e.config.Lost(p, cause) }
 
 // Aborted leaves a program that is running alone, since it may be about to print why the job failed.
 func (e handler) Aborted(status int) {

@@ -2,6 +2,7 @@ package p2p
 
 import (
 	"dunlin/core/wire"
+	"dunlin/fabric"
 	"dunlin/fabric/sys/mem"
 )
 
@@ -11,11 +12,11 @@ type arrival struct {
 	source, tag int32
 	size        int64
 	signature   wire.Signature
-	id          uint32 // set if the sender waits for an answer
-	eager       bool   // its data comes unasked
-	offered     bool   // it came as a wire.Offer, and so took no credit, even if a fetch has made it eager
-	ticket      uint64 // set if its data can come without frames
-	streamed    bool   // its first data may be in no cache
+	id          uint32     // set if the sender waits for an answer
+	eager       bool       // its data comes unasked
+	offered     bool       // it came as a wire.Offer, and so took no credit, even if a fetch has made it eager
+	streamed    bool       // its first data may be in no cache
+	key         fabric.Key // valid if its data can come without frames
 }
 
 // offerID returns 0 unless the sender waits only because the message is not buffered.
@@ -53,7 +54,7 @@ func (e *Engine) Receive(r *Request) {
 
 // countPosted also counts the receive as busy if there is a network, since the shortcuts look only at rings.
 func (e *Engine) countPosted(change int) {
-	if e.posted += change; e.direct != nil {
+	if e.posted += change; e.networked {
 		e.busy += change
 	}
 }
@@ -99,7 +100,7 @@ func (e *Engine) onShort(p *peer, frame []byte) bool {
 // describe fills in the arrival of a short message, field by field, since a copy of a new struct would stall.
 func (a *arrival) describe(from *peer, first *wire.Envelope, signature *wire.Signature, id uint32, size int) {
 	a.from, a.source, a.tag, a.size, a.signature = from, first.Source, first.Tag, int64(size), *signature
-	a.id, a.eager, a.offered, a.ticket, a.streamed = id, true, false, 0, true
+	a.id, a.eager, a.offered, a.key[0], a.streamed = id, true, false, 0, true
 }
 
 // onMessage handles a message's first frame, and reports whether a receive took it.
@@ -133,28 +134,23 @@ func (e *Engine) deliver(r *Request, a *arrival, data []byte) {
 	r.state, r.seen, r.sender = moving, a.signature, a.from.id
 	r.cursor.Reset(r.Buffer)
 	p := a.from
-	cts := ctsFor(a.id)
-	if a.eager {
+	if r.left = fits; a.eager {
 		r.left = a.size
-		if !r.fill(data, a.streamed) {
-			p.filling = r
-		}
+		r.fill(data, a.streamed)
 		e.freeCreditOf(a)
-	} else if r.left = fits; fits > 0 && !e.pull(r, a) {
-		cts.Size = fits
-		if cts.Ticket = e.receiveDirect(r, a); cts.Ticket == 0 {
-			p.expected.push(r)
-		}
-		e.busy++
 	}
 	switch {
-	case a.id != 0 && r.left == 0:
+	case r.left == 0 && a.id != 0:
 		// Not before the CTS is out: this rank may then leave MPI, and the sender would wait for good.
-		e.sendHeaderThen(p, cts, r)
-	case a.id != 0:
-		e.sendHeader(p, cts)
+		e.sendHeaderThen(p, ctsFor(a.id), r)
 	case r.left == 0:
 		e.complete(r)
+	case p.loss != nil:
+		e.fail(p, r)
+	case a.eager: // a synchronous send is eager only within one frame, so this one needs no answer
+		p.filling = r
+	default:
+		e.answerRTS(r, a)
 	}
 }
 

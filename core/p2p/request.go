@@ -45,18 +45,18 @@ type Request struct {
 
 	Status Status
 
-	state   state
-	eager   bool   // a send that has paid credit
-	id      uint32 // a send's slot in awaiting
-	size    int64  // bytes to transfer
-	left    int64  // of those
-	cursor  datatype.Cursor
-	posting match.Entry[*Request]
-	next    *Request
-	prev    *Request       // in a queue, unless it is the first
-	seen    wire.Signature // on the message that a receive took
-	sender  fabric.Peer
-	lender  *Engine // has lent the buffer to the fabric
+	state    state
+	eager    bool   // a send that has paid credit
+	id       uint32 // a send's slot in awaiting
+	size     int64  // bytes to transfer
+	left     int64  // of those
+	cursor   datatype.Cursor
+	posting  match.Entry[*Request]
+	next     *Request
+	prev     *Request       // in a queue, unless it is the first
+	seen     wire.Signature // on the message that a receive took
+	sender   fabric.Peer
+	lostPeer *peer // set if it has failed
 }
 
 type state uint8

@@ -56,13 +56,16 @@ func (e *Engine) sendInSteps(r *Request) {
 	p.count(r.size)
 
 	// A synchronous send is eager only within one frame, so that a cancel cannot overtake its data.
-	r.eager = r.size <= EagerLimit && (!r.Synchronous || r.size <= e.chunk(p, r.size)) && !e.prefersLending(p, r)
+	r.eager = r.size <= EagerLimit && (!r.Synchronous || r.size <= e.chunk(p, r.size)) && !e.prefersGet(p, r)
 	if r.eager && p.credit < cost(r.size) {
 		e.fabric.Poll(handler{e}) // credit may be on its way back
 		r.eager = p.credit >= cost(r.size)
 	}
 	if r.eager {
 		p.credit -= cost(r.size)
+	} else if p.loss != nil {
+		e.fail(p, r)
+		return
 	}
 	if p.backlog == 0 && len(p.headers) == 0 && e.emit(p, r) { // behind any cancel, as in trySynchronous
 		e.sent(r)
@@ -87,16 +90,13 @@ func (e *Engine) emit(p *peer, r *Request) bool {
 	if r.state == moving {
 		return e.stream(p, r, wire.EagerData)
 	}
-	kind, offset, length := wire.RTS, wire.HeaderSize, 0
-	if e.bufferable(r) {
-		kind = wire.Offer
+	if !r.eager {
+		return e.emitRTS(p, r)
 	}
-	if r.eager {
-		kind, length = wire.Eager, int(min(r.size, e.chunk(p, r.size)))
-		if r.size <= int64(e.maxShort) && !r.Synchronous {
-			if kind, offset = wire.Short, wire.EnvelopeSize; r.Signature.Call != 0 {
-				kind, offset = wire.ShortSigned, wire.SignedSize
-			}
+	kind, offset, length := wire.Eager, wire.HeaderSize, int(min(r.size, e.chunk(p, r.size)))
+	if r.size <= int64(e.maxShort) && !r.Synchronous {
+		if kind, offset = wire.Short, wire.EnvelopeSize; r.Signature.Call != 0 {
+			kind, offset = wire.ShortSigned, wire.SignedSize
 		}
 	}
 	frame := e.fabric.Reserve(p.id, offset+length)
@@ -104,7 +104,7 @@ func (e *Engine) emit(p *peer, r *Request) bool {
 		return false
 	}
 	r.state = moving
-	if r.Synchronous || !r.eager {
+	if r.Synchronous {
 		r.state, r.id = awaiting, e.awaiting.add(r)
 		e.busy++
 	}
@@ -115,7 +115,7 @@ func (e *Engine) emit(p *peer, r *Request) bool {
 	} else if p.signed = p.signed || r.Signature.Call != 0; kind == wire.ShortSigned {
 		*wire.EnvelopeOf(frame), *wire.SignatureOf(frame) = r.envelope(kind), r.Signature
 	} else {
-		*wire.HeaderOf(frame) = wire.Header{Envelope: r.envelope(kind), Size: r.size, ID: r.id, Streamed: streamed, Ticket: e.proposeDirect(p, r), Signature: r.Signature}
+		*wire.HeaderOf(frame) = wire.Header{Envelope: r.envelope(kind), Size: r.size, ID: r.id, Streamed: streamed, Signature: r.Signature}
 	}
 	e.commit(p)
 	return r.state == awaiting || e.stream(p, r, wire.EagerData)
@@ -156,14 +156,16 @@ func (e *Engine) answered(id uint32) *Request {
 }
 
 // onCTS queues the data that a receiver asked for.
-func (e *Engine) onCTS(p *peer, h *wire.Header) {
+func (e *Engine) onCTS(p *peer, frame []byte) {
+	h := wire.HeaderOf(frame)
 	r := e.answered(h.ID)
+	e.releaseSource(r)
 	if r.left = h.Size; r.left == 0 {
 		e.complete(r)
 		return
 	}
-	if r.state = moving; h.Ticket != 0 {
-		e.sendDirect(p, r, h.Ticket)
+	if r.state = moving; h.Key != 0 {
+		e.put(p, r, wire.KeyOf(frame))
 		return
 	}
 	p.cleared.push(r)

@@ -27,7 +27,7 @@ type Snapshot struct {
 // Snapshot takes constant time.
 func (e *Engine) Snapshot() Snapshot {
 	return Snapshot{
-		Active: e.loans > 0 || len(e.tasks)+len(e.postponed) > 0, Timers: e.timers, Completions: e.completions,
+		Active: e.outsideWork > 0 || len(e.tasks)+len(e.postponed) > 0, Timers: e.timers, Completions: e.completions,
 		Withholds: e.withholds(), Unbuffered: e.config.Budget == 0,
 	}
 }

@@ -136,8 +136,8 @@ func (e *Engine) yield() {
 // Flush keeps the fabric from holding frames back while the program goes on to other things.
 // After a blocking call that did not have to wait, more sends are likely.
 func (e *Engine) Flush(moreLikely bool) {
-	if e.batcher != nil {
-		e.batcher.Flush(moreLikely)
+	if e.flushFabric != nil {
+		e.flushFabric(moreLikely)
 	}
 }
 
@@ -152,7 +152,7 @@ func (e *Engine) ExpectChange(delay time.Duration) {
 
 // CountOutsideWork adds to the count of things that end by themselves, such as a write to a file.
 // While there are any, this rank is in no deadlock.
-func (e *Engine) CountOutsideWork(change int) { e.loans += change }
+func (e *Engine) CountOutsideWork(change int) { e.outsideWork += change }
 
 func (e *Engine) untilAlarm(timeout time.Duration) time.Duration {
 	if e.alarm != 0 {

@@ -45,7 +45,7 @@ type round struct{ to, from members }
 
 // chooseBarrier comes to the same answer on every member.
 func (w *Window) chooseBarrier() {
-	byBatches := !w.isAllocated() && w.exposures == nil
+	byBatches := !w.isAllocated() && w.keys == nil
 	w.bySignals = len(w.near) == len(w.targets) || byBatches && len(w.targets) <= radix
 }
 

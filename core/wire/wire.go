@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sys/cpu"
 
+	"dunlin/fabric"
 	"dunlin/fabric/ring"
 )
 
@@ -38,7 +39,6 @@ const (
 	Credit                          // Size more bytes of eager data may be sent
 	Cancel                          // withdraw message ID, unless it has matched
 	Cancelled                       // message ID is withdrawn
-	Help                            // the receiver is copying a message out of the sender, which may do half of that
 	Control                         // part of a control message on the Topic in ID, with Size bytes still to come
 )
 
@@ -75,9 +75,8 @@ type Header struct {
 	ID   uint32 // the sender's number for the send
 	// Streamed says that the data was written with streaming stores.
 	Streamed bool
-	// An RTS has 1 here if the data could go directly, and a CTS then has the fabric's ticket, or 0.
-	// If the data could be pulled, the RTS has its address.
-	Ticket    uint64
+	// Key is the first word of a fabric.Key in an RTS or CTS, or 0. The KeyTail follows the header.
+	Key       uint64
 	Signature Signature
 }
 
@@ -109,3 +108,21 @@ func IDPrefix(id uint32) *ring.Prefix { return &ring.Prefix{Low: uint64(id)} }
 
 // IDOf returns the ID in such a frame.
 func IDOf(frame []byte) uint32 { return uint32((*ring.Prefix)(unsafe.Pointer(SignatureOf(frame))).Low) }
+
+// KeyTail returns the words of a key after the first, without those at the end that are 0.
+func KeyTail(key *fabric.Key) []byte {
+	words := len(key)
+	for words > 1 && key[words-1] == 0 {
+		words--
+	}
+	return keyBytes(key)[8 : 8*words]
+}
+
+// KeyOf returns the key in an RTS or CTS.
+func KeyOf(frame []byte) (key fabric.Key) {
+	key[0] = HeaderOf(frame).Key
+	copy(keyBytes(&key)[8:], frame[HeaderSize:])
+	return key
+}
+
+func keyBytes(key *fabric.Key) []byte { return (*[unsafe.Sizeof(*key)]byte)(unsafe.Pointer(key))[:] }

@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"dunlin/fabric"
+	"dunlin/fabric/driver"
+
 	"dunlin/fabric/shm"
 	"dunlin/fabric/sys/settings"
 	"dunlin/fabric/tcp"
@@ -26,14 +27,14 @@ type Status struct {
 }
 
 // candidates returns shared memory, and then the networks, best first. Only the devices have an Open.
-func candidates() []fabric.Driver {
-	return slices.Concat([]fabric.Driver{{Name: Shm, Probe: probeShm}}, drivers, []fabric.Driver{{Name: TCP, Probe: tcp.Usable}})
+func candidates() []driver.Driver {
+	return slices.Concat([]driver.Driver{{Name: Shm, Probe: probeShm}}, drivers, []driver.Driver{{Name: TCP, Probe: tcp.Usable}})
 }
 
 // Names returns the name of every fabric.
 func Names() (names []string) {
-	for _, driver := range candidates() {
-		names = append(names, driver.Name)
+	for _, f := range candidates() {
+		names = append(names, f.Name)
 	}
 	return names
 }
@@ -117,7 +118,7 @@ var intelNetworks = []string{anyDevice, "tmi", "dapl", "ofa"}
 const anyDevice = "ofi"
 
 // namesFor returns the words that allow a fabric.
-func namesFor(f fabric.Driver) []string {
+func namesFor(f driver.Driver) []string {
 	switch f.Name {
 	case Shm:
 		return []string{Shm}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"dunlin/fabric"
+	"dunlin/fabric/driver"
 	"dunlin/fabric/sys/settings"
 )
 
@@ -35,16 +36,13 @@ func (c card) common(other card) int {
 	})
 }
 
-// wordFor returns NAME@SEGMENT, or NAME@SEGMENT:ADAPTER:SHORTCUT, with digests of the network's fabric.Reach.
-func wordFor(network fabric.Network) string {
-	var reach fabric.Reach
-	if bounded, ok := network.(fabric.Bounded); ok {
-		reach = bounded.Reach()
-	}
+// wordFor returns NAME@SEGMENT, or NAME@SEGMENT:ADAPTER:LOOPBACK, with digests of the network's fabric.Reach.
+func wordFor(network fabric.Fabric) string {
+	reach := network.Capabilities().Reach
 	digest := func(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }
 	word := network.Name() + "@" + digest(reach.Segment)
 	if reach.Adapter != "" {
-		word += ":" + digest(reach.Adapter) + ":" + digest(reach.Shortcut)
+		word += ":" + digest(reach.Adapter) + ":" + digest(reach.Loopback)
 	}
 	return word
 }
@@ -57,11 +55,11 @@ func connects(word, other string) bool {
 // Devices is one rank's networks other than TCP.
 type Devices struct {
 	// Open has them, best first.
-	Open []fabric.Network
+	Open []fabric.Fabric
 
 	choice  Choice
 	job     fabric.Job
-	drivers []fabric.Driver // those that the job may use
+	drivers []driver.Driver // those that the job may use
 	own     card
 	setback error // why a device that is present, and better than any that is open, is not in use
 }
@@ -71,7 +69,7 @@ type Devices struct {
 func (c Choice) Devices(job fabric.Job) (*Devices, error) {
 	d := &Devices{choice: c, job: job}
 	if !c.Allows(Shm) || len(fabric.Neighbours(job)) < job.Size() {
-		d.drivers = slices.DeleteFunc(slices.Clone(drivers), func(driver fabric.Driver) bool { return !c.Allows(driver.Name) })
+		d.drivers = slices.DeleteFunc(slices.Clone(drivers), func(kind driver.Driver) bool { return !c.Allows(kind.Name) })
 	}
 	if len(d.drivers) > 0 && job.Rank() == 0 {
 		return d, job.Put(jobKeyKey, rand.Text())
@@ -81,19 +79,19 @@ func (c Choice) Devices(job fabric.Job) (*Devices, error) {
 
 // Start opens what it can, and fails only for a device that a setting requires. It fills in the job's
 // part of setup. A barrier must come between it and the other methods.
-func (d *Devices) Start(setup fabric.Setup) error {
+func (d *Devices) Start(setup driver.Setup) error {
 	if len(d.drivers) == 0 {
 		return nil
 	}
-	for _, driver := range d.drivers {
-		network, err := d.open(driver, setup)
+	for _, kind := range d.drivers {
+		network, err := d.open(kind, setup)
 		switch {
 		case err == nil:
 			d.Open, d.own = append(d.Open, network), append(d.own, wordFor(network))
-		case d.choice.Requires(driver.Name):
-			return d.choice.unusable(driver.Name, err)
-		case len(d.Open) == 0 && d.setback == nil && !errors.Is(err, fabric.ErrNoDevice):
-			d.setback = fmt.Errorf("%s is not usable on %s: %w", driver.Name, hostname(), err)
+		case d.choice.Requires(kind.Name):
+			return d.choice.unusable(kind.Name, err)
+		case len(d.Open) == 0 && d.setback == nil && !errors.Is(err, driver.ErrNoDevice):
+			d.setback = fmt.Errorf("%s is not usable on %s: %w", kind.Name, hostname(), err)
 		}
 	}
 	if d.own = append(d.own, content); d.setback != nil {
@@ -102,8 +100,8 @@ func (d *Devices) Start(setup fabric.Setup) error {
 	return d.job.Put(cardKey(d.job.Rank()), strings.Join(d.own, ","))
 }
 
-func (d *Devices) open(driver fabric.Driver, setup fabric.Setup) (fabric.Network, error) {
-	if _, err := driver.Probe(setup.Getenv); err != nil {
+func (d *Devices) open(kind driver.Driver, setup driver.Setup) (fabric.Fabric, error) {
+	if _, err := kind.Probe(setup.Getenv); err != nil {
 		return nil, err
 	}
 	text, err := d.job.Get(0, jobKeyKey)
@@ -112,12 +110,12 @@ func (d *Devices) open(driver fabric.Driver, setup fabric.Setup) (fabric.Network
 	}
 	digest := sha256.Sum256([]byte(text))
 	setup.Job, setup.JobKey = d.job, [16]byte(digest[:])
-	setup.Required = d.choice.Requires(driver.Name)
+	setup.Required = d.choice.Requires(kind.Name)
 	setup.Reaches = func(p fabric.Peer) bool {
 		network, _ := d.Shared(p)
-		return network != nil && network.Name() == driver.Name
+		return network != nil && network.Name() == kind.Name
 	}
-	return driver.Open(setup)
+	return kind.Open(setup)
 }
 
 func hostname() string {
@@ -134,7 +132,7 @@ func (d *Devices) cardOf(rank int) (card, error) {
 }
 
 // Shared returns the best network that this rank has in common with a peer, or nil.
-func (d *Devices) Shared(p fabric.Peer) (fabric.Network, error) {
+func (d *Devices) Shared(p fabric.Peer) (fabric.Fabric, error) {
 	if len(d.Open) == 0 || int(p) >= d.job.Size() {
 		return nil, nil
 	}

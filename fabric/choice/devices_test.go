@@ -13,30 +13,31 @@ import (
 
 	"dunlin/core/boot"
 	"dunlin/fabric"
+	"dunlin/fabric/driver"
 )
 
 type fakeNetwork struct {
-	fabric.Network
+	fabric.Fabric
 	name, reach string
 	key         [16]byte
 }
 
 func (n fakeNetwork) Name() string { return n.name }
 
-// Reach reads SEGMENT or SEGMENT/ADAPTER/SHORTCUT.
-func (n fakeNetwork) Reach() fabric.Reach {
+// Capabilities reads SEGMENT or SEGMENT/ADAPTER/LOOPBACK.
+func (n fakeNetwork) Capabilities() fabric.Capabilities {
 	parts := strings.Split(n.reach+"//", "/")
-	return fabric.Reach{Segment: parts[0], Adapter: parts[1], Shortcut: parts[2]}
+	return fabric.Capabilities{Reach: fabric.Reach{Segment: parts[0], Adapter: parts[1], Loopback: parts[2]}}
 }
 
 // fakeDriver does what the variable of its name says: the device is absent, down or busy, or has that reach.
-func fakeDriver(name string, intelNames ...string) fabric.Driver {
-	return fabric.Driver{
+func fakeDriver(name string, intelNames ...string) driver.Driver {
+	return driver.Driver{
 		Name: name, IntelNames: intelNames,
 		Probe: func(getenv func(string) string) (string, error) {
-			return name + "0", map[string]error{"": fabric.ErrNoDevice, "down": errors.New("its port is down")}[getenv(name)]
+			return name + "0", map[string]error{"": driver.ErrNoDevice, "down": errors.New("its port is down")}[getenv(name)]
 		},
-		Open: func(setup fabric.Setup) (fabric.Network, error) {
+		Open: func(setup driver.Setup) (fabric.Fabric, error) {
 			if setup.Getenv(name) == "busy" {
 				return nil, errors.New("it is busy")
 			}
@@ -47,7 +48,7 @@ func fakeDriver(name string, intelNames ...string) fabric.Driver {
 
 func useFakeDrivers(t *testing.T) {
 	installed := drivers
-	drivers = []fabric.Driver{fakeDriver("psm2", "tmi"), fakeDriver("verbs", "ofa", "dapl")}
+	drivers = []driver.Driver{fakeDriver("psm2", "tmi"), fakeDriver("verbs", "ofa", "dapl")}
 	t.Cleanup(func() { drivers = installed })
 }
 
@@ -86,7 +87,7 @@ func start(t *testing.T, hostCount int, settings ...string) *outcome {
 			getenv := environment(settings[rank])
 			c, readErr := Read(getenv)
 			d, err := c.Devices(countingJob{job, &o.puts, &o.gets})
-			assert.NoError(t, errors.Join(readErr, err, job.Barrier(), d.Start(fabric.Setup{Getenv: getenv}), job.Barrier()))
+			assert.NoError(t, errors.Join(readErr, err, job.Barrier(), d.Start(driver.Setup{Getenv: getenv}), job.Barrier()))
 			o.devices[rank] = d
 			o.warnings[rank], err = d.Warning()
 			assert.NoError(t, err)
@@ -166,5 +167,5 @@ func TestRequiredDeviceMustOpen(t *testing.T) {
 	require.NoError(t, err)
 	d, err := c.Devices(job)
 	require.NoError(t, errors.Join(err, job.Barrier()))
-	require.EqualError(t, d.Start(fabric.Setup{Getenv: getenv}), `DUNLIN_FABRICS="psm2,tcp": psm2 is not usable: it is busy`)
+	require.EqualError(t, d.Start(driver.Setup{Getenv: getenv}), `DUNLIN_FABRICS="psm2,tcp": psm2 is not usable: it is busy`)
 }

@@ -14,6 +14,7 @@ import (
 // An end is a fabric that numbers the frames that it sends, and checks those that it receives.
 type end struct {
 	fabric.Fabric
+	rank     Rank
 	t        *testing.T
 	self     fabric.Peer
 	length   func(number int) int // of a frame; the same on all ends
@@ -21,6 +22,8 @@ type end struct {
 	received map[fabric.Peer]int
 	total    int // received
 	aborted  []int
+	releases []func()              // of the regions that it has exposed
+	lost     map[fabric.Peer]error // nil unless losses are expected
 
 	// onFrame, if set, runs in the handler and gives its result.
 	onFrame func(from fabric.Peer) bool
@@ -35,11 +38,19 @@ func fill(frame []byte, from, to fabric.Peer, number int) []byte {
 	return frame
 }
 
+func (e *end) connect(to fabric.Peer) fabric.Endpoint {
+	endpoint, err := e.Connect(to)
+	assert.NoError(e.t, err)
+	assert.GreaterOrEqual(e.t, endpoint.MaxFrame, e.Capabilities().MaxFrame)
+	assert.Equal(e.t, endpoint.Bulk == fabric.InFrames, endpoint.Memory == nil)
+	return endpoint
+}
+
 // trySend sends the next frame to a peer, if there is room.
 func (e *end) trySend(to fabric.Peer) bool {
 	number, connected := e.sent[to]
 	if !connected {
-		assert.NoError(e.t, e.Connect(to))
+		e.connect(to)
 		e.sent[to] = 0
 	}
 	frame := e.Reserve(to, e.length(number))
@@ -61,7 +72,7 @@ func (e *end) poll() bool {
 	return frames > 0
 }
 
-// await repeats try until it succeeds. It sleeps as the contract allows, so a missing ring hangs it.
+// await repeats try until it succeeds. It sleeps as the contract allows, so a missing wake-up hangs it.
 func (e *end) await(try func() bool) {
 	var settled uint32
 	for {
@@ -88,8 +99,8 @@ func (e *end) receiveUntil(total int) {
 // flood sends to a peer until it is refused many times in a row, or has sent more than any fabric
 // should hold.
 func (e *end) flood(to fabric.Peer) {
-	const waitPolicy, unbounded = 100, 64 << 20
-	for refusals, bytes := 0, 0; refusals < waitPolicy; refusals++ {
+	const inARow, unbounded = 100, 64 << 20
+	for refusals, bytes := 0, 0; refusals < inARow; refusals++ {
 		for ; e.trySend(to); refusals = 0 {
 			if bytes += e.length(e.sent[to]); bytes > unbounded {
 				e.t.Fatal("no back-pressure")
@@ -100,6 +111,7 @@ func (e *end) flood(to fabric.Peer) {
 
 func (e *end) Frame(from fabric.Peer, frame []byte) bool {
 	assert.Zero(e.t, mem.Addr(frame)%8, "alignment")
+	assert.NoError(e.t, e.lost[from], "a frame has come from a lost peer")
 	number := e.received[from]
 	if want := fill(make([]byte, e.length(number)), from, e.self, number); string(frame) != string(want) {
 		e.t.Errorf("frame %d from %d to %d is wrong: it has %d bytes, of %d", number, from, e.self, len(frame), len(want))
@@ -109,6 +121,12 @@ func (e *end) Frame(from fabric.Peer, frame []byte) bool {
 	return e.onFrame == nil || e.onFrame(from)
 }
 
-func (e *end) Lost(p fabric.Peer, cause error) { e.t.Errorf("%d lost %d: %v", e.self, p, cause) }
+func (e *end) Lost(p fabric.Peer, cause error) {
+	if assert.NotNil(e.t, e.lost, "%d lost %d: %v", e.self, p, cause) {
+		assert.Error(e.t, cause)
+		assert.NotContains(e.t, e.lost, p, "a loss is reported once")
+		e.lost[p] = cause
+	}
+}
 
 func (e *end) Aborted(status int) { e.aborted = append(e.aborted, status) }

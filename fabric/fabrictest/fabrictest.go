@@ -2,6 +2,7 @@
 package fabrictest
 
 import (
+	"cmp"
 	"sync"
 	"testing"
 
@@ -9,10 +10,27 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dunlin/fabric"
+	"dunlin/fabric/control"
+	"dunlin/fabric/sys/futex"
 )
 
-// An Opener returns one fabric for each rank of a new job.
-type Opener func(t *testing.T, size int) []fabric.Fabric
+// A Rank is one process of a job.
+type Rank struct {
+	Fabric fabric.Fabric
+	// Control is the one that the fabric has joined.
+	Control *control.Control
+	// Kill is set if the fabric notices by itself that a peer has died. It ends this rank as SIGKILL would.
+	// Otherwise the suite reports a loss through Control, as another fabric would.
+	Kill func()
+}
+
+// An Opener returns the ranks of a new job.
+type Opener func(t *testing.T, size int) []Rank
+
+// NewControl returns a Control for a rank whose failure fails the test. The event may be nil.
+func NewControl(t testing.TB, job fabric.Job, wakeup *futex.Event) *control.Control {
+	return control.New(control.Config{Job: job, Wakeup: cmp.Or(wakeup, new(futex.Event)), Fail: func(cause error) { t.Error(cause) }})
+}
 
 // Run tests the fabrics that open returns, and closes them.
 func Run(t *testing.T, open Opener) {
@@ -34,20 +52,25 @@ func Run(t *testing.T, open Opener) {
 		{"AbsentSender", 2, absentSender},
 		{"Direct", 2, direct},
 		{"Abort", 4, abort},
+		{"LostPeer", 4, lostPeer},
 		{"Close", 2, deliveryAfterClose},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			var ends []*end
-			for rank, f := range open(t, test.size) {
-				require.GreaterOrEqual(t, f.MaxFrame(), fabric.MinFrame)
+			for i, rank := range open(t, test.size) {
+				maxFrame := rank.Fabric.Capabilities().MaxFrame
+				require.GreaterOrEqual(t, maxFrame, fabric.MinFrame)
 				ends = append(ends, &end{
-					Fabric: f, t: t, self: fabric.Peer(rank), sent: map[fabric.Peer]int{}, received: map[fabric.Peer]int{},
-					length: func(number int) int { return 1 + number*7919%(f.MaxFrame()>>(number%7)) },
+					Fabric: rank.Fabric, rank: rank, t: t, self: fabric.Peer(i), sent: map[fabric.Peer]int{}, received: map[fabric.Peer]int{},
+					length: func(number int) int { return 1 + number*7919%(maxFrame>>(number%7)) },
 				})
 			}
 			test.run(t, ends)
 			together(ends, func(e *end) {
 				if e.Fabric != nil {
+					for _, release := range e.releases {
+						release()
+					}
 					assert.NoError(t, e.Close())
 				}
 			})
@@ -64,11 +87,11 @@ func together(ends []*end, body func(e *end)) {
 }
 
 // frameSizes sends every size near the two limits, and a sample between them. The receiver never
-// connects, and the sender has only the bell to learn of room by.
+// connects, and the sender has only Wakeup to learn of room by.
 func frameSizes(_ *testing.T, ends []*end) {
 	const near, stride = 600, 61
 	var lengths []int
-	for n, most := 1, ends[0].MaxFrame(); n <= most; n++ {
+	for n, most := 1, ends[0].connect(1).MaxFrame; n <= most; n++ {
 		if n <= near || n > most-near || n%stride == 0 {
 			lengths = append(lengths, n)
 		}

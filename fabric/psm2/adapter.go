@@ -58,9 +58,9 @@ func (a adapters) reach(usesFiles bool, host int) fabric.Reach {
 		return fabric.Reach{Segment: files}
 	}
 	u, _ := a.chosen()
-	reach := fabric.Reach{Segment: u.subnet(), Adapter: a.units[0].subnet() + a.units[0].read("ports/1/lid"), Shortcut: files}
+	reach := fabric.Reach{Segment: u.subnet(), Adapter: a.units[0].subnet() + a.units[0].read("ports/1/lid"), Loopback: files}
 	if !usesFiles { // Dunlin's own shared memory serves this host
-		reach.Shortcut = strconv.Itoa(host)
+		reach.Loopback = strconv.Itoa(host)
 	}
 	return reach
 }

@@ -2,8 +2,8 @@
 //
 // Frames and large data are messages on the library's matched queue. Their tags name only the sender and
 // a sequence number: MPI's matching stays in the core. The library moves only while it is polled, and has
-// nothing to sleep on, so a background pump polls it whenever the program does not.
-// docs/fabrics.md has the protocol.
+// nothing to sleep on, so the progress thread polls it whenever the program does not.
+// docs/internals/fabrics.md has the protocol.
 package psm2
 
 import (
@@ -14,15 +14,15 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/sys/unix"
+	"dunlin/fabric/driver"
 
-	"dunlin/fabric"
+	"golang.org/x/sys/unix"
 )
 
 const name, soname = "psm2", "libpsm2.so.2"
 
 // Driver is the fabric's entry in package choice.
-var Driver = fabric.Driver{Name: name, IntelNames: []string{"tmi"}, Probe: probe, Open: open}
+var Driver = driver.Driver{Name: name, IntelNames: []string{"tmi"}, Probe: probe, Open: open}
 
 // A unit is an adapter's folder in sysfs.
 type unit string
@@ -58,7 +58,7 @@ func activeUnits(getenv func(string) string) (active []unit, _ error) {
 		}
 	}
 	if len(active) == 0 {
-		return nil, cmp.Or(trouble, fmt.Errorf("%w: %s0 does not exist", fabric.ErrNoDevice, stem))
+		return nil, cmp.Or(trouble, fmt.Errorf("%w: %s0 does not exist", driver.ErrNoDevice, stem))
 	}
 	return active, nil
 }

@@ -2,7 +2,10 @@
 
 package psm2
 
-import "dunlin/fabric"
+import (
+	"dunlin/fabric"
+	"dunlin/fabric/driver"
+)
 
 // A program without cgo only probes.
-var open func(fabric.Setup) (fabric.Network, error)
+var open func(driver.Setup) (fabric.Fabric, error)

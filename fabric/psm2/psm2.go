@@ -11,6 +11,10 @@ import (
 	"time"
 
 	"dunlin/fabric"
+	"dunlin/fabric/control"
+	"dunlin/fabric/driver"
+	"dunlin/fabric/sys/fifo"
+	"dunlin/fabric/sys/freelist"
 	"dunlin/fabric/sys/futex"
 	"dunlin/fabric/sys/limit"
 	"dunlin/fabric/sys/mem"
@@ -23,7 +27,7 @@ const (
 	maxFrame = 32<<10 + 64
 	// window bounds the frames that a peer has not handled yet, each counted by its cost.
 	window = 256 << 10
-	// firstNumber makes the numbers of frames and tickets wrap at once, and so in every test.
+	// firstNumber makes the numbers of frames and transfers wrap at once, and so in every test.
 	firstNumber = math.MaxUint32 - 1
 	// connectTime is how long a peer may leave a first call unanswered.
 	connectTime = 3 * time.Minute
@@ -39,7 +43,7 @@ type tag uint64
 
 const (
 	kindFrame   tag = 0 << 60  // the number counts the sender's frames to this peer
-	kindBulk    tag = 1 << 60  // the number is a ticket
+	kindBulk    tag = 1 << 60  // the number is that of a transfer
 	kindCredit  tag = 8 << 60  // the number is the cost of frames that have been handled
 	kindGoodbye tag = 9 << 60  // nothing more will come that matters
 	kindAbort   tag = 10 << 60 // the number is the exit status
@@ -53,34 +57,35 @@ func (t tag) number() uint32    { return uint32(t) }
 
 func tagOf(kind tag, from fabric.Peer, number uint32) tag { return kind | tag(from)<<32 | tag(number) }
 
-// Fabric implements fabric.Network.
+// Fabric implements fabric.Fabric and fabric.Memory.
 type Fabric struct {
-	setup        fabric.Setup
+	*control.Member
+	setup        driver.Setup
 	self         fabric.Peer
 	reach        fabric.Reach
 	partingTime  time.Duration
 	waitsForEver bool // for a peer to take its messages
 	piece        int  // the most that one receive takes
 	usesFiles    bool // the library has its shared memory
-	pump
+	background
 
 	lock     futex.Mutex // guards the rest, and the library
 	endpoint *endpoint
 	links    map[fabric.Peer]*link
-	// operations are those that the library has or had, by the context that it gives back.
+	// operations are those that the library has or had, by the context that it gives back, which counts from 1.
 	operations []*operation
-	spare      []*operation
+	free       freelist.List[operation]
 	transfers  int // of large data, that are under way
 	unanswered int // links
 	pool       mem.Pool
 	reserved   []byte
-	unreaped   int          // frames sent since the last progress
-	events     uint64       // operations started or finished
-	inbox      []*operation // frames, and whole transfers, from handled on
-	handled    int
-	aborted    *int // the status
+	unreaped   int                    // frames sent since the last progress
+	events     uint64                 // operations started or finished
+	inbox      fifo.Queue[*operation] // frames
+	finished   fifo.Queue[fabric.Finished]
 	closing    bool
-	broken     bool // the job is ending, and the library is left alone
+	closeLimit limit.Limit // on the wait for goodbyes
+	broken     bool        // the job is ending, and the library is left alone
 }
 
 // A link is the traffic with one peer. It is connected as soon as either side uses it.
@@ -93,13 +98,14 @@ type link struct {
 	sending int    // operations
 	taken   int64  // bytes
 
-	heard    bool
-	received uint32       // frames
-	early    []*operation // frames that finished before an earlier one
-	owed     int          // credit
-	tickets  uint32
+	heard     bool
+	received  uint32       // frames
+	early     []*operation // frames that finished before an earlier one
+	owed      int          // credit
+	transfers uint32       // that it was asked for
 
 	saidGoodbye, heardGoodbye bool
+	loss                      error // why the peer is lost
 }
 
 // An operation is a send or a receive.
@@ -128,25 +134,25 @@ const (
 )
 
 func (f *Fabric) newOperation(r role, l *link, memory []byte) *operation {
-	if len(f.spare) == 0 {
-		f.spare = append(f.spare, &operation{context: uintptr(len(f.operations))})
-		f.operations = append(f.operations, f.spare[0])
+	o := f.free.Take()
+	if o.context == 0 {
+		f.operations = append(f.operations, o)
+		o.context = uintptr(len(f.operations))
 	}
-	o := f.spare[len(f.spare)-1]
-	f.spare, o.role, o.link, o.memory = f.spare[:len(f.spare)-1], r, l, memory
+	o.role, o.link, o.memory = r, l, memory
 	return o
 }
 
 func (f *Fabric) recycle(o *operation) {
 	*o = operation{context: o.context}
-	f.spare = append(f.spare, o)
+	f.free.Put(o)
 }
 
 func idKey(p fabric.Peer) string { return fmt.Sprint("dunlin-psm2-", p) }
 
-func open(setup fabric.Setup) (fabric.Network, error) { return openWith(soname, maxPiece, setup) }
+func open(setup driver.Setup) (fabric.Fabric, error) { return openWith(soname, maxPiece, setup) }
 
-func openWith(library string, piece int, setup fabric.Setup) (fabric.Network, error) {
+func openWith(library string, piece int, setup driver.Setup) (fabric.Fabric, error) {
 	units, err := activeUnits(setup.Getenv)
 	if err != nil {
 		return nil, err
@@ -183,12 +189,17 @@ func openWith(library string, piece int, setup fabric.Setup) (fabric.Network, er
 	f.usesFiles = hasFile(f.endpoint.id())
 	f.reach = host.reach(f.usesFiles, setup.Job.Host(setup.Job.Rank()))
 	f.limitPieces(host.pinnable(lockable), lockable)
+	f.Member = setup.Control.Join(control.Transport{Drop: f.drop, AbortConnected: f.abortConnected, Connecting: f.connecting, SayGoodbye: f.sayGoodbye})
 	f.listen()
-	f.startPump()
-	return f, setup.Job.Put(idKey(f.self), strconv.FormatUint(f.endpoint.id(), 16))
+	f.startBackground()
+	if err := setup.Job.Put(idKey(f.self), strconv.FormatUint(f.endpoint.id(), 16)); err != nil {
+		f.Leave()
+		return nil, err
+	}
+	return f, nil
 }
 
-// linkTo connects if it has to, which lasts until the peer's program or pump next polls.
+// linkTo connects if it has to, which lasts until the peer's program or progress thread next polls.
 func (f *Fabric) linkTo(p fabric.Peer) (*link, error) {
 	if l := f.links[p]; l != nil {
 		return l, nil
@@ -211,10 +222,10 @@ func (f *Fabric) linkTo(p fabric.Peer) (*link, error) {
 		f.broken = true
 		return nil, fmt.Errorf("PSM2 cannot connect: %w", err)
 	}
-	l := &link{peer: p, address: address, credit: window, sent: firstNumber, received: firstNumber, tickets: firstNumber}
+	l := &link{peer: p, address: address, credit: window, sent: firstNumber, received: firstNumber, transfers: firstNumber}
 	f.links[p] = l
 	f.unanswered++
-	f.control(l, kindCredit, 0) // so that each side knows whom to wait for in Close
+	f.sendControl(l, kindCredit, 0) // so that each side knows whom to wait for in Close
 	return l, nil
 }
 
@@ -222,28 +233,28 @@ func (f *Fabric) linkTo(p fabric.Peer) (*link, error) {
 func (f *Fabric) call(p fabric.Peer, id uint64) (address, error) {
 	if f.setup.Getenv("PSM2_CONNECT_TIMEOUT") == "" {
 		defer limit.AfterFunc(connectTime, func() {
-			f.setup.Fail(fmt.Errorf("cannot talk to rank %d: PSM2 cannot connect: %w", p, errNoAnswer))
+			f.Failed(fmt.Errorf("cannot talk to rank %d: PSM2 cannot connect: %w", p, errNoAnswer))
 		}).Stop()
 	}
 	return f.endpoint.connect(id)
 }
 
 // Connect implements fabric.Fabric. The library has no way to connect without waiting.
-func (f *Fabric) Connect(p fabric.Peer) error {
+func (f *Fabric) Connect(p fabric.Peer) (fabric.Endpoint, error) {
 	f.lock.Lock()
 	defer f.lock.Unlock()
 	_, err := f.linkTo(p)
-	return err
+	return fabric.Endpoint{MaxFrame: maxFrame, CostlyFrames: true, Bulk: fabric.ByPut, Memory: f}, err
 }
 
-// Connected implements fabric.Network.
-func (f *Fabric) Connected() bool {
+// connecting is Transport.Connecting.
+func (f *Fabric) connecting() bool {
 	f.lock.Lock()
 	defer f.lock.Unlock()
-	return f.unanswered == 0
+	return f.unanswered > 0
 }
 
-// check ends the job after an error of the library's.
+// check reports an error of the library's.
 func (f *Fabric) check(err error) {
 	if err != nil && !f.broken {
 		host, _ := os.Hostname() // only the message needs it
@@ -251,25 +262,40 @@ func (f *Fabric) check(err error) {
 	}
 }
 
+// fail is for an error after which the library cannot be used.
 func (f *Fabric) fail(cause error) {
-	if f.broken = true; f.aborted == nil {
-		go f.setup.Fail(cause) // Abort needs the lock
+	f.broken = true
+	f.Failed(cause)
+}
+
+// drop is Transport.Drop. The library cannot take an operation back, so it still has the buffers of the
+// transfers that fail here. It writes to none of them unless the peer is alive after all.
+func (f *Fabric) drop(p fabric.Peer, cause error) {
+	f.lock.Lock()
+	defer f.lock.Unlock()
+	l := f.links[p]
+	if l == nil {
+		l = &link{peer: p, heard: true}
+		f.links[p] = l
+	}
+	f.markHeard(l)
+	l.loss, l.saidGoodbye, l.heardGoodbye = cause, true, true
+	for _, o := range f.operations {
+		if o.role == standsForWhole && o.link == l {
+			f.finish(o, cause)
+		}
 	}
 }
 
-// MaxFrame implements fabric.Fabric.
-func (f *Fabric) MaxFrame() int { return maxFrame }
+// Capabilities implements fabric.Fabric.
+func (f *Fabric) Capabilities() fabric.Capabilities {
+	return fabric.Capabilities{MaxFrame: maxFrame, Network: true, Reach: f.reach}
+}
 
-// Bell implements fabric.Fabric.
-func (f *Fabric) Wakeup() *futex.Event { return f.setup.Wakeup }
-
-// Reach implements fabric.Bounded.
-func (f *Fabric) Reach() fabric.Reach { return f.reach }
-
-// Name implements fabric.Carrier.
+// Name implements fabric.Fabric.
 func (f *Fabric) Name() string { return name }
 
-// Traffic implements fabric.Carrier.
+// Traffic implements fabric.Fabric.
 func (f *Fabric) Traffic() (bytes int64, peers int) {
 	f.lock.Lock()
 	defer f.lock.Unlock()

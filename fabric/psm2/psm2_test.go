@@ -12,9 +12,9 @@ import (
 
 	"dunlin/core/boot"
 	"dunlin/fabric"
+	"dunlin/fabric/driver"
 	"dunlin/fabric/fabrictest"
 	"dunlin/fabric/sys/dl"
-	"dunlin/fabric/sys/futex"
 	"dunlin/fabric/sys/mem"
 	"dunlin/fabric/sys/memlock"
 	"dunlin/tools/mpitest"
@@ -38,25 +38,30 @@ func libraries(t *testing.T, ranks int) (paths []string) {
 }
 
 // opener returns what opens a job of up to so many ranks.
-func opener(t *testing.T, ranks int) func(t *testing.T, size int) []fabric.Fabric {
+func opener(t *testing.T, ranks int) func(t *testing.T, size int) []fabrictest.Rank {
 	t.Setenv("PSM2_ADDR_FMT", "1") // the later form of address is the process id
 	paths := libraries(t, ranks)
-	return func(t *testing.T, size int) (fabrics []fabric.Fabric) {
+	return func(t *testing.T, size int) (opened []fabrictest.Rank) {
 		pieces := []int{1<<20 + 1, copiedPiece} // so that the larger transfers have several, and the two ends differ
-		setup := fabric.Setup{Getenv: os.Getenv, JobKey: [16]byte([]byte(rand.Text())), Fail: func(cause error) { t.Error(cause) }}
+		setup := driver.Setup{Getenv: os.Getenv, JobKey: [16]byte([]byte(rand.Text()))}
 		jobs := boot.InProcess(size)
 		for rank, job := range jobs {
-			setup.Job, setup.Wakeup = job, new(futex.Event)
+			setup.Job, setup.Control = job, fabrictest.NewControl(t, job, nil)
 			f, err := openWith(paths[rank], pieces[rank%2], setup)
 			require.NoError(t, err)
-			fabrics = append(fabrics, f)
+			opened = append(opened, fabrictest.Rank{Fabric: f, Control: setup.Control})
 		}
 		for _, job := range jobs[1:] {
 			go job.Barrier() //nolint:errcheck // it is the same as the first rank's
 		}
 		require.NoError(t, jobs[0].Barrier())
-		return fabrics
+		return opened
 	}
+}
+
+func connect(t *testing.T, f fabric.Fabric, p fabric.Peer) {
+	_, err := f.Connect(p)
+	require.NoError(t, err)
 }
 
 func TestContract(t *testing.T) {
@@ -69,32 +74,33 @@ func TestCloseOutlivesAGoodbyeThatNeverComes(t *testing.T) {
 	if !mpitest.OnPSM2(t) {
 		return
 	}
-	fabrics := opener(t, 2)(t, 2)
-	first := fabrics[0].(*Fabric)
+	ranks := opener(t, 2)(t, 2)
+	first := ranks[0].Fabric.(*Fabric)
 	first.partingTime = 0
-	require.NoError(t, first.Connect(1))
-	require.NoError(t, fabrics[1].Connect(0))
+	connect(t, first, 1)
+	connect(t, ranks[1].Fabric, 0)
 	require.NoError(t, first.Close())
 	require.False(t, first.links[1].heardGoodbye)
-	require.NoError(t, fabrics[1].Close())
+	require.NoError(t, ranks[1].Fabric.Close())
 }
 
 type unfinished struct{ *testing.T }
 
-func (t unfinished) Complete() { t.Error("a transfer has finished without its receiver") }
+func (t unfinished) Complete(error) { t.Error("a transfer has finished without its receiver") }
 
 func TestCloseNamesAPeerThatTakesNothing(t *testing.T) {
 	if !mpitest.OnPSM2(t) {
 		return
 	}
-	fabrics := opener(t, 2)(t, 2)
-	first, second := fabrics[0].(*Fabric), fabrics[1].(*Fabric)
+	ranks := opener(t, 2)(t, 2)
+	first, second := ranks[0].Fabric.(*Fabric), ranks[1].Fabric.(*Fabric)
 	first.partingTime = 0
-	require.NoError(t, first.Connect(1))
-	require.NoError(t, second.Connect(0))
-	second.stopPump()
+	connect(t, first, 1)
+	connect(t, second, 0)
+	second.Thread.Stop()
 	defer os.Remove(fileOf(second.endpoint.id())) // it is never closed
-	first.Deliver(1, make([]byte, 1<<20), second.Expect(0, make([]byte, 1<<20), unfinished{t}), unfinished{t})
+	key, _ := second.Expose(fabric.Region{Use: fabric.Destination, Buffer: make([]byte, 1<<20), Peer: 0, Done: unfinished{t}})
+	first.Move(fabric.Transfer{Peer: 1, Key: key, Local: make([]byte, 1<<20), Done: unfinished{t}})
 	require.ErrorContains(t, first.Close(), "cannot close PSM2: rank 1 has not taken its last messages")
 }
 
@@ -133,7 +139,7 @@ func hostWith(t *testing.T, ranks int, settings []string) adapters {
 func TestPiecesFitWhatTheDriverPins(t *testing.T) {
 	host := hostWith(t, 1, mpitest.SilentHFI(t, mpitest.Socket{LID: 1}))
 	choose := func(limit int, mustCopy bool) (piece int, warning string) {
-		f := &Fabric{piece: maxPiece, setup: fabric.Setup{MustCopy: mustCopy, Warn: func(text string) { warning = text }}}
+		f := &Fabric{piece: maxPiece, setup: driver.Setup{MustCopy: mustCopy, Warn: func(text string) { warning = text }}}
 		f.limitPieces(host.pinnable(limit), limit)
 		return f.piece, warning
 	}

@@ -30,19 +30,27 @@ func (f *Fabric) receive(o *operation, t, mask tag) {
 
 // progress polls the library, and leaves in the inbox what is for Poll. It reports whether there is
 // anything else that a sleeper may be waiting for.
-func (f *Fabric) progress() (news bool) {
+func (f *Fabric) progress() (wake bool) { return f.reap(f.turn()) }
+
+// turn polls the library, and returns the number of operations that have finished.
+func (f *Fabric) turn() int {
 	if f.unreaped = 0; f.broken {
-		return false
+		return 0
 	}
 	n, err := f.endpoint.turn()
 	f.check(err)
 	f.events += uint64(n)
+	return n
+}
+
+// reap handles them. The first message from a peer makes it connect, and so wait for that peer.
+func (f *Fabric) reap(n int) (wake bool) {
 	for i := 0; i < n && !f.broken; i++ {
 		t, length, context, err := f.endpoint.finished(i)
 		if f.check(err); err != nil {
 			break
 		}
-		switch o := f.operations[context]; o.role {
+		switch o := f.operations[context-1]; o.role {
 		case receivesFrame:
 			if o.link = f.hear(t.from()); o.link != nil {
 				o.memory, o.number = o.memory[:length], t.number()
@@ -53,19 +61,19 @@ func (f *Fabric) progress() (news bool) {
 			if l := f.hear(t.from()); l != nil {
 				f.onControl(l, t)
 			}
-			news = true
+			wake = true
 		default:
 			f.retire(o)
-			news = news || f.closing
+			wake = wake || f.closing
 		}
 	}
-	return news
+	return wake
 }
 
-// ringIf also rings for the inbox.
-func (f *Fabric) ringIf(news bool) {
-	if news || f.handled < len(f.inbox) {
-		f.setup.Wakeup.Wake()
+// wakeIf also wakes the rank if Poll has something to hand over.
+func (f *Fabric) wakeIf(wake bool) {
+	if wake || f.inbox.Len()+f.finished.Len() > 0 {
+		f.Wakeup().Wake()
 	}
 }
 
@@ -87,24 +95,28 @@ func (f *Fabric) onFrame(o *operation) {
 		if next < 0 {
 			return
 		}
-		f.inbox = append(f.inbox, l.early[next])
+		f.inbox.Push(l.early[next])
 		l.early = slices.Delete(l.early, next, next+1)
 		l.received++
 	}
 }
 
-func (f *Fabric) onControl(l *link, t tag) {
+func (f *Fabric) markHeard(l *link) {
 	if !l.heard {
 		l.heard = true
 		f.unanswered--
 	}
+}
+
+func (f *Fabric) onControl(l *link, t tag) {
+	f.markHeard(l)
 	switch t & kindMask {
 	case kindCredit:
 		l.credit += int(t.number())
 	case kindGoodbye:
 		l.heardGoodbye = true
 	default:
-		f.aborted = new(int(int32(t.number())))
+		f.HeardAbort(int(int32(t.number())))
 	}
 }
 
@@ -115,8 +127,8 @@ func (f *Fabric) retire(o *operation) {
 	}
 	if o.whole != nil {
 		if o.whole.pieces--; o.whole.pieces == 0 {
-			f.inbox = append(f.inbox, o.whole)
-			f.transfers--
+			f.finish(o.whole, nil)
+			f.recycle(o.whole)
 		}
 	} else if o.memory != nil {
 		f.pool.Put(o.memory)
@@ -128,46 +140,43 @@ func (f *Fabric) retire(o *operation) {
 func (f *Fabric) Poll(h fabric.Handler) (steps int) {
 	f.polls.Add(1)
 	f.lock.Lock()
-	news := f.progress()
-	for most, more := len(f.inbox)-f.handled, true; more && steps < most && f.handled < len(f.inbox); steps++ {
-		o := f.inbox[f.handled]
-		f.handled++
+	wake := f.progress()
+	for ; f.finished.Len() > 0; steps++ {
+		finished := f.finished.Pop()
 		f.lock.Unlock()
-		if o.role == standsForWhole {
-			o.done.Complete()
-		} else {
-			more = h.Frame(o.link.peer, o.memory)
-		}
+		finished.Done.Complete(finished.Err)
 		f.lock.Lock()
+	}
+	for left, more := f.inbox.Len(), true; more && left > 0 && f.inbox.Len() > 0; left-- {
+		o := f.inbox.Pop()
+		if o.link.loss == nil {
+			f.lock.Unlock()
+			more = h.Frame(o.link.peer, o.memory)
+			f.lock.Lock()
+			steps++
+		}
 		f.release(o)
 	}
-	if f.handled >= len(f.inbox)-f.handled {
-		f.inbox, f.handled = f.inbox[:copy(f.inbox, f.inbox[f.handled:])], 0
-	}
-	f.ringIf(news)
-	aborted, rouse := f.aborted, steps == 0 && f.wantsPump()
+	f.wakeIf(wake)
+	hurry := steps == 0 && f.aboutToSleep()
 	f.lock.Unlock()
-	if rouse {
-		f.nap.Wake()
+	if hurry {
+		f.pollSoon()
 	}
-	if aborted != nil && steps == 0 {
-		h.Aborted(*aborted)
+	if steps == 0 {
+		f.Deliver(h)
 	}
 	return steps
 }
 
-// release follows the handling of something from the inbox.
+// release follows the handling of a frame.
 func (f *Fabric) release(o *operation) {
-	if o.role == standsForWhole {
-		f.recycle(o)
-		return
-	}
 	// What stays owed still leaves the sender room for the largest frame.
 	l := o.link
 	if l.owed += cost(len(o.memory)); l.owed >= window/4 && !l.heardGoodbye {
-		f.control(l, kindCredit, uint32(l.owed))
+		f.sendControl(l, kindCredit, uint32(l.owed))
 		l.owed = 0
 	}
-	o.memory = o.memory[:maxFrame]
+	o.link, o.memory = nil, o.memory[:maxFrame]
 	f.receive(o, kindFrame, kindMask)
 }

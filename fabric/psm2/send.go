@@ -8,8 +8,10 @@ import "dunlin/fabric"
 func (f *Fabric) Reserve(p fabric.Peer, n int) []byte {
 	f.lock.Lock()
 	defer f.lock.Unlock()
-	if l := f.links[p]; l.credit < cost(n) {
-		if f.ringIf(f.progress()); l.credit < cost(n) { // more may have arrived
+	if l := f.links[p]; l.loss != nil {
+		return nil
+	} else if l.credit < cost(n) {
+		if f.wakeIf(f.progress()); l.credit < cost(n) { // more may have arrived
 			return nil
 		}
 	}
@@ -26,17 +28,14 @@ func (f *Fabric) Commit(p fabric.Peer) {
 	f.send(f.newOperation(sendsCopy, l, f.reserved), kindFrame, l.sent)
 	l.sent++
 	if f.unreaped++; f.unreaped == reapEvery { // a rank that only sends must get its buffers and credit back
-		f.ringIf(f.progress())
+		f.wakeIf(f.progress())
 	}
 }
 
 // reapEvery is the most frames that are sent between polls of the library.
 const reapEvery = 32
 
-// Flush implements fabric.Batcher. Nothing is ever held back.
-func (f *Fabric) Flush(bool) {}
-
-func (f *Fabric) control(l *link, kind tag, number uint32) {
+func (f *Fabric) sendControl(l *link, kind tag, number uint32) {
 	f.send(f.newOperation(sendsCopy, l, nil), kind, number)
 }
 

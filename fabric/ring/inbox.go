@@ -8,21 +8,22 @@ type Inbox struct {
 	// A writer sets its bit in Watched. Known has those that the fabric has seen.
 	Watched []atomic.Uint64
 	Known   []uint64
-	Aborted *atomic.Uint32
+	// Alerts is not 0 while the fabric has something other than a frame to handle, such as an abort.
+	Alerts *atomic.Uint32
 	// Chores is set while the fabric has a use for polls that find nothing.
 	Chores bool
 
 	next int
 }
 
-// Quiet reports whether there is no frame and no other news.
+// Quiet reports whether there is no frame and no alert.
 func (b *Inbox) Quiet() bool {
 	for _, l := range b.Links {
 		if l.In.Ready() {
 			return false
 		}
 	}
-	return b.Complete() && b.Aborted.Load() == 0
+	return b.Complete() && b.Alerts.Load() == 0
 }
 
 // Complete reports whether Links has every ring that is in use.

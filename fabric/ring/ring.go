@@ -137,6 +137,9 @@ func (r *Reader) Ready() bool {
 	return uint32(atomic.LoadUint64((*End)(r).header(r.Position))) == stamp(r.Position)
 }
 
+// Stop makes the reader find no more frames, whatever the ring holds.
+func (r *Reader) Stop() { r.Data, r.Mask = mem.StaticAddr(mem.Static[[Line]byte]()), 0 }
+
 // Frame returns the frame that Ready has found.
 func (r *Reader) Frame() []byte { return (*End)(r).frame(int(*(*End)(r).header(r.Position) >> 32)) }
 

@@ -7,17 +7,19 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dunlin/fabric"
+	"dunlin/fabric/fabrictest"
 	"dunlin/fabric/router"
-	"dunlin/fabric/sys/futex"
 )
 
 // A scripted fabric delivers its frames one to a Poll, and then reports an abort if it has heard of one.
 type scripted struct {
-	fabric.Network
+	fabric.Fabric
 	frames int
 	heard  bool
 	late   bool // the frames come just after its first Poll
 }
+
+func (*scripted) Capabilities() fabric.Capabilities { return fabric.Capabilities{} }
 
 func (s *scripted) Poll(h fabric.Handler) int {
 	if s.late {
@@ -46,7 +48,7 @@ func (e *events) Lost(fabric.Peer, error) { *e = append(*e, "lost") }
 
 func (e *events) Aborted(status int) { *e = append(*e, fmt.Sprint("abort ", status)) }
 
-// The three fabrics are the near one, the best network and a spare.
+// The three fabrics are the near one, the best network and an unused one.
 func TestAbortComesAfterEveryFabricsFramesAndOnceInAPoll(t *testing.T) {
 	const count, frames = 3, 5
 	for busy := range count {
@@ -56,7 +58,7 @@ func TestAbortComesAfterEveryFabricsFramesAndOnceInAPoll(t *testing.T) {
 				inner[i].heard = hearers>>i&1 != 0
 			}
 			inner[busy].frames = frames
-			r := router.New(router.Config{Wakeup: new(futex.Event), Near: &inner[0]})
+			r := router.New(router.Config{Control: fabrictest.NewControl(t, nil, nil), Near: &inner[0]})
 			r.Add(&inner[1])
 			r.Add(&inner[2])
 			var got events
@@ -73,7 +75,7 @@ func TestAbortComesAfterEveryFabricsFramesAndOnceInAPoll(t *testing.T) {
 }
 
 func TestAbortDoesNotOvertakeAFrameThatCameDuringThePoll(t *testing.T) {
-	r := router.New(router.Config{Wakeup: new(futex.Event), Near: &scripted{frames: 1, late: true}})
+	r := router.New(router.Config{Control: fabrictest.NewControl(t, nil, nil), Near: &scripted{frames: 1, late: true}})
 	r.Add(&scripted{heard: true})
 	var got events
 	r.Poll(&got)

@@ -27,17 +27,20 @@ func (r renamed) Put(key, value string) error { return r.Job.Put(r.prefix+key, v
 func (r renamed) Get(rank int, key string) (string, error) { return r.Job.Get(rank, r.prefix+key) }
 
 // open joins shared memory and some networks on loopback, among which it spreads the pairs of ranks.
-func open(t *testing.T, job boot.Job, networks int) (*router.Router, error) {
+func open(t *testing.T, job boot.Job, networks int) (rank fabrictest.Rank, _ error) {
 	config, err := tcp.ReadConfig(func(name string) string { return map[string]string{"DUNLIN_TCP_INTERFACES": "127.0.0.1"}[name] })
 	if err != nil {
-		return nil, err
+		return rank, err
 	}
 	near, err := shm.Open(job, true)
 	if err != nil {
-		return nil, err
+		return rank, err
 	}
-	opened := make([]fabric.Network, networks)
-	r := router.New(router.Config{Wakeup: near.Wakeup(), Near: near, Reaches: near.Reaches, Choose: func(p fabric.Peer) (fabric.Network, error) {
+	c := fabrictest.NewControl(t, job, near.Wakeup())
+	near.Join(c)
+	near.AllowCopies()
+	opened := make([]fabric.Fabric, networks)
+	r := router.New(router.Config{Control: c, Near: near, Reaches: near.Reaches, Choose: func(p fabric.Peer) (fabric.Fabric, error) {
 		if int(p) >= job.Size() {
 			return nil, fmt.Errorf("peer %d is a stranger", p)
 		}
@@ -45,19 +48,19 @@ func open(t *testing.T, job boot.Job, networks int) (*router.Router, error) {
 		return opened[(int(p)+job.Rank()+1)/2%networks], nil
 	}})
 	for i := range opened {
-		options := tcp.Options{Config: config, Wakeup: near.Wakeup(), Fail: func(cause error) { t.Error(cause) }}
+		options := tcp.Options{Config: config, Control: c}
 		if opened[i], err = tcp.Open(renamed{job, fmt.Sprint(i)}, options); err != nil {
-			return nil, err
+			return rank, err
 		}
 		r.Add(opened[i])
 	}
-	return r, nil
+	return fabrictest.Rank{Fabric: r, Control: c}, nil
 }
 
 // Even and odd ranks are on different hosts.
 func TestContract(t *testing.T) {
-	fabrictest.Run(t, func(t *testing.T, size int) []fabric.Fabric {
-		hosts, fabrics := make([]int, size), make([]fabric.Fabric, size)
+	fabrictest.Run(t, func(t *testing.T, size int) []fabrictest.Rank {
+		hosts, fabrics := make([]int, size), make([]fabrictest.Rank, size)
 		for rank := range hosts {
 			hosts[rank] = rank % 2
 		}
@@ -72,7 +75,7 @@ func TestContract(t *testing.T) {
 			})
 		}
 		ranks.Wait()
-		require.NotContains(t, fabrics, nil)
+		require.NotContains(t, fabrics, fabrictest.Rank{})
 		return fabrics
 	})
 }
@@ -80,7 +83,7 @@ func TestContract(t *testing.T) {
 func TestPeerBeyondTheJobIsChosenFor(t *testing.T) {
 	r, err := open(t, boot.Alone(), 1)
 	require.NoError(t, err)
-	require.Zero(t, r.DirectFrame(1000))
-	require.EqualError(t, r.Connect(1000), "peer 1000 is a stranger")
-	require.NoError(t, r.Close())
+	_, err = r.Fabric.Connect(1000)
+	require.EqualError(t, err, "peer 1000 is a stranger")
+	require.NoError(t, r.Fabric.Close())
 }

@@ -36,7 +36,10 @@ type watch struct {
 
 // Poll implements fabric.Fabric.
 func (f *Fabric) Poll(h fabric.Handler) (frames int) {
-	aborted := f.directory.aborted.Load() // before the rings, or it could overtake a frame
+	alerts := f.own.alerts.Load() // before the rings, or an abort could overtake a frame
+	if alerts&alertHelp != 0 {
+		frames = f.helpAll()
+	}
 	if len(f.inbox.Links) > fewRings {
 		if f.polls++; f.polls%clockEvery == 0 && time.Since(f.reviewed) >= fabric.Settle {
 			f.review()
@@ -61,10 +64,19 @@ func (f *Fabric) Poll(h fabric.Handler) (frames int) {
 	if frames == 0 && f.inbox.Chores {
 		f.inbox.Chores = f.reclaimer.idle() || len(f.inbox.Links) > fewRings
 	}
-	if aborted != 0 && frames == 0 {
-		h.Aborted(int(aborted &^ abortFlag))
+	if alerts != 0 && frames == 0 {
+		f.deliver(h, alerts)
 	}
 	return frames
+}
+
+func (f *Fabric) deliver(h fabric.Handler, alerts uint32) {
+	if alerts&alertAbort != 0 {
+		h.Aborted(int(f.directory.aborted.Load() &^ abortFlag))
+	} else if alerts&alertControl != 0 {
+		f.own.alerts.And(^uint32(alertControl))
+		f.member.Deliver(h)
+	}
 }
 
 func (f *Fabric) startPolling(word int, fresh uint64) {

@@ -23,7 +23,7 @@ func newStar(t *testing.T, peers int) *star {
 	s := &star{ends: open(t, peers+1), sent: make([]int, peers+1), received: make([]int, peers+1)}
 	s.hub = s.ends[0].(*shm.Fabric)
 	for _, end := range s.ends {
-		require.NoError(t, end.Connect(0))
+		connect(t, end, 0)
 		t.Cleanup(func() { require.NoError(t, end.Close()) })
 	}
 	return s

@@ -29,20 +29,31 @@ type directory struct {
 
 const abortFlag = 1 << 8
 
+// The bits of a station's alerts.
+const (
+	alertAbort   = 1 << iota // the directory has the status
+	alertControl             // package control has something to deliver
+	alertHelp                // helpWanted has a bit set
+)
+
 // A station is a rank's public face. Everything in it is read often and written rarely.
 type station struct {
 	wakeup  futex.Event
-	present atomic.Uint32                // it has mapped the segment
+	present atomic.Uint32 // it has mapped the segment
+	alerts  atomic.Uint32 // what its next Poll must look at, besides the rings
+	_       uint32
 	watched [MaxRanks / 64]atomic.Uint64 // by station: its ring to here is in use (poll.go)
-	_       [120]byte
+	_       [112]byte
 	cpus    unix.CPUSet
 
 	identified atomic.Bool
 	identity
-	_      [128]byte
-	half   half         // of the Pull that it is in
-	pulled atomic.Int64 // bytes that peers have copied from it
-	_      [128]byte
+	_          [128]byte
+	half       half         // of the copy that it is making
+	pulled     atomic.Int64 // bytes that peers have copied from it
+	_          [128]byte
+	helpWanted [MaxRanks / 64]atomic.Uint64 // by station: it has half of a copy on offer to this one
+	_          [128]byte
 }
 
 type segment struct {

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"dunlin/fabric"
+	"dunlin/fabric/control"
 	"dunlin/fabric/ring"
 	"dunlin/fabric/sys/futex"
 	"dunlin/fabric/sys/mem"
@@ -21,15 +22,18 @@ type link struct {
 	watch
 	copying permission
 	proof   uint64 // as read from the peer
+	loss    error  // why the peer is lost
 }
 
-// Fabric implements fabric.Fabric and fabric.Copier.
+// Fabric implements fabric.Fabric and fabric.Memory.
 type Fabric struct {
 	*segment
 	own      *station
-	reached  []bool  // by peer
-	links    []*link // by peer; nil until used
-	reserved int     // length of the frame being built
+	reached  []bool          // by peer
+	links    []*link         // by peer; nil until used
+	reserved int             // length of the frame being built
+	copying  bool            // it takes part in single copy
+	member   *control.Member // nil until Join
 	poller
 	reclaimer reclaimer
 }
@@ -48,7 +52,7 @@ func Open(job fabric.Job, rings bool) (*Fabric, error) {
 	}
 	f := &Fabric{segment: s, own: &s.stations[s.self], reached: make([]bool, job.Size()), links: make([]*link, job.Size())}
 	words := (len(s.ranks) + 63) / 64
-	f.inbox = ring.Inbox{Watched: f.own.watched[:words], Known: make([]uint64, words), Aborted: &s.directory.aborted}
+	f.inbox = ring.Inbox{Watched: f.own.watched[:words], Known: make([]uint64, words), Alerts: &f.own.alerts}
 	for i, rank := range s.ranks {
 		f.reached[rank] = s.stations[i].present.Load() != 0
 	}
@@ -64,10 +68,10 @@ func Usable() error {
 	return unix.Close(file)
 }
 
-// Name implements fabric.Carrier.
+// Name implements fabric.Fabric.
 func (f *Fabric) Name() string { return "shm" }
 
-// Traffic implements fabric.Carrier.
+// Traffic implements fabric.Fabric.
 func (f *Fabric) Traffic() (bytes int64, peers int) {
 	for _, link := range f.links {
 		if link != nil && link.Peer != f.ranks[f.self] && link.Out.Position > 0 {
@@ -103,24 +107,26 @@ func (f *Fabric) Crowded() bool {
 	return rivals == 0 || rivals > cpus.Count()
 }
 
-// Link returns the rings of a peer, or nil if it has none.
-func (f *Fabric) Link(p fabric.Peer) *ring.Link {
-	if !f.Reaches(p) {
-		return nil
-	}
-	other, _ := slices.BinarySearch(f.ranks, p)
-	return &f.open(other).Link
+// Capabilities implements fabric.Fabric.
+func (f *Fabric) Capabilities() fabric.Capabilities {
+	return fabric.Capabilities{MaxFrame: f.maxFrame(), Inbox: &f.inbox}
 }
 
-// Inbox returns what Poll looks at.
-func (f *Fabric) Inbox() *ring.Inbox { return &f.inbox }
-
 // Connect implements fabric.Fabric.
-func (f *Fabric) Connect(p fabric.Peer) error {
-	if f.Link(p) == nil {
-		return fmt.Errorf("rank %d does not share memory with this one", p)
+func (f *Fabric) Connect(p fabric.Peer) (fabric.Endpoint, error) {
+	if !f.Reaches(p) {
+		return fabric.Endpoint{}, fmt.Errorf("rank %d does not share memory with this one", p)
 	}
-	return nil
+	endpoint := fabric.Endpoint{MaxFrame: f.maxFrame(), Ring: &f.linkTo(p).Link}
+	if f.copying {
+		endpoint.Bulk, endpoint.Memory = fabric.ByGet, f
+	}
+	return endpoint, nil
+}
+
+func (f *Fabric) linkTo(p fabric.Peer) *link {
+	other, _ := slices.BinarySearch(f.ranks, p)
+	return f.open(other)
 }
 
 func (f *Fabric) open(other int) *link {
@@ -138,9 +144,6 @@ func (f *Fabric) open(other int) *link {
 	return link
 }
 
-// MaxFrame implements fabric.Fabric.
-func (f *Fabric) MaxFrame() int { return f.maxFrame() }
-
 // Reserve implements fabric.Fabric.
 func (f *Fabric) Reserve(p fabric.Peer, n int) []byte {
 	f.reserved = n
@@ -156,16 +159,35 @@ func (f *Fabric) Commit(p fabric.Peer) {
 	}
 }
 
-// Bell implements fabric.Fabric.
+// Wakeup implements fabric.Fabric.
 func (f *Fabric) Wakeup() *futex.Event { return &f.own.wakeup }
 
 // Abort implements fabric.Fabric.
 func (f *Fabric) Abort(status int) {
 	f.directory.aborted.CompareAndSwap(0, abortFlag|uint32(uint8(status)))
 	for i := range f.stations {
+		f.stations[i].alerts.Or(alertAbort)
 		f.stations[i].wakeup.Wake()
 	}
 }
 
-// Close implements fabric.Fabric.
-func (f *Fabric) Close() error { return f.close() }
+// Join lets the fabric learn of lost peers. Shared memory shows no sign of a death, so others must report it.
+func (f *Fabric) Join(c *control.Control) {
+	f.member = c.Join(control.Transport{Drop: f.drop, Alert: func() { f.own.alerts.Or(alertControl) }})
+}
+
+func (f *Fabric) drop(p fabric.Peer, cause error) {
+	if f.Reaches(p) {
+		link := f.linkTo(p)
+		link.loss = cause
+		link.In.Stop()
+	}
+}
+
+// Close implements fabric.Fabric. Frames stay in their rings for as long as the reader has them mapped.
+func (f *Fabric) Close() error {
+	if f.member != nil {
+		f.member.Leave()
+	}
+	return f.close()
+}

@@ -28,17 +28,35 @@ func open(t *testing.T, size int) []fabric.Fabric {
 	return fabrics
 }
 
-func TestContract(t *testing.T) { fabrictest.Run(t, open) }
+func join(t *testing.T, fabrics []fabric.Fabric) (ranks []fabrictest.Rank) {
+	for _, f := range fabrics {
+		c := fabrictest.NewControl(t, nil, f.Wakeup())
+		f.(*shm.Fabric).Join(c)
+		f.(*shm.Fabric).AllowCopies()
+		ranks = append(ranks, fabrictest.Rank{Fabric: f, Control: c})
+	}
+	return ranks
+}
 
-// Many ranks have smaller rings, and more than one word of knocks.
+func connect(t *testing.T, f fabric.Fabric, p fabric.Peer) fabric.Endpoint {
+	endpoint, err := f.Connect(p)
+	require.NoError(t, err)
+	return endpoint
+}
+
+func TestContract(t *testing.T) {
+	fabrictest.Run(t, func(t *testing.T, size int) []fabrictest.Rank { return join(t, open(t, size)) })
+}
+
+// Many ranks have smaller rings, and more than one word of watched bits.
 func TestContractAmongManyRanks(t *testing.T) {
 	const idle = 130
-	fabrictest.Run(t, func(t *testing.T, size int) []fabric.Fabric {
+	fabrictest.Run(t, func(t *testing.T, size int) []fabrictest.Rank {
 		fabrics := open(t, size+idle)
 		for _, f := range fabrics[size:] {
 			require.NoError(t, f.Close())
 		}
-		return fabrics[:size]
+		return join(t, fabrics[:size])
 	})
 }
 
@@ -50,7 +68,7 @@ func TestCloseLeavesNoDescriptor(t *testing.T) {
 	}
 	before := descriptors()
 	for _, f := range open(t, 3) {
-		require.NoError(t, f.Connect(0))
+		connect(t, f, 0)
 		require.NoError(t, f.Close())
 	}
 	require.Equal(t, before, descriptors())

@@ -7,9 +7,9 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"dunlin/fabric"
+	"dunlin/fabric/control"
 	"dunlin/fabric/sys/futex"
 )
 
@@ -20,11 +20,14 @@ type network struct {
 	ends     []*End
 	maxFrame int
 	calm     bool
-	aborted  atomic.Pointer[int]
 }
 
 // An End is one rank's fabric.Fabric.
 type End struct {
+	*control.Member
+	// Control hears of no failure from the fabric, since nothing in it can fail.
+	Control *control.Control
+
 	network  *network
 	self     fabric.Peer
 	random   *rand.Rand
@@ -32,6 +35,7 @@ type End struct {
 	building []byte
 	links    map[fabric.Peer]*link // from this end
 	visiting []*link
+	lost     []fabric.Peer
 
 	mu      sync.Mutex
 	waiting []*link // those to this end that have frames
@@ -57,10 +61,10 @@ func Calm(size int) []*End { return connect(&network{maxFrame: 64 << 10, calm: t
 
 func connect(n *network, size int, seed uint64) []*End {
 	for rank := range size {
-		n.ends = append(n.ends, &End{
-			network: n, self: fabric.Peer(rank), links: map[fabric.Peer]*link{},
-			random: rand.New(rand.NewPCG(seed, uint64(rank)+1)),
-		})
+		e := &End{network: n, self: fabric.Peer(rank), links: map[fabric.Peer]*link{}, random: rand.New(rand.NewPCG(seed, uint64(rank)+1))}
+		e.Control = control.New(control.Config{Wakeup: &e.wakeup, Fail: func(cause error) { panic(cause) }})
+		e.Member = e.Control.Join(control.Transport{Drop: func(p fabric.Peer, _ error) { e.lost = append(e.lost, p) }})
+		n.ends = append(n.ends, e)
 	}
 	return n.ends
 }
@@ -85,14 +89,32 @@ func (e *End) stall() bool {
 	return stalled
 }
 
-// Connect implements fabric.Fabric.
-func (e *End) Connect(p fabric.Peer) error {
-	e.links[p] = &link{from: e, to: e.network.ends[p]}
-	return nil
+// Name implements fabric.Fabric.
+func (e *End) Name() string { return "sim" }
+
+// Capabilities implements fabric.Fabric.
+func (e *End) Capabilities() fabric.Capabilities {
+	return fabric.Capabilities{MaxFrame: e.network.maxFrame}
 }
 
-// MaxFrame implements fabric.Fabric.
-func (e *End) MaxFrame() int { return e.network.maxFrame }
+// Connect implements fabric.Fabric.
+func (e *End) Connect(p fabric.Peer) (fabric.Endpoint, error) {
+	if e.links[p] == nil {
+		e.links[p] = &link{from: e, to: e.network.ends[p]}
+	}
+	return fabric.Endpoint{MaxFrame: e.network.maxFrame}, nil
+}
+
+// Traffic implements fabric.Fabric, for what TakeSent has not taken.
+func (e *End) Traffic() (bytes int64, peers int) {
+	for p, l := range e.links {
+		if p != e.self && l.sent.Frames > 0 {
+			bytes += int64(l.sent.Bytes)
+			peers++
+		}
+	}
+	return bytes, peers
+}
 
 // Reserve implements fabric.Fabric.
 func (e *End) Reserve(p fabric.Peer, n int) []byte {
@@ -137,8 +159,8 @@ func (e *End) Poll(h fabric.Handler) (frames int) {
 			}
 		}
 	}
-	if status := e.network.aborted.Load(); status != nil && frames == 0 {
-		h.Aborted(*status)
+	if frames == 0 {
+		e.Deliver(h)
 	}
 	return frames
 }
@@ -146,7 +168,7 @@ func (e *End) Poll(h fabric.Handler) (frames int) {
 func (e *End) take(l *link) []byte {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if len(l.frames) == 0 || e.stall() {
+	if len(l.frames) == 0 || slices.Contains(e.lost, l.from.self) || e.stall() {
 		return nil
 	}
 	frame := l.frames[0]
@@ -158,16 +180,15 @@ func (e *End) take(l *link) []byte {
 	return frame
 }
 
-// Bell implements fabric.Fabric.
-func (e *End) Wakeup() *futex.Event { return &e.wakeup }
-
 // Abort implements fabric.Fabric.
 func (e *End) Abort(status int) {
-	e.network.aborted.Store(&status)
 	for _, end := range e.network.ends {
-		end.wakeup.Wake()
+		end.HeardAbort(status)
 	}
 }
 
 // Close implements fabric.Fabric.
-func (e *End) Close() error { return nil }
+func (e *End) Close() error {
+	e.Leave()
+	return nil
+}

@@ -4,18 +4,17 @@ import (
 	"fmt"
 	"testing"
 
-	"dunlin/fabric"
 	"dunlin/fabric/fabrictest"
 )
 
 func TestContract(t *testing.T) {
 	for seed := range uint64(4) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
-			fabrictest.Run(t, func(_ *testing.T, size int) (fabrics []fabric.Fabric) {
+			fabrictest.Run(t, func(_ *testing.T, size int) (ranks []fabrictest.Rank) {
 				for _, end := range New(size, seed) {
-					fabrics = append(fabrics, end)
+					ranks = append(ranks, fabrictest.Rank{Fabric: end, Control: end.Control})
 				}
-				return fabrics
+				return ranks
 			})
 		})
 	}

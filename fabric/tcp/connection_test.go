@@ -17,15 +17,19 @@ import (
 
 	"dunlin/core/boot"
 	"dunlin/fabric"
+	"dunlin/fabric/control"
 )
 
 const longEnough = 30 * time.Second
 
 // An inbox counts frames.
 type inbox struct {
-	discard
+	control.Discard
 	frames int
+	status int // of an abort
 }
+
+func (i *inbox) Aborted(status int) { i.status = status }
 
 func (i *inbox) Frame(fabric.Peer, []byte) bool {
 	i.frames++
@@ -46,8 +50,8 @@ func (r rank) take(frames int) {
 }
 
 func (r rank) locked(look func()) {
-	r.thread.Lock()
-	defer r.thread.Unlock()
+	r.Thread.Lock()
+	defer r.Thread.Unlock()
 	look()
 }
 
@@ -78,7 +82,7 @@ func closeAll(t *testing.T, ranks []rank) {
 func greet(t *testing.T, ranks []rank) {
 	each(ranks, func(r rank) {
 		for other := range fabric.Peer(len(ranks)) {
-			assert.NoError(t, r.Connect(other))
+			assert.NoError(t, r.connect(other))
 			r.post(other)
 		}
 		r.take(len(ranks))
@@ -202,7 +206,7 @@ func TestLingeringStraysHoldFewDescriptors(t *testing.T) {
 		requireDropped(t, c)
 	}
 	ranks[0].locked(func() { assert.LessOrEqual(t, len(ranks[0].handshakes), maxStrangers) })
-	require.NoError(t, ranks[1].Connect(0))
+	require.NoError(t, ranks[1].connect(0))
 	ranks[1].post(0)
 	ranks[0].take(1)
 	closeAll(t, ranks)
@@ -211,7 +215,7 @@ func TestLingeringStraysHoldFewDescriptors(t *testing.T) {
 // failureOf polls until a rank ends the job.
 func failureOf(r rank) error {
 	for len(r.failures) == 0 {
-		r.Poll(discard{})
+		r.Poll(control.Discard{})
 		time.Sleep(time.Millisecond)
 	}
 	return <-r.failures
@@ -229,7 +233,7 @@ func TestMalformedRecordFromARankEndsTheJob(t *testing.T) {
 // refuseCalls returns the address at which a rank listened.
 func (r rank) refuseCalls(t *testing.T) netip.AddrPort {
 	address := r.address()
-	r.locked(func() { r.thread.Forget(r.listeners[0].fd) })
+	r.locked(func() { r.Thread.Forget(r.listeners[0].fd) })
 	require.NoError(t, unix.Shutdown(r.listeners[0].fd, unix.SHUT_RDWR))
 	// A socket that does not listen keeps the port from everything else on this machine.
 	keeper, err := newSocket(address.Addr())
@@ -242,7 +246,7 @@ func (r rank) refuseCalls(t *testing.T) netip.AddrPort {
 func TestClosingRankReportsAFrameThatItCannotSend(t *testing.T) {
 	ranks := openJob(t, boot.InProcess(2))
 	address := ranks[1].refuseCalls(t)
-	require.NoError(t, ranks[0].Connect(1))
+	require.NoError(t, ranks[0].connect(1))
 	ranks[0].post(1)
 	closed := make(chan error)
 	go func() { closed <- ranks[0].Close() }()
@@ -252,7 +256,7 @@ func TestClosingRankReportsAFrameThatItCannotSend(t *testing.T) {
 	case failure := <-ranks[0].failures:
 		require.ErrorContains(t, failure, address.String()+": connection refused")
 	}
-	ranks[0].locked(func() { ranks[0].end(ranks[0].links[1]) })
+	ranks[0].locked(func() { ranks[0].end(ranks[0].links[1], fabric.ErrClosed) })
 	require.NoError(t, <-closed)
 	closeAll(t, ranks[1:])
 }
@@ -261,8 +265,12 @@ func TestAbortPassesRanksThatNeverPoll(t *testing.T) {
 	ranks := openJob(t, boot.InProcess(12), "DUNLIN_DEAD_HOST_S=0")
 	ranks[9].Abort(7)
 	for _, r := range ranks {
-		require.Eventually(t, func() bool { return r.aborted.Load() != nil }, longEnough, time.Millisecond)
-		require.Equal(t, 7, *r.aborted.Load())
+		require.Eventually(t, r.Aborting, longEnough, time.Millisecond)
+	}
+	for _, r := range ranks {
+		in := new(inbox)
+		r.Poll(in)
+		require.Equal(t, 7, in.status)
 	}
 	closeAll(t, ranks)
 }
@@ -288,10 +296,10 @@ func TestCallToARankThatHasEnded(t *testing.T) {
 	ranks := openJob(t, boot.InProcess(2))
 	address := ranks[1].refuseCalls(t)
 	start := time.Now()
-	require.NoError(t, ranks[0].Connect(1))
+	require.NoError(t, ranks[0].connect(1))
 	require.ErrorContains(t, failureOf(ranks[0]), "it has ended, or no path leads to it: "+address.String()+": connection refused")
-	require.Greater(t, time.Since(start), grace)
-	ranks[0].locked(func() { ranks[0].end(ranks[0].links[1]) })
+	require.Greater(t, time.Since(start), fabric.Grace)
+	ranks[0].locked(func() { ranks[0].end(ranks[0].links[1], fabric.ErrClosed) })
 	closeAll(t, ranks)
 }
 
@@ -310,7 +318,7 @@ func TestBurstSharesPackets(t *testing.T) {
 }
 
 // A link can fill up while it is still on the list of held ones, and is then emptied from there.
-func TestRoomAlwaysRingsTheBell(t *testing.T) {
+func TestRoomAlwaysWakesTheRank(t *testing.T) {
 	ranks := openJob(t, boot.InProcess(2))
 	greet(t, ranks)
 	r := ranks[0]

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"dunlin/fabric"
-	"dunlin/fabric/service"
+	"dunlin/fabric/progress"
 	"dunlin/fabric/sys/limit"
 	"dunlin/fabric/sys/settings"
 )
@@ -43,13 +43,14 @@ type dial struct {
 	peer    fabric.Peer
 	card    card
 	call    *portCall // to a port, in place of a peer
+	abort   *abortCall
 
 	attempts []*attempt // best first
 	chosen   *attempt   // has sent its proof
 	round    int
-	age      service.Timer // expires when the round has lasted for the fabric's patience
-	next     service.Timer
-	reminder service.Timer
+	age      progress.Timer // expires when the round has lasted for the fabric's patience
+	next     progress.Timer
+	reminder progress.Timer
 }
 
 // An attempt is the caller's end of a handshake, at one address.
@@ -59,22 +60,38 @@ type attempt struct {
 	outcome    error // nil while it may succeed
 }
 
+// connecting is Transport.Connecting.
+func (f *Fabric) connecting() bool {
+	f.Thread.Lock()
+	defer f.Thread.Unlock()
+	return f.dialling()
+}
+
+func (f *Fabric) dialling() bool {
+	for _, l := range f.links {
+		if l.dial != nil || l.shut && f.guests.guest(l.peer).anchored {
+			return true
+		}
+	}
+	return false
+}
+
 // start begins a round.
 func (d *dial) start() {
 	d.cancel()
 	d.attempts, d.chosen = d.plan(), nil
 	d.round++
 	if d.age.Handler = func() {}; d.options.deadAfter > 0 {
-		d.thread.Limit(d.patience(), &d.age)
+		d.Thread.Limit(d.patience(), &d.age)
 	} else if d.purpose == forData {
 		d.reminder.Handler = d.remind
-		d.thread.Limit(reminderTime, &d.reminder)
+		d.Thread.Limit(reminderTime, &d.reminder)
 	}
 	if len(d.attempts) > 1 && d.attempts[1].outcome == nil {
 		d.schedule(headStart, d.tryAll)
 		if d.purpose == forData && d.options.deadAfter > 0 {
 			d.reminder.Handler = d.remind
-			d.thread.Limit(d.options.deadAfter, &d.reminder)
+			d.Thread.Limit(d.options.deadAfter, &d.reminder)
 		}
 	}
 	d.try(d.attempts[0])
@@ -82,7 +99,7 @@ func (d *dial) start() {
 
 func (d *dial) schedule(delay time.Duration, step func()) {
 	d.next.Handler = step
-	d.thread.Within(delay, &d.next)
+	d.Thread.Within(delay, &d.next)
 }
 
 // plan orders the peer's addresses. One that this host has too, such as docker0's or loopback,
@@ -178,9 +195,9 @@ func (d *dial) onVerdict(a *attempt, verdict byte) {
 	case d.purpose == forPort:
 		d.call.queued(a.handshake)
 	case d.purpose == forAbort:
-		_, _ = send(a.fd, []byte{d.status}) // a peer that has left needs no telling
+		_, _ = send(a.fd, []byte{d.abort.status}) // a peer that has left needs no telling
 		d.cancel()
-		d.untold--
+		close(d.abort.over)
 	case verdict != accepted && d.purpose == forWatch:
 		d.cancel()
 	case verdict != accepted:
@@ -199,9 +216,9 @@ func (d *dial) onVerdict(a *attempt, verdict byte) {
 }
 
 func (d *dial) cancel() {
-	d.thread.Cancel(&d.next)
-	d.thread.Cancel(&d.reminder)
-	d.thread.Cancel(&d.age)
+	d.Thread.Cancel(&d.next)
+	d.Thread.Cancel(&d.reminder)
+	d.Thread.Cancel(&d.age)
 	for _, a := range d.attempts {
 		if a.handshake != nil {
 			a.close()
@@ -258,20 +275,20 @@ func (d *dial) conclude(quick bool) {
 	dropped := d.any(hungUp) && !d.any(timedOut)
 	switch {
 	case d.purpose == forAbort:
-		d.untold--
+		close(d.abort.over)
 	case turnedAway && d.closing && d.purpose == forData && !d.links[d.peer].unsent():
-		d.end(d.links[d.peer])
+		d.end(d.links[d.peer], fabric.ErrClosed)
 	case d.round < rounds && (quick || dropped):
 		d.schedule(roundPause, d.start)
 	case d.purpose == forPort:
 		d.call.unreached()
 	case d.any(outOfDescriptors):
-		d.lose(d.peer, d.card.host, 0, errors.New(d.explain(unix.EMFILE)))
+		d.lose(d.peer, d.card.host, errors.New(d.explain(unix.EMFILE)))
 	case turnedAway && d.purpose == forWatch:
 	case turnedAway:
-		d.lose(d.peer, d.card.host, grace, fmt.Errorf("it has ended, or no path leads to it: %s", d.report()))
+		d.lose(d.peer, d.card.host, fabric.Symptom{Cause: fmt.Errorf("it has ended, or no path leads to it: %s", d.report())})
 	default:
-		d.lose(d.peer, d.card.host, 0, fmt.Errorf("the host is down, or no path leads to it: %s. %s", d.report(), waitLonger))
+		d.lose(d.peer, d.card.host, fmt.Errorf("the host is down, or no path leads to it: %s. %s", d.report(), waitLonger))
 	}
 }
 

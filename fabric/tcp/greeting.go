@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"dunlin/fabric"
+	"dunlin/fabric/interjob"
 )
 
 // A connection starts with four messages of fixed sizes, in which both ends prove the job's secret
@@ -30,7 +31,7 @@ const (
 	nonceSize     = 16
 	hostSize      = 64
 	signatureSize = sha256.Size
-	helloSize     = len(magic) + 1 + 4 + 4 + hostSize + len(fabric.JobKey{}) + nonceSize + signatureSize
+	helloSize     = len(magic) + 1 + 4 + 4 + hostSize + len(interjob.JobKey{}) + nonceSize + signatureSize
 	challengeSize = nonceSize + signatureSize
 
 	accepted = 'y'
@@ -59,7 +60,7 @@ type hello struct {
 	purpose  byte
 	from, to fabric.Peer
 	host     string
-	job      fabric.JobKey // of a caller from another job; from is then its rank, and to an invitation's number
+	job      interjob.JobKey // of a caller from another job; from is then its rank, and to an invitation's number
 }
 
 // A transcript is what a connection's signatures cover so far.
@@ -125,7 +126,7 @@ func parseHello(message []byte) (hello, bool) {
 	fields := message[len(magic):]
 	return hello{
 		purpose: fields[0], from: fabric.Peer(binary.BigEndian.Uint32(fields[1:])), to: fabric.Peer(binary.BigEndian.Uint32(fields[5:])),
-		host: unix.ByteSliceToString(fields[9:][:hostSize]), job: fabric.JobKey(fields[9+hostSize:]),
+		host: unix.ByteSliceToString(fields[9:][:hostSize]), job: interjob.JobKey(fields[9+hostSize:]),
 	}, true
 }
 

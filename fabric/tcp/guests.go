@@ -12,7 +12,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"dunlin/fabric"
-	"dunlin/fabric/service"
+	"dunlin/fabric/interjob"
+	"dunlin/fabric/sys/descriptor"
 )
 
 // A fabric for other jobs' processes has a listener and a secret of its own, and no launcher to ask.
@@ -25,15 +26,15 @@ const (
 	partingGraces = 10
 )
 
-// Guests implements fabric.Guests.
+// Guests implements interjob.Network.
 type Guests struct {
 	*Fabric
-	identity fabric.Identity
+	identity interjob.Identity
 	own      card
 
 	byNumber   []*guest // from the job's size on; nil where the number is free
-	byIdentity map[fabric.Identity]fabric.Peer
-	needed     map[fabric.JobKey]bool
+	byIdentity map[interjob.Identity]fabric.Peer
+	needed     map[interjob.JobKey]bool
 	partings   int
 	hangUps    int // an epoll descriptor for the links, which the service thread watches
 
@@ -42,7 +43,8 @@ type Guests struct {
 }
 
 type guest struct {
-	fabric.Identity
+	interjob.Identity
+	peer     fabric.Peer
 	card     card // empty if it has called before it was introduced
 	name     string
 	anchored bool       // since its job was last held
@@ -52,37 +54,39 @@ type guest struct {
 }
 
 // OpenGuests listens for other jobs. It involves no other rank.
-func OpenGuests(job fabric.Job, key fabric.JobKey, options Options) (*Guests, error) {
+func OpenGuests(job fabric.Job, key interjob.JobKey, options Options) (*Guests, error) {
 	g := &Guests{
-		Fabric: newFabric(job, options), identity: fabric.Identity{Job: key, Rank: int32(job.Rank())},
-		byIdentity: map[fabric.Identity]fabric.Peer{}, needed: map[fabric.JobKey]bool{}, ports: map[int32]*port{},
+		Fabric: newFabric(job, options), identity: interjob.Identity{Job: key, Rank: int32(job.Rank())},
+		byIdentity: map[interjob.Identity]fabric.Peer{}, needed: map[interjob.JobKey]bool{}, ports: map[int32]*port{},
 	}
 	g.guests, g.self, g.secret = g, -1, secret(rand.Text())
 	var err error
 	if g.own, err = g.prepare(); err == nil {
-		g.hangUps, err = service.Own(unix.EpollCreate1(unix.EPOLL_CLOEXEC))
+		g.hangUps, err = descriptor.AboveStdio(unix.EpollCreate1(unix.EPOLL_CLOEXEC))
 	}
 	if err == nil {
-		err = g.thread.Watch(g.hangUps, unix.EPOLLIN, g.onHangUp)
+		g.Thread.Lock()
+		err = g.Thread.Watch(g.hangUps, unix.EPOLLIN, g.onHangUp)
+		g.Thread.Unlock()
+	}
+	if err == nil {
+		err = g.takeCalls()
 	}
 	if err != nil {
 		g.undo()
 		return nil, fmt.Errorf("cannot set up TCP: %w", err)
 	}
-	g.thread.Run(options.Fail)
 	return g, nil
 }
 
 // undo closes what a failed OpenGuests has opened, since the program may go on and try again.
 func (g *Guests) undo() {
+	g.Leave()
 	g.closeListeners()
 	for _, fd := range []int{g.sockets, g.hangUps} {
 		if fd > unix.Stderr {
 			unix.Close(fd)
 		}
-	}
-	if g.thread != nil {
-		g.thread.Close()
 	}
 }
 
@@ -92,15 +96,15 @@ func (g *Guests) Close() error {
 	return g.Fabric.Close()
 }
 
-// Name implements fabric.Carrier.
+// Name implements fabric.Fabric.
 func (g *Guests) Name() string { return "tcp to other jobs" }
 
-// Address implements fabric.Guests.
+// Address implements interjob.Network.
 func (g *Guests) Address() string { return g.own.invitation(0, g.secret) }
 
 func (g *Guests) guest(p fabric.Peer) *guest { return g.byNumber[int(p)-g.job.Size()] }
 
-func (g *Guests) number(who fabric.Identity) fabric.Peer {
+func (g *Guests) number(who interjob.Identity) fabric.Peer {
 	p, known := g.byIdentity[who]
 	if known {
 		return p
@@ -110,26 +114,26 @@ func (g *Guests) number(who fabric.Identity) fabric.Peer {
 		free, g.byNumber = len(g.byNumber), append(g.byNumber, nil)
 	}
 	p = fabric.Peer(g.job.Size() + free)
-	g.byNumber[free], g.byIdentity[who] = &guest{Identity: who, name: fmt.Sprintf("rank %d of another job", who.Rank)}, p
+	g.byNumber[free], g.byIdentity[who] = &guest{Identity: who, peer: p, name: fmt.Sprintf("rank %d of another job", who.Rank)}, p
 	return p
 }
 
-// Introduce implements fabric.Guests.
-func (g *Guests) Introduce(who fabric.Identity, address, name string) (fabric.Peer, error) {
+// Introduce implements interjob.Network.
+func (g *Guests) Introduce(who interjob.Identity, address, name string) (fabric.Peer, error) {
 	theirs, err := parseInvitation(address)
 	if err != nil {
 		return 0, fmt.Errorf("the address of %s: %w", name, err)
 	}
-	g.thread.Lock()
-	defer g.thread.Unlock()
+	g.Thread.Lock()
+	defer g.Thread.Unlock()
 	p := g.number(who)
 	g.guest(p).card, g.guest(p).name = theirs, name
 	return p, nil
 }
 
 func (g *Guests) cardOf(p fabric.Peer) (card, error) {
-	g.thread.Lock()
-	defer g.thread.Unlock()
+	g.Thread.Lock()
+	defer g.Thread.Unlock()
 	if theirs := g.guest(p); theirs != nil && theirs.card.secret != nil {
 		return theirs.card, nil
 	}
@@ -141,10 +145,10 @@ func (g *Guests) unused(p fabric.Peer) bool {
 	return g.guest(p) != nil && !g.needed[g.guest(p).Job] && (l == nil || l.fd < 0 && l.dial == nil)
 }
 
-// Unused implements fabric.Guests.
+// Unused implements interjob.Network.
 func (g *Guests) Unused() (peers []fabric.Peer) {
-	g.thread.Lock()
-	defer g.thread.Unlock()
+	g.Thread.Lock()
+	defer g.Thread.Unlock()
 	for _, p := range g.byIdentity {
 		if g.unused(p) {
 			peers = append(peers, p)
@@ -153,10 +157,10 @@ func (g *Guests) Unused() (peers []fabric.Peer) {
 	return peers
 }
 
-// Forget implements fabric.Guests.
+// Forget implements interjob.Network.
 func (g *Guests) Forget(p fabric.Peer) bool {
-	g.thread.Lock()
-	defer g.thread.Unlock()
+	g.Thread.Lock()
+	defer g.Thread.Unlock()
 	if !g.unused(p) {
 		return false
 	}
@@ -166,10 +170,10 @@ func (g *Guests) Forget(p fabric.Peer) bool {
 	return true
 }
 
-// Hold implements fabric.Guests.
-func (g *Guests) Hold(job fabric.JobKey, held bool) {
-	g.thread.Lock()
-	defer g.thread.Unlock()
+// Hold implements interjob.Network.
+func (g *Guests) Hold(job interjob.JobKey, held bool) {
+	g.Thread.Lock()
+	defer g.Thread.Unlock()
 	if g.needed[job] == held {
 		return
 	}
@@ -208,7 +212,7 @@ func (g *Guests) dismiss(l *link) {
 func (g *Guests) onHangUp() {
 	for _, event := range pollReady(g.hangUps, make([]unix.EpollEvent, 16)) {
 		if theirs := g.guest(event.Fd); g.needed[theirs.Job] && theirs.loss == nil && !g.links[event.Fd].letGo {
-			g.lose(theirs, errVanished)
+			g.lose(theirs, fabric.ErrVanished)
 		}
 	}
 }
@@ -224,17 +228,17 @@ func (g *Guests) tellHold(l *link) {
 	g.flush(l)
 }
 
-// Parting implements fabric.Guests.
-func (g *Guests) Parting(change int) {
-	g.thread.Lock()
-	defer g.thread.Unlock()
+// Disconnecting implements interjob.Network.
+func (g *Guests) Disconnecting(change int) {
+	g.Thread.Lock()
+	defer g.Thread.Unlock()
 	g.partings += change
 }
 
-// Released implements fabric.Guests.
+// Released implements interjob.Network.
 func (g *Guests) Released() bool {
-	g.thread.Lock()
-	defer g.thread.Unlock()
+	g.Thread.Lock()
+	defer g.Thread.Unlock()
 	for _, l := range g.links {
 		if l.dial != nil || l.fd >= 0 && !l.released.Load() {
 			return false
@@ -243,11 +247,14 @@ func (g *Guests) Released() bool {
 	return true
 }
 
-// Anchor implements fabric.Guests.
-func (g *Guests) Anchor(p fabric.Peer) {
-	_ = g.Connect(p) // it has been introduced
-	g.thread.Lock()
-	defer g.thread.Unlock()
+// Connected implements interjob.Network.
+func (g *Guests) Connected() bool { return !g.connecting() }
+
+// Monitor implements interjob.Network.
+func (g *Guests) Monitor(p fabric.Peer) {
+	_ = g.connect(p) // it has been introduced
+	g.Thread.Lock()
+	defer g.Thread.Unlock()
 	theirs := g.guest(p)
 	elsewhere := slices.ContainsFunc(theirs.card.addresses, func(a netip.AddrPort) bool { return !g.isOwn(a.Addr()) })
 	if elsewhere && !theirs.anchored && theirs.watch == nil && g.options.deadAfter > 0 {
@@ -256,7 +263,7 @@ func (g *Guests) Anchor(p fabric.Peer) {
 	theirs.anchored = true
 }
 
-// lose ends this job for the loss of a guest, if it goes on holding that one's.
+// lose reports the loss of a guest, if this job goes on holding that one's.
 func (g *Guests) lose(theirs *guest, cause error) {
 	if theirs == nil {
 		return
@@ -270,26 +277,26 @@ func (g *Guests) lose(theirs *guest, cause error) {
 		case !g.needed[theirs.Job]:
 			g.releaseAll(theirs.Job)
 		case g.partings > 0 && graces < partingGraces:
-			g.thread.After(guestGrace, decide)
+			g.Thread.After(guestGrace, decide)
 		default:
-			g.fail(0, fmt.Errorf("lost %s, which this job is connected to: %w", theirs.name, theirs.loss))
+			// The cause is not wrapped: it has had its grace period, and no launcher of this job's can explain it.
+			g.Lost(theirs.peer, fmt.Errorf("lost %s, which this job is connected to: %s", theirs.name, theirs.loss.Error()))
 		}
 	}
 	if p, known := g.byIdentity[theirs.Identity]; known && g.links[p] != nil && g.links[p].dial != nil {
-		g.links[p].dial.cancel()
-		g.end(g.links[p])
+		g.end(g.links[p], cause)
 	}
-	g.thread.After(guestGrace, decide)
+	g.Thread.After(guestGrace, decide)
 }
 
 // releaseAll stops waiting for a job that has failed, whose host may never close its connections.
-func (g *Guests) releaseAll(job fabric.JobKey) {
+func (g *Guests) releaseAll(job interjob.JobKey) {
 	for _, l := range g.links {
 		if g.guest(l.peer).Job == job {
 			l.released.Store(true)
 		}
 	}
-	g.options.Wakeup.Wake()
+	g.Wakeup().Wake()
 }
 
 // readHello accepts a call from any process that knows the secret of what it calls.
@@ -312,7 +319,7 @@ func (g *Guests) answer(a *answer) {
 		g.answerPort(a)
 		return
 	}
-	who := fabric.Identity{Job: a.caller.job, Rank: a.caller.from}
+	who := interjob.Identity{Job: a.caller.job, Rank: a.caller.from}
 	if a.caller.from = g.number(who); a.caller.purpose == forData {
 		a.answerData(cmp.Or(bytes.Compare(g.identity.Job[:], who.Job[:]), int(g.identity.Rank-who.Rank)) < 0)
 	} else if a.say([]byte{accepted}) {

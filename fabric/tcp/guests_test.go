@@ -14,15 +14,17 @@ import (
 
 	"dunlin/core/boot"
 	"dunlin/fabric"
-	"dunlin/fabric/sys/futex"
+	"dunlin/fabric/control"
+	"dunlin/fabric/fabrictest"
+	"dunlin/fabric/interjob"
 )
 
 // openGuest returns the only rank of a job.
 func openGuest(t *testing.T, job byte) *Guests {
 	config, err := ReadConfig(func(name string) string { return map[string]string{"DUNLIN_TCP_INTERFACES": "127.0.0.1"}[name] })
 	require.NoError(t, err)
-	g, err := OpenGuests(boot.Alone(), fabric.JobKey{job}, Options{
-		Config: config, Wakeup: new(futex.Event), Fail: func(cause error) { t.Error(cause) }, Warn: func(text string) { t.Error(text) },
+	g, err := OpenGuests(boot.Alone(), interjob.JobKey{job}, Options{
+		Config: config, Control: fabrictest.NewControl(t, boot.Alone(), nil), Warn: func(text string) { t.Error(text) },
 	})
 	require.NoError(t, err)
 	return g
@@ -37,14 +39,14 @@ func openGuests(t *testing.T) (server, client *Guests) {
 	return server, client
 }
 
-func outcomeOf(t *testing.T, s fabric.Swap) (string, error) {
+func outcomeOf(t *testing.T, s interjob.Exchange) (string, error) {
 	t.Helper()
 	require.Eventually(t, s.Done, time.Minute, time.Millisecond)
 	message, err := s.Result()
 	return string(message), err
 }
 
-func requireSwapped(t *testing.T, s fabric.Swap, want string) {
+func requireSwapped(t *testing.T, s interjob.Exchange, want string) {
 	t.Helper()
 	message, err := outcomeOf(t, s)
 	require.NoError(t, err)
@@ -68,13 +70,13 @@ func TestClosingAPortAnswersAllThatWait(t *testing.T) {
 	called, accepting := server.OpenPort(), server.OpenPort()
 	call, accept := client.Call(called.Name(), []byte("x"), 0), accepting.Accept([]byte("x"))
 	require.Eventually(t, func() bool {
-		server.thread.Lock()
-		defer server.thread.Unlock()
+		server.Thread.Lock()
+		defer server.Thread.Unlock()
 		return len(called.(*port).callers) == 1
 	}, time.Minute, time.Millisecond)
 	called.Close()
 	accepting.Close()
-	for _, s := range []fabric.Swap{call, accept} {
+	for _, s := range []interjob.Exchange{call, accept} {
 		_, err := outcomeOf(t, s)
 		require.ErrorContains(t, err, "closed")
 	}
@@ -94,7 +96,7 @@ func TestPortTakesOnlyItsOwnSecret(t *testing.T) {
 	signed := open.secret.transcript(address)
 	for _, garbage := range [][]byte{
 		[]byte("GET / HTTP/1.0\r\n\r\n"), slices.Concat([]byte(magic), bytes.Repeat([]byte{0xff}, 4096)),
-		signed.writeHello(hello{purpose: forData, to: open.number, job: fabric.JobKey{9}}),
+		signed.writeHello(hello{purpose: forData, to: open.number, job: interjob.JobKey{9}}),
 	} {
 		conn, err := net.Dial("tcp", address.String())
 		require.NoError(t, err)
@@ -115,10 +117,10 @@ func TestGuestsNumberServesAgainOnceItHasLeft(t *testing.T) {
 		p, err := client.Introduce(server.identity, server.Address(), "the server")
 		require.NoError(t, err)
 		settles := func(done func() bool) {
-			require.Eventually(t, func() bool { return server.Poll(discard{}) == 0 && done() }, time.Minute, time.Millisecond)
+			require.Eventually(t, func() bool { return server.Poll(control.Discard{}) == 0 && done() }, time.Minute, time.Millisecond)
 		}
 		client.Hold(server.identity.Job, true)
-		client.Anchor(p)
+		client.Monitor(p)
 		settles(func() bool { return !server.Released() })
 		require.Empty(t, server.Unused())
 		client.Hold(server.identity.Job, false)
@@ -154,7 +156,7 @@ func FuzzInvitation(f *testing.F) {
 
 func TestPortNumbersWrap(t *testing.T) {
 	server, client := openGuests(t)
-	ports := []fabric.Port{server.OpenPort()}
+	ports := []interjob.Port{server.OpenPort()}
 	server.lastPort = math.MaxInt32 - 1
 	for _, port := range append(ports, server.OpenPort(), server.OpenPort(), server.OpenPort()) {
 		port.Accept([]byte(port.Name()))
@@ -168,10 +170,10 @@ func TestConnectionLastsUntilBothHaveLetGo(t *testing.T) {
 	p, err := client.Introduce(server.identity, server.Address(), "the server")
 	require.NoError(t, err)
 	settles := func(done func() bool) {
-		require.Eventually(t, func() bool { return server.Poll(discard{})+client.Poll(discard{}) == 0 && done() }, time.Minute, time.Millisecond)
+		require.Eventually(t, func() bool { return server.Poll(control.Discard{})+client.Poll(control.Discard{}) == 0 && done() }, time.Minute, time.Millisecond)
 	}
 	client.Hold(server.identity.Job, true)
-	client.Anchor(p)
+	client.Monitor(p)
 	settles(func() bool { return client.Released() && !server.Released() })
 	client.Hold(server.identity.Job, false)
 	require.False(t, client.links[p].shut)

@@ -27,7 +27,7 @@ func (f *Fabric) newHandshake(fd int, t transcript, failed func(error)) *handsha
 
 // release gives up the socket without closing it.
 func (h *handshake) release() {
-	h.thread.Forget(h.fd)
+	h.Thread.Forget(h.fd)
 	delete(h.handshakes, h)
 }
 
@@ -44,7 +44,7 @@ func (h *handshake) abandon(cause error) {
 }
 
 func (h *handshake) when(events uint32, handler func()) {
-	if err := h.thread.Watch(h.fd, events, handler); err != nil {
+	if err := h.Thread.Watch(h.fd, events, handler); err != nil {
 		h.abandon(err)
 	}
 }

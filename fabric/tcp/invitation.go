@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"dunlin/fabric"
+	"dunlin/fabric/interjob"
 )
 
 // An invitation is a card for another job, with what to ask for there and its secret:
@@ -25,7 +25,7 @@ var (
 func (c card) invitation(number int32, s secret) string {
 	for {
 		text := fmt.Sprintf("%s%s:%d@%s", scheme, s, number, c)
-		if len(text) <= fabric.MaxAddress {
+		if len(text) <= interjob.MaxAddress {
 			return text
 		}
 		c.addresses = c.addresses[:len(c.addresses)-1]
@@ -38,7 +38,7 @@ func parseInvitation(text string) (card, error) {
 	digits, rest, _ := strings.Cut(rest, "@")
 	number, numberErr := strconv.ParseUint(digits, 10, 31)
 	c, err := parseCard(rest)
-	if !ours || key == "" || numberErr != nil || err != nil || !strings.Contains(rest, "/") || len(text) > fabric.MaxAddress {
+	if !ours || key == "" || numberErr != nil || err != nil || !strings.Contains(rest, "/") || len(text) > interjob.MaxAddress {
 		return card{}, errNoInvitation
 	}
 	c.secret, c.number = secret(key), int32(number)

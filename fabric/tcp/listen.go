@@ -1,6 +1,7 @@
 package tcp
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/netip"
@@ -9,7 +10,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"dunlin/fabric/service"
+	"dunlin/fabric"
+	"dunlin/fabric/progress"
+	"dunlin/fabric/sys/descriptor"
 	"dunlin/fabric/sys/limit"
 	"dunlin/fabric/sys/settings"
 )
@@ -34,7 +37,7 @@ type listener struct {
 func (f *Fabric) listen() (card, error) {
 	c := &f.options.Config
 	addresses, everywhere := c.allowed, !c.restricted
-	if loopback := slices.IndexFunc(addresses, func(a address) bool { return a.Addr().IsLoopback() }); f.guests == nil && f.nextHost() < 0 && !c.named {
+	if loopback := slices.IndexFunc(addresses, func(a address) bool { return a.Addr().IsLoopback() }); f.guests == nil && len(fabric.Neighbours(f.job)) == f.job.Size() && !c.named {
 		if everywhere = false; loopback >= 0 {
 			addresses = addresses[loopback : loopback+1]
 		}
@@ -53,9 +56,7 @@ func (f *Fabric) listen() (card, error) {
 			if err != nil {
 				return card{}, err
 			}
-			l := &listener{Fabric: f, fd: fd}
-			f.listeners, port = append(f.listeners, l), ownEnd(fd).Port()
-			l.resume()
+			f.listeners, port = append(f.listeners, &listener{Fabric: f, fd: fd}), ownEnd(fd).Port()
 		}
 		own.addresses = append(own.addresses, netip.AddrPortFrom(a.Addr(), port))
 	}
@@ -105,26 +106,36 @@ func listenAt(a netip.AddrPort) (int, error) {
 	return fd, err
 }
 
+// takeCalls has the progress thread answer the listeners.
+func (f *Fabric) takeCalls() (err error) {
+	f.Thread.Lock()
+	defer f.Thread.Unlock()
+	for _, l := range f.listeners {
+		err = cmp.Or(err, f.Thread.Watch(l.fd, unix.EPOLLIN, l.accept))
+	}
+	return err
+}
+
 func (l *listener) resume() {
-	if err := l.thread.Watch(l.fd, unix.EPOLLIN, l.accept); err != nil {
-		l.fail(0, err)
+	if err := l.Thread.Watch(l.fd, unix.EPOLLIN, l.accept); err != nil {
+		l.Failed(err)
 	}
 }
 
 // accept takes one call at a time, so that a flood of them cannot keep the lock.
 func (l *listener) accept() {
 	fd, _, err := unix.Accept4(l.fd, socketFlags)
-	switch fd, err = service.Own(fd, err); {
+	switch fd, err = descriptor.AboveStdio(fd, err); {
 	case err == nil:
 		l.failures = 0
 		l.answer(fd)
 	case outOfDescriptors(err) && l.findDescriptor():
 	case outOfDescriptors(err), errors.Is(err, unix.ENOBUFS), errors.Is(err, unix.ENOMEM):
 		if l.failures++; l.failures == acceptPatience {
-			l.fail(0, fmt.Errorf("cannot accept a connection: %s", l.explain(err)))
+			l.Failed(fmt.Errorf("cannot accept a connection: %s", l.explain(err)))
 		}
-		l.thread.Forget(l.fd)
-		l.thread.After(acceptPause, l.resume)
+		l.Thread.Forget(l.fd)
+		l.Thread.After(acceptPause, l.resume)
 	}
 }
 
@@ -132,7 +143,7 @@ func (l *listener) accept() {
 type answer struct {
 	*handshake
 	caller hello
-	expiry service.Timer
+	expiry progress.Timer
 }
 
 func (f *Fabric) answer(fd int) {
@@ -145,7 +156,7 @@ func (f *Fabric) answer(fd int) {
 	a.message = make([]byte, 0, helloSize)
 	f.strangers = append(f.strangers, a)
 	if a.onHello(); slices.Contains(f.strangers, a) {
-		f.thread.Limit(strangerTime, &a.expiry)
+		f.Thread.Limit(strangerTime, &a.expiry)
 		a.when(unix.EPOLLIN, a.onHello)
 	}
 }
@@ -165,7 +176,7 @@ func (a *answer) drop() { a.abandon(nil) }
 
 // forget stops counting the caller as a stranger.
 func (a *answer) forget() {
-	a.thread.Cancel(&a.expiry)
+	a.Thread.Cancel(&a.expiry)
 	a.strangers = slices.DeleteFunc(a.strangers, func(other *answer) bool { return other == a })
 }
 

@@ -8,6 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dunlin/fabric"
+	"dunlin/fabric/control"
+	"dunlin/fabric/sys/futex"
 	"dunlin/fabric/sys/mem"
 )
 
@@ -46,7 +48,7 @@ func FuzzHandshake(f *testing.F) {
 
 // A reading is what a stream of records comes to.
 type reading struct {
-	discard
+	control.Discard
 	frames    []string
 	room      [41]byte // the last byte is a guard
 	completed int
@@ -54,7 +56,7 @@ type reading struct {
 	unaligned bool
 }
 
-func (r *reading) Complete() { r.completed++ }
+func (r *reading) Complete(error) { r.completed++ }
 
 func (r *reading) Frame(_ fabric.Peer, frame []byte) bool {
 	r.frames, r.unaligned = append(r.frames, string(frame)), r.unaligned || mem.Addr(frame)%8 != 0
@@ -63,8 +65,9 @@ func (r *reading) Frame(_ fabric.Peer, frame []byte) bool {
 
 func readInSteps(stream []byte, step int) *reading {
 	f, l, r := &Fabric{receiver: receiver{scratch: make([]byte, len(stream)+16)}}, &link{}, &reading{}
-	l.rooms.push(loan{r.room[:13], r})
-	l.rooms.push(loan{r.room[13:40], r})
+	f.Member = control.New(control.Config{Wakeup: new(futex.Event)}).Join(control.Transport{})
+	l.rooms.Push(bulkBuffer{r.room[:13], r})
+	l.rooms.Push(bulkBuffer{r.room[13:40], r})
 	for part := range slices.Chunk(stream, step) {
 		f.claim(l)
 		l.in = append(l.in, part...)

@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"dunlin/fabric"
-	"dunlin/fabric/service"
+	"dunlin/fabric/interjob"
+	"dunlin/fabric/progress"
 	"dunlin/fabric/sys/fpmode"
 	"dunlin/fabric/sys/settings"
 )
@@ -29,7 +29,7 @@ const (
 
 var errPortClosed = errors.New("the port has been closed")
 
-// A swap implements fabric.Swap.
+// A swap implements interjob.Exchange.
 type swap struct {
 	*Guests
 	ours, theirs []byte
@@ -43,10 +43,10 @@ func (s *swap) Result() ([]byte, error) { return s.theirs, s.err }
 func (s *swap) finish(err error) {
 	s.err = err
 	s.done.Store(true)
-	s.options.Wakeup.Wake()
+	s.Wakeup().Wake()
 }
 
-// A port implements fabric.Port.
+// A port implements interjob.Port.
 type port struct {
 	*Guests
 	number  int32
@@ -55,10 +55,10 @@ type port struct {
 	accepts []*swap
 }
 
-// OpenPort implements fabric.Guests.
-func (g *Guests) OpenPort() fabric.Port {
-	g.thread.Lock()
-	defer g.thread.Unlock()
+// OpenPort implements interjob.Network.
+func (g *Guests) OpenPort() interjob.Port {
+	g.Thread.Lock()
+	defer g.Thread.Unlock()
 	for first := true; first || g.ports[g.lastPort] != nil; first = false {
 		g.lastPort = g.lastPort%math.MaxInt32 + 1 // the secret tells a port from an earlier one of its number
 	}
@@ -70,15 +70,15 @@ func (g *Guests) OpenPort() fabric.Port {
 func (p *port) Name() string { return p.own.invitation(p.number, p.secret) }
 
 func (p *port) Close() {
-	p.thread.Lock()
-	defer p.thread.Unlock()
+	p.Thread.Lock()
+	defer p.Thread.Unlock()
 	delete(p.ports, p.number)
 	p.pair()
 }
 
-func (p *port) Accept(message []byte) fabric.Swap {
-	p.thread.Lock()
-	defer p.thread.Unlock()
+func (p *port) Accept(message []byte) interjob.Exchange {
+	p.Thread.Lock()
+	defer p.Thread.Unlock()
 	s := &swap{Guests: p.Guests, ours: message}
 	p.accepts = append(p.accepts, s)
 	p.pair()
@@ -131,29 +131,29 @@ func (p *port) pair() {
 type portCall struct {
 	swap
 	dial     *dial
-	deadline service.Timer
+	deadline progress.Timer
 	patience time.Duration
 }
 
-// Call implements fabric.Guests.
-func (g *Guests) Call(name string, message []byte, patience time.Duration) fabric.Swap {
+// Call implements interjob.Network.
+func (g *Guests) Call(name string, message []byte, patience time.Duration) interjob.Exchange {
 	c := &portCall{swap: swap{Guests: g, ours: message}, patience: patience}
 	theirs, err := parseInvitation(name)
 	if err != nil {
 		c.finish(err)
 		return c
 	}
-	g.thread.Lock()
-	defer g.thread.Unlock()
+	g.Thread.Lock()
+	defer g.Thread.Unlock()
 	c.dial = &dial{Fabric: g.Fabric, purpose: forPort, card: theirs, call: c}
 	c.deadline.Handler = c.overdue
-	g.thread.Limit(reachTime, &c.deadline)
+	g.Thread.Limit(reachTime, &c.deadline)
 	c.dial.start()
 	return c
 }
 
 func (c *portCall) end(err error) {
-	c.thread.Cancel(&c.deadline)
+	c.Thread.Cancel(&c.deadline)
 	c.dial.cancel()
 	c.finish(err)
 }
@@ -163,7 +163,7 @@ func (c *portCall) overdue() {
 		c.unreached()
 	} else if c.patience > 0 {
 		c.deadline.Handler = c.unaccepted
-		c.thread.Limit(max(c.patience-reachTime, 0), &c.deadline)
+		c.Thread.Limit(max(c.patience-reachTime, 0), &c.deadline)
 	}
 }
 
@@ -179,9 +179,9 @@ func (c *portCall) unreached() {
 
 // queued follows the port's verdict.
 func (c *portCall) queued(h *handshake) {
-	if c.thread.Cancel(&c.deadline); c.patience > 0 {
+	if c.Thread.Cancel(&c.deadline); c.patience > 0 {
 		c.deadline.Handler = c.unaccepted
-		c.thread.Limit(c.patience, &c.deadline)
+		c.Thread.Limit(c.patience, &c.deadline)
 	}
 	h.failed = func(cause error) {
 		if hungUp(cause) {
@@ -190,7 +190,7 @@ func (c *portCall) queued(h *handshake) {
 		c.end(fmt.Errorf("the port on %s has not accepted: %w", c.dial.card.host, cause))
 	}
 	h.receiveMessage(func(theirs []byte) {
-		c.thread.Cancel(&c.deadline)
+		c.Thread.Cancel(&c.deadline)
 		c.theirs = theirs
 		h.sendMessage(c.ours, func() { c.end(nil) })
 	})

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"dunlin/fabric"
+	"dunlin/fabric/sys/fifo"
 	"dunlin/fabric/sys/mem"
 )
 
@@ -26,11 +27,10 @@ type receiver struct {
 	scratch []byte
 	reading *link // may have input left in scratch
 	spills  mem.Pool
-	turns   fifo[*link] // have input, or may have
-	last    *link       // had input last
-	hot     *link       // has had it twice in a row
+	turns   fifo.Queue[*link] // have input, or may have
+	last    *link             // had input last
+	hot     *link             // has had it twice in a row
 	events  [64]unix.EpollEvent
-	aborted atomic.Pointer[int] // the service thread sets it too
 
 	listening atomic.Bool // the service thread rings the bell when a socket is ready
 	wake      func()
@@ -40,18 +40,11 @@ type receiver struct {
 type inbound struct {
 	in       []byte // read and not handled; part of scratch or of spill
 	spill    []byte
-	rooms    fifo[loan]
+	rooms    fifo.Queue[bulkBuffer]
 	arriving int // bytes of the current piece that are still to come
 	hasTurn  bool
+	dropped  bool // the peer is lost
 	parted   bool // the peer has said that it is leaving
-}
-
-// Expect implements fabric.Direct.
-func (f *Fabric) Expect(p fabric.Peer, room []byte, done fabric.Completion) (ticket uint64) {
-	f.thread.Lock()
-	defer f.thread.Unlock()
-	f.links[p].rooms.push(loan{room, done})
-	return 1
 }
 
 // A visit is one Poll.
@@ -68,42 +61,43 @@ func (f *Fabric) Poll(h fabric.Handler) int {
 	stalled := f.chores.Load() && f.doChores(&v)
 	// Reading straight from the busy link saves asking epoll first: one system call a message.
 	hot := f.hot
-	if hot != nil && f.turns.len() == 0 {
+	if hot != nil && f.turns.Len() == 0 {
 		f.serve(hot, &v)
 	}
 	others := hot == nil || f.open.Load() > 1
-	if stalled || others && (overdue || v.work == 0 && f.turns.len() == 0) {
+	if stalled || others && (overdue || v.work == 0 && f.turns.Len() == 0) {
 		f.look(&v)
 	}
-	for n := f.turns.len(); n > 0 && !v.ended; n-- {
-		l := f.turns.pop()
-		l.hasTurn = false
-		f.serve(l, &v)
+	for n := f.turns.Len(); n > 0 && !v.ended; n-- {
+		l := f.turns.Pop()
+		if l.hasTurn = false; !l.dropped {
+			f.serve(l, &v)
+		}
 	}
 	if f.chores.Load() {
 		f.doChores(&v)
 	}
-	switch wakeup := f.options.Wakeup; {
-	case f.turns.len() > 0:
+	switch wakeup := f.Wakeup(); {
+	case f.turns.Len() > 0:
 		wakeup.Wake() // another thread may be asleep, and no socket will tell of this input
 	case v.work > 0:
-	case f.aborted.Load() != nil:
-		h.Aborted(*f.aborted.Load())
-	case wakeup.Armed() && !f.listening.Load():
-		f.wakeWhenReady()
+	default:
+		if f.Deliver(h); wakeup.Armed() && !f.listening.Load() {
+			f.wakeWhenReady()
+		}
 	}
 	return v.work
 }
 
 // doChores looks after the sending side, and reports whether any socket is full.
 func (f *Fabric) doChores(v *visit) (stalled bool) {
-	f.thread.Lock()
+	f.Thread.Lock()
 	f.flushHeld()
-	for ; f.finished.len() > 0; v.work++ {
-		done := f.finished.pop()
-		f.thread.Unlock()
-		done.Complete()
-		f.thread.Lock()
+	for ; f.finished.Len() > 0; v.work++ {
+		finished := f.finished.Pop()
+		f.Thread.Unlock()
+		finished.Done.Complete(finished.Err)
+		f.Thread.Lock()
 	}
 	own := f.links[f.self]
 	looped := own != nil && own.unsent()
@@ -112,7 +106,7 @@ func (f *Fabric) doChores(v *visit) (stalled bool) {
 	}
 	stalled = len(f.stalled) > 0
 	f.chores.Store(stalled || looped || len(f.held) > 0)
-	f.thread.Unlock()
+	f.Thread.Unlock()
 	return stalled
 }
 
@@ -122,12 +116,12 @@ func (f *Fabric) look(v *visit) {
 	if len(events) == 0 {
 		return
 	}
-	f.thread.Lock()
-	defer f.thread.Unlock()
+	f.Thread.Lock()
+	defer f.Thread.Unlock()
 	for _, event := range events {
 		l := f.links[event.Fd]
 		if event.Events&unix.EPOLLOUT != 0 {
-			if l.lent.len() > 0 {
+			if l.puts.Len() > 0 {
 				v.work++
 			}
 			f.flush(l)
@@ -141,22 +135,22 @@ func (f *Fabric) look(v *visit) {
 func (f *Fabric) giveTurn(l *link) {
 	if !l.hasTurn {
 		l.hasTurn = true
-		f.turns.push(l)
+		f.turns.Push(l)
 	}
 }
 
 func (f *Fabric) wakeWhenReady() {
-	f.thread.Lock()
-	defer f.thread.Unlock()
+	f.Thread.Lock()
+	defer f.Thread.Unlock()
 	f.listening.Store(true)
-	if err := f.thread.Watch(f.sockets, unix.EPOLLIN|unix.EPOLLONESHOT, f.wake); err != nil {
-		f.fail(0, err)
+	if err := f.Thread.Watch(f.sockets, unix.EPOLLIN|unix.EPOLLONESHOT, f.wake); err != nil {
+		f.Failed(err)
 	}
 }
 
 func (f *Fabric) wakeSleeper() {
 	f.listening.Store(false)
-	f.options.Wakeup.Wake()
+	f.Wakeup().Wake()
 }
 
 // serve handles the input that a link has, or else reads once and handles that.
@@ -202,11 +196,11 @@ func (f *Fabric) read(l *link, v *visit) (err error) {
 	case l.peer == f.self:
 		n = f.readOwn(l, room)
 	case l.arriving > 0:
-		n, err = receiveParts(l.fd, l.rooms.front().data[:l.arriving], room[:lookAhead])
+		n, err = receiveParts(l.fd, l.rooms.Front().data[:l.arriving], room[:lookAhead])
 		direct := min(n, l.arriving)
 		n -= direct
 		l.arrive(direct, v)
-	case l.rooms.len() > 0 && len(l.in) < recordHeader:
+	case l.rooms.Len() > 0 && len(l.in) < recordHeader:
 		n, err = receive(l.fd, room[:lookAhead])
 	default:
 		n, err = receive(l.fd, room)
@@ -217,13 +211,13 @@ func (f *Fabric) read(l *link, v *visit) (err error) {
 
 // readOwn takes what this rank has sent to itself.
 func (f *Fabric) readOwn(l *link, room []byte) int {
-	f.thread.Lock()
-	defer f.thread.Unlock()
+	f.Thread.Lock()
+	defer f.Thread.Unlock()
 	n := copy(room, l.buffer[l.head:l.tail])
 	if l.head += n; !l.unsent() {
 		f.dropOutput(l)
 	}
-	f.options.Wakeup.Wake()
+	f.Wakeup().Wake()
 	return n
 }
 
@@ -234,9 +228,9 @@ func (l *link) arrive(n int, v *visit) {
 	}
 	v.work++
 	l.arriving -= n
-	first := l.rooms.front()
+	first := l.rooms.Front()
 	if first.data = first.data[n:]; len(first.data) == 0 {
-		l.rooms.pop().done.Complete()
+		l.rooms.Pop().done.Complete(nil)
 	}
 }
 
@@ -244,14 +238,14 @@ func (l *link) arrive(n int, v *visit) {
 func (f *Fabric) parse(l *link, v *visit) error {
 	for len(l.in) > 0 && !v.ended && !l.parted {
 		if l.arriving > 0 {
-			n := copy(l.rooms.front().data[:l.arriving], l.in)
+			n := copy(l.rooms.Front().data[:l.arriving], l.in)
 			l.in = l.in[n:]
 			l.arrive(n, v)
 			continue
 		}
 		room := 0
-		if l.rooms.len() > 0 {
-			room = len(l.rooms.front().data)
+		if l.rooms.Len() > 0 {
+			room = len(l.rooms.Front().data)
 		}
 		kind, number, size, err := parseRecord(l.in, room)
 		if size == 0 {
@@ -270,15 +264,15 @@ func (f *Fabric) parse(l *link, v *visit) error {
 			if f.guests != nil {
 				return fmt.Errorf("its job has been aborted, with status %d", number)
 			}
-			f.aborted.Store(new(number))
+			f.HeardAbort(number)
 			l.parted = true
 		case recordHold:
 			v.work++
 			if l.released.Store(number == 0); f.guests != nil {
-				f.thread.Lock()
+				f.Thread.Lock()
 				l.wasHeld = l.wasHeld || number != 0
 				f.guests.rest(l)
-				f.thread.Unlock()
+				f.Thread.Unlock()
 			}
 		case recordGoodbye:
 			l.parted = true
@@ -290,19 +284,24 @@ func (f *Fabric) parse(l *link, v *visit) error {
 
 // hangUp ends a link whose peer has left, or whose connection has failed.
 func (f *Fabric) hangUp(l *link, cause error) {
-	l.in = nil
-	release(&f.spills, &l.spill)
-	f.hot, f.last = nil, nil
-	f.thread.Lock()
-	defer f.thread.Unlock()
+	f.dropInput(l)
+	f.Thread.Lock()
+	defer f.Thread.Unlock()
 	switch {
 	case l.parted || f.closing:
+		cause = fabric.ErrClosed
 	case f.guests != nil && errors.Is(cause, io.EOF) && f.guests.endsInRest(l):
 		return
 	case hungUp(cause):
-		f.lose(l.peer, l.host, grace, errVanished)
+		cause = f.lose(l.peer, l.host, fabric.Symptom{Cause: fabric.ErrVanished})
 	default:
-		f.lose(l.peer, l.host, 0, cause)
+		cause = f.lose(l.peer, l.host, cause)
 	}
-	f.end(l)
+	f.end(l, cause)
+}
+
+func (f *Fabric) dropInput(l *link) {
+	l.in, l.arriving = nil, 0
+	release(&f.spills, &l.spill)
+	f.hot, f.last = nil, nil
 }

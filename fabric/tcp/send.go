@@ -1,13 +1,15 @@
 package tcp
 
 import (
+	"cmp"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
 
 	"dunlin/fabric"
-	"dunlin/fabric/service"
+	"dunlin/fabric/progress"
+	"dunlin/fabric/sys/fifo"
 	"dunlin/fabric/sys/mem"
 )
 
@@ -35,10 +37,10 @@ type sender struct {
 	building *link
 	held     []*link        // have frames that wait for company
 	stalled  map[*link]bool // have a full socket; true if the service thread attends to it
-	finished fifo[fabric.Completion]
+	finished fifo.Queue[fabric.Finished]
 	chores   atomic.Bool // Poll has to look at the three above, or at the link to this rank itself
 
-	backstop  service.Timer
+	backstop  progress.Timer
 	polls     atomic.Uint32
 	pollsSeen uint32 // when the backstop was last set for stalled links
 }
@@ -47,8 +49,8 @@ type sender struct {
 type outbound struct {
 	buffer     []byte // records; nil when there are none
 	head, tail int    // the part of it that is not sent yet; tail is a multiple of 8
-	lent       fifo[loan]
-	piece      int // bytes at the start of the first loan that a record has announced
+	puts       fifo.Queue[bulkBuffer]
+	piece      int // bytes at the start of the first put that a record has announced
 	before     int // bytes of the buffer that precede those
 	taken      int64
 
@@ -62,7 +64,7 @@ type outbound struct {
 	broken   error // why nothing more can be sent
 }
 
-func (o *outbound) unsent() bool { return o.head < o.tail || o.lent.len() > 0 }
+func (o *outbound) unsent() bool { return o.head < o.tail || o.puts.Len() > 0 }
 
 // record adds a record to the buffer, and returns the room for length bytes that follows its header.
 func (f *Fabric) record(l *link, kind, number, length int) []byte {
@@ -90,10 +92,10 @@ func (f *Fabric) record(l *link, kind, number, length int) []byte {
 
 // Reserve implements fabric.Fabric. It keeps the lock until Commit.
 func (f *Fabric) Reserve(p fabric.Peer, n int) []byte {
-	f.thread.Lock()
+	f.Thread.Lock()
 	l := f.links[p]
 	if l.tail-l.head+n > bufferLimit {
-		f.thread.Unlock()
+		f.Thread.Unlock()
 		return nil
 	}
 	f.building = l
@@ -105,7 +107,7 @@ func (f *Fabric) Commit(fabric.Peer) {
 	switch l := f.building; {
 	case l.peer == f.self:
 		f.chores.Store(true)
-		f.options.Wakeup.Wake()
+		f.Wakeup().Wake()
 	case l.isFull:
 	case l.tail-l.head < holdBytes && (l.isHeld || f.inBurst(l)):
 		f.hold(l)
@@ -113,7 +115,7 @@ func (f *Fabric) Commit(fabric.Peer) {
 		f.flush(l)
 		l.lastSend = time.Now()
 	}
-	f.thread.Unlock()
+	f.Thread.Unlock()
 }
 
 func (f *Fabric) inBurst(l *link) bool {
@@ -128,7 +130,7 @@ func (f *Fabric) hold(l *link) {
 	if !l.isHeld {
 		l.isHeld, f.held = true, append(f.held, l)
 		f.chores.Store(true)
-		f.thread.Within(holdTime, &f.backstop)
+		f.Thread.Within(holdTime, &f.backstop)
 	}
 }
 
@@ -141,43 +143,24 @@ func (f *Fabric) flushHeld() {
 	f.held = f.held[:0]
 }
 
-// Flush implements fabric.Batcher.
-func (f *Fabric) Flush(moreLikely bool) {
+// flushBatch is Capabilities.Flush.
+func (f *Fabric) flushBatch(moreLikely bool) {
 	if !f.chores.Load() {
 		return
 	}
-	f.thread.Lock()
-	defer f.thread.Unlock()
+	f.Thread.Lock()
+	defer f.Thread.Unlock()
 	if streaming := len(f.held) == 1 && f.held[0].run > longBurst; !streaming || !moreLikely {
 		f.flushHeld()
-	}
-}
-
-// DirectFrame implements fabric.Direct.
-func (f *Fabric) DirectFrame(p fabric.Peer) int {
-	if p == f.self {
-		return 0
-	}
-	return maxFrame
-}
-
-// Deliver implements fabric.Direct. Buffers are filled in the order of their tickets, so it needs none.
-func (f *Fabric) Deliver(p fabric.Peer, data []byte, _ uint64, done fabric.Completion) {
-	f.thread.Lock()
-	defer f.thread.Unlock()
-	l := f.links[p]
-	l.lent.push(loan{data, done})
-	if l.taken += int64(len(data)); !l.isFull {
-		f.flush(l)
 	}
 }
 
 // flush makes one attempt to send what a link has, and sees to it that the rest follows.
 func (f *Fabric) flush(l *link) {
 	if l.isFull {
-		defer f.options.Wakeup.Wake() // a thread may be waiting for the room that this makes
+		defer f.Wakeup().Wake() // a thread may be waiting for the room that this makes
 	}
-	if l.ended || l.broken != nil {
+	if l.ended != nil || l.broken != nil {
 		f.dropOutput(l)
 		return
 	}
@@ -187,12 +170,12 @@ func (f *Fabric) flush(l *link) {
 		}
 		return
 	}
-	if l.piece == 0 && l.lent.len() > 0 {
-		l.piece = min(len(l.lent.front().data), maxPiece)
+	if l.piece == 0 && l.puts.Len() > 0 {
+		l.piece = min(len(l.puts.Front().data), maxPiece)
 		f.record(l, recordPiece, l.piece, 0)
 		l.before = l.tail - l.head
 	}
-	if f.closing && !l.parting && l.lent.len() == 0 {
+	if f.closing && !l.parting && l.puts.Len() == 0 {
 		l.parting = true
 		f.record(l, recordGoodbye, 0, 0)
 	}
@@ -200,7 +183,7 @@ func (f *Fabric) flush(l *link) {
 		if l.broken = f.write(l); l.broken != nil {
 			// If the peer has hung up, only the receiving side can tell whether it said goodbye first.
 			if !hungUp(l.broken) {
-				f.lose(l.peer, l.host, 0, l.broken)
+				f.lose(l.peer, l.host, l.broken)
 			}
 			f.dropOutput(l)
 			return
@@ -223,23 +206,22 @@ func (f *Fabric) write(l *link) error {
 		l.head += n
 		return err
 	}
-	first := l.lent.front()
+	first := l.puts.Front()
 	n, err := sendParts(l.fd, records[:l.before], first.data[:l.piece], records[l.before:])
 	leading := min(n, l.before)
 	direct := min(n-leading, l.piece)
 	l.head, l.before, l.piece = l.head+n-direct, l.before-leading, l.piece-direct
 	if first.data = first.data[direct:]; len(first.data) == 0 {
-		f.finished.push(l.lent.pop().done)
-		f.chores.Store(true)
-		f.options.Wakeup.Wake()
+		f.finish(l.puts.Pop().done, nil)
 	}
 	return err
 }
 
-// dropOutput forgets what can never be sent. Direct data stays incomplete.
+// dropOutput forgets what can never be sent.
 func (f *Fabric) dropOutput(l *link) {
 	release(&f.buffers, &l.buffer)
-	l.head, l.tail, l.piece, l.before, l.lent = 0, 0, 0, 0, fifo[loan]{}
+	l.head, l.tail, l.piece, l.before = 0, 0, 0, 0
+	f.failAll(&l.puts, cmp.Or(l.ended, l.broken))
 	f.setFull(l, false)
 }
 
@@ -251,14 +233,14 @@ func (f *Fabric) setFull(l *link, full bool) {
 	}
 	if l.isFull = full; !full {
 		delete(f.stalled, l)
-		f.thread.Forget(l.fd)
-		f.control(unix.EPOLL_CTL_MOD, l, unix.EPOLLIN)
+		f.Thread.Forget(l.fd)
+		f.epollControl(unix.EPOLL_CTL_MOD, l, unix.EPOLLIN)
 		return
 	}
 	f.stalled[l] = false
 	f.chores.Store(true)
-	f.control(unix.EPOLL_CTL_MOD, l, unix.EPOLLIN|unix.EPOLLOUT)
-	f.thread.Within(absence, &f.backstop)
+	f.epollControl(unix.EPOLL_CTL_MOD, l, unix.EPOLLIN|unix.EPOLLOUT)
+	f.Thread.Within(absence, &f.backstop)
 }
 
 // takeOver runs on the service thread, and sends what the program has left behind.
@@ -269,7 +251,7 @@ func (f *Fabric) takeOver() {
 	}
 	if polls := f.polls.Load(); polls != f.pollsSeen {
 		f.pollsSeen = polls
-		f.thread.Within(absence, &f.backstop)
+		f.Thread.Within(absence, &f.backstop)
 		return
 	}
 	for l, attended := range f.stalled {
@@ -285,13 +267,13 @@ func (f *Fabric) attend(l *link) {
 		l.onRoom = func() {
 			if f.flush(l); l.isFull && f.polls.Load() != f.pollsSeen {
 				f.stalled[l] = false
-				f.thread.Forget(l.fd)
-				f.thread.Within(absence, &f.backstop)
+				f.Thread.Forget(l.fd)
+				f.Thread.Within(absence, &f.backstop)
 			}
 		}
 	}
 	f.stalled[l] = true
-	if err := f.thread.Watch(l.fd, unix.EPOLLOUT, l.onRoom); err != nil {
-		f.lose(l.peer, l.host, 0, err)
+	if err := f.Thread.Watch(l.fd, unix.EPOLLOUT, l.onRoom); err != nil {
+		f.lose(l.peer, l.host, err)
 	}
 }

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"unsafe"
 
-	"golang.org/x/sys/unix"
+	"dunlin/fabric/sys/descriptor"
 
-	"dunlin/fabric/service"
+	"golang.org/x/sys/unix"
 )
 
 // again repeats a system call that a signal interrupted.
@@ -28,7 +28,7 @@ func newSocket(ip netip.Addr) (int, error) {
 	if ip.Is4() {
 		family = unix.AF_INET
 	}
-	return service.Own(unix.Socket(family, unix.SOCK_STREAM|socketFlags, 0))
+	return descriptor.AboveStdio(unix.Socket(family, unix.SOCK_STREAM|socketFlags, 0))
 }
 
 func sockaddr(a netip.AddrPort) unix.Sockaddr {

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"dunlin/core/boot"
-	"dunlin/fabric"
+	"dunlin/fabric/control"
 	"dunlin/fabric/fabrictest"
 	"dunlin/fabric/sys/futex"
 	"dunlin/tools/mpitest"
@@ -31,10 +31,8 @@ func openJob(t testing.TB, jobs []boot.Job, settings ...string) []rank {
 	for i, job := range jobs {
 		opening.Go(func() {
 			r := rank{failures: make(chan error, 1), warnings: make(chan string, 100)}
-			r.Fabric, errs[i] = Open(job, Options{
-				Config: config, Wakeup: new(futex.Event),
-				Fail: func(cause error) { r.failures <- cause }, Warn: func(text string) { r.warnings <- text },
-			})
+			c := control.New(control.Config{Job: job, Wakeup: new(futex.Event), Fail: func(cause error) { r.failures <- cause }})
+			r.Fabric, errs[i] = Open(job, Options{Config: config, Control: c, Warn: func(text string) { r.warnings <- text }})
 			if ranks[i] = r; errs[i] != nil {
 				job.Abort(1, "cannot open the fabric")
 			}
@@ -53,13 +51,26 @@ func openJob(t testing.TB, jobs []boot.Job, settings ...string) []rank {
 	return ranks
 }
 
+// kill closes the sockets with no goodbye, as the kernel does for a process that has died.
+func (r rank) kill() {
+	r.Leave()
+	for _, l := range r.links {
+		unix.Close(l.fd)
+	}
+	for h := range r.handshakes {
+		unix.Close(h.fd)
+	}
+	r.closeListeners()
+	unix.Close(r.sockets)
+}
+
 func contract(t *testing.T, prepare func(rank), settings ...string) {
-	fabrictest.Run(t, func(t *testing.T, size int) (fabrics []fabric.Fabric) {
+	fabrictest.Run(t, func(t *testing.T, size int) (ranks []fabrictest.Rank) {
 		for _, r := range openJob(t, boot.InProcess(size), settings...) {
 			prepare(r)
-			fabrics = append(fabrics, r.Fabric)
+			ranks = append(ranks, fabrictest.Rank{Fabric: r.Fabric, Control: r.options.Control, Kill: r.kill})
 		}
-		return fabrics
+		return ranks
 	})
 }
 

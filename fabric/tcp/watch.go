@@ -16,8 +16,7 @@ import (
 // keep-alives, its probes of a closed window back off to two minutes, and TCP_USER_TIMEOUT ends it
 // when the window stays closed, even though the kernel of a stopped receiver answers every probe.
 //
-// There is a watch on each path that a rank's calls have taken, and a ring of them through all the
-// hosts, because a rank may wait for a peer that it has no link to.
+// There is a watch on each path that a rank's calls have taken, and on each host that package control asks for.
 
 // interval is the time between keep-alives.
 func (f *Fabric) interval() time.Duration {
@@ -60,29 +59,13 @@ func keepAlive(fd int, interval, timeout time.Duration) {
 	_ = unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_KEEPALIVE, 1) // it cannot fail on a socket
 }
 
-// nextHost returns the first rank of the host after this one in the ring, or -1 if there is only one.
-func (f *Fabric) nextHost() fabric.Peer {
-	own := f.job.Host(int(f.self))
-	for rank := range f.job.Size() {
-		if f.job.Host(rank) == own+1 {
-			return fabric.Peer(rank)
-		}
-	}
-	if own == 0 {
-		return -1
-	}
-	return 0
-}
-
-// watchNextHost is the duty of each host's first rank.
-func (f *Fabric) watchNextHost() error {
-	next := f.nextHost()
-	if next < 0 || f.options.deadAfter == 0 || fabric.Neighbours(f.job)[0] != f.self {
-		return nil
-	}
-	theirs, err := f.lookUp(next)
+// watchHost is Transport.WatchHost.
+func (f *Fabric) watchHost(p fabric.Peer) error {
+	theirs, err := f.lookUp(p)
 	if err == nil {
-		(&dial{Fabric: f, purpose: forWatch, peer: next, card: theirs}).start()
+		f.Thread.Lock()
+		defer f.Thread.Unlock()
+		(&dial{Fabric: f, purpose: forWatch, peer: p, card: theirs}).start()
 	}
 	return err
 }
@@ -113,12 +96,12 @@ func (h *handshake) watch(p fabric.Peer, host string) {
 	h.isWatch = true
 	h.failed = func(cause error) {
 		if !hungUp(cause) {
-			h.fail(0, fabric.Gone{Cause: fmt.Errorf("lost host %s, where rank %d runs: it is down or cut off, and %s", host, p, h.silence())})
+			h.Lost(p, fabric.Gone{Cause: fmt.Errorf("lost host %s, where rank %d runs: it is down or cut off, and %s", host, p, h.silence())})
 			return
 		}
-		h.thread.After(grace, func() {
+		h.Thread.After(fabric.Grace, func() {
 			if !h.closing {
-				h.lose(p, host, 0, errVanished)
+				h.lose(p, host, fabric.ErrVanished)
 			}
 		})
 	}

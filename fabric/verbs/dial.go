@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"dunlin/fabric"
-	"dunlin/fabric/service"
+	"dunlin/fabric/progress"
 	"dunlin/fabric/sys/settings"
 	"dunlin/fabric/verbs/ibv"
 )
@@ -39,7 +39,7 @@ type handshake struct {
 	psn              uint32
 	wanted           bool // by this side
 	joined, ready    bool
-	redial           service.Timer
+	redial           progress.Timer
 	waited           time.Duration // as the sum of the pauses, so that a job that was suspended does not give up
 	pause            time.Duration
 	answeredBefore   int
@@ -48,20 +48,20 @@ type handshake struct {
 }
 
 // Connect implements fabric.Fabric. Frames wait in the link's queue until it is ready.
-func (f *Fabric) Connect(p fabric.Peer) error {
-	f.thread.Lock()
-	defer f.thread.Unlock()
+func (f *Fabric) Connect(p fabric.Peer) (fabric.Endpoint, error) {
+	f.Thread.Lock()
+	defer f.Thread.Unlock()
 	_, err := f.connect(p)
-	return err
+	return fabric.Endpoint{MaxFrame: bufferSize, CostlyFrames: true, Bulk: fabric.ByPut, Memory: f}, err
 }
 
 // connect may let go of the lock.
 func (f *Fabric) connect(p fabric.Peer) (*link, error) {
 	l := f.linkTo(p)
 	if !l.card.known() {
-		f.thread.Unlock()
+		f.Thread.Unlock()
 		theirs, err := f.lookUp(p)
-		if f.thread.Lock(); err != nil {
+		if f.Thread.Lock(); err != nil {
 			return l, err
 		}
 		f.introduce(p, theirs)
@@ -74,11 +74,11 @@ func (f *Fabric) connect(p fabric.Peer) (*link, error) {
 	return l, nil
 }
 
-// Connected implements fabric.Network.
-func (f *Fabric) Connected() bool {
-	f.thread.Lock()
-	defer f.thread.Unlock()
-	return f.dialling == 0 && f.unannounced == 0
+// connecting is Transport.Connecting.
+func (f *Fabric) connecting() bool {
+	f.Thread.Lock()
+	defer f.Thread.Unlock()
+	return f.dialling > 0 || f.unannounced > 0
 }
 
 // tryQP makes the first link's queue pair early. That shows what the adapter grants and what it charges,
@@ -98,7 +98,7 @@ func (f *Fabric) makeQP(l *link) bool {
 	if f.spare == nil {
 		qp, _, err := f.device.NewReliable(f.cq, f.srq, sendDepth, f.inline, f.inline)
 		if err != nil {
-			f.lose(l, 0, fmt.Errorf("no queue pair beyond %d can be made: %w", len(f.byQP), f.blameLimit(err)))
+			f.lose(l, fmt.Errorf("no queue pair beyond %d can be made: %w", len(f.byQP), f.blameLimit(err)))
 			return false
 		}
 		f.spare = qp
@@ -114,14 +114,14 @@ func (f *Fabric) dial(l *link) {
 		if l.obstacle != nil {
 			cause = fmt.Errorf("%w (%w)", cause, l.obstacle)
 		}
-		f.lose(l, 0, cause)
+		f.lose(l, cause)
 		return
 	}
 	f.greet(l)
 	l.pause = min(max(2*l.pause, firstRedial), longestRedial)
 	pause := l.pause + rand.N(l.pause/2) // so that a crowd that overfilled a mailbox does not come back together
 	l.waited += pause
-	f.thread.Within(pause, &l.redial)
+	f.Thread.Within(pause, &l.redial)
 }
 
 // silenceOf returns how long a call has gone unanswered. It starts again whenever another is answered, since
@@ -183,7 +183,7 @@ func (f *Fabric) stopDialling(l *link) {
 	if l.wanted {
 		l.wanted = false
 		f.dialling--
-		f.thread.Cancel(&l.redial)
-		f.setup.Wakeup.Wake()
+		f.Thread.Cancel(&l.redial)
+		f.Wakeup().Wake()
 	}
 }

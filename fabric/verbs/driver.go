@@ -10,7 +10,8 @@ import (
 	"fmt"
 	"time"
 
-	"dunlin/fabric"
+	"dunlin/fabric/driver"
+
 	"dunlin/fabric/sys/settings"
 	"dunlin/fabric/verbs/port"
 )
@@ -18,7 +19,7 @@ import (
 const name = "verbs"
 
 // Driver is how package choice knows the fabric.
-var Driver = fabric.Driver{Name: name, IntelNames: []string{"ofa", "dapl"}, Probe: probe, Open: open}
+var Driver = driver.Driver{Name: name, IntelNames: []string{"ofa", "dapl"}, Probe: probe, Open: open}
 
 // config is what the settings say.
 type config struct {

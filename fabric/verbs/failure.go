@@ -10,51 +10,53 @@ import (
 	"golang.org/x/sys/unix"
 
 	"dunlin/fabric"
-	"dunlin/fabric/service"
+	"dunlin/fabric/progress"
 	"dunlin/fabric/sys/settings"
 	"dunlin/fabric/verbs/ibv"
 )
 
-// grace is how long a rank keeps quiet about what someone else can explain better: the launcher why a
-// peer has died, or a peer what it asked of this rank's device.
-const grace = fabric.Grace
-
 type health struct {
-	failing  bool
+	failed   bool   // the device has, and that is reported
 	portNews string // the last event that could break connections
-	portDown service.Timer
-	pulse    service.Timer
-	probed   int // where in used the next pulse begins
+	portDown progress.Timer
+	probed   int // where in used the next heartbeat begins
 }
 
-// fail ends the job after a delay, unless the fabric is closed or the job is ending by then.
-func (f *Fabric) fail(delay time.Duration, cause error) {
-	f.thread.After(delay, func() {
-		if !f.failing && !f.closed {
-			f.failing = true
-			f.errands.Go(func() { f.setup.Fail(cause) }) // Abort needs the lock
-		}
-	})
-}
-
-// check ends the job for an error that concerns no one peer.
+// check reports an error that concerns no one peer.
 func (f *Fabric) check(err error) {
-	if err != nil && !f.failing {
-		f.fail(0, fmt.Errorf("device %v on %s has failed: %w", f.port, f.own.host(), err))
+	if err != nil && !f.failed {
+		f.failed = true
+		f.Failed(fmt.Errorf("device %v on %s has failed: %w", f.port, f.own.host(), err))
 	}
 }
 
 // abandon stops watching a descriptor that cannot be read.
 func (f *Fabric) abandon(fd int, err error) {
-	f.thread.Forget(fd)
+	f.Thread.Forget(fd)
 	f.check(fmt.Errorf("%w. Its driver may have been unloaded, or the program may have closed the library's descriptors", err))
 }
 
-func (f *Fabric) lose(l *link, delay time.Duration, cause error) {
+// lose ends a link that has failed, and reports that.
+func (f *Fabric) lose(l *link, cause error) {
 	if !l.ended {
-		f.end(l)
-		f.fail(delay, fmt.Errorf("cannot talk to rank %d on %s through %v: %w", l.peer, l.card.host(), f.port, cause))
+		cause = fmt.Errorf("cannot talk to rank %d on %s through %v: %w", l.peer, l.card.host(), f.port, cause)
+		f.end(l, cause)
+		f.Lost(l.peer, cause)
 	}
+}
+
+// drop is Transport.Drop.
+func (f *Fabric) drop(p fabric.Peer, cause error) {
+	if int(p) >= len(f.links) { // it is of another job
+		return
+	}
+	f.Thread.Lock()
+	defer f.Thread.Unlock()
+	l := f.linkTo(p)
+	if l.dropped = true; l.qp != nil && !l.ended {
+		f.check(l.qp.Break()) // or the device could still use the buffers that end gives back
+	}
+	f.end(l, cause)
 }
 
 func completionError(c *ibv.Completion) error {
@@ -63,13 +65,13 @@ func completionError(c *ibv.Completion) error {
 
 func (f *Fabric) onFailure(l *link, c *ibv.Completion) {
 	if l.parting { // the peer has closed too, and its last acknowledgement was lost
-		f.end(l)
+		f.end(l, fabric.ErrClosed)
 		return
 	}
-	delay, likely := time.Duration(0), "The adapter or its driver may be at fault: see dmesg"
+	likely := "The adapter or its driver may be at fault: see dmesg"
 	switch c.Status {
 	case ibv.RetriesExceeded:
-		f.lose(l, grace, f.silence(completionError(c)))
+		f.lose(l, fabric.Symptom{Cause: f.silence(completionError(c))})
 		return
 	case ibv.RemoteAccess:
 		likely = "It does not expose that memory, so it may have freed the window"
@@ -78,9 +80,10 @@ func (f *Fabric) onFailure(l *link, c *ibv.Completion) {
 	case ibv.LocalProtection:
 		likely = "The device could not reach a buffer: check that the program has not freed it"
 	case ibv.Flushed:
-		delay, likely = grace, "An earlier error has broken the connection"
+		f.lose(l, fabric.Symptom{Cause: fmt.Errorf("%w. An earlier error has broken the connection", completionError(c))})
+		return
 	}
-	f.lose(l, delay, fmt.Errorf("%w. %s", completionError(c), likely))
+	f.lose(l, fmt.Errorf("%w. %s", completionError(c), likely))
 }
 
 // silence explains a peer's. Unless this host's port is to blame, the launcher may know better.
@@ -120,7 +123,7 @@ func (f *Fabric) onEvents() {
 		case ibv.QPFatal, ibv.QPRequest, ibv.QPAccess:
 			f.catchUp(false) // a completion says more
 			if l := f.byQP[event.QP().Number]; l != nil && !l.parting {
-				f.lose(l, grace, fmt.Errorf("%v. This device has refused a request of that rank's, whose own message may say more", event.Kind))
+				f.lose(l, fabric.Symptom{Cause: fmt.Errorf("%v. This device has refused a request of that rank's, whose own message may say more", event.Kind)})
 			}
 		case ibv.PortError, ibv.PortActive, ibv.LIDChange, ibv.GIDChange, ibv.PKeyChange:
 			if event.Port() == f.port.Number {
@@ -137,11 +140,11 @@ func (f *Fabric) onPortEvent(kind ibv.EventKind) {
 	case ibv.PortError:
 		f.portNews = "This host's port has gone down: check its cable and its switch"
 		if f.portDown.Handler = f.giveUpOnPort; f.deadAfter > 0 {
-			f.thread.Limit(f.deadAfter, &f.portDown)
+			f.Thread.Limit(f.deadAfter, &f.portDown)
 		}
 	case ibv.PortActive:
 		f.portNews = "This host's port was down for a while: check its cable and its switch"
-		f.thread.Cancel(&f.portDown)
+		f.Thread.Cancel(&f.portDown)
 	default:
 		if !f.portDown.Pending() {
 			f.portNews = fmt.Sprintf("This host's port has had a %v while the job ran", kind)
@@ -156,20 +159,13 @@ func (f *Fabric) giveUpOnPort() {
 	}
 }
 
-// startPulse looks after a rank that only waits, or only computes.
-func (f *Fabric) startPulse() {
-	if f.deadAfter == 0 {
-		return
+// heartbeat is Transport.Heartbeat.
+func (f *Fabric) heartbeat() {
+	if !f.portDown.Pending() {
+		f.probe()
 	}
-	f.pulse.Handler = func() {
-		if !f.portDown.Pending() {
-			f.probe()
-		}
-		f.catchUp(true)
-		f.setup.Wakeup.Wake()
-		f.startPulse()
-	}
-	f.thread.Within(f.deadAfter/4, &f.pulse)
+	f.catchUp(true)
+	f.Wakeup().Wake()
 }
 
 // probe writes no bytes to each idle peer, whose device answers even if the process is stopped.

@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dunlin/fabric"
-	"dunlin/fabric/sys/mem"
 )
 
 var impatient = []string{"DUNLIN_VERBS_TIMEOUT=13", "DUNLIN_DEAD_HOST_S=2"}
@@ -26,16 +25,19 @@ func TestKeyOpensOnlyItsMemoryAndOnlyWhileExposed(t *testing.T) {
 	for _, hidden := range []bool{true, false} {
 		ranks := setup{}.open(t, 2)
 		a, memory := ranks[0], make([]byte, 200)
-		key, hide := ranks[1].Expose(memory[:100])
-		a.Put(1, []byte{1}, mem.Addr(memory), key, a.expect())
+		key, hide := ranks[1].exposeWindow(memory[:100])
+		a.put(1, []byte{1}, key, 0)
 		settle(t, a)
-		address := mem.Addr(memory[100:])
+		offset := uintptr(100)
 		if hidden {
 			hide()
-			address = mem.Addr(memory[1:])
+			offset = 1
 		}
-		a.Put(1, []byte{2}, address, key, a.expect())
-		pollUntil(t, func() bool { return len(a.failures) > 0 }, a)
+		a.put(1, []byte{2}, key, offset)
+		settle(t, a)
+		require.Len(t, a.errors, 1)
+		assert.ErrorContains(t, a.errors[0], "remote access error")
+		a.errors = nil
 		assert.Regexp(t, `^cannot talk to rank 1 on guest through rxe0:1: remote access error .*It does not expose that memory`, a.failure())
 		assert.Equal(t, append([]byte{1}, make([]byte, 199)...), memory)
 		ranks[1].vanish(t)
@@ -63,7 +65,7 @@ func TestAbortWaitsForFramesThatHaveCome(t *testing.T) {
 	pollUntil(t, func() (both bool) {
 		b.locked(func() {
 			b.catchUp(false)
-			both = b.aborted != nil && b.inbox.Len() > 0
+			both = b.Aborting() && b.inbox.Len() > 0
 		})
 		return both
 	})

@@ -16,6 +16,8 @@ import (
 
 	"dunlin/core/boot"
 	"dunlin/fabric"
+	"dunlin/fabric/control"
+	"dunlin/fabric/driver"
 	"dunlin/fabric/sys/futex"
 	"dunlin/tools/mpitest"
 )
@@ -26,8 +28,10 @@ type rank struct {
 	failures chan error
 	warnings chan string
 	frames   int
-	pending  int // completions
-	status   int // of an abort
+	pending  int     // completions
+	errors   []error // of those
+	status   int     // of an abort
+	gone     bool    // closed, or killed
 }
 
 // A setup is how to open a job.
@@ -50,9 +54,10 @@ func (s setup) open(t testing.TB, size int) []*rank {
 		}
 		getenv := mpitest.Getenv(slices.Concat(os.Environ(), []string{"DUNLIN_VERBS_DEVICE=" + device}, s.settings)...)
 		r := &rank{failures: make(chan error, 1), warnings: make(chan string, size)}
-		network, err := open(fabric.Setup{
-			Job: job, Getenv: getenv, JobKey: [16]byte{1, 2, 3}, Required: true, Wakeup: new(futex.Event), Reaches: func(fabric.Peer) bool { return true },
-			Fail: func(cause error) { r.failures <- cause }, Warn: func(text string) { r.warnings <- text },
+		network, err := open(driver.Setup{
+			Job: job, Getenv: getenv, JobKey: [16]byte{1, 2, 3}, Required: true, Reaches: func(fabric.Peer) bool { return true },
+			Control: control.New(control.Config{Job: job, Wakeup: new(futex.Event), Fail: func(cause error) { r.failures <- cause }}),
+			Warn:    func(text string) { r.warnings <- text },
 		})
 		require.NoError(t, err)
 		if r.Fabric = network.(*Fabric); s.adjust != nil {
@@ -67,10 +72,11 @@ func (s setup) open(t testing.TB, size int) []*rank {
 	meeting.Wait()
 	t.Cleanup(func() {
 		for _, r := range ranks {
-			if !r.closed {
+			if !r.gone {
 				assert.NoError(t, r.Close())
 			}
 			assert.Empty(t, r.warnings)
+			assert.Empty(t, r.errors)
 			if len(r.failures) > 0 {
 				t.Error(<-r.failures)
 			}
@@ -80,15 +86,15 @@ func (s setup) open(t testing.TB, size int) []*rank {
 }
 
 func (r *rank) locked(body func()) {
-	r.thread.Lock()
-	defer r.thread.Unlock()
+	r.Thread.Lock()
+	defer r.Thread.Unlock()
 	body()
 }
 
 // vanish is the end of a process that was killed.
 func (r *rank) vanish(t *testing.T) {
-	r.thread.Stop()
-	r.closed = true
+	r.Leave()
+	r.gone = true
 	require.NoError(t, r.release())
 }
 
@@ -98,7 +104,29 @@ func (r *rank) Frame(fabric.Peer, []byte) bool {
 }
 func (r *rank) Lost(fabric.Peer, error) {}
 func (r *rank) Aborted(status int)      { r.status = status }
-func (r *rank) Complete()               { r.pending-- }
+
+func (r *rank) Complete(err error) {
+	if r.pending--; err != nil {
+		r.errors = append(r.errors, err)
+	}
+}
+
+func (r *rank) Close() error {
+	r.gone = true
+	return r.Fabric.Close()
+}
+
+func (r *rank) exposeWindow(memory []byte) (fabric.Key, func()) {
+	return r.Expose(fabric.Region{Use: fabric.Window, Buffer: memory})
+}
+
+func (r *rank) put(p fabric.Peer, data []byte, key fabric.Key, offset uintptr) {
+	r.Move(fabric.Transfer{Peer: p, Key: key, Offset: offset, Local: data, Done: r.expect()})
+}
+
+func (r *rank) get(p fabric.Peer, room []byte, key fabric.Key, offset uintptr) {
+	r.Move(fabric.Transfer{Peer: p, Key: key, Offset: offset, Local: room, Get: true, Done: r.expect()})
+}
 
 // expect counts a completion to come.
 func (r *rank) expect() fabric.Completion {
@@ -107,7 +135,7 @@ func (r *rank) expect() fabric.Completion {
 }
 
 func (r *rank) trySend(to fabric.Peer, bytes int) bool {
-	if r.Connect(to) != nil || r.Reserve(to, bytes) == nil {
+	if _, err := r.Connect(to); err != nil || r.Reserve(to, bytes) == nil {
 		return false
 	}
 	r.Commit(to)
@@ -145,7 +173,8 @@ func settle(t testing.TB, ranks ...*rank) {
 func join(t *testing.T, a, b *rank) {
 	before := b.frames
 	require.True(t, a.trySend(b.self, 8))
-	require.NoError(t, b.Connect(a.self))
+	_, err := b.Connect(a.self)
+	require.NoError(t, err)
 	pollUntil(t, func() bool { return b.frames > before }, a, b)
 }
 
@@ -170,6 +199,11 @@ func pattern(size int, seed byte) []byte {
 // transfer begins to move data directly, and returns where it goes.
 func transfer(from, to *rank, data []byte) []byte {
 	room := make([]byte, len(data))
-	from.Deliver(to.self, data, to.Expect(from.self, room, to.expect()), from.expect())
+	transferInto(from, to, data, room)
 	return room
+}
+
+func transferInto(from, to *rank, data, room []byte) {
+	key, _ := to.Expose(fabric.Region{Use: fabric.Destination, Buffer: room, Peer: from.self, Done: to.expect()})
+	from.put(to.self, data, key, 0)
 }

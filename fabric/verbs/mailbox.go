@@ -25,7 +25,7 @@ type mailbox struct {
 	mailSends          ibv.Sends
 	mailReceives       ibv.Receives
 	mailCompletions    [ibv.ListLength]ibv.Completion
-	unannounced        int
+	unannounced        int // warnings that are being sent
 }
 
 // A letter is what a datagram holds.
@@ -132,41 +132,37 @@ func (f *Fabric) onLetter(content *letter) {
 	case letterHello:
 		f.onHello(f.introduce(content.From, content.Card), content.Hello)
 	case letterAbort:
-		f.onAbort(int(content.Value))
+		f.HeardAbort(int(content.Value))
 	case letterShortage:
 		f.warnOfShortage(content)
 	}
 }
 
-// announce sends a letter that needs no answer, a few times over. whom may wait for the launcher.
-func (f *Fabric) announce(content letter, whom func() (_ fabric.Peer, ok bool)) {
+// announce sends a letter that needs no answer, a few times over. It waits for the launcher, so it runs without the lock.
+func (f *Fabric) announce(p fabric.Peer, content letter) {
 	const copies, pause = 4, 3 * time.Millisecond
-	if f.closed {
-		return
+	theirs, err := f.lookUp(p)
+	if err != nil {
+		return // with no launcher to ask, the job is ending anyway
 	}
-	f.unannounced++
-	f.errands.Go(func() {
-		var theirs card
-		p, ok := whom()
-		if ok {
-			theirs, _ = f.lookUp(p) // with no launcher to ask, the job is ending anyway
-		}
-		for i := 0; i < copies && theirs.known(); i++ {
-			f.thread.Lock()
-			_ = f.mail(f.introduce(p, theirs), content) // nothing depends on its arrival
-			f.thread.Unlock()
-			time.Sleep(pause)
-		}
-		f.thread.Lock()
-		f.unannounced--
-		f.thread.Unlock()
-		f.setup.Wakeup.Wake()
-	})
+	for range copies {
+		f.Thread.Lock()
+		_ = f.mail(f.introduce(p, theirs), content) // nothing depends on its arrival
+		f.Thread.Unlock()
+		time.Sleep(pause)
+	}
 }
 
-func (f *Fabric) lowestRank() (p fabric.Peer, ok bool) {
+// abortPeer is Transport.AbortPeer.
+func (f *Fabric) abortPeer(p fabric.Peer, status int) {
+	if f.setup.Reaches(p) {
+		f.announce(p, letter{Kind: letterAbort, Value: int64(status)})
+	}
+}
+
+func (f *Fabric) lowestRank() (p fabric.Peer) {
 	for p < f.self && !f.setup.Reaches(p) {
 		p++
 	}
-	return p, true
+	return p
 }

@@ -2,7 +2,10 @@
 
 package verbs
 
-import "dunlin/fabric"
+import (
+	"dunlin/fabric"
+	"dunlin/fabric/driver"
+)
 
 // open is never called in a program that only probes.
-var open func(fabric.Setup) (fabric.Network, error)
+var open func(driver.Setup) (fabric.Fabric, error)

@@ -78,22 +78,22 @@ func (f *Fabric) unpin(region *ibv.Region) {
 	f.check(region.Deregister())
 }
 
-// Expose implements fabric.Remote.
-func (f *Fabric) Expose(memory []byte) (key uint32, hide func()) {
+// exposeWindow returns a key that holds the memory's address and the device's own key.
+func (f *Fabric) exposeWindow(memory []byte) (key fabric.Key, release func()) {
 	// A forked child would lack whatever else the first and last pages hold, for as long as the window lasts.
 	if f.device.Fork == ibv.ForkHides && (mem.Addr(memory)|uintptr(len(memory)))%uintptr(os.Getpagesize()) != 0 {
-		return 0, nil
+		return key, nil
 	}
-	f.thread.Lock()
-	defer f.thread.Unlock()
+	f.Thread.Lock()
+	defer f.Thread.Unlock()
 	region := f.pin(memory, ibv.LocalWrite|ibv.RemoteWrite|ibv.RemoteRead)
 	if region == nil {
-		return 0, nil
+		return key, nil
 	}
 	f.exposed += len(memory)
-	return region.RemoteKey, func() {
-		f.thread.Lock()
-		defer f.thread.Unlock()
+	return fabric.Key{uint64(mem.Addr(memory)), uint64(region.RemoteKey)}, func() {
+		f.Thread.Lock()
+		defer f.Thread.Unlock()
 		f.exposed -= len(memory)
 		f.unpin(region)
 	}
@@ -101,9 +101,18 @@ func (f *Fabric) Expose(memory []byte) (key uint32, hide func()) {
 
 // reportShortage tells the lowest rank that has verbs, so that the whole job prints one warning.
 func (f *Fabric) reportShortage() {
-	if !f.reported {
-		f.reported = true
-		f.announce(letter{Kind: letterShortage, Value: int64(f.limit)}, f.lowestRank)
+	if f.reported {
+		return
+	}
+	f.reported = true
+	if f.Go(func() {
+		f.announce(f.lowestRank(), letter{Kind: letterShortage, Value: int64(f.limit)})
+		f.Thread.Lock()
+		f.unannounced--
+		f.Thread.Unlock()
+		f.Wakeup().Wake()
+	}) {
+		f.unannounced++
 	}
 }
 

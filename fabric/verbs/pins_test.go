@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dunlin/core/boot"
-	"dunlin/fabric"
+	"dunlin/fabric/driver"
 	"dunlin/fabric/sys/memlock"
 )
 
@@ -18,7 +18,7 @@ func TestLimitLeavesRoomForEveryConnection(t *testing.T) {
 	pinnedSoFar = func() int { return buffers + perLink }
 	t.Cleanup(func() { pinnedSoFar = memlock.Pinned })
 	plan := func(limit, ranks int, required bool) (*Fabric, error) {
-		f := &Fabric{setup: fabric.Setup{Required: required}, links: make([]*link, ranks), pins: pins{limit: limit}}
+		f := &Fabric{setup: driver.Setup{Required: required}, links: make([]*link, ranks), pins: pins{limit: limit}}
 		return f, f.planPins(perLink)
 	}
 	for ranks, want := range map[int]int{2: limit / 4, 128: 1 << 20, 160: 0} {
@@ -37,7 +37,7 @@ func TestLimitLeavesRoomForEveryConnection(t *testing.T) {
 	require.True(t, f.fits(1<<40))
 
 	neighbours := boot.InProcess(161)[0]
-	f = &Fabric{setup: fabric.Setup{Job: neighbours, HostServed: true}, links: make([]*link, 161+128), pins: pins{limit: limit}}
+	f = &Fabric{setup: driver.Setup{Job: neighbours, HostServed: true}, links: make([]*link, 161+128), pins: pins{limit: limit}}
 	require.NoError(t, f.planPins(perLink))
 	require.Equal(t, 1<<20, f.allowance, "ranks that shared memory reaches need no connection")
 }

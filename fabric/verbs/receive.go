@@ -21,7 +21,7 @@ type receiver struct {
 	completions [ibv.ListLength]ibv.Completion
 	reposts     ibv.Receives
 	inbox       fifo.Queue[arrival]
-	finished    fifo.Queue[fabric.Completion]
+	finished    fifo.Queue[fabric.Finished]
 	steps       int  // made with direct data, since the last Poll
 	listening   bool // the next completion wakes the service thread
 }
@@ -61,28 +61,29 @@ func (f *Fabric) repost(s slot) error {
 
 // Poll implements fabric.Fabric.
 func (f *Fabric) Poll(h fabric.Handler) (count int) {
-	f.thread.Lock()
+	f.Thread.Lock()
 	if f.inbox.Len() == 0 {
-		f.catchUp(f.setup.Wakeup.Armed())
+		f.catchUp(f.Wakeup().Armed())
 	}
 	for count, f.steps = f.steps, 0; f.finished.Len() > 0; count++ {
-		done := f.finished.Pop()
-		f.thread.Unlock()
-		done.Complete()
-		f.thread.Lock()
+		finished := f.finished.Pop()
+		f.Thread.Unlock()
+		finished.Done.Complete(finished.Err)
+		f.Thread.Lock()
 	}
 	for left, more := f.inbox.Len(), true; left > 0 && more && f.inbox.Len() > 0; left-- {
 		a := f.inbox.Pop()
-		f.thread.Unlock()
-		more = h.Frame(a.from.peer, a.frame)
-		f.thread.Lock()
+		if !a.from.dropped {
+			f.Thread.Unlock()
+			more = h.Frame(a.from.peer, a.frame)
+			f.Thread.Lock()
+			count++
+		}
 		f.consume(&a)
-		count++
 	}
-	aborted := f.aborted
-	f.thread.Unlock()
-	if aborted != nil && count == 0 {
-		h.Aborted(*aborted)
+	f.Thread.Unlock()
+	if count == 0 {
+		f.Deliver(h)
 	}
 	return count
 }
@@ -99,9 +100,9 @@ func (f *Fabric) consume(a *arrival) {
 }
 
 // finish leaves a completion, which may be nil, for Poll.
-func (f *Fabric) finish(done fabric.Completion) {
+func (f *Fabric) finish(done fabric.Completion, err error) {
 	if done != nil {
-		f.finished.Push(done)
+		f.finished.Push(fabric.Finished{Done: done, Err: err})
 	}
 }
 
@@ -186,7 +187,7 @@ func (f *Fabric) onChannel() {
 		}
 	}
 	f.catchUp(false)
-	f.setup.Wakeup.Wake()
+	f.Wakeup().Wake()
 }
 
 // replenish frees the receive buffers of a rank that is not polling. Peers' credits may add up to more than
@@ -205,5 +206,5 @@ func (f *Fabric) replenish() {
 		a.frame, a.buffer = frame, noSlot
 	}
 	f.check(f.reposts.Share(f.srq))
-	f.setup.Wakeup.Wake()
+	f.Wakeup().Wake()
 }

@@ -48,7 +48,7 @@ type outbound struct {
 	unsignalled int // at the end of sent
 	stalled     bool
 	parting     bool // its goodbye is posted
-	active      bool // since the last pulse
+	active      bool // since the last heartbeat
 	taken       int64
 }
 
@@ -69,11 +69,11 @@ type request struct {
 
 // Reserve implements fabric.Fabric. It keeps the lock for Commit.
 func (f *Fabric) Reserve(p fabric.Peer, n int) []byte {
-	f.thread.Lock()
+	f.Thread.Lock()
 	l := f.links[p]
 	if !f.takesFrame(l, n) {
-		if f.catchUp(f.setup.Wakeup.Armed()); !f.takesFrame(l, n) {
-			f.thread.Unlock()
+		if f.catchUp(f.Wakeup().Armed()); !f.takesFrame(l, n) {
+			f.Thread.Unlock()
 			return nil
 		}
 	}
@@ -99,7 +99,7 @@ func (f *Fabric) Commit(p fabric.Peer) {
 	} else {
 		f.enqueue(l, kindFrame, f.reserved)
 	}
-	f.thread.Unlock()
+	f.Thread.Unlock()
 }
 
 func (f *Fabric) enqueue(l *link, kind uint32, data []byte) {
@@ -180,7 +180,7 @@ func (f *Fabric) stamp(l *link, send *ibv.Send, opcode ibv.Opcode, kind uint32) 
 
 func (f *Fabric) post(l *link) {
 	if err := f.list.Post(l.qp); err != nil {
-		f.lose(l, 0, err)
+		f.lose(l, err)
 	}
 }
 
@@ -222,10 +222,10 @@ func (f *Fabric) onSent(l *link) {
 			mem.Copy(r.into, f.outgoing.at(r.buffer))
 		}
 		f.retire(l, &r)
-		f.finish(r.done)
+		f.finish(r.done, nil)
 	}
 	if l.parting && l.sent.Len() == 0 {
-		f.end(l)
+		f.end(l, fabric.ErrClosed)
 	}
 }
 

@@ -3,28 +3,28 @@
 package verbs
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
 
 	"dunlin/fabric"
-	"dunlin/fabric/service"
+	"dunlin/fabric/control"
+	"dunlin/fabric/driver"
 	"dunlin/fabric/sys/dl"
-	"dunlin/fabric/sys/futex"
 	"dunlin/fabric/sys/mem"
 	"dunlin/fabric/verbs/ibv"
 )
 
-// Fabric implements fabric.Network and fabric.Remote.
+// Fabric implements fabric.Fabric and fabric.Memory.
 type Fabric struct {
+	*control.Member
 	config
-	setup  fabric.Setup
-	self   fabric.Peer
-	own    card
-	thread *service.Thread
+	setup driver.Setup
+	self  fabric.Peer
+	own   card
 
 	device  *ibv.Device
 	channel *ibv.Channel
@@ -40,10 +40,7 @@ type Fabric struct {
 	unresolved time.Duration // spent in vain on finding the way to ports
 	dialling   int           // links that this side wants, and that are not ready
 	spill      mem.Pool      // for frames that wait outside registered memory
-	spreading  bool          // an abort
-	closed     bool
-	errands    sync.WaitGroup // what would hold up the service thread; none starts once it is closed
-	aborted    *int           // the status
+	closing    bool
 
 	buffers
 	pins
@@ -59,14 +56,16 @@ type link struct {
 	card    card    // empty until it is known
 	address uintptr // for datagrams; 0 until one is sent
 	qp      *ibv.QP
-	closing bool // its goodbye is queued
-	ended   bool // for good: what is sent to it is dropped
+	closing bool  // its goodbye is queued
+	ended   bool  // for good: what is sent to it is dropped
+	cause   error // with which its transfers then fail
+	dropped bool  // the peer is lost, so its frames are discarded too
 	handshake
 	outbound
 	bulk
 }
 
-func open(setup fabric.Setup) (fabric.Network, error) {
+func open(setup driver.Setup) (fabric.Fabric, error) {
 	c, err := readConfig(setup.Getenv)
 	if err != nil {
 		return nil, err
@@ -106,19 +105,20 @@ func (f *Fabric) openDevice() (err error) {
 	return nil
 }
 
-func (f *Fabric) start() (err error) {
+func (f *Fabric) start() error {
 	if err := f.setup.Job.Put(cardKey(f.self), f.own.String()); err != nil {
 		return err
 	}
-	if f.thread, err = service.New(); err != nil {
-		return err
+	f.Member = f.setup.Control.Join(control.Transport{
+		Drop: f.drop, AbortPeer: f.abortPeer, Heartbeat: f.heartbeat, Connecting: f.connecting, SayGoodbye: f.sayGoodbye,
+	})
+	f.Thread.Lock()
+	err := errors.Join(f.Thread.Watch(int(f.channel.FD), unix.EPOLLIN, f.onChannel), f.Thread.Watch(f.device.EventFD(), unix.EPOLLIN, f.onEvents))
+	f.Thread.Unlock()
+	if err = cmp.Or(err, f.WatchPeers(f.deadAfter)); err != nil {
+		f.Leave()
 	}
-	if err := errors.Join(f.thread.Watch(int(f.channel.FD), unix.EPOLLIN, f.onChannel), f.thread.Watch(f.device.EventFD(), unix.EPOLLIN, f.onEvents)); err != nil {
-		return err
-	}
-	f.startPulse()
-	f.thread.Run(f.setup.Fail)
-	return nil
+	return err
 }
 
 func (f *Fabric) linkTo(p fabric.Peer) *link {
@@ -130,25 +130,18 @@ func (f *Fabric) linkTo(p fabric.Peer) *link {
 	return l
 }
 
-// MaxFrame implements fabric.Fabric.
-func (f *Fabric) MaxFrame() int { return bufferSize }
-
-// Bell implements fabric.Fabric.
-func (f *Fabric) Wakeup() *futex.Event { return f.setup.Wakeup }
-
-// Flush implements fabric.Batcher. Nothing is held back.
-func (f *Fabric) Flush(bool) {}
-
-// Name implements fabric.Carrier.
+// Name implements fabric.Fabric.
 func (f *Fabric) Name() string { return name }
 
-// Reach implements fabric.Bounded.
-func (f *Fabric) Reach() fabric.Reach { return fabric.Reach{Segment: f.port.Segment()} }
+// Capabilities implements fabric.Fabric.
+func (f *Fabric) Capabilities() fabric.Capabilities {
+	return fabric.Capabilities{MaxFrame: bufferSize, Network: true, OneSided: f, Reach: fabric.Reach{Segment: f.port.Segment()}}
+}
 
-// Traffic implements fabric.Carrier.
+// Traffic implements fabric.Fabric.
 func (f *Fabric) Traffic() (bytes int64, peers int) {
-	f.thread.Lock()
-	defer f.thread.Unlock()
+	f.Thread.Lock()
+	defer f.Thread.Unlock()
 	for _, l := range f.used {
 		if l.peer != f.self && l.taken > 0 {
 			bytes += l.taken

@@ -15,17 +15,16 @@ import (
 
 	"dunlin/fabric"
 	"dunlin/fabric/fabrictest"
-	"dunlin/fabric/sys/mem"
 	"dunlin/fabric/verbs/ibv"
 )
 
 const pinFrom = 128 << 10 // the default
 
-func (s setup) fabrics(t *testing.T, size int) (fabrics []fabric.Fabric) {
+func (s setup) fabrics(t *testing.T, size int) (ranks []fabrictest.Rank) {
 	for _, r := range s.open(t, size) {
-		fabrics = append(fabrics, r.Fabric)
+		ranks = append(ranks, fabrictest.Rank{Fabric: r, Control: r.setup.Control, Kill: func() { r.vanish(t) }})
 	}
-	return fabrics
+	return ranks
 }
 
 func (s setup) contract(t *testing.T) { fabrictest.Run(t, s.fabrics) }
@@ -57,7 +56,7 @@ func TestLinksAreLazyAndCallsMayCross(t *testing.T) {
 		}
 	}
 	for _, r := range ranks[:size] {
-		pollUntil(t, func() bool { return r.frames == size && r.Connected() }, r)
+		pollUntil(t, func() bool { return r.frames == size && !r.connecting() }, r)
 		r.locked(func() { assert.Len(t, r.byQP, size) })
 	}
 	ranks[size].locked(func() { assert.Empty(t, ranks[size].byQP) })
@@ -104,7 +103,7 @@ func TestSleepingAndLargeDataMakeNoGarbage(t *testing.T) {
 	a, b, data, room := ranks[0], ranks[1], pattern(pinFrom, 1), make([]byte, pinFrom)
 	join(t, a, b)
 	assert.Zero(t, testing.AllocsPerRun(20, func() {
-		a.Deliver(1, data, b.Expect(0, room, b.expect()), a.expect())
+		transferInto(a, b, data, room)
 		for a.pending+b.pending > 0 {
 			ticket := a.Wakeup().Arm()
 			if a.Poll(a)+b.Poll(b) == 0 {
@@ -133,10 +132,10 @@ func TestDataIsSplitAtTheDeviceLimit(t *testing.T) {
 		b, data, window, back := ranks[1-i], pattern(size, byte(i)), make([]byte, size), make([]byte, size)
 		room := transfer(a, b, data)
 		settle(t, a, b)
-		key, hide := b.Expose(window)
-		a.Put(b.self, data, mem.Addr(window), key, a.expect())
+		key, hide := b.exposeWindow(window)
+		a.put(b.self, data, key, 0)
 		settle(t, a)
-		a.Get(b.self, back, mem.Addr(window), key, a.expect())
+		a.get(b.self, back, key, 0)
 		settle(t, a)
 		hide()
 		assert.True(t, bytes.Equal(data, room) && bytes.Equal(data, window) && bytes.Equal(data, back))
@@ -184,20 +183,20 @@ func TestDeviceWritesNothingBehindAMemoryChecker(t *testing.T) {
 	settle(t, ranks...)
 	assert.True(t, bytes.Equal(data, room))
 	assert.Zero(t, ranks[0].chunks)
-	_, hide := ranks[1].Expose(room)
+	_, hide := ranks[1].exposeWindow(room)
 	assert.Nil(t, hide)
 }
 
 func TestPutAndGetOfEverySize(t *testing.T) {
 	ranks := lossy.open(t, 2)
 	a, window := ranks[0], make([]byte, 2*pinFrom)
-	key, hide := ranks[1].Expose(window)
+	key, hide := ranks[1].exposeWindow(window)
 	defer hide()
 	for i, size := range []int{1, wantedInline, wantedInline + 1, bufferSize, bufferSize + 1, pinFrom - 1, pinFrom} {
 		data, back := pattern(size, byte(i)), make([]byte, size+1)
-		a.Put(1, data, mem.Addr(window[3:]), key, a.expect())
+		a.put(1, data, key, 3)
 		settle(t, a)
-		a.Get(1, back[:size], mem.Addr(window[3:]), key, a.expect())
+		a.get(1, back[:size], key, 3)
 		settle(t, a)
 		assert.True(t, bytes.Equal(append(data, 0), back) && bytes.Equal(back, window[3:][:size+1]), "%d bytes", size)
 	}
@@ -229,9 +228,9 @@ func TestOldKernelsExposeOnlyWholePages(t *testing.T) {
 	r := setup{adjust: func(f *Fabric) { f.device.Fork = ibv.ForkHides }}.open(t, 1)[0]
 	pages, err := unix.Mmap(-1, 0, 1<<16, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
 	require.NoError(t, err)
-	_, hide := r.Expose(pages[8:])
+	_, hide := r.exposeWindow(pages[8:])
 	require.Nil(t, hide)
-	_, hide = r.Expose(pages)
+	_, hide = r.exposeWindow(pages)
 	require.NotNil(t, hide)
 }
 
@@ -258,7 +257,7 @@ func TestLowLimitGetsOneWarning(t *testing.T) {
 		settle(t, r, next)
 		require.True(t, bytes.Equal(data, room))
 		require.Zero(t, r.chunks)
-		pollUntil(t, r.Connected, r)
+		pollUntil(t, r.setup.Control.Connected, r)
 	}
 	require.Contains(t, <-ranks[0].warnings, "may lock only 64 KiB of memory (ulimit -l)")
 }

@@ -21,32 +21,55 @@ import (
 // A Rank is one process of a test, with the lock held.
 type Rank struct {
 	*p2p.Engine
-	World *p2p.Context
+	World  *p2p.Context
+	fabric fabric.Fabric
 }
+
+// Exposed returns the number of send buffers that the engine has exposed and not released.
+func (r Rank) Exposed() int { return r.fabric.(*withMemory).exposed }
 
 // Config returns an engine's settings for a rank that is a goroutine.
 func Config(f fabric.Fabric, size int, budget int64) p2p.Config {
+	memory := &withMemory{Fabric: f}
+	memory.release = func() { memory.exposed-- }
 	return p2p.Config{
-		Fabric: f, Peers: size, Shared: new(p2p.Shared), Budget: budget,
+		Fabric: memory, Peers: size, Shared: new(p2p.Shared), Budget: budget,
 		WaitPolicy: p2p.WaitPolicy{Yield: 100 * time.Millisecond, Offer: runtime.Gosched, Sleep: (*futex.Event).Sleep},
-		Copier:     new(fickleCopier),
 		Lost:       func(p fabric.Peer, cause error) { panic(fmt.Errorf("lost rank %d: %w", p, cause)) },
 		Aborted:    func(status int) { panic(fmt.Errorf("aborted with status %d", status)) },
 	}
 }
 
-// A fickleCopier fails at every other Pull, and leaves rubbish then.
-type fickleCopier struct{ failed bool }
+// withMemory adds a fabric.Memory to the endpoints that have none. It fails at every other get, and leaves rubbish then.
+// Its keys are long, and have the address last.
+type withMemory struct {
+	fabric.Fabric
+	failed  bool
+	exposed int
+	release func()
+}
 
-func (*fickleCopier) Copies(fabric.Peer) bool { return true }
-func (*fickleCopier) Help(fabric.Peer)        {}
-
-func (c *fickleCopier) Pull(_ fabric.Peer, room []byte, address uintptr, _ fabric.Helper) bool {
-	copy(room, mem.Bytes(address, len(room)))
-	if c.failed = !c.failed; c.failed {
-		room[0]++
+func (w *withMemory) Connect(p fabric.Peer) (fabric.Endpoint, error) {
+	endpoint, err := w.Fabric.Connect(p)
+	if endpoint.Memory == nil {
+		endpoint.Bulk, endpoint.Memory = fabric.ByGet, w
 	}
-	return !c.failed
+	return endpoint, err
+}
+
+func (w *withMemory) Expose(r fabric.Region) (fabric.Key, func()) {
+	w.exposed++
+	return fabric.Key{1, 0, 0, uint64(mem.Addr(r.Buffer))}, w.release
+}
+
+func (w *withMemory) Move(t fabric.Transfer) {
+	copy(t.Local, mem.Bytes(uintptr(t.Key[3]), len(t.Local)))
+	if w.failed = !w.failed; w.failed {
+		t.Local[0]++
+		t.Done.Complete(fabric.ErrUseFrames)
+	} else {
+		t.Done.Complete(nil)
+	}
 }
 
 // NewRank returns a rank with a context over all of its peers.
@@ -64,7 +87,7 @@ func NewRank(config p2p.Config, rank int) Rank {
 	world.Rank = int32(rank)
 	world.Local = p2p.Members{Group: group.Range(config.Peers), IDs: ids}
 	world.Remote = world.Local
-	return Rank{engine, world}
+	return Rank{engine, world, config.Fabric}
 }
 
 // Rings returns the fabrics of ranks that share memory. The caller closes them.

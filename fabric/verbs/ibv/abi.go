@@ -262,12 +262,12 @@ const (
 )
 
 const (
-	kindRC, kindUD                = 2, 4
-	stateInit, stateRTR, stateRTS = 1, 2, 3
-	maskSRQLimit                  = 2
-	forkUnneeded                  = 2
+	kindRC, kindUD                            = 2, 4
+	stateInit, stateRTR, stateRTS, stateError = 1, 2, 3, 6
+	maskSRQLimit                              = 2
+	forkUnneeded                              = 2
 
 	// The members of a QPAttr that ibv_modify_qp(3) requires on the way to each state.
-	maskInitRC, maskRTRRC, maskRTSRC = 0x39, 0x129181, 0x12e01
-	maskInitUD, maskRTRUD, maskRTSUD = 0x71, 0x1, 0x10001
+	maskInitRC, maskRTRRC, maskRTSRC     = 0x39, 0x129181, 0x12e01
+	maskInitUD, maskStateOnly, maskRTSUD = 0x71, 0x1, 0x10001
 )

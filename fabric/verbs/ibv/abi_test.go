@@ -48,14 +48,14 @@ func TestDeclarationsMatchTheHeader(t *testing.T) {
 		"EVENT_DEVICE_FATAL": DeviceFatal, "EVENT_PORT_ACTIVE": PortActive, "EVENT_PORT_ERR": PortError, "EVENT_LID_CHANGE": LIDChange,
 		"EVENT_PKEY_CHANGE": PKeyChange, "EVENT_SRQ_ERR": SRQError, "EVENT_SRQ_LIMIT_REACHED": SRQLow, "EVENT_GID_CHANGE": GIDChange,
 		"SEND_SIGNALED": Signalled, "SEND_INLINE": Inline, "QPF_GRH_REQUIRED": NeedsGID, "MTU_256": 1, "MTU_4096": 5,
-		"QPT_RC": kindRC, "QPT_UD": kindUD, "QPS_INIT": stateInit, "QPS_RTR": stateRTR, "QPS_RTS": stateRTS,
+		"QPT_RC": kindRC, "QPT_UD": kindUD, "QPS_INIT": stateInit, "QPS_RTR": stateRTR, "QPS_RTS": stateRTS, "QPS_ERR": stateError,
 		"SRQ_LIMIT": maskSRQLimit, "FORK_UNNEEDED": forkUnneeded,
 
 		"QP_STATE QP_PKEY_INDEX QP_PORT QP_ACCESS_FLAGS":                                          maskInitRC,
 		"QP_STATE QP_AV QP_PATH_MTU QP_DEST_QPN QP_RQ_PSN QP_MAX_DEST_RD_ATOMIC QP_MIN_RNR_TIMER": maskRTRRC,
 		"QP_STATE QP_SQ_PSN QP_MAX_QP_RD_ATOMIC QP_RETRY_CNT QP_RNR_RETRY QP_TIMEOUT":             maskRTSRC,
 
-		"QP_STATE QP_PKEY_INDEX QP_PORT QP_QKEY": maskInitUD, "QP_STATE": maskRTRUD, "QP_STATE QP_SQ_PSN": maskRTSUD,
+		"QP_STATE QP_PKEY_INDEX QP_PORT QP_QKEY": maskInitUD, "QP_STATE": maskStateOnly, "QP_STATE QP_SQ_PSN": maskRTSUD,
 	} {
 		check("IBV_"+strings.ReplaceAll(names, " ", " | IBV_"), number)
 	}

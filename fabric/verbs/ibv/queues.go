@@ -89,7 +89,7 @@ func (d *Device) NewDatagram(sent, received *CQ, sends, receives int, attr QPAtt
 	if err != nil {
 		return nil, err
 	}
-	return qp, qp.start(&attr, maskInitUD, maskRTRUD, maskRTSUD)
+	return qp, qp.start(&attr, maskInitUD, maskStateOnly, maskRTSUD)
 }
 
 func (d *Device) newQP(attr *qpInitAttr) (*QP, error) {
@@ -100,6 +100,11 @@ func (d *Device) newQP(attr *qpInitAttr) (*QP, error) {
 // Connect readies a reliable queue pair for traffic with the one that attr describes. If the path
 // cannot be resolved, it may be called again.
 func (qp *QP) Connect(attr QPAttr) error { return qp.start(&attr, maskInitRC, maskRTRRC, maskRTSRC) }
+
+// Break puts a queue pair in the error state, in which the device no longer touches the memory of its requests.
+func (qp *QP) Break() error {
+	return modifyQP.do(mem.StaticAddr(qp), uintptr(unsafe.Pointer(&QPAttr{state: stateError})), maskStateOnly)
+}
 
 func (qp *QP) start(attr *QPAttr, masks ...uintptr) error {
 	for i, state := range []uint32{stateInit, stateRTR, stateRTS} {

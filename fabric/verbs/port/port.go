@@ -14,7 +14,7 @@ import (
 	"strconv"
 	"strings"
 
-	"dunlin/fabric"
+	"dunlin/fabric/driver"
 	"dunlin/fabric/sys/fpmode"
 	"dunlin/fabric/sys/settings"
 )
@@ -59,7 +59,7 @@ func (p Port) Segment() string {
 func Find(devices fs.FS, getenv func(string) string) (Port, error) {
 	all := list(devices)
 	if len(all) == 0 {
-		return Port{}, fabric.ErrNoDevice
+		return Port{}, driver.ErrNoDevice
 	}
 	wish, err := readGIDWish(getenv)
 	if err != nil {

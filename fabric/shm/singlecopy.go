@@ -1,6 +1,7 @@
 package shm
 
 import (
+	"math/bits"
 	"math/rand/v2"
 	"os"
 	"sync/atomic"
@@ -13,6 +14,10 @@ import (
 	"dunlin/fabric/sys/mem"
 )
 
+// Single copy is the fabric's fabric.Memory: the receiver has the kernel copy a Source straight from the sender's
+// buffer. Its key is its address. Whenever that fails the data takes the ring, so a bad buffer still faults in
+// the process that passed it.
+
 // An identity lets a peer check that a process id means the same rank to it, which PID namespaces can break.
 type identity struct {
 	pid   int     // 0 if the rank takes no part in copying
@@ -20,7 +25,7 @@ type identity struct {
 	value uint64  // of that
 }
 
-// A half is the part of a Pull that either process may copy. Whoever changes state first does.
+// A half is the part of a copy that either process may copy. Whoever changes state first does.
 type half struct {
 	state    atomic.Int32 // the sender's station while it is on offer
 	from, to uintptr
@@ -41,21 +46,19 @@ const (
 	refused
 )
 
-// AllowCopies lets this rank and its peers use Pull on each other. It comes before any traffic.
+// AllowCopies lets this rank and its peers copy from each other. It comes before any traffic.
 func (f *Fabric) AllowCopies() {
 	proof := mem.Static[uint64]()
 	*proof = rand.Uint64()
 	f.own.half.state.Store(withdrawn)
 	f.own.identity = identity{os.Getpid(), mem.StaticAddr(proof), *proof}
 	f.own.identified.Store(true)
+	f.copying = true
 }
 
-// Copies implements fabric.Copier. Yama, seccomp and differing users can each forbid it, so it tries.
-func (f *Fabric) Copies(p fabric.Peer) bool {
-	if !f.Reaches(p) {
-		return false
-	}
-	link := f.links[p]
+// mayCopy reports whether this rank can read a peer's memory. Yama, seccomp and differing users can each
+// forbid that, so it tries.
+func (f *Fabric) mayCopy(link *link) bool {
 	if theirs := &f.stations[link.station]; link.copying == untried && theirs.identified.Load() {
 		found := mem.Bytes(mem.StaticAddr(&link.proof), int(unsafe.Sizeof(link.proof)))
 		if link.copying = refused; transfer(unix.SYS_PROCESS_VM_READV, theirs.pid, found, theirs.proof) && link.proof == theirs.value {
@@ -65,22 +68,43 @@ func (f *Fabric) Copies(p fabric.Peer) bool {
 	return link.copying == allowed
 }
 
-// Pull implements fabric.Copier.
-func (f *Fabric) Pull(p fabric.Peer, room []byte, address uintptr, helper fabric.Helper) (ok bool) {
-	station := f.links[p].station
+// Expose implements fabric.Memory.
+func (f *Fabric) Expose(r fabric.Region) (key fabric.Key, release func()) {
+	if f.mayCopy(f.links[r.Peer]) { // then the peer probably may too
+		key[0] = uint64(mem.Addr(r.Buffer))
+	}
+	return key, nil
+}
+
+// Move implements fabric.Memory. It finishes before it returns.
+func (f *Fabric) Move(t fabric.Transfer) {
+	switch link := f.links[t.Peer]; {
+	case link.loss != nil:
+		t.Done.Complete(link.loss)
+	case f.mayCopy(link) && f.pull(link.station, t.Local, uintptr(t.Key[0]), t.PeerIdle):
+		t.Done.Complete(nil)
+	default:
+		t.Done.Complete(fabric.ErrUseFrames)
+	}
+}
+
+// pull fills room from an address of a peer's. With share, it offers half of the work to that peer.
+func (f *Fabric) pull(station int, room []byte, address uintptr, share bool) (ok bool) {
 	theirs := &f.stations[station]
 	switch {
 	case station == f.self:
 		mem.Copy(room, mem.Bytes(address, len(room)))
 		return true
-	case helper == nil:
+	case !share:
 		ok = transfer(unix.SYS_PROCESS_VM_READV, theirs.pid, room, address)
 	default:
 		first := len(room) / 2
 		h := &f.own.half
 		h.from, h.to, h.size = address+uintptr(first), mem.Addr(room[first:]), len(room)-first
 		h.state.Store(int32(station))
-		helper.AskForHelp(p)
+		theirs.helpWanted[f.self/64].Or(1 << (f.self % 64))
+		theirs.alerts.Or(alertHelp)
+		theirs.wakeup.Wake()
 		ok = transfer(unix.SYS_PROCESS_VM_READV, theirs.pid, room[:first], address)
 		if !h.withdraw(station) {
 			ok = ok && transfer(unix.SYS_PROCESS_VM_READV, theirs.pid, room[first:], h.from)
@@ -104,16 +128,31 @@ func (h *half) withdraw(station int) (done bool) {
 	return h.state.Load() == copied
 }
 
-// Help implements fabric.Copier.
-func (f *Fabric) Help(p fabric.Peer) {
-	theirs := &f.stations[f.links[p].station]
-	if h := &theirs.half; h.state.CompareAndSwap(int32(f.self), beingCopied) {
-		outcome := int32(withdrawn)
-		if transfer(unix.SYS_PROCESS_VM_WRITEV, theirs.pid, mem.Bytes(h.from, h.size), h.to) {
-			outcome = copied
+// helpAll does the halves that are on offer to this rank, and returns how many it did.
+func (f *Fabric) helpAll() (helped int) {
+	f.own.alerts.And(^uint32(alertHelp))
+	for word := range f.inbox.Known {
+		for asking := f.own.helpWanted[word].Swap(0); asking != 0; asking &= asking - 1 {
+			if f.help(&f.stations[word*64+bits.TrailingZeros64(asking)]) {
+				helped++
+			}
 		}
-		h.state.Store(outcome)
 	}
+	return helped
+}
+
+// help reports whether the offer still stood.
+func (f *Fabric) help(theirs *station) bool {
+	h := &theirs.half
+	if !h.state.CompareAndSwap(int32(f.self), beingCopied) {
+		return false
+	}
+	outcome := int32(withdrawn)
+	if transfer(unix.SYS_PROCESS_VM_WRITEV, theirs.pid, mem.Bytes(h.from, h.size), h.to) {
+		outcome = copied
+	}
+	h.state.Store(outcome)
+	return true
 }
 
 // transfer goes on after a short count, since one call moves less than 2 GiB.

@@ -16,27 +16,15 @@ type access struct {
 	copied  bool // through buffers
 }
 
-// Put implements fabric.Remote.
-func (f *Fabric) Put(p fabric.Peer, data []byte, address uintptr, key uint32, done fabric.Completion) {
-	f.beginAccess(p, access{loan: loan{data: data, done: done}, opcode: ibv.OpWrite, address: address, key: key})
-}
-
-// Get implements fabric.Remote.
-func (f *Fabric) Get(p fabric.Peer, room []byte, address uintptr, key uint32, done fabric.Completion) {
-	f.beginAccess(p, access{loan: loan{data: room, done: done}, opcode: ibv.OpRead, address: address, key: key})
-}
-
-func (f *Fabric) beginAccess(p fabric.Peer, a access) {
-	f.thread.Lock()
-	defer f.thread.Unlock()
-	l, err := f.connect(p)
-	if err != nil {
-		f.lose(l, 0, err)
+func (f *Fabric) newAccess(t *fabric.Transfer) access {
+	a := access{
+		loan: loan{data: t.Local, done: t.Done}, opcode: ibv.OpWrite,
+		address: uintptr(t.Key[0]) + t.Offset, key: uint32(t.Key[1]), copied: len(t.Local) < f.pinFrom,
 	}
-	a.copied = len(a.data) < f.pinFrom
-	l.taken += int64(len(a.data))
-	l.accesses.Push(a)
-	f.advance(l)
+	if t.Get {
+		a.opcode = ibv.OpRead
+	}
+	return a
 }
 
 func (f *Fabric) sendAccesses(l *link) {
@@ -57,7 +45,7 @@ func (f *Fabric) sendAccesses(l *link) {
 		} else {
 			f.post(l)
 		}
-		if len(a.data) == 0 {
+		if !l.ended && len(a.data) == 0 { // a failed post empties the queue
 			l.accesses.Pop()
 		}
 	}

@@ -1,4 +1,4 @@
-package service
+package progress
 
 import (
 	"fmt"

@@ -21,7 +21,7 @@ const (
 	pinnedAtOnce  = 16 * largestChunk // beyond that first one
 )
 
-// The tickets.
+// The first word of a Destination's key. That of a Window is an address, and so is neither.
 const (
 	unasked = 1 + iota
 	invited
@@ -43,7 +43,7 @@ type bulk struct {
 type loan struct {
 	data   []byte
 	done   fabric.Completion
-	ticket uint64
+	way    uint64 // unasked or invited
 	region *ibv.Region
 }
 
@@ -51,7 +51,7 @@ type loan struct {
 func (l *loan) cut(n int) (part loan) {
 	n = min(n, len(l.data))
 	if part.data, l.data = l.data[:n], l.data[n:]; len(l.data) == 0 {
-		part.done = l.done
+		part.done, l.done = l.done, nil
 	}
 	return part
 }
@@ -62,20 +62,22 @@ type invitation struct {
 	length  int
 }
 
-// DirectFrame implements fabric.Direct.
-func (f *Fabric) DirectFrame(fabric.Peer) int { return bufferSize }
-
-// Expect implements fabric.Direct.
-func (f *Fabric) Expect(p fabric.Peer, room []byte, done fabric.Completion) (ticket uint64) {
-	if ticket = invited; len(room) < f.pinFrom {
-		ticket = unasked
+// Expose implements fabric.Memory.
+func (f *Fabric) Expose(r fabric.Region) (key fabric.Key, release func()) {
+	if r.Use == fabric.Window {
+		return f.exposeWindow(r.Buffer)
 	}
-	f.thread.Lock()
-	defer f.thread.Unlock()
-	l := f.links[p]
-	l.rooms.Push(loan{data: room, done: done, ticket: ticket})
-	f.invite(l)
-	return ticket
+	if key[0] = invited; len(r.Buffer) < f.pinFrom {
+		key[0] = unasked
+	}
+	f.Thread.Lock()
+	defer f.Thread.Unlock()
+	l := f.links[r.Peer]
+	l.rooms.Push(loan{data: r.Buffer, done: r.Done, way: key[0]})
+	if f.invite(l); l.ended {
+		f.failTransfers(l)
+	}
+	return key, nil
 }
 
 // mayPin reports whether a link that has some chunks on their way should begin another.
@@ -86,7 +88,7 @@ func (f *Fabric) mayPin(l *link, chunks int) bool {
 func (f *Fabric) invite(l *link) {
 	for l.rooms.Len() > 0 && !l.ended {
 		room := l.rooms.Front()
-		if room.ticket == unasked {
+		if room.way == unasked {
 			l.expected.Push(l.rooms.Pop())
 			continue
 		}
@@ -131,23 +133,49 @@ func (f *Fabric) onChunk(l *link) {
 		f.unpin(chunk.region)
 	}
 	f.steps++
-	f.finish(chunk.done)
+	f.finish(chunk.done, nil)
 	f.invite(l)
 }
 
-// Deliver implements fabric.Direct.
-func (f *Fabric) Deliver(p fabric.Peer, data []byte, ticket uint64, done fabric.Completion) {
-	f.thread.Lock()
-	defer f.thread.Unlock()
-	l := f.links[p]
-	l.taken += int64(len(data))
-	l.deliveries.Push(loan{data: data, done: done, ticket: ticket})
-	f.advance(l)
+// Move implements fabric.Memory.
+func (f *Fabric) Move(t fabric.Transfer) {
+	f.Thread.Lock()
+	defer f.Thread.Unlock()
+	l, err := f.connect(t.Peer)
+	if err != nil {
+		f.lose(l, err)
+	}
+	l.taken += int64(len(t.Local))
+	if way := t.Key[0]; way == unasked || way == invited {
+		l.deliveries.Push(loan{data: t.Local, done: t.Done, way: way})
+	} else {
+		l.accesses.Push(f.newAccess(&t))
+	}
+	if f.advance(l); l.ended {
+		f.failTransfers(l)
+	}
+}
+
+// failTransfers is for a link that has ended.
+func (f *Fabric) failTransfers(l *link) {
+	for _, queue := range []*fifo.Queue[loan]{&l.expected, &l.rooms, &l.deliveries} {
+		for queue.Len() > 0 {
+			t := queue.Pop()
+			if t.region != nil {
+				f.unpin(t.region)
+			}
+			f.finish(t.done, l.cause)
+		}
+	}
+	for l.accesses.Len() > 0 {
+		f.finish(l.accesses.Pop().done, l.cause)
+	}
+	f.Wakeup().Wake()
 }
 
 func (f *Fabric) sendDeliveries(l *link) {
 	for l.deliveries.Len() > 0 && !l.ended && f.deliverNext(l, l.deliveries.Front()) {
-		if len(l.deliveries.Front().data) == 0 {
+		if !l.ended && len(l.deliveries.Front().data) == 0 { // a failed post empties the queue
 			l.deliveries.Pop()
 		}
 	}
@@ -155,7 +183,7 @@ func (f *Fabric) sendDeliveries(l *link) {
 
 // deliverNext reports whether it made a step.
 func (f *Fabric) deliverNext(l *link, d *loan) bool {
-	if d.ticket == unasked {
+	if d.way == unasked {
 		return f.sendPiece(l, d, len(d.data)) > 0
 	}
 	if l.invitations.Len() == 0 {

@@ -4,15 +4,15 @@ import (
 	"dunlin/fabric"
 )
 
-// guestShare is the credit between processes of different jobs, whose sizes and budgets need not agree.
-const guestShare = 4 * EagerLimit
+// interJobShare is the credit between processes of different jobs, whose sizes and budgets need not agree.
+const interJobShare = 4 * EagerLimit
 
-// admit makes room for a peer from another job.
-func (e *Engine) admit(id fabric.Peer) *peer {
+// newInterJobPeer makes room for a peer from another job.
+func (e *Engine) newInterJobPeer(id fabric.Peer) *peer {
 	if missing := int(id) + 1 - len(e.peers); missing > 0 {
 		e.peers = append(e.peers, make([]*peer, missing)...)
 	}
-	return &peer{id: id, share: guestShare}
+	return &peer{id: id, share: interJobShare}
 }
 
 // Quiet reports whether nothing is under way with such a peer.
@@ -30,7 +30,7 @@ func (e *Engine) Forget(id fabric.Peer) {
 // Renew restores the credit for a peer that is met again. It may have forgotten this one, and what it owed.
 func (e *Engine) Renew(id fabric.Peer) {
 	if int(id) < len(e.peers) && e.peers[id] != nil {
-		e.peers[id].credit = max(e.peers[id].credit, guestShare)
+		e.peers[id].credit = max(e.peers[id].credit, interJobShare)
 	}
 }
 

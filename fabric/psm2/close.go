@@ -15,33 +15,19 @@ import (
 	"dunlin/fabric/sys/settings"
 )
 
-// abortTime is the longest that a rank puts off its exit to pass on an abort.
-const abortTime = 500 * time.Millisecond
-
-// Abort implements fabric.Fabric. A call that a signal has interrupted may hold the lock for good, and the
-// library can wait for a dead peer. So another thread does the work, and this one gives up soon.
-func (f *Fabric) Abort(status int) {
-	told := make(chan struct{})
-	go func() {
-		f.lock.Lock()
-		defer f.lock.Unlock()
-		f.aborted = &status
-		for _, l := range f.links {
-			if l.peer != f.self && !l.saidGoodbye {
-				l.saidGoodbye = true
-				f.control(l, kindAbort, uint32(status))
-			}
-		}
-		close(told)
-	}()
-	deadline := limit.NewTimer(abortTime)
-	defer deadline.Stop()
-	select {
-	case <-told:
-	case <-deadline.C:
-	}
+// abortConnected is Transport.AbortConnected.
+func (f *Fabric) abortConnected(status int) {
 	// The process will skip its exit handlers, one of which would have removed the library's file, if it has one.
+	// That comes first, since the lock may never be free.
 	_ = os.Remove(fileOf(f.endpoint.id()))
+	f.lock.Lock()
+	defer f.lock.Unlock()
+	for _, l := range f.links {
+		if l.peer != f.self && !l.saidGoodbye {
+			l.saidGoodbye = true
+			f.sendControl(l, kindAbort, uint32(status))
+		}
+	}
 }
 
 // fileOf returns the file through which the library reaches an endpoint from the same host.
@@ -62,20 +48,7 @@ func (f *Fabric) checkAlive(p fabric.Peer, id uint64) error {
 // two. So each side first finishes its sends, says goodbye, and polls until the other has. The last goodbye
 // can be lost after its sender has gone, and the library resends for ever, so that wait has a limit.
 func (f *Fabric) Close() error {
-	f.lock.Lock()
-	f.closing = true
-	f.lock.Unlock()
-	for wakeup, deadline := f.setup.Wakeup, limit.New(f.partingTime); ; {
-		ticket := wakeup.Arm()
-		idle := f.Poll(discard{}) == 0
-		if f.part() || deadline.Expired() && !f.mustDeliver() {
-			break
-		}
-		if idle {
-			wakeup.Sleep(ticket, limit.Step)
-		}
-	}
-	f.stopPump()
+	f.Drain(f)
 	f.lock.Lock()
 	defer f.lock.Unlock()
 	if f.broken {
@@ -88,44 +61,35 @@ func (f *Fabric) Close() error {
 	return nil
 }
 
-// part says the goodbyes that are due, and reports whether nothing is left to wait for.
-func (f *Fabric) part() (parted bool) {
+// sayGoodbye is Transport.SayGoodbye.
+func (f *Fabric) sayGoodbye() (done bool) {
 	f.lock.Lock()
 	defer f.lock.Unlock()
-	if f.aborted != nil {
+	if f.Aborting() { // a send could wait for a peer that has left
 		return true
 	}
-	parted = true
+	if !f.closing {
+		f.closing, f.closeLimit = true, limit.New(f.partingTime)
+	}
+	done = true
 	for _, l := range f.links {
 		if !l.saidGoodbye && l.sending == 0 {
 			l.saidGoodbye = true
-			f.control(l, kindGoodbye, 0)
+			f.sendControl(l, kindGoodbye, 0)
 		}
-		parted = parted && l.saidGoodbye && l.sending == 0 && l.heardGoodbye
+		done = done && (l.loss != nil || l.saidGoodbye && l.sending == 0 && l.heardGoodbye)
 	}
-	return parted
-}
-
-// mustDeliver reports whether messages are left, which the setting says to wait for without a limit.
-func (f *Fabric) mustDeliver() bool {
-	f.lock.Lock()
-	defer f.lock.Unlock()
-	return f.waitsForEver && !f.broken && f.undelivered() != nil
+	mustDeliver := f.waitsForEver && !f.broken && f.undelivered() != nil
+	return done || f.closeLimit.Expired() && !mustDeliver
 }
 
 // undelivered names a peer that may still be waiting for this rank's messages.
 func (f *Fabric) undelivered() error {
 	for _, l := range f.links {
-		if !l.saidGoodbye && !l.heardGoodbye && f.aborted == nil {
+		if !l.saidGoodbye && !l.heardGoodbye && !f.Aborting() {
 			return fmt.Errorf("rank %d has not taken its last messages in %d s, so it is stopped or the path to it is down (%s=0 waits for ever)",
 				l.peer, f.partingTime.Round(time.Second)/time.Second, settings.DeadHostSeconds.Name)
 		}
 	}
 	return nil
 }
-
-type discard struct{}
-
-func (discard) Frame(fabric.Peer, []byte) bool { return true }
-func (discard) Lost(fabric.Peer, error)        {}
-func (discard) Aborted(int)                    {}

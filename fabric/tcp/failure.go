@@ -1,0 +1,47 @@
+package tcp
+
+import (
+	"errors"
+	"fmt"
+
+	"golang.org/x/sys/unix"
+
+	"dunlin/fabric"
+)
+
+var errBadBuffer = errors.New("the buffer of a message is not all valid memory: check its address, count and datatype")
+
+// lose reports that traffic with a peer has failed, and returns the error for its transfers.
+func (f *Fabric) lose(p fabric.Peer, host string, cause error) error {
+	badBuffer := errors.Is(cause, unix.EFAULT)
+	if badBuffer {
+		cause = errBadBuffer
+	}
+	err := fmt.Errorf("cannot talk to %s: %w", f.describe(p, host), cause)
+	switch g := f.guests; {
+	case badBuffer:
+		f.Failed(err)
+	case g != nil:
+		g.lose(g.guest(p), cause)
+	default:
+		f.Lost(p, err)
+	}
+	return err
+}
+
+func (f *Fabric) describe(p fabric.Peer, host string) string {
+	if g := f.guests; g != nil && g.guest(p) != nil {
+		return g.guest(p).name
+	}
+	return fmt.Sprintf("rank %d on %s", p, host)
+}
+
+// drop is Transport.Drop.
+func (f *Fabric) drop(p fabric.Peer, cause error) {
+	f.Thread.Lock()
+	defer f.Thread.Unlock()
+	l := f.linkTo(p)
+	l.dropped = true
+	f.dropInput(l)
+	f.end(l, cause)
+}
