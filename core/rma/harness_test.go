@@ -78,6 +78,13 @@ func (p *process) until(done func() bool) {
 	}
 }
 
+// awaitFrame returns once something has arrived.
+func (p *process) awaitFrame() {
+	for !p.engine.Progress() {
+		runtime.Gosched()
+	}
+}
+
 // linger makes progress for long enough that what should not happen yet would.
 func (p *process) linger() {
 	polls, end := 0, time.Now().Add(3*time.Millisecond)

@@ -3,6 +3,7 @@ package rma
 import (
 	"dunlin/core/check"
 	"dunlin/core/datatype"
+	"dunlin/fabric/sys/fifo"
 )
 
 const (
@@ -19,9 +20,9 @@ type link struct {
 	signaller
 	server server
 
-	batch       *batch // being filled; may be nil
-	first, last *batch // that wait for their replies
-	heldReplies int    // that wait in the engine's unexpected queue, or are being received
+	batch       *batch            // being filled; may be nil
+	unanswered  fifo.List[*batch] // in the order in which their replies will come
+	heldReplies int               // that wait in the engine's unexpected queue, or are being received
 
 	locked      mode // the lock that a batch has asked the target for
 	unconfirmed bool // accesses have gone that the target may not have carried out
@@ -39,8 +40,8 @@ type batch struct {
 	reply   int64 // bytes of those
 
 	// Once it has been sent:
-	parts int    // still to end, of the send and the reply
-	next  *batch // that waits for a reply
+	parts int               // still to end, of the send and the reply
+	node  fifo.Node[*batch] // in link.unanswered
 }
 
 // weight counts a batch as several messages if a datatype has made it long.
@@ -174,12 +175,7 @@ func (l *link) sendBatch(h header, confirm bool) {
 	b.parts = 1
 	if l.batch, l.unconfirmed = nil, !confirm && b.reply == 0; !l.unconfirmed {
 		h.reply, b.parts = uint32(faultSize+b.reply), 2
-		if l.first == nil {
-			l.first = b
-		} else {
-			l.last.next = b
-		}
-		l.last = b
+		l.unanswered.Push(&b.node, b)
 	}
 	if *at[header](b.wire) = h; l.trySend(l.rank, tagBatch, b.wire) {
 		l.endPart(b)
@@ -204,8 +200,8 @@ func (l *link) onReply(reply []byte) {
 		l.in[signalPost]++
 		return
 	}
-	b := l.first
-	l.first, b.next = b.next, nil
+	b := l.unanswered.First().Item
+	l.unanswered.Remove(&b.node)
 	if f := at[fault](reply); *f != (fault{}) && l.fault == nil {
 		l.fault = errUnattached(l.rank, *f)
 		_ = l.Tolerate(check.OutsideWindow, l.fault) // only to add its advice to the error: the target has refused already

@@ -91,6 +91,27 @@ func TestLocksUnderContention(t *testing.T) {
 	})
 }
 
+// Without the wake-up, a waiter that has gone to sleep would get the lock only at its next timeout.
+func TestAReleaseWakesTheRanksThatWatch(t *testing.T) {
+	var step atomic.Int32
+	near.open(t, 1, func(m *member) {
+		switch c := m.targets[0].control; m.rank {
+		case 1:
+			m.lock(std.LOCK_SHARED, 0)
+			m.until(func() bool { return step.Load() == 1 })
+			m.ok(m.Unlock(0))
+			assert.Zero(t, c.waiters[0].Load())
+		case 2:
+			m.linger()
+			m.watch(c)
+			step.Store(1)
+			m.awaitFrame()
+			step.Store(2)
+		}
+		m.until(func() bool { return step.Load() == 2 || t.Failed() })
+	})
+}
+
 func TestAReaderPassesAWriterWhereStrictOrderWouldDeadlock(t *testing.T) {
 	each(t, []setup{near, far, mixed}, 2, func(t *testing.T, s setup) {
 		var readers atomic.Int32
