@@ -41,7 +41,7 @@ type CopyFunction func(Call) (*Value, error)
 // A DeleteFunction disposes of a value.
 type DeleteFunction func(Call) error
 
-// Keys are what must hear that a key has lost its last user.
+// Keys is a key's owner, which is told when the key has lost its last user.
 type Keys interface{ DisposeOfKey(*Key) }
 
 // A Key is a keyval. Its functions may be nil.
@@ -58,7 +58,7 @@ type Key struct {
 	Freed bool
 	Owner Keys
 
-	spare *Value
+	unused *Value // a deleted value's memory, for the next Set
 }
 
 // Owned reports whether the program has yet to free the key.
@@ -72,7 +72,7 @@ func (k *Key) Release() {
 }
 
 // A List is one object's attributes, oldest first. Any function of a key may change it.
-type List struct{ values ordered.Short[*Key, *Value] }
+type List struct{ values ordered.Map[*Key, *Value] }
 
 // Len returns the number of attributes.
 func (l *List) Len() int { return l.values.Len() }
@@ -97,8 +97,8 @@ func (l *List) Set(object handle.ID, key *Key, value Value) (err error) {
 		err = l.delete(object, key, old)
 	}
 	if err == nil {
-		stored := key.spare
-		if key.spare = nil; stored == nil {
+		stored := key.unused
+		if key.unused = nil; stored == nil {
 			stored = new(Value)
 		}
 		*stored = value
@@ -130,7 +130,7 @@ func (l *List) delete(object handle.ID, key *Key, value *Value) (err error) {
 	if err == nil {
 		if value, found := l.values.Delete(key); found {
 			if key.Users--; !value.shared {
-				key.spare = value
+				key.unused = value
 			}
 		}
 	}

@@ -22,8 +22,8 @@ type client struct {
 	family     SpawnInfo
 }
 
-// greet opens the PMI session and asks what the launcher knows about the job.
-func (c *client) greet(rank, size int) (Facts, error) {
+// handshake opens the PMI session and asks what the launcher knows about the job.
+func (c *client) handshake(rank, size int) (Facts, error) {
 	facts := Facts{Rank: rank, Size: size}
 	// Slurm sends a mapping whole, and it can have a block for each rank.
 	c.decoder.Limit = pmi.LineMax + size*len(",(1000000,1,1)")

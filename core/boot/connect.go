@@ -39,7 +39,7 @@ func JoinInherited(env Env, watch Watch, slurm bool) (Job, error) {
 		return nil, fmt.Errorf("PMI_RANK=%q and PMI_SIZE=%q do not name a rank", env.Get("PMI_RANK"), env.Get("PMI_SIZE"))
 	}
 	c := &client{conn: conn{fd: fd}, shortLines: slurm}
-	facts, err := c.greet(rank, size)
+	facts, err := c.handshake(rank, size)
 	if slurm && errors.Is(err, errLauncherGone) {
 		return nil, fmt.Errorf("%w. %s", err, OneInitAdvice)
 	}
@@ -112,7 +112,7 @@ func Join(env Env) (Job, error) {
 	return job, nil
 }
 
-func joinMpiexec(c *client, rank int) (*member, error) {
+func joinMpiexec(c *client, rank int) (*launchedJob, error) {
 	admission, err := c.claim(rank)
 	if err != nil {
 		return nil, err
@@ -121,12 +121,12 @@ func joinMpiexec(c *client, rank int) (*member, error) {
 	if err != nil {
 		return nil, err
 	}
-	facts, err := c.greet(rank, size)
+	facts, err := c.handshake(rank, size)
 	if err != nil {
 		return nil, err
 	}
 	facts.AppSize, _ = admission.Int("appsize") // else it is unknown
-	job := &member{session: c, facts: facts, layout: make(layout, size)}
+	job := &launchedJob{session: c, facts: facts, layout: make(layout, size)}
 	if facts.Mapping != "" {
 		job.layout, err = parseLayout(facts.Mapping, size)
 	}

@@ -13,36 +13,36 @@ import (
 
 // The waits after an abort.
 const (
-	flushTime   = time.Second     // for ranks in MPI to hear of it and write out their output
-	meetingTime = 6 * time.Second // for all ranks to gather before they exit
-	killTime    = 2 * time.Second // for the launcher to act
+	flushTime  = time.Second     // for ranks in MPI to hear of it and write out their output
+	gatherTime = 6 * time.Second // for all ranks to gather before they exit
+	killTime   = 2 * time.Second // for the launcher to act
 )
 
 // pause sleeps, and leaves out the time for which the job is suspended.
 func pause(length time.Duration) { <-limit.NewTimer(length).C }
 
-// A foreign is a Job under another launcher than Dunlin's. Those kill every rank as soon as they
+// A foreignJob is a Job under another launcher than Dunlin's. Those kill every rank as soon as they
 // hear of an abort, so they hear of it last, once the ranks have written out their output.
-type foreign struct {
-	member
-	watch    Watch
-	lifeline *lifeline              // may be nil
-	alarm    *alarm                 // nil unless the launcher would lose the status
-	reason   atomic.Pointer[string] // set if this rank aborted
-	leaving  sync.Once
-	hasSaid  atomic.Bool // that it is waiting
+type foreignJob struct {
+	launchedJob
+	watch   Watch
+	monitor *peerMonitor           // may be nil
+	aborts  *abortListener         // nil unless the launcher would lose the status
+	reason  atomic.Pointer[string] // set if this rank aborted
+	leaving sync.Once
+	warned  atomic.Bool // of a long wait
 }
 
 // JoinForeign makes a Job of a session with another launcher than Dunlin's. It is collective.
 func JoinForeign(session Session, facts Facts, watch Watch) (Job, error) {
-	job := &foreign{member: member{session: session, facts: facts}, watch: watch}
-	if err := job.offerLifeline(); err != nil {
+	job := &foreignJob{launchedJob: launchedJob{session: session, facts: facts}, watch: watch}
+	if err := job.listenForMonitor(); err != nil {
 		return nil, err
 	}
 	var err error
 	if job.layout, err = parseLayout(facts.Mapping, facts.Size); err != nil {
-		job.layout = nil // it tells Barrier that the survey is on
-		job.layout, err = surveyLayout(job)
+		job.layout = nil // it tells Barrier that gatherLayout is running
+		job.layout, err = gatherLayout(job)
 	}
 	if err != nil {
 		return nil, err
@@ -50,19 +50,19 @@ func JoinForeign(session Session, facts Facts, watch Watch) (Job, error) {
 	return job, nil
 }
 
-// JoinSlurmStep is Adopt for Slurm's PMI-1 interfaces, whose abort srun reports as a death by signal.
+// JoinSlurmStep is JoinForeign for Slurm's PMI-1 interfaces, whose abort srun reports as a death by signal.
 // For the status to arrive, every rank must exit with it, even one that is computing.
 func JoinSlurmStep(session Session, facts Facts, watch Watch, env Env) (Job, error) {
-	job := &foreign{member: member{session: session, facts: facts}, watch: watch}
-	job.alarm = &alarm{job: job}
-	err := job.alarm.set(env.Get("SLURM_LAUNCH_NODE_IPADDR"), func(status int) {
+	job := &foreignJob{launchedJob: launchedJob{session: session, facts: facts}, watch: watch}
+	job.aborts = &abortListener{job: job}
+	err := job.aborts.listen(env.Get("SLURM_LAUNCH_NODE_IPADDR"), func(status int) {
 		pause(2 * flushTime) // a rank that is in MPI leaves by itself
 		job.Leave(status, true)
 		unix.Exit(status)
 	})
-	if err = errors.Join(err, job.offerLifeline()); err == nil {
+	if err = errors.Join(err, job.listenForMonitor()); err == nil {
 		// Slurm's mapping is wrong for --distribution=arbitrary.
-		job.layout, err = surveyLayout(job)
+		job.layout, err = gatherLayout(job)
 	}
 	if err != nil {
 		return nil, err
@@ -70,51 +70,51 @@ func JoinSlurmStep(session Session, facts Facts, watch Watch, env Env) (Job, err
 	return job, nil
 }
 
-func (f *foreign) Launched() bool { return false }
+func (f *foreignJob) Launched() bool { return false }
 
-func (f *foreign) Abort(_ int, reason string) { f.reason.Store(&reason) }
+func (f *foreignJob) Abort(_ int, reason string) { f.reason.Store(&reason) }
 
-func (f *foreign) Leave(status int, told bool) {
-	f.lifeline.release()
+func (f *foreignJob) Leave(status int, told bool) {
+	f.monitor.release()
 	f.leaving.Do(func() {
 		switch {
-		case told && f.alarm != nil:
-			if f.meet(status) {
+		case told && f.aborts != nil:
+			if f.exitTogether(status) {
 				return // they all exit with the status
 			}
 		case told:
-			// Not a meeting: Open MPI 4's mpirun can hang if ranks die in a barrier.
+			// Not exitTogether: Open MPI 4's mpirun can hang if ranks die in a barrier.
 			pause(flushTime)
 		}
 		if reason := f.reason.Load(); reason != nil {
-			f.member.Abort(status, *reason)
+			f.launchedJob.Abort(status, *reason)
 		}
 		// An exit that the launcher sees before the abort would be reported in its place.
 		pause(killTime)
 	})
 }
 
-// meet reports whether every rank comes to Leave in time.
-func (f *foreign) meet(status int) bool {
-	met := make(chan bool, 1)
+// exitTogether tells the other ranks of the abort, and reports whether they all come to Leave in time.
+func (f *foreignJob) exitTogether(status int) bool {
+	gathered := make(chan bool, 1)
 	go func() {
-		f.alarm.spread(status)
-		met <- f.member.Barrier() == nil
+		f.aborts.forward(status)
+		gathered <- f.launchedJob.Barrier() == nil
 	}()
-	patience := limit.NewTimer(meetingTime)
-	defer patience.Stop()
+	timeout := limit.NewTimer(gatherTime)
+	defer timeout.Stop()
 	select {
-	case ok := <-met:
+	case ok := <-gathered:
 		return ok
-	case <-patience.C:
+	case <-timeout.C:
 		return false
 	}
 }
 
-func (f *foreign) Finalize() error {
-	f.lifeline.release()
-	if f.alarm != nil {
-		f.alarm.stop()
+func (f *foreignJob) Finalize() error {
+	f.monitor.release()
+	if f.aborts != nil {
+		f.aborts.stop()
 	}
-	return f.member.Finalize()
+	return f.launchedJob.Finalize()
 }

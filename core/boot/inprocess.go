@@ -13,11 +13,11 @@ func InProcess(size int) []Job { return InProcessOn(make([]int, size)) }
 // InProcessOn is InProcess with a layout: ranks share a host if they have the same number in hosts.
 func InProcessOn(hosts []int) []Job {
 	size := len(hosts)
-	shared := &board{layout: newLayout(hosts), size: size, staged: map[entry]string{}, visible: map[entry]string{}}
+	shared := &localLauncher{layout: newLayout(hosts), size: size, staged: map[entry]string{}, visible: map[entry]string{}}
 	shared.changed.L = &shared.mu
 	jobs := make([]Job, size)
 	for rank := range jobs {
-		jobs[rank] = &localRank{board: shared, rank: rank}
+		jobs[rank] = &localRank{localLauncher: shared, rank: rank}
 	}
 	return jobs
 }
@@ -27,8 +27,8 @@ type entry struct {
 	key  string
 }
 
-// A board stands in for the launcher.
-type board struct {
+// A localLauncher stands in for the launcher.
+type localLauncher struct {
 	layout
 	size int
 
@@ -42,7 +42,7 @@ type board struct {
 }
 
 type localRank struct {
-	*board
+	*localLauncher
 	rank int
 }
 

@@ -32,9 +32,9 @@ func parseLayout(mapping string, size int) (layout, error) {
 	return newLayout(hosts), err
 }
 
-// surveyLayout is collective, for launchers that publish no mapping. Only rank 0 reads every
+// gatherLayout is collective, for launchers that publish no mapping. Only rank 0 reads every
 // rank's host, so the launcher's work grows with the job and not with its square.
-func surveyLayout(job Job) (layout, error) {
+func gatherLayout(job Job) (layout, error) {
 	const mappingKey = "dunlin-mapping"
 	hostKey := func(rank int) string { return fmt.Sprint("dunlin-host-", rank) }
 	if err := errors.Join(job.Put(hostKey(job.Rank()), hostIdentity()), job.Barrier()); err != nil {
@@ -72,6 +72,5 @@ func surveyLayout(job Job) (layout, error) {
 // Those that can be read are enough.
 func hostIdentity() string {
 	name, _ := os.Hostname()
-	network, _ := os.Readlink("/proc/self/ns/net")
-	return name + "@" + procfs.BootID() + network
+	return name + "@" + procfs.BootID() + procfs.Namespace("net")
 }

@@ -10,12 +10,12 @@ type SpawnInfo struct {
 	Socket string
 }
 
-// SpawnInfoOf returns the zero Family for a process that has no launcher.
+// SpawnInfoOf returns the zero SpawnInfo for a process that has no launcher.
 func SpawnInfoOf(job Job) SpawnInfo {
 	switch job := job.(type) {
-	case *member:
+	case *launchedJob:
 		return job.session.(*client).family
-	case *foreign:
+	case *foreignJob:
 		return SpawnInfo{Foreign: true}
 	}
 	return SpawnInfo{}

@@ -13,13 +13,13 @@ import (
 
 // Another launcher may let a barrier wait for ever for a rank that has died, as srun does without -K.
 const (
-	lookInterval = time.Second
-	// deathLooks is how often a rank must be found dead. Until then the launcher may end the job, with a better status.
-	deathLooks = 3
-	// quietLooks is how long a barrier may take without a word. Each further ranksPerTurn ranks wait that much
+	checkInterval = time.Second
+	// deathChecks is how often a rank must be found dead. Until then the launcher may end the job, with a better status.
+	deathChecks = 3
+	// quietChecks is how long a barrier may take before a warning. Each further ranksPerDelay ranks wait that much
 	// longer, so that a large job which is merely slow prints a few lines.
-	quietLooks   = 10
-	ranksPerTurn = 64
+	quietChecks   = 10
+	ranksPerDelay = 64
 )
 
 // A Watch is what a rank can find out about the others while it waits for them.
@@ -33,20 +33,20 @@ type Watch struct {
 }
 
 // Barrier ends the job if a rank is known never to come, and otherwise says once that it waits.
-func (f *foreign) Barrier() error {
+func (f *foreignJob) Barrier() error {
 	over := make(chan struct{})
 	defer close(over)
 	go f.watchBarrier(over)
-	err := f.member.Barrier()
-	if err == nil && f.lifeline != nil && f.layout != nil {
-		f.lifeline.tying.Do(f.tieLifeline)
+	err := f.launchedJob.Barrier()
+	if err == nil && f.monitor != nil && f.layout != nil {
+		f.monitor.connecting.Do(f.connectMonitor)
 	}
 	return err
 }
 
-func (f *foreign) watchBarrier(over <-chan struct{}) {
-	for looks, deaths := 1, 0; ; looks++ {
-		next := limit.NewTimer(lookInterval)
+func (f *foreignJob) watchBarrier(over <-chan struct{}) {
+	for checks, deaths := 1, 0; ; checks++ {
+		next := limit.NewTimer(checkInterval)
 		select {
 		case <-over:
 			next.Stop()
@@ -55,12 +55,12 @@ func (f *foreign) watchBarrier(over <-chan struct{}) {
 		}
 		if dead := f.watch.dead(); dead == "" {
 			deaths = 0
-		} else if deaths++; deaths == deathLooks {
-			f.endWithout("cannot start MPI: " + dead)
+		} else if deaths++; deaths == deathChecks {
+			f.endJob("cannot start MPI: " + dead)
 		}
-		if looks == quietLooks*(1+f.Rank()/ranksPerTurn) && deaths == 0 && !f.hasSaid.Swap(true) {
-			defer f.sayOnceAHost("waiting", fmt.Sprintf("still waiting, after %d s, for the job's other ranks%s to start MPI: one is slow, "+
-				"has ended, or is on a host that is down%s", looks, f.watch.Awaited, f.watch.Advice))()
+		if checks == quietChecks*(1+f.Rank()/ranksPerDelay) && deaths == 0 && !f.warned.Swap(true) {
+			defer f.printOncePerHost("waiting", fmt.Sprintf("still waiting, after %d s, for the job's other ranks%s to start MPI: one is slow, "+
+				"has ended, or is on a host that is down%s", checks, f.watch.Awaited, f.watch.Advice))()
 		}
 	}
 }
@@ -72,17 +72,17 @@ func (w Watch) dead() string {
 	return w.Dead()
 }
 
-// endWithout does not return.
-func (f *foreign) endWithout(reason string) {
-	f.sayOnceAHost("ending", reason)
+// endJob does not return.
+func (f *foreignJob) endJob(reason string) {
+	f.printOncePerHost("ending", reason)
 	pause(flushTime) // a step that is killed loses what its tasks last wrote
-	f.member.Abort(1, reason)
+	f.launchedJob.Abort(1, reason)
 	pause(killTime)
 	unix.Exit(1)
 }
 
-// sayOnceAHost leaves a message to the first rank that binds a name for it. Until release, no other says it.
-func (f *foreign) sayOnceAHost(topic, message string) (release func()) {
+// printOncePerHost leaves a message to the first rank that binds a name for it. Until release, no other says it.
+func (f *foreignJob) printOncePerHost(topic, message string) (release func()) {
 	release = func() {}
 	if socket, err := unix.Socket(unix.AF_UNIX, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0); err == nil {
 		release = func() { unix.Close(socket) }

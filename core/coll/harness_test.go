@@ -32,11 +32,11 @@ func must[T any](value T, err error) T {
 
 var (
 	word    = datatype.Predefined(std.UINT64_T)
-	spaced  = must(datatype.HindexedBlock(datatype.Ordinary, 1, []int64{-24, -8}, word))
+	spaced  = must(new(datatype.Type).AsHindexedBlock(datatype.Ordinary, 1, []int64{-24, -8}, word).Build())
 	layouts = []layout{
 		{word, 1, 1, 0},
-		{must(datatype.Contiguous(datatype.Ordinary, 2, word)), 2, 1, 0},
-		{must(datatype.Resized(datatype.Ordinary, spaced, -24, 32)), 2, 2, 3},
+		{must(new(datatype.Type).AsContiguous(datatype.Ordinary, 2, word).Build()), 2, 1, 0},
+		{must(new(datatype.Type).AsResized(datatype.Ordinary, spaced, -24, 32).Build()), 2, 2, 3},
 	}
 )
 

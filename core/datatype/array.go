@@ -98,7 +98,7 @@ func (t *Type) buildDarray(a *arithmetic, size, rank int64, gsizes, distribs, da
 		if err != nil {
 			return err
 		}
-		cuts[i] = deal(gsize, length, psizes[i], rest%psizes[i])
+		cuts[i] = cyclicCut(gsize, length, psizes[i], rest%psizes[i])
 		rest /= psizes[i]
 	}
 	return t.cutArray(a, cuts)
@@ -125,8 +125,8 @@ func distributionBlock(i int, gsize, distrib, darg, psize int64) (int64, error) 
 	return darg, nil
 }
 
-// deal returns what one of psize processes gets when blocks are handed out in turn.
-func deal(gsize, length, psize, coordinate int64) cut {
+// cyclicCut returns what one of psize processes gets when blocks are handed out in turn.
+func cyclicCut(gsize, length, psize, coordinate int64) cut {
 	length = min(length, gsize)
 	whole, partial := gsize/length, gsize%length
 	c := cut{dimension: gsize, blocks: whole / psize, length: length}

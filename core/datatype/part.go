@@ -17,8 +17,8 @@ func (b Buffer) Part(position, n int64) Buffer {
 	}
 	items := b.Type.loop.repeated(b.Count, b.Type.extent)
 	t := &Type{shape: shape{size: n, loop: items.cut(position, n)}}
-	course := t.loop.course()
-	t.data = interval{course.Low, course.High, true}
+	summary := t.loop.summary()
+	t.data = interval{summary.Low, summary.High, true}
 	return Buffer{b.Addr, 1, t}
 }
 
@@ -87,7 +87,7 @@ func (b Buffer) AddrOf(position int64) uintptr {
 	return b.Addr + uintptr(offset+position)
 }
 
-// BytesBefore returns how many packed bytes lie below an address, in a buffer whose course is Ascending.
+// BytesBefore returns how many packed bytes lie below an address, in a buffer whose runs are Ascending.
 func (b Buffer) BytesBefore(addr uintptr) int64 {
 	return int64(sort.Search(int(b.Size()), func(position int) bool { return b.AddrOf(int64(position)) >= addr }))
 }
@@ -102,25 +102,25 @@ const (
 	Unordered
 )
 
-// A RunSummary sums up the runs that data lies in.
+// A RunSummary sums up the runs that data lies in. A run is a gap-free piece of memory.
 type RunSummary struct {
 	Low, High int64
 	Runs      int64 // some may touch
 	Order     Order
 
-	first, last int64 // where those runs start
+	first, last int64 // where the first and the last run start
 }
 
-// RunSummary returns the buffer's course, in addresses. It takes time for the type's description, not for its data.
+// RunSummary sums up the buffer's runs, in addresses. It takes time for the type's description, not for its data.
 func (b Buffer) RunSummary() RunSummary {
 	if b.Size() == 0 {
 		return RunSummary{}
 	}
 	items := b.Type.loop.repeated(b.Count, b.Type.extent)
-	return items.course().shifted(int64(b.Addr))
+	return items.summary().shifted(int64(b.Addr))
 }
 
-func runCourse(size int64) RunSummary { return RunSummary{High: size, Runs: 1} }
+func oneRun(size int64) RunSummary { return RunSummary{High: size, Runs: 1} }
 
 func (c RunSummary) shifted(by int64) RunSummary {
 	c.Low, c.High, c.first, c.last = c.Low+by, c.High+by, c.first+by, c.last+by
@@ -139,18 +139,18 @@ func (c RunSummary) then(next RunSummary) RunSummary {
 	return RunSummary{min(c.Low, next.Low), max(c.High, next.High), c.Runs + next.Runs, max(c.Order, next.Order), c.first, next.last}
 }
 
-func (l *loop) course() RunSummary {
+func (l *loop) summary() RunSummary {
 	var body RunSummary
 	switch {
 	case l.inner != nil:
-		body = l.inner.course()
+		body = l.inner.summary()
 	case l.parts == nil:
-		body = runCourse(l.size)
+		body = oneRun(l.size)
 	}
 	for i, p := range l.parts {
-		next := runCourse(partList(l.parts).size(i))
+		next := oneRun(partList(l.parts).size(i))
 		if p.loop != nil {
-			next = p.loop.course()
+			next = p.loop.summary()
 		}
 		body = body.then(next.shifted(p.offset))
 	}

@@ -21,10 +21,10 @@ func TestAPartIsThoseBytes(t *testing.T) {
 		if n == 0 {
 			return
 		}
-		offsets, base, course := p.offsets[from:from+n], int64(p.Addr), part.RunSummary()
-		require.Equal(t, both(base+slices.Min(offsets), base+slices.Max(offsets)+1), both(course.Low, course.High))
+		offsets, base, summary := p.offsets[from:from+n], int64(p.Addr), part.RunSummary()
+		require.Equal(t, both(base+slices.Min(offsets), base+slices.Max(offsets)+1), both(summary.Low, summary.High))
 		ascending := slices.IsSorted(offsets) && len(slices.Compact(slices.Clone(offsets))) == len(offsets)
-		require.Equal(t, ascending, course.Order == Ascending)
+		require.Equal(t, ascending, summary.Order == Ascending)
 
 		at := between(t, 0, n-1, "at")
 		require.EqualValues(t, base+offsets[at], part.AddrOf(at))

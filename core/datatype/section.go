@@ -19,11 +19,11 @@ type Section struct {
 // ViewCache remembers the last few small views, which do not depend on a section's address. The types that they
 // were made of must never change.
 type ViewCache struct {
-	recent [8]knownView
+	recent [8]cachedView
 	next   int
 }
 
-type knownView struct {
+type cachedView struct {
 	of, view        *Type
 	count, element  int64
 	counts, strides []int64
@@ -43,7 +43,7 @@ func (v *ViewCache) add(s *Section, count int64, t, view *Type) {
 	const mostParts, mostBytes = 64, 16 << 10
 	if v != nil && cap(view.room.parts) <= mostParts && view.Footprint() <= mostBytes {
 		k := &v.recent[v.next]
-		*k = knownView{t, view, count, s.Element, append(k.counts[:0], s.Counts...), append(k.strides[:0], s.Strides...)}
+		*k = cachedView{t, view, count, s.Element, append(k.counts[:0], s.Counts...), append(k.strides[:0], s.Strides...)}
 		v.next = (v.next + 1) % len(v.recent)
 	}
 }

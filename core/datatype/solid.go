@@ -5,12 +5,13 @@ import (
 	"slices"
 )
 
-// Most derived types are made of solid ones: small, gap-free and without marks, as the scalars are. With
-// moderate arguments nothing can then overflow, and only the bounds of the data matter.
+// A type is solid if it is small, gap-free and without bound markers, as the scalars are. Most derived types are
+// made of solid ones. With small arguments nothing can then overflow,
+// and only the bounds of the data matter.
 
 const (
-	moderate = 1 << 20 // a count, a length or a solid type's size
-	near     = 1 << 40 // a distance in items, or a stride
+	smallCount    = 1 << 20 // a count, a length or a solid type's size
+	smallDistance = 1 << 40 // a distance in items, or a stride
 )
 
 func within(x, limit int64) bool { return uint64(x+limit) < uint64(2*limit) }
@@ -19,7 +20,7 @@ func within(x, limit int64) bool { return uint64(x+limit) < uint64(2*limit) }
 func (t *Type) buildVector(count, blocklength, stride, unit int64) (*Type, error) {
 	old := t.recipe.types[0]
 	step := stride * unit
-	if !old.solid || uint64((count-1)|(blocklength-1)) >= moderate || !within(stride, near) || !within(step, near) || step&(old.align-1) != 0 {
+	if !old.solid || uint64((count-1)|(blocklength-1)) >= smallCount || !within(stride, smallDistance) || !within(step, smallDistance) || step&(old.align-1) != 0 {
 		return t.buildAnyVector(count, blocklength, stride, unit)
 	}
 	block, reach := blocklength*old.size, (count-1)*step
@@ -42,7 +43,7 @@ func (t *Type) buildVector(count, blocklength, stride, unit int64) (*Type, error
 // each of which can keep its state in registers.
 func (t *Type) listSolid(lengths, displacements []int64, unit int64) bool {
 	types := t.recipe.types
-	if len(displacements) == 0 || len(displacements) > moderate {
+	if len(displacements) == 0 || len(displacements) > smallCount {
 		return false
 	}
 	t.align = 0
@@ -57,7 +58,7 @@ func (t *Type) listSolid(lengths, displacements []int64, unit int64) bool {
 		longest |= length - 1
 	}
 	blocks := slices.Grow(t.room.parts, len(displacements))[:len(displacements)]
-	if t.room.parts = blocks[:0]; uint64(longest) >= moderate || !place(blocks, displacements, unit, types[0].lb, lengths[0]*types[0].size) {
+	if t.room.parts = blocks[:0]; uint64(longest) >= smallCount || !placeBlocks(blocks, displacements, unit, types[0].lb, lengths[0]*types[0].size) {
 		return false
 	}
 	if len(types) > 1 {
@@ -74,9 +75,9 @@ func (t *Type) listSolid(lengths, displacements []int64, unit int64) bool {
 	return true
 }
 
-// place gives each block its offset, and a size in place of its end. It fails for one that is too far away.
-func place(blocks []part, displacements []int64, unit, lb, size int64) bool {
-	limit := int64(near)
+// placeBlocks gives each block its offset, and a size in place of its end. It fails for one that is too far away.
+func placeBlocks(blocks []part, displacements []int64, unit, lb, size int64) bool {
+	limit := int64(smallDistance)
 	if unit == 1 {
 		limit = 1 << 60 // they may be addresses
 	}

@@ -25,7 +25,9 @@ func (s *storer) store(t *Type) (stored *Type, err error) {
 	case Marker:
 		stored = t
 	case Pair:
-		stored, err = Struct(Ordinary, []int64{1, 1}, []int64{0, members[0].size}, members)
+		draft := new(Type).AsStruct(Ordinary, []int64{1, 1}, []int64{0, members[0].size})
+		copy(draft.Members(), members)
+		stored, err = draft.Build()
 	case Derived:
 		stored, err = Draft{&Type{recipe: recipe{t.recipe.combiner, t.recipe.form, t.recipe.numbers, members}}}.Build()
 	default:

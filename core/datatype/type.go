@@ -129,6 +129,6 @@ func (t *Type) classify() {
 	whole := t.loop.isRun() && t.extent == t.size
 	t.dense, t.fewItems, t.solid = t.size == 0 || whole, 0, false
 	if uint64(t.size|(t.extent+small)|(t.data.low+small)|(t.data.high+small)) < 2*small {
-		t.fewItems, t.solid = 2*small, whole && t.size < moderate && !t.any()
+		t.fewItems, t.solid = 2*small, whole && t.size < smallCount && !t.any()
 	}
 }

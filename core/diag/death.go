@@ -56,14 +56,14 @@ func (d *Death) AddSnapshot(s *Snapshot, describer *site.Describer) {
 		s.Locate(describer)
 		d.Trace, d.InDunlin = s.trace(describer)
 	}
-	d.Calls = principal(s.Calls)
+	d.Calls = mainCalls(s.Calls)
 	if i := slices.IndexFunc(s.Calls, func(c Call) bool { return c.Thread == int(s.EndingThread) }); i >= 0 {
 		d.Calls = []Call{s.Calls[i]}
 	}
 }
 
-// principal returns the calls that threads are inside, or else the latest as far as that is known.
-func principal(calls []Call) []Call {
+// mainCalls returns the calls that threads are inside, or else the latest as far as that is known.
+func mainCalls(calls []Call) []Call {
 	if inside := slices.DeleteFunc(slices.Clone(calls), func(c Call) bool { return !c.Inside || c.threadEnded }); len(inside) > 0 {
 		return inside
 	}

@@ -24,13 +24,13 @@ func (d *Death) Summary(rank int) RankSummary {
 	return f
 }
 
-// AddOthers adds a line for the ranks that failed by themselves, and one for all the rest. fates are in order.
-func (d *Details) AddOthers(fates []RankSummary) {
-	failed := slices.DeleteFunc(slices.Clone(fates), func(f RankSummary) bool { return f.Kind == "" })
+// AddOthers adds a line for the ranks that failed by themselves, and one for all the rest. ranks is in order.
+func (d *Details) AddOthers(ranks []RankSummary) {
+	failed := slices.DeleteFunc(slices.Clone(ranks), func(f RankSummary) bool { return f.Kind == "" })
 	d.Also = listGroups(failed, "; ", func(f RankSummary) string { return f.Kind }, func(like []RankSummary) string {
 		return fmt.Sprintf("%s (%s)", Ranks(numbersOf(like)), like[0].Kind)
 	})
-	rest := slices.DeleteFunc(slices.Clone(fates), func(f RankSummary) bool { return f.Kind != "" })
+	rest := slices.DeleteFunc(slices.Clone(ranks), func(f RankSummary) bool { return f.Kind != "" })
 	if len(rest) == 0 {
 		return
 	}
@@ -43,9 +43,9 @@ func (d *Details) AddOthers(fates []RankSummary) {
 }
 
 // AddLimits adds the limits on the stack that differ from own.
-func (d *Details) AddLimits(own Limit, fates []RankSummary) {
-	fates = slices.DeleteFunc(slices.Clone(fates), func(f RankSummary) bool { return f.Stack == own.Soft || f.Stack == 0 })
-	d.Limits = listGroups(fates, "; ", func(f RankSummary) string { return LimitText(f.Stack) }, func(like []RankSummary) string {
+func (d *Details) AddLimits(own Limit, ranks []RankSummary) {
+	ranks = slices.DeleteFunc(slices.Clone(ranks), func(f RankSummary) bool { return f.Stack == own.Soft || f.Stack == 0 })
+	d.Limits = listGroups(ranks, "; ", func(f RankSummary) string { return LimitText(f.Stack) }, func(like []RankSummary) string {
 		var hosts []string
 		for _, together := range partition(like, func(f RankSummary) string { return f.Host }) {
 			hosts = append(hosts, together[0].Host)
@@ -55,9 +55,9 @@ func (d *Details) AddLimits(own Limit, fates []RankSummary) {
 }
 
 // listGroups describes the largest few groups.
-func listGroups(fates []RankSummary, separator string, key func(RankSummary) string, describe func([]RankSummary) string) string {
+func listGroups(ranks []RankSummary, separator string, key func(RankSummary) string, describe func([]RankSummary) string) string {
 	const most = 4
-	groups := partition(fates, key)
+	groups := partition(ranks, key)
 	slices.SortStableFunc(groups, func(a, b []RankSummary) int { return len(b) - len(a) })
 	var parts []string
 	for _, like := range groups[:min(len(groups), most)] {
@@ -69,8 +69,8 @@ func listGroups(fates []RankSummary, separator string, key func(RankSummary) str
 	return strings.Join(parts, separator)
 }
 
-func numbersOf(fates []RankSummary) (numbers []int) {
-	for _, f := range fates {
+func numbersOf(ranks []RankSummary) (numbers []int) {
+	for _, f := range ranks {
 		numbers = append(numbers, f.Rank)
 	}
 	return numbers

@@ -7,8 +7,8 @@ import (
 	"dunlin/core/site"
 )
 
-// shown returns the index of the slot that says what a thread is doing, or -1. Of calls that nest, that is the last.
-func shown(slots []Slot, thread int32) int {
+// currentSlot returns the index of the slot that says what a thread is doing, or -1. Of calls that nest, that is the last.
+func currentSlot(slots []Slot, thread int32) int {
 	found := -1
 	for i := range slots {
 		if s := &slots[i]; s.Thread == thread && (atomic.LoadUint64(&s.Turn)%2 == 1 || found < 0 && s.Spare == 0) {
@@ -23,7 +23,7 @@ func (p *Page) Inside(thread uintptr) (slot Slot, inside bool) {
 	if p == nil || thread == 0 {
 		return slot, false
 	}
-	if i := shown(p.Slots[:min(atomic.LoadUint32(&p.Header.SlotsUsed), Slots)], int32(thread)); i >= 0 {
+	if i := currentSlot(p.Slots[:min(atomic.LoadUint32(&p.Header.SlotsUsed), Slots)], int32(thread)); i >= 0 {
 		slot = p.Slots[i]
 	}
 	return slot, slot.Turn%2 == 1

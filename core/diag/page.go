@@ -125,7 +125,7 @@ func (p *Page) SetName(handle int32, name string) {
 
 func nameIndex(handle int32) uint32 { return uint32(handle) * 0x9e3779b1 >> 16 % names }
 
-// Join records the rank's place.
+// Join records the rank, and whether it must explain its own end: see Header.Explains.
 func (p *Page) Join(rank int, explains bool) {
 	if p == nil {
 		return

@@ -115,6 +115,6 @@ func TestAThreadShowsItsInnermostCall(t *testing.T) {
 		"after both":                     {[]Slot{spare, last, spare, other}, 1},
 		"a thread that has made no call": {[]Slot{other}, -1},
 	} {
-		require.Equal(t, c.want, shown(c.slots, thread), name)
+		require.Equal(t, c.want, currentSlot(c.slots, thread), name)
 	}
 }

@@ -96,7 +96,7 @@ func (r *Reader) Sample() {
 	stamp(r.stamps, slots)
 }
 
-// age returns for how long a slot is known to have been at its turn, and whether it has moved since the last Sample.
+// age returns for how long a slot is known to have had that Turn, and whether it has moved since the last Sample.
 func (r *Reader) age(i int, turn uint64, ranks Stamp) (age time.Duration, moved bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -156,7 +156,7 @@ func (r *Reader) Read() (*Snapshot, error) {
 	s := &Snapshot{Header: h, code: site.Map(readAt[byte](r, unsafe.Offsetof(layout.Map), min(h.MapBytes, uint32(len(layout.Map)))))}
 	for i, slot := range slots {
 		c := Call{Thread: int(max(slot.Thread, -slot.Thread)), Inside: slot.Turn%2 == 1, threadEnded: slot.Thread < 0, caller: slot.Caller}
-		if c.Function, c.Arguments = words.call(&slot, named); slot.Caller == 0 || c.Function == "" || shown(slots, slot.Thread) != i {
+		if c.Function, c.Arguments = words.call(&slot, named); slot.Caller == 0 || c.Function == "" || currentSlot(slots, slot.Thread) != i {
 			continue
 		}
 		if again[i].Turn = slot.Turn; again[i] != slot {

@@ -1,16 +1,15 @@
 package diag
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
 
 	"dunlin/core/site"
+	"dunlin/fabric/sys/procfs"
 )
 
 // A Job is the status of a running job. docs/dunlin.md describes its JSON form.
@@ -90,9 +89,7 @@ func Survey(ranks []Rank, pages []*Reader) {
 }
 
 func isStopped(pid int) bool {
-	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	state := bytes.ToUpper(stat[bytes.LastIndexByte(stat, ')')+1:])
-	return bytes.HasPrefix(state, []byte(" T"))
+	return strings.HasPrefix(strings.ToUpper(procfs.Of(pid).Status("State")), "T") // t is a debugger's stop
 }
 
 // screenRows is the most groups that a status shows.
@@ -107,10 +104,10 @@ func (j *Job) Arrange() {
 	}
 	j.Groups = nil
 	for _, ranks := range alike {
-		first := principal(ranks[0].Calls)
+		first := mainCalls(ranks[0].Calls)
 		g := Group{Least: age(ranks[0]), Doing: doing(ranks[0], func(call, arg int) bool {
 			return slices.ContainsFunc(ranks, func(r Rank) bool {
-				calls := principal(r.Calls)
+				calls := mainCalls(r.Calls)
 				return call >= len(calls) || arg >= len(calls[call].Arguments) || calls[call].Arguments[arg] != first[call].Arguments[arg]
 			})
 		})}
@@ -143,7 +140,7 @@ func partition[T any](all []T, key func(T) string) (parts [][]T) {
 }
 
 func age(r Rank) (seconds float64) {
-	for _, c := range principal(r.Calls) {
+	for _, c := range mainCalls(r.Calls) {
 		seconds = max(seconds, c.Seconds)
 	}
 	return seconds
@@ -153,7 +150,7 @@ func age(r Rank) (seconds float64) {
 func doing(r Rank, varies func(call, arg int) bool) string {
 	const mostThreads = 3
 	var parts []string
-	for i, c := range principal(r.Calls) {
+	for i, c := range mainCalls(r.Calls) {
 		var shown []Argument
 		for k, arg := range c.Arguments {
 			if arg.Address || arg.Value == "" {

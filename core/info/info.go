@@ -17,7 +17,7 @@ const (
 )
 
 // An Info is not safe for concurrent change. The zero Info is empty, and a nil one reads as empty.
-type Info struct{ entries ordered.Short[string, string] }
+type Info struct{ entries ordered.Map[string, string] }
 
 // New returns an empty Info.
 func New() *Info { return new(Info) }
@@ -89,7 +89,7 @@ func (in *Info) Assign(other *Info) { in.entries.Assign(other.read()) }
 
 var empty Info
 
-func (in *Info) read() *ordered.Short[string, string] {
+func (in *Info) read() *ordered.Map[string, string] {
 	if in == nil {
 		return &empty.entries
 	}

@@ -1,6 +1,8 @@
 package mpiio
 
 import (
+	"cmp"
+
 	"dunlin/core/check"
 	"dunlin/core/datatype"
 	"dunlin/core/errs"
@@ -42,15 +44,15 @@ type Access struct {
 
 	file       *File
 	atomic     bool
-	conversion *conversion     // nil in the native representation
-	data       datatype.Buffer // in the file's representation
-	position   int64           // in the view
-	region     datatype.Buffer
-	course     datatype.RunSummary // of the region
+	conversion *conversion         // nil in the native representation
+	data       datatype.Buffer     // in the file's representation
+	position   int64               // in the view
+	region     datatype.Buffer     // where the data lies in the file
+	summary    datatype.RunSummary // of the region
 
 	schedule  *sched.Schedule // of a collective access
 	next      func()          // what follows the schedule's run
-	attended  bool            // a thread waits for the access, and does its jobs
+	blocking  bool            // a thread waits for the access, and does its jobs
 	job       *job            // for that thread
 	done      bool
 	abandoned bool
@@ -72,7 +74,7 @@ func (f *File) Prepare(spec Spec, refusal error) (*Access, error) {
 	if a.is(Ordered) {
 		var err error
 		a.position, err = f.claimInOrder(a.data.Size())
-		a.err = first(a.err, err)
+		a.err = cmp.Or(a.err, err)
 	}
 	if a.err == nil && !a.claimsLater() {
 		a.err = a.locate()
@@ -98,6 +100,7 @@ func (f *File) Prepare(spec Spec, refusal error) (*Access, error) {
 	return nil, err
 }
 
+// claimsLater reports whether the access gets its position from the shared pointer once it has started.
 func (a *Access) claimsLater() bool { return a.is(Shared) && !a.is(All) }
 
 func (a *Access) check() error {
@@ -157,7 +160,7 @@ func (a *Access) locate() (err error) {
 	if a.region, err = f.region(a.position, a.data.Size()); err != nil {
 		return err
 	}
-	if a.course = a.region.RunSummary(); a.byOwnPointer() {
+	if a.summary = a.region.RunSummary(); a.byOwnPointer() {
 		f.position += a.region.Size()
 	}
 	return nil
@@ -169,22 +172,22 @@ func (a *Access) Start() {
 	a.file.engine.BeginOperation()
 	switch {
 	case a.is(All):
-		a.meet()
+		a.beginCollective()
 	case a.claimsLater():
 		a.file.shared.claim(a.data.Size(), func(position int64) {
 			a.position = position
 			a.err = a.locate()
-			a.alone(a.conclude)
+			a.independently(a.conclude)
 		})
 	default:
-		a.alone(a.conclude)
+		a.independently(a.conclude)
 	}
 }
 
 // Perform runs the access to its end, with its system calls on this thread.
 func (a *Access) Perform() {
 	f := a.file
-	a.attended = true
+	a.blocking = true
 	for a.Start(); !a.done; {
 		f.engine.WaitFor(func() bool { return a.done || a.job != nil }, a.Needs)
 		if j := a.job; j != nil {
@@ -221,7 +224,7 @@ func (a *Access) Outcome() (int64, error) {
 // Abandon leaves any failure to the file's next sync or close.
 func (a *Access) Abandon() {
 	if a.abandoned = true; a.done {
-		a.file.unheard = first(a.file.unheard, a.err)
+		a.file.unreported = cmp.Or(a.file.unreported, a.err)
 	}
 }
 
@@ -229,12 +232,12 @@ func (a *Access) Abandon() {
 func (a *Access) offload(work func() error, then func()) {
 	var err error
 	j := job{func() { err = work() }, func() {
-		if a.err = first(a.err, err); err != nil && a.is(Write) {
+		if a.err = cmp.Or(a.err, err); err != nil && a.is(Write) {
 			a.file.OnWriteError(err)
 		}
 		then()
 	}}
-	if a.attended {
+	if a.blocking {
 		a.job = &j
 		a.file.engine.Notify()
 	} else {
@@ -254,7 +257,7 @@ func (a *Access) exchange(write func(t sched.Team), then func()) {
 
 // ScheduleDone is told when an exchange ends.
 func (a *Access) ScheduleDone() {
-	a.err = first(a.err, a.schedule.Err())
+	a.err = cmp.Or(a.err, a.schedule.Err())
 	a.next()
 }
 

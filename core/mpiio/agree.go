@@ -1,6 +1,7 @@
 package mpiio
 
 import (
+	"cmp"
 	"fmt"
 
 	"golang.org/x/sys/unix"
@@ -14,20 +15,20 @@ import (
 	"dunlin/core/std"
 )
 
-// A verdict is what the ranks know after comparing notes.
-type verdict struct {
+// An agreement is what the ranks know once they have compared their errors and a value.
+type agreement struct {
 	err  error // this rank's own, or else that of the lowest rank that has one
 	same bool  // all gave the same value
 }
 
-// A report carries an error to the other ranks.
-type report struct {
+// An errorReport carries an error to the other ranks.
+type errorReport struct {
 	class int32
 	text  [unix.PathMax + 512]byte
 }
 
-// reach writes the steps that fill the verdict in. No rank gets through them before all have begun.
-func (v *verdict) reach(t sched.Team, own error, value int64) {
+// schedule writes the steps that fill the agreement in. No rank gets through them before all have begun.
+func (v *agreement) schedule(t sched.Team, own error, value int64) {
 	votes := []int64{0, value, ^value}
 	if v.err = own; own != nil {
 		votes[0] = int64(t.Size - t.Rank)
@@ -37,27 +38,27 @@ func (v *verdict) reach(t sched.Team, own error, value int64) {
 	coll.Allreduce(t, all, all, op.Predefined(std.MAX))
 	t.Later(func() {
 		if v.same = votes[1] == ^votes[2]; votes[0] != 0 {
-			v.hear(t, t.Size-int(votes[0]))
+			v.scheduleReport(t, t.Size-int(votes[0]))
 		}
 	})
 }
 
-func (v *verdict) hear(t sched.Team, culprit int) {
-	r := make([]report, 1)
-	if t.Rank == culprit {
+func (v *agreement) scheduleReport(t sched.Team, failedRank int) {
+	r := make([]errorReport, 1)
+	if t.Rank == failedRank {
 		r[0].class = int32(errs.Class(v.err))
 		copy(r[0].text[:], v.err.Error())
 	}
-	coll.Bcast(t, comm.Data(t.Schedule, r), culprit)
+	coll.Bcast(t, comm.Data(t.Schedule, r), failedRank)
 	t.Later(func() {
-		v.err = first(v.err, errs.New(int(r[0].class), "on rank %d of the file's group: %s", culprit, unix.ByteSliceToString(r[0].text[:])))
+		v.err = cmp.Or(v.err, errs.New(int(r[0].class), "on rank %d of the file's group: %s", failedRank, unix.ByteSliceToString(r[0].text[:])))
 	})
 }
 
-func (f *File) compare(own error, value int64) verdict {
-	var v verdict
-	err := f.Comm.Perform(func(s *sched.Schedule) { v.reach(s.Local(), own, value) })
-	return verdict{first(v.err, err), v.same}
+func (f *File) compare(own error, value int64) agreement {
+	var v agreement
+	err := f.Comm.Perform(func(s *sched.Schedule) { v.schedule(s.Local(), own, value) })
+	return agreement{cmp.Or(v.err, err), v.same}
 }
 
 // agree makes one rank's failure everyone's.
@@ -72,15 +73,15 @@ func (f *File) agreeOn(own error, value int64, name string) error {
 	return v.err
 }
 
-// announce gives every rank the keeper's value.
-func announce[T any](f *File, value T) (T, error) {
+// broadcast gives every rank the coordinator's value.
+func broadcast[T any](f *File, value T) (T, error) {
 	values := []T{value}
-	err := f.Comm.Perform(func(s *sched.Schedule) { coll.Bcast(s.Local(), comm.Data(s, values), keeper) })
+	err := f.Comm.Perform(func(s *sched.Schedule) { coll.Bcast(s.Local(), comm.Data(s, values), coordinator) })
 	return values[0], err
 }
 
-// union gives every rank the bits that any has.
-func (f *File) union(bits int64) (int64, error) {
+// allreduceOr gives every rank the bits that any has.
+func (f *File) allreduceOr(bits int64) (int64, error) {
 	values := []int64{bits}
 	err := f.Comm.Perform(func(s *sched.Schedule) {
 		all := comm.Data(s, values)

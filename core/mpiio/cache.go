@@ -1,6 +1,7 @@
 package mpiio
 
 import (
+	"cmp"
 	"sort"
 
 	"golang.org/x/sys/unix"
@@ -54,7 +55,7 @@ func (d *disk) confirmSize(claimed int64) (size int64, err error) {
 	}
 	ended := func(offset int) bool {
 		n, failed := d.fill(last[:1], int64(offset))
-		err = first(err, failed)
+		err = cmp.Or(err, failed)
 		return n == 0
 	}
 	beyond := int(claimed) + 1
@@ -65,7 +66,7 @@ func (d *disk) confirmSize(claimed int64) (size int64, err error) {
 	return size, err
 }
 
-// guard runs an access to the bytes of a course, with what atomic mode and the file system need around it.
+// guard runs an access to the bytes that c sums up, with what atomic mode and the file system need around it.
 func (d *disk) guard(c datatype.RunSummary, writing, atomic bool, access func() error) error {
 	if writing {
 		if err := d.checkLimit(c.High); err != nil {
@@ -94,10 +95,10 @@ func (d *disk) guard(c datatype.RunSummary, writing, atomic bool, access func() 
 func (d *disk) pastOpaqueCache(writing bool, access func() error) func() error {
 	return func() error {
 		if writing {
-			return first(access(), d.sync())
+			return cmp.Or(access(), d.sync())
 		}
 		_, err := d.size()
-		return first(err, access())
+		return cmp.Or(err, access())
 	}
 }
 
@@ -110,9 +111,9 @@ func (d *disk) writeTogether(low int64, access func() error) error {
 	}
 	err := d.setFlags(0)
 	if err == nil {
-		err = first(first(access(), d.sync()), d.setFlags(unix.O_DIRECT))
+		err = cmp.Or(access(), d.sync(), d.setFlags(unix.O_DIRECT))
 	}
-	return first(err, failure(d.unlock(low, low+1), "lock or unlock %q", d.name))
+	return cmp.Or(err, failure(d.unlock(low, low+1), "lock or unlock %q", d.name))
 }
 
 // readDirectly goes by way of memory that no child inherits. After a fork, a direct read that is under way

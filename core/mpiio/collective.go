@@ -12,11 +12,11 @@ import (
 	"dunlin/fabric/sys/fpmode"
 )
 
-// A card is what a rank tells the others at the start of a collective access.
-type card struct {
+// An accessInfo is what a rank tells the others at the start of a collective access.
+type accessInfo struct {
 	low, high, bytes, runs int64
 	failed                 bool
-	solitary               bool // the rank cannot leave its data to others
+	independent            bool // the rank cannot leave its data to others
 	plan                   plan
 }
 
@@ -33,12 +33,12 @@ const (
 	leastBoundary = 64 << 10
 )
 
-func (a *Access) card() card {
+func (a *Access) info() accessInfo {
 	h := &a.file.hints
-	own := card{
-		low: a.course.Low, high: a.course.High, bytes: a.region.Size(), runs: a.course.Runs, failed: a.err != nil,
-		solitary: a.atomic || !a.file.sameFile || a.course.Order != datatype.Ascending,
-		plan:     plan{h.collectiveRead, h.aggregators, h.buffer(), cmp.Or(h.stripeSize, max(h.blockSize, leastBoundary))},
+	own := accessInfo{
+		low: a.summary.Low, high: a.summary.High, bytes: a.region.Size(), runs: a.summary.Runs, failed: a.err != nil,
+		independent: a.atomic || !a.file.sameFile || a.summary.Order != datatype.Ascending,
+		plan:        plan{h.collectiveRead, h.aggregators, h.buffer(), cmp.Or(h.stripeSize, max(h.blockSize, leastBoundary))},
 	}
 	if a.is(Write) {
 		own.plan.choice = h.collectiveWrite
@@ -46,37 +46,37 @@ func (a *Access) card() card {
 	return own
 }
 
-// meet begins a collective access. All ranks see all cards, and so take the same way.
-func (a *Access) meet() {
-	cards := make([]card, a.file.Comm.Size())
+// beginCollective begins a collective access. All ranks see each other's accessInfo, and so take the same way.
+func (a *Access) beginCollective() {
+	infos := make([]accessInfo, a.file.Comm.Size())
 	a.exchange(func(t sched.Team) {
-		own := comm.Data(t.Schedule, []card{a.card()})
-		coll.Allgather(t, own, comm.Data(t.Schedule, cards).Slice(0, own.Count))
+		own := comm.Data(t.Schedule, []accessInfo{a.info()})
+		coll.Allgather(t, own, comm.Data(t.Schedule, infos).Slice(0, own.Count))
 	}, func() {
-		plan, layout := cards[0].plan, a.file.Comm.Layout()
-		failed := slices.ContainsFunc(cards, func(c card) bool { return c.failed })
-		busy := slices.DeleteFunc(cards, func(c card) bool { return c.bytes == 0 })
-		slices.SortFunc(busy, func(c, d card) int { return cmp.Compare(c.low, d.low) })
+		plan, layout := infos[0].plan, a.file.Comm.Layout()
+		failed := slices.ContainsFunc(infos, func(c accessInfo) bool { return c.failed })
+		busy := slices.DeleteFunc(infos, func(c accessInfo) bool { return c.bytes == 0 })
+		slices.SortFunc(busy, func(c, d accessInfo) int { return cmp.Compare(c.low, d.low) })
 		switch {
 		case failed:
-			a.part()
+			a.endCollective()
 		case plan.gathers(busy, layout != nil):
-			high := slices.MaxFunc(busy, func(c, d card) int { return cmp.Compare(c.high, d.high) }).high
+			high := slices.MaxFunc(busy, func(c, d accessInfo) int { return cmp.Compare(c.high, d.high) }).high
 			newTwoPhase(a, aggregators(layout, a.file.Comm.Size(), int(plan.aggregators)), plan.window(high-busy[0].low)).round(busy[0].low)
 		default:
-			a.alone(a.part)
+			a.independently(a.endCollective)
 		}
 	})
 }
 
-// gathers reports whether the ranks should go through aggregators. The cards are those with data, by offset.
-func (p plan) gathers(cards []card, networked bool) bool {
+// gathers reports whether the ranks should go through aggregators. The infos are those with data, by offset.
+func (p plan) gathers(infos []accessInfo, networked bool) bool {
 	fpmode.Default()
 	var bytes, runs float64 // as integers, their sums could wrap
 	var reached int64
 	interleaved := false
-	for _, c := range cards {
-		if c.solitary {
+	for _, c := range infos {
+		if c.independent {
 			return false
 		}
 		interleaved = interleaved || c.low < reached
@@ -114,11 +114,11 @@ func aggregators(layout *group.Layout, size, n int) []int {
 	return ranks
 }
 
-// part ends a collective access. After a failure nobody can tell whose data was moved, so none counts.
-func (a *Access) part() {
-	var v verdict
-	a.exchange(func(t sched.Team) { v.reach(t, a.err, 0) }, func() {
-		if a.err = first(a.err, v.err); a.err != nil {
+// endCollective ends a collective access. After a failure nobody can tell whose data was moved, so none counts.
+func (a *Access) endCollective() {
+	var v agreement
+	a.exchange(func(t sched.Team) { v.schedule(t, a.err, 0) }, func() {
+		if a.err = cmp.Or(a.err, v.err); a.err != nil {
 			a.moved = 0
 		}
 		a.conclude()

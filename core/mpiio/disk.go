@@ -197,7 +197,7 @@ func (d *disk) sync() error {
 	return failure(err, "finish writing %q", d.name)
 }
 
-// syncChanges spares the ranks that have written nothing.
+// syncChanges is sync, unless this rank has written nothing.
 func (d *disk) syncChanges() error {
 	if !d.changed.Load() {
 		return nil
@@ -264,11 +264,4 @@ func failure(err error, action string, args ...any) error {
 		err = fmt.Errorf("%w: this process's limit (ulimit -n) is %d", err, limit.Cur)
 	}
 	return errs.New(class, "cannot %s: %v", fmt.Sprintf(action, args...), err)
-}
-
-func first(err, other error) error {
-	if err != nil {
-		return err
-	}
-	return other
 }

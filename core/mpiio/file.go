@@ -3,10 +3,12 @@
 // A view is a datatype laid over the file, so a region of a file is a datatype.Buffer whose addresses
 // are offsets. Only the bytes of a region are ever written: nothing is read, changed and written back.
 // System calls run without the engine's lock, on the calling thread or, for a nonblocking access, on
-// a worker. Collective calls end by comparing notes, so that one rank's failure is everyone's.
+// a worker. Collective calls end with an agreement, so that one rank's failure is everyone's.
 package mpiio
 
 import (
+	"cmp"
+
 	"dunlin/core/check"
 	"dunlin/core/comm"
 	"dunlin/core/datatype"
@@ -16,8 +18,8 @@ import (
 )
 
 const (
-	// keeper is the rank that holds the shared pointer and atomic mode's locks, and does to the file what is done only once.
-	keeper = 0
+	// coordinator is the rank that holds the shared pointer and atomic mode's locks, and does to the file what is done only once.
+	coordinator = 0
 	// maxOffset leaves room to round any offset up.
 	maxOffset = 1 << 62
 )
@@ -26,7 +28,7 @@ const (
 type File struct {
 	Comm *comm.Comm
 	Mode int
-	// Unwritten is told of each failure of this rank's to store data.
+	// OnWriteError is told of each failure of this rank's to store data.
 	OnWriteError func(error)
 
 	disk
@@ -43,9 +45,9 @@ type File struct {
 	shared   sharedPointer
 	ranges   rangeLocks
 
-	worker  worker
-	pending int   // accesses
-	unheard error // of an access that the program has let go of
+	worker     worker
+	pending    int   // accesses
+	unreported error // the error of an access whose request the program has freed
 }
 
 // Name returns the name that the program opened.
@@ -53,7 +55,7 @@ func (f *File) Name() string { return string(f.name) }
 
 func (f *File) has(mode int) bool { return f.Mode&mode != 0 }
 
-func (f *File) keeps() bool { return f.Comm.Rank == keeper }
+func (f *File) isCoordinator() bool { return f.Comm.Rank == coordinator }
 
 // outside runs work on this thread, without the engine's lock.
 func (f *File) outside(work func()) {
@@ -67,9 +69,9 @@ func (f *File) unlocked(work func() error) (err error) {
 	return err
 }
 
-// onKeeper has the keeper do some work, and the others wait for its outcome.
-func (f *File) onKeeper(work func() error) (err error) {
-	if f.keeps() {
+// onCoordinator has the coordinator do some work, and the others wait for its outcome.
+func (f *File) onCoordinator(work func() error) (err error) {
+	if f.isCoordinator() {
 		err = f.unlocked(work)
 	}
 	return f.agree(err)
@@ -78,14 +80,14 @@ func (f *File) onKeeper(work func() error) (err error) {
 // WaitIdle waits for this rank's accesses.
 func (f *File) WaitIdle() { f.engine.Wait(func() bool { return f.pending == 0 }) }
 
-// flush ends this rank's accesses and then their way to the disk. It also reports a failure that no call has.
+// flush waits for this rank's accesses and runs work, which sends them to the disk. It also returns unreported.
 func (f *File) flush(work func() error) error {
 	f.WaitIdle()
 	err := f.unlocked(work)
 	if err != nil {
 		f.OnWriteError(err)
 	}
-	err, f.unheard = first(f.unheard, err), nil
+	err, f.unreported = cmp.Or(f.unreported, err), nil
 	return f.agree(err)
 }
 
@@ -95,7 +97,7 @@ func (f *File) Sync() error {
 		if f.has(std.MODE_RDONLY) {
 			return f.dropCache()
 		}
-		return first(f.sync(), f.dropCache())
+		return cmp.Or(f.sync(), f.dropCache())
 	})
 }
 
@@ -103,12 +105,12 @@ func (f *File) Sync() error {
 func (f *File) Close() error {
 	f.WaitIdle()
 	f.Comm.CallLog.Expect(check.Release)
-	doomed := f.has(std.MODE_DELETE_ON_CLOSE)
+	deleting := f.has(std.MODE_DELETE_ON_CLOSE)
 	err := f.flush(func() error {
-		if doomed {
+		if deleting {
 			return f.close()
 		}
-		return first(f.syncChanges(), f.close())
+		return cmp.Or(f.syncChanges(), f.close())
 	})
 	if f.twoMounts && err == nil {
 		// The server does not recall one mount's delegation when the other writes. The ranks wait for each
@@ -116,13 +118,13 @@ func (f *File) Close() error {
 		f.outside(func() { mount.ReturnDelegation(f.path) })
 		err = f.agree(nil)
 	}
-	if doomed {
-		err = first(err, f.onKeeper(func() error { return Delete(f.path) }))
+	if deleting {
+		err = cmp.Or(err, f.onCoordinator(func() error { return Delete(f.path) }))
 	}
-	if f.kind.Caches() && (doomed || !f.has(std.MODE_RDONLY)) { // so that the program's own calls see what all ranks have done
+	if f.kind.Caches() && (deleting || !f.has(std.MODE_RDONLY)) { // so that the program's own calls see what all ranks have done
 		f.outside(func() { mount.Refresh(f.path) })
 	}
-	f.leave()
+	f.freeComm()
 	return err
 }
 
@@ -133,7 +135,7 @@ func (f *File) Size() (size int64, err error) {
 		return size, err
 	}
 	whole := datatype.RunSummary{High: maxOffset}
-	f.holding(whole, func() {
+	f.withRange(whole, func() {
 		err = f.guard(whole, false, true, func() (err error) {
 			size, err = f.size()
 			return err
@@ -150,19 +152,19 @@ func (f *File) Preallocate(size int64) error { return f.changeSize(size, f.alloc
 
 func (f *File) changeSize(size int64, change func(int64) error) error {
 	f.WaitIdle()
-	err := first(f.checkAllowed(true), f.checkSeekable())
+	err := cmp.Or(f.checkAllowed(true), f.checkSeekable())
 	if size < 0 {
 		err = f.refuse(std.ERR_ARG, "size", "it is negative")
 	}
-	// Data in a client's cache would land after the change. Or the keeper would not know of it, and put zeros there.
-	settle := func() error { return nil }
+	// Data in a client's cache would arrive after the change. Or the coordinator would not know of it, and put zeros there.
+	syncChanges := func() error { return nil }
 	if f.kind != mount.Local {
-		settle = f.syncChanges
+		syncChanges = f.syncChanges
 	}
-	if err := f.agreeOn(first(err, f.unlocked(settle)), size, "size"); err != nil {
+	if err := f.agreeOn(cmp.Or(err, f.unlocked(syncChanges)), size, "size"); err != nil {
 		return err
 	}
-	err = f.onKeeper(func() error { return first(change(size), settle()) })
+	err = f.onCoordinator(func() error { return cmp.Or(change(size), syncChanges()) })
 	if err == nil && f.kind.Caches() {
 		f.outside(func() { _, _ = f.size() }) // only to tell this client
 	}
@@ -199,7 +201,7 @@ func (f *File) SetAtomic(atomic bool) error {
 		f.outside(f.probeLocks)
 	}
 	// Only within one client is a file system's lock known to exclude the other ranks.
-	unreliable, err := f.union(flag(!f.lockable || !f.oneClient, 1))
+	unreliable, err := f.allreduceOr(flag(!f.lockable || !f.oneClient, 1))
 	if err == nil {
 		f.atomic, f.ranges.needed = atomic, atomic && unreliable != 0 && !f.has(std.MODE_RDONLY)
 	}

@@ -70,8 +70,8 @@ func (f *File) mustView(disp int64, filetype *datatype.Type) {
 
 // viewInTurns has the ranks take turns at runs of the file.
 func (f *File) viewInTurns(run int64) {
-	turn := must(datatype.Contiguous(false, run, bytesType))
-	f.mustView(run*int64(f.Comm.Rank), must(datatype.Resized(false, turn, 0, run*int64(f.Comm.Size()))))
+	turn := must(new(datatype.Type).AsContiguous(false, run, bytesType).Build())
+	f.mustView(run*int64(f.Comm.Rank), must(new(datatype.Type).AsResized(false, turn, 0, run*int64(f.Comm.Size())).Build()))
 }
 
 func (f *File) begin(kind Kind, offset int64, data datatype.Buffer) *Access {

@@ -15,25 +15,25 @@ const (
 // A mover is disk.readAt or disk.writeAt.
 type mover func(p []byte, offset int64) (int64, error)
 
-// alone moves the data without the other ranks' help.
-func (a *Access) alone(then func()) {
+// independently moves the data without the other ranks' help.
+func (a *Access) independently(then func()) {
 	f := a.file
 	if a.err != nil || a.region.Size() == 0 {
 		then()
 		return
 	}
-	sieve := !a.is(Write) && a.course.Runs > 1 && a.course.Order == datatype.Ascending && f.hints.sieve != disable
+	sieve := !a.is(Write) && a.summary.Runs > 1 && a.summary.Order == datatype.Ascending && f.hints.sieve != disable
 	var stage []byte
 	if _, packed := a.data.Contiguous(); sieve || !packed {
-		stage = f.engine.Scratch.Get(int(min(stageSize, max(a.course.High-a.course.Low, a.data.Size()))))
+		stage = f.engine.Scratch.Get(int(min(stageSize, max(a.summary.High-a.summary.Low, a.data.Size()))))
 	}
 	move, always := a.moveAll, f.hints.sieve == enable
 	if sieve {
 		move = func(stage []byte) error { return a.sieve(stage, always) }
 	}
-	f.ranges.acquire(a.course, func(release func(then func())) {
+	f.ranges.acquire(a.summary, func(release func(then func())) {
 		a.offload(func() error {
-			return f.guard(a.course, a.is(Write), a.atomic, func() error { return move(stage) })
+			return f.guard(a.summary, a.is(Write), a.atomic, func() error { return move(stage) })
 		}, func() {
 			if stage != nil {
 				f.engine.Scratch.Put(stage)
@@ -105,14 +105,14 @@ func (a *Access) sieve(stage []byte, always bool) (err error) {
 	for whole := true; whole && a.moved < a.region.Size(); {
 		start := a.region.AddrOf(a.moved)
 		part := a.region.Part(a.moved, a.region.BytesBefore(start+uintptr(len(stage)))-a.moved)
-		course := part.RunSummary()
-		span := course.High - course.Low
-		if course.Runs == 1 || !always && span-part.Size() > course.Runs*sievedGap {
+		summary := part.RunSummary()
+		span := summary.High - summary.Low
+		if summary.Runs == 1 || !always && span-part.Size() > summary.Runs*sievedGap {
 			whole, err = a.moveNext(part, stage)
 			continue
 		}
 		var got int64
-		got, err = a.file.readAt(stage[:span], course.Low)
+		got, err = a.file.readAt(stage[:span], summary.Low)
 		n := part.BytesBefore(start + uintptr(got))
 		part.Addr += mem.Addr(stage) - start
 		datatype.Copy(a.data.Part(a.moved, n), part)

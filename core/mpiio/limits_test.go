@@ -15,7 +15,7 @@ import (
 
 // repeated is n bytes that take the memory of one.
 func repeated(n int64) datatype.Buffer {
-	return datatype.Buffer{Addr: mem.Addr(zeros), Count: n, Type: must(datatype.Resized(false, bytesType, 0, 0))}
+	return datatype.Buffer{Addr: mem.Addr(zeros), Count: n, Type: must(new(datatype.Type).AsResized(false, bytesType, 0, 0).Build())}
 }
 
 func TestTheSharedPointerDoesNotWrap(t *testing.T) {
@@ -50,10 +50,10 @@ func TestOffsetsDoNotWrap(t *testing.T) {
 		assertFailure(t, f.MoveTo(math.MaxInt64, std.SEEK_CUR), std.ERR_ARG)
 
 		// Tiles that overlap make a view far longer than its file.
-		f.mustView(0, must(datatype.Resized(false, must(datatype.Contiguous(false, 1<<44, bytesType)), 0, 1)))
+		f.mustView(0, must(new(datatype.Type).AsResized(false, must(new(datatype.Type).AsContiguous(false, 1<<44, bytesType).Build()), 0, 1).Build()))
 		assertFailure(t, f.MoveTo(0, std.SEEK_END), std.ERR_ARG, "outside any file")
 
-		huge := must(datatype.Contiguous(false, math.MaxInt64, bytesType))
+		huge := must(new(datatype.Type).AsContiguous(false, math.MaxInt64, bytesType).Build())
 		must(0, f.SetView(View{0, huge, huge, native}, nil))
 		assert.EqualValues(t, 1, f.view.etypes(maxOffset))
 	})

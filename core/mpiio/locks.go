@@ -1,12 +1,14 @@
 package mpiio
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
 	"golang.org/x/sys/unix"
 
 	"dunlin/core/datatype"
+	"dunlin/fabric/sys/fifo"
 )
 
 func (d *disk) lock(command int, kind int16, low, high int64) error {
@@ -33,16 +35,16 @@ func (d *disk) locked(c datatype.RunSummary, writing bool, access func() error) 
 	if err := d.lock(unix.F_OFD_SETLKW, kind, c.Low, c.High); err != nil {
 		return failure(err, "lock or unlock %q", d.name)
 	}
-	return first(access(), failure(d.unlock(c.Low, c.High), "lock or unlock %q", d.name))
+	return cmp.Or(access(), failure(d.unlock(c.Low, c.High), "lock or unlock %q", d.name))
 }
 
-// rangeLocks are the keeper's own, for atomic mode. A file system's may be missing, or may succeed and yet
+// rangeLocks are the coordinator's own, for atomic mode. A file system's may be missing, or may succeed and yet
 // exclude nothing on other hosts.
 type rangeLocks struct {
-	keeperService
-	needed bool
-	turns  []func()     // this rank's accesses, of which only the first has or wants a range
-	queue  []*rangeLock // on the keeper, in the order of asking
+	service
+	needed  bool
+	waiting fifo.Queue[func()] // this rank's accesses, of which only the first has or wants a range
+	queue   []*rangeLock       // on the coordinator, in the order of asking
 }
 
 type rangeLock struct {
@@ -51,32 +53,32 @@ type rangeLock struct {
 	grant     func(int64) // nil once it is held
 }
 
-// acquire calls held once no other rank's access overlaps the course.
+// acquire calls held once no other rank's access overlaps the range from c.Low to c.High.
 func (r *rangeLocks) acquire(c datatype.RunSummary, held func(release func(then func()))) {
 	if !r.needed {
 		held(func(then func()) { then() })
 		return
 	}
-	turn := func() { r.ask(question{c.Low, c.High}, func(int64) { held(r.release) }) }
-	if r.turns = append(r.turns, turn); len(r.turns) == 1 {
-		turn()
+	ask := func() { r.call(query{c.Low, c.High}, func(int64) { held(r.release) }) }
+	if r.waiting.Push(ask); r.waiting.Len() == 1 {
+		ask()
 	}
 }
 
 // release waits for an answer, so that nothing is on its way when the file is closed.
 func (r *rangeLocks) release(then func()) {
-	r.ask(question{}, func(int64) {
-		if r.turns = r.turns[1:]; len(r.turns) > 0 {
-			r.turns[0]()
+	r.call(query{}, func(int64) {
+		if r.waiting.Pop(); r.waiting.Len() > 0 {
+			(*r.waiting.Front())()
 		}
 		then()
 	})
 }
 
 // serve takes an empty range for a release. A range waits for all before it that it overlaps, so none starves.
-func (r *rangeLocks) serve(rank int32, q question, answer func(int64)) {
-	var answers []func(int64) // they come last, since the keeper's own may ask again
-	if q == (question{}) {
+func (r *rangeLocks) serve(rank int32, q query, answer func(int64)) {
+	var answers []func(int64) // they come last, since the coordinator's own may ask again
+	if q == (query{}) {
 		r.queue = slices.DeleteFunc(r.queue, func(l *rangeLock) bool { return l.rank == rank })
 		answers = append(answers, answer)
 	} else {
@@ -92,8 +94,8 @@ func (r *rangeLocks) serve(rank int32, q question, answer func(int64)) {
 	}
 }
 
-// holding runs work on this thread, without the engine's lock, while no other rank's access overlaps the course.
-func (f *File) holding(c datatype.RunSummary, work func()) {
+// withRange runs work on this thread, without the engine's lock, while no other rank's access overlaps the range.
+func (f *File) withRange(c datatype.RunSummary, work func()) {
 	var release func(then func())
 	f.ranges.acquire(c, func(r func(then func())) {
 		release = r

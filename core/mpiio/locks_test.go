@@ -18,7 +18,7 @@ func TestAtomicModeNeedsNoLocksOfTheFileSystem(t *testing.T) {
 		return actual(fd, p, offset)
 	})
 	team{ranks: 4, perHost: 2, seed: 1}.run(t, newPath(t, nil), std.MODE_RDWR, func(f *File, rank int) {
-		f.mustView(0, must(datatype.Resized(false, bytesType, 0, 2)))
+		f.mustView(0, must(new(datatype.Type).AsResized(false, bytesType, 0, 2).Build()))
 		must(0, f.SetAtomic(true))
 		f.lockable = false
 		for round := range 10 {
@@ -39,13 +39,13 @@ func TestRangesWaitOnlyForEarlierOnesThatOverlap(t *testing.T) {
 	var locks rangeLocks
 	var granted []int32
 	ask := func(rank int32, low, high int64) {
-		locks.serve(rank, question{low, high}, func(int64) { granted = append(granted, rank) })
+		locks.serve(rank, query{low, high}, func(int64) { granted = append(granted, rank) })
 	}
 	ask(0, 0, 10)
 	ask(1, 9, 20)
 	ask(2, 15, 30)
 	ask(3, 30, 40)
 	assert.Equal(t, []int32{0, 3}, granted)
-	locks.serve(0, question{}, func(int64) {})
+	locks.serve(0, query{}, func(int64) {})
 	assert.Equal(t, []int32{0, 3, 1}, granted)
 }

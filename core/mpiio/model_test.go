@@ -44,7 +44,7 @@ func drawPattern(random *rand.Rand, depth int) pattern {
 		return old
 	}
 	p.extent += random.Int64N(3)
-	p.Type = must(datatype.Resized(false, must(datatype.Hindexed(false, lengths, starts, old.Type)), 0, p.extent))
+	p.Type = must(new(datatype.Type).AsResized(false, must(new(datatype.Type).AsHindexed(false, lengths, starts, old.Type).Build()), 0, p.extent).Build())
 	return p
 }
 
@@ -158,11 +158,11 @@ func TestLargeScatteredAccessesGoInStages(t *testing.T) {
 	for i := range out {
 		out[i] = written(int64(i)) * byte(1-i/run%2)
 	}
-	spaced := must(datatype.Vector(false, runs, run, 2*run, bytesType))
+	spaced := must(new(datatype.Type).AsVector(false, runs, run, 2*run, bytesType).Build())
 	team{ranks: 1}.run(t, newPath(t, nil), std.MODE_RDWR, func(f *File, _ int) {
 		for _, stride := range []int64{run, run + 7, run + 2*sievedGap} {
 			clear(in)
-			f.mustView(5, must(datatype.Vector(false, runs, run, stride, bytesType)))
+			f.mustView(5, must(new(datatype.Type).AsVector(false, runs, run, stride, bytesType).Build()))
 			assert.EqualValues(t, run*runs, must(f.perform(Write|At, 0, datatype.Buffer{Addr: mem.Addr(out), Count: 1, Type: spaced})))
 			assert.EqualValues(t, run*runs, must(f.perform(Read|At, 0, datatype.Buffer{Addr: mem.Addr(in), Count: 1, Type: spaced})))
 			assert.True(t, slices.Equal(out, in), "stride %d", stride)

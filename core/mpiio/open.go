@@ -1,6 +1,7 @@
 package mpiio
 
 import (
+	"cmp"
 	"hash/crc32"
 	"math/bits"
 	"math/rand/v2"
@@ -27,12 +28,12 @@ func Open(engine *p2p.Engine, parent *comm.Comm, name string, mode int, given *i
 	f.SetHints(given)
 	var err error
 	if failure := parent.Perform(func(s *sched.Schedule) { f.Comm, err = parent.Dup(s) }); failure != nil || err != nil {
-		return nil, first(failure, err)
+		return nil, cmp.Or(failure, err)
 	}
 	f.listen()
 	if err := f.openEverywhere(getenv); err != nil {
 		f.outside(f.undoOpen)
-		f.leave()
+		f.freeComm()
 		return nil, err
 	}
 	return f, nil
@@ -56,34 +57,34 @@ type identity struct {
 
 // What some rank may have found. The ranks OR these together.
 const (
-	otherFile   = 1 << iota // than the keeper's
+	otherFile   = 1 << iota // than the coordinator's
 	otherDevice             // likewise
 	opaqueCache             // a file system that is mount.Opaque, and not trusted
 	onNFS
 )
 
-// openEverywhere has only the keeper create the file. So a folder that the hosts do not share is an
+// openEverywhere has only the coordinator create the file. So a folder that the hosts do not share is an
 // error, and not a part of the data on each.
 func (f *File) openEverywhere(getenv func(string) string) error {
 	trusted, err := settings.TrustFileSystem.Read(getenv)
-	if err := f.agreeOn(first(f.checkMode(), err), int64(f.Mode), "amode"); err != nil {
+	if err := f.agreeOn(cmp.Or(f.checkMode(), err), int64(f.Mode), "amode"); err != nil {
 		return err
 	}
 	var own identity
-	if err := f.onKeeper(func() error { return f.openHere(&own) }); err != nil {
+	if err := f.onCoordinator(func() error { return f.openHere(&own) }); err != nil {
 		return err
 	}
-	kept, err := announce(f, own)
+	theirs, err := broadcast(f, own)
 	if f.has(std.MODE_APPEND) {
-		f.position, f.shared.position = kept.size, kept.size
+		f.position, f.shared.position = theirs.size, theirs.size
 	}
-	if err == nil && !f.keeps() {
-		err = f.unlocked(func() error { return f.follow(&own, kept, trusted != 0) })
+	if err == nil && !f.isCoordinator() {
+		err = f.unlocked(func() error { return f.openAfterCoordinator(&own, theirs, trusted != 0) })
 	}
 	if err := f.agree(err); err != nil {
 		return err
 	}
-	found, err := f.union(flag(own.inode != kept.inode || own.differsFrom(kept), otherFile) | flag(own.device != kept.device, otherDevice) |
+	found, err := f.allreduceOr(flag(own.inode != theirs.inode || own.differsFrom(theirs), otherFile) | flag(own.device != theirs.device, otherDevice) |
 		flag(own.kind == mount.Opaque && trusted == 0, opaqueCache) | flag(own.kind == mount.NFS && f.regular, onNFS))
 	f.sameFile, f.oneClient = found&otherFile == 0, found&otherDevice == 0 && !f.hints.spread
 	if err != nil || f.oneClient || f.has(std.MODE_RDONLY) {
@@ -129,18 +130,18 @@ func (f *File) openHere(found *identity) error {
 	if f.kind == mount.NFS || f.kind == mount.Local && f.hints.spread { // hosts that are made alike number their files alike
 		found.boot = crc32.ChecksumIEEE([]byte(procfs.BootID()))
 	}
-	if f.path, err = anchored(path); err != nil && f.has(std.MODE_DELETE_ON_CLOSE) {
+	if f.path, err = absolute(path); err != nil && f.has(std.MODE_DELETE_ON_CLOSE) {
 		return failure(err, "find the folder of %q", f.name)
 	}
-	if f.keeps() && f.has(std.MODE_APPEND) {
+	if f.isCoordinator() && f.has(std.MODE_APPEND) {
 		found.size, err = f.size()
 		return err
 	}
 	return nil
 }
 
-// anchored returns a path that outlasts a change of directory. It is not cleaned, since .. may follow a link.
-func anchored(path string) (string, error) {
+// absolute returns a path that outlasts a change of directory. It is not cleaned, since .. may follow a link.
+func absolute(path string) (string, error) {
 	if filepath.IsAbs(path) {
 		return path, nil
 	}
@@ -148,11 +149,11 @@ func anchored(path string) (string, error) {
 	return dir + "/" + path, err
 }
 
-// follow opens the file that the keeper has.
-func (f *File) follow(own *identity, kept identity, trusted bool) error {
+// openAfterCoordinator opens the file that the coordinator has.
+func (f *File) openAfterCoordinator(own *identity, theirs identity, trusted bool) error {
 	const advice = "all ranks must name one file, in a folder that their hosts share"
 	err := f.openHere(own)
-	missed := errs.Class(err) == std.ERR_NO_SUCH_FILE || err == nil && own.kind == mount.NFS && own.inode != kept.inode
+	missed := errs.Class(err) == std.ERR_NO_SUCH_FILE || err == nil && own.kind == mount.NFS && own.inode != theirs.inode
 	if missed && f.has(std.MODE_CREATE) {
 		_, path := splitName(f.Name())
 		_ = f.close() // nothing was written
@@ -162,7 +163,7 @@ func (f *File) follow(own *identity, kept identity, trusted bool) error {
 	switch {
 	case errs.Class(err) == std.ERR_NO_SUCH_FILE:
 		return errs.New(std.ERR_NO_SUCH_FILE, "%v, though rank 0 has opened it: %s", err, advice)
-	case err == nil && !trusted && f.regular && !f.has(std.MODE_RDONLY) && own.name == kept.name && own.differsFrom(kept):
+	case err == nil && !trusted && f.regular && !f.has(std.MODE_RDONLY) && own.name == theirs.name && own.differsFrom(theirs):
 		return errs.New(std.ERR_BAD_FILE, "cannot write %q: it is not the file that rank 0 has opened by that name, so each would get a part of the data: %s. "+
 			"%s=1 allows it", f.name, advice, settings.TrustFileSystem.Name)
 	}
@@ -186,12 +187,12 @@ func (f *File) shareOpaque() error {
 	var held bool
 	try := func(offset int64) error { return f.lock(unix.F_OFD_SETLK, unix.F_WRLCK, offset, offset+1) }
 	offset := maxOffset + rand.Int64N(maxOffset/2) // beyond all data, and apart from other jobs
-	if f.keeps() {
+	if f.isCoordinator() {
 		f.outside(func() { held = try(offset) == nil })
 	}
-	offset, err := announce(f, offset)
-	err = first(err, f.unlocked(func() error {
-		if !f.keeps() {
+	offset, err := broadcast(f, offset)
+	err = cmp.Or(err, f.unlocked(func() error {
+		if !f.isCoordinator() {
 			held = isHeld(try(offset))
 		}
 		if !held {
@@ -204,7 +205,7 @@ func (f *File) shareOpaque() error {
 		}
 		return f.bypassCache()
 	}))
-	if err = f.agree(err); err == nil && f.keeps() {
+	if err = f.agree(err); err == nil && f.isCoordinator() {
 		f.outside(func() { _ = f.unlock(offset, offset+1) }) // it is in nobody's way
 	}
 	return err
@@ -234,7 +235,7 @@ func (f *File) flags() int {
 	} else if f.has(std.MODE_WRONLY) {
 		flags = unix.O_WRONLY
 	}
-	if f.keeps() && f.has(std.MODE_CREATE) {
+	if f.isCoordinator() && f.has(std.MODE_CREATE) {
 		if flags |= unix.O_CREAT; f.has(std.MODE_EXCL) {
 			flags |= unix.O_EXCL
 		}

@@ -1,6 +1,8 @@
 package mpiio
 
 import (
+	"cmp"
+
 	"dunlin/core/coll"
 	"dunlin/core/comm"
 	"dunlin/core/sched"
@@ -43,11 +45,11 @@ func (f *File) SharedPosition() int64 {
 
 // MoveSharedTo implements MPI_File_seek_shared.
 func (f *File) MoveSharedTo(offset int64, whence int) (err error) {
-	f.shared.settle()
-	if err := first(f.agreeOn(nil, offset, "offset"), f.agreeOn(nil, int64(whence), "whence")); err != nil {
+	f.shared.waitIdle()
+	if err := cmp.Or(f.agreeOn(nil, offset, "offset"), f.agreeOn(nil, int64(whence), "whence")); err != nil {
 		return err
 	}
-	if f.keeps() {
+	if f.isCoordinator() {
 		err = f.seek(&f.shared.position, offset, whence)
 	}
 	return f.agree(err)
@@ -55,7 +57,7 @@ func (f *File) MoveSharedTo(offset int64, whence int) (err error) {
 
 // claimInOrder moves the shared pointer past all ranks' bytes, and returns where this rank's n start.
 func (f *File) claimInOrder(n int64) (int64, error) {
-	f.shared.settle()
+	f.shared.waitIdle()
 	sizes, start := make([]int64, f.Comm.Size()), make([]int64, 1)
 	sum := func(sizes []int64) (total int64) {
 		for _, size := range sizes {
@@ -67,11 +69,11 @@ func (f *File) claimInOrder(n int64) (int64, error) {
 		own := comm.Data(s, []int64{n})
 		coll.Allgather(s.Local(), own, comm.Data(s, sizes).Slice(0, own.Count))
 		s.Later(func() {
-			if f.keeps() {
+			if f.isCoordinator() {
 				start[0] = f.shared.advance(sum(sizes))
 			}
 		})
-		coll.Bcast(s.Local(), comm.Data(s, start), keeper)
+		coll.Bcast(s.Local(), comm.Data(s, start), coordinator)
 	})
 	if err == nil && sum(sizes) > maxOffset-start[0] {
 		return 0, f.outsideAnyFile()
@@ -79,11 +81,11 @@ func (f *File) claimInOrder(n int64) (int64, error) {
 	return start[0] + sum(sizes[:f.Comm.Rank]), err
 }
 
-// The shared pointer is a number in the keeper's memory, so it needs neither a file of its own nor the
+// The shared pointer is a number in the coordinator's memory, so it needs neither a file of its own nor the
 // file system's locks.
 type sharedPointer struct {
-	keeperService
-	position int64 // on the keeper
+	service
+	position int64 // on the coordinator
 }
 
 // advance stays put rather than pass the end of any file. The access is then refused.
@@ -94,8 +96,8 @@ func (s *sharedPointer) advance(bytes int64) (from int64) {
 	return from
 }
 
-func (s *sharedPointer) serve(_ int32, q question, answer func(int64)) { answer(s.advance(q[0])) }
+func (s *sharedPointer) serve(_ int32, q query, answer func(int64)) { answer(s.advance(q[0])) }
 
 func (s *sharedPointer) claim(bytes int64, granted func(position int64)) {
-	s.ask(question{bytes}, granted)
+	s.call(query{bytes}, granted)
 }

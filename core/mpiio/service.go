@@ -3,44 +3,45 @@ package mpiio
 import (
 	"dunlin/core/datatype"
 	"dunlin/core/p2p"
+	"dunlin/fabric/sys/fifo"
 	"dunlin/fabric/sys/mem"
 )
 
-// A keeperService is something that the keeper does for all ranks. The others ask by message, which the
-// keeper's service thread answers if it must.
-type keeperService struct {
+// A service is something that the coordinator does for all ranks. The others ask by message, which the
+// coordinator's progress thread answers if it must.
+type service struct {
 	file    *File
 	tag     int32
-	handler func(rank int32, q question, answer func(int64)) // on the keeper
+	handler func(rank int32, q query, answer func(int64)) // on the coordinator
 
-	calls   []call // they go one at a time, which keeps their order
+	calls   fifo.Queue[pendingCall] // they go one at a time, which keeps their order
 	out, in message
 }
 
-type question [2]int64
+type query [2]int64
 
-type call struct {
-	question
+type pendingCall struct {
+	query
 	answered func(int64)
 }
 
-// A message is a question, or an answer in its first number.
+// A message is a query, or an answer in its first number.
 type message struct {
 	p2p.Request
-	value question
+	value query
 }
 
 // services lists a file's, by their tags.
-type services []*keeperService
+type services []*service
 
 func (f *File) listen() {
-	f.shared.keeperService = keeperService{file: f, tag: 0, handler: f.shared.serve}
-	f.ranges.keeperService = keeperService{file: f, tag: 1, handler: f.ranges.serve}
-	f.Comm.Listener = services{&f.shared.keeperService, &f.ranges.keeperService}
+	f.shared.service = service{file: f, tag: 0, handler: f.shared.serve}
+	f.ranges.service = service{file: f, tag: 1, handler: f.ranges.serve}
+	f.Comm.Listener = services{&f.shared.service, &f.ranges.service}
 	f.engine.Serve(f.servedCount())
 }
 
-func (f *File) leave() {
+func (f *File) freeComm() {
 	f.engine.Serve(-f.servedCount())
 	f.Comm.Listener = nil
 	f.Comm.Free()
@@ -48,42 +49,42 @@ func (f *File) leave() {
 
 // servedCount is 1 if other ranks may ask this one.
 func (f *File) servedCount() int {
-	if f.keeps() && f.Comm.Size() > 1 {
+	if f.isCoordinator() && f.Comm.Size() > 1 {
 		return 1
 	}
 	return 0
 }
 
-func (m *message) between(s *keeperService, rank int32, watcher p2p.Watcher) *p2p.Request {
+func (m *message) between(s *service, rank int32, watcher p2p.Watcher) *p2p.Request {
 	m.Address, m.Watcher = p2p.Address{Context: s.file.Comm.Context, Rank: rank, Tag: s.tag}, watcher
 	m.Buffer = datatype.Bytes(mem.Bytes(mem.Addr(m.value[:]), 8*len(m.value)))
 	return &m.Request
 }
 
-func (s *keeperService) ask(q question, answered func(int64)) {
-	if s.file.keeps() {
-		s.handler(keeper, q, answered)
-	} else if s.calls = append(s.calls, call{q, answered}); len(s.calls) == 1 {
+func (s *service) call(q query, answered func(int64)) {
+	if s.file.isCoordinator() {
+		s.handler(coordinator, q, answered)
+	} else if s.calls.Push(pendingCall{q, answered}); s.calls.Len() == 1 {
 		s.send()
 	}
 }
 
-func (s *keeperService) settle() { s.file.engine.Wait(func() bool { return len(s.calls) == 0 }) }
+func (s *service) waitIdle() { s.file.engine.Wait(func() bool { return s.calls.Len() == 0 }) }
 
-// send watches only the answer, since the question is out by then.
-func (s *keeperService) send() {
-	s.out.value = s.calls[0].question
-	s.file.engine.Receive(s.in.between(s, keeper, s))
-	s.file.engine.Send(s.out.between(s, keeper, nil))
+// send watches only the answer, since the query is out by then.
+func (s *service) send() {
+	s.out.value = s.calls.Front().query
+	s.file.engine.Receive(s.in.between(s, coordinator, s))
+	s.file.engine.Send(s.out.between(s, coordinator, nil))
 }
 
 // RequestDone implements p2p.Watcher.
-func (s *keeperService) RequestDone(*p2p.Request) { s.file.engine.Defer(s) }
+func (s *service) RequestDone(*p2p.Request) { s.file.engine.Defer(s) }
 
 // Run implements p2p.Task for an answer that has come.
-func (s *keeperService) Run() {
-	answered, answer := s.calls[0].answered, s.in.value[0]
-	if s.calls = s.calls[1:]; len(s.calls) > 0 {
+func (s *service) Run() {
+	answered, answer := s.calls.Pop().answered, s.in.value[0]
+	if s.calls.Len() > 0 {
 		s.send()
 	}
 	answered(answer)
@@ -92,27 +93,27 @@ func (s *keeperService) Run() {
 
 // Arrived implements p2p.Listener.
 func (all services) Arrived(source, tag int32) {
-	all[tag].file.engine.Defer(&visit{service: all[tag], source: source})
+	all[tag].file.engine.Defer(&incomingCall{service: all[tag], source: source})
 }
 
-// A visit is the keeper's side of a call.
-type visit struct {
+// An incomingCall is the coordinator's side of a call.
+type incomingCall struct {
 	message
-	service *keeperService
-	source  int32
-	heard   bool
+	service  *service
+	source   int32
+	received bool
 }
 
 // RequestDone implements p2p.Watcher.
-func (v *visit) RequestDone(*p2p.Request) {
-	v.heard = true
+func (v *incomingCall) RequestDone(*p2p.Request) {
+	v.received = true
 	v.service.file.engine.Defer(v)
 }
 
 // Run implements p2p.Task.
-func (v *visit) Run() {
+func (v *incomingCall) Run() {
 	engine := v.service.file.engine
-	if !v.heard {
+	if !v.received {
 		engine.Receive(v.between(v.service, v.source, v))
 		return
 	}

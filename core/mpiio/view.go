@@ -42,7 +42,7 @@ func (f *File) SetView(given View, refusal error) error {
 	}
 	reached := f.shared.position
 	f.shared.position = 0
-	reached, err := announce(f, reached) // which also keeps the others from the pointer until now
+	reached, err := broadcast(f, reached) // which also keeps the others from the pointer until now
 	if err == nil && v.Disp == std.DISPLACEMENT_CURRENT {
 		v.Disp, err = f.byteOffset(reached)
 	}
@@ -80,12 +80,12 @@ func (f *File) checkViewType(t *datatype.Type, rep *Representation, name string)
 	if err != nil {
 		return nil, err
 	}
-	switch course := (datatype.Buffer{Count: 1, Type: stored}).RunSummary(); {
-	case course.Low < 0:
-		err = f.refuse(std.ERR_IO, name, "it has the displacement %d, and a view's cannot be negative", course.Low)
-	case course.Order == datatype.Unordered:
+	switch summary := (datatype.Buffer{Count: 1, Type: stored}).RunSummary(); {
+	case summary.Low < 0:
+		err = f.refuse(std.ERR_IO, name, "it has the displacement %d, and a view's cannot be negative", summary.Low)
+	case summary.Order == datatype.Unordered:
 		err = f.refuse(std.ERR_IO, name, "its displacements decrease, and a view's must not")
-	case course.Order == datatype.Overlapping && !f.has(std.MODE_RDONLY):
+	case summary.Order == datatype.Overlapping && !f.has(std.MODE_RDONLY):
 		err = f.refuse(std.ERR_IO, name, "its data overlaps, which only MPI_MODE_RDONLY allows")
 	}
 	return stored, err

@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"dunlin/core/p2p"
+	"dunlin/fabric/sys/fifo"
 )
 
 // A job is work for the disk, and what follows it under the engine's lock.
@@ -17,9 +18,10 @@ type worker struct {
 	engine      *p2p.Engine
 	outstanding int // under the engine's lock
 
-	mutex             sync.Mutex
-	waiting, finished []job
-	running           bool
+	mutex    sync.Mutex
+	waiting  fifo.Queue[job]
+	finished []job
+	running  bool
 }
 
 func (w *worker) submit(j job) {
@@ -29,26 +31,25 @@ func (w *worker) submit(j job) {
 	}
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	if w.waiting = append(w.waiting, j); !w.running {
+	if w.waiting.Push(j); !w.running {
 		w.running = true
 		go w.run(w.engine.Waker())
 	}
 }
 
-// run wakes the engine under the mutex, so that a process cannot see its last job done and unmap the bell first.
+// run wakes the engine under the mutex, so that a process cannot see its last job done and unmap the futex first.
 func (w *worker) run(wake func()) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	for len(w.waiting) > 0 {
-		j := w.waiting[0]
-		w.waiting = w.waiting[1:]
+	for w.waiting.Len() > 0 {
+		j := w.waiting.Pop()
 		w.mutex.Unlock()
 		j.work()
 		w.mutex.Lock()
 		w.finished = append(w.finished, j)
 		wake()
 	}
-	w.waiting, w.running = nil, false
+	w.running = false
 }
 
 // Attempt implements p2p.Attempter.

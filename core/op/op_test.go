@@ -45,8 +45,8 @@ func checkValues(t *rapid.T, id int, basic *datatype.Type, draw func() (in, inou
 	n := basic.Count(int64(len(in)))
 	layouts := rapid.SampledFrom([]*datatype.Type{
 		basic, basic,
-		must(datatype.Contiguous(datatype.Ordinary, n, basic)),
-		must(datatype.Vector(datatype.Ordinary, n, 1, -2, basic)),
+		must(new(datatype.Type).AsContiguous(datatype.Ordinary, n, basic).Build()),
+		must(new(datatype.Type).AsVector(datatype.Ordinary, n, 1, -2, basic).Build()),
 	})
 	got := applied(t, id, layouts.Draw(t, "in"), layouts.Draw(t, "inout"), in, inout)
 	require.Equal(t, want, got, "%v on %v", Predefined(id), basic)
@@ -187,12 +187,13 @@ func TestCheckNamesTheOperationAndTheType(t *testing.T) {
 		{std.MAXLOC, std.TWO_COMPLEX},
 	} {
 		o, basic := Predefined(c[0]), datatype.Predefined(c[1])
-		err := o.Check(datatype.Dup(basic))
+		err := o.Check(must(new(datatype.Type).AsDup(basic).Build()))
 		assert.Equal(t, std.ERR_OP, errs.Class(err))
 		assert.EqualError(t, err, "op: "+o.String()+" is not defined on "+basic.String())
 	}
-	mixed := must(datatype.Struct(datatype.Ordinary, []int64{1, 1}, []int64{0, 4},
-		[]*datatype.Type{datatype.Predefined(std.INT), datatype.Predefined(std.FLOAT)}))
+	draft := new(datatype.Type).AsStruct(datatype.Ordinary, []int64{1, 1}, []int64{0, 4})
+	copy(draft.Members(), []*datatype.Type{datatype.Predefined(std.INT), datatype.Predefined(std.FLOAT)})
+	mixed := must(draft.Build())
 	assert.Equal(t, std.ERR_OP, errs.Class(Predefined(std.SUM).Check(mixed)))
 	assert.NoError(t, User(func(_, _ uintptr, _ int64, _ *datatype.Type) {}, true).Check(mixed))
 	assert.Nil(t, Predefined(std.OP_NULL))
@@ -220,7 +221,7 @@ func TestEveryPairThatTheStandardDefinesIsAccepted(t *testing.T) {
 }
 
 func TestAUserOperationSeesTheBuffersAsTheyAre(t *testing.T) {
-	strided := must(datatype.Vector(datatype.Ordinary, 2, 1, 2, datatype.Predefined(std.INT)))
+	strided := must(new(datatype.Type).AsVector(datatype.Ordinary, 2, 1, 2, datatype.Predefined(std.INT)).Build())
 	var calls [][]any
 	o := User(func(in, inout uintptr, count int64, t *datatype.Type) {
 		calls = append(calls, []any{in, inout, count, t})
@@ -233,7 +234,7 @@ func TestAUserOperationSeesTheBuffersAsTheyAre(t *testing.T) {
 func TestApplyAllocatesNothing(t *testing.T) {
 	for basic, id := range map[int]int{std.DOUBLE: std.SUM, std.LONG_DOUBLE: std.MAX, std.DOUBLE_INT: std.MINLOC} {
 		named := datatype.Predefined(basic)
-		for _, layout := range []*datatype.Type{named, must(datatype.Vector(datatype.Ordinary, 1000, 1, 2, named))} {
+		for _, layout := range []*datatype.Type{named, must(new(datatype.Type).AsVector(datatype.Ordinary, 1000, 1, 2, named).Build())} {
 			in, inMemory := misaligned(layout, make([]byte, 1000*named.Size()))
 			inout, inoutMemory := misaligned(layout, make([]byte, 1000*named.Size()))
 			assert.Zero(t, testing.AllocsPerRun(20, func() { Predefined(id).Apply(in, inout) }), named)

@@ -1,68 +1,111 @@
 // Package ordered has a map that remembers the order in which its keys arrived.
 package ordered
 
-import "github.com/tidwall/btree"
+// short is the length up to which a scan beats hashing.
+const short = 16
 
-// A Map does everything in logarithmic time or less. The zero Map is empty.
+// A Map is a plain list while it has few keys, and then allocates nothing when it is filled again. The zero Map is empty.
 type Map[K comparable, V any] struct {
-	items    map[K]item[V]
-	arrivals *btree.Map[uint64, K] // a pointer, since most maps stay empty and every datatype has one
-	arrived  uint64
+	few  []pair[K, V]
+	many *largeMap[K, V] // takes over from few
 }
 
-type item[V any] struct {
-	value   V
-	arrival uint64
+type pair[K comparable, V any] struct {
+	key   K
+	value V
 }
 
 // Len returns the number of keys.
-func (m *Map[K, V]) Len() int { return len(m.items) }
+func (s *Map[K, V]) Len() int {
+	if s.many != nil {
+		return s.many.Len()
+	}
+	return len(s.few)
+}
 
 // Get returns the value of a key.
-func (m *Map[K, V]) Get(key K) (V, bool) {
-	found, ok := m.items[key]
-	return found.value, ok
+func (s *Map[K, V]) Get(key K) (value V, ok bool) {
+	for i := range s.few {
+		if s.few[i].key == key {
+			return s.few[i].value, true
+		}
+	}
+	if s.many == nil {
+		return value, false
+	}
+	return s.many.Get(key)
 }
 
 // Set adds a key at the end and returns true, or gives it a new value in its old place.
-func (m *Map[K, V]) Set(key K, value V) (added bool) {
-	if m.items == nil {
-		m.items, m.arrivals = map[K]item[V]{}, new(btree.Map[uint64, K])
+func (s *Map[K, V]) Set(key K, value V) (added bool) {
+	for i := range s.few {
+		if s.few[i].key == key {
+			s.few[i].value = value
+			return false
+		}
 	}
-	old, present := m.items[key]
-	if !present {
-		m.arrived++
-		old.arrival = m.arrived
-		m.arrivals.Load(old.arrival, key)
+	if len(s.few) == short {
+		s.many = new(largeMap[K, V])
+		for _, p := range s.few {
+			s.many.Set(p.key, p.value)
+		}
+		s.few = nil
 	}
-	m.items[key] = item[V]{value, old.arrival}
-	return !present
+	if s.many != nil {
+		return s.many.Set(key, value)
+	}
+	s.few = append(s.few, pair[K, V]{key, value})
+	return true
 }
 
-// Delete removes a key, and reports whether it was there.
-func (m *Map[K, V]) Delete(key K) bool {
-	old, present := m.items[key]
-	if present {
-		delete(m.items, key)
-		m.arrivals.Delete(old.arrival)
+// Delete removes a key, and returns the value that it had.
+func (s *Map[K, V]) Delete(key K) (value V, ok bool) {
+	few := s.few
+	for i := range few {
+		if few[i].key == key {
+			value = few[i].value
+			for ; i+1 < len(few); i++ {
+				few[i] = few[i+1]
+			}
+			few[i], s.few = pair[K, V]{}, few[:i]
+			return value, true
+		}
 	}
-	return present
+	if s.many == nil {
+		return value, false
+	}
+	value, _ = s.many.Get(key)
+	return value, s.many.Delete(key)
 }
 
 // Key returns the nth key. n is from 0 to Len()-1.
-func (m *Map[K, V]) Key(n int) K {
-	_, key, _ := m.arrivals.GetAt(n)
-	return key
+func (s *Map[K, V]) Key(n int) K {
+	if s.many != nil {
+		return s.many.Key(n)
+	}
+	return s.few[n].key
+}
+
+// Assign gives s the contents of other.
+func (s *Map[K, V]) Assign(other *Map[K, V]) {
+	s.few, s.many = append(s.few[:0], other.few...), nil
+	if other.many != nil {
+		for key, value := range other.many.All {
+			s.Set(key, value)
+		}
+	}
 }
 
 // All yields the keys that the map had when it was called, in order, with their present values.
 // The caller may change the map meanwhile.
-func (m *Map[K, V]) All(yield func(K, V) bool) {
-	if m.Len() == 0 {
+func (s *Map[K, V]) All(yield func(K, V) bool) {
+	if s.many != nil {
+		s.many.All(yield)
 		return
 	}
-	for _, key := range m.arrivals.Values() {
-		if value, ok := m.Get(key); ok && !yield(key, value) {
+	var room [short]pair[K, V]
+	for _, p := range room[:copy(room[:], s.few)] {
+		if value, ok := s.Get(p.key); ok && !yield(p.key, value) {
 			return
 		}
 	}

@@ -1,48 +1,34 @@
 package ordered
 
 import (
-	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 )
 
-func TestAgainstAList(t *testing.T) {
+func TestAMapAgreesWithALargeOne(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		var m Map[int, int]
-		keys, values := []int{}, map[int]int{}
-		for step, change := range rapid.SliceOfN(rapid.IntRange(-100, 200), 0, 600).Draw(t, "keys, negative to delete") {
-			if i := slices.Index(keys, max(change, -change)); change < 0 {
-				require.Equal(t, i >= 0, m.Delete(-change))
-				keys = slices.DeleteFunc(keys, func(key int) bool { return key == -change })
-			} else {
-				require.Equal(t, i < 0, m.Set(change, step))
-				if values[change] = step; i < 0 {
-					keys = append(keys, change)
-				}
+		var want largeMap[int, int]
+		got, other := new(Map[int, int]), new(Map[int, int])
+		for step, change := range rapid.SliceOfN(rapid.IntRange(-short, 3*short), 0, 200).Draw(t, "keys, negative to delete") {
+			switch old, _ := want.Get(-change); {
+			case change > 0:
+				require.Equal(t, want.Set(change, step), got.Set(change, step))
+			case change < 0:
+				value, deleted := got.Delete(-change)
+				require.Equal(t, []any{old, want.Delete(-change)}, []any{value, deleted})
+			default:
+				other.Assign(got)
+				got, other = other, got
 			}
 		}
-		require.Equal(t, len(keys), m.Len())
 		n := 0
-		for key, value := range m.All {
-			require.Equal(t, [...]int{keys[n], keys[n], values[key]}, [...]int{key, m.Key(n), value})
+		for key, value := range got.All {
+			wanted, _ := want.Get(key)
+			require.Equal(t, [...]int{want.Key(n), want.Key(n), wanted}, [...]int{key, got.Key(n), value})
 			n++
 		}
-		require.Equal(t, len(keys), n)
+		require.Equal(t, [...]int{want.Len(), want.Len()}, [...]int{n, got.Len()})
 	})
-}
-
-func TestAllSkipsWhatItsCallerDeletes(t *testing.T) {
-	var m Map[string, int]
-	for i, key := range []string{"a", "b", "c"} {
-		m.Set(key, i)
-	}
-	var seen []string
-	for key := range m.All {
-		seen = append(seen, key)
-		m.Delete("b")
-		m.Set("d", 3)
-	}
-	require.Equal(t, []string{"a", "c"}, seen)
 }

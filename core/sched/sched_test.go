@@ -131,7 +131,7 @@ func TestFirstErrorLastsForOneRun(t *testing.T) {
 
 func TestScratchFitsAnyLayout(t *testing.T) {
 	for _, displacement := range []int64{-1000, -3, 0, 5, 1 << 40} {
-		items, err := datatype.HindexedBlock(datatype.Ordinary, 1, []int64{displacement, displacement + 31}, datatype.Predefined(std.BYTE))
+		items, err := new(datatype.Type).AsHindexedBlock(datatype.Ordinary, 1, []int64{displacement, displacement + 31}, datatype.Predefined(std.BYTE)).Build()
 		require.NoError(t, err)
 		p2ptest.Run(1, 0, func(r p2ptest.Rank) {
 			s, in, out := newSchedule(r, 0), []byte("abcd"), make([]byte, 4)

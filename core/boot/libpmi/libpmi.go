@@ -64,7 +64,7 @@ func (l *Library) Put(key, value string) error {
 	return l.check("PMI_KVS_Put", l.put.Call(uintptr(unsafe.Pointer(&l.space)), uintptr(dl.String(key)), uintptr(dl.String(value))))
 }
 
-// Barrier is sheltered because the library fails on an interrupted accept. It may wait for long, so
+// Barrier blocks signals because the library fails on an interrupted accept. It may wait for long, so
 // the signals that end a job still arrive.
 func (l *Library) Barrier() (err error) {
 	dl.WithSignalsBlocked(func() {

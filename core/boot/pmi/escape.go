@@ -18,7 +18,7 @@ func Escape(s string) string {
 	return string(out)
 }
 
-// Unescape undoes Escape. It leaves a stray % alone, since launchers store values of their own.
+// Unescape undoes Escape. It leaves any other % alone, since launchers store values of their own.
 func Unescape(s string) string {
 	out := make([]byte, 0, len(s))
 	for i := 0; i < len(s); i++ {

@@ -39,7 +39,7 @@ func isRank(p procfs.Process) bool { return p.Marked(rankMapping) != "" }
 
 func fingerprint(env variables) string {
 	hash := fnv.New64a()
-	for _, l := range slices.Concat(known, strangers) {
+	for _, l := range slices.Concat(known, unsupported) {
 		for _, name := range l.variables {
 			fmt.Fprintln(hash, env.Get(name))
 		}

@@ -23,7 +23,7 @@ var neededVariables = []string{"PMI", "SLURM", "OMPI_", libraryVariable, pmi.Add
 
 // hasRankVariable leaves out Slurm, whose variables a batch script has too.
 func hasRankVariable(env variables) bool {
-	return slices.ContainsFunc(slices.Concat(known, strangers), func(l *launcher) bool { return l != slurm && env.Get(l.variables[0]) != "" })
+	return slices.ContainsFunc(slices.Concat(known, unsupported), func(l *launcher) bool { return l != slurm && env.Get(l.variables[0]) != "" })
 }
 
 func isLaunched(env variables) bool { return hasRankVariable(env) || env.Get(tasksVariable) != "" }
@@ -50,7 +50,7 @@ func joinCleared(env Env, self procfs.Process) (boot.Job, error) {
 			}
 			if p.StartsRanks() {
 				if lost == nil && env.Get(taskVariable) == "" {
-					return nil, judgeChild(p, child)
+					return nil, checkClearedTask(p, child)
 				}
 				return joinAsWrapped(env, self, wrapper, lost)
 			}
@@ -84,12 +84,12 @@ func inheritedSocket() string {
 func askMpiexec(env Env, socket string) (boot.Job, error) {
 	switch identity, err := boot.Identify(socket); {
 	case err != nil:
-		sayAlone(fmt.Sprintf("this process descends from mpiexec, but has none of its variables and cannot ask it (%v)", err))
+		warnAlone(fmt.Sprintf("this process descends from mpiexec, but has none of its variables and cannot ask it (%v)", err))
 	case identity.Named:
 		env.Set(pmi.AddressVariable, pmi.Address{Socket: socket, Rank: identity.Rank}.String())
 		return boot.Join(env)
 	case identity.Size > 1:
-		sayAlone(fmt.Sprintf("a wrapper of rank %d has cleared the launcher's variables", identity.Rank))
+		warnAlone(fmt.Sprintf("a wrapper of rank %d has cleared the launcher's variables", identity.Rank))
 	}
 	return nil, nil
 }
@@ -100,7 +100,7 @@ func joinAsWrapped(env Env, self, wrapper procfs.Process, lost procfs.Variables)
 		return nil, nil
 	}
 	if !self.NamedBy(wrapper.Command()) {
-		sayAlone("a rank's wrapper has cleared the launcher's variables")
+		warnAlone("a rank's wrapper has cleared the launcher's variables")
 		return nil, nil
 	}
 	for name, value := range lost {
@@ -115,9 +115,9 @@ func joinAsWrapped(env Env, self, wrapper procfs.Process, lost procfs.Variables)
 	return job, err
 }
 
-// judgeChild is for a task that has replaced itself with a program that has no environment. Nothing is left of its
+// checkClearedTask is for a task that has replaced itself with a program that has no environment. Nothing is left of its
 // rank or the job's size, but another task with the same command shows that there are several.
-func judgeChild(daemon, task procfs.Process) error {
+func checkClearedTask(daemon, task procfs.Process) error {
 	if title := daemon.Command()[0]; strings.Contains(title, ".batch]") || strings.Contains(title, ".interactive]") {
 		return nil
 	}
@@ -127,7 +127,7 @@ func judgeChild(daemon, task procfs.Process) error {
 			return errCleared(cause)
 		}
 	}
-	sayAlone(cause)
+	warnAlone(cause)
 	return nil
 }
 
@@ -135,7 +135,7 @@ func errCleared(cause string) error {
 	return fmt.Errorf("%s. Keep them, or use Dunlin's mpiexec. %s", cause, aloneAdvice)
 }
 
-func sayAlone(cause string) {
+func warnAlone(cause string) {
 	fmt.Fprintf(os.Stderr, "dunlin: %s, so this process is a job of its own. If it is a rank, keep the environment; if not, set %s=1\n",
 		cause, settings.Alone.Name)
 }

@@ -84,7 +84,7 @@ func join(env Env, self procfs.Process) (boot.Job, error) {
 	if wantsAlone(env) || inheritsFromRank(env) {
 		return nil, nil
 	}
-	if setLooseByWrapper(env, self) {
+	if detachedByWrapper(env, self) {
 		fmt.Fprintf(os.Stderr, "dunlin: rank %s's wrapper has unset the launcher's variable, so this process is a job of its own\n", env.Get("PMI_RANK"))
 		return nil, nil
 	}
@@ -100,8 +100,8 @@ func wantsAlone(env variables) bool {
 }
 
 func joinNearest(env Env, self procfs.Process) (boot.Job, error) {
-	// Wrapper scripts imitate the strangers' variables, so those count only where nothing else does.
-	for _, launchers := range [][]*launcher{preferred(env), slices.Concat(strangers, []*launcher{slurm})} {
+	// Wrapper scripts imitate the variables of unsupported launchers, so those count only where nothing else does.
+	for _, launchers := range [][]*launcher{preferred(env), slices.Concat(unsupported, []*launcher{slurm})} {
 		nearest, parent := findNearest(launchers, env, self)
 		if nearest == nil {
 			continue
@@ -113,8 +113,8 @@ func joinNearest(env Env, self procfs.Process) (boot.Job, error) {
 	return nil, nil
 }
 
-// setLooseByWrapper reports whether a rank's script has kept a child from the launcher, as it would a helper.
-func setLooseByWrapper(env Env, self procfs.Process) bool {
+// detachedByWrapper reports whether a rank's script has kept a child from the launcher, as it would a helper.
+func detachedByWrapper(env Env, self procfs.Process) bool {
 	rank := env.Get("PMI_RANK")
 	if rank == "" || env.Get(pmi.AddressVariable)+env.Get(portVariable) != "" {
 		return false

@@ -65,7 +65,7 @@ func TestNearestLauncherWhereProcessesAreHidden(t *testing.T) {
 	}
 }
 
-func TestStrangersAreRefusedUnlessTheJobIsOfOne(t *testing.T) {
+func TestUnsupportedLaunchersAreRefusedUnlessTheJobIsOfOne(t *testing.T) {
 	const batch = "SLURM_TASK_PID=99 "
 	for settings, want := range map[string]string{
 		"ALPS_APP_PE=0":                                        "aprun",

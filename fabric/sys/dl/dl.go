@@ -1,4 +1,4 @@
-// Package dl calls a launcher's C library, which is opened at run time so that Dunlin loads without it.
+// Package dl calls a launcher's or a fabric's C library, which is opened at run time so that Dunlin loads without it.
 package dl
 
 /*
@@ -50,6 +50,9 @@ func Load(path string, scope Scope, functions map[string]*Function) error {
 
 // AwaitLoader returns once no other thread holds the dynamic loader's lock.
 func AwaitLoader() { C.dlsym(nil, (*C.char)(String("dlsym"))) }
+
+// Entry returns the function's address, for a caller that needs a wider result than Call's, or errno.
+func (f Function) Entry() uintptr { return uintptr(f.address) }
 
 // Call calls the function. Go memory whose address is converted in the argument list stays in place
 // until it returns.

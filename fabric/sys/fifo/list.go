@@ -6,16 +6,16 @@ type Node[T any] struct {
 	prev, next *Node[T]
 }
 
-// Next returns the place after p, or nil.
+// Next returns the node after p, or nil.
 func (p *Node[T]) Next() *Node[T] { return p.next }
 
 // A List is a queue that items can also leave out of turn. The zero value is empty.
 type List[T any] struct{ first, last *Node[T] }
 
-// First returns the oldest item's place, or nil.
+// First returns the oldest item's node, or nil.
 func (l *List[T]) First() *Node[T] { return l.first }
 
-// Push adds an item, at a place that is in no list.
+// Push adds an item, with a node that is in no list.
 func (l *List[T]) Push(p *Node[T], item T) {
 	p.Item, p.prev, p.next = item, l.last, nil
 	if l.last == nil {
@@ -26,7 +26,7 @@ func (l *List[T]) Push(p *Node[T], item T) {
 	l.last = p
 }
 
-// Remove takes out a place that is in l.
+// Remove takes out a node that is in l.
 func (l *List[T]) Remove(p *Node[T]) {
 	if p.prev == nil {
 		l.first = p.next

@@ -46,10 +46,10 @@ const (
 )
 
 // A revocation costs as much as several hundred entries by the mutex. So if revocations come closer
-// together than calm, a thread has to make that many in a row to get the bias back.
+// together than contestedWithin, a thread has to make that many in a row to get the bias back.
 const (
 	shortStreak, longStreak = 16, 1024
-	calm                    = 200 * time.Microsecond
+	contestedWithin         = 200 * time.Microsecond
 )
 
 // TryEnter takes the lock if thread has the bias. thread must not be 0.
@@ -144,7 +144,7 @@ func (l *BiasedLock) revoke(b *bias) {
 	atomic.StoreUintptr(&b.thread, 0)
 	fenceThreads()
 	now := time.Now()
-	l.contested, l.revokedAt = now.Sub(l.revokedAt) < calm, now
+	l.contested, l.revokedAt = now.Sub(l.revokedAt) < contestedWithin, now
 	l.revocations++
 }
 

@@ -87,7 +87,7 @@ func TestAlternatingThreadsSeldomRevoke(t *testing.T) {
 			l.Unlock()
 		}
 		// Each pause of this test's, such as a wait for the processor, may excuse two more.
-		assert.LessOrEqual(t, l.revocations, entries/longStreak+2*int(time.Since(start)/calm+1), "in runs of %d", run)
+		assert.LessOrEqual(t, l.revocations, entries/longStreak+2*int(time.Since(start)/contestedWithin+1), "in runs of %d", run)
 	}
 }
 

@@ -1,4 +1,4 @@
-// Package futex has the things that threads sleep on: a bell, which other processes can share, and locks.
+// Package futex has the things that threads sleep on: an event, which other processes can share, and locks.
 package futex
 
 import (
@@ -12,7 +12,7 @@ import (
 
 const opWait, opWake = 0, 1
 
-// wait sleeps while *word is value. Callers look again afterwards, so EINTR is just a wake-up.
+// wait sleeps while *word is value. Callers check again afterwards, so EINTR is just a wake-up.
 func wait(word *uint32, value uint32, timeout time.Duration) {
 	limit := unix.NsecToTimespec(int64(timeout))
 	_, _, _ = unix.Syscall6(unix.SYS_FUTEX, uintptr(unsafe.Pointer(word)), opWait, uintptr(value), uintptr(unsafe.Pointer(&limit)), 0, 0)
@@ -27,39 +27,39 @@ func wake(word *uint32, threads int) {
 //go:noinline
 func Yield() { _, _ = unix.RawSyscallNoError(unix.SYS_SCHED_YIELD, 0, 0, 0) }
 
-// A Event wakes a process's sleeping threads. It is odd while armed, and only ever counts up,
-// so a thread that is slow to fall asleep cannot miss a ring.
+// An Event wakes a process's sleeping threads. It is odd while armed, and only ever counts up,
+// so a thread that is slow to fall asleep cannot miss a Wake.
 type Event uint32
 
 // Arm makes the next Wake end a Sleep on the returned ticket. Look for work between the two.
-func (b *Event) Arm() (ticket uint32) { return atomic.OrUint32((*uint32)(b), 1) | 1 }
+func (e *Event) Arm() (ticket uint32) { return atomic.OrUint32((*uint32)(e), 1) | 1 }
 
-// Armed reports whether a thread is asleep on the bell, or about to be.
-func (b *Event) Armed() bool { return atomic.LoadUint32((*uint32)(b))&1 != 0 }
+// Armed reports whether a thread is asleep on the event, or about to be.
+func (e *Event) Armed() bool { return atomic.LoadUint32((*uint32)(e))&1 != 0 }
 
-// Count returns a ticket without arming the bell. A Sleep on it ends at the first Wake after an Arm.
-func (b *Event) Count() (ticket uint32) { return atomic.LoadUint32((*uint32)(b)) }
+// Count returns a ticket without arming the event. A Sleep on it ends at the first Wake after an Arm.
+func (e *Event) Count() (ticket uint32) { return atomic.LoadUint32((*uint32)(e)) }
 
 // Disarm undoes Arm. Threads that are asleep stay so until the first Wake after another Arm.
-func (b *Event) Disarm() {
-	if ticket := b.Count(); ticket&1 != 0 {
-		atomic.CompareAndSwapUint32((*uint32)(b), ticket, ticket+1)
+func (e *Event) Disarm() {
+	if ticket := e.Count(); ticket&1 != 0 {
+		atomic.CompareAndSwapUint32((*uint32)(e), ticket, ticket+1)
 	}
 }
 
-// Sleep returns once the bell has rung since Arm, or after the timeout, or for no reason.
-func (b *Event) Sleep(ticket uint32, timeout time.Duration) { wait((*uint32)(b), ticket, timeout) }
+// Sleep returns once there has been a Wake since Arm, or after the timeout, or for no reason.
+func (e *Event) Sleep(ticket uint32, timeout time.Duration) { wait((*uint32)(e), ticket, timeout) }
 
 // Wake wakes every sleeper. It costs one load when there is none.
-func (b *Event) Wake() {
-	if ticket := atomic.LoadUint32((*uint32)(b)); ticket&1 != 0 {
-		b.wake(ticket)
+func (e *Event) Wake() {
+	if ticket := atomic.LoadUint32((*uint32)(e)); ticket&1 != 0 {
+		e.wake(ticket)
 	}
 }
 
-func (b *Event) wake(ticket uint32) {
-	if atomic.CompareAndSwapUint32((*uint32)(b), ticket, ticket+1) {
-		wake((*uint32)(b), math.MaxInt32)
+func (e *Event) wake(ticket uint32) {
+	if atomic.CompareAndSwapUint32((*uint32)(e), ticket, ticket+1) {
+		wake((*uint32)(e), math.MaxInt32)
 	}
 }
 

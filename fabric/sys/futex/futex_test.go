@@ -13,7 +13,7 @@ import (
 // A lost wake-up makes these tests hang.
 const forever = 24 * time.Hour
 
-func TestRingBetweenArmAndSleepIsNotLost(t *testing.T) {
+func TestAWakeBetweenArmAndSleepIsNotLost(t *testing.T) {
 	var wakeup Event
 	wakeup.Wake()
 	require.Zero(t, wakeup, "nobody was listening")
@@ -21,7 +21,7 @@ func TestRingBetweenArmAndSleepIsNotLost(t *testing.T) {
 	slow := wakeup.Arm()
 	require.Equal(t, slow, wakeup.Arm())
 	wakeup.Wake()
-	require.NotEqual(t, slow, wakeup.Arm(), "another thread arming again must not hide the ring")
+	require.NotEqual(t, slow, wakeup.Arm(), "another thread arming again must not hide the wake-up")
 	wakeup.Sleep(slow, forever)
 }
 
@@ -32,7 +32,7 @@ func TestSleepEndsAtItsTimeout(t *testing.T) {
 	require.Equal(t, ticket, wakeup.Arm())
 }
 
-func TestBellWakesEverySleeper(t *testing.T) {
+func TestAnEventWakesEverySleeper(t *testing.T) {
 	const threads, rounds = 4, 2000
 	var wakeup Event
 	var turn atomic.Int32
@@ -89,7 +89,7 @@ func TestMutexShowsThatItIsWanted(t *testing.T) {
 	require.NotEqualValues(t, Free, mutex)
 }
 
-func TestBellRingsAcrossItsWrap(t *testing.T) {
+func TestAnEventWorksAcrossItsWrap(t *testing.T) {
 	wakeup := Event(1<<32 - 4)
 	for range 4 {
 		ticket := wakeup.Arm()

@@ -1,8 +1,8 @@
 // Package limit has time limits, and names the resource limits that a process runs into.
 //
 // A time limit leaves out the time for which the process was suspended, by a signal, a debugger or a
-// cgroup's freezer. No clock of the kernel's does. So a limit is looked at often, and a long gap between
-// two looks counts as a short one.
+// cgroup's freezer. No clock of the kernel's does. So a limit is checked often, and a long gap between
+// two checks counts as a short one.
 package limit
 
 import (
@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// Step is how long to sleep, at most, between two looks at a Limit. Longer sleeps stretch it.
+	// Step is how long to sleep, at most, between two checks of a Limit. Longer sleeps stretch it.
 	Step = 100 * time.Millisecond
 
 	longestGap = 250 * time.Millisecond
@@ -37,16 +37,16 @@ func (l *Limit) Left() time.Duration {
 // Expired reports whether no time remains.
 func (l *Limit) Expired() bool { return l.Left() == 0 }
 
-// Next returns how long to sleep before the next look.
+// Next returns how long to sleep before the next check.
 func (l *Limit) Next() time.Duration { return min(l.Left(), Step) }
 
-// A Timer looks at its own limit. It wakes the process at every Step until it expires or is stopped.
+// A Timer checks its own limit. It wakes the process at every Step until it expires or is stopped.
 type Timer struct {
 	C <-chan struct{} // closed when a timer from NewTimer expires
 
 	mutex sync.Mutex
 	limit Limit
-	look  *time.Timer // nil once it has expired or been stopped
+	timer *time.Timer // nil once it has expired or been stopped
 }
 
 // NewTimer returns a timer for a select.
@@ -62,7 +62,7 @@ func AfterFunc(length time.Duration, f func()) *Timer {
 	t := &Timer{limit: New(length)}
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	t.look = time.AfterFunc(t.limit.Next(), func() {
+	t.timer = time.AfterFunc(t.limit.Next(), func() {
 		if t.expire() {
 			f()
 		}
@@ -70,18 +70,18 @@ func AfterFunc(length time.Duration, f func()) *Timer {
 	return t
 }
 
-// expire reports whether the timer expires now. If it still runs, it sets the next look.
+// expire reports whether the timer expires now. If it still runs, it schedules the next check.
 func (t *Timer) expire() bool {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	if t.look == nil {
+	if t.timer == nil {
 		return false
 	}
 	if next := t.limit.Next(); next > 0 {
-		t.look.Reset(next)
+		t.timer.Reset(next)
 		return false
 	}
-	t.look = nil
+	t.timer = nil
 	return true
 }
 
@@ -89,11 +89,11 @@ func (t *Timer) expire() bool {
 func (t *Timer) Stop() bool {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	if t.look == nil {
+	if t.timer == nil {
 		return false
 	}
-	t.look.Stop()
-	t.look = nil
+	t.timer.Stop()
+	t.timer = nil
 	return true
 }
 

@@ -24,18 +24,18 @@ func Explain(message string) string {
 }
 
 // OnDescriptors returns the end of a message, such as ": raise ulimit -n, which is 256".
-func OnDescriptors() string { return word((*shortage).ofDescriptors) }
+func OnDescriptors() string { return describeShortage((*shortage).ofDescriptors) }
 
 // OnMemory is like OnDescriptors. It is empty if only the host's memory is to blame.
-func OnMemory() string { return word((*shortage).ofMemory) }
+func OnMemory() string { return describeShortage((*shortage).ofMemory) }
 
 // OnProcesses is like OnDescriptors, for a fork that has failed with EAGAIN.
-func OnProcesses() string { return word((*shortage).ofProcesses) }
+func OnProcesses() string { return describeShortage((*shortage).ofProcesses) }
 
-// word is not inlined, or every caller would have its 9 KiB in its frame.
+// describeShortage is not inlined, or every caller would have its 9 KiB in its frame.
 //
 //go:noinline
-func word(describe func(*shortage)) string {
+func describeShortage(describe func(*shortage)) string {
 	s := new(shortage)
 	describe(s)
 	return string(s.line[:s.length])

@@ -1,6 +1,6 @@
 package limit
 
-// This file words what a process has run short of. tools/overlay also compiles it into the Go runtime,
+// This file describes what a process has run short of. tools/overlay also compiles it into the Go runtime,
 // which needs it when it can no longer allocate. So it imports nothing, and allocates nothing.
 
 // A shortage is a line that is being written, with room to read the kernel's files.

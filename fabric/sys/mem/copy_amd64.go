@@ -32,7 +32,7 @@ func Claim(addr uintptr, n int)
 // Demote pushes the lines of n > 0 bytes out to the shared cache. It needs Demotes.
 func Demote(addr uintptr, n int)
 
-// Pause passes the time between two looks at a word that another core will write.
+// Pause passes the time between two polls of a word that another core will write.
 func Pause()
 
 // prefetchLines needs n > 0.

@@ -24,7 +24,7 @@ func Claim(uintptr, int) {}
 // Demote pushes the lines of n bytes out to the shared cache, where the processor has a way to.
 func Demote(uintptr, int) {}
 
-// Pause passes the time between two looks at a word that another core will write.
+// Pause passes the time between two polls of a word that another core will write.
 func Pause() {}
 
 func prefetchLines(*byte, int) {}

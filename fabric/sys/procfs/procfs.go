@@ -1,4 +1,4 @@
-// Package procfs reads what /proc says about other processes. What is hidden from this user reads as empty.
+// Package procfs reads what /proc says about this host and its processes. What is hidden from this user reads as empty.
 package procfs
 
 import (
@@ -42,6 +42,19 @@ func Read(proc, folder string) Process {
 		}
 	}
 	return p
+}
+
+// Status returns a field of the process's status file, such as "T (stopped)" for "State", or "".
+func (p Process) Status(field string) string {
+	_, rest, _ := strings.Cut("\n"+p.read("status"), "\n"+field+":")
+	value, _, _ := strings.Cut(rest, "\n")
+	return strings.TrimSpace(value)
+}
+
+// Namespace identifies this process's namespace of a kind, such as "pid" or "net". It is empty if /proc does not tell.
+func Namespace(kind string) string {
+	name, _ := os.Readlink("/proc/self/ns/" + kind)
+	return name
 }
 
 // All yields every process.

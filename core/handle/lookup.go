@@ -1,6 +1,6 @@
 package handle
 
-// Get looks in two places. A caller that knows which form a handle has can save one.
+// Table.Get tries the predefined handles and then the others. A caller that knows which it has can do just one.
 
 // Defined returns the object of a handle from Define, or nil.
 func (t *Table[T]) Defined(id ID) *T {
@@ -17,7 +17,7 @@ func (t *Table[T]) Added(id int64) *T { return Index[T](t.entries).Added(id) }
 // An Index is a table's handles from Add, until the next Add. A loop can keep one in registers.
 type Index[T any] []entry[T]
 
-// Index returns the table's.
+// Index returns the table's index.
 func (t *Table[T]) Index() Index[T] { return t.entries }
 
 // Added is Table.Added.

@@ -15,30 +15,30 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// An alarm tells a rank that is outside MPI of an abort. It is a UDP socket on which a thread sleeps.
+// An abortListener tells a rank that is outside MPI of an abort. It is a UDP socket on which a thread sleeps.
 // The datagram is the rank's own secret and one byte of exit status; any other is ignored.
-// Where it cannot be set or heard, the launcher kills the rank all the same.
-type alarm struct {
-	job       Job
-	socket    int // -1 if it could not be set
-	stopped   atomic.Bool
-	spreading sync.Once
+// Where that does not work, the launcher kills the rank all the same.
+type abortListener struct {
+	job        Job
+	socket     int // -1 if it could not be opened
+	stopped    atomic.Bool
+	forwarding sync.Once
 }
 
-func alarmKey(rank int) string { return fmt.Sprint("dunlin-alarm-", rank) }
+func abortKey(rank int) string { return fmt.Sprint("dunlin-abort-", rank) }
 
-// set listens on the address from which this host reaches the launcher's. A Barrier must follow.
-func (a *alarm) set(launcher string, ring func(status int)) error {
+// listen opens the socket, on the address from which this host reaches the launcher's. A Barrier must follow.
+func (a *abortListener) listen(launcher string, onAbort func(status int)) error {
 	socket, address, err := listenTowards(launcher)
 	if a.socket = socket; err != nil {
 		return nil
 	}
 	secret := rand.Text()
-	go a.await(secret, ring)
-	return a.job.Put(alarmKey(a.job.Rank()), secret+"@"+address.String())
+	go a.await(secret, onAbort)
+	return a.job.Put(abortKey(a.job.Rank()), secret+"@"+address.String())
 }
 
-func (a *alarm) await(secret string, ring func(status int)) {
+func (a *abortListener) await(secret string, onAbort func(status int)) {
 	defer unix.Close(a.socket)
 	datagram := make([]byte, len(secret)+2)
 	for {
@@ -48,26 +48,26 @@ func (a *alarm) await(secret string, ring func(status int)) {
 		}
 		if n == len(secret)+1 && subtle.ConstantTimeCompare(datagram[:n-1], []byte(secret)) == 1 {
 			status := int(datagram[n-1])
-			a.spread(status)
-			ring(status)
+			a.forward(status)
+			onAbort(status)
 		}
 	}
 }
 
-func (a *alarm) stop() {
+func (a *abortListener) stop() {
 	a.stopped.Store(true)
 	_ = unix.Shutdown(a.socket, unix.SHUT_RD) // it reports ENOTCONN, but wakes the thread
 }
 
-// spread rings this rank's neighbours in a binary tree, who do the same.
-func (a *alarm) spread(status int) {
-	a.spreading.Do(func() {
+// forward sends the abort to this rank's neighbours in a binary tree, which do the same.
+func (a *abortListener) forward(status int) {
+	a.forwarding.Do(func() {
 		own := a.job.Rank()
 		for _, rank := range []int{(own - 1) / 2, 2*own + 1, 2*own + 2} {
 			if rank == own || rank >= a.job.Size() {
 				continue
 			}
-			entry, _ := a.job.Get(rank, alarmKey(rank))
+			entry, _ := a.job.Get(rank, abortKey(rank))
 			secret, text, _ := strings.Cut(entry, "@")
 			if address, err := netip.ParseAddrPort(text); err == nil {
 				_ = unix.Sendto(a.socket, append([]byte(secret), byte(status)), 0, socketAddress(address))

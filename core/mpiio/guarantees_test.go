@@ -52,7 +52,7 @@ func TestInterleavedRanksMakeFewSystemCalls(t *testing.T) {
 func TestRoundsSkipWhatNobodyWants(t *testing.T) {
 	path := newPath(t, nil)
 	team{ranks: 2, hints: map[string]string{"cb_buffer_size": "16"}}.run(t, path, std.MODE_RDWR, func(f *File, rank int) {
-		f.mustView(int64(rank), must(datatype.Hvector(false, 2, 1, 1<<36, bytesType)))
+		f.mustView(int64(rank), must(new(datatype.Type).AsHvector(false, 2, 1, 1<<36, bytesType).Build()))
 		assert.EqualValues(t, 2, must(f.perform(Write|All, 0, datatype.Bytes(zeros[:2]))))
 	})
 	require.EqualValues(t, 1<<36+2, must(os.Stat(path)).Size())
@@ -112,7 +112,7 @@ func TestOneRanksMistakeKeepsNoOtherWaiting(t *testing.T) {
 		assertFailure(t, err, std.ERR_ARG, "before the start", path)
 		assertFailure(t, f.SetSize(int64(rank)), std.ERR_NOT_SAME)
 		assertFailure(t, f.SetAtomic(rank == 0), std.ERR_NOT_SAME)
-		backwards := must(datatype.Hvector(false, 2, 1, 2-int64(rank)*4, bytesType))
+		backwards := must(new(datatype.Type).AsHvector(false, 2, 1, 2-int64(rank)*4, bytesType).Build())
 		assertFailure(t, f.SetView(View{0, bytesType, backwards, native}, nil), std.ERR_IO, "filetype")
 		assert.Equal(t, wholeFile(), f.view)
 		_, err = f.perform(Write|At, maxOffset, datatype.Bytes(zeros[:1]))
@@ -195,7 +195,7 @@ func TestSharedClaimsKeepTheirOrder(t *testing.T) {
 func TestExternal32ScalesTheViewAndReadsWholeValues(t *testing.T) {
 	long, path := datatype.Predefined(std.LONG), newPath(t, nil)
 	team{ranks: 1}.run(t, path, std.MODE_RDWR, func(f *File, _ int) {
-		spaced, four := must(datatype.Vector(false, 4, 1, 2, long)), must(datatype.Contiguous(false, 4, long))
+		spaced, four := must(new(datatype.Type).AsVector(false, 4, 1, 2, long).Build()), must(new(datatype.Type).AsContiguous(false, 4, long).Build())
 		must(0, f.SetView(View{0, long, spaced, external32}, nil))
 		out, in := []int64{1, -2, 3}, []int64{9, 9, 9, 9}
 		assert.EqualValues(t, 24, must(f.perform(Write, 0, datatype.Buffer{Addr: mem.Addr(out), Count: 3, Type: long})))
@@ -209,7 +209,7 @@ func TestExternal32ScalesTheViewAndReadsWholeValues(t *testing.T) {
 
 func TestAViewForReadingMayOverlap(t *testing.T) {
 	team{ranks: 2, hints: map[string]string{"romio_cb_read": "enable"}}.run(t, newPath(t, []byte("abcdef")), std.MODE_RDONLY, func(f *File, _ int) {
-		f.mustView(0, must(datatype.Hvector(false, 3, 3, 1, bytesType)))
+		f.mustView(0, must(new(datatype.Type).AsHvector(false, 3, 3, 1, bytesType).Build()))
 		got := make([]byte, 12)
 		assert.Equal(t, "abcbcdcdef", string(got[:must(f.perform(Read|All, 0, datatype.Bytes(got)))]))
 	})
@@ -227,7 +227,7 @@ func FuzzNamesAndHints(f *testing.F) {
 		}
 		a := Access{file: &File{hints: hints{bufferSize: defaultBufferSize, ranks: 3, aggregators: 1}}}
 		a.file.hints.set(key, value)
-		p := a.card().plan
+		p := a.info().plan
 		require.Contains(t, []int64{1, 2, 3}, p.aggregators)
 		require.True(t, 0 < p.window(maxOffset) && p.window(maxOffset) <= p.bufferSize && p.bufferSize <= maxBufferSize)
 	})

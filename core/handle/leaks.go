@@ -2,7 +2,7 @@ package handle
 
 // A Tracked is a Table of any kind.
 type Tracked interface {
-	// Track has each new handle keep what origin returns.
+	// Track has each new handle keep what origin returns: a number for the call that made it.
 	Track(origin func() uint16)
 	// Leaks yields the noun and origin of each handle that the program should have freed, unless that is 0.
 	Leaks(yield func(noun string, origin uint16) bool)

@@ -8,15 +8,15 @@ import (
 )
 
 // WithSignalsBlocked runs calls that may start threads or open sockets. The threads inherit a mask that
-// blocks every signal but those spared, so they never take the program's, and no call is interrupted.
+// blocks every signal but those allowed, so they never take the program's, and no call is interrupted.
 // The sockets do not take the place of a stdin, stdout or stderr that the program has closed.
-func WithSignalsBlocked(calls func(), spared ...unix.Signal) {
+func WithSignalsBlocked(calls func(), allowed ...unix.Signal) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	var blocked, previous unix.Sigset_t
 	blocked.Val[0] = ^uint64(0)
 	// glibc needs 32 and 33 to reach every thread, for pthread_cancel and setuid.
-	for _, signal := range append(spared, 32, 33) {
+	for _, signal := range append(allowed, 32, 33) {
 		blocked.Val[0] &^= 1 << (signal - 1)
 	}
 	// These fail only on a bad argument.

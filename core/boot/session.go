@@ -28,32 +28,32 @@ type Facts struct {
 	Mapping      string // see pmi.MappingKey; empty if unknown
 }
 
-// A member is a Job under a launcher.
-type member struct {
+// A launchedJob is a Job under a launcher.
+type launchedJob struct {
 	layout
 	session Session
 	facts   Facts
 }
 
-func (m *member) Rank() int         { return m.facts.Rank }
-func (m *member) Size() int         { return m.facts.Size }
-func (m *member) Facts() Facts      { return m.facts }
-func (m *member) UniverseSize() int { return max(m.facts.UniverseSize, m.facts.Size) }
-func (m *member) Launched() bool    { return true }
-func (m *member) Barrier() error    { return m.session.Barrier() }
-func (m *member) Leave(int, bool)   {}
-func (m *member) Finalize() error   { return m.session.Finalize() }
+func (m *launchedJob) Rank() int         { return m.facts.Rank }
+func (m *launchedJob) Size() int         { return m.facts.Size }
+func (m *launchedJob) Facts() Facts      { return m.facts }
+func (m *launchedJob) UniverseSize() int { return max(m.facts.UniverseSize, m.facts.Size) }
+func (m *launchedJob) Launched() bool    { return true }
+func (m *launchedJob) Barrier() error    { return m.session.Barrier() }
+func (m *launchedJob) Leave(int, bool)   {}
+func (m *launchedJob) Finalize() error   { return m.session.Finalize() }
 
-func (m *member) Abort(status int, reason string) { m.session.Abort(ExitStatus(status), reason) }
+func (m *launchedJob) Abort(status int, reason string) { m.session.Abort(ExitStatus(status), reason) }
 
-func (m *member) Put(key, value string) error {
+func (m *launchedJob) Put(key, value string) error {
 	if err := checkEntry(key, value); err != nil {
 		return err
 	}
 	return m.session.Put(pmi.Escape(key), pmi.Escape(value))
 }
 
-func (m *member) Get(rank int, key string) (string, error) {
+func (m *launchedJob) Get(rank int, key string) (string, error) {
 	value, err := m.session.Get(rank, pmi.Escape(key))
 	if errors.Is(err, ErrNoKey) {
 		return "", errNoKey(key)
