@@ -36,7 +36,8 @@ var (
 	far     = setup{"far", std.WIN_FLAVOR_CREATE, job{ranks: 4, perHost: 1}}
 	mixed   = setup{"mixed", std.WIN_FLAVOR_ALLOCATE, job{ranks: 4, perHost: 3}} // only rank 3 is far from rank 0
 	dynamic = setup{"dynamic", std.WIN_FLAVOR_DYNAMIC, job{ranks: 4, perHost: 1}}
-	setups  = []setup{near, far, mixed, dynamic}
+	rdma    = setup{"rdma", std.WIN_FLAVOR_CREATE, job{ranks: 4, perHost: 1, rdma: true}}
+	setups  = []setup{near, far, mixed, dynamic, rdma}
 )
 
 // each runs a test on every setup, with that many seeds.

@@ -19,7 +19,7 @@ func (m *member) refuses(class int, c call) {
 
 func TestAnAccessOutsideTheWindowIsRefused(t *testing.T) {
 	const cells = 8
-	each(t, []setup{near, far}, 1, func(t *testing.T, s setup) {
+	each(t, []setup{near, far, rdma}, 1, func(t *testing.T, s setup) {
 		s.open(t, cells, func(m *member) {
 			next := (m.rank + 1) % s.ranks
 			m.ok(m.Fence(0))

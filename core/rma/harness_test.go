@@ -2,6 +2,7 @@ package rma
 
 import (
 	"errors"
+	"math/rand/v2"
 	"runtime"
 	"testing"
 	"time"
@@ -15,6 +16,7 @@ import (
 	"dunlin/core/sched"
 	"dunlin/fabric"
 	"dunlin/fabric/shm"
+	"dunlin/fabric/sys/mem"
 )
 
 // This file is all that the tests know of the engine and the fabrics.
@@ -24,17 +26,19 @@ type job struct {
 	ranks, perHost int
 	seed           uint64
 	tolerant       bool // as under DUNLIN_TOLERATE
+	rdma           bool
 	// These make the first way of sharing memory fail on the last rank, and the second on all.
 	noProc, noSocket bool
 }
 
 // A process is one rank of a job.
 type process struct {
-	t      *testing.T
-	rank   int
-	engine *p2p.Engine
-	world  *comm.Comm
-	config Config
+	t       *testing.T
+	rank    int
+	engine  *p2p.Engine
+	world   *comm.Comm
+	config  Config
+	adapter adapter
 }
 
 func (j job) run(t *testing.T, body func(p *process)) {
@@ -54,6 +58,10 @@ func (j job) run(t *testing.T, body func(p *process)) {
 				return refusal
 			},
 		}
+		if j.rdma {
+			p.adapter = adapter{engine: r.Engine, random: rand.New(rand.NewPCG(j.seed, uint64(p.rank)))}
+			p.config.Network = Network{Remote: &p.adapter, Reaches: func(fabric.Peer) bool { return true }}
+		}
 		if j.noProc && p.rank == j.ranks-1 {
 			p.config.Borrow = func(fabric.Loan, int) ([]byte, error) { return nil, errors.New("no /proc") }
 		}
@@ -62,6 +70,41 @@ func (j job) run(t *testing.T, body func(p *process)) {
 		}
 		body(p)
 	})
+}
+
+// An adapter is RDMA that carries each transfer out some polls later, and so in no order.
+type adapter struct {
+	engine *p2p.Engine
+	random *rand.Rand
+	moves  int
+}
+
+func (*adapter) Expose(r fabric.Region) (fabric.Key, func()) {
+	return fabric.Key{uint64(mem.Addr(r.Buffer)), uint64(len(r.Buffer))}, nil
+}
+
+func (a *adapter) Move(t fabric.Transfer) {
+	a.moves++
+	a.engine.Retry(&delayedTransfer{t, a.random.IntN(200)})
+}
+
+type delayedTransfer struct {
+	fabric.Transfer
+	polls int
+}
+
+func (t *delayedTransfer) Attempt() bool {
+	if t.polls--; t.polls > 0 {
+		return false
+	}
+	remote := mem.Bytes(uintptr(t.Key[0]), int(t.Key[1]))[t.Offset:][:len(t.Local)]
+	if t.Get {
+		copy(t.Local, remote)
+	} else {
+		copy(remote, t.Local)
+	}
+	t.Done.Complete(nil)
+	return true
 }
 
 // barrier is MPI_Barrier.

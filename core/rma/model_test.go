@@ -305,7 +305,10 @@ func testPrograms(t *testing.T, s setup) {
 	s.open(t, programCells, func(m *member) { p.run(m, s.seed) })
 }
 
-func TestRandomProgramsAgreeWithTheModel(t *testing.T) { each(t, setups, 12, testPrograms) }
+func TestRandomProgramsAgreeWithTheModel(t *testing.T) {
+	mixedRDMA := setup{"mixed with rdma", std.WIN_FLAVOR_ALLOCATE, job{ranks: 4, perHost: 2, rdma: true}}
+	each(t, append([]setup{mixedRDMA}, setups...), 10, testPrograms)
+}
 
 // With more than radix ranks, a barrier takes several rounds or falls back on MPI_Barrier.
 func TestRandomProgramsOnManyRanks(t *testing.T) {

@@ -29,7 +29,7 @@ func (m *member) holdAs(way, rank int) (unlock func()) {
 }
 
 func TestALockKeepsOutTheOnesThatConflict(t *testing.T) {
-	each(t, []setup{near, far, mixed}, 1, func(t *testing.T, s setup) {
+	each(t, []setup{near, far, mixed, rdma}, 1, func(t *testing.T, s setup) {
 		var inside atomic.Int32
 		s.open(t, 1, func(m *member) {
 			// In the mixed setup, these are a near and a far origin in both orders, and the target itself.
