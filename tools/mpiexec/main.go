@@ -1,5 +1,5 @@
 // Mpiexec starts an MPI job, and is also installed as mpirun. On other hosts it is its own agent.
-// See docs/mpiexec.md and docs/clusters.md.
+// docs/mpiexec.md is its manual, and docs/internals/launcher.md its design.
 package main
 
 import (
@@ -11,6 +11,7 @@ import (
 	"dunlin/tools/mpiexec/cmdline"
 	"dunlin/tools/mpiexec/hosts"
 	"dunlin/tools/mpiexec/job"
+	"dunlin/tools/mpiexec/plan"
 	"dunlin/tools/mpiexec/proc"
 	"dunlin/tools/mpiexec/remote"
 )
@@ -22,17 +23,17 @@ func run(args []string) int {
 		fmt.Fprintln(os.Stderr, "mpiexec:", proc.Explain(err))
 		return 1
 	}
-	if stream, isAgent, err := remote.Join(args); err != nil {
+	if stream, isAgent, err := remote.Connect(args); err != nil {
 		fmt.Fprintf(os.Stderr, "the agent on %s: %v\n", hosts.Self(), err)
 		return 1
 	} else if isAgent {
 		return job.RunAgent(stream)
 	}
-	if len(args) == 1 && (args[0] == job.PlanFlag || args[0] == pmi.SpawnFlag) {
+	if len(args) == 1 && (args[0] == plan.Flag || args[0] == pmi.SpawnFlag) {
 		return job.RunSpawned(args[0])
 	}
-	if len(args) == 2 && args[0] == job.CountFlag {
-		return job.RunCount(args[1])
+	if len(args) == 2 && args[0] == plan.CountFlag {
+		return plan.RunCount(args[1])
 	}
 	command, err := cmdline.Parse(args, os.Getenv)
 	switch {
@@ -46,16 +47,16 @@ func run(args []string) int {
 		fmt.Println("mpiexec (Dunlin)", version.Dunlin)
 		return 0
 	}
-	layout, err := job.Place(command)
+	p, err := plan.New(command)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "mpiexec:", err)
 		return 2
 	}
 	if command.ShowMap || command.DryRun {
-		fmt.Print(layout)
+		fmt.Print(p.Layout)
 	}
 	if command.DryRun {
 		return 0
 	}
-	return job.Run(command, layout)
+	return job.Run(p).Status
 }

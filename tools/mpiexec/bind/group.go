@@ -43,7 +43,7 @@ func (g *group) bind(members []int, allowed []cpu) error {
 			domains = append(domains, slices.Concat(some...))
 		}
 	}
-	for i, ranks := range g.deal(members, len(domains)) {
+	for i, ranks := range g.distribute(members, len(domains)) {
 		domain := domains[i]
 		var shares []unit
 		switch {
@@ -70,7 +70,7 @@ func (g *group) bind(members []int, allowed []cpu) error {
 
 var errAllExcluded = errors.New("I_MPI_PIN_PROCESSOR_EXCLUDE_LIST leaves no CPU")
 
-// usable keeps the order of cpus.
+// usable returns those of cpus that the options allow, in the same order.
 func (o *Options) usable(cpus []cpu) (_ unit, err error) {
 	if o.Only != nil {
 		if cpus, err = choose(cpus, o.Only); err != nil {
@@ -83,7 +83,7 @@ func (o *Options) usable(cpus []cpu) (_ unit, err error) {
 	return cpus, nil
 }
 
-// choose keeps the order of cpus.
+// choose returns the CPUs with these ids, in the order of cpus.
 func choose(cpus unit, ids []int) (unit, error) {
 	for _, id := range ids {
 		if !cpus.has(id) {
@@ -118,22 +118,22 @@ func (g *group) bindListed(members []int, cpus unit) (err error) {
 	return nil
 }
 
-// deal returns the ranks of each domain.
-func (g *group) deal(members []int, domains int) [][]int {
-	counts, dealt := make([]int, domains), make([][]int, domains)
+// distribute returns the ranks of each domain.
+func (g *group) distribute(members []int, domains int) [][]int {
+	counts, assigned := make([]int, domains), make([][]int, domains)
 	for i := range members {
 		counts[i/max(g.PerUnit, 1)%domains]++
 	}
 	domain := 0
 	for _, rank := range members {
-		for len(dealt[domain]) == counts[domain] {
+		for len(assigned[domain]) == counts[domain] {
 			domain = (domain + 1) % domains
 		}
-		if dealt[domain] = append(dealt[domain], rank); g.Cyclic {
+		if assigned[domain] = append(assigned[domain], rank); g.Cyclic {
 			domain = (domain + 1) % domains
 		}
 	}
-	return dealt
+	return assigned
 }
 
 // enclosing joins the larger units that a domain is a part of.
@@ -146,7 +146,7 @@ func enclosing(domain unit, larger []unit) (whole unit) {
 	return whole
 }
 
-// shareEqually returns nil if the ranks are better left unbound.
+// shareEqually returns each rank's share of cpus, or nil if the ranks are better left unbound.
 func (g *group) shareEqually(cpus unit, ranks []int) []unit {
 	all := units(cpus, Core)
 	if len(all) < len(ranks) {
@@ -156,14 +156,14 @@ func (g *group) shareEqually(cpus unit, ranks []int) []unit {
 	for i, rank := range ranks {
 		first := i * len(all) / len(ranks)
 		end := (i + 1) * len(all) / len(ranks)
-		if g.Firm {
+		if g.Forced {
 			end = max(end, first+1)
 		}
-		if shares[i] = slices.Concat(all[first:end]...); !g.Firm && (!g.alone || len(shares[i]) < g.ranks[rank].Threads) {
+		if shares[i] = slices.Concat(all[first:end]...); !g.Forced && (!g.alone || len(shares[i]) < g.ranks[rank].Threads) {
 			return nil
 		}
 	}
-	if free := g.claims.take(cpus); g.Firm {
+	if free := g.claims.take(cpus); g.Forced {
 		return shares
 	} else if !free {
 		g.claims.release(cpus)

@@ -49,7 +49,7 @@ const (
 type Options struct {
 	Policy   Policy
 	Width    int  // how many units each rank gets; 0 means one
-	Firm     bool // the shares of Auto hold, whatever threads and other jobs there are
+	Forced   bool // Auto binds even where threads or other jobs would make it refrain
 	ByNumber bool // neighbouring CPUs are those with neighbouring numbers
 	Overload Overload
 

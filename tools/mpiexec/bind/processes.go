@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"dunlin/fabric/sys/procfs"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -13,10 +15,10 @@ import (
 func descendants() []int {
 	session, _ := unix.Getsid(0)
 	children := map[int][]int{}
-	for _, pid := range numbersIn("/proc") {
-		if its, err := unix.Getsid(pid); err == nil && its == session {
-			parent := readStat(fmt.Sprintf("/proc/%d/stat", pid)).parent
-			children[parent] = append(children[parent], pid)
+	for p := range procfs.All {
+		if its, err := unix.Getsid(p.ID); err == nil && its == session {
+			parent := readStat(p.Path("stat")).parent
+			children[parent] = append(children[parent], p.ID)
 		}
 	}
 	found := []int{os.Getpid()}
@@ -27,8 +29,8 @@ func descendants() []int {
 	return found[1:]
 }
 
-func numbersIn(folder string) (numbers []int) {
-	entries, _ := os.ReadDir(folder) // the process may have ended
+func threadsOf(pid int) (numbers []int) {
+	entries, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid)) // the process may have ended
 	for _, entry := range entries {
 		if number, err := strconv.Atoi(entry.Name()); err == nil {
 			numbers = append(numbers, number)

@@ -48,7 +48,7 @@ func teamSize(list string) int {
 	return threads
 }
 
-// Joined takes the process of a rank that is in MPI_Init. A wrapper may have changed its environment.
+// Joined checks the environment of a process that is in MPI_Init, since a wrapper may have changed it.
 func (p *Plan) Joined(rank, pid int) {
 	if p.wider == nil || p.wider[rank] == nil || pid == 0 {
 		return
@@ -73,7 +73,8 @@ func (p *Plan) undo() {
 	p.widen(descendants)
 }
 
-// widen looks again after any change, since threads may have been started meanwhile.
+// widen gives the bound threads of some processes their rank's wider set of CPUs. It repeats after any change,
+// since threads may have been started meanwhile.
 func (p *Plan) widen(processes func() []int) {
 	for changed, rounds := true, 0; changed && rounds < 4; rounds++ {
 		changed = false
@@ -101,7 +102,7 @@ func (p *Plan) boundThreads(processes []int) (threads []thread) {
 		}
 	}
 	for _, pid := range processes {
-		for _, id := range numbersIn(fmt.Sprintf("/proc/%d/task", pid)) {
+		for _, id := range threadsOf(pid) {
 			var mask unix.CPUSet
 			_ = unix.SchedGetaffinity(id, &mask) // one that has ended matches no share
 			if rank, bound := rankOf[mask]; bound {
@@ -112,10 +113,11 @@ func (p *Plan) boundThreads(processes []int) (threads []thread) {
 	return threads
 }
 
-// watchThreads looks more rarely as the job goes on, and the more threads it has, so that it costs next to nothing.
+// watchThreads undoes the default binding if two samples in a row find a rank oversubscribed. It samples more
+// rarely as the job goes on, and the more threads there are, so that it costs next to nothing.
 func (p *Plan) watchThreads(done <-chan struct{}) {
 	const shortest, longest, perThread = 100 * time.Millisecond, 5 * time.Second, 2 * time.Millisecond
-	began, pause, wasCrowded := time.Now(), shortest, false
+	began, pause, wasOversubscribed := time.Now(), shortest, false
 	var ticks map[thread]int
 	for {
 		select {
@@ -123,14 +125,14 @@ func (p *Plan) watchThreads(done <-chan struct{}) {
 			return
 		case <-time.After(pause):
 		}
-		var crowded bool
-		if ticks, crowded = p.sample(ticks); crowded && wasCrowded {
+		var oversubscribed bool
+		if ticks, oversubscribed = p.sample(ticks); oversubscribed && wasOversubscribed {
 			p.mu.Lock()
 			p.undo()
 			p.mu.Unlock()
 		}
 		pause = min(max(time.Since(began)/10, time.Duration(len(ticks))*perThread, shortest), longest)
-		if wasCrowded = crowded && !wasCrowded; wasCrowded {
+		if wasOversubscribed = oversubscribed && !wasOversubscribed; wasOversubscribed {
 			pause = shortest
 		}
 	}
@@ -138,7 +140,7 @@ func (p *Plan) watchThreads(done <-chan struct{}) {
 
 // sample returns each thread's processor time, and reports whether a rank has more busy threads than CPUs.
 // A busy one is running or waiting to, and has had a quarter of the time of the busiest since before.
-func (p *Plan) sample(before map[thread]int) (ticks map[thread]int, crowded bool) {
+func (p *Plan) sample(before map[thread]int) (ticks map[thread]int, oversubscribed bool) {
 	ticks = map[thread]int{}
 	running := map[int][]int{}
 	for _, t := range p.boundThreads(descendants()) {
@@ -149,7 +151,7 @@ func (p *Plan) sample(before map[thread]int) (ticks map[thread]int, crowded bool
 	}
 	for rank, used := range running {
 		most := slices.Max(used)
-		crowded = crowded || len(slices.DeleteFunc(used, func(n int) bool { return 4*n < most })) > len(p.shares[rank])
+		oversubscribed = oversubscribed || len(slices.DeleteFunc(used, func(n int) bool { return 4*n < most })) > len(p.shares[rank])
 	}
-	return ticks, crowded
+	return ticks, oversubscribed
 }

@@ -10,7 +10,7 @@ import (
 	"dunlin/tools/mpiexec/bind"
 )
 
-// A placement holds the options that are combined once all are known.
+// A placement holds the options that resolveBinding combines once all are known.
 type placement struct {
 	threads     bool        // a CPU is a hardware thread, not a core
 	cores       int         // for each rank, from PE= or -cpus-per-rank
@@ -97,17 +97,17 @@ func setCPUs(p *parser, list string) error {
 	return nil
 }
 
-// settleBinding combines the options that may come in any order.
-func (p *parser) settleBinding() {
+// resolveBinding combines the options that may come in any order.
+func (p *parser) resolveBinding() {
 	options := &p.command.Bind
-	p.settleWidth()
+	p.resolveWidth()
 	if p.mapUnit != bind.Auto && options.Spread == bind.Auto {
 		// One unit after another is the default order only for ranks that get such units.
 		if options.Step > 1 || options.Policy > bind.None && options.Policy != p.mapUnit && options.Width == 0 {
 			options.Spread, options.Cyclic = p.mapUnit, true
 		}
 	}
-	p.settleRanking()
+	p.resolveRanking()
 	switch {
 	case p.ordered && options.Only == nil:
 		p.warn("ignoring the qualifier ordered: no -cpu-list gives the CPUs")
@@ -119,11 +119,11 @@ func (p *parser) settleBinding() {
 	if options.Listed != nil && options.Spread != bind.Auto {
 		p.warn("the unit of -map-by or -rank-by does not decide where ranks are bound, since their CPUs are listed")
 	}
-	p.settleRankfile()
+	p.resolveRankfile()
 }
 
-// settleWidth applies PE=, which unlike a count after -bind-to also uses up a host.
-func (p *parser) settleWidth() {
+// resolveWidth applies PE=, which unlike a count after -bind-to also uses up a host.
+func (p *parser) resolveWidth() {
 	options, rules := &p.command.Bind, &p.command.Place
 	if p.threads && rules.PerUnit == 0 {
 		rules.Unit = bind.HardwareThread

@@ -40,7 +40,7 @@ type Command struct {
 
 	Help, Version bool // if either is set, the rest is incomplete
 
-	census *census
+	unitCache *unitCache
 }
 
 // A Program is the part of a command line between colons.
@@ -53,6 +53,15 @@ type Program struct {
 	Hosts hosts.List    // nil: the Command's
 	Place *place.Rules  // likewise
 	Bind  *bind.Options // likewise
+}
+
+// Describe writes programs and their arguments as on a command line.
+func Describe(programs []Program) string {
+	var parts []string
+	for _, p := range programs {
+		parts = append(parts, strings.Join(p.Args, " "))
+	}
+	return strings.Join(parts, " : ")
 }
 
 // Readers are the ranks that get mpiexec's stdin.
@@ -74,10 +83,10 @@ func Parse(args []string, getenv func(string) string) (*Command, error) {
 	case len(p.command.Programs) == 0:
 		return nil, errors.New("no program to run")
 	}
-	if err := cmp.Or(p.applyVariables(launchVariables()), p.readSettings(), p.settlePrograms()); err != nil {
+	if err := cmp.Or(p.applyVariables(launchVariables()), p.readSettings(), p.resolvePrograms()); err != nil {
 		return nil, err
 	}
-	p.settleHosts()
+	p.resolveHosts()
 	return p.command, nil
 }
 
@@ -88,7 +97,7 @@ type parser struct {
 	getenv  func(string) string
 	own     []string // a program's settings, while they count as the job's
 
-	given    map[string]mention // the flags so far, by their first names
+	given    map[string]flagUse // the flags so far, by their first names
 	variable string             // the one that is being applied
 	inFile   bool               // rest is a line of a -configfile
 	hostFile hosts.List         // the present program's, if an earlier one had another
@@ -96,14 +105,14 @@ type parser struct {
 	placement
 }
 
-// A mention is the last use of a flag.
-type mention struct {
+// A flagUse is the last use of a flag.
+type flagUse struct {
 	value, variable string
 	program         int
 }
 
 func newParser(command *Command, getenv func(string) string) *parser {
-	return &parser{command: command, getenv: getenv, given: map[string]mention{}}
+	return &parser{command: command, getenv: getenv, given: map[string]flagUse{}}
 }
 
 func (p *parser) has(flag string) bool {
@@ -113,7 +122,7 @@ func (p *parser) has(flag string) bool {
 
 // note records a flag, or something that stands for it.
 func (p *parser) note(flag, value string) {
-	p.given[flag] = mention{value, p.variable, len(p.command.Programs)}
+	p.given[flag] = flagUse{value, p.variable, len(p.command.Programs)}
 }
 
 func (p *parser) warn(format string, args ...any) { p.command.warn(fmt.Sprintf(format, args...)) }
@@ -160,7 +169,7 @@ func (p *parser) parsePrograms() error {
 			end = len(p.rest)
 		}
 		p.program.Args = p.rest[:end]
-		p.settleHostFile()
+		p.resolveHostFile()
 		p.command.Programs, p.program = append(p.command.Programs, p.program), Program{}
 		if p.rest = p.rest[end:]; len(p.rest) == 0 {
 			return nil

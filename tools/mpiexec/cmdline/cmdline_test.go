@@ -191,7 +191,7 @@ func TestBinding(t *testing.T) {
 		"I_MPI_PIN_DOMAIN=[0x5,A]":                      {Listed: [][]int{{0, 2}, {1, 3}}, ListedBy: "I_MPI_PIN_DOMAIN"},
 		"I_MPI_PIN_DOMAIN=2:platform":                   {Policy: bind.HardwareThread, Width: 2, ByNumber: true},
 		"I_MPI_PIN_DOMAIN=core -rr":                     {Policy: bind.Core},
-		"I_MPI_PIN_DOMAIN=auto I_MPI_PIN_ORDER=scatter": {Firm: true, Spread: bind.Socket, Cyclic: true},
+		"I_MPI_PIN_DOMAIN=auto I_MPI_PIN_ORDER=scatter": {Forced: true, Spread: bind.Socket, Cyclic: true},
 		"-env I_MPI_PIN_PROCESSOR_EXCLUDE_LIST 0-1":     {Excluded: []int{0, 1}},
 		"PRTE_MCA_hwloc_default_binding_policy=numa":    {Policy: bind.NUMA},
 		"--mca rmaps_base_cpus_per_proc 2":              {Policy: bind.Core, Width: 2},

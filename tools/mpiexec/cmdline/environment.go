@@ -13,7 +13,7 @@ type Inheritance int
 
 // The choices.
 const (
-	Unsaid Inheritance = iota
+	Unspecified Inheritance = iota
 	Everything
 	OnlyKept
 )

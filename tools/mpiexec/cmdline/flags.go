@@ -149,7 +149,7 @@ func findFlag(name string) (flag, bool) {
 	return flag{}, false
 }
 
-// means makes one flag stand for another, whose value is form with this one's in place of %s.
+// means makes one flag an alias of another, whose value is form with this one's in place of %s.
 func means(name, form string) action {
 	return func(p *parser, value string) error {
 		f, _ := findFlag(name)
@@ -232,10 +232,10 @@ func setDisplay(p *parser, list string) error {
 }
 
 // applyEach applies the flags that the words of a list stand for.
-func (p *parser) applyEach(list string, flags map[string]string, complaint string) error {
+func (p *parser) applyEach(list string, flags map[string]string, problem string) error {
 	for word := range strings.SplitSeq(strings.ToLower(list), ",") {
 		if flags[word] == "" {
-			return errors.New(complaint)
+			return errors.New(problem)
 		}
 		if err := means(flags[word], "")(p, ""); err != nil {
 			return err

@@ -30,8 +30,8 @@ func addHostFile(p *parser, path string) error {
 	return addHosts(&p.command.Hosts, hosts.ReadFile, path)
 }
 
-// settleHostFile ends a program's part of the command line.
-func (p *parser) settleHostFile() {
+// resolveHostFile ends a program's part of the command line.
+func (p *parser) resolveHostFile() {
 	switch own := p.program.Hosts; {
 	case p.hostFile == nil:
 	case own != nil:
@@ -111,8 +111,8 @@ func takeSlots(list, file hosts.List, names hosts.Names) {
 	}
 }
 
-// settleHosts completes each -host from the host file. A lone -host serves all programs.
-func (p *parser) settleHosts() {
+// resolveHosts completes each -host from the host file. A lone -host serves all programs.
+func (p *parser) resolveHosts() {
 	c := p.command
 	p.warnOfFields(c.Hosts)
 	lists := []hosts.List{c.Hosts}
@@ -154,7 +154,7 @@ func (c *Command) Layout(getenv func(string) string) (layout *place.Layout, err 
 	for i, program := range c.Programs {
 		requests[i] = c.request(program)
 	}
-	if layout, err = place.Plan(requests, common, c.counting(c.Place, &c.Bind, true)); err != nil {
+	if layout, err = place.Plan(requests, common, c.withUnitCounts(c.Place, &c.Bind, true)); err != nil {
 		return nil, err
 	}
 	c.warn(layout.Warnings...)
@@ -169,7 +169,7 @@ func (c *Command) Layout(getenv func(string) string) (layout *place.Layout, err 
 func (c *Command) request(program Program) place.Request {
 	request := place.Request{Ranks: program.Ranks, Hosts: program.Hosts}
 	if program.Place != nil {
-		request.Rules = new(c.counting(*program.Place, c.Binding(&program), true))
+		request.Rules = new(c.withUnitCounts(*program.Place, c.Binding(&program), true))
 	}
 	return request
 }

@@ -167,7 +167,7 @@ func setRanking(p *parser, text string) error {
 	return nil
 }
 
-func (p *parser) settleRanking() {
+func (p *parser) resolveRanking() {
 	options, rules := &p.command.Bind, &p.command.Place
 	switch p.rankOrder {
 	case "":

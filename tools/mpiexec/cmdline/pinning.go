@@ -37,7 +37,7 @@ func setDomain(p *parser, domain string) error {
 	if size == "" || same("bind-to")(p, size) != nil {
 		return errors.New("expected omp, auto, core, cache2, cache3, numa, socket, node, a number or [MASK,...]")
 	}
-	p.command.Bind.Firm, p.command.Bind.ByNumber = size == "auto", layout == "platform"
+	p.command.Bind.Forced, p.command.Bind.ByNumber = size == "auto", layout == "platform"
 	if !slices.Contains([]string{"", "compact", "platform"}, layout) {
 		p.warn("ignoring :%.80s in I_MPI_PIN_DOMAIN: each rank gets neighbouring CPUs", layout)
 	}

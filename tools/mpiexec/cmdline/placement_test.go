@@ -32,7 +32,7 @@ func onCluster(line string) (*Command, *place.Layout, string) {
 	if err != nil {
 		return nil, nil, err.Error()
 	}
-	command.AskWith(askCluster)
+	command.CountUnitsWith(askCluster)
 	layout, err := command.Layout(variables.get)
 	if err != nil {
 		return nil, nil, err.Error()

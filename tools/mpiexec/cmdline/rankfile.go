@@ -67,7 +67,7 @@ func parseRankLine(line string) (rank int, host string, slot bind.Slot, err erro
 	return rank, host, slot, err
 }
 
-func (p *parser) settleRankfile() {
+func (p *parser) resolveRankfile() {
 	c := p.command
 	if c.Ranked == nil {
 		return

@@ -30,7 +30,7 @@ func (c *Command) Pool(getenv func(string) string) *place.Pool {
 			list = append(list, program.Hosts...)
 		}
 	}
-	return place.NewPool(list, c.counting(c.Place, &c.Bind, false))
+	return place.NewPool(list, c.withUnitCounts(c.Place, &c.Bind, false))
 }
 
 // Spawned returns the command for a job that one of c's ranks has asked for, and the hosts that its info keys
@@ -38,7 +38,7 @@ func (c *Command) Pool(getenv func(string) string) *place.Pool {
 func (c *Command) Spawned(request pmi.Spawn, pool *place.Pool) (_ *Command, added hosts.List, _ error) {
 	spawned := &Command{
 		Env: c.Env, Bind: bind.Options{Report: c.Bind.Report, Only: c.Bind.Only, Excluded: c.Bind.Excluded},
-		Launch: c.Launch, Format: c.Format, Universe: c.Universe, Grace: c.Grace, census: c.census,
+		Launch: c.Launch, Format: c.Format, Universe: c.Universe, Grace: c.Grace, unitCache: c.unitCache,
 	}
 	spawned.Env.Dropped = append(slices.Clone(c.Env.Dropped), settings.Alone.Name)
 	if c.Bind.Policy == bind.None {
@@ -78,7 +78,7 @@ func (c *Command) applyKeys(program *Program, wanted pmi.Program, dir string) (a
 	if p.cores > 0 && !p.has("bind-to") {
 		own.Bind.Policy = bind.Auto // even if the parents are not bound
 	}
-	if err := p.settlePlacement(nil); err != nil {
+	if err := p.resolvePlacement(nil); err != nil {
 		return nil, fmt.Errorf("the info key env: %w", err)
 	}
 	if own.Ranked != nil {

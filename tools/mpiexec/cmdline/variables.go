@@ -11,15 +11,16 @@ import (
 	"dunlin/fabric/sys/settings"
 )
 
-// A variable of another MPI stands for a flag, unless one of its rivals has been given.
+// A variable of another MPI stands for a flag, unless one of the flags in overriddenBy has been given.
 // Each of Open MPI's may also start with PRTE_MCA_.
 type variable struct {
-	names, rivals string
-	apply         action
+	names, overriddenBy string
+	apply               action
 	// A site's settings often hold a value that Dunlin has no match for. If that costs only speed, it is a warning.
 	advisory bool
 }
 
+// same makes an alias of a flag that passes its value on unchanged.
 func same(flag string) action { return means(flag, "%s") }
 
 func launchVariables() []variable {
@@ -63,7 +64,7 @@ func (p *parser) applyVariables(table []variable) error {
 	for _, v := range table {
 		for _, name := range v.allNames() {
 			value := p.lookup(name)
-			if p.variable = name; value == "" || p.isOutranked(v, value) {
+			if p.variable = name; value == "" || p.isOverridden(v, value) {
 				continue
 			}
 			switch err := v.apply(p, value); {
@@ -77,10 +78,10 @@ func (p *parser) applyVariables(table []variable) error {
 	return nil
 }
 
-// isOutranked warns if another MPI's variable has won, since no manual says which would.
-func (p *parser) isOutranked(v variable, value string) bool {
-	for rival := range strings.FieldsSeq(v.rivals) {
-		if winner, given := p.given[rival]; given {
+// isOverridden warns if another MPI's variable has won, since no manual says which would.
+func (p *parser) isOverridden(v variable, value string) bool {
+	for flag := range strings.FieldsSeq(v.overriddenBy) {
+		if winner, given := p.given[flag]; given {
 			if winner.variable != "" && winner.variable[0] != p.variable[0] && !strings.EqualFold(winner.value, value) {
 				p.warn("ignoring %s=%.80q, since %s is set", p.variable, value, winner.variable)
 			}
@@ -100,7 +101,7 @@ func (p *parser) readSettings() error {
 	return err
 }
 
-// when acts if a switch is in a given position.
+// when acts if a boolean variable has the value on.
 func when(on bool, act action) action {
 	return func(p *parser, value string) error {
 		position, known := map[string]bool{

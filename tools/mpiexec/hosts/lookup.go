@@ -31,11 +31,11 @@ func (r *resolver) lookup(name string) []netip.Addr {
 	if asked {
 		return found
 	}
-	patience := lookupTime
+	timeout := lookupTime
 	if r.silent {
-		patience = 10 * time.Millisecond // enough for /etc/hosts
+		timeout = 10 * time.Millisecond // enough for /etc/hosts
 	}
-	ctx, cancel := limit.WithTimeout(context.Background(), patience)
+	ctx, cancel := limit.WithTimeout(context.Background(), timeout)
 	defer cancel()
 	addresses, err := net.DefaultResolver.LookupNetIP(ctx, "ip", name)
 	if failure, ok := errors.AsType[*net.DNSError](err); ctx.Err() != nil || ok && failure.IsTimeout {

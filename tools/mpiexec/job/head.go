@@ -1,251 +1,250 @@
 package job
 
 import (
-	"crypto/rand"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
 
-	"dunlin/tools/mpiexec/cmdline"
-	"dunlin/tools/mpiexec/hosts"
-	"dunlin/tools/mpiexec/place"
+	"dunlin/core/boot/pmi"
+	"dunlin/fabric/sys/limit"
+	"dunlin/tools/mpiexec/clock"
+	"dunlin/tools/mpiexec/failure"
+	"dunlin/tools/mpiexec/local"
+	"dunlin/tools/mpiexec/message"
+	"dunlin/tools/mpiexec/plan"
 	"dunlin/tools/mpiexec/pmiserver"
+	"dunlin/tools/mpiexec/proc"
 	"dunlin/tools/mpiexec/relay"
-	"dunlin/tools/mpiexec/remote"
+	"dunlin/tools/mpiexec/tree"
 )
 
-// timeoutStatus is ETIMEDOUT, as Open MPI has it.
-const timeoutStatus = 110
+// repeatDelay is the time within which a repeated signal is the same request. timeout(1), for one, signals
+// its child and then its whole process group.
+const repeatDelay = 200 * time.Millisecond
 
-// agentPatience is how long, after a signal, mpiexec waits for agents that have nothing left to wait for.
-const agentPatience = 10 * time.Second
-
-// The head decides for the whole job.
+// The head decides for the whole job. It is part of mpiexec's supervisor.
 type head struct {
-	job     *job
-	layout  *place.Layout
-	output  *relay.Output
-	taken   chan inputTaken
-	profile *os.File // nil unless one is asked for
+	s      *supervisor
+	plan   *plan.Plan
+	output *relay.Output
 
-	offspring offspring
-	joining   joining
+	inputAcks chan message.InputAck
+	profile   *os.File // nil unless one is asked for
 	names     pmiserver.Names
+	notices   notices
+	joins     joinCheck
+	spawner   spawner
+	status    statusServer
 
-	failures     []*report // in the order in which they became known
-	stuck        []string  // hosts that were given up
-	censuses     []census
-	surveys      surveys
-	ending       bool   // every host has been told
-	signalOrigin string // the host whose agent got the signal, if mpiexec did not
+	failures     failure.Log
+	shutdownSent bool
+	cause        string // of a spawned job's end, for its parents
 
+	signal   unix.Signal // the first that told mpiexec to stop, if any
+	signalAt time.Time
 	timeout  time.Time // zero if there is none
 	giveUpAt time.Time // likewise
 }
 
-func newHead(j *job, command *cmdline.Command, layout *place.Layout) *head {
-	names := make([]string, len(layout.Hosts))
-	for i, h := range layout.Hosts {
-		names[i] = h.Name
-	}
-	h := &head{job: j, layout: layout, output: relay.NewOutput(unix.Stdout, unix.Stderr, command.Format, names)}
-	if command.Timeout > 0 {
-		h.timeout = j.clock.now().Add(command.Timeout)
+func newHead(s *supervisor, p *plan.Plan) *head {
+	h := &head{s: s, plan: p}
+	h.output = relay.NewOutput(unix.Stdout, unix.Stderr, h.format(), p.Layout.HostNames())
+	h.notices = notices{output: h.output, shown: map[string]bool{}}
+	h.joins = joinCheck{notices: &h.notices, first: map[int]message.Library{}}
+	h.spawner = spawner{s: s, plan: p, output: h.output, running: map[*os.Process]bool{}}
+	h.status = statusServer{s: s, layout: p.Layout, replies: map[int]chan message.StatusReply{}}
+	if p.Command.Timeout > 0 {
+		h.timeout = s.clock.Now().Add(p.Command.Timeout)
 	}
 	return h
 }
 
-// describe returns the setup of the whole tree, and creates the job's output files.
-func (h *head) describe(command *cmdline.Command, layout *place.Layout) (setup, error) {
-	d := &description{
-		Command: *command, ID: rand.Text(), Size: layout.Size, AppSizes: make([]int, len(command.Programs)),
-		Mapping: layout.Mapping(), Env: os.Environ(),
-		Dir: workingDirectory(), Terminal: h.output.Terminal(),
-	}
-	d.Command.Hosts, d.Command.Programs = nil, slices.Clone(command.Programs)
-	for i := range d.Command.Programs {
-		d.Command.Programs[i].Hosts = nil
-	}
-	all, names := make([]host, len(layout.Hosts)), make([]string, len(layout.Hosts))
-	for i, placed := range layout.Hosts {
-		all[i], names[i] = host{placed, i}, placed.Name
-		for _, r := range placed.Ranks {
-			d.AppSizes[r.Program]++
-			if err := h.output.Redirect(i, r.Number); err != nil {
-				return setup{}, err
-			}
-		}
-	}
-	if err := h.createProfile(command.Profile); err != nil {
-		return setup{}, err
-	}
-	if len(all) == 1 && all[0].Local {
-		all[0].Name = hosts.Self()
-		return setup{Job: d, Host: all[0]}, nil
-	}
-
-	s := setup{Job: d, Host: host{Index: noHost}}
-	names, err := d.Command.Launch.Settle(names, os.Getenv)
+func (h *head) run() pmi.Outcome {
+	h.plan.Pool.Count(h.plan.Layout, 1)
+	setup, err := h.setup()
 	if err != nil {
-		return s, err
+		status, text := h.adaptForSpawned(1, proc.Explain(err))
+		return pmi.Outcome{Status: h.report(status, text, ""), Cause: h.cause}
 	}
-	// Under Slurm every rank belongs in the step, which Slurm accounts for, limits and signals.
-	inStep := d.Command.Launch.Method == remote.Slurm
-	d.Heritage = bequeath(!inStep)
-	for i, each := range all {
-		switch each.Name = names[i]; {
-		case inStep && !hosts.IsCaller(each.User):
-			return s, fmt.Errorf("srun cannot start ranks as %s: leave the user out, or use -launcher ssh", each.Login())
-		case inStep:
-			each.User = ""
-			s.Below = append(s.Below, each)
-		case each.Local:
-			each.Name = hosts.Self()
-			s.Host = each
-		default:
-			s.Below = append(s.Below, each)
-		}
+	h.status.serve()
+	h.s.prepare(setup, h.output, nil)
+	status := h.writeProfile(h.s.loop())
+
+	lossReported := h.output.Lost() != nil
+	if status = h.spawner.wait(status, h.timeout); !lossReported {
+		status = h.report(status, "", "")
 	}
-	return s, nil
+	return pmi.Outcome{Status: status, Cause: h.cause, Joined: h.s.ranks.Worlds() > 0}
 }
 
-func (h *head) hear(news any) {
-	j := h.job
-	switch m := news.(type) {
-	case reached:
+// handle takes an event from any host.
+func (h *head) handle(event any) {
+	s := h.s
+	switch m := event.(type) {
+	case message.Reached:
 		h.proceed(m.Stage)
-	case ending:
-		if !h.ending {
-			h.ending = true
-			j.obey(m)
+	case message.Shutdown:
+		if !h.shutdownSent {
+			h.shutdownSent = true
+			s.execute(m)
 		}
-	case joined:
-		j.obey(m)
-	case failed:
-		h.failures = append(h.failures, &report{Host: m.Host, awaited: true, afterSignal: j.shutdown.signal != 0})
-	case report:
-		h.file(m)
-	case census:
-		h.censuses = append(h.censuses, m)
-	case surveyed:
-		h.takeAnswer(m)
-	case stuck:
-		h.stuck = append(h.stuck, m.Hosts)
-	case signalled:
-		if j.shutdown.signal == 0 && !j.finishing {
-			h.signalOrigin = m.Host
-			h.onEndingSignal(m.Signal)
+	case message.Joined:
+		s.execute(m)
+	case message.Failed:
+		h.failures.Expect(m.Host)
+	case failure.Report:
+		h.failures.Add(m)
+	case failure.PostMortem:
+		h.failures.AddPostMortem(m)
+	case message.Unresponsive:
+		h.failures.AddUnresponsive(m.Hosts)
+	case message.Signalled:
+		if h.signal == 0 && !s.ranks.Released() {
+			h.onEndingSignal(m.Signal, m.Host)
 		}
-	case output:
+	case message.StatusReply:
+		h.status.takeReply(m)
+	case message.Output:
 		go h.write(m)
-	case spawnWanted:
-		h.spawn(m)
-	case nameWanted:
-		j.obey(nameFound{m.Host, m.Ticket, h.names.Serve(m.Request)})
-	case notice:
-		h.say(m.Text)
-	case unjoined:
-		h.noteUnjoined(m)
-	case library:
-		h.compareLibrary(m)
-	case inputTaken:
-		h.taken <- m
+	case message.InputAck:
+		h.inputAcks <- m
+	case message.SpawnRequest:
+		h.spawner.spawn(m)
+	case message.NameRequest:
+		s.execute(message.NameReply{Host: m.Host, Ticket: m.Ticket, Answer: h.names.Serve(m.Request)})
+	case message.Notice:
+		h.notices.show(m.Text)
+	case message.Unjoined:
+		h.joins.addUnjoined(m)
+	case message.Library:
+		if err := h.joins.compareLibrary(m); err != nil {
+			s.ranks.Fail(err)
+		}
 	}
 }
 
-func (h *head) proceed(all stage) {
-	switch j := h.job; {
-	case all == ready && j.shutdown.step == notBegun:
-		j.obey(start{})
+// proceed takes the stage that all hosts have reached.
+func (h *head) proceed(stage message.Stage) {
+	switch s := h.s; {
+	case stage == message.Ready && !s.ranks.ShuttingDown():
+		s.execute(message.Start{})
 		h.startInput()
-	case all == idle:
-		j.obey(finish{CutShort: j.shutdown.step != notBegun})
-	case all == done:
-		// If nothing reads the report, a signal gets out.
-		status, words := h.asSpawned(h.verdict())
-		details := h.details()
-		status = h.judgeUnjoined(status)
+	case stage == message.Idle:
+		s.execute(message.Finish{CutShort: s.ranks.ShuttingDown()})
+	case stage == message.Done:
+		status, text := h.adaptForSpawned(h.failures.Result())
+		details := h.failures.Details(h.plan.Layout, s.ranks.Started())
+		status = h.joins.adjustStatus(status)
+		// The loop goes on meanwhile, so that a signal still ends mpiexec if nothing reads the report.
 		go func() {
-			h.joining.saying.Wait()
-			status := h.deliver(status, words, details)
-			j.post(func() {
-				j.fleet.Close()
-				j.exit = &status
+			h.notices.writing.Wait()
+			status := h.report(status, text, details)
+			s.Post(func() {
+				s.tree.Close()
+				s.exit = &status
 			})
 		}()
 	}
 }
 
-func (h *head) write(m output) {
-	if len(m.Text) == 0 {
-		h.output.Leave(m.Source)
-		return
-	}
-	answer := written{m.Source, h.output.Write(m.Source, m.Text)}
-	h.job.post(func() { h.job.obey(answer) })
-}
-
 // onEndingSignal passes the first on, which starts the grace period. A second one ends that.
-func (h *head) onEndingSignal(sig unix.Signal) {
-	h.offspring.signal(sig)
-	switch j, s := h.job, &h.job.shutdown; {
-	case j.finishing:
-		j.exit = new(signalStatus(sig))
-	case s.signal == 0:
-		j.obey(interrupt{sig})
-		if !j.started {
-			h.file(report{Host: noHost})
+// origin is the host whose agent got the signal, or "".
+func (h *head) onEndingSignal(sig unix.Signal, origin string) {
+	h.spawner.signal(sig)
+	switch s := h.s; {
+	case s.ranks.Released():
+		s.exit = new(proc.SignalStatus(sig))
+	case h.signal == 0:
+		h.signal, h.signalAt = sig, s.clock.Now()
+		h.failures.AddSignal(sig, origin)
+		s.execute(message.Interrupt{Signal: sig})
+		if !s.ranks.Started() {
+			h.failures.Add(failure.Report{Host: message.NoHost}) // no rank will fail, and yet the job has
 		}
-	case s.step < killed && j.clock.now().Sub(s.signalAt) > echoDelay:
-		j.obey(hurry{})
+	case !s.ranks.Killed() && s.clock.Now().Sub(h.signalAt) > repeatDelay:
+		s.execute(message.EndGrace{})
 	}
 }
 
-// checkDeadlines returns the time of the next.
+// checkDeadlines does what is due, and returns the time of the next deadline, or zero.
 func (h *head) checkDeadlines(now time.Time) time.Time {
-	j := h.job
+	s := h.s
 	if !h.timeout.IsZero() && !now.Before(h.timeout) {
-		if h.timeout = (time.Time{}); !j.finishing {
+		if h.timeout = (time.Time{}); !s.ranks.Released() {
 			h.timeOut()
 		} else {
-			j.beginShutdown(0) // even a job that is finishing may wait for a stuck agent
+			s.ranks.BeginShutdown(0) // even a job that is finishing may wait for a stuck agent
 		}
-		h.offspring.signal(unix.SIGTERM)
+		h.spawner.signal(unix.SIGTERM)
 	}
 	// After a signal, neither a reader that never reads nor an agent that is stopped keeps mpiexec.
-	switch sig := j.shutdown.signal; {
-	case sig == 0:
+	switch hasAgents := s.tree.Len() > 0; {
+	case h.signal == 0:
 	case !h.giveUpAt.IsZero() && !now.Before(h.giveUpAt):
-		status, _ := h.verdict()
-		if j.exit = new(max(status, 1)); status == 0 && len(j.branches) > 0 {
-			j.exit = new(signalStatus(sig))
+		status, _ := h.failures.Result()
+		if s.exit = new(max(status, 1)); status == 0 && hasAgents {
+			s.exit = new(proc.SignalStatus(h.signal))
 		}
 	case !h.giveUpAt.IsZero():
-	case len(j.branches) > 0 && (j.finishing || j.shutdown.step == killed):
-		h.giveUpAt = now.Add(agentPatience)
-	case j.finishing:
-		h.giveUpAt = now.Add(killDelay)
+	case hasAgents && (s.ranks.Released() || s.ranks.Killed()):
+		h.giveUpAt = now.Add(tree.PingLimit)
+	case s.ranks.Released():
+		h.giveUpAt = now.Add(local.KillDelay)
 	}
-	return earliest(h.timeout, h.giveUpAt)
+	return clock.Earliest(h.timeout, h.giveUpAt)
 }
 
-func (h *head) deliver(status int, words, details string) int {
+// timeOut shows the status and then ends the job. A reader that never reads does not keep the job alive.
+func (h *head) timeOut() {
+	s := h.s
+	h.failures.AddTimeout(fmt.Sprintf("the job has reached its time limit of %g s", s.job.Command.Timeout.Seconds()))
+	if !s.ranks.Started() || s.ranks.ShuttingDown() {
+		s.ranks.BeginShutdown(0)
+		return
+	}
+	end := func() { s.Post(func() { s.ranks.BeginShutdown(0) }) }
+	limit.AfterFunc(statusLimit+time.Second, end)
+	go func() {
+		status := h.status.collect()
+		h.output.Explain("at the time limit, this is what the ranks were doing:", status.Table())
+		end()
+	}()
+}
+
+// adaptForSpawned adapts the result of a job that has parents. One that has not started is only MPI_Comm_spawn's error.
+func (h *head) adaptForSpawned(status int, text string) (int, string) {
+	name := h.plan.Origin.Name
+	if name == "" {
+		return status, text
+	}
+	h.cause = cmp.Or(text, h.plan.Command.Programs[0].Args[0]+" has ended without calling MPI_Init")
+	switch {
+	case h.s.ranks.Worlds() == 0, h.failures.CannotRun():
+		return 0, ""
+	case text == "":
+		return status, ""
+	}
+	return status, fmt.Sprintf("spawned job %s: %s", name, text)
+}
+
+// report prints the job's result, and returns the exit status that allows for any lost output.
+func (h *head) report(status int, text, details string) int {
 	switch err := h.output.Lost(); {
 	case errors.Is(err, unix.EPIPE):
 		// As in "mpiexec ... | head": the reader has seen all that it wanted.
-		if status == 0 || status == signalStatus(unix.SIGPIPE) {
-			return signalStatus(unix.SIGPIPE)
+		if status == 0 || status == proc.SignalStatus(unix.SIGPIPE) {
+			return proc.SignalStatus(unix.SIGPIPE)
 		}
 	case err != nil:
 		h.output.Report(fmt.Sprintf("some of the job's output was lost: %v", err))
 		status = max(status, 1)
 	}
-	if words != "" {
-		h.output.Explain(words, details)
+	if text != "" {
+		h.output.Explain(text, details)
 	}
 	return status
 }

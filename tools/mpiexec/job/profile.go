@@ -11,7 +11,7 @@ import (
 	"dunlin/tools/mpiexec/webpage"
 )
 
-// createProfile refuses a path that cannot be written while that costs nothing.
+// createProfile refuses a path that cannot be written before the job has run for nothing.
 func (h *head) createProfile(path string) (err error) {
 	if path == "" {
 		return nil
@@ -27,15 +27,15 @@ func (h *head) writeProfile(status int) int {
 	if h.profile == nil {
 		return status
 	}
-	j := h.job
-	run := webpage.Job{Programs: j.Command.Programs, Ranks: j.Size, Status: status, Runs: max(j.joins, 1)}
-	for world := 0; world < j.joins; world++ {
+	s, worlds := h.s, h.s.ranks.Worlds()
+	run := webpage.Job{Programs: s.job.Command.Programs, Ranks: s.job.Size, Status: status, Runs: max(worlds, 1)}
+	for world := 0; world < worlds; world++ {
 		get := func(key string) (value string) {
-			j.store.Get(pmiserver.Key{World: world, Name: key}, func(found string, _ bool) { value = found })
+			s.store.Get(pmiserver.Key{World: world, Name: key}, func(found string, _ bool) { value = found })
 			return value
 		}
-		for rank := range j.Size {
-			if r, err := profile.Collect(rank, j.Size, get); err == nil { // the page names the others
+		for rank := range s.job.Size {
+			if r, err := profile.Collect(rank, s.job.Size, get); err == nil { // the page names the others
 				run.Reports = append(run.Reports, r)
 			}
 		}

@@ -16,7 +16,7 @@ import (
 type Stream struct {
 	io.Reader
 	io.WriteCloser
-	Path Path // the TCP connection that carries it, if that is known
+	TCPConn TCPConn // that carries it, if that is known
 }
 
 // A Link carries messages of type M, in order.
@@ -26,9 +26,9 @@ type Link[M any] struct {
 	ending sync.Once
 	ended  chan struct{}
 
-	heard      atomic.Bool // bytes have arrived since the watch last looked
-	delivering atomic.Bool // none can, because the receiver is busy
-	excused    atomic.Bool
+	received    atomic.Bool // bytes have arrived since the last heartbeat tick
+	delivering  atomic.Bool // onMessage is running, so no bytes can be read
+	peerStopped atomic.Bool
 
 	wake chan struct{}
 
@@ -100,7 +100,7 @@ func (l *Link[M]) write() {
 
 func (l *Link[M]) read(onMessage func(M)) error {
 	var payload bytes.Buffer
-	source, decoder := bufio.NewReaderSize(notingReader{l.stream, &l.heard}, 64<<10), gob.NewDecoder(&payload)
+	source, decoder := bufio.NewReaderSize(activityReader{l.stream, &l.received}, 64<<10), gob.NewDecoder(&payload)
 	for {
 		if err := readFrame(source, &payload); err != nil {
 			return err
@@ -108,8 +108,8 @@ func (l *Link[M]) read(onMessage func(M)) error {
 		if payload.Len() == 0 {
 			continue
 		}
-		if payload.Len() == len(farewell) && payload.String() == farewell {
-			return ErrUnheard
+		if payload.Len() == len(timeoutNotice) && payload.String() == timeoutNotice {
+			return ErrPeerTimedOut
 		}
 		var message M
 		if err := decoder.Decode(&message); err != nil {
@@ -121,14 +121,14 @@ func (l *Link[M]) read(onMessage func(M)) error {
 	}
 }
 
-type notingReader struct {
+type activityReader struct {
 	io.Reader
-	heard *atomic.Bool
+	received *atomic.Bool
 }
 
-func (r notingReader) Read(buffer []byte) (int, error) {
+func (r activityReader) Read(buffer []byte) (int, error) {
 	n, err := r.Reader.Read(buffer)
-	r.heard.Store(true)
+	r.received.Store(true)
 	return n, err
 }
 

@@ -44,7 +44,7 @@ func connected(t *testing.T) (near, far *net.TCPConn) {
 
 func TestMessagesArriveExactlyAndThenTheLoss(t *testing.T) {
 	near, far := connected(t)
-	sender, receiver := open(t, Stream{near, near, Path{}}), open(t, Stream{far, far, Path{}})
+	sender, receiver := open(t, Stream{near, near, TCPConn{}}), open(t, Stream{far, far, TCPConn{}})
 	notes := []note{{Text: "\xff\x00 \n"}, {}, {Body: 7, More: map[int][]byte{1: make([]byte, 5<<20)}}}
 	for _, n := range notes {
 		sender.Send(n)
@@ -57,22 +57,22 @@ func TestMessagesArriveExactlyAndThenTheLoss(t *testing.T) {
 }
 
 func TestSilenceIsDeathUnlessExplained(t *testing.T) {
-	watched := func(pathKnown, excused bool) end {
+	watched := func(connKnown, peerStopped bool) end {
 		near, _ := connected(t)
-		stream := Stream{near, near, Path{}}
-		if pathKnown {
-			stream.Path = Path{near.LocalAddr().(*net.TCPAddr).AddrPort(), near.RemoteAddr().(*net.TCPAddr).AddrPort()}
+		stream := Stream{near, near, TCPConn{}}
+		if connKnown {
+			stream.TCPConn = TCPConn{near.LocalAddr().(*net.TCPAddr).AddrPort(), near.RemoteAddr().(*net.TCPAddr).AddrPort()}
 		}
 		e := open(t, stream)
-		e.Excuse(excused)
-		e.Watch(time.Second)
+		e.SetPeerStopped(peerStopped)
+		e.StartHeartbeats(time.Second)
 		return e
 	}
-	acknowledged, excused, silent := watched(true, false), watched(false, true), watched(false, false)
+	acknowledged, peerStopped, silent := watched(true, false), watched(false, true), watched(false, false)
 	require.ErrorIs(t, <-silent.lost, ErrSilent)
 	time.Sleep(time.Second)
 	require.Empty(t, acknowledged.lost)
-	require.Empty(t, excused.lost)
+	require.Empty(t, peerStopped.lost)
 }
 
 func TestHeaderHasNoSayInAllocation(t *testing.T) {
@@ -87,7 +87,7 @@ func TestHeaderHasNoSayInAllocation(t *testing.T) {
 
 func FuzzFrames(f *testing.F) {
 	near, far := net.Pipe()
-	sender := New(Stream{near, near, Path{}}, func(note) {}, func(error) {})
+	sender := New(Stream{near, near, TCPConn{}}, func(note) {}, func(error) {})
 	sender.Send(note{Text: "a", Body: "b", More: map[int][]byte{1: {2}}})
 	sender.Send(note{Body: 3})
 	go func() { <-sender.Flushed(); sender.Close() }()

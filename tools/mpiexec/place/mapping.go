@@ -23,13 +23,27 @@ func (l *Layout) Mapping() string {
 func (l *Layout) String() string {
 	var text strings.Builder
 	for _, host := range l.Hosts {
-		numbers := make([]int, len(host.Ranks))
-		for i, rank := range host.Ranks {
-			numbers[i] = rank.Number
-		}
-		fmt.Fprintf(&text, "%s: ranks %s\n", host.Login(), Ranges(numbers))
+		fmt.Fprintf(&text, "%s: ranks %s\n", host.Login(), Ranges(host.Numbers()))
 	}
 	return text.String()
+}
+
+// HostNames returns the name of each host.
+func (l *Layout) HostNames() []string {
+	names := make([]string, len(l.Hosts))
+	for i, host := range l.Hosts {
+		names[i] = host.Name
+	}
+	return names
+}
+
+// Numbers returns those of the host's ranks, which rise.
+func (h Host) Numbers() []int {
+	numbers := make([]int, len(h.Ranks))
+	for i, rank := range h.Ranks {
+		numbers[i] = rank.Number
+	}
+	return numbers
 }
 
 // Login returns the host as ssh takes it.

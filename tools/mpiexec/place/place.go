@@ -90,9 +90,9 @@ func Plan(programs []Request, common hosts.List, rules Rules) (*Layout, error) {
 		var err error
 		switch {
 		case p.Hosts != nil:
-			places, err = all.deal(p.Hosts, counts[i], *cmp.Or(p.Rules, &rules))
+			places, err = all.distribute(p.Hosts, counts[i], *cmp.Or(p.Rules, &rules))
 		case queue == nil:
-			queue, err = all.deal(common, shared, rules)
+			queue, err = all.distribute(common, shared, rules)
 		}
 		if err != nil {
 			return nil, err
@@ -194,8 +194,8 @@ func (r *registry) blocks(list hosts.List, rules Rules) (blocks []block, stated 
 	return blocks, stated
 }
 
-// deal returns the host of each of count ranks, or of one for each slot if count is 0.
-func (r *registry) deal(list hosts.List, count int, rules Rules) ([]*machine, error) {
+// distribute returns the host of each of count ranks, or of one for each slot if count is 0.
+func (r *registry) distribute(list hosts.List, count int, rules Rules) ([]*machine, error) {
 	blocks, stated := r.blocks(list, rules)
 	if len(blocks) == 0 {
 		return nil, errors.New("no host is left once this one is left out")

@@ -69,19 +69,19 @@ func (s *Server) handleLine(c *conn, line string) error {
 	if c.admitted && c.spawning.Wants(line) {
 		request, err := c.spawning.Take(line)
 		if request != nil {
-			s.spawnForOwnMPI(c, *request)
+			s.spawnForForeign(c, *request)
 		}
 		return err
 	}
 	switch m, err := pmi.Parse(line); {
 	case err != nil:
 		return err
-	case c.admitted: // MPICH greets again for a session that follows MPI_Finalize
-		return s.answerOwnMPI(c, m)
+	case c.admitted: // MPICH sends init again for a session that follows MPI_Finalize
+		return s.answerForeign(c, m)
 	case m.Command() != "init":
 		return fmt.Errorf("a connection began with %.40q", m.Command())
 	case s.admitInherited(c):
-		return s.answerOwnMPI(c, m)
+		return s.answerForeign(c, m)
 	}
 	return nil
 }
@@ -98,11 +98,11 @@ func (s *Server) admitInherited(c *conn) bool {
 		return false
 	}
 	c.pid, c.version2 = c.sender, false
-	s.seat(c, c.rank)
+	s.assignRank(c, c.rank)
 	return true
 }
 
-func (s *Server) answerOwnMPI(c *conn, m pmi.Message) error {
+func (s *Server) answerForeign(c *conn, m pmi.Message) error {
 	switch command := m.Command(); {
 	case command == "init" && m["pmi_version"] == "2":
 		c.version2 = true
@@ -116,7 +116,7 @@ func (s *Server) answerOwnMPI(c *conn, m pmi.Message) error {
 		if err != nil {
 			code = 1
 		}
-		s.abortOwnMPI(c, code)
+		s.abortForeign(c, code)
 	case nameReplies[command] != "":
 		s.serveName(c, m)
 	default:
@@ -125,7 +125,7 @@ func (s *Server) answerOwnMPI(c *conn, m pmi.Message) error {
 	return nil
 }
 
-func (s *Server) abortOwnMPI(c *conn, code int) {
+func (s *Server) abortForeign(c *conn, code int) {
 	s.handler.Aborted(c.rank, boot.ExitStatus(code), fmt.Sprintf("called MPI_Abort, or had a fatal error, with code %d in an MPI of its own", code))
 }
 
@@ -151,9 +151,9 @@ func wholeMapping(mapping string, size int) string {
 	return mapping
 }
 
-// spawnForOwnMPI answers at once, since the parent has yet to accept its children. It would wait for ever for a
+// spawnForForeign answers at once, since the parent has yet to accept its children. It would wait for ever for a
 // job that fails, so it is ended.
-func (s *Server) spawnForOwnMPI(c *conn, request pmi.Spawn) {
+func (s *Server) spawnForForeign(c *conn, request pmi.Spawn) {
 	var err error
 	if request.Dir, err = os.Readlink(procfs.Of(c.sender).Path("cwd")); err != nil || unix.Access(request.Dir, unix.X_OK) != nil {
 		request.Dir, _ = os.Getwd() // if there is none, the spawned job says so

@@ -2,7 +2,7 @@ package pmiserver
 
 import "dunlin/core/boot/pmi"
 
-// nameReplies has the requests about names, which only another MPI than Dunlin makes.
+// nameReplies has the requests about names, which only a foreign MPI makes.
 var nameReplies = map[string]string{"publish_name": "publish_result", "unpublish_name": "unpublish_result", "lookup_name": "lookup_result"}
 
 // A NameRequest is one of those.

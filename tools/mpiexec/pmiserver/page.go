@@ -33,10 +33,10 @@ func (c *conn) receive(buffer []byte) (int, error) {
 // that crashes before MPI_Init has no core.
 func (s *Server) takePage(c *conn, m pmi.Message) error {
 	rank, err := m.Int("pmiid")
-	if err != nil || s.seats[rank] == nil || c.file == nil {
+	if err != nil || s.ranks[rank] == nil || c.file == nil {
 		return errors.New("a page without a rank or a file")
 	}
-	s.handler.Paged(rank, c.pid, c.file)
+	s.handler.TakePage(rank, c.pid, c.file)
 	c.file = nil
 	return nil
 }

@@ -7,8 +7,8 @@ import (
 	"dunlin/core/boot/pmi"
 )
 
-// A seat is a rank, which processes take one at a time.
-type seat struct {
+// A rankState follows the processes that act as one rank, one after another.
+type rankState struct {
 	app      App
 	admitted int // how many processes so far
 	last     *conn
@@ -38,7 +38,7 @@ func (s *Server) answer(c *conn, m pmi.Message) error {
 	case "get_my_kvsname":
 		c.reply("my_kvsname", "kvsname", s.spaceName(c))
 	case "get_appnum":
-		c.reply("appnum", "appnum", s.seats[c.rank].app.Number)
+		c.reply("appnum", "appnum", s.ranks[c.rank].app.Number)
 	case "get_universe_size":
 		c.reply("universe_size", "size", s.job.Universe)
 	case "put":
@@ -76,7 +76,7 @@ func (s *Server) spaceName(c *conn) string { return fmt.Sprint("kvs_", s.job.ID,
 
 func (s *Server) admit(c *conn, m pmi.Message) error {
 	rank, err := m.Int("pmiid")
-	if m.Command() != "initack" || err != nil || s.seats[rank] == nil {
+	if m.Command() != "initack" || err != nil || s.ranks[rank] == nil {
 		c.reply("initack", "rc", -1, "msg", "no_such_rank")
 		return fmt.Errorf("a connection began with %.40q and not with a rank", m.Command())
 	}
@@ -84,20 +84,20 @@ func (s *Server) admit(c *conn, m pmi.Message) error {
 		c.reply("initack", "rc", -1, "msg", pmi.RankTaken)
 		return nil
 	}
-	s.seat(c, rank)
-	c.reply("initack", append(s.lineage(c), "rc", 0, "size", s.job.Size, "appsize", s.seats[rank].app.Size)...)
+	s.assignRank(c, rank)
+	c.reply("initack", append(s.originFields(c), "rc", 0, "size", s.job.Size, "appsize", s.ranks[rank].app.Size)...)
 	return nil
 }
 
-// seat takes the rank from its last process.
-func (s *Server) seat(c *conn, rank int) {
-	seat := s.seats[rank]
-	if last := seat.last; last != nil && last.inherited {
+// assignRank gives a rank to c, and takes it from the last process that had it.
+func (s *Server) assignRank(c *conn, rank int) {
+	state := s.ranks[rank]
+	if last := state.last; last != nil && last.inherited {
 		last.admitted = false
 	} else if last != nil {
 		s.drop(last) // a forked child of that process may still hold it open
 	}
-	c.admitted, c.rank, c.world = true, rank, seat.admitted
-	seat.last = c
-	seat.admitted++
+	c.admitted, c.rank, c.world = true, rank, state.admitted
+	state.last = c
+	state.admitted++
 }

@@ -1,9 +1,9 @@
 // Package pmiserver is the launcher's side of PMI-1, on an abstract Unix socket for Dunlin's ranks, and on
-// an inherited one for programs that run on an MPICH or Intel MPI of their own.
+// an inherited one for programs that run on a foreign MPI: an MPICH or Intel MPI of their own.
 //
 // It serves all ranks from one edge-triggered epoll set, on the caller's goroutine. So the Handler
 // hears of events in the order in which they happened, and a rank's death is not mistaken for the
-// complaints that it causes in the others.
+// errors that it causes in the others.
 package pmiserver
 
 import (
@@ -23,14 +23,14 @@ import (
 // A Handler follows the processes that act as ranks. A rank may have several, one after another.
 type Handler interface {
 	// Admit decides whether a process may be this rank. If so, nothing more is heard of the last one.
-	// ownMPI says that it is not Dunlin, and asks by the inherited socket.
-	Admit(rank, pid int, ownMPI bool) bool
+	// foreign says that its MPI is not Dunlin, and uses the inherited socket.
+	Admit(rank, pid int, foreign bool) bool
 	// Identify tells what a process that has lost its environment is.
 	Identify(pid int) boot.Identity
-	// Refused reports a request of a rank's own MPI that cannot be served, in words that follow "rank 3".
+	// Refused reports a request of a foreign MPI that cannot be served, in words that follow "rank 3".
 	Refused(rank int, why string)
-	// Paged hands over the diagnosis page of a process that has a rank's environment. It may never ask to be admitted.
-	Paged(rank, pid int, page *os.File)
+	// TakePage hands over the diagnosis page of a process that has a rank's environment. It may never ask to be admitted.
+	TakePage(rank, pid int, page *os.File)
 	Finalized(rank int)
 	Aborted(rank, status int, reason string)
 	// Left means that the rank's process has closed its connection, as it does by ending.
@@ -43,7 +43,7 @@ type Job struct {
 	ID             string // the same on every host, and for no other job
 	Mapping        string
 	Apps           map[int]App // of this host's ranks
-	Lineage
+	Origin
 	// Spawn starts another job. It calls answer once, when that has ended or could not start.
 	Spawn func(request pmi.Spawn, answer func(pmi.Outcome))
 	// Names carries out a request about the job's published names, and calls answer once.
@@ -63,8 +63,8 @@ type Server struct {
 	epoll    int
 	waiter   *os.File // epoll, for Go's poller to wait on
 	ready    chan struct{}
-	conns    map[int]*conn // by descriptor
-	seats    map[int]*seat // by rank
+	conns    map[int]*conn      // by descriptor
+	ranks    map[int]*rankState // by rank
 
 	attributes   map[Key]*attribute
 	wholeMapping func() string
@@ -89,11 +89,11 @@ type conn struct {
 func Listen(job Job, store *Store, handler Handler) (*Server, error) {
 	s := &Server{
 		job: job, store: store, handler: handler, socket: "@" + pmi.SocketPrefix + rand.Text(), listener: -1,
-		ready: make(chan struct{}, 1), conns: map[int]*conn{}, seats: map[int]*seat{}, attributes: map[Key]*attribute{},
+		ready: make(chan struct{}, 1), conns: map[int]*conn{}, ranks: map[int]*rankState{}, attributes: map[Key]*attribute{},
 		wholeMapping: sync.OnceValue(func() string { return wholeMapping(job.Mapping, job.Size) }),
 	}
 	for rank, app := range job.Apps {
-		s.seats[rank] = &seat{app: app}
+		s.ranks[rank] = &rankState{app: app}
 	}
 	if err := s.open(); err != nil {
 		s.Close()
@@ -121,12 +121,12 @@ func (s *Server) open() (err error) {
 	}
 	err = errors.Join(unix.Bind(s.listener, &unix.SockaddrUnix{Name: s.socket}),
 		unix.Listen(s.listener, unix.SOMAXCONN), s.watch(s.listener))
-	// Read calls back whenever epoll has news, until Close.
-	go func() { _ = raw.Read(s.announce) }()
+	// Read calls back whenever epoll has events, until Close.
+	go func() { _ = raw.Read(s.signalReady) }()
 	return err
 }
 
-func (s *Server) announce(uintptr) (done bool) {
+func (s *Server) signalReady(uintptr) (done bool) {
 	select {
 	case s.ready <- struct{}{}:
 	default:

@@ -27,7 +27,7 @@ func (r *recorder) Admit(rank, pid int, _ bool) bool {
 	return free
 }
 
-func (r *recorder) Paged(int, int, *os.File)     {}
+func (r *recorder) TakePage(int, int, *os.File)  {}
 func (r *recorder) Identify(int) boot.Identity   { return boot.Identity{} }
 func (r *recorder) Refused(rank int, why string) { r.events <- fmt.Sprint(rank, " ", why) }
 

@@ -6,8 +6,8 @@ import (
 	"dunlin/core/boot/pmi"
 )
 
-// A Lineage is what the ranks of a spawned job are told about their origin.
-type Lineage struct {
+// An Origin is the name of a spawned job, and the port on which its parents wait.
+type Origin struct {
 	Name, ParentPort string
 }
 
@@ -30,8 +30,8 @@ func (s *Server) takeSpawn(c *conn, m pmi.Message) error {
 	return nil
 }
 
-// lineage is empty for any later program that a wrapper runs, since the parents wait only for the first.
-func (s *Server) lineage(c *conn) []any {
+// originFields is empty for any later program that a wrapper runs, since the parents wait only for the first.
+func (s *Server) originFields(c *conn) []any {
 	if s.job.ParentPort == "" || c.world > 0 {
 		return nil
 	}

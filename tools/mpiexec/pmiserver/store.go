@@ -9,7 +9,7 @@ type Key struct {
 	Name  string
 }
 
-// Upstream is the way to the parent's Store. Its answers come back through Found and Release.
+// Upstream leads to the parent's Store. Its answers come back through Found and Release.
 type Upstream interface {
 	Put(key Key, value string)
 	Fetch(key Key)

@@ -34,7 +34,7 @@ func (s *Server) answerVersion2(c *conn, m pmi.Message) error {
 	switch key := (Key{c.world, m["key"]}); m.Command() {
 	case "fullinit":
 		respond(0, "pmi-version", 2, "pmi-subversion", 0, "rank", c.rank, "size", s.job.Size,
-			"appnum", s.seats[c.rank].app.Number, "debugged", "FALSE", "pmiverbose", "FALSE")
+			"appnum", s.ranks[c.rank].app.Number, "debugged", "FALSE", "pmiverbose", "FALSE")
 	case "job-getid":
 		respond(0, "jobid", s.spaceName(c))
 	case "kvs-put":
@@ -70,7 +70,7 @@ func (s *Server) answerVersion2(c *conn, m pmi.Message) error {
 		code := 1
 		_, arguments, _ := strings.Cut(m["msg"], "MPI_Abort(")
 		_, _ = fmt.Sscanf(arguments, "%s %d", new(string), &code) // only the text has it, if anything does
-		s.abortOwnMPI(c, code)
+		s.abortForeign(c, code)
 	default:
 		return fmt.Errorf("unknown PMI command %.40q", m.Command())
 	}

@@ -2,10 +2,10 @@ package proc
 
 import (
 	"errors"
-	"os"
-	"strconv"
 
 	"golang.org/x/sys/unix"
+
+	"dunlin/fabric/sys/procfs"
 )
 
 // A Change is a child that has ended or stopped.
@@ -38,16 +38,15 @@ func IsChild(pid int) bool {
 }
 
 // KillOrphans ends what wrappers have left behind in process groups of their own, as timeout(1) does.
-// It spares daemons, which have left the session, and any child that mpiexec got from its caller.
+// It skips daemons, which have left the session, and any child that mpiexec got from its caller.
 func KillOrphans() {
 	session, _ := unix.Getsid(0)
 	// Each one that dies hands over its own children.
 	for again := true; again; {
 		again = false
-		entries, _ := os.ReadDir("/proc")
-		for _, entry := range entries {
-			pid, err := strconv.Atoi(entry.Name())
-			if err != nil || !IsChild(pid) {
+		for process := range procfs.All {
+			pid := process.ID
+			if !IsChild(pid) {
 				continue
 			}
 			itsSession, _ := unix.Getsid(pid)

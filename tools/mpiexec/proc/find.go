@@ -2,6 +2,7 @@ package proc
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -56,4 +57,13 @@ func isText(path string) bool {
 	start := make([]byte, 128)
 	n, _ := file.Read(start)
 	return !bytes.Contains(start[:n], []byte{0})
+}
+
+// Self returns the path of the running mpiexec, which starts copies of itself.
+func Self() (string, error) {
+	path, err := os.Executable()
+	if err != nil {
+		return "", fmt.Errorf("cannot find mpiexec itself: %w", err)
+	}
+	return path, nil
 }

@@ -1,4 +1,4 @@
-// Package proc starts, watches and ends the processes of a job on this host.
+// Package proc starts, watches and ends processes on this host. It knows nothing of ranks.
 package proc
 
 import (
@@ -21,10 +21,10 @@ type Spec struct {
 	Session bool
 }
 
-// Start starts a process as the leader of a new process group, and tethers that group. The terminal's
+// Start starts a process as the leader of a new process group, with a KillSwitch on that group. The terminal's
 // signals then reach only mpiexec, so a rank that is forwarded one does not get it twice. It stays in
 // mpiexec's session, because Linux may schedule each session as a separate group.
-func Start(spec Spec) (pid int, group *Tether, err error) {
+func Start(spec Spec) (pid int, group *KillSwitch, err error) {
 	// The child inherits the affinity of the thread that forks it.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
@@ -40,7 +40,7 @@ func Start(spec Spec) (pid int, group *Tether, err error) {
 	attributes := &syscall.ProcAttr{
 		Dir: spec.Dir, Env: spec.Env,
 		Files: []uintptr{uintptr(spec.Stdio[0]), uintptr(spec.Stdio[1]), uintptr(spec.Stdio[2])},
-		// The parent-death signal covers the moment before the tether exists.
+		// The parent-death signal covers the moment before the KillSwitch exists.
 		Sys: &syscall.SysProcAttr{Setpgid: !spec.Session, Setsid: spec.Session, Pdeathsig: syscall.SIGKILL},
 	}
 	err = execute(spec.Path, spec.Args, func(path string, args []string) (err error) {
@@ -50,7 +50,7 @@ func Start(spec Spec) (pid int, group *Tether, err error) {
 	if err != nil {
 		return 0, nil, err
 	}
-	if group, err = newTether(-pid); err != nil {
+	if group, err = newKillSwitch(-pid); err != nil {
 		_ = unix.Kill(-pid, unix.SIGKILL)
 		return 0, nil, err
 	}

@@ -8,17 +8,17 @@ import (
 
 // A Watched process is one that mpiexec did not start itself: a rank behind a wrapper.
 type Watched struct {
-	*Tether
+	*KillSwitch
 	pidfd *os.File // nil where the kernel offers none
 }
 
-// Watch tethers a process, and sends to wake, without blocking, when it has ended.
+// Watch puts a KillSwitch on a process, and sends to wake, without blocking, when it has ended.
 func Watch(pid int, wake chan<- struct{}) (*Watched, error) {
-	tether, err := newTether(pid)
+	kill, err := newKillSwitch(pid)
 	if err != nil {
 		return nil, err
 	}
-	w := &Watched{Tether: tether}
+	w := &Watched{KillSwitch: kill}
 	if fd, err := unix.PidfdOpen(pid, unix.PIDFD_NONBLOCK); err == nil {
 		w.pidfd = os.NewFile(uintptr(fd), "pidfd")
 		go w.notify(wake)
@@ -64,6 +64,6 @@ func (w *Watched) Status() (status unix.WaitStatus, known bool) {
 
 // Close stops watching, and lets the process outlive mpiexec.
 func (w *Watched) Close() {
-	w.Release()
+	w.Disarm()
 	w.pidfd.Close()
 }

@@ -7,13 +7,15 @@ import (
 	"sync/atomic"
 	"time"
 
+	"dunlin/tools/mpiexec/proc"
+
 	"golang.org/x/sys/unix"
 )
 
-// A Destination is the Output, or the way to it. Each source makes one call at a time.
+// A Destination is the job's Output, or an agent's connection to it. Each source makes one call at a time.
 type Destination interface {
 	Write(from Source, text []byte) (open bool)
-	Leave(from Source)
+	EndStream(from Source)
 }
 
 // A Collector reads the output of one host's ranks.
@@ -63,8 +65,9 @@ func (c *Collector) open(from Source) (int, error) {
 	ends := make([]int, 2)
 	// Programs flush each line only if they see a terminal. When those run out, a pipe will do.
 	if from.Stderr || !c.terminal.Present || c.terminal.openLike(ends) != nil {
-		if err := unix.Pipe2(ends, unix.O_CLOEXEC); err != nil {
-			return 0, fmt.Errorf("opening a pipe: %w", err)
+		var err error
+		if ends, err = proc.Pipe(); err != nil {
+			return 0, err
 		}
 	}
 	_ = unix.SetNonblock(ends[0], true) // cannot fail on a descriptor that is open
@@ -72,7 +75,7 @@ func (c *Collector) open(from Source) (int, error) {
 	c.streams = append(c.streams, s)
 	c.running.Go(func() {
 		whole := s.run()
-		if c.to.Leave(from); !whole {
+		if c.to.EndStream(from); !whole {
 			c.reportCut(from)
 		}
 	})
@@ -97,9 +100,9 @@ func (c *Collector) write(from Source, text []byte) bool {
 // Wait returns when every stream has ended and been written out. Call it after the last Attach.
 func (c *Collector) Wait() { c.running.Wait() }
 
-// MakeRoom enlarges the pipes where it can, so that ranks that are about to be killed can flush even
+// GrowPipes enlarges the pipes where it can, so that ranks that are about to be killed can flush even
 // if the reader is slow.
-func (c *Collector) MakeRoom() {
+func (c *Collector) GrowPipes() {
 	for _, s := range c.streams {
 		s.control(func(fd int) { _, _ = unix.FcntlInt(uintptr(fd), unix.F_SETPIPE_SZ, pipeMax) })
 	}

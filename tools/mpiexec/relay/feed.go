@@ -2,9 +2,10 @@ package relay
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"slices"
+
+	"dunlin/tools/mpiexec/proc"
 
 	"golang.org/x/sys/unix"
 )
@@ -16,9 +17,9 @@ type Feed struct {
 
 // Attach returns a descriptor for a rank to read. The caller closes it when the rank has started.
 func (f *Feed) Attach() (int, error) {
-	ends := make([]int, 2)
-	if err := unix.Pipe2(ends, unix.O_CLOEXEC); err != nil {
-		return 0, fmt.Errorf("opening a pipe: %w", err)
+	ends, err := proc.Pipe()
+	if err != nil {
+		return 0, err
 	}
 	f.pipes = append(f.pipes, os.NewFile(uintptr(ends[1]), "rank input"))
 	return ends[0], nil

@@ -2,9 +2,10 @@ package relay
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"time"
+
+	"dunlin/tools/mpiexec/proc"
 
 	"golang.org/x/sys/unix"
 )
@@ -17,9 +18,9 @@ func Input(stdin int) (int, error) {
 	if _, err := unix.IoctlGetUint32(stdin, unix.TIOCGPGRP); err != nil {
 		return unix.FcntlInt(uintptr(stdin), unix.F_DUPFD_CLOEXEC, 0)
 	}
-	ends := make([]int, 2)
-	if err := unix.Pipe2(ends, unix.O_CLOEXEC); err != nil {
-		return 0, fmt.Errorf("opening a pipe: %w", err)
+	ends, err := proc.Pipe()
+	if err != nil {
+		return 0, err
 	}
 	go copyTerminal(stdin, os.NewFile(uintptr(ends[1]), "rank input"))
 	return ends[0], nil

@@ -123,8 +123,8 @@ func (o *Output) Write(from Source, text []byte) bool {
 	return !errors.Is(o.sinkFor(from).write(from, o.expand(o.format.Prefix, from), text), unix.EPIPE)
 }
 
-// Leave says that a source has ended.
-func (o *Output) Leave(from Source) { o.sinkFor(from).leave(from) }
+// EndStream says that a source has ended.
+func (o *Output) EndStream(from Source) { o.sinkFor(from).endStream(from) }
 
 // Lost returns the reason if output could not be written. A closed pipe is the least of those.
 func (o *Output) Lost() (reason error) {

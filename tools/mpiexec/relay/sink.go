@@ -15,7 +15,7 @@ import (
 const (
 	// lineTime is how long an unfinished line, once shown, keeps the other streams waiting.
 	lineTime = 2 * time.Second
-	// byteTime is what each further byte earns back, so a long line that keeps coming is not cut.
+	// byteTime is the time that each further byte adds to that, so a long line that keeps coming is not cut.
 	byteTime = 4 * time.Microsecond
 	// lineMax is the length beyond which nobody waits for the end of a line.
 	lineMax = 4 << 20
@@ -25,13 +25,13 @@ const (
 type sink struct {
 	fd int
 
-	mu       sync.Mutex
-	open     *Source         // the stream that left the last line unfinished, if any
-	length   int             // of that line
-	patience limit.Limit     // until the others may break into it
-	settled  chan struct{}   // closed when the wait for it is over
-	broken   map[Source]bool // the streams whose present line has been broken into, or is too long
-	breaks   int             // since a line last ended. Each halves the wait, for output that has no lines
+	mu        sync.Mutex
+	open      *Source         // the stream that left the last line unfinished, if any
+	length    int             // of that line
+	waitLimit limit.Limit     // until the others may break into it
+	released  chan struct{}   // closed when the wait for it is over
+	broken    map[Source]bool // the streams whose present line has been broken into, or is too long
+	breaks    int             // since a line last ended. Each halves the wait, for output that has no lines
 
 	// err is the first failed write, after which there are none. It can be read while a write is stuck.
 	err atomic.Pointer[error]
@@ -43,7 +43,7 @@ func (k *sink) write(from Source, label string, text []byte) error {
 	defer k.mu.Unlock()
 	k.awaitTurn(from)
 
-	left := k.patience.Left() // the time that the reader takes does not count
+	left := k.waitLimit.Left() // the time that the reader takes does not count
 	if label == "" {
 		k.send(text)
 	} else {
@@ -57,11 +57,11 @@ func (k *sink) write(from Source, label string, text []byte) error {
 	}
 	if end < 0 && k.isOpenBy(from) {
 		k.length += len(text)
-		k.patience = limit.New(min(left+time.Duration(len(text))*byteTime, lineTime>>k.breaks))
+		k.waitLimit = limit.New(min(left+time.Duration(len(text))*byteTime, lineTime>>k.breaks))
 	} else {
 		k.stopWaiting()
 		if k.open, k.length = nil, len(text)-end-1; k.length > 0 {
-			k.open, k.patience, k.settled = &from, limit.New(lineTime>>k.breaks), make(chan struct{})
+			k.open, k.waitLimit, k.released = &from, limit.New(lineTime>>k.breaks), make(chan struct{})
 		}
 	}
 	if k.length > lineMax || k.broken[from] {
@@ -72,8 +72,8 @@ func (k *sink) write(from Source, label string, text []byte) error {
 }
 
 func (k *sink) awaitTurn(from Source) {
-	for k.settled != nil && !k.isOpenBy(from) {
-		settled, next := k.settled, k.patience.Next()
+	for k.released != nil && !k.isOpenBy(from) {
+		released, next := k.released, k.waitLimit.Next()
 		if next == 0 {
 			k.broken[*k.open] = true
 			k.breaks++
@@ -81,7 +81,7 @@ func (k *sink) awaitTurn(from Source) {
 		}
 		k.mu.Unlock()
 		select {
-		case <-settled:
+		case <-released:
 		case <-time.After(next):
 		}
 		k.mu.Lock()
@@ -111,8 +111,8 @@ func (k *sink) sendLabelled(from Source, label string, text []byte) {
 	k.send(out)
 }
 
-// leave tells the others not to wait for a stream that has ended.
-func (k *sink) leave(from Source) {
+// endStream tells the others not to wait for a stream that has ended.
+func (k *sink) endStream(from Source) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	delete(k.broken, from)
@@ -122,10 +122,10 @@ func (k *sink) leave(from Source) {
 }
 
 func (k *sink) stopWaiting() {
-	if k.settled != nil {
-		close(k.settled)
+	if k.released != nil {
+		close(k.released)
 	}
-	k.settled = nil
+	k.released = nil
 }
 
 // send bypasses os.File, which would kill mpiexec on a closed pipe and fail on a full one that

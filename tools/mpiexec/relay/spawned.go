@@ -7,7 +7,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Spawned returns the way in for the mpiexec of a spawned job, which has labelled and redirected what it writes.
+// Spawned returns the Destination for the mpiexec of a spawned job, which has labelled and redirected what it writes.
 // Its sources must have hosts that no other has.
 func (o *Output) Spawned() Destination { return spawned{o} }
 

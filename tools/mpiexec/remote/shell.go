@@ -18,20 +18,20 @@ import (
 	"dunlin/tools/mpiexec/link"
 )
 
-// greeting starts an agent's first line. What comes before it is the noise of the shell's start-up files.
-const greeting = "\x00dunlin agent "
+// banner starts an agent's first line. What comes before it is the noise of the shell's start-up files.
+const banner = "\x00dunlin agent "
 
-// A shell is an agent whose link is the stdin and stdout of ssh, so that nothing has to listen.
-type shell struct {
-	*starter
+// A shellAgent is an agent whose link is the stdin and stdout of ssh, so that nothing has to listen.
+type shellAgent struct {
+	*launcher
 	options Options
 	self    string
 	noise   excerpt
 }
 
-func startShell(o Options, self, login string) (*shell, error) {
-	started, err := startStarter(o.shellCommand(self, login), os.Environ(), false)
-	return &shell{starter: started, options: o, self: self}, err
+func startShell(o Options, self, login string) (*shellAgent, error) {
+	started, err := startLauncher(o.shellCommand(self, login), os.Environ(), false)
+	return &shellAgent{launcher: started, options: o, self: self}, err
 }
 
 // shellCommand holds nothing of the user's but the host: the job itself travels over the link.
@@ -62,19 +62,19 @@ func quote(path string) string {
 	return string(quoted)
 }
 
-func (s *shell) GiveUp() { s.kill() }
+func (s *shellAgent) Cancel() { s.kill() }
 
-func (s *shell) Await() (link.Stream, error) {
+func (s *shellAgent) Await() (link.Stream, error) {
 	reader := bufio.NewReader(s.stdout)
-	greeted := make(chan []string, 1)
-	go func() { greeted <- s.readGreeting(reader) }()
+	read := make(chan []string, 1)
+	go func() { read <- s.readBanner(reader) }()
 
 	var words []string
 	select {
-	case words = <-greeted:
+	case words = <-read:
 	case <-expire(s.options.startLimit()):
 		return link.Stream{}, fmt.Errorf("no agent has answered in %g s, as when a start-up file of the shell waits for input: %s",
-			s.options.startLimit().Seconds(), s.said())
+			s.options.startLimit().Seconds(), s.output())
 	}
 	if len(words) == 0 {
 		return link.Stream{}, s.explain()
@@ -83,14 +83,14 @@ func (s *shell) Await() (link.Stream, error) {
 		return link.Stream{}, fmt.Errorf("its %s is release %.40q, and this one is %q", s.self, words[0], release)
 	}
 	server := parseConnection(words[1:])
-	return link.Stream{Reader: reader, WriteCloser: s.stdin, Path: link.Path{Local: server.Remote, Remote: server.Local}}, nil
+	return link.Stream{Reader: reader, WriteCloser: s.stdin, TCPConn: link.TCPConn{Local: server.Remote, Remote: server.Local}}, nil
 }
 
-// readGreeting returns the words after the greeting, or none if the stream ends first.
-func (s *shell) readGreeting(reader *bufio.Reader) []string {
+// readBanner returns the words after the banner, or none if the stream ends first.
+func (s *shellAgent) readBanner(reader *bufio.Reader) []string {
 	for {
 		line, err := reader.ReadSlice('\n')
-		if _, rest, found := bytes.Cut(line, []byte(greeting)); found && err == nil {
+		if _, rest, found := bytes.Cut(line, []byte(banner)); found && err == nil {
 			return strings.Fields(string(rest))
 		}
 		_, _ = s.noise.Write(line)
@@ -100,41 +100,41 @@ func (s *shell) readGreeting(reader *bufio.Reader) []string {
 	}
 }
 
-func (s *shell) said() string {
-	stderr, stdout := s.LastWords(), s.noise.String()
+func (s *shellAgent) output() string {
+	stderr, stdout := s.ErrorOutput(), s.noise.String()
 	if stderr != "" && stdout != "" {
 		return stderr + "; " + stdout // either may be the cause, and the other mere noise
 	}
 	return cmp.Or(stderr, stdout, s.name+" has said nothing")
 }
 
-func (s *shell) explain() error {
-	said := s.said()
+func (s *shellAgent) explain() error {
+	output := s.output()
 	switch {
-	case strings.Contains(said, s.self):
-		return fmt.Errorf("%s (Dunlin must be at the same path on every host)", said)
-	case strings.Contains(said, "Permission denied"), strings.Contains(said, "Host key verification failed"):
-		return fmt.Errorf("%s (%s must work without asking anything)", said, s.name)
+	case strings.Contains(output, s.self):
+		return fmt.Errorf("%s (Dunlin must be at the same path on every host)", output)
+	case strings.Contains(output, "Permission denied"), strings.Contains(output, "Host key verification failed"):
+		return fmt.Errorf("%s (%s must work without asking anything)", output, s.name)
 	case s.stderr.String() == "":
-		return fmt.Errorf("%s ended before the agent started, as when a start-up file of the shell exits: %s", s.name, said)
+		return fmt.Errorf("%s ended before the agent started, as when a start-up file of the shell exits: %s", s.name, output)
 	}
-	return errors.New(said)
+	return errors.New(output)
 }
 
-func joinShell() (link.Stream, error) {
+func connectByShell() (link.Stream, error) {
 	// Go ends a program whose write to descriptor 1 fails, and the agent has ranks to clean up first.
 	out, err := unix.FcntlInt(uintptr(unix.Stdout), unix.F_DUPFD_CLOEXEC, unix.Stderr+1)
 	if err != nil {
 		return link.Stream{}, err
 	}
 	connection := strings.Fields(os.Getenv("SSH_CONNECTION"))
-	stream := link.Stream{Reader: os.Stdin, WriteCloser: os.NewFile(uintptr(out), "link"), Path: parseConnection(connection)}
-	_, err = fmt.Fprintf(stream, "\n%s%s %s\n", greeting, release, strings.Join(connection, " "))
+	stream := link.Stream{Reader: os.Stdin, WriteCloser: os.NewFile(uintptr(out), "link"), TCPConn: parseConnection(connection)}
+	_, err = fmt.Fprintf(stream, "\n%s%s %s\n", banner, release, strings.Join(connection, " "))
 	return stream, err
 }
 
 // parseConnection reads SSH_CONNECTION, the client's address and port and then the server's, as the server sees it.
-func parseConnection(words []string) link.Path {
+func parseConnection(words []string) link.TCPConn {
 	var ends []netip.AddrPort
 	for pair := range slices.Chunk(words, 2) {
 		address, errAddress := netip.ParseAddr(pair[0])
@@ -144,7 +144,7 @@ func parseConnection(words []string) link.Path {
 		}
 	}
 	if len(ends) != 2 {
-		return link.Path{}
+		return link.TCPConn{}
 	}
-	return link.Path{Local: ends[1], Remote: ends[0]}
+	return link.TCPConn{Local: ends[1], Remote: ends[0]}
 }

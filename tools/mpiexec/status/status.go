@@ -19,8 +19,8 @@ import (
 	"dunlin/fabric/sys/limit"
 )
 
-// patience allows for mpiexec's own wait for its hosts.
-const patience = 8 * time.Second
+// answerLimit allows for mpiexec's own wait for its hosts.
+const answerLimit = 8 * time.Second
 
 func prefix() string { return fmt.Sprintf("@dunlin-status-%d-", os.Geteuid()) }
 
@@ -49,7 +49,7 @@ func Serve(status func() diag.Job) {
 }
 
 func expire(conn net.Conn) *limit.Timer {
-	return limit.AfterFunc(patience, func() { _ = conn.SetDeadline(time.Now()) })
+	return limit.AfterFunc(answerLimit, func() { _ = conn.SetDeadline(time.Now()) })
 }
 
 func isOwnUser(conn net.Conn) (own bool) {
@@ -96,7 +96,7 @@ func (l Launcher) Ask() (job diag.Job, err error) {
 	}
 	defer expire(conn).Stop()
 	if err = json.NewDecoder(conn).Decode(&job); errors.Is(err, os.ErrDeadlineExceeded) {
-		return job, fmt.Errorf("mpiexec %d has not answered within %v: it may be stopped", l.PID, patience)
+		return job, fmt.Errorf("mpiexec %d has not answered within %v: it may be stopped", l.PID, answerLimit)
 	} else if err != nil {
 		return job, ErrGone
 	}

@@ -129,11 +129,7 @@ func New(job Job) *Page {
 		}
 		p.Longest, p.All = max(p.Longest, r.elapsed), p.All+report.Elapsed
 	}
-	var commands []string
-	for _, program := range job.Programs {
-		commands = append(commands, strings.Join(program.Args, " "))
-	}
-	p.Command, p.Hosts, p.Gaps = strings.Join(commands, " : "), len(hosts), p.gaps()
+	p.Command, p.Hosts, p.Gaps = cmdline.Describe(job.Programs), len(hosts), p.gaps()
 	p.Calls, p.Sites, p.Balance, p.Traffic = calls.sorted(mostCalls), sites.sorted(mostSites), p.balance(), p.traffic()
 	return p
 }
