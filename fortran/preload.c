@@ -15,13 +15,10 @@
 extern void *__libc_stack_end;
 
 static bool must_be_replaced(const struct link_map *library) {
-    bool binds_now = false;
-    for (const ElfW(Dyn) *entry = library->l_ld; entry && entry->d_tag != DT_NULL; entry++)
-        binds_now |= entry->d_tag == DT_FLAGS_1 && (entry->d_un.d_val & DF_1_NOW);
     const char *name = base_name(library->l_name);
     bool wraps_c = after(name, "libmpifort.so") || after(name, "libmpicxx.so") ||
                    after(name, "libmpi_mpifh.so") || after(name, "libmpi_cxx.so");
-    return library->l_ld != _DYNAMIC && binds_now && wraps_c;
+    return library->l_ld != _DYNAMIC && has_dynamic_flag(library, DT_FLAGS_1, DF_1_NOW) && wraps_c;
 }
 
 static bool contains(const char *text, const char *part) {

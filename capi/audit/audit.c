@@ -8,7 +8,7 @@
 #include <linux/limits.h>
 #include <unistd.h>
 
-#include "bare.h"
+#include "nolibc.h"
 
 /* This library's folder, then room for a file name. The loader's lock guards it. */
 static char path[PATH_MAX];

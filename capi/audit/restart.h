@@ -1,11 +1,19 @@
-/* Starts the process again, before any of the program's code has run. It needs no libc. */
+/* Starts the process again, before any of the program's code has run, if one of its libraries needs that.
+ * It uses no libc. */
 #pragma once
 
 #include <fcntl.h>
 #include <link.h>
 #include <linux/limits.h>
 
-#include "bare.h"
+#include "nolibc.h"
+
+static inline bool has_dynamic_flag(const struct link_map *library, ElfW(Sxword) tag, ElfW(Xword) flag) {
+    for (const ElfW(Dyn) *entry = library->l_ld; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == tag && (entry->d_un.d_val & flag))
+            return true;
+    return false;
+}
 
 /* Run as "ld.so PROGRAM", the process has lost the arguments that would start it again. */
 static inline bool loader_is_the_program(char **environment_end) {

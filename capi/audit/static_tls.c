@@ -26,11 +26,8 @@ __attribute__((constructor)) static void remember_command(int argc, char **argv,
 }
 
 static size_t static_tls_size(const struct link_map *library) {
-    bool is_static = false;
-    for (const ElfW(Dyn) *entry = library->l_ld; entry && entry->d_tag != DT_NULL; entry++)
-        is_static |= entry->d_tag == DT_FLAGS && (entry->d_un.d_val & DF_STATIC_TLS);
     /* The program has no name here, and glibc has counted it. */
-    if (!is_static || !library->l_addr || !*library->l_name)
+    if (!has_dynamic_flag(library, DT_FLAGS, DF_STATIC_TLS) || !library->l_addr || !*library->l_name)
         return 0;
     /* The header of a prelinked library is not at its base, and nothing here says where it is. */
     if ((uintptr_t)library->l_ld - library->l_addr > UINT32_MAX)

@@ -1,4 +1,4 @@
-/* The two ways across the border with Go, which keeps none of C's registers. */
+/* The call from C into Go, and the callback from Go into C. Go keeps none of C's callee-saved registers. */
 
 #define FUNCTION(name) .globl name; .hidden name; .type name, @function; .p2align 4; name: .cfi_startproc
 #define END(name) .cfi_endproc; .size name, . - name

@@ -17,7 +17,7 @@ static const char *names[TRAPS];
 static size_t used;
 
 static __attribute__((used)) void trapped(unsigned trap) {
-    stop_in_other_half(names[trap], __builtin_return_address(0));
+    stop_in_foreign_mpi(names[trap], __builtin_return_address(0));
 }
 
 /* clang-format off */
@@ -29,21 +29,21 @@ __asm__(".pushsection .text\n.balign " NUMBER(TRAP_SIZE) "\ntraps:\n"
 /* clang-format on */
 
 static void set_slot(const struct dl_phdr_info *object, uintptr_t offset, const void *target) {
-    const Elf64_Phdr *sealed = segment_of(object, PT_GNU_RELRO);
+    const Elf64_Phdr *relro = segment_of(object, PT_GNU_RELRO);
     uintptr_t page_size = (uintptr_t)getpagesize(), slot = object->dlpi_addr + offset;
     void *page = (void *)(slot & -page_size);
-    /* The loader seals only whole pages. */
-    bool is_sealed = sealed != NULL && offset >= sealed->p_vaddr &&
-                     offset < ((sealed->p_vaddr + sealed->p_memsz) & -page_size);
-    if (is_sealed && mprotect(page, page_size, PROT_READ | PROT_WRITE) != 0)
+    /* The loader makes only whole pages read-only. */
+    bool is_relro = relro != NULL && offset >= relro->p_vaddr &&
+                    offset < ((relro->p_vaddr + relro->p_memsz) & -page_size);
+    if (is_relro && mprotect(page, page_size, PROT_READ | PROT_WRITE) != 0)
         return;
     *(const void **)slot = target;
-    if (is_sealed)
+    if (is_relro)
         mprotect(page, page_size, PROT_READ);
 }
 
 struct libraries {
-    void *rival, *self;
+    void *foreign, *self;
 };
 
 static void divert_table(const struct dl_phdr_info *object, int64_t table, int64_t size,
@@ -57,7 +57,7 @@ static void divert_table(const struct dl_phdr_info *object, int64_t table, int64
         uint32_t type = ELF64_R_TYPE(relocations[i].r_info);
         if ((type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT) && symbol->st_shndx == SHN_UNDEF &&
             ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && strncmp(name + (*name == 'P'), "MPI_", 4) == 0 &&
-            used < TRAPS && dlsym(in->self, name) == NULL && dlsym(in->rival, name) != NULL) {
+            used < TRAPS && dlsym(in->self, name) == NULL && dlsym(in->foreign, name) != NULL) {
             names[used] = name;
             set_slot(object, relocations[i].r_offset, traps[used++]);
         }
@@ -78,10 +78,10 @@ static int list_object(struct dl_phdr_info *object, UNUSED size_t size, void *li
 }
 
 /* The list comes first, because dlsym inside dl_iterate_phdr can deadlock with another thread's dlopen. */
-void divert_imports(void *rival, void *self) {
+void divert_imports(void *foreign, void *self) {
     static struct dl_phdr_info all[MAX_OBJECTS];
     struct objects objects = {all, 0};
-    struct libraries libraries = {rival, self};
+    struct libraries libraries = {foreign, self};
     dl_iterate_phdr(list_object, &objects);
     for (size_t i = 0; i < objects.count; i++) {
         divert_table(&all[i], DT_JMPREL, DT_PLTRELSZ, &libraries);

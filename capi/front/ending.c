@@ -1,4 +1,4 @@
-/* Notes how a rank ends, and then lets it end just as it would have. */
+/* Records on the diagnosis page how a rank ends, and then lets it end just as it would have. */
 #define _GNU_SOURCE
 #include "ending.h"
 
@@ -38,7 +38,7 @@ static void explain(void) {
 }
 
 /* All from the stack pointer to the stack's top should be valid, so a fault there means that the stack has
- * run out. Returns the bytes in use if so. The last test tells that from a coroutine's stray pointer. */
+ * run out. Returns the bytes in use if so. The last test tells that from a coroutine's bad pointer. */
 static uintptr_t overflow(uintptr_t address, uintptr_t sp) {
     enum { PAGE = 4096, PROBE = 64 << 10 };
     uintptr_t top = gettid() == getpid() ? (uintptr_t)__libc_stack_end : (uintptr_t)pthread_self();
@@ -63,7 +63,7 @@ static void note_fault(const siginfo_t *info, const greg_t *registers) {
     page->header.fault = fault;
     page->header.ending_thread = gettid();
     page->header.ending = DIAG_FAULTED;
-    note_surroundings();
+    update_maps_and_limits();
     note_trace((void *)registers[REG_RIP]);
     explain();
 }
@@ -125,12 +125,12 @@ static void note_exit(void) {
     if (!exits_early())
         return;
     block_signals(&previous);
-    note_surroundings();
+    update_maps_and_limits();
     note_trace(NULL);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
 }
 
-__attribute__((destructor)) static void conclude_exit(void) {
+__attribute__((destructor)) static void report_early_exit(void) {
     if (!exits_early())
         return;
     page->header.ending_thread = gettid();

@@ -1,4 +1,5 @@
-/* What the front end does for the core: its start, its milestones and the error handlers that it chooses. */
+/* What the front end does for the core: it starts it, records the stages of MPI's life cycle, and calls
+ * the error handlers that it chooses. */
 #define _GNU_SOURCE
 #include "entry.h"
 #include "abi.h"
@@ -86,7 +87,7 @@ const struct frame_link *start_core(struct frame_core *core) {
                                .reached = (uintptr_t)reached,
                                .sessions = (uintptr_t)opens_sessions,
                                .flush = (uintptr_t)flush_output,
-                               .inspect = (uintptr_t)check_rivals,
+                               .inspect = (uintptr_t)check_foreign_mpi,
                                .profile = (uintptr_t)start_profile,
                                .page = (uintptr_t)page};
 #ifndef ABI_IS_STANDARD
@@ -96,7 +97,7 @@ const struct frame_link *start_core(struct frame_core *core) {
     link.objects = (uintptr_t)predefined_objects;
     link.object_count = predefined_object_count;
 #endif
-    check_rivals();
+    check_foreign_mpi();
     watch_for_ending();
     core_is_loaded = true;
     load_core(core);

@@ -53,10 +53,10 @@ INTERNAL void load_core(struct frame_core *core);
 INTERNAL const struct frame_link *start_core(struct frame_core *core);
 
 /* Ends the process if another MPI library in it would get some of its calls. */
-INTERNAL void check_rivals(void);
+INTERNAL void check_foreign_mpi(void);
 
 /* Ends the process for a call from that address to a function that only another MPI has. */
-INTERNAL _Noreturn void stop_in_other_half(const char *function, const void *caller);
+INTERNAL _Noreturn void stop_in_foreign_mpi(const char *function, const void *caller);
 
 /* Writes out C, C++ and Fortran output that is still in buffers. */
 INTERNAL void flush_output(void);

@@ -47,5 +47,5 @@ static inline int refuse(const char *name, MPI_Comm comm) {
 
 /* Under LD_PRELOAD the vendor's Fortran and C++ libraries still load, and import its internals. */
 #define PRIVATE(name)                                                                                        \
-    void name(void) { stop_in_other_half(#name, __builtin_return_address(0)); }                              \
+    void name(void) { stop_in_foreign_mpi(#name, __builtin_return_address(0)); }                             \
     _Static_assert(1, "a semicolon follows")

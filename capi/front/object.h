@@ -59,5 +59,6 @@ static inline const char *soname_of(const struct dl_phdr_info *object) {
     return offset == 0 ? "" : (const char *)dynamic_address(object, DT_STRTAB) + offset;
 }
 
-/* Makes every import of an MPI function that rival has and self lacks stop the process when it is called. */
-INTERNAL void divert_imports(void *rival, void *self);
+/* Makes every import of an MPI function that foreign has and self lacks stop the process when it is called.
+ */
+INTERNAL void divert_imports(void *foreign, void *self);

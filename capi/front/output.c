@@ -1,4 +1,4 @@
-/* The program's buffered output, and last words. */
+/* The program's buffered output, and fatal errors. */
 #define _GNU_SOURCE
 #include "entry.h"
 

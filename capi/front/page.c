@@ -1,4 +1,4 @@
-/* The making and upkeep of the diagnosis page. */
+/* Creates the diagnosis page, and keeps it up to date. */
 #define _GNU_SOURCE
 #include "page.h"
 
@@ -53,7 +53,7 @@ static void copy_map(void) {
         page->header.map_bytes = (uint32_t)used;
 }
 
-void note_surroundings(void) {
+void update_maps_and_limits(void) {
     static bool busy;
     struct rlimit stack;
     if (page == NULL || __atomic_test_and_set(&busy, __ATOMIC_ACQUIRE))
@@ -83,7 +83,7 @@ void note_new_code(uintptr_t caller) {
     unsigned long long loads;
     dl_iterate_phdr(count_loads, &loads);
     if (__atomic_exchange_n(&loads_noted, loads, __ATOMIC_RELAXED) != loads)
-        note_surroundings();
+        update_maps_and_limits();
 }
 
 static bool is_own_user(int peer) {
@@ -143,7 +143,7 @@ void open_page(void) {
         send_page(launcher);
 }
 
-static void leave_page_to_parent(void) { page = NULL; }
+static void forget_page_in_child(void) { page = NULL; }
 
 void release_slots(void) {
     int32_t thread = gettid();
@@ -153,7 +153,7 @@ void release_slots(void) {
 }
 
 static void prepare(void) {
-    pthread_atfork(NULL, NULL, leave_page_to_parent);
+    pthread_atfork(NULL, NULL, forget_page_in_child);
     open_page();
 }
 

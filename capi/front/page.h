@@ -25,7 +25,8 @@ INTERNAL extern uint32_t seen_code[CODE_PAGES];
 /* Brings the page up to date, if the program has loaded more code. */
 INTERNAL __attribute__((cold)) void note_new_code(uintptr_t caller);
 
-/* A turn has two halves, so that a call need not wait for the store that noted the last one's return. */
+/* A slot's turn is two counters: the phase of its call, and how many calls it has had. They are apart so that
+ * a call need not wait for the store that noted the last one's return. */
 typedef uint32_t __attribute__((may_alias)) turn_half;
 enum { PHASE, CALLS };
 enum { INSIDE = 1, RETURNED };
@@ -51,7 +52,7 @@ static inline __attribute__((always_inline)) void note_return(struct frame_call 
 INTERNAL void open_page(void);
 
 /* Brings the map of the program's code and its stack limit up to date. */
-INTERNAL void note_surroundings(void);
+INTERNAL void update_maps_and_limits(void);
 
 INTERNAL extern int page_file;
 

@@ -13,19 +13,19 @@
 
 struct frame_core core;
 
-static struct resident none = {.state = FRAME_RESIDENT_INSIDE | FRAME_RESIDENT_OUTSIDE};
-PER_THREAD struct resident *current_resident = &none;
+static struct resident no_resident = {.state = FRAME_RESIDENT_INSIDE | FRAME_RESIDENT_OUTSIDE};
+PER_THREAD struct resident *current_resident = &no_resident;
 PER_THREAD int calls_outside;
 
-static PER_THREAD struct resident *spares;
+static PER_THREAD struct resident *idle_residents;
 static PER_THREAD pid_t thread_id;
 static PER_THREAD bool off_page;
 static PER_THREAD void *signal_stack;
 
 /* The pool is never empty, since only a resident can make another. */
 static pthread_mutex_t pool_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-static struct resident *pool, *made;
-static runner *route = cross_to_core;
+static struct resident *pool, *all_residents;
+static runner *default_runner = cross_to_core;
 static pthread_key_t thread_key;
 
 void lock_residents(void) { pthread_mutex_lock(&pool_lock); }
@@ -46,16 +46,17 @@ static struct resident *pop(struct resident **list) {
 }
 
 static void add_to_pool(struct resident *resident) {
-    resident->run = route;
+    resident->run = default_runner;
     resident->slot = &resident->own_frame;
-    resident->next_made = made;
-    __atomic_store_n(&made, resident, __ATOMIC_RELEASE);
+    resident->next_in_all = all_residents;
+    __atomic_store_n(&all_residents, resident, __ATOMIC_RELEASE);
     push(&pool, resident);
 }
 
 void reroute_calls(runner *run) {
-    route = run;
-    for (struct resident *r = __atomic_load_n(&made, __ATOMIC_ACQUIRE); r != NULL; r = r->next_made)
+    default_runner = run;
+    for (struct resident *r = __atomic_load_n(&all_residents, __ATOMIC_ACQUIRE); r != NULL;
+         r = r->next_in_all)
         __atomic_store_n(&r->run, run, __ATOMIC_RELAXED);
 }
 
@@ -86,16 +87,16 @@ struct resident *borrow_resident(void) {
 
 void return_resident(struct resident *resident) {
     if (current_resident == resident) /* since a callback */
-        current_resident = &none;
+        current_resident = &no_resident;
     lock_residents();
     push(&pool, resident);
     unlock_residents();
 }
 
-/* Makes a resident, or none, this thread's current one. */
+/* Makes a resident, or no_resident, this thread's current one. */
 static void make_current(struct resident *resident) {
     struct resident *last = current_resident;
-    if (resident != &none) {
+    if (resident != &no_resident) {
         resident->call = off_page || page == NULL ? &resident->own_frame : resident->slot;
         resident->call->thread = (uintptr_t)thread_id;
         resident->call->holder = thread_id;
@@ -105,7 +106,7 @@ static void make_current(struct resident *resident) {
     current_resident = resident;
     if (last != resident && !(last->state & FRAME_RESIDENT_INSIDE)) {
         last->call->spare = 1;
-        push(&spares, last);
+        push(&idle_residents, last);
     }
 }
 
@@ -142,11 +143,11 @@ static void end_thread(UNUSED void *value) {
     if (!(current_resident->state & FRAME_RESIDENT_INSIDE) && !forked)
         manage(current_resident, FRAME_THREAD_END, 0, 0);
     struct resident *last = current_resident;
-    make_current(&none);
-    if (last != &none)
+    make_current(&no_resident);
+    if (last != &no_resident)
         last->call->spare = 0; /* the page keeps the thread's last call */
-    while (spares != NULL)
-        return_resident(pop(&spares));
+    while (idle_residents != NULL)
+        return_resident(pop(&idle_residents));
     release_slots();
     free_proxies();
     remove_signal_stack();
@@ -156,9 +157,9 @@ static void end_thread(UNUSED void *value) {
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
 }
 
-static void introduce_thread(void) {
+static void register_thread(void) {
     thread_id = gettid();
-    pthread_setspecific(thread_key, &none);
+    pthread_setspecific(thread_key, &no_resident);
     add_signal_stack();
 }
 
@@ -189,27 +190,28 @@ static void start(void) {
  * Go on top of one that the runtime may have to wait for. */
 static bool is_in_call(void) {
     struct resident *resident = current_resident;
-    return resident != &none && resident->state & FRAME_RESIDENT_INSIDE;
+    return resident != &no_resident && resident->state & FRAME_RESIDENT_INSIDE;
 }
 
 struct resident *find_resident(void) {
     static pthread_once_t started = PTHREAD_ONCE_INIT;
     if (is_in_call() || (forked && !child_has_core))
         return find_proxy();
-    struct resident *spare = __atomic_load_n(&spares, __ATOMIC_RELAXED); /* once: a handler may take it too */
-    if (spare != NULL) {
-        spares = spare->next_idle;
-        make_current(spare);
-        return spare;
+    /* Read once, since a signal handler may take it too. */
+    struct resident *idle = __atomic_load_n(&idle_residents, __ATOMIC_RELAXED);
+    if (idle != NULL) {
+        idle_residents = idle->next_idle;
+        make_current(idle);
+        return idle;
     }
     int saved_errno = errno;
     sigset_t previous;
-    block_signals(&previous);        /* the runtime's threads inherit this mask */
-    if (current_resident == &none) { /* or a handler has just done all this */
+    block_signals(&previous);               /* the runtime's threads inherit this mask */
+    if (current_resident == &no_resident) { /* or a handler has just done all this */
         struct frame_call *slot = claim_slot();
         pthread_once(&started, start);
         if (thread_id == 0)
-            introduce_thread();
+            register_thread();
         struct resident *resident = take_from_pool(FRAME_ADOPT, handler_room());
         resident->slot = slot != NULL ? slot : &resident->own_frame;
         make_current(resident);
@@ -223,9 +225,9 @@ struct resident *find_resident(void) {
 typedef int callback(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
 
 /* Not inlined, since the compiler may assume that a function stays on one thread. */
-static __attribute__((noinline)) void come_back(struct resident *resident) {
+static __attribute__((noinline)) void return_from_callback(struct resident *resident) {
     if (thread_id == 0)
-        introduce_thread();
+        register_thread();
     make_current(resident);
     set_state(resident, FRAME_RESIDENT_INSIDE);
     calls_outside -= calls_outside > 0;
@@ -235,8 +237,8 @@ static __attribute__((noinline)) void come_back(struct resident *resident) {
 INTERNAL int run_callback(struct resident *resident, callback *function, const uintptr_t *a) {
     calls_outside++;
     set_state(resident, FRAME_RESIDENT_INSIDE | FRAME_RESIDENT_OUTSIDE);
-    current_resident = &none;
+    current_resident = &no_resident;
     int result = function(a[0], a[1], a[2], a[3], a[4], a[5], a[6]);
-    come_back(resident);
+    return_from_callback(resident);
     return result;
 }

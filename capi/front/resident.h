@@ -1,4 +1,4 @@
-/* The way into Go. A resident is a goroutine that a thread enters directly, on the thread's own stack
+/* How C enters Go. A resident is a goroutine that a thread enters directly, on the thread's own stack
  * (tools/overlay/_runtime/resident.go). Each thread keeps one ready, and takes another for a call that it
  * makes while the first is in a callback. */
 #pragma once
@@ -15,7 +15,7 @@ struct resident {
     struct frame_call *call; /* where the next call's arguments go */
     runner *run;
     struct frame_call *slot; /* on the diagnosis page, or else own_frame */
-    struct resident *next_idle, *next_made;
+    struct resident *next_idle, *next_in_all;
     struct frame_call own_frame;
 };
 _Static_assert(sizeof(struct resident) <= FRAME_RESIDENT_FRONT_BYTES, "the runtime keeps the rest");
@@ -28,7 +28,8 @@ INTERNAL extern PER_THREAD struct resident *current_resident;
 /* How many of this thread's calls are in a callback or asleep. */
 INTERNAL extern PER_THREAD int calls_outside;
 
-/* The runner that enters Go, and the way back for frame.Link. They are in assembly. */
+/* The runner that enters Go, and the function by which Go runs a callback (frame.Link). They are in assembly.
+ */
 INTERNAL runner cross_to_core;
 INTERNAL void leave_core(void);
 

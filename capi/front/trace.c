@@ -11,7 +11,7 @@
 enum { OWN_FRAMES = 6 };
 
 static void *frames[OWN_FRAMES + DIAG_FRAMES];
-static sigjmp_buf retreat;
+static sigjmp_buf recovery_point;
 static pid_t unwinding;
 static bool unwinder_loaded;
 
@@ -20,7 +20,7 @@ void load_unwinder(void) { unwinder_loaded = backtrace(frames, 1) > 0; }
 /* Any other thread's fault happens again once the program's action is back. */
 static void on_bad_frame(UNUSED int number) {
     if (gettid() == unwinding)
-        siglongjmp(retreat, 1);
+        siglongjmp(recovery_point, 1);
     nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
 }
 
@@ -34,7 +34,7 @@ static void unwind(void) {
     unwinding = gettid();
     sigaction(SIGSEGV, &guard, &segv);
     sigaction(SIGBUS, &guard, &bus);
-    if (sigsetjmp(retreat, 1) == 0) {
+    if (sigsetjmp(recovery_point, 1) == 0) {
         pthread_sigmask(SIG_UNBLOCK, &faults, NULL);
         backtrace(frames, sizeof frames / sizeof *frames);
         pthread_sigmask(SIG_BLOCK, &faults, NULL);

@@ -1,7 +1,6 @@
 /* What the audit library needs of libc. It links none, because the loader would map a second copy
  * into every process of the job. */
-#ifndef DUNLIN_AUDIT_BARE_H
-#define DUNLIN_AUDIT_BARE_H
+#pragma once
 
 #include <fcntl.h>
 #include <stdbool.h>
@@ -78,5 +77,3 @@ static inline const char *base_name(const char *name) {
 }
 
 static inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
-#endif
