@@ -40,7 +40,7 @@ func reportABIs(cases []benchCase, contenders []*contender) string {
 }
 
 // pairedRatio is the median of each round's ratio. The differences sought are far smaller than the
-// machine's drift, which could put two separate medians in different spells.
+// machine's drift, and two separate medians could come from a fast and a slow period.
 func pairedRatio(benchCase benchCase, c, base *contender) string {
 	if c.failed[benchCase] || base.failed[benchCase] {
 		return "-"

@@ -14,13 +14,13 @@ import (
 const shortestApp = 10 * time.Second
 
 // These spend enough of their time in MPI that a faster one must show.
-var talkative = []string{"4 ranks: Quantum ESPRESSO", "4 ranks: ScaLAPACK's xdlu"}
+var communicationHeavy = []string{"4 ranks: Quantum ESPRESSO", "4 ranks: ScaLAPACK's xdlu"}
 
 func appCases() (cases []benchCase) {
 	for _, ranks := range []int{2, 4} {
 		for _, app := range apps.LongRuns {
 			c := benchCase{scene{name: fmt.Sprint(ranks, " ranks"), ranks: ranks, alone: true}, app.Name, app.Name, 0, 1}
-			if slices.Contains(talkative, c.String()) {
+			if slices.Contains(communicationHeavy, c.String()) {
 				c.target = 0.95
 			}
 			if slices.Contains(app.Ranks, ranks) {
@@ -31,9 +31,9 @@ func appCases() (cases []benchCase) {
 	return cases
 }
 
-// withApps enters Dunlin and the MPI that Debian builds the applications for. They share each trial, so
+// withApps compares Dunlin and the MPI that Debian builds the applications for. They share each trial, so
 // that their results are compared.
-func withApps(length float64) entrance {
+func withApps(length float64) contenderFunc {
 	return func(_ context.Context, dir string, mpis []mpitest.MPI) (contenders []*contender, _ error) {
 		trials := map[benchCase]*apps.Trial{}
 		timeOn := func(t mpitest.T, m mpitest.MPI, c benchCase) float64 {

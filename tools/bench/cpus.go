@@ -1,52 +1,40 @@
 package main
 
 import (
-	"fmt"
 	"runtime"
 	"slices"
-	"strconv"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
+	"dunlin/tools/mpiexec/bind"
+	"dunlin/tools/mpiexec/place"
 	"dunlin/tools/mpitest"
 )
 
 // confinedJob keeps a job on the scene's cores. Ranks are confined too, because some launchers rebind them.
-func confinedJob(m mpitest.MPI, s scene, words ...string) (mpitest.Command, error) {
+func confinedJob(m mpitest.MPI, s scene, words ...string) mpitest.Command {
 	if s.cores == 0 || runtime.NumCPU() <= s.cores {
-		return m.Job(s.ranks, words...), nil
+		return m.Job(s.ranks, words...)
 	}
-	cpus, err := firstCPUs(s.cores)
-	confine := []string{"taskset", "-c", strings.Join(cpus, ",")}
+	confine := []string{"taskset", "-c", place.Ranges(firstCPUs(s.cores))}
 	command := m.Job(s.ranks, slices.Concat(confine, words)...)
 	command.Args = slices.Concat(confine, command.Args)
-	return command, err
+	return command
 }
 
 // pin gives a process's main thread the rank's own CPU, if there are enough.
 func pin(pid, rank int) error {
-	cpus, err := firstCPUs(rank + 1)
-	if err != nil || len(cpus) <= rank {
-		return err
+	cpus := bind.Allowed()
+	if len(cpus) <= rank {
+		return nil
 	}
-	cpu, _ := strconv.Atoi(cpus[rank])
 	var only unix.CPUSet
-	only.Set(cpu)
+	only.Set(cpus[rank])
 	return unix.SchedSetaffinity(pid, &only)
 }
 
 // firstCPUs returns up to that many of the CPUs that we may use.
-func firstCPUs(cores int) ([]string, error) {
-	var allowed unix.CPUSet
-	if err := unix.SchedGetaffinity(0, &allowed); err != nil {
-		return nil, fmt.Errorf("reading the CPU affinity: %w", err)
-	}
-	var cpus []string
-	for cpu := 0; len(cpus) < min(cores, allowed.Count()); cpu++ {
-		if allowed.IsSet(cpu) {
-			cpus = append(cpus, strconv.Itoa(cpu))
-		}
-	}
-	return cpus, nil
+func firstCPUs(count int) []int {
+	cpus := bind.Allowed()
+	return cpus[:min(count, len(cpus))]
 }

@@ -34,7 +34,7 @@ func (g *goal) String() string {
 }
 
 // A wideVerdict sets Dunlin against the peer that it fares worst with. The ratio and the excess are
-// medians of each round's own, since two separate medians could fall in different spells of the machine.
+// medians of each round's own, since two separate medians could come from a fast and a slow period of the machine.
 type wideVerdict struct {
 	wideCase
 	failed        bool

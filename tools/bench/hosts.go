@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"time"
 
 	"dunlin/tools/mpitest"
@@ -73,12 +74,12 @@ func (k kernels) runAcrossHosts(ctx context.Context, job []benchCase, words []st
 	if err := os.WriteFile(script, []byte(ownCPU), 0o644); err != nil {
 		return nil, err
 	}
-	cpus, err := firstCPUs(hosts.Count)
-	if err != nil {
-		return nil, err
+	cpus := firstCPUs(hosts.Count)
+	if len(cpus) == 0 {
+		return nil, errors.New("cannot read the CPU affinity")
 	}
 	flags, env := overTCP(k.MPI)
-	command := k.Job(job[0].scene.ranks, slices.Concat(flags, []string{"sh", script, cpus[0], cpus[len(cpus)-1]}, words)...)
+	command := k.Job(job[0].scene.ranks, slices.Concat(flags, []string{"sh", script, strconv.Itoa(cpus[0]), strconv.Itoa(cpus[len(cpus)-1])}, words)...)
 	times, err := k.launch(ctx, command.WithEnv(env...), job, budget)
 	if used, _ := filepath.Glob(script + ".*"); len(used) != hosts.Count {
 		return nil, errors.Join(errors.New("the ranks were not on different hosts"), err)
@@ -86,7 +87,7 @@ func (k kernels) runAcrossHosts(ctx context.Context, job []benchCase, words []st
 	return times, err
 }
 
-// checkTraffic catches an MPI that has seen through the hosts, and gone by shared memory.
+// checkTraffic catches an MPI that has found that the hosts are one machine, and used shared memory.
 func checkTraffic(c benchCase, operations, carried int64) error {
 	headers := 14 + 20 + 20 // Ethernet, IP and TCP
 	if c.kernel == "stream" {

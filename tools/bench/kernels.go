@@ -52,11 +52,7 @@ func (k kernels) run(ctx context.Context, job []benchCase, budget time.Duration)
 	if s == twoHosts {
 		return k.runAcrossHosts(ctx, job, words, budget)
 	}
-	command, err := confinedJob(k.MPI, s, words...)
-	if err != nil {
-		return nil, err
-	}
-	return k.launch(ctx, command, job, budget)
+	return k.launch(ctx, confinedJob(k.MPI, s, words...), job, budget)
 }
 
 func (k kernels) words(job []benchCase, budget time.Duration) []string {

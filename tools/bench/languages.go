@@ -15,8 +15,8 @@ import (
 // A language has its own program of the wide scene's cases.
 type language struct {
 	name string
-	// enter returns the words that run the program on m, or none if m has no such binding.
-	enter func(ctx context.Context, m mpitest.MPI) ([]string, error)
+	// command returns the words that run the program on m, or none if m has no such binding.
+	command func(ctx context.Context, m mpitest.MPI) ([]string, error)
 }
 
 // Each build of mpi4py is its own language, since Pythons differ by more than MPIs do.

@@ -13,18 +13,18 @@ import (
 
 // A part is one block of the page, with its own cases and contenders.
 type part struct {
-	name    string
-	cases   []benchCase
-	rounds  int
-	budget  time.Duration // for a case in each round, where the program takes one
-	enter   entrance
-	table   func([]benchCase, []*contender) string
-	summary func([]benchCase, []*contender) string // if set, the page gets this in place of the table
-	draw    func(context.Context, []benchCase, []*contender) (markdown string, err error)
+	name       string
+	cases      []benchCase
+	rounds     int
+	budget     time.Duration // for a case in each round, where the program takes one
+	contenders contenderFunc
+	table      func([]benchCase, []*contender) string
+	summary    func([]benchCase, []*contender) string // if set, the page gets this in place of the table
+	draw       func(context.Context, []benchCase, []*contender) (markdown string, err error)
 }
 
-// An entrance returns a part's contenders among some MPIs, with Dunlin first. They may keep files in dir.
-type entrance func(ctx context.Context, dir string, mpis []mpitest.MPI) ([]*contender, error)
+// A contenderFunc returns a part's contenders among some MPIs, with Dunlin first. They may keep files in dir.
+type contenderFunc func(ctx context.Context, dir string, mpis []mpitest.MPI) ([]*contender, error)
 
 func among(mpis []mpitest.MPI, able ...mpitest.MPI) []mpitest.MPI {
 	return slices.DeleteFunc(able, func(a mpitest.MPI) bool {
@@ -37,18 +37,18 @@ const hostsPart = "hosts"
 func allParts(appLength float64) []part {
 	const ms = time.Millisecond
 	return []part{
-		{name: "cases", cases: oneHostCases, rounds: 7, budget: 80 * ms, enter: withKernels, table: report},
-		{name: "abis", cases: abiCases, rounds: 9, budget: 80 * ms, enter: withFrontEnds, table: reportABIs},
-		{name: hostsPart, cases: twoHostCases, rounds: 9, budget: 100 * ms, enter: withKernels, table: report},
-		{name: "sweep", cases: sweepCases(), rounds: 5, budget: 4 * ms, enter: withKernels, table: report, summary: summarize, draw: drawSweep},
-		{name: "imb", cases: imbCases(), rounds: 5, enter: withIMB, table: report, summary: summarize},
-		{name: "apps", cases: appCases(), rounds: 3, enter: withApps(appLength), table: report},
+		{name: "cases", cases: oneHostCases, rounds: 7, budget: 80 * ms, contenders: withKernels, table: report},
+		{name: "abis", cases: abiCases, rounds: 9, budget: 80 * ms, contenders: withFrontEnds, table: reportABIs},
+		{name: hostsPart, cases: twoHostCases, rounds: 9, budget: 100 * ms, contenders: withKernels, table: report},
+		{name: "sweep", cases: sweepCases(), rounds: 5, budget: 4 * ms, contenders: withKernels, table: report, summary: summarize, draw: drawSweep},
+		{name: "imb", cases: imbCases(), rounds: 5, contenders: withIMB, table: report, summary: summarize},
+		{name: "apps", cases: appCases(), rounds: 3, contenders: withApps(appLength), table: report},
 	}
 }
 
 // compare times the part's cases and prints them, and unless o forbids it puts them on the page.
 func (p part) compare(ctx context.Context, o options, dir string, mpis []mpitest.MPI) error {
-	contenders, err := p.enter(ctx, dir, mpis)
+	contenders, err := p.contenders(ctx, dir, mpis)
 	if err != nil {
 		return err
 	}

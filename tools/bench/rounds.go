@@ -35,7 +35,7 @@ func runRounds(ctx context.Context, p part, contenders []*contender) error {
 		for _, job := range intoJobs(p.cases) {
 			for turn := range contenders {
 				c := contenders[(round+turn+1)%len(contenders)]
-				if c != contenders[0] && round > 0 && c.outclassed(job, contenders) {
+				if c != contenders[0] && round > 0 && c.isFarSlower(job, contenders) {
 					continue
 				}
 				err := c.measure(ctx, job, p.budget)
@@ -51,9 +51,9 @@ func runRounds(ctx context.Context, p part, contenders []*contender) error {
 	return nil
 }
 
-// outclassed tells whether c is so much slower than another peer, in every case of a job, that more rounds
+// isFarSlower tells whether c is so much slower than another peer, in every case of a job, that more rounds
 // could not make it the fastest.
-func (c *contender) outclassed(job []benchCase, contenders []*contender) bool {
+func (c *contender) isFarSlower(job []benchCase, contenders []*contender) bool {
 	const factor = 100
 	return !slices.ContainsFunc(job, func(benchCase benchCase) bool {
 		seconds, _ := c.median(benchCase)
@@ -62,7 +62,7 @@ func (c *contender) outclassed(job []benchCase, contenders []*contender) bool {
 }
 
 // measure records a time for each case of a job. A case that has failed is not tried again, so a hang costs
-// only one timeout. Those behind it get another launch, lest a peer lose them by default.
+// only one timeout. Those after it get another launch, so that they do not count as failed too.
 func (c *contender) measure(ctx context.Context, job []benchCase, budget time.Duration) error {
 	job = slices.DeleteFunc(slices.Clone(job), func(benchCase benchCase) bool { return c.failed[benchCase] })
 	var failures []error

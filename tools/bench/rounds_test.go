@@ -26,7 +26,7 @@ func TestAFailureCostsOnlyItsOwnCase(t *testing.T) {
 	require.Equal(t, map[benchCase][]float64{job[0]: {1, 1}, job[2]: {1, 1}}, c.seconds)
 }
 
-func TestRoundsRotateAndDropAPeerThatCrawls(t *testing.T) {
+func TestRoundsRotateAndDropAFarSlowerPeer(t *testing.T) {
 	var order string
 	taking := func(name string, seconds float64) *contender {
 		return newContender(mpitest.MPI{Name: name}, func(context.Context, []benchCase, time.Duration) ([]float64, error) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,12 +17,12 @@ import (
 	"dunlin/tools/mpitest"
 )
 
-// A server is a job of 2 ranks that times cases to order, and sleeps in between. So the MPIs can take
+// A server is a job of 2 ranks that times cases on request, and sleeps in between. So the MPIs can take
 // turns of a millisecond, which launching a job for each turn would not allow.
 //
 // Rank R reads the named pipe ordersR, and writes repliesR, in the folder that is the program's argument.
 // It first writes "PID LIBRARY", then "GOAL SIZES NAME" for each of its cases, and then "end". It answers
-// the order "STEPS BYTES NAME" with the seconds that one step took, "wrong data" or "lacking".
+// the line "STEPS BYTES NAME" with the seconds that one step took, "wrong data" or "lacking".
 type server struct {
 	ranks   [2]rankPipes
 	listing []string
@@ -64,7 +65,7 @@ func startServer(ctx context.Context, m mpitest.MPI, dir string, program []strin
 		p.lines = bufio.NewScanner(p.replies)
 	}
 	ctx, s.cancel = context.WithCancel(ctx)
-	job := m.Job(len(s.ranks), append(program[:len(program):len(program)], dir)...)
+	job := m.Job(len(s.ranks), append(slices.Clip(program), dir)...)
 	job.Timeout = 24 * time.Hour
 	go func() {
 		s.result, _ = job.Run(ctx) // an early end shows as a missing reply
@@ -74,8 +75,8 @@ func startServer(ctx context.Context, m mpitest.MPI, dir string, program []strin
 		close(s.ended)
 	}()
 	for rank := range s.ranks {
-		if err := s.greet(m, rank); err != nil {
-			return nil, s.abandon(err)
+		if err := s.readListing(m, rank); err != nil {
+			return nil, s.fail(err)
 		}
 	}
 	return s, nil
@@ -90,7 +91,7 @@ func makePipe(dir, name string, rank int) (*os.File, error) {
 	return os.OpenFile(path, os.O_RDWR, 0)
 }
 
-func (s *server) greet(m mpitest.MPI, rank int) error {
+func (s *server) readListing(m mpitest.MPI, rank int) error {
 	line, err := s.ranks[rank].read(startLimit)
 	if err != nil {
 		return err
@@ -126,14 +127,14 @@ func (p rankPipes) read(limit time.Duration) (string, error) {
 func (s *server) time(name string, bytes, steps int) (seconds float64, err error) {
 	for _, p := range s.ranks {
 		if _, err := fmt.Fprintln(p.orders, steps, bytes, name); err != nil {
-			return 0, s.abandon(err)
+			return 0, s.fail(err)
 		}
 	}
 	var refusal error
 	for _, p := range s.ranks {
 		reply, err := p.read(replyLimit)
 		if err != nil {
-			return 0, s.abandon(err)
+			return 0, s.fail(err)
 		}
 		switch own, err := strconv.ParseFloat(reply, 64); {
 		case reply == errLacking.Error():
@@ -141,7 +142,7 @@ func (s *server) time(name string, bytes, steps int) (seconds float64, err error
 		case reply == errWrongData.Error():
 			refusal = errWrongData
 		case err != nil:
-			return 0, s.abandon(fmt.Errorf("not a time: %q", reply))
+			return 0, s.fail(fmt.Errorf("not a time: %q", reply))
 		default:
 			seconds = max(seconds, own)
 		}
@@ -159,7 +160,7 @@ func (s *server) stop() {
 	<-s.ended
 }
 
-func (s *server) abandon(cause error) error {
+func (s *server) fail(cause error) error {
 	s.stop()
 	if s.result.Status == 0 {
 		return cause

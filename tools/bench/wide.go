@@ -50,8 +50,8 @@ type wideResult struct {
 	series []series
 }
 
-// A player is an MPI that runs one language's program.
-type player struct {
+// A wideRunner is an MPI that runs one language's program.
+type wideRunner struct {
 	mpitest.MPI
 	program []string
 	dir     string
@@ -93,12 +93,12 @@ func compareWide(ctx context.Context, o options, dir string, mpis []mpitest.MPI)
 }
 
 func (l language) compare(ctx context.Context, o options, dir string, mpis []mpitest.MPI) ([]wideResult, error) {
-	players, err := l.players(ctx, dir, mpis)
-	defer together(players, (*player).stop)
+	runners, err := l.runners(ctx, dir, mpis)
+	defer together(runners, (*wideRunner).stop)
 	if err != nil {
 		return nil, err
 	}
-	cases, err := parseListing(l.name, players[0].server.listing)
+	cases, err := parseListing(l.name, runners[0].server.listing)
 	if err != nil {
 		return nil, err
 	}
@@ -106,15 +106,15 @@ func (l language) compare(ctx context.Context, o options, dir string, mpis []mpi
 	var results []wideResult
 	for _, c := range cases {
 		if wanted.MatchString(c.String()) && c.bytes >= o.from && c.bytes <= o.to {
-			results = append(results, wideResult{c, make([]series, len(players))})
+			results = append(results, wideResult{c, make([]series, len(runners))})
 		}
 	}
 	// The machine changes speed for seconds at a time. So the MPIs' turns at a case are adjacent, and its rounds far apart.
 	for round := range o.rounds {
 		for _, r := range results {
-			for turn := range players {
-				i := (round + turn) % len(players)
-				players[i].measure(ctx, r.wideCase, &r.series[i], o.budget)
+			for turn := range runners {
+				i := (round + turn) % len(runners)
+				runners[i].measure(ctx, r.wideCase, &r.series[i], o.budget)
 			}
 			if ctx.Err() != nil {
 				return nil, context.Cause(ctx)
@@ -124,33 +124,33 @@ func (l language) compare(ctx context.Context, o options, dir string, mpis []mpi
 	return results, nil
 }
 
-// players starts the program on each MPI that has the language, with Dunlin first.
-func (l language) players(ctx context.Context, dir string, mpis []mpitest.MPI) (players []*player, _ error) {
+// runners starts the program on each MPI that has the language, with Dunlin first.
+func (l language) runners(ctx context.Context, dir string, mpis []mpitest.MPI) (runners []*wideRunner, _ error) {
 	for _, m := range mpis {
-		players = append(players, &player{MPI: m, dir: dir})
+		runners = append(runners, &wideRunner{MPI: m, dir: dir})
 	}
-	failures := make([]error, len(players))
-	together(players, func(p *player) {
+	failures := make([]error, len(runners))
+	together(runners, func(p *wideRunner) {
 		var err error
-		if p.program, err = l.enter(ctx, p.MPI); err == nil && p.program != nil {
+		if p.program, err = l.command(ctx, p.MPI); err == nil && p.program != nil {
 			p.server, err = startServer(ctx, p.MPI, dir, p.program)
 		}
 		if err != nil {
-			failures[slices.Index(players, p)] = fmt.Errorf("%s: %w", p.Name, err)
+			failures[slices.Index(runners, p)] = fmt.Errorf("%s: %w", p.Name, err)
 		}
 	})
-	return slices.DeleteFunc(players, func(p *player) bool { return p.server == nil }), errors.Join(failures...)
+	return slices.DeleteFunc(runners, func(p *wideRunner) bool { return p.server == nil }), errors.Join(failures...)
 }
 
-func together(players []*player, do func(*player)) {
+func together(runners []*wideRunner, do func(*wideRunner)) {
 	var all sync.WaitGroup
-	for _, p := range players {
+	for _, p := range runners {
 		all.Go(func() { do(p) })
 	}
 	all.Wait()
 }
 
-func (p *player) stop() {
+func (p *wideRunner) stop() {
 	if p.server != nil {
 		p.server.stop()
 	}
@@ -175,7 +175,7 @@ func parseListing(language string, lines []string) (cases []wideCase, _ error) {
 }
 
 // measure adds a round to s. A case that has failed is not tried again.
-func (p *player) measure(ctx context.Context, c wideCase, s *series, batch time.Duration) {
+func (p *wideRunner) measure(ctx context.Context, c wideCase, s *series, batch time.Duration) {
 	if s.mpi = p.Name; s.err != nil {
 		return
 	}

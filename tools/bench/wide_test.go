@@ -47,7 +47,7 @@ func TestABrokenCallCostsOnlyItsOwnCase(t *testing.T) {
 	require.NoError(t, mpitest.Plain().Build(t.Context(), source, library, "-shared", "-fPIC"))
 	program, err := inC(t.Context(), mpitest.Dunlin())
 	require.NoError(t, err)
-	p := &player{MPI: mpitest.Dunlin(), dir: dir, program: slices.Concat([]string{"env", "LD_PRELOAD=" + library}, program)}
+	p := &wideRunner{MPI: mpitest.Dunlin(), dir: dir, program: slices.Concat([]string{"env", "LD_PRELOAD=" + library}, program)}
 	defer p.stop()
 	outcome := func(name string) error {
 		var s series

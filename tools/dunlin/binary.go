@@ -12,7 +12,7 @@ import (
 
 // showBinary is `dunlin info BINARY`.
 func showBinary(name string) int {
-	folder, err := swap.Libraries()
+	prefix, err := swap.Prefix()
 	if err != nil {
 		return fail(statusUnknown, "%v", err)
 	}
@@ -27,7 +27,7 @@ func showBinary(name string) int {
 	if err != nil {
 		return fail(statusUnknown, "cannot find %s on PATH or in the working directory", name)
 	}
-	report, err := inspect.Binary(path, inspect.ABIs(folder), audit)
+	report, err := inspect.Binary(path, inspect.ABIs(prefix), audit)
 	if err != nil {
 		return fail(statusUnknown, "%v", err)
 	}
@@ -119,8 +119,8 @@ func whyBoundAtLoad(r *inspect.Report, binding inspect.Binding) string {
 	return ""
 }
 
-// needsHost tells a plug-in that uses MPI but links none.
-func needsHost(r *inspect.Report) bool {
+// isPlugIn reports whether it is a library that uses MPI but links none.
+func isPlugIn(r *inspect.Report) bool {
 	return !r.IsProgram && r.UsesMPI && len(r.Needs) == 0 && len(r.Obstacles) == 0
 }
 
@@ -142,7 +142,7 @@ func judge(r *inspect.Report) (status int, verdict string) {
 		return statusNoMPI, "It uses no MPI."
 	case !r.UsesMPI:
 		return statusNoMPI, "It links no MPI. If it opens one later, as Python does, ask about the module that it opens."
-	case needsHost(r):
+	case isPlugIn(r):
 		return statusUnknown, "It calls MPI but links none, so the program that opens it decides the ABI. Ask about that program."
 	case atLoad > 0:
 		return statusBad, "It does not load on Dunlin, because symbols are missing."

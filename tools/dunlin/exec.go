@@ -19,7 +19,7 @@ func init() { runtime.LockOSThread() }
 func execProgram(args []string) int {
 	audit, err := swap.Setting(os.Getenv("LD_AUDIT"))
 	if err != nil {
-		return fail(statusCannotRun, "%v", err)
+		return fail(proc.StatusCannotRun, "%v", err)
 	}
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "LD_AUDIT=") })
 
@@ -27,9 +27,9 @@ func execProgram(args []string) int {
 	if err == nil {
 		err = proc.Exec(path, args, append(env, audit))
 	}
-	status := statusCannotRun
+	status := proc.StatusCannotRun
 	if errors.Is(err, fs.ErrNotExist) {
-		status = statusNotFound
+		status = proc.StatusNotFound
 	}
 	return fail(status, "cannot run %s: %s", args[0], proc.Explain(err))
 }

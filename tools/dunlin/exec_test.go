@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"dunlin/tools/mpiexec/proc"
 	"dunlin/tools/mpitest"
 )
 
@@ -100,7 +101,7 @@ func TestIncompleteTreeIsNamed(t *testing.T) {
 	require.NoError(t, os.Remove(dir+"/lib/libdunlin-audit.so"))
 
 	result := mpitest.Run(t, command(dir+"/bin/dunlin", "exec", "true"))
-	require.Equal(t, statusCannotRun, result.Status)
+	require.Equal(t, proc.StatusCannotRun, result.Status)
 	require.Contains(t, result.Stderr, dir+"/lib/libdunlin-audit.so")
 
 	result = mpitest.Run(t, command(dir+"/bin/dunlin", "info"))

@@ -18,14 +18,14 @@ import (
 
 // showInstallation is `dunlin info`. It fails if anything that it shows would stop a job.
 func showInstallation() int {
-	folder, err := swap.Libraries()
+	prefix, err := swap.Prefix()
 	if err != nil {
 		return fail(statusUnknown, "%v", err)
 	}
 	fmt.Printf("Dunlin %s, for MPI %d.%d, built with %s for %s\n", version.Dunlin, version.MPI, version.MPISub, runtime.Version(), runtime.GOARCH)
-	fmt.Printf("Installed in %s\n", filepath.Dir(folder))
+	fmt.Printf("Installed in %s\n", prefix)
 
-	problems := showABIs(folder)
+	problems := showABIs(prefix)
 	problems = append(problems, showSettings()...)
 	showFabrics()
 	if len(problems) == 0 {
@@ -38,11 +38,11 @@ func showInstallation() int {
 	return statusBad
 }
 
-func showABIs(folder string) (problems []error) {
+func showABIs(prefix string) (problems []error) {
 	fmt.Println("\nABIs")
 	table := newTable()
 	defer table.Flush()
-	for _, abi := range inspect.ABIs(folder) {
+	for _, abi := range inspect.ABIs(prefix) {
 		state := "installed"
 		if !abi.Present {
 			state = "MISSING"
@@ -50,7 +50,7 @@ func showABIs(folder string) (problems []error) {
 		}
 		fmt.Fprintf(table, "  %s\t%s\t%s\n", abi.Name, state, strings.Join(abi.Sonames, " "))
 	}
-	if _, err := os.Stat(filepath.Join(folder, "libdunlin.so")); err != nil {
+	if _, err := os.Stat(filepath.Join(prefix, "lib", swap.CoreLibrary)); err != nil {
 		problems = append(problems, fmt.Errorf("the installed tree is incomplete: %w", err))
 	}
 	if _, err := swap.Setting(""); err != nil {

@@ -24,15 +24,13 @@ The exit status of info:
   2  there is no telling, or the command line is wrong
 `
 
-// The exit statuses. Those of a failed exec are a shell's.
+// The exit statuses, but for those of a failed exec.
 const (
 	statusGood          = 0
 	statusBad           = 1
 	statusUnknown       = 2
 	statusFailsIfCalled = 3
 	statusNoMPI         = 4
-	statusCannotRun     = 126
-	statusNotFound      = 127
 )
 
 func main() { os.Exit(run(os.Args[1:])) }

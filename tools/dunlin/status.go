@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"dunlin/core/diag"
+	"dunlin/fabric/sys/procfs"
 	"dunlin/tools/mpiexec/status"
 )
 
@@ -60,7 +61,7 @@ func findJobs(pid int) []diag.Job {
 	if i := slices.IndexFunc(launchers, func(l status.Launcher) bool { return l.PID == pid }); i >= 0 {
 		launchers = launchers[i : i+1]
 	}
-	// Before the questions, so that a job which starts meanwhile is not taken for one without an mpiexec.
+	// This comes first, so that a job which starts meanwhile is not taken for one without an mpiexec.
 	local := findLocalRanks()
 	jobs := askAll(launchers)
 	host, _ := os.Hostname()
@@ -105,15 +106,13 @@ type localRank struct {
 }
 
 func findLocalRanks() (ranks []localRank) {
-	entries, _ := os.ReadDir("/proc")
 	ownHost, _ := os.Readlink("/proc/self/ns/uts")
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		info, statErr := entry.Info()
-		if err != nil || statErr != nil || int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid() {
+	for p := range procfs.All {
+		pid := p.ID
+		if info, err := os.Stat(p.Path("")); err != nil || int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid() {
 			continue
 		}
-		if itsHost, _ := os.Readlink(fmt.Sprintf("/proc/%d/ns/uts", pid)); itsHost != ownHost {
+		if itsHost, _ := os.Readlink(p.Path("ns/uts")); itsHost != ownHost {
 			continue
 		}
 		page, err := diag.Open(pid)
@@ -121,7 +120,7 @@ func findLocalRanks() (ranks []localRank) {
 			continue
 		}
 		h, err := page.Header()
-		ids := processIDs(pid)
+		ids := processIDs(p)
 		if err != nil || ids["NSpid"] != strconv.Itoa(int(h.PID)) { // a forked child has the file too
 			page.Close()
 			continue
@@ -138,8 +137,8 @@ func findLocalRanks() (ranks []localRank) {
 }
 
 // processIDs returns the last word of each line of a process's status. That of NSpid is what it takes for its pid.
-func processIDs(pid int) map[string]string {
-	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+func processIDs(p procfs.Process) map[string]string {
+	text, _ := os.ReadFile(p.Path("status"))
 	ids := map[string]string{}
 	for line := range strings.Lines(string(text)) {
 		if words := strings.Fields(line); len(words) > 1 {
@@ -149,7 +148,7 @@ func processIDs(pid int) map[string]string {
 	return ids
 }
 
-// nextLocalJob surveys the job of the first rank, and returns the ranks of others.
+// nextLocalJob reads the status of the first rank's job from the pages, and returns the ranks of other jobs.
 func nextLocalJob(all []localRank, host string) (job diag.Job, rest []localRank) {
 	var pages []*diag.Reader
 	for _, r := range all {
@@ -159,8 +158,7 @@ func nextLocalJob(all []localRank, host string) (job diag.Job, rest []localRank)
 			rest = append(rest, r)
 		}
 	}
-	command, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", all[0].pid))
-	job.Command = cmp.Or(strings.ReplaceAll(strings.TrimRight(string(command), "\x00"), "\x00", " "), "a program")
+	job.Command = cmp.Or(strings.TrimRight(strings.Join(procfs.Of(all[0].pid).Command(), " "), " "), "a program")
 	diag.Survey(job.Ranks, pages)
 	job.Arrange()
 	return job, rest

@@ -18,7 +18,7 @@ type gfortran struct {
 
 var gfortranBanner = regexp.MustCompile(`(?m)^GNU Fortran (?:\(.*?\) )?(\d+)\..*$`)
 
-// asGfortran asks the compiler what it is, since its name may be f95 or a site's script.
+// asGfortran asks the compiler for its version, since its name may be f95 or a site's script.
 func asGfortran(compiler []string) (g gfortran, ok bool) {
 	// The user's flags stay out: -fdefault-integer-8 would give modules that misdescribe the library.
 	g.command = compiler
@@ -43,8 +43,8 @@ func (g gfortran) cmd(args ...string) *exec.Cmd {
 	return cmd
 }
 
-// suitFortran adds what this Fortran compiler needs.
-func (f *flags) suitFortran(compiler []string, prefix string, needsModules bool) error {
+// addFortranFlags adds what this Fortran compiler needs.
+func (f *flags) addFortranFlags(compiler []string, prefix string, needsModules bool) error {
 	g, ok := asGfortran(compiler)
 	if !ok {
 		return nil

@@ -18,7 +18,7 @@ func TestOnlyRecentGfortranGetsTheMismatchFlag(t *testing.T) {
 		compiler := filepath.Join(t.TempDir(), "f95")
 		require.NoError(t, os.WriteFile(compiler, []byte("#!/bin/sh\necho '"+banner+"'\n"), 0o755))
 		var f flags
-		require.NoError(t, f.suitFortran([]string{compiler}, "/p", false))
+		require.NoError(t, f.addFortranFlags([]string{compiler}, "/p", false))
 		assert.Equal(t, want, f.options, banner)
 	}
 }

@@ -39,7 +39,7 @@ func run(name string, args []string) error {
 	prefix := filepath.Dir(filepath.Dir(self))
 	f := flagsFor(name, prefix)
 	if lang.fortran {
-		if err := f.suitFortran(compiler, prefix, req.needsModules()); err != nil {
+		if err := f.addFortranFlags(compiler, prefix, req.needsModules()); err != nil {
 			// Not fatal: a program that includes mpif.h needs no module.
 			fmt.Fprintf(os.Stderr, "%s: warning: 'use mpi' may not work: %v\n", name, err)
 		}

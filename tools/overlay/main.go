@@ -1,6 +1,6 @@
-// Overlay writes a `go build -overlay` file that makes the Go runtime a quiet guest in another
-// program's process. It edits copies of the installed toolchain's sources, and stops if an edit
-// does not apply. docs/architecture.md has the hazards.
+// Overlay writes a `go build -overlay` file that keeps the Go runtime from disturbing the
+// program whose process it runs in. It edits copies of the installed toolchain's sources, and stops if an edit
+// does not apply. docs/internals/crossing.md has the hazards.
 //
 // Usage, from the module's root: overlay library|tools GOROOT FOLDER
 package main

@@ -4,7 +4,7 @@ func before(file, text, statement string) edit { return edit{file, text, stateme
 
 func after(file, text, statement string) edit { return edit{file, text, text + "\n" + statement} }
 
-// The way in from C: see _runtime/resident.go.
+// These add residents to the runtime: see _runtime/resident.go.
 var residentEdits = []edit{
 	after("runtime/runtime2.go", "lockedg         guintptr", "resident uintptr"),
 

@@ -70,23 +70,23 @@ func edgesOf(weights map[call]int64) map[edge]int64 {
 	for c := range weights {
 		callers[c.callee] = append(callers[c.callee], c.site)
 	}
-	var gather func(hosts map[function]bool, s *site, depth int)
-	gather = func(hosts map[function]bool, s *site, depth int) {
+	var gather func(outer map[function]bool, s *site, depth int)
+	gather = func(outer map[function]bool, s *site, depth int) {
 		for _, f := range s.within {
-			hosts[f] = true
+			outer[f] = true
 		}
 		for i := 0; depth > 0 && i < len(callers[s.symbol]); i++ {
-			gather(hosts, callers[s.symbol][i], depth-1)
+			gather(outer, callers[s.symbol][i], depth-1)
 		}
 	}
 	edges := map[edge]int64{}
 	for c, weight := range weights {
-		hosts := map[function]bool{}
+		outer := map[function]bool{}
 		if len(c.within) > 0 {
-			gather(hosts, c.site, depth)
+			gather(outer, c.site, depth)
 		}
-		for host := range hosts {
-			edges[edge{host, c.line, c.callee}] += weight
+		for f := range outer {
+			edges[edge{f, c.line, c.callee}] += weight
 		}
 	}
 	return edges

@@ -10,31 +10,34 @@ import (
 	"syscall"
 )
 
+// CoreLibrary is the file name of the Go core, which lies beside the front ends.
+const CoreLibrary = "libdunlin.so"
+
 // auditLibrary makes the loader take Dunlin's libraries in place of a vendor's: see capi/audit.
 const auditLibrary = "libdunlin-audit.so"
 
-// Libraries returns the lib folder of the tree that holds the running command.
-func Libraries() (string, error) {
+// Prefix returns the installed tree that holds the running command.
+func Prefix() (string, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return "", fmt.Errorf("cannot find the installed tree: %w", err)
 	}
-	return filepath.Join(filepath.Dir(filepath.Dir(self)), "lib"), nil
+	return filepath.Dir(filepath.Dir(self)), nil
 }
 
 // Setting returns the "LD_AUDIT=..." that runs any MPI program on the tree that holds the running command.
 // It keeps the audit libraries of inherited, the variable's present value, except another Dunlin's.
 func Setting(inherited string) (string, error) {
-	folder, err := Libraries()
+	prefix, err := Prefix()
 	if err != nil {
 		return "", err
 	}
-	library := filepath.Join(folder, auditLibrary)
+	library := filepath.Join(prefix, "lib", auditLibrary)
 	if _, err := os.Stat(library); err != nil {
 		return "", fmt.Errorf("the installed tree is incomplete: %w", err)
 	}
 	if strings.Contains(library, ":") {
-		return "", fmt.Errorf("the loader cannot use a path with ':' in it: move %s", filepath.Dir(folder))
+		return "", fmt.Errorf("the loader cannot use a path with ':' in it: move %s", prefix)
 	}
 	others := slices.DeleteFunc(filepath.SplitList(inherited), func(path string) bool {
 		return filepath.Base(path) == auditLibrary

@@ -7,7 +7,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
+
+	"dunlin/tools/mpiexec/proc"
 )
 
 // readRoot reads the file that the user asked about, under the path by which the loader would know it.
@@ -29,7 +30,7 @@ func readRoot(path string) (*object, error) {
 		if err != nil {
 			return nil, err
 		}
-		root.path = dir + "/" + strings.TrimPrefix(root.path, "./") // Join would fold a ".." after a link
+		root.path = proc.Within(dir, root.path)
 	}
 	return root, nil
 }

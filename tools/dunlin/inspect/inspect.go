@@ -72,7 +72,7 @@ func Binary(path string, abis []*ABI, audit string) (*Report, error) {
 	users := r.withoutMPIs(closure, abis)
 	r.findNeeds(users, abis)
 	r.checkLoading(list)
-	if len(list.paths) > 0 || len(list.complaints) == 0 { // else the loader gave up early
+	if len(list.paths) > 0 || len(list.errors) == 0 { // else the loader gave up early
 		r.checkSymbols(users, closure)
 	}
 	if r.UsesMPI && r.IsProgram && swap.IgnoredBy(root.path) {
@@ -143,7 +143,7 @@ func (r *Report) checkLoading(list listing) {
 			r.obstacle("The loader does not find %s. Check LD_LIBRARY_PATH.", name)
 		}
 	}
-	for _, complaint := range list.complaints {
-		r.obstacle("The loader says: %s", complaint)
+	for _, text := range list.errors {
+		r.obstacle("The loader says: %s", text)
 	}
 }

@@ -29,11 +29,11 @@ var native = map[string]struct {
 // loaderTimeout ends a search that is stuck, as on a dead file server.
 const loaderTimeout = time.Minute
 
-// A listing is the loader's account of a binary's shared libraries.
+// A listing is what the loader prints about a binary's shared libraries.
 type listing struct {
-	paths      []string
-	notFound   []string
-	complaints []string // that would stop the binary from loading
+	paths    []string
+	notFound []string
+	errors   []string // that would stop the binary from loading
 }
 
 // listLibraries asks the loader. It maps the libraries but neither relocates nor initialises them,
@@ -51,7 +51,7 @@ func listLibraries(path string, env ...string) (listing, error) {
 	if proc.Shortage(err) != "" {
 		return listing{}, fmt.Errorf("cannot run %s: %s", native.loader, proc.Explain(err))
 	}
-	if err != nil && len(list.complaints) == 0 {
+	if err != nil && len(list.errors) == 0 {
 		return listing{}, fmt.Errorf("%s cannot list the libraries of %s, so one of them may be truncated or damaged: %w", native.loader, path, err)
 	}
 	return list, nil
@@ -71,7 +71,7 @@ func parseListing(output string) (list listing) {
 		} else if match := foundLine.FindStringSubmatch(line); match != nil && !vdso.MatchString(match[1]) {
 			list.paths = append(list.paths, match[1])
 		} else if !harmlessLine.MatchString(line) {
-			list.complaints = append(list.complaints, line)
+			list.errors = append(list.errors, line)
 		}
 	}
 	return list

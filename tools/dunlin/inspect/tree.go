@@ -15,8 +15,9 @@ type ABI struct {
 	Present bool
 }
 
-// ABIs describes the front ends in a tree's lib folder. The first is the default.
-func ABIs(folder string) []*ABI {
+// ABIs describes the front ends of an installed tree. The first is the default.
+func ABIs(prefix string) []*ABI {
+	folder := filepath.Join(prefix, "lib")
 	abis := []*ABI{
 		{Name: "MPICH and Intel MPI", Sonames: []string{"libmpi.so.12"}},
 		{Name: "Open MPI", Sonames: []string{"libmpi.so.40"}},

@@ -15,7 +15,7 @@ const defaultCase = "CASE (() ())"
 
 // A branch is the state of one IF or SELECT construct.
 type branch struct {
-	dead, decided bool
+	dead, decided bool // the present arm never runs; an earlier or the present one always does
 	selector      string
 }
 

@@ -28,7 +28,7 @@ func (w *Watcher) examine(p procfs.Process) (found Finding) {
 	switch {
 	case library == "":
 		found = w.examineProgram(p)
-	case filepath.Base(library) == core:
+	case filepath.Base(library) == swap.CoreLibrary:
 		if env["PMI_RANK"] == "" {
 			found.Why = "runs on Dunlin, but has lost both mpiexec's variables and its descriptors"
 		}
@@ -53,13 +53,11 @@ func (w *Watcher) name(found Finding, p procfs.Process, command []string) Findin
 	return found
 }
 
-const core = "libdunlin.so"
-
 // librariesOf returns Dunlin's core if that is loaded, or else the first MPI library.
 func librariesOf(p procfs.Process) (library string, openMPI bool) {
 	for path := range p.Files() {
 		switch name := filepath.Base(path); {
-		case name == core:
+		case name == swap.CoreLibrary:
 			return path, false
 		case strings.HasPrefix(name, "libopen-pal"):
 			openMPI = true
@@ -72,7 +70,7 @@ func librariesOf(p procfs.Process) (library string, openMPI bool) {
 
 // isDunlins also knows a tree in the process's container.
 func isDunlins(p procfs.Process, library string) bool {
-	_, err := os.Stat(filepath.Join(p.Path("root"), filepath.Dir(library), core))
+	_, err := os.Stat(filepath.Join(p.Path("root"), filepath.Dir(library), swap.CoreLibrary))
 	return err == nil
 }
 

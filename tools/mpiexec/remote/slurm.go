@@ -147,7 +147,7 @@ func connectByTCP() (link.Stream, error) {
 	return streamOf(conn), nil
 }
 
-// dial leaves the limit to TCP if patience is 0.
+// dial leaves the limit to TCP if timeout is 0.
 func dial(address string, timeout time.Duration) (net.Conn, error) {
 	if timeout == 0 {
 		return net.Dial("tcp", address)

@@ -18,7 +18,7 @@ var (
 	lastLine      shortage
 )
 
-// dying lets only one thread have the last word. capi/threads.c takes it too.
+// dying lets only one thread print the final message. capi/threads.c takes it too.
 //
 //go:linkname dying dunlin_dying
 //go:cgo_export_static dunlin_dying

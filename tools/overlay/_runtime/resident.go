@@ -41,7 +41,7 @@ type resident struct {
 
 var (
 	residents     atomic.Uintptr // a list that only grows
-	residentLeave uintptr        // the front end's way to the program
+	residentLeave uintptr        // the front end's function that runs a callback
 	residentPanic func(context unsafe.Pointer, cause any)
 )
 
@@ -123,7 +123,7 @@ func residentPanicked(cause any) {
 	}
 }
 
-// readmit makes a resident that has been claimed fit to run. It has no P until exitsyscall returns.
+// readmit lets a resident whose claim is set run again, by exitsyscall if it has been evicted. It has no P until exitsyscall returns.
 //
 //go:nosplit
 func readmit(r *resident) {

@@ -16,9 +16,9 @@ import (
 
 // The bits of resident.claim.
 const (
-	claimDeciding = 1 << iota
-	claimEvicted
-	claimFence
+	claimDeciding = 1 << iota // an evictor has yet to decide, so an entry must wait
+	claimEvicted              // the goroutine is in a system call, as far as the runtime knows
+	claimFence                // each entry must execute a fence
 )
 
 var (
@@ -64,7 +64,7 @@ func isOutside(state uint32) bool { return state != ResidentInside }
 //go:nowritebarrierrec
 func evictResidents() { evictIf(func(r *resident) bool { return isOutside(atomic.Load(&r.state)) }) }
 
-// evictIdleResidents is the monitor's. It evicts those that have been outside since it last looked, so that
+// evictIdleResidents is called by sysmon, the runtime's monitor thread. It evicts those that have been outside since it last looked, so that
 // it can go to sleep.
 //
 //go:nowritebarrierrec
