@@ -76,28 +76,28 @@ func New(rank, size Rank, pace time.Duration, send func(to Rank, data []byte)) *
 
 // Receive takes a message from another rank's detector. It sends nothing, and ignores a damaged message.
 func (d *Detector) Receive(from Rank, data []byte) {
-	var n message
-	if json.Unmarshal(data, &n) != nil {
+	var m message
+	if json.Unmarshal(data, &m) != nil {
 		return
 	}
 	d.received = true
-	if s := n.Answer; s != nil {
+	if s := m.Answer; s != nil {
 		if delete(d.unanswered, from); s.Rank == from && len(s.Waits) > 0 {
 			d.heard[from], d.answered = s, true
 		}
 		return
 	}
-	if n.Question == startBuffering {
+	if m.Question == startBuffering {
 		if d.buffers = true; d.finding != nil && d.finding.Unbuffered {
 			d.Stop()
 		}
 		return
 	}
-	d.askers[from] = n.Question
-	if n.Question > probing {
-		d.reported = max(d.reported, n.Question)
+	d.askers[from] = m.Question
+	if m.Question > probing {
+		d.reported = max(d.reported, m.Question)
 		// Of two that survey at once, the lower goes on.
-		if f := d.finding; f != nil && (f.survey() < n.Question || f.survey() == n.Question && (!d.surveying || from < d.rank)) {
+		if f := d.finding; f != nil && (f.survey() < m.Question || f.survey() == m.Question && (!d.surveying || from < d.rank)) {
 			d.finding, d.surveying = nil, false
 		}
 	}

@@ -57,6 +57,10 @@ type sleeper struct {
 }
 
 // sleep reports whether the wait is over, and otherwise returns when it should poll again.
+//
+// Each turn chooses a role, arms the futex, polls once more, and only then sleeps, so that a frame which comes in
+// between is not missed. A wait that subscribes knows the events that can end it. One that was just woken, or has just
+// stopped being the poller for a newer wait, is likely to end soon, and so follows only briefly.
 func (e *Engine) sleep(id uint64, done func() bool, v *idleWait, needs func(*Needs)) (over bool) {
 	polled := e.poller == id
 	if polled {
@@ -84,7 +88,7 @@ func (e *Engine) sleep(id uint64, done func() bool, v *idleWait, needs func(*Nee
 		timeout := time.Second
 		if follows {
 			timeout += time.Duration(e.waiters) * 10 * time.Millisecond
-		} else if !armed || ticket != settled {
+		} else if !armed || ticket != settled { // a sender may not have seen the futex armed yet
 			timeout, settled = fabric.Settle, ticket
 		}
 		switch timeout = e.untilAlarm(timeout); {
@@ -110,6 +114,7 @@ func (e *Engine) sleep(id uint64, done func() bool, v *idleWait, needs func(*Nee
 	return over
 }
 
+// sleepOnFabric sleeps on the futex that senders wake. With deep set, no other thread may disarm it meanwhile.
 func (e *Engine) sleepOnFabric(ticket uint32, timeout time.Duration, deep bool) {
 	if deep {
 		e.deep++
