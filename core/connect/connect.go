@@ -92,7 +92,7 @@ func (c *Connection) openShm(chosen choice.Choice, copying bool, alarms Alarms) 
 	if c.Island, c.Crowded = int(local.First()), local.Crowded(); !wanted {
 		return local.Close()
 	}
-	c.local, c.Fabric, c.Carriers, c.HasRings = local, local, []fabric.Fabric{local}, local.Reaches
+	c.Fabric, c.Carriers, c.HasRings = local, []fabric.Fabric{local}, local.Reaches
 	local.Join(c.control(alarms))
 	if copying {
 		local.AllowCopies()
@@ -138,8 +138,7 @@ type networks struct {
 	// Router is nil until there is a network.
 	Router *router.Router
 
-	local    *shm.Fabric // nil unless shared memory carries frames
-	opening  *opening    // nil unless the fabrics open in the background
+	opening  *opening // nil unless the fabrics open in the background
 	devices  *choice.Devices
 	InterJob interjob.Network // nil until the process deals with another job
 }
@@ -148,8 +147,8 @@ type networks struct {
 func (c *Connection) control(alarms Alarms) *control.Control {
 	if c.Control == nil {
 		config := control.Config{Job: c.Job, Wakeup: mem.Static[futex.Event](), Fail: alarms.Fail}
-		if c.local != nil {
-			config.Wakeup = c.local.Wakeup()
+		if c.Fabric != nil {
+			config.Wakeup = c.Fabric.Wakeup()
 		}
 		c.Control = control.New(config)
 	}

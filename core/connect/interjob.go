@@ -31,11 +31,11 @@ func (c *Connection) OpenInterJob(getenv func(string) string, alarms Alarms) (ke
 	if err != nil {
 		return key, err
 	}
-	guests, err := tcp.OpenGuests(c.Job, key, tcp.Options{Config: config, Control: c.control(alarms), Warn: alarms.Warn})
+	network, err := tcp.OpenInterJob(c.Job, key, tcp.Options{Config: config, Control: c.control(alarms), Warn: alarms.Warn})
 	if err != nil {
 		return key, err
 	}
-	c.InterJob = guests
-	c.addNetwork(guests)
+	c.InterJob = network
+	c.addNetwork(network)
 	return key, nil
 }

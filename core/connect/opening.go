@@ -5,13 +5,13 @@ import "dunlin/fabric/sys/dl"
 // An opening is the part of Connect that takes every rank, when it goes on beside a program that has
 // only opened a session. A nil opening does everything on the calling thread.
 type opening struct {
-	fail    func(error)
-	done    chan struct{} // nil until it runs
-	errands chan func()   // for a thread of the program's that waits
+	fail  func(error)
+	done  chan struct{} // nil until it runs
+	steps chan func()   // for a thread of the program's that waits
 }
 
 func newOpening(fail func(error)) *opening {
-	return &opening{fail: fail, errands: make(chan func())}
+	return &opening{fail: fail, steps: make(chan func())}
 }
 
 // run starts the rest of Connect.
@@ -41,7 +41,7 @@ func (o *opening) load(step func() error) error {
 		close(unlocked)
 	}()
 	select {
-	case o.errands <- func() { result <- step() }:
+	case o.steps <- func() { result <- step() }:
 		return <-result
 	case <-unlocked:
 		return step()
@@ -52,8 +52,8 @@ func (o *opening) load(step func() error) error {
 func (o *opening) await() {
 	for o.done != nil {
 		select {
-		case errand := <-o.errands:
-			errand()
+		case step := <-o.steps:
+			step()
 		case <-o.done:
 			return
 		}

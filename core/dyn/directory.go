@@ -34,18 +34,18 @@ type Config struct {
 // A Directory is one process's knowledge of other jobs. Its methods need the engine's lock.
 type Directory struct {
 	Config
-	own    card
-	guests map[group.Process]*guest
-	jobs   map[interjob.JobKey]*job
-	hosts  int // numbers given out, own job's included
+	own     contact
+	remotes map[group.Process]*remote
+	jobs    map[interjob.JobKey]*job
+	hosts   int // numbers given out, own job's included
 
 	ports     map[string]interjob.Port
 	launchers []int // the pids of the mpiexecs that this process has started, and not reaped
 	spawned   int
 }
 
-// A card is what a process tells those that it meets.
-type card struct {
+// A contact is what a process tells those that it meets.
+type contact struct {
 	interjob.Identity
 	jobSize, host int32
 	context       uint32 // its id for the communicator that is being made
@@ -53,7 +53,7 @@ type card struct {
 	name          [160]byte
 }
 
-type guest struct {
+type remote struct {
 	interjob.Identity
 	job  *job
 	host int
@@ -62,21 +62,21 @@ type guest struct {
 
 // A job is another than this process's own.
 type job struct {
-	key    interjob.JobKey
-	size   int
-	hosts  map[int32]int // from its numbers to this process's
-	guests int
-	held   bool // some context has a member from it
+	key     interjob.JobKey
+	size    int
+	hosts   map[int32]int // from its numbers to this process's
+	remotes int
+	held    bool // some context has a member from it
 }
 
 // New returns a directory that knows no other job yet.
 func New(config Config) *Directory {
 	d := &Directory{
-		Config: config, guests: map[group.Process]*guest{}, jobs: map[interjob.JobKey]*job{},
+		Config: config, remotes: map[group.Process]*remote{}, jobs: map[interjob.JobKey]*job{},
 		hosts: config.Job.Size(), ports: map[string]interjob.Port{},
 	}
 	rank := d.Job.Rank()
-	d.own = card{Identity: d.identity(group.Process(rank)), jobSize: int32(d.Job.Size()), host: int32(d.Job.Host(rank))}
+	d.own = contact{Identity: d.identity(group.Process(rank)), jobSize: int32(d.Job.Size()), host: int32(d.Job.Host(rank))}
 	copy(d.own.address[:], d.Network.Address())
 	copy(d.own.name[:len(d.own.name)-1], describe(d.Job))
 	d.Engine.Released = d.released
@@ -96,17 +96,17 @@ func describe(job boot.Job) string {
 
 // Name returns what messages call a process of another job, or "" for any other.
 func (d *Directory) Name(p group.Process) string {
-	if g := d.guests[p]; g != nil {
+	if g := d.remotes[p]; g != nil {
 		return g.name
 	}
 	return ""
 }
 
-// Host is group.HostOf for a guest. Jobs share no memory, so they count as sharing no host.
-func (d *Directory) Host(p group.Process) int { return d.guests[p].host }
+// Host is group.HostOf for a process of another job. Jobs share no memory, so they count as sharing no host.
+func (d *Directory) Host(p group.Process) int { return d.remotes[p].host }
 
 func (d *Directory) identity(p group.Process) interjob.Identity {
-	if g := d.guests[p]; g != nil {
+	if g := d.remotes[p]; g != nil {
 		return g.Identity
 	}
 	return interjob.Identity{Job: d.Key, Rank: p}
@@ -118,8 +118,8 @@ func (d *Directory) Compare(a, b group.Process) int {
 	return cmp.Or(bytes.Compare(x.Job[:], y.Job[:]), cmp.Compare(x.Rank, y.Rank))
 }
 
-// admit returns the number of the process that a card is from.
-func (d *Directory) admit(c *card) (group.Process, error) {
+// admit returns the number of the process that a contact is from.
+func (d *Directory) admit(c *contact) (group.Process, error) {
 	name := unix.ByteSliceToString(c.name[:])
 	if c.Job == d.Key {
 		if uint(c.Rank) >= uint(d.Job.Size()) {
@@ -128,7 +128,7 @@ func (d *Directory) admit(c *card) (group.Process, error) {
 		return c.Rank, nil
 	}
 	p, err := d.Network.Introduce(c.Identity, unix.ByteSliceToString(c.address[:]), name)
-	if err != nil || d.guests[p] != nil {
+	if err != nil || d.remotes[p] != nil {
 		return p, err
 	}
 	j := d.jobs[c.Job]
@@ -136,23 +136,23 @@ func (d *Directory) admit(c *card) (group.Process, error) {
 		j = &job{key: c.Job, size: int(c.jobSize), hosts: map[int32]int{}}
 		d.jobs[c.Job] = j
 	}
-	if j.guests++; j.hosts[c.host] == 0 {
+	if j.remotes++; j.hosts[c.host] == 0 {
 		j.hosts[c.host] = d.hosts
 		d.hosts++
 	}
-	d.guests[p] = &guest{Identity: c.Identity, job: j, host: j.hosts[c.host], name: name}
+	d.remotes[p] = &remote{Identity: c.Identity, job: j, host: j.hosts[c.host], name: name}
 	return p, nil
 }
 
-// guestsIn visits the members of some groups that are from other jobs. A group may be nil.
-func (d *Directory) guestsIn(groups ...*group.Group) iter.Seq2[group.Process, *guest] {
-	return func(yield func(group.Process, *guest) bool) {
+// remotesIn visits the members of some groups that are from other jobs. A group may be nil.
+func (d *Directory) remotesIn(groups ...*group.Group) iter.Seq2[group.Process, *remote] {
+	return func(yield func(group.Process, *remote) bool) {
 		for _, g := range slices.Compact(groups) {
 			if g == nil || g.Below(d.Job.Size()) {
 				continue
 			}
 			for rank := range g.Size() {
-				if p := g.Process(rank); d.guests[p] != nil && !yield(p, d.guests[p]) {
+				if p := g.Process(rank); d.remotes[p] != nil && !yield(p, d.remotes[p]) {
 					return
 				}
 			}
@@ -162,7 +162,7 @@ func (d *Directory) guestsIn(groups ...*group.Group) iter.Seq2[group.Process, *g
 
 func (d *Directory) jobsIn(c *p2p.Context) map[*job][]group.Process {
 	jobs := map[*job][]group.Process{}
-	for p, g := range d.guestsIn(c.Local.Group, c.Remote.Group) {
+	for p, g := range d.remotesIn(c.Local.Group, c.Remote.Group) {
 		jobs[g.job] = append(jobs[g.job], p)
 	}
 	return jobs
@@ -178,7 +178,7 @@ func (d *Directory) Offset(c *comm.Comm) (offset int) {
 	return offset
 }
 
-// Among returns what stands in for the world in making a communicator from groups with guests.
+// Among returns what stands in for the world in making a communicator from groups with members of other jobs.
 func (d *Directory) Among(world *comm.Comm, members *group.Group) (_ *comm.Comm, suffix string) {
 	processes := slices.SortedFunc(slices.Values(members.Members()), d.Compare)
 	who := make([]interjob.Identity, len(processes))
@@ -214,7 +214,7 @@ func (d *Directory) released(gone *p2p.Context) {
 		if len(unused) == 0 {
 			return
 		}
-		for _, g := range d.guestsIn(c.Local.Group, c.Remote.Group) {
+		for _, g := range d.remotesIn(c.Local.Group, c.Remote.Group) {
 			delete(unused, g.job)
 		}
 	}
@@ -228,14 +228,14 @@ func (d *Directory) letGo(j *job) {
 	d.Network.Hold(j.key, false)
 }
 
-// sweep forgets the guests that nothing refers to any more.
+// sweep forgets the processes of other jobs that nothing refers to any more.
 func (d *Directory) sweep() {
 	unused := map[group.Process]bool{}
 	for _, p := range d.Network.Unused() {
 		unused[p] = true
 	}
-	spare := func(groups ...*group.Group) {
-		for p := range d.guestsIn(groups...) {
+	keep := func(groups ...*group.Group) {
+		for p := range d.remotesIn(groups...) {
 			delete(unused, p)
 		}
 	}
@@ -243,21 +243,21 @@ func (d *Directory) sweep() {
 		return
 	}
 	for g := range d.Groups {
-		spare(g)
+		keep(g)
 	}
 	for c := range d.Engine.Contexts() {
-		spare(c.Local.Group, c.Remote.Group)
+		keep(c.Local.Group, c.Remote.Group)
 	}
 	for p := range unused {
 		if !d.Engine.Quiet(p) || !d.Network.Forget(p) {
 			continue
 		}
 		d.Engine.Forget(p)
-		if g := d.guests[p]; g != nil {
-			if g.job.guests--; g.job.guests == 0 {
+		if g := d.remotes[p]; g != nil {
+			if g.job.remotes--; g.job.remotes == 0 {
 				delete(d.jobs, g.Job)
 			}
-			delete(d.guests, p)
+			delete(d.remotes, p)
 		}
 	}
 }

@@ -47,7 +47,7 @@ func (d *Directory) introduce(c, made *comm.Comm, root int, swap Swap) error {
 	if message, err = FromRoot(c, root, message, err); err != nil {
 		return err
 	}
-	theirs := make([]card, len(message)/int(unsafe.Sizeof(own)))
+	theirs := make([]contact, len(message)/int(unsafe.Sizeof(own)))
 	copy(comm.Bytes(theirs), message)
 	remote := make([]group.Process, len(theirs))
 	for i := range theirs {
@@ -62,10 +62,10 @@ func (d *Directory) introduce(c, made *comm.Comm, root int, swap Swap) error {
 	return nil
 }
 
-func contexts(cards []card) []uint32 {
-	ids := make([]uint32, len(cards))
-	for i := range cards {
-		ids[i] = cards[i].context
+func contexts(contacts []contact) []uint32 {
+	ids := make([]uint32, len(contacts))
+	for i := range contacts {
+		ids[i] = contacts[i].context
 	}
 	return ids
 }

@@ -201,7 +201,7 @@ func removeLapsed(path string) error {
 const (
 	// serverTick is the most that a file server's clock stands still.
 	serverTick = 10 * time.Millisecond
-	// claimTries is far more than rivals cause. A file system that never shows a change must not cause a hang.
+	// claimTries is far more than competing publishers cause. A file system that never shows a change must not cause a hang.
 	claimTries = 100
 )
 

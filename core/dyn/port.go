@@ -52,8 +52,8 @@ func (d *Directory) Accept(name string, ours []byte) ([]byte, error) {
 }
 
 // Call is the Swap of MPI_Comm_connect.
-func (d *Directory) Call(name string, patience time.Duration, ours []byte) ([]byte, error) {
-	return d.await(d.Network.Call(name, ours, patience))
+func (d *Directory) Call(name string, timeout time.Duration, ours []byte) ([]byte, error) {
+	return d.await(d.Network.Call(name, ours, timeout))
 }
 
 // await blames no argument, since a message must not show a port's secret.
@@ -67,7 +67,7 @@ func (d *Directory) await(swap interjob.Exchange) ([]byte, error) {
 }
 
 // Join is the Swap of MPI_Comm_join. Each side writes the name of a port on the socket, and the lower one is used.
-func (d *Directory) Join(socket int, patience time.Duration, ours []byte) ([]byte, error) {
+func (d *Directory) Join(socket int, timeout time.Duration, ours []byte) ([]byte, error) {
 	name := d.OpenPort()
 	defer func() { _ = d.ClosePort(name) }() // it is open
 	own, other := make([]byte, interjob.MaxAddress+1), make([]byte, interjob.MaxAddress+1)
@@ -90,16 +90,16 @@ func (d *Directory) Join(socket int, patience time.Duration, ours []byte) ([]byt
 	case err != nil:
 		return nil, errs.Arg(std.ERR_ARG, "fd", "it must be a connected socket: %v", err)
 	case bytes.Compare(own, other) < 0:
-		return d.awaitJoiner(socket, name, patience, ours)
+		return d.awaitJoiner(socket, name, timeout, ours)
 	}
 	return d.Call(unix.ByteSliceToString(other), 0, ours)
 }
 
 // awaitJoiner gives up if the other end goes away, or cannot reach this one.
-func (d *Directory) awaitJoiner(socket int, name string, patience time.Duration, ours []byte) ([]byte, error) {
-	swap, deadline := d.ports[name].Accept(ours), limit.New(patience)
+func (d *Directory) awaitJoiner(socket int, name string, timeout time.Duration, ours []byte) ([]byte, error) {
+	swap, deadline := d.ports[name].Accept(ours), limit.New(timeout)
 	d.Engine.Wait(func() bool {
-		return swap.Done() || d.ready(socket, unix.POLLRDHUP) || patience > 0 && deadline.Expired()
+		return swap.Done() || d.ready(socket, unix.POLLRDHUP) || timeout > 0 && deadline.Expired()
 	})
 	if !swap.Done() {
 		return nil, errs.New(std.ERR_PORT, "the process at the other end of the socket has ended or is stopped, or no path leads from it to this one "+
@@ -108,7 +108,7 @@ func (d *Directory) awaitJoiner(socket int, name string, patience time.Duration,
 	return swap.Result()
 }
 
-// ready reports whether a descriptor has an event or an error. It rings no bell, so the next sleep is short.
+// ready reports whether a descriptor has an event or an error. That wakes nobody, so the next sleep is short.
 func (d *Directory) ready(fd int, event int16) bool {
 	d.Engine.WakeWithin(10 * time.Millisecond)
 	n, _ := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: event}}, 0)

@@ -81,7 +81,7 @@ func (e *Engine) Progress() bool {
 
 // onlyInbox reports whether only a frame in the inbox could give Progress something to do.
 func (e *Engine) onlyInbox() bool {
-	return e.inbox != nil && !e.inbox.Chores && len(e.blocked)|len(e.attempts)|len(e.tasks)|len(e.postponed)|e.offers == 0
+	return e.inbox != nil && !e.inbox.IdleWork && len(e.blocked)|len(e.attempts)|len(e.tasks)|len(e.postponed)|e.offers == 0
 }
 
 func (e *Engine) work() bool {

@@ -14,23 +14,23 @@ import (
 	"dunlin/fabric/sys/settings"
 )
 
-// Each rank opens the devices that it can, and publishes a card that lists them. A pair uses the best
-// that is on both cards, so the two agree without talking. A rank reads only the cards that it needs.
+// Each rank opens the devices that it can, and publishes a list of them. A pair uses the best
+// that is on both lists, so the two agree without talking. A rank reads only the lists that it needs.
 
 const jobKeyKey = "dunlin-job-key"
 
-func cardKey(rank int) string { return fmt.Sprint("dunlin-devices-", rank) }
+func listKey(rank int) string { return fmt.Sprint("dunlin-devices-", rank) }
 
-// A card is a list of words: one for each open device, best first, and then one of these.
-type card []string
+// A deviceList is words: one for each open device, best first, and then one of these.
+type deviceList []string
 
-const content, fellBack = "ok", "fell-back"
+const noFallback, fellBack = "ok", "fell-back"
 
-func (c card) devices() []string { return c[:len(c)-1] }
-func (c card) fellBack() bool    { return c[len(c)-1] == fellBack }
+func (c deviceList) devices() []string { return c[:len(c)-1] }
+func (c deviceList) fellBack() bool    { return c[len(c)-1] == fellBack }
 
-// common returns the position of the best device that another card has too, or -1.
-func (c card) common(other card) int {
+// common returns the position of the best device that another list has too, or -1.
+func (c deviceList) common(other deviceList) int {
 	return slices.IndexFunc(c.devices(), func(word string) bool {
 		return slices.ContainsFunc(other.devices(), func(theirs string) bool { return connects(word, theirs) })
 	})
@@ -57,11 +57,11 @@ type Devices struct {
 	// Open has them, best first.
 	Open []fabric.Fabric
 
-	choice  Choice
-	job     fabric.Job
-	drivers []driver.Driver // those that the job may use
-	own     card
-	setback error // why a device that is present, and better than any that is open, is not in use
+	choice        Choice
+	job           fabric.Job
+	drivers       []driver.Driver // those that the job may use
+	own           deviceList
+	fallbackCause error // why a device that is present, and better than any that is open, is not in use
 }
 
 // Devices begins to choose devices. A barrier must come between it and Start.
@@ -90,14 +90,14 @@ func (d *Devices) Start(setup driver.Setup) error {
 			d.Open, d.own = append(d.Open, network), append(d.own, wordFor(network))
 		case d.choice.Requires(kind.Name):
 			return d.choice.unusable(kind.Name, err)
-		case len(d.Open) == 0 && d.setback == nil && !errors.Is(err, driver.ErrNoDevice):
-			d.setback = fmt.Errorf("%s is not usable on %s: %w", kind.Name, hostname(), err)
+		case len(d.Open) == 0 && d.fallbackCause == nil && !errors.Is(err, driver.ErrNoDevice):
+			d.fallbackCause = fmt.Errorf("%s is not usable on %s: %w", kind.Name, hostname(), err)
 		}
 	}
-	if d.own = append(d.own, content); d.setback != nil {
+	if d.own = append(d.own, noFallback); d.fallbackCause != nil {
 		d.own[len(d.Open)] = fellBack
 	}
-	return d.job.Put(cardKey(d.job.Rank()), strings.Join(d.own, ","))
+	return d.job.Put(listKey(d.job.Rank()), strings.Join(d.own, ","))
 }
 
 func (d *Devices) open(kind driver.Driver, setup driver.Setup) (fabric.Fabric, error) {
@@ -123,11 +123,11 @@ func hostname() string {
 	return name
 }
 
-func (d *Devices) cardOf(rank int) (card, error) {
+func (d *Devices) listOf(rank int) (deviceList, error) {
 	if rank == d.job.Rank() {
 		return d.own, nil
 	}
-	text, err := d.job.Get(rank, cardKey(rank))
+	text, err := d.job.Get(rank, listKey(rank))
 	return strings.Split(text, ","), err
 }
 
@@ -136,7 +136,7 @@ func (d *Devices) Shared(p fabric.Peer) (fabric.Fabric, error) {
 	if len(d.Open) == 0 || int(p) >= d.job.Size() {
 		return nil, nil
 	}
-	theirs, err := d.cardOf(int(p))
+	theirs, err := d.listOf(int(p))
 	if best := d.own.common(theirs); err == nil && best >= 0 {
 		return d.Open[best], nil
 	}
@@ -144,10 +144,10 @@ func (d *Devices) Shared(p fabric.Peer) (fabric.Fabric, error) {
 }
 
 // Warning says why the job does without a device that it has, on only one of its ranks: the lowest that
-// has a complaint. Each that has one looks down as far as the next, so the whole job reads each card
+// has a complaint. Each that has one looks down as far as the next, so the whole job reads each list
 // about once, and a rank with no device reads none.
 func (d *Devices) Warning() (string, error) {
-	if len(d.Open) == 0 && d.setback == nil {
+	if len(d.Open) == 0 && d.fallbackCause == nil {
 		return "", nil
 	}
 	rank := d.job.Rank()
@@ -161,21 +161,21 @@ func (d *Devices) Warning() (string, error) {
 	}
 	advice := fmt.Sprintf("Other ranks may be in the same position. %s chooses the fabrics", settings.Fabrics.Name)
 	switch {
-	case d.setback == nil:
+	case d.fallbackCause == nil:
 		return fmt.Sprintf("this rank has %s on %s, but rank %d has no such device on the same network. Using TCP between them instead, which is slower. %s",
 			d.Open[0].Name(), hostname(), (rank+1)%d.job.Size(), advice), nil
 	case len(d.Open) > 0:
-		return fmt.Sprintf("%v. Using %s instead. %s", d.setback, d.Open[0].Name(), advice), nil
+		return fmt.Sprintf("%v. Using %s instead. %s", d.fallbackCause, d.Open[0].Name(), advice), nil
 	}
-	return fmt.Sprintf("%v. Using TCP instead, which is slower. %s", d.setback, advice), nil
+	return fmt.Sprintf("%v. Using TCP instead, which is slower. %s", d.fallbackCause, advice), nil
 }
 
 // complains reports whether a rank fell back, or has a device that the next rank lacks for no known reason.
 func (d *Devices) complains(rank int) (bool, error) {
-	own, err := d.cardOf(rank)
+	own, err := d.listOf(rank)
 	if err != nil || own.fellBack() || len(own.devices()) == 0 {
 		return own.fellBack(), err
 	}
-	next, err := d.cardOf((rank + 1) % d.job.Size())
+	next, err := d.listOf((rank + 1) % d.job.Size())
 	return !next.fellBack() && own.common(next) < 0, err
 }

@@ -41,7 +41,8 @@ func New(config Config) *Control {
 	return &Control{config: config, thread: progress.New(config.Fail)}
 }
 
-// A Transport is a fabric's own steps. Any may be nil. Control calls them without the progress thread's lock.
+// A Transport is a fabric's own steps. Any may be nil. Control calls all but Heartbeat without the progress
+// thread's lock.
 type Transport struct {
 	// Drop ends all traffic with a lost peer, which the fabric may never have heard of: no more frames
 	// are delivered, and the completions fail with the cause. It runs inside Deliver.
@@ -63,7 +64,7 @@ type Transport struct {
 	// Connecting reports whether a peer has yet to answer. The fabric signals Wakeup when that changes.
 	Connecting func() bool
 	// SayGoodbye comes before and after each poll of a fabric that is closing. It sends the goodbyes that are due,
-	// and reports whether nothing is left to wait for.
+	// and reports whether nothing is left to wait for. Drain needs it.
 	SayGoodbye func() (done bool)
 }
 

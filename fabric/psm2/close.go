@@ -69,7 +69,7 @@ func (f *Fabric) sayGoodbye() (done bool) {
 		return true
 	}
 	if !f.closing {
-		f.closing, f.closeLimit = true, limit.New(f.partingTime)
+		f.closing, f.closeLimit = true, limit.New(f.goodbyeTime)
 	}
 	done = true
 	for _, l := range f.links {
@@ -88,7 +88,7 @@ func (f *Fabric) undelivered() error {
 	for _, l := range f.links {
 		if !l.saidGoodbye && !l.heardGoodbye && !f.Aborting() {
 			return fmt.Errorf("rank %d has not taken its last messages in %d s, so it is stopped or the path to it is down (%s=0 waits for ever)",
-				l.peer, f.partingTime.Round(time.Second)/time.Second, settings.DeadHostSeconds.Name)
+				l.peer, f.goodbyeTime.Round(time.Second)/time.Second, settings.DeadHostSeconds.Name)
 		}
 	}
 	return nil

@@ -32,8 +32,8 @@ var faults = []unix.Signal{unix.SIGSEGV, unix.SIGBUS, unix.SIGILL, unix.SIGFPE}
 func openEndpoint(path string, key [16]byte, settings map[string]string) (e *endpoint, err error) {
 	e = &endpoint{c: mem.Static[C.struct_endpoint]()}
 	dl.WithSignalsBlocked(func() {
-		defer excuseLeaks()()
-		defer lendSettings(settings)()
+		defer ignoreLeaks()()
+		defer addSettings(settings)()
 		if err = e.load(path); err == nil {
 			result, cause := C.dunlin_psm2_open(e.c, (*C.uint8_t)(&key[0]))
 			err = e.checkOpen(result, cause)
@@ -94,11 +94,11 @@ func (e *endpoint) connect(id uint64) (address, error) {
 	if result == C.RESULT_TIMEOUT {
 		return 0, errNoAnswer
 	}
-	address(peer).excuseLeak()
+	address(peer).ignoreLeak()
 	return address(peer), e.check(result)
 }
 
-// send and receive lend memory, which the caller keeps alive until the operation has finished.
+// send and receive give the library memory, which the caller keeps alive until the operation has finished.
 func (e *endpoint) send(to address, t tag, data []byte, context uintptr) error {
 	return e.check(C.dunlin_psm2_send(e.c, C.uintptr_t(to), C.uint64_t(t), C.uintptr_t(mem.Addr(data)), C.uint32_t(len(data)), C.uintptr_t(context)))
 }

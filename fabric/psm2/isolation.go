@@ -11,12 +11,12 @@ void __lsan_disable(void) __attribute__((weak));
 void __lsan_enable(void) __attribute__((weak));
 void __lsan_ignore_object(const void *) __attribute__((weak));
 
-static void excuse_leaks(int begin) {
+static void ignore_leaks(int begin) {
     if (__lsan_disable != NULL)
         (begin ? __lsan_disable : __lsan_enable)();
 }
 
-static void excuse_leak(uintptr_t block) {
+static void ignore_leak(uintptr_t block) {
     if (__lsan_ignore_object != NULL)
         __lsan_ignore_object((void *)block);
 }
@@ -35,24 +35,24 @@ import (
 
 func isSet(variable string) bool { return C.getenv((*C.char)(dl.String(variable))) != nil }
 
-// excuseLeaks covers this thread's. Neither the library nor lendSettings can free all that it allocates.
-func excuseLeaks() (end func()) {
-	C.excuse_leaks(1)
-	return func() { C.excuse_leaks(0) }
+// ignoreLeaks covers this thread's. Neither the library nor addSettings can free all that it allocates.
+func ignoreLeaks() (end func()) {
+	C.ignore_leaks(1)
+	return func() { C.ignore_leaks(0) }
 }
 
-// excuseLeak covers an address, which any thread may have allocated. The library loses it if that peer is the later to disconnect.
-func (a address) excuseLeak() { C.excuse_leak(C.uintptr_t(a)) }
+// ignoreLeak covers an address, which any thread may have allocated. The library loses it if that peer is the later to disconnect.
+func (a address) ignoreLeak() { C.ignore_leak(C.uintptr_t(a)) }
 
-// lent shows valgrind that the table and its entries are not lost.
-var lent struct {
+// addedEnvironment shows valgrind that the table and its entries are not lost.
+var addedEnvironment struct {
 	table   **C.char
 	entries []*C.char
 }
 
-// lendSettings adds those that the environment lacks, which is the only way to give them to the library.
+// addSettings adds those that the environment lacks, which is the only way to give them to the library.
 // It makes a new table, because setenv would free the one that another thread's getenv is reading.
-func lendSettings(settings map[string]string) (takeBack func()) {
+func addSettings(settings map[string]string) (takeBack func()) {
 	var table []*C.char
 	for entry := C.environ; entry != nil && *entry != nil; entry = (**C.char)(unsafe.Add(unsafe.Pointer(entry), unsafe.Sizeof(*entry))) {
 		table = append(table, *entry)
@@ -65,7 +65,7 @@ func lendSettings(settings map[string]string) (takeBack func()) {
 	}
 	table = append(table, nil)
 	C.environ = (**C.char)(C.CBytes(unsafe.Slice((*byte)(unsafe.Pointer(&table[0])), len(table)*int(unsafe.Sizeof(table[0])))))
-	lent.table, lent.entries = C.environ, table
+	addedEnvironment.table, addedEnvironment.entries = C.environ, table
 	return func() {
 		for _, variable := range variables {
 			C.unsetenv((*C.char)(dl.String(variable)))

@@ -31,8 +31,8 @@ const (
 	firstNumber = math.MaxUint32 - 1
 	// connectTime is how long a peer may leave a first call unanswered.
 	connectTime = 3 * time.Minute
-	// partingTime outlasts the 70 s for which the library lets a link be down.
-	partingTime = 90 * time.Second
+	// goodbyeTime outlasts the 70 s for which the library lets a link be down.
+	goodbyeTime = 90 * time.Second
 )
 
 // cost includes what the library spends on a message that it has to hold.
@@ -63,7 +63,7 @@ type Fabric struct {
 	setup        driver.Setup
 	self         fabric.Peer
 	reach        fabric.Reach
-	partingTime  time.Duration
+	goodbyeTime  time.Duration
 	waitsForEver bool // for a peer to take its messages
 	piece        int  // the most that one receive takes
 	usesFiles    bool // the library has its shared memory
@@ -162,7 +162,7 @@ func openWith(library string, piece int, setup driver.Setup) (fabric.Fabric, err
 	if err != nil {
 		return nil, err
 	}
-	f.partingTime, f.waitsForEver = max(partingTime, time.Duration(seconds)*time.Second), seconds == 0
+	f.goodbyeTime, f.waitsForEver = max(goodbyeTime, time.Duration(seconds)*time.Second), seconds == 0
 	neighbours, lockable := fabric.Neighbours(setup.Job), memlock.Raise()
 	host := adapters{units, len(neighbours), setup.Getenv}
 	if err := host.checkLimit(lockable); err != nil {

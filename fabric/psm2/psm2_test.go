@@ -76,7 +76,7 @@ func TestCloseOutlivesAGoodbyeThatNeverComes(t *testing.T) {
 	}
 	ranks := opener(t, 2)(t, 2)
 	first := ranks[0].Fabric.(*Fabric)
-	first.partingTime = 0
+	first.goodbyeTime = 0
 	connect(t, first, 1)
 	connect(t, ranks[1].Fabric, 0)
 	require.NoError(t, first.Close())
@@ -94,7 +94,7 @@ func TestCloseNamesAPeerThatTakesNothing(t *testing.T) {
 	}
 	ranks := opener(t, 2)(t, 2)
 	first, second := ranks[0].Fabric.(*Fabric), ranks[1].Fabric.(*Fabric)
-	first.partingTime = 0
+	first.goodbyeTime = 0
 	connect(t, first, 1)
 	connect(t, second, 0)
 	second.Thread.Stop()

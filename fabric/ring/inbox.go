@@ -10,8 +10,8 @@ type Inbox struct {
 	Known   []uint64
 	// Alerts is not 0 while the fabric has something other than a frame to handle, such as an abort.
 	Alerts *atomic.Uint32
-	// Chores is set while the fabric has a use for polls that find nothing.
-	Chores bool
+	// IdleWork is set while the fabric has a use for polls that find nothing.
+	IdleWork bool
 
 	next int
 }

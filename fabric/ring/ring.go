@@ -1,8 +1,8 @@
 // Package ring is a queue of frames in shared memory, with one writer and one reader.
 //
-// A frame starts on a cache line with one word: its length, and a stamp that is its position in
+// A frame starts on a cache line with one word: its length, and a sequence number that is its position in
 // the endless stream. The reader polls that word, so a small frame crosses between cores in a
-// single cache line. A frame that starts near the end runs on into spare room instead of wrapping.
+// single cache line. A frame that starts near the end runs on into extra room instead of wrapping.
 package ring
 
 import (
@@ -30,7 +30,7 @@ const (
 // Control is how the reader gives space back.
 type Control struct {
 	Head    uint64 // the stream position up to which frames have been read
-	Starved uint32 // the writer found no room and wants its bell rung
+	Starved uint32 // the writer found no room and wants to be woken
 }
 
 // End is what each side knows.
@@ -67,8 +67,8 @@ func Open(memory []byte, capacity int, peerWakeup *futex.Event) End {
 
 func space(length int) uint64 { return uint64(length+Header+Line-1) &^ (Line - 1) }
 
-// stamp is never 0, the value of fresh memory.
-func stamp(position uint64) uint32 { return uint32(position) | 1 }
+// sequence is never 0, the value of fresh memory.
+func sequence(position uint64) uint32 { return uint32(position) | 1 }
 
 func (e *End) header(position uint64) *uint64 {
 	return mem.At[uint64](e.Data + uintptr(position&e.Mask))
@@ -120,10 +120,10 @@ func (w *Writer) Commit(length int) {
 	// Old payload may look like the next frame's header. Looking is cheaper than always clearing,
 	// which would take the line away from the reader.
 	next := (*End)(w).header(end)
-	if uint32(*next) == stamp(end) {
+	if uint32(*next) == sequence(end) {
 		*next = 0
 	}
-	mem.Publish((*End)(w).header(position), uint64(length)<<32|uint64(stamp(position)))
+	mem.Publish((*End)(w).header(position), uint64(length)<<32|uint64(sequence(position)))
 	w.Position = end
 	if w.Bit&^w.Watched.Load() != 0 {
 		w.Watched.Or(w.Bit)
@@ -134,7 +134,7 @@ func (w *Writer) Commit(length int) {
 
 // Ready reports whether there is a frame.
 func (r *Reader) Ready() bool {
-	return uint32(atomic.LoadUint64((*End)(r).header(r.Position))) == stamp(r.Position)
+	return uint32(atomic.LoadUint64((*End)(r).header(r.Position))) == sequence(r.Position)
 }
 
 // Stop makes the reader find no more frames, whatever the ring holds.

@@ -41,7 +41,7 @@ func newRing(t *testing.T, capacity int, position uint64) *testRing {
 func (q *testRing) imitate(frame []byte) {
 	for offset := Line - Header; offset+Header <= len(frame); offset += Line {
 		nextLap := q.w.Position + uint64(Header+offset) + q.w.Mask + 1
-		binary.NativeEndian.PutUint64(frame[offset:], 1<<32|uint64(stamp(nextLap)))
+		binary.NativeEndian.PutUint64(frame[offset:], 1<<32|uint64(sequence(nextLap)))
 	}
 }
 

@@ -42,7 +42,7 @@ func open(t *testing.T, job boot.Job, networks int) (rank fabrictest.Rank, _ err
 	opened := make([]fabric.Fabric, networks)
 	r := router.New(router.Config{Control: c, Near: near, Reaches: near.Reaches, Choose: func(p fabric.Peer) (fabric.Fabric, error) {
 		if int(p) >= job.Size() {
-			return nil, fmt.Errorf("peer %d is a stranger", p)
+			return nil, fmt.Errorf("peer %d is unknown", p)
 		}
 		assert.NotEqual(t, job.Host(job.Rank()), job.Host(int(p)))
 		return opened[(int(p)+job.Rank()+1)/2%networks], nil
@@ -84,6 +84,6 @@ func TestPeerBeyondTheJobIsChosenFor(t *testing.T) {
 	r, err := open(t, boot.Alone(), 1)
 	require.NoError(t, err)
 	_, err = r.Fabric.Connect(1000)
-	require.EqualError(t, err, "peer 1000 is a stranger")
+	require.EqualError(t, err, "peer 1000 is unknown")
 	require.NoError(t, r.Fabric.Close())
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // A rank polls only the rings that are in use. After each frame, a writer sees to it that its bit is
-// set in the reader's station. The reader clears the bit of a ring that has been idle since its last
+// set in the reader's rankState. The reader clears the bit of a ring that has been idle since its last
 // review. It goes on polling that ring until the next one, since the writer looks at the bit with no
 // memory barrier, and may have seen it set while its frame was still on the way.
 const (
@@ -29,9 +29,9 @@ type poller struct {
 
 // watch is a link's part in that.
 type watch struct {
-	station  int
-	isPolled bool
-	position uint64 // of the incoming ring, at the last review
+	localRank int
+	isPolled  bool
+	position  uint64 // of the incoming ring, at the last review
 }
 
 // Poll implements fabric.Fabric.
@@ -61,8 +61,8 @@ func (f *Fabric) Poll(h fabric.Handler) (frames int) {
 			}
 		}
 	}
-	if frames == 0 && f.inbox.Chores {
-		f.inbox.Chores = f.reclaimer.idle() || len(f.inbox.Links) > fewRings
+	if frames == 0 && f.inbox.IdleWork {
+		f.inbox.IdleWork = f.reclaimer.idle() || len(f.inbox.Links) > fewRings
 	}
 	if alerts != 0 && frames == 0 {
 		f.deliver(h, alerts)
@@ -85,14 +85,14 @@ func (f *Fabric) startPolling(word int, fresh uint64) {
 			link.isPolled, f.inbox.Links = true, append(f.inbox.Links, &link.Link)
 		}
 	}
-	f.inbox.Chores = true
+	f.inbox.IdleWork = true
 }
 
 func (f *Fabric) review() {
 	kept := f.inbox.Links[:0]
 	for _, rings := range f.inbox.Links {
 		link := f.links[rings.Peer]
-		word, bit := link.station/64, uint64(1)<<(link.station%64)
+		word, bit := link.localRank/64, uint64(1)<<(link.localRank%64)
 		switch {
 		case link.position != link.In.Position || link.In.Ready():
 			link.position = link.In.Position

@@ -19,7 +19,7 @@ import (
 // MaxRanks is the most ranks that one host can run.
 const MaxRanks = 2048
 
-// The segment is one sparse file: a directory, a station for each rank of the host, then two rings
+// The segment is one sparse file: a directory, a rankState for each rank of the host, then two rings
 // for every pair of them. A rank maps all its pairs at the start, and then closes the file, so it does
 // not matter what the program does with descriptors. A pair takes memory only when it is used.
 type directory struct {
@@ -29,20 +29,21 @@ type directory struct {
 
 const abortFlag = 1 << 8
 
-// The bits of a station's alerts.
+// The bits of a rankState's alerts.
 const (
 	alertAbort   = 1 << iota // the directory has the status
 	alertControl             // package control has something to deliver
 	alertHelp                // helpWanted has a bit set
 )
 
-// A station is a rank's public face. Everything in it is read often and written rarely.
-type station struct {
+// A rankState is what a rank shows to the others of its host, which know it by its local rank: its place among them.
+// Everything in it is read often and written rarely.
+type rankState struct {
 	wakeup  futex.Event
 	present atomic.Uint32 // it has mapped the segment
 	alerts  atomic.Uint32 // what its next Poll must look at, besides the rings
 	_       uint32
-	watched [MaxRanks / 64]atomic.Uint64 // by station: its ring to here is in use (poll.go)
+	watched [MaxRanks / 64]atomic.Uint64 // by local rank: its ring to here is in use (poll.go)
 	_       [112]byte
 	cpus    unix.CPUSet
 
@@ -52,24 +53,24 @@ type station struct {
 	half       half         // of the copy that it is making
 	pulled     atomic.Int64 // bytes that peers have copied from it
 	_          [128]byte
-	helpWanted [MaxRanks / 64]atomic.Uint64 // by station: it has half of a copy on offer to this one
+	helpWanted [MaxRanks / 64]atomic.Uint64 // by local rank: it has half of a copy on offer to this one
 	_          [128]byte
 }
 
 type segment struct {
-	ranks     []fabric.Peer // those placed on this host, by station
+	ranks     []fabric.Peer // those placed on this host, by local rank
 	self      int           // index in ranks
 	capacity  int           // of each ring; 0 if there are none
 	directory *directory
-	stations  []station
-	pairs     [][]byte // by station
+	states    []rankState
+	pairs     [][]byte // by local rank
 	mappings  [][]byte
 }
 
 func pages(n int) int { return (n + os.Getpagesize() - 1) &^ (os.Getpagesize() - 1) }
 
 func (s *segment) directorySize() int {
-	return pages(int(unsafe.Sizeof(directory{})) + len(s.ranks)*int(unsafe.Sizeof(station{})))
+	return pages(int(unsafe.Sizeof(directory{})) + len(s.ranks)*int(unsafe.Sizeof(rankState{})))
 }
 
 // joinSegment is collective over the job. The first error is the launcher's, which is fatal. The
@@ -107,14 +108,14 @@ func (s *segment) attach(file int) error {
 		return err
 	}
 	s.directory = mem.At[directory](mem.Addr(memory))
-	s.stations = mem.Slice[station](mem.Addr(memory)+unsafe.Sizeof(directory{}), len(s.ranks))
+	s.states = mem.Slice[rankState](mem.Addr(memory)+unsafe.Sizeof(directory{}), len(s.ranks))
 	s.pairs = make([][]byte, len(s.ranks))
 	for other := 0; other < len(s.ranks) && s.capacity > 0; other++ {
 		if s.pairs[other], err = s.mapRange(file, s.pairOffset(s.self, other), 2*s.ringSize()); err != nil {
 			return err
 		}
 	}
-	own := &s.stations[s.self]
+	own := &s.states[s.self]
 	_ = unix.SchedGetaffinity(0, &own.cpus) // an empty set only makes waiting more polite
 	own.present.Store(1)
 	return nil
@@ -149,7 +150,7 @@ func (s *segment) pairOffset(a, b int) int {
 	return s.directorySize() + (high*(high+1)/2+low)*2*s.ringSize()
 }
 
-// rings returns the memory of the rings to and from another station, or this one.
+// rings returns the memory of the rings to and from another local rank, or this one.
 func (s *segment) rings(other int) (out, in []byte) {
 	memory := s.pairs[other]
 	first, second := memory[:s.ringSize()], memory[s.ringSize():]

@@ -28,7 +28,7 @@ type link struct {
 // Fabric implements fabric.Fabric and fabric.Memory.
 type Fabric struct {
 	*segment
-	own      *station
+	own      *rankState
 	reached  []bool          // by peer
 	links    []*link         // by peer; nil until used
 	reserved int             // length of the frame being built
@@ -50,11 +50,11 @@ func Open(job fabric.Job, rings bool) (*Fabric, error) {
 	} else if absent != nil {
 		return nil, fmt.Errorf("%w: %w", ErrAbsent, absent)
 	}
-	f := &Fabric{segment: s, own: &s.stations[s.self], reached: make([]bool, job.Size()), links: make([]*link, job.Size())}
+	f := &Fabric{segment: s, own: &s.states[s.self], reached: make([]bool, job.Size()), links: make([]*link, job.Size())}
 	words := (len(s.ranks) + 63) / 64
 	f.inbox = ring.Inbox{Watched: f.own.watched[:words], Known: make([]uint64, words), Alerts: &f.own.alerts}
 	for i, rank := range s.ranks {
-		f.reached[rank] = s.stations[i].present.Load() != 0
+		f.reached[rank] = s.states[i].present.Load() != 0
 	}
 	return f, nil
 }
@@ -91,20 +91,20 @@ func (f *Fabric) First() fabric.Peer { return f.ranks[slices.IndexFunc(f.ranks, 
 // Crowded reports whether the ranks that may run on this rank's processors outnumber theirs.
 func (f *Fabric) Crowded() bool {
 	var cpus unix.CPUSet
-	rivals := 0
-	for i := range f.stations {
-		theirs, overlap := &f.stations[i].cpus, false
+	sharers := 0
+	for i := range f.states {
+		theirs, overlap := &f.states[i].cpus, false
 		for word := range theirs {
 			overlap = overlap || theirs[word]&f.own.cpus[word] != 0
 		}
 		if overlap {
-			rivals++
+			sharers++
 			for word := range theirs {
 				cpus[word] |= theirs[word]
 			}
 		}
 	}
-	return rivals == 0 || rivals > cpus.Count()
+	return sharers == 0 || sharers > cpus.Count()
 }
 
 // Capabilities implements fabric.Fabric.
@@ -133,10 +133,10 @@ func (f *Fabric) open(other int) *link {
 	if link := f.links[f.ranks[other]]; link != nil {
 		return link
 	}
-	theirs := &f.stations[other]
+	theirs := &f.states[other]
 	out, in := f.rings(other)
 	link := new(link)
-	link.Peer, link.station = f.ranks[other], other
+	link.Peer, link.localRank = f.ranks[other], other
 	link.Out = ring.Writer(ring.Open(out, f.capacity, &theirs.wakeup))
 	link.Out.Watched, link.Out.Bit = &theirs.watched[f.self/64], 1<<(f.self%64)
 	link.In = ring.Reader(ring.Open(in, f.capacity, &theirs.wakeup))
@@ -155,7 +155,7 @@ func (f *Fabric) Commit(p fabric.Peer) {
 	out := &f.links[p].Out
 	if out.Commit(f.reserved); mem.Reclaims && f.reserved >= ring.StreamFrom {
 		f.reclaimer.wrote(out, f.reserved)
-		f.inbox.Chores = true
+		f.inbox.IdleWork = true
 	}
 }
 
@@ -165,9 +165,9 @@ func (f *Fabric) Wakeup() *futex.Event { return &f.own.wakeup }
 // Abort implements fabric.Fabric.
 func (f *Fabric) Abort(status int) {
 	f.directory.aborted.CompareAndSwap(0, abortFlag|uint32(uint8(status)))
-	for i := range f.stations {
-		f.stations[i].alerts.Or(alertAbort)
-		f.stations[i].wakeup.Wake()
+	for i := range f.states {
+		f.states[i].alerts.Or(alertAbort)
+		f.states[i].wakeup.Wake()
 	}
 }
 

@@ -27,7 +27,7 @@ type identity struct {
 
 // A half is the part of a copy that either process may copy. Whoever changes state first does.
 type half struct {
-	state    atomic.Int32 // the sender's station while it is on offer
+	state    atomic.Int32 // the sender's local rank while it is on offer
 	from, to uintptr
 	size     int
 }
@@ -59,7 +59,7 @@ func (f *Fabric) AllowCopies() {
 // mayCopy reports whether this rank can read a peer's memory. Yama, seccomp and differing users can each
 // forbid that, so it tries.
 func (f *Fabric) mayCopy(link *link) bool {
-	if theirs := &f.stations[link.station]; link.copying == untried && theirs.identified.Load() {
+	if theirs := &f.states[link.localRank]; link.copying == untried && theirs.identified.Load() {
 		found := mem.Bytes(mem.StaticAddr(&link.proof), int(unsafe.Sizeof(link.proof)))
 		if link.copying = refused; transfer(unix.SYS_PROCESS_VM_READV, theirs.pid, found, theirs.proof) && link.proof == theirs.value {
 			link.copying = allowed
@@ -81,7 +81,7 @@ func (f *Fabric) Move(t fabric.Transfer) {
 	switch link := f.links[t.Peer]; {
 	case link.loss != nil:
 		t.Done.Complete(link.loss)
-	case f.mayCopy(link) && f.pull(link.station, t.Local, uintptr(t.Key[0]), t.PeerIdle):
+	case f.mayCopy(link) && f.pull(link.localRank, t.Local, uintptr(t.Key[0]), t.PeerIdle):
 		t.Done.Complete(nil)
 	default:
 		t.Done.Complete(fabric.ErrUseFrames)
@@ -89,10 +89,10 @@ func (f *Fabric) Move(t fabric.Transfer) {
 }
 
 // pull fills room from an address of a peer's. With share, it offers half of the work to that peer.
-func (f *Fabric) pull(station int, room []byte, address uintptr, share bool) (ok bool) {
-	theirs := &f.stations[station]
+func (f *Fabric) pull(localRank int, room []byte, address uintptr, share bool) (ok bool) {
+	theirs := &f.states[localRank]
 	switch {
-	case station == f.self:
+	case localRank == f.self:
 		mem.Copy(room, mem.Bytes(address, len(room)))
 		return true
 	case !share:
@@ -101,12 +101,12 @@ func (f *Fabric) pull(station int, room []byte, address uintptr, share bool) (ok
 		first := len(room) / 2
 		h := &f.own.half
 		h.from, h.to, h.size = address+uintptr(first), mem.Addr(room[first:]), len(room)-first
-		h.state.Store(int32(station))
+		h.state.Store(int32(localRank))
 		theirs.helpWanted[f.self/64].Or(1 << (f.self % 64))
 		theirs.alerts.Or(alertHelp)
 		theirs.wakeup.Wake()
 		ok = transfer(unix.SYS_PROCESS_VM_READV, theirs.pid, room[:first], address)
-		if !h.withdraw(station) {
+		if !h.withdraw(localRank) {
 			ok = ok && transfer(unix.SYS_PROCESS_VM_READV, theirs.pid, room[first:], h.from)
 		}
 	}
@@ -117,9 +117,9 @@ func (f *Fabric) pull(station int, room []byte, address uintptr, share bool) (ok
 }
 
 // withdraw ends an offer, and reports whether the sender has done the work. It waits for at most that one system call.
-func (h *half) withdraw(station int) (done bool) {
+func (h *half) withdraw(localRank int) (done bool) {
 	const spins = 1 << 14
-	h.state.CompareAndSwap(int32(station), withdrawn)
+	h.state.CompareAndSwap(int32(localRank), withdrawn)
 	for polls := 0; h.state.Load() == beingCopied; polls++ {
 		if polls > spins {
 			futex.Yield()
@@ -133,7 +133,7 @@ func (f *Fabric) helpAll() (helped int) {
 	f.own.alerts.And(^uint32(alertHelp))
 	for word := range f.inbox.Known {
 		for asking := f.own.helpWanted[word].Swap(0); asking != 0; asking &= asking - 1 {
-			if f.help(&f.stations[word*64+bits.TrailingZeros64(asking)]) {
+			if f.help(&f.states[word*64+bits.TrailingZeros64(asking)]) {
 				helped++
 			}
 		}
@@ -142,7 +142,7 @@ func (f *Fabric) helpAll() (helped int) {
 }
 
 // help reports whether the offer still stood.
-func (f *Fabric) help(theirs *station) bool {
+func (f *Fabric) help(theirs *rankState) bool {
 	h := &theirs.half
 	if !h.state.CompareAndSwap(int32(f.self), beingCopied) {
 		return false

@@ -24,8 +24,8 @@ func (f *Fabric) sendAborts(status int) (done bool) {
 		if l.peer == f.self {
 			continue
 		}
-		if !l.parting {
-			l.parting = true
+		if !l.saidGoodbye {
+			l.saidGoodbye = true
 			f.record(l, recordAbort, int(uint8(status)), 0)
 		}
 		f.flush(l)
@@ -42,7 +42,7 @@ type abortCall struct {
 
 // abortPeer is Transport.AbortPeer.
 func (f *Fabric) abortPeer(p fabric.Peer, status int) {
-	if f.guests != nil {
+	if f.interJob != nil {
 		return
 	}
 	theirs, err := f.lookUp(p)
@@ -52,7 +52,7 @@ func (f *Fabric) abortPeer(p fabric.Peer, status int) {
 	call, deadline := &abortCall{byte(status), make(chan struct{})}, limit.NewTimer(control.AbortTime)
 	defer deadline.Stop()
 	f.Thread.Lock()
-	(&dial{Fabric: f, purpose: forAbort, peer: p, card: theirs, abort: call}).start()
+	(&dial{Fabric: f, purpose: forAbort, peer: p, contact: theirs, abort: call}).start()
 	f.Thread.Unlock()
 	select {
 	case <-call.over:

@@ -37,5 +37,5 @@ func (f *Fabric) sayGoodbye() (done bool) {
 			f.flush(l)
 		}
 	}
-	return f.guests != nil || f.open.Load() == 0 && !f.dialling()
+	return f.interJob != nil || f.open.Load() == 0 && !f.dialling()
 }

@@ -131,7 +131,7 @@ func TestStartUpIsLazy(t *testing.T) {
 		jobs[i] = countingJob{jobs[i], &gets[i]}
 	}
 	ranks := openJob(t, jobs)
-	require.Equal(t, 2, slices.Max(gets), "the secret, and the next host's card")
+	require.Equal(t, 2, slices.Max(gets), "the secret, and the next host's addresses")
 	for i, r := range ranks {
 		if i%perHost == 0 {
 			r.awaitHandshakes(t, 2) // the ring's watches
@@ -157,7 +157,7 @@ func requireDropped(t *testing.T, c net.Conn) {
 	require.Empty(t, said)
 }
 
-func TestStraysAreDropped(t *testing.T) {
+func TestOutsidersAreDropped(t *testing.T) {
 	ranks := openJob(t, boot.InProcess(2))
 	target, right := ranks[0].address(), hello{purpose: forData, from: 1, to: 0}
 	helloWith := func(s secret, called netip.AddrPort, h hello) []byte {
@@ -195,17 +195,17 @@ func TestStraysAreDropped(t *testing.T) {
 	closeAll(t, ranks)
 }
 
-func TestLingeringStraysHoldFewDescriptors(t *testing.T) {
+func TestLingeringOutsidersHoldFewDescriptors(t *testing.T) {
 	ranks := openJob(t, boot.InProcess(2))
 	var lingering []net.Conn
-	for range 10 * maxStrangers {
+	for range 10 * maxUnverified {
 		call(t, ranks[0].address(), nil)
 		lingering = append(lingering, call(t, ranks[0].address(), []byte(magic)))
 	}
-	for _, c := range lingering[:len(lingering)-maxStrangers] {
+	for _, c := range lingering[:len(lingering)-maxUnverified] {
 		requireDropped(t, c)
 	}
-	ranks[0].locked(func() { assert.LessOrEqual(t, len(ranks[0].handshakes), maxStrangers) })
+	ranks[0].locked(func() { assert.LessOrEqual(t, len(ranks[0].handshakes), maxUnverified) })
 	require.NoError(t, ranks[1].connect(0))
 	ranks[1].post(0)
 	ranks[0].take(1)
@@ -236,10 +236,10 @@ func (r rank) refuseCalls(t *testing.T) netip.AddrPort {
 	r.locked(func() { r.Thread.Forget(r.listeners[0].fd) })
 	require.NoError(t, unix.Shutdown(r.listeners[0].fd, unix.SHUT_RDWR))
 	// A socket that does not listen keeps the port from everything else on this machine.
-	keeper, err := newSocket(address.Addr())
+	holder, err := newSocket(address.Addr())
 	require.NoError(t, err)
-	t.Cleanup(func() { unix.Close(keeper) })
-	require.NoError(t, unix.Bind(keeper, sockaddr(address)))
+	t.Cleanup(func() { unix.Close(holder) })
+	require.NoError(t, unix.Bind(holder, sockaddr(address)))
 	return address
 }
 
@@ -278,7 +278,7 @@ func TestAbortPassesRanksThatNeverPoll(t *testing.T) {
 func TestOneWatchIsKeptOnAPath(t *testing.T) {
 	ranks := openJob(t, boot.InProcess(5))
 	for _, r := range ranks[1:] {
-		d := &dial{Fabric: r.Fabric, purpose: forWatch, card: card{addresses: []netip.AddrPort{ranks[0].address()}}}
+		d := &dial{Fabric: r.Fabric, purpose: forWatch, contact: contact{addresses: []netip.AddrPort{ranks[0].address()}}}
 		r.locked(d.start)
 	}
 	require.Eventually(t, func() bool {
@@ -328,7 +328,7 @@ func TestRoomAlwaysWakesTheRank(t *testing.T) {
 		r.hold(l)
 		r.setFull(l, true)
 		r.Wakeup().Arm()
-		r.takeOver()
+		r.flushInBackground()
 		assert.False(t, r.Wakeup().Armed())
 	})
 	closeAll(t, ranks)

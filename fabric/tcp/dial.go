@@ -20,7 +20,7 @@ import (
 const (
 	// headStart is how long the best address has to itself, before all the others race it.
 	headStart = 100 * time.Millisecond
-	// A dial that fails quickly is repeated: a listener under a flood of strays drops callers too.
+	// A dial that fails quickly is repeated: a listener under a flood of outsiders drops callers too.
 	rounds     = 4
 	roundPause = 50 * time.Millisecond
 	// crossedPause is the wait for the peer's own call, before asking whether the peer still lives.
@@ -41,14 +41,14 @@ type dial struct {
 	*Fabric
 	purpose byte
 	peer    fabric.Peer
-	card    card
+	contact contact
 	call    *portCall // to a port, in place of a peer
 	abort   *abortCall
 
 	attempts []*attempt // best first
 	chosen   *attempt   // has sent its proof
 	round    int
-	age      progress.Timer // expires when the round has lasted for the fabric's patience
+	age      progress.Timer // expires when the round has lasted for the silenceLimit
 	next     progress.Timer
 	reminder progress.Timer
 }
@@ -69,7 +69,7 @@ func (f *Fabric) connecting() bool {
 
 func (f *Fabric) dialling() bool {
 	for _, l := range f.links {
-		if l.dial != nil || l.shut && f.guests.guest(l.peer).anchored {
+		if l.dial != nil || l.shut && f.interJob.remote(l.peer).monitored {
 			return true
 		}
 	}
@@ -82,7 +82,7 @@ func (d *dial) start() {
 	d.attempts, d.chosen = d.plan(), nil
 	d.round++
 	if d.age.Handler = func() {}; d.options.deadAfter > 0 {
-		d.Thread.Limit(d.patience(), &d.age)
+		d.Thread.Limit(d.silenceLimit(), &d.age)
 	} else if d.purpose == forData {
 		d.reminder.Handler = d.remind
 		d.Thread.Limit(reminderTime, &d.reminder)
@@ -105,8 +105,8 @@ func (d *dial) schedule(delay time.Duration, step func()) {
 // plan orders the peer's addresses. One that this host has too, such as docker0's or loopback,
 // leads back here. That is right only if the peer has no other.
 func (d *dial) plan() (attempts []*attempt) {
-	elsewhere := slices.ContainsFunc(d.card.addresses, func(a netip.AddrPort) bool { return !d.isOwn(a.Addr()) })
-	for _, address := range d.card.addresses {
+	elsewhere := slices.ContainsFunc(d.contact.addresses, func(a netip.AddrPort) bool { return !d.isOwn(a.Addr()) })
+	for _, address := range d.contact.addresses {
 		a := &attempt{address: address}
 		if elsewhere && d.isOwn(address.Addr()) {
 			a.outcome = errOwnAddress
@@ -123,16 +123,16 @@ func (d *dial) plan() (attempts []*attempt) {
 }
 
 func (d *dial) hostNumber() int {
-	if d.guests != nil {
+	if d.interJob != nil {
 		return -1
 	}
 	return d.job.Host(int(d.peer))
 }
 
-// greeting returns what to say first, and the secret to sign it with.
-func (d *dial) greeting() (hello, secret) {
-	if g := d.guests; g != nil {
-		return hello{purpose: d.purpose, from: g.identity.Rank, to: d.card.number, host: d.host, job: g.identity.Job}, d.card.secret
+// introduction returns what to say first, and the secret to sign it with.
+func (d *dial) introduction() (hello, secret) {
+	if g := d.interJob; g != nil {
+		return hello{purpose: d.purpose, from: g.identity.Rank, to: d.contact.number, host: d.host, job: g.identity.Job}, d.contact.secret
 	}
 	return hello{purpose: d.purpose, from: d.self, to: d.peer, host: d.host}, d.secret
 }
@@ -163,14 +163,14 @@ func (d *dial) try(a *attempt) {
 		d.giveUp(a, err)
 		return
 	}
-	greeting, key := d.greeting()
+	introduction, key := d.introduction()
 	a.handshake = d.newHandshake(fd, key.transcript(a.address), func(cause error) { d.giveUp(a, cause) })
 	// An interrupted connect goes on in the background, like any other here.
 	if err := unix.Connect(fd, sockaddr(a.address)); err != nil && !errors.Is(err, unix.EINPROGRESS) && !errors.Is(err, unix.EINTR) {
 		a.abandon(err)
 		return
 	}
-	a.sendAll(a.writeHello(greeting), func() {
+	a.sendAll(a.writeHello(introduction), func() {
 		a.await(challengeSize, func(challenge []byte) { d.onChallenge(a, challenge) })
 	})
 }
@@ -204,14 +204,14 @@ func (d *dial) onVerdict(a *attempt, verdict byte) {
 		d.cancel()
 		d.chosen, d.round = nil, 0
 		d.schedule(crossedPause, d.start)
-	case d.purpose == forWatch && d.guests != nil:
-		d.guests.keepWatch(a.handshake, d.peer)
+	case d.purpose == forWatch && d.interJob != nil:
+		d.interJob.keepWatch(a.handshake, d.peer)
 	case d.purpose == forWatch:
 		d.watched[a.address.Addr()] = true
-		a.watch(d.peer, d.card.host)
+		a.watch(d.peer, d.contact.host)
 	default:
 		d.establish(d.links[d.peer], a.handshake)
-		d.watchPath(d.peer, card{addresses: []netip.AddrPort{a.address}, host: d.card.host})
+		d.watchPath(d.peer, contact{addresses: []netip.AddrPort{a.address}, host: d.contact.host})
 	}
 }
 
@@ -239,7 +239,7 @@ func (d *dial) giveUp(a *attempt, cause error) {
 	case d.inOutage():
 		d.schedule(outagePause, d.tryAgain)
 	case !d.any(func(outcome error) bool { return outcome == nil }):
-		quick := d.options.deadAfter == 0 || d.patience()-d.age.Left() < d.patience()/rounds
+		quick := d.options.deadAfter == 0 || d.silenceLimit()-d.age.Left() < d.silenceLimit()/rounds
 		d.cancel()
 		d.conclude(quick)
 	}
@@ -256,7 +256,7 @@ func (d *dial) mayPass(outcome error) bool {
 	if d.options.deadAfter == 0 {
 		return unreachable(outcome) || timedOut(outcome)
 	}
-	return unreachable(outcome) && d.age.Pending() || timedOut(outcome) && d.age.Left() > d.patience()/2
+	return unreachable(outcome) && d.age.Pending() || timedOut(outcome) && d.age.Left() > d.silenceLimit()/2
 }
 
 func (d *dial) tryAgain() {
@@ -283,12 +283,12 @@ func (d *dial) conclude(quick bool) {
 	case d.purpose == forPort:
 		d.call.unreached()
 	case d.any(outOfDescriptors):
-		d.lose(d.peer, d.card.host, errors.New(d.explain(unix.EMFILE)))
+		d.lose(d.peer, d.contact.host, errors.New(d.explain(unix.EMFILE)))
 	case turnedAway && d.purpose == forWatch:
 	case turnedAway:
-		d.lose(d.peer, d.card.host, fabric.Symptom{Cause: fmt.Errorf("it has ended, or no path leads to it: %s", d.report())})
+		d.lose(d.peer, d.contact.host, fabric.Symptom{Cause: fmt.Errorf("it has ended, or no path leads to it: %s", d.report())})
 	default:
-		d.lose(d.peer, d.card.host, fmt.Errorf("the host is down, or no path leads to it: %s. %s", d.report(), waitLonger))
+		d.lose(d.peer, d.contact.host, fmt.Errorf("the host is down, or no path leads to it: %s. %s", d.report(), waitLonger))
 	}
 }
 
@@ -296,7 +296,7 @@ func (d *dial) conclude(quick bool) {
 // listener that says nothing, so the job goes on.
 func (d *dial) remind() {
 	if d.any(func(outcome error) bool { return outcome != nil && !errors.Is(outcome, errOwnAddress) }) {
-		d.options.Warn(fmt.Sprintf("still waiting for %s, which is stopped or out of reach: %s", d.describe(d.peer, d.card.host), d.report()))
+		d.options.Warn(fmt.Sprintf("still waiting for %s, which is stopped or out of reach: %s", d.describe(d.peer, d.contact.host), d.report()))
 	}
 }
 

@@ -18,11 +18,11 @@ func (f *Fabric) lose(p fabric.Peer, host string, cause error) error {
 		cause = errBadBuffer
 	}
 	err := fmt.Errorf("cannot talk to %s: %w", f.describe(p, host), cause)
-	switch g := f.guests; {
+	switch g := f.interJob; {
 	case badBuffer:
 		f.Failed(err)
 	case g != nil:
-		g.lose(g.guest(p), cause)
+		g.lose(g.remote(p), cause)
 	default:
 		f.Lost(p, err)
 	}
@@ -30,14 +30,17 @@ func (f *Fabric) lose(p fabric.Peer, host string, cause error) error {
 }
 
 func (f *Fabric) describe(p fabric.Peer, host string) string {
-	if g := f.guests; g != nil && g.guest(p) != nil {
-		return g.guest(p).name
+	if g := f.interJob; g != nil && g.remote(p) != nil {
+		return g.remote(p).name
 	}
 	return fmt.Sprintf("rank %d on %s", p, host)
 }
 
 // drop is Transport.Drop.
 func (f *Fabric) drop(p fabric.Peer, cause error) {
+	if ofOtherJob := int(p) >= f.job.Size(); ofOtherJob != (f.interJob != nil) {
+		return
+	}
 	f.Thread.Lock()
 	defer f.Thread.Unlock()
 	l := f.linkTo(p)

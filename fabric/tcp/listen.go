@@ -18,13 +18,13 @@ import (
 )
 
 const (
-	// maxStrangers bounds the descriptors that outsiders can hold. The oldest makes way.
-	maxStrangers = 16
-	// strangerTime is how long the kernel keeps a silent connection from us, and how long we then wait for its hello.
-	strangerTime = 10 * time.Second
-	// While there is no descriptor for a call, it is tried again after acceptPause, acceptPatience times.
-	acceptPause    = 50 * time.Millisecond
-	acceptPatience = 100
+	// maxUnverified bounds the descriptors that outsiders can hold. The oldest makes way.
+	maxUnverified = 16
+	// helloTime is how long the kernel keeps a silent connection from us, and how long we then wait for its hello.
+	helloTime = 10 * time.Second
+	// While there is no descriptor for a call, it is tried again after acceptPause, acceptTries times.
+	acceptPause = 50 * time.Millisecond
+	acceptTries = 100
 )
 
 type listener struct {
@@ -33,16 +33,16 @@ type listener struct {
 	failures int // in a row
 }
 
-// listen opens the rank's listeners, and returns its card.
-func (f *Fabric) listen() (card, error) {
+// listen opens the rank's listeners, and returns its contact.
+func (f *Fabric) listen() (contact, error) {
 	c := &f.options.Config
 	addresses, everywhere := c.allowed, !c.restricted
-	if loopback := slices.IndexFunc(addresses, func(a address) bool { return a.Addr().IsLoopback() }); f.guests == nil && len(fabric.Neighbours(f.job)) == f.job.Size() && !c.named {
+	if loopback := slices.IndexFunc(addresses, func(a address) bool { return a.Addr().IsLoopback() }); f.interJob == nil && len(fabric.Neighbours(f.job)) == f.job.Size() && !c.named {
 		if everywhere = false; loopback >= 0 {
 			addresses = addresses[loopback : loopback+1]
 		}
 	}
-	own := card{host: f.host}
+	own := contact{host: f.host}
 	var port uint16
 	for i, a := range f.publishable(addresses) {
 		ip := a.Addr()
@@ -54,7 +54,7 @@ func (f *Fabric) listen() (card, error) {
 		if i == 0 || !everywhere {
 			fd, err := c.listenOn(ip, f.job.Rank())
 			if err != nil {
-				return card{}, err
+				return contact{}, err
 			}
 			f.listeners, port = append(f.listeners, &listener{Fabric: f, fd: fd}), ownEnd(fd).Port()
 		}
@@ -93,7 +93,7 @@ func listenAt(a netip.AddrPort) (int, error) {
 	if err == nil && a.Port() != 0 { // the last job's connections may linger on it
 		err = unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_REUSEADDR, 1)
 	}
-	setTCP(fd, unix.TCP_DEFER_ACCEPT, int(strangerTime/time.Second))
+	setTCP(fd, unix.TCP_DEFER_ACCEPT, int(helloTime/time.Second))
 	if err == nil {
 		err = unix.Bind(fd, sockaddr(a))
 	}
@@ -131,7 +131,7 @@ func (l *listener) accept() {
 		l.answer(fd)
 	case outOfDescriptors(err) && l.findDescriptor():
 	case outOfDescriptors(err), errors.Is(err, unix.ENOBUFS), errors.Is(err, unix.ENOMEM):
-		if l.failures++; l.failures == acceptPatience {
+		if l.failures++; l.failures == acceptTries {
 			l.Failed(fmt.Errorf("cannot accept a connection: %s", l.explain(err)))
 		}
 		l.Thread.Forget(l.fd)
@@ -147,37 +147,37 @@ type answer struct {
 }
 
 func (f *Fabric) answer(fd int) {
-	if len(f.strangers) == maxStrangers {
-		f.dropStranger()
+	if len(f.unverified) == maxUnverified {
+		f.dropUnverified()
 	}
 	a := &answer{}
 	a.handshake = f.newHandshake(fd, f.secret.transcript(ownEnd(fd)), func(error) { a.forget() })
 	a.expiry.Handler = a.drop
 	a.message = make([]byte, 0, helloSize)
-	f.strangers = append(f.strangers, a)
-	if a.onHello(); slices.Contains(f.strangers, a) {
-		f.Thread.Limit(strangerTime, &a.expiry)
+	f.unverified = append(f.unverified, a)
+	if a.onHello(); slices.Contains(f.unverified, a) {
+		f.Thread.Limit(helloTime, &a.expiry)
 		a.when(unix.EPOLLIN, a.onHello)
 	}
 }
 
 // findDescriptor reports whether it is worth asking for one again.
-func (f *Fabric) findDescriptor() bool { return limit.RaiseDescriptors() || f.dropStranger() }
+func (f *Fabric) findDescriptor() bool { return limit.RaiseDescriptors() || f.dropUnverified() }
 
-func (f *Fabric) dropStranger() bool {
-	if len(f.strangers) == 0 {
+func (f *Fabric) dropUnverified() bool {
+	if len(f.unverified) == 0 {
 		return false
 	}
-	f.strangers[0].drop()
+	f.unverified[0].drop()
 	return true
 }
 
 func (a *answer) drop() { a.abandon(nil) }
 
-// forget stops counting the caller as a stranger.
+// forget stops counting the caller as unverified.
 func (a *answer) forget() {
 	a.Thread.Cancel(&a.expiry)
-	a.strangers = slices.DeleteFunc(a.strangers, func(other *answer) bool { return other == a })
+	a.unverified = slices.DeleteFunc(a.unverified, func(other *answer) bool { return other == a })
 }
 
 // onHello lets a rank of the job take its time from here on: it may be stopped in a debugger.
@@ -190,8 +190,8 @@ func (a *answer) onHello() {
 	}
 	a.forget()
 	var ok bool
-	if a.guests != nil {
-		a.caller, ok = a.guests.readHello(a)
+	if a.interJob != nil {
+		a.caller, ok = a.interJob.readHello(a)
 	} else {
 		a.caller, ok = a.readHello(a.message, a.self, a.job.Size())
 	}
@@ -208,8 +208,8 @@ func (a *answer) onProof(proof []byte) {
 		return
 	}
 	switch {
-	case a.guests != nil:
-		a.guests.answer(a)
+	case a.interJob != nil:
+		a.interJob.answer(a)
 	case a.caller.purpose == forWatch:
 		a.answerWatch()
 	case a.caller.purpose == forAbort:

@@ -39,7 +39,7 @@ func (f *Fabric) Move(t fabric.Transfer) {
 // finish leaves a completion for Poll.
 func (f *Fabric) finish(done fabric.Completion, err error) {
 	f.finished.Push(fabric.Finished{Done: done, Err: err})
-	f.chores.Store(true)
+	f.pending.Store(true)
 	f.Wakeup().Wake()
 }
 

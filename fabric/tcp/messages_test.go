@@ -53,7 +53,7 @@ func TestMessagesAllocateNothing(t *testing.T) {
 				p.move(send, receive)
 			}
 		})
-		require.Less(t, allocations, 0.1*messages, "the service threads may make a few")
+		require.Less(t, allocations, 0.1*messages, "the progress threads may make a few")
 		require.Equal(t, out, in)
 	}
 }
@@ -87,4 +87,24 @@ func TestQuickCallsPollForAPostedReceive(t *testing.T) {
 		p.engines[1].ProgressIfDue()
 	}
 	require.True(t, receive.Done())
+}
+
+// The fabric fails the put at once. The request finishes only when the process is known to survive that.
+func TestPutToALostPeerCarriesTheError(t *testing.T) {
+	p := &pair{ranks: openJob(t, boot.InProcess(2))}
+	for i, r := range p.ranks {
+		p.engines[i] = p2ptest.NewRank(p2ptest.Config(r.Fabric, 2, 1<<20), i)
+	}
+	p.ranks[0].options.Control.SurviveLosses()
+	send, receive := p.requests(make([]byte, 64<<20), make([]byte, 64<<20))
+	p.engines[0].Send(send)
+	p.engines[1].Receive(receive)
+	for sent := int64(0); sent < 1<<20; sent, _ = p.ranks[0].Traffic() {
+		p.engines[1].Progress()
+		p.engines[0].Progress()
+	}
+	p.ranks[1].kill()
+	p.engines[0].Wait(send.Done)
+	require.ErrorContains(t, send.TakeError(), "it has ended without MPI_Finalize")
+	closeAll(t, p.ranks[:1])
 }

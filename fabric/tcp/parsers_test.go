@@ -71,7 +71,7 @@ func readInSteps(stream []byte, step int) *reading {
 	for part := range slices.Chunk(stream, step) {
 		f.claim(l)
 		l.in = append(l.in, part...)
-		if r.malformed = f.parse(l, &visit{Handler: r}) != nil; r.malformed {
+		if r.malformed = f.parse(l, &pass{Handler: r}) != nil; r.malformed {
 			break
 		}
 		f.claim(&link{}) // another link reads in between
@@ -97,12 +97,12 @@ func FuzzRecords(f *testing.F) {
 	})
 }
 
-func FuzzCard(f *testing.F) {
+func FuzzContact(f *testing.F) {
 	f.Add("192.0.2.1:5000,[2001:db8::1]:5000/host1")
 	f.Fuzz(func(t *testing.T, text string) {
-		if c, err := parseCard(text); err == nil {
+		if c, err := parseContact(text); err == nil {
 			require.NotEmpty(t, c.addresses)
-			again, err := parseCard(c.String())
+			again, err := parseContact(c.String())
 			require.NoError(t, err)
 			require.Equal(t, c, again)
 		}

@@ -23,24 +23,24 @@ import (
 const (
 	// reachTime bounds the wait for a port's host. Once that has answered, the process may just be suspended.
 	reachTime = 10 * time.Second
-	// maxSwapped has room for the cards of the largest job.
-	maxSwapped = 1 << 30
+	// maxExchanged has room for the contacts of the largest job.
+	maxExchanged = 1 << 30
 )
 
 var errPortClosed = errors.New("the port has been closed")
 
-// A swap implements interjob.Exchange.
-type swap struct {
-	*Guests
+// An exchange implements interjob.Exchange.
+type exchange struct {
+	*InterJob
 	ours, theirs []byte
 	err          error
 	done         atomic.Bool
 }
 
-func (s *swap) Done() bool              { return s.done.Load() }
-func (s *swap) Result() ([]byte, error) { return s.theirs, s.err }
+func (s *exchange) Done() bool              { return s.done.Load() }
+func (s *exchange) Result() ([]byte, error) { return s.theirs, s.err }
 
-func (s *swap) finish(err error) {
+func (s *exchange) finish(err error) {
 	s.err = err
 	s.done.Store(true)
 	s.Wakeup().Wake()
@@ -48,26 +48,26 @@ func (s *swap) finish(err error) {
 
 // A port implements interjob.Port.
 type port struct {
-	*Guests
+	*InterJob
 	number  int32
 	secret  secret
 	callers []*handshake
-	accepts []*swap
+	accepts []*exchange
 }
 
 // OpenPort implements interjob.Network.
-func (g *Guests) OpenPort() interjob.Port {
+func (g *InterJob) OpenPort() interjob.Port {
 	g.Thread.Lock()
 	defer g.Thread.Unlock()
 	for first := true; first || g.ports[g.lastPort] != nil; first = false {
 		g.lastPort = g.lastPort%math.MaxInt32 + 1 // the secret tells a port from an earlier one of its number
 	}
-	p := &port{Guests: g, number: g.lastPort, secret: secret(rand.Text())}
+	p := &port{InterJob: g, number: g.lastPort, secret: secret(rand.Text())}
 	g.ports[p.number] = p
 	return p
 }
 
-func (p *port) Name() string { return p.own.invitation(p.number, p.secret) }
+func (p *port) Name() string { return p.own.portName(p.number, p.secret) }
 
 func (p *port) Close() {
 	p.Thread.Lock()
@@ -79,13 +79,13 @@ func (p *port) Close() {
 func (p *port) Accept(message []byte) interjob.Exchange {
 	p.Thread.Lock()
 	defer p.Thread.Unlock()
-	s := &swap{Guests: p.Guests, ours: message}
+	s := &exchange{InterJob: p.InterJob, ours: message}
 	p.accepts = append(p.accepts, s)
 	p.pair()
 	return s
 }
 
-func (g *Guests) answerPort(a *answer) {
+func (g *InterJob) answerPort(a *answer) {
 	p, h := g.ports[a.caller.to], a.handshake
 	if p == nil {
 		h.close()
@@ -127,25 +127,25 @@ func (p *port) pair() {
 	}
 }
 
-// A portCall is the caller's side of a swap.
+// A portCall is the caller's side of an exchange.
 type portCall struct {
-	swap
+	exchange
 	dial     *dial
 	deadline progress.Timer
-	patience time.Duration
+	timeout  time.Duration
 }
 
 // Call implements interjob.Network.
-func (g *Guests) Call(name string, message []byte, patience time.Duration) interjob.Exchange {
-	c := &portCall{swap: swap{Guests: g, ours: message}, patience: patience}
-	theirs, err := parseInvitation(name)
+func (g *InterJob) Call(name string, message []byte, timeout time.Duration) interjob.Exchange {
+	c := &portCall{exchange: exchange{InterJob: g, ours: message}, timeout: timeout}
+	theirs, err := parsePortName(name)
 	if err != nil {
 		c.finish(err)
 		return c
 	}
 	g.Thread.Lock()
 	defer g.Thread.Unlock()
-	c.dial = &dial{Fabric: g.Fabric, purpose: forPort, card: theirs, call: c}
+	c.dial = &dial{Fabric: g.Fabric, purpose: forPort, contact: theirs, call: c}
 	c.deadline.Handler = c.overdue
 	g.Thread.Limit(reachTime, &c.deadline)
 	c.dial.start()
@@ -161,33 +161,33 @@ func (c *portCall) end(err error) {
 func (c *portCall) overdue() {
 	if !slices.ContainsFunc(c.dial.attempts, func(a *attempt) bool { return a.handshake != nil && a.outcome == nil && farEnd(a.fd).IsValid() }) {
 		c.unreached()
-	} else if c.patience > 0 {
+	} else if c.timeout > 0 {
 		c.deadline.Handler = c.unaccepted
-		c.Thread.Limit(max(c.patience-reachTime, 0), &c.deadline)
+		c.Thread.Limit(max(c.timeout-reachTime, 0), &c.deadline)
 	}
 }
 
 func (c *portCall) unaccepted() {
 	fpmode.Default()
 	c.end(fmt.Errorf("the port on %s is open, but has not accepted within %g s (%s or the info key timeout sets that, and 0 waits for ever)",
-		c.dial.card.host, c.patience.Seconds(), settings.ConnectSeconds.Name))
+		c.dial.contact.host, c.timeout.Seconds(), settings.ConnectSeconds.Name))
 }
 
 func (c *portCall) unreached() {
-	c.end(fmt.Errorf("the port on %s is closed, its process has ended, or no path leads to it: %s", c.dial.card.host, c.dial.report()))
+	c.end(fmt.Errorf("the port on %s is closed, its process has ended, or no path leads to it: %s", c.dial.contact.host, c.dial.report()))
 }
 
 // queued follows the port's verdict.
 func (c *portCall) queued(h *handshake) {
-	if c.Thread.Cancel(&c.deadline); c.patience > 0 {
+	if c.Thread.Cancel(&c.deadline); c.timeout > 0 {
 		c.deadline.Handler = c.unaccepted
-		c.Thread.Limit(c.patience, &c.deadline)
+		c.Thread.Limit(c.timeout, &c.deadline)
 	}
 	h.failed = func(cause error) {
 		if hungUp(cause) {
 			cause = errors.New("it was closed, or its process has ended")
 		}
-		c.end(fmt.Errorf("the port on %s has not accepted: %w", c.dial.card.host, cause))
+		c.end(fmt.Errorf("the port on %s has not accepted: %w", c.dial.contact.host, cause))
 	}
 	h.receiveMessage(func(theirs []byte) {
 		c.Thread.Cancel(&c.deadline)
@@ -219,7 +219,7 @@ func (h *handshake) sendAll(unsent []byte, then func()) {
 
 func (h *handshake) receiveMessage(handle func([]byte)) {
 	h.await(4, func(header []byte) {
-		if size := binary.BigEndian.Uint32(header); size == 0 || size > maxSwapped {
+		if size := binary.BigEndian.Uint32(header); size == 0 || size > maxExchanged {
 			h.abandon(fmt.Errorf("it announced a message of %d bytes", size))
 		} else {
 			h.await(int(size), handle)

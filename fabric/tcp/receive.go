@@ -16,7 +16,7 @@ import (
 const (
 	// scratchSize is the most that one read takes. It holds any record whole.
 	scratchSize = 256 << 10
-	// lookAhead is the most that a read takes if direct data may follow, which would then be copied twice.
+	// lookAhead is the most that a read takes if bulk data may follow, which would then be copied twice.
 	lookAhead = 4 << 10
 	// lookEvery is the most Polls that busy links can keep the others from being looked at.
 	lookEvery = 8
@@ -32,23 +32,23 @@ type receiver struct {
 	hot     *link             // has had it twice in a row
 	events  [64]unix.EpollEvent
 
-	listening atomic.Bool // the service thread rings the bell when a socket is ready
+	listening atomic.Bool // the progress thread wakes the rank when a socket is ready
 	wake      func()
 }
 
 // inbound is the receiving side of a link.
 type inbound struct {
-	in       []byte // read and not handled; part of scratch or of spill
-	spill    []byte
-	rooms    fifo.Queue[bulkBuffer]
-	arriving int // bytes of the current piece that are still to come
-	hasTurn  bool
-	dropped  bool // the peer is lost
-	parted   bool // the peer has said that it is leaving
+	in           []byte // read and not handled; part of scratch or of spill
+	spill        []byte
+	rooms        fifo.Queue[bulkBuffer]
+	arriving     int // bytes of the current piece that are still to come
+	hasTurn      bool
+	dropped      bool // the peer is lost
+	heardGoodbye bool // the peer has said that it is leaving
 }
 
-// A visit is one Poll.
-type visit struct {
+// A pass is one Poll.
+type pass struct {
 	fabric.Handler
 	work  int
 	ended bool // by the handler
@@ -56,9 +56,9 @@ type visit struct {
 
 // Poll implements fabric.Fabric.
 func (f *Fabric) Poll(h fabric.Handler) int {
-	v := visit{Handler: h}
+	v := pass{Handler: h}
 	overdue := f.polls.Add(1)%lookEvery == 0
-	stalled := f.chores.Load() && f.doChores(&v)
+	stalled := f.pending.Load() && f.servePending(&v)
 	// Reading straight from the busy link saves asking epoll first: one system call a message.
 	hot := f.hot
 	if hot != nil && f.turns.Len() == 0 {
@@ -74,8 +74,8 @@ func (f *Fabric) Poll(h fabric.Handler) int {
 			f.serve(l, &v)
 		}
 	}
-	if f.chores.Load() {
-		f.doChores(&v)
+	if f.pending.Load() {
+		f.servePending(&v)
 	}
 	switch wakeup := f.Wakeup(); {
 	case f.turns.Len() > 0:
@@ -89,8 +89,8 @@ func (f *Fabric) Poll(h fabric.Handler) int {
 	return v.work
 }
 
-// doChores looks after the sending side, and reports whether any socket is full.
-func (f *Fabric) doChores(v *visit) (stalled bool) {
+// servePending looks after the sending side, and reports whether any socket is full.
+func (f *Fabric) servePending(v *pass) (stalled bool) {
 	f.Thread.Lock()
 	f.flushHeld()
 	for ; f.finished.Len() > 0; v.work++ {
@@ -105,13 +105,13 @@ func (f *Fabric) doChores(v *visit) (stalled bool) {
 		f.giveTurn(own)
 	}
 	stalled = len(f.stalled) > 0
-	f.chores.Store(stalled || looped || len(f.held) > 0)
+	f.pending.Store(stalled || looped || len(f.held) > 0)
 	f.Thread.Unlock()
 	return stalled
 }
 
 // look asks which sockets are ready.
-func (f *Fabric) look(v *visit) {
+func (f *Fabric) look(v *pass) {
 	events := pollReady(f.sockets, f.events[:])
 	if len(events) == 0 {
 		return
@@ -154,15 +154,15 @@ func (f *Fabric) wakeSleeper() {
 }
 
 // serve handles the input that a link has, or else reads once and handles that.
-func (f *Fabric) serve(l *link, v *visit) {
+func (f *Fabric) serve(l *link, v *pass) {
 	before := v.work
 	err := f.parse(l, v)
-	if err == nil && v.work == before && !l.parted {
+	if err == nil && v.work == before && !l.heardGoodbye {
 		if err = f.read(l, v); err == nil {
 			err = f.parse(l, v)
 		}
 	}
-	if err != nil || l.parted {
+	if err != nil || l.heardGoodbye {
 		f.hangUp(l, err)
 		return
 	}
@@ -189,7 +189,7 @@ func (f *Fabric) claim(l *link) {
 	release(&f.spills, &l.spill)
 }
 
-func (f *Fabric) read(l *link, v *visit) (err error) {
+func (f *Fabric) read(l *link, v *pass) (err error) {
 	f.claim(l)
 	var n int
 	switch room := f.scratch[len(l.in):]; {
@@ -221,8 +221,8 @@ func (f *Fabric) readOwn(l *link, room []byte) int {
 	return n
 }
 
-// arrive notes that n bytes of direct data are in place.
-func (l *link) arrive(n int, v *visit) {
+// arrive notes that n bytes of bulk data are in place.
+func (l *link) arrive(n int, v *pass) {
 	if n == 0 {
 		return
 	}
@@ -235,8 +235,8 @@ func (l *link) arrive(n int, v *visit) {
 }
 
 // parse handles a link's whole records, until the handler has had enough.
-func (f *Fabric) parse(l *link, v *visit) error {
-	for len(l.in) > 0 && !v.ended && !l.parted {
+func (f *Fabric) parse(l *link, v *pass) error {
+	for len(l.in) > 0 && !v.ended && !l.heardGoodbye {
 		if l.arriving > 0 {
 			n := copy(l.rooms.Front().data[:l.arriving], l.in)
 			l.in = l.in[n:]
@@ -253,7 +253,7 @@ func (f *Fabric) parse(l *link, v *visit) error {
 		}
 		switch kind {
 		case recordFrame:
-			if mem.Addr(l.in)%8 != 0 { // after direct data of an odd size
+			if mem.Addr(l.in)%8 != 0 { // after bulk data of an odd size
 				f.claim(l)
 			}
 			v.work++
@@ -261,21 +261,21 @@ func (f *Fabric) parse(l *link, v *visit) error {
 		case recordPiece:
 			l.arriving = number
 		case recordAbort:
-			if f.guests != nil {
+			if f.interJob != nil {
 				return fmt.Errorf("its job has been aborted, with status %d", number)
 			}
 			f.HeardAbort(number)
-			l.parted = true
+			l.heardGoodbye = true
 		case recordHold:
 			v.work++
-			if l.released.Store(number == 0); f.guests != nil {
+			if l.released.Store(number == 0); f.interJob != nil {
 				f.Thread.Lock()
 				l.wasHeld = l.wasHeld || number != 0
-				f.guests.rest(l)
+				f.interJob.closeIfIdle(l)
 				f.Thread.Unlock()
 			}
 		case recordGoodbye:
-			l.parted = true
+			l.heardGoodbye = true
 		}
 		l.in = l.in[size:]
 	}
@@ -288,9 +288,9 @@ func (f *Fabric) hangUp(l *link, cause error) {
 	f.Thread.Lock()
 	defer f.Thread.Unlock()
 	switch {
-	case l.parted || f.closing:
+	case l.heardGoodbye || f.closing:
 		cause = fabric.ErrClosed
-	case f.guests != nil && errors.Is(cause, io.EOF) && f.guests.endsInRest(l):
+	case f.interJob != nil && errors.Is(cause, io.EOF) && f.interJob.endsIdle(l):
 		return
 	case hungUp(cause):
 		cause = f.lose(l.peer, l.host, fabric.Symptom{Cause: fabric.ErrVanished})

@@ -8,16 +8,16 @@ import (
 // After the handshake, a connection carries records. Each starts with a kind and a number.
 const (
 	recordFrame   = iota + 1 // a frame of that length follows, padded to 8 bytes
-	recordPiece              // that much direct data follows, for the oldest buffer that expects some
+	recordPiece              // that much bulk data follows, for the oldest buffer that expects some
 	recordAbort              // the job is over, with that status
 	recordGoodbye            // nothing follows, and that is no failure
-	recordHold               // 1 if a guest holds this job, else 0
+	recordHold               // 1 if a peer holds this job, else 0
 
 	recordHeader = 8
 
 	// maxFrame holds the largest eager message whole.
 	maxFrame = 64<<10 + 64
-	// maxPiece bounds how long direct data holds up frames.
+	// maxPiece bounds how long bulk data holds up frames.
 	maxPiece = 4 << 20
 )
 
@@ -27,8 +27,8 @@ func putRecord(room []byte, kind, number int) {
 	binary.LittleEndian.PutUint64(room, uint64(kind)|uint64(number)<<32)
 }
 
-// parseRecord returns the first record of in, and its size without any direct data. The size is 0
-// if the record is not all there. room is the most direct data that may come next.
+// parseRecord returns the first record of in, and its size without any bulk data. The size is 0
+// if the record is not all there. room is the most bulk data that may come next.
 func parseRecord(in []byte, room int) (kind, number, size int, err error) {
 	if len(in) < recordHeader {
 		return 0, 0, 0, nil

@@ -27,22 +27,22 @@ const (
 	holdBytes = 16 << 10
 	holdTime  = 250 * time.Microsecond
 
-	// absence is the time without a Poll after which the service thread serves full sockets.
-	absence = 4 * time.Millisecond
+	// awayTime is the time without a Poll after which the progress thread serves full sockets.
+	awayTime = 4 * time.Millisecond
 )
 
 // sender is the sending side of a fabric.
 type sender struct {
 	buffers  mem.Pool
 	building *link
-	held     []*link        // have frames that wait for company
-	stalled  map[*link]bool // have a full socket; true if the service thread attends to it
+	held     []*link        // have frames that wait to share a packet
+	stalled  map[*link]bool // have a full socket; true if the progress thread attends to it
 	finished fifo.Queue[fabric.Finished]
-	chores   atomic.Bool // Poll has to look at the three above, or at the link to this rank itself
+	pending  atomic.Bool // Poll has to look at the three above, or at the link to this rank itself
 
-	backstop  progress.Timer
-	polls     atomic.Uint32
-	pollsSeen uint32 // when the backstop was last set for stalled links
+	flushTimer progress.Timer
+	polls      atomic.Uint32
+	pollsSeen  uint32 // when flushTimer was last set for stalled links
 }
 
 // outbound is the sending side of a link.
@@ -54,14 +54,14 @@ type outbound struct {
 	before     int // bytes of the buffer that precede those
 	taken      int64
 
-	run      int    // frames sent in the current burst
-	runPolls uint32 // polls at its start
-	lastSend time.Time
-	isHeld   bool
-	isFull   bool
-	onRoom   func()
-	parting  bool  // the goodbye is in the buffer, or sent
-	broken   error // why nothing more can be sent
+	run         int    // frames sent in the current burst
+	runPolls    uint32 // polls at its start
+	lastSend    time.Time
+	isHeld      bool
+	isFull      bool
+	onRoom      func()
+	saidGoodbye bool  // the goodbye is in the buffer, or sent
+	broken      error // why nothing more can be sent
 }
 
 func (o *outbound) unsent() bool { return o.head < o.tail || o.puts.Len() > 0 }
@@ -106,7 +106,7 @@ func (f *Fabric) Reserve(p fabric.Peer, n int) []byte {
 func (f *Fabric) Commit(fabric.Peer) {
 	switch l := f.building; {
 	case l.peer == f.self:
-		f.chores.Store(true)
+		f.pending.Store(true)
 		f.Wakeup().Wake()
 	case l.isFull:
 	case l.tail-l.head < holdBytes && (l.isHeld || f.inBurst(l)):
@@ -129,8 +129,8 @@ func (f *Fabric) inBurst(l *link) bool {
 func (f *Fabric) hold(l *link) {
 	if !l.isHeld {
 		l.isHeld, f.held = true, append(f.held, l)
-		f.chores.Store(true)
-		f.Thread.Within(holdTime, &f.backstop)
+		f.pending.Store(true)
+		f.Thread.Within(holdTime, &f.flushTimer)
 	}
 }
 
@@ -145,7 +145,7 @@ func (f *Fabric) flushHeld() {
 
 // flushBatch is Capabilities.Flush.
 func (f *Fabric) flushBatch(moreLikely bool) {
-	if !f.chores.Load() {
+	if !f.pending.Load() {
 		return
 	}
 	f.Thread.Lock()
@@ -165,8 +165,8 @@ func (f *Fabric) flush(l *link) {
 		return
 	}
 	if l.fd < 0 || l.shut {
-		if l.fd < 0 && l.rested && l.unsent() {
-			f.guests.callAgain(l)
+		if l.fd < 0 && l.wasConnected && l.unsent() {
+			f.interJob.callAgain(l)
 		}
 		return
 	}
@@ -175,8 +175,8 @@ func (f *Fabric) flush(l *link) {
 		f.record(l, recordPiece, l.piece, 0)
 		l.before = l.tail - l.head
 	}
-	if f.closing && !l.parting && l.puts.Len() == 0 {
-		l.parting = true
+	if f.closing && !l.saidGoodbye && l.puts.Len() == 0 {
+		l.saidGoodbye = true
 		f.record(l, recordGoodbye, 0, 0)
 	}
 	if l.unsent() {
@@ -193,9 +193,9 @@ func (f *Fabric) flush(l *link) {
 		l.head, l.tail = 0, 0
 		release(&f.buffers, &l.buffer)
 	}
-	f.setFull(l, l.unsent() || f.closing && !l.parting)
+	f.setFull(l, l.unsent() || f.closing && !l.saidGoodbye)
 	if l.letGo {
-		f.guests.rest(l)
+		f.interJob.closeIfIdle(l)
 	}
 }
 
@@ -226,7 +226,7 @@ func (f *Fabric) dropOutput(l *link) {
 }
 
 // setFull says whether a link waits for room in its socket. Poll looks out for that room, and the
-// service thread stays asleep unless the program stops polling.
+// progress thread stays asleep unless the program stops polling.
 func (f *Fabric) setFull(l *link, full bool) {
 	if l.isFull == full {
 		return
@@ -238,20 +238,20 @@ func (f *Fabric) setFull(l *link, full bool) {
 		return
 	}
 	f.stalled[l] = false
-	f.chores.Store(true)
+	f.pending.Store(true)
 	f.epollControl(unix.EPOLL_CTL_MOD, l, unix.EPOLLIN|unix.EPOLLOUT)
-	f.Thread.Within(absence, &f.backstop)
+	f.Thread.Within(awayTime, &f.flushTimer)
 }
 
-// takeOver runs on the service thread, and sends what the program has left behind.
-func (f *Fabric) takeOver() {
+// flushInBackground runs on the progress thread, and sends what the program has left behind.
+func (f *Fabric) flushInBackground() {
 	f.flushHeld()
 	if len(f.stalled) == 0 {
 		return
 	}
 	if polls := f.polls.Load(); polls != f.pollsSeen {
 		f.pollsSeen = polls
-		f.Thread.Within(absence, &f.backstop)
+		f.Thread.Within(awayTime, &f.flushTimer)
 		return
 	}
 	for l, attended := range f.stalled {
@@ -268,7 +268,7 @@ func (f *Fabric) attend(l *link) {
 			if f.flush(l); l.isFull && f.polls.Load() != f.pollsSeen {
 				f.stalled[l] = false
 				f.Thread.Forget(l.fd)
-				f.Thread.Within(absence, &f.backstop)
+				f.Thread.Within(awayTime, &f.flushTimer)
 			}
 		}
 	}

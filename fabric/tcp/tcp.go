@@ -1,7 +1,7 @@
 // Package tcp is the fabric between hosts that have nothing better: one connection for each pair of
 // ranks that talks, made on first use.
 //
-// The program's thread moves the data. The service thread makes connections, wakes a sleeping rank,
+// The program's thread moves the data. The progress thread makes connections, wakes a sleeping rank,
 // sends what the program has left behind, and notices dead hosts. Its lock guards everything but the
 // receiving side, which only Poll touches. docs/internals/fabrics.md has the design.
 package tcp
@@ -33,16 +33,16 @@ type Options struct {
 // Fabric implements fabric.Fabric and fabric.Memory.
 type Fabric struct {
 	*control.Member
-	options Options
-	job     fabric.Job
-	self    fabric.Peer
-	host    string
-	secret  secret
-	sockets int     // an epoll descriptor for the links
-	guests  *Guests // nil in the fabric for the job's own ranks
+	options  Options
+	job      fabric.Job
+	self     fabric.Peer
+	host     string
+	secret   secret
+	sockets  int       // an epoll descriptor for the links
+	interJob *InterJob // nil in the fabric for the job's own ranks
 
 	listeners  []*listener
-	strangers  []*answer // have not shown that they belong to the job; oldest first
+	unverified []*answer // have not shown that they belong to the job; oldest first
 	handshakes map[*handshake]bool
 	paths      map[int]netip.Addr // by host: the address that worked last
 	watched    map[netip.Addr]bool
@@ -62,9 +62,9 @@ type link struct {
 	fd    int   // -1 until it is connected, and after its end; only Poll and Close close it
 	dial  *dial // while this side is connecting
 	ended error // why it carries nothing more; nil until then
-	// released is set while a guest does not hold this job.
+	// released is set while a peer does not hold this job.
 	released atomic.Bool
-	resting
+	idleClosing
 	outbound
 	inbound
 }
@@ -94,14 +94,14 @@ func newFabric(job fabric.Job, options Options) *Fabric {
 	return f
 }
 
-// prepare returns the card of a fabric that listens, and takes no call yet.
-func (f *Fabric) prepare() (_ card, err error) {
+// prepare returns the contact of a fabric that listens, and takes no call yet.
+func (f *Fabric) prepare() (_ contact, err error) {
 	f.host, _ = os.Hostname() // only messages need it
 	f.scratch, f.stalled = make([]byte, scratchSize), map[*link]bool{}
-	f.backstop.Handler, f.wake = f.takeOver, f.wakeSleeper
+	f.flushTimer.Handler, f.wake = f.flushInBackground, f.wakeSleeper
 	f.polls.Store(math.MaxUint32 - 2*lookEvery) // just below the wrap, so that every test crosses it
 	if f.sockets, err = descriptor.AboveStdio(unix.EpollCreate1(unix.EPOLL_CLOEXEC)); err != nil {
-		return card{}, os.NewSyscallError("epoll_create1", err)
+		return contact{}, os.NewSyscallError("epoll_create1", err)
 	}
 	return f.listen()
 }
@@ -120,9 +120,9 @@ func (f *Fabric) start() error {
 	return f.WatchPeers(f.options.deadAfter)
 }
 
-// meet publishes this rank's card, and learns the job's secret.
-func (f *Fabric) meet(own card) error {
-	if err := f.job.Put(cardKey(f.self), own.String()); err != nil {
+// meet publishes this rank's contact, and learns the job's secret.
+func (f *Fabric) meet(own contact) error {
+	if err := f.job.Put(contactKey(f.self), own.String()); err != nil {
 		return err
 	}
 	if f.self == 0 {
@@ -173,7 +173,7 @@ func (f *Fabric) connect(p fabric.Peer) error {
 	defer f.Thread.Unlock()
 	if l.unconnected() && l.dial == nil {
 		l.host = theirs.host
-		l.dial = &dial{Fabric: f, purpose: forData, peer: p, card: theirs}
+		l.dial = &dial{Fabric: f, purpose: forData, peer: p, contact: theirs}
 		l.dial.start()
 	}
 	return nil
@@ -191,8 +191,8 @@ func (f *Fabric) establish(l *link, h *handshake) {
 	f.open.Add(1)
 	f.relax(l.fd)
 	f.epollControl(unix.EPOLL_CTL_ADD, l, unix.EPOLLIN)
-	if f.flush(l); f.guests != nil {
-		f.guests.welcome(l)
+	if f.flush(l); f.interJob != nil {
+		f.interJob.onConnect(l)
 	}
 	f.Wakeup().Wake()
 }
@@ -216,8 +216,8 @@ func (f *Fabric) end(l *link, cause error) {
 
 func (f *Fabric) hangUpSocket(l *link) {
 	if l.fd >= 0 {
-		if f.epollControl(unix.EPOLL_CTL_DEL, l, 0); f.guests != nil {
-			f.guests.dismiss(l)
+		if f.epollControl(unix.EPOLL_CTL_DEL, l, 0); f.interJob != nil {
+			f.interJob.onDisconnect(l)
 		}
 		_ = unix.Shutdown(l.fd, unix.SHUT_WR) // a forked child's copy would keep the peer waiting
 		unix.Close(l.fd)

@@ -23,8 +23,8 @@ func (f *Fabric) interval() time.Duration {
 	return min(max(f.options.deadAfter/10, time.Second), time.Hour).Truncate(time.Second)
 }
 
-// patience is the silence that ends a watch. The kernel notices at its next keep-alive, on a coarse timer.
-func (f *Fabric) patience() time.Duration {
+// silenceLimit is the silence that ends a watch. The kernel notices at its next keep-alive, on a coarse timer.
+func (f *Fabric) silenceLimit() time.Duration {
 	return max(f.options.deadAfter-2*f.interval(), time.Second)
 }
 
@@ -37,7 +37,7 @@ var waitLonger = settings.DeadHostSeconds.Name + " sets how long to wait, and 0 
 // probe makes the kernel end a connection whose other host falls silent.
 func (f *Fabric) probe(fd int) {
 	if f.options.deadAfter > 0 {
-		keepAlive(fd, f.interval(), f.patience())
+		keepAlive(fd, f.interval(), f.silenceLimit())
 	}
 }
 
@@ -65,16 +65,16 @@ func (f *Fabric) watchHost(p fabric.Peer) error {
 	if err == nil {
 		f.Thread.Lock()
 		defer f.Thread.Unlock()
-		(&dial{Fabric: f, purpose: forWatch, peer: p, card: theirs}).start()
+		(&dial{Fabric: f, purpose: forWatch, peer: p, contact: theirs}).start()
 	}
 	return err
 }
 
-// watchPath watches the one address on a card, unless something already does.
-func (f *Fabric) watchPath(p fabric.Peer, path card) {
-	if ip := path.addresses[0].Addr(); f.guests == nil && f.options.deadAfter > 0 && !f.watched[ip] && !f.isOwn(ip) {
+// watchPath watches the one address on a contact, unless something already does.
+func (f *Fabric) watchPath(p fabric.Peer, path contact) {
+	if ip := path.addresses[0].Addr(); f.interJob == nil && f.options.deadAfter > 0 && !f.watched[ip] && !f.isOwn(ip) {
 		f.watched[ip] = true
-		(&dial{Fabric: f, purpose: forWatch, peer: p, card: path}).start()
+		(&dial{Fabric: f, purpose: forWatch, peer: p, contact: path}).start()
 	}
 }
 

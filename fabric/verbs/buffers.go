@@ -22,24 +22,24 @@ type buffers struct {
 	mapping []byte
 	region  *ibv.Region
 
-	incoming, outgoing shelf
-	mailIn, mailOut    shelf
+	incoming, outgoing bufferArray
+	mailIn, mailOut    bufferArray
 }
 
-// A shelf is buffers of one size.
-type shelf struct {
+// A bufferArray is buffers of one size.
+type bufferArray struct {
 	memory      []byte
 	size, count int
 }
 
-// A slot is a buffer's place on its shelf.
+// A slot is a buffer's place in its bufferArray.
 type slot int32
 
 const noSlot slot = -1
 
-func (s *shelf) at(i slot) []byte { return s.memory[int(i)*s.size:][:s.size] }
+func (s *bufferArray) at(i slot) []byte { return s.memory[int(i)*s.size:][:s.size] }
 
-func (s *shelf) slots() []slot {
+func (s *bufferArray) slots() []slot {
 	all := make([]slot, s.count)
 	for i := range all {
 		all[i] = slot(i)
@@ -47,15 +47,15 @@ func (s *shelf) slots() []slot {
 	return all
 }
 
-func (b *buffers) shelves() []*shelf {
-	return []*shelf{&b.incoming, &b.outgoing, &b.mailIn, &b.mailOut}
+func (b *buffers) arrays() []*bufferArray {
+	return []*bufferArray{&b.incoming, &b.outgoing, &b.mailIn, &b.mailOut}
 }
 
 // plan returns the bytes that go with so many receives.
 func (b *buffers) plan(receives int) (bytes int) {
-	b.incoming, b.outgoing = shelf{size: bufferSize, count: receives}, shelf{size: bufferSize, count: max(receives/2, 2)}
-	b.mailIn, b.mailOut = shelf{size: datagramSize, count: max(receives/2, 16)}, shelf{size: datagramSize, count: max(receives/8, 8)}
-	for _, s := range b.shelves() {
+	b.incoming, b.outgoing = bufferArray{size: bufferSize, count: receives}, bufferArray{size: bufferSize, count: max(receives/2, 2)}
+	b.mailIn, b.mailOut = bufferArray{size: datagramSize, count: max(receives/2, 16)}, bufferArray{size: datagramSize, count: max(receives/8, 8)}
+	for _, s := range b.arrays() {
 		bytes += s.size * s.count
 	}
 	return bytes
@@ -77,7 +77,7 @@ func (f *Fabric) mapBuffers() (err error) {
 		return os.NewSyscallError("madvise", err)
 	}
 	rest := f.mapping
-	for _, s := range f.shelves() {
+	for _, s := range f.arrays() {
 		s.memory, rest = rest[:s.size*s.count], rest[s.size*s.count:]
 	}
 	f.region, err = f.device.Register(f.mapping, ibv.LocalWrite)

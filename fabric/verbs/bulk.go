@@ -11,7 +11,7 @@ import (
 	"dunlin/fabric/verbs/ibv"
 )
 
-// Large data goes in chunks. The receiver registers one and invites the sender, who writes it by RDMA, and
+// Large data goes in chunks. The receiver registers one and sends a CTS for it. The sender writes it by RDMA, and
 // the receiver then takes the key back. So the receiver sets the pace, however many send to it. A chunk
 // that either side cannot register is copied in pieces, as data too small to register always is.
 
@@ -23,32 +23,32 @@ const (
 
 // The first word of a Destination's key. That of a Window is an address, and so is neither.
 const (
-	unasked = 1 + iota
-	invited
+	byCopy = 1 + iota
+	byRDMA
 )
 
 type bulk struct {
 	chunk int // the most data in one request
 
-	rooms    fifo.Queue[loan] // not invited yet
-	expected fifo.Queue[loan] // chunks, in the order that they will come
+	rooms    fifo.Queue[bulkBuffer] // with chunks that have had no CTS yet
+	expected fifo.Queue[bulkBuffer] // chunks, in the order that they will come
 
-	deliveries  fifo.Queue[loan]
-	invitations fifo.Queue[invitation]
-	accesses    fifo.Queue[access]
-	chunksOut   int // registered
+	puts      fifo.Queue[bulkBuffer]
+	cleared   fifo.Queue[chunkCTS]
+	accesses  fifo.Queue[access]
+	chunksOut int // registered
 }
 
-// A loan is what remains of a buffer of the program's.
-type loan struct {
+// A bulkBuffer is what remains of a buffer of the program's.
+type bulkBuffer struct {
 	data   []byte
 	done   fabric.Completion
-	way    uint64 // unasked or invited
+	way    uint64 // byCopy or byRDMA
 	region *ibv.Region
 }
 
 // cut takes up to n bytes. The completion goes with the last.
-func (l *loan) cut(n int) (part loan) {
+func (l *bulkBuffer) cut(n int) (part bulkBuffer) {
 	n = min(n, len(l.data))
 	if part.data, l.data = l.data[:n], l.data[n:]; len(l.data) == 0 {
 		part.done, l.done = l.done, nil
@@ -56,7 +56,7 @@ func (l *loan) cut(n int) (part loan) {
 	return part
 }
 
-type invitation struct {
+type chunkCTS struct {
 	address uintptr // 0 asks for pieces
 	key     uint32
 	length  int
@@ -67,14 +67,14 @@ func (f *Fabric) Expose(r fabric.Region) (key fabric.Key, release func()) {
 	if r.Use == fabric.Window {
 		return f.exposeWindow(r.Buffer)
 	}
-	if key[0] = invited; len(r.Buffer) < f.pinFrom {
-		key[0] = unasked
+	if key[0] = byRDMA; len(r.Buffer) < f.pinFrom {
+		key[0] = byCopy
 	}
 	f.Thread.Lock()
 	defer f.Thread.Unlock()
 	l := f.links[r.Peer]
-	l.rooms.Push(loan{data: r.Buffer, done: r.Done, way: key[0]})
-	if f.invite(l); l.ended {
+	l.rooms.Push(bulkBuffer{data: r.Buffer, done: r.Done, way: key[0]})
+	if f.clearChunks(l); l.ended {
 		f.failTransfers(l)
 	}
 	return key, nil
@@ -85,10 +85,10 @@ func (f *Fabric) mayPin(l *link, chunks int) bool {
 	return chunks == 0 || chunks < chunksPerLink && f.fits(l.chunk) && f.pinned-f.exposed < pinnedAtOnce
 }
 
-func (f *Fabric) invite(l *link) {
+func (f *Fabric) clearChunks(l *link) {
 	for l.rooms.Len() > 0 && !l.ended {
 		room := l.rooms.Front()
-		if room.way == unasked {
+		if room.way == byCopy {
 			l.expected.Push(l.rooms.Pop())
 			continue
 		}
@@ -106,13 +106,13 @@ func (f *Fabric) invite(l *link) {
 			binary.LittleEndian.PutUint32(wire[8:], chunk.region.RemoteKey)
 		}
 		l.expected.Push(chunk)
-		f.enqueue(l, kindInvitation, wire[:])
+		f.enqueue(l, kindChunkCTS, wire[:])
 		f.advance(l)
 	}
 }
 
-func (f *Fabric) onInvitation(l *link, wire []byte) {
-	l.invitations.Push(invitation{
+func (f *Fabric) onChunkCTS(l *link, wire []byte) {
+	l.cleared.Push(chunkCTS{
 		uintptr(binary.LittleEndian.Uint64(wire)), binary.LittleEndian.Uint32(wire[8:]), int(binary.LittleEndian.Uint32(wire[12:])),
 	})
 	f.steps++
@@ -134,7 +134,7 @@ func (f *Fabric) onChunk(l *link) {
 	}
 	f.steps++
 	f.finish(chunk.done, nil)
-	f.invite(l)
+	f.clearChunks(l)
 }
 
 // Move implements fabric.Memory.
@@ -146,8 +146,8 @@ func (f *Fabric) Move(t fabric.Transfer) {
 		f.lose(l, err)
 	}
 	l.taken += int64(len(t.Local))
-	if way := t.Key[0]; way == unasked || way == invited {
-		l.deliveries.Push(loan{data: t.Local, done: t.Done, way: way})
+	if way := t.Key[0]; way == byCopy || way == byRDMA {
+		l.puts.Push(bulkBuffer{data: t.Local, done: t.Done, way: way})
 	} else {
 		l.accesses.Push(f.newAccess(&t))
 	}
@@ -158,7 +158,7 @@ func (f *Fabric) Move(t fabric.Transfer) {
 
 // failTransfers is for a link that has ended.
 func (f *Fabric) failTransfers(l *link) {
-	for _, queue := range []*fifo.Queue[loan]{&l.expected, &l.rooms, &l.deliveries} {
+	for _, queue := range []*fifo.Queue[bulkBuffer]{&l.expected, &l.rooms, &l.puts} {
 		for queue.Len() > 0 {
 			t := queue.Pop()
 			if t.region != nil {
@@ -173,27 +173,27 @@ func (f *Fabric) failTransfers(l *link) {
 	f.Wakeup().Wake()
 }
 
-func (f *Fabric) sendDeliveries(l *link) {
-	for l.deliveries.Len() > 0 && !l.ended && f.deliverNext(l, l.deliveries.Front()) {
-		if !l.ended && len(l.deliveries.Front().data) == 0 { // a failed post empties the queue
-			l.deliveries.Pop()
+func (f *Fabric) sendPuts(l *link) {
+	for l.puts.Len() > 0 && !l.ended && f.putNext(l, l.puts.Front()) {
+		if !l.ended && len(l.puts.Front().data) == 0 { // a failed post empties the queue
+			l.puts.Pop()
 		}
 	}
 }
 
-// deliverNext reports whether it made a step.
-func (f *Fabric) deliverNext(l *link, d *loan) bool {
-	if d.way == unasked {
+// putNext reports whether it made a step.
+func (f *Fabric) putNext(l *link, d *bulkBuffer) bool {
+	if d.way == byCopy {
 		return f.sendPiece(l, d, len(d.data)) > 0
 	}
-	if l.invitations.Len() == 0 {
+	if l.cleared.Len() == 0 {
 		return false
 	}
-	in := l.invitations.Front()
+	in := l.cleared.Front()
 	if in.address == 0 {
 		sent := f.sendPiece(l, d, in.length)
 		if in.length -= sent; in.length == 0 {
-			l.invitations.Pop()
+			l.cleared.Pop()
 		}
 		return sent > 0
 	}
@@ -206,20 +206,20 @@ func (f *Fabric) deliverNext(l *link, d *loan) bool {
 		return true
 	}
 	send.Target, send.TargetKey = in.address, in.key
-	f.stamp(l, send, ibv.OpWriteWithImmediate, kindWritten)
+	f.setImmediate(l, send, ibv.OpWriteWithImmediate, kindWritten)
 	f.post(l)
-	l.invitations.Pop()
+	l.cleared.Pop()
 	return true
 }
 
 // sendPiece returns the bytes that it sent. It leaves some credit for frames.
-func (f *Fabric) sendPiece(l *link, d *loan, most int) int {
-	if l.credits <= int(l.card.Credits)/4 || !f.admit(l, true) {
+func (f *Fabric) sendPiece(l *link, d *bulkBuffer, most int) int {
+	if l.credits <= int(l.contact.Credits)/4 || !f.admit(l, true) {
 		return 0
 	}
 	l.credits--
 	piece := d.cut(min(most, bufferSize))
-	f.stamp(l, f.addCopy(l, piece.data, piece.done), ibv.OpSendWithImmediate, kindPiece)
+	f.setImmediate(l, f.addCopy(l, piece.data, piece.done), ibv.OpSendWithImmediate, kindPiece)
 	f.postBurst(l)
 	return len(piece.data)
 }
@@ -240,8 +240,8 @@ func (f *Fabric) admitChunk(l *link) bool {
 	return f.admit(l, false)
 }
 
-// addChunk registers the next bytes of a loan, and adds a request for them. It returns nil if they must be copied.
-func (f *Fabric) addChunk(l *link, from *loan, most int, access ibv.Access) *ibv.Send {
+// addChunk registers the next bytes of a bulkBuffer, and adds a request for them. It returns nil if they must be copied.
+func (f *Fabric) addChunk(l *link, from *bulkBuffer, most int, access ibv.Access) *ibv.Send {
 	region := f.pin(from.data[:min(most, len(from.data))], access)
 	if region == nil {
 		return nil

@@ -58,7 +58,7 @@ func (f *Fabric) Connect(p fabric.Peer) (fabric.Endpoint, error) {
 // connect may let go of the lock.
 func (f *Fabric) connect(p fabric.Peer) (*link, error) {
 	l := f.linkTo(p)
-	if !l.card.known() {
+	if !l.contact.known() {
 		f.Thread.Unlock()
 		theirs, err := f.lookUp(p)
 		if f.Thread.Lock(); err != nil {
@@ -85,7 +85,7 @@ func (f *Fabric) connecting() bool {
 // while the job can still choose another fabric.
 func (f *Fabric) tryQP() (err error) {
 	before := pinnedSoFar()
-	if f.spare, f.inline, err = f.device.NewReliable(f.cq, f.srq, sendDepth, 0, wantedInline); err != nil {
+	if f.freeQP, f.inline, err = f.device.NewReliable(f.cq, f.srq, sendDepth, 0, wantedInline); err != nil {
 		return err
 	}
 	return f.planPins(pinnedSoFar() - before)
@@ -95,15 +95,15 @@ func (f *Fabric) makeQP(l *link) bool {
 	if l.qp != nil {
 		return true
 	}
-	if f.spare == nil {
+	if f.freeQP == nil {
 		qp, _, err := f.device.NewReliable(f.cq, f.srq, sendDepth, f.inline, f.inline)
 		if err != nil {
 			f.lose(l, fmt.Errorf("no queue pair beyond %d can be made: %w", len(f.byQP), f.blameLimit(err)))
 			return false
 		}
-		f.spare = qp
+		f.freeQP = qp
 	}
-	l.qp, f.spare = f.spare, nil
+	l.qp, f.freeQP = f.freeQP, nil
 	l.psn, f.byQP[l.qp.Number] = rand.Uint32N(1<<24), l
 	return true
 }
@@ -138,7 +138,7 @@ func (f *Fabric) silenceOf(l *link) time.Duration {
 }
 
 func (f *Fabric) greet(l *link) {
-	if err := f.mail(l, letter{Kind: letterHello, Hello: hello{QP: l.qp.Number, PSN: l.psn, Joined: l.joined, Answer: !l.ready}}); err != nil {
+	if err := f.sendNotice(l, notice{Kind: noticeHello, Hello: hello{QP: l.qp.Number, PSN: l.psn, Joined: l.joined, Answer: !l.ready}}); err != nil {
 		l.obstacle = err
 	}
 }
@@ -165,8 +165,8 @@ func (f *Fabric) onHello(l *link, h hello) {
 func (f *Fabric) join(l *link, h hello) error {
 	return l.qp.Connect(ibv.QPAttr{
 		Port: f.port.Number, PKeyIndex: f.pkeyIndex, Access: ibv.RemoteWrite | ibv.RemoteRead,
-		Path: f.pathTo(&l.card), MTU: uint32(min(f.own.MTU, l.card.MTU)), PeerQP: h.QP, ReceivePSN: h.PSN, SendPSN: l.psn,
-		ReadsIn: f.own.Reads, ReadsOut: uint8(min(int32(l.card.Reads), f.device.MaxReadsOut)),
+		Path: f.pathTo(&l.contact), MTU: uint32(min(f.own.MTU, l.contact.MTU)), PeerQP: h.QP, ReceivePSN: h.PSN, SendPSN: l.psn,
+		ReadsIn: f.own.Reads, ReadsOut: uint8(min(int32(l.contact.Reads), f.device.MaxReadsOut)),
 		RNRTimer: rnrTimer, RNRRetries: rnrRetries, Timeout: f.timeout, Retries: retries,
 	})
 }

@@ -1,7 +1,7 @@
 // Package verbs is the fabric for InfiniBand and RoCE, on libibverbs: one reliable connection for each
-// pair of ranks that talks, made on first use. docs/verbs.md has the protocols.
+// pair of ranks that talks, made on first use. docs/internals/fabrics.md has the protocols.
 //
-// The program's thread moves the data. The service thread makes connections, wakes a sleeping rank, keeps
+// The program's thread moves the data. The progress thread makes connections, wakes a sleeping rank, keeps
 // the receive queue from running dry and hears of failures. Its lock guards everything.
 package verbs
 

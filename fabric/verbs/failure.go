@@ -16,10 +16,10 @@ import (
 )
 
 type health struct {
-	failed   bool   // the device has, and that is reported
-	portNews string // the last event that could break connections
-	portDown progress.Timer
-	probed   int // where in used the next heartbeat begins
+	failed    bool   // the device has, and that is reported
+	portEvent string // the last event that could break connections
+	portDown  progress.Timer
+	probed    int // where in used the next heartbeat begins
 }
 
 // check reports an error that concerns no one peer.
@@ -39,7 +39,7 @@ func (f *Fabric) abandon(fd int, err error) {
 // lose ends a link that has failed, and reports that.
 func (f *Fabric) lose(l *link, cause error) {
 	if !l.ended {
-		cause = fmt.Errorf("cannot talk to rank %d on %s through %v: %w", l.peer, l.card.host(), f.port, cause)
+		cause = fmt.Errorf("cannot talk to rank %d on %s through %v: %w", l.peer, l.contact.host(), f.port, cause)
 		f.end(l, cause)
 		f.Lost(l.peer, cause)
 	}
@@ -64,7 +64,7 @@ func completionError(c *ibv.Completion) error {
 }
 
 func (f *Fabric) onFailure(l *link, c *ibv.Completion) {
-	if l.parting { // the peer has closed too, and its last acknowledgement was lost
+	if l.goodbyePosted { // the peer has closed too, and its last acknowledgement was lost
 		f.end(l, fabric.ErrClosed)
 		return
 	}
@@ -88,8 +88,8 @@ func (f *Fabric) onFailure(l *link, c *ibv.Completion) {
 
 // silence explains a peer's. Unless this host's port is to blame, the launcher may know better.
 func (f *Fabric) silence(symptom error) error {
-	if f.portNews != "" {
-		return fmt.Errorf("%w. %s", symptom, f.portNews)
+	if f.portEvent != "" {
+		return fmt.Errorf("%w. %s", symptom, f.portEvent)
 	}
 	return fabric.Gone{Cause: fmt.Errorf("%w. That rank or its host has died, or the network is losing packets. If it is only congested, raise %s from %d",
 		symptom, settings.VerbsTimeout.Name, f.timeout)}
@@ -97,15 +97,15 @@ func (f *Fabric) silence(symptom error) error {
 
 func (f *Fabric) whyUnanswered() string {
 	switch {
-	case f.portNews != "":
-		return f.portNews
+	case f.portEvent != "":
+		return f.portEvent
 	case f.port.Ethernet:
 		return fmt.Sprintf("It is stopped or dead, or %v has no route to it: see %s and %s", f.port.GID.Unmap(), settings.VerbsGID.Name, settings.VerbsDevice.Name)
 	}
 	return fmt.Sprintf("It is stopped or dead, or on another subnet or partition: see %s and %s", settings.VerbsDevice.Name, settings.VerbsPKeyIndex.Name)
 }
 
-// onEvents runs on the service thread.
+// onEvents runs on the progress thread.
 func (f *Fabric) onEvents() {
 	for {
 		event, err := f.device.NextEvent()
@@ -122,7 +122,7 @@ func (f *Fabric) onEvents() {
 			f.check(fmt.Errorf("%v. The adapter may have been reset or removed: see dmesg", event.Kind))
 		case ibv.QPFatal, ibv.QPRequest, ibv.QPAccess:
 			f.catchUp(false) // a completion says more
-			if l := f.byQP[event.QP().Number]; l != nil && !l.parting {
+			if l := f.byQP[event.QP().Number]; l != nil && !l.goodbyePosted {
 				f.lose(l, fabric.Symptom{Cause: fmt.Errorf("%v. This device has refused a request of that rank's, whose own message may say more", event.Kind)})
 			}
 		case ibv.PortError, ibv.PortActive, ibv.LIDChange, ibv.GIDChange, ibv.PKeyChange:
@@ -133,26 +133,26 @@ func (f *Fabric) onEvents() {
 	}
 }
 
-// onPortEvent keeps the news for any error that follows. A connection outlives a short outage, or a change
+// onPortEvent keeps the event for any error that follows. A connection outlives a short outage, or a change
 // to some other entry of the port's tables.
 func (f *Fabric) onPortEvent(kind ibv.EventKind) {
 	switch kind {
 	case ibv.PortError:
-		f.portNews = "This host's port has gone down: check its cable and its switch"
+		f.portEvent = "This host's port has gone down: check its cable and its switch"
 		if f.portDown.Handler = f.giveUpOnPort; f.deadAfter > 0 {
 			f.Thread.Limit(f.deadAfter, &f.portDown)
 		}
 	case ibv.PortActive:
-		f.portNews = "This host's port was down for a while: check its cable and its switch"
+		f.portEvent = "This host's port was down for a while: check its cable and its switch"
 		f.Thread.Cancel(&f.portDown)
 	default:
 		if !f.portDown.Pending() {
-			f.portNews = fmt.Sprintf("This host's port has had a %v while the job ran", kind)
+			f.portEvent = fmt.Sprintf("This host's port has had a %v while the job ran", kind)
 		}
 	}
 }
 
-// giveUpOnPort spares a rank whose traffic takes other fabrics, as on Omni-Path.
+// giveUpOnPort leaves alone a rank whose traffic takes other fabrics, as on Omni-Path.
 func (f *Fabric) giveUpOnPort() {
 	if len(f.used) > 0 {
 		f.check(fmt.Errorf("its port has been down for %s=%d seconds: check its cable and its switch", settings.DeadHostSeconds.Name, f.deadAfter/time.Second))
@@ -174,7 +174,7 @@ func (f *Fabric) heartbeat() {
 func (f *Fabric) probe() {
 	for left := len(f.used); left > 0 && f.signals > 0; left-- {
 		l := f.used[f.probed]
-		if l.ready && !l.active && !l.ended && !l.parting && f.canPost(l, false) {
+		if l.ready && !l.active && !l.ended && !l.goodbyePosted && f.canPost(l, false) {
 			f.add(l, nil, request{buffer: noSlot, signalled: true}).Opcode = ibv.OpWrite
 			f.post(l)
 		}

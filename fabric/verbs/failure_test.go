@@ -13,7 +13,7 @@ import (
 	"dunlin/fabric"
 )
 
-var impatient = []string{"DUNLIN_VERBS_TIMEOUT=13", "DUNLIN_DEAD_HOST_S=2"}
+var shortTimeouts = []string{"DUNLIN_VERBS_TIMEOUT=13", "DUNLIN_DEAD_HOST_S=2"}
 
 func shell(t *testing.T, script string) {
 	output, err := exec.Command("sh", "-ec", script).CombinedOutput()
@@ -25,12 +25,12 @@ func TestKeyOpensOnlyItsMemoryAndOnlyWhileExposed(t *testing.T) {
 	for _, hidden := range []bool{true, false} {
 		ranks := setup{}.open(t, 2)
 		a, memory := ranks[0], make([]byte, 200)
-		key, hide := ranks[1].exposeWindow(memory[:100])
+		key, release := ranks[1].exposeWindow(memory[:100])
 		a.put(1, []byte{1}, key, 0)
 		settle(t, a)
 		offset := uintptr(100)
 		if hidden {
-			hide()
+			release()
 			offset = 1
 		}
 		a.put(1, []byte{2}, key, offset)
@@ -46,7 +46,7 @@ func TestKeyOpensOnlyItsMemoryAndOnlyWhileExposed(t *testing.T) {
 
 func TestDeadPeerIsNoticedWithNoTraffic(t *testing.T) {
 	t.Parallel()
-	ranks := setup{settings: impatient}.open(t, 2)
+	ranks := setup{settings: shortTimeouts}.open(t, 2)
 	join(t, ranks[0], ranks[1])
 	ranks[1].vanish(t)
 	cause := ranks[0].failure()
@@ -77,7 +77,7 @@ func TestAbortWaitsForFramesThatHaveCome(t *testing.T) {
 
 func TestUnansweredCall(t *testing.T) {
 	t.Parallel()
-	ranks := setup{settings: impatient, adjust: func(f *Fabric) { f.setup.JobKey[15] = byte(f.self) }}.open(t, 2) // as if of two jobs
+	ranks := setup{settings: shortTimeouts, adjust: func(f *Fabric) { f.setup.JobKey[15] = byte(f.self) }}.open(t, 2) // as if of two jobs
 	require.True(t, ranks[0].trySend(1, 8))
 	assert.Regexp(t, `^cannot talk to rank 1 on guest through rxe0:1: it has not answered a call within DUNLIN_DEAD_HOST_S=2 seconds.*DUNLIN_VERBS_GID`, ranks[0].failure())
 	ranks[1].locked(func() { assert.Empty(t, ranks[1].byQP) })
@@ -86,7 +86,7 @@ func TestUnansweredCall(t *testing.T) {
 func TestCallerWaitsWhileOthersAnswer(t *testing.T) {
 	t.Parallel()
 	const size, slow = 6, 1
-	ranks := setup{settings: impatient}.open(t, size)
+	ranks := setup{settings: shortTimeouts}.open(t, size)
 	ranks[slow].locked(func() {
 		require.True(t, ranks[0].trySend(slow, 8))
 		for _, r := range ranks[slow+1:] {
@@ -108,7 +108,7 @@ func TestAnAnswerForgivesTheSearchForPorts(t *testing.T) {
 func TestManyPortsThatCannotBeFound(t *testing.T) {
 	t.Parallel()
 	const size = 9
-	ranks := setup{settings: impatient, devices: []string{"rxe1"}}.open(t, 1)
+	ranks := setup{settings: shortTimeouts, devices: []string{"rxe1"}}.open(t, 1)
 	r := ranks[0]
 	r.locked(func() {
 		r.links = make([]*link, size)
@@ -129,7 +129,7 @@ func TestPortGoesDown(t *testing.T) {
 	t.Parallel()
 	shell(t, "ip link add cable type dummy; ip addr add 203.0.113.1/24 dev cable; ip link set cable up; rdma link add rxe9 type rxe netdev cable")
 	t.Cleanup(func() { shell(t, "ip link del cable") })
-	ranks := setup{settings: impatient, devices: []string{"rxe9"}}.open(t, 4)
+	ranks := setup{settings: shortTimeouts, devices: []string{"rxe9"}}.open(t, 4)
 	caller, idle, unused := ranks[0], ranks[1], ranks[3]
 	join(t, idle, ranks[2])
 	shell(t, "ip link set cable down")

@@ -142,12 +142,12 @@ func (r *rank) trySend(to fabric.Peer, bytes int) bool {
 	return true
 }
 
-const patience = time.Minute
+const longEnough = time.Minute
 
 // pollUntil polls only the given ranks.
 func pollUntil(t testing.TB, done func() bool, ranks ...*rank) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); !done(); {
+	for deadline := time.Now().Add(longEnough); !done(); {
 		worked := 0
 		for _, r := range ranks {
 			worked += r.Poll(r)
@@ -183,7 +183,7 @@ func (r *rank) failure() error {
 	select {
 	case cause := <-r.failures:
 		return cause
-	case <-time.After(patience):
+	case <-time.After(longEnough):
 		return nil
 	}
 }

@@ -17,7 +17,7 @@ const (
 )
 
 // A mailbox is a rank's queue pair for datagrams, by which any rank can reach it with no connection.
-// The service thread answers it. A datagram may be lost.
+// The progress thread answers it. A datagram may be lost.
 type mailbox struct {
 	mailQP             *ibv.QP
 	mailSent, mailCome *ibv.CQ
@@ -28,20 +28,20 @@ type mailbox struct {
 	unannounced        int // warnings that are being sent
 }
 
-// A letter is what a datagram holds.
-type letter struct {
-	JobKey [16]byte
-	From   fabric.Peer
-	Card   card
-	Kind   uint8
-	Hello  hello
-	Value  int64
+// A notice is what a datagram holds.
+type notice struct {
+	JobKey  [16]byte
+	From    fabric.Peer
+	Contact contact
+	Kind    uint8
+	Hello   hello
+	Value   int64
 }
 
 const (
-	letterHello    = iota
-	letterAbort    // Value is the exit status
-	letterShortage // Value is the memlock limit
+	noticeHello    = iota
+	noticeAbort    // Value is the exit status
+	noticeShortage // Value is the memlock limit
 )
 
 // qkey makes the device drop the datagrams of most other jobs. A key with its top bit set is privileged.
@@ -74,11 +74,11 @@ func (f *Fabric) awaitMail(s slot) error {
 
 var errMailboxFull = errors.New("the device has not sent the earlier datagrams")
 
-// mail sends a letter once. Callers try again later, so an error is only a clue for when they give up.
-func (f *Fabric) mail(l *link, content letter) (err error) {
+// sendNotice sends a notice once. Callers try again later, so an error is only a clue for when they give up.
+func (f *Fabric) sendNotice(l *link, content notice) (err error) {
 	if l.address == 0 {
 		began := time.Now()
-		if l.address, err = f.device.NewAddress(f.pathTo(&l.card)); err != nil {
+		if l.address, err = f.device.NewAddress(f.pathTo(&l.contact)); err != nil {
 			f.unresolved += min(time.Since(began), 2*time.Second) // any more, and the job was suspended
 			return err
 		}
@@ -94,11 +94,11 @@ func (f *Fabric) mail(l *link, content letter) (err error) {
 		}
 	}
 	s := pop(&f.mailFree)
-	content.JobKey, content.From, content.Card = f.setup.JobKey, f.self, f.own
+	content.JobKey, content.From, content.Contact = f.setup.JobKey, f.self, f.own
 	wire, _ := binary.Append(f.mailOut.at(s)[:0], binary.LittleEndian, &content) // it has a fixed size
 	request := f.mailSends.Add(span(wire, f.region))
 	request.ID, request.Opcode, request.Flags = uint64(s), ibv.OpSend, ibv.Signalled
-	request.Target, request.TargetKey, request.QKey = l.address, l.card.Mailbox, f.qkey()
+	request.Target, request.TargetKey, request.QKey = l.address, l.contact.Mailbox, f.qkey()
 	return f.mailSends.Post(f.mailQP)
 }
 
@@ -113,33 +113,33 @@ func (f *Fabric) readMail() {
 				f.check(completionError(&c))
 				return
 			}
-			content, ours := f.parseLetter(f.mailIn.at(slot(c.ID))[:c.Length])
+			content, ours := f.parseNotice(f.mailIn.at(slot(c.ID))[:c.Length])
 			if f.check(f.awaitMail(slot(c.ID))); ours {
-				f.onLetter(&content)
+				f.onNotice(&content)
 			}
 		}
 	}
 }
 
-// parseLetter refuses what an earlier job has sent to a queue pair of the same number.
-func (f *Fabric) parseLetter(datagram []byte) (content letter, ours bool) {
+// parseNotice refuses what an earlier job has sent to a queue pair of the same number.
+func (f *Fabric) parseNotice(datagram []byte) (content notice, ours bool) {
 	_, err := binary.Decode(datagram[min(routeHeader, len(datagram)):], binary.LittleEndian, &content)
-	return content, err == nil && content.JobKey == f.setup.JobKey && uint(content.From) < uint(len(f.links)) && content.Card.known()
+	return content, err == nil && content.JobKey == f.setup.JobKey && uint(content.From) < uint(len(f.links)) && content.Contact.known()
 }
 
-func (f *Fabric) onLetter(content *letter) {
+func (f *Fabric) onNotice(content *notice) {
 	switch content.Kind {
-	case letterHello:
-		f.onHello(f.introduce(content.From, content.Card), content.Hello)
-	case letterAbort:
+	case noticeHello:
+		f.onHello(f.introduce(content.From, content.Contact), content.Hello)
+	case noticeAbort:
 		f.HeardAbort(int(content.Value))
-	case letterShortage:
+	case noticeShortage:
 		f.warnOfShortage(content)
 	}
 }
 
-// announce sends a letter that needs no answer, a few times over. It waits for the launcher, so it runs without the lock.
-func (f *Fabric) announce(p fabric.Peer, content letter) {
+// announce sends a notice that needs no answer, a few times over. It waits for the launcher, so it runs without the lock.
+func (f *Fabric) announce(p fabric.Peer, content notice) {
 	const copies, pause = 4, 3 * time.Millisecond
 	theirs, err := f.lookUp(p)
 	if err != nil {
@@ -147,7 +147,7 @@ func (f *Fabric) announce(p fabric.Peer, content letter) {
 	}
 	for range copies {
 		f.Thread.Lock()
-		_ = f.mail(f.introduce(p, theirs), content) // nothing depends on its arrival
+		_ = f.sendNotice(f.introduce(p, theirs), content) // nothing depends on its arrival
 		f.Thread.Unlock()
 		time.Sleep(pause)
 	}
@@ -156,7 +156,7 @@ func (f *Fabric) announce(p fabric.Peer, content letter) {
 // abortPeer is Transport.AbortPeer.
 func (f *Fabric) abortPeer(p fabric.Peer, status int) {
 	if f.setup.Reaches(p) {
-		f.announce(p, letter{Kind: letterAbort, Value: int64(status)})
+		f.announce(p, notice{Kind: noticeAbort, Value: int64(status)})
 	}
 }
 

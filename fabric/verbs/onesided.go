@@ -9,7 +9,7 @@ import (
 
 // An access is what remains of a put or a get.
 type access struct {
-	loan
+	bulkBuffer
 	opcode  ibv.Opcode
 	address uintptr
 	key     uint32
@@ -18,7 +18,7 @@ type access struct {
 
 func (f *Fabric) newAccess(t *fabric.Transfer) access {
 	a := access{
-		loan: loan{data: t.Local, done: t.Done}, opcode: ibv.OpWrite,
+		bulkBuffer: bulkBuffer{data: t.Local, done: t.Done}, opcode: ibv.OpWrite,
 		address: uintptr(t.Key[0]) + t.Offset, key: uint32(t.Key[1]), copied: len(t.Local) < f.pinFrom,
 	}
 	if t.Get {
@@ -54,9 +54,9 @@ func (f *Fabric) sendAccesses(l *link) {
 func (f *Fabric) addAccess(l *link, a *access) *ibv.Send {
 	switch reads := a.opcode == ibv.OpRead; {
 	case !a.copied && reads:
-		return f.addChunk(l, &a.loan, l.chunk, ibv.LocalWrite)
+		return f.addChunk(l, &a.bulkBuffer, l.chunk, ibv.LocalWrite)
 	case !a.copied:
-		return f.addChunk(l, &a.loan, l.chunk, 0)
+		return f.addChunk(l, &a.bulkBuffer, l.chunk, 0)
 	case reads:
 		piece, s := a.cut(bufferSize), pop(&f.free)
 		return f.add(l, f.outgoing.at(s)[:len(piece.data)], request{buffer: s, into: piece.data, done: piece.done})

@@ -12,30 +12,30 @@ import (
 	"dunlin/fabric/verbs/port"
 )
 
-var sample = card{GID: [16]byte{15: 9}, Mailbox: 17, Chunk: 4096, LID: 7, Credits: 1, MTU: 5}
+var sample = contact{GID: [16]byte{15: 9}, Mailbox: 17, Chunk: 4096, LID: 7, Credits: 1, MTU: 5}
 
-func FuzzCard(f *testing.F) {
+func FuzzContact(f *testing.F) {
 	f.Add(sample.String())
 	f.Add("00")
 	f.Fuzz(func(t *testing.T, text string) {
-		if c, err := parseCard(text); err == nil {
-			again, err := parseCard(c.String())
+		if c, err := parseContact(text); err == nil {
+			again, err := parseContact(c.String())
 			require.NoError(t, err)
 			require.Equal(t, c, again)
 		}
 	})
 }
 
-func FuzzLetter(f *testing.F) {
-	datagram, err := binary.Append(make([]byte, routeHeader), binary.LittleEndian, letter{From: 1, Card: sample})
+func FuzzNotice(f *testing.F) {
+	datagram, err := binary.Append(make([]byte, routeHeader), binary.LittleEndian, notice{From: 1, Contact: sample})
 	require.NoError(f, err)
 	require.LessOrEqual(f, len(datagram), datagramSize)
 	f.Add(datagram)
 	f.Add(datagram[:10])
 	network := &Fabric{links: make([]*link, 2)}
 	f.Fuzz(func(t *testing.T, datagram []byte) {
-		if content, ours := network.parseLetter(datagram); ours {
-			require.Positive(t, network.introduce(content.From, content.Card).credits)
+		if content, ours := network.parseNotice(datagram); ours {
+			require.Positive(t, network.introduce(content.From, content.Contact).credits)
 		}
 	})
 }

@@ -106,7 +106,7 @@ func (f *Fabric) reportShortage() {
 	}
 	f.reported = true
 	if f.Go(func() {
-		f.announce(f.lowestRank(), letter{Kind: letterShortage, Value: int64(f.limit)})
+		f.announce(f.lowestRank(), notice{Kind: noticeShortage, Value: int64(f.limit)})
 		f.Thread.Lock()
 		f.unannounced--
 		f.Thread.Unlock()
@@ -116,11 +116,11 @@ func (f *Fabric) reportShortage() {
 	}
 }
 
-func (f *Fabric) warnOfShortage(l *letter) {
+func (f *Fabric) warnOfShortage(l *notice) {
 	if !f.warned {
 		f.warned = true
 		f.setup.Warn(fmt.Sprintf("verbs is copying large messages or windows' data, which is slower, because rank %d on %s %s",
-			l.From, l.Card.host(), memlock.Describe(int(l.Value))))
+			l.From, l.Contact.host(), memlock.Describe(int(l.Value))))
 	}
 }
 

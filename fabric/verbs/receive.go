@@ -22,8 +22,8 @@ type receiver struct {
 	reposts     ibv.Receives
 	inbox       fifo.Queue[arrival]
 	finished    fifo.Queue[fabric.Finished]
-	steps       int  // made with direct data, since the last Poll
-	listening   bool // the next completion wakes the service thread
+	steps       int  // made with bulk data, since the last Poll
+	listening   bool // the next completion wakes the progress thread
 }
 
 // An arrival is a frame that no handler has seen.
@@ -106,7 +106,7 @@ func (f *Fabric) finish(done fabric.Completion, err error) {
 	}
 }
 
-// catchUp empties the completion queue. With listen, any later completion rings the bell.
+// catchUp empties the completion queue. With listen, any later completion wakes the rank.
 // So it does while messages are queued, since the program may have left them behind.
 func (f *Fabric) catchUp(listen bool) {
 	if (listen || f.queued > 0) && !f.listening {
@@ -157,8 +157,8 @@ func (f *Fabric) onReceived(c *ibv.Completion) {
 			return
 		case kindPiece:
 			f.onPiece(l, f.incoming.at(s)[:c.Length])
-		case kindInvitation:
-			f.onInvitation(l, f.incoming.at(s))
+		case kindChunkCTS:
+			f.onChunkCTS(l, f.incoming.at(s))
 		case kindWritten:
 			f.onChunk(l)
 		case kindGoodbye:
@@ -169,7 +169,7 @@ func (f *Fabric) onReceived(c *ibv.Completion) {
 	f.check(f.repost(s))
 }
 
-// onChannel runs on the service thread.
+// onChannel runs on the progress thread.
 func (f *Fabric) onChannel() {
 	for {
 		cq, err := f.device.NextNotice(f.channel)

@@ -13,11 +13,11 @@ import (
 // Frames and pieces take a credit. The others are few, and are dealt with as soon as they are seen, so they
 // take none. That is why credits cannot deadlock: returning them waits only for this side's device.
 const (
-	kindFrame      = iota
-	kindPiece      // of direct data that is being copied
-	kindCredit     // nothing else
-	kindInvitation // to send the next chunk of direct data
-	kindWritten    // that chunk is in place
+	kindFrame    = iota
+	kindPiece    // of bulk data that is being copied
+	kindCredit   // nothing else
+	kindChunkCTS // to send the next chunk of bulk data
+	kindWritten  // that chunk is in place
 	kindGoodbye
 
 	creditShift = 8
@@ -41,15 +41,15 @@ type sender struct {
 }
 
 type outbound struct {
-	credits     int
-	owed        int // credits to return
-	queue       fifo.Queue[message]
-	sent        fifo.Queue[request]
-	unsignalled int // at the end of sent
-	stalled     bool
-	parting     bool // its goodbye is posted
-	active      bool // since the last heartbeat
-	taken       int64
+	credits       int
+	owed          int // credits to return
+	queue         fifo.Queue[message]
+	sent          fifo.Queue[request]
+	unsignalled   int // at the end of sent
+	stalled       bool
+	goodbyePosted bool // its goodbye is posted
+	active        bool // since the last heartbeat
+	taken         int64
 }
 
 // A message waits for its link. If it needs a credit, it has one.
@@ -94,7 +94,7 @@ func (f *Fabric) Commit(p fabric.Peer) {
 	l.credits--
 	l.taken += int64(len(f.reserved))
 	if l.ready && !l.ended {
-		f.stamp(l, f.add(l, f.reserved, request{buffer: f.reservedSlot}), ibv.OpSendWithImmediate, kindFrame)
+		f.setImmediate(l, f.add(l, f.reserved, request{buffer: f.reservedSlot}), ibv.OpSendWithImmediate, kindFrame)
 		f.post(l)
 	} else {
 		f.enqueue(l, kindFrame, f.reserved)
@@ -174,7 +174,7 @@ func (f *Fabric) add(l *link, data []byte, r request) *ibv.Send {
 	return send
 }
 
-func (f *Fabric) stamp(l *link, send *ibv.Send, opcode ibv.Opcode, kind uint32) {
+func (f *Fabric) setImmediate(l *link, send *ibv.Send, opcode ibv.Opcode, kind uint32) {
 	send.Opcode, send.Immediate, l.owed = opcode, kind|uint32(l.owed)<<creditShift, 0
 }
 
@@ -186,28 +186,28 @@ func (f *Fabric) post(l *link) {
 
 // advance sends all that a link has waiting and has room for.
 func (f *Fabric) advance(l *link) {
-	if !l.ready || l.ended || l.parting {
+	if !l.ready || l.ended || l.goodbyePosted {
 		return
 	}
-	if f.sendQueued(l); l.parting {
+	if f.sendQueued(l); l.goodbyePosted {
 		return
 	}
 	f.sendAccesses(l)
-	f.sendDeliveries(l)
+	f.sendPuts(l)
 	if 2*l.owed >= f.credits && !l.ended && f.admit(l, false) {
-		f.stamp(l, f.add(l, nil, request{buffer: noSlot}), ibv.OpSendWithImmediate, kindCredit)
+		f.setImmediate(l, f.add(l, nil, request{buffer: noSlot}), ibv.OpSendWithImmediate, kindCredit)
 	}
 	f.post(l)
 }
 
 func (f *Fabric) sendQueued(l *link) {
-	for l.queue.Len() > 0 && !l.parting && f.admit(l, len(l.queue.Front().data) > f.inline) {
+	for l.queue.Len() > 0 && !l.goodbyePosted && f.admit(l, len(l.queue.Front().data) > f.inline) {
 		m := l.queue.Pop()
 		f.queued--
-		if l.parting = m.kind == kindGoodbye; l.parting {
-			f.stamp(l, f.add(l, nil, request{buffer: noSlot, signalled: true}), ibv.OpSendWithImmediate, m.kind)
+		if l.goodbyePosted = m.kind == kindGoodbye; l.goodbyePosted {
+			f.setImmediate(l, f.add(l, nil, request{buffer: noSlot, signalled: true}), ibv.OpSendWithImmediate, m.kind)
 		} else {
-			f.stamp(l, f.addCopy(l, m.data, nil), ibv.OpSendWithImmediate, m.kind)
+			f.setImmediate(l, f.addCopy(l, m.data, nil), ibv.OpSendWithImmediate, m.kind)
 		}
 		f.post(l)
 		f.spill.Put(m.data)
@@ -224,7 +224,7 @@ func (f *Fabric) onSent(l *link) {
 		f.retire(l, &r)
 		f.finish(r.done, nil)
 	}
-	if l.parting && l.sent.Len() == 0 {
+	if l.goodbyePosted && l.sent.Len() == 0 {
 		f.end(l, fabric.ErrClosed)
 	}
 }

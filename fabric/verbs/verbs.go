@@ -24,13 +24,13 @@ type Fabric struct {
 	config
 	setup driver.Setup
 	self  fabric.Peer
-	own   card
+	own   contact
 
 	device  *ibv.Device
 	channel *ibv.Channel
 	cq      *ibv.CQ // for every link, in both directions
 	srq     *ibv.SRQ
-	spare   *ibv.QP // for the first link
+	freeQP  *ibv.QP // for the first link
 	inline  int     // the most data that goes inside a request
 
 	links      []*link // by peer; nil until used
@@ -53,7 +53,7 @@ type Fabric struct {
 // A link is the traffic with one peer.
 type link struct {
 	peer    fabric.Peer
-	card    card    // empty until it is known
+	contact contact // empty until it is known
 	address uintptr // for datagrams; 0 until one is sent
 	qp      *ibv.QP
 	closing bool  // its goodbye is queued
@@ -101,12 +101,12 @@ func (f *Fabric) openDevice() (err error) {
 			return err
 		}
 	}
-	f.own = f.newCard(attr)
+	f.own = f.newContact(attr)
 	return nil
 }
 
 func (f *Fabric) start() error {
-	if err := f.setup.Job.Put(cardKey(f.self), f.own.String()); err != nil {
+	if err := f.setup.Job.Put(contactKey(f.self), f.own.String()); err != nil {
 		return err
 	}
 	f.Member = f.setup.Control.Join(control.Transport{

@@ -113,10 +113,10 @@ func TestSleepingAndLargeDataMakeNoGarbage(t *testing.T) {
 	}))
 }
 
-// pretendPort publishes the card that a rank would have on such a port.
+// pretendPort publishes the contact that a rank would have on such a port.
 func pretendPort(t *testing.T, f *Fabric, attr ibv.PortAttr) {
-	f.own = f.newCard(attr)
-	require.NoError(t, f.setup.Job.Put(cardKey(f.self), f.own.String()))
+	f.own = f.newContact(attr)
+	require.NoError(t, f.setup.Job.Put(contactKey(f.self), f.own.String()))
 }
 
 // Soft-RoCE does not enforce its limit on a message, so this counts the requests.
@@ -132,12 +132,12 @@ func TestDataIsSplitAtTheDeviceLimit(t *testing.T) {
 		b, data, window, back := ranks[1-i], pattern(size, byte(i)), make([]byte, size), make([]byte, size)
 		room := transfer(a, b, data)
 		settle(t, a, b)
-		key, hide := b.exposeWindow(window)
+		key, release := b.exposeWindow(window)
 		a.put(b.self, data, key, 0)
 		settle(t, a)
 		a.get(b.self, back, key, 0)
 		settle(t, a)
-		hide()
+		release()
 		assert.True(t, bytes.Equal(data, room) && bytes.Equal(data, window) && bytes.Equal(data, back))
 		assert.Equal(t, 3*chunks, a.chunks)
 		assert.Empty(t, a.regions)
@@ -183,15 +183,15 @@ func TestDeviceWritesNothingBehindAMemoryChecker(t *testing.T) {
 	settle(t, ranks...)
 	assert.True(t, bytes.Equal(data, room))
 	assert.Zero(t, ranks[0].chunks)
-	_, hide := ranks[1].exposeWindow(room)
-	assert.Nil(t, hide)
+	_, release := ranks[1].exposeWindow(room)
+	assert.Nil(t, release)
 }
 
 func TestPutAndGetOfEverySize(t *testing.T) {
 	ranks := lossy.open(t, 2)
 	a, window := ranks[0], make([]byte, 2*pinFrom)
-	key, hide := ranks[1].exposeWindow(window)
-	defer hide()
+	key, release := ranks[1].exposeWindow(window)
+	defer release()
 	for i, size := range []int{1, wantedInline, wantedInline + 1, bufferSize, bufferSize + 1, pinFrom - 1, pinFrom} {
 		data, back := pattern(size, byte(i)), make([]byte, size+1)
 		a.put(1, data, key, 3)
@@ -228,10 +228,10 @@ func TestOldKernelsExposeOnlyWholePages(t *testing.T) {
 	r := setup{adjust: func(f *Fabric) { f.device.Fork = ibv.ForkHides }}.open(t, 1)[0]
 	pages, err := unix.Mmap(-1, 0, 1<<16, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
 	require.NoError(t, err)
-	_, hide := r.exposeWindow(pages[8:])
-	require.Nil(t, hide)
-	_, hide = r.exposeWindow(pages)
-	require.NotNil(t, hide)
+	_, release := r.exposeWindow(pages[8:])
+	require.Nil(t, release)
+	_, release = r.exposeWindow(pages)
+	require.NotNil(t, release)
 }
 
 // lowerLimit makes each rank plan for a limit of 64 KiB, and get the fewest buffers that work.

@@ -20,18 +20,18 @@ import (
 )
 
 // openGuest returns the only rank of a job.
-func openGuest(t *testing.T, job byte) *Guests {
+func openProcess(t *testing.T, job byte) *InterJob {
 	config, err := ReadConfig(func(name string) string { return map[string]string{"DUNLIN_TCP_INTERFACES": "127.0.0.1"}[name] })
 	require.NoError(t, err)
-	g, err := OpenGuests(boot.Alone(), interjob.JobKey{job}, Options{
+	g, err := OpenInterJob(boot.Alone(), interjob.JobKey{job}, Options{
 		Config: config, Control: fabrictest.NewControl(t, boot.Alone(), nil), Warn: func(text string) { t.Error(text) },
 	})
 	require.NoError(t, err)
 	return g
 }
 
-func openGuests(t *testing.T) (server, client *Guests) {
-	server, client = openGuest(t, 1), openGuest(t, 2)
+func openTwo(t *testing.T) (server, client *InterJob) {
+	server, client = openProcess(t, 1), openProcess(t, 2)
 	t.Cleanup(func() {
 		require.NoError(t, server.Close())
 		require.NoError(t, client.Close())
@@ -46,7 +46,7 @@ func outcomeOf(t *testing.T, s interjob.Exchange) (string, error) {
 	return string(message), err
 }
 
-func requireSwapped(t *testing.T, s interjob.Exchange, want string) {
+func requireExchanged(t *testing.T, s interjob.Exchange, want string) {
 	t.Helper()
 	message, err := outcomeOf(t, s)
 	require.NoError(t, err)
@@ -54,19 +54,19 @@ func requireSwapped(t *testing.T, s interjob.Exchange, want string) {
 }
 
 func TestPortSkipsCallersThatHaveGivenUp(t *testing.T) {
-	server, client := openGuests(t)
+	server, client := openTwo(t)
 	port := server.OpenPort()
 	_, err := outcomeOf(t, client.Call(port.Name(), []byte("early"), time.Millisecond))
 	require.ErrorContains(t, err, "has not accepted within")
 
 	large := strings.Repeat("more than a socket holds", 1<<19)
 	accepted := port.Accept([]byte(large))
-	requireSwapped(t, client.Call(port.Name(), []byte("late"), 0), large)
-	requireSwapped(t, accepted, "late")
+	requireExchanged(t, client.Call(port.Name(), []byte("late"), 0), large)
+	requireExchanged(t, accepted, "late")
 }
 
 func TestClosingAPortAnswersAllThatWait(t *testing.T) {
-	server, client := openGuests(t)
+	server, client := openTwo(t)
 	called, accepting := server.OpenPort(), server.OpenPort()
 	call, accept := client.Call(called.Name(), []byte("x"), 0), accepting.Accept([]byte("x"))
 	require.Eventually(t, func() bool {
@@ -83,15 +83,15 @@ func TestClosingAPortAnswersAllThatWait(t *testing.T) {
 }
 
 func TestPortTakesOnlyItsOwnSecret(t *testing.T) {
-	server, client := openGuests(t)
+	server, client := openTwo(t)
 	open, other := server.OpenPort().(*port), server.OpenPort().(*port)
 	accepted := open.Accept([]byte("welcome"))
-	for _, name := range []string{server.own.invitation(open.number, other.secret), server.own.invitation(open.number, server.secret), server.Address()} {
+	for _, name := range []string{server.own.portName(open.number, other.secret), server.own.portName(open.number, server.secret), server.Address()} {
 		_, err := outcomeOf(t, client.Call(name, []byte("intruder"), 0))
 		require.ErrorContains(t, err, "hung up on")
 	}
 
-	// Nor does a port's secret make a caller a guest.
+	// Nor does a port's secret make a caller a peer.
 	address := server.own.addresses[0]
 	signed := open.secret.transcript(address)
 	for _, garbage := range [][]byte{
@@ -106,14 +106,14 @@ func TestPortTakesOnlyItsOwnSecret(t *testing.T) {
 		conn.Close()
 	}
 	require.Empty(t, server.Unused())
-	requireSwapped(t, client.Call(open.Name(), []byte("invited"), 0), "welcome")
-	requireSwapped(t, accepted, "invited")
+	requireExchanged(t, client.Call(open.Name(), []byte("invited"), 0), "welcome")
+	requireExchanged(t, accepted, "invited")
 }
 
-func TestGuestsNumberServesAgainOnceItHasLeft(t *testing.T) {
-	server := openGuest(t, 0)
+func TestPeerNumberServesAgainOnceItHasLeft(t *testing.T) {
+	server := openProcess(t, 0)
 	for job := byte(1); job < 4; job++ {
-		client := openGuest(t, job)
+		client := openProcess(t, job)
 		p, err := client.Introduce(server.identity, server.Address(), "the server")
 		require.NoError(t, err)
 		settles := func(done func() bool) {
@@ -133,20 +133,20 @@ func TestGuestsNumberServesAgainOnceItHasLeft(t *testing.T) {
 	require.NoError(t, server.Close())
 }
 
-func TestInvitationFitsEveryABI(t *testing.T) {
+func TestPortNameFitsEveryABI(t *testing.T) {
 	longest := netip.MustParseAddrPort("[fd00:1111:2222:3333:4444:5555:6666:7777]:65535")
-	name := card{addresses: slices.Repeat([]netip.AddrPort{longest}, maxAddresses), host: strings.Repeat("h", hostSize)}.
-		invitation(1<<31-1, secret(strings.Repeat("S", 26)))
-	parsed, err := parseInvitation(name)
+	name := contact{addresses: slices.Repeat([]netip.AddrPort{longest}, maxAddresses), host: strings.Repeat("h", hostSize)}.
+		portName(1<<31-1, secret(strings.Repeat("S", 26)))
+	parsed, err := parsePortName(name)
 	require.NoError(t, err)
 	require.Equal(t, longest, parsed.addresses[0])
 }
 
-func FuzzInvitation(f *testing.F) {
+func FuzzPortName(f *testing.F) {
 	f.Add("dunlin:SECRET:3@192.0.2.1:5000,[::1]:5000/host1")
 	f.Add("myhost:27")
 	f.Fuzz(func(t *testing.T, text string) {
-		if c, err := parseInvitation(text); err == nil {
+		if c, err := parsePortName(text); err == nil {
 			require.NotEmpty(t, c.addresses)
 			require.NotEmpty(t, c.secret)
 			require.GreaterOrEqual(t, c.number, int32(0))
@@ -155,18 +155,18 @@ func FuzzInvitation(f *testing.F) {
 }
 
 func TestPortNumbersWrap(t *testing.T) {
-	server, client := openGuests(t)
+	server, client := openTwo(t)
 	ports := []interjob.Port{server.OpenPort()}
 	server.lastPort = math.MaxInt32 - 1
 	for _, port := range append(ports, server.OpenPort(), server.OpenPort(), server.OpenPort()) {
 		port.Accept([]byte(port.Name()))
-		requireSwapped(t, client.Call(port.Name(), []byte("x"), 0), port.Name())
+		requireExchanged(t, client.Call(port.Name(), []byte("x"), 0), port.Name())
 	}
 }
 
 // One that has not held the other's job on a connection takes the end of its input for a death.
 func TestConnectionLastsUntilBothHaveLetGo(t *testing.T) {
-	server, client := openGuests(t)
+	server, client := openTwo(t)
 	p, err := client.Introduce(server.identity, server.Address(), "the server")
 	require.NoError(t, err)
 	settles := func(done func() bool) {
@@ -182,6 +182,6 @@ func TestConnectionLastsUntilBothHaveLetGo(t *testing.T) {
 	settles(func() bool { return server.Released() && !client.Released() })
 	server.Hold(client.identity.Job, false)
 	settles(func() bool { return server.open.Load()+client.open.Load() == 0 })
-	require.Nil(t, server.guest(p).loss)
-	require.Nil(t, client.guest(p).loss)
+	require.Nil(t, server.remote(p).loss)
+	require.Nil(t, client.remote(p).loss)
 }

@@ -10,20 +10,20 @@ import (
 	"dunlin/fabric/sys/settings"
 )
 
-// maxAddresses keeps a card within what every launcher stores.
+// maxAddresses keeps a contact within what every launcher stores.
 const maxAddresses = 16
 
-// A card is what a rank publishes about itself.
-type card struct {
+// A contact is what a rank publishes about itself.
+type contact struct {
 	addresses []netip.AddrPort // best first
 	host      string
 
-	// These are set in an invitation.
+	// These are set in a port name.
 	secret secret
 	number int32
 }
 
-// publishable returns the addresses that fit a card. If some do not, the default route's interface
+// publishable returns the addresses that fit a contact. If some do not, the default route's interface
 // is the likeliest to lead to other hosts, unless a setting has given the order.
 func (f *Fabric) publishable(addresses []address) []address {
 	if len(addresses) <= maxAddresses || addresses[maxAddresses].Addr().IsLoopback() && !f.options.named {
@@ -41,9 +41,9 @@ func (f *Fabric) publishable(addresses []address) []address {
 	return addresses[:maxAddresses]
 }
 
-func cardKey(p fabric.Peer) string { return fmt.Sprint("dunlin-tcp-", p) }
+func contactKey(p fabric.Peer) string { return fmt.Sprint("dunlin-tcp-", p) }
 
-func (c card) String() string {
+func (c contact) String() string {
 	var words []string
 	for _, a := range c.addresses {
 		words = append(words, a.String())
@@ -51,26 +51,26 @@ func (c card) String() string {
 	return strings.Join(words, ",") + "/" + c.host
 }
 
-func parseCard(text string) (card, error) {
+func parseContact(text string) (contact, error) {
 	words, host, _ := strings.Cut(text, "/")
-	c := card{host: host}
+	c := contact{host: host}
 	for word := range strings.SplitSeq(words, ",") {
 		a, err := netip.ParseAddrPort(word)
 		if err != nil || len(c.addresses) == maxAddresses {
-			return card{}, fmt.Errorf("the launcher gives its addresses as %.100q", text)
+			return contact{}, fmt.Errorf("the launcher gives its addresses as %.100q", text)
 		}
 		c.addresses = append(c.addresses, a)
 	}
 	return c, nil
 }
 
-func (f *Fabric) lookUp(p fabric.Peer) (card, error) {
-	if f.guests != nil {
-		return f.guests.cardOf(p)
+func (f *Fabric) lookUp(p fabric.Peer) (contact, error) {
+	if f.interJob != nil {
+		return f.interJob.contactOf(p)
 	}
-	text, err := f.job.Get(int(p), cardKey(p))
+	text, err := f.job.Get(int(p), contactKey(p))
 	if err != nil {
-		return card{}, err
+		return contact{}, err
 	}
-	return parseCard(text)
+	return parseContact(text)
 }

@@ -9,7 +9,7 @@ import (
 	"dunlin/fabric/interjob"
 )
 
-// An invitation is a card for another job, with what to ask for there and its secret:
+// A port name is a contact for another job, with what to ask for there and its secret:
 //
 //	dunlin:SECRET:NUMBER@ADDRESS,ADDRESS/HOST
 //
@@ -17,12 +17,12 @@ import (
 const scheme = "dunlin:"
 
 var (
-	errNoInvitation = errors.New("it is not a name that Dunlin's MPI_Open_port has given, or not the whole of one")
-	errStranger     = errors.New("its address is not known here")
+	errNoPortName     = errors.New("it is not a name that Dunlin's MPI_Open_port has given, or not the whole of one")
+	errUnknownAddress = errors.New("its address is not known here")
 )
 
-// invitation leaves out the worst addresses if they do not all fit.
-func (c card) invitation(number int32, s secret) string {
+// portName leaves out the worst addresses if they do not all fit.
+func (c contact) portName(number int32, s secret) string {
 	for {
 		text := fmt.Sprintf("%s%s:%d@%s", scheme, s, number, c)
 		if len(text) <= interjob.MaxAddress {
@@ -32,14 +32,14 @@ func (c card) invitation(number int32, s secret) string {
 	}
 }
 
-func parseInvitation(text string) (card, error) {
+func parsePortName(text string) (contact, error) {
 	rest, ours := strings.CutPrefix(text, scheme)
 	key, rest, _ := strings.Cut(rest, ":")
 	digits, rest, _ := strings.Cut(rest, "@")
 	number, numberErr := strconv.ParseUint(digits, 10, 31)
-	c, err := parseCard(rest)
+	c, err := parseContact(rest)
 	if !ours || key == "" || numberErr != nil || err != nil || !strings.Contains(rest, "/") || len(text) > interjob.MaxAddress {
-		return card{}, errNoInvitation
+		return contact{}, errNoPortName
 	}
 	c.secret, c.number = secret(key), int32(number)
 	return c, nil

@@ -20,46 +20,46 @@ import (
 // Each end of a link tells the other whether it still holds that one's job, and may leave once none of its
 // links says so.
 const (
-	// guestGrace lets the program finish a disconnection that the lost process has finished already.
-	guestGrace = time.Second
-	// partingGraces is how many of those it may take while it is in one.
-	partingGraces = 10
+	// disconnectGrace lets the program finish a disconnection that the lost process has finished already.
+	disconnectGrace = time.Second
+	// mostGraces is how many of those it may take while it is in one.
+	mostGraces = 10
 )
 
-// Guests implements interjob.Network.
-type Guests struct {
+// InterJob implements interjob.Network.
+type InterJob struct {
 	*Fabric
 	identity interjob.Identity
-	own      card
+	own      contact
 
-	byNumber   []*guest // from the job's size on; nil where the number is free
-	byIdentity map[interjob.Identity]fabric.Peer
-	needed     map[interjob.JobKey]bool
-	partings   int
-	hangUps    int // an epoll descriptor for the links, which the service thread watches
+	byNumber      []*remote // from the job's size on; nil where the number is free
+	byIdentity    map[interjob.Identity]fabric.Peer
+	needed        map[interjob.JobKey]bool
+	disconnecting int
+	hangUps       int // an epoll descriptor for the links, which the progress thread watches
 
 	ports    map[int32]*port
 	lastPort int32
 }
 
-type guest struct {
+type remote struct {
 	interjob.Identity
-	peer     fabric.Peer
-	card     card // empty if it has called before it was introduced
-	name     string
-	anchored bool       // since its job was last held
-	watch    *handshake // this end's, on its host
-	loss     error      // why it is lost
-	parted   bool       // it has left in good order
+	peer         fabric.Peer
+	contact      contact // empty if it has called before it was introduced
+	name         string
+	monitored    bool       // since its job was last held
+	watch        *handshake // this end's, on its host
+	loss         error      // why it is lost
+	heardGoodbye bool       // it has left in good order
 }
 
-// OpenGuests listens for other jobs. It involves no other rank.
-func OpenGuests(job fabric.Job, key interjob.JobKey, options Options) (*Guests, error) {
-	g := &Guests{
+// OpenInterJob listens for other jobs. It involves no other rank.
+func OpenInterJob(job fabric.Job, key interjob.JobKey, options Options) (*InterJob, error) {
+	g := &InterJob{
 		Fabric: newFabric(job, options), identity: interjob.Identity{Job: key, Rank: int32(job.Rank())},
 		byIdentity: map[interjob.Identity]fabric.Peer{}, needed: map[interjob.JobKey]bool{}, ports: map[int32]*port{},
 	}
-	g.guests, g.self, g.secret = g, -1, secret(rand.Text())
+	g.interJob, g.self, g.secret = g, -1, secret(rand.Text())
 	var err error
 	if g.own, err = g.prepare(); err == nil {
 		g.hangUps, err = descriptor.AboveStdio(unix.EpollCreate1(unix.EPOLL_CLOEXEC))
@@ -79,8 +79,8 @@ func OpenGuests(job fabric.Job, key interjob.JobKey, options Options) (*Guests, 
 	return g, nil
 }
 
-// undo closes what a failed OpenGuests has opened, since the program may go on and try again.
-func (g *Guests) undo() {
+// undo closes what a failed OpenInterJob has opened, since the program may go on and try again.
+func (g *InterJob) undo() {
 	g.Leave()
 	g.closeListeners()
 	for _, fd := range []int{g.sockets, g.hangUps} {
@@ -91,20 +91,20 @@ func (g *Guests) undo() {
 }
 
 // Close implements fabric.Fabric.
-func (g *Guests) Close() error {
+func (g *InterJob) Close() error {
 	defer unix.Close(g.hangUps)
 	return g.Fabric.Close()
 }
 
 // Name implements fabric.Fabric.
-func (g *Guests) Name() string { return "tcp to other jobs" }
+func (g *InterJob) Name() string { return "tcp to other jobs" }
 
 // Address implements interjob.Network.
-func (g *Guests) Address() string { return g.own.invitation(0, g.secret) }
+func (g *InterJob) Address() string { return g.own.portName(0, g.secret) }
 
-func (g *Guests) guest(p fabric.Peer) *guest { return g.byNumber[int(p)-g.job.Size()] }
+func (g *InterJob) remote(p fabric.Peer) *remote { return g.byNumber[int(p)-g.job.Size()] }
 
-func (g *Guests) number(who interjob.Identity) fabric.Peer {
+func (g *InterJob) number(who interjob.Identity) fabric.Peer {
 	p, known := g.byIdentity[who]
 	if known {
 		return p
@@ -114,39 +114,39 @@ func (g *Guests) number(who interjob.Identity) fabric.Peer {
 		free, g.byNumber = len(g.byNumber), append(g.byNumber, nil)
 	}
 	p = fabric.Peer(g.job.Size() + free)
-	g.byNumber[free], g.byIdentity[who] = &guest{Identity: who, peer: p, name: fmt.Sprintf("rank %d of another job", who.Rank)}, p
+	g.byNumber[free], g.byIdentity[who] = &remote{Identity: who, peer: p, name: fmt.Sprintf("rank %d of another job", who.Rank)}, p
 	return p
 }
 
 // Introduce implements interjob.Network.
-func (g *Guests) Introduce(who interjob.Identity, address, name string) (fabric.Peer, error) {
-	theirs, err := parseInvitation(address)
+func (g *InterJob) Introduce(who interjob.Identity, address, name string) (fabric.Peer, error) {
+	theirs, err := parsePortName(address)
 	if err != nil {
 		return 0, fmt.Errorf("the address of %s: %w", name, err)
 	}
 	g.Thread.Lock()
 	defer g.Thread.Unlock()
 	p := g.number(who)
-	g.guest(p).card, g.guest(p).name = theirs, name
+	g.remote(p).contact, g.remote(p).name = theirs, name
 	return p, nil
 }
 
-func (g *Guests) cardOf(p fabric.Peer) (card, error) {
+func (g *InterJob) contactOf(p fabric.Peer) (contact, error) {
 	g.Thread.Lock()
 	defer g.Thread.Unlock()
-	if theirs := g.guest(p); theirs != nil && theirs.card.secret != nil {
-		return theirs.card, nil
+	if theirs := g.remote(p); theirs != nil && theirs.contact.secret != nil {
+		return theirs.contact, nil
 	}
-	return card{}, errStranger
+	return contact{}, errUnknownAddress
 }
 
-func (g *Guests) unused(p fabric.Peer) bool {
+func (g *InterJob) unused(p fabric.Peer) bool {
 	l := g.links[p]
-	return g.guest(p) != nil && !g.needed[g.guest(p).Job] && (l == nil || l.fd < 0 && l.dial == nil)
+	return g.remote(p) != nil && !g.needed[g.remote(p).Job] && (l == nil || l.fd < 0 && l.dial == nil)
 }
 
 // Unused implements interjob.Network.
-func (g *Guests) Unused() (peers []fabric.Peer) {
+func (g *InterJob) Unused() (peers []fabric.Peer) {
 	g.Thread.Lock()
 	defer g.Thread.Unlock()
 	for _, p := range g.byIdentity {
@@ -158,20 +158,20 @@ func (g *Guests) Unused() (peers []fabric.Peer) {
 }
 
 // Forget implements interjob.Network.
-func (g *Guests) Forget(p fabric.Peer) bool {
+func (g *InterJob) Forget(p fabric.Peer) bool {
 	g.Thread.Lock()
 	defer g.Thread.Unlock()
 	if !g.unused(p) {
 		return false
 	}
 	delete(g.links, p)
-	delete(g.byIdentity, g.guest(p).Identity)
+	delete(g.byIdentity, g.remote(p).Identity)
 	g.byNumber[int(p)-g.job.Size()] = nil
 	return true
 }
 
 // Hold implements interjob.Network.
-func (g *Guests) Hold(job interjob.JobKey, held bool) {
+func (g *InterJob) Hold(job interjob.JobKey, held bool) {
 	g.Thread.Lock()
 	defer g.Thread.Unlock()
 	if g.needed[job] == held {
@@ -181,45 +181,45 @@ func (g *Guests) Hold(job interjob.JobKey, held bool) {
 		g.needed[job] = true
 	}
 	for _, l := range g.links {
-		theirs := g.guest(l.peer)
+		theirs := g.remote(l.peer)
 		if theirs.Job != job {
 			continue
 		}
-		if theirs.anchored = false; l.fd >= 0 && !l.shut {
+		if theirs.monitored = false; l.fd >= 0 && !l.shut {
 			g.tellHold(l)
 		}
 	}
 }
 
-// welcome follows each new connection, on which a job counts as held until it is said not to be.
-func (g *Guests) welcome(l *link) {
+// onConnect follows each new connection, on which a job counts as held until it is said not to be.
+func (g *InterJob) onConnect(l *link) {
 	g.tellHold(l)
 	// Poll finds out without this too.
 	_ = unix.EpollCtl(g.hangUps, unix.EPOLL_CTL_ADD, l.fd, &unix.EpollEvent{Events: unix.EPOLLRDHUP | unix.EPOLLONESHOT, Fd: l.peer})
 }
 
-func (g *Guests) dismiss(l *link) {
-	theirs := g.guest(l.peer)
-	if theirs.parted = l.parted; theirs.watch != nil && !theirs.anchored {
+func (g *InterJob) onDisconnect(l *link) {
+	theirs := g.remote(l.peer)
+	if theirs.heardGoodbye = l.heardGoodbye; theirs.watch != nil && !theirs.monitored {
 		theirs.watch.close()
 		theirs.watch = nil
 	}
 	_ = unix.EpollCtl(g.hangUps, unix.EPOLL_CTL_DEL, l.fd, nil)
 }
 
-// onHangUp notices a guest's end while the program computes. It cannot see a goodbye, but one that
+// onHangUp notices a peer's end while the program computes. It cannot see a goodbye, but one that
 // knows that its job is held does not say any. One that has been let go of may just be closing the connection.
-func (g *Guests) onHangUp() {
+func (g *InterJob) onHangUp() {
 	for _, event := range pollReady(g.hangUps, make([]unix.EpollEvent, 16)) {
-		if theirs := g.guest(event.Fd); g.needed[theirs.Job] && theirs.loss == nil && !g.links[event.Fd].letGo {
+		if theirs := g.remote(event.Fd); g.needed[theirs.Job] && theirs.loss == nil && !g.links[event.Fd].letGo {
 			g.lose(theirs, fabric.ErrVanished)
 		}
 	}
 }
 
-func (g *Guests) tellHold(l *link) {
+func (g *InterJob) tellHold(l *link) {
 	held := 0
-	if g.needed[g.guest(l.peer).Job] {
+	if g.needed[g.remote(l.peer).Job] {
 		held, l.held = 1, true
 	} else if l.held {
 		l.letGo = true
@@ -229,14 +229,14 @@ func (g *Guests) tellHold(l *link) {
 }
 
 // Disconnecting implements interjob.Network.
-func (g *Guests) Disconnecting(change int) {
+func (g *InterJob) Disconnecting(change int) {
 	g.Thread.Lock()
 	defer g.Thread.Unlock()
-	g.partings += change
+	g.disconnecting += change
 }
 
 // Released implements interjob.Network.
-func (g *Guests) Released() bool {
+func (g *InterJob) Released() bool {
 	g.Thread.Lock()
 	defer g.Thread.Unlock()
 	for _, l := range g.links {
@@ -248,23 +248,23 @@ func (g *Guests) Released() bool {
 }
 
 // Connected implements interjob.Network.
-func (g *Guests) Connected() bool { return !g.connecting() }
+func (g *InterJob) Connected() bool { return !g.connecting() }
 
 // Monitor implements interjob.Network.
-func (g *Guests) Monitor(p fabric.Peer) {
+func (g *InterJob) Monitor(p fabric.Peer) {
 	_ = g.connect(p) // it has been introduced
 	g.Thread.Lock()
 	defer g.Thread.Unlock()
-	theirs := g.guest(p)
-	elsewhere := slices.ContainsFunc(theirs.card.addresses, func(a netip.AddrPort) bool { return !g.isOwn(a.Addr()) })
-	if elsewhere && !theirs.anchored && theirs.watch == nil && g.options.deadAfter > 0 {
-		(&dial{Fabric: g.Fabric, purpose: forWatch, peer: p, card: theirs.card}).start()
+	theirs := g.remote(p)
+	elsewhere := slices.ContainsFunc(theirs.contact.addresses, func(a netip.AddrPort) bool { return !g.isOwn(a.Addr()) })
+	if elsewhere && !theirs.monitored && theirs.watch == nil && g.options.deadAfter > 0 {
+		(&dial{Fabric: g.Fabric, purpose: forWatch, peer: p, contact: theirs.contact}).start()
 	}
-	theirs.anchored = true
+	theirs.monitored = true
 }
 
-// lose reports the loss of a guest, if this job goes on holding that one's.
-func (g *Guests) lose(theirs *guest, cause error) {
+// lose reports the loss of a peer, if this job goes on holding that one's.
+func (g *InterJob) lose(theirs *remote, cause error) {
 	if theirs == nil {
 		return
 	}
@@ -273,11 +273,11 @@ func (g *Guests) lose(theirs *guest, cause error) {
 	var decide func()
 	decide = func() {
 		switch graces++; {
-		case theirs.parted:
+		case theirs.heardGoodbye:
 		case !g.needed[theirs.Job]:
 			g.releaseAll(theirs.Job)
-		case g.partings > 0 && graces < partingGraces:
-			g.Thread.After(guestGrace, decide)
+		case g.disconnecting > 0 && graces < mostGraces:
+			g.Thread.After(disconnectGrace, decide)
 		default:
 			// The cause is not wrapped: it has had its grace period, and no launcher of this job's can explain it.
 			g.Lost(theirs.peer, fmt.Errorf("lost %s, which this job is connected to: %s", theirs.name, theirs.loss.Error()))
@@ -286,13 +286,13 @@ func (g *Guests) lose(theirs *guest, cause error) {
 	if p, known := g.byIdentity[theirs.Identity]; known && g.links[p] != nil && g.links[p].dial != nil {
 		g.end(g.links[p], cause)
 	}
-	g.Thread.After(guestGrace, decide)
+	g.Thread.After(disconnectGrace, decide)
 }
 
 // releaseAll stops waiting for a job that has failed, whose host may never close its connections.
-func (g *Guests) releaseAll(job interjob.JobKey) {
+func (g *InterJob) releaseAll(job interjob.JobKey) {
 	for _, l := range g.links {
-		if g.guest(l.peer).Job == job {
+		if g.remote(l.peer).Job == job {
 			l.released.Store(true)
 		}
 	}
@@ -300,7 +300,7 @@ func (g *Guests) releaseAll(job interjob.JobKey) {
 }
 
 // readHello accepts a call from any process that knows the secret of what it calls.
-func (g *Guests) readHello(a *answer) (hello, bool) {
+func (g *InterJob) readHello(a *answer) (hello, bool) {
 	h, ok := parseHello(a.message)
 	called := g.ports[h.to]
 	if called != nil {
@@ -314,7 +314,7 @@ func (g *Guests) readHello(a *answer) (hello, bool) {
 }
 
 // answer takes a call that has been proved.
-func (g *Guests) answer(a *answer) {
+func (g *InterJob) answer(a *answer) {
 	if a.caller.purpose == forPort {
 		g.answerPort(a)
 		return
@@ -328,8 +328,8 @@ func (g *Guests) answer(a *answer) {
 }
 
 // keepWatch takes a watch that this end has asked for, which lasts as long as the link's connection.
-func (g *Guests) keepWatch(h *handshake, p fabric.Peer) {
-	if theirs := g.guest(p); theirs == nil || theirs.watch != nil || g.unused(p) {
+func (g *InterJob) keepWatch(h *handshake, p fabric.Peer) {
+	if theirs := g.remote(p); theirs == nil || theirs.watch != nil || g.unused(p) {
 		h.close()
 	} else {
 		theirs.watch = h
@@ -337,9 +337,9 @@ func (g *Guests) keepWatch(h *handshake, p fabric.Peer) {
 	}
 }
 
-// watch leaves it to the link to say how a guest has ended.
-func (g *Guests) watch(h *handshake, p fabric.Peer) {
-	theirs := g.guest(p)
+// watch leaves it to the link to say how a peer has ended.
+func (g *InterJob) watch(h *handshake, p fabric.Peer) {
+	theirs := g.remote(p)
 	h.failed = func(cause error) {
 		if !hungUp(cause) {
 			g.lose(theirs, fmt.Errorf("its host is down or cut off, and %s", g.silence()))

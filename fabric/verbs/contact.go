@@ -14,8 +14,8 @@ import (
 	"dunlin/fabric/verbs/ibv"
 )
 
-// A card is how to reach a rank, and its limits. It holds no process id: a rank is known by its job and number.
-type card struct {
+// A contact is how to reach a rank, and its limits. It holds no process id: a rank is known by its job and number.
+type contact struct {
 	GID      [16]byte
 	Mailbox  uint32 // its queue pair for datagrams
 	Chunk    uint32 // the most data in one request
@@ -48,8 +48,8 @@ func (f *Fabric) chunkFor(attr ibv.PortAttr) uint32 {
 	return uint32(min(chunk, uint64(attr.MaxMessage), f.device.MaxRegion))
 }
 
-func (f *Fabric) newCard(attr ibv.PortAttr) card {
-	c := card{
+func (f *Fabric) newContact(attr ibv.PortAttr) contact {
+	c := contact{
 		GID: f.port.GID.As16(), Mailbox: f.mailQP.Number, LID: attr.LID, Credits: uint16(f.credits), MTU: uint8(attr.MTU),
 		Chunk: f.chunkFor(attr), Reads: uint8(min(mostReads, f.device.MaxReadsIn)),
 		NeedsGID: f.port.Ethernet || attr.Flags&ibv.NeedsGID != 0,
@@ -59,47 +59,47 @@ func (f *Fabric) newCard(attr ibv.PortAttr) card {
 	return c
 }
 
-func cardKey(p fabric.Peer) string { return fmt.Sprint("dunlin-verbs-", p) }
+func contactKey(p fabric.Peer) string { return fmt.Sprint("dunlin-verbs-", p) }
 
-func (c card) String() string {
+func (c contact) String() string {
 	wire, _ := binary.Append(nil, binary.LittleEndian, c) // it has a fixed size
 	return hex.EncodeToString(wire)
 }
 
-func parseCard(text string) (c card, err error) {
+func parseContact(text string) (c contact, err error) {
 	wire, err := hex.DecodeString(text)
 	if err == nil {
 		_, err = binary.Decode(wire, binary.LittleEndian, &c)
 	}
 	if err != nil || !c.known() {
-		return card{}, fmt.Errorf("its address for verbs, %.40q, is damaged", text)
+		return contact{}, fmt.Errorf("its address for verbs, %.40q, is damaged", text)
 	}
 	return c, nil
 }
 
-func (c *card) known() bool  { return c.Credits > 0 && c.Chunk > 0 }
-func (c *card) host() string { return unix.ByteSliceToString(c.Host[:]) }
+func (c *contact) known() bool  { return c.Credits > 0 && c.Chunk > 0 }
+func (c *contact) host() string { return unix.ByteSliceToString(c.Host[:]) }
 
 // lookUp waits for the launcher, so it runs without the lock.
-func (f *Fabric) lookUp(p fabric.Peer) (card, error) {
-	text, err := f.setup.Job.Get(int(p), cardKey(p))
+func (f *Fabric) lookUp(p fabric.Peer) (contact, error) {
+	text, err := f.setup.Job.Get(int(p), contactKey(p))
 	if err != nil {
-		return card{}, err
+		return contact{}, err
 	}
-	return parseCard(text)
+	return parseContact(text)
 }
 
-// introduce returns the link to a peer whose card has been read.
-func (f *Fabric) introduce(p fabric.Peer, theirs card) *link {
+// introduce returns the link to a peer whose contact has been read.
+func (f *Fabric) introduce(p fabric.Peer, theirs contact) *link {
 	l := f.linkTo(p)
-	if !l.card.known() {
-		l.card, l.credits, l.chunk = theirs, int(theirs.Credits), int(min(theirs.Chunk, f.own.Chunk))
+	if !l.contact.known() {
+		l.contact, l.credits, l.chunk = theirs, int(theirs.Credits), int(min(theirs.Chunk, f.own.Chunk))
 	}
 	return l
 }
 
 // pathTo addresses a port by its LID, and where either end requires it by its GID too.
-func (f *Fabric) pathTo(c *card) ibv.Path {
+func (f *Fabric) pathTo(c *contact) ibv.Path {
 	const hops = 255
 	path := ibv.Path{LID: c.LID, ServiceLevel: f.serviceLevel, Port: f.port.Number}
 	if f.own.NeedsGID || c.NeedsGID {

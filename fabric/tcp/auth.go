@@ -60,7 +60,7 @@ type hello struct {
 	purpose  byte
 	from, to fabric.Peer
 	host     string
-	job      interjob.JobKey // of a caller from another job; from is then its rank, and to an invitation's number
+	job      interjob.JobKey // of a caller from another job; from is then its rank, and to a port name's number
 }
 
 // A transcript is what a connection's signatures cover so far.
