@@ -2,6 +2,7 @@ package tcp
 
 import (
 	"crypto/rand"
+	"runtime"
 	"testing"
 	"time"
 
@@ -96,7 +97,9 @@ func TestPutToALostPeerCarriesTheError(t *testing.T) {
 		p.engines[i] = p2ptest.NewRank(p2ptest.Config(r.Fabric, 2, 1<<20), i)
 	}
 	p.ranks[0].options.Control.SurviveLosses()
-	send, receive := p.requests(make([]byte, 64<<20), make([]byte, 64<<20))
+	out, in := make([]byte, 64<<20), make([]byte, 64<<20)
+	defer runtime.KeepAlive([][]byte{out, in}) // a request has only their addresses
+	send, receive := p.requests(out, in)
 	p.engines[0].Send(send)
 	p.engines[1].Receive(receive)
 	for sent := int64(0); sent < 1<<20; sent, _ = p.ranks[0].Traffic() {
