@@ -118,8 +118,9 @@ func TestRepeatedSpawnsLeaveNothing(t *testing.T) {
 	var before, after struct{ own, launcher, kib int }
 	_, err := fmt.Sscan(result.Stdout, &before.own, &before.launcher, &before.kib, &after.own, &after.launcher, &after.kib)
 	require.NoError(t, err, result)
-	// The last few children may not have ended yet. Each costs a rank 1 descriptor, and mpiexec 6.
+	t.Logf("before: %+v, after: %+v", before, after)
+	// A leak would add at least one descriptor for each round.
 	require.Less(t, after.own-before.own, rounds/4, result)
-	require.Less(t, after.launcher-before.launcher, rounds-rounds/8, result)
+	require.Less(t, after.launcher-before.launcher, rounds/4, result)
 	require.Less(t, after.kib-before.kib, 6<<10, result)
 }

@@ -82,16 +82,16 @@ func TestLimitOnAddressSpace(t *testing.T) {
 	}
 }
 
-// With a malloc arena for each of the runtime's threads, it would be about 1,600 MiB, and a busy rank
-// could outgrow the limit that was let through. Threads that start others do get one, so it varies.
+// A malloc arena reserves 64 MiB. With one for each of the runtime's threads, a busy rank could outgrow the limit
+// that was let through.
 func TestRuntimeThreadsTakeFewArenas(t *testing.T) {
-	var sizes []int
-	for range 5 {
-		mib, err := strconv.Atoi(strings.TrimSpace(mpitest.Run(t, dunlin.Job(1, program(t, "reserved.c"))).RequireSuccess(t).Stdout))
-		require.NoError(t, err)
-		sizes = append(sizes, mib)
-	}
-	require.Less(t, slices.Min(sizes), 1490, sizes)
+	result := mpitest.Run(t, dunlin.Job(1, program(t, "arenas.c", "-rdynamic"))).RequireSuccess(t)
+	var threads, arenas int
+	_, err := fmt.Sscan(result.Stdout, &threads, &arenas)
+	require.NoError(t, err, result)
+	t.Logf("%d of %d threads", arenas, threads)
+	require.Greater(t, threads, 3)
+	require.LessOrEqual(t, arenas, 2, "one is the usual number")
 }
 
 // The room for signal handlers follows the limit on the stack, and is only reserved.

@@ -61,8 +61,8 @@ func TestIdleWindowsCostNothing(t *testing.T) {
 		t.Parallel()
 		result := s.requirePasses(t, 2, "idle.c")
 		require.Less(t, slices.Max(figures(t, result, "percent")), 2.0)
-		// Either the runtime's monitor or the service thread makes it 100 or more, if it never settles.
-		require.Less(t, slices.Max(figures(t, result, "wake-ups a second")), 95.0)
+		// If either the runtime's monitor or the progress thread never settles, it makes about 100.
+		require.Less(t, slices.Max(figures(t, result, "wake-ups in the quietest second")), 30.0)
 	})
 }
 

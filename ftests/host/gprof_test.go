@@ -2,7 +2,6 @@ package host
 
 import (
 	"fmt"
-	"math"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -53,36 +52,23 @@ func TestProfiledJobAlwaysEndsQuietly(t *testing.T) {
 
 func TestProfileShowsTheHotRoutine(t *testing.T) {
 	gprof := mpitest.RequireProgram(t, "gprof", "install the Debian package binutils")
-	// Sampling is much rougher when ranks share a core, so one rank gets the close check.
 	for _, c := range []struct {
 		ranks       int
 		steps, mode string
-		tolerance   float64
 	}{
-		{1, "60000000", "throughout", 0.2},
-		{1, "60000000", "moncontrol", 0.2},
-		{ranks, "10000000", "throughout", 0.75},
-		{ranks, "10000000", "moncontrol", 0.75},
+		{1, "100000000", "throughout"},
+		{1, "100000000", "moncontrol"},
+		{ranks, "10000000", "throughout"},
+		{ranks, "10000000", "moncontrol"},
 	} {
 		t.Run(fmt.Sprint(c.ranks, " ranks ", c.mode), func(t *testing.T) {
-			// On a busy machine the kernel's sampling can be a quarter off in any program. Lost ticks would recur.
-			const attempts = 5
-			var flat string
-			var measured, sampled float64
-			for range attempts {
-				var profiles []string
-				profiles, measured = profile(t, c.ranks, c.steps, c.mode)
-				command := mpitest.Command{Args: append([]string{gprof, "--brief", "--flat-profile", profiled(t)}, profiles...)}
-				flat = mpitest.Run(t, command).RequireSuccess(t).Stdout
-
-				// The columns are percent, cumulative seconds, own seconds and calls.
-				sampled = number(t, `name *\n *\S+ +\S+ +(\S+) .*hot_routine\n`, flat) / float64(c.ranks)
-				t.Logf("a rank spent %.3f s in the hot routine by gprof, and %.3f s by its own clock", sampled, measured)
-				if math.Abs(sampled/measured-1) <= c.tolerance {
-					break
-				}
-			}
-			require.InEpsilon(t, measured, sampled, c.tolerance, flat)
+			profiles, measured := profile(t, c.ranks, c.steps, c.mode)
+			command := mpitest.Command{Args: append([]string{gprof, "--brief", "--flat-profile", profiled(t)}, profiles...)}
+			flat := mpitest.Run(t, command).RequireSuccess(t).Stdout
+			// The columns are percent, cumulative seconds, own seconds and calls.
+			sampled := number(t, `name *\n *\S+ +\S+ +(\S+) .*hot_routine\n`, flat)
+			t.Logf("the ranks spent %.2f s in the hot routine by gprof, and %.2f s by the profiling clock", sampled, measured)
+			require.InEpsilon(t, measured, sampled, 0.25, flat)
 			require.EqualValues(t, 10*c.ranks, number(t, `(\d+) +\S+ +\S+ +\S*hot_routine\n`, flat))
 			if c.mode == "moncontrol" {
 				require.NotContains(t, flat, "warm_up")

@@ -3,6 +3,7 @@
 #include "dynamic.h"
 
 #include <dirent.h>
+#include <limits.h>
 #include <pthread.h>
 
 static int descriptors(int pid) {
@@ -31,11 +32,16 @@ static void *cycle(void *comm) {
     return NULL;
 }
 
-static void report(int rounds) {
+/* The last few children may not have ended yet, so it gives the launcher time to come down to a count. */
+static int report(int rounds, int expected) {
     MPI_Comm alone = MPI_COMM_SELF;
     while (rounds-- > 0)
         cycle(&alone);
-    printf("%d %d %ld\n", descriptors(getpid()), descriptors(getppid()), resident_kib());
+    for (int tenths = 0; tenths < 300 && descriptors(getppid()) > expected; tenths++)
+        usleep(100000);
+    int launchers = descriptors(getppid());
+    printf("%d %d %ld\n", descriptors(getpid()), launchers, resident_kib());
+    return launchers;
 }
 
 int main(int argc, char **argv) {
@@ -55,7 +61,7 @@ int main(int argc, char **argv) {
     }
     for (int i = 0; i < LENGTH(comms); i++)
         pthread_join(threads[i], NULL);
-    report(3);
-    report(atoi(argv[1]));
+    int at_first = report(3, INT_MAX);
+    report(atoi(argv[1]), at_first + 5);
     return MPI_Finalize();
 }

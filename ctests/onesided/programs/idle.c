@@ -1,13 +1,32 @@
 /* With windows open that have been in use, rank 0 sleeps outside MPI and rank 1 waits in a barrier. Each
  * reports what all its threads cost meanwhile. */
+#define _GNU_SOURCE
 #include "onesided.h"
+#include <limits.h>
+#include <pthread.h>
 #include <sys/resource.h>
 #include <time.h>
 
-static long sleeps(void) {
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    return usage.ru_nvcsw;
+/* How often the process's other threads have gone to sleep. */
+static long others_sleeps(void) {
+    struct rusage all, own;
+    getrusage(RUSAGE_SELF, &all);
+    getrusage(RUSAGE_THREAD, &own);
+    return all.ru_nvcsw - own.ru_nvcsw;
+}
+
+/* Finds the fewest wake-ups in any one second. Threads take a while to settle after any event, and longer
+ * on a busy machine. One that polls on a timer never does. */
+static void *find_quietest_second(void *fewest) {
+    enum { TENTHS = 40 };
+    long counts[TENTHS + 1];
+    for (int i = 0; i <= TENTHS; i++) {
+        usleep(100000);
+        counts[i] = others_sleeps();
+        if (i >= 10 && counts[i] - counts[i - 10] < *(long *)fewest)
+            *(long *)fewest = counts[i] - counts[i - 10];
+    }
+    return NULL;
 }
 
 int main(int argc, char **argv) {
@@ -22,13 +41,17 @@ int main(int argc, char **argv) {
     }
     double start = MPI_Wtime();
     clock_t used = clock();
-    long slept = sleeps();
+    long fewest = LONG_MAX;
+    pthread_t observer;
+    CHECK_EQ(pthread_create(&observer, NULL, find_quietest_second, &fewest), 0);
     if (rank == 0)
-        sleep(3);
+        pthread_join(observer, NULL);
     MPI_Barrier(MPI_COMM_WORLD);
+    if (rank != 0)
+        pthread_join(observer, NULL);
     double seconds = MPI_Wtime() - start;
     report("percent", 100.0 * (double)(clock() - used) / CLOCKS_PER_SEC / seconds);
-    report("wake-ups a second", (sleeps() - slept) / seconds);
+    report("wake-ups in the quietest second", fewest);
     for (enum flavor flavor = 0; flavor < FLAVORS; flavor++)
         close_window(&windows[flavor]);
     return finish_test();

@@ -1,5 +1,5 @@
 ! For gprof. It alternates between MPI and a hot routine, and prints the processor time that the
-! routine took while the profiler was on. Its argument is the length of the routine's loop.
+! routine took on all ranks while the profiler was on. Its argument is the length of the routine's loop.
 module kernels
   implicit none
 contains
@@ -23,7 +23,7 @@ contains
 end module
 
 program profiled
-  use, intrinsic :: iso_c_binding, only: c_int
+  use, intrinsic :: iso_c_binding, only: c_int, c_long
   use kernels
   use mpi
   implicit none
@@ -32,6 +32,11 @@ program profiled
       import :: c_int
       integer(c_int), value :: mode
     end subroutine
+    integer(c_int) function clock_gettime(clock, time) bind(c)
+      import :: c_int, c_long
+      integer(c_int), value :: clock
+      integer(c_long), intent(out) :: time(2)
+    end function
   end interface
   integer, parameter :: rounds = 10
   character(len=16) :: argument
@@ -54,16 +59,26 @@ program profiled
 
   hot_seconds = 0
   do round = 1, rounds
-    call cpu_time(before)
+    before = profiling_clock()
     call hot_routine(steps, x)
-    call cpu_time(after)
+    after = profiling_clock()
     hot_seconds = hot_seconds + after - before
     call communicate()
   end do
+  call mpi_allreduce(MPI_IN_PLACE, hot_seconds, 1, MPI_DOUBLE_PRECISION, MPI_SUM, MPI_COMM_WORLD, ierror)
   call mpi_finalize(ierror)
   if (rank == 0) print '(a, f0.4)', 'hot seconds: ', hot_seconds
 
 contains
+
+  ! The clock that drives the profiler's timer. It counts the kernel's ticks, so on a busy machine it can be
+  ! far from cpu_time, but never from the number of signals.
+  double precision function profiling_clock()
+    integer(c_int), parameter :: cpuclock_prof_of_this_process = -8
+    integer(c_long) :: time(2)
+    if (clock_gettime(cpuclock_prof_of_this_process, time) /= 0) error stop 'no profiling clock'
+    profiling_clock = time(1) + time(2) * 1d-9
+  end function
 
   ! It drops enough objects to keep the library's collector running.
   subroutine communicate()
