@@ -141,7 +141,7 @@ test-race:
 
 SHORTAGE_TESTS := TestFewDescriptors|TestLittleMemory|TestFewThreads|TestCommandsUnderLowLimits|TestTheRuntimeNeverPrintsADump
 STANDARD_PROGRAMS := threads_multiple|p2p_random|coll_user_ops|error_handlers|attributes|type_transfer|rma_threads|cxx|callbacks
-CROSS_SECTION := ^($(SHORTAGE_TESTS))$$|^TestStandard$$/^($(STANDARD_PROGRAMS))\.
+SAMPLE := ^($(SHORTAGE_TESTS))$$|^TestStandard$$/^($(STANDARD_PROGRAMS))\.
 
 # Builds with each other series of Go, and tests what depends on the runtime. The tests themselves keep the first Go.
 test-other-go:
@@ -150,7 +150,7 @@ test-other-go:
 	    $(MAKE) all BUILD=$(BUILD)/$$release GOTOOLCHAIN=$$release; \
 	    export DUNLIN_BUILD=$(abspath $(BUILD))/$$release; \
 	    $(GO_TEST) -p 2 ./ctests/host ./ftests/host; \
-	    $(GO_TEST) -p 2 -run '$(CROSS_SECTION)' ./ctests ./ftests ./ctests/limits; \
+	    $(GO_TEST) -p 2 -run '$(SAMPLE)' ./ctests ./ftests ./ctests/limits; \
 	done
 
 test-apps:

@@ -27,9 +27,7 @@ func runIn(t mpitest.T, dir string, step mpitest.Command) {
 }
 
 func contents(t mpitest.T, dir, name string) string {
-	text, err := os.ReadFile(filepath.Join(fromHere(dir), name))
-	require.NoError(t, err)
-	return string(text)
+	return mpitest.ReadFile(t, fromHere(dir), name)
 }
 
 // fromHere makes a path that is relative to this package's folder absolute.

@@ -126,9 +126,9 @@ func testScaLAPACK(t *testing.T, dir, tester string) {
 	if got.failed != 0 {
 		t.Logf("%d failures: comparing with Open MPI", got.failed)
 		// A few residuals exceed their threshold on any MPI; which ones depends on the BLAS.
-		twin := mpitest.OpenMPI4().Job(scalapackRanks, strings.Replace(tester, "mpich-tests", "openmpi-tests", 1))
-		twin.Dir, twin.Timeout = dir, testerTimeout
-		require.Equal(t, tallyOf(mpitest.Run(t, twin).Stdout), got, "against Open MPI\n%v", result)
+		onOpenMPI := mpitest.OpenMPI4().Job(scalapackRanks, strings.Replace(tester, "mpich-tests", "openmpi-tests", 1))
+		onOpenMPI.Dir, onOpenMPI.Timeout = dir, testerTimeout
+		require.Equal(t, tallyOf(mpitest.Run(t, onOpenMPI).Stdout), got, "against Open MPI\n%v", result)
 	}
 }
 

@@ -1,38 +1,18 @@
 package ftests
 
 import (
-	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"dunlin/tools/mpitest"
 )
-
-// compileStandard builds a program with the checks module, which must come
-// first, and with the C file of the same name if there is one.
-func compileStandard(t *testing.T, m mpitest.MPI, source string) string {
-	inputs := []string{source}
-	cHalf := strings.TrimSuffix(source, filepath.Ext(source)) + ".c"
-	if _, err := os.Stat(cHalf); err == nil {
-		inputs = append(inputs, mpitest.Compile(t, m, cHalf, "-c"))
-	}
-	if m.ID != mpitest.Dunlin().ID {
-		// Only Dunlin's bindings are held to compiling without a warning.
-		inputs = append(inputs, "-w", "-fallow-argument-mismatch")
-	} else if filepath.Base(source) == "legacy.f" {
-		// gfortran can be told to accept mismatched arguments, but not to keep quiet about them.
-		inputs = append(inputs, "-Wno-error")
-	}
-	return mpitest.Compile(t, m, "standard/support/checks.f90", inputs...)
-}
 
 // MPICH 5's modules are for a later gfortran than Debian's.
 func TestStandard(t *testing.T) {
 	for _, source := range mpitest.Sources(t, "standard/*.f", "standard/*.f90") {
 		name := filepath.Base(source)
 		program := mpitest.Conformance{
-			Compile:        func(t *testing.T, m mpitest.MPI) string { return compileStandard(t, m, source) },
+			Compile:        func(t *testing.T, m mpitest.MPI) string { return mpitest.CompileStandardFortran(t, m, name) },
 			Reference:      mpitest.MPICH4(),
 			ReferenceRanks: 2,
 			Builders:       []mpitest.MPI{mpitest.MPICH4(), mpitest.OpenMPI4(), mpitest.OpenMPI5()},
@@ -56,7 +36,7 @@ func TestStandard(t *testing.T) {
 // The vendor's own mpi_f08 library loads too, and must get no call.
 func TestF08UnderPreload(t *testing.T) {
 	for _, vendor := range []mpitest.MPI{mpitest.MPICH4(), mpitest.MPICH5Fortran(), mpitest.OpenMPI4(), mpitest.OpenMPI5()} {
-		job := mpitest.MPICH5().Job(2, compileStandard(t, vendor, "standard/f08.f90"))
+		job := mpitest.MPICH5().Job(2, mpitest.CompileStandardFortran(t, vendor, "f08.f90"))
 		mpitest.RequirePassed(t, mpitest.Run(t, job.WithEnv("LD_PRELOAD="+mpitest.BuildPath("lib", vendor.Library))), mpitest.Dunlin(), 2)
 	}
 }

@@ -3,10 +3,7 @@ package causes
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -52,22 +49,16 @@ func runAll(t *testing.T, hosts mpitest.Hosts, setup string, endings []ending) (
 	}
 	mpitest.Run(t, c).RequireSuccess(t)
 	for i, e := range endings {
-		output := readFile(t, dir, fmt.Sprint("output.", i))
+		output := mpitest.ReadFile(t, dir, fmt.Sprint("output.", i))
 		outputs = append(outputs, output)
 		t.Run(e.command, func(t *testing.T) {
-			require.Equal(t, strconv.Itoa(e.status)+"\n", readFile(t, dir, fmt.Sprint("status.", i)), output)
+			require.Equal(t, strconv.Itoa(e.status)+"\n", mpitest.ReadFile(t, dir, fmt.Sprint("status.", i)), output)
 			for _, pattern := range e.want {
 				require.Regexp(t, withLines(t, pattern, strings.Contains(e.command, "$f")), output)
 			}
 		})
 	}
 	return outputs
-}
-
-func readFile(t *testing.T, path ...string) string {
-	text, err := os.ReadFile(filepath.Join(path...))
-	require.NoError(t, err)
-	return string(text)
 }
 
 var mark = regexp.MustCompile(`\[[a-z]+\]`)
@@ -80,10 +71,6 @@ func withLines(t *testing.T, pattern string, fortran bool) string {
 		} else if name == "[plugin]" {
 			source = "plugin.c"
 		}
-		index := slices.IndexFunc(strings.Split(readFile(t, "programs", source), "\n"), func(line string) bool {
-			return strings.Contains(line, " "+name)
-		})
-		require.NotEqual(t, -1, index, name)
-		return fmt.Sprintf(`%s:%d\b`, source, index+1)
+		return fmt.Sprintf(`%s:%d\b`, source, mpitest.MarkedLine(t, "programs/"+source, name))
 	})
 }

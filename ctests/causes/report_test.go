@@ -18,8 +18,8 @@ import (
 const (
 	afterAllreduce = `last call: +MPI_Allreduce\(sendbuf=MPI_IN_PLACE, recvbuf=0x\w+, count=1, datatype=MPI_INT\w*, op=MPI_MAX, ` +
 		`comm=("grid"|MPI_COMM_WORLD)\)\n +at [allreduce].*, which had returned\n`
-	restLost = `\n  the others: +ranks 0-2 merely lost a peer: .*\n  try: +\w`
-	unseen   = `cause: +an invalid memory access or a stack overflow.*\n +.ulimit -s. on \S+ is \d+ KiB\n`
+	othersLostAPeer = `\n  the others: +ranks 0-2 merely lost a peer: .*\n  try: +\w`
+	unknownFault    = `cause: +an invalid memory access or a stack overflow.*\n +.ulimit -s. on \S+ is \d+ KiB\n`
 )
 
 // inEitherLanguage has the causes that end the last of four ranks. $run starts them.
@@ -28,13 +28,13 @@ func inEitherLanguage(host string) (all []ending) {
 	for _, program := range []string{"$run $c ", "$run $f "} {
 		all = append(all,
 			ends(program+"null", 139, first+`was killed by signal 11 \(SIGSEGV, segmentation fault\)\n  cause: .*null pointer\n  where: +[null]`,
-				afterAllreduce, restLost),
-			ends(program+"kill", 137, first+`was killed by signal 9 .*\n  cause: .*(sent it SIGKILL|probably)`, afterAllreduce, restLost),
+				afterAllreduce, othersLostAPeer),
+			ends(program+"kill", 137, first+`was killed by signal 9 .*\n  cause: .*(sent it SIGKILL|probably)`, afterAllreduce, othersLostAPeer),
 			ends(program+"exit", 3, first+`exited with status 3 without calling MPI_Finalize\n  cause: .*called exit.*\n  where: +[exit]`,
-				afterAllreduce, restLost),
-			ends(program+"abort", 7, first+`called MPI_Abort\(MPI_COMM_WORLD, 7\)\n`, `errorcode=7\)\n +at [abort].*had not returned`, restLost),
+				afterAllreduce, othersLostAPeer),
+			ends(program+"abort", 7, first+`called MPI_Abort\(MPI_COMM_WORLD, 7\)\n`, `errorcode=7\)\n +at [abort].*had not returned`, othersLostAPeer),
 			ends(program+"fatal", 1, first+`stopped on a fatal MPI error\n  cause: +MPI_Send: dest=999.*MPI_ERR_RANK`,
-				`dest=999, tag=0, comm=MPI_COMM_WORLD\)\n +at [fatal]`, restLost),
+				`dest=999, tag=0, comm=MPI_COMM_WORLD\)\n +at [fatal]`, othersLostAPeer),
 		)
 	}
 	return append(all,
@@ -76,9 +76,9 @@ func TestOnOneHost(t *testing.T) {
 		overflows(fmt.Sprintf(small, "$f"), `\S+`, `\S+`),
 		ends("$run $c recursion", 139, `cause: +stack overflow: .* is 8192 KiB\n  where: .*\(recurse\)`),
 		ends("$run $c mpi-thread", 139, `cause: +stack overflow in thread \d+`, `last call: +MPI_Type_size`, `OMP_STACKSIZE`),
-		ends("$run $c thread", 139, unseen, `OMP_STACKSIZE`),
+		ends("$run $c thread", 139, unknownFault, `OMP_STACKSIZE`),
 		ends("$run $c early", 139, `rank 1 .*\n  cause: +stack overflow: it needed at least 64 MiB.*\n  where: +[array]`, `had not called MPI_Init`),
-		ends("mpiexec -n 1 $f early", 139, unseen, `had not called MPI_Init`),
+		ends("mpiexec -n 1 $f early", 139, unknownFault, `had not called MPI_Init`),
 		ends("$run $c divide", 136, `cause: +an integer division by zero\n  where: +[divide]`),
 		ends("$run $c trap", 132, `cause: +an instruction that the processor`),
 		ends("$run $c bad-stack", 132, `killed by signal 4`, afterAllreduce),
@@ -88,10 +88,10 @@ func TestOnOneHost(t *testing.T) {
 		ends("$run $c op", 139, `where: +[op].*\n  last call: +MPI_Reduce_local.*\n +at [reduce].*had not returned`),
 		ends("$run $c plugin", 137, `last call: +MPI_Type_size\(datatype=MPI_DOUBLE, size\)\n +at [plugin]`),
 		ends("$run $c return", 1, `cause: +the main program ended without MPI_Finalize\n  last call`),
-		ends("$run $c handler-before", 139, `^own handler\nmpiexec: `, unseen, afterAllreduce),
-		ends("$run $c handler-after", 139, `^own handler\nmpiexec: `, unseen, afterAllreduce),
+		ends("$run $c handler-before", 139, `^own handler\nmpiexec: `, unknownFault, afterAllreduce),
+		ends("$run $c handler-after", 139, `^own handler\nmpiexec: `, unknownFault, afterAllreduce),
 		ends("$run $c handler-restored", 139, `^mpiexec: `, afterAllreduce),
-		ends("DUNLIN_FAULT_HANDLER=0 $run $c null", 139, unseen, afterAllreduce),
+		ends("DUNLIN_FAULT_HANDLER=0 $run $c null", 139, unknownFault, afterAllreduce),
 		ends("$run sh -c '$c null; exit $?'", 139, `where: +[null]`, afterAllreduce),
 		ends("$run no-such-command : sh -c no-such-command", 127, `cannot run no-such-command`),
 		ends("mpiexec -n 1 sh -c no-such-command", 127, `exited with status 127\n  cause: .*cannot be found`),
@@ -116,7 +116,7 @@ func TestOtherABIs(t *testing.T) {
 	var endings []ending
 	for _, builder := range []mpitest.MPI{mpitest.OpenMPI4(), mpitest.StandardABI()} {
 		program := mpitest.Compile(t, builder, "programs/end.c", "-pthread")
-		endings = append(endings, ends("mpiexec -n 4 "+program+" null", 139, `where: +[null]`, afterAllreduce, restLost))
+		endings = append(endings, ends("mpiexec -n 4 "+program+" null", 139, `where: +[null]`, afterAllreduce, othersLostAPeer))
 	}
 	runAll(t, mpitest.Hosts{}, "", endings)
 }
@@ -125,7 +125,7 @@ func TestCoreDumpShowsTheProgramsFault(t *testing.T) {
 	t.Parallel()
 	mpitest.RequireProgram(t, "gdb", "install the Debian package gdb")
 	mpitest.Need{Advice: "core dumps in the current folder: set the sysctl kernel.core_pattern to core", Met: func() bool {
-		return regexp.MustCompile(`^core[^/]*$`).MatchString(readFile(t, "/proc/sys/kernel/core_pattern"))
+		return regexp.MustCompile(`^core[^/]*$`).MatchString(mpitest.ReadFile(t, "/proc/sys/kernel/core_pattern"))
 	}}.Check(t)
 	runAll(t, mpitest.Hosts{}, "", []ending{
 		ends(`cd $dir; ulimit -Sc unlimited; mpiexec -n 1 $c null; gdb -batch -ex 'p $_siginfo.si_code' $c core*`, 0,
@@ -155,7 +155,7 @@ func TestOOMKiller(t *testing.T) {
 	var endings []ending
 	for _, program := range []string{"$c", "$f"} {
 		endings = append(endings, ends(fmt.Sprintf(`mpiexec -n 3 %s memory : -n 1 sh -c 'echo $$ >%s; exec %[1]s memory'`, program, memoryGroup(t, 64<<20)),
-			137, `rank 3 .*\n  cause: +out of memory: the OOM killer killed it, in a cgroup that is limited to 64 MiB`, afterAllreduce, restLost))
+			137, `rank 3 .*\n  cause: +out of memory: the OOM killer killed it, in a cgroup that is limited to 64 MiB`, afterAllreduce, othersLostAPeer))
 	}
 	runAll(t, mpitest.Hosts{}, "", endings)
 }
@@ -166,7 +166,7 @@ func TestOOMKillerOnAnotherHost(t *testing.T) {
 		setup := fmt.Sprintf(`echo $(</run/netns-hosts/pid/host2) | on-host switch tee %s`, memoryGroup(t, 128<<20))
 		runAll(t, mpitest.Hosts{Count: 2}, setup, []ending{
 			ends("mpiexec -hosts host1:3,host2:1 -n 4 "+program+" memory", 137,
-				`rank 3 .*\n  cause: +probably out of memory: .* on host2\n`, afterAllreduce, restLost),
+				`rank 3 .*\n  cause: +probably out of memory: .* on host2\n`, afterAllreduce, othersLostAPeer),
 		})
 	}
 }

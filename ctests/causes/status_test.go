@@ -30,7 +30,7 @@ func TestStatus(t *testing.T) {
 		dunlin status --json $hang >$dir/json
 		on-host host2 dunlin status >$dir/host2
 		cp $(command -v dunlin) /run/dunlin
-		setpriv --reuid 65534 --regid 65534 --clear-groups /run/dunlin status >$dir/stranger 2>&1
+		setpriv --reuid 65534 --regid 65534 --clear-groups /run/dunlin status >$dir/other-user 2>&1
 		kill -STOP $(grep -m1 '"pid"' $dir/json | tr -dc 0-9)
 		dunlin status $hang >$dir/stopped
 		kill $hang $poll $threads $hydra; wait`)
@@ -38,24 +38,24 @@ func TestStatus(t *testing.T) {
 	shows := func(file string, patterns ...string) {
 		t.Helper()
 		for _, pattern := range patterns {
-			require.Regexp(t, withLines(t, pattern, false), readFile(t, dir, file))
+			require.Regexp(t, withLines(t, pattern, false), mpitest.ReadFile(t, dir, file))
 		}
 	}
 	shows("none", `^dunlin: no job of yours .*\n1\n$`)
-	require.JSONEq(t, `{"jobs": []}`, readFile(t, dir, "none.json"))
-	shows("stranger", `^dunlin: no job of yours .*\n$`)
+	require.JSONEq(t, `{"jobs": []}`, mpitest.ReadFile(t, dir, "none.json"))
+	shows("other-user", `^dunlin: no job of yours .*\n$`)
 	shows("all",
 		`end hang: 4 ranks on 2 hosts, for \S+ under mpiexec \d+\n  RANKS +HOSTS +FOR +DOING\n  0-2 +host1,host2 +\d.* `+waiting+
 			`.*\n  3 +host2 +\d\S* +outside MPI, after MPI_Allreduce at [allreduce]`,
 		`3 +host2 .*making MPI calls, lately MPI_Iprobe at [poll]`,
 		`3 +host2 .*in MPI_Probe\(source=0, tag=77, comm=MPI_COMM_WORLD\) at [thread].*; in MPI_Probe\(source=0, tag=78`,
 		`end hang: 4 ranks on this host.*\n.*\n  0-2 +host1 +\d.* `+waiting)
-	require.Equal(t, 4, strings.Count(readFile(t, dir, "all"), "RANKS"))
-	require.Equal(t, 3, strings.Count(readFile(t, dir, "host2"), "2 ranks on this host"))
+	require.Equal(t, 4, strings.Count(mpitest.ReadFile(t, dir, "all"), "RANKS"))
+	require.Equal(t, 3, strings.Count(mpitest.ReadFile(t, dir, "host2"), "2 ranks on this host"))
 	shows("stopped", `\n  0 +host1 .* stopped by a signal or a debugger, in MPI_Recv`)
 
 	var answer struct{ Jobs []diag.Job }
-	require.NoError(t, json.Unmarshal([]byte(readFile(t, dir, "json")), &answer))
+	require.NoError(t, json.Unmarshal([]byte(mpitest.ReadFile(t, dir, "json")), &answer))
 	require.Len(t, answer.Jobs, 1)
 	job := answer.Jobs[0]
 	require.Equal(t, []int{0, 1, 2}, job.Groups[0].Ranks)

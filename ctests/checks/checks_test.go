@@ -4,7 +4,6 @@ package checks
 
 import (
 	"fmt"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -33,16 +32,9 @@ func (p program) path(t *testing.T) string {
 // pattern turns text into a regular expression. In it, ... is anything within a line, and
 // @mark@ is the place of the line that has that comment.
 func (p program) pattern(t *testing.T, text string) string {
-	source, err := os.ReadFile("programs/" + p.source)
-	require.NoError(t, err)
 	text = strings.ReplaceAll(regexp.QuoteMeta(text), `\.\.\.`, ".*")
 	return regexp.MustCompile(`@.*?@`).ReplaceAllStringFunc(text, func(mark string) string {
-		mark = strings.Trim(mark, "@")
-		line := slices.IndexFunc(strings.Split(string(source), "\n"), func(line string) bool {
-			return strings.HasSuffix(line, "/* "+mark+" */") || strings.HasSuffix(line, "! "+mark)
-		})
-		require.NotEqual(t, -1, line, mark)
-		return fmt.Sprintf(`at %s:%d \(\S+\)`, p.source, line+1)
+		return fmt.Sprintf(`at %s:%d \(\S+\)`, p.source, mpitest.MarkedLine(t, "programs/"+p.source, strings.Trim(mark, "@")))
 	})
 }
 

@@ -87,6 +87,5 @@ func TestRanksMayDifferInTolerance(t *testing.T) {
 	t.Parallel()
 	program := harmlessFor(t, mpich)
 	result := mpitest.Run(t, dunlin.Job(2, program, "none", ":", "-n", "2", "env", tolerant, program, "none"))
-	mpitest.RequirePassed(t, result, dunlin, 4)
-	require.Empty(t, result.Stderr)
+	mpitest.RequireQuietPass(t, result, 4)
 }

@@ -2,7 +2,6 @@ package checks
 
 import (
 	"html"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -15,9 +14,8 @@ import (
 
 // rowsOf returns a page's text, with a bar before each cell of a table.
 func rowsOf(t *testing.T, path string) string {
-	page, err := os.ReadFile(path)
-	require.NoError(t, err)
-	text := strings.NewReplacer("<td", "|<td", "\u00a0", " ").Replace(string(page))
+	page := mpitest.ReadFile(t, path)
+	text := strings.NewReplacer("<td", "|<td", "\u00a0", " ").Replace(page)
 	return html.UnescapeString(regexp.MustCompile(`<[^>]*>`).ReplaceAllString(text, ""))
 }
 

@@ -3,7 +3,6 @@
 package cluster
 
 import (
-	"strings"
 	"testing"
 
 	"dunlin/tools/mpitest"
@@ -31,7 +30,5 @@ func script(t *testing.T, hosts mpitest.Hosts, text string, args ...string) mpit
 	command := mpitest.Command{Args: append([]string{"bash", "-c", prelude + text, "bash"}, args...)}
 	return hosts.Run(t, command.WithEnv("mpiexec="+dunlin.Launcher[0], "dir="+t.TempDir()))
 }
-
-func lines(text string) []string { return strings.Split(strings.TrimSuffix(text, "\n"), "\n") }
 
 var two, three, four = mpitest.Hosts{Count: 2}, mpitest.Hosts{Count: 3}, mpitest.Hosts{Count: 4}

@@ -57,7 +57,7 @@ func TestStoppedIsNotDead(t *testing.T) {
 		"mpiexec":             {three, overSSH, "STOP", "$job"},
 		"mpiexec under Slurm": {slurm, allocated + "linger 3", "STOP", "$job"},
 		"agent under Slurm":   {slurm, allocated + "linger 3", "STOP", `$(<"$dir/agent.2")`},
-		// Here no kernel vouches for an agent that is starved.
+		// Here no kernel answers for an agent that gets no processor.
 		"Ctrl-Z without TCP": {two, "DUNLIN_DEAD_HOST_S=15; linger 2 -f $NETNS_HOSTFILE -launcher fork", "TSTP", "$job"},
 	} {
 		t.Run(name, func(t *testing.T) {

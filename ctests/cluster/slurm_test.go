@@ -31,12 +31,12 @@ func TestBatchScriptNeedsNoOption(t *testing.T) {
 	require.ElementsMatch(t, []string{
 		"0 0 host2 host2 Dunlin rank 0 of 4 sum 6 app 0", "1 1 host2 host2 Dunlin rank 1 of 4 sum 6 app 0",
 		"2 0 host3 host3 Dunlin rank 2 of 4 sum 6 app 0", "3 1 host3 host3 Dunlin rank 3 of 4 sum 6 app 0", "host3",
-	}, lines(result.RequireSuccess(t).Stdout))
+	}, mpitest.Lines(result.RequireSuccess(t).Stdout))
 }
 
-func TestStraysDoNotDisturbTheStart(t *testing.T) {
+func TestUnrelatedConnectionsDoNotDisturbTheStart(t *testing.T) {
 	t.Parallel()
-	// This srun first sends strays to mpiexec's port, and keeps the invitation that it passes on.
+	// This srun first sends unrelated data to mpiexec's port, and keeps the invitation that it passes on.
 	result := script(t, slurm, allocated+`cat >"$dir/srun" <<-'END'
 		#!/bin/bash
 		exec 7<>/dev/tcp/host1/45000

@@ -19,7 +19,7 @@ func TestRanksRunWhereTheyArePlaced(t *testing.T) {
 		HOSTNAME=host1 "$mpiexec" -f "$dir/hosts" -n 5 sh -c 'echo $PMI_RANK $(hostname) $HOSTNAME $MPI_LOCALRANKID/$MPI_LOCALNRANKS'`)
 	require.ElementsMatch(t, []string{
 		"0 host3 host3 0/3", "1 host3 host3 1/3", "2 host1 host1 0/1", "3 host2 host2 0/1", "4 host3 host3 2/3",
-	}, lines(result.RequireSuccess(t).Stdout))
+	}, mpitest.Lines(result.RequireSuccess(t).Stdout))
 }
 
 func TestArgumentsEnvironmentAndDirectoryArriveExactly(t *testing.T) {
@@ -61,7 +61,7 @@ func TestManyHostsAreReachedByATreeWithNothingListening(t *testing.T) {
 func TestEachHostBindsItsOwnRanks(t *testing.T) {
 	require.Greater(t, runtime.NumCPU(), 1, "this test needs two CPUs")
 	result := script(t, two, `OMP_NUM_THREADS=1 "$mpiexec" -hosts host1,host2 -ppn 2 -l grep Cpus_allowed_list /proc/self/status | sort | cut -f 2`)
-	cpus := lines(result.RequireSuccess(t).Stdout)
+	cpus := mpitest.Lines(result.RequireSuccess(t).Stdout)
 	require.NotEqual(t, cpus[0], cpus[1])
 	require.Equal(t, cpus[:2], cpus[2:])
 }
@@ -130,7 +130,7 @@ func TestFirstFailureNamesItsHost(t *testing.T) {
 func TestOtherSchedulersHosts(t *testing.T) {
 	result := script(t, three, `printf 'host3\nhost3\nhost2\n' >"$dir/nodes"
 		PBS_NODEFILE=$dir/nodes "$mpiexec" -l hostname; LSB_MCPU_HOSTS='host3 2 host2 1 ' "$mpiexec" -l hostname`)
-	require.ElementsMatch(t, slices.Repeat([]string{"[0] host3", "[1] host3", "[2] host2"}, 2), lines(result.RequireSuccess(t).Stdout))
+	require.ElementsMatch(t, slices.Repeat([]string{"[0] host3", "[1] host3", "[2] host2"}, 2), mpitest.Lines(result.RequireSuccess(t).Stdout))
 }
 
 func TestAgentsSocketAdmitsOnlyItsUser(t *testing.T) {

@@ -4,10 +4,8 @@ package deadlock
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -21,19 +19,10 @@ import (
 
 const inC, inFortran = "programs/stuck.c", "programs/stuck.f90"
 
-func build(t *testing.T, source string) string {
-	return mpitest.Compile(t, mpitest.Dunlin(), source, "-pthread")
-}
-
 // withLines replaces each @mark with the place of the call that has that comment.
 func withLines(t *testing.T, source, text string) string {
-	code, err := os.ReadFile(source)
-	require.NoError(t, err)
 	return regexp.MustCompile(`@\w+`).ReplaceAllStringFunc(text, func(mark string) string {
-		i := slices.IndexFunc(strings.Split(string(code), "\n"), func(line string) bool {
-			return strings.Contains(line, "/* "+mark[1:]+" */") || strings.HasSuffix(line, "! "+mark[1:])
-		})
-		return fmt.Sprintf("at %s:%d ", filepath.Base(source), i+1)
+		return fmt.Sprintf("at %s:%d ", filepath.Base(source), mpitest.MarkedLine(t, source, mark[1:]))
 	})
 }
 
@@ -77,32 +66,32 @@ var deadlocks = []struct {
 }
 
 // onOneAndTwoHosts runs a job both ways, at the same time as other such jobs: they mostly sleep.
-func onOneAndTwoHosts(crowd *mpitest.Crowd, name string, ranks int, command []string, check func(*testing.T, mpitest.Result)) {
+func onOneAndTwoHosts(subtests *mpitest.Subtests, name string, ranks int, command []string, check func(*testing.T, mpitest.Result)) {
 	dunlin, hosts := mpitest.Dunlin(), mpitest.Hosts{Count: 2}
-	crowd.Run(name, func(t *testing.T) { check(t, mpitest.Run(t, dunlin.Job(ranks, command...))) })
-	crowd.Run(name+"-2-hosts", func(t *testing.T) {
+	subtests.Run(name, func(t *testing.T) { check(t, mpitest.Run(t, dunlin.Job(ranks, command...))) })
+	subtests.Run(name+"-2-hosts", func(t *testing.T) {
 		job := dunlin.Job(ranks, append([]string{"-hosts", hosts.List(), "-ppn", "1"}, command...)...)
 		check(t, mpitest.Run(t, hosts.Command(job)))
 	})
 }
 
 func TestDeadlocksAreReported(t *testing.T) {
-	crowd := mpitest.NewCrowd(t)
-	defer crowd.Wait()
+	subtests := mpitest.Concurrently(t)
+	defer subtests.Wait()
 	for _, d := range deadlocks {
-		onOneAndTwoHosts(crowd, d.scenario, d.ranks, []string{build(t, inC), d.scenario}, func(t *testing.T, result mpitest.Result) {
+		onOneAndTwoHosts(subtests, d.scenario, d.ranks, []string{mpitest.Program(t, inC), d.scenario}, func(t *testing.T, result mpitest.Result) {
 			requireReport(t, result, inC, d.want...)
 		})
 	}
-	onOneAndTwoHosts(crowd, "fortran", 2, []string{build(t, inFortran)}, func(t *testing.T, result mpitest.Result) {
+	onOneAndTwoHosts(subtests, "fortran", 2, []string{mpitest.Program(t, inFortran)}, func(t *testing.T, result mpitest.Result) {
 		requireReport(t, result, inFortran, "root=1, comm=MPI_COMM_WORLD) @bcast", "source=0, tag=4, comm=MPI_COMM_WORLD) @receive")
 	})
-	crowd.Run("srun", func(t *testing.T) {
-		srun := mpitest.Command{Args: []string{"srun", "--mpi=pmi2", "-N2", "-n2", build(t, inC), "head_to_head"}}
+	subtests.Run("srun", func(t *testing.T) {
+		srun := mpitest.Command{Args: []string{"srun", "--mpi=pmi2", "-N2", "-n2", mpitest.Program(t, inC), "head_to_head"}}
 		requireReport(t, mpitest.Run(t, mpitest.Hosts{Count: 2, Slurm: true}.Command(srun)), inC, deadlocks[0].want...)
 	})
-	crowd.Run("no launcher", func(t *testing.T) {
-		requireReport(t, mpitest.Run(t, mpitest.Command{Args: []string{build(t, inC), "ring"}}), inC, "rank 0 waits for itself")
+	subtests.Run("no launcher", func(t *testing.T) {
+		requireReport(t, mpitest.Run(t, mpitest.Command{Args: []string{mpitest.Program(t, inC), "ring"}}), inC, "rank 0 waits for itself")
 	})
 }
 
@@ -115,40 +104,40 @@ func TestReportsFitAScreenAt256Ranks(t *testing.T) {
 		"ring":                "256 ranks each wait for the next: 0 -> 1 -> 2 -> 3 -> ... -> 253 -> 254 -> 255 -> 0",
 		"absent_from_barrier": "rank 255: MPI_Probe",
 	} {
-		requireReport(t, mpitest.Run(t, mpitest.Dunlin().Job(256, build(t, inC), scenario)), inC, want)
+		requireReport(t, mpitest.Run(t, mpitest.Dunlin().Job(256, mpitest.Program(t, inC), scenario)), inC, want)
 	}
 }
 
 func TestJobsThatMayGoOnAreLeftAlone(t *testing.T) {
-	crowd := mpitest.NewCrowd(t)
-	defer crowd.Wait()
+	subtests := mpitest.Concurrently(t)
+	defer subtests.Wait()
 	for scenario, ranks := range map[string]int{"slow": 6, "polling": 2} {
-		onOneAndTwoHosts(crowd, scenario, ranks, []string{build(t, inC), scenario}, func(t *testing.T, result mpitest.Result) {
+		onOneAndTwoHosts(subtests, scenario, ranks, []string{mpitest.Program(t, inC), scenario}, func(t *testing.T, result mpitest.Result) {
 			require.Equal(t, strings.Repeat("finished\n", ranks), result.RequireSuccess(t).Stdout)
 			require.Empty(t, result.Stderr)
 		})
 	}
-	onOneAndTwoHosts(crowd, "threads", 2, []string{build(t, inC), "threads_late"}, func(t *testing.T, result mpitest.Result) {
+	onOneAndTwoHosts(subtests, "threads", 2, []string{mpitest.Program(t, inC), "threads_late"}, func(t *testing.T, result mpitest.Result) {
 		require.Equal(t, "finished\nfinished\n", result.RequireSuccess(t).Stdout)
 		require.Equal(t, 1, strings.Count(result.Stderr, "warning: this may be a deadlock"), result)
 		require.Contains(t, result.Stderr, "has other threads, which may still call MPI")
 	})
 	for scenario, processes := range map[string]int{"threads_generalized": 2, "other_job": 3} {
-		crowd.Run(scenario, func(t *testing.T) {
-			result := mpitest.Run(t, mpitest.Dunlin().Job(2, build(t, inC), scenario))
+		subtests.Run(scenario, func(t *testing.T) {
+			result := mpitest.Run(t, mpitest.Dunlin().Job(2, mpitest.Program(t, inC), scenario))
 			require.Equal(t, strings.Repeat("finished\n", processes), result.RequireSuccess(t).Stdout)
 			require.Empty(t, result.Stderr)
 		})
 	}
-	crowd.Run("open_port", func(t *testing.T) {
-		result := mpitest.Run(t, mpitest.Dunlin().Job(2, "-timeout", "9", build(t, inC), "open_port"))
+	subtests.Run("open_port", func(t *testing.T) {
+		result := mpitest.Run(t, mpitest.Dunlin().Job(2, "-timeout", "9", mpitest.Program(t, inC), "open_port"))
 		require.Equal(t, 110, result.Status, result)
 		require.Equal(t, 1, strings.Count(result.Stderr, "warning: this may be a deadlock"), result)
 		require.Contains(t, result.Stderr, "rank 0 has a port open")
 	})
 	for setting, reports := range map[string]int{"Keep": 1, "off": 0} {
-		crowd.Run(setting, func(t *testing.T) {
-			job := mpitest.Dunlin().Job(4, build(t, inC), "head_to_head").WithEnv("DUNLIN_DEADLOCK=" + setting)
+		subtests.Run(setting, func(t *testing.T) {
+			job := mpitest.Dunlin().Job(4, mpitest.Program(t, inC), "head_to_head").WithEnv("DUNLIN_DEADLOCK=" + setting)
 			job.Timeout = 8 * time.Second
 			result, err := job.Run(context.Background())
 			require.ErrorIs(t, err, mpitest.ErrTimeout, result)
@@ -159,7 +148,7 @@ func TestJobsThatMayGoOnAreLeftAlone(t *testing.T) {
 }
 
 func TestABadSettingIsRefused(t *testing.T) {
-	result := mpitest.Run(t, mpitest.Dunlin().Job(1, build(t, inC), "ring").WithEnv("DUNLIN_DEADLOCK=maybe"))
+	result := mpitest.Run(t, mpitest.Dunlin().Job(1, mpitest.Program(t, inC), "ring").WithEnv("DUNLIN_DEADLOCK=maybe"))
 	require.NotZero(t, result.Status)
 	require.Contains(t, result.Stderr, "DUNLIN_DEADLOCK="+strconv.Quote("maybe")+": it must be end, keep or off")
 }

@@ -14,18 +14,14 @@ import (
 
 var dunlin = mpitest.Dunlin()
 
-func program(t *testing.T, source string) string {
-	return mpitest.Compile(t, dunlin, "programs/"+source, "-pthread")
-}
-
-// private gives a command a folder of its own, which also holds its names.
-func private(t *testing.T, c mpitest.Command) mpitest.Command {
+// inOwnHome gives a command a folder of its own, which also holds its names.
+func inOwnHome(t *testing.T, c mpitest.Command) mpitest.Command {
 	c.Dir = t.TempDir()
 	return c.WithEnv("HOME=" + c.Dir)
 }
 
 func local(t *testing.T, c mpitest.Command) mpitest.Command {
-	return private(t, c).WithEnv("DUNLIN_TCP_INTERFACES=lo")
+	return inOwnHome(t, c).WithEnv("DUNLIN_TCP_INTERFACES=lo")
 }
 
 // script has mpiexec as $1, and then its own words.
@@ -33,22 +29,16 @@ func script(text string, words ...string) mpitest.Command {
 	return mpitest.Command{Args: slices.Concat([]string{"bash", "-ec", text, "bash", dunlin.Launcher[0]}, words)}
 }
 
-func requireQuietPass(t *testing.T, result mpitest.Result, ranks int) {
-	t.Helper()
-	mpitest.RequirePassed(t, result, dunlin, ranks)
-	require.Empty(t, result.Stderr)
-}
-
 func TestInEveryABI(t *testing.T) {
 	for _, builder := range []mpitest.MPI{dunlin, mpitest.OpenMPI4(), mpitest.StandardABI()} {
 		for _, source := range []string{"spawn.c", "ports.c"} {
 			t.Run(builder.ID+"/"+source, func(t *testing.T) {
 				t.Parallel()
-				built := program(t, source)
+				built := mpitest.Program(t, source)
 				if builder.ID != dunlin.ID {
 					built = mpitest.Compile(t, builder, "programs/"+source, "-w", "-Wl,-z,now")
 				}
-				requireQuietPass(t, mpitest.Run(t, local(t, dunlin.Job(3, built))), 3)
+				mpitest.RequireQuietPass(t, mpitest.Run(t, local(t, dunlin.Job(3, built))), 3)
 			})
 		}
 	}
@@ -58,11 +48,11 @@ func TestInEveryABI(t *testing.T) {
 func TestOpenMPIsCXXBindsAtOnce(t *testing.T) {
 	t.Parallel()
 	built := mpitest.Compile(t, mpitest.OpenMPI4(), "../swap/programs/hello.cpp", "-w", "-Wl,-z,now")
-	requireQuietPass(t, mpitest.Run(t, dunlin.Job(2, built)), 2)
+	mpitest.RequireQuietPass(t, mpitest.Run(t, dunlin.Job(2, built)), 2)
 }
 
 func TestSpawnUnderEachStart(t *testing.T) {
-	spawner := program(t, "spawn.c")
+	spawner := mpitest.Program(t, "spawn.c")
 	for name, test := range map[string]struct {
 		command mpitest.Command
 		ranks   int
@@ -74,7 +64,7 @@ func TestSpawnUnderEachStart(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			requireQuietPass(t, mpitest.Run(t, local(t, test.command)), test.ranks)
+			mpitest.RequireQuietPass(t, mpitest.Run(t, local(t, test.command)), test.ranks)
 		})
 	}
 }
@@ -106,7 +96,7 @@ func TestSeparateJobsFindEachOther(t *testing.T) {
 		"$1" -n 3 "$2" client & client=$!
 		"$2" client
 		wait $server; wait $client
-		ls -A .dunlin/names; stat -c %a .dunlin/names`, program(t, "ports.c")))).RequireSuccess(t)
+		ls -A .dunlin/names; stat -c %a .dunlin/names`, mpitest.Program(t, "ports.c")))).RequireSuccess(t)
 	require.Equal(t, 4, strings.Count(result.Stdout, "passed on"), result)
 	require.Regexp(t, `^(passed on .*\n)+700\n$`, result.Stdout)
 }
@@ -114,7 +104,7 @@ func TestSeparateJobsFindEachOther(t *testing.T) {
 func TestRepeatedSpawnsLeaveNothing(t *testing.T) {
 	t.Parallel()
 	const rounds = 40
-	result := mpitest.Run(t, local(t, dunlin.Job(1, program(t, "churn.c"), fmt.Sprint(rounds)))).RequireSuccess(t)
+	result := mpitest.Run(t, local(t, dunlin.Job(1, mpitest.Program(t, "churn.c"), fmt.Sprint(rounds)))).RequireSuccess(t)
 	var before, after struct{ own, launcher, kib int }
 	_, err := fmt.Sscan(result.Stdout, &before.own, &before.launcher, &before.kib, &after.own, &after.launcher, &after.kib)
 	require.NoError(t, err, result)

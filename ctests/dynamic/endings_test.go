@@ -1,8 +1,6 @@
 package dynamic
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -32,7 +30,7 @@ func TestEndings(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			result := mpitest.Run(t, local(t, dunlin.Job(2, program(t, "endings.c"), test.parent, test.child)))
+			result := mpitest.Run(t, local(t, dunlin.Job(2, mpitest.Program(t, "endings.c"), test.parent, test.child)))
 			require.Equal(t, test.status, result.Status, result)
 			require.Equal(t, test.printed, strings.Count(result.Stdout, "\n"), result)
 			for _, pattern := range test.words {
@@ -47,30 +45,29 @@ func TestEndings(t *testing.T) {
 
 func TestTheParentIsNoLeak(t *testing.T) {
 	t.Parallel()
-	job := local(t, dunlin.Job(1, program(t, "endings.c"), "f", "")).WithEnv("DUNLIN_CHECK=1")
+	job := local(t, dunlin.Job(1, mpitest.Program(t, "endings.c"), "f", "")).WithEnv("DUNLIN_CHECK=1")
 	require.Empty(t, mpitest.Run(t, job).RequireSuccess(t).Stderr)
 }
 
 func TestOutputIsLabelledByJob(t *testing.T) {
 	t.Parallel()
-	job := local(t, dunlin.Job(1, "-prepend-pattern", "%g/%r ", program(t, "endings.c"), "p", "pn"))
+	job := local(t, dunlin.Job(1, "-prepend-pattern", "%g/%r ", mpitest.Program(t, "endings.c"), "p", "pn"))
 	printed := mpitest.Run(t, job).RequireSuccess(t).Stdout
 	for _, line := range []string{"0/0 parent 0", "1/0 child 0", "1/1 child 1", "1.1/0 child 0"} {
 		require.Regexp(t, "(?m)^"+line, printed)
 	}
 
-	job = local(t, dunlin.Job(1, "-outfile-pattern", "out", program(t, "endings.c"), "p", "p"))
+	job = local(t, dunlin.Job(1, "-outfile-pattern", "out", mpitest.Program(t, "endings.c"), "p", "p"))
 	require.Empty(t, mpitest.Run(t, job).RequireSuccess(t).Stdout)
 	for file, want := range map[string]string{"out": `^parent 0.*\n$`, "out.1": `^(child .*\n){2}$`} {
-		text, err := os.ReadFile(filepath.Join(job.Dir, file))
-		require.NoError(t, err)
-		require.Regexp(t, want, string(text))
+		text := mpitest.ReadFile(t, job.Dir, file)
+		require.Regexp(t, want, text)
 	}
 }
 
 func TestTimeLimitCoversSpawnedJobs(t *testing.T) {
 	t.Parallel()
-	result := mpitest.Run(t, local(t, dunlin.Job(1, "-timeout", "2", program(t, "endings.c"), "d", "dz")))
+	result := mpitest.Run(t, local(t, dunlin.Job(1, "-timeout", "2", mpitest.Program(t, "endings.c"), "d", "dz")))
 	require.Equal(t, 110, result.Status, result)
 	require.Contains(t, result.Stderr, "time limit of 2 s")
 }
@@ -90,7 +87,7 @@ func TestMpiexecTakesSpawnedJobsAlong(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			result := mpitest.Run(t, local(t, script(stop, program(t, "endings.c"))).WithEnv(strings.Fields(test.settings)...))
+			result := mpitest.Run(t, local(t, script(stop, mpitest.Program(t, "endings.c"))).WithEnv(strings.Fields(test.settings)...))
 			require.Equal(t, test.status+"\n", result.RequireSuccess(t).Stdout, result)
 		})
 	}

@@ -18,8 +18,7 @@ func TestInsignificantArgumentsAreIgnored(t *testing.T) {
 func TestAbsurdCountsGetAnError(t *testing.T) {
 	program := mpitest.Compile(t, dunlin, "programs/absurd.c", "-O0")
 	result := mpitest.Run(t, dunlin.Job(3, "sh", "-c", `ulimit -v 3500000 && exec "$0"`, program))
-	mpitest.RequirePassed(t, result, dunlin, 3)
-	require.Empty(t, result.Stderr)
+	mpitest.RequireQuietPass(t, result, 3)
 }
 
 func TestCallsStayWithinArraySections(t *testing.T) {

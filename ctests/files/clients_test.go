@@ -37,14 +37,14 @@ mount -n --bind /sys/class/net/nfs$client/ifindex /proc/sys/kernel/random/boot_i
 var packets = regexp.MustCompile(`packets to the server: (\d+) (\d+)\n`)
 
 // onNFS is a job that must pass on a kind of mount, while each client sends the server more than the least packets.
-func onNFS(kind, folder string, ranks, least int, words ...string) mpitest.Trial {
+func onNFS(kind, folder string, ranks, least int, words ...string) mpitest.BatchJob {
 	name := fmt.Sprintf("%s-%s", folder, kind)
 	if !strings.HasPrefix(kind, "twice") {
 		words = slices.Concat([]string{"unshare", "--mount", "--uts", "sh", "-c", asOwnHost, "sh"}, words)
 	}
 	job := onClients(ranks, "/run/nfs/"+kind, name, words...)
 	job.Args, job.Timeout = slices.Concat([]string{"sh", "-c", countPackets, name}, job.Args), 5*time.Minute
-	return mpitest.Trial{Name: name, Job: job, Check: func(t *testing.T, result mpitest.Result, _ string) {
+	return mpitest.BatchJob{Name: name, Job: job, Check: func(t *testing.T, result mpitest.Result, _ string) {
 		mpitest.RequirePassed(t, result, dunlin, ranks)
 		counts := packets.FindStringSubmatch(result.Stderr)
 		require.NotNil(t, counts, result)
@@ -64,19 +64,19 @@ func TestOnNFS(t *testing.T) {
 	// Each small write is a round trip through the emulator.
 	standard := mpitest.Compile(t, dunlin, "../standard/files.c", "-DITEMS=150")
 	faults := mpitest.Compile(t, dunlin, "programs/faults.c", "-pthread", "-DRECORDS=10")
-	var trials []mpitest.Trial
+	var jobs []mpitest.BatchJob
 	for _, kind := range []string{"4.1", "4.2", "nolock"} {
-		trials = append(trials, onNFS(kind, "clients", 3, 300, clients), onNFS(kind, "standard", 2, 300, standard, "."),
+		jobs = append(jobs, onNFS(kind, "clients", 3, 300, clients), onNFS(kind, "standard", 2, 300, standard, "."),
 			onNFS(kind, "small/full", 2, 30, faults, "full-server", "."))
 		for _, name := range []string{"contended", "absent", "stalled", "limited"} {
-			trials = append(trials, onNFS(kind, name, 2, 3, faults, name, "."))
+			jobs = append(jobs, onNFS(kind, name, 2, 3, faults, name, "."))
 		}
 	}
-	trials = append(trials, onNFS("twice-4.1", "clients", 2, 300, clients), onNFS("twice-4.1", "standard", 2, 300, standard, "."))
+	jobs = append(jobs, onNFS("twice-4.1", "clients", 2, 300, clients), onNFS("twice-4.1", "standard", 2, 300, standard, "."))
 	for _, name := range []string{"sizes", "resized-elsewhere", "read-plainly", "names"} {
-		trials = append(trials, onNFS("twice-4.0", name, 2, 3, clients, name))
+		jobs = append(jobs, onNFS("twice-4.0", name, 2, 3, clients, name))
 	}
-	mpitest.RunTrials(t, trials, func(c mpitest.Command) mpitest.Command {
+	mpitest.RunBatch(t, jobs, func(c mpitest.Command) mpitest.Command {
 		c.Args = slices.Concat([]string{mpitest.TestbedPath("softroce-vm"), "-n", "-w", "-t", "1200", mpitest.TestbedPath("nfs-clients")}, c.Args)
 		return c.WithEnv("DUNLIN_SPIN_US=0") // the ranks share one processor
 	})

@@ -47,8 +47,7 @@ truncate -s 32m store/image; mkfs.ext4 -q -O ^has_journal store/image; mount -o 
 func TestReopeningLeaksNothing(t *testing.T) {
 	t.Parallel()
 	result := onTmpfs(t, 1, "reopened", "size=1m")
-	mpitest.RequirePassed(t, result, dunlin, 1)
-	require.Empty(t, result.Stderr)
+	mpitest.RequireQuietPass(t, result, 1)
 }
 
 func TestAFullDiskIsReportedOnEveryRankAndPrintedOnce(t *testing.T) {
@@ -104,8 +103,7 @@ func TestQuietScenarios(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			result := mpitest.Run(t, scenario(t, ranks, name, t.TempDir()))
-			mpitest.RequirePassed(t, result, dunlin, ranks)
-			require.Empty(t, result.Stderr)
+			mpitest.RequireQuietPass(t, result, ranks)
 		})
 	}
 }

@@ -13,10 +13,10 @@ import (
 // A memory checker must find nothing in a correct program, and still find a mistake. Valgrind
 // also sees one that happens inside MPI.
 func TestMemoryCheckers(t *testing.T) {
-	valgrind := append(mpitest.Memcheck(t), program(t, "memory_checked.c"))
+	valgrind := append(mpitest.Memcheck(t), mpitest.Program(t, "memory_checked.c"))
 	for finding, command := range map[string][]string{
 		"Invalid write":        valgrind,
-		"heap-buffer-overflow": {program(t, "memory_checked.c", "-fsanitize=address,undefined")},
+		"heap-buffer-overflow": {mpitest.Program(t, "memory_checked.c", "-fsanitize=address,undefined")},
 	} {
 		t.Run(finding, func(t *testing.T) {
 			t.Parallel()

@@ -21,8 +21,8 @@ func TestFaultIsThePrograms(t *testing.T) {
 	const statusFromHandler = 42
 	for _, place := range []string{"op", "core", "program"} {
 		t.Run(place, func(t *testing.T) {
-			requireSilentEnd(t, 128+int(syscall.SIGSEGV), program(t, "fault.c"), place)
-			requireSilentEnd(t, statusFromHandler, program(t, "fault.c"), place, "handled")
+			requireSilentEnd(t, 128+int(syscall.SIGSEGV), mpitest.Program(t, "fault.c"), place)
+			requireSilentEnd(t, statusFromHandler, mpitest.Program(t, "fault.c"), place, "handled")
 		})
 	}
 }
@@ -31,7 +31,7 @@ func TestSignalHandlerCanAbort(t *testing.T) {
 	for _, moment := range []string{"fault", "short", "long", "asleep"} {
 		for _, level := range []string{"single", "multiple"} {
 			t.Run(moment+"-"+level, func(t *testing.T) {
-				result := mpitest.Run(t, dunlin.Job(2, program(t, "handler_aborts.c"), moment, level))
+				result := mpitest.Run(t, dunlin.Job(2, mpitest.Program(t, "handler_aborts.c"), moment, level))
 				require.Equal(t, 7, result.Status, result)
 				require.Equal(t, "rank 0 of 2 caught a signal\n", result.Stdout)
 				require.Regexp(t, `\Ampiexec: rank 0 .* called MPI_Abort\(MPI_COMM_WORLD, 7\)\n\z`, result.Stderr)
@@ -41,5 +41,5 @@ func TestSignalHandlerCanAbort(t *testing.T) {
 }
 
 func TestBrokenPipeStillKills(t *testing.T) {
-	requireSilentEnd(t, 128+int(syscall.SIGPIPE), program(t, "signal_state.c"), "broken-pipe")
+	requireSilentEnd(t, 128+int(syscall.SIGPIPE), mpitest.Program(t, "signal_state.c"), "broken-pipe")
 }

@@ -16,7 +16,7 @@ import (
 
 // DUNLIN_STRESS_SECONDS makes each run that long.
 func TestCrossingUnderStress(t *testing.T) {
-	stress, seconds := program(t, "crossing_stress.c", "-lm"), cmp.Or(os.Getenv("DUNLIN_STRESS_SECONDS"), "3")
+	stress, seconds := mpitest.Program(t, "crossing_stress.c", "-lm"), cmp.Or(os.Getenv("DUNLIN_STRESS_SECONDS"), "3")
 	length, err := time.ParseDuration(seconds + "s")
 	require.NoError(t, err)
 	for seed, refusal := range []string{"never", "always", "later"} {
@@ -35,7 +35,7 @@ func TestPerfReachesTheProgramsFrames(t *testing.T) {
 	mpitest.Perf.Check(t)
 	perf := mpitest.RequireProgram(t, "perf", "install the Debian package linux-perf")
 	samples := filepath.Join(t.TempDir(), "perf.data")
-	record := dunlin.Job(1, perf, "record", "-q", "-N", "-e", "cpu-clock:u", "-F", "499", "--call-graph", "dwarf", "-o", samples, program(t, "profiled.c", "-O2"))
+	record := dunlin.Job(1, perf, "record", "-q", "-N", "-e", "cpu-clock:u", "-F", "499", "--call-graph", "dwarf", "-o", samples, mpitest.Program(t, "profiled.c", "-O2"))
 	mpitest.RequirePassed(t, mpitest.Run(t, record), dunlin, 1)
 	script := mpitest.Run(t, mpitest.Command{Args: []string{perf, "script", "-i", samples, "--no-inline", "-F", "ip,sym,dso"}}).RequireSuccess(t)
 	var inCore, reaching int
@@ -55,7 +55,7 @@ func TestDebuggerReachesTheProgramsFrames(t *testing.T) {
 	gdb := mpitest.RequireProgram(t, "gdb", "install the Debian package gdb")
 	for _, optimisation := range []string{"-O0", "-O2"} {
 		result := mpitest.Run(t, mpitest.Command{Args: []string{gdb, "-nx", "-batch", "-ex", "set breakpoint pending on",
-			"-ex", "break dunlin/core.(*Process).TypeVector", "-ex", "run", "-ex", "backtrace", program(t, "profiled.c", "-g", optimisation)}})
+			"-ex", "break dunlin/core.(*Process).TypeVector", "-ex", "run", "-ex", "backtrace", mpitest.Program(t, "profiled.c", "-g", optimisation)}})
 		require.Regexp(t, `(?s)#0 .*TypeVector.*MPI_Type_vector.* exchange .* solve .* main `, result.Stdout, result)
 	}
 }

@@ -15,21 +15,15 @@ import (
 
 var dunlin = mpitest.Dunlin()
 
-func program(t *testing.T, source string, flags ...string) string {
-	return mpitest.Compile(t, dunlin, "programs/"+source, append(flags, "-pthread")...)
-}
-
 // after returns the words that run a program once a shell has run setup, such as a ulimit.
 func after(setup string, words ...string) []string {
 	return append([]string{"bash", "-c", setup + ` && exec "$@"`, "bash"}, words...)
 }
 
-// requirePasses runs a job of two ranks, which must succeed with no stray output.
+// requirePasses runs a job of two ranks, which must succeed with no other output.
 func requirePasses(t *testing.T, job mpitest.Command) {
 	t.Helper()
-	result := mpitest.Run(t, job)
-	mpitest.RequirePassed(t, result, dunlin, 2)
-	require.Empty(t, result.Stderr)
+	mpitest.RequireQuietPass(t, mpitest.Run(t, job), 2)
 }
 
 // Each program's first comment says what it checks.
@@ -46,7 +40,7 @@ func TestSelfCheckingPrograms(t *testing.T) {
 		"float_mode.c",
 		"sentinels.c",
 		"unwind.cpp",
-		"thread_crowd.c",
+		"many_threads.c",
 		"thread_turnover.c",
 		"coroutines.c", "fiber_moves.c",
 		"backtrace.c",
@@ -55,7 +49,7 @@ func TestSelfCheckingPrograms(t *testing.T) {
 	} {
 		t.Run(line, func(t *testing.T) {
 			words := strings.Fields(line)
-			words[0] = program(t, words[0])
+			words[0] = mpitest.Program(t, words[0])
 			requirePasses(t, dunlin.Job(2, words...))
 		})
 	}
@@ -70,7 +64,7 @@ func TestPreloadedShellGainsNoThread(t *testing.T) {
 }
 
 func TestForkAfterInit(t *testing.T) {
-	result := mpitest.Run(t, dunlin.Job(2, program(t, "fork_after_init.c"))).RequireSuccess(t)
+	result := mpitest.Run(t, dunlin.Job(2, mpitest.Program(t, "fork_after_init.c"))).RequireSuccess(t)
 	require.Contains(t, result.Stdout, "passed on 2 ranks")
 	require.Regexp(t, `\A(dunlin: .* forked .*\n){4}\z`, result.Stderr)
 }
@@ -82,11 +76,11 @@ func TestLocalCallsInAForkedChild(t *testing.T) {
 }
 
 func TestForkHandlersMayCallMPI(t *testing.T) {
-	requirePasses(t, dunlin.Job(2, program(t, "fork_handlers.c")))
+	requirePasses(t, dunlin.Job(2, mpitest.Program(t, "fork_handlers.c")))
 }
 
 func TestAForkedChildsFailureEndsOnlyTheChild(t *testing.T) {
-	result := mpitest.Run(t, dunlin.Job(2, program(t, "fork_fails.c")))
+	result := mpitest.Run(t, dunlin.Job(2, mpitest.Program(t, "fork_fails.c")))
 	mpitest.RequirePassed(t, result, dunlin, 2)
 	require.Contains(t, result.Stderr, "dunlin: rank 1: called MPI_Abort(MPI_COMM_WORLD, 9)\n")
 	require.Contains(t, result.Stderr, "dunlin: rank 1: MPI_Type_size: datatype=MPI_DATATYPE_NULL")
@@ -128,10 +122,9 @@ func TestContainer(t *testing.T) {
 	require.NoError(t, os.WriteFile(resolver, []byte("hosts: files\n"), 0o644))
 	const setup = `mount -t tmpfs -o size=4k tmpfs /dev/shm && mount --bind "$resolver" /etc/nsswitch.conf && hostname ` + hostName
 
-	job := dunlin.Job(ranks, "unshare", "--pid", "--kill-child", program(t, "container.c"), hostName)
+	job := dunlin.Job(ranks, "unshare", "--pid", "--kill-child", mpitest.Program(t, "container.c"), hostName)
 	job.Args = slices.Concat(unshare, []string{"--mount", "--uts", "--ipc", "--net"},
 		after(setup, mpitest.Compile(t, mpitest.Plain(), "programs/deny_process_vm.c")), job.Args)
 	result := mpitest.Run(t, job.WithEnv("resolver="+resolver))
-	mpitest.RequirePassed(t, result, dunlin, ranks)
-	require.Empty(t, result.Stderr)
+	mpitest.RequireQuietPass(t, result, ranks)
 }

@@ -11,7 +11,7 @@ import (
 )
 
 func copyingJob(t *testing.T, wrapper []string, args ...string) mpitest.Command {
-	words := slices.Concat(wrapper, []string{program(t, "single_copy.c")}, args)
+	words := slices.Concat(wrapper, []string{mpitest.Program(t, "single_copy.c")}, args)
 	return dunlin.Job(2, words...).WithEnv("DUNLIN_SINGLE_COPY=2")
 }
 

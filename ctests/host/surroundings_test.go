@@ -20,7 +20,7 @@ var goSettings = []string{
 }
 
 func TestGoSettingsAreHarmlessAndKept(t *testing.T) {
-	words := append([]string{program(t, "environment.c")}, goSettings...)
+	words := append([]string{mpitest.Program(t, "environment.c")}, goSettings...)
 	t.Run("for the ranks", func(t *testing.T) {
 		requirePasses(t, dunlin.Job(2, slices.Concat([]string{"env"}, goSettings, words)...))
 	})
@@ -35,33 +35,33 @@ func limited(limit string, words ...string) mpitest.Command {
 }
 
 func TestLimitOnOpenFilesIsKept(t *testing.T) {
-	requirePasses(t, limited("-S -n 200", program(t, "file_limit.c"), "200"))
+	requirePasses(t, limited("-S -n 200", mpitest.Program(t, "file_limit.c"), "200"))
 }
 
 func TestHugeStackLimit(t *testing.T) {
 	const terabyte = "1073741824"
 	for _, kib := range []string{terabyte, "unlimited"} {
-		requirePasses(t, limited("-s "+kib, program(t, "busy.c")))
+		requirePasses(t, limited("-s "+kib, mpitest.Program(t, "busy.c")))
 	}
 }
 
 func TestLargeThreadLocalData(t *testing.T) {
 	for _, bytes := range []int{490 << 10, 16 << 20} {
-		requirePasses(t, dunlin.Job(2, program(t, "busy.c", fmt.Sprint("-DTHREAD_LOCAL_BYTES=", bytes))))
+		requirePasses(t, dunlin.Job(2, mpitest.Program(t, "busy.c", fmt.Sprint("-DTHREAD_LOCAL_BYTES=", bytes))))
 	}
 }
 
 // The kernel's own library is linked at this address on some systems.
 func TestPrelinkedLibrary(t *testing.T) {
 	library := mpitest.Compile(t, mpitest.Plain(), "programs/prelinked.c", "-shared", "-fPIC", "-Wl,-soname,libprelinked.so,-Ttext-segment=0xffffffffff700000")
-	requirePasses(t, dunlin.Job(2, "env", "LD_PRELOAD="+library, program(t, "busy.c")))
+	requirePasses(t, dunlin.Job(2, "env", "LD_PRELOAD="+library, mpitest.Program(t, "busy.c")))
 }
 
 // Every limit either gets the explanation or works. The search ends on the tightest that is let through.
 func TestLimitOnAddressSpace(t *testing.T) {
 	const least, most = 64, 4096 // MiB
 	job := func(mib int) mpitest.Command {
-		return dunlin.Job(2, after(fmt.Sprint("ulimit -v ", mib<<10), program(t, "busy.c"))...)
+		return dunlin.Job(2, after(fmt.Sprint("ulimit -v ", mib<<10), mpitest.Program(t, "busy.c"))...)
 	}
 	tightest := least + sort.Search(most-least, func(extra int) bool {
 		result := mpitest.Run(t, job(least+extra))
@@ -85,7 +85,7 @@ func TestLimitOnAddressSpace(t *testing.T) {
 // A malloc arena reserves 64 MiB. With one for each of the runtime's threads, a busy rank could outgrow the limit
 // that was let through.
 func TestRuntimeThreadsTakeFewArenas(t *testing.T) {
-	result := mpitest.Run(t, dunlin.Job(1, program(t, "arenas.c", "-rdynamic"))).RequireSuccess(t)
+	result := mpitest.Run(t, dunlin.Job(1, mpitest.Program(t, "arenas.c", "-rdynamic"))).RequireSuccess(t)
 	var threads, arenas int
 	_, err := fmt.Sscan(result.Stdout, &threads, &arenas)
 	require.NoError(t, err, result)
@@ -98,7 +98,7 @@ func TestRuntimeThreadsTakeFewArenas(t *testing.T) {
 func TestLockedMemoryIgnoresTheStackLimit(t *testing.T) {
 	mpitest.Root.Check(t) // only root is sure to be able to lock so much
 	residentMiB := func(kib string) int {
-		result := mpitest.Run(t, mpitest.Command{Args: after("ulimit -s "+kib, program(t, "locked.c"))})
+		result := mpitest.Run(t, mpitest.Command{Args: after("ulimit -s "+kib, mpitest.Program(t, "locked.c"))})
 		mib, err := strconv.Atoi(strings.TrimSpace(result.RequireSuccess(t).Stdout))
 		require.NoError(t, err)
 		return mib

@@ -1,7 +1,11 @@
 package host
 
-import "testing"
+import (
+	"testing"
+
+	"dunlin/tools/mpitest"
+)
 
 func TestHelperThreadUnderFunneled(t *testing.T) {
-	requirePasses(t, dunlin.Job(2, program(t, "helper_thread.c")))
+	requirePasses(t, dunlin.Job(2, mpitest.Program(t, "helper_thread.c")))
 }

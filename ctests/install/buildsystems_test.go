@@ -28,7 +28,7 @@ func wrapperVariables(tree string) []string {
 type choice struct{ env, args []string }
 
 func tryEach(t *testing.T, choices map[string]choice, try func(t *testing.T, c choice)) {
-	requireRivals(t)
+	requireOtherMPIs(t)
 	for name, c := range choices {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -43,9 +43,8 @@ func buildWithCMake(t *testing.T, c choice) (build, mpiexec string) {
 	build = t.TempDir()
 	run(t, c.env, append([]string{"cmake", "-S", "programs", "-B", build}, c.args...)...)
 	run(t, c.env, "cmake", "--build", build)
-	found, err := os.ReadFile(build + "/mpiexec.txt")
-	require.NoError(t, err)
-	return build, string(found)
+	found := mpitest.ReadFile(t, build+"/mpiexec.txt")
+	return build, found
 }
 
 func buildWithMeson(t *testing.T, meson string, c choice) string {
@@ -125,7 +124,7 @@ func TestAutoconf(t *testing.T) {
 
 func TestPkgConfig(t *testing.T) {
 	t.Parallel()
-	requireRivals(t)
+	requireOtherMPIs(t)
 	tree := installedTree(t, "tree")
 	env := []string{"PKG_CONFIG_PATH=" + tree + "/lib/pkgconfig"}
 	c, cxx, fortran := []string{"cc", "programs/hello.c"}, []string{"c++", "programs/hello.cpp"}, []string{"gfortran", "programs/hello.f90"}

@@ -66,7 +66,7 @@ func TestDist(t *testing.T) {
 	t.Run("tarball", func(t *testing.T) { requireExampleRunsFrom(t, tree) })
 
 	t.Run("deb beside other MPIs", func(t *testing.T) {
-		requireRivals(t)
+		requireOtherMPIs(t)
 		require.NoError(t, os.CopyFS(folder+"/programs", os.DirFS("programs")))
 		output := withoutCheckout(t, append(env, "PROGRAMS="+folder+"/programs"), `
 			others() { readlink -f /usr/bin/mpicc /usr/bin/mpiexec; ldconfig; ldconfig -p | grep libmpi; pkg-config --libs mpi; }

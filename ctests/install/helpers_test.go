@@ -52,8 +52,8 @@ func installedTree(t *testing.T, name string) string {
 
 func onPath(tree string) []string { return []string{"PATH=" + tree + "/bin:" + os.Getenv("PATH")} }
 
-// requireRivals makes sure that a build system has other MPIs to choose.
-func requireRivals(t *testing.T) {
+// requireOtherMPIs makes sure that a build system has other MPIs to choose.
+func requireOtherMPIs(t *testing.T) {
 	t.Helper()
 	mpitest.OpenMPI4().Require(t)
 	mpitest.MPICH4().Require(t)

@@ -48,7 +48,7 @@ func TestInstallReplacesNoMPIUnasked(t *testing.T) {
 
 func TestSharedPrefixWorksBesideOtherMPIs(t *testing.T) {
 	t.Parallel()
-	requireRivals(t)
+	requireOtherMPIs(t)
 	copied := t.TempDir()
 	run(t, nil, "cp", mpitest.ModuleRoot()+"/tools/package/install.sh", copied)
 	requireExampleRan(t, withoutCheckout(t, []string{"INSTALL=" + copied + "/install.sh", "TREE=" + installedTree(t, "tree")}, `

@@ -67,9 +67,8 @@ func (s goSite) make(goroot string, env ...string) mpitest.Result {
 
 // builtWith returns the release that made the product, and the GOROOT that it was given.
 func (s goSite) builtWith() (version, goroot string) {
-	text, err := os.ReadFile(s.build + "/bin/mpicc")
-	require.NoError(s.t, err)
-	version, goroot, _ = strings.Cut(strings.TrimSpace(string(text)), "\n")
+	text := mpitest.ReadFile(s.t, s.build+"/bin/mpicc")
+	version, goroot, _ = strings.Cut(strings.TrimSpace(text), "\n")
 	return version, goroot
 }
 

@@ -43,14 +43,14 @@ func TestFailingRankIsNamed(t *testing.T) {
 	} {
 		t.Run(c.how+c.code, func(t *testing.T) {
 			t.Parallel()
-			words := []string{program(t, "fail.c"), c.how, c.code}
+			words := []string{mpitest.Program(t, "fail.c"), c.how, c.code}
 			requireReport(t, run(t, 3, wrapped(`ulimit -c 0; exec "$@"`, words...)...), c.status, "1", c.cause)
 		})
 	}
 }
 
 func TestFatalErrorEndsTheJob(t *testing.T) {
-	result := run(t, 3, program(t, "fail.c"), "fatal", "0")
+	result := run(t, 3, mpitest.Program(t, "fail.c"), "fatal", "0")
 	require.NotZero(t, result.Status)
 	requireReport(t, result, result.Status, "1", ".*fatal MPI error")
 }
@@ -60,7 +60,7 @@ func TestWrapperCannotHideAFailure(t *testing.T) {
 		for _, how := range []string{"exit", "fork"} {
 			t.Run(how+" in "+script, func(t *testing.T) {
 				t.Parallel()
-				result := run(t, 2, wrapped(script, program(t, "fail.c"), how, "1")...)
+				result := run(t, 2, wrapped(script, mpitest.Program(t, "fail.c"), how, "1")...)
 				requireReport(t, result, 1, "1", ".* without calling MPI_Finalize")
 			})
 		}
@@ -70,17 +70,17 @@ func TestWrapperCannotHideAFailure(t *testing.T) {
 func TestStatusIsTheSameEveryTime(t *testing.T) {
 	t.Parallel()
 	for range 20 {
-		requireReport(t, run(t, 4, program(t, "fail.c"), "abort", "7"), 7, "1", "called MPI_Abort")
-		requireReport(t, run(t, 4, program(t, "fail.c"), "abort-all", "9"), 9, `\d`, "called MPI_Abort")
+		requireReport(t, run(t, 4, mpitest.Program(t, "fail.c"), "abort", "7"), 7, "1", "called MPI_Abort")
+		requireReport(t, run(t, 4, mpitest.Program(t, "fail.c"), "abort-all", "9"), 9, `\d`, "called MPI_Abort")
 	}
 	for range 5 {
-		requireReport(t, run(t, 4, program(t, "fail.c"), "exit", "6"), 6, "1", "exited with status 6")
+		requireReport(t, run(t, 4, mpitest.Program(t, "fail.c"), "exit", "6"), 6, "1", "exited with status 6")
 	}
 }
 
 func TestRankThatNeverJoins(t *testing.T) {
 	t.Parallel()
-	hello := program(t, "hello.c")
+	hello := mpitest.Program(t, "hello.c")
 	requireReport(t, run(t, 2, hello, ":", "true"), 1, "2", "exited without calling MPI_Init")
 	requireReport(t, run(t, 2, hello, ":", "sh", "-c", "exit 4"), 4, "2", "exited with status 4")
 	requireReport(t, run(t, 1, "sleep", "600", ":", "false"), 1, "1", "exited with status 1")
@@ -89,14 +89,14 @@ func TestRankThatNeverJoins(t *testing.T) {
 
 func TestFailureAfterFinalizeLetsTheOthersFinish(t *testing.T) {
 	t.Parallel()
-	result := run(t, 2, program(t, "fail.c"), "late", "8")
+	result := run(t, 2, mpitest.Program(t, "fail.c"), "late", "8")
 	requireReport(t, result, 8, "1", "exited with status 8$")
 	require.Contains(t, result.Stdout, "rank 0 was here")
 }
 
 func TestAbortFlushesEveryRank(t *testing.T) {
-	result := run(t, 3, program(t, "fail.c"), "abort", "3")
-	require.ElementsMatch(t, []string{"rank 0 was here", "rank 1 was here", "rank 2 was here"}, lines(result.Stdout))
+	result := run(t, 3, mpitest.Program(t, "fail.c"), "abort", "3")
+	require.ElementsMatch(t, []string{"rank 0 was here", "rank 1 was here", "rank 2 was here"}, mpitest.Lines(result.Stdout))
 }
 
 func TestAbortFlushesFortran(t *testing.T) {
@@ -105,16 +105,15 @@ func TestAbortFlushesFortran(t *testing.T) {
 		result := run(t, 2, mpitest.Compile(t, builder, "programs/abort.f90"), path)
 		requireReport(t, result, 42, "1", "called MPI_Abort")
 		assert.Contains(t, result.Stdout, "last words")
-		written, err := os.ReadFile(path)
-		require.NoError(t, err)
-		assert.Equal(t, "in the file\n", string(written))
+		written := mpitest.ReadFile(t, path)
+		assert.Equal(t, "in the file\n", written)
 	}
 }
 
 func TestAbortOutputWaitsForASlowReader(t *testing.T) {
 	t.Parallel()
 	const script = `set -o pipefail; "$mpiexec" -n 2 "$1" abort 3 500000 | { sleep 7; wc -l; }`
-	result := mpitest.Run(t, shell(script, program(t, "fail.c")))
+	result := mpitest.Run(t, shell(script, mpitest.Program(t, "fail.c")))
 	requireReport(t, result, 3, "1", "called MPI_Abort")
 	require.Equal(t, "500002\n", result.Stdout)
 }
@@ -122,7 +121,7 @@ func TestAbortOutputWaitsForASlowReader(t *testing.T) {
 func TestFailedJobLeavesNoRank(t *testing.T) {
 	t.Parallel()
 	// These ignore SIGTERM, are in process groups of their own, and have not joined.
-	words := wrapped(`timeout 600 "$@"; true`, program(t, "linger.c"), "before")
+	words := wrapped(`timeout 600 "$@"; true`, mpitest.Program(t, "linger.c"), "before")
 	job := start(t, dunlin.Job(1, append([]string{"sh", "-c", "read -r line; exit 3", ":", "-n", "2"}, words...)...))
 	pids := job.ready(2)
 	job.send("\n")

@@ -19,14 +19,10 @@ import (
 	"dunlin/tools/mpitest"
 )
 
-// patience only turns a hang into a failure: nothing here should take a tenth of it.
-const patience = 60 * time.Second
+// timeout only turns a hang into a failure: nothing here should take a tenth of it.
+const timeout = 60 * time.Second
 
 var dunlin = mpitest.Dunlin()
-
-func program(t *testing.T, source string) string {
-	return mpitest.Compile(t, dunlin, "programs/"+source)
-}
 
 func run(t *testing.T, ranks int, words ...string) mpitest.Result {
 	t.Helper()
@@ -44,8 +40,6 @@ func wrapped(script string, words ...string) []string {
 	return append([]string{"bash", "-c", script, "wrapper"}, words...)
 }
 
-func lines(text string) []string { return strings.Split(strings.TrimSuffix(text, "\n"), "\n") }
-
 // greetings is what hello prints when all its ranks have joined one job on Dunlin.
 func greetings(size int) []string {
 	all := make([]string, size)
@@ -57,7 +51,7 @@ func greetings(size int) []string {
 
 func requireLines(t *testing.T, want []string, result mpitest.Result) {
 	t.Helper()
-	require.ElementsMatch(t, want, lines(result.RequireSuccess(t).Stdout))
+	require.ElementsMatch(t, want, mpitest.Lines(result.RequireSuccess(t).Stdout))
 	require.Empty(t, result.Stderr)
 }
 
@@ -81,7 +75,7 @@ func start(t *testing.T, command mpitest.Command) *live {
 }
 
 func startOn(t *testing.T, command mpitest.Command, input, output *os.File, connect func(*exec.Cmd)) *live {
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), timeout)
 	l := &live{t: t, cmd: command.Cmd(ctx), input: input, output: output}
 	t.Cleanup(func() {
 		cancel()
@@ -90,7 +84,7 @@ func startOn(t *testing.T, command mpitest.Command, input, output *os.File, conn
 		_ = l.cmd.Wait() // the test may have waited already
 	})
 	connect(l.cmd)
-	require.NoError(t, output.SetReadDeadline(time.Now().Add(patience)))
+	require.NoError(t, output.SetReadDeadline(time.Now().Add(timeout)))
 	require.NoError(t, l.cmd.Start())
 	return l
 }
@@ -152,7 +146,7 @@ func state(pid int) string {
 func requireState(t *testing.T, want string, pids []int) {
 	t.Helper()
 	for _, pid := range pids {
-		require.Eventually(t, func() bool { return state(pid) == want }, patience, 5*time.Millisecond,
+		require.Eventually(t, func() bool { return state(pid) == want }, timeout, 5*time.Millisecond,
 			"process %d is not in state %s", pid, want)
 	}
 }

@@ -32,7 +32,7 @@ func TestUnreadStdinIsLeftForTheCaller(t *testing.T) {
 func TestLinesDoNotInterleave(t *testing.T) {
 	for _, width := range []int{70, 20000} {
 		counts := map[string]int{}
-		for _, line := range lines(run(t, 4, program(t, "lines.c"), "300", fmt.Sprint(width)).RequireSuccess(t).Stdout) {
+		for _, line := range mpitest.Lines(run(t, 4, mpitest.Program(t, "lines.c"), "300", fmt.Sprint(width)).RequireSuccess(t).Stdout) {
 			counts[line]++
 		}
 		require.Equal(t, 4, len(counts), "kinds of line at width %d", width)
@@ -43,7 +43,7 @@ func TestLinesDoNotInterleave(t *testing.T) {
 }
 
 func TestFlushedPromptShows(t *testing.T) {
-	job := start(t, dunlin.Job(2, program(t, "prompt.c")))
+	job := start(t, dunlin.Job(2, mpitest.Program(t, "prompt.c")))
 	job.expect(`number\? `)
 	job.send("21\n")
 	status, output := job.wait()
@@ -66,7 +66,7 @@ func TestClosedReaderEndsTheJobQuietly(t *testing.T) {
 }
 
 func TestClosedDescriptorsAreHarmless(t *testing.T) {
-	mpitest.Run(t, shell(`"$mpiexec" -n 2 "$1" <&- >&- 2>&-`, program(t, "hello.c"))).RequireSuccess(t)
+	mpitest.Run(t, shell(`"$mpiexec" -n 2 "$1" <&- >&- 2>&-`, mpitest.Program(t, "hello.c"))).RequireSuccess(t)
 }
 
 func TestLostOutputIsAFailure(t *testing.T) {

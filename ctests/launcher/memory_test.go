@@ -1,7 +1,6 @@
 package launcher
 
 import (
-	"os"
 	"strconv"
 	"strings"
 	"testing"
@@ -14,7 +13,7 @@ import (
 // In each case, holding half of the output would break the bound.
 func TestOutputTakesBoundedMemory(t *testing.T) {
 	const boundKiB, mib = 96 << 10, 1 << 20
-	flood := program(t, "flood.c")
+	flood := mpitest.Program(t, "flood.c")
 	for name, c := range map[string]struct {
 		script string
 		bytes  int
@@ -30,10 +29,9 @@ func TestOutputTakesBoundedMemory(t *testing.T) {
 			command := shell("set -o pipefail; "+c.script, flood)
 			command.Dir, command.Stdin = t.TempDir(), strings.NewReader("")
 			requireLines(t, []string{strconv.Itoa(c.bytes)}, mpitest.Run(t, command))
-			peaks, err := os.ReadFile(command.Dir + "/peaks")
-			require.NoError(t, err)
+			peaks := mpitest.ReadFile(t, command.Dir+"/peaks")
 			most := 0
-			for word := range strings.FieldsSeq(string(peaks)) {
+			for word := range strings.FieldsSeq(peaks) {
 				peak, _ := strconv.Atoi(word)
 				most = max(most, peak)
 			}

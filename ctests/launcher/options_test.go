@@ -29,7 +29,7 @@ func TestVendorsCommandLinesMeanTheSame(t *testing.T) {
 			t.Parallel()
 			c.vendor.Require(t)
 			job := c.vendor.Mpiexec(append(strings.Fields(c.flags), "sh", "-c", "echo "+c.shows)...).WithEnv("B=b")
-			want := lines(mpitest.Hosts{Count: 1}.Run(t, job).RequireSuccess(t).Stdout)
+			want := mpitest.Lines(mpitest.Hosts{Count: 1}.Run(t, job).RequireSuccess(t).Stdout)
 			require.Greater(t, len(want), 1)
 			job.Args[0] = dunlin.Launcher[0]
 			requireLines(t, want, mpitest.Run(t, job))

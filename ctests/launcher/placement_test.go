@@ -14,8 +14,6 @@ import (
 	"dunlin/tools/mpitest"
 )
 
-func placed(t *testing.T) string { return mpitest.Compile(t, dunlin, "programs/placed.c", "-pthread") }
-
 // twoCPUs sets $a and $b to CPUs, and keeps the rest of a script on them.
 func twoCPUs(t *testing.T) string {
 	cpus := bind.Allowed()
@@ -25,7 +23,7 @@ func twoCPUs(t *testing.T) string {
 
 // only keeps the first or the second of the three parts that placed.c prints for each rank.
 func only(part int, text string) []string {
-	return lines(regexp.MustCompile(`(\S+):(\d+):\d+`).ReplaceAllString(text, fmt.Sprintf("${%d}", part)))
+	return mpitest.Lines(regexp.MustCompile(`(\S+):(\d+):\d+`).ReplaceAllString(text, fmt.Sprintf("${%d}", part)))
 }
 
 func TestThreadsAreNotHeldOnOneCore(t *testing.T) {
@@ -37,7 +35,7 @@ func TestThreadsAreNotHeldOnOneCore(t *testing.T) {
 		`$p threads`:                          "2 2",
 		`-bind-to hwthread sh -c 'OMP_NUM_THREADS=$((1+1)) $p'`: "1 1",
 	} {
-		output := alone(t, twoCPUs(t)+"export p="+placed(t)+`; "$mpiexec" -n 2 `+job)
+		output := alone(t, twoCPUs(t)+"export p="+mpitest.Program(t, "placed.c")+`; "$mpiexec" -n 2 `+job)
 		assert.Equal(t, []string{want}, only(2, output[0]), job)
 	}
 }
@@ -82,7 +80,7 @@ func TestHostsOwnCPUsDecideTheLayout(t *testing.T) {
 	result := mpitest.Hosts{Count: 3}.Run(t, shell(twoCPUs(t)+`run() { taskset -c $a "$mpiexec" "$@"; }
 		run -hosts host2:2,host3:2 -n 2 --map-by slot:PE=$2:HWTCPUS "$1"
 		run -hosts host2:2,host3:2 -n 2 --map-by slot:PE=1:HWTCPUS "$1"
-		run -hosts host2,host1 --map-by ppr:1:hwthread hostname | wc -l`, placed(t), fmt.Sprint(cpus)))
+		run -hosts host2,host1 --map-by ppr:1:hwthread hostname | wc -l`, mpitest.Program(t, "placed.c"), fmt.Sprint(cpus)))
 	require.Empty(t, result.RequireSuccess(t).Stderr)
 	require.Equal(t, []string{"host2 host3", "host2 host2", fmt.Sprint(cpus + 1)}, only(1, result.Stdout))
 }
@@ -97,16 +95,16 @@ func TestHostsWithOneShortName(t *testing.T) {
 		"$2" -localhost 192.0.2.1 -hosts node.east.test:2,node.west.test -n 3 "$1"
 		srun --mpi=pmi2 -N 2 -n 3 "$1"
 		"$mpiexec" -hosts node.west.test sh -c 'ip -br -4 address show eth0 | grep -o "192[0-9.]*"'`,
-		placed(t), mpitest.MPICH4().Launcher[0]))
+		mpitest.Program(t, "placed.c"), mpitest.MPICH4().Launcher[0]))
 	require.Empty(t, result.RequireSuccess(t).Stderr)
 	sharing := regexp.MustCompile(`node:\d+:`).ReplaceAllString(result.Stdout, "")
-	require.Equal(t, []string{"2 1 2", "2 2 1", "2 2 1", "192.0.2.2"}, lines(sharing))
+	require.Equal(t, []string{"2 1 2", "2 2 1", "2 2 1", "192.0.2.2"}, mpitest.Lines(sharing))
 }
 
 // The children stay connected, and so keep their slots.
 func TestSpawnKeysPlaceTheChildren(t *testing.T) {
 	t.Parallel()
-	command := shell(`echo host3:9 >more; "$mpiexec" -hosts host1:1 -n 1 "$@"`, append([]string{placed(t)},
+	command := shell(`echo host3:9 >more; "$mpiexec" -hosts host1:1 -n 1 "$@"`, append([]string{mpitest.Program(t, "placed.c")},
 		strings.Fields("add-host=nowhere.invalid:9 add-host=host2:4 none=1 add-hostfile=more npernode=1 hosts=host2,host1 arch=any map_by=desk")...)...)
 	command.Dir = t.TempDir()
 	result := mpitest.Hosts{Count: 3}.Run(t, command).RequireSuccess(t)

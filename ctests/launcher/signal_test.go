@@ -1,11 +1,12 @@
 package launcher
 
 import (
-	"dunlin/tools/mpitest"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
+
+	"dunlin/tools/mpitest"
 
 	"github.com/stretchr/testify/require"
 )
@@ -23,7 +24,7 @@ func TestNoRankSurvivesSIGKILL(t *testing.T) {
 				if strings.Contains(c.script, "unshare --user") {
 					mpitest.UserNamespaces.Check(t)
 				}
-				job := start(t, dunlin.Job(2, wrapped(c.script, program(t, "linger.c"), where)...))
+				job := start(t, dunlin.Job(2, wrapped(c.script, mpitest.Program(t, "linger.c"), where)...))
 				pids := job.ready(2)
 				job.signal(syscall.SIGKILL)
 				requireGone(t, pids)
@@ -36,7 +37,7 @@ func TestSignalReachesTheHandlerThenKills(t *testing.T) {
 	for sig, heard := range map[syscall.Signal]string{syscall.SIGINT: "signal 02\n", syscall.SIGTERM: "signal 15\n"} {
 		t.Run(sig.String(), func(t *testing.T) {
 			t.Parallel()
-			job := start(t, dunlin.Job(2, program(t, "linger.c"), "inside"))
+			job := start(t, dunlin.Job(2, mpitest.Program(t, "linger.c"), "inside"))
 			pids := job.ready(2)
 			job.signal(sig)
 			status, output := job.wait()
@@ -48,7 +49,7 @@ func TestSignalReachesTheHandlerThenKills(t *testing.T) {
 }
 
 func TestSignalDecidesTheStatusOfAJobThatThenDeadlocks(t *testing.T) {
-	job := start(t, dunlin.Job(2, "-grace", "600", program(t, "linger.c"), "deadlock").WithEnv("DUNLIN_DEADLOCK=end"))
+	job := start(t, dunlin.Job(2, "-grace", "600", mpitest.Program(t, "linger.c"), "deadlock").WithEnv("DUNLIN_DEADLOCK=end"))
 	job.ready(2)
 	job.signal(syscall.SIGTERM)
 	status, output := job.wait()
@@ -57,7 +58,7 @@ func TestSignalDecidesTheStatusOfAJobThatThenDeadlocks(t *testing.T) {
 }
 
 func TestSecondSignalCutsTheGraceShort(t *testing.T) {
-	job := start(t, dunlin.Job(1, "-grace", "600", program(t, "linger.c"), "outside"))
+	job := start(t, dunlin.Job(1, "-grace", "600", mpitest.Program(t, "linger.c"), "outside"))
 	job.ready(1)
 	job.signal(syscall.SIGINT)
 	job.expect("signal 02")
@@ -69,7 +70,7 @@ func TestSecondSignalCutsTheGraceShort(t *testing.T) {
 
 func TestProgramMayFinishOnASignal(t *testing.T) {
 	for sig, script := range map[syscall.Signal]string{syscall.SIGTERM: `exec "$@"`, syscall.SIGUSR1: `"$@"; true`} {
-		job := start(t, dunlin.Job(2, wrapped(script, program(t, "linger.c"), "finish")...))
+		job := start(t, dunlin.Job(2, wrapped(script, mpitest.Program(t, "linger.c"), "finish")...))
 		job.ready(2)
 		job.signal(sig)
 		status, output := job.wait()

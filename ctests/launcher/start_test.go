@@ -18,14 +18,14 @@ import (
 
 func TestRanksJoin(t *testing.T) {
 	for _, size := range []int{1, 2, min(2*runtime.NumCPU()+3, 64)} {
-		requireLines(t, greetings(size), run(t, size, program(t, "hello.c")))
+		requireLines(t, greetings(size), run(t, size, mpitest.Program(t, "hello.c")))
 	}
-	mpirun := mpitest.Command{Args: []string{mpitest.BuildPath("bin", "mpirun"), "-np", "3", program(t, "hello.f90")}}
+	mpirun := mpitest.Command{Args: []string{mpitest.BuildPath("bin", "mpirun"), "-np", "3", mpitest.Program(t, "hello.f90")}}
 	requireLines(t, greetings(3), mpitest.Run(t, mpirun))
 }
 
 func TestOtherWaysToStart(t *testing.T) {
-	hello := program(t, "hello.c")
+	hello := mpitest.Program(t, "hello.c")
 	requireLines(t, greetings(1), mpitest.Run(t, mpitest.Command{Args: []string{hello}}))
 	requireLines(t, greetings(3), mpitest.Run(t, mpitest.MPICH4().Job(3, hello)))
 	requireLines(t, greetings(3), mpitest.Run(t, mpitest.MPICH4().Job(1, dunlin.Job(3, hello).Args...)))
@@ -33,7 +33,7 @@ func TestOtherWaysToStart(t *testing.T) {
 }
 
 func TestSeveralPrograms(t *testing.T) {
-	hello := program(t, "hello.c")
+	hello := mpitest.Program(t, "hello.c")
 	requireLines(t, []string{
 		"Dunlin rank 0 of 3 sum 3 app 0", "Dunlin rank 1 of 3 sum 3 app 1", "Dunlin rank 2 of 3 sum 3 app 1",
 	}, run(t, 1, hello, ":", "-n", "2", hello))
@@ -72,7 +72,7 @@ func TestJobThatCannotStart(t *testing.T) {
 	}{
 		{[]string{"no-such-program"}, 127, "rank [01] on .*: cannot run no-such-program: no such file"},
 		{[]string{dir + "/data"}, 126, "cannot run .*/data: permission denied"},
-		{[]string{program(t, "hello.c"), ":", dir + "/dos"}, 127, "rank 2 on .*interpreter is missing"},
+		{[]string{mpitest.Program(t, "hello.c"), ":", dir + "/dos"}, 127, "rank 2 on .*interpreter is missing"},
 		{[]string{"-wdir", dir + "/none", "true"}, 1, "cannot start in .*/none"},
 		{[]string{"--frobnicate", "true"}, 2, "unknown option --frobnicate"},
 	} {
@@ -99,24 +99,24 @@ func TestRanksBehindWrappersJoin(t *testing.T) {
 			if strings.Contains(script, "unshare --user") {
 				mpitest.UserNamespaces.Check(t)
 			}
-			requireLines(t, greetings(3), run(t, 3, wrapped(script, program(t, "hello.c"))...))
+			requireLines(t, greetings(3), run(t, 3, wrapped(script, mpitest.Program(t, "hello.c"))...))
 		})
 	}
 }
 
 func TestWrapperRunsProgramsInTurn(t *testing.T) {
-	result := run(t, 3, wrapped(`for i in 1 2 3 4 5; do "$@"; done`, program(t, "hello.c"))...)
+	result := run(t, 3, wrapped(`for i in 1 2 3 4 5; do "$@"; done`, mpitest.Program(t, "hello.c"))...)
 	requireLines(t, slices.Repeat(greetings(3), 5), result)
 }
 
 func TestHostNameNeedNotResolve(t *testing.T) {
 	mpitest.UserNamespaces.Check(t)
 	script := `unshare --user --map-root-user --uts --net sh -c 'hostname nowhere.invalid && exec "$@"' sh "$mpiexec" -n 2 "$1"`
-	requireLines(t, greetings(2), mpitest.Run(t, shell(script, program(t, "hello.c"))))
+	requireLines(t, greetings(2), mpitest.Run(t, shell(script, mpitest.Program(t, "hello.c"))))
 }
 
 func TestChildrenOfRanksAreSingletons(t *testing.T) {
-	requireLines(t, slices.Repeat(greetings(1), 6), run(t, 2, program(t, "parent.c"), program(t, "hello.c")))
+	requireLines(t, slices.Repeat(greetings(1), 6), run(t, 2, mpitest.Program(t, "parent.c"), mpitest.Program(t, "hello.c")))
 }
 
 func TestChildOutlivesASuccessfulJob(t *testing.T) {
@@ -132,8 +132,8 @@ func TestRanksInheritTheCallersState(t *testing.T) {
 	const script = `ulimit -Sn 300; ulimit -Ss 4000; umask 027; trap '' HUP INT; exec 9</dev/null
 		env --block-signal=USR2 $1 grep -hE '^(Umask|Sig(Blk|Ign)|Max (open|stack)|flags)' /proc/self/{status,limits,fdinfo/9}`
 	direct := mpitest.Run(t, shell(script, "")).RequireSuccess(t)
-	require.Len(t, lines(direct.Stdout), 6)
-	requireLines(t, lines(direct.Stdout), mpitest.Run(t, shell(script, dunlin.Launcher[0])))
+	require.Len(t, mpitest.Lines(direct.Stdout), 6)
+	requireLines(t, mpitest.Lines(direct.Stdout), mpitest.Run(t, shell(script, dunlin.Launcher[0])))
 }
 
 // allowedCPUs shows where each rank may run.
@@ -144,7 +144,7 @@ func alone(t *testing.T, script string) []string {
 	mpitest.UserNamespaces.Check(t)
 	command := shell(script, allowedCPUs...).WithEnv("OMP_NUM_THREADS=1")
 	command.Args = append([]string{"unshare", "--user", "--map-current-user", "--net"}, command.Args...)
-	return lines(mpitest.Run(t, command).RequireSuccess(t).Stdout)
+	return mpitest.Lines(mpitest.Run(t, command).RequireSuccess(t).Stdout)
 }
 
 func TestBinding(t *testing.T) {

@@ -44,7 +44,7 @@ func TestOtherProgramsLoadWhatTheyAlwaysDo(t *testing.T) {
 	loaded := wrapped(`awk '$6 ~ /\.so/ && $6 !~ /dunlin-audit/ { print $6 }' /proc/self/maps | sort -u; echo "$GLIBC_TUNABLES|$LD_LIBRARY_PATH"`)
 	direct := mpitest.Run(t, mpitest.Command{Args: loaded}).RequireSuccess(t)
 	require.Contains(t, direct.Stdout, "libc.so")
-	requireLines(t, lines(direct.Stdout), run(t, 1, loaded...))
+	requireLines(t, mpitest.Lines(direct.Stdout), run(t, 1, loaded...))
 }
 
 func TestLibraryWithMuchStaticTLSLoads(t *testing.T) {

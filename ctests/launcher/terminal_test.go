@@ -51,7 +51,7 @@ func TestLinesShowAtOnceOnATerminal(t *testing.T) {
 
 func TestCtrlCReachesEachHandlerOnce(t *testing.T) {
 	t.Parallel()
-	job := startOnTerminal(t, dunlin.Job(3, program(t, "linger.c"), "outside"))
+	job := startOnTerminal(t, dunlin.Job(3, mpitest.Program(t, "linger.c"), "outside"))
 	pids := job.ready(3)
 	job.send(ctrlC)
 	status, output := job.wait()
@@ -62,7 +62,7 @@ func TestCtrlCReachesEachHandlerOnce(t *testing.T) {
 
 func TestCtrlZStopsAndResumesTheRanks(t *testing.T) {
 	script := `set -m; "$mpiexec" -n 2 "$1" finish; echo suspended; read -r; fg`
-	job := startOnTerminal(t, shell(script, program(t, "linger.c")))
+	job := startOnTerminal(t, shell(script, mpitest.Program(t, "linger.c")))
 	pids := job.ready(2)
 	job.send(ctrlZ)
 	job.expect("suspended")
@@ -76,7 +76,7 @@ func TestCtrlZStopsAndResumesTheRanks(t *testing.T) {
 
 func TestBackgroundJobLeavesInputToTheShell(t *testing.T) {
 	script := `set -m; "$mpiexec" -n 2 "$1" & read -r word; echo "shell got $word"; fg`
-	job := startOnTerminal(t, shell(script, program(t, "prompt.c")))
+	job := startOnTerminal(t, shell(script, mpitest.Program(t, "prompt.c")))
 	job.expect(`number\? `)
 	job.send("5\n")
 	job.expect("shell got 5")

@@ -3,9 +3,7 @@ package limits
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -31,16 +29,7 @@ func requirePasses(t *testing.T, job mpitest.Command) mpitest.Result {
 // measure runs a job, and returns the highest figure that a rank reports in that unit.
 func measure(t *testing.T, job mpitest.Command, unit string) float64 {
 	t.Helper()
-	result := requirePasses(t, job)
-	var figures []float64
-	for _, match := range regexp.MustCompile(`(?m)^`+unit+`: (\S+)$`).FindAllStringSubmatch(result.Stdout, -1) {
-		figure, err := strconv.ParseFloat(match[1], 64)
-		require.NoError(t, err)
-		figures = append(figures, figure)
-	}
-	require.NotEmpty(t, figures, result)
-	t.Logf("%.2f %s, in a job of %.1f s", slices.Max(figures), unit, result.Elapsed.Seconds())
-	return slices.Max(figures)
+	return slices.Max(requirePasses(t, job).Figures(t, unit))
 }
 
 func TestMemoryAfterInit(t *testing.T) {
@@ -89,7 +78,6 @@ func TestCancellingSends(t *testing.T) {
 }
 
 func TestSmallCollectivesAgreeInEveryForm(t *testing.T) {
-	dunlin := mpitest.Dunlin()
 	program := mpitest.Compile(t, dunlin, "programs/either_way.c", "-lm")
 	for _, ranks := range []int{2, 3, 8, 9} {
 		mpitest.RequirePassed(t, mpitest.Run(t, dunlin.Job(ranks, program)), dunlin, ranks)
@@ -97,7 +85,6 @@ func TestSmallCollectivesAgreeInEveryForm(t *testing.T) {
 }
 
 func TestWhatMayHappenWhileOperationsArePending(t *testing.T) {
-	dunlin := mpitest.Dunlin()
 	mpitest.RequirePassed(t, mpitest.Run(t, dunlin.Job(2, mpitest.Compile(t, dunlin, "programs/pending.c", "-pthread"))), dunlin, 2)
 }
 
@@ -108,4 +95,4 @@ func TestMakingAndFreeingLeavesNothing(t *testing.T) {
 
 func TestRingEdges(t *testing.T) { requirePasses(t, job(t, 3, "ring_edges.c")) }
 
-func TestRingStampsWrap(t *testing.T) { requirePasses(t, job(t, 2, "long_stream.c")) }
+func TestRingPositionsWrap(t *testing.T) { requirePasses(t, job(t, 2, "long_stream.c")) }

@@ -18,8 +18,8 @@ import (
 // unprivileged runs a command as a user who has no other process, and can read the build wherever it is.
 var unprivileged = []string{"setpriv", "--reuid=54321", "--regid=54321", "--clear-groups", "--inh-caps=+dac_override", "--ambient-caps=+dac_override"}
 
-func starved(t *testing.T, resource string, spare int, moment string) []string {
-	return []string{mpitest.Compile(t, dunlin, "programs/starved.c"), resource, strconv.Itoa(spare), moment}
+func starved(t *testing.T, resource string, left int, moment string) []string {
+	return []string{mpitest.Compile(t, dunlin, "programs/starved.c"), resource, strconv.Itoa(left), moment}
 }
 
 // runShort reports whether a command has succeeded. If not, it must have named the limit, with no dump.
@@ -47,13 +47,13 @@ func TestFewDescriptors(t *testing.T) {
 	for moment, fabrics := range map[string]string{"init": "", "exchange": "tcp", "window": "", "port": "", "spawn": ""} {
 		t.Run(moment, func(t *testing.T) {
 			t.Parallel()
-			run := func(resource string, spare int) bool {
-				job := dunlin.Job(3, starved(t, resource, spare, moment)...).WithEnv("DUNLIN_FABRICS=" + fabrics)
+			run := func(resource string, left int) bool {
+				job := dunlin.Job(3, starved(t, resource, left, moment)...).WithEnv("DUNLIN_FABRICS=" + fabrics)
 				_, passed := runShort(t, job, "raise ulimit -n, which is 256")
 				return passed
 			}
-			for spare := 0; !run("descriptors", spare) || spare < 2; spare++ {
-				require.Less(t, spare, 20)
+			for left := 0; !run("descriptors", left) || left < 2; left++ {
+				require.Less(t, left, 20)
 			}
 			require.True(t, run("soft", 0), "the soft limit is not raised")
 		})
@@ -64,15 +64,15 @@ func TestLittleMemory(t *testing.T) {
 	mpitest.Root.Check(t)
 	for _, test := range []struct {
 		resource, limit string
-		spares          []int // before MPI_Init
+		amounts         []int // before MPI_Init
 	}{
 		{"data", "ulimit -d, which is ", []int{0, 2, 4, 8, 16, 24}},
 		{"mappings", "vm.max_map_count, which is ", []int{2, 12, 24, 36, 40, 44, 48}},
 		{"locked", "ulimit -l, which is ", []int{1}},
 	} {
 		t.Run(test.resource, func(t *testing.T) {
-			for i, spare := range test.spares {
-				require.True(t, failsInOneLine(t, test.limit, unprivileged, starved(t, test.resource, spare, "init")) || i > 0)
+			for i, left := range test.amounts {
+				require.True(t, failsInOneLine(t, test.limit, unprivileged, starved(t, test.resource, left, "init")) || i > 0)
 			}
 			require.True(t, failsInOneLine(t, test.limit, unprivileged, starved(t, test.resource, 1, "objects")))
 		})

@@ -19,7 +19,7 @@ func TestEachFabricCarriesItsShare(t *testing.T) {
 		"DUNLIN_FABRICS=TCP":    {"tcp": 3},
 	} {
 		t.Run(setting, func(t *testing.T) {
-			result := hosts.Run(t, across(t, hosts, 4, program(t, "exchange.c")).WithEnv(setting))
+			result := hosts.Run(t, across(t, hosts, 4, mpitest.Program(t, "exchange.c")).WithEnv(setting))
 			require.Equal(t, "2 share memory\n", requirePassedOverTCP(t, result.Result, 4))
 			require.InDelta(t, 4*large, result.Received["host2"], large)
 			for rank := range 4 {
@@ -34,7 +34,7 @@ func TestEachFabricCarriesItsShare(t *testing.T) {
 }
 
 func TestOneHostNeedsNoNetwork(t *testing.T) {
-	result := mpitest.Run(t, job(t, 2, program(t, "exchange.c"))).RequireSuccess(t)
+	result := mpitest.Run(t, mpitest.DebugJob(t, 2, mpitest.Program(t, "exchange.c"))).RequireSuccess(t)
 	require.NotContains(t, result.Stderr, "tcp")
 	bytes, _ := sent(t, result, 0, "shm")
 	require.Greater(t, bytes, large)
@@ -42,7 +42,7 @@ func TestOneHostNeedsNoNetwork(t *testing.T) {
 
 func TestStartUpLine(t *testing.T) {
 	for _, setting := range []string{"DUNLIN_DEBUG=1", "I_MPI_DEBUG=+5,pid"} {
-		result := mpitest.Run(t, dunlin.Job(1, "taskset", "-c", "0", program(t, "exchange.c")).WithEnv(setting)).RequireSuccess(t)
+		result := mpitest.Run(t, dunlin.Job(1, "taskset", "-c", "0", mpitest.Program(t, "exchange.c")).WithEnv(setting)).RequireSuccess(t)
 		require.Regexp(t, `\Adunlin: rank 0: host=\S+ pid=\d+ cpus=0 fabrics=shm ranks=1 version=\S+ library=\S+/libmpi.so.12 \(mpich ABI\)\n1 share memory\n\z`, result.Stderr)
 	}
 }
@@ -56,7 +56,7 @@ func TestFabricsThatCannotServe(t *testing.T) {
 		"DUNLIN_TCP_PORTS=5000":      "on any port from 5000 to 5000 (DUNLIN_TCP_PORTS; each rank of a host needs one)",
 	} {
 		t.Run(setting, func(t *testing.T) {
-			result := hosts.Run(t, across(t, hosts, 4, program(t, "exchange.c")).WithEnv(setting))
+			result := hosts.Run(t, across(t, hosts, 4, mpitest.Program(t, "exchange.c")).WithEnv(setting))
 			require.Equal(t, 1, result.Status, result)
 			require.Contains(t, result.Stderr, want)
 		})
@@ -65,8 +65,8 @@ func TestFabricsThatCannotServe(t *testing.T) {
 
 // A low limit on file size keeps the last rank from the host's shared memory.
 func TestTCPStandsInForSharedMemory(t *testing.T) {
-	exchange := program(t, "exchange.c")
-	mixed := job(t, 2, exchange, ":", "-n", "1", "bash", "-c", `ulimit -f 100 && exec "$0"`, exchange)
+	exchange := mpitest.Program(t, "exchange.c")
+	mixed := mpitest.DebugJob(t, 2, exchange, ":", "-n", "1", "bash", "-c", `ulimit -f 100 && exec "$0"`, exchange)
 	result := mpitest.Run(t, mixed)
 	said := requirePassedOverTCP(t, result, 3)
 	require.Regexp(t, `dunlin: rank 2: cannot set up shared memory: .*ulimit -f.* Using TCP instead`, said)
@@ -95,7 +95,7 @@ func TestListeningAddresses(t *testing.T) {
 	} {
 		t.Run(fmt.Sprint(test), func(t *testing.T) {
 			hosts := mpitest.Hosts{Count: test.hosts}
-			idle := across(t, hosts, test.hosts, program(t, "outage.c"), "waiting")
+			idle := across(t, hosts, test.hosts, mpitest.Program(t, "outage.c"), "waiting")
 			result := hosts.Run(t, within(script, idle.WithEnv("DUNLIN_FABRICS=tcp", "DUNLIN_TCP_PORTS=5000", "DUNLIN_TCP_INTERFACES="+test.interfaces)))
 			require.Equal(t, test.want+"\n", result.Stdout, result)
 		})

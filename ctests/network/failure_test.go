@@ -46,9 +46,9 @@ func TestOutageEndsTheJob(t *testing.T) {
 		t.Run(test.doing, func(t *testing.T) {
 			t.Parallel()
 			hosts := mpitest.Hosts{Count: test.hosts}
-			c := underHydra(t, hosts, hosts.Count, program(t, "outage.c"), test.doing)
+			c := underHydra(t, hosts, hosts.Count, mpitest.Program(t, "outage.c"), test.doing)
 			result := hosts.Run(t, within(outage, c.WithEnv("cut="+test.cut, fmt.Sprint("DUNLIN_DEAD_HOST_S=", limit))))
-			require.Regexp(t, test.want, messages(result.Result))
+			require.Regexp(t, test.want, result.Messages())
 			var seconds int
 			_, err := fmt.Sscan(result.Stdout, &seconds)
 			require.NoError(t, err, result)
@@ -61,7 +61,7 @@ func TestStoppedRankIsNotTakenForDead(t *testing.T) {
 	t.Parallel()
 	const limit = 4
 	hosts := mpitest.Hosts{Count: 3}
-	c := across(t, hosts, 3, program(t, "stopped.c"), strconv.Itoa(2*limit)).WithEnv(fmt.Sprint("DUNLIN_DEAD_HOST_S=", limit))
+	c := across(t, hosts, 3, mpitest.Program(t, "stopped.c"), strconv.Itoa(2*limit)).WithEnv(fmt.Sprint("DUNLIN_DEAD_HOST_S=", limit))
 	require.Empty(t, requirePassedOverTCP(t, hosts.Run(t, c).Result, 3))
 }
 
@@ -76,9 +76,9 @@ func TestTheFirstFailureIsTheOneReported(t *testing.T) {
 		"bad-buffer": {1, `dunlin: rank 5: .* rank 0 on host1: the buffer of a message is not all valid memory.*\nmpiexec: rank 5 .*`},
 	} {
 		t.Run(how, func(t *testing.T) {
-			result := hosts.Run(t, across(t, hosts, 6, program(t, "ending.c"), how))
+			result := hosts.Run(t, across(t, hosts, 6, mpitest.Program(t, "ending.c"), how))
 			require.Equal(t, want.status, result.Status, result)
-			require.Regexp(t, `\A`+want.message+`\n\z`, messages(result.Result))
+			require.Regexp(t, `\A`+want.message+`\n\z`, result.Messages())
 			for rank := 0; rank < 6 && how == "abort"; rank++ {
 				require.Contains(t, result.Stdout, fmt.Sprintf("[%d]", rank), "a rank's output is lost")
 			}
@@ -89,7 +89,7 @@ func TestTheFirstFailureIsTheOneReported(t *testing.T) {
 // Unless it is told otherwise, srun lets the other ranks wait for a dead one.
 func TestDeadRankIsNamed(t *testing.T) {
 	t.Parallel()
-	c := mpitest.Command{Args: []string{"srun", "--mpi=pmi2", "--kill-on-bad-exit=0", "-N2", "-n2", program(t, "ending.c"), "killed"}}
+	c := mpitest.Command{Args: []string{"srun", "--mpi=pmi2", "--kill-on-bad-exit=0", "-N2", "-n2", mpitest.Program(t, "ending.c"), "killed"}}
 	result := mpitest.Hosts{Count: 2, Slurm: true}.Run(t, c)
 	require.NotZero(t, result.Status)
 	require.Regexp(t, `(?s)task 1: Killed.*dunlin: rank 0: cannot talk to rank 1 on host2: it has ended without MPI_Finalize`, result.Stderr)
@@ -97,7 +97,7 @@ func TestDeadRankIsNamed(t *testing.T) {
 
 func TestTooFewDescriptors(t *testing.T) {
 	t.Parallel()
-	exchange := program(t, "exchange.c")
+	exchange := mpitest.Program(t, "exchange.c")
 	result := mpitest.Run(t, onLoopback(t, 7, exchange, ":", "-n", "1", "bash", "-c", `ulimit -n 11 && exec "$0"`, exchange))
 	require.Equal(t, 1, result.Status, result)
 	require.Regexp(t, `dunlin: rank 7: .*too many open files.*: raise ulimit -n, which is 11`, result.Stderr)

@@ -11,7 +11,7 @@ import (
 
 func TestAbortReachesRanksWithoutConnections(t *testing.T) {
 	const ranks = 6
-	hosts, source := mpitest.Hosts{Count: 3}, program(t, "first_call.c")
+	hosts, source := mpitest.Hosts{Count: 3}, mpitest.Program(t, "first_call.c")
 	for name, c := range map[string]mpitest.Command{
 		"mpiexec": across(t, hosts, ranks, source, "abort"),
 		"Hydra":   underHydra(t, hosts, ranks, source, "abort"),
@@ -27,7 +27,7 @@ func TestAbortReachesRanksWithoutConnections(t *testing.T) {
 }
 
 func TestFirstMessageNeedNotBeReceived(t *testing.T) {
-	result := mpitest.Run(t, onLoopback(t, 10, program(t, "first_call.c"), "unreceived"))
+	result := mpitest.Run(t, onLoopback(t, 10, mpitest.Program(t, "first_call.c"), "unreceived"))
 	require.Empty(t, requirePassedOverTCP(t, result, 10))
 }
 
@@ -42,12 +42,12 @@ func TestFirstMessageOutlastsAnOutage(t *testing.T) {
 		ip route delete unreachable 192.0.2.3
 		wait $!`
 	hosts := mpitest.Hosts{Count: 3}
-	result := hosts.Run(t, within(script, across(t, hosts, 3, program(t, "first_call.c"), "late")))
+	result := hosts.Run(t, within(script, across(t, hosts, 3, mpitest.Program(t, "first_call.c"), "late")))
 	require.Empty(t, requirePassedOverTCP(t, result.Result, 3))
 }
 
 func TestSoftDescriptorLimitIsRaised(t *testing.T) {
-	exchange := program(t, "exchange.c")
+	exchange := mpitest.Program(t, "exchange.c")
 	result := mpitest.Run(t, onLoopback(t, 7, exchange, ":", "-n", "1", "bash", "-c", `ulimit -Sn 13 && exec "$0"`, exchange))
 	requirePassedOverTCP(t, result, 8)
 }
@@ -65,6 +65,6 @@ func TestDefaultRouteIsPublishedAmongManyAddresses(t *testing.T) {
 		touch go
 		"$@"`
 	hosts := mpitest.Hosts{Count: 2}
-	result := hosts.Run(t, within(script, across(t, hosts, 2, program(t, "first_call.c"), "late")))
+	result := hosts.Run(t, within(script, across(t, hosts, 2, mpitest.Program(t, "first_call.c"), "late")))
 	require.Regexp(t, `\Adunlin: rank 1: host2 has more than 16 addresses.*: \w+ 198.51.100.16, \w+ 198.51.100.17.*\n\z`, requirePassedOverTCP(t, result.Result, 2))
 }

@@ -3,7 +3,6 @@ package network
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,28 +15,14 @@ import (
 
 var dunlin = mpitest.Dunlin()
 
-func program(t *testing.T, source string, flags ...string) string {
-	if !strings.Contains(source, "/") {
-		source = "programs/" + source
-	}
-	return mpitest.Compile(t, dunlin, source, append(flags, "-pthread")...)
-}
-
-// job runs in a folder of its own, where its ranks raise their flags.
-func job(t *testing.T, ranks int, words ...string) mpitest.Command {
-	c := dunlin.Job(ranks, words...).WithEnv("DUNLIN_DEBUG=2")
-	c.Dir = t.TempDir()
-	return c
-}
-
 func onLoopback(t *testing.T, ranks int, words ...string) mpitest.Command {
-	return job(t, ranks, words...).WithEnv("DUNLIN_FABRICS=tcp")
+	return mpitest.DebugJob(t, ranks, words...).WithEnv("DUNLIN_FABRICS=tcp")
 }
 
 // across returns a job for hosts that it fills evenly.
 func across(t *testing.T, hosts mpitest.Hosts, ranks int, words ...string) mpitest.Command {
 	perHost := strconv.Itoa((ranks + hosts.Count - 1) / hosts.Count)
-	return job(t, ranks, slices.Concat([]string{"-hosts", hosts.List(), "-ppn", perHost}, words)...)
+	return mpitest.DebugJob(t, ranks, slices.Concat([]string{"-hosts", hosts.List(), "-ppn", perHost}, words)...)
 }
 
 // within runs a job from a shell script, where it is "$@".
@@ -45,11 +30,6 @@ func within(script string, job mpitest.Command) mpitest.Command {
 	job.Args = slices.Concat([]string{"bash", "-ec", script, "bash"}, job.Args)
 	return job
 }
-
-var debugLine = regexp.MustCompile(`(?m)^dunlin: rank \d+: (host=|sent over ).*\n`)
-
-// messages returns stderr without what DUNLIN_DEBUG added.
-func messages(result mpitest.Result) string { return debugLine.ReplaceAllString(result.Stderr, "") }
 
 // sent returns the bytes that a fabric carried for a rank, and to how many peers.
 func sent(t *testing.T, result mpitest.Result, rank int, fabric string) (bytes, peers int) {
@@ -63,11 +43,10 @@ func sent(t *testing.T, result mpitest.Result, rank int, fabric string) (bytes, 
 // requirePassedOverTCP returns any messages.
 func requirePassedOverTCP(t *testing.T, result mpitest.Result, ranks int) string {
 	t.Helper()
-	result.RequireSuccess(t)
-	require.Contains(t, result.Stdout, fmt.Sprintf("passed on %d ranks of Dunlin", ranks), result)
+	mpitest.RequirePassedAmongOutput(t, result, ranks)
 	for _, rank := range []int{0, ranks - 1} {
 		bytes, _ := sent(t, result, rank, "tcp")
 		require.Positive(t, bytes, result)
 	}
-	return messages(result)
+	return result.Messages()
 }

@@ -10,9 +10,9 @@ import (
 	"dunlin/tools/mpitest"
 )
 
-// maze gives host1 and host2 a docker0 with one address. Before its good address, host2 lists one
+// badAddresses gives host1 and host2 a docker0 with one address. Before its good address, host2 lists one
 // whose packets vanish, and one that from host1 leads to an unrelated server on host3.
-const maze = `
+const badAddresses = `
 	for host in host1 host2; do
 		ip -n $host link add docker0 type bridge
 		ip -n $host address add 172.17.0.1/16 dev docker0
@@ -25,16 +25,16 @@ const maze = `
 	ip neighbour add 198.51.100.2 lladdr 02:00:00:00:00:01 dev eth0
 	ip neighbour add 198.51.100.3 lladdr "$(on-host host3 cat /sys/class/net/eth0/address)" dev eth0
 	ip -n host3 neighbour add 198.51.100.1 lladdr "$(cat /sys/class/net/eth0/address)" dev eth0
-	on-host host3 "$bystander" "$manner" &
+	on-host host3 "$server" "$manner" &
 	until [[ -e listening ]]; do sleep 0.05; done
 	"$@"`
 
-// inMaze runs a job on host1 and host2, in which rank 0 must call rank 1. A search for deadlock would
+// amongBadAddresses runs a job on host1 and host2, in which rank 0 must call rank 1. A search for deadlock would
 // have rank 1 call first.
-func inMaze(t *testing.T, manner string, settings ...string) mpitest.Result {
-	c := across(t, mpitest.Hosts{Count: 2}, 2, program(t, "absent.c"))
-	c = c.WithEnv("bystander="+program(t, "bystander.c"), "manner="+manner, "DUNLIN_TCP_PORTS=5000", "DUNLIN_DEADLOCK=off").WithEnv(settings...)
-	result := mpitest.Hosts{Count: 3}.Run(t, within(maze, c)).Result
+func amongBadAddresses(t *testing.T, manner string, settings ...string) mpitest.Result {
+	c := across(t, mpitest.Hosts{Count: 2}, 2, mpitest.Program(t, "absent.c"))
+	c = c.WithEnv("server="+mpitest.Program(t, "unrelated_server.c"), "manner="+manner, "DUNLIN_TCP_PORTS=5000", "DUNLIN_DEADLOCK=off").WithEnv(settings...)
+	result := mpitest.Hosts{Count: 3}.Run(t, within(badAddresses, c)).Result
 	_, err := os.Stat(filepath.Join(c.Dir, "called"))
 	require.NoError(t, err, "the unrelated server got no call: %v", result)
 	return result
@@ -44,15 +44,15 @@ func inMaze(t *testing.T, manner string, settings ...string) mpitest.Result {
 func TestPathIsFoundAmongBadAddresses(t *testing.T) {
 	for _, manner := range []string{"silent", "talkative"} {
 		t.Run(manner, func(t *testing.T) {
-			require.Empty(t, requirePassedOverTCP(t, inMaze(t, manner, "DUNLIN_DEAD_HOST_S=0"), 2))
+			require.Empty(t, requirePassedOverTCP(t, amongBadAddresses(t, manner, "DUNLIN_DEAD_HOST_S=0"), 2))
 		})
 	}
 }
 
 func TestEveryAddressIsAccountedFor(t *testing.T) {
-	result := inMaze(t, "talkative", "DUNLIN_DEAD_HOST_S=4", "DUNLIN_TCP_INTERFACES=^192.0.2.2")
+	result := amongBadAddresses(t, "talkative", "DUNLIN_DEAD_HOST_S=4", "DUNLIN_TCP_INTERFACES=^192.0.2.2")
 	require.Equal(t, 1, result.Status, result)
-	require.Contains(t, messages(result), "dunlin: rank 0: cannot talk to rank 1 on host2: the host is down, or no path leads to it: "+
+	require.Contains(t, result.Messages(), "dunlin: rank 0: cannot talk to rank 1 on host2: the host is down, or no path leads to it: "+
 		"198.51.100.2:5000: no answer; 198.51.100.3:5000: something answered that is not this job; "+
 		"172.17.0.1:5000: not tried, because this host has the same address")
 }
@@ -63,6 +63,6 @@ func TestIPv6(t *testing.T) {
 		"$@"
 		nstat -asz Ip6InOctets | awk '/Ip6/ { exit $2 < 1000000 }'`
 	hosts := mpitest.Hosts{Count: 2}
-	result := hosts.Run(t, within(script, across(t, hosts, 2, program(t, "exchange.c")).WithEnv("DUNLIN_TCP_INTERFACES=2001:db8::/32")))
+	result := hosts.Run(t, within(script, across(t, hosts, 2, mpitest.Program(t, "exchange.c")).WithEnv("DUNLIN_TCP_INTERFACES=2001:db8::/32")))
 	requirePassedOverTCP(t, result.Result, 2)
 }

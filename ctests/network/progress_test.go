@@ -10,13 +10,13 @@ import (
 
 func TestMessagesMoveWhileRanksCompute(t *testing.T) {
 	hosts := mpitest.Hosts{Count: 2}
-	result := hosts.Run(t, across(t, hosts, 2, program(t, "absent.c")))
+	result := hosts.Run(t, across(t, hosts, 2, mpitest.Program(t, "absent.c")))
 	require.Empty(t, requirePassedOverTCP(t, result.Result, 2))
 }
 
 func TestQuickCallsDoNotStarveTheNetwork(t *testing.T) {
 	hosts := mpitest.Hosts{Count: 2}
-	result := hosts.Run(t, across(t, hosts, 3, program(t, "quick_calls.c")))
+	result := hosts.Run(t, across(t, hosts, 3, mpitest.Program(t, "quick_calls.c")))
 	require.Empty(t, requirePassedOverTCP(t, result.Result, 3))
 }
 
@@ -30,6 +30,6 @@ func TestFinalizeResetsNothing(t *testing.T) {
 		touch go
 		wait $!
 		echo "$(($(resets) - before)) resets" >&2`
-	result := mpitest.Hosts{Count: 1}.Run(t, within(script, onLoopback(t, 4, program(t, "parting.c"))))
+	result := mpitest.Hosts{Count: 1}.Run(t, within(script, onLoopback(t, 4, mpitest.Program(t, "finalize_in_flight.c"))))
 	require.Equal(t, "0 resets\n", requirePassedOverTCP(t, result.Result, 4))
 }

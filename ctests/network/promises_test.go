@@ -2,8 +2,7 @@ package network
 
 import (
 	"path/filepath"
-	"regexp"
-	"strconv"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,7 +11,7 @@ import (
 	"dunlin/tools/mpitest"
 )
 
-// These are the promises of ctests/host and ctests/limits that sockets and the service thread could break.
+// These are the promises of ctests/host and ctests/limits that sockets and the progress thread could break.
 
 func TestProgramsCannotTell(t *testing.T) {
 	for _, line := range []string{
@@ -20,7 +19,7 @@ func TestProgramsCannotTell(t *testing.T) {
 		"../host/programs/signal_state.c default",
 		"../host/programs/signal_wait.c",
 		"../host/programs/no_interruptions.c",
-		"../host/programs/thread_crowd.c",
+		"../host/programs/many_threads.c",
 		"../host/programs/main_thread_exits.c",
 		"../host/programs/fork_after_init.c",
 		"../limits/programs/unsafe.c",
@@ -29,7 +28,7 @@ func TestProgramsCannotTell(t *testing.T) {
 	} {
 		t.Run(filepath.Base(line), func(t *testing.T) {
 			words := strings.Fields(line)
-			words[0] = program(t, words[0])
+			words[0] = mpitest.Program(t, words[0])
 			said := requirePassedOverTCP(t, mpitest.Run(t, onLoopback(t, 2, words...)), 2)
 			require.Regexp(t, `\A(dunlin: .* forked .*\n)*\z`, said)
 		})
@@ -37,20 +36,20 @@ func TestProgramsCannotTell(t *testing.T) {
 }
 
 func TestDescriptors(t *testing.T) {
-	require.Empty(t, requirePassedOverTCP(t, mpitest.Run(t, onLoopback(t, 8, program(t, "descriptors.c"))), 8))
+	require.Empty(t, requirePassedOverTCP(t, mpitest.Run(t, onLoopback(t, 8, mpitest.Program(t, "descriptors.c"))), 8))
 }
 
 func TestProfiledProgram(t *testing.T) {
-	c := onLoopback(t, 2, program(t, "../host/programs/busy.c", "-pg"))
+	c := onLoopback(t, 2, mpitest.Program(t, "../host/programs/busy.c", "-pg"))
 	require.Empty(t, requirePassedOverTCP(t, mpitest.Run(t, c), 2))
 	require.FileExists(t, filepath.Join(c.Dir, "gmon.out"))
 }
 
 func TestSignalHandlerCanAbort(t *testing.T) {
 	for _, moment := range []string{"fault", "core", "asleep"} {
-		result := mpitest.Run(t, onLoopback(t, 2, program(t, "../host/programs/handler_aborts.c"), moment, "single"))
+		result := mpitest.Run(t, onLoopback(t, 2, mpitest.Program(t, "../host/programs/handler_aborts.c"), moment, "single"))
 		require.Equal(t, 7, result.Status, result)
-		require.Regexp(t, `\Ampiexec: rank 0 .* called MPI_Abort\(MPI_COMM_WORLD, 7\)\n\z`, messages(result))
+		require.Regexp(t, `\Ampiexec: rank 0 .* called MPI_Abort\(MPI_COMM_WORLD, 7\)\n\z`, result.Messages())
 	}
 }
 
@@ -68,16 +67,10 @@ func TestCosts(t *testing.T) {
 	} {
 		t.Run(test.line, func(t *testing.T) {
 			words := strings.Fields(test.line)
-			words[0] = program(t, "../limits/programs/"+words[0])
+			words[0] = mpitest.Program(t, "../limits/programs/"+words[0])
 			result := mpitest.Run(t, onLoopback(t, test.ranks, words...))
 			require.Empty(t, requirePassedOverTCP(t, result, test.ranks))
-			figures := regexp.MustCompile(`(?m)^`+test.unit+`: (\S+)$`).FindAllStringSubmatch(result.Stdout, -1)
-			require.NotEmpty(t, figures, result)
-			for _, match := range figures {
-				figure, err := strconv.ParseFloat(match[1], 64)
-				require.NoError(t, err)
-				require.Less(t, figure, test.limit)
-			}
+			require.Less(t, slices.Max(result.Figures(t, test.unit)), test.limit)
 		})
 	}
 }

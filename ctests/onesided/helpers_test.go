@@ -3,11 +3,8 @@
 package onesided
 
 import (
-	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 	"testing"
 	"time"
 
@@ -16,8 +13,8 @@ import (
 	"dunlin/tools/mpitest"
 )
 
-// patience only turns a hang into a failure. On a busy host, each of a job's thousands of hand-overs can take a time slice.
-const patience = 10 * time.Minute
+// timeout only turns a hang into a failure. On a busy host, each of a job's thousands of exchanges can take a time slice.
+const timeout = 10 * time.Minute
 
 var dunlin = mpitest.Dunlin()
 
@@ -46,18 +43,10 @@ var (
 	}}
 )
 
-// job runs in a folder of its own, where its ranks raise their flags.
 func job(t *testing.T, ranks int, words ...string) mpitest.Command {
-	c := dunlin.Job(ranks, words...).WithEnv("DUNLIN_DEBUG=2")
-	c.Dir, c.Timeout = t.TempDir(), patience
+	c := mpitest.DebugJob(t, ranks, words...)
+	c.Timeout = timeout
 	return c
-}
-
-func program(t *testing.T, source string) string {
-	if !strings.Contains(source, "/") {
-		source = "programs/" + source
-	}
-	return mpitest.Compile(t, dunlin, source, "-pthread")
 }
 
 func inEach(t *testing.T, setups []setup, test func(t *testing.T, s setup)) {
@@ -66,34 +55,12 @@ func inEach(t *testing.T, setups []setup, test func(t *testing.T, s setup)) {
 	}
 }
 
-var (
-	debugLine = regexp.MustCompile(`(?m)^dunlin: rank \d+: (host=|sent over ).*\n`)
-	tcpSender = regexp.MustCompile(`sent over tcp: bytes=[1-9]`)
-)
-
-// messages returns stderr without what DUNLIN_DEBUG added.
-func messages(result mpitest.Result) string { return debugLine.ReplaceAllString(result.Stderr, "") }
-
 // requirePasses also checks that TCP carried traffic, or that it carried none.
 func (s setup) requirePasses(t *testing.T, ranks int, source string, args ...string) mpitest.Result {
 	t.Helper()
-	result := s.run(t, ranks, slices.Concat([]string{program(t, source)}, args)...).RequireSuccess(t)
-	require.Contains(t, result.Stdout, fmt.Sprintf("passed on %d ranks of Dunlin", ranks), result)
-	require.Empty(t, messages(result))
-	require.Equal(t, s.overTCP, tcpSender.MatchString(result.Stderr), result)
+	result := s.run(t, ranks, slices.Concat([]string{mpitest.Program(t, source)}, args)...)
+	mpitest.RequirePassedAmongOutput(t, result, ranks)
+	require.Empty(t, result.Messages())
+	require.Equal(t, s.overTCP, result.Senders()["tcp"] > 0, result)
 	return result
-}
-
-// figures returns what the ranks reported in a unit.
-func figures(t *testing.T, result mpitest.Result, unit string) (all []float64) {
-	t.Helper()
-	for line := range strings.Lines(result.Stdout) {
-		var figure float64
-		if _, err := fmt.Sscanf(line, unit+": %f", &figure); err == nil {
-			all = append(all, figure)
-		}
-	}
-	require.NotEmpty(t, all, result)
-	t.Logf("%s: %.2f", unit, all)
-	return all
 }

@@ -19,13 +19,13 @@ func TestEveryPairOfSixteenRanks(t *testing.T) {
 }
 
 func TestAFenceKeepsTheNextEpochOffATargetsOwnBuffers(t *testing.T) {
-	inEach(t, []setup{oneHost, loopback}, func(t *testing.T, s setup) { s.requirePasses(t, 4, "hand_on.c") })
+	inEach(t, []setup{oneHost, loopback}, func(t *testing.T, s setup) { s.requirePasses(t, 4, "fence_ring.c") })
 }
 
 func TestEpochsNeedNothingOfTheTarget(t *testing.T) {
-	for _, pastime := range []string{"sleeps", "computes", "chats", "reduces"} {
-		t.Run(pastime, func(t *testing.T) {
-			inEach(t, everywhere, func(t *testing.T, s setup) { s.requirePasses(t, 3, "absent_target.c", pastime) })
+	for _, activity := range []string{"sleeps", "computes", "chats", "reduces"} {
+		t.Run(activity, func(t *testing.T) {
+			inEach(t, everywhere, func(t *testing.T, s setup) { s.requirePasses(t, 3, "absent_target.c", activity) })
 		})
 	}
 }
@@ -35,7 +35,7 @@ func TestContendedTotalsAreExact(t *testing.T) {
 }
 
 func TestExclusiveLocksDoNotStarve(t *testing.T) {
-	inEach(t, everywhere, func(t *testing.T, s setup) { s.requirePasses(t, 6, "relay.c") })
+	inEach(t, everywhere, func(t *testing.T, s setup) { s.requirePasses(t, 6, "writer_starvation.c") })
 }
 
 func TestSeveralLocksDoNotDeadlock(t *testing.T) {
@@ -60,9 +60,9 @@ func TestIdleWindowsCostNothing(t *testing.T) {
 	inEach(t, []setup{oneHost, twoHosts}, func(t *testing.T, s setup) {
 		t.Parallel()
 		result := s.requirePasses(t, 2, "idle.c")
-		require.Less(t, slices.Max(figures(t, result, "percent")), 2.0)
+		require.Less(t, slices.Max(result.Figures(t, "percent")), 2.0)
 		// If either the runtime's monitor or the progress thread never settles, it makes about 100.
-		require.Less(t, slices.Max(figures(t, result, "wake-ups in the quietest second")), 30.0)
+		require.Less(t, slices.Max(result.Figures(t, "wake-ups in the quietest second")), 30.0)
 	})
 }
 
@@ -73,21 +73,21 @@ func TestThousandsOfWindowsLeakNothing(t *testing.T) {
 			windows = "1000"
 		}
 		result := s.requirePasses(t, 2, "many_windows.c", windows)
-		require.Less(t, slices.Max(figures(t, result, "MB")), 8.0)        // Go collects no garbage until it has 4 MB
-		require.Less(t, slices.Max(figures(t, result, "mappings")), 30.0) // the Go runtime may add a few threads
-		require.Zero(t, slices.Max(figures(t, result, "descriptors")))
+		require.Less(t, slices.Max(result.Figures(t, "MB")), 8.0)        // Go collects no garbage until it has 4 MB
+		require.Less(t, slices.Max(result.Figures(t, "mappings")), 30.0) // the Go runtime may add a few threads
+		require.Zero(t, slices.Max(result.Figures(t, "descriptors")))
 	})
 }
 
 func TestLargeAccessesNeedNoCopyOfTheData(t *testing.T) {
 	inEach(t, []setup{oneHost, loopback}, func(t *testing.T, s setup) {
-		require.Less(t, slices.Max(figures(t, s.requirePasses(t, 2, "large_accesses.c"), "MB")), 30.0)
+		require.Less(t, slices.Max(s.requirePasses(t, 2, "large_accesses.c").Figures(t, "MB")), 30.0)
 	})
 }
 
 func TestSharedWindowLargerThanDevShm(t *testing.T) {
 	mpitest.UserNamespaces.Check(t)
-	c := dunlin.Job(2, program(t, "large_shared.c"))
+	c := dunlin.Job(2, mpitest.Program(t, "large_shared.c"))
 	c.Args = append([]string{mpitest.RequireProgram(t, "unshare", "install the Debian package util-linux"),
 		"--user", "--map-root-user", "--mount",
 		"sh", "-c", `mount -t tmpfs -o size=64k tmpfs /dev/shm && exec "$@"`, "sh"}, c.Args...)
@@ -96,7 +96,7 @@ func TestSharedWindowLargerThanDevShm(t *testing.T) {
 
 func TestShortEpochIsOneRoundTrip(t *testing.T) {
 	inEach(t, []setup{loopback, twoHosts}, func(t *testing.T, s setup) {
-		for _, segments := range figures(t, s.requirePasses(t, 2, "round_trips.c"), "segments") {
+		for _, segments := range s.requirePasses(t, 2, "round_trips.c").Figures(t, "segments") {
 			require.InDelta(t, 1, segments, 0.05)
 		}
 	})
@@ -111,14 +111,14 @@ func TestAccessOutsideTheWindowNamesTheOffsets(t *testing.T) {
 	for _, flavor := range []string{"own", "allocated", "dynamic"} {
 		t.Run(flavor, func(t *testing.T) {
 			inEach(t, []setup{oneHost, loopback}, func(t *testing.T, s setup) {
-				result := s.run(t, 2, program(t, "mistakes.c"), flavor)
+				result := s.run(t, 2, mpitest.Program(t, "mistakes.c"), flavor)
 				require.NotZero(t, result.Status, result)
 				first := regexp.QuoteMeta(strings.TrimSpace(result.Stdout))
 				require.NotEmpty(t, first, result)
 				require.Regexp(t, `\Adunlin: rank 1: MPI_(Put|Win_unlock): .*\b`+first+`\b.*\(MPI_ERR_RMA_RANGE\)\nmpiexec: rank 1 .*\n\z`,
-					messages(result))
+					result.Messages())
 				if flavor != "dynamic" {
-					require.Regexp(t, `\b101[56]\b.*\b1000\b`, messages(result))
+					require.Regexp(t, `\b101[56]\b.*\b1000\b`, result.Messages())
 				}
 			})
 		})
@@ -143,7 +143,7 @@ func TestAFenceThatIsLeftOutIsReported(t *testing.T) {
 	} {
 		t.Run(fmt.Sprint(c.ranks, " ", c.flavor, " ", c.instead), func(t *testing.T) {
 			t.Parallel()
-			result := oneHost.run(t, c.ranks, program(t, "left_out.c"), c.flavor, c.instead)
+			result := oneHost.run(t, c.ranks, mpitest.Program(t, "left_out.c"), c.flavor, c.instead)
 			require.NotZero(t, result.Status, result)
 			require.Regexp(t, c.cause, result.Stderr+result.Details)
 		})
@@ -153,7 +153,7 @@ func TestAFenceThatIsLeftOutIsReported(t *testing.T) {
 func TestAWindowThatNoRankFreesIsNoMismatch(t *testing.T) {
 	inEach(t, []setup{oneHost, loopback}, func(t *testing.T, s setup) {
 		for _, flavor := range []string{"own", "allocated"} {
-			require.Empty(t, messages(s.run(t, 3, program(t, "left_out.c"), flavor, "leak").RequireSuccess(t)))
+			require.Empty(t, s.run(t, 3, mpitest.Program(t, "left_out.c"), flavor, "leak").RequireSuccess(t).Messages())
 		}
 	})
 }

@@ -19,7 +19,7 @@ func machine(t *testing.T, sockets ...mpitest.Socket) string {
 // onHosts runs two ranks, each of which runs its line of shell first.
 func onHosts(t *testing.T, hosts mpitest.Hosts, first, second string) mpitest.Result {
 	script := fmt.Sprintf(`if ((PMI_RANK == 0)); then %s; else %s; fi; exec $through "$0"`, first, second)
-	c := job(t, nil, 2, "-hosts", hosts.List(), "unshare", "-m", "bash", "-ec", script, program(t, exchange))
+	c := job(t, nil, 2, "-hosts", hosts.List(), "unshare", "-m", "bash", "-ec", script, mpitest.Program(t, exchange))
 	return hosts.Run(t, c).Result
 }
 

@@ -10,5 +10,5 @@ import (
 
 // This takes too long for every change: go test -tags everything -run Every ./ctests/psm2
 func TestEveryProgram(t *testing.T) {
-	mpitest.RunTrials(t, mpitest.EveryProgram(t, "psm2", mpitest.WorkingHFI(t)...), oneHost.Command)
+	mpitest.RunBatch(t, mpitest.EveryProgram(t, "psm2", mpitest.WorkingHFI(t)...), oneHost.Command)
 }

@@ -22,14 +22,8 @@ var oneHost, twoHosts = mpitest.Hosts{Count: 1}, mpitest.Hosts{Count: 2}
 
 const exchange = "../network/programs/exchange.c"
 
-func program(t *testing.T, source string, flags ...string) string {
-	return mpitest.Compile(t, dunlin, source, append(flags, "-pthread")...)
-}
-
 func job(t *testing.T, adapter []string, ranks int, words ...string) mpitest.Command {
-	c := dunlin.Job(ranks, words...).WithEnv(adapter...).WithEnv("DUNLIN_DEBUG=2")
-	c.Dir = t.TempDir()
-	return c
+	return mpitest.DebugJob(t, ranks, words...).WithEnv(adapter...)
 }
 
 func forced(t *testing.T, ranks int, words ...string) mpitest.Command {
@@ -37,11 +31,14 @@ func forced(t *testing.T, ranks int, words ...string) mpitest.Command {
 }
 
 var (
-	debugLine = regexp.MustCompile(`(?m)^(dunlin: rank \d+: (host=|sent over ).*|\d+ share memory)\n`)
-	sentLine  = regexp.MustCompile(`rank (\d+): sent over (\w+): bytes=\d{7,} peers=(\d+)`)
+	exchangesLine = regexp.MustCompile(`(?m)^\d+ share memory\n`)
+	sentLine      = regexp.MustCompile(`rank (\d+): sent over (\w+): bytes=\d{7,} peers=(\d+)`)
 )
 
-func messages(result mpitest.Result) string { return debugLine.ReplaceAllString(result.Stderr, "") }
+// messages also leaves out the line that exchange.c prints.
+func messages(result mpitest.Result) string {
+	return exchangesLine.ReplaceAllString(result.Messages(), "")
+}
 
 // carriers returns, for each of 4 ranks, the fabrics that took megabytes and to how many peers.
 func carriers(result mpitest.Result) string {
@@ -52,17 +49,17 @@ func carriers(result mpitest.Result) string {
 	return strings.TrimSpace(strings.Join(ranks, ","))
 }
 
-func TestCrossSection(t *testing.T) {
+func TestSample(t *testing.T) {
 	t.Parallel()
-	mpitest.RunTrials(t, mpitest.CrossSection(t, "psm2", mpitest.WorkingHFI(t)...), oneHost.Command)
+	mpitest.RunBatch(t, mpitest.Sample(t, "psm2", mpitest.WorkingHFI(t)...), oneHost.Command)
 }
 
 func TestProfiledProgramFindsTheAdapterBusy(t *testing.T) {
-	control := mpitest.Command{Args: []string{program(t, "programs/unsheltered.c", "-pg", "-lpsm2")}, Env: mpitest.BusyHFI(t), Dir: t.TempDir()}
+	control := mpitest.Command{Args: []string{mpitest.Program(t, "signals_unblocked.c", "-pg", "-lpsm2")}, Env: mpitest.BusyHFI(t), Dir: t.TempDir()}
 	result := mpitest.Run(t, control)
 	require.Contains(t, result.Stdout+result.Stderr, "assign_context command failed: Interrupted system call", result)
 
-	profiled := job(t, mpitest.BusyHFI(t), 2, program(t, "../host/programs/busy.c", "-pg"))
+	profiled := job(t, mpitest.BusyHFI(t), 2, mpitest.Program(t, "../host/programs/busy.c", "-pg"))
 	result = mpitest.Run(t, profiled.WithEnv("DUNLIN_FABRICS=psm2", "PSM2_TRACEMASK=1"))
 	require.Equal(t, 1, result.Status, result)
 	require.Contains(t, result.Stdout+result.Stderr, "assign_context command failed: Device or resource busy", result)
@@ -73,7 +70,7 @@ func TestProfiledProgramFindsTheAdapterBusy(t *testing.T) {
 // Ranks 0 and 1 are on one host, and 2 and 3 on another. Each rank runs a line of shell first.
 func TestChoice(t *testing.T) {
 	const (
-		joined  = `mount --bind "$cable" /dev/shm` // the library's shared memory then reaches both hosts
+		joined  = `mount --bind "$common" /dev/shm` // the library's shared memory then reaches both hosts
 		overTCP = "shm:1 tcp:2, shm:1 tcp:2, shm:1 tcp:2, shm:1 tcp:2"
 	)
 	broken := t.TempDir()
@@ -92,8 +89,8 @@ func TestChoice(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
-			wrapped := []string{"-hosts", twoHosts.List(), "-ppn", "2", "unshare", "-m", "bash", "-ec", test.first + `; exec "$0"`, program(t, exchange)}
-			result := twoHosts.Run(t, job(t, mpitest.WorkingHFI(t), 4, wrapped...).WithEnv("cable="+t.TempDir())).Result
+			wrapped := []string{"-hosts", twoHosts.List(), "-ppn", "2", "unshare", "-m", "bash", "-ec", test.first + `; exec "$0"`, mpitest.Program(t, exchange)}
+			result := twoHosts.Run(t, job(t, mpitest.WorkingHFI(t), 4, wrapped...).WithEnv("common="+t.TempDir())).Result
 			mpitest.RequirePassed(t, result, dunlin, 4)
 			require.Equal(t, test.want, carriers(result), result)
 			if test.warning == "" {
@@ -105,11 +102,11 @@ func TestChoice(t *testing.T) {
 	}
 }
 
-func TestLibraryIsAQuietGuest(t *testing.T) {
-	guest := program(t, "programs/guest.c")
+func TestLibraryLeavesTheProgramAlone(t *testing.T) {
+	undisturbed := mpitest.Program(t, "undisturbed.c")
 	for want, c := range map[string]mpitest.Command{
-		"loaded": forced(t, 2, guest).WithEnv("HFI_BACKTRACE=1"),
-		"absent": job(t, mpitest.WorkingHFI(t), 2, guest), // one host has no use for it
+		"loaded": forced(t, 2, undisturbed).WithEnv("HFI_BACKTRACE=1"),
+		"absent": job(t, mpitest.WorkingHFI(t), 2, undisturbed), // one host has no use for it
 	} {
 		result := mpitest.Run(t, c)
 		mpitest.RequirePassed(t, result, dunlin, 2)
@@ -117,7 +114,7 @@ func TestLibraryIsAQuietGuest(t *testing.T) {
 	}
 	for _, line := range []string{"signal_state.c default", "signal_wait.c", "no_interruptions.c"} {
 		words := strings.Fields(line)
-		words[0] = program(t, "../host/programs/"+words[0])
+		words[0] = mpitest.Program(t, "../host/programs/"+words[0])
 		mpitest.RequirePassed(t, mpitest.Run(t, forced(t, 2, words...)), dunlin, 2)
 	}
 }
@@ -125,8 +122,8 @@ func TestLibraryIsAQuietGuest(t *testing.T) {
 func TestMemoryCheckersFindNothing(t *testing.T) {
 	t.Parallel()
 	const source = "../host/programs/memory_checked.c"
-	valgrind := append(mpitest.Memcheck(t), program(t, source))
-	for _, words := range [][]string{valgrind, {program(t, source, "-fsanitize=address,undefined")}} {
+	valgrind := append(mpitest.Memcheck(t), mpitest.Program(t, source))
+	for _, words := range [][]string{valgrind, {mpitest.Program(t, source, "-fsanitize=address,undefined")}} {
 		result := oneHost.Run(t, forced(t, 2, words...).WithEnv("ASAN_OPTIONS=verify_asan_link_order=0")).Result // the adapter is preloaded
 		mpitest.RequirePassed(t, result, dunlin, 2)
 		require.Equal(t, 2, strings.Count(result.Stderr, "sent over psm2: "), result)
@@ -135,7 +132,7 @@ func TestMemoryCheckersFindNothing(t *testing.T) {
 
 func TestOnlyOneRankMayReadOthersMemory(t *testing.T) {
 	deny := mpitest.Compile(t, mpitest.Plain(), "../host/programs/deny_process_vm.c")
-	sizes := program(t, "../host/programs/single_copy.c")
+	sizes := mpitest.Program(t, "../host/programs/single_copy.c")
 	result := oneHost.Run(t, forced(t, 1, sizes, "medium", ":", "-n", "1", deny, sizes, "medium")).Result
 	mpitest.RequirePassed(t, result, dunlin, 2)
 	require.Equal(t, 2, strings.Count(result.Stderr, "sent over psm2: "), result)
@@ -146,7 +143,7 @@ func TestUnansweredCallNamesThePeer(t *testing.T) {
 	for how, want := range map[string]string{"stops": "it does not answer", "forks": "its file .* is gone: .* exit and not _exit"} {
 		t.Run(how, func(t *testing.T) {
 			t.Parallel()
-			result := oneHost.Run(t, forced(t, 2, program(t, "programs/unanswered.c"), how).WithEnv("PSM2_CONNECT_TIMEOUT=2"))
+			result := oneHost.Run(t, forced(t, 2, mpitest.Program(t, "unanswered.c"), how).WithEnv("PSM2_CONNECT_TIMEOUT=2"))
 			require.Equal(t, 1, result.Status, result)
 			require.Regexp(t, "rank 0: cannot talk to rank 1: PSM2 cannot connect: "+want, result.Stderr)
 		})
@@ -155,7 +152,7 @@ func TestUnansweredCallNamesThePeer(t *testing.T) {
 
 func TestAbortLeavesNoFile(t *testing.T) {
 	t.Parallel()
-	c := forced(t, 2, program(t, "../network/programs/ending.c"), "abort")
+	c := forced(t, 2, mpitest.Program(t, "../network/programs/ending.c"), "abort")
 	c.Args = slices.Concat([]string{"bash", "-c", `"$@" >&2; echo $?; ls /dev/shm`, "bash"}, c.Args)
 	result := oneHost.Run(t, c)
 	require.Equal(t, "7\n", result.Stdout, result)
@@ -167,7 +164,7 @@ func TestSurvey(t *testing.T) {
 	absent := "HFI_SYSFS_PATH=" + filepath.Join(t.TempDir(), "hfi1_0")
 	require.Regexp(t, `psm2 +not usable +this host has no such device`, mpitest.Run(t, info.WithEnv(absent)).Stdout)
 
-	result := mpitest.Run(t, forced(t, 1, program(t, exchange)).WithEnv(absent))
+	result := mpitest.Run(t, forced(t, 1, mpitest.Program(t, exchange)).WithEnv(absent))
 	require.Equal(t, 1, result.Status, result)
 	require.Contains(t, result.Stderr, `DUNLIN_FABRICS="psm2": psm2 is not usable: this host has no such device`)
 }

@@ -12,7 +12,7 @@ import (
 // runAbort ignores SIGPIPE, of which Intel's mpiexec can die as it ends a job on several hosts,
 // with Intel's own library too.
 func runAbort(t *testing.T, l launcher, layout, who string) mpitest.Result {
-	return run(t, append([]string{"env", "--ignore-signal=PIPE"}, l.start(layout, program(t, "abort"), who)...)...)
+	return run(t, append([]string{"env", "--ignore-signal=PIPE"}, l.start(layout, mpitest.Program(t, "abort.c"), who)...)...)
 }
 
 func TestAbortDeliversStatusAndOutput(t *testing.T) {

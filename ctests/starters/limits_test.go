@@ -14,13 +14,13 @@ import (
 // Each rank stops mpiexec for longer than a limit of mpiexec's, and needs only a moment after that.
 func TestMpiexecsLimitsLeaveOutSuspension(t *testing.T) {
 	t.Parallel()
-	crowd := mpitest.NewCrowd(t)
-	defer crowd.Wait()
+	subtests := mpitest.Concurrently(t)
+	defer subtests.Wait()
 	const suspend = "kill -STOP $PPID; sleep 6; kill -CONT $PPID; sleep 0.3; echo done"
-	crowd.Run("timeout", func(t *testing.T) {
+	subtests.Run("timeout", func(t *testing.T) {
 		requireLines(t, []string{"done"}, run(t, own.start("-n 1 -timeout 5", "sh", "-c", suspend)...))
 	})
-	crowd.Run("grace", func(t *testing.T) {
+	subtests.Run("grace", func(t *testing.T) {
 		const script = `trap 'trap "" TERM; eval "$0"; exit 0' TERM; kill -TERM $PPID; while :; do sleep 0.1; done`
 		require.Equal(t, "done\n", run(t, own.start("-n 1 -grace 5", "sh", "-c", script, suspend)...).Stdout)
 	})
@@ -37,7 +37,7 @@ func TestCommandsNameTheLimitThatStopsThem(t *testing.T) {
 		{"ulimit -n", "prlimit --nofile=6", own.start(own.local, "true")},
 		{"ulimit -n", "prlimit --nofile=40", own.start("-n 20", "sleep", "60")},
 		{"ulimit -n", "prlimit --nofile=6", []string{dunlin, "status"}},
-		{"ulimit -n", "prlimit --nofile=6", []string{dunlin, "info", program(t, "census")}},
+		{"ulimit -n", "prlimit --nofile=6", []string{dunlin, "info", mpitest.Program(t, "hello.c")}},
 		{"ulimit -n", "salloc -w host1,host2,host3 prlimit --nofile=20", own.start("-n 3", "true")},
 		{"ulimit -u", asUser + " --nproc=2", own.start(own.local, "true")},
 		{"ulimit -u", asUser + " --nproc=30", own.start("-n 40", "sleep", "60")},

@@ -106,12 +106,8 @@ func run(t *testing.T, words ...string) mpitest.Result {
 	return mpitest.Run(t, mpitest.Command{Args: words, Timeout: time.Minute})
 }
 
-func program(t *testing.T, name string) string {
-	return mpitest.Compile(t, mpitest.Dunlin(), "programs/"+name+".c")
-}
-
-// census is what the program of that name prints in a job on Dunlin.
-func census(size int) (lines []string) {
+// greetings is what hello.c prints in a job on Dunlin.
+func greetings(size int) (lines []string) {
 	for rank := range size {
 		lines = append(lines, fmt.Sprintf("Dunlin rank %d of %d sum %d", rank, size, size*(size-1)/2))
 	}

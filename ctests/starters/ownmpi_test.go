@@ -32,8 +32,8 @@ func ownJob(flags string, words ...string) []string {
 	return slices.Concat(overTCP, own.start(flags, words...))
 }
 
-func censusOf(library string, size int) (lines []string) {
-	for _, line := range census(size) {
+func greetingsOf(library string, size int) (lines []string) {
+	for _, line := range greetings(size) {
 		lines = append(lines, strings.Replace(line, "Dunlin", library, 1))
 	}
 	return lines
@@ -62,8 +62,8 @@ func TestMPICHAndIntelMPIRunAsOneJob(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			for size, flags := range map[int]string{2: own.local, 3: "-hosts host1,host2 -ppn 1 -n 3"} {
-				result := run(t, ownJob(flags, c.command(t, "census")...)...)
-				requireLines(t, censusOf(c.library, size), result)
+				result := run(t, ownJob(flags, c.command(t, "hello")...)...)
+				requireLines(t, greetingsOf(c.library, size), result)
 				assert.NotContains(t, result.Stderr, "mpiexec:")
 			}
 			result := run(t, ownJob(own.local, append(c.command(t, "abort"), "one")...)...)
@@ -86,14 +86,14 @@ func TestMPICHPublishesAndSpawns(t *testing.T) {
 func TestRanksThatCannotJoinAreReported(t *testing.T) {
 	lookalike := mpitest.Compile(t, mpitest.Plain(), "programs/lookalike.c")
 	// Their last word is a command for the ranks to run, which makes them last long enough to be seen.
-	openMPI := []string{"env", "OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self", "LD_AUDIT=", mpitest.Compile(t, mpitest.OpenMPI4(), "programs/census.c"), "sleep 0.3"}
-	cleared := []string{"env", "-i", "UCX_TLS=self", mpitest.Compile(t, mpitest.MPICH4(), "programs/census.c"), "sleep 0.3"}
+	openMPI := []string{"env", "OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self", "LD_AUDIT=", mpitest.Compile(t, mpitest.OpenMPI4(), "programs/hello.c"), "sleep 0.3"}
+	cleared := []string{"env", "-i", "UCX_TLS=self", mpitest.Compile(t, mpitest.MPICH4(), "programs/hello.c"), "sleep 0.3"}
 	for cause, command := range map[string][]string{
 		"an Open MPI that is linked in statically": own.start(own.local, lookalike),
 		"libmpi.so.40":                                  own.start(own.local, openMPI...),
 		"a wrapper has cleared PMI_FD":                  own.start("-hosts host2,host3 -n 2", cleared...),
-		"rank 0 runs on Dunlin and rank 1 on an MPI of": ownJob("-n 1", program(t, "census"), ":", "-n", "1", static(t, "census")),
-		"whose own MPI takes itself for the rank":       ownJob(own.local, static(t, "census"), static(t, "census")),
+		"rank 0 runs on Dunlin and rank 1 on an MPI of": ownJob("-n 1", mpitest.Program(t, "hello.c"), ":", "-n", "1", static(t, "hello")),
+		"whose own MPI takes itself for the rank":       ownJob(own.local, static(t, "hello"), static(t, "hello")),
 	} {
 		result := run(t, command...)
 		assert.Equal(t, 1, result.Status, "%v", result)
@@ -111,12 +111,12 @@ func TestWhatIsMeantToRunAloneIsQuiet(t *testing.T) {
 	for _, c := range []struct{ want, command []string }{
 		{[]string{"host1", "host1"}, own.start(own.local, "hostname")},
 		{nil, own.start("-n 1", mpitest.Compile(t, mpitest.Plain(), "programs/lookalike.c"))},
-		{nil, own.start(own.local, "test", "-x", static(t, "census"))},
-		{slices.Repeat(censusOf("MPICH", 1), 2), ownJob(own.local+" -genv DUNLIN_ALONE 1", static(t, "census"))},
-		{slices.Repeat(censusOf("MPICH", 2), 2), ownJob(own.local+" -stdin none", mpich4.start("-launcher fork -n 2", static(t, "census"))...)},
-		{slices.Repeat(censusOf("MPICH", 2), 2), ownJob(own.local, installed, "-n", "2", static(t, "census"))},
-		{append(censusOf("MPICH", 2), slices.Repeat(census(1), 4)...), ownJob(own.local, static(t, "census"), program(t, "census"))},
-		{append(census(2), slices.Repeat(census(1), 4)...), own.start(own.local, program(t, "census"), "env -i "+program(t, "census"))},
+		{nil, own.start(own.local, "test", "-x", static(t, "hello"))},
+		{slices.Repeat(greetingsOf("MPICH", 1), 2), ownJob(own.local+" -genv DUNLIN_ALONE 1", static(t, "hello"))},
+		{slices.Repeat(greetingsOf("MPICH", 2), 2), ownJob(own.local+" -stdin none", mpich4.start("-launcher fork -n 2", static(t, "hello"))...)},
+		{slices.Repeat(greetingsOf("MPICH", 2), 2), ownJob(own.local, installed, "-n", "2", static(t, "hello"))},
+		{append(greetingsOf("MPICH", 2), slices.Repeat(greetings(1), 4)...), ownJob(own.local, static(t, "hello"), mpitest.Program(t, "hello.c"))},
+		{append(greetings(2), slices.Repeat(greetings(1), 4)...), own.start(own.local, mpitest.Program(t, "hello.c"), "env -i "+mpitest.Program(t, "hello.c"))},
 	} {
 		result := run(t, c.command...)
 		requireLines(t, c.want, result)

@@ -7,20 +7,22 @@ import (
 	"strings"
 	"testing"
 
+	"dunlin/tools/mpitest"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
 func TestProgramsStart(t *testing.T) {
 	underEach(t, launchers, func(t *testing.T, l launcher) {
-		requireLines(t, census(2), run(t, l.start(l.local, "sh", "-c", `"$0"; exit $?`, program(t, "census"))...))
-		requireLines(t, census(6), run(t, l.start(l.uneven, program(t, "census"))...))
+		requireLines(t, greetings(2), run(t, l.start(l.local, "sh", "-c", `"$0"; exit $?`, mpitest.Program(t, "hello.c"))...))
+		requireLines(t, greetings(6), run(t, l.start(l.uneven, mpitest.Program(t, "hello.c"))...))
 	})
 }
 
-func TestLaunchersLibraryIsAQuietGuest(t *testing.T) {
+func TestLaunchersLibraryLeavesTheProgramAlone(t *testing.T) {
 	underEach(t, launchers, func(t *testing.T, l launcher) {
-		loaded := linesOf(run(t, l.start(l.local, program(t, "guest"))...).RequireSuccess(t).Stdout)
+		loaded := linesOf(run(t, l.start(l.local, mpitest.Program(t, "undisturbed.c"))...).RequireSuccess(t).Stdout)
 		if l.library == "" {
 			require.Empty(t, loaded)
 			return
@@ -33,43 +35,43 @@ func TestLaunchersLibraryIsAQuietGuest(t *testing.T) {
 func TestSettingNamesLibpmix(t *testing.T) {
 	link := filepath.Join(t.TempDir(), "libpmix-chosen.so")
 	require.NoError(t, os.Symlink("/usr/lib/x86_64-linux-gnu/libpmix.so.2", link))
-	requireLines(t, []string{link, link}, run(t, srunPMIx.start(srunPMIx.local, "env", "DUNLIN_PMIX_LIBRARY="+link, program(t, "guest"))...))
+	requireLines(t, []string{link, link}, run(t, srunPMIx.start(srunPMIx.local, "env", "DUNLIN_PMIX_LIBRARY="+link, mpitest.Program(t, "undisturbed.c"))...))
 }
 
 func TestIntelsSettingYieldsToAPlugin(t *testing.T) {
 	underEach(t, []launcher{srunPMI2, srunPMIx, mpich4, own}, func(t *testing.T, l launcher) {
-		requireLines(t, census(2), run(t, l.start(l.local, "env", "I_MPI_PMI_LIBRARY=/nowhere/libpmi2.so", program(t, "census"))...))
+		requireLines(t, greetings(2), run(t, l.start(l.local, "env", "I_MPI_PMI_LIBRARY=/nowhere/libpmi2.so", mpitest.Program(t, "hello.c"))...))
 	})
 }
 
 func TestJobsOfOne(t *testing.T) {
-	twice := []string{"sh", "-c", `"$0" && "$0"`, program(t, "census")}
+	twice := []string{"sh", "-c", `"$0" && "$0"`, mpitest.Program(t, "hello.c")}
 	for _, command := range []string{
 		"salloc -n 2", "srun -n 1", "srun -n 1 --mpi=pmi2", "srun -n 1 --mpi=pmix", "env I_MPI_PMI_LIBRARY=" + libpmi + " srun -n 1",
 	} {
-		requireLines(t, slices.Repeat(census(1), 2), run(t, append(strings.Fields(command), twice...)...))
+		requireLines(t, slices.Repeat(greetings(1), 2), run(t, append(strings.Fields(command), twice...)...))
 	}
-	requireLines(t, slices.Repeat(census(1), 2), run(t, "srun", "-n", "2", "env", "DUNLIN_ALONE=1", program(t, "census")))
+	requireLines(t, slices.Repeat(greetings(1), 2), run(t, "srun", "-n", "2", "env", "DUNLIN_ALONE=1", mpitest.Program(t, "hello.c")))
 }
 
 func TestAScriptCanRunAHelperBeforeItsRank(t *testing.T) {
 	const script = `env -u PMI_FD -u DUNLIN_LAUNCHER "$0" 2>/dev/null && "$0"`
 	underEach(t, []launcher{own, mpich4, srunPMI2}, func(t *testing.T, l launcher) {
-		requireLines(t, append(census(2), slices.Repeat(census(1), 2)...), run(t, l.start(l.local, "sh", "-c", script, program(t, "census"))...))
+		requireLines(t, append(greetings(2), slices.Repeat(greetings(1), 2)...), run(t, l.start(l.local, "sh", "-c", script, mpitest.Program(t, "hello.c"))...))
 	})
 }
 
 func TestBatchScriptIsAJobOfOne(t *testing.T) {
 	output := filepath.Join(t.TempDir(), "output")
-	script := program(t, "census") + " && " + strings.Join(srunPMI2.start("", program(t, "census")), " ")
+	script := mpitest.Program(t, "hello.c") + " && " + strings.Join(srunPMI2.start("", mpitest.Program(t, "hello.c")), " ")
 	run(t, "sbatch", "--wait", "-N", "1", "-n", "2", "-o", output, "--wrap", script).RequireSuccess(t)
-	requireLines(t, append(census(1), census(2)...), run(t, "cat", output))
+	requireLines(t, append(greetings(1), greetings(2)...), run(t, "cat", output))
 }
 
 func TestChildrenOfRanksAreJobsOfOne(t *testing.T) {
 	underEach(t, launchers, func(t *testing.T, l launcher) {
-		requireLines(t, append(census(2), slices.Repeat(census(1), 4)...),
-			run(t, l.start(l.local, program(t, "census"), program(t, "census"))...))
+		requireLines(t, append(greetings(2), slices.Repeat(greetings(1), 4)...),
+			run(t, l.start(l.local, mpitest.Program(t, "hello.c"), mpitest.Program(t, "hello.c"))...))
 	})
 }
 
@@ -87,19 +89,19 @@ func TestNearerLauncherWins(t *testing.T) {
 		t.Run(inner.name+" within "+outer.name, func(t *testing.T) {
 			t.Parallel()
 			// Within Slurm, Hydra would need a step of its own.
-			words := append([]string{"env", "HYDRA_LAUNCHER=fork"}, inner.start(inner.local, program(t, "census"))...)
+			words := append([]string{"env", "HYDRA_LAUNCHER=fork"}, inner.start(inner.local, mpitest.Program(t, "hello.c"))...)
 			if inner.name == mpich4.name {
 				words = append([]string{"sh", "-c", `exec "$@"` + noInput, "sh"}, words...)
 			}
-			requireLines(t, slices.Repeat(census(2), 2), run(t, outer.start(outer.local, words...)...))
+			requireLines(t, slices.Repeat(greetings(2), 2), run(t, outer.start(outer.local, words...)...))
 		})
 	}
 }
 
 func TestRankStartsAJobOfItsOwn(t *testing.T) {
 	underEach(t, []launcher{mpich4, srunPMIx, own}, func(t *testing.T, inner launcher) {
-		command := strings.Join(inner.start(inner.local, program(t, "census")), " ") + noInput
-		requireLines(t, slices.Repeat(census(2), 5), run(t, mpich4.start(mpich4.local, program(t, "census"), command)...))
+		command := strings.Join(inner.start(inner.local, mpitest.Program(t, "hello.c")), " ") + noInput
+		requireLines(t, slices.Repeat(greetings(2), 5), run(t, mpich4.start(mpich4.local, mpitest.Program(t, "hello.c"), command)...))
 	})
 }
 
@@ -128,7 +130,7 @@ func TestUnreachableLauncherIsAnError(t *testing.T) {
 		"without -pmi-port":               mpich4.start("-pmi-port -n 2"),
 		"Cray's aprun":                    {"env", "ALPS_APP_PE=0"},
 	} {
-		result := run(t, append(command, program(t, "census"))...)
+		result := run(t, append(command, mpitest.Program(t, "hello.c"))...)
 		assert.NotZero(t, result.Status, "%v", result)
 		assert.Contains(t, result.Stderr, advice)
 		assert.NotContains(t, result.Stdout, "Dunlin rank")
@@ -139,10 +141,9 @@ func TestSecondProgramInATaskIsExplained(t *testing.T) {
 	underEach(t, []launcher{srunPMI2, srunPMIx}, func(t *testing.T, l launcher) {
 		// A step that srun kills can lose what its tasks last wrote.
 		messages := filepath.Join(t.TempDir(), "messages")
-		result := run(t, l.start("-K -N 2 -n 2", "sh", "-c", `"$0"; "$0" 2>>"$1"`, program(t, "census"), messages)...)
+		result := run(t, l.start("-K -N 2 -n 2", "sh", "-c", `"$0"; "$0" 2>>"$1"`, mpitest.Program(t, "hello.c"), messages)...)
 		assert.NotZero(t, result.Status, "%v", result)
-		text, err := os.ReadFile(messages)
-		require.NoError(t, err)
-		assert.Contains(t, string(text), "serves one MPI_Init")
+		text := mpitest.ReadFile(t, messages)
+		assert.Contains(t, text, "serves one MPI_Init")
 	})
 }

@@ -58,9 +58,7 @@ func eachWay(t *testing.T, test func(t *testing.T, vendor mpitest.MPI, swap way)
 
 func requirePasses(t *testing.T, command mpitest.Command) {
 	t.Helper()
-	result := mpitest.Run(t, command)
-	mpitest.RequirePassed(t, result, dunlin, ranks)
-	require.Empty(t, result.Stderr)
+	mpitest.RequireQuietPass(t, mpitest.Run(t, command), ranks)
 }
 
 func requireStops(t *testing.T, command mpitest.Command, phrases ...string) {

@@ -11,9 +11,9 @@ import (
 // These take too long for every change: go test -tags everything -timeout 1h -run Every ./ctests/verbs
 
 func TestEveryProgram(t *testing.T) {
-	mpitest.RunTrials(t, mpitest.EveryProgram(t, "verbs"), inGuest)
+	mpitest.RunBatch(t, mpitest.EveryProgram(t, "verbs"), inGuest)
 }
 
 func TestEveryContract(t *testing.T) {
-	mpitest.RunTrials(t, []mpitest.Trial{fabricTests(t)}, inGuest)
+	mpitest.RunBatch(t, []mpitest.BatchJob{fabricTests(t)}, inGuest)
 }

@@ -126,8 +126,7 @@ func TestUncheckedWideTypesGetOneWarning(t *testing.T) {
 
 func TestWrapperRefusesCallsThatAFlagMakesWrong(t *testing.T) {
 	const source = "programs/promoted.F90"
-	text, err := os.ReadFile(source)
-	require.NoError(t, err)
+	text := mpitest.ReadFile(t, source)
 	for name, compiler := range map[string]string{"gfortran": "", "gfortran-15": newer()} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -137,7 +136,7 @@ func TestWrapperRefusesCallsThatAFlagMakesWrong(t *testing.T) {
 			require.Equal(t, 1, result.Status, result)
 			require.NoFileExists(t, object)
 			require.Contains(t, result.Stderr, "error: in refuse_real: MPI_Bcast: buffer=x has kind 8, but MPI_REAL is for kind 4 in spite of -fdefault-real-8: use MPI_REAL8")
-			for _, match := range regexp.MustCompile(`subroutine ((refuse|warn|accept)\w+)`).FindAllStringSubmatch(string(text), -1) {
+			for _, match := range regexp.MustCompile(`subroutine ((refuse|warn|accept)\w+)`).FindAllStringSubmatch(text, -1) {
 				got := "accept"
 				if strings.Contains(result.Stderr, "error: in "+match[1]+":") {
 					got = "refuse"

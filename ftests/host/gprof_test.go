@@ -21,7 +21,7 @@ func profiled(t *testing.T) string {
 	return mpitest.Compile(t, dunlin, "programs/profiled.f90", "-pg", "-fno-inline")
 }
 
-// profile runs a job, which must print nothing stray, and returns each rank's profile.
+// profile runs a job, which must print nothing else, and returns each rank's profile.
 func profile(t *testing.T, size int, steps, mode string) (profiles []string, hotSeconds float64) {
 	t.Helper()
 	job := dunlin.Job(size, profiled(t), steps, mode).WithEnv("GMON_OUT_PREFIX=gmon.out")

@@ -72,6 +72,35 @@ func Compile(t testing.TB, m MPI, source string, flags ...string) string {
 	return output
 }
 
+// Program compiles a test program with Dunlin and threads. A bare file name is in the package's programs folder.
+func Program(t testing.TB, source string, flags ...string) string {
+	t.Helper()
+	if !strings.Contains(source, "/") {
+		source = "programs/" + source
+	}
+	return Compile(t, Dunlin(), source, slices.Concat(flags, []string{"-pthread"})...)
+}
+
+// CompileStandardFortran builds a program of ftests/standard with the checks module, which must come
+// first, and with the C file of the same name if there is one.
+func CompileStandardFortran(t testing.TB, m MPI, name string) string {
+	t.Helper()
+	folder := filepath.Join(ModuleRoot(), "ftests", "standard")
+	inputs := []string{filepath.Join(folder, name)}
+	cHalf := strings.TrimSuffix(inputs[0], filepath.Ext(name)) + ".c"
+	if _, err := os.Stat(cHalf); err == nil {
+		inputs = append(inputs, Compile(t, m, cHalf, "-c"))
+	}
+	if m.ID != Dunlin().ID {
+		// Only Dunlin's bindings are held to compiling without a warning.
+		inputs = append(inputs, "-w", "-fallow-argument-mismatch")
+	} else if name == "legacy.f" {
+		// gfortran can be told to accept mismatched arguments, but not to keep quiet about them.
+		inputs = append(inputs, "-Wno-error")
+	}
+	return Compile(t, m, filepath.Join(folder, "support", "checks.f90"), inputs...)
+}
+
 // buildAtomically lets several test processes share one build tree.
 func (m MPI) buildAtomically(source, output string, flags []string) error {
 	if err := os.MkdirAll(filepath.Dir(output), 0o755); err != nil {

@@ -3,9 +3,6 @@ package mpitest
 import (
 	"fmt"
 	"os"
-	"path/filepath"
-	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -61,50 +58,14 @@ func (c Conformance) testOverTCP(t *testing.T) {
 	t.Run("tcp-3", func(t *testing.T) {
 		result := Run(t, dunlin.Job(3, c.Compile(t, dunlin)).WithEnv("DUNLIN_FABRICS=tcp", "DUNLIN_DEBUG=2"))
 		RequirePassed(t, result, dunlin, 3)
-		require.Equal(t, map[string]int{"tcp": 3}, senders(result), result)
+		require.Equal(t, map[string]int{"tcp": 3}, result.Senders(), result)
 	})
 	count := 2 + len(t.Name())%3
 	t.Run(fmt.Sprintf("%d-hosts", count), func(t *testing.T) {
 		hosts, ranks := Hosts{Count: count}, 2*count-1
 		result := hosts.Run(t, dunlin.Job(ranks, "-hosts", hosts.List(), "-ppn", "2", c.Compile(t, dunlin)).WithEnv("DUNLIN_DEBUG=2"))
 		RequirePassed(t, result.Result, dunlin, ranks)
-		require.GreaterOrEqual(t, senders(result.Result)["tcp"], count, result)
-		require.Equal(t, ranks-1, senders(result.Result)["shm"], result)
+		require.GreaterOrEqual(t, result.Senders()["tcp"], count, result)
+		require.Equal(t, ranks-1, result.Senders()["shm"], result)
 	})
-}
-
-var sentLine = regexp.MustCompile(`sent over (\w+): bytes=[1-9]`)
-
-// senders returns how many ranks sent anything over each fabric, in a job with DUNLIN_DEBUG=2.
-func senders(result Result) map[string]int {
-	counts := map[string]int{}
-	for _, match := range sentLine.FindAllStringSubmatch(result.Stderr, -1) {
-		counts[match[1]]++
-	}
-	return counts
-}
-
-// RequirePassed fails the test unless a conformance program succeeded, on that
-// library, as one job of that many ranks.
-func RequirePassed(t testing.TB, result Result, library MPI, ranks int) {
-	t.Helper()
-	result.RequireSuccess(t)
-	version, found := strings.CutPrefix(result.Stdout, fmt.Sprintf("passed on %d ranks of ", ranks))
-	if !found || !library.Reported(version) || strings.Count(version, "\n") != 1 {
-		t.Fatalf("want one line saying that %d ranks of %s passed\n%v", ranks, library.Name, result)
-	}
-}
-
-// Sources returns the files that match the patterns, each of which must match some.
-func Sources(t T, patterns ...string) []string {
-	t.Helper()
-	var sources []string
-	for _, pattern := range patterns {
-		matches, err := filepath.Glob(pattern)
-		if len(matches) == 0 {
-			t.Fatalf("no file matches %s (%v)", pattern, err)
-		}
-		sources = append(sources, matches...)
-	}
-	return sources
 }

@@ -145,3 +145,11 @@ func (m MPI) Job(ranks int, words ...string) Command {
 func (m MPI) Mpiexec(args ...string) Command {
 	return Command{Args: slices.Concat(m.Launcher, args), Env: slices.Clone(m.Env), install: m.Install}
 }
+
+// DebugJob returns a job on Dunlin that reports its traffic. It has a folder of its own, for the files by which
+// its ranks signal each other.
+func DebugJob(t T, ranks int, words ...string) Command {
+	c := Dunlin().Job(ranks, words...).WithEnv("DUNLIN_DEBUG=2")
+	c.Dir = t.TempDir()
+	return c
+}

@@ -2,28 +2,8 @@
  */
 #include "dynamic.h"
 
-#include <dirent.h>
 #include <limits.h>
 #include <pthread.h>
-
-static int descriptors(int pid) {
-    char path[64];
-    int count = 0;
-    sprintf(path, "/proc/%d/fd", pid);
-    DIR *listing = opendir(path);
-    while (readdir(listing))
-        count++;
-    closedir(listing);
-    return count;
-}
-
-static long resident_kib(void) {
-    long pages;
-    FILE *statm = fopen("/proc/self/statm", "r");
-    CHECK_EQ(fscanf(statm, "%*d %ld", &pages), 1);
-    fclose(statm);
-    return pages * 4;
-}
 
 static void *cycle(void *comm) {
     MPI_Comm child = spawn("child", 1, *(MPI_Comm *)comm);
@@ -37,10 +17,10 @@ static int report(int rounds, int expected) {
     MPI_Comm alone = MPI_COMM_SELF;
     while (rounds-- > 0)
         cycle(&alone);
-    for (int tenths = 0; tenths < 300 && descriptors(getppid()) > expected; tenths++)
+    for (int tenths = 0; tenths < 300 && descriptors_of(getppid()) > expected; tenths++)
         usleep(100000);
-    int launchers = descriptors(getppid());
-    printf("%d %d %ld\n", descriptors(getpid()), launchers, resident_kib());
+    int launchers = descriptors_of(getppid());
+    printf("%d %d %ld\n", own_descriptors(), launchers, own_status("VmRSS:"));
     return launchers;
 }
 

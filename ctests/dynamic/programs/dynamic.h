@@ -1,5 +1,5 @@
 /* What the programs here share. Each spawns itself, with the name of a scenario as its argument. */
-#include "../../standard/check.h"
+#include "../../standard/process.h"
 
 #include <unistd.h>
 

@@ -1,8 +1,7 @@
 /* What happens when a file cannot be written, and while it takes long: faults SCENARIO FOLDER */
 #define _GNU_SOURCE
-#include "../../standard/check.h"
+#include "../../standard/process.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
@@ -272,15 +271,6 @@ static void contended(void) {
     MPI_File_close(&file);
 }
 
-static int descriptors(void) {
-    int count = 0;
-    DIR *folder = opendir("/proc/self/fd");
-    while (readdir(folder))
-        count++;
-    closedir(folder);
-    return count;
-}
-
 static long peak_kib(void) {
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
@@ -292,7 +282,7 @@ static void reopened(void) {
     for (int i = 0; i < 15000; i++) {
         MPI_Request request = MPI_REQUEST_NULL;
         if (i == 5000)
-            before = peak_kib(), open_before = descriptors();
+            before = peak_kib(), open_before = own_descriptors();
         MPI_File file = open_in_turns("results");
         MPI_File_write_all(file, data, 128, MPI_BYTE, MPI_STATUS_IGNORE);
         if (i % 300 == 0)
@@ -300,7 +290,7 @@ static void reopened(void) {
         MPI_Wait(&request, MPI_STATUS_IGNORE);
         MPI_File_close(&file);
     }
-    CHECK_EQ(descriptors(), open_before);
+    CHECK_EQ(own_descriptors(), open_before);
     CHECK(peak_kib() - before < 4000);
 }
 

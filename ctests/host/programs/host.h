@@ -1,23 +1,9 @@
 /* What the programs here share: a look at their own process, and work that keeps the core busy. */
 #pragma once
 
-#include "../../standard/check.h"
+#include "../../standard/process.h"
 
 #include <sys/wait.h>
-
-/* Returns the number in a line of /proc/self/status, such as "Threads:". */
-static inline long own_status(const char *label) {
-    char line[4096];
-    long value = -1;
-    FILE *status = fopen("/proc/self/status", "r");
-    CHECK(status != NULL);
-    while (fgets(line, sizeof line, status) != NULL)
-        if (strncmp(line, label, strlen(label)) == 0)
-            value = atol(line + strlen(label));
-    fclose(status);
-    CHECK(value >= 0);
-    return value;
-}
 
 static inline int is_mapped(const char *library) {
     char line[4096];

@@ -2,8 +2,6 @@
  * The argument is a file to use. */
 #include "limits.h"
 
-#include <dirent.h>
-
 enum { CYCLES = 100000, WARM = CYCLES / 5, STRETCHES = 8 };
 
 static const char *path;
@@ -146,16 +144,6 @@ static void tool_handles(void) {
     CHECK_EQ(MPI_T_event_handle_free(registration, NULL, NULL), MPI_SUCCESS);
 }
 
-static int descriptors(void) {
-    int count = 0;
-    DIR *folder = opendir("/proc/self/fd");
-    CHECK(folder != NULL);
-    while (readdir(folder) != NULL)
-        count++;
-    closedir(folder);
-    return count;
-}
-
 /* Returns by how much the peak of memory has risen. */
 static double churn(int cycles) {
     static void (*const kinds[])(void) = {groups,        datatypes, small_objects, requests,          buffers,
@@ -179,12 +167,12 @@ int main(int argc, char **argv) {
     start_test(&argc, &argv);
     MPI_T_init_thread(MPI_THREAD_SINGLE, &cell);
     churn(WARM);
-    int open = descriptors();
+    int open = own_descriptors();
     for (int i = 0; i < STRETCHES; i++)
         growth[i] = churn((CYCLES - WARM) / STRETCHES);
     /* A leak shows in most stretches. A collection that starts late adds megabytes to one. */
     qsort(growth, STRETCHES, sizeof *growth, ascending);
     report("MB more", growth[(STRETCHES - 1) / 2] * STRETCHES);
-    CHECK_EQ(descriptors(), open);
+    CHECK_EQ(own_descriptors(), open);
     return finish_test();
 }

@@ -10,14 +10,14 @@ static const MPI_Count WORDS = (MPI_Count)BLOCKS * BLOCK_WORDS, BYTES = WORDS * 
 
 static uint64_t *data;
 
-static void fill(uint64_t stamp) {
+static void fill(uint64_t seed) {
     for (MPI_Count i = 0; i < WORDS; i++)
-        data[i] = (uint64_t)i * stamp;
+        data[i] = (uint64_t)i * seed;
 }
 
-static void verify(uint64_t stamp) {
+static void verify(uint64_t seed) {
     MPI_Count intact = 0;
-    while (intact < WORDS && data[intact] == (uint64_t)intact * stamp)
+    while (intact < WORDS && data[intact] == (uint64_t)intact * seed)
         intact++;
     CHECK_EQ(intact, WORDS);
 }

@@ -1,4 +1,4 @@
-/* Sends more in short messages than the 4 GiB after which a ring's stamps repeat. */
+/* Sends more in short messages than the 4 GiB after which a ring's 32-bit positions wrap. */
 #include "limits.h"
 
 enum { WORDS = 4000, MESSAGES = 290000 };

@@ -1,4 +1,4 @@
-/* starved RESOURCE SPARE MOMENT: uses up all but SPARE of a resource just before MOMENT, and carries on. */
+/* starved RESOURCE UNUSED MOMENT: uses up all but UNUSED of a resource just before MOMENT, and carries on. */
 #define _GNU_SOURCE
 #include "limits.h"
 
@@ -13,49 +13,39 @@ static void limit_to(int resource, rlim_t value) {
     CHECK_EQ(setrlimit(resource, &(struct rlimit){value, value}), 0);
 }
 
-static rlim_t status_bytes(const char *format) {
-    char line[4096];
-    unsigned long kib = 0;
-    FILE *status = fopen("/proc/self/status", "r");
-    while (fgets(line, sizeof line, status) != NULL && sscanf(line, format, &kib) != 1)
-        continue;
-    fclose(status);
-    return kib << 10;
-}
-
-static void use_descriptors(int spare, rlim_t hard) {
+static void use_descriptors(int unused, rlim_t hard) {
     int last = 0;
     CHECK_EQ(setrlimit(RLIMIT_NOFILE, &(struct rlimit){256, hard}), 0);
     for (int fd; (fd = open("/dev/null", O_RDONLY | O_CLOEXEC)) >= 0;)
         last = fd;
-    while (spare-- > 0)
+    while (unused-- > 0)
         close(last--);
 }
 
 /* Neighbours that differ in their protection stay apart. */
-static void use_mappings(int spare) {
+static void use_mappings(int unused) {
     enum { PAGE = 4096, MOST = 1 << 22 };
     char *space = mmap(NULL, (size_t)MOST * PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     size_t used = 1;
     while (used < MOST && mprotect(space + used * PAGE, PAGE, PROT_READ) == 0)
         used += 2;
-    munmap(space + (used - spare) * PAGE, (size_t)spare * PAGE);
+    munmap(space + (used - unused) * PAGE, (size_t)unused * PAGE);
 }
 
 static void reach(const char *moment) {
     if (strcmp(moment, words[3]) != 0)
         return;
-    int spare = atoi(words[2]);
+    int unused = atoi(words[2]);
     if (strcmp(words[1], "descriptors") == 0)
-        use_descriptors(spare, 256);
+        use_descriptors(unused, 256);
     if (strcmp(words[1], "soft") == 0)
-        use_descriptors(spare, 512);
+        use_descriptors(unused, 512);
     if (strcmp(words[1], "mappings") == 0)
-        use_mappings(spare);
+        use_mappings(unused);
     if (strcmp(words[1], "data") == 0)
-        limit_to(RLIMIT_DATA, status_bytes("VmData: %lu") + ((rlim_t)spare << 20));
+        limit_to(RLIMIT_DATA, ((rlim_t)own_status("VmData:") << 10) + ((rlim_t)unused << 20));
     if (strcmp(words[1], "locked") == 0) {
-        limit_to(RLIMIT_MEMLOCK, (rlim_t)spare << 20);
+        limit_to(RLIMIT_MEMLOCK, (rlim_t)unused << 20);
         CHECK_EQ(mlockall(MCL_FUTURE), 0);
     }
 }

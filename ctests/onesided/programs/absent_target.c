@@ -53,7 +53,7 @@ static void chat(const volatile long *mine) {
     }
 }
 
-static void test(struct window *w, const char *pastime) {
+static void test(struct window *w, const char *activity) {
     const volatile long *mine = w->base;
     char away[32], over[32];
     name_flag(away), name_flag(over);
@@ -69,12 +69,12 @@ static void test(struct window *w, const char *pastime) {
     }
     if (rank == TARGET)
         raise_flag(away);
-    if (strcmp(pastime, "chats") == 0)
+    if (strcmp(activity, "chats") == 0)
         chat(mine);
-    while (strcmp(pastime, "computes") == 0 && rank == TARGET && !mine[DONE])
+    while (strcmp(activity, "computes") == 0 && rank == TARGET && !mine[DONE])
         continue;
     static double addends[2][1 << 12];
-    while (strcmp(pastime, "reduces") == 0 && rank == TARGET && !mine[DONE])
+    while (strcmp(activity, "reduces") == 0 && rank == TARGET && !mine[DONE])
         MPI_Reduce_local(addends[0], addends[1], LENGTH(addends[0]), MPI_DOUBLE, MPI_SUM);
     await_flag(over);
     if (rank == TARGET)

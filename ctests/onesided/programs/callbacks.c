@@ -1,4 +1,4 @@
-/* Each rank in turn naps while operations are pending that end in a call to the program's own functions.
+/* Each rank in turn sleeps while operations are pending that end in a call to the program's own functions.
  * Those run on the program's thread all the same. */
 #include "onesided.h"
 #include <pthread.h>
@@ -73,7 +73,7 @@ int main(int argc, char **argv) {
     MPI_Op_create(add, 1, &op);
     MPI_Comm_create_keyval(copy_on_comm, delete_on_comm, &comm_key, NULL);
     MPI_Type_create_keyval(MPI_TYPE_NULL_COPY_FN, delete_on_type, &type_key, NULL);
-    struct window w = open_window(OWN_MEMORY, 8); /* which keeps the service thread on duty */
+    struct window w = open_window(OWN_MEMORY, 8); /* which keeps the progress thread polling */
     for (int sleeper = 0; sleeper < size; sleeper++)
         nap_with_work_pending(sleeper, op, comm_key, type_key);
     close_window(&w);

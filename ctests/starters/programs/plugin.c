@@ -1,4 +1,4 @@
-/* A library that uses MPI while the dynamic loader runs it, and prints what census.c does. With SESSION it
+/* A library that uses MPI while the dynamic loader runs it, and prints what hello.c does. With SESSION it
  * opens a session, and otherwise it calls MPI_Init. Its destructor ends either. */
 #include <mpi.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-/* Prints what census.c does, from a session. The first argument says what comes before that:
+/* Prints what hello.c does, from a session. The first argument says what comes before that:
  *   world    MPI_Init and MPI_Finalize
  *   relay    a session on each rank in turn, which it announces with a file in the second argument's folder
  *   fails    nothing, and rank 1 exits with its session open
@@ -75,7 +75,7 @@ int main(int argc, char **argv) {
         MPI_Comm comm;
         MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
         MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
-        MPI_Comm_create_from_group(group, "census", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
+        MPI_Comm_create_from_group(group, "hello", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
         rank = rank_in(comm), size = size_of(comm);
         if (rank == 1 && strcmp(argv[1], "fails") == 0)
             return 3;

@@ -4,7 +4,7 @@
 #include "onesided.h"
 
 enum { TARGET, WARM_UP = 6 };
-static const double PATIENCE = 0.02;
+static const double LONGEST_WAIT = 0.02;
 
 static void read_until_written(struct window *w, struct window *arrivals) {
     for (long written = 0, round = 0; !written; round++) {
@@ -12,7 +12,7 @@ static void read_until_written(struct window *w, struct window *arrivals) {
         MPI_Get(&written, 1, MPI_LONG, LONG_AT(w, TARGET, 0), w->win);
         MPI_Win_flush(TARGET, w->win);
         long ticket = fetch_and_op(arrivals, TARGET, 0, MPI_SUM, 1) + 1;
-        double limit = MPI_Wtime() + PATIENCE;
+        double limit = MPI_Wtime() + LONGEST_WAIT;
         while (!written && fetch_and_op(arrivals, TARGET, 0, MPI_NO_OP, 0) == ticket && MPI_Wtime() < limit)
             usleep(100);
         round % 2 ? MPI_Win_unlock_all(w->win) : MPI_Win_unlock(TARGET, w->win);

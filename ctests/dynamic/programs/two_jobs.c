@@ -1,21 +1,11 @@
-/* partners server|client SCENARIO: two jobs that meet at a port, whose name goes through a file. */
+/* two_jobs server|client SCENARIO: two jobs that meet at a port, whose name goes through a file. */
 #define _GNU_SOURCE
 #include "dynamic.h"
 
-#include <dirent.h>
 #include <signal.h>
 
 static char port[MPI_MAX_PORT_NAME];
 static int serving;
-
-static int descriptors(void) {
-    int count = 0;
-    DIR *folder = opendir("/proc/self/fd");
-    while (readdir(folder) != NULL)
-        count++;
-    closedir(folder);
-    return count;
-}
 
 static void meet(void) {
     MPI_Comm bridge;
@@ -26,11 +16,11 @@ static void meet(void) {
 
 /* Neither is in MPI while the connection closes, and each round after the first may find it closing. */
 static void again(void) {
-    int before = descriptors();
+    int before = own_descriptors();
     for (int round = 0; round < 30; round++)
         meet();
     alarm(60);
-    while (descriptors() > before)
+    while (own_descriptors() > before)
         usleep(5000);
     (serving ? make_file : await_file)("counted"); /* a call at the port takes one too */
     meet();

@@ -1,4 +1,4 @@
-/* Usage: census [COMMAND]. Prints the library, this rank, and a sum that needs every rank.
+/* Usage: hello [COMMAND]. Prints the library, this rank, and a sum that needs every rank.
  * Between MPI_Init and MPI_Finalize, each rank runs the shell command with its current environment,
  * and then with a copy of the one that it started with. */
 #include <mpi.h>
